@@ -1,0 +1,170 @@
+//! Native actions.
+
+use a11y_core::backend::{Action, Delivery};
+use a11y_core::{Element, Result, Role, States, Traits};
+use atspi::State;
+
+use crate::call::{
+    ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, TEXT, int,
+};
+use crate::grid::parse_row;
+use crate::link::Session;
+use crate::node::NativeStates;
+use crate::toolkit::{Toolkit, gtk4, qt};
+
+/// The actions that mean a click, best first. The first action of an element can be anything: on a
+/// GTK 4 text view it deletes a line.
+const CLICKS: &[&str] = &[
+    "click",
+    "press",
+    "toggle",
+    "check",
+    "uncheck",
+    "jump",
+    "open",
+    "select",
+    "showmenu",
+    "activate",
+    "clickancestor",
+    "dodefault",
+];
+const MAX_ACTIONS: usize = 200;
+const SCROLL_ANYWHERE: u32 = 6;
+
+/// `GetActions` would be one call, but its names are translated.
+pub(crate) fn action_names(session: &mut Session, key: &Key) -> Result<Vec<String>> {
+    let count = session.ask_one(Call::get(key, ACTION, "NActions"))?.count().unwrap_or(0);
+    let name = |at| Call::on(key, ACTION, "GetName").with(Arguments::Index(int(at)));
+    let replies = session.ask_all(&(0..count.min(MAX_ACTIONS)).map(name).collect::<Vec<_>>())?;
+    Ok(replies.iter().map(|reply| reply.get().unwrap_or_default()).collect())
+}
+
+/// Does the first of `wanted` that the object has.
+pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Result<Delivery> {
+    let names = action_names(session, key)?;
+    let index =
+        wanted.iter().find_map(|w| names.iter().position(|name| name.eq_ignore_ascii_case(w)));
+    let Some(index) = index else { return Ok(Delivery::Refused) };
+    session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(int(index))))
+}
+
+pub(crate) fn perform(
+    session: &mut Session,
+    element: &Element,
+    action: &Action,
+) -> Result<Delivery> {
+    let (key, toolkit) = (&element.handle.key, session.toolkit);
+    let can = |traits| element.traits.contains(traits);
+    match action {
+        // A field's own action is Enter, and a cell's opens or edits it.
+        Action::Activate
+            if matches!(element.role, Role::Textbox | Role::Spinbutton | Role::Slider) =>
+        {
+            Ok(Delivery::Refused)
+        }
+        Action::Activate if element.role == Role::Cell && toolkit != Toolkit::Chromium => {
+            Ok(Delivery::Refused)
+        }
+        Action::Activate if element.role == Role::Combobox && toolkit == Toolkit::Gtk4 => {
+            gtk4::open_drop_down(session, key)
+        }
+        Action::Activate => do_action(session, key, CLICKS),
+        Action::Focus if toolkit == Toolkit::Gtk4 => Ok(Delivery::Refused),
+        Action::Focus if toolkit == Toolkit::Qt => do_action(session, key, &["SetFocus"]),
+        Action::Focus => session.command(Call::on(key, COMPONENT, "GrabFocus")),
+        Action::Select => select(session, element),
+        Action::Choose => choose(session, key),
+        Action::Reveal if toolkit == Toolkit::Gtk4 => gtk4::reveal(session, element),
+        Action::Reveal => session.command(
+            Call::on(key, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
+        ),
+        Action::SetText(text) if can(Traits::SET_TEXT) => session.command(
+            Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.clone())),
+        ),
+        Action::SetNumber(number) if can(Traits::NUMBER) => {
+            session.command(Call::set_number(key, *number))
+        }
+        Action::SelectText(range) if range.is_empty() => session.command(
+            Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(int(range.start))),
+        ),
+        Action::SelectText(range) => {
+            let (start, end) = (int(range.start), int(range.end));
+            match session.command(
+                Call::on(key, TEXT, "SetSelection").with(Arguments::Triple(0, start, end)),
+            )? {
+                Delivery::Refused => session
+                    .command(Call::on(key, TEXT, "AddSelection").with(Arguments::Pair(start, end))),
+                accepted => Ok(accepted),
+            }
+        }
+        Action::SetText(_) | Action::SetNumber(_) => Ok(Delivery::Refused),
+    }
+}
+
+/// An object's parent, and its index there.
+fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
+    let [parent, index] = session.ask([
+        Call::get(key, ACCESSIBLE, "Parent"),
+        Call::on(key, ACCESSIBLE, "GetIndexInParent"),
+    ])?;
+    Ok(parent.key().zip(index.get().filter(|&index| index >= 0)))
+}
+
+fn select_child(session: &mut Session, parent: &Key, index: i32) -> Result<Delivery> {
+    session.command(Call::on(parent, SELECTION, "SelectChild").with(Arguments::Index(index)))
+}
+
+fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let key = &element.handle.key;
+    let refused = match session.toolkit {
+        Toolkit::Qt => qt::selects_only_by_pointer(element),
+        Toolkit::Gtk4 => gtk4::selects_only_by_pointer(element),
+        _ => false,
+    };
+    if refused {
+        return Ok(Delivery::Refused);
+    }
+    if let Some((table, row)) = parse_row(key) {
+        return select_row(session, &table, int(row));
+    }
+    if do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted {
+        return Ok(Delivery::Accepted);
+    }
+    let Some((parent, index)) = place(session, key)? else { return Ok(Delivery::Refused) };
+    let states = NativeStates::of(&session.ask_one(Call::on(&parent, ACCESSIBLE, "GetState"))?);
+    if element.is(States::SELECTABLE)
+        && states.is_some_and(|states| states.has(State::Multiselectable))
+    {
+        _ = session.command(Call::on(&parent, SELECTION, "ClearSelection"))?;
+    }
+    select_child(session, &parent, index)
+}
+
+/// AT-SPI only adds to a selection, where a click replaces it.
+fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
+    let change = |member, row| Call::on(table, TABLE, member).with(Arguments::Index(row));
+    if session.command(change("AddRowSelection", row))? == Delivery::Refused {
+        return Ok(Delivery::Refused);
+    }
+    let selected: Option<Vec<i32>> =
+        session.ask_one(Call::on(table, TABLE, "GetSelectedRows"))?.get();
+    for other in selected.into_iter().flatten().filter(|&other| other != row) {
+        _ = session.command(change("RemoveRowSelection", other))?;
+    }
+    Ok(Delivery::Accepted)
+}
+
+fn choose(session: &mut Session, option: &Key) -> Result<Delivery> {
+    match session.toolkit {
+        // Selecting in the list of a Qt or GTK 4 drop-down moves the highlight, and commits nothing.
+        Toolkit::Qt | Toolkit::Gtk4 => do_action(session, option, &["click"]),
+        Toolkit::Gtk3 => {
+            let Some((menu, index)) = place(session, option)? else { return Ok(Delivery::Refused) };
+            let Some(combo) = session.ask_one(Call::get(&menu, ACCESSIBLE, "Parent"))?.key() else {
+                return Ok(Delivery::Refused);
+            };
+            select_child(session, &combo, index)
+        }
+        _ => do_action(session, option, CLICKS),
+    }
+}

@@ -1,0 +1,164 @@
+//! What `Cache.GetItems` gives in one call. The app describes each object afresh, but leaves some
+//! out, so a list of children counts only where it agrees with the parent's own count.
+
+use std::fmt;
+
+use a11y_core::{Fields, Result};
+use atspi::State;
+use foldhash::HashMap;
+use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+use zbus::Message;
+use zbus::zvariant::{ObjectPath, Signature, Type};
+
+use crate::call::{Call, Key, key_of};
+use crate::link::Session;
+use crate::node::{Interfaces, NativeStates, Node};
+use crate::toolkit::Toolkit;
+
+type Reference<'a> = (&'a str, ObjectPath<'a>);
+
+/// The object, its app, its parent, its index, its child count, its interfaces, its name, its role,
+/// its description and its states.
+type Item<'a> = (
+    Reference<'a>,
+    Reference<'a>,
+    Reference<'a>,
+    i32,
+    i32,
+    Interfaces,
+    &'a str,
+    u32,
+    &'a str,
+    Vec<u32>,
+);
+
+pub(crate) struct Described {
+    parent: Option<Key>,
+    index: i32,
+    child_count: i32,
+    interfaces: Interfaces,
+    name: String,
+    role: u32,
+    description: String,
+    states: NativeStates,
+}
+
+#[derive(Default)]
+pub(crate) struct Bulk {
+    objects: HashMap<Key, Described>,
+    children: HashMap<Key, Vec<Key>>,
+}
+
+impl Bulk {
+    pub(crate) fn fetch(session: &mut Session) -> Result<Self> {
+        let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
+        let mut bulk = Self::default();
+        if let Some(body) = session.ask_one(call)?.answer().map(Message::body) {
+            let items: Vec<Item> = body.deserialize().unwrap_or_default();
+            bulk.objects.reserve(items.len());
+            items.into_iter().for_each(|item| bulk.insert(session.name(), item));
+        }
+        Ok(bulk)
+    }
+
+    /// Takes in the objects that `AddAccessible` signals describe.
+    pub(crate) fn hear(&mut self, app: &str, signals: &[Message]) {
+        for body in signals.iter().map(Message::body) {
+            if let Ok(item) = body.deserialize() {
+                self.insert(app, item);
+            }
+        }
+    }
+
+    fn insert(&mut self, app: &str, item: Item) {
+        let (object, _, parent, index, child_count, interfaces, name, role, description, states) =
+            item;
+        let Some(key) = key_of(app, object.0, &object.1) else { return };
+        let parent = key_of(app, parent.0, &parent.1);
+        let (name, description, states) =
+            (name.into(), description.into(), NativeStates::new(&states));
+        let described = Described {
+            parent: parent.clone(),
+            index,
+            child_count,
+            interfaces,
+            name,
+            role,
+            description,
+            states,
+        };
+        if let (None, Some(parent)) = (self.objects.insert(key.clone(), described), parent) {
+            self.children.entry(parent).or_default().push(key);
+        }
+    }
+
+    /// Describes `node`, if it is among the objects.
+    pub(crate) fn describe(&mut self, node: &mut Node) -> bool {
+        let Some(found) = self.objects.get_mut(node.key()) else { return false };
+        (node.role_number, node.states, node.interfaces) =
+            (found.role, found.states, found.interfaces);
+        node.dropped = found.states.has(State::Defunct);
+        node.element.name = std::mem::take(&mut found.name);
+        node.element.description = std::mem::take(&mut found.description);
+        node.element.known |= Fields::DESCRIPTION;
+        true
+    }
+
+    pub(crate) fn child_count(&self, key: &Key) -> Option<usize> {
+        usize::try_from(self.objects.get(key)?.child_count).ok()
+    }
+
+    /// GTK 4 puts an object that is no widget between a stack and each of its pages.
+    fn is_stack_page(&self, key: &Key) -> bool {
+        self.objects.get(key).is_some_and(|found| !found.interfaces.contains(Interfaces::COMPONENT))
+    }
+
+    pub(crate) fn is_in_stack(&self, key: &Key) -> bool {
+        let parent = self.objects.get(key).and_then(|found| found.parent.as_ref());
+        parent.is_some_and(|parent| self.is_stack_page(parent))
+    }
+
+    /// The children of `key` in order, if all of them are known.
+    pub(crate) fn children(&self, key: &Key, toolkit: Toolkit) -> Option<Vec<Key>> {
+        let count = self.child_count(key)?;
+        let listed = self.children.get(key).map_or(&[][..], Vec::as_slice);
+        let mut found: Vec<_> = listed.iter().map(|child| (&self.objects[child], child)).collect();
+        // GTK 4 does not count hidden widgets, yet lists them.
+        let gtk4 = toolkit == Toolkit::Gtk4;
+        found.retain(|(child, _)| !gtk4 || child.states.has(State::Visible));
+        found.sort_by_key(|(child, _)| child.index);
+        let in_order = gtk4 || found.iter().zip(0..).all(|((child, _), at)| child.index == at);
+        let shown = |(_, child): (_, &Key)| match self.children.get(child).map(Vec::as_slice) {
+            _ if !gtk4 || !self.is_stack_page(child) => Some(child.clone()),
+            Some([page]) => Some(page.clone()),
+            _ => None,
+        };
+        (in_order && found.len() == count).then(|| found.into_iter().map(shown).collect())?
+    }
+}
+
+impl Type for Interfaces {
+    const SIGNATURE: &'static Signature = <Vec<String>>::SIGNATURE;
+}
+
+/// Straight from names to flags: the names are most of the bytes of a bulk reply.
+impl<'de> Deserialize<'de> for Interfaces {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::empty())
+    }
+}
+
+impl<'de> Visitor<'de> for Interfaces {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("interface names")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut names: A) -> Result<Self, A::Error> {
+        while let Some(name) = names.next_element()? {
+            self |= Self::named(name);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,97 @@
+//! Finding and joining the accessibility bus.
+
+use std::env;
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::call::{Call, Reply};
+use crate::wire::Wire;
+
+/// The bus launcher may have to start the bus first.
+const PATIENCE: Duration = Duration::from_secs(3);
+const LAUNCHER: &str = "org.a11y.Bus/org/a11y/bus";
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Connects to a bus and says hello.
+pub(crate) fn join(address: &str, deadline: &Deadline) -> io::Result<Wire> {
+    let mut wire = Wire::connect(address, &deadline.within(PATIENCE))?;
+    ask(&mut wire, &Call::bus("Hello"), deadline)?;
+    Ok(wire)
+}
+
+/// Calls that name their own destination. Those unanswered after `patience` have no message.
+pub(crate) fn ask_all(
+    wire: &mut Wire,
+    calls: &[Call],
+    patience: Duration,
+    deadline: &Deadline,
+) -> io::Result<Vec<Reply>> {
+    let replies = wire.exchange(calls.len(), &|at| calls[at].message(""), patience, deadline)?;
+    wire.signals.clear();
+    let app = Arc::<str>::default();
+    Ok(replies.into_iter().map(|message| Reply { message, app: app.clone() }).collect())
+}
+
+pub(crate) fn ask(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Result<Reply> {
+    let reply = ask_all(wire, std::slice::from_ref(call), PATIENCE, deadline)?.pop();
+    reply.filter(|reply| reply.message.is_some()).ok_or_else(|| ErrorKind::TimedOut.into())
+}
+
+fn session(deadline: &Deadline) -> Result<Wire> {
+    let usual = || {
+        let uid = rustix::process::geteuid().as_raw();
+        let folder = variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
+        format!("unix:path={folder}/bus")
+    };
+    let given = variable("DBUS_SESSION_BUS_ADDRESS");
+    join(&given.clone().unwrap_or_else(usual), deadline).map_err(|error| {
+        let message = match given {
+            Some(address) => format!("cannot reach the session bus at {address}: {error}"),
+            None => "no desktop session: DBUS_SESSION_BUS_ADDRESS is not set".to_owned(),
+        };
+        Error::new(Code::NoDesktop, message).next(
+            "give a11y the DBUS_SESSION_BUS_ADDRESS and DISPLAY of your desktop, \
+             or run it on a private one with `a11y headless -- COMMAND`",
+        )
+    })
+}
+
+/// The address of the accessibility bus.
+pub(crate) fn address(deadline: &Deadline) -> Result<String> {
+    if let Some(address) = variable("AT_SPI_BUS_ADDRESS") {
+        return Ok(address);
+    }
+    let call = Call::new(LAUNCHER, "org.a11y.Bus", "GetAddress");
+    let address = ask(&mut session(deadline)?, &call, deadline).ok().and_then(|reply| reply.get());
+    address.ok_or_else(|| {
+        Error::new(Code::NoDesktop, "this session has no accessibility bus")
+            .next("install at-spi2-core, then log in again")
+    })
+}
+
+pub(crate) fn lost(error: io::Error) -> Error {
+    Error::new(Code::NoDesktop, format!("cannot reach the accessibility bus: {error}"))
+        .next("try again; if it stays down, log in again")
+}
+
+/// The user's setting is only reported: it is stored, and changing it is theirs to do.
+pub(crate) fn switch_state(deadline: &Deadline) -> Result<String> {
+    let call = Call::get(&LAUNCHER.into(), "org.a11y.Status", "IsEnabled");
+    let reply = session(deadline).ok().and_then(|mut wire| ask(&mut wire, &call, deadline).ok());
+    if reply.and_then(|reply| reply.property()) == Some(true) {
+        return Ok("on".to_owned());
+    }
+    if variable("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
+        return Ok("on for apps that inherit this environment".to_owned());
+    }
+    Err(Error::new(Code::Unsupported, "off, so Qt apps and browsers may have no tree").next(
+        "run `gsettings set org.gnome.desktop.interface toolkit-accessibility true`, \
+         then restart those apps",
+    ))
+}

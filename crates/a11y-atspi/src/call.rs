@@ -1,0 +1,219 @@
+//! AT-SPI calls and their replies. A reply of the wrong shape reads as no answer.
+
+use std::os::fd::BorrowedFd;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use zbus::Message;
+use zbus::message::Type as Kind;
+use zbus::zvariant::{Fd, OwnedObjectPath, Type, Value, as_value};
+
+pub(crate) const ROOT: &str = "/org/a11y/atspi/accessible/root";
+const NULL: &str = "/org/a11y/atspi/null";
+
+pub(crate) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
+pub(crate) const ACTION: &str = "org.a11y.atspi.Action";
+pub(crate) const APPLICATION: &str = "org.a11y.atspi.Application";
+pub(crate) const COMPONENT: &str = "org.a11y.atspi.Component";
+pub(crate) const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
+pub(crate) const SELECTION: &str = "org.a11y.atspi.Selection";
+pub(crate) const TABLE: &str = "org.a11y.atspi.Table";
+pub(crate) const TEXT: &str = "org.a11y.atspi.Text";
+pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
+const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
+
+/// An object's address: its path, after its bus name if that is not the app's own. An element
+/// that the app has no object for, such as a row, has its parent's key, `#` and a suffix.
+pub(crate) type Key = Arc<str>;
+
+/// The key of an object that `app` names, unless it is the null object.
+pub(crate) fn key_of(app: &str, name: &str, path: &str) -> Option<Key> {
+    let own = name == app || name.is_empty();
+    (path != NULL).then(|| if own { path.into() } else { format!("{name}{path}").into() })
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Arguments {
+    None,
+    Index(i32),
+    Unsigned(u32),
+    Pair(i32, i32),
+    Triple(i32, i32, i32),
+    /// x, y and the kind of coordinates.
+    Point(i32, i32, u32),
+    Text(String),
+    Get(&'static str, &'static str),
+    SetNumber(&'static str, &'static str, f64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    key: Key,
+    interface: &'static str,
+    member: &'static str,
+    arguments: Arguments,
+}
+
+impl Call {
+    pub(crate) fn new(key: impl Into<Key>, interface: &'static str, member: &'static str) -> Self {
+        Self { key: key.into(), interface, member, arguments: Arguments::None }
+    }
+
+    pub(crate) fn on(key: &Key, interface: &'static str, member: &'static str) -> Self {
+        Self::new(key.clone(), interface, member)
+    }
+
+    /// One property. `GetAll` would crash Qt 5.
+    pub(crate) fn get(key: &Key, interface: &'static str, property: &'static str) -> Self {
+        Self::on(key, PROPERTIES, "Get").with(Arguments::Get(interface, property))
+    }
+
+    pub(crate) fn set_number(key: &Key, number: f64) -> Self {
+        Self::on(key, PROPERTIES, "Set").with(Arguments::SetNumber(VALUE, "CurrentValue", number))
+    }
+
+    /// A call to the bus itself.
+    pub(crate) fn bus(member: &'static str) -> Self {
+        Self::new("org.freedesktop.DBus/org/freedesktop/DBus", "org.freedesktop.DBus", member)
+    }
+
+    /// Answered by the app's main loop, unlike D-Bus's own ping.
+    pub(crate) fn ping() -> Self {
+        Self::new(ROOT, ACCESSIBLE, "GetRole")
+    }
+
+    pub(crate) fn with(self, arguments: Arguments) -> Self {
+        Self { arguments, ..self }
+    }
+
+    /// Whether it goes to another process than the app.
+    pub(crate) fn is_foreign(&self) -> bool {
+        !self.key.starts_with('/')
+    }
+
+    /// None if the app gave an address that D-Bus does not allow.
+    pub(crate) fn message(&self, app: &str) -> Option<Message> {
+        let builder = self.builder(app)?;
+        match &self.arguments {
+            Arguments::None => builder.build(&()),
+            Arguments::Index(index) => builder.build(index),
+            Arguments::Unsigned(number) => builder.build(number),
+            Arguments::Pair(a, b) => builder.build(&(a, b)),
+            Arguments::Triple(a, b, c) => builder.build(&(a, b, c)),
+            Arguments::Point(x, y, kind) => builder.build(&(x, y, kind)),
+            Arguments::Text(text) => builder.build(text),
+            Arguments::Get(interface, property) => builder.build(&(interface, property)),
+            Arguments::SetNumber(interface, property, number) => {
+                builder.build(&(interface, property, Value::from(number)))
+            }
+        }
+        .ok()
+    }
+
+    /// The call with a descriptor as a last argument, which the ATK bridge ignores. None for the
+    /// calls that only move a selection, and so open no dialog.
+    pub(crate) fn message_holding(&self, app: &str, socket: BorrowedFd) -> Option<Message> {
+        let (builder, socket) = (self.builder(app)?, Fd::from(socket));
+        match &self.arguments {
+            Arguments::None => builder.build(&(socket,)),
+            Arguments::Index(index) => builder.build(&(index, socket)),
+            Arguments::Text(text) => builder.build(&(text, socket)),
+            Arguments::SetNumber(interface, property, number) => {
+                builder.build(&(interface, property, Value::from(number), socket))
+            }
+            _ => return None,
+        }
+        .ok()
+    }
+
+    fn builder<'a>(&'a self, app: &'a str) -> Option<zbus::message::Builder<'a>> {
+        let (name, path) = self.key.split_at(self.key.find('/')?);
+        let builder = Message::method_call(path, self.member).ok()?;
+        builder
+            .interface(self.interface)
+            .ok()?
+            .destination(if name.is_empty() { app } else { name })
+            .ok()
+    }
+}
+
+/// An object as a reply names it.
+type Reference = (String, OwnedObjectPath);
+
+#[derive(Clone)]
+pub(crate) struct Reply {
+    pub(crate) message: Option<Message>,
+    /// The bus name of the app, to tell its objects from others'.
+    pub(crate) app: Arc<str>,
+}
+
+impl Reply {
+    pub(crate) fn answer(&self) -> Option<&Message> {
+        self.message.as_ref().filter(|message| message.message_type() == Kind::MethodReturn)
+    }
+
+    /// Whether the bus says that the callee has left.
+    pub(crate) fn is_disconnected(&self) -> bool {
+        let error = self.message.as_ref().filter(|message| message.message_type() == Kind::Error);
+        let header = error.map(Message::header);
+        let name = header.as_ref().and_then(|header| header.error_name()?.rsplit('.').next());
+        matches!(name, Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply"))
+    }
+
+    pub(crate) fn get<T: DeserializeOwned + Type>(&self) -> Option<T> {
+        self.answer()?.body().deserialize().ok()
+    }
+
+    pub(crate) fn property<T: DeserializeOwned + Type>(&self) -> Option<T> {
+        self.answer()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
+    }
+
+    /// A property that is a count, which some toolkits give as -1.
+    pub(crate) fn count(&self) -> Option<usize> {
+        usize::try_from(self.property::<i32>()?).ok()
+    }
+
+    fn key_of(&self, (name, path): &Reference) -> Option<Key> {
+        key_of(&self.app, name, path)
+    }
+
+    /// The object that a method or a property gives.
+    pub(crate) fn key(&self) -> Option<Key> {
+        self.key_of(&self.get().or_else(|| self.property())?)
+    }
+
+    pub(crate) fn keys(&self) -> Vec<Key> {
+        let references: Vec<Reference> = self.get().unwrap_or_default();
+        references.iter().filter_map(|reference| self.key_of(reference)).collect()
+    }
+
+    /// The first target of a relation, from `GetRelationSet`.
+    pub(crate) fn related(&self, relation: u32) -> Option<Key> {
+        let relations: Vec<(u32, Vec<Reference>)> = self.get()?;
+        self.key_of(relations.iter().find(|found| found.0 == relation)?.1.first()?)
+    }
+}
+
+/// Calls about many items, each with what to do with its reply.
+pub(crate) struct Batch<T> {
+    pub(crate) calls: Vec<Call>,
+    pub(crate) uses: Vec<(usize, Use<T>)>,
+}
+
+type Use<T> = fn(&mut T, &Reply);
+
+impl<T> Batch<T> {
+    pub(crate) fn new() -> Self {
+        Self { calls: Vec::new(), uses: Vec::new() }
+    }
+
+    pub(crate) fn add(&mut self, item: usize, call: Call, apply: Use<T>) {
+        self.calls.push(call);
+        self.uses.push((item, apply));
+    }
+}
+
+/// A count or an offset as AT-SPI takes it.
+pub(crate) fn int(number: usize) -> i32 {
+    i32::try_from(number).unwrap_or(i32::MAX)
+}

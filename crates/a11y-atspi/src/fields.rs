@@ -1,0 +1,205 @@
+//! The parts of an element that are read only when needed.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use a11y_core::backend::Details;
+use a11y_core::text::clip;
+use a11y_core::{
+    Code, Element, Error, Fields, Handle, InWindow, Point, Result, Role, States, Traits,
+};
+
+use crate::act::action_names;
+use crate::call::{
+    ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, int,
+};
+use crate::grid::parse_row;
+use crate::link::Session;
+use crate::node::{NativeStates, bounds};
+use crate::toolkit::Toolkit;
+
+const LABELLED_BY: u32 = 2;
+
+fn has_text(element: &Element) -> bool {
+    let typed_into = matches!(element.role, Role::Textbox | Role::Spinbutton);
+    element.traits.contains(Traits::TEXT) && (typed_into || element.is(States::EDITABLE))
+}
+
+fn get_text(key: &Key, start: i32, end: i32) -> Call {
+    Call::on(key, TEXT, "GetText").with(Arguments::Pair(start, end))
+}
+
+fn keep_text(element: &mut &mut Element, reply: &Reply) {
+    let Some(text) = reply.get::<String>() else { return };
+    let start = clip(&text, Element::VALUE_LIMIT);
+    if start.len() < text.len() {
+        element.length = Some(text.chars().count());
+    }
+    element.length.take_if(|length| *length <= Element::VALUE_LIMIT);
+    element.value = Some(start.to_owned());
+}
+
+pub(crate) fn load(
+    session: &mut Session,
+    elements: &mut [&mut Element],
+    fields: Fields,
+) -> Result<()> {
+    let toolkit = session.toolkit;
+    let mut batch = Batch::<&mut Element>::new();
+    let (mut long_texts, mut rows) = (Vec::new(), Vec::new());
+    for (at, element) in elements.iter().enumerate() {
+        let (key, lacks) = (&element.handle.key, element.lacks(fields));
+        if key.contains('#') {
+            rows.extend(lacks.contains(Fields::BOUNDS).then_some(at));
+            continue;
+        }
+        if lacks.contains(Fields::VALUE) {
+            if element.traits.contains(Traits::NUMBER) {
+                batch.add(at, Call::get(key, VALUE, "CurrentValue"), |element, reply| {
+                    element.number = reply.property().filter(|number: &f64| number.is_finite());
+                    // Toolkits keep single precision, whose tail is noise in a double.
+                    let shown = |n: f64| {
+                        if n.fract() == 0.0 { n.to_string() } else { (n as f32).to_string() }
+                    };
+                    element.value = element.number.map(shown);
+                });
+            }
+            if has_text(element) && element.is(States::MULTILINE) {
+                long_texts.push(at);
+                batch.add(at, Call::get(key, TEXT, "CharacterCount"), |e, r| e.length = r.count());
+            } else if has_text(element) {
+                batch.add(at, get_text(key, 0, toolkit.end_of_text()), keep_text);
+            }
+        }
+        if lacks.contains(Fields::BOUNDS) {
+            batch.add(at, toolkit.extents(key), |element, reply| {
+                element.bounds = bounds(element, reply)
+            });
+        }
+        // Qt names a labelled field itself, except a combo box.
+        let named_by_qt = toolkit == Toolkit::Qt && element.role != Role::Combobox;
+        if lacks.contains(Fields::LABELLED_BY) && !named_by_qt {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetRelationSet"), |element, reply| {
+                let app = element.handle.app;
+                element.labelled_by = reply.related(LABELLED_BY).map(|key| Handle { app, key });
+            });
+        }
+        if lacks.contains(Fields::DESCRIPTION) {
+            batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
+                element.description = reply.property().unwrap_or_default();
+            });
+        }
+        if lacks.contains(Fields::ID) && toolkit == Toolkit::Chromium {
+            batch.add(at, attributes(key), |element, reply| element.id = attribute(reply, &["id"]));
+        } else if lacks.contains(Fields::ID) {
+            batch.add(at, Call::get(key, ACCESSIBLE, "AccessibleId"), |element, reply| {
+                element.id = reply.property().unwrap_or_default();
+            });
+        }
+        if lacks.contains(Fields::SELECTION) && has_text(element) {
+            batch.add(at, Call::get(key, TEXT, "CaretOffset"), |element, reply| {
+                element.selection = reply.count().map(|caret| caret..caret);
+            });
+            let selection = Call::on(key, TEXT, "GetSelection").with(Arguments::Index(0));
+            batch.add(at, selection, |element, reply| {
+                let (a, b): (i32, i32) = reply.get().unwrap_or_default();
+                if let (Ok(start), Ok(end), true) =
+                    (a.min(b).try_into(), a.max(b).try_into(), a != b)
+                {
+                    element.selection = Some(start..end);
+                }
+            });
+        }
+    }
+    session.run(batch, elements)?;
+    // Qt gives nothing for a range that runs past the end, so the length comes first.
+    let mut batch = Batch::<&mut Element>::new();
+    for at in long_texts {
+        let end =
+            elements[at].length.map_or(toolkit.end_of_text(), |n| int(n.min(Element::VALUE_LIMIT)));
+        batch.add(at, get_text(&elements[at].handle.key, 0, end), keep_text);
+    }
+    session.run(batch, elements)?;
+    rows.into_iter().try_for_each(|at| measure_row(session, elements[at]))
+}
+
+/// A row that we made up reaches from its first cell to its last.
+fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
+    let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(()) };
+    let columns = session.ask_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
+    let cell = |column| {
+        Call::on(&table, TABLE, "GetAccessibleAt").with(Arguments::Pair(int(number), column))
+    };
+    let ends = session.ask([cell(0), cell(int(columns) - 1)])?;
+    let calls: Vec<_> =
+        ends.iter().filter_map(|end| Some(session.toolkit.extents(&end.key()?))).collect();
+    let ends = session.ask_all(&calls)?;
+    row.bounds = ends.iter().filter_map(|end| bounds(row, end)).reduce(|a, b| a.union(b));
+    Ok(())
+}
+
+pub(crate) fn attributes(key: &Key) -> Call {
+    Call::on(key, ACCESSIBLE, "GetAttributes")
+}
+
+/// The first of `names` in a reply to [`attributes`].
+pub(crate) fn attribute(reply: &Reply, names: &[&str]) -> String {
+    let mut all: HashMap<String, String> = reply.get().unwrap_or_default();
+    names.iter().find_map(|name| all.remove(*name)).unwrap_or_default()
+}
+
+pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bool>> {
+    let state = |handle: &&Handle| Call::on(&handle.key, ACCESSIBLE, "GetState");
+    let replies = session.ask_all(&handles.iter().map(state).collect::<Vec<_>>())?;
+    Ok(replies.iter().map(|reply| NativeStates::of(reply).is_some()).collect())
+}
+
+pub(crate) fn details(session: &mut Session, element: &Element) -> Result<Details> {
+    let key = &element.handle.key;
+    let mut details = Details::default();
+    details.actions = action_names(session, key)?;
+    if element.traits.contains(Traits::NUMBER) {
+        let ends = ["MinimumValue", "MaximumValue"].map(|end| Call::get(key, VALUE, end));
+        let [least, most] = session.ask(ends)?.map(|reply| reply.property::<f64>());
+        details.limits = least.zip(most).filter(|(least, most)| least < most).map(|(a, b)| a..=b);
+    }
+    if has_text(element) {
+        let reply = session.ask_one(attributes(key))?;
+        details.placeholder = attribute(&reply, &["placeholder-text", "placeholder"]);
+    }
+    Ok(details)
+}
+
+pub(crate) fn text(
+    session: &mut Session,
+    element: &Element,
+    range: Range<usize>,
+) -> Result<(String, usize)> {
+    let key = &element.handle.key;
+    let unreadable = || Error::new(Code::Unsupported, "the app does not give this element's text");
+    if element.is(States::PASSWORD) {
+        return Err(unreadable());
+    }
+    let length =
+        session.ask_one(Call::get(key, TEXT, "CharacterCount"))?.count().ok_or_else(unreadable)?;
+    let part = get_text(key, int(range.start.min(length)), int(range.end.min(length)));
+    Ok((session.ask_one(part)?.get().ok_or_else(unreadable)?, length))
+}
+
+pub(crate) fn at_point(
+    session: &mut Session,
+    window: &Element,
+    point: Point<InWindow>,
+) -> Result<Vec<Handle>> {
+    let point = session.toolkit.point(window, point.x, point.y);
+    let mut keys = vec![window.handle.key.clone()];
+    // Some toolkits answer with the innermost element, and some go down one level at a time.
+    while let Some(outer) = keys.last().filter(|_| keys.len() < 64) {
+        let call = Call::on(outer, COMPONENT, "GetAccessibleAtPoint").with(point.clone());
+        match session.ask_one(call)?.key().filter(|inner| !keys.contains(inner)) {
+            Some(inner) => keys.push(inner),
+            None => break,
+        }
+    }
+    Ok(keys.into_iter().skip(1).map(|key| session.handle(key)).collect())
+}

@@ -1,0 +1,129 @@
+//! Tables and lists that offer only cells by position. We make up their rows.
+//!
+//! They are never asked for their children: a spreadsheet claims two billion.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use a11y_core::{Result, Role, Size, States, Unread};
+
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, TABLE, int};
+use crate::walk::{MAX_MANAGED, Walk};
+
+/// Rows that a screen can show.
+pub(crate) const SCREENFUL: usize = 60;
+const MAX_COLUMNS: usize = 50;
+/// Rows that one request can ask for.
+const MAX_ASKED: usize = 1000;
+
+/// The table and the number of a row that we made up.
+pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
+    let (table, row) = key.split_once('#')?;
+    Some((table.into(), row.parse().ok()?))
+}
+
+/// `shown`, and the rows of `at` that the request asks for.
+pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
+    let handle = &walk.nodes[at].element.handle;
+    let asked = walk.extra.items.iter().filter(|(table, _)| table == handle);
+    let asked = asked.flat_map(|(_, range)| range.clone().take(MAX_ASKED));
+    let wanted: BTreeSet<_> = shown.chain(asked).filter(|&row| row < rows).collect();
+    wanted.into_iter().collect()
+}
+
+/// Adds the rows of `at`, and returns the cells that are still to be described.
+pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
+    let key = walk.nodes[at].key().clone();
+    let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
+    let [rows, columns] = walk.session.ask(counts)?.map(|reply| reply.count().unwrap_or(0));
+    let shown = if rows.saturating_mul(columns) <= MAX_MANAGED {
+        0..rows
+    } else {
+        let first = first_shown_row(walk, at)?;
+        first..first + SCREENFUL
+    };
+    let wanted = wanted_rows(walk, at, shown, rows);
+    let element = &mut walk.nodes[at].element;
+    let is_list = matches!(element.role, Role::List | Role::Listbox);
+    element.role = if is_list { Role::Listbox } else { Role::Table };
+    element.size = Some(Size { rows, columns });
+    element.unread = (columns > MAX_COLUMNS).then_some(Unread::TooLarge);
+    let columns = 0..int(columns.min(if is_list { 1 } else { MAX_COLUMNS }));
+    if columns.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let header = |column| Call::on(&key, TABLE, "GetColumnHeader").with(Arguments::Index(column));
+    let cell = |row, column| {
+        Call::on(&key, TABLE, "GetAccessibleAt").with(Arguments::Pair(int(row), column))
+    };
+    let mut lines: Vec<_> = wanted.into_iter().map(Some).collect();
+    if !is_list {
+        lines.insert(0, None);
+    }
+    let calls: Vec<_> = (lines.iter())
+        .flat_map(|&row| {
+            columns.clone().map(move |c| row.map_or_else(|| header(c), |r| cell(r, c)))
+        })
+        .collect();
+    let replies = walk.session.ask_all(&calls)?;
+    let mut cells = Vec::new();
+    for (row, replies) in lines.into_iter().zip(replies.chunks(columns.len())) {
+        let Some(parent) = (if is_list { Some(at) } else { add_row(walk, at, row) }) else {
+            continue;
+        };
+        for key in replies.iter().filter_map(|reply| reply.key()) {
+            let Some(added) = walk.add(key, Some(parent)) else { continue };
+            walk.nodes[added].element.position = row.filter(|_| is_list);
+            cells.push(added);
+        }
+    }
+    Ok(cells)
+}
+
+fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
+    let suffix = row.map_or_else(|| "head".to_owned(), |row| row.to_string());
+    let at = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
+    let element = &mut walk.nodes[at].element;
+    (element.role, element.position) = (Role::Row, row);
+    Some(at)
+}
+
+/// Feels down the left edge, past the header, for a cell.
+fn first_shown_row(walk: &mut Walk, at: usize) -> Result<usize> {
+    walk.measure([at])?;
+    let table = walk.nodes[at].element.clone();
+    let Some(bounds) = table.bounds else { return Ok(0) };
+    let x = bounds.x + bounds.width.min(160) / 2;
+    for y in (bounds.y + 2..bounds.bottom()).step_by(10).take(8) {
+        let point = walk.session.toolkit.point(&table, x, y);
+        let hit = Call::on(&table.handle.key, COMPONENT, "GetAccessibleAtPoint").with(point);
+        let Some(cell) = walk.session.ask_one(hit)?.key() else { continue };
+        let index = walk.session.ask_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?.get();
+        let row = Call::on(&table.handle.key, TABLE, "GetRowAtIndex");
+        let row = walk.session.ask_one(row.with(Arguments::Index(index.unwrap_or(-1))))?;
+        if let Some(row) = row.get::<i32>().and_then(|row| usize::try_from(row).ok()) {
+            return Ok(row);
+        }
+    }
+    Ok(0)
+}
+
+/// Gives each row that we made up the states that the toolkit puts on its cells.
+pub(crate) fn finish_rows(walk: &mut Walk) {
+    const OF_ROW: States = States::EXPANDED.union(States::COLLAPSED).union(States::SELECTABLE);
+    for at in 0..walk.nodes.len() {
+        if parse_row(walk.nodes[at].key()).is_none() {
+            continue;
+        }
+        let cells = walk.nodes[at].children.clone();
+        let (mut any, mut all) = (States::empty(), States::all());
+        for &cell in &cells {
+            let states = &mut walk.nodes[cell].element.states;
+            (any, all) = (any | *states, all & *states);
+            *states -= States::EXPANDED | States::COLLAPSED;
+        }
+        let shared = all & (States::OFFSCREEN | States::DISABLED);
+        walk.nodes[at].element.states = (any & (OF_ROW | States::SELECTED)) | shared;
+    }
+}

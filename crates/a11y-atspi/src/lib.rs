@@ -1,0 +1,124 @@
+//! The AT-SPI back end of a11y, for Linux. Programs depend on `a11y-desktop`, not on this crate.
+
+#![cfg(target_os = "linux")]
+
+mod act;
+mod bulk;
+mod bus;
+mod call;
+mod events;
+mod fields;
+mod grid;
+mod link;
+mod node;
+mod order;
+mod registry;
+mod toolkit;
+mod walk;
+mod wire;
+
+use std::ops::Range;
+
+use a11y_core::backend::{Accessibility, Action, App, Check, Delivery, Details, Extra, Watch};
+use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
+use parking_lot::{Mutex, MutexGuard};
+
+use link::Session;
+use registry::Registry;
+
+#[derive(Default)]
+pub struct Atspi {
+    registry: Mutex<Registry>,
+}
+
+/// Takes a lock, or gives up at the deadline.
+fn lock<'a, T>(mutex: &'a Mutex<T>, deadline: &Deadline) -> Result<MutexGuard<'a, T>> {
+    loop {
+        if let Some(guard) = mutex.try_lock_for(deadline.slice()) {
+            return Ok(guard);
+        }
+        deadline.check()?;
+    }
+}
+
+impl Atspi {
+    /// Each app has its own connection and lock, so that a frozen one holds up no other.
+    fn with<T>(
+        &self,
+        app: AppId,
+        deadline: &Deadline,
+        work: impl FnOnce(&mut Session) -> Result<T>,
+    ) -> Result<T> {
+        let link = lock(&self.registry, deadline)?.link(app)?;
+        let mut link = lock(&link, deadline)?;
+        work(&mut Session::open(&mut link, deadline)?)
+    }
+}
+
+impl Accessibility for Atspi {
+    fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
+        lock(&self.registry, deadline)?.apps(deadline)
+    }
+
+    fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
+        self.with(app, deadline, walk::windows)
+    }
+
+    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
+        let Some(first) = roots.first() else { return Ok(Vec::new()) };
+        self.with(first.handle.app, deadline, |session| walk::fetch(session, roots, extra))
+    }
+
+    fn load(
+        &self,
+        elements: &mut [&mut Element],
+        fields: Fields,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        let Some(app) = elements.first().map(|first| first.handle.app) else { return Ok(()) };
+        self.with(app, deadline, |session| fields::load(session, elements, fields))
+    }
+
+    fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
+        let Some(first) = handles.first() else { return Ok(Vec::new()) };
+        self.with(first.app, deadline, |session| fields::exist(session, handles))
+    }
+
+    fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
+        self.with(element.handle.app, deadline, |session| fields::details(session, element))
+    }
+
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<(String, usize)> {
+        self.with(element.handle.app, deadline, |session| fields::text(session, element, range))
+    }
+
+    fn at_point(
+        &self,
+        window: &Element,
+        point: Point<InWindow>,
+        deadline: &Deadline,
+    ) -> Result<Vec<Handle>> {
+        self.with(window.handle.app, deadline, |session| fields::at_point(session, window, point))
+    }
+
+    fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
+        self.with(element.handle.app, deadline, |session| act::perform(session, element, action))
+    }
+
+    fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>> {
+        let peer = lock(&self.registry, deadline)?.ask_for_events(app, deadline)?;
+        Ok(Box::new(events::Listener::start(&peer, deadline)?))
+    }
+
+    fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
+        let count = |apps: Vec<App>| a11y_core::text::counted(apps.len(), "app");
+        let bus = Check::of("accessibility bus", self.apps(deadline).map(count));
+        let switch = bus.ok.then(|| Check::of("accessibility switch", bus::switch_state(deadline)));
+        [bus].into_iter().chain(switch).collect()
+    }
+}

@@ -1,0 +1,232 @@
+//! The connection to one app: its own socket if it has one, else the bus.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::backend::Delivery;
+use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
+use zbus::Message;
+
+use crate::bus;
+use crate::call::{APPLICATION, Batch, Call, Key, ROOT, Reply};
+use crate::toolkit::{Toolkit, chromium, qt};
+use crate::wire::{Wire, reply_to};
+
+/// How long an app may be silent before it is taken for frozen: at the start of a request, when
+/// it was silent the last time too, and once it has begun to answer.
+const FIRST_WORD: Duration = Duration::from_secs(1);
+const STILL_SILENT: Duration = Duration::from_millis(100);
+const AT_WORK: Duration = Duration::from_secs(5);
+/// How long a command may go unanswered before the app is asked whether it is there at all.
+const PROMPT: Duration = Duration::from_millis(100);
+
+#[derive(Clone)]
+pub(crate) struct Peer {
+    pub(crate) id: AppId,
+    pub(crate) name: Arc<str>,
+    /// The address of the bus that it is on.
+    pub(crate) bus: Arc<str>,
+}
+
+pub(crate) struct Link {
+    peer: Peer,
+    bus: Option<Wire>,
+    direct: Option<(String, Wire)>,
+    toolkit: Option<Toolkit>,
+    silent: bool,
+    pub(crate) qt_roles: qt::Roles,
+}
+
+impl Link {
+    pub(crate) fn new(peer: Peer) -> Self {
+        let qt_roles = qt::Roles::default();
+        Self { peer, bus: None, direct: None, toolkit: None, silent: false, qt_roles }
+    }
+}
+
+pub(crate) fn gone() -> Error {
+    Error::new(Code::Stale, "the app has exited")
+}
+
+/// One request's use of a [`Link`].
+pub(crate) struct Session<'a> {
+    pub(crate) link: &'a mut Link,
+    pub(crate) toolkit: Toolkit,
+    deadline: &'a Deadline,
+    patience: Duration,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn open(link: &'a mut Link, deadline: &'a Deadline) -> Result<Self> {
+        let (known, toolkit) = (link.toolkit.is_some(), link.toolkit.unwrap_or(Toolkit::Other));
+        let mut session = Self { link, toolkit, deadline, patience: AT_WORK };
+        if !known {
+            session.meet()?;
+        }
+        Ok(session)
+    }
+
+    fn meet(&mut self) -> Result<()> {
+        let root = Key::from(ROOT);
+        self.expect_prompt_answer();
+        let [name, version, socket] = self.ask([
+            Call::get(&root, APPLICATION, "ToolkitName"),
+            Call::get(&root, APPLICATION, "Version"),
+            // Asking also makes GTK 3 fill the cache that `GetItems` reads.
+            Call::on(&root, APPLICATION, "GetApplicationBusAddress"),
+        ])?;
+        let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
+        self.toolkit = Toolkit::new(&text(name), &text(version));
+        // The socket of an app in a sandbox may be out of reach.
+        self.link.direct = socket.get::<String>().and_then(|address| {
+            let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;
+            Some((address, wire))
+        });
+        if self.toolkit == Toolkit::Chromium {
+            chromium::wake(self, &root)?;
+        }
+        self.link.toolkit = Some(self.toolkit);
+        Ok(())
+    }
+
+    /// Makes the next call double as a ping.
+    pub(crate) fn expect_prompt_answer(&mut self) {
+        self.patience = if self.link.silent { STILL_SILENT } else { FIRST_WORD };
+    }
+
+    pub(crate) fn name(&self) -> &Arc<str> {
+        &self.link.peer.name
+    }
+
+    pub(crate) fn handle(&self, key: Key) -> Handle {
+        Handle { app: self.link.peer.id, key }
+    }
+
+    fn wire(&mut self, by_bus: bool) -> Result<&mut Wire> {
+        match (&mut self.link.direct, &mut self.link.bus) {
+            (Some((_, wire)), _) if !by_bus => Ok(wire),
+            (_, Some(wire)) => Ok(wire),
+            (_, unset) => {
+                Ok(unset.insert(bus::join(&self.link.peer.bus, self.deadline).map_err(bus::lost)?))
+            }
+        }
+    }
+
+    /// Starts afresh next time, which tells an app that exited from a socket that broke.
+    fn broken(&mut self) -> Error {
+        *self.link = Link::new(self.link.peer.clone());
+        gone()
+    }
+
+    /// The signals that came over the bus since the last call.
+    pub(crate) fn signals(&mut self) -> Vec<Message> {
+        self.link.bus.as_mut().map(|wire| std::mem::take(&mut wire.signals)).unwrap_or_default()
+    }
+
+    /// The replies to `calls`, in order.
+    pub(crate) fn ask_all(&mut self, calls: &[Call]) -> Result<Vec<Reply>> {
+        if calls.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (app, deadline, patience) = (self.name().clone(), self.deadline, self.patience);
+        let wire = self.wire(calls.iter().any(Call::is_foreign))?;
+        let make = |at: usize| calls[at].message(&app);
+        let messages = wire.exchange(calls.len(), &make, patience, deadline);
+        let messages = messages.map_err(|_| self.broken())?;
+        if (0..calls.len()).any(|at| messages[at].is_none() && make(at).is_some()) {
+            deadline.check()?;
+            self.link.silent = true;
+            return Err(Error::new(Code::NotResponding, "the app does not answer"));
+        }
+        (self.link.silent, self.patience) = (false, AT_WORK);
+        let replies: Vec<_> =
+            messages.into_iter().map(|message| Reply { message, app: app.clone() }).collect();
+        let mut own = calls.iter().zip(&replies).filter(|(call, _)| !call.is_foreign());
+        if own.any(|(_, reply)| reply.is_disconnected()) { Err(gone()) } else { Ok(replies) }
+    }
+
+    pub(crate) fn ask<const N: usize>(&mut self, calls: [Call; N]) -> Result<[Reply; N]> {
+        let replies = self.ask_all(&calls)?;
+        Ok(std::array::from_fn(|at| replies[at].clone()))
+    }
+
+    pub(crate) fn ask_one(&mut self, call: Call) -> Result<Reply> {
+        self.ask([call]).map(|[reply]| reply)
+    }
+
+    pub(crate) fn run<T>(&mut self, batch: Batch<T>, items: &mut [T]) -> Result<()> {
+        for (reply, (item, apply)) in self.ask_all(&batch.calls)?.iter().zip(batch.uses) {
+            apply(&mut items[item], reply);
+        }
+        Ok(())
+    }
+
+    /// Sends a call that changes something, once.
+    pub(crate) fn command(&mut self, call: Call) -> Result<Delivery> {
+        // A call to a frozen app would run when it thaws, long after we reported a failure.
+        self.expect_prompt_answer();
+        self.ask_one(Call::ping())?;
+        self.deadline.check()?;
+        let app = self.name().clone();
+        let (mut spare, serial) = match self.send_on_spare_connection(&call)? {
+            Some((wire, serial)) => (Some(wire), serial),
+            None => {
+                let Some(message) = call.message(&app) else { return Ok(Delivery::Refused) };
+                (None, self.wire(call.is_foreign())?.post(&message))
+            }
+        };
+        for last_chance in [false, true] {
+            let until = self.deadline.within(PROMPT);
+            let wire = match &mut spare {
+                Some(wire) => wire,
+                None => self.wire(call.is_foreign())?,
+            };
+            loop {
+                match wire.receive(&until) {
+                    Ok(Some(message)) if reply_to(&message) == Some(serial) => {
+                        return Ok(delivery(&Reply { message: Some(message), app }));
+                    }
+                    Ok(Some(_)) => {}
+                    Ok(None) => break,
+                    // The command may well be what made it exit.
+                    Err(_) => return Ok(Delivery::Accepted),
+                }
+            }
+            // An app that answers a later call is inside the handler, showing a dialog.
+            if !last_chance && self.ask_one(Call::ping()).is_err_and(|e| e.code() != Code::Stale) {
+                let message = "the action was sent, but the app has not answered";
+                return Err(Error::new(Code::InDoubt, message).after_sending());
+            }
+        }
+        Ok(Delivery::Accepted)
+    }
+
+    /// GTK 3 runs a handler inside the dispatch of the connection that the call came on. If the
+    /// handler shows a modal dialog, that connection is stuck until the dialog closes, and closing
+    /// it meanwhile deadlocks the app. So each command gets a connection of its own, and carries
+    /// that connection's socket, which keeps it open inside the app even after we exit.
+    fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Wire, u32)>> {
+        let needed = self.toolkit == Toolkit::Gtk3 && !call.is_foreign();
+        let Some((address, _)) = self.link.direct.as_ref().filter(|_| needed) else {
+            return Ok(None);
+        };
+        let (app, deadline) = (&self.link.peer.name, self.deadline);
+        let send = || {
+            let mut wire = Wire::connect(address, &deadline.within(FIRST_WORD))?;
+            // Without a call before it, about 3 commands in 100 are lost.
+            let ping = wire.exchange(1, &|_| Call::ping().message(app), FIRST_WORD, deadline)?;
+            ping[0].as_ref().ok_or(std::io::ErrorKind::TimedOut)?;
+            let Some(message) = call.message_holding(app, wire.socket()) else { return Ok(None) };
+            let serial = wire.send_with_socket(&message)?;
+            std::io::Result::Ok(Some((wire, serial)))
+        };
+        send().map_err(|error| {
+            Error::new(Code::NotResponding, format!("the app takes no new connection: {error}"))
+        })
+    }
+}
+
+fn delivery(reply: &Reply) -> Delivery {
+    let taken = reply.answer().is_some() && reply.get() != Some(false);
+    if taken || reply.is_disconnected() { Delivery::Accepted } else { Delivery::Refused }
+}

@@ -1,0 +1,213 @@
+//! An object as AT-SPI describes it, and what that means in our roles and states.
+
+use a11y_core::{Element, InWindow, Rect, Role, States, Traits};
+use atspi::{Role as Native, State};
+
+use crate::call::{self, Key, Reply};
+
+/// Newer than the `atspi` crate's list.
+const SWITCH_ROLE: u32 = 130;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Interfaces: u8 {
+        const COMPONENT = 1;
+        const TEXT = 1 << 1;
+        const EDITABLE_TEXT = 1 << 2;
+        const VALUE = 1 << 3;
+        const TABLE = 1 << 4;
+        const IMAGE = 1 << 5;
+    }
+}
+
+impl Interfaces {
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            call::COMPONENT => Self::COMPONENT,
+            call::TEXT => Self::TEXT,
+            call::EDITABLE_TEXT => Self::EDITABLE_TEXT,
+            call::VALUE => Self::VALUE,
+            call::TABLE => Self::TABLE,
+            "org.a11y.atspi.Image" => Self::IMAGE,
+            _ => Self::empty(),
+        }
+    }
+}
+
+/// Bits that we do not know are kept, and ignored.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct NativeStates(u64);
+
+impl NativeStates {
+    pub(crate) fn new(words: &[u32]) -> Self {
+        let word = |at: usize| u64::from(words.get(at).copied().unwrap_or(0));
+        Self(word(0) | word(1) << 32)
+    }
+
+    /// None if the object is gone.
+    pub(crate) fn of(reply: &Reply) -> Option<Self> {
+        Some(Self::new(&reply.get::<Vec<u32>>()?)).filter(|states| !states.has(State::Defunct))
+    }
+
+    pub(crate) fn has(self, state: State) -> bool {
+        self.0 & state as u64 != 0
+    }
+}
+
+/// One object during a walk. Nodes refer to each other by index.
+pub(crate) struct Node {
+    pub(crate) element: Element,
+    pub(crate) role_number: u32,
+    pub(crate) states: NativeStates,
+    pub(crate) interfaces: Interfaces,
+    pub(crate) parent: Option<usize>,
+    pub(crate) children: Vec<usize>,
+    /// It is gone, or a quirk has made it part of another.
+    pub(crate) dropped: bool,
+}
+
+impl Node {
+    pub(crate) fn new(element: Element, parent: Option<usize>) -> Self {
+        let (role_number, states, interfaces, children) = Default::default();
+        Self { element, role_number, states, interfaces, parent, children, dropped: false }
+    }
+
+    pub(crate) fn key(&self) -> &Key {
+        &self.element.handle.key
+    }
+
+    pub(crate) fn native(&self) -> Native {
+        Native::try_from(self.role_number).unwrap_or(Native::Unknown)
+    }
+
+    pub(crate) fn has(&self, state: State) -> bool {
+        self.states.has(state)
+    }
+
+    /// Fills in our role, states and traits. `parent` is our role for the node above.
+    pub(crate) fn translate(&mut self, parent: Option<Role>) {
+        let role = self.role(parent);
+        self.element.role = role;
+        self.element.states |= self.common_states(role);
+        let traits = [
+            (Interfaces::TEXT, Traits::TEXT),
+            (Interfaces::EDITABLE_TEXT, Traits::SET_TEXT),
+            (Interfaces::VALUE, Traits::NUMBER),
+        ];
+        for (interface, meaning) in traits {
+            self.element.traits.set(meaning, self.interfaces.contains(interface));
+        }
+        if self.native() == Native::Static {
+            self.element.traits |= Traits::INLINE;
+        }
+    }
+
+    fn role(&self, parent: Option<Role>) -> Role {
+        use Native as N;
+        let selectable = self.has(State::Selectable);
+        match (self.native(), parent) {
+            _ if self.role_number == SWITCH_ROLE => Role::Switch,
+            (N::Dialog | N::FileChooser | N::ColorChooser | N::FontChooser | N::Alert, None) => {
+                Role::Dialog
+            }
+            (N::ToolTip, _) => Role::Tooltip,
+            (_, None) => Role::Window,
+            (N::Menu | N::PopupMenu | N::List, Some(Role::Combobox)) => Role::Listbox,
+            (N::MenuItem | N::ListItem, Some(Role::Listbox)) if selectable => Role::Option,
+            (N::MenuItem, Some(Role::Listbox)) => Role::Option,
+            // GTK 3 calls the item that opens a submenu a menu.
+            (N::Menu, Some(Role::Menubar | Role::Menu | Role::MenuItem)) if selectable => {
+                Role::MenuItem
+            }
+            (N::Alert | N::InfoBar | N::Notification, _) => Role::Alert,
+            (N::Article, _) => Role::Article,
+            (N::Button | N::ToggleButton | N::PushButtonMenu, _) => Role::Button,
+            (N::TableCell, _) => Role::Cell,
+            (N::CheckBox, _) => Role::Checkbox,
+            (N::CheckMenuItem, _) => Role::MenuItemCheckbox,
+            (N::ColumnHeader | N::TableColumnHeader, _) => Role::ColumnHeader,
+            (N::ComboBox, _) => Role::Combobox,
+            (N::Dialog, _) => Role::Dialog,
+            (N::DocumentFrame | N::DocumentWeb | N::DocumentText | N::DocumentEmail, _)
+            | (N::DocumentSpreadsheet | N::DocumentPresentation, _) => Role::Document,
+            (N::Form, _) => Role::Form,
+            (N::Heading, _) => Role::Heading,
+            (N::Icon | N::Image | N::Animation | N::Canvas | N::DrawingArea | N::CHART, _) => {
+                Role::Img
+            }
+            (N::Label | N::Static | N::Caption | N::AcceleratorLabel, _) => Role::Text,
+            (N::Landmark, _) => Role::Region,
+            (N::LevelBar, _) => Role::Meter,
+            (N::Link, _) => Role::Link,
+            (N::List | N::DescriptionList, _) => Role::List,
+            (N::ListBox, _) => Role::Listbox,
+            (N::ListItem, _) => Role::ListItem,
+            (N::Log, _) => Role::Log,
+            (N::Menu | N::PopupMenu, _) => Role::Menu,
+            (N::MenuBar, _) => Role::Menubar,
+            (N::MenuItem, _) => Role::MenuItem,
+            (N::PageTab, _) => Role::Tab,
+            (N::PageTabList, _) => Role::Tablist,
+            (N::ProgressBar, _) => Role::Progressbar,
+            (N::RadioButton, _) => Role::Radio,
+            (N::RadioMenuItem, _) => Role::MenuItemRadio,
+            (N::RowHeader | N::TableRowHeader, _) => Role::RowHeader,
+            (N::ScrollBar, _) => Role::Scrollbar,
+            (N::Separator, _) => Role::Separator,
+            (N::Slider | N::Dial, _) => Role::Slider,
+            (N::SpinButton, _) => Role::Spinbutton,
+            (N::StatusBar, _) => Role::Status,
+            (N::Table | N::TreeTable, _) => Role::Table,
+            (N::TableRow, _) => Role::Row,
+            (N::Text | N::Entry | N::PasswordText | N::Terminal | N::Editbar, _) => Role::Textbox,
+            (N::Timer | N::Marquee, _) => Role::Timer,
+            (N::ToolBar, _) => Role::Toolbar,
+            (N::Tree, _) => Role::Tree,
+            (N::TreeItem, _) => Role::TreeItem,
+            _ => Role::Generic,
+        }
+    }
+
+    fn common_states(&self, role: Role) -> States {
+        let has = |state| self.has(state);
+        let toggles = self.native() == Native::ToggleButton;
+        let is_field = matches!(role, Role::Textbox | Role::Spinbutton | Role::Combobox);
+        // Chromium takes `Enabled` from a field that is only read-only.
+        let usable = has(State::Enabled)
+            || has(State::Sensitive)
+            || (has(State::ReadOnly) && has(State::Focusable));
+        let editable = has(State::Editable) || self.native() == Native::Terminal;
+        let locked = has(State::ReadOnly) || (role == Role::Textbox && !editable);
+        let closed = has(State::Expandable) && !has(State::Expanded) && role != Role::Combobox;
+        let checked = has(State::Checked) || (toggles && has(State::Pressed));
+        let rules = [
+            (States::CHECKABLE, toggles || checked || has(State::Checkable)),
+            (States::CHECKED, checked),
+            (States::MIXED, has(State::Indeterminate) && (toggles || role.is_toggle())),
+            (States::SELECTABLE, has(State::Selectable)),
+            (States::SELECTED, has(State::Selected)),
+            (States::EXPANDED, has(State::Expanded)),
+            (States::COLLAPSED, closed),
+            (States::DISABLED, !usable),
+            (States::EDITABLE, editable && !locked),
+            (States::READONLY, locked && is_field && usable),
+            (States::REQUIRED, has(State::Required)),
+            (States::INVALID, has(State::InvalidEntry)),
+            (States::PASSWORD, self.native() == Native::PasswordText),
+            (States::MULTILINE, has(State::MultiLine) && is_field),
+            (States::MODAL, has(State::Modal)),
+            (States::BUSY, has(State::Busy)),
+            (States::FOCUSABLE, has(State::Focusable)),
+            (States::FOCUSED, has(State::Focused)),
+        ];
+        rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
+    }
+}
+
+/// The rectangle in a reply to `GetExtents`, in the window of `element`.
+pub(crate) fn bounds(element: &Element, reply: &Reply) -> Option<Rect<InWindow>> {
+    let (x, y, width, height): (i32, i32, i32, i32) = reply.get()?;
+    let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
+    // GTK 3's way to say that it is not drawn.
+    (x != i32::MIN).then(|| Rect::new(x.saturating_sub(left), y.saturating_sub(top), width, height))
+}

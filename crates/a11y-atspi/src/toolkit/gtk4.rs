@@ -1,0 +1,290 @@
+//! GTK 4. It exposes every widget as it is, so much of it must be folded into controls.
+
+use a11y_core::backend::Delivery;
+use a11y_core::{Element, Fields, InWindow, Rect, Result, Role, States, Traits};
+use atspi::{Role as Native, State};
+use foldhash::HashSet;
+
+use super::Toolkit;
+use crate::act::do_action;
+use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, VALUE};
+use crate::link::Session;
+use crate::node::{NativeStates, Node, bounds};
+use crate::order;
+use crate::walk::Walk;
+
+/// An object is in the bulk read only once it has been asked for. GTK describes it in a signal at
+/// that moment, which saves four calls for each object of a first read.
+pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
+    let rule = format!("type='signal',sender='{app}',member='AddAccessible'");
+    Call::bus(member).with(Arguments::Text(rule))
+}
+
+/// A widget on a page that is not in front has the same states as one in view. It has no size if it
+/// was never shown, and otherwise denies that it contains its own centre.
+pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let (mut measured, mut probed) = (Vec::new(), Vec::new());
+    for &at in level {
+        let node = &walk.nodes[at];
+        let Some(parent) = walk.parent(at).filter(|_| !node.element.is(States::HIDDEN)) else {
+            continue;
+        };
+        let is_page = walk.bulk.is_in_stack(node.key());
+        let in_control = || {
+            let mut near = walk.above(at).take(4).take_while(|outer| !is_popover(outer));
+            near.any(|outer| {
+                outer.element.role.is_control() || outer.element.role == Role::Scrollbar
+            })
+        };
+        if !is_page && !is_popover(node) && in_control() {
+            continue;
+        }
+        // A wrapper prints nothing, and what is in it will speak for itself.
+        let is_wrapper = node.element.role == Role::Generic;
+        if is_page || !is_wrapper {
+            probed.push(at);
+        }
+        let frames_others = node.native() == Native::ScrollPane || is_popover(node);
+        if is_page || !is_wrapper || frames_others || parent.children.len() > 1 {
+            measured.push(at);
+        }
+    }
+    walk.measure(measured)?;
+    let mut batch = Batch::<Node>::new();
+    for at in probed {
+        let Some(own) = walk.nodes[at].element.bounds.filter(|own| !own.is_empty()) else {
+            let state = unmapped(&walk.nodes[at]);
+            walk.nodes[at].element.states |= state;
+            continue;
+        };
+        let clipped = (walk.above(at).take_while(|outer| !is_popover(outer)))
+            .filter(|outer| outer.native() == Native::ScrollPane)
+            .any(|pane| pane.element.bounds.is_some_and(|b| b.intersection(own).is_none()));
+        let node = &mut walk.nodes[at];
+        node.element.states.set(States::OFFSCREEN, clipped);
+        let centre = Toolkit::Gtk4.point(&node.element, own.centre().x, own.centre().y);
+        batch.add(at, Call::on(node.key(), COMPONENT, "Contains").with(centre), |node, reply| {
+            if reply.get() == Some(false) && !node.element.is(States::OFFSCREEN) {
+                node.element.states |= unmapped(node);
+            }
+        });
+    }
+    walk.session.run(batch, &mut walk.nodes)
+}
+
+/// A list unmaps the rows that are out of view.
+fn unmapped(node: &Node) -> States {
+    if node.element.role.is_item() { States::OFFSCREEN } else { States::HIDDEN }
+}
+
+fn is_popover(node: &Node) -> bool {
+    let name = &node.element.name;
+    let popover =
+        name.ends_with("Popover") || name.ends_with("PopoverMenu") || name == "GtkEmojiChooser";
+    (node.native() == Native::Filler && popover) || node.native() == Native::Menu
+}
+
+/// A widget with no label is named after its class: `GtkButton`, `HistoryView`, `app+Row`.
+fn is_class_name(name: &str) -> bool {
+    let is_identifier =
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+".contains(&byte));
+    let hump = |pair: &[u8]| {
+        (pair[0].is_ascii_lowercase() || b"_+".contains(&pair[0])) && pair[1].is_ascii_uppercase()
+    };
+    is_identifier && name.as_bytes().windows(2).any(hump)
+}
+
+pub(crate) fn untitle(window: &mut Element) {
+    if window.name.starts_with("Gtk") && is_class_name(&window.name) {
+        window.name.clear();
+    }
+}
+
+pub(super) fn refine(walk: &mut Walk) {
+    let is_label = |node: &&Node| node.native() == Native::Label;
+    let shown_texts: HashSet<_> = (walk.nodes.iter().filter(is_label))
+        .filter(|label| is_class_name(&label.element.name))
+        .map(|label| label.element.name.clone())
+        .collect();
+    for at in 0..walk.nodes.len() {
+        if walk.nodes[at].element.name == "GtkFrame" {
+            frame(walk, at);
+        }
+    }
+    // From the leaves up, so that a control sees its parts already tidied.
+    for at in (0..walk.nodes.len()).rev() {
+        let node = &mut walk.nodes[at];
+        if is_popover(node) {
+            node.element.traits |= Traits::SURFACE;
+        }
+        let name = &mut node.element.name;
+        if node.parent.is_none() && node.element.role != Role::Combobox {
+            untitle(&mut node.element);
+        } else if is_class_name(name) && (!shown_texts.contains(name) || name == "GtkLabel") {
+            name.clear();
+        }
+        control(walk, at);
+    }
+    let containers = order::containers(walk);
+    order::sort(walk, &containers);
+}
+
+/// A frame's title is a plain label, which GTK also appends to the name of the frame's child.
+fn frame(walk: &mut Walk, at: usize) {
+    let [title, child] = walk.nodes[at].children[..] else { return };
+    if walk.nodes[title].native() != Native::Label {
+        return;
+    }
+    let title = walk.nodes[title].element.name.clone();
+    let child = &mut walk.nodes[child].element;
+    if let Some(own) = child.name.strip_suffix(&title).filter(|_| !child.role.has_value()) {
+        child.name = own.trim_end().to_owned();
+    }
+    walk.nodes[at].element.name = title;
+}
+
+fn is_text(node: &Node) -> bool {
+    node.element.role == Role::Text && !node.element.name.is_empty()
+}
+
+fn control(walk: &mut Walk, at: usize) {
+    match walk.nodes[at].element.role {
+        Role::Button => button(walk, at),
+        Role::Combobox => drop_down(walk, at),
+        Role::Tab | Role::Tablist => {
+            let name = &mut walk.nodes[at].element.name;
+            if matches!(&**name, "Tab" | "Tab list") {
+                name.clear();
+            }
+        }
+        Role::List => {
+            walk.nodes[at].element.role = Role::Listbox;
+            for item in walk.nodes[at].children.clone() {
+                let item = &mut walk.nodes[item].element;
+                if item.role == Role::ListItem {
+                    item.role = Role::Option;
+                }
+            }
+        }
+        // The value is on the range inside it.
+        Role::Scrollbar => {
+            if let [range] = walk.nodes[at].children[..] {
+                let Element { handle, traits, .. } = walk.nodes[range].element.clone();
+                (walk.nodes[at].element.handle, walk.nodes[at].element.traits) = (handle, traits);
+                walk.nodes[range].dropped = true;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn button(walk: &mut Walk, at: usize) {
+    let node = &mut walk.nodes[at];
+    if node.has(State::Pressed) {
+        node.element.states |= States::CHECKABLE | States::CHECKED;
+    }
+    // Its label and its relation to that label both go into its name: "7 7".
+    let name = &mut node.element.name;
+    let half = name.len() / 2;
+    if name.as_bytes().get(half) == Some(&b' ') && name[..half] == name[half + 1..] {
+        name.truncate(half);
+    }
+    // A menu button is a shell around the button that acts.
+    let is_button = |child: &usize| walk.nodes[*child].element.role == Role::Button;
+    if let Some(inner) = walk.nodes[at].children.iter().copied().find(is_button) {
+        let outer = &mut walk.nodes[at].element;
+        outer.role = Role::Generic;
+        let (name, description) = (std::mem::take(&mut outer.name), outer.description.clone());
+        let bounds = outer.bounds;
+        let inner = &mut walk.nodes[inner].element;
+        if inner.name.is_empty() {
+            (inner.name, inner.description) = (name, description);
+        }
+        inner.bounds = inner.bounds.or(bounds);
+        let open = inner.is(States::CHECKED);
+        inner.states -= States::CHECKABLE | States::CHECKED;
+        inner.states |= if open { States::EXPANDED } else { States::COLLAPSED };
+    }
+}
+
+/// A drop-down shows its value in a button inside it.
+fn drop_down(walk: &mut Walk, at: usize) {
+    let is_face = |node: &Node| node.element.role == Role::Button;
+    let Some(face) = walk.first(at, &is_face) else { return };
+    let label = walk.first(face, &is_text).map(|label| walk.nodes[label].element.name.clone());
+    let states = walk.nodes[face].element.states;
+    walk.nodes[face].dropped = true;
+    let element = &mut walk.nodes[at].element;
+    element.value = label;
+    element.known |= Fields::VALUE;
+    element.states |= states & (States::FOCUSABLE | States::FOCUSED);
+    element.states.set(States::EXPANDED, states.contains(States::CHECKED));
+}
+
+pub(crate) fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
+    let mut parts = vec![key.clone()];
+    for _ in 0..2 {
+        let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
+        let replies = session.ask_all(&parts.iter().map(children).collect::<Vec<_>>())?;
+        parts = replies.iter().flat_map(|reply| reply.keys()).collect();
+        for part in &parts {
+            if do_action(session, part, &["click"])? == Delivery::Accepted {
+                return Ok(Delivery::Accepted);
+            }
+        }
+    }
+    Ok(Delivery::Refused)
+}
+
+/// `SelectChild` counts the model's rows, and a row's index counts the widgets that are shown. Where
+/// some are filtered out or scrolled away, it would select another row.
+pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+    element.role.is_item()
+}
+
+/// There is no `ScrollTo`, so this moves the scroll bars of the nearest pane.
+pub(crate) fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let Some(pane) = scroll_pane(session, &element.handle.key)? else {
+        return Ok(Delivery::Refused);
+    };
+    let places = session.ask([&element.handle.key, &pane].map(|key| Toolkit::Gtk4.extents(key)))?;
+    let [Some(own), Some(view)] = places.map(|reply| bounds(element, &reply)) else {
+        return Ok(Delivery::Refused);
+    };
+    let mut delivery = Delivery::Refused;
+    for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
+        let asked =
+            ["GetRole", "GetState", "GetChildren"].map(|member| Call::on(&bar, ACCESSIBLE, member));
+        let [role, states, parts] = session.ask(asked)?;
+        let range = parts.keys().pop().filter(|_| role.get() == Some(Native::ScrollBar as u32));
+        let Some((range, states)) = range.zip(NativeStates::of(&states)) else { continue };
+        let distance = distance_to_centre(own, view, states.has(State::Vertical));
+        let now = session.ask_one(Call::get(&range, VALUE, "CurrentValue"))?.property::<f64>();
+        if let Some(now) = now.filter(|_| distance != 0) {
+            delivery = session.command(Call::set_number(&range, now + f64::from(distance)))?;
+        }
+    }
+    Ok(delivery)
+}
+
+fn scroll_pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
+    let mut key = inside.clone();
+    for _ in 0..64 {
+        let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
+        let [parent, role] = session.ask(asked)?;
+        if role.get() == Some(Native::ScrollPane as u32) {
+            return Ok(Some(key));
+        }
+        let Some(parent) = parent.key() else { break };
+        key = parent;
+    }
+    Ok(None)
+}
+
+/// How far to scroll along one axis, which is not at all if the centre of `own` is in view.
+fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, vertical: bool) -> i32 {
+    let (at, middle) = (own.centre(), view.centre());
+    let (distance, span) =
+        if vertical { (at.y - middle.y, view.height) } else { (at.x - middle.x, view.width) };
+    if distance.abs() * 2 < span { 0 } else { distance }
+}

@@ -1,0 +1,204 @@
+//! One D-Bus connection, blocking and pipelined. zbus makes and reads the messages.
+//!
+//! zbus's own connection costs several system calls and a task switch for each message, and needs
+//! a runtime. A read of a window is hundreds of small calls, so here they share writes and reads.
+
+use std::io::{self, ErrorKind, IoSlice, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixStream};
+use std::time::Duration;
+
+use a11y_core::Deadline;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use zbus::address::transport::{Transport, UnixSocket};
+use zbus::message::Type;
+use zbus::zvariant::Endian;
+use zbus::zvariant::serialized::{Context, Data};
+use zbus::{Address, Message};
+
+/// Calls that may be unanswered at once.
+const IN_FLIGHT: usize = 256;
+/// Calls in one write. Small enough that the app starts while the next are being made.
+const BURST: usize = 32;
+/// The most that D-Bus allows.
+const MAX_MESSAGE: usize = 1 << 27;
+
+pub(crate) struct Wire {
+    stream: UnixStream,
+    outbox: Vec<u8>,
+    inbox: Vec<u8>,
+    /// How much of `inbox` has been handed out.
+    taken: usize,
+    /// Signals that came while waiting for replies.
+    pub(crate) signals: Vec<Message>,
+}
+
+impl Wire {
+    pub(crate) fn connect(address: &str, deadline: &Deadline) -> io::Result<Self> {
+        let first = address.split(';').next().unwrap_or_default();
+        let address: Address = first.parse().map_err(io::Error::other)?;
+        let socket = match address.transport() {
+            Transport::Unix(unix) => match unix.path() {
+                UnixSocket::File(path) => Some(SocketAddr::from_pathname(path)?),
+                UnixSocket::Abstract(name) => {
+                    Some(SocketAddr::from_abstract_name(name.as_encoded_bytes())?)
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let stream = UnixStream::connect_addr(&socket.ok_or(ErrorKind::Unsupported)?)?;
+        stream.set_nonblocking(true)?;
+        let (outbox, inbox, signals) = Default::default();
+        let mut wire = Self { stream, outbox, inbox, taken: 0, signals };
+        wire.authenticate(deadline)?;
+        Ok(wire)
+    }
+
+    fn authenticate(&mut self, deadline: &Deadline) -> io::Result<()> {
+        let uid = rustix::process::geteuid().as_raw().to_string();
+        let uid: String = uid.bytes().map(|digit| format!("{digit:02x}")).collect();
+        write!(self.outbox, "\0AUTH EXTERNAL {uid}\r\nNEGOTIATE_UNIX_FD\r\n")?;
+        while self.inbox.iter().filter(|&&byte| byte == b'\n').count() < 2 {
+            if !self.pump(deadline)? || self.inbox.len() > 4096 {
+                return Err(ErrorKind::TimedOut.into());
+            }
+        }
+        if !std::mem::take(&mut self.inbox).starts_with(b"OK") {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
+        self.outbox.extend(b"BEGIN\r\n");
+        Ok(())
+    }
+
+    pub(crate) fn socket(&self) -> BorrowedFd<'_> {
+        self.stream.as_fd()
+    }
+
+    /// Queues a call, and returns the serial that its reply will bear.
+    pub(crate) fn post(&mut self, call: &Message) -> u32 {
+        self.outbox.extend_from_slice(call.data());
+        call.primary_header().serial_num().get()
+    }
+
+    /// Sends a call at once, with this connection's own socket attached.
+    pub(crate) fn send_with_socket(&mut self, call: &Message) -> io::Result<u32> {
+        let sockets = [self.stream.as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut attached = SendAncillaryBuffer::new(&mut space);
+        attached.push(SendAncillaryMessage::ScmRights(&sockets));
+        let bytes = [IoSlice::new(call.data())];
+        let sent = sendmsg(&self.stream, &bytes, &mut attached, SendFlags::NOSIGNAL)?;
+        self.outbox.extend_from_slice(&call.data()[sent..]);
+        Ok(call.primary_header().serial_num().get())
+    }
+
+    /// Writes what is queued, and waits for something to read. False if `until` came first.
+    fn pump(&mut self, until: &Deadline) -> io::Result<bool> {
+        self.inbox.drain(..std::mem::take(&mut self.taken));
+        loop {
+            if !self.outbox.is_empty() {
+                match self.stream.write(&self.outbox) {
+                    Ok(written) => drop(self.outbox.drain(..written)),
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            let unsent = if self.outbox.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+            let mut sockets = [PollFd::new(&self.stream, PollFlags::IN | unsent)];
+            // A signal may interrupt the wait; the loop then starts it again.
+            _ = poll(&mut sockets, Timespec::try_from(until.slice()).ok().as_ref());
+            let had = self.inbox.len();
+            let ended = (&self.stream).take(1 << 20).read_to_end(&mut self.inbox);
+            match ended {
+                _ if self.inbox.len() > had => return Ok(true),
+                Ok(_) => return Err(ErrorKind::UnexpectedEof.into()),
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                Err(_) if until.is_over() => return Ok(false),
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// The next message, if the whole of it has been read.
+    fn buffered(&mut self) -> io::Result<Option<Message>> {
+        let bytes = &self.inbox[self.taken..];
+        let Some(head) = bytes.get(..16) else { return Ok(None) };
+        let endian = if head[0] == b'B' { Endian::Big } else { Endian::Little };
+        let (body, fields) = (endian.read_u32(&head[4..]), endian.read_u32(&head[12..]));
+        let length = (16 + u64::from(fields)).next_multiple_of(8) + u64::from(body);
+        let length = usize::try_from(length).ok().filter(|&length| length <= MAX_MESSAGE);
+        let Some(bytes) = bytes.get(..length.ok_or(ErrorKind::InvalidData)?) else {
+            return Ok(None);
+        };
+        self.taken += bytes.len();
+        let data = Data::new(bytes.to_vec(), Context::new_dbus(endian, 0));
+        #[allow(unsafe_code)]
+        // SAFETY: the bytes are one whole message by its own header, which is all that zbus's own
+        // reader ensures before the same call. The header and body are checked as they are decoded.
+        let message = unsafe { Message::from_bytes(data) };
+        message.map(Some).map_err(io::Error::other)
+    }
+
+    /// The next message of any kind, or none if `until` comes first.
+    pub(crate) fn receive(&mut self, until: &Deadline) -> io::Result<Option<Message>> {
+        loop {
+            if let Some(message) = self.buffered()? {
+                return Ok(Some(message));
+            }
+            if !self.pump(until)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Makes `count` calls and returns their replies in order. It gives up on the rest when no
+    /// reply has come for `patience`. Replies that come later are dropped.
+    pub(crate) fn exchange(
+        &mut self,
+        count: usize,
+        call: &dyn Fn(usize) -> Option<Message>,
+        patience: Duration,
+        deadline: &Deadline,
+    ) -> io::Result<Vec<Option<Message>>> {
+        let mut replies = vec![None; count];
+        let mut waiting = foldhash::HashMap::default();
+        let mut posted = 0;
+        let mut until = deadline.within(patience);
+        while (posted < count || !waiting.is_empty()) && !deadline.is_over() {
+            let room = |waiting: usize| waiting + BURST <= IN_FLIGHT;
+            if room(waiting.len()) {
+                for index in posted..count.min(posted + BURST) {
+                    waiting.extend(call(index).map(|call| (self.post(&call), index)));
+                    posted += 1;
+                }
+            }
+            let more_to_post = posted < count && room(waiting.len());
+            let no_wait = more_to_post || waiting.is_empty();
+            let mut next =
+                self.receive(&if no_wait { until.within(Duration::ZERO) } else { until.clone() })?;
+            if next.is_none() && !no_wait {
+                break;
+            }
+            while let Some(message) = next {
+                if message.message_type() == Type::Signal {
+                    self.signals.push(message);
+                } else if let Some(index) = reply_to(&message).and_then(|to| waiting.remove(&to)) {
+                    replies[index] = Some(message);
+                    until = deadline.within(patience);
+                }
+                next = self.buffered()?;
+            }
+        }
+        self.inbox.shrink_to(1 << 16);
+        Ok(replies)
+    }
+}
+
+/// The serial of the call that `message` answers.
+pub(crate) fn reply_to(message: &Message) -> Option<u32> {
+    message.header().reply_serial().map(|serial| serial.get())
+}

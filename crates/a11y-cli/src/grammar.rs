@@ -1,0 +1,130 @@
+//! The command line, made from the table of tools.
+
+use std::ffi::OsString;
+
+use a11y_core::{Error, Result};
+use a11y_tools::{Arguments, Kind, Param, Tool, tools};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use serde_json::Value;
+
+pub(crate) enum Request {
+    Tool { name: String, arguments: Arguments },
+    Mcp(mcp_server::Options),
+    Headless { program: OsString, arguments: Vec<OsString>, options: a11y_headless::Options },
+}
+
+fn flag(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn argument(param: &Param) -> Arg {
+    let arg = Arg::new(param.name.clone()).help(param.about.clone()).required(param.required);
+    let arg = match &param.kind {
+        Kind::Flag => arg.action(ArgAction::SetTrue),
+        Kind::Texts | Kind::Objects => arg.action(ArgAction::Append),
+        Kind::Choice(all) => arg.value_parser(all.clone()).ignore_case(true),
+        Kind::Count => arg.value_name("N").allow_negative_numbers(true),
+        // Elsewhere a leading hyphen is far more likely to be a misspelt flag.
+        Kind::Text => arg.allow_hyphen_values(matches!(&*param.name, "value" | "text")),
+    };
+    match &*param.name {
+        _ if param.positional => arg,
+        "window" => arg.long("window").short('w'),
+        name => arg.long(name.replace('_', "-")).alias(name.to_owned()),
+    }
+}
+
+/// `-w` works on `tree` too, as it does on every other tool.
+const WINDOW_FLAG: &str = "window-flag";
+
+fn subcommand(tool: &Tool) -> Command {
+    let is_window = |param: &&Param| param.positional && param.name == "window";
+    let also = tool.params.iter().find(is_window).map(|_| {
+        Arg::new(WINDOW_FLAG).long("window").short('w').conflicts_with("window").hide(true)
+    });
+    Command::new(tool.name).about(tool.about).args(tool.params.iter().map(argument)).args(also)
+}
+
+fn command() -> Command {
+    let call = Command::new("call")
+        .about("Call a tool with its MCP arguments.")
+        .arg(Arg::new("tool").required(true).help("The tool's name"))
+        .arg(Arg::new("arguments").help("A JSON object"));
+    let words = Arg::new("command").required(true).num_args(1..).trailing_var_arg(true);
+    let headless = Command::new("headless")
+        .about("Run a command on a private desktop, which ends with it.")
+        .arg(flag("keep-home", "Use your own home folder, not an empty one"))
+        .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"));
+    Command::new("a11y")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Read and operate desktop apps through the accessibility tree")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
+        .subcommands(tools().iter().map(subcommand))
+        .subcommand(call)
+        .subcommand(
+            mcp_server::Options::augment_args(Command::new("mcp")).about("Serve MCP on stdio."),
+        )
+        .subcommand(headless)
+}
+
+/// The request, and whether the reply is wanted as JSON.
+pub(crate) fn parse(words: &[OsString]) -> (Result<Request>, bool) {
+    match command().try_get_matches_from(words) {
+        Ok(matches) => (request(&matches), matches.get_flag("json")),
+        Err(error) => (Err(usage(error)), words.iter().any(|word| word == "--json")),
+    }
+}
+
+fn usage(error: clap::Error) -> Error {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    let (problem, advice) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let problem: Vec<_> = problem.trim_start_matches("error: ").split_whitespace().collect();
+    Error::invalid(problem.join(" "))
+        .seeing(advice.lines().map(str::trim).filter(|line| !line.is_empty()))
+}
+
+fn request(matches: &ArgMatches) -> Result<Request> {
+    let (name, matches) = matches.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
+    let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
+    Ok(match name {
+        "mcp" => Request::Mcp(mcp_server::Options::from_arg_matches(matches).map_err(usage)?),
+        "headless" => {
+            let mut words = matches.get_many::<OsString>("command").into_iter().flatten().cloned();
+            let options = a11y_headless::Options { keep_home: matches.get_flag("keep-home") };
+            Request::Headless {
+                program: words.next().unwrap_or_default(),
+                arguments: words.collect(),
+                options,
+            }
+        }
+        "call" => {
+            let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))
+                .map_err(|error| {
+                    Error::invalid(format!("the arguments must be a JSON object: {error}"))
+                })?;
+            Request::Tool { name: text("tool").unwrap_or_default(), arguments }
+        }
+        _ => {
+            let given = |param: &Param| -> Option<Value> {
+                match param.kind {
+                    Kind::Flag => matches.get_flag(&param.name).then_some(true.into()),
+                    Kind::Texts | Kind::Objects => {
+                        Some(matches.get_many::<String>(&param.name)?.cloned().collect())
+                    }
+                    _ => text(&param.name).map(Value::from),
+                }
+            };
+            let params = Tool::named(name)?.params.iter();
+            let mut arguments: Arguments =
+                params.filter_map(|p| Some((p.name.clone(), given(p)?))).collect();
+            arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
+            Request::Tool { name: name.to_owned(), arguments }
+        }
+    })
+}

@@ -1,0 +1,153 @@
+//! What differs between two readings of an app.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use crate::identity::Identity;
+use crate::outline::is_one_line;
+use crate::{Element, Fields, NodeId, Role, States, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// An element of the later tree, with all that is inside it.
+    Added(NodeId),
+    /// An element of the earlier tree, with all that was inside it.
+    Removed(NodeId),
+    Altered {
+        before: NodeId,
+        after: NodeId,
+        what: Aspects,
+    },
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Aspects: u8 {
+        const NAME = 1;
+        const VALUE = 1 << 1;
+        const STATES = 1 << 2;
+        /// It gained the focus. Losing it is only the other half of that.
+        const FOCUS = 1 << 3;
+        const SELECTION = 1 << 4;
+        const SIZE = 1 << 5;
+        /// It is in another place among its siblings.
+        const ORDER = 1 << 6;
+    }
+}
+
+/// A tree, and the identity of each of its elements.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    pub tree: &'a Tree,
+    pub identities: &'a [Identity],
+}
+
+pub struct Diff {
+    pub changes: Vec<Change>,
+    /// For each element of the earlier tree, the one that it is in the later.
+    pub became: Vec<Option<NodeId>>,
+}
+
+pub fn diff(before: Reading, after: Reading) -> Diff {
+    let (changes, became) = (Vec::new(), vec![None; before.tree.ids().len()]);
+    let mut differ = Differ { before, after, diff: Diff { changes, became } };
+    differ.siblings(before.tree.roots().collect(), after.tree.roots().collect(), true);
+    differ.diff
+}
+
+struct Differ<'a> {
+    before: Reading<'a>,
+    after: Reading<'a>,
+    diff: Diff,
+}
+
+impl Differ<'_> {
+    /// For each of `new`, its place in `old`.
+    fn pair(&self, old: &[NodeId], new: &[NodeId]) -> Vec<Option<usize>> {
+        let (before, after) = (self.before, self.after);
+        let mut taken = vec![false; old.len()];
+        let handles: HashMap<_, _> =
+            old.iter().enumerate().map(|(at, &id)| (&before.tree[id].handle, at)).collect();
+        let mut pairs: Vec<_> = (new.iter())
+            .map(|&id| {
+                let at = *handles.get(&after.tree[id].handle)?;
+                let same = before.identities[old[at]].is_still(&after.identities[id]);
+                (same && !std::mem::replace(&mut taken[at], true)).then_some(at)
+            })
+            .collect();
+        let mut alike = HashMap::<u64, VecDeque<usize>>::default();
+        for at in (0..old.len()).filter(|&at| !taken[at]) {
+            alike.entry(before.identities[old[at]].likeness()).or_default().push_back(at);
+        }
+        for (pair, &id) in pairs.iter_mut().zip(new).filter(|(pair, _)| pair.is_none()) {
+            *pair = alike.get_mut(&after.identities[id].likeness()).and_then(VecDeque::pop_front);
+            pair.inspect(|&at| taken[at] = true);
+        }
+        // Browsers replace a text to change it.
+        let mut next = 0;
+        for (pair, &id) in pairs.iter_mut().zip(new) {
+            let role = after.tree[id].role;
+            let replaced = (role == Role::Text || role.is_cell())
+                && old.get(next).is_some_and(|&old| before.tree[old].role == role);
+            if pair.is_none() && replaced && !std::mem::replace(&mut taken[next], true) {
+                *pair = Some(next);
+            }
+            next = pair.map_or(next, |at| at + 1);
+        }
+        pairs
+    }
+
+    fn siblings(&mut self, old: Vec<NodeId>, new: Vec<NodeId>, windows: bool) {
+        let pairs = self.pair(&old, &new);
+        let mut kept = vec![false; old.len()];
+        pairs.iter().flatten().for_each(|&at| kept[at] = true);
+        let removed = old.iter().zip(kept).filter(|(_, kept)| !kept);
+        self.diff.changes.extend(removed.map(|(&id, _)| Change::Removed(id)));
+        let mut previous = None;
+        for (pair, id) in pairs.into_iter().zip(new) {
+            let Some(at) = pair else {
+                self.diff.changes.push(Change::Added(id));
+                continue;
+            };
+            let moved = !windows && self.after.tree[id].role.is_item() && previous > Some(at);
+            self.element(old[at], id, moved);
+            previous = Some(at);
+        }
+    }
+
+    fn element(&mut self, before: NodeId, after: NodeId, moved: bool) {
+        let (old, new) = (self.before.tree, self.after.tree);
+        self.diff.became[before] = Some(after);
+        let mut what = aspects(&old[before], &new[after]);
+        what.set(Aspects::ORDER, moved);
+        let first = self.diff.changes.len();
+        if !old.descendants(before).is_empty() || !new.descendants(after).is_empty() {
+            self.siblings(old.children(before).collect(), new.children(after).collect(), false);
+        }
+        if self.diff.changes.len() > first && is_one_line(new, after) {
+            for inner in self.diff.changes.drain(first..) {
+                what |=
+                    if let Change::Altered { what, .. } = inner { what } else { Aspects::VALUE };
+            }
+        }
+        if !what.is_empty() {
+            self.diff.changes.insert(first, Change::Altered { before, after, what });
+        }
+    }
+}
+
+fn aspects(old: &Element, new: &Element) -> Aspects {
+    let both_know = |fields| (old.known & new.known).contains(fields);
+    let lasting = |element: &Element| (element.states - States::FOCUSED).printed();
+    let revalued = both_know(Fields::VALUE) && (old.value != new.value || old.length != new.length);
+    let reselected = both_know(Fields::SELECTION) && old.selection != new.selection;
+    let mut what = Aspects::empty();
+    what.set(Aspects::NAME, old.name != new.name);
+    what.set(Aspects::VALUE, revalued);
+    what.set(Aspects::STATES, old.states != new.states && !lasting(old).eq(lasting(new)));
+    what.set(Aspects::FOCUS, new.is(States::FOCUSED) && !old.is(States::FOCUSED));
+    what.set(Aspects::SELECTION, reselected && !revalued);
+    what.set(Aspects::SIZE, old.size != new.size);
+    what
+}

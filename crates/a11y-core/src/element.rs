@@ -1,0 +1,168 @@
+//! One element, as a back end reports it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{InWindow, OnScreen, Point, Rect, Role, States};
+
+/// One running app. A back end never gives the same id to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AppId(pub u64);
+
+/// A back end's address for an element. Only that back end reads the key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    pub app: AppId,
+    pub key: Arc<str>,
+}
+
+bitflags::bitflags! {
+    /// The parts of an element that cost extra to read.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Fields: u8 {
+        /// `value`, `length` and `number`.
+        const VALUE = 1;
+        const BOUNDS = 1 << 1;
+        const LABELLED_BY = 1 << 2;
+        const DESCRIPTION = 1 << 3;
+        const ID = 1 << 4;
+        const SELECTION = 1 << 5;
+    }
+
+    /// What an element is made of, beyond its role.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// Has text that can be read by range.
+        const TEXT = 1;
+        /// Its text can be replaced without the keyboard.
+        const SET_TEXT = 1 << 1;
+        const NUMBER = 1 << 2;
+        /// A run of text that flows on from its neighbours.
+        const INLINE = 1 << 3;
+        /// A pop-up with a native window of its own.
+        const SURFACE = 1 << 4;
+    }
+}
+
+/// The true size of a table or list, which may be far more than was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub rows: usize,
+    pub columns: usize,
+}
+
+/// Why an element's contents were not read. Nothing can be concluded from their absence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    /// Past the limit on elements or nesting.
+    TooLarge,
+    /// The app has yet to describe them.
+    NotBuilt,
+    /// The window offers no accessibility tree.
+    NoTree,
+}
+
+impl Unread {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::TooLarge => "past the limit on size or nesting",
+            Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
+            Self::NoTree => "no accessibility tree: the app has none, or started with it off",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub handle: Handle,
+    pub role: Role,
+    pub name: String,
+    pub states: States,
+    pub traits: Traits,
+    /// Of a table or list whose items are not all read.
+    pub size: Option<Size>,
+    /// Of an item in such a table or list, counted from 0.
+    pub position: Option<usize>,
+    pub unread: Option<Unread>,
+    /// Where the app believed its window to be when it was read, if the app can know.
+    pub origin: Option<Point<OnScreen>>,
+    /// Which of the fields below have been read.
+    pub known: Fields,
+    /// At most [`Element::VALUE_LIMIT`] characters. Never set for a password.
+    pub value: Option<String>,
+    /// The number of characters in the whole value, if `value` is only its start.
+    pub length: Option<usize>,
+    pub number: Option<f64>,
+    pub bounds: Option<Rect<InWindow>>,
+    pub labelled_by: Option<Handle>,
+    pub description: String,
+    pub id: String,
+    /// In characters. An empty range is the caret.
+    pub selection: Option<Range<usize>>,
+}
+
+impl Element {
+    pub const VALUE_LIMIT: usize = 100_000;
+
+    pub fn new(handle: Handle, role: Role, name: impl Into<String>) -> Self {
+        Self {
+            handle,
+            role,
+            name: name.into(),
+            states: States::empty(),
+            traits: Traits::empty(),
+            size: None,
+            position: None,
+            unread: None,
+            origin: None,
+            known: Fields::empty(),
+            value: None,
+            length: None,
+            number: None,
+            bounds: None,
+            labelled_by: None,
+            description: String::new(),
+            id: String::new(),
+            selection: None,
+        }
+    }
+
+    /// Whether any of `states` holds.
+    pub fn is(&self, states: States) -> bool {
+        self.states.intersects(states)
+    }
+
+    /// Those of `fields` that it can have and that are still to be read.
+    pub fn lacks(&self, mut fields: Fields) -> Fields {
+        if !self.role.has_value() || self.is(States::PASSWORD) {
+            fields -= Fields::VALUE | Fields::SELECTION;
+        }
+        fields - self.known
+    }
+}
+
+/// An element with all that is inside it.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub element: Element,
+    pub children: Vec<Branch>,
+}
+
+impl Branch {
+    /// Back ends stop at this depth, so that code may recurse.
+    pub const DEPTH_LIMIT: usize = 200;
+
+    /// The first branch in here, this one included, whose element passes `test`.
+    pub fn find(&self, test: &impl Fn(&Element) -> bool) -> Option<&Self> {
+        if test(&self.element) {
+            return Some(self);
+        }
+        self.children.iter().find_map(|child| child.find(test))
+    }
+}
+
+impl From<Element> for Branch {
+    fn from(element: Element) -> Self {
+        Self { element, children: Vec::new() }
+    }
+}

@@ -1,0 +1,196 @@
+//! The one error type: a code for programs, and what was seen and what to do for people.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+/// The result of anything that touches a desktop.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The kind of a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Code {
+    /// Nothing matches.
+    NotFound,
+    /// Several things match where one is needed.
+    Ambiguous,
+    /// A ref's element is gone, or now shows something else.
+    Stale,
+    /// The element is disabled. Nothing was sent.
+    Disabled,
+    /// The element cannot be edited. Nothing was sent.
+    ReadOnly,
+    /// A modal dialog is in the way. Nothing was sent.
+    Blocked,
+    /// Real input would have gone to something else.
+    Occluded,
+    /// The action was sent, but the value read back differs.
+    Mismatch,
+    /// The app does not answer. Nothing was sent.
+    NotResponding,
+    /// The action was sent and not answered. It may still take effect.
+    InDoubt,
+    /// A wait ran out, or the call was cancelled.
+    Timeout,
+    /// The person is using the keyboard or the pointer. Nothing was sent.
+    UserActive,
+    /// There is no desktop to talk to.
+    NoDesktop,
+    /// This machine, app or element cannot do it.
+    Unsupported,
+    /// An argument is wrong. Nothing was sent.
+    InvalidArgument,
+    /// A bug in a11y.
+    Internal,
+}
+
+impl Code {
+    /// The code as replies spell it, such as `not_found`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::NotFound => "not_found",
+            Self::Ambiguous => "ambiguous",
+            Self::Stale => "stale",
+            Self::Disabled => "disabled",
+            Self::ReadOnly => "read_only",
+            Self::Blocked => "blocked",
+            Self::Occluded => "occluded",
+            Self::Mismatch => "mismatch",
+            Self::NotResponding => "not_responding",
+            Self::InDoubt => "in_doubt",
+            Self::Timeout => "timeout",
+            Self::UserActive => "user_active",
+            Self::NoDesktop => "no_desktop",
+            Self::Unsupported => "unsupported",
+            Self::InvalidArgument => "invalid_argument",
+            Self::Internal => "internal",
+        }
+    }
+
+    fn usual_recovery(self) -> &'static str {
+        match self {
+            Self::NotFound => "call tree to see what is there",
+            Self::Ambiguous => "pick one of the matches",
+            Self::Stale => "read the window again, or use a selector",
+            Self::Disabled => "do what enables it, then try again",
+            Self::ReadOnly => "pick a control that can be edited",
+            Self::Blocked => "answer the dialog first",
+            Self::Occluded => "move or close what is in the way",
+            Self::Mismatch => "check the value that the app kept",
+            Self::NotResponding => "wait for the app, then try again",
+            Self::InDoubt => "do not repeat it: read the window to see whether it took effect",
+            Self::Timeout => "read the window, or wait longer",
+            Self::UserActive => "try again when the keyboard and pointer are free",
+            Self::NoDesktop | Self::Unsupported => "call doctor",
+            Self::InvalidArgument => "correct the argument",
+            Self::Internal => "report this as a bug in a11y",
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A failure. It prints as `error CODE: what happened`, then what was seen and what to do next.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct Error {
+    code: Code,
+    message: String,
+    seen: Vec<String>,
+    recovery: Option<String>,
+    sent: bool,
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), seen: Vec::new(), recovery: None, sent: false }
+    }
+
+    #[doc(hidden)]
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArgument, message)
+    }
+
+    #[doc(hidden)]
+    pub fn seeing(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.seen.extend(lines.into_iter().map(Into::into));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn next(mut self, recovery: impl Into<String>) -> Self {
+        self.recovery = Some(recovery.into());
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn reworded(mut self, message: impl Into<String>) -> Self {
+        self.message = message.into();
+        self
+    }
+
+    /// Marks a failure that came after something reached the app.
+    #[doc(hidden)]
+    pub fn after_sending(mut self) -> Self {
+        self.sent = true;
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    /// What happened, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What was seen instead: near misses, the matches, or the changes.
+    pub fn seen(&self) -> &[String] {
+        &self.seen
+    }
+
+    /// What to do next.
+    pub fn recovery(&self) -> &str {
+        self.recovery.as_deref().unwrap_or(self.code.usual_recovery())
+    }
+
+    /// Whether the same call is safe to repeat, and might then succeed.
+    pub fn is_retryable(&self) -> bool {
+        use Code::{Blocked, Disabled, NotFound, NotResponding, Occluded, Timeout, UserActive};
+        let passing = [NotFound, Disabled, Blocked, Occluded, NotResponding, Timeout, UserActive];
+        !self.sent && passing.contains(&self.code)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "error {}: {}", self.code, self.message)?;
+        self.seen.iter().try_for_each(|line| write!(f, "\n{line}"))?;
+        // Near misses and a wrong argument say what to do by themselves.
+        let plain = self.code == Code::InvalidArgument
+            || (matches!(self.code, Code::NotFound | Code::Ambiguous) && !self.seen.is_empty());
+        if self.recovery.is_some() || !plain {
+            write!(f, "\nnext: {}", self.recovery())?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Error", 5)?;
+        fields.serialize_field("code", self.code.as_str())?;
+        fields.serialize_field("message", &self.message)?;
+        fields.serialize_field("seen", &self.seen)?;
+        fields.serialize_field("retryable", &self.is_retryable())?;
+        fields.serialize_field("recovery", self.recovery())?;
+        fields.end()
+    }
+}

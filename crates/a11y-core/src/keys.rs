@@ -1,0 +1,173 @@
+//! Key chords, as in `Cmd+A Delete`.
+
+use crate::text::{closest, quote_short};
+use crate::{Error, Result};
+
+const MAX_CHORDS: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modifier {
+    /// The platform's shortcut key: Command on macOS, Control elsewhere.
+    Cmd,
+    Ctrl,
+    Alt,
+    Shift,
+    Super,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Char(char),
+    Function(u8),
+    Modifier(Modifier),
+    Backspace,
+    Delete,
+    Down,
+    End,
+    Enter,
+    Escape,
+    Home,
+    Insert,
+    Left,
+    Menu,
+    PageDown,
+    PageUp,
+    PrintScreen,
+    Right,
+    Tab,
+    Up,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chord {
+    pub modifiers: Vec<Modifier>,
+    pub key: Key,
+}
+
+impl From<Key> for Chord {
+    fn from(key: Key) -> Self {
+        Self { modifiers: Vec::new(), key }
+    }
+}
+
+const NAMES: &[(Key, &[&str])] = &[
+    (Key::Modifier(Modifier::Cmd), &["cmd", "command", "mod", "primary", "cmdorctrl"]),
+    (Key::Modifier(Modifier::Ctrl), &["ctrl", "control"]),
+    (Key::Modifier(Modifier::Alt), &["alt", "option"]),
+    (Key::Modifier(Modifier::Shift), &["shift"]),
+    (Key::Modifier(Modifier::Super), &["super", "win", "meta"]),
+    (Key::Backspace, &["backspace"]),
+    (Key::Delete, &["delete", "del"]),
+    (Key::Down, &["down", "arrowdown"]),
+    (Key::End, &["end"]),
+    (Key::Enter, &["enter", "return"]),
+    (Key::Escape, &["escape", "esc"]),
+    (Key::Home, &["home"]),
+    (Key::Insert, &["insert", "ins"]),
+    (Key::Left, &["left", "arrowleft"]),
+    (Key::Menu, &["menu", "contextmenu"]),
+    (Key::PageDown, &["pagedown", "pgdn"]),
+    (Key::PageUp, &["pageup", "pgup"]),
+    (Key::PrintScreen, &["printscreen", "print"]),
+    (Key::Right, &["right", "arrowright"]),
+    (Key::Tab, &["tab"]),
+    (Key::Up, &["up", "arrowup"]),
+    (Key::Char(' '), &["space"]),
+    (Key::Char('+'), &["plus"]),
+    (Key::Char('-'), &["minus"]),
+    (Key::Char(','), &["comma"]),
+    (Key::Char('.'), &["period"]),
+];
+
+fn parse_key(word: &str) -> Result<Key> {
+    let mut chars = word.chars();
+    if let (Some(only), None) = (chars.next(), chars.next())
+        && !only.is_control()
+    {
+        return Ok(Key::Char(only));
+    }
+    let name = word.replace('_', "").to_lowercase();
+    if let Some(number @ 1..=24) = name.strip_prefix('f').and_then(|n| n.parse().ok()) {
+        return Ok(Key::Function(number));
+    }
+    let known = NAMES.iter().find(|(_, names)| names.contains(&&*name));
+    known.map(|(key, _)| *key).ok_or_else(|| {
+        let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied());
+        let advice = match closest(&name, names) {
+            Some(meant) if !word.contains('-') => format!("did you mean {meant}?"),
+            _ => "write chords as in `Ctrl+S Enter`, and use type for text".to_owned(),
+        };
+        Error::invalid(format!("{} is not a key", quote_short(word))).next(advice)
+    })
+}
+
+pub fn parse_modifier(word: &str) -> Result<Modifier> {
+    match parse_key(word.trim()) {
+        Ok(Key::Modifier(modifier)) => Ok(modifier),
+        _ => Err(Error::invalid(format!("{} is not a modifier", quote_short(word)))
+            .next("use Cmd, Ctrl, Alt, Shift or Super")),
+    }
+}
+
+fn parse_chord(word: &str) -> Result<Chord> {
+    // The last character always belongs to the key, so that `Ctrl++` works.
+    let last = word.char_indices().next_back().map_or(0, |(at, _)| at);
+    let Some(split) = word[..last].rfind('+') else { return parse_key(word).map(Chord::from) };
+    let modifiers = word[..split].split('+').map(parse_modifier).collect::<Result<_>>()?;
+    let key = match parse_key(&word[split + 1..])? {
+        // `Ctrl+A` names a key, not a capital.
+        Key::Char(letter) => Key::Char(letter.to_lowercase().next().unwrap_or(letter)),
+        key => key,
+    };
+    Ok(Chord { modifiers, key })
+}
+
+pub fn parse_chords(keys: &str) -> Result<Vec<Chord>> {
+    let mut words: Vec<String> = Vec::new();
+    let mut parts = keys.split_whitespace().peekable();
+    while let Some(part) = parts.next() {
+        // People also write `Ctrl + S`, which must not press three keys in turn.
+        let ends_in_modifier = |word: &&mut String| {
+            word.rsplit('+').next().is_some_and(|last| parse_modifier(last).is_ok())
+        };
+        match words.last_mut().filter(ends_in_modifier) {
+            Some(open) if part == "+" && parts.peek().is_some() => {
+                open.extend(["+", parts.next().unwrap_or_default()]);
+            }
+            _ => words.push(part.to_owned()),
+        }
+        if words.len() > MAX_CHORDS {
+            return Err(Error::invalid(format!("keys holds more than {MAX_CHORDS} chords")));
+        }
+    }
+    if words.is_empty() {
+        return Err(Error::invalid("keys is empty").next("name a key, such as Enter or Space"));
+    }
+    words.iter().map(|word| parse_chord(word)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chords_are_read_as_people_write_them() {
+        let ctrl = |c| vec![Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char(c) }];
+        for keys in ["Ctrl+S", "ctrl+s", " Control + S\n"] {
+            assert_eq!(parse_chords(keys).unwrap(), ctrl('s'), "{keys}");
+        }
+        assert_eq!(parse_chords("Ctrl++").unwrap(), ctrl('+'));
+        let plain = [Key::Char('1'), Key::Char('+'), Key::Function(12), Key::PageDown];
+        assert_eq!(parse_chords("1 + F12 Page_Down").unwrap(), plain.map(Chord::from));
+    }
+
+    #[test]
+    fn a_wrong_key_is_named() {
+        let error = |keys| parse_chords(keys).unwrap_err().to_string();
+        assert!(error("Entr").contains("did you mean enter?"));
+        assert!(error("ctrl-s").contains("Ctrl+S"));
+        assert!(error("A+B").contains("\"A\" is not a modifier"));
+        assert!(error("Ctrl+").contains("not a key"));
+        assert!(error(" ").contains("empty"));
+    }
+}

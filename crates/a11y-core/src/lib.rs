@@ -1,0 +1,29 @@
+//! The model of a11y, with no I/O. Programs depend on `a11y-desktop`, not on this crate.
+//!
+//! A [`backend`] hands over raw [`Branch`]es. [`View`] tidies them into the tree that callers
+//! see, and [`selector`], [`outline`] and [`diff`] all work on that one tree.
+
+pub mod backend;
+mod deadline;
+pub mod diff;
+mod element;
+mod error;
+mod geometry;
+pub mod identity;
+pub mod keys;
+pub mod outline;
+mod role;
+pub mod selector;
+mod state;
+pub mod text;
+mod tree;
+mod view;
+
+pub use deadline::{Cancel, Deadline};
+pub use element::{AppId, Branch, Element, Fields, Handle, Size, Traits, Unread};
+pub use error::{Code, Error, Result};
+pub use geometry::{InWindow, OnScreen, Point, Rect};
+pub use role::Role;
+pub use state::States;
+pub use tree::{Load, NodeId, Tree};
+pub use view::View;

@@ -1,0 +1,129 @@
+//! The text of one element's line.
+
+use std::fmt::Write;
+
+use super::Naming;
+use crate::text::{clip, counted, push_cell, quote};
+use crate::{Element, NodeId, Role, States, Tree};
+
+const LONGEST_NAME: usize = 1000;
+pub const LONGEST_VALUE: usize = 400;
+const LONGEST_CELL: usize = 200;
+/// A row with more than this in a cell is page layout, and reads better as a block.
+const MOST_IN_A_CELL: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub bounds: bool,
+    /// Print `= ""`, where that the value is empty is the news.
+    pub empty_values: bool,
+}
+
+/// Whether `id` is a row that prints with all its cells on one line.
+pub fn is_one_line(tree: &Tree, id: NodeId) -> bool {
+    let is_simple = |cell: NodeId| {
+        let mut inside = tree.descendants(cell);
+        tree[cell].role.is_cell()
+            && inside.len() <= MOST_IN_A_CELL
+            && inside.all(|id| tree[id].role != Role::Row && !tree.is_cut(id))
+    };
+    tree[id].role == Role::Row
+        && !tree.descendants(id).is_empty()
+        && tree.children(id).all(is_simple)
+}
+
+pub fn line(tree: &Tree, id: NodeId, style: Style, naming: &mut dyn Naming) -> String {
+    let mut out = String::new();
+    if is_one_line(tree, id) {
+        push_row(&mut out, tree, id, style, naming);
+    } else {
+        push_element(&mut out, tree, id, style, naming);
+    }
+    out
+}
+
+/// Role, name and ref, for a sentence. A row has no name, and is known by its cells.
+pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn Naming) -> String {
+    let element = &tree[id];
+    if is_one_line(tree, id) {
+        return format!("row {}", line(tree, id, Style::default(), naming));
+    }
+    let name = match clip(&element.name, 100) {
+        "" => String::new(),
+        start if start.len() < element.name.len() => format!(" {}…", quote(start)),
+        whole => format!(" {}", quote(whole)),
+    };
+    let mut out = format!("{}{name}", element.role);
+    push_reference(&mut out, &naming.reference(id));
+    out
+}
+
+fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming: &mut dyn Naming) {
+    let element = &tree[id];
+    out.push_str(element.role.as_str());
+    let mut push_text = |lead: &str, text: &str, limit: usize, length: Option<usize>| {
+        let start = clip(text, limit);
+        out.push_str(lead);
+        out.push_str(&quote(start));
+        if start.len() < text.len() {
+            let length = length.unwrap_or_else(|| text.chars().count());
+            _ = write!(out, "… ({length} characters: read {})", naming.address(id));
+        }
+    };
+    if !element.name.is_empty() {
+        push_text(" ", &element.name, LONGEST_NAME, None);
+    }
+    if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
+        push_text(" = ", value, LONGEST_VALUE, element.length);
+    }
+    if element.role == Role::Table {
+        let widest = || tree.children(id).map(|row| tree.children(row).count()).max().unwrap_or(0);
+        let columns = element.size.map_or_else(widest, |size| size.columns);
+        _ = write!(out, " {}, {}", counted(tree.item_count(id), "row"), counted(columns, "column"));
+    }
+    push_states(out, element, element.states, style);
+    if element.role != Role::Text {
+        push_reference(out, &naming.reference(id));
+    }
+}
+
+fn push_states(out: &mut String, element: &Element, states: States, style: Style) {
+    for word in states.printed() {
+        out.push(' ');
+        out.push_str(word);
+    }
+    if let Some(bounds) = element.bounds.filter(|_| style.bounds) {
+        _ = write!(out, " at={bounds}");
+    }
+}
+
+fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &mut dyn Naming) {
+    // A row takes its ref before the controls in it do.
+    let reference = (!tree.is_header_row(row)).then(|| naming.reference(row));
+    out.push('|');
+    for cell in tree.children(row) {
+        let inside = tree.descendants(cell);
+        for part in if inside.is_empty() { cell..cell + 1 } else { inside } {
+            out.push(' ');
+            let element = &tree[part];
+            if part == cell || element.role == Role::Text {
+                let start = clip(&element.name, LONGEST_CELL);
+                push_cell(out, start);
+                if start.len() < element.name.len() {
+                    _ = write!(out, "… (read {})", naming.address(part));
+                }
+            } else {
+                push_element(out, tree, part, Style { bounds: false, ..style }, naming);
+            }
+        }
+        out.push_str(" |");
+    }
+    push_states(out, &tree[row], tree[row].states, style);
+    push_reference(out, &reference.unwrap_or_default());
+}
+
+fn push_reference(out: &mut String, reference: &str) {
+    if !reference.is_empty() {
+        _ = write!(out, " [{reference}]");
+    }
+}

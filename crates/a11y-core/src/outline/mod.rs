@@ -1,0 +1,137 @@
+//! The outline: one line an element, within a budget, with a fold for all that is left out.
+
+mod line;
+mod plan;
+
+use std::ops::Range;
+
+pub use line::{LONGEST_VALUE, Style, brief, is_one_line, line};
+
+use crate::text::counted;
+use crate::{Fields, Load, NodeId, Result, Role, Tree, View};
+
+pub const DEFAULT_BUDGET: usize = 20_000;
+
+/// How a reply points at elements.
+pub trait Naming {
+    /// The element's ref, such as `e7`, or nothing if it is to have none.
+    fn reference(&mut self, id: NodeId) -> String;
+
+    /// What follows a tool's name in a call on the element.
+    fn address(&mut self, id: NodeId) -> String {
+        self.reference(id)
+    }
+
+    /// What the first window's line ends with.
+    fn heading(&self) -> String {
+        String::new()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// In bytes.
+    pub budget: usize,
+    pub depth: Option<usize>,
+    pub skeleton: bool,
+    pub bounds: bool,
+    /// Spend what is left of the budget on elements that are off screen.
+    pub fill: bool,
+    /// Only these items of the root, counted from 0, in order whether on screen or not.
+    pub items: Option<Range<usize>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let budget = DEFAULT_BUDGET;
+        Self { budget, depth: None, skeleton: false, bounds: false, fill: false, items: None }
+    }
+}
+
+/// One line of an outline, and its depth.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Element(NodeId),
+    /// Items of `parent`, counted from 0, that have no line.
+    Fold {
+        parent: NodeId,
+        items: Range<usize>,
+    },
+    Unread(NodeId),
+}
+
+pub struct Outline {
+    pub entries: Vec<(usize, Entry)>,
+    style: Style,
+}
+
+impl Outline {
+    /// Chooses the lines, and reads values only for the elements that get one.
+    pub fn new(
+        view: &mut View,
+        roots: &[NodeId],
+        options: &Options,
+        loader: &dyn Load,
+    ) -> Result<Self> {
+        let style = Style { bounds: options.bounds, empty_values: false };
+        let fields = if options.bounds { Fields::VALUE | Fields::BOUNDS } else { Fields::VALUE };
+        loop {
+            // Values make lines longer, so the choice is made again once they are read.
+            let entries = plan::choose(view, roots, options, style);
+            let outline = Self { entries, style };
+            let tree = &mut view.tree;
+            let shown = outline.elements(tree).map(|(_, id)| id);
+            let lacking: Vec<_> = shown.filter(|&id| !tree[id].lacks(fields).is_empty()).collect();
+            if lacking.is_empty() {
+                return Ok(outline);
+            }
+            tree.load(lacking, fields, loader)?;
+        }
+    }
+
+    /// Every element that is shown, cells included, with its depth.
+    pub fn elements<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = (usize, NodeId)> + 'a {
+        self.entries.iter().flat_map(move |(depth, entry)| {
+            let shown = match *entry {
+                Entry::Element(id) if is_one_line(tree, id) => tree.subtree(id),
+                Entry::Element(id) => id..id + 1,
+                _ => 0..0,
+            };
+            let top = shown.start;
+            shown.map(move |id| (depth + tree.lineage(id).take_while(|&up| up != top).count(), id))
+        })
+    }
+
+    pub fn lines(&self, tree: &Tree, naming: &mut dyn Naming) -> Vec<String> {
+        let mut heading = Some(naming.heading());
+        let render = |(depth, entry): &(usize, Entry)| {
+            let mut text = render(tree, *depth, entry, self.style, naming);
+            if matches!(entry, Entry::Element(id) if tree.parent(*id).is_none()) {
+                text.push_str(&heading.take().unwrap_or_default());
+            }
+            text
+        };
+        self.entries.iter().map(render).collect()
+    }
+}
+
+fn render(
+    tree: &Tree,
+    depth: usize,
+    entry: &Entry,
+    style: Style,
+    naming: &mut dyn Naming,
+) -> String {
+    let text = match entry {
+        Entry::Element(id) => line(tree, *id, style, naming),
+        Entry::Unread(id) => {
+            format!("… not read: {}", tree[*id].unread.map_or("", |unread| unread.reason()))
+        }
+        Entry::Fold { parent, items } => {
+            let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };
+            let (count, address) = (counted(items.len(), noun), naming.address(*parent));
+            format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
+        }
+    };
+    format!("{:indent$}{text}", "", indent = depth * 2)
+}

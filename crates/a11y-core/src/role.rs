@@ -1,0 +1,159 @@
+//! Roles: ARIA's, plus `window` and `text`.
+
+use std::fmt;
+
+macro_rules! roles {
+    ($($role:ident $name:literal $($alias:literal)*;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Role { $($role),* }
+
+        /// Each role, its name, and other tools' spellings in lower case without separators.
+        const ROLES: &[(Role, &str, &[&str])] = &[$((Role::$role, $name, &[$($alias),*])),*];
+    };
+}
+
+roles! {
+    Alert "alert" "notification" "infobar";
+    Article "article";
+    Banner "banner";
+    Button "button" "pushbutton" "togglebutton" "splitbutton" "menubutton";
+    Cell "cell" "tablecell" "gridcell";
+    Checkbox "checkbox" "checkbutton";
+    ColumnHeader "columnheader" "tablecolumnheader" "headeritem";
+    Combobox "combobox" "popupbutton" "dropdown" "select";
+    Complementary "complementary";
+    ContentInfo "contentinfo";
+    Dialog "dialog" "alertdialog" "sheet" "filechooser";
+    Document "document" "webarea" "documentweb";
+    Form "form";
+    Generic "generic" "filler";
+    Group "group" "panel" "pane" "grouping" "section";
+    Heading "heading";
+    Img "img" "image" "icon";
+    Link "link" "hyperlink";
+    List "list";
+    Listbox "listbox";
+    ListItem "listitem";
+    Log "log";
+    Main "main";
+    Menu "menu" "popupmenu";
+    Menubar "menubar";
+    MenuItem "menuitem" "menubaritem";
+    MenuItemCheckbox "menuitemcheckbox" "checkmenuitem";
+    MenuItemRadio "menuitemradio" "radiomenuitem";
+    Meter "meter" "levelbar" "levelindicator";
+    Navigation "navigation";
+    Option "option";
+    Progressbar "progressbar" "progressindicator";
+    Radio "radio" "radiobutton";
+    RadioGroup "radiogroup";
+    Region "region" "landmark";
+    Row "row" "tablerow" "dataitem";
+    RowHeader "rowheader" "tablerowheader";
+    Scrollbar "scrollbar";
+    Search "search";
+    Separator "separator" "splitter";
+    Slider "slider";
+    Spinbutton "spinbutton" "spinner" "spinbox" "incrementor";
+    Status "status" "statusbar";
+    Switch "switch";
+    Tab "tab" "pagetab" "tabitem";
+    Table "table" "grid" "datagrid" "treegrid" "treetable";
+    Tablist "tablist" "pagetablist" "tabgroup";
+    Tabpanel "tabpanel";
+    Text "text" "statictext" "static" "label" "paragraph";
+    Textbox "textbox" "textfield" "textarea" "edit" "entry" "input" "searchbox" "searchfield"
+        "passwordtext" "securetextfield";
+    Timer "timer";
+    Toolbar "toolbar";
+    Tooltip "tooltip";
+    Tree "tree" "outline";
+    TreeItem "treeitem";
+    Window "window" "frame";
+}
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        ROLES[self as usize].1
+    }
+
+    /// Reads our spelling or another tool's: `textbox`, `text_field`, `AXTextField`, `Edit`.
+    pub fn parse(word: &str) -> Option<Self> {
+        let word = word.strip_prefix("AX").unwrap_or(word).replace(['_', '-'], "").to_lowercase();
+        let found =
+            ROLES.iter().find(|(_, name, others)| *name == word || others.contains(&&*word));
+        found.map(|(role, ..)| *role)
+    }
+
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        ROLES.iter().map(|(_, name, _)| *name)
+    }
+
+    /// Shows a value, and takes its name from a label beside it.
+    pub fn has_value(self) -> bool {
+        use Role::*;
+        matches!(self, Textbox | Spinbutton | Slider | Combobox | Progressbar | Meter | Scrollbar)
+    }
+
+    /// Is always either checked or unchecked.
+    pub fn is_toggle(self) -> bool {
+        use Role::*;
+        matches!(self, Checkbox | Radio | Switch | MenuItemCheckbox | MenuItemRadio)
+    }
+
+    pub fn is_menu_item(self) -> bool {
+        matches!(self, Role::MenuItem | Role::MenuItemCheckbox | Role::MenuItemRadio)
+    }
+
+    /// One record of a collection.
+    pub fn is_item(self) -> bool {
+        matches!(self, Role::Row | Role::ListItem | Role::Option | Role::TreeItem)
+    }
+
+    pub fn is_cell(self) -> bool {
+        matches!(self, Role::Cell | Role::ColumnHeader | Role::RowHeader)
+    }
+
+    /// Something that a person operates, as opposed to reads or looks inside.
+    pub fn is_control(self) -> bool {
+        use Role::*;
+        matches!(self, Button | Link | Tab | Textbox | Spinbutton | Slider | Combobox)
+            || self.is_toggle()
+            || self.is_menu_item()
+    }
+
+    /// Part of the skeleton that stays when the rest of an outline is folded.
+    pub(crate) fn is_landmark(self) -> bool {
+        use Role::*;
+        let passive = matches!(self, Text | Img | Separator | Generic | Timer);
+        !(passive || self.is_control() || self.has_value() || self.is_item() || self.is_cell())
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_means_its_own_role() {
+        for (role, name, others) in ROLES {
+            assert_eq!(role.as_str(), *name);
+            for spelling in others.iter().chain([name]) {
+                assert_eq!(Role::parse(spelling), Some(*role), "{spelling}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_tools_spellings_are_read() {
+        let words = ["text_field", "push_button", "AXButton", "Edit", "Text"];
+        let roles = [Role::Textbox, Role::Button, Role::Button, Role::Textbox, Role::Text];
+        assert_eq!(words.map(Role::parse), roles.map(Some));
+    }
+}

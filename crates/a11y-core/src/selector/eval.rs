@@ -1,0 +1,199 @@
+//! Matches a selector against a view, one step at a time over sets of elements in tree order.
+
+use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
+use crate::text::named;
+use crate::{Element, Error, Fields, Handle, InWindow, Load, NodeId, Rect, Result, Tree, View};
+
+/// Elements that one match may visit. Nested `:has` on a deep tree could otherwise take hours.
+const MAX_VISITS: usize = 20_000_000;
+
+pub(super) fn matches(
+    selector: &Alternatives,
+    view: &mut View,
+    loader: &dyn Load,
+) -> Result<Vec<NodeId>> {
+    let scope = view.in_scope().collect();
+    let View { tree, labels, .. } = view;
+    Matcher { tree, scope, labels: Some(labels), loader, visits: &mut 0 }.any(selector, None)
+}
+
+struct Matcher<'a> {
+    tree: &'a mut Tree,
+    scope: Vec<NodeId>,
+    labels: Option<&'a mut Tree>,
+    loader: &'a dyn Load,
+    visits: &'a mut usize,
+}
+
+impl Matcher<'_> {
+    fn visit(&mut self, count: usize) -> Result<()> {
+        *self.visits += count;
+        if *self.visits > MAX_VISITS {
+            return Err(Error::invalid("the selector is too costly for a window this large"));
+        }
+        Ok(())
+    }
+
+    fn any(&mut self, alternatives: &Alternatives, inside: Option<NodeId>) -> Result<Vec<NodeId>> {
+        let mut all = Vec::new();
+        for chain in alternatives {
+            let mut found = inside.map(|id| vec![id]);
+            for step in chain {
+                let candidates = self.reach(found.as_deref(), step.child_only);
+                found = Some(self.step(step, candidates)?);
+            }
+            all.extend(found.unwrap_or_default());
+        }
+        all.sort_unstable();
+        all.dedup();
+        Ok(all)
+    }
+
+    /// The elements inside any of `outer`, or all if there is no step before.
+    fn reach(&self, outer: Option<&[NodeId]>, child_only: bool) -> Vec<NodeId> {
+        let Some(outer) = outer else { return self.scope.clone() };
+        let mut inner: Vec<NodeId> = Vec::new();
+        for &id in outer {
+            if child_only {
+                inner.extend(self.tree.children(id));
+            } else if inner.last().is_none_or(|&last| last < id) {
+                inner.extend(self.tree.descendants(id));
+            }
+        }
+        inner.sort_unstable();
+        inner
+    }
+
+    fn step(&mut self, step: &Step, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        self.visit(found.len())?;
+        if let Some(role) = step.role {
+            found.retain(|&id| self.tree[id].role == role);
+        }
+        if let Some(name) = &step.name {
+            found = named(name, &found, |id| &self.tree[id].name);
+        }
+        step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found))
+    }
+
+    fn filter(&mut self, filter: &Filter, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        self.visit(found.len())?;
+        match filter {
+            _ if found.is_empty() => {}
+            Filter::State { mask, set } => found.retain(|&id| self.tree[id].states & *mask == *set),
+            Filter::Attribute(attribute, test) => return self.attribute(*attribute, test, found),
+            Filter::Nth(number) => found = found.into_iter().skip(number - 1).take(1).collect(),
+            Filter::Not(inner) => {
+                let excluded = self.any(inner, None)?;
+                found.retain(|id| excluded.binary_search(id).is_err());
+            }
+            Filter::Has(inner) => return self.having(inner, found),
+            Filter::Beside(direction, anchor) => return self.beside(*direction, anchor, &found),
+        }
+        Ok(found)
+    }
+
+    fn attribute(
+        &mut self,
+        attribute: Attribute,
+        test: &Test,
+        mut found: Vec<NodeId>,
+    ) -> Result<Vec<NodeId>> {
+        let (fields, read): (_, fn(&Element) -> Option<&str>) = match attribute {
+            Attribute::Name => (Fields::empty(), |e| Some(&e.name)),
+            Attribute::Role => (Fields::empty(), |e| Some(e.role.as_str())),
+            Attribute::Value => (Fields::VALUE, |e| e.value.as_deref()),
+            Attribute::Description => (Fields::DESCRIPTION, |e| Some(&e.description)),
+            Attribute::Id => (Fields::ID, |e| Some(&e.id)),
+        };
+        self.tree.load(found.iter().copied(), fields, self.loader)?;
+        let tree = &*self.tree;
+        if let (Attribute::Name, Test::Equals(name)) = (attribute, test) {
+            return Ok(named(name, &found, |id| &tree[id].name));
+        }
+        found.retain(|&id| {
+            read(&tree[id]).is_some_and(|text| match test {
+                Test::Equals(whole) => text == whole,
+                Test::Contains(part) => text.to_lowercase().contains(part),
+                Test::StartsWith(part) => text.to_lowercase().starts_with(part),
+                Test::EndsWith(part) => text.to_lowercase().ends_with(part),
+                Test::Matches(regex) => regex.is_match(text),
+            })
+        });
+        Ok(found)
+    }
+
+    fn having(&mut self, inner: &Alternatives, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        // One pass over all candidates reads fields in bulk, and lets an exact name in one
+        // candidate win over a loose one in another.
+        if let [chain] = &inner[..]
+            && let [step] = &chain[..]
+            && !step.child_only
+            && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)))
+        {
+            let hits = self.step(step, self.reach(Some(&found), false))?;
+            found.retain(|&id| {
+                let next = hits.get(hits.partition_point(|&hit| hit <= id));
+                next.is_some_and(|hit| self.tree.descendants(id).contains(hit))
+            });
+            return Ok(found);
+        }
+        let mut kept = Vec::new();
+        for id in found {
+            if !self.any(inner, Some(id))?.is_empty() {
+                kept.push(id);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// The window and the bounds of each match.
+    fn places(&mut self, selector: &Alternatives) -> Result<Vec<(Handle, Rect<InWindow>)>> {
+        let mut found = self.any(selector, None)?;
+        found.retain(|&id| self.tree.parent(id).is_some());
+        self.tree.load(found.iter().copied(), Fields::BOUNDS, self.loader)?;
+        let tree = &*self.tree;
+        let place = |id| Some((tree[tree.root_of(id)].handle.clone(), tree[id].bounds?));
+        Ok(found.into_iter().filter_map(place).collect())
+    }
+
+    fn beside(
+        &mut self,
+        direction: Direction,
+        anchor: &Alternatives,
+        found: &[NodeId],
+    ) -> Result<Vec<NodeId>> {
+        // A label comes first: the field that it named has the same name, and lies beside it.
+        let mut anchors = match self.labels.as_deref_mut() {
+            Some(tree) => {
+                let scope = tree.ids().collect();
+                Matcher { tree, scope, labels: None, loader: self.loader, visits: self.visits }
+                    .places(anchor)?
+            }
+            None => Vec::new(),
+        };
+        if anchors.is_empty() {
+            anchors = self.places(anchor)?;
+        }
+        self.visit(anchors.len() * found.len())?;
+        self.tree.load(found.iter().copied(), Fields::BOUNDS, self.loader)?;
+        let tree = &*self.tree;
+        let mut nearest = Vec::new();
+        for (window, anchor) in anchors {
+            let gap = |id: NodeId| {
+                let bounds = tree[id].bounds.filter(|_| tree[tree.root_of(id)].handle == window)?;
+                match direction {
+                    Direction::Right => anchor.gap_right_to(bounds),
+                    Direction::Left => bounds.gap_right_to(anchor),
+                    Direction::Below => anchor.gap_down_to(bounds),
+                    Direction::Above => bounds.gap_down_to(anchor),
+                }
+            };
+            if let Some(least) = found.iter().filter_map(|&id| gap(id)).min() {
+                nearest.extend(found.iter().filter(|&&id| gap(id) == Some(least)));
+            }
+        }
+        nearest.sort_unstable();
+        nearest.dedup();
+        Ok(nearest)
+    }
+}

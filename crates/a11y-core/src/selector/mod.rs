@@ -1,0 +1,93 @@
+//! The selector language. `docs/selectors.md` describes it.
+
+mod eval;
+mod parse;
+mod suggest;
+
+use std::fmt;
+use std::str::FromStr;
+
+use regex::Regex;
+
+pub use suggest::{distinguishing, near_misses};
+
+use crate::text::one_line;
+use crate::{Error, Load, NodeId, Result, Role, States, View};
+
+#[derive(Clone, Debug)]
+pub struct Selector {
+    source: String,
+    alternatives: Alternatives,
+}
+
+type Alternatives = Vec<Chain>;
+
+/// Steps from the outside in, as in `dialog "Print" > button`.
+type Chain = Vec<Step>;
+
+#[derive(Clone, Debug, Default)]
+struct Step {
+    /// Joined to the step before by `>`.
+    child_only: bool,
+    role: Option<Role>,
+    name: Option<String>,
+    filters: Vec<Filter>,
+}
+
+#[derive(Clone, Debug)]
+enum Filter {
+    State { mask: States, set: States },
+    Attribute(Attribute, Test),
+    Has(Alternatives),
+    Not(Alternatives),
+    Nth(usize),
+    Beside(Direction, Alternatives),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Attribute {
+    Name,
+    Value,
+    Description,
+    Id,
+    Role,
+}
+
+#[derive(Clone, Debug)]
+enum Test {
+    Equals(String),
+    Contains(String),
+    StartsWith(String),
+    EndsWith(String),
+    Matches(Regex),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Direction {
+    Right,
+    Left,
+    Below,
+    Above,
+}
+
+impl Selector {
+    /// Every match in the view's scope, in tree order. Fields are read only for the elements that
+    /// get as far as needing them.
+    pub fn matches(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {
+        eval::matches(&self.alternatives, view, loader)
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(source: &str) -> Result<Self> {
+        Ok(Self { alternatives: parse::parse(source)?, source: one_line(source.trim()) })
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)
+    }
+}

@@ -1,0 +1,340 @@
+//! Selector text to steps. An error points at its column.
+
+use regex::RegexBuilder;
+
+use super::{Alternatives, Attribute, Chain, Direction, Filter, Step, Test};
+use crate::text::{closest, one_line, quote};
+use crate::{Error, Result, Role, States};
+
+const MAX_BYTES: usize = 4096;
+const MAX_NESTING: usize = 8;
+const MAX_REGEX_BYTES: usize = 1 << 20;
+
+pub(super) fn parse(source: &str) -> Result<Alternatives> {
+    if source.len() > MAX_BYTES {
+        return Err(Error::invalid(format!("the selector is longer than {MAX_BYTES} bytes")));
+    }
+    let mut parser = Parser { source, at: 0, nesting: 0 };
+    let alternatives = parser.alternatives(false)?;
+    match parser.peek() {
+        None => Ok(alternatives),
+        Some(_) => Err(parser.error("this `)` closes nothing")),
+    }
+}
+
+struct Parser<'a> {
+    source: &'a str,
+    at: usize,
+    nesting: usize,
+}
+
+/// Word processors and chat windows turn straight quotes into curly ones.
+fn closing_quote(opening: char) -> Option<char> {
+    match opening {
+        '"' | '\'' => Some(opening),
+        '“' => Some('”'),
+        '‘' => Some('’'),
+        _ => None,
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn rest(&self) -> &'a str {
+        &self.source[self.at..]
+    }
+
+    fn peek(&self) -> Option<char> {
+        self.rest().chars().next()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        self.peek().inspect(|c| self.at += c.len_utf8())
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let found = self.rest().starts_with(token);
+        self.at += if found { token.len() } else { 0 };
+        found
+    }
+
+    fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        let taken = &rest[..rest.find(|c| !test(c)).unwrap_or(rest.len())];
+        self.at += taken.len();
+        taken
+    }
+
+    fn skip_spaces(&mut self) -> bool {
+        !self.take_while(char::is_whitespace).is_empty()
+    }
+
+    fn word(&mut self) -> &'a str {
+        self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '-')
+    }
+
+    fn expect(&mut self, token: &str) -> Result<()> {
+        self.skip_spaces();
+        if self.eat(token) { Ok(()) } else { Err(self.error(format!("expected `{token}`"))) }
+    }
+
+    fn error(&self, problem: impl AsRef<str>) -> Error {
+        self.error_at(self.at, problem)
+    }
+
+    fn error_at(&self, at: usize, problem: impl AsRef<str>) -> Error {
+        let before = self.source[..at].chars().count();
+        Error::invalid(format!("selector, column {}: {}", before + 1, problem.as_ref()))
+            .seeing([format!("  {}", one_line(self.source)), format!("  {:before$}^", "")])
+    }
+
+    fn unknown<'k>(&self, word: &str, kind: &str, known: impl Iterator<Item = &'k str>) -> Error {
+        let known: Vec<_> = known.collect();
+        let advice = match closest(word, known.iter().copied()) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => format!("use one of: {}", known.join(", ")),
+        };
+        self.error_at(self.at - word.len(), format!("`{word}` is not {kind}")).next(advice)
+    }
+
+    fn alternatives(&mut self, relative: bool) -> Result<Alternatives> {
+        let mut chains = vec![self.chain(relative)?];
+        while self.eat(",") {
+            chains.push(self.chain(relative)?);
+        }
+        Ok(chains)
+    }
+
+    fn chain(&mut self, relative: bool) -> Result<Chain> {
+        let mut steps = Vec::new();
+        self.skip_spaces();
+        loop {
+            let child_only = (relative || !steps.is_empty()) && self.eat(">");
+            self.skip_spaces();
+            steps.push(Step { child_only, ..self.step()? });
+            let spaced = self.skip_spaces();
+            match self.peek() {
+                None | Some(',' | ')') => return Ok(steps),
+                Some('>') => {}
+                Some(_) if spaced => {}
+                Some(_) => return Err(self.error("expected a space, `>`, `,` or a filter")),
+            }
+        }
+    }
+
+    fn step(&mut self) -> Result<Step> {
+        let start = self.at;
+        let mut step = Step::default();
+        if !self.eat("*") {
+            step.role = self.role()?;
+        }
+        let after_role = self.at;
+        self.skip_spaces();
+        step.name = self.string()?;
+        if step.name.is_none() {
+            self.at = after_role;
+        }
+        loop {
+            if self.eat("[") {
+                step.filters.push(self.bracketed()?);
+            } else if self.eat(":") {
+                step.filters.push(self.function()?);
+            } else if self.at == start {
+                return Err(self.error("expected a role, a \"name\", `*` or a filter"));
+            } else {
+                return Ok(step);
+            }
+        }
+    }
+
+    fn role(&mut self) -> Result<Option<Role>> {
+        let word = self.word();
+        let role = Role::parse(word);
+        if word.is_empty() || role.is_some() {
+            return Ok(role);
+        }
+        let error = self.unknown(word, "a role", Role::names());
+        if word.starts_with(char::is_lowercase) && closest(word, Role::names()).is_some() {
+            return Err(error);
+        }
+        let name = format!("{word}{}", self.take_while(|c| c.is_alphanumeric() || c == ' '));
+        Err(error.next(format!("a name goes in quotes: {}", quote(name.trim()))))
+    }
+
+    fn string(&mut self) -> Result<Option<String>> {
+        let start = self.at;
+        let Some(closing) = self.peek().and_then(closing_quote) else { return Ok(None) };
+        self.next();
+        let mut text = String::new();
+        loop {
+            match self.next() {
+                None => return Err(self.error_at(start, "this quote is never closed")),
+                Some('\\') => self.escape(&mut text)?,
+                Some(c) if c == closing => return Ok(Some(text)),
+                Some(c) => text.push(c),
+            }
+        }
+    }
+
+    fn escape(&mut self, text: &mut String) -> Result<()> {
+        let start = self.at - 1;
+        match self.next() {
+            Some('n') => text.push('\n'),
+            Some('t') => text.push('\t'),
+            Some('r') => text.push('\r'),
+            Some('u') => {
+                // One escape, or the two of a surrogate pair.
+                let decode = |len| {
+                    let escape = self.source.get(start..start + len)?;
+                    Some((serde_json::from_str::<char>(&format!("\"{escape}\"")).ok()?, len))
+                };
+                let (c, len) = (decode(6).or_else(|| decode(12)))
+                    .ok_or_else(|| self.error_at(start, "`\\u` needs four hex digits"))?;
+                text.push(c);
+                self.at = start + len;
+            }
+            Some(c) if !c.is_alphanumeric() => text.push(c),
+            // As in a Windows path.
+            other => text.extend(['\\'].into_iter().chain(other)),
+        }
+        Ok(())
+    }
+
+    fn bracketed(&mut self) -> Result<Filter> {
+        self.skip_spaces();
+        let word = self.word();
+        let attribute = match &*word.to_lowercase() {
+            "name" => Attribute::Name,
+            "value" => Attribute::Value,
+            "description" => Attribute::Description,
+            "id" => Attribute::Id,
+            "role" => Attribute::Role,
+            _ => return self.state(word),
+        };
+        self.skip_spaces();
+        let test = self.test(attribute)?;
+        self.expect("]")?;
+        Ok(Filter::Attribute(attribute, test))
+    }
+
+    fn state(&mut self, word: &str) -> Result<Filter> {
+        let Some((mask, set)) = States::meaning(word) else {
+            let attributes = ["name", "value", "description", "id", "role"];
+            let known = States::vocabulary().chain(attributes);
+            let error = self.unknown(word, "a state or an attribute", known);
+            let number = word.strip_prefix(['e', 'w']).and_then(|n| n.parse::<u64>().ok());
+            return Err(match number {
+                Some(_) => error.next(format!("give either the ref alone, {word}, or a selector")),
+                None => error,
+            });
+        };
+        let state = Filter::State { mask, set };
+        self.skip_spaces();
+        let filter = match self.eat("=").then(|| self.operand()).transpose()?.as_deref() {
+            None | Some("true") => state,
+            Some("false") => {
+                Filter::Not(vec![vec![Step { filters: vec![state], ..Step::default() }]])
+            }
+            Some(_) => return Err(self.error("a state is either true or false")),
+        };
+        self.expect("]")?;
+        Ok(filter)
+    }
+
+    fn test(&mut self, attribute: Attribute) -> Result<Test> {
+        let partial: [(_, fn(String) -> Test); 3] =
+            [("*=", Test::Contains), ("^=", Test::StartsWith), ("$=", Test::EndsWith)];
+        for (operator, test) in partial {
+            if self.eat(operator) {
+                return Ok(test(self.operand()?.to_lowercase()));
+            }
+        }
+        if !self.eat("=") {
+            return Err(self.error("expected `=`, `*=`, `^=` or `$=`"));
+        }
+        self.skip_spaces();
+        if self.peek() == Some('/') {
+            return self.regex();
+        }
+        let operand = self.operand()?;
+        Ok(Test::Equals(match (attribute, Role::parse(&operand)) {
+            (Attribute::Role, Some(role)) => role.to_string(),
+            _ => operand,
+        }))
+    }
+
+    fn operand(&mut self) -> Result<String> {
+        self.skip_spaces();
+        match self.string()? {
+            Some(text) => Ok(text),
+            None => match self.take_while(|c| c != ']').trim() {
+                "" => Err(self.error("expected a value")),
+                bare => Ok(bare.to_owned()),
+            },
+        }
+    }
+
+    fn regex(&mut self) -> Result<Test> {
+        let start = self.at;
+        self.next();
+        loop {
+            match self.next() {
+                None => return Err(self.error_at(start, "this `/` is never closed")),
+                Some('\\') => _ = self.next(),
+                Some('/') => break,
+                Some(_) => {}
+            }
+        }
+        let mut builder = RegexBuilder::new(&self.source[start + 1..self.at - 1]);
+        builder.case_insensitive(self.eat("i")).size_limit(MAX_REGEX_BYTES);
+        builder.build().map(Test::Matches).map_err(|error| {
+            let reason = error.to_string();
+            let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            self.error_at(start, format!("bad regular expression: {reason}"))
+        })
+    }
+
+    fn function(&mut self) -> Result<Filter> {
+        let name = self.word();
+        let direction = match name {
+            "nth" => return self.nth(),
+            "has" => return self.argument(true).map(Filter::Has),
+            "not" => return self.argument(false).map(Filter::Not),
+            "right-of" => Direction::Right,
+            "left-of" => Direction::Left,
+            "below" => Direction::Below,
+            "above" => Direction::Above,
+            _ => {
+                let known = ["has", "not", "nth", "right-of", "left-of", "below", "above"];
+                let error = self.unknown(name, "a filter", known.into_iter());
+                return Err(match States::meaning(name) {
+                    Some(_) => error.next(format!("a state goes in brackets: [{name}]")),
+                    None => error,
+                });
+            }
+        };
+        Ok(Filter::Beside(direction, self.argument(false)?))
+    }
+
+    fn nth(&mut self) -> Result<Filter> {
+        self.expect("(")?;
+        self.skip_spaces();
+        let start = self.at;
+        let Ok(number @ 1..) = self.word().parse() else {
+            return Err(self.error_at(start, "nth takes a number, and counts from 1"));
+        };
+        self.expect(")")?;
+        Ok(Filter::Nth(number))
+    }
+
+    fn argument(&mut self, relative: bool) -> Result<Alternatives> {
+        self.expect("(")?;
+        if self.nesting == MAX_NESTING {
+            return Err(self.error(format!("filters nest more than {MAX_NESTING} deep")));
+        }
+        self.nesting += 1;
+        let inner = self.alternatives(relative)?;
+        self.nesting -= 1;
+        self.expect(")")?;
+        Ok(inner)
+    }
+}

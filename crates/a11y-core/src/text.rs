@@ -1,0 +1,125 @@
+//! Writing an app's text so that it stays text, and comparing names as people do.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// Whether a character could end a line, drive a terminal or reorder what is around it.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn push_escaped(out: &mut String, c: char) {
+    match c {
+        '"' => out.push_str("\\\""),
+        '\\' => out.push_str("\\\\"),
+        '\n' => out.push_str("\\n"),
+        '\t' => out.push_str("\\t"),
+        '\r' => out.push_str("\\r"),
+        c if is_unsafe(c) => _ = write!(out, "\\u{:04x}", u32::from(c)),
+        c => out.push(c),
+    }
+}
+
+/// A JSON string, which is also how a selector spells it.
+pub fn quote(text: &str) -> String {
+    let mut out = String::with_capacity(text.len() + 2);
+    out.push('"');
+    text.chars().for_each(|c| push_escaped(&mut out, c));
+    out.push('"');
+    out
+}
+
+/// [`quote`] of the start of `text`, for a message.
+pub fn quote_short(text: &str) -> String {
+    match clip(text, 200) {
+        start if start.len() < text.len() => format!("{}…", quote(start)),
+        whole => quote(whole),
+    }
+}
+
+/// `text` bare if it is one plain word, else quoted.
+pub fn word(text: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_alphanumeric() || "-_.+".contains(c);
+    let bare = !text.is_empty() && text.len() <= 80 && text.chars().all(plain);
+    if bare { text.into() } else { quote_short(text).into() }
+}
+
+/// A caller's own words, such as a selector, kept to one line.
+pub fn one_line(text: &str) -> String {
+    text.replace(is_unsafe, " ")
+}
+
+/// A table cell. Escaped quotes and brackets keep it from posing as a control with a ref.
+pub(crate) fn push_cell(out: &mut String, text: &str) {
+    for c in text.chars() {
+        if matches!(c, '|' | '[') {
+            out.push('\\');
+        }
+        push_escaped(out, c);
+    }
+}
+
+/// The first `limit` characters.
+pub fn clip(text: &str, limit: usize) -> &str {
+    text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
+}
+
+/// A name without what does not count: case, spacing, mnemonics, a final `…`, `...` or `:`.
+pub fn normalise(name: &str) -> String {
+    let mut name = name.trim();
+    while let Some(rest) = ["…", "...", ":", "："].iter().find_map(|end| name.strip_suffix(end))
+    {
+        name = rest.trim_end();
+    }
+    let mut out = String::with_capacity(name.len());
+    let mut chars = without_bracketed_mnemonic(name).chars().peekable();
+    while let Some(c) = chars.next() {
+        let mnemonic = matches!(c, '&' | '_') && chars.peek().is_some_and(|c| c.is_alphabetic());
+        if c.is_whitespace() {
+            if !out.ends_with(' ') {
+                out.push(' ');
+            }
+        } else if !mnemonic {
+            out.extend(c.to_lowercase());
+        }
+    }
+    out
+}
+
+/// East Asian menus put the mnemonic after the name: `保存(S)`, `保存(&S)`.
+fn without_bracketed_mnemonic(name: &str) -> &str {
+    let Some((start, rest)) = name.rsplit_once('(') else { return name };
+    let letter = rest.trim_start_matches(['&', '_']).as_bytes();
+    let after_other_script = start.chars().next_back().is_some_and(|c| !c.is_ascii());
+    match letter {
+        [key, b')'] if key.is_ascii_uppercase() && after_other_script => start,
+        _ => name,
+    }
+}
+
+/// Those of `choices` whose name is `wanted`: exactly if there are any, else loosely.
+pub fn named<'a, T: Copy>(wanted: &str, choices: &[T], name: impl Fn(T) -> &'a str) -> Vec<T> {
+    let those = |test: &dyn Fn(&str) -> bool| -> Vec<T> {
+        choices.iter().copied().filter(|&choice| test(name(choice))).collect()
+    };
+    let exact = those(&|name| name == wanted);
+    let loose = normalise(wanted);
+    if exact.is_empty() && !loose.is_empty() {
+        those(&|name| normalise(name) == loose)
+    } else {
+        exact
+    }
+}
+
+/// The known word that `word` is most likely a slip for.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = clip(word, 80).to_lowercase();
+    let scored = known.into_iter().map(|known| (strsim::jaro_winkler(&word, known), known));
+    scored.filter(|(score, _)| *score > 0.82).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}
+
+/// `1 row`, `2 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}

@@ -1,0 +1,166 @@
+//! A forest of elements, stored in reading order, so that a subtree is a range of ids.
+
+use std::ops::{Index, IndexMut, Range};
+
+use crate::{Branch, Element, Fields, Handle, Result, Role, States};
+
+/// An element's place in one [`Tree`].
+pub type NodeId = usize;
+
+/// Reads the costly fields of elements, when they turn out to be needed.
+pub trait Load {
+    fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()>;
+}
+
+#[derive(Clone, Debug)]
+struct Node {
+    element: Element,
+    parent: Option<NodeId>,
+    end: NodeId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    nodes: Vec<Node>,
+}
+
+impl Tree {
+    pub fn new(roots: impl IntoIterator<Item = Branch>) -> Self {
+        let mut tree = Self::default();
+        roots.into_iter().for_each(|root| tree.push(root, None));
+        tree
+    }
+
+    fn push(&mut self, branch: Branch, parent: Option<NodeId>) {
+        let id = self.nodes.len();
+        self.nodes.push(Node { element: branch.element, parent, end: id });
+        branch.children.into_iter().for_each(|child| self.push(child, Some(id)));
+        self.nodes[id].end = self.nodes.len();
+    }
+
+    pub fn ids(&self) -> Range<NodeId> {
+        0..self.nodes.len()
+    }
+
+    /// `id` and all that is inside it.
+    pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
+        id..self.nodes[id].end
+    }
+
+    pub fn descendants(&self, id: NodeId) -> Range<NodeId> {
+        id + 1..self.nodes[id].end
+    }
+
+    fn siblings(&self, within: Range<NodeId>) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        let Range { start, end } = within;
+        let inside = move |id: NodeId| (id < end).then_some(id);
+        std::iter::successors(inside(start), move |&id| inside(self.nodes[id].end))
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        self.siblings(self.ids())
+    }
+
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        self.siblings(self.descendants(id))
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        self.nodes[id].parent
+    }
+
+    /// `id`, its parent, and so on up to its window.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(Some(id), |&id| self.parent(id))
+    }
+
+    pub fn root_of(&self, id: NodeId) -> NodeId {
+        self.lineage(id).last().unwrap_or(id)
+    }
+
+    pub fn by_handle(&self, handle: &Handle) -> Option<NodeId> {
+        self.ids().find(|&id| self[id].handle == *handle)
+    }
+
+    /// The innermost focused element among `within`.
+    pub fn focused(&self, within: Range<NodeId>) -> Option<NodeId> {
+        within.rev().find(|&id| self[id].is(States::FOCUSED))
+    }
+
+    pub fn is_header_row(&self, id: NodeId) -> bool {
+        let mut cells = self.children(id).map(|cell| &self[cell]);
+        self[id].role == Role::Row
+            && cells.clone().any(|cell| cell.role == Role::ColumnHeader)
+            && cells.all(|cell| cell.role == Role::ColumnHeader || cell.name.is_empty())
+    }
+
+    /// The children that a range counts, each with its number from 0. Header rows have none.
+    pub fn items(&self, id: NodeId) -> impl Iterator<Item = (usize, NodeId)> + '_ {
+        let table = self[id].role == Role::Table;
+        let counted = move |&child: &NodeId| {
+            !table || (self[child].role == Role::Row && !self.is_header_row(child))
+        };
+        let numbered = |(nth, child): (usize, NodeId)| (self[child].position.unwrap_or(nth), child);
+        self.children(id).filter(counted).enumerate().map(numbered)
+    }
+
+    /// How many items there are, read or not.
+    pub fn item_count(&self, id: NodeId) -> usize {
+        self[id].size.map_or_else(|| self.items(id).count(), |size| size.rows)
+    }
+
+    /// Whether something directly inside `id` was not read.
+    pub fn is_cut(&self, id: NodeId) -> bool {
+        let element = &self[id];
+        element.unread.is_some() || element.size.is_some_and(|s| s.rows > self.items(id).count())
+    }
+
+    /// Reads those of `fields` that the elements lack, in one request.
+    pub fn load(
+        &mut self,
+        ids: impl IntoIterator<Item = NodeId>,
+        fields: Fields,
+        loader: &dyn Load,
+    ) -> Result<()> {
+        let mut ids: Vec<_> = ids.into_iter().collect();
+        ids.retain(|&id| !self[id].lacks(fields).is_empty());
+        if ids.is_empty() {
+            return Ok(());
+        }
+        ids.sort_unstable();
+        let wanted = |(id, _): &(NodeId, _)| ids.binary_search(id).is_ok();
+        let nodes = self.nodes.iter_mut().enumerate().filter(wanted);
+        let mut elements: Vec<_> = nodes.map(|(_, node)| &mut node.element).collect();
+        loader.load(&mut elements, fields)?;
+        elements.into_iter().for_each(|element| element.known |= fields);
+        Ok(())
+    }
+
+    /// Removes the leaves that `unwanted` picks. Ids change.
+    pub(crate) fn remove_leaves(&mut self, unwanted: impl Fn(NodeId) -> bool) {
+        let mut kept_before = vec![0];
+        for id in self.ids() {
+            kept_before.push(kept_before[id] + usize::from(!unwanted(id)));
+        }
+        let mut old_ids = 0..;
+        self.nodes.retain_mut(|node| {
+            node.parent = node.parent.map(|parent| kept_before[parent]);
+            node.end = kept_before[node.end];
+            old_ids.next().is_some_and(|id| !unwanted(id))
+        });
+    }
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Element;
+
+    fn index(&self, id: NodeId) -> &Element {
+        &self.nodes[id].element
+    }
+}
+
+impl IndexMut<NodeId> for Tree {
+    fn index_mut(&mut self, id: NodeId) -> &mut Element {
+        &mut self.nodes[id].element
+    }
+}

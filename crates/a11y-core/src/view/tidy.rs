@@ -1,0 +1,146 @@
+//! Drops what a person would not see as a thing of its own: wrappers, hidden parts, repeats.
+
+use crate::text::normalise;
+use crate::{Branch, Element, Role, States, Traits};
+
+pub(super) fn root(mut window: Branch, hidden: bool) -> Branch {
+    contents(&mut window, hidden);
+    window
+}
+
+fn contents(branch: &mut Branch, hidden: bool) {
+    let mut children = Vec::with_capacity(branch.children.len());
+    // Several toolkits mark only the outermost element.
+    let inherited = branch.element.states & (States::DISABLED | States::HIDDEN);
+    for mut child in std::mem::take(&mut branch.children) {
+        child.element.states |= inherited;
+        tidy(child, hidden, &mut children);
+    }
+    branch.children = join_runs(children, branch.element.traits.contains(Traits::INLINE));
+}
+
+/// Adds to `out` what stands for `branch`: itself, its contents, or nothing.
+fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
+    if branch.element.is(States::HIDDEN) && !hidden {
+        return;
+    }
+    contents(&mut branch, hidden);
+    let element = &mut branch.element;
+    if !element.traits.contains(Traits::INLINE) {
+        trim(&mut element.name);
+    }
+    if element.role.is_toggle() {
+        element.states |= States::CHECKABLE;
+    }
+    if element.role == Role::Generic && !element.name.is_empty() {
+        element.role = Role::Group;
+    }
+    name_from_contents(&mut branch);
+    drop_repeats(&mut branch);
+    if is_wrapper(&branch) {
+        out.append(&mut branch.children);
+    } else {
+        out.push(branch);
+    }
+}
+
+fn trim(name: &mut String) {
+    if name.trim().len() < name.len() {
+        *name = name.trim().to_owned();
+    }
+}
+
+fn is_text(branch: &Branch) -> bool {
+    branch.element.role == Role::Text && branch.children.is_empty()
+}
+
+/// Makes one text of the runs that styling splits a sentence into.
+fn join_runs(children: Vec<Branch>, still_inline: bool) -> Vec<Branch> {
+    let is_run = |b: &Branch| is_text(b) && b.element.traits.contains(Traits::INLINE);
+    let mut joined: Vec<Branch> = Vec::with_capacity(children.len());
+    for child in children {
+        match joined.last_mut() {
+            Some(last) if is_run(last) && is_run(&child) => {
+                last.element.name.push_str(&child.element.name);
+            }
+            _ => joined.push(child),
+        }
+    }
+    if !still_inline {
+        for run in joined.iter_mut().filter(|child| is_run(child)) {
+            run.element.traits -= Traits::INLINE;
+            trim(&mut run.element.name);
+        }
+        joined.retain(|child| !is_text(child) || !child.element.name.is_empty());
+    }
+    joined
+}
+
+fn name_from_contents(branch: &mut Branch) {
+    let Branch { element, children } = branch;
+    let role = element.role;
+    if role.is_cell() && !children.is_empty() && children.iter().all(is_text) {
+        let texts: Vec<_> = children.drain(..).map(|text| text.element.name).collect();
+        element.name = texts.join(" ");
+    }
+    let takes_name = (role.is_control() && !role.has_value())
+        || (role.is_item() && role != Role::Row)
+        || matches!(role, Role::Heading | Role::Tooltip);
+    if !takes_name || !element.name.is_empty() {
+        return;
+    }
+    // Text that follows a link is the rest of a sentence, not a title.
+    let mut leading = children.iter().take_while(|child| child.element.role != Role::Link);
+    let icon = || children.iter().position(|child| child.element.role == Role::Img);
+    if let Some(at) = leading.position(is_text).or_else(icon) {
+        element.name = children.remove(at).element.name;
+    }
+}
+
+/// Drops the text and icons that only say again what the element's own line says.
+fn drop_repeats(branch: &mut Branch) {
+    let Branch { element, children } = branch;
+    let is_passive = |child: &Branch| is_text(child) || child.element.role == Role::Img;
+    if !children.iter().any(is_passive) {
+        return;
+    }
+    let role = element.role;
+    let atomic = (role.is_control() && role != Role::Tab) || role == Role::Heading;
+    let says = |said: &str, text: &str| {
+        let (said, text) = (normalise(said), normalise(text));
+        if atomic { said.contains(&text) } else { said == text }
+    };
+    let mut repeated_once = false;
+    children.retain(|child| {
+        if !is_passive(child) || role.is_cell() {
+            return true;
+        }
+        if atomic && (child.element.role == Role::Img || role == Role::Textbox) {
+            return false;
+        }
+        let shown = [Some(&element.name), element.value.as_ref()];
+        let repeat = !repeated_once
+            && shown.iter().flatten().any(|s| !s.is_empty() && says(s, &child.element.name));
+        repeated_once |= repeat && !atomic;
+        !repeat
+    });
+}
+
+fn is_wrapper(branch: &Branch) -> bool {
+    let Element { role, name, unread, size, traits, .. } = &branch.element;
+    let is = |states| branch.element.is(states);
+    if unread.is_some() || size.is_some() || traits.contains(Traits::SURFACE) {
+        return false;
+    }
+    match role {
+        Role::Separator => !is(States::FOCUSABLE),
+        Role::Text => name.is_empty() || !branch.children.is_empty(),
+        _ if !name.is_empty() => false,
+        Role::Generic | Role::Group | Role::Form | Role::Region | Role::Tabpanel => true,
+        Role::Row => branch.children.is_empty(),
+        Role::Img => !is(States::FOCUSABLE),
+        Role::ListItem => branch.children.len() <= 1 && !is(States::FOCUSABLE),
+        Role::Textbox | Role::Table | Role::Tree | Role::Document | Role::Listbox => false,
+        _ => branch.children.is_empty() && role.is_landmark(),
+    }
+}

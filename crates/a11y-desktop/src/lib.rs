@@ -1,0 +1,95 @@
+//! Read and operate desktop apps through the accessibility tree.
+//!
+//! Calls block, need no runtime, and end by a deadline. Each one reads the app afresh, and each
+//! action reports what was seen to come of it.
+//!
+//! ```no_run
+//! use a11y_desktop::{Desktop, Verdict};
+//!
+//! let contacts = Desktop::new().window("contacts");
+//! println!("{}", contacts.tree()?);
+//!
+//! let name = contacts.locator(r#"textbox "Full name""#);
+//! assert_eq!(name.set("Zoë Ångström")?.verdict, Verdict::Verified);
+//!
+//! let saved = contacts.locator(r#"button "Save""#).expect(r#"text "Saved""#).click()?;
+//! println!("{saved}");
+//! # Ok::<(), a11y_desktop::Error>(())
+//! ```
+//!
+//! A selector is a role and a name as they start a line of the tree, with filters such as
+//! `row:has(cell "INV-42") button "Pay"`. Put text that is not your own into one with [`quote`].
+
+#![warn(missing_docs)]
+
+mod locator;
+mod window;
+
+use std::fmt;
+use std::sync::Arc;
+
+use a11y_core::Cancel;
+pub use a11y_core::{Code, Error, Result};
+pub use a11y_engine::{
+    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, Listing, Matches, Outcome, Reading, Until,
+    Verdict, Via, Waited, WindowInfo,
+};
+use a11y_engine::{Call, Caller, Engine};
+
+pub use locator::Locator;
+pub use window::Window;
+
+/// `text` as a string in a selector, whatever characters it holds.
+///
+/// ```
+/// let selector = format!("button {}", a11y_desktop::quote(r#"Say "hi""#));
+/// assert_eq!(selector, r#"button "Say \"hi\"""#);
+/// ```
+pub fn quote(text: &str) -> String {
+    a11y_core::text::quote(text)
+}
+
+/// The desktop that this process runs on. Clones share their connections and refs, and can be used
+/// from many threads.
+#[derive(Clone)]
+pub struct Desktop(Arc<(Engine, Caller)>);
+
+impl Desktop {
+    /// Connects to nothing yet. With no desktop, each call fails with [`Code::NoDesktop`].
+    pub fn new() -> Self {
+        Self(Arc::new((Engine::new(a11y_platform::backends()), Caller::default())))
+    }
+
+    /// The apps and their windows.
+    pub fn apps(&self) -> Result<Apps> {
+        self.call().apps()
+    }
+
+    /// What works on this machine, and the fix for what does not.
+    pub fn doctor(&self) -> Diagnosis {
+        self.call().doctor()
+    }
+
+    /// An app or a window: part of an app's name or of a title, a ref such as `w1`, or `pid:4242`.
+    /// It is looked up on each use, so it need not be open yet.
+    pub fn window(&self, name: impl Into<String>) -> Window {
+        Window::new(self.clone(), name.into())
+    }
+
+    fn call(&self) -> Call<'_> {
+        let (engine, caller) = &*self.0;
+        engine.call(caller, Cancel::default())
+    }
+}
+
+impl Default for Desktop {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Desktop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Desktop").finish_non_exhaustive()
+    }
+}

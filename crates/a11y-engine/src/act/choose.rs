@@ -1,0 +1,189 @@
+//! `set` on a control whose value is one of several: a combo box, a list, tabs or radio buttons.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, NativeId};
+use a11y_core::keys::{Chord, Key};
+use a11y_core::text::{named, normalise, quote_short};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Tree};
+
+use super::Act;
+use super::settle::Goal;
+
+const MOST_LISTED: usize = 30;
+/// Separators and disabled options make the arrow keys skip, so the way may need correcting.
+const MOST_CORRECTIONS: usize = 5;
+
+fn options(tree: &Tree) -> Vec<NodeId> {
+    let is_option = |role: Role| {
+        matches!(role, Role::Option | Role::ListItem | Role::Row) || role.is_menu_item()
+    };
+    tree.ids().skip(1).filter(|&id| is_option(tree[id].role)).collect()
+}
+
+/// A row goes by its first cell that has text.
+fn title(tree: &Tree, id: NodeId) -> &str {
+    tree.subtree(id).map(|part| &*tree[part].name).find(|name| !name.is_empty()).unwrap_or_default()
+}
+
+/// The one of `choices` that `value` names.
+fn pick(tree: &Tree, choices: &[NodeId], value: &str, within: &str) -> Result<NodeId> {
+    let wanted = quote_short(value);
+    match named(value, choices, |id| title(tree, id))[..] {
+        [only] if tree[only].is(States::DISABLED) => {
+            Err(Error::new(Code::Disabled, format!("{wanted} is disabled in {within}")))
+        }
+        [only] => Ok(only),
+        [] => {
+            let (mut likeliest, part) =
+                (choices.to_vec(), normalise(a11y_core::text::clip(value, 3)));
+            if likeliest.len() > MOST_LISTED {
+                likeliest.sort_by_key(|&id| !normalise(title(tree, id)).starts_with(&part));
+            }
+            let names: Vec<_> = likeliest
+                .iter()
+                .take(MOST_LISTED)
+                .map(|&id| quote_short(title(tree, id)))
+                .collect();
+            let more = if choices.len() > MOST_LISTED {
+                format!(", … of {}", choices.len())
+            } else {
+                String::new()
+            };
+            let cut =
+                choices.first().and_then(|&id| tree.parent(id)).filter(|&list| tree.is_cut(list));
+            Err(Error::new(Code::NotFound, format!("{within} has no choice {wanted}"))
+                .seeing([format!("choices: {}{more}", names.join(", "))])
+                .seeing(cut.map(|list| {
+                    format!("not all searched: it has {} rows", tree.item_count(list))
+                })))
+        }
+        ref several => Err(Error::new(
+            Code::Ambiguous,
+            format!("{within} has {} choices named {wanted}", several.len()),
+        )
+        .next("click the one that you mean")),
+    }
+}
+
+impl Act<'_> {
+    pub(super) fn choose_inside(&mut self, value: &str) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        let is_choice = |element: &Element| match element.role {
+            Role::Tab | Role::Radio => true,
+            role => role.is_item() && element.is(States::SELECTABLE),
+        };
+        let holds_choices =
+            !matches!(self.element().role, Role::Window | Role::Dialog | Role::Document);
+        let mut choices = Vec::new();
+        // A tab's page may hold choices of its own.
+        let mut inside = tree.descendants(self.target).filter(|_| holds_choices).peekable();
+        while let Some(id) = inside.next() {
+            if is_choice(&tree[id]) {
+                choices.push(id);
+                while tree[id].role == Role::Tab
+                    && inside.next_if(|inner| tree.subtree(id).contains(inner)).is_some()
+                {
+                }
+            }
+        }
+        if choices.is_empty() {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("{} holds no value that can be set", self.brief()),
+            )
+            .next("click it, or set a control inside it"));
+        }
+        self.narrow_to(pick(tree, &choices, value, &self.brief())?)?;
+        if self.element().role == Role::Radio { self.set_checked(true) } else { self.select_goal() }
+    }
+
+    pub(super) fn choose_in_combobox(&mut self, value: &str) -> Result<Goal> {
+        let (tree, brief) = (&self.look.view.tree, self.brief());
+        let field = tree.subtree(self.target).find(|&id| tree[id].is(States::EDITABLE));
+        let closed = self.call.glance(self.element(), true)?.tree;
+        let choices = options(&closed);
+        let picked = (!choices.is_empty()).then(|| pick(&closed, &choices, value, &brief));
+        let chosen = match (picked, field) {
+            _ if self.element().value.as_deref() == Some(value) => value.to_owned(),
+            (Some(Ok(option)), _) if self.deliver_to(&closed[option], &Action::Choose)? => {
+                title(&closed, option).to_owned()
+            }
+            (_, Some(field)) => {
+                self.narrow_to(field)?;
+                return self.set_text(value);
+            }
+            (Some(Err(error)), None) => return Err(error),
+            (_, None) => self.choose_in_popup(value)?,
+        };
+        let wanted = quote_short(&chosen);
+        let shows = move |tree: &Tree, id| {
+            tree.subtree(id).any(|part| tree[part].value.as_ref() == Some(&chosen))
+        };
+        Ok(Goal::state(format!("set {brief}"), wanted, shows))
+    }
+
+    /// The combo box, once it shows its options.
+    fn opened(&mut self) -> Result<Option<Tree>> {
+        let tree = self.call.glance(self.element(), false)?.tree;
+        let any_in_view = options(&tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
+        Ok(any_in_view.then_some(tree))
+    }
+
+    /// Opens the list and chooses as a person would. It is closed again whatever happens.
+    fn choose_in_popup(&mut self, value: &str) -> Result<String> {
+        let window = self.bring_forward(false)?;
+        if self.opened()?.is_none() {
+            self.activate()?;
+        }
+        let Some(open) = self.soon(Self::opened)? else {
+            let message = format!("opened {}, but it showed no choices", self.brief());
+            return Err(Error::new(Code::Unsupported, message)
+                .next("read the window, and click the choice")
+                .after_sending());
+        };
+        let chosen = self.choose_shown(window, open, value);
+        if chosen.is_err() && self.opened().is_ok_and(|open| open.is_some()) {
+            self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+            self.soon(|act| Ok(act.opened()?.is_none().then_some(())))?;
+        }
+        chosen
+    }
+
+    fn choose_shown(&mut self, window: NativeId, mut open: Tree, value: &str) -> Result<String> {
+        let option = pick(&open, &options(&open), value, &self.brief())?;
+        let name = title(&open, option).to_owned();
+        if self.deliver_to(&open[option], &Action::Choose)? {
+            return Ok(name);
+        }
+        self.notes.push("used the keyboard, as the app has no other way to choose".to_owned());
+        // How many options down from the highlighted one the wanted one is.
+        let distance = |tree: &Tree| {
+            let choices = options(tree);
+            let at = |states| choices.iter().position(|&id| tree[id].is(states));
+            let wanted = choices.iter().position(|&id| title(tree, id) == name)?;
+            Some(
+                wanted as isize
+                    - at(States::SELECTED).or(at(States::FOCUSED)).map_or(-1, |at| at as isize),
+            )
+        };
+        for _ in 0..MOST_CORRECTIONS {
+            let Some(steps) = distance(&open) else { break };
+            if steps == 0 {
+                self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
+                return Ok(name);
+            }
+            let arrow = Chord::from(if steps > 0 { Key::Down } else { Key::Up });
+            self.press(window, &vec![arrow; steps.unsigned_abs()], Duration::ZERO)?;
+            let moved =
+                self.soon(|act| Ok(act.opened()?.filter(|now| distance(now) != Some(steps))))?;
+            let Some(moved) = moved else { break };
+            open = moved;
+        }
+        Err(Error::new(
+            Code::Unsupported,
+            format!("the arrow keys did not reach {} in {}", quote_short(&name), self.brief()),
+        )
+        .next("click it to open it, then click the choice"))
+    }
+}

@@ -1,0 +1,78 @@
+//! `click`.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Click};
+use a11y_core::{Error, NodeId, Result, Role, States, Tree};
+
+use super::settle::Goal;
+use super::{Act, ActOptions, Outcome};
+use crate::{Call, Place};
+
+const NO_ACTION: &str = "it has no action of its own";
+
+impl<'a> Call<'a> {
+    /// With a `pointer` click, the pointer is used whatever else the element offers.
+    pub fn click(
+        &self,
+        place: &Place,
+        pointer: Option<&Click>,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
+        place.required_target()?;
+        if pointer.is_some_and(|click| !(1..=3).contains(&click.count)) {
+            return Err(Error::invalid("count must be 1, 2 or 3"));
+        }
+        let mut act = self.begin(place, options, Duration::ZERO)?;
+        let did = format!("clicked {}", act.brief());
+        let (tree, element) = (&act.look.view.tree, act.element());
+        let role = element.role;
+        let in_combobox =
+            tree.lineage(act.target).skip(1).any(|id| tree[id].role == Role::Combobox);
+        let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
+        if let Some(click) = pointer {
+            act.pointer(click, None)?;
+        } else if selects && in_combobox {
+            if !act.own_action(&Action::Choose)? {
+                act.pointer(&Click::default(), Some(NO_ACTION))?;
+            }
+        } else if selects {
+            act.select()?;
+            return act.finish(Goal::hoped(did, is_selected));
+        } else {
+            act.activate()?;
+        }
+        let is_field = matches!(role, Role::Textbox | Role::Spinbutton) && pointer.is_none();
+        act.finish(match is_field {
+            true => Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)),
+            false => Goal::effect(did),
+        })
+    }
+}
+
+pub(super) fn is_selected(tree: &Tree, id: NodeId) -> bool {
+    // A tab may be a toggle button underneath.
+    tree[id].is(States::SELECTED) || (tree[id].role == Role::Tab && tree[id].is(States::CHECKED))
+}
+
+impl Act<'_> {
+    pub(super) fn activate(&mut self) -> Result<()> {
+        if !self.own_action(&Action::Activate)? {
+            self.pointer(&Click::default(), Some(NO_ACTION))?;
+        }
+        Ok(())
+    }
+
+    /// Reveals an item, and makes it the selected one.
+    pub(super) fn select(&mut self) -> Result<()> {
+        self.reveal()?;
+        let tree = &self.look.view.tree;
+        let is_alone =
+            |parent| tree.children(parent).all(|id| is_selected(tree, id) == (id == self.target));
+        let as_wanted = tree.parent(self.target).is_some_and(is_alone);
+        if !as_wanted && !self.own_action(&Action::Select)? {
+            self.pointer(&Click::default(), Some("the app has no sure way to select it"))?;
+        }
+        Ok(())
+    }
+}

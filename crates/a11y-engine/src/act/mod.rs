@@ -1,0 +1,170 @@
+//! The one action pipeline: resolve, check that it is usable, deliver, settle, read back, diff.
+//!
+//! Delivery is a ladder: the element's own action, then real input. It steps down only after a
+//! definite refusal, so nothing is ever sent twice.
+
+mod choose;
+mod click;
+mod input;
+mod journal;
+mod motion;
+mod outcome;
+mod set;
+mod settle;
+mod typing;
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Delivery};
+use a11y_core::diff::diff;
+use a11y_core::selector::Selector;
+use a11y_core::{Code, Element, Error, Fields, NodeId, Result, States};
+
+pub use journal::Journal;
+pub(crate) use motion::Motion;
+pub use outcome::{Outcome, Verdict, Via};
+
+use crate::look::{Breadth, Look};
+use crate::turns::Turn;
+use crate::waiting::{Found, Search, Waiter};
+use crate::{Call, LONG_WAIT, Place, USUAL_WAIT};
+
+#[derive(Clone, Debug, Default)]
+pub struct ActOptions {
+    pub timeout: Option<Duration>,
+    pub quiet: bool,
+    pub expect: Option<Selector>,
+}
+
+/// An action under way. It has the app to itself.
+struct Act<'a> {
+    call: Call<'a>,
+    options: &'a ActOptions,
+    /// The app just before the delivery.
+    look: Look,
+    target: NodeId,
+    waiter: Waiter,
+    via: Via,
+    notes: Vec<String>,
+    _turn: Option<Turn<'a>>,
+    real_input: Option<Turn<'a>>,
+}
+
+impl<'a> Call<'a> {
+    /// Waits for the target to be there and usable. With none, the target is a window.
+    /// `lasting` is how long the delivery itself may take.
+    fn begin(&self, place: &Place, options: &'a ActOptions, lasting: Duration) -> Result<Act<'a>> {
+        let timeout = options.timeout.unwrap_or(USUAL_WAIT);
+        let expecting = options
+            .expect
+            .as_ref()
+            .map_or(Duration::ZERO, |_| options.timeout.unwrap_or(LONG_WAIT));
+        self.allowing(timeout.max(lasting))?;
+        let mut call = self.clone();
+        call.deadline = a11y_core::Deadline::new(
+            timeout + expecting + lasting + crate::WORK,
+            self.cancel.clone(),
+        );
+        let last_window =
+            self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
+        let search =
+            Search { breadth: Breadth::App, exclusive: true, ..Search::new(place, timeout) };
+        let Found { look, value: target, turn } = call.search(&search, |look| {
+            let id = match &place.target {
+                Some(target) => call.locate(look, target)?,
+                None => call.window_for_keys(look, last_window.as_ref())?,
+            };
+            call.check_usable(look, id)?;
+            look.load_for_diff(&call)?;
+            look.view.tree.load([id], Fields::VALUE, &call)?;
+            Ok(id)
+        })?;
+        call.engine.memory.lock().of(look.scope.app.id).motion.note_drift(&look);
+        if let Some(journal) = call.journal {
+            journal.note_start(&look);
+        }
+        let waiter = Waiter::new(&call, Some(look.scope.app.id));
+        let (via, notes) = (Via::Nothing, Vec::new());
+        Ok(Act { call, options, look, target, waiter, via, notes, _turn: turn, real_input: None })
+    }
+}
+
+impl Act<'_> {
+    fn element(&self) -> &Element {
+        &self.look.view.tree[self.target]
+    }
+
+    fn brief(&self) -> String {
+        self.call.brief(&self.look, self.target)
+    }
+
+    /// Moves on to a part of the target, such as the option that a value names.
+    fn narrow_to(&mut self, id: NodeId) -> Result<()> {
+        self.target = id;
+        self.call.check_usable(&self.look, id)
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        if self.element().is(States::READONLY) {
+            return Err(Error::new(Code::ReadOnly, format!("{} is read-only", self.brief())));
+        }
+        Ok(())
+    }
+
+    /// Whether the app took the action. If not, certainly nothing happened.
+    fn perform_on(&mut self, element: &Element, action: &Action) -> Result<bool> {
+        if !self.look.window_of(self.target).has_tree() {
+            return Ok(false);
+        }
+        let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
+        let delivery =
+            delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
+        Ok(delivery == Delivery::Accepted)
+    }
+
+    /// Delivers by the target's own action, if it has one.
+    fn own_action(&mut self, action: &Action) -> Result<bool> {
+        self.deliver_to(&self.element().clone(), action)
+    }
+
+    fn deliver_to(&mut self, element: &Element, action: &Action) -> Result<bool> {
+        let accepted = self.perform_on(element, action)?;
+        if accepted && self.via == Via::Nothing {
+            self.via = Via::Action;
+        }
+        Ok(accepted)
+    }
+
+    /// Reads the app again after we have raised, focused or scrolled something, so that the action
+    /// gets no credit for that. The target must still be there and usable.
+    fn start_afresh(&mut self) -> Result<()> {
+        self.waiter.heard(&self.call.deadline.within(Duration::ZERO));
+        let look = self.call.look_again(&self.look)?;
+        let tree = &look.view.tree;
+        let same = diff(self.look.reading(), look.reading()).became[self.target].filter(|&id| {
+            let rebuilt = self.look.is_sole(self.target) && look.is_sole(id);
+            tree[id].handle == self.element().handle || rebuilt
+        });
+        let gone =
+            || Error::new(Code::Stale, format!("{} went before it could be used", self.brief()));
+        (self.target, self.look) = (same.ok_or_else(gone)?, look);
+        self.look.view.tree.load([self.target], Fields::VALUE, &self.call)?;
+        self.call.check_usable(&self.look, self.target)
+    }
+
+    /// Tries `attempt` until it gives something, for as long as a toolkit may need to react.
+    fn soon<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let until = self.call.deadline.within(Duration::from_millis(1500));
+        loop {
+            match attempt(self)? {
+                None if !until.is_over() => {
+                    drop(self.waiter.heard(&until.within(Duration::from_millis(20))))
+                }
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! `set`: makes any control hold a value, and reads it back.
+
+use std::time::Duration;
+
+use a11y_core::backend::Action;
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
+
+use super::click::is_selected;
+use super::settle::Goal;
+use super::typing::{check_typable, tidy_text, typing_time};
+use super::{Act, ActOptions, Outcome};
+use crate::{Call, Place};
+
+impl<'a> Call<'a> {
+    pub fn set(&self, place: &Place, value: &str, options: &'a ActOptions) -> Result<Outcome> {
+        place.required_target()?;
+        let value = tidy_text(value, "value")?;
+        let mut act = self.begin(place, options, typing_time(&value, Duration::ZERO))?;
+        act.check_writable()?;
+        let element = act.element();
+        let goal = match element.role {
+            Role::Combobox => act.choose_in_combobox(&value),
+            Role::Textbox => act.set_text(&value),
+            Role::Spinbutton | Role::Slider | Role::Scrollbar => act.set_number(&value),
+            Role::Progressbar | Role::Meter => {
+                Err(Error::new(Code::ReadOnly, format!("{} only shows a value", act.brief())))
+            }
+            role if role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE)) => {
+                act.set_selected(&value)
+            }
+            _ if element.is(States::CHECKABLE) => act.set_checked(parse_flag(&value)?),
+            _ => act.choose_inside(&value),
+        }?;
+        act.finish(goal)
+    }
+}
+
+fn parse_flag(value: &str) -> Result<bool> {
+    match &*value.trim().to_lowercase() {
+        "true" | "on" | "yes" | "1" | "checked" | "selected" => Ok(true),
+        "false" | "off" | "no" | "0" | "unchecked" => Ok(false),
+        _ => Err(Error::invalid(format!(
+            "this control takes true or false, not {}",
+            quote_short(value)
+        ))),
+    }
+}
+
+/// A plain decimal number without its insignificant zeros, so that no digit is lost to rounding.
+fn canonical_number(text: &str) -> Option<String> {
+    let text = text.trim();
+    let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let is_number = digits.contains(|c: char| c.is_ascii_digit())
+        && whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    let sign = if text.starts_with(['-', '−']) { "-" } else { "" };
+    is_number.then(|| {
+        format!("{sign}0{}.{}0", whole.trim_start_matches('0'), fraction.trim_end_matches('0'))
+    })
+}
+
+pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
+    let Some(value) = element.value.as_deref() else { return false };
+    // Leading zeros are part of a postcode or a phone number.
+    let padded =
+        wanted.starts_with('0') && wanted.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+    let same_number =
+        || canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(value));
+    match element.length {
+        Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
+        None => value == wanted || (!padded && !wanted.starts_with('+') && same_number()),
+    }
+}
+
+fn holds_number(element: &Element, wanted: f64) -> bool {
+    // Some toolkits keep single precision.
+    let is_wanted =
+        |number: f64| number == wanted || (wanted.fract() != 0.0 && number as f32 == wanted as f32);
+    let shown =
+        element.value.as_deref().and_then(canonical_number).and_then(|n| n.parse::<f64>().ok());
+    // A field may round what it shows and keep the rest. `1.000` may also be a thousand.
+    let shown_right = shown.is_none_or(|shown| is_wanted(shown) || is_wanted(shown * 1000.0));
+    element.number.or(shown).is_some_and(is_wanted) && shown_right
+}
+
+impl Act<'_> {
+    pub(super) fn set_text(&mut self, text: &str) -> Result<Goal> {
+        let (element, did) = (self.element(), format!("set {}", self.brief()));
+        let is_password = element.is(States::PASSWORD);
+        if text.contains('\n') && !element.is(States::MULTILINE) {
+            return Err(Error::invalid(format!(
+                "{} holds one line, and the value has a line break",
+                self.brief()
+            ))
+            .next("leave it out, and press Enter with key"));
+        }
+        let already = element.length.is_none() && element.value.as_deref() == Some(text);
+        if !already && !self.own_action(&Action::SetText(text.to_owned()))? {
+            self.retype(text)?;
+        }
+        if is_password {
+            return Ok(Goal::blind(did));
+        }
+        let wanted = text.to_owned();
+        Ok(Goal::state(did, quote_short(text), move |tree, id| holds_text(&tree[id], &wanted)))
+    }
+
+    fn retype(&mut self, text: &str) -> Result<()> {
+        check_typable(text)?;
+        if text.contains('\t') {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("{} must be typed into, and a tab would move the focus", self.brief()),
+            )
+            .next("use spaces"));
+        }
+        let window = self.focus()?;
+        self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
+        let mut clear = vec![Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') }];
+        clear.extend(text.is_empty().then(|| Key::Backspace.into()));
+        self.press(window, &clear, Duration::ZERO)?;
+        self.type_text(window, text, Duration::ZERO)
+    }
+
+    fn set_number(&mut self, value: &str) -> Result<Goal> {
+        let (element, brief) = (self.element().clone(), self.brief());
+        let is_typed_into =
+            element.role == Role::Spinbutton && element.traits.contains(Traits::TEXT);
+        // A date or a time is a spin button too.
+        let takes_only_numbers = element.number.is_some_and(|n| {
+            holds_number(&element, n)
+                && canonical_number(element.value.as_deref().unwrap_or_default()).is_some()
+        });
+        let Some(number) = canonical_number(value).and_then(|n| n.parse::<f64>().ok()) else {
+            if is_typed_into && !takes_only_numbers {
+                return self.set_text(value);
+            }
+            return Err(Error::invalid(format!(
+                "{brief} takes a number, not {}",
+                quote_short(value)
+            ))
+            .next("write it as in -1234.5, with no unit and no thousands separator"));
+        };
+        let limits = self.call.accessibility().details(&element, &self.call.deadline)?.limits;
+        if let Some(limits) = limits.filter(|limits| !limits.contains(&number)) {
+            let (least, most) = limits.into_inner();
+            return Err(Error::invalid(format!("{brief} takes {least} to {most}, not {number}")));
+        }
+        if !holds_number(&element, number) && !self.own_action(&Action::SetNumber(number))? {
+            if !is_typed_into {
+                return Err(Error::new(
+                    Code::Unsupported,
+                    format!("the app offers no way to set {brief}"),
+                )
+                .next("use the arrow keys"));
+            }
+            self.retype(&number.to_string())?;
+        }
+        Ok(Goal::state(format!("set {brief}"), number.to_string(), move |tree, id| {
+            holds_number(&tree[id], number)
+        }))
+    }
+
+    pub(super) fn set_checked(&mut self, wanted: bool) -> Result<Goal> {
+        let holds = move |element: &Element| {
+            element.is(States::CHECKED) == wanted && !element.is(States::MIXED)
+        };
+        if !holds(self.element()) {
+            if !wanted && matches!(self.element().role, Role::Radio | Role::MenuItemRadio) {
+                return Err(Error::invalid(format!("{} cannot be unchecked", self.brief()))
+                    .next("set another of its group"));
+            }
+            self.activate()?;
+        }
+        let word = if wanted { "checked" } else { "unchecked" };
+        Ok(Goal::state(format!("set {}", self.brief()), word.to_owned(), move |tree, id| {
+            holds(&tree[id])
+        }))
+    }
+
+    fn set_selected(&mut self, value: &str) -> Result<Goal> {
+        if !parse_flag(value)? {
+            return Err(Error::invalid(format!("{} can only be selected", self.brief()))
+                .next("select another"));
+        }
+        self.select_goal()
+    }
+
+    pub(super) fn select_goal(&mut self) -> Result<Goal> {
+        self.select()?;
+        Ok(Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected))
+    }
+}

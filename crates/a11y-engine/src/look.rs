@@ -1,0 +1,219 @@
+//! One fresh reading of an app. Nothing is answered from an earlier one.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use a11y_core::backend::Extra;
+use a11y_core::diff::Reading;
+use a11y_core::identity::{Identity, identify};
+use a11y_core::{Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Unread, View};
+use foldhash::HashMap;
+
+use crate::Call;
+use crate::scope::Scope;
+use crate::windows::{Survey, Window, about, mention};
+
+/// Values that are read to see what an action changed.
+const MOST_WATCHED: usize = 2000;
+/// How long an app gets, once, to describe what it builds only when asked.
+const WAKING: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(crate) struct Look {
+    pub(crate) scope: Scope,
+    pub(crate) view: View,
+    pub(crate) identities: Vec<Identity>,
+    /// How many elements there are of each likeness.
+    alike: OnceLock<HashMap<u64, usize>>,
+    /// One for each root of the view.
+    windows: Vec<Window>,
+    pub(crate) extra: Extra,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Breadth {
+    Scope,
+    /// An action may show in any window of its app.
+    App,
+}
+
+impl Look {
+    pub(crate) fn reading(&self) -> Reading<'_> {
+        Reading { tree: &self.view.tree, identities: &self.identities }
+    }
+
+    pub(crate) fn window_of(&self, id: NodeId) -> &Window {
+        let tree = &self.view.tree;
+        &self.windows[tree.roots().take_while(|&root| root <= id).count() - 1]
+    }
+
+    /// Whether nothing else in the app could be taken for `id`.
+    pub(crate) fn is_sole(&self, id: NodeId) -> bool {
+        let alike = self.alike.get_or_init(|| {
+            let mut counts = HashMap::default();
+            self.identities
+                .iter()
+                .for_each(|each| *counts.entry(each.likeness()).or_default() += 1);
+            counts
+        });
+        alike.get(&self.identities[id].likeness()) == Some(&1)
+    }
+
+    /// What is left of an app that has exited.
+    pub(crate) fn emptied(&self) -> Self {
+        let (view, identities, alike, windows, extra) = Default::default();
+        Self { scope: self.scope.clone(), view, identities, alike, windows, extra }
+    }
+
+    /// The modal dialog that keeps a person from using `id`.
+    pub(crate) fn blocker(&self, id: NodeId) -> Option<NodeId> {
+        let tree = &self.view.tree;
+        let modal = self.view.modal().filter(|&modal| !tree.subtree(modal).contains(&id))?;
+        let blocks = if tree.parent(modal).is_none() {
+            let window = self.window_of(id);
+            !window.is_popup() && !window.owners.contains(&tree[modal].handle)
+        } else {
+            // A page's dialog leaves the browser's own controls alone.
+            let page = tree.lineage(modal).find(|&outer| tree[outer].role == Role::Document);
+            let blocked = page.unwrap_or(tree.root_of(modal));
+            tree.descendants(blocked).contains(&id) && !tree.subtree(id).contains(&modal)
+        };
+        blocks.then_some(modal)
+    }
+
+    /// Reads what a later diff needs: the values, and the caret of the focused field.
+    pub(crate) fn load_for_diff(&mut self, call: &Call) -> Result<()> {
+        let tree = &mut self.view.tree;
+        let mut valued: Vec<_> = tree.ids().filter(|&id| tree[id].role.has_value()).collect();
+        valued.sort_by_key(|&id| tree[id].is(States::OFFSCREEN));
+        tree.load(valued.into_iter().take(MOST_WATCHED), Fields::VALUE, call)?;
+        let focused: Vec<_> = tree.ids().filter(|&id| tree[id].is(States::FOCUSED)).collect();
+        tree.load(focused, Fields::VALUE | Fields::SELECTION, call)
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn look(
+        &self,
+        scope: &Scope,
+        survey: &Survey,
+        breadth: Breadth,
+        extra: &Extra,
+    ) -> Result<Look> {
+        let mut look = self.look_once(scope, survey, breadth, extra)?;
+        let unbuilt = |look: &Look| {
+            let mut elements = look.view.in_scope().map(|id| &look.view.tree[id]);
+            elements.find(|e| e.unread == Some(Unread::NotBuilt)).map(|e| e.handle.clone())
+        };
+        if let Some(handle) = unbuilt(&look)
+            && self.engine.memory.lock().of(scope.app.id).waited_for.replace(handle.clone())
+                != Some(handle)
+        {
+            let until = self.deadline.within(WAKING);
+            while unbuilt(&look).is_some() && !until.is_over() {
+                until.pause(Duration::from_millis(50));
+                look = self.look_once(scope, survey, breadth, extra)?;
+            }
+        }
+        self.rebind_refs(&look)?;
+        Ok(look)
+    }
+
+    /// The same app again, all of it.
+    pub(crate) fn look_again(&self, earlier: &Look) -> Result<Look> {
+        let (survey, app) = (self.survey()?, &earlier.scope.app);
+        if !survey.apps.iter().any(|running| running.id == app.id) {
+            return Ok(earlier.emptied());
+        }
+        let read = self.look_once(&earlier.scope, &survey, Breadth::App, &earlier.extra).and_then(
+            |mut look| {
+                self.rebind_refs(&look)?;
+                look.load_for_diff(self)?;
+                Ok(look)
+            },
+        );
+        read.or_else(
+            |error| if error.code() == Code::Stale { Ok(earlier.emptied()) } else { Err(error) },
+        )
+    }
+
+    fn look_once(
+        &self,
+        scope: &Scope,
+        survey: &Survey,
+        breadth: Breadth,
+        extra: &Extra,
+    ) -> Result<Look> {
+        let mut listed = self.windows(&scope.app, survey)?;
+        let is_meant =
+            |window: &Window| scope.window.as_ref().is_none_or(|w| window.is_covered_by(w));
+        // A short-lived caller is given selectors that count over the whole app.
+        if breadth == Breadth::Scope && !self.caller.short_lived {
+            listed.retain(is_meant);
+        }
+        let roots: Vec<_> = listed.iter().filter(|w| w.has_tree()).map(|w| &w.element).collect();
+        let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
+        let mut fetched = fetched.map_err(|error| about(&scope.app, error))?.into_iter().peekable();
+        let (mut windows, mut branches) = (Vec::new(), Vec::new());
+        for window in listed {
+            let own = &window.element;
+            let bare = || (!window.has_tree()).then(|| Branch::from(own.clone()));
+            let Some(mut branch) =
+                fetched.next_if(|b| b.element.handle == own.handle).or_else(bare)
+            else {
+                continue;
+            };
+            if window.is_popup() && window.has_tree() && branch.children.is_empty() {
+                continue;
+            }
+            branch.element.role = own.role;
+            branch.element.states =
+                (branch.element.states - States::FOCUSED) | (own.states & States::MODAL);
+            branches.push(branch);
+            windows.push(window);
+        }
+        let mut view =
+            View::new(branches, extra.hidden, self).map_err(|error| about(&scope.app, error))?;
+        view.scope = view
+            .tree
+            .roots()
+            .zip(&windows)
+            .filter(|(_, w)| is_meant(w))
+            .map(|(id, _)| id)
+            .collect();
+        let identities = identify(&view.tree);
+        Ok(Look {
+            scope: scope.clone(),
+            view,
+            identities,
+            alike: OnceLock::new(),
+            windows,
+            extra: extra.clone(),
+        })
+    }
+
+    /// One element as it is now, with what is inside it. Far cheaper than a look at the app.
+    pub(crate) fn glance(&self, element: &Element, hidden: bool) -> Result<View> {
+        let extra = Extra { hidden, ..Extra::default() };
+        let fetched = self.accessibility().fetch(&[element], &extra, &self.deadline)?;
+        if fetched.is_empty() {
+            return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
+        }
+        View::new(fetched, hidden, self)
+    }
+}
+
+/// Fails if the scope has no window left.
+pub(crate) fn require_window(look: &Look) -> Result<()> {
+    let app = mention(&look.scope.app);
+    match &look.scope.window {
+        Some(handle) if !look.windows.iter().any(|window| window.element.handle == *handle) => {
+            Err(Error::new(Code::Stale, format!("that window of {app} has closed"))
+                .next("call apps"))
+        }
+        None if look.windows.is_empty() => {
+            Err(Error::new(Code::NotFound, format!("{app} shows no window")).next("call apps"))
+        }
+        _ => Ok(()),
+    }
+}

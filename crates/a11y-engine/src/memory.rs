@@ -1,0 +1,42 @@
+//! The little that is kept about an app between calls. None of it answers a read.
+
+use std::sync::Arc;
+
+use a11y_core::backend::{App, NativeId};
+use a11y_core::{AppId, Handle};
+use foldhash::{HashMap, HashSet};
+
+use crate::Call;
+use crate::act::Motion;
+use crate::look::Look;
+
+#[derive(Default)]
+pub(crate) struct Memory(HashMap<AppId, AppMemory>);
+
+#[derive(Default)]
+pub(crate) struct AppMemory {
+    pub(crate) had_tree: HashSet<NativeId>,
+    /// The unbuilt element that a read last waited for, so that it is waited for once.
+    pub(crate) waited_for: Option<Handle>,
+    pub(crate) motion: Motion,
+}
+
+impl Memory {
+    pub(crate) fn of(&mut self, app: AppId) -> &mut AppMemory {
+        self.0.entry(app).or_default()
+    }
+
+    pub(crate) fn keep_only(&mut self, running: &[App]) {
+        self.0.retain(|id, _| running.iter().any(|app| app.id == *id));
+    }
+}
+
+impl Call<'_> {
+    /// Keeps what the caller was last shown, to tell later what has changed since.
+    pub(crate) fn remember(&self, look: Look) -> Arc<Look> {
+        let look = Arc::new(look);
+        self.engine.memory.lock().of(look.scope.app.id).motion.rest_at(look.clone());
+        *self.caller.last_seen.lock() = Some(look.clone());
+        look
+    }
+}

@@ -1,0 +1,86 @@
+//! How replies point at elements.
+
+use a11y_core::backend::App;
+use a11y_core::outline::{self, Naming, Style};
+use a11y_core::text::quote_short;
+use a11y_core::{Element, NodeId, Role, States};
+
+use crate::Call;
+use crate::look::Look;
+use crate::windows::mention;
+
+pub(crate) struct Namer<'a> {
+    call: &'a Call<'a>,
+    look: &'a Look,
+    /// Whether the first window's line names the app.
+    pub(crate) with_heading: bool,
+}
+
+impl Naming for Namer<'_> {
+    fn reference(&mut self, id: NodeId) -> String {
+        self.call.engine.refs.lock().of_element(self.look, id).to_string()
+    }
+
+    /// A short-lived caller's refs end with it. This selector holds none of the app's text, so it
+    /// is safe in any shell.
+    fn address(&mut self, id: NodeId) -> String {
+        if !self.call.caller.short_lived {
+            return self.reference(id);
+        }
+        let tree = &self.look.view.tree;
+        let role = tree[id].role;
+        let before =
+            (0..id).filter(|&other| tree[other].role == role && !tree[other].is(States::HIDDEN));
+        format!("'{role}:nth({})' -w pid:{}", before.count() + 1, self.look.scope.app.pid)
+    }
+
+    fn heading(&self) -> String {
+        if self.with_heading {
+            format!(" {}", mention(&self.look.scope.app))
+        } else {
+            String::new()
+        }
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn namer<'a>(&'a self, look: &'a Look) -> Namer<'a> {
+        Namer { call: self, look, with_heading: false }
+    }
+
+    pub(crate) fn brief(&self, look: &Look, id: NodeId) -> String {
+        outline::brief(&look.view.tree, id, &mut self.namer(look))
+    }
+
+    /// An element's line out of its tree, where even static text has a ref.
+    pub(crate) fn line(&self, look: &Look, id: NodeId, style: Style) -> String {
+        let (tree, mut namer) = (&look.view.tree, self.namer(look));
+        let line = outline::line(tree, id, style, &mut namer);
+        match tree[id].role {
+            Role::Text => format!("{line} [{}]", namer.reference(id)),
+            Role::Row if outline::is_one_line(tree, id) => format!("row {line}"),
+            _ => line,
+        }
+    }
+
+    pub(crate) fn window_line(&self, app: &App, window: &Element) -> String {
+        let reference = self.engine.refs.lock().of_window(app, window);
+        let modal = if window.is(States::MODAL) { " modal" } else { "" };
+        format!("{} {}{modal} [{reference}]", window.role, quote_short(&window.name))
+    }
+
+    /// A line for each part of the scope that was not read.
+    pub(crate) fn unsearched(&self, look: &Look) -> Vec<String> {
+        let tree = &look.view.tree;
+        let describe = |id: NodeId| {
+            let reason = match tree[id].unread {
+                Some(unread) => unread.reason().to_owned(),
+                None => {
+                    format!("only {} of its {} rows", tree.items(id).count(), tree.item_count(id))
+                }
+            };
+            format!("not all searched: {}: {reason}", self.brief(look, id))
+        };
+        look.view.in_scope().filter(|&id| tree.is_cut(id)).take(5).map(describe).collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! `find`.
+
+use a11y_core::outline::{DEFAULT_BUDGET, Style};
+use a11y_core::text::counted;
+use a11y_core::{Error, Fields, Result};
+use serde::Serialize;
+
+use crate::waiting::{Found, Search};
+use crate::{Call, ElementInfo, Place, Target, USUAL_WAIT};
+
+const USUAL_LIMIT: usize = 50;
+const HIGHEST_LIMIT: usize = 100_000;
+
+/// The elements that match a selector.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Matches {
+    /// How many match, which may be more than are listed.
+    pub count: usize,
+    /// The matches, in tree order.
+    pub matches: Vec<ElementInfo>,
+    /// If nothing matches, what nearly does.
+    pub near: Vec<String>,
+    /// The parts of the window that could not be read. There may be more matches in them.
+    pub not_searched: Vec<String>,
+    #[serde(skip)]
+    pub(super) lines: Vec<String>,
+}
+
+impl Call<'_> {
+    pub fn find(&self, place: &Place, limit: Option<usize>) -> Result<Matches> {
+        let Some(target) = &place.target else { return Err(Error::invalid("selector is empty")) };
+        let call = self.allowing(USUAL_WAIT)?;
+        let Found { mut look, value: found, .. } =
+            call.search(&Search::new(place, USUAL_WAIT), |look| match target {
+                Target::Ref(_) => Ok(vec![call.locate(look, target)?]),
+                Target::Selector(_) => call.matches(look, target),
+            })?;
+        let listed = &found[..found.len().min(limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT))];
+        let tree = &mut look.view.tree;
+        tree.load(listed.iter().copied(), Fields::VALUE | Fields::BOUNDS, &call)?;
+        let rows = listed.iter().filter(|&&id| a11y_core::outline::is_one_line(tree, id));
+        let in_rows: Vec<_> = rows.flat_map(|&row| tree.descendants(row)).collect();
+        tree.load(in_rows, Fields::VALUE, &call)?;
+
+        let near = match target {
+            Target::Selector(selector) if found.is_empty() => call.misses(&mut look, selector),
+            _ => Vec::new(),
+        };
+        let mut lines =
+            vec![format!("{} in {}", counted(found.len(), "match"), call.whereabouts(&look))];
+        let (mut matches, mut bytes) = (Vec::new(), 0);
+        for &id in listed {
+            if limit.is_none() && bytes > DEFAULT_BUDGET {
+                break;
+            }
+            let mut line = call.line(&look, id, Style { bounds: true, ..Style::default() });
+            if look.blocker(id).is_some() {
+                line.push_str(" (behind the modal dialog)");
+            }
+            bytes += line.len();
+            lines.push(line);
+            matches.push(call.info(&look, id));
+        }
+        if matches.len() < found.len() {
+            lines.push(format!(
+                "… {} more: find with limit {}",
+                found.len() - matches.len(),
+                found.len()
+            ));
+        }
+        let not_searched = call.unsearched(&look);
+        lines.extend(near.iter().chain(&not_searched).cloned());
+        Ok(Matches { count: found.len(), matches, near, not_searched, lines })
+    }
+}

@@ -1,0 +1,28 @@
+//! The calls that change nothing.
+
+mod apps;
+mod doctor;
+mod element;
+mod find;
+mod tree;
+mod wait;
+
+pub use apps::{AppInfo, Apps, WindowInfo};
+pub use doctor::Diagnosis;
+pub use element::{ReadOptions, Reading};
+pub use find::Matches;
+pub use tree::{Listing, TreeOptions};
+pub use wait::{Until, WaitOptions, Waited};
+
+/// Makes a reply print as its `lines`.
+macro_rules! prints_its_lines {
+    ($($reply:ty),*) => {$(
+        impl std::fmt::Display for $reply {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.lines.join("\n"))
+            }
+        }
+    )*};
+}
+
+prints_its_lines!(Apps, Diagnosis, Listing, Matches, Reading, Waited);

@@ -1,0 +1,112 @@
+//! `tree`.
+
+use a11y_core::diff::diff;
+use a11y_core::outline::{self, DEFAULT_BUDGET, Outline};
+use a11y_core::{Error, NodeId, Result};
+use serde::Serialize;
+
+use crate::look::Look;
+use crate::waiting::{Found, Search};
+use crate::{Call, ElementInfo, Place, USUAL_WAIT};
+
+const BUDGETS: std::ops::RangeInclusive<usize> = 200..=5_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct TreeOptions {
+    pub depth: Option<usize>,
+    pub budget: Option<usize>,
+    pub skeleton: bool,
+    pub hidden: bool,
+    pub bounds: bool,
+    pub changes: bool,
+}
+
+/// An outline. It prints as `a11y tree` does.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The elements that it shows, in order.
+    pub elements: Vec<ElementInfo>,
+    /// False if anything is folded or was not read.
+    pub complete: bool,
+    /// The lines as they print.
+    pub lines: Vec<String>,
+}
+
+impl Call<'_> {
+    pub fn tree(&self, place: &Place, options: &TreeOptions) -> Result<Listing> {
+        let budget = options.budget.unwrap_or(DEFAULT_BUDGET);
+        if !BUDGETS.contains(&budget) {
+            let (least, most) = BUDGETS.into_inner();
+            return Err(Error::invalid(format!("budget must be from {least} to {most} bytes")));
+        }
+        if options.changes
+            && (options.skeleton || options.depth.is_some() || place.target.is_some())
+        {
+            return Err(Error::invalid("changes cannot be used with target, depth or skeleton"));
+        }
+        let call = self.allowing(USUAL_WAIT)?;
+        let search = Search { hidden: options.hidden, ..Search::new(place, USUAL_WAIT) };
+        let Found { mut look, value: roots, .. } =
+            call.search(&search, |look| match &place.target {
+                Some(target) => Ok(vec![call.locate(look, target)?]),
+                None => Ok(look.view.scope.clone()),
+            })?;
+        let changes =
+            options.changes.then(|| call.since_last_read(&mut look, budget)).transpose()?;
+        let listing = match changes.flatten() {
+            Some(changes) => changes,
+            None => {
+                let TreeOptions { depth, skeleton, bounds, .. } = *options;
+                // A caller who names a part, or a budget, wants as much as fits.
+                let fill = place.target.is_some() || options.budget.is_some();
+                let plan = outline::Options { budget, depth, skeleton, bounds, fill, items: None };
+                let mut listing = call.listing(&mut look, &roots, &plan)?;
+                if options.changes {
+                    listing
+                        .lines
+                        .insert(0, "no earlier read to compare with, so all of it:".to_owned());
+                }
+                listing
+            }
+        };
+        *call.caller.last_read.lock() = Some(call.remember(look));
+        Ok(listing)
+    }
+
+    pub(super) fn listing(
+        &self,
+        look: &mut Look,
+        roots: &[NodeId],
+        options: &outline::Options,
+    ) -> Result<Listing> {
+        let outline = Outline::new(&mut look.view, roots, options, self)?;
+        let (look, tree) = (&*look, &look.view.tree);
+        let mut namer = self.namer(look);
+        namer.with_heading = true;
+        let lines = outline.lines(tree, &mut namer);
+        let info = |(depth, id)| self.info_in_tree(look, id, depth, options.bounds);
+        let complete =
+            outline.entries.iter().all(|(_, entry)| matches!(entry, outline::Entry::Element(_)));
+        Ok(Listing { elements: outline.elements(tree).map(info).collect(), complete, lines })
+    }
+
+    fn since_last_read(&self, look: &mut Look, budget: usize) -> Result<Option<Listing>> {
+        look.load_for_diff(self)?;
+        let is_comparable = |last: &Look| {
+            (last.scope.app.id, &last.scope.window, last.extra.hidden)
+                == (look.scope.app.id, &look.scope.window, look.extra.hidden)
+        };
+        let Some(last) = self.caller.last_read.lock().clone().filter(|last| is_comparable(last))
+        else {
+            return Ok(None);
+        };
+        let changes = diff(last.reading(), look.reading()).changes;
+        let mut lines = self.change_lines(&last, look, &changes, budget)?;
+        let complete = !lines.last().is_some_and(|last| last.starts_with('…'));
+        if lines.is_empty() {
+            lines.push("no changes since the last read".to_owned());
+        }
+        Ok(Some(Listing { elements: Vec::new(), complete, lines }))
+    }
+}

@@ -1,0 +1,176 @@
+//! Which app or window a call means. It is never simply the one in front.
+
+use a11y_core::backend::App;
+use a11y_core::text::{quote_short, word};
+use a11y_core::{Code, Error, Handle, Result};
+
+use crate::target::Ref;
+use crate::windows::{Survey, mention};
+use crate::{Call, Place, Target};
+
+const MOST_LISTED: usize = 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Scope {
+    pub(crate) app: App,
+    /// None for all of the app's windows.
+    pub(crate) window: Option<Handle>,
+}
+
+impl Scope {
+    pub(crate) fn whole(app: &App) -> Self {
+        Self { app: app.clone(), window: None }
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn scope(&self, place: &Place, survey: &Survey) -> Result<Scope> {
+        let named = place.window.as_deref().map(|name| self.named(name, survey));
+        let scope = match (&place.target, named) {
+            (Some(Target::Ref(reference)), named) => {
+                let own = self.scope_of(*reference)?;
+                // A title may have changed since the ref was read. Only another app contradicts it.
+                if let Some(Ok(named)) = named
+                    && named.app.id != own.app.id
+                {
+                    let (own, named) = (mention(&own.app), mention(&named.app));
+                    return Err(Error::invalid(format!(
+                        "{reference} is in {own}, but window is {named}"
+                    )));
+                }
+                own
+            }
+            (_, Some(named)) => named?,
+            (_, None) => self.last_used(survey)?,
+        };
+        if !survey.apps.iter().any(|app| app.id == scope.app.id) {
+            let message = format!("{} has exited", mention(&scope.app));
+            return Err(Error::new(Code::Stale, message)
+                .seeing(choices(survey))
+                .next("name a window"));
+        }
+        Ok(scope)
+    }
+
+    fn scope_of(&self, reference: Ref) -> Result<Scope> {
+        if self.caller.short_lived {
+            let message =
+                format!("{reference} is from an earlier command, and refs end with theirs");
+            return Err(Error::new(Code::Stale, message)
+                .next("use the role and name as a selector, with -w for the window"));
+        }
+        self.engine.refs.lock().scope(reference)
+    }
+
+    fn last_used(&self, survey: &Survey) -> Result<Scope> {
+        let last = self.caller.last_used.lock().as_ref().map(|last| Scope::whole(&last.app));
+        last.ok_or_else(|| {
+            Error::invalid("window is needed, as no app has been used yet").seeing(choices(survey))
+        })
+    }
+
+    fn named(&self, name: &str, survey: &Survey) -> Result<Scope> {
+        if let Some(reference) = Ref::parse(name) {
+            return self.scope_of(reference);
+        }
+        if name.starts_with("shell:") {
+            return Err(Error::new(Code::Unsupported, "shell surfaces cannot be read yet")
+                .next("name the panel's app instead"));
+        }
+        let found = match name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
+            Some(pid) => {
+                let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
+                let pid: u32 = pid.trim().parse().map_err(wrong)?;
+                self.showing(survey, |app| app.pid == pid)
+            }
+            None => self.by_name(&name.to_lowercase(), survey)?,
+        };
+        match &found[..] {
+            [(only, _)] => Ok(only.clone()),
+            [] => Err(Error::new(
+                Code::NotFound,
+                format!("no app or window matches {}", quote_short(name)),
+            )
+            .seeing(choices(survey))
+            .next("name one that is listed, or start the app")),
+            several => {
+                let message =
+                    format!("{} apps or windows match {}", several.len(), quote_short(name));
+                let lines =
+                    several.iter().take(MOST_LISTED).map(|(_, line)| format!("match: {line}"));
+                Err(Error::new(Code::Ambiguous, message)
+                    .seeing(lines)
+                    .next("give window as a ref or pid:N"))
+            }
+        }
+    }
+
+    /// The apps that pass `test`. Helper processes with no window count only if there is no other.
+    fn showing(&self, survey: &Survey, test: impl Fn(&App) -> bool) -> Vec<(Scope, String)> {
+        let mut apps: Vec<_> = survey.apps.iter().filter(|app| test(app)).collect();
+        let has_window = |app: &App| survey.natives_of(app).any(|native| !native.popup);
+        if apps.iter().any(|app| has_window(app)) {
+            apps.retain(|app| has_window(app));
+        }
+        apps.into_iter().map(|app| (Scope::whole(app), describe(app, survey))).collect()
+    }
+
+    fn by_name(&self, name: &str, survey: &Survey) -> Result<Vec<(Scope, String)>> {
+        let exact = self.showing(survey, |app| app.name.to_lowercase() == name);
+        if !exact.is_empty() {
+            return Ok(exact);
+        }
+        let mut titled = Vec::new();
+        for app in &survey.apps {
+            // An app whose titles are known not to match is not asked, in case it is frozen.
+            let mut titles = survey.natives_of(app).filter(|native| !native.popup).peekable();
+            let known = titles.peek().is_some();
+            if known && !titles.any(|native| native.title.to_lowercase().contains(name)) {
+                continue;
+            }
+            let windows = match self.windows(app, survey) {
+                Err(error) if known && error.code() != Code::Stale => return Err(error),
+                windows => windows.unwrap_or_default(),
+            };
+            let has_title = |title: &str| title.to_lowercase().contains(name);
+            let matching = windows.into_iter().filter(|window| {
+                has_title(&window.element.name) || window.native.iter().any(|n| has_title(&n.title))
+            });
+            titled.extend(matching.map(|window| (app, window)));
+        }
+        let mut found = Vec::new();
+        if titled.iter().any(|(_, window)| window.element.name.to_lowercase() == name) {
+            titled.retain(|(_, window)| window.element.name.to_lowercase() == name);
+        } else {
+            found = self.showing(survey, |app| app.name.to_lowercase().contains(name));
+            // Many titles end in the app's name.
+            titled.retain(|(app, _)| !found.iter().any(|(scope, _)| scope.app.id == app.id));
+            found.retain(|(scope, _)| {
+                titled.is_empty() || survey.natives_of(&scope.app).next().is_some()
+            });
+        }
+        for (app, window) in &titled {
+            if !titled.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle)) {
+                let line = format!("{} {}", self.window_line(app, &window.element), mention(app));
+                found.push((
+                    Scope { app: (*app).clone(), window: Some(window.element.handle.clone()) },
+                    line,
+                ));
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn describe(app: &App, survey: &Survey) -> String {
+    let titles = survey.natives_of(app).filter(|native| !native.popup).take(5);
+    let titles: String = titles.map(|native| format!(" {}", quote_short(&native.title))).collect();
+    format!("{} pid:{}{titles}", word(&app.name), app.pid)
+}
+
+fn choices(survey: &Survey) -> Vec<String> {
+    let mut apps: Vec<_> = survey.apps.iter().collect();
+    apps.sort_by_key(|app| survey.natives_of(app).next().is_none());
+    let lines = apps.iter().take(MOST_LISTED).map(|app| format!("app: {}", describe(app, survey)));
+    lines.chain(apps.is_empty().then(|| "no app is running".to_owned())).collect()
+}

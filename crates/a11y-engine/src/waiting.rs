@@ -1,0 +1,147 @@
+//! Trying again until something holds. Events wake a waiter, reads decide, and a slow poll stands
+//! in for the events that toolkits drop.
+
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::{Extra, Watch};
+use a11y_core::{AppId, Code, Deadline, Result};
+
+use crate::look::{Breadth, Look, require_window};
+use crate::turns::{Resource, Turn};
+use crate::windows::has_tree;
+use crate::{Call, Place, Target};
+
+/// The gap that ends a burst of events, and the longest that a burst may put off a read.
+const LULL: Duration = Duration::from_millis(3);
+const LONGEST_BURST: Duration = Duration::from_millis(60);
+const FIRST_POLL: Duration = Duration::from_millis(25);
+const SLOWEST_POLL: Duration = Duration::from_millis(250);
+/// How long a stale ref is given, in case the app is in the middle of rebuilding its element.
+const REBUILDING: Duration = Duration::from_millis(200);
+
+pub(crate) struct Waiter {
+    watch: Option<Box<dyn Watch>>,
+    pub(crate) poll: Duration,
+}
+
+impl Waiter {
+    /// Without events it only polls, so a failure to get them is no failure of the call.
+    pub(crate) fn new(call: &Call, app: Option<AppId>) -> Self {
+        let watch = |app| call.accessibility().watch(app, &call.deadline).ok();
+        Self { watch: app.filter(|&app| has_tree(app)).and_then(watch), poll: FIRST_POLL }
+    }
+
+    /// Whether the app said anything since the last call, or says so before `until`.
+    pub(crate) fn heard(&mut self, until: &Deadline) -> bool {
+        let Some(watch) = &mut self.watch else {
+            until.pause(until.left());
+            return false;
+        };
+        let heard = watch.wait(until);
+        let burst = Deadline::after(LONGEST_BURST);
+        while heard && !burst.is_over() && watch.wait(&burst.within(LULL)) {}
+        heard
+    }
+
+    /// Returns when it is time to read again.
+    pub(crate) fn rest(&mut self, until: &Deadline) {
+        if !self.heard(&until.within(self.poll)) {
+            self.poll = (self.poll * 2).min(SLOWEST_POLL);
+        }
+    }
+}
+
+/// What to read on each try.
+pub(crate) struct Search<'p> {
+    pub(crate) place: &'p Place,
+    pub(crate) timeout: Duration,
+    pub(crate) breadth: Breadth,
+    pub(crate) hidden: bool,
+    /// Whether the caller is about to act, and so needs the app to itself.
+    pub(crate) exclusive: bool,
+}
+
+impl<'p> Search<'p> {
+    pub(crate) fn new(place: &'p Place, timeout: Duration) -> Self {
+        Self { place, timeout, breadth: Breadth::Scope, hidden: false, exclusive: false }
+    }
+}
+
+pub(crate) struct Found<'a, T> {
+    pub(crate) look: Look,
+    pub(crate) value: T,
+    pub(crate) turn: Option<Turn<'a>>,
+}
+
+impl<'a> Call<'a> {
+    /// Looks until `judge` accepts what is there, or fails for good.
+    pub(crate) fn search<T>(
+        &self,
+        search: &Search,
+        mut judge: impl FnMut(&mut Look) -> Result<T>,
+    ) -> Result<Found<'a, T>> {
+        self.retry(search.timeout, |app| {
+            let (mut look, turn) = self.look_at(search, app)?;
+            require_window(&look)?;
+            *self.caller.last_used.lock() = Some(look.scope.clone());
+            Ok(Found { value: judge(&mut look)?, look, turn })
+        })
+    }
+
+    /// One look. `app` is set as soon as it is known, so that its events can be waited on.
+    pub(crate) fn look_at(
+        &self,
+        search: &Search,
+        app: &mut Option<AppId>,
+    ) -> Result<(Look, Option<Turn<'a>>)> {
+        let mut survey = self.survey()?;
+        let scope = self.scope(search.place, &survey)?;
+        *app = Some(scope.app.id);
+        let asked = Instant::now();
+        let take = || self.engine.turns.take(Resource::App(scope.app.id), &self.deadline);
+        let turn = search.exclusive.then(take).transpose()?;
+        if asked.elapsed() > LULL {
+            survey = self.survey()?;
+        }
+        let item = match &search.place.target {
+            Some(Target::Ref(reference)) => self.engine.refs.lock().item(*reference),
+            _ => None,
+        };
+        let items = item.into_iter().map(|(table, row)| (table, row..row + 1)).collect();
+        let extra = Extra { hidden: search.hidden, items };
+        Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))
+    }
+
+    /// Repeats `attempt` while it fails in a way that may pass.
+    pub(crate) fn retry<T>(
+        &self,
+        timeout: Duration,
+        mut attempt: impl FnMut(&mut Option<AppId>) -> Result<T>,
+    ) -> Result<T> {
+        let (until, rebuilding) =
+            (self.deadline.within(timeout), self.deadline.within(timeout.min(REBUILDING)));
+        let (mut watched, mut waiter) = (None, Waiter::new(self, None));
+        loop {
+            let (started, mut app) = (Instant::now(), None);
+            let error = match attempt(&mut app) {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            };
+            let until =
+                if error.code() == Code::Stale && app.is_some() { &rebuilding } else { &until };
+            let may_pass = error.is_retryable() || (error.code() == Code::Stale && app.is_some());
+            if !may_pass || until.is_over() {
+                self.deadline.check()?;
+                return Err(error);
+            }
+            if app == watched {
+                // An app that never stops talking must still get time for its own work.
+                until.pause(started.elapsed() / 4);
+                waiter.rest(until);
+            } else {
+                // What happened before we began to listen is seen by the next read, made at once.
+                (watched, waiter) = (app, Waiter::new(self, app));
+            }
+        }
+    }
+}

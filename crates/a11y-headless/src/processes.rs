@@ -1,0 +1,64 @@
+//! Makes sure that nothing outlives the desktop.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+/// Every process on the desktop inherits this variable, even one that detaches itself.
+const MARK: &str = "A11Y_HEADLESS_DESKTOP";
+
+/// Waits for its input to close, which it does however we end, a `kill -9` included. Then it asks
+/// the marked processes to end, insists after two seconds, and removes the folder.
+const WATCHDOG: &str = r#"
+read -r _
+marked() { grep -lsxzF "$1" /proc/[0-9]*/environ | cut -d/ -f3; }
+kill $(marked "$1")
+for try in $(seq 60); do
+    left=$(marked "$1")
+    [ -z "$left" ] && break
+    [ "$try" -ge 40 ] && kill -9 $left
+    sleep 0.05
+done
+rm -rf "$2"
+"#;
+
+pub(crate) struct Processes {
+    folder: std::ffi::OsString,
+    watchdog: Child,
+    servers: Vec<Child>,
+}
+
+impl Processes {
+    pub(crate) fn new(folder: &Path) -> io::Result<Self> {
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG, "a11y-headless", &format!("{MARK}={}", folder.display())]);
+        watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
+        watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        // In a group of its own, a Ctrl+C at the terminal does not reach it.
+        let watchdog = watchdog.process_group(0).spawn()?;
+        Ok(Self { folder: folder.into(), watchdog, servers: Vec::new() })
+    }
+
+    pub(crate) fn mark(&self, command: &mut Command) {
+        command.env(MARK, &self.folder);
+    }
+
+    pub(crate) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {
+        let mut server = command.process_group(0).spawn()?;
+        let output = server.stdout.take();
+        self.servers.push(server);
+        Ok(output)
+    }
+}
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        // Waiting closes its input.
+        _ = self.watchdog.wait();
+        for server in &mut self.servers {
+            _ = server.kill();
+            _ = server.wait();
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Picks the back ends of a11y for this operating system. Programs depend on `a11y-desktop`, not on
+//! this crate.
+
+use a11y_core::backend::Backends;
+
+/// The back ends for the desktop that the environment names. Nothing connects until it is used.
+#[cfg(target_os = "linux")]
+pub fn backends() -> Backends {
+    Backends {
+        accessibility: Box::new(a11y_atspi::Atspi::default()),
+        windows: Box::new(a11y_x11::X11::default()),
+        input: Box::new(a11y_x11::X11::default()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("a11y has back ends for Linux only");

@@ -1,0 +1,135 @@
+//! The one table of tools. MCP schemas, command-line parsing and `run` steps all come from it.
+//! Programs depend on `a11y-desktop`, not on this crate.
+
+mod actions;
+mod params;
+mod reads;
+mod run;
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
+
+use a11y_core::text::{closest, quote_short};
+use a11y_core::{Code, Error, Result};
+use a11y_engine::{Call, Outcome, Verdict, Via};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use params::{Kind, Param};
+
+pub type Arguments = Map<String, Value>;
+
+/// A call whose arguments have been checked.
+type Job = Box<dyn FnOnce(&Call) -> Result<Reply>>;
+
+/// A tool's arguments. Their doc comments are what agents and `--help` show.
+trait Spec: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const ABOUT: &str;
+    /// In the shell these come first, without flags.
+    const POSITIONAL: &[&str] = &[];
+    const MUTATES: bool = false;
+
+    fn prepare(self) -> Result<Job>;
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub mutates: bool,
+    pub params: Vec<Param>,
+    prepare: fn(Arguments) -> Result<Job>,
+}
+
+impl Tool {
+    fn of<S: Spec>() -> Self {
+        let prepare = |arguments| {
+            let spec = serde_json::from_value::<S>(Value::Object(arguments));
+            spec.map_err(|error| Error::invalid(error.to_string()))?.prepare()
+        };
+        let params = params::of::<S>(S::POSITIONAL);
+        Self { name: S::NAME, about: S::ABOUT, mutates: S::MUTATES, params, prepare }
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self> {
+        tools().iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let names = tools().iter().map(|tool| tool.name);
+            Error::invalid(format!("there is no tool {}", quote_short(name)))
+                .next(advice(name, names))
+        })
+    }
+
+    /// Flat, as every client accepts it: no references, unions or formats.
+    pub fn schema(&self) -> Arguments {
+        params::schema(&self.params)
+    }
+
+    fn job(&self, arguments: Arguments) -> Result<Job> {
+        (self.prepare)(params::check(self, arguments)?)
+    }
+}
+
+fn advice<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match closest(word, known.clone()) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
+    }
+}
+
+pub fn tools() -> &'static [Tool] {
+    static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+        vec![
+            Tool::of::<reads::Apps>(),
+            Tool::of::<reads::Tree>(),
+            Tool::of::<reads::Find>(),
+            Tool::of::<reads::Read>(),
+            Tool::of::<reads::Wait>(),
+            Tool::of::<reads::Doctor>(),
+            Tool::of::<actions::Click>(),
+            Tool::of::<actions::Set>(),
+            Tool::of::<actions::Type>(),
+            Tool::of::<actions::Key>(),
+            Tool::of::<run::Run>(),
+        ]
+    });
+    &TOOLS
+}
+
+pub struct Reply {
+    pub text: String,
+    /// Of an action.
+    pub verdict: Option<(Verdict, Via)>,
+    /// Made only if it is asked for, as most callers want the text alone.
+    json: Box<dyn FnOnce() -> Value + Send>,
+}
+
+impl Reply {
+    fn of(result: impl Display + Serialize + Send + 'static) -> Self {
+        let text = result.to_string();
+        Self {
+            text,
+            verdict: None,
+            json: Box::new(|| serde_json::to_value(result).unwrap_or_default()),
+        }
+    }
+
+    fn of_action(outcome: Outcome) -> Self {
+        Self { verdict: Some((outcome.verdict, outcome.via)), ..Self::of(outcome) }
+    }
+
+    pub fn into_json(self) -> Value {
+        (self.json)()
+    }
+}
+
+/// Runs one tool. A panic costs this call alone.
+pub fn dispatch(call: &Call, name: &str, arguments: Arguments) -> Result<Reply> {
+    let run = || Tool::named(name)?.job(arguments)?(call);
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        let message = "a11y failed inside; if this was an action, it may have been sent";
+        Err(Error::new(Code::Internal, message).after_sending())
+    })
+}

@@ -1,0 +1,175 @@
+//! A tool's parameters, taken from its type, and the checking of arguments against them.
+
+use a11y_core::text::{clip, quote_short};
+use a11y_core::{Error, Result};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use crate::{Arguments, Tool, advice};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Flag,
+    Count,
+    Choice(Vec<String>),
+    Texts,
+    Objects,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: String,
+    pub about: String,
+    pub kind: Kind,
+    pub required: bool,
+    pub positional: bool,
+}
+
+pub(crate) fn of<T: JsonSchema>(positional: &[&str]) -> Vec<Param> {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let lists = |list: &Value, word: &str| {
+        list == word || list.as_array().is_some_and(|all| all.contains(&json!(word)))
+    };
+    let param = |(name, property): (&String, &Value)| {
+        let kind = match (&property["type"], property["enum"].as_array()) {
+            (_, Some(all)) => {
+                Kind::Choice(all.iter().filter_map(Value::as_str).map(Into::into).collect())
+            }
+            (kind, _) if lists(kind, "boolean") => Kind::Flag,
+            (kind, _) if lists(kind, "integer") => Kind::Count,
+            (kind, _) if lists(kind, "array") && property["items"]["type"] == "object" => {
+                Kind::Objects
+            }
+            (kind, _) if lists(kind, "array") => Kind::Texts,
+            _ => Kind::Text,
+        };
+        Param {
+            name: name.clone(),
+            about: property["description"].as_str().unwrap_or_default().replace('\n', " "),
+            kind,
+            required: lists(&schema["required"], name),
+            positional: positional.contains(&&**name),
+        }
+    };
+    let mut params: Vec<_> =
+        schema["properties"].as_object().into_iter().flatten().map(param).collect();
+    params.sort_by_key(|param| {
+        positional.iter().position(|name| *name == param.name).unwrap_or(usize::MAX)
+    });
+    params
+}
+
+pub(crate) fn schema(params: &[Param]) -> Arguments {
+    let property = |param: &Param| {
+        let mut property = match &param.kind {
+            Kind::Text => json!({"type": "string"}),
+            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Count => json!({"type": "integer"}),
+            Kind::Choice(all) => json!({"type": "string", "enum": all}),
+            Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
+            Kind::Objects => json!({"type": "array", "items": {"type": "object"}}),
+        };
+        property["description"] = json!(param.about);
+        (param.name.clone(), property)
+    };
+    let required: Vec<_> =
+        params.iter().filter(|param| param.required).map(|param| &param.name).collect();
+    let mut schema = Arguments::new();
+    schema.insert("type".into(), json!("object"));
+    schema.insert("properties".into(), params.iter().map(property).collect());
+    schema.extend((!required.is_empty()).then(|| ("required".into(), json!(required))));
+    schema
+}
+
+/// The arguments with the types that the tool declares.
+pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
+    let mut checked = Arguments::new();
+    for (name, value) in arguments {
+        let Some(param) = tool.params.iter().find(|param| param.name == name) else {
+            let error =
+                Error::invalid(format!("{} has no argument {}", tool.name, quote_short(&name)));
+            let known = tool.params.iter().map(|param| &*param.name);
+            return Err(error.next(if tool.params.is_empty() {
+                "give none".into()
+            } else {
+                advice(&name, known)
+            }));
+        };
+        if !value.is_null() && (value != "" || param.kind == Kind::Text) {
+            checked.insert(name, coerce(param, value)?);
+        }
+    }
+    match tool.params.iter().find(|param| param.required && !checked.contains_key(&param.name)) {
+        Some(missing) => {
+            Err(Error::invalid(format!("{} needs {}: {}", tool.name, missing.name, missing.about)))
+        }
+        None => Ok(checked),
+    }
+}
+
+/// Models send `"true"`, `"5"`, JSON inside a string, and a bare number for a string.
+fn coerce(param: &Param, value: Value) -> Result<Value> {
+    let wrong = |wanted: &str| Error::invalid(format!("{} must be {wanted}", param.name));
+    let unquoted = |value: Value| match value.as_str().map(|text| serde_json::from_str(text.trim()))
+    {
+        Some(Ok(inner)) => inner,
+        _ => value,
+    };
+    match &param.kind {
+        Kind::Text => match value {
+            Value::String(_) => Ok(value),
+            Value::Bool(_) | Value::Number(_) => Ok(value.to_string().into()),
+            _ => Err(wrong("a string")),
+        },
+        Kind::Flag => {
+            let value =
+                value.as_str().map_or(value.clone(), |text| clip(text, 20).to_lowercase().into());
+            unquoted(value).as_bool().map(Value::from).ok_or_else(|| wrong("true or false"))
+        }
+        Kind::Count => {
+            let whole =
+                unquoted(value).as_f64().filter(|n| n.fract() == 0.0 && (0.0..=1e9).contains(n));
+            whole
+                .map(|n| Value::from(n as u64))
+                .ok_or_else(|| wrong("a whole number from 0 to 1000000000"))
+        }
+        Kind::Choice(all) => {
+            let chosen = all.iter().find(|choice| {
+                value.as_str().is_some_and(|v| v.trim().eq_ignore_ascii_case(choice))
+            });
+            chosen
+                .map(|choice| json!(choice))
+                .ok_or_else(|| wrong(&format!("one of: {}", all.join(", "))))
+        }
+        Kind::Texts => {
+            let all = flattened(value, &unquoted);
+            let texts: Option<Vec<_>> = all.iter().map(Value::as_str).collect();
+            let texts = texts.ok_or_else(|| wrong("a list of strings"))?;
+            Ok(texts.into_iter().flat_map(|text| text.split(['+', ','])).collect())
+        }
+        Kind::Objects => {
+            let all = flattened(value, &unquoted);
+            match all
+                .iter()
+                .find(|item| !item.is_object())
+                .map(|item| item.as_str().map(serde_json::from_str::<Value>))
+            {
+                None => Ok(all.into()),
+                Some(Some(Err(error))) => Err(wrong(&format!("a list of JSON objects: {error}"))),
+                Some(_) => Err(wrong("a list of JSON objects")),
+            }
+        }
+    }
+}
+
+/// One item, a list, or lists in a list, as a repeated flag gives them.
+fn flattened(value: Value, unquoted: &dyn Fn(Value) -> Value) -> Vec<Value> {
+    let items = |value| match unquoted(value) {
+        Value::Array(items) => items,
+        one => vec![one],
+    };
+    items(value).into_iter().flat_map(items).collect()
+}

@@ -1,0 +1,167 @@
+//! The tools that change nothing.
+
+use std::time::Duration;
+
+use a11y_core::Result;
+use a11y_engine::{Place, ReadOptions, TreeOptions, Until, WaitOptions};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Job, Reply, Spec};
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Apps {}
+
+impl Spec for Apps {
+    const NAME: &str = "apps";
+    const ABOUT: &str = "List the apps and their windows, the displays and the pointer.";
+
+    fn prepare(self) -> Result<Job> {
+        Ok(Box::new(|call| call.apps().map(Reply::of)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Tree {
+    /// Part of an app's name or of a title, a ref like w1, or pid:N. Default: the app last used
+    window: Option<String>,
+    /// Show only this element: a ref or a selector
+    target: Option<String>,
+    /// Levels to show
+    depth: Option<usize>,
+    /// Bytes at most (20000). What is on screen wins
+    budget: Option<usize>,
+    /// Only the containers and headings
+    #[serde(default)]
+    skeleton: bool,
+    /// Include hidden elements
+    #[serde(default)]
+    hidden: bool,
+    /// Add at=x,y,width,height in the window
+    #[serde(default)]
+    bounds: bool,
+    /// Only what differs from your last tree
+    #[serde(default)]
+    changes: bool,
+}
+
+impl Spec for Tree {
+    const NAME: &str = "tree";
+    const ABOUT: &str = "Read a window, one element a line: role \"name\" = \"value\" states [ref]. \
+        Act on an element by its ref, or by its role and name.";
+    const POSITIONAL: &[&str] = &["window"];
+
+    fn prepare(self) -> Result<Job> {
+        let Self { window, target, depth, budget, skeleton, hidden, bounds, changes } = self;
+        let place = Place::new(target.as_deref(), window.as_deref())?;
+        let options = TreeOptions { depth, budget, skeleton, hidden, bounds, changes };
+        Ok(Box::new(move |call| call.tree(&place, &options).map(Reply::of)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Find {
+    /// As in: button "Save", [name*=save], [checked], dialog "Print" button,
+    /// row:has(cell "42") button, textbox:right-of("Total"), link:nth(2)
+    selector: String,
+    /// App or window, as in tree
+    window: Option<String>,
+    /// Matches to list (50)
+    limit: Option<usize>,
+}
+
+impl Spec for Find {
+    const NAME: &str = "find";
+    const ABOUT: &str = "List and count the elements that match, on screen or not, with bounds.";
+    const POSITIONAL: &[&str] = &["selector"];
+
+    fn prepare(self) -> Result<Job> {
+        let place = Place::new(Some(&self.selector), self.window.as_deref())?;
+        Ok(Box::new(move |call| call.find(&place, self.limit).map(Reply::of)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Read {
+    /// A ref or a selector
+    target: String,
+    /// App or window, as in tree
+    window: Option<String>,
+    /// FIRST:LAST, from 1: characters of a text, or rows or items of a container
+    range: Option<String>,
+}
+
+impl Spec for Read {
+    const NAME: &str = "read";
+    const ABOUT: &str = "Read one element in full: value, contents, properties and actions.";
+    const POSITIONAL: &[&str] = &["target"];
+
+    fn prepare(self) -> Result<Job> {
+        let place = Place::new(Some(&self.target), self.window.as_deref())?;
+        let options = ReadOptions { range: self.range };
+        Ok(Box::new(move |call| call.read(&place, &options).map(Reply::of)))
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Condition {
+    #[default]
+    Present,
+    Gone,
+    Enabled,
+    Focused,
+    Checked,
+    Changed,
+    Idle,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Wait {
+    /// A ref or a selector. Default: the window itself
+    target: Option<String>,
+    /// App or window, as in tree
+    window: Option<String>,
+    /// Default: present
+    #[serde(default)]
+    until: Condition,
+    /// Count only what shows this text
+    text: Option<String>,
+    /// Default: 10000
+    timeout_ms: Option<u64>,
+}
+
+impl Spec for Wait {
+    const NAME: &str = "wait";
+    const ABOUT: &str = "Wait for an element or a window to appear, go, change or come to rest.";
+    const POSITIONAL: &[&str] = &["target"];
+
+    fn prepare(self) -> Result<Job> {
+        let place = Place::new(self.target.as_deref(), self.window.as_deref())?;
+        let until = match self.until {
+            Condition::Present => Until::Present,
+            Condition::Gone => Until::Gone,
+            Condition::Enabled => Until::Enabled,
+            Condition::Focused => Until::Focused,
+            Condition::Checked => Until::Checked,
+            Condition::Changed => Until::Changed,
+            Condition::Idle => Until::Idle,
+        };
+        let text = self.text.filter(|text| !text.is_empty());
+        let options =
+            WaitOptions { until, text, timeout: self.timeout_ms.map(Duration::from_millis) };
+        Ok(Box::new(move |call| call.wait(&place, &options).map(Reply::of)))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Doctor {}
+
+impl Spec for Doctor {
+    const NAME: &str = "doctor";
+    const ABOUT: &str = "Check what works on this machine, with the fix for what does not.";
+
+    fn prepare(self) -> Result<Job> {
+        Ok(Box::new(|call| Ok(Reply::of(call.doctor()))))
+    }
+}

@@ -1,0 +1,282 @@
+//! Typing through XTEST.
+//!
+//! A character that the layout lacks is bound to a spare key. Apps look a key up only when they get
+//! round to its event, so a binding stays until the app has shown that it has caught up.
+
+use std::time::Duration;
+
+use a11y_core::backend::NativeId;
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Deadline, Error};
+use x11rb::connection::Connection;
+use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply, Group, ID};
+use x11rb::protocol::xproto::{
+    ConnectionExt, GrabMode, GrabStatus, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
+    Window,
+};
+use xkeysym::Keysym;
+
+use crate::keymap::{Keymap, Stroke, of_char, of_key, of_modifier};
+use crate::server::{Fault, Server};
+use crate::{sync, windows};
+
+const CATCH_UP: Duration = Duration::from_secs(3);
+const HANDS_OFF: Duration = Duration::from_secs(1);
+/// Keys that may wait in the app's queue, which is how many can still arrive after we stop.
+const AHEAD: usize = 64;
+
+/// The keyboard, for one call. Dropping it lets go of every key and undoes every change.
+pub(crate) struct Keyboard<'a> {
+    server: &'a Server,
+    window: Window,
+    deadline: &'a Deadline,
+    keymap: Keymap,
+    bound: Vec<(Keysym, Keycode)>,
+    held: Vec<Keycode>,
+    caps_were_locked: bool,
+    /// The focus, when it was last found to be right.
+    approved: Option<Window>,
+}
+
+fn state(server: &Server) -> Result<GetStateReply, Fault> {
+    Ok(server.x.xkb_get_state(ID::USE_CORE_KBD.into())?.reply()?)
+}
+
+impl<'a> Keyboard<'a> {
+    pub(crate) fn take(
+        server: &'a Server,
+        window: Window,
+        deadline: &'a Deadline,
+    ) -> Result<Self, Fault> {
+        server.require_input()?;
+        let hands_off = || Ok(state(server)?.base_mods == ModMask::default());
+        if !sync::until(&deadline.within(HANDS_OFF), hands_off)? {
+            return Err(Error::new(Code::UserActive, "a modifier key is held down").into());
+        }
+        // The core keyboard takes the keymap of the device that was used last. Letting go of a key
+        // that is not down makes that XTEST's, and reaches no app.
+        server.fake(KEY_RELEASE_EVENT, server.x.setup().min_keycode)?;
+        let state = state(server)?;
+        let keymap = Keymap::read(server, state.group.into())?;
+        let caps_were_locked = state.locked_mods.contains(ModMask::LOCK);
+        let (bound, held, approved) = Default::default();
+        let keyboard =
+            Self { server, window, deadline, keymap, bound, held, caps_were_locked, approved };
+        if caps_were_locked {
+            keyboard.lock_caps(ModMask::default())?;
+        }
+        Ok(keyboard)
+    }
+
+    fn lock_caps(&self, locked: ModMask) -> Result<(), Fault> {
+        let (keyboard, none) = (ID::USE_CORE_KBD.into(), ModMask::default());
+        self.server.x.xkb_latch_lock_state(
+            keyboard,
+            ModMask::LOCK,
+            locked,
+            false,
+            Group::M1,
+            none,
+            false,
+            0,
+        )?;
+        Ok(())
+    }
+
+    pub(crate) fn type_text(mut self, text: &str, delay: Duration) -> Result<(), Fault> {
+        self.check_grab()?;
+        let syms: Vec<_> = text.chars().map(of_char).collect();
+        let mut sent = 0;
+        let mut type_all = || {
+            while sent < syms.len() {
+                let next = &syms[sent..syms.len().min(sent + AHEAD)];
+                for &sym in &next[..self.bind(next)?] {
+                    self.check_focus(false)?;
+                    self.strike(&[], sym, Duration::ZERO)?;
+                    sent += 1;
+                    // These may move the focus, which the next check has to see.
+                    if matches!(sym, Keysym::Return | Keysym::Tab) {
+                        self.catch_up()?;
+                    }
+                    self.deadline.pause(delay);
+                }
+                self.catch_up()?;
+            }
+            Ok(())
+        };
+        type_all().map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
+    }
+
+    pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), Fault> {
+        self.check_grab()?;
+        let mut sent = 0;
+        let pressed = chords.iter().try_for_each(|chord| {
+            let sym = of_key(chord.key);
+            self.bind(&[sym])?;
+            self.check_focus(sent > 0)?;
+            self.strike(&chord.modifiers, sym, hold)?;
+            sent += 1;
+            // A slow handler is no failure, unless it leaves a binding or a later chord in doubt.
+            let matters =
+                sent < chords.len() || matches!(chord.key, Key::Char(_)) && !self.bound.is_empty();
+            self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
+        });
+        pressed.map_err(|fault| part_way(fault, sent, chords.len(), "chords"))
+    }
+
+    fn stroke(&self, sym: Keysym) -> Option<Stroke> {
+        let bound = self.bound.iter().find(|(bound, _)| *bound == sym);
+        self.keymap.stroke(sym).or(bound.map(|&(_, code)| Stroke { code, shifted: false }))
+    }
+
+    /// Gives keys to as many of `syms`, from the start, as there are spare keys for.
+    fn bind(&mut self, syms: &[Keysym]) -> Result<usize, Fault> {
+        let mut missing = Vec::new();
+        let spare = self.keymap.spare.len();
+        let fits = |sym: &&Keysym| {
+            if self.keymap.stroke(**sym).is_none() && !missing.contains(*sym) {
+                missing.push(**sym);
+            }
+            missing.len() <= spare
+        };
+        let count = syms.iter().take_while(fits).count();
+        missing.truncate(spare);
+        if count == 0 {
+            let error =
+                Error::new(Code::Unsupported, "the keymap has no spare key for a character");
+            return Err(error.next("use set, or switch to a layout that has it").into());
+        }
+        if missing.iter().all(|&sym| self.stroke(sym).is_some()) {
+            return Ok(count);
+        }
+        let in_use = missing.len().max(self.bound.len());
+        let syms = missing.into_iter().chain(std::iter::repeat(Keysym::NoSymbol));
+        self.bound = syms.zip(self.keymap.spare.iter().rev().copied()).take(in_use).collect();
+        self.write_bindings()?;
+        self.catch_up()?;
+        Ok(count)
+    }
+
+    fn write_bindings(&self) -> Result<(), Fault> {
+        for &(sym, code) in &self.bound {
+            // Twice, or the server would take a capital for the shifted level of its small letter.
+            self.server.x.change_keyboard_mapping(1, code, 2, &[sym.raw(); 2])?;
+        }
+        Ok(())
+    }
+
+    fn catch_up(&self) -> Result<(), Fault> {
+        if sync::app_has_caught_up(self.server, self.window, &Deadline::after(CATCH_UP))? {
+            return Ok(());
+        }
+        Err(Error::new(Code::NotResponding, "the app has stopped taking input").into())
+    }
+
+    fn check_focus(&mut self, or_dialog: bool) -> Result<(), Fault> {
+        self.deadline.check()?;
+        let focus = self.server.focus()?;
+        if self.approved == Some(focus) {
+            return Ok(());
+        }
+        let all = windows::list(self.server)?;
+        let owned_by = |id: &NativeId| all.iter().find(|window| window.id == *id)?.owner;
+        let focused = all.iter().find(|window| window.focused);
+        let is_right = focused.is_some_and(|focused| {
+            let reach = if or_dialog || focused.popup { all.len() } else { 1 };
+            let mut owners = std::iter::successors(Some(focused.id), owned_by).take(reach);
+            owners.any(|id| crate::window(id) == self.window)
+        });
+        if !is_right {
+            let holder = focused.map_or("another window".into(), windows::mention);
+            return Err(
+                Error::new(Code::Occluded, format!("{holder} has the keyboard focus")).into()
+            );
+        }
+        self.approved = Some(focus);
+        Ok(())
+    }
+
+    /// An open menu of another app takes every key, wherever the focus is.
+    fn check_grab(&self) -> Result<(), Fault> {
+        let all = windows::list(self.server)?;
+        let pid =
+            all.iter().find(|window| crate::window(window.id) == self.window).and_then(|w| w.pid);
+        let (own, foreign): (Vec<_>, Vec<_>) =
+            all.iter().filter(|w| w.popup).partition(|w| w.pid == pid);
+        // Trying to grab disturbs the focus, so it is done only with cause.
+        let Some(popup) = foreign.last().filter(|_| own.is_empty()) else { return Ok(()) };
+        let (x, mode) = (&self.server.x, GrabMode::ASYNC);
+        let status = x
+            .grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?
+            .reply()?
+            .status;
+        x.ungrab_keyboard(x11rb::CURRENT_TIME)?;
+        if status == GrabStatus::SUCCESS {
+            return Ok(());
+        }
+        Err(Error::new(Code::Occluded, format!("{} holds the keyboard", windows::mention(popup)))
+            .into())
+    }
+
+    /// Holds `modifiers` until [`Self::release`].
+    pub(crate) fn hold(&mut self, modifiers: &[Modifier]) -> Result<(), Fault> {
+        modifiers.iter().try_for_each(|&modifier| self.push(of_modifier(modifier)))
+    }
+
+    fn push(&mut self, sym: Keysym) -> Result<(), Fault> {
+        let missing = || Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"));
+        let Stroke { code, shifted } = self.stroke(sym).ok_or_else(missing)?;
+        if shifted && sym != Keysym::Shift_L {
+            self.push(Keysym::Shift_L)?;
+        }
+        if !self.held.contains(&code) {
+            self.held.push(code);
+            self.server.fake(KEY_PRESS_EVENT, code)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn release(&mut self) -> Result<(), Fault> {
+        while let Some(code) = self.held.pop() {
+            self.server.fake(KEY_RELEASE_EVENT, code)?;
+        }
+        Ok(self.server.x.flush()?)
+    }
+
+    /// Unless held, a press and its release leave in one write, so that no kill can part them.
+    fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<(), Fault> {
+        self.hold(modifiers)?;
+        self.push(sym)?;
+        let until = self.deadline.within(hold);
+        // A held key repeats into whichever window has the focus.
+        sync::until(&until, || Ok(hold.is_zero() || Some(self.server.focus()?) != self.approved))?;
+        self.release()
+    }
+}
+
+impl Drop for Keyboard<'_> {
+    fn drop(&mut self) {
+        _ = self.release();
+        if !self.bound.is_empty() {
+            // Keys that are still in the app's queue need their bindings.
+            _ = sync::app_has_caught_up(self.server, self.window, &Deadline::after(HANDS_OFF));
+            self.bound.iter_mut().for_each(|(sym, _)| *sym = Keysym::NoSymbol);
+            _ = self.write_bindings();
+        }
+        if self.caps_were_locked {
+            _ = self.lock_caps(ModMask::LOCK);
+        }
+        _ = self.server.focus();
+    }
+}
+
+/// Says how far the input got.
+fn part_way(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
+    let Fault::Other(error) = fault else { return fault };
+    let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
+    Fault::Other(match error.code() {
+        _ if sent == 0 => error.reworded(message),
+        Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
+        _ => error.reworded(message).after_sending(),
+    })
+}

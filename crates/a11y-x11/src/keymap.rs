@@ -1,0 +1,118 @@
+//! Which key gives which character on the layout that is in use.
+
+use std::collections::HashMap;
+
+use a11y_core::keys::{Key, Modifier};
+use x11rb::protocol::xkb::{ConnectionExt, ID, MapPart, VMod};
+use x11rb::protocol::xproto::Keycode;
+use xkeysym::Keysym;
+
+use crate::server::{Fault, Server};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Stroke {
+    pub(crate) code: Keycode,
+    pub(crate) shifted: bool,
+}
+
+pub(crate) struct Keymap {
+    /// Only what needs no modifier or Shift alone. AltGr and dead keys differ too much between
+    /// toolkits and input methods, so the rest goes on spare keys.
+    strokes: HashMap<Keysym, Stroke>,
+    /// Keycodes that mean nothing.
+    pub(crate) spare: Vec<Keycode>,
+}
+
+impl Keymap {
+    pub(crate) fn read(server: &Server, group: u8) -> Result<Self, Fault> {
+        let (keyboard, none) = (ID::USE_CORE_KBD.into(), MapPart::default());
+        let no_mods = VMod::default();
+        let request = server.x.xkb_get_map(
+            keyboard,
+            MapPart::KEY_SYMS,
+            none,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            no_mods,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+        );
+        let reply = request?.reply()?;
+        let mut keymap = Self { strokes: HashMap::new(), spare: Vec::new() };
+        for (key, code) in reply.map.syms_rtrn.iter().flatten().zip(reply.first_key_sym..=u8::MAX) {
+            if key.syms.iter().all(|&sym| sym == x11rb::NO_SYMBOL) {
+                // Toolkits take the first keycode for "no key".
+                keymap.spare.extend((code > 8).then_some(code));
+                continue;
+            }
+            let (groups, width) = ((key.group_info & 0x0f).max(1), usize::from(key.width));
+            let levels = key.syms.iter().skip(usize::from(group % groups) * width).take(width);
+            for (&sym, shifted) in levels.zip([false, true]) {
+                keymap.strokes.entry(canonical(sym.into())).or_insert(Stroke { code, shifted });
+            }
+        }
+        Ok(keymap)
+    }
+
+    pub(crate) fn stroke(&self, sym: Keysym) -> Option<Stroke> {
+        self.strokes.get(&sym).copied()
+    }
+}
+
+/// Many characters have an old keysym and a Unicode one. We go by the latter.
+fn canonical(sym: Keysym) -> Keysym {
+    let printable = sym.key_char().filter(|c| !c.is_control() && !sym.is_keypad_key());
+    printable.map_or(sym, of_char)
+}
+
+pub(crate) fn of_char(c: char) -> Keysym {
+    match c {
+        '\n' => Keysym::Return,
+        '\t' => Keysym::Tab,
+        '\0'..='\u{ff}' => Keysym::new(c.into()),
+        _ => Keysym::new(0x0100_0000 + u32::from(c)),
+    }
+}
+
+pub(crate) fn of_modifier(modifier: Modifier) -> Keysym {
+    match modifier {
+        Modifier::Cmd | Modifier::Ctrl => Keysym::Control_L,
+        Modifier::Alt => Keysym::Alt_L,
+        Modifier::Shift => Keysym::Shift_L,
+        Modifier::Super => Keysym::Super_L,
+    }
+}
+
+pub(crate) fn of_key(key: Key) -> Keysym {
+    match key {
+        Key::Char(c) => of_char(c),
+        Key::Function(number) => Keysym::new(Keysym::F1.raw() + u32::from(number) - 1),
+        Key::Modifier(modifier) => of_modifier(modifier),
+        Key::Backspace => Keysym::BackSpace,
+        Key::Delete => Keysym::Delete,
+        Key::Down => Keysym::Down,
+        Key::End => Keysym::End,
+        Key::Enter => Keysym::Return,
+        Key::Escape => Keysym::Escape,
+        Key::Home => Keysym::Home,
+        Key::Insert => Keysym::Insert,
+        Key::Left => Keysym::Left,
+        Key::Menu => Keysym::Menu,
+        Key::PageDown => Keysym::Page_Down,
+        Key::PageUp => Keysym::Page_Up,
+        Key::PrintScreen => Keysym::Print,
+        Key::Right => Keysym::Right,
+        Key::Tab => Keysym::Tab,
+        Key::Up => Keysym::Up,
+    }
+}

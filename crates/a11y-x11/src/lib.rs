@@ -1,0 +1,119 @@
+//! The X11 back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
+
+#![cfg(target_os = "linux")]
+
+mod keyboard;
+mod keymap;
+mod pointer;
+mod server;
+mod sync;
+mod windows;
+
+use std::time::Duration;
+
+use a11y_core::backend::{
+    Check, Click, Delivery, Display, Input, NativeId, NativeWindow, WindowSystem,
+};
+use a11y_core::keys::Chord;
+use a11y_core::text::counted;
+use a11y_core::{Deadline, OnScreen, Point, Result};
+use parking_lot::Mutex;
+
+use keyboard::Keyboard;
+use server::{Fault, Server};
+
+/// One connection to the X server. Input takes its own, so that typing holds up no read.
+#[derive(Default)]
+pub struct X11 {
+    server: Mutex<Option<Server>>,
+}
+
+impl X11 {
+    fn with<T>(
+        &self,
+        deadline: &Deadline,
+        work: impl FnOnce(&Server) -> Result<T, Fault>,
+    ) -> Result<T> {
+        let mut slot = loop {
+            deadline.check()?;
+            if let Some(slot) = self.server.try_lock_for(deadline.slice()) {
+                break slot;
+            }
+        };
+        let server = slot.take().map_or_else(Server::connect, Ok)?;
+        let outcome = work(&server);
+        if !matches!(outcome, Err(Fault::Connection(_))) && server.discard_events().is_ok() {
+            *slot = Some(server);
+        }
+        outcome.map_err(Fault::into_error)
+    }
+}
+
+fn window(id: NativeId) -> u32 {
+    u32::try_from(id.0).unwrap_or(x11rb::NONE)
+}
+
+impl WindowSystem for X11 {
+    fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+        self.with(deadline, windows::list)
+    }
+
+    fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>> {
+        self.with(deadline, windows::displays)
+    }
+
+    fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
+        self.with(deadline, |server| windows::activate(server, window(id), deadline))
+    }
+
+    fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
+        let count = |all: Vec<NativeWindow>| format!("X11, {}", counted(all.len(), "window"));
+        let display = Check::of("display", self.windows(deadline).map(count));
+        if !display.ok {
+            return vec![display];
+        }
+        let manager = self.with(deadline, windows::manager_name);
+        let input = self.with(deadline, |server| server.require_input().map(|()| "XTEST".into()));
+        vec![display, Check::of("window manager", manager), Check::of("pointer and keys", input)]
+    }
+}
+
+impl Input for X11 {
+    fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>> {
+        self.with(deadline, pointer::position)
+    }
+
+    fn click(
+        &self,
+        id: NativeId,
+        at: Point<OnScreen>,
+        click: &Click,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.with(deadline, |server| pointer::click(server, window(id), at, click, deadline))
+    }
+
+    fn type_text(
+        &self,
+        id: NativeId,
+        text: &str,
+        delay: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.with(deadline, |server| {
+            Keyboard::take(server, window(id), deadline)?.type_text(text, delay)
+        })
+    }
+
+    fn press(
+        &self,
+        id: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.with(deadline, |server| {
+            Keyboard::take(server, window(id), deadline)?.press(chords, hold)
+        })
+    }
+}

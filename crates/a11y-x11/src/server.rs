@@ -1,0 +1,208 @@
+//! The connection to the X server.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use a11y_core::{Code, Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use x11rb::connection::{Connection, RequestConnection};
+use x11rb::errors::{ConnectionError, ReplyError};
+use x11rb::protocol::xkb::ConnectionExt as _;
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, GetPropertyReply, Window};
+use x11rb::protocol::xtest::{self, ConnectionExt as _};
+use x11rb::reexports::x11rb_protocol::{parse_display::parse_display, xauth::get_auth};
+use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
+use x11rb::utils::RawFdContainer;
+
+/// How long the server may be silent, as it is while another client has grabbed it.
+const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+
+x11rb::atom_manager! {
+    pub(crate) Atoms: AtomsCookie {
+        WM_PROTOCOLS,
+        _GTK_FRAME_EXTENTS,
+        _NET_ACTIVE_WINDOW,
+        _NET_CLIENT_LIST,
+        _NET_FRAME_EXTENTS,
+        _NET_SUPPORTING_WM_CHECK,
+        _NET_WM_NAME,
+        _NET_WM_PID,
+        _NET_WM_PING,
+        _NET_WM_STATE,
+        _NET_WM_STATE_HIDDEN,
+        _NET_WM_STATE_MODAL,
+    }
+}
+
+pub(crate) enum Fault {
+    Connection(ConnectionError),
+    Other(Error),
+}
+
+impl Fault {
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Connection(error) => no_display(format!("lost the X server: {error}")),
+            Self::Other(error) => error,
+        }
+    }
+}
+
+impl From<ConnectionError> for Fault {
+    fn from(error: ConnectionError) -> Self {
+        Self::Connection(error)
+    }
+}
+
+impl From<ReplyError> for Fault {
+    fn from(error: ReplyError) -> Self {
+        match error {
+            ReplyError::ConnectionError(error) => Self::Connection(error),
+            ReplyError::X11Error(error) => Self::Other(Error::new(
+                Code::Stale,
+                format!("the window has closed or changed (X11 {:?} error)", error.error_kind),
+            )),
+        }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+fn no_display(message: String) -> Error {
+    Error::new(Code::NoDesktop, message).next(
+        "give a11y the DISPLAY and XAUTHORITY of your desktop, \
+         or run it on a private one with `a11y headless -- COMMAND`",
+    )
+}
+
+/// x11rb's own stream waits for ever.
+pub(crate) struct Impatient(DefaultStream);
+
+impl Stream for Impatient {
+    fn poll(&self, mode: PollMode) -> io::Result<()> {
+        let mut wanted = PollFlags::empty();
+        wanted.set(PollFlags::IN, mode.readable());
+        wanted.set(PollFlags::OUT, mode.writable());
+        match poll(&mut [PollFd::new(&self.0, wanted)], Some(&PATIENCE)) {
+            Ok(0) => Err(io::ErrorKind::TimedOut.into()),
+            // After a signal, x11rb tries to read and comes back here.
+            _ => Ok(()),
+        }
+    }
+
+    fn read(&self, bytes: &mut [u8], fds: &mut Vec<RawFdContainer>) -> io::Result<usize> {
+        self.0.read(bytes, fds)
+    }
+
+    fn write(&self, bytes: &[u8], fds: &mut Vec<RawFdContainer>) -> io::Result<usize> {
+        self.0.write(bytes, fds)
+    }
+}
+
+pub(crate) struct Server {
+    pub(crate) x: RustConnection<Impatient>,
+    pub(crate) root: Window,
+    pub(crate) atoms: Atoms,
+}
+
+impl Server {
+    pub(crate) fn connect() -> Result<Self> {
+        let display = std::env::var("DISPLAY").ok().filter(|display| !display.is_empty());
+        let display = display.ok_or_else(|| no_display("DISPLAY is not set".to_owned()))?;
+        Self::open(&display)
+            .map_err(|error| no_display(format!("cannot open display {display}: {error}")))
+    }
+
+    fn open(display: &str) -> Result<Self, Box<dyn std::error::Error>> {
+        let parsed = parse_display(Some(display))?;
+        // For a local display, the addresses after the first are TCP, which we never need.
+        let address = parsed.connect_instruction().next().ok_or("it names no server")?;
+        let (stream, (family, peer)) = DefaultStream::connect(&address)?;
+        let (name, secret) =
+            get_auth(family, &peer, parsed.display).ok().flatten().unwrap_or_default();
+        let screen = usize::from(parsed.screen);
+        let x = RustConnection::connect_to_stream_with_auth_info(
+            Impatient(stream),
+            screen,
+            name,
+            secret,
+        )?;
+        let root = x.setup().roots.get(screen).ok_or("there is no such screen")?.root;
+        let atoms = Atoms::new(&x)?.reply()?;
+        Ok(Self { x, root, atoms })
+    }
+
+    pub(crate) fn require_input(&self) -> Result<(), Fault> {
+        let has_test = self.x.extension_information(xtest::X11_EXTENSION_NAME)?.is_some();
+        if has_test && self.x.xkb_use_extension(1, 0)?.reply()?.supported {
+            return Ok(());
+        }
+        let error = Error::new(Code::Unsupported, "the X server lacks XTEST or XKEYBOARD");
+        Err(error.next("start the X server with both extensions").into())
+    }
+
+    /// Queues one key or button event.
+    pub(crate) fn fake(&self, kind: u8, detail: u8) -> Result<(), Fault> {
+        self.x.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, self.root, 0, 0, 0)?;
+        Ok(())
+    }
+
+    /// Returns once the server has carried out all that was sent.
+    pub(crate) fn focus(&self) -> Result<Window, Fault> {
+        Ok(self.x.get_input_focus()?.reply()?.focus)
+    }
+
+    /// The window that has the focus, and all that it is inside.
+    pub(crate) fn focus_chain(&self) -> Result<Vec<Window>, Fault> {
+        let (mut chain, mut window) = (Vec::new(), self.focus()?);
+        while window != self.root
+            && let Some(tree) = self.x.query_tree(window)?.reply_unchecked()?
+        {
+            chain.push(std::mem::replace(&mut window, tree.parent));
+        }
+        Ok(chain)
+    }
+
+    /// Asks without waiting, so that many can be in flight.
+    pub(crate) fn property<'a>(
+        &'a self,
+        window: Window,
+        name: impl Into<u32>,
+    ) -> Result<Property<'a>, Fault> {
+        Ok(Property(self.x.get_property(false, window, name.into(), AtomEnum::ANY, 0, 4096)?))
+    }
+
+    pub(crate) fn wait_readable(&self, time: std::time::Duration) {
+        let socket = self.x.stream().0.as_fd();
+        _ = poll(
+            &mut [PollFd::new(&socket, PollFlags::IN)],
+            Timespec::try_from(time).ok().as_ref(),
+        );
+    }
+
+    pub(crate) fn discard_events(&self) -> Result<(), ConnectionError> {
+        while self.x.poll_for_event()?.is_some() {}
+        self.x.flush()
+    }
+}
+
+/// A property that has been asked for. That of a window which has closed is empty.
+pub(crate) struct Property<'a>(
+    x11rb::cookie::Cookie<'a, RustConnection<Impatient>, GetPropertyReply>,
+);
+
+impl Property<'_> {
+    pub(crate) fn numbers(self) -> Result<Vec<u32>, Fault> {
+        let reply = self.0.reply_unchecked()?;
+        Ok(reply.and_then(|reply| Some(reply.value32()?.collect())).unwrap_or_default())
+    }
+
+    pub(crate) fn text(self) -> Result<String, Fault> {
+        let bytes = self.0.reply_unchecked()?.map(|reply| reply.value).unwrap_or_default();
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}

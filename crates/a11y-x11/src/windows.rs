@@ -1,0 +1,172 @@
+//! Listing and activating windows, by the window manager's EWMH properties.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Delivery, Display, NativeId, NativeWindow};
+use a11y_core::text::{one_line, quote_short, word};
+use a11y_core::{Code, Deadline, Error, OnScreen, Rect};
+use x11rb::protocol::randr::ConnectionExt as _;
+use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
+use x11rb::protocol::xproto::{
+    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask, InputFocus,
+    MapState, StackMode, Window, WindowClass,
+};
+
+use crate::server::{Fault, Server};
+use crate::sync;
+
+const ACTIVATION: Duration = Duration::from_millis(1500);
+/// Tells the window manager that the request is the user's, not an app's grab for attention.
+const FROM_PAGER: u32 = 2;
+
+pub(crate) fn list(server: &Server) -> Result<Vec<NativeWindow>, Fault> {
+    let Server { x, root, atoms } = server;
+    let managed = server.property(*root, atoms._NET_CLIENT_LIST)?;
+    let tops = x.query_tree(*root)?.reply()?.children;
+    let attributes: Vec<_> = tops.iter().map(|&top| x.get_window_attributes(top)).collect();
+    let mut all: Vec<_> = managed.numbers()?.into_iter().map(|window| (window, false)).collect();
+    let unmanaged = all.is_empty();
+    for (window, attributes) in tops.into_iter().zip(attributes) {
+        if let Some(is) = attributes?.reply_unchecked()?
+            && is.map_state == MapState::VIEWABLE
+            && is.class == WindowClass::INPUT_OUTPUT
+            && (is.override_redirect || unmanaged)
+        {
+            all.push((window, is.override_redirect));
+        }
+    }
+    let asked: Vec<_> = all.into_iter().map(|(window, popup)| ask(server, window, popup)).collect();
+    let focus = server.focus_chain()?;
+    asked.into_iter().filter_map(|read| read.and_then(|read| read(&focus)).transpose()).collect()
+}
+
+type Described = Result<Option<NativeWindow>, Fault>;
+
+/// Sends every question about a window, and returns what reads the answers.
+fn ask(
+    server: &Server,
+    window: Window,
+    popup: bool,
+) -> Result<impl FnOnce(&[Window]) -> Described, Fault> {
+    let Server { x, root, atoms } = server;
+    let size = x.get_geometry(window)?;
+    let corner = x.translate_coordinates(window, *root, 0, 0)?;
+    let title = server.property(window, atoms._NET_WM_NAME)?;
+    let old_title = server.property(window, AtomEnum::WM_NAME)?;
+    let class = server.property(window, AtomEnum::WM_CLASS)?;
+    let owner = server.property(window, AtomEnum::WM_TRANSIENT_FOR)?;
+    let states = server.property(window, atoms._NET_WM_STATE)?;
+    let border = server.property(window, atoms._NET_FRAME_EXTENTS)?;
+    let shadow = server.property(window, atoms._GTK_FRAME_EXTENTS)?;
+    let claimed_pid = server.property(window, atoms._NET_WM_PID)?;
+    // The server's word is better: an app in a sandbox claims a pid of its own namespace.
+    let client = ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID };
+    let known_pid = x.res_query_client_ids(&[client]).ok();
+    Ok(move |focus: &[Window]| {
+        let (Some(size), Some(corner)) = (size.reply_unchecked()?, corner.reply_unchecked()?)
+        else {
+            return Ok(None);
+        };
+        let client = Rect::new(
+            corner.dst_x.into(),
+            corner.dst_y.into(),
+            size.width.into(),
+            size.height.into(),
+        );
+        let known_pid = known_pid.and_then(|ids| ids.reply().ok()?.ids.pop()?.value.pop());
+        let (title, states) = (title.text()?, states.numbers()?);
+        let described = NativeWindow {
+            id: NativeId(window.into()),
+            pid: known_pid.or(claimed_pid.numbers()?.pop()),
+            app_name: class.text()?.split('\0').next().unwrap_or_default().to_owned(),
+            title: if title.is_empty() { old_title.text()? } else { title },
+            frame: grown(client, &border.numbers()?, 1),
+            client,
+            content: grown(client, &shadow.numbers()?, -1),
+            owner: owner
+                .numbers()?
+                .pop()
+                .filter(|owner| owner != root)
+                .map(|id| NativeId(id.into())),
+            modal: states.contains(&atoms._NET_WM_STATE_MODAL),
+            minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
+            popup,
+            focused: focus.contains(&window),
+        };
+        // Toolkits and window managers keep specks for their own use.
+        Ok((client.width > 1 && client.height > 1).then_some(described))
+    })
+}
+
+fn grown(rect: Rect<OnScreen>, sides: &[u32], sign: i32) -> Rect<OnScreen> {
+    let &[left, right, top, bottom] = sides else { return rect };
+    let [left, right, top, bottom] =
+        [left, right, top, bottom].map(|side| sign * i32::from(side as u16));
+    Rect::new(rect.x - left, rect.y - top, rect.width + left + right, rect.height + top + bottom)
+}
+
+pub(crate) fn displays(server: &Server) -> Result<Vec<Display>, Fault> {
+    let x = &server.x;
+    let mut displays = Vec::new();
+    for monitor in x.randr_get_monitors(server.root, true)?.reply()?.monitors {
+        let name = x.get_atom_name(monitor.name)?.reply()?.name;
+        displays.push(Display {
+            name: String::from_utf8_lossy(&name).into_owned(),
+            bounds: Rect::new(
+                monitor.x.into(),
+                monitor.y.into(),
+                monitor.width.into(),
+                monitor.height.into(),
+            ),
+            primary: monitor.primary,
+        });
+    }
+    Ok(displays)
+}
+
+fn manager(server: &Server) -> Result<Option<Window>, Fault> {
+    Ok(server.property(server.root, server.atoms._NET_SUPPORTING_WM_CHECK)?.numbers()?.pop())
+}
+
+pub(crate) fn manager_name(server: &Server) -> Result<String, Fault> {
+    let missing = || {
+        Error::new(Code::Unsupported, "none is running, so dialogs may not get the focus")
+            .next("start one, such as Openbox")
+    };
+    let name = server.property(manager(server)?.ok_or_else(missing)?, server.atoms._NET_WM_NAME)?;
+    Ok(one_line(&name.text()?))
+}
+
+pub(crate) fn activate(
+    server: &Server,
+    window: Window,
+    deadline: &Deadline,
+) -> Result<Delivery, Fault> {
+    let Server { x, root, atoms } = server;
+    let manager = manager(server)?;
+    if manager.is_some() {
+        let request =
+            ClientMessageEvent::new(32, window, atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0]);
+        x.send_event(
+            false,
+            *root,
+            EventMask::SUBSTRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_REDIRECT,
+            request,
+        )?;
+    } else {
+        x.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+        x.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?;
+    }
+    let until = deadline.within(ACTIVATION);
+    if !sync::until(&until, || Ok(server.focus_chain()?.contains(&window)))? {
+        return Ok(Delivery::Refused);
+    }
+    sync::app_has_caught_up(server, window, &until)?;
+    Ok(Delivery::Accepted)
+}
+
+/// A window, for a message.
+pub(crate) fn mention(window: &NativeWindow) -> String {
+    let kind = if window.popup { "pop-up" } else { "window" };
+    format!("{kind} {} of {}", quote_short(&window.title), word(&window.app_name))
+}
