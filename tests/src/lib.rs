@@ -1,1 +1,31 @@
+//! Drives the built binaries against real apps on a private desktop. The tests, the demo and the
+//! benchmark share it. A failure here panics, with what was seen.
 
+#![allow(clippy::unwrap_used)]
+
+mod app;
+mod binaries;
+mod desk;
+mod mcp;
+
+use std::time::{Duration, Instant};
+
+pub use app::App;
+pub use binaries::{binary, root};
+pub use desk::{Desk, Toolkit};
+pub use mcp::{Mcp, Reply};
+
+/// Far longer than anything takes on a loaded machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits for `attempt` to give something.
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

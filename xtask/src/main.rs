@@ -1,1 +1,37 @@
-fn main() {}
+//! The project's own commands: `cargo xtask --help`.
+
+#![allow(clippy::print_stdout)]
+
+mod bench;
+mod check;
+mod demo;
+mod setup;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::Shell;
+
+/// Each command installs what it lacks, and says so.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Drive a real app on a private desktop, and print the exchange
+    Demo,
+    /// Run the linters and every test
+    Test {
+        /// Only the tests whose names contain this, and no linters
+        filter: Option<String>,
+    },
+    /// Measure a11y beside its peers
+    Bench(bench::Options),
+}
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(a11y_tests::root());
+    match Task::parse() {
+        Task::Demo => demo::run(&shell),
+        Task::Test { filter } => check::run(&shell, filter.as_deref()),
+        Task::Bench(options) => bench::run(&shell, &options),
+    }
+}

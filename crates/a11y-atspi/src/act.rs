@@ -1,7 +1,7 @@
 //! Native actions.
 
 use a11y_core::backend::{Action, Delivery};
-use a11y_core::{Element, Result, Role, States, Traits};
+use a11y_core::{Element, Result, Role, Traits};
 use atspi::State;
 
 use crate::call::{
@@ -9,8 +9,8 @@ use crate::call::{
 };
 use crate::grid::parse_row;
 use crate::link::Session;
-use crate::node::NativeStates;
-use crate::toolkit::{Toolkit, gtk4, qt};
+use crate::node::{Interfaces, NativeStates};
+use crate::toolkit::{Toolkit, chromium, gtk4, qt};
 
 /// The actions that mean a click, best first. The first action of an element can be anything: on a
 /// GTK 4 text view it deletes a line.
@@ -68,6 +68,8 @@ pub(crate) fn perform(
         Action::Activate if element.role == Role::Combobox && toolkit == Toolkit::Gtk4 => {
             gtk4::open_drop_down(session, key)
         }
+        // The ATK bridge logs a critical warning in the app for an interface that is not there.
+        Action::Activate if !can(Traits::ACTIONS) => Ok(Delivery::Refused),
         Action::Activate => do_action(session, key, CLICKS),
         Action::Focus if toolkit == Toolkit::Gtk4 => Ok(Delivery::Refused),
         Action::Focus if toolkit == Toolkit::Qt => do_action(session, key, &["SetFocus"]),
@@ -119,6 +121,7 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     let refused = match session.toolkit {
         Toolkit::Qt => qt::selects_only_by_pointer(element),
         Toolkit::Gtk4 => gtk4::selects_only_by_pointer(element),
+        Toolkit::Chromium => chromium::selects_only_by_pointer(element),
         _ => false,
     };
     if refused {
@@ -127,14 +130,18 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     if let Some((table, row)) = parse_row(key) {
         return select_row(session, &table, int(row));
     }
-    if do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted {
+    if element.traits.contains(Traits::ACTIONS)
+        && do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted
+    {
         return Ok(Delivery::Accepted);
     }
     let Some((parent, index)) = place(session, key)? else { return Ok(Delivery::Refused) };
-    let states = NativeStates::of(&session.ask_one(Call::on(&parent, ACCESSIBLE, "GetState"))?);
-    if element.is(States::SELECTABLE)
-        && states.is_some_and(|states| states.has(State::Multiselectable))
-    {
+    let [states, interfaces] = session
+        .ask(["GetState", "GetInterfaces"].map(|member| Call::on(&parent, ACCESSIBLE, member)))?;
+    if !interfaces.get().is_some_and(|has: Interfaces| has.contains(Interfaces::SELECTION)) {
+        return Ok(Delivery::Refused);
+    }
+    if NativeStates::of(&states).is_some_and(|states| states.has(State::Multiselectable)) {
         _ = session.command(Call::on(&parent, SELECTION, "ClearSelection"))?;
     }
     select_child(session, &parent, index)

@@ -31,6 +31,10 @@ fn get_text(key: &Key, start: i32, end: i32) -> Call {
 
 fn keep_text(element: &mut &mut Element, reply: &Reply) {
     let Some(text) = reply.get::<String>() else { return };
+    // A GTK 3 spin button has no text until it is first drawn as enabled.
+    if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
+        return;
+    }
     let start = clip(&text, Element::VALUE_LIMIT);
     if start.len() < text.len() {
         element.length = Some(text.chars().count());
@@ -87,6 +91,11 @@ pub(crate) fn load(
         if lacks.contains(Fields::DESCRIPTION) {
             batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
                 element.description = reply.property().unwrap_or_default();
+            });
+        }
+        if lacks.contains(Fields::PLACEHOLDER) && has_text(element) {
+            batch.add(at, attributes(key), |element, reply| {
+                element.placeholder = attribute(reply, &["placeholder-text", "placeholder"]);
             });
         }
         if lacks.contains(Fields::ID) && toolkit == Toolkit::Chromium {
@@ -157,15 +166,13 @@ pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bo
 pub(crate) fn details(session: &mut Session, element: &Element) -> Result<Details> {
     let key = &element.handle.key;
     let mut details = Details::default();
-    details.actions = action_names(session, key)?;
+    if element.traits.contains(Traits::ACTIONS) {
+        details.actions = action_names(session, key)?;
+    }
     if element.traits.contains(Traits::NUMBER) {
         let ends = ["MinimumValue", "MaximumValue"].map(|end| Call::get(key, VALUE, end));
         let [least, most] = session.ask(ends)?.map(|reply| reply.property::<f64>());
         details.limits = least.zip(most).filter(|(least, most)| least < most).map(|(a, b)| a..=b);
-    }
-    if has_text(element) {
-        let reply = session.ask_one(attributes(key))?;
-        details.placeholder = attribute(&reply, &["placeholder-text", "placeholder"]);
     }
     Ok(details)
 }

@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const VALUE = 1 << 3;
         const TABLE = 1 << 4;
         const IMAGE = 1 << 5;
+        const ACTION = 1 << 6;
+        const SELECTION = 1 << 7;
     }
 }
 
@@ -24,6 +26,8 @@ impl Interfaces {
     pub(crate) fn named(name: &str) -> Self {
         match name {
             call::COMPONENT => Self::COMPONENT,
+            call::ACTION => Self::ACTION,
+            call::SELECTION => Self::SELECTION,
             call::TEXT => Self::TEXT,
             call::EDITABLE_TEXT => Self::EDITABLE_TEXT,
             call::VALUE => Self::VALUE,
@@ -93,6 +97,7 @@ impl Node {
             (Interfaces::TEXT, Traits::TEXT),
             (Interfaces::EDITABLE_TEXT, Traits::SET_TEXT),
             (Interfaces::VALUE, Traits::NUMBER),
+            (Interfaces::ACTION, Traits::ACTIONS),
         ];
         for (interface, meaning) in traits {
             self.element.traits.set(meaning, self.interfaces.contains(interface));

@@ -6,7 +6,9 @@ use crate::walk::Walk;
 
 /// The containers whose order means nothing, and that hold more than one shown child.
 pub(crate) fn containers(walk: &Walk) -> Vec<usize> {
-    let is_layout = |&at: &usize| walk.nodes[at].element.role == Role::Generic;
+    let is_layout = |&at: &usize| {
+        matches!(walk.nodes[at].element.role, Role::Generic | Role::Window | Role::Dialog)
+    };
     (0..walk.nodes.len()).filter(is_layout).filter(|&at| shown(walk, at).count() > 1).collect()
 }
 

@@ -44,7 +44,6 @@ pub struct Extra {
 pub struct Details {
     pub actions: Vec<String>,
     pub limits: Option<RangeInclusive<f64>>,
-    pub placeholder: String,
 }
 
 /// One native action.

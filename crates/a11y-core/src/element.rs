@@ -27,6 +27,7 @@ bitflags::bitflags! {
         const DESCRIPTION = 1 << 3;
         const ID = 1 << 4;
         const SELECTION = 1 << 5;
+        const PLACEHOLDER = 1 << 6;
     }
 
     /// What an element is made of, beyond its role.
@@ -41,6 +42,8 @@ bitflags::bitflags! {
         const INLINE = 1 << 3;
         /// A pop-up with a native window of its own.
         const SURFACE = 1 << 4;
+        /// May have actions of its own.
+        const ACTIONS = 1 << 5;
     }
 }
 
@@ -60,6 +63,8 @@ pub enum Unread {
     NotBuilt,
     /// The window offers no accessibility tree.
     NoTree,
+    /// The toolkit draws them without describing them.
+    NotExposed,
 }
 
 impl Unread {
@@ -67,6 +72,7 @@ impl Unread {
         match self {
             Self::TooLarge => "past the limit on size or nesting",
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
+            Self::NotExposed => "the toolkit does not expose its contents",
             Self::NoTree => "no accessibility tree: the app has none, or started with it off",
         }
     }
@@ -96,6 +102,7 @@ pub struct Element {
     pub bounds: Option<Rect<InWindow>>,
     pub labelled_by: Option<Handle>,
     pub description: String,
+    pub placeholder: String,
     pub id: String,
     /// In characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
@@ -122,6 +129,7 @@ impl Element {
             bounds: None,
             labelled_by: None,
             description: String::new(),
+            placeholder: String::new(),
             id: String::new(),
             selection: None,
         }

@@ -35,6 +35,13 @@ impl Call<'_> {
         if found.iter().any(|&id| look.blocker(id).is_none()) {
             found.retain(|&id| look.blocker(id).is_none());
         }
+        // A cell is named after the control in it.
+        let (tree, all) = (&look.view.tree, found.clone());
+        found.retain(|&id| {
+            let next = all.get(all.partition_point(|&other| other <= id));
+            !(tree[id].role.is_cell()
+                && next.is_some_and(|next| tree.descendants(id).contains(next)))
+        });
         match found[..] {
             [only] => Ok(only),
             [] => Err(self.not_found(look, selector)),

@@ -167,6 +167,9 @@ impl Call<'_> {
                 continue;
             }
             branch.element.role = own.role;
+            if branch.element.name.is_empty() {
+                branch.element.name.clone_from(&own.name);
+            }
             branch.element.states =
                 (branch.element.states - States::FOCUSED) | (own.states & States::MODAL);
             branches.push(branch);

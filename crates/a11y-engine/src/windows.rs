@@ -184,6 +184,11 @@ fn link_owners(windows: &mut [Window]) {
         let window = &mut windows[at];
         window.owners = owners;
         window.element.states -= States::FOCUSED;
+        if let Some(native) =
+            window.native.as_ref().filter(|n| !n.popup && window.element.name.is_empty())
+        {
+            window.element.name.clone_from(&native.title);
+        }
         if window.native.as_ref().is_some_and(|native| native.modal) {
             window.element.states |= States::MODAL;
         }

@@ -1,1 +1,147 @@
+//! An in-memory desktop for tests. It reads the outline that `tree` prints, so a test is a few
+//! lines of tree, an action and a snapshot. [`parse`] lists what a line can say.
 
+#![allow(clippy::unwrap_used)]
+
+mod backend;
+pub mod parse;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use a11y_core::backend::{Backends, NativeId};
+use a11y_core::{Branch, Element, Fields, Handle, Load, Result, View};
+use parking_lot::Mutex;
+
+use parse::Window;
+
+type Reaction = Arc<dyn Fn(&Fake) + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Fake(Arc<Mutex<World>>);
+
+#[derive(Default)]
+struct World {
+    source: String,
+    windows: Vec<Window>,
+    /// Elements as actions have left them, which outlasts a change to the source.
+    edited: HashMap<Handle, Element>,
+    reactions: HashMap<String, Reaction>,
+    each_read: Option<Reaction>,
+    frozen: HashSet<u32>,
+    focused: Option<NativeId>,
+    log: Vec<String>,
+    values_read: usize,
+    /// Counts changes, for those who watch.
+    version: u64,
+}
+
+impl World {
+    fn find(&self, handle: &Handle) -> Option<&Branch> {
+        self.windows.iter().find_map(|window| window.root.find(&|element| element.handle == *handle))
+    }
+
+    fn element(&self, handle: &Handle) -> Option<&Element> {
+        let listed = &self.find(handle)?.element;
+        Some(self.edited.get(handle).unwrap_or(listed))
+    }
+
+    fn edit(&mut self, handle: &Handle, change: impl FnOnce(&mut Element)) {
+        let mut element = self.element(handle).unwrap().clone();
+        change(&mut element);
+        self.edited.insert(handle.clone(), element);
+        self.version += 1;
+    }
+}
+
+impl Fake {
+    pub fn new(outline: &str) -> Self {
+        let fake = Self::default();
+        fake.show(outline);
+        fake
+    }
+
+    /// Replaces the whole desktop.
+    pub fn show(&self, outline: &str) {
+        let mut world = self.0.lock();
+        (world.windows, world.source) = (parse::windows(outline), outline.to_owned());
+        world.version += 1;
+    }
+
+    /// Edits the outline as text.
+    pub fn replace(&self, from: &str, to: &str) {
+        let source = self.0.lock().source.clone();
+        assert!(source.contains(from), "the outline has no `{from}`");
+        self.show(&source.replace(from, to));
+    }
+
+    /// What the app does when the element with this name is acted on.
+    pub fn on(&self, name: &str, reaction: impl Fn(&Self) + Send + Sync + 'static) {
+        self.0.lock().reactions.insert(name.to_owned(), Arc::new(reaction));
+    }
+
+    /// What the app does by itself, just before each read.
+    pub fn before_each_read(&self, reaction: impl Fn(&Self) + Send + Sync + 'static) {
+        self.0.lock().each_read = Some(Arc::new(reaction));
+    }
+
+    pub fn freeze(&self, pid: u32) {
+        self.0.lock().frozen.insert(pid);
+    }
+
+    /// Takes the log of all that was delivered.
+    pub fn log(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().log)
+    }
+
+    pub fn values_read(&self) -> usize {
+        self.0.lock().values_read
+    }
+
+    pub fn backends(&self) -> Backends {
+        Backends {
+            accessibility: Box::new(self.clone()),
+            windows: Box::new(self.clone()),
+            input: Box::new(self.clone()),
+        }
+    }
+
+    /// Every window as callers would see it, with no engine.
+    pub fn view(&self) -> View {
+        let world = self.0.lock();
+        let fetched = world.windows.iter().map(|window| world.fetch(&window.root, &[])).collect();
+        drop(world);
+        View::new(fetched, false, self).unwrap()
+    }
+}
+
+impl Load for Fake {
+    fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
+        let mut world = self.0.lock();
+        for element in elements {
+            let lacks = element.lacks(fields);
+            world.values_read += usize::from(lacks.contains(Fields::VALUE));
+            let Some(whole) = world.element(&element.handle).cloned() else { continue };
+            if lacks.contains(Fields::VALUE) {
+                (element.value, element.number) = (whole.value, whole.number);
+            }
+            if lacks.contains(Fields::BOUNDS) {
+                element.bounds = whole.bounds;
+            }
+            if lacks.contains(Fields::SELECTION) {
+                let end = element.value.as_ref().map(|value| value.chars().count());
+                element.selection = end.map(|end| end..end);
+            }
+            if lacks.contains(Fields::LABELLED_BY) {
+                element.labelled_by = whole.labelled_by;
+            }
+            if lacks.contains(Fields::DESCRIPTION) {
+                element.description = whole.description;
+            }
+            if lacks.contains(Fields::ID) {
+                element.id = whole.id;
+            }
+        }
+        Ok(())
+    }
+}

@@ -48,7 +48,8 @@ pub(crate) fn app_has_caught_up(
         x.change_window_attributes(*root, &ChangeWindowAttributesAux::new().event_mask(mask))
     };
     let ping = [atoms._NET_WM_PING, LAST_TOKEN.fetch_add(1, Ordering::Relaxed), window, 0, 0];
-    listen(EventMask::SUBSTRUCTURE_NOTIFY)?;
+    // Qt sends its answer with the first of these, and the other toolkits with the second.
+    listen(EventMask::STRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_NOTIFY)?;
     x.send_event(
         false,
         window,

@@ -1,6 +1,6 @@
 //! Chromium, and the apps that are built on it.
 
-use a11y_core::{Fields, Result, Role, States, Traits, Unread};
+use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
@@ -44,6 +44,11 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         }
     }
     walk.session.run(landmarks, &mut walk.nodes)
+}
+
+/// Selecting an option of a list box fires no `input` event, so the page would not know.
+pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+    element.role == Role::Option
 }
 
 fn is_bullet(text: &str) -> bool {

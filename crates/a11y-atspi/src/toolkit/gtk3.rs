@@ -40,7 +40,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A combo box that has no name gives its value as its name.
+/// A combo box that has no name gives its value, or the icon beside that, as its name.
 fn combo_values(walk: &mut Walk) -> Result<()> {
     let is_shown_combo = |&at: &usize| {
         let element = &walk.nodes[at].element;
@@ -59,7 +59,7 @@ fn combo_values(walk: &mut Walk) -> Result<()> {
         let element = &mut walk.nodes[at].element;
         element.value = name.property();
         element.known |= Fields::VALUE;
-        if element.value.as_ref() == Some(&element.name) {
+        if element.value.as_ref() == Some(&element.name) || element.name.ends_with("-symbolic") {
             element.name.clear();
         }
     }

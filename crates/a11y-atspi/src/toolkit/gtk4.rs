@@ -1,7 +1,7 @@
 //! GTK 4. It exposes every widget as it is, so much of it must be folded into controls.
 
 use a11y_core::backend::Delivery;
-use a11y_core::{Element, Fields, InWindow, Rect, Result, Role, States, Traits};
+use a11y_core::{Element, Fields, InWindow, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
@@ -107,8 +107,12 @@ pub(super) fn refine(walk: &mut Walk) {
         .map(|label| label.element.name.clone())
         .collect();
     for at in 0..walk.nodes.len() {
-        if walk.nodes[at].element.name == "GtkFrame" {
-            frame(walk, at);
+        match &*walk.nodes[at].element.name {
+            "GtkFrame" => frame(walk, at),
+            "GtkTreeView" | "GtkIconView" | "GtkCellView" => {
+                walk.nodes[at].element.unread = Some(Unread::NotExposed)
+            }
+            _ => {}
         }
     }
     // From the leaves up, so that a control sees its parts already tidied.
@@ -152,8 +156,10 @@ fn control(walk: &mut Walk, at: usize) {
         Role::Button => button(walk, at),
         Role::Combobox => drop_down(walk, at),
         Role::Tab | Role::Tablist => {
+            // Its label has the name, without the mnemonic.
+            let has_label = walk.first(at, &is_text).is_some();
             let name = &mut walk.nodes[at].element.name;
-            if matches!(&**name, "Tab" | "Tab list") {
+            if matches!(&**name, "Tab" | "Tab list") || (name.contains('_') && has_label) {
                 name.clear();
             }
         }
@@ -165,6 +171,9 @@ fn control(walk: &mut Walk, at: usize) {
                     item.role = Role::Option;
                 }
             }
+        }
+        Role::Generic if walk.nodes[at].element.unread == Some(Unread::NotExposed) => {
+            walk.nodes[at].element.role = Role::Group;
         }
         // The value is on the range inside it.
         Role::Scrollbar => {
@@ -213,9 +222,11 @@ fn drop_down(walk: &mut Walk, at: usize) {
     let Some(face) = walk.first(at, &is_face) else { return };
     let label = walk.first(face, &is_text).map(|label| walk.nodes[label].element.name.clone());
     let states = walk.nodes[face].element.states;
+    let unexposed = walk.first(face, &|part| part.element.unread.is_some());
     walk.nodes[face].dropped = true;
     let element = &mut walk.nodes[at].element;
     element.value = label;
+    element.unread = unexposed.map(|_| Unread::NotExposed);
     element.known |= Fields::VALUE;
     element.states |= states & (States::FOCUSABLE | States::FOCUSED);
     element.states.set(States::EXPANDED, states.contains(States::CHECKED));

@@ -75,6 +75,7 @@ impl Toolkit {
         match self {
             Self::Gtk3 => gtk3::judge(walk, level),
             Self::Gtk4 => gtk4::judge(walk, level),
+            Self::Qt => qt::judge(walk, level),
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! Qt 5 and 6. There is no bulk read, so the aim is few calls for each object.
 
-use a11y_core::{Element, Fields, Role, States};
+use a11y_core::{Element, Fields, Result, Role, States};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
@@ -23,15 +23,16 @@ impl Roles {
 /// Remembers the role, and works out the interfaces from it.
 pub(crate) fn learn(node: &mut Node, roles: &mut Roles) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
-    node.interfaces = match node.native() {
-        _ if node.has(State::ManagesDescendants) => Interfaces::TABLE,
-        Native::Text | Native::PasswordText => text,
-        Native::SpinButton => text | Interfaces::VALUE,
-        Native::Slider | Native::Dial | Native::ScrollBar | Native::ProgressBar => {
-            Interfaces::VALUE
-        }
-        _ => Interfaces::empty(),
-    };
+    node.interfaces = Interfaces::ACTION
+        | match node.native() {
+            _ if node.has(State::ManagesDescendants) => Interfaces::TABLE,
+            Native::Text | Native::PasswordText => text,
+            Native::SpinButton => text | Interfaces::VALUE,
+            Native::Slider | Native::Dial | Native::ScrollBar | Native::ProgressBar => {
+                Interfaces::VALUE
+            }
+            _ => Interfaces::empty(),
+        };
     // A field can start to hide what is typed into it.
     let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
     if !may_change && !roles.0.contains_key(node.key()) {
@@ -53,8 +54,30 @@ pub(crate) fn may_have_children(node: &Node) -> bool {
     }
 }
 
+/// Qt 5 says that the list of a closed combo box is showing. It has no size.
+pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_list = |&at: &usize| {
+        let element = &walk.nodes[at].element;
+        let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
+        in_combo && element.role == Role::Listbox && !element.is(States::HIDDEN)
+    };
+    let lists: Vec<_> = level.iter().copied().filter(is_list).collect();
+    walk.measure(lists.iter().copied())?;
+    for at in lists {
+        let element = &mut walk.nodes[at].element;
+        element.states.set(States::HIDDEN, element.bounds.is_none_or(|bounds| bounds.is_empty()));
+    }
+    Ok(())
+}
+
 pub(super) fn refine(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
+        // The page of a tab widget comes before its tabs.
+        if let [page, tabs] = walk.nodes[at].children[..]
+            && walk.nodes[tabs].element.role == Role::Tablist
+        {
+            walk.nodes[at].children = vec![tabs, page];
+        }
         let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
         let element = &mut walk.nodes[at].element;
         match element.role {

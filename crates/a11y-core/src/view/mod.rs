@@ -18,8 +18,8 @@ impl View {
     /// Tidies what a back end fetched. Hidden elements stay only if `hidden` is set.
     pub fn new(windows: Vec<Branch>, hidden: bool, loader: &dyn Load) -> Result<Self> {
         let mut tree = Tree::new(windows.into_iter().map(|window| tidy::root(window, hidden)));
-        name_by_description(&mut tree, loader)?;
         let labels = labels::absorb(&mut tree, loader)?;
+        name_by_hints(&mut tree, loader)?;
         Ok(Self { scope: tree.roots().collect(), tree, labels })
     }
 
@@ -39,13 +39,17 @@ impl View {
     }
 }
 
-/// An icon button often has nothing but its tooltip.
-fn name_by_description(tree: &mut Tree, loader: &dyn Load) -> Result<()> {
-    let is_bare_button = |&id: &NodeId| tree[id].role == Role::Button && tree[id].name.is_empty();
-    let buttons: Vec<_> = tree.ids().filter(is_bare_button).collect();
-    tree.load(buttons.iter().copied(), Fields::DESCRIPTION, loader)?;
-    for id in buttons {
-        tree[id].name = tree[id].description.trim().to_owned();
+/// An icon button often has nothing but its tooltip, and a search field its placeholder.
+fn name_by_hints(tree: &mut Tree, loader: &dyn Load) -> Result<()> {
+    // A slider's description is its value.
+    let takes_hint = |role: Role| role.is_control() && role != Role::Slider;
+    let is_bare = |&id: &NodeId| takes_hint(tree[id].role) && tree[id].name.is_empty();
+    let controls: Vec<_> = tree.ids().filter(is_bare).collect();
+    tree.load(controls.iter().copied(), Fields::DESCRIPTION | Fields::PLACEHOLDER, loader)?;
+    for id in controls {
+        let hints = [&tree[id].placeholder, &tree[id].description].map(|hint| hint.trim());
+        let name = hints.into_iter().find(|hint| !hint.is_empty()).unwrap_or_default().to_owned();
+        tree[id].name = name;
     }
     Ok(())
 }

@@ -115,7 +115,9 @@ fn drop_repeats(branch: &mut Branch) {
         if !is_passive(child) || role.is_cell() {
             return true;
         }
-        if atomic && (child.element.role == Role::Img || role == Role::Textbox) {
+        let is_its_value = role == Role::Textbox
+            || (role.has_value() && child.element.name.parse::<f64>().is_ok());
+        if atomic && (child.element.role == Role::Img || is_its_value) {
             return false;
         }
         let shown = [Some(&element.name), element.value.as_ref()];

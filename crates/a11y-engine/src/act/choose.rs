@@ -114,6 +114,13 @@ impl Act<'_> {
                 return self.set_text(value);
             }
             (Some(Err(error)), None) => return Err(error),
+            (_, None) if self.element().unread.is_some() => {
+                return Err(Error::new(
+                    Code::Unsupported,
+                    format!("the toolkit exposes neither the value nor the choices of {brief}"),
+                )
+                .next("click it, then choose with the arrow keys and Enter"));
+            }
             (_, None) => self.choose_in_popup(value)?,
         };
         let wanted = quote_short(&chosen);

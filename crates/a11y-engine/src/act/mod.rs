@@ -161,7 +161,7 @@ impl Act<'_> {
         loop {
             match attempt(self)? {
                 None if !until.is_over() => {
-                    drop(self.waiter.heard(&until.within(Duration::from_millis(20))))
+                    self.waiter.heard(&until.within(Duration::from_millis(20)));
                 }
                 outcome => return Ok(outcome),
             }

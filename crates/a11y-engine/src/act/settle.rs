@@ -119,8 +119,10 @@ impl Act<'_> {
         let (mut last, mut rereads) = (None::<Sighting>, 0);
         let (mut doubt_ends, mut moved) = (None::<Deadline>, HashSet::default());
         let is_read_back = !matches!(goal.read_back, ReadBack::Nothing);
-        self.waiter.poll = if is_read_back { LAYOUT } else { FIRST_POLL_FOR_EFFECT };
-        self.waiter.heard(&deadline.within(if is_read_back {
+        // Real input has been handled by the time that it is delivered.
+        let is_prompt = is_read_back || self.via != Via::Action;
+        self.waiter.poll = if is_prompt { LAYOUT } else { FIRST_POLL_FOR_EFFECT };
+        self.waiter.heard(&deadline.within(if is_prompt {
             Duration::ZERO
         } else {
             FIRST_POLL_FOR_EFFECT

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use a11y_core::backend::{Action, NativeId};
-use a11y_core::keys::{Key, parse_chords};
+use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
 use a11y_core::{Element, Error, Fields, Result, States};
 
@@ -82,15 +82,19 @@ impl Act<'_> {
     fn place_caret(&mut self, window: NativeId, before: &Element) -> Result<()> {
         let now = self.element().clone();
         let end = now.value.as_ref().map(|value| value.chars().count()).map(|end| end..end);
-        let wanted = if before.is(States::MULTILINE) { before.selection.clone() } else { end };
-        match &wanted {
-            Some(_) if wanted == now.selection => return Ok(()),
-            Some(was) if before.is(States::MULTILINE) => {
-                if !self.perform_on(&now, &Action::SelectText(was.clone()))? {
-                    return Ok(());
-                }
+        let multiline = before.is(States::MULTILINE);
+        let kept = before.selection.clone().filter(|_| multiline);
+        let wanted = kept.clone().or(end);
+        if wanted.is_some() && wanted == now.selection {
+            return Ok(());
+        }
+        if let Some(kept) = kept {
+            if !self.perform_on(&now, &Action::SelectText(kept))? {
+                return Ok(());
             }
-            _ => self.press(window, &[Key::End.into()], Duration::ZERO)?,
+        } else {
+            let modifiers = if multiline { vec![Modifier::Cmd] } else { Vec::new() };
+            self.press(window, &[Chord { modifiers, key: Key::End }], Duration::ZERO)?;
         }
         self.look.view.tree[self.target].selection = wanted;
         Ok(())

@@ -109,7 +109,7 @@ impl Call<'_> {
         if is_text || range.is_none() {
             let properties = [
                 ("description", &element.description),
-                ("placeholder", &details.placeholder),
+                ("placeholder", &element.placeholder),
                 ("id", &element.id),
             ];
             let given = properties.into_iter().filter(|(_, text)| !text.is_empty());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use a11y_core::diff::{Change, diff};
 use a11y_core::outline::Style;
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, Fields, NodeId, Result, States};
+use a11y_core::{Code, Error, Fields, NodeId, Result, States, Unread};
 use serde::Serialize;
 
 use crate::changes::BUDGET;
@@ -202,7 +202,10 @@ impl Wait<'_> {
             )
         };
         if until == Until::Gone {
-            let unread = look.view.in_scope().find(|&id| tree[id].unread.is_some());
+            // What a toolkit never exposes cannot have been waited on.
+            let may_hide =
+                |&id: &NodeId| tree[id].unread.is_some_and(|why| why != Unread::NotExposed);
+            let unread = look.view.in_scope().find(may_hide);
             return match (subjects.first(), unread) {
                 (Some(&id), _) => Err(not_yet(id)),
                 (None, Some(_)) => {

@@ -1,0 +1,85 @@
+use a11y_core::diff::{Change, Reading, diff};
+use a11y_core::identity::identify;
+use a11y_core::keys::parse_chords;
+use a11y_core::outline::{Entry, Options, Outline};
+use a11y_core::selector::Selector;
+use a11y_core::text::quote;
+use a11y_core::Tree;
+use a11y_fake::Fake;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::ByIndex;
+
+/// Outlines with few names, so that like elements are common.
+fn outline() -> impl Strategy<Value = String> {
+    let role = prop::sample::select(&["group", "button", "text", "textbox", "listitem", "generic"][..]);
+    let states = prop::sample::select(&["", "", " offscreen", " disabled", " hidden"][..]);
+    prop::collection::vec((1..5usize, role, "[abc]{0,2}", states), 0..60).prop_map(|lines| {
+        let line = |(depth, role, name, states): (usize, _, _, _)| format!("{:depth$}{role} \"{name}\"{states}\n", "");
+        format!("window \"W\"\n{}", lines.into_iter().map(line).collect::<String>())
+    })
+}
+
+fn size(tree: &Tree, id: usize) -> usize {
+    tree.subtree(id).len()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn parsers_never_panic(text in r#"([\[\]():,>*"'\\/=+ é😀“]|button|nth|has|name|u00e9|ud83d|Ctrl|[0-9]){0,16}"#) {
+        if let Err(error) = text.parse::<Selector>() {
+            prop_assert!(error.message().contains("column"));
+        }
+        if let Ok(chords) = parse_chords(&text) {
+            prop_assert!(!chords.is_empty());
+        }
+    }
+
+    #[test]
+    fn any_name_prints_on_one_line_and_selects_its_element(name in "x\\PC{0,8}[\\x00-\\x1f\u{85}\u{2028}\"\\\\]{0,3}y") {
+        let quoted = quote(&name);
+        prop_assert_eq!(serde_json::from_str::<String>(&quoted).unwrap(), name);
+        prop_assert!(!quoted.contains(|c: char| c.is_control() || c == '\u{2028}'));
+        let fake = Fake::new(&format!("window\n button \"z\"\n button {quoted}"));
+        let selector: Selector = format!("button {quoted}").parse().unwrap();
+        prop_assert_eq!(selector.matches(&mut fake.view(), &fake).unwrap(), [2]);
+    }
+
+    #[test]
+    fn an_outline_keeps_to_its_budget_and_accounts_for_everything(text in outline(), budget in 200..1500usize) {
+        let fake = Fake::new(&text);
+        let mut view = fake.view();
+        let outline = Outline::new(&mut view, &[0], &Options { budget, ..Options::default() }, &fake).unwrap();
+        let tree = &view.tree;
+        prop_assert!(outline.lines(tree, &mut ByIndex).join("\n").len() <= budget);
+        let accounted = |(_, entry): &(usize, Entry)| match entry {
+            Entry::Fold { parent, items } => {
+                tree.items(*parent).filter(|item| items.contains(&item.0)).map(|item| size(tree, item.1)).sum()
+            }
+            _ => 1,
+        };
+        prop_assert_eq!(outline.entries.iter().map(accounted).sum::<usize>(), tree.ids().len());
+    }
+
+    #[test]
+    fn a_diff_accounts_for_every_element(before in outline(), after in outline()) {
+        let (old, new) = (Fake::new(&before).view().tree, Fake::new(&after).view().tree);
+        let (old_ids, new_ids) = (identify(&old), identify(&new));
+        let (before, after) = (Reading { tree: &old, identities: &old_ids }, Reading { tree: &new, identities: &new_ids });
+        prop_assert_eq!(diff(before, before).changes, []);
+        let found = diff(before, after);
+        let (mut added, mut removed) = (0, 0);
+        for change in found.changes {
+            match change {
+                Change::Added(id) => added += size(&new, id),
+                Change::Removed(id) => removed += size(&old, id),
+                Change::Altered { .. } => {}
+            }
+        }
+        let kept: std::collections::BTreeSet<_> = found.became.iter().flatten().collect();
+        prop_assert_eq!((kept.len() + removed, kept.len() + added), (old.ids().len(), new.ids().len()));
+    }
+}

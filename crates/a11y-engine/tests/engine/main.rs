@@ -1,0 +1,75 @@
+//! The engine on the fake back end.
+
+#![allow(clippy::unwrap_used)]
+
+mod actions;
+mod reads;
+mod refs;
+mod verdicts;
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use a11y_core::{Cancel, Result};
+use a11y_engine::{ActOptions, Call, Caller, Engine, Place, TreeOptions};
+use a11y_fake::Fake;
+
+struct Bench {
+    fake: Fake,
+    engine: Engine,
+    caller: Caller,
+    /// Nothing is waited for, unless a test says so.
+    options: ActOptions,
+}
+
+/// A reply as it prints, without its timings.
+fn text(reply: Result<impl Display>) -> String {
+    let text = reply.map_or_else(|error| error.to_string(), |reply| reply.to_string());
+    let mut parts: Vec<_> = text.split(" ms").collect();
+    let last = parts.pop().unwrap();
+    parts.iter().map(|part| format!("{}N ms", part.trim_end_matches(|c: char| c.is_ascii_digit()))).collect::<String>() + last
+}
+
+fn at(target: &str) -> Place {
+    Place::new(Some(target), None).unwrap()
+}
+
+fn window(name: &str) -> Place {
+    Place::new(None, Some(name)).unwrap()
+}
+
+impl Bench {
+    fn unread(outline: &str) -> Self {
+        let fake = Fake::new(outline);
+        let options = ActOptions { timeout: Some(Duration::ZERO), ..ActOptions::default() };
+        Self { engine: Engine::new(fake.backends()), fake, caller: Caller::default(), options }
+    }
+
+    /// With the app of pid 1 read once, so that it has refs and is the current app.
+    fn new(outline: &str) -> Self {
+        let bench = Self::unread(outline);
+        bench.call().tree(&window("pid:1"), &TreeOptions::default()).unwrap();
+        bench
+    }
+
+    fn call(&self) -> Call<'_> {
+        self.engine.call(&self.caller, Cancel::default())
+    }
+
+    fn tree(&self) -> String {
+        text(self.call().tree(&Place::default(), &TreeOptions::default()))
+    }
+
+    fn click(&self, target: &str) -> String {
+        text(self.call().click(&at(target), None, &self.options))
+    }
+
+    fn set(&self, target: &str, value: &str) -> String {
+        text(self.call().set(&at(target), value, &self.options))
+    }
+
+    #[track_caller]
+    fn sent(&self, wanted: &[&str]) {
+        assert_eq!(self.fake.log(), wanted);
+    }
+}

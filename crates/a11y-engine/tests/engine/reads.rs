@@ -1,0 +1,123 @@
+use std::time::Duration;
+
+use a11y_core::Cancel;
+use a11y_engine::{Caller, Place, ReadOptions, TreeOptions, Until, WaitOptions};
+use insta::assert_snapshot;
+
+use crate::{Bench, at, text, window};
+
+const DESKTOP: &str = r#"
+    window "Notes about mail" app=editor pid=1
+    dialog "Find"
+    window "Draft" app=editor pid=1
+    window "Inbox" app=mail pid=2
+    window "Draft" app=paint pid=3
+    window "Game" app=game pid=4 notree
+"#;
+
+fn wait(bench: &Bench, place: &Place, until: Until, shown: Option<&str>, ms: u64) -> String {
+    let options = WaitOptions { until, text: shown.map(Into::into), timeout: Some(Duration::from_millis(ms)) };
+    text(bench.call().wait(place, &options))
+}
+
+#[test]
+fn a_window_is_named_and_never_guessed() {
+    let bench = Bench::unread(DESKTOP);
+    let names = ["", "mail", "NOTES", "edit", "Draft", "w2", "pid:4", "pid:x"];
+    let tree = |name| format!("> {name}\n{}", text(bench.call().tree(&window(name), &TreeOptions::default())));
+    assert_snapshot!(names.map(tree).join("\n"), @"");
+}
+
+#[test]
+fn a_frozen_app_holds_up_no_other() {
+    let bench = Bench::new(DESKTOP);
+    bench.fake.freeze(1);
+    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @"");
+    assert_snapshot!(text(bench.call().apps()), @"");
+}
+
+#[test]
+fn a_cut_table_proves_no_absence_and_its_fold_works() {
+    let rows: String = (1..=9).map(|n| format!("  | INV-{n} | button \"Pay\" id=p{n} |\n")).collect();
+    let mut bench = Bench::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
+    let read = |range: &str| text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()) }));
+    let find = text(bench.call().find(&at("'INV-8'"), None));
+    assert_snapshot!([bench.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @"");
+    let reading = bench.call().read(&at("e1"), &ReadOptions { range: Some("8".into()) }).unwrap();
+    bench.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
+    bench.sent(&["Activate p8"]);
+
+    bench.caller = Caller::short_lived();
+    let tree = text(bench.call().tree(&window("app"), &TreeOptions::default()));
+    assert!(tree.ends_with("… 7 more rows: read 'table:nth(1)' -w pid:1 --range 3:9"), "{tree}");
+}
+
+#[test]
+fn find_counts_every_match_and_reads_only_those_it_lists() {
+    let bench = Bench::unread(&format!("window \"W\"\n{}", " textbox \"A\" = \"v\" at=1,2,3,4\n".repeat(9)));
+    let find = |selector, limit| text(bench.call().find(&Place::new(Some(selector), Some("W")).unwrap(), limit));
+    assert_snapshot!(find("textbox", Some(2)), @"");
+    assert_eq!(bench.fake.values_read(), 2);
+    assert!(find("button", None).starts_with("0 matches"));
+}
+
+#[test]
+fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
+    let bench = Bench::new(&format!("window\n textbox \"Body\" = \"{}é-end\"", "x".repeat(30_000)));
+    assert!(bench.tree().ends_with("xx\"… (30005 characters: read e1) [e1]"));
+    let read = |range: Option<&str>| text(bench.call().read(&at("e1"), &ReadOptions { range: range.map(Into::into) }));
+    assert!(read(None).contains("… 10005 more characters: read e1 --range 20001:30005"));
+    assert!(read(Some("30001:")).contains("characters 30001:30005 of 30005: \"é-end\""));
+}
+
+#[test]
+fn tree_gives_the_changes_since_the_last_read() {
+    let bench = Bench::new("window\n textbox \"A\" = \"1\"\n button \"B\" disabled\n link \"C\"");
+    let changes = || text(bench.call().tree(&Place::default(), &TreeOptions { changes: true, ..TreeOptions::default() }));
+    bench.fake.show("window\n textbox \"A\" = \"\"\n button \"B\"\n link \"D\"");
+    assert_snapshot!([changes(), changes()].join("\n"), @"");
+}
+
+#[test]
+fn each_wait_ends_when_its_condition_holds_and_not_before() {
+    let start = "window \"W\" id=w\n text \"Loading\" busy\n checkbox \"Box\" id=box disabled";
+    let end = "window \"W\" id=w\n text \"Done: 3 files\"\n checkbox \"Box\" id=box checked focused";
+    let waits = [
+        ("text 'Done: 3 files'", Until::Present, None),
+        ("", Until::Present, Some("3 FILES")),
+        ("'Loading'", Until::Gone, None),
+        ("e1", Until::Enabled, None),
+        ("e1", Until::Focused, None),
+        ("e1", Until::Checked, None),
+        ("e1", Until::Changed, None),
+        ("", Until::Idle, None),
+    ];
+    let both = |(target, until, shown)| {
+        let bench = Bench::new(start);
+        let early = wait(&bench, &at(target), until, shown, 30);
+        bench.fake.show(end);
+        format!("{}\n{}", early.lines().next().unwrap(), wait(&bench, &at(target), until, shown, 30_000))
+    };
+    assert_snapshot!(waits.map(both).join("\n"), @"");
+}
+
+#[test]
+fn gone_needs_proof() {
+    let bench = Bench::new("window \"W\"\n document unbuilt");
+    let misspelt = Place::new(Some("button"), Some("nowhere")).unwrap();
+    for place in [at("button"), misspelt, at("e99")] {
+        assert!(wait(&bench, &place, Until::Gone, None, 30).starts_with("error"), "{place:?}");
+    }
+    bench.fake.show("");
+    assert!(wait(&bench, &window("w1"), Until::Gone, None, 30).starts_with("gone"));
+}
+
+#[test]
+fn a_cancelled_wait_ends() {
+    let (bench, cancel) = (Bench::new("window"), Cancel::default());
+    let flag = cancel.clone();
+    bench.fake.before_each_read(move |_| flag.cancel());
+    let options = WaitOptions { timeout: Some(Duration::from_secs(600)), ..WaitOptions::default() };
+    let error = bench.engine.call(&bench.caller, cancel).wait(&at("button"), &options).unwrap_err();
+    assert_eq!(error.message(), "the call was cancelled");
+}

@@ -1,0 +1,110 @@
+use std::collections::HashMap;
+
+use a11y_engine::{Caller, Place, ReadOptions, TreeOptions};
+use insta::assert_snapshot;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{Bench, at, text};
+
+const INVOICES: &str = r#"
+    window "W"
+      table id=t
+        | No | State | Do |
+        | INV-1 | open | button "Pay" id=a1 | id=r1
+        | INV-2 | open | button "Pay" id=a2 | id=r2
+"#;
+
+fn read(bench: &Bench, target: &str) -> String {
+    text(bench.call().read(&at(target), &ReadOptions::default()))
+}
+
+#[test]
+fn a_ref_follows_its_record_into_a_rebuilt_row() {
+    let bench = Bench::new(INVOICES);
+    bench.fake.show(r#"
+        window "W"
+          table id=t
+            | No | State | Do |
+            | INV-2 | late | button "Pay" id=b2 | id=s2
+            | INV-3 | open | button "Pay" id=b3 | id=s3
+    "#);
+    assert_snapshot!([bench.tree(), bench.click("e3")].join("\n"), @"");
+    bench.click("e5");
+    bench.sent(&["Activate b2"]);
+}
+
+#[test]
+fn a_recycled_row_is_another_element() {
+    let bench = Bench::new(INVOICES);
+    bench.fake.replace("INV-1", "INV-9");
+    assert_snapshot!([bench.click("e3"), bench.tree()].join("\n"), @"");
+    bench.sent(&[]);
+}
+
+#[test]
+fn like_controls_with_no_row_are_known_by_the_text_before_them() {
+    let bench = Bench::new("window\n text \"Ada\"\n text \"open\"\n button \"Pay\" id=a\n text \"Bob\"\n text \"open\"\n button \"Pay\" id=b");
+    bench.fake.replace("Ada", "Eve");
+    assert!(read(&bench, "e1").starts_with("error stale"));
+    assert!(read(&bench, "e2").contains("id: \"b\""));
+}
+
+#[test]
+fn a_ref_does_not_follow_without_certainty() {
+    for (before, after) in [
+        // Another page of a wizard.
+        ("window\n button \"Next\" id=a", "window\n button \"Next\" id=a hidden\n button \"Next\" id=b"),
+        // Two heirs, or two that could be the ancestor.
+        ("window\n button \"Go\" id=a", "window\n button \"Go\" id=b\n button \"Go\" id=c"),
+        ("window\n button \"Go\" id=a\n button \"Go\" id=b", "window\n button \"Go\" id=c"),
+        // The same question about something else.
+        ("window\n text \"Delete a?\"\n button \"Yes\" id=a", "window\n text \"Delete b?\"\n button \"Yes\" id=b"),
+        ("window id=w\ndialog id=d\n button \"Yes\" id=a", "window id=w\ndialog id=e\n button \"Yes\" id=b"),
+    ] {
+        let bench = Bench::new(before);
+        bench.fake.show(after);
+        assert!(bench.click("e1").starts_with("error stale"), "{after}");
+        bench.sent(&[]);
+    }
+}
+
+#[test]
+fn a_ref_keeps_an_element_that_is_renamed_or_hidden_for_a_while() {
+    let bench = Bench::new("window\n button \"Play\" id=a");
+    bench.fake.replace("\"Play\"", "\"Pause\" hidden");
+    assert!(read(&bench, "e1").starts_with("error stale"));
+    bench.fake.replace(" hidden", "");
+    assert!(read(&bench, "[e1]").starts_with("button \"Pause\" [e1]"));
+}
+
+#[test]
+fn a_short_lived_caller_has_every_ref_refused() {
+    let bench = Bench { caller: Caller::short_lived(), ..Bench::new(INVOICES) };
+    assert_snapshot!(bench.click("e3"), @"");
+    bench.sent(&[]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Each frame deals some records out to some of a pool of widgets, as a virtual list does.
+    #[test]
+    fn a_ref_never_comes_to_mean_another_record(
+        frames in prop::collection::vec((Just(vec![0, 1, 2, 3, 4, 5]).prop_shuffle(), 0..3usize, 1..5usize), 2..8),
+    ) {
+        let bench = Bench::new("window id=w");
+        let mut meant = HashMap::new();
+        for (records, first_widget, shown) in frames {
+            let row = |(record, widget)| format!("  | INV-{record} | button \"Pay\" id=b{widget} | id=r{widget}\n");
+            let rows: String = records.iter().zip(first_widget..).take(shown).map(row).collect();
+            bench.fake.show(&format!("window id=w\n table id=t\n  | No | Do |\n{rows}"));
+            let elements = bench.call().tree(&Place::default(), &TreeOptions::default()).unwrap().elements;
+            let in_rows = elements.iter().filter(|element| matches!(element.role, "row" | "button"));
+            for (nth, reference) in in_rows.filter_map(|element| element.reference.clone()).enumerate() {
+                let meaning = (records[nth / 2], nth % 2);
+                prop_assert_eq!(*meant.entry(reference).or_insert(meaning), meaning);
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use insta::assert_snapshot;
+
+use crate::Bench;
+
+const APP: &str = r#"
+    window "W" id=w
+      button "Go"
+      text "Count: 0" id=count
+      text "Uptime 0" id=clock
+      textbox "Field" = "x"
+"#;
+
+fn tick_on_each_read(bench: &Bench) {
+    let ticks = AtomicUsize::new(0);
+    bench.fake.before_each_read(move |fake| {
+        let tick = ticks.fetch_add(1, Ordering::Relaxed);
+        fake.replace(&format!("Uptime {tick}\""), &format!("Uptime {}\"", tick + 1));
+    });
+}
+
+#[test]
+fn changes_are_listed_and_a_new_dialog_comes_with_its_contents() {
+    let bench = Bench::new(APP);
+    bench.fake.on("Go", |fake| {
+        fake.replace("\"W\"", "\"*W\"");
+        fake.replace("textbox \"Field\" = \"x\"", "link \"Undo\"\n    dialog \"Done\" modal\n      text \"It worked.\"\n      button \"OK\"");
+    });
+    assert_snapshot!(bench.click("button"), @"");
+}
+
+#[test]
+fn focus_moving_to_the_target_and_a_tooltip_are_no_effect() {
+    let bench = Bench::new(APP);
+    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\" focused\n      tooltip \"Goes\""));
+    assert_snapshot!(bench.click("button"), @"");
+}
+
+#[test]
+fn what_was_changing_anyway_is_no_effect() {
+    let bench = Bench::new(APP);
+    tick_on_each_read(&bench);
+    assert_snapshot!(bench.click("button"), @"");
+}
+
+#[test]
+fn a_counter_is_told_from_a_clock() {
+    let bench = Bench::new(APP);
+    tick_on_each_read(&bench);
+    bench.fake.on("Go", |fake| fake.replace("Count: 0", "Count: 1"));
+    assert_snapshot!(bench.click("button"), @"");
+}
+
+#[test]
+fn an_app_that_exits_has_changed() {
+    let bench = Bench::new(APP);
+    bench.fake.on("Go", |fake| fake.show(""));
+    assert_snapshot!([bench.click("button"), bench.click("button")].join("\n"), @"");
+}
+
+#[test]
+fn expect_verifies_only_what_the_action_brought_about() {
+    let mut bench = Bench::new(APP);
+    bench.options.timeout = Some(Duration::from_millis(100));
+    bench.options.expect = Some("link".parse().unwrap());
+    let missing = bench.click("button");
+    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      link \"Receipt\""));
+    let brought_about = bench.click("button");
+    bench.fake.on("Go", |_| {});
+    assert_snapshot!([missing, brought_about, bench.click("button")].join("\n"), @"");
+}
+
+#[test]
+fn a_flood_of_changes_is_cut_and_says_so() {
+    let bench = Bench::new(APP);
+    let links: String = (0..2000).map(|n| format!("\n      link \"Result {n}\"")).collect();
+    bench.fake.on("Go", move |fake| fake.replace("\"Go\"", &format!("\"Go\"{links}")));
+    let reply = bench.click("button");
+    assert!(reply.len() < 6500 && reply.ends_with("more changes: call tree"), "{reply}");
+}

@@ -1,0 +1,282 @@
+//! The back-end traits over the in-memory desktop.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::time::Duration;
+
+use a11y_core::backend::{
+    Accessibility, Action, App, Check, Click, Delivery, Details, Display, Extra, Input, NativeId,
+    NativeWindow, Watch, WindowSystem,
+};
+use a11y_core::keys::{Chord, Key};
+use a11y_core::{
+    AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Load, OnScreen, Point,
+    Rect, Result, Role, States, Traits, Unread,
+};
+
+use crate::parse::Window;
+use crate::{Fake, World};
+
+/// Where every window is, so that a test can tell window coordinates from the screen's.
+const ORIGIN: i32 = 1000;
+
+impl Window {
+    fn id(&self) -> NativeId {
+        let mut hasher = DefaultHasher::new();
+        self.root.element.handle.hash(&mut hasher);
+        NativeId(hasher.finish())
+    }
+
+    fn has_tree(&self) -> bool {
+        self.root.element.unread != Some(Unread::NoTree)
+    }
+}
+
+/// `branch` and all that is inside it.
+fn all(branch: &Branch) -> Vec<&Element> {
+    [&branch.element].into_iter().chain(branch.children.iter().flat_map(all)).collect()
+}
+
+impl World {
+    /// The structure alone, as a real back end gives it.
+    pub(crate) fn fetch(&self, branch: &Branch, items: &[(Handle, Range<usize>)]) -> Branch {
+        let whole = self.edited.get(&branch.element.handle).unwrap_or(&branch.element);
+        let mut element = Element::new(whole.handle.clone(), whole.role, &branch.element.name);
+        (element.states, element.traits, element.unread) = (whole.states, whole.traits, whole.unread);
+        (element.size, element.position) = (whole.size, whole.position);
+        let is_asked = |row| items.iter().any(|(table, rows)| *table == whole.handle && rows.contains(&row));
+        let is_read = |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_asked(row));
+        let children = branch.children.iter().filter(is_read).map(|child| self.fetch(child, items));
+        Branch { element, children: children.collect() }
+    }
+
+    fn answering(&self, app: AppId) -> Result<()> {
+        if self.frozen.contains(&(app.0 as u32)) {
+            return Err(Error::new(Code::NotResponding, "the app does not answer"));
+        }
+        Ok(())
+    }
+
+    fn window(&self, id: NativeId) -> &Window {
+        self.windows.iter().find(|window| window.id() == id).unwrap()
+    }
+
+    /// Gives `state` to `handle`, and takes it from the others of its kind in `among`.
+    fn make_only(&mut self, handle: &Handle, state: States, among: Vec<Handle>) {
+        for other in among {
+            self.edit(&other, |element| element.states.set(state, other == *handle));
+        }
+    }
+
+    fn alike(&self, element: &Element) -> Vec<Handle> {
+        let everything = self.windows.iter().flat_map(|window| all(&window.root));
+        everything.filter(|other| other.role == element.role).map(|other| other.handle.clone()).collect()
+    }
+
+    fn apply(&mut self, element: &Element, action: &Action) {
+        let handle = &element.handle;
+        match action {
+            Action::Activate if element.role == Role::Radio => self.make_only(handle, States::CHECKED, self.alike(element)),
+            Action::Activate if element.role.is_toggle() => self.edit(handle, |e| e.states ^= States::CHECKED),
+            Action::Select => self.make_only(handle, States::SELECTED, self.alike(element)),
+            Action::Focus => self.make_only(handle, States::FOCUSED, self.alike(element)),
+            Action::Reveal => self.edit(handle, |e| e.states -= States::OFFSCREEN),
+            Action::SetText(text) => self.edit(handle, |e| e.value = Some(text.clone())),
+            Action::SetNumber(n) => self.edit(handle, |e| (e.number, e.value) = (Some(*n), Some(format!("{n:.2}")))),
+            Action::Choose => {
+                let holds_it = |combo: &Handle| self.find(combo).unwrap().find(&|e| e.handle == *handle).is_some();
+                let combos = self.alike(&Element::new(handle.clone(), Role::Combobox, ""));
+                let combo = combos.into_iter().find(holds_it).unwrap();
+                self.edit(&combo, |e| e.value = Some(element.name.clone()));
+            }
+            Action::Activate | Action::SelectText(_) => {}
+        }
+    }
+}
+
+impl Fake {
+    fn react(&self, name: &str) {
+        let reaction = self.0.lock().reactions.get(name).cloned();
+        reaction.inspect(|reaction| reaction(self));
+    }
+
+    /// Changes the value of an element, as its app would.
+    pub fn put(&self, name: &str, value: &str) {
+        let mut world = self.0.lock();
+        let named = world.windows.iter().find_map(|window| window.root.find(&|e| e.name == name));
+        let handle = named.unwrap().element.handle.clone();
+        world.edit(&handle, |element| element.value = Some(value.to_owned()));
+    }
+
+    fn edit_focused(&self, window: NativeId, entry: String, change: impl FnOnce(&mut String)) {
+        let mut world = self.0.lock();
+        assert_eq!(world.focused, Some(window), "keys were sent to a window without the focus");
+        world.log.push(entry);
+        let mut current = all(&world.window(window).root).into_iter().filter_map(|e| world.element(&e.handle));
+        if let Some(field) = current.rfind(|element| element.is(States::FOCUSED)).cloned() {
+            world.edit(&field.handle, |element| change(element.value.get_or_insert_default()));
+            drop(world);
+            self.react(&field.name);
+        }
+    }
+}
+
+impl Accessibility for Fake {
+    fn apps(&self, _: &Deadline) -> Result<Vec<App>> {
+        let world = self.0.lock();
+        let mut apps: Vec<_> = world.windows.iter().filter(|w| w.has_tree()).map(|w| w.app.clone()).collect();
+        apps.dedup();
+        Ok(apps)
+    }
+
+    fn windows(&self, app: AppId, _: &Deadline) -> Result<Vec<Element>> {
+        let reaction = self.0.lock().each_read.clone();
+        reaction.inspect(|reaction| reaction(self));
+        let world = self.0.lock();
+        world.answering(app)?;
+        let own = world.windows.iter().filter(|window| window.app.id == app && window.has_tree());
+        Ok(own.map(|window| window.root.element.clone()).collect())
+    }
+
+    fn fetch(&self, roots: &[&Element], extra: &Extra, _: &Deadline) -> Result<Vec<Branch>> {
+        let world = self.0.lock();
+        Ok(roots.iter().filter_map(|root| Some(world.fetch(world.find(&root.handle)?, &extra.items))).collect())
+    }
+
+    fn load(&self, elements: &mut [&mut Element], fields: Fields, _: &Deadline) -> Result<()> {
+        Load::load(self, elements, fields)
+    }
+
+    fn exist(&self, handles: &[&Handle], _: &Deadline) -> Result<Vec<bool>> {
+        Ok(handles.iter().map(|handle| self.0.lock().find(handle).is_some()).collect())
+    }
+
+    fn details(&self, element: &Element, _: &Deadline) -> Result<Details> {
+        let limits = element.traits.contains(Traits::NUMBER).then_some(0.0..=100.0);
+        Ok(Details { actions: Vec::new(), limits })
+    }
+
+    fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<(String, usize)> {
+        let whole = self.0.lock().element(&element.handle).and_then(|e| e.value.clone()).unwrap_or_default();
+        Ok((whole.chars().take(range.end).skip(range.start).collect(), whole.chars().count()))
+    }
+
+    fn at_point(&self, window: &Element, point: Point<InWindow>, _: &Deadline) -> Result<Vec<Handle>> {
+        let world = self.0.lock();
+        let there = all(world.find(&window.handle).unwrap()).into_iter().skip(1);
+        Ok(there.filter(|e| e.bounds.is_some_and(|b| b.contains(point))).map(|e| e.handle.clone()).collect())
+    }
+
+    fn perform(&self, element: &Element, action: &Action, _: &Deadline) -> Result<Delivery> {
+        let mut world = self.0.lock();
+        world.answering(element.handle.app)?;
+        if !element.traits.contains(Traits::ACTIONS) && *action != Action::Focus {
+            return Ok(Delivery::Refused);
+        }
+        let id = world.element(&element.handle).map(|whole| whole.id.clone()).filter(|id| !id.is_empty());
+        world.log.push(format!("{action:?} {}", id.as_ref().unwrap_or(&element.name)));
+        world.apply(element, action);
+        drop(world);
+        if *action != Action::Focus {
+            self.react(&element.name);
+        }
+        // An app that a reaction freezes has not answered.
+        let unanswered = |_| Error::new(Code::InDoubt, "the action was sent, but the app has not answered");
+        self.0.lock().answering(element.handle.app).map_err(unanswered)?;
+        Ok(Delivery::Accepted)
+    }
+
+    fn watch(&self, _: AppId, _: &Deadline) -> Result<Box<dyn Watch>> {
+        Ok(Box::new(Watcher(self.clone(), self.0.lock().version)))
+    }
+
+    fn diagnose(&self, _: &Deadline) -> Vec<Check> {
+        vec![Check::of("accessibility", Ok("fake".into()))]
+    }
+}
+
+struct Watcher(Fake, u64);
+
+impl Watch for Watcher {
+    fn wait(&mut self, until: &Deadline) -> bool {
+        loop {
+            let version = self.0.0.lock().version;
+            let changed = std::mem::replace(&mut self.1, version) != version;
+            if changed || until.is_over() {
+                return changed;
+            }
+            until.pause(Duration::from_millis(1));
+        }
+    }
+}
+
+impl WindowSystem for Fake {
+    fn windows(&self, _: &Deadline) -> Result<Vec<NativeWindow>> {
+        let world = self.0.lock();
+        let native = |window: &Window| {
+            let own = &window.root.element;
+            let rect = Rect::new(ORIGIN, ORIGIN, own.bounds.unwrap().width, own.bounds.unwrap().height);
+            let main = world.windows.iter().find(|other| other.app == window.app && own.role == Role::Dialog);
+            NativeWindow {
+                id: window.id(),
+                pid: Some(window.app.pid),
+                app_name: window.app.name.clone(),
+                title: own.name.clone(),
+                frame: rect,
+                client: rect,
+                content: rect,
+                owner: main.map(Window::id).filter(|&main| main != window.id()),
+                modal: false,
+                minimized: false,
+                popup: false,
+                focused: world.focused == Some(window.id()),
+            }
+        };
+        Ok(world.windows.iter().map(native).collect())
+    }
+
+    fn displays(&self, _: &Deadline) -> Result<Vec<Display>> {
+        Ok(vec![Display { name: "fake".into(), bounds: Rect::new(0, 0, 4000, 3000), primary: true }])
+    }
+
+    fn activate(&self, window: NativeId, _: &Deadline) -> Result<Delivery> {
+        self.0.lock().focused = Some(window);
+        Ok(Delivery::Accepted)
+    }
+
+    fn diagnose(&self, _: &Deadline) -> Vec<Check> {
+        Vec::new()
+    }
+}
+
+impl Input for Fake {
+    fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
+        Ok(Point::new(0, 0))
+    }
+
+    fn click(&self, window: NativeId, at: Point<OnScreen>, click: &Click, _: &Deadline) -> Result<()> {
+        let mut world = self.0.lock();
+        world.log.push(format!("{:?} click x{} at {},{}", click.button, click.count, at.x, at.y));
+        let point = Point::new(at.x - ORIGIN, at.y - ORIGIN);
+        let is_there = |element: &&Element| element.bounds.is_some_and(|bounds| bounds.contains(point));
+        let hit = all(&world.window(window).root).into_iter().rfind(is_there).unwrap().clone();
+        world.apply(&hit, if hit.role.is_item() { &Action::Select } else { &Action::Activate });
+        drop(world);
+        self.react(&hit.name);
+        Ok(())
+    }
+
+    fn type_text(&self, window: NativeId, text: &str, _: Duration, _: &Deadline) -> Result<()> {
+        self.edit_focused(window, format!("type {text}"), |value| value.push_str(text));
+        Ok(())
+    }
+
+    /// A shortcut stands for "select all", and so empties the field.
+    fn press(&self, window: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
+        for Chord { modifiers, key } in chords {
+            let selects_all = !modifiers.is_empty() && *key == Key::Char('a');
+            self.edit_focused(window, format!("press {modifiers:?} {key:?}"), |value| value.retain(|_| !selects_all));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! The table of tools on the fake back end.
+
+#![allow(clippy::unwrap_used)]
+
+use a11y_core::Cancel;
+use a11y_engine::{Caller, Engine};
+use a11y_fake::Fake;
+use a11y_tools::dispatch;
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+const FORM: &str = r#"
+    window "Form"
+      textbox "Name"
+      checkbox "News"
+      button "Delete" disabled
+"#;
+
+fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
+    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
+    let reply = dispatch(&engine.call(&caller, Cancel::default()), tool, arguments.as_object().unwrap().clone());
+    reply.map_or_else(|error| error.to_string(), |reply| reply.text)
+}
+
+#[test]
+fn arguments_are_taken_as_models_send_them() {
+    let fake = Fake::new(FORM);
+    let loose = json!({"target": "textbox", "value": 42, "window": "form", "quiet": "True", "timeout_ms": "5", "expect": null});
+    assert_snapshot!(call(&fake, "set", loose), @"");
+    let steps = r#"[{"tool": "set", "target": "checkbox", "value": true, "timeout_ms": 5.0}]"#;
+    assert!(call(&fake, "run", json!({"steps": steps, "window": "form"})).starts_with("1. verified"));
+}
+
+#[test]
+fn a_wrong_argument_is_named_and_nothing_is_sent() {
+    let fake = Fake::new(FORM);
+    let good = json!({"tool": "set", "target": "textbox", "value": "x", "window": "form"});
+    let calls = [
+        ("clik", json!({})),
+        ("click", json!({"traget": "e1"})),
+        ("set", json!({"target": "e1"})),
+        ("set", json!({"target": " ", "value": ""})),
+        ("wait", json!({"until": "done"})),
+        ("wait", json!({"timeout_ms": 700_000})),
+        ("tree", json!({"depth": -1})),
+        ("tree", json!({"changes": true, "skeleton": true})),
+        ("click", json!({"target": "*", "count": 300})),
+        ("run", json!({"steps": [good, {"tool": "key", "keys": "Entr"}]})),
+        ("run", json!({"steps": [good, {"tool": "run", "steps": []}]})),
+        ("run", json!({"steps": "[{"})),
+    ];
+    assert_snapshot!(calls.map(|(tool, arguments)| call(&fake, tool, arguments)).join("\n"), @"");
+    assert!(fake.log().is_empty());
+}
+
+#[test]
+fn run_gives_a_line_a_step_then_the_changes_once() {
+    let steps = json!([
+        {"tool": "set", "target": "textbox", "value": "a"},
+        {"tool": "set", "target": "textbox", "value": "b"},
+        {"tool": "click", "target": "button", "timeout_ms": 0},
+        {"tool": "click", "target": "checkbox"},
+    ]);
+    let run = |keep_going| call(&Fake::new(FORM), "run", json!({"steps": steps, "window": "form", "keep_going": keep_going}));
+    assert_snapshot!(run(false), @"");
+    assert_snapshot!(run(true), @"");
+}
+
+#[test]
+fn a_panic_costs_one_call() {
+    let fake = Fake::new(FORM);
+    fake.on("News", |_| panic!("a bug"));
+    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
+    let set = |target| {
+        let arguments = json!({"target": target, "value": "1", "window": "form"});
+        dispatch(&engine.call(&caller, Cancel::default()), "set", arguments.as_object().unwrap().clone())
+    };
+    assert_eq!(set("checkbox").err().unwrap().code().as_str(), "internal");
+    assert!(set("textbox").unwrap().text.starts_with("verified"));
+}

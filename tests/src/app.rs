@@ -1,0 +1,88 @@
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Condvar, Mutex};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use crate::PATIENCE;
+
+/// A running app, and the log that it keeps of what happens to it.
+pub struct App {
+    child: Child,
+    log: Arc<(Mutex<Vec<String>>, Condvar)>,
+}
+
+impl App {
+    /// The log is the app's stdout, or for a browser the lines of its console that are marked.
+    pub fn start(command: &mut Command, is_browser: bool) -> Self {
+        let (reader, writer) = std::io::pipe().unwrap();
+        if is_browser {
+            command.stdout(Stdio::null()).stderr(writer);
+        } else {
+            command.stdout(writer).stderr(Stdio::null());
+        }
+        let child = command.stdin(Stdio::null()).process_group(0).spawn();
+        let program = command.get_program().display();
+        let child =
+            child.unwrap_or_else(|e| panic!("cannot start {program}: {e}; run `cargo xtask test`"));
+        let log = Arc::new((Mutex::new(Vec::new()), Condvar::new()));
+        let shared = log.clone();
+        std::thread::spawn(move || {
+            for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
+                let line = String::from_utf8_lossy(&line);
+                let marked = || Some(line.split_once("\"LOG ")?.1.rsplit_once(" END\"")?.0);
+                shared
+                    .0
+                    .lock()
+                    .unwrap()
+                    .extend(if is_browser { marked() } else { Some(&*line) }.map(Into::into));
+                shared.1.notify_all();
+            }
+        });
+        Self { child, log }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// What names it as a `window`.
+    pub fn window(&self) -> String {
+        format!("pid:{}", self.pid())
+    }
+
+    /// The lines that have not been taken yet.
+    pub fn peek(&self) -> Vec<String> {
+        self.log.0.lock().unwrap().clone()
+    }
+
+    /// Waits for a line that passes `test`, and takes the lines up to and including it.
+    pub fn take_until(&self, what: &str, test: impl Fn(&str) -> bool) -> Vec<String> {
+        let (log, grown) = &*self.log;
+        let missing = |lines: &mut Vec<String>| !lines.iter().any(|line| test(line));
+        let (mut lines, _) =
+            grown.wait_timeout_while(log.lock().unwrap(), PATIENCE, missing).unwrap();
+        let Some(at) = lines.iter().position(|line| test(line)) else {
+            let lines = { lines }.clone();
+            panic!("the app never logged `{what}`, only {lines:?}");
+        };
+        lines.drain(..=at).collect()
+    }
+
+    /// Waits for exactly this line, and takes the lines up to and including it.
+    pub fn logs(&self, line: &str) -> Vec<String> {
+        self.take_until(line, |logged| logged == line)
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        _ = self.child.wait();
+    }
+}

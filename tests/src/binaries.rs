@@ -1,0 +1,25 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+/// The top of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// `a11y`, `a11y-mcp` or `examples/calculator`. Cargo builds no other package's binaries for a
+/// test, so they are built here, unless `A11Y_TEST_BINARIES` names a folder that has them.
+pub fn binary(name: &str) -> PathBuf {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    let build = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--workspace", "--bins", "--examples"]).current_dir(root());
+        assert!(cargo.status().unwrap().success(), "the binaries did not build");
+        std::env::var_os("CARGO_TARGET_DIR")
+            .map_or(root().join("target"), PathBuf::from)
+            .join("debug")
+    };
+    FOLDER
+        .get_or_init(|| std::env::var_os("A11Y_TEST_BINARIES").map_or_else(build, PathBuf::from))
+        .join(name)
+}

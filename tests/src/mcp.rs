@@ -1,0 +1,183 @@
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::{Value, json};
+
+use crate::eventually;
+
+/// Some of the servers that we are measured against take this long.
+const SLOWEST_REPLY: Duration = Duration::from_secs(240);
+
+/// A bare MCP client over stdio.
+pub struct Mcp {
+    child: Child,
+    input: Option<ChildStdin>,
+    output: Receiver<(Instant, String)>,
+    last_id: u64,
+    /// Notifications, and replies that have not been asked for yet.
+    pub unread: Vec<Value>,
+    arrived: Instant,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub text: String,
+    pub is_error: bool,
+    pub result: Value,
+    pub took: Duration,
+}
+
+impl Mcp {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let (sender, output) = channel();
+        std::thread::spawn(move || lines.for_each(|line| _ = sender.send((Instant::now(), line))));
+        let input = child.stdin.take();
+        let mut mcp =
+            Self { child, input, output, last_id: 0, unread: Vec::new(), arrived: Instant::now() };
+        let client = json!({"name": "a11y-tests", "version": "0"});
+        mcp.request(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        );
+        mcp.notify("notifications/initialized", json!({}));
+        mcp
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    fn write(&mut self, message: &Value) {
+        self.input.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.write(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
+    }
+
+    /// Sends a request without waiting, and returns its id.
+    pub fn send(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.write(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
+        self.last_id
+    }
+
+    pub fn result_of(&mut self, id: u64) -> Value {
+        loop {
+            if let Some(at) = self.unread.iter().position(|message| message["id"] == id) {
+                let mut message = self.unread.remove(at);
+                assert!(message["error"].is_null(), "a protocol error: {message}");
+                return message["result"].take();
+            }
+            let (arrived, line) =
+                self.output.recv_timeout(SLOWEST_REPLY).expect("the server is silent");
+            self.arrived = arrived;
+            self.unread
+                .push(serde_json::from_str(&line).expect("stdout is for the protocol alone"));
+        }
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.send(method, params);
+        self.result_of(id)
+    }
+
+    /// Starts a tool call, to be ended by [`Self::finish`].
+    pub fn begin(&mut self, tool: &str, arguments: Value) -> (u64, Instant) {
+        let started = Instant::now();
+        (self.send("tools/call", json!({"name": tool, "arguments": arguments})), started)
+    }
+
+    pub fn finish(&mut self, (id, started): (u64, Instant)) -> Reply {
+        let result = self.result_of(id);
+        let parts = result["content"].as_array().into_iter().flatten();
+        let text = parts.filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n");
+        Reply { text, is_error: result["isError"] == true, result, took: self.arrived - started }
+    }
+
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
+        let begun = self.begin(tool, arguments);
+        self.finish(begun)
+    }
+
+    pub fn tree(&mut self) -> Reply {
+        self.call("tree", json!({}))
+    }
+
+    pub fn click(&mut self, target: &str) -> Reply {
+        self.call("click", json!({"target": target}))
+    }
+
+    pub fn set(&mut self, target: &str, value: impl Into<Value>) -> Reply {
+        self.call("set", json!({"target": target, "value": value.into()}))
+    }
+
+    pub fn find(&mut self, selector: &str) -> Reply {
+        self.call("find", json!({"selector": selector}))
+    }
+
+    /// Closes the server's input, and waits for it to exit.
+    pub fn close(&mut self) -> ExitStatus {
+        self.input = None;
+        self.exit_status()
+    }
+
+    pub fn exit_status(&mut self) -> ExitStatus {
+        eventually("the server to exit", || self.child.try_wait().unwrap())
+    }
+}
+
+impl Drop for Mcp {
+    fn drop(&mut self) {
+        if self.child.try_wait().is_ok_and(|status| status.is_none()) {
+            _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            _ = self.child.wait();
+        }
+    }
+}
+
+impl Reply {
+    /// Asserts how the reply opens, and that MCP's error flag agrees.
+    #[track_caller]
+    pub fn starts(&self, start: &str) -> &Self {
+        assert!(
+            self.text.starts_with(start),
+            "wanted a reply that starts `{start}`, got:\n{}",
+            self.text
+        );
+        assert_eq!(self.is_error, self.text.starts_with("error "), "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn has(&self, part: &str) -> &Self {
+        assert!(self.text.contains(part), "wanted `{part}` in:\n{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&self, part: &str) -> &Self {
+        assert!(!self.text.contains(part), "did not want `{part}` in:\n{}", self.text);
+        self
+    }
+
+    /// The first ref after `part`.
+    #[track_caller]
+    pub fn ref_after(&self, part: &str) -> String {
+        let rest = self.has(part).text.split_once(part).unwrap().1;
+        rest.split_once(" [")
+            .and_then(|(_, rest)| rest.split_once(']'))
+            .expect("a ref")
+            .0
+            .to_owned()
+    }
+}

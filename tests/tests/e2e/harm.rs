@@ -1,0 +1,117 @@
+//! Never the wrong window, never a hang, and never an app left frozen.
+
+use std::time::Duration;
+
+use a11y_tests::{App, Desk, Toolkit};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+use x11rb::protocol::xkb::Group;
+
+use crate::Form;
+use crate::keyboard::{keyboard, set_layout};
+
+#[test]
+fn a_gtk3_dialog_stays_alive_after_the_process_that_opened_it_exits() {
+    let form = Form::open(Toolkit::Gtk3);
+    let shell = |arguments: &[&str], start: &str| {
+        let output = form.desk.shell(&[arguments, &["-w", "contacts"]].concat());
+        assert!(output.stdout.starts_with(start.as_bytes()), "{output:?}");
+    };
+    for _ in 0..3 {
+        shell(&["click", "button 'Ask'"], "changed");
+        shell(&["tree"], "dialog \"Replace contact?\" modal");
+        shell(&["type", "ok"], "verified");
+        shell(&["click", "button 'Cancel'"], "changed");
+        assert_eq!(form.app.logs("answer \"Cancel\"")[2], "reason \"ok\"");
+    }
+}
+
+#[test]
+fn a_frozen_app_holds_up_no_other_and_nothing_fires_when_it_thaws() {
+    for toolkit in [Toolkit::Gtk3, Toolkit::Qt6] {
+        let mut form = Form::open(toolkit);
+        let other = form.desk.python("qt_grid.py", &[]);
+        form.desk.mcp_on(&other, "button");
+        form.app.signal(Signal::STOP);
+        let stuck = form.mcp.begin("click", json!({"target": "button 'Save'", "window": "contacts", "timeout_ms": 5000}));
+        form.mcp.call("find", json!({"selector": "button 'Idle 1'", "window": "Grid"})).starts("1 match");
+        assert!(form.mcp.unread.is_empty(), "the read waited for the frozen app");
+        let refused = form.mcp.finish(stuck);
+        assert!(refused.starts("error not_responding: app=contacts").took < Duration::from_secs(20));
+        form.desk.mcp().call("apps", json!({})).has("not responding").has("window \"Contact\"").has("\"Grid\" [w");
+        form.app.signal(Signal::CONT);
+        form.mcp.call("wait", json!({"window": form.app.window()})).starts("present");
+        form.logged_nothing();
+    }
+}
+
+#[test]
+fn an_app_that_is_killed_ends_a_wait_and_its_refs() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    let save = form.mcp.tree().ref_after("button \"Save\"");
+    let waiting = form.mcp.begin("wait", json!({"target": save, "until": "gone", "timeout_ms": 60_000}));
+    form.app.signal(Signal::KILL);
+    form.mcp.finish(waiting).starts("gone");
+    form.mcp.click(&save).starts("error stale: ").has("has exited");
+}
+
+#[test]
+fn real_input_never_reaches_a_window_that_is_in_the_way() {
+    let mut form = Form::open(Toolkit::Gtk4);
+    let decoy = form.desk.python("decoy.py", &[]);
+    let mut on_decoy = form.desk.mcp_on(&decoy, "window");
+    form.mcp.set("checkbox 'Subscribe'", true).starts("error occluded: ").has("\"Decoy\"");
+    form.mcp.call("type", json!({"text": "new"})).starts("verified: ");
+    assert!(form.log().iter().all(|line| line.starts_with("name ")));
+    on_decoy.call("key", json!({"keys": "z"}));
+    assert_eq!(decoy.logs("key z").len(), 1);
+}
+
+#[test]
+fn typing_stops_when_another_window_takes_the_focus() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    let typing = form.mcp.begin("type", json!({"text": "x".repeat(2000), "target": "'City'", "delay_ms": 50}));
+    form.app.logs("city \"x\"");
+    let decoy = form.desk.python("decoy.py", &[]);
+    form.mcp.finish(typing).starts("error occluded: ").has("of 2000 characters were sent");
+    form.desk.mcp_on(&decoy, "window").call("key", json!({"keys": "z"}));
+    assert_eq!(decoy.logs("key z").len(), 1);
+}
+
+#[test]
+fn a_server_that_is_stopped_while_typing_puts_the_keyboard_back() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    set_layout(&form.desk, "us", Group::M1, true);
+    let before = keyboard(&form.desk);
+    form.mcp.begin("type", json!({"text": "Ж".repeat(2000), "target": "'City'", "delay_ms": 50}));
+    form.app.logs("city \"Ж\"");
+    assert!(keyboard(&form.desk) != before);
+    kill_process(Pid::from_raw(form.mcp.pid() as i32).unwrap(), Signal::TERM).unwrap();
+    assert!(form.mcp.exit_status().success());
+    assert!(keyboard(&form.desk) == before);
+}
+
+#[test]
+fn a_window_with_no_tree_says_so_and_still_takes_keys() {
+    let desk = Desk::start();
+    let app = App::start(desk.python_command("decoy.py", &[]).env("NO_AT_BRIDGE", "1"), false);
+    let mut mcp = desk.mcp_on(&app, "window");
+    mcp.call("apps", json!({})).has("app decoy").has("no accessibility tree");
+    mcp.tree().has("not read: no accessibility tree");
+    mcp.find("button").starts("0 matches").has("not all searched");
+    mcp.call("type", json!({"text": "q"})).starts("sent: ");
+    app.logs("key q");
+}
+
+#[test]
+fn of_two_like_apps_neither_is_guessed() {
+    let mut form = Form::open(Toolkit::Qt6);
+    let twin = form.desk.form(Toolkit::Qt6);
+    let mut on_twin = form.desk.mcp_on(&twin, "button");
+    form.mcp.call("click", json!({"target": "'Save'", "window": "contacts"})).starts("error ambiguous: ");
+    // The twin is in front, and this caller's app is the other.
+    form.mcp.call("type", json!({"text": "1", "target": "'Code'"})).starts("verified: ");
+    assert_eq!(form.log(), ["code \"1\""]);
+    on_twin.click("'Nothing'");
+    assert_eq!(twin.logs("click \"Nothing\"").len(), 1);
+}

@@ -1,0 +1,57 @@
+//! `a11y headless`.
+
+use std::path::Path;
+use std::process::Command;
+
+use a11y_tests::{App, Mcp, binary, eventually};
+use rustix::process::Signal;
+use serde_json::json;
+
+/// Whether any process still has the desktop's folder in its environment.
+fn anything_runs_in(folder: &str) -> bool {
+    let environments = std::fs::read_dir("/proc").unwrap().flatten().map(|process| process.path().join("environ"));
+    environments.flat_map(std::fs::read).any(|bytes| String::from_utf8_lossy(&bytes).contains(folder))
+}
+
+fn headless(script: &str) -> Command {
+    let mut command = Command::new(binary("a11y"));
+    command.args(["headless", "--", "sh", "-c", script]).env("A11Y", binary("a11y"));
+    command
+}
+
+#[test]
+fn it_runs_a_command_passes_on_its_status_and_leaves_nothing() {
+    let script = r#"
+        echo "$XDG_RUNTIME_DIR"
+        setsid sleep 600 >/dev/null 2>&1 &
+        mousepad >/dev/null 2>&1 &
+        "$A11Y" wait textbox -w mousepad --timeout-ms 60000 && exit 7
+    "#;
+    let output = headless(script).output().unwrap();
+    assert_eq!(output.status.code(), Some(7), "{output:?}");
+    let text = String::from_utf8(output.stdout).unwrap();
+    let folder = text.lines().next().unwrap();
+    assert!(!anything_runs_in(folder) && !Path::new(folder).exists());
+}
+
+#[test]
+fn it_leaves_nothing_even_when_it_is_killed() {
+    let running = App::start(&mut headless(r#"echo "$XDG_RUNTIME_DIR"; exec sleep 600"#), false);
+    let folder = running.take_until("its folder", |_| true).concat();
+    assert!(anything_runs_in(&folder));
+    running.signal(Signal::KILL);
+    eventually("the desktop to end", || (!anything_runs_in(&folder) && !Path::new(&folder).exists()).then_some(()));
+}
+
+#[test]
+fn a_missing_part_is_named_with_its_package() {
+    let output = headless("true").env("PATH", "/nonexistent").output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("apt-get install xvfb"));
+}
+
+#[test]
+fn the_server_can_have_a_desktop_of_its_own() {
+    let mut mcp = Mcp::start(Command::new(binary("a11y")).args(["mcp", "--headless"]).env_remove("DISPLAY"));
+    mcp.call("doctor", json!({})).has("Openbox").lacks("FAIL");
+    assert!(mcp.close().success());
+}

@@ -1,0 +1,77 @@
+//! Real keys.
+
+use a11y_tests::{Desk, Toolkit};
+use serde_json::json;
+use x11rb::connection::Connection;
+use x11rb::protocol::xkb::{ConnectionExt as _, Group, ID};
+use x11rb::protocol::xproto::{ConnectionExt, ModMask};
+
+use crate::{Form, on_every_toolkit};
+
+on_every_toolkit!(any_text_arrives_exactly_on_any_layout, chords_and_the_caret);
+
+/// More characters off each layout than there are spare keys.
+const TEXT: &str = "Zy@{|}~^` äÖß€é Привет, ЁЖ! αβΓ 日本語のテキストです。😀 e\u{301}";
+
+/// The keymap, whether Caps Lock is on, and whether any key is down.
+pub(crate) fn keyboard(desk: &Desk) -> (Vec<u32>, bool, bool) {
+    let (x, _) = desk.0.connect().unwrap();
+    x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
+    let keymap = x.get_keyboard_mapping(first, last - first + 1).unwrap().reply().unwrap();
+    let state = x.xkb_get_state(ID::USE_CORE_KBD.into()).unwrap().reply().unwrap();
+    let down = x.query_keymap().unwrap().reply().unwrap().keys;
+    (keymap.keysyms, state.locked_mods.contains(ModMask::LOCK), down != [0; 32])
+}
+
+pub(crate) fn set_layout(desk: &Desk, layout: &str, group: Group, caps: bool) {
+    assert!(desk.command("setxkbmap").arg(layout).status().unwrap().success());
+    let (x, _) = desk.0.connect().unwrap();
+    x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    let (none, core) = (ModMask::default(), ID::USE_CORE_KBD.into());
+    let locked = if caps { ModMask::LOCK } else { none };
+    x.xkb_latch_lock_state(core, ModMask::LOCK, locked, true, group, none, false, 0).unwrap().check().unwrap();
+}
+
+fn any_text_arrives_exactly_on_any_layout(toolkit: Toolkit) {
+    let mut form = Form::open(toolkit);
+    for (layout, group) in [("us", Group::M1), ("de", Group::M1), ("ru", Group::M1), ("us,ru", Group::M2)] {
+        for caps in [false, true] {
+            set_layout(&form.desk, layout, group, caps);
+            let before = keyboard(&form.desk);
+            assert_eq!(before.1, caps);
+            let reply = form.mcp.call("type", json!({"text": TEXT, "target": "textbox 'City'"}));
+            assert!(reply.text.starts_with("verified: "), "{layout}, caps {caps}: {}", reply.text);
+            form.app.logs(&format!("city \"{TEXT}\""));
+            form.mcp.call("key", json!({"keys": "Cmd+A Delete"})).starts("changed: ");
+            form.app.logs("city \"\"");
+            assert!(keyboard(&form.desk) == before, "the keyboard was not put back on {layout}");
+        }
+    }
+}
+
+fn chords_and_the_caret(toolkit: Toolkit) {
+    let mut form = Form::open(toolkit);
+    let mut call = |tool, arguments| form.mcp.call(tool, arguments);
+    call("type", json!({"text": "one\ntwo", "target": "textbox 'Notes'"})).starts("verified: ");
+    // Taking the focus must not cost a field its text.
+    call("type", json!({"text": "er", "target": "textbox 'Full name'"})).starts("verified: ");
+    call("key", json!({"keys": "Home Shift+Right"})).starts("changed: ").has("characters 1:1 selected");
+    call("type", json!({"text": "E", "delay_ms": 1})).starts(r#"verified: textbox "Full name" = "Elder""#);
+    call("type", json!({"text": "!", "target": "textbox 'Notes'"})).has(r#"= "one\ntwo!""#);
+    call("key", json!({"keys": "Tab", "target": "textbox 'City'"})).has(r#"~ textbox "Code" focused"#);
+    call("type", json!({"text": "123456"})).starts("error mismatch: ").has(r#"= "1234""#);
+    call("type", json!({"text": "x", "target": "textbox 'Serial'"})).starts("error read_only: ");
+    for line in [r#"name "Elder""#, r#"notes "one\ntwo!""#, r#"code "1234""#] {
+        form.app.logs(line);
+    }
+    form.logged_nothing();
+}
+
+#[test]
+fn a_held_key_repeats_and_is_let_go() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    form.mcp.call("key", json!({"keys": "x", "target": "textbox 'Code'", "hold_ms": 1500})).starts("changed: ");
+    form.app.logs(r#"code "xxxx""#);
+    assert!(!keyboard(&form.desk).2);
+}

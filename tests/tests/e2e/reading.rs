@@ -1,0 +1,76 @@
+//! Reads of large, lazy and changing windows.
+
+use a11y_tests::{Desk, Toolkit};
+use serde_json::json;
+
+use crate::{Form, on_every_toolkit};
+
+on_every_toolkit!(a_warm_read_sees_what_another_caller_did);
+
+fn a_warm_read_sees_what_another_caller_did(toolkit: Toolkit) {
+    let mut form = Form::open(toolkit);
+    let mut other = form.desk.mcp_on(&form.app, "button");
+    let before = form.mcp.tree();
+    let waiting = form.mcp.begin("wait", json!({"text": "INV-8", "timeout_ms": 60_000}));
+    other.set("slider", 7).starts("verified: ");
+    other.set("tablist:has('General')", "Advanced").starts("verified: ");
+    other.click("button 'Recycle'").starts("changed: ");
+    form.mcp.finish(waiting).starts("present");
+    let changes = form.mcp.call("tree", json!({"changes": true}));
+    changes.has(r#"~ slider "Volume" = "7""#).has("Advanced settings").lacks("Serial");
+    let after = form.mcp.tree();
+    after.has("INV-9").lacks("INV-1").lacks("General settings");
+    assert_eq!(before.ref_after("button \"Save\""), after.ref_after("button \"Save\""));
+    form.mcp.call("tree", json!({"changes": true})).starts("no changes");
+    form.mcp.call("read", json!({"target": "slider"})).has(" at=").has("range: 0 to 100");
+}
+
+#[test]
+fn chromium_is_woken() {
+    let desk = Desk::start();
+    let app = desk.browser("web_form.html", false);
+    let mut mcp = desk.mcp();
+    mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
+    mcp.call("set", json!({"target": "checkbox", "value": true, "timeout_ms": 60_000})).starts("verified: ");
+    app.logs("subscribe true");
+}
+
+#[test]
+fn a_long_page_folds_and_is_still_searched_whole() {
+    let desk = Desk::start();
+    let app = desk.browser("web_table.html#1000", true);
+    let mut mcp = desk.mcp_on(&app, "button 'Pay 1000'");
+    let tree = mcp.tree();
+    tree.has("table 1000 rows, 3 columns").has("| 2 | Customer 2 | button \"Pay 2\" [").lacks("Pay 500");
+    assert!(tree.text.len() <= 20_000);
+    let fold = tree.text.lines().find_map(|line| line.split_once("more rows: read ")).unwrap().1;
+    let (table, range) = fold.split_once(" --range ").unwrap();
+    let first = range.strip_suffix(":1000").unwrap();
+    mcp.call("read", json!({"target": table, "range": range})).has(&format!("| {first} | Customer {first} |"));
+    mcp.find("row:has(cell '999') button").starts("1 match").has("Pay 999");
+    mcp.find("button[name^=Pay]").starts("1000 matches").has("… 950 more");
+}
+
+#[test]
+fn a_large_table_gives_its_true_size_and_any_row() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_long.py", &["3"]);
+    let mut mcp = desk.mcp_on(&app, "table");
+    mcp.tree().has("table 5000 rows, 2 columns").has("more rows: read e");
+    mcp.find("cell 'No. 4321'").starts("0 matches").has("not all searched");
+    let rows = mcp.call("read", json!({"target": "table", "range": "4321:4322"}));
+    mcp.click(&rows.ref_after("| No. 4321 |")).starts("verified: ");
+    app.logs("row No. 4321");
+}
+
+#[test]
+fn what_is_scrolled_away_is_listed_and_can_be_set() {
+    let desk = Desk::start();
+    for version in ["3", "4"] {
+        let app = desk.python("gtk_long.py", &[version]);
+        let mut mcp = desk.mcp_on(&app, "checkbox");
+        mcp.find("checkbox 'Box 55'[offscreen]").starts("1 match");
+        mcp.set("'Box 55'", true).starts("verified: ");
+        assert_eq!(app.logs("toggled Box 55").len(), 1);
+    }
+}

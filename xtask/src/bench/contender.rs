@@ -1,0 +1,125 @@
+//! How to start each server, and how to ask it for a tree or a button.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use a11y_tests::{Desk, Mcp};
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use xshell::{Shell, cmd};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    A11y,
+    Cua,
+    BadAss,
+    Xa11y,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Question<'a> {
+    Tree,
+    /// With every limit raised as far as it goes.
+    WholeTree,
+    Find(&'a str),
+}
+
+pub(super) struct Contender {
+    pub(super) kind: Kind,
+    pub(super) program: PathBuf,
+}
+
+impl Kind {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::A11y => "a11y",
+            Self::Cua => "cua-driver",
+            Self::BadAss => "bad-ass-mcp",
+            Self::Xa11y => "xa11y",
+        }
+    }
+}
+
+impl Contender {
+    pub(super) fn peers(shell: &Shell, venv: &Path) -> Result<[Self; 3]> {
+        let script = "import sysconfig; print(sysconfig.get_path('platlib'))";
+        let packages = PathBuf::from(cmd!(shell, "{venv}/bin/python -c {script}").read()?);
+        Ok([
+            Self { kind: Kind::Cua, program: packages.join("cua_driver/bin/cua-driver") },
+            Self { kind: Kind::BadAss, program: venv.join("bin/bad-ass-mcp") },
+            Self { kind: Kind::Xa11y, program: venv.join("bin/xa11y") },
+        ])
+    }
+
+    /// With a `trace` file, all that it writes to sockets is logged there.
+    pub(super) fn start(&self, desk: &Desk, trace: Option<&Path>) -> Mcp {
+        let mut command = desk.command(trace.map_or(&*self.program, |_| Path::new("strace")));
+        if let Some(trace) = trace {
+            command.args(
+                "-f --seccomp-bpf -xx -s 1000000 -e trace=write,writev,sendmsg,sendto -o"
+                    .split(' '),
+            );
+            command.arg(trace).arg(&self.program);
+        }
+        match self.kind {
+            Kind::Cua => _ = command.args(["mcp", "--direct", "--no-overlay"]),
+            Kind::Xa11y => _ = command.arg("mcp"),
+            Kind::A11y | Kind::BadAss => {}
+        }
+        command.env("CUA_DRIVER_RS_TELEMETRY_ENABLED", "false");
+        command.env("CUA_DRIVER_RS_UPDATE_CHECK", "false").env("DO_NOT_TRACK", "1");
+        Mcp::start(command.stderr(Stdio::null()))
+    }
+
+    /// The tool and arguments for a question about the app `pid`.
+    pub(super) fn call(
+        &self,
+        mcp: &mut Mcp,
+        pid: u32,
+        question: Question,
+    ) -> Result<(&'static str, Value)> {
+        let (tool, mut arguments) = match (self.kind, question) {
+            (Kind::A11y, Question::Tree) => ("tree", json!({})),
+            (Kind::A11y, Question::WholeTree) => ("tree", json!({"budget": 5_000_000})),
+            (Kind::A11y, Question::Find(name)) => {
+                ("find", json!({"selector": format!("button {name:?}")}))
+            }
+            (Kind::Cua, Question::Tree) => ("get_window_state", json!({})),
+            (Kind::Cua, Question::WholeTree) => (
+                "get_window_state",
+                json!({"max_elements": 100_000, "max_depth": 200, "timeout_ms": 120_000}),
+            ),
+            // With its default of one second it gives up before it gets to the button.
+            (Kind::Cua, Question::Find(name)) => (
+                "get_window_state",
+                json!({"query": name, "max_elements": 100_000, "timeout_ms": 120_000}),
+            ),
+            (Kind::BadAss, Question::Tree) => ("get_tree", json!({})),
+            (Kind::BadAss, Question::WholeTree) => ("get_tree", json!({"max_depth": 200})),
+            (Kind::BadAss, Question::Find(name)) => ("find_elements", json!({"name": name})),
+            (Kind::Xa11y, Question::Tree | Question::WholeTree) => {
+                ("tree", json!({"max_depth": 64}))
+            }
+            (Kind::Xa11y, Question::Find(name)) => {
+                ("find", json!({"selector": format!("button[name={name:?}]")}))
+            }
+        };
+        match self.kind {
+            Kind::A11y => arguments["window"] = json!(format!("pid:{pid}")),
+            Kind::BadAss => arguments["window_id"] = json!(pid.to_string()),
+            Kind::Xa11y => arguments["pid"] = json!(pid),
+            Kind::Cua => {
+                let listed = mcp.call("list_windows", json!({})).result;
+                let mut windows =
+                    listed["structuredContent"]["windows"].as_array().into_iter().flatten();
+                let window = windows
+                    .find(|window| window["pid"] == pid)
+                    .context("cua-driver lists no window")?;
+                arguments["pid"] = json!(pid);
+                arguments["window_id"] = window["window_id"].clone();
+                arguments["include_screenshot"] = json!(false);
+            }
+        }
+        Ok((tool, arguments))
+    }
+}

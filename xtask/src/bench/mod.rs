@@ -1,0 +1,62 @@
+//! `cargo xtask bench`: a11y beside its peers, in one run. `docs/performance.md` gives the method.
+
+mod actions;
+mod contender;
+mod reads;
+mod report;
+mod windows;
+
+use std::time::Duration;
+
+use a11y_tests::Desk;
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::setup;
+use contender::{Contender, Kind};
+use windows::WINDOWS;
+
+const PEERS: &[&str] = &["xa11y==0.15.4", "bad-ass-mcp==1.5.1", "cua-driver==0.37.0"];
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Fresh starts of each app, for the first reads
+    #[arg(long, default_value_t = 3)]
+    starts: usize,
+    /// Only the windows whose names contain this
+    #[arg(long)]
+    only: Option<String>,
+    /// Leave the peers out
+    #[arg(long)]
+    alone: bool,
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times.get(times.len() / 2).copied().unwrap_or_default()
+}
+
+pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, &["strace", "gir1.2-atspi-2.0"]])?;
+    setup::browser(shell)?;
+    cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
+
+    let ours =
+        Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };
+    let mut contenders = vec![ours];
+    if !options.alone {
+        contenders.extend(Contender::peers(shell, &setup::python(shell, "peers", PEERS)?)?);
+    }
+    let desk = Desk::start();
+    let mut rows = Vec::new();
+    let wanted = |name: &str| options.only.as_ref().is_none_or(|part| name.contains(part));
+    for window in WINDOWS.iter().filter(|window| wanted(window.name)) {
+        let measure = |contender: &Contender| {
+            eprintln!("{}: {}", window.name, contender.kind.name());
+            reads::measure(&desk, window, contender, options.starts.max(1))
+        };
+        rows.push((window.name, contenders.iter().map(measure).collect::<Result<Vec<_>>>()?));
+    }
+    report::print(&rows);
+    actions::measure(&desk, &contenders[0])
+}

@@ -1,0 +1,62 @@
+//! The windows that are read.
+
+use std::time::Duration;
+
+use a11y_tests::{App, Desk, eventually};
+
+/// For an app to finish starting. Asking it would spoil the first read.
+const SETTLE: Duration = Duration::from_secs(3);
+
+pub(super) struct Window {
+    pub(super) name: &'static str,
+    launch: fn(&Desk) -> App,
+    /// The name of a button to find.
+    pub(super) button: &'static str,
+    /// Text from the deepest or last part of the window. A tree without it was cut.
+    pub(super) last: &'static str,
+}
+
+pub(super) const WINDOWS: [Window; 5] = [
+    Window {
+        name: "gtk3-widget-factory",
+        launch: |desk| desk.app("gtk3-widget-factory", &[]),
+        button: "Minimize",
+        last: "Lorem ipsum",
+    },
+    Window {
+        name: "gtk4-widget-factory",
+        launch: |desk| desk.app("gtk4-widget-factory", &[]),
+        button: "Minimize",
+        last: "Sans Regular",
+    },
+    QT_FORM,
+    Window {
+        name: "Chromium, 100 rows",
+        launch: |desk| desk.browser("web_table.html#100", true),
+        button: "Pay 100",
+        last: "Pay 100",
+    },
+    Window {
+        name: "Chromium, 1,000 rows",
+        launch: |desk| desk.browser("web_table.html#1000", true),
+        button: "Pay 1000",
+        last: "Pay 1000",
+    },
+];
+
+pub(super) const QT_FORM: Window = Window {
+    name: "Qt 6 form, 25 × 8",
+    launch: |desk| desk.python("qt_grid.py", &[]),
+    button: "Count 25",
+    last: "Idle 25",
+};
+
+impl Window {
+    pub(super) fn open(&self, desk: &Desk) -> App {
+        eventually("the last window to close", || (desk.window_count() == 0).then_some(()));
+        let app = (self.launch)(desk);
+        eventually(self.name, || (desk.window_count() > 0).then_some(()));
+        std::thread::sleep(SETTLE);
+        app
+    }
+}

@@ -1,0 +1,31 @@
+//! `cargo xtask test`: all that CI runs.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::setup;
+
+const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
+
+pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
+    setup::browser(shell)?;
+    let python = setup::python(shell, "python", PYTHON_TOOLS)?;
+    if filter.is_none() {
+        let deny = setup::cargo_deny(shell)?;
+        cmd!(shell, "cargo fmt --all --check").run()?;
+        cmd!(shell, "{python}/bin/ruff check --quiet").run()?;
+        cmd!(shell, "{python}/bin/ruff format --quiet --check tests").run()?;
+        cmd!(shell, "{deny} --locked check licenses bans sources").run()?;
+        cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+        cmd!(shell, "cargo doc --locked --no-deps -p a11y-desktop")
+            .env("RUSTDOCFLAGS", "-D warnings")
+            .run()?;
+    }
+    // Not xtask itself, which is running.
+    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
+    shell.set_var("A11Y_TEST_BINARIES", setup::target(shell).join("debug"));
+    shell.set_var("A11Y_TEST_PYTHON", python.join("bin/python"));
+    Ok(cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast {filter...}")
+        .run()?)
+}

@@ -1,0 +1,120 @@
+//! Installs what a task needs, if it is missing.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use xshell::{Shell, cmd};
+
+pub(crate) const DESKTOP: &[&str] = &[
+    "xvfb",
+    "dbus",
+    "at-spi2-core",
+    "openbox",
+    "x11-xkb-utils",
+    "fonts-dejavu-core",
+    "adwaita-icon-theme",
+];
+
+pub(crate) const TEST_APPS: &[&str] = &[
+    "gtk-3-examples",
+    "gtk-4-examples",
+    "mousepad",
+    "gnome-calculator",
+    "python3-gi",
+    "python3-venv",
+    "gir1.2-gtk-3.0",
+    "gir1.2-gtk-4.0",
+    "python3-pyqt5",
+    "python3-pyqt6",
+    "librsvg2-common",
+];
+
+const CARGO_DENY: &str = "0.19.0";
+
+pub(crate) fn target(shell: &Shell) -> PathBuf {
+    shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn runs(shell: &Shell, program: impl AsRef<std::path::Path>) -> bool {
+    shell.cmd(program).arg("--version").quiet().ignore_stdout().ignore_stderr().run().is_ok()
+}
+
+pub(crate) fn packages(shell: &Shell, wanted: &[&[&str]]) -> Result<()> {
+    let wanted = wanted.concat();
+    if !runs(shell, "dpkg-query") {
+        println!("This is not Debian or Ubuntu. Make sure that you have: {}", wanted.join(" "));
+        return Ok(());
+    }
+    let is_installed = |package: &&str| {
+        let status = cmd!(shell, "dpkg-query -W -f").args(["${db:Status-Status}", package]);
+        status
+            .ignore_stderr()
+            .read()
+            .is_ok_and(|status| status.contains("installed") && !status.contains("not-"))
+    };
+    let missing: Vec<_> = wanted.into_iter().filter(|package| !is_installed(package)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    println!("Installing with apt-get: {}", missing.join(" "));
+    let as_root = if rustix::process::geteuid().is_root() { "env" } else { "sudo" };
+    let apt = || cmd!(shell, "{as_root} DEBIAN_FRONTEND=noninteractive apt-get -q");
+    // One broken source of some other program must not stop us.
+    apt().arg("update").ignore_status().run()?;
+    Ok(apt().args(["install", "-y", "--no-install-recommends"]).args(missing).run()?)
+}
+
+/// Chromium, or on Ubuntu, where that is a snap that cannot reach a private desktop, Chrome.
+pub(crate) fn browser(shell: &Shell) -> Result<()> {
+    if shell.var_os("A11Y_TEST_CHROMIUM").is_some() {
+        return Ok(());
+    }
+    let release = shell.read_file("/etc/os-release").unwrap_or_default();
+    if !release.lines().any(|line| line == "ID=ubuntu") {
+        return packages(shell, &[&["chromium"]]);
+    }
+    if !runs(shell, "google-chrome") {
+        if !cfg!(target_arch = "x86_64") {
+            bail!("set A11Y_TEST_CHROMIUM to a Chromium that is not a snap");
+        }
+        println!("Installing Google Chrome, as Ubuntu's Chromium is a snap");
+        packages(shell, &[&["curl"]])?;
+        let file = target(shell).join("google-chrome.deb");
+        let url = "https://dl.google.com/linux/direct/google-chrome-stable_current_amd64.deb";
+        cmd!(shell, "curl --fail --location --output {file} {url}").run()?;
+        packages(shell, &[&[file.to_str().context("the path is not UTF-8")?]])?;
+    }
+    Ok(())
+}
+
+/// A virtual environment under `target`. It sees the system's packages, for `gi`.
+pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result<PathBuf> {
+    let folder = target(shell).join("tools").join(name);
+    let (stamp, wanted) = (folder.join("installed"), requirements.join(" "));
+    if shell.read_file(&stamp).ok() != Some(wanted.clone()) {
+        println!("Installing with pip, into {}: {wanted}", folder.display());
+        cmd!(shell, "/usr/bin/python3 -m venv --clear --system-site-packages {folder}").run()?;
+        cmd!(shell, "{folder}/bin/pip install --quiet {requirements...}").run()?;
+        shell.write_file(stamp, wanted)?;
+    }
+    Ok(folder)
+}
+
+pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {
+    let folder = target(shell).join("tools/cargo-deny");
+    let own = folder.join("bin/cargo-deny");
+    if runs(shell, "cargo-deny") {
+        return Ok("cargo-deny".into());
+    }
+    if !runs(shell, &own) {
+        println!("Installing cargo-deny into {}", folder.display());
+        // A ready-made build saves ten minutes.
+        let ready =
+            cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge cargo-deny={CARGO_DENY}");
+        if !runs(shell, "micromamba") || ready.run().is_err() {
+            cmd!(shell, "cargo install --locked --debug --root {folder} cargo-deny@{CARGO_DENY}")
+                .run()?;
+        }
+    }
+    Ok(own)
+}
