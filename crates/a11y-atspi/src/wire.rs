@@ -171,10 +171,9 @@ impl Wire {
         while (posted < count || !waiting.is_empty()) && !deadline.is_over() {
             let room = |waiting: usize| waiting + BURST <= IN_FLIGHT;
             if room(waiting.len()) {
-                for index in posted..count.min(posted + BURST) {
-                    waiting.extend(call(index).map(|call| (self.post(&call), index)));
-                    posted += 1;
-                }
+                let burst = posted..count.min(posted + BURST);
+                posted = burst.end;
+                waiting.extend(burst.filter_map(|index| Some((self.post(&call(index)?), index))));
             }
             let more_to_post = posted < count && room(waiting.len());
             let no_wait = more_to_post || waiting.is_empty();

@@ -100,7 +100,7 @@ impl Call<'_> {
         breadth: Breadth,
         extra: &Extra,
     ) -> Result<Look> {
-        let mut look = self.look_once(scope, survey, breadth, extra)?;
+        let mut look = self.look_once(scope, survey, breadth, extra, &View::default())?;
         let unbuilt = |look: &Look| {
             let mut elements = look.view.in_scope().map(|id| &look.view.tree[id]);
             elements.find(|e| e.unread == Some(Unread::NotBuilt)).map(|e| e.handle.clone())
@@ -112,7 +112,7 @@ impl Call<'_> {
             let until = self.deadline.within(WAKING);
             while unbuilt(&look).is_some() && !until.is_over() {
                 until.pause(Duration::from_millis(50));
-                look = self.look_once(scope, survey, breadth, extra)?;
+                look = self.look_once(scope, survey, breadth, extra, &View::default())?;
             }
         }
         self.rebind_refs(&look)?;
@@ -125,13 +125,13 @@ impl Call<'_> {
         if !survey.apps.iter().any(|running| running.id == app.id) {
             return Ok(earlier.emptied());
         }
-        let read = self.look_once(&earlier.scope, &survey, Breadth::App, &earlier.extra).and_then(
-            |mut look| {
+        let read = self
+            .look_once(&earlier.scope, &survey, Breadth::App, &earlier.extra, &earlier.view)
+            .and_then(|mut look| {
                 self.rebind_refs(&look)?;
                 look.load_for_diff(self)?;
                 Ok(look)
-            },
-        );
+            });
         read.or_else(
             |error| if error.code() == Code::Stale { Ok(earlier.emptied()) } else { Err(error) },
         )
@@ -143,6 +143,7 @@ impl Call<'_> {
         survey: &Survey,
         breadth: Breadth,
         extra: &Extra,
+        earlier: &View,
     ) -> Result<Look> {
         let mut listed = self.windows(&scope.app, survey)?;
         let is_meant =
@@ -175,8 +176,8 @@ impl Call<'_> {
             branches.push(branch);
             windows.push(window);
         }
-        let mut view =
-            View::new(branches, extra.hidden, self).map_err(|error| about(&scope.app, error))?;
+        let mut view = View::following(earlier, branches, extra.hidden, self)
+            .map_err(|error| about(&scope.app, error))?;
         view.scope = view
             .tree
             .roots()

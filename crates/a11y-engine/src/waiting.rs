@@ -43,6 +43,13 @@ impl Waiter {
         heard
     }
 
+    /// Forgets the events so far, which the read that comes next will cover.
+    pub(crate) fn catch_up(&mut self) {
+        if let Some(watch) = &mut self.watch {
+            watch.wait(&Deadline::after(Duration::ZERO));
+        }
+    }
+
     /// Returns when it is time to read again.
     pub(crate) fn rest(&mut self, until: &Deadline) {
         if !self.heard(&until.within(self.poll)) {

@@ -42,10 +42,13 @@ impl World {
     pub(crate) fn fetch(&self, branch: &Branch, items: &[(Handle, Range<usize>)]) -> Branch {
         let whole = self.edited.get(&branch.element.handle).unwrap_or(&branch.element);
         let mut element = Element::new(whole.handle.clone(), whole.role, &branch.element.name);
-        (element.states, element.traits, element.unread) = (whole.states, whole.traits, whole.unread);
+        (element.states, element.traits, element.unread) =
+            (whole.states, whole.traits, whole.unread);
         (element.size, element.position) = (whole.size, whole.position);
-        let is_asked = |row| items.iter().any(|(table, rows)| *table == whole.handle && rows.contains(&row));
-        let is_read = |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_asked(row));
+        let is_asked =
+            |row| items.iter().any(|(table, rows)| *table == whole.handle && rows.contains(&row));
+        let is_read =
+            |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_asked(row));
         let children = branch.children.iter().filter(is_read).map(|child| self.fetch(child, items));
         Branch { element, children: children.collect() }
     }
@@ -70,21 +73,32 @@ impl World {
 
     fn alike(&self, element: &Element) -> Vec<Handle> {
         let everything = self.windows.iter().flat_map(|window| all(&window.root));
-        everything.filter(|other| other.role == element.role).map(|other| other.handle.clone()).collect()
+        everything
+            .filter(|other| other.role == element.role)
+            .map(|other| other.handle.clone())
+            .collect()
     }
 
     fn apply(&mut self, element: &Element, action: &Action) {
         let handle = &element.handle;
         match action {
-            Action::Activate if element.role == Role::Radio => self.make_only(handle, States::CHECKED, self.alike(element)),
-            Action::Activate if element.role.is_toggle() => self.edit(handle, |e| e.states ^= States::CHECKED),
+            Action::Activate if element.role == Role::Radio => {
+                self.make_only(handle, States::CHECKED, self.alike(element))
+            }
+            Action::Activate if element.role.is_toggle() => {
+                self.edit(handle, |e| e.states ^= States::CHECKED)
+            }
             Action::Select => self.make_only(handle, States::SELECTED, self.alike(element)),
             Action::Focus => self.make_only(handle, States::FOCUSED, self.alike(element)),
             Action::Reveal => self.edit(handle, |e| e.states -= States::OFFSCREEN),
             Action::SetText(text) => self.edit(handle, |e| e.value = Some(text.clone())),
-            Action::SetNumber(n) => self.edit(handle, |e| (e.number, e.value) = (Some(*n), Some(format!("{n:.2}")))),
+            Action::SetNumber(n) => {
+                self.edit(handle, |e| (e.number, e.value) = (Some(*n), Some(format!("{n:.2}"))))
+            }
             Action::Choose => {
-                let holds_it = |combo: &Handle| self.find(combo).unwrap().find(&|e| e.handle == *handle).is_some();
+                let holds_it = |combo: &Handle| {
+                    self.find(combo).unwrap().find(&|e| e.handle == *handle).is_some()
+                };
                 let combos = self.alike(&Element::new(handle.clone(), Role::Combobox, ""));
                 let combo = combos.into_iter().find(holds_it).unwrap();
                 self.edit(&combo, |e| e.value = Some(element.name.clone()));
@@ -112,7 +126,8 @@ impl Fake {
         let mut world = self.0.lock();
         assert_eq!(world.focused, Some(window), "keys were sent to a window without the focus");
         world.log.push(entry);
-        let mut current = all(&world.window(window).root).into_iter().filter_map(|e| world.element(&e.handle));
+        let mut current =
+            all(&world.window(window).root).into_iter().filter_map(|e| world.element(&e.handle));
         if let Some(field) = current.rfind(|element| element.is(States::FOCUSED)).cloned() {
             world.edit(&field.handle, |element| change(element.value.get_or_insert_default()));
             drop(world);
@@ -124,7 +139,8 @@ impl Fake {
 impl Accessibility for Fake {
     fn apps(&self, _: &Deadline) -> Result<Vec<App>> {
         let world = self.0.lock();
-        let mut apps: Vec<_> = world.windows.iter().filter(|w| w.has_tree()).map(|w| w.app.clone()).collect();
+        let mut apps: Vec<_> =
+            world.windows.iter().filter(|w| w.has_tree()).map(|w| w.app.clone()).collect();
         apps.dedup();
         Ok(apps)
     }
@@ -140,7 +156,10 @@ impl Accessibility for Fake {
 
     fn fetch(&self, roots: &[&Element], extra: &Extra, _: &Deadline) -> Result<Vec<Branch>> {
         let world = self.0.lock();
-        Ok(roots.iter().filter_map(|root| Some(world.fetch(world.find(&root.handle)?, &extra.items))).collect())
+        Ok(roots
+            .iter()
+            .filter_map(|root| Some(world.fetch(world.find(&root.handle)?, &extra.items)))
+            .collect())
     }
 
     fn load(&self, elements: &mut [&mut Element], fields: Fields, _: &Deadline) -> Result<()> {
@@ -156,15 +175,33 @@ impl Accessibility for Fake {
         Ok(Details { actions: Vec::new(), limits })
     }
 
-    fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<(String, usize)> {
-        let whole = self.0.lock().element(&element.handle).and_then(|e| e.value.clone()).unwrap_or_default();
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        _: &Deadline,
+    ) -> Result<(String, usize)> {
+        let whole = self
+            .0
+            .lock()
+            .element(&element.handle)
+            .and_then(|e| e.value.clone())
+            .unwrap_or_default();
         Ok((whole.chars().take(range.end).skip(range.start).collect(), whole.chars().count()))
     }
 
-    fn at_point(&self, window: &Element, point: Point<InWindow>, _: &Deadline) -> Result<Vec<Handle>> {
+    fn at_point(
+        &self,
+        window: &Element,
+        point: Point<InWindow>,
+        _: &Deadline,
+    ) -> Result<Vec<Handle>> {
         let world = self.0.lock();
         let there = all(world.find(&window.handle).unwrap()).into_iter().skip(1);
-        Ok(there.filter(|e| e.bounds.is_some_and(|b| b.contains(point))).map(|e| e.handle.clone()).collect())
+        Ok(there
+            .filter(|e| e.bounds.is_some_and(|b| b.contains(point)))
+            .map(|e| e.handle.clone())
+            .collect())
     }
 
     fn perform(&self, element: &Element, action: &Action, _: &Deadline) -> Result<Delivery> {
@@ -173,7 +210,10 @@ impl Accessibility for Fake {
         if !element.traits.contains(Traits::ACTIONS) && *action != Action::Focus {
             return Ok(Delivery::Refused);
         }
-        let id = world.element(&element.handle).map(|whole| whole.id.clone()).filter(|id| !id.is_empty());
+        let id = world
+            .element(&element.handle)
+            .map(|whole| whole.id.clone())
+            .filter(|id| !id.is_empty());
         world.log.push(format!("{action:?} {}", id.as_ref().unwrap_or(&element.name)));
         world.apply(element, action);
         drop(world);
@@ -181,7 +221,8 @@ impl Accessibility for Fake {
             self.react(&element.name);
         }
         // An app that a reaction freezes has not answered.
-        let unanswered = |_| Error::new(Code::InDoubt, "the action was sent, but the app has not answered");
+        let unanswered =
+            |_| Error::new(Code::InDoubt, "the action was sent, but the app has not answered");
         self.0.lock().answering(element.handle.app).map_err(unanswered)?;
         Ok(Delivery::Accepted)
     }
@@ -215,8 +256,12 @@ impl WindowSystem for Fake {
         let world = self.0.lock();
         let native = |window: &Window| {
             let own = &window.root.element;
-            let rect = Rect::new(ORIGIN, ORIGIN, own.bounds.unwrap().width, own.bounds.unwrap().height);
-            let main = world.windows.iter().find(|other| other.app == window.app && own.role == Role::Dialog);
+            let rect =
+                Rect::new(ORIGIN, ORIGIN, own.bounds.unwrap().width, own.bounds.unwrap().height);
+            let main = world
+                .windows
+                .iter()
+                .find(|other| other.app == window.app && own.role == Role::Dialog);
             NativeWindow {
                 id: window.id(),
                 pid: Some(window.app.pid),
@@ -236,7 +281,11 @@ impl WindowSystem for Fake {
     }
 
     fn displays(&self, _: &Deadline) -> Result<Vec<Display>> {
-        Ok(vec![Display { name: "fake".into(), bounds: Rect::new(0, 0, 4000, 3000), primary: true }])
+        Ok(vec![Display {
+            name: "fake".into(),
+            bounds: Rect::new(0, 0, 4000, 3000),
+            primary: true,
+        }])
     }
 
     fn activate(&self, window: NativeId, _: &Deadline) -> Result<Delivery> {
@@ -254,11 +303,18 @@ impl Input for Fake {
         Ok(Point::new(0, 0))
     }
 
-    fn click(&self, window: NativeId, at: Point<OnScreen>, click: &Click, _: &Deadline) -> Result<()> {
+    fn click(
+        &self,
+        window: NativeId,
+        at: Point<OnScreen>,
+        click: &Click,
+        _: &Deadline,
+    ) -> Result<()> {
         let mut world = self.0.lock();
         world.log.push(format!("{:?} click x{} at {},{}", click.button, click.count, at.x, at.y));
         let point = Point::new(at.x - ORIGIN, at.y - ORIGIN);
-        let is_there = |element: &&Element| element.bounds.is_some_and(|bounds| bounds.contains(point));
+        let is_there =
+            |element: &&Element| element.bounds.is_some_and(|bounds| bounds.contains(point));
         let hit = all(&world.window(window).root).into_iter().rfind(is_there).unwrap().clone();
         world.apply(&hit, if hit.role.is_item() { &Action::Select } else { &Action::Activate });
         drop(world);
@@ -275,7 +331,9 @@ impl Input for Fake {
     fn press(&self, window: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
         for Chord { modifiers, key } in chords {
             let selects_all = !modifiers.is_empty() && *key == Key::Char('a');
-            self.edit_focused(window, format!("press {modifiers:?} {key:?}"), |value| value.retain(|_| !selects_all));
+            self.edit_focused(window, format!("press {modifiers:?} {key:?}"), |value| {
+                value.retain(|_| !selects_all)
+            });
         }
         Ok(())
     }

@@ -38,7 +38,9 @@ struct World {
 
 impl World {
     fn find(&self, handle: &Handle) -> Option<&Branch> {
-        self.windows.iter().find_map(|window| window.root.find(&|element| element.handle == *handle))
+        self.windows
+            .iter()
+            .find_map(|window| window.root.find(&|element| element.handle == *handle))
     }
 
     fn element(&self, handle: &Handle) -> Option<&Element> {

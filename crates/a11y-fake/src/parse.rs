@@ -52,7 +52,8 @@ pub(crate) fn windows(outline: &str) -> Vec<Window> {
 
 /// Takes a JSON string from the start of `text`.
 fn string(text: &mut &str) -> Option<String> {
-    let mut values = serde_json::Deserializer::from_str(text.starts_with('"').then_some(*text)?).into_iter();
+    let mut values =
+        serde_json::Deserializer::from_str(text.starts_with('"').then_some(*text)?).into_iter();
     let value = values.next()?.unwrap();
     *text = text[values.byte_offset()..].trim_start();
     Some(value)
@@ -76,7 +77,9 @@ impl Parser {
         if let Some(size) = &mut branch.element.size {
             size.rows = branch.children.len() - 1;
             size.columns = branch.children[0].children.len();
-            (0..).zip(&mut branch.children[1..]).for_each(|(at, row)| row.element.position = Some(at));
+            (0..)
+                .zip(&mut branch.children[1..])
+                .for_each(|(at, row)| row.element.position = Some(at));
         }
         branch
     }
@@ -146,7 +149,10 @@ impl Parser {
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),
             ("notree", _) => element.unread = Some(Unread::NoTree),
             _ if word.starts_with('[') => {}
-            _ => element.states |= States::meaning(word).unwrap_or_else(|| panic!("no state `{word}`")).1,
+            _ => {
+                element.states |=
+                    States::meaning(word).unwrap_or_else(|| panic!("no state `{word}`")).1
+            }
         }
     }
 }

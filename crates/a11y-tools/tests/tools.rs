@@ -18,7 +18,11 @@ const FORM: &str = r#"
 
 fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
     let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
-    let reply = dispatch(&engine.call(&caller, Cancel::default()), tool, arguments.as_object().unwrap().clone());
+    let reply = dispatch(
+        &engine.call(&caller, Cancel::default()),
+        tool,
+        arguments.as_object().unwrap().clone(),
+    );
     reply.map_or_else(|error| error.to_string(), |reply| reply.text)
 }
 
@@ -26,9 +30,11 @@ fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
 fn arguments_are_taken_as_models_send_them() {
     let fake = Fake::new(FORM);
     let loose = json!({"target": "textbox", "value": 42, "window": "form", "quiet": "True", "timeout_ms": "5", "expect": null});
-    assert_snapshot!(call(&fake, "set", loose), @"");
+    assert_snapshot!(call(&fake, "set", loose), @r#"verified: textbox "Name" = "42" [e1]"#);
     let steps = r#"[{"tool": "set", "target": "checkbox", "value": true, "timeout_ms": 5.0}]"#;
-    assert!(call(&fake, "run", json!({"steps": steps, "window": "form"})).starts_with("1. verified"));
+    assert!(
+        call(&fake, "run", json!({"steps": steps, "window": "form"})).starts_with("1. verified")
+    );
 }
 
 #[test]
@@ -49,7 +55,23 @@ fn a_wrong_argument_is_named_and_nothing_is_sent() {
         ("run", json!({"steps": [good, {"tool": "run", "steps": []}]})),
         ("run", json!({"steps": "[{"})),
     ];
-    assert_snapshot!(calls.map(|(tool, arguments)| call(&fake, tool, arguments)).join("\n"), @"");
+    assert_snapshot!(calls.map(|(tool, arguments)| call(&fake, tool, arguments)).join("\n"), @r#"
+    error invalid_argument: there is no tool "clik"
+    next: did you mean click?
+    error invalid_argument: click has no argument "traget"
+    next: did you mean target?
+    error invalid_argument: set needs value: Text, a number, true or false, or the name of an option or tab
+    error invalid_argument: target is needed: a ref such as e7, or a selector
+    error invalid_argument: until must be one of: present, gone, enabled, focused, checked, changed, idle
+    error invalid_argument: a call may wait or last for at most 600000 ms
+    error invalid_argument: depth must be a whole number from 0 to 1000000000
+    error invalid_argument: changes cannot be used with target, depth or skeleton
+    error invalid_argument: count must be 1, 2 or 3
+    error invalid_argument: step 2: "Entr" is not a key; no step was run
+    next: did you mean enter?
+    error invalid_argument: step 2: a step cannot be a run; no step was run
+    error invalid_argument: steps must be a list of JSON objects: EOF while parsing an object at line 1 column 2
+    "#);
     assert!(fake.log().is_empty());
 }
 
@@ -61,9 +83,33 @@ fn run_gives_a_line_a_step_then_the_changes_once() {
         {"tool": "click", "target": "button", "timeout_ms": 0},
         {"tool": "click", "target": "checkbox"},
     ]);
-    let run = |keep_going| call(&Fake::new(FORM), "run", json!({"steps": steps, "window": "form", "keep_going": keep_going}));
-    assert_snapshot!(run(false), @"");
-    assert_snapshot!(run(true), @"");
+    let run = |keep_going| {
+        call(
+            &Fake::new(FORM),
+            "run",
+            json!({"steps": steps, "window": "form", "keep_going": keep_going}),
+        )
+    };
+    assert_snapshot!(run(false), @r#"
+    error disabled: step 3 of 4 failed; 1 later step not run
+    1. verified: textbox "Name" = "a" [e1]
+    2. verified: textbox "Name" = "b" [e1]
+    3. error disabled: button "Delete" [e2] is disabled
+       next: do what enables it, then try again
+    ~ textbox "Name" = "b" [e1]
+    next: go on from what failed, without the steps that worked
+    "#);
+    assert_snapshot!(run(true), @r#"
+    error disabled: step 3 of 4 failed; 1 step failed in all
+    1. verified: textbox "Name" = "a" [e1]
+    2. verified: textbox "Name" = "b" [e1]
+    3. error disabled: button "Delete" [e2] is disabled
+       next: do what enables it, then try again
+    4. changed: clicked checkbox "News" [e3]
+    ~ textbox "Name" = "b" [e1]
+    ~ checkbox "News" checked [e3]
+    next: go on from what failed, without the steps that worked
+    "#);
 }
 
 #[test]
@@ -73,7 +119,11 @@ fn a_panic_costs_one_call() {
     let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
     let set = |target| {
         let arguments = json!({"target": target, "value": "1", "window": "form"});
-        dispatch(&engine.call(&caller, Cancel::default()), "set", arguments.as_object().unwrap().clone())
+        dispatch(
+            &engine.call(&caller, Cancel::default()),
+            "set",
+            arguments.as_object().unwrap().clone(),
+        )
     };
     assert_eq!(set("checkbox").err().unwrap().code().as_str(), "internal");
     assert!(set("textbox").unwrap().text.starts_with("verified"));

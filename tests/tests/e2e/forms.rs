@@ -16,7 +16,8 @@ on_every_toolkit!(
 
 fn the_tree_is_the_same(toolkit: Toolkit) {
     let tree = Form::open(toolkit).mcp.tree();
-    let lines: Vec<_> = tree.text.lines().map(|line| line.split(" [").next().unwrap().trim()).collect();
+    let lines: Vec<_> =
+        tree.text.lines().map(|line| line.split(" [").next().unwrap().trim()).collect();
     let lines: Vec<_> = lines.iter().map(|line| line.trim_end_matches(" focused")).collect();
     let fields = [
         r#"textbox "Full name" = "old""#,
@@ -35,7 +36,9 @@ fn the_tree_is_the_same(toolkit: Toolkit) {
         r#"checkbox "Subscribe" unchecked"#,
     ];
     assert!(lines.windows(fields.len()).any(|run| run == fields), "{}", tree.text);
-    tree.has(r#"tab "General" selected"#).has(r#"text "General settings""#).lacks("Advanced settings");
+    tree.has(r#"tab "General" selected"#)
+        .has(r#"text "General settings""#)
+        .lacks("Advanced settings");
     tree.has(r#"button "Delete" disabled"#).has(r#"group "Billing""#).lacks(r#"text "Billing""#);
 }
 
@@ -69,17 +72,24 @@ fn set_works_on_every_kind_of_control(toolkit: Toolkit) {
 fn refusals_and_failures_are_told_truly(toolkit: Toolkit) {
     let mut form = Form::open(toolkit);
     let mcp = &mut form.mcp;
-    mcp.call("click", json!({"target": "button 'Delete'", "timeout_ms": 50})).starts("error disabled: ");
+    mcp.call("click", json!({"target": "button 'Delete'", "timeout_ms": 50}))
+        .starts("error disabled: ");
     mcp.set("textbox 'Serial'", "x").starts("error read_only: ");
     mcp.set("slider", 101).starts("error invalid_argument: ").has("0 to 100");
     mcp.set("combobox", "Narnia").starts("error not_found: ").has(r#""Peru", "Chile", "Norway""#);
-    mcp.click("button 'Edit'").starts("error ambiguous: ").has(r#"`group "Shipping" button "Edit"`"#);
+    mcp.click("button 'Edit'")
+        .starts("error ambiguous: ")
+        .has(r#"`group "Shipping" button "Edit"`"#);
     form.logged_nothing();
 
     form.mcp.click(r#"group "Shipping" button "Edit""#).starts("unchanged: ").has("do not repeat");
     assert_eq!(form.log(), [r#"click "Edit Shipping""#]);
 
-    form.mcp.set("textbox 'Code'", "ABCDEFG").starts("error mismatch: ").has("ABCDEFG").has(r#"= "ABCD""#);
+    form.mcp
+        .set("textbox 'Code'", "ABCDEFG")
+        .starts("error mismatch: ")
+        .has("ABCDEFG")
+        .has(r#"= "ABCD""#);
     assert_eq!(form.log().last().unwrap(), r#"code "ABCD""#);
 
     form.mcp.click("button 'Save'").starts("changed: ").has(r#"~ text "Saved" (was "Not saved")"#);
@@ -119,13 +129,17 @@ fn a_ref_follows_a_rebuilt_row_and_not_a_recycled_one(toolkit: Toolkit) {
 
 fn the_pointer_hits_its_target(toolkit: Toolkit) {
     let mut form = Form::open(toolkit);
-    let pointer = |form: &mut Form| form.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned();
+    let pointer =
+        |form: &mut Form| form.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned();
     let before = pointer(&mut form);
     let reply = form.mcp.call("click", json!({"target": "button 'Save'", "button": "left"}));
     assert_eq!(reply.starts("changed: ").result["_meta"]["via"], "pointer");
     form.mcp.call("click", json!({"target": "button 'Pay':nth(1)", "count": 2}));
     assert_eq!(form.log(), [r#"click "Save""#, r#"pay "INV-1""#, r#"pay "INV-1""#]);
-    assert!(before.starts_with("pointer") && before == pointer(&mut form), "the pointer is put back");
+    assert!(
+        before.starts_with("pointer") && before == pointer(&mut form),
+        "the pointer is put back"
+    );
 }
 
 #[test]
@@ -133,7 +147,10 @@ fn the_pointer_hits_its_target_at_double_scale() {
     let desk = Desk::start();
     for (fixture, version) in [("gtk_form.py", "3"), ("gtk_form.py", "4"), ("qt_form.py", "6")] {
         let mut command = desk.python_command(fixture, &[version]);
-        let app = a11y_tests::App::start(command.env("GDK_SCALE", "2").env("QT_SCALE_FACTOR", "2"), false);
+        let app = a11y_tests::App::start(
+            command.env("GDK_SCALE", "2").env("QT_SCALE_FACTOR", "2"),
+            false,
+        );
         let mut mcp = desk.mcp_on(&app, "button 'Ask'");
         mcp.call("click", json!({"target": "'Medium'", "button": "left"})).starts("changed: ");
         assert_eq!(app.logs(r#"size "Medium""#).len(), 2);

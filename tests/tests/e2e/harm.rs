@@ -33,12 +33,24 @@ fn a_frozen_app_holds_up_no_other_and_nothing_fires_when_it_thaws() {
         let other = form.desk.python("qt_grid.py", &[]);
         form.desk.mcp_on(&other, "button");
         form.app.signal(Signal::STOP);
-        let stuck = form.mcp.begin("click", json!({"target": "button 'Save'", "window": "contacts", "timeout_ms": 5000}));
-        form.mcp.call("find", json!({"selector": "button 'Idle 1'", "window": "Grid"})).starts("1 match");
+        let stuck = form.mcp.begin(
+            "click",
+            json!({"target": "button 'Save'", "window": "contacts", "timeout_ms": 5000}),
+        );
+        form.mcp
+            .call("find", json!({"selector": "button 'Idle 1'", "window": "Grid"}))
+            .starts("1 match");
         assert!(form.mcp.unread.is_empty(), "the read waited for the frozen app");
         let refused = form.mcp.finish(stuck);
-        assert!(refused.starts("error not_responding: app=contacts").took < Duration::from_secs(20));
-        form.desk.mcp().call("apps", json!({})).has("not responding").has("window \"Contact\"").has("\"Grid\" [w");
+        assert!(
+            refused.starts("error not_responding: app=contacts").took < Duration::from_secs(20)
+        );
+        form.desk
+            .mcp()
+            .call("apps", json!({}))
+            .has("not responding")
+            .has("window \"Contact\"")
+            .has("\"Grid\" [w");
         form.app.signal(Signal::CONT);
         form.mcp.call("wait", json!({"window": form.app.window()})).starts("present");
         form.logged_nothing();
@@ -49,7 +61,8 @@ fn a_frozen_app_holds_up_no_other_and_nothing_fires_when_it_thaws() {
 fn an_app_that_is_killed_ends_a_wait_and_its_refs() {
     let mut form = Form::open(Toolkit::Gtk3);
     let save = form.mcp.tree().ref_after("button \"Save\"");
-    let waiting = form.mcp.begin("wait", json!({"target": save, "until": "gone", "timeout_ms": 60_000}));
+    let waiting =
+        form.mcp.begin("wait", json!({"target": save, "until": "gone", "timeout_ms": 60_000}));
     form.app.signal(Signal::KILL);
     form.mcp.finish(waiting).starts("gone");
     form.mcp.click(&save).starts("error stale: ").has("has exited");
@@ -70,7 +83,9 @@ fn real_input_never_reaches_a_window_that_is_in_the_way() {
 #[test]
 fn typing_stops_when_another_window_takes_the_focus() {
     let mut form = Form::open(Toolkit::Gtk3);
-    let typing = form.mcp.begin("type", json!({"text": "x".repeat(2000), "target": "'City'", "delay_ms": 50}));
+    let typing = form
+        .mcp
+        .begin("type", json!({"text": "x".repeat(2000), "target": "'City'", "delay_ms": 50}));
     form.app.logs("city \"x\"");
     let decoy = form.desk.python("decoy.py", &[]);
     form.mcp.finish(typing).starts("error occluded: ").has("of 2000 characters were sent");
@@ -108,7 +123,9 @@ fn of_two_like_apps_neither_is_guessed() {
     let mut form = Form::open(Toolkit::Qt6);
     let twin = form.desk.form(Toolkit::Qt6);
     let mut on_twin = form.desk.mcp_on(&twin, "button");
-    form.mcp.call("click", json!({"target": "'Save'", "window": "contacts"})).starts("error ambiguous: ");
+    form.mcp
+        .call("click", json!({"target": "'Save'", "window": "contacts"}))
+        .starts("error ambiguous: ");
     // The twin is in front, and this caller's app is the other.
     form.mcp.call("type", json!({"text": "1", "target": "'Code'"})).starts("verified: ");
     assert_eq!(form.log(), ["code \"1\""]);

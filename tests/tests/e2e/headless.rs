@@ -9,8 +9,11 @@ use serde_json::json;
 
 /// Whether any process still has the desktop's folder in its environment.
 fn anything_runs_in(folder: &str) -> bool {
-    let environments = std::fs::read_dir("/proc").unwrap().flatten().map(|process| process.path().join("environ"));
-    environments.flat_map(std::fs::read).any(|bytes| String::from_utf8_lossy(&bytes).contains(folder))
+    let environments =
+        std::fs::read_dir("/proc").unwrap().flatten().map(|process| process.path().join("environ"));
+    environments
+        .flat_map(std::fs::read)
+        .any(|bytes| String::from_utf8_lossy(&bytes).contains(folder))
 }
 
 fn headless(script: &str) -> Command {
@@ -40,7 +43,9 @@ fn it_leaves_nothing_even_when_it_is_killed() {
     let folder = running.take_until("its folder", |_| true).concat();
     assert!(anything_runs_in(&folder));
     running.signal(Signal::KILL);
-    eventually("the desktop to end", || (!anything_runs_in(&folder) && !Path::new(&folder).exists()).then_some(()));
+    eventually("the desktop to end", || {
+        (!anything_runs_in(&folder) && !Path::new(&folder).exists()).then_some(())
+    });
 }
 
 #[test]
@@ -51,7 +56,8 @@ fn a_missing_part_is_named_with_its_package() {
 
 #[test]
 fn the_server_can_have_a_desktop_of_its_own() {
-    let mut mcp = Mcp::start(Command::new(binary("a11y")).args(["mcp", "--headless"]).env_remove("DISPLAY"));
+    let mut mcp =
+        Mcp::start(Command::new(binary("a11y")).args(["mcp", "--headless"]).env_remove("DISPLAY"));
     mcp.call("doctor", json!({})).has("Openbox").lacks("FAIL");
     assert!(mcp.close().success());
 }

@@ -30,12 +30,17 @@ pub(crate) fn set_layout(desk: &Desk, layout: &str, group: Group, caps: bool) {
     x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
     let (none, core) = (ModMask::default(), ID::USE_CORE_KBD.into());
     let locked = if caps { ModMask::LOCK } else { none };
-    x.xkb_latch_lock_state(core, ModMask::LOCK, locked, true, group, none, false, 0).unwrap().check().unwrap();
+    x.xkb_latch_lock_state(core, ModMask::LOCK, locked, true, group, none, false, 0)
+        .unwrap()
+        .check()
+        .unwrap();
 }
 
 fn any_text_arrives_exactly_on_any_layout(toolkit: Toolkit) {
     let mut form = Form::open(toolkit);
-    for (layout, group) in [("us", Group::M1), ("de", Group::M1), ("ru", Group::M1), ("us,ru", Group::M2)] {
+    for (layout, group) in
+        [("us", Group::M1), ("de", Group::M1), ("ru", Group::M1), ("us,ru", Group::M2)]
+    {
         for caps in [false, true] {
             set_layout(&form.desk, layout, group, caps);
             let before = keyboard(&form.desk);
@@ -56,10 +61,14 @@ fn chords_and_the_caret(toolkit: Toolkit) {
     call("type", json!({"text": "one\ntwo", "target": "textbox 'Notes'"})).starts("verified: ");
     // Taking the focus must not cost a field its text.
     call("type", json!({"text": "er", "target": "textbox 'Full name'"})).starts("verified: ");
-    call("key", json!({"keys": "Home Shift+Right"})).starts("changed: ").has("characters 1:1 selected");
-    call("type", json!({"text": "E", "delay_ms": 1})).starts(r#"verified: textbox "Full name" = "Elder""#);
+    call("key", json!({"keys": "Home Shift+Right"}))
+        .starts("changed: ")
+        .has("characters 1:1 selected");
+    call("type", json!({"text": "E", "delay_ms": 1}))
+        .starts(r#"verified: textbox "Full name" = "Elder""#);
     call("type", json!({"text": "!", "target": "textbox 'Notes'"})).has(r#"= "one\ntwo!""#);
-    call("key", json!({"keys": "Tab", "target": "textbox 'City'"})).has(r#"~ textbox "Code" focused"#);
+    call("key", json!({"keys": "Tab", "target": "textbox 'City'"}))
+        .has(r#"~ textbox "Code" focused"#);
     call("type", json!({"text": "123456"})).starts("error mismatch: ").has(r#"= "1234""#);
     call("type", json!({"text": "x", "target": "textbox 'Serial'"})).starts("error read_only: ");
     for line in [r#"name "Elder""#, r#"notes "one\ntwo!""#, r#"code "1234""#] {
@@ -71,7 +80,9 @@ fn chords_and_the_caret(toolkit: Toolkit) {
 #[test]
 fn a_held_key_repeats_and_is_let_go() {
     let mut form = Form::open(Toolkit::Gtk3);
-    form.mcp.call("key", json!({"keys": "x", "target": "textbox 'Code'", "hold_ms": 1500})).starts("changed: ");
+    form.mcp
+        .call("key", json!({"keys": "x", "target": "textbox 'Code'", "hold_ms": 1500}))
+        .starts("changed: ");
     form.app.logs(r#"code "xxxx""#);
     assert!(!keyboard(&form.desk).2);
 }

@@ -9,7 +9,12 @@ use crate::Form;
 
 /// As a client starts it: with nothing of the desktop in its environment.
 fn stripped(program: &str, arguments: &[&str]) -> Mcp {
-    Mcp::start(Command::new(binary(program)).args(arguments).env_clear().env("XDG_RUNTIME_DIR", "/nonexistent"))
+    Mcp::start(
+        Command::new(binary(program))
+            .args(arguments)
+            .env_clear()
+            .env("XDG_RUNTIME_DIR", "/nonexistent"),
+    )
 }
 
 #[test]
@@ -17,11 +22,15 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
     let form = Form::open(Toolkit::Qt6);
     let usual = || a11y_tests::root().join("target/tools/python/bin/python").into();
     let mut client = form.desk.command(std::env::var_os("A11Y_TEST_PYTHON").unwrap_or_else(usual));
-    client.arg(a11y_tests::Desk::fixture("sdk_client.py")).arg(binary("a11y-mcp")).arg(form.app.window());
+    client
+        .arg(a11y_tests::Desk::fixture("sdk_client.py"))
+        .arg(binary("a11y-mcp"))
+        .arg(form.app.window());
     let output = client.output().expect("the SDK is missing; run `cargo xtask test`");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let seen: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let tools = ["apps", "tree", "find", "read", "wait", "doctor", "click", "set", "type", "key", "run"];
+    let tools =
+        ["apps", "tree", "find", "read", "wait", "doctor", "click", "set", "type", "key", "run"];
     assert_eq!(seen["tools"], json!(tools));
     let (set, refused) = (&seen["replies"][1], &seen["replies"][2]);
     assert_eq!((&set[1], &set[2]["verdict"]), (&json!(false), &json!("verified")));
@@ -37,10 +46,19 @@ fn schemas_are_flat_and_small() {
         let schema = &tool["inputSchema"];
         assert_eq!(schema["type"], "object");
         assert_ne!(tool["annotations"]["readOnlyHint"], tool["annotations"]["destructiveHint"]);
-        assert!(schema.as_object().unwrap().keys().all(|key| ["type", "properties", "required"].contains(&&**key)));
+        assert!(
+            schema
+                .as_object()
+                .unwrap()
+                .keys()
+                .all(|key| ["type", "properties", "required"].contains(&&**key))
+        );
         for (name, property) in schema["properties"].as_object().unwrap() {
             let plain = ["type", "description", "enum", "items"];
-            assert!(property.as_object().unwrap().keys().all(|key| plain.contains(&&**key)), "{name}");
+            assert!(
+                property.as_object().unwrap().keys().all(|key| plain.contains(&&**key)),
+                "{name}"
+            );
             assert!(property["type"].is_string() && property["description"] != "", "{name}");
         }
     }
@@ -61,7 +79,10 @@ fn with_no_desktop_it_starts_and_each_call_names_the_fix() {
         ("key", json!({"keys": "x"})),
         ("run", json!({"steps": [{"tool": "apps"}]})),
     ] {
-        mcp.call(tool, arguments).starts("error no_desktop: ").has("DBUS_SESSION_BUS_ADDRESS").has("a11y headless");
+        mcp.call(tool, arguments)
+            .starts("error no_desktop: ")
+            .has("DBUS_SESSION_BUS_ADDRESS")
+            .has("a11y headless");
     }
     mcp.call("doctor", json!({})).has("FAIL accessibility bus").has("FAIL display").has("fix: ");
     assert!(mcp.close().success());
@@ -71,7 +92,8 @@ fn with_no_desktop_it_starts_and_each_call_names_the_fix() {
 fn with_no_display_element_actions_work_and_real_input_names_the_fix() {
     let form = Form::open(Toolkit::Qt6);
     let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).env_remove("DISPLAY"));
-    mcp.call("set", json!({"target": "'City'", "value": "Lima", "window": "Contact"})).starts("verified: ");
+    mcp.call("set", json!({"target": "'City'", "value": "Lima", "window": "Contact"}))
+        .starts("verified: ");
     form.app.logs("city \"Lima\"");
     mcp.call("key", json!({"keys": "x"})).starts("error no_desktop: DISPLAY is not set");
 }
@@ -81,7 +103,8 @@ fn structured_content_is_added_only_when_asked_for() {
     let mut form = Form::open(Toolkit::Gtk3);
     assert!(form.mcp.tree().result["structuredContent"].is_null());
     let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).arg("--structured"));
-    let found = mcp.call("find", json!({"selector": "radio[checked]", "window": "contacts"})).result;
+    let found =
+        mcp.call("find", json!({"selector": "radio[checked]", "window": "contacts"})).result;
     assert_eq!(found["structuredContent"]["matches"][0]["name"], "Small");
 }
 
@@ -89,7 +112,10 @@ fn structured_content_is_added_only_when_asked_for() {
 fn a_long_call_reports_progress_and_a_cancelled_action_never_fires() {
     let mut form = Form::open(Toolkit::Gtk3);
     let arguments = json!({"target": "listitem 'INV-8' button", "timeout_ms": 600_000});
-    let id = form.mcp.send("tools/call", json!({"name": "click", "arguments": arguments, "_meta": {"progressToken": 7}}));
+    let id = form.mcp.send(
+        "tools/call",
+        json!({"name": "click", "arguments": arguments, "_meta": {"progressToken": 7}}),
+    );
     eventually("progress", || {
         form.mcp.request("ping", json!({}));
         form.mcp.unread.iter().any(|message| message["params"]["progressToken"] == 7).then_some(())

@@ -31,7 +31,8 @@ fn chromium_is_woken() {
     let app = desk.browser("web_form.html", false);
     let mut mcp = desk.mcp();
     mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
-    mcp.call("set", json!({"target": "checkbox", "value": true, "timeout_ms": 60_000})).starts("verified: ");
+    mcp.call("set", json!({"target": "checkbox", "value": true, "timeout_ms": 60_000}))
+        .starts("verified: ");
     app.logs("subscribe true");
 }
 
@@ -41,12 +42,15 @@ fn a_long_page_folds_and_is_still_searched_whole() {
     let app = desk.browser("web_table.html#1000", true);
     let mut mcp = desk.mcp_on(&app, "button 'Pay 1000'");
     let tree = mcp.tree();
-    tree.has("table 1000 rows, 3 columns").has("| 2 | Customer 2 | button \"Pay 2\" [").lacks("Pay 500");
+    tree.has("table 1000 rows, 3 columns")
+        .has("| 2 | Customer 2 | button \"Pay 2\" [")
+        .lacks("Pay 500");
     assert!(tree.text.len() <= 20_000);
     let fold = tree.text.lines().find_map(|line| line.split_once("more rows: read ")).unwrap().1;
     let (table, range) = fold.split_once(" --range ").unwrap();
     let first = range.strip_suffix(":1000").unwrap();
-    mcp.call("read", json!({"target": table, "range": range})).has(&format!("| {first} | Customer {first} |"));
+    mcp.call("read", json!({"target": table, "range": range}))
+        .has(&format!("| {first} | Customer {first} |"));
     mcp.find("row:has(cell '999') button").starts("1 match").has("Pay 999");
     mcp.find("button[name^=Pay]").starts("1000 matches").has("… 950 more");
 }

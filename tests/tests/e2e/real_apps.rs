@@ -8,7 +8,8 @@ fn a_sum_in_gnome_calculator_by_its_buttons() {
     let desk = Desk::start();
     let app = desk.app("gnome-calculator", &[]);
     let mut mcp = desk.mcp_on(&app, "button '='");
-    let steps = ["1", "2", "×", "7", "="].map(|key| json!({"tool": "click", "target": format!("button '{key}'")}));
+    let steps = ["1", "2", "×", "7", "="]
+        .map(|key| json!({"tool": "click", "target": format!("button '{key}'")}));
     let reply = mcp.call("run", json!({"steps": steps}));
     reply.starts("1. changed: ").has("\n5. changed: ").has("= \"84\"").has("12×7");
 }
@@ -32,11 +33,15 @@ fn text_into_mousepad_is_saved() {
     mcp.call("key", json!({"keys": "Cmd+End"}));
     mcp.call("type", json!({"text": "Привет, 世界"})).starts("verified: ");
     mcp.call("key", json!({"keys": "Cmd+S"})).starts("changed: ");
-    eventually("the file", || (std::fs::read_to_string(&file).unwrap().trim_end() == "Grüße aus Köln\nПривет, 世界").then_some(()));
+    eventually("the file", || {
+        (std::fs::read_to_string(&file).unwrap().trim_end() == "Grüße aus Köln\nПривет, 世界")
+            .then_some(())
+    });
 
     // This is where other tools freeze it.
     mcp.click("menuitem 'File'").starts("changed: ");
-    mcp.call("click", json!({"target": "menuitem 'Save As'", "expect": "dialog 'Save As'"})).starts("verified: ");
+    mcp.call("click", json!({"target": "menuitem 'Save As'", "expect": "dialog 'Save As'"}))
+        .starts("verified: ");
     mcp.call("key", json!({"keys": "Escape"})).has("- dialog \"Save As\"");
 }
 
@@ -46,7 +51,8 @@ fn factory(program: &str, wanted: &[(&str, usize)]) {
     let mut mcp = desk.mcp_on(&app, "button 'link button', link");
     let tree = mcp.tree();
     for (line, count) in wanted {
-        let found = tree.text.lines().filter(|printed| printed.trim_start().starts_with(line)).count();
+        let found =
+            tree.text.lines().filter(|printed| printed.trim_start().starts_with(line)).count();
         assert_eq!(found, *count, "lines that start `{line}` in:\n{}", tree.text);
     }
     // No class names, wrappers, mnemonics, folds or other pages.
@@ -60,36 +66,42 @@ fn factory(program: &str, wanted: &[(&str, usize)]) {
 
 #[test]
 fn the_gtk3_widget_factory_is_whole_and_tidy() {
-    factory("gtk3-widget-factory", &[
-        ("radio \"Page", 3),
-        ("checkbox \"checkbutton\"", 6),
-        ("radio \"radiobutton\"", 6),
-        ("button \"togglebutton\"", 4),
-        ("combobox", 7),
-        ("combobox = \"Andrea\"", 1),
-        ("spinbutton", 2),
-        ("slider", 5),
-        ("progressbar", 5),
-        ("tab \"page", 12),
-        ("textbox = \"Lorem ipsum", 1),
-        ("| Cool | Icon | Name | Nick |", 1),
-        ("| checkbox checked", 3),
-    ]);
+    factory(
+        "gtk3-widget-factory",
+        &[
+            ("radio \"Page", 3),
+            ("checkbox \"checkbutton\"", 6),
+            ("radio \"radiobutton\"", 6),
+            ("button \"togglebutton\"", 4),
+            ("combobox", 7),
+            ("combobox = \"Andrea\"", 1),
+            ("spinbutton", 2),
+            ("slider", 5),
+            ("progressbar", 5),
+            ("tab \"page", 12),
+            ("textbox = \"Lorem ipsum", 1),
+            ("| Cool | Icon | Name | Nick |", 1),
+            ("| checkbox checked", 3),
+        ],
+    );
 }
 
 #[test]
 fn the_gtk4_widget_factory_is_whole_and_tidy() {
-    factory("gtk4-widget-factory", &[
-        ("tab \"Page", 3),
-        ("checkbox \"checkbutton\"", 6),
-        ("button \"togglebutton\"", 4),
-        ("combobox", 7),
-        ("spinbutton", 2),
-        ("slider", 5),
-        ("progressbar", 5),
-        ("textbox \"Click icon to change mode\"", 1),
-        ("textbox = \"Lorem ipsum", 1),
-        ("group \"Text Styles\"", 1),
-        ("tab \"Sunset\" selected", 1),
-    ]);
+    factory(
+        "gtk4-widget-factory",
+        &[
+            ("tab \"Page", 3),
+            ("checkbox \"checkbutton\"", 6),
+            ("button \"togglebutton\"", 4),
+            ("combobox", 7),
+            ("spinbutton", 2),
+            ("slider", 5),
+            ("progressbar", 5),
+            ("textbox \"Click icon to change mode\"", 1),
+            ("textbox = \"Lorem ipsum", 1),
+            ("group \"Text Styles\"", 1),
+            ("tab \"Sunset\" selected", 1),
+        ],
+    );
 }

@@ -11,7 +11,10 @@ fn replies_exit_codes_and_json() {
     let run = |arguments: &[&str], status: i32, start: &str| {
         let output = form.desk.shell(arguments);
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(output.status.code() == Some(status) && text.starts_with(start), "{arguments:?} gave {text}");
+        assert!(
+            output.status.code() == Some(status) && text.starts_with(start),
+            "{arguments:?} gave {text}"
+        );
         text
     };
     assert!(!run(&["doctor"], 0, "a11y ").contains("FAIL"));
@@ -20,20 +23,30 @@ fn replies_exit_codes_and_json() {
     run(&["tree", "-w", "contacts", "--target", "listbox", "--depth", "0"], 0, "listbox \"Fruit\"");
     run(&["set", "textbox \"City\"", "-5", "-w", "contacts"], 0, "verified: ");
     run(&["set", "-w", "contacts", "--quiet", "textbox \"City\"", "--all; $(x)"], 0, "verified: ");
-    run(&["call", "set", r#"{"target": "slider", "value": 9, "window": "contacts"}"#], 0, "verified: ");
+    run(
+        &["call", "set", r#"{"target": "slider", "value": 9, "window": "contacts"}"#],
+        0,
+        "verified: ",
+    );
     let step = r#"{"tool": "set", "target": "checkbox", "value": true}"#;
     run(&["run", "--steps", step, "--steps", step, "-w", "contacts"], 0, "1. verified: ");
 
     run(&["click", "e1", "-w", "contacts"], 1, "error stale: e1 is from an earlier command");
     let smuggled = r#"[{"tool": "find", "selector": "'Save'"}, {"tool": "click", "target": "e1"}]"#;
     run(&["run", "--steps", smuggled, "-w", "contacts"], 1, "error stale: step 2");
-    assert!(run(&["click", "'Save'"], 2, "error invalid_argument: window is needed").contains("contacts"));
+    assert!(
+        run(&["click", "'Save'"], 2, "error invalid_argument: window is needed")
+            .contains("contacts")
+    );
     run(&["click", "'Save'", "--tiemout-ms", "5"], 2, "error invalid_argument: ");
     run(&["call", "click", "{"], 2, "error invalid_argument: ");
 
     let json = |text: String| serde_json::from_str::<Value>(&text).unwrap();
-    let error = json(run(&["click", "'Delete'", "-w", "contacts", "--timeout-ms", "0", "--json"], 1, "{"));
-    assert!(error["code"] == "disabled" && error["retryable"] == true && error["recovery"].is_string());
+    let error =
+        json(run(&["click", "'Delete'", "-w", "contacts", "--timeout-ms", "0", "--json"], 1, "{"));
+    assert!(
+        error["code"] == "disabled" && error["retryable"] == true && error["recovery"].is_string()
+    );
     let tree = json(run(&["--json", "tree", "contacts"], 0, "{"));
     assert_eq!(tree["elements"][1]["value"], "old");
 

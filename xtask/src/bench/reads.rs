@@ -11,7 +11,7 @@ use super::windows::Window;
 
 /// Warm calls: at least the first number, and up to the second while there is time.
 const WARM_CALLS: (usize, usize) = (3, 21);
-const WARM_TIME: Duration = Duration::from_secs(8);
+const WARM_TIME: Duration = Duration::from_secs(4);
 /// How a D-Bus method call starts, as strace prints it: little-endian, a call, any flags, version 1.
 const CALL_HEADERS: [&str; 3] = [r"\x6c\x01\x00\x01", r"\x6c\x01\x02\x01", r"\x6c\x01\x04\x01"];
 
@@ -102,7 +102,7 @@ impl Bench<'_> {
             let (mut mcp, app) =
                 (self.contender.start(self.desk, None), self.window.open(self.desk));
             firsts.push(self.ask(&mut mcp, &app, question)?.took);
-            if firsts.len() >= starts {
+            if firsts.len() >= starts || firsts[0] > WARM_TIME {
                 let (warm, reply) = self.warm(&mut mcp, &app, question)?;
                 let (bytes, complete) = (reply.text.len(), self.is_complete(&reply, question));
                 return Ok((Timing { first: median(firsts), warm, bytes, complete }, app, mcp));

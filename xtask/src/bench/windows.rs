@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_tests::{App, Desk, eventually};
 
 /// For an app to finish starting. Asking it would spoil the first read.
-const SETTLE: Duration = Duration::from_secs(3);
+const SETTLE: Duration = Duration::from_secs(2);
 
 pub(super) struct Window {
     pub(super) name: &'static str,

@@ -33,7 +33,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             cell(walk, at);
         }
     }
-    let containers = order::containers(walk);
+    // A box lists its children in order already, and each position costs GTK a call to the X server.
+    let mut containers = order::containers(walk);
+    containers.retain(|&at| walk.nodes[at].native() != Native::Filler);
     let children: Vec<_> = containers.iter().flat_map(|&at| order::shown(walk, at)).collect();
     walk.measure(children)?;
     order::sort(walk, &containers);

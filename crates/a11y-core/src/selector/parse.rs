@@ -241,8 +241,11 @@ impl<'a> Parser<'a> {
     }
 
     fn test(&mut self, attribute: Attribute) -> Result<Test> {
-        let partial: [(_, fn(String) -> Test); 3] =
-            [("*=", Test::Contains), ("^=", Test::StartsWith), ("$=", Test::EndsWith)];
+        let partial = [
+            ("*=", Test::Contains as fn(_) -> _),
+            ("^=", Test::StartsWith),
+            ("$=", Test::EndsWith),
+        ];
         for (operator, test) in partial {
             if self.eat(operator) {
                 return Ok(test(self.operand()?.to_lowercase()));

@@ -1,5 +1,8 @@
 //! Gives each field its label's name, by relation first and else by position.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use crate::text::normalise;
@@ -12,22 +15,47 @@ const REACH: usize = 40;
 /// Longer text is prose, not a label.
 const LONGEST_LABEL: usize = 120;
 
-/// Names the fields, takes their labels out of `tree`, and returns those under their windows.
-pub(super) fn absorb(tree: &mut Tree, loader: &dyn Load) -> Result<Tree> {
-    let mut labels = Labels { tree, loader, used: HashSet::default() };
-    labels.by_relation()?;
-    labels.by_name();
-    labels.by_position()?;
-    let Labels { used, .. } = labels;
-    let under = |window: NodeId| Branch {
-        element: tree[window].clone(),
-        children: (tree.descendants(window).filter(|id| used.contains(id)))
-            .map(|id| tree[id].clone().into())
-            .collect(),
-    };
-    let taken = Tree::new(tree.roots().map(under));
-    tree.remove_leaves(|id| used.contains(&id));
-    Ok(taken)
+/// Which text is the label of which field, in one tree.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Labelling {
+    /// Of the tree's shape, handles and names.
+    fingerprint: u64,
+    /// Each field that has no name of its own, and its label.
+    named: Vec<(NodeId, NodeId)>,
+    used: HashSet<NodeId>,
+}
+
+impl Labelling {
+    pub(super) fn find(tree: &mut Tree, earlier: &Self, loader: &dyn Load) -> Result<Self> {
+        let mut hasher = FixedState::default().build_hasher();
+        tree.ids()
+            .for_each(|id| (tree.parent(id), &tree[id].handle, &tree[id].name).hash(&mut hasher));
+        let fingerprint = hasher.finish();
+        if fingerprint == earlier.fingerprint {
+            return Ok(earlier.clone());
+        }
+        let mut labels = Labels { tree, loader, named: Vec::new(), used: HashSet::default() };
+        labels.by_relation()?;
+        labels.by_name();
+        labels.by_position()?;
+        Ok(Self { fingerprint, named: labels.named, used: labels.used })
+    }
+
+    /// Names the fields, takes their labels out of `tree`, and returns those under their windows.
+    pub(super) fn apply(&self, tree: &mut Tree) -> Tree {
+        for &(field, label) in &self.named {
+            tree[field].name = tree[label].name.clone();
+        }
+        let under = |window: NodeId| Branch {
+            element: tree[window].clone(),
+            children: (tree.descendants(window).filter(|id| self.used.contains(id)))
+                .map(|id| tree[id].clone().into())
+                .collect(),
+        };
+        let taken = Tree::new(tree.roots().map(under));
+        tree.remove_leaves(|id| self.used.contains(&id));
+        taken
+    }
 }
 
 fn is_field(element: &Element) -> bool {
@@ -39,6 +67,7 @@ fn is_field(element: &Element) -> bool {
 struct Labels<'a> {
     tree: &'a mut Tree,
     loader: &'a dyn Load,
+    named: Vec<(NodeId, NodeId)>,
     used: HashSet<NodeId>,
 }
 
@@ -58,6 +87,7 @@ impl Labels<'_> {
 
     fn name(&mut self, field: NodeId, label: NodeId) {
         self.tree[field].name = self.tree[label].name.clone();
+        self.named.push((field, label));
         self.used.insert(label);
     }
 

@@ -3,6 +3,8 @@
 mod labels;
 mod tidy;
 
+use labels::Labelling;
+
 use crate::{Branch, Fields, Load, NodeId, Result, Role, States, Tree};
 
 #[derive(Clone, Debug, Default)]
@@ -12,15 +14,28 @@ pub struct View {
     pub scope: Vec<NodeId>,
     /// Labels that named a field and so have no line, each under a copy of its window.
     pub(crate) labels: Tree,
+    labelling: Labelling,
 }
 
 impl View {
     /// Tidies what a back end fetched. Hidden elements stay only if `hidden` is set.
     pub fn new(windows: Vec<Branch>, hidden: bool, loader: &dyn Load) -> Result<Self> {
+        Self::following(&Self::default(), windows, hidden, loader)
+    }
+
+    /// Like [`Self::new`], a moment after `earlier`. If the same elements are there with the same
+    /// names, their labels are not looked for again.
+    pub fn following(
+        earlier: &Self,
+        windows: Vec<Branch>,
+        hidden: bool,
+        loader: &dyn Load,
+    ) -> Result<Self> {
         let mut tree = Tree::new(windows.into_iter().map(|window| tidy::root(window, hidden)));
-        let labels = labels::absorb(&mut tree, loader)?;
+        let labelling = Labelling::find(&mut tree, &earlier.labelling, loader)?;
+        let labels = labelling.apply(&mut tree);
         name_by_hints(&mut tree, loader)?;
-        Ok(Self { scope: tree.roots().collect(), tree, labels })
+        Ok(Self { scope: tree.roots().collect(), tree, labels, labelling })
     }
 
     pub fn in_scope(&self) -> impl Iterator<Item = NodeId> + '_ {

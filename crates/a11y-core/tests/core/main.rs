@@ -6,8 +6,8 @@ mod outlines;
 mod properties;
 mod selectors;
 
-use a11y_core::outline::{Naming, Options, Outline};
 use a11y_core::NodeId;
+use a11y_core::outline::{Naming, Options, Outline};
 use a11y_fake::Fake;
 
 /// Refs that are just the elements' ids.
@@ -22,7 +22,10 @@ impl Naming for ByIndex {
 fn print_with(fake: &Fake, options: &Options) -> String {
     let mut view = fake.view();
     let roots = view.scope.clone();
-    Outline::new(&mut view, &roots, options, fake).unwrap().lines(&view.tree, &mut ByIndex).join("\n")
+    Outline::new(&mut view, &roots, options, fake)
+        .unwrap()
+        .lines(&view.tree, &mut ByIndex)
+        .join("\n")
 }
 
 fn print(outline: &str) -> String {

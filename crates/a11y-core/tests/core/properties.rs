@@ -1,10 +1,10 @@
+use a11y_core::Tree;
 use a11y_core::diff::{Change, Reading, diff};
 use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
 use a11y_core::outline::{Entry, Options, Outline};
 use a11y_core::selector::Selector;
 use a11y_core::text::quote;
-use a11y_core::Tree;
 use a11y_fake::Fake;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -13,10 +13,13 @@ use crate::ByIndex;
 
 /// Outlines with few names, so that like elements are common.
 fn outline() -> impl Strategy<Value = String> {
-    let role = prop::sample::select(&["group", "button", "text", "textbox", "listitem", "generic"][..]);
+    let role =
+        prop::sample::select(&["group", "button", "text", "textbox", "listitem", "generic"][..]);
     let states = prop::sample::select(&["", "", " offscreen", " disabled", " hidden"][..]);
     prop::collection::vec((1..5usize, role, "[abc]{0,2}", states), 0..60).prop_map(|lines| {
-        let line = |(depth, role, name, states): (usize, _, _, _)| format!("{:depth$}{role} \"{name}\"{states}\n", "");
+        let line = |(depth, role, name, states): (usize, _, _, _)| {
+            format!("{:depth$}{role} \"{name}\"{states}\n", "")
+        };
         format!("window \"W\"\n{}", lines.into_iter().map(line).collect::<String>())
     })
 }
@@ -42,7 +45,8 @@ proptest! {
     fn any_name_prints_on_one_line_and_selects_its_element(name in "x\\PC{0,8}[\\x00-\\x1f\u{85}\u{2028}\"\\\\]{0,3}y") {
         let quoted = quote(&name);
         prop_assert_eq!(serde_json::from_str::<String>(&quoted).unwrap(), name);
-        prop_assert!(!quoted.contains(|c: char| c.is_control() || c == '\u{2028}'));
+        let breaks_lines = quoted.contains(|c: char| c.is_control() || c == '\u{2028}');
+        prop_assert!(!breaks_lines);
         let fake = Fake::new(&format!("window\n button \"z\"\n button {quoted}"));
         let selector: Selector = format!("button {quoted}").parse().unwrap();
         prop_assert_eq!(selector.matches(&mut fake.view(), &fake).unwrap(), [2]);

@@ -79,8 +79,61 @@ fn each_form_matches_what_the_manual_says() {
 #[test]
 fn an_error_points_at_its_column() {
     let deep = format!("{}*{}", ":not(".repeat(9), ")".repeat(9));
-    let wrong = ["buton", "Save As", "button \"Save", "row:has(cell", "[chekced]", "button:checked", "[name=/(/]", "*:nth(0)", "button \"Save\" [e4]", "link,", &deep, &"*".repeat(5000)];
-    assert_snapshot!(wrong.map(|text| text.parse::<Selector>().unwrap_err().to_string()).join("\n"), @"");
+    let wrong = [
+        "buton",
+        "Save As",
+        "button \"Save",
+        "row:has(cell",
+        "[chekced]",
+        "button:checked",
+        "[name=/(/]",
+        "*:nth(0)",
+        "button \"Save\" [e4]",
+        "link,",
+        &deep,
+        &"*".repeat(5000),
+    ];
+    assert_snapshot!(wrong.map(|text| text.parse::<Selector>().unwrap_err().to_string()).join("\n"), @r#"
+    error invalid_argument: selector, column 1: `buton` is not a role
+      buton
+      ^
+    next: did you mean button?
+    error invalid_argument: selector, column 1: `Save` is not a role
+      Save As
+      ^
+    next: a name goes in quotes: "Save As"
+    error invalid_argument: selector, column 8: this quote is never closed
+      button "Save
+             ^
+    error invalid_argument: selector, column 13: expected `)`
+      row:has(cell
+                  ^
+    error invalid_argument: selector, column 2: `chekced` is not a state or an attribute
+      [chekced]
+       ^
+    next: did you mean checked?
+    error invalid_argument: selector, column 8: `checked` is not a filter
+      button:checked
+             ^
+    next: a state goes in brackets: [checked]
+    error invalid_argument: selector, column 7: bad regular expression: unclosed group
+      [name=/(/]
+            ^
+    error invalid_argument: selector, column 7: nth takes a number, and counts from 1
+      *:nth(0)
+            ^
+    error invalid_argument: selector, column 16: `e4` is not a state or an attribute
+      button "Save" [e4]
+                     ^
+    next: give either the ref alone, e4, or a selector
+    error invalid_argument: selector, column 6: expected a role, a "name", `*` or a filter
+      link,
+           ^
+    error invalid_argument: selector, column 46: filters nest more than 8 deep
+      :not(:not(:not(:not(:not(:not(:not(:not(:not(*)))))))))
+                                                   ^
+    error invalid_argument: the selector is longer than 4096 bytes
+    "#);
 }
 
 #[test]

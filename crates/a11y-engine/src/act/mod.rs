@@ -138,7 +138,7 @@ impl Act<'_> {
     /// Reads the app again after we have raised, focused or scrolled something, so that the action
     /// gets no credit for that. The target must still be there and usable.
     fn start_afresh(&mut self) -> Result<()> {
-        self.waiter.heard(&self.call.deadline.within(Duration::ZERO));
+        self.waiter.catch_up();
         let look = self.call.look_again(&self.look)?;
         let tree = &look.view.tree;
         let same = diff(self.look.reading(), look.reading()).became[self.target].filter(|&id| {

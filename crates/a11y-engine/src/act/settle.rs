@@ -13,8 +13,8 @@ use crate::LONG_WAIT;
 use crate::changes::BUDGET;
 use crate::look::Look;
 
-/// How long an app gets to show an effect.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// How long an app gets to show an effect. With the last read, that is about half a second.
+const PATIENCE: Duration = Duration::from_millis(470);
 /// How long an app that has stopped answering gets to finish what the action began.
 const BUSY: Duration = Duration::from_secs(5);
 /// Qt and GTK 4 show a button pressed for 100 to 250 ms before they act. A read in that time would
@@ -122,11 +122,11 @@ impl Act<'_> {
         // Real input has been handled by the time that it is delivered.
         let is_prompt = is_read_back || self.via != Via::Action;
         self.waiter.poll = if is_prompt { LAYOUT } else { FIRST_POLL_FOR_EFFECT };
-        self.waiter.heard(&deadline.within(if is_prompt {
-            Duration::ZERO
+        if is_prompt {
+            self.waiter.catch_up();
         } else {
-            FIRST_POLL_FOR_EFFECT
-        }));
+            self.waiter.rest(&patience);
+        }
         loop {
             let ran_out = patience.is_over();
             let look = self.read_when_free()?;
@@ -215,7 +215,7 @@ impl Act<'_> {
             // An event that came during the read may be about something that the read had passed.
             return rereads == 0 && self.waiter.heard(&deadline.within(Duration::ZERO));
         }
-        self.waiter.heard(&deadline.within(Duration::ZERO));
+        self.waiter.catch_up();
         true
     }
 

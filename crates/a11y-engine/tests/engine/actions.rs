@@ -31,16 +31,82 @@ const FORM: &str = r#"
 #[test]
 fn set_reads_each_kind_back() {
     let bench = Bench::new(FORM);
-    let values = [("Name", "Zoë"), ("Web", "new"), ("Password", "hunter2"), ("Age", "42"), ("News", "on"), ("News", "true"), ("Size", "l"), ("Country", "chile"), ("Fruit", "Pear")];
-    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @"");
-    assert_snapshot!(bench.fake.log().join("\n"), @"");
+    let values = [
+        ("Name", "Zoë"),
+        ("Web", "new"),
+        ("Password", "hunter2"),
+        ("Age", "42"),
+        ("News", "on"),
+        ("News", "true"),
+        ("Size", "l"),
+        ("Country", "chile"),
+        ("Fruit", "Pear"),
+    ];
+    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @r#"
+    verified: textbox "Name" = "Zoë" [e1]
+    verified: textbox "Web" = "new" focused [e2] (used the keyboard, as the app has no other way to set it)
+    sent: set textbox "Password" [e4], which cannot be read back
+    verified: spinbutton "Age" = "42.00" [e5]
+    verified: checkbox "News" checked [e6]
+    verified: checkbox "News" checked [e6] (it was so already; nothing was sent)
+    verified: radio "L" checked [e9]
+    ~ radio "S" unchecked [e8]
+    verified: combobox "Country" = "Chile" [e10]
+    verified: option "Pear" selected [e13]
+    "#);
+    assert_snapshot!(bench.fake.log().join("\n"), @r#"
+    SetText("Zoë") Name
+    Focus Web
+    press [Cmd] Char('a')
+    type new
+    SetText("hunter2") Password
+    SetNumber(42.0) Age
+    Activate News
+    Activate L
+    Choose Chile
+    Reveal Pear
+    Select Pear
+    "#);
 }
 
 #[test]
 fn a_refusal_sends_nothing() {
     let bench = Bench::new(FORM);
-    let values = [("Serial", "x"), ("Age", "101"), ("Age", "1,5"), ("News", "maybe"), ("S", "false"), ("Country", "Mars"), ("Country", "Atlantis"), ("Name", "a\nb"), ("Password", "a\0b"), ("Delete", "x"), ("Form", "L")];
-    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @"");
+    let values = [
+        ("Serial", "x"),
+        ("Age", "101"),
+        ("Age", "1,5"),
+        ("News", "maybe"),
+        ("S", "false"),
+        ("Country", "Mars"),
+        ("Country", "Atlantis"),
+        ("Name", "a\nb"),
+        ("Password", "a\0b"),
+        ("Delete", "x"),
+        ("Form", "L"),
+    ];
+    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @r#"
+    error read_only: textbox "Serial" [e3] is read-only
+    next: pick a control that can be edited
+    error invalid_argument: spinbutton "Age" [e5] takes 0 to 100, not 101
+    error invalid_argument: spinbutton "Age" [e5] takes a number, not "1,5"
+    next: write it as in -1234.5, with no unit and no thousands separator
+    error invalid_argument: this control takes true or false, not "maybe"
+    error invalid_argument: radio "S" [e8] cannot be unchecked
+    next: set another of its group
+    error not_found: combobox "Country" [e10] has no choice "Mars"
+    choices: "Peru", "Chile", "Atlantis"
+    error disabled: "Atlantis" is disabled in combobox "Country" [e10]
+    next: do what enables it, then try again
+    error invalid_argument: textbox "Name" [e1] holds one line, and the value has a line break
+    next: leave it out, and press Enter with key
+    error invalid_argument: character 2 of value is a control character
+    next: press such keys with key
+    error disabled: button "Delete" [e14] is disabled
+    next: do what enables it, then try again
+    error unsupported: window "Form" [w1] holds no value that can be set
+    next: click it, or set a control inside it
+    "#);
     bench.sent(&[]);
 }
 
@@ -61,21 +127,36 @@ fn the_same_number_in_another_format_counts_but_other_text_does_not() {
 
 #[test]
 fn a_modal_dialog_comes_first_and_blocks_the_rest() {
-    let bench = Bench::new(r#"
+    let bench = Bench::new(
+        r#"
         window "Main"
           button "OK" id=main-ok
           button "Save"
         dialog "Sure?" modal
           button "OK" id=dialog-ok
+    "#,
+    );
+    assert_snapshot!([bench.tree(), bench.click(r#""Save""#), bench.click(r#""Oko""#)].join("\n"), @r#"
+    dialog "Sure?" modal [w1] app=app pid=1
+      button "OK" [e1]
+    window "Main" [w2]
+      button "OK" [e2]
+      button "Save" [e3]
+    error blocked: button "Save" [e3] is behind the modal dialog "Sure?" [w1]
+    in it: button "OK" [e1]
+    next: answer the dialog first
+    error not_found: nothing matches `"Oko"` in dialog "Sure?" [w1]
+    near: button "OK" [e1]
+    near: button "OK" [e2]
     "#);
-    assert_snapshot!([bench.tree(), bench.click(r#""Save""#), bench.click(r#""Oko""#)].join("\n"), @"");
     bench.click(r#"button "OK""#);
     bench.sent(&["Activate dialog-ok"]);
 }
 
 #[test]
 fn like_elements_are_told_apart_and_none_is_picked() {
-    let bench = Bench::new(r#"
+    let bench = Bench::new(
+        r#"
         window "W"
           group "Billing"
             button "Edit"
@@ -83,14 +164,21 @@ fn like_elements_are_told_apart_and_none_is_picked() {
             | No | Do |
             | INV-1 | button "Edit" |
           button "Edit"
+    "#,
+    );
+    assert_snapshot!(bench.click(r#"button "Edit""#), @r#"
+    error ambiguous: 3 elements match `button "Edit"` in window "W" [w1]
+    match: button "Edit" [e2] is `group "Billing" button "Edit"`
+    match: button "Edit" [e5] is `row:has(cell "INV-1") button "Edit"`
+    match: button "Edit" [e6] is `button "Edit":nth(3)`
     "#);
-    assert_snapshot!(bench.click(r#"button "Edit""#), @"");
     bench.sent(&[]);
 }
 
 #[test]
 fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
-    let bench = Bench::new(r#"
+    let bench = Bench::new(
+        r#"
         window "W"
           checkbox "Plain" inert at=10,10,20,20
           checkbox "Covered" inert at=10,50,20,20
@@ -100,30 +188,65 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
           listbox
             option "Row" inert at=0,100,80,20
               button "Delete" at=30,100,20,20
-    "#);
+    "#,
+    );
     let names = ["Plain", "Covered", "Away", "Nowhere", "Row"];
-    assert_snapshot!(names.map(|name| bench.click(&format!("{name:?}"))).join("\n"), @"");
+    assert_snapshot!(names.map(|name| bench.click(&format!("{name:?}"))).join("\n"), @r#"
+    changed: clicked checkbox "Plain" [e1] (used the pointer, as it has no action of its own)
+    ~ checkbox "Plain" checked [e1]
+    error occluded: button "Banner" [e3] lies over checkbox "Covered" [e2]
+    next: move or close what is in the way
+    error occluded: checkbox "Away" [e4] is scrolled out of view
+    next: scroll to it first
+    error unsupported: the app does not say for certain where checkbox "Nowhere" [e5] is
+    next: use keys
+    verified: option "Row" selected [e7] (used the pointer, as the app has no sure way to select it)
+    "#);
     let double = Click { button: Button::Right, count: 2, ..Click::default() };
     _ = bench.call().click(&at("button \"Banner\""), Some(&double), &bench.options).unwrap();
-    bench.sent(&["Left click x1 at 1020,1020", "Left click x1 at 1020,1110", "Right click x2 at 1400,1060"]);
+    bench.sent(&[
+        "Left click x1 at 1020,1020",
+        "Left click x1 at 1020,1110",
+        "Right click x2 at 1400,1060",
+    ]);
 }
 
 #[test]
 fn typing_is_read_back_and_a_password_is_never_echoed() {
     let bench = Bench::new(FORM);
-    let type_into = |name: &str, typed| text(bench.call().type_text(&at(name), typed, Duration::ZERO, &bench.options));
-    let spelt = || text(bench.call().key(&at("[password]"), "h u n t", Duration::ZERO, &bench.options));
-    let replies = [type_into("'Name'", "er"), type_into("'Serial'", "x"), type_into("[password]", "hunter2"), spelt()];
-    assert_snapshot!(replies.join("\n"), @"");
+    let type_into = |name: &str, typed| {
+        text(bench.call().type_text(&at(name), typed, Duration::ZERO, &bench.options))
+    };
+    let spelt =
+        || text(bench.call().key(&at("[password]"), "h u n t", Duration::ZERO, &bench.options));
+    let replies = [
+        type_into("'Name'", "er"),
+        type_into("'Serial'", "x"),
+        type_into("[password]", "hunter2"),
+        spelt(),
+    ];
+    assert_snapshot!(replies.join("\n"), @r#"
+    verified: textbox "Name" = "older" focused [e1]
+    error read_only: textbox "Serial" [e3] is read-only
+    next: pick a control that can be edited
+    sent: typed 7 characters into textbox "Password" [e4], which cannot be read back
+    sent: pressed 4 keys in textbox "Password" [e4], which cannot be read back
+    "#);
 }
 
 #[test]
 fn keys_go_to_a_named_window_and_never_to_a_guess() {
     let bench = Bench::new("window \"One\"\nwindow \"Two\"\nwindow \"Game\" app=game pid=2 notree");
-    let key = |place: &Place| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
-    assert_snapshot!(key(&Place::default()), @"");
+    let key =
+        |place: &Place| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
+    assert_snapshot!(key(&Place::default()), @r#"
+    error ambiguous: the app has several windows that keys could go to
+    match: window "One" [w1]
+    match: window "Two" [w2]
+    next: give window as a title or a ref
+    "#);
     bench.sent(&[]);
-    assert_snapshot!(key(&window("game")), @"");
+    assert_snapshot!(key(&window("game")), @r#"sent: pressed Enter in window "Game" [w3], which cannot be read back"#);
     bench.sent(&["press [] Enter"]);
 }
 
@@ -137,13 +260,25 @@ fn an_action_waits_for_its_target_to_be_usable() {
             fake.replace(" disabled", "");
         }
     });
-    assert_snapshot!(bench.set("checkbox", "true"), @"");
+    assert_snapshot!(bench.set("checkbox", "true"), @r#"verified: checkbox "Late" checked [e1]"#);
 }
 
 #[test]
 fn an_unanswered_action_is_in_doubt_and_is_not_sent_again() {
-    let bench = Bench::new("window \"W\"\n  button \"Pay\" at=0,0,50,20\nwindow \"Other\" app=other pid=2");
+    let bench =
+        Bench::new("window \"W\"\n  button \"Pay\" at=0,0,50,20\nwindow \"Other\" app=other pid=2");
     bench.fake.on("Pay", |fake| fake.freeze(1));
-    assert_snapshot!([bench.click("button"), bench.click("button"), text(bench.call().apps())].join("\n"), @"");
+    assert_snapshot!([bench.click("button"), bench.click("button"), text(bench.call().apps())].join("\n"), @r#"
+    error in_doubt: the action was sent, but the app has not answered
+    next: do not repeat it: read the window to see whether it took effect
+    error not_responding: app=app pid=1 does not answer
+    next: wait for the app, then try again
+    app app pid=1 toolkit=fake not responding
+      window "W"
+    app other pid=2 toolkit=fake
+      window "Other" [w2] at=1000,1000,800,600
+    display fake at=0,0,4000,3000
+    pointer at=0,0
+    "#);
     bench.sent(&["Activate Pay"]);
 }

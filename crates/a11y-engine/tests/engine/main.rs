@@ -27,7 +27,11 @@ fn text(reply: Result<impl Display>) -> String {
     let text = reply.map_or_else(|error| error.to_string(), |reply| reply.to_string());
     let mut parts: Vec<_> = text.split(" ms").collect();
     let last = parts.pop().unwrap();
-    parts.iter().map(|part| format!("{}N ms", part.trim_end_matches(|c: char| c.is_ascii_digit()))).collect::<String>() + last
+    parts
+        .iter()
+        .map(|part| format!("{}N ms", part.trim_end_matches(|c: char| c.is_ascii_digit())))
+        .collect::<String>()
+        + last
 }
 
 fn at(target: &str) -> Place {

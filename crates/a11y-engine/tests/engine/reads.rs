@@ -16,7 +16,11 @@ const DESKTOP: &str = r#"
 "#;
 
 fn wait(bench: &Bench, place: &Place, until: Until, shown: Option<&str>, ms: u64) -> String {
-    let options = WaitOptions { until, text: shown.map(Into::into), timeout: Some(Duration::from_millis(ms)) };
+    let options = WaitOptions {
+        until,
+        text: shown.map(Into::into),
+        timeout: Some(Duration::from_millis(ms)),
+    };
     text(bench.call().wait(place, &options))
 }
 
@@ -24,25 +28,91 @@ fn wait(bench: &Bench, place: &Place, until: Until, shown: Option<&str>, ms: u64
 fn a_window_is_named_and_never_guessed() {
     let bench = Bench::unread(DESKTOP);
     let names = ["", "mail", "NOTES", "edit", "Draft", "w2", "pid:4", "pid:x"];
-    let tree = |name| format!("> {name}\n{}", text(bench.call().tree(&window(name), &TreeOptions::default())));
-    assert_snapshot!(names.map(tree).join("\n"), @"");
+    let tree = |name| {
+        format!("> {name}\n{}", text(bench.call().tree(&window(name), &TreeOptions::default())))
+    };
+    assert_snapshot!(names.map(tree).join("\n"), @r#"
+    > 
+    error invalid_argument: window is needed, as no app has been used yet
+    app: editor pid:1 "Notes about mail" "Find" "Draft"
+    app: mail pid:2 "Inbox"
+    app: paint pid:3 "Draft"
+    app: game pid:4 "Game"
+    > mail
+    window "Inbox" [w1] app=mail pid=2
+    > NOTES
+    window "Notes about mail" [w2] app=editor pid=1
+    dialog "Find" [w3]
+    > edit
+    window "Notes about mail" [w2] app=editor pid=1
+    dialog "Find" [w3]
+    window "Draft" [w4]
+    > Draft
+    error ambiguous: 2 apps or windows match "Draft"
+    match: window "Draft" [w4] app=editor pid=1
+    match: window "Draft" [w5] app=paint pid=3
+    next: give window as a ref or pid:N
+    > w2
+    window "Notes about mail" [w2] app=editor pid=1
+    dialog "Find" [w3]
+    > pid:4
+    window "Game" [w6] app=game pid=4
+      … not read: no accessibility tree: the app has none, or started with it off
+    > pid:x
+    error invalid_argument: "x" is not a process id
+    "#);
 }
 
 #[test]
 fn a_frozen_app_holds_up_no_other() {
     let bench = Bench::new(DESKTOP);
     bench.fake.freeze(1);
-    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @"");
-    assert_snapshot!(text(bench.call().apps()), @"");
+    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @r#"window "Inbox" [w4] app=mail pid=2"#);
+    assert_snapshot!(text(bench.call().apps()), @r#"
+    app editor pid=1 toolkit=fake not responding
+      window "Notes about mail"
+      window "Find"
+      window "Draft"
+    app mail pid=2 toolkit=fake
+      window "Inbox" [w4] at=1000,1000,800,600
+    app paint pid=3 toolkit=fake
+      window "Draft" [w5] at=1000,1000,800,600
+    app game pid=4
+      window "Game" [w6] at=1000,1000,800,600: no accessibility tree: the app has none, or started with it off
+    display fake at=0,0,4000,3000
+    pointer at=0,0
+    "#);
 }
 
 #[test]
 fn a_cut_table_proves_no_absence_and_its_fold_works() {
-    let rows: String = (1..=9).map(|n| format!("  | INV-{n} | button \"Pay\" id=p{n} |\n")).collect();
-    let mut bench = Bench::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
-    let read = |range: &str| text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()) }));
+    let rows: String =
+        (1..=9).map(|n| format!("  | INV-{n} | button \"Pay\" id=p{n} |\n")).collect();
+    let mut bench =
+        Bench::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
+    let read = |range: &str| {
+        text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()) }))
+    };
     let find = text(bench.call().find(&at("'INV-8'"), None));
-    assert_snapshot!([bench.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @"");
+    assert_snapshot!([bench.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @r#"
+    window "W" [w1] app=app pid=1
+      table "Bills" 9 rows, 2 columns [e1]
+        | No | Do |
+        | INV-1 | button "Pay" [e3] | [e2]
+        | INV-2 | button "Pay" [e5] | [e4]
+        … 7 more rows: read e1 --range 3:9
+    0 matches in window "W" [w1]
+    near: cell "INV-1" [e6] in row | INV-1 | button "Pay" [e3] | [e2]
+    near: cell "INV-2" [e7] in row | INV-2 | button "Pay" [e5] | [e4]
+    not all searched: table "Bills" [e1]: only 2 of its 9 rows
+    table "Bills" 9 rows, 2 columns [e1]
+      | No | Do |
+      | INV-8 | button "Pay" [e9] | [e8]
+      | INV-9 | button "Pay" [e11] | [e10]
+    error invalid_argument: the range starts past the end: table "Bills" [e1] has 9 items
+    error invalid_argument: "5:2" is not a range
+    next: give FIRST:LAST, counted from 1, as in 3:40
+    "#);
     let reading = bench.call().read(&at("e1"), &ReadOptions { range: Some("8".into()) }).unwrap();
     bench.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
     bench.sent(&["Activate p8"]);
@@ -54,9 +124,19 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
 
 #[test]
 fn find_counts_every_match_and_reads_only_those_it_lists() {
-    let bench = Bench::unread(&format!("window \"W\"\n{}", " textbox \"A\" = \"v\" at=1,2,3,4\n".repeat(9)));
-    let find = |selector, limit| text(bench.call().find(&Place::new(Some(selector), Some("W")).unwrap(), limit));
-    assert_snapshot!(find("textbox", Some(2)), @"");
+    let bench = Bench::unread(&format!(
+        "window \"W\"\n{}",
+        " textbox \"A\" = \"v\" at=1,2,3,4\n".repeat(9)
+    ));
+    let find = |selector, limit| {
+        text(bench.call().find(&Place::new(Some(selector), Some("W")).unwrap(), limit))
+    };
+    assert_snapshot!(find("textbox", Some(2)), @r#"
+    9 matches in window "W" [w1]
+    textbox "A" = "v" at=1,2,3,4 [e1]
+    textbox "A" = "v" at=1,2,3,4 [e2]
+    … 7 more: find with limit 9
+    "#);
     assert_eq!(bench.fake.values_read(), 2);
     assert!(find("button", None).starts_with("0 matches"));
 }
@@ -65,7 +145,9 @@ fn find_counts_every_match_and_reads_only_those_it_lists() {
 fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
     let bench = Bench::new(&format!("window\n textbox \"Body\" = \"{}é-end\"", "x".repeat(30_000)));
     assert!(bench.tree().ends_with("xx\"… (30005 characters: read e1) [e1]"));
-    let read = |range: Option<&str>| text(bench.call().read(&at("e1"), &ReadOptions { range: range.map(Into::into) }));
+    let read = |range: Option<&str>| {
+        text(bench.call().read(&at("e1"), &ReadOptions { range: range.map(Into::into) }))
+    };
     assert!(read(None).contains("… 10005 more characters: read e1 --range 20001:30005"));
     assert!(read(Some("30001:")).contains("characters 30001:30005 of 30005: \"é-end\""));
 }
@@ -73,15 +155,28 @@ fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
 #[test]
 fn tree_gives_the_changes_since_the_last_read() {
     let bench = Bench::new("window\n textbox \"A\" = \"1\"\n button \"B\" disabled\n link \"C\"");
-    let changes = || text(bench.call().tree(&Place::default(), &TreeOptions { changes: true, ..TreeOptions::default() }));
+    let changes = || {
+        text(
+            bench
+                .call()
+                .tree(&Place::default(), &TreeOptions { changes: true, ..TreeOptions::default() }),
+        )
+    };
     bench.fake.show("window\n textbox \"A\" = \"\"\n button \"B\"\n link \"D\"");
-    assert_snapshot!([changes(), changes()].join("\n"), @"");
+    assert_snapshot!([changes(), changes()].join("\n"), @r#"
+    - link "C" [e3]
+    ~ textbox "A" = "" [e1]
+    ~ button "B" [e2] (no longer disabled)
+    + link "D" [e4]
+    no changes since the last read
+    "#);
 }
 
 #[test]
 fn each_wait_ends_when_its_condition_holds_and_not_before() {
     let start = "window \"W\" id=w\n text \"Loading\" busy\n checkbox \"Box\" id=box disabled";
-    let end = "window \"W\" id=w\n text \"Done: 3 files\"\n checkbox \"Box\" id=box checked focused";
+    let end =
+        "window \"W\" id=w\n text \"Done: 3 files\"\n checkbox \"Box\" id=box checked focused";
     let waits = [
         ("text 'Done: 3 files'", Until::Present, None),
         ("", Until::Present, Some("3 FILES")),
@@ -96,9 +191,31 @@ fn each_wait_ends_when_its_condition_holds_and_not_before() {
         let bench = Bench::new(start);
         let early = wait(&bench, &at(target), until, shown, 30);
         bench.fake.show(end);
-        format!("{}\n{}", early.lines().next().unwrap(), wait(&bench, &at(target), until, shown, 30_000))
+        format!(
+            "{}\n{}",
+            early.lines().next().unwrap(),
+            wait(&bench, &at(target), until, shown, 30_000)
+        )
     };
-    assert_snapshot!(waits.map(both).join("\n"), @"");
+    assert_snapshot!(waits.map(both).join("\n"), @r#"
+    error timeout: not present after N ms: nothing matches `text 'Done: 3 files'` in window "W" [w1]
+    present after N ms: text "Done: 3 files" [e2]
+    error timeout: not present after N ms: window "W" [w1] does not show "3 FILES"
+    present after N ms: text "Done: 3 files" [e2]
+    error timeout: not gone after N ms: there is text "Loading" busy [e2]
+    gone after N ms: no match in window "W" [w1]
+    error timeout: not enabled after N ms: there is checkbox "Box" unchecked disabled [e1]
+    enabled after N ms: checkbox "Box" checked focused [e1]
+    error timeout: not focused after N ms: there is checkbox "Box" unchecked disabled [e1]
+    focused after N ms: checkbox "Box" checked focused [e1]
+    error timeout: not checked after N ms: there is checkbox "Box" unchecked disabled [e1]
+    checked after N ms: checkbox "Box" checked focused [e1]
+    error timeout: not changed after N ms: window "W" [w1] is as it was
+    changed after N ms: window "W" [w1]
+    ~ checkbox "Box" checked focused [e1] (no longer disabled)
+    error timeout: not idle after N ms: text "Loading" [e2] is busy
+    idle after N ms: window "W" [w1]
+    "#);
 }
 
 #[test]

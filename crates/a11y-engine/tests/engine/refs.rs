@@ -22,14 +22,26 @@ fn read(bench: &Bench, target: &str) -> String {
 #[test]
 fn a_ref_follows_its_record_into_a_rebuilt_row() {
     let bench = Bench::new(INVOICES);
-    bench.fake.show(r#"
+    bench.fake.show(
+        r#"
         window "W"
           table id=t
             | No | State | Do |
             | INV-2 | late | button "Pay" id=b2 | id=s2
             | INV-3 | open | button "Pay" id=b3 | id=s3
+    "#,
+    );
+    assert_snapshot!([bench.tree(), bench.click("e3")].join("\n"), @r#"
+    window "W" [w1] app=app pid=1
+      table 2 rows, 3 columns [e1]
+        | No | State | Do |
+        | INV-2 | late | button "Pay" [e5] | [e4]
+        | INV-3 | open | button "Pay" [e7] | [e6]
+    error stale: e3 was button "Pay", which is gone or hidden
+    near: button "Pay" [e5] in row | INV-2 | late | button "Pay" [e5] | [e4]
+    near: button "Pay" [e7] in row | INV-3 | open | button "Pay" [e7] | [e6]
+    next: read the window again, or use a selector
     "#);
-    assert_snapshot!([bench.tree(), bench.click("e3")].join("\n"), @"");
     bench.click("e5");
     bench.sent(&["Activate b2"]);
 }
@@ -38,13 +50,25 @@ fn a_ref_follows_its_record_into_a_rebuilt_row() {
 fn a_recycled_row_is_another_element() {
     let bench = Bench::new(INVOICES);
     bench.fake.replace("INV-1", "INV-9");
-    assert_snapshot!([bench.click("e3"), bench.tree()].join("\n"), @"");
+    assert_snapshot!([bench.click("e3"), bench.tree()].join("\n"), @r#"
+    error stale: e3 was button "Pay", which now shows something else
+    near: button "Pay" [e7] in row | INV-9 | open | button "Pay" [e7] | [e6]
+    near: button "Pay" [e5] in row | INV-2 | open | button "Pay" [e5] | [e4]
+    next: read the window again, or use a selector
+    window "W" [w1] app=app pid=1
+      table 2 rows, 3 columns [e1]
+        | No | State | Do |
+        | INV-9 | open | button "Pay" [e7] | [e6]
+        | INV-2 | open | button "Pay" [e5] | [e4]
+    "#);
     bench.sent(&[]);
 }
 
 #[test]
 fn like_controls_with_no_row_are_known_by_the_text_before_them() {
-    let bench = Bench::new("window\n text \"Ada\"\n text \"open\"\n button \"Pay\" id=a\n text \"Bob\"\n text \"open\"\n button \"Pay\" id=b");
+    let bench = Bench::new(
+        "window\n text \"Ada\"\n text \"open\"\n button \"Pay\" id=a\n text \"Bob\"\n text \"open\"\n button \"Pay\" id=b",
+    );
     bench.fake.replace("Ada", "Eve");
     assert!(read(&bench, "e1").starts_with("error stale"));
     assert!(read(&bench, "e2").contains("id: \"b\""));
@@ -54,13 +78,22 @@ fn like_controls_with_no_row_are_known_by_the_text_before_them() {
 fn a_ref_does_not_follow_without_certainty() {
     for (before, after) in [
         // Another page of a wizard.
-        ("window\n button \"Next\" id=a", "window\n button \"Next\" id=a hidden\n button \"Next\" id=b"),
+        (
+            "window\n button \"Next\" id=a",
+            "window\n button \"Next\" id=a hidden\n button \"Next\" id=b",
+        ),
         // Two heirs, or two that could be the ancestor.
         ("window\n button \"Go\" id=a", "window\n button \"Go\" id=b\n button \"Go\" id=c"),
         ("window\n button \"Go\" id=a\n button \"Go\" id=b", "window\n button \"Go\" id=c"),
         // The same question about something else.
-        ("window\n text \"Delete a?\"\n button \"Yes\" id=a", "window\n text \"Delete b?\"\n button \"Yes\" id=b"),
-        ("window id=w\ndialog id=d\n button \"Yes\" id=a", "window id=w\ndialog id=e\n button \"Yes\" id=b"),
+        (
+            "window\n text \"Delete a?\"\n button \"Yes\" id=a",
+            "window\n text \"Delete b?\"\n button \"Yes\" id=b",
+        ),
+        (
+            "window id=w\ndialog id=d\n button \"Yes\" id=a",
+            "window id=w\ndialog id=e\n button \"Yes\" id=b",
+        ),
     ] {
         let bench = Bench::new(before);
         bench.fake.show(after);
@@ -81,7 +114,10 @@ fn a_ref_keeps_an_element_that_is_renamed_or_hidden_for_a_while() {
 #[test]
 fn a_short_lived_caller_has_every_ref_refused() {
     let bench = Bench { caller: Caller::short_lived(), ..Bench::new(INVOICES) };
-    assert_snapshot!(bench.click("e3"), @"");
+    assert_snapshot!(bench.click("e3"), @r#"
+    error stale: e3 is from an earlier command, and refs end with theirs
+    next: use the role and name as a selector, with -w for the window
+    "#);
     bench.sent(&[]);
 }
 

@@ -28,21 +28,29 @@ fn changes_are_listed_and_a_new_dialog_comes_with_its_contents() {
         fake.replace("\"W\"", "\"*W\"");
         fake.replace("textbox \"Field\" = \"x\"", "link \"Undo\"\n    dialog \"Done\" modal\n      text \"It worked.\"\n      button \"OK\"");
     });
-    assert_snapshot!(bench.click("button"), @"");
+    assert_snapshot!(bench.click("button"), @r#"
+    changed: clicked button "Go" [e1]
+    + dialog "Done" modal [w2]
+    +   text "It worked."
+    +   button "OK" [e3]
+    ~ window "*W" [w1] (was "W")
+    - textbox "Field" [e2]
+    + link "Undo" [e4]
+    "#);
 }
 
 #[test]
 fn focus_moving_to_the_target_and_a_tooltip_are_no_effect() {
     let bench = Bench::new(APP);
     bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\" focused\n      tooltip \"Goes\""));
-    assert_snapshot!(bench.click("button"), @"");
+    assert_snapshot!(bench.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat"#);
 }
 
 #[test]
 fn what_was_changing_anyway_is_no_effect() {
     let bench = Bench::new(APP);
     tick_on_each_read(&bench);
-    assert_snapshot!(bench.click("button"), @"");
+    assert_snapshot!(bench.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat (what was changing anyway is left out)"#);
 }
 
 #[test]
@@ -50,14 +58,23 @@ fn a_counter_is_told_from_a_clock() {
     let bench = Bench::new(APP);
     tick_on_each_read(&bench);
     bench.fake.on("Go", |fake| fake.replace("Count: 0", "Count: 1"));
-    assert_snapshot!(bench.click("button"), @"");
+    assert_snapshot!(bench.click("button"), @r#"
+    changed: clicked button "Go" [e1]
+    ~ text "Count: 1" (was "Count: 0")
+    "#);
 }
 
 #[test]
 fn an_app_that_exits_has_changed() {
     let bench = Bench::new(APP);
     bench.fake.on("Go", |fake| fake.show(""));
-    assert_snapshot!([bench.click("button"), bench.click("button")].join("\n"), @"");
+    assert_snapshot!([bench.click("button"), bench.click("button")].join("\n"), @r#"
+    changed: clicked button "Go" [e1] (the app has no window left)
+    - window "W" [w1]
+    error stale: app=app pid=1 has exited
+    no app is running
+    next: name a window
+    "#);
 }
 
 #[test]
@@ -69,7 +86,13 @@ fn expect_verifies_only_what_the_action_brought_about() {
     bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      link \"Receipt\""));
     let brought_about = bench.click("button");
     bench.fake.on("Go", |_| {});
-    assert_snapshot!([missing, brought_about, bench.click("button")].join("\n"), @"");
+    assert_snapshot!([missing, brought_about, bench.click("button")].join("\n"), @r#"
+    error timeout: clicked button "Go" [e1], but nothing matched `link` in N ms
+    next: read the window before you repeat it
+    verified: clicked button "Go" [e1], and now there is link "Receipt" [e3]
+    + link "Receipt" [e3]
+    unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat (expect matched before the action too, so it proves nothing)
+    "#);
 }
 
 #[test]
