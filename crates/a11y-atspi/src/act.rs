@@ -1,7 +1,7 @@
 //! Native actions.
 
 use a11y_core::backend::{Action, Delivery};
-use a11y_core::{Element, Result, Role, Traits};
+use a11y_core::{Element, Result, Role, States, Traits};
 use atspi::State;
 
 use crate::call::{
@@ -10,7 +10,7 @@ use crate::call::{
 use crate::grid::parse_row;
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::{Toolkit, chromium, gtk4, qt};
+use crate::toolkit::{Toolkit, chromium, gtk3, gtk4, qt};
 
 /// The actions that mean a click, best first. The first action of an element can be anything: on a
 /// GTK 4 text view it deletes a line.
@@ -128,7 +128,9 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
         return Ok(Delivery::Refused);
     }
     if let Some((table, row)) = parse_row(key) {
-        return select_row(session, &table, int(row));
+        let unseen = session.toolkit == Toolkit::Gtk3 && element.is(States::OFFSCREEN);
+        let select = if unseen { gtk3::focus_row } else { select_row };
+        return select(session, &table, int(row));
     }
     if element.traits.contains(Traits::ACTIONS)
         && do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted

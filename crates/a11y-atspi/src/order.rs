@@ -21,9 +21,14 @@ pub(crate) fn shown<'a>(walk: &'a Walk, at: usize) -> impl Iterator<Item = usize
 pub(crate) fn sort(walk: &mut Walk, containers: &[usize]) {
     for &at in containers {
         let place = |child: usize| Some((walk.nodes[child].element.bounds?, child));
-        let Some(mut placed) = shown(walk, at).map(place).collect::<Option<Vec<_>>>() else {
+        let mut placed: Vec<_> = shown(walk, at).filter_map(place).collect();
+        if placed.len() < shown(walk, at).count() {
+            // What is scrolled away has no position in GTK 3, so the rest must show which way they run.
+            if placed.first().zip(placed.last()).is_some_and(|(first, last)| first.0.y > last.0.y) {
+                walk.nodes[at].children.reverse();
+            }
             continue;
-        };
+        }
         sort_for_reading(&mut placed);
         let mut children = std::mem::take(&mut walk.nodes[at].children);
         children.retain(|&child| walk.nodes[child].element.is(States::HIDDEN));

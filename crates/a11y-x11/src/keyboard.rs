@@ -16,7 +16,7 @@ use x11rb::protocol::xproto::{
 };
 use xkeysym::Keysym;
 
-use crate::keymap::{Keymap, Stroke, of_char, of_key, of_modifier};
+use crate::keymap::{Keymap, Loan, Stroke, of_char, of_key, of_modifier};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 
@@ -32,6 +32,7 @@ pub(crate) struct Keyboard<'a> {
     deadline: &'a Deadline,
     keymap: Keymap,
     bound: Vec<(Keysym, Keycode)>,
+    lent: Vec<Loan>,
     held: Vec<Keycode>,
     caps_were_locked: bool,
     /// The focus, when it was last found to be right.
@@ -59,9 +60,18 @@ impl<'a> Keyboard<'a> {
         let state = state(server)?;
         let keymap = Keymap::read(server, state.group.into())?;
         let caps_were_locked = state.locked_mods.contains(ModMask::LOCK);
-        let (bound, held, approved) = Default::default();
-        let keyboard =
-            Self { server, window, deadline, keymap, bound, held, caps_were_locked, approved };
+        let (bound, lent, held, approved) = Default::default();
+        let keyboard = Self {
+            server,
+            window,
+            deadline,
+            keymap,
+            bound,
+            lent,
+            held,
+            caps_were_locked,
+            approved,
+        };
         if caps_were_locked {
             keyboard.lock_caps(ModMask::default())?;
         }
@@ -112,16 +122,25 @@ impl<'a> Keyboard<'a> {
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
             let sym = of_key(chord.key);
+            if let (Key::Char(letter), false) = (chord.key, chord.modifiers.is_empty())
+                && let Some(loan) = self.keymap.lend_key(self.server, letter)?
+            {
+                self.lent.push(loan);
+                self.catch_up()?;
+            }
             self.bind(&[sym])?;
             self.check_focus(sent > 0)?;
             self.strike(&chord.modifiers, sym, hold)?;
             sent += 1;
             // A slow handler is no failure, unless it leaves a binding or a later chord in doubt.
-            let matters =
-                sent < chords.len() || matches!(chord.key, Key::Char(_)) && !self.bound.is_empty();
+            let matters = sent < chords.len() || self.has_changed_keymap();
             self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
         });
         pressed.map_err(|fault| part_way(fault, sent, chords.len(), "chords"))
+    }
+
+    fn has_changed_keymap(&self) -> bool {
+        !self.bound.is_empty() || !self.lent.is_empty()
     }
 
     fn stroke(&self, sym: Keysym) -> Option<Stroke> {
@@ -151,7 +170,7 @@ impl<'a> Keyboard<'a> {
         }
         let in_use = missing.len().max(self.bound.len());
         let syms = missing.into_iter().chain(std::iter::repeat(Keysym::NoSymbol));
-        self.bound = syms.zip(self.keymap.spare.iter().rev().copied()).take(in_use).collect();
+        self.bound = syms.zip(self.keymap.spare.iter().copied()).take(in_use).collect();
         self.write_bindings()?;
         self.catch_up()?;
         Ok(count)
@@ -257,11 +276,12 @@ impl<'a> Keyboard<'a> {
 impl Drop for Keyboard<'_> {
     fn drop(&mut self) {
         _ = self.release();
-        if !self.bound.is_empty() {
+        if self.has_changed_keymap() {
             // Keys that are still in the app's queue need their bindings.
             _ = sync::app_has_caught_up(self.server, self.window, &Deadline::after(HANDS_OFF));
             self.bound.iter_mut().for_each(|(sym, _)| *sym = Keysym::NoSymbol);
             _ = self.write_bindings();
+            self.lent.drain(..).for_each(|loan| _ = loan.write(self.server));
         }
         if self.caps_were_locked {
             _ = self.lock_caps(ModMask::LOCK);

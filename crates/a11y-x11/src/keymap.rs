@@ -3,11 +3,15 @@
 use std::collections::HashMap;
 
 use a11y_core::keys::{Key, Modifier};
-use x11rb::protocol::xkb::{ConnectionExt, ID, MapPart, VMod};
+use x11rb::connection::Connection;
+use x11rb::protocol::xkb::{ConnectionExt, ID, KeySymMap, MapPart, SetMapAux, VMod};
 use x11rb::protocol::xproto::Keycode;
 use xkeysym::Keysym;
 
 use crate::server::{Fault, Server};
+
+/// Where the letters are on a US keyboard: each row, and the keycode of its first key.
+const US_ROWS: [(&str, Keycode); 3] = [("qwertyuiop", 24), ("asdfghjkl", 38), ("zxcvbnm", 52)];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Stroke {
@@ -19,6 +23,7 @@ pub(crate) struct Keymap {
     /// Only what needs no modifier or Shift alone. AltGr and dead keys differ too much between
     /// toolkits and input methods, so the rest goes on spare keys.
     strokes: HashMap<Keysym, Stroke>,
+    keys: HashMap<Keycode, KeySymMap>,
     /// Keycodes that mean nothing.
     pub(crate) spare: Vec<Keycode>,
 }
@@ -48,13 +53,14 @@ impl Keymap {
             0,
         );
         let reply = request?.reply()?;
-        let mut keymap = Self { strokes: HashMap::new(), spare: Vec::new() };
+        let mut keymap = Self { strokes: HashMap::new(), keys: HashMap::new(), spare: Vec::new() };
         for (key, code) in reply.map.syms_rtrn.iter().flatten().zip(reply.first_key_sym..=u8::MAX) {
             if key.syms.iter().all(|&sym| sym == x11rb::NO_SYMBOL) {
                 // Toolkits take the first keycode for "no key".
                 keymap.spare.extend((code > 8).then_some(code));
                 continue;
             }
+            keymap.keys.insert(code, key.clone());
             let (groups, width) = ((key.group_info & 0x0f).max(1), usize::from(key.width));
             let levels = key.syms.iter().skip(usize::from(group % groups) * width).take(width);
             for (&sym, shifted) in levels.zip([false, true]) {
@@ -64,8 +70,52 @@ impl Keymap {
         Ok(keymap)
     }
 
+    /// Makes the key where a US keyboard has `letter` give that letter, and returns what it gave.
+    ///
+    /// On a layout without Latin letters, GTK takes a shortcut by its letter and Chromium by its
+    /// key's place, so a spare key would not do.
+    pub(crate) fn lend_key(
+        &mut self,
+        server: &Server,
+        letter: char,
+    ) -> Result<Option<Loan>, Fault> {
+        let place = |(row, first): &(&str, Keycode)| Some(first + row.find(letter)? as u8);
+        let found =
+            US_ROWS.iter().find_map(place).and_then(|code| Some((code, self.keys.get(&code)?)));
+        let Some((code, key)) = found.filter(|_| self.stroke(of_char(letter)).is_none()) else {
+            return Ok(None);
+        };
+        let mut latin = key.clone();
+        let cases = [letter, letter.to_ascii_uppercase()].map(u32::from);
+        for group in latin.syms.chunks_mut(usize::from(key.width).max(1)) {
+            group.iter_mut().zip(cases).for_each(|(sym, case)| *sym = case);
+        }
+        Loan(code, latin).write(server)?;
+        let loan = Loan(code, key.clone());
+        self.strokes.retain(|_, stroke| stroke.code != code);
+        self.strokes.insert(of_char(letter), Stroke { code, shifted: false });
+        Ok(Some(loan))
+    }
+
     pub(crate) fn stroke(&self, sym: Keysym) -> Option<Stroke> {
         self.strokes.get(&sym).copied()
+    }
+}
+
+/// A key, and all that it gives.
+pub(crate) struct Loan(Keycode, KeySymMap);
+
+impl Loan {
+    pub(crate) fn write(self, server: &Server) -> Result<(), Fault> {
+        let (Self(code, key), setup) = (self, server.x.setup());
+        let (first, last, count) = (setup.min_keycode, setup.max_keycode, key.syms.len() as u16);
+        let (keyboard, values) = (ID::USE_CORE_KBD.into(), SetMapAux::new().syms(vec![key]));
+        let (flags, no_mods) = Default::default();
+        let request = server.x.xkb_set_map(
+            keyboard, flags, first, last, 0, 0, code, 1, count, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+            0, 0, 0, no_mods, &values,
+        );
+        Ok(request?.check()?)
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{sync, windows};
 
 /// For a window that was just raised to come to the top, and for an app to take a click.
 const SETTLING: Duration = Duration::from_millis(300);
+const HELD_BACK: Duration = Duration::from_secs(2);
 
 pub(crate) fn position(server: &Server) -> Result<Point<OnScreen>, Fault> {
     let pointer = server.x.query_pointer(server.root)?.reply()?;
@@ -66,7 +67,9 @@ pub(crate) fn click(
     // This also refuses while the person holds a modifier, which would change the click's meaning.
     let mut keyboard = Keyboard::take(server, window, deadline)?;
     let buttons = KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3;
-    if server.x.query_pointer(server.root)?.reply()?.mask.intersects(buttons) {
+    let buttons_are_up =
+        || Ok(!server.x.query_pointer(server.root)?.reply()?.mask.intersects(buttons));
+    if !sync::until(&deadline.within(SETTLING), buttons_are_up)? {
         return Err(Error::new(Code::UserActive, "a pointer button is held down").into());
     }
     let is_clear = || Ok(windows_at(server, at)?.contains(&window));
@@ -89,6 +92,8 @@ pub(crate) fn click(
             server.fake(BUTTON_PRESS_EVENT, button)?;
             server.fake(BUTTON_RELEASE_EVENT, button)?;
         }
+        // A window manager holds a click back while it looks at it. Moving on meanwhile loses it.
+        sync::until(&Deadline::after(HELD_BACK), buttons_are_up)?;
         keyboard.release()?;
         // A handler may ask where the pointer is, to put a menu there.
         sync::app_has_caught_up(server, window, &deadline.within(SETTLING))?;

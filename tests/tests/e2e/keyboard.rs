@@ -48,7 +48,8 @@ fn any_text_arrives_exactly_on_any_layout(toolkit: Toolkit) {
             let reply = form.mcp.call("type", json!({"text": TEXT, "target": "textbox 'City'"}));
             assert!(reply.text.starts_with("verified: "), "{layout}, caps {caps}: {}", reply.text);
             form.app.logs(&format!("city \"{TEXT}\""));
-            form.mcp.call("key", json!({"keys": "Cmd+A Delete"})).starts("changed: ");
+            let reply = form.mcp.call("key", json!({"keys": "Cmd+A Delete"}));
+            assert!(reply.text.starts_with("changed: "), "{layout}, caps {caps}: {}", reply.text);
             form.app.logs("city \"\"");
             assert!(keyboard(&form.desk) == before, "the keyboard was not put back on {layout}");
         }

@@ -65,6 +65,7 @@ fn a_large_table_gives_its_true_size_and_any_row() {
     let rows = mcp.call("read", json!({"target": "table", "range": "4321:4322"}));
     mcp.click(&rows.ref_after("| No. 4321 |")).starts("verified: ");
     app.logs("row No. 4321");
+    mcp.call("wait", json!({"target": "row[selected]:not([offscreen])"})).has("No. 4321");
 }
 
 #[test]

@@ -1,33 +1,72 @@
 //! GTK 3.
 
+use a11y_core::backend::Delivery;
 use a11y_core::{Fields, Result, Role, States};
-use atspi::Role as Native;
+use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Arguments, Call, SELECTION};
-use crate::node::Interfaces;
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, SELECTION, TABLE};
+use crate::link::Session;
+use crate::node::{Interfaces, Node};
 use crate::order;
 use crate::walk::Walk;
 
-/// Hidden and scrolled away have the same states. Only the latter has a position.
+/// Hidden and scrolled away look the same: visible, not showing, and with no position. So this goes
+/// by what the widget is in.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let in_doubt = |&at: &usize| {
-        let element = &walk.nodes[at].element;
-        let in_row = walk.above(at).any(|outer| outer.element.position.is_some());
-        element.is(States::OFFSCREEN) && !in_row
+        let in_row = walk.above(at).take(3).any(|outer| outer.element.role == Role::Row);
+        walk.nodes[at].element.is(States::OFFSCREEN) && !in_row
     };
-    let doubtful: Vec<_> = level.iter().copied().filter(in_doubt).collect();
-    walk.measure(doubtful.iter().copied())?;
-    for at in doubtful {
-        let element = &mut walk.nodes[at].element;
-        if element.bounds.is_none() {
-            element.states ^= States::OFFSCREEN | States::HIDDEN;
-        }
+    let (maybe, hidden): (Vec<_>, Vec<_>) =
+        level.iter().copied().filter(in_doubt).partition(|&at| may_be_scrolled_away(walk, at));
+    walk.measure(maybe.iter().filter_map(|&at| walk.nodes[at].parent).collect::<Vec<_>>())?;
+    // A closed revealer is there, but flat.
+    let in_flat_parent = |&at: &usize| {
+        let bounds = walk.parent(at).and_then(|parent| parent.element.bounds);
+        bounds.is_some_and(|bounds| bounds.width <= 1 || bounds.height <= 1)
+    };
+    for at in maybe.into_iter().filter(in_flat_parent).chain(hidden).collect::<Vec<_>>() {
+        walk.nodes[at].element.states ^= States::OFFSCREEN | States::HIDDEN;
     }
     Ok(())
 }
 
+/// Whether `pane` holds more than it can show.
+fn scrolls(walk: &Walk, pane: &Node) -> bool {
+    let mut parts = pane.children.iter().map(|&part| &walk.nodes[part]);
+    pane.native() == Native::ScrollPane
+        && parts.any(|part| part.native() == Native::ScrollBar && part.has(State::Showing))
+}
+
+fn may_be_scrolled_away(walk: &Walk, at: usize) -> bool {
+    let Some(parent) = walk.parent(at) else { return false };
+    let is_showing = |&node: &usize| walk.nodes[node].has(State::Showing);
+    let is_shown_by_parent = match parent.element.role {
+        Role::Tab => parent.has(State::Selected),
+        Role::Button => parent.has(State::Expanded),
+        role => !role.is_menu_item() && parent.native() != Native::ScrollPane,
+    };
+    // A row between two that show has been filtered out.
+    let (before, after) =
+        parent.children.split_at(parent.children.partition_point(|&child| child < at));
+    let is_filtered = || {
+        walk.nodes[at].element.role.is_item()
+            && before.iter().any(is_showing)
+            && after.iter().any(is_showing)
+    };
+    is_shown_by_parent && walk.above(at).any(|outer| scrolls(walk, outer)) && !is_filtered()
+}
+
+/// A table cannot be asked to scroll, but focusing a cell selects its row and brings it into view.
+pub(crate) fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
+    let first = Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, 0));
+    let Some(cell) = session.ask_one(first)?.key() else { return Ok(Delivery::Refused) };
+    session.command(Call::on(&cell, COMPONENT, "GrabFocus"))
+}
+
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     combo_values(walk)?;
+    rows_out_of_view(walk)?;
     for at in 0..walk.nodes.len() {
         if walk.nodes[at].native() == Native::TableCell {
             cell(walk, at);
@@ -39,6 +78,27 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     let children: Vec<_> = containers.iter().flat_map(|&at| order::shown(walk, at)).collect();
     walk.measure(children)?;
     order::sort(walk, &containers);
+    Ok(())
+}
+
+/// Every cell claims to be showing.
+fn rows_out_of_view(walk: &mut Walk) -> Result<()> {
+    let scrolling_row = |at: usize| {
+        let (row, table) = (&walk.nodes[at], walk.nodes[at].parent?);
+        let is_data = row.element.role == Role::Row && row.element.position.is_some();
+        Some((at, table, *row.children.first()?))
+            .filter(|_| is_data && walk.parent(table).is_some_and(|pane| scrolls(walk, pane)))
+    };
+    let rows: Vec<_> = (0..walk.nodes.len()).filter_map(scrolling_row).collect();
+    walk.measure(rows.iter().flat_map(|&(_, table, cell)| [table, cell]))?;
+    for (row, table, first_cell) in rows {
+        let [view, own] = [table, first_cell].map(|at| walk.nodes[at].element.bounds);
+        let shows =
+            view.zip(own).is_some_and(|(view, own)| own.bottom() > view.y && own.y < view.bottom());
+        for cell in walk.nodes[row].children.clone() {
+            walk.nodes[cell].element.states.set(States::OFFSCREEN, !shows);
+        }
+    }
     Ok(())
 }
 

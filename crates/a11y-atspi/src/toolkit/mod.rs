@@ -1,7 +1,7 @@
 //! Where toolkits differ. Each quirk is in the file of its toolkit, with its reason.
 
 pub(crate) mod chromium;
-mod gtk3;
+pub(crate) mod gtk3;
 pub(crate) mod gtk4;
 pub(crate) mod qt;
 
