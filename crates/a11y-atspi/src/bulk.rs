@@ -32,15 +32,24 @@ type Item<'a> = (
     Vec<u32>,
 );
 
+#[derive(Default)]
 pub(crate) struct Described {
     parent: Option<Key>,
     index: i32,
-    child_count: i32,
+    child_count: Option<usize>,
+    /// If they were asked for outright.
+    pub(crate) children: Option<Vec<Key>>,
     interfaces: Interfaces,
-    name: String,
-    role: u32,
-    description: String,
-    states: NativeStates,
+    pub(crate) name: String,
+    pub(crate) role: u32,
+    description: Option<String>,
+    pub(crate) states: NativeStates,
+}
+
+impl Described {
+    pub(crate) fn with_role(role: u32) -> Self {
+        Self { role, ..Self::default() }
+    }
 }
 
 #[derive(Default)]
@@ -50,6 +59,10 @@ pub(crate) struct Bulk {
 }
 
 impl Bulk {
+    pub(crate) fn of(objects: impl Iterator<Item = (Key, Described)>) -> Self {
+        Self { objects: objects.collect(), ..Self::default() }
+    }
+
     pub(crate) fn fetch(session: &mut Session) -> Result<Self> {
         let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
         let mut bulk = Self::default();
@@ -76,11 +89,12 @@ impl Bulk {
         let Some(key) = key_of(app, object.0, &object.1) else { return };
         let parent = key_of(app, parent.0, &parent.1);
         let (name, description, states) =
-            (name.into(), description.into(), NativeStates::new(&states));
+            (name.into(), Some(description.into()), NativeStates::new(&states));
         let described = Described {
             parent: parent.clone(),
             index,
-            child_count,
+            child_count: child_count.try_into().ok(),
+            children: None,
             interfaces,
             name,
             role,
@@ -99,13 +113,11 @@ impl Bulk {
             (found.role, found.states, found.interfaces);
         node.dropped = found.states.has(State::Defunct);
         node.element.name = std::mem::take(&mut found.name);
-        node.element.description = std::mem::take(&mut found.description);
-        node.element.known |= Fields::DESCRIPTION;
+        if let Some(description) = found.description.take() {
+            node.element.description = description;
+            node.element.known |= Fields::DESCRIPTION;
+        }
         true
-    }
-
-    pub(crate) fn child_count(&self, key: &Key) -> Option<usize> {
-        usize::try_from(self.objects.get(key)?.child_count).ok()
     }
 
     /// GTK 4 puts an object that is no widget between a stack and each of its pages.
@@ -120,7 +132,8 @@ impl Bulk {
 
     /// The children of `key` in order, if all of them are known.
     pub(crate) fn children(&self, key: &Key, toolkit: Toolkit) -> Option<Vec<Key>> {
-        let count = self.child_count(key)?;
+        let parent = self.objects.get(key)?;
+        let Some(count) = parent.child_count else { return parent.children.clone() };
         let listed = self.children.get(key).map_or(&[][..], Vec::as_slice);
         let mut found: Vec<_> = listed.iter().map(|child| (&self.objects[child], child)).collect();
         // GTK 4 does not count hidden widgets, yet lists them.

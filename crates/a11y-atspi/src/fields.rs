@@ -16,7 +16,7 @@ use crate::call::{
 use crate::grid::parse_row;
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
-use crate::toolkit::Toolkit;
+use crate::toolkit::{Toolkit, qt};
 
 const LABELLED_BY: u32 = 2;
 
@@ -88,7 +88,11 @@ pub(crate) fn load(
                 element.labelled_by = reply.related(LABELLED_BY).map(|key| Handle { app, key });
             });
         }
-        if lacks.contains(Fields::DESCRIPTION) {
+        if lacks.contains(Fields::DESCRIPTION) && toolkit == Toolkit::Qt {
+            batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
+                element.description = qt::without_markup(reply.property().unwrap_or_default());
+            });
+        } else if lacks.contains(Fields::DESCRIPTION) {
             batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
                 element.description = reply.property().unwrap_or_default();
             });

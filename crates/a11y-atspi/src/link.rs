@@ -34,13 +34,13 @@ pub(crate) struct Link {
     direct: Option<(String, Wire)>,
     toolkit: Option<Toolkit>,
     silent: bool,
-    pub(crate) qt_roles: qt::Roles,
+    pub(crate) qt: qt::Memory,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let qt_roles = qt::Roles::default();
-        Self { peer, bus: None, direct: None, toolkit: None, silent: false, qt_roles }
+        let qt = qt::Memory::default();
+        Self { peer, bus: None, direct: None, toolkit: None, silent: false, qt }
     }
 }
 

@@ -43,6 +43,8 @@ impl Interfaces {
 pub(crate) struct NativeStates(u64);
 
 impl NativeStates {
+    pub(crate) const DEFUNCT: Self = Self(State::Defunct as u64);
+
     pub(crate) fn new(words: &[u32]) -> Self {
         let word = |at: usize| u64::from(words.get(at).copied().unwrap_or(0));
         Self(word(0) | word(1) << 32)

@@ -80,9 +80,12 @@ pub(crate) fn fetch(
     let toolkit = session.toolkit;
     let mut walk = Walk::new(session, extra);
     let is_window = |root: &&Element| matches!(root.role, Role::Window | Role::Dialog);
-    if toolkit != Toolkit::Qt && roots.iter().any(is_window) {
-        walk.bulk = Bulk::fetch(walk.session)?;
-    }
+    let whole_windows = roots.iter().any(is_window);
+    walk.bulk = match toolkit {
+        _ if !whole_windows => Bulk::default(),
+        Toolkit::Qt => qt::ask_ahead(walk.session, roots)?,
+        _ => Bulk::fetch(walk.session)?,
+    };
     let mut level = Vec::new();
     for root in roots {
         let Some(at) = walk.add(root.handle.key.clone(), None) else { continue };
@@ -100,6 +103,9 @@ pub(crate) fn fetch(
         walk.session.signals();
     }
     read?;
+    if whole_windows && toolkit == Toolkit::Qt {
+        walk.session.link.qt.note_read(&walk.nodes);
+    }
     toolkit.refine(&mut walk)?;
     let mut nodes: Vec<_> = walk.nodes.into_iter().map(Some).collect();
     Ok(tops.into_iter().filter_map(|top| assemble(&mut nodes, top)).collect())
@@ -207,7 +213,7 @@ impl<'a, 's> Walk<'a, 's> {
             batch.add(at, Call::get(&key, ACCESSIBLE, "Name"), |node, reply| {
                 node.element.name = reply.property().unwrap_or_default();
             });
-            match self.session.link.qt_roles.get(&key) {
+            match self.session.link.qt.role(&key) {
                 Some(role) => node.role_number = role,
                 None => batch.add(at, Call::on(&key, ACCESSIBLE, "GetRole"), |node, reply| {
                     node.role_number = reply.get().unwrap_or_default();
@@ -227,7 +233,7 @@ impl<'a, 's> Walk<'a, 's> {
         self.session.run(batch, &mut self.nodes)?;
         for &at in level {
             if self.session.toolkit == Toolkit::Qt {
-                qt::learn(&mut self.nodes[at], &mut self.session.link.qt_roles);
+                qt::learn(&mut self.nodes[at], &mut self.session.link.qt);
             }
             let role = self.nodes[at].element.role;
             let is_top = matches!(role, Role::Window | Role::Dialog | Role::Tooltip);

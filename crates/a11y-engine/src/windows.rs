@@ -192,7 +192,7 @@ fn link_owners(windows: &mut [Window]) {
         if window.native.as_ref().is_some_and(|native| native.modal) {
             window.element.states |= States::MODAL;
         }
-        if window.element.is(States::MODAL) {
+        if window.element.is(States::MODAL) || !(window.owners.is_empty() || window.is_popup()) {
             window.element.role = Role::Dialog;
         }
     }

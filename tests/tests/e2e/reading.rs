@@ -79,3 +79,13 @@ fn what_is_scrolled_away_is_listed_and_can_be_set() {
         assert_eq!(app.logs("toggled Box 55").len(), 1);
     }
 }
+
+#[test]
+fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
+    let desk = Desk::start();
+    let app = desk.python("qt_quirks.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "spinbutton");
+    mcp.tree().has("\n  menubar [").has("]\n  group \"Settings\"").has("button \"Count words\"");
+    mcp.set("spinbutton 'Width'", 1200).starts("verified: spinbutton \"Width:\" = \"1200 px\"");
+    app.logs("1200");
+}

@@ -163,6 +163,19 @@ fn control(walk: &mut Walk, at: usize) {
                 name.clear();
             }
         }
+        // Its second label is its shortcut.
+        role if role.is_menu_item() && !walk.nodes[at].element.name.is_empty() => {
+            let is_other =
+                |part: &Node| is_text(part) && part.element.name != walk.nodes[at].element.name;
+            let mut parts = walk.nodes[at]
+                .children
+                .iter()
+                .filter(|&&part| !walk.nodes[part].element.traits.contains(Traits::SURFACE));
+            if let Some(shortcut) = parts.find_map(|&part| walk.first(part, &is_other)) {
+                walk.nodes[at].element.description =
+                    std::mem::take(&mut walk.nodes[shortcut].element.name);
+            }
+        }
         Role::List => {
             walk.nodes[at].element.role = Role::Listbox;
             for item in walk.nodes[at].children.clone() {

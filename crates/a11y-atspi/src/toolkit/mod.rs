@@ -91,7 +91,7 @@ impl Toolkit {
         match self {
             Self::Gtk3 => gtk3::refine(walk)?,
             Self::Gtk4 => gtk4::refine(walk),
-            Self::Qt => qt::refine(walk),
+            Self::Qt => qt::refine(walk)?,
             Self::Chromium | Self::Other => chromium::refine(walk)?,
         }
         grid::finish_rows(walk);

@@ -4,24 +4,78 @@ use a11y_core::{Element, Fields, Result, Role, States};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::call::Key;
-use crate::node::{Interfaces, Node};
+use crate::bulk::{Bulk, Described};
+use crate::call::{ACCESSIBLE, Batch, Call, Key};
+use crate::link::Session;
+use crate::node::{Interfaces, NativeStates, Node};
 use crate::walk::Walk;
 
 const MOST_REMEMBERED: usize = 50_000;
 
-/// Qt never reuses an object's path, and these roles never change, so each is asked for once.
+/// What is known of an app from earlier reads.
 #[derive(Default)]
-pub(crate) struct Roles(HashMap<Key, u32>);
+pub(crate) struct Memory {
+    /// Qt never reuses an object's path, and these roles never change, so each is asked for once.
+    roles: HashMap<Key, u32>,
+    /// The windows of the last read, and each object in them with whether it may have children.
+    last_read: (Vec<Key>, Vec<(Key, bool)>),
+}
 
-impl Roles {
-    pub(crate) fn get(&self, key: &Key) -> Option<u32> {
-        self.0.get(key).copied()
+impl Memory {
+    pub(crate) fn role(&self, key: &Key) -> Option<u32> {
+        self.roles.get(key).copied()
+    }
+
+    pub(crate) fn note_read(&mut self, nodes: &[Node]) {
+        let windows = nodes.iter().take_while(|node| node.parent.is_none());
+        let opened = |node: &Node| {
+            !node.element.is(States::HIDDEN)
+                && !node.has(State::ManagesDescendants)
+                && may_have_children(node)
+        };
+        let objects = nodes.iter().filter(|node| !node.dropped && node.role_number != 0);
+        self.last_read = (
+            windows.map(|window| window.key().clone()).collect(),
+            objects.map(|node| (node.key().clone(), opened(node))).collect(),
+        );
     }
 }
 
+/// Stands in for a bulk read: asks again about every object of the last read, in one stream, where
+/// a walk would wait at each level. Only the questions are remembered, never the answers.
+pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
+    let memory = &mut session.link.qt;
+    let (last_windows, mut objects) = std::mem::take(&mut memory.last_read);
+    if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
+        objects.clear();
+    }
+    let (mut batch, mut found) = (Batch::<Described>::new(), Vec::new());
+    for (at, (key, opened)) in objects.iter().enumerate() {
+        let role = memory.role(key);
+        found.push(Described::with_role(role.unwrap_or_default()));
+        batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
+            object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
+        });
+        batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
+            object.name = reply.property().unwrap_or_default();
+        });
+        if role.is_none() {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
+                object.role = reply.get().unwrap_or_default();
+            });
+        }
+        if *opened {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
+                object.children = Some(reply.keys());
+            });
+        }
+    }
+    session.run(batch, &mut found)?;
+    Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
+}
+
 /// Remembers the role, and works out the interfaces from it.
-pub(crate) fn learn(node: &mut Node, roles: &mut Roles) {
+pub(crate) fn learn(node: &mut Node, memory: &mut Memory) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
     node.interfaces = Interfaces::ACTION
         | match node.native() {
@@ -35,11 +89,11 @@ pub(crate) fn learn(node: &mut Node, roles: &mut Roles) {
         };
     // A field can start to hide what is typed into it.
     let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
-    if !may_change && !roles.0.contains_key(node.key()) {
-        if roles.0.len() >= MOST_REMEMBERED {
-            roles.0.clear();
+    if !may_change && !memory.roles.contains_key(node.key()) {
+        if memory.roles.len() >= MOST_REMEMBERED {
+            memory.roles.clear();
         }
-        roles.0.insert(node.key().clone(), node.role_number);
+        memory.roles.insert(node.key().clone(), node.role_number);
     }
 }
 
@@ -70,13 +124,44 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn refine(walk: &mut Walk) {
+pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+    let mut tooltips = Batch::<Node>::new();
     for at in 0..walk.nodes.len() {
-        // The page of a tab widget comes before its tabs.
-        if let [page, tabs] = walk.nodes[at].children[..]
-            && walk.nodes[tabs].element.role == Role::Tablist
-        {
-            walk.nodes[at].children = vec![tabs, page];
+        // Qt lists bars after what they are above.
+        let mut children = std::mem::take(&mut walk.nodes[at].children);
+        let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
+        children.sort_by_key(|&child| {
+            bars.iter().position(|bar| *bar == walk.nodes[child].element.role).unwrap_or(bars.len())
+        });
+        walk.nodes[at].children = children;
+        // A control with no label is named after the group box that it is in.
+        let own = &walk.nodes[at].element;
+        let has_groups_name = walk
+            .parent(at)
+            .is_some_and(|group| group.native() == Native::Panel && group.element.name == own.name);
+        match own.role {
+            _ if !has_groups_name || own.is(States::HIDDEN) => {}
+            Role::Textbox
+            | Role::Spinbutton
+            | Role::Slider
+            | Role::Progressbar
+            | Role::Listbox
+            | Role::Table => {
+                walk.nodes[at].element.name.clear();
+            }
+            // Its text may really be the same, so the name gives way only to a tooltip.
+            Role::Button | Role::Checkbox => {
+                tooltips.add(
+                    at,
+                    Call::get(&own.handle.key, ACCESSIBLE, "Description"),
+                    |node, reply| {
+                        if reply.property::<String>().is_some_and(|tooltip| !tooltip.is_empty()) {
+                            node.element.name.clear();
+                        }
+                    },
+                );
+            }
+            _ => {}
         }
         let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
         let element = &mut walk.nodes[at].element;
@@ -96,6 +181,16 @@ pub(super) fn refine(walk: &mut Walk) {
             _ => {}
         }
     }
+    walk.session.run(tooltips, &mut walk.nodes)
+}
+
+/// A tooltip comes as the rich text that the app wrote it in.
+pub(crate) fn without_markup(text: String) -> String {
+    if !text.starts_with('<') || !text.ends_with('>') {
+        return text;
+    }
+    let parts = text.split('<').filter_map(|part| Some(part.split_once('>')?.1));
+    parts.collect::<String>().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }
 
 /// Selecting an item only highlights it. It does not become the current item, which is what most
