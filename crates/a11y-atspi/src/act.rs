@@ -8,7 +8,7 @@ use crate::call::{
     ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, TEXT, int,
 };
 use crate::grid::parse_row;
-use crate::link::Session;
+use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
 use crate::toolkit::{Toolkit, chromium, gtk3, gtk4, qt};
 
@@ -48,11 +48,17 @@ pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Re
     session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(int(index))))
 }
 
+/// Some actions take several commands. A failure after the first is no clean refusal.
 pub(crate) fn perform(
     session: &mut Session,
     element: &Element,
     action: &Action,
 ) -> Result<Delivery> {
+    attempt(session, element, action)
+        .map_err(|error| if session.has_commanded { unanswered() } else { error })
+}
+
+fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
     let (key, toolkit) = (&element.handle.key, session.toolkit);
     let can = |traits| element.traits.contains(traits);
     match action {

@@ -32,7 +32,8 @@ pub(crate) fn ask_all(
     patience: Duration,
     deadline: &Deadline,
 ) -> io::Result<Vec<Reply>> {
-    let replies = wire.exchange(calls.len(), &|at| calls[at].message(""), patience, deadline)?;
+    let replies =
+        wire.exchange(calls.len(), &mut |at| calls[at].message(""), patience, deadline)?;
     wire.signals.clear();
     let app = Arc::<str>::default();
     Ok(replies.into_iter().map(|message| Reply { message, app: app.clone() }).collect())

@@ -1,8 +1,10 @@
 //! AT-SPI calls and their replies. A reply of the wrong shape reads as no answer.
 
+use std::collections::hash_map::Entry;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 use zbus::Message;
 use zbus::message::Type as Kind;
@@ -134,6 +136,29 @@ impl Call {
             .ok()?
             .destination(if name.is_empty() { app } else { name })
             .ok()
+    }
+}
+
+/// The messages of the questions that every read asks again. Making one takes longer than sending it.
+#[derive(Default)]
+pub(crate) struct Prepared(HashMap<(Key, &'static str), Message>);
+
+impl Prepared {
+    const MOST: usize = 5000;
+
+    pub(crate) fn message(&mut self, call: &Call, app: &str) -> Option<Message> {
+        let question = match (call.interface, &call.arguments) {
+            (ACCESSIBLE, Arguments::None) => call.member,
+            (_, &Arguments::Get(ACCESSIBLE, property)) => property,
+            _ => return call.message(app),
+        };
+        if self.0.len() >= Self::MOST {
+            self.0.clear();
+        }
+        match self.0.entry((call.key.clone(), question)) {
+            Entry::Occupied(made) => Some(made.get().clone()),
+            Entry::Vacant(slot) => Some(slot.insert(call.message(app)?).clone()),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
 use zbus::Message;
 
 use crate::bus;
-use crate::call::{APPLICATION, Batch, Call, Key, ROOT, Reply};
+use crate::call::{APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
 use crate::toolkit::{Toolkit, chromium, qt};
 use crate::wire::{Wire, reply_to};
 
@@ -34,13 +34,14 @@ pub(crate) struct Link {
     direct: Option<(String, Wire)>,
     toolkit: Option<Toolkit>,
     silent: bool,
+    prepared: Prepared,
     pub(crate) qt: qt::Memory,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let qt = qt::Memory::default();
-        Self { peer, bus: None, direct: None, toolkit: None, silent: false, qt }
+        let (prepared, qt) = Default::default();
+        Self { peer, bus: None, direct: None, toolkit: None, silent: false, prepared, qt }
     }
 }
 
@@ -54,12 +55,14 @@ pub(crate) struct Session<'a> {
     pub(crate) toolkit: Toolkit,
     deadline: &'a Deadline,
     patience: Duration,
+    /// Whether a command of this request has been taken.
+    pub(crate) has_commanded: bool,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn open(link: &'a mut Link, deadline: &'a Deadline) -> Result<Self> {
         let (known, toolkit) = (link.toolkit.is_some(), link.toolkit.unwrap_or(Toolkit::Other));
-        let mut session = Self { link, toolkit, deadline, patience: AT_WORK };
+        let mut session = Self { link, toolkit, deadline, patience: AT_WORK, has_commanded: false };
         if !known {
             session.meet()?;
         }
@@ -129,11 +132,17 @@ impl<'a> Session<'a> {
             return Ok(Vec::new());
         }
         let (app, deadline, patience) = (self.name().clone(), self.deadline, self.patience);
+        let mut prepared = std::mem::take(&mut self.link.prepared);
         let wire = self.wire(calls.iter().any(Call::is_foreign))?;
-        let make = |at: usize| calls[at].message(&app);
-        let messages = wire.exchange(calls.len(), &make, patience, deadline);
+        let messages = wire.exchange(
+            calls.len(),
+            &mut |at| prepared.message(&calls[at], &app),
+            patience,
+            deadline,
+        );
+        self.link.prepared = prepared;
         let messages = messages.map_err(|_| self.broken())?;
-        if (0..calls.len()).any(|at| messages[at].is_none() && make(at).is_some()) {
+        if (0..calls.len()).any(|at| messages[at].is_none() && calls[at].message(&app).is_some()) {
             deadline.check()?;
             self.link.silent = true;
             return Err(Error::new(Code::NotResponding, "the app does not answer"));
@@ -163,42 +172,57 @@ impl<'a> Session<'a> {
 
     /// Sends a call that changes something, once.
     pub(crate) fn command(&mut self, call: Call) -> Result<Delivery> {
+        let delivery = self.send_command(&call)?;
+        self.has_commanded |= delivery == Delivery::Accepted;
+        Ok(delivery)
+    }
+
+    fn send_command(&mut self, call: &Call) -> Result<Delivery> {
         // A call to a frozen app would run when it thaws, long after we reported a failure.
         self.expect_prompt_answer();
         self.ask_one(Call::ping())?;
         self.deadline.check()?;
         let app = self.name().clone();
-        let (mut spare, serial) = match self.send_on_spare_connection(&call)? {
+        let (mut spare, serial) = match self.send_on_spare_connection(call)? {
             Some((wire, serial)) => (Some(wire), serial),
             None => {
                 let Some(message) = call.message(&app) else { return Ok(Delivery::Refused) };
                 (None, self.wire(call.is_foreign())?.post(&message))
             }
         };
-        for last_chance in [false, true] {
-            let until = self.deadline.within(PROMPT);
+        let (mut until, mut pinged) = (self.deadline.within(PROMPT), None);
+        let deadline = self.deadline;
+        loop {
+            let on_spare = spare.is_some();
             let wire = match &mut spare {
                 Some(wire) => wire,
                 None => self.wire(call.is_foreign())?,
             };
-            loop {
-                match wire.receive(&until) {
-                    Ok(Some(message)) if reply_to(&message) == Some(serial) => {
-                        return Ok(delivery(&Reply { message: Some(message), app }));
+            // An app that answers a later call first is inside the handler, showing a dialog.
+            match (wire.receive(&until), pinged) {
+                (Ok(Some(message)), _) if reply_to(&message) == Some(serial) => {
+                    return Ok(delivery(&Reply { message: Some(message), app }));
+                }
+                (Ok(Some(message)), Some(Ping::Sent(ping))) if reply_to(&message) == Some(ping) => {
+                    (until, pinged) = (deadline.within(PROMPT), Some(Ping::Answered));
+                }
+                (Ok(Some(_)), _) => {}
+                // The command may well be what made it exit.
+                (Err(_), _) | (Ok(None), Some(Ping::Answered)) => return Ok(Delivery::Accepted),
+                (Ok(None), Some(Ping::Sent(_))) => return Err(unanswered()),
+                (Ok(None), None) if on_spare => {
+                    if self.ask_one(Call::ping()).is_err_and(|error| error.code() != Code::Stale) {
+                        return Err(unanswered());
                     }
-                    Ok(Some(_)) => {}
-                    Ok(None) => break,
-                    // The command may well be what made it exit.
-                    Err(_) => return Ok(Delivery::Accepted),
+                    (until, pinged) = (deadline.within(PROMPT), Some(Ping::Answered));
+                }
+                (Ok(None), None) => {
+                    let ping = Call::ping().message(&app).ok_or_else(unanswered)?;
+                    (until, pinged) =
+                        (deadline.within(AT_WORK), Some(Ping::Sent(wire.post(&ping))));
                 }
             }
-            // An app that answers a later call is inside the handler, showing a dialog.
-            if !last_chance && self.ask_one(Call::ping()).is_err_and(|e| e.code() != Code::Stale) {
-                let message = "the action was sent, but the app has not answered";
-                return Err(Error::new(Code::InDoubt, message).after_sending());
-            }
         }
-        Ok(Delivery::Accepted)
     }
 
     /// GTK 3 runs a handler inside the dispatch of the connection that the call came on. If the
@@ -214,7 +238,8 @@ impl<'a> Session<'a> {
         let send = || {
             let mut wire = Wire::connect(address, &deadline.within(FIRST_WORD))?;
             // Without a call before it, about 3 commands in 100 are lost.
-            let ping = wire.exchange(1, &|_| Call::ping().message(app), FIRST_WORD, deadline)?;
+            let ping =
+                wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
             ping[0].as_ref().ok_or(std::io::ErrorKind::TimedOut)?;
             let Some(message) = call.message_holding(app, wire.socket()) else { return Ok(None) };
             let serial = wire.send_with_socket(&message)?;
@@ -224,6 +249,16 @@ impl<'a> Session<'a> {
             Error::new(Code::NotResponding, format!("the app takes no new connection: {error}"))
         })
     }
+}
+
+#[derive(Clone, Copy)]
+enum Ping {
+    Sent(u32),
+    Answered,
+}
+
+pub(crate) fn unanswered() -> Error {
+    Error::new(Code::InDoubt, "the action was sent, but the app has not answered").after_sending()
 }
 
 fn delivery(reply: &Reply) -> Delivery {

@@ -32,6 +32,7 @@ pub(crate) struct Wire {
     inbox: Vec<u8>,
     /// How much of `inbox` has been handed out.
     taken: usize,
+    last_serial: u32,
     /// Signals that came while waiting for replies.
     pub(crate) signals: Vec<Message>,
 }
@@ -53,7 +54,7 @@ impl Wire {
         let stream = UnixStream::connect_addr(&socket.ok_or(ErrorKind::Unsupported)?)?;
         stream.set_nonblocking(true)?;
         let (outbox, inbox, signals) = Default::default();
-        let mut wire = Self { stream, outbox, inbox, taken: 0, signals };
+        let mut wire = Self { stream, outbox, inbox, taken: 0, last_serial: 0, signals };
         wire.authenticate(deadline)?;
         Ok(wire)
     }
@@ -78,22 +79,31 @@ impl Wire {
         self.stream.as_fd()
     }
 
-    /// Queues a call, and returns the serial that its reply will bear.
+    /// Queues a call, and returns the serial that its reply will bear. The serial is the wire's own,
+    /// so that a message can be made once and sent many times.
     pub(crate) fn post(&mut self, call: &Message) -> u32 {
+        self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
+        let start = self.outbox.len();
         self.outbox.extend_from_slice(call.data());
-        call.primary_header().serial_num().get()
+        call.data().context().endian().write_u32(&mut self.outbox[start + 8..], self.last_serial);
+        self.last_serial
     }
 
     /// Sends a call at once, with this connection's own socket attached.
     pub(crate) fn send_with_socket(&mut self, call: &Message) -> io::Result<u32> {
+        let serial = self.post(call);
         let sockets = [self.stream.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&sockets));
-        let bytes = [IoSlice::new(call.data())];
-        let sent = sendmsg(&self.stream, &bytes, &mut attached, SendFlags::NOSIGNAL)?;
-        self.outbox.extend_from_slice(&call.data()[sent..]);
-        Ok(call.primary_header().serial_num().get())
+        let sent = sendmsg(
+            &self.stream,
+            &[IoSlice::new(&self.outbox)],
+            &mut attached,
+            SendFlags::NOSIGNAL,
+        )?;
+        self.outbox.drain(..sent);
+        Ok(serial)
     }
 
     /// Writes what is queued, and waits for something to read. False if `until` came first.
@@ -160,7 +170,7 @@ impl Wire {
     pub(crate) fn exchange(
         &mut self,
         count: usize,
-        call: &dyn Fn(usize) -> Option<Message>,
+        call: &mut dyn FnMut(usize) -> Option<Message>,
         patience: Duration,
         deadline: &Deadline,
     ) -> io::Result<Vec<Option<Message>>> {

@@ -98,7 +98,13 @@ fn is_small_number(text: &str) -> bool {
     text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// An item is known by its texts up to the first that no sibling shares.
+/// Such as `INV-7` or `40213`.
+fn is_code(text: &str) -> bool {
+    let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_/#".contains(c));
+    is_word && text.contains(|c: char| c.is_ascii_digit()) && !is_small_number(text)
+}
+
+/// An item is known by its texts up to the first that no sibling shares, and up to its first code.
 fn item_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Record>) {
     let items: Vec<_> = (tree.children(parent).filter(|&id| tree[id].role.is_item()))
         .map(|id| (id, item_texts(tree, id)))
@@ -111,6 +117,9 @@ fn item_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Recor
         let sets_apart =
             |(at, text): (usize, &&str)| uses[&(at, *text)] == 1 && !is_small_number(text);
         let end = texts.iter().enumerate().position(sets_apart).map_or(texts.len(), |at| at + 1);
+        let past_code = texts.iter().position(|text| is_code(text)).map_or(0, |at| at + 1);
+        // With no siblings to differ from, one text shows little.
+        let end = if items.len() == 1 { texts.len().min(end + 1) } else { end }.max(past_code);
         records.insert(*id, Record { texts: texts.iter().map(hash).collect(), key: 0..end });
     }
 }

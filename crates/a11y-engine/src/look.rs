@@ -28,6 +28,8 @@ pub(crate) struct Look {
     /// One for each root of the view.
     windows: Vec<Window>,
     pub(crate) extra: Extra,
+    /// Whether it holds every window of the app.
+    pub(crate) is_whole: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +64,7 @@ impl Look {
     /// What is left of an app that has exited.
     pub(crate) fn emptied(&self) -> Self {
         let (view, identities, alike, windows, extra) = Default::default();
-        Self { scope: self.scope.clone(), view, identities, alike, windows, extra }
+        Self { scope: self.scope.clone(), view, identities, alike, windows, extra, is_whole: true }
     }
 
     /// The modal dialog that keeps a person from using `id`.
@@ -149,7 +151,8 @@ impl Call<'_> {
         let is_meant =
             |window: &Window| scope.window.as_ref().is_none_or(|w| window.is_covered_by(w));
         // A short-lived caller is given selectors that count over the whole app.
-        if breadth == Breadth::Scope && !self.caller.short_lived {
+        let is_whole = breadth == Breadth::App || self.caller.short_lived || scope.window.is_none();
+        if !is_whole {
             listed.retain(is_meant);
         }
         let roots: Vec<_> = listed.iter().filter(|w| w.has_tree()).map(|w| &w.element).collect();
@@ -193,6 +196,7 @@ impl Call<'_> {
             alike: OnceLock::new(),
             windows,
             extra: extra.clone(),
+            is_whole,
         })
     }
 

@@ -21,12 +21,20 @@ impl Scope {
     pub(crate) fn whole(app: &App) -> Self {
         Self { app: app.clone(), window: None }
     }
+
+    pub(crate) fn require_running(&self, survey: &Survey) -> Result<()> {
+        if survey.apps.iter().any(|app| app.id == self.app.id) {
+            return Ok(());
+        }
+        let message = format!("{} has exited", mention(&self.app));
+        Err(Error::new(Code::Stale, message).seeing(choices(survey)).next("name a window"))
+    }
 }
 
 impl Call<'_> {
     pub(crate) fn scope(&self, place: &Place, survey: &Survey) -> Result<Scope> {
         let named = place.window.as_deref().map(|name| self.named(name, survey));
-        let scope = match (&place.target, named) {
+        Ok(match (&place.target, named) {
             (Some(Target::Ref(reference)), named) => {
                 let own = self.scope_of(*reference)?;
                 // A title may have changed since the ref was read. Only another app contradicts it.
@@ -42,14 +50,7 @@ impl Call<'_> {
             }
             (_, Some(named)) => named?,
             (_, None) => self.last_used(survey)?,
-        };
-        if !survey.apps.iter().any(|app| app.id == scope.app.id) {
-            let message = format!("{} has exited", mention(&scope.app));
-            return Err(Error::new(Code::Stale, message)
-                .seeing(choices(survey))
-                .next("name a window"));
-        }
-        Ok(scope)
+        })
     }
 
     fn scope_of(&self, reference: Ref) -> Result<Scope> {

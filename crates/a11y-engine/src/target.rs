@@ -36,6 +36,15 @@ pub enum Target {
     Selector(Selector),
 }
 
+impl Target {
+    pub(crate) fn reference(&self) -> Option<Ref> {
+        match self {
+            Self::Ref(reference) => Some(*reference),
+            Self::Selector(_) => None,
+        }
+    }
+}
+
 impl FromStr for Target {
     type Err = Error;
 

@@ -7,6 +7,7 @@ use a11y_core::backend::{Extra, Watch};
 use a11y_core::{AppId, Code, Deadline, Result};
 
 use crate::look::{Breadth, Look, require_window};
+use crate::scope::Scope;
 use crate::turns::{Resource, Turn};
 use crate::windows::has_tree;
 use crate::{Call, Place, Target};
@@ -66,11 +67,20 @@ pub(crate) struct Search<'p> {
     pub(crate) hidden: bool,
     /// Whether the caller is about to act, and so needs the app to itself.
     pub(crate) exclusive: bool,
+    /// What the place was found to mean before.
+    pub(crate) pinned: Option<Scope>,
 }
 
 impl<'p> Search<'p> {
     pub(crate) fn new(place: &'p Place, timeout: Duration) -> Self {
-        Self { place, timeout, breadth: Breadth::Scope, hidden: false, exclusive: false }
+        Self {
+            place,
+            timeout,
+            breadth: Breadth::Scope,
+            hidden: false,
+            exclusive: false,
+            pinned: None,
+        }
     }
 }
 
@@ -102,7 +112,8 @@ impl<'a> Call<'a> {
         app: &mut Option<AppId>,
     ) -> Result<(Look, Option<Turn<'a>>)> {
         let mut survey = self.survey()?;
-        let scope = self.scope(search.place, &survey)?;
+        let scope = search.pinned.clone().map_or_else(|| self.scope(search.place, &survey), Ok)?;
+        scope.require_running(&survey)?;
         *app = Some(scope.app.id);
         let asked = Instant::now();
         let take = || self.engine.turns.take(Resource::App(scope.app.id), &self.deadline);
@@ -110,10 +121,8 @@ impl<'a> Call<'a> {
         if asked.elapsed() > LULL {
             survey = self.survey()?;
         }
-        let item = match &search.place.target {
-            Some(Target::Ref(reference)) => self.engine.refs.lock().item(*reference),
-            _ => None,
-        };
+        let reference = search.place.target.as_ref().and_then(Target::reference);
+        let item = reference.and_then(|reference| self.engine.refs.lock().item(reference));
         let items = item.into_iter().map(|(table, row)| (table, row..row + 1)).collect();
         let extra = Extra { hidden: search.hidden, items };
         Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))

@@ -112,5 +112,9 @@ fn run(call: &Call, steps: Vec<(&Tool, Job)>, keep_going: bool) -> Result<Reply>
         .seeing(report.lines)
         .seeing(report.changes)
         .next("go on from what failed, without the steps that worked");
-    Err(if acted || !first.is_retryable() { error.after_sending() } else { error })
+    Err(if acted || failures.iter().any(|(_, error)| !error.is_retryable()) {
+        error.after_sending()
+    } else {
+        error
+    })
 }

@@ -71,6 +71,12 @@ enum Direction {
 }
 
 impl Selector {
+    /// Whether an element with this role could be a match.
+    pub fn allows(&self, role: Role) -> bool {
+        let mut lasts = self.alternatives.iter().filter_map(|chain| chain.last());
+        lasts.any(|step| step.role.is_none_or(|wanted| wanted == role))
+    }
+
     /// Every match in the view's scope, in tree order. Fields are read only for the elements that
     /// get as far as needing them.
     pub fn matches(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {

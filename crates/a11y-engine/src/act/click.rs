@@ -24,29 +24,8 @@ impl<'a> Call<'a> {
             return Err(Error::invalid("count must be 1, 2 or 3"));
         }
         let mut act = self.begin(place, options, Duration::ZERO)?;
-        let did = format!("clicked {}", act.brief());
-        let (tree, element) = (&act.look.view.tree, act.element());
-        let role = element.role;
-        let in_combobox =
-            tree.lineage(act.target).skip(1).any(|id| tree[id].role == Role::Combobox);
-        let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
-        if let Some(click) = pointer {
-            act.pointer(click, None)?;
-        } else if selects && in_combobox {
-            if !act.own_action(&Action::Choose)? {
-                act.pointer(&Click::default(), Some(NO_ACTION))?;
-            }
-        } else if selects {
-            act.select()?;
-            return act.finish(Goal::hoped(did, is_selected));
-        } else {
-            act.activate()?;
-        }
-        let is_field = matches!(role, Role::Textbox | Role::Spinbutton) && pointer.is_none();
-        act.finish(match is_field {
-            true => Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)),
-            false => Goal::effect(did),
-        })
+        let delivered = act.click(pointer);
+        act.finish(delivered)
     }
 }
 
@@ -56,6 +35,31 @@ pub(super) fn is_selected(tree: &Tree, id: NodeId) -> bool {
 }
 
 impl Act<'_> {
+    fn click(&mut self, pointer: Option<&Click>) -> Result<Goal> {
+        let did = format!("clicked {}", self.brief());
+        let (tree, element) = (&self.look.view.tree, self.element());
+        let role = element.role;
+        let in_combobox =
+            tree.lineage(self.target).skip(1).any(|id| tree[id].role == Role::Combobox);
+        let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
+        if let Some(click) = pointer {
+            self.pointer(click, None)?;
+        } else if selects && in_combobox {
+            if !self.own_action(&Action::Choose)? {
+                self.pointer(&Click::default(), Some(NO_ACTION))?;
+            }
+        } else if selects {
+            self.select()?;
+            return Ok(Goal::hoped(did, is_selected));
+        } else {
+            self.activate()?;
+            if matches!(role, Role::Textbox | Role::Spinbutton) {
+                return Ok(Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)));
+            }
+        }
+        Ok(Goal::effect(did))
+    }
+
     pub(super) fn activate(&mut self) -> Result<()> {
         if !self.own_action(&Action::Activate)? {
             self.pointer(&Click::default(), Some(NO_ACTION))?;

@@ -22,8 +22,9 @@ impl Call<'_> {
         last_used: Option<&Handle>,
     ) -> Result<NodeId> {
         let tree = &look.view.tree;
-        if let Some(modal) = look.view.modal() {
-            return Ok(tree.root_of(modal));
+        // A dialog in a page blocks nothing but that page.
+        if let Some(modal) = look.view.modal().filter(|modal| look.view.scope.contains(modal)) {
+            return Ok(modal);
         }
         let mut windows = look.view.scope.clone();
         windows.retain(|&id| !look.window_of(id).is_popup());
@@ -131,8 +132,9 @@ impl Act<'_> {
         chords: &[Chord],
         hold: Duration,
     ) -> Result<()> {
+        self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)?;
         self.via = Via::Keys;
-        self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)
+        Ok(())
     }
 
     pub(super) fn type_text(
@@ -141,8 +143,9 @@ impl Act<'_> {
         text: &str,
         delay: Duration,
     ) -> Result<()> {
+        self.call.engine.backends.input.type_text(window, text, delay, &self.call.deadline)?;
         self.via = Via::Keys;
-        self.call.engine.backends.input.type_text(window, text, delay, &self.call.deadline)
+        Ok(())
     }
 
     /// Scrolls the target into view, if it is out of it and the app can.

@@ -43,6 +43,8 @@ struct Act<'a> {
     /// The app just before the delivery.
     look: Look,
     target: NodeId,
+    /// Whether `expect` matched before anything was sent.
+    matched_before: bool,
     waiter: Waiter,
     via: Via,
     notes: Vec<String>,
@@ -69,7 +71,7 @@ impl<'a> Call<'a> {
             self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
         let search =
             Search { breadth: Breadth::App, exclusive: true, ..Search::new(place, timeout) };
-        let Found { look, value: target, turn } = call.search(&search, |look| {
+        let Found { mut look, value: target, turn } = call.search(&search, |look| {
             let id = match &place.target {
                 Some(target) => call.locate(look, target)?,
                 None => call.window_for_keys(look, last_window.as_ref())?,
@@ -83,9 +85,31 @@ impl<'a> Call<'a> {
         if let Some(journal) = call.journal {
             journal.note_start(&look);
         }
+        let matched_before = call.expected(&mut look, options)?.is_some();
         let waiter = Waiter::new(&call, Some(look.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
-        Ok(Act { call, options, look, target, waiter, via, notes, _turn: turn, real_input: None })
+        Ok(Act {
+            call,
+            options,
+            look,
+            target,
+            matched_before,
+            waiter,
+            via,
+            notes,
+            _turn: turn,
+            real_input: None,
+        })
+    }
+
+    /// The first match of `expect` in the whole app: it may be a new window, or one behind a dialog.
+    fn expected(&self, look: &mut Look, options: &ActOptions) -> Result<Option<NodeId>> {
+        let Some(expect) = &options.expect else { return Ok(None) };
+        let everywhere = look.view.tree.roots().collect();
+        let scope = std::mem::replace(&mut look.view.scope, everywhere);
+        let matches = expect.matches(&mut look.view, self);
+        look.view.scope = scope;
+        Ok(matches?.first().copied())
     }
 }
 

@@ -30,9 +30,11 @@ impl<'a> Call<'a> {
             role if role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE)) => {
                 act.set_selected(&value)
             }
-            _ if element.is(States::CHECKABLE) => act.set_checked(parse_flag(&value)?),
+            _ if element.is(States::CHECKABLE) => {
+                parse_flag(&value).and_then(|wanted| act.set_checked(wanted))
+            }
             _ => act.choose_inside(&value),
-        }?;
+        };
         act.finish(goal)
     }
 }
@@ -75,13 +77,17 @@ pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
 }
 
 fn holds_number(element: &Element, wanted: f64) -> bool {
-    // Some toolkits keep single precision.
+    // Browsers keep a slider in single precision, and toolkits add up their steps.
+    let is_single = |number: f64| {
+        element.role != Role::Spinbutton && number == f64::from(wanted as f32) && wanted.abs() < 1e4
+    };
     let is_wanted =
-        |number: f64| number == wanted || (wanted.fract() != 0.0 && number as f32 == wanted as f32);
+        |number: f64| (number - wanted).abs() <= wanted.abs() * 1e-14 || is_single(number);
     let shown =
         element.value.as_deref().and_then(canonical_number).and_then(|n| n.parse::<f64>().ok());
     // A field may round what it shows and keep the rest. `1.000` may also be a thousand.
-    let shown_right = shown.is_none_or(|shown| is_wanted(shown) || is_wanted(shown * 1000.0));
+    let shown_right = shown.is_none_or(|shown| is_wanted(shown) || is_wanted(shown * 1000.0))
+        || element.role != Role::Spinbutton;
     element.number.or(shown).is_some_and(is_wanted) && shown_right
 }
 
@@ -118,9 +124,11 @@ impl Act<'_> {
         }
         let window = self.focus()?;
         self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
-        let mut clear = vec![Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') }];
-        clear.extend(text.is_empty().then(|| Key::Backspace.into()));
-        self.press(window, &clear, Duration::ZERO)?;
+        let all = Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') };
+        if text.is_empty() {
+            return self.press(window, &[all, Key::Backspace.into()], Duration::ZERO);
+        }
+        self.press(window, &[all], Duration::ZERO)?;
         self.type_text(window, text, Duration::ZERO)
     }
 

@@ -89,27 +89,26 @@ struct Sighting {
     expected: Option<NodeId>,
 }
 
+fn in_doubt(did: &str, error: &Error) -> Error {
+    let message = format!("{did}, but could not see what came of it: {}", error.message());
+    Error::new(Code::InDoubt, message).after_sending()
+}
+
 impl Act<'_> {
-    pub(super) fn finish(mut self, goal: Goal) -> Result<Outcome> {
+    /// Ends an action, given what came of its delivery.
+    pub(super) fn finish(mut self, delivered: Result<Goal>) -> Result<Outcome> {
         self.real_input = None;
-        let expect = self.options.expect.as_ref();
-        let matched = expect.map(|expect| expect.matches(&mut self.look.view, &self.call));
-        let matched_before =
-            matched.transpose().map_err(Error::after_sending)?.is_some_and(|m| !m.is_empty());
+        let goal = delivered.map_err(|error| match error.code() {
+            _ if self.via == Via::Nothing => error,
+            Code::NotResponding => in_doubt(&format!("began on {}", self.brief()), &error),
+            _ => error.after_sending(),
+        })?;
         let started = Instant::now();
-        let sighting =
-            self.settle(&goal, matched_before).map_err(|error| self.in_doubt(&goal, error))?;
-        self.report(&goal, sighting, matched_before, started.elapsed())
-            .map_err(Error::after_sending)
+        let sighting = self.settle(&goal).map_err(|error| in_doubt(&goal.did, &error))?;
+        self.report(&goal, sighting, started.elapsed()).map_err(Error::after_sending)
     }
 
-    fn in_doubt(&self, goal: &Goal, error: Error) -> Error {
-        let message =
-            format!("{}, but could not see what came of it: {}", goal.did, error.message());
-        Error::new(Code::InDoubt, message).after_sending()
-    }
-
-    fn settle(&mut self, goal: &Goal, matched_before: bool) -> Result<Sighting> {
+    fn settle(&mut self, goal: &Goal) -> Result<Sighting> {
         if self.via == Via::Nothing && self.options.expect.is_none() {
             return self.sight(goal, self.look.clone());
         }
@@ -145,12 +144,16 @@ impl Act<'_> {
             let reshaped = fresh.iter().any(|change| !matches!(change, Change::Altered { .. }));
             let now = self.sight(goal, look)?;
 
-            let only_doubt = !now.has_effect && !now.in_doubt.is_empty() && !is_read_back;
+            let rests_on_changes =
+                matches!(goal.read_back, ReadBack::Nothing | ReadBack::Optional(_)) && !now.passes;
+            let only_doubt = rests_on_changes && !now.has_effect && !now.in_doubt.is_empty();
             if only_doubt && doubt_ends.is_none() {
                 doubt_ends = Some(deadline.within(PERIOD));
             }
             let shown = match &goal.read_back {
-                ReadBack::Nothing => now.has_effect || (now.expected.is_some() && !matched_before),
+                ReadBack::Nothing => {
+                    now.has_effect || (now.expected.is_some() && !self.matched_before)
+                }
                 ReadBack::Impossible => true,
                 _ => now.passes || now.target.is_none(),
             };
@@ -237,14 +240,7 @@ impl Act<'_> {
         let target =
             found.became[self.target].or_else(|| look.view.tree.by_handle(&self.element().handle));
         look.view.tree.load(target, Fields::VALUE, &self.call)?;
-        // What is expected may be a new window, or the one behind a dialog that has closed.
-        look.view.scope = look.view.tree.roots().collect();
-        let expected = self
-            .options
-            .expect
-            .as_ref()
-            .map(|e| e.matches(&mut look.view, &self.call))
-            .transpose()?;
+        let expected = self.call.expected(&mut look, self.options)?;
         let tree = &look.view.tree;
         let is_at_target = |id: NodeId| {
             target.is_some_and(|t| {
@@ -278,7 +274,7 @@ impl Act<'_> {
             changes.extend((cause != Cause::App).then_some(change));
         }
         let passes = goal.test().zip(target).is_some_and(|(test, target)| test(tree, target));
-        let expected = expected.and_then(|matches| matches.first().copied());
+
         Ok(Sighting {
             look,
             target,
@@ -291,13 +287,8 @@ impl Act<'_> {
         })
     }
 
-    fn report(
-        mut self,
-        goal: &Goal,
-        seen: Sighting,
-        matched_before: bool,
-        took: Duration,
-    ) -> Result<Outcome> {
+    fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
+        let matched_before = self.matched_before;
         let Sighting { mut look, target, mut changes, passes, expected, changing_anyway, .. } =
             seen;
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
@@ -319,7 +310,8 @@ impl Act<'_> {
             call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
         }
         let listed = if self.options.quiet { &[][..] } else { &changes };
-        let lines = call.change_lines(&self.look, &mut look, listed, BUDGET)?;
+        let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
+        let lines = lines.map_err(|error| in_doubt(did, &error))?;
         let look = call.remember(look);
         call.journal.inspect(|journal| journal.note_seen(&look));
         let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });

@@ -63,10 +63,11 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
     let whole = format!("{start}{rest}");
     let wanted = quote_short(&whole);
     // An app may add a completion or a closing bracket after the caret.
+    let was = (*before != whole).then(|| before.clone());
     let arrived = move |now: &Element| {
         let added =
             now.value.as_deref().and_then(|now| now.strip_prefix(&start)?.strip_suffix(&rest));
-        added.is_some() || holds_text(now, &whole)
+        (added.is_some() || holds_text(now, &whole)) && now.value != was
     };
     // Enter and Tab may submit, indent or move on, as the app sees fit.
     if text.contains(['\n', '\t']) {
@@ -77,6 +78,50 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
 }
 
 impl Act<'_> {
+    fn type_at_caret(&mut self, text: &str, delay: Duration) -> Result<Goal> {
+        self.check_writable()?;
+        self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
+        let before = self.element().clone();
+        let window = self.focus()?;
+        if before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
+            self.place_caret(window, &before)?;
+        }
+        let tree = &self.look.view.tree;
+        if let Some(field) =
+            tree.focused(tree.subtree(self.target)).filter(|&id| tree[id].role.has_value())
+        {
+            self.narrow_to(field)?;
+            self.check_writable()?;
+        }
+        let did =
+            format!("typed {} into {}", counted(text.chars().count(), "character"), self.brief());
+        self.type_text(window, text, delay)?;
+        let is_blind =
+            self.element().is(States::PASSWORD) || !self.look.window_of(self.target).has_tree();
+        Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })
+    }
+
+    fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
+        let window = self.focus()?;
+        let tree = &self.look.view.tree;
+        let in_password =
+            tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
+        let is_letter = |chord: &Chord| {
+            matches!(chord.key, Key::Char(_))
+                && chord.modifiers.iter().all(|&held| held == Modifier::Shift)
+        };
+        let spells = chords.iter().any(is_letter);
+        // An earlier chord may take the focus to a password field.
+        let what = match spells && (in_password || chords.len() > 1) {
+            true => counted(chords.len(), "key"),
+            false => one_line(clip(keys.trim(), 100)),
+        };
+        let did = format!("pressed {what} in {}", self.brief());
+        let is_blind = (spells && in_password) || !self.look.window_of(self.target).has_tree();
+        self.press(window, chords, hold)?;
+        Ok(if is_blind { Goal::blind(did) } else { Goal::effect(did) })
+    }
+
     /// Taking the focus selects all of a field, or moves its caret to where we clicked. A text gets
     /// its caret back, and a one-line field is typed on at its end.
     fn place_caret(&mut self, window: NativeId, before: &Element) -> Result<()> {
@@ -115,30 +160,8 @@ impl<'a> Call<'a> {
             return Err(Error::invalid("text is empty").next("to clear a field, set it to \"\""));
         }
         let mut act = self.begin(place, options, typing_time(&text, delay))?;
-        act.check_writable()?;
-        act.look.view.tree.load([act.target], Fields::SELECTION, &act.call)?;
-        let before = act.element().clone();
-        let window = act.focus()?;
-        if before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
-            act.place_caret(window, &before)?;
-        }
-        let tree = &act.look.view.tree;
-        if let Some(field) =
-            tree.focused(tree.subtree(act.target)).filter(|&id| tree[id].role.has_value())
-        {
-            act.narrow_to(field)?;
-            act.check_writable()?;
-        }
-        let did =
-            format!("typed {} into {}", counted(text.chars().count(), "character"), act.brief());
-        let goal =
-            if act.element().is(States::PASSWORD) || !act.look.window_of(act.target).has_tree() {
-                Goal::blind(did)
-            } else {
-                typed_goal(did, act.element(), &text)
-            };
-        act.type_text(window, &text, delay)?;
-        act.finish(goal)
+        let delivered = act.type_at_caret(&text, delay);
+        act.finish(delivered)
     }
 
     pub fn key(
@@ -151,16 +174,7 @@ impl<'a> Call<'a> {
         let chords = parse_chords(keys)?;
         let lasting = PER_KEY.saturating_add(hold).saturating_mul(chords.len() as u32);
         let mut act = self.begin(place, options, lasting)?;
-        let window = act.focus()?;
-        let tree = &act.look.view.tree;
-        let in_password =
-            tree.focused(tree.subtree(act.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
-        let spells = in_password && chords.iter().any(|chord| matches!(chord.key, Key::Char(_)));
-        let what =
-            if spells { counted(chords.len(), "key") } else { one_line(clip(keys.trim(), 100)) };
-        let did = format!("pressed {what} in {}", act.brief());
-        let blind = spells || !act.look.window_of(act.target).has_tree();
-        act.press(window, &chords, hold)?;
-        act.finish(if blind { Goal::blind(did) } else { Goal::effect(did) })
+        let delivered = act.press_chords(keys, &chords, hold);
+        act.finish(delivered)
     }
 }

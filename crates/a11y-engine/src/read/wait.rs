@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::changes::BUDGET;
 use crate::look::{Look, require_window};
+use crate::target::Ref;
 use crate::waiting::Search;
 use crate::{Call, ElementInfo, LONG_WAIT, Place, Target};
 
@@ -71,6 +72,8 @@ struct Wait<'a> {
     started: Instant,
     /// For `changed` and `idle`: an earlier look, and when it was made.
     baseline: Option<(Arc<Look>, Instant)>,
+    /// For `gone`: the subject is known not to be among the rows that were not read.
+    seen_outside_rows: bool,
 }
 
 impl Call<'_> {
@@ -80,9 +83,15 @@ impl Call<'_> {
         }
         let timeout = options.timeout.unwrap_or(LONG_WAIT);
         let call = self.allowing(timeout)?;
-        let mut wait =
-            Wait { call: call.clone(), place, options, started: Instant::now(), baseline: None };
-        let search = Search::new(place, timeout);
+        let mut wait = Wait {
+            call: call.clone(),
+            place,
+            options,
+            started: Instant::now(),
+            baseline: None,
+            seen_outside_rows: false,
+        };
+        let mut search = Search::new(place, timeout);
         let mut seen_app = false;
         let outcome = call.retry(timeout, |app| {
             let look = call
@@ -91,6 +100,10 @@ impl Call<'_> {
             match look {
                 Ok(look) => {
                     seen_app = true;
+                    // A window that changes its title is still the one that was meant.
+                    let follows_one =
+                        matches!(options.until, Until::Gone | Until::Changed | Until::Idle);
+                    search.pinned = follows_one.then(|| look.scope.clone());
                     *call.caller.last_used.lock() = Some(look.scope.clone());
                     wait.judge(look)
                 }
@@ -118,18 +131,18 @@ impl Call<'_> {
 impl Wait<'_> {
     /// Whether the absence of the window is what was waited for.
     fn is_ended_by(&self, error: &Error, seen_app: bool) -> bool {
-        let is_known = |target: &Target| match target {
-            Target::Ref(reference) => self.call.engine.refs.lock().scope(*reference).is_ok(),
-            Target::Selector(_) => true,
-        };
+        let named = [
+            self.place.window.as_deref().and_then(Ref::parse),
+            self.place.target.as_ref().and_then(Target::reference),
+        ];
+        let is_known = |reference: &Ref| self.call.engine.refs.lock().scope(*reference).is_ok();
         let absent = match error.code() {
             // A misspelt window must not pass for proof that an element in it has gone.
             Code::NotFound => {
                 seen_app || (self.place.target.is_none() && self.options.text.is_none())
             }
             Code::Stale => {
-                seen_app
-                    || (!self.call.caller.short_lived && self.place.target.iter().all(is_known))
+                seen_app || (!self.call.caller.short_lived && named.iter().flatten().all(is_known))
             }
             _ => false,
         };
@@ -203,8 +216,22 @@ impl Wait<'_> {
         };
         if until == Until::Gone {
             // What a toolkit never exposes cannot have been waited on.
-            let may_hide =
-                |&id: &NodeId| tree[id].unread.is_some_and(|why| why != Unread::NotExposed);
+            let is_unread =
+                |id: NodeId| tree[id].unread.is_some_and(|why| why != Unread::NotExposed);
+            let could_be_in_rows = |table: NodeId| match &self.place.target {
+                Some(Target::Selector(selector)) => {
+                    tree.descendants(table).any(|id| selector.allows(tree[id].role))
+                }
+                Some(Target::Ref(_)) => false,
+                None => true,
+            };
+            let has_unread_rows = |id: NodeId| tree[id].size.is_some() && tree.is_cut(id);
+            self.seen_outside_rows |=
+                subjects.iter().any(|&id| !tree.lineage(id).skip(1).any(has_unread_rows));
+            let may_hide = |&id: &NodeId| {
+                is_unread(id)
+                    || (!self.seen_outside_rows && has_unread_rows(id) && could_be_in_rows(id))
+            };
             let unread = look.view.in_scope().find(may_hide);
             return match (subjects.first(), unread) {
                 (Some(&id), _) => Err(not_yet(id)),
@@ -243,8 +270,10 @@ impl Wait<'_> {
         let (call, idle) = (&self.call, self.options.until == Until::Idle);
         look.load_for_diff(call)?;
         let last_seen = call.caller.last_seen.lock().clone();
-        let last_seen = last_seen
-            .filter(|last| !idle && last.scope.app.id == look.scope.app.id && !last.extra.hidden);
+        let last_seen = last_seen.filter(|last| {
+            let covers = last.is_whole || last.scope.window == look.scope.window;
+            !idle && last.scope.app.id == look.scope.app.id && covers && !last.extra.hidden
+        });
         let first = || (last_seen.unwrap_or_else(|| Arc::new(look.clone())), Instant::now());
         let (baseline, since) = self.baseline.get_or_insert_with(first).clone();
         let mut earlier = Look::clone(&baseline);

@@ -282,3 +282,25 @@ fn an_unanswered_action_is_in_doubt_and_is_not_sent_again() {
     "#);
     bench.sent(&["Activate Pay"]);
 }
+
+#[test]
+fn a_near_number_is_not_taken_for_the_one_wanted() {
+    let bench = Bench::new("window\n spinbutton = \"99.123451\"");
+    assert!(bench.set("spinbutton", "99.123452").starts_with("error mismatch"));
+    bench.sent(&["SetNumber(99.123452) "]);
+}
+
+#[test]
+fn keys_that_a_field_rejects_are_not_verified() {
+    let bench = Bench::new("window\n textbox \"Price\" = \"1.5\"");
+    bench.fake.on("Price", |fake| fake.put("Price", "1.5"));
+    let reply = bench.call().type_text(&at("textbox"), "0", Duration::ZERO, &bench.options);
+    assert!(text(reply).starts_with("error mismatch"));
+}
+
+#[test]
+fn a_dialog_in_another_windows_page_draws_no_keys() {
+    let bench = Bench::new("window \"A\"\n document\n  dialog \"Cookies\" modal\nwindow \"B\"");
+    let reply = text(bench.call().key(&window("B"), "Tab s e c", Duration::ZERO, &bench.options));
+    assert!(reply.contains("pressed 4 keys in window \"B\""), "{reply}");
+}

@@ -238,3 +238,33 @@ fn a_cancelled_wait_ends() {
     let error = bench.engine.call(&bench.caller, cancel).wait(&at("button"), &options).unwrap_err();
     assert_eq!(error.message(), "the call was cancelled");
 }
+
+#[test]
+fn gone_is_not_met_by_a_new_title_an_unknown_window_or_unread_rows() {
+    let rows: String = (1..=9).map(|n| format!("  | INV-{n} |\n")).collect();
+    let bench = Bench::new(&format!(
+        "window \"Uploading\" id=w\n progressbar\n table lazy\n  | No |\n{rows}"
+    ));
+    let gone = |target, window| {
+        wait(&bench, &Place::new(Some(target), Some(window)).unwrap(), Until::Gone, None, 100)
+    };
+    assert!(gone("cell 'INV-9'", "w1").starts_with("error timeout"));
+    assert!(gone("button", "w1").starts_with("gone"));
+    assert!(gone("progressbar", "w99").starts_with("error stale"));
+    bench.fake.before_each_read(|fake| fake.show("window \"Half done\" id=w\n progressbar"));
+    assert!(gone("progressbar", "app").starts_with("error timeout"));
+    let reads = std::sync::atomic::AtomicUsize::new(0);
+    bench.fake.before_each_read(move |fake| {
+        if reads.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 2 {
+            fake.replace("Half done", "Nearly there");
+        }
+    });
+    assert!(gone("progressbar", "Half done").starts_with("error timeout"));
+}
+
+#[test]
+fn a_window_that_was_not_read_has_not_changed() {
+    let bench = Bench::new("window \"One\"\nwindow \"Two\"");
+    bench.call().tree(&window("One"), &TreeOptions::default()).unwrap();
+    assert!(wait(&bench, &window("Two"), Until::Changed, None, 30).starts_with("error timeout"));
+}

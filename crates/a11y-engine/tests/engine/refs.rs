@@ -144,3 +144,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_row_with_the_same_customer_and_another_code_is_another_record() {
+    let bench = Bench::new(
+        "window\n table\n  | A | B | C |\n  | Ada | INV-1 | button \"Pay\" | id=a\n  | Bob | INV-2 | x | id=b",
+    );
+    bench.fake.replace("INV-1", "INV-7");
+    assert!(bench.click("e3").starts_with("error stale"));
+    bench.sent(&[]);
+}

@@ -103,3 +103,22 @@ fn a_flood_of_changes_is_cut_and_says_so() {
     let reply = bench.click("button");
     assert!(reply.len() < 6500 && reply.ends_with("more changes: call tree"), "{reply}");
 }
+
+#[test]
+fn expect_is_not_met_by_what_another_window_showed_already() {
+    let mut bench = Bench::new("window \"A\"\n button \"Go\"\nwindow \"B\"\n text \"Saved\"");
+    bench.options.expect = Some("'Saved'".parse().unwrap());
+    assert!(bench.click("e1").starts_with("unchanged"));
+}
+
+#[test]
+fn a_clock_is_no_effect_of_a_click_that_should_have_focused() {
+    let bench = Bench::new(&APP.replace("= \"x\"", "= \"x\" inert at=0,0,9,9"));
+    let (started, seconds) = (std::time::Instant::now(), AtomicUsize::new(0));
+    bench.fake.before_each_read(move |fake| {
+        let now = (started.elapsed().as_millis() as usize + 700) / 900;
+        let was = seconds.swap(now, Ordering::Relaxed);
+        fake.replace(&format!("Uptime {was}\""), &format!("Uptime {now}\""));
+    });
+    assert!(bench.click("textbox").starts_with("unchanged"));
+}
