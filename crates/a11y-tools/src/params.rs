@@ -88,6 +88,10 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
 pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
     let mut checked = Arguments::new();
     for (name, value) in arguments {
+        // No action asks for confirmation, so giving it is harmless.
+        if tool.mutates && name == "confirm" {
+            continue;
+        }
         let Some(param) = tool.params.iter().find(|param| param.name == name) else {
             let error =
                 Error::invalid(format!("{} has no argument {}", tool.name, quote_short(&name)));

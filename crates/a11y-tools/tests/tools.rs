@@ -29,7 +29,7 @@ fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
 #[test]
 fn arguments_are_taken_as_models_send_them() {
     let fake = Fake::new(FORM);
-    let loose = json!({"target": "textbox", "value": 42, "window": "form", "quiet": "True", "timeout_ms": "5", "expect": null});
+    let loose = json!({"target": "textbox", "value": 42, "window": "form", "quiet": "True", "timeout_ms": "5", "expect": null, "confirm": true});
     assert_snapshot!(call(&fake, "set", loose), @r#"verified: textbox "Name" = "42" [e1]"#);
     let steps = r#"[{"tool": "set", "target": "checkbox", "value": true, "timeout_ms": 5.0}]"#;
     assert!(

@@ -8,7 +8,7 @@ use a11y_core::text::{named, normalise, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Tree};
 
 use super::Act;
-use super::settle::Goal;
+use super::goal::Goal;
 
 const MOST_LISTED: usize = 30;
 /// Separators and disabled options make the arrow keys skip, so the way may need correcting.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, Click};
 use a11y_core::{Error, NodeId, Result, Role, States, Tree};
 
-use super::settle::Goal;
+use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
 
@@ -42,6 +42,10 @@ impl Act<'_> {
         let in_combobox =
             tree.lineage(self.target).skip(1).any(|id| tree[id].role == Role::Combobox);
         let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
+        if tree.parent(self.target).is_none() && (pointer.is_none() || element.unread.is_some()) {
+            return Err(Error::invalid(format!("{} is a whole window", self.brief()))
+                .next("click an element in it"));
+        }
         if let Some(click) = pointer {
             self.pointer(click, None)?;
         } else if selects && in_combobox {

@@ -3,8 +3,10 @@
 //! Delivery is a ladder: the element's own action, then real input. It steps down only after a
 //! definite refusal, so nothing is ever sent twice.
 
+mod aim;
 mod choose;
 mod click;
+mod goal;
 mod input;
 mod journal;
 mod motion;
@@ -12,6 +14,7 @@ mod outcome;
 mod set;
 mod settle;
 mod typing;
+mod verdict;
 
 use std::time::Duration;
 

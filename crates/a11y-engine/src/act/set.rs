@@ -8,7 +8,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
 
 use super::click::is_selected;
-use super::settle::Goal;
+use super::goal::Goal;
 use super::typing::{check_typable, tidy_text, typing_time};
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};

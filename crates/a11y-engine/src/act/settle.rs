@@ -1,16 +1,15 @@
 //! After delivery: watching the app until there is a verdict.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::outline::Style;
-use a11y_core::{Code, Deadline, Error, Fields, NodeId, Result, Role, Tree, Unread};
+use a11y_core::{Code, Deadline, Fields, NodeId, Result, Role, Unread};
 use foldhash::HashSet;
 
+use super::goal::{Goal, ReadBack};
 use super::motion::{Cause, PERIOD, Spot, spot};
-use super::{Act, Outcome, Verdict, Via};
+use super::{Act, Via};
 use crate::LONG_WAIT;
-use crate::changes::BUDGET;
 use crate::look::Look;
 
 /// How long an app gets to show an effect. With the last read, that is about half a second.
@@ -25,90 +24,23 @@ const LAYOUT: Duration = Duration::from_millis(35);
 /// Reads after the verdict is in, while the app goes on changing.
 const MOST_REREADS: usize = 6;
 
-type Test = Box<dyn Fn(&Tree, NodeId) -> bool>;
-
-/// What an action is meant to bring about.
-pub(super) struct Goal {
-    /// What was done, such as `clicked button "Save" [e4]`.
-    did: String,
-    read_back: ReadBack,
-}
-
-enum ReadBack {
-    /// Only changes can speak for it.
-    Nothing,
-    /// The target cannot be read, and the action may well have worked with no change to see.
-    Impossible,
-    /// The target must pass the test. The text says what that would look like.
-    Required(Test, String),
-    /// Passing verifies it, but failing does not show that it went wrong.
-    Optional(Test),
-}
-
-impl Goal {
-    pub(super) fn effect(did: String) -> Self {
-        Self { did, read_back: ReadBack::Nothing }
-    }
-
-    pub(super) fn blind(did: String) -> Self {
-        Self { did, read_back: ReadBack::Impossible }
-    }
-
-    pub(super) fn state(
-        did: String,
-        wanted: String,
-        test: impl Fn(&Tree, NodeId) -> bool + 'static,
-    ) -> Self {
-        Self { did, read_back: ReadBack::Required(Box::new(test), wanted) }
-    }
-
-    pub(super) fn hoped(did: String, test: impl Fn(&Tree, NodeId) -> bool + 'static) -> Self {
-        Self { did, read_back: ReadBack::Optional(Box::new(test)) }
-    }
-
-    fn test(&self) -> Option<&Test> {
-        match &self.read_back {
-            ReadBack::Required(test, _) | ReadBack::Optional(test) => Some(test),
-            ReadBack::Nothing | ReadBack::Impossible => None,
-        }
-    }
-}
-
 /// One reading after the delivery, and what it shows.
-struct Sighting {
-    look: Look,
-    target: Option<NodeId>,
+pub(super) struct Sighting {
+    pub(super) look: Look,
+    pub(super) target: Option<NodeId>,
     /// Without those that are the app's own.
-    changes: Vec<Change>,
+    pub(super) changes: Vec<Change>,
     in_doubt: Vec<Spot>,
     /// Whether any change is certainly the action's.
     has_effect: bool,
-    changing_anyway: usize,
-    passes: bool,
+    pub(super) changing_anyway: usize,
+    pub(super) passes: bool,
     /// The first match of `expect`.
-    expected: Option<NodeId>,
-}
-
-fn in_doubt(did: &str, error: &Error) -> Error {
-    let message = format!("{did}, but could not see what came of it: {}", error.message());
-    Error::new(Code::InDoubt, message).after_sending()
+    pub(super) expected: Option<NodeId>,
 }
 
 impl Act<'_> {
-    /// Ends an action, given what came of its delivery.
-    pub(super) fn finish(mut self, delivered: Result<Goal>) -> Result<Outcome> {
-        self.real_input = None;
-        let goal = delivered.map_err(|error| match error.code() {
-            _ if self.via == Via::Nothing => error,
-            Code::NotResponding => in_doubt(&format!("began on {}", self.brief()), &error),
-            _ => error.after_sending(),
-        })?;
-        let started = Instant::now();
-        let sighting = self.settle(&goal).map_err(|error| in_doubt(&goal.did, &error))?;
-        self.report(&goal, sighting, started.elapsed()).map_err(Error::after_sending)
-    }
-
-    fn settle(&mut self, goal: &Goal) -> Result<Sighting> {
+    pub(super) fn settle(&mut self, goal: &Goal) -> Result<Sighting> {
         if self.via == Via::Nothing && self.options.expect.is_none() {
             return self.sight(goal, self.look.clone());
         }
@@ -285,83 +217,5 @@ impl Act<'_> {
             passes,
             expected,
         })
-    }
-
-    fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
-        let matched_before = self.matched_before;
-        let Sighting { mut look, target, mut changes, passes, expected, changing_anyway, .. } =
-            seen;
-        let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
-        let any_change = !changes.is_empty();
-        let mismatch = match &goal.read_back {
-            ReadBack::Required(_, wanted) => {
-                target.filter(|_| !passes).map(|target| (target, wanted))
-            }
-            _ => None,
-        };
-        if passes || mismatch.is_some() {
-            changes.retain(
-                |change| !matches!(change, Change::Altered { after, .. } if Some(*after) == target),
-            );
-        }
-        if changes.iter().any(
-            |change| matches!(*change, Change::Added(id) if look.view.tree.parent(id).is_none()),
-        ) {
-            call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
-        }
-        let listed = if self.options.quiet { &[][..] } else { &changes };
-        let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
-        let lines = lines.map_err(|error| in_doubt(did, &error))?;
-        let look = call.remember(look);
-        call.journal.inspect(|journal| journal.note_seen(&look));
-        let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
-
-        if let Some((target, wanted)) = mismatch {
-            let message = format!("wanted {wanted}, but read back {}", line(target));
-            return Err(Error::new(Code::Mismatch, message).seeing(lines));
-        }
-        if let Some(expect) = self.options.expect.as_ref().filter(|_| expected.is_none()) {
-            let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
-            return Err(Error::new(Code::Timeout, message)
-                .seeing(lines)
-                .next("read the window before you repeat it"));
-        }
-        let (verdict, mut summary) = match (
-            target.filter(|_| passes),
-            expected.filter(|_| !matched_before),
-        ) {
-            (Some(target), _) => (Verdict::Verified, line(target)),
-            (None, Some(expected)) => {
-                (Verdict::Verified, format!("{did}, and now there is {}", line(expected)))
-            }
-            _ if matches!(goal.read_back, ReadBack::Impossible) => {
-                (Verdict::Sent, format!("{did}, which cannot be read back"))
-            }
-            _ if any_change => (Verdict::Changed, did.clone()),
-            _ => (
-                Verdict::Unchanged,
-                format!(
-                    "{did}, and saw no change in {ms} ms. The app may still be working: wait or read, do not repeat"
-                ),
-            ),
-        };
-        let remarks = [
-            (self.via == Via::Nothing, "it was so already; nothing was sent"),
-            (look.view.tree.ids().is_empty(), "the app has no window left"),
-            (goal.test().is_some() && target.is_none(), "it went before it could be read back"),
-            (
-                matched_before && !passes,
-                "expect matched before the action too, so it proves nothing",
-            ),
-            (changing_anyway > 0 && !any_change, "what was changing anyway is left out"),
-        ];
-        self.notes.extend(
-            remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
-        );
-        if !self.notes.is_empty() {
-            summary = format!("{summary} ({})", self.notes.join("; "));
-        }
-        let element = target.map(|id| call.info(&look, id));
-        Ok(Outcome { verdict, summary, via: self.via, element, changes: lines })
     }
 }

@@ -8,8 +8,8 @@ use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
 use a11y_core::{Element, Error, Fields, Result, States};
 
+use super::goal::Goal;
 use super::set::holds_text;
-use super::settle::Goal;
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
 

@@ -202,6 +202,7 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
     next: use keys
     verified: option "Row" selected [e7] (used the pointer, as the app has no sure way to select it)
     "#);
+    assert!(bench.click("window").starts_with("error invalid_argument"));
     let double = Click { button: Button::Right, count: 2, ..Click::default() };
     _ = bench.call().click(&at("button \"Banner\""), Some(&double), &bench.options).unwrap();
     bench.sent(&[

@@ -1,0 +1,80 @@
+//! What GTK 4 has no action for.
+
+use a11y_core::backend::Delivery;
+use a11y_core::{Element, InWindow, Rect, Result};
+use atspi::{Role as Native, State};
+
+use crate::act::do_action;
+use crate::call::{ACCESSIBLE, Call, Key, VALUE};
+use crate::link::Session;
+use crate::node::{NativeStates, bounds};
+use crate::toolkit::Toolkit;
+
+/// A drop-down acts through the button inside it.
+pub(crate) fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
+    let mut parts = vec![key.clone()];
+    for _ in 0..2 {
+        let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
+        let replies = session.ask_all(&parts.iter().map(children).collect::<Vec<_>>())?;
+        parts = replies.iter().flat_map(|reply| reply.keys()).collect();
+        for part in &parts {
+            if do_action(session, part, &["click"])? == Delivery::Accepted {
+                return Ok(Delivery::Accepted);
+            }
+        }
+    }
+    Ok(Delivery::Refused)
+}
+
+/// `SelectChild` counts the model's rows, and a row's index counts the widgets that are shown. Where
+/// some are filtered out or scrolled away, it would select another row.
+pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+    element.role.is_item()
+}
+
+/// There is no `ScrollTo`, so this moves the scroll bars of the nearest pane.
+pub(crate) fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let Some(pane) = scroll_pane(session, &element.handle.key)? else {
+        return Ok(Delivery::Refused);
+    };
+    let places = session.ask([&element.handle.key, &pane].map(|key| Toolkit::Gtk4.extents(key)))?;
+    let [Some(own), Some(view)] = places.map(|reply| bounds(element, &reply)) else {
+        return Ok(Delivery::Refused);
+    };
+    let mut delivery = Delivery::Refused;
+    for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
+        let asked =
+            ["GetRole", "GetState", "GetChildren"].map(|member| Call::on(&bar, ACCESSIBLE, member));
+        let [role, states, parts] = session.ask(asked)?;
+        let range = parts.keys().pop().filter(|_| role.get() == Some(Native::ScrollBar as u32));
+        let Some((range, states)) = range.zip(NativeStates::of(&states)) else { continue };
+        let distance = distance_to_centre(own, view, states.has(State::Vertical));
+        let now = session.ask_one(Call::get(&range, VALUE, "CurrentValue"))?.property::<f64>();
+        if let Some(now) = now.filter(|_| distance != 0) {
+            delivery = session.command(Call::set_number(&range, now + f64::from(distance)))?;
+        }
+    }
+    Ok(delivery)
+}
+
+fn scroll_pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
+    let mut key = inside.clone();
+    for _ in 0..64 {
+        let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
+        let [parent, role] = session.ask(asked)?;
+        if role.get() == Some(Native::ScrollPane as u32) {
+            return Ok(Some(key));
+        }
+        let Some(parent) = parent.key() else { break };
+        key = parent;
+    }
+    Ok(None)
+}
+
+/// How far to scroll along one axis, which is not at all if the centre of `own` is in view.
+fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, vertical: bool) -> i32 {
+    let (at, middle) = (own.centre(), view.centre());
+    let (distance, span) =
+        if vertical { (at.y - middle.y, view.height) } else { (at.x - middle.x, view.width) };
+    if distance.abs() * 2 < span { 0 } else { distance }
+}

@@ -1,0 +1,110 @@
+//! From what was seen after an action to its reply.
+
+use std::time::{Duration, Instant};
+
+use a11y_core::diff::Change;
+use a11y_core::outline::Style;
+use a11y_core::{Code, Error, Result};
+
+use super::goal::{Goal, ReadBack};
+use super::settle::Sighting;
+use super::{Act, Outcome, Verdict, Via};
+use crate::changes::BUDGET;
+
+fn in_doubt(did: &str, error: &Error) -> Error {
+    let message = format!("{did}, but could not see what came of it: {}", error.message());
+    Error::new(Code::InDoubt, message).after_sending()
+}
+
+impl Act<'_> {
+    /// Ends an action, given what came of its delivery.
+    pub(super) fn finish(mut self, delivered: Result<Goal>) -> Result<Outcome> {
+        self.real_input = None;
+        let goal = delivered.map_err(|error| match error.code() {
+            _ if self.via == Via::Nothing => error,
+            Code::NotResponding => in_doubt(&format!("began on {}", self.brief()), &error),
+            _ => error.after_sending(),
+        })?;
+        let started = Instant::now();
+        let sighting = self.settle(&goal).map_err(|error| in_doubt(&goal.did, &error))?;
+        self.report(&goal, sighting, started.elapsed()).map_err(Error::after_sending)
+    }
+
+    fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
+        let matched_before = self.matched_before;
+        let Sighting { mut look, target, mut changes, passes, expected, changing_anyway, .. } =
+            seen;
+        let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
+        let any_change = !changes.is_empty();
+        let mismatch = match &goal.read_back {
+            ReadBack::Required(_, wanted) => {
+                target.filter(|_| !passes).map(|target| (target, wanted))
+            }
+            _ => None,
+        };
+        if passes || mismatch.is_some() {
+            changes.retain(
+                |change| !matches!(change, Change::Altered { after, .. } if Some(*after) == target),
+            );
+        }
+        if changes.iter().any(
+            |change| matches!(*change, Change::Added(id) if look.view.tree.parent(id).is_none()),
+        ) {
+            call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
+        }
+        let listed = if self.options.quiet { &[][..] } else { &changes };
+        let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
+        let lines = lines.map_err(|error| in_doubt(did, &error))?;
+        let look = call.remember(look);
+        call.journal.inspect(|journal| journal.note_seen(&look));
+        let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
+
+        if let Some((target, wanted)) = mismatch {
+            let message = format!("wanted {wanted}, but read back {}", line(target));
+            return Err(Error::new(Code::Mismatch, message).seeing(lines));
+        }
+        if let Some(expect) = self.options.expect.as_ref().filter(|_| expected.is_none()) {
+            let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
+            return Err(Error::new(Code::Timeout, message)
+                .seeing(lines)
+                .next("read the window before you repeat it"));
+        }
+        let (verdict, mut summary) = match (
+            target.filter(|_| passes),
+            expected.filter(|_| !matched_before),
+        ) {
+            (Some(target), _) => (Verdict::Verified, line(target)),
+            (None, Some(expected)) => {
+                (Verdict::Verified, format!("{did}, and now there is {}", line(expected)))
+            }
+            _ if matches!(goal.read_back, ReadBack::Impossible) => {
+                (Verdict::Sent, format!("{did}, which cannot be read back"))
+            }
+            _ if any_change => (Verdict::Changed, did.clone()),
+            _ => (
+                Verdict::Unchanged,
+                format!(
+                    "{did}, and saw no change in {ms} ms. The app may still be working: wait or read, do not repeat"
+                ),
+            ),
+        };
+        let remarks = [
+            (self.via == Via::Nothing, "it was so already; nothing was sent"),
+            (look.view.tree.ids().is_empty(), "the app has no window left"),
+            (goal.test().is_some() && target.is_none(), "it went before it could be read back"),
+            (
+                matched_before && !passes,
+                "expect matched before the action too, so it proves nothing",
+            ),
+            (changing_anyway > 0 && !any_change, "what was changing anyway is left out"),
+        ];
+        self.notes.extend(
+            remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
+        );
+        if !self.notes.is_empty() {
+            summary = format!("{summary} ({})", self.notes.join("; "));
+        }
+        let element = target.map(|id| call.info(&look, id));
+        Ok(Outcome { verdict, summary, via: self.via, element, changes: lines })
+    }
+}
