@@ -102,7 +102,11 @@ impl Call<'_> {
         breadth: Breadth,
         extra: &Extra,
     ) -> Result<Look> {
-        let mut look = self.look_once(scope, survey, breadth, extra, &View::default())?;
+        // An action reads twice, so it spares itself the search for labels if nothing has come or gone.
+        let last_seen = self.caller.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
+        let nothing = View::default();
+        let earlier = last_seen.as_ref().map_or(&nothing, |last| &last.view);
+        let mut look = self.look_once(scope, survey, breadth, extra, earlier)?;
         let unbuilt = |look: &Look| {
             let mut elements = look.view.in_scope().map(|id| &look.view.tree[id]);
             elements.find(|e| e.unread == Some(Unread::NotBuilt)).map(|e| e.handle.clone())
@@ -114,7 +118,7 @@ impl Call<'_> {
             let until = self.deadline.within(WAKING);
             while unbuilt(&look).is_some() && !until.is_over() {
                 until.pause(Duration::from_millis(50));
-                look = self.look_once(scope, survey, breadth, extra, &View::default())?;
+                look = self.look_once(scope, survey, breadth, extra, earlier)?;
             }
         }
         self.rebind_refs(&look)?;

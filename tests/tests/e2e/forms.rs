@@ -39,6 +39,7 @@ fn the_tree_is_the_same(toolkit: Toolkit) {
     tree.has(r#"tab "General" selected"#)
         .has(r#"text "General settings""#)
         .lacks("Advanced settings");
+    tree.lacks("Memory usage");
     tree.has(r#"button "Delete" disabled"#).has(r#"group "Billing""#).lacks(r#"text "Billing""#);
 }
 

@@ -34,6 +34,10 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
                 node.element.name.clear();
             }
             Role::Text if is_bullet(&node.element.name) => node.dropped = true,
+            Role::Tab => {
+                let title = without_memory_use(&node.element.name).len();
+                node.element.name.truncate(title);
+            }
             Role::Region => landmarks.add(at, attributes(node.key()), |node, reply| {
                 let role = Role::parse(&attribute(reply, &["xml-roles"]));
                 node.element.role = role.unwrap_or(Role::Region);
@@ -49,6 +53,18 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
 /// Selecting an option of a list box fires no `input` event, so the page would not know.
 pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
     element.role == Role::Option
+}
+
+/// A tab's name ends in a figure that changes by itself: `Inbox - Memory usage - 23.8 MB`.
+fn without_memory_use(name: &str) -> &str {
+    let is_size = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit())
+            && [" KB", " MB", " GB"].iter().any(|unit| text.ends_with(unit))
+    };
+    match name.rsplitn(3, " - ").collect::<Vec<_>>()[..] {
+        [size, _, title] if is_size(size) => title,
+        _ => name,
+    }
 }
 
 fn is_bullet(text: &str) -> bool {

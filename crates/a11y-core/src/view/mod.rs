@@ -23,7 +23,7 @@ impl View {
         Self::following(&Self::default(), windows, hidden, loader)
     }
 
-    /// Like [`Self::new`], a moment after `earlier`. If the same elements are there with the same
+    /// Like [`Self::new`], after `earlier`. If the same elements are there with the same
     /// names, their labels are not looked for again.
     pub fn following(
         earlier: &Self,
