@@ -128,3 +128,16 @@ fn a_panic_costs_one_call() {
     assert_eq!(set("checkbox").err().unwrap().code().as_str(), "internal");
     assert!(set("textbox").unwrap().text.starts_with("verified"));
 }
+
+#[test]
+fn a_run_is_not_safe_to_repeat_once_any_step_may_have_acted() {
+    let fake = Fake::new(FORM);
+    fake.on("News", |fake| fake.freeze(1));
+    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
+    let steps = ["link", "checkbox"]
+        .map(|target| json!({"tool": "click", "target": target, "timeout_ms": 0}));
+    let arguments = json!({"steps": steps, "window": "form", "keep_going": true});
+    let call = engine.call(&caller, Cancel::default());
+    let error = dispatch(&call, "run", arguments.as_object().unwrap().clone()).err().unwrap();
+    assert!(error.to_string().contains("2. error in_doubt") && !error.is_retryable(), "{error}");
+}
