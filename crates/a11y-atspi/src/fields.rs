@@ -13,7 +13,7 @@ use crate::act::action_names;
 use crate::call::{
     ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, int,
 };
-use crate::grid::parse_row;
+use crate::grid::{cell_at, parse_row};
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
 use crate::toolkit::{Toolkit, qt};
@@ -140,9 +140,7 @@ pub(crate) fn load(
 fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(()) };
     let columns = session.ask_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
-    let cell = |column| {
-        Call::on(&table, TABLE, "GetAccessibleAt").with(Arguments::Pair(int(number), column))
-    };
+    let cell = |column| cell_at(&table, int(number), column);
     let ends = session.ask([cell(0), cell(int(columns) - 1)])?;
     let calls: Vec<_> =
         ends.iter().filter_map(|end| Some(session.toolkit.extents(&end.key()?))).collect();

@@ -22,6 +22,11 @@ pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
     Some((table.into(), row.parse().ok()?))
 }
 
+/// Asks for the cell at a position.
+pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
+    Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, column))
+}
+
 /// `shown`, and the rows of `at` that the request asks for.
 pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
     let handle = &walk.nodes[at].element.handle;
@@ -54,9 +59,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     }
 
     let header = |column| Call::on(&key, TABLE, "GetColumnHeader").with(Arguments::Index(column));
-    let cell = |row, column| {
-        Call::on(&key, TABLE, "GetAccessibleAt").with(Arguments::Pair(int(row), column))
-    };
+    let cell = |row, column| cell_at(&key, int(row), column);
     let mut lines: Vec<_> = wanted.into_iter().map(Some).collect();
     if !is_list {
         lines.insert(0, None);

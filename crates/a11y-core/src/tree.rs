@@ -51,6 +51,12 @@ impl Tree {
         id + 1..self.nodes[id].end
     }
 
+    /// Whether any of `sorted` is inside `id`.
+    pub fn holds_any(&self, id: NodeId, sorted: &[NodeId]) -> bool {
+        let next = sorted.get(sorted.partition_point(|&other| other <= id));
+        next.is_some_and(|next| self.descendants(id).contains(next))
+    }
+
     fn siblings(&self, within: Range<NodeId>) -> impl Iterator<Item = NodeId> + Clone + '_ {
         let Range { start, end } = within;
         let inside = move |id: NodeId| (id < end).then_some(id);

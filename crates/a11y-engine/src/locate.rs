@@ -37,11 +37,7 @@ impl Call<'_> {
         }
         // A cell is named after the control in it.
         let (tree, all) = (&look.view.tree, found.clone());
-        found.retain(|&id| {
-            let next = all.get(all.partition_point(|&other| other <= id));
-            !(tree[id].role.is_cell()
-                && next.is_some_and(|next| tree.descendants(id).contains(next)))
-        });
+        found.retain(|&id| !(tree[id].role.is_cell() && tree.holds_any(id, &all)));
         match found[..] {
             [only] => Ok(only),
             [] => Err(self.not_found(look, selector)),

@@ -65,22 +65,13 @@ pub(crate) struct Search<'p> {
     pub(crate) timeout: Duration,
     pub(crate) breadth: Breadth,
     pub(crate) hidden: bool,
-    /// Whether the caller is about to act, and so needs the app to itself.
-    pub(crate) exclusive: bool,
     /// What the place was found to mean before.
     pub(crate) pinned: Option<Scope>,
 }
 
 impl<'p> Search<'p> {
     pub(crate) fn new(place: &'p Place, timeout: Duration) -> Self {
-        Self {
-            place,
-            timeout,
-            breadth: Breadth::Scope,
-            hidden: false,
-            exclusive: false,
-            pinned: None,
-        }
+        Self { place, timeout, breadth: Breadth::Scope, hidden: false, pinned: None }
     }
 }
 
@@ -117,7 +108,8 @@ impl<'a> Call<'a> {
         *app = Some(scope.app.id);
         let asked = Instant::now();
         let take = || self.engine.turns.take(Resource::App(scope.app.id), &self.deadline);
-        let turn = search.exclusive.then(take).transpose()?;
+        // Only an action looks at the whole app, and it needs the app to itself.
+        let turn = (search.breadth == Breadth::App).then(take).transpose()?;
         if asked.elapsed() > LULL {
             survey = self.survey()?;
         }

@@ -2,10 +2,10 @@
 
 #![allow(clippy::unwrap_used)]
 
-use a11y_core::Cancel;
+use a11y_core::{Cancel, Result};
 use a11y_engine::{Caller, Engine};
 use a11y_fake::Fake;
-use a11y_tools::dispatch;
+use a11y_tools::{Reply, dispatch};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -16,14 +16,17 @@ const FORM: &str = r#"
       button "Delete" disabled
 "#;
 
-fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
+/// A new engine on `fake`, and a way to call its tools.
+fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> {
     let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
-    let reply = dispatch(
-        &engine.call(&caller, Cancel::default()),
-        tool,
-        arguments.as_object().unwrap().clone(),
-    );
-    reply.map_or_else(|error| error.to_string(), |reply| reply.text)
+    move |tool, arguments| {
+        let call = engine.call(&caller, Cancel::default());
+        dispatch(&call, tool, arguments.as_object().unwrap().clone())
+    }
+}
+
+fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
+    connect(fake)(tool, arguments).map_or_else(|error| error.to_string(), |reply| reply.text)
 }
 
 #[test]
@@ -116,15 +119,8 @@ fn run_gives_a_line_a_step_then_the_changes_once() {
 fn a_panic_costs_one_call() {
     let fake = Fake::new(FORM);
     fake.on("News", |_| panic!("a bug"));
-    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
-    let set = |target| {
-        let arguments = json!({"target": target, "value": "1", "window": "form"});
-        dispatch(
-            &engine.call(&caller, Cancel::default()),
-            "set",
-            arguments.as_object().unwrap().clone(),
-        )
-    };
+    let call = connect(&fake);
+    let set = |target| call("set", json!({"target": target, "value": "1", "window": "form"}));
     assert_eq!(set("checkbox").err().unwrap().code().as_str(), "internal");
     assert!(set("textbox").unwrap().text.starts_with("verified"));
 }
@@ -133,11 +129,9 @@ fn a_panic_costs_one_call() {
 fn a_run_is_not_safe_to_repeat_once_any_step_may_have_acted() {
     let fake = Fake::new(FORM);
     fake.on("News", |fake| fake.freeze(1));
-    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
     let steps = ["link", "checkbox"]
         .map(|target| json!({"tool": "click", "target": target, "timeout_ms": 0}));
     let arguments = json!({"steps": steps, "window": "form", "keep_going": true});
-    let call = engine.call(&caller, Cancel::default());
-    let error = dispatch(&call, "run", arguments.as_object().unwrap().clone()).err().unwrap();
+    let error = connect(&fake)("run", arguments).err().unwrap();
     assert!(error.to_string().contains("2. error in_doubt") && !error.is_retryable(), "{error}");
 }

@@ -20,6 +20,7 @@ use crate::wire::Wire;
 const FIRST_WORD: Duration = Duration::from_secs(1);
 const STILL_SILENT: Duration = Duration::from_millis(100);
 const AT_WORK: Duration = Duration::from_secs(5);
+
 #[derive(Clone)]
 pub(crate) struct Peer {
     pub(crate) id: AppId,

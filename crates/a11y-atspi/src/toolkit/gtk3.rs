@@ -4,7 +4,8 @@ use a11y_core::backend::Delivery;
 use a11y_core::{Fields, Result, Role, States};
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, SELECTION, TABLE};
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, SELECTION};
+use crate::grid::cell_at;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::order;
@@ -59,7 +60,7 @@ fn may_be_scrolled_away(walk: &Walk, at: usize) -> bool {
 
 /// A table cannot be asked to scroll, but focusing a cell selects its row and brings it into view.
 pub(crate) fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
-    let first = Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, 0));
+    let first = cell_at(table, row, 0);
     let Some(cell) = session.ask_one(first)?.key() else { return Ok(Delivery::Refused) };
     session.command(Call::on(&cell, COMPONENT, "GrabFocus"))
 }

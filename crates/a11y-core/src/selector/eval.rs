@@ -131,10 +131,7 @@ impl Matcher<'_> {
             && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)))
         {
             let hits = self.step(step, self.reach(Some(&found), false))?;
-            found.retain(|&id| {
-                let next = hits.get(hits.partition_point(|&hit| hit <= id));
-                next.is_some_and(|hit| self.tree.descendants(id).contains(hit))
-            });
+            found.retain(|&id| self.tree.holds_any(id, &hits));
             return Ok(found);
         }
         let mut kept = Vec::new();

@@ -72,8 +72,7 @@ impl<'a> Call<'a> {
         );
         let last_window =
             self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
-        let search =
-            Search { breadth: Breadth::App, exclusive: true, ..Search::new(place, timeout) };
+        let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
         let Found { mut look, value: target, turn } = call.search(&search, |look| {
             let id = match &place.target {
                 Some(target) => call.locate(look, target)?,

@@ -62,8 +62,8 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
     let (start, rest) = typed_into(before, selection, text);
     let whole = format!("{start}{rest}");
     let wanted = quote_short(&whole);
-    // An app may add a completion or a closing bracket after the caret.
     let was = (*before != whole).then(|| before.clone());
+    // An app may add a completion or a closing bracket after the caret.
     let arrived = move |now: &Element| {
         let added =
             now.value.as_deref().and_then(|now| now.strip_prefix(&start)?.strip_suffix(&rest));
