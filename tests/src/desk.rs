@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use a11y_headless::{Headless, Options};
 use serde_json::json;
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
 
 use crate::{App, Mcp, PATIENCE, binary, root};
 
@@ -56,31 +56,84 @@ impl Desk {
 
     /// Chromium on a fixture page, with no network. Unless `awake`, it builds its tree only on demand.
     pub fn browser(&self, page: &str, awake: bool) -> App {
+        let words = self.chromium();
+        let mut command = self.command(&words[0]);
+        command.args(&words[1..]).args(awake.then_some("--force-renderer-accessibility"));
+        let app =
+            App::start(command.arg(format!("file://{}", Self::fixture(page).display())), true);
+        app.logs("ready");
+        app
+    }
+
+    /// Chromium's command, with a profile of its own and no network.
+    pub(crate) fn chromium(&self) -> Vec<String> {
         static PROFILES: AtomicUsize = AtomicUsize::new(0);
         let profile =
             self.0.home().join(format!("chromium-{}", PROFILES.fetch_add(1, Ordering::Relaxed)));
         let installed = ["/usr/bin/chromium", "/usr/bin/google-chrome"]
             .into_iter()
             .find(|path| Path::new(path).exists());
-        let chosen = std::env::var_os("A11Y_TEST_CHROMIUM");
-        let mut command = self.command(chosen.unwrap_or(installed.unwrap_or("chromium").into()));
-        command.args([
+        let program =
+            std::env::var("A11Y_TEST_CHROMIUM").unwrap_or(installed.unwrap_or("chromium").into());
+        let flags = [
             "--disable-background-networking",
             "--disable-component-update",
             "--disable-gpu",
             "--disable-sync",
             "--enable-logging=stderr",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
             "--no-first-run",
             "--password-store=basic",
-        ]);
-        command.args(awake.then_some("--force-renderer-accessibility"));
-        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        command.arg(format!("--user-data-dir={}", profile.display()));
-        let app =
-            App::start(command.arg(format!("file://{}", Self::fixture(page).display())), true);
-        app.logs("ready");
-        app
+        ];
+        let flags =
+            flags.into_iter().chain(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        [program, format!("--user-data-dir={}", profile.display())]
+            .into_iter()
+            .chain(flags.map(Into::into))
+            .collect()
+    }
+
+    /// Writes a file in the home folder, and returns its path.
+    pub fn write(&self, name: &str, contents: &str) -> String {
+        let path = self.0.home().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    /// A new file, and what follows the lines that are added to it.
+    pub fn log_file(&self) -> (String, App) {
+        let path = self.write("log", "");
+        let follower = self.app("tail", &["--sleep-interval=0.02", "-n", "+1", "-f", &path]);
+        (path, follower)
+    }
+
+    /// The fixture with menus, file dialogs and a table, and its arguments.
+    pub fn work_fixture(toolkit: Toolkit) -> (&'static str, &'static str) {
+        match toolkit {
+            Toolkit::Gtk3 => ("gtk_work.py", "3"),
+            Toolkit::Gtk4 => ("gtk_work.py", "4"),
+            Toolkit::Qt5 => ("qt_work.py", "5"),
+            Toolkit::Qt6 => ("qt_work.py", "6"),
+            Toolkit::Chromium => panic!("it is no web page"),
+        }
+    }
+
+    pub fn work(&self, toolkit: Toolkit, rows: usize) -> App {
+        let (fixture, version) = Self::work_fixture(toolkit);
+        self.python(fixture, &[version, &rows.to_string()])
+    }
+
+    /// The menus and other pop-ups that are on the screen, without asking any app.
+    pub fn popup_count(&self) -> usize {
+        let (x, root) = self.0.connect().unwrap();
+        let is_popup = |&window: &u32| {
+            let is = x.get_window_attributes(window).unwrap().reply();
+            let size = x.get_geometry(window).unwrap().reply();
+            is.is_ok_and(|is| is.override_redirect && is.map_state == MapState::VIEWABLE)
+                && size.is_ok_and(|size| size.width > 10)
+        };
+        x.query_tree(root).unwrap().reply().unwrap().children.into_iter().filter(is_popup).count()
     }
 
     /// The contact form, which is alike in every toolkit.

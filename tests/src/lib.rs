@@ -6,14 +6,18 @@
 mod app;
 mod binaries;
 mod desk;
+pub mod jobs;
 mod mcp;
+pub mod office;
+mod site;
 
 use std::time::{Duration, Instant};
 
 pub use app::App;
 pub use binaries::{binary, root};
 pub use desk::{Desk, Toolkit};
-pub use mcp::{Mcp, Reply};
+pub use mcp::{Cost, Mcp, Reply};
+pub use site::{Browser, SITE};
 
 /// Far longer than anything takes on a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);

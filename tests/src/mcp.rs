@@ -21,6 +21,16 @@ pub struct Mcp {
     /// Notifications, and replies that have not been asked for yet.
     pub unread: Vec<Value>,
     arrived: Instant,
+    /// Of the tool calls so far.
+    pub cost: Cost,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub calls: usize,
+    /// Of the replies' text.
+    pub bytes: usize,
+    pub time: Duration,
 }
 
 #[derive(Debug)]
@@ -39,8 +49,15 @@ impl Mcp {
         let (sender, output) = channel();
         std::thread::spawn(move || lines.for_each(|line| _ = sender.send((Instant::now(), line))));
         let input = child.stdin.take();
-        let mut mcp =
-            Self { child, input, output, last_id: 0, unread: Vec::new(), arrived: Instant::now() };
+        let mut mcp = Self {
+            child,
+            input,
+            output,
+            last_id: 0,
+            unread: Vec::new(),
+            arrived: Instant::now(),
+            cost: Cost::default(),
+        };
         let client = json!({"name": "a11y-tests", "version": "0"});
         mcp.request(
             "initialize",
@@ -101,7 +118,13 @@ impl Mcp {
         let result = self.result_of(id);
         let parts = result["content"].as_array().into_iter().flatten();
         let text = parts.filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n");
-        Reply { text, is_error: result["isError"] == true, result, took: self.arrived - started }
+        let took = self.arrived - started;
+        let Cost { calls, bytes, time } = self.cost;
+        self.cost = Cost { calls: calls + 1, bytes: bytes + text.len(), time: time + took };
+        if std::env::var_os("A11Y_TEST_ECHO").is_some() {
+            eprintln!("{text}\n({took:.0?})\n");
+        }
+        Reply { text, is_error: result["isError"] == true, result, took }
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
@@ -119,6 +142,23 @@ impl Mcp {
 
     pub fn set(&mut self, target: &str, value: impl Into<Value>) -> Reply {
         self.call("set", json!({"target": target, "value": value.into()}))
+    }
+
+    pub fn menu(&mut self, path: &str) -> Reply {
+        self.call("menu", json!({"path": path}))
+    }
+
+    pub fn perform(&mut self, target: &str, action: &str) -> Reply {
+        self.call("perform", json!({"target": target, "action": action}))
+    }
+
+    pub fn read(&mut self, target: &str, range: &str) -> Reply {
+        self.call("read", json!({"target": target, "range": range}))
+    }
+
+    /// With time for a first start on a loaded machine.
+    pub fn open(&mut self, what: &str, arguments: &[&str]) -> Reply {
+        self.call("open", json!({"what": what, "args": arguments, "timeout_ms": 120_000}))
     }
 
     pub fn find(&mut self, selector: &str) -> Reply {

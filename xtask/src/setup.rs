@@ -27,6 +27,16 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "python3-pyqt5",
     "python3-pyqt6",
     "librsvg2-common",
+    "libreoffice-calc",
+    "libreoffice-writer",
+    "libreoffice-gtk3",
+    "firefox-esr",
+    "gir1.2-webkit2-4.1",
+    "xfce4-panel",
+    "xfce4-notifyd",
+    "libnotify-bin",
+    "xclip",
+    "x11-utils",
 ];
 
 const CARGO_DENY: &str = "0.19.0";

@@ -1,16 +1,19 @@
 //! Native actions.
 
 use a11y_core::backend::{Action, Delivery};
-use a11y_core::{Element, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Result, Role, States, Traits};
 use atspi::State;
 
 use crate::call::{
-    ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, TEXT, int,
+    ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, address,
+    int,
 };
-use crate::grid::parse_row;
+use crate::grid::{cell_at, parse_row};
 use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::{Toolkit, chromium, gtk3, gtk4, qt};
+use crate::toolkit::office::formula_bar;
+use crate::toolkit::{Toolkit, gtk3, gtk4, qt, web};
+use crate::{passage, scrollbar};
 
 /// The actions that mean a click, best first. The first action of an element can be anything: on a
 /// GTK 4 text view it deletes a line.
@@ -25,6 +28,8 @@ const CLICKS: &[&str] = &[
     "select",
     "showmenu",
     "activate",
+    "expand",
+    "collapse",
     "clickancestor",
     "dodefault",
 ];
@@ -54,59 +59,98 @@ pub(crate) fn perform(
     element: &Element,
     action: &Action,
 ) -> Result<Delivery> {
-    attempt(session, element, action)
-        .map_err(|error| if session.has_commanded { unanswered() } else { error })
+    attempt(session, element, action).map_err(|error| match error.code() {
+        Code::ReadOnly | Code::Unsupported | Code::Blocked => error,
+        _ if session.has_commanded => unanswered(),
+        _ => error,
+    })
 }
 
 fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
-    let (key, toolkit) = (&element.handle.key, session.toolkit);
+    let (key, toolkit) = (address(element), session.toolkit);
     let can = |traits| element.traits.contains(traits);
     match action {
+        _ if can(Traits::SHEET) => on_sheet(session, element, action),
         // A field's own action is Enter, and a cell's opens or edits it.
         Action::Activate
             if matches!(element.role, Role::Textbox | Role::Spinbutton | Role::Slider) =>
         {
             Ok(Delivery::Refused)
         }
-        Action::Activate if element.role == Role::Cell && toolkit != Toolkit::Chromium => {
+        Action::Activate if element.role == Role::Cell && !can(Traits::WEB) => {
             Ok(Delivery::Refused)
         }
         Action::Activate if element.role == Role::Combobox && toolkit == Toolkit::Gtk4 => {
             gtk4::open_drop_down(session, key)
         }
+        Action::Activate if toolkit == Toolkit::Qt && qt::activates_only_by_pointer(element) => {
+            Ok(Delivery::Refused)
+        }
+        Action::Expand(_) if toolkit.is_gtk3() => expand_row(session, element),
         // The ATK bridge logs a critical warning in the app for an interface that is not there.
-        Action::Activate if !can(Traits::ACTIONS) => Ok(Delivery::Refused),
+        Action::Activate | Action::Named(_) | Action::Expand(_) if !can(Traits::ACTIONS) => {
+            Ok(Delivery::Refused)
+        }
         Action::Activate => do_action(session, key, CLICKS),
+        Action::Named(name) => do_action(session, key, &[name]),
+        Action::Expand(open) => {
+            do_action(session, key, &[if *open { "expand" } else { "collapse" }])
+        }
+        Action::ShowRow(_) if can(Traits::WEB) => Ok(Delivery::Refused),
+        Action::ShowRow(row) => scrollbar::show_row(session, element, *row),
         Action::Focus if toolkit == Toolkit::Gtk4 => Ok(Delivery::Refused),
         Action::Focus if toolkit == Toolkit::Qt => do_action(session, key, &["SetFocus"]),
         Action::Focus => session.command(Call::on(key, COMPONENT, "GrabFocus")),
         Action::Select => select(session, element),
-        Action::Choose => choose(session, key),
+        Action::Choose => choose(session, element),
         Action::Reveal if toolkit == Toolkit::Gtk4 => gtk4::reveal(session, element),
         Action::Reveal => session.command(
             Call::on(key, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
         ),
-        Action::SetText(text) if can(Traits::SET_TEXT) => session.command(
-            Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.clone())),
-        ),
-        Action::SetNumber(number) if can(Traits::NUMBER) => {
+        // Qt gives a cell's text to its model, if that may be edited.
+        Action::SetText(text)
+            if can(Traits::SET_TEXT) || (toolkit == Toolkit::Qt && element.role == Role::Cell) =>
+        {
+            session.command(
+                Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.clone())),
+            )
+        }
+        Action::SetNumber(number) if can(Traits::NUMBER) && !web::is_custom(session, element)? => {
+            // LibreOffice reads any number for a scroll bar of its own as 0.
+            if toolkit == Toolkit::Office && element.role == Role::Scrollbar {
+                return Ok(Delivery::Refused);
+            }
             session.command(Call::set_number(key, *number))
         }
-        Action::SelectText(range) if range.is_empty() => session.command(
-            Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(int(range.start))),
-        ),
-        Action::SelectText(range) => {
-            let (start, end) = (int(range.start), int(range.end));
-            match session.command(
-                Call::on(key, TEXT, "SetSelection").with(Arguments::Triple(0, start, end)),
-            )? {
-                Delivery::Refused => session
-                    .command(Call::on(key, TEXT, "AddSelection").with(Arguments::Pair(start, end))),
-                accepted => Ok(accepted),
-            }
-        }
+        Action::SelectText(range) => passage::select(session, element, range),
         Action::SetText(_) | Action::SetNumber(_) => Ok(Delivery::Refused),
     }
+}
+
+fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
+    let key = &element.handle.key;
+    match action {
+        Action::ShowRow(row) => formula_bar::go_to(session, key, *row, 0),
+        Action::Focus if element.role == Role::Table => {
+            session.command(Call::on(key, COMPONENT, "GrabFocus"))
+        }
+        Action::SetText(text) if element.role == Role::Cell => {
+            formula_bar::write(session, element, text)
+        }
+        Action::Activate | Action::Focus | Action::Select | Action::Reveal => {
+            formula_bar::select(session, element)
+        }
+        _ => Ok(Delivery::Refused),
+    }
+}
+
+/// The action is on the cell that has the expander.
+fn expand_row(session: &mut Session, row: &Element) -> Result<Delivery> {
+    let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(Delivery::Refused) };
+    let Some(cell) = session.ask_one(cell_at(&table, int(number), 0))?.key() else {
+        return Ok(Delivery::Refused);
+    };
+    do_action(session, &cell, &["expand or contract"])
 }
 
 /// An object's parent, and its index there.
@@ -123,18 +167,19 @@ fn select_child(session: &mut Session, parent: &Key, index: i32) -> Result<Deliv
 }
 
 fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
-    let key = &element.handle.key;
+    let key = address(element);
     let refused = match session.toolkit {
+        _ if element.has(Traits::WEB) => web::selects_only_by_pointer(element),
         Toolkit::Qt => qt::selects_only_by_pointer(element),
         Toolkit::Gtk4 => gtk4::selects_only_by_pointer(element),
-        Toolkit::Chromium => chromium::selects_only_by_pointer(element),
+        Toolkit::Chromium => web::selects_only_by_pointer(element),
         _ => false,
     };
     if refused {
         return Ok(Delivery::Refused);
     }
     if let Some((table, row)) = parse_row(key) {
-        let unseen = session.toolkit == Toolkit::Gtk3 && element.is(States::OFFSCREEN);
+        let unseen = session.toolkit.is_gtk3() && element.is(States::OFFSCREEN);
         let select = if unseen { gtk3::focus_row } else { select_row };
         return select(session, &table, int(row));
     }
@@ -169,11 +214,13 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
     Ok(Delivery::Accepted)
 }
 
-fn choose(session: &mut Session, option: &Key) -> Result<Delivery> {
+fn choose(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let option = address(element);
     match session.toolkit {
+        _ if element.has(Traits::WEB) => do_action(session, option, CLICKS),
         // Selecting in the list of a Qt or GTK 4 drop-down moves the highlight, and commits nothing.
         Toolkit::Qt | Toolkit::Gtk4 => do_action(session, option, &["click"]),
-        Toolkit::Gtk3 => {
+        Toolkit::Gtk3 | Toolkit::Office => {
             let Some((menu, index)) = place(session, option)? else { return Ok(Delivery::Refused) };
             let Some(combo) = session.ask_one(Call::get(&menu, ACCESSIBLE, "Parent"))?.key() else {
                 return Ok(Delivery::Refused);

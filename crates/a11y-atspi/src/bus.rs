@@ -44,7 +44,7 @@ pub(crate) fn ask(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Resu
     reply.filter(|reply| reply.message.is_some()).ok_or_else(|| ErrorKind::TimedOut.into())
 }
 
-fn session(deadline: &Deadline) -> Result<Wire> {
+pub(crate) fn session(deadline: &Deadline) -> Result<Wire> {
     let usual = || {
         let uid = rustix::process::geteuid().as_raw();
         let folder = variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
+use a11y_core::Element;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 use zbus::Message;
@@ -17,6 +18,9 @@ pub(crate) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub(crate) const ACTION: &str = "org.a11y.atspi.Action";
 pub(crate) const APPLICATION: &str = "org.a11y.atspi.Application";
 pub(crate) const COMPONENT: &str = "org.a11y.atspi.Component";
+pub(crate) const DOCUMENT: &str = "org.a11y.atspi.Document";
+pub(crate) const HYPERLINK: &str = "org.a11y.atspi.Hyperlink";
+pub(crate) const HYPERTEXT: &str = "org.a11y.atspi.Hypertext";
 pub(crate) const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
 pub(crate) const SELECTION: &str = "org.a11y.atspi.Selection";
 pub(crate) const TABLE: &str = "org.a11y.atspi.Table";
@@ -27,6 +31,11 @@ const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 /// An object's address: its path, after its bus name if that is not the app's own. An element
 /// that the app has no object for, such as a row, has its parent's key, `#` and a suffix.
 pub(crate) type Key = Arc<str>;
+
+/// The object that stands for an element now.
+pub(crate) fn address(element: &Element) -> &Key {
+    element.address.as_ref().unwrap_or(&element.handle.key)
+}
 
 /// The key of an object that `app` names, unless it is the null object.
 pub(crate) fn key_of(app: &str, name: &str, path: &str) -> Option<Key> {
@@ -46,6 +55,9 @@ pub(crate) enum Arguments {
     Text(String),
     Get(&'static str, &'static str),
     SetNumber(&'static str, &'static str, f64),
+    /// For a tray menu: all its entries, and a click on one.
+    WholeLayout,
+    Clicked(i32),
 }
 
 #[derive(Clone, Debug)]
@@ -90,7 +102,12 @@ impl Call {
 
     /// Whether it goes to another process than the app.
     pub(crate) fn is_foreign(&self) -> bool {
-        !self.key.starts_with('/')
+        self.key.find('/').is_some_and(|path| path > 0)
+    }
+
+    /// The root object of the process that it goes to.
+    pub(crate) fn root(&self) -> Key {
+        format!("{}{ROOT}", self.key.split('/').next().unwrap_or_default()).into()
     }
 
     /// None if the app gave an address that D-Bus does not allow.
@@ -104,6 +121,8 @@ impl Call {
             Arguments::Triple(a, b, c) => builder.build(&(a, b, c)),
             Arguments::Point(x, y, kind) => builder.build(&(x, y, kind)),
             Arguments::Text(text) => builder.build(text),
+            Arguments::WholeLayout => builder.build(&(0, -1, Vec::<String>::new())),
+            Arguments::Clicked(id) => builder.build(&(id, "clicked", Value::from(0), 0_u32)),
             Arguments::Get(interface, property) => builder.build(&(interface, property)),
             Arguments::SetNumber(interface, property, number) => {
                 builder.build(&(interface, property, Value::from(number)))

@@ -1,12 +1,15 @@
 //! Listens to one app while someone waits on it, and costs nothing otherwise.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::backend::Watch;
 use a11y_core::{Deadline, Result};
+use parking_lot::Mutex;
+use zbus::Message;
 
 use crate::bus;
-use crate::call::{Arguments, Call};
+use crate::call::{Arguments, Call, Key};
 use crate::link::Peer;
 use crate::wire::Wire;
 
@@ -24,7 +27,9 @@ const SIGNALS: [&str; 7] = [
 /// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
 const MOST_AT_ONCE: usize = 20_000;
 
-pub(crate) struct Listener(Option<Wire>);
+const MOST_HEARD: usize = 200;
+
+pub(crate) struct Listener(Option<Wire>, Option<Arc<Mutex<Vec<Key>>>>);
 
 impl Listener {
     pub(crate) fn start(peer: &Peer, deadline: &Deadline) -> Result<Self> {
@@ -35,7 +40,16 @@ impl Listener {
             |rule| Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")));
         let calls: Vec<_> = rules.chain([exit]).map(add).collect();
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
-        Ok(Self(Some(wire)))
+        Ok(Self(Some(wire), peer.heard.clone()))
+    }
+}
+
+fn note(heard: &mut Vec<Key>, event: &Message) {
+    let header = event.header();
+    let Some(path) = header.path().map(|path| path.as_str()) else { return };
+    if !heard.iter().any(|known| **known == *path) {
+        heard.drain(..heard.len().saturating_sub(MOST_HEARD));
+        heard.push(path.into());
     }
 }
 
@@ -47,9 +61,12 @@ impl Watch for Listener {
         };
         match wire.receive(until) {
             Ok(None) => return false,
-            Ok(Some(_)) => {
+            Ok(Some(first)) => {
                 let now = until.within(Duration::ZERO);
-                (0..MOST_AT_ONCE).map_while(|_| wire.receive(&now).ok()?).for_each(drop);
+                let rest = (0..MOST_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
+                for event in [first].into_iter().chain(rest) {
+                    self.1.iter().for_each(|heard| note(&mut heard.lock(), &event));
+                }
             }
             Err(_) => self.0 = None,
         }

@@ -1,22 +1,19 @@
 //! The parts of an element that are read only when needed.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
-use a11y_core::backend::Details;
 use a11y_core::text::clip;
-use a11y_core::{
-    Code, Element, Error, Fields, Handle, InWindow, Point, Result, Role, States, Traits,
-};
+use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
 
-use crate::act::action_names;
 use crate::call::{
-    ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, int,
+    ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, address, int,
 };
 use crate::grid::{cell_at, parse_row};
+use crate::hypertext::{MARK, parse_run};
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
-use crate::toolkit::{Toolkit, qt};
+use crate::passage::{self, get_selection, selected_range};
+use crate::toolkit::{SCREEN, Toolkit, office, qt};
 
 const LABELLED_BY: u32 = 2;
 
@@ -25,7 +22,7 @@ fn has_text(element: &Element) -> bool {
     element.traits.contains(Traits::TEXT) && (typed_into || element.is(States::EDITABLE))
 }
 
-fn get_text(key: &Key, start: i32, end: i32) -> Call {
+pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
     Call::on(key, TEXT, "GetText").with(Arguments::Pair(start, end))
 }
 
@@ -52,10 +49,21 @@ pub(crate) fn load(
     let mut batch = Batch::<&mut Element>::new();
     let (mut long_texts, mut rows) = (Vec::new(), Vec::new());
     for (at, element) in elements.iter().enumerate() {
-        let (key, lacks) = (&element.handle.key, element.lacks(fields));
+        let (key, lacks) = (address(element), element.lacks(fields));
+        if let Some((object, run)) = parse_run(key).filter(|_| lacks.contains(Fields::BOUNDS)) {
+            let extents = Call::on(&object, TEXT, "GetRangeExtents").with(Arguments::Point(
+                int(run.start),
+                int(run.end),
+                SCREEN,
+            ));
+            batch.add(at, extents, |element, reply| element.bounds = bounds(element, reply));
+        }
         if key.contains('#') {
             rows.extend(lacks.contains(Fields::BOUNDS).then_some(at));
             continue;
+        }
+        if lacks.contains(Fields::FORMULA) {
+            batch.add(at, attributes(key), office::sheet::keep_formula);
         }
         if lacks.contains(Fields::VALUE) {
             if element.traits.contains(Traits::NUMBER) {
@@ -74,11 +82,25 @@ pub(crate) fn load(
             } else if has_text(element) {
                 batch.add(at, get_text(key, 0, toolkit.end_of_text()), keep_text);
             }
+            // Chromium's text of a number field can stay as it was before the last key.
+            if toolkit == Toolkit::Chromium
+                && element.role == Role::Spinbutton
+                && element.is(States::EDITABLE)
+            {
+                batch.add(at, attributes(key), |element, reply| {
+                    element.value = Some(attribute(reply, &["valuetext"]))
+                        .filter(|text| !text.is_empty())
+                        .or(element.value.take());
+                });
+            }
         }
         if lacks.contains(Fields::BOUNDS) {
             batch.add(at, toolkit.extents(key), |element, reply| {
                 element.bounds = bounds(element, reply)
             });
+        }
+        if lacks.contains(Fields::BOUNDS) && toolkit == Toolkit::Office {
+            office::unshift(&mut batch, at, key);
         }
         // Qt names a labelled field itself, except a combo box.
         let named_by_qt = toolkit == Toolkit::Qt && element.role != Role::Combobox;
@@ -102,7 +124,8 @@ pub(crate) fn load(
                 element.placeholder = attribute(reply, &["placeholder-text", "placeholder"]);
             });
         }
-        if lacks.contains(Fields::ID) && toolkit == Toolkit::Chromium {
+        if lacks.contains(Fields::ID) && (toolkit == Toolkit::Chromium || element.has(Traits::WEB))
+        {
             batch.add(at, attributes(key), |element, reply| element.id = attribute(reply, &["id"]));
         } else if lacks.contains(Fields::ID) {
             batch.add(at, Call::get(key, ACCESSIBLE, "AccessibleId"), |element, reply| {
@@ -113,14 +136,8 @@ pub(crate) fn load(
             batch.add(at, Call::get(key, TEXT, "CaretOffset"), |element, reply| {
                 element.selection = reply.count().map(|caret| caret..caret);
             });
-            let selection = Call::on(key, TEXT, "GetSelection").with(Arguments::Index(0));
-            batch.add(at, selection, |element, reply| {
-                let (a, b): (i32, i32) = reply.get().unwrap_or_default();
-                if let (Ok(start), Ok(end), true) =
-                    (a.min(b).try_into(), a.max(b).try_into(), a != b)
-                {
-                    element.selection = Some(start..end);
-                }
+            batch.add(at, get_selection(key), |element, reply| {
+                element.selection = selected_range(reply).or(element.selection.take());
             });
         }
     }
@@ -130,10 +147,25 @@ pub(crate) fn load(
     for at in long_texts {
         let end =
             elements[at].length.map_or(toolkit.end_of_text(), |n| int(n.min(Element::VALUE_LIMIT)));
-        batch.add(at, get_text(&elements[at].handle.key, 0, end), keep_text);
+        batch.add(at, get_text(address(elements[at]), 0, end), keep_text);
     }
     session.run(batch, elements)?;
+    for element in elements.iter_mut().filter(|element| element.has(Traits::WEB)) {
+        flatten(session, element)?;
+    }
     rows.into_iter().try_for_each(|at| measure_row(session, elements[at]))
+}
+
+/// The text of an editable region is in the paragraphs inside it, whose offsets are their own.
+fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
+    if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
+    {
+        let passage = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
+        field.length = Some(passage.length).filter(|&length| length > Element::VALUE_LIMIT);
+        (field.value, field.selection) = (Some(passage.text), passage.selection);
+        field.known |= Fields::SELECTION;
+    }
+    Ok(())
 }
 
 /// A row that we made up reaches from its first cell to its last.
@@ -141,7 +173,8 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(()) };
     let columns = session.ask_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
     let cell = |column| cell_at(&table, int(number), column);
-    let ends = session.ask([cell(0), cell(int(columns) - 1)])?;
+    let last = if row.has(Traits::SHEET) { 0 } else { int(columns) - 1 };
+    let ends = session.ask([cell(0), cell(last)])?;
     let calls: Vec<_> =
         ends.iter().filter_map(|end| Some(session.toolkit.extents(&end.key()?))).collect();
     let ends = session.ask_all(&calls)?;
@@ -165,41 +198,15 @@ pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bo
     Ok(replies.iter().map(|reply| NativeStates::of(reply).is_some()).collect())
 }
 
-pub(crate) fn details(session: &mut Session, element: &Element) -> Result<Details> {
-    let key = &element.handle.key;
-    let mut details = Details::default();
-    if element.traits.contains(Traits::ACTIONS) {
-        details.actions = action_names(session, key)?;
-    }
-    if element.traits.contains(Traits::NUMBER) {
-        let ends = ["MinimumValue", "MaximumValue"].map(|end| Call::get(key, VALUE, end));
-        let [least, most] = session.ask(ends)?.map(|reply| reply.property::<f64>());
-        details.limits = least.zip(most).filter(|(least, most)| least < most).map(|(a, b)| a..=b);
-    }
-    Ok(details)
-}
-
-pub(crate) fn text(
-    session: &mut Session,
-    element: &Element,
-    range: Range<usize>,
-) -> Result<(String, usize)> {
-    let key = &element.handle.key;
-    let unreadable = || Error::new(Code::Unsupported, "the app does not give this element's text");
-    if element.is(States::PASSWORD) {
-        return Err(unreadable());
-    }
-    let length =
-        session.ask_one(Call::get(key, TEXT, "CharacterCount"))?.count().ok_or_else(unreadable)?;
-    let part = get_text(key, int(range.start.min(length)), int(range.end.min(length)));
-    Ok((session.ask_one(part)?.get().ok_or_else(unreadable)?, length))
-}
-
 pub(crate) fn at_point(
     session: &mut Session,
     window: &Element,
     point: Point<InWindow>,
 ) -> Result<Vec<Handle>> {
+    // LibreOffice's own objects and its GTK widgets do not agree on where a point is.
+    if session.toolkit == Toolkit::Office {
+        return Ok(Vec::new());
+    }
     let point = session.toolkit.point(window, point.x, point.y);
     let mut keys = vec![window.handle.key.clone()];
     // Some toolkits answer with the innermost element, and some go down one level at a time.

@@ -5,14 +5,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use a11y_core::{Result, Role, Size, States, Unread};
+use a11y_core::{Result, Role, Size, States, Traits, Unread};
 
 use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, TABLE, int};
 use crate::walk::{MAX_MANAGED, Walk};
 
 /// Rows that a screen can show.
 pub(crate) const SCREENFUL: usize = 60;
-const MAX_COLUMNS: usize = 50;
+pub(crate) const MAX_COLUMNS: usize = 50;
 /// Rows that one request can ask for.
 const MAX_ASKED: usize = 1000;
 
@@ -30,8 +30,9 @@ pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
 /// `shown`, and the rows of `at` that the request asks for.
 pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
     let handle = &walk.nodes[at].element.handle;
-    let asked = walk.extra.items.iter().filter(|(table, _)| table == handle);
-    let asked = asked.flat_map(|(_, range)| range.clone().take(MAX_ASKED));
+    let asked = walk.extra.items.iter().filter(|items| items.of == *handle);
+    let shown = if asked.clone().any(|items| items.alone) { 0..0 } else { shown };
+    let asked = asked.flat_map(|items| items.rows.clone().take(MAX_ASKED));
     let wanted: BTreeSet<_> = shown.chain(asked).filter(|&row| row < rows).collect();
     wanted.into_iter().collect()
 }
@@ -41,19 +42,22 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     let key = walk.nodes[at].key().clone();
     let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
     let [rows, columns] = walk.session.ask(counts)?.map(|reply| reply.count().unwrap_or(0));
-    let shown = if rows.saturating_mul(columns) <= MAX_MANAGED {
-        0..rows
-    } else {
-        let first = first_shown_row(walk, at)?;
-        first..first + SCREENFUL
-    };
+    let shown =
+        if rows.saturating_mul(columns) <= MAX_MANAGED { 0..rows } else { rows_in_view(walk, at)? };
+    let handle = &walk.nodes[at].element.handle;
+    let asked_columns = walk
+        .extra
+        .items
+        .iter()
+        .find_map(|items| items.columns.clone().filter(|_| items.of == *handle));
     let wanted = wanted_rows(walk, at, shown, rows);
     let element = &mut walk.nodes[at].element;
     let is_list = matches!(element.role, Role::List | Role::Listbox);
     element.role = if is_list { Role::Listbox } else { Role::Table };
     element.size = Some(Size { rows, columns });
-    element.unread = (columns > MAX_COLUMNS).then_some(Unread::TooLarge);
-    let columns = 0..int(columns.min(if is_list { 1 } else { MAX_COLUMNS }));
+    element.unread = (columns > MAX_COLUMNS && asked_columns.is_none()).then_some(Unread::TooLarge);
+    let first = asked_columns.filter(|_| columns > MAX_COLUMNS).map_or(0, |asked| asked.start);
+    let columns = int(first)..int(columns.min(first + if is_list { 1 } else { MAX_COLUMNS }));
     if columns.is_empty() {
         return Ok(Vec::new());
     }
@@ -75,8 +79,11 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
         let Some(parent) = (if is_list { Some(at) } else { add_row(walk, at, row) }) else {
             continue;
         };
-        for key in replies.iter().filter_map(|reply| reply.key()) {
-            let Some(added) = walk.add(key, Some(parent)) else { continue };
+        for (column, reply) in (first..).zip(replies) {
+            let Some(added) = reply.key().and_then(|key| walk.add(key, Some(parent))) else {
+                continue;
+            };
+            walk.nodes[added].element.column = Some(column).filter(|_| !is_list);
             walk.nodes[added].element.position = row.filter(|_| is_list);
             cells.push(added);
         }
@@ -84,7 +91,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     Ok(cells)
 }
 
-fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
+pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
     let suffix = row.map_or_else(|| "head".to_owned(), |row| row.to_string());
     let at = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
     let element = &mut walk.nodes[at].element;
@@ -93,10 +100,10 @@ fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
 }
 
 /// Feels down the left edge, past the header, for a cell.
-fn first_shown_row(walk: &mut Walk, at: usize) -> Result<usize> {
+fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
     walk.measure([at])?;
     let table = walk.nodes[at].element.clone();
-    let Some(bounds) = table.bounds else { return Ok(0) };
+    let Some(bounds) = table.bounds else { return Ok(0..SCREENFUL) };
     let x = bounds.x + bounds.width.min(160) / 2;
     for y in (bounds.y + 2..bounds.bottom()).step_by(10).take(8) {
         let point = walk.session.toolkit.point(&table, x, y);
@@ -106,17 +113,24 @@ fn first_shown_row(walk: &mut Walk, at: usize) -> Result<usize> {
         let row = Call::on(&table.handle.key, TABLE, "GetRowAtIndex");
         let row = walk.session.ask_one(row.with(Arguments::Index(index.unwrap_or(-1))))?;
         if let Some(row) = row.get::<i32>().and_then(|row| usize::try_from(row).ok()) {
-            return Ok(row);
+            let own = crate::node::bounds(
+                &table,
+                &walk.session.ask_one(walk.session.toolkit.extents(&cell))?,
+            );
+            let count = own
+                .filter(|own| own.height > 0)
+                .map(|own| (bounds.bottom() - own.y) / own.height + 1);
+            return Ok(row..row + count.map_or(SCREENFUL, |count| count.clamp(1, 200) as usize));
         }
     }
-    Ok(0)
+    Ok(0..SCREENFUL)
 }
 
 /// Gives each row that we made up the states that the toolkit puts on its cells.
 pub(crate) fn finish_rows(walk: &mut Walk) {
     const OF_ROW: States = States::EXPANDED.union(States::COLLAPSED).union(States::SELECTABLE);
     for at in 0..walk.nodes.len() {
-        if parse_row(walk.nodes[at].key()).is_none() {
+        if parse_row(walk.nodes[at].key()).is_none() || walk.nodes[at].element.has(Traits::SHEET) {
             continue;
         }
         let cells = walk.nodes[at].children.clone();

@@ -6,20 +6,27 @@ mod act;
 mod bulk;
 mod bus;
 mod call;
+mod details;
 mod events;
 mod fields;
 mod grid;
+mod hypertext;
 mod link;
 mod node;
 mod order;
+mod passage;
 mod registry;
+mod scrollbar;
 mod toolkit;
+mod tray;
 mod walk;
 mod wire;
 
 use std::ops::Range;
 
-use a11y_core::backend::{Accessibility, Action, App, Check, Delivery, Details, Extra, Watch};
+use a11y_core::backend::{
+    Accessibility, Action, App, Check, Delivery, Details, Extra, Passage, Watch,
+};
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -60,12 +67,22 @@ impl Accessibility for Atspi {
         lock(&self.registry, deadline)?.apps(deadline)
     }
 
+    fn shell(&self, deadline: &Deadline) -> Vec<App> {
+        tray::app(deadline).into_iter().collect()
+    }
+
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
+        if app == tray::ID {
+            return Ok(vec![tray::window()]);
+        }
         self.with(app, deadline, walk::windows)
     }
 
     fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
+        if first.handle.app == tray::ID {
+            return tray::fetch(roots, deadline);
+        }
         self.with(first.handle.app, deadline, |session| walk::fetch(session, roots, extra))
     }
 
@@ -81,20 +98,21 @@ impl Accessibility for Atspi {
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let Some(first) = handles.first() else { return Ok(Vec::new()) };
+        if first.app == tray::ID {
+            return Ok(vec![false; handles.len()]);
+        }
         self.with(first.app, deadline, |session| fields::exist(session, handles))
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
-        self.with(element.handle.app, deadline, |session| fields::details(session, element))
+        if element.handle.app == tray::ID {
+            return Ok(Details::default());
+        }
+        self.with(element.handle.app, deadline, |session| details::read(session, element))
     }
 
-    fn text(
-        &self,
-        element: &Element,
-        range: Range<usize>,
-        deadline: &Deadline,
-    ) -> Result<(String, usize)> {
-        self.with(element.handle.app, deadline, |session| fields::text(session, element, range))
+    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
+        self.with(element.handle.app, deadline, |session| passage::read(session, element, range))
     }
 
     fn at_point(
@@ -107,6 +125,9 @@ impl Accessibility for Atspi {
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
+        if element.handle.app == tray::ID {
+            return tray::perform(element, action, deadline);
+        }
         self.with(element.handle.app, deadline, |session| act::perform(session, element, action))
     }
 

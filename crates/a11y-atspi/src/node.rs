@@ -10,7 +10,7 @@ const SWITCH_ROLE: u32 = 130;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Interfaces: u8 {
+    pub(crate) struct Interfaces: u16 {
         const COMPONENT = 1;
         const TEXT = 1 << 1;
         const EDITABLE_TEXT = 1 << 2;
@@ -19,6 +19,7 @@ bitflags::bitflags! {
         const IMAGE = 1 << 5;
         const ACTION = 1 << 6;
         const SELECTION = 1 << 7;
+        const HYPERLINK = 1 << 8;
     }
 }
 
@@ -28,6 +29,7 @@ impl Interfaces {
             call::COMPONENT => Self::COMPONENT,
             call::ACTION => Self::ACTION,
             call::SELECTION => Self::SELECTION,
+            call::HYPERLINK => Self::HYPERLINK,
             call::TEXT => Self::TEXT,
             call::EDITABLE_TEXT => Self::EDITABLE_TEXT,
             call::VALUE => Self::VALUE,
@@ -53,6 +55,10 @@ impl NativeStates {
     /// None if the object is gone.
     pub(crate) fn of(reply: &Reply) -> Option<Self> {
         Some(Self::new(&reply.get::<Vec<u32>>()?)).filter(|states| !states.has(State::Defunct))
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
     pub(crate) fn has(self, state: State) -> bool {
@@ -82,6 +88,11 @@ impl Node {
         &self.element.handle.key
     }
 
+    /// Whether it belongs to another process, which the app embeds.
+    pub(crate) fn is_foreign(&self) -> bool {
+        !self.key().starts_with('/')
+    }
+
     pub(crate) fn native(&self) -> Native {
         Native::try_from(self.role_number).unwrap_or(Native::Unknown)
     }
@@ -104,9 +115,16 @@ impl Node {
         for (interface, meaning) in traits {
             self.element.traits.set(meaning, self.interfaces.contains(interface));
         }
-        if self.native() == Native::Static {
-            self.element.traits |= Traits::INLINE;
-        }
+        self.element.traits |= match self.native() {
+            Native::Static => Traits::INLINE,
+            Native::DocumentWeb => Traits::WEB,
+            Native::FileChooser => Traits::FILE_DIALOG,
+            Native::Terminal => Traits::TERMINAL,
+            Native::Menu | Native::PushButtonMenu if role != Role::Menu => Traits::OPENS_MENU,
+            _ if self.has(State::HasPopup) && role != Role::Combobox => Traits::OPENS_MENU,
+            _ if self.has(State::Expandable) && role.is_menu_item() => Traits::OPENS_MENU,
+            _ => Traits::empty(),
+        };
     }
 
     fn role(&self, parent: Option<Role>) -> Role {

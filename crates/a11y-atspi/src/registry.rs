@@ -19,9 +19,11 @@ const FIRST_ASKING: Duration = Duration::from_millis(250);
 const ASKING_AGAIN: Duration = Duration::from_millis(10);
 
 /// Toolkits send an event only once someone has asked for its kind.
-const EVENTS: [&str; 7] = [
+const EVENTS: [&str; 8] = [
     "object:state-changed",
     "object:property-change",
+    // Qt does not count this among the above.
+    "object:property-change:accessible-value",
     "object:children-changed",
     "object:text-changed",
     "object:selection-changed",
@@ -79,8 +81,14 @@ impl Registry {
             self.apps.entry(root.clone()).or_insert_with(|| {
                 self.last_id += 1;
                 let (id, name) = (AppId(self.last_id), root.split('/').next().unwrap_or_default());
-                let peer = Peer { id, name: name.into(), bus: bus.address.clone() };
-                let app = App { id, name: String::new(), pid: 0, toolkit: String::new() };
+                let peer = Peer {
+                    id,
+                    name: name.into(),
+                    bus: bus.address.clone(),
+                    heard: Some(Arc::default()),
+                };
+                let app =
+                    App { id, name: String::new(), pid: 0, toolkit: String::new(), shell: None };
                 let link = Arc::new(Mutex::new(Link::new(peer.clone())));
                 Entry { app, answered: None, peer, link }
             });
@@ -134,6 +142,10 @@ impl Registry {
             ask_all(&mut bus.wire, &calls, FIRST_ASKING, deadline).map_err(bus::lost)?;
             bus.asked_for_events = true;
         }
-        Ok(self.entry(app)?.peer.clone())
+        let Entry { peer, app, .. } = self.entry(app)?;
+        Ok(Peer {
+            heard: peer.heard.clone().filter(|_| app.toolkit.starts_with("Qt")),
+            ..peer.clone()
+        })
     }
 }

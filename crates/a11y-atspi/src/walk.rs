@@ -1,16 +1,16 @@
 //! Reads a tree level by level, with all of a level's calls in flight at once.
 
 use a11y_core::backend::Extra;
-use a11y_core::{Branch, Element, Fields, Point, Result, Role, Size, States, Unread};
-use atspi::State;
+use a11y_core::{Branch, Element, Fields, Point, Result, Role, Size, States, Traits, Unread};
+use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
 use crate::bulk::Bulk;
-use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, int};
+use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, address, int};
 use crate::grid;
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates, Node, bounds};
-use crate::toolkit::{SCREEN, Toolkit, WINDOW, gtk4, qt};
+use crate::toolkit::{SCREEN, Toolkit, WINDOW, gtk3, gtk4, office, qt};
 
 const MAX_NODES: usize = 100_000;
 const MAX_WINDOWS: usize = 500;
@@ -29,7 +29,17 @@ pub(crate) struct Walk<'a, 's> {
 
 pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
     session.expect_prompt_answer();
-    let keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
+    let mut keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
+    if session.toolkit == Toolkit::Qt {
+        keys.extend(qt::loose_menus(session)?);
+    }
+    let embedded: Vec<_> = session
+        .link
+        .embedded
+        .iter()
+        .map(|root| Call::on(root, ACCESSIBLE, "GetChildren"))
+        .collect();
+    keys.extend(session.ask_all(&embedded)?.iter().flat_map(|reply| reply.keys()));
     let extra = Extra::default();
     let mut walk = Walk::new(session, &extra);
     let level: Vec<_> =
@@ -58,8 +68,11 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
         }
     }
     walk.session.run(batch, &mut walk.nodes)?;
-    let shown =
-        |node: &Node| !node.dropped && (node.has(State::Visible) || node.has(State::Showing));
+    let shown = |node: &Node| {
+        // The menus of an embedded process are the app's, but not its other windows.
+        let is_own = !node.is_foreign() || node.native() == Native::Window;
+        is_own && !node.dropped && (node.has(State::Visible) || node.has(State::Showing))
+    };
     let finish = |mut node: Node| {
         node.translate(None);
         node.element.known |= Fields::BOUNDS;
@@ -83,14 +96,17 @@ pub(crate) fn fetch(
     let whole_windows = roots.iter().any(is_window);
     walk.bulk = match toolkit {
         _ if !whole_windows => Bulk::default(),
+        // Its list holds every menu, and every cell that was read in the last 15 s.
+        Toolkit::Office => Bulk::default(),
         Toolkit::Qt => qt::ask_ahead(walk.session, roots)?,
         _ => Bulk::fetch(walk.session)?,
     };
     let mut level = Vec::new();
     for root in roots {
-        let Some(at) = walk.add(root.handle.key.clone(), None) else { continue };
+        let Some(at) = walk.add(address(root).clone(), None) else { continue };
         let element = &mut walk.nodes[at].element;
-        (element.role, element.origin) = (root.role, root.origin);
+        (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
+        element.traits = root.traits & (Traits::WEB | Traits::SHEET);
         if is_window(root) {
             (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
         }
@@ -108,7 +124,12 @@ pub(crate) fn fetch(
     }
     toolkit.refine(&mut walk)?;
     let mut nodes: Vec<_> = walk.nodes.into_iter().map(Some).collect();
-    Ok(tops.into_iter().filter_map(|top| assemble(&mut nodes, top)).collect())
+    let mut branches: Vec<_> =
+        tops.into_iter().filter_map(|top| assemble(&mut nodes, top)).collect();
+    if toolkit == Toolkit::Gtk4 {
+        branches.iter_mut().try_for_each(|branch| gtk4::list::complete(session, branch, extra))?;
+    }
+    Ok(branches)
 }
 
 fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
@@ -136,6 +157,7 @@ impl<'a, 's> Walk<'a, 's> {
         let mut element = Element::new(self.session.handle(key), Role::Generic, "");
         if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {
             element.origin = parent.element.origin;
+            element.traits = parent.element.traits & Traits::WEB;
             parent.children.push(at);
         }
         self.nodes.push(Node::new(element, parent));
@@ -179,6 +201,7 @@ impl<'a, 's> Walk<'a, 's> {
             level.retain(|&at| !self.nodes[at].dropped);
             let toolkit = self.session.toolkit;
             toolkit.judge(self, &level)?;
+            level.retain(|&at| !self.nodes[at].dropped);
             level.retain(|&at| {
                 self.extra.hidden
                     || !self.nodes[at].element.is(States::HIDDEN)
@@ -252,6 +275,8 @@ impl<'a, 's> Walk<'a, 's> {
             let managed = node.has(State::ManagesDescendants);
             if managed && node.interfaces.contains(Interfaces::TABLE) {
                 grids.push(at);
+            } else if toolkit.is_gtk3() && gtk3::is_socket(self, at) {
+                next.extend(gtk3::plug(self, at)?);
             } else if managed && self.read_part(at, &mut next)? {
             } else if let Some(keys) = self.bulk.children(self.nodes[at].key(), toolkit) {
                 next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(at))));
@@ -271,7 +296,10 @@ impl<'a, 's> Walk<'a, 's> {
         let signals = self.session.signals();
         self.bulk.hear(self.session.name(), &signals);
         for at in grids {
-            next.extend(grid::expand(self, at)?);
+            match toolkit == Toolkit::Office && office::sheet::is_sheet(self, at) {
+                true => office::sheet::expand(self, at)?,
+                false => next.extend(grid::expand(self, at)?),
+            }
         }
         Ok(next)
     }

@@ -22,11 +22,15 @@ fn argument(param: &Param) -> Arg {
     let arg = Arg::new(param.name.clone()).help(param.about.clone()).required(param.required);
     let arg = match &param.kind {
         Kind::Flag => arg.action(ArgAction::SetTrue),
-        Kind::Texts | Kind::Objects => arg.action(ArgAction::Append),
+        Kind::Texts | Kind::Objects => {
+            arg.action(ArgAction::Append).allow_hyphen_values(param.name == "args")
+        }
         Kind::Choice(all) => arg.value_parser(all.clone()).ignore_case(true),
-        Kind::Count => arg.value_name("N").allow_negative_numbers(true),
+        Kind::Count | Kind::Number => arg.value_name("N").allow_negative_numbers(true),
         // Elsewhere a leading hyphen is far more likely to be a misspelt flag.
-        Kind::Text => arg.allow_hyphen_values(matches!(&*param.name, "value" | "text")),
+        Kind::Text => {
+            arg.allow_hyphen_values(matches!(&*param.name, "value" | "text" | "to" | "search"))
+        }
     };
     match &*param.name {
         _ if param.positional => arg,

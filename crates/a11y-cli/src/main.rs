@@ -16,6 +16,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use grammar::Request;
 
 fn main() -> ExitCode {
+    let _keeper = a11y_platform::ClipboardKeeper::start();
     let words: Vec<OsString> = std::env::args_os().collect();
     let (request, as_json) = grammar::parse(&words);
     let reply = match request {

@@ -20,6 +20,8 @@ pub struct Backends {
     pub accessibility: Box<dyn Accessibility>,
     pub windows: Box<dyn WindowSystem>,
     pub input: Box<dyn Input>,
+    pub clipboard: Box<dyn Clipboard>,
+    pub launcher: Box<dyn Launcher>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,21 +31,73 @@ pub struct App {
     pub name: String,
     pub pid: u32,
     pub toolkit: String,
+    /// Set if it is no app but a part of the shell, which has no native window of its own.
+    pub shell: Option<Shell>,
+}
+
+/// A part of the desktop's own interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shell {
+    Panel,
+    Dock,
+    Tray,
+    Menubar,
+    Notification,
+}
+
+impl Shell {
+    pub const ALL: [Self; 5] =
+        [Self::Panel, Self::Dock, Self::Tray, Self::Menubar, Self::Notification];
+
+    pub fn as_str(self) -> &'static str {
+        ["panel", "dock", "tray", "menubar", "notification"][self as usize]
+    }
 }
 
 /// What a fetch is to include beyond what is shown.
 #[derive(Clone, Debug, Default)]
 pub struct Extra {
     pub hidden: bool,
-    /// Items of large tables and lists, counted from 0, besides those on screen.
-    pub items: Vec<(Handle, Range<usize>)>,
+    pub items: Vec<Items>,
 }
 
-/// What only `read` and `set` need to know of an element.
+/// Rows of a large table or list, counted from 0.
+#[derive(Clone, Debug)]
+pub struct Items {
+    pub of: Handle,
+    pub rows: Range<usize>,
+    /// None for those that are in use.
+    pub columns: Option<Range<usize>>,
+    /// In place of the rows on screen, and not besides them.
+    pub alone: bool,
+}
+
+/// What only a call on the element itself needs to know of it.
 #[derive(Clone, Debug, Default)]
 pub struct Details {
     pub actions: Vec<String>,
     pub limits: Option<RangeInclusive<f64>>,
+    /// Its smallest change of value.
+    pub step: Option<f64>,
+    /// Where a link leads.
+    pub url: String,
+    /// All that the sheet's current cell holds, as it would be edited.
+    pub entry: Option<String>,
+    /// About how many pixels one notch of the wheel scrolls it by.
+    pub notch: Option<i32>,
+}
+
+/// An element's text, with that of all that is embedded in it in place.
+#[derive(Clone, Debug, Default)]
+pub struct Passage {
+    /// The characters that were asked for.
+    pub text: String,
+    /// How many there are in all.
+    pub length: usize,
+    /// In characters. An empty range is the caret.
+    pub selection: Option<Range<usize>>,
+    /// Whether there is more than could be read.
+    pub is_cut: bool,
 }
 
 /// One native action.
@@ -58,6 +112,13 @@ pub enum Action {
     Choose,
     /// Scrolls it into view.
     Reveal,
+    /// Scrolls a large table or list to about this row.
+    ShowRow(usize),
+    /// Opens or closes a row of a tree.
+    Expand(bool),
+    /// One of [`Details::actions`].
+    Named(String),
+    /// Replaces what a field or a cell holds.
     SetText(String),
     SetNumber(f64),
     /// Selects characters. An empty range places the caret.
@@ -77,6 +138,9 @@ pub enum Delivery {
 pub trait Accessibility: Send + Sync {
     /// Must not wait long for an app that is frozen.
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>>;
+
+    /// The parts of the shell that no native window stands for.
+    fn shell(&self, deadline: &Deadline) -> Vec<App>;
 
     /// The windows that are showing, with their bounds. The active one is focused.
     /// Fails quickly if the app is frozen.
@@ -99,13 +163,7 @@ pub trait Accessibility: Send + Sync {
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details>;
 
-    /// Characters of an element's text, and how many it has in all.
-    fn text(
-        &self,
-        element: &Element,
-        range: Range<usize>,
-        deadline: &Deadline,
-    ) -> Result<(String, usize)>;
+    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage>;
 
     /// What the app has at a point of a window, outermost first. Empty if it cannot say.
     fn at_point(
@@ -146,6 +204,12 @@ pub struct NativeWindow {
     pub owner: Option<NativeId>,
     pub modal: bool,
     pub minimized: bool,
+    pub maximized: bool,
+    pub shell: Option<Shell>,
+    /// Whether it says that it is a dialog to open or save a file.
+    pub chooses_files: bool,
+    /// The launch that it says it came of.
+    pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.
     pub popup: bool,
     pub focused: bool,
@@ -156,6 +220,20 @@ pub struct Display {
     pub name: String,
     pub bounds: Rect<OnScreen>,
     pub primary: bool,
+    /// Without the panels.
+    #[serde(skip)]
+    pub work_area: Rect<OnScreen>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowRequest {
+    /// Gives [`NativeWindow::content`] these bounds.
+    Place(Rect<OnScreen>),
+    Minimize,
+    Maximize,
+    Unmaximize,
+    /// As its close button does, so the app may ask first.
+    Close,
 }
 
 pub trait WindowSystem: Send + Sync {
@@ -165,6 +243,14 @@ pub trait WindowSystem: Send + Sync {
 
     /// Raises and focuses a window, and returns once that is done or plainly refused.
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;
+
+    /// Returns once the request is made, which the system is free to ignore.
+    fn request(
+        &self,
+        window: &NativeWindow,
+        request: WindowRequest,
+        deadline: &Deadline,
+    ) -> Result<()>;
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
 }
@@ -190,19 +276,46 @@ impl Default for Click {
     }
 }
 
+/// A point of the screen, and the window that must be there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Aim {
+    pub window: NativeId,
+    pub at: Point<OnScreen>,
+}
+
+/// Which way the view moves over what it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Towards the start.
+    Up,
+    /// Towards the end.
+    Down,
+    /// To the left.
+    Left,
+    /// To the right.
+    Right,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gesture {
+    Click(Click),
+    Hover,
+    /// So many notches.
+    Wheel(Direction, usize),
+    Drag {
+        to: Aim,
+        button: Button,
+        duration: Duration,
+    },
+}
+
 /// Real input. Just before each event, a back end checks that `window` would get it, and is
 /// otherwise [`Occluded`](crate::Code::Occluded). However a call ends, nothing stays pressed.
 pub trait Input: Send + Sync {
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
 
-    /// Puts the pointer back afterwards.
-    fn click(
-        &self,
-        window: NativeId,
-        at: Point<OnScreen>,
-        click: &Click,
-        deadline: &Deadline,
-    ) -> Result<()>;
+    /// Puts the pointer back afterwards, unless it is to hover.
+    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
 
     fn type_text(
         &self,
@@ -220,6 +333,55 @@ pub trait Input: Send + Sync {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clip {
+    Empty,
+    Text(String),
+    /// Marked as a password by the app that put it there.
+    Secret,
+    /// The formats of something that is not text.
+    Other(Vec<String>),
+}
+
+pub trait Clipboard: Send + Sync {
+    fn read(&self, deadline: &Deadline) -> Result<Clip>;
+
+    fn write(&self, text: &str, deadline: &Deadline) -> Result<()>;
+
+    /// Holds `text`, out of clipboard history, until the loan is dropped. Then what was there is
+    /// put back in all its formats, unless someone has copied meanwhile.
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>>;
+}
+
+pub trait Loan {
+    /// How many times an app has taken the text.
+    fn times_taken(&self) -> usize;
+}
+
+pub trait Launcher: Send + Sync {
+    /// Starts a program, an installed app, or the app for a file or a URL, with accessibility on.
+    /// No shell is involved.
+    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>>;
+}
+
+/// Something that was started. It may hand over to a process that was running already.
+pub trait Launch {
+    /// Whether the window is certainly of this launch.
+    fn made(&self, window: &NativeWindow) -> bool;
+
+    /// Whether the window is one of the program that was asked for, whoever started that.
+    fn is_like(&self, window: &NativeWindow) -> bool;
+
+    /// None while the process that was started runs, and then whether it ended well.
+    fn ended(&self) -> Option<Result<()>>;
+
+    /// The name of the file that was given to it, if one was.
+    fn file_name(&self) -> Option<&str>;
+
+    /// Whether it was given a web address.
+    fn has_url(&self) -> bool;
 }
 
 /// One line of `doctor`.

@@ -28,11 +28,12 @@ bitflags::bitflags! {
         const ID = 1 << 4;
         const SELECTION = 1 << 5;
         const PLACEHOLDER = 1 << 6;
+        const FORMULA = 1 << 7;
     }
 
     /// What an element is made of, beyond its role.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// Has text that can be read by range.
         const TEXT = 1;
         /// Its text can be replaced without the keyboard.
@@ -44,6 +45,18 @@ bitflags::bitflags! {
         const SURFACE = 1 << 4;
         /// May have actions of its own.
         const ACTIONS = 1 << 5;
+        /// Opens a menu.
+        const OPENS_MENU = 1 << 6;
+        /// A web page, or part of one.
+        const WEB = 1 << 7;
+        /// A spreadsheet, or one of its rows or cells. They are known by their position.
+        const SHEET = 1 << 8;
+        /// A list that has only the rows in view, and is scrolled to read any other.
+        const SCROLLS_TO_READ = 1 << 9;
+        /// A date or a time, with a spin button for each part.
+        const DATE = 1 << 10;
+        const FILE_DIALOG = 1 << 11;
+        const TERMINAL = 1 << 12;
     }
 }
 
@@ -65,6 +78,8 @@ pub enum Unread {
     NoTree,
     /// The toolkit draws them without describing them.
     NotExposed,
+    /// The app describes only what is in view.
+    OutOfView,
 }
 
 impl Unread {
@@ -73,6 +88,7 @@ impl Unread {
             Self::TooLarge => "past the limit on size or nesting",
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
             Self::NotExposed => "the toolkit does not expose its contents",
+            Self::OutOfView => "what is scrolled out of view",
             Self::NoTree => "no accessibility tree: the app has none, or started with it off",
         }
     }
@@ -81,6 +97,8 @@ impl Unread {
 #[derive(Clone, Debug)]
 pub struct Element {
     pub handle: Handle,
+    /// Where the back end found it this time, if its handle stands for a position.
+    pub address: Option<Arc<str>>,
     pub role: Role,
     pub name: String,
     pub states: States,
@@ -89,6 +107,10 @@ pub struct Element {
     pub size: Option<Size>,
     /// Of an item in such a table or list, counted from 0.
     pub position: Option<usize>,
+    /// Of a cell in such a table, counted from 0.
+    pub column: Option<usize>,
+    /// Of a sheet: no cell beyond this is in use.
+    pub used: Option<Size>,
     pub unread: Option<Unread>,
     /// Where the app believed its window to be when it was read, if the app can know.
     pub origin: Option<Point<OnScreen>>,
@@ -104,6 +126,8 @@ pub struct Element {
     pub description: String,
     pub placeholder: String,
     pub id: String,
+    /// Of a sheet's cell. It ends in `…` if the app gives only its start.
+    pub formula: String,
     /// In characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
 }
@@ -119,7 +143,11 @@ impl Element {
             states: States::empty(),
             traits: Traits::empty(),
             size: None,
+            address: None,
             position: None,
+            column: None,
+            used: None,
+            formula: String::new(),
             unread: None,
             origin: None,
             known: Fields::empty(),
@@ -140,10 +168,17 @@ impl Element {
         self.states.intersects(states)
     }
 
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
+
     /// Those of `fields` that it can have and that are still to be read.
     pub fn lacks(&self, mut fields: Fields) -> Fields {
         if !self.role.has_value() || self.is(States::PASSWORD) {
             fields -= Fields::VALUE | Fields::SELECTION;
+        }
+        if !self.has(Traits::SHEET) {
+            fields -= Fields::FORMULA;
         }
         fields - self.known
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use crate::{Element, NodeId, Role, Tree};
+use crate::{Element, NodeId, Role, Traits, Tree};
 
 /// Texts before a control that can say which record it belongs to.
 const LEADING_TEXTS: usize = 6;
@@ -131,7 +131,9 @@ fn item_texts(tree: &Tree, item: NodeId) -> Vec<&str> {
         Role::Text | Role::Link | Role::Heading => true,
         role => role.is_item() || (role.is_cell() && tree.descendants(id).is_empty()),
     };
-    own.filter(is_content).map(|id| &*tree[id].name).filter(|name| !name.is_empty()).collect()
+    let texts = own.filter(is_content).map(|id| &*tree[id].name).filter(|name| !name.is_empty());
+    // A sheet's row is known by its number, whatever is typed into it.
+    texts.take(if tree[item].has(Traits::SHEET) { 1 } else { usize::MAX }).collect()
 }
 
 /// Like controls with no row around them are known by the texts that come before each.

@@ -12,6 +12,7 @@ mod geometry;
 pub mod identity;
 pub mod keys;
 pub mod outline;
+pub mod range;
 mod role;
 pub mod selector;
 mod state;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
 
 /// Whether a character could end a line, drive a terminal or reorder what is around it.
 fn is_unsafe(c: char) -> bool {
@@ -109,6 +110,24 @@ pub fn named<'a, T: Copy>(wanted: &str, choices: &[T], name: impl Fn(T) -> &'a s
     } else {
         exact
     }
+}
+
+/// Where `wanted` occurs in `text`, in characters. Letter case and the kind of spacing do not count.
+pub fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
+    let words: Vec<_> = wanted.split_whitespace().map(regex::escape).collect();
+    let pattern = regex::RegexBuilder::new(&words.join(r"\s+")).case_insensitive(true).build();
+    let Some(pattern) = pattern.ok().filter(|_| !words.is_empty()) else { return Vec::new() };
+    let (mut byte, mut character) = (0, 0);
+    let mut advance = |to: usize| {
+        character += text[std::mem::replace(&mut byte, to)..to].chars().count();
+        character
+    };
+    pattern.find_iter(text).map(|found| advance(found.start())..advance(found.end())).collect()
+}
+
+/// Some characters of `text`.
+pub fn characters(text: &str, range: Range<usize>) -> &str {
+    clip(&text[clip(text, range.start).len()..], range.len())
 }
 
 /// The known word that `word` is most likely a slip for.

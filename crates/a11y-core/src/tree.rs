@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use crate::{Branch, Element, Fields, Handle, Result, Role, States};
+use crate::{Branch, Element, Fields, Handle, Result, Role, States, Traits};
 
 /// An element's place in one [`Tree`].
 pub type NodeId = usize;
@@ -110,15 +110,33 @@ impl Tree {
         self.children(id).filter(counted).enumerate().map(numbered)
     }
 
-    /// How many items there are, read or not.
+    /// How many items there are, read or not. A sheet counts the rows that may be in use.
     pub fn item_count(&self, id: NodeId) -> usize {
-        self[id].size.map_or_else(|| self.items(id).count(), |size| size.rows)
+        self[id].used.or(self[id].size).map_or_else(|| self.items(id).count(), |size| size.rows)
+    }
+
+    /// The cells of a row, each with its column from 0. A sheet's row numbers have none.
+    pub fn cells(&self, row: NodeId) -> impl Iterator<Item = (Option<usize>, NodeId)> + '_ {
+        let counted = !self[row].has(Traits::SHEET);
+        let numbered = move |(nth, cell): (usize, NodeId)| {
+            (self[cell].column.or(counted.then_some(nth)), cell)
+        };
+        self.children(row).enumerate().map(numbered)
+    }
+
+    /// All that a cell or a row shows, as one text.
+    pub fn text_of(&self, id: NodeId) -> String {
+        let own =
+            if self.descendants(id).is_empty() { self.subtree(id) } else { self.descendants(id) };
+        let texts = own.map(|part| self[part].value.as_ref().unwrap_or(&self[part].name).as_str());
+        texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
     /// Whether something directly inside `id` was not read.
     pub fn is_cut(&self, id: NodeId) -> bool {
         let element = &self[id];
-        element.unread.is_some() || element.size.is_some_and(|s| s.rows > self.items(id).count())
+        element.unread.is_some()
+            || (element.size.is_some() && self.item_count(id) > self.items(id).count())
     }
 
     /// Reads those of `fields` that the elements lack, in one request.

@@ -31,12 +31,12 @@ use std::sync::Arc;
 use a11y_core::Cancel;
 pub use a11y_core::{Code, Error, Result};
 pub use a11y_engine::{
-    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, Listing, Matches, Outcome, Reading, Until,
-    Verdict, Via, Waited, WindowInfo,
+    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, Listing, Matches, Occurrence, Opened, Outcome,
+    Reading, Side, Until, Verdict, Via, Waited, WindowInfo,
 };
-use a11y_engine::{Call, Caller, Engine};
+use a11y_engine::{Call, Caller, Engine, OpenOptions};
 
-pub use locator::Locator;
+pub use locator::{Direction, Locator};
 pub use window::Window;
 
 /// `text` as a string in a selector, whatever characters it holds.
@@ -74,6 +74,23 @@ impl Desktop {
     /// It is looked up on each use, so it need not be open yet.
     pub fn window(&self, name: impl Into<String>) -> Window {
         Window::new(self.clone(), name.into())
+    }
+
+    /// Starts a program, an installed app, or the app for a file or a URL, and waits for its window.
+    /// Give [`Opened::window`] to [`window`](Self::window). No shell is run.
+    pub fn open(&self, what: &str, arguments: &[&str]) -> Result<Opened> {
+        let arguments = arguments.iter().map(|&word| word.to_owned()).collect();
+        self.call().open(what, &OpenOptions { arguments, ..OpenOptions::default() })
+    }
+
+    /// The clipboard's text. None if it is empty, or holds something else or a password.
+    pub fn clipboard(&self) -> Result<Option<String>> {
+        Ok(self.call().read_clipboard()?.text)
+    }
+
+    /// Writes the clipboard. On X11 it lasts as long as this process, unless a clipboard manager runs.
+    pub fn set_clipboard(&self, text: &str) -> Result<Outcome> {
+        self.call().write_clipboard(text)
     }
 
     fn call(&self) -> Call<'_> {

@@ -1,10 +1,11 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActOptions, Listing, Matches, Outcome, Place, ReadOptions, Reading, TreeOptions, Until,
-    WaitOptions, Waited,
+    ActOptions, Destination, Excerpt, Listing, Matches, Outcome, Place, ReadOptions, Reading,
+    Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction, parse_path,
 };
 
 use crate::{Desktop, Error, Result};
@@ -57,9 +58,18 @@ impl Locator {
         self.desktop.call().read(&self.place()?, &ReadOptions::default())
     }
 
-    /// Part of a long text or of a container: `1:5000` counts from 1 and includes both ends.
+    /// Characters or rows as in `1:5000`, which counts from 1 and includes both ends, or cells as in `A1:D20`.
     pub fn read_range(&self, range: &str) -> Result<Reading> {
-        self.desktop.call().read(&self.place()?, &ReadOptions { range: Some(range.to_owned()) })
+        self.desktop
+            .call()
+            .read(&self.place()?, &ReadOptions { range: Some(range.to_owned()), search: None })
+    }
+
+    /// The [places](Reading::places) where `text` occurs in a text or a table of any size.
+    pub fn search(&self, text: &str) -> Result<Reading> {
+        self.desktop
+            .call()
+            .read(&self.place()?, &ReadOptions { range: None, search: Some(text.to_owned()) })
     }
 
     /// Waits for a condition.
@@ -99,12 +109,99 @@ impl Locator {
 
     /// Focuses the element and types at its caret, as real keys.
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
-        self.desktop.call().type_text(&self.place()?, text, Duration::ZERO, &self.options()?)
+        self.desktop.call().type_text(
+            &self.place()?,
+            text,
+            Typing::Keys(Duration::ZERO),
+            &self.options()?,
+        )
+    }
+
+    /// Like [`type_text`](Self::type_text), through the clipboard, which is then put back.
+    pub fn paste(&self, text: &str) -> Result<Outcome> {
+        self.desktop.call().type_text(&self.place()?, text, Typing::Paste, &self.options()?)
+    }
+
+    /// Writes cells of a table from `range` on, and reads them back. `block` has tabs between cells, and
+    /// a line for each row.
+    pub fn set_cells(&self, range: &str, block: &str) -> Result<Outcome> {
+        self.desktop.call().set_cells(&self.place()?, &range.parse()?, block, &self.options()?)
+    }
+
+    /// Chooses from its context menu, as in `Share > Mail`. A path that ends on a menu lists it.
+    pub fn menu(&self, path: &str) -> Result<Outcome> {
+        self.desktop.call().menu(&self.place()?, &parse_path(path)?, &self.options()?)
+    }
+
+    /// Does `focus`, `select`, `expand`, `collapse`, `increment`, `decrement`, `reveal`, or one of
+    /// [its own actions](Reading::actions).
+    pub fn perform(&self, action: &str) -> Result<Outcome> {
+        self.desktop.call().perform(&self.place()?, action, &Excerpt::default(), &self.options()?)
+    }
+
+    /// Selects the one place where `text` occurs in it.
+    pub fn select_text(&self, text: &str) -> Result<Outcome> {
+        let excerpt = Excerpt { text: Some(text.to_owned()), range: None };
+        self.desktop.call().perform(&self.place()?, "select_text", &excerpt, &self.options()?)
+    }
+
+    /// Scrolls it by so many pages.
+    pub fn scroll(&self, direction: Direction, pages: usize) -> Result<Outcome> {
+        self.scroll_with(&Scroll::Pages(direction, pages))
+    }
+
+    /// Scrolls it down until something in it matches `selector`.
+    pub fn scroll_to(&self, selector: &str) -> Result<Outcome> {
+        self.scroll_with(&Scroll::To(Direction::Down, selector.parse()?))
+    }
+
+    /// Scrolls a table or a list to a row, counted from 1.
+    pub fn scroll_to_row(&self, row: usize) -> Result<Outcome> {
+        self.scroll_with(&Scroll::Row(
+            row.checked_sub(1).ok_or_else(|| Error::invalid("row counts from 1"))?,
+        ))
+    }
+
+    /// Rests the pointer on it, and reports a tooltip.
+    pub fn hover(&self) -> Result<Outcome> {
+        self.desktop.call().hover(&self.place()?, &self.options()?)
+    }
+
+    /// Drags it onto another element, which may be in another app.
+    pub fn drag_to(&self, other: &Self) -> Result<Outcome> {
+        self.drag(&Destination::Element(other.place()?))
+    }
+
+    /// Drags it by so many pixels to the right, and down.
+    pub fn drag_by(&self, x: i32, y: i32) -> Result<Outcome> {
+        self.drag(&Destination::Offset(x, y))
     }
 
     /// Focuses the element and presses chords such as `Cmd+A Delete`.
     pub fn key(&self, keys: &str) -> Result<Outcome> {
         self.desktop.call().key(&self.place()?, keys, Duration::ZERO, &self.options()?)
+    }
+
+    pub(crate) fn choose_file(&self, path: &str) -> Result<Outcome> {
+        self.desktop.call().choose_file(&self.place()?, path, &self.options()?)
+    }
+
+    pub(crate) fn control(&self, action: WindowAction) -> Result<Outcome> {
+        self.desktop.call().window(&self.place()?, action, &self.options()?)
+    }
+
+    fn scroll_with(&self, how: &Scroll) -> Result<Outcome> {
+        self.desktop.call().scroll(&self.place()?, how, &self.options()?)
+    }
+
+    fn drag(&self, to: &Destination) -> Result<Outcome> {
+        self.desktop.call().drag(
+            &self.place()?,
+            to,
+            Button::Left,
+            Duration::from_millis(300),
+            &self.options()?,
+        )
     }
 
     fn click_with(&self, pointer: Option<&Click>) -> Result<Outcome> {

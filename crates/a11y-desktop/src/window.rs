@@ -1,8 +1,9 @@
+use std::path::Path;
 use std::time::Duration;
 
-use a11y_engine::{Listing, Outcome, Until, Waited};
+use a11y_engine::{Listing, Outcome, Side, Until, Waited, WindowAction};
 
-use crate::{Desktop, Locator, Result};
+use crate::{Desktop, Error, Locator, Result};
 
 /// An app with all its windows, or one window with its dialogs.
 #[derive(Clone, Debug)]
@@ -42,6 +43,58 @@ impl Window {
     /// Types into whatever has the focus in it.
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
         self.0.type_text(text)
+    }
+
+    /// Chooses from its menus, as in `File > Save As`. A path that ends on a menu lists it.
+    pub fn menu(&self, path: &str) -> Result<Outcome> {
+        self.0.menu(path)
+    }
+
+    /// Completes the Open or Save dialog that it shows. A question about overwriting is left open.
+    pub fn choose_file(&self, path: impl AsRef<Path>) -> Result<Outcome> {
+        self.0.choose_file(
+            path.as_ref().to_str().ok_or_else(|| Error::invalid("the path is not Unicode"))?,
+        )
+    }
+
+    /// Raises it, and gives it the keyboard.
+    pub fn focus(&self) -> Result<Outcome> {
+        self.0.control(WindowAction::Focus)
+    }
+
+    /// Puts its top left corner, inside the border, at a point of the screen.
+    pub fn move_to(&self, x: i32, y: i32) -> Result<Outcome> {
+        self.0.control(WindowAction::Place([Some(x), Some(y), None, None]))
+    }
+
+    /// Gives it a size, inside the border.
+    pub fn resize(&self, width: i32, height: i32) -> Result<Outcome> {
+        self.0.control(WindowAction::Place([None, None, Some(width), Some(height)]))
+    }
+
+    /// Minimizes it.
+    pub fn minimize(&self) -> Result<Outcome> {
+        self.0.control(WindowAction::Minimize)
+    }
+
+    /// Maximizes it.
+    pub fn maximize(&self) -> Result<Outcome> {
+        self.0.control(WindowAction::Maximize)
+    }
+
+    /// Undoes minimizing, or else maximizing.
+    pub fn restore(&self) -> Result<Outcome> {
+        self.0.control(WindowAction::Restore)
+    }
+
+    /// Makes it fill half of its display.
+    pub fn snap(&self, side: Side) -> Result<Outcome> {
+        self.0.control(WindowAction::Snap(side))
+    }
+
+    /// Closes it as its close button would. A question that the app asks is left open.
+    pub fn close(&self) -> Result<Outcome> {
+        self.0.control(WindowAction::Close)
     }
 
     /// Presses chords such as `Cmd+A Delete`. `Cmd` is the platform's shortcut key.

@@ -16,6 +16,9 @@ pub(crate) const BUDGET: usize = 6000;
 /// Characters of a long value that are shown around a change in it.
 const EXCERPT: usize = 200;
 
+/// Past this many, elements that were only enabled or disabled are counted and not listed.
+const MOST_SWITCHED: usize = 10;
+
 /// Gives an element that is gone the ref that it had, and no new one.
 struct Departed<'a>(&'a Call<'a>, &'a Look);
 
@@ -39,10 +42,45 @@ impl Call<'_> {
         if page_modal(after).is_some_and(|modal| changes.contains(&Change::Added(modal))) {
             changes.retain(|change| !matches!(change, Change::Removed(_)));
         }
+        // Nor has a row that a large table no longer has in view.
+        let is_scrolled_away = |id: NodeId| {
+            let table = before
+                .view
+                .tree
+                .parent(id)
+                .map(|table| &before.view.tree[table])
+                .filter(|table| table.size.is_some());
+            let now =
+                table.and_then(|table| Some((table, after.view.tree.by_handle(&table.handle)?)));
+            now.is_some_and(|(table, now)| {
+                after.view.tree[now].size == table.size && after.view.tree.is_cut(now)
+            })
+        };
+        if changes.iter().any(|change| matches!(change, Change::Added(_))) {
+            changes
+                .retain(|change| !matches!(*change, Change::Removed(id) if is_scrolled_away(id)));
+        }
         let is_window = |change: &Change| match *change {
             Change::Added(id) => matches!(after.view.tree[id].role, Role::Window | Role::Dialog),
             _ => false,
         };
+        let mut summaries = Vec::new();
+        for (state, word) in [(States::DISABLED, "disabled"), (States::empty(), "enabled")] {
+            let is_one = |change: &Change| match *change {
+                Change::Altered { before: old, after: new, what: Aspects::STATES } => {
+                    let (old, new) = (before.view.tree[old].states, after.view.tree[new].states);
+                    (old ^ new).contains(States::DISABLED)
+                        && new & States::DISABLED == state
+                        && old.printed().count().abs_diff(new.printed().count()) == 1
+                }
+                _ => false,
+            };
+            let count = changes.iter().filter(|change| is_one(change)).count();
+            if count > MOST_SWITCHED {
+                changes.retain(|change| !is_one(change));
+                summaries.push(format!("~ {count} elements are now {word}"));
+            }
+        }
         // New windows must not be crowded out, nor what is new by what is gone.
         let crowded = changes.len() > 30;
         changes.sort_by_key(|change| {
@@ -66,6 +104,7 @@ impl Call<'_> {
             left = left.saturating_sub(cost);
             lines.extend(next);
         }
+        lines.extend(summaries);
         Ok(lines)
     }
 

@@ -2,15 +2,19 @@
 //! Programs depend on `a11y-desktop`, not on this crate.
 
 mod act;
+mod aim;
 mod changes;
+mod clipboard;
 mod locate;
 mod look;
 mod memory;
 mod naming;
+mod open;
 mod placement;
 mod read;
 mod refs;
 mod report;
+mod rows;
 mod scope;
 mod target;
 mod turns;
@@ -21,13 +25,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::backend::{Accessibility, Backends};
-use a11y_core::{Cancel, Deadline, Element, Error, Fields, Load, Result};
+use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, Result};
 use parking_lot::Mutex;
 
-pub use act::{ActOptions, Journal, Outcome, Verdict, Via};
+pub use act::{
+    ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
+    WindowAction, parse_path,
+};
+pub use clipboard::Clipped;
+pub use open::{OpenOptions, Opened};
 pub use read::{
-    AppInfo, Apps, Diagnosis, Listing, Matches, ReadOptions, Reading, TreeOptions, Until,
-    WaitOptions, Waited, WindowInfo,
+    AppInfo, Apps, Diagnosis, Listing, Matches, Occurrence, ReadOptions, Reading, TreeOptions,
+    Until, WaitOptions, Waited, WindowInfo,
 };
 pub use report::{Bounds, ElementInfo};
 pub use target::{Place, Target};
@@ -45,6 +54,8 @@ const LONG_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// What a call may take on top of its waiting.
 const WORK: Duration = Duration::from_secs(20);
+
+const CLEAN_UP: Duration = Duration::from_secs(3);
 
 /// One desktop. Calls on it may run at the same time.
 pub struct Engine {
@@ -79,6 +90,8 @@ pub struct Call<'a> {
     cancel: Cancel,
     deadline: Deadline,
     journal: Option<&'a Journal>,
+    /// The window that the caller had used when an action began.
+    last_window: Option<Handle>,
 }
 
 impl Engine {
@@ -89,7 +102,7 @@ impl Engine {
 
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {
         let deadline = Deadline::new(WORK, cancel.clone());
-        Call { engine: self, caller, cancel, deadline, journal: None }
+        Call { engine: self, caller, cancel, deadline, journal: None, last_window: None }
     }
 }
 
@@ -105,6 +118,15 @@ impl<'a> Call<'a> {
             return Err(Error::invalid(format!("a call may wait or last for at most {most} ms")));
         }
         Ok(Self { deadline: Deadline::new(time + WORK, self.cancel.clone()), ..self.clone() })
+    }
+
+    /// This call, or if it is over, one with time to put things back.
+    fn for_clean_up(&self) -> Self {
+        let mut call = self.clone();
+        if self.is_cancelled() || self.deadline.left() < CLEAN_UP {
+            call.deadline = Deadline::after(CLEAN_UP);
+        }
+        call
     }
 
     fn accessibility(&self) -> &'a dyn Accessibility {

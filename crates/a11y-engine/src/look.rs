@@ -128,7 +128,7 @@ impl Call<'_> {
     /// The same app again, all of it.
     pub(crate) fn look_again(&self, earlier: &Look) -> Result<Look> {
         let (survey, app) = (self.survey()?, &earlier.scope.app);
-        if !survey.apps.iter().any(|running| running.id == app.id) {
+        if !survey.is_running(app) {
             return Ok(earlier.emptied());
         }
         let read = self
@@ -206,12 +206,15 @@ impl Call<'_> {
 
     /// One element as it is now, with what is inside it. Far cheaper than a look at the app.
     pub(crate) fn glance(&self, element: &Element, hidden: bool) -> Result<View> {
-        let extra = Extra { hidden, ..Extra::default() };
-        let fetched = self.accessibility().fetch(&[element], &extra, &self.deadline)?;
+        self.glance_with(element, &Extra { hidden, ..Extra::default() })
+    }
+
+    pub(crate) fn glance_with(&self, element: &Element, extra: &Extra) -> Result<View> {
+        let fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
         if fetched.is_empty() {
             return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
         }
-        View::new(fetched, hidden, self)
+        View::new(fetched, extra.hidden, self)
     }
 }
 

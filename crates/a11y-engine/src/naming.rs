@@ -3,7 +3,7 @@
 use a11y_core::backend::App;
 use a11y_core::outline::{self, Naming, Style};
 use a11y_core::text::quote_short;
-use a11y_core::{Element, NodeId, Role, States};
+use a11y_core::{Element, NodeId, Role, States, Unread};
 
 use crate::Call;
 use crate::look::Look;
@@ -71,6 +71,14 @@ impl Call<'_> {
 
     /// A line for each part of the scope that was not read.
     pub(crate) fn unsearched(&self, look: &Look) -> Vec<String> {
+        self.unsearched_in(look, look.view.in_scope())
+    }
+
+    pub(crate) fn unsearched_in(
+        &self,
+        look: &Look,
+        among: impl Iterator<Item = NodeId>,
+    ) -> Vec<String> {
         let tree = &look.view.tree;
         let describe = |id: NodeId| {
             let reason = match tree[id].unread {
@@ -79,8 +87,11 @@ impl Call<'_> {
                     format!("only {} of its {} rows", tree.items(id).count(), tree.item_count(id))
                 }
             };
-            format!("not all searched: {}: {reason}", self.brief(look, id))
+            let can_search = crate::rows::can_scan(&tree[id])
+                || (tree[id].role == Role::Document && tree[id].unread == Some(Unread::OutOfView));
+            let advice = if can_search { "; read it with search" } else { "" };
+            format!("not all searched: {}: {reason}{advice}", self.brief(look, id))
         };
-        look.view.in_scope().filter(|&id| tree.is_cut(id)).take(5).map(describe).collect()
+        among.filter(|&id| tree.is_cut(id)).take(5).map(describe).collect()
     }
 }

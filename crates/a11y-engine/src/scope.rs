@@ -1,6 +1,6 @@
 //! Which app or window a call means. It is never simply the one in front.
 
-use a11y_core::backend::App;
+use a11y_core::backend::{App, NativeWindow, Shell};
 use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Handle, Result};
 
@@ -23,7 +23,7 @@ impl Scope {
     }
 
     pub(crate) fn require_running(&self, survey: &Survey) -> Result<()> {
-        if survey.apps.iter().any(|app| app.id == self.app.id) {
+        if survey.is_running(&self.app) {
             return Ok(());
         }
         let message = format!("{} has exited", mention(&self.app));
@@ -74,17 +74,16 @@ impl Call<'_> {
         if let Some(reference) = Ref::parse(name) {
             return self.scope_of(reference);
         }
-        if name.starts_with("shell:") {
-            return Err(Error::new(Code::Unsupported, "shell surfaces cannot be read yet")
-                .next("name the panel's app instead"));
-        }
         let found = match name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
             Some(pid) => {
                 let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
                 let pid: u32 = pid.trim().parse().map_err(wrong)?;
                 self.showing(survey, |app| app.pid == pid)
             }
-            None => self.by_name(&name.to_lowercase(), survey)?,
+            None => match name.to_lowercase().strip_prefix("shell:") {
+                Some(kind) => self.shell_surfaces(kind.trim(), survey)?,
+                None => self.by_name(&name.to_lowercase(), survey)?,
+            },
         };
         match &found[..] {
             [(only, _)] => Ok(only.clone()),
@@ -104,6 +103,44 @@ impl Call<'_> {
                     .next("give window as a ref or pid:N"))
             }
         }
+    }
+
+    fn shell_surfaces(&self, name: &str, survey: &Survey) -> Result<Vec<(Scope, String)>> {
+        let kind = Shell::ALL
+            .into_iter()
+            .find(|kind| kind.as_str() == name.trim_end_matches('s'))
+            .ok_or_else(|| {
+                Error::invalid(format!("{} is no shell surface", quote_short(name)))
+                    .next(format!("use one of: {}", Shell::ALL.map(Shell::as_str).join(", ")))
+            })?;
+        let own = self
+            .accessibility()
+            .shell(&self.deadline)
+            .into_iter()
+            .filter(|app| app.shell == Some(kind));
+        let mut found: Vec<_> = own.map(|app| (Scope::whole(&app), mention(&app))).collect();
+        // With no tray of its own, the icons are in a panel.
+        let kind = if kind == Shell::Tray && found.is_empty() { Shell::Panel } else { kind };
+        let is_one = |native: &NativeWindow| native.shell == Some(kind);
+        for app in survey.apps.iter().filter(|app| survey.natives_of(app).any(is_one)) {
+            let mut windows = self.windows(app, survey)?;
+            windows.retain(|window| window.native.as_ref().is_some_and(is_one));
+            let window =
+                windows.pop().filter(|_| windows.is_empty()).map(|only| only.element.handle);
+            // Each notification is a window, and the next one is meant too.
+            found.push((
+                Scope { app: app.clone(), window: window.filter(|_| kind != Shell::Notification) },
+                describe(app, survey),
+            ));
+        }
+        if found.is_empty() {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("the desktop shows no {}", kind.as_str()),
+            )
+            .next("call apps"));
+        }
+        Ok(found)
     }
 
     /// The apps that pass `test`. Helper processes with no window count only if there is no other.

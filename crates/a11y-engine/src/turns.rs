@@ -8,6 +8,7 @@ use parking_lot::{Condvar, Mutex};
 pub(crate) enum Resource {
     App(AppId),
     RealInput,
+    Clipboard,
 }
 
 #[derive(Default)]

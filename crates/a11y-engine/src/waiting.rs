@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Extra, Watch};
+use a11y_core::backend::{Extra, Items, Watch};
 use a11y_core::{AppId, Code, Deadline, Result};
 
 use crate::look::{Breadth, Look, require_window};
@@ -115,7 +115,10 @@ impl<'a> Call<'a> {
         }
         let reference = search.place.target.as_ref().and_then(Target::reference);
         let item = reference.and_then(|reference| self.engine.refs.lock().item(reference));
-        let items = item.into_iter().map(|(table, row)| (table, row..row + 1)).collect();
+        let items = item
+            .into_iter()
+            .map(|(of, row)| Items { of, rows: row..row + 1, columns: None, alone: false })
+            .collect();
         let extra = Extra { hidden: search.hidden, items };
         Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))
     }

@@ -32,8 +32,12 @@ impl Survey {
         &'a self,
         app: &App,
     ) -> impl Iterator<Item = &'a NativeWindow> + use<'a> {
-        let pid = app.pid;
-        self.natives.iter().flatten().filter(move |native| native.pid.unwrap_or(0) == pid)
+        let pid = app.shell.is_none().then_some(app.pid);
+        self.natives.iter().flatten().filter(move |native| Some(native.pid.unwrap_or(0)) == pid)
+    }
+
+    pub(crate) fn is_running(&self, app: &App) -> bool {
+        app.shell.is_some() || self.apps.iter().any(|running| running.id == app.id)
     }
 }
 
@@ -85,7 +89,7 @@ impl Call<'_> {
                 Some(_) => {}
                 None => {
                     let (id, name) = (AppId(NO_TREE | u64::from(pid)), native.app_name.clone());
-                    apps.push(App { id, name, pid, toolkit: String::new() });
+                    apps.push(App { id, name, pid, toolkit: String::new(), shell: None });
                 }
             }
         }
@@ -101,7 +105,17 @@ impl Call<'_> {
             }
             false => Vec::new(),
         };
-        let natives: Vec<_> = survey.natives_of(app).collect();
+        let mut natives: Vec<_> = survey.natives_of(app).collect();
+        // A panel's plug-ins, and so their menus, are other processes.
+        if natives.iter().any(|native| native.shell.is_some()) {
+            natives.extend(
+                survey
+                    .natives
+                    .iter()
+                    .flatten()
+                    .filter(|native| native.popup && native.pid != Some(app.pid)),
+            );
+        }
         let mut windows = pair(elements, &natives);
         // Browsers keep pop-ups ready that claim to be showing.
         windows.retain(|w| w.native.is_some() || !w.element.name.is_empty() || natives.is_empty());

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Click, Delivery, Details, Display, Extra, Input, NativeId,
-    NativeWindow, Watch, WindowSystem,
+    Accessibility, Action, Aim, App, Check, Delivery, Details, Display, Extra, Gesture, Input,
+    Items, NativeId, NativeWindow, Passage, Watch, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{
@@ -39,14 +39,15 @@ fn all(branch: &Branch) -> Vec<&Element> {
 
 impl World {
     /// The structure alone, as a real back end gives it.
-    pub(crate) fn fetch(&self, branch: &Branch, items: &[(Handle, Range<usize>)]) -> Branch {
+    pub(crate) fn fetch(&self, branch: &Branch, items: &[Items]) -> Branch {
         let whole = self.edited.get(&branch.element.handle).unwrap_or(&branch.element);
-        let mut element = Element::new(whole.handle.clone(), whole.role, &branch.element.name);
+        let name = if whole.role == Role::Cell { &whole.name } else { &branch.element.name };
+        let mut element = Element::new(whole.handle.clone(), whole.role, name);
         (element.states, element.traits, element.unread) =
             (whole.states, whole.traits, whole.unread);
         (element.size, element.position) = (whole.size, whole.position);
         let is_asked =
-            |row| items.iter().any(|(table, rows)| *table == whole.handle && rows.contains(&row));
+            |row| items.iter().any(|items| items.of == whole.handle && items.rows.contains(&row));
         let is_read =
             |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_asked(row));
         let children = branch.children.iter().filter(is_read).map(|child| self.fetch(child, items));
@@ -91,6 +92,10 @@ impl World {
             Action::Select => self.make_only(handle, States::SELECTED, self.alike(element)),
             Action::Focus => self.make_only(handle, States::FOCUSED, self.alike(element)),
             Action::Reveal => self.edit(handle, |e| e.states -= States::OFFSCREEN),
+            Action::SetText(text) if element.role == Role::Cell => {
+                self.edit(handle, |e| e.name.clone_from(text))
+            }
+            Action::SelectText(range) => self.edit(handle, |e| e.selection = Some(range.clone())),
             Action::SetText(text) => self.edit(handle, |e| e.value = Some(text.clone())),
             Action::SetNumber(n) => {
                 self.edit(handle, |e| (e.number, e.value) = (Some(*n), Some(format!("{n:.2}"))))
@@ -103,13 +108,13 @@ impl World {
                 let combo = combos.into_iter().find(holds_it).unwrap();
                 self.edit(&combo, |e| e.value = Some(element.name.clone()));
             }
-            Action::Activate | Action::SelectText(_) => {}
+            _ => {}
         }
     }
 }
 
 impl Fake {
-    fn react(&self, name: &str) {
+    pub(crate) fn react(&self, name: &str) {
         let reaction = self.0.lock().reactions.get(name).cloned();
         reaction.inspect(|reaction| reaction(self));
     }
@@ -145,6 +150,10 @@ impl Accessibility for Fake {
         Ok(apps)
     }
 
+    fn shell(&self, _: &Deadline) -> Vec<App> {
+        Vec::new()
+    }
+
     fn windows(&self, app: AppId, _: &Deadline) -> Result<Vec<Element>> {
         let reaction = self.0.lock().each_read.clone();
         reaction.inspect(|reaction| reaction(self));
@@ -172,22 +181,15 @@ impl Accessibility for Fake {
 
     fn details(&self, element: &Element, _: &Deadline) -> Result<Details> {
         let limits = element.traits.contains(Traits::NUMBER).then_some(0.0..=100.0);
-        Ok(Details { actions: Vec::new(), limits })
+        Ok(Details { limits, step: Some(1.0), ..Details::default() })
     }
 
-    fn text(
-        &self,
-        element: &Element,
-        range: Range<usize>,
-        _: &Deadline,
-    ) -> Result<(String, usize)> {
-        let whole = self
-            .0
-            .lock()
-            .element(&element.handle)
-            .and_then(|e| e.value.clone())
-            .unwrap_or_default();
-        Ok((whole.chars().take(range.end).skip(range.start).collect(), whole.chars().count()))
+    fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<Passage> {
+        let Element { value, selection, .. } =
+            self.0.lock().element(&element.handle).unwrap().clone();
+        let whole = value.unwrap_or_default();
+        let text = a11y_core::text::characters(&whole, range).to_owned();
+        Ok(Passage { text, length: whole.chars().count(), selection, is_cut: false })
     }
 
     fn at_point(
@@ -207,7 +209,8 @@ impl Accessibility for Fake {
     fn perform(&self, element: &Element, action: &Action, _: &Deadline) -> Result<Delivery> {
         let mut world = self.0.lock();
         world.answering(element.handle.app)?;
-        if !element.traits.contains(Traits::ACTIONS) && *action != Action::Focus {
+        let takes_text = element.role == Role::Cell && matches!(action, Action::SetText(_));
+        if !element.traits.contains(Traits::ACTIONS) && *action != Action::Focus && !takes_text {
             return Ok(Delivery::Refused);
         }
         let id = world
@@ -273,6 +276,10 @@ impl WindowSystem for Fake {
                 owner: main.map(Window::id).filter(|&main| main != window.id()),
                 modal: false,
                 minimized: false,
+                maximized: false,
+                shell: None,
+                chooses_files: false,
+                launch_token: String::new(),
                 popup: false,
                 focused: world.focused == Some(window.id()),
             }
@@ -285,12 +292,19 @@ impl WindowSystem for Fake {
             name: "fake".into(),
             bounds: Rect::new(0, 0, 4000, 3000),
             primary: true,
+            work_area: Rect::new(0, 0, 4000, 3000),
         }])
     }
 
     fn activate(&self, window: NativeId, _: &Deadline) -> Result<Delivery> {
         self.0.lock().focused = Some(window);
         Ok(Delivery::Accepted)
+    }
+
+    /// As a window manager that grants nothing. An app may react to the name of the request.
+    fn request(&self, _: &NativeWindow, request: WindowRequest, _: &Deadline) -> Result<()> {
+        self.react(&format!("{request:?}"));
+        Ok(())
     }
 
     fn diagnose(&self, _: &Deadline) -> Vec<Check> {
@@ -303,14 +317,14 @@ impl Input for Fake {
         Ok(Point::new(0, 0))
     }
 
-    fn click(
-        &self,
-        window: NativeId,
-        at: Point<OnScreen>,
-        click: &Click,
-        _: &Deadline,
-    ) -> Result<()> {
+    fn point(&self, Aim { window, at }: Aim, gesture: &Gesture, _: &Deadline) -> Result<()> {
         let mut world = self.0.lock();
+        let Gesture::Click(click) = gesture else {
+            world.log.push(format!("{gesture:?} at {},{}", at.x, at.y));
+            drop(world);
+            self.react("the pointer");
+            return Ok(());
+        };
         world.log.push(format!("{:?} click x{} at {},{}", click.button, click.count, at.x, at.y));
         let point = Point::new(at.x - ORIGIN, at.y - ORIGIN);
         let is_there =
@@ -331,9 +345,17 @@ impl Input for Fake {
     fn press(&self, window: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
         for Chord { modifiers, key } in chords {
             let selects_all = !modifiers.is_empty() && *key == Key::Char('a');
+            let mut pasted = String::new();
+            if !modifiers.is_empty() && *key == Key::Char('v') {
+                let mut world = self.0.lock();
+                (pasted, world.pastes) =
+                    (world.clipboard.clone().unwrap_or_default(), world.pastes + 1);
+            }
             self.edit_focused(window, format!("press {modifiers:?} {key:?}"), |value| {
-                value.retain(|_| !selects_all)
+                value.retain(|_| !selects_all);
+                value.push_str(&pasted);
             });
+            self.react(&format!("{key:?}"));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 mod backend;
 pub mod parse;
+mod system;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -31,6 +32,8 @@ struct World {
     frozen: HashSet<u32>,
     focused: Option<NativeId>,
     log: Vec<String>,
+    clipboard: Option<String>,
+    pastes: usize,
     values_read: usize,
     /// Counts changes, for those who watch.
     version: u64,
@@ -105,6 +108,8 @@ impl Fake {
             accessibility: Box::new(self.clone()),
             windows: Box::new(self.clone()),
             input: Box::new(self.clone()),
+            clipboard: Box::new(self.clone()),
+            launcher: Box::new(self.clone()),
         }
     }
 

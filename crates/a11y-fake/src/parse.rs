@@ -6,6 +6,8 @@
 //! | `by=x` | labelled by the element with that id |
 //! | `tip=x` | its description |
 //! | `inert` | it has no action of its own |
+//! | `opens` | it opens a menu |
+//! | `web` | it is part of a web page |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
 //! | `unbuilt`, `notree` | why its contents are not there |
@@ -30,7 +32,7 @@ pub(crate) fn windows(outline: &str) -> Vec<Window> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let lines = outline.lines().filter(|line| !line.trim().is_empty());
     let mut lines = lines.map(|line| (indent(line), line.trim())).peekable();
-    let app = App { id: AppId(1), name: "app".into(), pid: 1, toolkit: "fake".into() };
+    let app = App { id: AppId(1), name: "app".into(), pid: 1, toolkit: "fake".into(), shell: None };
     let mut parser = Parser { app, window: String::new(), seen: HashMap::new() };
     let mut windows = Vec::new();
     while let Some(first) = lines.next() {
@@ -144,6 +146,8 @@ impl Parser {
                 element.bounds = Some(Rect::new(n[0], n[1], n[2], n[3]));
             }
             ("inert", _) => element.traits -= Traits::ACTIONS | Traits::SET_TEXT,
+            ("opens", _) => element.traits |= Traits::OPENS_MENU,
+            ("web", _) => element.traits |= Traits::WEB,
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),

@@ -1,7 +1,12 @@
 //! Picks the back ends of a11y for this operating system. Programs depend on `a11y-desktop`, not on
 //! this crate.
 
+#[cfg(target_os = "linux")]
+mod clipboard_keeper;
+
 use a11y_core::backend::Backends;
+#[cfg(target_os = "linux")]
+pub use clipboard_keeper::ClipboardKeeper;
 
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 #[cfg(target_os = "linux")]
@@ -10,6 +15,8 @@ pub fn backends() -> Backends {
         accessibility: Box::new(a11y_atspi::Atspi::default()),
         windows: Box::new(a11y_x11::X11::default()),
         input: Box::new(a11y_x11::X11::default()),
+        clipboard: Box::new(a11y_x11::Selection),
+        launcher: Box::new(a11y_xdg::Xdg),
     }
 }
 

@@ -3,29 +3,35 @@
 use std::time::Duration;
 
 use a11y_core::keys::{parse_chords, parse_modifier};
-use a11y_core::{Result, backend};
-use a11y_engine::{ActOptions, Place};
+use a11y_core::range::Span;
+use a11y_core::{Error, Result, backend};
+use a11y_engine::{ActOptions, Place, Typing};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Job, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
-struct Common {
-    /// App or window, as in tree
+pub(crate) struct Common {
+    /// As in tree
     window: Option<String>,
-    /// A selector that must come to match
+    /// Selector to wait for
     expect: Option<String>,
-    /// Wait for the target (2000) and for expect (10000)
+    /// For target (2000), expect (10000)
     timeout_ms: Option<u64>,
-    /// Give the verdict alone
+    /// Verdict only
     #[serde(default)]
     quiet: bool,
 }
 
+/// Models often send an empty string for an argument that they mean to leave out.
+pub(crate) fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
 impl Common {
-    fn split(self, target: Option<&str>) -> Result<(Place, ActOptions)> {
-        let expect = self.expect.filter(|expect| !expect.trim().is_empty());
+    pub(crate) fn split(self, target: Option<&str>) -> Result<(Place, ActOptions)> {
+        let expect = given(self.expect);
         let options = ActOptions {
             timeout: self.timeout_ms.map(Duration::from_millis),
             quiet: self.quiet,
@@ -37,10 +43,20 @@ impl Common {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Button {
+pub(crate) enum Button {
     Left,
     Right,
     Middle,
+}
+
+impl Button {
+    pub(crate) fn chosen(button: Option<Self>) -> backend::Button {
+        match button {
+            None | Some(Self::Left) => backend::Button::Left,
+            Some(Self::Right) => backend::Button::Right,
+            Some(Self::Middle) => backend::Button::Middle,
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -70,16 +86,13 @@ impl Spec for Click {
         let by_pointer =
             self.button.is_some() || self.count.is_some() || !self.modifiers.is_empty();
         let click = backend::Click {
-            button: match self.button {
-                None | Some(Button::Left) => backend::Button::Left,
-                Some(Button::Right) => backend::Button::Right,
-                Some(Button::Middle) => backend::Button::Middle,
-            },
+            button: Button::chosen(self.button),
             count: u8::try_from(self.count.unwrap_or(1)).unwrap_or(u8::MAX),
             modifiers: self
                 .modifiers
                 .iter()
-                .map(|word| parse_modifier(word))
+                .flat_map(|words| words.split(['+', ',']))
+                .map(parse_modifier)
                 .collect::<Result<_>>()?,
         };
         Ok(Box::new(move |call| {
@@ -94,6 +107,8 @@ pub(crate) struct Set {
     target: String,
     /// Text, a number, true or false, or the name of an option or tab
     value: String,
+    /// Cells of a table, as in B2 or A1:D20. value has tabs between cells and a line for each row
+    range: Option<String>,
     #[serde(flatten)]
     common: Common,
 }
@@ -101,13 +116,20 @@ pub(crate) struct Set {
 impl Spec for Set {
     const NAME: &str = "set";
     const ABOUT: &str = "Make a control hold a value, and read it back: text, number, checkbox, \
-        radio, combo box, list, tabs or slider.";
+        radio, combo box, list, tabs, slider, date (2026-12-31) or cells.";
     const POSITIONAL: &[&str] = &["target", "value"];
     const MUTATES: bool = true;
 
     fn prepare(self) -> Result<Job> {
         let (place, options) = self.common.split(Some(&self.target))?;
-        Ok(Box::new(move |call| call.set(&place, &self.value, &options).map(Reply::of_action)))
+        let range: Option<Span> = given(self.range).map(|range| range.parse()).transpose()?;
+        Ok(Box::new(move |call| {
+            match &range {
+                Some(range) => call.set_cells(&place, range, &self.value, &options),
+                None => call.set(&place, &self.value, &options),
+            }
+            .map(Reply::of_action)
+        }))
     }
 }
 
@@ -117,6 +139,9 @@ pub(crate) struct Type {
     text: String,
     /// A ref or a selector. Default: what has the focus in the window
     target: Option<String>,
+    /// Paste it, which suits long text. The clipboard is put back
+    #[serde(default)]
+    paste: bool,
     /// Pause after each key
     #[serde(default)]
     delay_ms: u64,
@@ -132,9 +157,13 @@ impl Spec for Type {
 
     fn prepare(self) -> Result<Job> {
         let (place, options) = self.common.split(self.target.as_deref())?;
-        let delay = Duration::from_millis(self.delay_ms);
+        let how = match (self.paste, self.delay_ms) {
+            (true, 0) => Typing::Paste,
+            (true, _) => return Err(Error::invalid("paste cannot be used with delay_ms")),
+            (false, delay) => Typing::Keys(Duration::from_millis(delay)),
+        };
         Ok(Box::new(move |call| {
-            call.type_text(&place, &self.text, delay, &options).map(Reply::of_action)
+            call.type_text(&place, &self.text, how, &options).map(Reply::of_action)
         }))
     }
 }

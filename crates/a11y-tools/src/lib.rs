@@ -2,6 +2,8 @@
 //! Programs depend on `a11y-desktop`, not on this crate.
 
 mod actions;
+mod desktop;
+mod gestures;
 mod params;
 mod reads;
 mod run;
@@ -92,6 +94,15 @@ pub fn tools() -> &'static [Tool] {
             Tool::of::<actions::Set>(),
             Tool::of::<actions::Type>(),
             Tool::of::<actions::Key>(),
+            Tool::of::<desktop::Menu>(),
+            Tool::of::<gestures::Perform>(),
+            Tool::of::<gestures::Scroll>(),
+            Tool::of::<gestures::Hover>(),
+            Tool::of::<gestures::Drag>(),
+            Tool::of::<desktop::Window>(),
+            Tool::of::<desktop::Open>(),
+            Tool::of::<desktop::ChooseFile>(),
+            Tool::of::<desktop::Clipboard>(),
             Tool::of::<run::Run>(),
         ]
     });

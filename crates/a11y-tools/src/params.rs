@@ -13,6 +13,8 @@ pub enum Kind {
     Text,
     Flag,
     Count,
+    /// A whole number that may be negative.
+    Number,
     Choice(Vec<String>),
     Texts,
     Objects,
@@ -39,7 +41,8 @@ pub(crate) fn of<T: JsonSchema>(positional: &[&str]) -> Vec<Param> {
                 Kind::Choice(all.iter().filter_map(Value::as_str).map(Into::into).collect())
             }
             (kind, _) if lists(kind, "boolean") => Kind::Flag,
-            (kind, _) if lists(kind, "integer") => Kind::Count,
+            (kind, _) if lists(kind, "integer") && property["minimum"] == 0 => Kind::Count,
+            (kind, _) if lists(kind, "integer") => Kind::Number,
             (kind, _) if lists(kind, "array") && property["items"]["type"] == "object" => {
                 Kind::Objects
             }
@@ -67,7 +70,7 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
         let mut property = match &param.kind {
             Kind::Text => json!({"type": "string"}),
             Kind::Flag => json!({"type": "boolean"}),
-            Kind::Count => json!({"type": "integer"}),
+            Kind::Count | Kind::Number => json!({"type": "integer"}),
             Kind::Choice(all) => json!({"type": "string", "enum": all}),
             Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Objects => json!({"type": "array", "items": {"type": "object"}}),
@@ -133,12 +136,13 @@ fn coerce(param: &Param, value: Value) -> Result<Value> {
                 value.as_str().map_or(value.clone(), |text| clip(text, 20).to_lowercase().into());
             unquoted(value).as_bool().map(Value::from).ok_or_else(|| wrong("true or false"))
         }
-        Kind::Count => {
+        Kind::Count | Kind::Number => {
+            let least = if param.kind == Kind::Count { 0.0 } else { -1e9 };
             let whole =
-                unquoted(value).as_f64().filter(|n| n.fract() == 0.0 && (0.0..=1e9).contains(n));
+                unquoted(value).as_f64().filter(|n| n.fract() == 0.0 && (least..=1e9).contains(n));
             whole
-                .map(|n| Value::from(n as u64))
-                .ok_or_else(|| wrong("a whole number from 0 to 1000000000"))
+                .map(|n| Value::from(n as i64))
+                .ok_or_else(|| wrong(&format!("a whole number from {least} to 1000000000")))
         }
         Kind::Choice(all) => {
             let chosen = all.iter().find(|choice| {
@@ -149,10 +153,19 @@ fn coerce(param: &Param, value: Value) -> Result<Value> {
                 .ok_or_else(|| wrong(&format!("one of: {}", all.join(", "))))
         }
         Kind::Texts => {
-            let all = flattened(value, &unquoted);
-            let texts: Option<Vec<_>> = all.iter().map(Value::as_str).collect();
-            let texts = texts.ok_or_else(|| wrong("a list of strings"))?;
-            Ok(texts.into_iter().flat_map(|text| text.split(['+', ','])).collect())
+            let text = |item: Value| match item {
+                Value::String(_) => Some(item),
+                Value::Bool(_) | Value::Number(_) => Some(item.to_string().into()),
+                _ => None,
+            };
+            let all = match unquoted(value.clone()) {
+                Value::Array(all) => all,
+                _ => vec![value],
+            };
+            all.into_iter()
+                .map(text)
+                .collect::<Option<_>>()
+                .ok_or_else(|| wrong("a list of strings"))
         }
         Kind::Objects => {
             let all = flattened(value, &unquoted);

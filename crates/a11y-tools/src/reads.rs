@@ -23,7 +23,7 @@ impl Spec for Apps {
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Tree {
-    /// Part of an app's name or of a title, a ref like w1, or pid:N. Default: the app last used
+    /// Part of an app's name or of a title, a ref like w1, pid:N or shell:panel. Default: the app last used
     window: Option<String>,
     /// Show only this element: a ref or a selector
     target: Option<String>,
@@ -87,8 +87,10 @@ pub(crate) struct Read {
     target: String,
     /// App or window, as in tree
     window: Option<String>,
-    /// FIRST:LAST, from 1: characters of a text, or rows or items of a container
+    /// From 1: characters or rows 3:40, or cells A1:D20
     range: Option<String>,
+    /// List the places where this text occurs, in a text or table of any size
+    search: Option<String>,
 }
 
 impl Spec for Read {
@@ -98,7 +100,7 @@ impl Spec for Read {
 
     fn prepare(self) -> Result<Job> {
         let place = Place::new(Some(&self.target), self.window.as_deref())?;
-        let options = ReadOptions { range: self.range };
+        let options = ReadOptions { range: self.range, search: self.search };
         Ok(Box::new(move |call| call.read(&place, &options).map(Reply::of)))
     }
 }

@@ -205,13 +205,17 @@ impl<'a> Keyboard<'a> {
             let mut owners = std::iter::successors(Some(focused.id), owned_by).take(reach);
             owners.any(|id| crate::window(id) == self.window)
         });
-        if !is_right {
+        // An open menu holds the keyboard, though its panel never has the focus.
+        let is_menu =
+            all.iter().any(|window| window.popup && crate::window(window.id) == self.window);
+        let gets_keys = is_right || (is_menu && self.is_grabbed()?);
+        if !gets_keys {
             let holder = focused.map_or("another window".into(), windows::mention);
             return Err(
                 Error::new(Code::Occluded, format!("{holder} has the keyboard focus")).into()
             );
         }
-        self.approved = Some(focus);
+        self.approved = Some(focus).filter(|_| !is_menu);
         Ok(())
     }
 
@@ -224,17 +228,19 @@ impl<'a> Keyboard<'a> {
             all.iter().filter(|w| w.popup).partition(|w| w.pid == pid);
         // Trying to grab disturbs the focus, so it is done only with cause.
         let Some(popup) = foreign.last().filter(|_| own.is_empty()) else { return Ok(()) };
-        let (x, mode) = (&self.server.x, GrabMode::ASYNC);
-        let status = x
-            .grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?
-            .reply()?
-            .status;
-        x.ungrab_keyboard(x11rb::CURRENT_TIME)?;
-        if status == GrabStatus::SUCCESS {
+        if !self.is_grabbed()? {
             return Ok(());
         }
         Err(Error::new(Code::Occluded, format!("{} holds the keyboard", windows::mention(popup)))
             .into())
+    }
+
+    fn is_grabbed(&self) -> Result<bool, Fault> {
+        let (x, mode) = (&self.server.x, GrabMode::ASYNC);
+        let grab = x.grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?;
+        let status = grab.reply()?.status;
+        x.ungrab_keyboard(x11rb::CURRENT_TIME)?;
+        Ok(status != GrabStatus::SUCCESS)
     }
 
     /// Holds `modifiers` until [`Self::release`].

@@ -2,6 +2,8 @@
 
 #![cfg(target_os = "linux")]
 
+mod clipboard;
+mod control;
 mod keyboard;
 mod keymap;
 mod pointer;
@@ -12,13 +14,15 @@ mod windows;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Check, Click, Delivery, Display, Input, NativeId, NativeWindow, WindowSystem,
+    Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, WindowRequest,
+    WindowSystem,
 };
 use a11y_core::keys::Chord;
 use a11y_core::text::counted;
 use a11y_core::{Deadline, OnScreen, Point, Result};
 use parking_lot::Mutex;
 
+pub use clipboard::Selection;
 use keyboard::Keyboard;
 use server::{Fault, Server};
 
@@ -63,7 +67,16 @@ impl WindowSystem for X11 {
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
-        self.with(deadline, |server| windows::activate(server, window(id), deadline))
+        self.with(deadline, |server| control::activate(server, window(id), deadline))
+    }
+
+    fn request(
+        &self,
+        window: &NativeWindow,
+        request: WindowRequest,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.with(deadline, |server| control::request(server, window, request))
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
@@ -72,7 +85,7 @@ impl WindowSystem for X11 {
         if !display.ok {
             return vec![display];
         }
-        let manager = self.with(deadline, windows::manager_name);
+        let manager = self.with(deadline, control::manager_name);
         let input = self.with(deadline, |server| server.require_input().map(|()| "XTEST".into()));
         vec![display, Check::of("window manager", manager), Check::of("pointer and keys", input)]
     }
@@ -83,14 +96,8 @@ impl Input for X11 {
         self.with(deadline, pointer::position)
     }
 
-    fn click(
-        &self,
-        id: NativeId,
-        at: Point<OnScreen>,
-        click: &Click,
-        deadline: &Deadline,
-    ) -> Result<()> {
-        self.with(deadline, |server| pointer::click(server, window(id), at, click, deadline))
+    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.with(deadline, |server| pointer::point(server, aim, gesture, deadline))
     }
 
     fn type_text(

@@ -1,8 +1,8 @@
-//! Clicking through XTEST.
+//! The pointer, through XTEST.
 
 use std::time::Duration;
 
-use a11y_core::backend::{Button, Click};
+use a11y_core::backend::{Aim, Button, Direction, Gesture};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point};
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KeyButMask, MOTION_NOTIFY_EVENT,
@@ -17,6 +17,10 @@ use crate::{sync, windows};
 /// For a window that was just raised to come to the top, and for an app to take a click.
 const SETTLING: Duration = Duration::from_millis(300);
 const HELD_BACK: Duration = Duration::from_secs(2);
+
+const FRAME: Duration = Duration::from_millis(16);
+/// Notches that may wait in the app's queue.
+const NOTCHES_AHEAD: usize = 50;
 
 pub(crate) fn position(server: &Server) -> Result<Point<OnScreen>, Fault> {
     let pointer = server.x.query_pointer(server.root)?.reply()?;
@@ -57,47 +61,151 @@ fn occluded(server: &Server, at: Point<OnScreen>) -> Result<Error, Fault> {
     Ok(Error::new(Code::Occluded, message))
 }
 
-pub(crate) fn click(
+fn number(button: Button) -> u8 {
+    match button {
+        Button::Left => 1,
+        Button::Middle => 2,
+        Button::Right => 3,
+    }
+}
+
+fn buttons_are_up(server: &Server) -> Result<bool, Fault> {
+    let buttons = KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3;
+    Ok(!server.x.query_pointer(server.root)?.reply()?.mask.intersects(buttons))
+}
+
+fn is_clear(server: &Server, aim: Aim) -> Result<bool, Fault> {
+    Ok(windows_at(server, aim.at)?.contains(&crate::window(aim.window)))
+}
+
+fn wait_until_clear(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+    if sync::until(&deadline.within(SETTLING), || is_clear(server, aim))? {
+        return Ok(());
+    }
+    Err(occluded(server, aim.at)?.into())
+}
+
+pub(crate) fn point(
     server: &Server,
-    window: Window,
-    at: Point<OnScreen>,
-    click: &Click,
+    aim: Aim,
+    gesture: &Gesture,
     deadline: &Deadline,
 ) -> Result<(), Fault> {
-    // This also refuses while the person holds a modifier, which would change the click's meaning.
+    let window = crate::window(aim.window);
+    // This also refuses while the person holds a modifier, which would change the gesture's meaning.
     let mut keyboard = Keyboard::take(server, window, deadline)?;
-    let buttons = KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3;
-    let buttons_are_up =
-        || Ok(!server.x.query_pointer(server.root)?.reply()?.mask.intersects(buttons));
-    if !sync::until(&deadline.within(SETTLING), buttons_are_up)? {
+    if !sync::until(&deadline.within(SETTLING), || buttons_are_up(server))? {
         return Err(Error::new(Code::UserActive, "a pointer button is held down").into());
     }
-    let is_clear = || Ok(windows_at(server, at)?.contains(&window));
-    if !sync::until(&deadline.within(SETTLING), is_clear)? {
-        return Err(occluded(server, at)?.into());
+    wait_until_clear(server, aim, deadline)?;
+    if let Gesture::Drag { to, .. } = gesture {
+        wait_until_clear(server, *to, deadline)?;
     }
     deadline.check()?;
     let home = position(server)?;
-    move_to(server, at)?;
+    move_to(server, aim.at)?;
     // The server keeps the pointer on the screen, so it may have stopped short.
-    let arrived = position(server)? == at && is_clear()?;
-    if arrived {
-        keyboard.hold(&click.modifiers)?;
-        let button = match click.button {
-            Button::Left => 1,
-            Button::Middle => 2,
-            Button::Right => 3,
-        };
-        for _ in 0..click.count {
-            server.fake(BUTTON_PRESS_EVENT, button)?;
-            server.fake(BUTTON_RELEASE_EVENT, button)?;
-        }
-        // A window manager holds a click back while it looks at it. Moving on meanwhile loses it.
-        sync::until(&Deadline::after(HELD_BACK), buttons_are_up)?;
-        keyboard.release()?;
-        // A handler may ask where the pointer is, to put a menu there.
-        sync::app_has_caught_up(server, window, &deadline.within(SETTLING))?;
+    if position(server)? != aim.at || !is_clear(server, aim)? {
+        move_to(server, home)?;
+        return Err(occluded(server, aim.at)?.into());
     }
+    let made = match gesture {
+        Gesture::Hover => return linger(server, aim, deadline),
+        Gesture::Click(click) => keyboard
+            .hold(&click.modifiers)
+            .and_then(|()| strike(server, number(click.button), click.count.into())),
+        Gesture::Wheel(direction, notches) => wheel(server, aim, *direction, *notches, deadline),
+        Gesture::Drag { to, button, duration } => {
+            drag(server, aim, *to, number(*button), *duration, deadline)
+        }
+    };
+    // A window manager holds a click back while it looks at it. Moving on meanwhile loses it.
+    sync::until(&Deadline::after(HELD_BACK), || buttons_are_up(server))?;
+    keyboard.release()?;
+    // A handler may ask where the pointer is, to put a menu there.
+    sync::app_has_caught_up(server, window, &deadline.within(SETTLING))?;
     move_to(server, home)?;
-    if arrived { Ok(()) } else { Err(occluded(server, at)?.into()) }
+    made
+}
+
+fn strike(server: &Server, button: u8, times: usize) -> Result<(), Fault> {
+    (0..times).try_for_each(|_| {
+        server.fake(BUTTON_PRESS_EVENT, button)?;
+        server.fake(BUTTON_RELEASE_EVENT, button)
+    })
+}
+
+/// A jump only enters a widget. Tooltips wait for motion inside it.
+fn linger(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+    for at in [Point::new(aim.at.x + 1, aim.at.y), aim.at] {
+        server.focus()?;
+        deadline.pause(FRAME);
+        move_to(server, at)?;
+    }
+    Ok(())
+}
+
+fn wheel(
+    server: &Server,
+    aim: Aim,
+    direction: Direction,
+    notches: usize,
+    deadline: &Deadline,
+) -> Result<(), Fault> {
+    let button = match direction {
+        Direction::Up => 4,
+        Direction::Down => 5,
+        Direction::Left => 6,
+        Direction::Right => 7,
+    };
+    for sent in (0..notches).step_by(NOTCHES_AHEAD) {
+        if sent > 0 {
+            sync::app_has_caught_up(server, crate::window(aim.window), deadline)?;
+            deadline.check().map_err(Error::after_sending)?;
+            if position(server)? != aim.at || !is_clear(server, aim)? {
+                return Err(occluded(server, aim.at)?.after_sending().into());
+            }
+        }
+        strike(server, button, NOTCHES_AHEAD.min(notches - sent))?;
+    }
+    Ok(())
+}
+
+fn drag(
+    server: &Server,
+    from: Aim,
+    to: Aim,
+    button: u8,
+    duration: Duration,
+    deadline: &Deadline,
+) -> Result<(), Fault> {
+    let steps = duration.div_duration_f64(FRAME).max(8.0) as i32;
+    let between = |from: i32, to: i32, step: i32| {
+        from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
+    };
+    let carry = || {
+        for step in 1..=steps {
+            server.focus()?;
+            deadline.pause(FRAME);
+            deadline.check().map_err(Error::after_sending)?;
+            move_to(
+                server,
+                Point::new(between(from.at.x, to.at.x, step), between(from.at.y, to.at.y, step)),
+            )?;
+        }
+        // The two apps must have agreed on the drop before the button goes up.
+        linger(server, to, deadline)?;
+        for end in [from, to, from] {
+            sync::app_has_caught_up(server, crate::window(end.window), &deadline.within(SETTLING))?;
+        }
+        Ok(())
+    };
+    server.fake(BUTTON_PRESS_EVENT, button)?;
+    let carried = carry();
+    // Let go of half way, it would land on whatever lies there.
+    if carried.is_err() {
+        move_to(server, from.at)?;
+    }
+    server.fake(BUTTON_RELEASE_EVENT, button)?;
+    carried
 }

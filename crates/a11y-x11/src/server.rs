@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use a11y_core::{Code, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use x11rb::connection::{Connection, RequestConnection};
-use x11rb::errors::{ConnectionError, ReplyError};
+use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
 use x11rb::protocol::xkb::ConnectionExt as _;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, GetPropertyReply, Window};
 use x11rb::protocol::xtest::{self, ConnectionExt as _};
@@ -19,18 +19,36 @@ const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
 
 x11rb::atom_manager! {
     pub(crate) Atoms: AtomsCookie {
+        CLIPBOARD,
+        INCR,
+        TARGETS,
+        UTF8_STRING,
+        WM_CHANGE_STATE,
         WM_PROTOCOLS,
+        WM_WINDOW_ROLE,
         _GTK_FRAME_EXTENTS,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST,
+        _NET_CLOSE_WINDOW,
         _NET_FRAME_EXTENTS,
+        _NET_MOVERESIZE_WINDOW,
+        _NET_STARTUP_ID,
         _NET_SUPPORTING_WM_CHECK,
         _NET_WM_NAME,
         _NET_WM_PID,
         _NET_WM_PING,
         _NET_WM_STATE,
         _NET_WM_STATE_HIDDEN,
+        _NET_WM_STATE_MAXIMIZED_HORZ,
+        _NET_WM_STATE_MAXIMIZED_VERT,
         _NET_WM_STATE_MODAL,
+        _NET_WM_WINDOW_TYPE,
+        _NET_WM_WINDOW_TYPE_DOCK,
+        _NET_WM_WINDOW_TYPE_NOTIFICATION,
+        _NET_WM_WINDOW_TYPE_SPLASH,
+        _NET_WORKAREA,
+        PASSWORD_HINT: b"x-kde-passwordManagerHint",
+        PLAIN_TEXT: b"text/plain;charset=utf-8",
     }
 }
 
@@ -63,6 +81,12 @@ impl From<ReplyError> for Fault {
                 format!("the window has closed or changed (X11 {:?} error)", error.error_kind),
             )),
         }
+    }
+}
+
+impl From<ReplyOrIdError> for Fault {
+    fn from(error: ReplyOrIdError) -> Self {
+        Self::Other(no_display(format!("the X server refused: {error}")))
     }
 }
 

@@ -1,23 +1,14 @@
-//! Listing and activating windows, by the window manager's EWMH properties.
+//! Listing windows and displays, by the window manager's EWMH properties.
 
-use std::time::Duration;
-
-use a11y_core::backend::{Delivery, Display, NativeId, NativeWindow};
-use a11y_core::text::{one_line, quote_short, word};
-use a11y_core::{Code, Deadline, Error, OnScreen, Rect};
+use a11y_core::backend::{Display, NativeId, NativeWindow, Shell};
+use a11y_core::text::{quote_short, word};
+use a11y_core::{OnScreen, Rect};
+use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
-use x11rb::protocol::xproto::{
-    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, EventMask, InputFocus,
-    MapState, StackMode, Window, WindowClass,
-};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState, Window, WindowClass};
 
 use crate::server::{Fault, Server};
-use crate::sync;
-
-const ACTIVATION: Duration = Duration::from_millis(1500);
-/// Tells the window manager that the request is the user's, not an app's grab for attention.
-const FROM_PAGER: u32 = 2;
 
 pub(crate) fn list(server: &Server) -> Result<Vec<NativeWindow>, Fault> {
     let Server { x, root, atoms } = server;
@@ -58,6 +49,9 @@ fn ask(
     let states = server.property(window, atoms._NET_WM_STATE)?;
     let border = server.property(window, atoms._NET_FRAME_EXTENTS)?;
     let shadow = server.property(window, atoms._GTK_FRAME_EXTENTS)?;
+    let kinds = server.property(window, atoms._NET_WM_WINDOW_TYPE)?;
+    let role = server.property(window, atoms.WM_WINDOW_ROLE)?;
+    let launch = server.property(window, atoms._NET_STARTUP_ID)?;
     let claimed_pid = server.property(window, atoms._NET_WM_PID)?;
     // The server's word is better: an app in a sandbox claims a pid of its own namespace.
     let client = ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID };
@@ -75,6 +69,13 @@ fn ask(
         );
         let known_pid = known_pid.and_then(|ids| ids.reply().ok()?.ids.pop()?.value.pop());
         let (title, states) = (title.text()?, states.numbers()?);
+        let kinds = kinds.numbers()?;
+        let shell = match kinds.first().copied().unwrap_or_default() {
+            kind if kind == atoms._NET_WM_WINDOW_TYPE_NOTIFICATION => Some(Shell::Notification),
+            kind if kind != atoms._NET_WM_WINDOW_TYPE_DOCK => None,
+            _ if spans_an_edge(server, client) => Some(Shell::Panel),
+            _ => Some(Shell::Dock),
+        };
         let described = NativeWindow {
             id: NativeId(window.into()),
             pid: known_pid.or(claimed_pid.numbers()?.pop()),
@@ -90,11 +91,27 @@ fn ask(
                 .map(|id| NativeId(id.into())),
             modal: states.contains(&atoms._NET_WM_STATE_MODAL),
             minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
-            popup,
+            maximized: [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
+                .iter()
+                .all(|state| states.contains(state)),
+            shell,
+            chooses_files: role.text()? == "GtkFileChooserDialog",
+            launch_token: launch.text()?,
+            popup: shell.is_none() && (popup || kinds.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH)),
             focused: focus.contains(&window),
         };
         // Toolkits and window managers keep specks for their own use.
         Ok((client.width > 1 && client.height > 1).then_some(described))
+    })
+}
+
+/// X11 has one type for panels and docks. A panel reaches from one corner of its display to the next.
+fn spans_an_edge(server: &Server, bounds: Rect<OnScreen>) -> bool {
+    let mut screens = server.x.setup().roots.iter().filter(|screen| screen.root == server.root);
+    // A third allows for three displays in a row.
+    screens.any(|screen| {
+        let spans = |length: i32, whole: u16| length * 3 >= i32::from(whole);
+        spans(bounds.width, screen.width_in_pixels) || spans(bounds.height, screen.height_in_pixels)
     })
 }
 
@@ -107,62 +124,29 @@ fn grown(rect: Rect<OnScreen>, sides: &[u32], sign: i32) -> Rect<OnScreen> {
 
 pub(crate) fn displays(server: &Server) -> Result<Vec<Display>, Fault> {
     let x = &server.x;
+    let free = match server.property(server.root, server.atoms._NET_WORKAREA)?.numbers()?[..] {
+        [x, y, width, height, ..] => {
+            Some(Rect::new(x as i32, y as i32, width as i32, height as i32))
+        }
+        _ => None,
+    };
     let mut displays = Vec::new();
     for monitor in x.randr_get_monitors(server.root, true)?.reply()?.monitors {
         let name = x.get_atom_name(monitor.name)?.reply()?.name;
+        let bounds = Rect::new(
+            monitor.x.into(),
+            monitor.y.into(),
+            monitor.width.into(),
+            monitor.height.into(),
+        );
         displays.push(Display {
             name: String::from_utf8_lossy(&name).into_owned(),
-            bounds: Rect::new(
-                monitor.x.into(),
-                monitor.y.into(),
-                monitor.width.into(),
-                monitor.height.into(),
-            ),
+            bounds,
+            work_area: free.and_then(|free| free.intersection(bounds)).unwrap_or(bounds),
             primary: monitor.primary,
         });
     }
     Ok(displays)
-}
-
-fn manager(server: &Server) -> Result<Option<Window>, Fault> {
-    Ok(server.property(server.root, server.atoms._NET_SUPPORTING_WM_CHECK)?.numbers()?.pop())
-}
-
-pub(crate) fn manager_name(server: &Server) -> Result<String, Fault> {
-    let missing = || {
-        Error::new(Code::Unsupported, "none is running, so dialogs may not get the focus")
-            .next("start one, such as Openbox")
-    };
-    let name = server.property(manager(server)?.ok_or_else(missing)?, server.atoms._NET_WM_NAME)?;
-    Ok(one_line(&name.text()?))
-}
-
-pub(crate) fn activate(
-    server: &Server,
-    window: Window,
-    deadline: &Deadline,
-) -> Result<Delivery, Fault> {
-    let Server { x, root, atoms } = server;
-    let manager = manager(server)?;
-    if manager.is_some() {
-        let request =
-            ClientMessageEvent::new(32, window, atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0]);
-        x.send_event(
-            false,
-            *root,
-            EventMask::SUBSTRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_REDIRECT,
-            request,
-        )?;
-    } else {
-        x.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
-        x.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?;
-    }
-    let until = deadline.within(ACTIVATION);
-    if !sync::until(&until, || Ok(server.focus_chain()?.contains(&window)))? {
-        return Ok(Delivery::Refused);
-    }
-    sync::app_has_caught_up(server, window, &until)?;
-    Ok(Delivery::Accepted)
 }
 
 /// A window, for a message.

@@ -18,9 +18,9 @@ use serde_json::{Value, json};
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 const INSTRUCTIONS: &str = "\
-Operate desktop apps through their accessibility tree. Call apps, read one with tree, then act on a \
+Operate desktop apps through their accessibility tree. Call open, or apps and tree, then act on a \
 ref (e7) or a selector (button \"Save\"). Later calls default to the same app. Prefer set to type, \
-and run for several steps.
+menu to clicks, and run for several steps.
 Every action opens with a verdict and lists what changed, so there is no need to read again. \
 verified: read back. changed: see the list. unchanged: nothing seen yet; wait or read, do not \
 repeat. sent: cannot be read back. Never repeat after in_doubt.

@@ -13,5 +13,6 @@ struct Command {
 }
 
 fn main() -> ExitCode {
+    let _keeper = a11y_platform::ClipboardKeeper::start();
     mcp_server::serve(&Command::parse().options)
 }

@@ -2,34 +2,48 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod desktop;
 mod forms;
+mod gestures;
 mod harm;
 mod headless;
+mod jobs;
 mod keyboard;
+mod menus;
+mod office;
 mod protocol;
 mod reading;
 mod real_apps;
 mod shell;
+mod surfaces;
+mod tables;
+mod web;
 
-/// Makes a test of each function for each toolkit.
+/// Makes a test of each function for each variant of an enum.
+#[macro_export]
+macro_rules! for_each {
+    ($kind:ident $variants:tt: $($test:ident),*) => {$(
+        $crate::for_each!(@one $kind $variants $test);
+    )*};
+    (@one $kind:ident [$($name:ident $variant:ident),*] $test:ident) => {
+        mod $test {$(
+            #[test] fn $name() { super::$test(a11y_tests::$kind::$variant) }
+        )*}
+    };
+}
+
 #[macro_export]
 macro_rules! on_every_toolkit {
-    ($($test:ident),*) => {$(
-        mod $test {
-            use a11y_tests::Toolkit;
+    ($($test:ident),*) => {
+        $crate::for_each!(Toolkit [gtk3 Gtk3, gtk4 Gtk4, qt5 Qt5, qt6 Qt6, chromium Chromium]: $($test),*);
+    };
+}
 
-            #[test]
-            fn gtk3() { super::$test(Toolkit::Gtk3) }
-            #[test]
-            fn gtk4() { super::$test(Toolkit::Gtk4) }
-            #[test]
-            fn qt5() { super::$test(Toolkit::Qt5) }
-            #[test]
-            fn qt6() { super::$test(Toolkit::Qt6) }
-            #[test]
-            fn chromium() { super::$test(Toolkit::Chromium) }
-        }
-    )*};
+#[macro_export]
+macro_rules! on_gtk_and_qt {
+    ($($test:ident),*) => {
+        $crate::for_each!(Toolkit [gtk3 Gtk3, gtk4 Gtk4, qt5 Qt5, qt6 Qt6]: $($test),*);
+    };
 }
 
 use a11y_tests::{App, Desk, Mcp, Toolkit};
@@ -60,4 +74,11 @@ impl Form {
     fn logged_nothing(&mut self) {
         assert_eq!(self.log(), [""; 0]);
     }
+}
+
+/// The app with menus and a table on a desktop of its own, and a server that has it as its current app.
+fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, Desk) {
+    let desk = Desk::start();
+    let app = desk.work(toolkit, rows);
+    (desk.mcp_on(&app, "button 'Card'"), app, desk)
 }

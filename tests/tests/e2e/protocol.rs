@@ -29,8 +29,28 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
     let output = client.output().expect("the SDK is missing; run `cargo xtask test`");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let seen: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let tools =
-        ["apps", "tree", "find", "read", "wait", "doctor", "click", "set", "type", "key", "run"];
+    let tools = [
+        "apps",
+        "tree",
+        "find",
+        "read",
+        "wait",
+        "doctor",
+        "click",
+        "set",
+        "type",
+        "key",
+        "menu",
+        "perform",
+        "scroll",
+        "hover",
+        "drag",
+        "window",
+        "open",
+        "choose_file",
+        "clipboard",
+        "run",
+    ];
     assert_eq!(seen["tools"], json!(tools));
     let (set, refused) = (&seen["replies"][1], &seen["replies"][2]);
     assert_eq!((&set[1], &set[2]["verdict"]), (&json!(false), &json!("verified")));
@@ -41,7 +61,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
 #[test]
 fn schemas_are_flat_and_small() {
     let listed = stripped("a11y", &["mcp"]).request("tools/list", json!({}));
-    assert!(listed.to_string().len() < 10_000);
+    assert!(listed.to_string().len() < 16_500);
     for tool in listed["tools"].as_array().unwrap() {
         let schema = &tool["inputSchema"];
         assert_eq!(schema["type"], "object");

@@ -6,8 +6,7 @@ use a11y_core::backend::Delivery;
 use a11y_core::{Code, Error, Result};
 
 use super::{AT_WORK, FIRST_WORD, Session};
-use crate::call::{Call, Reply};
-use crate::toolkit::Toolkit;
+use crate::call::{APPLICATION, Call, Reply};
 use crate::wire::{Wire, reply_to};
 
 /// How long a command may go unanswered before the app is asked whether it is there at all.
@@ -74,13 +73,18 @@ impl Session<'_> {
     /// it meanwhile deadlocks the app. So each command gets a connection of its own, and carries
     /// that connection's socket, which keeps it open inside the app even after we exit.
     fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Wire, u32)>> {
-        let needed = self.toolkit == Toolkit::Gtk3 && !call.is_foreign();
-        let Some((address, _)) = self.link.direct.as_ref().filter(|_| needed) else {
-            return Ok(None);
+        let address = match &self.link.direct {
+            _ if !self.toolkit.is_gtk3() => None,
+            Some((address, _)) if !call.is_foreign() => Some(address.clone()),
+            Some(_) => {
+                self.ask_one(Call::on(&call.root(), APPLICATION, "GetApplicationBusAddress"))?.get()
+            }
+            None => None,
         };
+        let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(None) };
         let (app, deadline) = (&self.link.peer.name, self.deadline);
         let send = || {
-            let mut wire = Wire::connect(address, &deadline.within(FIRST_WORD))?;
+            let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
             // Without a call before it, about 3 commands in 100 are lost.
             let ping =
                 wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;

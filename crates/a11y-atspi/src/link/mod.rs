@@ -2,16 +2,19 @@
 
 mod command;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
+use parking_lot::Mutex;
 use zbus::Message;
 
 pub(crate) use command::unanswered;
 
 use crate::bus;
-use crate::call::{APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
+use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
+use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::{Toolkit, chromium, qt};
 use crate::wire::Wire;
 
@@ -27,22 +30,38 @@ pub(crate) struct Peer {
     pub(crate) name: Arc<str>,
     /// The address of the bus that it is on.
     pub(crate) bus: Arc<str>,
+    /// Objects that a Qt app has named in events, which is the only way to learn of some.
+    pub(crate) heard: Option<Arc<Mutex<Vec<Key>>>>,
 }
 
 pub(crate) struct Link {
-    peer: Peer,
+    pub(crate) peer: Peer,
     bus: Option<Wire>,
     direct: Option<(String, Wire)>,
     toolkit: Option<Toolkit>,
     silent: bool,
     prepared: Prepared,
     pub(crate) qt: qt::Memory,
+    /// The sheet that was last written, and its bar.
+    pub(crate) formula_bar: Option<(Key, FormulaBar)>,
+    /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
+    pub(crate) embedded: BTreeSet<Key>,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, qt) = Default::default();
-        Self { peer, bus: None, direct: None, toolkit: None, silent: false, prepared, qt }
+        let (prepared, qt, formula_bar, embedded) = Default::default();
+        Self {
+            peer,
+            bus: None,
+            direct: None,
+            toolkit: None,
+            silent: false,
+            prepared,
+            qt,
+            formula_bar,
+            embedded,
+        }
     }
 }
 
@@ -54,7 +73,7 @@ pub(crate) fn gone() -> Error {
 pub(crate) struct Session<'a> {
     pub(crate) link: &'a mut Link,
     pub(crate) toolkit: Toolkit,
-    deadline: &'a Deadline,
+    pub(crate) deadline: &'a Deadline,
     patience: Duration,
     /// Whether a command of this request has been taken.
     pub(crate) has_commanded: bool,
@@ -73,14 +92,15 @@ impl<'a> Session<'a> {
     fn meet(&mut self) -> Result<()> {
         let root = Key::from(ROOT);
         self.expect_prompt_answer();
-        let [name, version, socket] = self.ask([
+        let [app, name, version, socket] = self.ask([
+            Call::get(&root, ACCESSIBLE, "Name"),
             Call::get(&root, APPLICATION, "ToolkitName"),
             Call::get(&root, APPLICATION, "Version"),
             // Asking also makes GTK 3 fill the cache that `GetItems` reads.
             Call::on(&root, APPLICATION, "GetApplicationBusAddress"),
         ])?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
-        self.toolkit = Toolkit::new(&text(name), &text(version));
+        self.toolkit = Toolkit::new(&text(app), &text(name), &text(version));
         // The socket of an app in a sandbox may be out of reach.
         self.link.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;
@@ -91,6 +111,14 @@ impl<'a> Session<'a> {
         }
         self.link.toolkit = Some(self.toolkit);
         Ok(())
+    }
+
+    /// For putting something back, which must happen even if the call was cancelled.
+    pub(crate) fn despite_deadline<T>(
+        &mut self,
+        work: impl FnOnce(&mut Session) -> Result<T>,
+    ) -> Result<T> {
+        work(&mut Session::open(self.link, &Deadline::after(FIRST_WORD))?)
     }
 
     /// Makes the next call double as a ping.

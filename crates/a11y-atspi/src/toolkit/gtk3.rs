@@ -1,7 +1,7 @@
 //! GTK 3.
 
 use a11y_core::backend::Delivery;
-use a11y_core::{Fields, Result, Role, States};
+use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, SELECTION};
@@ -16,7 +16,9 @@ use crate::walk::Walk;
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let in_doubt = |&at: &usize| {
         let in_row = walk.above(at).take(3).any(|outer| outer.element.role == Role::Row);
-        walk.nodes[at].element.is(States::OFFSCREEN) && !in_row
+        walk.nodes[at].element.is(States::OFFSCREEN)
+            && !in_row
+            && !walk.nodes[at].element.has(Traits::WEB)
     };
     let (maybe, hidden): (Vec<_>, Vec<_>) =
         level.iter().copied().filter(in_doubt).partition(|&at| may_be_scrolled_away(walk, at));
@@ -65,17 +67,53 @@ pub(crate) fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<
     session.command(Call::on(&cell, COMPONENT, "GrabFocus"))
 }
 
+/// Whether it is GTK's, and not part of a page or of a LibreOffice document.
+fn is_widget(node: &Node) -> bool {
+    !node.element.has(Traits::WEB) && (node.has(State::Sensitive) || !node.has(State::Enabled))
+}
+
+/// The wrappers around a WebKit page have no states.
+pub(super) fn holds_a_page(node: &Node) -> bool {
+    (node.native() == Native::Filler && node.states.is_empty())
+        || (node.native() == Native::ScrollPane && node.is_foreign() && !node.has(State::Visible))
+}
+
+/// A socket holds a part of another process, and does not list it among its children.
+pub(crate) fn is_socket(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    node.native() == Native::Filler && (node.states.is_empty() || node.has(State::Resizable))
+}
+
+pub(crate) fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
+    let child =
+        Call::on(walk.nodes[socket].key(), ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(0));
+    let Some(key) = walk.session.ask_one(child)?.key() else {
+        let node = &mut walk.nodes[socket];
+        node.element.unread = node.states.is_empty().then_some(Unread::NotBuilt);
+        return Ok(None);
+    };
+    let call = Call::on(&key, ACCESSIBLE, "GetRole");
+    if call.is_foreign() && !walk.nodes[socket].states.is_empty() {
+        walk.session.link.embedded.insert(call.root());
+    }
+    Ok(walk.add(key, Some(socket)))
+}
+
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     combo_values(walk)?;
     rows_out_of_view(walk)?;
     for at in 0..walk.nodes.len() {
-        if walk.nodes[at].native() == Native::TableCell {
+        if holds_a_page(&walk.nodes[at]) {
+            walk.nodes[at].element.states -= States::DISABLED;
+        }
+        if walk.nodes[at].native() == Native::TableCell && is_widget(&walk.nodes[at]) {
             cell(walk, at);
         }
     }
     // A box lists its children in order already, and each position costs GTK a call to the X server.
     let mut containers = order::containers(walk);
-    containers.retain(|&at| walk.nodes[at].native() != Native::Filler);
+    containers
+        .retain(|&at| walk.nodes[at].native() != Native::Filler && is_widget(&walk.nodes[at]));
     let children: Vec<_> = containers.iter().flat_map(|&at| order::shown(walk, at)).collect();
     walk.measure(children)?;
     order::sort(walk, &containers);
@@ -86,7 +124,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
 fn rows_out_of_view(walk: &mut Walk) -> Result<()> {
     let scrolling_row = |at: usize| {
         let (row, table) = (&walk.nodes[at], walk.nodes[at].parent?);
-        let is_data = row.element.role == Role::Row && row.element.position.is_some();
+        let is_data = row.element.role == Role::Row
+            && row.element.position.is_some()
+            && !row.element.has(Traits::SHEET);
         Some((at, table, *row.children.first()?))
             .filter(|_| is_data && walk.parent(table).is_some_and(|pane| scrolls(walk, pane)))
     };
@@ -107,7 +147,9 @@ fn rows_out_of_view(walk: &mut Walk) -> Result<()> {
 fn combo_values(walk: &mut Walk) -> Result<()> {
     let is_shown_combo = |&at: &usize| {
         let element = &walk.nodes[at].element;
-        element.role == Role::Combobox && (walk.extra.hidden || !element.is(States::HIDDEN))
+        element.role == Role::Combobox
+            && !element.has(Traits::WEB)
+            && (walk.extra.hidden || !element.is(States::HIDDEN))
     };
     let combos: Vec<_> = (0..walk.nodes.len()).filter(is_shown_combo).collect();
     let selected = |&at: &usize| {

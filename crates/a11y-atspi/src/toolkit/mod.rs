@@ -1,16 +1,19 @@
 //! Where toolkits differ. Each quirk is in the file of its toolkit, with its reason.
 
 pub(crate) mod chromium;
+mod gecko;
 pub(crate) mod gtk3;
 pub(crate) mod gtk4;
+pub(crate) mod office;
 pub(crate) mod qt;
+pub(crate) mod web;
 
-use a11y_core::{Element, Result, Role, States};
+use a11y_core::{Element, Result, Role, States, Traits};
 use atspi::State;
 
 use crate::call::{Arguments, COMPONENT, Call, Key};
-use crate::grid;
 use crate::walk::Walk;
+use crate::{grid, hypertext};
 
 /// AT-SPI's kinds of coordinates.
 pub(crate) const SCREEN: u32 = 0;
@@ -22,18 +25,26 @@ pub(crate) enum Toolkit {
     Gtk4,
     Qt,
     Chromium,
+    Gecko,
+    Office,
     Other,
 }
 
 impl Toolkit {
-    pub(crate) fn new(name: &str, version: &str) -> Self {
+    pub(crate) fn new(app: &str, name: &str, version: &str) -> Self {
         match &*name.to_lowercase() {
             "gtk" if !version.starts_with(['2', '3']) => Self::Gtk4,
+            "gtk" | "vcl" if app == "soffice" => Self::Office,
+            "gecko" => Self::Gecko,
             "gtk" | "gail" | "vcl" => Self::Gtk3,
             "qt" => Self::Qt,
             "chromium" => Self::Chromium,
             _ => Self::Other,
         }
+    }
+
+    pub(crate) fn is_gtk3(self) -> bool {
+        matches!(self, Self::Gtk3 | Self::Office)
     }
 
     /// GTK 4 has no screen coordinates. The others' window coordinates are wrong in pop-ups.
@@ -65,7 +76,9 @@ impl Toolkit {
                 || walk.parent(at).is_some_and(|parent| parent.element.position.is_some());
             let state = match (node.has(State::Visible), node.has(State::Showing)) {
                 (true, true) => continue,
-                _ if node.parent.is_none() => continue,
+                _ if node.parent.is_none() || (self.is_gtk3() && gtk3::holds_a_page(node)) => {
+                    continue;
+                }
                 (true, false) if self == Self::Gtk4 => continue,
                 (false, _) if !in_grid => States::HIDDEN,
                 _ => States::OFFSCREEN,
@@ -76,6 +89,8 @@ impl Toolkit {
             Self::Gtk3 => gtk3::judge(walk, level),
             Self::Gtk4 => gtk4::judge(walk, level),
             Self::Qt => qt::judge(walk, level),
+            Self::Gecko => gecko::judge(walk, level),
+            Self::Office => office::judge(walk, level),
             _ => Ok(()),
         }
     }
@@ -83,7 +98,7 @@ impl Toolkit {
     /// Whether what is inside a hidden node is needed all the same.
     pub(crate) fn reads_hidden(self, walk: &Walk, at: usize) -> bool {
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
-        self == Self::Chromium && in_combo
+        in_combo && (self == Self::Chromium || walk.nodes[at].element.has(Traits::WEB))
     }
 
     /// Corrects a whole tree once it is read.
@@ -92,7 +107,22 @@ impl Toolkit {
             Self::Gtk3 => gtk3::refine(walk)?,
             Self::Gtk4 => gtk4::refine(walk),
             Self::Qt => qt::refine(walk)?,
-            Self::Chromium | Self::Other => chromium::refine(walk)?,
+            Self::Chromium | Self::Other => chromium::refine(walk),
+            Self::Gecko => gecko::refine(walk),
+            Self::Office => office::refine(walk)?,
+        }
+        if self == Self::Gecko || walk.nodes.iter().any(|node| node.element.has(Traits::WEB)) {
+            web::refine(walk)?;
+            let lacks_runs = |&at: &usize| match self {
+                Self::Chromium => false,
+                _ => {
+                    walk.nodes[at].element.has(Traits::WEB)
+                        || walk.nodes[at].element.role == Role::Text
+                }
+            };
+            let nodes: Vec<_> = (0..walk.nodes.len()).filter(lacks_runs).collect();
+            hypertext::add_runs(walk, nodes.into_iter())?;
+            web::finish(walk);
         }
         grid::finish_rows(walk);
         Ok(())

@@ -1,6 +1,6 @@
 //! Qt 5 and 6. There is no bulk read, so the aim is few calls for each object.
 
-use a11y_core::{Element, Fields, Result, Role, States};
+use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
@@ -8,9 +8,12 @@ use crate::bulk::{Bulk, Described};
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates, Node};
+use crate::scrollbar::Bar;
+use crate::toolkit::Toolkit;
 use crate::walk::Walk;
 
 const MOST_REMEMBERED: usize = 50_000;
+const MOST_LOOSE: usize = 30;
 
 /// What is known of an app from earlier reads.
 #[derive(Default)]
@@ -19,6 +22,8 @@ pub(crate) struct Memory {
     roles: HashMap<Key, u32>,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
+    /// Objects that are nobody's children, with their roles: context menus, and a table's scroll bars.
+    loose: Vec<(Key, Native)>,
 }
 
 impl Memory {
@@ -72,6 +77,73 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
     }
     session.run(batch, &mut found)?;
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
+}
+
+/// The loose objects with this role, after sifting what has been heard since the last time.
+fn loose(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
+    let mut heard = session
+        .link
+        .peer
+        .heard
+        .as_ref()
+        .map(|heard| std::mem::take(&mut *heard.lock()))
+        .unwrap_or_default();
+    let memory = &session.link.qt;
+    heard.retain(|key| {
+        memory.role(key).is_none() && !memory.loose.iter().any(|(known, _)| known == key)
+    });
+    let role = |key: &Key| Call::on(key, ACCESSIBLE, "GetRole");
+    let roles = session.ask_all(&heard.iter().map(role).collect::<Vec<_>>())?;
+    for (key, reply) in heard.into_iter().zip(roles) {
+        let kind = [Native::PopupMenu, Native::ScrollBar]
+            .into_iter()
+            .find(|&kind| reply.get() == Some(kind as u32));
+        let Some(kind) = kind else { continue };
+        let parent =
+            session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
+        if session.ask_one(role(&parent))?.get() != Some(Native::MenuItem as u32) {
+            let loose = &mut session.link.qt.loose;
+            loose.drain(..loose.len().saturating_sub(MOST_LOOSE));
+            loose.push((key, kind));
+        }
+    }
+    Ok(session
+        .link
+        .qt
+        .loose
+        .iter()
+        .filter(|(_, role)| *role == wanted)
+        .map(|(key, _)| key.clone())
+        .collect())
+}
+
+/// Qt lists no pop-up among its windows.
+pub(crate) fn loose_menus(session: &mut Session) -> Result<Vec<Key>> {
+    loose(session, Native::PopupMenu)
+}
+
+/// A table's scroll bar is known once it has moved while we listened.
+pub(crate) fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
+    for bar in loose(session, Native::ScrollBar)? {
+        let [holder, extents] =
+            session.ask([Call::get(&bar, ACCESSIBLE, "Parent"), Toolkit::Qt.extents(&bar)])?;
+        let outer =
+            session.ask_one(Call::get(&holder.key().unwrap_or_default(), ACCESSIBLE, "Parent"))?;
+        let is_upright =
+            extents.get().is_some_and(|(_, _, width, height): (i32, i32, i32, i32)| height > width);
+        if is_upright && outer.key().as_ref() == Some(table) {
+            return Bar::read(session, bar, true);
+        }
+    }
+    Ok(None)
+}
+
+/// Nothing names a file dialog but its parts: a folder and a filter, a name, and two views side by side.
+fn is_file_dialog(walk: &Walk, at: usize) -> bool {
+    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
+    let count = |role: Role| parts().filter(|part| part.element.role == role).count();
+    let has_views = parts().any(|part| part.native() == Native::SplitPane);
+    has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
 }
 
 /// Remembers the role, and works out the interfaces from it.
@@ -164,8 +236,13 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             _ => {}
         }
         let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
+        let is_file_dialog =
+            walk.nodes[at].element.role == Role::Dialog && is_file_dialog(walk, at);
+        let has_children = !walk.nodes[at].children.is_empty();
         let element = &mut walk.nodes[at].element;
         match element.role {
+            Role::Dialog if is_file_dialog => element.traits |= Traits::FILE_DIALOG,
+            Role::MenuItem if has_children => element.traits |= Traits::OPENS_MENU,
             // Its name is its current text. Its label is only a relation.
             Role::Combobox => {
                 element.value = Some(std::mem::take(&mut element.name));
@@ -197,4 +274,9 @@ pub(crate) fn without_markup(text: String) -> String {
 /// apps go by.
 pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
     element.role != Role::Tab && !element.is(States::OFFSCREEN)
+}
+
+/// An item's own action leaves its menu open, and an app that waits for the choice never gets it.
+pub(crate) fn activates_only_by_pointer(element: &Element) -> bool {
+    element.role.is_menu_item() && !element.has(Traits::OPENS_MENU)
 }

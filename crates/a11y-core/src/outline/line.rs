@@ -17,6 +17,8 @@ pub struct Style {
     pub bounds: bool,
     /// Print `= ""`, where that the value is empty is the news.
     pub empty_values: bool,
+    /// The first and the last column to print, counted from 0.
+    pub columns: Option<(usize, usize)>,
 }
 
 /// Whether `id` is a row that prints with all its cells on one line.
@@ -79,7 +81,13 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     if element.role == Role::Table {
         let widest = || tree.children(id).map(|row| tree.children(row).count()).max().unwrap_or(0);
         let columns = element.size.map_or_else(widest, |size| size.columns);
-        _ = write!(out, " {}, {}", counted(tree.item_count(id), "row"), counted(columns, "column"));
+        let rows = element.size.map_or_else(|| tree.item_count(id), |size| size.rows);
+        _ = write!(out, " {}, {}", counted(rows, "row"), counted(columns, "column"));
+        match element.used {
+            Some(used) if used.rows == 0 => out.push_str(", empty"),
+            Some(used) => _ = write!(out, ", nothing past row {}", used.rows),
+            None => {}
+        }
     }
     push_states(out, element, element.states, style);
     if element.role != Role::Text {
@@ -101,7 +109,12 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &m
     // A row takes its ref before the controls in it do.
     let reference = (!tree.is_header_row(row)).then(|| naming.reference(row));
     out.push('|');
-    for cell in tree.children(row) {
+    let is_wanted = |column: Option<usize>| {
+        column
+            .zip(style.columns)
+            .is_none_or(|(column, (first, last))| (first..=last).contains(&column))
+    };
+    for (_, cell) in tree.cells(row).filter(|(column, _)| is_wanted(*column)) {
         let inside = tree.descendants(cell);
         for part in if inside.is_empty() { cell..cell + 1 } else { inside } {
             out.push(' ');

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub use line::{LONGEST_VALUE, Style, brief, is_one_line, line};
 
 use crate::text::counted;
-use crate::{Fields, Load, NodeId, Result, Role, Tree, View};
+use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 pub const DEFAULT_BUDGET: usize = 20_000;
 
@@ -28,6 +28,15 @@ pub trait Naming {
     }
 }
 
+/// For lines that need no refs.
+pub struct Unnamed;
+
+impl Naming for Unnamed {
+    fn reference(&mut self, _: NodeId) -> String {
+        String::new()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// In bytes.
@@ -37,14 +46,26 @@ pub struct Options {
     pub bounds: bool,
     /// Spend what is left of the budget on elements that are off screen.
     pub fill: bool,
+    /// Fold all that is off screen, even if it would fit.
+    pub in_view: bool,
     /// Only these items of the root, counted from 0, in order whether on screen or not.
     pub items: Option<Range<usize>>,
+    pub columns: Option<Range<usize>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let budget = DEFAULT_BUDGET;
-        Self { budget, depth: None, skeleton: false, bounds: false, fill: false, items: None }
+        Self {
+            budget,
+            depth: None,
+            skeleton: false,
+            bounds: false,
+            fill: false,
+            in_view: false,
+            items: None,
+            columns: None,
+        }
     }
 }
 
@@ -73,7 +94,8 @@ impl Outline {
         options: &Options,
         loader: &dyn Load,
     ) -> Result<Self> {
-        let style = Style { bounds: options.bounds, empty_values: false };
+        let columns = options.columns.as_ref().map(|all| (all.start, all.end.saturating_sub(1)));
+        let style = Style { bounds: options.bounds, empty_values: false, columns };
         let fields = if options.bounds { Fields::VALUE | Fields::BOUNDS } else { Fields::VALUE };
         loop {
             // Values make lines longer, so the choice is made again once they are read.
@@ -125,7 +147,11 @@ fn render(
     let text = match entry {
         Entry::Element(id) => line(tree, *id, style, naming),
         Entry::Unread(id) => {
-            format!("… not read: {}", tree[*id].unread.map_or("", |unread| unread.reason()))
+            let reason = tree[*id].unread.map_or("", |unread| unread.reason());
+            match tree[*id].has(Traits::TEXT) && tree[*id].role == Role::Document {
+                true => format!("… not read: {reason}; all its text: read {}", naming.address(*id)),
+                false => format!("… not read: {reason}"),
+            }
         }
         Entry::Fold { parent, items } => {
             let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };

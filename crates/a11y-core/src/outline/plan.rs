@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Entry, Naming, Options, Style, is_one_line, render};
-use crate::{NodeId, States, Tree, View};
+use crate::{NodeId, States, Traits, Tree, View};
 
 /// Room for the app's name on the first line.
 const HEADING_BYTES: usize = 100;
@@ -45,6 +45,7 @@ pub(super) fn choose(
     let mut all = Vec::new();
     roots.iter().for_each(|&root| planner.candidates(root, 0, &mut all));
     if !options.skeleton
+        && !options.in_view
         && let Some(whole) = planner.fitting(&all)
     {
         return whole;
@@ -118,14 +119,21 @@ impl Planner<'_> {
                 Rank::Offscreen
             }
         };
-        let mut ranked: Vec<_> = all.into_iter().map(|id| (rank(id), id)).collect();
-        ranked.retain(|(rank, _)| match rank {
+        // A page comes before the browser's own controls.
+        let has_page = all.iter().any(|&id| tree[id].has(Traits::WEB));
+        let place = |id: NodeId| {
+            let rank = rank(id);
+            (has_page && rank > Rank::Modal && !tree[id].has(Traits::WEB), rank, id)
+        };
+        let mut ranked: Vec<_> = all.into_iter().map(place).collect();
+        ranked.retain(|(_, rank, _)| match rank {
             Rank::OnScreen => !options.skeleton,
+            Rank::OffscreenLandmark => !options.in_view,
             Rank::Offscreen => options.fill && !options.skeleton,
             _ => true,
         });
         ranked.sort_unstable();
-        ranked.into_iter().map(|(_, id)| id).collect()
+        ranked.into_iter().map(|(.., id)| id).collect()
     }
 
     fn fitting(&mut self, chosen: &[NodeId]) -> Option<Vec<(usize, Entry)>> {

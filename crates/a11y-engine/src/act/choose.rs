@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::{named, normalise, quote_short};
-use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Tree};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::Act;
 use super::goal::Goal;
@@ -130,11 +130,25 @@ impl Act<'_> {
         Ok(Goal::state(format!("set {brief}"), wanted, shows))
     }
 
-    /// The combo box, once it shows its options.
+    /// The options, once they are showing. A page may put them anywhere.
     fn opened(&mut self) -> Result<Option<Tree>> {
+        let any_in_view =
+            |tree: &Tree| options(tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
         let tree = self.call.glance(self.element(), false)?.tree;
-        let any_in_view = options(&tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
-        Ok(any_in_view.then_some(tree))
+        if any_in_view(&tree) || !self.element().has(Traits::WEB) {
+            return Ok(Some(tree).filter(any_in_view));
+        }
+        let now = self.call.look_again(&self.look)?.view.tree;
+        let is_new_list = |&id: &NodeId| {
+            now[id].role == Role::Listbox
+                && self.look.view.tree.by_handle(&now[id].handle).is_none()
+        };
+        let list = now
+            .ids()
+            .find(is_new_list)
+            .map(|list| self.call.glance(&now[list], false))
+            .transpose()?;
+        Ok(list.map(|list| list.tree).filter(|list| !options(list).is_empty()))
     }
 
     /// Opens the list and chooses as a person would. It is closed again whatever happens.

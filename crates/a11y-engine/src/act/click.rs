@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click};
-use a11y_core::{Error, NodeId, Result, Role, States, Tree};
+use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
@@ -48,6 +48,8 @@ impl Act<'_> {
         }
         if let Some(click) = pointer {
             self.pointer(click, None)?;
+        } else if element.has(Traits::SHEET) && role != Role::Table {
+            self.activate()?;
         } else if selects && in_combobox {
             if !self.own_action(&Action::Choose)? {
                 self.pointer(&Click::default(), Some(NO_ACTION))?;

@@ -1,13 +1,20 @@
 //! What an action is meant to bring about, and how that can be seen.
 
+use a11y_core::diff::Change;
 use a11y_core::{NodeId, Tree};
 
+use super::Verdict;
+
 type Test = Box<dyn Fn(&Tree, NodeId) -> bool>;
+/// Given a change, and the tree and the element that it is about.
+type Filter = Box<dyn Fn(&Change, &Tree, NodeId) -> bool>;
 
 pub(super) struct Goal {
     /// What was done, such as `clicked button "Save" [e4]`.
     pub(super) did: String,
     pub(super) read_back: ReadBack,
+    /// Picks the changes that are no news: those of our own making, or that are told already.
+    pub(super) aside: Option<Filter>,
 }
 
 pub(super) enum ReadBack {
@@ -19,15 +26,21 @@ pub(super) enum ReadBack {
     Required(Test, String),
     /// Passing verifies it, but failing does not show that it went wrong.
     Optional(Test),
+    /// The action has seen its own result, which these lines show.
+    Done(Verdict, Vec<String>),
 }
 
 impl Goal {
+    fn new(did: String, read_back: ReadBack) -> Self {
+        Self { did, read_back, aside: None }
+    }
+
     pub(super) fn effect(did: String) -> Self {
-        Self { did, read_back: ReadBack::Nothing }
+        Self::new(did, ReadBack::Nothing)
     }
 
     pub(super) fn blind(did: String) -> Self {
-        Self { did, read_back: ReadBack::Impossible }
+        Self::new(did, ReadBack::Impossible)
     }
 
     pub(super) fn state(
@@ -35,17 +48,32 @@ impl Goal {
         wanted: String,
         test: impl Fn(&Tree, NodeId) -> bool + 'static,
     ) -> Self {
-        Self { did, read_back: ReadBack::Required(Box::new(test), wanted) }
+        Self::new(did, ReadBack::Required(Box::new(test), wanted))
     }
 
     pub(super) fn hoped(did: String, test: impl Fn(&Tree, NodeId) -> bool + 'static) -> Self {
-        Self { did, read_back: ReadBack::Optional(Box::new(test)) }
+        Self::new(did, ReadBack::Optional(Box::new(test)))
+    }
+
+    pub(super) fn seen(verdict: Verdict, did: String, lines: Vec<String>) -> Self {
+        Self::new(did, ReadBack::Done(verdict, lines))
+    }
+
+    pub(super) fn verified(did: String) -> Self {
+        Self::seen(Verdict::Verified, did, Vec::new())
+    }
+
+    pub(super) fn apart_from(
+        self,
+        aside: impl Fn(&Change, &Tree, NodeId) -> bool + 'static,
+    ) -> Self {
+        Self { aside: Some(Box::new(aside)), ..self }
     }
 
     pub(super) fn test(&self) -> Option<&Test> {
         match &self.read_back {
             ReadBack::Required(test, _) | ReadBack::Optional(test) => Some(test),
-            ReadBack::Nothing | ReadBack::Impossible => None,
+            _ => None,
         }
     }
 }

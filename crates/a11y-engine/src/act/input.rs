@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, Delivery, NativeId, NativeWindow};
-use a11y_core::keys::Chord;
-use a11y_core::{Code, Error, Handle, NodeId, Result, Role};
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Error, NodeId, Result, Role};
 
 use super::{Act, Via};
 use crate::Call;
@@ -12,12 +12,8 @@ use crate::look::Look;
 use crate::turns::Resource;
 
 impl Call<'_> {
-    /// The window that keys with no target go to.
-    pub(super) fn window_for_keys(
-        &self,
-        look: &Look,
-        last_used: Option<&Handle>,
-    ) -> Result<NodeId> {
+    /// The window that an action with no target is for.
+    pub(super) fn main_window(&self, look: &Look) -> Result<NodeId> {
         let tree = &look.view.tree;
         // A dialog in a page blocks nothing but that page.
         if let Some(modal) = look.view.modal().filter(|modal| look.view.scope.contains(modal)) {
@@ -27,10 +23,11 @@ impl Call<'_> {
         windows.retain(|&id| !look.window_of(id).is_popup());
         let is_main = |&id: &NodeId| look.window_of(id).is_main();
         if windows.iter().filter(|id| is_main(id)).count() > 1 {
-            let last = windows.iter().find(|&&id| Some(&tree[id].handle) == last_used);
+            let last =
+                windows.iter().find(|&&id| Some(&tree[id].handle) == self.last_window.as_ref());
             let lines = windows.iter().map(|&id| format!("match: {}", self.brief(look, id)));
             return last.copied().ok_or_else(|| {
-                Error::new(Code::Ambiguous, "the app has several windows that keys could go to")
+                Error::new(Code::Ambiguous, "the app has several windows that could be meant")
                     .seeing(lines)
                     .next("give window as a title or a ref")
             });
@@ -50,24 +47,26 @@ impl Call<'_> {
 }
 
 impl Act<'_> {
-    pub(super) fn native_of(&self, id: NodeId) -> Result<NativeWindow> {
-        if let Some(native) = &self.look.window_of(id).native {
-            return Ok(native.clone());
-        }
-        self.call.engine.backends.windows.windows(&self.call.deadline)?;
-        let window = self.call.brief(&self.look, self.look.view.tree.root_of(id));
-        Err(Error::new(Code::Unsupported, format!("this needs real input, and {window} cannot be told for certain among the display's windows"))
-            .next("on Wayland, run the app under XWayland; with two like windows, resize one"))
-    }
-
     /// Takes the keyboard and pointer, and brings the target's window to the front. `raise` does so
     /// even if it has the focus, since it may be covered.
     pub(super) fn bring_forward(&mut self, raise: bool) -> Result<NativeId> {
-        let (engine, deadline) = (self.call.engine, &self.call.deadline);
+        let (engine, deadline) = (self.call.engine, &self.call.deadline.clone());
         if self.real_input.is_none() {
             self.real_input = Some(engine.turns.take(Resource::RealInput, deadline)?);
         }
-        let native = self.native_of(self.target)?;
+        // An app lists a new window a moment before the system does.
+        if self.look.window_of(self.target).native.is_none()
+            && engine.backends.windows.windows(deadline).is_ok()
+        {
+            self.soon(|act| {
+                act.start_afresh().map(|()| act.look.window_of(act.target).native.clone())
+            })?;
+        }
+        let native = self.call.native_of(&self.look, self.target)?;
+        // A panel is always in front, and takes no focus.
+        if native.shell.is_some() {
+            return Ok(native.id);
+        }
         if native.popup {
             let all = engine.backends.windows.windows(deadline)?;
             let owner = all.iter().find(|window| window.focused && window.pid == native.pid);
@@ -132,6 +131,16 @@ impl Act<'_> {
         self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)?;
         self.via = Via::Keys;
         Ok(())
+    }
+
+    /// Types over all that the focused field holds.
+    pub(super) fn replace_by_keys(&mut self, window: NativeId, text: &str) -> Result<()> {
+        let all = Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') };
+        if text.is_empty() {
+            return self.press(window, &[all, Key::Backspace.into()], Duration::ZERO);
+        }
+        self.press(window, &[all], Duration::ZERO)?;
+        self.type_text(window, text, Duration::ZERO)
     }
 
     pub(super) fn type_text(

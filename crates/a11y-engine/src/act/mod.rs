@@ -3,29 +3,45 @@
 //! Delivery is a ladder: the element's own action, then real input. It steps down only after a
 //! definite refusal, so nothing is ever sent twice.
 
-mod aim;
+mod cells;
 mod choose;
 mod click;
+mod date;
+mod file_dialog;
 mod goal;
 mod input;
 mod journal;
+mod menu;
 mod motion;
 mod outcome;
+mod perform;
+mod pointer;
+mod scroll;
 mod set;
 mod settle;
 mod typing;
 mod verdict;
+mod window;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery};
+use a11y_core::backend::{Action, Delivery, Loan};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, States};
 
+pub(crate) use file_dialog::expand_home;
 pub use journal::Journal;
+pub use menu::parse_path;
 pub(crate) use motion::Motion;
 pub use outcome::{Outcome, Verdict, Via};
+pub use perform::Excerpt;
+pub use pointer::Destination;
+pub use scroll::Scroll;
+pub(crate) use typing::MAX_TEXT_BYTES;
+pub use typing::Typing;
+pub(crate) use window::describe as describe_window;
+pub use window::{Side, WindowAction};
 
 use crate::look::{Breadth, Look};
 use crate::turns::Turn;
@@ -53,12 +69,31 @@ struct Act<'a> {
     notes: Vec<String>,
     _turn: Option<Turn<'a>>,
     real_input: Option<Turn<'a>>,
+    /// The clipboard, while a paste has it. An app may ask for it more than once.
+    loan: Option<(Box<dyn Loan>, Turn<'a>)>,
 }
 
 impl<'a> Call<'a> {
     /// Waits for the target to be there and usable. With none, the target is a window.
     /// `lasting` is how long the delivery itself may take.
     fn begin(&self, place: &Place, options: &'a ActOptions, lasting: Duration) -> Result<Act<'a>> {
+        self.begin_on(place, options, lasting, |call, look| {
+            let id = match &place.target {
+                Some(target) => call.locate(look, target)?,
+                None => call.main_window(look)?,
+            };
+            call.check_usable(look, id).map(|()| id)
+        })
+    }
+
+    /// Like [`Self::begin`], with the target that `choose` gives.
+    fn begin_on(
+        &self,
+        place: &Place,
+        options: &'a ActOptions,
+        lasting: Duration,
+        choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
+    ) -> Result<Act<'a>> {
         let timeout = options.timeout.unwrap_or(USUAL_WAIT);
         let expecting = options
             .expect
@@ -70,15 +105,11 @@ impl<'a> Call<'a> {
             timeout + expecting + lasting + crate::WORK,
             self.cancel.clone(),
         );
-        let last_window =
+        call.last_window =
             self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
         let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
         let Found { mut look, value: target, turn } = call.search(&search, |look| {
-            let id = match &place.target {
-                Some(target) => call.locate(look, target)?,
-                None => call.window_for_keys(look, last_window.as_ref())?,
-            };
-            call.check_usable(look, id)?;
+            let id = choose(&call, look)?;
             look.load_for_diff(&call)?;
             look.view.tree.load([id], Fields::VALUE, &call)?;
             Ok(id)
@@ -101,6 +132,7 @@ impl<'a> Call<'a> {
             notes,
             _turn: turn,
             real_input: None,
+            loan: None,
         })
     }
 
@@ -171,11 +203,38 @@ impl Act<'_> {
             let rebuilt = self.look.is_sole(self.target) && look.is_sole(id);
             tree[id].handle == self.element().handle || rebuilt
         });
-        let gone =
-            || Error::new(Code::Stale, format!("{} went before it could be used", self.brief()));
-        (self.target, self.look) = (same.ok_or_else(gone)?, look);
+        (self.target, self.look) = (same.ok_or_else(|| self.went())?, look);
         self.look.view.tree.load([self.target], Fields::VALUE, &self.call)?;
         self.call.check_usable(&self.look, self.target)
+    }
+
+    /// Reads the app again, and keeps to the target by its handle alone.
+    fn follow(&mut self) -> Result<()> {
+        self.waiter.catch_up();
+        let look = self.call.look_again(&self.look)?;
+        self.target =
+            look.view.tree.by_handle(&self.element().handle).ok_or_else(|| self.went())?;
+        self.look = look;
+        Ok(())
+    }
+
+    fn went(&self) -> Error {
+        Error::new(Code::Stale, format!("{} went before it could be used", self.brief()))
+    }
+
+    /// The target, with these fields read.
+    fn loaded(&mut self, fields: Fields) -> Result<Element> {
+        self.look.view.tree.load([self.target], fields, &self.call)?;
+        Ok(self.element().clone())
+    }
+
+    /// The app's windows as the system has them, which is known even while the app is busy.
+    fn window_count(&self) -> usize {
+        let all =
+            self.call.engine.backends.windows.windows(&self.call.deadline).unwrap_or_default();
+        all.iter()
+            .filter(|native| native.pid == Some(self.look.scope.app.pid) && !native.popup)
+            .count()
     }
 
     /// Tries `attempt` until it gives something, for as long as a toolkit may need to react.

@@ -3,24 +3,42 @@
 use std::time::Duration;
 
 use a11y_core::backend::Action;
-use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::keys::{Chord, Key};
+use a11y_core::range::Span;
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
 
+use super::cells::{PER_CELL, parse_block};
 use super::click::is_selected;
 use super::goal::Goal;
 use super::typing::{check_typable, tidy_text, typing_time};
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
 
+const MOST_CORRECTIONS: usize = 4;
+const MOST_STEPS: f64 = 500.0;
+
 impl<'a> Call<'a> {
     pub fn set(&self, place: &Place, value: &str, options: &'a ActOptions) -> Result<Outcome> {
         place.required_target()?;
         let value = tidy_text(value, "value")?;
         let mut act = self.begin(place, options, typing_time(&value, Duration::ZERO))?;
+        let tree = &act.look.view.tree;
+        let controls: Vec<_> =
+            tree.descendants(act.target).filter(|&id| tree[id].role.is_control()).collect();
+        if let (Role::Cell, &[only]) = (act.element().role, &controls[..]) {
+            act.narrow_to(only)?;
+        }
         act.check_writable()?;
         let element = act.element();
         let goal = match element.role {
+            _ if element.has(Traits::DATE) => act.set_date(&value),
+            Role::Cell if !element.is(States::CHECKABLE) => {
+                parse_block(&value).and_then(|block| act.set_cells(&block, None))
+            }
+            Role::Table if element.has(Traits::SHEET) => {
+                Err(Error::invalid("a sheet is set with range, as in B2 or A1:D20"))
+            }
             Role::Combobox => act.choose_in_combobox(&value),
             Role::Textbox => act.set_text(&value),
             Role::Spinbutton | Role::Slider | Role::Scrollbar => act.set_number(&value),
@@ -35,6 +53,22 @@ impl<'a> Call<'a> {
             }
             _ => act.choose_inside(&value),
         };
+        act.finish(goal)
+    }
+
+    /// Writes lines of cells that are separated by tabs.
+    pub fn set_cells(
+        &self,
+        place: &Place,
+        range: &Span,
+        value: &str,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
+        place.required_target()?;
+        let block = parse_block(&tidy_text(value, "value")?)?;
+        let count = block.iter().map(Vec::len).sum::<usize>() as u32;
+        let mut act = self.begin(place, options, PER_CELL * count)?;
+        let goal = act.set_cells(&block, Some(range));
         act.finish(goal)
     }
 }
@@ -63,16 +97,20 @@ fn canonical_number(text: &str) -> Option<String> {
     })
 }
 
-pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
-    let Some(value) = element.value.as_deref() else { return false };
-    // Leading zeros are part of a postcode or a phone number.
+/// Leading zeros and a plus are part of a postcode or a phone number.
+pub(super) fn same_number(shown: &str, wanted: &str) -> bool {
     let padded =
         wanted.starts_with('0') && wanted.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
-    let same_number =
-        || canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(value));
+    !padded
+        && !wanted.starts_with('+')
+        && canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(shown))
+}
+
+pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
+    let Some(value) = element.value.as_deref() else { return false };
     match element.length {
         Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
-        None => value == wanted || (!padded && !wanted.starts_with('+') && same_number()),
+        None => value == wanted || same_number(value, wanted),
     }
 }
 
@@ -124,12 +162,7 @@ impl Act<'_> {
         }
         let window = self.focus()?;
         self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
-        let all = Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') };
-        if text.is_empty() {
-            return self.press(window, &[all, Key::Backspace.into()], Duration::ZERO);
-        }
-        self.press(window, &[all], Duration::ZERO)?;
-        self.type_text(window, text, Duration::ZERO)
+        self.replace_by_keys(window, text)
     }
 
     fn set_number(&mut self, value: &str) -> Result<Goal> {
@@ -157,18 +190,44 @@ impl Act<'_> {
             return Err(Error::invalid(format!("{brief} takes {least} to {most}, not {number}")));
         }
         if !holds_number(&element, number) && !self.own_action(&Action::SetNumber(number))? {
-            if !is_typed_into {
-                return Err(Error::new(
-                    Code::Unsupported,
-                    format!("the app offers no way to set {brief}"),
-                )
-                .next("use the arrow keys"));
-            }
-            self.retype(&number.to_string())?;
+            if is_typed_into { self.retype(&number.to_string())? } else { self.step_to(number)? }
         }
         Ok(Goal::state(format!("set {brief}"), number.to_string(), move |tree, id| {
             holds_number(&tree[id], number)
         }))
+    }
+
+    /// Presses the arrow keys: one to learn the step, and then as many as it takes.
+    fn step_to(&mut self, wanted: f64) -> Result<()> {
+        if self.element().role == Role::Scrollbar {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("the app offers no way to set {}", self.brief()),
+            )
+            .next("use scroll"));
+        }
+        let window = self.focus()?;
+        self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
+        let (mut now, mut step) = (self.element().number.unwrap_or_default(), None::<f64>);
+        for _ in 0..MOST_CORRECTIONS {
+            let presses =
+                step.map_or(1.0, |step| ((wanted - now).abs() / step).round().min(MOST_STEPS));
+            let arrow = Chord::from(if wanted > now { Key::Up } else { Key::Down });
+            if presses < 1.0 {
+                break;
+            }
+            self.press(window, &vec![arrow; presses as usize], Duration::ZERO)?;
+            let mut last = now;
+            let moved = self.soon(|act| {
+                let mut tree = act.call.glance(act.element(), false)?.tree;
+                tree.load([0], Fields::VALUE, &act.call)?;
+                let read = tree[0].number.unwrap_or(now);
+                Ok((std::mem::replace(&mut last, read) == read && read != now).then_some(read))
+            })?;
+            let Some(moved) = moved else { break };
+            (step, now) = (step.or(Some((moved - now).abs())), moved);
+        }
+        Ok(())
     }
 
     pub(super) fn set_checked(&mut self, wanted: bool) -> Result<Goal> {

@@ -86,7 +86,7 @@ impl Act<'_> {
                 ReadBack::Nothing => {
                     now.has_effect || (now.expected.is_some() && !self.matched_before)
                 }
-                ReadBack::Impossible => true,
+                ReadBack::Impossible | ReadBack::Done(..) => true,
                 _ => now.passes || now.target.is_none(),
             };
             let until = if self.options.expect.is_some()
@@ -184,7 +184,14 @@ impl Act<'_> {
         let motion = &mut memory.of(look.scope.app.id).motion;
         let (mut changes, mut in_doubt, mut has_effect, mut changing_anyway) =
             (Vec::new(), Vec::new(), false, 0);
-        for change in found.changes {
+        let is_aside = |change: &Change| {
+            let (tree, id) = match *change {
+                Change::Removed(id) => (&self.look.view.tree, id),
+                Change::Added(id) | Change::Altered { after: id, .. } => (tree, id),
+            };
+            goal.aside.as_ref().is_some_and(|aside| aside(change, tree, id))
+        };
+        for change in found.changes.into_iter().filter(|change| !is_aside(change)) {
             let cause = match change {
                 Change::Altered { after, what: Aspects::FOCUS, .. } if is_at_target(after) => {
                     continue;

@@ -6,17 +6,28 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
-use a11y_core::{Element, Error, Fields, Result, States};
+use a11y_core::{Deadline, Element, Error, Fields, Result, States, Traits};
 
 use super::goal::Goal;
 use super::set::holds_text;
 use super::{Act, ActOptions, Outcome};
+use crate::turns::Resource;
 use crate::{Call, Place};
 
-const MAX_TEXT_BYTES: usize = 1 << 20;
+pub(crate) const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_TYPED: usize = 20_000;
 /// Far more than a key takes in a slow app.
 const PER_KEY: Duration = Duration::from_millis(20);
+
+/// For an app to ask for the clipboard.
+const TO_TAKE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Typing {
+    /// With this pause after each.
+    Keys(Duration),
+    Paste,
+}
 
 /// The text with Unix line ends. The errors never quote it, as it may be a password.
 pub(super) fn tidy_text(text: &str, argument: &str) -> Result<String> {
@@ -78,12 +89,12 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
 }
 
 impl Act<'_> {
-    fn type_at_caret(&mut self, text: &str, delay: Duration) -> Result<Goal> {
+    fn type_at_caret(&mut self, text: &str, how: Typing) -> Result<Goal> {
         self.check_writable()?;
         self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
         let before = self.element().clone();
         let window = self.focus()?;
-        if before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
+        if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
             self.place_caret(window, &before)?;
         }
         let tree = &self.look.view.tree;
@@ -93,12 +104,42 @@ impl Act<'_> {
             self.narrow_to(field)?;
             self.check_writable()?;
         }
-        let did =
-            format!("typed {} into {}", counted(text.chars().count(), "character"), self.brief());
-        self.type_text(window, text, delay)?;
         let is_blind =
             self.element().is(States::PASSWORD) || !self.look.window_of(self.target).has_tree();
+        let verb = match how {
+            Typing::Keys(delay) => self.type_text(window, text, delay).map(|()| "typed"),
+            Typing::Paste if is_blind => {
+                check_typable(text)?;
+                self.notes.push(
+                    "used keys, as what may be a password stays off the clipboard".to_owned(),
+                );
+                self.type_text(window, text, Duration::ZERO).map(|()| "typed")
+            }
+            Typing::Paste => self.paste(window, text).map(|()| "pasted"),
+        }?;
+        let did =
+            format!("{verb} {} into {}", counted(text.chars().count(), "character"), self.brief());
         Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })
+    }
+
+    fn paste(&mut self, window: NativeId, text: &str) -> Result<()> {
+        let (engine, deadline) = (self.call.engine, self.call.deadline.clone());
+        let turn = engine.turns.take(Resource::Clipboard, &deadline)?;
+        let loan = engine.backends.clipboard.lend(text, &deadline)?;
+        let shift = self.element().has(Traits::TERMINAL).then_some(Modifier::Shift);
+        let chord = Chord {
+            modifiers: [Modifier::Cmd].into_iter().chain(shift).collect(),
+            key: Key::Char('v'),
+        };
+        let before = loan.times_taken();
+        self.press(window, &[chord], Duration::ZERO)?;
+        // Put back any sooner, even after a cancel, and the app would get the person's own clipboard.
+        let until = Deadline::after(TO_TAKE);
+        while loan.times_taken() == before && !until.is_over() {
+            until.pause(Duration::from_millis(5));
+        }
+        self.loan = Some((loan, turn));
+        Ok(())
     }
 
     fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
@@ -151,16 +192,19 @@ impl<'a> Call<'a> {
         &self,
         place: &Place,
         text: &str,
-        delay: Duration,
+        how: Typing,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
         let text = tidy_text(text, "text")?;
-        check_typable(&text)?;
+        let delay = match how {
+            Typing::Keys(delay) => check_typable(&text).map(|()| delay)?,
+            Typing::Paste => Duration::ZERO,
+        };
         if text.is_empty() {
             return Err(Error::invalid("text is empty").next("to clear a field, set it to \"\""));
         }
         let mut act = self.begin(place, options, typing_time(&text, delay))?;
-        let delivered = act.type_at_caret(&text, delay);
+        let delivered = act.type_at_caret(&text, how);
         act.finish(delivered)
     }
 

@@ -54,7 +54,13 @@ impl Act<'_> {
         }
         let listed = if self.options.quiet { &[][..] } else { &changes };
         let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
-        let lines = lines.map_err(|error| in_doubt(did, &error))?;
+        let mut lines = lines.map_err(|error| in_doubt(did, &error))?;
+        if let ReadBack::Done(_, own) = &goal.read_back {
+            lines.splice(
+                ..0,
+                own.iter().filter(|_| !self.options.quiet || did.ends_with(':')).cloned(),
+            );
+        }
         let look = call.remember(look);
         call.journal.inspect(|journal| journal.note_seen(&look));
         let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
@@ -77,6 +83,7 @@ impl Act<'_> {
             (None, Some(expected)) => {
                 (Verdict::Verified, format!("{did}, and now there is {}", line(expected)))
             }
+            _ if let ReadBack::Done(verdict, _) = goal.read_back => (verdict, did.clone()),
             _ if matches!(goal.read_back, ReadBack::Impossible) => {
                 (Verdict::Sent, format!("{did}, which cannot be read back"))
             }
@@ -89,7 +96,10 @@ impl Act<'_> {
             ),
         };
         let remarks = [
-            (self.via == Via::Nothing, "it was so already; nothing was sent"),
+            (
+                self.via == Via::Nothing && !did.ends_with(':'),
+                "it was so already; nothing was sent",
+            ),
             (look.view.tree.ids().is_empty(), "the app has no window left"),
             (goal.test().is_some() && target.is_none(), "it went before it could be read back"),
             (

@@ -6,6 +6,7 @@ use a11y_core::{Code, OnScreen, Point, Result, States, Unread};
 use serde::Serialize;
 
 use crate::Call;
+use crate::act::describe_window;
 use crate::windows::{Survey, Window};
 
 /// What is on the desktop.
@@ -55,7 +56,9 @@ pub struct WindowInfo {
 
 impl Call<'_> {
     pub fn apps(&self) -> Result<Apps> {
-        let survey = &self.survey()?;
+        let mut survey = self.survey()?;
+        survey.apps.extend(self.accessibility().shell(&self.deadline));
+        let survey = &survey;
         // All at once, so that frozen apps cost one wait between them.
         let windows: Vec<_> = std::thread::scope(|threads| {
             let asked =
@@ -113,10 +116,9 @@ impl Call<'_> {
             let Window { element, native, .. } = window;
             let focused = native.as_ref().is_some_and(|native| native.focused);
             let mut line = format!("  {}", self.window_line(app, element));
-            let minimized = native.as_ref().is_some_and(|native| native.minimized);
-            let states = [(focused, " focused"), (minimized, " minimized")];
-            line.extend(states.into_iter().filter(|state| state.0).map(|state| state.1));
-            line.extend(native.as_ref().map(|native| format!(" at={}", native.content)));
+            let shell = native.as_ref().and_then(|native| native.shell).or(app.shell);
+            line.extend(shell.map(|shell| format!(" shell:{}", shell.as_str())));
+            line.extend(native.as_ref().map(describe_window));
             line.extend((!window.has_tree()).then(|| format!(": {}", Unread::NoTree.reason())));
             reply.lines.push(line);
             listed.push(WindowInfo {

@@ -2,24 +2,27 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::Details;
-use a11y_core::outline::{self, Naming, Style};
-use a11y_core::text::{clip, counted, quote, quote_short, word};
-use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States, Traits};
+use a11y_core::backend::{Details, Items};
+use a11y_core::outline::{self, Style};
+use a11y_core::range::{Span, cell_name};
+use a11y_core::text::{clip, counted, quote, word};
+use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, Traits};
 use serde::Serialize;
 
-use crate::changes::describe_selection;
+use super::search::Occurrence;
+use super::text::is_text;
 use crate::look::{Breadth, Look};
 use crate::waiting::{Found, Search};
-use crate::{Call, ElementInfo, Place, USUAL_WAIT};
+use crate::{Call, ElementInfo, LONG_WAIT, Place, USUAL_WAIT};
 
-/// Characters of a text that are given when no range is, and the most that a range can give.
-const USUAL_TEXT: usize = 20_000;
-const LONGEST_TEXT: usize = 1_000_000;
+pub(super) const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
+const LONGEST_SEARCH: usize = 2000;
+const MOST_FORMULAS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     pub range: Option<String>,
+    pub search: Option<String>,
 }
 
 /// All about one element.
@@ -44,41 +47,76 @@ pub struct Reading {
     pub actions: Vec<String>,
     /// What is inside it, or the items that were asked for.
     pub contents: Vec<ElementInfo>,
+    /// Where a link leads.
+    pub url: Option<String>,
+    /// The characters that are selected, counted from 0. An empty range is the caret.
+    pub selection: Option<Range<usize>>,
+    /// Each cell that was read and has a formula, and that formula.
+    pub formulas: Vec<(String, String)>,
+    /// Where what was searched for occurs.
+    pub places: Vec<Occurrence>,
     #[serde(skip)]
     pub(super) lines: Vec<String>,
 }
 
-/// `3:40`, `3:`, `:40` or `3`, from 1 and with both ends, to a range from 0.
-fn parse_range(text: &str) -> Result<Range<usize>> {
-    let (first, last) = text.split_once([':', '-']).unwrap_or((text, text));
-    let end = |part: &str, default| {
-        if part.trim().is_empty() { Some(default) } else { part.trim().parse().ok() }
-    };
-    match (end(first, 1), end(last, usize::MAX)) {
-        (Some(first @ 1..), Some(last)) if first <= last => Ok(first - 1..last),
-        _ => Err(Error::invalid(format!("{} is not a range", quote_short(text)))
-            .next("give FIRST:LAST, counted from 1, as in 3:40")),
-    }
+pub(super) fn past_the_end(what: &str, count: usize, unit: &str) -> Error {
+    Error::invalid(format!("the range starts past the end: {what} has {}", counted(count, unit)))
 }
 
-fn past_the_end(what: &str, count: usize, unit: &str) -> Error {
-    Error::invalid(format!("the range starts past the end: {what} has {}", counted(count, unit)))
+fn properties(element: &Element, details: &Details) -> Vec<String> {
+    let formula =
+        details.entry.as_ref().filter(|_| !element.formula.is_empty()).unwrap_or(&element.formula);
+    let texts = [
+        ("description", &element.description),
+        ("placeholder", &element.placeholder),
+        ("id", &element.id),
+        ("url", &details.url),
+        ("formula", formula),
+    ];
+    let given = texts.into_iter().filter(|(_, text)| !text.is_empty());
+    let limits = details
+        .limits
+        .as_ref()
+        .map(|limits| format!("range: {} to {}", limits.start(), limits.end()));
+    let actions: Vec<_> = details
+        .actions
+        .iter()
+        .filter(|action| !action.is_empty())
+        .map(|action| word(action))
+        .collect();
+    let actions = (!actions.is_empty()).then(|| format!("actions: {}", actions.join(", ")));
+    given
+        .map(|(name, text)| format!("{name}: {}", quote(clip(text, 2000))))
+        .chain(limits)
+        .chain(actions)
+        .collect()
 }
 
 impl Call<'_> {
     pub fn read(&self, place: &Place, options: &ReadOptions) -> Result<Reading> {
         let target = place.required_target()?;
-        let range = options
-            .range
-            .as_deref()
-            .filter(|text| !text.trim().is_empty())
-            .map(parse_range)
-            .transpose()?;
-        let call = self.allowing(USUAL_WAIT)?;
+        let given = |text: &&str| !text.trim().is_empty();
+        let span: Option<Span> =
+            options.range.as_deref().filter(given).map(str::parse).transpose()?;
+        let wanted = options.search.as_deref().filter(given);
+        if wanted.is_some_and(|wanted| wanted.len() > LONGEST_SEARCH) {
+            return Err(Error::invalid(format!("search is longer than {LONGEST_SEARCH} bytes")));
+        }
+        let call = self.allowing(LONG_WAIT)?;
         let Found { mut look, value: mut id, .. } =
             call.search(&Search::new(place, USUAL_WAIT), |look| call.locate(look, target))?;
-        if let Some(range) = range.clone().filter(|_| look.view.tree.is_cut(id)) {
-            (look, id) = call.with_items(&look, id, range)?;
+        let mut after = Vec::new();
+        if let Some(span) = &span {
+            call.check_span(&look, id, span)?;
+            if look.view.tree[id].size.is_some() && wanted.is_none() {
+                let tree = &look.view.tree;
+                let is_there =
+                    |row| row >= tree.item_count(id) || tree.items(id).any(|item| item.0 == row);
+                let scrolls = tree[id].has(Traits::SCROLLS_TO_READ)
+                    && !span.rows.clone().take(1000).all(is_there);
+                after.extend(scrolls.then(|| SCROLLED.to_owned()));
+                (look, id) = call.with_items(&look, id, span)?;
+            }
         }
         look.view.tree.load([id], Fields::all() - Fields::LABELLED_BY, &call)?;
         let element = look.view.tree[id].clone();
@@ -94,107 +132,127 @@ impl Call<'_> {
             id: element.id.clone(),
             min: details.limits.as_ref().map(|limits| *limits.start()),
             max: details.limits.as_ref().map(|limits| *limits.end()),
-            actions: details.actions,
+            actions: details.actions.clone(),
             contents: Vec::new(),
+            url: Some(details.url.clone()).filter(|url| !url.is_empty()),
+            selection: None,
+            formulas: Vec::new(),
+            places: Vec::new(),
             lines: Vec::new(),
         };
-        let tree = &look.view.tree;
-        let holds_items =
-            !tree.descendants(id).is_empty() || element.size.is_some() || element.unread.is_some();
-        let is_text = element.role == Role::Textbox || !holds_items;
-        let mut after = Vec::new();
+        if let Some(wanted) = wanted {
+            (reading.places, reading.lines) =
+                call.search_in(&mut look, id, wanted, span.as_ref())?;
+            return Ok(reading);
+        }
+        reading.lines.push(call.line(
+            &look,
+            id,
+            Style { bounds: true, empty_values: true, columns: None },
+        ));
+        let is_text = is_text(&look.view.tree, id);
         if is_text {
-            after = call.read_text(&look, id, range.clone(), &mut reading)?;
+            after.extend(call.read_text(
+                &look,
+                id,
+                span.clone().map(|span| span.rows),
+                &mut reading,
+            )?);
         }
-        if is_text || range.is_none() {
-            let properties = [
-                ("description", &element.description),
-                ("placeholder", &element.placeholder),
-                ("id", &element.id),
-            ];
-            let given = properties.into_iter().filter(|(_, text)| !text.is_empty());
-            after.extend(given.map(|(name, text)| format!("{name}: {}", quote(clip(text, 2000)))));
-            after.extend(
-                details
-                    .limits
-                    .map(|limits| format!("range: {} to {}", limits.start(), limits.end())),
-            );
-            after.extend(
-                element
-                    .selection
-                    .as_ref()
-                    .filter(|_| element.role == Role::Textbox)
-                    .map(describe_selection),
-            );
-            let actions: Vec<_> =
-                reading.actions.iter().filter(|a| !a.is_empty()).map(|a| word(a)).collect();
-            after.extend((!actions.is_empty()).then(|| format!("actions: {}", actions.join(", "))));
+        if !is_text || (element.role == Role::Textbox && !look.view.tree.descendants(id).is_empty())
+        {
+            call.read_contents(&mut look, id, span.as_ref().filter(|_| !is_text), &mut reading)?;
         }
-        reading.lines.push(call.line(&look, id, Style { bounds: true, empty_values: true }));
-        if holds_items {
-            let items = range.filter(|_| !is_text);
-            let count = tree.item_count(id);
-            if items.as_ref().is_some_and(|items| items.start >= count) {
-                return Err(past_the_end(&call.brief(&look, id), count, "item"));
-            }
-            let plan = outline::Options { items, fill: true, ..outline::Options::default() };
-            let listing = call.listing(&mut look, &[id], &plan)?;
-            reading.lines.extend(listing.lines.into_iter().skip(1));
-            reading.contents = listing.elements.into_iter().skip(1).collect();
+        if is_text || span.is_none() {
+            after.extend(properties(&element, &details));
         }
         reading.lines.extend(after);
         Ok(reading)
     }
 
-    /// The same look, with more of a large table's rows in it.
-    fn with_items(&self, look: &Look, id: NodeId, items: Range<usize>) -> Result<(Look, NodeId)> {
-        let (handle, mut extra) = (&look.view.tree[id].handle, look.extra.clone());
-        extra.items.push((handle.clone(), items));
+    fn check_span(&self, look: &Look, id: NodeId, span: &Span) -> Result<()> {
+        let (tree, brief) = (&look.view.tree, self.brief(look, id));
+        let rows = tree[id].size.map_or_else(|| tree.item_count(id), |size| size.rows);
+        let widest = || tree.children(id).map(|row| tree.children(row).count()).max().unwrap_or(0);
+        let columns = tree[id].size.map_or_else(widest, |size| size.columns);
+        match &span.columns {
+            Some(_) if tree[id].role != Role::Table => {
+                Err(Error::invalid(format!("{brief} has no cells"))
+                    .next("give FIRST:LAST, as in 3:40"))
+            }
+            Some(asked) if asked.start >= columns => Err(past_the_end(&brief, columns, "column")),
+            _ if span.rows.start >= rows && !is_text(tree, id) => {
+                Err(past_the_end(&brief, rows, "item"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same look, with other rows of a large table in it.
+    fn with_items(&self, look: &Look, id: NodeId, span: &Span) -> Result<(Look, NodeId)> {
+        let (table, mut extra) = (&look.view.tree[id], look.extra.clone());
+        // An open end is the end of what is in use.
+        let end = table
+            .used
+            .filter(|_| span.rows.end == usize::MAX)
+            .map_or(span.rows.end, |used| used.rows.max(span.rows.start + 1));
+        extra.items.push(Items {
+            of: table.handle.clone(),
+            rows: span.rows.start..end,
+            columns: span.columns.clone(),
+            alone: table.has(Traits::SHEET),
+        });
         let wider = self.look(&look.scope, &self.survey()?, Breadth::Scope, &extra)?;
         let gone = || Error::new(Code::Stale, format!("{} has gone", self.brief(look, id)));
-        let id = wider.view.tree.by_handle(handle).ok_or_else(gone)?;
+        let id = wider.view.tree.by_handle(&table.handle).ok_or_else(gone)?;
         Ok((wider, id))
     }
 
-    /// Fills in the text, and returns the lines for what of it the element's own line leaves out.
-    fn read_text(
+    fn read_contents(
         &self,
-        look: &Look,
+        look: &mut Look,
         id: NodeId,
-        range: Option<Range<usize>>,
+        span: Option<&Span>,
         reading: &mut Reading,
-    ) -> Result<Vec<String>> {
-        let element = &look.view.tree[id];
-        if element.is(States::PASSWORD) {
-            return Ok(Vec::new());
-        }
-        let Range { start, end } = range.clone().unwrap_or(0..USUAL_TEXT);
-        let wanted = start..end.min(start.saturating_add(LONGEST_TEXT));
-        let (text, length) = if element.length.is_some() && element.traits.contains(Traits::TEXT) {
-            self.accessibility().text(element, wanted, &self.deadline)?
-        } else {
-            let whole = if element.role.has_value() {
-                element.value.as_deref()
-            } else {
-                Some(&*element.name)
-            };
-            let Some(whole) = whole else { return Ok(Vec::new()) };
-            (whole.chars().skip(start).take(wanted.len()).collect(), whole.chars().count())
+    ) -> Result<()> {
+        let (items, columns) =
+            (span.map(|span| span.rows.clone()), span.and_then(|span| span.columns.clone()));
+        let listing = self.listing(
+            look,
+            &[id],
+            &outline::Options { items, columns, fill: true, ..outline::Options::default() },
+        )?;
+        reading.lines.extend(listing.lines.into_iter().skip(1));
+        reading.contents = listing.elements.into_iter().skip(1).collect();
+
+        let tree = &mut look.view.tree;
+        let cells: Vec<_> = tree
+            .descendants(id)
+            .filter(|&cell| {
+                tree[cell].has(Traits::SHEET)
+                    && tree[cell].role == Role::Cell
+                    && !tree[cell].name.is_empty()
+            })
+            .collect();
+        tree.load(cells.iter().copied(), Fields::FORMULA, self)?;
+        let formula = |cell: NodeId| {
+            let name = cell_name(tree[tree.parent(cell)?].position?, tree[cell].column?);
+            Some((name, tree[cell].formula.clone())).filter(|(_, formula)| !formula.is_empty())
         };
-        if start >= length.max(1) {
-            return Err(past_the_end(&self.brief(look, id), length, "character"));
-        }
-        let last = start + text.chars().count();
-        let mut lines = Vec::new();
-        if range.is_some() || length > outline::LONGEST_VALUE {
-            lines.push(format!("characters {}:{last} of {length}: {}", start + 1, quote(&text)));
-        }
-        if last < length && (range.is_none() || last < end) {
-            let (more, address) =
-                (counted(length - last, "more character"), self.namer(look).address(id));
-            lines.push(format!("… {more}: read {address} --range {}:{length}", last + 1));
-        }
-        (reading.text, reading.length) = (Some(text), Some(length));
-        Ok(lines)
+        reading.formulas = cells.into_iter().filter_map(formula).collect();
+        let mut listed: Vec<_> = reading
+            .formulas
+            .iter()
+            .take(MOST_FORMULAS)
+            .map(|(cell, formula)| format!("{cell} {}", quote(formula)))
+            .collect();
+        listed.extend(
+            (reading.formulas.len() > MOST_FORMULAS)
+                .then(|| format!("… of {}", reading.formulas.len())),
+        );
+        reading
+            .lines
+            .extend((!listed.is_empty()).then(|| format!("formulas: {}", listed.join(", "))));
+        Ok(())
     }
 }

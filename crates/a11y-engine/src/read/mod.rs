@@ -4,6 +4,8 @@ mod apps;
 mod doctor;
 mod element;
 mod find;
+mod search;
+mod text;
 mod tree;
 mod wait;
 
@@ -11,6 +13,9 @@ pub use apps::{AppInfo, Apps, WindowInfo};
 pub use doctor::Diagnosis;
 pub use element::{ReadOptions, Reading};
 pub use find::Matches;
+pub use search::Occurrence;
+pub(crate) use search::{LONGEST_SEARCHED, place_in_context, place_line};
+pub(crate) use tree::check_budget;
 pub use tree::{Listing, TreeOptions};
 pub use wait::{Until, WaitOptions, Waited};
 

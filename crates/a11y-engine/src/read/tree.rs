@@ -33,13 +33,15 @@ pub struct Listing {
     pub lines: Vec<String>,
 }
 
+pub(crate) fn check_budget(budget: usize) -> Result<usize> {
+    let (least, most) = BUDGETS.into_inner();
+    let wrong = || Error::invalid(format!("budget must be from {least} to {most} bytes"));
+    BUDGETS.contains(&budget).then_some(budget).ok_or_else(wrong)
+}
+
 impl Call<'_> {
     pub fn tree(&self, place: &Place, options: &TreeOptions) -> Result<Listing> {
-        let budget = options.budget.unwrap_or(DEFAULT_BUDGET);
-        if !BUDGETS.contains(&budget) {
-            let (least, most) = BUDGETS.into_inner();
-            return Err(Error::invalid(format!("budget must be from {least} to {most} bytes")));
-        }
+        let budget = check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
         if options.changes
             && (options.skeleton || options.depth.is_some() || place.target.is_some())
         {
@@ -60,7 +62,14 @@ impl Call<'_> {
                 let TreeOptions { depth, skeleton, bounds, .. } = *options;
                 // A caller who names a part, or a budget, wants as much as fits.
                 let fill = place.target.is_some() || options.budget.is_some();
-                let plan = outline::Options { budget, depth, skeleton, bounds, fill, items: None };
+                let plan = outline::Options {
+                    budget,
+                    depth,
+                    skeleton,
+                    bounds,
+                    fill,
+                    ..outline::Options::default()
+                };
                 let mut listing = call.listing(&mut look, &roots, &plan)?;
                 if options.changes {
                     listing
@@ -74,7 +83,7 @@ impl Call<'_> {
         Ok(listing)
     }
 
-    pub(super) fn listing(
+    pub(crate) fn listing(
         &self,
         look: &mut Look,
         roots: &[NodeId],

@@ -216,8 +216,11 @@ impl Wait<'_> {
         };
         if until == Until::Gone {
             // What a toolkit never exposes cannot have been waited on.
-            let is_unread =
-                |id: NodeId| tree[id].unread.is_some_and(|why| why != Unread::NotExposed);
+            let is_unread = |id: NodeId| {
+                tree[id]
+                    .unread
+                    .is_some_and(|why| !matches!(why, Unread::NotExposed | Unread::OutOfView))
+            };
             let could_be_in_rows = |table: NodeId| match &self.place.target {
                 Some(Target::Selector(selector)) => {
                     tree.descendants(table).any(|id| selector.allows(tree[id].role))
@@ -225,7 +228,10 @@ impl Wait<'_> {
                 Some(Target::Ref(_)) => false,
                 None => true,
             };
-            let has_unread_rows = |id: NodeId| tree[id].size.is_some() && tree.is_cut(id);
+            let has_unread_rows = |id: NodeId| {
+                (tree[id].size.is_some() && tree.is_cut(id))
+                    || tree[id].unread == Some(Unread::OutOfView)
+            };
             self.seen_outside_rows |=
                 subjects.iter().any(|&id| !tree.lineage(id).skip(1).any(has_unread_rows));
             let may_hide = |&id: &NodeId| {

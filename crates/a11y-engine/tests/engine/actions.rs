@@ -216,7 +216,7 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
 fn typing_is_read_back_and_a_password_is_never_echoed() {
     let bench = Bench::new(FORM);
     let type_into = |name: &str, typed| {
-        text(bench.call().type_text(&at(name), typed, Duration::ZERO, &bench.options))
+        text(bench.call().type_text(&at(name), typed, Typing::Keys(Duration::ZERO), &bench.options))
     };
     let spelt =
         || text(bench.call().key(&at("[password]"), "h u n t", Duration::ZERO, &bench.options));
@@ -295,7 +295,8 @@ fn a_near_number_is_not_taken_for_the_one_wanted() {
 fn keys_that_a_field_rejects_are_not_verified() {
     let bench = Bench::new("window\n textbox \"Price\" = \"1.5\"");
     bench.fake.on("Price", |fake| fake.put("Price", "1.5"));
-    let reply = bench.call().type_text(&at("textbox"), "0", Duration::ZERO, &bench.options);
+    let reply =
+        bench.call().type_text(&at("textbox"), "0", Typing::Keys(Duration::ZERO), &bench.options);
     assert!(text(reply).starts_with("error mismatch"));
 }
 

@@ -91,7 +91,7 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
     let mut bench =
         Bench::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
     let read = |range: &str| {
-        text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()) }))
+        text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()), search: None }))
     };
     let find = text(bench.call().find(&at("'INV-8'"), None));
     assert_snapshot!([bench.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @r#"
@@ -113,7 +113,10 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
     error invalid_argument: "5:2" is not a range
     next: give FIRST:LAST, counted from 1, as in 3:40
     "#);
-    let reading = bench.call().read(&at("e1"), &ReadOptions { range: Some("8".into()) }).unwrap();
+    let reading = bench
+        .call()
+        .read(&at("e1"), &ReadOptions { range: Some("8".into()), search: None })
+        .unwrap();
     bench.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
     bench.sent(&["Activate p8"]);
 
@@ -146,7 +149,11 @@ fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
     let bench = Bench::new(&format!("window\n textbox \"Body\" = \"{}é-end\"", "x".repeat(30_000)));
     assert!(bench.tree().ends_with("xx\"… (30005 characters: read e1) [e1]"));
     let read = |range: Option<&str>| {
-        text(bench.call().read(&at("e1"), &ReadOptions { range: range.map(Into::into) }))
+        text(
+            bench
+                .call()
+                .read(&at("e1"), &ReadOptions { range: range.map(Into::into), search: None }),
+        )
     };
     assert!(read(None).contains("… 10005 more characters: read e1 --range 20001:30005"));
     assert!(read(Some("30001:")).contains("characters 30001:30005 of 30005: \"é-end\""));

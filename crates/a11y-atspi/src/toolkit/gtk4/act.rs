@@ -2,12 +2,12 @@
 
 use a11y_core::backend::Delivery;
 use a11y_core::{Element, InWindow, Rect, Result};
-use atspi::{Role as Native, State};
 
 use crate::act::do_action;
-use crate::call::{ACCESSIBLE, Call, Key, VALUE};
+use crate::call::{ACCESSIBLE, Call, Key, address};
 use crate::link::Session;
-use crate::node::{NativeStates, bounds};
+use crate::node::bounds;
+use crate::scrollbar;
 use crate::toolkit::Toolkit;
 
 /// A drop-down acts through the button inside it.
@@ -34,41 +34,21 @@ pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
 
 /// There is no `ScrollTo`, so this moves the scroll bars of the nearest pane.
 pub(crate) fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
-    let Some(pane) = scroll_pane(session, &element.handle.key)? else {
+    let Some(pane) = scrollbar::pane(session, address(element))? else {
         return Ok(Delivery::Refused);
     };
-    let places = session.ask([&element.handle.key, &pane].map(|key| Toolkit::Gtk4.extents(key)))?;
+    let places = session.ask([address(element), &pane].map(|key| Toolkit::Gtk4.extents(key)))?;
     let [Some(own), Some(view)] = places.map(|reply| bounds(element, &reply)) else {
         return Ok(Delivery::Refused);
     };
     let mut delivery = Delivery::Refused;
-    for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
-        let asked =
-            ["GetRole", "GetState", "GetChildren"].map(|member| Call::on(&bar, ACCESSIBLE, member));
-        let [role, states, parts] = session.ask(asked)?;
-        let range = parts.keys().pop().filter(|_| role.get() == Some(Native::ScrollBar as u32));
-        let Some((range, states)) = range.zip(NativeStates::of(&states)) else { continue };
-        let distance = distance_to_centre(own, view, states.has(State::Vertical));
-        let now = session.ask_one(Call::get(&range, VALUE, "CurrentValue"))?.property::<f64>();
-        if let Some(now) = now.filter(|_| distance != 0) {
-            delivery = session.command(Call::set_number(&range, now + f64::from(distance)))?;
+    for bar in scrollbar::of_pane(session, &pane)? {
+        let distance = distance_to_centre(own, view, bar.is_vertical);
+        if distance != 0 {
+            delivery = bar.set(session, bar.value + f64::from(distance))?;
         }
     }
     Ok(delivery)
-}
-
-fn scroll_pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
-    let mut key = inside.clone();
-    for _ in 0..64 {
-        let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
-        let [parent, role] = session.ask(asked)?;
-        if role.get() == Some(Native::ScrollPane as u32) {
-            return Ok(Some(key));
-        }
-        let Some(parent) = parent.key() else { break };
-        key = parent;
-    }
-    Ok(None)
 }
 
 /// How far to scroll along one axis, which is not at all if the centre of `own` is in view.

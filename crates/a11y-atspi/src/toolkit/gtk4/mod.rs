@@ -1,6 +1,7 @@
 //! GTK 4. It exposes every widget as it is, so much of it must be folded into controls.
 
 mod act;
+pub(crate) mod list;
 
 use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
@@ -70,7 +71,8 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
             }
         });
     }
-    walk.session.run(batch, &mut walk.nodes)
+    walk.session.run(batch, &mut walk.nodes)?;
+    list::number_rows(walk, level)
 }
 
 /// A list unmaps the rows that are out of view.
@@ -110,6 +112,20 @@ pub(super) fn refine(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
         match &*walk.nodes[at].element.name {
             "GtkFrame" => frame(walk, at),
+            "GtkFileChooserWidget" => {
+                let top = std::iter::successors(Some(at), |&at| walk.nodes[at].parent).last();
+                walk.nodes[top.unwrap_or(at)].element.traits |= Traits::FILE_DIALOG;
+            }
+            // The arrow of a submenu, and any item of a menu bar.
+            "GtkBuiltinIcon"
+                if walk.parent(at).is_some_and(|item| item.element.role == Role::MenuItem) =>
+            {
+                opens_menu(walk, walk.nodes[at].parent)
+            }
+            _ if walk.parent(at).is_some_and(|bar| bar.element.role == Role::Menubar) => {
+                opens_menu(walk, Some(at))
+            }
+            _ if walk.nodes[at].native() == Native::TreeTable => list::column_view(walk, at),
             "GtkTreeView" | "GtkIconView" | "GtkCellView" => {
                 walk.nodes[at].element.unread = Some(Unread::NotExposed)
             }
@@ -132,6 +148,10 @@ pub(super) fn refine(walk: &mut Walk) {
     }
     let containers = order::containers(walk);
     order::sort(walk, &containers);
+}
+
+fn opens_menu(walk: &mut Walk, item: Option<usize>) {
+    item.into_iter().for_each(|item| walk.nodes[item].element.traits |= Traits::OPENS_MENU);
 }
 
 /// A frame's title is a plain label, which GTK also appends to the name of the frame's child.
@@ -227,6 +247,7 @@ fn button(walk: &mut Walk, at: usize) {
             (inner.name, inner.description) = (name, description);
         }
         inner.bounds = inner.bounds.or(bounds);
+        inner.traits |= Traits::OPENS_MENU;
         let open = inner.is(States::CHECKED);
         inner.states -= States::CHECKABLE | States::CHECKED;
         inner.states |= if open { States::EXPANDED } else { States::COLLAPSED };

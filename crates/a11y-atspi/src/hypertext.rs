@@ -1,0 +1,147 @@
+//! Firefox, WebKit and LibreOffice have no objects for plain text. A container has it all, with a
+//! mark wherever one of its children lies. This makes a run of each stretch between the marks.
+
+use std::ops::Range;
+
+use a11y_core::{Result, Role, States, Traits};
+use atspi::Role as Native;
+
+use crate::call::{Call, Key};
+use crate::fields::get_text;
+use crate::node::{Interfaces, Node};
+use crate::walk::Walk;
+
+pub(crate) const MARK: char = '\u{fffc}';
+
+/// The object and the characters of a run that we made up.
+pub(crate) fn parse_run(key: &str) -> Option<(Key, Range<usize>)> {
+    let (object, range) = key.split_once("#t")?;
+    let (start, end) = range.split_once('-')?;
+    Some((object.into(), start.parse().ok()?..end.parse().ok()?))
+}
+
+/// A child, as far as its place in its parent's text goes.
+pub(crate) struct Embedded<'a> {
+    pub(crate) has_mark: bool,
+    pub(crate) text: &'a str,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Piece<'a> {
+    /// Its offset in characters, and the text.
+    Run(usize, &'a str),
+    Child(usize),
+}
+
+/// Puts each child in its place. WebKit has the text of an inline child where the others have a mark.
+pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<'a>> {
+    let all_marked = text.matches(MARK).count() == children.len();
+    let (mut pieces, mut rest, mut offset) = (Vec::new(), text, 0);
+    let mut cut = |pieces: &mut Vec<_>, rest: &mut &'a str, length: usize, skipped: usize| {
+        pieces.extend((length > 0).then(|| Piece::Run(offset, &rest[..length])));
+        offset += rest[..length + skipped].chars().count();
+        *rest = &rest[length + skipped..];
+    };
+    for (at, child) in children.iter().enumerate() {
+        let mark = || rest.find(MARK).map(|start| (start, MARK.len_utf8()));
+        let own = || {
+            rest.find(child.text)
+                .filter(|_| !child.text.is_empty())
+                .map(|start| (start, child.text.len()))
+        };
+        let place = if all_marked {
+            mark()
+        } else {
+            [own(), mark().filter(|_| child.has_mark)].into_iter().flatten().min()
+        };
+        if let Some((start, length)) = place {
+            cut(&mut pieces, &mut rest, start, length);
+        }
+        pieces.push(Piece::Child(at));
+    }
+    let length = rest.len();
+    cut(&mut pieces, &mut rest, length, 0);
+    pieces
+}
+
+fn needs_text(node: &Node) -> bool {
+    let (element, role) = (&node.element, node.element.role);
+    let is_its_name = role.is_control()
+        || role.is_item()
+        || role.is_cell()
+        || matches!(role, Role::Text | Role::Heading);
+    let says_all = is_its_name && !element.name.is_empty() && node.children.is_empty();
+    let is_field = role.has_value() && (role != Role::Combobox || element.is(States::EDITABLE));
+    node.interfaces.contains(Interfaces::TEXT)
+        && !node.dropped
+        && !element.is(States::HIDDEN)
+        && !says_all
+        && !is_field
+}
+
+/// Gives those of `nodes` that hold text their runs.
+pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> Result<()> {
+    let in_field = |at: usize| walk.above(at).any(|outer| outer.element.role == Role::Textbox);
+    let nodes: Vec<_> = nodes.filter(|&at| needs_text(&walk.nodes[at]) && !in_field(at)).collect();
+    let calls: Vec<Call> = nodes.iter().map(|&at| get_text(walk.nodes[at].key(), 0, -1)).collect();
+    let texts: Vec<String> =
+        walk.session.ask_all(&calls)?.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    for (&at, text) in nodes.iter().zip(&texts) {
+        let children = std::mem::take(&mut walk.nodes[at].children);
+        let embedded = |&child: &usize| {
+            let own = nodes
+                .binary_search(&child)
+                .map_or(&walk.nodes[child].element.name, |found| &texts[found]);
+            Embedded {
+                has_mark: walk.nodes[child].interfaces.contains(Interfaces::HYPERLINK),
+                text: own,
+            }
+        };
+        for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
+            match piece {
+                Piece::Child(child) => walk.nodes[at].children.push(children[child]),
+                Piece::Run(start, run) => _ = add_run(walk, at, start, run),
+            }
+        }
+    }
+    // A label is a box around its text and, often, its field.
+    for at in nodes {
+        let node = &mut walk.nodes[at];
+        if node.element.role == Role::Text
+            && !node.children.is_empty()
+            && node.native() != Native::Static
+        {
+            node.element.role = Role::Generic;
+            node.element.name.clear();
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn add_run(walk: &mut Walk, parent: usize, start: usize, text: &str) -> Option<usize> {
+    let key = format!("{}#t{start}-{}", walk.nodes[parent].key(), start + text.chars().count());
+    let states = walk.nodes[parent].element.states & States::OFFSCREEN;
+    let at = walk.add(key.into(), Some(parent))?;
+    let run = &mut walk.nodes[at].element;
+    (run.role, run.name, run.states) = (Role::Text, text.replace(MARK, ""), states);
+    run.traits |= Traits::INLINE;
+    Some(at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Piece::{Child, Run};
+    use super::*;
+
+    #[test]
+    fn children_go_where_their_mark_or_their_text_is() {
+        let child = |has_mark, text| Embedded { has_mark, text };
+        let marked = interleave("Löse \u{fffc} now", &[child(true, "now")]);
+        assert_eq!(marked, [Run(0, "Löse "), Child(0), Run(6, " now")]);
+        let inline = interleave(
+            "On \u{fffc}.",
+            &[child(false, "On"), child(true, "Go"), child(false, "lost")],
+        );
+        assert_eq!(inline, [Child(0), Run(2, " "), Child(1), Child(2), Run(4, ".")]);
+    }
+}

@@ -1,0 +1,324 @@
+//! An element's whole text, where that is spread over many objects: an editable region, a web page,
+//! a Writer document.
+
+use std::ops::Range;
+
+use a11y_core::backend::{Delivery, Passage};
+use a11y_core::text::characters;
+use a11y_core::{Branch, Code, Element, Error, Result, Role, States, Traits};
+use atspi::{Role as Native, State};
+
+use crate::call::{ACCESSIBLE, Arguments, Call, Key, Reply, TEXT, address, int};
+use crate::fields::get_text;
+use crate::hypertext::{Embedded, MARK, Piece, interleave};
+use crate::link::Session;
+use crate::node::{Interfaces, NativeStates};
+use crate::toolkit::{Toolkit, office};
+
+const MAX_OBJECTS: usize = 50_000;
+
+/// A stretch of the whole text. It has no object if it is a line break or an image's name.
+struct Stretch {
+    object: Option<(Key, usize)>,
+    text: String,
+}
+
+#[derive(Default)]
+struct Object {
+    key: Key,
+    text: Option<String>,
+    name: String,
+    is_block: bool,
+    has_mark: bool,
+    children: Vec<usize>,
+}
+
+pub(crate) struct Spread {
+    stretches: Vec<Stretch>,
+    is_cut: bool,
+}
+
+fn is_block(role: Native) -> bool {
+    use Native as N;
+    let flows = matches!(
+        role,
+        N::Link | N::Static | N::Text | N::Image | N::Label | N::Subscript | N::Superscript
+    );
+    !flows
+        && !matches!(
+            role,
+            N::Button
+                | N::ToggleButton
+                | N::Entry
+                | N::ComboBox
+                | N::CheckBox
+                | N::RadioButton
+                | N::Mark
+        )
+}
+
+/// Reads `tops` and all that is embedded in them, a level at a time.
+fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)> {
+    let mut all: Vec<_> = tops.into_iter().map(|key| Object { key, ..Object::default() }).collect();
+    let mut level = 0..all.len();
+    for _ in 0..Branch::DEPTH_LIMIT {
+        let questions = |at: usize| {
+            let key = &all[at].key;
+            let [role, states, has] = ["GetRole", "GetState", "GetInterfaces"]
+                .map(|member| Call::on(key, ACCESSIBLE, member));
+            [role, states, has, Call::get(key, ACCESSIBLE, "Name")]
+        };
+        let replies = session.ask_all(&level.clone().flat_map(questions).collect::<Vec<_>>())?;
+        let (mut with_text, mut opened) = (Vec::new(), Vec::new());
+        for (at, replies) in level.clone().zip(replies.chunks(4)) {
+            let role = replies[0]
+                .get::<u32>()
+                .and_then(|role| Native::try_from(role).ok())
+                .unwrap_or(Native::Unknown);
+            let is_shown = NativeStates::of(&replies[1])
+                .is_some_and(|s| s.has(State::Visible) || role == Native::ScrollPane);
+            let has: Interfaces = replies[2].get().unwrap_or_default();
+            (all[at].is_block, all[at].has_mark) =
+                (is_block(role), has.contains(Interfaces::HYPERLINK));
+            if role != Native::PasswordText && is_shown {
+                all[at].name = replies[3].property().unwrap_or_default();
+                if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }.push(at);
+            }
+        }
+        let calls: Vec<_> = with_text.iter().map(|&at| get_text(&all[at].key, 0, -1)).collect();
+        for (at, reply) in with_text.into_iter().zip(session.ask_all(&calls)?) {
+            all[at].text = reply.get();
+            opened.extend(
+                all[at].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(at),
+            );
+        }
+        let calls: Vec<_> =
+            opened.iter().map(|&at| Call::on(&all[at].key, ACCESSIBLE, "GetChildren")).collect();
+        for (at, reply) in opened.into_iter().zip(session.ask_all(&calls)?) {
+            for key in reply.keys() {
+                let child = all.len();
+                all[at].children.push(child);
+                all.push(Object { key, ..Object::default() });
+            }
+        }
+        level = level.end..all.len();
+        if level.is_empty() || all.len() > MAX_OBJECTS {
+            break;
+        }
+    }
+    Ok((all, !level.is_empty()))
+}
+
+impl Spread {
+    pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Self> {
+        let is_writer = session.toolkit == Toolkit::Office && element.role == Role::Document;
+        let (tops, is_cut) = match is_writer {
+            true => office::paragraphs(session, address(element))?,
+            false => (vec![address(element).clone()], false),
+        };
+        let count = tops.len();
+        let (all, too_many) = objects(session, tops)?;
+        let mut spread = Self { stretches: Vec::new(), is_cut: is_cut || too_many };
+        for top in 0..count {
+            if top > 0 {
+                spread.push(None, "\n");
+            }
+            spread.add(&all, top, true);
+        }
+        spread.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
+        Ok(spread)
+    }
+
+    fn push(&mut self, object: Option<(Key, usize)>, text: &str) {
+        self.stretches.push(Stretch { object, text: text.to_owned() });
+    }
+
+    fn end_line(&mut self) {
+        if self.stretches.last().is_some_and(|last| !last.text.ends_with('\n')) {
+            self.push(None, "\n");
+        }
+    }
+
+    fn add(&mut self, all: &[Object], at: usize, is_top: bool) {
+        let object = &all[at];
+        let text = object.text.as_deref().unwrap_or_default();
+        if text.is_empty() && object.children.is_empty() {
+            return if is_top {
+                self.push(Some((object.key.clone(), 0)), "")
+            } else {
+                self.push(None, &object.name)
+            };
+        }
+        let embedded = |&child: &usize| Embedded {
+            has_mark: all[child].has_mark,
+            text: all[child].text.as_deref().unwrap_or_default(),
+        };
+        let mut children: Vec<_> = object.children.clone();
+        // Chromium has the plain text as children too.
+        if children.iter().filter(|&&child| all[child].has_mark).count()
+            == text.matches(MARK).count()
+            && !text.is_empty()
+        {
+            children.retain(|&child| all[child].has_mark);
+        }
+        for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
+            match piece {
+                Piece::Run(start, run) => self.push(Some((object.key.clone(), start)), run),
+                Piece::Child(child) if all[children[child]].is_block => {
+                    self.end_line();
+                    self.add(all, children[child], false);
+                    self.end_line();
+                }
+                Piece::Child(child) => self.add(all, children[child], false),
+            }
+        }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.stretches.iter().map(|stretch| &*stretch.text).collect()
+    }
+
+    /// Each stretch that has an object, with its characters there and in the whole text.
+    fn placed(&self) -> Vec<(&Key, usize, Range<usize>)> {
+        let mut end = 0;
+        let place = |stretch: &Stretch| {
+            let start = end;
+            end += stretch.text.chars().count();
+            start..end
+        };
+        let ranges: Vec<_> = self.stretches.iter().map(place).collect();
+        let all = self.stretches.iter().zip(ranges);
+        all.filter_map(|(stretch, range)| {
+            stretch.object.as_ref().map(|(key, offset)| (key, *offset, range))
+        })
+        .collect()
+    }
+
+    fn selection(&self, session: &mut Session) -> Result<Option<Range<usize>>> {
+        let placed = self.placed();
+        let questions = |(key, ..): &(&Key, _, _)| {
+            [Call::on(key, TEXT, "GetNSelections"), Call::get(key, TEXT, "CaretOffset")]
+        };
+        let replies = session.ask_all(&placed.iter().flat_map(questions).collect::<Vec<_>>())?;
+        let (mut selected, mut caret) = (None::<Range<usize>>, None);
+        for ((key, offset, whole), replies) in placed.iter().zip(replies.chunks(2)) {
+            let inside = |at: usize| (whole.start + at.saturating_sub(*offset)).min(whole.end);
+            let own = *offset..=offset + whole.len();
+            caret = replies[1].count().filter(|at| own.contains(at)).map(inside).or(caret);
+            if replies[0].get::<i32>() > Some(0) {
+                let part = selected_range(&session.ask_one(get_selection(key))?)
+                    .map(|part| inside(part.start)..inside(part.end));
+                if let Some(part) = part.filter(|part| !part.is_empty()) {
+                    selected = Some(selected.map_or(part.start, |so_far| so_far.start)..part.end);
+                }
+            }
+        }
+        Ok(selected.or(caret.map(|at| at..at)))
+    }
+
+    fn select(&self, session: &mut Session, range: &Range<usize>) -> Result<Delivery> {
+        let mut parts = Vec::<(&Key, Range<usize>)>::new();
+        for (key, offset, whole) in self.placed() {
+            let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
+            if start < end || (range.is_empty() && start == end && parts.is_empty()) {
+                let own = start - whole.start + offset..end - whole.start + offset;
+                // What is embedded between two stretches of one object is selected with them.
+                match parts.iter().position(|(outer, _)| *outer == key) {
+                    Some(at) => {
+                        parts.truncate(at + 1);
+                        parts[at].1.end = own.end;
+                    }
+                    None => parts.push((key, own)),
+                }
+            }
+        }
+        let mut delivery = Delivery::Refused;
+        for (nth, (key, own)) in parts.into_iter().enumerate() {
+            delivery = match nth {
+                0 => select_in(session, key, &own)?,
+                _ => session.command(add_selection(key, &own))?,
+            };
+        }
+        Ok(delivery)
+    }
+}
+
+pub(crate) fn get_selection(key: &Key) -> Call {
+    Call::on(key, TEXT, "GetSelection").with(Arguments::Index(0))
+}
+
+/// The range in a reply to [`get_selection`], unless it is empty.
+pub(crate) fn selected_range(reply: &Reply) -> Option<Range<usize>> {
+    let (a, b): (i32, i32) = reply.get()?;
+    Some(a.min(b).try_into().ok()?..a.max(b).try_into().ok()?)
+        .filter(|range: &Range<usize>| !range.is_empty())
+}
+
+fn add_selection(key: &Key, range: &Range<usize>) -> Call {
+    Call::on(key, TEXT, "AddSelection").with(Arguments::Pair(int(range.start), int(range.end)))
+}
+
+fn select_in(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<Delivery> {
+    let (start, end) = (int(range.start), int(range.end));
+    // Placing the caret also brings it into view, and drops any other selection.
+    let placed =
+        session.command(Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(start)))?;
+    if range.is_empty() {
+        return Ok(placed);
+    }
+    match session
+        .command(Call::on(key, TEXT, "SetSelection").with(Arguments::Triple(0, start, end)))?
+    {
+        Delivery::Refused => session.command(add_selection(key, range)),
+        accepted => Ok(accepted),
+    }
+}
+
+fn is_spread(element: &Element) -> bool {
+    element.has(Traits::WEB) || element.role == Role::Document
+}
+
+pub(crate) fn select(
+    session: &mut Session,
+    element: &Element,
+    range: &Range<usize>,
+) -> Result<Delivery> {
+    match is_spread(element) {
+        true => Spread::read(session, element)?.select(session, range),
+        false => select_in(session, address(element), range),
+    }
+}
+
+pub(crate) fn read(
+    session: &mut Session,
+    element: &Element,
+    range: Range<usize>,
+) -> Result<Passage> {
+    let unreadable = || Error::new(Code::Unsupported, "the app does not give this element's text");
+    if element.is(States::PASSWORD) {
+        return Err(unreadable());
+    }
+    if is_spread(element) {
+        let spread = Spread::read(session, element)?;
+        let (whole, selection) = (spread.text(), spread.selection(session)?);
+        let text = characters(&whole, range).to_owned();
+        return Ok(Passage {
+            text,
+            length: whole.chars().count(),
+            selection,
+            is_cut: spread.is_cut,
+        });
+    }
+    let key = address(element);
+    let asked = [
+        Call::get(key, TEXT, "CharacterCount"),
+        Call::get(key, TEXT, "CaretOffset"),
+        get_selection(key),
+    ];
+    let [length, caret, selection] = session.ask(asked)?;
+    let length = length.count().ok_or_else(unreadable)?;
+    let part = get_text(key, int(range.start.min(length)), int(range.end.min(length)));
+    let text = session.ask_one(part)?.get().ok_or_else(unreadable)?;
+    let selection = selected_range(&selection).or(caret.count().map(|at| at..at));
+    Ok(Passage { text, length, selection, is_cut: false })
+}

@@ -1,0 +1,226 @@
+//! Moving about a sheet and writing its cells, through Calc's formula bar. Unlike keys, that needs
+//! no focus and sets off no autocorrection.
+
+use a11y_core::backend::Delivery;
+use a11y_core::range::cell_name;
+use a11y_core::{Code, Element, Error, Result, Role};
+use atspi::{Role as Native, State};
+
+use super::sheet::{ask_each, cells};
+use crate::act::do_action;
+use crate::call::{ACCESSIBLE, Arguments, Call, EDITABLE_TEXT, Key, Reply};
+use crate::fields::get_text;
+use crate::link::Session;
+use crate::node::NativeStates;
+
+/// The sheet, the row and the column in the key of a row or a cell.
+fn parse(key: &str) -> Option<(Key, usize, usize)> {
+    let (sheet, place) = key.split_once('#')?;
+    let (row, column) = place.split_once(',').unwrap_or((place, "0"));
+    Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
+}
+
+#[derive(Clone)]
+pub(crate) struct FormulaBar {
+    accept: Key,
+    name_box: Key,
+    /// It holds one paragraph for each line.
+    input: Key,
+}
+
+/// The objects under `tops` that are shown, each with its parent's place and its role.
+fn shown_under(
+    session: &mut Session,
+    tops: Vec<Key>,
+    opens: impl Fn(Native) -> bool,
+) -> Result<Vec<(Key, Option<usize>, Native)>> {
+    let (mut found, mut level) =
+        (Vec::new(), tops.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
+    while !level.is_empty() && found.len() < 5000 {
+        let questions = |(key, _): &(Key, _)| {
+            ["GetRole", "GetState"].map(|member| Call::on(key, ACCESSIBLE, member))
+        };
+        let replies = session.ask_all(&level.iter().flat_map(questions).collect::<Vec<_>>())?;
+        let first = found.len();
+        for ((key, parent), replies) in level.drain(..).zip(replies.chunks(2)) {
+            // The panel of the input line calls itself defunct.
+            if NativeStates::of(&replies[1]).is_none_or(|states| states.has(State::Showing)) {
+                found.push((
+                    key,
+                    parent,
+                    replies[0]
+                        .get::<u32>()
+                        .and_then(|role| role.try_into().ok())
+                        .unwrap_or(Native::Unknown),
+                ));
+            }
+        }
+        let opened: Vec<_> = (first..found.len()).filter(|&at| opens(found[at].2)).collect();
+        let calls: Vec<_> =
+            opened.iter().map(|&at| Call::on(&found[at].0, ACCESSIBLE, "GetChildren")).collect();
+        for (at, reply) in opened.into_iter().zip(session.ask_all(&calls)?) {
+            level.extend(reply.keys().into_iter().map(|key| (key, Some(at))));
+        }
+    }
+    Ok(found)
+}
+
+/// Accept is the last button, though it shows only while a cell is edited.
+fn last_button(session: &mut Session, bar: &Key) -> Result<Option<Key>> {
+    let parts = session.ask_one(Call::on(bar, ACCESSIBLE, "GetChildren"))?.keys();
+    let roles = session.ask_all(
+        &parts.iter().map(|part| Call::on(part, ACCESSIBLE, "GetRole")).collect::<Vec<_>>(),
+    )?;
+    Ok(parts
+        .into_iter()
+        .zip(roles)
+        .rfind(|(_, role)| role.get() == Some(Native::Button as u32))
+        .map(|(part, _)| part))
+}
+
+impl FormulaBar {
+    fn of(session: &mut Session, sheet: &Key) -> Result<Self> {
+        if let Some((_, bar)) = session.link.formula_bar.clone().filter(|(known, _)| known == sheet)
+            && NativeStates::of(&session.ask_one(Call::on(
+                &bar.name_box,
+                ACCESSIBLE,
+                "GetState",
+            ))?)
+            .is_some_and(|s| s.has(State::Showing))
+        {
+            return Ok(bar);
+        }
+        // The sheet is in a document, in a pane, beside the bar.
+        let mut outer = Some(sheet.clone());
+        for _ in 0..3 {
+            let Some(inner) = outer else { break };
+            outer = session.ask_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key();
+        }
+        let all = shown_under(session, outer.into_iter().collect(), |role| {
+            !matches!(role, Native::DocumentSpreadsheet | Native::SplitPane)
+        })?;
+        let bar_of = |at: usize| {
+            std::iter::successors(Some(at), |&at| all[at].1)
+                .find(|&at| all[at].2 == Native::ToolBar)
+        };
+        let parts = (0..all.len()).filter(|&at| all[at].2 == Native::Paragraph).find_map(|line| {
+            let bar = bar_of(line)?;
+            let name_box =
+                (0..all.len()).find(|&at| all[at].2 == Native::Text && bar_of(at) == Some(bar))?;
+            Some([bar, name_box, all[line].1?].map(|at| all[at].0.clone()))
+        });
+        let found = match parts {
+            Some([bar, name_box, input]) => {
+                last_button(session, &bar)?.map(|accept| Self { accept, name_box, input })
+            }
+            None => None,
+        };
+        let missing = || {
+            Error::new(Code::Unsupported, "this needs Calc's formula bar, which is not showing")
+                .next("show it with View > Formula Bar")
+        };
+        session.link.formula_bar = found.clone().map(|bar| (sheet.clone(), bar));
+        found.ok_or_else(missing)
+    }
+
+    fn lines(&self, session: &mut Session) -> Result<Vec<Key>> {
+        Ok(session.ask_one(Call::on(&self.input, ACCESSIBLE, "GetChildren"))?.keys())
+    }
+}
+
+/// While a cell is being edited, moving to another would put its name into the formula.
+fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
+    let states = NativeStates::of(&session.ask_one(Call::on(sheet, ACCESSIBLE, "GetState"))?)
+        .unwrap_or_default();
+    let document =
+        session.ask_one(Call::get(sheet, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
+    let beside = shown_under(session, vec![document], |role| role == Native::DocumentSpreadsheet)?;
+    let panels = beside
+        .iter()
+        .filter(|part| part.2 == Native::Panel)
+        .map(|part| Call::on(&part.0, ACCESSIBLE, "GetState"));
+    let panels = session.ask_all(&panels.collect::<Vec<_>>())?;
+    let is_editor =
+        |reply| NativeStates::of(reply).is_some_and(|states| states.has(State::MultiLine));
+    if !states.has(State::Focusable) || panels.iter().any(is_editor) {
+        return Err(
+            Error::new(Code::Blocked, "a cell is being edited").next("press Enter or Escape first")
+        );
+    }
+    Ok(())
+}
+
+fn set_text(key: &Key, text: &str) -> Call {
+    Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.to_owned()))
+}
+
+/// Makes a cell the current one and the only one selected, and scrolls to it.
+pub(crate) fn go_to(
+    session: &mut Session,
+    sheet: &Key,
+    row: usize,
+    column: usize,
+) -> Result<Delivery> {
+    require_at_rest(session, sheet)?;
+    let bar = FormulaBar::of(session, sheet)?;
+    _ = session.command(set_text(&bar.name_box, &cell_name(row, column)))?;
+    do_action(session, &bar.name_box, &["activate"])
+}
+
+pub(crate) fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&element.handle.key) else {
+        return Ok(Delivery::Refused);
+    };
+    go_to(session, &sheet, row, column)
+}
+
+/// The cell's states, if it is the current one.
+fn if_current(
+    session: &mut Session,
+    sheet: &Key,
+    row: usize,
+    column: usize,
+) -> Result<Option<NativeStates>> {
+    let cell = cells(session, sheet, [(row, column)].into_iter())?;
+    let states = ask_each(session, &cell, |cell| Call::on(cell, ACCESSIBLE, "GetState"))?;
+    Ok(NativeStates::of(&states[0]).filter(|states| states.has(State::Focused)))
+}
+
+pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
+    _ = go_to(session, &sheet, row, column)?;
+    let name = cell_name(row, column);
+    let states = if_current(session, &sheet, row, column)?.ok_or_else(|| {
+        Error::new(
+            Code::Unsupported,
+            format!("Calc did not move to {name}, which may be hidden or merged"),
+        )
+        .next("read the cells around it")
+    })?;
+    if !states.has(State::Editable) {
+        return Err(Error::new(Code::ReadOnly, format!("{name} is protected")));
+    }
+    let bar = FormulaBar::of(session, &sheet)?;
+    let lines = bar.lines(session)?;
+    let [line] = &lines[..] else {
+        return Err(Error::new(Code::Unsupported, format!("{name} holds several lines"))
+            .next("click it, press Delete, then set it"));
+    };
+    _ = session.command(set_text(line, text))?;
+    do_action(session, &bar.accept, &["press"])
+}
+
+/// What the formula bar shows, if `cell` is the current one.
+pub(crate) fn entry(session: &mut Session, cell: &Element) -> Result<Option<String>> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key).filter(|_| cell.role == Role::Cell)
+    else {
+        return Ok(None);
+    };
+    let Ok(bar) = FormulaBar::of(session, &sheet) else { return Ok(None) };
+    if if_current(session, &sheet, row, column)?.is_none() {
+        return Ok(None);
+    }
+    let calls: Vec<_> = bar.lines(session)?.iter().map(|line| get_text(line, 0, -1)).collect();
+    let lines: Vec<String> = session.ask_all(&calls)?.iter().filter_map(Reply::get).collect();
+    Ok(Some(lines.join("\n")))
+}

@@ -1,0 +1,87 @@
+//! LibreOffice, with its GTK 3 front end. Its dialogs and menus are GTK's. The rest is its own.
+
+pub(crate) mod formula_bar;
+pub(crate) mod sheet;
+mod writer;
+
+use a11y_core::{Element, Point, Rect, Result, Role, States};
+use atspi::Role as Native;
+
+pub(crate) use writer::{link_of, paragraphs};
+
+use super::{WINDOW, gtk3};
+use crate::call::{Arguments, Batch, COMPONENT, Call, Key};
+use crate::fields::{attribute, attributes};
+use crate::hypertext;
+use crate::walk::Walk;
+
+pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let mut widgets = Vec::new();
+    for &at in level {
+        // A document has only what is in view, whatever a paragraph that was read earlier says.
+        if walk.above(at).any(|outer| outer.element.role == Role::Document) {
+            walk.nodes[at].element.states -= States::OFFSCREEN;
+        } else {
+            widgets.push(at);
+        }
+        // Its own menu bar, which GTK's stands in for, can claim to be showing.
+        let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);
+        walk.nodes[at].dropped |= is_in_pane && walk.nodes[at].native() == Native::MenuBar;
+        if let Some(frame) =
+            walk.nodes[at].parent.filter(|_| walk.nodes[at].native() == Native::RootPane)
+        {
+            shift_below_menus(walk, at, frame)?;
+        }
+    }
+    gtk3::judge(walk, &widgets)
+}
+
+/// Its own objects give their places as if the window had no menu bar.
+fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
+    walk.measure([pane, frame])?;
+    let real = walk.nodes[frame].element.bounds;
+    let element = &mut walk.nodes[pane].element;
+    if let (Some(own), Some(real), Some(origin)) = (element.bounds, real, element.origin) {
+        element.origin = Some(Point::new(origin.x + own.x - real.x, origin.y + own.y - real.y));
+        element.bounds = Some(real);
+    }
+    Ok(())
+}
+
+/// Adds the calls that put right the bounds of a GTK widget among its own objects, which is not shifted.
+pub(crate) fn unshift(batch: &mut Batch<&mut Element>, at: usize, key: &Key) {
+    batch.add(at, attributes(key), |element, reply| {
+        element.bounds.take_if(|_| attribute(reply, &["toolkit"]) == "gtk");
+    });
+    batch.add(
+        at,
+        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(WINDOW)),
+        |element, reply| {
+            let own = reply.get().filter(|&(x, ..): &(i32, i32, i32, i32)| x != i32::MIN);
+            element.bounds =
+                element.bounds.or(own.map(|(x, y, width, height)| Rect::new(x, y, width, height)));
+        },
+    );
+}
+
+pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+    gtk3::refine(walk)?;
+    for at in 0..walk.nodes.len() {
+        let node = &mut walk.nodes[at];
+        match node.native() {
+            Native::RootPane => node.element.name.clear(),
+            Native::Separator => node.dropped = true,
+            // Its name is a URL, and the sheet in it says all.
+            Native::DocumentSpreadsheet => {
+                (node.element.role, node.element.name) = (Role::Generic, String::new())
+            }
+            _ => {}
+        }
+    }
+    let holds_text = |&at: &usize| {
+        matches!(walk.nodes[at].native(), Native::Paragraph | Native::Heading | Native::Label)
+    };
+    let texts: Vec<_> = (0..walk.nodes.len()).filter(holds_text).collect();
+    hypertext::add_runs(walk, texts.iter().copied())?;
+    writer::refine(walk, &texts)
+}

@@ -1,0 +1,237 @@
+//! Calc. A cell's object is made anew each time that it is asked for, so cells go by position.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use a11y_core::range::{column_name, parse_cell};
+use a11y_core::{Element, Fields, Result, Role, Size, States, Traits};
+use atspi::{Role as Native, State};
+
+use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, int};
+use crate::fields::{attribute, get_text};
+use crate::grid::{MAX_COLUMNS, add_row, cell_at};
+use crate::link::Session;
+use crate::node::NativeStates;
+use crate::scrollbar::Bar;
+use crate::walk::Walk;
+
+/// With rows hidden by a filter, the view can span any number.
+const MOST_IN_VIEW: usize = 150;
+const MAX_CELLS: usize = 20_000;
+/// More than a view can have frozen.
+const FROZEN: usize = 200;
+
+pub(crate) fn is_sheet(walk: &Walk, at: usize) -> bool {
+    walk.nodes[at].element.has(Traits::SHEET)
+        || walk.parent(at).is_some_and(|outer| outer.native() == Native::DocumentSpreadsheet)
+}
+
+/// The rows and the columns that are in view.
+fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
+    walk.measure([at])?;
+    let sheet = walk.nodes[at].element.clone();
+    let mut corners = Vec::new();
+    for (x, y) in
+        sheet.bounds.into_iter().flat_map(|b| [(b.x + 2, b.y + 2), (b.right() - 2, b.bottom() - 2)])
+    {
+        let hit = Call::on(&sheet.handle.key, COMPONENT, "GetAccessibleAtPoint")
+            .with(walk.session.toolkit.point(&sheet, x, y));
+        let Some(cell) = walk.session.ask_one(hit)?.key() else { break };
+        let name: String = walk
+            .session
+            .ask_one(Call::get(&cell, ACCESSIBLE, "Name"))?
+            .property()
+            .unwrap_or_default();
+        corners.extend(name.split(' ').find_map(parse_cell));
+    }
+    let (first, last) =
+        (corners.first().copied().unwrap_or_default(), corners.last().copied().unwrap_or_default());
+    Ok((
+        first.0..(last.0 + 1).min(first.0 + MOST_IN_VIEW),
+        first.1..(last.1 + 1).min(first.1 + MAX_COLUMNS),
+    ))
+}
+
+/// Each scroll bar reaches one view past the last cell in use, or past the view if that is further.
+fn used(
+    walk: &mut Walk,
+    at: usize,
+    rows_shown: usize,
+    columns_shown: usize,
+) -> Result<Option<Size>> {
+    let Some(pane) = walk.above(at).nth(1) else { return Ok(walk.nodes[at].element.used) };
+    let parts = pane.children.iter().map(|&part| &walk.nodes[part]);
+    let parts: Vec<_> = parts.filter(|part| !part.element.is(States::HIDDEN)).collect();
+    let is_split =
+        parts.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
+    let bars = parts.iter().filter(|part| part.native() == Native::ScrollBar);
+    let bars: Vec<_> = bars.map(|bar| (bar.key().clone(), bar.has(State::Vertical))).collect();
+    let (mut rows, mut columns) = (None, None);
+    for (key, is_vertical) in bars {
+        let (end, shown) =
+            if is_vertical { (&mut rows, rows_shown) } else { (&mut columns, columns_shown) };
+        let most = Bar::read(walk.session, key, is_vertical)?.map(|bar| bar.most as usize);
+        *end = most
+            .map(|most| if is_split { most + FROZEN } else { (most + 1).saturating_sub(shown) })
+            .max(*end);
+    }
+    Ok(rows.zip(columns).map(|(rows, columns)| Size { rows, columns }))
+}
+
+pub(super) fn cells(
+    session: &mut Session,
+    sheet: &Key,
+    places: impl Iterator<Item = (usize, usize)>,
+) -> Result<Vec<Option<Key>>> {
+    let calls: Vec<_> = places.map(|(row, column)| cell_at(sheet, int(row), int(column))).collect();
+    Ok(session.ask_all(&calls)?.iter().map(Reply::key).collect())
+}
+
+/// A call for each of `cells`. One that is missing gets no answer.
+pub(super) fn ask_each(
+    session: &mut Session,
+    cells: &[Option<Key>],
+    call: impl Fn(&Key) -> Call,
+) -> Result<Vec<Reply>> {
+    session.ask_all(
+        &cells.iter().map(|cell| call(&cell.clone().unwrap_or_default())).collect::<Vec<_>>(),
+    )
+}
+
+fn which_show(
+    session: &mut Session,
+    sheet: &Key,
+    places: impl Iterator<Item = (usize, usize)>,
+) -> Result<Vec<bool>> {
+    let line = cells(session, sheet, places)?;
+    let states = ask_each(session, &line, |cell| Call::on(cell, ACCESSIBLE, "GetState"))?;
+    Ok(states
+        .iter()
+        .map(|reply| NativeStates::of(reply).is_some_and(|states| states.has(State::Showing)))
+        .collect())
+}
+
+/// Adds the rows that are in view and those that are asked for, without the empty ones at the edges.
+pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
+    let (sheet, handle) = (walk.nodes[at].key().clone(), walk.nodes[at].element.handle.clone());
+    let counts =
+        walk.session.ask(["NRows", "NColumns"].map(|count| Call::get(&sheet, TABLE, count)))?;
+    let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
+    let size = Size { rows, columns };
+    let (view_rows, view_columns) = view(walk, at)?;
+    let row_shows =
+        which_show(walk.session, &sheet, view_rows.clone().map(|row| (row, view_columns.start)))?;
+    let column_shows = which_show(
+        walk.session,
+        &sheet,
+        view_columns.clone().map(|column| (view_rows.start, column)),
+    )?;
+    let [rows_shown, columns_shown] =
+        [&row_shows, &column_shows].map(|all| all.iter().filter(|&&shows| shows).count());
+    let mut used = used(walk, at, rows_shown, columns_shown)?;
+
+    // Where little lies past the view, reading that too shows where the data ends.
+    let reaching = |view: &Range<usize>, end: Option<usize>| {
+        view.start..end.filter(|&end| end <= view.end + 2).unwrap_or(view.end)
+    };
+    let (mut near_rows, mut columns) = (
+        reaching(&view_rows, used.map(|used| used.rows)),
+        reaching(&view_columns, used.map(|used| used.columns)),
+    );
+    let asked: Vec<_> = walk.extra.items.iter().filter(|items| items.of == handle).collect();
+    let alone = asked.iter().find(|items| items.alone);
+    if let Some(items) = alone {
+        (near_rows, columns) = (
+            0..0,
+            items.columns.clone().unwrap_or(0..used.unwrap_or(size).columns.min(MAX_COLUMNS)),
+        );
+    }
+    let columns = columns.start..columns.end.min(size.columns).min(columns.start + 4 * MAX_COLUMNS);
+    let asked_rows =
+        asked.iter().flat_map(|items| items.rows.clone().take(MAX_CELLS / columns.len().max(1)));
+    let asked_rows: BTreeSet<_> = asked_rows.filter(|&row| row < size.rows).collect();
+    let rows: Vec<_> = asked_rows.union(&near_rows.clone().collect()).copied().collect();
+
+    let places = || rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column)));
+    let objects = cells(walk.session, &sheet, places())?;
+    let texts = ask_each(walk.session, &objects, |cell| get_text(cell, 0, -1))?;
+    let texts: Vec<String> = texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    let filled = places().zip(&texts).filter(|(_, text)| !text.is_empty());
+    let end =
+        filled.fold((0, 0), |end, ((row, column), _)| (end.0.max(row + 1), end.1.max(column + 1)));
+    if used.is_some_and(|used| near_rows == (0..used.rows) && columns == (0..used.columns)) {
+        used = Some(Size { rows: end.0, columns: end.1 });
+    }
+    let is_given = alone.is_some_and(|items| items.columns.is_some());
+    let kept_columns = columns.start..if is_given {
+        columns.end
+    } else {
+        end.1.max(columns.start + 1).min(columns.end)
+    };
+
+    let element = &mut walk.nodes[at].element;
+    (element.size, element.used) = (Some(size), used);
+    element.traits |= Traits::SHEET;
+    let is_past = |end: usize| columns.start > 0 || end > columns.end;
+    element.unread = (alone.is_none() && used.is_none_or(|used| is_past(used.columns)))
+        .then_some(a11y_core::Unread::OutOfView);
+    let kept_rows: Vec<_> = rows
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|(_, row)| *row < end.0 || asked_rows.contains(row))
+        .collect();
+    if let Some(header) = (!kept_rows.is_empty()).then(|| add_row(walk, at, None)).flatten() {
+        add_cell(walk, header, Role::ColumnHeader, None, String::new());
+        kept_columns.clone().for_each(|column| {
+            _ = add_cell(walk, header, Role::ColumnHeader, Some(column), column_name(column))
+        });
+    }
+    for (nth, number) in kept_rows {
+        let Some(row) = add_row(walk, at, Some(number)) else { continue };
+        let shows =
+            number.checked_sub(view_rows.start).and_then(|nth| row_shows.get(nth)) == Some(&true);
+        walk.nodes[row].element.states.set(States::OFFSCREEN, !shows);
+        add_cell(walk, row, Role::RowHeader, None, (number + 1).to_string());
+        for (place, column) in (nth * columns.len()..).zip(kept_columns.clone()) {
+            if let Some(cell) = add_cell(walk, row, Role::Cell, Some(column), texts[place].clone())
+            {
+                let cell = &mut walk.nodes[cell].element;
+                cell.address = objects[place].clone();
+                cell.states.set(States::OFFSCREEN, !shows || !view_columns.contains(&column));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn add_cell(
+    walk: &mut Walk,
+    row: usize,
+    role: Role,
+    column: Option<usize>,
+    text: String,
+) -> Option<usize> {
+    let suffix = column.map_or_else(|| "head".to_owned(), |column| column.to_string());
+    let at = walk.add(format!("{},{suffix}", walk.nodes[row].key()).into(), Some(row))?;
+    let states = walk.nodes[row].element.states & States::OFFSCREEN;
+    walk.nodes[row].element.traits |= Traits::SHEET;
+    let cell = &mut walk.nodes[at].element;
+    (cell.role, cell.column, cell.name, cell.states) = (role, column, text, states);
+    (cell.traits, cell.known) =
+        (Traits::SHEET, Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY);
+    Some(at)
+}
+
+/// The attribute is cut at the first `:` or `;`, just after the backslash that was to escape it.
+pub(crate) fn keep_formula(cell: &mut &mut Element, attributes: &Reply) {
+    let escaped = attribute(attributes, &["Formula"]);
+    let mut characters = escaped.chars();
+    let plain = std::iter::from_fn(|| {
+        characters.next().map(|c| if c == '\\' { characters.next().unwrap_or('…') } else { c })
+    });
+    cell.formula = Some(plain.collect::<String>())
+        .filter(|text| !text.is_empty())
+        .map(|text| format!("={text}"))
+        .unwrap_or_default();
+}

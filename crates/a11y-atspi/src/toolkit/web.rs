@@ -1,0 +1,221 @@
+//! What pages have in common, whichever engine shows them.
+
+use a11y_core::{Element, Fields, Result, Role, Size, States, Traits};
+use atspi::{Role as Native, State};
+
+use crate::call::{Arguments, Batch, Call, DOCUMENT, address};
+use crate::fields::{attribute, attributes};
+use crate::link::Session;
+use crate::node::Node;
+use crate::walk::Walk;
+
+pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+    let mut batch = Batch::<Node>::new();
+    for at in 0..walk.nodes.len() {
+        if !walk.nodes[at].element.has(Traits::WEB) {
+            continue;
+        }
+        let parent = walk.parent(at).map(|parent| parent.element.role);
+        let is_date = is_date(walk, at);
+        let node = &mut walk.nodes[at];
+        // These set a value with none of the key events that a page may go by.
+        node.element.traits -= Traits::SET_TEXT;
+        match (node.element.role, node.native()) {
+            _ if is_date => date(walk, at),
+            (Role::Document, _) => {
+                node.element.traits |= Traits::TEXT;
+                for name in ["URI", "DocURL"] {
+                    let url = Call::on(node.key(), DOCUMENT, "GetAttributeValue")
+                        .with(Arguments::Text(name.into()));
+                    batch.add(at, url, |node, reply| {
+                        let url = reply.get::<String>().filter(|url| !url.is_empty());
+                        node.element.value = node.element.value.take().or(url);
+                    });
+                }
+            }
+            // WebKit's list markers, and Firefox's inline elements.
+            (Role::Textbox, Native::Text)
+                if !node.has(State::Focusable) && !node.has(State::Editable) =>
+            {
+                (node.element.role, node.element.states) =
+                    (Role::Text, node.element.states - States::READONLY);
+                node.element.traits |= Traits::INLINE;
+            }
+            (Role::ListItem, _) if parent == Some(Role::Listbox) => {
+                node.element.role = Role::Option;
+                node.element.states |= States::SELECTABLE;
+            }
+            (Role::ListItem, _) => {
+                node.element.name = without_bullet(&node.element.name).to_owned()
+            }
+            // A number field is typed into, as its page expects. Setting its value fires no event.
+            (Role::Spinbutton, _) if node.has(State::Editable) => {
+                node.element.traits -= Traits::NUMBER
+            }
+            (Role::Region | Role::Combobox, _) | (_, Native::ToggleButton | Native::Unknown) => {
+                batch.add(at, attributes(node.key()), |node, reply| {
+                    let element = &mut node.element;
+                    match Role::parse(&attribute(reply, &["computed-role", "xml-roles"])) {
+                        _ if attribute(reply, &["tag"]) == "summary" => {
+                            (element.role, element.states) =
+                                (Role::Button, element.states - States::CHECKABLE);
+                        }
+                        Some(Role::Button) if element.role == Role::Combobox => {
+                            element.role = Role::Button;
+                            element.traits |= Traits::OPENS_MENU;
+                        }
+                        Some(role) if element.role == Role::Region || role == Role::Switch => {
+                            element.role = role
+                        }
+                        // WebKit calls every combo box editable.
+                        Some(Role::Combobox) if attribute(reply, &["tag"]) != "input" => {
+                            element.states -= States::EDITABLE
+                        }
+                        _ => {}
+                    }
+                });
+            }
+            _ => {}
+        }
+    }
+    walk.session.run(batch, &mut walk.nodes)?;
+    number_items(walk)
+}
+
+pub(super) fn without_bullet(text: &str) -> &str {
+    ["• ", "◦ ", "■ ", "▪ "].iter().find_map(|bullet| text.strip_prefix(bullet)).unwrap_or(text)
+}
+
+/// Corrects what depends on the runs of text being there.
+pub(super) fn finish(walk: &mut Walk) {
+    for at in 0..walk.nodes.len() {
+        let element = &mut walk.nodes[at].element;
+        match element.role {
+            Role::Text if element.has(Traits::WEB) => {
+                element.name = without_bullet(&element.name).to_owned()
+            }
+            Role::Combobox if element.has(Traits::WEB) && !element.is(States::EDITABLE) => {
+                select_value(walk, at)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A `<select>` has no value, only a selected option in a list that is hidden while it is closed.
+pub(super) fn select_value(walk: &mut Walk, at: usize) {
+    let lists = walk.nodes[at].children.iter().map(|&list| &walk.nodes[list]);
+    let mut options =
+        lists.flat_map(|list| &list.children).map(|&option| &walk.nodes[option].element);
+    let selected = options.find(|option| option.is(States::SELECTED));
+    let shown =
+        || Some(&walk.nodes[walk.first(at, &|node| node.element.role == Role::Text)?].element);
+    let value = selected.or_else(shown).map(|element| element.name.trim().to_owned());
+    let element = &mut walk.nodes[at].element;
+    element.value = value;
+    element.known |= Fields::VALUE;
+}
+
+fn is_date(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    let has_parts = || walk.first(at, &|part| part.native() == Native::SpinButton).is_some();
+    (node.native() == Native::DateEditor
+        || (node.native() == Native::Entry && !node.has(State::Editable))
+        || (node.element.role == Role::Generic
+            && !node.element.name.is_empty()
+            && is_time(walk, at)))
+        && has_parts()
+}
+
+/// Firefox makes a plain group of a time.
+fn is_time(walk: &Walk, at: usize) -> bool {
+    let is_part = |&part: &usize| {
+        walk.nodes[part].native() == Native::SpinButton && !walk.nodes[part].has(State::Editable)
+    };
+    walk.nodes[at].children.len() > 1 && walk.nodes[at].children.iter().all(is_part)
+}
+
+/// One field, whose parts hold the value.
+fn date(walk: &mut Walk, at: usize) {
+    let element = &mut walk.nodes[at].element;
+    (element.role, element.traits) =
+        (Role::Textbox, (element.traits - Traits::TEXT) | Traits::DATE);
+    element.states -= States::READONLY | States::MULTILINE | States::EDITABLE;
+    element.known |= Fields::VALUE;
+    // WebKit adds the parts' names to the label.
+    if let Some((label, _)) =
+        element.name.split_once(" / ").and_then(|(start, _)| start.rsplit_once(' '))
+    {
+        element.name = label.to_owned();
+    }
+}
+
+/// A page that makes its items on demand says which each one is, and of how many.
+fn number_items(walk: &mut Walk) -> Result<()> {
+    let items = |walk: &Walk, at: usize| -> Vec<usize> {
+        let inner = |&child: &usize| match walk.nodes[child].element.role {
+            Role::Generic => walk.nodes[child].children.clone(),
+            _ => vec![child],
+        };
+        let all = walk.nodes[at].children.iter().flat_map(inner);
+        all.filter(|&item| walk.nodes[item].element.role.is_item()).collect()
+    };
+    let holds_items = |node: &Node| {
+        node.element.has(Traits::WEB)
+            && matches!(node.element.role, Role::List | Role::Listbox | Role::Table)
+    };
+    let lists: Vec<_> = (0..walk.nodes.len())
+        .filter(|&at| holds_items(&walk.nodes[at]))
+        .map(|at| (at, items(walk, at)))
+        .filter(|(_, items)| !items.is_empty())
+        .collect();
+    let counter = |(at, items): &(usize, Vec<usize>)| {
+        attributes(
+            walk.nodes[if walk.nodes[*at].element.role == Role::Table { *at } else { items[0] }]
+                .key(),
+        )
+    };
+    let counts = walk.session.ask_all(&lists.iter().map(counter).collect::<Vec<_>>())?;
+    for ((at, items), reply) in lists.into_iter().zip(counts) {
+        let Some(count) = attribute(&reply, &["setsize", "rowcount"])
+            .parse::<usize>()
+            .ok()
+            .filter(|&count| count > items.len())
+        else {
+            continue;
+        };
+        let is_header = |&row: &usize| {
+            walk.nodes[row]
+                .children
+                .iter()
+                .all(|&cell| walk.nodes[cell].element.role == Role::ColumnHeader)
+        };
+        let headers = items
+            .iter()
+            .take_while(|row| walk.nodes[**row].element.role == Role::Row && is_header(row))
+            .count();
+        let calls: Vec<_> = items.iter().map(|&item| attributes(walk.nodes[item].key())).collect();
+        for (&item, reply) in items.iter().zip(walk.session.ask_all(&calls)?) {
+            let number = attribute(&reply, &["rowindex", "posinset"]).parse::<usize>().ok();
+            walk.nodes[item].element.position =
+                number.and_then(|number| number.checked_sub(headers + 1));
+        }
+        let columns = items.iter().map(|&item| walk.nodes[item].children.len()).max().unwrap_or(1);
+        let mut children = std::mem::take(&mut walk.nodes[at].children);
+        children.sort_by_key(|&child| walk.nodes[child].element.position);
+        (walk.nodes[at].children, walk.nodes[at].element.size) =
+            (children, Some(Size { rows: count - headers, columns }));
+    }
+    Ok(())
+}
+
+/// Whether the page made the control itself, and so hears only of keys and the pointer.
+pub(crate) fn is_custom(session: &mut Session, element: &Element) -> Result<bool> {
+    Ok(element.has(Traits::WEB)
+        && attribute(&session.ask_one(attributes(address(element)))?, &["tag"]) != "input")
+}
+
+/// Selecting an option of a list box fires no `input` event, so the page would not know.
+pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+    element.role == Role::Option
+}

@@ -1,0 +1,272 @@
+//! `set` on a cell, or on a block of them.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Click};
+use a11y_core::keys::Key;
+use a11y_core::outline::{self, Outline, Unnamed};
+use a11y_core::range::{Span, cell_name};
+use a11y_core::text::{counted, quote_short};
+use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, View};
+
+use super::goal::Goal;
+use super::set::same_number;
+use super::{Act, Verdict};
+use crate::changes::BUDGET;
+
+const MOST_CELLS: usize = 5000;
+/// Far more than a cell takes in a slow app.
+pub(super) const PER_CELL: Duration = Duration::from_millis(100);
+const MOST_LISTED: usize = 10;
+
+/// Lines of cells that are separated by tabs, as a spreadsheet copies them.
+pub(super) fn parse_block(value: &str) -> Result<Vec<Vec<String>>> {
+    let lines = value
+        .trim_start_matches('\u{feff}')
+        .strip_suffix('\n')
+        .unwrap_or(value.trim_start_matches('\u{feff}'))
+        .split('\n');
+    let block: Vec<Vec<_>> =
+        lines.map(|line| line.split('\t').map(str::to_owned).collect()).collect();
+    if block.len().saturating_mul(width(&block)) > MOST_CELLS {
+        return Err(Error::invalid(format!("at most {MOST_CELLS} cells can be set in one call")));
+    }
+    Ok(block)
+}
+
+fn width(block: &[Vec<String>]) -> usize {
+    block.iter().map(Vec::len).max().unwrap_or(0)
+}
+
+/// The cells that `block` covers. One cell stands for the top left corner.
+fn extent(block: &[Vec<String>], given: &Span) -> Result<Span> {
+    let Some(columns) = &given.columns else {
+        return Err(Error::invalid("range must name cells, as in B2 or A1:D20"));
+    };
+    let (top, left) = (given.rows.start, columns.start);
+    let span = Span {
+        rows: top..top.saturating_add(block.len()),
+        columns: Some(left..left + width(block)),
+    };
+    if span != *given && (given.rows.len(), columns.len()) != (1, 1) {
+        let (lines, cells) = (counted(block.len(), "line"), counted(width(block), "cell"));
+        return Err(Error::invalid(format!("the value has {lines} of {cells}, which is {span} and not the range"))
+            .next("separate cells with tabs and rows with line breaks, or give only the first cell as range"));
+    }
+    Ok(span)
+}
+
+fn cell_at(tree: &Tree, row: usize, column: usize) -> Option<NodeId> {
+    let (_, row) = tree.items(0).find(|item| item.0 == row)?;
+    tree.cells(row).find(|cell| cell.0 == Some(column)).map(|cell| cell.1)
+}
+
+/// A formula without what an app may change in it: case, spaces and the separator.
+fn plain_formula(formula: &str) -> String {
+    let outside =
+        |part: &str| part.split_whitespace().collect::<String>().to_uppercase().replace(';', ",");
+    let parts = formula
+        .split('"')
+        .enumerate()
+        .map(|(nth, part)| if nth % 2 == 0 { outside(part) } else { part.to_owned() });
+    parts.collect::<Vec<_>>().join("\"")
+}
+
+/// Whether a cell that would be edited as `entry` holds what was wanted.
+fn is_entry(entry: &str, wanted: &str, in_sheet: bool) -> bool {
+    match wanted.strip_prefix('\'').filter(|_| in_sheet) {
+        _ if in_sheet && wanted.starts_with('=') => plain_formula(entry) == plain_formula(wanted),
+        Some(text) => entry == text || entry == wanted,
+        None => entry == wanted || same_number(entry, wanted),
+    }
+}
+
+/// Whether that is certain from what the table shows.
+fn shows(tree: &Tree, cell: NodeId, wanted: &str) -> bool {
+    let (formula, in_sheet) = (&tree[cell].formula, tree[cell].has(Traits::SHEET));
+    match in_sheet && (wanted.starts_with('=') || !formula.is_empty()) {
+        true => !formula.ends_with('…') && is_entry(formula, wanted, true) && !formula.is_empty(),
+        false => is_entry(&tree.text_of(cell), wanted, in_sheet),
+    }
+}
+
+impl Act<'_> {
+    /// The target is a cell, or with `range` a table.
+    pub(super) fn set_cells(
+        &mut self,
+        block: &[Vec<String>],
+        range: Option<&Span>,
+    ) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        let table = tree
+            .lineage(self.target)
+            .find(|&id| tree[id].role == Role::Table && tree[id].size.is_some());
+        let own_place = || {
+            let (row, table) = (tree.parent(self.target)?, table?);
+            let number = tree.items(table).find(|item| item.1 == row)?.0;
+            let column = tree.cells(row).find(|cell| cell.1 == self.target)?.0?;
+            Some(Span { rows: number..number + 1, columns: Some(column..column + 1) })
+        };
+        let given = if range.is_some() {
+            range.cloned().filter(|_| table == Some(self.target))
+        } else {
+            own_place()
+        };
+        let (Some(table), Some(given)) = (
+            table.filter(|&id| !tree[id].traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)),
+            given,
+        ) else {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("{} is no table or cell that can be written to", self.brief()),
+            )
+            .next("give range with a sheet or a table, or set a field in the cell"));
+        };
+        self.target = table;
+        let span = extent(block, &given)?;
+        let left = span.columns.as_ref().map_or(0, |columns| columns.start);
+        let cells: Vec<_> = (span.rows.start..)
+            .zip(block)
+            .flat_map(|(row, line)| {
+                (left..).zip(line).map(move |(column, text)| (row, column, text.as_str()))
+            })
+            .collect();
+
+        let before = self.read_cells(&span)?.tree;
+        let mut objects = Vec::new();
+        for &(row, column, _) in &cells {
+            let outside = || {
+                Error::invalid(format!("{} has no cell {}", self.brief(), cell_name(row, column)))
+            };
+            objects.push(cell_at(&before, row, column).ok_or_else(outside)?);
+        }
+        let windows = self.window_count();
+        for (done, (&(row, column, text), id)) in cells.iter().zip(objects).enumerate() {
+            let written = if shows(&before, id, text) {
+                Ok(())
+            } else {
+                self.write_cell(&before[id], row, column, text)
+            };
+            let asks =
+                || Error::new(Code::Blocked, "the app has opened a dialog").next("read the window");
+            written
+                .and_then(|()| if self.window_count() > windows { Err(asks()) } else { Ok(()) })
+                .map_err(|error| {
+                    let message = format!(
+                        "stopped at {}, with {} written: {}",
+                        cell_name(row, column),
+                        counted(done, "cell"),
+                        error.message()
+                    );
+                    error.reworded(message)
+                })?;
+        }
+        self.verify_cells(&span, &cells)
+    }
+
+    fn read_cells(&self, span: &Span) -> Result<View> {
+        let mut view = self.call.glance_at(self.element(), span)?;
+        view.tree.load(view.tree.ids(), Fields::FORMULA | Fields::VALUE, &self.call)?;
+        Ok(view)
+    }
+
+    fn write_cell(&mut self, cell: &Element, row: usize, column: usize, text: &str) -> Result<()> {
+        if self.deliver_to(cell, &Action::SetText(text.to_owned()))? {
+            return Ok(());
+        }
+        // A click on the current cell opens its editor, which takes the focus from the table.
+        let (table, window) = (self.element().clone(), self.bring_forward(true)?);
+        self.show_row(row)?;
+        let in_look = |act: &Self| {
+            let tree = &act.look.view.tree;
+            let row = tree.items(act.target).find(|item| item.0 == row);
+            row.and_then(|(_, row)| tree.cells(row).find(|cell| cell.0 == Some(column)))
+                .map(|cell| cell.1)
+                .ok_or_else(|| act.went())
+        };
+        let table_has_focus = |act: &Self| {
+            Ok::<_, Error>(act.call.glance(&table, false)?.tree[0].is(States::FOCUSED))
+        };
+        self.perform_on(&self.look.view.tree[in_look(self)?].clone(), &Action::Focus)?;
+        let focused = self.soon(|act| Ok(table_has_focus(act)?.then_some(())))?.is_some();
+        self.target = in_look(self)?;
+        let clicked = if focused { self.pointer(&Click::default(), None) } else { Ok(()) };
+        self.target = self.look.view.tree.by_handle(&table.handle).ok_or_else(|| self.went())?;
+        clicked?;
+        if !focused || self.soon(|act| Ok((!table_has_focus(act)?).then_some(())))?.is_none() {
+            return Err(Error::new(Code::ReadOnly, "the app opened no editor for it"));
+        }
+        self.replace_by_keys(window, text)?;
+        self.press(window, &[Key::Enter.into()], Duration::ZERO)
+    }
+
+    fn verify_cells(&mut self, span: &Span, cells: &[(usize, usize, &str)]) -> Result<Goal> {
+        let mut view = self.read_cells(span)?;
+        let mut wrong = Vec::new();
+        for &(row, column, wanted) in cells {
+            let id = cell_at(&view.tree, row, column).ok_or_else(|| self.went())?;
+            if shows(&view.tree, id, wanted) {
+                continue;
+            }
+            // A format may hide what a cell holds, and only the current cell gives its whole formula.
+            let cell = &view.tree[id];
+            let is_current = cell.has(Traits::SHEET) && self.perform_on(cell, &Action::Select)?;
+            let entry = is_current
+                .then(|| self.call.accessibility().details(cell, &self.call.deadline))
+                .transpose()?;
+            let entry =
+                entry.and_then(|details| details.entry).unwrap_or_else(|| view.tree.text_of(id));
+            let is_formula = !wanted.starts_with('=') || !cell.formula.is_empty();
+            if !is_entry(&entry, wanted, cell.has(Traits::SHEET))
+                || (cell.has(Traits::SHEET) && !is_formula)
+            {
+                wrong.push(format!(
+                    "{}: wanted {}, but read back {}",
+                    cell_name(row, column),
+                    quote_short(wanted),
+                    quote_short(&entry)
+                ));
+            }
+        }
+        let plan = outline::Options {
+            budget: BUDGET,
+            items: Some(span.rows.clone()),
+            columns: span.columns.clone(),
+            ..outline::Options::default()
+        };
+        let outline = Outline::new(&mut view, &[0], &plan, &self.call)?;
+        let is_row = |line: &String| line.trim_start().starts_with('|');
+        let lines: Vec<_> =
+            outline.lines(&view.tree, &mut Unnamed).into_iter().filter(is_row).collect();
+        if !wrong.is_empty() {
+            let message = format!(
+                "wrote {span}, but {} of {} differ",
+                wrong.len(),
+                counted(cells.len(), "cell")
+            );
+            let advice = "check what the app kept; in a sheet, a leading ' keeps a value as text";
+            return Err(Error::new(Code::Mismatch, message)
+                .seeing(wrong.into_iter().take(MOST_LISTED))
+                .seeing(lines)
+                .next(advice));
+        }
+        let formulas = cells
+            .iter()
+            .filter(|cell| cell.2.starts_with('=') && self.element().has(Traits::SHEET))
+            .count();
+        let formulas = if formulas > 0 {
+            format!(", with {}", counted(formulas, "formula"))
+        } else {
+            String::new()
+        };
+        let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
+        let table = self.element().handle.clone();
+        // What else changed in the rows that were there, such as a total, is still news.
+        Ok(Goal::seen(Verdict::Verified, did, lines).apart_from(move |change, tree, id| {
+            let is_row = tree.parent(id).is_some_and(|parent| tree[parent].handle == table);
+            let is_other = matches!(change, a11y_core::diff::Change::Altered { .. })
+                && tree[id].position.is_some_and(|row| !rows.contains(&row));
+            tree[id].handle == table || (is_row && !is_other)
+        }))
+    }
+}

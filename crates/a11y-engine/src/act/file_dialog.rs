@@ -1,0 +1,184 @@
+//! `choose_file`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use a11y_core::backend::NativeId;
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits, Tree};
+
+use super::goal::Goal;
+use super::{Act, ActOptions, Outcome, Verdict};
+use crate::look::Look;
+use crate::{Call, Place};
+
+/// For a dialog to look at the disk, and for the app to take its answer.
+const TO_CLOSE: Duration = Duration::from_secs(5);
+
+/// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
+pub(crate) fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/").or((path == "~").then_some("")), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+fn checked(path: &str) -> Result<String> {
+    if path.trim().is_empty() || path.contains(char::is_control) {
+        return Err(Error::invalid("path is empty, or holds a control character"));
+    }
+    let path = std::path::absolute(expand_home(path))
+        .map_err(|error| Error::invalid(format!("path: {error}")))?;
+    let shown = |path: &Path| quote_short(&path.to_string_lossy());
+    match path.parent().filter(|folder| !folder.is_dir()) {
+        Some(folder) => {
+            Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
+                .next("correct the path, or make the folder"))
+        }
+        None => Ok(path.to_string_lossy().into_owned()),
+    }
+}
+
+/// Where the name is typed. A search field is none, and only ever there in place of one.
+fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
+    let fields = tree
+        .subtree(dialog)
+        .filter(|&id| tree[id].role == Role::Textbox && tree[id].is(States::EDITABLE));
+    fields.clone().find(|&id| tree[id].is(States::FOCUSED)).or(fields.min())
+}
+
+impl<'a> Call<'a> {
+    pub fn choose_file(
+        &self,
+        place: &Place,
+        path: &str,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
+        let path = checked(path)?;
+        let mut act = self.begin_on(place, options, TO_CLOSE, |call, look| {
+            let dialog = call.file_dialog(look)?;
+            call.check_usable(look, dialog).map(|()| dialog)
+        })?;
+        let delivered = act.choose_file(&path);
+        act.finish(delivered)
+    }
+
+    fn file_dialog(&self, look: &Look) -> Result<NodeId> {
+        let tree = &look.view.tree;
+        let is_one = |&id: &NodeId| {
+            let says_so =
+                look.window_of(id).native.as_ref().is_some_and(|native| native.chooses_files);
+            // LibreOffice's own dialog is known only by its field.
+            let has_field = || {
+                tree[id].role == Role::Dialog
+                    && tree.subtree(id).any(|part| tree[part].name == "File name:")
+            };
+            says_so || tree[id].has(Traits::FILE_DIALOG) || has_field()
+        };
+        let dialogs: Vec<_> = look.view.scope.iter().copied().filter(is_one).collect();
+        match dialogs[..] {
+            [only] => Ok(only),
+            [] => Err(Error::new(
+                Code::NotFound,
+                format!("no Open or Save dialog is showing in {}", self.whereabouts(look)),
+            )
+            .next("open one first; if apps lists it under another app, give that as window")),
+            _ => Err(Error::new(Code::Ambiguous, "the app shows several file dialogs")
+                .seeing(dialogs.iter().map(|&id| format!("match: {}", self.brief(look, id))))
+                .next("give window as a ref")),
+        }
+    }
+}
+
+impl Act<'_> {
+    fn choose_file(&mut self, path: &str) -> Result<Goal> {
+        let did = format!("gave {} to {}", quote_short(path), self.brief());
+        let window = self.bring_forward(false)?;
+        let (dialog, before) = (self.element().handle.clone(), (self.look.clone(), self.target));
+        let windows = self.window_count();
+        match self.look.window_of(self.target).has_tree() {
+            true => self.enter_path(window, path)?,
+            false => self.type_path(window, path)?,
+        }
+        self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
+        let until = self.call.deadline.within(TO_CLOSE);
+        let is_open = |act: &Self| {
+            Ok::<_, Error>(
+                act.call
+                    .engine
+                    .backends
+                    .windows
+                    .windows(&act.call.deadline)?
+                    .iter()
+                    .any(|native| native.id == window),
+            )
+        };
+        let patience = until.within(if Path::new(path).is_dir() { TO_CLOSE / 5 } else { TO_CLOSE });
+        while is_open(self)? && self.window_count() <= windows && !patience.is_over() {
+            patience.pause(Duration::from_millis(20));
+        }
+        (self.look, self.target) = before;
+        self.notes.clear();
+        let did = match (is_open(self)?, self.window_count() > windows) {
+            (false, _) => format!("{did}, which closed"),
+            (true, true) => format!("{did}, which has a question for you"),
+            (true, false) => {
+                let why = match Path::new(path) {
+                    path if path.is_dir() => "that is a folder",
+                    path if !path.exists() => "there is no such file",
+                    _ => "it did not take that file",
+                };
+                return Err(Error::new(
+                    Code::Mismatch,
+                    format!("{did}, but it is still open: {why}"),
+                )
+                .next("read the dialog"));
+            }
+        };
+        Ok(Goal::seen(Verdict::Changed, did, Vec::new()).apart_from(move |_, tree, id| {
+            tree.lineage(id).skip(1).any(|outer| tree[outer].handle == dialog)
+        }))
+    }
+
+    fn show_location(&mut self, window: NativeId) -> Result<()> {
+        self.press(
+            window,
+            &[Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }],
+            Duration::ZERO,
+        )
+    }
+
+    fn enter_path(&mut self, window: NativeId, path: &str) -> Result<()> {
+        // GTK's Open dialog has no field until it is asked for.
+        if name_field(&self.look.view.tree, self.target).is_none() {
+            self.show_location(window)?;
+            self.soon(|act| act.follow().map(|()| name_field(&act.look.view.tree, act.target)))?;
+        }
+        let missing = || {
+            Error::new(Code::Unsupported, format!("{} has no field for a name", self.brief()))
+                .next("read it, and click the file")
+        };
+        self.target = name_field(&self.look.view.tree, self.target).ok_or_else(missing)?;
+        self.focus()?;
+        self.set_text(path)?;
+        let holds_it = self.soon(|act| {
+            let mut now = act.call.glance(act.element(), false)?.tree;
+            now.load([0], a11y_core::Fields::VALUE, &act.call)?;
+            Ok((now[0].value.as_deref() == Some(path)).then_some(()))
+        })?;
+        holds_it.ok_or_else(|| {
+            Error::new(
+                Code::Mismatch,
+                format!("{} did not keep the path, so it was not confirmed", self.brief()),
+            )
+        })
+    }
+
+    /// Chromium's dialog is GTK's, with no tree. Delete drops a completion that would name another file.
+    fn type_path(&mut self, window: NativeId, path: &str) -> Result<()> {
+        self.show_location(window)?;
+        self.replace_by_keys(window, path)?;
+        self.press(window, &[Key::Delete.into()], Duration::ZERO)
+    }
+}

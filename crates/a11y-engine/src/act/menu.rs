@@ -1,0 +1,398 @@
+//! `menu`. Each menu on the way is really opened, since apps fill and update theirs only then.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Button, Click, NativeId};
+use a11y_core::diff::{Aspects, Change};
+use a11y_core::keys::Key;
+use a11y_core::text::{named, quote, quote_short};
+use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
+use foldhash::HashSet;
+
+use super::goal::Goal;
+use super::{Act, ActOptions, Outcome, Verdict};
+use crate::look::Look;
+use crate::{Call, Place};
+
+const MOST_LEVELS: usize = 20;
+const MOST_LISTED: usize = 200;
+const TO_TOGGLE: Duration = Duration::from_millis(400);
+
+/// `File > Save As`. A name that holds a `>` goes in quotes.
+pub fn parse_path(path: &str) -> Result<Vec<String>> {
+    let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
+    let mut characters = path.trim().chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if quoted || name.trim().is_empty() => quoted = !quoted,
+            '\\' if quoted => name.extend(characters.next()),
+            '>' | '→' | '▸' | '›' if !quoted => {
+                names.push(std::mem::take(&mut name).trim_end_matches('-').trim().to_owned())
+            }
+            other => name.push(other),
+        }
+    }
+    names.extend(Some(name.trim().to_owned()).filter(|last| !last.is_empty()));
+    if quoted || names.len() > MOST_LEVELS || names.iter().any(String::is_empty) {
+        return Err(Error::invalid(format!("{} is not a menu path", quote_short(path)))
+            .next("write it as in File > Save As"));
+    }
+    Ok(names)
+}
+
+fn is_entry(element: &Element) -> bool {
+    element.role.is_toggle() || element.role.is_menu_item() || element.role == Role::Button
+}
+
+/// Those of `among` that are entries, without the entries of their submenus.
+fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
+    let mut found: Vec<NodeId> = Vec::new();
+    for id in among.filter(|&id| is_entry(&tree[id]) && !tree[id].name.is_empty()) {
+        if found.last().is_none_or(|&outer| !tree.subtree(outer).contains(&id)) {
+            found.push(id);
+        }
+    }
+    found
+}
+
+/// What a path can start with: the items of menu bars and of open menus, and menu buttons.
+fn starts(look: &Look) -> Vec<NodeId> {
+    let tree = &look.view.tree;
+    outermost(
+        tree,
+        look.view
+            .in_scope()
+            .filter(|&id| tree[id].role.is_menu_item() || tree[id].has(Traits::OPENS_MENU)),
+    )
+}
+
+fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
+    let line = |&id: &NodeId| {
+        let states = (tree[id].states
+            - States::FOCUSED
+            - States::SELECTED
+            - States::EXPANDED
+            - States::COLLAPSED)
+            .printed();
+        let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
+        states
+            .chain(more)
+            .fold(format!("  {}", quote(&tree[id].name)), |line, word| format!("{line} {word}"))
+    };
+    let rest =
+        (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));
+    entries.iter().take(MOST_LISTED).map(line).chain(rest).collect()
+}
+
+fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {
+    match named(name, entries, |id| &tree[id].name)[..] {
+        [only] => Ok(only),
+        [] => Err(Error::new(
+            Code::NotFound,
+            format!("{within} has no {}; it has:", quote_short(name)),
+        )
+        .seeing(listing(tree, entries))),
+        ref several => Err(Error::new(
+            Code::Ambiguous,
+            format!("{within} has {} entries named {}", several.len(), quote_short(name)),
+        )
+        .next("click the one that you mean")),
+    }
+}
+
+impl<'a> Call<'a> {
+    /// With a target, the path is in its context menu.
+    pub fn menu(&self, place: &Place, path: &[String], options: &'a ActOptions) -> Result<Outcome> {
+        let mut act = match (&place.target, path.first()) {
+            (None, Some(first)) => {
+                self.begin_on(place, options, Duration::ZERO, |call, look| {
+                    let id = call.first_menu(look, first, path.len() > 1)?;
+                    call.check_usable(look, id).map(|()| id)
+                })?
+            }
+            _ => self.begin(place, options, Duration::ZERO)?,
+        };
+        let delivered = act.menu(place.target.is_some(), path);
+        act.finish(delivered)
+    }
+
+    fn first_menu(&self, look: &Look, name: &str, goes_on: bool) -> Result<NodeId> {
+        let (tree, mut entries) = (&look.view.tree, starts(look));
+        let is_named = |among: &[NodeId]| named(name, among, |id| &tree[id].name);
+        // Not every toolkit marks a menu button, but a button that does something else must not be pressed.
+        if is_named(&entries).is_empty() {
+            let buttons: Vec<_> =
+                look.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
+            for id in is_named(&buttons) {
+                let actions = self.accessibility().details(&tree[id], &self.deadline)?.actions;
+                let is_closed = tree[id].is(States::CHECKABLE | States::COLLAPSED)
+                    && !tree[id].is(States::CHECKED);
+                entries.extend(
+                    (actions.iter().any(|action| action == "ShowMenu") || (is_closed && goes_on))
+                        .then_some(id),
+                );
+            }
+        }
+        let window = self.main_window(look).ok();
+        let preferences: [&dyn Fn(NodeId) -> bool; 2] =
+            [&|id| Some(tree.root_of(id)) == window, &|id| tree[id].role.is_menu_item()];
+        for is_preferred in preferences {
+            if is_named(&entries).into_iter().any(is_preferred) {
+                entries.retain(|&id| is_preferred(id));
+            }
+        }
+        if entries.is_empty() {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("{} shows no menu bar or menu button", self.whereabouts(look)),
+            )
+            .next("give target for a context menu, or click the button that opens a menu"));
+        }
+        pick(tree, &entries, name, &self.whereabouts(look))
+    }
+}
+
+/// What has been opened, so that it can be closed and is not taken for an effect.
+struct Trail {
+    names: Vec<String>,
+    openers: Vec<Handle>,
+    /// All that appeared as menus opened.
+    shown: HashSet<Handle>,
+    focused_before: Vec<Handle>,
+    popups_before: Vec<NativeId>,
+    window: Option<NativeId>,
+}
+
+impl Trail {
+    fn path(&self) -> String {
+        self.names.join(" > ")
+    }
+
+    fn is_open(&self, tree: &Tree) -> bool {
+        tree.ids().any(|id| is_entry(&tree[id]) && self.shown.contains(&tree[id].handle))
+    }
+
+    fn explains(&self, change: &Change, element: &Element) -> bool {
+        let is_focus_back = matches!(change, Change::Altered { what: Aspects::FOCUS, .. })
+            && self.focused_before.contains(&element.handle);
+        is_focus_back
+            || self.shown.contains(&element.handle)
+            || self.openers.contains(&element.handle)
+    }
+}
+
+impl Act<'_> {
+    fn menu(&mut self, is_context: bool, path: &[String]) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        if path.is_empty() && !is_context {
+            let did = format!("the menus of {} are:", self.call.whereabouts(&self.look));
+            return Ok(Goal::seen(Verdict::Verified, did, listing(tree, &starts(&self.look))));
+        }
+        let focused = tree.ids().filter(|&id| tree[id].is(States::FOCUSED));
+        let mut trail = Trail {
+            names: Vec::new(),
+            openers: Vec::new(),
+            shown: HashSet::default(),
+            focused_before: focused.map(|id| tree[id].handle.clone()).collect(),
+            popups_before: self.popups().unwrap_or_default(),
+            window: None,
+        };
+        let goal = self.follow_path(is_context, path, &mut trail);
+        let last = (self.look.clone(), self.target);
+        let closed = self.close_menus(&trail);
+        (self.look, self.target) = last;
+        // Only the last step does anything, so how the menus were opened is no news.
+        self.notes.retain(|note| !note.starts_with("used the"));
+        let still_open =
+            matches!(closed, Ok(false)).then(|| "a menu is still open: press Escape".to_owned());
+        let goal = goal.map_err(|error| error.seeing(still_open.clone()))?;
+        self.notes.extend(still_open);
+        Ok(goal.apart_from(move |change, tree, id| trail.explains(change, &tree[id])))
+    }
+
+    fn follow_path(
+        &mut self,
+        is_context: bool,
+        path: &[String],
+        trail: &mut Trail,
+    ) -> Result<Goal> {
+        trail.names.push(if is_context {
+            format!("the menu of {}", self.brief())
+        } else {
+            quote_short(&self.element().name)
+        });
+        let mut rest = path.iter().skip(usize::from(!is_context));
+        loop {
+            let (next, element) = (rest.next(), self.element());
+            let is_first = trail.names.len() == 1;
+            if !element.has(Traits::OPENS_MENU)
+                && !(is_first && (is_context || !element.role.is_menu_item()))
+            {
+                return match next {
+                    None => self.choose_entry(trail),
+                    Some(_) => {
+                        Err(Error::new(Code::NotFound, format!("{} has no submenu", trail.path()))
+                            .next("end the path there"))
+                    }
+                };
+            }
+            let entries = self.open_menu(is_context && is_first, next, trail)?;
+            let tree = &self.look.view.tree;
+            let Some(name) = next else {
+                return Ok(Goal::seen(
+                    Verdict::Verified,
+                    format!("{} has:", trail.path()),
+                    listing(tree, &entries),
+                ));
+            };
+            self.target = pick(tree, &entries, name, &trail.path())?;
+            trail.names.push(quote_short(&self.element().name));
+            if self.element().is(States::DISABLED) {
+                return Err(Error::new(Code::Disabled, format!("{} is disabled", trail.path())));
+            }
+        }
+    }
+
+    /// Opens the target's menu, and returns its entries.
+    fn open_menu(
+        &mut self,
+        is_context: bool,
+        wanted: Option<&String>,
+        trail: &mut Trail,
+    ) -> Result<Vec<NodeId>> {
+        let own_entries = |tree: &Tree, opener| {
+            outermost(tree, tree.descendants(opener).filter(|&id| tree[id].role.is_menu_item()))
+        };
+        let already = own_entries(&self.look.view.tree, self.target);
+        if !already.is_empty() && self.element().has(Traits::OPENS_MENU) {
+            return Ok(already);
+        }
+        if trail.window.is_none() {
+            self.reveal()?;
+            trail.window = Some(self.bring_forward(false)?);
+        }
+        let tree = &self.look.view.tree;
+        let before: HashSet<_> = tree.ids().map(|id| tree[id].handle.clone()).collect();
+        trail.openers.push(self.element().handle.clone());
+        match is_context {
+            true => self.pointer(&Click { button: Button::Right, ..Click::default() }, None)?,
+            false => self.activate()?,
+        }
+        let mut last_count = 0;
+        let opened = self.soon(|act| {
+            act.waiter.catch_up();
+            let look = act.call.look_again(&act.look)?;
+            let tree = &look.view.tree;
+            let is_new = |&id: &NodeId| !before.contains(&tree[id].handle);
+            // A submenu's opener is not new, but a dialog is no menu.
+            let in_dialog = |id| {
+                tree.lineage(id).any(|outer| tree[outer].role == Role::Dialog && is_new(&outer))
+            };
+            let mut entries =
+                outermost(tree, tree.ids().filter(is_new).filter(|&id| !in_dialog(id)));
+            if entries.iter().any(|&id| tree[id].role.is_menu_item()) {
+                let in_menu = |id| {
+                    tree.lineage(id)
+                        .skip(1)
+                        .any(|outer| is_new(&outer) && !tree[outer].role.is_item())
+                };
+                entries.retain(|&id| tree[id].role.is_menu_item() || in_menu(id));
+            }
+            let holders = entries.iter().flat_map(|&id| tree.subtree(id).chain(tree.lineage(id)));
+            trail.shown.extend(holders.filter(is_new).map(|id| tree[id].handle.clone()));
+            let has_wanted = wanted.is_some_and(|name| {
+                named(name, &entries, |id| &tree[id].name)
+                    .iter()
+                    .any(|&id| !tree[id].is(States::DISABLED))
+            });
+            let is_whole = std::mem::replace(&mut last_count, entries.len()) == entries.len();
+            Ok((!entries.is_empty() && (has_wanted || is_whole)).then_some((look, entries)))
+        })?;
+        let Some((look, entries)) = opened else {
+            // It was a toggle button after all.
+            if !is_context
+                && self.element().is(States::CHECKABLE)
+                && self.call.glance(self.element(), false)?.tree[0].is(States::CHECKED)
+            {
+                self.activate()?;
+            }
+            return Err(Error::new(
+                Code::NotFound,
+                format!("{} showed no entries that can be read", trail.path()),
+            )
+            .next("read the window"));
+        };
+        (self.look, self.target) = (look, entries[0]);
+        Ok(entries)
+    }
+
+    fn choose_entry(&mut self, trail: &Trail) -> Result<Goal> {
+        let (entry, did) = (self.element().clone(), format!("chose {}", trail.path()));
+        if entry.role == Role::MenuItemRadio && entry.is(States::CHECKED) {
+            return Ok(Goal::verified(format!("{} was checked already", trail.path())));
+        }
+        self.activate()?;
+        // An entry that is off may not say that it can be checked.
+        let until = self.call.deadline.within(if entry.is(States::CHECKABLE) {
+            TO_TOGGLE
+        } else {
+            Duration::ZERO
+        });
+        loop {
+            let now = self
+                .call
+                .glance(&entry, true)
+                .ok()
+                .map(|now| now.tree[0].clone())
+                .filter(|now| now.name == entry.name);
+            match now.map(|now| now.is(States::CHECKED)) {
+                Some(checked) if checked != entry.is(States::CHECKED) => {
+                    return Ok(Goal::verified(format!(
+                        "{did}, which is now {}",
+                        if checked { "checked" } else { "unchecked" }
+                    )));
+                }
+                Some(_) if !until.is_over() => until.pause(Duration::from_millis(20)),
+                _ => break,
+            }
+        }
+        // It closes by itself, and Escape must not get there first.
+        if !entry.is(States::CHECKABLE) && !trail.shown.is_empty() {
+            _ = self.soon(|act| Ok((!act.is_menu_open(trail)?).then_some(())));
+        }
+        Ok(Goal::effect(did))
+    }
+
+    /// The newest pop-up that has opened since the start.
+    fn new_popup(&self, trail: &Trail) -> Option<NativeId> {
+        self.popups().ok()?.into_iter().rfind(|popup| !trail.popups_before.contains(popup))
+    }
+
+    fn is_menu_open(&mut self, trail: &Trail) -> Result<bool> {
+        self.waiter.catch_up();
+        Ok(trail.is_open(&self.call.look_again(&self.look)?.view.tree))
+    }
+
+    /// Whether none is left open. Escape is pressed only while one is, or it might close a dialog.
+    fn close_menus(&mut self, trail: &Trail) -> Result<bool> {
+        let Some(window) = trail.window else { return Ok(true) };
+        self.call = self.call.for_clean_up();
+        let via = self.via;
+        for _ in 0..=trail.openers.len() {
+            let (popup, count) = (self.new_popup(trail), self.popups()?.len());
+            let is_unread = trail.shown.is_empty() && popup.is_some();
+            if !is_unread && !self.is_menu_open(trail)? {
+                return Ok(true);
+            }
+            if self.press(popup.unwrap_or(window), &[Key::Escape.into()], Duration::ZERO).is_err() {
+                self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+            }
+            self.via = via;
+            self.soon(|act| {
+                Ok((act.popups()?.len() < count || (!is_unread && !act.is_menu_open(trail)?))
+                    .then_some(()))
+            })?;
+        }
+        Ok(!self.is_menu_open(trail)?)
+    }
+}

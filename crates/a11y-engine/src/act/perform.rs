@@ -1,0 +1,307 @@
+//! `perform`.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use a11y_core::backend::Action;
+use a11y_core::keys::Key;
+use a11y_core::range::Span;
+use a11y_core::text::{characters, counted, occurrences, quote_short, word};
+use a11y_core::{Code, Error, Fields, Result, Role, States, Traits};
+
+use super::goal::Goal;
+use super::{Act, ActOptions, Outcome};
+use crate::read::{LONGEST_SEARCHED, place_line};
+use crate::{Call, Place};
+
+const COMMON: [&str; 8] =
+    ["focus", "select", "expand", "collapse", "increment", "decrement", "reveal", "select_text"];
+
+/// What `select_text` is to select. With both, the text is looked for in the range.
+#[derive(Clone, Debug, Default)]
+pub struct Excerpt {
+    pub text: Option<String>,
+    pub range: Option<Span>,
+}
+
+impl<'a> Call<'a> {
+    pub fn perform(
+        &self,
+        place: &Place,
+        action: &str,
+        excerpt: &Excerpt,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
+        place.required_target()?;
+        let common = action.trim().to_lowercase().replace(['-', ' '], "_");
+        if (excerpt.text.is_some() || excerpt.range.is_some()) != (common == "select_text") {
+            return Err(Error::invalid(
+                "select_text needs text or range, and no other action takes them",
+            ));
+        }
+        let mut act = self.begin(place, options, Duration::ZERO)?;
+        let delivered = match &*common {
+            "focus" => act.take_focus(),
+            "select" => act.select_item(),
+            "expand" | "collapse" => act.expand(common == "expand"),
+            "increment" | "decrement" => act.step(common == "increment"),
+            "reveal" => act.bring_into_view(),
+            "select_text" => act.select_text(excerpt),
+            _ => act.perform_named(action.trim()),
+        };
+        act.finish(delivered)
+    }
+}
+
+impl Act<'_> {
+    fn cannot(&self, what: &str) -> Error {
+        Error::new(Code::Unsupported, format!("{} cannot be {what}", self.brief()))
+            .next("read it to see what it offers")
+    }
+
+    /// For what was done before the last read, and would otherwise pass for having been so already.
+    fn note_if(&mut self, was_needed: bool) {
+        if was_needed && self.via == super::Via::Nothing {
+            self.via = super::Via::Action;
+        }
+    }
+
+    fn take_focus(&mut self) -> Result<Goal> {
+        let had_it = self.element().is(States::FOCUSED);
+        self.focus()?;
+        self.note_if(!had_it);
+        let is_window = self.look.view.tree.parent(self.target).is_none();
+        Ok(Goal::state(
+            format!("focused {}", self.brief()),
+            "focused".to_owned(),
+            move |tree, id| is_window || tree.focused(tree.subtree(id)).is_some(),
+        ))
+    }
+
+    fn select_item(&mut self) -> Result<Goal> {
+        if self.element().has(Traits::SHEET) && self.own_action(&Action::Select)? {
+            return Ok(Goal::effect(format!("went to {}", self.brief())));
+        }
+        if !self.element().is(States::SELECTABLE) && self.element().role != Role::Tab {
+            return Err(self.cannot("selected"));
+        }
+        self.select_goal()
+    }
+
+    fn bring_into_view(&mut self) -> Result<Goal> {
+        let was_away = self.element().is(States::OFFSCREEN);
+        self.reveal()?;
+        if self.element().is(States::OFFSCREEN) {
+            return Err(self.cannot("scrolled to by the app").next("use scroll, with it as to"));
+        }
+        self.note_if(was_away);
+        Ok(Goal::state(format!("revealed {}", self.brief()), "in view".to_owned(), |tree, id| {
+            !tree[id].is(States::OFFSCREEN)
+        }))
+    }
+
+    fn expand(&mut self, open: bool) -> Result<Goal> {
+        let (tree, state) = (&self.look.view.tree, if open { "expanded" } else { "collapsed" });
+        // A row may have a button for it.
+        let own = tree
+            .subtree(self.target)
+            .take_while(|&id| id == self.target || !tree[id].role.is_item());
+        let part = own.clone().find(|&id| tree[id].is(States::EXPANDED | States::COLLAPSED));
+        let part = part.filter(|&id| id == self.target || self.element().role.is_item());
+        let opens = self.element().role == Role::Combobox || self.element().has(Traits::OPENS_MENU);
+        self.narrow_to(part.or(opens.then_some(self.target)).ok_or_else(|| self.cannot(state))?)?;
+        if self.element().is(States::EXPANDED) != open && !self.own_action(&Action::Expand(open))? {
+            if self.element().role.is_item() {
+                self.select()?;
+                let window = self.bring_forward(false)?;
+                self.press(
+                    window,
+                    &[if open { Key::Right } else { Key::Left }.into()],
+                    Duration::ZERO,
+                )?;
+            } else {
+                self.activate()?;
+            }
+        }
+        let (did, test) =
+            (format!("{state} {}", self.brief()), move |tree: &a11y_core::Tree, id| {
+                tree[id].is(States::EXPANDED) == open
+            });
+        // Not every toolkit says that a menu is open.
+        Ok(if part.is_some() {
+            Goal::state(did, state.to_owned(), test)
+        } else {
+            Goal::hoped(did, test)
+        })
+    }
+
+    fn step(&mut self, up: bool) -> Result<Goal> {
+        let (element, way) = (self.element().clone(), if up { "more" } else { "less" });
+        self.check_writable()?;
+        let number = |element: &a11y_core::Element| {
+            element.number.or_else(|| element.value.as_ref()?.trim().parse().ok())
+        };
+        let before = number(&element)
+            .filter(|_| matches!(element.role, Role::Slider | Role::Spinbutton | Role::Scrollbar));
+        let before = before.ok_or_else(|| self.cannot("stepped"))?;
+        let details = self.call.accessibility().details(&element, &self.call.deadline)?;
+        if details
+            .limits
+            .as_ref()
+            .is_some_and(|limits| before == *if up { limits.end() } else { limits.start() })
+        {
+            return Err(Error::invalid(format!(
+                "{} is at {before}, and takes no {way}",
+                self.brief()
+            )));
+        }
+        let next = details.step.map(|step| if up { before + step } else { before - step });
+        let next = next.map(|next| {
+            details.limits.map_or(next, |limits| next.clamp(*limits.start(), *limits.end()))
+        });
+        if !next.map_or(Ok(false), |next| self.own_action(&Action::SetNumber(next)))? {
+            let window = self.focus()?;
+            self.notes.push("used the keyboard, as the app has no other way to step it".to_owned());
+            self.press(window, &[if up { Key::Up } else { Key::Down }.into()], Duration::ZERO)?;
+        }
+        let has_moved = move |now: f64| if up { now > before } else { now < before };
+        Ok(Goal::state(
+            format!("stepped {}", self.brief()),
+            format!("{way} than {before}"),
+            move |tree, id| number(&tree[id]).is_some_and(has_moved),
+        ))
+    }
+
+    fn perform_named(&mut self, name: &str) -> Result<Goal> {
+        let has_tree = self.look.window_of(self.target).has_tree();
+        let details = has_tree
+            .then(|| self.call.accessibility().details(self.element(), &self.call.deadline))
+            .transpose()?;
+        let actions = details.map(|details| details.actions).unwrap_or_default();
+        let Some(own) =
+            actions.iter().find(|own| !own.is_empty() && own.eq_ignore_ascii_case(name))
+        else {
+            let all: Vec<_> =
+                COMMON.into_iter().chain(actions.iter().map(String::as_str)).map(word).collect();
+            return Err(Error::invalid(format!(
+                "{} has no action {}",
+                self.brief(),
+                quote_short(name)
+            ))
+            .next(format!("use one of: {}", all.join(", "))));
+        };
+        if !self.own_action(&Action::Named(own.clone()))? {
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("the app refused {} on {}", word(own), self.brief()),
+            )
+            .next("use click or key"));
+        }
+        Ok(Goal::effect(format!("performed {} on {}", word(own), self.brief())))
+    }
+
+    fn select_text(&mut self, excerpt: &Excerpt) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        // A text in a document is only a part of the document's.
+        let is_whole = |id| {
+            tree[id].has(Traits::TEXT) && matches!(tree[id].role, Role::Document | Role::Textbox)
+        };
+        let holder = tree.lineage(self.target).find(|&id| is_whole(id)).unwrap_or(self.target);
+        let context = (holder != self.target).then(|| tree.text_of(self.target));
+        self.target = holder;
+        if !self.element().has(Traits::TEXT) || self.element().is(States::PASSWORD) {
+            return Err(self.cannot("selected in"));
+        }
+        let passage = self.call.accessibility().text(
+            self.element(),
+            0..LONGEST_SEARCHED,
+            &self.call.deadline,
+        )?;
+        let range = self.place_of(excerpt, context.as_deref(), &passage.text)?;
+        if self.element().is(States::EDITABLE) {
+            self.focus()?;
+        }
+        if !self.own_action(&Action::SelectText(range.clone()))? {
+            return Err(self.cannot("selected in"));
+        }
+        let mut now = None;
+        self.soon(|act| {
+            now = act.call.accessibility().text(act.element(), 0..0, &act.call.deadline)?.selection;
+            Ok((now.as_ref() == Some(&range)).then_some(()))
+        })?;
+        let wanted = place_line(&range);
+        if now.as_ref() != Some(&range) {
+            let now =
+                now.as_ref().map_or("no selection".to_owned(), crate::changes::describe_selection);
+            return Err(Error::new(
+                Code::Mismatch,
+                format!("wanted {wanted} of {} selected, but read back {now}", self.brief()),
+            ));
+        }
+        self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
+        let did = format!(
+            "selected {}, {wanted} of {}",
+            quote_short(characters(&passage.text, range)),
+            self.brief()
+        );
+        let holder = self.element().handle.clone();
+        Ok(Goal::verified(did).apart_from(move |_, tree, id| {
+            tree[id].role == Role::Scrollbar
+                || tree.lineage(id).any(|outer| tree[outer].handle == holder)
+        }))
+    }
+
+    /// The one place in `whole` that is meant.
+    fn place_of(
+        &self,
+        excerpt: &Excerpt,
+        context: Option<&str>,
+        whole: &str,
+    ) -> Result<Range<usize>> {
+        let length = whole.chars().count();
+        let within = match &excerpt.range {
+            Some(span)
+                if span.columns.is_some() || span.rows.start >= length || context.is_some() =>
+            {
+                return Err(Error::invalid(format!(
+                    "range must be characters of {}, which has {length}",
+                    self.brief()
+                )));
+            }
+            Some(span) => std::iter::once(span.rows.start..span.rows.end.min(length)).collect(),
+            None => context.map_or(std::iter::once(0..length).collect(), |context| {
+                occurrences(whole, context)
+            }),
+        };
+        let Some(text) = &excerpt.text else {
+            return within.into_iter().next().ok_or_else(|| self.went());
+        };
+        let mut places = occurrences(whole, text);
+        places.retain(|place| {
+            within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)
+        });
+        let is_exact = |place: &Range<usize>| characters(whole, place.clone()) == text.trim();
+        if places.len() <= 1000 && places.iter().any(is_exact) {
+            places.retain(is_exact);
+        }
+        match &places[..] {
+            [only] => Ok(only.clone()),
+            [] => Err(Error::new(
+                Code::NotFound,
+                format!("{} does not hold {}", self.brief(), quote_short(text)),
+            )
+            .next("read it, with search")),
+            _ => Err(Error::new(
+                Code::Ambiguous,
+                format!(
+                    "{} holds {} {}",
+                    self.brief(),
+                    quote_short(text),
+                    counted(places.len(), "time")
+                ),
+            )
+            .seeing(places.iter().take(6).map(|place| crate::read::place_in_context(whole, place)))
+            .next("give more of the text, or one of these as range")),
+        }
+    }
+}

@@ -1,0 +1,370 @@
+//! `scroll`, and bringing an element into view.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Direction, Gesture, Items};
+use a11y_core::outline::{self, Outline, Style};
+use a11y_core::selector::Selector;
+use a11y_core::text::counted;
+use a11y_core::{Code, Deadline, Error, Fields, NodeId, Result, Role, States, Traits, Tree};
+use foldhash::quality::FixedState;
+
+use super::goal::Goal;
+use super::{Act, ActOptions, Outcome, Verdict};
+use crate::aim::{Purpose, scrolls, turns_with_wheel};
+use crate::changes::BUDGET;
+use crate::look::Look;
+use crate::{Call, LONG_WAIT, Place};
+
+const MOST_PAGES: usize = 1000;
+/// Of a view, so that one page overlaps the next and nothing is passed over.
+const PAGE: f64 = 0.8;
+const TO_START_MOVING: Duration = Duration::from_millis(500);
+/// Between two reads that must agree, as scrolling is often animated.
+const AT_REST: Duration = Duration::from_millis(40);
+const MOST_TRIES: usize = 30;
+
+/// How far to scroll.
+#[derive(Clone, Debug)]
+pub enum Scroll {
+    Pages(Direction, usize),
+    /// Until something matches.
+    To(Direction, Selector),
+    /// Counted from 0.
+    Row(usize),
+}
+
+impl<'a> Call<'a> {
+    pub fn scroll(&self, place: &Place, how: &Scroll, options: &'a ActOptions) -> Result<Outcome> {
+        if matches!(how, Scroll::Pages(_, pages) if !(1..=MOST_PAGES).contains(pages)) {
+            return Err(Error::invalid(format!("pages must be from 1 to {MOST_PAGES}")));
+        }
+        let searching = options.timeout.unwrap_or(LONG_WAIT);
+        let mut act = self.begin_on(place, options, searching, |call, look| {
+            let id = match &place.target {
+                Some(target) => call.locate(look, target)?,
+                None => call.main_view(look, matches!(how, Scroll::Row(_)))?,
+            };
+            call.check_usable(look, id).map(|()| id)
+        })?;
+        let delivered = act.scroll(how, &act.call.deadline.within(searching));
+        act.finish(delivered)
+    }
+
+    /// The largest thing in the window that scrolls, or else the window.
+    fn main_view(&self, look: &mut Look, with_rows: bool) -> Result<NodeId> {
+        let window = self.main_window(look)?;
+        let tree = &mut look.view.tree;
+        let fits = |&id: &NodeId| if with_rows { has_rows(tree, id) } else { scrolls(&tree[id]) };
+        let views: Vec<_> = tree
+            .subtree(window)
+            .filter(|&id| !tree[id].is(States::OFFSCREEN))
+            .filter(fits)
+            .collect();
+        tree.load(views.iter().copied(), Fields::BOUNDS, self)?;
+        let area = |&id: &NodeId| {
+            tree[id].bounds.map(|bounds| i64::from(bounds.width) * i64::from(bounds.height))
+        };
+        let size = |id: &NodeId| {
+            (if with_rows { tree[*id].size.map(|size| size.rows) } else { None }, area(id))
+        };
+        Ok(views.into_iter().rev().max_by_key(size).unwrap_or(window))
+    }
+}
+
+fn has_rows(tree: &Tree, id: NodeId) -> bool {
+    matches!(tree[id].role, Role::Table | Role::List | Role::Listbox | Role::Tree)
+}
+
+fn is_in_view(tree: &Tree, id: NodeId) -> bool {
+    !tree[id].is(States::OFFSCREEN)
+}
+
+/// From the first row in view to the last.
+fn rows_in_view(tree: &Tree, table: NodeId) -> Option<Range<usize>> {
+    let mut rows = tree.items(table).filter(|&(_, id)| is_in_view(tree, id)).map(|(row, _)| row);
+    let first = rows.next()?;
+    Some(first..rows.last().unwrap_or(first) + 1)
+}
+
+impl Act<'_> {
+    /// Scrolls the target into view, if it is out of it and the app can.
+    pub(super) fn reveal(&mut self) -> Result<()> {
+        if is_in_view(&self.look.view.tree, self.target) {
+            return Ok(());
+        }
+        let tree = &self.look.view.tree;
+        // A row that the toolkit has no object for moves with its first cell.
+        let part = tree
+            .children(self.target)
+            .next()
+            .filter(|_| self.element().role == Role::Row && !self.element().has(Traits::SHEET));
+        let part = tree[part.unwrap_or(self.target)].clone();
+        let place = tree
+            .lineage(self.target)
+            .find_map(|row| Some((tree.parent(row)?, tree[row].position?)));
+        if self.perform_on(&part, &Action::Reveal)? {
+            self.soon(|act| {
+                act.start_afresh()?;
+                Ok(is_in_view(&act.look.view.tree, act.target).then_some(()))
+            })?;
+        } else if let Some((table, row)) = place {
+            let before = (self.look.clone(), self.target, self.via);
+            self.target = table;
+            let shown = self.show_row(row);
+            (self.look, self.target, self.via) = before;
+            shown?;
+            self.start_afresh()?;
+        }
+        Ok(())
+    }
+
+    fn scroll(&mut self, how: &Scroll, until: &Deadline) -> Result<Goal> {
+        if turns_with_wheel(self.element()) || self.element().role == Role::Scrollbar {
+            return Err(Error::invalid(format!("the wheel would change {}", self.brief()))
+                .next("scroll what it is in, or set it"));
+        }
+        let (brief, before) = (self.brief(), (self.look.clone(), self.target));
+        let reached = |act: &Self, id| {
+            format!("{} is in view", act.call.line(&act.look, id, Style::default()))
+        };
+        let (verdict, did) = match how {
+            Scroll::Pages(direction, pages) => {
+                let did = format!(
+                    "scrolled {brief} {} {}",
+                    format!("{direction:?}").to_lowercase(),
+                    counted(*pages, "page")
+                );
+                match self.turn_pages(*direction, *pages)? {
+                    true => (Verdict::Changed, did),
+                    false => {
+                        return Ok(Goal::seen(
+                            Verdict::Unchanged,
+                            format!("{did}, and nothing moved: it may be at its end"),
+                            Vec::new(),
+                        ));
+                    }
+                }
+            }
+            Scroll::Row(row) => {
+                let id = self.show_row(*row)?;
+                (Verdict::Verified, reached(self, id))
+            }
+            Scroll::To(direction, selector) => {
+                let id = self.scroll_to(selector, *direction, until)?;
+                (Verdict::Verified, reached(self, id))
+            }
+        };
+        let plan =
+            outline::Options { budget: BUDGET, in_view: true, ..outline::Options::default() };
+        let outline = Outline::new(&mut self.look.view, &[self.target], &plan, &self.call)?;
+        let mut lines = outline.lines(&self.look.view.tree, &mut self.call.namer(&self.look));
+        lines.drain(..usize::from(lines.len() == 1));
+        let scrolled = self.element().handle.clone();
+        (self.look, self.target) = before;
+        Ok(Goal::seen(verdict, did, lines).apart_from(move |_, tree, id| {
+            tree[id].role != Role::Scrollbar
+                && tree.lineage(id).any(|outer| tree[outer].handle == scrolled)
+        }))
+    }
+
+    /// Differs whenever the target has scrolled.
+    fn position(&mut self) -> Result<u64> {
+        let tree = &mut self.look.view.tree;
+        let shown: Vec<_> = tree.subtree(self.target).filter(|&id| is_in_view(tree, id)).collect();
+        let marks: Vec<_> = shown.iter().copied().take(3).chain(shown.last().copied()).collect();
+        tree.load(marks.iter().copied(), Fields::BOUNDS, &self.call)?;
+        let bars =
+            tree.ids().filter(|&id| tree[id].role == Role::Scrollbar).map(|id| &tree[id].value);
+        let corners = marks.iter().map(|&id| tree[id].bounds.map(|bounds| (bounds.x, bounds.y)));
+        let handles = shown.iter().map(|&id| &tree[id].handle);
+        Ok(FixedState::default().hash_one((
+            bars.collect::<Vec<_>>(),
+            corners.collect::<Vec<_>>(),
+            handles.collect::<Vec<_>>(),
+        )))
+    }
+
+    /// Does something, and reads until the target has moved and come to rest. False if it has not.
+    fn moves(&mut self, deliver: impl FnOnce(&mut Self) -> Result<bool>) -> Result<bool> {
+        let start = self.position()?;
+        if !deliver(self)? {
+            return Ok(false);
+        }
+        let (patience, mut last) = (self.call.deadline.within(TO_START_MOVING), start);
+        for _ in 0..MOST_TRIES {
+            let ran_out = patience.is_over();
+            self.follow()?;
+            let now = self.position()?;
+            if now == last && (now != start || ran_out) {
+                break;
+            }
+            last = now;
+            self.call.deadline.pause(AT_REST);
+        }
+        Ok(last != start)
+    }
+
+    fn wheel(&mut self, direction: Direction, notches: usize) -> Result<bool> {
+        let aim = self.take_aim(Purpose::Wheel)?;
+        self.moves(|act| act.make(aim, &Gesture::Wheel(direction, notches)).map(|()| true))
+    }
+
+    fn turn_pages(&mut self, direction: Direction, pages: usize) -> Result<bool> {
+        let tree = &mut self.look.view.tree;
+        let window = tree.root_of(self.target);
+        let view = tree.lineage(self.target).find(|&id| scrolls(&tree[id])).unwrap_or(window);
+        tree.load([view, window], Fields::BOUNDS, &self.call)?;
+        let shown =
+            tree[view].bounds.zip(tree[window].bounds).and_then(|(own, all)| own.intersection(all));
+        let is_vertical = matches!(direction, Direction::Up | Direction::Down);
+        let length = shown.map_or(0, |shown| if is_vertical { shown.height } else { shown.width });
+        let element = tree[view].clone();
+        let details = self
+            .look
+            .window_of(view)
+            .has_tree()
+            .then(|| self.call.accessibility().details(&element, &self.call.deadline));
+        let notch = details.transpose()?.and_then(|details| details.notch).unwrap_or(100).max(1);
+        self.wheel(
+            direction,
+            ((f64::from(length) * PAGE / f64::from(notch)) as usize).max(1) * pages,
+        )
+    }
+
+    /// Brings a row of the target into view, and returns it.
+    pub(super) fn show_row(&mut self, row: usize) -> Result<NodeId> {
+        let (tree, table) = (&self.look.view.tree, self.element().clone());
+        let count = table.size.map_or_else(|| tree.item_count(self.target), |size| size.rows);
+        if !has_rows(tree, self.target) || row >= count {
+            let rows = if has_rows(tree, self.target) {
+                counted(count, "row")
+            } else {
+                "no rows".to_owned()
+            };
+            return Err(Error::invalid(format!("{} has {rows}", self.brief())));
+        }
+        // An empty row of a sheet is listed only if it is asked for.
+        let asked =
+            Items { of: table.handle.clone(), rows: row..row + 1, columns: None, alone: false };
+        self.look.extra.items = table.has(Traits::SHEET).then_some(asked).into_iter().collect();
+        let (mut jumps, mut rows_per_notch) = (0, None::<f64>);
+        for _ in 0..MOST_TRIES {
+            let tree = &self.look.view.tree;
+            let found = tree.items(self.target).find(|item| item.0 == row).map(|item| item.1);
+            if let Some(id) = found.filter(|&id| is_in_view(tree, id)) {
+                return Ok(id);
+            }
+            let inner = found
+                .filter(|_| table.has(Traits::WEB) || table.size.is_none())
+                .map(|id| tree[id].clone());
+            let (element, action) = match inner {
+                Some(inner) => (inner, Action::Reveal),
+                // With a little above it, so that no header covers it.
+                None => (
+                    self.loaded(Fields::BOUNDS)?,
+                    Action::ShowRow(if table.has(Traits::SHEET) {
+                        row
+                    } else {
+                        row.saturating_sub(2)
+                    }),
+                ),
+            };
+            if jumps < 3 && self.moves(|act| act.deliver_to(&element, &action))? {
+                jumps += 1;
+                continue;
+            }
+            let Some(shown) = rows_in_view(&self.look.view.tree, self.target)
+                .filter(|shown| !shown.contains(&row))
+            else {
+                self.follow()?;
+                continue;
+            };
+            let distance = row.abs_diff(shown.start.midpoint(shown.end));
+            let notches =
+                rows_per_notch.map_or(1, |rate| ((distance as f64 / rate) as usize).max(1));
+            if !self
+                .wheel(if row < shown.start { Direction::Up } else { Direction::Down }, notches)?
+            {
+                break;
+            }
+            let gone = rows_in_view(&self.look.view.tree, self.target)
+                .map_or(0, |now| now.start.abs_diff(shown.start));
+            rows_per_notch = Some(gone.max(1) as f64 / notches as f64);
+        }
+        Err(Error::new(
+            Code::Occluded,
+            format!("{} did not scroll to row {}, which may be hidden", self.brief(), row + 1),
+        )
+        .next("read its rows"))
+    }
+
+    fn scroll_to(
+        &mut self,
+        selector: &Selector,
+        mut direction: Direction,
+        until: &Deadline,
+    ) -> Result<NodeId> {
+        let mut has_scanned = false;
+        loop {
+            let found = selector.matches(&mut self.look.view, &self.call)?;
+            let tree = &self.look.view.tree;
+            let mut inside = found.into_iter().filter(|id| tree.subtree(self.target).contains(id));
+            if let Some(id) = inside.clone().find(|&id| is_in_view(tree, id)) {
+                return Ok(id);
+            }
+            if let Some(id) = inside.next() {
+                let first_shown = tree
+                    .descendants(self.target)
+                    .find(|&id| is_in_view(tree, id) && tree.descendants(id).is_empty());
+                direction = if Some(id) < first_shown { Direction::Up } else { Direction::Down };
+                let view = self.element().handle.clone();
+                self.target = id;
+                self.reveal()?;
+                let id = self.target;
+                self.target = self.look.view.tree.by_handle(&view).ok_or_else(|| self.went())?;
+                if is_in_view(&self.look.view.tree, id) {
+                    return Ok(id);
+                }
+            } else if crate::rows::can_scan(self.element())
+                && tree.is_cut(self.target)
+                && !std::mem::replace(&mut has_scanned, true)
+            {
+                let mut row = None;
+                let scanned = self.call.scan(self.element(), None, until, |view| {
+                    let first = selector
+                        .matches(view, &self.call)?
+                        .into_iter()
+                        .find_map(|id| view.tree.lineage(id).find_map(|id| view.tree[id].position));
+                    row = first;
+                    Ok(row.is_none())
+                })?;
+                let missing = || {
+                    Error::new(
+                        Code::NotFound,
+                        format!("nothing matches `{selector}` in {}", self.brief()),
+                    )
+                    .seeing(scanned.left_out())
+                };
+                self.show_row(row.ok_or_else(missing)?)?;
+                continue;
+            }
+            let ran_out = until.is_over();
+            if ran_out || !self.turn_pages(direction, 1)? {
+                let (code, end, advice) = match ran_out {
+                    true => {
+                        (Code::Timeout, "in the time allowed", "scroll on from here, or give row")
+                    }
+                    false => (Code::NotFound, "as far as it goes", "try the other direction"),
+                };
+                let message = format!(
+                    "scrolled {} {end}, and nothing that matches `{selector}` came into view",
+                    self.brief()
+                );
+                return Err(Error::new(code, message).next(advice));
+            }
+        }
+    }
+}

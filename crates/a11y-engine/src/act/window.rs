@@ -1,0 +1,233 @@
+//! `window`.
+
+use std::time::Duration;
+
+use a11y_core::backend::{NativeWindow, WindowRequest};
+use a11y_core::{Code, Error, OnScreen, Rect, Result};
+
+use super::goal::Goal;
+use super::{Act, ActOptions, Outcome, Verdict, Via};
+use crate::{Call, Place};
+
+const LARGEST: i32 = 32_000;
+/// A terminal takes only whole characters, and so falls a little short of its half.
+const SNAP_SLACK: i32 = 24;
+
+/// A half of a display.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Side {
+    /// The left half.
+    Left,
+    /// The right half.
+    Right,
+    /// The upper half.
+    Top,
+    /// The lower half.
+    Bottom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowAction {
+    Focus,
+    /// x, y, width and height. What is not given stays.
+    Place([Option<i32>; 4]),
+    Minimize,
+    Maximize,
+    Restore,
+    Snap(Side),
+    Close,
+}
+
+fn half(area: Rect<OnScreen>, side: Side) -> Rect<OnScreen> {
+    let Rect { x, y, width, height, .. } = area;
+    match side {
+        Side::Left => Rect::new(x, y, width / 2, height),
+        Side::Right => Rect::new(x + width / 2, y, width - width / 2, height),
+        Side::Top => Rect::new(x, y, width, height / 2),
+        Side::Bottom => Rect::new(x, y + height / 2, width, height - height / 2),
+    }
+}
+
+/// What is left of `outer` inside the window's border.
+fn inside_border(window: &NativeWindow, outer: Rect<OnScreen>) -> Rect<OnScreen> {
+    let (frame, client) = (window.frame, window.client);
+    Rect::new(
+        outer.x + client.x - frame.x,
+        outer.y + client.y - frame.y,
+        outer.width + client.width - frame.width,
+        outer.height + client.height - frame.height,
+    )
+}
+
+pub(crate) fn describe(window: &NativeWindow) -> String {
+    let states = [
+        (window.focused, " focused"),
+        (window.minimized, " minimized"),
+        (window.maximized, " maximized"),
+    ];
+    let states: String = states.into_iter().filter(|state| state.0).map(|state| state.1).collect();
+    format!("{states} at={}", window.content)
+}
+
+impl<'a> Call<'a> {
+    pub fn window(
+        &self,
+        place: &Place,
+        action: WindowAction,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
+        if let WindowAction::Place([x, y, width, height]) = action {
+            let fit = |numbers: [Option<i32>; 2], least| {
+                numbers.into_iter().flatten().all(|n| (least..=LARGEST).contains(&n))
+            };
+            if !fit([x, y], -LARGEST) || !fit([width, height], 1) {
+                return Err(Error::invalid(format!(
+                    "x and y must be within {LARGEST} of 0, and width and height from 1 to {LARGEST}"
+                )));
+            }
+        }
+        let mut act = self.begin_on(place, options, Duration::ZERO, |call, look| {
+            let named =
+                look.scope.window.as_ref().and_then(|window| look.view.tree.by_handle(window));
+            let id = named.map_or_else(|| call.main_window(look), Ok)?;
+            if matches!(action, WindowAction::Close | WindowAction::Focus) {
+                call.check_usable(look, id)?;
+            }
+            Ok(id)
+        })?;
+        let delivered = act.control(action);
+        act.finish(delivered)
+    }
+}
+
+impl Act<'_> {
+    fn native_now(&self, window: &NativeWindow) -> Result<Option<NativeWindow>> {
+        let all = self.call.engine.backends.windows.windows(&self.call.deadline)?;
+        Ok(all.into_iter().find(|native| native.id == window.id))
+    }
+
+    fn request(&mut self, window: &NativeWindow, request: WindowRequest) -> Result<()> {
+        self.call.engine.backends.windows.request(window, request, &self.call.deadline)?;
+        self.via = Via::Action;
+        Ok(())
+    }
+
+    /// Makes the request unless the window passes `test` already, and waits until it does.
+    fn bring_about(
+        &mut self,
+        window: &mut NativeWindow,
+        request: WindowRequest,
+        wanted: &str,
+        test: impl Fn(&NativeWindow) -> bool,
+    ) -> Result<()> {
+        if test(window) {
+            return Ok(());
+        }
+        self.request(window, request)?;
+        // Its state changes a moment before its size does.
+        let passed = self.soon(|act| {
+            let now = act.native_now(window)?.ok_or_else(|| act.went())?;
+            let is_at_rest = std::mem::replace(window, now).content == window.content;
+            Ok((test(window) && is_at_rest).then_some(()))
+        })?;
+        passed.ok_or_else(|| {
+            Error::new(
+                Code::Mismatch,
+                format!("wanted {wanted}, but {} is{}", self.brief(), describe(window)),
+            )
+            .next("the app or the window manager sets limits: use what it kept")
+        })
+    }
+
+    fn control(&mut self, action: WindowAction) -> Result<Goal> {
+        let window = &mut self.call.native_of(&self.look, self.target)?;
+        let was_minimized = window.minimized;
+        if (action == WindowAction::Focus && !window.focused)
+            || (was_minimized && !matches!(action, WindowAction::Minimize | WindowAction::Close))
+        {
+            self.bring_forward(true)?;
+            self.via = Via::Action;
+            *window = self.native_now(window)?.ok_or_else(|| self.went())?;
+        }
+        if matches!(action, WindowAction::Place(_) | WindowAction::Snap(_))
+            || (action == WindowAction::Restore && !was_minimized)
+        {
+            self.bring_about(window, WindowRequest::Unmaximize, "it restored", |now| {
+                !now.maximized
+            })?;
+        }
+        match action {
+            WindowAction::Close => return self.close(window),
+            WindowAction::Focus if !window.focused => {
+                return Err(Error::new(
+                    Code::Mismatch,
+                    format!("{} did not take the focus", self.brief()),
+                ));
+            }
+            WindowAction::Focus | WindowAction::Restore => {}
+            WindowAction::Minimize => {
+                self.bring_about(window, WindowRequest::Minimize, "it minimized", |now| {
+                    now.minimized
+                })?
+            }
+            WindowAction::Maximize => {
+                self.bring_about(window, WindowRequest::Maximize, "it maximized", |now| {
+                    now.maximized
+                })?
+            }
+            WindowAction::Place([x, y, width, height]) => {
+                let now = window.content;
+                let wanted = Rect::new(
+                    x.unwrap_or(now.x),
+                    y.unwrap_or(now.y),
+                    width.unwrap_or(now.width),
+                    height.unwrap_or(now.height),
+                );
+                self.bring_about(
+                    window,
+                    WindowRequest::Place(wanted),
+                    &format!("at={wanted}"),
+                    |now| now.content == wanted,
+                )?;
+            }
+            WindowAction::Snap(side) => {
+                let displays = self.call.engine.backends.windows.displays(&self.call.deadline)?;
+                let own = displays
+                    .iter()
+                    .find(|display| display.bounds.contains(window.content.centre()))
+                    .or(displays.first());
+                let own = own
+                    .ok_or_else(|| Error::new(Code::Unsupported, "the system lists no display"))?;
+                let wanted = inside_border(window, half(own.work_area, side));
+                let is_near = |Rect { x, y, width, height, .. }: Rect<OnScreen>| {
+                    [x - wanted.x, y - wanted.y, width - wanted.width, height - wanted.height]
+                        .iter()
+                        .all(|off| off.abs() <= SNAP_SLACK)
+                };
+                self.bring_about(
+                    window,
+                    WindowRequest::Place(wanted),
+                    &format!("at={wanted}"),
+                    |now| is_near(now.content),
+                )?;
+            }
+        }
+        // A window of another size shows other things, which is not what was asked.
+        let own = self.element().handle.clone();
+        Ok(Goal::verified(format!("{}{}", self.brief(), describe(window)))
+            .apart_from(move |_, tree, id| tree[tree.root_of(id)].handle == own))
+    }
+
+    fn close(&mut self, window: &NativeWindow) -> Result<Goal> {
+        let (brief, windows) = (self.brief(), self.window_count());
+        self.request(window, WindowRequest::Close)?;
+        self.soon(|act| {
+            Ok((act.native_now(window)?.is_none() || act.window_count() > windows).then_some(()))
+        })?;
+        Ok(match self.native_now(window)? {
+            None => Goal::seen(Verdict::Verified, format!("closed {brief}"), Vec::new()),
+            Some(_) => Goal::effect(format!("asked {brief} to close, but it is still open")),
+        })
+    }
+}

@@ -1,0 +1,189 @@
+//! `read` with `search`: the places where a string occurs.
+
+use std::ops::Range;
+
+use a11y_core::outline::{self, Style, Unnamed};
+use a11y_core::range::{Span, cell_name};
+use a11y_core::text::{characters, counted, occurrences, quote, quote_short};
+use a11y_core::{Fields, NodeId, Result, Role, Traits, Tree};
+use serde::Serialize;
+
+use crate::look::Look;
+use crate::{Call, LONG_WAIT};
+
+/// In characters.
+pub(crate) const LONGEST_SEARCHED: usize = 20_000_000;
+const MOST_LISTED: usize = 50;
+/// Characters that are shown on each side of a place.
+const CONTEXT: usize = 40;
+
+/// A place where a string occurs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Occurrence {
+    /// Its characters, its cell or its row, as a range. An element that is none of these has none.
+    pub range: Option<String>,
+    /// The place as it prints.
+    pub line: String,
+}
+
+pub(crate) fn place_line(place: &Range<usize>) -> String {
+    format!("characters {}:{}", place.start + 1, place.end)
+}
+
+pub(crate) fn place_in_context(text: &str, place: &Range<usize>) -> String {
+    let around = characters(
+        text,
+        place.start.saturating_sub(CONTEXT)..place.end.min(place.start + 200) + CONTEXT,
+    );
+    format!("{}: {}", place_line(place), quote(around))
+}
+
+/// The cells, or else the rows, of a table or list that hold `wanted`.
+fn in_rows(
+    tree: &Tree,
+    table: NodeId,
+    wanted: &str,
+    within: Option<&Span>,
+) -> Vec<(String, NodeId)> {
+    let holds = |id| !occurrences(&tree.text_of(id), wanted).is_empty();
+    let mut found = Vec::new();
+    for (number, row) in
+        tree.items(table).filter(|item| within.is_none_or(|span| span.rows.contains(&item.0)))
+    {
+        if tree[row].role != Role::Row {
+            found.extend(holds(row).then(|| ((number + 1).to_string(), row)));
+        } else if holds(row) {
+            let columns = within.and_then(|span| span.columns.as_ref());
+            let cells = tree.cells(row).filter_map(|(column, cell)| Some((column?, cell)));
+            let cells = cells.filter(|&(column, cell)| {
+                columns.is_none_or(|all| all.contains(&column)) && holds(cell)
+            });
+            found.extend(cells.map(|(column, _)| (cell_name(number, column), row)));
+        }
+    }
+    found
+}
+
+/// The places, how many there are in all, and what was not searched.
+type Found = (Vec<Occurrence>, usize, Vec<String>);
+
+impl Call<'_> {
+    pub(super) fn search_in(
+        &self,
+        look: &mut Look,
+        id: NodeId,
+        wanted: &str,
+        within: Option<&Span>,
+    ) -> Result<(Vec<Occurrence>, Vec<String>)> {
+        let tree = &look.view.tree;
+        let (mut places, count, left_out) = if super::text::is_text(tree, id) {
+            self.search_text(look, id, wanted, within)?
+        } else if tree[id].size.is_some() && tree.is_cut(id) && !tree[id].has(Traits::WEB) {
+            self.search_large_table(&tree[id], wanted, within)?
+        } else {
+            self.search_elements(look, id, wanted, within)?
+        };
+        places.truncate(MOST_LISTED);
+        let mut lines = vec![format!(
+            "{} for {} in {}",
+            counted(count, "match"),
+            quote_short(wanted),
+            self.brief(look, id)
+        )];
+        lines.extend(places.iter().map(|place| place.line.clone()));
+        lines.extend(
+            (count > places.len())
+                .then(|| format!("… {} more: narrow it with range", count - places.len())),
+        );
+        lines.extend(left_out);
+        Ok((places, lines))
+    }
+
+    fn search_text(
+        &self,
+        look: &Look,
+        id: NodeId,
+        wanted: &str,
+        within: Option<&Span>,
+    ) -> Result<Found> {
+        let passage = self.passage(look, id, 0..LONGEST_SEARCHED)?.unwrap_or_default();
+        let mut places = occurrences(&passage.text, wanted);
+        places.retain(|place| within.is_none_or(|span| span.rows.contains(&place.start)));
+        let listed = places.iter().take(MOST_LISTED).map(|place| Occurrence {
+            range: Some(format!("{}:{}", place.start + 1, place.end)),
+            line: place_in_context(&passage.text, place),
+        });
+        let is_cut = passage.is_cut || passage.length > LONGEST_SEARCHED;
+        let left_out = is_cut.then(|| {
+            format!("not searched: what follows character {}", passage.length.min(LONGEST_SEARCHED))
+        });
+        Ok((listed.collect(), places.len(), left_out.into_iter().collect()))
+    }
+
+    fn search_large_table(
+        &self,
+        table: &a11y_core::Element,
+        wanted: &str,
+        within: Option<&Span>,
+    ) -> Result<Found> {
+        let mut places = Vec::new();
+        let scanned = self.scan(table, within, &self.deadline.within(LONG_WAIT), |view| {
+            for (range, row) in in_rows(&view.tree, 0, wanted, within) {
+                let line = format!(
+                    "{range}: {}",
+                    outline::line(&view.tree, row, Style::default(), &mut Unnamed)
+                );
+                if !places.iter().any(|known: &Occurrence| known.line == line) {
+                    places.push(Occurrence { range: Some(range), line });
+                }
+            }
+            Ok(places.len() < MOST_LISTED)
+        })?;
+        let (count, scrolled) = (
+            places.len(),
+            table.has(Traits::SCROLLS_TO_READ).then(|| super::element::SCROLLED.to_owned()),
+        );
+        Ok((places, count, scanned.left_out().into_iter().chain(scrolled).collect()))
+    }
+
+    fn search_elements(
+        &self,
+        look: &mut Look,
+        id: NodeId,
+        wanted: &str,
+        within: Option<&Span>,
+    ) -> Result<Found> {
+        let tree = &mut look.view.tree;
+        tree.load(tree.subtree(id), Fields::VALUE, self)?;
+        let tree = &look.view.tree;
+        let found: Vec<_> = if matches!(tree[id].role, Role::Table | Role::List | Role::Listbox) {
+            in_rows(tree, id, wanted, within)
+                .into_iter()
+                .map(|(range, row)| (Some(range), row))
+                .collect()
+        } else {
+            let holds = |&id: &NodeId| {
+                [Some(&tree[id].name), tree[id].value.as_ref()]
+                    .into_iter()
+                    .flatten()
+                    .any(|text| !occurrences(text, wanted).is_empty())
+            };
+            let items =
+                tree.items(id).filter(|item| within.is_none_or(|span| span.rows.contains(&item.0)));
+            items.flat_map(|item| tree.subtree(item.1)).filter(holds).map(|id| (None, id)).collect()
+        };
+        let place = |(range, id): &(Option<String>, NodeId)| {
+            let lead = range.as_ref().map(|range| format!("{range}: ")).unwrap_or_default();
+            Occurrence {
+                range: range.clone(),
+                line: lead + &self.line(look, *id, Style::default()),
+            }
+        };
+        Ok((
+            found.iter().take(MOST_LISTED).map(place).collect(),
+            found.len(),
+            self.unsearched_in(look, tree.subtree(id)),
+        ))
+    }
+}

@@ -1,0 +1,92 @@
+//! Going through a large table a part at a time, with no scrolling.
+
+use std::ops::Range;
+
+use a11y_core::backend::{Extra, Items};
+use a11y_core::range::{Span, column_name};
+use a11y_core::{Deadline, Element, Result, Traits, View};
+
+use crate::Call;
+
+/// Few enough that the app is never kept from its own work for long.
+const AT_ONCE: usize = 250;
+
+/// Whether its rows can be had without scrolling to them.
+pub(crate) fn can_scan(table: &Element) -> bool {
+    table.size.is_some() && !table.traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)
+}
+
+/// What a scan did not come to.
+pub(crate) struct Scanned {
+    rows_left: Range<usize>,
+    /// The first column that was passed over.
+    columns_left: Option<usize>,
+}
+
+impl Scanned {
+    pub(crate) fn left_out(&self) -> Vec<String> {
+        let rows = Span { rows: self.rows_left.clone(), columns: None };
+        let rows = (!rows.rows.is_empty())
+            .then(|| format!("not searched: rows {rows}; give them as range"));
+        let columns = self.columns_left.map(|first| {
+            format!(
+                "not searched: columns from {} on, which are empty at the top",
+                column_name(first)
+            )
+        });
+        rows.into_iter().chain(columns).collect()
+    }
+}
+
+impl Call<'_> {
+    /// A table with only the cells of `span`.
+    pub(crate) fn glance_at(&self, table: &Element, span: &Span) -> Result<View> {
+        let items = Items {
+            of: table.handle.clone(),
+            rows: span.rows.clone(),
+            columns: span.columns.clone(),
+            alone: true,
+        };
+        self.glance_with(table, &Extra { hidden: false, items: vec![items] })
+    }
+
+    /// Gives each part to `visit` in turn, for as long as that asks for more and there is time.
+    pub(crate) fn scan(
+        &self,
+        table: &Element,
+        within: Option<&Span>,
+        until: &Deadline,
+        mut visit: impl FnMut(&mut View) -> Result<bool>,
+    ) -> Result<Scanned> {
+        let all = table.used.or(table.size).map_or(0, |size| size.rows);
+        let Span { rows, mut columns } =
+            within.cloned().unwrap_or(Span { rows: 0..all, columns: None });
+        let mut scanned = Scanned { rows_left: rows.start..rows.end.min(all), columns_left: None };
+        while !scanned.rows_left.is_empty() && !until.is_over() {
+            let Range { start, end } = scanned.rows_left;
+            let mut view = self.glance_at(
+                table,
+                &Span { rows: start..end.min(start + AT_ONCE), columns: columns.clone() },
+            )?;
+            let tree = &view.tree;
+            let Some((last, row)) =
+                tree.items(0).filter(|item| (start..end).contains(&item.0)).last()
+            else {
+                break;
+            };
+            // Every cell costs the app a call, and most of a sheet's columns are empty.
+            let width = tree.cells(row).filter_map(|cell| cell.0).last().map_or(1, |last| last + 1);
+            if columns.is_none()
+                && last + 1 < end
+                && table.used.or(table.size).is_some_and(|size| width < size.columns)
+            {
+                (columns, scanned.columns_left) = (Some(0..width), Some(width));
+            }
+            scanned.rows_left.start = last + 1;
+            if !visit(&mut view)? {
+                break;
+            }
+        }
+        Ok(scanned)
+    }
+}

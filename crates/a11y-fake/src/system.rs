@@ -1,0 +1,69 @@
+//! The clipboard and the launcher of the in-memory desktop.
+
+use a11y_core::backend::{Clip, Clipboard, Launch, Launcher, Loan, NativeWindow};
+use a11y_core::{Deadline, Result};
+
+use crate::Fake;
+
+impl Clipboard for Fake {
+    fn read(&self, _: &Deadline) -> Result<Clip> {
+        Ok(self.0.lock().clipboard.clone().map_or(Clip::Empty, Clip::Text))
+    }
+
+    fn write(&self, text: &str, _: &Deadline) -> Result<()> {
+        self.0.lock().clipboard = Some(text.to_owned());
+        Ok(())
+    }
+
+    fn lend(&self, text: &str, _: &Deadline) -> Result<Box<dyn Loan>> {
+        let mut world = self.0.lock();
+        world.log.push(format!("lend {text}"));
+        Ok(Box::new(Lent(self.clone(), world.clipboard.replace(text.to_owned()))))
+    }
+}
+
+struct Lent(Fake, Option<String>);
+
+impl Loan for Lent {
+    fn times_taken(&self) -> usize {
+        self.0.0.lock().pastes
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        self.0.0.lock().clipboard = self.1.take();
+    }
+}
+
+/// What it shows is the reaction to its name. It hands over at once to the app of that name.
+impl Launcher for Fake {
+    fn launch(&self, what: &str, _: &[String]) -> Result<Box<dyn Launch>> {
+        self.react(what);
+        Ok(Box::new(HandedOver(what.to_owned())))
+    }
+}
+
+struct HandedOver(String);
+
+impl Launch for HandedOver {
+    fn made(&self, _: &NativeWindow) -> bool {
+        false
+    }
+
+    fn is_like(&self, window: &NativeWindow) -> bool {
+        window.app_name == self.0
+    }
+
+    fn ended(&self) -> Option<Result<()>> {
+        Some(Ok(()))
+    }
+
+    fn file_name(&self) -> Option<&str> {
+        None
+    }
+
+    fn has_url(&self) -> bool {
+        false
+    }
+}

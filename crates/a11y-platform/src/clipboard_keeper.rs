@@ -1,0 +1,45 @@
+//! On X11 the clipboard goes with the process that wrote it. So before the command or the server
+//! ends, it starts itself again to hold the clipboard until someone else copies.
+
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use a11y_core::Deadline;
+use a11y_x11::Selection;
+
+const MARK: &str = "A11Y_KEEP_CLIPBOARD";
+
+/// Hands the clipboard on when it is dropped.
+pub struct ClipboardKeeper(());
+
+impl ClipboardKeeper {
+    /// To be called first in `main`. In a process that was started to keep the clipboard, it does
+    /// that and exits.
+    pub fn start() -> Self {
+        if std::env::var_os(MARK).is_some() {
+            let taken = Selection::take_over(&Deadline::after(Duration::from_secs(5)));
+            _ = std::io::stderr().write_all(b"\n");
+            taken.into_iter().for_each(|wait| wait());
+            std::process::exit(0);
+        }
+        Self(())
+    }
+}
+
+impl Drop for ClipboardKeeper {
+    fn drop(&mut self) {
+        let Some(program) = std::env::current_exe().ok().filter(|_| Selection::is_ours()) else {
+            return;
+        };
+        let mut keeper = Command::new(program);
+        keeper.env(MARK, "1").current_dir("/").process_group(0);
+        let keeper =
+            keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+        // It has to read the clipboard from us first.
+        if let Some(mut told) = keeper.ok().and_then(|keeper| keeper.stderr) {
+            _ = told.read(&mut [0]);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Asking the clipboard's owner for what it holds.
+
+use std::time::Duration;
+
+use a11y_core::backend::Clip;
+use a11y_core::{Code, Deadline, Error};
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt, GetPropertyReply, Property, Window};
+
+use super::Format;
+use crate::server::{Fault, Server};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+const MOST_BYTES: usize = 64 << 20;
+/// These ask the owner to do something, or say something of the selection. They are not contents.
+const NOT_FORMATS: [&str; 7] = [
+    "TARGETS",
+    "MULTIPLE",
+    "TIMESTAMP",
+    "SAVE_TARGETS",
+    "DELETE",
+    "INSERT_SELECTION",
+    "INSERT_PROPERTY",
+];
+
+pub(super) struct Reader<'a> {
+    server: Server,
+    window: Window,
+    deadline: &'a Deadline,
+}
+
+fn too_large() -> Fault {
+    Error::new(Code::Unsupported, format!("the clipboard holds more than {} MiB", MOST_BYTES >> 20))
+        .next("copy something smaller")
+        .into()
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(deadline: &'a Deadline) -> Result<Self, Fault> {
+        let (server, window) = super::connect()?;
+        Ok(Self { server, window, deadline })
+    }
+
+    fn wait_for<T>(&self, wanted: impl Fn(Event) -> Option<T>) -> Result<T, Fault> {
+        let until = self.deadline.within(PATIENCE);
+        self.server.x.flush()?;
+        while !until.is_over() {
+            match self.server.x.poll_for_event()?.map(&wanted) {
+                Some(Some(found)) => return Ok(found),
+                Some(None) => {}
+                None => self.server.wait_readable(until.slice()),
+            }
+        }
+        self.deadline.check()?;
+        Err(Error::new(Code::NotResponding, "the app that holds the clipboard does not answer")
+            .into())
+    }
+
+    fn take_delivery(&self) -> Result<GetPropertyReply, Fault> {
+        let (x, inbox) = (&self.server.x, self.server.atoms.CLIPBOARD);
+        let words = (MOST_BYTES / 4) as u32;
+        let reply = x.get_property(true, self.window, inbox, AtomEnum::ANY, 0, words)?.reply()?;
+        if reply.bytes_after > 0 { Err(too_large()) } else { Ok(reply) }
+    }
+
+    fn format(&self, target: Atom) -> Result<Option<Format>, Fault> {
+        let Server { x, atoms, .. } = &self.server;
+        x.convert_selection(
+            self.window,
+            atoms.CLIPBOARD,
+            target,
+            atoms.CLIPBOARD,
+            x11rb::CURRENT_TIME,
+        )?;
+        let given = self.wait_for(|event| match event {
+            Event::SelectionNotify(answer) => Some(answer.property != x11rb::NONE),
+            _ => None,
+        })?;
+        if !given {
+            return Ok(None);
+        }
+        let mut part = self.take_delivery()?;
+        let mut bytes = std::mem::take(&mut part.value);
+        // Something large comes in parts, the last of them empty.
+        if part.type_ == atoms.INCR {
+            bytes.clear();
+            loop {
+                self.wait_for(|event| {
+                    matches!(event, Event::PropertyNotify(new) if new.state == Property::NEW_VALUE)
+                        .then_some(())
+                })?;
+                part = self.take_delivery()?;
+                if part.value.is_empty() {
+                    break;
+                }
+                bytes.append(&mut part.value);
+                if bytes.len() > MOST_BYTES {
+                    return Err(too_large());
+                }
+            }
+        }
+        let format = Format { target, kind: part.type_, bits: part.format, bytes: bytes.into() };
+        Ok(Some(format).filter(|format| format.bits > 0))
+    }
+
+    /// The formats on offer, with their names.
+    fn offered(&self) -> Result<Vec<(Atom, String)>, Fault> {
+        let list =
+            self.format(self.server.atoms.TARGETS)?.map(|list| list.bytes).unwrap_or_default();
+        let mut offered = Vec::new();
+        for target in list.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)) {
+            let name = self.server.x.get_atom_name(target)?.reply_unchecked()?;
+            offered.extend(
+                name.map(|name| (target, String::from_utf8_lossy(&name.name).into_owned())),
+            );
+        }
+        offered.retain(|(_, name)| !NOT_FORMATS.contains(&name.as_str()));
+        Ok(offered)
+    }
+
+    pub(super) fn all(&self) -> Result<Vec<Format>, Fault> {
+        let mut all = Vec::new();
+        for (target, _) in self.offered()? {
+            all.extend(self.format(target)?);
+            if all.iter().map(|format| format.bytes.len()).sum::<usize>() > MOST_BYTES {
+                return Err(too_large());
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) fn text(&self) -> Result<Clip, Fault> {
+        let (offered, atoms) = (self.offered()?, &self.server.atoms);
+        let offers = |wanted: &Atom| offered.iter().any(|(target, _)| target == wanted);
+        if offers(&atoms.PASSWORD_HINT) {
+            return Ok(Clip::Secret);
+        }
+        let texts = [atoms.UTF8_STRING, atoms.PLAIN_TEXT, AtomEnum::STRING.into()];
+        let text = texts.into_iter().find(offers).map(|target| self.format(target)).transpose()?;
+        Ok(match text.flatten() {
+            Some(text) => Clip::Text(String::from_utf8_lossy(&text.bytes).into_owned()),
+            None if offered.is_empty() => Clip::Empty,
+            None => Clip::Other(offered.into_iter().map(|(_, name)| name).collect()),
+        })
+    }
+}

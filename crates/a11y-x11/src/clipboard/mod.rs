@@ -1,0 +1,125 @@
+//! The clipboard. X11 stores nothing: whoever copied last must answer each paste.
+
+mod fetch;
+mod owner;
+
+use std::sync::Arc;
+
+use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::{Deadline, Result};
+use parking_lot::Mutex;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{
+    Atom, ConnectionExt, CreateWindowAux, EventMask, Window, WindowClass,
+};
+
+use crate::server::{Atoms, Fault, Server};
+use fetch::Reader;
+use owner::Owner;
+
+/// What the clipboard holds in one format.
+#[derive(Clone)]
+struct Format {
+    target: Atom,
+    kind: Atom,
+    /// The size of each unit: 8, 16 or 32.
+    bits: u8,
+    bytes: Arc<[u8]>,
+}
+
+/// The owner that this process made last.
+static LAST_OWNER: Mutex<Option<Owner>> = Mutex::new(None);
+
+/// A connection with a window that is never shown.
+fn connect() -> Result<(Server, Window), Fault> {
+    let server = Server::connect()?;
+    let window = server.x.generate_id()?;
+    let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
+    server.x.create_window(
+        0,
+        window,
+        server.root,
+        0,
+        0,
+        1,
+        1,
+        0,
+        WindowClass::INPUT_ONLY,
+        0,
+        &events,
+    )?;
+    Ok((server, window))
+}
+
+fn as_text(text: &str, atoms: &Atoms) -> Vec<Format> {
+    let bytes = Arc::<[u8]>::from(text.as_bytes());
+    let format = |target| Format { target, kind: target, bits: 8, bytes: bytes.clone() };
+    [atoms.UTF8_STRING, atoms.PLAIN_TEXT].map(format).into()
+}
+
+fn own(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Owner> {
+    let owner = Owner::start(formats).map_err(Fault::into_error)?;
+    *LAST_OWNER.lock() = Some(owner.clone());
+    Ok(owner)
+}
+
+fn copy_of_all(deadline: &Deadline) -> Result<Vec<Format>> {
+    Reader::new(deadline).and_then(|reader| reader.all()).map_err(Fault::into_error)
+}
+
+/// The `CLIPBOARD` selection.
+pub struct Selection;
+
+impl Selection {
+    /// Whether what is on the clipboard would be lost if this process ended.
+    pub fn is_ours() -> bool {
+        LAST_OWNER.lock().as_ref().is_some_and(Owner::is_current)
+    }
+
+    /// Becomes the owner of what is on the clipboard, and returns what waits for someone else to be.
+    pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
+        let formats = copy_of_all(deadline)?;
+        let owner = own(|_| formats)?;
+        Ok(move || owner.wait())
+    }
+}
+
+impl Clipboard for Selection {
+    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+        Reader::new(deadline).and_then(|reader| reader.text()).map_err(Fault::into_error)
+    }
+
+    fn write(&self, text: &str, _: &Deadline) -> Result<()> {
+        own(|atoms| as_text(text, atoms)).map(drop)
+    }
+
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+        let before = copy_of_all(deadline)?;
+        let owner = own(|atoms| {
+            // Clipboard managers keep no history of what is marked so.
+            let (target, kind) = (atoms.PASSWORD_HINT, atoms.UTF8_STRING);
+            let hint = Format { target, kind, bits: 8, bytes: b"secret"[..].into() };
+            [as_text(text, atoms), vec![hint]].concat()
+        })?;
+        Ok(Box::new(Lent { owner, before }))
+    }
+}
+
+struct Lent {
+    owner: Owner,
+    before: Vec<Format>,
+}
+
+impl Loan for Lent {
+    fn times_taken(&self) -> usize {
+        self.owner.times_taken()
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        if self.owner.is_current() {
+            _ = own(|_| std::mem::take(&mut self.before));
+        }
+    }
+}

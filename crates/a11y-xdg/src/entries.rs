@@ -1,0 +1,202 @@
+//! Desktop entries: the apps that a person would find in the menu.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use a11y_core::text::{closest, quote_short};
+use a11y_core::{Code, Error, Result};
+use ini_core::Item;
+
+use crate::Plan;
+
+/// The keys of one section of a key file.
+pub(crate) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
+    let bytes = std::fs::read(path).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let items = ini_core::Parser::new(text.trim_start_matches('\u{feff}'))
+        .comment_char(b'#')
+        .auto_trim(true);
+    let inside = items
+        .skip_while(|item| *item != Item::Section(wanted))
+        .take_while(|item| *item != Item::SectionEnd);
+    let pair = |item| match item {
+        Item::Property(key, Some(value)) => Some((key.to_owned(), value.to_owned())),
+        _ => None,
+    };
+    inside.filter_map(pair).collect()
+}
+
+/// The `applications` folders, the user's own first.
+pub(crate) fn folders() -> Vec<PathBuf> {
+    let base = xdg::BaseDirectories::new();
+    base.get_data_home()
+        .into_iter()
+        .chain(base.get_data_dirs())
+        .map(|data| data.join("applications"))
+        .collect()
+}
+
+pub(crate) struct Entry {
+    id: String,
+    keys: HashMap<String, String>,
+}
+
+impl Entry {
+    pub(crate) fn read(path: &Path) -> Option<Self> {
+        let entry = Self {
+            id: path.file_stem()?.to_str()?.to_owned(),
+            keys: section(path, "Desktop Entry"),
+        };
+        Some(entry).filter(|entry| !entry.keys.is_empty())
+    }
+
+    fn get(&self, key: &str) -> &str {
+        self.keys.get(key).map_or("", String::as_str)
+    }
+
+    fn can_run(&self) -> bool {
+        let is_installed =
+            self.get("TryExec").is_empty() || which::which(self.get("TryExec")).is_ok();
+        !self.get("Exec").is_empty() && self.get("Hidden") != "true" && is_installed
+    }
+
+    pub(crate) fn needs_terminal(&self) -> bool {
+        self.get("Terminal") == "true"
+    }
+
+    /// Its command, with `subjects` in the place that it has for files and URLs.
+    pub(crate) fn plan(&self, subjects: &[OsString]) -> Result<Plan> {
+        let unusable = |why: &str| {
+            Error::new(
+                Code::Unsupported,
+                format!("the desktop entry {} {why}", quote_short(&self.id)),
+            )
+            .next("open a program, with args")
+        };
+        if self.needs_terminal() {
+            return Err(unusable("runs in a terminal"));
+        }
+        let command =
+            shlex::split(&self.get("Exec").replace("\\\\", "\\")).filter(|words| !words.is_empty());
+        let (mut words, mut subjects) = (Vec::new(), subjects.iter().cloned());
+        for word in command.ok_or_else(|| unusable("has no command that can be read"))? {
+            match &*word {
+                "%f" | "%F" | "%u" | "%U" => words.extend(subjects.by_ref()),
+                "%c" => words.push(self.get("Name").into()),
+                _ if word.len() == 2 && word.starts_with('%') && word != "%%" => {}
+                // Inside a word the name could reach `sh -c`, so it goes at the end.
+                _ if ["%f", "%F", "%u", "%U"].iter().any(|code| word.contains(code))
+                    && word.starts_with('-') => {}
+                _ => words.push(word.replace("%%", "%").into()),
+            }
+        }
+        words.extend(subjects);
+        let short_id = self.id.rsplit('.').next().unwrap_or_default();
+        let classes = [&self.id, short_id, self.get("StartupWMClass")].map(str::to_owned).into();
+        Ok(Plan {
+            words,
+            folder: self.keys.get("Path").filter(|path| !path.is_empty()).map(Into::into),
+            classes,
+        })
+    }
+}
+
+pub(crate) fn with_id(file_name: &str) -> Option<Entry> {
+    folders().iter().find_map(|folder| Entry::read(&folder.join(file_name))).filter(Entry::can_run)
+}
+
+fn all() -> Vec<Entry> {
+    let files = folders()
+        .into_iter()
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|file| file.path());
+    let entries = files.filter(|path| path.extension().is_some_and(|ending| ending == "desktop"));
+    let mut seen = HashSet::new();
+    let first_of_each =
+        entries.filter_map(|path| Entry::read(&path)).filter(|entry| seen.insert(entry.id.clone()));
+    first_of_each.filter(Entry::can_run).collect()
+}
+
+/// Those that say that they open this media type, in an order that does not depend on the disk.
+pub(crate) fn for_type(kind: &str) -> Vec<Entry> {
+    let mut all = all();
+    all.retain(|entry| entry.get("MimeType").split(';').any(|own| own == kind));
+    all.sort_by_key(|entry| (entry.get("NoDisplay") == "true", entry.id.clone()));
+    all
+}
+
+/// By its id, else by its name, else by its name in another language.
+pub(crate) fn named(what: &str) -> Result<Entry> {
+    let (mut all, wanted) = (all(), what.trim().to_lowercase());
+    let is = |text: &str| text.to_lowercase() == wanted;
+    let is_listed = |entry: &Entry| entry.get("NoDisplay") != "true";
+    let tests: [&dyn Fn(&Entry) -> bool; 3] = [
+        &|entry| is(&entry.id) || is(&format!("{}.desktop", entry.id)),
+        &|entry| is_listed(entry) && is(entry.get("Name")),
+        &|entry| {
+            is_listed(entry)
+                && entry.keys.iter().any(|(key, name)| key.starts_with("Name[") && is(name))
+        },
+    ];
+    let line = |lead: &str, entry: &Entry| {
+        format!("{lead}: {} ({})", quote_short(entry.get("Name")), quote_short(&entry.id))
+    };
+    if let Some(test) = tests.into_iter().find(|test| all.iter().any(test)) {
+        all.retain(test);
+        let error = Error::new(
+            Code::Ambiguous,
+            format!("{} apps are called {}", all.len(), quote_short(what)),
+        )
+        .seeing(all.iter().map(|entry| line("match", entry)))
+        .next("give the id in brackets");
+        return all.pop().filter(|_| all.is_empty()).ok_or(error);
+    }
+    let is_near = |entry: &&Entry| {
+        let name = entry.get("Name").to_lowercase();
+        is_listed(entry) && (name.contains(&wanted) || closest(&wanted, [&*name]).is_some())
+    };
+    let advice = match wanted.contains(' ') {
+        true => "no shell is run: give the program as what, and its arguments as args",
+        false => "give a program, an installed app's name, a file, or a URL with its scheme",
+    };
+    Err(Error::new(
+        Code::NotFound,
+        format!("there is no program, app or file {}", quote_short(what)),
+    )
+    .seeing(all.iter().filter(is_near).take(6).map(|entry| line("near", entry)))
+    .next(advice))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(file: &str, subject: &str) -> Vec<OsString> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("notes.desktop");
+        std::fs::write(&path, file).unwrap();
+        Entry::read(&path).unwrap().plan(&[subject.into()]).unwrap().words
+    }
+
+    #[test]
+    fn an_entry_reads_the_same_however_it_was_saved() {
+        let clean = "[Desktop Entry]\nName=Notes\nExec=\"my notes\" %i --new %U --end\n[Desktop Action x]\nExec=other\n";
+        let saved = [
+            clean.to_owned(),
+            format!("\u{feff}{}", clean.replace('\n', "\r\n")),
+            format!("# A comment\n\n{}", clean.replace('=', " = ").trim_end()),
+        ];
+        for file in saved {
+            assert_eq!(words(&file, "a b"), ["my notes", "--new", "a b", "--end"], "{file}");
+        }
+    }
+
+    #[test]
+    fn a_file_name_never_becomes_part_of_a_script() {
+        let words = words("[Desktop Entry]\nExec=sh -c \"view %f\"", "$(reboot)");
+        assert_eq!(words, ["sh", "-c", "view %f", "$(reboot)"]);
+    }
+}

@@ -1,0 +1,80 @@
+//! Starts programs, installed apps, files and URLs on Linux, with no shell. Programs depend on
+//! `a11y-desktop`, not on this crate.
+
+#![cfg(target_os = "linux")]
+
+mod entries;
+mod handlers;
+mod process;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use a11y_core::backend::{Launch, Launcher};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, Result};
+
+use entries::Entry;
+
+pub struct Xdg;
+
+/// What to run.
+#[derive(Debug, Default)]
+struct Plan {
+    words: Vec<OsString>,
+    folder: Option<PathBuf>,
+    /// What its windows may be called, besides the program's own name.
+    classes: Vec<String>,
+}
+
+impl Launcher for Xdg {
+    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
+        let given: Vec<_> =
+            std::iter::once(what).chain(arguments.iter().map(String::as_str)).collect();
+        let is_document = |path: &&str| Path::new(path).is_file() && which::which(path).is_err();
+        let file =
+            given.iter().copied().find(is_document).filter(|path| !path.ends_with(".desktop"));
+        let file_name =
+            file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
+        let has_url = given.iter().any(|word| matches!(scheme(word), Some("http" | "https")));
+        Ok(Box::new(process::Started::new(plan(what, arguments)?, file_name, has_url)?))
+    }
+}
+
+fn scheme(what: &str) -> Option<&str> {
+    let (scheme, rest) = what.split_once(':')?;
+    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    (is_word && !rest.starts_with(' ')).then_some(scheme)
+}
+
+fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
+    let arguments: Vec<OsString> = arguments.iter().map(Into::into).collect();
+    let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
+    let with_handler = |entry: Entry, subject: OsString| match arguments.is_empty() {
+        true => entry.plan(&[subject]),
+        false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
+    };
+    // Some file systems mark every file as executable.
+    let program =
+        which::which(what).ok().filter(|found| !what.contains('/') || handlers::is_program(found));
+    if path.extension().is_some_and(|ending| ending == "desktop")
+        && let Some(entry) = Entry::read(&path)
+    {
+        entry.plan(&arguments)
+    } else if let Some(program) = program {
+        Ok(Plan { words: [vec![program.into()], arguments].concat(), ..Plan::default() })
+    } else if path.exists() {
+        with_handler(handlers::of_file(&path)?, path.into())
+    } else if let Some(scheme) = scheme(what) {
+        with_handler(handlers::of_scheme(scheme)?, what.into())
+    } else if what.contains('/') && !what.contains(' ') || what.starts_with('/') {
+        Err(Error::new(
+            Code::NotFound,
+            format!("there is no file {}", quote_short(&path.to_string_lossy())),
+        )
+        .next("correct the path"))
+    } else {
+        entries::named(what)?.plan(&arguments)
+    }
+}

@@ -1,0 +1,142 @@
+//! A started process, and how to tell its windows from others'.
+
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, OnceLock};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use a11y_core::backend::{Launch, NativeWindow};
+use a11y_core::text::{one_line, quote_short};
+use a11y_core::{Code, Error, Result};
+use rustix::process::{Pid, getpgid};
+
+use crate::Plan;
+
+const TURN_ON: [&str; 3] =
+    ["ACCESSIBILITY_ENABLED", "GNOME_ACCESSIBILITY", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON"];
+const TURN_OFF: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
+/// Every descendant inherits this variable, even one that leaves the process group.
+const MARK: &str = "A11Y_LAUNCH";
+const CHROMIUMS: [&str; 6] =
+    ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
+/// These say nothing of which app a process is.
+const RUNNERS: [&str; 11] =
+    ["sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs"];
+
+pub(crate) struct Started {
+    program: String,
+    pid: Pid,
+    token: String,
+    names: Vec<String>,
+    status: Arc<OnceLock<ExitStatus>>,
+    errors: File,
+    file_name: Option<String>,
+    has_url: bool,
+}
+
+fn last_part(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// `soffice.bin` and `python3.11` without their endings.
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(".bin").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+}
+
+impl Started {
+    pub(crate) fn new(plan: Plan, file_name: Option<String>, has_url: bool) -> Result<Self> {
+        let (first, arguments) =
+            plan.words.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
+        let program = last_part(first.as_ref());
+        let failed = |error: std::io::Error| {
+            Error::new(
+                Code::Unsupported,
+                format!("cannot start {}: {error}", quote_short(&program)),
+            )
+            .next("check that it is installed")
+        };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
+        let errors = tempfile::tempfile().map_err(failed)?;
+        let mut command = Command::new(first);
+        if CHROMIUMS.iter().any(|name| program.starts_with(name)) {
+            command.arg("--force-renderer-accessibility");
+        }
+        command.args(arguments).envs(TURN_ON.map(|name| (name, "1")));
+        TURN_OFF.iter().for_each(|name| _ = command.env_remove(name));
+        command.env(MARK, &token).env("DESKTOP_STARTUP_ID", &token);
+        plan.folder.inspect(|folder| _ = command.current_dir(folder));
+        // Our own output may be the protocol, and the app outlives us.
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(errors.try_clone().map_err(failed)?);
+        let mut child = command.process_group(0).spawn().map_err(failed)?;
+        let (pid, status) = (Pid::from_child(&child), Arc::new(OnceLock::new()));
+        let ended = Arc::clone(&status);
+        std::thread::spawn(move || child.wait().map(|status| ended.set(status)));
+
+        let real = which::which(first).ok().and_then(|found| found.canonicalize().ok());
+        let names = [program.clone()].into_iter().chain(real.map(|real| last_part(&real)));
+        let names = names.chain(plan.classes).map(|name| stem(&name.to_lowercase()).to_owned());
+        let names =
+            names.filter(|name| !name.is_empty() && !RUNNERS.contains(&name.as_str())).collect();
+        Ok(Self { program, pid, token, names, status, errors, file_name, has_url })
+    }
+
+    fn last_words(&self) -> Vec<String> {
+        let length = self.errors.metadata().map_or(0, |file| file.len());
+        let mut tail = vec![0; length.min(1000) as usize];
+        let from = length - tail.len() as u64;
+        _ = self.errors.read_exact_at(&mut tail, from);
+        let text = String::from_utf8_lossy(&tail);
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
+        lines.map(|line| format!("it said: {}", quote_short(&one_line(line)))).collect()
+    }
+}
+
+impl Launch for Started {
+    fn made(&self, window: &NativeWindow) -> bool {
+        let Some(pid) = window.pid else { return false };
+        let group = Pid::from_raw(pid.cast_signed()).and_then(|pid| getpgid(Some(pid)).ok());
+        let is_marked = || {
+            let (all, mark) =
+                (fs::read(format!("/proc/{pid}/environ")), format!("{MARK}={}", self.token));
+            all.unwrap_or_default()
+                .split(|&byte| byte == 0)
+                .any(|variable| variable == mark.as_bytes())
+        };
+        window.launch_token == self.token || group == Some(self.pid) || is_marked()
+    }
+
+    fn is_like(&self, window: &NativeWindow) -> bool {
+        let program = window.pid.and_then(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok());
+        let mut own =
+            program.iter().map(|path| last_part(path)).chain([window.app_name.to_lowercase()]);
+        own.any(|name| self.names.iter().any(|known| known == stem(&name)))
+    }
+
+    fn ended(&self) -> Option<Result<()>> {
+        let status = self.status.get()?;
+        let failure = || {
+            Error::new(
+                Code::NotFound,
+                format!("{} showed no window, and ended with {status}", quote_short(&self.program)),
+            )
+            .seeing(self.last_words())
+            .next("mend that, then open it again")
+        };
+        Some(if status.success() { Ok(()) } else { Err(failure()) })
+    }
+
+    fn file_name(&self) -> Option<&str> {
+        self.file_name.as_deref()
+    }
+
+    fn has_url(&self) -> bool {
+        self.has_url
+    }
+}

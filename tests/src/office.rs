@@ -1,0 +1,78 @@
+//! Documents for LibreOffice, as flat XML that can be checked as text.
+
+use crate::{Desk, eventually};
+
+const NAMESPACES: &str = r#"xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" xmlns:xlink="http://www.w3.org/1999/xlink""#;
+
+pub const SENTENCE: &str = "The purple heron sings at dawn.";
+
+fn document(kind: &str, body: &str) -> String {
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<office:document {NAMESPACES} office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.{kind}">
+<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"#
+    )
+}
+
+/// Turns off the tips of a first run, and with `settings` others of `Misc`.
+pub fn skip_first_run(desk: &Desk, settings: &[(&str, &str)]) {
+    let item = |path: &str, name: &str, value: &str| {
+        format!(
+            r#"<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>"#
+        )
+    };
+    let own = [("ShowTipOfTheDay", "false")].iter().chain(settings);
+    let items: String = own.map(|(name, value)| item("Office.Common/Misc", name, value)).collect();
+    let seen = item("Setup/Product", "ooSetupLastVersion", "99.9");
+    let file = format!(
+        r#"<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}{seen}</oor:items>"#
+    );
+    desk.write(".config/libreoffice/4/user/registrymodifications.xcu", &file);
+}
+
+/// Row `n` holds `n`, `Customer n` and three times `n`.
+pub fn sheet(desk: &Desk, rows: usize) -> String {
+    let number = |n| format!(r#"<table:table-cell office:value-type="float" office:value="{n}"/>"#);
+    let row = |n: usize| {
+        let name = format!("<table:table-cell><text:p>Customer {n}</text:p></table:table-cell>");
+        format!("<table:table-row>{}{name}{}</table:table-row>\n", number(n), number(3 * n))
+    };
+    let table = format!(
+        r#"<table:table table:name="Orders">{}</table:table>"#,
+        (1..=rows).map(row).collect::<String>()
+    );
+    desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", &table))
+}
+
+/// Over 50 pages, with a link in the first paragraph and [`SENTENCE`] in the 600th.
+pub fn report(desk: &Desk) -> String {
+    let paragraph = |n: usize| {
+        let own = match n {
+            1 => {
+                r#"See <text:a xlink:type="simple" xlink:href="http://localhost/terms">the terms</text:a> first."#
+            }
+            600 => SENTENCE,
+            _ => "",
+        };
+        format!(
+            "<text:p>Paragraph {n}. {own} {}End.</text:p>\n",
+            "Lorem ipsum dolor sit amet, consectetur adipiscing elit. ".repeat(5)
+        )
+    };
+    desk.write("report.fodt", &document("text", &(1..=750).map(paragraph).collect::<String>()))
+}
+
+/// Waits for a saved file, flat or zipped, to hold `part`, and returns its XML.
+pub fn saved_with(desk: &Desk, path: &str, part: &str) -> String {
+    let script = "import sys, zipfile as z; p = sys.argv[1]; \
+        sys.stdout.buffer.write(z.ZipFile(p).read('content.xml') if z.is_zipfile(p) else open(p, 'rb').read())";
+    eventually(&format!("`{part}` in {path}"), || {
+        let xml =
+            desk.command("/usr/bin/python3").args(["-c", script, path]).output().unwrap().stdout;
+        String::from_utf8(xml)
+            .ok()
+            .filter(|xml| xml.contains(part) && xml.trim_end().ends_with('>'))
+    })
+}

@@ -1,0 +1,57 @@
+//! Browsers on a local site, in a network namespace that has nothing else.
+
+use crate::{App, Desk};
+
+pub const SITE: &str = "http://localhost:8000";
+
+const FIREFOX_SETTINGS: &str = r#"
+user_pref("browser.aboutwelcome.enabled", false);
+user_pref("browser.preonboarding.enabled", false);
+user_pref("browser.shell.checkDefaultBrowser", false);
+user_pref("browser.startup.homepage_override.mstone", "ignore");
+user_pref("datareporting.policy.dataSubmissionEnabled", false);
+user_pref("network.manage-offline-status", false);
+user_pref("termsofuse.bypassNotification", true);
+"#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Browser {
+    Chromium,
+    Firefox,
+    WebKit,
+}
+
+impl Desk {
+    /// Makes `browser` the one that opens URLs, and returns the site's log.
+    pub fn install(&self, browser: Browser) -> App {
+        let fixture = |name| Self::fixture(name).to_str().unwrap().to_owned();
+        let (log, follower) = self.log_file();
+        let own = match browser {
+            Browser::Chromium => {
+                [self.chromium(), vec!["--force-renderer-accessibility".into()]].concat()
+            }
+            Browser::Firefox => {
+                let profile =
+                    self.write("firefox/user.js", FIREFOX_SETTINGS).replace("/user.js", "");
+                vec!["firefox-esr".into(), "--no-remote".into(), "--profile".into(), profile]
+            }
+            Browser::WebKit => vec!["/usr/bin/python3".into(), fixture("webkit.py")],
+        };
+        let as_user = if rustix::process::geteuid().is_root() {
+            ""
+        } else {
+            "--user --map-current-user --keep-caps"
+        };
+        let words = ["/usr/bin/python3".into(), fixture("offline.py"), log].into_iter().chain(own);
+        let command: String = words.map(|word| format!(" \"{word}\"")).collect();
+        let entry = format!(
+            "[Desktop Entry]\nType=Application\nName=Browser\nExec=unshare --net {as_user}{command} %u\n"
+        );
+        self.write(".local/share/applications/browser.desktop", &entry);
+        self.write(
+            ".config/mimeapps.list",
+            "[Default Applications]\nx-scheme-handler/http=browser.desktop\n",
+        );
+        follower
+    }
+}

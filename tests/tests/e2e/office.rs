@@ -1,0 +1,75 @@
+//! LibreOffice, beyond the jobs.
+
+use a11y_tests::{Desk, office};
+use serde_json::json;
+
+#[test]
+fn a_sheet_is_searched_scrolled_and_truthfully_written() {
+    let desk = Desk::start();
+    office::skip_first_run(&desk, &[("UseSystemFileDialog", "false")]);
+    let mut mcp = desk.mcp();
+    mcp.open(&office::sheet(&desk, 600), &[])
+        .has("| 1 | 1 | Customer 1 | 3 |")
+        .has("nothing past row 60");
+    mcp.find("cell 'Customer 555'").starts("0 matches").has("read it with search");
+    mcp.call("read", json!({"target": "table", "search": "Customer 555"}))
+        .starts("1 match")
+        .has("B555: ")
+        .has("not searched: columns from D");
+    mcp.call("scroll", json!({"row": 400})).starts("verified: row | 400 | 400 |");
+    mcp.call("scroll", json!({})).starts("changed: ");
+
+    let mut set = |range: &str, value: &str| {
+        mcp.call("set", json!({"target": "table", "range": range, "value": value}))
+    };
+    set("E1", "007").starts("error mismatch: ").has("read back \"7\"");
+    set("E1", "'007\t50%\t=if(a1>0; \"a:b\"; 2)\t2027-03-09")
+        .starts("verified: ")
+        .has("| 007 | 50.00% | a:b | 2027-03-09 |");
+    set("C2", "=A2*3").starts("verified: ").has("1 formula");
+    set("B2", "").starts("verified: ");
+    mcp.read("table", "A2:C2").has("| 2 | 2 |  | 6 |").has("formulas: C2 \"=A2*3\"");
+
+    // The pointer must land on the cell that is meant, which the name box then shows.
+    mcp.call("scroll", json!({"row": 1}));
+    mcp.call("click", json!({"target": "cell 'Customer 7'", "button": "left"})).has("= \"B7\"");
+    mcp.call("menu", json!({"target": "cell 'Customer 9'", "path": "Nothing"}))
+        .starts("error not_found: ")
+        .has("\"Copy\"");
+    mcp.call("type", json!({"text": "=1+"}));
+    mcp.call("set", json!({"target": "table", "range": "A1", "value": "x"}))
+        .starts("error blocked: ")
+        .has("being edited");
+    mcp.call("key", json!({"keys": "Escape"}));
+
+    let file = desk.0.home().join("copy.fods");
+    mcp.menu("File > Save As").has("File name");
+    mcp.call("choose_file", json!({"path": file})).has("which closed");
+    let xml = office::saved_with(&desk, file.to_str().unwrap(), "of:=[.A2]*3");
+    assert!(xml.contains(">007<") && xml.contains(">Customer 9<") && !xml.contains(">Customer 2<"));
+}
+
+#[test]
+fn a_document_is_read_past_the_view_with_its_links() {
+    let desk = Desk::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::report(&desk));
+    mcp.open(&file, &[])
+        .has("text \"Paragraph 1. See\"")
+        .has("link \"the terms\"")
+        .has("text \"Paragraph 2. Lorem");
+    mcp.call("read", json!({"target": "link"})).has("url: \"http://localhost/terms\"");
+    mcp.find("text[name*=heron]").starts("0 matches").has("read it with search");
+    mcp.read("document", "1:33")
+        .has("\"Paragraph 1. See the terms first.\"")
+        .has("caret after character 0");
+    mcp.call("scroll", json!({"pages": 3})).starts("changed: ").lacks("Paragraph 1.");
+    mcp.call(
+        "perform",
+        json!({"target": "document", "action": "select_text", "text": "Paragraph 700."}),
+    )
+    .starts("verified: ");
+    mcp.call("type", json!({"text": "Größe"})).has("Größe Lorem");
+    mcp.menu("File > Save");
+    assert!(!office::saved_with(&desk, &file, "Größe").contains("Paragraph 700."));
+}

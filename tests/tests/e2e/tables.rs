@@ -1,0 +1,85 @@
+//! Long tables and long texts.
+
+use a11y_tests::Toolkit;
+use serde_json::json;
+
+use crate::{for_each, on_gtk_and_qt, work};
+
+on_gtk_and_qt!(a_long_table_is_read_searched_and_scrolled, a_long_text_is_searched_and_selected_in);
+for_each!(Toolkit [gtk3 Gtk3, qt5 Qt5, qt6 Qt6]: cells_are_written_and_read_back);
+
+const TABLE: &str = "table:nth(1)";
+
+fn a_long_table_is_read_searched_and_scrolled(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = work(toolkit, 3000);
+    mcp.call("wait", json!({"until": "idle"}));
+    mcp.find("cell 'No. 2500'").starts("0 matches").has("of its 3000 rows");
+    let cells = mcp.read(TABLE, "B1999:B2001");
+    cells.has("| Customer 1999 |").has("| Customer 2001 |").lacks("No. 2000").lacks("2002");
+    assert_eq!(cells.text.contains("scrolled back"), toolkit == Toolkit::Gtk4);
+    mcp.read(TABLE, "3001").starts("error invalid_argument: ").has("3000 items");
+    mcp.call("read", json!({"target": TABLE, "search": "customer 2040", "range": "2000:2100"}))
+        .starts("1 match")
+        .has("B2040: | No. 2040 |");
+    mcp.tree().has("| No. 1 |");
+
+    let mut scroll = |arguments: serde_json::Value| mcp.call("scroll", arguments);
+    scroll(json!({"target": TABLE, "direction": "up"})).starts("unchanged: ");
+    scroll(json!({"target": TABLE})).starts("changed: ").has("| No. 20 |").lacks("| No. 1 |");
+    scroll(json!({"row": 2900})).starts("verified: row | No. 2900 |").has("| No. 2901 |");
+    scroll(json!({"target": TABLE, "to": "cell 'No. 2950'"})).starts("verified: ");
+    scroll(json!({"row": 3000})).starts("verified: row | No. 3000 |");
+    scroll(json!({"target": TABLE, "to": "cell 'No. 9999'"})).starts("error not_found: ");
+    scroll(json!({"target": "spinbutton"}))
+        .starts("error invalid_argument: the wheel would change");
+    assert!(app.peek().iter().all(|line| line == "row No. 1"), "{:?}", app.peek());
+    mcp.call("click", json!({"target": "cell 'No. 2999'", "count": 2})).starts("changed: ");
+    app.logs("open No. 2999");
+}
+
+fn cells_are_written_and_read_back(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = work(toolkit, 3000);
+    let mut set = |range: &str, value: &str| {
+        mcp.call("set", json!({"target": TABLE, "range": range, "value": value}))
+    };
+    set("B2500:B2501", "Zoë\r\nJörg\r\n").starts("verified: ").has("| Zoë |\n  | Jörg |");
+    app.logs("Zoë");
+    app.logs("Jörg");
+    set("B1:B3", "one\ttwo").starts("error invalid_argument: the value has 1 line of 2 cells");
+    set("C1", "x").starts("error invalid_argument: ");
+    assert!(set("A2", "x").is_error);
+    mcp.read(TABLE, "A2").has("| No. 2 |");
+    mcp.call("scroll", json!({"row": 1}));
+    mcp.set("cell 'Customer 3'", "Ada").starts("verified: set B3");
+    assert!(!app.logs("Ada").iter().any(|line| line.starts_with("open")));
+}
+
+fn a_long_text_is_searched_and_selected_in(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = work(toolkit, 3);
+    let story = "textbox[multiline]";
+    let found = mcp.call("read", json!({"target": story, "search": "LINE 9876 of  the STÖRY"}));
+    let range = found
+        .starts("1 match")
+        .text
+        .split_once("characters ")
+        .unwrap()
+        .1
+        .split_once(": ")
+        .unwrap()
+        .0
+        .to_owned();
+    mcp.read(story, &range).has(": \"Line 9876 of the störy\"").has("caret after character 0");
+    let mut select = |text: &str| {
+        mcp.call("perform", json!({"target": story, "action": "select_text", "text": text}))
+    };
+    select("Line 987").starts("error ambiguous: ").has("11 times");
+    select("Line 0").starts("error not_found: ");
+    select("Line 9876 of the störy").starts("verified: ").has(&range);
+    app.logs("selected Line 9876 of the störy");
+    mcp.call("type", json!({"target": story, "text": "Gone"})).starts("changed: ");
+    mcp.call("read", json!({"target": story, "search": "störy. Gone. Line 9877"}))
+        .starts("1 match");
+    mcp.call("scroll", json!({"target": story, "direction": "up", "pages": 2}))
+        .starts("changed: ")
+        .has("~ scrollbar");
+}
