@@ -74,10 +74,10 @@ pub fn writer_bold(desk: &Desk, mcp: &mut Mcp) -> Cost {
         .lacks("heron");
     mcp.call("read", json!({"target": "document", "search": "purple heron"}))
         .starts("1 match")
-        .has("Paragraph 600.");
+        .has("Paragraph 300.");
     mcp.call("perform", json!({"target": "document", "action": "select_text", "text": SENTENCE}))
         .starts("verified: ");
-    mcp.menu("Format > Text > Bold").starts("verified: ");
+    mcp.menu("Format > Text > Bold").has("button \"Bold\" checked");
     mcp.menu("File > Save").has("chose");
     let xml = office::saved_with(desk, &file, &format!(">{SENTENCE}</text:span>"));
     let pages: usize =

@@ -46,14 +46,14 @@ pub fn sheet(desk: &Desk, rows: usize) -> String {
     desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", &table))
 }
 
-/// Over 50 pages, with a link in the first paragraph and [`SENTENCE`] in the 600th.
+/// Over 50 pages, with a link in the first paragraph and [`SENTENCE`] in the 300th.
 pub fn report(desk: &Desk) -> String {
     let paragraph = |n: usize| {
         let own = match n {
             1 => {
                 r#"See <text:a xlink:type="simple" xlink:href="http://localhost/terms">the terms</text:a> first."#
             }
-            600 => SENTENCE,
+            300 => SENTENCE,
             _ => "",
         };
         format!(

@@ -217,6 +217,9 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
 fn choose(session: &mut Session, element: &Element) -> Result<Delivery> {
     let option = address(element);
     match session.toolkit {
+        // Only Chromium takes the choice of an option that is not showing.
+        Toolkit::Chromium => do_action(session, option, CLICKS),
+        _ if element.has(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
         _ if element.has(Traits::WEB) => do_action(session, option, CLICKS),
         // Selecting in the list of a Qt or GTK 4 drop-down moves the highlight, and commits nothing.
         Toolkit::Qt | Toolkit::Gtk4 => do_action(session, option, &["click"]),

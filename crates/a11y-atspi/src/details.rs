@@ -14,6 +14,7 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
     if element.has(Traits::ACTIONS) {
         details.actions = action_names(session, key)?;
     }
+    details.opens_menu = details.actions.iter().any(|action| action == "ShowMenu");
     if element.has(Traits::NUMBER) {
         let names = ["MinimumValue", "MaximumValue", "MinimumIncrement"];
         let [least, most, step] = session

@@ -1,15 +1,12 @@
 //! Listens to one app while someone waits on it, and costs nothing otherwise.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::backend::Watch;
 use a11y_core::{Deadline, Result};
-use parking_lot::Mutex;
-use zbus::Message;
 
 use crate::bus;
-use crate::call::{Arguments, Call, Key};
+use crate::call::{Arguments, Call};
 use crate::link::Peer;
 use crate::wire::Wire;
 
@@ -27,29 +24,22 @@ const SIGNALS: [&str; 7] = [
 /// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
 const MOST_AT_ONCE: usize = 20_000;
 
-const MOST_HEARD: usize = 200;
-
-pub(crate) struct Listener(Option<Wire>, Option<Arc<Mutex<Vec<Key>>>>);
+pub(crate) struct Listener(Option<Wire>, Peer);
 
 impl Listener {
     pub(crate) fn start(peer: &Peer, deadline: &Deadline) -> Result<Self> {
         let mut wire = bus::join(&peer.bus, deadline).map_err(bus::lost)?;
-        let rules = SIGNALS.iter().map(|signal| format!("sender='{}',{signal}", peer.name));
+        let embedded = peer.loose.lock().embedded.clone();
+        let senders =
+            embedded.iter().filter_map(|root| root.split('/').next()).chain([&*peer.name]);
+        let rules =
+            senders.flat_map(|sender| SIGNALS.map(|signal| format!("sender='{sender}',{signal}")));
         let exit = format!("member='NameOwnerChanged',arg0='{}'", peer.name);
         let add =
             |rule| Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")));
         let calls: Vec<_> = rules.chain([exit]).map(add).collect();
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
-        Ok(Self(Some(wire), peer.heard.clone()))
-    }
-}
-
-fn note(heard: &mut Vec<Key>, event: &Message) {
-    let header = event.header();
-    let Some(path) = header.path().map(|path| path.as_str()) else { return };
-    if !heard.iter().any(|known| **known == *path) {
-        heard.drain(..heard.len().saturating_sub(MOST_HEARD));
-        heard.push(path.into());
+        Ok(Self(Some(wire), peer.clone()))
     }
 }
 
@@ -65,7 +55,7 @@ impl Watch for Listener {
                 let now = until.within(Duration::ZERO);
                 let rest = (0..MOST_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
                 for event in [first].into_iter().chain(rest) {
-                    self.1.iter().for_each(|heard| note(&mut heard.lock(), &event));
+                    self.1.loose.lock().hear(&self.1.name, &event);
                 }
             }
             Err(_) => self.0 = None,

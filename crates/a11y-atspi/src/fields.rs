@@ -158,6 +158,14 @@ pub(crate) fn load(
 
 /// The text of an editable region is in the paragraphs inside it, whose offsets are their own.
 fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
+    // WebKit ends a region's last paragraph with a line break of its own.
+    if field.role == Role::Textbox
+        && session.toolkit == Toolkit::Gtk3
+        && field.value.as_ref().is_some_and(|value| value.ends_with('\n'))
+        && attribute(&session.ask_one(attributes(address(field)))?, &["tag"]) != "textarea"
+    {
+        field.value.as_mut().map(String::pop);
+    }
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
         let passage = passage::read(session, field, 0..Element::VALUE_LIMIT)?;

@@ -35,7 +35,8 @@ pub(crate) enum Piece<'a> {
 
 /// Puts each child in its place. WebKit has the text of an inline child where the others have a mark.
 pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<'a>> {
-    let all_marked = text.matches(MARK).count() == children.len();
+    let all_marked =
+        text.matches(MARK).count() == children.len() && children.iter().all(|child| child.has_mark);
     let (mut pieces, mut rest, mut offset) = (Vec::new(), text, 0);
     let mut cut = |pieces: &mut Vec<_>, rest: &mut &'a str, length: usize, skipped: usize| {
         pieces.extend((length > 0).then(|| Piece::Run(offset, &rest[..length])));

@@ -12,6 +12,7 @@ mod fields;
 mod grid;
 mod hypertext;
 mod link;
+mod loose;
 mod node;
 mod order;
 mod passage;

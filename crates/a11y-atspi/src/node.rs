@@ -120,7 +120,7 @@ impl Node {
             Native::DocumentWeb => Traits::WEB,
             Native::FileChooser => Traits::FILE_DIALOG,
             Native::Terminal => Traits::TERMINAL,
-            Native::Menu | Native::PushButtonMenu if role != Role::Menu => Traits::OPENS_MENU,
+            Native::Menu | Native::PushButtonMenu if role.is_control() => Traits::OPENS_MENU,
             _ if self.has(State::HasPopup) && role != Role::Combobox => Traits::OPENS_MENU,
             _ if self.has(State::Expandable) && role.is_menu_item() => Traits::OPENS_MENU,
             _ => Traits::empty(),
@@ -141,7 +141,9 @@ impl Node {
             (N::MenuItem | N::ListItem, Some(Role::Listbox)) if selectable => Role::Option,
             (N::MenuItem, Some(Role::Listbox)) => Role::Option,
             // GTK 3 calls the item that opens a submenu a menu.
-            (N::Menu, Some(Role::Menubar | Role::Menu | Role::MenuItem)) if selectable => {
+            (N::Menu, Some(Role::Menubar | Role::Menu | Role::MenuItem | Role::Window))
+                if selectable =>
+            {
                 Role::MenuItem
             }
             (N::Alert | N::InfoBar | N::Notification, _) => Role::Alert,

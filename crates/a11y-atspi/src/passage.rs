@@ -33,9 +33,14 @@ struct Object {
     children: Vec<usize>,
 }
 
-pub(crate) struct Spread {
+#[derive(Default)]
+struct Spread {
     stretches: Vec<Stretch>,
+    /// The first of the stretches that were added last, whose objects are still alive.
+    latest: usize,
     is_cut: bool,
+    selected: Option<Range<usize>>,
+    caret: Option<usize>,
 }
 
 fn is_block(role: Native) -> bool {
@@ -110,22 +115,36 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
 }
 
 impl Spread {
-    pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Self> {
-        let is_writer = session.toolkit == Toolkit::Office && element.role == Role::Document;
-        let (tops, is_cut) = match is_writer {
-            true => office::paragraphs(session, address(element))?,
-            false => (vec![address(element).clone()], false),
-        };
-        let count = tops.len();
-        let (all, too_many) = objects(session, tops)?;
-        let mut spread = Self { stretches: Vec::new(), is_cut: is_cut || too_many };
-        for top in 0..count {
-            if top > 0 {
-                spread.push(None, "\n");
+    /// Reads it part by part. After each, `then` says whether to go on.
+    fn read(
+        session: &mut Session,
+        element: &Element,
+        mut then: impl FnMut(&mut Session, &mut Self) -> Result<bool>,
+    ) -> Result<Self> {
+        let (mut spread, key) = (Self::default(), address(element));
+        let mut add = |session: &mut Session, tops: Vec<Key>| {
+            let count = tops.len();
+            let (all, too_many) = objects(session, tops)?;
+            (spread.latest, spread.is_cut) = (spread.stretches.len(), spread.is_cut || too_many);
+            for top in 0..count {
+                if !spread.stretches.is_empty() {
+                    spread.push(None, "\n");
+                }
+                spread.add(&all, top, true);
+                spread.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
             }
-            spread.add(&all, top, true);
-        }
-        spread.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
+            then(session, &mut spread)
+        };
+        let is_whole = match session.toolkit == Toolkit::Office {
+            true => office::pages::each_view(
+                session,
+                key,
+                !element.has(Traits::SCROLLS_TO_READ),
+                &mut add,
+            )?,
+            false => add(session, vec![key.clone()]).map(|_| true)?,
+        };
+        spread.is_cut |= !is_whole;
         Ok(spread)
     }
 
@@ -174,11 +193,11 @@ impl Spread {
         }
     }
 
-    pub(crate) fn text(&self) -> String {
+    fn text(&self) -> String {
         self.stretches.iter().map(|stretch| &*stretch.text).collect()
     }
 
-    /// Each stretch that has an object, with its characters there and in the whole text.
+    /// Each of the latest stretches that has an object, with its characters there and in the whole text.
     fn placed(&self) -> Vec<(&Key, usize, Range<usize>)> {
         let mut end = 0;
         let place = |stretch: &Stretch| {
@@ -187,20 +206,20 @@ impl Spread {
             start..end
         };
         let ranges: Vec<_> = self.stretches.iter().map(place).collect();
-        let all = self.stretches.iter().zip(ranges);
+        let all = self.stretches.iter().zip(ranges).skip(self.latest);
         all.filter_map(|(stretch, range)| {
             stretch.object.as_ref().map(|(key, offset)| (key, *offset, range))
         })
         .collect()
     }
 
-    fn selection(&self, session: &mut Session) -> Result<Option<Range<usize>>> {
+    fn note_selection(&mut self, session: &mut Session) -> Result<()> {
         let placed = self.placed();
         let questions = |(key, ..): &(&Key, _, _)| {
             [Call::on(key, TEXT, "GetNSelections"), Call::get(key, TEXT, "CaretOffset")]
         };
         let replies = session.ask_all(&placed.iter().flat_map(questions).collect::<Vec<_>>())?;
-        let (mut selected, mut caret) = (None::<Range<usize>>, None);
+        let (mut selected, mut caret) = (self.selected.clone(), self.caret);
         for ((key, offset, whole), replies) in placed.iter().zip(replies.chunks(2)) {
             let inside = |at: usize| (whole.start + at.saturating_sub(*offset)).min(whole.end);
             let own = *offset..=offset + whole.len();
@@ -213,10 +232,17 @@ impl Spread {
                 }
             }
         }
-        Ok(selected.or(caret.map(|at| at..at)))
+        (self.selected, self.caret) = (selected, caret);
+        Ok(())
     }
 
-    fn select(&self, session: &mut Session, range: &Range<usize>) -> Result<Delivery> {
+    /// Selects what of `range` is in the latest stretches. `delivery` is what came of the earlier ones.
+    fn select(
+        &self,
+        session: &mut Session,
+        range: &Range<usize>,
+        mut delivery: Delivery,
+    ) -> Result<Delivery> {
         let mut parts = Vec::<(&Key, Range<usize>)>::new();
         for (key, offset, whole) in self.placed() {
             let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
@@ -232,11 +258,12 @@ impl Spread {
                 }
             }
         }
-        let mut delivery = Delivery::Refused;
-        for (nth, (key, own)) in parts.into_iter().enumerate() {
-            delivery = match nth {
-                0 => select_in(session, key, &own)?,
-                _ => session.command(add_selection(key, &own))?,
+        for (key, own) in parts {
+            delivery = match delivery {
+                Delivery::Refused => select_in(session, key, &own)?,
+                Delivery::Accepted => {
+                    session.command(add_selection(key, &own)).map(|_| delivery)?
+                }
             };
         }
         Ok(delivery)
@@ -283,10 +310,15 @@ pub(crate) fn select(
     element: &Element,
     range: &Range<usize>,
 ) -> Result<Delivery> {
-    match is_spread(element) {
-        true => Spread::read(session, element)?.select(session, range),
-        false => select_in(session, address(element), range),
+    if !is_spread(element) {
+        return select_in(session, address(element), range);
     }
+    let mut delivery = Delivery::Refused;
+    Spread::read(session, element, |session, spread| {
+        delivery = spread.select(session, range, delivery)?;
+        Ok(spread.placed().last().is_none_or(|last| last.2.end < range.end))
+    })?;
+    Ok(delivery)
 }
 
 pub(crate) fn read(
@@ -299,8 +331,10 @@ pub(crate) fn read(
         return Err(unreadable());
     }
     if is_spread(element) {
-        let spread = Spread::read(session, element)?;
-        let (whole, selection) = (spread.text(), spread.selection(session)?);
+        let spread = Spread::read(session, element, |session, spread| {
+            spread.note_selection(session).map(|()| true)
+        })?;
+        let (whole, selection) = (spread.text(), spread.selected.or(spread.caret.map(|at| at..at)));
         let text = characters(&whole, range).to_owned();
         return Ok(Passage {
             text,

@@ -81,12 +81,8 @@ impl Registry {
             self.apps.entry(root.clone()).or_insert_with(|| {
                 self.last_id += 1;
                 let (id, name) = (AppId(self.last_id), root.split('/').next().unwrap_or_default());
-                let peer = Peer {
-                    id,
-                    name: name.into(),
-                    bus: bus.address.clone(),
-                    heard: Some(Arc::default()),
-                };
+                let peer =
+                    Peer { id, name: name.into(), bus: bus.address.clone(), loose: Arc::default() };
                 let app =
                     App { id, name: String::new(), pid: 0, toolkit: String::new(), shell: None };
                 let link = Arc::new(Mutex::new(Link::new(peer.clone())));
@@ -142,10 +138,6 @@ impl Registry {
             ask_all(&mut bus.wire, &calls, FIRST_ASKING, deadline).map_err(bus::lost)?;
             bus.asked_for_events = true;
         }
-        let Entry { peer, app, .. } = self.entry(app)?;
-        Ok(Peer {
-            heard: peer.heard.clone().filter(|_| app.toolkit.starts_with("Qt")),
-            ..peer.clone()
-        })
+        Ok(self.entry(app)?.peer.clone())
     }
 }

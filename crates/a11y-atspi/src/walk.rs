@@ -9,6 +9,7 @@ use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, address, int};
 use crate::grid;
 use crate::link::Session;
+use crate::loose;
 use crate::node::{Interfaces, NativeStates, Node, bounds};
 use crate::toolkit::{SCREEN, Toolkit, WINDOW, gtk3, gtk4, office, qt};
 
@@ -30,16 +31,7 @@ pub(crate) struct Walk<'a, 's> {
 pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
     session.expect_prompt_answer();
     let mut keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
-    if session.toolkit == Toolkit::Qt {
-        keys.extend(qt::loose_menus(session)?);
-    }
-    let embedded: Vec<_> = session
-        .link
-        .embedded
-        .iter()
-        .map(|root| Call::on(root, ACCESSIBLE, "GetChildren"))
-        .collect();
-    keys.extend(session.ask_all(&embedded)?.iter().flat_map(|reply| reply.keys()));
+    keys.extend(loose::menus(session)?);
     let extra = Extra::default();
     let mut walk = Walk::new(session, &extra);
     let level: Vec<_> =
@@ -70,7 +62,7 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
     walk.session.run(batch, &mut walk.nodes)?;
     let shown = |node: &Node| {
         // The menus of an embedded process are the app's, but not its other windows.
-        let is_own = !node.is_foreign() || node.native() == Native::Window;
+        let is_own = !node.is_foreign() || matches!(node.native(), Native::Window | Native::Menu);
         is_own && !node.dropped && (node.has(State::Visible) || node.has(State::Showing))
     };
     let finish = |mut node: Node| {

@@ -79,6 +79,8 @@ pub struct Details {
     pub limits: Option<RangeInclusive<f64>>,
     /// Its smallest change of value.
     pub step: Option<f64>,
+    /// Set for a button that opens a menu, where its traits do not say so.
+    pub opens_menu: bool,
     /// Where a link leads.
     pub url: String,
     /// All that the sheet's current cell holds, as it would be edited.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::identity::Identity;
 use crate::outline::is_one_line;
-use crate::{Element, Fields, NodeId, Role, States, Tree};
+use crate::{Element, Fields, NodeId, Role, States, Traits, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -126,7 +126,16 @@ impl Differ<'_> {
             self.siblings(old.children(before).collect(), new.children(after).collect(), false);
         }
         if self.diff.changes.len() > first && is_one_line(new, after) {
-            for inner in self.diff.changes.drain(first..) {
+            // A sheet lists more or fewer empty cells as its other rows fill.
+            let is_blank = |cell: &Element| {
+                cell.has(Traits::SHEET) && (cell.name.is_empty() || cell.role == Role::ColumnHeader)
+            };
+            let is_news = |change: &Change| match *change {
+                Change::Added(id) => !is_blank(&new[id]),
+                Change::Removed(id) => !is_blank(&old[id]),
+                Change::Altered { .. } => true,
+            };
+            for inner in self.diff.changes.drain(first..).filter(is_news) {
                 what |=
                     if let Change::Altered { what, .. } = inner { what } else { Aspects::VALUE };
             }

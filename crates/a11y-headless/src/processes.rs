@@ -9,13 +9,16 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 const MARK: &str = "A11Y_HEADLESS_DESKTOP";
 
 /// Waits for its input to close, which it does however we end, a `kill -9` included. Then it asks
-/// the marked processes to end, insists after two seconds, and removes the folder.
+/// the marked processes to end, insists after two seconds, and removes the folder. Chromium
+/// writes over its environment, so a process also counts if its errors go to a file of the desktop's.
 const WATCHDOG: &str = r#"
 read -r _
-marked() { grep -lsxzF "$1" /proc/[0-9]*/environ | cut -d/ -f3; }
-kill $(marked "$1")
+marked() {
+    { grep -lsxzF "$1" /proc/[0-9]*/environ; find /proc/[0-9]*/fd/2 -lname "$2/*"; } | cut -d/ -f3
+}
+kill $(marked "$@")
 for try in $(seq 60); do
-    left=$(marked "$1")
+    left=$(marked "$@")
     [ -z "$left" ] && break
     [ "$try" -ge 40 ] && kill -9 $left
     sleep 0.05

@@ -60,7 +60,9 @@ impl Started {
         };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
-        let errors = tempfile::tempfile().map_err(failed)?;
+        let runtime = xdg::BaseDirectories::new().get_runtime_directory().cloned();
+        let errors = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
+            .map_err(failed)?;
         let mut command = Command::new(first);
         if CHROMIUMS.iter().any(|name| program.starts_with(name)) {
             command.arg("--force-renderer-accessibility");

@@ -55,7 +55,14 @@ fn context_menus_and_menu_buttons_work(toolkit: Toolkit) {
     assert_eq!(desk.popup_count(), 0);
     on_card("Share > Print").starts("changed: ").has("Did Print");
     mcp.menu("Tools > Spelling").starts("changed: ").has("Did Spelling");
-    mcp.menu("Tools > Convert > Upper").starts("changed: ").has("Did Upper");
+    if toolkit == Toolkit::Gtk3 {
+        // In its popovers, nothing tells a submenu from an item that must not be pressed.
+        mcp.menu("Tools > Convert > Upper").starts("error unsupported: ");
+        mcp.menu("Tools > Convert").has("+ button \"Upper\"");
+        mcp.click("button 'Upper'").has("Did Upper");
+    } else {
+        mcp.menu("Tools > Convert > Upper").starts("changed: ").has("Did Upper");
+    }
     mcp.call("click", json!({"target": "button 'Card'", "button": "right"}))
         .has("menuitem \"Rename\"");
     mcp.click("menuitem 'Rename'").has("Did Rename");

@@ -25,7 +25,8 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     set("E1", "007").starts("error mismatch: ").has("read back \"7\"");
     set("E1", "'007\t50%\t=if(a1>0; \"a:b\"; 2)\t2027-03-09")
         .starts("verified: ")
-        .has("| 007 | 50.00% | a:b | 2027-03-09 |");
+        .lacks("~ |")
+        .has("| 007 | 50% | a:b | 2027-03-09 |");
     set("C2", "=A2*3").starts("verified: ").has("1 formula");
     set("B2", "").starts("verified: ");
     mcp.read("table", "A2:C2").has("| 2 | 2 |  | 6 |").has("formulas: C2 \"=A2*3\"");
@@ -63,6 +64,9 @@ fn a_document_is_read_past_the_view_with_its_links() {
     mcp.read("document", "1:33")
         .has("\"Paragraph 1. See the terms first.\"")
         .has("caret after character 0");
+    mcp.call("read", json!({"target": "document", "search": "Paragraph"}))
+        .starts("750 matches")
+        .has("scrolled back");
     mcp.call("scroll", json!({"pages": 3})).starts("changed: ").lacks("Paragraph 1.");
     mcp.call(
         "perform",

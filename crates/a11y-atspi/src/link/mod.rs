@@ -2,7 +2,6 @@
 
 mod command;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ pub(crate) use command::unanswered;
 
 use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
+use crate::loose::Loose;
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::{Toolkit, chromium, qt};
 use crate::wire::Wire;
@@ -30,8 +30,7 @@ pub(crate) struct Peer {
     pub(crate) name: Arc<str>,
     /// The address of the bus that it is on.
     pub(crate) bus: Arc<str>,
-    /// Objects that a Qt app has named in events, which is the only way to learn of some.
-    pub(crate) heard: Option<Arc<Mutex<Vec<Key>>>>,
+    pub(crate) loose: Arc<Mutex<Loose>>,
 }
 
 pub(crate) struct Link {
@@ -44,13 +43,13 @@ pub(crate) struct Link {
     pub(crate) qt: qt::Memory,
     /// The sheet that was last written, and its bar.
     pub(crate) formula_bar: Option<(Key, FormulaBar)>,
-    /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
-    pub(crate) embedded: BTreeSet<Key>,
+    /// How many of those in view in Writer were found to be truly empty.
+    pub(crate) empty_paragraphs: usize,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, qt, formula_bar, embedded) = Default::default();
+        let (prepared, qt, formula_bar, empty_paragraphs) = Default::default();
         Self {
             peer,
             bus: None,
@@ -60,7 +59,7 @@ impl Link {
             prepared,
             qt,
             formula_bar,
-            embedded,
+            empty_paragraphs,
         }
     }
 }
@@ -118,7 +117,7 @@ impl<'a> Session<'a> {
         &mut self,
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
-        work(&mut Session::open(self.link, &Deadline::after(FIRST_WORD))?)
+        work(&mut Session::open(self.link, &Deadline::after(AT_WORK))?)
     }
 
     /// Makes the next call double as a ping.

@@ -94,7 +94,7 @@ pub(crate) fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
     };
     let call = Call::on(&key, ACCESSIBLE, "GetRole");
     if call.is_foreign() && !walk.nodes[socket].states.is_empty() {
-        walk.session.link.embedded.insert(call.root());
+        walk.session.link.peer.loose.lock().embedded.insert(call.root());
     }
     Ok(walk.add(key, Some(socket)))
 }

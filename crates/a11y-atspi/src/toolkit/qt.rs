@@ -7,13 +7,13 @@ use foldhash::HashMap;
 use crate::bulk::{Bulk, Described};
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
+use crate::loose;
 use crate::node::{Interfaces, NativeStates, Node};
 use crate::scrollbar::Bar;
 use crate::toolkit::Toolkit;
 use crate::walk::Walk;
 
 const MOST_REMEMBERED: usize = 50_000;
-const MOST_LOOSE: usize = 30;
 
 /// What is known of an app from earlier reads.
 #[derive(Default)]
@@ -22,8 +22,6 @@ pub(crate) struct Memory {
     roles: HashMap<Key, u32>,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
-    /// Objects that are nobody's children, with their roles: context menus, and a table's scroll bars.
-    loose: Vec<(Key, Native)>,
 }
 
 impl Memory {
@@ -79,52 +77,9 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
 }
 
-/// The loose objects with this role, after sifting what has been heard since the last time.
-fn loose(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
-    let mut heard = session
-        .link
-        .peer
-        .heard
-        .as_ref()
-        .map(|heard| std::mem::take(&mut *heard.lock()))
-        .unwrap_or_default();
-    let memory = &session.link.qt;
-    heard.retain(|key| {
-        memory.role(key).is_none() && !memory.loose.iter().any(|(known, _)| known == key)
-    });
-    let role = |key: &Key| Call::on(key, ACCESSIBLE, "GetRole");
-    let roles = session.ask_all(&heard.iter().map(role).collect::<Vec<_>>())?;
-    for (key, reply) in heard.into_iter().zip(roles) {
-        let kind = [Native::PopupMenu, Native::ScrollBar]
-            .into_iter()
-            .find(|&kind| reply.get() == Some(kind as u32));
-        let Some(kind) = kind else { continue };
-        let parent =
-            session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
-        if session.ask_one(role(&parent))?.get() != Some(Native::MenuItem as u32) {
-            let loose = &mut session.link.qt.loose;
-            loose.drain(..loose.len().saturating_sub(MOST_LOOSE));
-            loose.push((key, kind));
-        }
-    }
-    Ok(session
-        .link
-        .qt
-        .loose
-        .iter()
-        .filter(|(_, role)| *role == wanted)
-        .map(|(key, _)| key.clone())
-        .collect())
-}
-
-/// Qt lists no pop-up among its windows.
-pub(crate) fn loose_menus(session: &mut Session) -> Result<Vec<Key>> {
-    loose(session, Native::PopupMenu)
-}
-
 /// A table's scroll bar is known once it has moved while we listened.
 pub(crate) fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
-    for bar in loose(session, Native::ScrollBar)? {
+    for bar in loose::with_role(session, Native::ScrollBar)? {
         let [holder, extents] =
             session.ask([Call::get(&bar, ACCESSIBLE, "Parent"), Toolkit::Qt.extents(&bar)])?;
         let outer =

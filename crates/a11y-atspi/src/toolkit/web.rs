@@ -17,6 +17,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         }
         let parent = walk.parent(at).map(|parent| parent.element.role);
         let is_date = is_date(walk, at);
+        let in_date = walk.above(at).any(|outer| outer.element.has(Traits::DATE));
+        let is_gecko = walk.session.toolkit == super::Toolkit::Gecko;
         let node = &mut walk.nodes[at];
         // These set a value with none of the key events that a page may go by.
         node.element.traits -= Traits::SET_TEXT;
@@ -42,15 +44,24 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
                 node.element.traits |= Traits::INLINE;
             }
             (Role::ListItem, _) if parent == Some(Role::Listbox) => {
-                node.element.role = Role::Option;
+                (node.element.role, node.element.name) =
+                    (Role::Option, without_bullet(&node.element.name).to_owned());
                 node.element.states |= States::SELECTABLE;
             }
             (Role::ListItem, _) => {
                 node.element.name = without_bullet(&node.element.name).to_owned()
             }
+            // Only Firefox has the value of a date's part in its text. WebKit has today's there while it is empty.
+            (Role::Spinbutton, _) if in_date && !is_gecko => node.element.traits -= Traits::TEXT,
             // A number field is typed into, as its page expects. Setting its value fires no event.
             (Role::Spinbutton, _) if node.has(State::Editable) => {
                 node.element.traits -= Traits::NUMBER
+            }
+            // WebKit's number field is known by its two arrows.
+            (Role::Textbox, _)
+                if node.is_foreign() && node.children.len() == 2 && !node.has(State::MultiLine) =>
+            {
+                node.element.role = Role::Spinbutton
             }
             (Role::Region | Role::Combobox, _) | (_, Native::ToggleButton | Native::Unknown) => {
                 batch.add(at, attributes(node.key()), |node, reply| {
@@ -60,7 +71,11 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
                             (element.role, element.states) =
                                 (Role::Button, element.states - States::CHECKABLE);
                         }
-                        Some(Role::Button) if element.role == Role::Combobox => {
+
+                        Some(Role::Button)
+                            if element.role == Role::Combobox
+                                && attribute(reply, &["tag"]) != "select" =>
+                        {
                             element.role = Role::Button;
                             element.traits |= Traits::OPENS_MENU;
                         }
@@ -89,6 +104,7 @@ pub(super) fn without_bullet(text: &str) -> &str {
 /// Corrects what depends on the runs of text being there.
 pub(super) fn finish(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
+        unlabel_value(walk, at);
         let element = &mut walk.nodes[at].element;
         match element.role {
             Role::Text if element.has(Traits::WEB) => {
@@ -99,6 +115,21 @@ pub(super) fn finish(walk: &mut Walk) {
             }
             _ => {}
         }
+    }
+}
+
+/// WebKit adds a field's value to its name if it lies inside its label.
+fn unlabel_value(walk: &mut Walk, at: usize) {
+    let field = &walk.nodes[at];
+    let label = walk.parent(at).filter(|label| {
+        field.is_foreign() && field.element.role.has_value() && label.native() == Native::Label
+    });
+    let mut parts =
+        label.into_iter().flat_map(|label| &label.children).map(|&part| &walk.nodes[part].element);
+    let text = parts.find(|part| part.role == Role::Text).map(|text| text.name.trim().to_owned());
+    if let Some(text) = text.filter(|text| !text.is_empty() && field.element.name.starts_with(text))
+    {
+        walk.nodes[at].element.name = text;
     }
 }
 

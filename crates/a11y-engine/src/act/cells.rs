@@ -14,9 +14,9 @@ use super::set::same_number;
 use super::{Act, Verdict};
 use crate::changes::BUDGET;
 
-const MOST_CELLS: usize = 5000;
+const MOST_CELLS: usize = 1000;
 /// Far more than a cell takes in a slow app.
-pub(super) const PER_CELL: Duration = Duration::from_millis(100);
+pub(super) const PER_CELL: Duration = Duration::from_millis(600);
 const MOST_LISTED: usize = 10;
 
 /// Lines of cells that are separated by tabs, as a spreadsheet copies them.

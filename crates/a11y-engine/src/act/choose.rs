@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, NativeId};
+use a11y_core::backend::{Action, Click, NativeId};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::{named, normalise, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
@@ -140,7 +140,7 @@ impl Act<'_> {
         }
         let now = self.call.look_again(&self.look)?.view.tree;
         let is_new_list = |&id: &NodeId| {
-            now[id].role == Role::Listbox
+            matches!(now[id].role, Role::Listbox | Role::Table)
                 && self.look.view.tree.by_handle(&now[id].handle).is_none()
         };
         let list = now
@@ -176,6 +176,16 @@ impl Act<'_> {
         let name = title(&open, option).to_owned();
         if self.deliver_to(&open[option], &Action::Choose)? {
             return Ok(name);
+        }
+        if open[option].has(Traits::WEB) {
+            let (combo, before) = (self.target, self.look.clone());
+            self.follow()?;
+            self.target =
+                self.look.view.tree.by_handle(&open[option].handle).ok_or_else(|| self.went())?;
+            let clicked =
+                self.pointer(&Click::default(), Some("the option has no action of its own"));
+            (self.target, self.look) = (combo, before);
+            return clicked.map(|()| name);
         }
         self.notes.push("used the keyboard, as the app has no other way to choose".to_owned());
         // How many options down from the highlighted one the wanted one is.

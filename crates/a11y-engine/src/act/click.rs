@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Click};
+use a11y_core::backend::{Action, Click, Shell};
 use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::goal::Goal;
@@ -67,6 +67,12 @@ impl Act<'_> {
     }
 
     pub(super) fn activate(&mut self) -> Result<()> {
+        let shell =
+            self.look.window_of(self.target).native.as_ref().and_then(|native| native.shell);
+        if matches!(shell, Some(Shell::Panel | Shell::Dock)) && self.element().role == Role::Button
+        {
+            return self.pointer(&Click::default(), Some("a panel's buttons heed nothing else"));
+        }
         if !self.own_action(&Action::Activate)? {
             self.pointer(&Click::default(), Some(NO_ACTION))?;
         }

@@ -111,6 +111,7 @@ impl Act<'_> {
                 .accessibility()
                 .details(part, &self.call.deadline)?
                 .limits
+                .filter(|limits| *limits.end() < 1e7)
                 .map_or_else(|| most_by_name(&part.name), |limits| *limits.end()))
         };
         let parts = parts(&fields.iter().map(most).collect::<Result<Vec<_>>>()?);
@@ -142,7 +143,7 @@ impl Act<'_> {
             (Part::Half, Some(shown)) => {
                 shown == keys(part, number) || shown == (number + 1).to_string()
             }
-            _ => element.number == Some(f64::from(number)),
+            (_, shown) => shown.and_then(|shown| shown.parse().ok()) == Some(number),
         };
         let mut now = Vec::new();
         let passed = self.soon(|act| {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use a11y_core::backend::NativeId;
+use a11y_core::backend::{Aim, Click, Gesture, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::{Code, Error, NodeId, Point, Result, Role, States, Traits, Tree};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
@@ -15,6 +15,11 @@ use crate::{Call, Place};
 
 /// For a dialog to look at the disk, and for the app to take its answer.
 const TO_CLOSE: Duration = Duration::from_secs(5);
+
+const TO_ENABLE: Duration = Duration::from_millis(800);
+
+/// Pixels from the edge of a dialog to the middle of its buttons.
+const CORNER: i32 = 24;
 
 /// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
 pub(crate) fn expand_home(path: &str) -> PathBuf {
@@ -98,10 +103,11 @@ impl Act<'_> {
         let (dialog, before) = (self.element().handle.clone(), (self.look.clone(), self.target));
         let windows = self.window_count();
         match self.look.window_of(self.target).has_tree() {
-            true => self.enter_path(window, path)?,
+            true => self
+                .enter_path(window, path)
+                .and_then(|()| self.press(window, &[Key::Enter.into()], Duration::ZERO))?,
             false => self.type_path(window, path)?,
         }
-        self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
         let until = self.call.deadline.within(TO_CLOSE);
         let is_open = |act: &Self| {
             Ok::<_, Error>(
@@ -121,6 +127,9 @@ impl Act<'_> {
         (self.look, self.target) = before;
         self.notes.clear();
         let did = match (is_open(self)?, self.window_count() > windows) {
+            (false, _) if !self.look.window_of(self.target).has_tree() => format!(
+                "{did}, which closed; it has no tree, so see whether the app shows the file"
+            ),
             (false, _) => format!("{did}, which closed"),
             (true, true) => format!("{did}, which has a question for you"),
             (true, false) => {
@@ -161,7 +170,26 @@ impl Act<'_> {
         };
         self.target = name_field(&self.look.view.tree, self.target).ok_or_else(missing)?;
         self.focus()?;
+        let tree = &self.look.view.tree;
+        let is_off = |&id: &NodeId| {
+            tree[id].role == Role::Button
+                && tree[id].is(States::DISABLED)
+                && !tree[id].name.is_empty()
+        };
+        let off: Vec<_> = tree
+            .subtree(tree.root_of(self.target))
+            .filter(is_off)
+            .map(|id| tree[id].clone())
+            .collect();
         self.set_text(path)?;
+        // Enter does nothing until the dialog has looked at the name and enabled its button.
+        let until = self.call.deadline.within(TO_ENABLE);
+        let is_on = |button| {
+            self.call.glance(button, false).is_ok_and(|now| !now.tree[0].is(States::DISABLED))
+        };
+        while !off.is_empty() && !off.iter().any(is_on) && !until.is_over() {
+            until.pause(Duration::from_millis(20));
+        }
         let holds_it = self.soon(|act| {
             let mut now = act.call.glance(act.element(), false)?.tree;
             now.load([0], a11y_core::Fields::VALUE, &act.call)?;
@@ -179,6 +207,14 @@ impl Act<'_> {
     fn type_path(&mut self, window: NativeId, path: &str) -> Result<()> {
         self.show_location(window)?;
         self.replace_by_keys(window, path)?;
-        self.press(window, &[Key::Delete.into()], Duration::ZERO)
+        self.call.deadline.pause(TO_ENABLE / 2);
+        self.press(window, &[Key::Delete.into()], Duration::ZERO)?;
+        self.call.deadline.pause(TO_ENABLE / 2);
+        // There Enter cancels. The button that confirms is in the corner, above if it has a header bar.
+        let NativeWindow { content, frame, client, .. } =
+            self.call.native_of(&self.look, self.target)?;
+        let y = if frame == client { content.y + CORNER } else { content.bottom() - CORNER };
+        let aim = Aim { window, at: Point::new(content.right() - 2 * CORNER, y) };
+        self.make(aim, &Gesture::Click(Click::default()))
     }
 }

@@ -116,6 +116,12 @@ impl<'a> Call<'a> {
         act.finish(delivered)
     }
 
+    fn opens_menu(&self, element: &Element) -> Result<bool> {
+        let may = element.role == Role::Button;
+        Ok(element.has(Traits::OPENS_MENU)
+            || (may && self.accessibility().details(element, &self.deadline)?.opens_menu))
+    }
+
     fn first_menu(&self, look: &Look, name: &str, goes_on: bool) -> Result<NodeId> {
         let (tree, mut entries) = (&look.view.tree, starts(look));
         let is_named = |among: &[NodeId]| named(name, among, |id| &tree[id].name);
@@ -124,13 +130,10 @@ impl<'a> Call<'a> {
             let buttons: Vec<_> =
                 look.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
             for id in is_named(&buttons) {
-                let actions = self.accessibility().details(&tree[id], &self.deadline)?.actions;
                 let is_closed = tree[id].is(States::CHECKABLE | States::COLLAPSED)
                     && !tree[id].is(States::CHECKED);
-                entries.extend(
-                    (actions.iter().any(|action| action == "ShowMenu") || (is_closed && goes_on))
-                        .then_some(id),
-                );
+                entries
+                    .extend((self.opens_menu(&tree[id])? || (is_closed && goes_on)).then_some(id));
             }
         }
         let window = self.main_window(look).ok();
@@ -225,9 +228,9 @@ impl Act<'_> {
         loop {
             let (next, element) = (rest.next(), self.element());
             let is_first = trail.names.len() == 1;
-            if !element.has(Traits::OPENS_MENU)
-                && !(is_first && (is_context || !element.role.is_menu_item()))
-            {
+            let opens = (is_first && (is_context || !element.role.is_menu_item()))
+                || self.call.opens_menu(element)?;
+            if !opens {
                 return match next {
                     None => self.choose_entry(trail),
                     Some(_) => {

@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::Action;
+use a11y_core::backend::{Action, Passage};
 use a11y_core::keys::Key;
 use a11y_core::range::Span;
 use a11y_core::text::{characters, counted, occurrences, quote_short, word};
-use a11y_core::{Code, Error, Fields, Result, Role, States, Traits};
+use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
 use crate::read::{LONGEST_SEARCHED, place_line};
-use crate::{Call, Place};
+use crate::{Call, LONG_WAIT, Place};
 
 const COMMON: [&str; 8] =
     ["focus", "select", "expand", "collapse", "increment", "decrement", "reveal", "select_text"];
@@ -39,7 +39,9 @@ impl<'a> Call<'a> {
                 "select_text needs text or range, and no other action takes them",
             ));
         }
-        let mut act = self.begin(place, options, Duration::ZERO)?;
+        // A long document may have to be gone through three times.
+        let lasting = if common == "select_text" { 6 * LONG_WAIT } else { Duration::ZERO };
+        let mut act = self.begin(place, options, lasting)?;
         let delivered = match &*common {
             "focus" => act.take_focus(),
             "select" => act.select_item(),
@@ -224,26 +226,31 @@ impl Act<'_> {
         if !self.own_action(&Action::SelectText(range.clone()))? {
             return Err(self.cannot("selected in"));
         }
-        let mut now = None;
-        self.soon(|act| {
-            now = act.call.accessibility().text(act.element(), 0..0, &act.call.deadline)?.selection;
-            Ok((now.as_ref() == Some(&range)).then_some(()))
+        let (wanted, text) = (place_line(&range), characters(&passage.text, range.clone()));
+        let mut now = Passage::default();
+        // The characters are read again too, as the text may have changed since they were counted.
+        let holds = self.soon(|act| {
+            now =
+                act.call.accessibility().text(act.element(), range.clone(), &act.call.deadline)?;
+            Ok((now.selection.as_ref() == Some(&range) && now.text == text).then_some(()))
         })?;
-        let wanted = place_line(&range);
-        if now.as_ref() != Some(&range) {
-            let now =
-                now.as_ref().map_or("no selection".to_owned(), crate::changes::describe_selection);
+        if holds.is_none() {
+            let seen = now
+                .selection
+                .as_ref()
+                .map_or("no selection".to_owned(), crate::changes::describe_selection);
+            let seen = if now.text == text {
+                seen
+            } else {
+                "a text that has changed meanwhile".to_owned()
+            };
             return Err(Error::new(
                 Code::Mismatch,
-                format!("wanted {wanted} of {} selected, but read back {now}", self.brief()),
+                format!("wanted {wanted} of {} selected, but read back {seen}", self.brief()),
             ));
         }
-        self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
-        let did = format!(
-            "selected {}, {wanted} of {}",
-            quote_short(characters(&passage.text, range)),
-            self.brief()
-        );
+
+        let did = format!("selected {}, {wanted} of {}", quote_short(text), self.brief());
         let holder = self.element().handle.clone();
         Ok(Goal::verified(did).apart_from(move |_, tree, id| {
             tree[id].role == Role::Scrollbar
@@ -288,7 +295,7 @@ impl Act<'_> {
             [only] => Ok(only.clone()),
             [] => Err(Error::new(
                 Code::NotFound,
-                format!("{} does not hold {}", self.brief(), quote_short(text)),
+                format!("{} was not found in {}", quote_short(text), self.brief()),
             )
             .next("read it, with search")),
             _ => Err(Error::new(

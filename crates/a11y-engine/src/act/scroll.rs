@@ -82,6 +82,14 @@ fn is_in_view(tree: &Tree, id: NodeId) -> bool {
     !tree[id].is(States::OFFSCREEN)
 }
 
+/// Toolkits put them in the element or right after it.
+fn scrollbars(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let is_bar = |&id: &NodeId| tree[id].role == Role::Scrollbar;
+    tree.descendants(id)
+        .filter(is_bar)
+        .chain((tree.subtree(id).end..tree.ids().end).take_while(is_bar))
+}
+
 /// From the first row in view to the last.
 fn rows_in_view(tree: &Tree, table: NodeId) -> Option<Range<usize>> {
     let mut rows = tree.items(table).filter(|&(_, id)| is_in_view(tree, id)).map(|(row, _)| row);
@@ -161,12 +169,16 @@ impl Act<'_> {
             outline::Options { budget: BUDGET, in_view: true, ..outline::Options::default() };
         let outline = Outline::new(&mut self.look.view, &[self.target], &plan, &self.call)?;
         let mut lines = outline.lines(&self.look.view.tree, &mut self.call.namer(&self.look));
-        lines.drain(..usize::from(lines.len() == 1));
+        // A text has nothing inside it to show where it is.
+        if self.element().role == Role::Textbox || lines.len() == 1 {
+            let line = |bar| format!("~ {}", self.call.line(&self.look, bar, Style::default()));
+            lines = scrollbars(&self.look.view.tree, self.target).map(line).collect();
+        }
         let scrolled = self.element().handle.clone();
         (self.look, self.target) = before;
         Ok(Goal::seen(verdict, did, lines).apart_from(move |_, tree, id| {
-            tree[id].role != Role::Scrollbar
-                && tree.lineage(id).any(|outer| tree[outer].handle == scrolled)
+            tree[id].role == Role::Scrollbar
+                || tree.lineage(id).any(|outer| tree[outer].handle == scrolled)
         }))
     }
 
@@ -176,10 +188,13 @@ impl Act<'_> {
         let shown: Vec<_> = tree.subtree(self.target).filter(|&id| is_in_view(tree, id)).collect();
         let marks: Vec<_> = shown.iter().copied().take(3).chain(shown.last().copied()).collect();
         tree.load(marks.iter().copied(), Fields::BOUNDS, &self.call)?;
-        let bars =
-            tree.ids().filter(|&id| tree[id].role == Role::Scrollbar).map(|id| &tree[id].value);
+        let bars = scrollbars(tree, self.target).map(|id| &tree[id].value);
         let corners = marks.iter().map(|&id| tree[id].bounds.map(|bounds| (bounds.x, bounds.y)));
-        let handles = shown.iter().map(|&id| &tree[id].handle);
+        // Qt makes a header anew for each read.
+        let handles = shown
+            .iter()
+            .filter(|&&id| tree[id].role != Role::ColumnHeader)
+            .map(|&id| &tree[id].handle);
         Ok(FixedState::default().hash_one((
             bars.collect::<Vec<_>>(),
             corners.collect::<Vec<_>>(),

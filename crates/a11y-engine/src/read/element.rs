@@ -15,7 +15,7 @@ use crate::look::{Breadth, Look};
 use crate::waiting::{Found, Search};
 use crate::{Call, ElementInfo, LONG_WAIT, Place, USUAL_WAIT};
 
-pub(super) const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
+const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
 const LONGEST_SEARCH: usize = 2000;
 const MOST_FORMULAS: usize = 200;
 
@@ -140,9 +140,13 @@ impl Call<'_> {
             places: Vec::new(),
             lines: Vec::new(),
         };
+        if element.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || element.size.is_none()) {
+            after.push(SCROLLED.to_owned());
+        }
         if let Some(wanted) = wanted {
             (reading.places, reading.lines) =
                 call.search_in(&mut look, id, wanted, span.as_ref())?;
+            reading.lines.extend(after);
             return Ok(reading);
         }
         reading.lines.push(call.line(
@@ -152,12 +156,10 @@ impl Call<'_> {
         ));
         let is_text = is_text(&look.view.tree, id);
         if is_text {
-            after.extend(call.read_text(
-                &look,
-                id,
-                span.clone().map(|span| span.rows),
-                &mut reading,
-            )?);
+            after.splice(
+                ..0,
+                call.read_text(&look, id, span.clone().map(|span| span.rows), &mut reading)?,
+            );
         }
         if !is_text || (element.role == Role::Textbox && !look.view.tree.descendants(id).is_empty())
         {

@@ -140,11 +140,8 @@ impl Call<'_> {
             }
             Ok(places.len() < MOST_LISTED)
         })?;
-        let (count, scrolled) = (
-            places.len(),
-            table.has(Traits::SCROLLS_TO_READ).then(|| super::element::SCROLLED.to_owned()),
-        );
-        Ok((places, count, scanned.left_out().into_iter().chain(scrolled).collect()))
+        let count = places.len();
+        Ok((places, count, scanned.left_out()))
     }
 
     fn search_elements(

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Button, Click};
 use a11y_engine::Place;
+use a11y_engine::Typing;
 use insta::assert_snapshot;
 
 use crate::{Bench, at, text, window};

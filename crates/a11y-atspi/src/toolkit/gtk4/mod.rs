@@ -231,9 +231,14 @@ fn button(walk: &mut Walk, at: usize) {
     }
     // Its label and its relation to that label both go into its name: "7 7".
     let name = &mut node.element.name;
-    let half = name.len() / 2;
-    if name.as_bytes().get(half) == Some(&b' ') && name[..half] == name[half + 1..] {
-        name.truncate(half);
+    let plain = name.replacen('_', "", 1);
+    let doubled = |name: &str| {
+        let half = name.len() / 2;
+        (name.as_bytes().get(half) == Some(&b' ') && name[..half] == name[half + 1..])
+            .then(|| name[..half].to_owned())
+    };
+    if let Some(once) = doubled(name).or_else(|| doubled(&plain)) {
+        *name = once;
     }
     // A menu button is a shell around the button that acts.
     let is_button = |child: &usize| walk.nodes[*child].element.role == Role::Button;

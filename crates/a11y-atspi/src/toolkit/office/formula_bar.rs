@@ -1,6 +1,8 @@
 //! Moving about a sheet and writing its cells, through Calc's formula bar. Unlike keys, that needs
 //! no focus and sets off no autocorrection.
 
+use std::time::Duration;
+
 use a11y_core::backend::Delivery;
 use a11y_core::range::cell_name;
 use a11y_core::{Code, Element, Error, Result, Role};
@@ -8,10 +10,12 @@ use atspi::{Role as Native, State};
 
 use super::sheet::{ask_each, cells};
 use crate::act::do_action;
-use crate::call::{ACCESSIBLE, Arguments, Call, EDITABLE_TEXT, Key, Reply};
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, Reply, TEXT, int};
 use crate::fields::get_text;
 use crate::link::Session;
 use crate::node::NativeStates;
+
+const TO_ACCEPT: Duration = Duration::from_secs(2);
 
 /// The sheet, the row and the column in the key of a row or a cell.
 fn parse(key: &str) -> Option<(Key, usize, usize)> {
@@ -174,31 +178,42 @@ pub(crate) fn select(session: &mut Session, element: &Element) -> Result<Deliver
     go_to(session, &sheet, row, column)
 }
 
-/// The cell's states, if it is the current one.
-fn if_current(
-    session: &mut Session,
-    sheet: &Key,
-    row: usize,
-    column: usize,
-) -> Result<Option<NativeStates>> {
+/// The name box may show a range's name in place of the cell's, and a cell is focused only while its
+/// window is.
+fn is_current(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<bool> {
+    let name_box = FormulaBar::of(session, sheet)?.name_box;
+    if session.ask_one(get_text(&name_box, 0, -1))?.get() == Some(cell_name(row, column)) {
+        return Ok(true);
+    }
     let cell = cells(session, sheet, [(row, column)].into_iter())?;
     let states = ask_each(session, &cell, |cell| Call::on(cell, ACCESSIBLE, "GetState"))?;
-    Ok(NativeStates::of(&states[0]).filter(|states| states.has(State::Focused)))
+    Ok(NativeStates::of(&states[0]).is_some_and(|states| states.has(State::Focused)))
+}
+
+fn plain_number(text: &str) -> Option<f64> {
+    let is_plain =
+        text.len() <= 15 && text.bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte));
+    text.parse().ok().filter(|_| is_plain)
 }
 
 pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
-    _ = go_to(session, &sheet, row, column)?;
+    require_at_rest(session, &sheet)?;
     let name = cell_name(row, column);
-    let states = if_current(session, &sheet, row, column)?.ok_or_else(|| {
-        Error::new(
-            Code::Unsupported,
-            format!("Calc did not move to {name}, which may be hidden or merged"),
-        )
-        .next("read the cells around it")
-    })?;
-    if !states.has(State::Editable) {
+    let object =
+        cells(session, &sheet, [(row, column)].into_iter())?.pop().flatten().unwrap_or_default();
+    let states = NativeStates::of(&session.ask_one(Call::on(&object, ACCESSIBLE, "GetState"))?);
+    if !states.is_some_and(|states| states.has(State::Editable)) {
         return Err(Error::new(Code::ReadOnly, format!("{name} is protected")));
+    }
+    // A number needs no editor, which takes Calc a fifth of a second to open and close.
+    if let Some(number) = plain_number(text) {
+        return session.command(Call::set_number(&object, number));
+    }
+    _ = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
+    if !is_current(session, &sheet, row, column)? {
+        let message = format!("Calc did not move to {name}, which may be hidden or merged");
+        return Err(Error::new(Code::Unsupported, message).next("read the cells around it"));
     }
     let bar = FormulaBar::of(session, &sheet)?;
     let lines = bar.lines(session)?;
@@ -207,7 +222,18 @@ pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
             .next("click it, press Delete, then set it"));
     };
     _ = session.command(set_text(line, text))?;
-    do_action(session, &bar.accept, &["press"])
+    // Calc corrects the word at the caret as it accepts, unless there is a selection.
+    let all = Arguments::Triple(0, 0, int(text.encode_utf16().count()));
+    session.ask_one(Call::on(line, TEXT, "SetSelection").with(all))?;
+    _ = do_action(session, &bar.accept, &["press"])?;
+    // The button acts a moment later, unless Calc has something to ask.
+    let until = session.deadline.within(TO_ACCEPT);
+    while require_at_rest(session, &sheet).is_err_and(|error| error.code() == Code::Blocked)
+        && !until.is_over()
+    {
+        until.pause(Duration::from_millis(5));
+    }
+    Ok(Delivery::Accepted)
 }
 
 /// What the formula bar shows, if `cell` is the current one.
@@ -217,7 +243,7 @@ pub(crate) fn entry(session: &mut Session, cell: &Element) -> Result<Option<Stri
         return Ok(None);
     };
     let Ok(bar) = FormulaBar::of(session, &sheet) else { return Ok(None) };
-    if if_current(session, &sheet, row, column)?.is_none() {
+    if !is_current(session, &sheet, row, column)? {
         return Ok(None);
     }
     let calls: Vec<_> = bar.lines(session)?.iter().map(|line| get_text(line, 0, -1)).collect();

@@ -1,13 +1,14 @@
 //! LibreOffice, with its GTK 3 front end. Its dialogs and menus are GTK's. The rest is its own.
 
 pub(crate) mod formula_bar;
+pub(crate) mod pages;
 pub(crate) mod sheet;
 mod writer;
 
 use a11y_core::{Element, Point, Rect, Result, Role, States};
 use atspi::Role as Native;
 
-pub(crate) use writer::{link_of, paragraphs};
+pub(crate) use writer::link_of;
 
 use super::{WINDOW, gtk3};
 use crate::call::{Arguments, Batch, COMPONENT, Call, Key};
@@ -18,11 +19,15 @@ use crate::walk::Walk;
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut widgets = Vec::new();
     for &at in level {
-        // A document has only what is in view, whatever a paragraph that was read earlier says.
+        // A document has only what is in view, whatever its paragraphs say.
         if walk.above(at).any(|outer| outer.element.role == Role::Document) {
             walk.nodes[at].element.states -= States::OFFSCREEN;
         } else {
             widgets.push(at);
+        }
+        if walk.nodes[at].native() == Native::DocumentText {
+            let key = walk.nodes[at].key().clone();
+            pages::prepare(walk.session, &key)?;
         }
         // Its own menu bar, which GTK's stands in for, can claim to be showing.
         let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);

@@ -1,73 +1,17 @@
-//! Writer. A document's children are the paragraphs in view, but each paragraph leads to the next.
-
-use std::collections::VecDeque;
-use std::time::Duration;
+//! Writer. A document's children are the paragraphs in view.
 
 use a11y_core::text::characters;
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, int};
+use crate::fields::{attribute, attributes};
 use crate::hypertext::{add_run, parse_run};
 use crate::link::Session;
 use crate::walk::Walk;
 
 const FLOWS_TO: u32 = 10;
 const FLOWS_FROM: u32 = 11;
-/// A paragraph that is not in view lasts 15 s from when it was last named.
-const LONGEST_WALK: Duration = Duration::from_secs(6);
-
-fn relations(key: &Key) -> Call {
-    Call::on(key, ACCESSIBLE, "GetRelationSet")
-}
-
-/// Headers, notes and frames are texts of their own.
-fn is_body(role: Native) -> bool {
-    matches!(
-        role,
-        Native::Paragraph | Native::Heading | Native::Table | Native::TableCell | Native::Section
-    )
-}
-
-fn first_paragraph(session: &mut Session, mut key: Key) -> Result<Option<Key>> {
-    for _ in 0..20 {
-        let children = session.ask_one(Call::on(&key, ACCESSIBLE, "GetChildren"))?.keys();
-        let calls: Vec<_> =
-            children.iter().map(|child| Call::on(child, ACCESSIBLE, "GetRole")).collect();
-        let roles = session.ask_all(&calls)?;
-        let roles = roles
-            .iter()
-            .map(|reply| reply.get::<u32>().and_then(|role| Native::try_from(role).ok()));
-        match children.into_iter().zip(roles).find(|(_, role)| role.is_some_and(is_body)) {
-            Some((child, Some(Native::Paragraph | Native::Heading))) => return Ok(Some(child)),
-            Some((child, _)) => key = child,
-            None => break,
-        }
-    }
-    Ok(None)
-}
-
-/// Every paragraph of the body in order, and whether there was no time to reach them all.
-pub(crate) fn paragraphs(session: &mut Session, document: &Key) -> Result<(Vec<Key>, bool)> {
-    let Some(start) = first_paragraph(session, document.clone())? else {
-        return Ok((Vec::new(), true));
-    };
-    let (until, mut all) = (session.deadline.within(LONGEST_WALK), VecDeque::from([start.clone()]));
-    // Backwards first, so that what is read always starts at the beginning.
-    for (way, add) in
-        [(FLOWS_FROM, VecDeque::push_front as fn(&mut _, _)), (FLOWS_TO, VecDeque::push_back)]
-    {
-        let mut key = start.clone();
-        while let Some(next) = session.ask_one(relations(&key))?.related(way) {
-            if until.is_over() {
-                return Ok((all.into(), true));
-            }
-            key = next.clone();
-            add(&mut all, next);
-        }
-    }
-    Ok((all.into(), false))
-}
 
 pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
     let documents =
@@ -76,21 +20,32 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
         let handle = walk.nodes[document].element.handle.clone();
         let is_inside = |&at: &usize| walk.above(at).any(|outer| outer.element.handle == handle);
         let inside: Vec<_> = texts.iter().copied().filter(is_inside).collect();
-        let calls: Vec<_> = inside.iter().map(|&at| relations(walk.nodes[at].key())).collect();
-        let replies = walk.session.ask_all(&calls)?;
-        let mut neighbours = replies
-            .iter()
-            .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.related(way)))
-            .flatten();
-        let is_whole = neighbours.all(|key| inside.iter().any(|&at| *walk.nodes[at].key() == key));
+        let is_whole = is_all_in_view(walk, document, &inside)?;
         let has_focus = inside.iter().any(|&at| walk.nodes[at].has(State::Focused));
         let element = &mut walk.nodes[document].element;
         element.unread = (!is_whole).then_some(Unread::OutOfView);
         element.traits |= Traits::TEXT;
+        element.traits.set(Traits::SCROLLS_TO_READ, !is_whole);
         element.states.set(States::FOCUSED, has_focus);
         add_links(walk, &inside)?;
     }
     Ok(())
+}
+
+fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Result<bool> {
+    // Naming a paragraph that is out of view makes an object for it, which a long document cannot afford.
+    if attribute(&walk.session.ask_one(attributes(walk.nodes[document].key()))?, &["total-pages"])
+        != "1"
+    {
+        return Ok(false);
+    }
+    let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
+    let replies = walk.session.ask_all(&paragraphs.iter().map(relations).collect::<Vec<_>>())?;
+    let mut neighbours = replies
+        .iter()
+        .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.related(way)))
+        .flatten();
+    Ok(neighbours.all(|key| paragraphs.iter().any(|&at| *walk.nodes[at].key() == key)))
 }
 
 /// A link is no child of its paragraph, only a range of it.

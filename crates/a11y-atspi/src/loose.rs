@@ -1,0 +1,103 @@
+//! Objects that are nobody's children, and can be learnt of only from their events: Qt's context menus
+//! and the scroll bars of its tables, and a GTK 3 menu that belongs to a button.
+
+use std::collections::BTreeSet;
+
+use a11y_core::Result;
+use atspi::Role as Native;
+use zbus::Message;
+
+use crate::call::{ACCESSIBLE, Call, Key, Reply, key_of};
+use crate::link::Session;
+use crate::toolkit::Toolkit;
+
+const MOST_HEARD: usize = 200;
+const MOST_KEPT: usize = 30;
+
+/// Shared by an app's link and those who listen to it.
+#[derive(Default)]
+pub(crate) struct Loose {
+    heard: Vec<Key>,
+    kept: Vec<(Key, Native)>,
+    /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
+    pub(crate) embedded: BTreeSet<Key>,
+}
+
+impl Loose {
+    pub(crate) fn hear(&mut self, app: &str, event: &Message) {
+        // The rest of an event's body differs between versions, but each starts with a string.
+        let (header, body) = (event.header(), event.body());
+        let is = |kind: &&str| {
+            body.data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
+        };
+        let key =
+            header.sender().zip(header.path()).and_then(|(sender, path)| key_of(app, sender, path));
+        if let Some(key) = key.filter(|key| {
+            ["showing", "focused", "accessible-value"].iter().any(is) && !self.heard.contains(key)
+        }) {
+            self.heard.drain(..self.heard.len().saturating_sub(MOST_HEARD));
+            self.heard.push(key);
+        }
+    }
+}
+
+fn role(key: &Key) -> Call {
+    Call::on(key, ACCESSIBLE, "GetRole")
+}
+
+fn native(reply: &Reply) -> Native {
+    reply.get::<u32>().and_then(|role| role.try_into().ok()).unwrap_or(Native::Unknown)
+}
+
+/// Those with this role, after sifting what has been heard since the last time.
+pub(crate) fn with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
+    let shared = session.link.peer.loose.clone();
+    let mut heard = std::mem::take(&mut shared.lock().heard);
+    heard.retain(|key| {
+        session.link.qt.role(key).is_none()
+            && !shared.lock().kept.iter().any(|(known, _)| known == key)
+    });
+    let is_qt = session.toolkit == Toolkit::Qt;
+    let roles = session.ask_all(&heard.iter().map(role).collect::<Vec<_>>())?;
+    for (key, own) in heard.into_iter().zip(roles.iter().map(native)) {
+        if !matches!(
+            (own, is_qt),
+            (Native::PopupMenu | Native::ScrollBar, true) | (Native::Menu, false)
+        ) {
+            continue;
+        }
+        let parent =
+            session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
+        let parent = native(&session.ask_one(role(&parent))?);
+        if if is_qt {
+            parent != Native::MenuItem
+        } else {
+            matches!(parent, Native::Button | Native::ToggleButton)
+        } {
+            let kept = &mut shared.lock().kept;
+            kept.drain(..kept.len().saturating_sub(MOST_KEPT));
+            kept.push((key, own));
+        }
+    }
+    Ok(shared
+        .lock()
+        .kept
+        .iter()
+        .filter(|(_, role)| *role == wanted)
+        .map(|(key, _)| key.clone())
+        .collect())
+}
+
+/// The menus that may be showing and that the app does not list among its windows.
+pub(crate) fn menus(session: &mut Session) -> Result<Vec<Key>> {
+    let mut menus = match session.toolkit {
+        Toolkit::Qt => with_role(session, Native::PopupMenu)?,
+        toolkit if toolkit.is_gtk3() => with_role(session, Native::Menu)?,
+        _ => Vec::new(),
+    };
+    let embedded = session.link.peer.loose.lock().embedded.clone();
+    let calls: Vec<_> =
+        embedded.iter().map(|root| Call::on(root, ACCESSIBLE, "GetChildren")).collect();
+    menus.extend(session.ask_all(&calls)?.iter().flat_map(Reply::keys));
+    Ok(menus)
+}

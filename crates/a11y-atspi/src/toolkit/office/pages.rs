@@ -1,0 +1,207 @@
+//! Going through a Writer document a view at a time.
+//!
+//! Writer takes a paragraph's text from its layout, and keeps that for only about 300 paragraphs. Any
+//! other reads as empty, and goes on doing so for as long as its object lives. So a paragraph must be
+//! asked for its text only while it is in view, and following one to the next is no way to the rest.
+
+use a11y_core::Result;
+use atspi::{Role as Native, State};
+use foldhash::HashSet;
+
+use super::super::SCREEN;
+use crate::act::action_names;
+use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, Reply, TEXT, VALUE, int};
+use crate::link::Session;
+use crate::node::NativeStates;
+
+const IN_PARENT: u32 = 2;
+/// Taller than one line of most texts.
+const TALL: i32 = 40;
+const MOST_VIEWS: usize = 5000;
+
+/// Its scroll bar takes no value, only steps.
+struct Scroller {
+    bar: Key,
+    actions: Vec<String>,
+}
+
+impl Scroller {
+    fn of(session: &mut Session, document: &Key) -> Result<Option<Self>> {
+        let pane =
+            session.ask_one(Call::get(document, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
+        for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
+            let [role, states] = session
+                .ask(["GetRole", "GetState"].map(|member| Call::on(&bar, ACCESSIBLE, member)))?;
+            if role.get() == Some(Native::ScrollBar as u32)
+                && NativeStates::of(&states).is_some_and(|states| states.has(State::Vertical))
+            {
+                return Ok(Some(Self { actions: action_names(session, &bar)?, bar }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn value(&self, session: &mut Session) -> Result<f64> {
+        Ok(session
+            .ask_one(Call::get(&self.bar, VALUE, "CurrentValue"))?
+            .property()
+            .unwrap_or_default())
+    }
+
+    /// Whether it moved. This opens no dialog and changes no document, so it is sent like a question.
+    fn step(&self, session: &mut Session, action: &str) -> Result<bool> {
+        let Some(index) = self.actions.iter().position(|own| own == action) else {
+            return Ok(false);
+        };
+        let value = || Call::get(&self.bar, VALUE, "CurrentValue");
+        let step = Call::on(&self.bar, ACTION, "DoAction").with(Arguments::Index(int(index)));
+        let [before, _, after] = session.ask([value(), step, value()])?;
+        Ok(before.property::<f64>() != after.property::<f64>())
+    }
+
+    /// To the very place if it can be reached in steps, and else to within a line of it.
+    fn go_to(&self, session: &mut Session, wanted: f64) -> Result<()> {
+        while self.value(session)? > wanted && self.step(session, "decrementBlock")? {}
+        while self.value(session)? < wanted && self.step(session, "incrementBlock")? {}
+        while self.value(session)? > wanted && self.step(session, "decrementLine")? {}
+        Ok(())
+    }
+
+    /// Takes all that is in view out of it and back, so that it is made anew.
+    fn renew(&self, session: &mut Session) -> Result<()> {
+        let home = self.value(session)?;
+        for action in ["incrementBlock", "incrementBlock"] {
+            self.step(session, action)?;
+        }
+        self.go_to(session, home)
+    }
+}
+
+fn ask_each(
+    session: &mut Session,
+    keys: &[Key],
+    call: impl Fn(&Key) -> Call,
+) -> Result<Vec<Reply>> {
+    session.ask_all(&keys.iter().map(call).collect::<Vec<_>>())
+}
+
+/// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
+/// Headers and footers only repeat.
+fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
+    let mut parts = vec![(document.clone(), false)];
+    for _ in 0..20 {
+        let holders: Vec<_> =
+            parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
+        let lists: Vec<_> =
+            ask_each(session, &holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
+                .iter()
+                .map(Reply::keys)
+                .collect();
+        let mut roles =
+            ask_each(session, &lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
+                .into_iter();
+        let mut lists = lists.into_iter();
+        let mut classify = |key| match roles.next()?.get::<u32>()?.try_into().ok()? {
+            Native::Header | Native::Footer => None,
+            role => Some((key, matches!(role, Native::Paragraph | Native::Heading))),
+        };
+        let open = |part: (Key, bool)| {
+            if part.1 {
+                vec![part]
+            } else {
+                lists.next().into_iter().flatten().filter_map(&mut classify).collect()
+            }
+        };
+        parts = parts.into_iter().flat_map(open).collect();
+        if parts.iter().all(|part| part.1) {
+            break;
+        }
+    }
+    let keys: Vec<_> = parts.into_iter().map(|part| part.0).collect();
+    let extents = ask_each(session, &keys, |key| {
+        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
+    })?;
+    let height = |reply: &Reply| {
+        reply
+            .get()
+            .filter(|&(_, _, width, height): &(i32, i32, i32, i32)| width > 1 && height > 2)
+            .map(|own| own.3)
+    };
+    let (keys, heights): (Vec<_>, Vec<_>) = keys
+        .into_iter()
+        .zip(&extents)
+        .filter_map(|(key, reply)| Some((key, height(reply)?)))
+        .unzip();
+    // Asking what is at a point of a paragraph lays it out, which would otherwise wait for the next paint.
+    ask_each(session, &keys, |key| {
+        Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, IN_PARENT))
+    })?;
+    Ok(keys.into_iter().zip(heights).collect())
+}
+
+/// Makes the paragraphs in view safe to read. Resizing the window can leave them empty.
+pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
+    let count_empty = |session: &mut Session| {
+        let tall: Vec<_> = in_view(session, document)?
+            .into_iter()
+            .filter(|part| part.1 > TALL)
+            .map(|part| part.0)
+            .collect();
+        let counts = ask_each(session, &tall, |key| Call::get(key, TEXT, "CharacterCount"))?;
+        Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
+    };
+    let mut empty = count_empty(session)?;
+    // Some really are empty, and those must not cost a scroll at each read.
+    if empty > session.link.empty_paragraphs
+        && let Some(scroller) = Scroller::of(session, document)?
+    {
+        scroller.renew(session)?;
+        empty = count_empty(session)?;
+    }
+    session.link.empty_paragraphs = empty;
+    Ok(())
+}
+
+/// Gives `visit` the new paragraphs of each view from the top, and scrolls back unless that stops it
+/// by returning false. Returns whether the whole was seen.
+pub(crate) fn each_view(
+    session: &mut Session,
+    document: &Key,
+    is_all_in_view: bool,
+    visit: &mut dyn FnMut(&mut Session, Vec<Key>) -> Result<bool>,
+) -> Result<bool> {
+    let mut seen = HashSet::default();
+    let mut look = |session: &mut Session| {
+        let fresh = in_view(session, document)?
+            .into_iter()
+            .map(|part| part.0)
+            .filter(|key| seen.insert(key.clone()))
+            .collect();
+        visit(session, fresh)
+    };
+    let Some(scroller) = (if is_all_in_view { None } else { Scroller::of(session, document)? })
+    else {
+        return look(session).map(|_| is_all_in_view);
+    };
+    let home = scroller.value(session)?;
+    // Half of the time is kept for the way back.
+    let until = session.deadline.within(session.deadline.left() / 2);
+    let mut go_through = |session: &mut Session| {
+        scroller.renew(session)?;
+        scroller.go_to(session, 0.0)?;
+        for _ in 0..MOST_VIEWS {
+            if !look(session)? {
+                return Ok(None);
+            }
+            if until.is_over() || !scroller.step(session, "incrementBlock")? {
+                return Ok(Some(!until.is_over()));
+            }
+        }
+        Ok(Some(false))
+    };
+    let outcome: Result<Option<bool>> = go_through(session);
+    if !matches!(outcome, Ok(None)) {
+        session.despite_deadline(|session| scroller.go_to(session, home))?;
+    }
+    outcome.map(|is_whole| is_whole.unwrap_or(false))
+}
