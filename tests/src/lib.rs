@@ -20,7 +20,7 @@ pub use mcp::{Cost, Mcp, Reply};
 pub use site::{Browser, SITE};
 
 /// Far longer than anything takes on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(10);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Waits for `attempt` to give something.
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {

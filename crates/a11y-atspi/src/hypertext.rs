@@ -71,7 +71,10 @@ fn needs_text(node: &Node) -> bool {
         || role.is_item()
         || role.is_cell()
         || matches!(role, Role::Text | Role::Heading);
-    let says_all = is_its_name && !element.name.is_empty() && node.children.is_empty();
+    let says_all = is_its_name
+        && role != Role::Combobox
+        && !element.name.is_empty()
+        && node.children.is_empty();
     let is_field = role.has_value() && (role != Role::Combobox || element.is(States::EDITABLE));
     node.interfaces.contains(Interfaces::TEXT)
         && !node.dropped

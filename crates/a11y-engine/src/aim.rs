@@ -96,10 +96,14 @@ impl Call<'_> {
             Purpose::Wheel => turns_with_wheel(&tree[id]) || scrolls(&tree[id]),
         };
         let obstacles: Vec<_> = tree.descendants(target).filter(is_in_the_way).take(200).collect();
-        // A row at the edge of its table shows only in part.
-        let holder = tree.lineage(target).skip(1).find(|&id| tree[id].size.is_some());
+        // What is at the edge of its table or page shows only in part.
+        let holders = tree
+            .lineage(target)
+            .skip(1)
+            .filter(|&id| tree[id].size.is_some() || tree[id].role == Role::Document);
+        let holders: Vec<_> = holders.collect();
         tree.load(
-            obstacles.iter().copied().chain([target, surface]).chain(holder),
+            obstacles.iter().copied().chain([target, surface]).chain(holders.clone()),
             Fields::BOUNDS,
             self,
         )?;
@@ -119,7 +123,7 @@ impl Call<'_> {
             return Err(Error::new(Code::Unsupported, message).next("use keys"));
         };
         let in_menu = is_in_menu(tree, target) && !is_popup;
-        let mut views = holder
+        let mut views = holders
             .into_iter()
             .chain((!in_menu).then_some(surface))
             .filter_map(|id| tree[id].bounds);

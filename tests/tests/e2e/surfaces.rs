@@ -11,10 +11,20 @@ fn wait_for(mcp: &mut Mcp, window: &str, target: &str) {
 #[test]
 fn a_panel_its_plug_ins_and_its_tray_are_operated() {
     let desk = Desk::start();
-    let _panel =
-        App::start(desk.command("xfce4-panel").env("XFCE_PANEL_MIGRATE_DEFAULT", "1"), false);
     let mut mcp = desk.mcp();
-    wait_for(&mut mcp, "shell:panel", "button 'Notifications'");
+    // Now and then the panel starts without joining a plug-in's tree to its own, and never does.
+    let _panel = (0..10)
+        .find_map(|_| {
+            let panel = App::start(
+                desk.command("xfce4-panel").env("XFCE_PANEL_MIGRATE_DEFAULT", "1"),
+                false,
+            );
+            wait_for(&mut mcp, "shell:panel", "button 'Applications'");
+            let joined =
+                mcp.call("wait", json!({"target": "button 'Notifications'", "timeout_ms": 5000}));
+            (!joined.is_error).then_some(panel)
+        })
+        .expect("the plug-in never showed");
     let form = desk.form(Toolkit::Gtk3);
     wait_for(&mut mcp, "shell:panel", "button 'Contact'[checked]");
     mcp.click("button 'Contact'").starts("changed: ");

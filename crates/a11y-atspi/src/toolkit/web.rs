@@ -48,7 +48,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
                     (Role::Option, without_bullet(&node.element.name).to_owned());
                 node.element.states |= States::SELECTABLE;
             }
-            (Role::ListItem, _) => {
+            (Role::ListItem | Role::Option, _) => {
                 node.element.name = without_bullet(&node.element.name).to_owned()
             }
             // Only Firefox has the value of a date's part in its text. WebKit has today's there while it is empty.
@@ -105,6 +105,13 @@ pub(super) fn without_bullet(text: &str) -> &str {
 pub(super) fn finish(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
         unlabel_value(walk, at);
+        // WebKit has the state of a `<details>` on it, and not on its summary.
+        let details = walk.parent(at).filter(|outer| {
+            outer.native() == Native::Unknown && walk.nodes[at].element.role == Role::Button
+        });
+        let disclosed =
+            details.map(|outer| outer.element.states & (States::EXPANDED | States::COLLAPSED));
+        walk.nodes[at].element.states |= disclosed.unwrap_or_default();
         let element = &mut walk.nodes[at].element;
         match element.role {
             Role::Text if element.has(Traits::WEB) => {

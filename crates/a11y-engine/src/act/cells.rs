@@ -174,6 +174,16 @@ impl Act<'_> {
         if self.deliver_to(cell, &Action::SetText(text.to_owned()))? {
             return Ok(());
         }
+        if cell.has(Traits::SHEET) {
+            let window = self.bring_forward(false)?;
+            let is_current = self.perform_on(cell, &Action::Select)?
+                && self.call.accessibility().details(cell, &self.call.deadline)?.entry.is_some();
+            if !text.is_empty() || !is_current {
+                return Err(Error::new(Code::Unsupported, "the app refused it")
+                    .next("click the cell, and type"));
+            }
+            return self.press(window, &[Key::Delete.into()], Duration::ZERO);
+        }
         // A click on the current cell opens its editor, which takes the focus from the table.
         let (table, window) = (self.element().clone(), self.bring_forward(true)?);
         self.show_row(row)?;
@@ -210,7 +220,13 @@ impl Act<'_> {
             }
             // A format may hide what a cell holds, and only the current cell gives its whole formula.
             let cell = &view.tree[id];
-            let is_current = cell.has(Traits::SHEET) && self.perform_on(cell, &Action::Select)?;
+            // Coming from another cell makes the app show it afresh, and not as we left its editor.
+            let is_current = cell.has(Traits::SHEET)
+                && self.perform_on(
+                    &view.tree[0],
+                    &Action::ShowRow(if row == 0 { 1 } else { row - 1 }),
+                )?
+                && self.perform_on(cell, &Action::Select)?;
             let entry = is_current
                 .then(|| self.call.accessibility().details(cell, &self.call.deadline))
                 .transpose()?;

@@ -143,11 +143,8 @@ impl Act<'_> {
             matches!(now[id].role, Role::Listbox | Role::Table)
                 && self.look.view.tree.by_handle(&now[id].handle).is_none()
         };
-        let list = now
-            .ids()
-            .find(is_new_list)
-            .map(|list| self.call.glance(&now[list], false))
-            .transpose()?;
+        let list =
+            now.ids().find(is_new_list).and_then(|list| self.call.glance(&now[list], false).ok());
         Ok(list.map(|list| list.tree).filter(|list| !options(list).is_empty()))
     }
 

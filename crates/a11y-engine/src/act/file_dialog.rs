@@ -145,7 +145,12 @@ impl Act<'_> {
                 .next("read the dialog"));
             }
         };
-        Ok(Goal::seen(Verdict::Changed, did, Vec::new()).apart_from(move |_, tree, id| {
+        let verdict = if self.look.window_of(self.target).has_tree() {
+            Verdict::Changed
+        } else {
+            Verdict::Sent
+        };
+        Ok(Goal::seen(verdict, did, Vec::new()).apart_from(move |_, tree, id| {
             tree.lineage(id).skip(1).any(|outer| tree[outer].handle == dialog)
         }))
     }
@@ -205,6 +210,7 @@ impl Act<'_> {
 
     /// Chromium's dialog is GTK's, with no tree. Delete drops a completion that would name another file.
     fn type_path(&mut self, window: NativeId, path: &str) -> Result<()> {
+        let popups = self.popups()?;
         self.show_location(window)?;
         self.replace_by_keys(window, path)?;
         self.call.deadline.pause(TO_ENABLE / 2);
@@ -214,7 +220,11 @@ impl Act<'_> {
         let NativeWindow { content, frame, client, .. } =
             self.call.native_of(&self.look, self.target)?;
         let y = if frame == client { content.y + CORNER } else { content.bottom() - CORNER };
-        let aim = Aim { window, at: Point::new(content.right() - 2 * CORNER, y) };
-        self.make(aim, &Gesture::Click(Click::default()))
+        let aim = |x| Aim { window, at: Point::new(x, y) };
+        // A list of completions takes the first click, and Escape would drop the path with it.
+        if self.popups()?.iter().any(|popup| !popups.contains(popup)) {
+            self.make(aim(content.centre().x), &Gesture::Click(Click::default()))?;
+        }
+        self.make(aim(content.right() - 2 * CORNER), &Gesture::Click(Click::default()))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, Delivery, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Error, NodeId, Result, Role};
+use a11y_core::{Code, Error, NodeId, Result, Role, Unread};
 
 use super::{Act, Via};
 use crate::Call;
@@ -107,6 +107,15 @@ impl Act<'_> {
                 .next("click it, or reach it with Tab, then send the keys with no target"));
             }
             self.pointer(&Click::default(), Some("the app has no other way to focus it"))?;
+        }
+        // Only the paragraph with the caret is focused, and that may be out of view.
+        if self.element().unread == Some(Unread::OutOfView) && self.element().role == Role::Document
+        {
+            self.start_afresh()?;
+            let tree = &self.look.view.tree;
+            if tree.focused(tree.subtree(tree.root_of(self.target))).is_none() {
+                return Ok(window);
+            }
         }
         let has_focus = |act: &mut Self| {
             let tree = act.call.glance(act.element(), false)?.tree;

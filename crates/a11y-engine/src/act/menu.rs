@@ -233,6 +233,11 @@ impl Act<'_> {
             if !opens {
                 return match next {
                     None => self.choose_entry(trail),
+                    Some(_) if element.role == Role::Button => Err(Error::new(
+                        Code::Unsupported,
+                        format!("the app does not say whether {} opens a submenu", trail.path()),
+                    )
+                    .next("end the path there, then click what it shows")),
                     Some(_) => {
                         Err(Error::new(Code::NotFound, format!("{} has no submenu", trail.path()))
                             .next("end the path there"))

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Action, Direction, Gesture, Items};
 use a11y_core::outline::{self, Outline, Style};
@@ -24,6 +24,9 @@ const PAGE: f64 = 0.8;
 const TO_START_MOVING: Duration = Duration::from_millis(500);
 /// Between two reads that must agree, as scrolling is often animated.
 const AT_REST: Duration = Duration::from_millis(40);
+/// A browser tells of a page's changes in batches.
+const PAGE_LAG: Duration = Duration::from_millis(250);
+const TO_STOP_MOVING: Duration = Duration::from_secs(4);
 const MOST_TRIES: usize = 30;
 
 /// How far to scroll.
@@ -208,15 +211,21 @@ impl Act<'_> {
         if !deliver(self)? {
             return Ok(false);
         }
-        let (patience, mut last) = (self.call.deadline.within(TO_START_MOVING), start);
-        for _ in 0..MOST_TRIES {
+        let lag = if self.element().has(Traits::WEB) { PAGE_LAG } else { Duration::ZERO };
+        let (patience, most) = (
+            self.call.deadline.within(TO_START_MOVING + lag),
+            self.call.deadline.within(TO_STOP_MOVING),
+        );
+        let (mut last, mut since) = (start, Instant::now());
+        loop {
             let ran_out = patience.is_over();
             self.follow()?;
             let now = self.position()?;
-            if now == last && (now != start || ran_out) {
+            let is_at_rest = now == last && since.elapsed() >= lag && (now != start || ran_out);
+            (last, since) = (now, if now == last { since } else { Instant::now() });
+            if is_at_rest || most.is_over() {
                 break;
             }
-            last = now;
             self.call.deadline.pause(AT_REST);
         }
         Ok(last != start)
@@ -265,7 +274,7 @@ impl Act<'_> {
         let asked =
             Items { of: table.handle.clone(), rows: row..row + 1, columns: None, alone: false };
         self.look.extra.items = table.has(Traits::SHEET).then_some(asked).into_iter().collect();
-        let (mut jumps, mut rows_per_notch) = (0, None::<f64>);
+        let (mut jumps, mut notches, mut rows_per_notch) = (0, 1, None::<f64>);
         for _ in 0..MOST_TRIES {
             let tree = &self.look.view.tree;
             let found = tree.items(self.target).find(|item| item.0 == row).map(|item| item.1);
@@ -298,8 +307,10 @@ impl Act<'_> {
                 continue;
             };
             let distance = row.abs_diff(shown.start.midpoint(shown.end));
-            let notches =
-                rows_per_notch.map_or(1, |rate| ((distance as f64 / rate) as usize).max(1));
+            // A rate is trusted only so far: past the end of a list, the wheel scrolls what is around it.
+            notches = rows_per_notch.map_or(1, |rate| {
+                ((distance as f64 / rate * PAGE) as usize).clamp(1, notches * 10)
+            });
             if !self
                 .wheel(if row < shown.start { Direction::Up } else { Direction::Down }, notches)?
             {

@@ -217,15 +217,22 @@ impl Act<'_> {
                 break;
             }
             self.press(window, &vec![arrow; presses as usize], Duration::ZERO)?;
-            let mut last = now;
-            let moved = self.soon(|act| {
+            let (mut read, goal) =
+                (now, step.map(|step| now + (step * presses).copysign(wanted - now)));
+            // A page reports its value late, so one on the way must not be taken for the end.
+            self.soon(|act| {
                 let mut tree = act.call.glance(act.element(), false)?.tree;
                 tree.load([0], Fields::VALUE, &act.call)?;
-                let read = tree[0].number.unwrap_or(now);
-                Ok((std::mem::replace(&mut last, read) == read && read != now).then_some(read))
+                read = tree[0].number.unwrap_or(now);
+                Ok(goal
+                    .zip(step)
+                    .map_or(read != now, |(goal, step)| (read - goal).abs() < step / 2.0)
+                    .then_some(()))
             })?;
-            let Some(moved) = moved else { break };
-            (step, now) = (step.or(Some((moved - now).abs())), moved);
+            if read == now {
+                break;
+            }
+            (step, now) = (step.or(Some((read - now).abs())), read);
         }
         Ok(())
     }

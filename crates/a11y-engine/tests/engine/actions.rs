@@ -242,7 +242,7 @@ fn keys_go_to_a_named_window_and_never_to_a_guess() {
     let key =
         |place: &Place| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
     assert_snapshot!(key(&Place::default()), @r#"
-    error ambiguous: the app has several windows that keys could go to
+    error ambiguous: the app has several windows that could be meant
     match: window "One" [w1]
     match: window "Two" [w2]
     next: give window as a title or a ref

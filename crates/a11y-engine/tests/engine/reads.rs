@@ -104,14 +104,14 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
     0 matches in window "W" [w1]
     near: cell "INV-1" [e6] in row | INV-1 | button "Pay" [e3] | [e2]
     near: cell "INV-2" [e7] in row | INV-2 | button "Pay" [e5] | [e4]
-    not all searched: table "Bills" [e1]: only 2 of its 9 rows
+    not all searched: table "Bills" [e1]: only 2 of its 9 rows; read it with search
     table "Bills" 9 rows, 2 columns [e1]
       | No | Do |
       | INV-8 | button "Pay" [e9] | [e8]
       | INV-9 | button "Pay" [e11] | [e10]
     error invalid_argument: the range starts past the end: table "Bills" [e1] has 9 items
     error invalid_argument: "5:2" is not a range
-    next: give FIRST:LAST, counted from 1, as in 3:40
+    next: give FIRST:LAST, counted from 1, as in 3:40, or cells as in A1:D20
     "#);
     let reading = bench
         .call()

@@ -206,6 +206,10 @@ pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
     if !states.is_some_and(|states| states.has(State::Editable)) {
         return Err(Error::new(Code::ReadOnly, format!("{name} is protected")));
     }
+    // An editor that is emptied this way counts as untouched.
+    if text.is_empty() {
+        return Ok(Delivery::Refused);
+    }
     // A number needs no editor, which takes Calc a fifth of a second to open and close.
     if let Some(number) = plain_number(text) {
         return session.command(Call::set_number(&object, number));
