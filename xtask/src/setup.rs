@@ -35,6 +35,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "xfce4-panel",
     "xfce4-notifyd",
     "libnotify-bin",
+    "libgtk-3-bin",
     "xclip",
     "x11-utils",
 ];

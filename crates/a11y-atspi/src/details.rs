@@ -40,11 +40,12 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
 
 fn notch(toolkit: Toolkit, element: &Element) -> Option<i32> {
     match toolkit {
-        // GTK and WebKit go by the size of the view, and the rest by about three lines.
+        _ if element.has(Traits::WEB) => Some(120),
+        // GTK goes by the size of the view, and the rest by about three lines.
         Toolkit::Gtk3 | Toolkit::Gtk4 => {
             Some(f64::from(element.bounds?.height.min(1000)).powf(2.0 / 3.0) as i32)
         }
-        Toolkit::Chromium | Toolkit::Gecko => Some(120),
+
         Toolkit::Qt if element.size.is_some() => Some(90),
         _ => Some(54),
     }

@@ -51,9 +51,11 @@ pub(crate) fn load(
     for (at, element) in elements.iter().enumerate() {
         let (key, lacks) = (address(element), element.lacks(fields));
         if let Some((object, run)) = parse_run(key).filter(|_| lacks.contains(Fields::BOUNDS)) {
+            // Firefox counts the character at the end too.
+            let end = run.end - usize::from(toolkit == Toolkit::Gecko && run.len() > 1);
             let extents = Call::on(&object, TEXT, "GetRangeExtents").with(Arguments::Point(
                 int(run.start),
-                int(run.end),
+                int(end),
                 SCREEN,
             ));
             batch.add(at, extents, |element, reply| element.bounds = bounds(element, reply));

@@ -90,3 +90,14 @@ fn widgets_of_the_page_itself_work(browser: Browser) {
     mcp.call("scroll", json!({"to": "text 'The end.'"})).starts("verified: ");
     mcp.call("scroll", json!({"direction": "up"})).starts("changed: ");
 }
+
+#[test]
+fn the_first_read_of_firefox_is_whole() {
+    let desk = Desk::start();
+    let site = desk.install(Browser::Firefox);
+    let _firefox = desk.app("gtk-launch", &["browser", &format!("{SITE}/order.html")]);
+    site.logs("ready Order");
+    let mut mcp = desk.mcp();
+    let tree = mcp.call("tree", json!({"window": "firefox", "bounds": true}));
+    tree.has("textbox \"Full name\" at=").has("textbox \"Delivery date\"").lacks(",0,0 [");
+}

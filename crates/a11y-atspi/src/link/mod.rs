@@ -45,11 +45,13 @@ pub(crate) struct Link {
     pub(crate) formula_bar: Option<(Key, FormulaBar)>,
     /// How many of those in view in Writer were found to be truly empty.
     pub(crate) empty_paragraphs: usize,
+    /// Whether Firefox has been made to describe its pages in full.
+    pub(crate) is_warm: bool,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, qt, formula_bar, empty_paragraphs) = Default::default();
+        let (prepared, qt, formula_bar, empty_paragraphs, is_warm) = Default::default();
         Self {
             peer,
             bus: None,
@@ -60,6 +62,7 @@ impl Link {
             qt,
             formula_bar,
             empty_paragraphs,
+            is_warm,
         }
     }
 }

@@ -1,12 +1,54 @@
 //! Firefox, and the apps that are built on it.
 
+use std::time::Duration;
+
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
+use super::Toolkit;
+use crate::call::{ACCESSIBLE, ACTION, Call, Key, TEXT};
+use crate::fields::{attribute, attributes, get_text};
+use crate::link::Session;
 use crate::walk::Walk;
+
+const TO_WARM_UP: Duration = Duration::from_secs(1);
+
+/// Firefox fetches each kind of fact about a page only once it has been asked for one, and until then
+/// answers that there is none: no names, no bounds. Returns whether the page had anything to ask about.
+fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
+    let Some(first) =
+        session.ask_one(Call::on(page, ACCESSIBLE, "GetChildren"))?.keys().into_iter().next()
+    else {
+        return Ok(false);
+    };
+    let until = session.deadline.within(TO_WARM_UP);
+    loop {
+        let [.., bounds, all] = session.ask([
+            Call::get(&first, ACCESSIBLE, "Name"),
+            Call::on(&first, ACCESSIBLE, "GetRelationSet"),
+            Call::get(page, ACTION, "NActions"),
+            get_text(page, 0, 1),
+            Call::get(page, TEXT, "CaretOffset"),
+            Toolkit::Gecko.extents(&first),
+            attributes(&first),
+        ])?;
+        let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own != (0, 0, 0, 0));
+        if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_over() {
+            return Ok(true);
+        }
+        until.pause(Duration::from_millis(30));
+    }
+}
 
 /// A tab that is not in front is only "not showing", as is what has been scrolled away.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_page = |&&at: &&usize| {
+        walk.nodes[at].native() == Native::DocumentWeb && walk.nodes[at].has(State::Showing)
+    };
+    if let Some(&page) = level.iter().find(is_page).filter(|_| !walk.session.link.is_warm) {
+        let key = walk.nodes[page].key().clone();
+        walk.session.link.is_warm = warm_up(walk.session, &key)?;
+    }
     for &at in level {
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
         let node = &mut walk.nodes[at];
