@@ -9,6 +9,7 @@ use crate::call::{
     int,
 };
 use crate::grid::{cell_at, parse_row};
+use crate::hypertext::parse_run;
 use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
 use crate::toolkit::office::formula_bar;
@@ -104,9 +105,12 @@ fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<
         Action::Select => select(session, element),
         Action::Choose => choose(session, element),
         Action::Reveal if toolkit == Toolkit::Gtk4 => gtk4::reveal(session, element),
-        Action::Reveal => session.command(
-            Call::on(key, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
-        ),
+        Action::Reveal => {
+            let object = parse_run(key).map_or_else(|| key.clone(), |(object, _)| object);
+            session.command(
+                Call::on(&object, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
+            )
+        }
         // Qt gives a cell's text to its model, if that may be edited.
         Action::SetText(text)
             if can(Traits::SET_TEXT) || (toolkit == Toolkit::Qt && element.role == Role::Cell) =>

@@ -235,6 +235,7 @@ impl Node {
 pub(crate) fn bounds(element: &Element, reply: &Reply) -> Option<Rect<InWindow>> {
     let (x, y, width, height): (i32, i32, i32, i32) = reply.get()?;
     let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
-    // GTK 3's way to say that it is not drawn.
-    (x != i32::MIN).then(|| Rect::new(x.saturating_sub(left), y.saturating_sub(top), width, height))
+    // GTK 3's way, and Firefox's, to say that it is not drawn.
+    (x != i32::MIN && width >= 0)
+        .then(|| Rect::new(x.saturating_sub(left), y.saturating_sub(top), width, height))
 }

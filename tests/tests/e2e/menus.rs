@@ -30,6 +30,7 @@ fn items_are_chosen_at_any_depth(toolkit: Toolkit) {
 
 fn a_wrong_path_lists_what_is_there_and_closes(toolkit: Toolkit) {
     let (mut mcp, app, desk) = work(toolkit, 3);
+    mcp.perform("textbox 'Title'", "focus").starts("verified: ");
     for (path, start, part) in [
         ("", "verified: ", "\"View\" >"),
         ("File", "verified: ", "\"Revert\" disabled\n  \"Export\" >"),
@@ -42,7 +43,9 @@ fn a_wrong_path_lists_what_is_there_and_closes(toolkit: Toolkit) {
         mcp.menu(path).starts(start).has(part).lacks("still open");
         assert_eq!(desk.popup_count(), 0, "{path}");
     }
-    mcp.call("type", json!({"target": "textbox 'Title'", "text": "x"})).starts("verified: ");
+    // GTK 4 leaves the focus on its menu bar, as it does for a person.
+    let target = (toolkit == Toolkit::Gtk4).then_some("textbox 'Title'");
+    mcp.call("type", json!({"target": target, "text": "x"})).starts("verified: ");
     assert_eq!(app.logs("title x"), ["title x"]);
 }
 

@@ -3,10 +3,11 @@
 use std::time::{Duration, SystemTime};
 
 use a11y_tests::Desk;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 
 use super::contender::Contender;
+use super::jobs::memory;
 use super::median;
 use super::report::ms;
 use super::windows::QT_FORM;
@@ -31,14 +32,11 @@ pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
     for row in 1..=5 {
         idles.push(mcp.click(&format!("button \"Idle {row}\"")).starts("unchanged").took);
     }
-    let status = std::fs::read_to_string(format!("/proc/{}/status", mcp.pid()))?;
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-    let peak: f64 = peak.context("no memory figure")?.parse()?;
+    let peak = memory(mcp.pid(), "VmHWM:")?;
     println!("\n### Actions on the Qt form\n\n| a11y | median |\n|---|--:|");
     println!("| `set`, with read-back and changes | {} ms |", ms(median(sets)));
     println!("| `click`, from the app's own effect to the reply | {} ms |", ms(median(lags)));
     println!("| `click` that is `unchanged` | {} ms |", ms(median(idles)));
-    println!("| the server's peak resident memory | {:.1} MiB |", peak / 1024.0);
+    println!("| the server's peak resident memory | {peak:.1} MiB |");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod contender;
+mod jobs;
 mod reads;
 mod report;
 mod windows;
@@ -23,7 +24,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows whose names contain this
+    /// Only the windows and jobs whose names contain this
     #[arg(long)]
     only: Option<String>,
     /// Leave the peers out
@@ -58,5 +59,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         rows.push((window.name, contenders.iter().map(measure).collect::<Result<Vec<_>>>()?));
     }
     report::print(&rows);
-    actions::measure(&desk, &contenders[0])
+    actions::measure(&desk, &contenders[0])?;
+    drop(desk);
+    jobs::measure(&contenders[0], &wanted, options.starts.max(1))
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use super::Toolkit;
-use crate::call::{ACCESSIBLE, ACTION, Call, Key, TEXT};
+use super::{SCREEN, Toolkit};
+use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, TEXT};
 use crate::fields::{attribute, attributes, get_text};
 use crate::link::Session;
 use crate::walk::Walk;
@@ -25,6 +25,8 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
     loop {
         let [.., bounds, all] = session.ask([
             Call::get(&first, ACCESSIBLE, "Name"),
+            Call::get(&first, ACCESSIBLE, "Description"),
+            Call::on(page, TEXT, "GetRangeExtents").with(Arguments::Point(0, 1, SCREEN)),
             Call::on(&first, ACCESSIBLE, "GetRelationSet"),
             Call::get(page, ACTION, "NActions"),
             get_text(page, 0, 1),
@@ -32,7 +34,7 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
             Toolkit::Gecko.extents(&first),
             attributes(&first),
         ])?;
-        let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own != (0, 0, 0, 0));
+        let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own.2 > 0);
         if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_over() {
             return Ok(true);
         }

@@ -3,8 +3,9 @@
 use a11y_core::backend::Delivery;
 use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
+use foldhash::HashSet;
 
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, SELECTION};
+use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, SELECTION};
 use crate::grid::cell_at;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
@@ -102,12 +103,23 @@ pub(crate) fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     combo_values(walk)?;
     rows_out_of_view(walk)?;
+    let toggles = toggles(walk)?;
     for at in 0..walk.nodes.len() {
         if holds_a_page(&walk.nodes[at]) {
             walk.nodes[at].element.states -= States::DISABLED;
         }
+        if draws_its_own_items(walk, at) {
+            let element = &mut walk.nodes[at].element;
+            (element.role, element.unread) = (Role::Group, Some(Unread::NotExposed));
+        }
+        // WebKit's page is as long as what it holds, and moves with it.
+        if walk.nodes[at].native() == Native::DocumentWeb
+            && !walk.parent(at).is_some_and(|outer| outer.element.has(Traits::WEB))
+        {
+            walk.nodes[at].element.states -= States::OFFSCREEN;
+        }
         if walk.nodes[at].native() == Native::TableCell && is_widget(&walk.nodes[at]) {
-            cell(walk, at);
+            cell(walk, at, toggles.contains(&at));
         }
     }
     // A box lists its children in order already, and each position costs GTK a call to the X server.
@@ -171,19 +183,58 @@ fn combo_values(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Each renderer in a column is a "cell": one with neither text nor an image is a check box.
-fn cell(walk: &mut Walk, at: usize) {
+/// Something that scrolls and takes the focus, yet has nothing in it, such as a file manager's icons.
+fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    let is_blank = node.children.is_empty()
+        && matches!(node.native(), Native::Panel | Native::Unknown | Native::DrawingArea);
+    let mut beside = walk.parent(at).into_iter().flat_map(|parent| &parent.children);
+    is_blank
+        && is_widget(node)
+        && node.has(State::Focusable)
+        && node.has(State::Showing)
+        && beside.any(|&other| walk.nodes[other].native() == Native::ScrollBar)
+}
+
+/// The cells that are check boxes. An app's own renderers have no text or image either, and no toggle.
+fn toggles(walk: &mut Walk) -> Result<HashSet<usize>> {
+    let is_bare = |node: &Node| {
+        let has_content = node.interfaces.intersects(Interfaces::TEXT | Interfaces::IMAGE)
+            || !node.children.is_empty();
+        node.native() == Native::TableCell
+            && is_widget(node)
+            && node.interfaces.contains(Interfaces::ACTION)
+            && !has_content
+    };
+    let bare: Vec<_> = (0..walk.nodes.len()).filter(|&at| is_bare(&walk.nodes[at])).collect();
+    let first_action =
+        |&at: &usize| Call::on(walk.nodes[at].key(), ACTION, "GetName").with(Arguments::Index(0));
+    let names = walk.session.ask_all(&bare.iter().map(first_action).collect::<Vec<_>>())?;
+    Ok(bare
+        .into_iter()
+        .zip(names)
+        .filter(|(_, name)| name.get::<String>().as_deref() == Some("toggle"))
+        .map(|(at, _)| at)
+        .collect())
+}
+
+/// Each renderer in a column is a "cell".
+fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
     let node = &walk.nodes[at];
     let role = match node.interfaces {
         _ if !node.children.is_empty() => Role::Cell,
         has if has.contains(Interfaces::TEXT) => Role::Text,
-        has if has.contains(Interfaces::IMAGE) => Role::Img,
-        _ => Role::Checkbox,
+        _ if is_toggle => Role::Checkbox,
+        _ => Role::Img,
     };
+    let has_image = node.interfaces.contains(Interfaces::IMAGE);
     let is_part = walk.parent(at).is_some_and(|parent| parent.native() == Native::TableCell);
     if is_part {
         let element = &mut walk.nodes[at].element;
         element.role = role;
+        if role == Role::Img && !has_image {
+            element.name.clear();
+        }
         element.states -= States::SELECTED | States::FOCUSABLE | States::FOCUSED;
     } else if role == Role::Checkbox {
         // The cell and the box in it are one object, and must be two elements.

@@ -3,8 +3,9 @@ use a11y_core::diff::{Change, Reading, diff};
 use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
 use a11y_core::outline::{Entry, Options, Outline};
+use a11y_core::range::Span;
 use a11y_core::selector::Selector;
-use a11y_core::text::quote;
+use a11y_core::text::{characters, occurrences, quote};
 use a11y_fake::Fake;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -30,6 +31,31 @@ fn size(tree: &Tree, id: usize) -> usize {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_range_reads_back_as_it_prints(top in 0..2_000_000usize, height in 1..99usize, columns in prop::option::of((0..17_000usize, 1..99usize))) {
+        let span = Span { rows: top..top + height, columns: columns.map(|(left, width)| left..left + width) };
+        for text in [span.to_string(), format!(" {} ", span.to_string().to_lowercase().replace(':', " : "))] {
+            prop_assert_eq!(&text.parse::<Span>().unwrap(), &span);
+        }
+    }
+
+    #[test]
+    fn a_range_is_refused_or_not_empty(text in "([-:$ AZé0]|[0-9]{1,22}){0,7}") {
+        if let Ok(span) = text.parse::<Span>() {
+            prop_assert!(!span.rows.is_empty() && span.columns.is_none_or(|columns| !columns.is_empty()));
+        }
+    }
+
+    #[test]
+    fn an_occurrence_is_where_it_is_said_to_be(text in "[aÄä😀 .*\n]{0,30}", wanted in "[aÄ😀 .*]{0,3}") {
+        let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+        let places = occurrences(&text, &wanted);
+        prop_assert_eq!(places.is_empty(), plain(&wanted).is_empty() || !plain(&text).contains(&plain(&wanted)));
+        for place in places {
+            prop_assert_eq!(plain(characters(&text, place)), plain(&wanted));
+        }
+    }
 
     #[test]
     fn parsers_never_panic(text in r#"([\[\]():,>*"'\\/=+ é😀“]|button|nth|has|name|u00e9|ud83d|Ctrl|[0-9]){0,16}"#) {

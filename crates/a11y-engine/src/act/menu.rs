@@ -172,7 +172,15 @@ impl Trail {
     }
 
     fn is_open(&self, tree: &Tree) -> bool {
-        tree.ids().any(|id| is_entry(&tree[id]) && self.shown.contains(&tree[id].handle))
+        // Qt's menu bar keeps the keyboard after its last menu has closed.
+        let holds_keys = |element: &Element| {
+            element.role == Role::Menubar
+                && element.is(States::FOCUSED)
+                && !self.focused_before.contains(&element.handle)
+        };
+        tree.ids().any(|id| {
+            holds_keys(&tree[id]) || (is_entry(&tree[id]) && self.shown.contains(&tree[id].handle))
+        })
     }
 
     fn explains(&self, change: &Change, element: &Element) -> bool {
@@ -220,7 +228,7 @@ impl Act<'_> {
         trail: &mut Trail,
     ) -> Result<Goal> {
         trail.names.push(if is_context {
-            format!("the menu of {}", self.brief())
+            format!("context menu of {}", self.brief())
         } else {
             quote_short(&self.element().name)
         });
@@ -386,7 +394,7 @@ impl Act<'_> {
         let Some(window) = trail.window else { return Ok(true) };
         self.call = self.call.for_clean_up();
         let via = self.via;
-        for _ in 0..=trail.openers.len() {
+        for _ in 0..=trail.openers.len() + 1 {
             let (popup, count) = (self.new_popup(trail), self.popups()?.len());
             let is_unread = trail.shown.is_empty() && popup.is_some();
             if !is_unread && !self.is_menu_open(trail)? {

@@ -6,6 +6,7 @@ mod actions;
 mod reads;
 mod refs;
 mod verdicts;
+mod work;
 
 use std::fmt::Display;
 use std::time::Duration;

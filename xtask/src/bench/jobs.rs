@@ -1,0 +1,114 @@
+//! Whole jobs, and what a table's length adds to the cost of reading it.
+
+use std::time::Duration;
+
+use a11y_tests::{Browser, Cost, Desk, Mcp, Toolkit, jobs, office};
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::contender::Contender;
+use super::median;
+use super::report::ms;
+
+type Job = fn(&Desk, &mut Mcp) -> Cost;
+
+const JOBS: &[(&str, Job)] = &[
+    ("Mousepad: type, Save As over a file", jobs::mousepad_save_as),
+    ("Calc: a 10 × 4 invoice, saved", jobs::calc_invoice),
+    ("Calc: read and change near row 10,000", jobs::calc_last_rows),
+    ("Writer: make a sentence of 50 pages bold", jobs::writer_bold),
+    ("Chromium: a form and one row of 100", |desk, mcp| {
+        jobs::web_form(desk, mcp, Browser::Chromium)
+    }),
+    ("Firefox: the same", |desk, mcp| jobs::web_form(desk, mcp, Browser::Firefox)),
+    ("WebKitGTK: the same", |desk, mcp| jobs::web_form(desk, mcp, Browser::WebKit)),
+    ("GTK 3: row 43,210 of 50,000", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Gtk3)),
+    ("GTK 4: the same", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Gtk4)),
+    ("Qt 6: the same", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Qt6)),
+];
+
+/// None stands for Calc.
+const TABLES: [(&str, Option<Toolkit>); 4] = [
+    ("GTK 3", Some(Toolkit::Gtk3)),
+    ("GTK 4", Some(Toolkit::Gtk4)),
+    ("Qt 6", Some(Toolkit::Qt6)),
+    ("Calc", None),
+];
+const READS: usize = 30;
+
+pub(super) fn measure(
+    ours: &Contender,
+    wanted: &dyn Fn(&str) -> bool,
+    starts: usize,
+) -> Result<()> {
+    println!("\n### Jobs\n\n| job | calls | bytes | seconds |\n|---|--:|--:|--:|");
+    for (name, job) in JOBS.iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
+        let once = |_| {
+            let desk = Desk::start();
+            job(&desk, &mut ours.start(&desk, None))
+        };
+        let costs: Vec<_> = (0..starts).map(once).collect();
+        let time = median(costs.iter().map(|cost| cost.time).collect());
+        println!(
+            "| {name} | {} | {} | {:.1} |",
+            costs[0].calls,
+            costs[0].bytes,
+            time.as_secs_f64()
+        );
+    }
+    println!("\n### Long tables\n");
+    println!(
+        "| `tree` | 100 rows, ms | 50,000 rows, ms | ratio | the app grew by, MiB |\n|---|--:|--:|--:|--:|"
+    );
+    for (name, toolkit) in TABLES.into_iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
+        let ((short, _), (long, grown)) =
+            (read_table(ours, toolkit, 100)?, read_table(ours, toolkit, 50_000)?);
+        println!(
+            "| {name} | {} | {} | {:.1} | {grown:.1} |",
+            ms(short),
+            ms(long),
+            long.div_duration_f64(short)
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn memory(pid: u32, line_start: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let figure =
+        status.lines().find_map(|line| line.strip_prefix(line_start)?.split_whitespace().next());
+    Ok(figure.context("no memory figure")?.parse::<f64>()? / 1024.0)
+}
+
+/// The median time of a read, and the MiB that all the reads added to the app.
+fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result<(Duration, f64)> {
+    let desk = Desk::start();
+    let mut mcp = ours.start(&desk, None);
+    let app = toolkit.map(|toolkit| desk.work(toolkit, rows));
+    let pid = match &app {
+        Some(app) => app.pid(),
+        None => {
+            office::skip_first_run(&desk, &[]);
+            let opened = mcp.open(&office::sheet(&desk, rows), &[]).text;
+            opened
+                .split_once(" pid=")
+                .and_then(|(_, rest)| rest.lines().next())
+                .context("no pid")?
+                .parse()?
+        }
+    };
+    // An app goes on measuring its rows for a while, which is no cost of reading them.
+    let processor_time = || {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+        stat.split(' ').skip(13).take(2).collect::<String>()
+    };
+    a11y_tests::eventually("the app to rest", || {
+        let before = processor_time();
+        std::thread::sleep(Duration::from_millis(500));
+        (processor_time() == before).then_some(())
+    });
+    let before = memory(pid, "VmRSS:")?;
+    let read =
+        |_| mcp.call("tree", json!({"window": format!("pid:{pid}")})).has("| Customer 2 |").took;
+    Ok((median((0..READS).map(read).collect()), memory(pid, "VmRSS:")? - before))
+}
