@@ -31,8 +31,11 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     set("B2", "").starts("verified: ");
     mcp.read("table", "A2:C2").has("| 2 | 2 |  | 6 |").has("formulas: C2 \"=A2*3\"");
 
-    // The pointer must land on the cell that is meant, which the name box then shows.
     mcp.call("scroll", json!({"row": 1}));
+    mcp.click("cell 'Customer 3'");
+    mcp.call("key", json!({"keys": "Delete"})).has("~ | 3 | 3 |  | 9 |");
+
+    // The pointer must land on the cell that is meant, which the name box then shows.
     mcp.call("click", json!({"target": "cell 'Customer 7'", "button": "left"})).has("= \"B7\"");
     mcp.call("menu", json!({"target": "cell 'Customer 9'", "path": "Nothing"}))
         .starts("error not_found: ")

@@ -14,8 +14,7 @@ pub(crate) use command::unanswered;
 use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
 use crate::loose::Loose;
-use crate::toolkit::office::formula_bar::FormulaBar;
-use crate::toolkit::{Toolkit, chromium, qt};
+use crate::toolkit::{Toolkit, chromium, office, qt};
 use crate::wire::Wire;
 
 /// How long an app may be silent before it is taken for frozen: at the start of a request, when
@@ -41,17 +40,14 @@ pub(crate) struct Link {
     silent: bool,
     prepared: Prepared,
     pub(crate) qt: qt::Memory,
-    /// The sheet that was last written, and its bar.
-    pub(crate) formula_bar: Option<(Key, FormulaBar)>,
-    /// How many of those in view in Writer were found to be truly empty.
-    pub(crate) empty_paragraphs: usize,
+    pub(crate) office: office::Memory,
     /// Whether Firefox has been made to describe its pages in full.
     pub(crate) is_warm: bool,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, qt, formula_bar, empty_paragraphs, is_warm) = Default::default();
+        let (prepared, qt, office, is_warm) = Default::default();
         Self {
             peer,
             bus: None,
@@ -60,8 +56,7 @@ impl Link {
             silent: false,
             prepared,
             qt,
-            formula_bar,
-            empty_paragraphs,
+            office,
             is_warm,
         }
     }

@@ -17,6 +17,7 @@ use crate::changes::BUDGET;
 const MOST_CELLS: usize = 1000;
 /// Far more than a cell takes in a slow app.
 pub(super) const PER_CELL: Duration = Duration::from_millis(600);
+const PASSES: usize = 2;
 const MOST_LISTED: usize = 10;
 
 /// Lines of cells that are separated by tabs, as a spreadsheet copies them.
@@ -141,25 +142,40 @@ impl Act<'_> {
             objects.push(cell_at(&before, row, column).ok_or_else(outside)?);
         }
         let windows = self.window_count();
-        for (done, (&(row, column, text), id)) in cells.iter().zip(objects).enumerate() {
-            let written = if shows(&before, id, text) {
-                Ok(())
-            } else {
-                self.write_cell(&before[id], row, column, text)
+        let mut left: Vec<_> =
+            cells.iter().zip(objects).filter(|(cell, id)| !shows(&before, *id, cell.2)).collect();
+        let mut done = cells.len() - left.len();
+        for _ in 0..PASSES {
+            for &(&(row, column, text), id) in &left {
+                let asks = || {
+                    Error::new(Code::Blocked, "the app has opened a dialog").next("read the window")
+                };
+                let written = self.write_cell(&before[id], row, column, text);
+                written
+                    .and_then(|()| if self.window_count() > windows { Err(asks()) } else { Ok(()) })
+                    .map_err(|error| {
+                        let message = format!(
+                            "stopped at {}, with {} done: {}",
+                            cell_name(row, column),
+                            counted(done, "cell"),
+                            error.message()
+                        );
+                        error.reworded(message)
+                    })?;
+                done = cells.len().min(done + 1);
+            }
+            // Now and then Calc drops an entry. Writing a cell that is as it was does nothing twice.
+            let now = self.read_cells(&span)?.tree;
+            let is_as_it_was = |old: NodeId, new: NodeId| {
+                (&before[old].name, &before[old].formula) == (&now[new].name, &now[new].formula)
             };
-            let asks =
-                || Error::new(Code::Blocked, "the app has opened a dialog").next("read the window");
-            written
-                .and_then(|()| if self.window_count() > windows { Err(asks()) } else { Ok(()) })
-                .map_err(|error| {
-                    let message = format!(
-                        "stopped at {}, with {} written: {}",
-                        cell_name(row, column),
-                        counted(done, "cell"),
-                        error.message()
-                    );
-                    error.reworded(message)
-                })?;
+            left.retain(|&(cell, old)| {
+                before[old].has(Traits::SHEET)
+                    && cell_at(&now, cell.0, cell.1).is_some_and(|new| is_as_it_was(old, new))
+            });
+            if left.is_empty() {
+                break;
+            }
         }
         self.verify_cells(&span, &cells)
     }

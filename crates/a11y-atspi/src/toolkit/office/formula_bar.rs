@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::Delivery;
-use a11y_core::range::cell_name;
+use a11y_core::range::{cell_name, parse_cell};
 use a11y_core::{Code, Element, Error, Result, Role};
 use atspi::{Role as Native, State};
 
@@ -84,7 +84,8 @@ fn last_button(session: &mut Session, bar: &Key) -> Result<Option<Key>> {
 
 impl FormulaBar {
     fn of(session: &mut Session, sheet: &Key) -> Result<Self> {
-        if let Some((_, bar)) = session.link.formula_bar.clone().filter(|(known, _)| known == sheet)
+        if let Some((_, bar)) =
+            session.link.office.formula_bar.clone().filter(|(known, _)| known == sheet)
             && NativeStates::of(&session.ask_one(Call::on(
                 &bar.name_box,
                 ACCESSIBLE,
@@ -123,7 +124,7 @@ impl FormulaBar {
             Error::new(Code::Unsupported, "this needs Calc's formula bar, which is not showing")
                 .next("show it with View > Formula Bar")
         };
-        session.link.formula_bar = found.clone().map(|bar| (sheet.clone(), bar));
+        session.link.office.formula_bar = found.clone().map(|bar| (sheet.clone(), bar));
         found.ok_or_else(missing)
     }
 
@@ -238,6 +239,20 @@ pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
         until.pause(Duration::from_millis(5));
     }
     Ok(Delivery::Accepted)
+}
+
+/// The row and the column of the current cell, if the formula bar shows that it holds nothing.
+pub(super) fn current_if_empty(
+    session: &mut Session,
+    sheet: &Key,
+) -> Result<Option<(usize, usize)>> {
+    let Ok(bar) = FormulaBar::of(session, sheet) else { return Ok(None) };
+    let lines = bar.lines(session)?;
+    let [line] = &lines[..] else { return Ok(None) };
+    let [name, text] = session
+        .ask([get_text(&bar.name_box, 0, -1), get_text(line, 0, -1)])?
+        .map(|reply| reply.get::<String>());
+    Ok(name.filter(|_| text.is_some_and(|text| text.is_empty())).and_then(|name| parse_cell(&name)))
 }
 
 /// What the formula bar shows, if `cell` is the current one.

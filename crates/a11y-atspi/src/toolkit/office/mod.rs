@@ -16,6 +16,16 @@ use crate::fields::{attribute, attributes};
 use crate::hypertext;
 use crate::walk::Walk;
 
+/// What is known of it from earlier calls.
+#[derive(Default)]
+pub(crate) struct Memory {
+    cells: sheet::Lately,
+    /// The sheet that was last written, and its bar.
+    formula_bar: Option<(Key, formula_bar::FormulaBar)>,
+    /// How many of those in view in Writer were found to be truly empty.
+    empty_paragraphs: usize,
+}
+
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut widgets = Vec::new();
     for &at in level {

@@ -152,13 +152,13 @@ pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
     };
     let mut empty = count_empty(session)?;
     // Some really are empty, and those must not cost a scroll at each read.
-    if empty > session.link.empty_paragraphs
+    if empty > session.link.office.empty_paragraphs
         && let Some(scroller) = Scroller::of(session, document)?
     {
         scroller.renew(session)?;
         empty = count_empty(session)?;
     }
-    session.link.empty_paragraphs = empty;
+    session.link.office.empty_paragraphs = empty;
     Ok(())
 }
 

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use a11y_core::range::{column_name, parse_cell};
-use a11y_core::{Element, Fields, Result, Role, Size, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, Result, Role, Size, States, Traits};
 use atspi::{Role as Native, State};
+use foldhash::HashMap;
 
+use super::formula_bar;
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, int};
 use crate::fields::{attribute, get_text};
 use crate::grid::{MAX_COLUMNS, add_row, cell_at};
@@ -17,6 +20,7 @@ use crate::walk::Walk;
 
 /// With rows hidden by a filter, the view can span any number.
 const MOST_IN_VIEW: usize = 150;
+const REUSED_FOR: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
 /// More than a view can have frozen.
 const FROZEN: usize = 200;
@@ -87,6 +91,43 @@ pub(super) fn cells(
     Ok(session.ask_all(&calls)?.iter().map(Reply::key).collect())
 }
 
+/// The objects of cells that were asked for lately. Each new one costs Calc about 7 KB for the 15 s
+/// that it lives. One that has given a text is not kept: it would go on giving that if the cell were emptied.
+#[derive(Default)]
+pub(crate) struct Lately(HashMap<(Key, usize, usize), (Key, Instant)>);
+
+/// Like [`cells`], with the answer of each to `call`.
+fn ask_cells(
+    session: &mut Session,
+    sheet: &Key,
+    places: &[(usize, usize)],
+    call: impl Fn(&Key) -> Call,
+) -> Result<(Vec<Option<Key>>, Vec<Reply>)> {
+    let slot = |&(row, column): &(usize, usize)| (sheet.clone(), row, column);
+    session.link.office.cells.0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
+    for _ in 0..2 {
+        let missing: Vec<_> = places
+            .iter()
+            .copied()
+            .filter(|place| !session.link.office.cells.0.contains_key(&slot(place)))
+            .collect();
+        let now = Instant::now();
+        for (place, object) in missing.iter().zip(cells(session, sheet, missing.iter().copied())?) {
+            session.link.office.cells.0.extend(object.map(|object| (slot(place), (object, now))));
+        }
+        let objects: Vec<_> = places
+            .iter()
+            .map(|place| Some(session.link.office.cells.0.get(&slot(place))?.0.clone()))
+            .collect();
+        let replies = ask_each(session, &objects, &call)?;
+        if replies.iter().all(|reply| reply.answer().is_some()) {
+            return Ok((objects, replies));
+        }
+        session.link.office.cells.0.clear();
+    }
+    Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
+}
+
 /// A call for each of `cells`. One that is missing gets no answer.
 pub(super) fn ask_each(
     session: &mut Session,
@@ -103,8 +144,9 @@ fn which_show(
     sheet: &Key,
     places: impl Iterator<Item = (usize, usize)>,
 ) -> Result<Vec<bool>> {
-    let line = cells(session, sheet, places)?;
-    let states = ask_each(session, &line, |cell| Call::on(cell, ACCESSIBLE, "GetState"))?;
+    let (_, states) = ask_cells(session, sheet, &places.collect::<Vec<_>>(), |cell| {
+        Call::on(cell, ACCESSIBLE, "GetState")
+    })?;
     Ok(states
         .iter()
         .map(|reply| NativeStates::of(reply).is_some_and(|states| states.has(State::Showing)))
@@ -119,6 +161,11 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
     let size = Size { rows, columns };
     let (view_rows, view_columns) = view(walk, at)?;
+    // While a formula is being typed, the sheet shrinks to what that refers to.
+    let (view_rows, view_columns) = (
+        view_rows.start..view_rows.end.min(rows),
+        view_columns.start..view_columns.end.min(columns),
+    );
     let row_shows =
         which_show(walk.session, &sheet, view_rows.clone().map(|row| (row, view_columns.start)))?;
     let column_shows = which_show(
@@ -153,9 +200,22 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let rows: Vec<_> = asked_rows.union(&near_rows.clone().collect()).copied().collect();
 
     let places = || rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column)));
-    let objects = cells(walk.session, &sheet, places())?;
-    let texts = ask_each(walk.session, &objects, |cell| get_text(cell, 0, -1))?;
-    let texts: Vec<String> = texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    let (objects, texts) =
+        ask_cells(walk.session, &sheet, &places().collect::<Vec<_>>(), |cell| {
+            get_text(cell, 0, -1)
+        })?;
+    let mut texts: Vec<String> =
+        texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    for ((row, column), _) in places().zip(&texts).filter(|(_, text)| !text.is_empty()) {
+        walk.session.link.office.cells.0.remove(&(sheet.clone(), row, column));
+    }
+    // Calc keeps one object for the current cell.
+    if let Some(emptied) = formula_bar::current_if_empty(walk.session, &sheet)? {
+        places()
+            .zip(&mut texts)
+            .filter(|(place, _)| *place == emptied)
+            .for_each(|(_, text)| text.clear());
+    }
     let filled = places().zip(&texts).filter(|(_, text)| !text.is_empty());
     let end =
         filled.fold((0, 0), |end, ((row, column), _)| (end.0.max(row + 1), end.1.max(column + 1)));
