@@ -46,7 +46,7 @@ pub fn sheet(desk: &Desk, rows: usize) -> String {
     desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", &table))
 }
 
-/// Over 50 pages, with a link in the first paragraph and [`SENTENCE`] in the 300th.
+/// Over 50 pages, with a link in the first paragraph, a table after it, and [`SENTENCE`] in the 300th.
 pub fn report(desk: &Desk) -> String {
     let paragraph = |n: usize| {
         let own = match n {
@@ -61,7 +61,16 @@ pub fn report(desk: &Desk) -> String {
             "Lorem ipsum dolor sit amet, consectetur adipiscing elit. ".repeat(5)
         )
     };
-    desk.write("report.fodt", &document("text", &(1..=750).map(paragraph).collect::<String>()))
+    let cells = ["Left", "Right"]
+        .map(|text| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>"))
+        .concat();
+    let columns = "<table:table-column/>".repeat(2);
+    let table =
+        format!("<table:table>{columns}<table:table-row>{cells}</table:table-row></table:table>");
+    desk.write(
+        "report.fodt",
+        &document("text", &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat()),
+    )
 }
 
 /// Waits for a saved file, flat or zipped, to hold `part`, and returns its XML.

@@ -5,6 +5,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use a11y_core::Element;
+use atspi::Role;
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 use zbus::Message;
@@ -210,6 +211,11 @@ impl Reply {
 
     pub(crate) fn property<T: DeserializeOwned + Type>(&self) -> Option<T> {
         self.answer()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
+    }
+
+    /// The answer to `GetRole`.
+    pub(crate) fn role(&self) -> Role {
+        self.get::<u32>().and_then(|role| role.try_into().ok()).unwrap_or(Role::Unknown)
     }
 
     /// A property that is a count, which some toolkits give as -1.

@@ -96,10 +96,7 @@ pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> R
             let own = nodes
                 .binary_search(&child)
                 .map_or(&walk.nodes[child].element.name, |found| &texts[found]);
-            Embedded {
-                has_mark: walk.nodes[child].interfaces.contains(Interfaces::HYPERLINK),
-                text: own,
-            }
+            Embedded { has_mark: walk.nodes[child].interfaces.has_mark(), text: own }
         };
         for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
             match piece {

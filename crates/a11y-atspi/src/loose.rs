@@ -45,10 +45,6 @@ fn role(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetRole")
 }
 
-fn native(reply: &Reply) -> Native {
-    reply.get::<u32>().and_then(|role| role.try_into().ok()).unwrap_or(Native::Unknown)
-}
-
 /// Those with this role, after sifting what has been heard since the last time.
 pub(crate) fn with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     let shared = session.link.peer.loose.clone();
@@ -58,8 +54,8 @@ pub(crate) fn with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key
             && !shared.lock().kept.iter().any(|(known, _)| known == key)
     });
     let is_qt = session.toolkit == Toolkit::Qt;
-    let roles = session.ask_all(&heard.iter().map(role).collect::<Vec<_>>())?;
-    for (key, own) in heard.into_iter().zip(roles.iter().map(native)) {
+    let roles = session.ask_each(&heard, role)?;
+    for (key, own) in heard.into_iter().zip(roles.iter().map(Reply::role)) {
         if !matches!(
             (own, is_qt),
             (Native::PopupMenu | Native::ScrollBar, true) | (Native::Menu, false)
@@ -68,7 +64,7 @@ pub(crate) fn with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key
         }
         let parent =
             session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
-        let parent = native(&session.ask_one(role(&parent))?);
+        let parent = session.ask_one(role(&parent))?.role();
         if if is_qt {
             parent != Native::MenuItem
         } else {

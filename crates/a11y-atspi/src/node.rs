@@ -24,6 +24,11 @@ bitflags::bitflags! {
 }
 
 impl Interfaces {
+    /// Whether an object with these stands as a mark in its parent's text.
+    pub(crate) fn has_mark(self) -> bool {
+        self.contains(Self::HYPERLINK) || (self.contains(Self::IMAGE) && !self.contains(Self::TEXT))
+    }
+
     pub(crate) fn named(name: &str) -> Self {
         match name {
             call::COMPONENT => Self::COMPONENT,

@@ -76,15 +76,11 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
         let replies = session.ask_all(&level.clone().flat_map(questions).collect::<Vec<_>>())?;
         let (mut with_text, mut opened) = (Vec::new(), Vec::new());
         for (at, replies) in level.clone().zip(replies.chunks(4)) {
-            let role = replies[0]
-                .get::<u32>()
-                .and_then(|role| Native::try_from(role).ok())
-                .unwrap_or(Native::Unknown);
+            let role = replies[0].role();
             let is_shown = NativeStates::of(&replies[1])
                 .is_some_and(|s| s.has(State::Visible) || role == Native::ScrollPane);
             let has: Interfaces = replies[2].get().unwrap_or_default();
-            (all[at].is_block, all[at].has_mark) =
-                (is_block(role), has.contains(Interfaces::HYPERLINK));
+            (all[at].is_block, all[at].has_mark) = (is_block(role), has.has_mark());
             if role != Native::PasswordText && is_shown {
                 all[at].name = replies[3].property().unwrap_or_default();
                 if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }.push(at);

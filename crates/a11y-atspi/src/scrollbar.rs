@@ -36,7 +36,7 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     for _ in 0..64 {
         let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
         let [parent, role] = session.ask(asked)?;
-        if role.get() == Some(Native::ScrollPane as u32) {
+        if role.role() == Native::ScrollPane {
             return Ok(Some(key));
         }
         let Some(parent) = parent.key() else { break };
@@ -50,7 +50,7 @@ pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     for child in session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys() {
         let [role, states] = session
             .ask(["GetRole", "GetState"].map(|member| Call::on(&child, ACCESSIBLE, member)))?;
-        if role.get() == Some(Native::ScrollBar as u32) {
+        if role.role() == Native::ScrollBar {
             // In GTK 4 the value is on the range inside it.
             let inner = session.ask_one(Call::on(&child, ACCESSIBLE, "GetChildren"))?.keys().pop();
             let is_vertical =

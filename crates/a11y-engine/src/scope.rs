@@ -63,6 +63,13 @@ impl Call<'_> {
         self.engine.refs.lock().scope(reference)
     }
 
+    /// A call that names no window leaves the caller's last one as it was.
+    pub(crate) fn note_used(&self, place: &Place, scope: &Scope) {
+        if place.window.is_some() || matches!(place.target, Some(Target::Ref(_))) {
+            *self.caller.last_used.lock() = Some(scope.clone());
+        }
+    }
+
     fn last_used(&self, survey: &Survey) -> Result<Scope> {
         let last = self.caller.last_used.lock().as_ref().map(|last| Scope::whole(&last.app));
         last.ok_or_else(|| {

@@ -91,7 +91,7 @@ impl<'a> Call<'a> {
         self.retry(search.timeout, |app| {
             let (mut look, turn) = self.look_at(search, app)?;
             require_window(&look)?;
-            *self.caller.last_used.lock() = Some(look.scope.clone());
+            self.note_used(search.place, &look.scope);
             Ok(Found { value: judge(&mut look)?, look, turn })
         })
     }

@@ -61,7 +61,8 @@ fn a_document_is_read_past_the_view_with_its_links() {
     mcp.open(&file, &[])
         .has("text \"Paragraph 1. See\"")
         .has("link \"the terms\"")
-        .has("text \"Paragraph 2. Lorem");
+        .has("text \"Paragraph 2. Lorem")
+        .has("| Left | Right |");
     mcp.call("read", json!({"target": "link"})).has("url: \"http://localhost/terms\"");
     mcp.find("text[name*=heron]").starts("0 matches").has("read it with search");
     mcp.read("document", "1:33")
@@ -77,6 +78,12 @@ fn a_document_is_read_past_the_view_with_its_links() {
     )
     .starts("verified: ");
     mcp.call("type", json!({"text": "Größe"})).has("Größe Lorem");
+    mcp.menu("Format > Paragraph").has("+ dialog \"Paragraph\"");
+    mcp.set("spinbutton 'Before text'", 2).starts("verified: ").has("2.00");
+    mcp.set("group 'Line Spacing' combobox", "Double").starts("sent: ");
+    mcp.click("button 'OK'").has("- dialog");
     mcp.menu("File > Save");
-    assert!(!office::saved_with(&desk, &file, "Größe").contains("Paragraph 700."));
+    let xml = office::saved_with(&desk, &file, "Größe");
+    assert!(xml.contains(r#"fo:margin-left="2in""#) && xml.contains(r#"fo:line-height="200%""#));
+    assert!(!xml.contains("Paragraph 700."));
 }

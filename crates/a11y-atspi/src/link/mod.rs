@@ -185,6 +185,15 @@ impl<'a> Session<'a> {
         Ok(std::array::from_fn(|at| replies[at].clone()))
     }
 
+    /// The same question of each of `keys`.
+    pub(crate) fn ask_each<'k>(
+        &mut self,
+        keys: impl IntoIterator<Item = &'k Key>,
+        call: impl Fn(&Key) -> Call,
+    ) -> Result<Vec<Reply>> {
+        self.ask_all(&keys.into_iter().map(call).collect::<Vec<_>>())
+    }
+
     pub(crate) fn ask_one(&mut self, call: Call) -> Result<Reply> {
         self.ask([call]).map(|[reply]| reply)
     }

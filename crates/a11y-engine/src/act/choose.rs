@@ -103,6 +103,10 @@ impl Act<'_> {
         let field = tree.subtree(self.target).find(|&id| tree[id].is(States::EDITABLE));
         let closed = self.call.glance(self.element(), true)?.tree;
         let choices = options(&closed);
+        let is_mute = choices.is_empty()
+            && field.is_none()
+            && self.element().value.is_none()
+            && !self.element().has(Traits::WEB);
         let picked = (!choices.is_empty()).then(|| pick(&closed, &choices, value, &brief));
         let chosen = match (picked, field) {
             _ if self.element().value.as_deref() == Some(value) => value.to_owned(),
@@ -124,18 +128,23 @@ impl Act<'_> {
             (_, None) => self.choose_in_popup(value)?,
         };
         let wanted = quote_short(&chosen);
+        if is_mute {
+            return Ok(Goal::blind(format!("chose {wanted} in {brief}")));
+        }
         let shows = move |tree: &Tree, id| {
             tree.subtree(id).any(|part| tree[part].value.as_ref() == Some(&chosen))
         };
         Ok(Goal::state(format!("set {brief}"), wanted, shows))
     }
 
-    /// The options, once they are showing. A page may put them anywhere.
+    /// The options, once they are showing. A page may put them anywhere, and so does LibreOffice.
     fn opened(&mut self) -> Result<Option<Tree>> {
         let any_in_view =
             |tree: &Tree| options(tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
         let tree = self.call.glance(self.element(), false)?.tree;
-        if any_in_view(&tree) || !self.element().has(Traits::WEB) {
+        if any_in_view(&tree)
+            || !(self.element().has(Traits::WEB) || self.element().value.is_none())
+        {
             return Ok(Some(tree).filter(any_in_view));
         }
         let now = self.call.look_again(&self.look)?.view.tree;

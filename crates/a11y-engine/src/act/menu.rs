@@ -96,7 +96,7 @@ fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<Nod
             Code::Ambiguous,
             format!("{within} has {} entries named {}", several.len(), quote_short(name)),
         )
-        .next("click the one that you mean")),
+        .next("give window as a title or a ref, or click the one that you mean")),
     }
 }
 

@@ -121,8 +121,10 @@ fn holds_number(element: &Element, wanted: f64) -> bool {
     };
     let is_wanted =
         |number: f64| (number - wanted).abs() <= wanted.abs() * 1e-14 || is_single(number);
-    let shown =
-        element.value.as_deref().and_then(canonical_number).and_then(|n| n.parse::<f64>().ok());
+    // With no number to go by, that before the unit counts.
+    let is_unit = |c: char| element.number.is_none() && !c.is_ascii_digit();
+    let text = element.value.as_deref().map(|text| text.trim_end_matches(is_unit));
+    let shown = text.and_then(canonical_number).and_then(|n| n.parse::<f64>().ok());
     // A field may round what it shows and keep the rest. `1.000` may also be a thousand.
     let shown_right = shown.is_none_or(|shown| is_wanted(shown) || is_wanted(shown * 1000.0))
         || element.role != Role::Spinbutton;
@@ -190,7 +192,16 @@ impl Act<'_> {
             return Err(Error::invalid(format!("{brief} takes {least} to {most}, not {number}")));
         }
         if !holds_number(&element, number) && !self.own_action(&Action::SetNumber(number))? {
-            if is_typed_into { self.retype(&number.to_string())? } else { self.step_to(number)? }
+            if is_typed_into {
+                self.retype(&number.to_string())?;
+                // A native one takes what was typed only as it loses the focus.
+                if !element.has(Traits::WEB) {
+                    let window = self.bring_forward(false)?;
+                    self.press(window, &[Key::Tab.into()], Duration::ZERO)?;
+                }
+            } else {
+                self.step_to(number)?
+            }
         }
         Ok(Goal::state(format!("set {brief}"), number.to_string(), move |tree, id| {
             holds_number(&tree[id], number)

@@ -104,7 +104,7 @@ impl Call<'_> {
                     let follows_one =
                         matches!(options.until, Until::Gone | Until::Changed | Until::Idle);
                     search.pinned = follows_one.then(|| look.scope.clone());
-                    *call.caller.last_used.lock() = Some(look.scope.clone());
+                    call.note_used(place, &look.scope);
                     wait.judge(look)
                 }
                 Err(error) if wait.is_ended_by(&error, seen_app) => {

@@ -156,6 +156,10 @@ fn open_takes_the_new_window_of_the_app_that_was_handed_over_to() {
     window "Two" [w2] app=notes pid=1
       button "Go" [e1]
     "#);
+    // It stays the window that is meant, though the app has two.
+    bench.tree();
+    let keys = bench.call().key(&Default::default(), "x", Default::default(), &bench.options);
+    assert!(text(keys).contains("in window \"Two\""));
 }
 
 #[test]

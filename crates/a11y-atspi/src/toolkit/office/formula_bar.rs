@@ -49,14 +49,7 @@ fn shown_under(
         for ((key, parent), replies) in level.drain(..).zip(replies.chunks(2)) {
             // The panel of the input line calls itself defunct.
             if NativeStates::of(&replies[1]).is_none_or(|states| states.has(State::Showing)) {
-                found.push((
-                    key,
-                    parent,
-                    replies[0]
-                        .get::<u32>()
-                        .and_then(|role| role.try_into().ok())
-                        .unwrap_or(Native::Unknown),
-                ));
+                found.push((key, parent, replies[0].role()));
             }
         }
         let opened: Vec<_> = (first..found.len()).filter(|&at| opens(found[at].2)).collect();
@@ -78,7 +71,7 @@ fn last_button(session: &mut Session, bar: &Key) -> Result<Option<Key>> {
     Ok(parts
         .into_iter()
         .zip(roles)
-        .rfind(|(_, role)| role.get() == Some(Native::Button as u32))
+        .rfind(|(_, role)| role.role() == Native::Button)
         .map(|(part, _)| part))
 }
 

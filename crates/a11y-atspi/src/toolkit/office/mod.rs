@@ -5,8 +5,8 @@ pub(crate) mod pages;
 pub(crate) mod sheet;
 mod writer;
 
-use a11y_core::{Element, Point, Rect, Result, Role, States};
-use atspi::Role as Native;
+use a11y_core::{Element, Fields, Point, Rect, Result, Role, States, Traits};
+use atspi::{Role as Native, State};
 
 pub(crate) use writer::link_of;
 
@@ -79,12 +79,32 @@ pub(crate) fn unshift(batch: &mut Batch<&mut Element>, at: usize, key: &Key) {
     );
 }
 
+/// A drop-down is a button beside a hidden combo box, and a field if it can be typed into. Without a
+/// field it does not say what is chosen.
+fn drop_down(walk: &mut Walk, hidden: usize) {
+    let parts = walk.parent(hidden).map(|holder| holder.children.clone()).unwrap_or_default();
+    let mut shown = parts.into_iter().filter(|&part| !walk.nodes[part].element.is(States::HIDDEN));
+    if let (Some(only), None) = (shown.next(), shown.next())
+        && walk.nodes[only].native() == Native::ToggleButton
+    {
+        let element = &mut walk.nodes[only].element;
+        element.states.set(States::EXPANDED, element.is(States::CHECKED));
+        (element.role, element.states) =
+            (Role::Combobox, element.states - States::CHECKABLE - States::CHECKED);
+        element.known |= Fields::VALUE;
+    }
+}
+
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     gtk3::refine(walk)?;
     for at in 0..walk.nodes.len() {
         let node = &mut walk.nodes[at];
         match node.native() {
             Native::RootPane => node.element.name.clear(),
+            // Its number counts hundredths of some unit, and only typing puts its text into effect.
+            Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
+            Native::ComboBox if node.element.is(States::HIDDEN) => drop_down(walk, at),
+            Native::Table if !node.has(State::ManagesDescendants) => writer::make_rows(walk, at)?,
             Native::Separator => node.dropped = true,
             // Its name is a URL, and the sheet in it says all.
             Native::DocumentSpreadsheet => {

@@ -32,7 +32,7 @@ impl Scroller {
         for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
             let [role, states] = session
                 .ask(["GetRole", "GetState"].map(|member| Call::on(&bar, ACCESSIBLE, member)))?;
-            if role.get() == Some(Native::ScrollBar as u32)
+            if role.role() == Native::ScrollBar
                 && NativeStates::of(&states).is_some_and(|states| states.has(State::Vertical))
             {
                 return Ok(Some(Self { actions: action_names(session, &bar)?, bar }));
@@ -77,14 +77,6 @@ impl Scroller {
     }
 }
 
-fn ask_each(
-    session: &mut Session,
-    keys: &[Key],
-    call: impl Fn(&Key) -> Call,
-) -> Result<Vec<Reply>> {
-    session.ask_all(&keys.iter().map(call).collect::<Vec<_>>())
-}
-
 /// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
 /// Headers and footers only repeat.
 fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
@@ -92,16 +84,16 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     for _ in 0..20 {
         let holders: Vec<_> =
             parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
-        let lists: Vec<_> =
-            ask_each(session, &holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
-                .iter()
-                .map(Reply::keys)
-                .collect();
-        let mut roles =
-            ask_each(session, &lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
-                .into_iter();
+        let lists: Vec<_> = session
+            .ask_each(&holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
+            .iter()
+            .map(Reply::keys)
+            .collect();
+        let mut roles = session
+            .ask_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
+            .into_iter();
         let mut lists = lists.into_iter();
-        let mut classify = |key| match roles.next()?.get::<u32>()?.try_into().ok()? {
+        let mut classify = |key| match roles.next()?.role() {
             Native::Header | Native::Footer => None,
             role => Some((key, matches!(role, Native::Paragraph | Native::Heading))),
         };
@@ -118,7 +110,7 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
         }
     }
     let keys: Vec<_> = parts.into_iter().map(|part| part.0).collect();
-    let extents = ask_each(session, &keys, |key| {
+    let extents = session.ask_each(&keys, |key| {
         Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
     })?;
     let height = |reply: &Reply| {
@@ -133,7 +125,7 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
         .filter_map(|(key, reply)| Some((key, height(reply)?)))
         .unzip();
     // Asking what is at a point of a paragraph lays it out, which would otherwise wait for the next paint.
-    ask_each(session, &keys, |key| {
+    session.ask_each(&keys, |key| {
         Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, IN_PARENT))
     })?;
     Ok(keys.into_iter().zip(heights).collect())
@@ -147,7 +139,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
             .filter(|part| part.1 > TALL)
             .map(|part| part.0)
             .collect();
-        let counts = ask_each(session, &tall, |key| Call::get(key, TEXT, "CharacterCount"))?;
+        let counts = session.ask_each(&tall, |key| Call::get(key, TEXT, "CharacterCount"))?;
         Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
     };
     let mut empty = count_empty(session)?;

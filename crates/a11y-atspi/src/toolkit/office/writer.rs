@@ -3,9 +3,11 @@
 use a11y_core::text::characters;
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
+use foldhash::HashMap;
 
-use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, int};
+use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, TABLE, int};
 use crate::fields::{attribute, attributes};
+use crate::grid::add_row;
 use crate::hypertext::{add_run, parse_run};
 use crate::link::Session;
 use crate::walk::Walk;
@@ -28,6 +30,23 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
         element.traits.set(Traits::SCROLLS_TO_READ, !is_whole);
         element.states.set(States::FOCUSED, has_focus);
         add_links(walk, &inside)?;
+    }
+    Ok(())
+}
+
+/// A table's children are its cells.
+pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
+    let (key, cells) =
+        (walk.nodes[table].key().clone(), std::mem::take(&mut walk.nodes[table].children));
+    let row_of = |nth| Call::on(&key, TABLE, "GetRowAtIndex").with(Arguments::Index(int(nth)));
+    let numbers = walk.session.ask_all(&(0..cells.len()).map(row_of).collect::<Vec<_>>())?;
+    let mut rows = HashMap::default();
+    for (cell, number) in cells.into_iter().zip(numbers) {
+        let number = number.get::<i32>().and_then(|number| number.try_into().ok());
+        let row =
+            rows.entry(number).or_insert_with(|| add_row(walk, table, number)).unwrap_or(table);
+        (walk.nodes[row].element.position, walk.nodes[cell].parent) = (None, Some(row));
+        walk.nodes[row].children.push(cell);
     }
     Ok(())
 }
