@@ -141,9 +141,8 @@ fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result
         Action::SetText(text) if element.role == Role::Cell => {
             formula_bar::write(session, element, text)
         }
-        Action::Activate | Action::Focus | Action::Select | Action::Reveal => {
-            formula_bar::select(session, element)
-        }
+        Action::Focus => formula_bar::focus(session, element),
+        Action::Activate | Action::Select | Action::Reveal => formula_bar::select(session, element),
         _ => Ok(Delivery::Refused),
     }
 }

@@ -358,6 +358,9 @@ pub trait Clipboard: Send + Sync {
 }
 
 pub trait Loan {
+    /// Holds another text in its place.
+    fn refill(&mut self, text: &str) -> Result<()>;
+
     /// How many times an app has taken the text.
     fn times_taken(&self) -> usize;
 }

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use a11y_core::backend::{Extra, Items};
 use a11y_core::range::{Span, column_name};
-use a11y_core::{Deadline, Element, Result, Traits, View};
+use a11y_core::{Deadline, Element, Result, Role, Traits, View};
 
 use crate::Call;
 
 /// Few enough that the app is never kept from its own work for long.
 const AT_ONCE: usize = 250;
+
+/// Columns that any back end reads at once.
+const SURELY_READ: usize = 50;
 
 /// Whether its rows can be had without scrolling to them.
 pub(crate) fn can_scan(table: &Element) -> bool {
@@ -29,10 +32,7 @@ impl Scanned {
         let rows = (!rows.rows.is_empty())
             .then(|| format!("not searched: rows {rows}; give them as range"));
         let columns = self.columns_left.map(|first| {
-            format!(
-                "not searched: columns from {} on, which are empty at the top",
-                column_name(first)
-            )
+            format!("not searched: columns from {} on; give them as range", column_name(first))
         });
         rows.into_iter().chain(columns).collect()
     }
@@ -69,18 +69,23 @@ impl Call<'_> {
                 &Span { rows: start..end.min(start + AT_ONCE), columns: columns.clone() },
             )?;
             let tree = &view.tree;
-            let Some((last, row)) =
-                tree.items(0).filter(|item| (start..end).contains(&item.0)).last()
-            else {
-                break;
-            };
-            // Every cell costs the app a call, and most of a sheet's columns are empty.
-            let width = tree.cells(row).filter_map(|cell| cell.0).last().map_or(1, |last| last + 1);
-            if columns.is_none()
-                && last + 1 < end
-                && table.used.or(table.size).is_some_and(|size| width < size.columns)
+            let rows = tree.items(0).filter(|item| (start..end).contains(&item.0));
+            let unbroken = rows.zip(start..).take_while(|(item, expected)| item.0 == *expected);
+            let Some(((last, row), _)) = unbroken.last() else { break };
+            let reached =
+                tree.cells(row).filter_map(|cell| cell.0).last().map_or(1, |last| last + 1);
+            let all = table.used.or(table.size).map_or(0, |size| size.columns);
+            // Every cell costs the app a call, and a sheet's columns are left out once they are seen to be empty.
+            let is_seen_empty = table.has(Traits::SHEET)
+                && columns.is_none()
+                && last + 1 == end
+                && all <= SURELY_READ;
+            if tree[row].role == Role::Row
+                && reached < columns.as_ref().map_or(all, |asked| asked.end.min(all))
+                && !is_seen_empty
             {
-                (columns, scanned.columns_left) = (Some(0..width), Some(width));
+                scanned.columns_left = Some(reached);
+                columns.get_or_insert(0..reached);
             }
             scanned.rows_left.start = last + 1;
             if !visit(&mut view)? {

@@ -25,6 +25,11 @@ impl Clipboard for Fake {
 struct Lent(Fake, Option<String>);
 
 impl Loan for Lent {
+    fn refill(&mut self, text: &str) -> Result<()> {
+        self.0.0.lock().clipboard = Some(text.to_owned());
+        Ok(())
+    }
+
     fn times_taken(&self) -> usize {
         self.0.0.lock().pastes
     }

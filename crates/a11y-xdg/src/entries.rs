@@ -10,6 +10,9 @@ use ini_core::Item;
 
 use crate::Plan;
 
+/// Where a command takes files and URLs.
+const CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
+
 /// The keys of one section of a key file.
 pub(crate) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
     let bytes = std::fs::read(path).unwrap_or_default();
@@ -79,15 +82,30 @@ impl Entry {
         }
         let command =
             shlex::split(&self.get("Exec").replace("\\\\", "\\")).filter(|words| !words.is_empty());
-        let (mut words, mut subjects) = (Vec::new(), subjects.iter().cloned());
+        let (mut words, mut subjects) = (Vec::<OsString>::new(), subjects.iter().cloned());
         for word in command.ok_or_else(|| unusable("has no command that can be read"))? {
+            let has_code = CODES.iter().any(|code| word.contains(code));
             match &*word {
-                "%f" | "%F" | "%u" | "%U" => words.extend(subjects.by_ref()),
+                // The name of a file must never become a script, or part of one.
+                _ if has_code
+                    && (words.last().is_some_and(|last| last == "-c")
+                        || (word.len() > 2 && !word.starts_with('-'))) =>
+                {
+                    if subjects.len() > 0 {
+                        return Err(unusable("would put the name into a script"));
+                    }
+                    words.push(CODES.iter().fold(word, |word, code| word.replace(code, "")).into());
+                }
+                _ if has_code && word.len() == 2 => words.extend(subjects.by_ref()),
+                _ if has_code => {
+                    words.extend(subjects.next().map(|subject| {
+                        OsString::from(CODES.iter().fold(word, |word, code| {
+                            word.replace(code, &subject.to_string_lossy())
+                        }))
+                    }))
+                }
                 "%c" => words.push(self.get("Name").into()),
                 _ if word.len() == 2 && word.starts_with('%') && word != "%%" => {}
-                // Inside a word the name could reach `sh -c`, so it goes at the end.
-                _ if ["%f", "%F", "%u", "%U"].iter().any(|code| word.contains(code))
-                    && word.starts_with('-') => {}
                 _ => words.push(word.replace("%%", "%").into()),
             }
         }
@@ -174,11 +192,11 @@ pub(crate) fn named(what: &str) -> Result<Entry> {
 mod tests {
     use super::*;
 
-    fn words(file: &str, subject: &str) -> Vec<OsString> {
+    fn words(file: &str, subject: &str) -> Result<Vec<OsString>> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("notes.desktop");
         std::fs::write(&path, file).unwrap();
-        Entry::read(&path).unwrap().plan(&[subject.into()]).unwrap().words
+        Entry::read(&path).unwrap().plan(&[subject.into()]).map(|plan| plan.words)
     }
 
     #[test]
@@ -190,13 +208,24 @@ mod tests {
             format!("# A comment\n\n{}", clean.replace('=', " = ").trim_end()),
         ];
         for file in saved {
-            assert_eq!(words(&file, "a b"), ["my notes", "--new", "a b", "--end"], "{file}");
+            assert_eq!(
+                words(&file, "a b").unwrap(),
+                ["my notes", "--new", "a b", "--end"],
+                "{file}"
+            );
         }
     }
 
     #[test]
     fn a_file_name_never_becomes_part_of_a_script() {
-        let words = words("[Desktop Entry]\nExec=sh -c \"view %f\"", "$(reboot)");
-        assert_eq!(words, ["sh", "-c", "view %f", "$(reboot)"]);
+        for script in ["%f", "view %f"] {
+            assert!(
+                words(&format!("[Desktop Entry]\nExec=sh -c \"{script}\""), "$(true)").is_err()
+            );
+        }
+        assert_eq!(
+            words("[Desktop Entry]\nExec=view --file=%f", "a b").unwrap(),
+            ["view", "--file=a b"]
+        );
     }
 }

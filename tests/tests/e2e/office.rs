@@ -16,6 +16,9 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
         .starts("1 match")
         .has("B555: ")
         .has("not searched: columns from D");
+    mcp.menu("View > Freeze Cells > Freeze First Row");
+    mcp.tree().has("nothing past row 600");
+    mcp.menu("View > Freeze Rows and Columns");
     mcp.call("scroll", json!({"row": 400})).starts("verified: row | 400 | 400 |");
     mcp.call("scroll", json!({})).starts("changed: ");
 
@@ -28,6 +31,13 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
         .lacks("~ |")
         .has("| 007 | 50% | a:b | 2027-03-09 |");
     set("C2", "=A2*3").starts("verified: ").has("1 formula");
+    // Writing a cell again and again, well and badly, must never bring Calc down.
+    for n in 2..5 {
+        set("D1", &format!("=SUM(A2:A{n}")).starts("error mismatch: ");
+        set("D1", &format!("={n}/0")).starts("verified: ").has("no value in D1");
+    }
+    set("I1", "'42").starts("verified: ");
+    set("I1", "42").starts("verified: ").lacks("nothing was sent");
     set("B2", "").starts("verified: ");
     mcp.read("table", "A2:C2").has("| 2 | 2 |  | 6 |").has("formulas: C2 \"=A2*3\"");
 

@@ -50,6 +50,7 @@ fn cells_are_written_and_read_back(toolkit: Toolkit) {
     assert!(set("A2", "x").is_error);
     mcp.read(TABLE, "A2").has("| No. 2 |");
     mcp.call("scroll", json!({"row": 1}));
+    mcp.set("cell 'Customer 3'", "Ada\nBerlin").starts("error invalid_argument: ").has("spill");
     mcp.set("cell 'Customer 3'", "Ada").starts("verified: set B3");
     assert!(!app.logs("Ada").iter().any(|line| line.starts_with("open")));
 }

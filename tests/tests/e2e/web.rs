@@ -43,6 +43,9 @@ fn text_frames_and_editable_regions_read_in_place(browser: Browser) {
         .starts("1 match")
         .has("text \"The end.\"");
 
+    mcp.call("read", json!({"target": "document 'Widgets'", "search": "read the terms before"}))
+        .starts("1 match");
+
     mcp.set("textbox 'Voucher'", "X-1").starts("verified: ");
     mcp.click("button 'Redeem'").starts("changed: ").has("Redeemed");
     assert!(site.logs("click Redeem").contains(&"input voucher X-1".to_owned()));
@@ -100,4 +103,19 @@ fn the_first_read_of_firefox_is_whole() {
     let mut mcp = desk.mcp();
     let tree = mcp.call("tree", json!({"window": "firefox", "bounds": true}));
     tree.has("textbox \"Full name\" at=").has("textbox \"Delivery date\"").lacks(",0,0 [");
+}
+
+for_each!(Browser [chromium Chromium, firefox Firefox]: the_browsers_own_menus_work);
+
+fn the_browsers_own_menus_work(browser: Browser) {
+    let (mut mcp, _site, desk) = widgets(browser);
+    let (path, copy) = match browser {
+        Browser::Firefox => ("File > New Tab", "Copy Link"),
+        _ => ("Chromium > New tab", "Copy link address"),
+    };
+    mcp.call("menu", json!({"target": "link", "path": copy})).has("chose");
+    assert!(crate::gestures::clipboard(&desk, "UTF8_STRING").ends_with(b"#terms"));
+    mcp.menu("Back > Anything").starts("error not_found: ");
+    mcp.menu(&path.replace("New", "Old")).starts("error not_found: ").has("\"New ");
+    mcp.menu(path).starts("changed: ").has("+ tab \"New Tab\"");
 }

@@ -35,6 +35,10 @@ pub(super) fn refine(walk: &mut Walk) {
                 node.element.name.clear();
             }
 
+            role if role.is_menu_item() && !node.element.has(Traits::WEB) => {
+                let name = without_shortcut(&node.element.name).len();
+                node.element.description = node.element.name.split_off(name).trim().to_owned();
+            }
             Role::Tab if !node.element.has(Traits::WEB) => {
                 let title = without_memory_use(&node.element.name).len();
                 node.element.name.truncate(title);
@@ -42,6 +46,17 @@ pub(super) fn refine(walk: &mut Walk) {
             _ => {}
         }
     }
+}
+
+fn without_shortcut(name: &str) -> &str {
+    let is_shortcut = |word: &str| {
+        let is_function = word.strip_prefix('F').is_some_and(|number| number.parse::<u8>().is_ok());
+        is_function
+            || ["Ctrl+", "Alt+", "Shift+", "Strg+"].iter().any(|start| word.starts_with(start))
+    };
+    name.match_indices(' ')
+        .find(|(at, _)| name[at + 1..].split(' ').next().is_some_and(is_shortcut))
+        .map_or(name, |(at, _)| &name[..at])
 }
 
 /// A tab's name ends in a figure that changes by itself: `Inbox - Memory usage - 23.8 MB`.

@@ -68,6 +68,13 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
 
 pub(super) fn refine(walk: &mut Walk) {
     for node in &mut walk.nodes {
+        // Back and New Tab have a menu only when they are held down.
+        if node.element.role == Role::Button
+            && !node.element.has(Traits::WEB)
+            && !node.has(State::Expandable)
+        {
+            node.element.traits -= Traits::OPENS_MENU;
+        }
         let is_leaf = node.children.is_empty() && !node.element.is(States::HIDDEN);
         let is_coming = node.native() == Native::InternalFrame
             || (node.element.role == Role::Document && node.has(State::Busy));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click};
-use a11y_core::keys::Key;
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::outline::{self, Outline, Unnamed};
 use a11y_core::range::{Span, cell_name};
 use a11y_core::text::{counted, quote_short};
@@ -17,7 +17,6 @@ use crate::changes::BUDGET;
 const MOST_CELLS: usize = 1000;
 /// Far more than a cell takes in a slow app.
 pub(super) const PER_CELL: Duration = Duration::from_millis(600);
-const PASSES: usize = 2;
 const MOST_LISTED: usize = 10;
 
 /// Lines of cells that are separated by tabs, as a spreadsheet copies them.
@@ -123,10 +122,18 @@ impl Act<'_> {
             )
             .next("give range with a sheet or a table, or set a field in the cell"));
         };
+        if range.is_none() && (block.len(), width(block)) != (1, 1) {
+            return Err(Error::invalid(
+                "the value has a tab or a line break, which would spill into other cells",
+            )
+            .next("give the table and range to write a block"));
+        }
         self.target = table;
         let span = extent(block, &given)?;
         let left = span.columns.as_ref().map_or(0, |columns| columns.start);
-        let cells: Vec<_> = (span.rows.start..)
+        let cells: Vec<_> = span
+            .rows
+            .clone()
             .zip(block)
             .flat_map(|(row, line)| {
                 (left..).zip(line).map(move |(column, text)| (row, column, text.as_str()))
@@ -139,45 +146,97 @@ impl Act<'_> {
             let outside = || {
                 Error::invalid(format!("{} has no cell {}", self.brief(), cell_name(row, column)))
             };
-            objects.push(cell_at(&before, row, column).ok_or_else(outside)?);
+            let id = cell_at(&before, row, column).ok_or_else(outside)?;
+            if before
+                .subtree(id)
+                .any(|part| before[part].role.is_control() || before[part].is(States::CHECKABLE))
+            {
+                let message =
+                    format!("{} holds a control, and no text to write", cell_name(row, column));
+                return Err(Error::new(Code::Unsupported, message)
+                    .next("read its row, and set the control"));
+            }
+            objects.push(id);
         }
         let windows = self.window_count();
-        let mut left: Vec<_> =
-            cells.iter().zip(objects).filter(|(cell, id)| !shows(&before, *id, cell.2)).collect();
-        let mut done = cells.len() - left.len();
-        for _ in 0..PASSES {
-            for &(&(row, column, text), id) in &left {
-                let asks = || {
-                    Error::new(Code::Blocked, "the app has opened a dialog").next("read the window")
-                };
-                let written = self.write_cell(&before[id], row, column, text);
-                written
-                    .and_then(|()| if self.window_count() > windows { Err(asks()) } else { Ok(()) })
-                    .map_err(|error| {
-                        let message = format!(
-                            "stopped at {}, with {} done: {}",
-                            cell_name(row, column),
-                            counted(done, "cell"),
-                            error.message()
-                        );
-                        error.reworded(message)
-                    })?;
-                done = cells.len().min(done + 1);
-            }
-            // Now and then Calc drops an entry. Writing a cell that is as it was does nothing twice.
-            let now = self.read_cells(&span)?.tree;
-            let is_as_it_was = |old: NodeId, new: NodeId| {
-                (&before[old].name, &before[old].formula) == (&now[new].name, &now[new].formula)
+        for (done, (&(row, column, text), id)) in cells.iter().zip(objects).enumerate() {
+            // A sheet may show a rounded number, or one that looks like the text that is wanted.
+            let may_differ = before[id].has(Traits::SHEET)
+                && !text.starts_with('=')
+                && text.contains(|c: char| c.is_ascii_digit());
+            let written = if shows(&before, id, text) && !may_differ {
+                Ok(())
+            } else {
+                self.write_cell(&before[id], row, column, text)
             };
-            left.retain(|&(cell, old)| {
-                before[old].has(Traits::SHEET)
-                    && cell_at(&now, cell.0, cell.1).is_some_and(|new| is_as_it_was(old, new))
-            });
-            if left.is_empty() {
-                break;
-            }
+            let written =
+                written.and_then(|()| self.check_unmoved(&before, &span, &cells[done + 1..]));
+            let asks = || {
+                Error::new(Code::Blocked, "the app has opened a dialog")
+                    .next("read the window, and answer it")
+            };
+            if self.window_count() > windows { Err(asks()) } else { written }.map_err(|error| {
+                let message = format!(
+                    "stopped at {}, with {} done: {}",
+                    cell_name(row, column),
+                    counted(done, "cell"),
+                    error.message()
+                );
+                error.reworded(message)
+            })?;
         }
         self.verify_cells(&span, &cells)
+    }
+
+    /// A table that keeps itself sorted moves a row that is written to, and others with it.
+    fn check_unmoved(
+        &self,
+        before: &Tree,
+        span: &Span,
+        rest: &[(usize, usize, &str)],
+    ) -> Result<()> {
+        let Some(&(row, column, _)) = rest.first().filter(|_| !self.element().has(Traits::SHEET))
+        else {
+            return Ok(());
+        };
+        let now =
+            self.read_cells(&Span { rows: row..row + 1, columns: span.columns.clone() })?.tree;
+        let text = |tree: &Tree| cell_at(tree, row, column).map(|id| tree.text_of(id));
+        if text(before) == text(&now) {
+            return Ok(());
+        }
+        Err(Error::new(Code::Stale, "the rows have moved since")
+            .next("read the table, and set the rest"))
+    }
+
+    /// Typed, the text would be corrected. Even pasted it is completed, unless Delete follows, and its last
+    /// word is corrected, unless it is selected.
+    fn paste_into_sheet(&mut self, cell: &Element, text: &str) -> Result<()> {
+        let window = self.bring_forward(false)?;
+        if !self.perform_on(cell, &Action::Focus)? {
+            return Err(Error::new(Code::Unsupported, "the app would not go to it")
+                .next("click the cell, and type"));
+        }
+        if text.is_empty() {
+            return self.press(window, &[Key::Delete.into()], Duration::ZERO);
+        }
+        // A space opens the editor empty, and F2 gives it the cursor keys. Shortcuts take effect late, so none
+        // follows the paste, which is waited for.
+        let open = [Key::Char(' '), Key::Backspace, Key::Function(2)];
+        self.press(window, &open.map(Chord::from), Duration::ZERO)?;
+        if !self.paste(window, text)? {
+            self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+            return Err(
+                Error::new(Code::Mismatch, "the app did not take the text").next("read the cell")
+            );
+        }
+        let select = (!text.starts_with('='))
+            .then(|| Chord { modifiers: vec![Modifier::Shift], key: Key::Home });
+        let keys: Vec<_> =
+            [Key::Delete.into()].into_iter().chain(select).chain([Key::Enter.into()]).collect();
+        self.press(window, &keys, Duration::ZERO)?;
+        // This returns once the entry is in, and fails if the app has something to ask.
+        self.perform_on(cell, &Action::Focus).map(drop)
     }
 
     fn read_cells(&self, span: &Span) -> Result<View> {
@@ -191,14 +250,7 @@ impl Act<'_> {
             return Ok(());
         }
         if cell.has(Traits::SHEET) {
-            let window = self.bring_forward(false)?;
-            let is_current = self.perform_on(cell, &Action::Select)?
-                && self.call.accessibility().details(cell, &self.call.deadline)?.entry.is_some();
-            if !text.is_empty() || !is_current {
-                return Err(Error::new(Code::Unsupported, "the app refused it")
-                    .next("click the cell, and type"));
-            }
-            return self.press(window, &[Key::Delete.into()], Duration::ZERO);
+            return self.paste_into_sheet(cell, text);
         }
         // A click on the current cell opens its editor, which takes the focus from the table.
         let (table, window) = (self.element().clone(), self.bring_forward(true)?);
@@ -272,7 +324,7 @@ impl Act<'_> {
             outline.lines(&view.tree, &mut Unnamed).into_iter().filter(is_row).collect();
         if !wrong.is_empty() {
             let message = format!(
-                "wrote {span}, but {} of {} differ",
+                "wrote {span}, but {} of {} read back otherwise",
                 wrong.len(),
                 counted(cells.len(), "cell")
             );
@@ -291,6 +343,26 @@ impl Act<'_> {
         } else {
             String::new()
         };
+        if self.loan.is_some() {
+            self.notes.push(
+                "pasted, as the app has no other sure way; the clipboard is put back".to_owned(),
+            );
+        }
+        let is_blank = |cell: &&(usize, usize, &str)| {
+            cell.2.starts_with('=')
+                && cell_at(&view.tree, cell.0, cell.1)
+                    .is_some_and(|id| view.tree[id].name.is_empty())
+        };
+        let blank: Vec<_> = cells
+            .iter()
+            .filter(is_blank)
+            .take(MOST_LISTED)
+            .map(|cell| cell_name(cell.0, cell.1))
+            .collect();
+        self.notes.extend(
+            (!blank.is_empty())
+                .then(|| format!("no value in {}: an error, or empty text", blank.join(", "))),
+        );
         let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
         let table = self.element().handle.clone();
         // What else changed in the rows that were there, such as a total, is still news.

@@ -76,7 +76,9 @@ fn numbers(value: &str, parts: &[Part]) -> Option<Vec<u32>> {
     let number = |&part: &Part| match part {
         Part::Year => of(part).filter(|year| (1000..=9999).contains(year)),
         Part::Month => of(part).filter(|month| (1..=12).contains(month)),
-        Part::Day => of(part).filter(|day| (1..=31).contains(day)),
+        Part::Day => {
+            of(part).filter(|day| (1..=days_in(of(Part::Year), of(Part::Month))).contains(day))
+        }
         Part::Hour => of(part).filter(|&hour| hour < 24),
         Part::HourOfHalf => {
             of(Part::Hour).filter(|&hour| hour < 24).map(|hour| (hour + 11) % 12 + 1)
@@ -85,6 +87,17 @@ fn numbers(value: &str, parts: &[Part]) -> Option<Vec<u32>> {
         Part::Minute | Part::Second => of(part).filter(|&count| count < 60),
     };
     (given.len() == order.len()).then(|| parts.iter().map(number).collect())?
+}
+
+fn days_in(year: Option<u32>, month: Option<u32>) -> u32 {
+    let is_leap = |year: u32| {
+        year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
+    };
+    match month {
+        Some(2) => 28 + u32::from(year.is_none_or(is_leap)),
+        Some(4 | 6 | 9 | 11) => 30,
+        _ => 31,
+    }
 }
 
 fn keys(part: Part, number: u32) -> String {
@@ -185,7 +198,7 @@ mod tests {
             Some(vec![3, 9, 2026, 12, 5, 0])
         );
         assert_eq!(filled(&[12.0, 59.0, 2.0], "17:30"), Some(vec![5, 30, 1]));
-        for wrong in ["03/09/2026", "09-03-2026", "2026-13-01", "2026-03", ""] {
+        for wrong in ["03/09/2026", "09-03-2026", "2026-13-01", "2026-02-29", "2026-03", ""] {
             assert_eq!(filled(&[12.0, 31.0, 9999.0], wrong), None, "{wrong}");
         }
     }

@@ -45,12 +45,14 @@ fn checked(path: &str) -> Result<String> {
     }
 }
 
-/// Where the name is typed. A search field is none, and only ever there in place of one.
+/// Where the name is typed, unless only a search field is there.
 fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
-    let fields = tree
-        .subtree(dialog)
-        .filter(|&id| tree[id].role == Role::Textbox && tree[id].is(States::EDITABLE));
-    fields.clone().find(|&id| tree[id].is(States::FOCUSED)).or(fields.min())
+    let is_one = |&id: &NodeId| {
+        tree[id].role == Role::Textbox && tree[id].is(States::EDITABLE) && tree[id].name != "Search"
+    };
+    tree.subtree(dialog)
+        .filter(is_one)
+        .min_by_key(|&id| (tree[id].name != "File name:", !tree[id].is(States::FOCUSED)))
 }
 
 impl<'a> Call<'a> {
@@ -74,12 +76,7 @@ impl<'a> Call<'a> {
         let is_one = |&id: &NodeId| {
             let says_so =
                 look.window_of(id).native.as_ref().is_some_and(|native| native.chooses_files);
-            // LibreOffice's own dialog is known only by its field.
-            let has_field = || {
-                tree[id].role == Role::Dialog
-                    && tree.subtree(id).any(|part| tree[part].name == "File name:")
-            };
-            says_so || tree[id].has(Traits::FILE_DIALOG) || has_field()
+            says_so || tree[id].has(Traits::FILE_DIALOG)
         };
         let dialogs: Vec<_> = look.view.scope.iter().copied().filter(is_one).collect();
         match dialogs[..] {

@@ -16,6 +16,7 @@ use crate::{Call, Place};
 
 const MOST_LEVELS: usize = 20;
 const MOST_LISTED: usize = 200;
+const BEFORE_REOPENING: Duration = Duration::from_millis(120);
 const TO_TOGGLE: Duration = Duration::from_millis(400);
 
 /// `File > Save As`. A name that holds a `>` goes in quotes.
@@ -130,8 +131,8 @@ impl<'a> Call<'a> {
             let buttons: Vec<_> =
                 look.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
             for id in is_named(&buttons) {
-                let is_closed = tree[id].is(States::CHECKABLE | States::COLLAPSED)
-                    && !tree[id].is(States::CHECKED);
+                let is_closed = tree[id].is(States::CHECKABLE)
+                    && !tree[id].is(States::CHECKED | States::COLLAPSED | States::EXPANDED);
                 entries
                     .extend((self.opens_menu(&tree[id])? || (is_closed && goes_on)).then_some(id));
             }
@@ -214,8 +215,17 @@ impl Act<'_> {
         (self.look, self.target) = last;
         // Only the last step does anything, so how the menus were opened is no news.
         self.notes.retain(|note| !note.starts_with("used the"));
-        let still_open =
-            matches!(closed, Ok(false)).then(|| "a menu is still open: press Escape".to_owned());
+        let still_open = match closed {
+            Ok(false) => Some("a menu is still open: press Escape".to_owned()),
+            Err(error) if self.new_popup(&trail).is_some() => {
+                Some(format!("a menu may still be open: {}", error.message()))
+            }
+            _ => None,
+        };
+        // Chromium takes a press just after its menu has closed for the one that closed it.
+        if goal.as_ref().map_or(true, |goal| goal.did.ends_with(':')) && !trail.shown.is_empty() {
+            self.call.deadline.pause(BEFORE_REOPENING);
+        }
         let goal = goal.map_err(|error| error.seeing(still_open.clone()))?;
         self.notes.extend(still_open);
         Ok(goal.apart_from(move |change, tree, id| trail.explains(change, &tree[id])))
@@ -400,7 +410,20 @@ impl Act<'_> {
             if !is_unread && !self.is_menu_open(trail)? {
                 return Ok(true);
             }
-            if self.press(popup.unwrap_or(window), &[Key::Escape.into()], Duration::ZERO).is_err() {
+            // Buttons that appeared in a dialog may be an expander's, and there Escape would cancel.
+            let tree = &self.look.view.tree;
+            let is_menu = tree
+                .ids()
+                .any(|id| tree[id].role.is_menu_item() && trail.shown.contains(&tree[id].handle));
+            if popup.is_none() && !is_menu && tree[tree.root_of(self.target)].role == Role::Dialog {
+                return Ok(false);
+            }
+            let pressed =
+                self.press(popup.unwrap_or(window), &[Key::Escape.into()], Duration::ZERO);
+            // One that cannot be read and does not hold the keyboard is no menu.
+            if pressed.is_err() && is_unread {
+                return Ok(true);
+            } else if pressed.is_err() {
                 self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
             }
             self.via = via;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Passage};
+use a11y_core::backend::{Action, Click, Passage};
 use a11y_core::keys::Key;
 use a11y_core::range::Span;
 use a11y_core::text::{characters, counted, occurrences, quote_short, word};
@@ -110,11 +110,14 @@ impl Act<'_> {
             .take_while(|&id| id == self.target || !tree[id].role.is_item());
         let part = own.clone().find(|&id| tree[id].is(States::EXPANDED | States::COLLAPSED));
         let part = part.filter(|&id| id == self.target || self.element().role.is_item());
-        let opens = self.element().role == Role::Combobox || self.element().has(Traits::OPENS_MENU);
+        // What does not say that it is open cannot be seen to close.
+        let opens = open
+            && (self.element().role == Role::Combobox || self.element().has(Traits::OPENS_MENU));
         self.narrow_to(part.or(opens.then_some(self.target)).ok_or_else(|| self.cannot(state))?)?;
         if self.element().is(States::EXPANDED) != open && !self.own_action(&Action::Expand(open))? {
             if self.element().role.is_item() {
-                self.select()?;
+                // Only a click both selects it and gives its tree the keys.
+                self.pointer(&Click::default(), Some("the row has no action for it"))?;
                 let window = self.bring_forward(false)?;
                 self.press(
                     window,
@@ -219,6 +222,13 @@ impl Act<'_> {
             0..LONGEST_SEARCHED,
             &self.call.deadline,
         )?;
+        if (passage.is_cut || passage.length > LONGEST_SEARCHED) && excerpt.range.is_none() {
+            return Err(Error::new(
+                Code::Timeout,
+                format!("only part of {} could be read", self.brief()),
+            )
+            .next("read it with search, and give the place as range"));
+        }
         let range = self.place_of(excerpt, context.as_deref(), &passage.text)?;
         if self.element().is(States::EDITABLE) {
             self.focus()?;

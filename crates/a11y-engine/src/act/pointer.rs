@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Aim, Button, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
-use a11y_core::{Error, Fields, Point, Result, Role};
+use a11y_core::{Error, Fields, Point, Result, Role, Tree};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
@@ -92,9 +92,18 @@ impl Act<'_> {
         Ok(())
     }
 
+    /// Those of the app. A panel's are also its plug-ins', which are other processes.
     pub(super) fn popups(&self) -> Result<Vec<NativeId>> {
-        let all = self.call.engine.backends.windows.windows(&self.call.deadline)?;
-        Ok(all.into_iter().filter(|native| native.popup).map(|native| native.id).collect())
+        let (all, pid) = (
+            self.call.engine.backends.windows.windows(&self.call.deadline)?,
+            Some(self.look.scope.app.pid),
+        );
+        let is_panel = all.iter().any(|native| native.pid == pid && native.shell.is_some());
+        Ok(all
+            .into_iter()
+            .filter(|native| native.popup && (is_panel || native.pid == pid))
+            .map(|native| native.id)
+            .collect())
     }
 
     fn hover(&mut self) -> Result<Goal> {
@@ -105,11 +114,18 @@ impl Act<'_> {
             self.soon(|act| Ok(act.popups()?.into_iter().find(|popup| !before.contains(popup))))?;
         let now = self.call.look_again(&self.look)?;
         let tree = &now.view.tree;
-        if let Some(tooltip) = tree.ids().find(|&id| tree[id].role == Role::Tooltip) {
+        if let Some(tooltip) = tree.ids().find(|&id| {
+            tree[id].role == Role::Tooltip
+                && self.look.view.tree.by_handle(&tree[id].handle).is_none()
+        }) {
             let text = Some(tree.text_of(tooltip)).filter(|text| !text.is_empty());
             let line =
                 format!("+ tooltip {}", quote_short(text.as_ref().unwrap_or(&tree[tooltip].name)));
-            return Ok(Goal::seen(Verdict::Changed, did, vec![line]));
+            let holds_it = |_: &_, tree: &Tree, id| {
+                tree.parent(id).is_none()
+                    && tree.children(id).all(|part| tree[part].role == Role::Tooltip)
+            };
+            return Ok(Goal::seen(Verdict::Changed, did, vec![line]).apart_from(holds_it));
         }
         if new_popup.is_none() || tree.ids().len() > self.look.view.tree.ids().len() {
             return Ok(Goal::effect(did));

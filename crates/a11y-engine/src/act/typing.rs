@@ -6,7 +6,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
-use a11y_core::{Deadline, Element, Error, Fields, Result, States, Traits};
+use a11y_core::{Code, Deadline, Element, Error, Fields, Result, States, Traits};
 
 use super::goal::Goal;
 use super::set::holds_text;
@@ -115,31 +115,49 @@ impl Act<'_> {
                 );
                 self.type_text(window, text, Duration::ZERO).map(|()| "typed")
             }
-            Typing::Paste => self.paste(window, text).map(|()| "pasted"),
+            Typing::Paste => self.paste(window, text).map(|_| "pasted"),
         }?;
         let did =
             format!("{verb} {} into {}", counted(text.chars().count(), "character"), self.brief());
         Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })
     }
 
-    fn paste(&mut self, window: NativeId, text: &str) -> Result<()> {
-        let (engine, deadline) = (self.call.engine, self.call.deadline.clone());
-        let turn = engine.turns.take(Resource::Clipboard, &deadline)?;
-        let loan = engine.backends.clipboard.lend(text, &deadline)?;
+    /// Returns whether the app took the text.
+    pub(super) fn paste(&mut self, window: NativeId, text: &str) -> Result<bool> {
+        let (engine, deadline) = (self.call.engine, &self.call.deadline);
+        if let Some((loan, _)) = &mut self.loan {
+            loan.refill(text)?;
+        } else {
+            let turn = engine.turns.take(Resource::Clipboard, deadline)?;
+            self.loan = Some((engine.backends.clipboard.lend(text, deadline)?, turn));
+        }
+        let taken = |act: &Self| act.loan.as_ref().map(|(loan, _)| loan.times_taken());
         let shift = self.element().has(Traits::TERMINAL).then_some(Modifier::Shift);
         let chord = Chord {
             modifiers: [Modifier::Cmd].into_iter().chain(shift).collect(),
             key: Key::Char('v'),
         };
-        let before = loan.times_taken();
-        self.press(window, &[chord], Duration::ZERO)?;
+        let before = taken(self);
+        let pressed = self.press(window, &[chord], Duration::ZERO);
         // Put back any sooner, even after a cancel, and the app would get the person's own clipboard.
         let until = Deadline::after(TO_TAKE);
-        while loan.times_taken() == before && !until.is_over() {
-            until.pause(Duration::from_millis(5));
+        while taken(self) == before
+            && !until.is_over()
+            && !pressed.as_ref().is_err_and(Error::is_retryable)
+        {
+            until.pause(Duration::from_millis(2));
         }
-        self.loan = Some((loan, turn));
-        Ok(())
+        pressed?;
+        // A busy app has the key still to handle.
+        let until = self.call.deadline.clone();
+        let is_busy = |act: &Self| {
+            act.call
+                .accessibility()
+                .windows(act.look.scope.app.id, &until)
+                .is_err_and(|error| error.code() == Code::NotResponding)
+        };
+        while taken(self) == before && is_busy(self) && !until.is_over() {}
+        Ok(taken(self) != before)
     }
 
     fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {

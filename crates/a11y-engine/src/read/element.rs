@@ -230,11 +230,7 @@ impl Call<'_> {
         let tree = &mut look.view.tree;
         let cells: Vec<_> = tree
             .descendants(id)
-            .filter(|&cell| {
-                tree[cell].has(Traits::SHEET)
-                    && tree[cell].role == Role::Cell
-                    && !tree[cell].name.is_empty()
-            })
+            .filter(|&cell| tree[cell].has(Traits::SHEET) && tree[cell].role == Role::Cell)
             .collect();
         tree.load(cells.iter().copied(), Fields::FORMULA, self)?;
         let formula = |cell: NodeId| {

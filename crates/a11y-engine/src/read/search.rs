@@ -5,7 +5,7 @@ use std::ops::Range;
 use a11y_core::outline::{self, Style, Unnamed};
 use a11y_core::range::{Span, cell_name};
 use a11y_core::text::{characters, counted, occurrences, quote, quote_short};
-use a11y_core::{Fields, NodeId, Result, Role, Traits, Tree};
+use a11y_core::{Code, Error, Fields, NodeId, Result, Role, Traits, Tree};
 use serde::Serialize;
 
 use crate::look::Look;
@@ -82,7 +82,15 @@ impl Call<'_> {
         } else if tree[id].size.is_some() && tree.is_cut(id) && !tree[id].has(Traits::WEB) {
             self.search_large_table(&tree[id], wanted, within)?
         } else {
-            self.search_elements(look, id, wanted, within)?
+            let found = self.search_elements(look, id, wanted, within)?;
+            // A phrase may run through a link.
+            let is_page =
+                look.view.tree[id].role == Role::Document && look.view.tree[id].has(Traits::TEXT);
+            if found.1 == 0 && is_page && within.is_none() {
+                self.search_text(look, id, wanted, None)?
+            } else {
+                found
+            }
         };
         places.truncate(MOST_LISTED);
         let mut lines = vec![format!(
@@ -107,7 +115,14 @@ impl Call<'_> {
         wanted: &str,
         within: Option<&Span>,
     ) -> Result<Found> {
-        let passage = self.passage(look, id, 0..LONGEST_SEARCHED)?.unwrap_or_default();
+        let unreadable = || {
+            Error::new(
+                Code::Unsupported,
+                format!("the text of {} cannot be read", self.brief(look, id)),
+            )
+            .next("search something else")
+        };
+        let passage = self.passage(look, id, 0..LONGEST_SEARCHED)?.ok_or_else(unreadable)?;
         let mut places = occurrences(&passage.text, wanted);
         places.retain(|place| within.is_none_or(|span| span.rows.contains(&place.start)));
         let listed = places.iter().take(MOST_LISTED).map(|place| Occurrence {

@@ -96,6 +96,20 @@ fn a_block_is_checked_whole_before_any_cell_is_written() {
 }
 
 #[test]
+fn a_block_stops_when_the_table_sorts_itself() {
+    let bench = Bench::new(ORDERS);
+    bench.fake.on("Ada", |fake| fake.replace("| 2 | Grace |", "| 2 | Alan |"));
+    let reply = text(bench.call().set_cells(
+        &at("table"),
+        &"B1".parse().unwrap(),
+        "Zoë\nYves",
+        &bench.options,
+    ));
+    assert!(reply.starts_with("error stale: stopped at B1"), "{reply}");
+    bench.sent(&["SetText(\"Zoë\") Ada"]);
+}
+
+#[test]
 fn a_search_goes_past_the_rows_that_were_read() {
     let bench = Bench::new(ORDERS);
     let options = ReadOptions { range: None, search: Some("ada".into()) };

@@ -6,7 +6,7 @@ mod owner;
 use std::sync::Arc;
 
 use a11y_core::backend::{Clip, Clipboard, Loan};
-use a11y_core::{Deadline, Result};
+use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
@@ -95,14 +95,17 @@ impl Clipboard for Selection {
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
         let before = copy_of_all(deadline)?;
-        let owner = own(|atoms| {
-            // Clipboard managers keep no history of what is marked so.
-            let (target, kind) = (atoms.PASSWORD_HINT, atoms.UTF8_STRING);
-            let hint = Format { target, kind, bits: 8, bytes: b"secret"[..].into() };
-            [as_text(text, atoms), vec![hint]].concat()
-        })?;
-        Ok(Box::new(Lent { owner, before }))
+        Ok(Box::new(Lent { owner: own_briefly(text)?, before }))
     }
+}
+
+fn own_briefly(text: &str) -> Result<Owner> {
+    own(|atoms| {
+        // Clipboard managers keep no history of what is marked so.
+        let (target, kind) = (atoms.PASSWORD_HINT, atoms.UTF8_STRING);
+        let hint = Format { target, kind, bits: 8, bytes: b"secret"[..].into() };
+        [as_text(text, atoms), vec![hint]].concat()
+    })
 }
 
 struct Lent {
@@ -111,6 +114,14 @@ struct Lent {
 }
 
 impl Loan for Lent {
+    fn refill(&mut self, text: &str) -> Result<()> {
+        if !self.owner.is_current() {
+            return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
+        }
+        self.owner = own_briefly(text)?;
+        Ok(())
+    }
+
     fn times_taken(&self) -> usize {
         self.owner.times_taken()
     }

@@ -38,6 +38,7 @@ pub(super) fn number_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
         let (Some(bar), Some(view)) =
             (scrollbar::vertical(walk.session, &key)?, walk.nodes[list].element.bounds)
         else {
+            walk.nodes[list].element.unread = Some(Unread::OutOfView);
             continue;
         };
         let (shown, unseen): (Vec<_>, Vec<_>) = (walk.nodes[list].children.iter().copied())

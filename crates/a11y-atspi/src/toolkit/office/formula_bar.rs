@@ -1,5 +1,7 @@
-//! Moving about a sheet and writing its cells, through Calc's formula bar. Unlike keys, that needs
-//! no focus and sets off no autocorrection.
+//! Moving about a sheet, and Calc's formula bar.
+//!
+//! The bar's input line takes `SetTextContents`, but that now and then loses the text or crashes Calc.
+//! It is only ever read.
 
 use std::time::Duration;
 
@@ -10,12 +12,12 @@ use atspi::{Role as Native, State};
 
 use super::sheet::{ask_each, cells};
 use crate::act::do_action;
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, Reply, TEXT, int};
+use crate::call::{ACCESSIBLE, Arguments, Call, EDITABLE_TEXT, Key, Reply};
 use crate::fields::get_text;
 use crate::link::Session;
 use crate::node::NativeStates;
 
-const TO_ACCEPT: Duration = Duration::from_secs(2);
+const TO_ACCEPT: Duration = Duration::from_secs(1);
 
 /// The sheet, the row and the column in the key of a row or a cell.
 fn parse(key: &str) -> Option<(Key, usize, usize)> {
@@ -26,7 +28,6 @@ fn parse(key: &str) -> Option<(Key, usize, usize)> {
 
 #[derive(Clone)]
 pub(crate) struct FormulaBar {
-    accept: Key,
     name_box: Key,
     /// It holds one paragraph for each line.
     input: Key,
@@ -62,19 +63,6 @@ fn shown_under(
     Ok(found)
 }
 
-/// Accept is the last button, though it shows only while a cell is edited.
-fn last_button(session: &mut Session, bar: &Key) -> Result<Option<Key>> {
-    let parts = session.ask_one(Call::on(bar, ACCESSIBLE, "GetChildren"))?.keys();
-    let roles = session.ask_all(
-        &parts.iter().map(|part| Call::on(part, ACCESSIBLE, "GetRole")).collect::<Vec<_>>(),
-    )?;
-    Ok(parts
-        .into_iter()
-        .zip(roles)
-        .rfind(|(_, role)| role.role() == Native::Button)
-        .map(|(part, _)| part))
-}
-
 impl FormulaBar {
     fn of(session: &mut Session, sheet: &Key) -> Result<Self> {
         if let Some((_, bar)) =
@@ -101,18 +89,12 @@ impl FormulaBar {
             std::iter::successors(Some(at), |&at| all[at].1)
                 .find(|&at| all[at].2 == Native::ToolBar)
         };
-        let parts = (0..all.len()).filter(|&at| all[at].2 == Native::Paragraph).find_map(|line| {
+        let found = (0..all.len()).filter(|&at| all[at].2 == Native::Paragraph).find_map(|line| {
             let bar = bar_of(line)?;
             let name_box =
                 (0..all.len()).find(|&at| all[at].2 == Native::Text && bar_of(at) == Some(bar))?;
-            Some([bar, name_box, all[line].1?].map(|at| all[at].0.clone()))
+            Some(Self { name_box: all[name_box].0.clone(), input: all[all[line].1?].0.clone() })
         });
-        let found = match parts {
-            Some([bar, name_box, input]) => {
-                last_button(session, &bar)?.map(|accept| Self { accept, name_box, input })
-            }
-            None => None,
-        };
         let missing = || {
             Error::new(Code::Unsupported, "this needs Calc's formula bar, which is not showing")
                 .next("show it with View > Formula Bar")
@@ -126,8 +108,21 @@ impl FormulaBar {
     }
 }
 
-/// While a cell is being edited, moving to another would put its name into the formula.
+/// An Enter that was just pressed takes a moment.
 fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
+    let until = session.deadline.within(TO_ACCEPT);
+    while is_editing(session, sheet)? {
+        if until.is_over() {
+            return Err(Error::new(Code::Blocked, "a cell is being edited")
+                .next("press Enter or Escape first"));
+        }
+        until.pause(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+/// While a cell is being edited, moving to another would put its name into the formula.
+fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
     let states = NativeStates::of(&session.ask_one(Call::on(sheet, ACCESSIBLE, "GetState"))?)
         .unwrap_or_default();
     let document =
@@ -140,16 +135,7 @@ fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
     let panels = session.ask_all(&panels.collect::<Vec<_>>())?;
     let is_editor =
         |reply| NativeStates::of(reply).is_some_and(|states| states.has(State::MultiLine));
-    if !states.has(State::Focusable) || panels.iter().any(is_editor) {
-        return Err(
-            Error::new(Code::Blocked, "a cell is being edited").next("press Enter or Escape first")
-        );
-    }
-    Ok(())
-}
-
-fn set_text(key: &Key, text: &str) -> Call {
-    Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.to_owned()))
+    Ok(!states.has(State::Focusable) || panels.iter().any(is_editor))
 }
 
 /// Makes a cell the current one and the only one selected, and scrolls to it.
@@ -161,7 +147,10 @@ pub(crate) fn go_to(
 ) -> Result<Delivery> {
     require_at_rest(session, sheet)?;
     let bar = FormulaBar::of(session, sheet)?;
-    _ = session.command(set_text(&bar.name_box, &cell_name(row, column)))?;
+    _ = session.command(
+        Call::on(&bar.name_box, EDITABLE_TEXT, "SetTextContents")
+            .with(Arguments::Text(cell_name(row, column))),
+    )?;
     do_action(session, &bar.name_box, &["activate"])
 }
 
@@ -190,48 +179,32 @@ fn plain_number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|_| is_plain)
 }
 
+/// Only a number can be written with no editor.
 pub(crate) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
     require_at_rest(session, &sheet)?;
-    let name = cell_name(row, column);
     let object =
         cells(session, &sheet, [(row, column)].into_iter())?.pop().flatten().unwrap_or_default();
     let states = NativeStates::of(&session.ask_one(Call::on(&object, ACCESSIBLE, "GetState"))?);
     if !states.is_some_and(|states| states.has(State::Editable)) {
-        return Err(Error::new(Code::ReadOnly, format!("{name} is protected")));
+        return Err(Error::new(Code::ReadOnly, format!("{} is protected", cell_name(row, column))));
     }
-    // An editor that is emptied this way counts as untouched.
-    if text.is_empty() {
-        return Ok(Delivery::Refused);
-    }
-    // A number needs no editor, which takes Calc a fifth of a second to open and close.
-    if let Some(number) = plain_number(text) {
-        return session.command(Call::set_number(&object, number));
-    }
-    _ = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
+    plain_number(text)
+        .map_or(Ok(Delivery::Refused), |number| session.command(Call::set_number(&object, number)))
+}
+
+/// Like [`select`], and fails unless keys will go to that very cell.
+pub(crate) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
+    let delivery = go_to(session, &sheet, row, column)?;
     if !is_current(session, &sheet, row, column)? {
-        let message = format!("Calc did not move to {name}, which may be hidden or merged");
+        let message = format!(
+            "Calc did not move to {}, which may be hidden or merged",
+            cell_name(row, column)
+        );
         return Err(Error::new(Code::Unsupported, message).next("read the cells around it"));
     }
-    let bar = FormulaBar::of(session, &sheet)?;
-    let lines = bar.lines(session)?;
-    let [line] = &lines[..] else {
-        return Err(Error::new(Code::Unsupported, format!("{name} holds several lines"))
-            .next("click it, press Delete, then set it"));
-    };
-    _ = session.command(set_text(line, text))?;
-    // Calc corrects the word at the caret as it accepts, unless there is a selection.
-    let all = Arguments::Triple(0, 0, int(text.encode_utf16().count()));
-    session.ask_one(Call::on(line, TEXT, "SetSelection").with(all))?;
-    _ = do_action(session, &bar.accept, &["press"])?;
-    // The button acts a moment later, unless Calc has something to ask.
-    let until = session.deadline.within(TO_ACCEPT);
-    while require_at_rest(session, &sheet).is_err_and(|error| error.code() == Code::Blocked)
-        && !until.is_over()
-    {
-        until.pause(Duration::from_millis(5));
-    }
-    Ok(Delivery::Accepted)
+    Ok(delivery)
 }
 
 /// The row and the column of the current cell, if the formula bar shows that it holds nothing.

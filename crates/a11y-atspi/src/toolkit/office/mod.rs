@@ -79,6 +79,13 @@ pub(crate) fn unshift(batch: &mut Batch<&mut Element>, at: usize, key: &Key) {
     );
 }
 
+/// Its own one, which it shows where the system's are turned off, is known only by its labels.
+fn is_file_dialog(walk: &Walk, window: usize) -> bool {
+    ["File name:", "File type:"]
+        .iter()
+        .all(|label| walk.first(window, &|part| part.element.name == *label).is_some())
+}
+
 /// A drop-down is a button beside a hidden combo box, and a field if it can be typed into. Without a
 /// field it does not say what is chosen.
 fn drop_down(walk: &mut Walk, hidden: usize) {
@@ -98,6 +105,7 @@ fn drop_down(walk: &mut Walk, hidden: usize) {
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     gtk3::refine(walk)?;
     for at in 0..walk.nodes.len() {
+        let is_file_dialog = walk.nodes[at].parent.is_none() && is_file_dialog(walk, at);
         let node = &mut walk.nodes[at];
         match node.native() {
             Native::RootPane => node.element.name.clear(),
@@ -105,6 +113,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
             Native::ComboBox if node.element.is(States::HIDDEN) => drop_down(walk, at),
             Native::Table if !node.has(State::ManagesDescendants) => writer::make_rows(walk, at)?,
+            Native::Dialog if is_file_dialog => node.element.traits |= Traits::FILE_DIALOG,
             Native::Separator => node.dropped = true,
             // Its name is a URL, and the sheet in it says all.
             Native::DocumentSpreadsheet => {

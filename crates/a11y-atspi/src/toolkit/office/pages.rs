@@ -78,7 +78,6 @@ impl Scroller {
 }
 
 /// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
-/// Headers and footers only repeat.
 fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     let mut parts = vec![(document.clone(), false)];
     for _ in 0..20 {
@@ -93,10 +92,8 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
             .ask_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
             .into_iter();
         let mut lists = lists.into_iter();
-        let mut classify = |key| match roles.next()?.role() {
-            Native::Header | Native::Footer => None,
-            role => Some((key, matches!(role, Native::Paragraph | Native::Heading))),
-        };
+        let mut classify =
+            |key| Some((key, matches!(roles.next()?.role(), Native::Paragraph | Native::Heading)));
         let open = |part: (Key, bool)| {
             if part.1 {
                 vec![part]

@@ -57,11 +57,12 @@ fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
 }
 
 /// Each scroll bar reaches one view past the last cell in use, or past the view if that is further.
+/// It starts after the rows or columns that are frozen. Each view is its first line, and how many show.
 fn used(
     walk: &mut Walk,
     at: usize,
-    rows_shown: usize,
-    columns_shown: usize,
+    down: (usize, usize),
+    across: (usize, usize),
 ) -> Result<Option<Size>> {
     let Some(pane) = walk.above(at).nth(1) else { return Ok(walk.nodes[at].element.used) };
     let parts = pane.children.iter().map(|&part| &walk.nodes[part]);
@@ -72,9 +73,10 @@ fn used(
     let bars: Vec<_> = bars.map(|bar| (bar.key().clone(), bar.has(State::Vertical))).collect();
     let (mut rows, mut columns) = (None, None);
     for (key, is_vertical) in bars {
-        let (end, shown) =
-            if is_vertical { (&mut rows, rows_shown) } else { (&mut columns, columns_shown) };
-        let most = Bar::read(walk.session, key, is_vertical)?.map(|bar| bar.most as usize);
+        let (end, (first, shown)) =
+            if is_vertical { (&mut rows, down) } else { (&mut columns, across) };
+        let most = Bar::read(walk.session, key, is_vertical)?
+            .map(|bar| bar.most as usize + first.saturating_sub(bar.value as usize));
         *end = most
             .map(|most| if is_split { most + FROZEN } else { (most + 1).saturating_sub(shown) })
             .max(*end);
@@ -175,7 +177,8 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     )?;
     let [rows_shown, columns_shown] =
         [&row_shows, &column_shows].map(|all| all.iter().filter(|&&shows| shows).count());
-    let mut used = used(walk, at, rows_shown, columns_shown)?;
+    let mut used =
+        used(walk, at, (view_rows.start, rows_shown), (view_columns.start, columns_shown))?;
 
     // Where little lies past the view, reading that too shows where the data ends.
     let reaching = |view: &Range<usize>, end: Option<usize>| {
