@@ -61,10 +61,10 @@ pub fn report(desk: &Desk) -> String {
             "Lorem ipsum dolor sit amet, consectetur adipiscing elit. ".repeat(5)
         )
     };
-    let cells = ["Left", "Right"]
+    let cells = ["Left", "", "Right"]
         .map(|text| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>"))
         .concat();
-    let columns = "<table:table-column/>".repeat(2);
+    let columns = "<table:table-column/>".repeat(3);
     let table =
         format!("<table:table>{columns}<table:table-row>{cells}</table:table-row></table:table>");
     desk.write(

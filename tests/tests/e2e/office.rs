@@ -72,7 +72,7 @@ fn a_document_is_read_past_the_view_with_its_links() {
         .has("text \"Paragraph 1. See\"")
         .has("link \"the terms\"")
         .has("text \"Paragraph 2. Lorem")
-        .has("| Left | Right |");
+        .has("| Left |  | Right |");
     mcp.call("read", json!({"target": "link"})).has("url: \"http://localhost/terms\"");
     mcp.find("text[name*=heron]").starts("0 matches").has("read it with search");
     mcp.read("document", "1:33")

@@ -130,22 +130,31 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
 
 /// Makes the paragraphs in view safe to read. Resizing the window can leave them empty.
 pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
-    let count_empty = |session: &mut Session| {
-        let tall: Vec<_> = in_view(session, document)?
-            .into_iter()
-            .filter(|part| part.1 > TALL)
-            .map(|part| part.0)
-            .collect();
-        let counts = session.ask_each(&tall, |key| Call::get(key, TEXT, "CharacterCount"))?;
+    let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
+    let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
+    let is_resized = match session.link.office.view_sizes.insert(document.clone(), size) {
+        Some(before) => before != size,
+        // It may be newly opened. Further down, a scroll might not come back to the very place.
+        None => match Scroller::of(session, document)? {
+            Some(scroller) => scroller.value(session)? == 0.0,
+            None => false,
+        },
+    };
+    let count_empty = |session: &mut Session, higher_than: i32| {
+        let parts = in_view(session, document)?.into_iter().filter(|part| part.1 > higher_than);
+        let keys: Vec<_> = parts.map(|part| part.0).collect();
+        let counts = session.ask_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
         Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
     };
-    let mut empty = count_empty(session)?;
-    // Some really are empty, and those must not cost a scroll at each read.
-    if empty > session.link.office.empty_paragraphs
+    // Some really are empty, most of all single lines, and those must not cost a scroll at each read.
+    let (height, known) =
+        if is_resized { (0, 0) } else { (TALL, session.link.office.empty_paragraphs) };
+    let mut empty = count_empty(session, height)?;
+    if empty > known
         && let Some(scroller) = Scroller::of(session, document)?
     {
         scroller.renew(session)?;
-        empty = count_empty(session)?;
+        empty = count_empty(session, TALL)?;
     }
     session.link.office.empty_paragraphs = empty;
     Ok(())

@@ -47,6 +47,8 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
             rows.entry(number).or_insert_with(|| add_row(walk, table, number)).unwrap_or(table);
         (walk.nodes[row].element.position, walk.nodes[cell].parent) = (None, Some(row));
         walk.nodes[row].children.push(cell);
+        // Its name is its address, which would pass for the text of an empty cell.
+        walk.nodes[cell].element.name.clear();
     }
     Ok(())
 }
