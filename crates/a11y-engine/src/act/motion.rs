@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
 use a11y_core::outline::is_one_line;
-use a11y_core::{NodeId, Role, Tree};
+use a11y_core::{NodeId, Role, States, Tree};
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 
@@ -50,6 +50,12 @@ fn is_tick(change: &Change, before: &Look, after: &Look) -> bool {
     (role == Role::Slider || !(role.is_control() || role == Role::Scrollbar))
         && (Aspects::NAME | Aspects::VALUE).contains(what)
         && words(&before.view.tree, old) == words(&after.view.tree, new)
+}
+
+pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
+    let Change::Altered { after: id, .. } = *change else { return false };
+    let element = &after.view.tree[id];
+    element.role == Role::Textbox && element.is(States::FOCUSED)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

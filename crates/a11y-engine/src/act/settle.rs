@@ -7,7 +7,7 @@ use a11y_core::{Code, Deadline, Fields, NodeId, Result, Role, Unread};
 use foldhash::HashSet;
 
 use super::goal::{Goal, ReadBack};
-use super::motion::{Cause, PERIOD, Spot, spot};
+use super::motion::{Cause, PERIOD, Spot, is_typed_into, spot};
 use super::{Act, Via};
 use crate::LONG_WAIT;
 use crate::look::Look;
@@ -66,9 +66,11 @@ impl Act<'_> {
             if let Some(last) = &last {
                 let mut memory = self.call.engine.memory.lock();
                 let motion = &mut memory.of(look.scope.app.id).motion;
-                for spot in fresh.iter().map(|change| spot(change, &last.look, &look)) {
+                for change in &fresh {
+                    let spot = spot(change, &last.look, &look);
                     moved.insert(spot);
-                    if last.in_doubt.contains(&spot) {
+                    // Keys take effect in a field one by one, which is no sign of a clock.
+                    if last.in_doubt.contains(&spot) && (ran_out || !is_typed_into(change, &look)) {
                         motion.saw_again(spot);
                     }
                 }

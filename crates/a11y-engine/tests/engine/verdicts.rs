@@ -65,6 +65,25 @@ fn a_counter_is_told_from_a_clock() {
 }
 
 #[test]
+fn a_field_that_changes_in_steps_is_told_from_one_that_never_rests() {
+    for (steps, verdict) in [(2, "changed: "), (usize::MAX, "unchanged: ")] {
+        let bench = Bench::new("window \"W\"\n button \"Go\"\n textbox = \"late\" focused");
+        bench.fake.replace("late", "step 0");
+        bench.fake.on("Go", move |fake| {
+            let done = AtomicUsize::new(0);
+            fake.before_each_read(move |fake| {
+                let step = done.fetch_add(1, Ordering::Relaxed);
+                if step < steps {
+                    fake.replace(&format!("step {step}"), &format!("step {}", step + 1));
+                }
+            });
+        });
+        let reply = bench.click("button");
+        assert!(reply.starts_with(verdict), "{reply}");
+    }
+}
+
+#[test]
 fn an_app_that_exits_has_changed() {
     let bench = Bench::new(APP);
     bench.fake.on("Go", |fake| fake.show(""));
