@@ -28,6 +28,7 @@ const AT_REST: Duration = Duration::from_millis(40);
 const PAGE_LAG: Duration = Duration::from_millis(250);
 const TO_STOP_MOVING: Duration = Duration::from_secs(4);
 const MOST_TRIES: usize = 30;
+const RATE_KEPT: f64 = 0.9;
 
 /// How far to scroll.
 #[derive(Clone, Debug)]
@@ -275,6 +276,7 @@ impl Act<'_> {
             Items { of: table.handle.clone(), rows: row..row + 1, columns: None, alone: false };
         self.look.extra.items = table.has(Traits::SHEET).then_some(asked).into_iter().collect();
         let (mut jumps, mut notches, mut rows_per_notch) = (0, 1, None::<f64>);
+        let mut may_stall = table.has(Traits::WEB);
         for _ in 0..MOST_TRIES {
             let tree = &self.look.view.tree;
             let found = tree.items(self.target).find(|item| item.0 == row).map(|item| item.1);
@@ -303,6 +305,13 @@ impl Act<'_> {
             let Some(shown) = rows_in_view(&self.look.view.tree, self.target)
                 .filter(|shown| !shown.contains(&row))
             else {
+                // A page makes its rows some time after it has scrolled, and may have moved the list away.
+                if table.has(Traits::WEB) {
+                    self.call.deadline.pause(PAGE_LAG);
+                    if !is_in_view(&self.look.view.tree, self.target) {
+                        self.perform_on(&table, &Action::Reveal)?;
+                    }
+                }
                 self.follow()?;
                 continue;
             };
@@ -314,11 +323,19 @@ impl Act<'_> {
             if !self
                 .wheel(if row < shown.start { Direction::Up } else { Direction::Down }, notches)?
             {
-                break;
+                // A busy browser can tell of a move late, so it gets a second look.
+                if !std::mem::take(&mut may_stall) {
+                    break;
+                }
+                self.call.deadline.pause(TO_START_MOVING);
+                self.follow()?;
+                continue;
             }
             let gone = rows_in_view(&self.look.view.tree, self.target)
                 .map_or(0, |now| now.start.abs_diff(shown.start));
-            rows_per_notch = Some(gone.max(1) as f64 / notches as f64);
+            // A read that lags shows less than the whole move, and a rate that is too low overshoots.
+            let least = rows_per_notch.map_or(0.0, |rate| rate * RATE_KEPT);
+            rows_per_notch = Some(least.max(gone.max(1) as f64 / notches as f64));
         }
         Err(Error::new(
             Code::Occluded,
