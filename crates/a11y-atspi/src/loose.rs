@@ -92,8 +92,7 @@ pub(crate) fn menus(session: &mut Session) -> Result<Vec<Key>> {
         _ => Vec::new(),
     };
     let embedded = session.link.peer.loose.lock().embedded.clone();
-    let calls: Vec<_> =
-        embedded.iter().map(|root| Call::on(root, ACCESSIBLE, "GetChildren")).collect();
-    menus.extend(session.ask_all(&calls)?.iter().flat_map(Reply::keys));
+    let windows = session.ask_each(&embedded, |root| Call::on(root, ACCESSIBLE, "GetChildren"))?;
+    menus.extend(windows.iter().flat_map(Reply::keys));
     Ok(menus)
 }

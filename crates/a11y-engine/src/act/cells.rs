@@ -13,6 +13,7 @@ use super::goal::Goal;
 use super::set::same_number;
 use super::{Act, Verdict};
 use crate::changes::BUDGET;
+use crate::rows::can_scan;
 
 const MOST_CELLS: usize = 1000;
 /// Far more than a cell takes in a slow app.
@@ -21,11 +22,8 @@ const MOST_LISTED: usize = 10;
 
 /// Lines of cells that are separated by tabs, as a spreadsheet copies them.
 pub(super) fn parse_block(value: &str) -> Result<Vec<Vec<String>>> {
-    let lines = value
-        .trim_start_matches('\u{feff}')
-        .strip_suffix('\n')
-        .unwrap_or(value.trim_start_matches('\u{feff}'))
-        .split('\n');
+    let value = value.trim_start_matches('\u{feff}');
+    let lines = value.strip_suffix('\n').unwrap_or(value).split('\n');
     let block: Vec<Vec<_>> =
         lines.map(|line| line.split('\t').map(str::to_owned).collect()).collect();
     if block.len().saturating_mul(width(&block)) > MOST_CELLS {
@@ -56,8 +54,8 @@ fn extent(block: &[Vec<String>], given: &Span) -> Result<Span> {
     Ok(span)
 }
 
-fn cell_at(tree: &Tree, row: usize, column: usize) -> Option<NodeId> {
-    let (_, row) = tree.items(0).find(|item| item.0 == row)?;
+fn cell_at(tree: &Tree, table: NodeId, row: usize, column: usize) -> Option<NodeId> {
+    let (_, row) = tree.items(table).find(|item| item.0 == row)?;
     tree.cells(row).find(|cell| cell.0 == Some(column)).map(|cell| cell.1)
 }
 
@@ -112,10 +110,7 @@ impl Act<'_> {
         } else {
             own_place()
         };
-        let (Some(table), Some(given)) = (
-            table.filter(|&id| !tree[id].traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)),
-            given,
-        ) else {
+        let (Some(table), Some(given)) = (table.filter(|&id| can_scan(&tree[id])), given) else {
             return Err(Error::new(
                 Code::Unsupported,
                 format!("{} is no table or cell that can be written to", self.brief()),
@@ -146,7 +141,7 @@ impl Act<'_> {
             let outside = || {
                 Error::invalid(format!("{} has no cell {}", self.brief(), cell_name(row, column)))
             };
-            let id = cell_at(&before, row, column).ok_or_else(outside)?;
+            let id = cell_at(&before, 0, row, column).ok_or_else(outside)?;
             if before
                 .subtree(id)
                 .any(|part| before[part].role.is_control() || before[part].is(States::CHECKABLE))
@@ -201,7 +196,7 @@ impl Act<'_> {
         };
         let now =
             self.read_cells(&Span { rows: row..row + 1, columns: span.columns.clone() })?.tree;
-        let text = |tree: &Tree| cell_at(tree, row, column).map(|id| tree.text_of(id));
+        let text = |tree: &Tree| cell_at(tree, 0, row, column).map(|id| tree.text_of(id));
         if text(before) == text(&now) {
             return Ok(());
         }
@@ -256,11 +251,7 @@ impl Act<'_> {
         let (table, window) = (self.element().clone(), self.bring_forward(true)?);
         self.show_row(row)?;
         let in_look = |act: &Self| {
-            let tree = &act.look.view.tree;
-            let row = tree.items(act.target).find(|item| item.0 == row);
-            row.and_then(|(_, row)| tree.cells(row).find(|cell| cell.0 == Some(column)))
-                .map(|cell| cell.1)
-                .ok_or_else(|| act.went())
+            cell_at(&act.look.view.tree, act.target, row, column).ok_or_else(|| act.went())
         };
         let table_has_focus = |act: &Self| {
             Ok::<_, Error>(act.call.glance(&table, false)?.tree[0].is(States::FOCUSED))
@@ -269,7 +260,7 @@ impl Act<'_> {
         let focused = self.soon(|act| Ok(table_has_focus(act)?.then_some(())))?.is_some();
         self.target = in_look(self)?;
         let clicked = if focused { self.pointer(&Click::default(), None) } else { Ok(()) };
-        self.target = self.look.view.tree.by_handle(&table.handle).ok_or_else(|| self.went())?;
+        self.retarget(&table.handle)?;
         clicked?;
         if !focused || self.soon(|act| Ok((!table_has_focus(act)?).then_some(())))?.is_none() {
             return Err(Error::new(Code::ReadOnly, "the app opened no editor for it"));
@@ -282,7 +273,7 @@ impl Act<'_> {
         let mut view = self.read_cells(span)?;
         let mut wrong = Vec::new();
         for &(row, column, wanted) in cells {
-            let id = cell_at(&view.tree, row, column).ok_or_else(|| self.went())?;
+            let id = cell_at(&view.tree, 0, row, column).ok_or_else(|| self.went())?;
             if shows(&view.tree, id, wanted) {
                 continue;
             }
@@ -350,7 +341,7 @@ impl Act<'_> {
         }
         let is_blank = |cell: &&(usize, usize, &str)| {
             cell.2.starts_with('=')
-                && cell_at(&view.tree, cell.0, cell.1)
+                && cell_at(&view.tree, 0, cell.0, cell.1)
                     .is_some_and(|id| view.tree[id].name.is_empty())
         };
         let blank: Vec<_> = cells

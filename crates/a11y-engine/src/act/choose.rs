@@ -186,8 +186,7 @@ impl Act<'_> {
         if open[option].has(Traits::WEB) {
             let (combo, before) = (self.target, self.look.clone());
             self.follow()?;
-            self.target =
-                self.look.view.tree.by_handle(&open[option].handle).ok_or_else(|| self.went())?;
+            self.retarget(&open[option].handle)?;
             let clicked =
                 self.pointer(&Click::default(), Some("the option has no action of its own"));
             (self.target, self.look) = (combo, before);

@@ -137,8 +137,7 @@ impl Act<'_> {
                 .next("write it as in 2026-12-31, 17:30 or 2026-12-31 17:30")
         })?;
         for ((element, &part), &number) in fields.iter().zip(&parts).zip(&wanted) {
-            self.target =
-                self.look.view.tree.by_handle(&element.handle).ok_or_else(|| self.went())?;
+            self.retarget(&element.handle)?;
             let window = self.focus()?;
             self.type_text(
                 window,
@@ -148,7 +147,7 @@ impl Act<'_> {
             )?;
             self.follow()?;
         }
-        self.target = self.look.view.tree.by_handle(&field).ok_or_else(|| self.went())?;
+        self.retarget(&field)?;
         let holds = |((element, &part), &number): ((&Element, &Part), &u32)| match (
             part,
             element.value.as_deref(),

@@ -105,19 +105,13 @@ impl Act<'_> {
                 .and_then(|()| self.press(window, &[Key::Enter.into()], Duration::ZERO))?,
             false => self.type_path(window, path)?,
         }
-        let until = self.call.deadline.within(TO_CLOSE);
-        let is_open = |act: &Self| {
-            Ok::<_, Error>(
-                act.call
-                    .engine
-                    .backends
-                    .windows
-                    .windows(&act.call.deadline)?
-                    .iter()
-                    .any(|native| native.id == window),
-            )
-        };
-        let patience = until.within(if Path::new(path).is_dir() { TO_CLOSE / 5 } else { TO_CLOSE });
+
+        let is_open = |act: &Self| act.native_now(window).map(|native| native.is_some());
+        let patience = self.call.deadline.within(if Path::new(path).is_dir() {
+            TO_CLOSE / 5
+        } else {
+            TO_CLOSE
+        });
         while is_open(self)? && self.window_count() <= windows && !patience.is_over() {
             patience.pause(Duration::from_millis(20));
         }

@@ -1,7 +1,7 @@
 //! What an action is meant to bring about, and how that can be seen.
 
 use a11y_core::diff::Change;
-use a11y_core::{NodeId, Tree};
+use a11y_core::{Handle, NodeId, Role, Tree};
 
 use super::Verdict;
 
@@ -68,6 +68,14 @@ impl Goal {
         aside: impl Fn(&Change, &Tree, NodeId) -> bool + 'static,
     ) -> Self {
         Self { aside: Some(Box::new(aside)), ..self }
+    }
+
+    /// Leaves out what scrolling changes: scroll bars, and all that is in `view`.
+    pub(super) fn apart_from_scrolling(self, view: Handle) -> Self {
+        self.apart_from(move |_, tree, id| {
+            tree[id].role == Role::Scrollbar
+                || tree.lineage(id).any(|outer| tree[outer].handle == view)
+        })
     }
 
     pub(super) fn test(&self) -> Option<&Test> {

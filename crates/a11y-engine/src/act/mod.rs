@@ -28,7 +28,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, Delivery, Loan};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
-use a11y_core::{Code, Element, Error, Fields, NodeId, Result, States};
+use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, Result, States};
 
 pub(crate) use file_dialog::expand_home;
 pub use journal::Journal;
@@ -215,6 +215,12 @@ impl Act<'_> {
         self.target =
             look.view.tree.by_handle(&self.element().handle).ok_or_else(|| self.went())?;
         self.look = look;
+        Ok(())
+    }
+
+    /// Makes another element of the last read the target.
+    fn retarget(&mut self, handle: &Handle) -> Result<()> {
+        self.target = self.look.view.tree.by_handle(handle).ok_or_else(|| self.went())?;
         Ok(())
     }
 

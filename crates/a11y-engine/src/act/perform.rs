@@ -262,10 +262,7 @@ impl Act<'_> {
 
         let did = format!("selected {}, {wanted} of {}", quote_short(text), self.brief());
         let holder = self.element().handle.clone();
-        Ok(Goal::verified(did).apart_from(move |_, tree, id| {
-            tree[id].role == Role::Scrollbar
-                || tree.lineage(id).any(|outer| tree[outer].handle == holder)
-        }))
+        Ok(Goal::verified(did).apart_from_scrolling(holder))
     }
 
     /// The one place in `whole` that is meant.

@@ -180,10 +180,7 @@ impl Act<'_> {
         }
         let scrolled = self.element().handle.clone();
         (self.look, self.target) = before;
-        Ok(Goal::seen(verdict, did, lines).apart_from(move |_, tree, id| {
-            tree[id].role == Role::Scrollbar
-                || tree.lineage(id).any(|outer| tree[outer].handle == scrolled)
-        }))
+        Ok(Goal::seen(verdict, did, lines).apart_from_scrolling(scrolled))
     }
 
     /// Differs whenever the target has scrolled.
@@ -367,7 +364,7 @@ impl Act<'_> {
                 self.target = id;
                 self.reveal()?;
                 let id = self.target;
-                self.target = self.look.view.tree.by_handle(&view).ok_or_else(|| self.went())?;
+                self.retarget(&view)?;
                 if is_in_view(&self.look.view.tree, id) {
                     return Ok(id);
                 }

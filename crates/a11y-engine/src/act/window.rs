@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeWindow, WindowRequest};
+use a11y_core::backend::{NativeId, NativeWindow, WindowRequest};
 use a11y_core::{Code, Error, OnScreen, Rect, Result};
 
 use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Verdict, Via};
+use super::{Act, ActOptions, Outcome, Via};
 use crate::{Call, Place};
 
 const LARGEST: i32 = 32_000;
@@ -102,9 +102,9 @@ impl<'a> Call<'a> {
 }
 
 impl Act<'_> {
-    fn native_now(&self, window: &NativeWindow) -> Result<Option<NativeWindow>> {
+    pub(super) fn native_now(&self, window: NativeId) -> Result<Option<NativeWindow>> {
         let all = self.call.engine.backends.windows.windows(&self.call.deadline)?;
-        Ok(all.into_iter().find(|native| native.id == window.id))
+        Ok(all.into_iter().find(|native| native.id == window))
     }
 
     fn request(&mut self, window: &NativeWindow, request: WindowRequest) -> Result<()> {
@@ -127,7 +127,7 @@ impl Act<'_> {
         self.request(window, request)?;
         // Its state changes a moment before its size does.
         let passed = self.soon(|act| {
-            let now = act.native_now(window)?.ok_or_else(|| act.went())?;
+            let now = act.native_now(window.id)?.ok_or_else(|| act.went())?;
             let is_at_rest = std::mem::replace(window, now).content == window.content;
             Ok((test(window) && is_at_rest).then_some(()))
         })?;
@@ -148,7 +148,7 @@ impl Act<'_> {
         {
             self.bring_forward(true)?;
             self.via = Via::Action;
-            *window = self.native_now(window)?.ok_or_else(|| self.went())?;
+            *window = self.native_now(window.id)?.ok_or_else(|| self.went())?;
         }
         if matches!(action, WindowAction::Place(_) | WindowAction::Snap(_))
             || (action == WindowAction::Restore && !was_minimized)
@@ -223,10 +223,10 @@ impl Act<'_> {
         let (brief, windows) = (self.brief(), self.window_count());
         self.request(window, WindowRequest::Close)?;
         self.soon(|act| {
-            Ok((act.native_now(window)?.is_none() || act.window_count() > windows).then_some(()))
+            Ok((act.native_now(window.id)?.is_none() || act.window_count() > windows).then_some(()))
         })?;
-        Ok(match self.native_now(window)? {
-            None => Goal::seen(Verdict::Verified, format!("closed {brief}"), Vec::new()),
+        Ok(match self.native_now(window.id)? {
+            None => Goal::verified(format!("closed {brief}")),
             Some(_) => Goal::effect(format!("asked {brief} to close, but it is still open")),
         })
     }
