@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use crate::keys::{Chord, Modifier};
 use crate::{
-    AppId, Branch, Deadline, Element, Fields, Handle, InWindow, OnScreen, Point, Rect, Result,
+    AppId, Branch, Deadline, Element, Fields, Handle, InPicture, InWindow, OnScreen, Pixels, Point,
+    Rect, Result,
 };
 
 /// The back ends of one desktop. They connect on first use.
@@ -387,6 +388,24 @@ pub trait Launch {
 
     /// Whether it was given a web address.
     fn has_url(&self) -> bool;
+}
+
+/// Words that stand together on one line. Two labels side by side are two of these.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextLine {
+    pub text: String,
+    pub bounds: Rect<InPicture>,
+    /// From 0 to 100.
+    pub confidence: u8,
+}
+
+/// Reads the text in a picture of the screen.
+pub trait Ocr: Send + Sync {
+    /// In reading order.
+    fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>>;
+
+    /// The engine and its languages, or why there is none.
+    fn describe(&self, deadline: &Deadline) -> Result<String>;
 }
 
 /// One line of `doctor`.

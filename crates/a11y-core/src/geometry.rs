@@ -13,6 +13,10 @@ pub struct OnScreen;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InWindow;
 
+/// The pixels of a picture, from its top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InPicture;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(bound = "")]
 pub struct Point<Space> {
