@@ -21,6 +21,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "mousepad",
     "gnome-calculator",
     "python3-gi",
+    "python3-gi-cairo",
     "python3-venv",
     "gir1.2-gtk-3.0",
     "gir1.2-gtk-4.0",
@@ -38,6 +39,11 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "libgtk-3-bin",
     "xclip",
     "x11-utils",
+    "x11-xserver-utils",
+    "xcompmgr",
+    "tesseract-ocr",
+    "tesseract-ocr-eng",
+    "ffmpeg",
 ];
 
 const CARGO_DENY: &str = "0.19.0";

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use a11y_core::{Error, Result};
-use a11y_tools::{Arguments, Kind, Param, Tool, tools};
+use a11y_tools::{Arguments, Kind, Param, Settings, Tool, tools};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use serde_json::Value;
 
 pub(crate) enum Request {
-    Tool { name: String, arguments: Arguments },
+    Tool { name: String, arguments: Arguments, settings: Settings },
     Mcp(mcp_server::Options),
     Headless { program: OsString, arguments: Vec<OsString>, options: a11y_headless::Options },
 }
@@ -28,9 +28,10 @@ fn argument(param: &Param) -> Arg {
         Kind::Choice(all) => arg.value_parser(all.clone()).ignore_case(true),
         Kind::Count | Kind::Number => arg.value_name("N").allow_negative_numbers(true),
         // Elsewhere a leading hyphen is far more likely to be a misspelt flag.
-        Kind::Text => {
-            arg.allow_hyphen_values(matches!(&*param.name, "value" | "text" | "to" | "search"))
-        }
+        Kind::Text => arg.allow_hyphen_values(matches!(
+            &*param.name,
+            "value" | "text" | "to" | "search" | "region"
+        )),
     };
     match &*param.name {
         _ if param.positional => arg,
@@ -60,7 +61,7 @@ fn command() -> Command {
         .about("Run a command on a private desktop, which ends with it.")
         .arg(flag("keep-home", "Use your own home folder, not an empty one"))
         .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"));
-    Command::new("a11y")
+    Settings::augment_args(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
         .about("Read and operate desktop apps through the accessibility tree")
         .subcommand_required(true)
@@ -94,6 +95,7 @@ fn usage(error: clap::Error) -> Error {
 }
 
 fn request(matches: &ArgMatches) -> Result<Request> {
+    let settings = Settings::from_arg_matches(matches).map_err(usage)?;
     let (name, matches) = matches.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
@@ -112,7 +114,7 @@ fn request(matches: &ArgMatches) -> Result<Request> {
                 .map_err(|error| {
                     Error::invalid(format!("the arguments must be a JSON object: {error}"))
                 })?;
-            Request::Tool { name: text("tool").unwrap_or_default(), arguments }
+            Request::Tool { name: text("tool").unwrap_or_default(), arguments, settings }
         }
         _ => {
             let given = |param: &Param| -> Option<Value> {
@@ -128,7 +130,7 @@ fn request(matches: &ArgMatches) -> Result<Request> {
             let mut arguments: Arguments =
                 params.filter_map(|p| Some((p.name.clone(), given(p)?))).collect();
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
-            Request::Tool { name: name.to_owned(), arguments }
+            Request::Tool { name: name.to_owned(), arguments, settings }
         }
     })
 }

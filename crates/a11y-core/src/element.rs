@@ -87,9 +87,11 @@ impl Unread {
         match self {
             Self::TooLarge => "past the limit on size or nesting",
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
-            Self::NotExposed => "the toolkit does not expose its contents",
+            Self::NotExposed => "the toolkit does not expose its contents; use ocr",
             Self::OutOfView => "what is scrolled out of view",
-            Self::NoTree => "no accessibility tree: the app has none, or started with it off",
+            Self::NoTree => {
+                "no accessibility tree: the app has none, or started with it off; use ocr or screenshot"
+            }
         }
     }
 }

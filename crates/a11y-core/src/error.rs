@@ -33,6 +33,10 @@ pub enum Code {
     InDoubt,
     /// A wait ran out, or the call was cancelled.
     Timeout,
+    /// Coordinates were given without the screenshot that they are pixels of. Nothing was sent.
+    FrameRequired,
+    /// The screenshot is too old, or the window has moved or changed since. Nothing was sent.
+    FrameStale,
     /// The person is using the keyboard or the pointer. Nothing was sent.
     UserActive,
     /// There is no desktop to talk to.
@@ -60,6 +64,8 @@ impl Code {
             Self::NotResponding => "not_responding",
             Self::InDoubt => "in_doubt",
             Self::Timeout => "timeout",
+            Self::FrameRequired => "frame_required",
+            Self::FrameStale => "frame_stale",
             Self::UserActive => "user_active",
             Self::NoDesktop => "no_desktop",
             Self::Unsupported => "unsupported",
@@ -81,6 +87,8 @@ impl Code {
             Self::NotResponding => "wait for the app, then try again",
             Self::InDoubt => "do not repeat it: read the window to see whether it took effect",
             Self::Timeout => "read the window, or wait longer",
+            Self::FrameRequired => "take a screenshot, and give its frame with x and y",
+            Self::FrameStale => "look again with screenshot or ocr",
             Self::UserActive => "try again when the keyboard and pointer are free",
             Self::NoDesktop | Self::Unsupported => "call doctor",
             Self::InvalidArgument => "correct the argument",

@@ -2,8 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::str::FromStr;
 
 use serde::Serialize;
+
+use crate::text::quote_short;
+use crate::{Error, Result};
 
 /// Device pixels of the whole desktop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +88,33 @@ impl<Space: Copy> Rect<Space> {
         Self::new(x, y, right - x, bottom - y)
     }
 
+    pub fn encloses(self, other: Self) -> bool {
+        other.without(self).is_empty()
+    }
+
+    /// With `margin` more on each side.
+    pub fn grown(self, margin: i32) -> Self {
+        let (width, height) = (self.width + 2 * margin, self.height + 2 * margin);
+        Self::new(self.x - margin, self.y - margin, width, height)
+    }
+
+    /// The parts of it that `other` leaves uncovered.
+    pub fn without(self, other: Self) -> Vec<Self> {
+        let Some(hole) = self.intersection(other) else { return vec![self] };
+        let parts = [
+            Self::new(self.x, self.y, self.width, hole.y - self.y),
+            Self::new(self.x, hole.bottom(), self.width, self.bottom() - hole.bottom()),
+            Self::new(self.x, hole.y, hole.x - self.x, hole.height),
+            Self::new(hole.right(), hole.y, self.right() - hole.right(), hole.height),
+        ];
+        parts.into_iter().filter(|part| !part.is_empty()).collect()
+    }
+
+    /// Where it is in a picture of `outer`.
+    pub fn within(self, outer: Self) -> Rect<InPicture> {
+        Rect::new(self.x - outer.x, self.y - outer.y, self.width, self.height)
+    }
+
     /// The gap to `other`, if that lies to the right on the same line.
     pub fn gap_right_to(self, other: Self) -> Option<i32> {
         let shared = self.bottom().min(other.bottom()) - self.y.max(other.y);
@@ -96,6 +127,75 @@ impl<Space: Copy> Rect<Space> {
         let flip = |r: Self| Self::new(r.y, r.x, r.height, r.width);
         flip(self).gap_right_to(flip(other))
     }
+}
+
+/// From one space to another, given the same area in both. Neither may be empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Projection<From, To> {
+    pub from: Rect<From>,
+    pub to: Rect<To>,
+}
+
+impl<From: Copy, To: Copy> Projection<From, To> {
+    fn exact(self, x: f64, y: f64) -> (f64, f64) {
+        let Self { from, to } = self;
+        let along = |at: f64, [start, length, new_start, new_length]: [i32; 4]| {
+            let travelled = (at - f64::from(start)) * f64::from(new_length) / f64::from(length);
+            f64::from(new_start) + travelled
+        };
+        (
+            along(x, [from.x, from.width, to.x, to.width]),
+            along(y, [from.y, from.height, to.y, to.height]),
+        )
+    }
+
+    /// The pixel that holds the middle of this one.
+    pub fn point(self, point: Point<From>) -> Point<To> {
+        let (x, y) = self.exact(f64::from(point.x) + 0.5, f64::from(point.y) + 0.5);
+        Point::new(x.floor() as i32, y.floor() as i32)
+    }
+
+    pub fn rect(self, rect: Rect<From>) -> Rect<To> {
+        let corner = |x: i32, y: i32| {
+            let (x, y) = self.exact(x.into(), y.into());
+            Point::<To>::new(x.round() as i32, y.round() as i32)
+        };
+        let (start, end) = (corner(rect.x, rect.y), corner(rect.right(), rect.bottom()));
+        Rect::new(start.x, start.y, end.x - start.x, end.y - start.y)
+    }
+
+    pub fn back(self) -> Projection<To, From> {
+        Projection { from: self.to, to: self.from }
+    }
+}
+
+impl<Space> fmt::Display for Point<Space> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.x, self.y)
+    }
+}
+
+/// As bounds print: `x,y,width,height`.
+impl<Space: Copy> FromStr for Rect<Space> {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match whole_numbers(text.trim().trim_start_matches("at=")).as_deref() {
+            Some(&[x, y, width, height]) if width > 0 && height > 0 => {
+                Ok(Self::new(x, y, width, height))
+            }
+            _ => Err(Error::invalid(format!(
+                "{} is not x,y,width,height in whole numbers, with a width and height over 0",
+                quote_short(text)
+            ))),
+        }
+    }
+}
+
+/// Numbers with commas between them, in brackets or not.
+pub fn whole_numbers(text: &str) -> Option<Vec<i32>> {
+    let inner = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
+    inner.split(',').map(|number| number.trim().parse().ok()).collect()
 }
 
 impl<Space> fmt::Display for Rect<Space> {

@@ -24,7 +24,7 @@ mod view;
 pub use deadline::{Cancel, Deadline};
 pub use element::{AppId, Branch, Element, Fields, Handle, Size, Traits, Unread};
 pub use error::{Code, Error, Result};
-pub use geometry::{InPicture, InWindow, OnScreen, Point, Rect};
+pub use geometry::{InPicture, InWindow, OnScreen, Point, Projection, Rect, whole_numbers};
 pub use pixels::{Colour, Pixels};
 pub use role::Role;
 pub use state::States;

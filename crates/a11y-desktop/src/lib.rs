@@ -22,20 +22,24 @@
 
 #![warn(missing_docs)]
 
+mod camera;
 mod locator;
 mod window;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use a11y_core::Cancel;
 pub use a11y_core::{Code, Error, Result};
 pub use a11y_engine::{
-    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, Listing, Matches, Occurrence, Opened, Outcome,
-    Reading, Side, Until, Verdict, Via, Waited, WindowInfo,
+    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, ImageFormat, Listing, Matches, Occurrence,
+    Opened, Outcome, Reading, Recognition, Screenshot, Side, TextLine, Until, Verdict, Via, Waited,
+    WindowInfo,
 };
-use a11y_engine::{Call, Caller, Engine, OpenOptions};
+use a11y_engine::{Call, Caller, Engine, OpenOptions, Settings};
 
+pub use camera::Camera;
 pub use locator::{Direction, Locator};
 pub use window::Window;
 
@@ -49,6 +53,10 @@ pub fn quote(text: &str) -> String {
     a11y_core::text::quote(text)
 }
 
+fn unicode(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| Error::invalid("the path is not Unicode"))
+}
+
 /// The desktop that this process runs on. Clones share their connections and refs, and can be used
 /// from many threads.
 #[derive(Clone)]
@@ -57,7 +65,16 @@ pub struct Desktop(Arc<(Engine, Caller)>);
 impl Desktop {
     /// Connects to nothing yet. With no desktop, each call fails with [`Code::NoDesktop`].
     pub fn new() -> Self {
-        Self(Arc::new((Engine::new(a11y_platform::backends()), Caller::default())))
+        Self::with(Settings::default())
+    }
+
+    /// Like [`new`](Self::new), with a ring that shows a person where each action lands.
+    pub fn with_cursor() -> Self {
+        Self::with(Settings { cursor: true, ..Settings::default() })
+    }
+
+    fn with(settings: Settings) -> Self {
+        Self(Arc::new((Engine::new(a11y_platform::backends()), Caller::new(settings))))
     }
 
     /// The apps and their windows.
@@ -91,6 +108,16 @@ impl Desktop {
     /// Writes the clipboard. On X11 it lasts as long as this process, unless a clipboard manager runs.
     pub fn set_clipboard(&self, text: &str) -> Result<Outcome> {
         self.call().write_clipboard(text)
+    }
+
+    /// The pixels of a display: one that [`apps`](Self::apps) names, `primary` or `all`.
+    pub fn camera(&self, display: impl Into<String>) -> Camera {
+        Camera::new(self.clone(), camera::Of::Display(display.into()))
+    }
+
+    /// Ends what [`Camera::record`] began, and saves the file.
+    pub fn stop_recording(&self) -> Result<Outcome> {
+        self.call().stop_recording()
     }
 
     fn call(&self) -> Call<'_> {

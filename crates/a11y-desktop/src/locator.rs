@@ -4,11 +4,12 @@ use std::time::Duration;
 pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActOptions, Destination, Excerpt, Listing, Matches, Outcome, Place, ReadOptions, Reading,
-    Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction, parse_path,
+    ActOptions, Destination, Excerpt, Listing, Matches, Outcome, Pixel, Place, ReadOptions,
+    Reading, Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction, parse_path,
 };
 
-use crate::{Desktop, Error, Result};
+use crate::camera::Of;
+use crate::{Camera, Desktop, Error, Result};
 
 /// A way to find an element, which is looked up afresh on each use. An action needs exactly one
 /// match, and waits for it to be there and usable.
@@ -19,15 +20,40 @@ pub struct Locator {
     target: Option<String>,
     timeout: Option<Duration>,
     expect: Option<String>,
+    pixel: Option<(String, i32, i32)>,
+    live: bool,
 }
 
 impl Locator {
     pub(crate) fn whole_window(desktop: Desktop, window: String) -> Self {
-        Self { desktop, window, target: None, timeout: None, expect: None }
+        Self {
+            desktop,
+            window,
+            target: None,
+            timeout: None,
+            expect: None,
+            pixel: None,
+            live: false,
+        }
     }
 
     pub(crate) fn pointing_at(&self, target: String) -> Self {
         Self { target: Some(target), ..self.clone() }
+    }
+
+    pub(crate) fn at_pixel(&self, frame: String, x: i32, y: i32) -> Self {
+        Self { pixel: Some((frame, x, y)), ..self.clone() }
+    }
+
+    /// For a point, or text from OCR, in something animated: its pixels need not be as they were.
+    #[must_use]
+    pub fn live(self) -> Self {
+        Self { live: true, ..self }
+    }
+
+    /// The pixels of the one match.
+    pub fn camera(&self) -> Camera {
+        Camera::new(self.desktop.clone(), Of::Place(self.clone()))
     }
 
     /// How long to wait: by default 2 seconds for an action's target, and 10 for [`wait`](Self::wait)
@@ -164,12 +190,12 @@ impl Locator {
 
     /// Rests the pointer on it, and reports a tooltip.
     pub fn hover(&self) -> Result<Outcome> {
-        self.desktop.call().hover(&self.place()?, &self.options()?)
+        self.desktop.call().hover(&self.aim()?, &self.options()?)
     }
 
     /// Drags it onto another element, which may be in another app.
     pub fn drag_to(&self, other: &Self) -> Result<Outcome> {
-        self.drag(&Destination::Element(other.place()?))
+        self.drag(&Destination::Place(other.aim()?))
     }
 
     /// Drags it by so many pixels to the right, and down.
@@ -191,12 +217,12 @@ impl Locator {
     }
 
     fn scroll_with(&self, how: &Scroll) -> Result<Outcome> {
-        self.desktop.call().scroll(&self.place()?, how, &self.options()?)
+        self.desktop.call().scroll(&self.aim()?, how, &self.options()?)
     }
 
     fn drag(&self, to: &Destination) -> Result<Outcome> {
         self.desktop.call().drag(
-            &self.place()?,
+            &self.aim()?,
             to,
             Button::Left,
             Duration::from_millis(300),
@@ -205,24 +231,39 @@ impl Locator {
     }
 
     fn click_with(&self, pointer: Option<&Click>) -> Result<Outcome> {
-        self.desktop.call().click(&self.place()?, pointer, &self.options()?)
+        self.desktop.call().click(&self.aim()?, pointer, &self.options()?)
     }
 
     fn wait_with(&self, options: WaitOptions) -> Result<Waited> {
         self.desktop.call().wait(&self.place()?, &options)
     }
 
-    fn place(&self) -> Result<Place> {
+    pub(crate) fn place(&self) -> Result<Place> {
+        let place = self.aim()?;
+        if place.pixel.is_some() {
+            return Err(Error::invalid(
+                "a point can only be clicked, hovered over, dragged or scrolled at",
+            ));
+        }
+        Ok(place)
+    }
+
+    /// For the pointer, which can also go to a point.
+    fn aim(&self) -> Result<Place> {
         // An empty string must not come to mean "the app last used" or "whatever has the focus".
         if self.window.trim().is_empty() {
             return Err(Error::invalid("the window's name is empty"));
         }
         let target = self.target.as_deref().map(str::parse).transpose()?;
-        Ok(Place { target, window: Some(self.window.trim().to_owned()) })
+        let pixel = match &self.pixel {
+            Some((frame, x, y)) => Some(Pixel { x: *x, y: *y, frame: Some(frame.parse()?) }),
+            None => None,
+        };
+        Ok(Place { target, window: Some(self.window.trim().to_owned()), pixel })
     }
 
     fn options(&self) -> Result<ActOptions> {
         let expect = self.expect.as_deref().map(str::parse).transpose()?;
-        Ok(ActOptions { timeout: self.timeout, quiet: false, expect })
+        Ok(ActOptions { timeout: self.timeout, quiet: false, expect, live: self.live })
     }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use a11y_engine::{Listing, Outcome, Side, Until, Waited, WindowAction};
 
-use crate::{Desktop, Error, Locator, Result};
+use crate::{Camera, Desktop, Locator, Result, unicode};
 
 /// An app with all its windows, or one window with its dialogs.
 #[derive(Clone, Debug)]
@@ -23,6 +23,16 @@ impl Window {
     /// The elements that a selector or a ref points at.
     pub fn locator(&self, target: impl Into<String>) -> Locator {
         self.0.pointing_at(target.into())
+    }
+
+    /// A pixel of a [screenshot](crate::Screenshot::frame) of it, to click, hover over, drag or scroll at.
+    pub fn point(&self, frame: impl Into<String>, x: i32, y: i32) -> Locator {
+        self.0.at_pixel(frame.into(), x, y)
+    }
+
+    /// Its pixels.
+    pub fn camera(&self) -> Camera {
+        self.0.camera()
     }
 
     /// Its outline, within 20,000 bytes. [`Locator::find`] sees what that folds away.
@@ -52,9 +62,7 @@ impl Window {
 
     /// Completes the Open or Save dialog that it shows. A question about overwriting is left open.
     pub fn choose_file(&self, path: impl AsRef<Path>) -> Result<Outcome> {
-        self.0.choose_file(
-            path.as_ref().to_str().ok_or_else(|| Error::invalid("the path is not Unicode"))?,
-        )
+        self.0.choose_file(unicode(path.as_ref())?)
     }
 
     /// Raises it, and gives it the keyboard.

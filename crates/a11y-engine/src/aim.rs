@@ -1,29 +1,18 @@
 //! Finding a point where the pointer reaches an element and nothing else.
 
-use a11y_core::backend::{Aim, NativeWindow};
+use a11y_core::backend::Aim;
 use a11y_core::{
-    Code, Element, Error, Fields, InWindow, NodeId, Point, Rect, Result, Role, States, Traits, Tree,
+    Code, Element, Error, Fields, InWindow, NodeId, Point, Rect, Result, Role, States, Traits,
 };
 
 use crate::Call;
 use crate::look::Look;
-use crate::placement::Placement;
+use crate::placement::{Placed, surface};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Press,
     Wheel,
-}
-
-/// The window or pop-up that an element is drawn in.
-pub(crate) fn surface(tree: &Tree, id: NodeId) -> NodeId {
-    tree.lineage(id).find(|&id| tree[id].has(Traits::SURFACE)).unwrap_or(tree.root_of(id))
-}
-
-pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
-    let opens_popup =
-        |role: Role| role.is_menu_item() || matches!(role, Role::Menu | Role::Combobox);
-    tree.lineage(id).skip(1).any(|id| opens_popup(tree[id].role))
 }
 
 /// Whether the wheel over it would change a value.
@@ -71,68 +60,17 @@ fn point_to_scroll(shown: Rect<InWindow>, hazards: &[Rect<InWindow>]) -> Option<
 }
 
 impl Call<'_> {
-    pub(crate) fn native_of(&self, look: &Look, id: NodeId) -> Result<NativeWindow> {
-        if let Some(native) = &look.window_of(id).native {
-            return Ok(native.clone());
-        }
-        self.engine.backends.windows.windows(&self.deadline)?;
-        let window = self.brief(look, look.view.tree.root_of(id));
-        let message = format!(
-            "this needs real input, and {window} cannot be told for certain among the display's windows"
-        );
-        Err(Error::new(Code::Unsupported, message)
-            .next("on Wayland, run the app under XWayland; with two like windows, resize one"))
-    }
-
     /// A point of `target` that nothing in its app covers, and the native window that is there.
     pub(crate) fn aim(&self, look: &mut Look, target: NodeId, purpose: Purpose) -> Result<Aim> {
-        let (own, brief) = (self.native_of(look, target)?, self.brief(look, target));
-        let mut natives = self.engine.backends.windows.windows(&self.deadline)?;
-        natives.retain(|native| native.id == own.id || (native.popup && native.pid == own.pid));
-        let tree = &mut look.view.tree;
-        let surface = surface(tree, target);
+        let tree = &look.view.tree;
         let is_in_the_way = |&id: &NodeId| match purpose {
             Purpose::Press => tree[id].role.is_control() || tree[id].role.is_item(),
             Purpose::Wheel => turns_with_wheel(&tree[id]) || scrolls(&tree[id]),
         };
         let obstacles: Vec<_> = tree.descendants(target).filter(is_in_the_way).take(200).collect();
-        // What is at the edge of its table or page shows only in part.
-        let holders = tree
-            .lineage(target)
-            .skip(1)
-            .filter(|&id| tree[id].size.is_some() || tree[id].role == Role::Document);
-        let holders: Vec<_> = holders.collect();
-        tree.load(
-            obstacles.iter().copied().chain([target, surface]).chain(holders.clone()),
-            Fields::BOUNDS,
-            self,
-        )?;
-
-        let tree = &look.view.tree;
-        let is_popup = tree.parent(surface).is_some();
-        let fitted = |native: &NativeWindow| {
-            Some((native.id, Placement::fit(tree[surface].bounds?, native)?))
-        };
-        let placed = natives
-            .iter()
-            .rev()
-            .filter(|native| is_popup != (native.id == own.id))
-            .find_map(fitted);
-        let (Some((window, placement)), Some(bounds)) = (placed, tree[target].bounds) else {
-            let message = format!("the app does not say for certain where {brief} is");
-            return Err(Error::new(Code::Unsupported, message).next("use keys"));
-        };
-        let in_menu = is_in_menu(tree, target) && !is_popup;
-        let mut views = holders
-            .into_iter()
-            .chain((!in_menu).then_some(surface))
-            .filter_map(|id| tree[id].bounds);
-        let shown = views.try_fold(bounds, Rect::intersection).filter(|shown| !shown.is_empty());
-        let shown = shown.filter(|_| !tree[target].is(States::OFFSCREEN)).ok_or_else(|| {
-            Error::new(Code::Occluded, format!("{brief} is scrolled out of view"))
-                .next("scroll to it first")
-        })?;
-
+        look.view.tree.load(obstacles.iter().copied(), Fields::BOUNDS, self)?;
+        let Placed { window, placement, shown, .. } = self.place(look, target, &self.natives()?)?;
+        let (tree, brief) = (&look.view.tree, self.brief(look, target));
         let obstacles: Vec<_> = obstacles.into_iter().filter_map(|id| tree[id].bounds).collect();
         let point = match purpose {
             Purpose::Press => point_to_press(&tree[target], shown, &obstacles),
@@ -145,38 +83,27 @@ impl Call<'_> {
             )
             .next("name that control as the target")
         })?;
-        let at = placement.on_screen(point);
-        if in_menu
-            && let Some(popup) =
-                natives.iter().rev().find(|native| native.popup && native.client.contains(at))
+        let own = look.window_of(target);
+        if own.has_tree()
+            && own.native.as_ref().is_some_and(|native| native.id == window)
+            && let Some(hit) = self.element_at(look, surface(tree, target), point)?
+            && !(tree.subtree(target).contains(&hit) || tree.subtree(hit).contains(&target))
         {
-            return Ok(Aim { window: popup.id, at });
+            let message = format!("{} lies over {brief}", self.brief(look, hit));
+            return Err(Error::new(Code::Occluded, message));
         }
-        if !is_popup && look.window_of(target).has_tree() {
-            self.check_uncovered(look, target, surface, point)?;
-        }
-        Ok(Aim { window, at })
+        Ok(Aim { window, at: placement.point(point) })
     }
 
-    /// Asks the app what it has at the point, since a bar or an overlay can lie over the target.
-    fn check_uncovered(
+    /// What the app says that it has at a point, where a bar or an overlay can lie over the rest.
+    pub(crate) fn element_at(
         &self,
         look: &Look,
-        target: NodeId,
         window: NodeId,
         point: Point<InWindow>,
-    ) -> Result<()> {
+    ) -> Result<Option<NodeId>> {
         let tree = &look.view.tree;
         let there = self.accessibility().at_point(&tree[window], point, &self.deadline)?;
-        let Some(hit) = there.iter().rev().find_map(|handle| tree.by_handle(handle)) else {
-            return Ok(());
-        };
-        if tree.subtree(target).contains(&hit) || tree.subtree(hit).contains(&target) {
-            return Ok(());
-        }
-        Err(Error::new(
-            Code::Occluded,
-            format!("{} lies over {}", self.brief(look, hit), self.brief(look, target)),
-        ))
+        Ok(there.iter().rev().find_map(|handle| tree.by_handle(handle)))
     }
 }

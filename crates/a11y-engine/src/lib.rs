@@ -5,6 +5,7 @@ mod act;
 mod aim;
 mod changes;
 mod clipboard;
+mod files;
 mod locate;
 mod look;
 mod memory;
@@ -16,6 +17,7 @@ mod refs;
 mod report;
 mod rows;
 mod scope;
+mod sight;
 mod target;
 mod turns;
 mod waiting;
@@ -28,23 +30,29 @@ use a11y_core::backend::{Accessibility, Backends};
 use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, Result};
 use parking_lot::Mutex;
 
+pub use a11y_vision::ImageFormat;
 pub use act::{
     ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
     WindowAction, parse_path,
 };
 pub use clipboard::Clipped;
+pub use files::Output;
 pub use open::{OpenOptions, Opened};
 pub use read::{
     AppInfo, Apps, Diagnosis, Listing, Matches, Occurrence, ReadOptions, Reading, TreeOptions,
     Until, WaitOptions, Waited, WindowInfo,
 };
 pub use report::{Bounds, ElementInfo};
-pub use target::{Place, Target};
+pub use sight::{
+    Extent, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
+};
+pub use target::{Pixel, Place, Target};
 
 use look::Look;
 use memory::Memory;
 use refs::Refs;
 use scope::Scope;
+use sight::{Frames, Recorder};
 use turns::Turns;
 
 /// How long to wait for something to be there and usable.
@@ -59,10 +67,20 @@ const CLEAN_UP: Duration = Duration::from_secs(3);
 
 /// One desktop. Calls on it may run at the same time.
 pub struct Engine {
-    backends: Backends,
+    backends: Arc<Backends>,
+    frames: Mutex<Frames>,
+    recorder: Mutex<Option<Recorder>>,
     refs: Mutex<Refs>,
     memory: Mutex<Memory>,
     turns: Turns,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Coordinates with no frame are the screen's, and nothing is compared.
+    pub input_unrestricted: bool,
+    /// Mark where each action lands.
+    pub cursor: bool,
 }
 
 /// One MCP connection, shell command or program.
@@ -70,6 +88,10 @@ pub struct Engine {
 pub struct Caller {
     /// It ends with its first call, so any ref that it gives came from another process.
     short_lived: bool,
+    /// It cannot be shown a picture, so each goes to a file.
+    in_shell: bool,
+    settings: Settings,
+    acted_on: Mutex<Option<Scope>>,
     last_used: Mutex<Option<Scope>>,
     last_read: Mutex<Option<Arc<Look>>>,
     /// By a read or an action.
@@ -77,8 +99,12 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn short_lived() -> Self {
-        Self { short_lived: true, ..Self::default() }
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    pub fn shell_command(settings: Settings) -> Self {
+        Self { short_lived: true, in_shell: true, ..Self::new(settings) }
     }
 }
 
@@ -96,11 +122,12 @@ pub struct Call<'a> {
 
 impl Engine {
     pub fn new(backends: Backends) -> Self {
-        let (refs, memory, turns) = Default::default();
-        Self { backends, refs, memory, turns }
+        let (frames, recorder, refs, memory, turns) = Default::default();
+        Self { backends: Arc::new(backends), frames, recorder, refs, memory, turns }
     }
 
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {
+        self.frames.lock().forget_old();
         let deadline = Deadline::new(WORK, cancel.clone());
         Call { engine: self, caller, cancel, deadline, journal: None, last_window: None }
     }

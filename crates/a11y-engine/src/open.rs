@@ -10,7 +10,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 use serde::Serialize;
 
-use crate::act::expand_home;
+use crate::files::expand_home;
 use crate::look::{Breadth, Look};
 use crate::read::check_budget;
 use crate::scope::Scope;
@@ -103,7 +103,7 @@ impl Opening<'_> {
 
     /// The best window so far. One that merely opened at the same time is never taken.
     fn candidate(&self, or_old: bool) -> Result<Option<NativeWindow>> {
-        let mut all = self.call.engine.backends.windows.windows(&self.call.deadline)?;
+        let mut all = self.call.natives()?;
         all.retain(|window| {
             let is_ours = || self.launch.made(window) || self.launch.is_like(window);
             let is_new = !self.before.iter().any(|old| old.id == window.id);
@@ -256,6 +256,7 @@ impl Opening<'_> {
             self.until.pause(AT_REST);
         };
         *call.caller.last_used.lock() = Some(look.scope.clone());
+        *call.caller.acted_on.lock() = Some(look.scope.clone());
         let roots = look.view.scope.clone();
         let tree = call.listing(
             &mut look,

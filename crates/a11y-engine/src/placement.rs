@@ -3,39 +3,133 @@
 //! Toolkits disagree on whether a window includes its border and shadow, and on whether they count
 //! device pixels. So the size that the app reports is fitted to the sizes that the system reports.
 
-use a11y_core::backend::NativeWindow;
-use a11y_core::{InWindow, OnScreen, Point, Rect};
+use a11y_core::backend::{NativeId, NativeWindow};
+use a11y_core::{
+    Code, Error, Fields, InWindow, NodeId, OnScreen, Projection, Rect, Result, Role, States,
+    Traits, Tree,
+};
+
+use crate::Call;
+use crate::look::Look;
 
 /// What an app's own even border can add to width and height together.
 const BORDER: f64 = 28.0;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Placement {
-    own: Rect<InWindow>,
-    native: Rect<OnScreen>,
-    scale: f64,
+pub(crate) type Placement = Projection<InWindow, OnScreen>;
+
+/// None if the two cannot be the same window.
+pub(crate) fn fit(own: Rect<InWindow>, window: &NativeWindow) -> Option<Placement> {
+    let fit = |native: Rect<OnScreen>| {
+        let quarters = (f64::from(native.width) / f64::from(own.width) * 4.0).round();
+        let scale = (quarters / 4.0).max(1.0);
+        let [width, height] =
+            [own.width, own.height].map(|own| (f64::from(own) * scale).round() as i32);
+        let (spare_x, spare_y) =
+            (native.width.saturating_sub(width), native.height.saturating_sub(height));
+        let error = (f64::from(spare_x).abs() + f64::from(spare_y).abs()) / scale;
+        (error, Rect::new(native.x + spare_x / 2, native.y + spare_y / 2, width, height))
+    };
+    let fits = [window.content, window.client, window.frame].map(fit).into_iter();
+    let (error, to) = fits.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    (!own.is_empty() && error <= BORDER).then_some(Projection { from: own, to })
 }
 
-impl Placement {
-    /// None if the two cannot be the same window.
-    pub(crate) fn fit(own: Rect<InWindow>, window: &NativeWindow) -> Option<Self> {
-        let fit = |native: Rect<OnScreen>| {
-            let quarters = (f64::from(native.width) / f64::from(own.width) * 4.0).round();
-            Self { own, native, scale: (quarters / 4.0).max(1.0) }
+/// The window or pop-up that an element is drawn in.
+pub(crate) fn surface(tree: &Tree, id: NodeId) -> NodeId {
+    tree.lineage(id).find(|&id| tree[id].has(Traits::SURFACE)).unwrap_or(tree.root_of(id))
+}
+
+pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
+    let opens_popup =
+        |role: Role| role.is_menu_item() || matches!(role, Role::Menu | Role::Combobox);
+    tree.lineage(id).skip(1).any(|id| opens_popup(tree[id].role))
+}
+
+/// What is at the edge of its table or page shows only in part.
+fn holders(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    tree.lineage(id)
+        .skip(1)
+        .filter(|&id| tree[id].size.is_some() || tree[id].role == Role::Document)
+}
+
+/// Where an element is drawn.
+pub(crate) struct Placed {
+    pub(crate) window: NativeId,
+    pub(crate) placement: Placement,
+    pub(crate) whole: Rect<InWindow>,
+    /// The part that is not scrolled away.
+    pub(crate) shown: Rect<InWindow>,
+}
+
+impl Placed {
+    pub(crate) fn on_screen(&self) -> Rect<OnScreen> {
+        self.placement.rect(self.shown)
+    }
+}
+
+impl Call<'_> {
+    pub(crate) fn natives(&self) -> Result<Vec<NativeWindow>> {
+        self.engine.backends.windows.windows(&self.deadline)
+    }
+
+    pub(crate) fn native_of(&self, look: &Look, id: NodeId) -> Result<NativeWindow> {
+        if let Some(native) = &look.window_of(id).native {
+            return Ok(native.clone());
+        }
+        self.natives()?;
+        Err(unpaired(&self.brief(look, look.view.tree.root_of(id))))
+    }
+
+    /// Reads all that [`Self::place`] needs for these elements, in one request.
+    pub(crate) fn load_places(&self, look: &mut Look, ids: &[NodeId]) -> Result<()> {
+        let tree = &mut look.view.tree;
+        let needed = ids.iter().flat_map(|&id| holders(tree, id).chain([id, surface(tree, id)]));
+        tree.load(needed.collect::<Vec<_>>(), Fields::BOUNDS, self)
+    }
+
+    pub(crate) fn place(
+        &self,
+        look: &mut Look,
+        id: NodeId,
+        natives: &[NativeWindow],
+    ) -> Result<Placed> {
+        let own = self.native_of(look, id)?;
+        self.load_places(look, &[id])?;
+        let (tree, brief) = (&look.view.tree, || self.brief(look, id));
+        let surface = surface(tree, id);
+        let is_popup = tree.parent(surface).is_some();
+        let mut popups =
+            natives.iter().rev().filter(|native| native.popup && native.pid == own.pid);
+        let fitted = |native: &NativeWindow| Some((native.id, fit(tree[surface].bounds?, native)?));
+        let placed = match is_popup {
+            true => popups.clone().filter(|native| native.id != own.id).find_map(fitted),
+            false => natives.iter().find(|native| native.id == own.id).and_then(fitted),
         };
-        let fits = [window.content, window.client, window.frame].map(fit).into_iter();
-        let best = fits.min_by(|a, b| a.error().total_cmp(&b.error()));
-        best.filter(|best| !own.is_empty() && best.error() <= BORDER)
+        let out_of_view = || {
+            Error::new(Code::Occluded, format!("{} is scrolled out of view", brief()))
+                .next("scroll to it first")
+        };
+        if tree[id].is(States::OFFSCREEN) {
+            return Err(out_of_view());
+        }
+        let (Some((window, placement)), Some(whole)) = (placed, tree[id].bounds) else {
+            let message = format!("the app does not say for certain where {} is", brief());
+            return Err(Error::new(Code::Unsupported, message).next("use keys"));
+        };
+        let in_menu = is_in_menu(tree, id) && !is_popup;
+        let views = holders(tree, id).chain((!in_menu).then_some(surface));
+        let shown = views.filter_map(|id| tree[id].bounds).try_fold(whole, Rect::intersection);
+        let shown = shown.filter(|shown| !shown.is_empty()).ok_or_else(out_of_view)?;
+        let middle = placement.point(shown.centre());
+        let menu = popups.find(|native| in_menu && native.client.contains(middle));
+        Ok(Placed { window: menu.map_or(window, |menu| menu.id), placement, whole, shown })
     }
+}
 
-    fn error(self) -> f64 {
-        let off = |own: i32, native: i32| (f64::from(native) / self.scale - f64::from(own)).abs();
-        off(self.own.width, self.native.width) + off(self.own.height, self.native.height)
-    }
-
-    pub(crate) fn on_screen(self, point: Point<InWindow>) -> Point<OnScreen> {
-        let (own, native) = (self.own.centre(), self.native.centre());
-        let scaled = |distance: i32| (f64::from(distance) * self.scale).round() as i32;
-        Point::new(native.x + scaled(point.x - own.x), native.y + scaled(point.y - own.y))
-    }
+pub(crate) fn unpaired(window: &str) -> Error {
+    let message = format!(
+        "this needs its place on the screen, and {window} cannot be told for certain among the display's windows"
+    );
+    Error::new(Code::Unsupported, message)
+        .next("on Wayland, run the app under XWayland; with two like windows, resize one")
 }

@@ -79,6 +79,13 @@ impl Refs {
         identity.is_none_or(|now| look.identities[id].is_still(now)).then_some(*reference)
     }
 
+    /// The numbers of so many refs, for what is no element.
+    pub(crate) fn reserve(&mut self, count: usize) -> std::ops::Range<u64> {
+        let first = self.last_element + 1;
+        self.last_element += count as u64;
+        first..self.last_element + 1
+    }
+
     fn existing(&mut self, handle: &Handle) -> Option<Ref> {
         let reference = *self.bound.get(handle)?;
         self.clock += 1;

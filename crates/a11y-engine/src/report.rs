@@ -22,7 +22,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    fn of(Rect { x, y, width, height, .. }: Rect<InWindow>) -> Self {
+    pub(crate) fn of(Rect { x, y, width, height, .. }: Rect<InWindow>) -> Self {
         Self { x, y, width, height }
     }
 }

@@ -60,6 +60,12 @@ impl Call<'_> {
             return Err(Error::new(Code::Stale, message)
                 .next("use the role and name as a selector, with -w for the window"));
         }
+        if self.engine.frames.lock().line(reference).is_some() {
+            return Err(Error::invalid(format!(
+                "{reference} is text that was read from pixels, and no element"
+            ))
+            .next("click, hover, drag or scroll on it; then type with no target"));
+        }
         self.engine.refs.lock().scope(reference)
     }
 

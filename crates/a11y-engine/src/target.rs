@@ -4,7 +4,16 @@ use std::fmt;
 use std::str::FromStr;
 
 use a11y_core::selector::Selector;
-use a11y_core::{Error, Result};
+use a11y_core::{Error, Result, whole_numbers};
+
+use crate::FrameId;
+
+/// The number of an id such as `e7`, or `[e7]` as a reply prints it.
+pub(crate) fn numbered(text: &str, letter: char) -> Option<u64> {
+    let text = text.trim();
+    let text = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(text);
+    text.strip_prefix(letter).filter(|n| n.bytes().all(|b| b.is_ascii_digit()))?.parse().ok()
+}
 
 /// `e7` or `w2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,13 +23,9 @@ pub struct Ref {
 }
 
 impl Ref {
-    /// Also reads it as a reply prints it, in brackets.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let text = text.trim();
-        let text = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(text);
-        let digits =
-            text.strip_prefix(['e', 'w']).filter(|n| n.bytes().all(|b| b.is_ascii_digit()))?;
-        Some(Self { is_window: text.starts_with('w'), number: digits.parse().ok()? })
+        let of_kind = |letter, is_window| Some(Self { is_window, number: numbered(text, letter)? });
+        of_kind('e', false).or_else(|| of_kind('w', true))
     }
 }
 
@@ -63,11 +68,21 @@ impl fmt::Display for Target {
     }
 }
 
+/// A point of a screenshot, or with no frame, of the screen.
+#[derive(Clone, Copy, Debug)]
+pub struct Pixel {
+    pub x: i32,
+    pub y: i32,
+    pub frame: Option<FrameId>,
+}
+
 /// The `target` and `window` of a call.
 #[derive(Clone, Debug, Default)]
 pub struct Place {
     pub target: Option<Target>,
     pub window: Option<String>,
+    /// Only the pointer's actions take one.
+    pub pixel: Option<Pixel>,
 }
 
 impl Place {
@@ -75,7 +90,32 @@ impl Place {
     pub fn new(target: Option<&str>, window: Option<&str>) -> Result<Self> {
         let given = |text: &&str| !text.trim().is_empty();
         let target = target.filter(given).map(str::parse).transpose()?;
-        Ok(Self { target, window: window.filter(given).map(|text| text.trim().to_owned()) })
+        Ok(Self {
+            target,
+            window: window.filter(given).map(|text| text.trim().to_owned()),
+            pixel: None,
+        })
+    }
+
+    /// One end of a drag: `x,y` of `frame`, or a target.
+    pub fn of_end(end: &str, window: Option<&str>, frame: Option<FrameId>) -> Result<Self> {
+        match whole_numbers(end).as_deref() {
+            Some(&[x, y]) => {
+                Ok(Self { pixel: Some(Pixel { x, y, frame }), ..Self::new(None, window)? })
+            }
+            Some(_) => Err(Error::invalid("a point is two whole numbers, as in 120,40")),
+            None => Self::new(Some(end), window),
+        }
+    }
+
+    /// Fails unless it has a target or a point.
+    pub fn require_aim(&self) -> Result<()> {
+        if self.target.is_none() && self.pixel.is_none() {
+            return Err(Error::invalid(
+                "target is needed: a ref such as e7, or a selector; or x, y and frame",
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn required_target(&self) -> Result<&Target> {

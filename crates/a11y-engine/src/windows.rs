@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use a11y_core::backend::{App, NativeId, NativeWindow};
 use a11y_core::text::word;
-use a11y_core::{AppId, Code, Element, Error, Fields, Handle, Result, Role, States, Unread};
+use a11y_core::{AppId, Code, Element, Error, Fields, Handle, Rect, Result, Role, States, Unread};
 
 use crate::Call;
-use crate::placement::Placement;
+use crate::placement;
 
 /// Set in the ids that we give to apps with no tree. Back ends count up from 1.
 const NO_TREE: u64 = 1 << 63;
@@ -50,11 +50,12 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    fn without_tree(app: AppId, native: &NativeWindow) -> Self {
+    pub(crate) fn without_tree(app: AppId, native: &NativeWindow) -> Self {
         let handle = Handle { app, key: format!("native:{}", native.id.0).into() };
         let role = if native.owner.is_some() { Role::Dialog } else { Role::Window };
         let mut element = Element::new(handle, role, &native.title);
         (element.known, element.unread) = (Fields::all(), Some(Unread::NoTree));
+        element.bounds = Some(Rect::new(0, 0, native.content.width, native.content.height));
         Self { element, native: Some(native.clone()), owners: Vec::new() }
     }
 
@@ -80,7 +81,7 @@ impl Window {
 impl Call<'_> {
     pub(crate) fn survey(&self) -> Result<Survey> {
         // Natives first: a window that opens meanwhile must not look like one with no tree.
-        let natives = self.engine.backends.windows.windows(&self.deadline);
+        let natives = self.natives();
         let mut apps = self.accessibility().apps(&self.deadline)?;
         for native in natives.iter().flatten().filter(|native| !native.popup) {
             let pid = native.pid.unwrap_or(0);
@@ -153,7 +154,7 @@ pub(crate) fn about(app: &App, error: Error) -> Error {
 fn pair(elements: Vec<Element>, natives: &[&NativeWindow]) -> Vec<Window> {
     type Clue = fn(&Element, &NativeWindow) -> bool;
     let titled: Clue = |own, native| own.name == native.title && !own.name.is_empty();
-    let sized: Clue = |own, native| own.bounds.is_some_and(|b| Placement::fit(b, native).is_some());
+    let sized: Clue = |own, native| own.bounds.is_some_and(|b| placement::fit(b, native).is_some());
     let placed: Clue = |own, native| {
         own.origin.is_some_and(|at| (at.x, at.y) == (native.client.x, native.client.y))
     };

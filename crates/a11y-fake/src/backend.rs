@@ -17,11 +17,17 @@ use a11y_core::{
 use crate::parse::Window;
 use crate::{Fake, World};
 
-/// Where every window is, so that a test can tell window coordinates from the screen's.
+/// Where a window is unless its line says otherwise, so that a test can tell window coordinates from the screen's.
 const ORIGIN: i32 = 1000;
 
 impl Window {
-    fn id(&self) -> NativeId {
+    pub(crate) fn rect(&self) -> Rect<OnScreen> {
+        let own = self.root.element.bounds.unwrap();
+        let corner = self.root.element.origin.unwrap_or(Point::new(ORIGIN, ORIGIN));
+        Rect::new(corner.x, corner.y, own.width, own.height)
+    }
+
+    pub(crate) fn id(&self) -> NativeId {
         let mut hasher = DefaultHasher::new();
         self.root.element.handle.hash(&mut hasher);
         NativeId(hasher.finish())
@@ -33,7 +39,7 @@ impl Window {
 }
 
 /// `branch` and all that is inside it.
-fn all(branch: &Branch) -> Vec<&Element> {
+pub(crate) fn all(branch: &Branch) -> Vec<&Element> {
     [&branch.element].into_iter().chain(branch.children.iter().flat_map(all)).collect()
 }
 
@@ -61,7 +67,7 @@ impl World {
         Ok(())
     }
 
-    fn window(&self, id: NativeId) -> &Window {
+    pub(crate) fn window(&self, id: NativeId) -> &Window {
         self.windows.iter().find(|window| window.id() == id).unwrap()
     }
 
@@ -259,8 +265,7 @@ impl WindowSystem for Fake {
         let world = self.0.lock();
         let native = |window: &Window| {
             let own = &window.root.element;
-            let rect =
-                Rect::new(ORIGIN, ORIGIN, own.bounds.unwrap().width, own.bounds.unwrap().height);
+            let rect = window.rect();
             let main = world
                 .windows
                 .iter()
@@ -326,7 +331,8 @@ impl Input for Fake {
             return Ok(());
         };
         world.log.push(format!("{:?} click x{} at {},{}", click.button, click.count, at.x, at.y));
-        let point = Point::new(at.x - ORIGIN, at.y - ORIGIN);
+        let corner = world.window(window).rect();
+        let point = Point::new(at.x - corner.x, at.y - corner.y);
         let is_there =
             |element: &&Element| element.bounds.is_some_and(|bounds| bounds.contains(point));
         let hit = all(&world.window(window).root).into_iter().rfind(is_there).unwrap().clone();

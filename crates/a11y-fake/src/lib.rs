@@ -5,6 +5,7 @@
 
 mod backend;
 pub mod parse;
+mod sight;
 mod system;
 
 use std::collections::{HashMap, HashSet};
@@ -110,6 +111,9 @@ impl Fake {
             input: Box::new(self.clone()),
             clipboard: Box::new(self.clone()),
             launcher: Box::new(self.clone()),
+            capture: Box::new(self.clone()),
+            ocr: Box::new(self.clone()),
+            cursor: Box::new(self.clone()),
         }
     }
 

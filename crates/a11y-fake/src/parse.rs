@@ -5,6 +5,7 @@
 //! | `id=x` | its id, and its handle. Without one, the handle goes by role and name |
 //! | `by=x` | labelled by the element with that id |
 //! | `tip=x` | its description |
+//! | `on=x,y` | where a window is on the screen |
 //! | `inert` | it has no action of its own |
 //! | `opens` | it opens a menu |
 //! | `web` | it is part of a web page |
@@ -15,7 +16,9 @@
 use std::collections::HashMap;
 
 use a11y_core::backend::App;
-use a11y_core::{AppId, Branch, Element, Handle, Rect, Role, Size, States, Traits, Unread};
+use a11y_core::{
+    AppId, Branch, Element, Handle, Point, Rect, Role, Size, States, Traits, Unread, whole_numbers,
+};
 
 pub(crate) struct Window {
     pub(crate) app: App,
@@ -141,10 +144,8 @@ impl Parser {
             ("id", id) => (element.handle, element.id) = (self.handle(id), id.into()),
             ("by", id) => element.labelled_by = Some(self.handle(id)),
             ("tip", tip) => element.description = tip.into(),
-            ("at", at) => {
-                let n: Vec<_> = at.split(',').map(|n| n.parse().unwrap()).collect();
-                element.bounds = Some(Rect::new(n[0], n[1], n[2], n[3]));
-            }
+            ("at", at) => element.bounds = Some(at.parse().unwrap()),
+            ("on", at) => element.origin = whole_numbers(at).map(|n| Point::new(n[0], n[1])),
             ("inert", _) => element.traits -= Traits::ACTIONS | Traits::SET_TEXT,
             ("opens", _) => element.traits |= Traits::OPENS_MENU,
             ("web", _) => element.traits |= Traits::WEB,

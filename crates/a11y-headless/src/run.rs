@@ -2,19 +2,38 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::{Error, Headless, Options};
+
+/// For a command that is told to stop to finish its files, while its desktop is still there.
+const TO_STOP: Duration = Duration::from_secs(5);
 
 /// Returns the command's exit status as a shell would give it.
 pub fn run(program: &OsString, arguments: &[OsString], options: &Options) -> Result<u8, Error> {
     let desktop = Headless::start(options)?;
-    // Ctrl+C is for the command. If that ends it, the desktop ends too.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::new(AtomicBool::new(false)))?;
-    let status = desktop.command(program).args(arguments).status();
-    let status = status
+    // Ctrl+C reaches the command by itself. If that ends it, the desktop ends too.
+    let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+    let mut command = (desktop.command(program).args(arguments).spawn())
         .map_err(|source| Error::Command { program: program.display().to_string(), source })?;
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    let mut told_to_stop = None::<Instant>;
+    let code = loop {
+        if let Some(status) = command.try_wait()? {
+            break status.code().or(status.signal().map(|signal| 128 + signal));
+        }
+        match told_to_stop {
+            Some(at) if at.elapsed() > TO_STOP => break Some(128 + SIGTERM),
+            Some(_) => std::thread::sleep(Duration::from_millis(10)),
+            None if signals.wait().any(|signal| matches!(signal, SIGHUP | SIGTERM)) => {
+                _ = kill_process(Pid::from_child(&command), Signal::TERM);
+                told_to_stop = Some(Instant::now());
+            }
+            None => {}
+        }
+    };
     Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
 }

@@ -17,6 +17,9 @@ pub fn backends() -> Backends {
         input: Box::new(a11y_x11::X11::default()),
         clipboard: Box::new(a11y_x11::Selection),
         launcher: Box::new(a11y_xdg::Xdg),
+        capture: Box::new(a11y_x11::X11::default()),
+        ocr: Box::new(a11y_vision::Tesseract),
+        cursor: Box::new(a11y_x11::Ring::default()),
     }
 }
 

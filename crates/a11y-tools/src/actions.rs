@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::keys::{parse_chords, parse_modifier};
 use a11y_core::range::Span;
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActOptions, Place, Typing};
+use a11y_engine::{ActOptions, FrameId, Pixel, Place, Typing};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -36,8 +36,49 @@ impl Common {
             timeout: self.timeout_ms.map(Duration::from_millis),
             quiet: self.quiet,
             expect: expect.map(|expect| expect.parse()).transpose()?,
+            live: false,
         };
         Ok((Place::new(target, self.window.as_deref())?, options))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Framed {
+    /// The screenshot that points are in: f3
+    frame: Option<String>,
+    /// Its pixels are animated
+    #[serde(default)]
+    pub(crate) live: bool,
+}
+
+impl Framed {
+    pub(crate) fn id(&self) -> Result<Option<FrameId>> {
+        given(self.frame.clone()).map(|frame| frame.parse()).transpose()
+    }
+}
+
+/// The arguments of an action that can be aimed at a point.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Aimed {
+    /// In frame
+    x: Option<i32>,
+    /// In frame
+    y: Option<i32>,
+    #[serde(flatten)]
+    framed: Framed,
+    #[serde(flatten)]
+    common: Common,
+}
+
+impl Aimed {
+    pub(crate) fn split(self, target: Option<&str>) -> Result<(Place, ActOptions)> {
+        let ((place, options), frame) = (self.common.split(target)?, self.framed.id()?);
+        let pixel = match (self.x, self.y) {
+            (Some(x), Some(y)) => Some(Pixel { x, y, frame }),
+            (None, None) if frame.is_none() || place.target.is_some() => None,
+            _ => return Err(Error::invalid("a point needs both x and y")),
+        };
+        Ok((Place { pixel, ..place }, ActOptions { live: self.framed.live, ..options }))
     }
 }
 
@@ -62,7 +103,7 @@ impl Button {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Click {
     /// A ref or a selector
-    target: String,
+    target: Option<String>,
     /// Click with the real pointer, and this button
     button: Option<Button>,
     /// 2 for a double click
@@ -71,18 +112,19 @@ pub(crate) struct Click {
     #[serde(default)]
     modifiers: Vec<String>,
     #[serde(flatten)]
-    common: Common,
+    aimed: Aimed,
 }
 
 impl Spec for Click {
     const NAME: &str = "click";
     const ABOUT: &str =
-        "Click an element, or select a row. The reply is a verdict, then what changed.";
+        "Click an element or a point, or select a row. The reply is a verdict, then what changed.";
     const POSITIONAL: &[&str] = &["target"];
     const MUTATES: bool = true;
 
     fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(Some(&self.target))?;
+        let (place, options) = self.aimed.split(self.target.as_deref())?;
+        place.require_aim()?;
         let by_pointer =
             self.button.is_some() || self.count.is_some() || !self.modifiers.is_empty();
         let click = backend::Click {

@@ -163,7 +163,7 @@ impl Spec for Open {
         Ok(Box::new(move |call| {
             let opened = call.open(&self.what, &options)?;
             let verdict = if opened.is_new { Verdict::Changed } else { Verdict::Unchanged };
-            Ok(Reply { verdict: Some((verdict, Via::Action)), ..Reply::of(opened) })
+            Ok(Reply::of_judged((verdict, Via::Action), opened))
         }))
     }
 }
@@ -179,6 +179,7 @@ impl Spec for Clipboard {
     const ABOUT: &str = "Read or write the clipboard's text.";
     const POSITIONAL: &[&str] = &["text"];
     const MUTATES: bool = true;
+    const SHOWS_RESULT: bool = false;
 
     fn prepare(self) -> Result<Job> {
         // Models send an empty string for what they mean to leave out, which must not wipe the clipboard.

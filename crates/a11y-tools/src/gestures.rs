@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{Destination, Excerpt};
+use a11y_engine::{ActOptions, Destination, Excerpt, Place};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::{Button, Common, given};
+use crate::actions::{Aimed, Button, Common, Framed, given};
 use crate::{Job, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,7 +64,7 @@ pub(crate) struct Scroll {
     /// A row to jump to, from 1
     row: Option<usize>,
     #[serde(flatten)]
-    common: Common,
+    aimed: Aimed,
 }
 
 impl Spec for Scroll {
@@ -75,7 +75,7 @@ impl Spec for Scroll {
     const MUTATES: bool = true;
 
     fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(self.target.as_deref())?;
+        let (place, options) = self.aimed.split(self.target.as_deref())?;
         let direction = match self.direction {
             None | Some(Direction::Down) => backend::Direction::Down,
             Some(Direction::Up) => backend::Direction::Up,
@@ -96,9 +96,9 @@ impl Spec for Scroll {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Hover {
     /// A ref or a selector
-    target: String,
+    target: Option<String>,
     #[serde(flatten)]
-    common: Common,
+    aimed: Aimed,
 }
 
 impl Spec for Hover {
@@ -108,16 +108,17 @@ impl Spec for Hover {
     const MUTATES: bool = true;
 
     fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(Some(&self.target))?;
+        let (place, options) = self.aimed.split(self.target.as_deref())?;
+        place.require_aim()?;
         Ok(Box::new(move |call| call.hover(&place, &options).map(Reply::of_action)))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Drag {
-    /// A ref or a selector
+    /// A ref, a selector, or x,y
     from: String,
-    /// A ref, a selector, or +dx,+dy
+    /// The same, or +dx,+dy
     to: String,
     /// Where to is, if in another app
     to_window: Option<String>,
@@ -125,6 +126,8 @@ pub(crate) struct Drag {
     button: Option<Button>,
     /// Default: 300
     duration_ms: Option<u64>,
+    #[serde(flatten)]
+    framed: Framed,
     #[serde(flatten)]
     common: Common,
 }
@@ -136,8 +139,10 @@ impl Spec for Drag {
     const MUTATES: bool = true;
 
     fn prepare(self) -> Result<Job> {
-        let (from, options) = self.common.split(Some(&self.from))?;
-        let to = Destination::new(&self.to, given(self.to_window).as_deref(), &from)?;
+        let ((place, options), frame) = (self.common.split(None)?, self.framed.id()?);
+        let options = ActOptions { live: self.framed.live, ..options };
+        let from = Place::of_end(&self.from, place.window.as_deref(), frame)?;
+        let to = Destination::new(&self.to, given(self.to_window).as_deref(), frame, &from)?;
         let (button, duration) =
             (Button::chosen(self.button), Duration::from_millis(self.duration_ms.unwrap_or(300)));
         Ok(Box::new(move |call| {

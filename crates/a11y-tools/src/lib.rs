@@ -6,26 +6,31 @@ mod desktop;
 mod gestures;
 mod params;
 mod reads;
+mod reply;
 mod run;
+mod settings;
+mod sight;
 
-use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{Call, Outcome, Verdict, Via};
+use a11y_engine::Call;
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use params::{Kind, Param};
+pub use reply::{Image, Reply};
+pub use settings::Settings;
 
 pub type Arguments = Map<String, Value>;
 
 /// A call whose arguments have been checked.
 type Job = Box<dyn FnOnce(&Call) -> Result<Reply>>;
+
+const SCREENSHOT: &str = "screenshot";
 
 /// A tool's arguments. Their doc comments are what agents and `--help` show.
 trait Spec: DeserializeOwned + JsonSchema {
@@ -34,6 +39,8 @@ trait Spec: DeserializeOwned + JsonSchema {
     /// In the shell these come first, without flags.
     const POSITIONAL: &[&str] = &[];
     const MUTATES: bool = false;
+    /// Whether it takes [`SCREENSHOT`].
+    const SHOWS_RESULT: bool = Self::MUTATES;
 
     fn prepare(self) -> Result<Job>;
 }
@@ -52,7 +59,8 @@ impl Tool {
             let spec = serde_json::from_value::<S>(Value::Object(arguments));
             spec.map_err(|error| Error::invalid(error.to_string()))?.prepare()
         };
-        let params = params::of::<S>(S::POSITIONAL);
+        let mut params = params::of::<S>(S::POSITIONAL);
+        params.extend(S::SHOWS_RESULT.then(|| Param::flag(SCREENSHOT, "Add a small picture")));
         Self { name: S::NAME, about: S::ABOUT, mutates: S::MUTATES, params, prepare }
     }
 
@@ -70,7 +78,13 @@ impl Tool {
     }
 
     fn job(&self, arguments: Arguments) -> Result<Job> {
-        (self.prepare)(params::check(self, arguments)?)
+        let mut arguments = params::check(self, arguments)?;
+        let shows_result = arguments.remove(SCREENSHOT) == Some(Value::Bool(true));
+        let job = (self.prepare)(arguments)?;
+        if !shows_result {
+            return Ok(job);
+        }
+        Ok(Box::new(|call| job(call).map(|reply| reply.showing(call.screenshot_of_result()))))
     }
 }
 
@@ -89,6 +103,8 @@ pub fn tools() -> &'static [Tool] {
             Tool::of::<reads::Find>(),
             Tool::of::<reads::Read>(),
             Tool::of::<reads::Wait>(),
+            Tool::of::<sight::Screenshot>(),
+            Tool::of::<sight::Ocr>(),
             Tool::of::<reads::Doctor>(),
             Tool::of::<actions::Click>(),
             Tool::of::<actions::Set>(),
@@ -104,36 +120,10 @@ pub fn tools() -> &'static [Tool] {
             Tool::of::<desktop::ChooseFile>(),
             Tool::of::<desktop::Clipboard>(),
             Tool::of::<run::Run>(),
+            Tool::of::<sight::Record>(),
         ]
     });
     &TOOLS
-}
-
-pub struct Reply {
-    pub text: String,
-    /// Of an action.
-    pub verdict: Option<(Verdict, Via)>,
-    /// Made only if it is asked for, as most callers want the text alone.
-    json: Box<dyn FnOnce() -> Value + Send>,
-}
-
-impl Reply {
-    fn of(result: impl Display + Serialize + Send + 'static) -> Self {
-        let text = result.to_string();
-        Self {
-            text,
-            verdict: None,
-            json: Box::new(|| serde_json::to_value(result).unwrap_or_default()),
-        }
-    }
-
-    fn of_action(outcome: Outcome) -> Self {
-        Self { verdict: Some((outcome.verdict, outcome.via)), ..Self::of(outcome) }
-    }
-
-    pub fn into_json(self) -> Value {
-        (self.json)()
-    }
 }
 
 /// Runs one tool. A panic costs this call alone.

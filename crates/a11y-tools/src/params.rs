@@ -29,6 +29,18 @@ pub struct Param {
     pub positional: bool,
 }
 
+impl Param {
+    pub(crate) fn flag(name: &str, about: &str) -> Self {
+        Self {
+            name: name.into(),
+            about: about.into(),
+            kind: Kind::Flag,
+            required: false,
+            positional: false,
+        }
+    }
+}
+
 pub(crate) fn of<T: JsonSchema>(positional: &[&str]) -> Vec<Param> {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
@@ -129,6 +141,13 @@ fn coerce(param: &Param, value: Value) -> Result<Value> {
         Kind::Text => match value {
             Value::String(_) => Ok(value),
             Value::Bool(_) | Value::Number(_) => Ok(value.to_string().into()),
+            // A region or a point.
+            Value::Array(all)
+                if all.iter().all(Value::is_i64)
+                    && matches!(&*param.name, "region" | "from" | "to") =>
+            {
+                Ok(Value::Array(all).to_string().into())
+            }
             _ => Err(wrong("a string")),
         },
         Kind::Flag => {
@@ -138,8 +157,11 @@ fn coerce(param: &Param, value: Value) -> Result<Value> {
         }
         Kind::Count | Kind::Number => {
             let least = if param.kind == Kind::Count { 0.0 } else { -1e9 };
-            let whole =
-                unquoted(value).as_f64().filter(|n| n.fract() == 0.0 && (least..=1e9).contains(n));
+            // The middle of a box is often half way between two pixels.
+            let is_coordinate = matches!(&*param.name, "x" | "y");
+            let number =
+                unquoted(value).as_f64().map(|n| if is_coordinate { n.floor() } else { n });
+            let whole = number.filter(|n| n.fract() == 0.0 && (least..=1e9).contains(n));
             whole
                 .map(|n| Value::from(n as i64))
                 .ok_or_else(|| wrong(&format!("a whole number from {least} to 1000000000")))

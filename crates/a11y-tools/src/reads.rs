@@ -43,6 +43,9 @@ pub(crate) struct Tree {
     /// Only what differs from your last tree
     #[serde(default)]
     changes: bool,
+    /// Add text that only the pixels have
+    #[serde(default)]
+    ocr: bool,
 }
 
 impl Spec for Tree {
@@ -52,9 +55,9 @@ impl Spec for Tree {
     const POSITIONAL: &[&str] = &["window"];
 
     fn prepare(self) -> Result<Job> {
-        let Self { window, target, depth, budget, skeleton, hidden, bounds, changes } = self;
+        let Self { window, target, depth, budget, skeleton, hidden, bounds, changes, ocr } = self;
         let place = Place::new(target.as_deref(), window.as_deref())?;
-        let options = TreeOptions { depth, budget, skeleton, hidden, bounds, changes };
+        let options = TreeOptions { depth, budget, skeleton, hidden, bounds, changes, ocr };
         Ok(Box::new(move |call| call.tree(&place, &options).map(Reply::of)))
     }
 }

@@ -9,9 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Arguments, Job, Reply, Spec, Tool};
+use crate::{Arguments, Job, Reply, SCREENSHOT, Spec, Tool};
 
 const MAX_STEPS: usize = 1000;
+const MOST_IMAGES: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Run {
@@ -34,6 +35,16 @@ impl Spec for Run {
     fn prepare(self) -> Result<Job> {
         if !(1..=MAX_STEPS).contains(&self.steps.len()) {
             return Err(Error::invalid(format!("steps must hold from 1 to {MAX_STEPS} steps")));
+        }
+        let shows_picture = |step: &&Arguments| {
+            let is_inline = step.get("tool").is_some_and(|tool| tool == "screenshot")
+                && !step.contains_key("path");
+            is_inline || step.get(SCREENSHOT).is_some_and(|wanted| wanted != false)
+        };
+        if self.steps.iter().filter(shows_picture).count() > MOST_IMAGES {
+            return Err(Error::invalid(format!(
+                "a run shows at most {MOST_IMAGES} pictures: give the others a path"
+            )));
         }
         let prepare = |(number, step)| {
             prepare_step(step, self.window.as_deref()).map_err(|error| {
@@ -83,6 +94,7 @@ fn run(call: &Call, steps: Vec<(&Tool, Job)>, keep_going: bool) -> Result<Reply>
     let call = call.keeping(&journal);
     let mut report = Report { steps: Vec::new(), changes: Vec::new(), lines: Vec::new() };
     let (mut failures, mut acted, mut ended_on_action) = (Vec::new(), false, false);
+    let mut images = Vec::new();
     for (number, (tool, job)) in (1..).zip(steps) {
         let outcome = job(&call);
         let text = outcome.as_ref().map_or_else(Error::to_string, |reply| reply.text.clone());
@@ -90,7 +102,10 @@ fn run(call: &Call, steps: Vec<(&Tool, Job)>, keep_going: bool) -> Result<Reply>
         ended_on_action = tool.mutates && outcome.is_ok();
         acted |= ended_on_action;
         match outcome {
-            Ok(reply) => report.steps.push(reply.into_json()),
+            Ok(mut reply) => {
+                images.append(&mut reply.images);
+                report.steps.push(reply.into_json());
+            }
             Err(error) => failures.push((number, error)),
         }
         if call.is_cancelled() && number < total && failures.is_empty() {
@@ -103,7 +118,14 @@ fn run(call: &Call, steps: Vec<(&Tool, Job)>, keep_going: bool) -> Result<Reply>
     }
     let unread = |error: Error| vec![format!("the changes could not be read: {}", error.message())];
     report.changes = call.changes_in(&journal, !ended_on_action).unwrap_or_else(unread);
-    let Some((number, first)) = failures.first() else { return Ok(Reply::of(report)) };
+    let Some((number, first)) = failures.first() else {
+        let mut reply = Reply::of(report);
+        reply.images = images;
+        return Ok(reply);
+    };
+    report
+        .changes
+        .extend((!images.is_empty()).then(|| "a run that fails shows no pictures".to_owned()));
     let rest = match total - report.lines.len() {
         0 => format!("{} failed in all", counted(failures.len(), "step")),
         skipped => format!("{} not run", counted(skipped, "later step")),

@@ -1,5 +1,13 @@
 //! What a11y does with pictures. Programs depend on `a11y-desktop`, not on this crate.
 
+mod annotate;
+mod compare;
+mod film;
 mod ocr;
+mod still;
 
+pub use annotate::{COLOURS, Mark, annotate};
+pub use compare::difference;
+pub use film::{Film, FilmFormat, describe_mp4};
 pub use ocr::Tesseract;
+pub use still::{ImageFormat, encode, fitted, resized};

@@ -210,7 +210,7 @@ impl<'a> Keyboard<'a> {
             all.iter().any(|window| window.popup && crate::window(window.id) == self.window);
         let gets_keys = is_right || (is_menu && self.is_grabbed()?);
         if !gets_keys {
-            let holder = focused.map_or("another window".into(), windows::mention);
+            let holder = focused.map_or("another window".into(), ToString::to_string);
             return Err(
                 Error::new(Code::Occluded, format!("{holder} has the keyboard focus")).into()
             );
@@ -231,8 +231,7 @@ impl<'a> Keyboard<'a> {
         if !self.is_grabbed()? {
             return Ok(());
         }
-        Err(Error::new(Code::Occluded, format!("{} holds the keyboard", windows::mention(popup)))
-            .into())
+        Err(Error::new(Code::Occluded, format!("{popup} holds the keyboard")).into())
     }
 
     fn is_grabbed(&self) -> Result<bool, Fault> {

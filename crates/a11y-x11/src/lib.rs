@@ -2,27 +2,31 @@
 
 #![cfg(target_os = "linux")]
 
+mod capture;
 mod clipboard;
 mod control;
+mod cursor;
 mod keyboard;
 mod keymap;
 mod pointer;
 mod server;
+mod surface;
 mod sync;
 mod windows;
 
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, WindowRequest,
-    WindowSystem,
+    Aim, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
+    Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
 use a11y_core::text::counted;
-use a11y_core::{Deadline, OnScreen, Point, Result};
+use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 
 pub use clipboard::Selection;
+pub use cursor::Ring;
 use keyboard::Keyboard;
 use server::{Fault, Server};
 
@@ -88,6 +92,26 @@ impl WindowSystem for X11 {
         let manager = self.with(deadline, control::manager_name);
         let input = self.with(deadline, |server| server.require_input().map(|()| "XTEST".into()));
         vec![display, Check::of("window manager", manager), Check::of("pointer and keys", input)]
+    }
+}
+
+impl Capture for X11 {
+    fn stack(&self, windows: Vec<NativeWindow>, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+        self.with(deadline, |server| capture::stack(server, windows))
+    }
+
+    fn screen(
+        &self,
+        area: Rect<OnScreen>,
+        audience: Audience,
+        deadline: &Deadline,
+    ) -> Result<Pixels> {
+        self.with(deadline, |server| capture::screen(server, area, audience))
+    }
+
+    fn surface(&self, of: &NativeWindow, deadline: &Deadline) -> Result<Option<Box<dyn Surface>>> {
+        let kept = surface::Kept::new(window(of.id), deadline).map_err(Fault::into_error)?;
+        Ok(kept.map(|kept| Box::new(kept) as _))
     }
 }
 

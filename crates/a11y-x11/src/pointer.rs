@@ -55,7 +55,7 @@ fn occluded(server: &Server, at: Point<OnScreen>) -> Result<Error, Fault> {
     let (there, all) = (windows_at(server, at)?, windows::list(server)?);
     let cover = all.iter().find(|window| there.contains(&crate::window(window.id)));
     let message = match cover {
-        Some(cover) => format!("{} is in the way", windows::mention(cover)),
+        Some(cover) => format!("{cover} is in the way"),
         None => format!("the window cannot be reached at {},{} on the screen", at.x, at.y),
     };
     Ok(Error::new(Code::Occluded, message))

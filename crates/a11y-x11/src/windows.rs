@@ -1,7 +1,6 @@
 //! Listing windows and displays, by the window manager's EWMH properties.
 
 use a11y_core::backend::{Display, NativeId, NativeWindow, Shell};
-use a11y_core::text::{quote_short, word};
 use a11y_core::{OnScreen, Rect};
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
@@ -69,7 +68,7 @@ fn ask(
         );
         let known_pid = known_pid.and_then(|ids| ids.reply().ok()?.ids.pop()?.value.pop());
         let (title, states) = (title.text()?, states.numbers()?);
-        let kinds = kinds.numbers()?;
+        let (kinds, class) = (kinds.numbers()?, class.text()?);
         let shell = match kinds.first().copied().unwrap_or_default() {
             kind if kind == atoms._NET_WM_WINDOW_TYPE_NOTIFICATION => Some(Shell::Notification),
             kind if kind != atoms._NET_WM_WINDOW_TYPE_DOCK => None,
@@ -79,7 +78,7 @@ fn ask(
         let described = NativeWindow {
             id: NativeId(window.into()),
             pid: known_pid.or(claimed_pid.numbers()?.pop()),
-            app_name: class.text()?.split('\0').next().unwrap_or_default().to_owned(),
+            app_name: class.split('\0').next().unwrap_or_default().to_owned(),
             title: if title.is_empty() { old_title.text()? } else { title },
             frame: grown(client, &border.numbers()?, 1),
             client,
@@ -101,7 +100,8 @@ fn ask(
             focused: focus.contains(&window),
         };
         // Toolkits and window managers keep specks for their own use.
-        Ok((client.width > 1 && client.height > 1).then_some(described))
+        Ok((client.width > 1 && client.height > 1 && class != crate::cursor::CLASS)
+            .then_some(described))
     })
 }
 
@@ -147,10 +147,4 @@ pub(crate) fn displays(server: &Server) -> Result<Vec<Display>, Fault> {
         });
     }
     Ok(displays)
-}
-
-/// A window, for a message.
-pub(crate) fn mention(window: &NativeWindow) -> String {
-    let kind = if window.popup { "pop-up" } else { "window" };
-    format!("{kind} {} of {}", quote_short(&window.title), word(&window.app_name))
 }

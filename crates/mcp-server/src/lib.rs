@@ -20,6 +20,8 @@ pub struct Options {
     /// Serve a private desktop that ends with the server
     #[arg(long, env = "A11Y_HEADLESS", value_parser = BoolishValueParser::new())]
     headless: bool,
+    #[command(flatten)]
+    settings: a11y_tools::Settings,
 }
 
 /// Serves on stdio until the client goes, or a signal says to stop.
@@ -40,7 +42,7 @@ fn serve_headless() -> Result<ExitCode, Box<dyn Error>> {
 }
 
 fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
-    let server = Server::new(options.structured);
+    let server = Server::new(options.structured, options.settings.into());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {
@@ -52,14 +54,16 @@ fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
         };
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut hang_up = signal(SignalKind::hangup())?;
         tokio::select! {
             ended = session => ended,
+            _ = hang_up.recv() => Ok(()),
             _ = terminate.recv() => Ok(()),
             _ = interrupt.recv() => Ok(()),
         }
     });
     // This cancels the calls under way. The thread that reads stdin cannot be waited for.
     runtime.shutdown_background();
-    server.wait_for_calls();
+    server.wind_up();
     served.map(|()| ExitCode::SUCCESS)
 }

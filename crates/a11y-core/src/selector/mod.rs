@@ -82,6 +82,12 @@ impl Selector {
     pub fn matches(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {
         eval::matches(&self.alternatives, view, loader)
     }
+
+    /// The matches of each of the parts that commas separate.
+    pub fn matches_apart(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<Vec<NodeId>>> {
+        let apart = self.alternatives.iter().map(|chain| vec![chain.clone()]);
+        apart.map(|alternative| eval::matches(&alternative, view, loader)).collect()
+    }
 }
 
 impl FromStr for Selector {

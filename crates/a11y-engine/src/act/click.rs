@@ -19,11 +19,10 @@ impl<'a> Call<'a> {
         pointer: Option<&Click>,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        place.required_target()?;
         if pointer.is_some_and(|click| !(1..=3).contains(&click.count)) {
             return Err(Error::invalid("count must be 1, 2 or 3"));
         }
-        let mut act = self.begin(place, options, Duration::ZERO)?;
+        let mut act = self.begin_pointing(place, options, Duration::ZERO)?;
         let delivered = act.click(pointer);
         act.finish(delivered)
     }
@@ -37,6 +36,10 @@ pub(super) fn is_selected(tree: &Tree, id: NodeId) -> bool {
 impl Act<'_> {
     fn click(&mut self, pointer: Option<&Click>) -> Result<Goal> {
         let did = format!("clicked {}", self.brief());
+        if self.pin.is_some() {
+            self.pointer(pointer.unwrap_or(&Click::default()), None)?;
+            return Ok(self.gesture_goal(did));
+        }
         let (tree, element) = (&self.look.view.tree, self.element());
         let role = element.role;
         let in_combobox =
@@ -44,7 +47,7 @@ impl Act<'_> {
         let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
         if tree.parent(self.target).is_none() && (pointer.is_none() || element.unread.is_some()) {
             return Err(Error::invalid(format!("{} is a whole window", self.brief()))
-                .next("click an element in it"));
+                .next("click an element in it, text from ocr, or a point of a screenshot"));
         }
         if let Some(click) = pointer {
             self.pointer(click, None)?;

@@ -1,6 +1,6 @@
 //! `choose_file`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use a11y_core::backend::{Aim, Click, Gesture, NativeId, NativeWindow};
@@ -21,30 +21,6 @@ const TO_ENABLE: Duration = Duration::from_millis(800);
 /// Pixels from the edge of a dialog to the middle of its buttons.
 const CORNER: i32 = 24;
 
-/// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
-pub(crate) fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/").or((path == "~").then_some("")), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
-}
-
-fn checked(path: &str) -> Result<String> {
-    if path.trim().is_empty() || path.contains(char::is_control) {
-        return Err(Error::invalid("path is empty, or holds a control character"));
-    }
-    let path = std::path::absolute(expand_home(path))
-        .map_err(|error| Error::invalid(format!("path: {error}")))?;
-    let shown = |path: &Path| quote_short(&path.to_string_lossy());
-    match path.parent().filter(|folder| !folder.is_dir()) {
-        Some(folder) => {
-            Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
-                .next("correct the path, or make the folder"))
-        }
-        None => Ok(path.to_string_lossy().into_owned()),
-    }
-}
-
 /// Where the name is typed, unless only a search field is there.
 fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
     let is_one = |&id: &NodeId| {
@@ -62,7 +38,7 @@ impl<'a> Call<'a> {
         path: &str,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        let path = checked(path)?;
+        let path = crate::files::checked(path)?.to_string_lossy().into_owned();
         let mut act = self.begin_on(place, options, TO_CLOSE, |call, look| {
             let dialog = call.file_dialog(look)?;
             call.check_usable(look, dialog).map(|()| dialog)

@@ -47,17 +47,21 @@ impl Call<'_> {
 }
 
 impl Act<'_> {
+    pub(super) fn take_input(&mut self) -> Result<()> {
+        if self.real_input.is_none() {
+            self.real_input =
+                Some(self.call.engine.turns.take(Resource::RealInput, &self.call.deadline)?);
+        }
+        Ok(())
+    }
+
     /// Takes the keyboard and pointer, and brings the target's window to the front. `raise` does so
     /// even if it has the focus, since it may be covered.
     pub(super) fn bring_forward(&mut self, raise: bool) -> Result<NativeId> {
         let (engine, deadline) = (self.call.engine, &self.call.deadline.clone());
-        if self.real_input.is_none() {
-            self.real_input = Some(engine.turns.take(Resource::RealInput, deadline)?);
-        }
+        self.take_input()?;
         // An app lists a new window a moment before the system does.
-        if self.look.window_of(self.target).native.is_none()
-            && engine.backends.windows.windows(deadline).is_ok()
-        {
+        if self.look.window_of(self.target).native.is_none() && self.call.natives().is_ok() {
             self.soon(|act| {
                 act.start_afresh().map(|()| act.look.window_of(act.target).native.clone())
             })?;
@@ -68,13 +72,13 @@ impl Act<'_> {
             return Ok(native.id);
         }
         if native.popup {
-            let all = engine.backends.windows.windows(deadline)?;
+            let all = self.call.natives()?;
             let owner = all.iter().find(|window| window.focused && window.pid == native.pid);
             return Ok(owner.map_or(native.id, |owner| owner.id));
         }
         // Another action may have had the focus while this one waited its turn.
         let is_focused = |window: &NativeWindow| window.id == native.id && window.focused;
-        let focused = engine.backends.windows.windows(deadline)?.iter().any(is_focused);
+        let focused = self.call.natives()?.iter().any(is_focused);
         if (raise || !focused)
             && engine.backends.windows.activate(native.id, deadline)? == Delivery::Refused
         {
@@ -137,6 +141,7 @@ impl Act<'_> {
         chords: &[Chord],
         hold: Duration,
     ) -> Result<()> {
+        self.mark_target();
         self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)?;
         self.via = Via::Keys;
         Ok(())
@@ -158,6 +163,7 @@ impl Act<'_> {
         text: &str,
         delay: Duration,
     ) -> Result<()> {
+        self.mark_target();
         self.call.engine.backends.input.type_text(window, text, delay, &self.call.deadline)?;
         self.via = Via::Keys;
         Ok(())

@@ -3,6 +3,7 @@
 //! Delivery is a ladder: the element's own action, then real input. It steps down only after a
 //! definite refusal, so nothing is ever sent twice.
 
+mod canvas;
 mod cells;
 mod choose;
 mod click;
@@ -15,6 +16,7 @@ mod menu;
 mod motion;
 mod outcome;
 mod perform;
+mod pin;
 mod pointer;
 mod scroll;
 mod set;
@@ -28,9 +30,8 @@ use std::time::Duration;
 use a11y_core::backend::{Action, Delivery, Loan};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
-use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, Result, States};
+use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
 
-pub(crate) use file_dialog::expand_home;
 pub use journal::Journal;
 pub use menu::parse_path;
 pub(crate) use motion::Motion;
@@ -53,6 +54,8 @@ pub struct ActOptions {
     pub timeout: Option<Duration>,
     pub quiet: bool,
     pub expect: Option<Selector>,
+    /// The pixels around a point need not be as they were in its frame.
+    pub live: bool,
 }
 
 /// An action under way. It has the app to itself.
@@ -71,6 +74,9 @@ struct Act<'a> {
     real_input: Option<Turn<'a>>,
     /// The clipboard, while a paste has it. An app may ask for it more than once.
     loan: Option<(Box<dyn Loan>, Turn<'a>)>,
+    /// Where the pointer is to go, if the caller has said.
+    pin: Option<pin::Pin>,
+    canvas: Option<canvas::Canvas>,
 }
 
 impl<'a> Call<'a> {
@@ -133,6 +139,8 @@ impl<'a> Call<'a> {
             _turn: turn,
             real_input: None,
             loan: None,
+            pin: None,
+            canvas: None,
         })
     }
 
@@ -153,7 +161,8 @@ impl Act<'_> {
     }
 
     fn brief(&self) -> String {
-        self.call.brief(&self.look, self.target)
+        let brief = self.call.brief(&self.look, self.target);
+        self.pin.as_ref().map(|pin| pin.describe(&brief)).unwrap_or(brief)
     }
 
     /// Moves on to a part of the target, such as the option that a value names.
@@ -174,10 +183,29 @@ impl Act<'_> {
         if !self.look.window_of(self.target).has_tree() {
             return Ok(false);
         }
+        self.mark_target();
         let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
         let delivery =
             delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
         Ok(delivery == Delivery::Accepted)
+    }
+
+    /// Shows a person who is watching where the action lands, if the caller wants that.
+    fn mark(&self, at: Point<OnScreen>) {
+        if self.call.caller.settings.cursor {
+            self.call.engine.backends.cursor.show(at);
+        }
+    }
+
+    fn mark_target(&mut self) {
+        let is_marked =
+            self.call.caller.settings.cursor && self.look.view.tree.parent(self.target).is_some();
+        if is_marked
+            && let Ok(natives) = self.call.natives()
+            && let Ok(placed) = self.call.place(&mut self.look, self.target, &natives)
+        {
+            self.mark(placed.on_screen().centre());
+        }
     }
 
     /// Delivers by the target's own action, if it has one.
@@ -236,8 +264,7 @@ impl Act<'_> {
 
     /// The app's windows as the system has them, which is known even while the app is busy.
     fn window_count(&self) -> usize {
-        let all =
-            self.call.engine.backends.windows.windows(&self.call.deadline).unwrap_or_default();
+        let all = self.call.natives().unwrap_or_default();
         all.iter()
             .filter(|native| native.pid == Some(self.look.scope.app.pid) && !native.popup)
             .count()

@@ -4,49 +4,69 @@ use std::time::Duration;
 
 use a11y_core::backend::{Aim, Button, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
-use a11y_core::{Error, Fields, Point, Result, Role, Tree};
+use a11y_core::{Fields, NodeId, Point, Result, Role, Tree, whole_numbers};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
-use crate::aim::{Purpose, is_in_menu, surface};
+use crate::aim::Purpose;
+use crate::look::Look;
+use crate::placement::{is_in_menu, surface};
 use crate::target::Ref;
 use crate::waiting::{Found, Search};
-use crate::{Call, Place, USUAL_WAIT};
+use crate::{Call, FrameId, Place, USUAL_WAIT};
 
 /// Where a drag ends.
 #[derive(Clone, Debug)]
 pub enum Destination {
-    Element(Place),
-    /// Pixels to the right of where it began, and down.
+    Place(Place),
+    /// Pixels to the right of where it began, and down: those of its frame, if it has one.
     Offset(i32, i32),
 }
 
 impl Destination {
-    /// `+dx,+dy`, or else a target. With no `window`, a selector is for that of `from`.
-    pub fn new(to: &str, window: Option<&str>, from: &Place) -> Result<Self> {
-        let numbers = to
-            .split_once(',')
-            .and_then(|(x, y)| Some((x.trim().parse().ok()?, y.trim().parse().ok()?)));
-        match numbers {
-            Some((x, y)) if to.trim_start().starts_with(['+', '-']) => Ok(Self::Offset(x, y)),
-            Some(_) => {
-                Err(Error::invalid("to is a target, or an offset with its signs, as in +40,-10"))
-            }
+    /// `+dx,+dy`, `x,y` of `frame`, or else a target. With no `window`, a selector is for that of `from`.
+    pub fn new(
+        to: &str,
+        window: Option<&str>,
+        frame: Option<FrameId>,
+        from: &Place,
+    ) -> Result<Self> {
+        match whole_numbers(to).as_deref() {
+            Some(&[x, y]) if to.trim_start().starts_with(['+', '-']) => Ok(Self::Offset(x, y)),
+            Some(_) => Ok(Self::Place(Place::of_end(to, window, frame)?)),
             None => {
                 let inherited = from.window.as_deref().filter(|_| Ref::parse(to).is_none());
-                Ok(Self::Element(Place::new(Some(to), window.or(inherited))?))
+                Ok(Self::Place(Place::new(Some(to), window.or(inherited))?))
             }
         }
     }
 }
 
 impl<'a> Call<'a> {
+    /// Like [`Self::begin`], for a place that may be a point.
+    pub(super) fn begin_pointing(
+        &self,
+        place: &Place,
+        options: &'a ActOptions,
+        lasting: Duration,
+    ) -> Result<Act<'a>> {
+        match self.pin(place)? {
+            Some(pin) => self.begin_at(pin, place, options, lasting),
+            None => place.require_aim().and_then(|()| self.begin(place, options, lasting)),
+        }
+    }
+
     pub fn hover(&self, place: &Place, options: &'a ActOptions) -> Result<Outcome> {
-        place.required_target()?;
-        // A tooltip may say why something is disabled.
-        let mut act = self.begin_on(place, options, Duration::ZERO, |call, look| {
-            call.locate(look, place.required_target()?)
-        })?;
+        let mut act = match self.pin(place)? {
+            Some(pin) => self.begin_at(pin, place, options, Duration::ZERO)?,
+            None => {
+                let target = place.required_target()?;
+                // A tooltip may say why something is disabled.
+                self.begin_on(place, options, Duration::ZERO, |call, look| {
+                    call.locate(look, target)
+                })?
+            }
+        };
         let delivered = act.hover();
         act.finish(delivered)
     }
@@ -59,8 +79,7 @@ impl<'a> Call<'a> {
         duration: Duration,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        from.required_target()?;
-        let mut act = self.begin(from, options, duration)?;
+        let mut act = self.begin_pointing(from, options, duration)?;
         let delivered = act.drag(to, button, duration);
         act.finish(delivered)
     }
@@ -69,6 +88,9 @@ impl<'a> Call<'a> {
 impl Act<'_> {
     /// Brings the target into view and to the front, and finds its point.
     pub(super) fn take_aim(&mut self, purpose: Purpose) -> Result<Aim> {
+        if let Some(aim) = self.aim_at_pin()? {
+            return Ok(aim);
+        }
         self.reveal()?;
         let tree = &self.look.view.tree;
         // Raising a window would close its menu.
@@ -79,9 +101,22 @@ impl Act<'_> {
     }
 
     pub(super) fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+        self.watch_pixels(aim);
+        self.mark(aim.at);
         self.call.engine.backends.input.point(aim, gesture, &self.call.deadline)?;
         self.via = Via::Pointer;
+        if let Gesture::Drag { to, .. } = gesture {
+            self.mark(to.at);
+        }
         Ok(())
+    }
+
+    pub(super) fn gesture_goal(&self, did: String) -> Goal {
+        if self.look.window_of(self.target).has_tree() {
+            Goal::effect(did)
+        } else {
+            Goal::blind(did)
+        }
     }
 
     /// Clicks the target with the real pointer. `why` is for a caller who did not ask for that.
@@ -94,10 +129,7 @@ impl Act<'_> {
 
     /// Those of the app. A panel's are also its plug-ins', which are other processes.
     pub(super) fn popups(&self) -> Result<Vec<NativeId>> {
-        let (all, pid) = (
-            self.call.engine.backends.windows.windows(&self.call.deadline)?,
-            Some(self.look.scope.app.pid),
-        );
+        let (all, pid) = (self.call.natives()?, Some(self.look.scope.app.pid));
         let is_panel = all.iter().any(|native| native.pid == pid && native.shell.is_some());
         Ok(all
             .into_iter()
@@ -128,7 +160,7 @@ impl Act<'_> {
             return Ok(Goal::seen(Verdict::Changed, did, vec![line]).apart_from(holds_it));
         }
         if new_popup.is_none() || tree.ids().len() > self.look.view.tree.ids().len() {
-            return Ok(Goal::effect(did));
+            return Ok(self.gesture_goal(did));
         }
         self.look.view.tree.load([self.target], Fields::DESCRIPTION, &self.call)?;
         let description = Some(&self.element().description).filter(|text| !text.is_empty());
@@ -139,26 +171,59 @@ impl Act<'_> {
     }
 
     fn drag(&mut self, to: &Destination, button: Button, duration: Duration) -> Result<Goal> {
+        let end_pin = match to {
+            Destination::Place(place) => self.call.pin(place)?,
+            Destination::Offset(..) => None,
+        };
+        if let Some(pin) = &end_pin {
+            // Bringing the start into view may change what is at the end.
+            if self.pin.is_none() {
+                self.reveal()?;
+            }
+            self.take_input()?;
+            self.call.check_pin(pin, self.options.live)?;
+        }
         let from = self.take_aim(Purpose::Press)?;
-        let (to, end) = match to {
-            Destination::Offset(x, y) => {
-                let at = Point::new(from.at.x.saturating_add(*x), from.at.y.saturating_add(*y));
+        let (to, end) = match (to, &end_pin) {
+            (Destination::Offset(x, y), _) => {
+                let (right, down) = self.pin.as_ref().map_or((*x, *y), |pin| pin.offset(*x, *y));
+                let at =
+                    Point::new(from.at.x.saturating_add(right), from.at.y.saturating_add(down));
                 (Aim { at, ..from }, format!("by {x:+},{y:+}"))
             }
-            Destination::Element(place) => {
-                let (call, target) = (&self.call, place.required_target()?);
-                let search = Search::new(place, self.options.timeout.unwrap_or(USUAL_WAIT));
-                let Found { mut look, value: id, .. } = call.search(&search, |look| {
+            (Destination::Place(place), Some(pin)) => {
+                let place = pin.within(place);
+                self.look_at_end(&place, |call, look| call.pinned(look, pin, &place))?;
+                self.call.check_pin(pin, true)?;
+                (pin.aim(), format!("to {}", pin.label()))
+            }
+            (Destination::Place(place), None) => {
+                let target = place.required_target()?;
+                let (mut look, id) = self.look_at_end(place, |call, look| {
                     let id = call.locate(look, target)?;
                     call.check_usable(look, id).map(|()| id)
                 })?;
-                if look.scope.app.id != self.look.scope.app.id {
-                    self.notes.push("only the changes in the first app are listed".to_owned());
-                }
-                (call.aim(&mut look, id, Purpose::Press)?, format!("to {}", call.brief(&look, id)))
+                (
+                    self.call.aim(&mut look, id, Purpose::Press)?,
+                    format!("to {}", self.call.brief(&look, id)),
+                )
             }
         };
         self.make(from, &Gesture::Drag { to, button, duration })?;
-        Ok(Goal::effect(format!("dragged {} {end}", self.brief())))
+        Ok(self.gesture_goal(format!("dragged {} {end}", self.brief())))
+    }
+
+    fn look_at_end(
+        &mut self,
+        place: &Place,
+        choose: impl Fn(&Call, &mut Look) -> Result<NodeId>,
+    ) -> Result<(Look, NodeId)> {
+        let search = Search::new(place, self.options.timeout.unwrap_or(USUAL_WAIT));
+        let Found { look, value: id, .. } =
+            self.call.search(&search, |look| choose(&self.call, look))?;
+        if look.scope.app.id != self.look.scope.app.id {
+            self.notes.push("only the changes in the first app are listed".to_owned());
+        }
+        Ok((look, id))
     }
 }

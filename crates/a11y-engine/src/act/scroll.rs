@@ -46,6 +46,11 @@ impl<'a> Call<'a> {
             return Err(Error::invalid(format!("pages must be from 1 to {MOST_PAGES}")));
         }
         let searching = options.timeout.unwrap_or(LONG_WAIT);
+        if let Some(pin) = self.pin(place)? {
+            let mut act = self.begin_at(pin, place, options, searching)?;
+            let delivered = act.scroll(how, &act.call.deadline.clone());
+            return act.finish(delivered);
+        }
         let mut act = self.begin_on(place, options, searching, |call, look| {
             let id = match &place.target {
                 Some(target) => call.locate(look, target)?,
@@ -101,6 +106,14 @@ fn rows_in_view(tree: &Tree, table: NodeId) -> Option<Range<usize>> {
     Some(first..rows.last().unwrap_or(first) + 1)
 }
 
+fn scrolled(what: &str, direction: Direction, pages: usize) -> String {
+    format!(
+        "scrolled {what} {} {}",
+        format!("{direction:?}").to_lowercase(),
+        counted(pages, "page")
+    )
+}
+
 impl Act<'_> {
     /// Scrolls the target into view, if it is out of it and the app can.
     pub(super) fn reveal(&mut self) -> Result<()> {
@@ -138,17 +151,16 @@ impl Act<'_> {
             return Err(Error::invalid(format!("the wheel would change {}", self.brief()))
                 .next("scroll what it is in, or set it"));
         }
+        if self.pin.is_some() || !self.look.window_of(self.target).has_tree() {
+            return self.scroll_unread(how);
+        }
         let (brief, before) = (self.brief(), (self.look.clone(), self.target));
         let reached = |act: &Self, id| {
             format!("{} is in view", act.call.line(&act.look, id, Style::default()))
         };
         let (verdict, did) = match how {
             Scroll::Pages(direction, pages) => {
-                let did = format!(
-                    "scrolled {brief} {} {}",
-                    format!("{direction:?}").to_lowercase(),
-                    counted(*pages, "page")
-                );
+                let did = scrolled(&brief, *direction, *pages);
                 match self.turn_pages(*direction, *pages)? {
                     true => (Verdict::Changed, did),
                     false => {
@@ -181,6 +193,19 @@ impl Act<'_> {
         let scrolled = self.element().handle.clone();
         (self.look, self.target) = before;
         Ok(Goal::seen(verdict, did, lines).apart_from_scrolling(scrolled))
+    }
+
+    /// Turns the wheel where there may be no elements to follow.
+    fn scroll_unread(&mut self, how: &Scroll) -> Result<Goal> {
+        let &Scroll::Pages(direction, pages) = how else {
+            return Err(Error::invalid(
+                "to and row need elements: at a point, or with no tree, give pages",
+            ));
+        };
+        let (notches, aim) =
+            (self.notches_in_page(direction)? * pages, self.take_aim(Purpose::Wheel)?);
+        self.make(aim, &Gesture::Wheel(direction, notches))?;
+        Ok(self.gesture_goal(scrolled(&self.brief(), direction, pages)))
     }
 
     /// Differs whenever the target has scrolled.
@@ -235,6 +260,11 @@ impl Act<'_> {
     }
 
     fn turn_pages(&mut self, direction: Direction, pages: usize) -> Result<bool> {
+        let notches = self.notches_in_page(direction)?;
+        self.wheel(direction, notches * pages)
+    }
+
+    fn notches_in_page(&mut self, direction: Direction) -> Result<usize> {
         let tree = &mut self.look.view.tree;
         let window = tree.root_of(self.target);
         let view = tree.lineage(self.target).find(|&id| scrolls(&tree[id])).unwrap_or(window);
@@ -250,10 +280,7 @@ impl Act<'_> {
             .has_tree()
             .then(|| self.call.accessibility().details(&element, &self.call.deadline));
         let notch = details.transpose()?.and_then(|details| details.notch).unwrap_or(100).max(1);
-        self.wheel(
-            direction,
-            ((f64::from(length) * PAGE / f64::from(notch)) as usize).max(1) * pages,
-        )
+        Ok(((f64::from(length) * PAGE / f64::from(notch)) as usize).max(1))
     }
 
     /// Brings a row of the target into view, and returns it.

@@ -10,6 +10,7 @@ use super::goal::{Goal, ReadBack};
 use super::settle::Sighting;
 use super::{Act, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
+use crate::scope::Scope;
 
 fn in_doubt(did: &str, error: &Error) -> Error {
     let message = format!("{did}, but could not see what came of it: {}", error.message());
@@ -61,6 +62,12 @@ impl Act<'_> {
                 own.iter().filter(|_| !self.options.quiet || did.ends_with(':')).cloned(),
             );
         }
+        let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
+        *call.caller.acted_on.lock() =
+            Some(Scope { app: look.scope.app.clone(), window: Some(window) });
+        let is_settled = any_change || passes || self.options.expect.is_some();
+        let repainted =
+            self.canvas.take().filter(|_| !is_settled).and_then(|canvas| canvas.repainted(call));
         let look = call.remember(look);
         call.journal.inspect(|journal| journal.note_seen(&look));
         let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
@@ -88,6 +95,9 @@ impl Act<'_> {
                 (Verdict::Sent, format!("{did}, which cannot be read back"))
             }
             _ if any_change => (Verdict::Changed, did.clone()),
+            _ if repainted.flatten().is_some() => {
+                (Verdict::Sent, format!("{did}, which changed nothing in the tree"))
+            }
             _ => (
                 Verdict::Unchanged,
                 format!(
@@ -111,6 +121,10 @@ impl Act<'_> {
         self.notes.extend(
             remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
         );
+        self.notes.extend(repainted.map(|region| match region {
+            Some(region) => format!("pixels then changed in region {region}"),
+            None => "no pixel has changed yet".to_owned(),
+        }));
         if !self.notes.is_empty() {
             summary = format!("{summary} ({})", self.notes.join("; "));
         }

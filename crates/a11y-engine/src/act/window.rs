@@ -103,7 +103,7 @@ impl<'a> Call<'a> {
 
 impl Act<'_> {
     pub(super) fn native_now(&self, window: NativeId) -> Result<Option<NativeWindow>> {
-        let all = self.call.engine.backends.windows.windows(&self.call.deadline)?;
+        let all = self.call.natives()?;
         Ok(all.into_iter().find(|native| native.id == window))
     }
 

@@ -30,4 +30,13 @@ macro_rules! prints_its_lines {
     )*};
 }
 
-prints_its_lines!(Apps, Diagnosis, Listing, Matches, Reading, Waited);
+prints_its_lines!(
+    Apps,
+    Diagnosis,
+    Listing,
+    Matches,
+    Reading,
+    Waited,
+    crate::Recognition,
+    crate::Screenshot
+);

@@ -19,6 +19,7 @@ pub struct TreeOptions {
     pub hidden: bool,
     pub bounds: bool,
     pub changes: bool,
+    pub ocr: bool,
 }
 
 /// An outline. It prints as `a11y tree` does.
@@ -43,9 +44,14 @@ impl Call<'_> {
     pub fn tree(&self, place: &Place, options: &TreeOptions) -> Result<Listing> {
         let budget = check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
         if options.changes
-            && (options.skeleton || options.depth.is_some() || place.target.is_some())
+            && (options.skeleton
+                || options.ocr
+                || options.depth.is_some()
+                || place.target.is_some())
         {
-            return Err(Error::invalid("changes cannot be used with target, depth or skeleton"));
+            return Err(Error::invalid(
+                "changes cannot be used with target, depth, skeleton or ocr",
+            ));
         }
         let call = self.allowing(USUAL_WAIT)?;
         let search = Search { hidden: options.hidden, ..Search::new(place, USUAL_WAIT) };
@@ -76,11 +82,47 @@ impl Call<'_> {
                         .lines
                         .insert(0, "no earlier read to compare with, so all of it:".to_owned());
                 }
+                if options.ocr {
+                    call.add_ocr(&mut listing, place, &mut look, &roots, budget);
+                }
                 listing
             }
         };
         *call.caller.last_read.lock() = Some(call.remember(look));
         Ok(listing)
+    }
+
+    /// The tree is worth having even if the pixels cannot be read.
+    fn add_ocr(
+        &self,
+        listing: &mut Listing,
+        place: &Place,
+        look: &mut Look,
+        roots: &[NodeId],
+        budget: usize,
+    ) {
+        let left = budget.saturating_sub(listing.lines.iter().map(|line| line.len() + 1).sum());
+        match self.text_beyond_tree(place, look, roots, left) {
+            Ok(read) => {
+                listing.complete &= !read.lines.last().is_some_and(|last| last.starts_with('…'));
+                let indented =
+                    |(at, line): (usize, String)| if at == 0 { line } else { format!("  {line}") };
+                listing.lines.extend(read.lines.into_iter().enumerate().map(indented));
+                listing.elements.extend(read.text.into_iter().map(|line| ElementInfo {
+                    reference: Some(line.reference),
+                    role: "text",
+                    name: line.text,
+                    value: None,
+                    states: Vec::new(),
+                    bounds: Some(line.bounds),
+                    depth: 1,
+                }));
+            }
+            Err(error) => {
+                listing.complete = false;
+                listing.lines.push(format!("… no ocr: {}; {}", error.message(), error.recovery()));
+            }
+        }
     }
 
     pub(crate) fn listing(

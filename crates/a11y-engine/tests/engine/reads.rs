@@ -120,7 +120,7 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
     bench.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
     bench.sent(&["Activate p8"]);
 
-    bench.caller = Caller::short_lived();
+    bench.caller = Caller::shell_command(Default::default());
     let tree = text(bench.call().tree(&window("app"), &TreeOptions::default()));
     assert!(tree.ends_with("… 7 more rows: read 'table:nth(1)' -w pid:1 --range 3:9"), "{tree}");
 }

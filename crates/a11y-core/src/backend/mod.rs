@@ -5,16 +5,20 @@
 //! [`Stale`](crate::Code::Stale), and a silent app is
 //! [`NotResponding`](crate::Code::NotResponding).
 
+mod sight;
+
+use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use serde::Serialize;
 
 use crate::keys::{Chord, Modifier};
+use crate::text::{quote_short, word};
 use crate::{
-    AppId, Branch, Deadline, Element, Fields, Handle, InPicture, InWindow, OnScreen, Pixels, Point,
-    Rect, Result,
+    AppId, Branch, Deadline, Element, Fields, Handle, InWindow, OnScreen, Point, Rect, Result,
 };
+pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 
 /// The back ends of one desktop. They connect on first use.
 pub struct Backends {
@@ -23,6 +27,9 @@ pub struct Backends {
     pub input: Box<dyn Input>,
     pub clipboard: Box<dyn Clipboard>,
     pub launcher: Box<dyn Launcher>,
+    pub capture: Box<dyn Capture>,
+    pub ocr: Box<dyn Ocr>,
+    pub cursor: Box<dyn Cursor>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -218,6 +225,14 @@ pub struct NativeWindow {
     pub focused: bool,
 }
 
+/// For a message.
+impl fmt::Display for NativeWindow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.popup { "pop-up" } else { "window" };
+        write!(f, "{kind} {} of {}", quote_short(&self.title), word(&self.app_name))
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Display {
     pub name: String,
@@ -388,24 +403,6 @@ pub trait Launch {
 
     /// Whether it was given a web address.
     fn has_url(&self) -> bool;
-}
-
-/// Words that stand together on one line. Two labels side by side are two of these.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TextLine {
-    pub text: String,
-    pub bounds: Rect<InPicture>,
-    /// From 0 to 100.
-    pub confidence: u8,
-}
-
-/// Reads the text in a picture of the screen.
-pub trait Ocr: Send + Sync {
-    /// In reading order.
-    fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>>;
-
-    /// The engine and its languages, or why there is none.
-    fn describe(&self, deadline: &Deadline) -> Result<String>;
 }
 
 /// One line of `doctor`.

@@ -1,0 +1,118 @@
+//! Paths that a caller gives, and the files that we write there: whole, or not at all.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use a11y_core::text::quote;
+use a11y_core::{Code, Error, Result};
+use tempfile::NamedTempFile;
+
+/// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
+pub(crate) fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/").or((path == "~").then_some("")), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+pub(crate) fn shown(path: &Path) -> String {
+    quote(&path.to_string_lossy())
+}
+
+/// The absolute path of something in a folder that exists.
+pub(crate) fn checked(path: &str) -> Result<PathBuf> {
+    if path.trim().is_empty() || path.len() > 4096 || path.contains(char::is_control) {
+        return Err(Error::invalid("path is empty or too long, or holds a control character"));
+    }
+    let path = std::path::absolute(expand_home(path))
+        .map_err(|error| Error::invalid(format!("path: {error}")))?;
+    match path.parent().filter(|folder| !folder.is_dir()) {
+        Some(folder) => {
+            Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
+                .next("correct the path, or make the folder"))
+        }
+        None => Ok(path),
+    }
+}
+
+/// A file that a caller asks to have written.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub path: String,
+    pub overwrite: bool,
+}
+
+impl Output {
+    /// The kind of file that its name asks for.
+    pub(crate) fn kind<T: Copy>(&self, kinds: &[(&str, T)]) -> Result<T> {
+        let name = self.path.trim().to_lowercase();
+        let kind = kinds.iter().find(|(ending, _)| name.ends_with(ending));
+        kind.map(|(_, kind)| *kind).ok_or_else(|| {
+            let endings: Vec<_> = kinds.iter().map(|(ending, _)| *ending).collect();
+            Error::invalid(format!("path must end in {}", endings.join(" or ")))
+        })
+    }
+
+    pub(crate) fn begin(&self) -> Result<Draft> {
+        let path = checked(self.path.trim())?;
+        if path.symlink_metadata().is_ok() && !self.overwrite {
+            return Err(Error::invalid(format!("{} exists", shown(&path)))
+                .next("give another path, or overwrite"));
+        }
+        // A link is written through, not replaced.
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if real.exists() && !real.is_file() {
+            return Err(Error::invalid(format!("{} is not a plain file", shown(&path))));
+        }
+        let (folder, mut builder) = (real.parent().unwrap_or(&real), tempfile::Builder::new());
+        let file = builder.prefix(".a11y-").make_in(folder, |path| File::create_new(path));
+        let file = file.map_err(|error| unwritten(&path, &error))?;
+        if let Ok(old) = real.metadata() {
+            _ = file.as_file().set_permissions(old.permissions());
+        }
+        Ok(Draft { file, path, real, overwrite: self.overwrite })
+    }
+}
+
+fn unwritten(path: &Path, error: &io::Error) -> Error {
+    Error::invalid(format!("cannot write {}: {error}", shown(path)))
+}
+
+/// A file beside its place, which is removed unless it is kept.
+pub(crate) struct Draft {
+    pub(crate) file: NamedTempFile,
+    pub(crate) path: PathBuf,
+    real: PathBuf,
+    overwrite: bool,
+}
+
+impl Draft {
+    pub(crate) fn handle(&self) -> Result<File> {
+        self.file.as_file().try_clone().map_err(|error| unwritten(&self.path, &error))
+    }
+
+    pub(crate) fn write(mut self, bytes: &[u8]) -> Result<PathBuf> {
+        self.file.write_all(bytes).map_err(|error| unwritten(&self.path, &error))?;
+        self.keep()
+    }
+
+    /// If its place has been taken meanwhile, it stays where it is, so that a recording is not lost.
+    pub(crate) fn keep(self) -> Result<PathBuf> {
+        let Self { file, path, real, overwrite } = self;
+        let kept = if overwrite { file.persist(real) } else { file.persist_noclobber(real) };
+        let Err(failure) = kept else { return Ok(path) };
+        let spare = failure.file.keep().map(|(_, spare)| format!("it is in {}", shown(&spare)));
+        Err(unwritten(&path, &failure.error).seeing(spare))
+    }
+}
+
+/// A new file among the temporary ones, which only this user can read.
+pub(crate) fn write_temporary(ending: &str, bytes: &[u8]) -> Result<PathBuf> {
+    let write = || {
+        let mut file = tempfile::Builder::new().prefix("a11y-").suffix(ending).tempfile()?;
+        file.write_all(bytes)?;
+        Ok(file.keep()?.1)
+    };
+    write().map_err(|error| unwritten(&std::env::temp_dir(), &error).next("give path"))
+}

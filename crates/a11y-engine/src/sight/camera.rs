@@ -1,0 +1,185 @@
+//! Taking a picture of a window or of the screen, and knowing what is in it.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use a11y_core::backend::{Audience, Backends, Display, NativeId, NativeWindow, Surface};
+use a11y_core::{Code, Colour, Deadline, Error, OnScreen, Pixels, Point, Rect, Result};
+use foldhash::HashMap;
+
+use crate::Call;
+
+/// Stands for pixels that could not be had.
+const UNKNOWN: Colour = [0x80; 3];
+/// Four 8K displays.
+const MOST_PIXELS: i64 = 4 * 7680 * 4320;
+
+/// Windows that show, from the back to the front.
+#[derive(Clone, Default)]
+pub(crate) struct Stack(pub(crate) Vec<NativeWindow>);
+
+/// With its border, and without its shadow.
+fn outline(window: &NativeWindow) -> Rect<OnScreen> {
+    if window.frame == window.client { window.content } else { window.frame }
+}
+
+/// Whether `window` is `subject`, or one of its dialogs or pop-ups.
+pub(crate) fn belongs_to(window: &NativeWindow, subject: &NativeWindow, all: &Stack) -> bool {
+    let owners = std::iter::successors(Some(window), |inner| all.find(inner.owner?));
+    (window.popup && window.pid == subject.pid)
+        || owners.take(all.0.len()).any(|outer| outer.id == subject.id)
+}
+
+impl Stack {
+    pub(crate) fn read(
+        backends: &Backends,
+        natives: Vec<NativeWindow>,
+        deadline: &Deadline,
+    ) -> Result<Self> {
+        backends.capture.stack(natives, deadline).map(Self)
+    }
+
+    pub(crate) fn find(&self, id: NativeId) -> Option<&NativeWindow> {
+        self.0.iter().find(|window| window.id == id)
+    }
+
+    /// Of the windows that pass `test`, the one in front at a point.
+    pub(crate) fn top_at(
+        &self,
+        point: Point<OnScreen>,
+        test: impl Fn(&NativeWindow) -> bool,
+    ) -> Option<&NativeWindow> {
+        self.0.iter().rev().find(|window| outline(window).contains(point) && test(window))
+    }
+}
+
+pub(crate) struct Shot {
+    pub(crate) area: Rect<OnScreen>,
+    pub(crate) pixels: Pixels,
+    /// The window that it is of, if not of the screen.
+    pub(crate) subject: Option<NativeId>,
+    /// The windows that are in it.
+    pub(crate) layers: Stack,
+    /// Other windows that lie over the subject.
+    pub(crate) covers: Vec<NativeWindow>,
+    /// False if the covers show in it, or a part that is off the screen is missing.
+    pub(crate) is_whole: bool,
+}
+
+pub(crate) struct Camera {
+    backends: Arc<Backends>,
+    audience: Audience,
+    displays: Vec<Display>,
+    /// Kept, as an app may have to redraw for each new one.
+    surfaces: HashMap<NativeId, Option<Box<dyn Surface>>>,
+}
+
+impl Call<'_> {
+    pub(crate) fn camera(&self, audience: Audience) -> Result<Camera> {
+        let backends = self.engine.backends.clone();
+        let displays = backends.windows.displays(&self.deadline)?;
+        Ok(Camera { backends, audience, displays, surfaces: HashMap::default() })
+    }
+
+    pub(crate) fn stack(&self) -> Result<Stack> {
+        Stack::read(&self.engine.backends, self.natives()?, &self.deadline)
+    }
+}
+
+impl Camera {
+    pub(crate) fn displays(&self) -> &[Display] {
+        &self.displays
+    }
+
+    /// What holds every display.
+    pub(crate) fn desktop(&self) -> Result<Rect<OnScreen>> {
+        let all = self.displays.iter().map(|display| display.bounds).reduce(Rect::union);
+        all.ok_or_else(|| Error::new(Code::NoDesktop, "no display is switched on"))
+    }
+
+    /// A picture of `area`. With a `subject`, it shows that window, its dialogs and its pop-ups.
+    pub(crate) fn shoot(
+        &mut self,
+        stack: &Stack,
+        subject: Option<&NativeWindow>,
+        area: Rect<OnScreen>,
+        deadline: &Deadline,
+    ) -> Result<Shot> {
+        if area.is_empty() || i64::from(area.width) * i64::from(area.height) > MOST_PIXELS {
+            let message = format!("{}x{} is no size for a picture", area.width, area.height);
+            return Err(Error::new(Code::Unsupported, message).next("give region"));
+        }
+        let desktop = self.desktop()?;
+        let from_subject =
+            stack.0.iter().skip_while(|window| subject.is_some_and(|own| own.id != window.id));
+        let there: Vec<_> = from_subject
+            .filter(|window| outline(window).intersection(area).is_some())
+            .cloned()
+            .collect();
+        let is_own =
+            |window: &NativeWindow| subject.is_none_or(|own| belongs_to(window, own, stack));
+        let (own, covers): (Vec<_>, Vec<_>) = there.iter().cloned().partition(is_own);
+        let covered = covers.iter().filter_map(|cover| cover.frame.intersection(area));
+        let hidden: Vec<_> = covered.chain(area.without(desktop)).collect();
+
+        let (mut patches, mut is_whole) = (Vec::new(), true);
+        self.surfaces.retain(|id, _| stack.find(*id).is_some());
+        for window in own.iter().filter(|_| subject.is_some()) {
+            for part in hidden.iter().filter_map(|part| part.intersection(window.content)) {
+                let surface = match self.surfaces.entry(window.id) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => {
+                        new.insert(self.backends.capture.surface(window, deadline)?)
+                    }
+                };
+                match surface {
+                    Some(surface) => {
+                        patches.push((part, surface.read(part.within(window.client))?))
+                    }
+                    None => is_whole = false,
+                }
+            }
+        }
+        let shown = area.intersection(desktop);
+        let screen = |shown| self.backends.capture.screen(shown, self.audience, deadline);
+        let mut pixels = match shown.map(screen).transpose()?.zip(shown) {
+            Some((pixels, shown)) if shown == area => pixels,
+            part => {
+                patches.splice(..0, part.map(|(pixels, shown)| (shown, pixels)));
+                Pixels::filled(area.width as usize, area.height as usize, UNKNOWN)
+            }
+        };
+        for (part, patch) in patches {
+            pixels.paste(&patch, part.x - area.x, part.y - area.y);
+        }
+        let layers = Stack(if is_whole { own } else { there });
+        Ok(Shot { area, pixels, subject: subject.map(|own| own.id), layers, covers, is_whole })
+    }
+
+    /// The same area again. None if the window has gone or moved.
+    pub(crate) fn again(&mut self, earlier: &Shot, deadline: &Deadline) -> Result<Option<Shot>> {
+        let stack =
+            Stack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
+        let subject = earlier.subject.and_then(|id| stack.find(id));
+        let before = earlier.subject.and_then(|id| earlier.layers.find(id));
+        if subject.map(|now| now.content) != before.map(|then| then.content) {
+            return Ok(None);
+        }
+        self.shoot(&stack, subject, earlier.area, deadline).map(Some)
+    }
+}
+
+impl Shot {
+    /// What a caller should know of it, a line each.
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let cover = |cover: &NativeWindow| match self.is_whole {
+            true => format!("{cover} lies over it on the screen, and is left out"),
+            false => format!("{cover} covers it, and shows in its place"),
+        };
+        let mut lines: Vec<_> = self.covers.iter().rev().take(5).map(cover).collect();
+        if !self.is_whole && self.covers.is_empty() {
+            lines.push("a part of it is off the screen, and is grey".to_owned());
+        }
+        lines
+    }
+}

@@ -1,0 +1,130 @@
+//! Frames: the pictures that callers were lately given, which their coordinates refer to.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::TextLine;
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, InPicture, OnScreen, Projection, Rect, Result};
+
+use super::Shot;
+use crate::target::{Ref, numbered};
+
+const LIFE: Duration = Duration::from_secs(30);
+/// Of all frames together. The latest is kept whatever its size.
+const MOST_BYTES: usize = 96 << 20;
+const MOST_FRAMES: usize = 1000;
+
+/// `f3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameId(u64);
+
+impl FromStr for FrameId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        numbered(text, 'f').map(Self).ok_or_else(|| {
+            Error::invalid(format!(
+                "frame is a screenshot's id, such as f3, not {}",
+                quote_short(text)
+            ))
+        })
+    }
+}
+
+impl fmt::Display for FrameId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "f{}", self.0)
+    }
+}
+
+pub(crate) struct Frame {
+    pub(crate) id: FrameId,
+    taken: Instant,
+    /// As it was captured: at full size, and with nothing drawn on it.
+    pub(crate) shot: Shot,
+    /// From the coordinates that the caller has.
+    pub(crate) projection: Projection<InPicture, OnScreen>,
+    /// The text that was read in it, with bounds in `shot`.
+    lines: Vec<TextLine>,
+}
+
+impl Frame {
+    pub(crate) fn check_age(&self) -> Result<()> {
+        if self.taken.elapsed() > LIFE { Err(too_old(self.id)) } else { Ok(()) }
+    }
+}
+
+fn too_old(what: impl fmt::Display) -> Error {
+    let message =
+        format!("{what} is over {} s old, or has made way for later pictures", LIFE.as_secs());
+    Error::new(Code::FrameStale, message)
+}
+
+#[derive(Default)]
+pub(crate) struct Frames {
+    fresh: VecDeque<Arc<Frame>>,
+    last: u64,
+    /// The numbers of the refs that each frame's lines were given. They outlast it, to explain an error.
+    line_refs: VecDeque<(Range<u64>, FrameId)>,
+}
+
+impl Frames {
+    /// `picture` is what the whole of the shot is in the caller's coordinates.
+    pub(super) fn add(
+        &mut self,
+        shot: Shot,
+        taken: Instant,
+        picture: Rect<InPicture>,
+        lines: Vec<TextLine>,
+        refs: Range<u64>,
+    ) -> FrameId {
+        self.last += 1;
+        let (id, projection) = (FrameId(self.last), Projection { from: picture, to: shot.area });
+        self.fresh.push_back(Arc::new(Frame { id, taken, shot, projection, lines }));
+        self.line_refs.extend((!refs.is_empty()).then_some((refs, id)));
+        self.line_refs.drain(..self.line_refs.len().saturating_sub(MOST_FRAMES));
+        let bytes = |frames: &VecDeque<Arc<Frame>>| {
+            frames.iter().map(|frame| frame.shot.pixels.bytes().len()).sum::<usize>()
+        };
+        while self.fresh.len() > MOST_FRAMES
+            || (self.fresh.len() > 1 && bytes(&self.fresh) > MOST_BYTES)
+        {
+            self.fresh.pop_front();
+        }
+        id
+    }
+
+    pub(crate) fn forget_old(&mut self) {
+        self.fresh.retain(|frame| frame.check_age().is_ok());
+    }
+
+    pub(crate) fn latest(&self) -> Option<FrameId> {
+        self.fresh.back().map(|frame| frame.id)
+    }
+
+    pub(crate) fn get(&self, id: FrameId) -> Result<Arc<Frame>> {
+        if !(1..=self.last).contains(&id.0) {
+            return Err(Error::new(Code::FrameRequired, format!("there is no frame {id}")));
+        }
+        let frame = self.fresh.iter().find(|frame| frame.id == id).ok_or_else(|| too_old(id))?;
+        frame.check_age().map(|()| frame.clone())
+    }
+
+    /// None unless the ref is to a line of text.
+    pub(crate) fn line(&self, reference: Ref) -> Option<Result<(Arc<Frame>, TextLine)>> {
+        let holds_it =
+            |(refs, _): &&(Range<u64>, _)| !reference.is_window && refs.contains(&reference.number);
+        let (refs, id) = self.line_refs.iter().find(holds_it)?;
+        let frame =
+            self.get(*id).map_err(|_| too_old(format!("{reference} is text of {id}, which")));
+        Some(frame.map(|frame| {
+            let line = frame.lines[(reference.number - refs.start) as usize].clone();
+            (frame, line)
+        }))
+    }
+}

@@ -1,0 +1,164 @@
+//! `ocr`, and the text that `tree` adds from pixels.
+
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::{self, Audience};
+use a11y_core::outline::DEFAULT_BUDGET;
+use a11y_core::text::{counted, normalise, quote};
+use a11y_core::{Fields, InWindow, NodeId, Projection, Rect, Result, Role, States};
+use serde::Serialize;
+
+use super::Extent;
+use super::subject::Subject;
+use crate::look::Look;
+use crate::target::Ref;
+use crate::{Bounds, Call, Place};
+
+/// On top of the usual time for work. A large display full of text takes a while.
+const READING: Duration = Duration::from_secs(40);
+
+/// The text in a picture. It prints as `a11y ocr` does.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Recognition {
+    /// The id of the picture, whose pixels are counted as the bounds are.
+    pub frame: String,
+    /// In reading order.
+    pub text: Vec<TextLine>,
+    #[serde(skip)]
+    pub(crate) lines: Vec<String>,
+}
+
+/// Words that were read from pixels.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TextLine {
+    /// Its ref, which can be clicked for 30 seconds while its pixels stay the same.
+    #[serde(rename = "ref")]
+    pub reference: String,
+    /// What it says.
+    pub text: String,
+    /// Where it is.
+    pub bounds: Bounds,
+    /// From 0 to 100.
+    pub confidence: u8,
+}
+
+impl Call<'_> {
+    pub fn ocr(&self, extent: &Extent) -> Result<Recognition> {
+        let call = self.allowing(READING)?;
+        call.recognise(call.subject(extent, Audience::Model)?, DEFAULT_BUDGET, "", |_, _| true)
+    }
+
+    /// Lines for the text in the pixels of `place` that none of the elements under `roots` has.
+    pub(crate) fn text_beyond_tree(
+        &self,
+        place: &Place,
+        look: &mut Look,
+        roots: &[NodeId],
+        budget: usize,
+    ) -> Result<Recognition> {
+        let call = self.allowing(READING)?;
+        let subject =
+            call.subject(&Extent { place: place.clone(), ..Extent::default() }, Audience::Model)?;
+        let tree = &mut look.view.tree;
+        let shown = roots
+            .iter()
+            .flat_map(|&root| tree.subtree(root))
+            .filter(|&id| !tree[id].is(States::OFFSCREEN));
+        let shown: Vec<_> = shown.collect();
+        tree.load(shown.iter().copied(), Fields::VALUE, &call)?;
+        call.load_places(look, &shown)?;
+        let mut told = Vec::new();
+        for id in shown {
+            let (tree, element) = (&look.view.tree, &look.view.tree[id]);
+            let text =
+                normalise(&format!("{} {}", element.name, element.value.as_deref().unwrap_or("")));
+            // Any reading of a label or a control is of its name, but a canvas or an image may hold more.
+            let is_plain = element.role.is_control()
+                || element.role.is_cell()
+                || matches!(element.role, Role::Text | Role::Heading);
+            let is_all_told = is_plain && !text.is_empty() && tree.descendants(id).is_empty();
+            // A field stands for the label that it took its name from, which is beside it.
+            let is_labelled = element.role.has_value() || tree.parent(id).is_some() && !is_plain;
+            if let Ok(placed) = call.place(look, id, &subject.stack.0) {
+                told.push((
+                    subject.units.back().rect(placed.on_screen()),
+                    text,
+                    is_all_told,
+                    is_labelled,
+                ));
+            }
+        }
+        call.recognise(subject, budget, " that the tree lacks", |text, bounds| {
+            let text = normalise(text);
+            !told.iter().any(|(own, own_text, is_all_told, is_labelled)| {
+                match own.contains(bounds.centre()) {
+                    true => *is_all_told || own_text.contains(&text),
+                    false => {
+                        *is_labelled
+                            && own_text.starts_with(&text)
+                            && own_text
+                                .get(text.len()..)
+                                .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+                    }
+                }
+            })
+        })
+    }
+
+    fn recognise(
+        &self,
+        mut subject: Subject,
+        budget: usize,
+        which: &str,
+        is_wanted: impl Fn(&str, Rect<InWindow>) -> bool,
+    ) -> Result<Recognition> {
+        let shot = subject.shoot(self)?;
+        let area = subject.units.back().rect(shot.area);
+        let in_window = Projection { from: shot.pixels.bounds(), to: area };
+        let mut found = self.engine.backends.ocr.read(&shot.pixels, &self.deadline)?;
+        found.retain(|line| is_wanted(&line.text, in_window.rect(line.bounds)));
+        let refs = self.engine.refs.lock().reserve(found.len());
+        let told = |(number, line): (u64, &backend::TextLine)| TextLine {
+            reference: Ref { is_window: false, number }.to_string(),
+            text: line.text.clone(),
+            bounds: Bounds::of(in_window.rect(line.bounds)),
+            confidence: line.confidence,
+        };
+        let (text, mut lines): (Vec<_>, _) =
+            (refs.clone().zip(&found).map(told).collect(), shot.caveats());
+        // Its time counts from the reply, as reading may take much of it. The pixels are compared anyway.
+        let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
+        let frame = self.engine.frames.lock().add(shot, Instant::now(), picture, found, refs);
+        lines.insert(
+            0,
+            format!("ocr [{frame}] of {}: {}{which}", subject.label, counted(text.len(), "line")),
+        );
+        let mut bytes = 0;
+        for (at, TextLine { reference, text: words, bounds, confidence }) in text.iter().enumerate()
+        {
+            if bytes > budget {
+                let rest = Rect::<InWindow>::new(
+                    area.x,
+                    bounds.y - 2,
+                    area.width,
+                    area.bottom() - bounds.y + 2,
+                );
+                lines.push(format!(
+                    "… {}: ocr --region {rest}",
+                    counted(text.len() - at, "more line")
+                ));
+                break;
+            }
+            let Bounds { x, y, width, height } = bounds;
+            let line = format!(
+                "text {} at={x},{y},{width},{height} {confidence}% [{reference}]",
+                quote(words)
+            );
+            bytes += line.len() + 1;
+            lines.push(line);
+        }
+        Ok(Recognition { frame: frame.to_string(), text, lines })
+    }
+}

@@ -1,0 +1,190 @@
+//! `record`: a thread that films a window or a display until it is stopped.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::{Audience, Backends, NativeId};
+use a11y_core::{Cancel, Code, Deadline, Error, OnScreen, Pixels, Rect, Result};
+use a11y_vision::{Film, FilmFormat, fitted, resized};
+
+use super::{Camera, Extent, Stack};
+use crate::files::{Draft, shown};
+use crate::{Call, Engine, Outcome, Output, USUAL_WAIT, Verdict, Via};
+
+const USUAL_FPS: u32 = 10;
+const HIGHEST_FPS: u32 = 30;
+const LONGEST_SIDE: usize = 1920;
+/// So that one which is forgotten does not fill the disk.
+const LONGEST: Duration = Duration::from_secs(3600);
+const PER_PICTURE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug)]
+pub struct RecordOptions {
+    pub output: Output,
+    pub fps: Option<u32>,
+}
+
+/// Dropping it stops the recording, and leaves the file playable.
+pub(crate) struct Recorder {
+    path: PathBuf,
+    stop: Cancel,
+    thread: Option<JoinHandle<Result<String>>>,
+}
+
+impl Recorder {
+    fn finish(&mut self) -> Result<String> {
+        self.stop.cancel();
+        let ended = self.thread.take().and_then(|thread| thread.join().ok());
+        ended.unwrap_or_else(|| Err(Error::new(Code::Internal, "the recording failed inside")))
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        _ = self.finish();
+    }
+}
+
+fn outcome(verdict: Verdict, summary: String, changes: Vec<String>) -> Outcome {
+    Outcome { verdict, summary, via: Via::Nothing, element: None, changes }
+}
+
+impl Call<'_> {
+    pub fn start_recording(&self, extent: &Extent, options: &RecordOptions) -> Result<Outcome> {
+        let fps = options.fps.unwrap_or(USUAL_FPS);
+        if !(1..=HIGHEST_FPS).contains(&fps) {
+            return Err(Error::invalid(format!("fps must be from 1 to {HIGHEST_FPS}")));
+        }
+        if extent.region.is_some() || extent.place.target.is_some() {
+            return Err(Error::invalid("a recording is of a whole window or display"));
+        }
+        let format =
+            options.output.kind(&[(".gif", FilmFormat::Gif), (".mp4", FilmFormat::Mp4)])?;
+        let mut recorder = self.engine.recorder.lock();
+        if let Some(running) = &*recorder {
+            return Err(Error::invalid(format!("{} is being recorded", shown(&running.path)))
+                .next("stop that first"));
+        }
+        let (draft, call) = (options.output.begin()?, self.allowing(USUAL_WAIT)?);
+        let mut subject = call.subject(extent, Audience::Person)?;
+        let (shot, started) = (subject.shoot(&call)?, Instant::now());
+        let size = fitted(&shot.pixels, LONGEST_SIDE, LONGEST_SIDE, usize::MAX);
+        let film = format.start(
+            draft.handle()?,
+            draft.file.path(),
+            resized(&shot.pixels, size)?.into_owned(),
+            fps,
+        )?;
+        let (path, stop) = (draft.path.clone(), Cancel::default());
+        let summary = format!("recording {} to {}", subject.label, shown(&path));
+        let filming = Filming {
+            backends: self.engine.backends.clone(),
+            camera: subject.camera,
+            window: shot.subject,
+            area: shot.area,
+            size,
+            started,
+            running: Deadline::new(LONGEST, stop.clone()),
+        };
+        let thread =
+            std::thread::spawn(move || filming.run(film, draft, Duration::from_secs(1) / fps));
+        *recorder = Some(Recorder { path, stop, thread: Some(thread) });
+        Ok(outcome(Verdict::Changed, summary, shot.caveats()))
+    }
+
+    pub fn stop_recording(&self) -> Result<Outcome> {
+        self.engine.stop_recording()
+    }
+}
+
+impl Engine {
+    pub fn stop_recording(&self) -> Result<Outcome> {
+        // The lock is held to the end, so that a server which is stopping waits for the file.
+        let mut recorder = self.recorder.lock();
+        let mut running =
+            recorder.take().ok_or_else(|| Error::invalid("nothing is being recorded"))?;
+        Ok(outcome(Verdict::Verified, running.finish()?, Vec::new()))
+    }
+
+    /// None if there is no recording to stop, and true if it has ended by itself.
+    pub fn recording_has_ended(&self) -> Option<bool> {
+        Some(self.recorder.lock().as_ref()?.thread.as_ref()?.is_finished())
+    }
+}
+
+struct Filming {
+    backends: Arc<Backends>,
+    camera: Camera,
+    window: Option<NativeId>,
+    area: Rect<OnScreen>,
+    size: (usize, usize),
+    started: Instant,
+    running: Deadline,
+}
+
+enum Take {
+    Picture(Pixels),
+    /// The last picture goes on showing.
+    Missed,
+    Ended(String),
+}
+
+impl Filming {
+    fn run(mut self, mut film: Box<dyn Film>, draft: Draft, period: Duration) -> Result<String> {
+        let mut next = self.started;
+        let early_end = loop {
+            next = (next + period).max(Instant::now());
+            self.running.pause(next.saturating_duration_since(Instant::now()));
+            // One more after the stop, to show how things ended.
+            let is_last = self.running.is_over();
+            match self.take() {
+                Ok(Take::Picture(picture)) => film.add(picture, self.started.elapsed())?,
+                Ok(Take::Ended(why)) => break Some(why),
+                Err(error) if error.code() != Code::Stale => {
+                    break Some(error.message().to_owned());
+                }
+                Ok(Take::Missed) | Err(_) => {}
+            }
+            if is_last {
+                break (!self.running.is_cancelled()).then(|| "an hour is the limit".to_owned());
+            }
+        };
+        let length = self.started.elapsed();
+        film.finish(length)?;
+        let path = draft.keep()?;
+        let kilobytes = path.metadata().map_or(0, |file| file.len().div_ceil(1000));
+        let ((width, height), seconds) = (self.size, length.as_secs_f64());
+        let why = early_end.map(|why| format!(" (it ended early: {why})")).unwrap_or_default();
+        Ok(format!("saved {}: {seconds:.1} s, {width}x{height}, {kilobytes} KB{why}", shown(&path)))
+    }
+
+    fn take(&mut self) -> Result<Take> {
+        let deadline = Deadline::after(PER_PICTURE);
+        let natives = self.backends.windows.windows(&deadline)?;
+        if self.window.is_some_and(|id| !natives.iter().any(|native| native.id == id)) {
+            return Ok(Take::Ended("the window closed".to_owned()));
+        }
+        let stack = Stack::read(&self.backends, natives, &deadline)?;
+        let window = match self.window.map(|id| stack.find(id)) {
+            Some(None) => return Ok(Take::Missed),
+            window => window.flatten(),
+        };
+        let area = window.map_or(self.area, |window| window.content);
+        let pixels = self.camera.shoot(&stack, window, area, &deadline)?.pixels;
+        let (width, height) = self.size;
+        if (pixels.width(), pixels.height()) == self.size {
+            return Ok(Take::Picture(pixels));
+        }
+        // A window that has been resized is shrunk to fit, or has black beside it.
+        let size =
+            if area == self.area { self.size } else { fitted(&pixels, width, height, usize::MAX) };
+        Ok(Take::Picture(resized(&pixels, size)?.part(Rect::<()>::new(
+            0,
+            0,
+            width as i32,
+            height as i32,
+        ))))
+    }
+}

@@ -1,0 +1,69 @@
+//! What a tool gives back.
+
+use std::fmt::Display;
+
+use a11y_core::Result;
+use a11y_engine::{Outcome, Screenshot, Verdict, Via};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub struct Reply {
+    pub text: String,
+    /// Of an action.
+    pub verdict: Option<(Verdict, Via)>,
+    /// Those that were not saved in files.
+    pub images: Vec<Image>,
+    /// Made only if it is asked for, as most callers want the text alone.
+    json: Box<dyn FnOnce() -> Value + Send>,
+}
+
+pub struct Image {
+    pub mime_type: &'static str,
+    pub bytes: Vec<u8>,
+}
+
+impl Reply {
+    pub(crate) fn of(result: impl Display + Serialize + Send + 'static) -> Self {
+        let text = result.to_string();
+        let json = Box::new(|| serde_json::to_value(result).unwrap_or_default());
+        Self { text, verdict: None, images: Vec::new(), json }
+    }
+
+    pub fn of_action(outcome: Outcome) -> Self {
+        Self::of_judged((outcome.verdict, outcome.via), outcome)
+    }
+
+    pub(crate) fn of_judged(
+        verdict: (Verdict, Via),
+        result: impl Display + Serialize + Send + 'static,
+    ) -> Self {
+        Self { verdict: Some(verdict), ..Self::of(result) }
+    }
+
+    pub(crate) fn of_picture(mut picture: Screenshot) -> Self {
+        let image =
+            Image { mime_type: picture.mime_type, bytes: std::mem::take(&mut picture.bytes) };
+        let images = picture.path.is_none().then_some(image).into_iter().collect();
+        Self { images, ..Self::of(picture) }
+    }
+
+    /// With a picture of the result. If there is none, the verdict stands.
+    pub(crate) fn showing(mut self, picture: Result<Screenshot>) -> Self {
+        let picture = picture.map_or_else(
+            |error| Self { text: format!("no screenshot: {}", error.message()), ..Self::of(error) },
+            Self::of_picture,
+        );
+        self.images.extend(picture.images);
+        let (own, added) = (self.json, picture.json);
+        let json = Box::new(|| {
+            let mut whole = own();
+            whole["screenshot"] = json!(added());
+            whole
+        });
+        Self { text: format!("{}\n{}", self.text, picture.text), json, ..self }
+    }
+
+    pub fn into_json(self) -> Value {
+        (self.json)()
+    }
+}

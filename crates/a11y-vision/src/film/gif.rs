@@ -1,0 +1,79 @@
+//! A GIF, in which each frame holds only what changed.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::time::Duration;
+
+use a11y_core::{Code, Error, InPicture, Pixels, Rect, Result};
+use gif::{Encoder, Frame, Repeat};
+
+use super::Film;
+use crate::difference;
+
+/// One pixel in so many is sampled to choose a palette, if a frame has over 256 colours.
+const SAMPLING: i32 = 20;
+/// In hundredths of a second. Players take anything shorter for a tenth.
+const SHORTEST: u64 = 2;
+
+pub(super) struct Gif {
+    encoder: Encoder<BufWriter<File>>,
+    shown: Pixels,
+    /// A frame is written once it is known how long it lasts.
+    waiting: Frame<'static>,
+    /// In hundredths of a second.
+    written: u64,
+}
+
+fn failed(error: impl Display) -> Error {
+    Error::new(Code::Unsupported, format!("cannot write the GIF: {error}")).next("check the disk")
+}
+
+fn frame(picture: &Pixels, before: Option<&Pixels>, area: Rect<InPicture>) -> Frame<'static> {
+    let columns = area.x as usize..area.right() as usize;
+    let mut rgba = Vec::with_capacity(columns.len() * area.height as usize * 4);
+    for y in area.y as usize..area.bottom() as usize {
+        for (x, &[red, green, blue]) in columns.clone().zip(&picture.row(y)[columns.clone()]) {
+            let is_kept = before.is_some_and(|before| before.row(y)[x] == [red, green, blue]);
+            rgba.extend(if is_kept { [0; 4] } else { [red, green, blue, 0xff] });
+        }
+    }
+    let frame = Frame::from_rgba_speed(area.width as u16, area.height as u16, &mut rgba, SAMPLING);
+    Frame { left: area.x as u16, top: area.y as u16, ..frame }
+}
+
+impl Gif {
+    pub(super) fn start(file: File, first: Pixels) -> Result<Self> {
+        let (width, height) = (first.width() as u16, first.height() as u16);
+        let mut encoder = Encoder::new(BufWriter::new(file), width, height, &[]).map_err(failed)?;
+        encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
+        Ok(Self { encoder, waiting: frame(&first, None, first.bounds()), shown: first, written: 0 })
+    }
+
+    fn write_until(&mut self, at: Duration) -> Result<()> {
+        let end = (at.as_millis() as u64 / 10).max(self.written + SHORTEST);
+        // A frame lasts eleven minutes at most, and showing it again changes nothing.
+        while self.written < end {
+            self.waiting.delay = u16::try_from(end - self.written).unwrap_or(u16::MAX);
+            self.encoder.write_frame(&self.waiting).map_err(failed)?;
+            self.written += u64::from(self.waiting.delay);
+        }
+        Ok(())
+    }
+}
+
+impl Film for Gif {
+    fn add(&mut self, picture: Pixels, at: Duration) -> Result<()> {
+        if let Some(changed) = difference(&self.shown, &picture, 0) {
+            self.write_until(at)?;
+            self.waiting = frame(&picture, Some(&self.shown), changed);
+            self.shown = picture;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, at: Duration) -> Result<()> {
+        self.write_until(at)?;
+        self.encoder.into_inner().map_err(failed)?.flush().map_err(failed)
+    }
+}

@@ -1,0 +1,37 @@
+//! Writing a recording as it is made. Only the latest picture is held in memory.
+
+mod gif;
+mod mp4;
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use a11y_core::{Pixels, Result};
+
+pub use mp4::describe_mp4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FilmFormat {
+    Gif,
+    Mp4,
+}
+
+/// Every picture must be of the size that it was started with.
+pub trait Film: Send {
+    /// Shows `picture` from the time `at` on. Times may be uneven, and never go back.
+    fn add(&mut self, picture: Pixels, at: Duration) -> Result<()>;
+
+    /// Makes the file playable, with the last picture lasting until `at`.
+    fn finish(self: Box<Self>, at: Duration) -> Result<()>;
+}
+
+impl FilmFormat {
+    /// `file` is open at `path`.
+    pub fn start(self, file: File, path: &Path, first: Pixels, fps: u32) -> Result<Box<dyn Film>> {
+        Ok(match self {
+            Self::Gif => Box::new(gif::Gif::start(file, first)?),
+            Self::Mp4 => Box::new(mp4::Mp4::start(path, first, fps)?),
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! An MP4, through ffmpeg.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use a11y_core::text::{clip, one_line};
+use a11y_core::{Code, Deadline, Error, Pixels, Result};
+
+use super::Film;
+
+/// How long ffmpeg may take over one picture, or to finish.
+const PATIENCE: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(2);
+
+fn ffmpeg() -> Result<PathBuf> {
+    which::which("ffmpeg").map_err(|_| {
+        Error::new(Code::Unsupported, "an MP4 needs ffmpeg, which is not installed")
+            .next("install the package ffmpeg, or record a .gif")
+    })
+}
+
+/// For `doctor`.
+pub fn describe_mp4() -> Result<String> {
+    ffmpeg().map(|path| one_line(&path.to_string_lossy()))
+}
+
+pub(super) struct Mp4 {
+    ffmpeg: Child,
+    /// To a thread, as a write to an ffmpeg that has hung would never return.
+    pictures: Option<SyncSender<Arc<Pixels>>>,
+    complaints: Option<JoinHandle<String>>,
+    shown: Arc<Pixels>,
+    fps: u32,
+    written: u64,
+}
+
+impl Mp4 {
+    pub(super) fn start(path: &Path, first: Pixels, fps: u32) -> Result<Self> {
+        let mut output = std::ffi::OsString::from("file:");
+        output.push(path);
+        let mut command = Command::new(ffmpeg()?);
+        command
+            .args("-loglevel error -y -f rawvideo -pixel_format rgb24".split(' '))
+            .args(["-video_size", &format!("{}x{}", first.width(), first.height())])
+            .args(["-framerate", &fps.to_string(), "-i", "pipe:0"])
+            // Players need an even width and height, and this pixel format.
+            .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"])
+            .args("-preset ultrafast -movflags +faststart -f mp4".split(' '))
+            .arg(output);
+        // Ctrl+C is for us, and we then end its input.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let started =
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+        let mut ffmpeg = started.map_err(|error| {
+            Error::new(Code::Unsupported, format!("ffmpeg does not start: {error}"))
+                .next("record a .gif")
+        })?;
+        let (input, errors) = (ffmpeg.stdin.take(), ffmpeg.stderr.take());
+        let (pictures, queue) = sync_channel::<Arc<Pixels>>(1);
+        std::thread::spawn(move || {
+            let mut input = input?;
+            queue.iter().try_for_each(|picture| input.write_all(picture.bytes())).ok()
+        });
+        let complaints = std::thread::spawn(move || {
+            let mut text = String::new();
+            errors.map(|errors| errors.take(4096).read_to_string(&mut text));
+            text
+        });
+        let (pictures, complaints) = (Some(pictures), Some(complaints));
+        Ok(Self { ffmpeg, pictures, complaints, shown: Arc::new(first), fps, written: 0 })
+    }
+
+    /// The rate is fixed, so a picture is repeated for as long as it lasted.
+    fn write_until(&mut self, at: Duration) -> Result<()> {
+        let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
+        let mut until = Deadline::after(PATIENCE);
+        while self.written < end {
+            match self.pictures.as_ref().map(|queue| queue.try_send(self.shown.clone())) {
+                Some(Ok(())) => {
+                    (self.written, until) = (self.written + 1, Deadline::after(PATIENCE))
+                }
+                Some(Err(TrySendError::Full(_))) if !until.is_over() => until.pause(POLL),
+                _ => return Err(self.failed()),
+            }
+        }
+        Ok(())
+    }
+
+    fn failed(&mut self) -> Error {
+        _ = self.ffmpeg.kill();
+        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        let why = said.lines().next().unwrap_or("it stopped answering, or was ended");
+        Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(clip(why, 300))))
+            .next("record a .gif, which needs no other program")
+    }
+}
+
+impl Film for Mp4 {
+    fn add(&mut self, picture: Pixels, at: Duration) -> Result<()> {
+        self.write_until(at)?;
+        self.shown = Arc::new(picture);
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, at: Duration) -> Result<()> {
+        self.write_until(at + Duration::from_secs(1) / self.fps)?;
+        self.pictures = None;
+        let until = Deadline::after(PATIENCE);
+        loop {
+            match self.ffmpeg.try_wait() {
+                Ok(Some(status)) if status.success() => return Ok(()),
+                Ok(None) if !until.is_over() => until.pause(POLL),
+                _ => return Err(self.failed()),
+            }
+        }
+    }
+}
+
+impl Drop for Mp4 {
+    fn drop(&mut self) {
+        _ = self.ffmpeg.kill();
+        _ = self.ffmpeg.wait();
+    }
+}

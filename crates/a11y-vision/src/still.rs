@@ -1,0 +1,77 @@
+//! Scaling and encoding one picture.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use a11y_core::{Code, Error, Pixels, Result};
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+
+const JPEG_QUALITY: u8 = 85;
+
+/// How a screenshot is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ImageFormat {
+    /// Exact, and the smaller for most windows.
+    Png,
+    /// The smaller for photographs and games.
+    Jpeg,
+}
+
+impl ImageFormat {
+    /// `image/png` or `image/jpeg`.
+    pub fn mime_type(self) -> &'static str {
+        match self {
+            Self::Png => "image/png",
+            Self::Jpeg => "image/jpeg",
+        }
+    }
+}
+
+fn failed(error: impl Display) -> Error {
+    Error::new(Code::Internal, format!("cannot make the picture: {error}"))
+}
+
+/// The size of `picture`, shrunk in proportion if need be to at most a width, a height and an area.
+pub fn fitted(picture: &Pixels, width: usize, height: usize, area: usize) -> (usize, usize) {
+    let (own_width, own_height) = (picture.width() as f64, picture.height() as f64);
+    let by_area = (area as f64 / (own_width * own_height)).sqrt();
+    let scale = (width as f64 / own_width).min(height as f64 / own_height).min(by_area).min(1.0);
+    let scaled = |length: f64| ((length * scale).round() as usize).max(1);
+    (scaled(own_width), scaled(own_height))
+}
+
+pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<'_, Pixels>> {
+    if (width, height) == (picture.width(), picture.height()) {
+        return Ok(Cow::Borrowed(picture));
+    }
+    let (kind, mut resized) = (PixelType::U8x3, Pixels::filled(width, height, [0; 3]));
+    let from =
+        ImageRef::new(picture.width() as u32, picture.height() as u32, picture.bytes(), kind);
+    let to = Image::from_slice_u8(width as u32, height as u32, resized.bytes_mut(), kind);
+    // It keeps small text sharp, without the halo of a wider filter.
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
+    Resizer::new()
+        .resize(&from.map_err(failed)?, &mut to.map_err(failed)?, &options)
+        .map_err(failed)?;
+    Ok(Cow::Owned(resized))
+}
+
+pub fn encode(picture: &Pixels, format: ImageFormat) -> Result<Vec<u8>> {
+    let (width, height, mut bytes) = (picture.width(), picture.height(), Vec::new());
+    match format {
+        ImageFormat::Png => {
+            let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
+            encoder.set_color(png::ColorType::Rgb);
+            encoder.set_compression(png::Compression::Fast);
+            let mut writer = encoder.write_header().map_err(failed)?;
+            writer.write_image_data(picture.bytes()).map_err(failed)?;
+            writer.finish().map_err(failed)?;
+        }
+        ImageFormat::Jpeg => jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY)
+            .encode(picture.bytes(), width as u16, height as u16, jpeg_encoder::ColorType::Rgb)
+            .map_err(failed)?,
+    }
+    Ok(bytes)
+}

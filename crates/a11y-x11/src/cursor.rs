@@ -1,0 +1,114 @@
+//! The agent's cursor: a ring in a window that the pointer passes through.
+
+use std::sync::OnceLock;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use a11y_core::backend::Cursor;
+use a11y_core::{OnScreen, Point};
+use x11rb::connection::Connection;
+use x11rb::protocol::composite::{ConnectionExt as _, Redirect};
+use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
+use x11rb::protocol::xproto::{
+    Arc, AtomEnum, ChangeGCAux, ClipOrdering, ConfigureWindowAux, ConnectionExt, CreateGCAux,
+    CreateWindowAux, Pixmap, PropMode, Rectangle, StackMode, Window, WindowClass,
+};
+use x11rb::wrapper::ConnectionExt as _;
+
+use crate::capture;
+use crate::server::{Fault, Server};
+
+/// By which every a11y process knows the window.
+pub(crate) const CLASS: &str = "a11y-cursor\0a11y-cursor\0";
+const SIZE: u16 = 40;
+const SHOWN: Duration = Duration::from_millis(1500);
+/// How long the connection then waits for the next action.
+const KEPT: Duration = Duration::from_secs(10);
+
+#[derive(Default)]
+pub struct Ring(OnceLock<Sender<Point<OnScreen>>>);
+
+impl Cursor for Ring {
+    fn show(&self, at: Point<OnScreen>) {
+        let start = || {
+            let (sender, points) = channel();
+            // An action does not fail for want of its marker.
+            std::thread::spawn(move || points.iter().for_each(|first| _ = follow(first, &points)));
+            sender
+        };
+        _ = self.0.get_or_init(start).send(at);
+    }
+}
+
+fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<(), Fault> {
+    let server = Server::connect()?;
+    let (x, window) = (&server.x, create(&server)?);
+    // The server then keeps what lies under the ring, for a screenshot to show in its place.
+    x.composite_query_version(0, 4)?.reply()?;
+    x.composite_redirect_subwindows(server.root, Redirect::AUTOMATIC)?.check()?;
+    let mut next = Some(first);
+    while let Some(at) = next {
+        let radius = i32::from(SIZE / 2);
+        let place = ConfigureWindowAux::new().x(at.x - radius).y(at.y - radius);
+        x.configure_window(window, &place.stack_mode(StackMode::ABOVE))?;
+        x.map_window(window)?;
+        server.discard_events()?;
+        next = points.recv_timeout(SHOWN).ok();
+        if next.is_none() {
+            x.unmap_window(window)?.check()?;
+            next = points.recv_timeout(KEPT).ok();
+        }
+    }
+    Ok(())
+}
+
+fn create(server: &Server) -> Result<Window, Fault> {
+    let Server { x, root, atoms } = server;
+    let layout = capture::layout(server, x.get_window_attributes(*root)?.reply()?.visual)?;
+    let [dark, white, orange] =
+        [(0x2000, 0x2000, 0x2000), (0xffff, 0xffff, 0xffff), (0xffff, 0x6000, 0)]
+            .map(|colour| layout.encode(colour));
+    let depth = x.get_geometry(*root)?.reply()?.depth;
+    let face = discs(server, depth, dark, &[(19, white), (17, orange)])?;
+    let outline = discs(server, 1, 0, &[(20, 1), (12, 0), (3, 1)])?;
+
+    let window = x.generate_id()?;
+    let settings = CreateWindowAux::new().override_redirect(1).background_pixmap(face);
+    let (class, visual) = (WindowClass::INPUT_OUTPUT, x11rb::COPY_FROM_PARENT);
+    x.create_window(depth, window, *root, 0, 0, SIZE, SIZE, 0, class, visual, &settings)?;
+    x.change_property8(
+        PropMode::REPLACE,
+        window,
+        AtomEnum::WM_CLASS,
+        AtomEnum::STRING,
+        CLASS.as_bytes(),
+    )?;
+    // Compositors give this kind of window no shadow.
+    let kind = [atoms._NET_WM_WINDOW_TYPE_DND];
+    x.change_property32(
+        PropMode::REPLACE,
+        window,
+        atoms._NET_WM_WINDOW_TYPE,
+        AtomEnum::ATOM,
+        &kind,
+    )?;
+    x.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, outline)?;
+    x.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?.check()?;
+    Ok(window)
+}
+
+/// Discs of each radius and colour, one over the other.
+fn discs(server: &Server, depth: u8, ground: u32, discs: &[(u16, u32)]) -> Result<Pixmap, Fault> {
+    let x = &server.x;
+    let (pixmap, pen) = (x.generate_id()?, x.generate_id()?);
+    x.create_pixmap(depth, pixmap, server.root, SIZE, SIZE)?;
+    x.create_gc(pen, pixmap, &CreateGCAux::new().foreground(ground))?;
+    x.poly_fill_rectangle(pixmap, pen, &[Rectangle { x: 0, y: 0, width: SIZE, height: SIZE }])?;
+    for &(radius, colour) in discs {
+        let (start, width) = ((SIZE / 2 - radius) as i16, radius * 2);
+        x.change_gc(pen, &ChangeGCAux::new().foreground(colour))?;
+        let disc = Arc { x: start, y: start, width, height: width, angle1: 0, angle2: 360 * 64 };
+        x.poly_fill_arc(pixmap, pen, &[disc])?;
+    }
+    Ok(pixmap)
+}
