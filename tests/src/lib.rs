@@ -9,6 +9,7 @@ mod desk;
 pub mod jobs;
 mod mcp;
 pub mod office;
+mod picture;
 mod site;
 
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ pub use app::App;
 pub use binaries::{binary, root};
 pub use desk::{Desk, Toolkit};
 pub use mcp::{Cost, Mcp, Reply};
+pub use picture::Picture;
 pub use site::{Browser, SITE};
 
 /// Far longer than anything takes on a loaded machine.

@@ -6,6 +6,7 @@ mod act;
 mod bulk;
 mod bus;
 mod call;
+mod canvas;
 mod details;
 mod events;
 mod fields;

@@ -78,6 +78,8 @@ pub enum Unread {
     NoTree,
     /// The toolkit draws them without describing them.
     NotExposed,
+    /// A canvas, or a window that is one: there are no elements in it to read.
+    Painted,
     /// The app describes only what is in view.
     OutOfView,
 }
@@ -88,6 +90,7 @@ impl Unread {
             Self::TooLarge => "past the limit on size or nesting",
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
             Self::NotExposed => "the toolkit does not expose its contents; use ocr",
+            Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::NoTree => {
                 "no accessibility tree: the app has none, or started with it off; use ocr or screenshot"

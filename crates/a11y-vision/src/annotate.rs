@@ -27,19 +27,20 @@ pub struct Mark {
 }
 
 pub fn annotate(picture: &mut Pixels, marks: &[Mark]) {
+    let mut tags = Vec::new();
+    for mark in marks {
+        tags.push(place_tag(mark, picture, marks, &tags));
+    }
     for mark in marks {
         outline(picture, mark.bounds.grown(1), 1, WHITE);
     }
     for mark in marks {
         outline(picture, mark.bounds, 2, mark.colour);
     }
-    let mut tags = Vec::new();
-    for mark in marks {
-        let tag = place_tag(mark, picture.bounds(), marks, &tags);
+    for (mark, tag) in marks.iter().zip(tags) {
         fill(picture, tag.grown(1), WHITE);
         fill(picture, tag, mark.colour);
         write(picture, tag, &mark.tag, mark.colour);
-        tags.push(tag);
     }
 }
 
@@ -54,14 +55,22 @@ fn outline(picture: &mut Pixels, bounds: Rect<InPicture>, width: i32, colour: Co
     bounds.without(bounds.grown(-width)).into_iter().for_each(|edge| fill(picture, edge, colour));
 }
 
+/// How many sharp edges there are in an area, of which text has many.
+fn detail(picture: &Pixels, area: Rect<InPicture>) -> i32 {
+    let part = picture.part(area);
+    let pairs = (0..part.height()).flat_map(|y| part.row(y).windows(2));
+    pairs.filter(|pair| pair[0][1].abs_diff(pair[1][1]) > 32).count() as i32
+}
+
 /// At a corner of its box: clear of other tags above all, then where it cannot be taken for another
-/// box's, then where it hides the least of its own.
+/// box's, and hides the least.
 fn place_tag(
     mark: &Mark,
-    picture: Rect<InPicture>,
+    pixels: &Pixels,
     marks: &[Mark],
     tags: &[Rect<InPicture>],
 ) -> Rect<InPicture> {
+    let picture = pixels.bounds();
     let width = LETTER * mark.tag.chars().count() as i32 + 2;
     let own = mark.bounds.intersection(picture).unwrap_or(picture);
     let (left, right) = (own.x, own.right() - width);
@@ -87,9 +96,8 @@ fn place_tag(
         };
         let others =
             marks.iter().map(|other| other.bounds).filter(|other| !other.encloses(mark.bounds));
-        let is_small = own.width < 2 * width;
         let on_tags: i32 = tags.iter().map(|tag| shared(tag.grown(1))).sum();
-        (on_tags, others.map(shared).sum::<i32>() + if is_small { shared(own) / 2 } else { 0 })
+        (on_tags, others.map(shared).sum::<i32>() + 2 * detail(pixels, *place))
     };
     places.into_iter().min_by_key(cost).unwrap_or(own)
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use a11y_core::{Code, Error, Pixels, Result};
-use fast_image_resize::images::{Image, ImageRef};
-use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::images::{TypedImage, TypedImageRef};
+use fast_image_resize::pixels::U8x3;
+use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 
 const JPEG_QUALITY: u8 = 85;
 
@@ -46,14 +47,17 @@ pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<
     if (width, height) == (picture.width(), picture.height()) {
         return Ok(Cow::Borrowed(picture));
     }
-    let (kind, mut resized) = (PixelType::U8x3, Pixels::filled(width, height, [0; 3]));
-    let from =
-        ImageRef::new(picture.width() as u32, picture.height() as u32, picture.bytes(), kind);
-    let to = Image::from_slice_u8(width as u32, height as u32, resized.bytes_mut(), kind);
+    let mut resized = Pixels::filled(width, height, [0; 3]);
+    let from = TypedImageRef::<U8x3>::from_buffer(
+        picture.width() as u32,
+        picture.height() as u32,
+        picture.bytes(),
+    );
+    let to = TypedImage::from_buffer(width as u32, height as u32, resized.bytes_mut());
     // It keeps small text sharp, without the halo of a wider filter.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
     Resizer::new()
-        .resize(&from.map_err(failed)?, &mut to.map_err(failed)?, &options)
+        .resize_typed(&from.map_err(failed)?, &mut to.map_err(failed)?, &options)
         .map_err(failed)?;
     Ok(Cow::Owned(resized))
 }

@@ -21,8 +21,22 @@ use crate::server::{Fault, Server};
 const TO_DRAW: Duration = Duration::from_secs(1);
 /// An app that draws only its text over a plain background has finished when it is quiet this long.
 const QUIET: Duration = Duration::from_millis(150);
+const TO_WAKE: Duration = Duration::from_millis(300);
 const MORE_FOLLOW: u8 = 0x80;
 const MOST_PARTS: usize = 1000;
+
+fn rect(x: i16, y: i16, width: u16, height: u16) -> Rect<InPicture> {
+    Rect::new(x.into(), y.into(), width.into(), height.into())
+}
+
+/// Past a limit, nothing more is taken away.
+fn without(parts: Vec<Rect<InPicture>>, area: Rect<InPicture>) -> Vec<Rect<InPicture>> {
+    if parts.len() > MOST_PARTS {
+        parts
+    } else {
+        parts.iter().flat_map(|part| part.without(area)).collect()
+    }
+}
 
 /// It has a connection of its own, with which the server's keeping ends.
 pub(crate) struct Kept {
@@ -71,54 +85,48 @@ impl Kept {
         Ok(parts)
     }
 
+    /// The parts that the server has no pixels for.
+    fn exposed(&self) -> Result<Vec<Rect<InPicture>>, Fault> {
+        let (x, mut parts) = (&self.server.x, Vec::new());
+        // A window that is watched afresh counts as damaged all over, which is no drawing.
+        while let Some(event) = x.poll_for_event()? {
+            match event {
+                Event::Expose(part) => {
+                    let (left, top) = (part.x as i16, part.y as i16);
+                    let at =
+                        x.translate_coordinates(part.window, self.window, left, top)?.reply()?;
+                    parts.push(rect(at.dst_x, at.dst_y, part.width, part.height));
+                }
+                Event::DamageNotify(damage) if u8::from(damage.level) & MORE_FOLLOW == 0 => break,
+                _ => {}
+            }
+        }
+        Ok(parts)
+    }
+
     fn wait_until_drawn(&self, until: &Deadline) -> Result<bool, Fault> {
         let x = &self.server.x;
-        let (mut blank, mut drawn) = (Vec::<Rect<InPicture>>::new(), Vec::new());
-        let (mut last_drawn, mut is_opening) = (None, true);
+        let (mut blank, size) = (self.exposed()?, x.get_geometry(self.window)?.reply()?);
+        let whole = vec![rect(0, 0, size.width, size.height)];
+        // A browser that is wholly covered stops drawing, and first shows what it had then.
+        let was_asleep = blank.iter().fold(whole, |left, &part| without(left, part)).is_empty();
+        let mut last_drawn = None;
         loop {
             while let Some(event) = x.poll_for_event()? {
-                match event {
-                    Event::Expose(part) => {
-                        let (left, top) = (part.x as i16, part.y as i16);
-                        let at = x
-                            .translate_coordinates(part.window, self.window, left, top)?
-                            .reply()?;
-                        blank.push(Rect::new(
-                            at.dst_x.into(),
-                            at.dst_y.into(),
-                            part.width.into(),
-                            part.height.into(),
-                        ));
-                    }
-                    // A window that is watched afresh counts as damaged all over, which is no drawing.
-                    Event::DamageNotify(damage) if is_opening => {
-                        is_opening = u8::from(damage.level) & MORE_FOLLOW != 0
-                    }
-                    Event::DamageNotify(damage) => {
-                        let area = damage.area;
-                        drawn.push(Rect::new(
-                            area.x.into(),
-                            area.y.into(),
-                            area.width.into(),
-                            area.height.into(),
-                        ));
-                    }
-                    _ => {}
+                let Event::DamageNotify(damage::NotifyEvent { area, .. }) = event else { continue };
+                let area = rect(area.x, area.y, area.width, area.height);
+                if blank.is_empty() || blank.iter().any(|part| part.intersection(area).is_some()) {
+                    (blank, last_drawn) = (without(blank, area), Some(Instant::now()));
                 }
             }
-            for area in drawn.drain(..) {
-                if blank.iter().any(|part| part.intersection(area).is_some()) {
-                    last_drawn = Some(Instant::now());
-                    if blank.len() < MOST_PARTS {
-                        blank = blank.iter().flat_map(|part| part.without(area)).collect();
-                    }
-                }
-            }
-            if blank.is_empty() || last_drawn.is_some_and(|at| at.elapsed() > QUIET) {
+            let quiet = if was_asleep { TO_WAKE } else { QUIET };
+            if (blank.is_empty() && !was_asleep)
+                || last_drawn.is_some_and(|at| at.elapsed() > quiet)
+            {
                 return Ok(true);
             }
             if until.is_over() {
-                return Ok(false);
+                return Ok(blank.is_empty());
             }
             self.server.wait_readable(until.slice());
         }

@@ -11,9 +11,12 @@ mod jobs;
 mod keyboard;
 mod menus;
 mod office;
+mod pictures;
+mod points;
 mod protocol;
 mod reading;
 mod real_apps;
+mod recording;
 mod shell;
 mod surfaces;
 mod tables;
@@ -47,6 +50,7 @@ macro_rules! on_gtk_and_qt {
 }
 
 use a11y_tests::{App, Desk, Mcp, Toolkit};
+use serde_json::json;
 
 /// The contact form on a desktop of its own, and a server that has it as its current app.
 struct Form {
@@ -81,4 +85,51 @@ fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, Desk) {
     let desk = Desk::start();
     let app = desk.work(toolkit, rows);
     (desk.mcp_on(&app, "button 'Card'"), app, desk)
+}
+
+/// The canvas of painted words on a desktop of its own, and a server that has it as its current app.
+struct Painted {
+    mcp: Mcp,
+    app: App,
+    desk: Desk,
+}
+
+/// Of the square in its top left corner, and of the one in the bottom right before and after "Paint".
+const RED: [u8; 3] = [255, 0, 0];
+const GREEN: [u8; 3] = [0, 255, 0];
+const BLUE: [u8; 3] = [0, 0, 255];
+
+impl Painted {
+    fn open(arguments: &[&str], scale: usize) -> Self {
+        let desk = Desk::start();
+        let mut command = desk.python_command("painted.py", arguments);
+        let app = App::start(command.env("GDK_SCALE", scale.to_string()), false);
+        app.logs("ready");
+        let mut painted = Self { mcp: desk.mcp_on(&app, "window"), app, desk };
+        a11y_tests::eventually("it to be drawn", || painted.desk.screen().find(GREEN));
+        painted.log();
+        painted
+    }
+
+    /// Another server, with these flags, in place of the first.
+    fn serve_with(&mut self, flags: &[&str]) {
+        self.mcp = Mcp::start(self.desk.command(a11y_tests::binary("a11y-mcp")).args(flags));
+        self.mcp.call("wait", json!({"window": self.app.window()})).starts("present");
+    }
+
+    fn screenshot(&mut self) -> a11y_tests::Reply {
+        self.mcp.call("screenshot", json!({}))
+    }
+
+    fn click_at(&mut self, frame: &str, x: usize, y: usize) -> a11y_tests::Reply {
+        self.mcp.call("click", json!({"frame": frame, "x": x, "y": y}))
+    }
+
+    /// All that the app has logged since it was last asked. A key that it logs marks the end.
+    fn log(&mut self) -> Vec<String> {
+        self.mcp.call("key", json!({"keys": "z", "window": self.app.window()}));
+        let mut lines = self.app.logs("key z");
+        lines.pop();
+        lines
+    }
 }

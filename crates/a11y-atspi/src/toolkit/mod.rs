@@ -13,7 +13,7 @@ use atspi::State;
 
 use crate::call::{Arguments, COMPONENT, Call, Key};
 use crate::walk::Walk;
-use crate::{grid, hypertext};
+use crate::{canvas, grid, hypertext};
 
 /// AT-SPI's kinds of coordinates.
 pub(crate) const SCREEN: u32 = 0;
@@ -103,6 +103,7 @@ impl Toolkit {
 
     /// Corrects a whole tree once it is read.
     pub(crate) fn refine(self, walk: &mut Walk) -> Result<()> {
+        canvas::mark(walk)?;
         match self {
             Self::Gtk3 => gtk3::refine(walk)?,
             Self::Gtk4 => gtk4::refine(walk),

@@ -1,10 +1,13 @@
 //! Drops what a person would not see as a thing of its own: wrappers, hidden parts, repeats.
 
 use crate::text::normalise;
-use crate::{Branch, Element, Role, States, Traits};
+use crate::{Branch, Element, Role, States, Traits, Unread};
 
 pub(super) fn root(mut window: Branch, hidden: bool) -> Branch {
     contents(&mut window, hidden);
+    if window.children.is_empty() && matches!(window.element.role, Role::Window | Role::Dialog) {
+        window.element.unread.get_or_insert(Unread::Painted);
+    }
     window
 }
 

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod geometry;
 mod outlines;
 mod properties;
 mod selectors;

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Aim, Audience};
-use a11y_core::{Fields, InWindow, Rect, Result};
+use a11y_core::{Element, Fields, InWindow, Rect, Result, Unread};
 use a11y_vision::difference;
 
 use super::Act;
@@ -26,9 +26,11 @@ pub(super) struct Canvas {
 impl Act<'_> {
     /// Notes how the window looks before a gesture, unless the target can speak for itself.
     pub(super) fn watch_pixels(&mut self, aim: Aim) {
-        let role = self.element().role;
+        let Element { role, unread, .. } = *self.element();
         let is_mute = self.pin.is_some() && !(role.is_control() || role.is_item());
-        if self.canvas.is_none() && (is_mute || !self.look.window_of(self.target).has_tree()) {
+        if self.canvas.is_none()
+            && (is_mute || matches!(unread, Some(Unread::NoTree | Unread::Painted)))
+        {
             self.canvas = self.canvas_at(aim).ok().flatten();
         }
     }

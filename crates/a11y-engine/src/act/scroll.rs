@@ -8,7 +8,9 @@ use a11y_core::backend::{Action, Direction, Gesture, Items};
 use a11y_core::outline::{self, Outline, Style};
 use a11y_core::selector::Selector;
 use a11y_core::text::counted;
-use a11y_core::{Code, Deadline, Error, Fields, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::{
+    Code, Deadline, Error, Fields, NodeId, Result, Role, States, Traits, Tree, Unread,
+};
 use foldhash::quality::FixedState;
 
 use super::goal::Goal;
@@ -151,7 +153,9 @@ impl Act<'_> {
             return Err(Error::invalid(format!("the wheel would change {}", self.brief()))
                 .next("scroll what it is in, or set it"));
         }
-        if self.pin.is_some() || !self.look.window_of(self.target).has_tree() {
+        if self.pin.is_some()
+            || matches!(self.element().unread, Some(Unread::NoTree | Unread::Painted))
+        {
             return self.scroll_unread(how);
         }
         let (brief, before) = (self.brief(), (self.look.clone(), self.target));

@@ -217,9 +217,9 @@ impl Wait<'_> {
         if until == Until::Gone {
             // What a toolkit never exposes cannot have been waited on.
             let is_unread = |id: NodeId| {
-                tree[id]
-                    .unread
-                    .is_some_and(|why| !matches!(why, Unread::NotExposed | Unread::OutOfView))
+                tree[id].unread.is_some_and(|why| {
+                    !matches!(why, Unread::NotExposed | Unread::Painted | Unread::OutOfView)
+                })
             };
             let could_be_in_rows = |table: NodeId| match &self.place.target {
                 Some(Target::Selector(selector)) => {

@@ -5,6 +5,7 @@
 mod actions;
 mod reads;
 mod refs;
+mod sight;
 mod verdicts;
 mod work;
 

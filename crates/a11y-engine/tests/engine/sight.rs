@@ -1,0 +1,277 @@
+//! Screenshots, frames and text from pixels.
+
+use a11y_engine::{
+    ActOptions, Caller, Destination, Extent, Output, Pixel, Place, Screenshot, ScreenshotOptions,
+    Settings, TreeOptions,
+};
+use a11y_fake::Fake;
+use insta::assert_snapshot;
+
+use crate::{Bench, at, text, window};
+
+const GAME: &str = r#"
+    window "Game" app=game notree
+      text "Start" at=100,100,60,20
+      text "Quit" at=300,100,40,20
+"#;
+
+const FORM: &str = r#"
+    window "Form"
+      button "Save" at=10,10,80,30
+      button "Edge" at=780,10,80,30
+      button "Far" at=10,900,80,30 offscreen
+      button "Lost"
+      checkbox "News" at=10,60,80,30
+"#;
+
+const COVER: &str = r#"
+    window "Cover" app=other pid=2 on=1050,1050 at=0,0,200,200
+      button "Trap" at=0,0,200,200
+"#;
+
+fn of(place: Place) -> Extent {
+    Extent { place, ..Extent::default() }
+}
+
+fn point(x: i32, y: i32, frame: &str) -> Place {
+    Place { pixel: Some(Pixel { x, y, frame: frame.parse().ok() }), ..Place::default() }
+}
+
+fn colour_at(shot: &Screenshot, x: usize, y: usize) -> Vec<u8> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(&shot.bytes)).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut pixels).unwrap();
+    pixels[(y * shot.width + x) * 3..][..3].to_vec()
+}
+
+impl Bench {
+    fn shoot(&self, options: &ScreenshotOptions) -> Screenshot {
+        self.call().screenshot(&of(window("pid:1")), options).unwrap()
+    }
+
+    fn frame(&self) -> String {
+        self.shoot(&ScreenshotOptions::default()).frame
+    }
+
+    fn click_at(&self, place: &Place) -> String {
+        text(self.call().click(place, None, &self.options))
+    }
+}
+
+#[test]
+fn a_point_is_scaled_from_its_frame() {
+    let bench = Bench::new(GAME);
+    let half =
+        bench.shoot(&ScreenshotOptions { max_width: Some(400), ..ScreenshotOptions::default() });
+    assert_snapshot!(half, @"");
+    assert_snapshot!(bench.click_at(&point(60, 55, &half.frame)), @"");
+    let zoom = Extent { region: "290,90,100,50".parse().ok(), ..Extent::default() };
+    let zoom = bench.call().screenshot(&zoom, &ScreenshotOptions::default()).unwrap();
+    assert_snapshot!(zoom, @"");
+    bench.click_at(&point(20, 15, &zoom.frame));
+    bench.sent(&["Left click x1 at 1121,1111", "Left click x1 at 1310,1105"]);
+
+    let (from, by) = (point(60, 55, &half.frame), Destination::Offset(10, -5));
+    _ = bench
+        .call()
+        .drag(&from, &by, Default::default(), Default::default(), &bench.options)
+        .unwrap();
+    assert!(bench.fake.log()[0].contains("x: 1141, y: 1101"));
+}
+
+#[test]
+fn nothing_is_sent_to_a_point_that_is_not_as_it_was_seen() {
+    type Change = fn(&Fake);
+    let changes: [Change; 5] = [
+        |fake| fake.replace("notree", "notree on=1001,1000"),
+        |fake| fake.replace("Start", "Erase"),
+        |fake| fake.replace("at=100,100", "at=100,104"),
+        |fake| {
+            fake.show(&format!("{GAME}\n    dialog \"Sure?\" notree on=1050,1050 at=0,0,200,200"))
+        },
+        |fake| fake.show(COVER),
+    ];
+    let refusals = changes.map(|change| {
+        let bench = Bench::new(GAME);
+        let frame = bench.frame();
+        change(&bench.fake);
+        let reply = bench.click_at(&point(120, 110, &frame));
+        bench.sent(&[]);
+        reply.lines().next().unwrap().to_owned()
+    });
+    assert_snapshot!(refusals.join("\n"), @"");
+}
+
+#[test]
+fn live_spares_the_pixels_and_nothing_else() {
+    let mut bench = Bench::new(GAME);
+    bench.options = ActOptions { live: true, ..bench.options };
+    let frame = bench.frame();
+    bench.fake.replace("Start", "Other");
+    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
+    bench.fake.replace("notree", "notree on=0,0");
+    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
+    bench.sent(&["Left click x1 at 1120,1110"]);
+}
+
+#[test]
+fn a_caret_or_a_change_elsewhere_leaves_a_frame_good() {
+    let bench = Bench::new(GAME);
+    let frame = bench.frame();
+    bench.fake.replace(
+        "\"Quit\" at=300,100,40,20",
+        "\"Exit\" at=300,100,40,20\n      text \"|\" at=122,102,2,16",
+    );
+    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
+}
+
+#[test]
+fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
+    let bench = Bench::new(&format!("{FORM}{}", COVER.replace("1050,1050", "0,0")));
+    let frame = bench.frame();
+    let places = [
+        point(20, 20, ""),
+        point(20, 20, "f9"),
+        point(800, 20, &frame),
+        Place { pixel: point(20, 70, &frame).pixel, ..at("'Save'") },
+        Place { pixel: point(20, 20, &frame).pixel, ..window("other") },
+    ];
+    assert_snapshot!(places.map(|place| bench.click_at(&place)).join("\n"), @"");
+    bench.sent(&[]);
+    assert_snapshot!(bench.click_at(&point(20, 70, &frame)), @"");
+}
+
+#[test]
+fn the_screens_own_coordinates_need_the_setting() {
+    let settings = Settings { input_unrestricted: true, ..Settings::default() };
+    let bench = Bench { caller: Caller::new(settings), ..Bench::unread(FORM) };
+    assert_snapshot!(bench.click_at(&point(1020, 1070, "")), @"");
+    assert_snapshot!(bench.click_at(&point(5, 5, "")), @"");
+    bench.sent(&["Left click x1 at 1020,1070"]);
+}
+
+#[test]
+fn a_point_behind_a_modal_dialog_is_blocked() {
+    let bench = Bench::new(&format!(
+        "{FORM}    dialog \"Sure?\" modal on=1400,1400 at=0,0,99,99\n      button \"No\""
+    ));
+    let shot = bench.call().screenshot(&of(window("Form")), &ScreenshotOptions::default()).unwrap();
+    assert!(bench.click_at(&point(20, 20, &shot.frame)).starts_with("error blocked"));
+    bench.sent(&[]);
+    assert_snapshot!(bench.shoot(&ScreenshotOptions::default()), @"");
+}
+
+#[test]
+fn the_oldest_frames_make_way() {
+    let bench = Bench::new(&GAME.replace("notree", "notree at=0,0,3000,2000"));
+    let tiny = ScreenshotOptions { max_width: Some(16), ..ScreenshotOptions::default() };
+    let frames: Vec<_> = (0..7).map(|_| bench.shoot(&tiny).frame).collect();
+    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @"");
+    assert!(bench.click_at(&point(1, 1, &frames[3])).starts_with("sent"));
+}
+
+#[test]
+fn a_covered_window_shows_its_own_pixels_or_says_what_covers_it() {
+    let plain = Bench::new(GAME).shoot(&ScreenshotOptions::default());
+    let bench = Bench::new(&format!("{GAME}{COVER}"));
+    let own = bench.shoot(&ScreenshotOptions::default());
+    assert_snapshot!(own, @"");
+    assert!(own.bytes == plain.bytes);
+
+    bench.fake.freeze(1);
+    let covered = bench.shoot(&ScreenshotOptions::default());
+    assert_snapshot!(covered, @"");
+    assert_ne!(colour_at(&covered, 120, 110), colour_at(&plain, 120, 110));
+    assert_snapshot!(bench.click_at(&point(120, 110, &covered.frame)), @"");
+    bench.sent(&[]);
+}
+
+#[test]
+fn what_is_not_found_is_never_the_desktop() {
+    let bench = Bench::new(FORM);
+    let shoot = |extent| text(bench.call().screenshot(&extent, &ScreenshotOptions::default()));
+    let extents = [
+        of(window("nothing")),
+        of(at("'Far'")),
+        Extent { region: "900,0,10,10".parse().ok(), ..Extent::default() },
+        Extent { display: Some("left".into()), ..Extent::default() },
+        Extent { display: Some("all".into()), ..of(window("Form")) },
+    ];
+    assert_snapshot!(extents.map(shoot).join("\n"), @"");
+    bench.fake.show(COVER);
+    assert!(shoot(Extent::default()).starts_with("error stale"));
+}
+
+#[test]
+fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
+    let bench = Bench::new(FORM);
+    let boxed = |selector: &str| {
+        bench.shoot(&ScreenshotOptions {
+            annotate: selector.parse().ok(),
+            ..ScreenshotOptions::default()
+        })
+    };
+    let (plain, shot) = (boxed("link"), boxed("button, checkbox"));
+    assert_snapshot!(format!("{plain}\n{shot}"), @"");
+    let (red, blue) = (vec![0xd8, 0, 0x20], vec![0, 0x48, 0xe0]);
+    assert_eq!([(50, 39), (50, 89)].map(|(x, y)| colour_at(&shot, x, y)), [red.clone(), blue]);
+    // The box of "Edge" is open on the right, where it goes on.
+    assert_eq!(
+        [(799, 39), (799, 30)].map(|(x, y)| colour_at(&shot, x, y)),
+        [red, colour_at(&plain, 799, 30)]
+    );
+    assert!(bench.click_at(&point(12, 62, &shot.frame)).starts_with("changed"));
+}
+
+#[test]
+fn text_from_pixels_gets_refs_that_go_stale_as_frames_do() {
+    let bench = Bench::new(GAME);
+    assert_snapshot!(text(bench.call().ocr(&Extent::default())), @"");
+    bench.fake.on("Quit", |fake| fake.replace("Start", "Erase"));
+    assert_snapshot!([bench.click("e2"), bench.click("e1"), bench.set("e2", "x")].join("\n"), @"");
+    bench.sent(&["Left click x1 at 1320,1110"]);
+}
+
+#[test]
+fn tree_adds_only_the_text_that_it_lacks() {
+    let bench = Bench::new(
+        r#"
+        window "Paint"
+          button "Save" at=10,10,80,30
+          img at=0,50,400,300
+          text "Hello" at=20,80,50,20 hidden
+    "#,
+    );
+    let options = TreeOptions { ocr: true, ..TreeOptions::default() };
+    assert_snapshot!(text(bench.call().tree(&Place::default(), &options)), @"");
+}
+
+#[test]
+fn a_file_is_replaced_only_when_asked_and_only_by_a_picture() {
+    let (bench, folder) = (Bench::new(FORM), tempfile::tempdir().unwrap());
+    let path = folder.path().join("shot.PNG");
+    std::fs::write(&path, "mine").unwrap();
+    let save = |name: &str, overwrite| {
+        let output = Some(Output { path: path.to_str().unwrap().into(), overwrite });
+        bench.call().screenshot(
+            &of(window(name)),
+            &ScreenshotOptions { output, ..ScreenshotOptions::default() },
+        )
+    };
+    assert!(text(save("Form", false)).contains("exists"));
+    assert!(save("pid:x", true).is_err());
+    assert_eq!(std::fs::read(&path).unwrap(), b"mine");
+    assert_eq!(save("Form", true).unwrap().bytes, std::fs::read(&path).unwrap());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_cursor_shows_where_an_action_lands() {
+    let bench = Bench {
+        caller: Caller::new(Settings { cursor: true, ..Settings::default() }),
+        ..Bench::unread(FORM)
+    };
+    bench.frame();
+    bench.click("'News'");
+    bench.sent(&["cursor at 1050,1075", "Activate News"]);
+}

@@ -1,0 +1,110 @@
+//! Recordings, as ffmpeg plays them.
+
+use std::path::Path;
+
+use a11y_tests::{App, Mcp, Picture, binary};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::{BLUE, GREEN, Painted};
+
+impl Painted {
+    fn paint(&mut self) {
+        let frame = self.screenshot().frame();
+        self.click_at(&frame, 60, 145).has("pixels then changed");
+    }
+}
+
+#[track_caller]
+fn shows_the_painting(path: &Path) {
+    let (first, last) = (Picture::played(path, false), Picture::played(path, true));
+    assert!(first.find(GREEN).is_some() && first.find(BLUE).is_none(), "{path:?}");
+    assert!(last.find(BLUE).is_some() && last.find(GREEN).is_none(), "{path:?}");
+}
+
+fn signal(mcp: &Mcp, signal: Signal) {
+    kill_process(Pid::from_raw(mcp.pid() as i32).unwrap(), signal).unwrap();
+}
+
+#[test]
+fn a_window_is_followed_as_it_moves_and_the_film_lasts_as_long_as_it_says() {
+    for name in ["film.gif", "-a film:1.mp4"] {
+        let mut painted = Painted::open(&[], 1);
+        let (path, start) = (
+            painted.desk.0.home().join(name),
+            json!({"action": "start", "path": name, "window": "painted"}),
+        );
+        painted.mcp.call("record", start.clone()).starts("changed: recording window");
+        painted
+            .mcp
+            .call("record", start.clone())
+            .starts("error invalid_argument: ")
+            .has("is being recorded");
+        painted.mcp.call("wait", json!({"until": "idle"}));
+        painted.mcp.call("window", json!({"action": "move", "x": 30, "y": 60})).starts("verified");
+        painted.paint();
+        let saved = painted.mcp.call("record", json!({"action": "stop"}));
+        saved.starts("verified: saved").has("480x300");
+        shows_the_painting(&path);
+
+        let mut ffprobe = painted.desk.command("ffprobe");
+        let length = ffprobe
+            .args("-v error -show_entries format=duration -of csv=p=0".split(' '))
+            .arg(&path)
+            .output();
+        let length: f64 =
+            String::from_utf8(length.unwrap().stdout).unwrap().trim().parse().unwrap();
+        let said: f64 =
+            saved.text.split_once(" s, ").unwrap().0.rsplit(' ').next().unwrap().parse().unwrap();
+        assert!((length - said).abs() < 0.25, "{length} s, but {}", saved.text);
+        painted.mcp.call("record", start).starts("error invalid_argument: ").has("exists");
+        painted.mcp.call("record", json!({"action": "stop"})).starts("error invalid_argument: ");
+    }
+}
+
+#[test]
+fn a_server_that_is_told_to_stop_leaves_a_playable_file() {
+    for (name, told) in
+        [("a.gif", Some(Signal::TERM)), ("b.mp4", Some(Signal::INT)), ("c.mp4", None)]
+    {
+        let mut painted = Painted::open(&[], 1);
+        painted
+            .mcp
+            .call("record", json!({"action": "start", "path": name}))
+            .starts("changed: recording display");
+        painted.paint();
+        told.inspect(|told| signal(&painted.mcp, *told));
+        assert!(
+            if told.is_some() { painted.mcp.exit_status() } else { painted.mcp.close() }.success()
+        );
+        shows_the_painting(&painted.desk.0.home().join(name));
+    }
+}
+
+#[test]
+fn so_does_a_server_with_a_desktop_of_its_own() {
+    let desk = a11y_tests::Desk::start();
+    let mut mcp = Mcp::start(desk.command(binary("a11y-mcp")).arg("--headless"));
+    mcp.call("record", json!({"action": "start", "path": "film.mp4"})).starts("changed: ");
+    signal(&mcp, Signal::TERM);
+    assert!(mcp.exit_status().success());
+    assert_eq!(Picture::played(&desk.0.home().join("film.mp4"), true).size, (1600, 1000));
+}
+
+#[test]
+fn the_shell_records_until_it_is_stopped_or_the_window_closes() {
+    for closes in [false, true] {
+        let mut painted = Painted::open(&[], 1);
+        let mut command = painted.desk.command(binary("a11y"));
+        let recorder = App::start(
+            command.args(["record", "start", "--path", "film.gif", "-w", "painted"]),
+            false,
+        );
+        recorder.take_until("its start", |line| line.starts_with("changed: recording"));
+        painted.paint();
+        if closes { &painted.app } else { &recorder }.signal(Signal::TERM);
+        let saved = recorder.take_until("its end", |line| line.starts_with("verified: saved"));
+        assert_eq!(saved[0].contains("the window closed"), closes);
+        assert_eq!(Picture::played(&painted.desk.0.home().join("film.gif"), true).size, (480, 300));
+    }
+}
