@@ -1,16 +1,52 @@
 //! OCR by the distribution's Tesseract, which is found at run time.
+//!
+//! Tesseract expects a printed page, and misses much of a screenshot. So the labels are found
+//! here, and it is given each one by itself.
+
+mod blobs;
+mod edges;
+mod ink;
+mod labels;
+mod languages;
+mod layout;
+mod monospace;
+mod page;
+mod program;
+mod recognise;
+mod run;
+mod tsv;
 
 use a11y_core::backend::{Ocr, TextLine};
-use a11y_core::{Code, Deadline, Error, Pixels, Result};
+use a11y_core::{Code, Deadline, Error, InPicture, Pixels, Rect, Result};
+
+use languages::languages;
+
+type Area = Rect<InPicture>;
+
+/// A little more than an 8K display has.
+const MOST_PIXELS: usize = 36_000_000;
 
 pub struct Tesseract;
 
 impl Ocr for Tesseract {
-    fn read(&self, _: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
-        self.describe(deadline).map(|_| Vec::new())
+    fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
+        let languages = languages(deadline)?;
+        if picture.width() * picture.height() > MOST_PIXELS {
+            return Err(too_much());
+        }
+        let runs = layout::runs(blobs::find(picture, deadline)?, picture, deadline)?;
+        let words = recognise::words(&runs, picture, &languages, deadline)?;
+        Ok(labels::lines(runs.iter().zip(words)))
     }
 
-    fn describe(&self, _: &Deadline) -> Result<String> {
-        Err(Error::new(Code::Unsupported, "there is no OCR engine"))
+    fn describe(&self, deadline: &Deadline) -> Result<String> {
+        let about = program::tesseract(&["--version"], Vec::new(), deadline)?;
+        let version = about.split_whitespace().nth(1).unwrap_or("of unknown version");
+        Ok(format!("Tesseract {version}, {}", languages(deadline)?))
     }
+}
+
+fn too_much() -> Error {
+    Error::new(Code::Unsupported, "the picture has too much in it to read at once")
+        .next("read a smaller region")
 }

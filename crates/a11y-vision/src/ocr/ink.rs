@@ -1,0 +1,48 @@
+//! Telling ink from paper, whatever their colours.
+
+use a11y_core::{Colour, Pixels};
+
+use super::Area;
+use super::edges::difference;
+
+/// From a word's colours to greys, with its paper white and its ink black.
+pub(super) fn shading(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> {
+    let paper = middle(&mut rim(word));
+    let from_paper = move |colour: Colour| [0, 1, 2].map(|i| colour[i] as f32 - paper[i] as f32);
+    let colours = word.bytes().as_chunks().0.iter().copied();
+    // The mean of the ink, in which the coloured fringes of subpixel text cancel out.
+    let ink = colours.clone().filter(|&colour| difference(colour, paper) > 16).map(from_paper);
+    let ink = ink.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|i| sum[i] + colour[i]));
+    let depth = move |colour| from_paper(colour).iter().zip(ink).map(|(a, b)| a * b).sum::<f32>();
+    let deepest = colours.map(depth).fold(1.0, f32::max);
+    move |colour| (255.0 * (1.0 - (depth(colour) / deepest).max(0.0))) as u8
+}
+
+/// Whether something stands out from an even ground here, as the specks of a photograph do not.
+pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
+    let Some(area) = padded(area, picture) else { return false };
+    let part = picture.part(area);
+    let mut rim = rim(&part);
+    let paper = middle(&mut rim);
+    let colours = part.bytes().as_chunks().0.iter();
+    let contrast = colours.map(|&colour| difference(colour, paper)).max().unwrap_or(0);
+    let even = rim.iter().filter(|&&colour| difference(colour, paper) <= contrast / 12);
+    even.count() * 2 > rim.len()
+}
+
+/// With one pixel of ground all round, where the picture has it.
+pub(super) fn padded(area: Area, picture: &Pixels) -> Option<Area> {
+    Area::new(area.x - 1, area.y - 1, area.width + 2, area.height + 2)
+        .intersection(picture.bounds())
+}
+
+fn rim(part: &Pixels) -> Vec<Colour> {
+    let (last_row, last_column) = (part.height() - 1, part.width() - 1);
+    let sides = (0..=last_row).flat_map(|y| [part.row(y)[0], part.row(y)[last_column]]);
+    sides.chain([part.row(0), part.row(last_row)].concat()).collect()
+}
+
+fn middle(colours: &mut [Colour]) -> Colour {
+    let brightness = |colour: &Colour| colour.map(u16::from).iter().sum::<u16>();
+    *colours.select_nth_unstable_by_key(colours.len() / 2, brightness).1
+}

@@ -1,0 +1,144 @@
+//! From what Tesseract made of each run to the lines that are worth reporting.
+
+use std::cmp::Reverse;
+
+use a11y_core::backend::TextLine;
+
+use super::Area;
+use super::run::Run;
+use super::tsv::{Word, confidence};
+
+/// Below this height, a letter or two cannot be told from specks.
+const SHORTEST_ALONE: i32 = 7;
+
+pub(super) fn lines<'a>(read: impl Iterator<Item = (&'a Run, Vec<Word>)>) -> Vec<TextLine> {
+    let mut labels: Vec<_> = read.filter_map(|(run, words)| Label::of(run, words)).collect();
+    // A shape and what it encloses may both have been read.
+    labels.sort_by_key(|label| Reverse(label.line.confidence));
+    let mut apart: Vec<Label> = Vec::new();
+    for label in labels {
+        if !apart.iter().any(|surer| are_nested(surer.line.bounds, label.line.bounds)) {
+            apart.push(label);
+        }
+    }
+    rows(apart).into_iter().flatten().map(|label| label.line).collect()
+}
+
+fn are_nested(a: Area, b: Area) -> bool {
+    a.intersection(b).is_some_and(|shared| shared == a || shared == b)
+}
+
+struct Label {
+    line: TextLine,
+    baseline: i32,
+    size: i32,
+}
+
+impl Label {
+    fn middle(&self) -> i32 {
+        self.baseline - self.size / 2
+    }
+
+    fn of(run: &Run, words: Vec<Word>) -> Option<Self> {
+        // Only the ends are trimmed: a word left out of the middle would change the sense.
+        let is_stray = |word| is_stray(word) || (words.len() > 1 && is_ring(word, run));
+        let first = words.iter().position(|word| !is_stray(word))?;
+        let last = words.iter().rposition(|word| !is_stray(word))?;
+        let kept = &words[first..=last];
+        let left = if first == 0 { i32::MIN } else { words[first].columns.start };
+        let right = if last + 1 == words.len() { i32::MAX } else { words[last].columns.end };
+        let blobs = run.blobs.iter().filter(|blob| blob.right() > left && blob.x < right);
+        let bounds = blobs.copied().reduce(Area::union)?;
+        let text = kept.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+        let confidence = confidence(kept).round() as u8;
+        let line = TextLine { text: undoubled(text, run), bounds, confidence };
+        let (baseline, size) = (run.baseline, run.size());
+        is_credible(&line, run).then_some(Self { line, baseline, size })
+    }
+}
+
+/// Whether a word is likely an icon, a border or a caret beside the text.
+fn is_stray(word: &Word) -> bool {
+    let is_short = word.text.chars().count() <= 2;
+    let is_wordy = word.text.chars().any(char::is_alphanumeric);
+    let is_triangle = matches!(word.text.as_str(), "v" | "w" | "wv" | "vy" | "vv" | "¥");
+    word.text == "|"
+        || is_triangle
+        || (is_short && word.confidence < if is_wordy { 45.0 } else { 70.0 })
+}
+
+/// Whether a word is a radio button, a check box or a knob: square, and taller than the text.
+fn is_ring(word: &Word, run: &Run) -> bool {
+    let Some(tallest) = run.blobs.iter().min_by_key(|blob| blob.y) else { return false };
+    let mut others = run.blobs.iter().filter(|blob| blob.intersection(*tallest).is_none());
+    word.text.chars().all(|letter| "O©®@()[]".contains(letter))
+        && word.columns.contains(&tallest.centre().x)
+        && (tallest.width - tallest.height).abs() <= 1
+        && others.all(|blob| blob.y > tallest.y)
+}
+
+/// Tesseract gives both cases of a lone letter whose cases look alike, as in `Cc`.
+fn undoubled(text: String, run: &Run) -> String {
+    match text.as_bytes() {
+        [a, b] if a != b && a.eq_ignore_ascii_case(b) && run.letters() == 1 => {
+            char::from(a.to_ascii_uppercase()).into()
+        }
+        _ => text,
+    }
+}
+
+/// The shorter the text, the more easily an icon passes for it, and the more is asked of it.
+fn is_credible(line: &TextLine, run: &Run) -> bool {
+    let TextLine { text, bounds, confidence } = line;
+    let length = text.chars().count() as i32;
+    let wordy = text.chars().filter(|letter| letter.is_alphanumeric()).count();
+    if !(length * run.size() / 5..=length * run.size() * 2).contains(&bounds.width) {
+        return false;
+    }
+    // Large letters do not touch.
+    let is_one_shape = run.size() >= 16 && run.letters() == 1;
+    match wordy {
+        _ if length == 1 => text.chars().all(|only| is_credible_alone(only, line)),
+        0 => false,
+        1 => *confidence >= 85 && bounds.height >= SHORTEST_ALONE,
+        2 => *confidence >= 80 && bounds.height >= SHORTEST_ALONE && !is_one_shape,
+        3 => *confidence >= 75 && !is_one_shape,
+        _ if text.split(' ').all(|word| word.chars().count() < 4) => *confidence >= 75,
+        // Tesseract is unsure of code and paths even when it has them right.
+        _ => *confidence >= 55 || (wordy >= 8 && run.letters() as i32 * 2 >= length),
+    }
+}
+
+fn is_credible_alone(only: char, line: &TextLine) -> bool {
+    let Area { width, height, .. } = line.bounds;
+    let is_broad = width * 10 > height * 9;
+    let least = match only {
+        _ if height < SHORTEST_ALONE || width < 3 || width * 2 > height * 3 => return false,
+        // What rings, crosses, arrows and ticks are read as.
+        'a' | 'c' | 'e' | 'o' | 's' | 'v' | 'x' => return false,
+        'O' | 'Q' if is_broad => return false,
+        'A' | 'M' | 'W' | 'X' => 70,
+        '+' | '%' => 90,
+        _ if only.is_numeric() && width < height => 75,
+        _ if only.is_uppercase() && !(is_broad && height >= 14) => 70,
+        _ if only.is_alphabetic() && !only.is_uppercase() => 90,
+        _ => return false,
+    };
+    line.confidence >= least
+}
+
+/// From top to bottom, and each from left to right.
+fn rows(mut labels: Vec<Label>) -> Vec<Vec<Label>> {
+    labels.sort_by_key(Label::middle);
+    let mut rows: Vec<Vec<Label>> = Vec::new();
+    for label in labels {
+        let is_beside =
+            |first: &Label| label.middle() < first.baseline.min(first.middle() + label.size);
+        match rows.last_mut() {
+            Some(row) if row.first().is_some_and(is_beside) => row.push(label),
+            _ => rows.push(vec![label]),
+        }
+    }
+    rows.iter_mut().for_each(|row| row.sort_by_key(|label| label.line.bounds.x));
+    rows
+}

@@ -1,0 +1,71 @@
+//! Blobs that stand together on one line.
+
+use super::Area;
+
+pub(super) const SHORTEST_TEXT: i32 = 5;
+const SMALLEST_ICON: i32 = 11;
+
+pub(super) struct Run {
+    pub(super) area: Area,
+    /// From left to right.
+    pub(super) blobs: Vec<Area>,
+    pub(super) baseline: i32,
+}
+
+impl Run {
+    pub(super) fn of(mut blobs: Vec<Area>) -> Option<Self> {
+        blobs.sort_by_key(|blob| blob.x);
+        let area = blobs.iter().copied().reduce(Area::union)?;
+        let tallest = blobs.iter().map(|blob| blob.height).max()?;
+        let letters = blobs.iter().filter(|blob| blob.height * 2 >= tallest);
+        let mut bottoms: Vec<_> = letters.map(|blob| blob.bottom()).collect();
+        bottoms.sort_unstable();
+        Some(Self { area, baseline: *bottoms.get(bottoms.len() / 3)?, blobs })
+    }
+
+    /// About the height of a capital.
+    pub(super) fn size(&self) -> i32 {
+        self.baseline - self.area.y
+    }
+
+    /// Whether it is about square, as an icon is and few words are.
+    fn is_square(&self) -> bool {
+        let Area { width, height, .. } = self.area;
+        width * 5 >= height * 4 && width * 4 <= height * 5
+    }
+
+    /// From the tops of its letters to the baseline.
+    pub(super) fn body(&self) -> Area {
+        Area::new(self.area.x, self.area.y, self.area.width, self.size())
+    }
+
+    /// Whether it is only upright lines, such as sliders and the sides of buttons.
+    pub(super) fn is_bars(&self) -> bool {
+        self.blobs.iter().all(|blob| blob.height > 16 && blob.width * 6 < blob.height)
+    }
+
+    /// How many of its blobs stand side by side, and are tall enough for letters.
+    pub(super) fn letters(&self) -> usize {
+        let is_tall = |blob: &&Area| blob.height >= SHORTEST_TEXT.max(self.size() / 2);
+        let mut tall: Vec<_> = self.blobs.iter().filter(is_tall).collect();
+        tall.dedup_by(|next, last| next.right() <= last.right());
+        tall.len()
+    }
+
+    /// Whether it is text of its own, and no dot or dash of a much larger run.
+    pub(super) fn is_word_beside(&self, larger: &Self) -> bool {
+        let Area { width, height, .. } = self.area;
+        let is_long = height >= 7 && width * 2 >= height * 3;
+        self.letters() > 2 || (is_long && (self.blobs.len() > 1 || larger.letters() == 1))
+    }
+
+    pub(super) fn could_be_text(&self) -> bool {
+        let Area { width, height, .. } = self.area;
+        self.size() >= SHORTEST_TEXT && height <= 3 * self.size() && width * 8 > height
+    }
+
+    pub(super) fn could_be_icon(&self) -> bool {
+        let is_whole = |blob: &Area| blob.width * 3 >= self.area.width * 2;
+        self.area.height >= SMALLEST_ICON && self.is_square() && self.blobs.iter().any(is_whole)
+    }
+}
