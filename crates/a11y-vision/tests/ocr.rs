@@ -42,7 +42,7 @@ fn read(picture: &Pixels) -> Result<Vec<TextLine>> {
 }
 
 fn assert_reads(picture: &Pixels, expected: &[(&str, Rect<InPicture>)]) {
-    let lines = read(picture).unwrap();
+    let lines = read(picture).expect("the picture is read");
     let found: Vec<_> = lines.iter().map(|line| (line.text.as_str(), line.bounds)).collect();
     assert_eq!(found, expected);
 }

@@ -1,5 +1,8 @@
 //! The marks in a picture that could be letters: connected edges, less borders and rules.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use a11y_core::{Deadline, Pixels, Point, Result};
 
 use super::edges::{Edges, FAINTEST, Shape, Straight, Way};
@@ -143,5 +146,13 @@ fn inside_ring(shape: &Shape, edges: &Edges) -> Option<Shape> {
         area.contains(Point::new(x, y))
     };
     let pixels: Vec<_> = shape.pixels.iter().copied().filter(is_inside).collect();
-    (pixels.len() * 3 < shape.pixels.len()).then_some(Shape { pixels, area })
+    let is_lined = |rows: Range<i32>| {
+        let places = shape.places().map(|at| edges.place(at));
+        let columns: HashSet<_> =
+            places.filter(|(_, y)| rows.contains(y)).map(|(x, _)| x).collect();
+        columns.len() as i32 * 10 >= width * 9
+    };
+    let is_hollow = pixels.len() * 3 < shape.pixels.len();
+    (is_hollow && is_lined(y..area.y) && is_lined(area.bottom()..y + height))
+        .then_some(Shape { pixels, area })
 }

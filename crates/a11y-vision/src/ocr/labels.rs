@@ -35,10 +35,6 @@ struct Label {
 }
 
 impl Label {
-    fn middle(&self) -> i32 {
-        self.baseline - self.size / 2
-    }
-
     fn of(run: &Run, words: Vec<Word>) -> Option<Self> {
         // Only the ends are trimmed: a word left out of the middle would change the sense.
         let is_stray = |word| is_stray(word) || (words.len() > 1 && is_ring(word, run));
@@ -100,7 +96,7 @@ fn is_credible(line: &TextLine, run: &Run) -> bool {
     match wordy {
         _ if length == 1 => text.chars().all(|only| is_credible_alone(only, line)),
         0 => false,
-        1 => *confidence >= 85 && bounds.height >= SHORTEST_ALONE,
+        1 => *confidence >= 80 && bounds.height >= SHORTEST_ALONE,
         2 => *confidence >= 80 && bounds.height >= SHORTEST_ALONE && !is_one_shape,
         3 => *confidence >= 75 && !is_one_shape,
         _ if text.split(' ').all(|word| word.chars().count() < 4) => *confidence >= 75,
@@ -129,13 +125,15 @@ fn is_credible_alone(only: char, line: &TextLine) -> bool {
 
 /// From top to bottom, and each from left to right.
 fn rows(mut labels: Vec<Label>) -> Vec<Vec<Label>> {
-    labels.sort_by_key(Label::middle);
+    labels.sort_by_key(|label| label.baseline);
     let mut rows: Vec<Vec<Label>> = Vec::new();
     for label in labels {
-        let is_beside =
-            |first: &Label| label.middle() < first.baseline.min(first.middle() + label.size);
+        let is_beside = |first: &Label| label.baseline - label.size / 2 < first.baseline;
+        let is_level = |last: &Label| last.baseline == label.baseline;
         match rows.last_mut() {
-            Some(row) if row.first().is_some_and(is_beside) => row.push(label),
+            Some(row) if row.first().is_some_and(is_beside) || row.last().is_some_and(is_level) => {
+                row.push(label)
+            }
             _ => rows.push(vec![label]),
         }
     }

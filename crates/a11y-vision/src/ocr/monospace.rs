@@ -4,32 +4,55 @@ use std::f32::consts::TAU;
 
 use super::Area;
 
-const LETTERS_EACH_SIDE: usize = 6;
-const FEWEST_LETTERS: usize = 5;
+const BLOBS_EACH_SIDE: usize = 8;
+const FEWEST_BLOBS: usize = 6;
 /// 1 is a perfect grid.
 const LEAST_FIT: f32 = 0.88;
 
 /// Whether the letters on both sides of a gap stand in one grid, with one empty cell between.
-/// Both lists are sorted from left to right, and `size` is the height of a capital.
+/// Both lists are sorted from left to right, and `size` is the height of the taller text.
 pub(super) fn is_one_space(left: &[Area], right: &[Area], size: i32) -> bool {
-    let centres = |blobs: &mut dyn Iterator<Item = &Area>| -> Vec<f32> {
-        let single = blobs.filter(|blob| blob.width * 10 <= size * 12).take(LETTERS_EACH_SIDE);
-        single.map(|blob| blob.x as f32 + blob.width as f32 / 2.0).collect()
-    };
-    let letters = [centres(&mut left.iter().rev()), centres(&mut right.iter())].concat();
-    let (Some(end), Some(start)) = (left.iter().map(|blob| blob.right()).max(), right.first())
+    let (Some(last), Some(first)) = (left.iter().max_by_key(|blob| blob.right()), right.first())
     else {
         return false;
     };
-    let gap = (start.x - end) as f32;
-    let pitches = (60..135).map(|percent| (size * percent) as f32 / 100.0);
-    let mut possible = pitches.filter(|&pitch| (pitch * 0.9..pitch * 1.9).contains(&gap));
-    letters.len() >= FEWEST_LETTERS && possible.any(|pitch| fit(&letters, pitch) >= LEAST_FIT)
+    let near = left.iter().rev().take(BLOBS_EACH_SIDE).chain(right.iter().take(BLOBS_EACH_SIDE));
+    let blobs: Vec<_> = near.copied().collect();
+    // A cell is narrower than a capital is tall, but wider than a small letter is.
+    let are_all_small = left.iter().chain(right).all(|blob| (blob.y - first.y).abs() * 8 <= size);
+    let widest = if are_all_small { 125 } else { 95 };
+    let pitches = (65..=widest).map(|percent| (size * percent) as f32 / 100.0);
+    let gap = (first.x - last.right()) as f32;
+    let mut possible = pitches.filter(|&pitch| {
+        let bearing = |blob: &Area| (cells(blob, pitch) * pitch - blob.width as f32) / 2.0;
+        (gap - bearing(last) - bearing(first) - pitch).abs() <= pitch / 4.0
+    });
+    blobs.len() >= FEWEST_BLOBS && possible.any(|pitch| fit(&blobs, pitch) >= LEAST_FIT)
 }
 
-/// How nearly all of `centres` are at the same place in their cells.
-fn fit(centres: &[f32], pitch: f32) -> f32 {
-    let turns = centres.iter().map(|centre| (centre / pitch * TAU).sin_cos());
+/// Letters that touch are one blob.
+fn cells(blob: &Area, pitch: f32) -> f32 {
+    (blob.width as f32 / pitch).round().max(1.0)
+}
+
+/// How nearly every blob is centred on its cells.
+fn fit(blobs: &[Area], pitch: f32) -> f32 {
+    let turns = blobs.iter().map(|blob| {
+        let centre = blob.x as f32 + blob.width as f32 / 2.0;
+        ((centre / pitch - cells(blob, pitch) / 2.0) * TAU).sin_cos()
+    });
     let (sin, cos) = turns.fold((0.0_f32, 0.0), |sum, turn| (sum.0 + turn.0, sum.1 + turn.1));
-    sin.hypot(cos) / centres.len() as f32
+    sin.hypot(cos) / blobs.len() as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_space_is_one_empty_cell_of_the_grid() {
+        let word = |x| [0, 8, 16, 24].map(|offset| Area::new(x + offset, 0, 6, 10));
+        assert!(is_one_space(&word(0), &word(40), 10));
+        assert!(!is_one_space(&word(0), &word(48), 10));
+    }
 }

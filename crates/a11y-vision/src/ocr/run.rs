@@ -56,7 +56,8 @@ impl Run {
     pub(super) fn is_word_beside(&self, larger: &Self) -> bool {
         let Area { width, height, .. } = self.area;
         let is_long = height >= 7 && width * 2 >= height * 3;
-        self.letters() > 2 || (is_long && (self.blobs.len() > 1 || larger.letters() == 1))
+        let is_enclosed = larger.letters() == 1 && self.area.intersection(larger.area).is_some();
+        self.letters() > 2 || (is_long && (self.blobs.len() > 1 || is_enclosed))
     }
 
     pub(super) fn could_be_text(&self) -> bool {
