@@ -24,10 +24,10 @@ mod waiting;
 mod windows;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Accessibility, Backends};
-use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, Result};
+use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, OnScreen, Point, Result};
 use parking_lot::Mutex;
 
 pub use a11y_vision::ImageFormat;
@@ -73,6 +73,7 @@ pub struct Engine {
     refs: Mutex<Refs>,
     memory: Mutex<Memory>,
     turns: Turns,
+    last_click: Mutex<Option<(Point<OnScreen>, Instant)>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -122,8 +123,8 @@ pub struct Call<'a> {
 
 impl Engine {
     pub fn new(backends: Backends) -> Self {
-        let (frames, recorder, refs, memory, turns) = Default::default();
-        Self { backends: Arc::new(backends), frames, recorder, refs, memory, turns }
+        let (frames, recorder, refs, memory, turns, last_click) = Default::default();
+        Self { backends: Arc::new(backends), frames, recorder, refs, memory, turns, last_click }
     }
 
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {

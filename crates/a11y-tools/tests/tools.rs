@@ -68,7 +68,7 @@ fn a_wrong_argument_is_named_and_nothing_is_sent() {
     error invalid_argument: until must be one of: present, gone, enabled, focused, checked, changed, idle
     error invalid_argument: a call may wait or last for at most 600000 ms
     error invalid_argument: depth must be a whole number from 0 to 1000000000
-    error invalid_argument: changes cannot be used with target, depth or skeleton
+    error invalid_argument: changes cannot be used with target, depth, skeleton or ocr
     error invalid_argument: count must be 1, 2 or 3
     error invalid_argument: step 2: "Entr" is not a key; no step was run
     next: did you mean enter?

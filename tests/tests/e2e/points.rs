@@ -241,7 +241,7 @@ fn a_menu_is_part_of_its_windows_picture_and_takes_a_click() {
     let item = a11y_tests::eventually("the menu", || {
         Some(mcp.call("ocr", json!({}))).filter(|read| read.text.contains("\"Revert\""))
     });
-    mcp.click(&item.ref_after("text \"Revert\"")).starts("changed");
+    mcp.click(&item.ref_after("text \"Revert\"")).starts("sent: ").has("pixels then changed");
     app.take_until("Revert", |line| line.contains("Revert"));
 }
 

@@ -89,7 +89,8 @@ proptest! {
             Entry::Fold { parent, items } => {
                 tree.items(*parent).filter(|item| items.contains(&item.0)).map(|item| size(tree, item.1)).sum()
             }
-            _ => 1,
+            Entry::Element(_) => 1,
+            Entry::Unread(_) => 0,
         };
         prop_assert_eq!(outline.entries.iter().map(accounted).sum::<usize>(), tree.ids().len());
     }

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Audience};
+use a11y_core::backend::Audience;
 use a11y_core::{Element, Fields, InWindow, Rect, Result, Unread};
 use a11y_vision::difference;
 
@@ -25,22 +25,26 @@ pub(super) struct Canvas {
 
 impl Act<'_> {
     /// Notes how the window looks before a gesture, unless the target can speak for itself.
-    pub(super) fn watch_pixels(&mut self, aim: Aim) {
+    pub(super) fn watch_pixels(&mut self) {
         let Element { role, unread, .. } = *self.element();
         let is_mute = self.pin.is_some() && !(role.is_control() || role.is_item());
         if self.canvas.is_none()
             && (is_mute || matches!(unread, Some(Unread::NoTree | Unread::Painted)))
         {
-            self.canvas = self.canvas_at(aim).ok().flatten();
+            self.canvas = self.canvas_now().ok().flatten();
         }
     }
 
-    fn canvas_at(&mut self, aim: Aim) -> Result<Option<Canvas>> {
+    fn canvas_now(&mut self) -> Result<Option<Canvas>> {
         let (call, root) = (&self.call, self.look.view.tree.root_of(self.target));
         self.look.view.tree.load([root], Fields::BOUNDS, call)?;
         let (stack, mut camera) = (call.stack()?, call.camera(Audience::Model)?);
         let units = |window| Some((window, fit(self.look.view.tree[root].bounds?, window)?));
-        let Some((window, units)) = stack.find(aim.window).and_then(units) else { return Ok(None) };
+        let Some((window, units)) =
+            stack.find(call.native_of(&self.look, root)?.id).and_then(units)
+        else {
+            return Ok(None);
+        };
         let before = camera.shoot(&stack, Some(window), window.content, &call.deadline)?;
         Ok(Some(Canvas { camera, before, units }))
     }

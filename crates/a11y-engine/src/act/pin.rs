@@ -303,6 +303,7 @@ impl Act<'_> {
     pub(super) fn aim_at_pin(&mut self) -> Result<Option<Aim>> {
         self.take_input()?;
         let Some(pin) = self.pin.take() else { return Ok(None) };
+        self.wait_out_double_click(pin.at);
         // Before it is raised, as a window changes its looks when it gets the focus.
         self.call.check_pin(&pin, self.options.live)?;
         if !pin.window.popup {

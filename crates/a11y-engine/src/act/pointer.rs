@@ -1,10 +1,10 @@
 //! The real pointer: clicks, `hover` and `drag`.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Aim, Button, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
-use a11y_core::{Fields, NodeId, Point, Result, Role, Tree, whole_numbers};
+use a11y_core::{Fields, NodeId, OnScreen, Point, Result, Role, Tree, whole_numbers};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
@@ -14,6 +14,10 @@ use crate::placement::{is_in_menu, surface};
 use crate::target::Ref;
 use crate::waiting::{Found, Search};
 use crate::{Call, FrameId, Place, USUAL_WAIT};
+
+/// The longest that the toolkits allow by default, and the furthest, at a scale of 2.
+const DOUBLE_CLICK: Duration = Duration::from_millis(500);
+const SAME_SPOT: u32 = 10;
 
 /// Where a drag ends.
 #[derive(Clone, Debug)]
@@ -97,16 +101,35 @@ impl Act<'_> {
         self.bring_forward(
             tree.parent(surface(tree, self.target)).is_none() && !is_in_menu(tree, self.target),
         )?;
+        let aim = self.call.aim(&mut self.look, self.target, purpose)?;
+        if purpose == Purpose::Wheel || !self.wait_out_double_click(aim.at) {
+            return Ok(aim);
+        }
+        self.start_afresh()?;
         self.call.aim(&mut self.look, self.target, purpose)
     }
 
+    /// An app takes a second press on the spot for a double click, which may open or run something.
+    /// Returns whether it had to wait.
+    pub(super) fn wait_out_double_click(&self, at: Point<OnScreen>) -> bool {
+        let is_near =
+            |last: Point<OnScreen>| last.x.abs_diff(at.x).max(last.y.abs_diff(at.y)) <= SAME_SPOT;
+        let last = self.call.engine.last_click.lock().filter(|(last, _)| is_near(*last));
+        let left = last.and_then(|(_, when)| DOUBLE_CLICK.checked_sub(when.elapsed()));
+        left.map(|left| self.call.deadline.pause(left)).is_some()
+    }
+
     pub(super) fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
-        self.watch_pixels(aim);
+        self.watch_pixels();
         self.mark(aim.at);
         self.call.engine.backends.input.point(aim, gesture, &self.call.deadline)?;
         self.via = Via::Pointer;
-        if let Gesture::Drag { to, .. } = gesture {
-            self.mark(to.at);
+        match gesture {
+            Gesture::Click(_) => {
+                *self.call.engine.last_click.lock() = Some((aim.at, Instant::now()))
+            }
+            Gesture::Drag { to, .. } => self.mark(to.at),
+            _ => {}
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use a11y_core::backend::{self, Audience};
 use a11y_core::outline::DEFAULT_BUDGET;
 use a11y_core::text::{counted, normalise, quote};
-use a11y_core::{Fields, InWindow, NodeId, Projection, Rect, Result, Role, States};
+use a11y_core::{Element, Fields, InWindow, NodeId, Projection, Rect, Result, Role, States, Tree};
 use serde::Serialize;
 
 use super::Extent;
@@ -44,6 +44,35 @@ pub struct TextLine {
     pub confidence: u8,
 }
 
+/// What an element says, and where.
+struct Told {
+    bounds: Rect<InWindow>,
+    text: String,
+    /// Whatever is read in a label or a control is its text, even if it is misread.
+    is_all: bool,
+    /// A field's name may be that of a label beside it, which has no element of its own.
+    label: Option<String>,
+}
+
+impl Told {
+    fn of(tree: &Tree, id: NodeId, bounds: Rect<InWindow>) -> Self {
+        let Element { role, name, value, unread, .. } = &tree[id];
+        let text = normalise(&format!("{name} {}", value.as_deref().unwrap_or_default()));
+        let is_plain = role.is_control()
+            || role.is_cell()
+            || role.is_item()
+            || matches!(role, Role::Text | Role::Heading);
+        let is_all = is_plain && unread.is_none() && tree.descendants(id).is_empty();
+        Self { bounds, text, is_all, label: role.has_value().then(|| normalise(name)) }
+    }
+
+    fn has(&self, text: &str, bounds: Rect<InWindow>) -> bool {
+        let says_it = || format!(" {} ", self.text).contains(&format!(" {text} "));
+        self.label.as_deref() == Some(text)
+            || (self.bounds.contains(bounds.centre()) && (self.is_all || says_it()))
+    }
+}
+
 impl Call<'_> {
     pub fn ocr(&self, extent: &Extent) -> Result<Recognition> {
         let call = self.allowing(READING)?;
@@ -70,40 +99,18 @@ impl Call<'_> {
         tree.load(shown.iter().copied(), Fields::VALUE, &call)?;
         call.load_places(look, &shown)?;
         let mut told = Vec::new();
-        for id in shown {
-            let (tree, element) = (&look.view.tree, &look.view.tree[id]);
-            let text =
-                normalise(&format!("{} {}", element.name, element.value.as_deref().unwrap_or("")));
-            // Any reading of a label or a control is of its name, but a canvas or an image may hold more.
-            let is_plain = element.role.is_control()
-                || element.role.is_cell()
-                || matches!(element.role, Role::Text | Role::Heading);
-            let is_all_told = is_plain && !text.is_empty() && tree.descendants(id).is_empty();
-            // A field stands for the label that it took its name from, which is beside it.
-            let is_labelled = element.role.has_value() || tree.parent(id).is_some() && !is_plain;
+        for id in shown.into_iter().filter(|id| !roots.contains(id) || place.target.is_some()) {
             if let Ok(placed) = call.place(look, id, &subject.stack.0) {
-                told.push((
+                told.push(Told::of(
+                    &look.view.tree,
+                    id,
                     subject.units.back().rect(placed.on_screen()),
-                    text,
-                    is_all_told,
-                    is_labelled,
                 ));
             }
         }
         call.recognise(subject, budget, " that the tree lacks", |text, bounds| {
             let text = normalise(text);
-            !told.iter().any(|(own, own_text, is_all_told, is_labelled)| {
-                match own.contains(bounds.centre()) {
-                    true => *is_all_told || own_text.contains(&text),
-                    false => {
-                        *is_labelled
-                            && own_text.starts_with(&text)
-                            && own_text
-                                .get(text.len()..)
-                                .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-                    }
-                }
-            })
+            !told.iter().any(|told| told.has(&text, bounds))
         })
     }
 

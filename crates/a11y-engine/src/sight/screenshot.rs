@@ -16,7 +16,7 @@ use crate::{Call, Output, USUAL_WAIT};
 
 /// Models shrink a picture that is longer or larger, and would then be wrong about its pixels.
 const LONGEST_SIDE: usize = 1568;
-const LARGEST_AREA: usize = 1_150_000;
+const LARGEST_AREA: usize = 1_190_000;
 /// Clients refuse a result of over a megabyte, and Base64 adds a third.
 const LARGEST_PNG: usize = 720_000;
 const NARROWEST: usize = 16;

@@ -40,13 +40,19 @@ fn a_window_is_named_and_never_guessed() {
     app: game pid:4 "Game"
     > mail
     window "Inbox" [w1] app=mail pid=2
+      … not read: it has no elements, only pixels; use ocr or screenshot
     > NOTES
     window "Notes about mail" [w2] app=editor pid=1
+      … not read: it has no elements, only pixels; use ocr or screenshot
     dialog "Find" [w3]
+      … not read: it has no elements, only pixels; use ocr or screenshot
     > edit
     window "Notes about mail" [w2] app=editor pid=1
+      … not read: it has no elements, only pixels; use ocr or screenshot
     dialog "Find" [w3]
+      … not read: it has no elements, only pixels; use ocr or screenshot
     window "Draft" [w4]
+      … not read: it has no elements, only pixels; use ocr or screenshot
     > Draft
     error ambiguous: 2 apps or windows match "Draft"
     match: window "Draft" [w4] app=editor pid=1
@@ -54,10 +60,12 @@ fn a_window_is_named_and_never_guessed() {
     next: give window as a ref or pid:N
     > w2
     window "Notes about mail" [w2] app=editor pid=1
+      … not read: it has no elements, only pixels; use ocr or screenshot
     dialog "Find" [w3]
+      … not read: it has no elements, only pixels; use ocr or screenshot
     > pid:4
     window "Game" [w6] app=game pid=4
-      … not read: no accessibility tree: the app has none, or started with it off
+      … not read: no accessibility tree: the app has none, or started with it off; use ocr or screenshot
     > pid:x
     error invalid_argument: "x" is not a process id
     "#);
@@ -67,7 +75,10 @@ fn a_window_is_named_and_never_guessed() {
 fn a_frozen_app_holds_up_no_other() {
     let bench = Bench::new(DESKTOP);
     bench.fake.freeze(1);
-    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @r#"window "Inbox" [w4] app=mail pid=2"#);
+    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @r#"
+    window "Inbox" [w4] app=mail pid=2
+      … not read: it has no elements, only pixels; use ocr or screenshot
+    "#);
     assert_snapshot!(text(bench.call().apps()), @r#"
     app editor pid=1 toolkit=fake not responding
       window "Notes about mail"
@@ -78,7 +89,7 @@ fn a_frozen_app_holds_up_no_other() {
     app paint pid=3 toolkit=fake
       window "Draft" [w5] at=1000,1000,800,600
     app game pid=4
-      window "Game" [w6] at=1000,1000,800,600: no accessibility tree: the app has none, or started with it off
+      window "Game" [w6] at=1000,1000,800,600: no accessibility tree: the app has none, or started with it off; use ocr or screenshot
     display fake at=0,0,4000,3000
     pointer at=0,0
     "#);

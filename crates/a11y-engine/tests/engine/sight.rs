@@ -63,11 +63,11 @@ fn a_point_is_scaled_from_its_frame() {
     let bench = Bench::new(GAME);
     let half =
         bench.shoot(&ScreenshotOptions { max_width: Some(400), ..ScreenshotOptions::default() });
-    assert_snapshot!(half, @"");
-    assert_snapshot!(bench.click_at(&point(60, 55, &half.frame)), @"");
+    assert_snapshot!(half, @r#"screenshot [f1] 400x300 of window "Game" [w1], scaled from 800x600"#);
+    assert_snapshot!(bench.click_at(&point(60, 55, &half.frame)), @r#"sent: clicked window "Game" [w1] at 60,55 of f1, which cannot be read back (no pixel has changed yet)"#);
     let zoom = Extent { region: "290,90,100,50".parse().ok(), ..Extent::default() };
     let zoom = bench.call().screenshot(&zoom, &ScreenshotOptions::default()).unwrap();
-    assert_snapshot!(zoom, @"");
+    assert_snapshot!(zoom, @r#"screenshot [f2] 100x50 of region 290,90,100,50 of window "Game" [w1]"#);
     bench.click_at(&point(20, 15, &zoom.frame));
     bench.sent(&["Left click x1 at 1121,1111", "Left click x1 at 1310,1105"]);
 
@@ -99,7 +99,13 @@ fn nothing_is_sent_to_a_point_that_is_not_as_it_was_seen() {
         bench.sent(&[]);
         reply.lines().next().unwrap().to_owned()
     });
-    assert_snapshot!(refusals.join("\n"), @"");
+    assert_snapshot!(refusals.join("\n"), @r#"
+    error frame_stale: window "Game" of game has moved or been resized since f1
+    error frame_stale: the pixels around 120,110 of f1 have changed
+    error frame_stale: the pixels around 120,110 of f1 have changed
+    error frame_stale: window "Sure?" of game has opened over 120,110 of f1 since
+    error frame_stale: window "Game" of game has closed or been hidden since f1
+    "#);
 }
 
 #[test]
@@ -136,17 +142,35 @@ fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
         Place { pixel: point(20, 70, &frame).pixel, ..at("'Save'") },
         Place { pixel: point(20, 20, &frame).pixel, ..window("other") },
     ];
-    assert_snapshot!(places.map(|place| bench.click_at(&place)).join("\n"), @"");
+    assert_snapshot!(places.map(|place| bench.click_at(&place)).join("\n"), @r#"
+    error frame_required: coordinates are pixels of a screenshot, and no frame is given
+    the latest frame is f1
+    next: take a screenshot, and give its frame with x and y
+    error frame_required: there is no frame f9
+    next: take a screenshot, and give its frame with x and y
+    error invalid_argument: 800,20 is outside f1, which reaches from 0,0 to 799,599
+    error invalid_argument: 20,70 of f1 is not inside button "Save" [e1]
+    error invalid_argument: 20,20 of f1 is in window "Form" of app, not in window "Cover" [w2]
+    "#);
     bench.sent(&[]);
-    assert_snapshot!(bench.click_at(&point(20, 70, &frame)), @"");
+    assert_snapshot!(bench.click_at(&point(20, 70, &frame)), @r#"
+    changed: clicked checkbox "News" [e5] at 20,70 of f1
+    ~ checkbox "News" checked [e5]
+    "#);
 }
 
 #[test]
 fn the_screens_own_coordinates_need_the_setting() {
     let settings = Settings { input_unrestricted: true, ..Settings::default() };
     let bench = Bench { caller: Caller::new(settings), ..Bench::unread(FORM) };
-    assert_snapshot!(bench.click_at(&point(1020, 1070, "")), @"");
-    assert_snapshot!(bench.click_at(&point(5, 5, "")), @"");
+    assert_snapshot!(bench.click_at(&point(1020, 1070, "")), @r#"
+    changed: clicked checkbox "News" [e1] at 1020,1070 of the screen
+    ~ checkbox "News" checked [e1]
+    "#);
+    assert_snapshot!(bench.click_at(&point(5, 5, "")), @r"
+    error not_found: there is no window at 5,5 of the screen
+    next: call tree to see what is there
+    ");
     bench.sent(&["Left click x1 at 1020,1070"]);
 }
 
@@ -158,7 +182,7 @@ fn a_point_behind_a_modal_dialog_is_blocked() {
     let shot = bench.call().screenshot(&of(window("Form")), &ScreenshotOptions::default()).unwrap();
     assert!(bench.click_at(&point(20, 20, &shot.frame)).starts_with("error blocked"));
     bench.sent(&[]);
-    assert_snapshot!(bench.shoot(&ScreenshotOptions::default()), @"");
+    assert_snapshot!(bench.shoot(&ScreenshotOptions::default()), @r#"screenshot [f2] 99x99 of dialog "Sure?" modal [w1]"#);
 }
 
 #[test]
@@ -166,7 +190,10 @@ fn the_oldest_frames_make_way() {
     let bench = Bench::new(&GAME.replace("notree", "notree at=0,0,3000,2000"));
     let tiny = ScreenshotOptions { max_width: Some(16), ..ScreenshotOptions::default() };
     let frames: Vec<_> = (0..7).map(|_| bench.shoot(&tiny).frame).collect();
-    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @"");
+    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @r"
+    error frame_stale: f1 is over 30 s old, or has made way for later pictures
+    next: look again with screenshot or ocr
+    ");
     assert!(bench.click_at(&point(1, 1, &frames[3])).starts_with("sent"));
 }
 
@@ -175,14 +202,23 @@ fn a_covered_window_shows_its_own_pixels_or_says_what_covers_it() {
     let plain = Bench::new(GAME).shoot(&ScreenshotOptions::default());
     let bench = Bench::new(&format!("{GAME}{COVER}"));
     let own = bench.shoot(&ScreenshotOptions::default());
-    assert_snapshot!(own, @"");
+    assert_snapshot!(own, @r#"
+    screenshot [f1] 800x600 of window "Game" [w1]
+    window "Cover" of other lies over it on the screen, and is left out
+    "#);
     assert!(own.bytes == plain.bytes);
 
     bench.fake.freeze(1);
     let covered = bench.shoot(&ScreenshotOptions::default());
-    assert_snapshot!(covered, @"");
+    assert_snapshot!(covered, @r#"
+    screenshot [f2] 800x600 of window "Game" [w1]
+    window "Cover" of other covers it, and shows in its place
+    "#);
     assert_ne!(colour_at(&covered, 120, 110), colour_at(&plain, 120, 110));
-    assert_snapshot!(bench.click_at(&point(120, 110, &covered.frame)), @"");
+    assert_snapshot!(bench.click_at(&point(120, 110, &covered.frame)), @r#"
+    error occluded: window "Cover" of other is in the way at 120,110 of f2
+    next: move or close what is in the way
+    "#);
     bench.sent(&[]);
 }
 
@@ -197,7 +233,18 @@ fn what_is_not_found_is_never_the_desktop() {
         Extent { display: Some("left".into()), ..Extent::default() },
         Extent { display: Some("all".into()), ..of(window("Form")) },
     ];
-    assert_snapshot!(extents.map(shoot).join("\n"), @"");
+    assert_snapshot!(extents.map(shoot).join("\n"), @r#"
+    error not_found: no app or window matches "nothing"
+    app: app pid:1 "Form"
+    next: name one that is listed, or start the app
+    error occluded: button "Far" [e3] is scrolled out of view
+    next: scroll to it first
+    error invalid_argument: region 900,0,10,10 is outside window "Form" [w1], which is at=0,0,800,600
+    error not_found: there is no display "left"
+    display fake at=0,0,4000,3000
+    next: name one that is listed, or primary or all
+    error invalid_argument: display cannot be used with window or target, nor region with target
+    "#);
     bench.fake.show(COVER);
     assert!(shoot(Extent::default()).starts_with("error stale"));
 }
@@ -212,7 +259,16 @@ fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
         })
     };
     let (plain, shot) = (boxed("link"), boxed("button, checkbox"));
-    assert_snapshot!(format!("{plain}\n{shot}"), @"");
+    assert_snapshot!(format!("{plain}\n{shot}"), @r#"
+    screenshot [f1] 800x600 of window "Form" [w1]
+    no boxes: nothing matches `link` in window "Form" [w1]
+    screenshot [f2] 800x600 of window "Form" [w1]
+    red button "Save" [e1]
+    red button "Edge" [e2] (partly outside the picture)
+    blue checkbox "News" [e5]
+    not drawn: the app does not say for certain where button "Lost" [e4] is
+    not drawn: button "Far" [e3] is scrolled out of view
+    "#);
     let (red, blue) = (vec![0xd8, 0, 0x20], vec![0, 0x48, 0xe0]);
     assert_eq!([(50, 39), (50, 89)].map(|(x, y)| colour_at(&shot, x, y)), [red.clone(), blue]);
     // The box of "Edge" is open on the right, where it goes on.
@@ -226,9 +282,19 @@ fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
 #[test]
 fn text_from_pixels_gets_refs_that_go_stale_as_frames_do() {
     let bench = Bench::new(GAME);
-    assert_snapshot!(text(bench.call().ocr(&Extent::default())), @"");
+    assert_snapshot!(text(bench.call().ocr(&Extent::default())), @r#"
+    ocr [f1] of window "Game" [w1]: 2 lines
+    text "Start" at=100,100,60,20 90% [e1]
+    text "Quit" at=300,100,40,20 90% [e2]
+    "#);
     bench.fake.on("Quit", |fake| fake.replace("Start", "Erase"));
-    assert_snapshot!([bench.click("e2"), bench.click("e1"), bench.set("e2", "x")].join("\n"), @"");
+    assert_snapshot!([bench.click("e2"), bench.click("e1"), bench.set("e2", "x")].join("\n"), @r#"
+    sent: clicked text "Quit" [e2] in window "Game" [w1], which cannot be read back (pixels then changed in region 100,100,60,20)
+    error frame_stale: the pixels around text "Start" [e1] have changed
+    next: look again with screenshot or ocr; for something that is animated, give live
+    error invalid_argument: e2 is text that was read from pixels, and no element
+    next: click, hover, drag or scroll on it; then type with no target
+    "#);
     bench.sent(&["Left click x1 at 1320,1110"]);
 }
 
@@ -243,7 +309,12 @@ fn tree_adds_only_the_text_that_it_lacks() {
     "#,
     );
     let options = TreeOptions { ocr: true, ..TreeOptions::default() };
-    assert_snapshot!(text(bench.call().tree(&Place::default(), &options)), @"");
+    assert_snapshot!(text(bench.call().tree(&Place::default(), &options)), @r#"
+    window "Paint" [w1] app=app pid=1
+      button "Save" [e1]
+    ocr [f1] of window "Paint" [w1]: 1 line that the tree lacks
+      text "Hello" at=20,80,50,20 90% [e2]
+    "#);
 }
 
 #[test]
