@@ -57,18 +57,20 @@ impl Picture {
 }
 
 impl Reply {
-    /// The bytes of the one image in it.
-    #[track_caller]
-    pub fn image(&self) -> Vec<u8> {
-        let parts = self.result["content"].as_array().unwrap().iter();
-        let images: Vec<_> = parts.filter_map(|part| part["data"].as_str()).collect();
-        assert_eq!(images.len(), 1, "{}", self.text);
-        STANDARD.decode(images[0]).unwrap()
+    pub fn images(&self) -> Vec<Vec<u8>> {
+        let parts = self.result["content"].as_array().into_iter().flatten();
+        parts
+            .filter_map(|part| part["data"].as_str())
+            .map(|data| STANDARD.decode(data).unwrap())
+            .collect()
     }
 
+    /// The one PNG in it.
     #[track_caller]
     pub fn picture(&self) -> Picture {
-        Picture::from_png(&self.image())
+        let images = self.images();
+        assert_eq!(images.len(), 1, "{}", self.text);
+        Picture::from_png(&images[0])
     }
 
     #[track_caller]

@@ -5,7 +5,10 @@
 mod bench;
 mod check;
 mod demo;
+mod film;
+mod memory;
 mod setup;
+mod soak;
 
 use anyhow::Result;
 use clap::Parser;
@@ -24,6 +27,13 @@ enum Task {
     },
     /// Measure a11y beside its peers
     Bench(bench::Options),
+    /// Record the README's GIF again
+    Film,
+    /// Record for a long time, and check that memory stays flat
+    Soak {
+        #[arg(long, default_value_t = 10)]
+        minutes: usize,
+    },
 }
 
 fn main() -> Result<()> {
@@ -33,5 +43,7 @@ fn main() -> Result<()> {
         Task::Demo => demo::run(&shell),
         Task::Test { filter } => check::run(&shell, filter.as_deref()),
         Task::Bench(options) => bench::run(&shell, &options),
+        Task::Film => film::run(&shell),
+        Task::Soak { minutes } => soak::run(&shell, minutes),
     }
 }

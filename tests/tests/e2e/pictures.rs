@@ -35,8 +35,9 @@ fn each_display_has_its_own_picture_and_coordinates() {
                 .desk
                 .command("xrandr")
                 .args(["--setmonitor", name, place, output])
-                .status()
+                .output()
                 .unwrap()
+                .status
                 .success()
         );
     }
@@ -102,7 +103,7 @@ fn a_covered_browser_is_pictured_as_it_is_now() {
 fn a_window_that_is_missing_or_minimized_gives_no_picture() {
     let mut painted = Painted::open(&[], 1);
     let missing = painted.mcp.call("screenshot", json!({"window": "nothing"}));
-    assert_eq!(missing.starts("error not_found: ").result["content"].as_array().unwrap().len(), 1);
+    assert!(missing.starts("error not_found: ").images().is_empty());
     let minimized = painted.mcp.call("window", json!({"action": "minimize", "screenshot": true}));
     minimized.starts("verified: ").has("\nno screenshot: ");
     painted.screenshot().starts("error occluded: ").has("minimized");

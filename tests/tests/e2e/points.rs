@@ -1,6 +1,6 @@
 //! The pointer on pixels: points of a screenshot, and text from OCR.
 
-use a11y_tests::{Mcp, Toolkit, binary};
+use a11y_tests::{Mcp, Toolkit, binary, eventually};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -193,8 +193,19 @@ fn the_screens_own_coordinates_work_only_with_the_setting() {
     );
     let mut mcp =
         Mcp::start(painted.desk.command(binary("a11y")).args(["--input-unrestricted", "mcp"]));
-    mcp.call("click", json!({"x": x, "y": y})).starts("sent: ");
-    assert_eq!(painted.log(), [clicked("459,279"), clicked("459,279")].concat());
+    mcp.call("click", json!({"x": x - 15, "y": y})).starts("sent: ");
+    assert_eq!(painted.log(), [clicked("459,279"), clicked("444,279")].concat());
+}
+
+#[test]
+fn two_clicks_are_no_double_click_unless_that_is_asked_for() {
+    let mut painted = Painted::open(&[], 1);
+    let frame = painted.screenshot().frame();
+    let steps = vec![json!({"tool": "click", "x": 60, "y": 145, "frame": frame}); 2];
+    painted.mcp.call("run", json!({"steps": steps})).starts("1. sent");
+    assert_eq!(painted.log(), [clicked("Paint"), clicked("Paint")].concat());
+    painted.mcp.call("click", json!({"x": 60, "y": 65, "frame": frame, "count": 2}));
+    assert!(painted.log().contains(&"double".to_owned()));
 }
 
 #[test]
@@ -233,17 +244,23 @@ fn the_middle_of_a_box_is_its_element(toolkit: Toolkit) {
 
 crate::on_every_toolkit!(the_middle_of_a_box_is_its_element);
 
-#[test]
-fn a_menu_is_part_of_its_windows_picture_and_takes_a_click() {
-    let (mut mcp, app, _desk) = crate::work(Toolkit::Gtk3, 10);
-    let file = mcp.call("ocr", json!({})).ref_after("text \"File\"");
-    mcp.click(&file).starts("changed");
-    let item = a11y_tests::eventually("the menu", || {
-        Some(mcp.call("ocr", json!({}))).filter(|read| read.text.contains("\"Revert\""))
-    });
-    mcp.click(&item.ref_after("text \"Revert\"")).starts("sent: ").has("pixels then changed");
-    app.take_until("Revert", |line| line.contains("Revert"));
+fn a_menu_is_part_of_its_windows_picture_and_takes_a_click(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = crate::work(toolkit, 10);
+    let mut click = |word: &str| {
+        let text = format!("text \"{word}\"");
+        let read = eventually(word, || {
+            Some(mcp.call("ocr", json!({}))).filter(|read| read.text.contains(&text))
+        });
+        mcp.click(&read.ref_after(&text))
+    };
+    click("File").starts("changed: ");
+    click("Revert").has("in menuitem \"Revert\"").has("disabled");
+    click("Export");
+    click("PDF").starts("changed: ");
+    app.take_until("PDF", |line| line.contains("PDF"));
 }
+
+crate::on_gtk_and_qt!(a_menu_is_part_of_its_windows_picture_and_takes_a_click);
 
 #[test]
 fn with_no_ocr_engine_doctor_names_the_package_and_all_else_works() {

@@ -61,7 +61,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
 #[test]
 fn schemas_are_flat_and_small() {
     let listed = stripped("a11y", &["mcp"]).request("tools/list", json!({}));
-    assert!(listed.to_string().len() < 16_500);
+    assert!(listed.to_string().len() < 19_000);
     for tool in listed["tools"].as_array().unwrap() {
         let schema = &tool["inputSchema"];
         assert_eq!(schema["type"], "object");

@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::contender::Contender;
-use super::jobs::memory;
 use super::median;
 use super::report::ms;
 use super::windows::QT_FORM;
+use crate::memory::memory;
 
 const REPEATS: usize = 25;
 

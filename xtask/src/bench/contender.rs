@@ -1,4 +1,4 @@
-//! How to start each server, and how to ask it for a tree or a button.
+//! How to start each server, and how to ask it for a tree, a button or a picture.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -22,6 +22,8 @@ pub(super) enum Question<'a> {
     /// With every limit raised as far as it goes.
     WholeTree,
     Find(&'a str),
+    /// Of the window at these bounds, as a PNG at full size.
+    Screenshot([i64; 4]),
 }
 
 pub(super) struct Contender {
@@ -103,6 +105,21 @@ impl Contender {
             (Kind::Xa11y, Question::Find(name)) => {
                 ("find", json!({"selector": format!("button[name={name:?}]")}))
             }
+            (Kind::A11y, Question::Screenshot(_)) => {
+                ("screenshot", json!({"max_width": 1568, "format": "png"}))
+            }
+            (Kind::Cua, Question::Screenshot(_)) => (
+                "get_window_state",
+                json!({"include_accessibility_tree": false, "max_image_dimension": 0}),
+            ),
+            (Kind::BadAss, Question::Screenshot(_)) => ("screenshot", json!({})),
+            // It takes no window, only a region of the screen.
+            (Kind::Xa11y, Question::Screenshot([x, y, width, height])) => {
+                return Ok((
+                    "screenshot",
+                    json!({"x": x, "y": y, "width": width, "height": height}),
+                ));
+            }
         };
         match self.kind {
             Kind::A11y => arguments["window"] = json!(format!("pid:{pid}")),
@@ -117,7 +134,8 @@ impl Contender {
                     .context("cua-driver lists no window")?;
                 arguments["pid"] = json!(pid);
                 arguments["window_id"] = window["window_id"].clone();
-                arguments["include_screenshot"] = json!(false);
+                arguments["include_screenshot"] =
+                    json!(matches!(question, Question::Screenshot(_)));
             }
         }
         Ok((tool, arguments))

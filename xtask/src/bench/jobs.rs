@@ -9,6 +9,7 @@ use serde_json::json;
 use super::contender::Contender;
 use super::median;
 use super::report::ms;
+use crate::memory::memory;
 
 type Job = fn(&Desk, &mut Mcp) -> Cost;
 
@@ -71,13 +72,6 @@ pub(super) fn measure(
         );
     }
     Ok(())
-}
-
-pub(super) fn memory(pid: u32, line_start: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let figure =
-        status.lines().find_map(|line| line.strip_prefix(line_start)?.split_whitespace().next());
-    Ok(figure.context("no memory figure")?.parse::<f64>()? / 1024.0)
 }
 
 /// The median time of a read, and the MiB that all the reads added to the app.

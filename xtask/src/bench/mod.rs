@@ -5,6 +5,7 @@ mod contender;
 mod jobs;
 mod reads;
 mod report;
+mod sight;
 mod windows;
 
 use std::time::Duration;
@@ -19,12 +20,15 @@ use windows::WINDOWS;
 
 const PEERS: &[&str] = &["xa11y==0.15.4", "bad-ass-mcp==1.5.1", "cua-driver==0.37.0"];
 
+/// With strace, which counts their calls.
+const PEERS_NEED: &[&str] = &["strace", "gir1.2-atspi-2.0", "imagemagick", "xdotool"];
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this
+    /// Only the windows and jobs whose names contain this, or `actions`, or `sight` for `screenshots` and `ocr`
     #[arg(long)]
     only: Option<String>,
     /// Leave the peers out
@@ -38,7 +42,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, &["strace", "gir1.2-atspi-2.0"]])?;
+    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
     cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
 
@@ -59,7 +63,15 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         rows.push((window.name, contenders.iter().map(measure).collect::<Result<Vec<_>>>()?));
     }
     report::print(&rows);
-    actions::measure(&desk, &contenders[0])?;
+    if wanted("actions") {
+        actions::measure(&desk, &contenders[0])?;
+    }
+    if wanted("sight screenshots") {
+        sight::screenshots(&desk, &contenders)?;
+    }
+    if wanted("sight ocr") {
+        sight::ocr(&desk, &contenders[0])?;
+    }
     drop(desk);
     jobs::measure(&contenders[0], &wanted, options.starts.max(1))
 }

@@ -53,10 +53,14 @@ pub(super) const QT_FORM: Window = Window {
 
 impl Window {
     pub(super) fn open(&self, desk: &Desk) -> App {
-        eventually("the last window to close", || (desk.window_count() == 0).then_some(()));
-        let app = (self.launch)(desk);
-        eventually(self.name, || (desk.window_count() > 0).then_some(()));
-        std::thread::sleep(SETTLE);
-        app
+        open_alone(desk, self.name, self.launch)
     }
+}
+
+pub(super) fn open_alone(desk: &Desk, name: &str, launch: impl FnOnce(&Desk) -> App) -> App {
+    eventually("the last window to close", || (desk.window_count() == 0).then_some(()));
+    let app = launch(desk);
+    eventually(name, || (desk.window_count() > 0).then_some(()));
+    std::thread::sleep(SETTLE);
+    app
 }

@@ -25,6 +25,7 @@ mod typing;
 mod verdict;
 mod window;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Delivery, Loan};
@@ -75,7 +76,7 @@ struct Act<'a> {
     /// The clipboard, while a paste has it. An app may ask for it more than once.
     loan: Option<(Box<dyn Loan>, Turn<'a>)>,
     /// Where the pointer is to go, if the caller has said.
-    pin: Option<pin::Pin>,
+    pin: Option<Rc<pin::Pin>>,
     canvas: Option<canvas::Canvas>,
 }
 
@@ -231,9 +232,14 @@ impl Act<'_> {
             let rebuilt = self.look.is_sole(self.target) && look.is_sole(id);
             tree[id].handle == self.element().handle || rebuilt
         });
-        (self.target, self.look) = (same.ok_or_else(|| self.went())?, look);
+        // What is under a pin only lends it a name. Its window is what must be usable.
+        let window = self
+            .pin
+            .as_ref()
+            .and_then(|_| tree.by_handle(&self.look.window_of(self.target).element.handle));
+        (self.target, self.look) = (same.or(window).ok_or_else(|| self.went())?, look);
         self.look.view.tree.load([self.target], Fields::VALUE, &self.call)?;
-        self.call.check_usable(&self.look, self.target)
+        self.call.check_usable(&self.look, window.unwrap_or(self.target))
     }
 
     /// Reads the app again, and keeps to the target by its handle alone.

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use a11y_core::backend::{Aim, Audience, NativeWindow};
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, Fields, InPicture, NodeId, OnScreen, Point, Rect, Result};
+use a11y_core::{
+    Code, Error, Fields, InPicture, NodeId, OnScreen, Point, Rect, Result, Role, States,
+};
 use a11y_vision::difference;
 
 use super::{Act, ActOptions};
 use crate::look::Look;
-use crate::placement::fit;
+use crate::placement::{Placed, fit};
 use crate::sight::{Frame, Stack, belongs_to};
 use crate::{Call, Pixel, Place, Target};
 
@@ -19,6 +21,7 @@ const REACH: i32 = 24;
 /// Of 255, in any colour. It lets the glow under a resting pointer pass.
 const TOLERANCE: u8 = 24;
 const WIDEST_CARET: i32 = 4;
+const MOST_ITEMS: usize = 500;
 
 /// A point of the screen that a caller has chosen, and the window that was there.
 pub(super) struct Pin {
@@ -71,6 +74,10 @@ impl Pin {
         let [start, end] =
             [Point::new(0, 0), Point::new(x, y)].map(|at| frame.projection.point(at));
         (end.x - start.x, end.y - start.y)
+    }
+
+    fn is_in(&self, placed: &Placed) -> bool {
+        placed.window == self.window.id && placed.on_screen().contains(self.at)
     }
 
     fn new(window: Option<&NativeWindow>, at: Point<OnScreen>, label: String) -> Result<Self> {
@@ -210,8 +217,14 @@ impl<'a> Call<'a> {
             self.begin_on(&place, options, lasting, |call, look| call.pinned(look, &pin, &place))?;
         if place.target.is_none() {
             act.target = act.element_under(&pin).unwrap_or(act.target);
+            // It is no reason to refuse, as pixels are for where the tree may be wrong.
+            act.notes.extend(
+                act.element()
+                    .is(States::DISABLED)
+                    .then(|| "the app says that it is disabled".to_owned()),
+            );
         }
-        act.pin = Some(pin);
+        act.pin = Some(pin.into());
         Ok(act)
     }
 
@@ -228,7 +241,7 @@ impl<'a> Call<'a> {
         let id = self.locate(look, target)?;
         self.check_usable(look, id)?;
         let placed = self.place(look, id, &self.natives()?)?;
-        if placed.window != pin.window.id || !placed.on_screen().contains(pin.at) {
+        if !pin.is_in(&placed) {
             return Err(Error::invalid(format!(
                 "{} is not inside {}",
                 pin.label,
@@ -293,16 +306,37 @@ fn around(point: Point<OnScreen>) -> Rect<OnScreen> {
 impl Act<'_> {
     /// What the app has under the pin. It only names what was clicked, so a failure is no matter.
     fn element_under(&mut self, pin: &Pin) -> Option<NodeId> {
+        if pin.window.popup {
+            return self.item_under(pin);
+        }
         let own = self.look.window_of(self.target);
         own.native.as_ref().filter(|native| native.id == pin.window.id && own.has_tree())?;
         let placement = fit(self.loaded(Fields::BOUNDS).ok()?.bounds?, &pin.window)?;
         self.call.element_at(&self.look, self.target, placement.back().point(pin.at)).ok()?
     }
 
+    /// Apps do not say what is at a point of a menu.
+    fn item_under(&mut self, pin: &Pin) -> Option<NodeId> {
+        let tree = &self.look.view.tree;
+        let is_item = |&id: &NodeId| {
+            (tree[id].role.is_menu_item() || tree[id].role == Role::Option)
+                && !tree[id].is(States::OFFSCREEN)
+        };
+        let items: Vec<_> = tree.ids().filter(is_item).take(MOST_ITEMS).collect();
+        let natives = self
+            .call
+            .load_places(&mut self.look, &items)
+            .and_then(|()| self.call.natives())
+            .ok()?;
+        items.into_iter().rfind(|&id| {
+            self.call.place(&mut self.look, id, &natives).is_ok_and(|placed| pin.is_in(&placed))
+        })
+    }
+
     /// Checks the pin, and brings its window to the front.
     pub(super) fn aim_at_pin(&mut self) -> Result<Option<Aim>> {
         self.take_input()?;
-        let Some(pin) = self.pin.take() else { return Ok(None) };
+        let Some(pin) = self.pin.clone() else { return Ok(None) };
         self.wait_out_double_click(pin.at);
         // Before it is raised, as a window changes its looks when it gets the focus.
         self.call.check_pin(&pin, self.options.live)?;
@@ -310,6 +344,6 @@ impl Act<'_> {
             self.bring_forward(true)?;
             self.call.check_pin(&pin, true)?;
         }
-        Ok(Some(self.pin.insert(pin).aim()))
+        Ok(Some(pin.aim()))
     }
 }

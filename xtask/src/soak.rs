@@ -1,0 +1,46 @@
+//! `cargo xtask soak`: whether memory stays flat while a server records.
+
+use std::time::Duration;
+
+use a11y_tests::{Desk, Mcp, Picture};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use xshell::{Shell, cmd};
+
+use crate::memory::memory;
+use crate::setup;
+
+/// From the end of the first minute to the end of the last.
+const MOST_GROWTH: f64 = 1.2;
+
+pub(crate) fn run(shell: &Shell, minutes: usize) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, &["gtk-3-examples", "ffmpeg"]])?;
+    cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
+    let desk = Desk::start();
+    // Its spinners and its progress bar never rest.
+    let app = desk.app("gtk3-widget-factory", &[]);
+    let mut recorders = ["soak.gif", "soak.mp4"].map(|name| {
+        let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
+        mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
+        mcp.call("record", json!({"action": "start", "path": name})).starts("changed");
+        (name, mcp)
+    });
+    println!("| minute | peak MiB of the server, GIF | MP4 |\n|--:|--:|--:|");
+    let mut peaks = Vec::new();
+    for minute in 1..=minutes.max(1) {
+        std::thread::sleep(Duration::from_secs(60));
+        let [gif, mp4] = recorders.each_ref().map(|(_, mcp)| memory(mcp.pid(), "VmHWM:"));
+        let (gif, mp4) = (gif?, mp4?);
+        println!("| {minute} | {gif:.1} | {mp4:.1} |");
+        peaks.push([gif, mp4]);
+    }
+    for (at, (name, mcp)) in recorders.iter_mut().enumerate() {
+        println!("{}", mcp.call("record", json!({"action": "stop"})).starts("verified").text);
+        Picture::played(&desk.0.home().join(&name), false);
+        ensure!(
+            peaks[peaks.len() - 1][at] <= peaks[0][at] * MOST_GROWTH,
+            "memory grew while recording {name}"
+        );
+    }
+    Ok(())
+}
