@@ -58,7 +58,9 @@ impl Picture {
 
 impl Reply {
     pub fn images(&self) -> Vec<Vec<u8>> {
-        let parts = self.result["content"].as_array().into_iter().flatten();
+        // One peer gives its picture as JSON in the text.
+        let in_text = serde_json::from_str(&self.text).ok();
+        let parts = self.result["content"].as_array().into_iter().flatten().chain(&in_text);
         parts
             .filter_map(|part| part["data"].as_str())
             .map(|data| STANDARD.decode(data).unwrap())

@@ -46,13 +46,14 @@ pub(crate) fn screen(
     area: Rect<OnScreen>,
     audience: Audience,
 ) -> Result<Pixels, Fault> {
-    let root = Rect::new(0, 0, 0, 0);
-    if audience == Audience::Person {
-        return read(server, server.root, None, area.within(root));
+    let whole = || read(server, server.root, None, area.within(Rect::new(0, 0, 0, 0)));
+    let pixels = whole()?;
+    if audience == Audience::Person || !cursor::has_been_shown(server)? {
+        return Ok(pixels);
     }
     // A cursor may come, go or move meanwhile, and may be another process's.
     let before = tops(server)?;
-    let mut pixels = read(server, server.root, None, area.within(root))?;
+    let mut pixels = whole()?;
     let after = tops(server)?;
     for cursor in before.iter().chain(&after).filter(|top| top.is_cursor) {
         let Some(hidden) = cursor.bounds.intersection(area) else { continue };

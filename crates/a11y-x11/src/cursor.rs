@@ -20,10 +20,16 @@ use crate::server::{Fault, Server};
 
 /// By which every a11y process knows the window.
 pub(crate) const CLASS: &str = "a11y-cursor\0a11y-cursor\0";
+const ATOM: &[u8] = b"_A11Y_CURSOR";
 const SIZE: u16 = 40;
 const SHOWN: Duration = Duration::from_millis(1500);
 /// How long the connection then waits for the next action.
 const KEPT: Duration = Duration::from_secs(10);
+
+/// Whether any process has ever made one on this server, which keeps the atoms that it is given.
+pub(crate) fn has_been_shown(server: &Server) -> Result<bool, Fault> {
+    Ok(server.x.intern_atom(true, ATOM)?.reply()?.atom != x11rb::NONE)
+}
 
 #[derive(Default)]
 pub struct Ring(OnceLock<Sender<Point<OnScreen>>>);
@@ -72,6 +78,7 @@ fn create(server: &Server) -> Result<Window, Fault> {
     let face = discs(server, depth, dark, &[(19, white), (17, orange)])?;
     let outline = discs(server, 1, 0, &[(20, 1), (12, 0), (3, 1)])?;
 
+    x.intern_atom(false, ATOM)?.reply()?;
     let window = x.generate_id()?;
     let settings = CreateWindowAux::new().override_redirect(1).background_pixmap(face);
     let (class, visual) = (WindowClass::INPUT_OUTPUT, x11rb::COPY_FROM_PARENT);

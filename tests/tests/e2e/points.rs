@@ -246,17 +246,18 @@ crate::on_every_toolkit!(the_middle_of_a_box_is_its_element);
 
 fn a_menu_is_part_of_its_windows_picture_and_takes_a_click(toolkit: Toolkit) {
     let (mut mcp, app, _desk) = crate::work(toolkit, 10);
-    let mut click = |word: &str| {
+    let mut point = |tool: &str, word: &str| {
         let text = format!("text \"{word}\"");
         let read = eventually(word, || {
             Some(mcp.call("ocr", json!({}))).filter(|read| read.text.contains(&text))
         });
-        mcp.click(&read.ref_after(&text))
+        mcp.call(tool, json!({"target": read.ref_after(&text)}))
     };
-    click("File").starts("changed: ");
-    click("Revert").has("in menuitem \"Revert\"").has("disabled");
-    click("Export");
-    click("PDF").starts("changed: ");
+    point("click", "File").starts("changed: ");
+    point("click", "Revert").has("in menuitem \"Revert\"").has("disabled");
+    // Qt closes a submenu when the pointer is put back.
+    point("hover", "Export");
+    point("click", "PDF").starts("changed: ");
     app.take_until("PDF", |line| line.contains("PDF"));
 }
 
