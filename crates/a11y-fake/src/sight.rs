@@ -79,7 +79,13 @@ impl Ocr for Fake {
             let bounds = rows.filter_map(in_row).reduce(Rect::union)?;
             Some(TextLine { text: element.name.clone(), bounds, confidence: 90 })
         };
-        Ok(world.windows.iter().flat_map(|window| all(&window.root)).filter_map(read).collect())
+        Ok(world
+            .windows
+            .iter()
+            .flat_map(|window| all(&window.root))
+            .filter(|element| !element.name.is_empty())
+            .filter_map(read)
+            .collect())
     }
 
     fn describe(&self, _: &Deadline) -> Result<String> {

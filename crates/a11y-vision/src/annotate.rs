@@ -94,8 +94,10 @@ fn place_tag(
         let shared = |other: Rect<InPicture>| {
             other.intersection(*place).map_or(0, |shared| shared.width * shared.height)
         };
-        let others =
-            marks.iter().map(|other| other.bounds).filter(|other| !other.encloses(mark.bounds));
+        let others = marks
+            .iter()
+            .map(|other| other.bounds)
+            .filter(|other| !other.encloses(mark.bounds) && other.height <= 4 * own.height);
         let on_tags: i32 = tags.iter().map(|tag| shared(tag.grown(1))).sum();
         (on_tags, others.map(shared).sum::<i32>() + 2 * detail(pixels, *place))
     };

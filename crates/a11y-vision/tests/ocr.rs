@@ -77,6 +77,23 @@ fn a_check_box_is_no_part_of_its_label() {
 }
 
 #[test]
+fn a_label_that_artwork_crowds_is_read() {
+    let mut picture = Pixels::filled(200, 120, WHITE);
+    let label = write(&mut picture, "HELP", 60, 80, BLACK);
+    // Pale stripes that touch every letter.
+    for (x, y) in (0..180).flat_map(|x| (0..60).map(move |y| (x, y))) {
+        if (x + y) / 4 % 2 == 0 {
+            picture.paste(&Pixels::filled(1, 1, [215; 3]), 10 + x, 20 + y);
+        }
+    }
+    let lines = read(&picture).expect("the picture is read");
+    assert!(
+        lines.iter().any(|line| line.text == "HELP" && label.contains(line.bounds.centre())),
+        "{lines:?}"
+    );
+}
+
+#[test]
 fn tiny_blank_and_noisy_pictures_have_no_text() {
     let mut state = 1_u32;
     for (width, height) in [(0, 0), (0, 3), (1, 1), (1, 300), (300, 1), (7, 7), (400, 300)] {

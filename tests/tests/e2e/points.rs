@@ -223,6 +223,8 @@ fn a_canvas_beside_real_controls_is_in_the_tree_and_is_never_called_unchanged_wh
     painted.mcp.call("click", outside).starts("error invalid_argument: ").has("not inside button");
     painted.click_at(&reply.frame(), 60, 315).starts("changed: clicked button \"Real button\"");
     assert_eq!(painted.log(), ["press 1 Paint", "release Paint", "clicked"]);
+    painted.mcp.call("key", json!({"keys": "t"})).starts("sent: ").has("pixels then changed");
+    painted.mcp.call("key", json!({"keys": "u"})).starts("unchanged: ");
 }
 
 fn the_middle_of_a_box_is_its_element(toolkit: Toolkit) {

@@ -1,21 +1,22 @@
-//! Watching the pixels of a window, where the tree cannot show what the pointer did.
+//! Watching pixels, where the tree cannot show what an action did.
 //!
 //! They may be changing for any reason, so they never make a verdict better than `sent`.
 
 use std::time::Duration;
 
 use a11y_core::backend::Audience;
-use a11y_core::{Element, Fields, InWindow, Rect, Result, Unread};
+use a11y_core::{Element, InWindow, Rect, States, Unread};
 use a11y_vision::difference;
 
 use super::Act;
 use crate::Call;
-use crate::placement::{Placement, fit};
+use crate::placement::Placement;
 use crate::sight::{Camera, Shot};
 
 /// For an app that has taken the input to draw.
 const TO_DRAW: Duration = Duration::from_millis(150);
 const POLL: Duration = Duration::from_millis(15);
+const MOST_WATCHED: usize = 20;
 
 pub(super) struct Canvas {
     camera: Camera,
@@ -23,30 +24,48 @@ pub(super) struct Canvas {
     units: Placement,
 }
 
+fn is_mute(element: &Element) -> bool {
+    matches!(element.unread, Some(Unread::NoTree | Unread::Painted))
+        && !element.is(States::OFFSCREEN)
+}
+
 impl Act<'_> {
-    /// Notes how the window looks before a gesture, unless the target can speak for itself.
+    /// Notes how the canvases in the target's window look before anything is sent. With a point on
+    /// anything but a control, the whole window counts as one.
     pub(super) fn watch_pixels(&mut self) {
-        let Element { role, unread, .. } = *self.element();
-        let is_mute = self.pin.is_some() && !(role.is_control() || role.is_item());
-        if self.canvas.is_none()
-            && (is_mute || matches!(unread, Some(Unread::NoTree | Unread::Painted)))
-        {
-            self.canvas = self.canvas_now().ok().flatten();
+        if self.canvas.is_none() {
+            self.canvas = self.canvas_now();
         }
     }
 
-    fn canvas_now(&mut self) -> Result<Option<Canvas>> {
-        let (call, root) = (&self.call, self.look.view.tree.root_of(self.target));
-        self.look.view.tree.load([root], Fields::BOUNDS, call)?;
-        let (stack, mut camera) = (call.stack()?, call.camera(Audience::Model)?);
-        let units = |window| Some((window, fit(self.look.view.tree[root].bounds?, window)?));
-        let Some((window, units)) =
-            stack.find(call.native_of(&self.look, root)?.id).and_then(units)
-        else {
-            return Ok(None);
+    fn canvas_now(&mut self) -> Option<Canvas> {
+        let (call, tree, role) = (&self.call, &self.look.view.tree, self.element().role);
+        let root = tree.root_of(self.target);
+        let watched: Vec<_> = match self.pin.is_some() && !(role.is_control() || role.is_item()) {
+            true => vec![root],
+            false => {
+                tree.subtree(root).filter(|&id| is_mute(&tree[id])).take(MOST_WATCHED).collect()
+            }
         };
-        let before = camera.shoot(&stack, Some(window), window.content, &call.deadline)?;
-        Ok(Some(Canvas { camera, before, units }))
+        watched.first()?;
+        let stack = call.stack().ok()?;
+        let window = stack.find(self.look.window_of(root).native.as_ref()?.id)?;
+        let placed: Vec<_> = watched
+            .into_iter()
+            .filter_map(|id| call.place(&mut self.look, id, &stack.0).ok())
+            .collect();
+        let area = placed
+            .iter()
+            .map(|placed| placed.on_screen())
+            .reduce(Rect::union)?
+            .intersection(window.content)?;
+        // The pixels of what is covered can take a good part of a second.
+        if !stack.layers(Some(window), area).all(|layer| stack.belongs_to(layer, window)) {
+            return None;
+        }
+        let mut camera = call.camera(Audience::Model).ok()?;
+        let before = camera.shoot(&stack, Some(window), area, &call.deadline).ok()?;
+        Some(Canvas { camera, before, units: placed.first()?.placement })
     }
 }
 

@@ -141,7 +141,7 @@ impl Act<'_> {
         chords: &[Chord],
         hold: Duration,
     ) -> Result<()> {
-        self.mark_target();
+        self.before_sending();
         self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)?;
         self.via = Via::Keys;
         Ok(())
@@ -163,7 +163,7 @@ impl Act<'_> {
         text: &str,
         delay: Duration,
     ) -> Result<()> {
-        self.mark_target();
+        self.before_sending();
         self.call.engine.backends.input.type_text(window, text, delay, &self.call.deadline)?;
         self.via = Via::Keys;
         Ok(())

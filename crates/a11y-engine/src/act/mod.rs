@@ -184,7 +184,7 @@ impl Act<'_> {
         if !self.look.window_of(self.target).has_tree() {
             return Ok(false);
         }
-        self.mark_target();
+        self.before_sending();
         let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
         let delivery =
             delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
@@ -198,7 +198,9 @@ impl Act<'_> {
         }
     }
 
-    fn mark_target(&mut self) {
+    /// For anything but the pointer, which has a point of its own to mark.
+    fn before_sending(&mut self) {
+        self.watch_pixels();
         let is_marked =
             self.call.caller.settings.cursor && self.look.view.tree.parent(self.target).is_some();
         if is_marked

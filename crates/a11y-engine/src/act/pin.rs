@@ -13,7 +13,7 @@ use a11y_vision::difference;
 use super::{Act, ActOptions};
 use crate::look::Look;
 use crate::placement::{Placed, fit};
-use crate::sight::{Frame, Stack, belongs_to};
+use crate::sight::{Frame, Stack};
 use crate::{Call, Pixel, Place, Target};
 
 /// How far around a point the pixels must be the same.
@@ -125,9 +125,9 @@ impl Pin {
         }
         // Other windows are no part of a window's picture, and it is raised over them.
         let counts =
-            |other: &NativeWindow| frame.shot.subject.is_none() || belongs_to(other, now, stack);
+            |other: &NativeWindow| frame.shot.subject.is_none() || stack.belongs_to(other, now);
         match stack.top_at(self.at, counts).filter(|top| top.id != window.id) {
-            Some(top) if belongs_to(top, now, stack) => {
+            Some(top) if stack.belongs_to(top, now) => {
                 Err(stale(format!("{top} has opened over {} since", self.label)))
             }
             Some(top) => Err(Error::new(Code::Occluded, format!("{top} is in the way"))),

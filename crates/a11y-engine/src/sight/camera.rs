@@ -23,13 +23,6 @@ fn outline(window: &NativeWindow) -> Rect<OnScreen> {
     if window.frame == window.client { window.content } else { window.frame }
 }
 
-/// Whether `window` is `subject`, or one of its dialogs or pop-ups.
-pub(crate) fn belongs_to(window: &NativeWindow, subject: &NativeWindow, all: &Stack) -> bool {
-    let owners = std::iter::successors(Some(window), |inner| all.find(inner.owner?));
-    (window.popup && window.pid == subject.pid)
-        || owners.take(all.0.len()).any(|outer| outer.id == subject.id)
-}
-
 impl Stack {
     pub(crate) fn read(
         backends: &Backends,
@@ -41,6 +34,25 @@ impl Stack {
 
     pub(crate) fn find(&self, id: NativeId) -> Option<&NativeWindow> {
         self.0.iter().find(|window| window.id == id)
+    }
+
+    /// Whether `window` is `subject`, or one of its dialogs or pop-ups.
+    pub(crate) fn belongs_to(&self, window: &NativeWindow, subject: &NativeWindow) -> bool {
+        let owners = std::iter::successors(Some(window), |inner| self.find(inner.owner?));
+        (window.popup && window.pid == subject.pid)
+            || owners.take(self.0.len()).any(|outer| outer.id == subject.id)
+    }
+
+    /// The windows in `area`, from `subject` to the front.
+    pub(crate) fn layers(
+        &self,
+        subject: Option<&NativeWindow>,
+        area: Rect<OnScreen>,
+    ) -> impl Iterator<Item = &NativeWindow> {
+        let first = subject.map(|own| own.id);
+        let from_first =
+            self.0.iter().skip_while(move |window| first.is_some_and(|id| id != window.id));
+        from_first.filter(move |window| outline(window).intersection(area).is_some())
     }
 
     /// Of the windows that pass `test`, the one in front at a point.
@@ -110,14 +122,9 @@ impl Camera {
             return Err(Error::new(Code::Unsupported, message).next("give region"));
         }
         let desktop = self.desktop()?;
-        let from_subject =
-            stack.0.iter().skip_while(|window| subject.is_some_and(|own| own.id != window.id));
-        let there: Vec<_> = from_subject
-            .filter(|window| outline(window).intersection(area).is_some())
-            .cloned()
-            .collect();
+        let there: Vec<_> = stack.layers(subject, area).cloned().collect();
         let is_own =
-            |window: &NativeWindow| subject.is_none_or(|own| belongs_to(window, own, stack));
+            |window: &NativeWindow| subject.is_none_or(|own| stack.belongs_to(window, own));
         let (own, covers): (Vec<_>, Vec<_>) = there.iter().cloned().partition(is_own);
         let covered = covers.iter().filter_map(|cover| cover.frame.intersection(area));
         let hidden: Vec<_> = covered.chain(area.without(desktop)).collect();

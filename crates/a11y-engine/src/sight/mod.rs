@@ -8,7 +8,7 @@ mod record;
 mod screenshot;
 mod subject;
 
-pub(crate) use camera::{Camera, Shot, Stack, belongs_to};
+pub(crate) use camera::{Camera, Shot, Stack};
 pub use frames::FrameId;
 pub(crate) use frames::{Frame, Frames};
 pub use ocr::{Recognition, TextLine};

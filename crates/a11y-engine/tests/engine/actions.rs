@@ -248,7 +248,7 @@ fn keys_go_to_a_named_window_and_never_to_a_guess() {
     next: give window as a title or a ref
     "#);
     bench.sent(&[]);
-    assert_snapshot!(key(&window("game")), @r#"sent: pressed Enter in window "Game" [w3], which cannot be read back"#);
+    assert_snapshot!(key(&window("game")), @r#"sent: pressed Enter in window "Game" [w3], which cannot be read back (no pixel has changed yet)"#);
     bench.sent(&["press [] Enter"]);
 }
 

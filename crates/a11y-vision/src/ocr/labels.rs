@@ -11,8 +11,14 @@ use super::tsv::{Word, confidence};
 /// Below this height, a letter or two cannot be told from specks.
 const SHORTEST_ALONE: i32 = 7;
 
-pub(super) fn lines<'a>(read: impl Iterator<Item = (&'a Run, Vec<Word>)>) -> Vec<TextLine> {
-    let mut labels: Vec<_> = read.filter_map(|(run, words)| Label::of(run, words)).collect();
+/// Artwork passes for text that is less sure than this.
+const SURE: u8 = 80;
+
+pub(super) fn read(runs: &[Run], words: Vec<Vec<Word>>) -> Vec<Label> {
+    runs.iter().zip(words).filter_map(|(run, words)| Label::of(run, words)).collect()
+}
+
+pub(super) fn lines(mut labels: Vec<Label>) -> Vec<TextLine> {
     // A shape and what it encloses may both have been read.
     labels.sort_by_key(|label| Reverse(label.line.confidence));
     let mut apart: Vec<Label> = Vec::new();
@@ -28,13 +34,18 @@ fn are_nested(a: Area, b: Area) -> bool {
     a.intersection(b).is_some_and(|shared| shared == a || shared == b)
 }
 
-struct Label {
+pub(super) struct Label {
     line: TextLine,
     baseline: i32,
     size: i32,
 }
 
 impl Label {
+    /// Its box, unless it may be misread.
+    pub(super) fn sure_area(&self) -> Option<Area> {
+        (self.line.confidence >= SURE).then_some(self.line.bounds)
+    }
+
     fn of(run: &Run, words: Vec<Word>) -> Option<Self> {
         // Only the ends are trimmed: a word left out of the middle would change the sense.
         let is_stray = |word| is_stray(word) || (words.len() > 1 && is_ring(word, run));
@@ -101,7 +112,10 @@ fn is_credible(line: &TextLine, run: &Run) -> bool {
         3 => *confidence >= 75 && !is_one_shape,
         _ if text.split(' ').all(|word| word.chars().count() < 4) => *confidence >= 75,
         // Tesseract is unsure of code and paths even when it has them right.
-        _ => *confidence >= 55 || (wordy >= 8 && run.letters() as i32 * 2 >= length),
+        _ => {
+            *confidence >= 55
+                || (*confidence >= 20 && wordy >= 8 && run.letters() as i32 * 2 >= length)
+        }
     }
 }
 

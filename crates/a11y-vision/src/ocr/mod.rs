@@ -4,6 +4,7 @@
 //! here, and it is given each one by itself.
 
 mod blobs;
+mod crowded;
 mod edges;
 mod ink;
 mod labels;
@@ -19,7 +20,9 @@ mod tsv;
 use a11y_core::backend::{Ocr, TextLine};
 use a11y_core::{Code, Deadline, Error, InPicture, Pixels, Rect, Result};
 
+use labels::Label;
 use languages::languages;
+use run::Run;
 
 type Area = Rect<InPicture>;
 
@@ -34,9 +37,18 @@ impl Ocr for Tesseract {
         if picture.width() * picture.height() > MOST_PIXELS {
             return Err(too_much());
         }
-        let runs = layout::runs(blobs::find(picture, deadline)?, picture, deadline)?;
-        let words = recognise::words(&runs, picture, &languages, deadline)?;
-        Ok(labels::lines(runs.iter().zip(words)))
+        let read = |runs: Vec<Run>| {
+            recognise::words(&runs, picture, &languages, deadline)
+                .map(|words| labels::read(&runs, words))
+        };
+        let mut found = read(layout::runs(blobs::find(picture, deadline)?, picture, deadline)?)?;
+        let known: Vec<_> = found.iter().filter_map(Label::sure_area).collect();
+        match crowded::runs(picture, &known, deadline).and_then(read) {
+            Ok(more) => found.extend(more.into_iter().filter(|label| label.sure_area().is_some())),
+            // A texture can fall into too many specks, which is no reason to lose the rest.
+            Err(_) => deadline.check()?,
+        }
+        Ok(labels::lines(found))
     }
 
     fn describe(&self, deadline: &Deadline) -> Result<String> {
