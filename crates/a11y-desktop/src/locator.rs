@@ -200,7 +200,7 @@ impl Locator {
 
     /// Drags it by so many pixels to the right, and down.
     pub fn drag_by(&self, x: i32, y: i32) -> Result<Outcome> {
-        self.drag(&Destination::Offset(x, y))
+        self.drag(&Destination::Offset(Pixel { x, y, frame: None }))
     }
 
     /// Focuses the element and presses chords such as `Cmd+A Delete`.

@@ -12,6 +12,7 @@ use crate::placement::{Placed, surface};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Press,
+    Hover,
     Wheel,
 }
 
@@ -64,7 +65,9 @@ impl Call<'_> {
     pub(crate) fn aim(&self, look: &mut Look, target: NodeId, purpose: Purpose) -> Result<Aim> {
         let tree = &look.view.tree;
         let is_in_the_way = |&id: &NodeId| match purpose {
-            Purpose::Press => tree[id].role.is_control() || tree[id].role.is_item(),
+            Purpose::Press | Purpose::Hover => {
+                tree[id].role.is_control() || tree[id].role.is_item()
+            }
             Purpose::Wheel => turns_with_wheel(&tree[id]) || scrolls(&tree[id]),
         };
         let obstacles: Vec<_> = tree.descendants(target).filter(is_in_the_way).take(200).collect();
@@ -73,7 +76,7 @@ impl Call<'_> {
         let (tree, brief) = (&look.view.tree, self.brief(look, target));
         let obstacles: Vec<_> = obstacles.into_iter().filter_map(|id| tree[id].bounds).collect();
         let point = match purpose {
-            Purpose::Press => point_to_press(&tree[target], shown, &obstacles),
+            Purpose::Press | Purpose::Hover => point_to_press(&tree[target], shown, &obstacles),
             Purpose::Wheel => point_to_scroll(shown, &obstacles),
         };
         let point = point.ok_or_else(|| {

@@ -66,7 +66,10 @@ impl Output {
             return Err(Error::invalid(format!("{} is not a plain file", shown(&path))));
         }
         let (folder, mut builder) = (real.parent().unwrap_or(&real), tempfile::Builder::new());
-        let file = builder.prefix(".a11y-").make_in(folder, |path| File::create_new(path));
+        let ending =
+            real.extension().map(|ending| format!(".{}", ending.display())).unwrap_or_default();
+        let file =
+            builder.prefix(".a11y-").suffix(&ending).make_in(folder, |path| File::create_new(path));
         let file = file.map_err(|error| unwritten(&path, &error))?;
         if let Ok(old) = real.metadata() {
             _ = file.as_file().set_permissions(old.permissions());
@@ -102,9 +105,18 @@ impl Draft {
         let Self { file, path, real, overwrite } = self;
         let kept = if overwrite { file.persist(real) } else { file.persist_noclobber(real) };
         let Err(failure) = kept else { return Ok(path) };
-        let spare = failure.file.keep().map(|(_, spare)| format!("it is in {}", shown(&spare)));
-        Err(unwritten(&path, &failure.error).seeing(spare))
+        Err(unwritten(&path, &failure.error).seeing(set_aside(failure.file)))
     }
+
+    /// Leaves what there is of it under its own name, and says where.
+    pub(crate) fn set_aside(self) -> Option<String> {
+        set_aside(self.file)
+    }
+}
+
+fn set_aside(file: NamedTempFile) -> Option<String> {
+    file.as_file().metadata().ok().filter(|written| written.len() > 0)?;
+    file.keep().ok().map(|(_, path)| format!("what was written is in {}", shown(&path)))
 }
 
 /// A new file among the temporary ones, which only this user can read.

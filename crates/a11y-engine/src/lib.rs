@@ -92,7 +92,6 @@ pub struct Caller {
     /// It cannot be shown a picture, so each goes to a file.
     in_shell: bool,
     settings: Settings,
-    acted_on: Mutex<Option<Scope>>,
     last_used: Mutex<Option<Scope>>,
     last_read: Mutex<Option<Arc<Look>>>,
     /// By a read or an action.
@@ -119,6 +118,8 @@ pub struct Call<'a> {
     journal: Option<&'a Journal>,
     /// The window that the caller had used when an action began.
     last_window: Option<Handle>,
+    /// For a picture of the result.
+    acted_on: Arc<Mutex<Option<Scope>>>,
 }
 
 impl Engine {
@@ -130,7 +131,8 @@ impl Engine {
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {
         self.frames.lock().forget_old();
         let deadline = Deadline::new(WORK, cancel.clone());
-        Call { engine: self, caller, cancel, deadline, journal: None, last_window: None }
+        let (journal, last_window, acted_on) = Default::default();
+        Call { engine: self, caller, cancel, deadline, journal, last_window, acted_on }
     }
 }
 

@@ -256,7 +256,7 @@ impl Opening<'_> {
             self.until.pause(AT_REST);
         };
         *call.caller.last_used.lock() = Some(look.scope.clone());
-        *call.caller.acted_on.lock() = Some(look.scope.clone());
+        *call.acted_on.lock() = Some(look.scope.clone());
         let roots = look.view.scope.clone();
         let tree = call.listing(
             &mut look,

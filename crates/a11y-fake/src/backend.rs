@@ -285,7 +285,8 @@ impl WindowSystem for Fake {
                 shell: None,
                 chooses_files: false,
                 launch_token: String::new(),
-                popup: false,
+                popup: own.role == Role::Menu,
+                tooltip: false,
                 focused: world.focused == Some(window.id()),
             }
         };
@@ -303,6 +304,7 @@ impl WindowSystem for Fake {
 
     fn activate(&self, window: NativeId, _: &Deadline) -> Result<Delivery> {
         self.0.lock().focused = Some(window);
+        self.react("the focus");
         Ok(Delivery::Accepted)
     }
 

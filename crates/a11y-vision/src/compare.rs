@@ -2,13 +2,33 @@
 
 use a11y_core::{Colour, InPicture, Pixels, Rect};
 
+/// A step in colour that is plainly an edge, and one that is what a tint may leave of it.
+const SHARP: u8 = 48;
+const FAINT: u8 = 10;
+
+pub(crate) fn distance(a: Colour, b: Colour) -> u8 {
+    a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])).max(a[2].abs_diff(b[2]))
+}
+
+/// Whether two pictures of one size have their edges in the same places, whatever their colours.
+pub fn have_same_shapes(one: &Pixels, other: &Pixels) -> bool {
+    let steps = |picture: &Pixels, x: usize, y: usize| {
+        [picture.row(y)[x - 1], picture.row(y - 1)[x]]
+            .map(|before| distance(picture.row(y)[x], before))
+    };
+    let (width, height) = (one.width().min(other.width()), one.height().min(other.height()));
+    let places = (1..height).flat_map(|y| (1..width).map(move |x| (x, y)));
+    let pairs = places.flat_map(|(x, y)| steps(one, x, y).into_iter().zip(steps(other, x, y)));
+    let edges: Vec<_> = pairs.filter(|(a, b)| *a.max(b) >= SHARP).map(|(a, b)| a.min(b)).collect();
+    edges.iter().filter(|&&fainter| fainter < FAINT).count() * 10 <= edges.len()
+}
+
 /// What holds every pixel that is more than `tolerance` apart in some colour.
 pub fn difference(one: &Pixels, other: &Pixels, tolerance: u8) -> Option<Rect<InPicture>> {
     if (one.width(), one.height()) != (other.width(), other.height()) {
         return Some(one.bounds().union(other.bounds()));
     }
-    let differs =
-        |(a, b): (&Colour, &Colour)| a.iter().zip(b).any(|(a, b)| a.abs_diff(*b) > tolerance);
+    let differs = |(a, b): (&Colour, &Colour)| distance(*a, *b) > tolerance;
     let in_row = |y: usize| {
         let pairs = Some((one.row(y), other.row(y))).filter(|(a, b)| a != b);
         let mut pairs = pairs.map(|(a, b)| a.iter().zip(b))?;

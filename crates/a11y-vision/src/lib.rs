@@ -7,7 +7,7 @@ mod ocr;
 mod still;
 
 pub use annotate::{COLOURS, Mark, annotate};
-pub use compare::difference;
+pub use compare::{difference, have_same_shapes};
 pub use film::{Film, FilmFormat, describe_mp4};
 pub use ocr::Tesseract;
 pub use still::{ImageFormat, encode, fitted, resized};

@@ -79,7 +79,7 @@ fn a_check_box_is_no_part_of_its_label() {
 #[test]
 fn a_label_that_artwork_crowds_is_read() {
     let mut picture = Pixels::filled(200, 120, WHITE);
-    let label = write(&mut picture, "HELP", 60, 80, BLACK);
+    let label = write(&mut picture, "LEFT", 60, 80, BLACK);
     // Pale stripes that touch every letter.
     for (x, y) in (0..180).flat_map(|x| (0..60).map(move |y| (x, y))) {
         if (x + y) / 4 % 2 == 0 {
@@ -88,7 +88,7 @@ fn a_label_that_artwork_crowds_is_read() {
     }
     let lines = read(&picture).expect("the picture is read");
     assert!(
-        lines.iter().any(|line| line.text == "HELP" && label.contains(line.bounds.centre())),
+        lines.iter().any(|line| line.text == "LEFT" && label.contains(line.bounds.centre())),
         "{lines:?}"
     );
 }

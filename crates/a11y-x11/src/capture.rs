@@ -47,11 +47,16 @@ pub(crate) fn screen(
     audience: Audience,
 ) -> Result<Pixels, Fault> {
     let whole = || read(server, server.root, None, area.within(Rect::new(0, 0, 0, 0)));
-    let pixels = whole()?;
-    if audience == Audience::Person || !cursor::has_been_shown(server)? {
-        return Ok(pixels);
+    if audience == Audience::Person {
+        return whole();
     }
     // A cursor may come, go or move meanwhile, and may be another process's.
+    if !cursor::has_been_shown(server)? {
+        let pixels = whole()?;
+        if !cursor::has_been_shown(server)? {
+            return Ok(pixels);
+        }
+    }
     let before = tops(server)?;
     let mut pixels = whole()?;
     let after = tops(server)?;

@@ -47,6 +47,7 @@ x11rb::atom_manager! {
         _NET_WM_WINDOW_TYPE_DOCK,
         _NET_WM_WINDOW_TYPE_NOTIFICATION,
         _NET_WM_WINDOW_TYPE_SPLASH,
+        _NET_WM_WINDOW_TYPE_TOOLTIP,
         _NET_WORKAREA,
         PASSWORD_HINT: b"x-kde-passwordManagerHint",
         PLAIN_TEXT: b"text/plain;charset=utf-8",

@@ -97,6 +97,7 @@ fn ask(
             chooses_files: role.text()? == "GtkFileChooserDialog",
             launch_token: launch.text()?,
             popup: shell.is_none() && (popup || kinds.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH)),
+            tooltip: kinds.contains(&atoms._NET_WM_WINDOW_TYPE_TOOLTIP),
             focused: focus.contains(&window),
         };
         // Toolkits and window managers keep specks for their own use.

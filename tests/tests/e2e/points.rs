@@ -244,7 +244,24 @@ fn the_middle_of_a_box_is_its_element(toolkit: Toolkit) {
         .has("text \"Rebuild\"");
 }
 
-crate::on_every_toolkit!(the_middle_of_a_box_is_its_element);
+fn a_point_of_a_window_in_the_background_is_reached(toolkit: Toolkit) {
+    let mut form = Form::open(toolkit);
+    let other = form.desk.python("painted.py", &[]);
+    form.desk.mcp_on(&other, "window");
+    let mut picture = || form.mcp.call("screenshot", json!({})).images();
+    eventually("it to stop fading", || {
+        let first = picture();
+        (0..5).all(|_| picture() == first).then_some(())
+    });
+    let text = form.mcp.call("ocr", json!({"target": "button 'Save'"})).ref_after("text \"Save\"");
+    form.mcp.click(&text).starts("changed");
+    assert_eq!(form.log(), ["click \"Save\""]);
+}
+
+crate::on_every_toolkit!(
+    the_middle_of_a_box_is_its_element,
+    a_point_of_a_window_in_the_background_is_reached
+);
 
 fn a_menu_is_part_of_its_windows_picture_and_takes_a_click(toolkit: Toolkit) {
     let (mut mcp, app, _desk) = crate::work(toolkit, 10);

@@ -1,6 +1,8 @@
 //! Recordings, as ffmpeg plays them.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use a11y_tests::{App, Mcp, Picture, binary};
 use rustix::process::{Pid, Signal, kill_process};
@@ -82,7 +84,28 @@ fn a_server_that_is_told_to_stop_leaves_a_playable_file() {
 }
 
 #[test]
-fn so_does_a_server_with_a_desktop_of_its_own() {
+fn an_encoder_that_is_slow_or_fails_holds_nothing_up_and_loses_nothing() {
+    let mut painted = Painted::open(&[], 1);
+    // It takes five pictures a second, and fails at the end.
+    let script = "#!/bin/sh\nfor last; do :; done; echo some > \"${last#file:}\"\n\
+        while [ \"$(head -c 432000 | wc -c)\" -gt 0 ]; do sleep 0.2; done; echo broken >&2; exit 1";
+    let ffmpeg = painted.desk.write("bin/ffmpeg", script);
+    std::fs::set_permissions(&ffmpeg, PermissionsExt::from_mode(0o755)).unwrap();
+    let search_path = format!("{}:/usr/bin:/bin", Path::new(&ffmpeg).parent().unwrap().display());
+    painted.mcp = Mcp::start(painted.desk.command(binary("a11y-mcp")).env("PATH", search_path));
+    let old = painted.desk.write("film.mp4", "old");
+    painted.mcp.call("record", json!({"action": "start", "path": old, "window": "painted", "fps": 30, "overwrite": true})).starts("changed");
+    painted.mcp.call("wait", json!({"until": "gone", "timeout_ms": 6000})).starts("error timeout");
+    let stopped = painted.mcp.call("record", json!({"action": "stop"}));
+    assert!(
+        stopped.starts("error unsupported: ffmpeg failed: broken").took < Duration::from_secs(15)
+    );
+    let spare = stopped.has("what was written is in").text.split('"').nth(1).unwrap().to_owned();
+    assert_eq!([old, spare].map(|path| std::fs::read_to_string(path).unwrap()), ["old", "some\n"]);
+}
+
+#[test]
+fn a_server_with_a_desktop_of_its_own_finishes_its_film_before_that_ends() {
     let desk = a11y_tests::Desk::start();
     let mut mcp = Mcp::start(desk.command(binary("a11y-mcp")).arg("--headless"));
     mcp.call("record", json!({"action": "start", "path": "film.mp4"})).starts("changed: ");

@@ -222,6 +222,7 @@ pub struct NativeWindow {
     pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.
     pub popup: bool,
+    pub tooltip: bool,
     pub focused: bool,
 }
 

@@ -7,6 +7,7 @@ use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
+use crate::look::Look;
 use crate::{Call, Place};
 
 const NO_ACTION: &str = "it has no action of its own";
@@ -22,10 +23,27 @@ impl<'a> Call<'a> {
         if pointer.is_some_and(|click| !(1..=3).contains(&click.count)) {
             return Err(Error::invalid("count must be 1, 2 or 3"));
         }
-        let mut act = self.begin_pointing(place, options, Duration::ZERO)?;
+        place.require_aim()?;
+        let mut act = self.begin_pointing(place, options, Duration::ZERO, |call, look| {
+            call.usable(look, place)
+        })?;
         let delivered = act.click(pointer);
         act.finish(delivered)
     }
+}
+
+fn whole_window(window: &str) -> Error {
+    Error::invalid(format!("{window} is a whole window"))
+        .next("point at an element in it, text from ocr, or a point of a screenshot")
+}
+
+/// Anything may be in the middle of a window that cannot be read.
+pub(super) fn check_not_blind(call: &Call, look: &Look, id: NodeId) -> Result<()> {
+    let tree = &look.view.tree;
+    if tree.parent(id).is_none() && tree[id].unread.is_some() {
+        return Err(whole_window(&call.brief(look, id)));
+    }
+    Ok(())
 }
 
 pub(super) fn is_selected(tree: &Tree, id: NodeId) -> bool {
@@ -45,10 +63,10 @@ impl Act<'_> {
         let in_combobox =
             tree.lineage(self.target).skip(1).any(|id| tree[id].role == Role::Combobox);
         let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
-        if tree.parent(self.target).is_none() && (pointer.is_none() || element.unread.is_some()) {
-            return Err(Error::invalid(format!("{} is a whole window", self.brief()))
-                .next("click an element in it, text from ocr, or a point of a screenshot"));
+        if tree.parent(self.target).is_none() && pointer.is_none() {
+            return Err(whole_window(&self.brief()));
         }
+        check_not_blind(&self.call, &self.look, self.target)?;
         if let Some(click) = pointer {
             self.pointer(click, None)?;
         } else if element.has(Traits::SHEET) && role != Role::Table {

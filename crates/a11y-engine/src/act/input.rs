@@ -88,6 +88,7 @@ impl Act<'_> {
                 format!("the window manager did not give {window} the focus"),
             ));
         }
+        self.has_moved_focus |= !focused;
         if !focused || !native.focused {
             self.start_afresh()?;
         }

@@ -8,6 +8,7 @@ mod cells;
 mod choose;
 mod click;
 mod date;
+mod drag;
 mod file_dialog;
 mod goal;
 mod input;
@@ -17,6 +18,7 @@ mod motion;
 mod outcome;
 mod perform;
 mod pin;
+mod pinned;
 mod pointer;
 mod scroll;
 mod set;
@@ -33,12 +35,12 @@ use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
 
+pub use drag::Destination;
 pub use journal::Journal;
 pub use menu::parse_path;
 pub(crate) use motion::Motion;
 pub use outcome::{Outcome, Verdict, Via};
 pub use perform::Excerpt;
-pub use pointer::Destination;
 pub use scroll::Scroll;
 pub(crate) use typing::MAX_TEXT_BYTES;
 pub use typing::Typing;
@@ -78,19 +80,22 @@ struct Act<'a> {
     /// Where the pointer is to go, if the caller has said.
     pin: Option<Rc<pin::Pin>>,
     canvas: Option<canvas::Canvas>,
+    has_moved_focus: bool,
 }
 
 impl<'a> Call<'a> {
     /// Waits for the target to be there and usable. With none, the target is a window.
     /// `lasting` is how long the delivery itself may take.
     fn begin(&self, place: &Place, options: &'a ActOptions, lasting: Duration) -> Result<Act<'a>> {
-        self.begin_on(place, options, lasting, |call, look| {
-            let id = match &place.target {
-                Some(target) => call.locate(look, target)?,
-                None => call.main_window(look)?,
-            };
-            call.check_usable(look, id).map(|()| id)
-        })
+        self.begin_on(place, options, lasting, |call, look| call.usable(look, place))
+    }
+
+    fn usable(&self, look: &mut Look, place: &Place) -> Result<NodeId> {
+        let id = match &place.target {
+            Some(target) => self.locate(look, target)?,
+            None => self.main_window(look)?,
+        };
+        self.check_usable(look, id).map(|()| id)
     }
 
     /// Like [`Self::begin`], with the target that `choose` gives.
@@ -142,6 +147,7 @@ impl<'a> Call<'a> {
             loan: None,
             pin: None,
             canvas: None,
+            has_moved_focus: false,
         })
     }
 

@@ -48,12 +48,7 @@ impl<'a> Call<'a> {
             return Err(Error::invalid(format!("pages must be from 1 to {MOST_PAGES}")));
         }
         let searching = options.timeout.unwrap_or(LONG_WAIT);
-        if let Some(pin) = self.pin(place)? {
-            let mut act = self.begin_at(pin, place, options, searching)?;
-            let delivered = act.scroll(how, &act.call.deadline.clone());
-            return act.finish(delivered);
-        }
-        let mut act = self.begin_on(place, options, searching, |call, look| {
+        let mut act = self.begin_pointing(place, options, searching, |call, look| {
             let id = match &place.target {
                 Some(target) => call.locate(look, target)?,
                 None => call.main_view(look, matches!(how, Scroll::Row(_)))?,

@@ -63,8 +63,7 @@ impl Act<'_> {
             );
         }
         let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
-        *call.caller.acted_on.lock() =
-            Some(Scope { app: look.scope.app.clone(), window: Some(window) });
+        *call.acted_on.lock() = Some(Scope { app: look.scope.app.clone(), window: Some(window) });
         let is_settled = any_change || passes || self.options.expect.is_some();
         let repainted =
             self.canvas.take().filter(|_| !is_settled).and_then(|canvas| canvas.repainted(call));

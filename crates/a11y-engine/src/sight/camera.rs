@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Audience, Backends, Display, NativeId, NativeWindow, Surface};
 use a11y_core::{Code, Colour, Deadline, Error, OnScreen, Pixels, Point, Rect, Result};
@@ -11,6 +12,9 @@ use crate::Call;
 
 /// Stands for pixels that could not be had.
 const UNKNOWN: Colour = [0x80; 3];
+/// Between two pictures that must agree, and the longest that a window gets to finish drawing.
+const AT_REST: Duration = Duration::from_millis(40);
+const TO_COME_TO_REST: Duration = Duration::from_millis(300);
 /// Four 8K displays.
 const MOST_PIXELS: i64 = 4 * 7680 * 4320;
 
@@ -72,6 +76,9 @@ pub(crate) struct Shot {
     pub(crate) subject: Option<NativeId>,
     /// The windows that are in it.
     pub(crate) layers: Stack,
+    /// All that were open, in the picture or not.
+    pub(crate) popups: Vec<NativeId>,
+    pub(crate) taken: Instant,
     /// Other windows that lie over the subject.
     pub(crate) covers: Vec<NativeWindow>,
     /// False if the covers show in it, or a part that is off the screen is missing.
@@ -160,7 +167,22 @@ impl Camera {
             pixels.paste(&patch, part.x - area.x, part.y - area.y);
         }
         let layers = Stack(if is_whole { own } else { there });
-        Ok(Shot { area, pixels, subject: subject.map(|own| own.id), layers, covers, is_whole })
+        let popups = stack.0.iter().filter(|window| window.popup).map(|window| window.id).collect();
+        let (subject, taken) = (subject.map(|own| own.id), Instant::now());
+        Ok(Shot { area, pixels, subject, layers, popups, taken, covers, is_whole })
+    }
+
+    /// The same area, once it has stopped changing.
+    pub(crate) fn at_rest(&mut self, mut shot: Shot, deadline: &Deadline) -> Result<Shot> {
+        let until = deadline.within(TO_COME_TO_REST);
+        while !until.is_over() {
+            until.pause(AT_REST);
+            let Some(next) = self.again(&shot, deadline)? else { break };
+            if std::mem::replace(&mut shot, next).pixels == shot.pixels {
+                break;
+            }
+        }
+        Ok(shot)
     }
 
     /// The same area again. None if the window has gone or moved.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::backend::TextLine;
 use a11y_core::text::quote_short;
@@ -44,7 +44,6 @@ impl fmt::Display for FrameId {
 
 pub(crate) struct Frame {
     pub(crate) id: FrameId,
-    taken: Instant,
     /// As it was captured: at full size, and with nothing drawn on it.
     pub(crate) shot: Shot,
     /// From the coordinates that the caller has.
@@ -55,7 +54,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn check_age(&self) -> Result<()> {
-        if self.taken.elapsed() > LIFE { Err(too_old(self.id)) } else { Ok(()) }
+        if self.shot.taken.elapsed() > LIFE { Err(too_old(self.id)) } else { Ok(()) }
     }
 }
 
@@ -78,14 +77,13 @@ impl Frames {
     pub(super) fn add(
         &mut self,
         shot: Shot,
-        taken: Instant,
         picture: Rect<InPicture>,
         lines: Vec<TextLine>,
         refs: Range<u64>,
     ) -> FrameId {
         self.last += 1;
         let (id, projection) = (FrameId(self.last), Projection { from: picture, to: shot.area });
-        self.fresh.push_back(Arc::new(Frame { id, taken, shot, projection, lines }));
+        self.fresh.push_back(Arc::new(Frame { id, shot, projection, lines }));
         self.line_refs.extend((!refs.is_empty()).then_some((refs, id)));
         self.line_refs.drain(..self.line_refs.len().saturating_sub(MOST_FRAMES));
         let bytes = |frames: &VecDeque<Arc<Frame>>| {

@@ -1,6 +1,6 @@
 //! `ocr`, and the text that `tree` adds from pixels.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::backend::{self, Audience};
 use a11y_core::outline::DEFAULT_BUDGET;
@@ -135,9 +135,8 @@ impl Call<'_> {
         };
         let (text, mut lines): (Vec<_>, _) =
             (refs.clone().zip(&found).map(told).collect(), shot.caveats());
-        // Its time counts from the reply, as reading may take much of it. The pixels are compared anyway.
         let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
-        let frame = self.engine.frames.lock().add(shot, Instant::now(), picture, found, refs);
+        let frame = self.engine.frames.lock().add(shot, picture, found, refs);
         lines.insert(
             0,
             format!("ocr [{frame}] of {}: {}{which}", subject.label, counted(text.len(), "line")),
@@ -153,7 +152,7 @@ impl Call<'_> {
                     area.bottom() - bounds.y + 2,
                 );
                 lines.push(format!(
-                    "… {}: ocr --region {rest}",
+                    "… {}: ocr of region {rest}",
                     counted(text.len() - at, "more line")
                 ));
                 break;

@@ -34,6 +34,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
+    fn has_ended(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
     fn finish(&mut self) -> Result<String> {
         self.stop.cancel();
         let ended = self.thread.take().and_then(|thread| thread.join().ok());
@@ -63,7 +67,7 @@ impl Call<'_> {
         let format =
             options.output.kind(&[(".gif", FilmFormat::Gif), (".mp4", FilmFormat::Mp4)])?;
         let mut recorder = self.engine.recorder.lock();
-        if let Some(running) = &*recorder {
+        if let Some(running) = recorder.as_ref().filter(|running| !running.has_ended()) {
             return Err(Error::invalid(format!("{} is being recorded", shown(&running.path)))
                 .next("stop that first"));
         }
@@ -90,8 +94,14 @@ impl Call<'_> {
         };
         let thread =
             std::thread::spawn(move || filming.run(film, draft, Duration::from_secs(1) / fps));
-        *recorder = Some(Recorder { path, stop, thread: Some(thread) });
-        Ok(outcome(Verdict::Changed, summary, shot.caveats()))
+        let mut lines = shot.caveats();
+        if let Some(mut earlier) = recorder.replace(Recorder { path, stop, thread: Some(thread) }) {
+            lines.push(format!(
+                "the recording before it: {}",
+                earlier.finish().unwrap_or_else(|error| error.to_string())
+            ));
+        }
+        Ok(outcome(Verdict::Changed, summary, lines))
     }
 
     pub fn stop_recording(&self) -> Result<Outcome> {
@@ -110,7 +120,7 @@ impl Engine {
 
     /// None if there is no recording to stop, and true if it has ended by itself.
     pub fn recording_has_ended(&self) -> Option<bool> {
-        Some(self.recorder.lock().as_ref()?.thread.as_ref()?.is_finished())
+        self.recorder.lock().as_ref().map(Recorder::has_ended)
     }
 }
 
@@ -140,7 +150,11 @@ impl Filming {
             // One more after the stop, to show how things ended.
             let is_last = self.running.is_over();
             match self.take() {
-                Ok(Take::Picture(picture)) => film.add(picture, self.started.elapsed())?,
+                Ok(Take::Picture(picture)) => {
+                    if let Err(error) = film.add(picture, self.started.elapsed()) {
+                        return Err(error.seeing(draft.set_aside()));
+                    }
+                }
                 Ok(Take::Ended(why)) => break Some(why),
                 Err(error) if error.code() != Code::Stale => {
                     break Some(error.message().to_owned());
@@ -151,12 +165,18 @@ impl Filming {
                 break (!self.running.is_cancelled()).then(|| "an hour is the limit".to_owned());
             }
         };
-        let length = self.started.elapsed();
-        film.finish(length)?;
+        let lasted = self.started.elapsed();
+        let length = match film.finish(lasted) {
+            Ok(length) => length,
+            Err(error) => return Err(error.seeing(draft.set_aside())),
+        };
         let path = draft.keep()?;
         let kilobytes = path.metadata().map_or(0, |file| file.len().div_ceil(1000));
         let ((width, height), seconds) = (self.size, length.as_secs_f64());
-        let why = early_end.map(|why| format!(" (it ended early: {why})")).unwrap_or_default();
+        let mut why = early_end.map(|why| format!(" (it ended early: {why})")).unwrap_or_default();
+        if length + Duration::from_secs(1) < lasted {
+            why.push_str(" (the encoder could not keep up, so parts play fast: lower fps)");
+        }
         Ok(format!("saved {}: {seconds:.1} s, {width}x{height}, {kilobytes} KB{why}", shown(&path)))
     }
 

@@ -1,7 +1,7 @@
 //! `screenshot`, and the picture of what came of an action.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::backend::Audience;
 use a11y_core::selector::Selector;
@@ -21,9 +21,6 @@ const LARGEST_AREA: usize = 1_190_000;
 const LARGEST_PNG: usize = 720_000;
 const NARROWEST: usize = 16;
 const SMALL_SIDE: usize = 640;
-/// Between two pictures that must agree, and the longest that a window gets to finish drawing.
-const AT_REST: Duration = Duration::from_millis(40);
-const TO_COME_TO_REST: Duration = Duration::from_millis(300);
 
 const ENDINGS: [(&str, ImageFormat); 3] =
     [(".png", ImageFormat::Png), (".jpg", ImageFormat::Jpeg), (".jpeg", ImageFormat::Jpeg)];
@@ -94,20 +91,14 @@ impl Call<'_> {
         )
     }
 
-    /// A small picture of the window that this caller last acted on, or of the dialog that it now shows.
+    /// A small picture of the window that this call last acted on, or of the dialog that it now shows.
     pub fn screenshot_of_result(&self) -> Result<Screenshot> {
         let call = self.allowing(Duration::ZERO)?;
-        let scope = self.caller.acted_on.lock().clone();
-        let scope = scope.ok_or_else(|| Error::invalid("no window has been acted on"))?;
+        let scope = self.acted_on.lock().clone();
+        let scope = scope.ok_or_else(|| Error::invalid("no window was acted on"))?;
         let mut subject = call.window_in(&scope, call.survey()?, true, Audience::Model)?;
-        let (mut shot, until) = (subject.shoot(&call)?, call.deadline.within(TO_COME_TO_REST));
-        while !until.is_over() {
-            until.pause(AT_REST);
-            let Some(next) = subject.camera.again(&shot, &call.deadline)? else { break };
-            if std::mem::replace(&mut shot, next).pixels == shot.pixels {
-                break;
-            }
-        }
+        let shot = subject.shoot(&call)?;
+        let shot = subject.camera.at_rest(shot, &call.deadline)?;
         let size = fitted(&shot.pixels, SMALL_SIDE, SMALL_SIDE, usize::MAX);
         call.develop(subject, shot, size, None, None, None)
     }
@@ -121,7 +112,7 @@ impl Call<'_> {
         format: Option<ImageFormat>,
         draft: Option<Draft>,
     ) -> Result<Screenshot> {
-        let (taken, mut lines) = (Instant::now(), shot.caveats());
+        let mut lines = shot.caveats();
         let mut picture = resized(&shot.pixels, (width, height))?;
         let (bounds, label) = (picture.bounds(), subject.label.clone());
         if let Some(selector) = boxed {
@@ -149,7 +140,7 @@ impl Call<'_> {
             area => format!(", scaled from {}x{}", area.width, area.height),
         };
         let saved = path.as_ref().map(|path| format!(", saved as {}", files::shown(path)));
-        let frame = self.engine.frames.lock().add(shot, taken, bounds, Vec::new(), 0..0);
+        let frame = self.engine.frames.lock().add(shot, bounds, Vec::new(), 0..0);
         lines.insert(
             0,
             format!(

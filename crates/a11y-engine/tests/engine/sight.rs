@@ -2,7 +2,7 @@
 
 use a11y_engine::{
     ActOptions, Caller, Destination, Extent, Output, Pixel, Place, Screenshot, ScreenshotOptions,
-    Settings, TreeOptions,
+    Scroll, Settings, TreeOptions,
 };
 use a11y_fake::Fake;
 use insta::assert_snapshot;
@@ -71,7 +71,8 @@ fn a_point_is_scaled_from_its_frame() {
     bench.click_at(&point(20, 15, &zoom.frame));
     bench.sent(&["Left click x1 at 1121,1111", "Left click x1 at 1310,1105"]);
 
-    let (from, by) = (point(60, 55, &half.frame), Destination::Offset(10, -5));
+    let (from, by) =
+        (point(60, 55, &half.frame), Destination::Offset(Pixel { x: 10, y: -5, frame: None }));
     _ = bench
         .call()
         .drag(&from, &by, Default::default(), Default::default(), &bench.options)
@@ -345,4 +346,75 @@ fn the_cursor_shows_where_an_action_lands() {
     bench.frame();
     bench.click("'News'");
     bench.sent(&["cursor at 1050,1075", "Activate News"]);
+}
+
+#[test]
+fn what_an_app_redraws_on_getting_the_focus_is_not_clicked() {
+    let bench = Bench::new(GAME);
+    let frame = bench.frame();
+    bench.fake.on("the focus", |fake| fake.replace("at=100,100,60", "at=110,104,30"));
+    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
+    bench.sent(&[]);
+}
+
+#[test]
+fn a_tint_that_comes_with_the_focus_is_no_change() {
+    let bench = Bench::new(GAME);
+    let frame = bench.frame();
+    bench.fake.on("the focus", |fake| fake.replace("Start", "Tinted"));
+    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
+}
+
+#[test]
+fn a_menu_that_has_opened_elsewhere_would_take_the_click() {
+    let bench = Bench::new(GAME);
+    let frame = bench.frame();
+    bench.fake.show(&format!("{GAME}\n    menu notree on=1500,1500 at=0,0,50,50"));
+    assert!(bench.click_at(&point(120, 110, &frame)).contains("has opened since"));
+    bench.sent(&[]);
+}
+
+#[test]
+fn a_target_does_not_excuse_what_is_really_at_the_point() {
+    let bench = Bench::new(
+        r#"
+        window "Mixer"
+          group "Audio" at=0,0,400,200
+            slider "Volume" = "50" at=10,10,200,20
+          button "Save" at=0,300,200,30
+          button "Delete" at=100,300,100,30
+    "#,
+    );
+    let frame = bench.frame();
+    let within = |target, x, y| Place { pixel: point(x, y, &frame).pixel, ..at(target) };
+    let down = Scroll::Pages(a11y_core::backend::Direction::Down, 1);
+    let replies = [
+        bench.click_at(&within("'Save'", 150, 310)),
+        text(bench.call().scroll(&within("group", 50, 20), &down, &bench.options)),
+    ];
+    assert_snapshot!(replies.join("\n"), @r#"
+    error occluded: button "Delete" [e4] lies over button "Save" [e3] at 150,310 of f1
+    next: move or close what is in the way
+    error invalid_argument: the wheel would change slider "Volume" [e2] at 50,20 of f1
+    next: scroll what it is in, or set it
+    "#);
+    bench.sent(&[]);
+}
+
+#[test]
+fn neither_end_of_a_drag_is_taken_blind() {
+    let bench = Bench::new(GAME);
+    let frame = bench.frame();
+    bench.fake.replace("Quit", "Trash");
+    let drag = |from: &Place, x| {
+        let by = Destination::Offset(Pixel { x, y: 0, frame: None });
+        text(bench.call().drag(from, &by, Default::default(), Default::default(), &bench.options))
+    };
+    assert_snapshot!([drag(&point(120, 110, &frame), 200), drag(&at("window"), 5)].join("\n"), @r#"
+    error frame_stale: the pixels around 320,110 of f1 have changed
+    next: look again with screenshot or ocr; for something that is animated, give live
+    error invalid_argument: window "Game" [w1] is a whole window
+    next: point at an element in it, text from ocr, or a point of a screenshot
+    "#);
+    bench.sent(&[]);
 }

@@ -72,8 +72,9 @@ impl Film for Gif {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>, at: Duration) -> Result<()> {
+    fn finish(mut self: Box<Self>, at: Duration) -> Result<Duration> {
         self.write_until(at)?;
-        self.encoder.into_inner().map_err(failed)?.flush().map_err(failed)
+        self.encoder.into_inner().map_err(failed)?.flush().map_err(failed)?;
+        Ok(at)
     }
 }

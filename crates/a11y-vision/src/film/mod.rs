@@ -22,8 +22,9 @@ pub trait Film: Send {
     /// Shows `picture` from the time `at` on. Times may be uneven, and never go back.
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()>;
 
-    /// Makes the file playable, with the last picture lasting until `at`.
-    fn finish(self: Box<Self>, at: Duration) -> Result<()>;
+    /// Makes the file playable, with the last picture lasting until `at`. Returns how long it
+    /// plays, which is less if the encoder could not keep up.
+    fn finish(self: Box<Self>, at: Duration) -> Result<Duration>;
 }
 
 impl FilmFormat {

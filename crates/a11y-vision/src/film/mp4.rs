@@ -15,6 +15,9 @@ use super::Film;
 
 /// How long ffmpeg may take over one picture, or to finish.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// After this, the repeats of a picture that are still owed are left out.
+const TO_CATCH_UP: Duration = Duration::from_secs(1);
+const FRAGMENT_SECONDS: u32 = 5;
 const POLL: Duration = Duration::from_millis(2);
 
 fn ffmpeg() -> Result<PathBuf> {
@@ -37,6 +40,7 @@ pub(super) struct Mp4 {
     shown: Arc<Pixels>,
     fps: u32,
     written: u64,
+    left_out: u64,
 }
 
 impl Mp4 {
@@ -50,7 +54,14 @@ impl Mp4 {
             .args(["-framerate", &fps.to_string(), "-i", "pipe:0"])
             // Players need an even width and height, and this pixel format.
             .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"])
-            .args("-preset ultrafast -movflags +faststart -f mp4".split(' '))
+            // In fragments, so that what has been written plays even if the end is lost.
+            .args([
+                "-g",
+                &(fps * FRAGMENT_SECONDS).to_string(),
+                "-movflags",
+                "frag_keyframe+empty_moov",
+            ])
+            .args("-preset ultrafast -f mp4".split(' '))
             .arg(output);
         // Ctrl+C is for us, and we then end its input.
         #[cfg(unix)]
@@ -73,22 +84,30 @@ impl Mp4 {
             text
         });
         let (pictures, complaints) = (Some(pictures), Some(complaints));
-        Ok(Self { ffmpeg, pictures, complaints, shown: Arc::new(first), fps, written: 0 })
+        Ok(Self {
+            ffmpeg,
+            pictures,
+            complaints,
+            shown: Arc::new(first),
+            fps,
+            written: 0,
+            left_out: 0,
+        })
     }
 
     /// The rate is fixed, so a picture is repeated for as long as it lasted.
     fn write_until(&mut self, at: Duration) -> Result<()> {
         let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
-        let mut until = Deadline::after(PATIENCE);
-        while self.written < end {
+        let (patience, catching_up) = (Deadline::after(PATIENCE), Deadline::after(TO_CATCH_UP));
+        let mut is_shown = false;
+        while self.written + self.left_out < end && !(is_shown && catching_up.is_over()) {
             match self.pictures.as_ref().map(|queue| queue.try_send(self.shown.clone())) {
-                Some(Ok(())) => {
-                    (self.written, until) = (self.written + 1, Deadline::after(PATIENCE))
-                }
-                Some(Err(TrySendError::Full(_))) if !until.is_over() => until.pause(POLL),
+                Some(Ok(())) => (self.written, is_shown) = (self.written + 1, true),
+                Some(Err(TrySendError::Full(_))) if !patience.is_over() => patience.pause(POLL),
                 _ => return Err(self.failed()),
             }
         }
+        self.left_out = self.left_out.max(end.saturating_sub(self.written));
         Ok(())
     }
 
@@ -108,13 +127,15 @@ impl Film for Mp4 {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>, at: Duration) -> Result<()> {
+    fn finish(mut self: Box<Self>, at: Duration) -> Result<Duration> {
         self.write_until(at + Duration::from_secs(1) / self.fps)?;
         self.pictures = None;
         let until = Deadline::after(PATIENCE);
         loop {
             match self.ffmpeg.try_wait() {
-                Ok(Some(status)) if status.success() => return Ok(()),
+                Ok(Some(status)) if status.success() => {
+                    return Ok(Duration::from_secs(self.written) / self.fps);
+                }
                 Ok(None) if !until.is_over() => until.pause(POLL),
                 _ => return Err(self.failed()),
             }

@@ -5,16 +5,13 @@
 use a11y_core::{Colour, Pixels};
 
 use super::Area;
+use crate::compare::distance;
 
 /// The least step in colour that makes an edge.
 pub(super) const FAINTEST: u8 = 24;
 const SHORTEST_STRAIGHT: i32 = 12;
 /// No stroke of a letter is this many times as long as it is thick.
 const HAIRLINE: i32 = 28;
-
-pub(super) fn difference(a: Colour, b: Colour) -> u8 {
-    a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])).max(a[2].abs_diff(b[2]))
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Way {
@@ -61,7 +58,7 @@ impl<'a> Edges<'a> {
         for y in 0..picture.height() {
             let (row, above) = (picture.row(y), picture.row(y.saturating_sub(1)));
             edges.steps.extend(row.iter().enumerate().map(|(x, &colour)| {
-                difference(colour, above[x]).max(difference(colour, row[x.saturating_sub(1)]))
+                distance(colour, above[x]).max(distance(colour, row[x.saturating_sub(1)]))
             }));
         }
         edges
@@ -86,7 +83,7 @@ impl<'a> Edges<'a> {
     }
 
     fn step(&self, at: usize, way: Way) -> u8 {
-        self.sides(at, way).map_or(0, |[a, b]| difference(a, b))
+        self.sides(at, way).map_or(0, |[a, b]| distance(a, b))
     }
 
     /// Takes out the shape that `start` is part of.
@@ -121,9 +118,9 @@ impl<'a> Edges<'a> {
         let (Some(here), Some(there)) = (self.sides(at, way), self.sides(next, way)) else {
             return false;
         };
-        let is_even = |side: usize| difference(here[side], there[side]) < FAINTEST;
+        let is_even = |side: usize| distance(here[side], there[side]) < FAINTEST;
         (way == Way::Down || !next.is_multiple_of(self.width))
-            && difference(here[0], here[1]).min(difference(there[0], there[1])) >= least
+            && distance(here[0], here[1]).min(distance(there[0], there[1])) >= least
             && (is_even(0) || is_even(1))
     }
 
@@ -163,7 +160,7 @@ impl<'a> Edges<'a> {
         let reach = (length / HAIRLINE).min(4) as usize;
         let before = middle.checked_sub(aside * (reach + 1)).and_then(|at| self.colours.get(at));
         let after = self.colours.get(middle + aside * reach);
-        before.zip(after).is_some_and(|(&a, &b)| reach > 0 && difference(a, b) < FAINTEST)
+        before.zip(after).is_some_and(|(&a, &b)| reach > 0 && distance(a, b) < FAINTEST)
     }
 
     /// Puts back those edges of a shape that are at least this strong, less its `rules`.

@@ -3,7 +3,7 @@
 use a11y_core::{Colour, Pixels};
 
 use super::Area;
-use super::edges::difference;
+use crate::compare::distance;
 
 /// From a word's colours to greys, with its paper white and its ink black.
 pub(super) fn shading(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> {
@@ -11,7 +11,7 @@ pub(super) fn shading(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> {
     let from_paper = move |colour: Colour| [0, 1, 2].map(|i| colour[i] as f32 - paper[i] as f32);
     let colours = word.bytes().as_chunks().0.iter().copied();
     // The mean of the ink, in which the coloured fringes of subpixel text cancel out.
-    let ink = colours.clone().filter(|&colour| difference(colour, paper) > 16).map(from_paper);
+    let ink = colours.clone().filter(|&colour| distance(colour, paper) > 16).map(from_paper);
     let ink = ink.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|i| sum[i] + colour[i]));
     let depth = move |colour| from_paper(colour).iter().zip(ink).map(|(a, b)| a * b).sum::<f32>();
     let deepest = colours.map(depth).fold(1.0, f32::max);
@@ -25,15 +25,14 @@ pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
     let mut rim = rim(&part);
     let paper = middle(&mut rim);
     let colours = part.bytes().as_chunks().0.iter();
-    let contrast = colours.map(|&colour| difference(colour, paper)).max().unwrap_or(0);
-    let even = rim.iter().filter(|&&colour| difference(colour, paper) <= contrast / 12);
+    let contrast = colours.map(|&colour| distance(colour, paper)).max().unwrap_or(0);
+    let even = rim.iter().filter(|&&colour| distance(colour, paper) <= contrast / 12);
     even.count() * 2 > rim.len()
 }
 
 /// With one pixel of ground all round, where the picture has it.
 pub(super) fn padded(area: Area, picture: &Pixels) -> Option<Area> {
-    Area::new(area.x - 1, area.y - 1, area.width + 2, area.height + 2)
-        .intersection(picture.bounds())
+    area.grown(1).intersection(picture.bounds())
 }
 
 fn rim(part: &Pixels) -> Vec<Colour> {

@@ -3,10 +3,10 @@
 use a11y_core::{Deadline, Pixels, Result};
 
 use super::Area;
-use super::edges::difference;
 use super::ink::stands_out;
 use super::monospace::is_one_space;
 use super::run::{Run, SHORTEST_TEXT};
+use crate::compare::distance;
 
 /// The step in colour at the faintest line between two cells.
 const FAINTEST_DIVIDER: u8 = 12;
@@ -75,7 +75,7 @@ fn is_divided(a: Area, b: Area, picture: &Pixels) -> bool {
     let both = a.union(b);
     let rows = (both.y - 2).max(0) as usize..(both.bottom() as usize + 2).min(picture.height());
     (a.right().min(b.right()) as usize + 1..a.x.max(b.x) as usize).any(|x| {
-        let is_even = |row: &[_]| difference(row[x - 1], row[x]) < FAINTEST_DIVIDER;
+        let is_even = |row: &[_]| distance(row[x - 1], row[x]) < FAINTEST_DIVIDER;
         // Where another line crosses it, it has no edge.
         rows.clone().filter(|&y| is_even(picture.row(y))).nth(2).is_none()
     })

@@ -1,0 +1,137 @@
+//! Actions at a [`Pin`]: what is under it, and the checks before the pointer goes there.
+
+use std::time::Duration;
+
+use a11y_core::backend::NativeWindow;
+use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
+
+use super::pin::{Likeness, Pin};
+use super::{Act, ActOptions};
+use crate::look::Look;
+use crate::placement::fit;
+use crate::{Call, Place};
+
+const MOST_ITEMS: usize = 500;
+
+impl<'a> Call<'a> {
+    /// Like [`Self::begin_on`], for a place that may be a point. `choose` is for when it is none.
+    pub(super) fn begin_pointing(
+        &self,
+        place: &Place,
+        options: &'a ActOptions,
+        lasting: Duration,
+        choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
+    ) -> Result<Act<'a>> {
+        let Some(pin) = self.pin(place)? else {
+            return self.begin_on(place, options, lasting, choose);
+        };
+        pin.check_in_place(&self.stack()?)?;
+        let place = pin.within(place);
+        let mut act =
+            self.begin_on(&place, options, lasting, |call, look| call.pinned(look, &pin, &place))?;
+        let remarks = [
+            // It is no reason to refuse, as pixels are for where the tree may be wrong.
+            (act.element().is(States::DISABLED), "the app says that it is disabled"),
+            (
+                options.live && pin.frame().is_some(),
+                "live: what was there was not compared with the frame",
+            ),
+        ];
+        act.notes.extend(
+            remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
+        );
+        act.pin = Some(pin.into());
+        Ok(act)
+    }
+
+    /// The innermost element that is known to be under the pin. Any target of `place` must hold it.
+    pub(super) fn pinned(&self, look: &mut Look, pin: &Pin, place: &Place) -> Result<NodeId> {
+        let root = self.root_under(look, pin)?;
+        if !pin.window.popup {
+            self.check_usable(look, root)?;
+        }
+        let hit = self.element_under(look, root, pin);
+        let Some(target) = &place.target else { return Ok(hit.unwrap_or(root)) };
+        let id = self.locate(look, target)?;
+        self.check_usable(look, id)?;
+        if !pin.is_in(&self.place(look, id, &self.natives()?)?) {
+            return Err(Error::invalid(format!(
+                "{} is not inside {}",
+                pin.label,
+                self.brief(look, id)
+            )));
+        }
+        let tree = &look.view.tree;
+        match hit.filter(|&hit| !tree.subtree(hit).contains(&id)) {
+            Some(hit) if !tree.subtree(id).contains(&hit) => {
+                let message = format!(
+                    "{} lies over {} at {}",
+                    self.brief(look, hit),
+                    self.brief(look, id),
+                    pin.label
+                );
+                Err(Error::new(Code::Occluded, message))
+            }
+            inner => Ok(inner.unwrap_or(id)),
+        }
+    }
+
+    /// A pop-up that the tree does not list counts as part of a window that it does.
+    fn root_under(&self, look: &Look, pin: &Pin) -> Result<NodeId> {
+        let roots = || look.view.scope.iter().copied();
+        let is = |id, test: &dyn Fn(&NativeWindow) -> bool| {
+            look.window_of(id).native.as_ref().is_some_and(test)
+        };
+        let host = || {
+            roots().filter(|&id| is(id, &|native| pin.window.popup && native.pid == pin.window.pid))
+        };
+        (roots().find(|&id| is(id, &|native| native.id == pin.window.id)))
+            .or_else(|| host().find(|&id| is(id, &|native| native.focused)).or(host().next()))
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "{} is in {}, not in {}",
+                    pin.label,
+                    pin.window,
+                    self.whereabouts(look)
+                ))
+            })
+    }
+
+    fn element_under(&self, look: &mut Look, root: NodeId, pin: &Pin) -> Option<NodeId> {
+        if pin.window.popup {
+            return self.item_under(look, pin);
+        }
+        look.window_of(root).has_tree().then_some(())?;
+        look.view.tree.load([root], Fields::BOUNDS, self).ok()?;
+        let placement = fit(look.view.tree[root].bounds?, &pin.window)?;
+        self.element_at(look, root, placement.back().point(pin.at)).ok()?
+    }
+
+    /// Apps do not say what is at a point of a menu.
+    fn item_under(&self, look: &mut Look, pin: &Pin) -> Option<NodeId> {
+        let tree = &look.view.tree;
+        let is_item = |&id: &NodeId| {
+            (tree[id].role.is_menu_item() || tree[id].role == Role::Option)
+                && !tree[id].is(States::OFFSCREEN)
+        };
+        let items: Vec<_> = tree.ids().filter(is_item).take(MOST_ITEMS).collect();
+        let natives = self.load_places(look, &items).and_then(|()| self.natives()).ok()?;
+        items
+            .into_iter()
+            .rfind(|&id| self.place(look, id, &natives).is_ok_and(|placed| pin.is_in(&placed)))
+    }
+}
+
+impl Act<'_> {
+    /// Whether all is at a pin as the caller saw it. It is asked before a window is raised, and again after.
+    pub(super) fn check_pin(&self, pin: &Pin, is_again: bool) -> Result<()> {
+        pin.check_in_place(&self.call.stack()?)?;
+        match (self.has_moved_focus, is_again) {
+            _ if self.options.live => Ok(()),
+            (false, true) => Ok(()),
+            (false, false) => self.call.check_pixels(pin, Likeness::Colours),
+            // Some apps show something new as soon as they get it.
+            (true, _) => self.call.check_pixels(pin, Likeness::Shapes),
+        }
+    }
+}
