@@ -35,6 +35,8 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
         "find",
         "read",
         "wait",
+        "screenshot",
+        "ocr",
         "doctor",
         "click",
         "set",
@@ -50,6 +52,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
         "choose_file",
         "clipboard",
         "run",
+        "record",
     ];
     assert_eq!(seen["tools"], json!(tools));
     let (set, refused) = (&seen["replies"][1], &seen["replies"][2]);

@@ -27,7 +27,7 @@ const TO_START_MOVING: Duration = Duration::from_millis(500);
 /// Between two reads that must agree, as scrolling is often animated.
 const AT_REST: Duration = Duration::from_millis(40);
 /// A browser tells of a page's changes in batches.
-const PAGE_LAG: Duration = Duration::from_millis(250);
+pub(super) const PAGE_LAG: Duration = Duration::from_millis(250);
 const TO_STOP_MOVING: Duration = Duration::from_secs(4);
 const MOST_TRIES: usize = 30;
 const RATE_KEPT: f64 = 0.9;

@@ -9,6 +9,7 @@ use a11y_core::text::{clip, counted, one_line, quote_short};
 use a11y_core::{Code, Deadline, Element, Error, Fields, Result, States, Traits};
 
 use super::goal::Goal;
+use super::scroll::PAGE_LAG;
 use super::set::holds_text;
 use super::{Act, ActOptions, Outcome};
 use crate::turns::Resource;
@@ -177,7 +178,13 @@ impl Act<'_> {
         };
         let did = format!("pressed {what} in {}", self.brief());
         let is_blind = (spells && in_password) || !self.look.window_of(self.target).has_tree();
+        let in_page =
+            tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].has(Traits::WEB));
         self.press(window, chords, hold)?;
+        // The effect of the first chord must not be taken for that of all.
+        if in_page && chords.len() > 1 {
+            self.call.deadline.pause(PAGE_LAG);
+        }
         Ok(if is_blind { Goal::blind(did) } else { Goal::effect(did) })
     }
 
