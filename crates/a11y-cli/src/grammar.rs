@@ -11,7 +11,7 @@ use serde_json::Value;
 pub(crate) enum Request {
     Tool { name: String, arguments: Arguments, settings: Settings },
     Mcp(mcp_server::Options),
-    Headless { program: OsString, arguments: Vec<OsString>, options: a11y_headless::Options },
+    Headless { program: OsString, arguments: Vec<OsString>, keep_home: bool },
 }
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
@@ -102,11 +102,10 @@ fn request(matches: &ArgMatches) -> Result<Request> {
         "mcp" => Request::Mcp(mcp_server::Options::from_arg_matches(matches).map_err(usage)?),
         "headless" => {
             let mut words = matches.get_many::<OsString>("command").into_iter().flatten().cloned();
-            let options = a11y_headless::Options { keep_home: matches.get_flag("keep-home") };
             Request::Headless {
                 program: words.next().unwrap_or_default(),
                 arguments: words.collect(),
-                options,
+                keep_home: matches.get_flag("keep-home"),
             }
         }
         "call" => {

@@ -12,11 +12,18 @@ use std::time::Duration;
 use a11y_core::{Cancel, Code, Error, Result};
 use a11y_engine::{Caller, Engine};
 use a11y_tools::{Arguments, Reply, Settings, dispatch};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, signal};
 
 use grammar::Request;
 
+/// The signal that says that the terminal has closed.
+#[cfg(unix)]
+const CLOSED: i32 = signal::SIGHUP;
+#[cfg(windows)]
+const CLOSED: i32 = signal::SIGBREAK;
+
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
     let _keeper = a11y_platform::ClipboardKeeper::start();
     let words: Vec<OsString> = std::env::args_os().collect();
     let (request, as_json) = grammar::parse(&words);
@@ -25,14 +32,10 @@ fn main() -> ExitCode {
             return call(&name, arguments, settings, as_json);
         }
         Ok(Request::Mcp(options)) => return mcp_server::serve(&options),
-        Ok(Request::Headless { program, arguments, options }) => {
-            match a11y_headless::run(&program, &arguments, &options) {
+        Ok(Request::Headless { program, arguments, keep_home }) => {
+            match a11y_platform::run_headless(&program, &arguments, keep_home) {
                 Ok(status) => return status.into(),
-                Err(error @ a11y_headless::Error::Command { .. }) => {
-                    Err(Error::invalid(error.to_string()))
-                }
-                Err(error) => Err(Error::new(Code::NoDesktop, error.to_string())
-                    .next("mend that, then try again")),
+                Err(error) => Err(error),
             }
         }
         Err(error) => Err(error),
@@ -43,7 +46,7 @@ fn main() -> ExitCode {
 fn call(name: &str, arguments: Arguments, settings: Settings, as_json: bool) -> ExitCode {
     // A signal cancels the call instead of ending the process, so that no key stays down.
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM, CLOSED] {
         _ = signal_hook::flag::register(signal, stop.clone());
     }
     let engine = Engine::new(a11y_platform::backends());

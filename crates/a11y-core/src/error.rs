@@ -39,6 +39,10 @@ pub enum Code {
     FrameStale,
     /// The person is using the keyboard or the pointer. Nothing was sent.
     UserActive,
+    /// The screen is locked. Nothing was sent.
+    ScreenLocked,
+    /// The app runs with higher rights than a11y. Nothing was sent.
+    ElevationRequired,
     /// There is no desktop to talk to.
     NoDesktop,
     /// This machine, app or element cannot do it.
@@ -67,6 +71,8 @@ impl Code {
             Self::FrameRequired => "frame_required",
             Self::FrameStale => "frame_stale",
             Self::UserActive => "user_active",
+            Self::ScreenLocked => "screen_locked",
+            Self::ElevationRequired => "elevation_required",
             Self::NoDesktop => "no_desktop",
             Self::Unsupported => "unsupported",
             Self::InvalidArgument => "invalid_argument",
@@ -90,6 +96,10 @@ impl Code {
             Self::FrameRequired => "take a screenshot, and give its frame with x and y",
             Self::FrameStale => "look again with screenshot or ocr",
             Self::UserActive => "try again when the keyboard and pointer are free",
+            Self::ScreenLocked => "try again when it is unlocked",
+            Self::ElevationRequired => {
+                "start the app as an ordinary user, or a11y as an administrator"
+            }
             Self::NoDesktop | Self::Unsupported => "call doctor",
             Self::InvalidArgument => "correct the argument",
             Self::Internal => "report this as a bug in a11y",

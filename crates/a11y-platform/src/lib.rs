@@ -3,10 +3,12 @@
 
 #[cfg(target_os = "linux")]
 mod clipboard_keeper;
+mod headless;
 
 use a11y_core::backend::Backends;
 #[cfg(target_os = "linux")]
 pub use clipboard_keeper::ClipboardKeeper;
+pub use headless::run_headless;
 
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 #[cfg(target_os = "linux")]
@@ -23,5 +25,10 @@ pub fn backends() -> Backends {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("a11y has back ends for Linux only");
+#[cfg(windows)]
+pub fn backends() -> Backends {
+    a11y_win32::backends(Box::new(a11y_uia::Uia::default()))
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
+compile_error!("a11y has back ends for Linux and Windows only");

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use clap::builder::BoolishValueParser;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::signal::unix::{SignalKind, signal};
 
 use handler::Server;
 
@@ -38,7 +37,7 @@ fn serve_headless() -> Result<ExitCode, Box<dyn Error>> {
     let mut command = ["env", "-u", "A11Y_HEADLESS"].map(Into::into).to_vec();
     command.push(std::env::current_exe()?.into_os_string());
     command.extend(std::env::args_os().skip(1).filter(|argument| argument != "--headless"));
-    Ok(a11y_headless::run(&command[0], &command[1..], &a11y_headless::Options::default())?.into())
+    Ok(a11y_platform::run_headless(&command[0], &command[1..], false)?.into())
 }
 
 fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
@@ -52,18 +51,36 @@ fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
                 Err(error) => Err(Box::<dyn Error>::from(error)),
             }
         };
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let mut hang_up = signal(SignalKind::hangup())?;
         tokio::select! {
             ended = session => ended,
-            _ = hang_up.recv() => Ok(()),
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
+            told = told_to_stop() => Ok(told?),
         }
     });
     // This cancels the calls under way. The thread that reads stdin cannot be waited for.
     runtime.shutdown_background();
     server.wind_up();
     served.map(|()| ExitCode::SUCCESS)
+}
+
+#[cfg(unix)]
+async fn told_to_stop() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut hang_up) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+        _ = hang_up.recv() => Ok(()),
+    }
+}
+
+#[cfg(windows)]
+async fn told_to_stop() -> std::io::Result<()> {
+    use tokio::signal::windows::{ctrl_break, ctrl_close};
+    let (mut broken, mut closed) = (ctrl_break()?, ctrl_close()?);
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = broken.recv() => Ok(()),
+        _ = closed.recv() => Ok(()),
+    }
 }

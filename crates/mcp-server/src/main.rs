@@ -13,6 +13,7 @@ struct Command {
 }
 
 fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
     let _keeper = a11y_platform::ClipboardKeeper::start();
     mcp_server::serve(&Command::parse().options)
 }
