@@ -136,14 +136,21 @@ impl Desk {
         x.query_tree(root).unwrap().reply().unwrap().children.into_iter().filter(is_popup).count()
     }
 
-    /// The contact form, which is alike in every toolkit.
-    pub fn form(&self, toolkit: Toolkit) -> App {
+    /// The fixture of the contact form, which is alike in every toolkit, and its argument.
+    pub fn form_fixture(toolkit: Toolkit) -> (&'static str, &'static str) {
         match toolkit {
-            Toolkit::Gtk3 => self.python("gtk_form.py", &["3"]),
-            Toolkit::Gtk4 => self.python("gtk_form.py", &["4"]),
-            Toolkit::Qt5 => self.python("qt_form.py", &["5"]),
-            Toolkit::Qt6 => self.python("qt_form.py", &["6"]),
-            Toolkit::Chromium => self.browser("web_form.html", true),
+            Toolkit::Gtk3 => ("gtk_form.py", "3"),
+            Toolkit::Gtk4 => ("gtk_form.py", "4"),
+            Toolkit::Qt5 => ("qt_form.py", "5"),
+            Toolkit::Qt6 => ("qt_form.py", "6"),
+            Toolkit::Chromium => ("web_form.html", ""),
+        }
+    }
+
+    pub fn form(&self, toolkit: Toolkit) -> App {
+        match Self::form_fixture(toolkit) {
+            (page, _) if toolkit == Toolkit::Chromium => self.browser(page, true),
+            (fixture, version) => self.python(fixture, &[version]),
         }
     }
 

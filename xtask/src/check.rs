@@ -26,6 +26,7 @@ pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
     cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
     shell.set_var("A11Y_TEST_BINARIES", setup::target(shell).join("debug"));
     shell.set_var("A11Y_TEST_PYTHON", python.join("bin/python"));
-    Ok(cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast {filter...}")
-        .run()?)
+    cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast {filter...}")
+        .run()?;
+    if filter.is_none() { crate::cross::run(shell) } else { Ok(()) }
 }

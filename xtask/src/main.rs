@@ -4,6 +4,7 @@
 
 mod bench;
 mod check;
+mod cross;
 mod demo;
 mod film;
 mod memory;
@@ -25,6 +26,8 @@ enum Task {
         /// Only the tests whose names contain this, and no linters
         filter: Option<String>,
     },
+    /// Lint the Windows build, and run its tests under Wine
+    Cross,
     /// Measure a11y beside its peers
     Bench(bench::Options),
     /// Record the README's GIF again
@@ -43,6 +46,7 @@ fn main() -> Result<()> {
         Task::Demo => demo::run(&shell),
         Task::Test { filter } => check::run(&shell, filter.as_deref()),
         Task::Bench(options) => bench::run(&shell, &options),
+        Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
         Task::Soak { minutes } => soak::run(&shell, minutes),
     }

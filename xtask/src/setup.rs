@@ -56,6 +56,11 @@ fn runs(shell: &Shell, program: impl AsRef<std::path::Path>) -> bool {
     shell.cmd(program).arg("--version").quiet().ignore_stdout().ignore_stderr().run().is_ok()
 }
 
+/// What goes before a command that needs root.
+pub(crate) fn as_root() -> &'static str {
+    if rustix::process::geteuid().is_root() { "env" } else { "sudo" }
+}
+
 pub(crate) fn packages(shell: &Shell, wanted: &[&[&str]]) -> Result<()> {
     let wanted = wanted.concat();
     if !runs(shell, "dpkg-query") {
@@ -74,7 +79,7 @@ pub(crate) fn packages(shell: &Shell, wanted: &[&[&str]]) -> Result<()> {
         return Ok(());
     }
     println!("Installing with apt-get: {}", missing.join(" "));
-    let as_root = if rustix::process::geteuid().is_root() { "env" } else { "sudo" };
+    let as_root = as_root();
     let apt = || cmd!(shell, "{as_root} DEBIAN_FRONTEND=noninteractive apt-get -q");
     // One broken source of some other program must not stop us.
     apt().arg("update").ignore_status().run()?;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use a11y_core::{Cancel, Code, Error, Result};
+use a11y_core::{Cancel, Code, Result};
 use a11y_engine::{Caller, Engine};
 use a11y_tools::{Arguments, Reply, Settings, dispatch};
 use signal_hook::consts::{SIGINT, SIGTERM, signal};

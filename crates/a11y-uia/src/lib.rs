@@ -2,26 +2,304 @@
 
 #![cfg(windows)]
 
+mod act;
+mod com;
+mod grid;
+mod host;
+mod node;
+mod session;
+mod table;
+mod text;
+mod translate;
+mod walk;
+mod worker;
+
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering, fence};
+use std::time::Duration;
 
-use a11y_core::backend::*;
-use a11y_core::*;
+use a11y_core::backend::{
+    Accessibility, Action, App, Check, Delivery, Details, Extra, NativeWindow, Passage, Watch,
+};
+use a11y_core::{
+    AppId, Branch, Cancel, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
+};
+use parking_lot::Mutex;
+use uiautomation::UIAutomation;
+use uiautomation::types::UIProperty;
 
-#[derive(Default)]
-pub struct Uia;
+use com::{Shared, explain};
+pub use host::Host;
+use node::Node;
+use session::{Depth, Known, Session};
+use worker::Workers;
 
-#[rustfmt::skip]
+/// For a window's thread to take a message.
+const TO_ANSWER: Duration = Duration::from_millis(700);
+/// For work that is about no app.
+const NO_APP: AppId = AppId(0);
+
+struct Running {
+    app: App,
+    known: Arc<Mutex<Known>>,
+}
+
+pub struct Uia {
+    host: Arc<dyn Host>,
+    workers: Workers,
+    automation: Arc<Mutex<Option<Shared<UIAutomation>>>>,
+    /// With the last id that was given out.
+    running: Mutex<(Vec<Running>, u64)>,
+}
+
+impl Default for Uia {
+    fn default() -> Self {
+        Self::on(Arc::new(host::System))
+    }
+}
+
+fn silent() -> Error {
+    Error::new(Code::NotResponding, "the app does not answer")
+}
+
+fn exited() -> Error {
+    Error::new(Code::Stale, "the app has exited")
+}
+
+impl Uia {
+    pub fn on(host: Arc<dyn Host>) -> Self {
+        let (workers, automation, running) = Default::default();
+        Self { host, workers, automation, running }
+    }
+
+    fn find(&self, app: AppId) -> Result<(u32, Arc<Mutex<Known>>)> {
+        let running = self.running.lock();
+        let found = running.0.iter().find(|running| running.app.id == app);
+        found.map(|running| (running.app.pid, running.known.clone())).ok_or_else(exited)
+    }
+
+    /// Runs `work` on a worker. If that is given up, it makes no further call.
+    fn start<T: Send + 'static>(
+        &self,
+        app: AppId,
+        deadline: &Deadline,
+        give_up: impl FnMut() -> bool,
+        work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let (pid, known) = if app == NO_APP { Default::default() } else { self.find(app)? };
+        let (host, slot, abandoned) =
+            (self.host.clone(), self.automation.clone(), Cancel::default());
+        let own_deadline = Deadline::new(deadline.left(), abandoned.clone());
+        let outcome = self.workers.run(app, deadline, give_up, move || {
+            let connect =
+                || com::hold_apartment().and_then(|()| com::configure(host.automation()?));
+            let connected = slot.lock().clone();
+            let automation =
+                connected.map_or_else(|| connect().map(Shared::from), Ok).map_err(explain)?;
+            *slot.lock() = Some(automation.clone());
+            work(&Session { automation, host, app, pid, known, deadline: own_deadline })
+        });
+        abandoned.cancel();
+        fence(Ordering::SeqCst);
+        outcome
+    }
+
+    fn ask<T: Send + 'static>(
+        &self,
+        app: AppId,
+        deadline: &Deadline,
+        work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        match self.start(app, deadline, || false, work) {
+            _ if deadline.is_cancelled() => deadline.check().and(Err(silent())),
+            Err(error) if error.code() == Code::Timeout => Err(silent()),
+            outcome => outcome?.ok_or_else(silent),
+        }
+    }
+
+    /// Those of the app's windows whose threads answer. It fails if none does.
+    fn answering(&self, app: AppId, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+        let (pid, _) = self.find(app)?;
+        let mut natives = self.host.windows(deadline)?;
+        natives.retain(|native| native.pid == Some(pid));
+        if natives.is_empty() {
+            return Err(exited());
+        }
+        let patience = deadline.within(TO_ANSWER);
+        natives.retain(|native| self.host.answers(native.id, patience.left().max(TO_ANSWER / 20)));
+        if natives.is_empty() { Err(silent()) } else { Ok(natives) }
+    }
+}
+
 impl Accessibility for Uia {
-    fn apps(&self, _: &Deadline) -> Result<Vec<App>> { Ok(Vec::new()) }
-    fn shell(&self, _: &Deadline) -> Vec<App> { Vec::new() }
-    fn windows(&self, _: AppId, _: &Deadline) -> Result<Vec<Element>> { Ok(Vec::new()) }
-    fn fetch(&self, _: &[&Element], _: &Extra, _: &Deadline) -> Result<Vec<Branch>> { Ok(Vec::new()) }
-    fn load(&self, _: &mut [&mut Element], _: Fields, _: &Deadline) -> Result<()> { Ok(()) }
-    fn exist(&self, _: &[&Handle], _: &Deadline) -> Result<Vec<bool>> { Ok(Vec::new()) }
-    fn details(&self, _: &Element, _: &Deadline) -> Result<Details> { Ok(Details::default()) }
-    fn text(&self, _: &Element, _: Range<usize>, _: &Deadline) -> Result<Passage> { Ok(Passage::default()) }
-    fn at_point(&self, _: &Element, _: Point<InWindow>, _: &Deadline) -> Result<Vec<Handle>> { Ok(Vec::new()) }
-    fn perform(&self, _: &Element, _: &Action, _: &Deadline) -> Result<Delivery> { Ok(Delivery::Refused) }
-    fn watch(&self, _: AppId, _: &Deadline) -> Result<Box<dyn Watch>> { Err(Error::invalid("")) }
-    fn diagnose(&self, _: &Deadline) -> Vec<Check> { Vec::new() }
+    fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
+        let natives = self.host.windows(deadline)?;
+        let (running, last_id) = &mut *self.running.lock();
+        running.retain(|running| natives.iter().any(|native| native.pid == Some(running.app.pid)));
+        for native in natives.iter().filter(|native| !native.popup) {
+            if let Some(pid) =
+                native.pid.filter(|&pid| !running.iter().any(|running| running.app.pid == pid))
+            {
+                *last_id += 1;
+                let app = App {
+                    id: AppId(*last_id),
+                    name: native.app_name.clone(),
+                    pid,
+                    toolkit: String::new(),
+                    shell: None,
+                };
+                running.push(Running { app, known: Arc::default() });
+            }
+        }
+        Ok(running.iter().map(|running| running.app.clone()).collect())
+    }
+
+    /// The taskbar, the tray and the Start menu all have windows.
+    fn shell(&self, _: &Deadline) -> Vec<App> {
+        Vec::new()
+    }
+
+    fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
+        let natives = self.answering(app, deadline)?;
+        match self.ask(app, deadline, move |session| walk::windows(session, &natives)) {
+            // With no UI Automation at all, keys and pixels still work, and `doctor` says why.
+            Err(error) if error.code() == Code::Unsupported => Ok(Vec::new()),
+            windows => windows,
+        }
+    }
+
+    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
+        let Some(first) = roots.first() else { return Ok(Vec::new()) };
+        let (roots, extra): (Vec<_>, _) = (roots.iter().copied().cloned().collect(), extra.clone());
+        self.ask(first.handle.app, deadline, move |session| walk::fetch(session, &roots, &extra))
+    }
+
+    fn load(
+        &self,
+        elements: &mut [&mut Element],
+        fields: Fields,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        let mut lacking: Vec<_> =
+            elements.iter_mut().filter(|element| !element.lacks(fields).is_empty()).collect();
+        let Some(app) = lacking.first().map(|element| element.handle.app) else { return Ok(()) };
+        let mut copies: Vec<Element> =
+            lacking.iter().map(|element| Element::clone(element)).collect();
+        let loaded = self.ask(app, deadline, move |session| {
+            for element in &mut copies {
+                // One element that has gone, or that will not say, costs only its own value.
+                match text::load(session, element, fields) {
+                    Err(error) if matches!(error.code(), Code::NotResponding | Code::Timeout) => {
+                        return Err(error);
+                    }
+                    _ => {}
+                }
+            }
+            Ok(copies)
+        })?;
+        lacking.iter_mut().zip(loaded).for_each(|(element, loaded)| ***element = loaded);
+        Ok(())
+    }
+
+    fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
+        let Some(first) = handles.first() else { return Ok(Vec::new()) };
+        let handles: Vec<_> = handles.iter().copied().cloned().collect();
+        self.ask(first.app, deadline, move |session| {
+            let exists = |handle| {
+                // Of one that has been let go, nothing is known, so nothing may take its place.
+                let Ok(entry) = session.entry(handle) else { return Ok(true) };
+                match session.read(&entry.node.0, Depth::Element) {
+                    Err(error) if error.code() == Code::Stale => Ok(false),
+                    read => read.map(|_| true),
+                }
+            };
+            handles.iter().map(exists).collect()
+        })
+    }
+
+    fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
+        let element = element.clone();
+        self.ask(element.handle.app, deadline, move |session| act::details(session, &element))
+    }
+
+    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
+        let handle = element.handle.clone();
+        self.ask(handle.app, deadline, move |session| {
+            text::passage(session, &session.entry(&handle)?.node, range)
+        })
+    }
+
+    fn at_point(
+        &self,
+        window: &Element,
+        point: Point<InWindow>,
+        deadline: &Deadline,
+    ) -> Result<Vec<Handle>> {
+        let Some(origin) = window.origin else { return Ok(Vec::new()) };
+        self.ask(window.handle.app, deadline, move |session| {
+            let at = uiautomation::types::Point::new(origin.x + point.x, origin.y + point.y);
+            let request = || session.request_for(&[UIProperty::RuntimeId], Depth::Element);
+            // What is there may be another app's, which we do not know, or a frozen one's.
+            let hit =
+                session.call(|| session.automation.element_from_point_build_cache(at, &request()?));
+            let known = session.known.lock();
+            let first = hit
+                .ok()
+                .and_then(|hit| Node::from(hit).key())
+                .filter(|key| known.get(key).is_some());
+            let lineage = std::iter::successors(first, |key| known.get(key)?.parent)
+                .take(Branch::DEPTH_LIMIT);
+            let mut handles: Vec<_> = lineage.map(|key| session.handle(key)).collect();
+            handles.reverse();
+            Ok(handles)
+        })
+    }
+
+    fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
+        let (app, is_sent) = (element.handle.app, Arc::new(AtomicBool::new(false)));
+        let pid = self.find(app)?.0;
+        self.host.require_access(pid)?;
+        // A call to a frozen app would run when it thaws.
+        self.answering(app, deadline)?;
+        let before = self.host.windows(deadline)?;
+        let has_new_window = || {
+            let now = self.host.windows(deadline).unwrap_or_default();
+            let is_new = |native: &NativeWindow| {
+                !native.tooltip && !before.iter().any(|old| old.id == native.id)
+            };
+            is_sent.load(Ordering::SeqCst)
+                && now.iter().any(|native| native.pid == Some(pid) && is_new(native))
+        };
+        let (element, action, flag) = (element.clone(), action.clone(), is_sent.clone());
+        let send = move |session: &Session| {
+            act::Sender { session, is_sent: &flag }.perform(&element, &action)
+        };
+        match self.start(app, deadline, has_new_window, send)? {
+            Some(delivery) => Ok(delivery),
+            // The call returns only when the dialog or the menu that it opened has closed.
+            None if !deadline.is_over() => Ok(Delivery::Accepted),
+            None if is_sent.load(Ordering::SeqCst) => Err(act::unanswered()),
+            None => Err(silent()),
+        }
+    }
+
+    fn watch(&self, app: AppId, _: &Deadline) -> Result<Box<dyn Watch>> {
+        self.host.watch(self.find(app)?.0)
+    }
+
+    fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
+        let read = self.ask(NO_APP, deadline, |session| {
+            let read = || {
+                session.automation.get_root_element_build_cache(&session.request(Depth::Element)?)
+            };
+            let root = session.call(read)?;
+            session.call(|| session.automation.get_control_view_walker()).map(|_| drop(root))
+        });
+        let fix = "no window will have a tree; keys, screenshots and points still work";
+        vec![Check::of(
+            "UI Automation",
+            read.map(|()| "answers".to_owned()).map_err(|error| error.next(fix)),
+        )]
+    }
 }

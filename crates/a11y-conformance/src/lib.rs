@@ -1,0 +1,102 @@
+//! What every accessibility back end must do, written once against the trait.
+//!
+//! It runs on the contact form that `tests/fixtures` has for each toolkit. A back end may refuse an
+//! action, and then nothing must have happened. A failure panics, with what was seen.
+
+#![allow(clippy::unwrap_used)]
+
+mod actions;
+mod reads;
+
+use std::time::Duration;
+
+use a11y_core::backend::{Accessibility, Action, Delivery, Extra};
+use a11y_core::selector::Selector;
+use a11y_core::{AppId, Deadline, Element, Fields, Load, Result, View};
+
+/// The contact form, freshly started.
+pub trait Form {
+    fn pid(&self) -> u32;
+
+    /// Waits for it to log this line, and takes the lines up to and including it.
+    fn logs(&self, line: &str) -> Vec<String>;
+
+    fn freeze(&self, frozen: bool);
+
+    fn kill(&self);
+}
+
+/// Runs every check, in an order in which the last ends the app.
+pub fn check(backend: &dyn Accessibility, form: &dyn Form) {
+    let app = eventually("the app", || {
+        backend.apps(&deadline()).ok()?.into_iter().find(|app| app.pid == form.pid())
+    });
+    let bench = Bench { backend, form, app: app.id };
+    bench.find("button 'Ask'");
+    reads::check(&bench);
+    actions::check(&bench);
+}
+
+fn deadline() -> Deadline {
+    Deadline::after(Duration::from_secs(20))
+}
+
+fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let until = Deadline::after(Duration::from_secs(60));
+    loop {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        assert!(!until.is_over(), "gave up waiting for {what}");
+        until.pause(Duration::from_millis(10));
+    }
+}
+
+struct Bench<'a> {
+    backend: &'a dyn Accessibility,
+    form: &'a dyn Form,
+    app: AppId,
+}
+
+impl Load for Bench<'_> {
+    fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
+        self.backend.load(elements, fields, &deadline())
+    }
+}
+
+impl Bench<'_> {
+    fn view(&self) -> Result<View> {
+        let windows = self.backend.windows(self.app, &deadline())?;
+        let roots: Vec<_> = windows.iter().collect();
+        View::new(self.backend.fetch(&roots, &Extra::default(), &deadline())?, false, self)
+    }
+
+    /// The matches now, with their values and bounds.
+    fn all(&self, selector: &str) -> Result<Vec<Element>> {
+        let mut view = self.view()?;
+        let found = selector.parse::<Selector>()?.matches(&mut view, self)?;
+        view.tree.load(
+            found.iter().copied(),
+            Fields::VALUE | Fields::BOUNDS | Fields::SELECTION,
+            self,
+        )?;
+        Ok(found.into_iter().map(|id| view.tree[id].clone()).collect())
+    }
+
+    /// Waits for a match.
+    fn find(&self, selector: &str) -> Element {
+        eventually(selector, || self.all(selector).ok()?.into_iter().next())
+    }
+
+    fn perform(&self, selector: &str, action: &Action) -> Delivery {
+        self.backend.perform(&self.find(selector), action, &deadline()).unwrap()
+    }
+
+    /// All that the app has logged since it was last asked. A click that it logs marks the end.
+    fn log(&self) -> Vec<String> {
+        assert_eq!(self.perform("button 'Nothing'", &Action::Activate), Delivery::Accepted);
+        let mut lines = self.form.logs("click \"Nothing\"");
+        lines.pop();
+        lines
+    }
+}

@@ -1,0 +1,203 @@
+//! The calls that `uiautomation` lacks or gets wrong, which are all that is unsafe here.
+
+#![allow(unsafe_code)]
+
+use std::time::Duration;
+
+use a11y_core::{Code, Error};
+use uiautomation::core::UICacheRequest;
+use uiautomation::patterns::UIItemContainerPattern;
+use uiautomation::types::UIProperty;
+use uiautomation::{UIAutomation, UIElement};
+use windows::Win32::System::Com::{
+    CLSCTX_INPROC_SERVER, CoCreateInstance, CoIncrementMTAUsage, SAFEARRAY,
+};
+use windows::Win32::System::Ole::{
+    SafeArrayDestroy, SafeArrayGetElement, SafeArrayGetLBound, SafeArrayGetUBound,
+};
+use windows::Win32::System::Variant::{
+    VARENUM, VARIANT, VT_ARRAY, VT_BOOL, VT_BSTR, VT_I4, VT_R8, VT_UNKNOWN,
+};
+use windows::Win32::UI::Accessibility::{
+    CUIAutomation8, IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationElement,
+    IUIAutomationItemContainerPattern, TreeScope, TreeScope_Children, TreeScope_Element,
+    UIA_E_ELEMENTNOTAVAILABLE, UIA_E_ELEMENTNOTENABLED, UIA_E_INVALIDOPERATION, UIA_E_NOTSUPPORTED,
+    UIA_E_TIMEOUT, UIA_PROPERTY_ID,
+};
+use windows::core::Interface;
+
+const TO_CONNECT: Duration = Duration::from_secs(2);
+const TO_ANSWER: Duration = Duration::from_secs(15);
+const NOT_IMPLEMENTED: u32 = 0x8000_4001;
+/// The app's process has ended: disconnected, server unavailable, call failed, object not connected.
+const ENDED: [u32; 4] = [0x8001_0108, 0x8007_06ba, 0x8007_06be, 0x8004_01fd];
+
+pub(crate) type ComResult<T> = uiautomation::Result<T>;
+
+/// An object of UI Automation's client, which any of our workers may use.
+#[derive(Clone)]
+pub(crate) struct Shared<T>(T);
+
+impl<T> std::ops::Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+macro_rules! shared {
+    ($($kind:ty),*) => {$(
+        impl From<$kind> for Shared<$kind> {
+            fn from(object: $kind) -> Self {
+                Self(object)
+            }
+        }
+        // SAFETY: it is made and called only on workers, which are all in the multithreaded
+        // apartment. Elsewhere it is only counted, which these in-process objects do atomically.
+        unsafe impl Send for Shared<$kind> {}
+        // SAFETY: objects of that apartment take calls from many threads at once.
+        unsafe impl Sync for Shared<$kind> {}
+    )*};
+}
+
+shared!(UIAutomation, UIElement);
+
+/// Keeps the multithreaded apartment alive for good. A new thread is then in it from its start.
+pub(crate) fn hold_apartment() -> ComResult<()> {
+    // SAFETY: it has no preconditions, and the cookie need never be given back.
+    Ok(unsafe { CoIncrementMTAUsage() }.map(drop)?)
+}
+
+pub(crate) fn create() -> windows::core::Result<IUIAutomation2> {
+    // SAFETY: the class id is a constant, and COM checks the apartment itself.
+    unsafe { CoCreateInstance(&CUIAutomation8, None, CLSCTX_INPROC_SERVER) }
+}
+
+/// By default a call may wait for twenty seconds, and an action first moves the person's focus.
+pub(crate) fn configure(automation: IUIAutomation2) -> ComResult<UIAutomation> {
+    // SAFETY: plain setters on a live object.
+    unsafe {
+        automation.SetConnectionTimeout(TO_CONNECT.as_millis() as u32)?;
+        automation.SetTransactionTimeout(TO_ANSWER.as_millis() as u32)?;
+        automation.SetAutoSetFocus(false)?;
+    }
+    Ok(IUIAutomation::from(automation).into())
+}
+
+/// The crate's scopes have no name for this one.
+pub(crate) fn cache_element_and_children(request: &UICacheRequest) -> ComResult<()> {
+    let request: &IUIAutomationCacheRequest = request.as_ref();
+    // SAFETY: a plain setter on a live object.
+    Ok(unsafe { request.SetTreeScope(TreeScope(TreeScope_Element.0 | TreeScope_Children.0)) }?)
+}
+
+/// The item after `previous`, or the first. The crate can ask for neither the first nor just any.
+pub(crate) fn next_item(
+    container: &UIItemContainerPattern,
+    previous: Option<&UIElement>,
+) -> ComResult<UIElement> {
+    let container: &IUIAutomationItemContainerPattern = container.as_ref();
+    let previous: Option<&IUIAutomationElement> = previous.map(AsRef::as_ref);
+    // SAFETY: a null element and the property 0 are documented to mean the start and any item.
+    Ok(unsafe { container.FindItemByProperty(previous, UIA_PROPERTY_ID(0), &VARIANT::default()) }?
+        .into())
+}
+
+/// A property's value. The crate's own conversions coerce types, and abort under Wine.
+#[derive(Default)]
+pub(crate) enum Value {
+    #[default]
+    None,
+    Flag(bool),
+    Number(f64),
+    Text(String),
+    Numbers(Vec<f64>),
+    /// The runtime id of another element.
+    Element(Vec<f64>),
+}
+
+impl Value {
+    pub(crate) fn cached(element: &UIElement, property: UIProperty) -> Self {
+        element
+            .get_cached_property_value(property)
+            .map_or(Self::None, |value| Self::of(&value.into()))
+    }
+
+    pub(crate) fn of(value: &VARIANT) -> Self {
+        // SAFETY: each field of the union is read only under the tag that names it.
+        unsafe {
+            let data = &value.Anonymous.Anonymous.Anonymous;
+            match value.vt() {
+                VT_BOOL => Self::Flag(data.boolVal.as_bool()),
+                VT_I4 => Self::Number(data.lVal.into()),
+                VT_R8 => Self::Number(data.dblVal),
+                VT_BSTR => Self::Text(String::from_utf16_lossy(&data.bstrVal)),
+                VT_UNKNOWN => {
+                    let element = data.punkVal.as_ref().and_then(|object| object.cast().ok());
+                    element.map_or(Self::None, |element| Self::Element(runtime_id(&element)))
+                }
+                kind if kind == VARENUM(VT_ARRAY.0 | VT_I4.0) => {
+                    Self::Numbers(numbers::<i32>(data.parray))
+                }
+                kind if kind == VARENUM(VT_ARRAY.0 | VT_R8.0) => {
+                    Self::Numbers(numbers::<f64>(data.parray))
+                }
+                _ => Self::None,
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// `array` must be null, or a live array of `T`.
+unsafe fn numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f64> {
+    const MOST: usize = 64;
+    // SAFETY: both fail on null, and else only read the header.
+    let (Ok(first), Ok(last)) =
+        (unsafe { (SafeArrayGetLBound(array, 1), SafeArrayGetUBound(array, 1)) })
+    else {
+        return Vec::new();
+    };
+    let read = |index: i32| {
+        let mut number = T::default();
+        // SAFETY: `number` has the size of an element, and the index is checked by the callee.
+        unsafe { SafeArrayGetElement(array, &index, (&raw mut number).cast()) }.ok()?;
+        Some(number.into())
+    };
+    (first..=last).take(MOST).filter_map(read).collect()
+}
+
+/// The crate's own leaks the array.
+fn runtime_id(element: &IUIAutomationElement) -> Vec<f64> {
+    // SAFETY: it gives null or an array of integers that is ours, which is destroyed once, after use.
+    unsafe {
+        let Ok(array) = element.GetRuntimeId() else { return Vec::new() };
+        let id = numbers::<i32>(array);
+        _ = SafeArrayDestroy(array);
+        id
+    }
+}
+
+/// None where the crate reports a null result as an error with the code 0.
+pub(crate) fn optional<T>(result: ComResult<T>) -> ComResult<Option<T>> {
+    result.map(Some).or_else(|error| if error.code() == 0 { Ok(None) } else { Err(error) })
+}
+
+/// Whether the provider has said that it does not do this, and so has done nothing.
+pub(crate) fn is_refusal(error: &uiautomation::Error) -> bool {
+    [NOT_IMPLEMENTED, UIA_E_NOTSUPPORTED, UIA_E_INVALIDOPERATION]
+        .contains(&error.code().cast_unsigned())
+}
+
+pub(crate) fn explain(error: uiautomation::Error) -> Error {
+    match error.code().cast_unsigned() {
+        code if code == UIA_E_ELEMENTNOTAVAILABLE || ENDED.contains(&code) => {
+            Error::new(Code::Stale, "the element has gone")
+        }
+        UIA_E_ELEMENTNOTENABLED => Error::new(Code::Disabled, "the element is disabled"),
+        UIA_E_TIMEOUT => Error::new(Code::NotResponding, "the app does not answer"),
+        code => Error::new(Code::Unsupported, format!("UI Automation failed with {code:#010x}")),
+    }
+}

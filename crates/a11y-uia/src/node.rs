@@ -1,0 +1,153 @@
+//! An element as one cached read gave it. Looking at it makes no call to the app.
+
+use std::sync::Arc;
+
+use a11y_core::{OnScreen, Rect};
+use uiautomation::UIElement;
+use uiautomation::types::{ControlType, UIProperty as P};
+
+use crate::com::{Shared, Value};
+
+/// A field's text is not among them, as it may be a password.
+pub(crate) const PROPERTIES: &[P] = &[
+    P::RuntimeId,
+    P::ControlType,
+    P::Name,
+    P::AutomationId,
+    P::ClassName,
+    P::FrameworkId,
+    P::NativeWindowHandle,
+    P::BoundingRectangle,
+    P::HelpText,
+    P::LabeledBy,
+    P::AriaRole,
+    P::AriaProperties,
+    P::HeadingLevel,
+    P::IsDialog,
+    P::IsEnabled,
+    P::IsOffscreen,
+    P::IsPassword,
+    P::IsRequiredForForm,
+    P::IsKeyboardFocusable,
+    P::HasKeyboardFocus,
+    P::PositionInSet,
+    P::SizeOfSet,
+    P::IsInvokePatternAvailable,
+    P::IsTogglePatternAvailable,
+    P::ToggleToggleState,
+    P::IsValuePatternAvailable,
+    P::ValueIsReadOnly,
+    P::IsRangeValuePatternAvailable,
+    P::RangeValueValue,
+    P::RangeValueIsReadOnly,
+    P::RangeValueMinimum,
+    P::RangeValueMaximum,
+    P::RangeValueSmallChange,
+    P::IsSelectionPatternAvailable,
+    P::IsSelectionItemPatternAvailable,
+    P::SelectionItemIsSelected,
+    P::IsExpandCollapsePatternAvailable,
+    P::ExpandCollapseExpandCollapseState,
+    P::IsScrollPatternAvailable,
+    P::ScrollVerticallyScrollable,
+    P::ScrollVerticalScrollPercent,
+    P::ScrollVerticalViewSize,
+    P::IsScrollItemPatternAvailable,
+    P::IsGridPatternAvailable,
+    P::GridRowCount,
+    P::GridColumnCount,
+    P::IsGridItemPatternAvailable,
+    P::GridItemRow,
+    P::GridItemColumn,
+    P::IsTablePatternAvailable,
+    P::IsTextPatternAvailable,
+    P::IsWindowPatternAvailable,
+    P::WindowIsModal,
+    P::IsItemContainerPatternAvailable,
+    P::LegacyIAccessibleState,
+    P::LegacyIAccessibleDefaultAction,
+];
+
+#[derive(Clone)]
+pub(crate) struct Node(pub(crate) Shared<UIElement>);
+
+impl From<UIElement> for Node {
+    fn from(element: UIElement) -> Self {
+        Self(element.into())
+    }
+}
+
+fn key(id: Vec<f64>) -> Option<Arc<str>> {
+    let parts: Vec<_> = id.iter().map(f64::to_string).collect();
+    (!parts.is_empty()).then(|| parts.join(".").into())
+}
+
+impl Node {
+    pub(crate) fn is(&self, property: P) -> bool {
+        matches!(Value::cached(&self.0, property), Value::Flag(true))
+    }
+
+    pub(crate) fn number(&self, property: P) -> f64 {
+        match Value::cached(&self.0, property) {
+            Value::Number(number) if number.is_finite() => number,
+            _ => 0.0,
+        }
+    }
+
+    pub(crate) fn count(&self, property: P) -> usize {
+        self.number(property) as usize
+    }
+
+    pub(crate) fn text(&self, property: P) -> String {
+        match Value::cached(&self.0, property) {
+            Value::Text(text) => text,
+            _ => String::new(),
+        }
+    }
+
+    /// Its runtime id. A few providers give none.
+    pub(crate) fn key(&self) -> Option<Arc<str>> {
+        let Value::Numbers(id) = Value::cached(&self.0, P::RuntimeId) else { return None };
+        key(id)
+    }
+
+    pub(crate) fn label(&self) -> Option<Arc<str>> {
+        let Value::Element(id) = Value::cached(&self.0, P::LabeledBy) else { return None };
+        key(id)
+    }
+
+    pub(crate) fn kind(&self) -> ControlType {
+        ControlType::try_from(self.number(P::ControlType) as i32).unwrap_or(ControlType::Custom)
+    }
+
+    /// Only the low 32 bits of a window's handle count.
+    pub(crate) fn is_window(&self, window: a11y_core::backend::NativeId) -> bool {
+        (self.number(P::NativeWindowHandle) as i32).cast_unsigned() == window.0 as u32
+    }
+
+    pub(crate) fn bounds(&self) -> Option<Rect<OnScreen>> {
+        let Value::Numbers(numbers) = Value::cached(&self.0, P::BoundingRectangle) else {
+            return None;
+        };
+        let [x, y, width, height] =
+            <[f64; 4]>::try_from(numbers).ok()?.map(|number| number.round() as i32);
+        Some(Rect::new(x, y, width, height)).filter(|bounds| !bounds.is_empty())
+    }
+
+    /// Empty unless they were cached with it.
+    pub(crate) fn children(&self) -> Vec<Self> {
+        self.0.get_cached_children().unwrap_or_default().into_iter().map(Self::from).collect()
+    }
+
+    /// Some, and whether it is open, if it has something to open.
+    pub(crate) fn expanded(&self) -> Option<bool> {
+        const LEAF: usize = 3;
+        let state = self.count(P::ExpandCollapseExpandCollapseState);
+        (self.is(P::IsExpandCollapsePatternAvailable) && state != LEAF).then_some(state != 0)
+    }
+
+    /// Whether it is one of the stock controls of Win32 or Windows Forms.
+    pub(crate) fn is_stock(&self) -> bool {
+        matches!(&*self.text(P::FrameworkId), "Win32" | "WinForm")
+    }
+}

@@ -1,0 +1,144 @@
+//! Values, texts and selections. Callers count characters, with one for each end of a line.
+
+use std::ops::Range;
+
+use a11y_core::backend::Passage;
+use a11y_core::text::{characters, clip};
+use a11y_core::{Element, Fields, Result, Role, States};
+use uiautomation::patterns::{UISelectionPattern, UITextPattern, UITextRange, UIValuePattern};
+use uiautomation::types::TextPatternRangeEndpoint::{End, Start};
+use uiautomation::types::{TextUnit, UIProperty as P};
+
+use crate::com::{ComResult, optional};
+use crate::node::Node;
+use crate::session::{Depth, Session};
+
+/// In UTF-16 units.
+const LONGEST: i32 = 20_000_000;
+const MOST_CORRECTIONS: usize = 8;
+
+/// Edit controls end a line with CR LF, and rich ones with CR.
+pub(crate) fn with_plain_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+pub(crate) fn keep_value(element: &mut Element, raw: &str) {
+    let whole = with_plain_ends(raw);
+    let start = clip(&whole, Element::VALUE_LIMIT);
+    element.length = (start.len() < whole.len()).then(|| whole.chars().count());
+    if element.role == Role::Textbox && whole.contains('\n') {
+        element.states |= States::MULTILINE;
+    }
+    (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
+}
+
+fn length_of(range: &UITextRange) -> ComResult<usize> {
+    Ok(with_plain_ends(&range.get_text(LONGEST)?).chars().count())
+}
+
+fn whole_text(session: &Session, node: &Node) -> Result<Option<String>> {
+    session.call(|| match () {
+        () if node.is(P::IsPassword) => Ok(None),
+        () if node.is(P::IsTextPatternAvailable) => {
+            node.0.get_pattern::<UITextPattern>()?.get_document_range()?.get_text(LONGEST).map(Some)
+        }
+        () if node.is(P::IsValuePatternAvailable) => {
+            node.0.get_pattern::<UIValuePattern>()?.get_value().map(Some)
+        }
+        () => Ok(None),
+    })
+}
+
+fn selection(session: &Session, node: &Node) -> Result<Option<Range<usize>>> {
+    if !node.is(P::IsTextPatternAvailable) || node.is(P::IsPassword) {
+        return Ok(None);
+    }
+    session.call(|| {
+        let pattern: UITextPattern = node.0.get_pattern()?;
+        let Some(selected) =
+            optional(pattern.get_selection())?.and_then(|all| all.into_iter().next())
+        else {
+            return Ok(None);
+        };
+        let before = pattern.get_document_range()?;
+        before.move_endpoint_by_range(End, &selected, Start)?;
+        let start = length_of(&before)?;
+        Ok(Some(start..start + length_of(&selected)?))
+    })
+}
+
+/// A combo box that has no value shows its selected item.
+fn selected_name(session: &Session, node: &Node) -> Result<Option<String>> {
+    if !node.is(P::IsSelectionPatternAvailable) {
+        return Ok(None);
+    }
+    let selected =
+        session.call(|| optional(node.0.get_pattern::<UISelectionPattern>()?.get_selection()))?;
+    let Some(item) = selected.and_then(|all| all.into_iter().next()) else {
+        return Ok(Some(String::new()));
+    };
+    Ok(Some(session.read(&item, Depth::Element)?.text(P::Name)))
+}
+
+pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> Result<()> {
+    let (node, lacks) = (session.entry(&element.handle)?.node, element.lacks(fields));
+    if lacks.contains(Fields::VALUE) {
+        let own = whole_text(session, &node)?;
+        if let Some(value) =
+            own.map_or_else(|| selected_name(session, &node), |own| Ok(Some(own)))?
+        {
+            keep_value(element, &value);
+        }
+    }
+    if lacks.contains(Fields::SELECTION) {
+        element.selection = selection(session, &node)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Result<Passage> {
+    let raw = whole_text(session, node)?.unwrap_or_default();
+    let (whole, is_cut) = (with_plain_ends(&raw), raw.encode_utf16().count() >= LONGEST as usize);
+    let text = characters(&whole, range).to_owned();
+    Ok(Passage {
+        text,
+        length: whole.chars().count(),
+        selection: selection(session, node)?,
+        is_cut,
+    })
+}
+
+/// The text from its start up to so many characters. Providers differ on how many units an emoji or
+/// the end of a line is, so it is measured after each move.
+fn up_to(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange>> {
+    let range = pattern.get_document_range()?;
+    range.move_endpoint_by_range(End, &pattern.get_document_range()?, Start)?;
+    let mut reached = 0;
+    for _ in 0..MOST_CORRECTIONS + wanted.max(1).ilog2() as usize {
+        let text = range.get_text(LONGEST)?;
+        if reached == wanted && !text.ends_with(char::REPLACEMENT_CHARACTER) {
+            return Ok(Some(range));
+        }
+        let steps = i32::try_from(wanted as i64 - reached as i64).unwrap_or(i32::MAX);
+        // Half an emoji counts as one character too.
+        range.move_endpoint_by_unit(
+            End,
+            TextUnit::Character,
+            if steps == 0 { 1 } else { steps },
+        )?;
+        reached = length_of(&range)?;
+    }
+    Ok(None)
+}
+
+/// The range of these characters, if the app can say.
+pub(crate) fn range_of(node: &Node, wanted: &Range<usize>) -> ComResult<Option<UITextRange>> {
+    let pattern: UITextPattern = node.0.get_pattern()?;
+    let (Some(before), Some(range)) =
+        (up_to(&pattern, wanted.start)?, up_to(&pattern, wanted.end)?)
+    else {
+        return Ok(None);
+    };
+    range.move_endpoint_by_range(Start, &before, End)?;
+    Ok(Some(range))
+}

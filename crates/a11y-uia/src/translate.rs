@@ -1,0 +1,244 @@
+//! From control types, properties and patterns to our roles, states and traits.
+
+use a11y_core::{Element, Fields, Handle, OnScreen, Point, Rect, Role, States, Traits};
+use uiautomation::types::{ControlType as C, UIProperty as P};
+
+use crate::node::Node;
+
+/// Of the states that MSAA had before UI Automation.
+const LEGACY_CHECKED: usize = 0x10;
+const LEGACY_BUSY: usize = 0x800;
+const LEGACY_HAS_POPUP: usize = 0x4000_0000;
+const HEADING_LEVELS: std::ops::RangeInclusive<usize> = 80051..=80059;
+
+/// What an element takes from those that it is in.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting {
+    pub(crate) parent: Option<Role>,
+    pub(crate) origin: Point<OnScreen>,
+    pub(crate) in_page: bool,
+    /// Whether what is not on the screen may be only scrolled away.
+    pub(crate) may_scroll: bool,
+    /// In a closed menu or combo box.
+    pub(crate) is_shut: bool,
+}
+
+impl Setting {
+    pub(crate) fn inside(self, node: &Node, element: &Element) -> Self {
+        let holds_popup = element.role == Role::Combobox || element.role.is_menu_item();
+        Self {
+            parent: Some(element.role),
+            in_page: element.has(Traits::WEB),
+            may_scroll: self.may_scroll
+                || node.is(P::IsScrollPatternAvailable)
+                || element.has(Traits::WEB),
+            is_shut: self.is_shut || (holds_popup && node.expanded() == Some(false)),
+            ..self
+        }
+    }
+}
+
+fn is_page(node: &Node) -> bool {
+    node.kind() == C::Document && matches!(&*node.text(P::FrameworkId), "Chrome" | "Gecko")
+}
+
+fn has_aria(node: &Node, property: &str) -> bool {
+    node.text(P::AriaProperties)
+        .split(';')
+        .any(|pair| pair.split_once('=') == Some((property, "true")))
+}
+
+/// The roles that a page can say and a control type cannot.
+fn aria_role(node: &Node) -> Option<Role> {
+    use Role::*;
+    Role::parse(&node.text(P::AriaRole)).filter(|role| {
+        matches!(
+            role,
+            Alert
+                | Article
+                | Banner
+                | Cell
+                | ColumnHeader
+                | Complementary
+                | ContentInfo
+                | Dialog
+                | Form
+                | Heading
+        ) || matches!(
+            role,
+            Log | Main
+                | MenuItemCheckbox
+                | MenuItemRadio
+                | Meter
+                | Navigation
+                | RadioGroup
+                | Region
+                | Row
+        ) || matches!(role, RowHeader | Search | Status | Switch | Tabpanel | Timer)
+    })
+}
+
+fn role(node: &Node, setting: Setting) -> Role {
+    let (kind, is) = (node.kind(), |property| node.is(property));
+    let has_columns = is(P::IsGridPatternAvailable) && is(P::IsTablePatternAvailable);
+    if let Some(role) = aria_role(node).filter(|_| setting.in_page) {
+        return role;
+    }
+    match (kind, setting.parent) {
+        (C::Window | C::Pane, _) if is(P::IsDialog) || is(P::WindowIsModal) => Role::Dialog,
+        (C::Window, None) if node.text(P::ClassName) == "#32770" => Role::Dialog,
+        (C::Window | C::Pane | C::Custom, None) => Role::Window,
+        (C::Header, _) => Role::Row,
+        (C::HeaderItem, _) => Role::ColumnHeader,
+        (C::ListItem | C::DataItem | C::TreeItem | C::Custom, Some(Role::Table)) => Role::Row,
+        (C::Text | C::Edit | C::DataItem | C::Custom, Some(Role::Row)) => Role::Cell,
+        (C::Table | C::DataGrid, _) => Role::Table,
+        (C::List | C::Tree, _) if has_columns => Role::Table,
+        (C::List, Some(Role::Combobox)) => Role::Listbox,
+        (C::List, _) if is(P::IsSelectionPatternAvailable) => Role::Listbox,
+        (C::List, _) => Role::List,
+        (C::ListItem | C::DataItem, Some(Role::Listbox | Role::Combobox)) => Role::Option,
+        (C::ListItem | C::DataItem, _) => Role::ListItem,
+        (C::Button | C::SplitButton, _) => Role::Button,
+        (C::CheckBox, _) => Role::Checkbox,
+        (C::ComboBox, _) => Role::Combobox,
+        // Notepad's text is a document too.
+        (C::Document, _) if !is_page(node) && is(P::IsValuePatternAvailable) => Role::Textbox,
+        (C::Document, _) => Role::Document,
+        (C::Edit, _) => Role::Textbox,
+        (C::Hyperlink, _) => Role::Link,
+        (C::Image, _) => Role::Img,
+        (C::Menu, _) => Role::Menu,
+        (C::MenuBar, _) => Role::Menubar,
+        (C::MenuItem, _) if is(P::IsTogglePatternAvailable) => Role::MenuItemCheckbox,
+        (C::MenuItem, _) => Role::MenuItem,
+        (C::ProgressBar, _) => Role::Progressbar,
+        (C::RadioButton, _) => Role::Radio,
+        (C::ScrollBar, _) => Role::Scrollbar,
+        (C::Separator, _) => Role::Separator,
+        (C::Slider, _) => Role::Slider,
+        // Without a number of its own, it is a field and two buttons.
+        (C::Spinner, _) if is(P::IsRangeValuePatternAvailable) => Role::Spinbutton,
+        (C::StatusBar, _) => Role::Status,
+        (C::Tab, _) => Role::Tablist,
+        (C::TabItem, _) => Role::Tab,
+        (C::Text, _) if HEADING_LEVELS.contains(&node.count(P::HeadingLevel)) => Role::Heading,
+        (C::Text, _) => Role::Text,
+        (C::ToolBar | C::AppBar, _) => Role::Toolbar,
+        (C::ToolTip, _) => Role::Tooltip,
+        (C::Tree, _) => Role::Tree,
+        (C::TreeItem, _) => Role::TreeItem,
+        (C::Group, _) => Role::Group,
+        _ => Role::Generic,
+    }
+}
+
+fn states(node: &Node, role: Role, setting: Setting) -> States {
+    let (is, legacy) = (|property| node.is(property), node.count(P::LegacyIAccessibleState));
+    let toggle = is(P::IsTogglePatternAvailable).then(|| node.count(P::ToggleToggleState));
+    let selects = is(P::IsSelectionItemPatternAvailable);
+    let is_selected = selects && is(P::SelectionItemIsSelected);
+    let is_radio = matches!(role, Role::Radio | Role::MenuItemRadio);
+    let checked = toggle == Some(1)
+        || (is_radio && is_selected)
+        || (role.is_menu_item() && legacy & LEGACY_CHECKED != 0);
+    let locked = match role {
+        Role::Textbox => is(P::IsValuePatternAvailable) && is(P::ValueIsReadOnly),
+        Role::Spinbutton | Role::Slider => {
+            is(P::IsRangeValuePatternAvailable) && is(P::RangeValueIsReadOnly)
+        }
+        _ => false,
+    };
+    let has_lines = node.kind() == C::Document
+        || is(P::IsScrollPatternAvailable) && !node.is_stock() && is(P::ScrollVerticallyScrollable)
+        || has_aria(node, "multiline");
+    // One flag stands for both. What has no place, in nothing that scrolls, is not just out of view.
+    let is_hidden = (setting.is_shut && role != Role::Textbox)
+        || (is(P::IsOffscreen) && node.bounds().is_none() && !setting.may_scroll);
+    let is_inner = setting.parent.is_some();
+    let rules = [
+        (States::CHECKABLE, toggle.is_some() || checked),
+        (States::CHECKED, checked),
+        (States::MIXED, toggle == Some(2)),
+        (States::SELECTABLE, selects && !is_radio),
+        (States::SELECTED, is_selected && !is_radio),
+        (States::EXPANDED, node.expanded() == Some(true)),
+        (
+            States::COLLAPSED,
+            node.expanded() == Some(false) && role != Role::Combobox && !role.is_menu_item(),
+        ),
+        // A window is disabled while it has a modal dialog, which is told otherwise.
+        (States::DISABLED, !is(P::IsEnabled) && is_inner),
+        (States::EDITABLE, role == Role::Textbox && !locked),
+        (States::READONLY, locked && is(P::IsEnabled)),
+        (States::REQUIRED, is(P::IsRequiredForForm)),
+        (States::INVALID, has_aria(node, "invalid")),
+        (States::PASSWORD, is(P::IsPassword)),
+        (States::MULTILINE, role == Role::Textbox && has_lines),
+        (States::MODAL, role == Role::Dialog && (is(P::WindowIsModal) || has_aria(node, "modal"))),
+        (States::BUSY, legacy & LEGACY_BUSY != 0),
+        (States::FOCUSABLE, is(P::IsKeyboardFocusable)),
+        (States::FOCUSED, is(P::HasKeyboardFocus)),
+        (States::HIDDEN, is_hidden && is_inner),
+        (States::OFFSCREEN, is(P::IsOffscreen) && !is_hidden && is_inner),
+    ];
+    rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
+}
+
+fn traits(node: &Node, element: &Element, setting: Setting) -> Traits {
+    let (is, role) = (|property| node.is(property), element.role);
+    let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
+    // Setting these skips the app's handlers: Notepad would not know that it has something to save.
+    let is_typed = node.is_stock()
+        && (element.is(States::MULTILINE) || setting.parent == Some(Role::Combobox));
+    let rules = [
+        (Traits::ACTIONS, true),
+        (Traits::TEXT, is(P::IsTextPatternAvailable) || role == Role::Textbox),
+        (Traits::SET_TEXT, is(P::IsValuePatternAvailable) && !is(P::ValueIsReadOnly) && !is_typed),
+        (Traits::NUMBER, is(P::IsRangeValuePatternAvailable)),
+        (
+            Traits::OPENS_MENU,
+            role != Role::Combobox
+                && (has_popup || (role.is_menu_item() && node.expanded().is_some())),
+        ),
+        (Traits::WEB, setting.in_page || is_page(node)),
+        (Traits::TERMINAL, node.text(P::ClassName) == "TermControl"),
+    ];
+    rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
+}
+
+/// With every field but the text that it holds and its selection.
+pub(crate) fn element(node: &Node, handle: Handle, setting: Setting) -> Element {
+    let (role, mut name) = (role(node, setting), node.text(P::Name));
+    if role.is_menu_item() {
+        // Its shortcut follows a tab.
+        name.truncate(name.find('\t').unwrap_or(name.len()));
+    }
+    let mut element =
+        Element::new(handle, role, a11y_core::text::clip(&name, Element::VALUE_LIMIT));
+    element.states = states(node, role, setting);
+    element.traits = traits(node, &element, setting);
+    element.origin = Some(setting.origin);
+    let Point { x, y, .. } = setting.origin;
+    element.bounds =
+        node.bounds().map(|own| Rect::new(own.x - x, own.y - y, own.width, own.height));
+    element.labelled_by = node.label().map(|key| Handle { app: element.handle.app, key });
+    (element.id, element.description) = (node.text(P::AutomationId), node.text(P::HelpText));
+    element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
+    if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
+        let number = node.number(P::RangeValueValue);
+        (element.number, element.value) = (Some(number), Some(number.to_string()));
+        element.known |= Fields::VALUE;
+    }
+    element
+}
+
+/// Whether it is a part that the platform draws for a window or a control, and no element of ours.
+pub(crate) fn is_trim(node: &Node, parent: &Element) -> bool {
+    match (node.kind(), parent.role) {
+        (C::TitleBar | C::Thumb, _) | (C::Button, Role::Combobox) => true,
+        (_, Role::Slider | Role::Scrollbar | Role::Spinbutton | Role::Progressbar) => true,
+        (kind, Role::Textbox) => kind != C::Button,
+        _ => false,
+    }
+}

@@ -1,0 +1,229 @@
+//! Each kind of control, through the engine.
+
+use a11y_engine::{Excerpt, ReadOptions, Scroll, parse_path};
+use uiautomation::types::{ControlType as C, UIProperty as P};
+
+use crate::apps::{
+    App, LEFT, button, closed, contact_form, dialog, field, orders, selectable, stock,
+};
+use crate::stand_in::Item;
+use crate::{Bench, at, has, text};
+
+#[test]
+fn the_form_reads_as_it_does_on_linux() {
+    let bench = Bench::new(&contact_form().desktop);
+    let wanted = r#"window "Contact" [w1] app=contacts pid=4242
+  textbox "Full name" = "old" [e1]
+  textbox "Serial" = "S-1" readonly [e2]
+  textbox "Password" password [e3]
+  textbox "Notes" = "one 😀\ntwo\nthree" [e4]
+  checkbox "Subscribe" unchecked [e5]
+  combobox "Country" = "Peru" [e6]
+  slider "Volume" = "0" [e7]
+  tablist [e8]
+    tab "General" selected [e9]
+    tab "Advanced" [e10]
+  text "General settings"
+  button "Pay" [e11]
+  text "Not saved"
+  button "Rebuild" [e12]
+  button "Save" [e13]
+  button "Delete" disabled [e14]
+  button "Nothing" [e15]
+  button "Ask" [e16]"#;
+    assert_eq!(bench.tree(), wanted);
+    has(&text(bench.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,60,200,20"]);
+    has(&bench.set("'Password'", "new"), &["sent: "]);
+    bench.logged(&[]);
+}
+
+#[test]
+fn an_invoke_that_opens_a_modal_dialog_returns_with_that_dialog() {
+    let bench = Bench::new(&contact_form().desktop);
+    has(
+        &bench.click("'Ask'"),
+        &["changed: ", "+ dialog \"Replace contact?\" modal [w", "+   button \"Cancel\""],
+    );
+    assert_eq!(bench.tree().matches("Cancel").count(), 1);
+    has(&bench.click("'Cancel'"), &["changed: ", "- dialog"]);
+    bench.logged(&["answer \"Cancel\""]);
+}
+
+#[test]
+fn stock_controls_are_operated_so_that_their_app_hears_of_it() {
+    let bench = Bench::new(&contact_form().desktop);
+    has(
+        &bench.set("combobox", "norway"),
+        &["verified: combobox \"Country\" = \"Norway\"", "used the keyboard"],
+    );
+    has(&bench.set("combobox", "Mars"), &["error not_found: ", "\"Peru\", \"Chile\""]);
+    has(&bench.click("tab 'Advanced'"), &["verified: ", "used the pointer"]);
+    has(&bench.set("'Notes'", "a\nb"), &["verified: textbox \"Notes\" = \"a\\nb\""]);
+    bench.logged(&[
+        "country \"Norway\"",
+        "pointer on Advanced",
+        "tab \"Advanced\"",
+        "typed \"a\\nb\"",
+    ]);
+}
+
+#[test]
+fn text_is_selected_past_an_emoji_and_line_ends() {
+    let bench = Bench::new(&contact_form().desktop);
+    for wanted in ["two", "😀", "three"] {
+        let excerpt = Excerpt { text: Some(wanted.into()), range: None };
+        has(
+            &text(bench.call().perform(&at("'Notes'"), "select_text", &excerpt, &bench.options)),
+            &["verified: "],
+        );
+    }
+    has(
+        &text(bench.call().read(&at("'Notes'"), &ReadOptions::default())),
+        &["characters 11:15 selected"],
+    );
+}
+
+#[test]
+fn a_menu_leads_to_a_file_dialog_that_is_completed() {
+    let mut app = App::new("Editor");
+    let (window, bar) = (app.window, app.add(Item::new(C::MenuBar, "Application")));
+    let save = move |desktop: &crate::Desktop, _| {
+        desktop.close_popup();
+        let saving = dialog(desktop, window, "Save As", true);
+        desktop.add(Some(saving), field(C::Edit, "Search Box", ""));
+        let combo = desktop.add(Some(saving), stock(closed(Item::new(C::ComboBox, "File name:"))));
+        desktop.add(
+            Some(combo),
+            stock(field(C::Edit, "File name:", "*.txt")).on(move |desktop, id| {
+                desktop.log(format!("saved {}", desktop.text(id, P::ValueValue)));
+                desktop.remove(saving);
+            }),
+        );
+        desktop.block_on(saving);
+    };
+    app.add_to(
+        bar,
+        stock(closed(Item::new(C::MenuItem, "File"))).on(move |desktop, file| {
+            let menu = desktop.open(
+                Some(file),
+                Item::new(C::Menu, "File").at(LEFT, 80, 200, 60),
+                |window| window.popup = true,
+            );
+            desktop.add(
+                Some(menu),
+                button("Save As...\tCtrl+S").with(P::ControlType, C::MenuItem as i32).on(save),
+            );
+            desktop.add(
+                Some(menu),
+                Item::new(C::MenuItem, "Word Wrap").with(P::LegacyIAccessibleState, 0x10),
+            );
+        }),
+    );
+    let bench = Bench::new(&app.desktop);
+    let menu = |path| text(bench.call().menu(&at(""), &parse_path(path).unwrap(), &bench.options));
+    has(&menu("File"), &["verified: ", "\"Save As...\"\n  \"Word Wrap\" checked"]);
+    has(&menu("File > Save As"), &["changed: ", "+ dialog \"Save As\""]);
+    let path = std::env::temp_dir().join("notes.txt").display().to_string();
+    has(
+        &text(bench.call().choose_file(&at(""), &path, &bench.options)),
+        &["changed: ", "which closed"],
+    );
+    assert_eq!(bench.desktop.world().log.last(), Some(&format!("saved {path}")));
+}
+
+#[test]
+fn small_and_large_tables_of_either_shape_are_rows_of_cells() {
+    for (rows, has_rows) in [(12, true), (12, false), (2000, true), (2000, false)] {
+        let mut app = App::new("Shop");
+        orders(&mut app, rows, has_rows);
+        let bench = Bench::new(&app.desktop);
+        let heading = format!("table \"Orders\" {rows} rows, 2 columns");
+        has(&bench.tree(), &[&heading, "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e"]);
+        let range = ReadOptions { range: Some(format!("{rows}:{rows}")), search: None };
+        has(
+            &text(bench.call().read(&at("table"), &range)),
+            &[&format!("| No. {rows} | Customer {rows} |")],
+        );
+        if has_rows {
+            has(&bench.click("row:has(cell 'No. 3')"), &["verified: ", "Customer 3 | selected"]);
+        }
+    }
+}
+
+#[test]
+fn an_item_that_a_virtual_list_has_yet_to_make_is_realized() {
+    let mut app = App::new("Mail");
+    let has_patterns = [
+        P::IsItemContainerPatternAvailable,
+        P::IsSelectionPatternAvailable,
+        P::ScrollVerticallyScrollable,
+    ];
+    let (list, desktop) =
+        (app.add(Item::new(C::List, "Inbox").has(&has_patterns)), app.desktop.clone());
+    for number in 1..=40 {
+        let item = selectable(C::ListItem, &format!("Letter {number}"))
+            .with(P::PositionInSet, number)
+            .with(P::SizeOfSet, 40);
+        desktop.add(
+            Some(list),
+            item.has(&[P::IsVirtualizedItemPatternAvailable])
+                .on(move |desktop, id| desktop.keep_children(list, vec![id])),
+        );
+    }
+    desktop.keep_children(list, desktop.children(list)[..3].to_vec());
+    let bench = Bench::new(&desktop);
+    has(&bench.tree(), &["option \"Letter 3\"", "… 37 more items"]);
+    has(
+        &text(bench.call().scroll(&at("listbox"), &Scroll::Row(29), &bench.options)),
+        &["verified: option \"Letter 30\""],
+    );
+}
+
+#[test]
+fn a_page_is_asked_for_by_its_own_window_and_has_aria_roles() {
+    let app = App::new("Shop - Browser");
+    let (desktop, chrome) = (&app.desktop, |item: Item| item.with(P::FrameworkId, "Chrome"));
+    let page = desktop.add(None, chrome(field(C::Document, "Shop", "https://example.com/")));
+    desktop.give_handle(page);
+    desktop.world().inner_windows.push(("Chrome_RenderWidgetHostHWND", page));
+    let main = desktop.add(Some(page), chrome(Item::new(C::Group, "").with(P::AriaRole, "main")));
+    desktop.add(Some(main), chrome(Item::new(C::Text, "Cart").with(P::HeadingLevel, 80051)));
+    desktop.add(
+        Some(main),
+        chrome(field(C::Edit, "Note", "").with(P::AriaProperties, "multiline=true;invalid=true")),
+    );
+    let wanted = "document \"Shop\" = \"https://example.com/\" [e1]\n    main [e2]\n      heading \"Cart\" [e3]\n      textbox \"Note\" invalid";
+    has(&Bench::new(desktop).tree(), &[wanted]);
+}
+
+#[test]
+fn older_controls_act_by_their_default_action_or_the_pointer() {
+    let mut app = App::new("Old");
+    let legacy = button("Legacy")
+        .with(P::IsInvokePatternAvailable, false)
+        .has(&[P::IsLegacyIAccessiblePatternAvailable]);
+    app.add(
+        legacy
+            .with(P::LegacyIAccessibleDefaultAction, "Press")
+            .with(P::RuntimeId, crate::stand_in::Value::Empty),
+    );
+    app.add(button("Forms").with(P::FrameworkId, "WinForm"));
+    let child = app.add(Item::new(C::Window, "Sheet").has(&[P::IsWindowPatternAvailable]));
+    app.add_to(child, button("Inner"));
+    let bench = Bench::new(&app.desktop);
+    bench.click("'Legacy'");
+    bench.click("'Forms'");
+    has(
+        &text(bench.call().perform(&at("'Sheet'"), "close", &Excerpt::default(), &bench.options)),
+        &["changed: "],
+    );
+    bench.logged(&["click \"Legacy\"", "pointer on Forms", "click \"Forms\""]);
+}
+
+#[test]
+fn nothing_goes_to_an_elevated_app() {
+    let bench = Bench::new(&contact_form().desktop);
+    bench.desktop.world().is_elevated = true;
+    has(&bench.click("'Save'"), &["error elevation_required: "]);
+    bench.logged(&[]);
+}

@@ -1,0 +1,77 @@
+//! What a read costs the app, and what an app that hangs costs us.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::backend::{Accessibility, Action, Extra};
+use a11y_core::{Code, Deadline};
+use a11y_engine::TreeOptions;
+use a11y_uia::Uia;
+use uiautomation::types::ControlType as C;
+
+use crate::apps::{App, button, contact_form, field, orders};
+use crate::stand_in::Item;
+use crate::{Bench, at, has, text};
+
+#[test]
+fn a_window_of_1000_nodes_takes_at_most_10_calls() {
+    let mut app = App::new("Grid");
+    for row in 0..250 {
+        let group = app.add(Item::new(C::Pane, ""));
+        app.add_to(group, Item::new(C::Text, &format!("Name {row}")));
+        app.add_to(group, field(C::Edit, &format!("Name {row}"), &format!("value {row}")));
+        app.add_to(group, button(&format!("Count {row}")));
+    }
+    orders(&mut app, 12, true);
+    orders(&mut app, 15, false);
+    let bench = Bench::new(&app.desktop);
+    let whole = TreeOptions { budget: Some(1_000_000), bounds: true, ..TreeOptions::default() };
+    has(&text(bench.call().tree(&at(""), &whole)), &["\"Name 249\" = \"value 249\"", "| No. 15 |"]);
+    let calls = app.desktop.world().calls.clone();
+    assert!(calls.len() <= 10, "{calls:?}");
+}
+
+#[test]
+fn a_long_table_costs_no_more_than_a_shorter_one() {
+    let visited = |rows| {
+        let mut app = App::new("Shop");
+        app.add(button("Before"));
+        orders(&mut app, rows, true);
+        app.add(button("After"));
+        has(&Bench::new(&app.desktop).tree(), &["\"Before\"", "| No. 10 |", "\"After\""]);
+        app.desktop.world().visited
+    };
+    assert_eq!(visited(300), visited(5000));
+}
+
+#[test]
+fn a_call_that_never_returns_costs_one_request_and_lost_threads_are_bounded() {
+    let desktop = contact_form().desktop;
+    let (uia, long) =
+        (Uia::on(Arc::new(desktop.clone())), Deadline::after(Duration::from_secs(60)));
+    let app = uia.apps(&long).unwrap()[0].id;
+    let window = uia.windows(app, &long).unwrap().remove(0);
+    let fetch = |deadline: &Deadline| uia.fetch(&[&window], &Extra::default(), deadline);
+    let save =
+        fetch(&long).unwrap()[0].find(&|element| element.name == "Save").unwrap().element.clone();
+
+    desktop.world().stuck_in = Some("Invoke");
+    let soon = Deadline::after(Duration::from_secs(1));
+    assert_eq!(uia.perform(&save, &Action::Activate, &soon).unwrap_err().code(), Code::InDoubt);
+    assert!(fetch(&long).is_ok());
+
+    desktop.world().stuck_in = Some("BuildUpdatedCache");
+    desktop.wait_until(|world| world.log == ["click \"Save\""]);
+    desktop.world().calls.clear();
+    for _ in 0..20 {
+        assert_eq!(
+            fetch(&Deadline::after(Duration::from_millis(200))).unwrap_err().code(),
+            Code::NotResponding
+        );
+    }
+    assert!(desktop.world().calls.iter().filter(|&&call| call == "BuildUpdatedCache").count() <= 8);
+    desktop.world().stuck_in = None;
+    while fetch(&long).is_err() {
+        long.check().unwrap();
+    }
+}

@@ -1,0 +1,85 @@
+//! The back end, through the real `uiautomation` calls, on a stand-in for UI Automation.
+
+#![cfg(windows)]
+#![allow(clippy::unwrap_used)]
+
+mod apps;
+mod controls;
+mod costs;
+mod stand_in;
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use a11y_core::backend::Backends;
+use a11y_core::{Cancel, Result};
+use a11y_engine::{ActOptions, Call, Caller, Engine, Place, TreeOptions};
+use a11y_uia::Uia;
+
+use stand_in::Desktop;
+
+#[test]
+fn it_conforms() {
+    let form = apps::contact_form();
+    a11y_conformance::check(&Uia::on(Arc::new(form.desktop.clone())), &form);
+    assert!(form.desktop.world().keeps_focus);
+}
+
+/// The whole engine on the stand-in.
+struct Bench {
+    desktop: Desktop,
+    engine: Engine,
+    caller: Caller,
+    options: ActOptions,
+}
+
+fn text(reply: Result<impl Display>) -> String {
+    reply.map_or_else(|error| error.to_string(), |reply| reply.to_string())
+}
+
+fn at(target: &str) -> Place {
+    Place::new(Some(target), Some("contacts")).unwrap()
+}
+
+#[track_caller]
+fn has(reply: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(reply.contains(part), "wanted `{part}` in:\n{reply}"));
+}
+
+impl Bench {
+    fn new(desktop: &Desktop) -> Self {
+        let backends = Backends {
+            accessibility: Box::new(Uia::on(Arc::new(desktop.clone()))),
+            windows: Box::new(desktop.clone()),
+            input: Box::new(desktop.clone()),
+            ..a11y_fake::Fake::default().backends()
+        };
+        Self {
+            desktop: desktop.clone(),
+            engine: Engine::new(backends),
+            caller: Caller::default(),
+            options: ActOptions::default(),
+        }
+    }
+
+    fn call(&self) -> Call<'_> {
+        self.engine.call(&self.caller, Cancel::default())
+    }
+
+    fn tree(&self) -> String {
+        text(self.call().tree(&at(""), &TreeOptions::default()))
+    }
+
+    fn click(&self, target: &str) -> String {
+        text(self.call().click(&at(target), None, &self.options))
+    }
+
+    fn set(&self, target: &str, value: &str) -> String {
+        text(self.call().set(&at(target), value, &self.options))
+    }
+
+    #[track_caller]
+    fn logged(&self, wanted: &[&str]) {
+        assert_eq!(std::mem::take(&mut self.desktop.world().log), wanted);
+    }
+}

@@ -1,0 +1,286 @@
+//! The app behind the stand-in: its elements, its windows, and its log.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::backend::{NativeId, NativeWindow};
+use a11y_core::{Deadline, OnScreen, Rect};
+use parking_lot::{Mutex, MutexGuard};
+use uiautomation::types::{ControlType, UIProperty as P};
+use windows::Win32::System::Com::{APTTYPE_MTA, CoGetApartmentType};
+use windows::Win32::UI::Accessibility::{UIA_E_ELEMENTNOTAVAILABLE, UIA_E_TIMEOUT};
+use windows::core::HRESULT;
+
+pub(crate) const PID: u32 = 4242;
+pub(crate) type Id = usize;
+type Reaction = Arc<dyn Fn(&Desktop, Id) + Send + Sync>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Empty,
+    Flag(bool),
+    Whole(i32),
+    Number(f64),
+    Text(String),
+    Wholes(Vec<i32>),
+    Numbers(Vec<f64>),
+    Element(Id),
+}
+
+macro_rules! values {
+    ($($kind:ty => $variant:ident),*) => {$(
+        impl From<$kind> for Value {
+            fn from(value: $kind) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+values!(bool => Flag, i32 => Whole, f64 => Number, &str => Text, String => Text);
+
+#[derive(Clone, Default)]
+pub(crate) struct Item {
+    pub(super) properties: HashMap<i32, Value>,
+    pub(super) children: Vec<Id>,
+    pub(super) parent: Option<Id>,
+    /// What the app does when it is operated.
+    pub(super) reaction: Option<Reaction>,
+    /// In UTF-16 units.
+    pub(super) selection: (usize, usize),
+    pub(super) is_gone: bool,
+}
+
+impl Item {
+    pub(crate) fn new(kind: ControlType, name: &str) -> Self {
+        let item = Self::default().with(P::ControlType, kind as i32).with(P::Name, name);
+        item.with(P::IsEnabled, true).with(P::FrameworkId, "WPF")
+    }
+
+    pub(crate) fn with(mut self, property: P, value: impl Into<Value>) -> Self {
+        self.properties.insert(property as i32, value.into());
+        self
+    }
+
+    pub(crate) fn has(self, flags: &[P]) -> Self {
+        flags.iter().fold(self, |item, &flag| item.with(flag, true))
+    }
+
+    pub(crate) fn at(self, x: i32, y: i32, width: i32, height: i32) -> Self {
+        self.with(P::BoundingRectangle, Value::Numbers([x, y, width, height].map(f64::from).into()))
+    }
+
+    pub(crate) fn on(self, reaction: impl Fn(&Desktop, Id) + Send + Sync + 'static) -> Self {
+        Self { reaction: Some(Arc::new(reaction)), ..self }
+    }
+
+    /// A property that is not supported has its documented default.
+    pub(super) fn get(&self, property: i32) -> Value {
+        self.properties.get(&property).cloned().unwrap_or(match P::try_from(property) {
+            Ok(P::ValueIsReadOnly | P::RangeValueIsReadOnly) => true.into(),
+            Ok(P::ExpandCollapseExpandCollapseState) => 3.into(),
+            Ok(P::ToggleToggleState) => 2.into(),
+            Ok(P::ScrollVerticalViewSize) => 100.0.into(),
+            Ok(P::HeadingLevel) => 80050.into(),
+            Ok(P::BoundingRectangle) => Value::Numbers(vec![0.0; 4]),
+            Ok(P::IsPassword) => false.into(),
+            _ => Value::Empty,
+        })
+    }
+
+    pub(super) fn bounds(&self) -> Rect<OnScreen> {
+        let Value::Numbers(at) = self.get(P::BoundingRectangle as i32) else { unreachable!() };
+        Rect::new(at[0] as i32, at[1] as i32, at[2] as i32, at[3] as i32)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct World {
+    pub(super) items: Vec<Item>,
+    pub(super) windows: Vec<NativeWindow>,
+    pub(crate) log: Vec<String>,
+    /// Those that would cross to the app's process.
+    pub(crate) calls: Vec<&'static str>,
+    /// Elements that the app has had to look at.
+    pub(crate) visited: usize,
+    pub(crate) is_frozen: bool,
+    /// It takes messages, but this call never returns, whatever the timeouts.
+    pub(crate) stuck_in: Option<&'static str>,
+    pub(crate) is_elevated: bool,
+    /// Child windows, with their class, that are in no tree until they are asked for.
+    pub(crate) inner_windows: Vec<(&'static str, Id)>,
+    pub(super) timeout: Option<Duration>,
+    pub(crate) keeps_focus: bool,
+    pub(super) version: u64,
+}
+
+impl World {
+    pub(super) fn subtree(&self, id: Id) -> Vec<Id> {
+        [id].into_iter()
+            .chain(self.items[id].children.iter().flat_map(|&child| self.subtree(child)))
+            .collect()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Desktop(Arc<Mutex<World>>);
+
+/// An element's window handle. Its top bit is set, so that a sign that is lost or gained shows.
+pub(super) fn native(id: Id) -> NativeId {
+    NativeId(0x8000_0000 + id as u64)
+}
+
+impl Desktop {
+    pub(crate) fn world(&self) -> MutexGuard<'_, World> {
+        self.0.lock()
+    }
+
+    pub(crate) fn add(&self, parent: Option<Id>, mut item: Item) -> Id {
+        let mut world = self.world();
+        let id = world.items.len();
+        item.properties
+            .entry(P::RuntimeId as i32)
+            .or_insert(Value::Wholes(vec![42, -7, id as i32]));
+        world.items.push(Item { parent, ..item });
+        parent.inspect(|&parent| world.items[parent].children.push(id));
+        world.version += 1;
+        id
+    }
+
+    pub(crate) fn give_handle(&self, id: Id) {
+        self.set(id, P::NativeWindowHandle, (native(id).0 as u32).cast_signed());
+    }
+
+    /// A top-level window, which UI Automation lists under its owner. The title bar is 30 high.
+    pub(crate) fn open(
+        &self,
+        owner: Option<Id>,
+        item: Item,
+        adjust: impl FnOnce(&mut NativeWindow),
+    ) -> Id {
+        let (frame, id) = (item.bounds(), self.add(owner, item));
+        self.give_handle(id);
+        let content = Rect::new(frame.x, frame.y + 30, frame.width, frame.height - 30);
+        let mut window = NativeWindow {
+            id: native(id),
+            pid: Some(PID),
+            app_name: "contacts".into(),
+            title: self.text(id, P::Name),
+            frame,
+            client: content,
+            content,
+            owner: owner.map(native),
+            modal: self.is(id, P::WindowIsModal),
+            minimized: false,
+            maximized: false,
+            shell: None,
+            chooses_files: false,
+            launch_token: String::new(),
+            popup: false,
+            tooltip: false,
+            focused: true,
+        };
+        adjust(&mut window);
+        let mut world = self.world();
+        if window.popup {
+            (window.client, window.content, window.owner, window.focused) =
+                (frame, frame, None, false);
+        } else {
+            world.windows.iter_mut().for_each(|other| other.focused = false);
+        }
+        world.windows.push(window);
+        id
+    }
+
+    pub(crate) fn remove(&self, id: Id) {
+        let mut world = self.world();
+        for gone in world.subtree(id) {
+            world.items[gone].is_gone = true;
+            world.windows.retain(|window| window.id != native(gone));
+        }
+        if let Some(parent) = world.items[id].parent {
+            world.items[parent].children.retain(|&child| child != id);
+        }
+        world
+            .windows
+            .iter_mut()
+            .rfind(|window| !window.popup)
+            .into_iter()
+            .for_each(|last| last.focused = true);
+        world.version += 1;
+    }
+
+    pub(crate) fn set(&self, id: Id, property: P, value: impl Into<Value>) {
+        let mut world = self.world();
+        world.items[id].properties.insert(property as i32, value.into());
+        world.version += 1;
+    }
+
+    pub(crate) fn get(&self, id: Id, property: P) -> Value {
+        self.world().items[id].get(property as i32)
+    }
+
+    pub(crate) fn is(&self, id: Id, property: P) -> bool {
+        self.get(id, property) == true.into()
+    }
+
+    pub(crate) fn text(&self, id: Id, property: P) -> String {
+        if let Value::Text(text) = self.get(id, property) { text } else { String::new() }
+    }
+
+    pub(crate) fn children(&self, id: Id) -> Vec<Id> {
+        self.world().items[id].children.clone()
+    }
+
+    /// The others live on, as items that a virtual list has yet to make.
+    pub(crate) fn keep_children(&self, id: Id, children: Vec<Id>) {
+        self.world().items[id].children = children;
+    }
+
+    pub(crate) fn log(&self, line: impl Into<String>) {
+        self.world().log.push(line.into());
+    }
+
+    pub(crate) fn wait_until(&self, condition: impl Fn(&World) -> bool) {
+        let until = Deadline::after(Duration::from_secs(60));
+        while !condition(&self.world()) {
+            assert!(!until.is_over(), "gave up waiting; the log is {:?}", self.world().log);
+            until.pause(Duration::from_millis(2));
+        }
+    }
+
+    /// As a modal loop does, it returns when the window has closed.
+    pub(crate) fn block_on(&self, window: Id) {
+        self.wait_until(|world| world.items[window].is_gone);
+    }
+
+    pub(super) fn react(&self, id: Id) {
+        let reaction = self.world().items[id].reaction.clone();
+        reaction.inspect(|reaction| reaction(self, id));
+    }
+
+    /// The start of a call to the app about an element.
+    pub(super) fn cross(&self, call: &'static str, id: Id) -> Result<(), HRESULT> {
+        let (mut apartment, mut qualifier) = Default::default();
+        // SAFETY: both are valid to write.
+        unsafe { CoGetApartmentType(&mut apartment, &mut qualifier) }.unwrap();
+        assert_eq!(apartment, APTTYPE_MTA);
+        self.world().calls.push(call);
+        let until = Deadline::after(self.world().timeout.unwrap_or(Duration::from_secs(20)));
+        loop {
+            let world = self.world();
+            match (world.stuck_in == Some(call), world.is_frozen) {
+                (false, false) if world.items[id].is_gone => {
+                    return Err(HRESULT(UIA_E_ELEMENTNOTAVAILABLE.cast_signed()));
+                }
+                (false, false) => return Ok(()),
+                (false, true) if until.is_over() => {
+                    return Err(HRESULT(UIA_E_TIMEOUT.cast_signed()));
+                }
+                _ => drop(world),
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}

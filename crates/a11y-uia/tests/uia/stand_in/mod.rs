@@ -1,0 +1,13 @@
+//! A stand-in for UI Automation, which Wine lacks: COM objects with the real interfaces, over apps
+//! that live in memory. It keeps to what Microsoft documents of caching, null results, default values,
+//! errors and blocking, and counts the calls that would cross to another process.
+
+#![allow(unsafe_code)]
+
+mod client;
+mod desktop;
+mod object;
+mod patterns;
+mod person;
+
+pub(crate) use desktop::{Desktop, Id, Item, PID, Value};

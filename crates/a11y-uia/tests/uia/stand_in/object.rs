@@ -1,0 +1,103 @@
+//! COM objects of which only some methods are written. The rest answer `E_NOTIMPL`.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use windows::Win32::Foundation::{E_NOINTERFACE, E_NOTIMPL, S_OK};
+use windows::core::{GUID, HRESULT, IUnknown, IUnknown_Vtbl, Interface};
+
+pub(super) type Raw = *mut c_void;
+pub(super) type Outcome = Result<(), HRESULT>;
+
+#[repr(C)]
+struct Object<T> {
+    /// Boxed, and freed with the object.
+    methods: *const usize,
+    slots: Box<[usize]>,
+    count: AtomicU32,
+    interfaces: [GUID; 3],
+    data: T,
+}
+
+/// On x86-64 the caller clears the arguments, so this can stand for a method with any.
+extern "system" fn not_implemented() -> HRESULT {
+    E_NOTIMPL
+}
+
+extern "system" fn query<T>(this: Raw, interface: *const GUID, out: *mut Raw) -> HRESULT {
+    // SAFETY: COM's caller gives a live object of ours and valid pointers.
+    let is_ours = unsafe { (*this.cast::<Object<T>>()).interfaces.contains(&*interface) };
+    is_ours.then(|| add::<T>(this));
+    give(out, if is_ours { this } else { std::ptr::null_mut() })
+        .map_or(E_NOINTERFACE, |()| if is_ours { S_OK } else { E_NOINTERFACE })
+}
+
+extern "system" fn add<T>(this: Raw) -> u32 {
+    // SAFETY: the caller holds a reference.
+    unsafe { &*this.cast::<Object<T>>() }.count.fetch_add(1, Ordering::SeqCst) + 1
+}
+
+extern "system" fn release<T>(this: Raw) -> u32 {
+    // SAFETY: the caller gives up a reference, and the last one owns the box that `new` made.
+    unsafe {
+        let left = (*this.cast::<Object<T>>()).count.fetch_sub(1, Ordering::SeqCst) - 1;
+        (left == 0).then(|| drop(Box::from_raw(this.cast::<Object<T>>())));
+        left
+    }
+}
+
+/// A new object of the interface `I`, which extends `Base`.
+pub(super) fn new<I: Interface, Base: Interface, T>(
+    data: T,
+    fill: impl FnOnce(&mut I::Vtable),
+) -> Raw {
+    let mut slots =
+        vec![not_implemented as *const () as usize; size_of::<I::Vtable>() / size_of::<usize>()]
+            .into_boxed_slice();
+    // SAFETY: a vtable is nothing but function pointers, and starts with those of IUnknown.
+    unsafe {
+        let unknown =
+            IUnknown_Vtbl { QueryInterface: query::<T>, AddRef: add::<T>, Release: release::<T> };
+        slots.as_mut_ptr().cast::<IUnknown_Vtbl>().write(unknown);
+        fill(&mut *slots.as_mut_ptr().cast());
+    }
+    let interfaces = [I::IID, Base::IID, IUnknown::IID];
+    Box::into_raw(Box::new(Object {
+        methods: slots.as_ptr(),
+        slots,
+        count: 1.into(),
+        interfaces,
+        data,
+    }))
+    .cast()
+}
+
+/// What is in an object of ours that was made with a `T`, which each interface has just one of.
+pub(super) fn data<'a, T>(object: Raw) -> &'a T {
+    // SAFETY: the caller of a method keeps the object and its arguments alive for the call.
+    unsafe { &(*object.cast::<Object<T>>()).data }
+}
+
+pub(super) fn give<T>(out: *mut T, value: T) -> Outcome {
+    // SAFETY: COM's caller gives room for the result, with nothing in it to drop.
+    unsafe { out.write(value) };
+    Ok(())
+}
+
+/// Sets methods of a vtable. Each gets the object's data, and gives an [`Outcome`].
+macro_rules! methods {
+    ($table:expr, $this:ident: $kind:ty; $($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {$(
+        $table.$name = {
+            extern "system" fn method(raw: Raw $(, $argument: $type)*) -> windows::core::HRESULT {
+                let run = |$this: &$kind| -> $crate::stand_in::object::Outcome {
+                    let _ = $this;
+                    $body
+                };
+                run($crate::stand_in::object::data(raw)).err().unwrap_or_default()
+            }
+            method
+        };
+    )*};
+}
+
+pub(super) use methods;

@@ -1,0 +1,201 @@
+//! The control patterns, and text ranges.
+
+use std::mem::{ManuallyDrop, transmute};
+use std::ptr::null_mut;
+
+use parking_lot::Mutex;
+use uiautomation::types::{ControlType, UIProperty as P};
+use windows::Win32::Foundation::E_INVALIDARG;
+use windows::Win32::System::Variant::VARIANT;
+use windows::Win32::UI::Accessibility::*;
+use windows::core::{BSTR, HRESULT, IUnknown};
+
+use super::client::{Element, array};
+use super::desktop::{Id, Value};
+use super::object::{Outcome, Raw, data, give, methods, new};
+
+impl Element {
+    /// Makes a change, and runs the app's handler inside the call.
+    fn operate(&self, call: &'static str, change: impl FnOnce(&Self) -> Outcome) -> Outcome {
+        self.desktop.cross(call, self.id)?;
+        if !self.desktop.is(self.id, P::IsEnabled) {
+            return Err(HRESULT(UIA_E_ELEMENTNOTENABLED.cast_signed()));
+        }
+        change(self)?;
+        self.desktop.react(self.id);
+        Ok(())
+    }
+
+    fn set(&self, property: P, value: impl Into<Value>) -> Outcome {
+        self.desktop.set(self.id, property, value);
+        Ok(())
+    }
+
+    /// Those in it that pass `test`.
+    fn inside(&self, test: impl Fn(Id) -> bool) -> Vec<Self> {
+        let all = self.desktop.world().subtree(self.id);
+        all.into_iter()
+            .skip(1)
+            .filter(|&id| test(id))
+            .map(|id| Self::bare(&self.desktop, id))
+            .collect()
+    }
+
+    fn units(&self) -> Vec<u16> {
+        self.desktop.text(self.id, P::ValueValue).encode_utf16().collect()
+    }
+}
+
+fn give_text(out: *mut Raw, units: &[u16]) -> Outcome {
+    give(out.cast(), BSTR::from_wide(units))
+}
+
+/// Null if the element does not support it.
+pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
+    macro_rules! offer {
+        ($id:ident, $available:ident, $interface:ty, $this:ident; $($methods:tt)*) => {
+            if pattern == $id && element.desktop.is(element.id, P::$available) {
+                return new::<$interface, IUnknown, _>(element.clone(), |table| { methods!(table, $this: Element; $($methods)*); });
+            }
+        };
+    }
+    offer!(UIA_InvokePatternId, IsInvokePatternAvailable, IUIAutomationInvokePattern, this;
+        Invoke() => this.operate("Invoke", |_| Ok(()));
+    );
+    offer!(UIA_LegacyIAccessiblePatternId, IsLegacyIAccessiblePatternAvailable, IUIAutomationLegacyIAccessiblePattern, this;
+        DoDefaultAction() => this.operate("DoDefaultAction", |_| Ok(()));
+    );
+    offer!(UIA_WindowPatternId, IsWindowPatternAvailable, IUIAutomationWindowPattern, this;
+        Close() => this.operate("Close", |_| Ok(())).inspect(|()| this.desktop.remove(this.id));
+    );
+    offer!(UIA_TogglePatternId, IsTogglePatternAvailable, IUIAutomationTogglePattern, this;
+        Toggle() => this.operate("Toggle", |it| it.set(P::ToggleToggleState, i32::from(it.desktop.get(it.id, P::ToggleToggleState) == 0.into())));
+    );
+    offer!(UIA_ValuePatternId, IsValuePatternAvailable, IUIAutomationValuePattern, this;
+        SetValue(text: Raw) => this.operate("SetValue", |it| {
+            if it.desktop.is(it.id, P::ValueIsReadOnly) {
+                return Err(HRESULT(UIA_E_INVALIDOPERATION.cast_signed()));
+            }
+            // SAFETY: a BSTR, which stays the caller's. Null is the empty one.
+            it.set(P::ValueValue, unsafe { transmute::<Raw, ManuallyDrop<BSTR>>(text) }.to_string())
+        });
+        CurrentValue(out: *mut Raw) => this.desktop.cross("CurrentValue", this.id).and_then(|()| give_text(out, &this.units()));
+    );
+    offer!(UIA_RangeValuePatternId, IsRangeValuePatternAvailable, IUIAutomationRangeValuePattern, this;
+        SetValue(number: f64) => this.operate("SetValue", |it| it.set(P::RangeValueValue, number));
+    );
+    offer!(UIA_ExpandCollapsePatternId, IsExpandCollapsePatternAvailable, IUIAutomationExpandCollapsePattern, this;
+        Expand() => this.operate("Expand", |it| it.set(P::ExpandCollapseExpandCollapseState, 1));
+        Collapse() => this.operate("Collapse", |it| it.set(P::ExpandCollapseExpandCollapseState, 0));
+    );
+    offer!(UIA_SelectionItemPatternId, IsSelectionItemPatternAvailable, IUIAutomationSelectionItemPattern, this;
+        Select() => this.operate("Select", |it| {
+            it.desktop.select(it.id);
+            Ok(())
+        });
+        AddToSelection() => this.operate("AddToSelection", |it| it.set(P::SelectionItemIsSelected, true));
+    );
+    offer!(UIA_SelectionPatternId, IsSelectionPatternAvailable, IUIAutomationSelectionPattern, this;
+        GetCurrentSelection(out: *mut Raw) => {
+            this.desktop.cross("GetCurrentSelection", this.id)?;
+            give(out, array(this.inside(|id| this.desktop.is(id, P::SelectionItemIsSelected))))
+        };
+    );
+    offer!(UIA_ScrollPatternId, IsScrollPatternAvailable, IUIAutomationScrollPattern, this;
+        SetScrollPercent(_across: f64, down: f64) => this.operate("SetScrollPercent", |it| {
+            if (0.0..=100.0).contains(&down) { it.set(P::ScrollVerticalScrollPercent, down) } else { Err(E_INVALIDARG) }
+        });
+    );
+    offer!(UIA_ScrollItemPatternId, IsScrollItemPatternAvailable, IUIAutomationScrollItemPattern, this;
+        ScrollIntoView() => this.operate("ScrollIntoView", |it| it.set(P::IsOffscreen, false));
+    );
+    offer!(UIA_VirtualizedItemPatternId, IsVirtualizedItemPatternAvailable, IUIAutomationVirtualizedItemPattern, this;
+        Realize() => this.operate("Realize", |_| Ok(()));
+    );
+    offer!(UIA_GridPatternId, IsGridPatternAvailable, IUIAutomationGridPattern, this;
+        GetItem(row: i32, column: i32, out: *mut Raw) => {
+            this.desktop.cross("GetItem", this.id)?;
+            let (world, place) = (this.desktop.world(), [(P::GridItemRow, row), (P::GridItemColumn, column)]);
+            let is_it = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
+            let cell = world.subtree(this.id).into_iter().find(is_it).ok_or(E_INVALIDARG)?;
+            give(out, Element::bare(&this.desktop, cell).object())
+        };
+    );
+    offer!(UIA_TablePatternId, IsTablePatternAvailable, IUIAutomationTablePattern, this;
+        GetCurrentColumnHeaders(out: *mut Raw) => {
+            this.desktop.cross("GetCurrentColumnHeaders", this.id)?;
+            give(out, array(this.inside(|id| this.desktop.get(id, P::ControlType) == (ControlType::HeaderItem as i32).into())))
+        };
+    );
+    offer!(UIA_ItemContainerPatternId, IsItemContainerPatternAvailable, IUIAutomationItemContainerPattern, this;
+        // Its items are all that name it as their parent, whether or not they are its children yet.
+        FindItemByProperty(previous: Raw, _property: UIA_PROPERTY_ID, value: VARIANT, out: *mut Raw) => {
+            std::mem::forget(value);
+            this.desktop.cross("FindItemByProperty", this.id)?;
+            let (world, first) = (this.desktop.world(), if previous.is_null() { 0 } else { data::<Element>(previous).id + 1 });
+            let next = (first..world.items.len()).find(|&id| world.items[id].parent == Some(this.id));
+            give(out, next.map_or(null_mut(), |id| Element::bare(&this.desktop, id).object()))
+        };
+    );
+    offer!(UIA_TextPatternId, IsTextPatternAvailable, IUIAutomationTextPattern, this;
+        DocumentRange(out: *mut Raw) => this.desktop.cross("DocumentRange", this.id).and_then(|()| give(out, range(this, (0, this.units().len()))));
+        GetSelection(out: *mut Raw) => this.desktop.cross("GetSelection", this.id).and_then(|()| give(out, selection(this)));
+    );
+    null_mut()
+}
+
+fn selection(element: &Element) -> Raw {
+    new::<IUIAutomationTextRangeArray, IUnknown, _>(element.clone(), |table| {
+        methods!(table, this: Element;
+            Length(out: *mut i32) => give(out, 1);
+            GetElement(_index: i32, out: *mut Raw) => {
+                let selected = this.desktop.world().items[this.id].selection;
+                give(out, range(this, selected))
+            };
+        );
+    })
+}
+
+/// Its unit of a character is one of UTF-16, so an emoji or a CR LF takes two.
+struct TextRange(Element, Mutex<[usize; 2]>);
+
+impl TextRange {
+    /// An end that crosses the other takes that along.
+    fn move_end(&self, end: TextPatternRangeEndpoint, to: usize) -> Outcome {
+        let mut ends = self.1.lock();
+        *ends = if end == TextPatternRangeEndpoint_Start {
+            [to, ends[1].max(to)]
+        } else {
+            [ends[0].min(to), to]
+        };
+        Ok(())
+    }
+}
+
+fn range(element: &Element, ends: (usize, usize)) -> Raw {
+    let length = element.units().len();
+    let ends = Mutex::new([ends.0.min(length), ends.1.min(length)]);
+    new::<IUIAutomationTextRange, IUnknown, _>(TextRange(element.clone(), ends), |table| {
+        methods!(table, this: TextRange;
+            GetText(most: i32, out: *mut Raw) => {
+                this.0.desktop.cross("GetText", this.0.id)?;
+                let [start, end] = *this.1.lock();
+                give_text(out, &this.0.units()[start..end.min(start.saturating_add(most as usize))])
+            };
+            MoveEndpointByRange(end: TextPatternRangeEndpoint, other: Raw, others_end: TextPatternRangeEndpoint) => {
+                let to = data::<TextRange>(other).1.lock()[others_end.0 as usize];
+                this.move_end(end, to)
+            };
+            MoveEndpointByUnit(end: TextPatternRangeEndpoint, _unit: TextUnit, count: i32, out: *mut i32) => {
+                let from = this.1.lock()[end.0 as usize];
+                let to = from.saturating_add_signed(count as isize).min(this.0.units().len());
+                this.move_end(end, to).and_then(|()| give(out, to as i32 - from as i32))
+            };
+            Select() => {
+                this.0.desktop.cross("Select", this.0.id)?;
+                this.0.desktop.world().items[this.0.id].selection = (*this.1.lock()).into();
+                Ok(())
+            };
+        );
+    })
+}

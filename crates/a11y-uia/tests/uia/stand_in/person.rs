@@ -1,0 +1,166 @@
+//! The rest of the system around the stand-in: windows, the pointer and the keyboard.
+
+use std::time::Duration;
+
+use a11y_core::backend::{
+    Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, Watch, WindowRequest,
+    WindowSystem,
+};
+use a11y_core::keys::{Chord, Key};
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
+use uiautomation::types::UIProperty as P;
+use windows::Win32::UI::Accessibility::IUIAutomation2;
+
+use super::desktop::{Desktop, Id, native};
+
+impl Desktop {
+    pub(super) fn hit(&self, point: Point<OnScreen>) -> Option<Id> {
+        let world = self.world();
+        world.items.iter().rposition(|item| !item.is_gone && item.bounds().contains(point))
+    }
+
+    fn alone(&self, id: Id, among: Vec<Id>, property: P) {
+        among.into_iter().for_each(|other| self.set(other, property, other == id));
+    }
+
+    pub(crate) fn focus(&self, id: Id) {
+        let all = (0..self.world().items.len()).collect();
+        self.alone(id, all, P::HasKeyboardFocus);
+    }
+
+    pub(crate) fn select(&self, id: Id) {
+        let parent = self.world().items[id].parent.unwrap();
+        self.alone(id, self.children(parent), P::SelectionItemIsSelected);
+    }
+
+    fn focused(&self) -> Option<Id> {
+        self.world()
+            .items
+            .iter()
+            .position(|item| !item.is_gone && item.get(P::HasKeyboardFocus as i32) == true.into())
+    }
+
+    /// The items of the pop-up that is open, and which is highlighted.
+    fn popup(&self) -> Option<(Id, Vec<Id>, usize)> {
+        let popup =
+            self.world().windows.iter().rfind(|window| window.popup)?.id.0 as usize & 0x7fff_ffff;
+        let items = self.children(popup);
+        let highlighted = items.iter().position(|&id| self.is(id, P::SelectionItemIsSelected));
+        Some((popup, items, highlighted.unwrap_or(0)))
+    }
+
+    pub(crate) fn close_popup(&self) {
+        let Some((popup, ..)) = self.popup() else { return };
+        let opener = self.world().items[popup].parent;
+        self.remove(popup);
+        opener.inspect(|&opener| self.set(opener, P::ExpandCollapseExpandCollapseState, 0));
+    }
+}
+
+impl a11y_uia::Host for Desktop {
+    fn automation(&self) -> windows::core::Result<IUIAutomation2> {
+        Ok(super::client::automation(self))
+    }
+
+    fn windows(&self, _: &Deadline) -> Result<Vec<NativeWindow>> {
+        Ok(self.world().windows.clone())
+    }
+
+    fn answers(&self, _: NativeId, _: Duration) -> bool {
+        !self.world().is_frozen
+    }
+
+    fn inner_windows(&self, _: NativeId, class: &str) -> Vec<NativeId> {
+        self.world()
+            .inner_windows
+            .iter()
+            .filter(|inner| inner.0 == class)
+            .map(|inner| native(inner.1))
+            .collect()
+    }
+
+    fn require_access(&self, _: u32) -> Result<()> {
+        if self.world().is_elevated {
+            Err(Error::new(Code::ElevationRequired, "it runs as an administrator"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn watch(&self, _: u32) -> Result<Box<dyn Watch>> {
+        Ok(Box::new(Watcher(self.clone(), self.world().version)))
+    }
+}
+
+struct Watcher(Desktop, u64);
+
+impl Watch for Watcher {
+    fn wait(&mut self, until: &Deadline) -> bool {
+        while self.0.world().version == self.1 && !until.is_over() {
+            until.pause(Duration::from_millis(1));
+        }
+        let version = self.0.world().version;
+        std::mem::replace(&mut self.1, version) != version
+    }
+}
+
+impl WindowSystem for Desktop {
+    fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+        a11y_uia::Host::windows(self, deadline)
+    }
+
+    fn displays(&self, _: &Deadline) -> Result<Vec<Display>> {
+        Ok(Vec::new())
+    }
+
+    fn activate(&self, id: NativeId, _: &Deadline) -> Result<Delivery> {
+        self.world().windows.iter_mut().for_each(|window| window.focused = window.id == id);
+        Ok(Delivery::Accepted)
+    }
+
+    fn request(&self, _: &NativeWindow, _: WindowRequest, _: &Deadline) -> Result<()> {
+        Ok(())
+    }
+
+    fn diagnose(&self, _: &Deadline) -> Vec<Check> {
+        Vec::new()
+    }
+}
+
+impl Input for Desktop {
+    fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
+        Ok(Point::new(0, 0))
+    }
+
+    fn point(&self, aim: Aim, gesture: &Gesture, _: &Deadline) -> Result<()> {
+        let id = self.hit(aim.at).unwrap();
+        if matches!(gesture, Gesture::Click(_)) {
+            self.log(format!("pointer on {}", self.text(id, P::Name)));
+            self.is(id, P::IsSelectionItemPatternAvailable).then(|| self.select(id));
+            self.react(id);
+        }
+        Ok(())
+    }
+
+    fn type_text(&self, _: NativeId, text: &str, _: Duration, _: &Deadline) -> Result<()> {
+        let id = self.focused().unwrap();
+        self.set(id, P::ValueValue, self.text(id, P::ValueValue) + &text.replace('\n', "\r\n"));
+        self.log(format!("typed {text:?}"));
+        Ok(())
+    }
+
+    /// Any shortcut stands for "select all", and so empties the field.
+    fn press(&self, _: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
+        for Chord { modifiers, key } in chords {
+            match (key, self.popup()) {
+                _ if !modifiers.is_empty() => self.set(self.focused().unwrap(), P::ValueValue, ""),
+                (Key::Down, Some((_, items, at))) => self.select(items[at + 1]),
+                (Key::Enter, Some((_, items, at))) => self.react(items[at]),
+                (Key::Escape, _) => self.close_popup(),
+                (Key::Enter, None) => self.react(self.focused().unwrap()),
+                _ => self.log(format!("key {key:?}")),
+            }
+        }
+        Ok(())
+    }
+}

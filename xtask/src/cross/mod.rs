@@ -1,0 +1,40 @@
+//! `cargo xtask cross`: the Windows build, linted and then tested under Wine.
+
+mod toolchain;
+mod wine;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::setup;
+use wine::Wine;
+
+const WINDOWS: &str = "x86_64-pc-windows-gnu";
+/// These two only drive a Linux desktop.
+const PORTABLE: [&str; 5] = ["--workspace", "--exclude", "xtask", "--exclude", "a11y-tests"];
+
+pub(crate) fn run(shell: &Shell) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32"]])?;
+    let (flags, wine) = (toolchain::rust_flags(shell, WINDOWS)?, Wine::set_up(shell)?);
+    let settings = [
+        "linker = 'x86_64-w64-mingw32-gcc'".to_owned(),
+        format!("rustflags = {flags:?}"),
+        format!("runner = [{:?}]", wine.runner),
+    ];
+    let settings = settings.map(|setting| format!("--config=target.{WINDOWS}.{setting}"));
+    let cargo = |task: &str| {
+        cmd!(shell, "cargo {task} --locked --target {WINDOWS}").args(&settings).args(PORTABLE)
+    };
+    cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
+    // The engine's own tests know no OS, and run on Linux.
+    let tested = cargo("test").args(["--test", "uia"]).env_remove("DISPLAY").run();
+    wine.stop(shell)?;
+    tested?;
+    cargo("build").arg("--bins").run()?;
+    let tested = cmd!(shell, "cargo test --locked --workspace --exclude xtask --test wine")
+        .env("A11Y_TEST_WINE", &wine.runner)
+        .env("A11Y_TEST_WINDOWS_BINARIES", setup::target(shell).join(WINDOWS).join("debug"))
+        .run();
+    wine.stop(shell)?;
+    Ok(tested?)
+}

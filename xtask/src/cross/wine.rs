@@ -1,0 +1,74 @@
+//! Wine 10 or later, with a prefix of its own. Older ones lack calls that Rust's standard library makes.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::setup;
+
+const OLDEST: u32 = 10;
+
+/// Runs its arguments with our prefix. Where the system's Wine is too old, Debian 13's files stand in
+/// for the system's, in mounts that only this command sees.
+const WITH_WINE: &str = r#"#!/bin/sh
+here=${0%/*}
+export WINEPREFIX="$here/prefix" WINEDEBUG=-all LC_ALL=C.UTF-8
+export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+[ -d "$here/debian" ] || exec "$@"
+[ "$(id -u)" = 0 ] && as= || as=--map-root-user
+exec unshare --mount $as sh -ec '
+    for folder in /var/cache /etc /usr; do mount -n --bind "$0$folder" "$folder"; done
+    PATH=/usr/bin:/usr/sbin exec "$@"' "$here/debian" "$@"
+"#;
+const RUNNER: &str = "#!/bin/sh\nexec \"${0%/*}/with-wine\" wine \"$@\"\n";
+
+pub(super) struct Wine {
+    with_wine: PathBuf,
+    /// Takes a Windows program and its arguments.
+    pub(super) runner: PathBuf,
+}
+
+impl Wine {
+    pub(super) fn set_up(shell: &Shell) -> Result<Self> {
+        let folder = setup::target(shell).join("tools/wine");
+        let wine = Self { with_wine: folder.join("with-wine"), runner: folder.join("run") };
+        for (path, script) in [(&wine.with_wine, WITH_WINE), (&wine.runner, RUNNER)] {
+            shell.write_file(path, script)?;
+            std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))?;
+        }
+        let (stamp, debian, with_wine) =
+            (folder.join("ready"), folder.join("debian"), &wine.with_wine);
+        if stamp.exists() {
+            return Ok(wine);
+        }
+        let version = cmd!(shell, "wine --version").ignore_stderr().read().unwrap_or_default();
+        let major = version
+            .trim_start_matches("wine-")
+            .split('.')
+            .next()
+            .and_then(|major| major.parse().ok());
+        if major.unwrap_or(0) < OLDEST {
+            setup::packages(shell, &[&["mmdebstrap", "debian-archive-keyring"]])?;
+            println!("Installing Debian 13's Wine into {}", debian.display());
+            let as_root = setup::as_root();
+            cmd!(shell, "{as_root} rm -rf {debian}").run()?;
+            cmd!(shell, "{as_root} unshare --mount mmdebstrap --quiet --variant=essential")
+                .args(["--include=wine,wine64,fonts-liberation", "trixie"])
+                .arg(&debian)
+                .run()?;
+        }
+        cmd!(shell, "{with_wine} wineboot --init").env_remove("DISPLAY").ignore_stderr().run()?;
+        cmd!(shell, "{with_wine} wineserver --wait").run()?;
+        shell.write_file(stamp, "")?;
+        Ok(wine)
+    }
+
+    /// Its server lingers, tied to the display that it was started on.
+    pub(super) fn stop(&self, shell: &Shell) -> Result<()> {
+        let with_wine = &self.with_wine;
+        cmd!(shell, "{with_wine} wineserver --kill").quiet().ignore_status().run()?;
+        Ok(cmd!(shell, "{with_wine} wineserver --wait").quiet().run()?)
+    }
+}
