@@ -12,8 +12,9 @@ pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
     setup::browser(shell)?;
     let python = setup::python(shell, "python", PYTHON_TOOLS)?;
     if filter.is_none() {
-        let deny = setup::cargo_deny(shell)?;
+        let (deny, actionlint) = (setup::cargo_deny(shell)?, setup::actionlint(shell)?);
         cmd!(shell, "cargo fmt --all --check").run()?;
+        cmd!(shell, "{actionlint}").run()?;
         cmd!(shell, "{python}/bin/ruff check --quiet").run()?;
         cmd!(shell, "{python}/bin/ruff format --quiet --check tests").run()?;
         cmd!(shell, "{deny} --locked check licenses bans sources").run()?;

@@ -46,6 +46,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "ffmpeg",
 ];
 
+const ACTIONLINT: &str = "1.7.7";
 const CARGO_DENY: &str = "0.19.0";
 
 pub(crate) fn target(shell: &Shell) -> PathBuf {
@@ -136,6 +137,28 @@ pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {
         if !runs(shell, "micromamba") || ready.run().is_err() {
             cmd!(shell, "cargo install --locked --debug --root {folder} cargo-deny@{CARGO_DENY}")
                 .run()?;
+        }
+    }
+    Ok(own)
+}
+
+pub(crate) fn actionlint(shell: &Shell) -> Result<PathBuf> {
+    let folder = target(shell).join("tools/actionlint");
+    let own = folder.join("bin/actionlint");
+    if runs(shell, "actionlint") {
+        return Ok("actionlint".into());
+    }
+    if !runs(shell, &own) {
+        println!("Installing actionlint into {}", folder.display());
+        if runs(shell, "micromamba") {
+            cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge actionlint").run()?;
+        } else {
+            let url = format!("https://github.com/rhysd/actionlint/releases/download/v{ACTIONLINT}");
+            let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+            packages(shell, &[&["curl"]])?;
+            let archive = cmd!(shell, "curl --fail --location {url}/actionlint_{ACTIONLINT}_linux_{machine}.tar.gz").output()?;
+            shell.create_dir(folder.join("bin"))?;
+            cmd!(shell, "tar -xz -C {folder}/bin actionlint").stdin(archive.stdout).run()?;
         }
     }
     Ok(own)

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 pub(crate) enum Request {
     Tool { name: String, arguments: Arguments, settings: Settings },
+    SelfTest { editor: Option<String>, settings: Settings },
     Mcp(mcp_server::Options),
     Headless { program: OsString, arguments: Vec<OsString>, keep_home: bool },
 }
@@ -43,6 +44,9 @@ fn argument(param: &Param) -> Arg {
 /// `-w` works on `tree` too, as it does on every other tool.
 const WINDOW_FLAG: &str = "window-flag";
 
+/// It acts, so it is no argument of the tool, which only reads.
+const SELF_TEST: &str = "self-test";
+
 fn subcommand(tool: &Tool) -> Command {
     let is_window = |param: &&Param| param.positional && param.name == "window";
     let also = tool.params.iter().find(is_window).map(|_| {
@@ -61,6 +65,9 @@ fn command() -> Command {
         .about("Run a command on a private desktop, which ends with it.")
         .arg(flag("keep-home", "Use your own home folder, not an empty one"))
         .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"));
+    let self_test = Arg::new(SELF_TEST).long(SELF_TEST).value_name("EDITOR").num_args(0..=1).help(
+        "Try each capability in a stock text editor, or in this one, on a scratch file. It takes the keyboard and pointer",
+    );
     Settings::augment_args(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
         .about("Read and operate desktop apps through the accessibility tree")
@@ -68,6 +75,7 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
         .subcommands(tools().iter().map(subcommand))
+        .mut_subcommand("doctor", |doctor| doctor.arg(self_test))
         .subcommand(call)
         .subcommand(
             mcp_server::Options::augment_args(Command::new("mcp")).about("Serve MCP on stdio."),
@@ -107,6 +115,9 @@ fn request(matches: &ArgMatches) -> Result<Request> {
                 arguments: words.collect(),
                 keep_home: matches.get_flag("keep-home"),
             }
+        }
+        "doctor" if matches.contains_id(SELF_TEST) => {
+            Request::SelfTest { editor: text(SELF_TEST), settings }
         }
         "call" => {
             let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))

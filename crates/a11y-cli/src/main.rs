@@ -1,6 +1,7 @@
 //! The `a11y` command.
 
 mod grammar;
+mod self_test;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -31,6 +32,9 @@ fn main() -> ExitCode {
         Ok(Request::Tool { name, arguments, settings }) => {
             return call(&name, arguments, settings, as_json);
         }
+        Ok(Request::SelfTest { editor, settings }) => {
+            return self_test::run(editor.as_deref(), settings, cancel_on_signal(), as_json);
+        }
         Ok(Request::Mcp(options)) => return mcp_server::serve(&options),
         Ok(Request::Headless { program, arguments, keep_home }) => {
             match a11y_platform::run_headless(&program, &arguments, keep_home) {
@@ -43,14 +47,18 @@ fn main() -> ExitCode {
     print(reply, as_json)
 }
 
-fn call(name: &str, arguments: Arguments, settings: Settings, as_json: bool) -> ExitCode {
-    // A signal cancels the call instead of ending the process, so that no key stays down.
+/// A signal then cancels the call instead of ending the process, so that no key stays down.
+fn cancel_on_signal() -> Cancel {
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM, CLOSED] {
         _ = signal_hook::flag::register(signal, stop.clone());
     }
+    stop.into()
+}
+
+fn call(name: &str, arguments: Arguments, settings: Settings, as_json: bool) -> ExitCode {
     let engine = Engine::new(a11y_platform::backends());
-    let (caller, stop) = (Caller::shell_command(settings.into()), Cancel::from(stop));
+    let (caller, stop) = (Caller::shell_command(settings.into()), cancel_on_signal());
     let reply = dispatch(&engine.call(&caller, stop.clone()), name, arguments);
     let has_failed = reply.is_err();
     let status = print(reply, as_json);

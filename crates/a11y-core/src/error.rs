@@ -181,8 +181,8 @@ impl Error {
 
     /// Whether the same call is safe to repeat, and might then succeed.
     pub fn is_retryable(&self) -> bool {
-        use Code::{Blocked, Disabled, NotFound, NotResponding, Occluded, Timeout, UserActive};
-        let passing = [NotFound, Disabled, Blocked, Occluded, NotResponding, Timeout, UserActive];
+        use Code::*;
+        let passing = [NotFound, Disabled, Blocked, Occluded, NotResponding, Timeout, UserActive, ScreenLocked];
         !self.sent && passing.contains(&self.code)
     }
 }

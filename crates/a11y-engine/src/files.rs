@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use a11y_core::text::quote;
 use a11y_core::{Code, Error, Result};
@@ -10,7 +10,8 @@ use tempfile::NamedTempFile;
 
 /// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
 pub(crate) fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/").or((path == "~").then_some("")), std::env::home_dir()) {
+    let rest = path.strip_prefix('~').filter(|&rest| rest.is_empty() || rest.starts_with(is_separator));
+    match (rest.map(|rest| rest.trim_start_matches(is_separator)), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }

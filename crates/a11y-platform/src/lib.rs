@@ -10,6 +10,12 @@ use a11y_core::backend::Backends;
 pub use clipboard_keeper::ClipboardKeeper;
 pub use headless::run_headless;
 
+/// The text editors that this system's desktops come with, as `open` takes them.
+pub const STOCK_EDITORS: &[&str] = cfg_select! {
+    windows => &["notepad"],
+    _ => &["mousepad", "gedit", "xed", "pluma", "kwrite", "featherpad", "kate", "gnome-text-editor"],
+};
+
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 #[cfg(target_os = "linux")]
 pub fn backends() -> Backends {

@@ -21,6 +21,7 @@ use crate::text;
 
 /// Each item on the way to one costs a call.
 const FURTHEST_COUNTED: usize = 2000;
+const ROWS_AFTER: usize = 3;
 const NO_SCROLL: f64 = -1.0;
 /// Three lines, and what browsers make of them.
 const NOTCH: i32 = 57;
@@ -185,13 +186,17 @@ impl Sender<'_> {
     }
 
     fn show_row(&self, element: &Element, table: &Node, row: usize) -> Result<Delivery> {
+        let rows = element.size.map_or(0, |size| size.rows);
+        // An item is scrolled only as far as the nearer edge, which would leave out those after it.
+        if let Some(later) = self.item(table, (row + ROWS_AFTER).min(rows.saturating_sub(1)))? {
+            _ = self.reveal(&later)?;
+        }
         if let Some(item) = self.item(table, row)?
             && self.reveal(&item)? == Delivery::Accepted
         {
             return Ok(Delivery::Accepted);
         }
-        let rows = element.size.map_or(0, |size| size.rows) as f64;
-        let unseen = rows * (1.0 - table.number(P::ScrollVerticalViewSize) / 100.0);
+        let unseen = rows as f64 * (1.0 - table.number(P::ScrollVerticalViewSize) / 100.0);
         if unseen < 1.0 {
             return Ok(Delivery::Refused);
         }

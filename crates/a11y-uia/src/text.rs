@@ -113,20 +113,19 @@ pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Re
 fn up_to(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange>> {
     let range = pattern.get_document_range()?;
     range.move_endpoint_by_range(End, &pattern.get_document_range()?, Start)?;
-    let mut reached = 0;
+    let whole = pattern.get_document_range()?.get_text(LONGEST)?;
     for _ in 0..MOST_CORRECTIONS + wanted.max(1).ilog2() as usize {
         let text = range.get_text(LONGEST)?;
-        if reached == wanted && !text.ends_with(char::REPLACEMENT_CHARACTER) {
-            return Ok(Some(range));
-        }
-        let steps = i32::try_from(wanted as i64 - reached as i64).unwrap_or(i32::MAX);
-        // Half an emoji counts as one character too.
-        range.move_endpoint_by_unit(
-            End,
-            TextUnit::Character,
-            if steps == 0 { 1 } else { steps },
-        )?;
-        reached = length_of(&range)?;
+        // Half an emoji, or half of CR LF, counts as one character too.
+        let is_whole = whole
+            .strip_prefix(&text)
+            .is_some_and(|rest| !(text.ends_with('\r') && rest.starts_with('\n')));
+        let steps = match wanted as i64 - with_plain_ends(&text).chars().count() as i64 {
+            0 if is_whole => return Ok(Some(range)),
+            0 => 1,
+            steps => i32::try_from(steps).unwrap_or(i32::MAX),
+        };
+        range.move_endpoint_by_unit(End, TextUnit::Character, steps)?;
     }
     Ok(None)
 }

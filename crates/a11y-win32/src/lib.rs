@@ -1,38 +1,72 @@
 //! The Win32 back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
 
 #![cfg(windows)]
+#![allow(unsafe_code)]
+
+mod access;
+mod bitmap;
+mod capture;
+mod clipboard;
+mod control;
+mod cursor;
+mod displays;
+mod dpi;
+mod events;
+mod input;
+mod launch;
+mod listing;
+mod ocr;
+mod process;
+mod pump;
+mod system;
+mod wait;
+mod window;
 
 use std::time::Duration;
 
 use a11y_core::backend::{Accessibility, Backends, NativeId, NativeWindow, Watch};
 use a11y_core::{Deadline, Result};
 
+use window::Window;
+
 /// All the back ends but the one for accessibility.
 pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
-    unimplemented!("{:p}", accessibility)
+    dpi::claim_for_process();
+    Backends {
+        accessibility,
+        windows: Box::new(control::Desktop),
+        input: Box::new(input::Injector),
+        clipboard: Box::new(clipboard::SystemClipboard),
+        launcher: Box::new(launch::Starter),
+        capture: Box::new(capture::Gdi),
+        ocr: Box::new(ocr::MediaOcr),
+        cursor: Box::new(cursor::Ring::default()),
+    }
 }
 
-/// The top-level windows. It sends no message to any of them.
-pub fn windows(_: &Deadline) -> Result<Vec<NativeWindow>> {
-    unimplemented!()
+/// The top-level windows, from the back to the front. It sends no message to any of them.
+pub fn windows(deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+    deadline.check()?;
+    Ok(listing::list())
 }
 
 /// Whether the window's thread takes a message within `limit`.
-pub fn answers(_window: NativeId, _limit: Duration) -> bool {
-    unimplemented!()
+pub fn answers(window: NativeId, limit: Duration) -> bool {
+    Window::from(window).answers(limit)
 }
 
 /// The visible windows of a class inside `window`, at any depth.
-pub fn inner_windows(_window: NativeId, _class: &str) -> Vec<NativeId> {
-    unimplemented!()
+pub fn inner_windows(window: NativeId, class: &str) -> Vec<NativeId> {
+    let inner = Window::from(window).descendants().into_iter();
+    inner.filter(|inner| inner.is_visible() && inner.class() == class).map(Window::id).collect()
 }
 
 /// Fails if the process has a higher integrity than ours, or the screen is locked.
-pub fn require_access(_pid: u32) -> Result<()> {
-    unimplemented!()
+pub fn require_access(pid: u32) -> Result<()> {
+    access::require(pid)
 }
 
 /// The WinEvents of a process.
-pub fn watch(_pid: u32) -> Result<Box<dyn Watch>> {
-    unimplemented!()
+pub fn watch(pid: u32) -> Result<Box<dyn Watch>> {
+    Ok(Box::new(events::Hooked::start(pid)?))
 }

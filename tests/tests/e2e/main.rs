@@ -18,6 +18,7 @@ mod protocol;
 mod reading;
 mod real_apps;
 mod recording;
+mod self_test;
 mod shell;
 mod surfaces;
 mod tables;

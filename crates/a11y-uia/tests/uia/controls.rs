@@ -166,13 +166,16 @@ fn an_item_that_a_virtual_list_has_yet_to_make_is_realized() {
             .with(P::SizeOfSet, 40);
         desktop.add(
             Some(list),
-            item.has(&[P::IsVirtualizedItemPatternAvailable])
-                .on(move |desktop, id| desktop.keep_children(list, vec![id])),
+            // Five are in view, and it scrolls no further than it must.
+            item.has(&[P::IsVirtualizedItemPatternAvailable]).on(move |desktop, id| {
+                let first = desktop.children(list)[0].clamp(id.saturating_sub(4), id);
+                desktop.keep_children(list, (first..first + 5).collect());
+            }),
         );
     }
-    desktop.keep_children(list, desktop.children(list)[..3].to_vec());
+    desktop.keep_children(list, desktop.children(list)[..5].to_vec());
     let bench = Bench::new(&desktop);
-    has(&bench.tree(), &["option \"Letter 3\"", "… 37 more items"]);
+    has(&bench.tree(), &["option \"Letter 3\"", "… 35 more items"]);
     has(
         &text(bench.call().scroll(&at("listbox"), &Scroll::Row(29), &bench.options)),
         &["verified: option \"Letter 30\""],

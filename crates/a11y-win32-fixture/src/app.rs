@@ -1,0 +1,119 @@
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+
+use windows::Win32::Foundation::{COLORREF, HWND, LPARAM, LRESULT, POINT, RECT, WPARAM};
+use windows::Win32::Graphics::Gdi::*;
+use windows::Win32::System::DataExchange::*;
+use windows::Win32::UI::Input::KeyboardAndMouse::*;
+use windows::Win32::UI::WindowsAndMessaging::*;
+use windows::core::{HSTRING, w};
+
+const SQUARE: RECT = RECT { left: 100, top: 150, right: 160, bottom: 210 };
+const RED: COLORREF = COLORREF(0x0000ff);
+
+thread_local! {
+    static FIELD: Cell<HWND> = Cell::default();
+}
+
+pub(crate) fn run(title: &str) {
+    let (class, title, mut message) = (w!("fixture"), HSTRING::from(title), MSG::default());
+    let style = WS_OVERLAPPEDWINDOW | WS_CLIPCHILDREN | WS_VISIBLE;
+    let lines = WINDOW_STYLE((ES_MULTILINE | ES_AUTOVSCROLL) as u32) | WS_CHILD | WS_VISIBLE;
+    // SAFETY: every pointer is to a local that outlives its call.
+    unsafe {
+        RegisterClassW(&WNDCLASSW {
+            style: CS_DBLCLKS,
+            lpfnWndProc: Some(procedure),
+            lpszClassName: class,
+            hbrBackground: GetSysColorBrush(COLOR_BTNFACE),
+            ..Default::default()
+        });
+        let make = |class, text: &HSTRING, style, [x, y, width, height]: [i32; 4], parent, menu| {
+            let plain = WINDOW_EX_STYLE(0);
+            CreateWindowExW(plain, class, text, style, x, y, width, height, parent, menu, None, None)
+        };
+        let bar = CreateMenu().unwrap();
+        AppendMenuW(bar, MF_STRING, 7, w!("&Save")).unwrap();
+        let window = make(class, &title, style, [100, 100, 400, 320], None, Some(bar)).unwrap();
+        FIELD.set(make(w!("EDIT"), &HSTRING::new(), lines, [0, 0, 380, 100], Some(window), None).unwrap());
+        if title == "Topmost" {
+            SetWindowPos(window, Some(HWND_TOPMOST), 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE).unwrap();
+        }
+        _ = SetFocus(Some(FIELD.get()));
+        println!("ready");
+        while GetMessageW(&mut message, None, 0, 0).as_bool() {
+            note_key(window, &message);
+            _ = TranslateMessage(&message);
+            DispatchMessageW(&message);
+        }
+    }
+}
+
+fn note_key(window: HWND, message: &MSG) {
+    match (message.message, VIRTUAL_KEY(message.wParam.0 as u16)) {
+        (WM_KEYDOWN | WM_KEYUP, VK_PACKET) => {}
+        (WM_KEYDOWN, VK_F2) => {
+            // SAFETY: the strings are constants.
+            let answer = unsafe { MessageBoxW(Some(window), w!("Sure?"), w!("Ask"), MB_OKCANCEL) };
+            println!("answer {}", if answer == IDOK { "ok" } else { "cancel" });
+        }
+        (WM_KEYDOWN, VK_F3) => {
+            println!("frozen");
+            while std::fs::remove_file("thaw").is_err() {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            println!("thawed");
+        }
+        (WM_KEYDOWN, VK_V) => println!("down 0x56, out of history {}", is_out_of_history()),
+        (WM_KEYDOWN, key) => println!("down {:#x}", key.0),
+        (WM_KEYUP, key) => println!("up {:#x}", key.0),
+        _ => {}
+    }
+}
+
+fn is_out_of_history() -> bool {
+    let mark = w!("ExcludeClipboardContentFromMonitorProcessing");
+    // SAFETY: the name is a constant.
+    unsafe { IsClipboardFormatAvailable(RegisterClipboardFormatW(mark)) }.is_ok()
+}
+
+unsafe extern "system" fn procedure(window: HWND, message: u32, first: WPARAM, second: LPARAM) -> LRESULT {
+    let at = POINT { x: i32::from(second.0 as i16), y: i32::from((second.0 >> 16) as i16) };
+    let upper = (first.0 >> 16) as i16;
+    // SAFETY: every pointer is to a local that outlives its call.
+    unsafe {
+        let place = if PtInRect(&SQUARE, at).as_bool() { "square" } else { "ground" };
+        match message {
+            WM_COMMAND if upper == EN_CHANGE as i16 => {
+                let mut text = [0; 4096];
+                let length = GetWindowTextW(FIELD.get(), &mut text) as usize;
+                println!("text {:?}", String::from_utf16_lossy(&text[..length]));
+            }
+            WM_COMMAND if second.0 == 0 => println!("menu"),
+            WM_LBUTTONDOWN => println!("press on {place}"),
+            WM_LBUTTONUP => println!("release on {place}"),
+            WM_LBUTTONDBLCLK => println!("double click on {place}"),
+            WM_RBUTTONDOWN => println!("right press on {place}"),
+            WM_MOUSEWHEEL => println!("wheel {upper}"),
+            WM_MOVE => println!("at {},{}", at.x, at.y),
+            WM_SIZE if first.0 == SIZE_MINIMIZED as usize => println!("minimized"),
+            WM_SIZE if first.0 == SIZE_MAXIMIZED as usize => println!("maximized"),
+            WM_SIZE => println!("width {}", at.x),
+            WM_SETFOCUS => _ = SetFocus(Some(FIELD.get())),
+            WM_PAINT => {
+                let mut painting = PAINTSTRUCT::default();
+                let context = BeginPaint(window, &mut painting);
+                SetDCBrushColor(context, RED);
+                FillRect(context, &SQUARE, HBRUSH(GetStockObject(DC_BRUSH).0));
+                _ = EndPaint(window, &painting);
+            }
+            WM_DESTROY => {
+                println!("closed");
+                PostQuitMessage(0);
+            }
+            _ => return DefWindowProcW(window, message, first, second),
+        }
+    }
+    LRESULT(0)
+}

@@ -1,0 +1,133 @@
+//! Whether what we send can arrive. Windows drops it without a word if not.
+
+use std::time::Duration;
+
+use a11y_core::text::word;
+use a11y_core::{Code, Deadline, Error, Result};
+use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE};
+use windows::Win32::System::RemoteDesktop::*;
+use windows::Win32::System::StationsAndDesktops::*;
+use windows::Win32::System::SystemInformation::GetTickCount;
+use windows::Win32::System::Threading::GetCurrentThreadId;
+use windows::Win32::UI::Input::KeyboardAndMouse::{GetLastInputInfo, LASTINPUTINFO};
+use windows::core::{Owned, PWSTR};
+
+use crate::process::{self, Process};
+use crate::system::{cannot, from_wide, size};
+use crate::window::Window;
+use crate::{listing, wait};
+
+const MEDIUM: u32 = 0x2000;
+const HIGH: u32 = 0x3000;
+const SYSTEM: u32 = 0x4000;
+const TO_ANSWER: Duration = Duration::from_secs(2);
+const ONE_TRY: Duration = Duration::from_millis(250);
+
+pub(crate) fn require(pid: u32) -> Result<()> {
+    require_unlocked()?;
+    let own = own_integrity()?;
+    let is_higher = match Process::open(pid).and_then(|process| process.integrity()) {
+        Ok(level) => level > own,
+        // That of another user or of the system. One that has ended is for the caller to find stale.
+        Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH,
+    };
+    if is_higher {
+        let name = process::name(pid).unwrap_or_default();
+        let message = format!("app={} pid={pid} runs with higher rights than a11y", word(&name));
+        return Err(Error::new(Code::ElevationRequired, message));
+    }
+    Ok(())
+}
+
+pub(crate) fn require_window(window: Window) -> Result<()> {
+    require(window.pid().ok_or_else(gone)?)
+}
+
+pub(crate) fn gone() -> Error {
+    Error::new(Code::Stale, "the window has closed")
+}
+
+/// What is sent to a hung app would take effect whenever it wakes, long after the reply.
+pub(crate) fn require_answer(window: Window, deadline: &Deadline) -> Result<()> {
+    let is_settled = || window.thread().is_none() || window.answers(ONE_TRY);
+    if !wait::until(&deadline.within(TO_ANSWER), is_settled) {
+        deadline.check()?;
+        let message = format!("{} does not answer", listing::mention(Some(window)));
+        return Err(Error::new(Code::NotResponding, message));
+    }
+    window.thread().map(drop).ok_or_else(gone)
+}
+
+fn own_integrity() -> Result<u32> {
+    let own = Process::open(std::process::id()).and_then(|own| own.integrity());
+    own.map_err(cannot("read the integrity level of a11y"))
+}
+
+pub(crate) fn describe_integrity() -> Result<String> {
+    Ok(match own_integrity()? {
+        SYSTEM.. => "system",
+        HIGH.. => "high, so apps that run as an administrator can be operated",
+        MEDIUM.. => "medium, so apps that run as an administrator cannot be operated",
+        _ => "low, so most apps cannot be operated",
+    }
+    .into())
+}
+
+pub(crate) fn require_unlocked() -> Result<()> {
+    // The lock screen's first page is on the user's own desktop, so both are asked.
+    if is_session_locked() {
+        return Err(Error::new(Code::ScreenLocked, "the screen is locked"));
+    }
+    if !has_input_desktop() {
+        let message = "the screen is locked or disconnected, or shows a security prompt";
+        return Err(Error::new(Code::ScreenLocked, message));
+    }
+    Ok(())
+}
+
+fn desktop_name(desktop: HDESK) -> Option<String> {
+    let mut name = [0u16; 256];
+    let (length, buffer) = (size_of_val(&name) as u32, name.as_mut_ptr().cast());
+    // SAFETY: the buffer is of the length given, in bytes.
+    unsafe { GetUserObjectInformationW(HANDLE(desktop.0), UOI_NAME, Some(buffer), length, None) }
+        .ok()?;
+    Some(from_wide(&name))
+}
+
+fn has_input_desktop() -> bool {
+    // SAFETY: neither takes a pointer. The first handle is ours to close, and the second is not.
+    let (input, own) = unsafe {
+        let input = OpenInputDesktop(DESKTOP_CONTROL_FLAGS(0), false, DESKTOP_READOBJECTS);
+        (input.map(|input| Owned::new(input)), GetThreadDesktop(GetCurrentThreadId()))
+    };
+    let (Ok(input), Ok(own)) = (input, own) else { return false };
+    desktop_name(*input) == desktop_name(own)
+}
+
+fn is_session_locked() -> bool {
+    let (mut buffer, mut length, session) = (PWSTR::null(), 0, WTS_CURRENT_SESSION);
+    // SAFETY: on success the system has allocated `length` bytes, which are read only if they hold
+    // the whole structure, of plain numbers, and are then freed once.
+    unsafe {
+        if WTSQuerySessionInformationW(None, session, WTSSessionInfoEx, &mut buffer, &mut length)
+            .is_err()
+        {
+            return false;
+        }
+        let info = (length >= size::<WTSINFOEXW>()).then(|| buffer.0.cast::<WTSINFOEXW>().read());
+        WTSFreeMemory(buffer.0.cast());
+        info.is_some_and(|info| {
+            info.Level == 1
+                && info.Data.WTSInfoExLevel1.SessionFlags == WTS_SESSIONSTATE_LOCK as i32
+        })
+    }
+}
+
+/// Since the last input in this session, ours included.
+pub(crate) fn idle_time() -> Result<Duration> {
+    let mut last = LASTINPUTINFO { cbSize: size::<LASTINPUTINFO>(), dwTime: 0 };
+    // SAFETY: `last` outlives the call, and gives its size.
+    unsafe { GetLastInputInfo(&raw mut last) }.ok().map_err(cannot("tell when input last came"))?;
+    // SAFETY: it takes no argument.
+    Ok(Duration::from_millis(unsafe { GetTickCount() }.wrapping_sub(last.dwTime).into()))
+}

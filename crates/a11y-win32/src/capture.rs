@@ -1,0 +1,102 @@
+//! Pictures of the screen, and of windows that are covered.
+
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::{Audience, Capture, NativeWindow, Surface};
+use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Rect, Result};
+use parking_lot::Mutex;
+use windows::Win32::Graphics::Gdi::{BitBlt, CAPTUREBLT, GetDC, ReleaseDC, SRCCOPY};
+use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
+use windows::Win32::UI::WindowsAndMessaging::PW_RENDERFULLCONTENT;
+
+use crate::bitmap::Bitmap;
+use crate::system::{cannot, rect};
+use crate::wait::Workers;
+use crate::window::Window;
+use crate::{access, cursor, dpi, listing};
+
+const TO_ANSWER: Duration = Duration::from_millis(300);
+const TO_DRAW: Duration = Duration::from_secs(1);
+/// The parts of one picture are cut from the same print.
+const FRESH: Duration = Duration::from_millis(25);
+
+pub(crate) struct Gdi;
+
+impl Capture for Gdi {
+    fn stack(&self, mut windows: Vec<NativeWindow>, _: &Deadline) -> Result<Vec<NativeWindow>> {
+        let order = listing::z_order();
+        let depth = |window: &NativeWindow| order.iter().position(|known| known.id() == window.id);
+        windows.retain(|window| !window.minimized && depth(window).is_some());
+        windows.sort_by_cached_key(depth);
+        Ok(windows)
+    }
+
+    fn screen(
+        &self,
+        area: Rect<OnScreen>,
+        audience: Audience,
+        deadline: &Deadline,
+    ) -> Result<Pixels> {
+        deadline.check()?;
+        access::require_unlocked()?;
+        let _pixels = dpi::DevicePixels::enter();
+        let Rect { x, y, width, height, .. } = area;
+        let bitmap = Bitmap::new(width, height)?;
+        let _veil = (audience == Audience::Model).then(|| cursor::Veil::over(area));
+        // SAFETY: both contexts are live during the copy, and the screen's is released once.
+        let copied = unsafe {
+            let (screen, how) = (GetDC(None), SRCCOPY | CAPTUREBLT);
+            let copied = BitBlt(bitmap.context, 0, 0, width, height, Some(screen), x, y, how);
+            ReleaseDC(None, screen);
+            copied
+        };
+        copied.map_err(cannot("copy the screen"))?;
+        Ok(bitmap.pixels())
+    }
+
+    fn surface(&self, of: &NativeWindow, deadline: &Deadline) -> Result<Option<Box<dyn Surface>>> {
+        let window = Window::from(of.id);
+        let first = print(window, deadline).map(|pixels| Mutex::new((Instant::now(), pixels)));
+        deadline.check()?;
+        Ok(first.map(|last| Box::new(Printed { window, last }) as _))
+    }
+}
+
+struct Printed {
+    window: Window,
+    last: Mutex<(Instant, Pixels)>,
+}
+
+impl Surface for Printed {
+    fn read(&self, area: Rect<InPicture>) -> Result<Pixels> {
+        let mut last = self.last.lock();
+        if last.0.elapsed() > FRESH {
+            let pixels = print(self.window, &Deadline::after(TO_DRAW)).ok_or_else(|| {
+                let stopped = Error::new(Code::NotResponding, "the covered window no longer draws");
+                self.window.thread().map_or_else(access::gone, |_| stopped)
+            })?;
+            *last = (Instant::now(), pixels);
+        }
+        Ok(last.1.part(area))
+    }
+}
+
+/// Has the window draw [`NativeWindow::client`].
+fn print(window: Window, deadline: &Deadline) -> Option<Pixels> {
+    static PRINTERS: Workers = Workers::new();
+    let draw = move || {
+        let info = window.info()?;
+        let outer = rect(info.rcWindow);
+        let bitmap = Bitmap::new(outer.width, outer.height).ok()?;
+        let flags = PRINT_WINDOW_FLAGS(PW_RENDERFULLCONTENT);
+        // SAFETY: the context is live during the call, and the system checks the handle.
+        unsafe { PrintWindow(window.handle(), bitmap.context, flags) }.ok().ok()?;
+        let pixels = bitmap.pixels().part(listing::inside(window, &info).within(outer));
+        // A window that cannot be printed may report success and draw nothing.
+        pixels.bytes().iter().any(|&byte| byte != 0).then_some(pixels)
+    };
+    if !window.answers(TO_ANSWER.min(deadline.left())) {
+        return None;
+    }
+    PRINTERS.run(&deadline.within(TO_DRAW), draw).ok()??
+}

@@ -1,0 +1,79 @@
+//! The clipboard. Reading it can mean waiting for the app that copied, so it is used on threads
+//! that can be given up.
+
+mod board;
+mod loan;
+
+use std::time::Duration;
+
+use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::access;
+use crate::pump::OwnWindow;
+use crate::wait::Workers;
+use board::{Board, Format};
+
+const TO_ANSWER: Duration = Duration::from_secs(5);
+
+static WORKERS: Workers = Workers::new();
+
+pub(crate) struct SystemClipboard;
+
+fn silent() -> Error {
+    Error::new(Code::NotResponding, "the app that holds the clipboard does not answer")
+}
+
+/// As the clipboard holds text: UTF-16 with CRLF line ends, and a NUL.
+fn encode(text: &str) -> Vec<u8> {
+    let text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect()
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+    crate::system::from_wide(&units).replace("\r\n", "\n")
+}
+
+fn read(board: &Board) -> Result<Clip> {
+    let formats = board.formats();
+    Ok(if formats.contains(&Format::unmonitored()) {
+        Clip::Secret
+    } else if formats.contains(&Format::TEXT) {
+        Clip::Text(decode(&board.get(Format::TEXT).ok_or_else(silent)?))
+    } else if formats.is_empty() {
+        Clip::Empty
+    } else {
+        Clip::Other(formats.into_iter().map(Format::name).collect())
+    })
+}
+
+impl Clipboard for SystemClipboard {
+    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+        access::require_unlocked()?;
+        let until = deadline.within(TO_ANSWER);
+        WORKERS
+            .run(&until.clone(), move || read(&Board::open(None, &until)?))?
+            .ok_or_else(silent)?
+    }
+
+    fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
+        access::require_unlocked()?;
+        if text.contains('\0') {
+            return Err(Error::invalid("the clipboard cannot hold a NUL character"));
+        }
+        let (bytes, until) = (encode(text), deadline.within(TO_ANSWER));
+        let written = WORKERS.run(&until.clone(), move || {
+            let owner = OwnWindow::new::<loan::Owner>()?;
+            let board = Board::open(Some(owner.window), &until)?;
+            board.empty()?;
+            board.set(Format::TEXT, &bytes)
+        });
+        written?.ok_or_else(|| Error::new(Code::InDoubt, silent().message()))?
+    }
+
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+        access::require_unlocked()?;
+        Ok(Box::new(loan::Lent::start(text, &deadline.within(TO_ANSWER))?))
+    }
+}

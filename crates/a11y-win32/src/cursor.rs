@@ -1,0 +1,174 @@
+//! The agent's cursor: a ring in a window that the pointer passes through.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
+use std::time::{Duration, Instant};
+
+use a11y_core::backend::Cursor;
+use a11y_core::{OnScreen, Point, Rect, Result};
+use windows::Win32::Foundation::COLORREF;
+use windows::Win32::Graphics::Dwm::DwmFlush;
+use windows::Win32::Graphics::Gdi::*;
+use windows::Win32::UI::WindowsAndMessaging::*;
+
+use crate::pump::{self, Class, OwnWindow};
+use crate::system::{cannot, rect};
+use crate::wait;
+use crate::window::Window;
+
+/// By which every a11y process knows the window.
+pub(crate) const CLASS: &str = "a11y-cursor";
+const RADIUS: i32 = 20;
+const SHOWN: Duration = Duration::from_millis(1500);
+const TICK: Duration = Duration::from_millis(15);
+/// For what lay under the ring to be drawn again, where no compositor keeps it.
+const REPAINT: Duration = Duration::from_millis(60);
+const TO_ANSWER: Duration = Duration::from_millis(500);
+
+const VEIL: u32 = WM_APP;
+const UNVEIL: u32 = WM_APP + 1;
+
+const CLEAR: COLORREF = COLORREF(0xff00ff);
+const ORANGE: COLORREF = COLORREF(0x0060ff);
+/// Of each radius and colour, one over the other.
+const DISCS: [(i32, COLORREF); 6] = [
+    (2 * RADIUS, CLEAR),
+    (RADIUS, COLORREF(0x202020)),
+    (19, COLORREF(0xffffff)),
+    (17, ORANGE),
+    (12, CLEAR),
+    (3, ORANGE),
+];
+
+thread_local! {
+    /// How many pictures are being taken that must not show this thread's ring.
+    static VEILS: Cell<usize> = const { Cell::new(0) };
+}
+
+#[derive(Default)]
+pub(crate) struct Ring(OnceLock<Sender<Point<OnScreen>>>);
+
+impl Cursor for Ring {
+    fn show(&self, at: Point<OnScreen>) {
+        let start = || {
+            let (sender, points) = channel();
+            // An action does not fail for want of its marker.
+            _ = wait::spawn(move || points.iter().for_each(|first| _ = follow(first, &points)));
+            sender
+        };
+        _ = self.0.get_or_init(start).send(at);
+    }
+}
+
+/// Shows a ring until no point has come for a while.
+fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<()> {
+    let own = OwnWindow::new::<Ring>()?;
+    VEILS.set(0);
+    // SAFETY: it takes no pointer.
+    unsafe { SetLayeredWindowAttributes(own.window.handle(), CLEAR, 0, LWA_COLORKEY) }
+        .map_err(cannot("make the cursor"))?;
+    let (mut next, mut since) = (Ok(first), Instant::now());
+    while since.elapsed() < SHOWN && next != Err(TryRecvError::Disconnected) {
+        if let Ok(at) = next {
+            let show = (VEILS.get() == 0).then_some(SWP_SHOWWINDOW).unwrap_or_default();
+            _ = own.window.position(HWND_TOPMOST, Rect::new(at.x, at.y, 0, 0).grown(RADIUS), show);
+            since = Instant::now();
+        }
+        pump::turn(TICK);
+        next = points.try_recv();
+    }
+    // It may have come just as the time ran out.
+    drop(own);
+    next.map_or(Ok(()), |at| follow(at, points))
+}
+
+impl Class for Ring {
+    const NAME: &str = CLASS;
+    const LOOK: Option<WINDOW_EX_STYLE> = Some(WINDOW_EX_STYLE(
+        WS_EX_LAYERED.0
+            | WS_EX_TRANSPARENT.0
+            | WS_EX_NOACTIVATE.0
+            | WS_EX_TOOLWINDOW.0
+            | WS_EX_TOPMOST.0,
+    ));
+
+    fn handle(window: Window, message: u32, _: usize) -> bool {
+        let show = |how| {
+            _ = window.position(HWND_TOPMOST, Rect::new(0, 0, 0, 0), how | SWP_NOMOVE | SWP_NOSIZE)
+        };
+        match message {
+            WM_PAINT => paint(window),
+            VEIL => {
+                VEILS.set(VEILS.get() + 1);
+                if !set_affinity(window, WDA_EXCLUDEFROMCAPTURE) {
+                    show(SWP_HIDEWINDOW);
+                }
+            }
+            UNVEIL => {
+                VEILS.set(VEILS.get().saturating_sub(1));
+                if VEILS.get() == 0 {
+                    set_affinity(window, WDA_NONE);
+                    show(SWP_SHOWWINDOW);
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+/// Windows before 10 version 2004 takes a request for exclusion as one to show black, so it is read back.
+fn set_affinity(window: Window, wanted: WINDOW_DISPLAY_AFFINITY) -> bool {
+    let mut kept = 0;
+    // SAFETY: `kept` outlives the call, and the window is this thread's.
+    let is_set = unsafe {
+        SetWindowDisplayAffinity(window.handle(), wanted).is_ok()
+            && GetWindowDisplayAffinity(window.handle(), &raw mut kept).is_ok()
+    };
+    is_set && kept == wanted.0
+}
+
+fn paint(window: Window) {
+    let mut painting = PAINTSTRUCT::default();
+    // SAFETY: the context is used only between the two calls that bracket it, with stock objects.
+    unsafe {
+        let context = BeginPaint(window.handle(), &raw mut painting);
+        SelectObject(context, GetStockObject(NULL_PEN));
+        SelectObject(context, GetStockObject(DC_BRUSH));
+        for (radius, colour) in DISCS {
+            let (start, end) = (RADIUS - radius, RADIUS + radius + 1);
+            SetDCBrushColor(context, colour);
+            _ = Ellipse(context, start, start, end, end);
+        }
+        _ = EndPaint(window.handle(), &raw const painting);
+    }
+}
+
+/// Keeps the rings of all a11y processes out of pictures until it is dropped. Excluded for good,
+/// they would be missing from recordings too.
+pub(crate) struct Veil(Vec<Window>);
+
+impl Veil {
+    pub(crate) fn over(area: Rect<OnScreen>) -> Self {
+        let mut rings = Window::of_class(CLASS);
+        rings.retain(|ring| {
+            ring.info().is_some_and(|is| rect(is.rcWindow).intersection(area).is_some())
+        });
+        rings.iter().for_each(|ring| _ = ring.ask(VEIL, TO_ANSWER));
+        if rings.iter().any(|ring| !ring.is_visible()) {
+            std::thread::sleep(REPAINT);
+        }
+        if !rings.is_empty() {
+            // SAFETY: it takes no argument.
+            _ = unsafe { DwmFlush() };
+        }
+        Self(rings)
+    }
+}
+
+impl Drop for Veil {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|ring| _ = ring.post(UNVEIL, 0, 0));
+    }
+}

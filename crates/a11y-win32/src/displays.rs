@@ -1,0 +1,62 @@
+//! The displays.
+
+use a11y_core::backend::Display;
+use a11y_core::{Code, Error, Result};
+use windows::Win32::Foundation::{LPARAM, RECT};
+use windows::Win32::Graphics::Gdi::*;
+use windows::Win32::UI::HiDpi::{GetDpiForMonitor, MDT_EFFECTIVE_DPI};
+use windows::Win32::UI::WindowsAndMessaging::{MONITORINFOF_PRIMARY, USER_DEFAULT_SCREEN_DPI};
+use windows::core::BOOL;
+
+use crate::dpi;
+use crate::system::{from_wide, rect, size};
+use crate::window::Window;
+
+unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, into: LPARAM) -> BOOL {
+    // SAFETY: `list` passes a `Vec<Display>` that outlives the enumeration and is not otherwise used.
+    unsafe { &mut *(into.0 as *mut Vec<Display>) }.extend(describe(monitor));
+    true.into()
+}
+
+pub(crate) fn list() -> Result<Vec<Display>> {
+    let _pixels = dpi::DevicePixels::enter();
+    let mut all = Vec::<Display>::new();
+    // SAFETY: `collect` gets the vector that it expects.
+    _ = unsafe { EnumDisplayMonitors(None, None, Some(collect), LPARAM(&raw mut all as isize)) };
+    if all.is_empty() {
+        return Err(Error::new(Code::NoDesktop, "this session has no display")
+            .next("run a11y in the session of a user who is signed in"));
+    }
+    Ok(all)
+}
+
+fn describe(monitor: HMONITOR) -> Option<Display> {
+    let mut info = MONITORINFOEXW::default();
+    info.monitorInfo.cbSize = size::<MONITORINFOEXW>();
+    // SAFETY: `info` starts with a `MONITORINFO`, which gives the size of the whole.
+    unsafe { GetMonitorInfoW(monitor, (&raw mut info).cast()) }.ok().ok()?;
+    Some(Display {
+        name: from_wide(&info.szDevice).trim_start_matches(['\\', '.']).to_owned(),
+        bounds: rect(info.monitorInfo.rcMonitor),
+        primary: info.monitorInfo.dwFlags & MONITORINFOF_PRIMARY != 0,
+        work_area: rect(info.monitorInfo.rcWork),
+    })
+}
+
+fn nearest(window: Window) -> HMONITOR {
+    // SAFETY: it takes only a handle, which the system checks.
+    unsafe { MonitorFromWindow(window.handle(), MONITOR_DEFAULTTONEAREST) }
+}
+
+/// For a minimized window, the one that it was on.
+pub(crate) fn of(window: Window) -> Option<Display> {
+    describe(nearest(window))
+}
+
+/// That of its display, to which even a window that knows nothing of scaling is stretched.
+pub(crate) fn dpi_of(window: Window) -> u32 {
+    let (mut across, mut down) = (0, 0);
+    // SAFETY: both numbers outlive the call.
+    unsafe { GetDpiForMonitor(nearest(window), MDT_EFFECTIVE_DPI, &raw mut across, &raw mut down) }
+        .map_or(USER_DEFAULT_SCREEN_DPI, |()| down)
+}

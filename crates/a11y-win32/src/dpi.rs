@@ -1,0 +1,46 @@
+//! Counting in device pixels. Windows scales every coordinate for a caller that does not ask for them.
+
+use std::marker::PhantomData;
+
+use a11y_core::{Code, Error, Result};
+use windows::Win32::UI::HiDpi::*;
+
+const PER_MONITOR: DPI_AWARENESS_CONTEXT = DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2;
+
+/// It has no effect in a program that has made its own choice.
+pub(crate) fn claim_for_process() {
+    // SAFETY: the argument is a predefined context.
+    _ = unsafe { SetProcessDpiAwarenessContext(PER_MONITOR) };
+}
+
+/// This thread counts in device pixels until it is dropped.
+pub(crate) struct DevicePixels {
+    before: DPI_AWARENESS_CONTEXT,
+    on_this_thread: PhantomData<*const ()>,
+}
+
+impl DevicePixels {
+    pub(crate) fn enter() -> Self {
+        // SAFETY: the argument is a predefined context.
+        let before = unsafe { SetThreadDpiAwarenessContext(PER_MONITOR) };
+        Self { before, on_this_thread: PhantomData }
+    }
+}
+
+impl Drop for DevicePixels {
+    fn drop(&mut self) {
+        // SAFETY: the system gave this context, and ignores it if it is null.
+        unsafe { SetThreadDpiAwarenessContext(self.before) };
+    }
+}
+
+pub(crate) fn describe() -> Result<String> {
+    let _pixels = DevicePixels::enter();
+    // SAFETY: the context is the one that the system has for this thread.
+    let awareness = unsafe { GetAwarenessFromDpiAwarenessContext(GetThreadDpiAwarenessContext()) };
+    if awareness != DPI_AWARENESS_PER_MONITOR_AWARE {
+        return Err(Error::new(Code::Unsupported, "coordinates on a scaled display will be wrong")
+            .next("use Windows 10 version 1703 or later"));
+    }
+    Ok("per monitor".into())
+}

@@ -1,0 +1,152 @@
+//! Which keys make a chord, in the keyboard layout of the window that gets it.
+
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Error, Result};
+use windows::Win32::UI::Input::KeyboardAndMouse::*;
+
+use super::stream::Switch;
+use crate::window::Window;
+
+/// Without the flag, most of these would be their twins on the number pad.
+const EXTENDED: [VIRTUAL_KEY; 13] = [
+    VK_APPS,
+    VK_DELETE,
+    VK_DOWN,
+    VK_END,
+    VK_HOME,
+    VK_INSERT,
+    VK_LEFT,
+    VK_LWIN,
+    VK_NEXT,
+    VK_PRIOR,
+    VK_RIGHT,
+    VK_SNAPSHOT,
+    VK_UP,
+];
+/// By their bits in what `VkKeyScanEx` gives.
+const LEVELS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
+const DEAD_KEY: u32 = 1 << 31;
+
+pub(super) struct Layout(HKL);
+
+pub(super) struct Stroke {
+    pub(super) held: Vec<Switch>,
+    /// One key, or the UTF-16 units of a character that has none.
+    pub(super) struck: Vec<Switch>,
+}
+
+fn modifier_key(modifier: Modifier) -> VIRTUAL_KEY {
+    match modifier {
+        Modifier::Cmd | Modifier::Ctrl => VK_CONTROL,
+        Modifier::Alt => VK_MENU,
+        Modifier::Shift => VK_SHIFT,
+        Modifier::Super => VK_LWIN,
+    }
+}
+
+/// The character itself, whatever the layout.
+pub(super) fn unicode(character: char) -> Stroke {
+    let unit = |&unit: &u16| Switch::key(VIRTUAL_KEY(0), unit, KEYEVENTF_UNICODE);
+    let struck = character.encode_utf16(&mut [0; 2]).iter().map(unit).collect();
+    Stroke { held: Vec::new(), struck }
+}
+
+impl Layout {
+    pub(super) fn of(window: Window) -> Self {
+        // SAFETY: it takes no pointer.
+        let of_thread = |thread| unsafe { GetKeyboardLayout(thread) };
+        // A console's thread has none, and ours is then the best guess.
+        let own = window.thread().map(of_thread).filter(|layout| !layout.is_invalid());
+        Self(own.unwrap_or_else(|| of_thread(0)))
+    }
+
+    fn map(&self, key: VIRTUAL_KEY, to: MAP_VIRTUAL_KEY_TYPE) -> u32 {
+        // SAFETY: it takes only a handle, which the system checks.
+        unsafe { MapVirtualKeyExW(key.0.into(), to, Some(self.0)) }
+    }
+
+    fn switch(&self, key: VIRTUAL_KEY) -> Switch {
+        let flags = EXTENDED.contains(&key).then_some(KEYEVENTF_EXTENDEDKEY).unwrap_or_default();
+        Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, flags)
+    }
+
+    fn switches(&self, keys: impl IntoIterator<Item = VIRTUAL_KEY>) -> Vec<Switch> {
+        let mut distinct = Vec::new();
+        for key in keys {
+            if !distinct.contains(&key) {
+                distinct.push(key);
+            }
+        }
+        distinct.into_iter().map(|key| self.switch(key)).collect()
+    }
+
+    pub(super) fn modifiers(&self, modifiers: &[Modifier]) -> Vec<Switch> {
+        self.switches(modifiers.iter().copied().map(modifier_key))
+    }
+
+    /// The key for a character, and the bits of its level.
+    fn find(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
+        let unit = u16::try_from(u32::from(character)).ok()?;
+        // SAFETY: it takes only a handle, which the system checks.
+        let [key, level] = unsafe { VkKeyScanExW(unit, self.0) }.to_le_bytes();
+        // The higher bits are for shift states that we cannot press, and all are set for no key.
+        (level < 8).then_some((VIRTUAL_KEY(key.into()), level))
+    }
+
+    /// None if a key would not give this character by itself.
+    fn find_plain(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
+        // SAFETY: it takes no pointer.
+        let caps_are_locked = unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
+        let is_dead = |key| self.map(key, MAPVK_VK_TO_CHAR) & DEAD_KEY != 0;
+        let (key, level) = self.find(character).filter(|&(key, _)| !is_dead(key))?;
+        let has_case = character.is_lowercase() || character.is_uppercase();
+        Some((key, level ^ u8::from(caps_are_locked && has_case)))
+    }
+
+    /// Shortcuts go by the Latin keys, which even a layout with no Latin letters has.
+    fn find_for_shortcut(&self, character: char) -> Result<(VIRTUAL_KEY, u8)> {
+        if character.is_ascii_alphanumeric() {
+            return Ok((VIRTUAL_KEY(character.to_ascii_uppercase() as u16), 0));
+        }
+        self.find(character).ok_or_else(|| {
+            Error::new(Code::Unsupported, "the keyboard layout has no key for a character")
+                .next("use another shortcut, or switch to a layout that has it")
+        })
+    }
+
+    pub(super) fn stroke(&self, chord: &Chord) -> Result<Stroke> {
+        let (key, level) = match chord.key {
+            Key::Char(character) if chord.modifiers.is_empty() => {
+                match self.find_plain(character) {
+                    Some(found) => found,
+                    None => return Ok(unicode(character)),
+                }
+            }
+            Key::Char(character) => self.find_for_shortcut(character)?,
+            Key::Function(number) => (VIRTUAL_KEY(VK_F1.0 + u16::from(number) - 1), 0),
+            Key::Modifier(modifier) => (modifier_key(modifier), 0),
+            Key::Backspace => (VK_BACK, 0),
+            Key::Delete => (VK_DELETE, 0),
+            Key::Down => (VK_DOWN, 0),
+            Key::End => (VK_END, 0),
+            Key::Enter => (VK_RETURN, 0),
+            Key::Escape => (VK_ESCAPE, 0),
+            Key::Home => (VK_HOME, 0),
+            Key::Insert => (VK_INSERT, 0),
+            Key::Left => (VK_LEFT, 0),
+            Key::Menu => (VK_APPS, 0),
+            Key::PageDown => (VK_NEXT, 0),
+            Key::PageUp => (VK_PRIOR, 0),
+            Key::PrintScreen => (VK_SNAPSHOT, 0),
+            Key::Right => (VK_RIGHT, 0),
+            Key::Tab => (VK_TAB, 0),
+            Key::Up => (VK_UP, 0),
+        };
+        let for_level = LEVELS.into_iter().filter(|(bit, _)| level & bit != 0).map(|(_, key)| key);
+        let held = chord.modifiers.iter().copied().map(modifier_key).chain(for_level);
+        Ok(Stroke {
+            held: self.switches(held.filter(|&held| held != key)),
+            struck: vec![self.switch(key)],
+        })
+    }
+}

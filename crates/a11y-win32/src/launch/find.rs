@@ -1,0 +1,165 @@
+//! Finding what a name stands for.
+
+use std::path::{Path, PathBuf};
+
+use a11y_core::text::{closest, quote_short};
+use a11y_core::{Code, Error, Result};
+use windows::Win32::System::Com::CoTaskMemFree;
+use windows::Win32::System::Registry::*;
+use windows::Win32::UI::Shell::*;
+use windows::core::{HSTRING, PWSTR};
+
+use crate::process::stem;
+use crate::system::from_wide;
+
+const APP_PATHS: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
+const DEEPEST_FOLDER: usize = 4;
+
+/// An app of the Start menu.
+#[derive(Clone)]
+pub(super) enum Installed {
+    Shortcut(PathBuf),
+    /// By its application user model id.
+    Package(String),
+}
+
+pub(super) fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
+/// A batch file is none: its arguments would be read by a command interpreter.
+pub(super) fn is_program(path: &Path) -> bool {
+    has_ending(path, "exe") || has_ending(path, "com")
+}
+
+pub(super) fn program(what: &str) -> Option<PathBuf> {
+    let file = if is_program(what.as_ref()) { what.to_owned() } else { format!("{what}.exe") };
+    // The alias of a Store app is a link that only starting it can follow.
+    let is_there = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+    if what.contains(['/', '\\']) {
+        return std::path::absolute(file).ok().filter(is_there);
+    }
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&folders).filter(|folder| folder.is_absolute());
+    let roots = [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE].into_iter();
+    let registered =
+        roots.filter_map(|root| registered(root, &file)).filter(|path| is_program(path));
+    folders.map(|folder| folder.join(&file)).chain(registered).find(is_there)
+}
+
+fn registered(root: HKEY, file: &str) -> Option<PathBuf> {
+    let (key, mut path) = (HSTRING::from(format!(r"{APP_PATHS}\{file}")), [0u16; 2048]);
+    let (mut length, buffer) = (size_of_val(&path) as u32, Some(path.as_mut_ptr().cast()));
+    // SAFETY: the key's name outlives the call, and the buffer is of the length given, in bytes.
+    let read =
+        unsafe { RegGetValueW(root, &key, None, RRF_RT_REG_SZ, None, buffer, Some(&mut length)) };
+    read.is_ok().then(|| from_wide(&path).trim_matches('"').into())
+}
+
+/// The name of the program that opens a scheme, or files with an ending such as `.txt`.
+pub(super) fn handler(kind: &str) -> Option<String> {
+    let (kind, mut path) = (HSTRING::from(kind), [0u16; 2048]);
+    let (mut length, buffer) = (path.len() as u32, Some(PWSTR(path.as_mut_ptr())));
+    // SAFETY: the name outlives the call, and the buffer is of the length given.
+    let found = unsafe {
+        AssocQueryStringW(
+            ASSOCF_INIT_IGNOREUNKNOWN,
+            ASSOCSTR_EXECUTABLE,
+            &kind,
+            None,
+            buffer,
+            &mut length,
+        )
+    };
+    found.is_ok().then(|| stem(from_wide(&path)))
+}
+
+/// # Safety
+/// `text` is a string that COM allocated, and that nothing else will free.
+unsafe fn take_string(text: PWSTR) -> String {
+    // SAFETY: as the caller promises. It is copied before it is freed.
+    unsafe {
+        let copy = String::from_utf16_lossy(text.as_wide());
+        CoTaskMemFree(Some(text.0.cast()));
+        copy
+    }
+}
+
+fn add_shortcuts(folder: &Path, depth: usize, all: &mut Vec<(String, Installed)>) {
+    for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if has_ending(&path, "lnk") {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            all.push((name, Installed::Shortcut(path)));
+        } else if depth < DEEPEST_FOLDER {
+            add_shortcuts(&path, depth + 1, all);
+        }
+    }
+}
+
+/// The apps that have no shortcut, as those from the Store.
+fn packages() -> windows::core::Result<Vec<(String, Installed)>> {
+    let mut all = Vec::new();
+    // SAFETY: COM is set up on this thread, `next` outlives each call, and the names are ours to free.
+    unsafe {
+        let folder: IShellItem = SHGetKnownFolderItem(&FOLDERID_AppsFolder, KF_FLAG_DEFAULT, None)?;
+        let items: IEnumShellItems = folder.BindToHandler(None, &BHID_EnumItems)?;
+        loop {
+            let mut next = [None];
+            items.Next(&mut next, None)?;
+            let [Some(item)] = next else { return Ok(all) };
+            let name = |kind| item.GetDisplayName(kind).map(|name| take_string(name));
+            if let (Ok(name), Ok(id)) =
+                (name(SIGDN_NORMALDISPLAY), name(SIGDN_PARENTRELATIVEPARSING))
+                && id.contains('!')
+            {
+                all.push((name, Installed::Package(id)));
+            }
+        }
+    }
+}
+
+pub(super) fn installed(what: &str) -> Result<Installed> {
+    let (mut all, wanted) = (Vec::new(), what.trim().to_lowercase());
+    for folder in [FOLDERID_Programs, FOLDERID_CommonPrograms] {
+        // SAFETY: the id outlives the call, and the path is ours to free.
+        let path = unsafe {
+            SHGetKnownFolderPath(&folder, KF_FLAG_DEFAULT, None).map(|path| take_string(path))
+        };
+        path.iter().for_each(|path| add_shortcuts(path.as_ref(), 0, &mut all));
+    }
+    all.extend(packages().unwrap_or_default());
+    let id = |app: &Installed| match app {
+        Installed::Shortcut(path) => path.display().to_string(),
+        Installed::Package(id) => id.clone(),
+    };
+    let is_it = |(name, app): &&(String, Installed)| {
+        name.to_lowercase() == wanted || id(app).to_lowercase() == wanted
+    };
+    let line = |lead: &str, (name, app): &(String, Installed)| {
+        format!("{lead}: {} ({})", quote_short(name), id(app))
+    };
+    match &all.iter().filter(is_it).collect::<Vec<_>>()[..] {
+        [] => {}
+        [(_, only)] => return Ok(only.clone()),
+        several => {
+            let message = format!("{} apps are called {}", several.len(), quote_short(what));
+            return Err(Error::new(Code::Ambiguous, message)
+                .seeing(several.iter().map(|app| line("match", app)))
+                .next("give what is in brackets"));
+        }
+    }
+    let is_near = |(name, _): &&(String, Installed)| {
+        let name = name.to_lowercase();
+        name.contains(&wanted) || closest(&wanted, [&*name]).is_some()
+    };
+    let advice = match wanted.contains(' ') {
+        true => "no shell is run: give the program as what, and its arguments as args",
+        false => "give a program, an installed app's name, a file, or a URL with its scheme",
+    };
+    Err(Error::new(
+        Code::NotFound,
+        format!("there is no program, app or file {}", quote_short(what)),
+    )
+    .seeing(all.iter().filter(is_near).take(6).map(|app| line("near", app)))
+    .next(advice))
+}

@@ -1,0 +1,108 @@
+//! Starts programs, installed apps, files and URLs, with no command interpreter.
+
+mod find;
+mod start;
+mod started;
+
+use std::path::Path;
+use std::time::Duration;
+
+use a11y_core::backend::{Launch, Launcher};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Deadline, Error, Result};
+use windows::Win32::System::Com::*;
+
+use crate::wait::Workers;
+use find::Installed;
+use started::Started;
+
+/// The system may wait for another app to take a file, or for the network.
+const TO_START: Duration = Duration::from_secs(20);
+
+pub(crate) struct Starter;
+
+impl Launcher for Starter {
+    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
+        static STARTERS: Workers = Workers::new();
+        let given: Vec<_> = [&[what.to_owned()], arguments].concat();
+        if given.iter().any(|word| word.contains('\0')) {
+            return Err(Error::invalid("what and args cannot hold a NUL character"));
+        }
+        let work = move || {
+            let _apartment = Apartment::enter();
+            let mut started = launch(&given[0], &given[1..])?;
+            let mut files = given.iter().map(Path::new).filter(|path| path.is_file());
+            let file = files.find(|path| !find::is_program(path) && !find::has_ending(path, "lnk"));
+            started.file_name = file.and_then(|file| Some(file.file_name()?.to_str()?.to_owned()));
+            started.has_url =
+                given.iter().any(|word| matches!(scheme(word), Some("http" | "https")));
+            Ok(started)
+        };
+        let started: Result<Started> =
+            STARTERS.run(&Deadline::after(TO_START), work)?.ok_or_else(|| {
+                let message =
+                    format!("the system has not said whether {} started", quote_short(what));
+                Error::new(Code::InDoubt, message).next("call apps before you open it again")
+            })?;
+        Ok(Box::new(started?))
+    }
+}
+
+/// COM on this thread, of the kind that shell extensions need.
+struct Apartment(bool);
+
+impl Apartment {
+    fn enter() -> Self {
+        // SAFETY: it takes no pointer, and a success is balanced on drop.
+        Self(
+            unsafe { CoInitializeEx(None, COINIT_APARTMENTTHREADED | COINIT_DISABLE_OLE1DDE) }
+                .is_ok(),
+        )
+    }
+}
+
+impl Drop for Apartment {
+    fn drop(&mut self) {
+        if self.0 {
+            // SAFETY: this thread entered it, and has released its objects.
+            unsafe { CoUninitialize() };
+        }
+    }
+}
+
+/// A single letter is a drive.
+fn scheme(what: &str) -> Option<&str> {
+    let (scheme, rest) = what.split_once(':')?;
+    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    (is_word && scheme.len() > 1 && !rest.starts_with(' ')).then_some(scheme)
+}
+
+fn launch(what: &str, arguments: &[String]) -> Result<Started> {
+    let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
+    let no_arguments = || match arguments.is_empty() {
+        true => Ok(()),
+        false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
+    };
+    if let Some(scheme) = scheme(what) {
+        no_arguments()?;
+        start::by_association(what.as_ref(), &[], find::handler(scheme))
+    } else if let Some(program) = find::program(what) {
+        start::program(&program, arguments)
+    } else if path.exists() {
+        if !find::has_ending(&path, "lnk") {
+            no_arguments()?;
+        }
+        let ending = path.extension().map(|ending| format!(".{}", ending.display()));
+        let kind = if path.is_dir() { Some("Folder".into()) } else { ending };
+        start::by_association(path.as_ref(), arguments, kind.and_then(|kind| find::handler(&kind)))
+    } else if Path::new(what).has_root() || (what.contains(['/', '\\']) && !what.contains(' ')) {
+        let message = format!("there is no file {}", quote_short(&path.to_string_lossy()));
+        Err(Error::new(Code::NotFound, message).next("correct the path"))
+    } else {
+        match find::installed(what)? {
+            Installed::Shortcut(path) => start::by_association(path.as_ref(), arguments, None),
+            Installed::Package(id) => start::package(&id, arguments),
+        }
+    }
+}

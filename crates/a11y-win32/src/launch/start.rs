@@ -1,0 +1,124 @@
+//! The three ways to start something. None passes on our handles, as our output may be the protocol.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, Result};
+use windows::Win32::Foundation::{CloseHandle, ERROR_ELEVATION_REQUIRED, ERROR_NO_ASSOCIATION};
+use windows::Win32::System::Com::{CLSCTX_LOCAL_SERVER, CoCreateInstance};
+use windows::Win32::System::Threading::*;
+use windows::Win32::UI::Shell::*;
+use windows::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
+use windows::core::{HSTRING, PCWSTR, PWSTR};
+
+use super::started::Started;
+use crate::process::{Process, stem};
+use crate::system::size;
+
+const CHROMIUMS: [&str; 6] = ["chrome", "chromium", "msedge", "brave", "vivaldi", "opera"];
+
+/// So that a program's C runtime reads it back as one argument.
+fn quoted(word: &str) -> String {
+    if !word.is_empty() && !word.contains([' ', '\t', '\n', '"']) {
+        return word.to_owned();
+    }
+    let (mut text, mut backslashes) = (String::from('"'), 0);
+    for character in word.chars() {
+        // Backslashes are special only before a quote.
+        if character == '"' {
+            text += &"\\".repeat(backslashes + 1);
+        }
+        backslashes = if character == '\\' { backslashes + 1 } else { 0 };
+        text.push(character);
+    }
+    text + &"\\".repeat(backslashes) + "\""
+}
+
+fn joined(words: &[String]) -> String {
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn failure(what: &str, error: &windows::core::Error) -> Error {
+    let what = quote_short(what);
+    if error.code() == ERROR_ELEVATION_REQUIRED.to_hresult() {
+        Error::new(Code::ElevationRequired, format!("{what} runs only as an administrator"))
+    } else if error.code() == ERROR_NO_ASSOCIATION.to_hresult() {
+        Error::new(Code::NotFound, format!("no installed app opens {what}"))
+            .next("give a program as what, and this in args")
+    } else {
+        Error::new(Code::Unsupported, format!("cannot start {what}: {error}"))
+            .next("check that it is installed")
+    }
+}
+
+pub(super) fn program(path: &Path, arguments: &[String]) -> Result<Started> {
+    let name = stem(path);
+    let wake = if CHROMIUMS.contains(&&*name) { " --force-renderer-accessibility" } else { "" };
+    let line = format!("\"{}\"{wake} {}", path.display(), joined(arguments));
+    let mut line: Vec<_> = line.trim_end().encode_utf16().chain([0]).collect();
+    let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
+    let startup = STARTUPINFOW { cb: size::<STARTUPINFOW>(), ..Default::default() };
+    let (mut made, flags) = (PROCESS_INFORMATION::default(), CREATE_NEW_CONSOLE);
+    // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
+    // handles are ours to close.
+    let process = unsafe {
+        CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut made)
+            .map_err(|error| failure(&name, &error))?;
+        _ = CloseHandle(made.hThread);
+        Process::adopt(made.hProcess)
+    };
+    Ok(Started::new(Some(process), Some(name)))
+}
+
+/// As a double click would. `handler` is the program that is expected to show it.
+pub(super) fn by_association(
+    what: &OsStr,
+    arguments: &[String],
+    handler: Option<String>,
+) -> Result<Started> {
+    let (file, parameters) = (HSTRING::from(what), HSTRING::from(joined(arguments)));
+    let mut request = SHELLEXECUTEINFOW {
+        cbSize: size::<SHELLEXECUTEINFOW>(),
+        fMask: SEE_MASK_NOCLOSEPROCESS | SEE_MASK_NOASYNC | SEE_MASK_FLAG_NO_UI,
+        lpFile: PCWSTR(file.as_ptr()),
+        lpParameters: if arguments.is_empty() {
+            PCWSTR::null()
+        } else {
+            PCWSTR(parameters.as_ptr())
+        },
+        nShow: SW_SHOWNORMAL.0,
+        ..Default::default()
+    };
+    // SAFETY: the request and its strings outlive the call. A handle that it gives is ours to close.
+    let process = unsafe {
+        ShellExecuteExW(&raw mut request)
+            .map_err(|error| failure(&what.to_string_lossy(), &error))?;
+        (!request.hProcess.is_invalid()).then(|| Process::adopt(request.hProcess))
+    };
+    Ok(Started::new(process, handler))
+}
+
+pub(super) fn package(id: &str, arguments: &[String]) -> Result<Started> {
+    let (app, arguments) = (HSTRING::from(id), HSTRING::from(joined(arguments)));
+    // SAFETY: COM is set up on this thread, and the strings outlive the call.
+    let pid = unsafe {
+        CoCreateInstance(&ApplicationActivationManager, None, CLSCTX_LOCAL_SERVER).and_then(
+            |manager: IApplicationActivationManager| {
+                manager.ActivateApplication(&app, &arguments, AO_NOERRORUI)
+            },
+        )
+    };
+    Ok(Started::new(Process::open(pid.map_err(|error| failure(id, &error))?).ok(), None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_keep_their_spaces_quotes_and_backslashes() {
+        let words = [r"a\b", "", r"c d\", r#"e\"f"#].map(String::from);
+        assert_eq!(joined(&words), r#"a\b "" "c d\\" "e\\\"f""#);
+    }
+}

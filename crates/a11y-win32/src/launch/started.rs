@@ -1,0 +1,89 @@
+//! A started process, and how to tell its windows from others'.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use a11y_core::backend::{Launch, NativeWindow};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, Result};
+
+use crate::process::{self, Process};
+
+/// These say nothing of which app a process is.
+const RUNNERS: [&str; 11] = [
+    "cmd",
+    "powershell",
+    "pwsh",
+    "rundll32",
+    "wscript",
+    "py",
+    "python",
+    "pythonw",
+    "node",
+    "java",
+    "javaw",
+];
+/// Windows counts from 1601, in tenths of a microsecond.
+const TICKS_TO_1970: u64 = 116_444_736_000_000_000;
+/// A process that is older when the system hands it to us was running already.
+const JUST_NOW: Duration = Duration::from_secs(5);
+
+pub(super) struct Started {
+    /// None if the system handed the request to a process that was running.
+    process: Option<Process>,
+    names: Vec<String>,
+    pub(super) file_name: Option<String>,
+    pub(super) has_url: bool,
+}
+
+fn is_new(process: &Process) -> bool {
+    let since_1970 = |ticks: u64| Duration::from_micros(ticks.saturating_sub(TICKS_TO_1970) / 10);
+    let age = |ticks| SystemTime::now().duration_since(UNIX_EPOCH + since_1970(ticks)).ok();
+    process.started().and_then(age).is_none_or(|age| age < JUST_NOW)
+}
+
+impl Started {
+    pub(super) fn new(process: Option<Process>, expected: Option<String>) -> Self {
+        let names = expected.into_iter().chain(process.as_ref().and_then(Process::name)).collect();
+        Self { process: process.filter(is_new), names, file_name: None, has_url: false }
+    }
+}
+
+impl Launch for Started {
+    fn made(&self, window: &NativeWindow) -> bool {
+        let (Some(own), Some(pid)) = (&self.process, window.pid) else { return false };
+        if pid == own.pid() {
+            return true;
+        }
+        let parents = process::parents();
+        let line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied());
+        // One that is older than ours names an earlier holder of the pid as its parent.
+        let is_younger = |&pid: &u32| {
+            pid == own.pid() || Process::open(pid).is_ok_and(|its| its.started() >= own.started())
+        };
+        line.take(parents.len()).take_while(is_younger).any(|pid| pid == own.pid())
+    }
+
+    fn is_like(&self, window: &NativeWindow) -> bool {
+        self.names.contains(&window.app_name) && !RUNNERS.contains(&&*window.app_name)
+    }
+
+    fn ended(&self) -> Option<Result<()>> {
+        let code = self.process.as_ref().map_or(Some(0), Process::exit_code)?;
+        let name = self.names.first().map_or("the program", String::as_str);
+        // Explorer hands every folder to the desktop's own process, and then ends with 1.
+        if code == 0 || name == "explorer" {
+            return Some(Ok(()));
+        }
+        let message =
+            format!("{} showed no window, and ended with exit code {code}", quote_short(name));
+        Some(Err(Error::new(Code::NotFound, message).next("mend that, then open it again")))
+    }
+
+    fn file_name(&self) -> Option<&str> {
+        self.file_name.as_deref()
+    }
+
+    fn has_url(&self) -> bool {
+        self.has_url
+    }
+}

@@ -1,0 +1,176 @@
+//! The top-level windows, and what kind each is. No window is sent a message.
+
+use a11y_core::backend::{NativeWindow, Shell};
+use a11y_core::{OnScreen, Rect};
+use windows::Win32::UI::HiDpi::GetSystemMetricsForDpi;
+use windows::Win32::UI::WindowsAndMessaging::*;
+
+use crate::system::rect;
+use crate::window::Window;
+use crate::{cursor, displays, dpi, process};
+
+const CORE_WINDOW: &str = "Windows.UI.Core.CoreWindow";
+const PANELS: [&str; 2] = ["Shell_TrayWnd", "Shell_SecondaryTrayWnd"];
+const TRAYS: [&str; 2] = ["NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"];
+const START_MENUS: [&str; 4] = ["startmenuexperiencehost", "searchhost", "searchapp", "searchui"];
+/// The wallpaper, a menu's shadow, the system's stand-in for a hung window, and the agent's cursor.
+const SCENERY: [&str; 5] = ["Progman", "WorkerW", "SysShadow", "Ghost", cursor::CLASS];
+const POPUPS: [&str; 4] = [
+    "#32768",
+    "ComboLBox",
+    "Xaml_WindowedPopupClass",
+    "Microsoft.UI.Content.PopupWindowSiteBridge",
+];
+const TOOLTIP: &str = "tooltips_class32";
+const DIALOG: &str = "#32770";
+/// The id that the common dialogs give their field for the file's name.
+const FILE_NAME_FIELD: i32 = 0x47c;
+
+/// From the back to the front.
+pub(crate) fn list() -> Vec<NativeWindow> {
+    z_order().into_iter().filter_map(describe).collect()
+}
+
+/// From the back to the front, whether they show or not.
+pub(crate) fn z_order() -> Vec<Window> {
+    let mut all = Window::top_level();
+    all.reverse();
+    // The shell has layers above the desktop's, which an enumeration leaves out.
+    for window in PANELS.into_iter().chain(TRAYS).chain([CORE_WINDOW]).flat_map(Window::of_class) {
+        if !all.contains(&window) {
+            all.push(window);
+        }
+    }
+    all
+}
+
+/// For a message.
+pub(crate) fn mention(window: Option<Window>) -> String {
+    window.and_then(describe).map_or("another window".into(), |window| window.to_string())
+}
+
+fn is_shown(window: Window) -> bool {
+    window.is_visible() && !window.is_cloaked()
+}
+
+/// None if it is not one to list.
+pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
+    let class = is_shown(window).then(|| window.class())?;
+    if SCENERY.contains(&&*class) {
+        return None;
+    }
+    let _pixels = dpi::DevicePixels::enter();
+    let info = window.info()?;
+    let minimized = info.dwStyle.contains(WS_MINIMIZE);
+    let (frame, client) = if minimized {
+        restored_bounds(window, &info).map(|bounds| (bounds, bounds))?
+    } else {
+        (window.visible_bounds().unwrap_or(rect(info.rcWindow)), inside(window, &info))
+    };
+    // Toolkits keep specks for their own use.
+    if frame.width <= 1 || frame.height <= 1 {
+        return None;
+    }
+    let pid = hosted_pid(window, &class).or(window.pid())?;
+    let app_name = process::name(pid).unwrap_or_default();
+    let shell = shell_part(&class, &app_name);
+    let tooltip = class == TOOLTIP;
+    let focused = Window::foreground() == Some(window);
+    let popup = shell.is_none() && (tooltip || POPUPS.contains(&&*class) || floats(&info, focused));
+    // Some toolkits give every window a hidden or empty owner.
+    let has_size = |owner: Window| owner.info().is_some_and(|info| !rect(info.rcWindow).is_empty());
+    let owner = window.owners().find(|&owner| is_shown(owner) && has_size(owner));
+    // A palette beside a modal dialog has a disabled owner too, but is disabled with it.
+    let is_usable = || !info.dwStyle.contains(WS_DISABLED) || class == DIALOG;
+    Some(NativeWindow {
+        id: window.id(),
+        pid: Some(pid),
+        app_name,
+        title: window.title(),
+        frame,
+        client,
+        content: client,
+        owner: owner.map(Window::id),
+        modal: !popup && owner.is_some_and(|owner| owner.has_style(WS_DISABLED)) && is_usable(),
+        minimized,
+        maximized: info.dwStyle.contains(WS_MAXIMIZE),
+        shell,
+        chooses_files: class == DIALOG && window.descendants().into_iter().any(picks_files),
+        launch_token: String::new(),
+        popup,
+        tooltip,
+        focused,
+    })
+}
+
+/// The client area, and the menu bar above it.
+pub(crate) fn inside(window: Window, info: &WINDOWINFO) -> Rect<OnScreen> {
+    let (outer, client) = (rect(info.rcWindow), rect(info.rcClient));
+    if !window.has_menu_bar() {
+        return client;
+    }
+    // Measured from the frame, as asking for the bar's own bounds can make the app lay it out.
+    let border = (client.x - outer.x).min(outer.right() - client.right());
+    let caption = match info.dwExStyle.contains(WS_EX_TOOLWINDOW) {
+        _ if !info.dwStyle.contains(WS_CAPTION) => None,
+        true => Some(SM_CYSMCAPTION),
+        false => Some(SM_CYCAPTION),
+    };
+    // SAFETY: it takes no pointer.
+    let height = |metric| unsafe { GetSystemMetricsForDpi(metric, displays::dpi_of(window)) };
+    let top = (outer.y + border + caption.map_or(0, height)).min(client.y);
+    Rect::new(client.x, top, client.width, client.bottom() - top)
+}
+
+/// A minimized window is parked far off the screen.
+fn restored_bounds(window: Window, info: &WINDOWINFO) -> Option<Rect<OnScreen>> {
+    let normal = window.normal_position()?;
+    let display = displays::of(window).filter(|_| !info.dwExStyle.contains(WS_EX_TOOLWINDOW));
+    let (dx, dy) =
+        display.map_or((0, 0), |d| (d.work_area.x - d.bounds.x, d.work_area.y - d.bounds.y));
+    Some(Rect::new(normal.x + dx, normal.y + dy, normal.width, normal.height))
+}
+
+/// A Store app draws inside a frame that belongs to another process.
+fn hosted_pid(window: Window, class: &str) -> Option<u32> {
+    if class != "ApplicationFrameWindow" {
+        return None;
+    }
+    let inner = window.descendants().into_iter().find(|inner| inner.class() == CORE_WINDOW);
+    // While it is minimized the app's window is a top-level one, tied to the frame only by its title.
+    let parked = || {
+        let (mut alike, title) = (Window::of_class(CORE_WINDOW), window.title());
+        alike.retain(|core| core.title() == title);
+        alike.pop().filter(|_| alike.is_empty() && !title.is_empty())
+    };
+    inner.or_else(parked)?.pid()
+}
+
+fn shell_part(class: &str, app_name: &str) -> Option<Shell> {
+    match class {
+        _ if PANELS.contains(&class) => Some(Shell::Panel),
+        _ if TRAYS.contains(&class) => Some(Shell::Tray),
+        CORE_WINDOW if START_MENUS.contains(&app_name) => Some(Shell::Menubar),
+        CORE_WINDOW if app_name == "shellexperiencehost" => Some(Shell::Notification),
+        _ => None,
+    }
+}
+
+/// A toolkit's own menu or drop-down. Not all say that they take no focus, but none has it.
+fn floats(info: &WINDOWINFO, focused: bool) -> bool {
+    let (style, extended) = (info.dwStyle, info.dwExStyle);
+    let is_aside = extended.contains(WS_EX_TOOLWINDOW | WS_EX_TOPMOST) && !focused;
+    !style.contains(WS_CAPTION)
+        && !extended.contains(WS_EX_APPWINDOW)
+        && (extended.contains(WS_EX_NOACTIVATE) || is_aside)
+}
+
+fn picks_files(control: Window) -> bool {
+    match &*control.class() {
+        "SHELLDLL_DefView" => true,
+        "ComboBoxEx32" => control.control_id() == FILE_NAME_FIELD,
+        // The address bar, which a folded save dialog has though it shows no folder.
+        "Breadcrumb Parent" => true,
+        _ => false,
+    }
+}

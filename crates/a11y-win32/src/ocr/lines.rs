@@ -1,0 +1,68 @@
+//! From the engine's lines, which run across unrelated labels, to words that stand together.
+
+use a11y_core::backend::TextLine;
+use a11y_core::{InPicture, Rect};
+
+/// The engine does not say how sure it is.
+const UNRATED: u8 = 0;
+
+pub(super) struct Word {
+    pub(super) text: String,
+    pub(super) bounds: Rect<InPicture>,
+}
+
+/// Chinese and Japanese come as a word for each character, and are written with no spaces.
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}')
+}
+
+fn split(row: Vec<Word>) -> Vec<TextLine> {
+    let height = row.iter().map(|word| word.bounds.height).max().unwrap_or(0);
+    let mut lines = Vec::<TextLine>::new();
+    for Word { text, bounds } in row {
+        // On either side, as some scripts run to the left.
+        let gap = |line: Rect<InPicture>| (bounds.x - line.right()).max(line.x - bounds.right());
+        match lines.last_mut().filter(|line| gap(line.bounds) <= height) {
+            Some(line) => {
+                if !(line.text.ends_with(is_unspaced) && text.starts_with(is_unspaced)) {
+                    line.text.push(' ');
+                }
+                line.text += &text;
+                line.bounds = line.bounds.union(bounds);
+            }
+            None => lines.push(TextLine { text, bounds, confidence: UNRATED }),
+        }
+    }
+    lines
+}
+
+/// Row by row, each from the left.
+pub(super) fn regroup(rows: Vec<Vec<Word>>) -> Vec<TextLine> {
+    let mut lines: Vec<_> = rows.into_iter().flat_map(split).collect();
+    lines.sort_by_key(|line| line.bounds.centre().y);
+    let mut rest = &mut lines[..];
+    while let Some(bottom) = rest.first().map(|first| first.bounds.bottom()) {
+        let count = rest.iter().take_while(|line| line.bounds.centre().y <= bottom).count();
+        let (row, later) = rest.split_at_mut(count.max(1));
+        row.sort_by_key(|line| line.bounds.x);
+        rest = later;
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_side_by_side_are_parted_and_read_row_by_row() {
+        let word = |text: &str, x, y| Word { text: text.into(), bounds: Rect::new(x, y, 30, 10) };
+        let lines = regroup(vec![
+            vec![word("Save", 0, 41), word("as", 34, 41), word("Cancel", 100, 40)],
+            vec![word("保", 0, 0), word("存", 31, 0)],
+        ]);
+        let texts: Vec<_> = lines.iter().map(|line| &*line.text).collect();
+        assert_eq!(texts, ["保存", "Save as", "Cancel"]);
+        assert_eq!(lines[1].bounds, Rect::new(0, 41, 64, 10));
+    }
+}

@@ -1,0 +1,84 @@
+//! The system's own text recognition, `Windows.Media.Ocr`.
+
+mod enlarge;
+mod lines;
+
+use a11y_core::backend::{Ocr, TextLine};
+use a11y_core::{Code, Deadline, Error, InPicture, Pixels, Projection, Rect, Result};
+use windows::Graphics::Imaging::{BitmapPixelFormat, SoftwareBitmap};
+use windows::Media::Ocr::{OcrEngine, OcrWord};
+use windows::Security::Cryptography::CryptographicBuffer;
+
+use crate::system::cannot;
+use crate::wait::Workers;
+use lines::Word;
+
+/// The engine misses text of the size that interfaces use.
+const ZOOM: f64 = 2.0;
+
+pub(crate) struct MediaOcr;
+
+fn with_engine<T: Send + 'static>(
+    deadline: &Deadline,
+    work: impl FnOnce(&OcrEngine) -> windows::core::Result<T> + Send + 'static,
+) -> Result<T> {
+    static READERS: Workers = Workers::new();
+    let outcome =
+        READERS.run(deadline, move || work(&engine()?).map_err(cannot("recognise text")))?;
+    outcome.ok_or_else(|| Error::new(Code::Timeout, "text recognition did not end in time"))?
+}
+
+fn engine() -> Result<OcrEngine> {
+    let languages = OcrEngine::AvailableRecognizerLanguages().map_err(|_| {
+        Error::new(Code::Unsupported, "this system has no text recognition (Windows.Media.Ocr)")
+            .next("use screenshot")
+    })?;
+    let any = |_| OcrEngine::TryCreateFromLanguage(&languages.GetAt(0)?);
+    OcrEngine::TryCreateFromUserProfileLanguages().or_else(any).map_err(|_| {
+        Error::new(Code::Unsupported, "no language for text recognition is installed")
+            .next("in Settings, add optical character recognition to a language")
+    })
+}
+
+fn read(engine: &OcrEngine, picture: &Pixels) -> windows::core::Result<Vec<TextLine>> {
+    let longest = picture.width().max(picture.height()) as f64;
+    let zoom = ZOOM.min(f64::from(OcrEngine::MaxImageDimension()?) / longest);
+    let [width, height] =
+        [picture.width(), picture.height()].map(|n| ((n as f64 * zoom) as usize).max(1));
+    let buffer =
+        CryptographicBuffer::CreateFromByteArray(&enlarge::to_bgra(picture, width, height))?;
+    let (width, height) = (width as i32, height as i32);
+    let bitmap =
+        SoftwareBitmap::CreateCopyFromBuffer(&buffer, BitmapPixelFormat::Bgra8, width, height)?;
+    let back = Projection::<InPicture, InPicture> {
+        from: Rect::new(0, 0, width, height),
+        to: picture.bounds(),
+    };
+    let word = |word: OcrWord| {
+        let at = word.BoundingRect()?;
+        let bounds =
+            Rect::new(at.X as i32, at.Y as i32, at.Width.ceil() as i32, at.Height.ceil() as i32);
+        Ok(Word { text: word.Text()?.to_string_lossy(), bounds: back.rect(bounds) })
+    };
+    let mut rows = Vec::new();
+    for line in engine.RecognizeAsync(&bitmap)?.join()?.Lines()? {
+        rows.push(line.Words()?.into_iter().map(word).collect::<windows::core::Result<_>>()?);
+    }
+    Ok(lines::regroup(rows))
+}
+
+impl Ocr for MediaOcr {
+    fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
+        if picture.bytes().is_empty() {
+            return Ok(Vec::new());
+        }
+        let picture = picture.clone();
+        with_engine(deadline, move |engine| read(engine, &picture))
+    }
+
+    fn describe(&self, deadline: &Deadline) -> Result<String> {
+        with_engine(deadline, |engine| {
+            Ok(format!("Windows.Media.Ocr, {}", engine.RecognizerLanguage()?.LanguageTag()?))
+        })
+    }
+}

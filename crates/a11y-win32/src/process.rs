@@ -1,0 +1,120 @@
+//! What can be known of a process from outside it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
+use windows::Win32::Security::*;
+use windows::Win32::System::Diagnostics::ToolHelp::*;
+use windows::Win32::System::Threading::*;
+use windows::core::{Owned, PWSTR, Result};
+
+use crate::system::{from_wide, size};
+
+/// While it is held, the system gives its pid to no other process.
+pub(crate) struct Process(Owned<HANDLE>);
+
+// SAFETY: a process handle can be used and closed on any thread.
+unsafe impl Send for Process {}
+
+/// A program's file name, in lower case and without its ending.
+pub(crate) fn stem(program: impl AsRef<Path>) -> String {
+    program.as_ref().file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub(crate) fn name(pid: u32) -> Option<String> {
+    Process::open(pid).ok()?.name()
+}
+
+impl Process {
+    /// With the rights that an elevated process grants too.
+    pub(crate) fn open(pid: u32) -> Result<Self> {
+        let rights = PROCESS_QUERY_LIMITED_INFORMATION;
+        // SAFETY: it takes no pointer, and the handles that it gives are ours to close.
+        unsafe {
+            let handle = OpenProcess(rights | PROCESS_SYNCHRONIZE, false, pid);
+            Ok(Self::adopt(handle.or_else(|_| OpenProcess(rights, false, pid))?))
+        }
+    }
+
+    /// # Safety
+    /// `handle` is an open process handle that nothing else will close.
+    pub(crate) unsafe fn adopt(handle: HANDLE) -> Self {
+        // SAFETY: as the caller promises.
+        Self(unsafe { Owned::new(handle) })
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        // SAFETY: the handle is open.
+        unsafe { GetProcessId(*self.0) }
+    }
+
+    pub(crate) fn name(&self) -> Option<String> {
+        let mut path = [0; 2048];
+        let (mut length, buffer) = (path.len() as u32, PWSTR(path.as_mut_ptr()));
+        // SAFETY: the handle is open, and the buffer is of the length given.
+        unsafe { QueryFullProcessImageNameW(*self.0, PROCESS_NAME_WIN32, buffer, &raw mut length) }
+            .ok()?;
+        Some(stem(from_wide(&path)))
+    }
+
+    /// None while it runs.
+    pub(crate) fn exit_code(&self) -> Option<u32> {
+        let mut code = 0;
+        // SAFETY: the handle is open, and `code` outlives the call.
+        let has_ended = unsafe {
+            WaitForSingleObject(*self.0, 0) == WAIT_OBJECT_0
+                && GetExitCodeProcess(*self.0, &raw mut code).is_ok()
+        };
+        has_ended.then_some(code)
+    }
+
+    pub(crate) fn started(&self) -> Option<u64> {
+        let mut times = [FILETIME::default(); 4];
+        let [start, end, kernel, user] = &mut times;
+        // SAFETY: the handle is open, and the times outlive the call.
+        unsafe { GetProcessTimes(*self.0, start, end, kernel, user) }.ok()?;
+        Some(u64::from(start.dwHighDateTime) << 32 | u64::from(start.dwLowDateTime))
+    }
+
+    /// The last part of its mandatory label: 0x2000 is medium, and 0x3000 high.
+    pub(crate) fn integrity(&self) -> Result<u32> {
+        let mut token = Owned::<HANDLE>::default();
+        // SAFETY: the handle is open, and `token` takes the one that is made.
+        unsafe { OpenProcessToken(*self.0, TOKEN_QUERY, &mut *token) }?;
+        // Aligned for the label, with room for the longest SID after it.
+        let (mut buffer, mut used) = ([0u64; 16], 0);
+        let (label, length) = (buffer.as_mut_ptr(), size_of_val(&buffer) as u32);
+        // SAFETY: the buffer is of the length given. On success it holds a label that points at a
+        // valid SID in the same buffer, and such a SID has at least one part.
+        unsafe {
+            GetTokenInformation(
+                *token,
+                TokenIntegrityLevel,
+                Some(label.cast()),
+                length,
+                &mut used,
+            )?;
+            let sid = (*label.cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid;
+            let last = u32::from(*GetSidSubAuthorityCount(sid)).saturating_sub(1);
+            Ok(*GetSidSubAuthority(sid, last))
+        }
+    }
+}
+
+/// The pid that started each process. That one may have ended, and its pid be in use again.
+pub(crate) fn parents() -> HashMap<u32, u32> {
+    let mut parents = HashMap::new();
+    let mut entry = PROCESSENTRY32W { dwSize: size::<PROCESSENTRY32W>(), ..Default::default() };
+    // SAFETY: the snapshot is ours to close, and `entry` gives its size and outlives each call.
+    unsafe {
+        let Ok(snapshot) = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0) else { return parents };
+        let snapshot = Owned::new(snapshot);
+        let mut read = Process32FirstW(*snapshot, &raw mut entry);
+        while read.is_ok() {
+            parents.insert(entry.th32ProcessID, entry.th32ParentProcessID);
+            read = Process32NextW(*snapshot, &raw mut entry);
+        }
+    }
+    parents
+}

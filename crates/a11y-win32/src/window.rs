@@ -1,0 +1,233 @@
+//! A window handle. Only [`Window::ask`] and [`Window::answers`] wait for the window's app.
+//!
+//! A handle is an index that the system checks on each use, so any value is safe to pass.
+
+use std::time::Duration;
+
+use a11y_core::backend::NativeId;
+use a11y_core::{OnScreen, Point, Rect};
+use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HWND, LPARAM, POINT, RECT, WPARAM};
+use windows::Win32::Graphics::Dwm::*;
+use windows::Win32::UI::WindowsAndMessaging::*;
+use windows::core::{BOOL, HSTRING};
+
+use crate::system::{from_wide, rect, size};
+
+/// Ends a walk over windows that change meanwhile.
+const MOST_STEPS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Window(usize);
+
+impl From<NativeId> for Window {
+    fn from(id: NativeId) -> Self {
+        Self(usize::try_from(id.0).unwrap_or(0))
+    }
+}
+
+unsafe extern "system" fn collect(window: HWND, into: LPARAM) -> BOOL {
+    // SAFETY: both callers pass a `Vec<Window>` that outlives the enumeration and is not otherwise used.
+    unsafe { &mut *(into.0 as *mut Vec<Window>) }.extend(Window::of(window));
+    true.into()
+}
+
+impl Window {
+    pub(crate) fn of(handle: HWND) -> Option<Self> {
+        (!handle.is_invalid()).then_some(Self(handle.0 as usize))
+    }
+
+    pub(crate) fn handle(self) -> HWND {
+        HWND(self.0 as _)
+    }
+
+    pub(crate) fn id(self) -> NativeId {
+        NativeId(self.0 as u64)
+    }
+
+    /// From the front to the back, without the shell's own layers.
+    pub(crate) fn top_level() -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        // SAFETY: `collect` gets the vector that it expects.
+        _ = unsafe { EnumWindows(Some(collect), LPARAM(&raw mut all as isize)) };
+        all
+    }
+
+    /// The top-level windows of a class, in any layer.
+    pub(crate) fn of_class(class: &str) -> Vec<Self> {
+        let class = HSTRING::from(class);
+        let after = |last: Option<Self>| {
+            // SAFETY: the name outlives the call.
+            Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), &class, None) }.ok()?)
+        };
+        std::iter::successors(after(None), |&last| after(Some(last))).take(MOST_STEPS).collect()
+    }
+
+    pub(crate) fn descendants(self) -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        // With no parent it would list the top-level windows.
+        if self.0 != 0 {
+            let into = LPARAM(&raw mut all as isize);
+            // SAFETY: `collect` gets the vector that it expects.
+            _ = unsafe { EnumChildWindows(Some(self.handle()), Some(collect), into) };
+        }
+        all
+    }
+
+    pub(crate) fn foreground() -> Option<Self> {
+        // SAFETY: it takes no argument.
+        Self::of(unsafe { GetForegroundWindow() })?.root()
+    }
+
+    /// The top-level window that a click would reach.
+    pub(crate) fn at(point: Point<OnScreen>) -> Option<Self> {
+        // SAFETY: it takes no pointer.
+        Self::of(unsafe { WindowFromPoint(POINT { x: point.x, y: point.y }) })?.root()
+    }
+
+    fn root(self) -> Option<Self> {
+        // SAFETY: it takes only a handle.
+        Self::of(unsafe { GetAncestor(self.handle(), GA_ROOT) })
+    }
+
+    /// Nearest first.
+    pub(crate) fn owners(self) -> impl Iterator<Item = Self> {
+        // SAFETY: it takes only a handle.
+        let owner = |of: &Self| Self::of(unsafe { GetWindow(of.handle(), GW_OWNER) }.ok()?);
+        std::iter::successors(owner(&self), owner).take(MOST_STEPS)
+    }
+
+    /// None if the window has gone.
+    fn thread_and_pid(self) -> Option<(u32, u32)> {
+        let mut pid = 0;
+        // SAFETY: `pid` outlives the call.
+        let thread = unsafe { GetWindowThreadProcessId(self.handle(), Some(&raw mut pid)) };
+        (thread != 0).then_some((thread, pid))
+    }
+
+    pub(crate) fn thread(self) -> Option<u32> {
+        Some(self.thread_and_pid()?.0)
+    }
+
+    pub(crate) fn pid(self) -> Option<u32> {
+        Some(self.thread_and_pid()?.1)
+    }
+
+    pub(crate) fn class(self) -> String {
+        let mut name = [0; 257];
+        // SAFETY: the buffer's length goes with it.
+        unsafe { GetClassNameW(self.handle(), &mut name) };
+        from_wide(&name)
+    }
+
+    /// As the system last stored it.
+    pub(crate) fn title(self) -> String {
+        let mut title = [0; 1024];
+        // SAFETY: the buffer's length goes with it.
+        unsafe { InternalGetWindowText(self.handle(), &mut title) };
+        from_wide(&title)
+    }
+
+    pub(crate) fn info(self) -> Option<WINDOWINFO> {
+        let mut info = WINDOWINFO { cbSize: size::<WINDOWINFO>(), ..Default::default() };
+        // SAFETY: `info` outlives the call, and gives its size.
+        unsafe { GetWindowInfo(self.handle(), &raw mut info) }.ok().map(|()| info)
+    }
+
+    pub(crate) fn has_style(self, style: WINDOW_STYLE) -> bool {
+        self.info().is_some_and(|info| info.dwStyle.contains(style))
+    }
+
+    pub(crate) fn is_visible(self) -> bool {
+        // SAFETY: it takes only a handle.
+        unsafe { IsWindowVisible(self.handle()) }.as_bool()
+    }
+
+    pub(crate) fn has_menu_bar(self) -> bool {
+        // SAFETY: it takes only a handle.
+        !unsafe { GetMenu(self.handle()) }.is_invalid()
+    }
+
+    pub(crate) fn control_id(self) -> i32 {
+        // SAFETY: it takes only a handle.
+        unsafe { GetDlgCtrlID(self.handle()) }
+    }
+
+    /// Hidden by the compositor, as on another virtual desktop.
+    pub(crate) fn is_cloaked(self) -> bool {
+        let (mut by, length) = (0u32, size::<u32>());
+        // SAFETY: the buffer is of the length given, and outlives the call.
+        let read = unsafe {
+            DwmGetWindowAttribute(self.handle(), DWMWA_CLOAKED, (&raw mut by).cast(), length)
+        };
+        read.is_ok() && by != 0
+    }
+
+    /// Without the invisible border by which it is resized.
+    pub(crate) fn visible_bounds(self) -> Option<Rect<OnScreen>> {
+        let (mut bounds, wanted) = (RECT::default(), DWMWA_EXTENDED_FRAME_BOUNDS);
+        // SAFETY: the buffer is of the length given, and outlives the call.
+        let read = unsafe {
+            DwmGetWindowAttribute(self.handle(), wanted, (&raw mut bounds).cast(), size::<RECT>())
+        };
+        read.ok().map(|()| rect(bounds)).filter(|bounds| !bounds.is_empty())
+    }
+
+    /// Its bounds when neither minimized nor maximized, which for most windows count from the work area.
+    pub(crate) fn normal_position(self) -> Option<Rect<OnScreen>> {
+        let mut place = WINDOWPLACEMENT { length: size::<WINDOWPLACEMENT>(), ..Default::default() };
+        // SAFETY: `place` outlives the call, and gives its size.
+        unsafe { GetWindowPlacement(self.handle(), &raw mut place) }.ok()?;
+        Some(rect(place.rcNormalPosition))
+    }
+
+    /// Sends a message that has no parameters, and waits for it to be handled.
+    pub(crate) fn ask(self, message: u32, limit: Duration) -> windows::core::Result<()> {
+        let (flags, time) = (SMTO_ABORTIFHUNG, limit.as_millis().clamp(1, 60_000) as u32);
+        // SAFETY: the message carries no pointer.
+        let sent = unsafe {
+            SendMessageTimeoutW(self.handle(), message, WPARAM(0), LPARAM(0), flags, time, None)
+        };
+        if sent.0 == 0 { Err(windows::core::Error::from_thread()) } else { Ok(()) }
+    }
+
+    pub(crate) fn answers(self, limit: Duration) -> bool {
+        // Some values that are no window would broadcast.
+        self.thread().is_some()
+            && match self.ask(WM_NULL, limit) {
+                Err(error) if error.code() == ERROR_ACCESS_DENIED.to_hresult() => {
+                    // SAFETY: it takes only a handle.
+                    !unsafe { IsHungAppWindow(self.handle()) }.as_bool()
+                }
+                outcome => outcome.is_ok(),
+            }
+    }
+
+    /// For a message whose parameters are plain numbers.
+    pub(crate) fn post(
+        self,
+        message: u32,
+        first: usize,
+        second: isize,
+    ) -> windows::core::Result<()> {
+        // SAFETY: the message carries no pointer.
+        unsafe { PostMessageW(Some(self.handle()), message, WPARAM(first), LPARAM(second)) }
+    }
+
+    pub(crate) fn show_soon(self, how: SHOW_WINDOW_CMD) {
+        // SAFETY: it takes no pointer.
+        _ = unsafe { ShowWindowAsync(self.handle(), how) };
+    }
+
+    /// It waits only for a window of this thread, and never activates.
+    pub(crate) fn position(
+        self,
+        after: HWND,
+        outer: Rect<OnScreen>,
+        flags: SET_WINDOW_POS_FLAGS,
+    ) -> windows::core::Result<()> {
+        let Rect { x, y, width, height, .. } = outer;
+        let flags = flags | SWP_ASYNCWINDOWPOS | SWP_NOACTIVATE;
+        // SAFETY: it takes no pointer.
+        unsafe { SetWindowPos(self.handle(), Some(after), x, y, width, height, flags) }
+    }
+}

@@ -1,0 +1,113 @@
+//! The real `a11y.exe` on a Win32 app, under Wine. The witness is the app's own log.
+//!
+//! Wine's UI Automation describes no window, so here every window is one with no tree.
+
+#![allow(clippy::unwrap_used)]
+
+mod clipboard;
+mod input;
+mod sight;
+mod windows;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use a11y_tests::{App, Desk, Mcp, Reply};
+use serde_json::{Value, json};
+
+/// Of the square that the fixture paints.
+const RED: [u8; 3] = [255, 0, 0];
+
+/// Wine's programs share a server, which is tied to one display, so the tests take turns on that.
+static DESK: LazyLock<Mutex<Desk>> = LazyLock::new(|| Mutex::new(Desk::start()));
+
+fn path_in(variable: &str) -> PathBuf {
+    std::env::var_os(variable).expect("run `cargo xtask cross`").into()
+}
+
+fn program(name: &str) -> PathBuf {
+    path_in("A11Y_TEST_WINDOWS_BINARIES").join(name).with_extension("exe")
+}
+
+fn wine(desk: &Desk, name: &str) -> Command {
+    let mut command = desk.command(path_in("A11Y_TEST_WINE"));
+    command.arg(program(name));
+    command
+}
+
+/// As Windows programs know a file of ours.
+fn windows_path(path: impl Into<PathBuf>) -> String {
+    format!("Z:{}", path.into().display()).replace('/', "\\")
+}
+
+/// The fixture, and a server that has it as its current app.
+struct Bench {
+    mcp: Mcp,
+    app: App,
+    desk: MutexGuard<'static, Desk>,
+}
+
+impl Bench {
+    fn open() -> Self {
+        Self::serving(&[])
+    }
+
+    fn serving(flags: &[&str]) -> Self {
+        let desk = DESK.lock().unwrap_or_else(PoisonError::into_inner);
+        let mcp = Mcp::start(wine(&desk, "a11y").arg("mcp").args(flags));
+        let mut bench = Self { mcp, app: Self::fixture(&desk, "Fixture"), desk };
+        bench.call("window", json!({"action": "focus", "timeout_ms": 60_000})).starts("verified: ");
+        bench.log();
+        bench
+    }
+
+    fn fixture(desk: &Desk, title: &str) -> App {
+        let app = App::start(wine(desk, "win32-fixture").arg(title), false);
+        app.logs("ready");
+        app
+    }
+
+    /// Another window, just over the fixture's.
+    fn cover(&mut self) -> App {
+        let cover = Self::fixture(&self.desk, "Cover");
+        self.mcp.call("window", json!({"action": "focus", "window": "Cover"})).starts("verified: ");
+        cover
+    }
+
+    fn call(&mut self, tool: &str, mut arguments: Value) -> Reply {
+        arguments["window"] = json!("Fixture");
+        self.mcp.call(tool, arguments)
+    }
+
+    fn key(&mut self, keys: &str) -> Reply {
+        self.call("key", json!({"keys": keys}))
+    }
+
+    /// All that the app has logged since it was last asked. F12 marks the end.
+    fn log(&mut self) -> Vec<String> {
+        self.key("F12").starts("sent: ");
+        let mut lines = self.app.logs("up 0x7b");
+        lines.truncate(lines.len() - 2);
+        lines
+    }
+
+    fn shell(&self, arguments: &[&str]) -> (Option<i32>, String) {
+        let output = wine(&self.desk, "a11y").args(arguments).output().unwrap();
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+}
+
+#[test]
+fn the_self_test_passes_what_needs_no_tree_and_fails_the_rest() {
+    let bench = Bench::open();
+    let (status, report) = bench.shell(&["doctor", "--self-test", "--json"]);
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let rows = report["trials"].as_array().unwrap();
+    let with = |result: &str| -> Vec<_> {
+        rows.iter().filter(|row| row["result"] == result).map(|row| row["capability"].as_str().unwrap()).collect()
+    };
+    assert_eq!(with("ok"), ["open", "window", "screenshot", "record", "keyboard", "pointer", "close"], "{report:#}");
+    assert_eq!((status, with("FAIL")), (Some(1), vec!["tree"]));
+    bench.shell(&["apps"]).1.lines().for_each(|line| assert!(!line.contains("notepad"), "{line}"));
+}
