@@ -153,10 +153,15 @@ pub(crate) fn actionlint(shell: &Shell) -> Result<PathBuf> {
         if runs(shell, "micromamba") {
             cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge actionlint").run()?;
         } else {
-            let url = format!("https://github.com/rhysd/actionlint/releases/download/v{ACTIONLINT}");
+            let url =
+                format!("https://github.com/rhysd/actionlint/releases/download/v{ACTIONLINT}");
             let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
             packages(shell, &[&["curl"]])?;
-            let archive = cmd!(shell, "curl --fail --location {url}/actionlint_{ACTIONLINT}_linux_{machine}.tar.gz").output()?;
+            let archive = cmd!(
+                shell,
+                "curl --fail --location {url}/actionlint_{ACTIONLINT}_linux_{machine}.tar.gz"
+            )
+            .output()?;
             shell.create_dir(folder.join("bin"))?;
             cmd!(shell, "tar -xz -C {folder}/bin actionlint").stdin(archive.stdout).run()?;
         }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::identity::Identity;
 use crate::outline::is_one_line;
-use crate::{Element, Fields, NodeId, Role, States, Traits, Tree};
+use crate::{Element, Fields, NodeId, Role, States, Traits, Tree, Unread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -119,6 +119,9 @@ impl Differ<'_> {
     fn element(&mut self, before: NodeId, after: NodeId, moved: bool) {
         let (old, new) = (self.before.tree, self.after.tree);
         self.diff.became[before] = Some(after);
+        if [&old[before], &new[after]].iter().any(|either| either.unread == Some(Unread::Silent)) {
+            return;
+        }
         let mut what = aspects(&old[before], &new[after]);
         what.set(Aspects::ORDER, moved);
         let first = self.diff.changes.len();

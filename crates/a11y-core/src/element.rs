@@ -57,6 +57,10 @@ bitflags::bitflags! {
         const DATE = 1 << 10;
         const FILE_DIALOG = 1 << 11;
         const TERMINAL = 1 << 12;
+        /// The field of a file dialog that takes the name.
+        const FILE_NAME = 1 << 13;
+        /// A slider that the Down key raises.
+        const DOWN_IS_MORE = 1 << 14;
     }
 }
 
@@ -82,6 +86,8 @@ pub enum Unread {
     Painted,
     /// The app describes only what is in view.
     OutOfView,
+    /// The window does not answer, though others of its app may.
+    Silent,
 }
 
 impl Unread {
@@ -92,6 +98,7 @@ impl Unread {
             Self::NotExposed => "the toolkit does not expose its contents; use ocr",
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
+            Self::Silent => "the window does not answer",
             Self::NoTree => {
                 "no accessibility tree: the app has none, or started with it off; use ocr or screenshot"
             }

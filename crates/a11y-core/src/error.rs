@@ -182,7 +182,16 @@ impl Error {
     /// Whether the same call is safe to repeat, and might then succeed.
     pub fn is_retryable(&self) -> bool {
         use Code::*;
-        let passing = [NotFound, Disabled, Blocked, Occluded, NotResponding, Timeout, UserActive, ScreenLocked];
+        let passing = [
+            NotFound,
+            Disabled,
+            Blocked,
+            Occluded,
+            NotResponding,
+            Timeout,
+            UserActive,
+            ScreenLocked,
+        ];
         !self.sent && passing.contains(&self.code)
     }
 }

@@ -10,7 +10,8 @@ use tempfile::NamedTempFile;
 
 /// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
 pub(crate) fn expand_home(path: &str) -> PathBuf {
-    let rest = path.strip_prefix('~').filter(|&rest| rest.is_empty() || rest.starts_with(is_separator));
+    let rest =
+        path.strip_prefix('~').filter(|&rest| rest.is_empty() || rest.starts_with(is_separator));
     match (rest.map(|rest| rest.trim_start_matches(is_separator)), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use crate::Call;
 use crate::scope::Scope;
-use crate::windows::{Survey, Window, about, mention};
+use crate::windows::{Survey, Window, about, mention, silent};
 
 /// Values that are read to see what an action changed.
 const MOST_WATCHED: usize = 2000;
@@ -47,6 +47,12 @@ impl Look {
     pub(crate) fn window_of(&self, id: NodeId) -> &Window {
         let tree = &self.view.tree;
         &self.windows[tree.roots().take_while(|&root| root <= id).count() - 1]
+    }
+
+    /// Whether a window that `earlier` could read has stopped answering, with no new one to show why.
+    pub(crate) fn is_held_up_since(&self, earlier: &Self) -> bool {
+        let silent = |look: &Self| look.windows.iter().filter(|window| window.is_silent()).count();
+        silent(self) > silent(earlier) && self.windows.len() <= earlier.windows.len()
     }
 
     /// Whether nothing else in the app could be taken for `id`.
@@ -154,18 +160,23 @@ impl Call<'_> {
         let mut listed = self.windows(&scope.app, survey)?;
         let is_meant =
             |window: &Window| scope.window.as_ref().is_none_or(|w| window.is_covered_by(w));
+        let mut meant = listed.iter().filter(|window| is_meant(window)).peekable();
+        if meant.peek().is_some() && meant.all(Window::is_silent) {
+            return Err(silent(&scope.app));
+        }
         // A short-lived caller is given selectors that count over the whole app.
         let is_whole = breadth == Breadth::App || self.caller.short_lived || scope.window.is_none();
         if !is_whole {
             listed.retain(is_meant);
         }
-        let roots: Vec<_> = listed.iter().filter(|w| w.has_tree()).map(|w| &w.element).collect();
+        let can_be_read = |window: &Window| window.has_tree() && !window.is_silent();
+        let roots: Vec<_> = listed.iter().filter(|w| can_be_read(w)).map(|w| &w.element).collect();
         let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
         let mut fetched = fetched.map_err(|error| about(&scope.app, error))?.into_iter().peekable();
         let (mut windows, mut branches) = (Vec::new(), Vec::new());
         for window in listed {
             let own = &window.element;
-            let bare = || (!window.has_tree()).then(|| Branch::from(own.clone()));
+            let bare = || (!can_be_read(&window)).then(|| Branch::from(own.clone()));
             let Some(mut branch) =
                 fetched.next_if(|b| b.element.handle == own.handle).or_else(bare)
             else {

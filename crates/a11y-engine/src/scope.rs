@@ -133,7 +133,9 @@ impl Call<'_> {
             .filter(|app| app.shell == Some(kind));
         let mut found: Vec<_> = own.map(|app| (Scope::whole(&app), mention(&app))).collect();
         // With no tray of its own, the icons are in a panel.
-        let kind = if kind == Shell::Tray && found.is_empty() { Shell::Panel } else { kind };
+        let has_own = !found.is_empty()
+            || survey.natives.iter().flatten().any(|native| native.shell == Some(kind));
+        let kind = if kind == Shell::Tray && !has_own { Shell::Panel } else { kind };
         let is_one = |native: &NativeWindow| native.shell == Some(kind);
         for app in survey.apps.iter().filter(|app| survey.natives_of(app).any(is_one)) {
             let mut windows = self.windows(app, survey)?;

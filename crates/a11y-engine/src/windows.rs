@@ -63,6 +63,10 @@ impl Window {
         self.element.unread != Some(Unread::NoTree)
     }
 
+    pub(crate) fn is_silent(&self) -> bool {
+        self.element.unread == Some(Unread::Silent)
+    }
+
     pub(crate) fn is_popup(&self) -> bool {
         self.native.as_ref().map_or(self.element.name.is_empty(), |native| native.popup)
     }
@@ -139,6 +143,10 @@ impl Call<'_> {
         });
         Ok(windows)
     }
+}
+
+pub(crate) fn silent(app: &App) -> Error {
+    Error::new(Code::NotResponding, format!("that window of {} does not answer", mention(app)))
 }
 
 /// Names the app in an error that is about the whole of it.

@@ -283,7 +283,7 @@ impl WindowSystem for Fake {
                 minimized: false,
                 maximized: false,
                 shell: None,
-                chooses_files: false,
+                chooser: None,
                 launch_token: String::new(),
                 popup: own.role == Role::Menu,
                 tooltip: false,

@@ -14,7 +14,7 @@ use uiautomation::patterns::{
 use uiautomation::types::UIProperty as P;
 use windows::core::IUnknown;
 
-use crate::com::{self, ComResult, explain, is_refusal, optional};
+use crate::com::{self, ComResult, explain, is_invalid, is_refusal, optional};
 use crate::node::Node;
 use crate::session::Session;
 use crate::text;
@@ -29,6 +29,19 @@ const NOTCH_IN_PAGE: i32 = 100;
 
 pub(crate) fn unanswered() -> Error {
     Error::new(Code::InDoubt, "the action was sent, but the app has not answered")
+}
+
+/// Whether its patterns would do less than a click, or would hold the app up.
+fn needs_pointer(element: &Element, node: &Node) -> bool {
+    match &*node.text(P::FrameworkId) {
+        // It answers no other call while a dialog that an Invoke opened is showing.
+        "WinForm" => true,
+        // Toggle and Select skip the click handlers, and Invoke leaves the last field uncommitted.
+        "WPF" => !element.role.is_menu_item(),
+        // Only buttons act after the call has returned, and much else offers Invoke and does nothing.
+        "Qt" => !matches!(element.role, Role::Button | Role::Link | Role::Checkbox | Role::Radio),
+        _ => false,
+    }
 }
 
 /// The actions that `read` lists.
@@ -67,6 +80,7 @@ pub(crate) struct Sender<'a> {
     pub(crate) session: &'a Session,
     /// Set before anything goes to the app, after which a request that is given up is in doubt.
     pub(crate) is_sent: &'a AtomicBool,
+    pub(crate) action: &'a Action,
 }
 
 impl Sender<'_> {
@@ -75,9 +89,13 @@ impl Sender<'_> {
         self.is_sent.store(true, Ordering::SeqCst);
         fence(Ordering::SeqCst);
         self.session.deadline.check()?;
+        // An app's own handler may fail with the same code, after it has done half of its work.
+        let can_be_repeated = !matches!(self.action, Action::Activate | Action::Named(_));
         match call() {
             Ok(()) => Ok(Delivery::Accepted),
-            Err(error) if is_refusal(&error) => Ok(Delivery::Refused),
+            Err(error) if is_refusal(&error) || (can_be_repeated && is_invalid(&error)) => {
+                Ok(Delivery::Refused)
+            }
             Err(error) => Err(Some(explain(error))
                 .filter(|error| error.code() == Code::Disabled)
                 .unwrap_or_else(unanswered)),
@@ -93,14 +111,14 @@ impl Sender<'_> {
         pattern.map_or(Ok(Delivery::Refused), |pattern| self.send(|| call(&pattern)))
     }
 
-    pub(crate) fn perform(&self, element: &Element, action: &Action) -> Result<Delivery> {
+    pub(crate) fn perform(&self, element: &Element) -> Result<Delivery> {
         // A row or a cell that we made up has nothing to ask.
         if element.handle.key.contains('#') {
             return Ok(Delivery::Refused);
         }
         let node = self.session.entry(&element.handle)?.node;
         let own = &*node.0;
-        match action {
+        match self.action {
             Action::Activate => self.activate(element, &node),
             Action::Focus if !node.is(P::IsKeyboardFocusable) => Ok(Delivery::Refused),
             Action::Focus => self.send(|| own.set_focus()),
@@ -115,7 +133,7 @@ impl Sender<'_> {
             Action::Expand(open) => self.expand(own, *open),
             Action::Named(name) => self.named(own, name),
             Action::SetText(text) if element.has(Traits::SET_TEXT) => {
-                self.by(own, |value: &UIValuePattern| value.set_value(text))
+                self.by(own, |value: &UIValuePattern| com::set_value(value, text))
             }
             // A stock slider moves, and its app never hears of it.
             Action::SetNumber(_) if node.is_stock() => Ok(Delivery::Refused),
@@ -138,14 +156,13 @@ impl Sender<'_> {
                 Ok(Delivery::Refused)
             }
             (_, Some(is_open)) if opens => self.expand(own, !is_open),
+            _ if needs_pointer(element, node) => Ok(Delivery::Refused),
             (Role::Radio, _) if !is(P::IsInvokePatternAvailable) => {
                 self.by(own, UISelectionItemPattern::select)
             }
             _ if is(P::IsTogglePatternAvailable) && !element.role.is_menu_item() => {
                 self.by(own, UITogglePattern::toggle)
             }
-            // Windows Forms answers no other call while a dialog that this opened is showing.
-            _ if node.text(P::FrameworkId) == "WinForm" => Ok(Delivery::Refused),
             _ if is(P::IsInvokePatternAvailable) => self.by(own, UIInvokePattern::invoke),
             _ if is(P::IsTogglePatternAvailable) => self.by(own, UITogglePattern::toggle),
             (_, Some(is_open)) => self.expand(own, !is_open),

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use a11y_core::{Code, Error};
 use uiautomation::core::UICacheRequest;
-use uiautomation::patterns::UIItemContainerPattern;
+use uiautomation::patterns::{UIItemContainerPattern, UIValuePattern};
 use uiautomation::types::UIProperty;
 use uiautomation::{UIAutomation, UIElement};
+use windows::Win32::Foundation::SysAllocStringLen;
 use windows::Win32::System::Com::{
     CLSCTX_INPROC_SERVER, CoCreateInstance, CoIncrementMTAUsage, SAFEARRAY,
 };
@@ -20,9 +21,9 @@ use windows::Win32::System::Variant::{
 };
 use windows::Win32::UI::Accessibility::{
     CUIAutomation8, IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationElement,
-    IUIAutomationItemContainerPattern, TreeScope, TreeScope_Children, TreeScope_Element,
-    UIA_E_ELEMENTNOTAVAILABLE, UIA_E_ELEMENTNOTENABLED, UIA_E_INVALIDOPERATION, UIA_E_NOTSUPPORTED,
-    UIA_E_TIMEOUT, UIA_PROPERTY_ID,
+    IUIAutomationItemContainerPattern, IUIAutomationValuePattern, TreeScope, TreeScope_Children,
+    TreeScope_Element, UIA_E_ELEMENTNOTAVAILABLE, UIA_E_ELEMENTNOTENABLED, UIA_E_INVALIDOPERATION,
+    UIA_E_NOTSUPPORTED, UIA_E_TIMEOUT, UIA_PROPERTY_ID,
 };
 use windows::core::Interface;
 
@@ -102,6 +103,14 @@ pub(crate) fn next_item(
     // SAFETY: a null element and the property 0 are documented to mean the start and any item.
     Ok(unsafe { container.FindItemByProperty(previous, UIA_PROPERTY_ID(0), &VARIANT::default()) }?
         .into())
+}
+
+/// The crate passes an empty text as a null pointer, which some providers refuse.
+pub(crate) fn set_value(pattern: &UIValuePattern, text: &str) -> ComResult<()> {
+    let pattern: &IUIAutomationValuePattern = pattern.as_ref();
+    let units: Vec<_> = text.encode_utf16().collect();
+    // SAFETY: the slice's length goes with it, and the string outlives the call.
+    Ok(unsafe { pattern.SetValue(&SysAllocStringLen(Some(&units))) }?)
 }
 
 /// A property's value. The crate's own conversions coerce types, and abort under Wine.
@@ -187,8 +196,11 @@ pub(crate) fn optional<T>(result: ComResult<T>) -> ComResult<Option<T>> {
 
 /// Whether the provider has said that it does not do this, and so has done nothing.
 pub(crate) fn is_refusal(error: &uiautomation::Error) -> bool {
-    [NOT_IMPLEMENTED, UIA_E_NOTSUPPORTED, UIA_E_INVALIDOPERATION]
-        .contains(&error.code().cast_unsigned())
+    [NOT_IMPLEMENTED, UIA_E_NOTSUPPORTED].contains(&error.code().cast_unsigned())
+}
+
+pub(crate) fn is_invalid(error: &uiautomation::Error) -> bool {
+    error.code().cast_unsigned() == UIA_E_INVALIDOPERATION
 }
 
 pub(crate) fn explain(error: uiautomation::Error) -> Error {

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use a11y_core::{Branch, Element, Result, Role, Size, Unread};
 use uiautomation::UIElement;
-use uiautomation::patterns::{UIGridPattern, UITablePattern};
+use uiautomation::patterns::{UIGridPattern, UIScrollPattern, UITablePattern};
 use uiautomation::types::UIProperty as P;
 
 use crate::com::optional;
 use crate::node::Node;
-use crate::session::Depth;
+use crate::session::{Depth, Session};
 use crate::table::row_of;
 use crate::walk::{Spot, Walk};
 
@@ -33,6 +33,16 @@ fn rows_in_view(table: &Node, rows: usize) -> Range<usize> {
     first..first + (shown.ceil() as usize).clamp(1, MOST_ROWS_READ_WHOLE)
 }
 
+/// WPF scrolls to each cell that it is asked for.
+fn scroll_back(session: &Session, table: &Node) -> Result<()> {
+    if !table.is_of(&["WPF"]) || !table.is(P::ScrollVerticallyScrollable) {
+        return Ok(());
+    }
+    let [across, down] = [P::ScrollHorizontalScrollPercent, P::ScrollVerticalScrollPercent]
+        .map(|way| table.number(way));
+    session.call(|| table.0.get_pattern::<UIScrollPattern>()?.set_scroll_percent(across, down))
+}
+
 pub(crate) fn read(
     walk: &mut Walk,
     table: &Node,
@@ -46,8 +56,8 @@ pub(crate) fn read(
     let shown =
         if asked.clone().any(|items| items.alone) { 0..0 } else { rows_in_view(table, size.rows) };
     let asked_columns = asked.clone().find_map(|items| items.columns.clone());
-    let rows = shown.chain(asked.flat_map(|items| items.rows.clone().take(MOST_ASKED)));
-    let rows: BTreeSet<_> = rows.filter(|&row| row < size.rows).collect();
+    let others = asked.flat_map(|items| items.rows.clone().take(MOST_ASKED));
+    let others: BTreeSet<_> = others.filter(|row| !shown.contains(row)).collect();
     let is_wide = size.columns > MOST_COLUMNS;
     element.unread = (is_wide && asked_columns.is_none()).then_some(Unread::TooLarge);
     let first = asked_columns.filter(|_| is_wide).map_or(0, |asked| asked.start);
@@ -88,7 +98,11 @@ pub(crate) fn read(
     }
     let (walker, mut has_rows) =
         (session.call(|| session.automation.get_control_view_walker())?, None);
-    for row in rows {
+    // Those in view come last, so that their bounds are true when it has been scrolled back.
+    for row in others.into_iter().chain(shown.clone()).filter(|&row| row < size.rows) {
+        if row == shown.start {
+            scroll_back(session, table)?;
+        }
         let Some(leader) = cell(row, columns.start)? else { continue };
         let parent = |depth| {
             session
@@ -118,5 +132,7 @@ pub(crate) fn read(
             read
         }));
     }
+    scroll_back(session, table)?;
+    children.sort_by_key(|row| row.element.position);
     Ok(Branch { element, children })
 }

@@ -37,6 +37,8 @@ use worker::Workers;
 
 /// For a window's thread to take a message.
 const TO_ANSWER: Duration = Duration::from_millis(700);
+/// For a list of windows, while an earlier call is unanswered.
+const TO_GET_PAST: Duration = Duration::from_secs(2);
 /// For work that is about no app.
 const NO_APP: AppId = AppId(0);
 
@@ -118,14 +120,19 @@ impl Uia {
         }
     }
 
-    /// Those of the app's windows whose threads answer. It fails if none does.
-    fn answering(&self, app: AppId, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+    fn natives(&self, app: AppId, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
         let (pid, _) = self.find(app)?;
         let mut natives = self.host.windows(deadline)?;
         natives.retain(|native| native.pid == Some(pid));
-        if natives.is_empty() {
-            return Err(exited());
-        }
+        if natives.is_empty() { Err(exited()) } else { Ok(natives) }
+    }
+
+    /// Those whose threads answer. It fails if none does.
+    fn answering(
+        &self,
+        mut natives: Vec<NativeWindow>,
+        deadline: &Deadline,
+    ) -> Result<Vec<NativeWindow>> {
         let patience = deadline.within(TO_ANSWER);
         natives.retain(|native| self.host.answers(native.id, patience.left().max(TO_ANSWER / 20)));
         if natives.is_empty() { Err(silent()) } else { Ok(natives) }
@@ -161,12 +168,19 @@ impl Accessibility for Uia {
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
-        let natives = self.answering(app, deadline)?;
-        match self.ask(app, deadline, move |session| walk::windows(session, &natives)) {
+        let (known, all) = (self.find(app)?.1, self.natives(app, deadline)?);
+        let natives = self.answering(all.clone(), deadline)?;
+        // Some providers take no other call until the dialog that an action opened has closed.
+        let may_be_held = self.workers.is_at_work(app);
+        let until = if may_be_held { deadline.within(TO_GET_PAST) } else { deadline.clone() };
+        let described = match self.ask(app, &until, move |session| walk::windows(session, &natives))
+        {
             // With no UI Automation at all, keys and pixels still work, and `doctor` says why.
-            Err(error) if error.code() == Code::Unsupported => Ok(Vec::new()),
-            windows => windows,
-        }
+            Err(error) if error.code() == Code::Unsupported => Vec::new(),
+            Err(error) if error.code() == Code::NotResponding && may_be_held => Vec::new(),
+            described => described?,
+        };
+        Ok(known.lock().windows(described, &all))
     }
 
     fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
@@ -258,22 +272,20 @@ impl Accessibility for Uia {
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
         let (app, is_sent) = (element.handle.app, Arc::new(AtomicBool::new(false)));
-        let pid = self.find(app)?.0;
-        self.host.require_access(pid)?;
+        self.host.require_access(self.find(app)?.0)?;
         // A call to a frozen app would run when it thaws.
-        self.answering(app, deadline)?;
-        let before = self.host.windows(deadline)?;
+        let before = self.natives(app, deadline)?;
+        self.answering(before.clone(), deadline)?;
         let has_new_window = || {
-            let now = self.host.windows(deadline).unwrap_or_default();
+            let now = self.natives(app, deadline).unwrap_or_default();
             let is_new = |native: &NativeWindow| {
                 !native.tooltip && !before.iter().any(|old| old.id == native.id)
             };
-            is_sent.load(Ordering::SeqCst)
-                && now.iter().any(|native| native.pid == Some(pid) && is_new(native))
+            is_sent.load(Ordering::SeqCst) && now.iter().any(is_new)
         };
         let (element, action, flag) = (element.clone(), action.clone(), is_sent.clone());
         let send = move |session: &Session| {
-            act::Sender { session, is_sent: &flag }.perform(&element, &action)
+            act::Sender { session, is_sent: &flag, action: &action }.perform(&element)
         };
         match self.start(app, deadline, has_new_window, send)? {
             Some(delivery) => Ok(delivery),

@@ -51,6 +51,7 @@ pub(crate) const PROPERTIES: &[P] = &[
     P::IsScrollPatternAvailable,
     P::ScrollVerticallyScrollable,
     P::ScrollVerticalScrollPercent,
+    P::ScrollHorizontalScrollPercent,
     P::ScrollVerticalViewSize,
     P::IsScrollItemPatternAvailable,
     P::IsGridPatternAvailable,
@@ -67,6 +68,9 @@ pub(crate) const PROPERTIES: &[P] = &[
     P::LegacyIAccessibleState,
     P::LegacyIAccessibleDefaultAction,
 ];
+
+/// Windows before 10 version 1809 refuses to be asked for these.
+pub(crate) const NEWER: [P; 2] = [P::HeadingLevel, P::IsDialog];
 
 #[derive(Clone)]
 pub(crate) struct Node(pub(crate) Shared<UIElement>);
@@ -146,8 +150,12 @@ impl Node {
         (self.is(P::IsExpandCollapsePatternAvailable) && state != LEAF).then_some(state != 0)
     }
 
+    pub(crate) fn is_of(&self, frameworks: &[&str]) -> bool {
+        frameworks.contains(&&*self.text(P::FrameworkId))
+    }
+
     /// Whether it is one of the stock controls of Win32 or Windows Forms.
     pub(crate) fn is_stock(&self) -> bool {
-        matches!(&*self.text(P::FrameworkId), "Win32" | "WinForm")
+        self.is_of(&["Win32", "WinForm"])
     }
 }

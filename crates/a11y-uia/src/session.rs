@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
+use a11y_core::backend::{NativeId, NativeWindow};
+use a11y_core::{AppId, Code, Deadline, Element, Error, Handle, Result, Unread};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use uiautomation::core::{UICacheRequest, UICondition};
@@ -11,7 +12,7 @@ use uiautomation::{UIAutomation, UIElement};
 
 use crate::com::{self, ComResult, Shared, explain};
 use crate::host::Host;
-use crate::node::{Node, PROPERTIES};
+use crate::node::{NEWER, Node, PROPERTIES};
 use crate::translate::Setting;
 
 /// An element holds on to all that was cached with it, so one that is no longer seen is soon let go.
@@ -28,6 +29,8 @@ pub(crate) struct Entry {
 pub(crate) struct Known {
     entries: HashMap<Arc<str>, (Entry, u64)>,
     fetches: u64,
+    /// Each as it was last described.
+    windows: HashMap<NativeId, Element>,
 }
 
 impl Known {
@@ -37,6 +40,22 @@ impl Known {
 
     pub(crate) fn note(&mut self, key: Arc<str>, entry: Entry) {
         self.entries.insert(key, (entry, self.fetches));
+    }
+
+    /// The windows that were just `described`, and those of `natives` that once were and now are silent.
+    pub(crate) fn windows(
+        &mut self,
+        described: Vec<(NativeId, Element)>,
+        natives: &[NativeWindow],
+    ) -> Vec<Element> {
+        let mut earlier = std::mem::replace(&mut self.windows, described.into_iter().collect());
+        for native in natives.iter().filter(|native| !native.popup) {
+            if let Some(mut silent) = earlier.remove(&native.id) {
+                silent.unread = Some(Unread::Silent);
+                self.windows.entry(native.id).or_insert(silent);
+            }
+        }
+        natives.iter().filter_map(|native| self.windows.get(&native.id).cloned()).collect()
     }
 
     /// Counts a fetch of whole windows.
@@ -84,7 +103,11 @@ impl Session {
     /// By default it goes by the control view, which leaves out what is there for layout alone.
     pub(crate) fn request_for(&self, properties: &[P], depth: Depth) -> ComResult<UICacheRequest> {
         let request = self.automation.create_cache_request()?;
-        properties.iter().try_for_each(|&property| request.add_property(property))?;
+        for &property in properties {
+            request
+                .add_property(property)
+                .or_else(|error| if NEWER.contains(&property) { Ok(()) } else { Err(error) })?;
+        }
         match depth {
             Depth::Element => {}
             Depth::Children => com::cache_element_and_children(&request)?,
@@ -110,7 +133,7 @@ impl Session {
     }
 
     /// The natives of this app.
-    pub(crate) fn natives(&self) -> Result<Vec<a11y_core::backend::NativeWindow>> {
+    pub(crate) fn natives(&self) -> Result<Vec<NativeWindow>> {
         let mut all = self.host.windows(&self.deadline)?;
         all.retain(|native| native.pid == Some(self.pid));
         Ok(all)

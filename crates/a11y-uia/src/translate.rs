@@ -9,6 +9,8 @@ use crate::node::Node;
 const LEGACY_CHECKED: usize = 0x10;
 const LEGACY_BUSY: usize = 0x800;
 const LEGACY_HAS_POPUP: usize = 0x4000_0000;
+/// In the Save dialog, the Open dialog, and their older forms.
+const FILE_NAME_IDS: [&str; 3] = ["1001", "1148", "1152"];
 const HEADING_LEVELS: std::ops::RangeInclusive<usize> = 80051..=80059;
 
 /// What an element takes from those that it is in.
@@ -39,7 +41,7 @@ impl Setting {
 }
 
 fn is_page(node: &Node) -> bool {
-    node.kind() == C::Document && matches!(&*node.text(P::FrameworkId), "Chrome" | "Gecko")
+    node.kind() == C::Document && node.is_of(&["Chrome", "Gecko"])
 }
 
 fn has_aria(node: &Node, property: &str) -> bool {
@@ -189,8 +191,11 @@ fn traits(node: &Node, element: &Element, setting: Setting) -> Traits {
     let (is, role) = (|property| node.is(property), element.role);
     let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
     // Setting these skips the app's handlers: Notepad would not know that it has something to save.
-    let is_typed = node.is_stock()
-        && (element.is(States::MULTILINE) || setting.parent == Some(Role::Combobox));
+    // WPF's bindings take a value only as the field loses the focus.
+    let is_typed = node.is_of(&["WPF"])
+        || node.is_stock()
+            && (element.is(States::MULTILINE) || setting.parent == Some(Role::Combobox));
+    let is_level = node.bounds().is_some_and(|bounds| bounds.width > bounds.height);
     let rules = [
         (Traits::ACTIONS, true),
         (Traits::TEXT, is(P::IsTextPatternAvailable) || role == Role::Textbox),
@@ -202,6 +207,11 @@ fn traits(node: &Node, element: &Element, setting: Setting) -> Traits {
                 && (has_popup || (role.is_menu_item() && node.expanded().is_some())),
         ),
         (Traits::WEB, setting.in_page || is_page(node)),
+        (
+            Traits::FILE_NAME,
+            role == Role::Textbox && FILE_NAME_IDS.contains(&&*node.text(P::AutomationId)),
+        ),
+        (Traits::DOWN_IS_MORE, role == Role::Slider && node.is_stock() && is_level),
         (Traits::TERMINAL, node.text(P::ClassName) == "TermControl"),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()

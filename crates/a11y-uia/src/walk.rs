@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Extra, NativeWindow};
-use a11y_core::{Branch, Code, Element, Fields, Point, Rect, Result, Role, States, Traits, Unread};
+use a11y_core::backend::{Extra, NativeId, NativeWindow};
+use a11y_core::{
+    Branch, Code, Element, Error, Fields, Point, Rect, Result, Role, States, Traits, Unread,
+};
 use foldhash::{HashMap, HashSet};
 use uiautomation::types::{ControlType, TreeScope, UIProperty as P};
 
@@ -17,16 +19,15 @@ use crate::translate::{self, Setting, is_trim};
 use crate::{grid, table, text};
 
 const MOST_NODES: usize = 100_000;
+const MOST_TRIES: usize = 3;
+/// The stock edit control cuts its value at about this many UTF-16 units.
+const LONGEST_VALUE: usize = 4095;
 /// Small tables that are passed over in the search for a large one.
 const MOST_PROBES: usize = 4;
 /// The window in which Chromium, Electron and WebView2 show a page. It is described once it is asked for.
 const PAGE_WINDOW: &str = "Chrome_RenderWidgetHostHWND";
 
-fn of_window(
-    session: &Session,
-    window: a11y_core::backend::NativeId,
-    depth: Depth,
-) -> Result<Node> {
+fn of_window(session: &Session, window: NativeId, depth: Depth) -> Result<Node> {
     let read = || {
         session
             .automation
@@ -35,8 +36,11 @@ fn of_window(
     session.call(read).map(Node::from)
 }
 
-/// A window that UI Automation cannot describe is left out, and so counts as one with no tree.
-pub(crate) fn windows(session: &Session, natives: &[NativeWindow]) -> Result<Vec<Element>> {
+/// A window that UI Automation cannot describe is left out.
+pub(crate) fn windows(
+    session: &Session,
+    natives: &[NativeWindow],
+) -> Result<Vec<(NativeId, Element)>> {
     let mut windows = Vec::new();
     for native in natives {
         let node = match of_window(session, native.id, Depth::Children) {
@@ -57,7 +61,7 @@ pub(crate) fn windows(session: &Session, natives: &[NativeWindow]) -> Result<Vec
         element.bounds = Some(Rect::new(0, 0, native.content.width, native.content.height));
         element.states.set(States::FOCUSED, native.focused);
         session.known.lock().note(key, Entry { node, setting, parent: None });
-        windows.push(element);
+        windows.push((native.id, element));
     }
     Ok(windows)
 }
@@ -84,11 +88,7 @@ pub(crate) fn fetch(session: &Session, roots: &[Element], extra: &Extra) -> Resu
     }
     let mut branches = Vec::new();
     for (at, entry) in entries {
-        let root = &roots[at];
-        match walk.root(root, entry) {
-            Err(error) if error.code() == Code::Stale => {}
-            branch => branches.extend(branch?.map(|branch| (at, branch))),
-        }
+        branches.extend(walk.root(&roots[at], entry)?.map(|branch| (at, branch)));
     }
     branches.sort_by_key(|(at, _)| *at);
     Ok(branches.into_iter().map(|(_, branch)| branch).collect())
@@ -148,18 +148,37 @@ impl Walk<'_> {
         for (index, page) in
             self.session.host.inner_windows(window, PAGE_WINDOW).into_iter().enumerate()
         {
-            if !self.pages.iter().any(|seen| seen.is_window(page))
-                && let Ok(page) = of_window(self.session, page, Depth::Element)
-            {
-                let spot = spot.inside(&node, &branch.element, usize::MAX - index);
-                branch.children.extend(self.read(&page, &spot)?);
+            if self.pages.iter().any(|seen| seen.is_window(page)) {
+                continue;
             }
+            let page = match of_window(self.session, page, Depth::Element) {
+                Err(error) if error.code() == Code::Stale => continue,
+                page => page?,
+            };
+            let spot = spot.inside(&node, &branch.element, usize::MAX - index);
+            branch.children.extend(self.read(&page, &spot)?);
         }
         Ok(Some(branch))
     }
 
-    /// Reads it afresh, with all that is in it.
-    pub(crate) fn read(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
+    /// Reads it afresh, with all that is in it. None if it has gone.
+    fn read(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
+        for _ in 0..MOST_TRIES {
+            let seen = self.seen.clone();
+            match self.read_once(stale, spot) {
+                Err(error) if error.code() == Code::Stale => self.seen = seen,
+                read => return read,
+            }
+            // What went may have been only something inside it.
+            match self.session.read(&stale.0, Depth::Element) {
+                Err(error) if error.code() == Code::Stale => return Ok(None),
+                read => read?,
+            };
+        }
+        Err(Error::new(Code::NotResponding, "the app keeps changing while it is read"))
+    }
+
+    fn read_once(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
         let Some(large) = self.large_table_in(stale)? else { return self.read_whole(stale, spot) };
         if large.key().is_some() && large.key() == stale.key() {
             return self
@@ -168,10 +187,7 @@ impl Walk<'_> {
                 .transpose();
         }
         let node = self.session.read(&stale.0, Depth::Children)?;
-        self.assemble(&node, spot, |walk, child, spot| match walk.read(child, spot) {
-            Err(error) if error.code() == Code::Stale => Ok(None),
-            read => read,
-        })
+        self.assemble(&node, spot, Self::read)
     }
 
     pub(crate) fn read_whole(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
@@ -209,7 +225,7 @@ impl Walk<'_> {
             };
             match session.call(find)?.map(Node::from) {
                 // A page is described as a whole, whatever is asked for.
-                Some(table) if grid::is_large(&table) && table.text(P::FrameworkId) != "Chrome" => {
+                Some(table) if grid::is_large(&table) && !table.is_of(&["Chrome"]) => {
                     return Ok(Some(table));
                 }
                 // A condition cannot say "more than".
@@ -247,6 +263,15 @@ impl Walk<'_> {
             return None;
         }
         match self.values.remove(&key) {
+            // These give a cell's text as its name, and a value only to one that is being edited.
+            Some(value)
+                if value.is_empty()
+                    && element.role == Role::Cell
+                    && node.is_of(&["Qt", "Chrome"]) => {}
+            Some(value)
+                if value.encode_utf16().count() >= LONGEST_VALUE
+                    && element.role == Role::Textbox
+                    && node.is(P::IsTextPatternAvailable) => {}
             Some(value) if element.role == Role::Cell => {
                 element.name = text::with_plain_ends(&value)
             }

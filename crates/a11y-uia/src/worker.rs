@@ -65,6 +65,10 @@ impl Workers {
         }
     }
 
+    pub(crate) fn is_at_work(&self, app: AppId) -> bool {
+        self.0.lock().contains_key(&app)
+    }
+
     fn count(&self, app: AppId) -> Result<Counted> {
         let mut counts = self.0.lock();
         if counts.get(&app).is_some_and(|&count| count >= MOST_FOR_AN_APP)

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use windows::Win32::Foundation::{COLORREF, HWND, LPARAM, LRESULT, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::*;
-use windows::Win32::System::DataExchange::*;
+use windows::Win32::UI::Controls::Dialogs::*;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{HSTRING, w};
+use windows::core::{HSTRING, PWSTR, w};
 
 const SQUARE: RECT = RECT { left: 100, top: 150, right: 160, bottom: 210 };
 const RED: COLORREF = COLORREF(0x0000ff);
@@ -31,12 +31,16 @@ pub(crate) fn run(title: &str) {
         });
         let make = |class, text: &HSTRING, style, [x, y, width, height]: [i32; 4], parent, menu| {
             let plain = WINDOW_EX_STYLE(0);
-            CreateWindowExW(plain, class, text, style, x, y, width, height, parent, menu, None, None)
+            CreateWindowExW(
+                plain, class, text, style, x, y, width, height, parent, menu, None, None,
+            )
         };
         let bar = CreateMenu().unwrap();
         AppendMenuW(bar, MF_STRING, 7, w!("&Save")).unwrap();
         let window = make(class, &title, style, [100, 100, 400, 320], None, Some(bar)).unwrap();
-        FIELD.set(make(w!("EDIT"), &HSTRING::new(), lines, [0, 0, 380, 100], Some(window), None).unwrap());
+        FIELD.set(
+            make(w!("EDIT"), &HSTRING::new(), lines, [0, 0, 380, 100], Some(window), None).unwrap(),
+        );
         if title == "Topmost" {
             SetWindowPos(window, Some(HWND_TOPMOST), 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE).unwrap();
         }
@@ -65,20 +69,34 @@ fn note_key(window: HWND, message: &MSG) {
             }
             println!("thawed");
         }
-        (WM_KEYDOWN, VK_V) => println!("down 0x56, out of history {}", is_out_of_history()),
+        (WM_KEYDOWN, VK_F4) => println!("save {:?}", ask_for_file(window)),
         (WM_KEYDOWN, key) => println!("down {:#x}", key.0),
         (WM_KEYUP, key) => println!("up {:#x}", key.0),
         _ => {}
     }
 }
 
-fn is_out_of_history() -> bool {
-    let mark = w!("ExcludeClipboardContentFromMonitorProcessing");
-    // SAFETY: the name is a constant.
-    unsafe { IsClipboardFormatAvailable(RegisterClipboardFormatW(mark)) }.is_ok()
+fn ask_for_file(owner: HWND) -> String {
+    let mut path = [0; 1024];
+    let mut request = OPENFILENAMEW {
+        lStructSize: size_of::<OPENFILENAMEW>() as u32,
+        hwndOwner: owner,
+        lpstrFile: PWSTR(path.as_mut_ptr()),
+        nMaxFile: path.len() as u32,
+        Flags: OFN_EXPLORER | OFN_NOCHANGEDIR,
+        ..Default::default()
+    };
+    // SAFETY: the buffer's length goes with it, and both outlive the call.
+    _ = unsafe { GetSaveFileNameW(&mut request) };
+    String::from_utf16_lossy(&path).trim_end_matches('\0').to_owned()
 }
 
-unsafe extern "system" fn procedure(window: HWND, message: u32, first: WPARAM, second: LPARAM) -> LRESULT {
+unsafe extern "system" fn procedure(
+    window: HWND,
+    message: u32,
+    first: WPARAM,
+    second: LPARAM,
+) -> LRESULT {
     let at = POINT { x: i32::from(second.0 as i16), y: i32::from((second.0 >> 16) as i16) };
     let upper = (first.0 >> 16) as i16;
     // SAFETY: every pointer is to a local that outlives its call.

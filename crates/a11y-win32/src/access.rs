@@ -76,10 +76,10 @@ pub(crate) fn describe_integrity() -> Result<String> {
 pub(crate) fn require_unlocked() -> Result<()> {
     // The lock screen's first page is on the user's own desktop, so both are asked.
     if is_session_locked() {
-        return Err(Error::new(Code::ScreenLocked, "the screen is locked"));
+        return Err(Error::new(Code::ScreenLocked, "the screen is locked or disconnected"));
     }
     if !has_input_desktop() {
-        let message = "the screen is locked or disconnected, or shows a security prompt";
+        let message = "the screen is locked, or shows a security prompt";
         return Err(Error::new(Code::ScreenLocked, message));
     }
     Ok(())
@@ -117,8 +117,10 @@ fn is_session_locked() -> bool {
         let info = (length >= size::<WTSINFOEXW>()).then(|| buffer.0.cast::<WTSINFOEXW>().read());
         WTSFreeMemory(buffer.0.cast());
         info.is_some_and(|info| {
+            let own = info.Data.WTSInfoExLevel1;
             info.Level == 1
-                && info.Data.WTSInfoExLevel1.SessionFlags == WTS_SESSIONSTATE_LOCK as i32
+                && (own.SessionFlags == WTS_SESSIONSTATE_LOCK as i32
+                    || own.SessionState == WTSDisconnected)
         })
     }
 }

@@ -5,6 +5,9 @@ use std::marker::PhantomData;
 use a11y_core::{Code, Error, Result};
 use windows::Win32::UI::HiDpi::*;
 
+use crate::displays;
+use crate::window::Window;
+
 const PER_MONITOR: DPI_AWARENESS_CONTEXT = DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2;
 
 /// It has no effect in a program that has made its own choice.
@@ -43,4 +46,11 @@ pub(crate) fn describe() -> Result<String> {
             .next("use Windows 10 version 1703 or later"));
     }
     Ok("per monitor".into())
+}
+
+/// Whether the system scales the window up, so that its own pixels are not the screen's.
+pub(crate) fn is_stretched(window: Window) -> bool {
+    // SAFETY: it takes only a handle.
+    let own = unsafe { GetDpiForWindow(window.handle()) };
+    own != displays::dpi_of(window)
 }

@@ -1,6 +1,8 @@
 //! The top-level windows, and what kind each is. No window is sent a message.
 
-use a11y_core::backend::{NativeWindow, Shell};
+use std::collections::HashSet;
+
+use a11y_core::backend::{Chooser, NativeWindow, Shell};
 use a11y_core::{OnScreen, Rect};
 use windows::Win32::UI::HiDpi::GetSystemMetricsForDpi;
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -23,24 +25,28 @@ const POPUPS: [&str; 4] = [
 ];
 const TOOLTIP: &str = "tooltips_class32";
 const DIALOG: &str = "#32770";
-/// The id that the common dialogs give their field for the file's name.
-const FILE_NAME_FIELD: i32 = 0x47c;
+/// The ids of the field for the file's name: in the Open dialog, the Save dialog and the oldest form.
+const FILE_NAME_FIELDS: [i32; 3] = [1148, 1001, 1152];
 
 /// From the back to the front.
 pub(crate) fn list() -> Vec<NativeWindow> {
-    z_order().into_iter().filter_map(describe).collect()
+    let mut all: Vec<_> = z_order().into_iter().filter_map(describe).collect();
+    // A Find dialog that was open before a modal one came has the same disabled owner.
+    let mut blocked = HashSet::new();
+    for window in all.iter_mut().rev().filter(|window| window.modal) {
+        window.modal = blocked.insert(window.owner);
+    }
+    all
 }
 
 /// From the back to the front, whether they show or not.
 pub(crate) fn z_order() -> Vec<Window> {
-    let mut all = Window::top_level();
-    all.reverse();
+    let desktops = Window::top_level();
+    let known: HashSet<_> = desktops.iter().map(|window| window.id()).collect();
     // The shell has layers above the desktop's, which an enumeration leaves out.
-    for window in PANELS.into_iter().chain(TRAYS).chain([CORE_WINDOW]).flat_map(Window::of_class) {
-        if !all.contains(&window) {
-            all.push(window);
-        }
-    }
+    let shells = Window::in_all_layers().into_iter().filter(|window| !known.contains(&window.id()));
+    let mut all: Vec<_> = shells.chain(desktops).collect();
+    all.reverse();
     all
 }
 
@@ -95,7 +101,8 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
         minimized,
         maximized: info.dwStyle.contains(WS_MAXIMIZE),
         shell,
-        chooses_files: class == DIALOG && window.descendants().into_iter().any(picks_files),
+        chooser: (class == DIALOG && window.descendants().into_iter().any(picks_files))
+            .then(|| Chooser::Plain { name_has_focus: is_name_field(window.focus()) }),
         launch_token: String::new(),
         popup,
         tooltip,
@@ -139,8 +146,8 @@ fn hosted_pid(window: Window, class: &str) -> Option<u32> {
     let inner = window.descendants().into_iter().find(|inner| inner.class() == CORE_WINDOW);
     // While it is minimized the app's window is a top-level one, tied to the frame only by its title.
     let parked = || {
-        let (mut alike, title) = (Window::of_class(CORE_WINDOW), window.title());
-        alike.retain(|core| core.title() == title);
+        let (mut alike, title) = (Window::in_all_layers(), window.title());
+        alike.retain(|core| core.class() == CORE_WINDOW && core.title() == title);
         alike.pop().filter(|_| alike.is_empty() && !title.is_empty())
     };
     inner.or_else(parked)?.pid()
@@ -168,9 +175,13 @@ fn floats(info: &WINDOWINFO, focused: bool) -> bool {
 fn picks_files(control: Window) -> bool {
     match &*control.class() {
         "SHELLDLL_DefView" => true,
-        "ComboBoxEx32" => control.control_id() == FILE_NAME_FIELD,
+        "ComboBoxEx32" => control.control_id() == FILE_NAME_FIELDS[0],
         // The address bar, which a folded save dialog has though it shows no folder.
         "Breadcrumb Parent" => true,
         _ => false,
     }
+}
+
+fn is_name_field(control: Window) -> bool {
+    control.class() == "Edit" && FILE_NAME_FIELDS.contains(&control.control_id())
 }

@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use a11y_core::backend::NativeId;
 use a11y_core::{OnScreen, Point, Rect};
-use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HWND, LPARAM, POINT, RECT, WPARAM};
+use windows::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_SUCCESS, HWND, LPARAM, POINT, RECT, SetLastError, WPARAM,
+};
 use windows::Win32::Graphics::Dwm::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{BOOL, HSTRING};
+use windows::core::BOOL;
 
 use crate::system::{from_wide, rect, size};
 
 /// Ends a walk over windows that change meanwhile.
 const MOST_STEPS: usize = 256;
+const MOST_WINDOWS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window(usize);
@@ -52,14 +55,13 @@ impl Window {
         all
     }
 
-    /// The top-level windows of a class, in any layer.
-    pub(crate) fn of_class(class: &str) -> Vec<Self> {
-        let class = HSTRING::from(class);
+    /// The top-level windows of every layer, from the front to the back. It may miss one that moves meanwhile.
+    pub(crate) fn in_all_layers() -> Vec<Self> {
         let after = |last: Option<Self>| {
-            // SAFETY: the name outlives the call.
-            Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), &class, None) }.ok()?)
+            // SAFETY: it takes only handles.
+            Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), None, None) }.ok()?)
         };
-        std::iter::successors(after(None), |&last| after(Some(last))).take(MOST_STEPS).collect()
+        std::iter::successors(after(None), |&last| after(Some(last))).take(MOST_WINDOWS).collect()
     }
 
     pub(crate) fn descendants(self) -> Vec<Self> {
@@ -76,6 +78,15 @@ impl Window {
     pub(crate) fn foreground() -> Option<Self> {
         // SAFETY: it takes no argument.
         Self::of(unsafe { GetForegroundWindow() })?.root()
+    }
+
+    /// The control that has its keys, which may be of another thread or process, or else itself.
+    pub(crate) fn focus(self) -> Self {
+        let mut info = GUITHREADINFO { cbSize: size::<GUITHREADINFO>(), ..Default::default() };
+        // SAFETY: `info` outlives the call, and gives its size.
+        let read = self.thread().map(|thread| unsafe { GetGUIThreadInfo(thread, &raw mut info) });
+        let focus = read.and_then(Result::ok).and_then(|()| Self::of(info.hwndFocus));
+        focus.filter(|focus| focus.root() == Some(self)).unwrap_or(self)
     }
 
     /// The top-level window that a click would reach.
@@ -185,6 +196,8 @@ impl Window {
         let (flags, time) = (SMTO_ABORTIFHUNG, limit.as_millis().clamp(1, 60_000) as u32);
         // SAFETY: the message carries no pointer.
         let sent = unsafe {
+            // Not every failure sets it.
+            SetLastError(ERROR_SUCCESS);
             SendMessageTimeoutW(self.handle(), message, WPARAM(0), LPARAM(0), flags, time, None)
         };
         if sent.0 == 0 { Err(windows::core::Error::from_thread()) } else { Ok(()) }

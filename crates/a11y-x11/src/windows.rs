@@ -1,6 +1,6 @@
 //! Listing windows and displays, by the window manager's EWMH properties.
 
-use a11y_core::backend::{Display, NativeId, NativeWindow, Shell};
+use a11y_core::backend::{Chooser, Display, NativeId, NativeWindow, Shell};
 use a11y_core::{OnScreen, Rect};
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
@@ -94,7 +94,7 @@ fn ask(
                 .iter()
                 .all(|state| states.contains(state)),
             shell,
-            chooses_files: role.text()? == "GtkFileChooserDialog",
+            chooser: (role.text()? == "GtkFileChooserDialog").then_some(Chooser::Gtk),
             launch_token: launch.text()?,
             popup: shell.is_none() && (popup || kinds.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH)),
             tooltip: kinds.contains(&atoms._NET_WM_WINDOW_TYPE_TOOLTIP),

@@ -22,11 +22,16 @@ fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
 #[test]
 fn it_sends_nothing_to_an_app_that_does_not_show_its_file() {
     let desk = Desk::start();
-    for (editor, seen) in [("gtk3-widget-factory", "not_found: "), ("no-such-editor", "name an editor")] {
+    for (editor, seen) in
+        [("gtk3-widget-factory", "not_found: "), ("no-such-editor", "name an editor")]
+    {
         let output = desk.shell(&["doctor", "--self-test", editor]);
         let table = String::from_utf8(output.stdout).unwrap();
         let last = table.lines().last().unwrap();
-        assert!(output.status.code() == Some(1) && last.starts_with("| open        | FAIL "), "{table}");
+        assert!(
+            output.status.code() == Some(1) && last.starts_with("| open        | FAIL "),
+            "{table}"
+        );
         assert!(last.contains(seen) || last.contains("timeout: "), "{table}");
     }
 }

@@ -10,7 +10,10 @@ fn unicode_is_typed_and_chords_are_released() {
     bench.call("type", json!({"text": "Zoë 日本 😀\nשלום"})).starts("sent: typed 13 characters");
     assert!(bench.log().contains(&r#"text "Zoë 日本 😀\r\nשלום""#.to_owned()));
     bench.key("Cmd+Shift+F5").starts("sent: ");
-    assert_eq!(bench.log(), ["down 0x11", "down 0x10", "down 0x74", "up 0x74", "up 0x10", "up 0x11"]);
+    assert_eq!(
+        bench.log(),
+        ["down 0x11", "down 0x10", "down 0x74", "up 0x74", "up 0x10", "up 0x11"]
+    );
 }
 
 #[test]
@@ -50,7 +53,9 @@ fn nothing_is_queued_for_a_frozen_app() {
 #[test]
 fn the_pointer_goes_to_a_point_of_a_picture_and_comes_back() {
     let mut bench = Bench::open();
-    let home = |bench: &mut Bench| bench.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned();
+    let home = |bench: &mut Bench| {
+        bench.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned()
+    };
     let (before, shot) = (home(&mut bench), bench.call("screenshot", json!({})));
     let ((x, y), frame) = (shot.picture().find(RED).unwrap(), shot.frame());
     let (press, release) = ("press on square", "release on square");
@@ -77,6 +82,9 @@ fn a_click_never_reaches_a_window_that_is_in_the_way() {
     let shot = bench.call("screenshot", json!({}));
     let (x, y) = shot.picture().find(RED).unwrap();
     let cover = Bench::fixture(&bench.desk, "Topmost");
-    bench.call("click", json!({"frame": shot.frame(), "x": x, "y": y, "live": true})).starts("error occluded: ").has("\"Topmost\"");
+    bench
+        .call("click", json!({"frame": shot.frame(), "x": x, "y": y, "live": true}))
+        .starts("error occluded: ")
+        .has("\"Topmost\"");
     assert!(!cover.peek().iter().any(|line| line.contains("press")));
 }

@@ -105,9 +105,16 @@ fn the_self_test_passes_what_needs_no_tree_and_fails_the_rest() {
     let report: Value = serde_json::from_str(&report).unwrap();
     let rows = report["trials"].as_array().unwrap();
     let with = |result: &str| -> Vec<_> {
-        rows.iter().filter(|row| row["result"] == result).map(|row| row["capability"].as_str().unwrap()).collect()
+        rows.iter()
+            .filter(|row| row["result"] == result)
+            .map(|row| row["capability"].as_str().unwrap())
+            .collect()
     };
-    assert_eq!(with("ok"), ["open", "window", "screenshot", "record", "keyboard", "pointer", "close"], "{report:#}");
+    assert_eq!(
+        with("ok"),
+        ["open", "window", "screenshot", "record", "keyboard", "pointer", "close"],
+        "{report:#}"
+    );
     assert_eq!((status, with("FAIL")), (Some(1), vec!["tree"]));
     bench.shell(&["apps"]).1.lines().for_each(|line| assert!(!line.contains("notepad"), "{line}"));
 }

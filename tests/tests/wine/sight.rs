@@ -32,7 +32,9 @@ fn a_covered_window_is_never_given_the_pixels_of_its_cover() {
 fn a_recording_shows_the_cursor_and_a_screenshot_does_not() {
     let mut bench = Bench::serving(&["--cursor"]);
     let (film, shot) = (bench.desk.0.home().join("film.gif"), bench.call("screenshot", json!({})));
-    bench.call("record", json!({"action": "start", "path": windows_path(&film)})).starts("verified: ");
+    bench
+        .call("record", json!({"action": "start", "path": windows_path(&film)}))
+        .starts("verified: ");
     bench.call("hover", json!({"frame": shot.frame(), "x": 280, "y": 200})).starts("sent: ");
     eventually("the ring", || {
         bench.call("click", json!({"frame": shot.frame(), "x": 280, "y": 200})).starts("sent: ");

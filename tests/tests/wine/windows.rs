@@ -8,8 +8,13 @@ use crate::{Bench, program, windows_path};
 fn a_window_is_listed_placed_and_closed() {
     let mut bench = Bench::open();
     let apps = bench.mcp.call("apps", json!({}));
-    apps.has("app win32-fixture pid=").has("window \"Fixture\" [w").has("display DISPLAY1 at=0,0,1600,");
-    bench.call("window", json!({"action": "move", "x": 300, "y": 200})).starts("verified: ").has("at=300,200,");
+    apps.has("app win32-fixture pid=")
+        .has("window \"Fixture\" [w")
+        .has("display DISPLAY1 at=0,0,1600,");
+    bench
+        .call("window", json!({"action": "move", "x": 300, "y": 200}))
+        .starts("verified: ")
+        .has("at=300,200,");
     // Our bounds take in the menu bar, and the app's do not.
     bench.app.take_until("its place", |line| {
         line.strip_prefix("at 300,").is_some_and(|y| (210..230).contains(&y.parse().unwrap()))
@@ -58,7 +63,12 @@ fn the_command_has_the_same_replies_and_exit_codes() {
     let bench = Bench::open();
     let (status, doctor) = bench.shell(&["doctor"]);
     assert_eq!(status, Some(0));
-    for line in ["on windows", "ok   DPI awareness: per monitor", "ok   screen lock: unlocked", "ok   last input: "] {
+    for line in [
+        "on windows",
+        "ok   DPI awareness: per monitor",
+        "ok   screen lock: unlocked",
+        "ok   last input: ",
+    ] {
         assert!(doctor.contains(line), "{doctor}");
     }
     assert_eq!(bench.shell(&["type", "-ß \"😀\"", "-w", "Fixture"]).0, Some(0));
@@ -66,4 +76,13 @@ fn the_command_has_the_same_replies_and_exit_codes() {
     assert_eq!(bench.shell(&["tree", "Nothing"]).0, Some(1));
     assert_eq!(bench.shell(&["tree", "--nothing"]).0, Some(2));
     assert!(bench.shell(&["headless", "notepad"]).1.starts_with("error unsupported: "));
+}
+
+#[test]
+fn the_common_save_dialog_is_completed() {
+    let mut bench = Bench::open();
+    let path = windows_path(bench.desk.0.home().join("Zoë's notes.txt"));
+    bench.call("key", json!({"keys": "F4", "expect": "dialog"})).starts("verified: ");
+    bench.call("choose_file", json!({"path": path})).starts("sent: ").has("which closed");
+    bench.app.logs(&format!("save {path:?}"));
 }

@@ -27,7 +27,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     };
     cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
     // The engine's own tests know no OS, and run on Linux.
-    let tested = cargo("test").args(["--test", "uia"]).env_remove("DISPLAY").run();
+    let tested = cargo("test").args(["--lib", "--test", "uia"]).env_remove("DISPLAY").run();
     wine.stop(shell)?;
     tested?;
     cargo("build").arg("--bins").run()?;

@@ -33,25 +33,42 @@ pub(super) fn require(holds: bool, otherwise: &str) -> Result<()> {
 }
 
 impl<'a> Editor<'a> {
-    pub(super) fn open(engine: &'a Engine, caller: &'a Caller, stop: Cancel, wanted: Option<&str>) -> Result<(Self, String)> {
-        let unwritten = |error| Error::new(Code::Unsupported, format!("cannot write a scratch file: {error}"));
+    pub(super) fn open(
+        engine: &'a Engine,
+        caller: &'a Caller,
+        stop: Cancel,
+        wanted: Option<&str>,
+    ) -> Result<(Self, String)> {
+        let unwritten =
+            |error| Error::new(Code::Unsupported, format!("cannot write a scratch file: {error}"));
         let folder = tempfile::Builder::new().prefix("a11y-").tempdir().map_err(unwritten)?;
-        let names = ["first", "second"].map(|name| format!("{name}-{}", folder.path().file_name().unwrap_or_default().display()));
+        let names = ["first", "second"].map(|name| {
+            format!("{name}-{}", folder.path().file_name().unwrap_or_default().display())
+        });
         let mut editor = Self { engine, caller, stop, folder, names, own_pid: None };
         for name in &editor.names {
-            std::fs::write(editor.file(name, "txt"), format!("{BYTE_ORDER_MARK}{START}")).map_err(unwritten)?;
+            std::fs::write(editor.file(name, "txt"), format!("{BYTE_ORDER_MARK}{START}"))
+                .map_err(unwritten)?;
         }
-        let programs = if wanted.is_some() { wanted.as_slice() } else { a11y_platform::STOCK_EDITORS };
+        let programs =
+            if wanted.is_some() { wanted.as_slice() } else { a11y_platform::STOCK_EDITORS };
         for program in programs {
-            let opened = match editor.tool("open", json!({"what": program, "args": [editor.file(&editor.names[0], "txt")]})) {
+            let opened = match editor.tool(
+                "open",
+                json!({"what": program, "args": [editor.file(&editor.names[0], "txt")]}),
+            ) {
                 Err(error) if error.code() == Code::NotFound && error.is_retryable() => continue,
                 opened => opened?,
             };
-            editor.own_pid = opened["pid"].as_u64().filter(|pid| opened["window"] == format!("pid:{pid}"));
+            editor.own_pid =
+                opened["pid"].as_u64().filter(|pid| opened["window"] == format!("pid:{pid}"));
             editor.on_file("wait", json!({}))?;
             return Ok((editor, format!("{program} shows the scratch file")));
         }
-        Err(Error::new(Code::NotFound, format!("found none of {}; name an editor after --self-test", programs.join(", "))))
+        Err(Error::new(
+            Code::NotFound,
+            format!("found none of {}; name an editor after --self-test", programs.join(", ")),
+        ))
     }
 
     pub(super) fn file(&self, name: &str, ending: &str) -> PathBuf {
@@ -60,7 +77,8 @@ impl<'a> Editor<'a> {
 
     pub(super) fn tool(&self, name: &str, arguments: Value) -> Result<Value> {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        Ok(dispatch(&self.engine.call(self.caller, self.stop.clone()), name, arguments)?.into_json())
+        Ok(dispatch(&self.engine.call(self.caller, self.stop.clone()), name, arguments)?
+            .into_json())
     }
 
     pub(super) fn on_file(&self, name: &str, mut arguments: Value) -> Result<Value> {
@@ -105,6 +123,7 @@ impl<'a> Editor<'a> {
             self.tool("window", json!({"window": app, "action": "close"}))?;
         }
         let is_closed = self.names.iter().all(|name| self.is_gone(name, PATIENCE / 5));
-        require(is_closed, "a scratch file is still open: close it without saving").map(|()| "the scratch files are closed")
+        require(is_closed, "a scratch file is still open: close it without saving")
+            .map(|()| "the scratch files are closed")
     }
 }

@@ -38,13 +38,20 @@ impl Table {
         self.add(name, SKIPPED, 0, why);
     }
 
-    fn attempt<T>(&mut self, name: &'static str, trial: impl FnOnce() -> Result<(T, String)>) -> Option<T> {
+    fn attempt<T>(
+        &mut self,
+        name: &'static str,
+        trial: impl FnOnce() -> Result<(T, String)>,
+    ) -> Option<T> {
         let (started, outcome) = (Instant::now(), trial());
         let (result, seen) = match &outcome {
             Ok((_, seen)) => (OK, seen.clone()),
             Err(error) => {
                 let is_absent = name == "ocr" && error.code() == Code::Unsupported;
-                (if is_absent { ABSENT } else { FAILED }, format!("{}: {}", error.code(), error.message()))
+                (
+                    if is_absent { ABSENT } else { FAILED },
+                    format!("{}: {}", error.code(), error.message()),
+                )
             }
         };
         self.add(name, result, started.elapsed().as_millis(), seen);
@@ -52,7 +59,10 @@ impl Table {
     }
 
     fn add(&mut self, name: &'static str, result: &'static str, time: u128, seen: String) {
-        self.say(&format!("| {name:<11} | {result:<9} | {time:>5} | {} |", seen.replace('|', "\\|")));
+        self.say(&format!(
+            "| {name:<11} | {result:<9} | {time:>5} | {} |",
+            seen.replace('|', "\\|")
+        ));
         self.rows.push((name, result, time, seen));
     }
 
@@ -61,12 +71,20 @@ impl Table {
     }
 }
 
-pub(crate) fn run(editor: Option<&str>, settings: Settings, stop: Cancel, as_json: bool) -> ExitCode {
+pub(crate) fn run(
+    editor: Option<&str>,
+    settings: Settings,
+    stop: Cancel,
+    as_json: bool,
+) -> ExitCode {
     let (engine, caller) = (Engine::new(a11y_platform::backends()), Caller::new(settings.into()));
-    let (diagnosis, mut table) = (engine.call(&caller, stop.clone()).doctor(), Table { as_json, rows: Vec::new() });
+    let (diagnosis, mut table) =
+        (engine.call(&caller, stop.clone()).doctor(), Table { as_json, rows: Vec::new() });
     table.say(&format!("{diagnosis}\n"));
     table.say("| capability  | result    |    ms | what was seen |\n|-------------|-----------|------:|---------------|");
-    if let Some(mut editor) = table.attempt("open", || Editor::open(&engine, &caller, stop.clone(), editor)) {
+    if let Some(mut editor) =
+        table.attempt("open", || Editor::open(&engine, &caller, stop.clone(), editor))
+    {
         for trial in TRIALS {
             match trial.needs.iter().find(|need| !table.passed(need)) {
                 _ if stop.is_cancelled() => table.skip(trial.name, "cancelled".into()),
@@ -80,7 +98,11 @@ pub(crate) fn run(editor: Option<&str>, settings: Settings, stop: Cancel, as_jso
     if as_json {
         let row = |(capability, result, ms, seen)| json!({"capability": capability, "result": result, "ms": ms, "seen": seen});
         let trials: Vec<_> = table.rows.into_iter().map(row).collect();
-        _ = writeln!(std::io::stdout(), "{}", json!({"ok": works, "doctor": diagnosis, "trials": trials}));
+        _ = writeln!(
+            std::io::stdout(),
+            "{}",
+            json!({"ok": works, "doctor": diagnosis, "trials": trials})
+        );
     }
     if works { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -46,7 +46,8 @@ fn window(editor: &Editor) -> Result<&'static str> {
     act("minimize")?;
     let restored = act("restore")?;
     let summary = text_of(&restored["summary"]);
-    let left = summary.rsplit_once(" at=").and_then(|(_, at)| at.split(',').next()?.parse::<i32>().ok());
+    let left =
+        summary.rsplit_once(" at=").and_then(|(_, at)| at.split(',').next()?.parse::<i32>().ok());
     // Moving it would change how the person's editor starts.
     let Some(left) = left.filter(|_| !summary.contains(" maximized")) else {
         return Ok("it was minimized and restored");
@@ -80,7 +81,10 @@ fn record(editor: &Editor) -> Result<&'static str> {
     let path = editor.file("film", "gif");
     editor.on_file("record", json!({"action": "start", "path": path}))?;
     editor.tool("record", json!({"action": "stop"}))?;
-    require(std::fs::read(path).is_ok_and(|bytes| bytes.starts_with(b"GIF89a")), "no GIF was written")?;
+    require(
+        std::fs::read(path).is_ok_and(|bytes| bytes.starts_with(b"GIF89a")),
+        "no GIF was written",
+    )?;
     Ok("a GIF was written")
 }
 
@@ -124,12 +128,16 @@ fn paste(editor: &Editor) -> Result<&'static str> {
 fn menu(editor: &Editor) -> Result<&'static str> {
     let first_in = |path: &str| -> Result<Option<String>> {
         let listed = editor.on_file("menu", json!({"path": path}))?;
-        let mut name = serde_json::Deserializer::from_str(text_of(&listed["changes"][0])).into_iter();
+        let mut name =
+            serde_json::Deserializer::from_str(text_of(&listed["changes"][0])).into_iter();
         Ok(name.next().and_then(Result::ok))
     };
     let first = first_in("")?;
     require(first.is_some(), "it shows no menu")?;
-    require(first_in(&quote(&first.unwrap_or_default()))?.is_some(), "its first menu has no entries")?;
+    require(
+        first_in(&quote(&first.unwrap_or_default()))?.is_some(),
+        "its first menu has no entries",
+    )?;
     Ok("its first menu was opened, listed and closed")
 }
 

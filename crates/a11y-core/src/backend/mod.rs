@@ -153,7 +153,8 @@ pub trait Accessibility: Send + Sync {
     fn shell(&self, deadline: &Deadline) -> Vec<App>;
 
     /// The windows that are showing, with their bounds. The active one is focused.
-    /// Fails quickly if the app is frozen.
+    /// Fails quickly if the app is frozen. A window that is frozen by itself is
+    /// [`Silent`](crate::Unread::Silent).
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>>;
 
     /// The structure under each of one app's `roots` that still exists: roles, names and states,
@@ -200,6 +201,15 @@ pub trait Watch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NativeId(pub u64);
 
+/// How a file dialog takes a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chooser {
+    /// In a field that Ctrl+L shows.
+    Gtk,
+    /// In its field for the name.
+    Plain { name_has_focus: bool },
+}
+
 /// A window as the window system knows it, whether or not it has a tree.
 #[derive(Clone, Debug)]
 pub struct NativeWindow {
@@ -216,8 +226,8 @@ pub struct NativeWindow {
     pub minimized: bool,
     pub maximized: bool,
     pub shell: Option<Shell>,
-    /// Whether it says that it is a dialog to open or save a file.
-    pub chooses_files: bool,
+    /// Set if it says that it is a dialog to open or save a file.
+    pub chooser: Option<Chooser>,
     /// The launch that it says it came of.
     pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.

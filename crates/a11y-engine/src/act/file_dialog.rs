@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Click, Gesture, NativeId, NativeWindow};
+use a11y_core::backend::{Aim, Chooser, Click, Gesture, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Point, Result, Role, States, Traits, Tree};
@@ -23,12 +23,18 @@ const CORNER: i32 = 24;
 
 /// Where the name is typed, unless only a search field is there.
 fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
+    // Typing into a field of the file list would rename a file.
+    let is_in_list = |id| tree.lineage(id).any(|outer| tree[outer].role.is_item());
     let is_one = |&id: &NodeId| {
-        tree[id].role == Role::Textbox && tree[id].is(States::EDITABLE) && tree[id].name != "Search"
+        tree[id].role == Role::Textbox
+            && tree[id].is(States::EDITABLE)
+            && tree[id].name != "Search"
+            && !is_in_list(id)
     };
+    let says_so = |id: NodeId| tree[id].has(Traits::FILE_NAME) || tree[id].name == "File name:";
     tree.subtree(dialog)
         .filter(is_one)
-        .min_by_key(|&id| (tree[id].name != "File name:", !tree[id].is(States::FOCUSED)))
+        .min_by_key(|&id| (!says_so(id), !tree[id].is(States::FOCUSED)))
 }
 
 impl<'a> Call<'a> {
@@ -51,7 +57,7 @@ impl<'a> Call<'a> {
         let tree = &look.view.tree;
         let is_one = |&id: &NodeId| {
             let says_so =
-                look.window_of(id).native.as_ref().is_some_and(|native| native.chooses_files);
+                look.window_of(id).native.as_ref().is_some_and(|native| native.chooser.is_some());
             says_so || tree[id].has(Traits::FILE_DIALOG)
         };
         let dialogs: Vec<_> = look.view.scope.iter().copied().filter(is_one).collect();
@@ -75,11 +81,22 @@ impl Act<'_> {
         let window = self.bring_forward(false)?;
         let (dialog, before) = (self.element().handle.clone(), (self.look.clone(), self.target));
         let windows = self.window_count();
-        match self.look.window_of(self.target).has_tree() {
-            true => self
-                .enter_path(window, path)
-                .and_then(|()| self.press(window, &[Key::Enter.into()], Duration::ZERO))?,
-            false => self.type_path(window, path)?,
+        let chooser = self.native_now(window)?.and_then(|native| native.chooser);
+        match chooser {
+            _ if self.look.window_of(self.target).has_tree() => {
+                self.enter_path(window, path)?;
+                self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
+            }
+            Some(Chooser::Plain { name_has_focus: true }) => {
+                self.replace_by_keys(window, &format!("{path}\n"))?
+            }
+            Some(Chooser::Gtk) => self.type_path(window, path)?,
+            _ => {
+                let message =
+                    format!("{} has no tree, and the focus is not in its name field", self.brief());
+                return Err(Error::new(Code::Unsupported, message)
+                    .next("click that field in a screenshot first"));
+            }
         }
 
         let is_open = |act: &Self| act.native_now(window).map(|native| native.is_some());

@@ -10,6 +10,7 @@ use a11y_core::text::{characters, counted, occurrences, quote_short, word};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use super::goal::Goal;
+use super::set::step_key;
 use super::{Act, ActOptions, Outcome};
 use crate::read::{LONGEST_SEARCHED, place_line};
 use crate::{Call, LONG_WAIT, Place};
@@ -167,7 +168,7 @@ impl Act<'_> {
         if !next.map_or(Ok(false), |next| self.own_action(&Action::SetNumber(next)))? {
             let window = self.focus()?;
             self.notes.push("used the keyboard, as the app has no other way to step it".to_owned());
-            self.press(window, &[if up { Key::Up } else { Key::Down }.into()], Duration::ZERO)?;
+            self.press(window, &[step_key(&element, up)], Duration::ZERO)?;
         }
         let has_moved = move |now: f64| if up { now > before } else { now < before };
         Ok(Goal::state(

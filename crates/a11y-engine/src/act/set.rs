@@ -131,6 +131,11 @@ fn holds_number(element: &Element, wanted: f64) -> bool {
     element.number.or(shown).is_some_and(is_wanted) && shown_right
 }
 
+/// The arrow that makes its value more, or less.
+pub(super) fn step_key(element: &Element, more: bool) -> Chord {
+    Chord::from(if more == element.has(Traits::DOWN_IS_MORE) { Key::Down } else { Key::Up })
+}
+
 impl Act<'_> {
     pub(super) fn set_text(&mut self, text: &str) -> Result<Goal> {
         let (element, did) = (self.element(), format!("set {}", self.brief()));
@@ -223,7 +228,7 @@ impl Act<'_> {
         for _ in 0..MOST_CORRECTIONS {
             let presses =
                 step.map_or(1.0, |step| ((wanted - now).abs() / step).round().min(MOST_STEPS));
-            let arrow = Chord::from(if wanted > now { Key::Up } else { Key::Down });
+            let arrow = step_key(self.element(), wanted > now);
             if presses < 1.0 {
                 break;
             }

@@ -159,7 +159,13 @@ impl Act<'_> {
     fn read_when_free(&self) -> Result<Look> {
         let busy = self.call.deadline.within(BUSY.max(self.options.timeout.unwrap_or_default()));
         loop {
-            match self.call.look_again(&self.look) {
+            let read = self.call.look_again(&self.look).and_then(|look| {
+                match look.is_held_up_since(&self.look) {
+                    true => Err(crate::windows::silent(&look.scope.app)),
+                    false => Ok(look),
+                }
+            });
+            match read {
                 Err(error) if error.code() == Code::NotResponding && !busy.is_over() => {
                     busy.pause(LAYOUT)
                 }

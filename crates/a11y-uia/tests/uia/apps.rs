@@ -1,5 +1,6 @@
 //! Apps for the stand-in, shaped as Microsoft describes each control type.
 
+use a11y_core::backend::Chooser;
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::stand_in::{Desktop, Id, Item, PID, Value};
@@ -60,7 +61,9 @@ pub(crate) fn closed(item: Item) -> Item {
 
 pub(crate) fn dialog(desktop: &Desktop, owner: Id, title: &str, chooses_files: bool) -> Id {
     let item = Item::new(C::Window, title).has(&[P::WindowIsModal]).at(LEFT + 300, 200, 300, 200);
-    desktop.open(Some(owner), item, |window| window.chooses_files = chooses_files)
+    desktop.open(Some(owner), item, |window| {
+        window.chooser = chooses_files.then_some(Chooser::Plain { name_has_focus: true })
+    })
 }
 
 /// Its items exist only while it is dropped down, in a window of their own.

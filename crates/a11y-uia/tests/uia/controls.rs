@@ -34,7 +34,8 @@ fn the_form_reads_as_it_does_on_linux() {
     assert_eq!(bench.tree(), wanted);
     has(&text(bench.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,60,200,20"]);
     has(&bench.set("'Password'", "new"), &["sent: "]);
-    bench.logged(&[]);
+    has(&bench.set("'Full name'", ""), &["verified: "]);
+    bench.logged(&["name \"\""]);
 }
 
 #[test]
@@ -91,13 +92,15 @@ fn a_menu_leads_to_a_file_dialog_that_is_completed() {
         desktop.close_popup();
         let saving = dialog(desktop, window, "Save As", true);
         desktop.add(Some(saving), field(C::Edit, "Search Box", ""));
-        let combo = desktop.add(Some(saving), stock(closed(Item::new(C::ComboBox, "File name:"))));
+        let combo = desktop.add(Some(saving), stock(closed(Item::new(C::ComboBox, "Dateiname:"))));
         desktop.add(
             Some(combo),
-            stock(field(C::Edit, "File name:", "*.txt")).on(move |desktop, id| {
-                desktop.log(format!("saved {}", desktop.text(id, P::ValueValue)));
-                desktop.remove(saving);
-            }),
+            stock(field(C::Edit, "Dateiname:", "*.txt").with(P::AutomationId, "1001")).on(
+                move |desktop, id| {
+                    desktop.log(format!("saved {}", desktop.text(id, P::ValueValue)));
+                    desktop.remove(saving);
+                },
+            ),
         );
         desktop.block_on(saving);
     };
@@ -210,17 +213,26 @@ fn older_controls_act_by_their_default_action_or_the_pointer() {
             .with(P::LegacyIAccessibleDefaultAction, "Press")
             .with(P::RuntimeId, crate::stand_in::Value::Empty),
     );
-    app.add(button("Forms").with(P::FrameworkId, "WinForm"));
+    for framework in ["WinForm", "WPF"] {
+        app.add(button(framework).with(P::FrameworkId, framework));
+    }
     let child = app.add(Item::new(C::Window, "Sheet").has(&[P::IsWindowPatternAvailable]));
     app.add_to(child, button("Inner"));
     let bench = Bench::new(&app.desktop);
     bench.click("'Legacy'");
-    bench.click("'Forms'");
+    bench.click("'WinForm'");
+    bench.click("'WPF'");
     has(
         &text(bench.call().perform(&at("'Sheet'"), "close", &Excerpt::default(), &bench.options)),
         &["changed: "],
     );
-    bench.logged(&["click \"Legacy\"", "pointer on Forms", "click \"Forms\""]);
+    bench.logged(&[
+        "click \"Legacy\"",
+        "pointer on WinForm",
+        "click \"WinForm\"",
+        "pointer on WPF",
+        "click \"WPF\"",
+    ]);
 }
 
 #[test]
@@ -229,4 +241,15 @@ fn nothing_goes_to_an_elevated_app() {
     bench.desktop.world().is_elevated = true;
     has(&bench.click("'Save'"), &["error elevation_required: "]);
     bench.logged(&[]);
+}
+
+#[test]
+fn a_stock_slider_is_raised_with_the_down_key() {
+    let mut app = App::new("Mixer");
+    let slider = Item::new(C::Slider, "Bass")
+        .has(&[P::IsRangeValuePatternAvailable, P::IsKeyboardFocusable]);
+    app.add(stock(slider.with(P::RangeValueIsReadOnly, false).with(P::RangeValueValue, 0.0)));
+    let bench = Bench::new(&app.desktop);
+    text(bench.call().perform(&at("slider"), "increment", &Excerpt::default(), &bench.options));
+    bench.logged(&["key Down"]);
 }

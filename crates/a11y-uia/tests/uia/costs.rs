@@ -9,7 +9,7 @@ use a11y_engine::TreeOptions;
 use a11y_uia::Uia;
 use uiautomation::types::ControlType as C;
 
-use crate::apps::{App, button, contact_form, field, orders};
+use crate::apps::{App, button, contact_form, dialog, field, orders};
 use crate::stand_in::Item;
 use crate::{Bench, at, has, text};
 
@@ -74,4 +74,34 @@ fn a_call_that_never_returns_costs_one_request_and_lost_threads_are_bounded() {
     while fetch(&long).is_err() {
         long.check().unwrap();
     }
+}
+
+#[test]
+fn a_window_that_hangs_by_itself_has_not_closed() {
+    let mut app = App::new("Files");
+    let other = app.desktop.open(None, Item::new(C::Window, "Network").at(0, 0, 300, 300), |_| {});
+    app.add_to(
+        other,
+        button("Refresh").on(move |desktop, _| desktop.world().frozen_window = Some(other)),
+    );
+    app.add(button("Nothing"));
+    let bench = Bench::new(&app.desktop);
+    has(&bench.click("'Refresh'"), &["error in_doubt: "]);
+    has(&bench.tree(), &["window \"Network\"", "not read: the window does not answer"]);
+    has(&bench.click("'Nothing'"), &["unchanged: "]);
+}
+
+#[test]
+fn a_dialog_that_holds_up_its_provider_is_a_window_with_no_tree() {
+    let mut app = App::new("Old");
+    let window = app.window;
+    app.add(button("Ask").on(move |desktop, _| {
+        desktop.world().stuck_in = Some("ElementFromHandleBuildCache");
+        desktop.block_on(dialog(desktop, window, "Sure?", false));
+    }));
+    let reply = Bench::new(&app.desktop).click("'Ask'");
+    has(&reply, &["changed: ", "+ dialog \"Sure?\" modal", "no accessibility tree"]);
+    assert!(!reply.contains("\n- "), "{reply}");
+    app.desktop.world().stuck_in = None;
+    app.desktop.remove(window);
 }

@@ -44,6 +44,11 @@ impl Format {
         ["CanIncludeInClipboardHistory", "CanUploadToCloudClipboard"].map(Self::named)
     }
 
+    /// Says that the permissions are ours, on something that we put back.
+    pub(super) fn restored() -> Self {
+        Self::named("a11y-restored")
+    }
+
     pub(super) fn name(self) -> String {
         if let Some(name) = STANDARD.split(' ').nth((self.0 as usize).wrapping_sub(1)) {
             return format!("CF_{name}");
@@ -91,6 +96,23 @@ impl Board {
     pub(super) fn owner(&self) -> Option<Window> {
         // SAFETY: it takes no argument.
         Window::of(unsafe { GetClipboardOwner() }.ok()?)
+    }
+
+    /// Waiting for a frozen one to render would keep every app from the clipboard.
+    pub(super) fn require_owner_answers(&self) -> Result<()> {
+        if self.owner().is_none_or(|owner| owner.answers(TO_OPEN)) {
+            Ok(())
+        } else {
+            Err(super::silent())
+        }
+    }
+
+    /// Password managers use either mark.
+    pub(super) fn holds_secret(&self) -> bool {
+        let (formats, [history, _]) = (self.formats(), Format::permissions());
+        let is_kept_out = || self.get(history).is_some_and(|flag| flag.starts_with(&[0; 4]));
+        formats.contains(&Format::unmonitored())
+            || (!formats.contains(&Format::restored()) && is_kept_out())
     }
 
     pub(super) fn formats(&self) -> Vec<Format> {
@@ -147,6 +169,16 @@ impl Drop for Board {
         // SAFETY: this thread opened it.
         _ = unsafe { CloseClipboard() };
     }
+}
+
+/// Whether the app that has the clipboard open may be the one in front, and not some monitor.
+pub(super) fn is_open_in_front() -> bool {
+    // SAFETY: it takes no argument.
+    let reader = unsafe { GetOpenClipboardWindow() }.ok().and_then(Window::of);
+    let is_its = |(reader, front): (Window, Window)| {
+        [front.pid(), front.focus().pid()].contains(&reader.pid())
+    };
+    reader.zip(Window::foreground()).is_none_or(is_its)
 }
 
 /// Hands over the data of a format. An owner that is asked for it must not open the clipboard.

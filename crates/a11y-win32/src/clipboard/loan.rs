@@ -17,6 +17,8 @@ use crate::wait;
 use crate::window::Window;
 
 const TICK: Duration = Duration::from_millis(5);
+/// Far longer than the caller waits: the alternative is to lose what the person had copied.
+const TO_PUT_BACK: Duration = Duration::from_secs(120);
 const NO: [u8; 4] = [0; 4];
 
 struct Offer {
@@ -41,6 +43,7 @@ impl Class for Owner {
             OFFER.with_borrow(|offer| {
                 if let Some(offer) = offer
                     && board::render(Format::TEXT, &offer.bytes).is_ok()
+                    && board::is_open_in_front()
                 {
                     offer.taken.fetch_add(1, Ordering::Relaxed);
                 }
@@ -127,6 +130,7 @@ fn promise(
 ) -> Result<()> {
     let board = Board::open(Some(owner), deadline)?;
     if before.is_none() {
+        board.require_owner_answers()?;
         let wanted = board.formats().into_iter().filter(|format| format.can_be_kept());
         let in_time = wanted.take_while(|_| !deadline.is_over());
         let copy = in_time.filter_map(|format| Some((format, board.get(format)?))).collect();
@@ -146,15 +150,26 @@ fn promise(
 }
 
 fn put_back(owner: Window, before: &Contents) -> Result<()> {
-    let board = Board::open(Some(owner), &Deadline::after(TO_ANSWER))?;
+    let board = {
+        let until = Deadline::after(TO_PUT_BACK);
+        loop {
+            match Board::open(Some(owner), &until) {
+                Err(_) if !until.is_over() => {}
+                opened => break opened?,
+            }
+        }
+    };
     if board.owner() != Some(owner) {
         return Ok(());
     }
     board.empty()?;
     before.iter().for_each(|(format, bytes)| _ = board.set(*format, bytes));
     // The history has it already. The marks alone would make an empty clipboard seem to hold something.
-    if before.iter().any(|(format, _)| *format == Format::TEXT) {
-        Format::permissions().into_iter().for_each(|mark| _ = board.set(mark, &NO));
+    if !before.is_empty() && !board.holds_secret() {
+        Format::permissions()
+            .into_iter()
+            .chain([Format::restored()])
+            .for_each(|mark| _ = board.set(mark, &NO));
     }
     Ok(())
 }

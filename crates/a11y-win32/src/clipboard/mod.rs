@@ -36,8 +36,11 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 fn read(board: &Board) -> Result<Clip> {
-    let formats = board.formats();
-    Ok(if formats.contains(&Format::unmonitored()) {
+    board.require_owner_answers()?;
+    let mut formats = board.formats();
+    formats
+        .retain(|format| *format != Format::restored() && !Format::permissions().contains(format));
+    Ok(if board.holds_secret() {
         Clip::Secret
     } else if formats.contains(&Format::TEXT) {
         Clip::Text(decode(&board.get(Format::TEXT).ok_or_else(silent)?))
@@ -75,5 +78,28 @@ impl Clipboard for SystemClipboard {
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
         access::require_unlocked()?;
         Ok(Box::new(loan::Lent::start(text, &deadline.within(TO_ANSWER))?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loan_stays_out_of_the_history_and_puts_every_format_back() {
+        let (clipboard, deadline) = (SystemClipboard, Deadline::after(Duration::from_secs(60)));
+        let (sound, open) = (Format(12), || Board::open(None, &deadline).unwrap());
+        clipboard.write("mine", &deadline).unwrap();
+        open().set(sound, b"RIFF").unwrap();
+
+        let loan = clipboard.lend("lent", &deadline).unwrap();
+        assert_eq!((clipboard.read(&deadline).unwrap(), loan.times_taken()), (Clip::Secret, 0));
+        assert_eq!(open().get(Format::permissions()[0]).unwrap()[..4], [0; 4]);
+        assert_eq!(decode(&open().get(Format::TEXT).unwrap()), "lent");
+        assert!(crate::wait::until(&deadline, || loan.times_taken() == 1));
+
+        drop(loan);
+        assert_eq!(clipboard.read(&deadline).unwrap(), Clip::Text("mine".into()));
+        assert!(open().get(sound).unwrap().starts_with(b"RIFF"));
     }
 }

@@ -17,6 +17,10 @@ const HANDOVER: Duration = Duration::from_millis(300);
 /// A keyboard repeats a held key by itself, so the system does not do it for ours.
 const FIRST_REPEAT: Duration = Duration::from_millis(500);
 const NEXT_REPEAT: Duration = Duration::from_millis(33);
+/// That of Windows 11's Notepad. When it falls behind, it takes each waiting character for the last one sent.
+const HASTY_FIELD: &str = "RichEditD2DPT";
+const AFTER_KEY: Duration = Duration::from_millis(5);
+const AFTER_CHARACTER: Duration = Duration::from_millis(30);
 
 /// The keyboard, for one call.
 pub(super) struct Keyboard<'a> {
@@ -40,13 +44,18 @@ impl<'a> Keyboard<'a> {
                 _ => None,
             };
             let focus = self.check(false)?;
-            let stroke = match key {
-                Some(key) => Layout::of(focus).stroke(&key.into())?,
-                None => unicode(character),
+            let (layout, is_hasty) = (Layout::of(focus), focus.class() == HASTY_FIELD);
+            let (stroke, pause) = match key {
+                Some(key) => (layout.stroke(&key.into())?, delay),
+                None if !is_hasty => (unicode(character), delay),
+                None if layout.has_sure_key(character) => {
+                    (layout.stroke(&Key::Char(character).into())?, delay.max(AFTER_KEY))
+                }
+                None => (unicode(character), delay.max(AFTER_CHARACTER)),
             };
             stream::strike(&stroke.held, &stroke.struck)?;
             sent += 1;
-            self.deadline.pause(delay);
+            self.deadline.pause(pause);
             // Enter and Tab may move the focus, which the next check has to see.
             if key.is_some() || sent == total {
                 return catch_up(focus, self.deadline);
@@ -75,7 +84,6 @@ impl<'a> Keyboard<'a> {
         pressed.map_err(|error| part_way(error, sent, chords.len(), "chords"))
     }
 
-    /// Lets go early if the focus moves.
     fn hold(&self, stroke: &Stroke, time: Duration) -> Result<()> {
         let _held = Held::press(&[&stroke.held[..], &stroke.struck].concat())?;
         let repeat: Vec<_> = stroke.struck.iter().map(|switch| switch.down).collect();
@@ -85,17 +93,24 @@ impl<'a> Keyboard<'a> {
             stream::send(&repeat).map_err(Error::after_sending)?;
             interval = NEXT_REPEAT;
         }
+        if !until.is_over() {
+            let message = format!(
+                "the keys were let go early, as {} took the focus",
+                listing::mention(Window::foreground())
+            );
+            return Err(Error::new(Code::Occluded, message).after_sending());
+        }
         Ok(())
     }
 
-    /// Returns the window that the next key will go to.
+    /// Returns the control that the next key will go to.
     fn check(&mut self, or_dialog: bool) -> Result<Window> {
         self.deadline.check()?;
         require_no_modifier(self.deadline)?;
         wait::until(&self.deadline.within(HANDOVER), || Window::foreground().is_some());
         let focus = Window::foreground();
         if let Some(focus) = focus.filter(|_| focus == self.approved) {
-            return Ok(focus);
+            return Ok(focus.focus());
         }
         let Some(focus) = focus.filter(|&focus| self.gets_keys_through(focus, or_dialog)) else {
             access::require_unlocked()?;
@@ -104,7 +119,7 @@ impl<'a> Keyboard<'a> {
         };
         access::require_window(focus)?;
         self.approved = Some(focus);
-        Ok(focus)
+        Ok(focus.focus())
     }
 
     fn gets_keys_through(&self, focus: Window, or_dialog: bool) -> bool {

@@ -25,6 +25,8 @@ const EXTENDED: [VIRTUAL_KEY; 13] = [
 ];
 /// By their bits in what `VkKeyScanEx` gives.
 const LEVELS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
+/// Chinese, Japanese and Korean.
+const INPUT_METHOD_LANGUAGES: [usize; 3] = [0x04, 0x11, 0x12];
 const DEAD_KEY: u32 = 1 << 31;
 
 pub(super) struct Layout(HKL);
@@ -91,6 +93,14 @@ impl Layout {
         let [key, level] = unsafe { VkKeyScanExW(unit, self.0) }.to_le_bytes();
         // The higher bits are for shift states that we cannot press, and all are set for no key.
         (level < 8).then_some((VIRTUAL_KEY(key.into()), level))
+    }
+
+    /// Whether a real key is certain to give it. An input method, AltGr or a dead key might not.
+    pub(super) fn has_sure_key(&self, character: char) -> bool {
+        let has_input_method = INPUT_METHOD_LANGUAGES.contains(&(self.0.0 as usize & 0x3ff));
+        (character.is_ascii_alphabetic() || character == ' ')
+            && !has_input_method
+            && self.find_plain(character).is_some_and(|(_, level)| level <= 1)
     }
 
     /// None if a key would not give this character by itself.

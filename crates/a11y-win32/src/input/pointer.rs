@@ -152,6 +152,7 @@ fn drag(from: Aim, to: Aim, button: Button, duration: Duration, deadline: &Deadl
     let between = |from: i32, to: i32, step: i32| {
         from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
     };
+    let before: Vec<_> = listing::list().iter().map(|window| window.id).collect();
     let carry = || {
         for step in 1..=steps {
             deadline.pause(FRAME);
@@ -165,9 +166,15 @@ fn drag(from: Aim, to: Aim, button: Button, duration: Duration, deadline: &Deadl
             _ = catch_up(end.window.into(), &deadline.within(SETTLING));
         }
         // What is being carried may itself be a window under the pointer.
-        let there = Window::at(to.at).and_then(Window::pid);
-        let is_party = [from, to].iter().any(|end| Window::from(end.window).pid() == there);
-        if is_party && position()? == to.at { Ok(()) } else { Err(occluded(to)) }
+        let is_carried = |there: Window| {
+            let is_party =
+                [from, to].iter().any(|end| Window::from(end.window).pid() == there.pid());
+            is_party
+                && listing::describe(there)
+                    .is_none_or(|there| there.popup || !before.contains(&there.id))
+        };
+        let is_there = is_clear(to) || Window::at(to.at).is_some_and(is_carried);
+        if is_there && position()? == to.at { Ok(()) } else { Err(occluded(to)) }
     };
     let _held = Held::press(&[switch(button)])?;
     // Let go of half way, it would land on whatever lies there.

@@ -1,9 +1,17 @@
 //! Events, and putting them in the system's input stream.
 
-use a11y_core::{Code, Error, Result};
-use windows::Win32::UI::Input::KeyboardAndMouse::*;
+use std::sync::Once;
+use std::time::Duration;
 
-use crate::access;
+use a11y_core::{Code, Deadline, Error, Result};
+use parking_lot::Mutex;
+use windows::Win32::System::Console::{CTRL_CLOSE_EVENT, SetConsoleCtrlHandler};
+use windows::Win32::UI::Input::KeyboardAndMouse::*;
+use windows::core::BOOL;
+
+use crate::{access, wait};
+
+const LONGEST_PROMPT: Duration = Duration::from_secs(150);
 
 /// A key or a button.
 #[derive(Clone, Copy)]
@@ -55,25 +63,50 @@ pub(super) fn strike(held: &[Switch], struck: &[Switch]) -> Result<()> {
     let events = (held.iter().map(|switch| switch.down))
         .chain(struck.iter().flat_map(|switch| [switch.down, switch.up]))
         .chain(held.iter().rev().map(|switch| switch.up));
-    send(&events.collect::<Vec<_>>()).inspect_err(|_| drop(Held([held, struck].concat())))
+    send(&events.collect::<Vec<_>>()).inspect_err(|_| _ = release(&[held, struck].concat()))
+}
+
+/// Whether all went up.
+fn release(switches: &[Switch]) -> bool {
+    switches.iter().rev().fold(true, |all, switch| send(&[switch.up]).is_ok() && all)
+}
+
+/// What is down now. The engine holds the keyboard and pointer for one call at a time.
+static DOWN: Mutex<Vec<Switch>> = Mutex::new(Vec::new());
+
+/// A console that closes ends its processes without unwinding them.
+unsafe extern "system" fn on_console_event(event: u32) -> BOOL {
+    if event >= CTRL_CLOSE_EVENT {
+        release(&DOWN.lock());
+    }
+    false.into()
 }
 
 /// Down until this is dropped.
-pub(super) struct Held(Vec<Switch>);
+pub(super) struct Held(());
 
 impl Held {
     pub(super) fn press(switches: &[Switch]) -> Result<Self> {
-        let held = Self(switches.to_vec());
-        let events: Vec<_> = switches.iter().map(|switch| switch.down).collect();
-        if !events.is_empty() {
-            send(&events)?;
-        }
-        Ok(held)
+        static HANDLER: Once = Once::new();
+        // SAFETY: the handler is a plain function, which lasts as long as the process.
+        HANDLER.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(on_console_event), true) });
+        DOWN.lock().extend(switches);
+        let held = Self(());
+        send(&switches.iter().map(|switch| switch.down).collect::<Vec<_>>()).map(|()| held)
     }
 }
 
 impl Drop for Held {
     fn drop(&mut self) {
-        self.0.iter().rev().for_each(|switch| _ = send(&[switch.up]));
+        let switches = std::mem::take(&mut *DOWN.lock());
+        // A security prompt keeps input away for as long as it shows.
+        if !release(&switches) {
+            _ = wait::spawn(move || {
+                let until = Deadline::after(LONGEST_PROMPT);
+                while !until.is_over() && !release(&switches) {
+                    until.pause(Duration::from_millis(100));
+                }
+            });
+        }
     }
 }

@@ -13,6 +13,8 @@ use crate::process::stem;
 use crate::system::from_wide;
 
 const APP_PATHS: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
+/// The kind of a folder, for [`handler`].
+pub(super) const FOLDER: &str = "Folder";
 const DEEPEST_FOLDER: usize = 4;
 
 /// An app of the Start menu.
@@ -58,20 +60,18 @@ fn registered(root: HKEY, file: &str) -> Option<PathBuf> {
 
 /// The name of the program that opens a scheme, or files with an ending such as `.txt`.
 pub(super) fn handler(kind: &str) -> Option<String> {
-    let (kind, mut path) = (HSTRING::from(kind), [0u16; 2048]);
-    let (mut length, buffer) = (path.len() as u32, Some(PWSTR(path.as_mut_ptr())));
-    // SAFETY: the name outlives the call, and the buffer is of the length given.
-    let found = unsafe {
-        AssocQueryStringW(
-            ASSOCF_INIT_IGNOREUNKNOWN,
-            ASSOCSTR_EXECUTABLE,
-            &kind,
-            None,
-            buffer,
-            &mut length,
-        )
+    let is_scheme = !kind.starts_with('.') && kind != FOLDER;
+    let flags = if is_scheme { ASSOCF_IS_PROTOCOL } else { ASSOCF_INIT_IGNOREUNKNOWN };
+    let ask = |what| {
+        let (kind, mut text) = (HSTRING::from(kind), [0u16; 2048]);
+        let (mut length, buffer) = (text.len() as u32, Some(PWSTR(text.as_mut_ptr())));
+        // SAFETY: the name outlives the call, and the buffer is of the length given.
+        let found = unsafe { AssocQueryStringW(flags, what, &kind, None, buffer, &mut length) };
+        found.is_ok().then(|| from_wide(&text))
     };
-    found.is_ok().then(|| stem(from_wide(&path)))
+    // A Store app has only an id, as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`.
+    let of_package = |id: String| Some(id.split_once('_')?.0.rsplit('.').next()?.to_lowercase());
+    ask(ASSOCSTR_EXECUTABLE).map(stem).or_else(|| ask(ASSOCSTR_APPID).and_then(of_package))
 }
 
 /// # Safety

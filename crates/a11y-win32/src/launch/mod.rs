@@ -94,7 +94,7 @@ fn launch(what: &str, arguments: &[String]) -> Result<Started> {
             no_arguments()?;
         }
         let ending = path.extension().map(|ending| format!(".{}", ending.display()));
-        let kind = if path.is_dir() { Some("Folder".into()) } else { ending };
+        let kind = if path.is_dir() { Some(find::FOLDER.into()) } else { ending };
         start::by_association(path.as_ref(), arguments, kind.and_then(|kind| find::handler(&kind)))
     } else if Path::new(what).has_root() || (what.contains(['/', '\\']) && !what.contains(' ')) {
         let message = format!("there is no file {}", quote_short(&path.to_string_lossy()));

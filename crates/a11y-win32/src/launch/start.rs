@@ -59,15 +59,22 @@ pub(super) fn program(path: &Path, arguments: &[String]) -> Result<Started> {
     let mut line: Vec<_> = line.trim_end().encode_utf16().chain([0]).collect();
     let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
     let startup = STARTUPINFOW { cb: size::<STARTUPINFOW>(), ..Default::default() };
-    let (mut made, flags) = (PROCESS_INFORMATION::default(), CREATE_NEW_CONSOLE);
-    // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
-    // handles are ours to close.
-    let process = unsafe {
-        CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut made)
-            .map_err(|error| failure(&name, &error))?;
-        _ = CloseHandle(made.hThread);
-        Process::adopt(made.hProcess)
+    let create = |flags| {
+        let (mut made, flags) = (
+            PROCESS_INFORMATION::default(),
+            flags | CREATE_NEW_CONSOLE | CREATE_UNICODE_ENVIRONMENT,
+        );
+        // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
+        // handles are ours to close.
+        unsafe {
+            CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut made)?;
+            _ = CloseHandle(made.hThread);
+            Ok(Process::adopt(made.hProcess))
+        }
     };
+    // A client may run us in a job that ends all its processes, and need not let any leave.
+    let process = create(CREATE_BREAKAWAY_FROM_JOB).or_else(|_| create(PROCESS_CREATION_FLAGS(0)));
+    let process = process.map_err(|error| failure(&name, &error))?;
     Ok(Started::new(Some(process), Some(name)))
 }
 

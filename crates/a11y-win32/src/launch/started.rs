@@ -22,6 +22,16 @@ const RUNNERS: [&str; 11] = [
     "java",
     "javaw",
 ];
+/// A program, and the one that shows its window without descending from it.
+const HAND_OVERS: [(&str, &str); 7] = [
+    ("calc", "calculatorapp"),
+    ("calc", "calculator"),
+    ("cmd", "windowsterminal"),
+    ("powershell", "windowsterminal"),
+    ("pwsh", "windowsterminal"),
+    ("wt", "windowsterminal"),
+    ("control", "explorer"),
+];
 /// Windows counts from 1601, in tenths of a microsecond.
 const TICKS_TO_1970: u64 = 116_444_736_000_000_000;
 /// A process that is older when the system hands it to us was running already.
@@ -64,7 +74,13 @@ impl Launch for Started {
     }
 
     fn is_like(&self, window: &NativeWindow) -> bool {
-        self.names.contains(&window.app_name) && !RUNNERS.contains(&&*window.app_name)
+        let shown_by = &*window.app_name;
+        let is_it = |name: &String| {
+            (name == shown_by && !RUNNERS.contains(&shown_by))
+                || HAND_OVERS.contains(&(name, shown_by))
+        };
+        // Explorer is the taskbar too.
+        window.shell.is_none() && self.names.iter().any(is_it)
     }
 
     fn ended(&self) -> Option<Result<()>> {

@@ -54,14 +54,23 @@ fn read(engine: &OcrEngine, picture: &Pixels) -> windows::core::Result<Vec<TextL
         from: Rect::new(0, 0, width, height),
         to: picture.bounds(),
     };
+    let result = engine.RecognizeAsync(&bitmap)?.join()?;
+    // The bounds are those in the picture as the engine turned it about its middle.
+    let (sine, cosine) = (result.TextAngle().and_then(|angle| angle.Value()).unwrap_or(0.0) as f32)
+        .to_radians()
+        .sin_cos();
     let word = |word: OcrWord| {
-        let at = word.BoundingRect()?;
+        let mut at = word.BoundingRect()?;
+        let (x, y) =
+            (at.X + (at.Width - width as f32) / 2.0, at.Y + (at.Height - height as f32) / 2.0);
+        at.X += x * cosine - y * sine - x;
+        at.Y += x * sine + y * cosine - y;
         let bounds =
             Rect::new(at.X as i32, at.Y as i32, at.Width.ceil() as i32, at.Height.ceil() as i32);
         Ok(Word { text: word.Text()?.to_string_lossy(), bounds: back.rect(bounds) })
     };
     let mut rows = Vec::new();
-    for line in engine.RecognizeAsync(&bitmap)?.join()?.Lines()? {
+    for line in result.Lines()? {
         rows.push(line.Words()?.into_iter().map(word).collect::<windows::core::Result<_>>()?);
     }
     Ok(lines::regroup(rows))

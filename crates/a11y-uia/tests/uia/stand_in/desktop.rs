@@ -55,7 +55,7 @@ pub(crate) struct Item {
 impl Item {
     pub(crate) fn new(kind: ControlType, name: &str) -> Self {
         let item = Self::default().with(P::ControlType, kind as i32).with(P::Name, name);
-        item.with(P::IsEnabled, true).with(P::FrameworkId, "WPF")
+        item.with(P::IsEnabled, true).with(P::FrameworkId, "XAML")
     }
 
     pub(crate) fn with(mut self, property: P, value: impl Into<Value>) -> Self {
@@ -105,6 +105,8 @@ pub(crate) struct World {
     /// Elements that the app has had to look at.
     pub(crate) visited: usize,
     pub(crate) is_frozen: bool,
+    /// One with a thread of its own, which has hung.
+    pub(crate) frozen_window: Option<Id>,
     /// It takes messages, but this call never returns, whatever the timeouts.
     pub(crate) stuck_in: Option<&'static str>,
     pub(crate) is_elevated: bool,
@@ -175,7 +177,7 @@ impl Desktop {
             minimized: false,
             maximized: false,
             shell: None,
-            chooses_files: false,
+            chooser: None,
             launch_token: String::new(),
             popup: false,
             tooltip: false,

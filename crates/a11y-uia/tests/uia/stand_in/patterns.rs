@@ -76,7 +76,10 @@ pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
             if it.desktop.is(it.id, P::ValueIsReadOnly) {
                 return Err(HRESULT(UIA_E_INVALIDOPERATION.cast_signed()));
             }
-            // SAFETY: a BSTR, which stays the caller's. Null is the empty one.
+            if text.is_null() {
+                return Err(E_INVALIDARG);
+            }
+            // SAFETY: a BSTR, which stays the caller's.
             it.set(P::ValueValue, unsafe { transmute::<Raw, ManuallyDrop<BSTR>>(text) }.to_string())
         });
         CurrentValue(out: *mut Raw) => this.desktop.cross("CurrentValue", this.id).and_then(|()| give_text(out, &this.units()));

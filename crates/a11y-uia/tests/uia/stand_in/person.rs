@@ -66,8 +66,9 @@ impl a11y_uia::Host for Desktop {
         Ok(self.world().windows.clone())
     }
 
-    fn answers(&self, _: NativeId, _: Duration) -> bool {
-        !self.world().is_frozen
+    fn answers(&self, window: NativeId, _: Duration) -> bool {
+        let world = self.world();
+        !world.is_frozen && world.frozen_window.map(native) != Some(window)
     }
 
     fn inner_windows(&self, _: NativeId, class: &str) -> Vec<NativeId> {
