@@ -90,7 +90,10 @@ impl Sender<'_> {
         fence(Ordering::SeqCst);
         self.session.deadline.check()?;
         // An app's own handler may fail with the same code, after it has done half of its work.
-        let can_be_repeated = !matches!(self.action, Action::Activate | Action::Named(_));
+        let can_be_repeated = match self.action {
+            Action::Named(name) => name.ends_with("_selection"),
+            action => *action != Action::Activate,
+        };
         match call() {
             Ok(()) => Ok(Delivery::Accepted),
             Err(error) if is_refusal(&error) || (can_be_repeated && is_invalid(&error)) => {
@@ -197,9 +200,8 @@ impl Sender<'_> {
 
     /// An item of a virtual list is a mere placeholder until it is realized.
     fn reveal(&self, own: &UIElement) -> Result<Delivery> {
-        let realized = self.by(own, UIVirtualizedItemPattern::realize)?;
-        let scrolled = self.by(own, UIScrollItemPattern::scroll_into_view)?;
-        Ok(if scrolled == Delivery::Accepted { scrolled } else { realized })
+        _ = self.by(own, UIVirtualizedItemPattern::realize)?;
+        self.by(own, UIScrollItemPattern::scroll_into_view)
     }
 
     fn show_row(&self, element: &Element, table: &Node, row: usize) -> Result<Delivery> {

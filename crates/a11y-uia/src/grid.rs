@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use a11y_core::{Branch, Element, Result, Role, Size, Unread};
 use uiautomation::UIElement;
-use uiautomation::patterns::{UIGridPattern, UIScrollPattern, UITablePattern};
+use uiautomation::patterns::{UIGridPattern, UIScrollPattern, UITablePattern, UIVirtualizedItemPattern};
 use uiautomation::types::UIProperty as P;
 
 use crate::com::optional;
@@ -66,7 +66,12 @@ pub(crate) fn read(
 
     let grid: UIGridPattern = session.call(|| table.0.get_pattern())?;
     let cell = |row: usize, column: usize| {
-        session.call(|| optional(grid.get_item(row as i32, column as i32)))
+        session.call(|| {
+            let cell = optional(grid.get_item(row as i32, column as i32))?;
+            // One that is out of view may be a placeholder, which answers nothing else.
+            let placeholder = cell.as_ref().filter(|_| !shown.contains(&row)).and_then(|cell| cell.get_pattern::<UIVirtualizedItemPattern>().ok());
+            placeholder.map(|placeholder| placeholder.realize()).transpose().map(|_| cell)
+        })
     };
     let cells = |walk: &mut Walk,
                  row: usize,

@@ -151,7 +151,7 @@ pub(crate) struct Veil(Vec<Window>);
 
 impl Veil {
     pub(crate) fn over(area: Rect<OnScreen>) -> Self {
-        let mut rings = Window::of_class(CLASS);
+        let mut rings = Window::top_level();
         rings.retain(|ring| {
             ring.info().is_some_and(|is| rect(is.rcWindow).intersection(area).is_some())
         });

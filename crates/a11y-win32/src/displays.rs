@@ -55,7 +55,7 @@ pub(crate) fn of(window: Window) -> Option<Display> {
 
 /// That of its display, to which even a window that knows nothing of scaling is stretched.
 pub(crate) fn dpi_of(window: Window) -> u32 {
-    let (mut across, mut down) = (0, 0);
+    let (_pixels, mut across, mut down) = (crate::dpi::DevicePixels::enter(), 0, 0);
     // SAFETY: both numbers outlive the call.
     unsafe { GetDpiForMonitor(nearest(window), MDT_EFFECTIVE_DPI, &raw mut across, &raw mut down) }
         .map_or(USER_DEFAULT_SCREEN_DPI, |()| down)

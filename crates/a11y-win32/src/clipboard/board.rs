@@ -188,6 +188,9 @@ pub(super) fn render(format: Format, bytes: &[u8]) -> Result<()> {
         // SAFETY: the slice's length goes with it. The drawing is deleted only if the system did not take it.
         return unsafe {
             let drawing = SetEnhMetaFileBits(bytes);
+            if drawing.is_invalid() {
+                return Err(failed(windows::core::Error::from_thread()));
+            }
             SetClipboardData(format.0, Some(HANDLE(drawing.0)))
                 .inspect_err(|_| _ = DeleteEnhMetaFile(Some(drawing)))
         }

@@ -27,7 +27,8 @@ const EXTENDED: [VIRTUAL_KEY; 13] = [
 const LEVELS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
 /// Chinese, Japanese and Korean.
 const INPUT_METHOD_LANGUAGES: [usize; 3] = [0x04, 0x11, 0x12];
-const DEAD_KEY: u32 = 1 << 31;
+/// For `ToUnicodeEx`, which would otherwise remember a dead key.
+const KEEP_STATE: u32 = 1 << 2;
 
 pub(super) struct Layout(HKL);
 
@@ -95,22 +96,29 @@ impl Layout {
         (level < 8).then_some((VIRTUAL_KEY(key.into()), level))
     }
 
-    /// Whether a real key is certain to give it. An input method, AltGr or a dead key might not.
+    /// Whether a real key is certain to give it. With an input method, or with AltGr, it might not.
     pub(super) fn has_sure_key(&self, character: char) -> bool {
         let has_input_method = INPUT_METHOD_LANGUAGES.contains(&(self.0.0 as usize & 0x3ff));
-        (character.is_ascii_alphabetic() || character == ' ')
-            && !has_input_method
-            && self.find_plain(character).is_some_and(|(_, level)| level <= 1)
+        !has_input_method && self.find_plain(character).is_some_and(|(_, level)| level <= 1)
     }
 
     /// None if a key would not give this character by itself.
     fn find_plain(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
-        // SAFETY: it takes no pointer.
-        let caps_are_locked = unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
-        let is_dead = |key| self.map(key, MAPVK_VK_TO_CHAR) & DEAD_KEY != 0;
-        let (key, level) = self.find(character).filter(|&(key, _)| !is_dead(key))?;
+        // SAFETY: it takes no pointer. A thread's own copy of the state is as old as its last message.
+        let ask = || unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
+        let caps_are_locked = std::thread::scope(|fresh| fresh.spawn(ask).join()).ok()?;
+        let (key, level) = self.find(character)?;
         let has_case = character.is_lowercase() || character.is_uppercase();
-        Some((key, level ^ u8::from(caps_are_locked && has_case)))
+        let level = level ^ u8::from(caps_are_locked && has_case);
+        let (mut state, mut given) = ([0; 256], [0; 4]);
+        state[usize::from(VK_CAPITAL.0)] = caps_are_locked.into();
+        for (_, held) in LEVELS.into_iter().filter(|(bit, _)| level & bit != 0) {
+            state[usize::from(held.0)] = 0x80;
+        }
+        let scan = self.map(key, MAPVK_VK_TO_VSC);
+        // SAFETY: both buffers go with their lengths. For a dead key the count is negative.
+        let count = unsafe { ToUnicodeEx(key.0.into(), scan, &state, &mut given, KEEP_STATE, Some(self.0)) };
+        (count == 1 && u32::from(given[0]) == u32::from(character)).then_some((key, level))
     }
 
     /// Shortcuts go by the Latin keys, which even a layout with no Latin letters has.
