@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use a11y_core::backend::Cursor;
 use a11y_core::{OnScreen, Point, Rect, Result};
 use windows::Win32::Foundation::COLORREF;
-use windows::Win32::Graphics::Dwm::DwmFlush;
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
@@ -22,7 +21,7 @@ pub(crate) const CLASS: &str = "a11y-cursor";
 const RADIUS: i32 = 20;
 const SHOWN: Duration = Duration::from_millis(1500);
 const TICK: Duration = Duration::from_millis(15);
-/// For what lay under the ring to be drawn again, where no compositor keeps it.
+/// For the screen to be drawn again without the ring.
 const REPAINT: Duration = Duration::from_millis(60);
 const TO_ANSWER: Duration = Duration::from_millis(500);
 
@@ -153,15 +152,12 @@ impl Veil {
     pub(crate) fn over(area: Rect<OnScreen>) -> Self {
         let mut rings = Window::top_level();
         rings.retain(|ring| {
-            ring.info().is_some_and(|is| rect(is.rcWindow).intersection(area).is_some())
+            ring.class() == CLASS
+                && ring.info().is_some_and(|is| rect(is.rcWindow).intersection(area).is_some())
         });
         rings.iter().for_each(|ring| _ = ring.ask(VEIL, TO_ANSWER));
-        if rings.iter().any(|ring| !ring.is_visible()) {
-            std::thread::sleep(REPAINT);
-        }
         if !rings.is_empty() {
-            // SAFETY: it takes no argument.
-            _ = unsafe { DwmFlush() };
+            std::thread::sleep(REPAINT);
         }
         Self(rings)
     }
