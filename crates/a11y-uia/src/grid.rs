@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use a11y_core::{Branch, Element, Result, Role, Size, Unread};
 use uiautomation::UIElement;
-use uiautomation::patterns::{UIGridPattern, UIScrollPattern, UITablePattern, UIVirtualizedItemPattern};
+use uiautomation::patterns::{
+    UIGridPattern, UIScrollPattern, UITablePattern, UIVirtualizedItemPattern,
+};
 use uiautomation::types::UIProperty as P;
 
 use crate::com::optional;
@@ -69,7 +71,10 @@ pub(crate) fn read(
         session.call(|| {
             let cell = optional(grid.get_item(row as i32, column as i32))?;
             // One that is out of view may be a placeholder, which answers nothing else.
-            let placeholder = cell.as_ref().filter(|_| !shown.contains(&row)).and_then(|cell| cell.get_pattern::<UIVirtualizedItemPattern>().ok());
+            let placeholder = cell
+                .as_ref()
+                .filter(|_| !shown.contains(&row))
+                .and_then(|cell| cell.get_pattern::<UIVirtualizedItemPattern>().ok());
             placeholder.map(|placeholder| placeholder.realize()).transpose().map(|_| cell)
         })
     };

@@ -70,7 +70,7 @@ fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<
     let (mut next, mut since) = (Ok(first), Instant::now());
     while since.elapsed() < SHOWN && next != Err(TryRecvError::Disconnected) {
         if let Ok(at) = next {
-            let show = (VEILS.get() == 0).then_some(SWP_SHOWWINDOW).unwrap_or_default();
+            let show = if VEILS.get() == 0 { SWP_SHOWWINDOW } else { SET_WINDOW_POS_FLAGS(0) };
             _ = own.window.position(HWND_TOPMOST, Rect::new(at.x, at.y, 0, 0).grown(RADIUS), show);
             since = Instant::now();
         }

@@ -170,10 +170,12 @@ fn an_item_that_a_virtual_list_has_yet_to_make_is_realized() {
         desktop.add(
             Some(list),
             // Five are in view, and it scrolls no further than it must.
-            item.has(&[P::IsVirtualizedItemPatternAvailable, P::IsScrollItemPatternAvailable]).on(move |desktop, id| {
-                let first = desktop.children(list)[0].clamp(id.saturating_sub(4), id);
-                desktop.keep_children(list, (first..first + 5).collect());
-            }),
+            item.has(&[P::IsVirtualizedItemPatternAvailable, P::IsScrollItemPatternAvailable]).on(
+                move |desktop, id| {
+                    let first = desktop.children(list)[0].clamp(id.saturating_sub(4), id);
+                    desktop.keep_children(list, (first..first + 5).collect());
+                },
+            ),
         );
     }
     desktop.keep_children(list, desktop.children(list)[..5].to_vec());

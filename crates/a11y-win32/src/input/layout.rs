@@ -69,7 +69,8 @@ impl Layout {
     }
 
     fn switch(&self, key: VIRTUAL_KEY) -> Switch {
-        let flags = EXTENDED.contains(&key).then_some(KEYEVENTF_EXTENDEDKEY).unwrap_or_default();
+        let flags =
+            if EXTENDED.contains(&key) { KEYEVENTF_EXTENDEDKEY } else { KEYBD_EVENT_FLAGS(0) };
         Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, flags)
     }
 
@@ -117,7 +118,9 @@ impl Layout {
         }
         let scan = self.map(key, MAPVK_VK_TO_VSC);
         // SAFETY: both buffers go with their lengths. For a dead key the count is negative.
-        let count = unsafe { ToUnicodeEx(key.0.into(), scan, &state, &mut given, KEEP_STATE, Some(self.0)) };
+        let count = unsafe {
+            ToUnicodeEx(key.0.into(), scan, &state, &mut given, KEEP_STATE, Some(self.0))
+        };
         (count == 1 && u32::from(given[0]) == u32::from(character)).then_some((key, level))
     }
 

@@ -68,7 +68,7 @@ pub(super) fn strike(held: &[Switch], struck: &[Switch]) -> Result<()> {
 
 /// Whether all went up.
 fn release(switches: &[Switch]) -> bool {
-    switches.iter().rev().fold(true, |all, switch| send(&[switch.up]).is_ok() && all)
+    switches.iter().rev().filter(|switch| send(&[switch.up]).is_err()).count() == 0
 }
 
 /// What is down now. The engine holds the keyboard and pointer for one call at a time.
