@@ -1,6 +1,7 @@
 //! OCR on painted pictures, with the real Tesseract, which only Linux uses.
 
 #![cfg(target_os = "linux")]
+#![cfg(target_os = "linux")]
 
 use std::time::Duration;
 

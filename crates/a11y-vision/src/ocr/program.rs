@@ -49,7 +49,7 @@ fn cannot_run(error: io::Error) -> Error {
     Error::new(Code::Unsupported, message).next(INSTALL)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::time::Instant;
 
