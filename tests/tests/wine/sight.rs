@@ -20,12 +20,13 @@ fn a_screenshot_shows_the_window_where_the_app_painted_it() {
 }
 
 #[test]
-fn a_covered_window_is_never_given_the_pixels_of_its_cover() {
+fn a_window_that_cannot_draw_under_its_cover_is_said_to_be_covered() {
     let mut bench = Bench::open();
     let _cover = bench.cover();
     bench.mcp.call("window", json!({"action": "move", "x": 180, "y": 150})).starts("verified: ");
     let shot = bench.call("screenshot", json!({}));
-    panic!("{}", shot.text);
+    shot.has("window \"Cover\" of win32-fixture covers it, and shows in its place");
+    assert_eq!(shot.picture().find(RED).filter(|&(x, _)| x == 129), None);
 }
 
 #[test]
@@ -34,7 +35,7 @@ fn a_recording_shows_the_cursor_and_a_screenshot_does_not() {
     let (film, shot) = (bench.desk.0.home().join("film.gif"), bench.call("screenshot", json!({})));
     bench
         .call("record", json!({"action": "start", "path": windows_path(&film)}))
-        .starts("verified: ");
+        .starts("changed: recording");
     bench.call("hover", json!({"frame": shot.frame(), "x": 280, "y": 200})).starts("sent: ");
     eventually("the ring", || {
         bench.call("click", json!({"frame": shot.frame(), "x": 280, "y": 200})).starts("sent: ");

@@ -49,13 +49,15 @@ fn open_passes_arguments_as_they_are_and_names_what_went_wrong() {
     opened.starts("changed: opened").has(&format!("window {}", json!(title))).lacks("\"Fixture\"");
     bench.mcp.call("window", json!({"action": "close"})).starts("verified: closed");
 
-    let file = windows_path(bench.desk.write("a & b.txt", "text"));
-    bench.mcp.open(&file, &[]).starts("changed: opened").has("a & b.txt").has("app=notepad");
+    let file = windows_path(bench.desk.write("a & b.ini", "text"));
+    bench.mcp.open(&file, &[]).starts("changed: opened").has("a & b.ini").has("app=notepad");
     bench.mcp.call("window", json!({"action": "close"})).starts("verified: closed");
 
     bench.mcp.open("notepad a.txt", &[]).starts("error not_found: ").has("no shell is run");
     bench.mcp.open(r"~\missing.txt", &[]).starts("error not_found: there is no file \"C:");
-    bench.mcp.open("nosuchscheme:x", &[]).starts("error not_found: no installed app opens");
+    for what in ["nosuchscheme:x", &windows_path(bench.desk.write("a.nosuchkind", ""))] {
+        bench.mcp.open(what, &[]).starts("error not_found: no installed app opens");
+    }
 }
 
 #[test]
@@ -85,4 +87,12 @@ fn the_common_save_dialog_is_completed() {
     bench.call("key", json!({"keys": "F4", "expect": "dialog"})).starts("verified: ");
     bench.call("choose_file", json!({"path": path})).starts("sent: ").has("which closed");
     bench.app.logs(&format!("save {path:?}"));
+}
+
+#[test]
+fn a_window_with_no_tree_is_not_said_to_have_no_menus() {
+    let mut bench = Bench::open();
+    for path in ["Save", ""] {
+        bench.call("menu", json!({"path": path})).starts("error unsupported: the menus of window");
+    }
 }

@@ -14,7 +14,7 @@ const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const PORTABLE: [&str; 5] = ["--workspace", "--exclude", "xtask", "--exclude", "a11y-tests"];
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32"]])?;
+    setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32", "ffmpeg"]])?;
     let (flags, wine) = (toolchain::rust_flags(shell, WINDOWS)?, Wine::set_up(shell)?);
     let settings = [
         "linker = 'x86_64-w64-mingw32-gcc'".to_owned(),

@@ -123,6 +123,16 @@ impl<'a> Call<'a> {
             || (may && self.accessibility().details(element, &self.deadline)?.opens_menu))
     }
 
+    /// A window that cannot be read may well have menus.
+    fn require_described(&self, look: &Look) -> Result<()> {
+        let tree = &look.view.tree;
+        let is_bare = |&&id: &&NodeId| tree[id].unread.is_some() && tree.descendants(id).is_empty();
+        let Some(&window) = look.view.scope.iter().find(is_bare) else { return Ok(()) };
+        let message = format!("the menus of {} cannot be read", self.brief(look, window));
+        Err(Error::new(Code::Unsupported, message)
+            .next("use their keys, or click them in a screenshot"))
+    }
+
     fn first_menu(&self, look: &Look, name: &str, goes_on: bool) -> Result<NodeId> {
         let (tree, mut entries) = (&look.view.tree, starts(look));
         let is_named = |among: &[NodeId]| named(name, among, |id| &tree[id].name);
@@ -146,6 +156,7 @@ impl<'a> Call<'a> {
             }
         }
         if entries.is_empty() {
+            self.require_described(look)?;
             return Err(Error::new(
                 Code::NotFound,
                 format!("{} shows no menu bar or menu button", self.whereabouts(look)),
@@ -197,8 +208,12 @@ impl Act<'_> {
     fn menu(&mut self, is_context: bool, path: &[String]) -> Result<Goal> {
         let tree = &self.look.view.tree;
         if path.is_empty() && !is_context {
+            let menus = starts(&self.look);
+            if menus.is_empty() {
+                self.call.require_described(&self.look)?;
+            }
             let did = format!("the menus of {} are:", self.call.whereabouts(&self.look));
-            return Ok(Goal::seen(Verdict::Verified, did, listing(tree, &starts(&self.look))));
+            return Ok(Goal::seen(Verdict::Verified, did, listing(tree, &menus)));
         }
         let focused = tree.ids().filter(|&id| tree[id].is(States::FOCUSED));
         let mut trail = Trail {

@@ -97,12 +97,15 @@ pub(super) fn by_association(
         nShow: SW_SHOWNORMAL.0,
         ..Default::default()
     };
-    // SAFETY: the request and its strings outlive the call. A handle that it gives is ours to close.
-    let process = unsafe {
-        ShellExecuteExW(&raw mut request)
-            .map_err(|error| failure(&what.to_string_lossy(), &error))?;
-        (!request.hProcess.is_invalid()).then(|| Process::adopt(request.hProcess))
-    };
+    // SAFETY: the request and its strings outlive the call.
+    let asked = unsafe { ShellExecuteExW(&raw mut request) };
+    // Wine gives the cause only in the older way.
+    let has_no_app = request.hInstApp.0 as usize == SE_ERR_NOASSOC as usize;
+    let cause = |error| if has_no_app { ERROR_NO_ASSOCIATION.into() } else { error };
+    asked.map_err(|error| failure(&what.to_string_lossy(), &cause(error)))?;
+    // SAFETY: a handle that it gives is ours to close.
+    let process =
+        (!request.hProcess.is_invalid()).then(|| unsafe { Process::adopt(request.hProcess) });
     Ok(Started::new(process, handler))
 }
 
