@@ -37,4 +37,4 @@ jobs:
         run: cargo run --locked --bin a11y -- doctor --self-test | tee -a "$GITHUB_STEP_SUMMARY"
       - name: Tests
         if: ${{ !cancelled() }}
-        run: cargo test --locked --workspace --exclude xtask --exclude a11y-tests --no-fail-fast
+        run: cargo test --locked --workspace --no-fail-fast

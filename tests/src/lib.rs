@@ -1,6 +1,7 @@
 //! Drives the built binaries against real apps on a private desktop. The tests, the demo and the
 //! benchmark share it. A failure here panics, with what was seen.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
 mod app;

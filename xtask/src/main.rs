@@ -1,53 +1,13 @@
-//! The project's own commands: `cargo xtask --help`.
+//! `cargo xtask`.
 
-#![allow(clippy::print_stdout)]
-
-mod bench;
-mod check;
-mod cross;
-mod demo;
-mod film;
-mod memory;
-mod setup;
-mod soak;
-
-use anyhow::Result;
-use clap::Parser;
-use xshell::Shell;
-
-/// Each command installs what it lacks, and says so.
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask")]
-enum Task {
-    /// Drive a real app on a private desktop, and print the exchange
-    Demo,
-    /// Run the linters and every test
-    Test {
-        /// Only the tests whose names contain this, and no linters
-        filter: Option<String>,
-    },
-    /// Lint the Windows build, and run its tests under Wine
-    Cross,
-    /// Measure a11y beside its peers
-    Bench(bench::Options),
-    /// Record the README's GIF again
-    Film,
-    /// Record for a long time, and check that memory stays flat
-    Soak {
-        #[arg(long, default_value_t = 10)]
-        minutes: usize,
-    },
+#[cfg(target_os = "linux")]
+fn main() -> anyhow::Result<()> {
+    xtask::run()
 }
 
-fn main() -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(a11y_tests::root());
-    match Task::parse() {
-        Task::Demo => demo::run(&shell),
-        Task::Test { filter } => check::run(&shell, filter.as_deref()),
-        Task::Bench(options) => bench::run(&shell, &options),
-        Task::Cross => cross::run(&shell),
-        Task::Film => film::run(&shell),
-        Task::Soak { minutes } => soak::run(&shell, minutes),
-    }
+#[cfg(not(target_os = "linux"))]
+fn main() -> Result<(), &'static str> {
+    Err(
+        "these commands need Linux; here, run `cargo test --workspace` and `a11y doctor --self-test`",
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use a11y_core::text::clip;
+use a11y_core::text::{clip, in_characters};
 use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
 
 use crate::call::{
@@ -13,7 +13,7 @@ use crate::hypertext::{MARK, parse_run};
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
 use crate::passage::{self, get_selection, selected_range};
-use crate::toolkit::{SCREEN, Toolkit, office, qt};
+use crate::toolkit::{SCREEN, Toolkit, gecko, office, qt};
 
 const LABELLED_BY: u32 = 2;
 
@@ -27,7 +27,7 @@ pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
 }
 
 fn keep_text(element: &mut &mut Element, reply: &Reply) {
-    let Some(text) = reply.get::<String>() else { return };
+    let Some(text) = reply.get().map(gecko::without_padding) else { return };
     // A GTK 3 spin button has no text until it is first drawn as enabled.
     if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
         return;
@@ -47,7 +47,7 @@ pub(crate) fn load(
 ) -> Result<()> {
     let toolkit = session.toolkit;
     let mut batch = Batch::<&mut Element>::new();
-    let (mut long_texts, mut rows) = (Vec::new(), Vec::new());
+    let (mut long_texts, mut rows, mut selections) = (Vec::new(), Vec::new(), Vec::new());
     for (at, element) in elements.iter().enumerate() {
         let (key, lacks) = (address(element), element.lacks(fields));
         if let Some((object, run)) = parse_run(key).filter(|_| lacks.contains(Fields::BOUNDS)) {
@@ -135,6 +135,7 @@ pub(crate) fn load(
             });
         }
         if lacks.contains(Fields::SELECTION) && has_text(element) {
+            selections.push(at);
             batch.add(at, Call::get(key, TEXT, "CaretOffset"), |element, reply| {
                 element.selection = reply.count().map(|caret| caret..caret);
             });
@@ -152,6 +153,11 @@ pub(crate) fn load(
         batch.add(at, get_text(address(elements[at]), 0, end), keep_text);
     }
     session.run(batch, elements)?;
+    for at in selections.into_iter().filter(|_| toolkit.counts_units()) {
+        let Element { value, selection, .. } = &mut *elements[at];
+        *selection =
+            selection.take().map(|own| in_characters(value.as_deref().unwrap_or_default(), &own));
+    }
     for element in elements.iter_mut().filter(|element| element.has(Traits::WEB)) {
         flatten(session, element)?;
     }

@@ -9,6 +9,7 @@ use atspi::Role as Native;
 use crate::call::{Call, Key};
 use crate::fields::get_text;
 use crate::node::{Interfaces, Node};
+use crate::toolkit::gecko::without_padding;
 use crate::walk::Walk;
 
 pub(crate) const MARK: char = '\u{fffc}';
@@ -124,7 +125,8 @@ pub(crate) fn add_run(walk: &mut Walk, parent: usize, start: usize, text: &str) 
     let states = walk.nodes[parent].element.states & States::OFFSCREEN;
     let at = walk.add(key.into(), Some(parent))?;
     let run = &mut walk.nodes[at].element;
-    (run.role, run.name, run.states) = (Role::Text, text.replace(MARK, ""), states);
+    (run.role, run.name, run.states) =
+        (Role::Text, without_padding(text.replace(MARK, "")), states);
     run.traits |= Traits::INLINE;
     Some(at)
 }

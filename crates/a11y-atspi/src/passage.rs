@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::{Delivery, Passage};
-use a11y_core::text::characters;
+use a11y_core::text::{characters, in_characters, in_units};
 use a11y_core::{Branch, Code, Element, Error, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
@@ -13,7 +13,7 @@ use crate::fields::get_text;
 use crate::hypertext::{Embedded, MARK, Piece, interleave};
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::{Toolkit, office};
+use crate::toolkit::{Toolkit, gecko, office};
 
 const MAX_OBJECTS: usize = 50_000;
 
@@ -21,6 +21,32 @@ const MAX_OBJECTS: usize = 50_000;
 struct Stretch {
     object: Option<(Key, usize)>,
     text: String,
+}
+
+/// A stretch that has an object.
+struct Placed<'a> {
+    key: &'a Key,
+    /// Where it starts in its object, as the app counts.
+    offset: usize,
+    /// Its characters in the whole text.
+    whole: Range<usize>,
+    /// Empty unless the app counts UTF-16 units.
+    text: &'a str,
+}
+
+impl Placed<'_> {
+    /// From a place in the whole text to the app's own.
+    fn own(&self, at: usize) -> usize {
+        let before = at - self.whole.start;
+        let wide = self.text.chars().take(before).filter(|character| character.len_utf16() > 1);
+        self.offset + before + wide.count()
+    }
+
+    /// The reverse, kept inside the stretch.
+    fn in_whole(&self, own: usize) -> usize {
+        let before = in_characters(self.text, &(0..own.saturating_sub(self.offset))).end;
+        (self.whole.start + before).min(self.whole.end)
+    }
 }
 
 #[derive(Default)]
@@ -39,6 +65,7 @@ struct Spread {
     /// The first of the stretches that were added last, whose objects are still alive.
     latest: usize,
     is_cut: bool,
+    counts_units: bool,
     selected: Option<Range<usize>>,
     caret: Option<usize>,
 }
@@ -88,7 +115,7 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
         }
         let calls: Vec<_> = with_text.iter().map(|&at| get_text(&all[at].key, 0, -1)).collect();
         for (at, reply) in with_text.into_iter().zip(session.ask_all(&calls)?) {
-            all[at].text = reply.get();
+            all[at].text = reply.get().map(gecko::without_padding);
             opened.extend(
                 all[at].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(at),
             );
@@ -117,7 +144,8 @@ impl Spread {
         element: &Element,
         mut then: impl FnMut(&mut Session, &mut Self) -> Result<bool>,
     ) -> Result<Self> {
-        let (mut spread, key) = (Self::default(), address(element));
+        let mut spread = Self { counts_units: session.toolkit.counts_units(), ..Self::default() };
+        let key = address(element);
         let mut add = |session: &mut Session, tops: Vec<Key>| {
             let count = tops.len();
             let (all, too_many) = objects(session, tops)?;
@@ -178,7 +206,11 @@ impl Spread {
         }
         for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
             match piece {
-                Piece::Run(start, run) => self.push(Some((object.key.clone(), start)), run),
+                Piece::Run(start, run) => {
+                    let own =
+                        if self.counts_units { in_units(text, &(0..start)).end } else { start };
+                    self.push(Some((object.key.clone(), own)), run)
+                }
                 Piece::Child(child) if all[children[child]].is_block => {
                     self.end_line();
                     self.add(all, children[child], false);
@@ -193,8 +225,8 @@ impl Spread {
         self.stretches.iter().map(|stretch| &*stretch.text).collect()
     }
 
-    /// Each of the latest stretches that has an object, with its characters there and in the whole text.
-    fn placed(&self) -> Vec<(&Key, usize, Range<usize>)> {
+    /// Those of the latest stretches.
+    fn placed(&self) -> Vec<Placed<'_>> {
         let mut end = 0;
         let place = |stretch: &Stretch| {
             let start = end;
@@ -203,22 +235,28 @@ impl Spread {
         };
         let ranges: Vec<_> = self.stretches.iter().map(place).collect();
         let all = self.stretches.iter().zip(ranges).skip(self.latest);
-        all.filter_map(|(stretch, range)| {
-            stretch.object.as_ref().map(|(key, offset)| (key, *offset, range))
+        all.filter_map(|(stretch, whole)| {
+            let text = if self.counts_units { &*stretch.text } else { "" };
+            stretch.object.as_ref().map(|(key, offset)| Placed {
+                key,
+                offset: *offset,
+                whole,
+                text,
+            })
         })
         .collect()
     }
 
     fn note_selection(&mut self, session: &mut Session) -> Result<()> {
         let placed = self.placed();
-        let questions = |(key, ..): &(&Key, _, _)| {
+        let questions = |Placed { key, .. }: &Placed| {
             [Call::on(key, TEXT, "GetNSelections"), Call::get(key, TEXT, "CaretOffset")]
         };
         let replies = session.ask_all(&placed.iter().flat_map(questions).collect::<Vec<_>>())?;
         let (mut selected, mut caret) = (self.selected.clone(), self.caret);
-        for ((key, offset, whole), replies) in placed.iter().zip(replies.chunks(2)) {
-            let inside = |at: usize| (whole.start + at.saturating_sub(*offset)).min(whole.end);
-            let own = *offset..=offset + whole.len();
+        for (stretch, replies) in placed.iter().zip(replies.chunks(2)) {
+            let (key, inside) = (stretch.key, |at| stretch.in_whole(at));
+            let own = stretch.offset..=stretch.own(stretch.whole.end);
             caret = replies[1].count().filter(|at| own.contains(at)).map(inside).or(caret);
             if replies[0].get::<i32>() > Some(0) {
                 let part = selected_range(&session.ask_one(get_selection(key))?)
@@ -240,10 +278,11 @@ impl Spread {
         mut delivery: Delivery,
     ) -> Result<Delivery> {
         let mut parts = Vec::<(&Key, Range<usize>)>::new();
-        for (key, offset, whole) in self.placed() {
+        for stretch in self.placed() {
+            let (key, whole) = (stretch.key, &stretch.whole);
             let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
             if start < end || (range.is_empty() && start == end && parts.is_empty()) {
-                let own = start - whole.start + offset..end - whole.start + offset;
+                let own = stretch.own(start)..stretch.own(end);
                 // What is embedded between two stretches of one object is selected with them.
                 match parts.iter().position(|(outer, _)| *outer == key) {
                     Some(at) => {
@@ -307,12 +346,16 @@ pub(crate) fn select(
     range: &Range<usize>,
 ) -> Result<Delivery> {
     if !is_spread(element) {
-        return select_in(session, address(element), range);
+        let own = match session.toolkit.counts_units() {
+            true => in_units(&read(session, element, 0..range.end)?.text, range),
+            false => range.clone(),
+        };
+        return select_in(session, address(element), &own);
     }
     let mut delivery = Delivery::Refused;
     Spread::read(session, element, |session, spread| {
         delivery = spread.select(session, range, delivery)?;
-        Ok(spread.placed().last().is_none_or(|last| last.2.end < range.end))
+        Ok(spread.placed().last().is_none_or(|last| last.whole.end < range.end))
     })?;
     Ok(delivery)
 }
@@ -339,7 +382,7 @@ pub(crate) fn read(
             is_cut: spread.is_cut,
         });
     }
-    let key = address(element);
+    let (key, counts_units) = (address(element), session.toolkit.counts_units());
     let asked = [
         Call::get(key, TEXT, "CharacterCount"),
         Call::get(key, TEXT, "CaretOffset"),
@@ -347,8 +390,19 @@ pub(crate) fn read(
     ];
     let [length, caret, selection] = session.ask(asked)?;
     let length = length.count().ok_or_else(unreadable)?;
-    let part = get_text(key, int(range.start.min(length)), int(range.end.min(length)));
-    let text = session.ask_one(part)?.get().ok_or_else(unreadable)?;
     let selection = selected_range(&selection).or(caret.count().map(|at| at..at));
-    Ok(Passage { text, length, selection, is_cut: false })
+    let mut part = |Range { start, end }: Range<usize>| {
+        let part = get_text(key, int(start.min(length)), int(end.min(length)));
+        session.ask_one(part)?.get().map(gecko::without_padding).ok_or_else(unreadable)
+    };
+    if !counts_units {
+        return Ok(Passage { text: part(range)?, length, selection, is_cut: false });
+    }
+    let whole = part(0..length)?;
+    Ok(Passage {
+        text: characters(&whole, range).to_owned(),
+        length: whole.chars().count(),
+        selection: selection.map(|own| in_characters(&whole, &own)),
+        is_cut: false,
+    })
 }

@@ -10,7 +10,7 @@ pub(crate) fn check(bench: &Bench) {
     roles_names_values_and_states_are_ours(bench);
     a_password_has_no_value(bench);
     handles_last_from_one_read_to_the_next(bench);
-    the_element_at_a_point_is_the_one_with_those_bounds(bench);
+    what_is_at_a_point_has_bounds_that_hold_it(bench);
     a_cancelled_call_ends(bench);
     assert_eq!(bench.log(), [""; 0], "reading changed something");
 }
@@ -58,11 +58,13 @@ fn handles_last_from_one_read_to_the_next(bench: &Bench) {
     assert_eq!(exist, vec![true; first.len()]);
 }
 
-fn the_element_at_a_point_is_the_one_with_those_bounds(bench: &Bench) {
-    let (window, Element { handle, bounds, .. }) =
-        (bench.find("window"), bench.find("button 'Save'"));
-    let there = bench.backend.at_point(&window, bounds.unwrap().centre(), &deadline()).unwrap();
-    assert!(there.is_empty() || there.contains(&handle), "{there:?}");
+fn what_is_at_a_point_has_bounds_that_hold_it(bench: &Bench) {
+    let (window, point) =
+        (bench.find("window"), bench.find("button 'Save'").bounds.unwrap().centre());
+    let there = bench.backend.at_point(&window, point, &deadline()).unwrap();
+    for Element { handle, bounds, name, .. } in bench.all("*").unwrap() {
+        assert!(!there.contains(&handle) || bounds.unwrap().contains(point), "{name}");
+    }
 }
 
 fn a_cancelled_call_ends(bench: &Bench) {

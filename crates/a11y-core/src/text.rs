@@ -137,6 +137,24 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     scored.filter(|(score, _)| *score > 0.82).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
+/// A range of characters as UTF-16 units, which many toolkits count.
+pub fn in_units(text: &str, range: &Range<usize>) -> Range<usize> {
+    let units = |characters| clip(text, characters).encode_utf16().count();
+    units(range.start)..units(range.end)
+}
+
+/// The reverse of [`in_units`].
+pub fn in_characters(text: &str, range: &Range<usize>) -> Range<usize> {
+    let before = |units: usize| {
+        let ends = text.chars().scan(0, |end, character| {
+            *end += character.len_utf16();
+            Some((*end, character.len_utf16() - 1))
+        });
+        units - ends.take_while(|&(end, _)| end <= units).map(|(_, extra)| extra).sum::<usize>()
+    };
+    before(range.start)..before(range.end)
+}
+
 /// `1 row`, `2 rows`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = if noun.ends_with("ch") { "es" } else { "s" };

@@ -1,5 +1,6 @@
 //! The built binaries against real toolkits. The witness is each app's own log or saved file.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
 mod conformance;

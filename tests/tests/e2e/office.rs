@@ -88,6 +88,10 @@ fn a_document_is_read_past_the_view_with_its_links() {
     )
     .starts("verified: ");
     mcp.call("type", json!({"text": "Größe"})).has("Größe Lorem");
+    mcp.call("type", json!({"text": " 😀😀 old.", "paste": true})).has("😀😀 old. Lorem");
+    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": "old."}))
+        .starts("verified: ");
+    mcp.call("type", json!({"text": "new,"})).has("😀😀 new, Lorem");
     mcp.menu("Format > Paragraph").has("+ dialog \"Paragraph\"");
     mcp.set("spinbutton 'Before text'", 2).starts("verified: ").has("2.00");
     mcp.set("group 'Line Spacing' combobox", "Double").starts("sent: ");

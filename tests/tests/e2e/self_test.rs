@@ -16,7 +16,7 @@ fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
     assert!(!table.contains("kept") && !table.contains("own.txt"), "{table}");
     assert_eq!(std::fs::read_to_string(own).unwrap(), "The quick brown fox is mine");
     assert_eq!(crate::gestures::clipboard(&desk, "UTF8_STRING"), b"kept");
-    mcp.tree().has("\"Unsaved. The quick brown fox is mine\"").lacks("a11y-");
+    mcp.tree().has("\"Unsaved. The quick brown fox is mine\"").lacks("first-").lacks("second-");
 }
 
 #[test]

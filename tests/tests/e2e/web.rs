@@ -55,6 +55,14 @@ fn text_frames_and_editable_regions_read_in_place(browser: Browser) {
     )
     .starts("verified: ");
     mcp.call("type", json!({"text": "Zoë"})).starts("verified: ").has("Dear Zoë,");
+    mcp.set("textbox 'Draft'", "😀😀 one two").starts("verified: ");
+    mcp.call(
+        "perform",
+        json!({"target": "textbox 'Draft'", "action": "select_text", "text": "one"}),
+    );
+    // Chromium misreports a selection that follows an emoji, so only the page can judge.
+    mcp.call("type", json!({"text": "1"}));
+    site.logs("input draft 😀😀 1 two");
     mcp.set("textbox 'Draft'", "Bye").starts("verified: ");
     site.logs("input draft Bye");
 

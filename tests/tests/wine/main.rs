@@ -2,6 +2,7 @@
 //!
 //! Wine's UI Automation describes no window, so here every window is one with no tree.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
 mod clipboard;

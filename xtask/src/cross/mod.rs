@@ -10,8 +10,6 @@ use crate::setup;
 use wine::Wine;
 
 const WINDOWS: &str = "x86_64-pc-windows-gnu";
-/// These two only drive a Linux desktop.
-const PORTABLE: [&str; 5] = ["--workspace", "--exclude", "xtask", "--exclude", "a11y-tests"];
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32", "ffmpeg"]])?;
@@ -23,7 +21,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     ];
     let settings = settings.map(|setting| format!("--config=target.{WINDOWS}.{setting}"));
     let cargo = |task: &str| {
-        cmd!(shell, "cargo {task} --locked --target {WINDOWS}").args(&settings).args(PORTABLE)
+        cmd!(shell, "cargo {task} --locked --workspace --target {WINDOWS}").args(&settings)
     };
     cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
     // The engine's own tests know no OS, and run on Linux.

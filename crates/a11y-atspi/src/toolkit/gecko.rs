@@ -83,3 +83,12 @@ pub(super) fn refine(walk: &mut Walk) {
         }
     }
 }
+
+/// Firefox follows an emoji with a U+FEFF, so that characters add up to its UTF-16 offsets.
+pub(crate) fn without_padding(mut text: String) -> String {
+    let mut follows_wide = false;
+    text.retain(|character| {
+        !std::mem::replace(&mut follows_wide, character.len_utf16() > 1) || character != '\u{feff}'
+    });
+    text
+}

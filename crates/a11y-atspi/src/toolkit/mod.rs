@@ -1,7 +1,7 @@
 //! Where toolkits differ. Each quirk is in the file of its toolkit, with its reason.
 
 pub(crate) mod chromium;
-mod gecko;
+pub(crate) mod gecko;
 pub(crate) mod gtk3;
 pub(crate) mod gtk4;
 pub(crate) mod office;
@@ -60,6 +60,11 @@ impl Toolkit {
     pub(crate) fn point(self, element: &Element, x: i32, y: i32) -> Arguments {
         let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
         Arguments::Point(x + left, y + top, self.coordinates())
+    }
+
+    /// Whether its offsets are UTF-16 units, so that an emoji counts twice.
+    pub(crate) fn counts_units(self) -> bool {
+        matches!(self, Self::Qt | Self::Office | Self::Gecko)
     }
 
     /// GTK 4.8 reads -1 as 0.
