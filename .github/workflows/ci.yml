@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [windows-2022, windows-2025]
+        os: [windows-2022, windows-2025, macos-14, macos-15]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     defaults:

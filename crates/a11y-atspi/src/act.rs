@@ -127,7 +127,9 @@ fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<
             session.command(Call::set_number(key, *number))
         }
         Action::SelectText(range) => passage::select(session, element, range),
-        Action::SetText(_) | Action::SetNumber(_) => Ok(Delivery::Refused),
+        Action::SetText(_) | Action::SetNumber(_) | Action::OpenContextMenu | Action::CloseMenu => {
+            Ok(Delivery::Refused)
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 pub(crate) enum Request {
     Tool { name: String, arguments: Arguments, settings: Settings },
     SelfTest { editor: Option<String>, settings: Settings },
+    Prompt(Settings),
     Mcp(mcp_server::Options),
     Headless { program: OsString, arguments: Vec<OsString>, keep_home: bool },
 }
@@ -44,8 +45,9 @@ fn argument(param: &Param) -> Arg {
 /// `-w` works on `tree` too, as it does on every other tool.
 const WINDOW_FLAG: &str = "window-flag";
 
-/// It acts, so it is no argument of the tool, which only reads.
+/// These act, so they are no arguments of the tool, which only reads.
 const SELF_TEST: &str = "self-test";
+const PROMPT: &str = "prompt";
 
 fn subcommand(tool: &Tool) -> Command {
     let is_window = |param: &&Param| param.positional && param.name == "window";
@@ -68,6 +70,8 @@ fn command() -> Command {
     let self_test = Arg::new(SELF_TEST).long(SELF_TEST).value_name("EDITOR").num_args(0..=1).help(
         "Try each capability in a stock text editor, or in this one, on a scratch file. It takes the keyboard and pointer",
     );
+    let prompt = flag(PROMPT, "Have macOS ask for the permissions that are missing")
+        .conflicts_with(SELF_TEST);
     Settings::augment_args(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
         .about("Read and operate desktop apps through the accessibility tree")
@@ -75,7 +79,7 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
         .subcommands(tools().iter().map(subcommand))
-        .mut_subcommand("doctor", |doctor| doctor.arg(self_test))
+        .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt))
         .subcommand(call)
         .subcommand(
             mcp_server::Options::augment_args(Command::new("mcp")).about("Serve MCP on stdio."),
@@ -119,6 +123,7 @@ fn request(matches: &ArgMatches) -> Result<Request> {
         "doctor" if matches.contains_id(SELF_TEST) => {
             Request::SelfTest { editor: text(SELF_TEST), settings }
         }
+        "doctor" if matches.get_flag(PROMPT) => Request::Prompt(settings),
         "call" => {
             let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))
                 .map_err(|error| {

@@ -24,8 +24,10 @@ const CLOSED: i32 = signal::SIGHUP;
 const CLOSED: i32 = signal::SIGBREAK;
 
 fn main() -> ExitCode {
-    #[cfg(target_os = "linux")]
-    let _keeper = a11y_platform::ClipboardKeeper::start();
+    a11y_platform::main(run)
+}
+
+fn run() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let (request, as_json) = grammar::parse(&words);
     let reply = match request {
@@ -34,6 +36,10 @@ fn main() -> ExitCode {
         }
         Ok(Request::SelfTest { editor, settings }) => {
             return self_test::run(editor.as_deref(), settings, cancel_on_signal(), as_json);
+        }
+        Ok(Request::Prompt(settings)) => {
+            a11y_platform::ask_for_permissions();
+            return call("doctor", Arguments::new(), settings, as_json);
         }
         Ok(Request::Mcp(options)) => return mcp_server::serve(&options),
         Ok(Request::Headless { program, arguments, keep_home }) => {

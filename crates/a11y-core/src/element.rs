@@ -33,7 +33,7 @@ bitflags::bitflags! {
 
     /// What an element is made of, beyond its role.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// Has text that can be read by range.
         const TEXT = 1;
         /// Its text can be replaced without the keyboard.
@@ -61,6 +61,10 @@ bitflags::bitflags! {
         const FILE_NAME = 1 << 13;
         /// A slider that the Down key raises.
         const DOWN_IS_MORE = 1 << 14;
+        /// A field in which End does not move the caret, and a selection does.
+        const PLACES_CARET = 1 << 15;
+        /// A modal dialog that leaves the app's other windows alone.
+        const BLOCKS_ONLY_OWNER = 1 << 16;
     }
 }
 
@@ -88,6 +92,8 @@ pub enum Unread {
     OutOfView,
     /// The window does not answer, though others of its app may.
     Silent,
+    /// Several apps make it up, and one does not answer.
+    Incomplete,
 }
 
 impl Unread {
@@ -99,6 +105,7 @@ impl Unread {
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::Silent => "the window does not answer",
+            Self::Incomplete => "the part of an app that does not answer",
             Self::NoTree => {
                 "no accessibility tree: the app has none, or started with it off; use ocr or screenshot"
             }

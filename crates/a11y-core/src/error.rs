@@ -41,6 +41,8 @@ pub enum Code {
     UserActive,
     /// The screen is locked. Nothing was sent.
     ScreenLocked,
+    /// The system has not given a11y a permission that this needs.
+    PermissionDenied,
     /// The app runs with higher rights than a11y. Nothing was sent.
     ElevationRequired,
     /// There is no desktop to talk to.
@@ -72,6 +74,7 @@ impl Code {
             Self::FrameStale => "frame_stale",
             Self::UserActive => "user_active",
             Self::ScreenLocked => "screen_locked",
+            Self::PermissionDenied => "permission_denied",
             Self::ElevationRequired => "elevation_required",
             Self::NoDesktop => "no_desktop",
             Self::Unsupported => "unsupported",
@@ -100,7 +103,7 @@ impl Code {
             Self::ElevationRequired => {
                 "start the app as an ordinary user, or a11y as an administrator"
             }
-            Self::NoDesktop | Self::Unsupported => "call doctor",
+            Self::NoDesktop | Self::PermissionDenied | Self::Unsupported => "call doctor",
             Self::InvalidArgument => "correct the argument",
             Self::Internal => "report this as a bug in a11y",
         }

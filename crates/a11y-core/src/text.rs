@@ -155,6 +155,14 @@ pub fn in_characters(text: &str, range: &Range<usize>) -> Range<usize> {
     before(range.start)..before(range.end)
 }
 
+/// The `https` of a URL. A single letter is a drive.
+pub fn url_scheme(text: &str) -> Option<&str> {
+    let (scheme, rest) = text.split_once(':')?;
+    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    (is_word && scheme.len() > 1 && !rest.starts_with(' ')).then_some(scheme)
+}
+
 /// `1 row`, `2 rows`.
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = if noun.ends_with("ch") { "es" } else { "s" };

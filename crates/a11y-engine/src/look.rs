@@ -6,7 +6,9 @@ use std::time::Duration;
 use a11y_core::backend::Extra;
 use a11y_core::diff::Reading;
 use a11y_core::identity::{Identity, identify};
-use a11y_core::{Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Unread, View};
+use a11y_core::{
+    Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Unread, View,
+};
 use foldhash::HashMap;
 
 use crate::Call;
@@ -73,8 +75,18 @@ impl Look {
         Self { scope: self.scope.clone(), view, identities, alike, windows, extra, is_whole: true }
     }
 
+    /// The topmost modal dialog that blocks the window of `id` and no other.
+    pub(crate) fn sheet_on(&self, id: NodeId) -> Option<NodeId> {
+        let (tree, own) = (&self.view.tree, &self.window_of(id).element.handle);
+        let mut sheets = tree.roots().filter(|&root| tree[root].has(Traits::BLOCKS_ONLY_OWNER));
+        sheets.find(|&sheet| self.window_of(sheet).owners.contains(own))
+    }
+
     /// The modal dialog that keeps a person from using `id`.
     pub(crate) fn blocker(&self, id: NodeId) -> Option<NodeId> {
+        if let Some(sheet) = self.sheet_on(id) {
+            return Some(sheet);
+        }
         let tree = &self.view.tree;
         let modal = self.view.modal().filter(|&modal| !tree.subtree(modal).contains(&id))?;
         let blocks = if tree.parent(modal).is_none() {

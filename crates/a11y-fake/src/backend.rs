@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Accessibility, Action, Aim, App, Check, Delivery, Details, Display, Extra, Gesture, Input,
-    Items, NativeId, NativeWindow, Passage, Watch, WindowRequest, WindowSystem,
+    self, Accessibility, Action, Aim, App, Check, Delivery, Details, Display, Extra, Gesture,
+    Input, Items, NativeId, NativeWindow, Passage, Watch, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{
@@ -216,7 +216,8 @@ impl Accessibility for Fake {
         let mut world = self.0.lock();
         world.answering(element.handle.app)?;
         let takes_text = element.role == Role::Cell && matches!(action, Action::SetText(_));
-        if !element.traits.contains(Traits::ACTIONS) && *action != Action::Focus && !takes_text {
+        let has_none = !element.has(Traits::ACTIONS) && *action != Action::Focus && !takes_text;
+        if has_none || matches!(action, Action::OpenContextMenu | Action::CloseMenu) {
             return Ok(Delivery::Refused);
         }
         let id = world
@@ -343,7 +344,9 @@ impl Input for Fake {
         self.react(&hit.name);
         Ok(())
     }
+}
 
+impl backend::Keyboard for Fake {
     fn type_text(&self, window: NativeId, text: &str, _: Duration, _: &Deadline) -> Result<()> {
         self.edit_focused(window, format!("type {text}"), |value| value.push_str(text));
         Ok(())

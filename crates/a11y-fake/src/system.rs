@@ -30,8 +30,8 @@ impl Loan for Lent {
         Ok(())
     }
 
-    fn times_taken(&self) -> usize {
-        self.0.0.lock().pastes
+    fn times_taken(&self) -> Option<usize> {
+        Some(self.0.0.lock().pastes)
     }
 }
 

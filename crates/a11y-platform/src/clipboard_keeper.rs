@@ -12,12 +12,12 @@ use a11y_x11::Selection;
 const MARK: &str = "A11Y_KEEP_CLIPBOARD";
 
 /// Hands the clipboard on when it is dropped.
-pub struct ClipboardKeeper(());
+pub(crate) struct ClipboardKeeper(());
 
 impl ClipboardKeeper {
-    /// To be called first in `main`. In a process that was started to keep the clipboard, it does
+    /// In a process that was started to keep the clipboard, it does
     /// that and exits.
-    pub fn start() -> Self {
+    pub(crate) fn start() -> Self {
         if std::env::var_os(MARK).is_some() {
             let taken = Selection::take_over(&Deadline::after(Duration::from_secs(5)));
             _ = std::io::stderr().write_all(b"\n");

@@ -6,13 +6,12 @@ mod clipboard_keeper;
 mod headless;
 
 use a11y_core::backend::Backends;
-#[cfg(target_os = "linux")]
-pub use clipboard_keeper::ClipboardKeeper;
 pub use headless::run_headless;
 
 /// The text editors that this system's desktops come with, as `open` takes them.
 pub const STOCK_EDITORS: &[&str] = cfg_select! {
     windows => &["notepad"],
+    target_os = "macos" => &["TextEdit"],
     _ => &["mousepad", "gedit", "xed", "pluma", "kwrite", "featherpad", "kate", "gnome-text-editor"],
 };
 
@@ -36,5 +35,26 @@ pub fn backends() -> Backends {
     a11y_win32::backends(Box::new(a11y_uia::Uia::default()))
 }
 
-#[cfg(not(any(target_os = "linux", windows)))]
-compile_error!("a11y has back ends for Linux and Windows only");
+#[cfg(target_os = "macos")]
+pub fn backends() -> Backends {
+    a11y_ax::Mac::on(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
+}
+
+/// Runs a whole program, with what this system needs around it. To be called first in `main`.
+pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
+    #[cfg(target_os = "linux")]
+    let _keeper = clipboard_keeper::ClipboardKeeper::start();
+    cfg_select! {
+        target_os = "macos" => a11y_cocoa::serve_main_thread(program),
+        _ => program(),
+    }
+}
+
+/// Has the system ask the person for the permissions that are missing, where it has any.
+pub fn ask_for_permissions() {
+    #[cfg(target_os = "macos")]
+    a11y_ax::prompt(&a11y_cocoa::Cocoa);
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+compile_error!("a11y has back ends for Linux, Windows and macOS only");

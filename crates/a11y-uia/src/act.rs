@@ -147,7 +147,10 @@ impl Sender<'_> {
                 let range = self.session.call(|| text::range_of(&node, range))?;
                 range.map_or(Ok(Delivery::Refused), |range| self.send(|| range.select()))
             }
-            Action::SetText(_) | Action::SelectText(_) => Ok(Delivery::Refused),
+            Action::SetText(_)
+            | Action::SelectText(_)
+            | Action::OpenContextMenu
+            | Action::CloseMenu => Ok(Delivery::Refused),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::NativeId;
+use a11y_core::backend::{self, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error};
 use x11rb::connection::Connection;
@@ -295,13 +295,7 @@ impl Drop for Keyboard<'_> {
     }
 }
 
-/// Says how far the input got.
 fn part_way(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
     let Fault::Other(error) = fault else { return fault };
-    let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
-    Fault::Other(match error.code() {
-        _ if sent == 0 => error.reworded(message),
-        Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
-        _ => error.reworded(message).after_sending(),
-    })
+    Fault::Other(backend::part_way(error, sent, total, unit))
 }

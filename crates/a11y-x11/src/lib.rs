@@ -17,7 +17,7 @@ mod windows;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Aim, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
+    self, Aim, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
     Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
@@ -123,7 +123,9 @@ impl Input for X11 {
     fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
         self.with(deadline, |server| pointer::point(server, aim, gesture, deadline))
     }
+}
 
+impl backend::Keyboard for X11 {
     fn type_text(
         &self,
         id: NativeId,

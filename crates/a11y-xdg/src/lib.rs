@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use a11y_core::backend::{Launch, Launcher};
-use a11y_core::text::quote_short;
+use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Error, Result};
 
 use entries::Entry;
@@ -36,16 +36,9 @@ impl Launcher for Xdg {
             given.iter().copied().find(is_document).filter(|path| !path.ends_with(".desktop"));
         let file_name =
             file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
-        let has_url = given.iter().any(|word| matches!(scheme(word), Some("http" | "https")));
+        let has_url = given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
         Ok(Box::new(process::Started::new(plan(what, arguments)?, file_name, has_url)?))
     }
-}
-
-fn scheme(what: &str) -> Option<&str> {
-    let (scheme, rest) = what.split_once(':')?;
-    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    (is_word && !rest.starts_with(' ')).then_some(scheme)
 }
 
 fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
@@ -66,7 +59,7 @@ fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
         Ok(Plan { words: [vec![program.into()], arguments].concat(), ..Plan::default() })
     } else if path.exists() {
         with_handler(handlers::of_file(&path)?, path.into())
-    } else if let Some(scheme) = scheme(what) {
+    } else if let Some(scheme) = url_scheme(what) {
         with_handler(handlers::of_scheme(scheme)?, what.into())
     } else if what.contains('/') && !what.contains(' ') || what.starts_with('/') {
         Err(Error::new(

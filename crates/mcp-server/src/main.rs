@@ -13,7 +13,5 @@ struct Command {
 }
 
 fn main() -> ExitCode {
-    #[cfg(target_os = "linux")]
-    let _keeper = a11y_platform::ClipboardKeeper::start();
-    mcp_server::serve(&Command::parse().options)
+    a11y_platform::main(|| mcp_server::serve(&Command::parse().options))
 }

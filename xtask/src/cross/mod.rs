@@ -1,4 +1,4 @@
-//! `cargo xtask cross`: the Windows build, linted and then tested under Wine.
+//! `cargo xtask cross`: the macOS build, linted, and the Windows build, linted and then tested under Wine.
 
 mod toolchain;
 mod wine;
@@ -10,8 +10,22 @@ use crate::setup;
 use wine::Wine;
 
 const WINDOWS: &str = "x86_64-pc-windows-gnu";
+const MACOS: &str = "aarch64-apple-darwin";
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
+    macos(shell)?;
+    windows(shell)
+}
+
+/// Linking would need Apple's SDK. The back end's logic is tested with the rest, on Linux.
+fn macos(shell: &Shell) -> Result<()> {
+    let flags =
+        format!("--config=target.{MACOS}.rustflags = {:?}", toolchain::rust_flags(shell, MACOS)?);
+    let clippy = cmd!(shell, "cargo clippy --locked --target {MACOS} {flags} --workspace");
+    Ok(clippy.args(["--all-targets", "--", "-D", "warnings"]).run()?)
+}
+
+fn windows(shell: &Shell) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32", "ffmpeg"]])?;
     let (flags, wine) = (toolchain::rust_flags(shell, WINDOWS)?, Wine::set_up(shell)?);
     let settings = [

@@ -5,19 +5,19 @@
 //! [`Stale`](crate::Code::Stale), and a silent app is
 //! [`NotResponding`](crate::Code::NotResponding).
 
+mod input;
 mod sight;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
-use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::keys::{Chord, Modifier};
 use crate::text::{quote_short, word};
 use crate::{
     AppId, Branch, Deadline, Element, Fields, Handle, InWindow, OnScreen, Point, Rect, Result,
 };
+pub use input::{Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, part_way};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 
 /// The back ends of one desktop. They connect on first use.
@@ -120,6 +120,9 @@ pub enum Action {
     Select,
     /// Makes an option of a closed combo box its value.
     Choose,
+    OpenContextMenu,
+    /// Closes the menu that it is an entry of.
+    CloseMenu,
     /// Scrolls it into view.
     Reveal,
     /// Scrolls a large table or list to about this row.
@@ -208,6 +211,8 @@ pub enum Chooser {
     Gtk,
     /// In its field for the name.
     Plain { name_has_focus: bool },
+    /// In a sheet that Cmd+Shift+G shows. To save, that takes only the folder.
+    Cocoa,
 }
 
 /// A window as the window system knows it, whether or not it has a tree.
@@ -284,86 +289,6 @@ pub trait WindowSystem: Send + Sync {
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Button {
-    #[default]
-    Left,
-    Middle,
-    Right,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Click {
-    pub button: Button,
-    pub count: u8,
-    pub modifiers: Vec<Modifier>,
-}
-
-impl Default for Click {
-    fn default() -> Self {
-        Self { button: Button::Left, count: 1, modifiers: Vec::new() }
-    }
-}
-
-/// A point of the screen, and the window that must be there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Aim {
-    pub window: NativeId,
-    pub at: Point<OnScreen>,
-}
-
-/// Which way the view moves over what it shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// Towards the start.
-    Up,
-    /// Towards the end.
-    Down,
-    /// To the left.
-    Left,
-    /// To the right.
-    Right,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Gesture {
-    Click(Click),
-    Hover,
-    /// So many notches.
-    Wheel(Direction, usize),
-    Drag {
-        to: Aim,
-        button: Button,
-        duration: Duration,
-    },
-}
-
-/// Real input. Just before each event, a back end checks that `window` would get it, and is
-/// otherwise [`Occluded`](crate::Code::Occluded). However a call ends, nothing stays pressed.
-pub trait Input: Send + Sync {
-    fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
-
-    /// Puts the pointer back afterwards, unless it is to hover.
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
-
-    fn type_text(
-        &self,
-        window: NativeId,
-        text: &str,
-        delay: Duration,
-        deadline: &Deadline,
-    ) -> Result<()>;
-
-    /// Later chords may go to a dialog of `window` that an earlier one opened.
-    fn press(
-        &self,
-        window: NativeId,
-        chords: &[Chord],
-        hold: Duration,
-        deadline: &Deadline,
-    ) -> Result<()>;
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Clip {
     Empty,
@@ -388,8 +313,8 @@ pub trait Loan {
     /// Holds another text in its place.
     fn refill(&mut self, text: &str) -> Result<()>;
 
-    /// How many times an app has taken the text.
-    fn times_taken(&self) -> usize;
+    /// How many times an app has taken the text, if the system tells.
+    fn times_taken(&self) -> Option<usize>;
 }
 
 pub trait Launcher: Send + Sync {

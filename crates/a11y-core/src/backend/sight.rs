@@ -51,6 +51,21 @@ pub struct TextLine {
     pub confidence: u8,
 }
 
+impl TextLine {
+    /// Row by row, each from the left.
+    pub fn in_reading_order(mut lines: Vec<Self>) -> Vec<Self> {
+        lines.sort_by_key(|line| line.bounds.centre().y);
+        let mut rest = &mut lines[..];
+        while let Some(bottom) = rest.first().map(|first| first.bounds.bottom()) {
+            let count = rest.iter().take_while(|line| line.bounds.centre().y <= bottom).count();
+            let (row, later) = rest.split_at_mut(count.max(1));
+            row.sort_by_key(|line| line.bounds.x);
+            rest = later;
+        }
+        lines
+    }
+}
+
 /// Reads the text in a picture of the screen.
 pub trait Ocr: Send + Sync {
     /// In reading order.

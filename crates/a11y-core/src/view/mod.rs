@@ -5,7 +5,7 @@ mod tidy;
 
 use labels::Labelling;
 
-use crate::{Branch, Fields, Load, NodeId, Result, Role, States, Tree};
+use crate::{Branch, Fields, Load, NodeId, Result, Role, States, Traits, Tree};
 
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -48,6 +48,7 @@ impl View {
         let is_modal = |&id: &NodeId| {
             tree[id].is(States::MODAL)
                 && !tree[id].is(States::HIDDEN)
+                && !tree[id].has(Traits::BLOCKS_ONLY_OWNER)
                 && matches!(tree[id].role, Role::Dialog | Role::Window)
         };
         tree.roots().find_map(|root| tree.subtree(root).rev().find(is_modal))

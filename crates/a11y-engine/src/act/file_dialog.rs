@@ -16,7 +16,7 @@ use crate::{Call, Place};
 /// For a dialog to look at the disk, and for the app to take its answer.
 const TO_CLOSE: Duration = Duration::from_secs(5);
 
-const TO_ENABLE: Duration = Duration::from_millis(800);
+pub(super) const TO_ENABLE: Duration = Duration::from_millis(800);
 
 /// Pixels from the edge of a dialog to the middle of its buttons.
 const CORNER: i32 = 24;
@@ -83,6 +83,7 @@ impl Act<'_> {
         let windows = self.window_count();
         let chooser = self.native_now(window)?.and_then(|native| native.chooser);
         match chooser {
+            Some(Chooser::Cocoa) => self.go_to_folder(window, Path::new(path))?,
             _ if self.look.window_of(self.target).has_tree() => {
                 self.enter_path(window, path)?;
                 self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
@@ -158,7 +159,12 @@ impl Act<'_> {
                 .next("read it, and click the file")
         };
         self.target = name_field(&self.look.view.tree, self.target).ok_or_else(missing)?;
-        self.focus()?;
+        self.fill_in(path).map(drop)
+    }
+
+    /// Makes the target hold `path`, and returns the window in which Enter then confirms it.
+    pub(super) fn fill_in(&mut self, path: &str) -> Result<NativeId> {
+        let window = self.focus()?;
         let tree = &self.look.view.tree;
         let is_off = |&id: &NodeId| {
             tree[id].role == Role::Button
@@ -182,7 +188,7 @@ impl Act<'_> {
         let holds_it = self.soon(|act| {
             let mut now = act.call.glance(act.element(), false)?.tree;
             now.load([0], a11y_core::Fields::VALUE, &act.call)?;
-            Ok((now[0].value.as_deref() == Some(path)).then_some(()))
+            Ok((now[0].value.as_deref() == Some(path)).then_some(window))
         })?;
         holds_it.ok_or_else(|| {
             Error::new(

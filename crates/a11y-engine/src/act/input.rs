@@ -1,10 +1,10 @@
-//! Real input: bringing the target forward, so that keys reach it and nothing else.
+//! Keys: posting them, or bringing the target forward so that real ones reach it and nothing else.
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Click, Delivery, NativeId, NativeWindow};
+use a11y_core::backend::{Action, Click, Delivery, Keyboard, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Error, NodeId, Result, Role, Unread};
+use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, Traits, Unread};
 
 use super::{Act, Via};
 use crate::Call;
@@ -14,6 +14,10 @@ use crate::turns::Resource;
 impl Call<'_> {
     /// The window that an action with no target is for.
     pub(super) fn main_window(&self, look: &Look) -> Result<NodeId> {
+        self.meant_window(look).map(|window| look.sheet_on(window).unwrap_or(window))
+    }
+
+    fn meant_window(&self, look: &Look) -> Result<NodeId> {
         let tree = &look.view.tree;
         // A dialog in a page blocks nothing but that page.
         if let Some(modal) = look.view.modal().filter(|modal| look.view.scope.contains(modal)) {
@@ -60,6 +64,7 @@ impl Act<'_> {
     pub(super) fn bring_forward(&mut self, raise: bool) -> Result<NativeId> {
         let (engine, deadline) = (self.call.engine, &self.call.deadline.clone());
         self.take_input()?;
+        self.poster = None;
         // An app lists a new window a moment before the system does.
         if self.look.window_of(self.target).native.is_none() && self.call.natives().is_ok() {
             self.soon(|act| {
@@ -98,6 +103,35 @@ impl Act<'_> {
     /// Gives the target the keyboard focus, and returns the window that keys must go to.
     pub(super) fn focus(&mut self) -> Result<NativeId> {
         let window = self.bring_forward(false)?;
+        self.focus_in(window)
+    }
+
+    /// Like [`Self::focus`], but if `chords` can be posted to it, its window stays where it is.
+    pub(super) fn focus_for(&mut self, chords: &[Chord]) -> Result<NativeId> {
+        let (Some(poster), Some(native)) =
+            (self.call.engine.backends.input.poster(), &self.look.window_of(self.target).native)
+        else {
+            return self.focus();
+        };
+        let (tree, window) = (&self.look.view.tree, native.id);
+        let focused = tree.focused(tree.subtree(self.target)).unwrap_or(self.target);
+        let hindrance = match () {
+            () if native.focused => Some("its window is in front"),
+            () if !self.look.window_of(self.target).has_tree() => {
+                Some("posted keys could not be seen to arrive")
+            }
+            () if tree[focused].has(Traits::WEB) => Some("a page may ignore posted keys"),
+            () => poster.hindrance(window, chords, &self.call.deadline)?,
+        };
+        if let Some(why) = hindrance {
+            self.notes.push(format!("used real keys, as {why}"));
+            return self.focus();
+        }
+        self.poster = Some(poster);
+        self.focus_in(window)
+    }
+
+    fn focus_in(&mut self, window: NativeId) -> Result<NativeId> {
         let tree = &self.look.view.tree;
         if tree.parent(self.target).is_none() || tree.focused(tree.subtree(self.target)).is_some() {
             return Ok(window);
@@ -142,9 +176,20 @@ impl Act<'_> {
         chords: &[Chord],
         hold: Duration,
     ) -> Result<()> {
+        self.send_keys(|keyboard, deadline| keyboard.press(window, chords, hold, deadline))
+    }
+
+    fn send_keys(
+        &mut self,
+        send: impl FnOnce(&dyn Keyboard, &Deadline) -> Result<()>,
+    ) -> Result<()> {
         self.before_sending();
-        self.call.engine.backends.input.press(window, chords, hold, &self.call.deadline)?;
-        self.via = Via::Keys;
+        let (keyboard, via): (&dyn Keyboard, _) = match &self.poster {
+            Some(poster) => (&**poster, Via::Posted),
+            None => (&*self.call.engine.backends.input, Via::Keys),
+        };
+        send(keyboard, &self.call.deadline)?;
+        self.via = via;
         Ok(())
     }
 
@@ -164,9 +209,6 @@ impl Act<'_> {
         text: &str,
         delay: Duration,
     ) -> Result<()> {
-        self.before_sending();
-        self.call.engine.backends.input.type_text(window, text, delay, &self.call.deadline)?;
-        self.via = Via::Keys;
-        Ok(())
+        self.send_keys(|keyboard, deadline| keyboard.type_text(window, text, delay, deadline))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Button, Click, NativeId};
+use a11y_core::backend::{Action, Button, Click, NativeId};
 use a11y_core::diff::{Aspects, Change};
 use a11y_core::keys::Key;
 use a11y_core::text::{named, quote, quote_short};
@@ -308,7 +308,8 @@ impl Act<'_> {
         if !already.is_empty() && self.element().has(Traits::OPENS_MENU) {
             return Ok(already);
         }
-        if trail.window.is_none() {
+        // A part of the shell has no window to bring forward.
+        if trail.window.is_none() && self.look.scope.app.shell.is_none() {
             self.reveal()?;
             trail.window = Some(self.bring_forward(false)?);
         }
@@ -316,6 +317,7 @@ impl Act<'_> {
         let before: HashSet<_> = tree.ids().map(|id| tree[id].handle.clone()).collect();
         trail.openers.push(self.element().handle.clone());
         match is_context {
+            true if self.own_action(&Action::OpenContextMenu)? => {}
             true => self.pointer(&Click { button: Button::Right, ..Click::default() }, None)?,
             false => self.activate()?,
         }
@@ -416,8 +418,18 @@ impl Act<'_> {
 
     /// Whether none is left open. Escape is pressed only while one is, or it might close a dialog.
     fn close_menus(&mut self, trail: &Trail) -> Result<bool> {
-        let Some(window) = trail.window else { return Ok(true) };
         self.call = self.call.for_clean_up();
+        let tree = &self.look.view.tree;
+        let is_shown = |&id: &NodeId| is_entry(&tree[id]) && trail.shown.contains(&tree[id].handle);
+        if let Some(entry) = tree.ids().find(is_shown).map(|id| tree[id].clone())
+            && self.perform_on(&entry, &Action::CloseMenu).unwrap_or(false)
+            && self.soon(|act| Ok((!act.is_menu_open(trail)?).then_some(())))?.is_some()
+        {
+            return Ok(true);
+        }
+        let Some(window) = trail.window else {
+            return Ok(trail.shown.is_empty() || !self.is_menu_open(trail)?);
+        };
         let via = self.via;
         for _ in 0..=trail.openers.len() + 1 {
             let (popup, count) = (self.new_popup(trail), self.popups()?.len());

@@ -1,7 +1,7 @@
 //! The one action pipeline: resolve, check that it is usable, deliver, settle, read back, diff.
 //!
-//! Delivery is a ladder: the element's own action, then real input. It steps down only after a
-//! definite refusal, so nothing is ever sent twice.
+//! Delivery is a ladder: the element's own action, then keys posted to its app, then real input. It
+//! steps down only after a definite refusal, so nothing is ever sent twice.
 
 mod canvas;
 mod cells;
@@ -10,12 +10,14 @@ mod click;
 mod date;
 mod drag;
 mod file_dialog;
+mod go_to_folder;
 mod goal;
 mod input;
 mod journal;
 mod menu;
 mod motion;
 mod outcome;
+mod paste;
 mod perform;
 mod pin;
 mod pinned;
@@ -30,7 +32,7 @@ mod window;
 use std::rc::Rc;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Loan};
+use a11y_core::backend::{Action, Delivery, Loan, Poster};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
@@ -75,6 +77,8 @@ struct Act<'a> {
     notes: Vec<String>,
     _turn: Option<Turn<'a>>,
     real_input: Option<Turn<'a>>,
+    /// Set while keys are to be posted.
+    poster: Option<Box<dyn Poster>>,
     /// The clipboard, while a paste has it. An app may ask for it more than once.
     loan: Option<(Box<dyn Loan>, Turn<'a>)>,
     /// Where the pointer is to go, if the caller has said.
@@ -144,6 +148,7 @@ impl<'a> Call<'a> {
             notes,
             _turn: turn,
             real_input: None,
+            poster: None,
             loan: None,
             pin: None,
             canvas: None,

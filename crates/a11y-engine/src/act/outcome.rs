@@ -37,6 +37,8 @@ pub enum Via {
     Nothing,
     /// By the element's own action, with neither pointer nor keyboard.
     Action,
+    /// By keys that were handed to the app alone, which moves neither the focus nor the pointer.
+    Posted,
     /// By the real pointer.
     Pointer,
     /// By the real keyboard.

@@ -166,7 +166,7 @@ impl Act<'_> {
             details.limits.map_or(next, |limits| next.clamp(*limits.start(), *limits.end()))
         });
         if !next.map_or(Ok(false), |next| self.own_action(&Action::SetNumber(next)))? {
-            let window = self.focus()?;
+            let window = self.focus_for(&[])?;
             self.notes.push("used the keyboard, as the app has no other way to step it".to_owned());
             self.press(window, &[step_key(&element, up)], Duration::ZERO)?;
         }
@@ -231,8 +231,10 @@ impl Act<'_> {
             .next("read it with search, and give the place as range"));
         }
         let range = self.place_of(excerpt, context.as_deref(), &passage.text)?;
-        if self.element().is(States::EDITABLE) {
+        if self.element().is(States::EDITABLE) && !self.element().has(Traits::PLACES_CARET) {
             self.focus()?;
+        } else if self.element().is(States::EDITABLE) && !self.element().is(States::FOCUSED) {
+            self.perform_on(&self.element().clone(), &Action::Focus)?;
         }
         if !self.own_action(&Action::SelectText(range.clone()))? {
             return Err(self.cannot("selected in"));

@@ -222,7 +222,7 @@ impl Act<'_> {
             )
             .next("use scroll"));
         }
-        let window = self.focus()?;
+        let window = self.focus_for(&[])?;
         self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
         let (mut now, mut step) = (self.element().number.unwrap_or_default(), None::<f64>);
         for _ in 0..MOST_CORRECTIONS {

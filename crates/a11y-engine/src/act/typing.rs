@@ -6,22 +6,18 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
-use a11y_core::{Code, Deadline, Element, Error, Fields, Result, States, Traits};
+use a11y_core::{Element, Error, Fields, Result, States, Traits};
 
 use super::goal::Goal;
 use super::scroll::PAGE_LAG;
 use super::set::holds_text;
 use super::{Act, ActOptions, Outcome};
-use crate::turns::Resource;
 use crate::{Call, Place};
 
 pub(crate) const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_TYPED: usize = 20_000;
 /// Far more than a key takes in a slow app.
 const PER_KEY: Duration = Duration::from_millis(20);
-
-/// For an app to ask for the clipboard.
-const TO_TAKE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Typing {
@@ -94,7 +90,8 @@ impl Act<'_> {
         self.check_writable()?;
         self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
         let before = self.element().clone();
-        let window = self.focus()?;
+        let pastes = matches!(how, Typing::Paste).then(|| self.paste_chord());
+        let window = self.focus_for(pastes.as_slice())?;
         if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
             self.place_caret(window, &before)?;
         }
@@ -123,46 +120,8 @@ impl Act<'_> {
         Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })
     }
 
-    /// Returns whether the app took the text.
-    pub(super) fn paste(&mut self, window: NativeId, text: &str) -> Result<bool> {
-        let (engine, deadline) = (self.call.engine, &self.call.deadline);
-        if let Some((loan, _)) = &mut self.loan {
-            loan.refill(text)?;
-        } else {
-            let turn = engine.turns.take(Resource::Clipboard, deadline)?;
-            self.loan = Some((engine.backends.clipboard.lend(text, deadline)?, turn));
-        }
-        let taken = |act: &Self| act.loan.as_ref().map(|(loan, _)| loan.times_taken());
-        let shift = self.element().has(Traits::TERMINAL).then_some(Modifier::Shift);
-        let chord = Chord {
-            modifiers: [Modifier::Cmd].into_iter().chain(shift).collect(),
-            key: Key::Char('v'),
-        };
-        let before = taken(self);
-        let pressed = self.press(window, &[chord], Duration::ZERO);
-        // Put back any sooner, even after a cancel, and the app would get the person's own clipboard.
-        let until = Deadline::after(TO_TAKE);
-        while taken(self) == before
-            && !until.is_over()
-            && !pressed.as_ref().is_err_and(Error::is_retryable)
-        {
-            until.pause(Duration::from_millis(2));
-        }
-        pressed?;
-        // A busy app has the key still to handle.
-        let until = self.call.deadline.clone();
-        let is_busy = |act: &Self| {
-            act.call
-                .accessibility()
-                .windows(act.look.scope.app.id, &until)
-                .is_err_and(|error| error.code() == Code::NotResponding)
-        };
-        while taken(self) == before && is_busy(self) && !until.is_over() {}
-        Ok(taken(self) != before)
-    }
-
     fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
-        let window = self.focus()?;
+        let window = self.focus_for(chords)?;
         let tree = &self.look.view.tree;
         let in_password =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
@@ -199,7 +158,7 @@ impl Act<'_> {
         if wanted.is_some() && wanted == now.selection {
             return Ok(());
         }
-        if let Some(kept) = kept {
+        if let Some(kept) = kept.or(wanted.clone().filter(|_| now.has(Traits::PLACES_CARET))) {
             if !self.perform_on(&now, &Action::SelectText(kept))? {
                 return Ok(());
             }

@@ -109,6 +109,7 @@ impl Act<'_> {
                 self.via == Via::Nothing && !did.ends_with(':'),
                 "it was so already; nothing was sent",
             ),
+            (self.via == Via::Posted, "posted the keys, as the app is in the background"),
             (look.view.tree.ids().is_empty(), "the app has no window left"),
             (goal.test().is_some() && target.is_none(), "it went before it could be read back"),
             (

@@ -89,8 +89,8 @@ impl Loan for Lent {
         self.offer(text, &Deadline::after(TO_ANSWER))
     }
 
-    fn times_taken(&self) -> usize {
-        self.taken.load(Ordering::Relaxed)
+    fn times_taken(&self) -> Option<usize> {
+        Some(self.taken.load(Ordering::Relaxed))
     }
 }
 

@@ -93,10 +93,13 @@ mod tests {
         open().set(sound, b"RIFF").unwrap();
 
         let loan = clipboard.lend("lent", &deadline).unwrap();
-        assert_eq!((clipboard.read(&deadline).unwrap(), loan.times_taken()), (Clip::Secret, 0));
+        assert_eq!(
+            (clipboard.read(&deadline).unwrap(), loan.times_taken()),
+            (Clip::Secret, Some(0))
+        );
         assert_eq!(open().get(Format::permissions()[0]).unwrap()[..4], [0; 4]);
         assert_eq!(decode(&open().get(Format::TEXT).unwrap()), "lent");
-        assert!(crate::wait::until(&deadline, || loan.times_taken() == 1));
+        assert!(crate::wait::until(&deadline, || loan.times_taken() == Some(1)));
 
         drop(loan);
         assert_eq!(clipboard.read(&deadline).unwrap(), Clip::Text("mine".into()));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::Shell;
+use a11y_core::backend::{Shell, part_way};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -137,15 +137,5 @@ impl<'a> Keyboard<'a> {
             window.as_ref().is_some_and(|window| window.shell == Some(Shell::Menubar))
         });
         is_owned || is_menu || is_start
-    }
-}
-
-/// Says how far the input got.
-fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
-    let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
-    match error.code() {
-        _ if sent == 0 => error.reworded(message),
-        Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
-        _ => error.reworded(message).after_sending(),
     }
 }

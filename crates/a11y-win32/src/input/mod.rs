@@ -7,7 +7,7 @@ mod stream;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Gesture, Input, NativeId};
+use a11y_core::backend::{self, Aim, Gesture, Input, NativeId};
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -35,7 +35,9 @@ impl Input for Injector {
         prepare(aim.window.into(), deadline)?;
         pointer::point(aim, gesture, deadline)
     }
+}
 
+impl backend::Keyboard for Injector {
     fn type_text(
         &self,
         id: NativeId,

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use a11y_core::backend::{Launch, Launcher};
-use a11y_core::text::quote_short;
+use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::System::Com::*;
 
@@ -35,7 +35,7 @@ impl Launcher for Starter {
             let file = files.find(|path| !find::is_program(path) && !find::has_ending(path, "lnk"));
             started.file_name = file.and_then(|file| Some(file.file_name()?.to_str()?.to_owned()));
             started.has_url =
-                given.iter().any(|word| matches!(scheme(word), Some("http" | "https")));
+                given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
             Ok(started)
         };
         let started: Result<Started> =
@@ -70,21 +70,13 @@ impl Drop for Apartment {
     }
 }
 
-/// A single letter is a drive.
-fn scheme(what: &str) -> Option<&str> {
-    let (scheme, rest) = what.split_once(':')?;
-    let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-        && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    (is_word && scheme.len() > 1 && !rest.starts_with(' ')).then_some(scheme)
-}
-
 fn launch(what: &str, arguments: &[String]) -> Result<Started> {
     let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
     let no_arguments = || match arguments.is_empty() {
         true => Ok(()),
         false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
     };
-    if let Some(scheme) = scheme(what) {
+    if let Some(scheme) = url_scheme(what) {
         no_arguments()?;
         start::by_association(what.as_ref(), &[], find::handler(scheme))
     } else if let Some(program) = find::program(what) {

@@ -36,18 +36,8 @@ fn split(row: Vec<Word>) -> Vec<TextLine> {
     lines
 }
 
-/// Row by row, each from the left.
 pub(super) fn regroup(rows: Vec<Vec<Word>>) -> Vec<TextLine> {
-    let mut lines: Vec<_> = rows.into_iter().flat_map(split).collect();
-    lines.sort_by_key(|line| line.bounds.centre().y);
-    let mut rest = &mut lines[..];
-    while let Some(bottom) = rest.first().map(|first| first.bounds.bottom()) {
-        let count = rest.iter().take_while(|line| line.bounds.centre().y <= bottom).count();
-        let (row, later) = rest.split_at_mut(count.max(1));
-        row.sort_by_key(|line| line.bounds.x);
-        rest = later;
-    }
-    lines
+    TextLine::in_reading_order(rows.into_iter().flat_map(split).collect())
 }
 
 #[cfg(test)]

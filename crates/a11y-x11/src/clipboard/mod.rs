@@ -122,8 +122,8 @@ impl Loan for Lent {
         Ok(())
     }
 
-    fn times_taken(&self) -> usize {
-        self.owner.times_taken()
+    fn times_taken(&self) -> Option<usize> {
+        Some(self.owner.times_taken())
     }
 }
 

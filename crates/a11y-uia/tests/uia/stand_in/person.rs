@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, Watch, WindowRequest,
-    WindowSystem,
+    self, Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, Watch,
+    WindowRequest, WindowSystem,
 };
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
@@ -142,7 +142,9 @@ impl Input for Desktop {
         }
         Ok(())
     }
+}
 
+impl backend::Keyboard for Desktop {
     fn type_text(&self, _: NativeId, text: &str, _: Duration, _: &Deadline) -> Result<()> {
         let id = self.focused().unwrap();
         self.set(id, P::ValueValue, self.text(id, P::ValueValue) + &text.replace('\n', "\r\n"));

@@ -1,0 +1,71 @@
+//! Permissions, and the lock screen.
+
+use a11y_core::backend::Check;
+use a11y_core::text::quote;
+use a11y_core::{Code, Error, Result};
+
+use crate::ffi::is_trusted;
+use crate::host::Host;
+
+const MOST_ANCESTORS: usize = 100;
+
+/// A process and its ancestors, nearest first.
+pub(crate) fn lineage(host: &dyn Host, pid: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(pid), |&pid| host.parent(pid).filter(|&parent| parent > 1))
+        .take(MOST_ANCESTORS)
+}
+
+/// macOS gives a permission to the app that started a process, or else to the program itself.
+fn responsible(host: &dyn Host) -> String {
+    let programs: Vec<_> =
+        lineage(host, std::process::id()).filter_map(|pid| host.program(pid)).collect();
+    let bundles = programs.iter().flat_map(|program| program.ancestors());
+    let app =
+        bundles.filter(|folder| folder.extension().is_some_and(|ending| ending == "app")).last();
+    let name = app.and_then(|app| app.file_stem()).or(programs.first().map(|own| own.as_os_str()));
+    quote(&name.unwrap_or_default().to_string_lossy())
+}
+
+fn require(is_granted: bool, permission: &str, host: &dyn Host) -> Result<()> {
+    if is_granted {
+        return Ok(());
+    }
+    let app = responsible(host);
+    Err(Error::new(Code::PermissionDenied, format!("{app} lacks the {permission} permission")).next(format!(
+        "turn {app} on in System Settings > Privacy & Security > {permission}, and restart it; `a11y doctor --prompt` adds it to that list"
+    )))
+}
+
+pub(crate) fn require_trust(host: &dyn Host) -> Result<()> {
+    require(is_trusted(false), "Accessibility", host)
+}
+
+pub(crate) fn require_unlocked(host: &dyn Host) -> Result<()> {
+    if host.is_locked() {
+        return Err(Error::new(Code::ScreenLocked, "the screen is locked, or another user has it"));
+    }
+    Ok(())
+}
+
+/// Without the permission, a picture would show only the wallpaper.
+pub(crate) fn require_capture(host: &dyn Host) -> Result<()> {
+    require(host.may_capture(false), "Screen Recording", host)?;
+    require_unlocked(host).inspect(|()| host.stay_awake())
+}
+
+pub(crate) fn checks(host: &dyn Host) -> Vec<Check> {
+    let granted = |()| format!("granted to {}", responsible(host));
+    vec![
+        Check::of("Accessibility", require_trust(host).map(granted)),
+        Check::of(
+            "Screen Recording",
+            require(host.may_capture(false), "Screen Recording", host).map(granted),
+        ),
+    ]
+}
+
+/// Has the system ask the person for each permission that is missing.
+pub fn prompt(host: &dyn Host) {
+    is_trusted(true);
+    host.may_capture(true);
+}

@@ -1,0 +1,222 @@
+//! Core Foundation objects. [`Cf`] is the only thing that retains or releases one.
+
+use std::ffi::c_void;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::ptr::{NonNull, null};
+
+use core_foundation_sys::array::*;
+use core_foundation_sys::base::*;
+use core_foundation_sys::number::*;
+use core_foundation_sys::string::*;
+use core_foundation_sys::url::{CFURLGetString, CFURLGetTypeID};
+
+use super::element::Ax;
+use super::sys::*;
+
+/// An app's list may hold lists, but none of use holds more.
+const DEEPEST: usize = 3;
+
+/// One reference to an object.
+pub(super) struct Cf(NonNull<c_void>);
+
+// SAFETY: retain counts are atomic, and the objects that cross threads are immutable values and
+// AXUIElements, which are only addresses of something in another process.
+unsafe impl Send for Cf {}
+// SAFETY: as for Send.
+unsafe impl Sync for Cf {}
+
+impl Cf {
+    /// For the result of a function with `Create` or `Copy` in its name.
+    ///
+    /// # Safety
+    /// `object` is null, or a reference that the caller owns and gives up.
+    pub(super) unsafe fn adopt<T>(object: *const T) -> Option<Self> {
+        NonNull::new(object.cast_mut().cast()).map(Self)
+    }
+
+    /// For the result of a function with `Get` in its name.
+    ///
+    /// # Safety
+    /// `object` is null or live.
+    unsafe fn share<T>(object: *const T) -> Option<Self> {
+        // SAFETY: it is live, and the new reference is ours.
+        (!object.is_null()).then(|| unsafe { Self::adopt(CFRetain(object.cast())) })?
+    }
+
+    pub(super) fn raw<T>(&self) -> *mut T {
+        self.0.as_ptr().cast()
+    }
+}
+
+impl Clone for Cf {
+    fn clone(&self) -> Self {
+        // SAFETY: it is live, and the new reference is the clone's.
+        unsafe { CFRetain(self.raw()) };
+        Self(self.0)
+    }
+}
+
+impl Drop for Cf {
+    fn drop(&mut self) {
+        // SAFETY: this gives up the one reference that it holds.
+        unsafe { CFRelease(self.raw()) }
+    }
+}
+
+impl PartialEq for Cf {
+    fn eq(&self, other: &Self) -> bool {
+        // SAFETY: both are live.
+        unsafe { CFEqual(self.raw(), other.raw()) != 0 }
+    }
+}
+
+impl Eq for Cf {}
+
+impl Hash for Cf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // SAFETY: it is live.
+        unsafe { CFHash(self.raw()) }.hash(state);
+    }
+}
+
+/// What an attribute holds. An app may give any type for any of them.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) enum Value {
+    #[default]
+    None,
+    Flag(bool),
+    Number(f64),
+    Text(String),
+    Element(Ax),
+    List(Vec<Value>),
+    Point([f64; 2]),
+    Size([f64; 2]),
+    /// In UTF-16 units.
+    Range(Range<usize>),
+    /// The error for one attribute of several.
+    Failed(i32),
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl Value {
+    /// None if it is not one to send, or memory has run out.
+    pub(super) fn to_cf(&self) -> Option<Cf> {
+        // SAFETY: each constructor copies from a local of the type that it is told of, and an array
+        // retains its items. The two booleans are constants, which we do not own.
+        unsafe {
+            match self {
+                Self::Flag(flag) => Cf::share(if *flag { kCFBooleanTrue } else { kCFBooleanFalse }),
+                Self::Number(number) => Cf::adopt(CFNumberCreate(
+                    null(),
+                    kCFNumberFloat64Type,
+                    std::ptr::from_ref(number).cast(),
+                )),
+                Self::Text(text) => {
+                    let units: Vec<_> = text.encode_utf16().collect();
+                    Cf::adopt(CFStringCreateWithCharacters(
+                        null(),
+                        units.as_ptr(),
+                        units.len() as CFIndex,
+                    ))
+                }
+                Self::Element(element) => Some(element.0.clone()),
+                Self::List(items) => {
+                    let items = items.iter().map(Self::to_cf).collect::<Option<Vec<_>>>()?;
+                    let raw: Vec<CFTypeRef> =
+                        items.iter().map(|item| item.raw::<c_void>().cast_const()).collect();
+                    Cf::adopt(CFArrayCreate(
+                        null(),
+                        raw.as_ptr(),
+                        raw.len() as CFIndex,
+                        &kCFTypeArrayCallBacks,
+                    ))
+                }
+                Self::Point(pair) => {
+                    Cf::adopt(AXValueCreate(kAXValueTypeCGPoint, pair.as_ptr().cast()))
+                }
+                Self::Size(pair) => {
+                    Cf::adopt(AXValueCreate(kAXValueTypeCGSize, pair.as_ptr().cast()))
+                }
+                Self::Range(range) => {
+                    let range = CFRange::init(range.start as CFIndex, range.len() as CFIndex);
+                    Cf::adopt(AXValueCreate(kAXValueTypeCFRange, (&raw const range).cast()))
+                }
+                Self::None | Self::Failed(_) => None,
+            }
+        }
+    }
+
+    pub(super) fn of(object: Option<Cf>) -> Self {
+        Self::at_depth(object, 0)
+    }
+
+    fn at_depth(object: Option<Cf>, depth: usize) -> Self {
+        let Some(object) = object.filter(|_| depth <= DEEPEST) else { return Self::None };
+        // SAFETY: it is live, and goes only to the functions of the type that it says it has. Each
+        // buffer is as long as what is asked for, and what a `Get` gives is retained before use.
+        unsafe {
+            match CFGetTypeID(object.raw()) {
+                kind if kind == CFStringGetTypeID() => {
+                    let mut units = vec![0; CFStringGetLength(object.raw()) as usize];
+                    CFStringGetCharacters(
+                        object.raw(),
+                        CFRange::init(0, units.len() as CFIndex),
+                        units.as_mut_ptr(),
+                    );
+                    Self::Text(String::from_utf16_lossy(&units))
+                }
+                kind if kind == AXUIElementGetTypeID() => Self::Element(Ax(object)),
+                kind if kind == CFBooleanGetTypeID() => Self::Flag(CFBooleanGetValue(object.raw())),
+                kind if kind == CFNumberGetTypeID() => {
+                    let mut number = 0f64;
+                    CFNumberGetValue(object.raw(), kCFNumberFloat64Type, (&raw mut number).cast());
+                    if number.is_finite() { Self::Number(number) } else { Self::None }
+                }
+                kind if kind == CFArrayGetTypeID() => {
+                    let item = |at| {
+                        Self::at_depth(
+                            Cf::share(CFArrayGetValueAtIndex(object.raw(), at)),
+                            depth + 1,
+                        )
+                    };
+                    Self::List((0..CFArrayGetCount(object.raw())).map(item).collect())
+                }
+                kind if kind == CFURLGetTypeID() => {
+                    Self::at_depth(Cf::share(CFURLGetString(object.raw())), depth + 1)
+                }
+                kind if kind == AXValueGetTypeID() => Self::unwrapped(&object).unwrap_or_default(),
+                _ => Self::None,
+            }
+        }
+    }
+
+    /// # Safety
+    /// `object` is an AXValue.
+    #[allow(non_upper_case_globals)]
+    unsafe fn unwrapped(object: &Cf) -> Option<Self> {
+        // SAFETY: it writes only if the value is of `kind`, and each kind gets a buffer of its layout.
+        unsafe {
+            let kind = AXValueGetType(object.raw());
+            let (mut pair, mut range, mut code) = ([0f64; 2], CFRange::init(0, 0), 0i32);
+            let read = |into: *mut c_void| AXValueGetValue(object.raw(), kind, into);
+            match kind {
+                kAXValueTypeCGPoint => read(pair.as_mut_ptr().cast()).then_some(Self::Point(pair)),
+                kAXValueTypeCGSize => read(pair.as_mut_ptr().cast()).then_some(Self::Size(pair)),
+                kAXValueTypeAXError => read((&raw mut code).cast()).then_some(Self::Failed(code)),
+                kAXValueTypeCFRange if read((&raw mut range).cast()) => {
+                    let start = usize::try_from(range.location).ok()?;
+                    Some(Self::Range(
+                        start..start.checked_add(usize::try_from(range.length).ok()?)?,
+                    ))
+                }
+                _ => None,
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The C API of accessibility, made safe. All that is unsafe in this crate is here.
+
+#![allow(unsafe_code)]
+
+mod cf;
+mod element;
+mod observer;
+#[cfg(not(target_os = "macos"))]
+mod sys;
+
+#[cfg(target_os = "macos")]
+use accessibility_sys as sys;
+
+pub(crate) use cf::Value;
+pub(crate) use element::{Answer, Ax, Fault, is_trusted};
+pub(crate) use observer::Observer;

@@ -1,0 +1,115 @@
+//! An app's notifications, heard on a thread that has a run loop for them.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::time::Duration;
+
+use a11y_core::backend::Watch;
+use a11y_core::{Cancel, Code, Deadline, Error, Result};
+use core_foundation_sys::runloop::*;
+use core_foundation_sys::string::CFStringRef;
+
+use super::cf::{Cf, Value};
+use super::element::Ax;
+use super::sys::*;
+
+/// Asked of the application, they come for all of its elements.
+const NOTIFICATIONS: [&str; 17] = [
+    "AXValueChanged",
+    "AXCreated",
+    "AXUIElementDestroyed",
+    "AXFocusedUIElementChanged",
+    "AXTitleChanged",
+    "AXWindowCreated",
+    "AXSheetCreated",
+    "AXFocusedWindowChanged",
+    "AXMenuOpened",
+    "AXMenuClosed",
+    "AXLayoutChanged",
+    "AXSelectedTextChanged",
+    "AXSelectedRowsChanged",
+    "AXSelectedChildrenChanged",
+    "AXRowCountChanged",
+    "AXElementBusyChanged",
+    "AXLoadComplete",
+];
+const TO_SUBSCRIBE: Duration = Duration::from_secs(3);
+/// How long the thread outlasts its watcher.
+const TURN: f64 = 0.1;
+
+pub(crate) struct Observer {
+    heard: Receiver<()>,
+    stop: Cancel,
+}
+
+unsafe extern "C" fn notice(
+    _: AXObserverRef,
+    _: AXUIElementRef,
+    _: CFStringRef,
+    tell: *mut c_void,
+) {
+    // SAFETY: it is the sender that `listen` borrows, and only its run loop calls this.
+    _ = unsafe { &*tell.cast::<SyncSender<()>>() }.try_send(());
+}
+
+fn listen(pid: u32, tell: &SyncSender<()>, stop: &Cancel) -> Option<()> {
+    let (app, mut made) = (Ax::application(pid).ok()?, null_mut());
+    // SAFETY: `made` outlives the call, which leaves null or a reference of ours in it.
+    let observer = unsafe {
+        AXObserverCreate(pid.cast_signed(), notice, &mut made);
+        Cf::adopt(made)?
+    };
+    let (until, context) =
+        (Deadline::new(TO_SUBSCRIBE, stop.clone()), std::ptr::from_ref(tell).cast_mut().cast());
+    for name in NOTIFICATIONS.into_iter().filter_map(|name| Value::from(name).to_cf()) {
+        // SAFETY: all are live, and the context outlasts the observer.
+        _ = app.trip(&until, |app| unsafe {
+            AXObserverAddNotification(observer.raw(), app, name.raw(), context)
+        });
+    }
+    // SAFETY: the source is the observer's, which outlasts its time in this thread's own run loop.
+    unsafe {
+        let (source, own) = (AXObserverGetRunLoopSource(observer.raw()), CFRunLoopGetCurrent());
+        CFRunLoopAddSource(own, source, kCFRunLoopDefaultMode);
+        while !stop.is_cancelled()
+            && CFRunLoopRunInMode(kCFRunLoopDefaultMode, TURN, 0) != kCFRunLoopRunFinished
+        {}
+        CFRunLoopRemoveSource(own, source, kCFRunLoopDefaultMode);
+    }
+    Some(())
+}
+
+impl Observer {
+    /// It does not wait for the app.
+    pub(crate) fn start(pid: u32) -> Result<Self> {
+        let ((tell, heard), stop) = (sync_channel(1), Cancel::default());
+        let told_to_stop = stop.clone();
+        let started = std::thread::Builder::new()
+            .name("a11y-ax".into())
+            .spawn(move || listen(pid, &tell, &told_to_stop));
+        started.map_err(|error| {
+            Error::new(Code::Internal, format!("cannot start a thread: {error}"))
+        })?;
+        Ok(Self { heard, stop })
+    }
+}
+
+impl Watch for Observer {
+    fn wait(&mut self, until: &Deadline) -> bool {
+        loop {
+            match self.heard.recv_timeout(until.slice()) {
+                Ok(()) => return true,
+                Err(_) if until.is_over() => return false,
+                Err(RecvTimeoutError::Disconnected) => until.pause(until.slice()),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+    }
+}
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        self.stop.cancel();
+    }
+}

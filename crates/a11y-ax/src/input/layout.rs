@@ -1,0 +1,104 @@
+//! Which key makes a chord. The codes are those of `Events.h`.
+
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Error, Result};
+
+use crate::host::{Meaning, flags};
+
+pub(super) const MODIFIER_KEYS: [(u64, u16); 4] =
+    [(flags::COMMAND, 0x37), (flags::CONTROL, 0x3b), (flags::OPTION, 0x3a), (flags::SHIFT, 0x38)];
+const FUNCTION_KEYS: [u16; 20] = [
+    0x7a, 0x78, 0x63, 0x76, 0x60, 0x61, 0x62, 0x64, 0x65, 0x6d, 0x67, 0x6f, 0x69, 0x6b, 0x71, 0x6a,
+    0x40, 0x4f, 0x50, 0x5a,
+];
+
+pub(super) struct Stroke {
+    pub(super) modifiers: u64,
+    /// None for a modifier by itself.
+    pub(super) code: Option<u16>,
+    /// Those that the key itself carries.
+    pub(super) flags: u64,
+    pub(super) text: Option<char>,
+}
+
+pub(super) fn flags_of(modifiers: &[Modifier]) -> u64 {
+    let flag = |modifier: &Modifier| match modifier {
+        Modifier::Cmd | Modifier::Super => flags::COMMAND,
+        Modifier::Ctrl => flags::CONTROL,
+        Modifier::Alt => flags::OPTION,
+        Modifier::Shift => flags::SHIFT,
+    };
+    modifiers.iter().map(flag).fold(0, |all, one| all | one)
+}
+
+fn no_key(what: &str) -> Error {
+    Error::new(Code::Unsupported, format!("the keyboard has no key for {what}"))
+        .next("use another key, or a menu")
+}
+
+/// It carries the character, whatever the layout. The code is for the apps that look only at that.
+fn character(layout: &[Meaning], wanted: char) -> Stroke {
+    let own = layout.iter().find(|key| key.character == wanted && key.flags != flags::COMMAND);
+    Stroke { modifiers: 0, code: Some(own.map_or(0, |key| key.code)), flags: 0, text: Some(wanted) }
+}
+
+/// With Command down, a layout may have other letters: Russian has Latin ones, and one Dvorak has QWERTY.
+fn shortcut(layout: &[Meaning], wanted: char, modifiers: u64) -> Result<Stroke> {
+    let levels = if modifiers & flags::COMMAND != 0 {
+        [flags::COMMAND, 0, flags::SHIFT]
+    } else {
+        [0, flags::SHIFT, flags::COMMAND]
+    };
+    let wanted = wanted.to_ascii_lowercase();
+    let at = |level| layout.iter().find(|key| key.flags == level && key.character == wanted);
+    let key = levels
+        .into_iter()
+        .find_map(at)
+        .ok_or_else(|| no_key("a character of the shortcut in this layout"))?;
+    Ok(Stroke {
+        modifiers: modifiers | (key.flags & flags::SHIFT),
+        code: Some(key.code),
+        flags: 0,
+        text: None,
+    })
+}
+
+pub(super) fn stroke(layout: &Result<Vec<Meaning>>, chord: &Chord) -> Result<Stroke> {
+    let modifiers = flags_of(&chord.modifiers);
+    let (code, flags) = match chord.key {
+        Key::Char(wanted) if modifiers == 0 => {
+            return Ok(character(layout.as_deref().unwrap_or_default(), wanted));
+        }
+        Key::Char(wanted) => {
+            return shortcut(layout.as_deref().map_err(Error::clone)?, wanted, modifiers);
+        }
+        Key::Modifier(own) => {
+            return Ok(Stroke {
+                modifiers: modifiers | flags_of(&[own]),
+                code: None,
+                flags: 0,
+                text: None,
+            });
+        }
+        Key::Function(number) => {
+            let code = usize::from(number).checked_sub(1).and_then(|at| FUNCTION_KEYS.get(at));
+            (*code.ok_or_else(|| no_key(&format!("F{number}")))?, flags::FUNCTION)
+        }
+        Key::Enter => (0x24, 0),
+        Key::Tab => (0x30, 0),
+        Key::Backspace => (0x33, 0),
+        Key::Escape => (0x35, 0),
+        Key::Menu => (0x6e, 0),
+        Key::Home => (0x73, flags::FUNCTION),
+        Key::PageUp => (0x74, flags::FUNCTION),
+        Key::Delete => (0x75, flags::FUNCTION),
+        Key::End => (0x77, flags::FUNCTION),
+        Key::PageDown => (0x79, flags::FUNCTION),
+        Key::Left => (0x7b, flags::FUNCTION),
+        Key::Right => (0x7c, flags::FUNCTION),
+        Key::Down => (0x7d, flags::FUNCTION),
+        Key::Up => (0x7e, flags::FUNCTION),
+        Key::Insert | Key::PrintScreen => return Err(no_key(&format!("{:?}", chord.key))),
+    };
+    Ok(Stroke { modifiers, code: Some(code), flags, text: None })
+}

@@ -1,0 +1,164 @@
+//! Input: real, or posted to one process.
+
+mod keyboard;
+mod layout;
+mod pointer;
+
+use std::time::Duration;
+
+use a11y_core::backend::{Aim, Gesture, Input, Keyboard, NativeId, Poster};
+use a11y_core::keys::{Chord, Modifier};
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
+
+use crate::Mac;
+use crate::host::{Event, Host, flags};
+use keyboard::Keys;
+
+const HANDS_OFF: Duration = Duration::from_secs(1);
+/// The window server drops or merges events that come faster.
+const BREATH: Duration = Duration::from_millis(4);
+
+/// Keys and buttons that are down until this is dropped.
+struct Held<'a> {
+    host: &'a dyn Host,
+    to: Option<u32>,
+    releases: Vec<Event>,
+}
+
+impl<'a> Held<'a> {
+    fn new(host: &'a dyn Host, to: Option<u32>) -> Self {
+        Self { host, to, releases: Vec::new() }
+    }
+
+    fn press(&mut self, down: Event, up: Event) -> Result<()> {
+        self.host.post(down, self.to)?;
+        self.releases.push(up);
+        Ok(())
+    }
+
+    /// Returns the flags that are then down.
+    fn press_modifiers(&mut self, wanted: u64) -> Result<u64> {
+        let mut down = 0;
+        for (flag, code) in layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| wanted & flag != 0)
+        {
+            let key = |is_down, flags| Event::Key { code, is_down, flags, text: None };
+            self.press(key(true, down | flag), key(false, down))?;
+            down |= flag;
+        }
+        Ok(down)
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.releases.iter().rev().for_each(|&up| _ = self.host.post(up, self.to));
+    }
+}
+
+impl Mac {
+    /// What the person holds would change what our input means.
+    fn require_hands_off(&self, deadline: &Deadline) -> Result<()> {
+        let until = deadline.within(HANDS_OFF);
+        loop {
+            let hands = self.host.hands()?;
+            let holds_modifier =
+                hands.flags & (flags::SHIFT | flags::CONTROL | flags::OPTION | flags::COMMAND) != 0;
+            if !holds_modifier && !hands.holds_button {
+                return Ok(());
+            }
+            if until.is_over() {
+                let what = if holds_modifier { "a modifier key" } else { "a pointer button" };
+                return Err(Error::new(Code::UserActive, format!("{what} is held down")));
+            }
+            until.pause(BREATH);
+        }
+    }
+}
+
+impl Keyboard for Mac {
+    fn type_text(
+        &self,
+        window: NativeId,
+        text: &str,
+        delay: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.require_hands_off(deadline)?;
+        Keys { mac: self, window, is_posted: false, deadline }.type_text(text, delay)
+    }
+
+    fn press(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.require_hands_off(deadline)?;
+        Keys { mac: self, window, is_posted: false, deadline }.press(chords, hold)
+    }
+}
+
+impl Input for Mac {
+    fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
+        let Point { x, y, .. } = self.host.hands()?.pointer;
+        let at = self.host.density().pixels(Rect::new(x, y, 0, 0));
+        Ok(Point::new(at.x, at.y))
+    }
+
+    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.require_hands_off(deadline)?;
+        pointer::Pointer { mac: self, deadline }.point(aim, gesture)
+    }
+
+    fn poster(&self) -> Option<Box<dyn Poster>> {
+        Some(Box::new(Posted(self.clone())))
+    }
+}
+
+/// Only keys: no public call makes a click arrive in an app that is not in front.
+struct Posted(Mac);
+
+impl Poster for Posted {
+    fn hindrance(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        deadline: &Deadline,
+    ) -> Result<Option<&'static str>> {
+        let sighting = self.0.sight(window, deadline)?;
+        let is_shortcut = |chord: &Chord| {
+            chord.modifiers.iter().any(|held| matches!(held, Modifier::Cmd | Modifier::Super))
+        };
+        Ok(match sighting.pane {
+            _ if chords.iter().any(is_shortcut) => {
+                Some("an app in the background has its shortcuts disabled")
+            }
+            _ if sighting.native.chooser.is_some() => Some("the panel is another process"),
+            Some(pane) if pane.is_key && !sighting.native.minimized => None,
+            _ => Some("posted keys would go to another window of the app"),
+        })
+    }
+}
+
+impl Keyboard for Posted {
+    fn type_text(
+        &self,
+        window: NativeId,
+        text: &str,
+        delay: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        Keys { mac: &self.0, window, is_posted: true, deadline }.type_text(text, delay)
+    }
+
+    fn press(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        Keys { mac: &self.0, window, is_posted: true, deadline }.press(chords, hold)
+    }
+}

@@ -1,0 +1,207 @@
+//! Starts apps, files, URLs and plain programs, with no shell.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use a11y_core::backend::{Launch, Launcher, NativeWindow};
+use a11y_core::text::{closest, quote_short, url_scheme};
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::host::Document;
+use crate::{Mac, access};
+
+/// The first start of an app waits for its signature to be checked.
+const TO_START: Duration = Duration::from_secs(20);
+const FOLDERS: [&str; 3] =
+    ["/Applications", "/System/Applications", "/System/Library/CoreServices"];
+
+fn is_bundle(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "app")
+}
+
+fn document(word: &str) -> Option<Document> {
+    let file = std::path::absolute(word).ok().filter(|path| path.exists()).map(Document::File);
+    file.or_else(|| url_scheme(word).map(|_| Document::Url(word.to_owned())))
+}
+
+/// Those in the usual folders, and one level down, as in Utilities.
+fn installed() -> Vec<PathBuf> {
+    let inside = |folder: &Path| {
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let folders = std::env::home_dir()
+        .map(|home| home.join("Applications"))
+        .into_iter()
+        .chain(FOLDERS.map(PathBuf::from));
+    let entries = folders.flat_map(|folder| inside(&folder));
+    entries
+        .flat_map(|entry| {
+            if is_bundle(&entry) {
+                vec![entry]
+            } else {
+                inside(&entry).filter(|inner| is_bundle(inner)).collect()
+            }
+        })
+        .collect()
+}
+
+fn name_of(app: &Path) -> &str {
+    app.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+enum Start {
+    App { pid: u32, was_running: bool },
+    Program { pid: u32, name: String, status: Arc<OnceLock<ExitStatus>> },
+}
+
+impl Mac {
+    /// An app that runs already takes documents, and never sees a command line.
+    fn start_app(&self, app: &Path, arguments: &[String]) -> Result<Start> {
+        let documents: Option<Vec<_>> = arguments.iter().map(|word| document(word)).collect();
+        let (arguments, before) =
+            (if documents.is_some() { &[] } else { arguments }, self.host.pids());
+        let pid = self.host.open(
+            app,
+            &documents.unwrap_or_default(),
+            arguments,
+            &Deadline::after(TO_START),
+        )?;
+        Ok(Start::App { pid, was_running: before.contains(&pid) })
+    }
+
+    fn start(&self, what: &str, arguments: &[String]) -> Result<Start> {
+        let (apps, wanted) = (installed(), what.trim_end_matches(".app").to_lowercase());
+        let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
+        // A folder named Notes or Music may well be in the working directory.
+        if let Some(app) =
+            named.or_else(|| self.host.app_with_id(what).filter(|_| !what.contains('/')))
+        {
+            return self.start_app(&app, arguments);
+        }
+        match (which::which(what), document(what)) {
+            (_, Some(Document::File(app))) if is_bundle(&app) => self.start_app(&app, arguments),
+            (Ok(program), _) => start_program(&program, arguments),
+            (_, Some(_)) if !arguments.is_empty() => {
+                Err(Error::invalid("args go with a program or an app, not with a file or a URL"))
+            }
+            (_, Some(document)) => {
+                let none = || {
+                    Error::new(
+                        Code::NotFound,
+                        format!("no installed app opens {}", quote_short(what)),
+                    )
+                    .next("name an app, and give this in args")
+                };
+                self.start_app(&self.host.app_for(&document).ok_or_else(none)?, &[what.to_owned()])
+            }
+            _ if what.starts_with('/') || (what.contains('/') && !what.contains(' ')) => {
+                Err(Error::new(Code::NotFound, format!("there is no file {}", quote_short(what)))
+                    .next("correct the path"))
+            }
+            _ => {
+                let near = closest(what, apps.iter().map(|app| name_of(app)))
+                    .map(|name| format!("near: {}", quote_short(name)));
+                let error = Error::new(
+                    Code::NotFound,
+                    format!("there is no app, program or file {}", quote_short(what)),
+                );
+                Err(error
+                    .seeing(near)
+                    .next("give an app's name, and its arguments in args: no shell is run"))
+            }
+        }
+    }
+}
+
+fn start_program(program: &Path, arguments: &[String]) -> Result<Start> {
+    let (name, mut command) = (quote_short(name_of(program)), Command::new(program));
+    command
+        .args(arguments)
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let cannot = |error| {
+        Error::new(Code::NotFound, format!("cannot start {name}: {error}"))
+            .next("mend that, then open it again")
+    };
+    let (mut child, status) = (command.spawn().map_err(cannot)?, Arc::new(OnceLock::new()));
+    let (pid, told) = (child.id(), status.clone());
+    std::thread::Builder::new()
+        .spawn(move || child.wait().map(|ended| told.set(ended)))
+        .map_err(cannot)?;
+    Ok(Start::Program { pid, name, status })
+}
+
+impl Launcher for Mac {
+    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
+        let given = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
+        let file =
+            given().map(Path::new).find(|path| path.is_file() && which::which(path).is_err());
+        // The Finder and most titles hide a file's ending.
+        let file_name = file.map(|file| name_of(file).to_owned());
+        let has_url = given().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+        let start = self.start(what, arguments)?;
+        let (Start::App { pid, .. } | Start::Program { pid, .. }) = start;
+        let bundle = self
+            .host
+            .process(pid)
+            .map(|process| process.bundle)
+            .filter(|bundle| !bundle.is_empty());
+        Ok(Box::new(Started { mac: self.clone(), start, bundle, file_name, has_url }))
+    }
+}
+
+struct Started {
+    mac: Mac,
+    start: Start,
+    bundle: Option<String>,
+    file_name: Option<String>,
+    has_url: bool,
+}
+
+impl Launch for Started {
+    fn made(&self, window: &NativeWindow) -> bool {
+        let (Start::App { pid, was_running: false } | Start::Program { pid, .. }) = self.start
+        else {
+            return false;
+        };
+        window.pid.is_some_and(|own| access::lineage(&*self.mac.host, own).any(|each| each == pid))
+    }
+
+    fn is_like(&self, window: &NativeWindow) -> bool {
+        window
+            .pid
+            .and_then(|pid| self.mac.host.process(pid))
+            .is_some_and(|process| Some(process.bundle) == self.bundle)
+    }
+
+    fn ended(&self) -> Option<Result<()>> {
+        match &self.start {
+            Start::App { pid, was_running } => {
+                (*was_running || self.mac.host.process(*pid).is_none()).then_some(Ok(()))
+            }
+            Start::Program { name, status, .. } => {
+                status.get().map(|status| match status.success() {
+                    true => Ok(()),
+                    false => Err(Error::new(
+                        Code::NotFound,
+                        format!("{name} showed no window, and ended with {status}"),
+                    )
+                    .next("mend that, then open it again")),
+                })
+            }
+        }
+    }
+
+    fn file_name(&self) -> Option<&str> {
+        self.file_name.as_deref()
+    }
+
+    fn has_url(&self) -> bool {
+        self.has_url
+    }
+}

@@ -1,0 +1,101 @@
+//! The macOS back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
+//!
+//! It has all the logic, and builds on Linux too, where it is tested on a stand-in for the C API and for the [`Host`].
+
+#![cfg(unix)]
+
+mod access;
+mod accessibility;
+mod act;
+mod apps;
+mod control;
+mod ffi;
+pub mod host;
+mod input;
+mod known;
+mod launch;
+mod layers;
+mod node;
+mod panes;
+mod pasteboard;
+mod shell;
+mod sight;
+mod table;
+mod text;
+mod translate;
+mod walk;
+
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+
+use a11y_core::backend::Backends;
+use a11y_core::{Code, Deadline, Error, Result};
+use parking_lot::Mutex;
+
+pub use access::prompt;
+use apps::{Apps, Census};
+use host::Host;
+
+/// All the back ends. Clones share what they know.
+#[derive(Clone)]
+pub struct Mac {
+    host: Arc<dyn Host>,
+    apps: Arc<Apps>,
+}
+
+impl Mac {
+    pub fn on(host: Arc<dyn Host>) -> Self {
+        Self { host, apps: Arc::default() }
+    }
+
+    pub fn backends(&self) -> Backends {
+        let own = || Box::new(self.clone());
+        Backends {
+            accessibility: own(),
+            windows: own(),
+            input: own(),
+            clipboard: own(),
+            launcher: own(),
+            capture: own(),
+            ocr: own(),
+            cursor: own(),
+        }
+    }
+
+    /// For a call that has no timeout: it runs on a thread that can be given up, behind a `gate`, so that only
+    /// one such thread is ever stuck. None if the deadline came first.
+    fn aside<T: Send + 'static>(
+        &self,
+        gate: &'static Mutex<()>,
+        deadline: &Deadline,
+        work: impl FnOnce(&dyn Host) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let (host, until, (tell, told)) = (self.host.clone(), deadline.clone(), channel());
+        let run = move || {
+            gate.try_lock_for(until.left())
+                .filter(|_| !until.is_over())
+                .map(|_turn| tell.send(work(&*host)).is_ok())
+        };
+        let started = std::thread::Builder::new().spawn(run);
+        started.map_err(|error| {
+            Error::new(Code::Internal, format!("cannot start a thread: {error}"))
+        })?;
+        loop {
+            match told.recv_timeout(deadline.slice()) {
+                Ok(done) => return done.map(Some),
+                Err(RecvTimeoutError::Timeout) if !deadline.is_over() => {}
+                Err(_) => return Ok(None),
+            }
+        }
+    }
+
+    fn census(&self) -> Result<Census> {
+        self.apps.census(&*self.host)
+    }
+
+    /// Without the permission, events are dropped without a word.
+    fn require_usable(&self) -> Result<()> {
+        access::require_trust(&*self.host)?;
+        access::require_unlocked(&*self.host).inspect(|()| self.host.stay_awake())
+    }
+}

@@ -1,0 +1,121 @@
+//! An element as one trip read it.
+
+use a11y_core::{Deadline, Rect};
+
+use crate::ffi::{Answer, Ax, Value};
+use crate::host::InPoints;
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub(crate) ax: Ax,
+    values: Vec<(&'static str, Value)>,
+}
+
+impl Value {
+    pub(crate) fn element(self) -> Option<Ax> {
+        if let Self::Element(element) = self { Some(element) } else { None }
+    }
+
+    pub(crate) fn elements(self) -> Vec<Ax> {
+        let Self::List(items) = self else { return Vec::new() };
+        items.into_iter().filter_map(Self::element).collect()
+    }
+}
+
+impl Ax {
+    /// The role comes first, as every live element has one.
+    pub(crate) fn read(&self, names: &[&'static str], deadline: &Deadline) -> Answer<Node> {
+        let names = [&["AXRole"], names].concat();
+        let values = self.attributes(&names, deadline)?;
+        Ok(Node { ax: self.clone(), values: names.into_iter().zip(values).collect() })
+    }
+
+    pub(crate) fn get(&self, name: &'static str, deadline: &Deadline) -> Answer<Value> {
+        Ok(self.read(&[name], deadline)?.get(name).clone())
+    }
+}
+
+impl Node {
+    pub(crate) fn get(&self, name: &str) -> &Value {
+        self.values.iter().find(|(own, _)| *own == name).map_or(&Value::None, |(_, value)| value)
+    }
+
+    pub(crate) fn add(&mut self, more: Self) {
+        self.values.extend(more.values);
+    }
+
+    pub(crate) fn text(&self, name: &str) -> &str {
+        if let Value::Text(text) = self.get(name) { text } else { "" }
+    }
+
+    /// Apps give a flag as a number, and a number as a flag.
+    pub(crate) fn number(&self, name: &str) -> Option<f64> {
+        match *self.get(name) {
+            Value::Number(number) => Some(number),
+            Value::Flag(flag) => Some(flag.into()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> Option<bool> {
+        self.number(name).map(|number| number != 0.0)
+    }
+
+    pub(crate) fn is(&self, name: &str) -> bool {
+        self.flag(name) == Some(true)
+    }
+
+    pub(crate) fn element(&self, name: &str) -> Option<Ax> {
+        self.get(name).clone().element()
+    }
+
+    pub(crate) fn elements(&self, name: &str) -> Vec<Ax> {
+        self.get(name).clone().elements()
+    }
+
+    pub(crate) fn role(&self) -> &str {
+        self.text("AXRole")
+    }
+
+    pub(crate) fn subrole(&self) -> &str {
+        self.text("AXSubrole")
+    }
+
+    pub(crate) fn frame(&self) -> Option<Rect<InPoints>> {
+        let (Value::Point([x, y]), Value::Size([width, height])) =
+            (self.get("AXPosition"), self.get("AXSize"))
+        else {
+            return None;
+        };
+        let [x, y, width, height] = [x, y, width, height].map(|number| number.round() as i32);
+        Some(Rect::new(x, y, width, height))
+    }
+
+    /// A closed menu keeps its items, with whatever states they last had.
+    pub(crate) fn is_closed_menu(&self) -> bool {
+        self.role() == "AXMenu" && self.frame().is_none_or(Rect::is_empty)
+    }
+}
+
+/// `work` on each item, over so many threads. The results are in order.
+pub(crate) fn spread<T: Sync, R: Send>(
+    items: &[T],
+    threads: usize,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    if threads < 2 || items.len() < 2 {
+        return items.iter().map(work).collect();
+    }
+    std::thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(threads));
+        let running: Vec<_> = shares
+            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
+            .collect();
+        running
+            .into_iter()
+            .flat_map(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}

@@ -1,0 +1,103 @@
+//! Tables and outlines. AppKit makes the views of each row that is asked about, which is slow.
+
+use std::collections::BTreeMap;
+
+use a11y_core::{Branch, Element, Role, Size, States, Traits, Unread};
+
+use crate::ffi::Answer;
+use crate::node::Node;
+use crate::translate::Setting;
+use crate::walk::{Lead, Walk};
+
+const MOST_ROWS_READ_WHOLE: usize = 60;
+const MOST_ASKED: usize = 1000;
+
+/// Its header, and its rows: all of them, or those in view and those that were asked for.
+pub(crate) fn rows(
+    walk: &Walk,
+    node: &Node,
+    table: &mut Element,
+    setting: &Setting,
+) -> Answer<Vec<Lead>> {
+    let (ax, deadline) = (&node.ax, walk.deadline);
+    let size =
+        Size { rows: ax.count("AXRows", deadline)?, columns: ax.count("AXColumns", deadline)? };
+    if size.columns > 1 {
+        table.role = Role::Table;
+    }
+    let parts = ax.read(&["AXHeader", "AXVisibleRows", "AXShownMenuUIElement"], deadline)?;
+    let (mut wanted, mut rows) = (vec![0..size.rows; 1], BTreeMap::new());
+    if size.rows > MOST_ROWS_READ_WHOLE {
+        table.size = Some(size);
+        let asked = walk.extra.items.iter().filter(|items| items.of == table.handle);
+        wanted =
+            asked.clone().map(|items| items.rows.start..items.rows.end.min(size.rows)).collect();
+        let shown = parts.elements("AXVisibleRows");
+        if let Some(first) = shown.first().filter(|_| !asked.clone().any(|items| items.alone)) {
+            let first = first.read(&["AXIndex"], deadline)?.number("AXIndex");
+            table.unread = first.is_none().then_some(Unread::OutOfView);
+            rows.extend((first.unwrap_or(0.0) as u32 as usize..).zip(shown));
+        }
+    }
+    for part in wanted.into_iter().filter(|part| !part.is_empty()) {
+        let part = part.start..part.end.min(part.start + MOST_ASKED);
+        rows.extend(part.clone().zip(ax.slice("AXRows", part, deadline)?.elements()));
+    }
+    let inside = setting.inside(node, table.role);
+    let is_numbered = table.size.is_some() && table.unread.is_none();
+    let lead = |ax, position: Option<usize>| Lead {
+        may_be_vast: false,
+        position: position.filter(|_| is_numbered),
+        ..Lead::new(ax, inside.clone())
+    };
+    let header = parts
+        .element("AXHeader")
+        .filter(|_| table.role == Role::Table)
+        .map(|header| lead(header, None));
+    let rows = rows.into_iter().map(|(position, row)| lead(row, Some(position)));
+    // Its context menu is the last of its children, which are not asked for.
+    let count = ax.count("AXChildren", deadline)?;
+    let last = ax.slice("AXChildren", count.saturating_sub(1)..count, deadline)?.elements().pop();
+    let menu =
+        last.filter(|last| last.read(&[], deadline).is_ok_and(|last| last.role() == "AXMenu"));
+    let menu = parts.element("AXShownMenuUIElement").or(menu).map(|menu| lead(menu, None));
+    Ok(header.into_iter().chain(rows).chain(menu).collect())
+}
+
+/// Takes out a row's disclosure triangle, and gives the states that it had.
+fn take_triangle(row: &mut Branch) -> Option<States> {
+    let open = States::EXPANDED | States::COLLAPSED;
+    match row
+        .children
+        .iter()
+        .position(|part| part.element.role == Role::Button && part.element.is(open))
+    {
+        Some(at) => Some(row.children.remove(at).element.states & open),
+        None => row.children.iter_mut().find_map(take_triangle),
+    }
+}
+
+/// For a branch whose children are whole.
+pub(crate) fn shape(branch: &mut Branch, node: &Node) {
+    let is_header = |part: &Branch| part.element.role == Role::ColumnHeader;
+    if branch.element.role == Role::Group && branch.children.iter().any(is_header) {
+        branch.element.role = Role::Row;
+    }
+    if node.role() == "AXRow" && !branch.element.has(Traits::WEB) {
+        // Every row of an outline says whether it is open, whether or not it can be.
+        let open = take_triangle(branch).or(node.is("AXDisclosing").then_some(States::EXPANDED));
+        branch.element.states = (branch.element.states - States::EXPANDED - States::COLLAPSED)
+            | open.unwrap_or_default();
+        for (column, cell) in
+            branch.children.iter_mut().enumerate().filter(|_| branch.element.position.is_some())
+        {
+            cell.element.column = Some(column);
+        }
+    }
+    if branch.element.role == Role::Document
+        && branch.children.is_empty()
+        && branch.element.name.is_empty()
+    {
+        branch.element.unread = Some(Unread::NotBuilt);
+    }
+}

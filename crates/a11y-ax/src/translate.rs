@@ -1,0 +1,288 @@
+//! From AX's roles, subroles and attributes to our roles, states and traits.
+
+use a11y_core::text::clip;
+use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
+
+use crate::ffi::{Ax, Value};
+use crate::host::{Density, InPoints};
+use crate::node::Node;
+use crate::text::keep_value;
+
+/// What is read of every element, besides its value and its children.
+pub(crate) const ATTRIBUTES: &[&str] = &[
+    "AXSubrole",
+    "AXTitle",
+    "AXDescription",
+    "AXHelp",
+    "AXPlaceholderValue",
+    "AXIdentifier",
+    "AXDOMIdentifier",
+    "AXTitleUIElement",
+    "AXPosition",
+    "AXSize",
+    "AXEnabled",
+    "AXSelected",
+    "AXExpanded",
+    "AXDisclosing",
+    "AXRequired",
+    "AXInvalid",
+    "AXElementBusy",
+    "AXModal",
+    "AXHasPopup",
+    "AXMenuItemMarkChar",
+    "AXIndex",
+];
+
+/// What an element takes from those that it is in.
+#[derive(Clone)]
+pub(crate) struct Setting {
+    pub(crate) parent: Option<Role>,
+    pub(crate) origin: Point<InPoints>,
+    pub(crate) density: Density,
+    /// What can be seen of its surroundings. None in a menu, which may be anywhere.
+    pub(crate) view: Option<Rect<InPoints>>,
+    pub(crate) scroll_area: Option<Ax>,
+    pub(crate) in_page: bool,
+    pub(crate) in_row: bool,
+    pub(crate) in_closed_menu: bool,
+    /// The window that this copy of the menu bar is listed under.
+    pub(crate) menus_of: Option<Ax>,
+}
+
+impl Setting {
+    pub(crate) fn root(frame: Rect<InPoints>, density: Density) -> Self {
+        Self {
+            parent: None,
+            origin: Point::new(frame.x, frame.y),
+            density,
+            view: None,
+            scroll_area: None,
+            in_page: false,
+            in_row: false,
+            in_closed_menu: false,
+            menus_of: None,
+        }
+    }
+
+    pub(crate) fn inside(&self, node: &Node, role: Role) -> Self {
+        let (own, scrolls) = (node.frame(), node.role() == "AXScrollArea");
+        let view = match node.role() {
+            "AXWindow" | "AXSheet" | "AXPopover" => own,
+            "AXMenu" | "AXMenuBar" => None,
+            "AXScrollArea" | "AXWebArea" => match self.view.zip(own) {
+                Some((outer, own)) => outer.intersection(own).or(Some(Rect::new(0, 0, 0, 0))),
+                None => self.view.or(own),
+            },
+            _ => self.view,
+        };
+        Self {
+            parent: Some(role),
+            view,
+            scroll_area: if scrolls { Some(node.ax.clone()) } else { self.scroll_area.clone() },
+            in_page: self.in_page || node.role() == "AXWebArea",
+            in_row: self.in_row || role.is_item(),
+            in_closed_menu: self.in_closed_menu || node.is_closed_menu(),
+            ..self.clone()
+        }
+    }
+}
+
+/// The roles that a page gives to what is otherwise a group.
+fn landmark(subrole: &str) -> Option<Role> {
+    let named = ["AXLandmark", "AXApplication", "AXDocument"]
+        .iter()
+        .find_map(|start| subrole.strip_prefix(start));
+    Role::parse(named.or((subrole == "AXTabPanel").then_some(subrole))?)
+        .filter(|role| !role.is_control())
+}
+
+pub(crate) fn role(node: &Node, setting: &Setting, has_focus: bool) -> Role {
+    let is_label = setting.in_row && !setting.in_page && !has_focus;
+    match (node.role(), node.subrole()) {
+        ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => Role::Dialog,
+        ("AXWindow", _) => Role::Window,
+        ("AXButton", "AXSortButton") => Role::ColumnHeader,
+        ("AXCheckBox", "AXSwitch") => Role::Switch,
+        ("AXCheckBox", "AXToggle") => Role::Button,
+        ("AXRadioButton", "AXTabButton") => Role::Tab,
+        (
+            "AXButton" | "AXMenuButton" | "AXDisclosureTriangle" | "AXColorWell" | "AXDockItem",
+            _,
+        ) => Role::Button,
+        ("AXPopUpButton" | "AXComboBox", _) => Role::Combobox,
+        // A row's text is a field that can be edited only once it has been clicked into.
+        ("AXTextField" | "AXStaticText", _) if is_label && setting.parent == Some(Role::Row) => {
+            Role::Cell
+        }
+        ("AXTextField", _) if is_label => Role::Text,
+        ("AXList", "AXContentList" | "AXDescriptionList") => Role::List,
+        ("AXList", _) => Role::Listbox,
+        ("AXRow", _) if setting.parent == Some(Role::Tree) => Role::TreeItem,
+        ("AXCell", _) if setting.parent == Some(Role::TreeItem) => Role::Generic,
+        ("AXGroup" | "AXStaticText" | "AXImage", _)
+            if setting.parent == Some(Role::Listbox) && node.flag("AXSelected").is_some() =>
+        {
+            Role::Option
+        }
+        ("AXGroup", _) if setting.parent == Some(Role::List) => Role::ListItem,
+        ("AXGroup", subrole) => landmark(subrole).unwrap_or(Role::Group),
+        ("AXMenuItem", _)
+            if node.text("AXTitle").is_empty() && node.flag("AXEnabled") == Some(false) =>
+        {
+            Role::Separator
+        }
+        ("AXBusyIndicator", _) => Role::Progressbar,
+        ("AXHelpTag", _) => Role::Tooltip,
+        ("AXGrid" | "AXBrowser", _) => Role::Group,
+        (other, _) => Role::parse(other).unwrap_or(Role::Generic),
+    }
+}
+
+fn states(node: &Node, role: Role, setting: &Setting) -> States {
+    let level = node.number("AXValue");
+    let toggles = role.is_toggle() || node.role() == "AXCheckBox";
+    let mark = node.text("AXMenuItemMarkChar");
+    let is_open = match node.role() {
+        "AXDisclosureTriangle" => node.flag("AXValue"),
+        // Browsers say that all is collapsed that is not expanded.
+        _ => node
+            .flag("AXExpanded")
+            .filter(|&is_open| is_open || !setting.in_page && !role.has_value()),
+    };
+    let is_field = role == Role::Textbox || node.role() == "AXComboBox";
+    // Chromium flattens what is scrolled away against the edge.
+    let is_flat = |own: Rect<InPoints>| setting.in_page && own.height <= 1 && own.width > 1;
+    let is_away = |(view, own): (Rect<InPoints>, Rect<InPoints>)| {
+        is_flat(own) || (!own.is_empty() && view.intersection(own).is_none())
+    };
+    let rules = [
+        (States::CHECKABLE, toggles || !mark.is_empty()),
+        (States::CHECKED, (toggles && level == Some(1.0)) || !matches!(mark, "" | "-" | "–")),
+        (States::MIXED, (toggles && level == Some(2.0)) || matches!(mark, "-" | "–")),
+        (
+            States::SELECTABLE,
+            role == Role::Tab || (role.is_item() && !setting.in_page) || role == Role::Option,
+        ),
+        (
+            States::SELECTED,
+            (role == Role::Tab && node.is("AXValue")) || (role.is_item() && node.is("AXSelected")),
+        ),
+        (States::EXPANDED, is_open == Some(true)),
+        (States::COLLAPSED, is_open == Some(false) && !role.is_menu_item()),
+        // Containers and labels say that they are disabled when they merely take no clicks.
+        (
+            States::DISABLED,
+            node.flag("AXEnabled") == Some(false) && (role.is_control() || role == Role::Option),
+        ),
+        (States::EDITABLE, is_field),
+        (States::REQUIRED, node.is("AXRequired")),
+        (States::INVALID, !matches!(node.text("AXInvalid"), "" | "false")),
+        (States::PASSWORD, is_secret(node)),
+        (States::MULTILINE, node.role() == "AXTextArea"),
+        (States::MODAL, role == Role::Dialog && node.is("AXModal") || node.role() == "AXSheet"),
+        (States::BUSY, node.is("AXElementBusy")),
+        (States::FOCUSABLE, role.is_control()),
+        (States::HIDDEN, node.is_closed_menu()),
+        (
+            States::OFFSCREEN,
+            !matches!(node.role(), "AXMenu" | "AXPopover")
+                && setting.view.zip(node.frame()).is_some_and(is_away),
+        ),
+    ];
+    rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
+}
+
+pub(crate) fn is_secret(node: &Node) -> bool {
+    [node.role(), node.subrole()].contains(&"AXSecureTextField")
+}
+
+pub(crate) fn is_file_panel(node: &Node) -> bool {
+    matches!(node.text("AXIdentifier"), "open-panel" | "save-panel")
+}
+
+fn traits(node: &Node, role: Role, setting: &Setting) -> Traits {
+    let has_menu = role.is_menu_item() && !node.elements("AXChildren").is_empty();
+    let rules = [
+        (Traits::ACTIONS, true),
+        (
+            Traits::TEXT | Traits::SET_TEXT | Traits::PLACES_CARET,
+            role == Role::Textbox || node.role() == "AXComboBox",
+        ),
+        (Traits::TEXT, role == Role::Document),
+        (Traits::NUMBER, role.has_value() && matches!(node.get("AXValue"), Value::Number(_))),
+        (
+            Traits::OPENS_MENU,
+            has_menu
+                || node.role() == "AXMenuButton"
+                || (role == Role::Button && node.is("AXHasPopup")),
+        ),
+        (Traits::SURFACE, node.role() == "AXPopover"),
+        (Traits::WEB, setting.in_page || role == Role::Document),
+        (Traits::INLINE, setting.in_page && role == Role::Text),
+        (Traits::BLOCKS_ONLY_OWNER, node.role() == "AXSheet"),
+        (Traits::FILE_DIALOG, is_file_panel(node)),
+        (Traits::FILE_NAME, node.text("AXIdentifier") == "saveAsNameTextField"),
+    ];
+    rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
+}
+
+fn first_of<'a>(node: &'a Node, names: &[&str]) -> &'a str {
+    clip(
+        names.iter().map(|name| node.text(name)).find(|text| !text.is_empty()).unwrap_or_default(),
+        Element::VALUE_LIMIT,
+    )
+}
+
+pub(crate) fn element(node: &Node, role: Role, handle: Handle, setting: &Setting) -> Element {
+    let name = match node.role() {
+        "AXStaticText" | "AXTextField" if !role.has_value() => {
+            first_of(node, &["AXValue", "AXTitle", "AXDescription"])
+        }
+        // AppKit gives it the title of its chosen item.
+        "AXPopUpButton" if node.text("AXTitle") == node.text("AXValue") => {
+            first_of(node, &["AXDescription"])
+        }
+        _ => first_of(node, &["AXTitle", "AXDescription"]),
+    };
+    let mut element = Element::new(handle, role, name);
+    (element.states, element.traits) = (states(node, role, setting), traits(node, role, setting));
+    let Point { x, y, .. } = setting.origin;
+    let origin = setting.density.pixels(Rect::new(x, y, 0, 0));
+    element.origin = Some(Point::new(origin.x, origin.y));
+    element.bounds = node
+        .frame()
+        .filter(|own| !own.is_empty())
+        .map(|own| Rect::new(own.x - x, own.y - y, own.width, own.height));
+    element.id = first_of(node, &["AXDOMIdentifier", "AXIdentifier"]).to_owned();
+    // AppKit numbers the views that their author has not named.
+    element.id.retain(|_| !node.text("AXIdentifier").starts_with("_NS:"));
+    element.description = first_of(node, &["AXHelp"]).to_owned();
+    element.placeholder = first_of(node, &["AXPlaceholderValue"]).to_owned();
+    element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
+    match node.get("AXValue") {
+        _ if role == Role::Document => keep_value(&mut element, node.text("AXURL")),
+        _ if element.lacks(Fields::VALUE).is_empty() => {}
+        Value::Text(text) => keep_value(&mut element, text),
+        Value::Number(number) => {
+            keep_value(&mut element, &number.to_string());
+            element.number = Some(*number);
+        }
+        _ => {}
+    }
+    element
+}
+
+/// Whether it is drawn for a window or a control, or repeats what is listed elsewhere.
+pub(crate) fn is_trim(node: &Node) -> bool {
+    matches!(
+        node.role(),
+        "AXColumn" | "AXListMarker" | "AXGrowArea" | "AXValueIndicator" | "AXRuler" | "AXSheet"
+    ) || matches!(
+        node.subrole(),
+        "AXCloseButton"
+            | "AXMinimizeButton"
+            | "AXZoomButton"
+            | "AXFullScreenButton"
+            | "AXSeparatorDockItem"
+    )
+}

@@ -1,0 +1,226 @@
+//! The rest of the system: two Retina displays, of which the second is to the left.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use a11y_ax::host::{
+    Density, Document, Event, Hands, Host, InPoints, Item, Meaning, Process, Recognized, Scene,
+    Screen, Surface,
+};
+use a11y_core::{Deadline, Pixels, Point, Rect, Result};
+
+use super::world::{self, Id, World, world};
+
+const ANCESTORS: [&str; 2] =
+    ["/bin/zsh", "/Applications/Editor.app/Contents/Frameworks/Helper.app/Contents/MacOS/Helper"];
+
+pub(crate) struct StandIn;
+
+impl World {
+    /// Each window has one colour, but for a white point at 10,20.
+    fn paint(&self, window: Id) -> Pixels {
+        let Rect { width, height, .. } = self.frame(window);
+        let mut pixels = Pixels::filled(
+            2 * width as usize,
+            2 * height as usize,
+            [self.items[window].pid as u8, 0, 0],
+        );
+        pixels.paste(&Pixels::filled(2, 2, [255; 3]), 20, 40);
+        pixels
+    }
+}
+
+impl Host for StandIn {
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        let world = world();
+        let surface = |pane: &world::Pane| Surface {
+            id: 1000 + pane.item as u32,
+            pid: pane.pid,
+            owner: world.apps[&pane.pid].process.name.clone(),
+            layer: pane.layer,
+            bounds: world.frame(pane.item),
+            title: if world.denied.contains(&"Screen Recording") {
+                ""
+            } else {
+                world.text(pane.item, "AXTitle")
+            }
+            .into(),
+            is_shown: !world.is(pane.item, "AXMinimized"),
+        };
+        Ok(world.panes.iter().map(surface).collect())
+    }
+
+    fn process(&self, pid: u32) -> Option<Process> {
+        world().apps.get(&pid).map(|app| app.process.clone())
+    }
+
+    fn pids(&self) -> Vec<u32> {
+        let mut pids: Vec<_> = world().apps.keys().copied().collect();
+        pids.sort_unstable();
+        pids
+    }
+
+    fn density(&self) -> Density {
+        Density(2)
+    }
+
+    fn screens(&self) -> Vec<Screen> {
+        let screen = |(id, x): (u32, i32)| Screen {
+            id,
+            name: format!("Display {id}"),
+            bounds: Rect::new(x, 0, 1000, 1000),
+            work_area: Rect::new(x, 25, 1000, 975),
+        };
+        [(1, 0), (2, -1000)].map(screen).into()
+    }
+
+    /// macOS 14 grants it only to the app that is in front.
+    fn activate(&self, _: u32) {}
+
+    fn layout(&self) -> Result<Vec<Meaning>> {
+        Ok(world().layout())
+    }
+
+    fn post(&self, event: Event, to: Option<u32>) -> Result<()> {
+        world().handle(event, to);
+        Ok(())
+    }
+
+    fn hands(&self) -> Result<Hands> {
+        let pointer = world().pointer.unwrap_or(Point::new(500, 990));
+        Ok(Hands { pointer, flags: 0, holds_button: false, idle: Duration::from_secs(7) })
+    }
+
+    fn is_locked(&self) -> bool {
+        world().is_locked
+    }
+
+    fn stay_awake(&self) {
+        world().is_kept_awake = true;
+    }
+
+    fn may_capture(&self, prompt: bool) -> bool {
+        let may = !world().denied.contains(&"Screen Recording");
+        (prompt && !may).then(|| world().note("asked for Screen Recording"));
+        may
+    }
+
+    fn program(&self, pid: u32) -> Option<PathBuf> {
+        Some(ANCESTORS.get(pid.wrapping_sub(2) as usize).unwrap_or(&"/usr/local/bin/a11y").into())
+    }
+
+    fn parent(&self, pid: u32) -> Option<u32> {
+        Some(if pid == std::process::id() {
+            2
+        } else if pid == 2 {
+            3
+        } else {
+            1
+        })
+    }
+
+    fn pasteboard_age(&self) -> isize {
+        world().pasteboard_age
+    }
+
+    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
+        let mut items = world().pasteboard.clone();
+        items
+            .iter_mut()
+            .flatten()
+            .filter(|(kind, _)| !wanted(kind))
+            .for_each(|(_, data)| data.clear());
+        items
+    }
+
+    fn set_pasteboard(&self, items: &[Item], is_private: bool) -> Result<isize> {
+        let mut world = world();
+        let kinds: Vec<_> =
+            items.iter().flatten().map(|(kind, _)| kind.rsplit('.').next().unwrap()).collect();
+        world.note(format!(
+            "pasteboard {}{}",
+            kinds.join(" "),
+            if is_private { ", private" } else { "" }
+        ));
+        (world.pasteboard, world.pasteboard_age) = (items.into(), world.pasteboard_age + 1);
+        Ok(world.pasteboard_age)
+    }
+
+    fn app_for(&self, document: &Document) -> Option<PathBuf> {
+        matches!(document, Document::File(path) if path.extension()? == "txt")
+            .then(|| "/Applications/Notes.app".into())
+    }
+
+    fn app_with_id(&self, bundle: &str) -> Option<PathBuf> {
+        (bundle == "com.example.notes").then(|| "/Applications/Notes.app".into())
+    }
+
+    fn open(
+        &self,
+        app: &Path,
+        documents: &[Document],
+        arguments: &[String],
+        _: &Deadline,
+    ) -> Result<u32> {
+        const PID: u32 = 77;
+        let mut world = world();
+        world.note(format!("open {} with {} and {arguments:?}", app.display(), documents.len()));
+        let root = world
+            .apps
+            .get(&PID)
+            .map(|app| app.root)
+            .unwrap_or_else(|| world.launch(PID, "Notes", "com.example.notes"));
+        let title = if let [Document::File(path)] = documents {
+            path.file_stem().unwrap().to_str().unwrap()
+        } else {
+            "Untitled"
+        };
+        let at = 20 * world.panes.len() as i32;
+        let window = world.open(root, world::Item::new("AXWindow", title).at(at, 100, 300, 300));
+        world.add(window, world::Item::new("AXButton", "Share"));
+        Ok(PID)
+    }
+
+    fn picture(&self, scene: &Scene, [width, height]: [usize; 2], _: &Deadline) -> Result<Pixels> {
+        let (mut pixels, screens, world) =
+            (Pixels::filled(width, height, [0, 0, 99]), self.screens(), world());
+        match scene {
+            Scene::Window(id) => pixels.paste(&world.paint(*id as usize - 1000), 0, 0),
+            Scene::Display { id, part, without } => {
+                let display = screens.iter().find(|screen| screen.id == *id).unwrap().bounds;
+                assert!(Rect::new(0, 0, display.width, display.height).encloses(*part));
+                for pane in world
+                    .panes
+                    .iter()
+                    .rev()
+                    .filter(|pane| !without.contains(&(1000 + pane.item as u32)))
+                {
+                    let own = world.frame(pane.item);
+                    pixels.paste(
+                        &world.paint(pane.item),
+                        2 * (own.x - display.x - part.x),
+                        2 * (own.y - display.y - part.y),
+                    );
+                }
+            }
+        }
+        Ok(pixels)
+    }
+
+    fn recognize(&self, _: &Pixels) -> Result<Vec<Recognized>> {
+        let line = |text: &str, y| Recognized {
+            text: text.into(),
+            confidence: 0.5,
+            bounds: [0.25, y, 0.5, 0.1],
+        };
+        Ok(vec![line("Foot", 0.0), line("Head", 0.9)])
+    }
+
+    fn languages(&self) -> Result<Vec<String>> {
+        Ok(vec!["en-US".into()])
+    }
+
+    fn mark(&self, at: Point<InPoints>) {
+        world().note(format!("mark {at}"));
+    }
+}

@@ -1,0 +1,16 @@
+//! A stand-in for macOS: the C symbols of Core Foundation and of accessibility, and the host, over apps that
+//! live in memory. It keeps to what Apple's headers say of ownership, error codes, missing attributes and
+//! timeouts, and counts the trips to each app.
+
+#![allow(unsafe_code, non_snake_case, non_upper_case_globals)]
+
+mod foundation;
+mod host;
+mod person;
+mod run_loop;
+mod server;
+mod world;
+
+pub(crate) use foundation::live_objects;
+pub(crate) use host::StandIn;
+pub(crate) use world::{Data, Id, Item, World, wait_until, world};

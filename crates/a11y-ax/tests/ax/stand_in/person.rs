@@ -1,0 +1,125 @@
+//! What AppKit and the window server make of the focus, keys and clicks.
+
+use a11y_ax::host::{Event, InPoints, Meaning, flags};
+use a11y_core::Point;
+
+use super::world::{Data, Id, World};
+
+/// By their codes, from 0.
+const QWERTY: &str = "asdfhgzxcv§bqweryt";
+const AZERTY: &str = "qsdfhgwxcv@bazeryt";
+const MODIFIERS: [u16; 4] = [0x37, 0x38, 0x3a, 0x3b];
+
+impl World {
+    pub(super) fn layout(&self) -> Vec<Meaning> {
+        let keys = (0..).zip(if self.is_azerty { AZERTY } else { QWERTY }.chars());
+        keys.flat_map(|(code, character)| {
+            [0, flags::COMMAND].map(|flags| Meaning { code, flags, character })
+        })
+        .collect()
+    }
+
+    pub(super) fn raise(&mut self, window: Id) {
+        let inside = self.subtree(window);
+        self.panes.sort_by_key(|pane| (-pane.layer, !inside.contains(&pane.item)));
+    }
+
+    pub(crate) fn activate(&mut self, pid: u32) {
+        self.front = pid;
+        self.apps[&pid].key_window.inspect(|&window| self.raise(window));
+    }
+
+    /// The key window, or its topmost sheet.
+    fn has_keys(&self, pid: u32) -> Option<Id> {
+        self.subtree(self.apps[&pid].key_window?)
+            .into_iter()
+            .rfind(|&id| matches!(self.role(id), "AXWindow" | "AXSheet"))
+    }
+
+    pub(super) fn focused(&self, pid: u32) -> Option<Id> {
+        self.focus.get(&self.has_keys(pid)?).copied().filter(|&id| !self.items[id].is_gone)
+    }
+
+    /// A field of one line selects all that it holds.
+    pub(crate) fn give_focus(&mut self, id: Id) {
+        let window = self
+            .lineage(id)
+            .find(|&outer| matches!(self.role(outer), "AXWindow" | "AXSheet"))
+            .unwrap();
+        if self.focus.insert(window, id) != Some(id) && self.role(id) == "AXTextField" {
+            self.select_all(id);
+        }
+        self.version += 1;
+    }
+
+    fn select_all(&mut self, id: Id) {
+        self.set(
+            id,
+            "AXSelectedTextRange",
+            Data::Range(0..self.text(id, "AXValue").encode_utf16().count()),
+        );
+    }
+
+    pub(super) fn insert(&mut self, id: Id, text: &str) {
+        let mut units: Vec<_> = self.text(id, "AXValue").encode_utf16().collect();
+        let Some(Data::Range(selected)) = self.own(id, "AXSelectedTextRange").cloned() else {
+            return;
+        };
+        let caret = selected.start + text.encode_utf16().count();
+        units.splice(selected, text.encode_utf16());
+        self.set(id, "AXValue", String::from_utf16(&units).unwrap());
+        self.set(id, "AXSelectedTextRange", Data::Range(caret..caret));
+        self.react(id, "edit");
+    }
+
+    /// With a pid, other apps' windows do not count.
+    pub(super) fn hit(&self, at: Point<InPoints>, pid: Option<u32>) -> Option<Id> {
+        let is_there = |&id: &Id| {
+            self.frame(id).contains(at) && pid.is_none_or(|pid| self.items[id].pid == pid)
+        };
+        self.subtree(self.panes.iter().map(|pane| pane.item).find(is_there)?)
+            .into_iter()
+            .rfind(is_there)
+    }
+
+    fn strike(&mut self, pid: u32, code: u16, held: u64, text: Option<char>) {
+        let (window, focused) = (self.has_keys(pid).unwrap(), self.focused(pid));
+        let letter = self.layout().iter().find(|key| key.code == code).map(|key| key.character);
+        match (held & flags::COMMAND != 0, letter, focused) {
+            // An app in the background has no key window, so its menus are disabled.
+            (true, ..) if self.front != pid => {}
+            (true, Some('a'), Some(field)) => self.select_all(field),
+            (true, Some('v'), Some(field)) => {
+                self.insert(field, &String::from_utf8(self.pasteboard[0][0].1.clone()).unwrap())
+            }
+            (true, Some(letter), _) => self.react(
+                window,
+                &format!("Cmd+{}{letter}", if held & flags::SHIFT != 0 { "Shift+" } else { "" }),
+            ),
+            (_, _, Some(field)) if text.is_some() => self.insert(field, &String::from_iter(text)),
+            _ if code == 0x24 => self.react(window, "Enter"),
+            _ => self.note(format!("key {code:#x}")),
+        }
+    }
+
+    pub(super) fn handle(&mut self, event: Event, to: Option<u32>) {
+        match event {
+            Event::Key { code, is_down: false, .. } => self.keys_down.retain(|&down| down != code),
+            Event::Key { code, flags, text, .. } => {
+                self.keys_down.push(code);
+                if !MODIFIERS.contains(&code) {
+                    self.strike(to.unwrap_or(self.front), code, flags, text);
+                }
+            }
+            Event::Move { to, .. } => self.pointer = Some(to),
+            Event::Button { at, is_down, count, .. } => {
+                let name = self.hit(at, None).map_or("nothing", |id| self.text(id, "AXTitle"));
+                self.note(format!(
+                    "{} {count} on {name}",
+                    if is_down { "press" } else { "release" }
+                ));
+            }
+            Event::Wheel { up, left, .. } => self.note(format!("wheel {up},{left}")),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The agent's cursor: a ring in a window that the pointer passes through.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use a11y_ax::host::{CURSOR, InPoints};
+use a11y_core::Point;
+use dispatch2::{DispatchQueue, DispatchTime};
+use objc2::rc::Retained;
+use objc2::{MainThreadMarker, MainThreadOnly};
+use objc2_app_kit::{
+    NSApplication, NSApplicationActivationPolicy, NSBackingStoreType, NSBox, NSBoxType, NSColor,
+    NSScreenSaverWindowLevel, NSWindow, NSWindowCollectionBehavior, NSWindowStyleMask,
+};
+use objc2_foundation::{NSPoint, NSRect, NSSize, NSString};
+
+use crate::desktop::flipped;
+use crate::threads::later_on_main;
+
+const RADIUS: f64 = 16.0;
+const SHOWN: Duration = Duration::from_millis(1500);
+
+thread_local! {
+    /// On the main thread, with when it was last moved.
+    static RING: RefCell<Option<(Retained<NSWindow>, Instant)>> = const { RefCell::new(None) };
+}
+
+fn ring(main: MainThreadMarker) -> Retained<NSWindow> {
+    let app = NSApplication::sharedApplication(main);
+    // A program with no bundle may show no window until it says so.
+    if app.activationPolicy() == NSApplicationActivationPolicy::Prohibited {
+        app.setActivationPolicy(NSApplicationActivationPolicy::Accessory);
+    }
+    let (frame, shape) =
+        (NSRect::new(NSPoint::ZERO, NSSize::new(2.0 * RADIUS, 2.0 * RADIUS)), NSBox::new(main));
+    shape.setBoxType(NSBoxType::Custom);
+    shape.setCornerRadius(RADIUS);
+    shape.setBorderWidth(RADIUS / 4.0);
+    shape.setBorderColor(&NSColor::orangeColor());
+    // SAFETY: it is told at once not to release itself when it closes, as we hold it.
+    let window = unsafe {
+        let (style, store) = (NSWindowStyleMask::Borderless, NSBackingStoreType::Buffered);
+        let window = NSWindow::initWithContentRect_styleMask_backing_defer(
+            NSWindow::alloc(main),
+            frame,
+            style,
+            store,
+            false,
+        );
+        window.setReleasedWhenClosed(false);
+        window
+    };
+    window.setContentView(Some(&shape));
+    window.setTitle(&NSString::from_str(CURSOR));
+    window.setOpaque(false);
+    window.setBackgroundColor(Some(&NSColor::clearColor()));
+    window.setIgnoresMouseEvents(true);
+    window.setLevel(NSScreenSaverWindowLevel);
+    window.setCollectionBehavior(
+        NSWindowCollectionBehavior::CanJoinAllSpaces
+            | NSWindowCollectionBehavior::FullScreenAuxiliary,
+    );
+    window
+}
+
+pub(crate) fn show(at: Point<InPoints>) {
+    later_on_main(move |main| {
+        let window = RING.take().map_or_else(|| ring(main), |(window, _)| window);
+        window.setFrameOrigin(NSPoint::new(f64::from(at.x) - RADIUS, flipped(at.y.into(), RADIUS)));
+        window.orderFrontRegardless();
+        RING.set(Some((window, Instant::now())));
+        let hide = || {
+            RING.with_borrow(|ring| {
+                ring.iter()
+                    .filter(|(_, moved)| moved.elapsed() >= SHOWN)
+                    .for_each(|(window, _)| window.orderOut(None))
+            })
+        };
+        _ = DispatchTime::try_from(SHOWN).map(|then| DispatchQueue::main().after(then, hide));
+    });
+}

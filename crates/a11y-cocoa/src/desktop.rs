@@ -1,0 +1,165 @@
+//! The window server's windows, the displays, and the session.
+
+use std::sync::OnceLock;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::time::Duration;
+
+use a11y_ax::host::{Density, InPoints, Screen, Surface};
+use a11y_core::{Code, Error, Rect, Result};
+use core_graphics::display::CGDisplay;
+use objc2::runtime::AnyObject;
+use objc2::{MainThreadMarker, rc::Retained};
+use objc2_app_kit::NSScreen;
+use objc2_core_foundation::CFType;
+use objc2_core_graphics::{
+    CGSessionCopyCurrentDictionary, CGWindowListCopyWindowInfo, CGWindowListOption, kCGNullWindowID,
+};
+use objc2_foundation::{
+    NSActivityOptions, NSArray, NSDictionary, NSNumber, NSProcessInfo, NSString, ns_string,
+};
+
+use crate::pooled;
+use crate::threads::on_main;
+
+const AWAKE: Duration = Duration::from_secs(60);
+
+fn entry(dictionary: &AnyObject, key: &str) -> Option<Retained<AnyObject>> {
+    dictionary.downcast_ref::<NSDictionary>()?.objectForKey(&NSString::from_str(key))
+}
+
+fn number(dictionary: &AnyObject, key: &str) -> Option<f64> {
+    Some(entry(dictionary, key)?.downcast_ref::<NSNumber>()?.as_f64())
+}
+
+fn text(dictionary: &AnyObject, key: &str) -> String {
+    entry(dictionary, key)
+        .and_then(|text| text.downcast::<NSString>().ok())
+        .map(|text| text.to_string())
+        .unwrap_or_default()
+}
+
+fn rounded(numbers: [f64; 4]) -> Rect<InPoints> {
+    let [x, y, width, height] = numbers.map(|number| number.round() as i32);
+    Rect::new(x, y, width, height)
+}
+
+fn listed(option: CGWindowListOption) -> Option<Vec<Surface>> {
+    let list = CGWindowListCopyWindowInfo(
+        option | CGWindowListOption::ExcludeDesktopElements,
+        kCGNullWindowID,
+    )?;
+    let list: &AnyObject = CFType::as_ref(&list);
+    let surface = |window: Retained<AnyObject>| {
+        let bounds = entry(&window, "kCGWindowBounds")?;
+        Some(Surface {
+            id: number(&window, "kCGWindowNumber")? as u32,
+            pid: number(&window, "kCGWindowOwnerPID")? as u32,
+            owner: text(&window, "kCGWindowOwnerName"),
+            layer: number(&window, "kCGWindowLayer")? as i32,
+            bounds: rounded(
+                ["X", "Y", "Width", "Height"].map(|key| number(&bounds, key).unwrap_or(0.0)),
+            ),
+            title: text(&window, "kCGWindowName"),
+            is_shown: number(&window, "kCGWindowIsOnscreen") == Some(1.0)
+                && number(&window, "kCGWindowAlpha") != Some(0.0),
+        })
+    };
+    Some(list.downcast_ref::<NSArray>()?.to_vec().into_iter().filter_map(surface).collect())
+}
+
+/// Only the list of those on the screen is documented to be in order.
+pub(crate) fn surfaces() -> Result<Vec<Surface>> {
+    let both =
+        listed(CGWindowListOption::OptionOnScreenOnly).zip(listed(CGWindowListOption::OptionAll));
+    let none = || {
+        Error::new(Code::NoDesktop, "this session has no window server")
+            .next("run it where a user is logged in at the screen")
+    };
+    let (shown, mut others) = both.ok_or_else(none)?;
+    others.retain(|other| !shown.iter().any(|surface| surface.id == other.id));
+    Ok([shown, others].concat())
+}
+
+/// The main one comes first.
+fn displays() -> impl Iterator<Item = CGDisplay> {
+    CGDisplay::active_displays()
+        .unwrap_or_default()
+        .into_iter()
+        .map(CGDisplay::new)
+        .filter(|display| display.mirrors_display() == 0)
+}
+
+pub(crate) fn density() -> Density {
+    let of = |display: CGDisplay| {
+        display.display_mode().and_then(|mode| mode.pixel_width().checked_div(mode.width()))
+    };
+    Density(displays().filter_map(of).fold(1, u64::max) as i32)
+}
+
+/// AppKit counts upwards, from the bottom of the main display.
+pub(crate) fn flipped(y: f64, height: f64) -> f64 {
+    CGDisplay::main().bounds().size.height - y - height
+}
+
+/// Each display's id, name and work area.
+fn described(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>)> {
+    let describe = |screen: Retained<NSScreen>| {
+        let (id, area) =
+            (number(&screen.deviceDescription(), "NSScreenNumber"), screen.visibleFrame());
+        let top = flipped(area.origin.y, area.size.height);
+        (
+            id,
+            screen.localizedName().to_string(),
+            rounded([area.origin.x, top, area.size.width, area.size.height]),
+        )
+    };
+    NSScreen::screens(main).to_vec().into_iter().map(describe).collect()
+}
+
+pub(crate) fn screens() -> Vec<Screen> {
+    let described = on_main(described).unwrap_or_default();
+    let screen = |display: CGDisplay| {
+        let (id, own) = (display.id, display.bounds());
+        let bounds = rounded([own.origin.x, own.origin.y, own.size.width, own.size.height]);
+        let known = described.iter().find(|known| known.0 == Some(id.into()));
+        let (name, work_area) =
+            known.map_or((id.to_string(), bounds), |known| (known.1.clone(), known.2));
+        Screen { id, name, bounds, work_area }
+    };
+    displays().map(screen).collect()
+}
+
+/// No header names the first key, and no other public call tells.
+pub(crate) fn is_locked() -> bool {
+    CGSessionCopyCurrentDictionary().is_some_and(|session| {
+        let session: &AnyObject = CFType::as_ref(&session);
+        number(session, "CGSSessionScreenIsLocked") == Some(1.0)
+            || number(session, "kCGSSessionOnConsoleKey") == Some(0.0)
+    })
+}
+
+pub(crate) fn stay_awake() {
+    static KEEPER: OnceLock<SyncSender<()>> = OnceLock::new();
+    let start = || {
+        let (tell, told) = sync_channel(1);
+        let keep = move || {
+            let process = NSProcessInfo::processInfo();
+            let options =
+                NSActivityOptions::UserInitiated | NSActivityOptions::IdleDisplaySleepDisabled;
+            while told.recv().is_ok() {
+                let activity = pooled(|| {
+                    process.beginActivityWithOptions_reason(
+                        options,
+                        ns_string!("a11y is operating an app"),
+                    )
+                });
+                while told.recv_timeout(AWAKE).is_ok() {}
+                // SAFETY: it is the token that the same object gave.
+                pooled(|| unsafe { process.endActivity(&activity) });
+            }
+        };
+        _ = std::thread::Builder::new().spawn(keep);
+        tell
+    };
+    _ = KEEPER.get_or_init(start).try_send(());
+}

@@ -1,0 +1,49 @@
+//! The general pasteboard.
+
+use a11y_ax::host::Item;
+use a11y_core::Result;
+use objc2::rc::Retained;
+use objc2::runtime::ProtocolObject;
+use objc2_app_kit::{NSPasteboard, NSPasteboardContentsOptions, NSPasteboardItem};
+use objc2_foundation::{NSArray, NSData, NSString};
+
+pub(crate) fn age() -> isize {
+    NSPasteboard::generalPasteboard().changeCount()
+}
+
+pub(crate) fn read(wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
+    let of = |item: Retained<NSPasteboardItem>| {
+        let with_data = |kind: Retained<NSString>| {
+            let data = wanted(&kind.to_string()).then(|| item.dataForType(&kind)).flatten();
+            (kind.to_string(), data.map(|data| data.to_vec()).unwrap_or_default())
+        };
+        item.types().to_vec().into_iter().map(with_data).collect()
+    };
+    NSPasteboard::generalPasteboard()
+        .pasteboardItems()
+        .into_iter()
+        .flat_map(|items| items.to_vec())
+        .map(of)
+        .collect()
+}
+
+pub(crate) fn write(items: &[Item], is_private: bool) -> Result<isize> {
+    let object = |item: &Item| {
+        let made = NSPasteboardItem::new();
+        item.iter().for_each(|(kind, data)| {
+            _ = made.setData_forType(&NSData::with_bytes(data), &NSString::from_str(kind))
+        });
+        ProtocolObject::from_retained(made)
+    };
+    let (board, objects) =
+        (NSPasteboard::generalPasteboard(), items.iter().map(object).collect::<Vec<_>>());
+    let options = if is_private {
+        NSPasteboardContentsOptions::CurrentHostOnly
+    } else {
+        NSPasteboardContentsOptions::empty()
+    };
+    let age = board.prepareForNewContentsWithOptions(options);
+    let is_written =
+        items.is_empty() || board.writeObjects(&NSArray::from_retained_slice(&objects));
+    is_written.then_some(age).ok_or_else(|| crate::cannot("write to the pasteboard"))
+}

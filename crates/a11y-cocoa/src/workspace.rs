@@ -1,0 +1,140 @@
+//! Processes and apps, and starting them.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::channel;
+
+use a11y_ax::host::{Document, Process};
+use a11y_core::{Code, Deadline, Error, Result};
+use block2::RcBlock;
+use objc2::rc::Retained;
+use objc2_app_kit::{
+    NSApplicationActivationOptions, NSApplicationActivationPolicy, NSRunningApplication,
+    NSWorkspace, NSWorkspaceOpenConfiguration,
+};
+use objc2_foundation::{NSArray, NSError, NSString, NSURL};
+
+use crate::failed;
+use crate::threads::completion;
+
+/// Far more than the system's limit.
+const MOST_PROCESSES: usize = 32_768;
+
+fn running(pid: u32) -> Option<Retained<NSRunningApplication>> {
+    NSRunningApplication::runningApplicationWithProcessIdentifier(pid.cast_signed())
+}
+
+pub(crate) fn process(pid: u32) -> Option<Process> {
+    let (app, text) = (running(pid)?, |text: Option<Retained<NSString>>| {
+        text.map(|text| text.to_string()).unwrap_or_default()
+    });
+    let is_regular = app.activationPolicy() == NSApplicationActivationPolicy::Regular;
+    Some(Process {
+        name: text(app.localizedName()),
+        bundle: text(app.bundleIdentifier()),
+        is_regular,
+    })
+}
+
+pub(crate) fn activate(pid: u32) {
+    running(pid)
+        .inspect(|app| _ = app.activateWithOptions(NSApplicationActivationOptions::empty()));
+}
+
+pub(crate) fn pids() -> Vec<u32> {
+    let mut pids = vec![0u32; MOST_PROCESSES];
+    // SAFETY: the buffer's size in bytes goes with it. It returns how many pids it wrote.
+    let count =
+        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
+    pids.truncate(count.max(0) as usize);
+    pids
+}
+
+pub(crate) fn program(pid: u32) -> Option<PathBuf> {
+    let mut path = vec![0u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
+    // SAFETY: the buffer's size goes with it. It returns the length of the path.
+    let length = unsafe {
+        libc::proc_pidpath(pid.cast_signed(), path.as_mut_ptr().cast(), path.len() as u32)
+    };
+    path.truncate(length.max(0) as usize);
+    (length > 0).then(|| OsString::from_vec(path).into())
+}
+
+/// The short form is given for another user's process too, such as a terminal's `login`.
+pub(crate) fn parent(pid: u32) -> Option<u32> {
+    let size = size_of::<libc::proc_bsdshortinfo>() as i32;
+    // SAFETY: it is all numbers, so zeros are valid, and its size goes with it.
+    unsafe {
+        let mut info: libc::proc_bsdshortinfo = std::mem::zeroed();
+        let written = libc::proc_pidinfo(
+            pid.cast_signed(),
+            libc::PROC_PIDT_SHORTBSDINFO,
+            0,
+            (&raw mut info).cast(),
+            size,
+        );
+        (written == size).then_some(info.pbsi_ppid)
+    }
+}
+
+fn url(document: &Document) -> Option<Retained<NSURL>> {
+    match document {
+        Document::File(path) => NSURL::from_file_path(path),
+        Document::Url(url) => NSURL::URLWithString(&NSString::from_str(url)),
+    }
+}
+
+pub(crate) fn app_for(document: &Document) -> Option<PathBuf> {
+    NSWorkspace::sharedWorkspace().URLForApplicationToOpenURL(&*url(document)?)?.to_file_path()
+}
+
+pub(crate) fn app_with_id(bundle: &str) -> Option<PathBuf> {
+    NSWorkspace::sharedWorkspace()
+        .URLForApplicationWithBundleIdentifier(&NSString::from_str(bundle))?
+        .to_file_path()
+}
+
+pub(crate) fn open(
+    app: &Path,
+    documents: &[Document],
+    arguments: &[String],
+    deadline: &Deadline,
+) -> Result<u32> {
+    let urls =
+        NSURL::from_directory_path(app).zip(documents.iter().map(url).collect::<Option<Vec<_>>>());
+    let (app, documents) = urls.ok_or_else(|| Error::invalid("macOS cannot make a URL of that"))?;
+    let (how, words) = (
+        NSWorkspaceOpenConfiguration::configuration(),
+        arguments.iter().map(|word| NSString::from_str(word)),
+    );
+    how.setArguments(&NSArray::from_retained_slice(&words.collect::<Vec<_>>()));
+    how.setCreatesNewApplicationInstance(!arguments.is_empty());
+    how.setPromptsUserIfNeeded(false);
+    let (tell, told) = channel();
+    let handler = RcBlock::new(move |app: *mut NSRunningApplication, error: *mut NSError| {
+        // SAFETY: each is null, or live while the handler runs.
+        let (app, error) = unsafe { (app.as_ref(), error.as_ref()) };
+        _ = tell.send(
+            app.map(|app| app.processIdentifier().cast_unsigned())
+                .ok_or_else(|| failed("open it", error)),
+        );
+    });
+    let workspace = NSWorkspace::sharedWorkspace();
+    if documents.is_empty() {
+        workspace.openApplicationAtURL_configuration_completionHandler(&app, &how, Some(&handler));
+    } else {
+        let documents = NSArray::from_retained_slice(&documents);
+        workspace.openURLs_withApplicationAtURL_configuration_completionHandler(
+            &documents,
+            &app,
+            &how,
+            Some(&handler),
+        );
+    }
+    let unanswered = || {
+        Error::new(Code::InDoubt, "macOS has not said whether it started")
+            .next("call apps before you open it again")
+    };
+    completion(&told, deadline).ok_or_else(unanswered)?
+}

@@ -1,0 +1,116 @@
+//! The back end for keys and the pointer.
+
+use std::time::Duration;
+
+use super::NativeId;
+use crate::keys::{Chord, Modifier};
+use crate::{Code, Deadline, Error, OnScreen, Point, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Button {
+    #[default]
+    Left,
+    Middle,
+    Right,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Click {
+    pub button: Button,
+    pub count: u8,
+    pub modifiers: Vec<Modifier>,
+}
+
+impl Default for Click {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Vec::new() }
+    }
+}
+
+/// A point of the screen, and the window that must be there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Aim {
+    pub window: NativeId,
+    pub at: Point<OnScreen>,
+}
+
+/// Which way the view moves over what it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Towards the start.
+    Up,
+    /// Towards the end.
+    Down,
+    /// To the left.
+    Left,
+    /// To the right.
+    Right,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gesture {
+    Click(Click),
+    Hover,
+    /// So many notches.
+    Wheel(Direction, usize),
+    Drag {
+        to: Aim,
+        button: Button,
+        duration: Duration,
+    },
+}
+
+/// Just before each key, a back end checks that `window` would get it, and is otherwise
+/// [`Occluded`](Code::Occluded). However a call ends, nothing stays pressed.
+pub trait Keyboard {
+    fn type_text(
+        &self,
+        window: NativeId,
+        text: &str,
+        delay: Duration,
+        deadline: &Deadline,
+    ) -> Result<()>;
+
+    /// Later chords may go to a dialog of `window` that an earlier one opened.
+    fn press(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+        deadline: &Deadline,
+    ) -> Result<()>;
+}
+
+/// Real input. The pointer's events are checked as keys are.
+pub trait Input: Keyboard + Send + Sync {
+    fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
+
+    /// Puts the pointer back afterwards, unless it is to hover.
+    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
+
+    /// None if this system has no such way.
+    fn poster(&self) -> Option<Box<dyn Poster>> {
+        None
+    }
+}
+
+/// Hands keys to one app, which need not be in front.
+pub trait Poster: Keyboard {
+    /// Why these chords, or plain text if there are none, would not work that way.
+    fn hindrance(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        deadline: &Deadline,
+    ) -> Result<Option<&'static str>>;
+}
+
+/// Says how far the input got.
+pub fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
+    let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
+    match error.code() {
+        _ if sent == 0 => error.reworded(message),
+        Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
+        _ => error.reworded(message).after_sending(),
+    }
+}
