@@ -20,6 +20,7 @@ const LEFT_ALONE: Duration = Duration::from_secs(3);
 const MOST_SHEETS: usize = 8;
 /// In points. The menu bar or the Dock may keep a window a little short of the work area.
 const SLACK: i32 = 6;
+const LARGEST_BUBBLE: i32 = 100;
 
 #[derive(Clone)]
 pub(crate) struct Pane {
@@ -47,11 +48,18 @@ pub(crate) struct Memory {
 }
 
 fn read_pane(ax: &Ax, owner: Option<Ax>, deadline: &Deadline) -> Answer<Option<Pane>> {
-    match ax.read(&[ATTRIBUTES, &["AXChildren", "AXMinimized", "AXFullScreen"]].concat(), deadline)
-    {
+    match ax.read(&[ATTRIBUTES, &["AXChildren", "AXFullScreen"]].concat(), deadline) {
         Err(Fault::Gone) => Ok(None),
         node => Ok(Some(Pane { node: node?, owner, surface: None, is_key: false })),
     }
+}
+
+/// The system puts its signs for Caps Lock and for screen sharing among an app's windows.
+fn is_bubble(window: &Node) -> bool {
+    let is_small = |frame: Rect<InPoints>| frame.width.max(frame.height) < LARGEST_BUBBLE;
+    window.subrole() == "AXDialog"
+        && !(window.is("AXModal") || window.is("AXMinimized"))
+        && window.frame().is_some_and(is_small)
 }
 
 /// Those of `among` that have this role.
@@ -107,9 +115,8 @@ impl Running {
         let (windows, mut all) = (app.elements("AXWindows"), Vec::new());
         for window in &windows {
             // The Finder lists its desktop, which is a scroll area.
-            all.extend(
-                read_pane(window, None, deadline)?.filter(|pane| pane.node.role() == "AXWindow"),
-            );
+            let is_one = |pane: &Pane| pane.node.role() == "AXWindow" && !is_bubble(&pane.node);
+            all.extend(read_pane(window, None, deadline)?.filter(is_one));
         }
         // Finding a sheet takes a trip for each child of a window, so it is done only when a surface is left over.
         let shown = self

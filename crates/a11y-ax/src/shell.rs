@@ -49,8 +49,9 @@ fn share(kind: Shell, pid: u32, bundle: &str, deadline: &Deadline) -> Answer<Vec
 }
 
 pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> {
-    let apps: Vec<_> =
-        host.pids().into_iter().filter_map(|pid| Some((pid, host.process(pid)?))).collect();
+    // AppKit would answer a call on our own process on the calling thread, which is not the main one.
+    let others = host.pids().into_iter().filter(|&pid| pid != std::process::id());
+    let apps: Vec<_> = others.filter_map(|pid| Some((pid, host.process(pid)?))).collect();
     let shares =
         spread(&apps, THREADS, |(pid, process)| share(kind, *pid, &process.bundle, walk.deadline));
     let setting = Setting {

@@ -28,6 +28,7 @@ pub(crate) const ATTRIBUTES: &[&str] = &[
     "AXInvalid",
     "AXElementBusy",
     "AXModal",
+    "AXMinimized",
     "AXHasPopup",
     "AXMenuItemMarkChar",
     "AXIndex",
@@ -99,6 +100,9 @@ fn landmark(subrole: &str) -> Option<Role> {
 pub(crate) fn role(node: &Node, setting: &Setting, has_focus: bool) -> Role {
     let is_label = setting.in_row && !setting.in_page && !has_focus;
     match (node.role(), node.subrole()) {
+        ("AXWindow", _) if is_file_panel(node) => Role::Dialog,
+        // A minimized window says that it is a dialog.
+        ("AXWindow", _) if node.is("AXMinimized") && !node.is("AXModal") => Role::Window,
         ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => Role::Dialog,
         ("AXWindow", _) => Role::Window,
         ("AXButton", "AXSortButton") => Role::ColumnHeader,

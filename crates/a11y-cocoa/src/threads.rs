@@ -12,16 +12,20 @@ use objc2_core_foundation::{CFRunLoop, kCFRunLoopDefaultMode};
 use crate::pooled;
 
 const TO_ANSWER: Duration = Duration::from_millis(500);
+/// When it is known to run its loop, and may be busy starting AppKit.
+const TO_ANSWER_IF_SERVED: Duration = Duration::from_secs(5);
 const TURN: f64 = 0.1;
 /// What a main thread has.
 const STACK: usize = 8 << 20;
 
 /// Set while the main thread leaves its queue unserved, as in a program with no run loop.
 static IS_UNSERVED: AtomicBool = AtomicBool::new(false);
+static IS_SERVED: AtomicBool = AtomicBool::new(false);
 
 /// Runs `program` on another thread, while this one, the main thread, runs its loop.
 pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     let (running, has_ended) = channel::<()>();
+    IS_SERVED.store(true, Ordering::Relaxed);
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || {
             let outcome = program();
@@ -55,7 +59,8 @@ pub(crate) fn on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) -> Opt
     }
     let (tell, told) = channel();
     later_on_main(move |main| _ = tell.send(work(main)));
-    let done = told.recv_timeout(TO_ANSWER).ok();
+    let patience = if IS_SERVED.load(Ordering::Relaxed) { TO_ANSWER_IF_SERVED } else { TO_ANSWER };
+    let done = told.recv_timeout(patience).ok();
     if done.is_none() {
         IS_UNSERVED.store(true, Ordering::Relaxed);
         later_on_main(|_| IS_UNSERVED.store(false, Ordering::Relaxed));

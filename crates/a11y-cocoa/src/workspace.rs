@@ -116,7 +116,7 @@ pub(crate) fn open(
         // SAFETY: each is null, or live while the handler runs.
         let (app, error) = unsafe { (app.as_ref(), error.as_ref()) };
         _ = tell.send(
-            app.map(|app| app.processIdentifier().cast_unsigned())
+            app.and_then(|app| u32::try_from(app.processIdentifier()).ok())
                 .ok_or_else(|| failed("open it", error)),
         );
     });

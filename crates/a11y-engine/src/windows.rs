@@ -72,7 +72,8 @@ impl Window {
     }
 
     pub(crate) fn is_main(&self) -> bool {
-        self.owners.is_empty() && !self.is_popup() && !self.element.is(States::MODAL)
+        let is_chooser = self.native.as_ref().is_some_and(|native| native.chooser.is_some());
+        self.owners.is_empty() && !(self.is_popup() || self.element.is(States::MODAL) || is_chooser)
     }
 
     /// Whether a caller who names `outer` means this window too.

@@ -21,7 +21,7 @@ const DEEPEST: usize = 3;
 pub(super) struct Cf(NonNull<c_void>);
 
 // SAFETY: retain counts are atomic, and the objects that cross threads are immutable values and
-// AXUIElements, which are only addresses of something in another process.
+// AXUIElements, whose one variable part is a timeout. A thread may get the one that another has set.
 unsafe impl Send for Cf {}
 // SAFETY: as for Send.
 unsafe impl Sync for Cf {}

@@ -148,6 +148,15 @@ impl Ax {
         or_nothing(answer.map(|()| Value::of(unsafe { Cf::adopt(out) })))
     }
 
+    /// The one call that the system-wide element is known to take.
+    pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> Answer<Value> {
+        let name = object(name)?;
+        // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
+        unsafe {
+            self.copy(deadline, |own, out| AXUIElementCopyAttributeValue(own, name.raw(), out))
+        }
+    }
+
     /// One value for each name.
     pub(crate) fn attributes(&self, names: &[&str], deadline: &Deadline) -> Answer<Vec<Value>> {
         let list = object(Value::List(names.iter().map(|&name| name.into()).collect()))?;

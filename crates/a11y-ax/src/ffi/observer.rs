@@ -11,7 +11,7 @@ use core_foundation_sys::runloop::*;
 use core_foundation_sys::string::CFStringRef;
 
 use super::cf::{Cf, Value};
-use super::element::Ax;
+use super::element::{Ax, Fault};
 use super::sys::*;
 
 /// Asked of the application, they come for all of its elements.
@@ -64,9 +64,12 @@ fn listen(pid: u32, tell: &SyncSender<()>, stop: &Cancel) -> Option<()> {
         (Deadline::new(TO_SUBSCRIBE, stop.clone()), std::ptr::from_ref(tell).cast_mut().cast());
     for name in NOTIFICATIONS.into_iter().filter_map(|name| Value::from(name).to_cf()) {
         // SAFETY: all are live, and the context outlasts the observer.
-        _ = app.trip(&until, |app| unsafe {
-            AXObserverAddNotification(observer.raw(), app, name.raw(), context)
-        });
+        let add =
+            |app| unsafe { AXObserverAddNotification(observer.raw(), app, name.raw(), context) };
+        // An app that is starting refuses at once.
+        while matches!(app.trip(&until, add), Err(Fault::Silent)) && !until.is_over() {
+            until.pause(Duration::from_millis(50));
+        }
     }
     // SAFETY: the source is the observer's, which outlasts its time in this thread's own run loop.
     unsafe {

@@ -29,6 +29,11 @@ unsafe extern "C" {
     pub(super) fn AXUIElementCreateSystemWide() -> AXUIElementRef;
     pub(super) fn AXUIElementGetPid(element: AXUIElementRef, pid: *mut i32) -> i32;
     pub(super) fn AXUIElementSetMessagingTimeout(element: AXUIElementRef, seconds: f32) -> i32;
+    pub(super) fn AXUIElementCopyAttributeValue(
+        element: AXUIElementRef,
+        name: CFStringRef,
+        value: *mut CFTypeRef,
+    ) -> i32;
     pub(super) fn AXUIElementCopyMultipleAttributeValues(
         element: AXUIElementRef,
         names: CFArrayRef,

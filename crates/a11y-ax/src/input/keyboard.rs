@@ -103,7 +103,7 @@ impl Keys<'_> {
         }
         // Spotlight and its like take the keys without coming to the front.
         let holder =
-            Ax::system()?.get("AXFocusedApplication", &self.deadline.within(TO_ANSWER)).ok();
+            Ax::system()?.attribute("AXFocusedApplication", &self.deadline.within(TO_ANSWER)).ok();
         let holder = holder
             .and_then(|holder| holder.element()?.pid())
             .filter(|pid| *pid != app.pid && !census.services.contains(pid));

@@ -105,19 +105,20 @@ fn a_paste_is_marked_and_puts_every_type_back() {
 #[test]
 fn the_pointer_finds_its_element_on_a_retina_display_and_comes_back() {
     let (bench, app) = (Bench::new(), contact_form());
-    orders(&app, 100);
     let twice = Click { count: 2, ..Click::default() };
     text(bench.call().click(&at("'Save'"), Some(&twice), &bench.options));
     logged(&["press 1 on Save", "release 1 on Save", "press 2 on Save", "release 2 on Save"]);
     let to = Destination::Place(at("'Pay'"));
-    text(bench.call().drag(
+    let dragged = text(bench.call().drag(
         &at("'Nothing'"),
         &to,
         Button::Left,
         Duration::from_millis(50),
         &bench.options,
     ));
+    has(&dragged, &["dragged"]);
     logged(&["press 1 on Nothing", "release 1 on Pay"]);
+    orders(&app, 100);
     text(bench.call().scroll(&at("table"), &Scroll::Pages(Direction::Down, 1), &bench.options));
     assert_eq!(world().log[0], "wheel -60,0");
     assert_eq!(world().pointer.map(|at| (at.x, at.y)), Some((500, 990)));

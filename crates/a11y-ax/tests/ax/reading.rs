@@ -41,8 +41,9 @@ fn a_node_takes_one_trip_and_the_trips_are_spread_over_threads() {
     let (bench, mut app) = (Bench::new(), App::new("Grid"));
     for row in 0..250 {
         let group = app.add(Item::new("AXGroup", ""));
-        [label(&format!("Row {row}")), button("Pay"), button("Drop")]
-            .map(|item| app.add_to(group, item));
+        for item in [label(&format!("Row {row}")), button("Pay"), button("Drop")] {
+            app.add_to(group, item);
+        }
     }
     let whole = TreeOptions { budget: Some(1_000_000), ..TreeOptions::default() };
     has(&text(bench.call().tree(&at(""), &whole)), &["\"Row 249\""]);

@@ -96,7 +96,7 @@ fn a_picture_has_retina_pixels_and_neither_a_cover_nor_the_cursor() {
 fn recognized_text_is_turned_the_right_way_up() {
     let (bench, _app) = (Bench::new(), App::new("Canvas"));
     let lines = text(bench.call().ocr(&whole_window()));
-    has(&lines, &["\"Head\"", "400,0,800,180", "400,1620,800,180"]);
+    has(&lines, &["\"Head\"", "200,0,400,90", "200,810,400,90"]);
     assert!(lines.find("Head") < lines.find("Foot"), "{lines}");
 }
 
@@ -114,7 +114,7 @@ fn open_gives_files_as_documents_and_other_arguments_as_a_command_line() {
     };
     let [notes, odd] =
         ["a & b.txt", "c.odd"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
-    [&notes, &odd].map(|path| std::fs::write(path, "").unwrap());
+    [&notes, &odd].iter().for_each(|path| std::fs::write(path, "").unwrap());
     has(&open("com.example.notes", &["--safe"]), &["changed: opened", "window \"Untitled\""]);
     has(&open(&notes, &[]), &["changed: opened", "window \"a & b\""]);
     logged(&[
@@ -133,4 +133,14 @@ fn a_concealed_clipboard_is_not_read() {
     has(&text(bench.call().read_clipboard()), &["\"Zoë\\n😀\""]);
     world().pasteboard[0].push(("org.nspasteboard.ConcealedType".into(), Vec::new()));
     has(&text(bench.call().read_clipboard()), &["a password, which is not read"]);
+}
+
+#[test]
+fn a_panel_is_a_dialog_of_each_document_and_the_caps_lock_sign_is_no_window() {
+    let (bench, App { root, .. }) = (Bench::new(), contact_form());
+    world().open(root, window("").with("AXSubrole", "AXDialog").at(50, 50, 84, 77));
+    assert!(!bench.tree().contains("dialog"));
+    world().open(root, window("Open").with("AXIdentifier", "open-panel").at(20, 40, 600, 400));
+    let document = a11y_engine::Place::new(None, Some("Contact")).unwrap();
+    has(&text(bench.call().tree(&document, &Default::default())), &["dialog \"Open\""]);
 }

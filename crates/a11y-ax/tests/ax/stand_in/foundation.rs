@@ -182,7 +182,7 @@ symbols! {
     }
     fn CFArrayGetCount(array: Ref) -> isize { in_array(array, |items| items.len() as isize) }
     fn CFArrayGetValueAtIndex(array: Ref, at: isize) -> Ref { in_array(array, |items| items[at as usize]) }
-    fn CFDictionaryCreate(_allocator: Ref, keys: *const Ref, values: *const Ref, count: isize, _keys: *const c_void, _values: *const c_void) -> Ref {
+    fn CFDictionaryCreate(_allocator: Ref, keys: *const Ref, values: *const Ref, count: isize, _for_keys: *const c_void, _for_values: *const c_void) -> Ref {
         assert_eq!(count, 1);
         new(Object::Dictionary([keys, values].map(|parts| CFRetain(take(parts, 1)[0]))))
     }

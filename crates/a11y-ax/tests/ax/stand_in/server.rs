@@ -176,12 +176,12 @@ symbols! {
         timeout_of(element, Some(if seconds > 0.0 { seconds } else { USUAL_TIMEOUT }));
         0
     }
+    fn AXUIElementCopyAttributeValue(element: Ref, name: Ref, out: *mut Ref) -> i32 {
+        let is_known = data(element) == Data::System && text(name) == "AXFocusedApplication";
+        give(out, if is_known { Ok(Data::App(world().front)) } else { Err(ATTRIBUTE_UNSUPPORTED) })
+    }
     fn AXUIElementCopyMultipleAttributeValues(element: Ref, names: Ref, options: u32, out: *mut Ref) -> i32 {
         let (Data::List(names), 0) = (data(names), options) else { return ILLEGAL_ARGUMENT };
-        if data(element) == Data::System {
-            let of = |name| if name == "AXFocusedApplication".into() { Data::App(world().front) } else { Data::Error(ATTRIBUTE_UNSUPPORTED) };
-            return give(out, Ok(Data::List(names.into_iter().map(of).collect())));
-        }
         give(out, trip(element, move |world, id| {
             let of = |name: &Data| if let Data::Text(name) = name { world.attribute(id, name) } else { Err(ILLEGAL_ARGUMENT) };
             Ok(Data::List(names.iter().map(|name| of(name).unwrap_or_else(Data::Error)).collect()))
