@@ -7,7 +7,7 @@ use a11y_headless::{Headless, Options};
 use serde_json::json;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
 
-use crate::{App, Mcp, PATIENCE, binary, root};
+use crate::{App, Mcp, PATIENCE, Reply, binary, root};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Toolkit {
@@ -174,6 +174,18 @@ impl Desk {
         let list = x.intern_atom(false, b"_NET_CLIENT_LIST").unwrap().reply().unwrap().atom;
         let windows = x.get_property(false, root, list, AtomEnum::WINDOW, 0, 1000).unwrap();
         windows.reply().unwrap().value_len as usize
+    }
+
+    /// The `a11y` command, for one caller.
+    pub fn a11y(&self, caller: &str, arguments: &[&str]) -> Command {
+        let mut command = self.command(binary("a11y"));
+        command.env("A11Y_CALLER", caller).args(arguments);
+        command
+    }
+
+    /// What the `a11y` command says for one caller.
+    pub fn says(&self, caller: &str, arguments: &[&str]) -> Reply {
+        Reply::of_command(&mut self.a11y(caller, arguments))
     }
 
     /// Runs the `a11y` command.

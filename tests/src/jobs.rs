@@ -1,37 +1,164 @@
 //! Whole jobs over MCP, from `open` on, as an agent would do them. Each is checked in the saved file or
-//! in the app's or the site's own log, and returns what it cost.
+//! in the app's or the site's own log.
+
+use std::fs::read_to_string;
 
 use serde_json::{Value, json};
 
 use crate::office::{self, SENTENCE};
-use crate::{Browser, Cost, Desk, Mcp, SITE, Toolkit, eventually};
+use crate::{App, Browser, Cost, Desk, Mcp, SITE, Toolkit, eventually};
 
-pub fn mousepad_save_as(desk: &Desk, mcp: &mut Mcp) -> Cost {
-    let (file, text) = (desk.write("Brief für Jörg.txt", "old"), "Grüße aus Köln,\nschöne Straße!");
+const LETTER: &str = "Brief für Jörg.txt";
+const GREETING: &str = "Grüße aus Köln,\nschöne Straße!";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Job {
+    Mousepad,
+    CalcInvoice,
+    CalcLastRows,
+    WriterBold,
+    WebForm(Browser),
+    FarRow(Toolkit),
+}
+
+pub const JOBS: [(&str, Job); 10] = [
+    ("Mousepad: type, Save As over a file", Job::Mousepad),
+    ("Calc: a 10 × 4 invoice, saved", Job::CalcInvoice),
+    ("Calc: read and change near row 10,000", Job::CalcLastRows),
+    ("Writer: make a sentence of 50 pages bold", Job::WriterBold),
+    ("Chromium: a form and one row of 100", Job::WebForm(Browser::Chromium)),
+    ("Firefox: the same", Job::WebForm(Browser::Firefox)),
+    ("WebKitGTK: the same", Job::WebForm(Browser::WebKit)),
+    ("GTK 3: row 43,210 of 50,000", Job::FarRow(Toolkit::Gtk3)),
+    ("GTK 4: the same", Job::FarRow(Toolkit::Gtk4)),
+    ("Qt 6: the same", Job::FarRow(Toolkit::Qt6)),
+];
+
+/// What a job works on, and is judged by.
+struct Witness {
+    file: String,
+    log: Option<App>,
+}
+
+impl Job {
+    pub fn run(self, desk: &Desk, mcp: &mut Mcp) -> Cost {
+        let witness = self.prepare(desk);
+        let file = &*witness.file;
+        match self {
+            Self::Mousepad => mousepad_save_as(mcp, file),
+            Self::CalcInvoice => calc_invoice(mcp, file),
+            Self::CalcLastRows => calc_last_rows(mcp, file),
+            Self::WriterBold => writer_bold(mcp, file),
+            Self::WebForm(_) => web_form(mcp),
+            Self::FarRow(toolkit) => far_row(mcp, toolkit, file),
+        }
+        self.check(desk, &witness);
+        mcp.cost
+    }
+
+    /// Does it on a desktop of its own, and returns its cost and the flow that was saved of it.
+    pub fn record(self) -> (Cost, String) {
+        let desk = Desk::start();
+        let mut mcp = desk.mcp();
+        let cost = self.run(&desk, &mut mcp);
+        mcp.call("save_flow", json!({"path": "job.yaml"})).starts("verified: ").lacks("edited");
+        (cost, read_to_string(desk.0.home().join("job.yaml")).unwrap())
+    }
+
+    /// Runs `flow` from the shell on a fresh desktop. Once the window is open, it is given a place and a
+    /// size that differ for each `turn`.
+    pub fn replay(self, flow: &str, turn: usize) {
+        let desk = Desk::start();
+        let witness = self.prepare(&desk);
+        let [x, y, width, height] = [(20, 37, 200), (40, 23, 100), (1050, 53, 300), (700, 31, 150)]
+            .map(|(least, stride, range)| least + (turn + 1) * stride % range);
+        let moves = format!(
+            "  - {{tool: window, action: restore}}\n  - {{tool: window, action: move, x: {x}, y: {y}, width: {width}, height: {height}}}\n"
+        );
+        let second_step = flow.match_indices("  - tool: ").nth(1).unwrap().0;
+        let flow = [&flow[..second_step], &moves, &flow[second_step..]].concat();
+        let output = desk.shell(&["run", &desk.write("job.yaml", &flow)]);
+        assert!(output.status.success(), "{flow}\n{}", String::from_utf8_lossy(&output.stderr));
+        self.check(&desk, &witness);
+    }
+
+    fn prepare(self, desk: &Desk) -> Witness {
+        if matches!(self, Self::CalcInvoice | Self::CalcLastRows | Self::WriterBold) {
+            office::skip_first_run(desk, &[]);
+        }
+        let (file, log) = match self {
+            Self::Mousepad => (desk.write(LETTER, "old"), None),
+            Self::CalcInvoice => (desk.0.home().join("invoice.ods").display().to_string(), None),
+            Self::CalcLastRows => (office::sheet(desk, 10_000), None),
+            Self::WriterBold => (office::report(desk), None),
+            Self::WebForm(browser) => (String::new(), Some(desk.install(browser))),
+            Self::FarRow(_) => {
+                let (file, log) = desk.log_file();
+                (file, Some(log))
+            }
+        };
+        Witness { file, log }
+    }
+
+    fn check(self, desk: &Desk, Witness { file, log }: &Witness) {
+        let saved_with = |part: &str| office::saved_with(desk, file, part);
+        match self {
+            Self::Mousepad => {
+                eventually("the file", || {
+                    (read_to_string(file).unwrap().trim_end() == GREETING).then_some(())
+                });
+            }
+            Self::CalcInvoice => {
+                let xml = saved_with(
+                    r#"of:=SUM([.D2:.D9])" office:value-type="float" office:value="110""#,
+                );
+                assert!(
+                    xml.contains(">Widget<") && xml.contains(">teh 12&quot; pipe -- i<"),
+                    "{xml}"
+                );
+            }
+            Self::CalcLastRows => {
+                let xml = saved_with(">Zoë<");
+                assert!(
+                    !xml.contains(">Customer 9995<") && xml.matches(">Customer ").count() == 9999
+                );
+            }
+            Self::WriterBold => {
+                let xml = saved_with(&format!(">{SENTENCE}</text:span>"));
+                let pages = xml.split_once("page-count=\"").unwrap().1.split('"').next().unwrap();
+                assert!(pages.parse::<usize>().unwrap() >= 50);
+                assert!(
+                    xml.contains("fo:font-weight=\"bold\"")
+                        && xml.matches("<text:span").count() == 1
+                );
+            }
+            Self::WebForm(_) => check_submitted(log.as_ref().unwrap()),
+            Self::FarRow(_) => {
+                let mut lines = log.as_ref().unwrap().logs("row No. 43210");
+                lines.retain(|line| line.starts_with("row ") && line != "row No. 1");
+                assert_eq!(lines, ["row No. 43210"]);
+            }
+        }
+    }
+}
+
+fn mousepad_save_as(mcp: &mut Mcp, file: &str) {
     mcp.open("mousepad", &[]).starts("changed: opened").has("textbox");
-    mcp.call("type", json!({"text": text})).starts("verified: ");
+    mcp.call("type", json!({"text": GREETING})).starts("verified: ");
     mcp.menu("File > Save As").starts("changed: ").has("+ dialog \"Save As\"");
     let asked = mcp.call("choose_file", json!({"path": file}));
     asked.starts("changed: ").has("already exists");
-    assert_eq!(std::fs::read_to_string(&file).unwrap(), "old");
+    assert_eq!(read_to_string(file).unwrap(), "old");
     mcp.click(&asked.ref_after("button \"Replace\"")).starts("changed: ");
-    let cost = mcp.cost;
-    eventually("the file", || {
-        (std::fs::read_to_string(&file).unwrap().trim_end() == text).then_some(())
-    });
-    mcp.call("type", json!({"text": "!", "target": "textbox"})).starts("verified: ");
-    cost
 }
 
-pub fn calc_invoice(desk: &Desk, mcp: &mut Mcp) -> Cost {
-    office::skip_first_run(desk, &[]);
+fn calc_invoice(mcp: &mut Mcp, file: &str) {
     // Typed as keys, Calc would complete the second of these and correct the third.
     let items =
         ["Widget large", "Widget", "teh 12\" pipe -- i", "Bolt", "Nut", "Washer", "Glue", "Tape"];
     let line = |(row, item): (usize, &str)| format!("{item}\t{row}\t2.50\t=B{row}*C{row}\n");
     let lines: String = (2..).zip(items).map(line).collect();
     let block = format!("Item\tQuantity\tPrice\tAmount\n{lines}Total\t=SUM(B2:B9)\t\t=SUM(D2:D9)");
-    let file = desk.0.home().join("invoice.ods");
 
     mcp.open("LibreOffice Calc", &[]).starts("changed: opened").has("16384 columns, empty");
     mcp.call("set", json!({"target": "table", "range": "A1:D10", "value": block}))
@@ -40,19 +167,10 @@ pub fn calc_invoice(desk: &Desk, mcp: &mut Mcp) -> Cost {
     mcp.read("table", "A10:D10").has("| 10 | Total | 44 |  | 110 |");
     mcp.menu("File > Save As").has("+ dialog \"Save");
     mcp.call("choose_file", json!({"path": file})).starts("changed: ").has("which closed");
-    let xml = office::saved_with(
-        desk,
-        file.to_str().unwrap(),
-        r#"of:=SUM([.D2:.D9])" office:value-type="float" office:value="110""#,
-    );
-    assert!(xml.contains(">Widget<") && xml.contains(">teh 12&quot; pipe -- i<"), "{xml}");
-    mcp.cost
 }
 
-pub fn calc_last_rows(desk: &Desk, mcp: &mut Mcp) -> Cost {
-    office::skip_first_run(desk, &[]);
-    let file = office::sheet(desk, 10_000);
-    mcp.open(&file, &[]).starts("changed: opened").has("nothing past row 1000");
+fn calc_last_rows(mcp: &mut Mcp, file: &str) {
+    mcp.open(file, &[]).starts("changed: opened").has("nothing past row 1000");
     let rows = mcp.read("table", "9990:10000");
     rows.has("| 9990 | 9990 | Customer 9990 | 29970 |")
         .has("| 10000 | 10000 | Customer 10000 | 30000 |")
@@ -60,15 +178,10 @@ pub fn calc_last_rows(desk: &Desk, mcp: &mut Mcp) -> Cost {
     mcp.call("set", json!({"target": "table", "range": "B9995", "value": "Zoë"}))
         .starts("verified: ");
     mcp.menu("File > Save").has("chose");
-    let xml = office::saved_with(desk, &file, ">Zoë<");
-    assert!(!xml.contains(">Customer 9995<") && xml.matches(">Customer ").count() == 9999);
-    mcp.cost
 }
 
-pub fn writer_bold(desk: &Desk, mcp: &mut Mcp) -> Cost {
-    office::skip_first_run(desk, &[]);
-    let file = office::report(desk);
-    mcp.open(&file, &[])
+fn writer_bold(mcp: &mut Mcp, file: &str) {
+    mcp.open(file, &[])
         .starts("changed: opened")
         .has("not read: what is scrolled out of view")
         .lacks("heron");
@@ -79,19 +192,9 @@ pub fn writer_bold(desk: &Desk, mcp: &mut Mcp) -> Cost {
         .starts("verified: ");
     mcp.menu("Format > Text > Bold").has("button \"Bold\" checked");
     mcp.menu("File > Save").has("chose");
-    let xml = office::saved_with(desk, &file, &format!(">{SENTENCE}</text:span>"));
-    let pages: usize =
-        xml.split_once("page-count=\"").unwrap().1.split('"').next().unwrap().parse().unwrap();
-    assert!(
-        pages >= 50
-            && xml.contains("fo:font-weight=\"bold\"")
-            && xml.matches("<text:span").count() == 1
-    );
-    mcp.cost
 }
 
-pub fn web_form(desk: &Desk, mcp: &mut Mcp, browser: Browser) -> Cost {
-    let site = desk.install(browser);
+fn web_form(mcp: &mut Mcp) {
     let url = format!("{SITE}/order.html");
     mcp.open(&url, &[]).starts("changed: opened").has(&format!("document \"Order\" = \"{url}\""));
     let set = |target: &str, value: Value| json!({"tool": "set", "target": target, "value": value});
@@ -109,6 +212,9 @@ pub fn web_form(desk: &Desk, mcp: &mut Mcp, browser: Browser) -> Cost {
     ];
     let reply = mcp.call("run", json!({"steps": steps}));
     assert_eq!(reply.text.matches(". verified: ").count(), steps.len(), "{}", reply.text);
+}
+
+fn check_submitted(site: &App) {
     let log = site.take_until("submit", |line| line.starts_with("submit "));
     let submitted: Value = serde_json::from_str(&log.last().unwrap()["submit ".len()..]).unwrap();
     let wanted = json!({
@@ -120,15 +226,14 @@ pub fn web_form(desk: &Desk, mcp: &mut Mcp, browser: Browser) -> Cost {
         let event = format!("input {field} {}", value.as_str().unwrap());
         assert!(log.contains(&event), "the page never saw `{event}` from a person: {log:?}");
     }
-    mcp.cost
 }
 
-pub fn far_row(desk: &Desk, mcp: &mut Mcp, toolkit: Toolkit) -> Cost {
-    let ((fixture, version), (log, app)) = (Desk::work_fixture(toolkit), desk.log_file());
+fn far_row(mcp: &mut Mcp, toolkit: Toolkit, log: &str) {
+    let (fixture, version) = Desk::work_fixture(toolkit);
     let script = r#"exec /usr/bin/python3 "$@" > "$0""#;
     let opened = mcp.open(
         "sh",
-        &["-c", script, &log, Desk::fixture(fixture).to_str().unwrap(), version, "50000"],
+        &["-c", script, log, Desk::fixture(fixture).to_str().unwrap(), version, "50000"],
     );
     opened
         .starts("changed: opened")
@@ -139,8 +244,4 @@ pub fn far_row(desk: &Desk, mcp: &mut Mcp, toolkit: Toolkit) -> Cost {
         .read(&opened.ref_after("table 50000"), "43210")
         .ref_after("| No. 43210 | Customer 43210 |");
     mcp.click(&row).starts("verified: ");
-    let mut lines = app.logs("row No. 43210");
-    lines.retain(|line| line.starts_with("row ") && line != "row No. 1");
-    assert_eq!(lines, ["row No. 43210"]);
-    mcp.cost
 }

@@ -7,7 +7,7 @@
 mod app;
 mod binaries;
 mod desk;
-pub mod jobs;
+mod jobs;
 mod mcp;
 pub mod office;
 mod picture;
@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 pub use app::App;
 pub use binaries::{binary, root};
 pub use desk::{Desk, Toolkit};
+pub use jobs::{JOBS, Job};
 pub use mcp::{Cost, Mcp, Reply};
 pub use picture::Picture;
 pub use site::{Browser, SITE};

@@ -43,13 +43,25 @@ pub struct Reply {
 
 impl Mcp {
     pub fn start(command: &mut Command) -> Self {
+        let (mut mcp, client) =
+            (Self::ungreeted(command), json!({"name": "a11y-tests", "version": "0"}));
+        mcp.request(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        );
+        mcp.notify("notifications/initialized", json!({}));
+        mcp
+    }
+
+    /// With no handshake, as from revision 2026-07-28.
+    pub fn ungreeted(command: &mut Command) -> Self {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
         let (sender, output) = channel();
         std::thread::spawn(move || lines.for_each(|line| _ = sender.send((Instant::now(), line))));
         let input = child.stdin.take();
-        let mut mcp = Self {
+        Self {
             child,
             input,
             output,
@@ -57,14 +69,7 @@ impl Mcp {
             unread: Vec::new(),
             arrived: Instant::now(),
             cost: Cost::default(),
-        };
-        let client = json!({"name": "a11y-tests", "version": "0"});
-        mcp.request(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
-        );
-        mcp.notify("notifications/initialized", json!({}));
-        mcp
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -88,12 +93,11 @@ impl Mcp {
         self.last_id
     }
 
-    pub fn result_of(&mut self, id: u64) -> Value {
+    /// Waits for a message that passes `test`, and takes it.
+    pub fn message(&mut self, test: impl Fn(&Value) -> bool) -> Value {
         loop {
-            if let Some(at) = self.unread.iter().position(|message| message["id"] == id) {
-                let mut message = self.unread.remove(at);
-                assert!(message["error"].is_null(), "a protocol error: {message}");
-                return message["result"].take();
+            if let Some(at) = self.unread.iter().position(&test) {
+                return self.unread.remove(at);
             }
             let (arrived, line) =
                 self.output.recv_timeout(SLOWEST_REPLY).expect("the server is silent");
@@ -101,6 +105,12 @@ impl Mcp {
             self.unread
                 .push(serde_json::from_str(&line).expect("stdout is for the protocol alone"));
         }
+    }
+
+    pub fn result_of(&mut self, id: u64) -> Value {
+        let mut message = self.message(|message| message["id"] == id);
+        assert!(message["error"].is_null(), "a protocol error: {message}");
+        message["result"].take()
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -186,6 +196,24 @@ impl Drop for Mcp {
 }
 
 impl Reply {
+    /// Its stdout, or if it fails, its error. `result` is the rest of what it wrote on stderr.
+    pub fn of_command(command: &mut Command) -> Self {
+        let (started, output) = (Instant::now(), command.output().unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let error = err
+            .match_indices("error ")
+            .map(|(at, _)| at)
+            .find(|&at| at == 0 || err[..at].ends_with('\n'));
+        let (remarks, error) = err.split_at(error.unwrap_or(err.len()));
+        Self {
+            text: out + error,
+            is_error: !output.status.success(),
+            result: remarks.into(),
+            took: started.elapsed(),
+        }
+    }
+
     /// Asserts how the reply opens, and that MCP's error flag agrees.
     #[track_caller]
     pub fn starts(&self, start: &str) -> &Self {

@@ -9,6 +9,7 @@ mod cross;
 mod demo;
 mod film;
 mod memory;
+mod replay;
 mod setup;
 mod soak;
 
@@ -27,12 +28,20 @@ enum Task {
         /// Only the tests whose names contain this, and no linters
         filter: Option<String>,
     },
-    /// Lint the Windows build, and run its tests under Wine
+    /// Lint the Windows and macOS builds, and run the Windows tests under Wine
     Cross,
     /// Measure a11y beside its peers
     Bench(bench::Options),
     /// Record the README's GIF again
     Film,
+    /// Save each job as a flow, and replay it on fresh desktops
+    Replay {
+        #[arg(long, default_value_t = 20)]
+        times: usize,
+        /// Only the jobs whose names contain this
+        #[arg(long)]
+        only: Option<String>,
+    },
     /// Record for a long time, and check that memory stays flat
     Soak {
         #[arg(long, default_value_t = 10)]
@@ -49,6 +58,7 @@ pub fn run() -> Result<()> {
         Task::Bench(options) => bench::run(&shell, &options),
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
+        Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),
         Task::Soak { minutes } => soak::run(&shell, minutes),
     }
 }

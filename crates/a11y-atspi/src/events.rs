@@ -1,12 +1,13 @@
 //! Listens to one app while someone waits on it, and costs nothing otherwise.
 
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::Watch;
-use a11y_core::{Deadline, Result};
+use a11y_core::{Deadline, Handle, Result};
 
 use crate::bus;
-use crate::call::{Arguments, Call};
+use crate::call::{Arguments, Call, key_of};
 use crate::link::Peer;
 use crate::wire::Wire;
 
@@ -24,7 +25,13 @@ const SIGNALS: [&str; 7] = [
 /// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
 const MOST_AT_ONCE: usize = 20_000;
 
-pub(crate) struct Listener(Option<Wire>, Peer);
+const MOST_SOURCES: usize = 2000;
+
+pub(crate) struct Listener {
+    wire: Option<Wire>,
+    peer: Peer,
+    sources: VecDeque<(Handle, Instant)>,
+}
 
 impl Listener {
     pub(crate) fn start(peer: &Peer, deadline: &Deadline) -> Result<Self> {
@@ -39,13 +46,13 @@ impl Listener {
             |rule| Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")));
         let calls: Vec<_> = rules.chain([exit]).map(add).collect();
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
-        Ok(Self(Some(wire), peer.clone()))
+        Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }
 }
 
 impl Watch for Listener {
     fn wait(&mut self, until: &Deadline) -> bool {
-        let Some(wire) = &mut self.0 else {
+        let Some(wire) = &mut self.wire else {
             until.pause(until.left());
             return false;
         };
@@ -55,11 +62,23 @@ impl Watch for Listener {
                 let now = until.within(Duration::ZERO);
                 let rest = (0..MOST_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
                 for event in [first].into_iter().chain(rest) {
-                    self.1.loose.lock().hear(&self.1.name, &event);
+                    let (peer, header) = (&self.peer, event.header());
+                    let place = header.sender().zip(header.path());
+                    if let Some(key) =
+                        place.and_then(|(sender, path)| key_of(&peer.name, sender, path))
+                    {
+                        peer.loose.lock().hear(&key, &event);
+                        self.sources.drain(..self.sources.len().saturating_sub(MOST_SOURCES));
+                        self.sources.push_back((Handle { app: peer.id, key }, Instant::now()));
+                    }
                 }
             }
-            Err(_) => self.0 = None,
+            Err(_) => self.wire = None,
         }
         true
+    }
+
+    fn sources(&mut self) -> Vec<(Handle, Instant)> {
+        std::mem::take(&mut self.sources).into()
     }
 }

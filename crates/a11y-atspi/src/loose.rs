@@ -7,7 +7,7 @@ use a11y_core::Result;
 use atspi::Role as Native;
 use zbus::Message;
 
-use crate::call::{ACCESSIBLE, Call, Key, Reply, key_of};
+use crate::call::{ACCESSIBLE, Call, Key, Reply};
 use crate::link::Session;
 use crate::toolkit::Toolkit;
 
@@ -24,19 +24,15 @@ pub(crate) struct Loose {
 }
 
 impl Loose {
-    pub(crate) fn hear(&mut self, app: &str, event: &Message) {
+    pub(crate) fn hear(&mut self, key: &Key, event: &Message) {
         // The rest of an event's body differs between versions, but each starts with a string.
-        let (header, body) = (event.header(), event.body());
+        let body = event.body();
         let is = |kind: &&str| {
             body.data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
         };
-        let key =
-            header.sender().zip(header.path()).and_then(|(sender, path)| key_of(app, sender, path));
-        if let Some(key) = key.filter(|key| {
-            ["showing", "focused", "accessible-value"].iter().any(is) && !self.heard.contains(key)
-        }) {
+        if ["showing", "focused", "accessible-value"].iter().any(is) && !self.heard.contains(key) {
             self.heard.drain(..self.heard.len().saturating_sub(MOST_HEARD));
-            self.heard.push(key);
+            self.heard.push(key.clone());
         }
     }
 }

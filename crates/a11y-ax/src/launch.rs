@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use a11y_core::backend::{Launch, Launcher, NativeWindow};
+use a11y_core::backend::{Launch, Launcher, Origin};
 use a11y_core::text::{closest, quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -164,7 +164,7 @@ struct Started {
 }
 
 impl Launch for Started {
-    fn made(&self, window: &NativeWindow) -> bool {
+    fn made(&self, window: &Origin) -> bool {
         let (Start::App { pid, was_running: false } | Start::Program { pid, .. }) = self.start
         else {
             return false;
@@ -172,7 +172,7 @@ impl Launch for Started {
         window.pid.is_some_and(|own| access::lineage(&*self.mac.host, own).any(|each| each == pid))
     }
 
-    fn is_like(&self, window: &NativeWindow) -> bool {
+    fn is_like(&self, window: &Origin) -> bool {
         window
             .pid
             .and_then(|pid| self.mac.host.process(pid))

@@ -59,6 +59,7 @@ impl Mac {
             capture: own(),
             ocr: own(),
             cursor: own(),
+            leases: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The command line, made from the table of tools.
 
 use std::ffi::OsString;
+use std::time::Duration;
 
 use a11y_core::{Error, Result};
 use a11y_tools::{Arguments, Kind, Param, Settings, Tool, tools};
@@ -12,8 +13,16 @@ pub(crate) enum Request {
     Tool { name: String, arguments: Arguments, settings: Settings },
     SelfTest { editor: Option<String>, settings: Settings },
     Prompt(Settings),
+    Watch { arguments: Arguments, settings: Settings },
+    Daemon(Daemon),
     Mcp(mcp_server::Options),
     Headless { program: OsString, arguments: Vec<OsString>, keep_home: bool },
+}
+
+pub(crate) enum Daemon {
+    Status,
+    Stop,
+    Serve { idle: Duration },
 }
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
@@ -26,6 +35,15 @@ fn argument(param: &Param) -> Arg {
         Kind::Flag => arg.action(ArgAction::SetTrue),
         Kind::Texts | Kind::Objects => {
             arg.action(ArgAction::Append).allow_hyphen_values(param.name == "args")
+        }
+        Kind::Pairs => {
+            let help = "The text for ${NAME}. NAME alone takes that of the environment variable";
+            return arg
+                .action(ArgAction::Append)
+                .value_name("NAME=TEXT")
+                .help(help)
+                .long("param")
+                .alias("params");
         }
         Kind::Choice(all) => arg.value_parser(all.clone()).ignore_case(true),
         Kind::Count | Kind::Number => arg.value_name("N").allow_negative_numbers(true),
@@ -49,11 +67,50 @@ const WINDOW_FLAG: &str = "window-flag";
 const SELF_TEST: &str = "self-test";
 const PROMPT: &str = "prompt";
 
+fn window_flag() -> Arg {
+    Arg::new(WINDOW_FLAG).long("window").short('w').conflicts_with("window").hide(true)
+}
+
+fn watch() -> Command {
+    let events = Tool::named("events").into_iter().flat_map(|tool| &tool.params);
+    let shared = events.filter(|param| matches!(&*param.name, "window" | "kinds"));
+    Command::new("watch")
+        .about("Print events as they come, until the app exits or Ctrl+C.")
+        .args(
+            shared.map(|param| {
+                argument(&Param { positional: param.name == "window", ..param.clone() })
+            }),
+        )
+        .arg(window_flag())
+}
+
+fn daemon() -> Command {
+    let idle = Arg::new("idle").long("idle").env("A11Y_DAEMON_IDLE").value_name("SECONDS");
+    let idle = idle
+        .value_parser(value_parser!(u32).range(1..))
+        .default_value("1800")
+        .help("End after so long with nothing to do");
+    Command::new("daemon")
+        .about("See or stop the daemon, which keeps refs between commands. It starts by itself.")
+        .subcommand(Command::new("status").about("Say whether it runs."))
+        .subcommand(Command::new("stop").about("End it, and save any recording."))
+        .subcommand(Command::new("serve").about("Be the daemon.").arg(idle))
+}
+
+/// `NAME=TEXT`, or the name of a variable, which keeps a password out of the list of processes.
+fn pair(word: &str) -> Result<(String, Value)> {
+    if let Some((name, text)) = word.split_once('=') {
+        return Ok((name.to_owned(), text.into()));
+    }
+    let text = std::env::var(word).map_err(|_| {
+        Error::invalid("--param takes NAME=TEXT, or the name of a variable that is set")
+    })?;
+    Ok((word.to_owned(), text.into()))
+}
+
 fn subcommand(tool: &Tool) -> Command {
     let is_window = |param: &&Param| param.positional && param.name == "window";
-    let also = tool.params.iter().find(is_window).map(|_| {
-        Arg::new(WINDOW_FLAG).long("window").short('w').conflicts_with("window").hide(true)
-    });
+    let also = tool.params.iter().find(is_window).map(|_| window_flag());
     Command::new(tool.name).about(tool.about).args(tool.params.iter().map(argument)).args(also)
 }
 
@@ -80,7 +137,9 @@ fn command() -> Command {
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
         .subcommands(tools().iter().map(subcommand))
         .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt))
+        .subcommand(watch())
         .subcommand(call)
+        .subcommand(daemon())
         .subcommand(
             mcp_server::Options::augment_args(Command::new("mcp")).about("Serve MCP on stdio."),
         )
@@ -120,6 +179,27 @@ fn request(matches: &ArgMatches) -> Result<Request> {
                 keep_home: matches.get_flag("keep-home"),
             }
         }
+        "daemon" => Request::Daemon(match matches.subcommand() {
+            Some(("stop", _)) => Daemon::Stop,
+            Some(("serve", serve)) => Daemon::Serve {
+                idle: Duration::from_secs(
+                    serve.get_one::<u32>("idle").copied().unwrap_or_default().into(),
+                ),
+            },
+            _ => Daemon::Status,
+        }),
+        "watch" => {
+            let kinds =
+                matches.get_many::<String>("kinds").into_iter().flatten().cloned().collect();
+            let window = text("window").or(text(WINDOW_FLAG)).into();
+            Request::Watch {
+                arguments: Arguments::from_iter([
+                    ("window".into(), window),
+                    ("kinds".into(), kinds),
+                ]),
+                settings,
+            }
+        }
         "doctor" if matches.contains_id(SELF_TEST) => {
             Request::SelfTest { editor: text(SELF_TEST), settings }
         }
@@ -132,18 +212,22 @@ fn request(matches: &ArgMatches) -> Result<Request> {
             Request::Tool { name: text("tool").unwrap_or_default(), arguments, settings }
         }
         _ => {
-            let given = |param: &Param| -> Option<Value> {
+            let given = |param: &Param| -> Option<Result<Value>> {
+                let all = || matches.get_many::<String>(&param.name);
                 match param.kind {
-                    Kind::Flag => matches.get_flag(&param.name).then_some(true.into()),
-                    Kind::Texts | Kind::Objects => {
-                        Some(matches.get_many::<String>(&param.name)?.cloned().collect())
-                    }
-                    _ => text(&param.name).map(Value::from),
+                    Kind::Flag => matches.get_flag(&param.name).then_some(Ok(true.into())),
+                    Kind::Texts | Kind::Objects => Some(Ok(all()?.cloned().collect())),
+                    Kind::Pairs => Some(all()?.map(|word| pair(word)).collect()),
+                    _ => text(&param.name).map(|text| Ok(text.into())),
                 }
             };
-            let params = Tool::named(name)?.params.iter();
-            let mut arguments: Arguments =
-                params.filter_map(|p| Some((p.name.clone(), given(p)?))).collect();
+            let named =
+                |param: &Param| Some(given(param)?.map(|value| (param.name.clone(), value)));
+            let mut arguments = Tool::named(name)?
+                .params
+                .iter()
+                .filter_map(named)
+                .collect::<Result<Arguments>>()?;
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
             Request::Tool { name: name.to_owned(), arguments, settings }
         }

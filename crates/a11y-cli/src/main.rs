@@ -2,20 +2,22 @@
 
 mod grammar;
 mod self_test;
+mod tools;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use a11y_core::{Cancel, Code, Result};
-use a11y_engine::{Caller, Engine};
-use a11y_tools::{Arguments, Reply, Settings, dispatch};
+use a11y_tools::{Arguments, Settings};
+use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, signal};
 
-use grammar::Request;
+use grammar::{Daemon, Request};
+use tools::Tools;
 
 /// The signal that says that the terminal has closed.
 #[cfg(unix)]
@@ -35,12 +37,19 @@ fn run() -> ExitCode {
             return call(&name, arguments, settings, as_json);
         }
         Ok(Request::SelfTest { editor, settings }) => {
-            return self_test::run(editor.as_deref(), settings, cancel_on_signal(), as_json);
+            return self_test::run(editor.as_deref(), &settings, cancel_on_signal(), as_json);
         }
         Ok(Request::Prompt(settings)) => {
             a11y_platform::ask_for_permissions();
             return call("doctor", Arguments::new(), settings, as_json);
         }
+        Ok(Request::Watch { arguments, settings }) => {
+            match watch::run(&Tools::new(&settings), arguments, as_json, &cancel_on_signal()) {
+                Ok(()) => return ExitCode::SUCCESS,
+                Err(error) => Err(error),
+            }
+        }
+        Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Mcp(options)) => return mcp_server::serve(&options),
         Ok(Request::Headless { program, arguments, keep_home }) => {
             match a11y_platform::run_headless(&program, &arguments, keep_home) {
@@ -62,30 +71,48 @@ fn cancel_on_signal() -> Cancel {
     stop.into()
 }
 
-fn call(name: &str, arguments: Arguments, settings: Settings, as_json: bool) -> ExitCode {
-    let engine = Engine::new(a11y_platform::backends());
-    let (caller, stop) = (Caller::shell_command(settings.into()), cancel_on_signal());
-    let reply = dispatch(&engine.call(&caller, stop.clone()), name, arguments);
+fn call(name: &str, arguments: Arguments, mut settings: Settings, as_json: bool) -> ExitCode {
+    // It is about this command's own environment, and must work when the daemon does not.
+    settings.no_daemon |= name == "doctor";
+    let (tools, stop) = (Tools::new(&settings), cancel_on_signal());
+    let reply = tools.call(name, arguments, as_json, &stop);
     let has_failed = reply.is_err();
     let status = print(reply, as_json);
-    if engine.recording_has_ended().is_none() {
-        return status;
+    match tools.finish_recording(!has_failed, &stop) {
+        None => status,
+        Some(saved) => {
+            let stopped = print(saved.map(|reply| reply.printed(as_json)), as_json);
+            if has_failed { status } else { stopped }
+        }
     }
-    // A recording lasts only as long as its process.
-    if !has_failed {
-        eprintln!(
-            "a11y: press Ctrl+C, or send SIGTERM to process {}, to stop recording",
-            std::process::id()
-        );
-    }
-    while !has_failed && !stop.is_cancelled() && engine.recording_has_ended() == Some(false) {
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    let stopped = print(engine.stop_recording().map(Reply::of_action), as_json);
-    if has_failed { status } else { stopped }
 }
 
-fn print(reply: Result<Reply>, as_json: bool) -> ExitCode {
+fn daemon(request: Daemon, as_json: bool) -> Result<String> {
+    let (text, json) = match request {
+        Daemon::Status => match a11y_daemon::status()? {
+            Some((pid, version)) => (
+                format!("the daemon is running: pid={pid} version={version}"),
+                json!({"running": true, "pid": pid, "version": version}),
+            ),
+            None => ("no daemon is running".to_owned(), json!({"running": false})),
+        },
+        Daemon::Stop => {
+            let stopped =
+                a11y_daemon::stop()?.map(|pid| format!("the daemon has ended: pid={pid}"));
+            (
+                stopped.unwrap_or_else(|| "no daemon was running".to_owned()),
+                json!({"running": false}),
+            )
+        }
+        Daemon::Serve { idle } => {
+            a11y_daemon::serve(idle, cancel_on_signal())?;
+            ("the daemon has ended".to_owned(), json!({"running": false}))
+        }
+    };
+    Ok(if as_json { json.to_string() } else { text })
+}
+
+fn print(reply: Result<String>, as_json: bool) -> ExitCode {
     let status = match &reply {
         Ok(_) => 0,
         Err(error) if error.code() == Code::InvalidArgument => 2,
@@ -94,9 +121,8 @@ fn print(reply: Result<Reply>, as_json: bool) -> ExitCode {
     let (mut out, mut err) = (std::io::stdout(), std::io::stderr());
     // A reader that has left, such as `head`, is no failure of the call.
     _ = match reply {
-        Ok(reply) if as_json => writeln!(out, "{}", reply.into_json()),
-        Ok(reply) => writeln!(out, "{}", reply.text),
-        Err(error) if as_json => writeln!(out, "{}", serde_json::json!(error)),
+        Ok(printed) => writeln!(out, "{printed}"),
+        Err(error) if as_json => writeln!(out, "{}", json!(error)),
         Err(error) => writeln!(err, "{error}"),
     };
     ExitCode::from(status)

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
 
 /// The result of anything that touches a desktop.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kind of a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Code {
     /// Nothing matches.
@@ -41,6 +42,8 @@ pub enum Code {
     UserActive,
     /// The screen is locked. Nothing was sent.
     ScreenLocked,
+    /// Another caller is acting in the app, or has the keyboard, pointer or clipboard.
+    Leased,
     /// The system has not given a11y a permission that this needs.
     PermissionDenied,
     /// The app runs with higher rights than a11y. Nothing was sent.
@@ -51,6 +54,8 @@ pub enum Code {
     Unsupported,
     /// An argument is wrong. Nothing was sent.
     InvalidArgument,
+    /// A step of a flow no longer matches the app.
+    Drift,
     /// A bug in a11y.
     Internal,
 }
@@ -74,11 +79,13 @@ impl Code {
             Self::FrameStale => "frame_stale",
             Self::UserActive => "user_active",
             Self::ScreenLocked => "screen_locked",
+            Self::Leased => "leased",
             Self::PermissionDenied => "permission_denied",
             Self::ElevationRequired => "elevation_required",
             Self::NoDesktop => "no_desktop",
             Self::Unsupported => "unsupported",
             Self::InvalidArgument => "invalid_argument",
+            Self::Drift => "drift",
             Self::Internal => "internal",
         }
     }
@@ -100,11 +107,13 @@ impl Code {
             Self::FrameStale => "look again with screenshot or ocr",
             Self::UserActive => "try again when the keyboard and pointer are free",
             Self::ScreenLocked => "try again when it is unlocked",
+            Self::Leased => "try again, or give a longer timeout_ms",
             Self::ElevationRequired => {
                 "start the app as an ordinary user, or a11y as an administrator"
             }
             Self::NoDesktop | Self::PermissionDenied | Self::Unsupported => "call doctor",
             Self::InvalidArgument => "correct the argument",
+            Self::Drift => "bring the app to where the flow starts, or edit the step",
             Self::Internal => "report this as a bug in a11y",
         }
     }
@@ -162,6 +171,12 @@ impl Error {
         self
     }
 
+    /// Whether something is known to have reached the app.
+    #[doc(hidden)]
+    pub fn was_sent(&self) -> bool {
+        self.sent || matches!(self.code, Code::Mismatch | Code::InDoubt)
+    }
+
     /// The kind of failure.
     pub fn code(&self) -> Code {
         self.code
@@ -194,6 +209,7 @@ impl Error {
             Timeout,
             UserActive,
             ScreenLocked,
+            Leased,
         ];
         !self.sent && passing.contains(&self.code)
     }

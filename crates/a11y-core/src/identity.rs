@@ -94,7 +94,7 @@ pub fn identify(tree: &Tree) -> Vec<Identity> {
 }
 
 /// A count or a row number says nothing about which record this is.
-fn is_small_number(text: &str) -> bool {
+pub(crate) fn is_small_number(text: &str) -> bool {
     text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 

@@ -44,6 +44,14 @@ pub struct Chord {
     pub key: Key,
 }
 
+impl Chord {
+    /// Whether it types a character, and is no shortcut.
+    pub fn is_letter(&self) -> bool {
+        matches!(self.key, Key::Char(_))
+            && self.modifiers.iter().all(|&held| held == Modifier::Shift)
+    }
+}
+
 impl From<Key> for Chord {
     fn from(key: Key) -> Self {
         Self { modifiers: Vec::new(), key }

@@ -23,6 +23,7 @@
 #![warn(missing_docs)]
 
 mod camera;
+mod events;
 mod locator;
 mod window;
 
@@ -33,13 +34,14 @@ use std::sync::Arc;
 use a11y_core::Cancel;
 pub use a11y_core::{Code, Error, Result};
 pub use a11y_engine::{
-    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, ImageFormat, Listing, Matches, Occurrence,
-    Opened, Outcome, Reading, Recognition, Screenshot, Side, TextLine, Until, Verdict, Via, Waited,
-    WindowInfo,
+    AppInfo, Apps, Bounds, Diagnosis, ElementInfo, Event, EventKind, ImageFormat, Listing, Matches,
+    Occurrence, Opened, Outcome, Polled, Reading, Recognition, Screenshot, Side, TextLine, Until,
+    Verdict, Via, Waited, WindowInfo,
 };
 use a11y_engine::{Call, Caller, Engine, OpenOptions, Settings};
 
 pub use camera::Camera;
+pub use events::Events;
 pub use locator::{Direction, Locator};
 pub use window::Window;
 
@@ -118,6 +120,16 @@ impl Desktop {
     /// Ends what [`Camera::record`] began, and saves the file.
     pub fn stop_recording(&self) -> Result<Outcome> {
         self.call().stop_recording()
+    }
+
+    /// Follows the windows of every app, and the desktop's notifications.
+    pub fn events(&self) -> Result<Events> {
+        Events::start(
+            self,
+            &Default::default(),
+            &[EventKind::Window, EventKind::Notification],
+            None,
+        )
     }
 
     fn call(&self) -> Call<'_> {

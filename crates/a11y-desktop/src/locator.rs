@@ -9,7 +9,7 @@ use a11y_engine::{
 };
 
 use crate::camera::Of;
-use crate::{Camera, Desktop, Error, Result};
+use crate::{Camera, Desktop, Error, EventKind, Events, Result};
 
 /// A way to find an element, which is looked up afresh on each use. An action needs exactly one
 /// match, and waits for it to be there and usable.
@@ -43,6 +43,10 @@ impl Locator {
 
     pub(crate) fn at_pixel(&self, frame: String, x: i32, y: i32) -> Self {
         Self { pixel: Some((frame, x, y)), ..self.clone() }
+    }
+
+    pub(crate) fn events(&self, kinds: &[EventKind]) -> Result<Events> {
+        Events::start(&self.desktop, &self.place()?, kinds, self.timeout)
     }
 
     /// For a point, or text from OCR, in something animated: its pixels need not be as they were.

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use a11y_engine::{Listing, Outcome, Side, Until, Waited, WindowAction};
 
-use crate::{Camera, Desktop, Locator, Result, unicode};
+use crate::{Camera, Desktop, EventKind, Events, Locator, Result, unicode};
 
 /// An app with all its windows, or one window with its dialogs.
 #[derive(Clone, Debug)]
@@ -48,6 +48,11 @@ impl Window {
     /// Waits for any element in it to show `text`.
     pub fn wait_for_text(&self, text: &str) -> Result<Waited> {
         self.0.wait_for_text(text)
+    }
+
+    /// Follows what changes in it from now on. With no `kinds`, all of them count.
+    pub fn events(&self, kinds: &[EventKind]) -> Result<Events> {
+        self.0.events(kinds)
     }
 
     /// Types into whatever has the focus in it.

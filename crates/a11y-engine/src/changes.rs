@@ -20,7 +20,7 @@ const EXCERPT: usize = 200;
 const MOST_SWITCHED: usize = 10;
 
 /// Gives an element that is gone the ref that it had, and no new one.
-struct Departed<'a>(&'a Call<'a>, &'a Look);
+pub(crate) struct Departed<'a>(pub(crate) &'a Call<'a>, pub(crate) &'a Look);
 
 impl Naming for Departed<'_> {
     fn reference(&mut self, id: NodeId) -> String {
@@ -117,7 +117,7 @@ impl Call<'_> {
         Ok(lines.into_iter().map(|line| format!("+ {line}")).collect())
     }
 
-    fn removed(&self, look: &Look, id: NodeId) -> String {
+    pub(crate) fn removed(&self, look: &Look, id: NodeId) -> String {
         let line = outline::brief(&look.view.tree, id, &mut Departed(self, look));
         format!(
             "- {}",
@@ -125,7 +125,7 @@ impl Call<'_> {
         )
     }
 
-    fn altered(&self, old: &Element, look: &Look, id: NodeId, what: Aspects) -> String {
+    pub(crate) fn altered(&self, old: &Element, look: &Look, id: NodeId, what: Aspects) -> String {
         let (tree, new) = (&look.view.tree, &look.view.tree[id]);
         let style = Style { empty_values: what.contains(Aspects::VALUE), ..Style::default() };
         let mut line = format!("~ {}", outline::line(tree, id, style, &mut self.namer(look)));

@@ -8,8 +8,7 @@ use a11y_core::{Code, Error, Result};
 use serde::Serialize;
 
 use crate::act::MAX_TEXT_BYTES;
-use crate::turns::Resource;
-use crate::{Call, Outcome, Verdict, Via};
+use crate::{Call, Outcome, USUAL_WAIT, Verdict, Via};
 
 /// Characters that a reply prints.
 const MOST_SHOWN: usize = 100_000;
@@ -31,7 +30,7 @@ impl fmt::Display for Clipped {
 impl Call<'_> {
     pub fn read_clipboard(&self) -> Result<Clipped> {
         // A paste under way has borrowed it.
-        let _turn = self.engine.turns.take(Resource::Clipboard, &self.deadline)?;
+        let _turn = self.take_clipboard(USUAL_WAIT)?;
         let (text, line) = match self.engine.backends.clipboard.read(&self.deadline)? {
             Clip::Empty => (None, "the clipboard is empty".to_owned()),
             Clip::Secret => (None, "the clipboard holds a password, which is not read".to_owned()),
@@ -61,7 +60,7 @@ impl Call<'_> {
         if text.len() > MAX_TEXT_BYTES {
             return Err(Error::invalid(format!("text is longer than {MAX_TEXT_BYTES} bytes")));
         }
-        let _turn = self.engine.turns.take(Resource::Clipboard, &self.deadline)?;
+        let _turn = self.take_clipboard(USUAL_WAIT)?;
         let clipboard = &self.engine.backends.clipboard;
         clipboard.write(text, &self.deadline)?;
         if clipboard.read(&self.deadline).map_err(Error::after_sending)?

@@ -8,33 +8,61 @@ use a11y_core::text::quote;
 use a11y_core::{Code, Error, Result};
 use tempfile::NamedTempFile;
 
-/// A path as a person would type it: `~` is their home, and the rest starts from our own folder.
-pub(crate) fn expand_home(path: &str) -> PathBuf {
-    let rest =
-        path.strip_prefix('~').filter(|&rest| rest.is_empty() || rest.starts_with(is_separator));
-    match (rest.map(|rest| rest.trim_start_matches(is_separator)), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
-}
+use crate::{Call, Folders};
 
-pub(crate) fn shown(path: &Path) -> String {
+pub fn shown(path: &Path) -> String {
     quote(&path.to_string_lossy())
 }
 
-/// The absolute path of something in a folder that exists.
-pub(crate) fn checked(path: &str) -> Result<PathBuf> {
-    if path.trim().is_empty() || path.len() > 4096 || path.contains(char::is_control) {
-        return Err(Error::invalid("path is empty or too long, or holds a control character"));
-    }
-    let path = std::path::absolute(expand_home(path))
-        .map_err(|error| Error::invalid(format!("path: {error}")))?;
-    match path.parent().filter(|folder| !folder.is_dir()) {
-        Some(folder) => {
-            Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
-                .next("correct the path, or make the folder"))
+impl Folders {
+    /// A path as a person would type it, where `~` is their home.
+    pub(crate) fn expand_home(&self, path: &str) -> PathBuf {
+        let rest = path
+            .strip_prefix('~')
+            .filter(|&rest| rest.is_empty() || rest.starts_with(is_separator));
+        match (rest.map(|rest| rest.trim_start_matches(is_separator)), &self.home) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => path.into(),
         }
-        None => Ok(path),
+    }
+
+    /// The absolute path of something in a folder that exists.
+    pub fn checked(&self, path: &str) -> Result<PathBuf> {
+        if path.trim().is_empty() || path.len() > 4096 || path.contains(char::is_control) {
+            return Err(Error::invalid("path is empty or too long, or holds a control character"));
+        }
+        let path = self.current.clone().unwrap_or_default().join(self.expand_home(path));
+        if self.current.is_none() && path.is_relative() {
+            return Err(Error::invalid("path is relative, and the current folder is gone"));
+        }
+        let path =
+            std::path::absolute(path).map_err(|error| Error::invalid(format!("path: {error}")))?;
+        match path.parent().filter(|folder| !folder.is_dir()) {
+            Some(folder) => {
+                Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
+                    .next("correct the path, or make the folder"))
+            }
+            None => Ok(path),
+        }
+    }
+
+    /// A new file among the temporary ones, which only this user can read.
+    pub fn write_temporary(&self, ending: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let write = || {
+            let mut file = tempfile::Builder::new()
+                .prefix("a11y-")
+                .suffix(ending)
+                .tempfile_in(&self.temporary)?;
+            file.write_all(bytes)?;
+            Ok(file.keep()?.1)
+        };
+        write().map_err(|error| unwritten(&self.temporary, &error).next("give path"))
+    }
+}
+
+impl Call<'_> {
+    pub fn folders(&self) -> Folders {
+        self.caller.folders()
     }
 }
 
@@ -47,7 +75,7 @@ pub struct Output {
 
 impl Output {
     /// The kind of file that its name asks for.
-    pub(crate) fn kind<T: Copy>(&self, kinds: &[(&str, T)]) -> Result<T> {
+    pub fn kind<T: Copy>(&self, kinds: &[(&str, T)]) -> Result<T> {
         let name = self.path.trim().to_lowercase();
         let kind = kinds.iter().find(|(ending, _)| name.ends_with(ending));
         kind.map(|(_, kind)| *kind).ok_or_else(|| {
@@ -56,8 +84,8 @@ impl Output {
         })
     }
 
-    pub(crate) fn begin(&self) -> Result<Draft> {
-        let path = checked(self.path.trim())?;
+    pub fn begin(&self, folders: &Folders) -> Result<Draft> {
+        let path = folders.checked(self.path.trim())?;
         if path.symlink_metadata().is_ok() && !self.overwrite {
             return Err(Error::invalid(format!("{} exists", shown(&path)))
                 .next("give another path, or overwrite"));
@@ -85,7 +113,7 @@ fn unwritten(path: &Path, error: &io::Error) -> Error {
 }
 
 /// A file beside its place, which is removed unless it is kept.
-pub(crate) struct Draft {
+pub struct Draft {
     pub(crate) file: NamedTempFile,
     pub(crate) path: PathBuf,
     real: PathBuf,
@@ -97,7 +125,7 @@ impl Draft {
         self.file.as_file().try_clone().map_err(|error| unwritten(&self.path, &error))
     }
 
-    pub(crate) fn write(mut self, bytes: &[u8]) -> Result<PathBuf> {
+    pub fn write(mut self, bytes: &[u8]) -> Result<PathBuf> {
         self.file.write_all(bytes).map_err(|error| unwritten(&self.path, &error))?;
         self.keep()
     }
@@ -119,14 +147,4 @@ impl Draft {
 fn set_aside(file: NamedTempFile) -> Option<String> {
     file.as_file().metadata().ok().filter(|written| written.len() > 0)?;
     file.keep().ok().map(|(_, path)| format!("what was written is in {}", shown(&path)))
-}
-
-/// A new file among the temporary ones, which only this user can read.
-pub(crate) fn write_temporary(ending: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let write = || {
-        let mut file = tempfile::Builder::new().prefix("a11y-").suffix(ending).tempfile()?;
-        file.write_all(bytes)?;
-        Ok(file.keep()?.1)
-    };
-    write().map_err(|error| unwritten(&std::env::temp_dir(), &error).next("give path"))
 }

@@ -3,13 +3,17 @@
 
 mod act;
 mod aim;
+mod caller;
 mod changes;
 mod clipboard;
+mod described;
+mod events;
 mod files;
 mod locate;
 mod look;
 mod memory;
 mod naming;
+mod numbers;
 mod open;
 mod placement;
 mod read;
@@ -19,14 +23,16 @@ mod rows;
 mod scope;
 mod sight;
 mod target;
+mod trace;
 mod turns;
 mod waiting;
 mod windows;
 
+use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Accessibility, Backends};
+use a11y_core::backend::{Accessibility, Backends, Launcher};
 use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, OnScreen, Point, Result};
 use parking_lot::Mutex;
 
@@ -35,8 +41,11 @@ pub use act::{
     ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
     WindowAction, parse_path,
 };
+pub use caller::{Caller, Folders, Settings};
 pub use clipboard::Clipped;
-pub use files::Output;
+pub use described::{Described, Title};
+pub use events::{Event, EventKind, EventOptions, Polled, SubscriptionId, Watching};
+pub use files::{Draft, Output, shown};
 pub use open::{OpenOptions, Opened};
 pub use read::{
     AppInfo, Apps, Diagnosis, Listing, Matches, Occurrence, ReadOptions, Reading, TreeOptions,
@@ -47,9 +56,11 @@ pub use sight::{
     Extent, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
 };
 pub use target::{Pixel, Place, Target};
+pub use trace::{Aimed, Effect, Secrecy, Site, Trace};
 
-use look::Look;
+use events::Subscriptions;
 use memory::Memory;
+use numbers::Numbers;
 use refs::Refs;
 use scope::Scope;
 use sight::{Frames, Recorder};
@@ -59,7 +70,7 @@ use turns::Turns;
 const USUAL_WAIT: Duration = Duration::from_secs(2);
 /// How long `wait` and `expect` wait.
 const LONG_WAIT: Duration = Duration::from_secs(10);
-const LONGEST_WAIT: Duration = Duration::from_secs(600);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// What a call may take on top of its waiting.
 const WORK: Duration = Duration::from_secs(20);
 
@@ -68,44 +79,14 @@ const CLEAN_UP: Duration = Duration::from_secs(3);
 /// One desktop. Calls on it may run at the same time.
 pub struct Engine {
     backends: Arc<Backends>,
+    numbers: Arc<Numbers>,
+    refs: Arc<Mutex<Refs>>,
+    memory: Arc<Mutex<Memory>>,
     frames: Mutex<Frames>,
     recorder: Mutex<Option<Recorder>>,
-    refs: Mutex<Refs>,
-    memory: Mutex<Memory>,
+    subscriptions: Subscriptions,
     turns: Turns,
     last_click: Mutex<Option<(Point<OnScreen>, Instant)>>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Settings {
-    /// Coordinates with no frame are the screen's, and nothing is compared.
-    pub input_unrestricted: bool,
-    /// Mark where each action lands.
-    pub cursor: bool,
-}
-
-/// One MCP connection, shell command or program.
-#[derive(Default)]
-pub struct Caller {
-    /// It ends with its first call, so any ref that it gives came from another process.
-    short_lived: bool,
-    /// It cannot be shown a picture, so each goes to a file.
-    in_shell: bool,
-    settings: Settings,
-    last_used: Mutex<Option<Scope>>,
-    last_read: Mutex<Option<Arc<Look>>>,
-    /// By a read or an action.
-    last_seen: Mutex<Option<Arc<Look>>>,
-}
-
-impl Caller {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
-    }
-
-    pub fn shell_command(settings: Settings) -> Self {
-        Self { short_lived: true, in_shell: true, ..Self::new(settings) }
-    }
 }
 
 /// One call by one caller.
@@ -115,7 +96,9 @@ pub struct Call<'a> {
     caller: &'a Caller,
     cancel: Cancel,
     deadline: Deadline,
+    launcher: &'a dyn Launcher,
     journal: Option<&'a Journal>,
+    trace: Option<&'a Mutex<Trace>>,
     /// The window that the caller had used when an action began.
     last_window: Option<Handle>,
     /// For a picture of the result.
@@ -124,21 +107,73 @@ pub struct Call<'a> {
 
 impl Engine {
     pub fn new(backends: Backends) -> Self {
-        let (frames, recorder, refs, memory, turns, last_click) = Default::default();
-        Self { backends: Arc::new(backends), frames, recorder, refs, memory, turns, last_click }
+        let numbers = Arc::<Numbers>::default();
+        let refs = Arc::new(Mutex::new(Refs::new(numbers.clone())));
+        Self::on(Arc::new(backends), numbers, refs, Arc::default())
+    }
+
+    fn on(
+        backends: Arc<Backends>,
+        numbers: Arc<Numbers>,
+        refs: Arc<Mutex<Refs>>,
+        memory: Arc<Mutex<Memory>>,
+    ) -> Self {
+        let (frames, recorder, subscriptions, turns, last_click) = Default::default();
+        Self { backends, numbers, refs, memory, frames, recorder, subscriptions, turns, last_click }
+    }
+
+    /// One with the same refs, for a thread that only reads and must not keep this one alive.
+    fn twin(&self) -> Self {
+        Self::on(
+            self.backends.clone(),
+            self.numbers.clone(),
+            self.refs.clone(),
+            self.memory.clone(),
+        )
+    }
+
+    /// Makes it give no ref, frame or id that another process with this file has given.
+    pub fn numbered_by(self, ledger: File) -> Self {
+        self.numbers.keep_in(ledger);
+        self
+    }
+
+    /// Hands the numbers that it has not used back to the ledger, so that refs stay short.
+    pub fn return_numbers(&self) {
+        self.numbers.give_back();
+    }
+
+    /// Whether a recording or a subscription would end with it.
+    pub fn is_busy(&self) -> bool {
+        self.recording_has_ended() == Some(false) || !self.subscription_ids().is_empty()
     }
 
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {
         self.frames.lock().forget_old();
-        let deadline = Deadline::new(WORK, cancel.clone());
-        let (journal, last_window, acted_on) = Default::default();
-        Call { engine: self, caller, cancel, deadline, journal, last_window, acted_on }
+        let (deadline, launcher) = (Deadline::new(WORK, cancel.clone()), &*self.backends.launcher);
+        let (journal, trace, last_window, acted_on) = Default::default();
+        Call {
+            engine: self,
+            caller,
+            cancel,
+            deadline,
+            launcher,
+            journal,
+            trace,
+            last_window,
+            acted_on,
+        }
     }
 }
 
 impl<'a> Call<'a> {
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
+    }
+
+    /// This call, with what it opens started by `launcher`.
+    pub fn launching_by(self, launcher: &'a dyn Launcher) -> Self {
+        Self { launcher, ..self }
     }
 
     /// This call, starting now, with time to wait for `time`.

@@ -20,6 +20,16 @@ impl Call<'_> {
         }
     }
 
+    /// Whatever window the look is meant for.
+    pub(crate) fn matches_in_app(
+        &self,
+        look: &mut Look,
+        selector: &Selector,
+    ) -> Result<Vec<NodeId>> {
+        let everywhere = look.view.tree.roots().collect();
+        look.in_windows(everywhere, |look| selector.matches(&mut look.view, self))
+    }
+
     pub(crate) fn locate(&self, look: &mut Look, target: &Target) -> Result<NodeId> {
         let selector = match target {
             Target::Selector(selector) => selector,

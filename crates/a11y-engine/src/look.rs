@@ -69,6 +69,18 @@ impl Look {
         alike.get(&self.identities[id].likeness()) == Some(&1)
     }
 
+    /// Does `work` as if the caller had meant these windows.
+    pub(crate) fn in_windows<T>(
+        &mut self,
+        roots: Vec<NodeId>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let meant = std::mem::replace(&mut self.view.scope, roots);
+        let done = work(self);
+        self.view.scope = meant;
+        done
+    }
+
     /// What is left of an app that has exited.
     pub(crate) fn emptied(&self) -> Self {
         let (view, identities, alike, windows, extra) = Default::default();

@@ -10,7 +10,6 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 use serde::Serialize;
 
-use crate::files::expand_home;
 use crate::look::{Breadth, Look};
 use crate::read::check_budget;
 use crate::scope::Scope;
@@ -84,9 +83,10 @@ impl Call<'_> {
         }
         let call = self.allowing(timeout)?;
         let before = call.survey()?.natives?;
-        let expanded = |word: &str| expand_home(word).to_string_lossy().into_owned();
+        let folders = self.folders();
+        let expanded = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
         let arguments: Vec<_> = options.arguments.iter().map(|word| expanded(word)).collect();
-        let launch = call.engine.backends.launcher.launch(&expanded(what.trim()), &arguments)?;
+        let launch = call.launcher.launch(&expanded(what.trim()), &arguments)?;
         let opening = Opening { until: call.deadline.within(timeout), call, launch, before };
         opening.finish(what.trim(), budget).map_err(Error::after_sending)
     }
@@ -105,7 +105,8 @@ impl Opening<'_> {
     fn candidate(&self, or_old: bool) -> Result<Option<NativeWindow>> {
         let mut all = self.call.natives()?;
         all.retain(|window| {
-            let is_ours = || self.launch.made(window) || self.launch.is_like(window);
+            let is_ours =
+                || self.launch.made(&window.into()) || self.launch.is_like(&window.into());
             let is_new = !self.before.iter().any(|old| old.id == window.id);
             // An old window's title may change by itself, so it counts only once the launcher has handed over.
             let has_handed_over =
@@ -257,6 +258,10 @@ impl Opening<'_> {
         };
         *call.caller.last_used.lock() = Some(look.scope.clone());
         *call.acted_on.lock() = Some(look.scope.clone());
+        if let Some(journal) = call.journal {
+            let others = self.before.iter().map(|old| old.id).filter(|&id| id != window.id);
+            journal.note_opened(&look.scope, others.collect());
+        }
         let roots = look.view.scope.clone();
         let tree = call.listing(
             &mut look,

@@ -1,6 +1,8 @@
 //! Refs. One stays with its element, follows it only to a sole and certain equivalent, and is never
 //! given to another.
 
+use std::sync::Arc;
+
 use a11y_core::backend::App;
 use a11y_core::identity::Identity;
 use a11y_core::text::quote_short;
@@ -9,6 +11,7 @@ use foldhash::HashMap;
 
 use crate::Call;
 use crate::look::Look;
+use crate::numbers::{Numbers, Series};
 use crate::scope::Scope;
 use crate::target::Ref;
 
@@ -29,13 +32,11 @@ struct Entry {
     used: u64,
 }
 
-#[derive(Default)]
 pub(crate) struct Refs {
     entries: HashMap<Ref, Entry>,
     /// The ref that each handle stands for now.
     bound: HashMap<Handle, Ref>,
-    last_element: u64,
-    last_window: u64,
+    numbers: Arc<Numbers>,
     clock: u64,
 }
 
@@ -58,6 +59,10 @@ impl Entry {
 }
 
 impl Refs {
+    pub(crate) fn new(numbers: Arc<Numbers>) -> Self {
+        Self { entries: HashMap::default(), bound: HashMap::default(), numbers, clock: 0 }
+    }
+
     pub(crate) fn of_window(&mut self, app: &App, window: &Element) -> Ref {
         self.existing(&window.handle)
             .unwrap_or_else(|| self.add(Entry::new(app, &window.handle, window), true))
@@ -79,13 +84,6 @@ impl Refs {
         identity.is_none_or(|now| look.identities[id].is_still(now)).then_some(*reference)
     }
 
-    /// The numbers of so many refs, for what is no element.
-    pub(crate) fn reserve(&mut self, count: usize) -> std::ops::Range<u64> {
-        let first = self.last_element + 1;
-        self.last_element += count as u64;
-        first..self.last_element + 1
-    }
-
     fn existing(&mut self, handle: &Handle) -> Option<Ref> {
         let reference = *self.bound.get(handle)?;
         self.clock += 1;
@@ -100,11 +98,10 @@ impl Refs {
             self.entries.retain(|_, entry| entry.used >= oldest_kept);
             self.bound.retain(|_, reference| self.entries.contains_key(reference));
         }
-        let last = if is_window { &mut self.last_window } else { &mut self.last_element };
-        *last += 1;
+        let number = self.numbers.next(if is_window { Series::Window } else { Series::Element });
         self.clock += 1;
         entry.used = self.clock;
-        let reference = Ref { is_window, number: *last };
+        let reference = Ref { is_window, number };
         self.bound.insert(entry.handle.clone(), reference);
         self.entries.insert(reference, entry);
         reference

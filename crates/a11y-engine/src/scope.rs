@@ -5,8 +5,8 @@ use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Handle, Result};
 
 use crate::target::Ref;
-use crate::windows::{Survey, mention};
-use crate::{Call, Place, Target};
+use crate::windows::{Survey, Window, mention};
+use crate::{Call, Described, Place, Target};
 
 const MOST_LISTED: usize = 20;
 
@@ -55,8 +55,9 @@ impl Call<'_> {
 
     fn scope_of(&self, reference: Ref) -> Result<Scope> {
         if self.caller.short_lived {
-            let message =
-                format!("{reference} is from an earlier command, and refs end with theirs");
+            let message = format!(
+                "{reference} is from an earlier command, and with no daemon refs end with theirs"
+            );
             return Err(Error::new(Code::Stale, message)
                 .next("use the role and name as a selector, with -w for the window"));
         }
@@ -87,7 +88,10 @@ impl Call<'_> {
         if let Some(reference) = Ref::parse(name) {
             return self.scope_of(reference);
         }
+        let described = Described::parse(name).transpose()?;
+        let shown = described.as_ref().map_or_else(|| quote_short(name), Described::to_string);
         let found = match name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
+            _ if let Some(described) = &described => self.described(described, survey)?,
             Some(pid) => {
                 let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
                 let pid: u32 = pid.trim().parse().map_err(wrong)?;
@@ -100,15 +104,11 @@ impl Call<'_> {
         };
         match &found[..] {
             [(only, _)] => Ok(only.clone()),
-            [] => Err(Error::new(
-                Code::NotFound,
-                format!("no app or window matches {}", quote_short(name)),
-            )
-            .seeing(choices(survey))
-            .next("name one that is listed, or start the app")),
+            [] => Err(Error::new(Code::NotFound, format!("no app or window matches {shown}"))
+                .seeing(choices(survey))
+                .next("name one that is listed, or start the app")),
             several => {
-                let message =
-                    format!("{} apps or windows match {}", several.len(), quote_short(name));
+                let message = format!("{} apps or windows match {shown}", several.len());
                 let lines =
                     several.iter().take(MOST_LISTED).map(|(_, line)| format!("match: {line}"));
                 Err(Error::new(Code::Ambiguous, message)
@@ -118,7 +118,11 @@ impl Call<'_> {
         }
     }
 
-    fn shell_surfaces(&self, name: &str, survey: &Survey) -> Result<Vec<(Scope, String)>> {
+    pub(crate) fn shell_surfaces(
+        &self,
+        name: &str,
+        survey: &Survey,
+    ) -> Result<Vec<(Scope, String)>> {
         let kind = Shell::ALL
             .into_iter()
             .find(|kind| kind.as_str() == name.trim_end_matches('s'))
@@ -159,7 +163,11 @@ impl Call<'_> {
     }
 
     /// The apps that pass `test`. Helper processes with no window count only if there is no other.
-    fn showing(&self, survey: &Survey, test: impl Fn(&App) -> bool) -> Vec<(Scope, String)> {
+    pub(crate) fn showing(
+        &self,
+        survey: &Survey,
+        test: impl Fn(&App) -> bool,
+    ) -> Vec<(Scope, String)> {
         let mut apps: Vec<_> = survey.apps.iter().filter(|app| test(app)).collect();
         let has_window = |app: &App| survey.natives_of(app).any(|native| !native.popup);
         if apps.iter().any(|app| has_window(app)) {
@@ -175,21 +183,9 @@ impl Call<'_> {
         }
         let mut titled = Vec::new();
         for app in &survey.apps {
-            // An app whose titles are known not to match is not asked, in case it is frozen.
-            let mut titles = survey.natives_of(app).filter(|native| !native.popup).peekable();
-            let known = titles.peek().is_some();
-            if known && !titles.any(|native| native.title.to_lowercase().contains(name)) {
-                continue;
-            }
-            let windows = match self.windows(app, survey) {
-                Err(error) if known && error.code() != Code::Stale => return Err(error),
-                windows => windows.unwrap_or_default(),
-            };
-            let has_title = |title: &str| title.to_lowercase().contains(name);
-            let matching = windows.into_iter().filter(|window| {
-                has_title(&window.element.name) || window.native.iter().any(|n| has_title(&n.title))
-            });
-            titled.extend(matching.map(|window| (app, window)));
+            let matching =
+                self.titled(app, survey, &|title| title.to_lowercase().contains(name))?;
+            titled.extend(matching.into_iter().map(|window| (app, window)));
         }
         let mut found = Vec::new();
         if titled.iter().any(|(_, window)| window.element.name.to_lowercase() == name) {
@@ -202,20 +198,47 @@ impl Call<'_> {
                 titled.is_empty() || survey.natives_of(&scope.app).next().is_some()
             });
         }
-        for (app, window) in &titled {
-            if !titled.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle)) {
-                let line = format!("{} {}", self.window_line(app, &window.element), mention(app));
-                found.push((
-                    Scope { app: (*app).clone(), window: Some(window.element.handle.clone()) },
-                    line,
-                ));
-            }
-        }
+        found.extend(self.outermost(&titled));
         Ok(found)
+    }
+
+    /// The windows of `app` whose titles pass `test`.
+    pub(crate) fn titled(
+        &self,
+        app: &App,
+        survey: &Survey,
+        test: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Window>> {
+        // An app whose titles are known not to match is not asked, in case it is frozen.
+        let mut titles = survey.natives_of(app).filter(|native| !native.popup).peekable();
+        let known = titles.peek().is_some();
+        if known && !titles.any(|native| test(&native.title)) {
+            return Ok(Vec::new());
+        }
+        let mut windows = match self.windows(app, survey) {
+            Err(error) if known && error.code() != Code::Stale => return Err(error),
+            windows => windows.unwrap_or_default(),
+        };
+        windows.retain(|window| {
+            test(&window.element.name) || window.native.iter().any(|native| test(&native.title))
+        });
+        Ok(windows)
+    }
+
+    /// Those that are no dialog of another of them, each with a line for a message.
+    pub(crate) fn outermost(&self, windows: &[(&App, Window)]) -> Vec<(Scope, String)> {
+        let is_outermost = |(_, window): &&(&App, Window)| {
+            !windows.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle))
+        };
+        let scope = |(app, window): &(&App, Window)| {
+            let line = format!("{} {}", self.window_line(app, &window.element), mention(app));
+            (Scope { app: (*app).clone(), window: Some(window.element.handle.clone()) }, line)
+        };
+        windows.iter().filter(is_outermost).map(scope).collect()
     }
 }
 
-fn describe(app: &App, survey: &Survey) -> String {
+pub(crate) fn describe(app: &App, survey: &Survey) -> String {
     let titles = survey.natives_of(app).filter(|native| !native.popup).take(5);
     let titles: String = titles.map(|native| format!(" {}", quote_short(&native.title))).collect();
     format!("{} pid:{}{titles}", word(&app.name), app.pid)

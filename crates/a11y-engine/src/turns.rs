@@ -1,41 +1,85 @@
-//! One action at a time in each app, and one user of the real keyboard and pointer.
+//! One action at a time in each app, and one user of the real keyboard and pointer: by a queue
+//! among this engine's calls, and then by a lease among processes.
 
-use a11y_core::{AppId, Deadline, Result};
-use foldhash::HashSet;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use a11y_core::backend::{App, Resource};
+use a11y_core::{Code, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Resource {
-    App(AppId),
-    RealInput,
-    Clipboard,
-}
+use crate::windows::mention;
+use crate::{Call, Caller};
 
 #[derive(Default)]
 pub(crate) struct Turns {
-    taken: Mutex<HashSet<Resource>>,
-    freed: Condvar,
+    queue: Mutex<Queue>,
+    moved: Condvar,
 }
 
-pub(crate) struct Turn<'a>(&'a Turns, Resource);
+/// Each resource is with the first who is listed for it.
+#[derive(Default)]
+struct Queue {
+    places: VecDeque<(u64, Resource, Caller)>,
+    last_ticket: u64,
+}
 
-impl Turns {
-    pub(crate) fn take(&self, resource: Resource, deadline: &Deadline) -> Result<Turn<'_>> {
-        let mut taken = self.taken.lock();
-        while !taken.insert(resource) {
-            deadline.check().map_err(|error| {
+pub(crate) struct Turn<'a> {
+    turns: &'a Turns,
+    ticket: u64,
+    lease: Option<Box<dyn Send>>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn take_app(&self, app: &App, patience: Duration) -> Result<Turn<'a>> {
+        self.take(Resource::App(app.pid), &format!("is acting in {}", mention(app)), patience)
+    }
+
+    pub(crate) fn take_real_input(&self, patience: Duration) -> Result<Turn<'a>> {
+        self.take(Resource::RealInput, "has the keyboard and the pointer", patience)
+    }
+
+    pub(crate) fn take_clipboard(&self, patience: Duration) -> Result<Turn<'a>> {
+        self.take(Resource::Clipboard, "has the clipboard", patience)
+    }
+
+    /// Waits for other callers as long as `patience`, and for this one's own calls until the deadline.
+    fn take(&self, resource: Resource, doing: &str, patience: Duration) -> Result<Turn<'a>> {
+        let (turns, until) = (&self.engine.turns, self.deadline.within(patience));
+        let leased = || match self.deadline.check() {
+            Ok(()) => Error::new(Code::Leased, format!("another caller {doing}")),
+            Err(error) => {
                 let message = format!("{} while another action was under way", error.message());
                 error.reworded(message)
-            })?;
-            self.freed.wait_for(&mut taken, deadline.slice());
+            }
+        };
+        let mut turn = Turn { turns, ticket: 0, lease: None };
+        // After `turn`, so that it is unlocked before that is dropped.
+        let mut queue = turns.queue.lock();
+        queue.last_ticket += 1;
+        turn.ticket = queue.last_ticket;
+        queue.places.push_back((turn.ticket, resource, self.caller.clone()));
+        while let Some((first, _, holder)) = queue.places.iter().find(|place| place.1 == resource)
+            && *first != turn.ticket
+        {
+            let limit = if holder.is(self.caller) { &self.deadline } else { &until };
+            if limit.is_over() {
+                return Err(leased());
+            }
+            turns.moved.wait_for(&mut queue, limit.slice());
         }
-        Ok(Turn(self, resource))
+        drop(queue);
+        if let Some(leases) = &self.engine.backends.leases {
+            turn.lease = Some(leases.take(resource, &until)?.ok_or_else(leased)?);
+        }
+        Ok(turn)
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.taken.lock().remove(&self.1);
-        self.0.freed.notify_all();
+        self.lease = None;
+        self.turns.queue.lock().places.retain(|place| place.0 != self.ticket);
+        self.turns.moved.notify_all();
     }
 }

@@ -4,11 +4,11 @@
 use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Extra, Items, Watch};
-use a11y_core::{AppId, Code, Deadline, Result};
+use a11y_core::{AppId, Code, Deadline, Handle, Result};
 
 use crate::look::{Breadth, Look, require_window};
 use crate::scope::Scope;
-use crate::turns::{Resource, Turn};
+use crate::turns::Turn;
 use crate::windows::has_tree;
 use crate::{Call, Place, Target};
 
@@ -42,6 +42,11 @@ impl Waiter {
         let burst = Deadline::after(LONGEST_BURST);
         while heard && !burst.is_over() && watch.wait(&burst.within(LULL)) {}
         heard
+    }
+
+    /// Takes the elements that the events so far were about, in order, if the system says.
+    pub(crate) fn sources(&mut self) -> Vec<(Handle, Instant)> {
+        self.watch.as_mut().map(|watch| watch.sources()).unwrap_or_default()
     }
 
     /// Forgets the events so far, which the read that comes next will cover.
@@ -107,9 +112,12 @@ impl<'a> Call<'a> {
         scope.require_running(&survey)?;
         *app = Some(scope.app.id);
         let asked = Instant::now();
-        let take = || self.engine.turns.take(Resource::App(scope.app.id), &self.deadline);
+        let take = || self.take_app(&scope.app, search.timeout);
         // Only an action looks at the whole app, and it needs the app to itself.
         let turn = (search.breadth == Breadth::App).then(take).transpose()?;
+        if turn.is_some() {
+            self.catch_up_subscriptions(scope.app.id);
+        }
         if asked.elapsed() > LULL {
             survey = self.survey()?;
         }

@@ -114,6 +114,7 @@ impl Fake {
             capture: Box::new(self.clone()),
             ocr: Box::new(self.clone()),
             cursor: Box::new(self.clone()),
+            leases: None,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The clipboard and the launcher of the in-memory desktop.
 
-use a11y_core::backend::{Clip, Clipboard, Launch, Launcher, Loan, NativeWindow};
+use a11y_core::backend::{Clip, Clipboard, Launch, Launcher, Loan, Origin};
 use a11y_core::{Deadline, Result};
 
 use crate::Fake;
@@ -52,11 +52,11 @@ impl Launcher for Fake {
 struct HandedOver(String);
 
 impl Launch for HandedOver {
-    fn made(&self, _: &NativeWindow) -> bool {
+    fn made(&self, _: &Origin) -> bool {
         false
     }
 
-    fn is_like(&self, window: &NativeWindow) -> bool {
+    fn is_like(&self, window: &Origin) -> bool {
         window.app_name == self.0
     }
 

@@ -4,6 +4,10 @@
 #[cfg(target_os = "linux")]
 mod clipboard_keeper;
 mod headless;
+mod leases;
+#[cfg_attr(unix, path = "private/unix.rs")]
+#[cfg_attr(windows, path = "private/windows.rs")]
+pub mod private;
 
 use a11y_core::backend::Backends;
 pub use headless::run_headless;
@@ -16,8 +20,12 @@ pub const STOCK_EDITORS: &[&str] = cfg_select! {
 };
 
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
-#[cfg(target_os = "linux")]
 pub fn backends() -> Backends {
+    Backends { leases: Some(Box::new(leases::LockFiles)), ..of_this_system() }
+}
+
+#[cfg(target_os = "linux")]
+fn of_this_system() -> Backends {
     Backends {
         accessibility: Box::new(a11y_atspi::Atspi::default()),
         windows: Box::new(a11y_x11::X11::default()),
@@ -27,16 +35,17 @@ pub fn backends() -> Backends {
         capture: Box::new(a11y_x11::X11::default()),
         ocr: Box::new(a11y_vision::Tesseract),
         cursor: Box::new(a11y_x11::Ring::default()),
+        leases: None,
     }
 }
 
 #[cfg(windows)]
-pub fn backends() -> Backends {
+fn of_this_system() -> Backends {
     a11y_win32::backends(Box::new(a11y_uia::Uia::default()))
 }
 
 #[cfg(target_os = "macos")]
-pub fn backends() -> Backends {
+fn of_this_system() -> Backends {
     a11y_ax::Mac::on(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
 }
 

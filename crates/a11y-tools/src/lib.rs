@@ -3,11 +3,14 @@
 
 mod actions;
 mod desktop;
+mod events;
+mod flow;
 mod gestures;
 mod params;
 mod reads;
 mod reply;
 mod run;
+mod session;
 mod settings;
 mod sight;
 
@@ -16,19 +19,19 @@ use std::sync::LazyLock;
 
 use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
-use a11y_engine::Call;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use params::{Kind, Param};
 pub use reply::{Image, Reply};
+pub use session::{Context, Session};
 pub use settings::Settings;
 
 pub type Arguments = Map<String, Value>;
 
 /// A call whose arguments have been checked.
-type Job = Box<dyn FnOnce(&Call) -> Result<Reply>>;
+type Job = Box<dyn FnOnce(&Context) -> Result<Reply>>;
 
 const SCREENSHOT: &str = "screenshot";
 
@@ -41,6 +44,8 @@ trait Spec: DeserializeOwned + JsonSchema {
     const MUTATES: bool = false;
     /// Whether it takes [`SCREENSHOT`].
     const SHOWS_RESULT: bool = Self::MUTATES;
+    /// Whether `save_flow` keeps it.
+    const IS_STEP: bool = Self::MUTATES;
 
     fn prepare(self) -> Result<Job>;
 }
@@ -50,6 +55,7 @@ pub struct Tool {
     pub about: &'static str,
     pub mutates: bool,
     pub params: Vec<Param>,
+    is_step: bool,
     prepare: fn(Arguments) -> Result<Job>,
 }
 
@@ -61,7 +67,14 @@ impl Tool {
         };
         let mut params = params::of::<S>(S::POSITIONAL);
         params.extend(S::SHOWS_RESULT.then(|| Param::flag(SCREENSHOT, "Add a small picture")));
-        Self { name: S::NAME, about: S::ABOUT, mutates: S::MUTATES, params, prepare }
+        Self {
+            name: S::NAME,
+            about: S::ABOUT,
+            mutates: S::MUTATES,
+            params,
+            is_step: S::IS_STEP,
+            prepare,
+        }
     }
 
     pub fn named(name: &str) -> Result<&'static Self> {
@@ -77,10 +90,17 @@ impl Tool {
         params::schema(&self.params)
     }
 
-    fn job(&self, arguments: Arguments) -> Result<Job> {
+    fn takes(&self, name: &str) -> bool {
+        self.params.iter().any(|param| param.name == name)
+    }
+
+    fn job(&'static self, arguments: Arguments) -> Result<Job> {
         let mut arguments = params::check(self, arguments)?;
         let shows_result = arguments.remove(SCREENSHOT) == Some(Value::Bool(true));
-        let job = (self.prepare)(arguments)?;
+        let mut job = (self.prepare)(arguments.clone())?;
+        if self.is_step {
+            job = Box::new(|context| context.noting(self, arguments, job));
+        }
         if !shows_result {
             return Ok(job);
         }
@@ -103,6 +123,7 @@ pub fn tools() -> &'static [Tool] {
             Tool::of::<reads::Find>(),
             Tool::of::<reads::Read>(),
             Tool::of::<reads::Wait>(),
+            Tool::of::<events::Events>(),
             Tool::of::<sight::Screenshot>(),
             Tool::of::<sight::Ocr>(),
             Tool::of::<reads::Doctor>(),
@@ -120,6 +141,7 @@ pub fn tools() -> &'static [Tool] {
             Tool::of::<desktop::ChooseFile>(),
             Tool::of::<desktop::Clipboard>(),
             Tool::of::<run::Run>(),
+            Tool::of::<flow::SaveFlow>(),
             Tool::of::<sight::Record>(),
         ]
     });
@@ -127,7 +149,7 @@ pub fn tools() -> &'static [Tool] {
 }
 
 /// Runs one tool. A panic costs this call alone.
-pub fn dispatch(call: &Call, name: &str, arguments: Arguments) -> Result<Reply> {
+pub fn dispatch(call: &Context, name: &str, arguments: Arguments) -> Result<Reply> {
     let run = || Tool::named(name)?.job(arguments)?(call);
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         let message = "a11y failed inside; if this was an action, it may have been sent";

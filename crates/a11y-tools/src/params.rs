@@ -18,6 +18,8 @@ pub enum Kind {
     Choice(Vec<String>),
     Texts,
     Objects,
+    /// Names, each with a text.
+    Pairs,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +61,7 @@ pub(crate) fn of<T: JsonSchema>(positional: &[&str]) -> Vec<Param> {
                 Kind::Objects
             }
             (kind, _) if lists(kind, "array") => Kind::Texts,
+            (kind, _) if lists(kind, "object") => Kind::Pairs,
             _ => Kind::Text,
         };
         Param {
@@ -86,6 +89,7 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
             Kind::Choice(all) => json!({"type": "string", "enum": all}),
             Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
             Kind::Objects => json!({"type": "array", "items": {"type": "object"}}),
+            Kind::Pairs => json!({"type": "object"}),
         };
         property["description"] = json!(param.about);
         (param.name.clone(), property)
@@ -99,6 +103,14 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
     schema
 }
 
+pub(crate) fn named<'a>(tool: &'a Tool, name: &str) -> Result<&'a Param> {
+    tool.params.iter().find(|param| param.name == name).ok_or_else(|| {
+        let known = tool.params.iter().map(|param| &*param.name);
+        Error::invalid(format!("{} has no argument {}", tool.name, quote_short(name)))
+            .next(if tool.params.is_empty() { "give none".into() } else { advice(name, known) })
+    })
+}
+
 /// The arguments with the types that the tool declares.
 pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
     let mut checked = Arguments::new();
@@ -107,16 +119,7 @@ pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
         if tool.mutates && name == "confirm" {
             continue;
         }
-        let Some(param) = tool.params.iter().find(|param| param.name == name) else {
-            let error =
-                Error::invalid(format!("{} has no argument {}", tool.name, quote_short(&name)));
-            let known = tool.params.iter().map(|param| &*param.name);
-            return Err(error.next(if tool.params.is_empty() {
-                "give none".into()
-            } else {
-                advice(&name, known)
-            }));
-        };
+        let param = named(tool, &name)?;
         if !value.is_null() && (value != "" || param.kind == Kind::Text) {
             checked.insert(name, coerce(param, value)?);
         }
@@ -130,14 +133,25 @@ pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
 }
 
 /// Models send `"true"`, `"5"`, JSON inside a string, and a bare number for a string.
-fn coerce(param: &Param, value: Value) -> Result<Value> {
+pub(crate) fn coerce(param: &Param, value: Value) -> Result<Value> {
     let wrong = |wanted: &str| Error::invalid(format!("{} must be {wanted}", param.name));
     let unquoted = |value: Value| match value.as_str().map(|text| serde_json::from_str(text.trim()))
     {
         Some(Ok(inner)) => inner,
         _ => value,
     };
+    let text = |item: Value| match item {
+        Value::String(_) => Some(item),
+        Value::Bool(_) | Value::Number(_) => Some(item.to_string().into()),
+        _ => None,
+    };
     match &param.kind {
+        Kind::Pairs => {
+            let pairs = unquoted(value).as_object().cloned().and_then(|pairs| {
+                pairs.into_iter().map(|(name, value)| Some((name, text(value)?))).collect()
+            });
+            pairs.map(Value::Object).ok_or_else(|| wrong("an object of names and strings"))
+        }
         Kind::Text => match value {
             Value::String(_) => Ok(value),
             Value::Bool(_) | Value::Number(_) => Ok(value.to_string().into()),
@@ -175,11 +189,6 @@ fn coerce(param: &Param, value: Value) -> Result<Value> {
                 .ok_or_else(|| wrong(&format!("one of: {}", all.join(", "))))
         }
         Kind::Texts => {
-            let text = |item: Value| match item {
-                Value::String(_) => Some(item),
-                Value::Bool(_) | Value::Number(_) => Some(item.to_string().into()),
-                _ => None,
-            };
             let all = match unquoted(value.clone()) {
                 Value::Array(all) => all,
                 _ => vec![value],

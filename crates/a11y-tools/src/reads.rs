@@ -139,6 +139,7 @@ pub(crate) struct Wait {
 impl Spec for Wait {
     const NAME: &str = "wait";
     const ABOUT: &str = "Wait for an element or a window to appear, go, change or come to rest.";
+    const IS_STEP: bool = true;
     const POSITIONAL: &[&str] = &["target"];
 
     fn prepare(self) -> Result<Job> {

@@ -63,6 +63,11 @@ impl Reply {
         Self { text: format!("{}\n{}", self.text, picture.text), json, ..self }
     }
 
+    /// As the shell gives it.
+    pub fn printed(self, as_json: bool) -> String {
+        if as_json { self.into_json().to_string() } else { self.text }
+    }
+
     pub fn into_json(self) -> Value {
         (self.json)()
     }

@@ -125,6 +125,7 @@ impl Spec for Record {
     const POSITIONAL: &[&str] = &["action"];
     const MUTATES: bool = true;
     const SHOWS_RESULT: bool = false;
+    const IS_STEP: bool = false;
 
     fn prepare(self) -> Result<Job> {
         if matches!(self.action, Action::Stop) {

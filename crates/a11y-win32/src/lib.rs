@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod access;
+mod account;
 mod bitmap;
 mod capture;
 mod clipboard;
@@ -27,6 +28,8 @@ use std::time::Duration;
 use a11y_core::backend::{Accessibility, Backends, NativeId, NativeWindow, Watch};
 use a11y_core::{Deadline, Result};
 
+pub use account::{Account, console};
+pub use launch::start_unseen;
 use window::Window;
 
 /// All the back ends but the one for accessibility.
@@ -41,6 +44,7 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         capture: Box::new(capture::Gdi),
         ocr: Box::new(ocr::MediaOcr),
         cursor: Box::new(cursor::Ring::default()),
+        leases: None,
     }
 }
 

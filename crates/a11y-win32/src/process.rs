@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
+use windows::Win32::Foundation::{FILETIME, HANDLE, HLOCAL, WAIT_OBJECT_0};
 use windows::Win32::Security::*;
 use windows::Win32::System::Diagnostics::ToolHelp::*;
 use windows::Win32::System::Threading::*;
@@ -77,28 +77,43 @@ impl Process {
         Some(u64::from(start.dwHighDateTime) << 32 | u64::from(start.dwLowDateTime))
     }
 
-    /// The last part of its mandatory label: 0x2000 is medium, and 0x3000 high.
-    pub(crate) fn integrity(&self) -> Result<u32> {
+    /// Calls `read` with the SID that starts one class of facts about its token.
+    fn with_sid<T>(
+        &self,
+        class: TOKEN_INFORMATION_CLASS,
+        read: impl FnOnce(PSID) -> Result<T>,
+    ) -> Result<T> {
         let mut token = Owned::<HANDLE>::default();
         // SAFETY: the handle is open, and `token` takes the one that is made.
         unsafe { OpenProcessToken(*self.0, TOKEN_QUERY, &mut *token) }?;
-        // Aligned for the label, with room for the longest SID after it.
+        // Aligned for the entry, with room for the longest SID after it.
         let (mut buffer, mut used) = ([0u64; 16], 0);
-        let (label, length) = (buffer.as_mut_ptr(), size_of_val(&buffer) as u32);
-        // SAFETY: the buffer is of the length given. On success it holds a label that points at a
-        // valid SID in the same buffer, and such a SID has at least one part.
-        unsafe {
-            GetTokenInformation(
-                *token,
-                TokenIntegrityLevel,
-                Some(label.cast()),
-                length,
-                &mut used,
-            )?;
-            let sid = (*label.cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid;
+        let (entry, length) = (buffer.as_mut_ptr(), size_of_val(&buffer) as u32);
+        // SAFETY: the buffer is of the length given. On success both a user and a label start with
+        // an entry that points at a valid SID in the same buffer.
+        read(unsafe {
+            GetTokenInformation(*token, class, Some(entry.cast()), length, &mut used)?;
+            (*entry.cast::<SID_AND_ATTRIBUTES>()).Sid
+        })
+    }
+
+    /// The last part of its mandatory label: 0x2000 is medium, and 0x3000 high.
+    pub(crate) fn integrity(&self) -> Result<u32> {
+        // SAFETY: the SID is valid, and a label's has at least one part.
+        self.with_sid(TokenIntegrityLevel, |sid| unsafe {
             let last = u32::from(*GetSidSubAuthorityCount(sid)).saturating_sub(1);
             Ok(*GetSidSubAuthority(sid, last))
-        }
+        })
+    }
+
+    pub(crate) fn user(&self) -> Result<String> {
+        // SAFETY: the SID is valid. The string that is made ends in a NUL, and is ours to free.
+        self.with_sid(TokenUser, |sid| unsafe {
+            let mut text = PWSTR::null();
+            Authorization::ConvertSidToStringSidW(sid, &raw mut text)?;
+            let _freed = Owned::new(HLOCAL(text.0.cast()));
+            Ok(from_wide(text.as_wide()))
+        })
     }
 }
 

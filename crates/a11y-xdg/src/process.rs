@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use a11y_core::backend::{Launch, NativeWindow};
+use a11y_core::backend::{Launch, Origin};
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use rustix::process::{Pid, getpgid};
@@ -101,7 +101,7 @@ impl Started {
 }
 
 impl Launch for Started {
-    fn made(&self, window: &NativeWindow) -> bool {
+    fn made(&self, window: &Origin) -> bool {
         let Some(pid) = window.pid else { return false };
         let group = Pid::from_raw(pid.cast_signed()).and_then(|pid| getpgid(Some(pid)).ok());
         let is_marked = || {
@@ -114,7 +114,7 @@ impl Launch for Started {
         window.launch_token == self.token || group == Some(self.pid) || is_marked()
     }
 
-    fn is_like(&self, window: &NativeWindow) -> bool {
+    fn is_like(&self, window: &Origin) -> bool {
         let program = window.pid.and_then(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok());
         let mut own =
             program.iter().map(|path| last_part(path)).chain([window.app_name.to_lowercase()]);

@@ -1,28 +1,35 @@
 //! MCP requests to tool calls.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use a11y_core::Cancel;
 use a11y_engine::{Caller, Engine, Settings};
-use a11y_tools::{Reply, dispatch, tools};
+use a11y_tools::{Reply, Session, dispatch, tools};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
-    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
+    ServerConfig, SubscribeRequestParams, SubscriptionFilter, Tool, ToolAnnotations,
+    UnsubscribeRequestParams,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::task::AbortHandle;
+
+use crate::push::{self, Feed};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 const INSTRUCTIONS: &str = "\
 Operate desktop apps through their accessibility tree. Call open, or apps and tree, then act on a \
 ref (e7) or a selector (button \"Save\"). Later calls default to the same app. Prefer set to type, \
-menu to clicks, and run for several steps. Where the tree shows nothing, use ocr, or screenshot and then x, y and frame.
+menu to clicks, and run for several steps; save_flow keeps a job for run to replay. Where the tree shows nothing, use ocr, or screenshot and then x, y and frame.
 Every action opens with a verdict and lists what changed, so there is no need to read again. \
 verified: read back. changed: see the list. unchanged: nothing seen yet; wait or read, do not \
 repeat. sent: cannot be read back. Never repeat after in_doubt.
@@ -34,7 +41,11 @@ pub(crate) struct Server(Arc<State>);
 
 struct State {
     engine: Engine,
-    caller: Caller,
+    session: Session,
+    /// Changes when there are events.
+    news: watch::Receiver<()>,
+    /// What pushes each resource to a client of an earlier revision.
+    subscribed: Mutex<HashMap<String, AbortHandle>>,
     structured: bool,
     /// Each call holds this for reading.
     calls: RwLock<()>,
@@ -51,9 +62,13 @@ impl Drop for CancelOnDrop {
 impl Server {
     pub(crate) fn new(structured: bool, settings: Settings) -> Self {
         let engine = Engine::new(a11y_platform::backends());
+        let (ring, news) = watch::channel(());
+        engine.on_events(move || ring.send_replace(()));
         Self(Arc::new(State {
             engine,
-            caller: Caller::new(settings),
+            session: Session::new(Caller::new(settings)),
+            news,
+            subscribed: Mutex::default(),
             structured,
             calls: RwLock::new(()),
         }))
@@ -67,9 +82,14 @@ impl Server {
 }
 
 impl State {
-    fn call(&self, request: CallToolRequestParams, cancel: Cancel) -> CallToolResult {
+    fn call(
+        &self,
+        request: CallToolRequestParams,
+        cancel: Cancel,
+        progress: &dyn Fn(String),
+    ) -> CallToolResult {
         let _under_way = self.calls.read().unwrap_or_else(PoisonError::into_inner);
-        let call = self.engine.call(&self.caller, cancel);
+        let call = self.session.context(self.engine.call(&self.session.caller, cancel), progress);
         let (mut result, meta, json) =
             match dispatch(&call, &request.name, request.arguments.unwrap_or_default()) {
                 Ok(reply) => {
@@ -102,9 +122,15 @@ impl State {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("a11y", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_resources()
+                .enable_resources_subscribe()
+                .enable_tools()
+                .build(),
+        )
+        .with_server_info(Implementation::new("a11y", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -127,20 +153,99 @@ impl ServerHandler for Server {
         let (state, guard, started) =
             (self.0.clone(), CancelOnDrop(Cancel::default()), Instant::now());
         let cancel = guard.0.clone();
-        let mut work = tokio::task::spawn_blocking(move || state.call(request, cancel));
+        let (tell, mut steps) = tokio::sync::mpsc::unbounded_channel();
+        let mut work = tokio::task::spawn_blocking(move || {
+            state.call(request, cancel, &|line| _ = tell.send(line))
+        });
         loop {
-            tokio::select! {
+            let step = tokio::select! {
+                biased;
+                () = context.ct.cancelled(), if !guard.0.is_cancelled() => {
+                    guard.0.cancel();
+                    continue;
+                }
+                Some(step) = steps.recv() => Some(step),
                 done = &mut work => {
                     return done.map(Into::into).map_err(|error| ErrorData::internal_error(error.to_string(), None));
                 }
-                () = context.ct.cancelled(), if !guard.0.is_cancelled() => guard.0.cancel(),
-                () = tokio::time::sleep(PROGRESS_EVERY) => {
-                    if let Some(token) = context.meta.get_progress_token() {
-                        let progress = ProgressNotificationParam::new(token, started.elapsed().as_secs_f64().round());
-                        _ = context.peer.notify_progress(progress).await;
-                    }
-                }
+                () = tokio::time::sleep(PROGRESS_EVERY) => None,
+            };
+            if let Some(token) = context.meta.get_progress_token() {
+                let mut progress =
+                    ProgressNotificationParam::new(token, started.elapsed().as_secs_f64());
+                progress.message = step;
+                _ = context.peer.notify_progress(progress).await;
             }
         }
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(push::list(&self.0.engine))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        push::read(&self.0.engine, &request.uri).map(Into::into)
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        let mut accepted = SubscriptionFilter::new();
+        let uris = requested.resource_subscriptions.iter().flatten();
+        accepted.resource_subscriptions =
+            Some(uris.filter(|uri| push::is_known(uri)).cloned().collect());
+        Some(accepted)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let uris = context.accepted().resource_subscriptions.clone().unwrap_or_default();
+        let mut feed = Feed::new(&self.0.engine, uris, self.0.news.clone());
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                update = feed.next() => drop(context.sink().send(update).await),
+            }
+        }
+    }
+
+    #[allow(deprecated)]
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        push::read(&self.0.engine, &request.uri)?;
+        let (state, uris) = (self.0.clone(), vec![request.uri.clone()]);
+        let pushing = tokio::spawn(async move {
+            let mut feed = Feed::new(&state.engine, uris, state.news.clone());
+            while context.peer.send_notification(feed.next().await).await.is_ok() {}
+        });
+        let mut subscribed = self.0.subscribed.lock().unwrap_or_else(PoisonError::into_inner);
+        subscribed.insert(request.uri, pushing.abort_handle()).inspect(AbortHandle::abort);
+        Ok(())
+    }
+
+    #[allow(deprecated)]
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0
+            .subscribed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(&request.uri)
+            .inspect(AbortHandle::abort);
+        Ok(())
     }
 }

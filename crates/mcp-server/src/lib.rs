@@ -1,6 +1,7 @@
 //! The MCP server of a11y. Programs depend on `a11y-desktop`, not on this crate.
 
 mod handler;
+mod push;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -41,7 +42,7 @@ fn serve_headless() -> Result<ExitCode, Box<dyn Error>> {
 }
 
 fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
-    let server = Server::new(options.structured, options.settings.into());
+    let server = Server::new(options.structured, (&options.settings).into());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {

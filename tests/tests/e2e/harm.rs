@@ -14,7 +14,7 @@ use crate::keyboard::{keyboard, set_layout};
 fn a_gtk3_dialog_stays_alive_after_the_process_that_opened_it_exits() {
     let form = Form::open(Toolkit::Gtk3);
     let shell = |arguments: &[&str], start: &str| {
-        let output = form.desk.shell(&[arguments, &["-w", "contacts"]].concat());
+        let output = form.desk.shell(&[arguments, &["-w", "contacts", "--no-daemon"]].concat());
         assert!(output.stdout.starts_with(start.as_bytes()), "{output:?}");
     };
     for _ in 0..3 {

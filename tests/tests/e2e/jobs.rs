@@ -1,44 +1,52 @@
-//! Whole jobs, each within its number of calls.
+//! Whole jobs, each within its number of calls, and then again as a saved flow.
 
-use a11y_tests::{Browser, Cost, Desk, Mcp, Toolkit, jobs};
+use a11y_tests::{Browser, Cost, Job, Toolkit};
 
 use crate::{for_each, on_gtk_and_qt};
 
-fn within(calls: usize, job: impl Fn(&Desk, &mut Mcp) -> Cost) -> Cost {
-    let desk = Desk::start();
-    let cost = job(&desk, &mut desk.mcp());
+fn within(calls: usize, job: Job) -> Cost {
+    let (cost, flow) = job.record();
     assert!(cost.calls <= calls, "{cost:?}");
+    job.replay(&flow, 0);
     cost
 }
 
 #[test]
 fn mousepad_saves_over_a_file() {
-    within(5, jobs::mousepad_save_as);
+    within(5, Job::Mousepad);
 }
 
 #[test]
 fn calc_takes_an_invoice() {
-    within(6, jobs::calc_invoice);
+    within(6, Job::CalcInvoice);
 }
 
 #[test]
 fn calc_changes_a_cell_near_row_10000() {
-    within(5, jobs::calc_last_rows);
+    within(5, Job::CalcLastRows);
 }
 
 #[test]
 fn writer_makes_a_sentence_bold() {
-    within(6, jobs::writer_bold);
+    within(6, Job::WriterBold);
 }
 
 for_each!(Browser [chromium Chromium, firefox Firefox, webkit WebKit]: a_form_is_submitted);
 
 fn a_form_is_submitted(browser: Browser) {
-    assert!(within(3, |desk, mcp| jobs::web_form(desk, mcp, browser)).bytes <= 20_000);
+    assert!(within(3, Job::WebForm(browser)).bytes <= 20_000);
 }
 
 on_gtk_and_qt!(row_43210_is_selected);
 
 fn row_43210_is_selected(toolkit: Toolkit) {
-    within(4, |desk, mcp| jobs::far_row(desk, mcp, toolkit));
+    within(4, Job::FarRow(toolkit));
+}
+
+#[test]
+fn mousepad_takes_keys_after_its_dialogs() {
+    let desk = a11y_tests::Desk::start();
+    let mut mcp = desk.mcp();
+    Job::Mousepad.run(&desk, &mut mcp);
+    mcp.call("type", serde_json::json!({"text": "!", "target": "textbox"})).starts("verified: ");
 }

@@ -4,13 +4,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod conformance;
+mod daemon;
 mod desktop;
+mod events;
+mod flows;
 mod forms;
 mod gestures;
 mod harm;
 mod headless;
 mod jobs;
 mod keyboard;
+mod leases;
 mod menus;
 mod office;
 mod pictures;
@@ -88,6 +92,13 @@ fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, Desk) {
     let desk = Desk::start();
     let app = desk.work(toolkit, rows);
     (desk.mcp_on(&app, "button 'Card'"), app, desk)
+}
+
+/// The app that logs lines and clicks, once it can be read.
+fn tally(desk: &Desk, arguments: &[&str]) -> App {
+    let app = desk.python("tally.py", arguments);
+    desk.mcp_on(&app, "button 'Quit'");
+    app
 }
 
 /// The canvas of painted words on a desktop of its own, and a server that has it as its current app.

@@ -35,6 +35,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
         "find",
         "read",
         "wait",
+        "events",
         "screenshot",
         "ocr",
         "doctor",
@@ -52,6 +53,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
         "choose_file",
         "clipboard",
         "run",
+        "save_flow",
         "record",
     ];
     assert_eq!(seen["tools"], json!(tools));

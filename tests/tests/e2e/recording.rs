@@ -118,7 +118,7 @@ fn a_server_with_a_desktop_of_its_own_finishes_its_film_before_that_ends() {
 fn the_shell_records_until_it_is_stopped_or_the_window_closes() {
     for closes in [false, true] {
         let mut painted = Painted::open(&[], 1);
-        let mut command = painted.desk.command(binary("a11y"));
+        let mut command = painted.desk.a11y("", &["--no-daemon"]);
         let recorder = App::start(
             command.args(["record", "start", "--path", "film.gif", "-w", "painted"]),
             false,

@@ -1,4 +1,4 @@
-//! The `a11y` command.
+//! The `a11y` command, with no daemon.
 
 use a11y_tests::Toolkit;
 use serde_json::Value;
@@ -9,7 +9,7 @@ use crate::Form;
 fn replies_exit_codes_and_json() {
     let mut form = Form::open(Toolkit::Qt6);
     let run = |arguments: &[&str], status: i32, start: &str| {
-        let output = form.desk.shell(arguments);
+        let output = form.desk.shell(&[&["--no-daemon"], arguments].concat());
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(
             output.status.code() == Some(status) && text.starts_with(start),
@@ -19,7 +19,7 @@ fn replies_exit_codes_and_json() {
     };
     assert!(!run(&["doctor"], 0, "a11y ").contains("FAIL"));
     run(&["apps"], 0, "app contacts pid=");
-    run(&["tree", "contacts"], 0, "window \"Contact\" [w1] app=contacts pid=");
+    run(&["tree", "contacts"], 0, "window \"Contact\" [w");
     run(&["tree", "-w", "contacts", "--target", "listbox", "--depth", "0"], 0, "listbox \"Fruit\"");
     run(&["set", "textbox \"City\"", "-5", "-w", "contacts"], 0, "verified: ");
     run(&["set", "-w", "contacts", "--quiet", "textbox \"City\"", "--all; $(x)"], 0, "verified: ");

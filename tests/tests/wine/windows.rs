@@ -96,3 +96,22 @@ fn a_window_with_no_tree_is_not_said_to_have_no_menus() {
         bench.call("menu", json!({"path": path})).starts("error unsupported: the menus of window");
     }
 }
+
+#[test]
+fn the_daemon_keeps_refs_on_a_pipe_and_a_flow_replays() {
+    let mut bench = Bench::open();
+    let says = |arguments: &[&str]| {
+        a11y_tests::Reply::of_command(
+            crate::wine(&bench.desk, "a11y").env("A11Y_CALLER", "flow").args(arguments),
+        )
+    };
+    let window = says(&["tree", "Fixture"]).ref_after("window \"Fixture\"");
+    says(&["daemon", "status"]).starts("the daemon is running");
+    says(&["key", "F2", "-w", &window]).starts("sent: ");
+    let path = windows_path(bench.desk.0.home().join("keys.yaml"));
+    says(&["save_flow", &path]).starts("verified: saved 1 step");
+    says(&["daemon", "stop"]).starts("the daemon has ended");
+    says(&["key", "F3", "-w", &window]).starts("error stale: ");
+    says(&["run", &path]).starts("1. sent: ");
+    assert_eq!(bench.log(), ["down 0x71", "up 0x71", "down 0x71", "up 0x71"]);
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{Browser, Cost, Desk, Mcp, Toolkit, jobs, office};
+use a11y_tests::{Desk, JOBS, Toolkit, office};
 use anyhow::{Context, Result};
 use serde_json::json;
 
@@ -10,23 +10,6 @@ use super::contender::Contender;
 use super::median;
 use super::report::ms;
 use crate::memory::memory;
-
-type Job = fn(&Desk, &mut Mcp) -> Cost;
-
-const JOBS: &[(&str, Job)] = &[
-    ("Mousepad: type, Save As over a file", jobs::mousepad_save_as),
-    ("Calc: a 10 × 4 invoice, saved", jobs::calc_invoice),
-    ("Calc: read and change near row 10,000", jobs::calc_last_rows),
-    ("Writer: make a sentence of 50 pages bold", jobs::writer_bold),
-    ("Chromium: a form and one row of 100", |desk, mcp| {
-        jobs::web_form(desk, mcp, Browser::Chromium)
-    }),
-    ("Firefox: the same", |desk, mcp| jobs::web_form(desk, mcp, Browser::Firefox)),
-    ("WebKitGTK: the same", |desk, mcp| jobs::web_form(desk, mcp, Browser::WebKit)),
-    ("GTK 3: row 43,210 of 50,000", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Gtk3)),
-    ("GTK 4: the same", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Gtk4)),
-    ("Qt 6: the same", |desk, mcp| jobs::far_row(desk, mcp, Toolkit::Qt6)),
-];
 
 /// None stands for Calc.
 const TABLES: [(&str, Option<Toolkit>); 4] = [
@@ -46,7 +29,7 @@ pub(super) fn measure(
     for (name, job) in JOBS.iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
         let once = |_| {
             let desk = Desk::start();
-            job(&desk, &mut ours.start(&desk, None))
+            job.run(&desk, &mut ours.start(&desk, None))
         };
         let costs: Vec<_> = (0..starts).map(once).collect();
         let time = median(costs.iter().map(|cost| cost.time).collect());

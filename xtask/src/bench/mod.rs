@@ -3,6 +3,7 @@
 mod actions;
 mod contender;
 mod jobs;
+mod latency;
 mod reads;
 mod report;
 mod sight;
@@ -28,7 +29,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `actions`, or `sight` for `screenshots` and `ocr`
+    /// Only the windows and jobs whose names contain this, or `actions`, `latency`, or `sight` for `screenshots` and `ocr`
     #[arg(long)]
     only: Option<String>,
     /// Leave the peers out
@@ -44,7 +45,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
-    cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
+    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli").run()?;
 
     let ours =
         Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };
@@ -65,6 +66,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     report::print(&rows);
     if wanted("actions") {
         actions::measure(&desk, &contenders[0])?;
+    }
+    if wanted("latency") {
+        latency::measure(&desk, &contenders[0])?;
     }
     if wanted("sight screenshots") {
         sight::screenshots(&desk, &contenders)?;

@@ -73,7 +73,7 @@ impl Table {
 
 pub(crate) fn run(
     editor: Option<&str>,
-    settings: Settings,
+    settings: &Settings,
     stop: Cancel,
     as_json: bool,
 ) -> ExitCode {

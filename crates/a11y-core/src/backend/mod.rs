@@ -6,10 +6,13 @@
 //! [`NotResponding`](crate::Code::NotResponding).
 
 mod input;
+mod launch;
+mod lease;
 mod sight;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
+use std::time::Instant;
 
 use serde::Serialize;
 
@@ -18,6 +21,8 @@ use crate::{
     AppId, Branch, Deadline, Element, Fields, Handle, InWindow, OnScreen, Point, Rect, Result,
 };
 pub use input::{Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, part_way};
+pub use launch::{Launch, Launcher, Origin};
+pub use lease::{Leases, Resource};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 
 /// The back ends of one desktop. They connect on first use.
@@ -30,6 +35,8 @@ pub struct Backends {
     pub capture: Box<dyn Capture>,
     pub ocr: Box<dyn Ocr>,
     pub cursor: Box<dyn Cursor>,
+    /// None for a desktop that no other process can reach.
+    pub leases: Option<Box<dyn Leases>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -199,6 +206,11 @@ pub trait Accessibility: Send + Sync {
 pub trait Watch {
     /// Whether any event came since the last call, waiting until `until` for one.
     fn wait(&mut self, until: &Deadline) -> bool;
+
+    /// Takes the elements that the latest events were about, in order, where the system says.
+    fn sources(&mut self) -> Vec<(Handle, Instant)> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -315,30 +327,6 @@ pub trait Loan {
 
     /// How many times an app has taken the text, if the system tells.
     fn times_taken(&self) -> Option<usize>;
-}
-
-pub trait Launcher: Send + Sync {
-    /// Starts a program, an installed app, or the app for a file or a URL, with accessibility on.
-    /// No shell is involved.
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>>;
-}
-
-/// Something that was started. It may hand over to a process that was running already.
-pub trait Launch {
-    /// Whether the window is certainly of this launch.
-    fn made(&self, window: &NativeWindow) -> bool;
-
-    /// Whether the window is one of the program that was asked for, whoever started that.
-    fn is_like(&self, window: &NativeWindow) -> bool;
-
-    /// None while the process that was started runs, and then whether it ended well.
-    fn ended(&self) -> Option<Result<()>>;
-
-    /// The name of the file that was given to it, if one was.
-    fn file_name(&self) -> Option<&str>;
-
-    /// Whether it was given a web address.
-    fn has_url(&self) -> bool;
 }
 
 /// One line of `doctor`.

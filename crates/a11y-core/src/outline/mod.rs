@@ -1,11 +1,13 @@
 //! The outline: one line an element, within a budget, with a fold for all that is left out.
 
 mod line;
+mod pattern;
 mod plan;
 
 use std::ops::Range;
 
 pub use line::{LONGEST_VALUE, Style, brief, is_one_line, line};
+pub use pattern::{Miss, Pattern};
 
 use crate::text::counted;
 use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};

@@ -1,15 +1,19 @@
 //! The selector language. `docs/selectors.md` describes it.
 
 mod eval;
+mod lasting;
 mod parse;
 mod suggest;
+mod template;
 
 use std::fmt;
 use std::str::FromStr;
 
 use regex::Regex;
 
-pub use suggest::{distinguishing, near_misses};
+pub use lasting::{distinguishing, lasting, of_its_kind};
+pub use suggest::near_misses;
+pub use template::{Writing, fill};
 
 use crate::text::one_line;
 use crate::{Error, Load, NodeId, Result, Role, States, View};

@@ -1,5 +1,7 @@
 //! Selector text to steps. An error points at its column.
 
+use std::ops::Range;
+
 use regex::RegexBuilder;
 
 use super::{Alternatives, Attribute, Chain, Direction, Filter, Step, Test};
@@ -11,21 +13,30 @@ const MAX_NESTING: usize = 8;
 const MAX_REGEX_BYTES: usize = 1 << 20;
 
 pub(super) fn parse(source: &str) -> Result<Alternatives> {
-    if source.len() > MAX_BYTES {
-        return Err(Error::invalid(format!("the selector is longer than {MAX_BYTES} bytes")));
-    }
-    let mut parser = Parser { source, at: 0, nesting: 0 };
-    let alternatives = parser.alternatives(false)?;
-    match parser.peek() {
-        None => Ok(alternatives),
-        Some(_) => Err(parser.error("this `)` closes nothing")),
-    }
+    Parser { source, at: 0, nesting: 0, literals: None }.whole()
+}
+
+/// A part of a selector that is data.
+pub(super) enum Literal {
+    /// With its quotes and escapes undone.
+    Text(String),
+    /// What is between the slashes.
+    Regex(String),
+}
+
+/// Each literal, and the bytes that it is written in.
+pub(super) fn literals(source: &str) -> Result<Vec<(Range<usize>, Literal)>> {
+    let mut parser = Parser { source, at: 0, nesting: 0, literals: Some(Vec::new()) };
+    parser.whole()?;
+    Ok(parser.literals.unwrap_or_default())
 }
 
 struct Parser<'a> {
     source: &'a str,
     at: usize,
     nesting: usize,
+    /// Set if they are collected, and then what they hold is not checked.
+    literals: Option<Vec<(Range<usize>, Literal)>>,
 }
 
 /// Word processors and chat windows turn straight quotes into curly ones.
@@ -39,6 +50,25 @@ fn closing_quote(opening: char) -> Option<char> {
 }
 
 impl<'a> Parser<'a> {
+    fn whole(&mut self) -> Result<Alternatives> {
+        if self.source.len() > MAX_BYTES {
+            return Err(Error::invalid(format!("the selector is longer than {MAX_BYTES} bytes")));
+        }
+        let alternatives = self.alternatives(false)?;
+        match self.peek() {
+            None => Ok(alternatives),
+            Some(_) => Err(self.error("this `)` closes nothing")),
+        }
+    }
+
+    /// Notes the text that has just been read from `start` on.
+    fn literal(&mut self, start: usize, text: String) -> String {
+        if let Some(literals) = &mut self.literals {
+            literals.push((start..self.at, Literal::Text(text.clone())));
+        }
+        text
+    }
+
     fn rest(&self) -> &'a str {
         &self.source[self.at..]
     }
@@ -169,7 +199,7 @@ impl<'a> Parser<'a> {
             match self.next() {
                 None => return Err(self.error_at(start, "this quote is never closed")),
                 Some('\\') => self.escape(&mut text)?,
-                Some(c) if c == closing => return Ok(Some(text)),
+                Some(c) if c == closing => return Ok(Some(self.literal(start, text))),
                 Some(c) => text.push(c),
             }
         }
@@ -234,6 +264,7 @@ impl<'a> Parser<'a> {
             Some("false") => {
                 Filter::Not(vec![vec![Step { filters: vec![state], ..Step::default() }]])
             }
+            Some(_) if self.literals.is_some() => state,
             Some(_) => return Err(self.error("a state is either true or false")),
         };
         self.expect("]")?;
@@ -267,11 +298,12 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<String> {
         self.skip_spaces();
+        let start = self.at;
         match self.string()? {
             Some(text) => Ok(text),
             None => match self.take_while(|c| c != ']').trim() {
                 "" => Err(self.error("expected a value")),
-                bare => Ok(bare.to_owned()),
+                bare => Ok(self.literal(start, bare.to_owned())),
             },
         }
     }
@@ -287,7 +319,12 @@ impl<'a> Parser<'a> {
                 Some(_) => {}
             }
         }
-        let mut builder = RegexBuilder::new(&self.source[start + 1..self.at - 1]);
+        let inside = start + 1..self.at - 1;
+        let mut pattern = &self.source[inside.clone()];
+        if let Some(literals) = &mut self.literals {
+            literals.push((inside, Literal::Regex(std::mem::take(&mut pattern).to_owned())));
+        }
+        let mut builder = RegexBuilder::new(pattern);
         builder.case_insensitive(self.eat("i")).size_limit(MAX_REGEX_BYTES);
         builder.build().map(Test::Matches).map_err(|error| {
             let reason = error.to_string();

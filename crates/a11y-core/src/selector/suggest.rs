@@ -1,11 +1,11 @@
-//! What to offer when a selector matches nothing, or too much.
+//! What to offer when a selector matches nothing.
 
 use super::{Attribute, Filter, Selector, Step, Test};
-use crate::text::{clip, normalise, quote};
-use crate::{Element, Load, NodeId, Role, View};
+use crate::text::{clip, normalise};
+use crate::{Element, NodeId, Role, View};
 
 const NEAR_MISSES: usize = 3;
-const LONGEST_USEFUL_NAME: usize = 80;
+pub(super) const LONGEST_USEFUL_NAME: usize = 80;
 
 /// The elements that the selector most likely meant, best first.
 pub fn near_misses(selector: &Selector, view: &View) -> Vec<NodeId> {
@@ -53,37 +53,4 @@ fn likeness(element: &Element, role: Option<Role>, name: Option<&str>) -> f64 {
         score if score > 0.5 => score + if same_role { 0.25 } else { 0.0 },
         _ => 0.0,
     }
-}
-
-fn role_and_name(element: &Element) -> String {
-    match element.name.chars().count() {
-        1..=LONGEST_USEFUL_NAME => format!("{} {}", element.role, quote(&element.name)),
-        _ => element.role.to_string(),
-    }
-}
-
-/// A selector that matches `id` alone. It goes by names where it can, and else by position.
-pub fn distinguishing(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
-    let tree = &view.tree;
-    let own = role_and_name(&tree[id]);
-    let mut tries = vec![own.clone()];
-    for outer in tree.lineage(id) {
-        let rest = if outer == id { String::new() } else { format!(" {own}") };
-        if !tree[outer].name.is_empty() {
-            tries.push(format!("{}{rest}", role_and_name(&tree[outer])));
-        } else if tree[outer].role.is_item() {
-            let texts = tree.children(outer).filter(|&child| !tree[child].name.is_empty());
-            let holding = |text| format!("{}:has({}){rest}", tree[outer].role, role_and_name(text));
-            tries.extend(texts.take(4).map(|child| holding(&tree[child])));
-        }
-    }
-    if let Some(before) = id.checked_sub(1).filter(|&before| tree[before].role == Role::Text) {
-        tries.push(format!("{own}:right-of({})", quote(&tree[before].name)));
-    }
-    let mut matches = |text: &str| text.parse::<Selector>().ok()?.matches(view, loader).ok();
-    let by_name = tries.into_iter().find(|text| matches(text).is_some_and(|found| found == [id]));
-    by_name.or_else(|| {
-        let nth = matches(&own)?.iter().position(|&found| found == id)?;
-        Some(format!("{own}:nth({})", nth + 1))
-    })
 }

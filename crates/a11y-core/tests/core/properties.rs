@@ -2,9 +2,9 @@ use a11y_core::Tree;
 use a11y_core::diff::{Change, Reading, diff};
 use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
-use a11y_core::outline::{Entry, Options, Outline};
+use a11y_core::outline::{Entry, Options, Outline, Pattern};
 use a11y_core::range::Span;
-use a11y_core::selector::Selector;
+use a11y_core::selector::{Selector, fill, lasting};
 use a11y_core::text::{characters, occurrences, quote};
 use a11y_fake::Fake;
 use proptest::prelude::*;
@@ -31,6 +31,41 @@ fn size(tree: &Tree, id: usize) -> usize {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_lasting_selector_matches_its_element_alone(outline in outline()) {
+        let fake = Fake::new(&outline);
+        let mut view = fake.view();
+        for id in view.tree.ids() {
+            let selector: Selector = lasting(id, &mut view, &fake).unwrap().parse().unwrap();
+            prop_assert_eq!(selector.matches(&mut view, &fake).unwrap(), [id]);
+        }
+    }
+
+    #[test]
+    fn a_tree_shows_any_of_its_own_lines_and_no_other(outline in outline(), kept in any::<u64>()) {
+        let fake = Fake::new(&outline);
+        let (mut view, printed) = (fake.view(), crate::print(&outline));
+        let mut check = |lines: &str| {
+            let (pattern, all) = (Pattern::parse(lines, &|text| Ok(text.into())).unwrap(), view.tree.ids());
+            pattern.check(&mut view.tree, all, &fake).unwrap().map(|miss| miss.line)
+        };
+        let some = printed.lines().enumerate().filter(|(at, _)| *at == 0 || kept >> (at % 64) & 1 == 1);
+        prop_assert_eq!(check(&printed), None);
+        prop_assert_eq!(check(&some.map(|(_, line)| format!("{}\n", line.trim())).collect::<String>()), None);
+        prop_assert_eq!(check(&format!("{printed}\n  link \"x\"")), Some("link \"x\"".into()));
+    }
+
+    #[test]
+    fn text_that_is_put_into_a_selector_stays_text(text in "[a\"'\\\\/\\]\\[),*.|$ ]{0,8}[a-z]") {
+        let name = format!("x{text}");
+        let fake = Fake::new(&format!("window\n  button {}\n  button \"x\"\n  link \"x\"", quote(&name)));
+        let mut view = fake.view();
+        for template in ["button \"x@\"", "button 'x@'", "[name=x@]", "[name=/^x@$/]"] {
+            let filled = fill(template, |part, write| Ok(part.replace('@', &write(&text)))).unwrap();
+            prop_assert_eq!(filled.parse::<Selector>().unwrap().matches(&mut view, &fake).unwrap(), [1], "{}", filled);
+        }
+    }
 
     #[test]
     fn a_range_reads_back_as_it_prints(top in 0..2_000_000usize, height in 1..99usize, columns in prop::option::of((0..17_000usize, 1..99usize))) {

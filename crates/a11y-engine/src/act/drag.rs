@@ -12,7 +12,7 @@ use crate::aim::Purpose;
 use crate::look::Look;
 use crate::target::Ref;
 use crate::waiting::{Found, Search};
-use crate::{Call, FrameId, Pixel, Place, USUAL_WAIT};
+use crate::{Call, FrameId, Pixel, Place};
 
 /// Where a drag ends.
 #[derive(Clone, Debug)]
@@ -90,6 +90,7 @@ impl Act<'_> {
                     Destination::Offset(_) => pin.within(&Place::default()),
                 };
                 self.look_at_end(&place, |call, look| call.pinned(look, pin, &place))?;
+                self.call.trace_point(pin.text.as_deref(), false);
                 self.check_pin(pin, true)?;
                 (pin.aim(), format!("to {}", pin.label))
             }
@@ -111,7 +112,7 @@ impl Act<'_> {
     }
 
     fn moved(&self, start: Point<OnScreen>, by: Pixel) -> Result<Point<OnScreen>> {
-        let named = by.frame.map(|id| self.call.engine.frames.lock().get(id)).transpose()?;
+        let named = by.frame.map(|id| self.call.engine.frame(id)).transpose()?;
         let frame = named.as_ref().or(self.pin.as_ref().and_then(|pin| pin.frame()));
         let scaled =
             |x, y| frame.map_or(Point::new(x, y), |frame| frame.projection.point(Point::new(x, y)));
@@ -124,10 +125,12 @@ impl Act<'_> {
         place: &Place,
         choose: impl Fn(&Call, &mut Look) -> Result<NodeId>,
     ) -> Result<(Look, NodeId)> {
-        let search = Search::new(place, self.options.timeout.unwrap_or(USUAL_WAIT));
-        let Found { look, value: id, .. } =
+        let search = Search::new(place, self.patience());
+        let Found { mut look, value: id, .. } =
             self.call.search(&search, |look| choose(&self.call, look))?;
-        if look.scope.app.id != self.look.scope.app.id {
+        self.call.trace_site(&mut look, id, place);
+        if look.scope.app.pid != self.look.scope.app.pid {
+            self.turns.push(self.call.take_app(&look.scope.app, self.patience())?);
             self.notes.push("only the changes in the first app are listed".to_owned());
         }
         Ok((look, id))

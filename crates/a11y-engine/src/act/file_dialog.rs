@@ -44,7 +44,7 @@ impl<'a> Call<'a> {
         path: &str,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        let path = crate::files::checked(path)?.to_string_lossy().into_owned();
+        let path = self.folders().checked(path)?.to_string_lossy().into_owned();
         let mut act = self.begin_on(place, options, TO_CLOSE, |call, look| {
             let dialog = call.file_dialog(look)?;
             call.check_usable(look, dialog).map(|()| dialog)

@@ -9,7 +9,6 @@ use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, Traits, Unread};
 use super::{Act, Via};
 use crate::Call;
 use crate::look::Look;
-use crate::turns::Resource;
 
 impl Call<'_> {
     /// The window that an action with no target is for.
@@ -53,8 +52,7 @@ impl Call<'_> {
 impl Act<'_> {
     pub(super) fn take_input(&mut self) -> Result<()> {
         if self.real_input.is_none() {
-            self.real_input =
-                Some(self.call.engine.turns.take(Resource::RealInput, &self.call.deadline)?);
+            self.real_input = Some(self.call.take_real_input(self.patience())?);
         }
         Ok(())
     }

@@ -75,7 +75,8 @@ struct Act<'a> {
     waiter: Waiter,
     via: Via,
     notes: Vec<String>,
-    _turn: Option<Turn<'a>>,
+    /// For its app, and for the one that a drag ends in.
+    turns: Vec<Turn<'a>>,
     real_input: Option<Turn<'a>>,
     /// Set while keys are to be posted.
     poster: Option<Box<dyn Poster>>,
@@ -134,6 +135,7 @@ impl<'a> Call<'a> {
         if let Some(journal) = call.journal {
             journal.note_start(&look);
         }
+        call.trace_site(&mut look, target, place);
         let matched_before = call.expected(&mut look, options)?.is_some();
         let waiter = Waiter::new(&call, Some(look.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
@@ -146,7 +148,7 @@ impl<'a> Call<'a> {
             waiter,
             via,
             notes,
-            _turn: turn,
+            turns: turn.into_iter().collect(),
             real_input: None,
             poster: None,
             loan: None,
@@ -159,17 +161,18 @@ impl<'a> Call<'a> {
     /// The first match of `expect` in the whole app: it may be a new window, or one behind a dialog.
     fn expected(&self, look: &mut Look, options: &ActOptions) -> Result<Option<NodeId>> {
         let Some(expect) = &options.expect else { return Ok(None) };
-        let everywhere = look.view.tree.roots().collect();
-        let scope = std::mem::replace(&mut look.view.scope, everywhere);
-        let matches = expect.matches(&mut look.view, self);
-        look.view.scope = scope;
-        Ok(matches?.first().copied())
+        Ok(self.matches_in_app(look, expect)?.first().copied())
     }
 }
 
 impl Act<'_> {
     fn element(&self) -> &Element {
         &self.look.view.tree[self.target]
+    }
+
+    /// How long to wait for something to be there and usable.
+    fn patience(&self) -> Duration {
+        self.options.timeout.unwrap_or(USUAL_WAIT)
     }
 
     fn brief(&self) -> String {

@@ -8,7 +8,6 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error, Fields, Result, Traits};
 
 use super::Act;
-use crate::turns::Resource;
 
 /// For an app to ask for the clipboard.
 const TO_TAKE: Duration = Duration::from_secs(3);
@@ -43,7 +42,7 @@ impl Act<'_> {
         if let Some((loan, _)) = &mut self.loan {
             loan.refill(text)?;
         } else {
-            let turn = engine.turns.take(Resource::Clipboard, deadline)?;
+            let turn = self.call.take_clipboard(self.patience())?;
             self.loan = Some((engine.backends.clipboard.lend(text, deadline)?, turn));
         }
         let before = self.sign();

@@ -32,7 +32,8 @@ pub(super) struct Pin {
     seen: Option<(Arc<Frame>, Rect<OnScreen>)>,
     /// `120,40 of f3`, or `text "Start" [e7]`.
     pub(super) label: String,
-    is_text: bool,
+    /// What was read there, if it is a line of text.
+    pub(super) text: Option<String>,
 }
 
 fn stale(message: String) -> Error {
@@ -50,7 +51,7 @@ impl Pin {
 
     /// What is pointed at, given the element or window that is there.
     pub(super) fn describe(&self, there: &str) -> String {
-        if self.is_text {
+        if self.text.is_some() {
             format!("{} in {there}", self.label)
         } else {
             format!("{there} at {}", self.label)
@@ -59,7 +60,7 @@ impl Pin {
 
     /// `place` without its point, and with the pin's app unless it names one.
     pub(super) fn within(&self, place: &Place) -> Place {
-        let target = place.target.clone().filter(|_| !self.is_text);
+        let target = place.target.clone().filter(|_| self.text.is_none());
         let is_ref = target.as_ref().and_then(Target::reference).is_some();
         let own = (!is_ref).then(|| format!("pid:{}", self.window.pid.unwrap_or(0)));
         Place { target, window: place.window.clone().or(own), pixel: None }
@@ -91,7 +92,7 @@ impl Pin {
                 return Err(Error::new(Code::NotFound, format!("there is no window at {label}")));
             }
         };
-        Ok(Self { window, at, seen: None, label, is_text: false })
+        Ok(Self { window, at, seen: None, label, text: None })
     }
 
     fn in_frame(
@@ -165,7 +166,7 @@ impl Call<'_> {
                 let label = format!("text {} [{reference}]", quote_short(&line.text));
                 let around = bounds.grown(2).union(around(bounds.centre()));
                 Ok(Some(Pin {
-                    is_text: true,
+                    text: Some(line.text),
                     ..Pin::in_frame(frame, bounds.centre(), around, label)?
                 }))
             }
@@ -174,13 +175,12 @@ impl Call<'_> {
 
     fn pin_pixel(&self, Pixel { x, y, frame }: Pixel, place: &Place) -> Result<Pin> {
         let Some(id) = frame else { return self.pin_on_screen(Point::new(x, y), place) };
-        let frame =
-            self.engine.frames.lock().get(id).map_err(|error| match self.caller.short_lived {
-                true => {
-                    error.next("frames end with their command: take the screenshot in the same run")
-                }
-                false => error,
-            })?;
+        let frame = self.engine.frame(id).map_err(|error| match self.caller.short_lived {
+            true => {
+                error.next("frames end with their command: take the screenshot in the same run")
+            }
+            false => error,
+        })?;
         let (point, picture) = (Point::new(x, y), frame.projection.from);
         if !picture.contains(point) {
             let (right, bottom) = (picture.right() - 1, picture.bottom() - 1);

@@ -29,6 +29,12 @@ impl<'a> Call<'a> {
         let place = pin.within(place);
         let mut act =
             self.begin_on(&place, options, lasting, |call, look| call.pinned(look, &pin, &place))?;
+        // Where in a button is all the same, but not where in a slider or a canvas.
+        let role = act.element().role;
+        self.trace_point(
+            pin.text.as_deref(),
+            role.is_item() || (role.is_control() && !role.has_value()),
+        );
         let remarks = [
             // It is no reason to refuse, as pixels are for where the tree may be wrong.
             (act.element().is(States::DISABLED), "the app says that it is disabled"),

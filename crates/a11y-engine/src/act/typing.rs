@@ -125,11 +125,7 @@ impl Act<'_> {
         let tree = &self.look.view.tree;
         let in_password =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
-        let is_letter = |chord: &Chord| {
-            matches!(chord.key, Key::Char(_))
-                && chord.modifiers.iter().all(|&held| held == Modifier::Shift)
-        };
-        let spells = chords.iter().any(is_letter);
+        let spells = chords.iter().any(Chord::is_letter);
         // An earlier chord may take the focus to a password field.
         let what = match spells && (in_password || chords.len() > 1) {
             true => counted(chords.len(), "key"),

@@ -35,7 +35,10 @@ impl Act<'_> {
         let matched_before = self.matched_before;
         let Sighting { mut look, target, mut changes, passes, expected, changing_anyway, .. } =
             seen;
+        let is_read_back = passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
+        self.call.trace_effect((&mut self.look, self.target), &mut look, &changes, is_read_back);
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
+        call.trace(|trace| trace.is_listing = did.ends_with(':'));
         let any_change = !changes.is_empty();
         let mismatch = match &goal.read_back {
             ReadBack::Required(_, wanted) => {

@@ -1,6 +1,7 @@
 //! The calls that change nothing.
 
 mod apps;
+mod assert;
 mod doctor;
 mod element;
 mod find;

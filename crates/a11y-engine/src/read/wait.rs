@@ -201,6 +201,7 @@ impl Wait<'_> {
 
     fn judge(&mut self, mut look: Look) -> Result<Waited> {
         let subjects = self.subjects(&mut look)?;
+        self.call.trace_wait(&mut look, subjects.first().copied(), self.place);
         let until = self.options.until;
         if matches!(until, Until::Changed | Until::Idle) {
             return self.compare(look, &subjects);

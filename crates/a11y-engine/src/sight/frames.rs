@@ -12,6 +12,8 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, InPicture, OnScreen, Projection, Rect, Result};
 
 use super::Shot;
+use crate::Engine;
+use crate::numbers::Series;
 use crate::target::{Ref, numbered};
 
 const LIFE: Duration = Duration::from_secs(30);
@@ -59,31 +61,45 @@ impl Frame {
 }
 
 fn too_old(what: impl fmt::Display) -> Error {
-    let message =
-        format!("{what} is over {} s old, or has made way for later pictures", LIFE.as_secs());
+    let message = format!("{what} is over {} s old, or is no longer kept", LIFE.as_secs());
     Error::new(Code::FrameStale, message)
 }
 
 #[derive(Default)]
 pub(crate) struct Frames {
     fresh: VecDeque<Arc<Frame>>,
-    last: u64,
     /// The numbers of the refs that each frame's lines were given. They outlast it, to explain an error.
     line_refs: VecDeque<(Range<u64>, FrameId)>,
 }
 
-impl Frames {
+impl Engine {
     /// `picture` is what the whole of the shot is in the caller's coordinates.
-    pub(super) fn add(
-        &mut self,
+    pub(super) fn add_frame(
+        &self,
         shot: Shot,
         picture: Rect<InPicture>,
         lines: Vec<TextLine>,
         refs: Range<u64>,
     ) -> FrameId {
-        self.last += 1;
-        let (id, projection) = (FrameId(self.last), Projection { from: picture, to: shot.area });
-        self.fresh.push_back(Arc::new(Frame { id, shot, projection, lines }));
+        let id = FrameId(self.numbers.next(Series::Frame));
+        let projection = Projection { from: picture, to: shot.area };
+        self.frames.lock().add(Frame { id, shot, projection, lines }, refs);
+        id
+    }
+
+    pub(crate) fn frame(&self, id: FrameId) -> Result<Arc<Frame>> {
+        let found = self.frames.lock().get(id);
+        found.map_err(|error| match self.numbers.has_given(Series::Frame, id.0) {
+            true => error,
+            false => Error::new(Code::FrameRequired, format!("there is no frame {id}")),
+        })
+    }
+}
+
+impl Frames {
+    fn add(&mut self, frame: Frame, refs: Range<u64>) {
+        let id = frame.id;
+        self.fresh.push_back(Arc::new(frame));
         self.line_refs.extend((!refs.is_empty()).then_some((refs, id)));
         self.line_refs.drain(..self.line_refs.len().saturating_sub(MOST_FRAMES));
         let bytes = |frames: &VecDeque<Arc<Frame>>| {
@@ -94,7 +110,6 @@ impl Frames {
         {
             self.fresh.pop_front();
         }
-        id
     }
 
     pub(crate) fn forget_old(&mut self) {
@@ -105,10 +120,7 @@ impl Frames {
         self.fresh.back().map(|frame| frame.id)
     }
 
-    pub(crate) fn get(&self, id: FrameId) -> Result<Arc<Frame>> {
-        if !(1..=self.last).contains(&id.0) {
-            return Err(Error::new(Code::FrameRequired, format!("there is no frame {id}")));
-        }
+    fn get(&self, id: FrameId) -> Result<Arc<Frame>> {
         let frame = self.fresh.iter().find(|frame| frame.id == id).ok_or_else(|| too_old(id))?;
         frame.check_age().map(|()| frame.clone())
     }

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::Extent;
 use super::subject::Subject;
 use crate::look::Look;
+use crate::numbers::Series;
 use crate::target::Ref;
 use crate::{Bounds, Call, Place};
 
@@ -126,7 +127,7 @@ impl Call<'_> {
         let in_window = Projection { from: shot.pixels.bounds(), to: area };
         let mut found = self.engine.backends.ocr.read(&shot.pixels, &self.deadline)?;
         found.retain(|line| is_wanted(&line.text, in_window.rect(line.bounds)));
-        let refs = self.engine.refs.lock().reserve(found.len());
+        let refs = self.engine.numbers.take(Series::Element, found.len());
         let told = |(number, line): (u64, &backend::TextLine)| TextLine {
             reference: Ref { is_window: false, number }.to_string(),
             text: line.text.clone(),
@@ -136,7 +137,7 @@ impl Call<'_> {
         let (text, mut lines): (Vec<_>, _) =
             (refs.clone().zip(&found).map(told).collect(), shot.caveats());
         let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
-        let frame = self.engine.frames.lock().add(shot, picture, found, refs);
+        let frame = self.engine.add_frame(shot, picture, found, refs);
         lines.insert(
             0,
             format!("ocr [{frame}] of {}: {}{which}", subject.label, counted(text.len(), "line")),

@@ -71,7 +71,7 @@ impl Call<'_> {
             return Err(Error::invalid(format!("{} is being recorded", shown(&running.path)))
                 .next("stop that first"));
         }
-        let (draft, call) = (options.output.begin()?, self.allowing(USUAL_WAIT)?);
+        let (draft, call) = (options.output.begin(&self.folders())?, self.allowing(USUAL_WAIT)?);
         let mut subject = call.subject(extent, Audience::Person)?;
         let (shot, started) = (subject.shoot(&call)?, Instant::now());
         let size = fitted(&shot.pixels, LONGEST_SIDE, LONGEST_SIDE, usize::MAX);

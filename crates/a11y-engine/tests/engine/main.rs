@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod actions;
+mod events;
 mod reads;
 mod refs;
 mod sight;
+mod turns;
 mod verdicts;
 mod work;
 

@@ -115,7 +115,7 @@ fn a_ref_keeps_an_element_that_is_renamed_or_hidden_for_a_while() {
 fn a_short_lived_caller_has_every_ref_refused() {
     let bench = Bench { caller: Caller::shell_command(Default::default()), ..Bench::new(INVOICES) };
     assert_snapshot!(bench.click("e3"), @r#"
-    error stale: e3 is from an earlier command, and refs end with theirs
+    error stale: e3 is from an earlier command, and with no daemon refs end with theirs
     next: use the role and name as a selector, with -w for the window
     "#);
     bench.sent(&[]);

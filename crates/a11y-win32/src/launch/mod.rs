@@ -14,6 +14,7 @@ use windows::Win32::System::Com::*;
 
 use crate::wait::Workers;
 use find::Installed;
+pub use start::start_unseen;
 use started::Started;
 
 /// The system may wait for another app to take a file, or for the network.

@@ -54,16 +54,28 @@ fn failure(what: &str, error: &windows::core::Error) -> Error {
 
 pub(super) fn program(path: &Path, arguments: &[String]) -> Result<Started> {
     let name = stem(path);
-    let wake = if CHROMIUMS.contains(&&*name) { " --force-renderer-accessibility" } else { "" };
-    let line = format!("\"{}\"{wake} {}", path.display(), joined(arguments));
+    let wake = if CHROMIUMS.contains(&&*name) { "--force-renderer-accessibility " } else { "" };
+    let process = create(path, &format!("{wake}{}", joined(arguments)), CREATE_NEW_CONSOLE);
+    Ok(Started::new(Some(process.map_err(|error| failure(&name, &error))?), Some(name)))
+}
+
+/// Starts a program with no console, to outlive us.
+pub fn start_unseen(path: &Path, arguments: &[String]) -> std::io::Result<()> {
+    Ok(create(path, &joined(arguments), DETACHED_PROCESS).map(drop)?)
+}
+
+fn create(
+    path: &Path,
+    arguments: &str,
+    console: PROCESS_CREATION_FLAGS,
+) -> windows::core::Result<Process> {
+    let line = format!("\"{}\" {arguments}", path.display());
     let mut line: Vec<_> = line.trim_end().encode_utf16().chain([0]).collect();
     let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
     let startup = STARTUPINFOW { cb: size::<STARTUPINFOW>(), ..Default::default() };
     let create = |flags| {
-        let (mut made, flags) = (
-            PROCESS_INFORMATION::default(),
-            flags | CREATE_NEW_CONSOLE | CREATE_UNICODE_ENVIRONMENT,
-        );
+        let (mut made, flags) =
+            (PROCESS_INFORMATION::default(), flags | console | CREATE_UNICODE_ENVIRONMENT);
         // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
         // handles are ours to close.
         unsafe {
@@ -73,9 +85,7 @@ pub(super) fn program(path: &Path, arguments: &[String]) -> Result<Started> {
         }
     };
     // A client may run us in a job that ends all its processes, and need not let any leave.
-    let process = create(CREATE_BREAKAWAY_FROM_JOB).or_else(|_| create(PROCESS_CREATION_FLAGS(0)));
-    let process = process.map_err(|error| failure(&name, &error))?;
-    Ok(Started::new(Some(process), Some(name)))
+    create(CREATE_BREAKAWAY_FROM_JOB).or_else(|_| create(PROCESS_CREATION_FLAGS(0)))
 }
 
 /// As a double click would. `handler` is the program that is expected to show it.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use a11y_core::backend::{Launch, NativeWindow};
+use a11y_core::backend::{Launch, Origin};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 
@@ -59,7 +59,7 @@ impl Started {
 }
 
 impl Launch for Started {
-    fn made(&self, window: &NativeWindow) -> bool {
+    fn made(&self, window: &Origin) -> bool {
         let (Some(own), Some(pid)) = (&self.process, window.pid) else { return false };
         if pid == own.pid() {
             return true;
@@ -73,14 +73,14 @@ impl Launch for Started {
         line.take(parents.len()).take_while(is_younger).any(|pid| pid == own.pid())
     }
 
-    fn is_like(&self, window: &NativeWindow) -> bool {
+    fn is_like(&self, window: &Origin) -> bool {
         let shown_by = &*window.app_name;
         let is_it = |name: &String| {
             (name == shown_by && !RUNNERS.contains(&shown_by))
                 || HAND_OVERS.contains(&(name, shown_by))
         };
         // Explorer is the taskbar too.
-        window.shell.is_none() && self.names.iter().any(is_it)
+        !window.is_shell && self.names.iter().any(is_it)
     }
 
     fn ended(&self) -> Option<Result<()>> {

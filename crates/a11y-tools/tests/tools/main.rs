@@ -2,10 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod flows;
+
 use a11y_core::{Cancel, Result};
-use a11y_engine::{Caller, Engine};
+use a11y_engine::Engine;
 use a11y_fake::Fake;
-use a11y_tools::{Reply, dispatch};
+use a11y_tools::{Reply, Session, dispatch};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -18,10 +20,10 @@ const FORM: &str = r#"
 
 /// A new engine on `fake`, and a way to call its tools.
 fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> {
-    let (engine, caller) = (Engine::new(fake.backends()), Caller::default());
+    let (engine, session) = (Engine::new(fake.backends()), Session::default());
     move |tool, arguments| {
-        let call = engine.call(&caller, Cancel::default());
-        dispatch(&call, tool, arguments.as_object().unwrap().clone())
+        let call = engine.call(&session.caller, Cancel::default());
+        dispatch(&session.context(call, &drop), tool, arguments.as_object().unwrap().clone())
     }
 }
 

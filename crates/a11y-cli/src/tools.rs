@@ -1,0 +1,68 @@
+//! Calling tools through the daemon, or with none, in this process.
+
+use std::io::Write;
+use std::time::Duration;
+
+use a11y_core::{Cancel, Result};
+use a11y_daemon::Command;
+use a11y_engine::{Caller, Engine};
+use a11y_tools::{Arguments, Reply, Session, Settings, dispatch};
+
+pub(crate) enum Tools {
+    Shared(Command<'static>),
+    Own(Box<Engine>, Session),
+}
+
+/// On stderr, so that stdout is the reply alone.
+pub(crate) fn remark(line: String) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
+impl Tools {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        if !settings.no_daemon {
+            let caller = settings.caller.clone().filter(|name| !name.is_empty());
+            return Self::Shared(Command { caller, settings: settings.into(), progress: &remark });
+        }
+        // A later command with a daemon must not take these refs for its own.
+        let engine = a11y_daemon::ledger()
+            .into_iter()
+            .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
+        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.into())))
+    }
+
+    /// What is to be printed.
+    pub(crate) fn call(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        as_json: bool,
+        stop: &Cancel,
+    ) -> Result<String> {
+        match self {
+            Self::Shared(command) => command.call(name, arguments, as_json, stop),
+            Self::Own(engine, session) => {
+                let call = engine.call(&session.caller, stop.clone());
+                let reply = dispatch(&session.context(call, &remark), name, arguments);
+                engine.return_numbers();
+                reply.map(|reply| reply.printed(as_json))
+            }
+        }
+    }
+
+    /// With no daemon, a recording lasts only as long as this process. None if there is none.
+    pub(crate) fn finish_recording(&self, waits: bool, stop: &Cancel) -> Option<Result<Reply>> {
+        let Self::Own(engine, _) = self else { return None };
+        engine.recording_has_ended()?;
+        if waits {
+            remark(format!(
+                "a11y: press Ctrl+C, or send SIGTERM to process {}, to stop recording",
+                std::process::id()
+            ));
+        }
+        while waits && !stop.is_cancelled() && engine.recording_has_ended() == Some(false) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Some(engine.stop_recording().map(Reply::of_action))
+    }
+}

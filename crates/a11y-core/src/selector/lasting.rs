@@ -1,0 +1,148 @@
+//! Selectors for an element that is at hand.
+
+use super::Selector;
+use super::suggest::LONGEST_USEFUL_NAME;
+use crate::identity::is_small_number;
+use crate::text::{clip, quote};
+use crate::{Element, Fields, Load, NodeId, Role, Tree, View};
+
+/// Of a row, those that are tried as what it is known by.
+const MOST_TEXTS: usize = 6;
+
+fn role_and_name(element: &Element) -> String {
+    match clip(&element.name, LONGEST_USEFUL_NAME) {
+        "" => element.role.to_string(),
+        start if start.len() < element.name.len() => {
+            format!("{}[name^={}]", element.role, quote(start))
+        }
+        name => format!("{} {}", element.role, quote(name)),
+    }
+}
+
+/// A selector for the element and any that differs only in its digits, as a time or a count does.
+/// None if its name is too long to say much, or holds a path.
+pub fn of_its_kind(element: &Element) -> Option<String> {
+    let name = &element.name;
+    if name.chars().count() > LONGEST_USEFUL_NAME || name.contains(['/', '\\']) {
+        return None;
+    }
+    if !has_digits(name) {
+        return Some(role_and_name(element));
+    }
+    let mut pattern = String::new();
+    for part in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        let part = std::str::from_utf8(part).ok()?;
+        pattern.push_str(&if has_digits(part) { r"\d+".into() } else { regex::escape(part) });
+    }
+    Some(format!("{}[name=/^{pattern}$/]", element.role))
+}
+
+fn has_digits(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
+}
+
+/// The ways to name an item by what it shows, apart from what is in `skipped`.
+fn by_content(tree: &Tree, item: NodeId, skipped: NodeId) -> Vec<String> {
+    if !tree[item].name.is_empty() {
+        return vec![role_and_name(&tree[item])];
+    }
+    let is_content = |&id: &NodeId| {
+        let is_skipped = skipped != item && tree.subtree(skipped).contains(&id);
+        let has_control = tree
+            .subtree(id)
+            .any(|inner| tree[inner].role.is_control() && tree[inner].role != Role::Link);
+        !(tree[id].name.is_empty() || is_skipped || has_control)
+    };
+    let mut texts: Vec<_> = tree.descendants(item).filter(is_content).take(MOST_TEXTS).collect();
+    // A small number is more likely its place than its key.
+    texts.sort_by_key(|&id| tree[id].role != Role::RowHeader && is_small_number(&tree[id].name));
+    let holds: Vec<_> =
+        texts.iter().map(|&id| format!(":has({})", role_and_name(&tree[id]))).collect();
+    let pairs = holds.iter().enumerate().flat_map(|(at, first)| {
+        holds[at + 1..].iter().map(move |second| format!("{first}{second}"))
+    });
+    holds.iter().cloned().chain(pairs).map(|holds| format!("{}{holds}", tree[item].role)).collect()
+}
+
+/// `own`, set apart by what is around the element.
+fn by_surroundings(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
+    let outers = || tree.lineage(id).skip(1).map(|outer| &tree[outer]);
+    let within = |outer: &Element| format!("{} {own}", role_and_name(outer));
+    let mut tries: Vec<_> = outers().filter(|outer| !outer.name.is_empty()).map(within).collect();
+    let is_label = |&before: &NodeId| matches!(tree[before].role, Role::Text | Role::Heading);
+    for label in (id.saturating_sub(3)..id).rev().filter(is_label) {
+        let label = quote(clip(&tree[label].name, LONGEST_USEFUL_NAME));
+        tries.extend(["right-of", "below"].map(|side| format!("{own}:{side}({label})")));
+    }
+    tries.extend(outers().filter(|outer| outer.name.is_empty()).map(within));
+    tries
+}
+
+/// `own`, in the row that the element is or is in.
+fn by_row(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
+    let Some(item) = tree.lineage(id).find(|&outer| tree[outer].role.is_item()) else {
+        return Vec::new();
+    };
+    let rows = by_content(tree, item, id);
+    let placed = rows.first().map(|row| by_surroundings(tree, item, row)).unwrap_or_default();
+    let whole = |row: String| if item == id { row } else { format!("{row} {own}") };
+    rows.into_iter().chain(placed).map(whole).collect()
+}
+
+struct Trial<'a> {
+    id: NodeId,
+    view: &'a mut View,
+    loader: &'a dyn Load,
+}
+
+impl Trial<'_> {
+    fn matches(&mut self, text: &str) -> Option<Vec<NodeId>> {
+        text.parse::<Selector>().ok()?.matches(self.view, self.loader).ok()
+    }
+
+    fn first_sole(&mut self, tries: impl IntoIterator<Item = String>) -> Option<String> {
+        let id = self.id;
+        tries.into_iter().find(|text| self.matches(text).is_some_and(|found| found == [id]))
+    }
+
+    /// An id with digits is most likely counted out by a framework.
+    fn by_id(&mut self) -> Option<String> {
+        self.view.tree.load([self.id], Fields::ID, self.loader).ok()?;
+        let Element { role, id, .. } = &self.view.tree[self.id];
+        let lasts =
+            (1..=LONGEST_USEFUL_NAME).contains(&id.len()) && !has_digits(id) && !id.contains(':');
+        self.first_sole(lasts.then(|| format!("{role}[id={}]", quote(id))))
+    }
+
+    fn by_position(&mut self, own: &str) -> Option<String> {
+        let nth = self.matches(own)?.iter().position(|&found| found == self.id)?;
+        Some(format!("{own}:nth({})", nth + 1))
+    }
+}
+
+/// A selector that matches `id` alone now. It goes by names where it can, and else by position.
+pub fn distinguishing(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
+    let (tree, own) = (&view.tree, role_and_name(&view.tree[id]));
+    let tries =
+        [vec![own.clone()], by_row(tree, id, &own), by_surroundings(tree, id, &own)].concat();
+    let mut trial = Trial { id, view, loader };
+    trial.first_sole(tries).or_else(|| trial.by_position(&own))
+}
+
+/// A selector that matches `id` alone, and is likely to after a restart.
+///
+/// What is in a row goes by that row even if it is the only one, as the next row will have its like.
+/// A name comes before an id, so that a control which has been renamed is not taken for the same.
+pub fn lasting(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
+    let (tree, element) = (&view.tree, &view.tree[id]);
+    let shows_value = element.value.as_ref() == Some(&element.name);
+    let own = if shows_value { element.role.to_string() } else { role_and_name(element) };
+    let is_name_firm = !(element.name.is_empty() || shows_value || has_digits(&element.name));
+    let (in_row, placed) = (by_row(tree, id, &own), by_surroundings(tree, id, &own));
+    let mut trial = Trial { id, view, loader };
+    (trial.first_sole(in_row))
+        .or_else(|| trial.first_sole(is_name_firm.then(|| own.clone())))
+        .or_else(|| trial.by_id())
+        .or_else(|| trial.first_sole([own.clone()].into_iter().chain(placed)))
+        .or_else(|| trial.by_position(&own))
+}

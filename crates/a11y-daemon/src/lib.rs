@@ -1,0 +1,19 @@
+//! A socket around the table of tools, so that refs outlive one shell command. Programs depend on
+//! `a11y-desktop`, not on this crate.
+
+mod address;
+mod callers;
+mod client;
+mod launching;
+#[cfg_attr(unix, path = "os/unix.rs")]
+#[cfg_attr(windows, path = "os/windows.rs")]
+mod os;
+mod protocol;
+mod server;
+
+pub use address::ledger;
+pub use client::{Command, status, stop};
+pub use server::serve;
+
+/// The arguments with which the `a11y` command calls [`serve`].
+const SERVE: [&str; 2] = ["daemon", "serve"];

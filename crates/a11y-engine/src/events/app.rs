@@ -1,0 +1,187 @@
+//! The events of one app: what differs from one read of it to the next.
+//!
+//! So they are the same on every system, and no event can hold what a tree would not, such as a
+//! password. The system's own events say when to read, and in what order things happened.
+
+use std::time::Instant;
+
+use a11y_core::backend::Extra;
+use a11y_core::diff::{Aspects, Change, diff};
+use a11y_core::outline::{Naming, Style};
+use a11y_core::text::{counted, quote_short};
+use a11y_core::{Handle, NodeId, Result, Role, States, Tree};
+use foldhash::HashMap;
+
+use super::EventKind::{self, *};
+use super::log::Seen;
+use crate::Call;
+use crate::changes::Departed;
+use crate::look::{Breadth, Look};
+use crate::scope::Scope;
+use crate::windows::Survey;
+
+impl Call<'_> {
+    pub(super) fn look_for_events(&self, scope: &Scope, survey: &Survey) -> Result<Look> {
+        let mut look = self.look(scope, survey, Breadth::Scope, &Extra::default())?;
+        look.load_for_diff(self)?;
+        Ok(look)
+    }
+}
+
+/// All that an alert or a notification says.
+pub(super) fn saying(tree: &Tree, id: NodeId) -> String {
+    let is_text = |&inner: &NodeId| matches!(tree[inner].role, Role::Text | Role::Heading);
+    let texts: Vec<_> = tree
+        .descendants(id)
+        .filter(is_text)
+        .take(10)
+        .map(|inner| quote_short(&tree[inner].name))
+        .collect();
+    texts.join(" ")
+}
+
+pub(super) struct Comparison<'a> {
+    pub(super) call: &'a Call<'a>,
+    pub(super) kinds: &'a [EventKind],
+    pub(super) before: &'a Look,
+    pub(super) after: &'a Look,
+}
+
+impl Comparison<'_> {
+    /// `sources` are the elements that the system said had changed, in order. `read` is for the rest.
+    pub(super) fn events(&self, sources: &[(Handle, Instant)], read: Instant) -> Vec<Seen> {
+        let heard: HashMap<_, _> = sources
+            .iter()
+            .enumerate()
+            .map(|(order, (handle, at))| (handle, (order, *at)))
+            .collect();
+        let when = |change: &Change| {
+            let (look, id) = match *change {
+                Change::Removed(id) => (self.before, id),
+                Change::Added(id) | Change::Altered { after: id, .. } => (self.after, id),
+            };
+            let tree = &look.view.tree;
+            let about = |id: NodeId| heard.get(&tree[id].handle).copied();
+            let around = || tree.subtree(id).chain(tree.parent(id)).filter_map(about).max();
+            about(id).or_else(around).unwrap_or((usize::MAX, read))
+        };
+        let mut changes: Vec<_> = diff(self.before.reading(), self.after.reading())
+            .changes
+            .into_iter()
+            .map(|change| (when(&change), change))
+            .collect();
+        changes.sort_by_key(|((order, _), _)| *order);
+        let mut seen: Vec<_> =
+            changes.into_iter().flat_map(|((_, at), change)| self.of(change, at)).collect();
+        seen.extend(self.window_states(read));
+        seen
+    }
+
+    /// The first of `kinds` that is wanted.
+    fn wanted(&self, kinds: &[EventKind]) -> Option<EventKind> {
+        kinds.iter().copied().find(|kind| self.kinds.contains(kind))
+    }
+
+    fn seen(&self, kind: EventKind, id: NodeId, at: Instant, mut change: String) -> Seen {
+        let reference = self.call.namer(self.after).reference(id);
+        if !change.contains(&format!("[{reference}]")) {
+            change = format!("{change} [{reference}]");
+        }
+        Seen { kind, at, reference: Some(reference), change }
+    }
+
+    fn of(&self, change: Change, at: Instant) -> Vec<Seen> {
+        let (call, old, new) = (self.call, &self.before.view.tree, &self.after.view.tree);
+        let is_window =
+            |tree: &Tree, id| tree.parent(id).is_none() || tree[id].role == Role::Dialog;
+        let line = |id| call.line(self.after, id, Style::default());
+        match change {
+            Change::Added(id) => {
+                let kinds: &[_] =
+                    if is_window(new, id) { &[Window, Structure] } else { &[Structure] };
+                let alert = new
+                    .subtree(id)
+                    .find(|&inner| new[inner].role == Role::Alert)
+                    .filter(|_| self.kinds.contains(&Notification));
+                let added = self.wanted(kinds).filter(|_| alert != Some(id)).map(|kind| {
+                    let inside = match new.descendants(id).len() {
+                        count if count == 0 || new[id].role == Role::Row => String::new(),
+                        count => format!(" (with {})", counted(count, "element")),
+                    };
+                    self.seen(kind, id, at, format!("+ {}{inside}", line(id)))
+                });
+                let alert = alert.map(|id| {
+                    self.seen(Notification, id, at, format!("+ {} {}", line(id), saying(new, id)))
+                });
+                let focus = self.wanted(&[Focus]).zip(new.focused(new.subtree(id)));
+                let focus =
+                    focus.map(|(kind, id)| self.seen(kind, id, at, format!("~ {}", line(id))));
+                [added, alert, focus].into_iter().flatten().collect()
+            }
+            Change::Removed(id) => {
+                let kinds: &[_] =
+                    if is_window(old, id) { &[Window, Structure] } else { &[Structure] };
+                let reference = Some(Departed(call, self.before).reference(id))
+                    .filter(|known| !known.is_empty());
+                let gone =
+                    |kind| Seen { kind, at, reference, change: call.removed(self.before, id) };
+                self.wanted(kinds).map(gone).into_iter().collect()
+            }
+            Change::Altered { before, after: id, what } => {
+                let (role, in_alert) =
+                    (new[id].role, new.lineage(id).any(|outer| new[outer].role == Role::Alert));
+                let renamed: &[_] = match role {
+                    _ if is_window(new, id) => &[Window, Name],
+                    _ if in_alert => &[Notification, Name, Text],
+                    Role::Row => &[Value, Name, Text],
+                    Role::Text | Role::Heading | Role::Status => &[Name, Text],
+                    _ => &[Name],
+                };
+                let aspects: [(_, &[_]); 6] = [
+                    (Aspects::FOCUS, &[Focus]),
+                    (Aspects::NAME, renamed),
+                    (Aspects::VALUE, if role == Role::Textbox { &[Value, Text] } else { &[Value] }),
+                    (Aspects::STATES, &[State]),
+                    (Aspects::SELECTION, &[Text]),
+                    (Aspects::SIZE | Aspects::ORDER, &[Structure]),
+                ];
+                // A field that takes the focus has a selection only because it is read then.
+                let is_news = |aspect: Aspects| {
+                    what.intersects(aspect)
+                        && (aspect != Aspects::SELECTION || old[before].is(States::FOCUSED))
+                };
+                let mut kinds: Vec<_> = aspects
+                    .into_iter()
+                    .filter(|(aspect, _)| is_news(*aspect))
+                    .filter_map(|(_, kinds)| self.wanted(kinds))
+                    .collect();
+                kinds.dedup();
+                kinds
+                    .into_iter()
+                    .map(|kind| {
+                        self.seen(kind, id, at, call.altered(&old[before], self.after, id, what))
+                    })
+                    .collect()
+            }
+        }
+    }
+
+    /// What only the window system knows.
+    fn window_states(&self, at: Instant) -> Vec<Seen> {
+        let (old, new) = (&self.before.view.tree, &self.after.view.tree);
+        let changed = |id: NodeId| {
+            let was = old.roots().find(|&root| old[root].handle == new[id].handle)?;
+            let (was, now) = (
+                self.before.window_of(was).native.as_ref()?,
+                self.after.window_of(id).native.as_ref()?,
+            );
+            let change = format!(
+                "~ {} {}",
+                self.call.brief(self.after, id),
+                super::desktop::new_state(was, now)?
+            );
+            Some(self.seen(self.wanted(&[Window])?, id, at, change))
+        };
+        new.roots().filter_map(changed).collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! One subscription, and the thread that reads for it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a11y_core::{Cancel, Code, Deadline, Handle, Result};
+use parking_lot::{Condvar, Mutex};
+
+use super::app::Comparison;
+use super::desktop::{Notifications, Windows};
+use super::log::Log;
+use super::{Bell, EventKind, SubscriptionId};
+use crate::look::Look;
+use crate::scope::Scope;
+use crate::waiting::Waiter;
+use crate::{Call, Caller, Engine};
+
+/// For what the system sends no event of.
+const POLL: Duration = Duration::from_millis(400);
+/// A quiet app is read for at most this share of the time, and a busy one for half.
+const IDLE_SHARE: u32 = 20;
+/// A read that an event came in the middle of may show a later change without an earlier one.
+const MOST_REREADS: usize = 2;
+
+pub(super) struct Subscription {
+    pub(super) id: SubscriptionId,
+    pub(super) owner: Caller,
+    /// None for the whole desktop.
+    pub(super) scope: Option<Scope>,
+    pub(super) kinds: Vec<EventKind>,
+    pub(super) life: Duration,
+    pub(super) stop: Cancel,
+    pub(super) log: Mutex<Log>,
+    pub(super) grown: Condvar,
+    pub(super) bell: Arc<Bell>,
+    pub(super) last_read: Mutex<LastRead>,
+}
+
+#[derive(Default)]
+pub(super) struct LastRead {
+    app: Option<Look>,
+    windows: Option<Windows>,
+    notifications: Option<Notifications>,
+    sources: Vec<(Handle, Instant)>,
+}
+
+impl LastRead {
+    /// What is there now, of which no event tells.
+    pub(super) fn first(call: &Call, app: Option<Look>, kinds: &[EventKind]) -> Result<Self> {
+        let mut windows =
+            (app.is_none() && kinds.contains(&EventKind::Window)).then(Windows::default);
+        let mut notifications =
+            kinds.contains(&EventKind::Notification).then(|| Notifications::new(call));
+        let survey = call.survey()?;
+        windows.as_mut().map(|windows| windows.events(call, &survey));
+        notifications.as_mut().map(|notifications| notifications.events(call, &survey));
+        Ok(Self { app, windows, notifications, sources: Vec::new() })
+    }
+}
+
+impl Subscription {
+    pub(super) fn is_over(&self) -> bool {
+        self.stop.is_cancelled() || self.log.lock().asked_for.elapsed() > self.life
+    }
+
+    pub(super) fn keep_reading(&self, engine: &Engine) {
+        let caller = Caller::default();
+        let call = || engine.call(&caller, self.stop.clone());
+        let mut waiter = Waiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
+        while !self.is_over() && self.log.lock().is_running {
+            let started = Instant::now();
+            let has_news = self.read(&call(), Some(&mut waiter));
+            let (took, rest) = (started.elapsed(), |time| Deadline::new(time, self.stop.clone()));
+            rest(took).pause(took);
+            if !has_news {
+                waiter.heard(&rest(POLL.max(took * IDLE_SHARE)));
+            }
+        }
+        *self.last_read.lock() = LastRead::default();
+    }
+
+    /// Logs what has changed since the last read. Returns whether the app has more to tell already.
+    pub(super) fn read(&self, call: &Call, mut waiter: Option<&mut Waiter>) -> bool {
+        let mut last = loop {
+            match self.last_read.try_lock_for(call.deadline.slice()) {
+                None if call.deadline.is_over() => return false,
+                None => {}
+                Some(last) => break last,
+            }
+        };
+        let LastRead { app, windows, notifications, sources } = &mut *last;
+        let Ok(survey) = call.survey() else { return false };
+        let (mut events, mut has_news, mut is_answering) = (Vec::new(), false, true);
+        let is_running = self.scope.as_ref().is_none_or(|scope| survey.is_running(&scope.app));
+        if let Some((scope, before)) = self.scope.as_ref().zip(app.as_mut()) {
+            let mut rereads = 0;
+            let after = loop {
+                let look = if is_running {
+                    call.look_for_events(scope, &survey)
+                } else {
+                    Ok(before.emptied())
+                };
+                if let Some(waiter) = &mut waiter {
+                    has_news = waiter.heard(&call.deadline.within(Duration::ZERO));
+                    sources.extend(waiter.sources());
+                }
+                rereads += 1;
+                if !has_news || look.is_err() || rereads > MOST_REREADS {
+                    break look;
+                }
+            };
+            let sources = std::mem::take(sources);
+            match after {
+                Ok(after) => {
+                    events = Comparison { call, kinds: &self.kinds, before, after: &after }
+                        .events(&sources, Instant::now());
+                    *before = after;
+                }
+                Err(error) => is_answering = error.code() != Code::NotResponding,
+            }
+        }
+        events.extend(windows.iter_mut().flat_map(|windows| windows.events(call, &survey)));
+        events.extend(notifications.iter_mut().flat_map(|each| each.events(call, &survey)));
+        let mut log = self.log.lock();
+        let is_news = !events.is_empty() || log.is_running != is_running;
+        events.into_iter().for_each(|event| log.add(event));
+        (log.is_running, log.is_answering) = (is_running, is_answering);
+        drop(log);
+        if is_news {
+            self.grown.notify_all();
+            self.bell.get().inspect(|ring| ring());
+        }
+        has_news
+    }
+}

@@ -1,0 +1,162 @@
+//! What an action was seen to cause, as something to wait for when it is made again.
+
+use a11y_core::diff::{Aspects, Change};
+use a11y_core::selector::of_its_kind;
+use a11y_core::text::quote;
+use a11y_core::{Element, NodeId, Role, States, Traits, Tree};
+
+use super::Secrecy;
+use crate::Call;
+use crate::look::Look;
+
+const MOST_TRIED: usize = 12;
+const LONGEST_VALUE: usize = 80;
+/// The states that say what a control was made to hold.
+const TELLING: [&str; 5] = ["checked", "unchecked", "selected", "expanded", "collapsed"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// A window or a dialog, by its selector.
+    Opened(String),
+    Closed(String),
+    /// Anything else that now matches.
+    Shown(String),
+    /// Nothing that a selector could go by, such as a count that went up.
+    Changed,
+}
+
+fn is_window(look: &Look, id: NodeId) -> bool {
+    let tree = &look.view.tree;
+    if tree.parent(id).is_none() {
+        !look.window_of(id).is_popup()
+    } else {
+        tree[id].role == Role::Dialog
+    }
+}
+
+fn window_selector(window: &Element) -> String {
+    of_its_kind(window).unwrap_or_else(|| window.role.to_string())
+}
+
+/// What comes and goes by itself, or with the size of the window.
+fn is_fleeting(tree: &Tree, id: NodeId) -> bool {
+    use Role::*;
+    let element = &tree[id];
+    let is_under_way =
+        element.role == Text && (element.name.ends_with('…') || element.name.ends_with("..."));
+    is_under_way
+        || matches!(element.role, Scrollbar | Progressbar | Tooltip | Timer | Separator | Img)
+        || tree.lineage(id).skip(1).any(|outer| tree.is_cut(outer))
+}
+
+fn named(tree: &Tree, id: NodeId) -> Option<String> {
+    of_its_kind(&tree[id]).filter(|_| !tree[id].name.is_empty() && !is_fleeting(tree, id))
+}
+
+/// What a change could be known by, and its rank: the least says the most.
+fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
+    let (old, new) = (&before.view.tree, &after.view.tree);
+    match *change {
+        Change::Added(id) if is_window(after, id) => {
+            Some((0, Effect::Opened(window_selector(&new[id]))))
+        }
+        Change::Removed(id) if is_window(before, id) => {
+            Some((1, Effect::Closed(window_selector(&old[id]))))
+        }
+        Change::Added(id) => {
+            Some((3, Effect::Shown(new.subtree(id).find_map(|inner| named(new, inner))?)))
+        }
+        Change::Removed(_) => None,
+        Change::Altered { before: was, after: id, what } => {
+            let (was, selector) = (&old[was], named(new, id)?);
+            let is_gained = |word: &&str| {
+                TELLING.contains(word) && !was.states.printed().any(|had| had == *word)
+            };
+            let is_firm = |value: &&String| {
+                value.chars().count() <= LONGEST_VALUE
+                    && !value.contains(|c: char| c.is_ascii_digit() || c == '/')
+            };
+            let (rank, selector) = match new[id].states.printed().find(is_gained) {
+                Some(state) => (2, format!("{selector}[{state}]")),
+                None if what.contains(Aspects::NAME) => (4, selector),
+                None if what.contains(Aspects::VALUE) => (
+                    5,
+                    format!("{selector}[value={}]", quote(new[id].value.as_ref().filter(is_firm)?)),
+                ),
+                None => return None,
+            };
+            Some((rank, Effect::Shown(selector)))
+        }
+    }
+}
+
+fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
+    match *change {
+        Change::Added(id) => !is_fleeting(&after.view.tree, id),
+        Change::Removed(id) => !is_fleeting(&before.view.tree, id),
+        Change::Altered { after: id, what, .. } => {
+            what.intersects(Aspects::NAME | Aspects::VALUE | Aspects::SIZE)
+                && !is_fleeting(&after.view.tree, id)
+        }
+    }
+}
+
+fn secrecy(look: &Look, target: NodeId) -> Secrecy {
+    let tree = &look.view.tree;
+    let asks_for_one = |element: &Element| {
+        let prompt = element.value.as_deref().and_then(|text| text.trim_end().lines().next_back());
+        let prompt =
+            prompt.filter(|_| element.has(Traits::TERMINAL)).unwrap_or_default().to_lowercase();
+        element.is(States::PASSWORD) || prompt.contains("passw") || prompt.contains("passphrase")
+    };
+    if [Some(target), tree.focused(tree.subtree(target))]
+        .into_iter()
+        .flatten()
+        .any(|id| asks_for_one(&tree[id]))
+    {
+        Secrecy::Password
+    } else if !look.window_of(target).has_tree() {
+        Secrecy::Unknown
+    } else if tree.subtree(tree.root_of(target)).any(|id| tree[id].is(States::PASSWORD)) {
+        Secrecy::Near
+    } else {
+        Secrecy::Open
+    }
+}
+
+impl Call<'_> {
+    /// An action that `is_read_back` proves itself, so only a window that came or went is worth a word.
+    pub(crate) fn trace_effect(
+        &self,
+        (before, target): (&mut Look, NodeId),
+        after: &mut Look,
+        changes: &[Change],
+        is_read_back: bool,
+    ) {
+        self.trace(|trace| {
+            trace.secrecy = secrecy(before, target);
+            let mut signs: Vec<_> =
+                changes.iter().filter_map(|change| sign(change, before, after)).collect();
+            signs.retain(|(_, effect)| !(is_read_back && matches!(effect, Effect::Shown(_))));
+            signs.sort_by_key(|(rank, _)| *rank);
+            let has_changed =
+                !is_read_back && changes.iter().any(|change| is_in_content(change, before, after));
+            let is_in = |look: &mut Look, selector: &str| {
+                Some(!self.matches_in_app(look, &selector.parse().ok()?).ok()?.is_empty())
+            };
+            let tells_apart = |effect: &Effect| {
+                let (without, with, selector) = match effect {
+                    Effect::Opened(selector) | Effect::Shown(selector) => {
+                        (&mut *before, &mut *after, selector)
+                    }
+                    Effect::Closed(selector) => (&mut *after, &mut *before, selector),
+                    Effect::Changed => return false,
+                };
+                is_in(without, selector) == Some(false) && is_in(with, selector) == Some(true)
+            };
+            let best =
+                signs.into_iter().map(|(_, effect)| effect).take(MOST_TRIED).find(tells_apart);
+            trace.effect = best.or(has_changed.then_some(Effect::Changed));
+        });
+    }
+}

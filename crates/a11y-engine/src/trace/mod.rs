@@ -1,0 +1,47 @@
+//! What must be known of a call to make it again after a restart.
+
+mod effect;
+mod site;
+
+use parking_lot::Mutex;
+
+pub use effect::Effect;
+pub use site::{Aimed, Site};
+
+use crate::Call;
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// What it was aimed at, and then where a drag ended.
+    pub sites: Vec<Site>,
+    pub secrecy: Secrecy,
+    pub effect: Option<Effect>,
+    /// It only listed a menu.
+    pub is_listing: bool,
+}
+
+/// Whether keys went into a password.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Secrecy {
+    #[default]
+    Open,
+    /// They did if they moved the focus: the window has such a field.
+    Near,
+    /// It cannot be told, as the window has no tree.
+    Unknown,
+    Password,
+}
+
+impl Call<'_> {
+    /// Does `work` with a call that leaves a trace.
+    pub fn traced<T>(&self, work: impl FnOnce(Call) -> T) -> (T, Trace) {
+        let trace = Mutex::default();
+        let done = work(Call { trace: Some(&trace), ..self.clone() });
+        (done, trace.into_inner())
+    }
+
+    /// Tracing takes time, so `note` is called only if a trace is wanted.
+    pub(crate) fn trace(&self, note: impl FnOnce(&mut Trace)) {
+        self.trace.inspect(|trace| note(&mut trace.lock()));
+    }
+}

@@ -1,0 +1,86 @@
+//! What this user's a11y processes share, and no other user can reach.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use rustix::process::geteuid;
+
+fn is_own_folder(path: &Path) -> bool {
+    path.is_absolute()
+        && path.metadata().is_ok_and(|found| found.is_dir() && found.uid() == geteuid().as_raw())
+}
+
+fn make_private(path: PathBuf) -> io::Result<PathBuf> {
+    let about = |problem: String| io::Error::other(format!("{}: {problem}", path.display()));
+    if let Err(error) = DirBuilder::new().mode(0o700).create(&path)
+        && error.kind() != ErrorKind::AlreadyExists
+    {
+        return Err(about(error.to_string()));
+    }
+    let found = path.symlink_metadata().map_err(|error| about(error.to_string()))?;
+    if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o077 != 0 {
+        return Err(about("it is not a folder that only this user can open".into()));
+    }
+    Ok(path)
+}
+
+/// It goes by no variable, as an MCP client may have stripped them.
+pub fn folder_of_user() -> io::Result<PathBuf> {
+    let uid = geteuid().as_raw();
+    let runtime = PathBuf::from(format!("/run/user/{uid}"));
+    make_private(if is_own_folder(&runtime) {
+        runtime.join("a11y")
+    } else {
+        format!("/tmp/.a11y-{uid}").into()
+    })
+}
+
+/// A private desktop has its own, which goes with it.
+pub fn folder_of_session() -> io::Result<PathBuf> {
+    let runtime =
+        std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| is_own_folder(path));
+    runtime.map_or_else(folder_of_user, |runtime| make_private(runtime.join("a11y")))
+}
+
+/// The same for all who share a keyboard, and fit for a file's name.
+pub fn screen_name() -> io::Result<String> {
+    let display =
+        std::env::var("DISPLAY").ok().filter(|_| cfg!(target_os = "linux")).unwrap_or_default();
+    let (host, number) = display.rsplit_once(':').unwrap_or_default();
+    let name = format!(
+        "screen{}{}",
+        host.trim_start_matches("unix"),
+        number.split('.').next().unwrap_or_default()
+    );
+    Ok(name.chars().filter(char::is_ascii_alphanumeric).take(30).collect())
+}
+
+/// A file that one process has at a time. It is removed when it is let go of.
+pub struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    /// None if another has it.
+    pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
+        loop {
+            let file = File::options().create(true).append(true).open(path)?;
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(error),
+                // Its last holder removed it after we had opened it.
+                Ok(()) if file.metadata()?.nlink() == 0 => {}
+                Ok(()) => return Ok(Some(Self { path: path.into(), _file: file })),
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.path);
+    }
+}

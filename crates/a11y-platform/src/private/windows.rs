@@ -1,0 +1,57 @@
+//! What this user's a11y processes share, and no other user can reach.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
+/// Access is denied while the last holder's deletion is pending.
+const ERROR_ACCESS_DENIED: i32 = 5;
+const ERROR_SHARING_VIOLATION: i32 = 32;
+
+/// It has the rights of the profile that it is in.
+pub fn folder_of_user() -> io::Result<PathBuf> {
+    let home = std::env::home_dir().ok_or_else(|| io::Error::other("this user has no profile"))?;
+    let path = home.join(r"AppData\Local\a11y\run");
+    fs::create_dir_all(&path)
+        .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+    Ok(path)
+}
+
+pub fn folder_of_session() -> io::Result<PathBuf> {
+    folder_of_user()
+}
+
+/// The same for all who share a keyboard, and fit for a file's name.
+pub fn screen_name() -> io::Result<String> {
+    Ok(format!("session{}", a11y_win32::Account::of(std::process::id())?.session))
+}
+
+/// A file that one process has at a time. It is removed when it is let go of.
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    /// None if another has it.
+    pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
+        match File::options()
+            .create(true)
+            .append(true)
+            .share_mode(0)
+            .custom_flags(FILE_FLAG_DELETE_ON_CLOSE)
+            .open(path)
+        {
+            Err(error)
+                if matches!(
+                    error.raw_os_error(),
+                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+                ) =>
+            {
+                Ok(None)
+            }
+            opened => Ok(Some(Self { _file: opened? })),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Reading a flow file.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, Result};
+use a11y_engine::shown;
+use serde_json::Value;
+
+use super::yaml::{self, Node, Shape, at_line};
+use super::{MOST_STEPS, STEP_TIMEOUT_MS, VERSION};
+use crate::{Arguments, advice};
+
+pub(super) const MOST_BYTES: usize = 16 << 20;
+const KEYS: [&str; 6] = ["version", "name", "params", "window", "timeout_ms", "steps"];
+
+#[derive(Default)]
+pub(crate) struct Flow {
+    pub(crate) name: Option<String>,
+    /// Each with its default, if it has one.
+    pub(crate) params: BTreeMap<String, Option<String>>,
+    pub(crate) window: Option<Value>,
+    pub(crate) timeout_ms: u64,
+    pub(crate) steps: Vec<Written>,
+}
+
+/// A step as it was given.
+#[derive(Clone, Default)]
+pub(crate) struct Written {
+    pub(crate) arguments: Arguments,
+    /// In a file: the line that it starts on, and that of each key.
+    pub(crate) line: Option<usize>,
+    pub(crate) lines: HashMap<String, usize>,
+}
+
+fn pairs(node: Node, what: &str) -> Result<Vec<(String, Node)>> {
+    match node.shape {
+        Shape::Map(pairs) => Ok(pairs),
+        Shape::Nothing => Ok(Vec::new()),
+        _ => Err(at_line(node.line, format!("{what} must be lines of `key: value`"))),
+    }
+}
+
+fn text(node: Node, what: &str) -> Result<Option<String>> {
+    match node.shape {
+        Shape::Text(text) => Ok(Some(text)),
+        Shape::Nothing => Ok(None),
+        _ => Err(at_line(node.line, format!("{what} must be text"))),
+    }
+}
+
+fn step(node: Node) -> Result<Written> {
+    let mut step = Written { line: Some(node.line), ..Written::default() };
+    for (key, value) in pairs(node, "a step")? {
+        step.lines.insert(key.clone(), value.line);
+        step.arguments.insert(key, value.into_json());
+    }
+    Ok(step)
+}
+
+impl Flow {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        if !path.is_file() {
+            return Err(Error::new(Code::NotFound, format!("there is no file {}", shown(path)))
+                .next("correct the path"));
+        }
+        let mut bytes = Vec::new();
+        let read = File::open(path)
+            .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", shown(path))))?;
+        Self::parse(&bytes).map_err(|error| {
+            let message = format!("{}, {}; no step was run", shown(path), error.message());
+            error.reworded(message)
+        })
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() > MOST_BYTES {
+            return Err(Error::invalid(format!("it is longer than {MOST_BYTES} bytes")));
+        }
+        let (source, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        if is_malformed {
+            let line = source.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+            return Err(
+                at_line(line.unwrap_or(0) + 1, "this is not UTF-8").next("save the file as UTF-8")
+            );
+        }
+        let mut top = pairs(yaml::read(&source)?, "a flow")?;
+        // A later version may have other keys, so this comes first.
+        let at = top.iter().position(|(key, _)| key == "version");
+        let (_, version) = top.remove(
+            at.ok_or_else(|| at_line(1, format!("a flow starts with `version: {VERSION}`")))?,
+        );
+        let line = version.line;
+        let version = text(version, "version")?.unwrap_or_default();
+        if version.trim_end_matches(".0") != VERSION {
+            return Err(at_line(
+                line,
+                format!("this a11y reads version {VERSION}, not {}", quote_short(&version)),
+            )
+            .next("upgrade a11y"));
+        }
+        let mut flow = Self { timeout_ms: STEP_TIMEOUT_MS, ..Self::default() };
+        for (key, node) in top {
+            flow.take(&key, node)?;
+        }
+        if flow.steps.is_empty() {
+            return Err(at_line(line, "the flow has no steps"));
+        }
+        Ok(flow)
+    }
+
+    fn take(&mut self, key: &str, node: Node) -> Result<()> {
+        let line = node.line;
+        match key {
+            "name" => self.name = text(node, key)?,
+            "window" => self.window = Some(node.into_json()),
+            "timeout_ms" => {
+                let number = text(node, key)?.and_then(|number| number.parse().ok());
+                self.timeout_ms =
+                    number.ok_or_else(|| at_line(line, "timeout_ms must be a whole number"))?;
+            }
+            "params" => {
+                for (name, default) in pairs(node, key)? {
+                    self.params.insert(name, text(default, "a parameter's default")?);
+                }
+            }
+            "steps" => match node.shape {
+                Shape::Nothing => {}
+                Shape::List(steps) if steps.len() <= MOST_STEPS => {
+                    self.steps = steps.into_iter().map(step).collect::<Result<_>>()?
+                }
+                _ => {
+                    return Err(at_line(
+                        line,
+                        format!("steps must be a list of at most {MOST_STEPS}, each after `- `"),
+                    ));
+                }
+            },
+            _ => {
+                return Err(at_line(line, format!("a flow has no key {}", quote_short(key)))
+                    .next(advice(key, KEYS.into_iter())));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! Saving flows, reading them and replaying them.
+
+use a11y_fake::Fake;
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::connect;
+
+const SHOP: &str = r#"
+    window "*Orders" app=shop id=w
+      textbox "Note"
+      textbox "PIN" password
+      textbox id=search
+      button "Inbox (3)" id=inbox
+      text "Ready" id=status
+      group "Billing"
+        button "Edit"
+      group "Shipping"
+        button "Edit"
+      table
+        | No | Customer | Action |
+        | 1 | Ada | button "Pay" id=ada |
+        | 2 | Grace | button "Pay" id=grace |
+      button "Close"
+"#;
+const QUESTION: &str = "button \"Close\"\n    dialog \"Sure?\" modal\n      button \"Yes\"";
+
+fn shop() -> Fake {
+    let fake = Fake::new(SHOP);
+    fake.on("Pay", |fake| fake.replace("Ready", "Paid at 10:42"));
+    fake.on("Close", |fake| fake.replace("button \"Close\"", QUESTION));
+    fake.on("Yes", |fake| fake.replace(QUESTION, "button \"Close\""));
+    fake
+}
+
+/// The reply, without the paths and timings that differ from run to run.
+fn run(fake: &Fake, flow: impl AsRef<[u8]>, params: Value) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, junit) = (folder.path().join("flow.yaml"), folder.path().join("report.xml"));
+    std::fs::write(&path, flow).unwrap();
+    let reply = connect(fake)("run", json!({"path": path, "params": params, "junit": junit}));
+    let text = reply.map_or_else(|error| error.to_string(), |reply| reply.text);
+    let place = json!(folder.path().join("")).to_string();
+    text.replace(place.trim_matches('"'), "")
+}
+
+fn record(fake: &Fake, calls: &[(&str, Value)]) -> (String, String) {
+    let (call, folder) = (connect(fake), tempfile::tempdir().unwrap());
+    call("tree", json!({"window": "shop"})).unwrap();
+    calls.iter().for_each(|(tool, arguments)| drop(call(tool, arguments.clone())));
+    let path = folder.path().join("flow.yaml");
+    let reply = call("save_flow", json!({"path": path})).unwrap().text;
+    (std::fs::read_to_string(path).unwrap(), reply.lines().skip(1).collect::<Vec<_>>().join("\n"))
+}
+
+#[test]
+fn refs_become_selectors_effects_become_expectations_and_passwords_parameters() {
+    let fake = shop();
+    let click = |target| ("click", json!({"target": target, "timeout_ms": 0, "quiet": true}));
+    let (flow, notes) = record(
+        &fake,
+        &[
+            ("set", json!({"target": "e1", "value": "Line ${one}\n2"})),
+            ("set", json!({"target": "e2", "value": "hunter2"})),
+            ("set", json!({"target": "e3", "value": "is it hunter2?"})),
+            click("e4"),
+            click("e8"),
+            click("e13"),
+            click("button 'Missing'"),
+            ("find", json!({"selector": "button"})),
+            click("'Close'"),
+            ("wait", json!({"target": "dialog"})),
+            click("'Yes'"),
+        ],
+    );
+    assert_snapshot!(flow, @"");
+    assert_snapshot!(notes, @"");
+
+    let again = shop();
+    again.replace("*Orders", "Orders");
+    again.replace("Inbox (3)", "Inbox (4)");
+    again.replace("| 1 | Ada | button \"Pay\" id=ada |", "");
+    again.on("Pay", |fake| fake.replace("Ready", "Paid at 9:07"));
+    let reply = run(&again, flow, json!({"password": "hunter2"}));
+    assert!(reply.starts_with("1. verified"), "{reply}");
+    assert_eq!(again.log(), fake.log());
+}
+
+#[test]
+fn an_action_that_failed_after_it_was_sent_is_not_passed_over_in_silence() {
+    let calls = [
+        ("set", json!({"target": "e1", "value": "a"})),
+        ("click", json!({"target": "e4", "expect": "link", "timeout_ms": 0})),
+    ];
+    let (flow, notes) = record(&shop(), &calls);
+    assert_eq!(
+        notes,
+        "after step 1: a click that was sent, and failed with timeout, is left out here"
+    );
+    assert!(
+        flow.ends_with("  # a click that was sent, and failed with timeout, is left out here\n")
+    );
+}
+
+#[test]
+fn keys_that_may_reach_a_password_are_not_saved() {
+    let (flow, _) = record(
+        &shop(),
+        &[
+            ("type", json!({"target": "e1", "text": "ada\thunter2\n"})),
+            ("type", json!({"target": "e2", "text": "swordfish\n"})),
+            ("key", json!({"target": "e2", "keys": "x y z"})),
+            ("key", json!({"target": "e2", "keys": "Cmd+A"})),
+        ],
+    );
+    let typed: Vec<_> = flow
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.contains("${") || line.contains("Cmd"))
+        .collect();
+    assert_eq!(typed, ["${text}", "${password}", "keys: ${keys}", "keys: Cmd+A"], "{flow}");
+}
+
+const GOOD: &str = "version: 1\nwindow: shop\ntimeout_ms: 0\nsteps:\n  - tool: set\n    target: textbox \"Note\"\n    value: a\n";
+
+#[test]
+fn the_whole_file_is_checked_first_and_an_error_gives_its_line() {
+    let fake = shop();
+    let endings = [
+        "  - tool: clik",
+        "  - tool: click\n    traget: button",
+        "  - tool: click\n    target: buton",
+        "  - tool: click\n    target: e4",
+        "  - tool: click\n    target: button ${name}",
+        "  - tool: set\n    target: textbox\n    value: ${who}",
+        "  - tool: set\n    target: textbox",
+        "  - tool: click\n    target: button\n    timeout_ms: 700000",
+        "  - tool: click\n    window: {ap: shop}",
+        "  - tool: assert\n    outline: |\n      button\n      button shiny",
+        "    tool: click",
+        "  - tool: type\n    text: a: b",
+        "  - tool: type\n    text: *star",
+        "\t- tool: click",
+        "  - click",
+        "step: []",
+        "---\nversion: 1",
+    ];
+    let files = endings.map(|ending| format!("{GOOD}{ending}\n").into_bytes());
+    let others = [
+        b"version: 2\nnew: x".to_vec(),
+        b"".to_vec(),
+        [GOOD.as_bytes(), b"# Zo\xeb"].concat(),
+        "[".repeat(100_000).into(),
+    ];
+    let replies: Vec<_> =
+        files.iter().chain(&others).map(|file| run(&fake, file, json!({}))).collect();
+    assert_snapshot!(replies.join("\n"), @"");
+    assert_snapshot!(run(&fake, GOOD, json!({"nmae": "x"})), @"");
+    assert!(fake.log().is_empty());
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let flow = "version: 1\nwindow: shop\nsteps:\n  - {tool: set, target: textbox 'Note', value: 007}\n  - tool: set\n    target: textbox 'Note'\n    value: |-\n      Zoë\n      1.10\n";
+    let utf16: Vec<_> =
+        format!("\u{feff}{flow}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let noisy = format!("\u{feff}# Note\n\n---\n{}\n\n", flow.replace("steps:", "steps: # all\n"))
+        .replace('\n', "\r\n");
+    for file in [flow.as_bytes(), &utf16, noisy.as_bytes(), flow.trim_end().as_bytes()] {
+        let fake = shop();
+        run(&fake, file, json!({}));
+        assert_eq!(fake.log(), [r#"SetText("007") Note"#, r#"SetText("Zoë\n1.10") Note"#]);
+    }
+}
+
+#[test]
+fn a_parameter_cannot_widen_a_selector_or_a_window() {
+    let fake = shop();
+    let flow = "version: 1\ntimeout_ms: 0\nsteps:\n  - tool: click\n    window: {app: shop, title: '${title}'}\n    target: row:has(cell '${who}') button\n";
+    for (title, who) in
+        [("Orders", "x'), row:has(cell 'Ada"), ("x\" title*=\"", "Ada"), ("Order", "Ada")]
+    {
+        assert!(run(&fake, flow, json!({"title": title, "who": who})).starts_with("error drift: "));
+    }
+    run(&fake, flow, json!({"title": "Orders", "who": "Grace"}));
+    assert_eq!(fake.log(), ["Activate grace"]);
+}
+
+#[test]
+fn drift_says_what_was_expected_and_what_is_there() {
+    let drift = |steps: &str| {
+        let reply = run(
+            &shop(),
+            format!("{GOOD}{steps}\n  - {{tool: click, target: '\"Close\"'}}"),
+            json!({}),
+        );
+        let untimed = |line: &str| {
+            line.split(" in ")
+                .filter(|part| !part.ends_with(" ms"))
+                .collect::<Vec<_>>()
+                .join(" in ")
+        };
+        reply.lines().map(untimed).collect::<Vec<_>>().join("\n")
+    };
+    assert_snapshot!(drift("  - tool: assert\n    outline: |\n      table\n        | * | Grace | button \"Paid\" |"), @"");
+    assert!(
+        drift("  - {tool: click, target: '[id=inbox]', expect: link}")
+            .contains("was sent, but did not have its effect")
+    );
+    assert!(
+        drift("  - {tool: click, target: '[id=inbox]', expect_gone: table}")
+            .contains("was still there")
+    );
+    assert!(
+        drift("  - {tool: click, target: '[id=inbox]', expect_change: true}")
+            .contains("not changed")
+    );
+}
