@@ -86,7 +86,7 @@ fn a_frame_and_a_recording_last_from_one_command_to_the_next() {
         .for_each(|name| _ = Picture::played(&painted.desk.0.home().join(name), false));
     says(&["screenshot", "painted", "--path", "next.png"]).lacks(&format!("[{frame}]"));
     says(&click).starts("error frame_stale: ");
-    assert_eq!(painted.log().iter().filter(|line| line.starts_with("click")).count(), 1);
+    assert_eq!(painted.log().iter().filter(|line| line.starts_with("press")).count(), 1);
 }
 
 #[test]

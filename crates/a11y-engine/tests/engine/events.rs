@@ -41,12 +41,24 @@ fn each_kind_is_told_in_the_order_of_the_actions() {
     bench.click("checkbox");
     bench.set("textbox", "a");
     bench.set("textbox", "b");
-    assert_snapshot!(poll(&bench), @"");
-    assert_snapshot!(poll(&bench), @"");
+    assert_snapshot!(poll(&bench), @r#"
+    events [s1]: 7 events, 0 dropped; app=app pid=1 is running
+    name ~ text "Gone" (was "Idle") [e4]
+    notification + alert [e5] "Oh"
+    structure + link "Undo" focused [e6]
+    focus ~ link "Undo" focused [e6]
+    state ~ checkbox "News" checked [e2]
+    value ~ textbox "Name" = "a" [e1]
+    value ~ textbox "Name" = "b" [e1]
+    "#);
+    assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running");
     bench.fake.freeze(1);
-    assert_snapshot!(poll(&bench), @"");
+    assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running, and does not answer");
     bench.fake.show("");
-    assert_snapshot!(poll(&bench), @"");
+    assert_snapshot!(poll(&bench), @r#"
+    events [s1]: 1 event, 0 dropped; app=app pid=1 has exited
+    window - window "Form" [w1]
+    "#);
 }
 
 #[test]
@@ -55,7 +67,10 @@ fn only_the_kinds_that_were_asked_for_are_told() {
     start(&bench, &EventOptions { kinds: vec![EventKind::Text], ..EventOptions::default() });
     bench.click("checkbox");
     bench.set("textbox", "a");
-    assert_snapshot!(poll(&bench), @"");
+    assert_snapshot!(poll(&bench), @r#"
+    events [s1]: 1 event, 0 dropped; app=app pid=1 is running
+    text ~ textbox "Name" = "a" [e1]
+    "#);
 }
 
 #[test]

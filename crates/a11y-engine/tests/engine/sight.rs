@@ -191,8 +191,8 @@ fn the_oldest_frames_make_way() {
     let bench = Bench::new(&GAME.replace("notree", "notree at=0,0,3000,2000"));
     let tiny = ScreenshotOptions { max_width: Some(16), ..ScreenshotOptions::default() };
     let frames: Vec<_> = (0..7).map(|_| bench.shoot(&tiny).frame).collect();
-    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @r"
-    error frame_stale: f1 is over 30 s old, or has made way for later pictures
+    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @"
+    error frame_stale: f1 is over 30 s old, or is no longer kept
     next: look again with screenshot or ocr
     ");
     assert!(bench.click_at(&point(1, 1, &frames[3])).starts_with("sent"));

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::path::is_separator;
 
-use a11y_core::Code;
 use a11y_core::keys::{Key, parse_chords};
+use a11y_core::{Code, selector};
 use a11y_engine::{Aimed, Effect, Folders, Secrecy, Site, Target, Title, Trace};
 use serde_json::{Value, json};
 
@@ -74,18 +74,27 @@ fn window_of(site: &Site, with_title: bool) -> Value {
 
 /// Puts what lasts in the place of the ref or the point in the argument `name`.
 fn aim(step: &mut Arguments, name: &str, aimed: &Aimed) {
-    let mut put = |name: &str, text: &str| _ = step.insert(name.to_owned(), text.into());
-    match aimed {
-        Aimed::AsGiven => return,
-        Aimed::Window if name == "target" => _ = step.shift_remove(name),
-        Aimed::Selector(selector) => put(name, selector),
-        Aimed::Text(words) if name == "target" => {
-            put(key::OCR_TEXT, words);
-            step.shift_remove(name);
+    let (name, value) = match aimed {
+        // In double quotes, which YAML leaves easier to read.
+        Aimed::AsGiven => {
+            let respelt = |given| selector::fill(given, |text, _| Ok(text.to_owned())).ok();
+            (name, text(step, name).and_then(respelt))
         }
-        Aimed::Window | Aimed::Text(_) => put(key::UNSAVED, "an end of it was no element"),
-        Aimed::Lost(why) => return put(key::UNSAVED, why),
-    }
+        Aimed::Window if name == "target" => (name, None),
+        Aimed::Selector(selector) => (name, Some(selector.clone())),
+        Aimed::Text(words) if name == "target" => {
+            step.shift_remove(name);
+            (key::OCR_TEXT, Some(words.clone()))
+        }
+        Aimed::Window | Aimed::Text(_) => {
+            (key::UNSAVED, Some("an end of it was no element".into()))
+        }
+        Aimed::Lost(why) => (key::UNSAVED, Some((*why).into())),
+    };
+    match value {
+        Some(value) => step.insert(name.into(), value.into()),
+        None => step.shift_remove(name),
+    };
     if step.get(key::TOOL).is_some_and(|tool| tool != "window") {
         step.retain(|name, _| !matches!(&**name, "x" | "y"));
     }

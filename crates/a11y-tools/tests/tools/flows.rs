@@ -8,7 +8,7 @@ use crate::connect;
 
 const SHOP: &str = r#"
     window "*Orders" app=shop id=w
-      textbox "Note"
+      textbox "Note" multiline
       textbox "PIN" password
       textbox id=search
       button "Inbox (3)" id=inbox
@@ -73,8 +73,48 @@ fn refs_become_selectors_effects_become_expectations_and_passwords_parameters() 
             click("'Yes'"),
         ],
     );
-    assert_snapshot!(flow, @"");
-    assert_snapshot!(notes, @"");
+    assert_snapshot!(flow, @r#"
+    version: 1
+    params:
+      password:
+    steps:
+      - tool: set
+        window: {app: shop, title: Orders}
+        target: textbox "Note"
+        value: |-
+          Line $${one}
+          2
+      - tool: set
+        window: {app: shop, title: Orders}
+        target: textbox "PIN"
+        value: ${password}
+      - tool: set
+        window: {app: shop, title: Orders}
+        target: textbox[id="search"]
+        value: is it ${password}?
+      - tool: click
+        window: {app: shop, title: Orders}
+        target: button[id="inbox"]
+      - tool: click
+        window: {app: shop, title: Orders}
+        target: group "Shipping" button "Edit"
+      - tool: click
+        window: {app: shop, title: Orders}
+        target: row:has(cell "Grace") button "Pay"
+        expect: text[name=/^Paid at \d+:\d+$/]
+      - tool: click
+        window: {app: shop, title: Orders}
+        target: '"Close"'
+        expect: dialog "Sure?"
+      - tool: wait
+        window: {app: shop}
+        target: dialog
+      - tool: click
+        window: {app: shop, title: Sure?}
+        target: '"Yes"'
+        expect_gone: dialog "Sure?"
+    "#);
+    assert_snapshot!(notes, @"what may be a password is not saved; to run it, give: password");
 
     let again = shop();
     again.replace("*Orders", "Orders");
@@ -154,8 +194,51 @@ fn the_whole_file_is_checked_first_and_an_error_gives_its_line() {
     ];
     let replies: Vec<_> =
         files.iter().chain(&others).map(|file| run(&fake, file, json!({}))).collect();
-    assert_snapshot!(replies.join("\n"), @"");
-    assert_snapshot!(run(&fake, GOOD, json!({"nmae": "x"})), @"");
+    assert_snapshot!(replies.join("\n"), @r#"
+    error invalid_argument: "flow.yaml", line 8, step 2: there is no tool "clik"; no step was run
+    next: did you mean click?
+    error invalid_argument: "flow.yaml", line 9, step 2: click has no argument "traget"; no step was run
+    next: did you mean target?
+    error invalid_argument: "flow.yaml", line 9, step 2: selector, column 1: `buton` is not a role; no step was run
+      buton
+      ^
+    next: did you mean button?
+    error invalid_argument: "flow.yaml", line 9, step 2: target is a ref, and refs do not outlast a restart; no step was run
+    next: use a selector, or a name
+    error invalid_argument: "flow.yaml", line 9, step 2: selector, column 8: expected a role, a "name", `*` or a filter; no step was run
+      button ${name}
+             ^
+    next: a parameter in a selector goes in quotes, as in button "${name}"
+    error invalid_argument: "flow.yaml", line 10, step 2: the parameter who has no value; no step was run
+    next: give it in params; in the shell, --param who=VALUE
+    error invalid_argument: "flow.yaml", line 8, step 2: set needs value: Text, a number, true or false, or the name of an option or tab; no step was run
+    error invalid_argument: "flow.yaml", line 10, step 2: timeout_ms must be at most 600000; no step was run
+    error invalid_argument: "flow.yaml", line 9, step 2: a window has an app, and a title or title_has; no step was run
+    error invalid_argument: "flow.yaml", line 11, step 2: line 2 of the outline: "shiny" is not a state; no step was run
+    error invalid_argument: "flow.yaml", line 8: "tool" is given twice; no step was run
+    next: start each step with `- `
+    error invalid_argument: "flow.yaml", line 9: this is not YAML: mapping values are not allowed in this context; no step was run
+    next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
+    error invalid_argument: "flow.yaml", line 9: this is not YAML: while parsing node, found unknown anchor; no step was run
+    next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
+    error invalid_argument: "flow.yaml", line 7: this is not YAML: while scanning a plain scalar, found a tab; no step was run
+    next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
+    error invalid_argument: "flow.yaml", line 8: a step must be lines of `key: value`; no step was run
+    error invalid_argument: "flow.yaml", line 8: a flow has no key "step"; no step was run
+    next: did you mean steps?
+    error invalid_argument: "flow.yaml", line 9: a file holds one flow; no step was run
+    error invalid_argument: "flow.yaml", line 1: this a11y reads version 1, not "2"; no step was run
+    next: upgrade a11y
+    error invalid_argument: "flow.yaml", line 1: a flow starts with `version: 1`; no step was run
+    error invalid_argument: "flow.yaml", line 8: this is not UTF-8; no step was run
+    next: save the file as UTF-8
+    error invalid_argument: "flow.yaml", line 1: this is not YAML: recursion limit exceeded; no step was run
+    next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
+    "#);
+    assert_snapshot!(run(&fake, GOOD, json!({"nmae": "x"})), @r#"
+    error invalid_argument: the flow has no parameter "nmae"; no step was run
+    next: give none
+    "#);
     assert!(fake.log().is_empty());
 }
 
@@ -189,20 +272,23 @@ fn a_parameter_cannot_widen_a_selector_or_a_window() {
 #[test]
 fn drift_says_what_was_expected_and_what_is_there() {
     let drift = |steps: &str| {
-        let reply = run(
-            &shop(),
-            format!("{GOOD}{steps}\n  - {{tool: click, target: '\"Close\"'}}"),
-            json!({}),
-        );
-        let untimed = |line: &str| {
-            line.split(" in ")
-                .filter(|part| !part.ends_with(" ms"))
-                .collect::<Vec<_>>()
-                .join(" in ")
-        };
-        reply.lines().map(untimed).collect::<Vec<_>>().join("\n")
+        run(&shop(), format!("{GOOD}{steps}\n  - {{tool: click, target: '\"Close\"'}}"), json!({}))
     };
-    assert_snapshot!(drift("  - tool: assert\n    outline: |\n      table\n        | * | Grace | button \"Paid\" |"), @"");
+    assert_snapshot!(drift("  - tool: assert\n    outline: |\n      table\n        | * | Grace | button \"Paid\" |"), @r#"
+    error drift: step 2 of 3, at line 8, failed; 1 later step not run
+    1. verified: textbox "Note" = "a" [e1]
+    2. error drift: the step no longer matches
+       expected: assert
+       found: window "*Orders" [w1] lacks line 2 of the outline, or has it out of order: | * | Grace | button "Paid" |
+       near: row | 2 | Grace | button "Pay" [e3] | [e2]
+       near: row | No | Customer | Action |
+       near: row | 1 | Ada | button "Pay" [e5] | [e4]
+       tree: "report-step-2.txt"
+       screenshot: "report-step-2.png"
+    ~ textbox "Note" = "a" [e1]
+    the report is in "report.xml"
+    next: bring the app to where the flow starts, or edit the step
+    "#);
     assert!(
         drift("  - {tool: click, target: '[id=inbox]', expect: link}")
             .contains("was sent, but did not have its effect")
