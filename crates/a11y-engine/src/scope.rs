@@ -210,13 +210,18 @@ impl Call<'_> {
         test: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Window>> {
         // An app whose titles are known not to match is not asked, in case it is frozen.
-        let mut titles = survey.natives_of(app).filter(|native| !native.popup).peekable();
-        let known = titles.peek().is_some();
-        if known && !titles.any(|native| test(&native.title)) {
+        let titles: Vec<_> = survey
+            .natives_of(app)
+            .filter(|native| !native.popup)
+            .map(|native| &*native.title)
+            .collect();
+        let has_match = titles.iter().any(|title| test(title));
+        // GTK's message boxes have a name, but no title.
+        if !has_match && !titles.is_empty() && !titles.contains(&"") {
             return Ok(Vec::new());
         }
         let mut windows = match self.windows(app, survey) {
-            Err(error) if known && error.code() != Code::Stale => return Err(error),
+            Err(error) if has_match && error.code() != Code::Stale => return Err(error),
             windows => windows.unwrap_or_default(),
         };
         windows.retain(|window| {

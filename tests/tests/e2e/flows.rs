@@ -152,6 +152,8 @@ fn text_in_pixels_is_found_again_and_a_bare_point_is_left_to_be_edited() {
 
     let mut painted = Painted::open(&[], 2);
     painted.desk.says("", &["run", &painted.desk.write("text.yaml", &flow)]).starts("1. sent: ");
-    let words = |log: Vec<String>| log.into_iter().filter(|line| line.starts_with("press") && line.contains("Paint")).count();
+    let words = |log: Vec<String>| {
+        log.into_iter().filter(|line| line.starts_with("press") && line.contains("Paint")).count()
+    };
     assert_eq!((words(done), words(painted.log())), (1, 1));
 }
