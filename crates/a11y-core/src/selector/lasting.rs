@@ -9,7 +9,8 @@ use crate::{Element, Fields, Load, NodeId, Role, Tree, View};
 /// Of a row, those that are tried as what it is known by.
 const MOST_TEXTS: usize = 6;
 
-fn role_and_name(element: &Element) -> String {
+/// The selector that an element's line starts with.
+pub fn role_and_name(element: &Element) -> String {
     match clip(&element.name, LONGEST_USEFUL_NAME) {
         "" => element.role.to_string(),
         start if start.len() < element.name.len() => {
@@ -139,10 +140,11 @@ pub fn lasting(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String>
     let own = if shows_value { element.role.to_string() } else { role_and_name(element) };
     let is_name_firm = !(element.name.is_empty() || shows_value || has_digits(&element.name));
     let (in_row, placed) = (by_row(tree, id, &own), by_surroundings(tree, id, &own));
+    let nameless = element.name.is_empty().then(|| format!("{own} \"\""));
     let mut trial = Trial { id, view, loader };
     (trial.first_sole(in_row))
         .or_else(|| trial.first_sole(is_name_firm.then(|| own.clone())))
         .or_else(|| trial.by_id())
-        .or_else(|| trial.first_sole([own.clone()].into_iter().chain(placed)))
+        .or_else(|| trial.first_sole([own.clone()].into_iter().chain(nameless).chain(placed)))
         .or_else(|| trial.by_position(&own))
 }

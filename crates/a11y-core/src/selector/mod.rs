@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-pub use lasting::{distinguishing, lasting, of_its_kind};
+pub use lasting::{distinguishing, lasting, of_its_kind, role_and_name};
 pub use suggest::near_misses;
 pub use template::{Writing, fill};
 

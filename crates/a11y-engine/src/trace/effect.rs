@@ -1,15 +1,17 @@
 //! What an action was seen to cause, as something to wait for when it is made again.
 
 use a11y_core::diff::{Aspects, Change};
-use a11y_core::selector::of_its_kind;
+use a11y_core::selector::{of_its_kind, role_and_name};
 use a11y_core::text::quote;
 use a11y_core::{Element, NodeId, Role, States, Traits, Tree};
 
-use super::Secrecy;
+use super::{Aimed, Secrecy};
 use crate::Call;
 use crate::look::Look;
 
 const MOST_TRIED: usize = 12;
+/// The rank of [`Effect::Changed`].
+const ANY_CHANGE: u8 = 6;
 const LONGEST_VALUE: usize = 80;
 /// The states that say what a control was made to hold.
 const TELLING: [&str; 5] = ["checked", "unchecked", "selected", "expanded", "collapsed"];
@@ -68,7 +70,9 @@ fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
         }
         Change::Removed(_) => None,
         Change::Altered { before: was, after: id, what } => {
-            let (was, selector) = (&old[was], named(new, id)?);
+            let (was, alike) = (&old[was], named(new, id)?);
+            let selector =
+                if what.contains(Aspects::NAME) { alike } else { role_and_name(&new[id]) };
             let is_gained = |word: &&str| {
                 TELLING.contains(word) && !was.states.printed().any(|had| had == *word)
             };
@@ -77,12 +81,19 @@ fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
                     && !value.contains(|c: char| c.is_ascii_digit() || c == '/')
             };
             let (rank, selector) = match new[id].states.printed().find(is_gained) {
+                // Some calculators' keys are checked for a moment.
+                Some(state) if new[id].role == Role::Button => {
+                    (ANY_CHANGE + 1, format!("{selector}[{state}]"))
+                }
                 Some(state) => (2, format!("{selector}[{state}]")),
                 None if what.contains(Aspects::NAME) => (4, selector),
                 None if what.contains(Aspects::VALUE) => (
                     5,
                     format!("{selector}[value={}]", quote(new[id].value.as_ref().filter(is_firm)?)),
                 ),
+                None if what.contains(Aspects::FOCUS) => {
+                    (ANY_CHANGE + 2, format!("{selector}[focused]"))
+                }
                 None => return None,
             };
             Some((rank, Effect::Shown(selector)))
@@ -135,12 +146,23 @@ impl Call<'_> {
     ) {
         self.trace(|trace| {
             trace.secrecy = secrecy(before, target);
+            if trace.sites.first().is_some_and(|site| site.aimed == Aimed::Window) {
+                trace.field = self.field(before, target);
+            }
             let mut signs: Vec<_> =
                 changes.iter().filter_map(|change| sign(change, before, after)).collect();
-            signs.retain(|(_, effect)| !(is_read_back && matches!(effect, Effect::Shown(_))));
+            if changes.iter().any(|change| is_in_content(change, before, after)) {
+                signs.push((ANY_CHANGE, Effect::Changed));
+            }
+            signs.retain(|(_, effect)| {
+                !is_read_back || matches!(effect, Effect::Opened(_) | Effect::Closed(_))
+            });
             signs.sort_by_key(|(rank, _)| *rank);
-            let has_changed =
-                !is_read_back && changes.iter().any(|change| is_in_content(change, before, after));
+            // However many come before it.
+            let mut tried = 0..;
+            signs.retain(|(_, effect)| {
+                tried.next() < Some(MOST_TRIED) || *effect == Effect::Changed
+            });
             let is_in = |look: &mut Look, selector: &str| {
                 Some(!self.matches_in_app(look, &selector.parse().ok()?).ok()?.is_empty())
             };
@@ -150,13 +172,11 @@ impl Call<'_> {
                         (&mut *before, &mut *after, selector)
                     }
                     Effect::Closed(selector) => (&mut *after, &mut *before, selector),
-                    Effect::Changed => return false,
+                    Effect::Changed => return true,
                 };
                 is_in(without, selector) == Some(false) && is_in(with, selector) == Some(true)
             };
-            let best =
-                signs.into_iter().map(|(_, effect)| effect).take(MOST_TRIED).find(tells_apart);
-            trace.effect = best.or(has_changed.then_some(Effect::Changed));
+            trace.effect = signs.into_iter().map(|(_, effect)| effect).find(tells_apart);
         });
     }
 }

@@ -14,6 +14,8 @@ use crate::Call;
 pub struct Trace {
     /// What it was aimed at, and then where a drag ended.
     pub sites: Vec<Site>,
+    /// The field that had the focus, if it was aimed at none.
+    pub field: Option<String>,
     pub secrecy: Secrecy,
     pub effect: Option<Effect>,
     /// It only listed a menu.

@@ -68,6 +68,14 @@ impl Call<'_> {
         });
     }
 
+    /// None unless it is a field, and can be told by more than its position.
+    pub(super) fn field(&self, look: &mut Look, id: NodeId) -> Option<String> {
+        let is_field = look.view.tree[id].role.has_value();
+        is_field
+            .then(|| self.site(look, id, &Place::default()).under)?
+            .filter(|selector| !selector.contains(":nth("))
+    }
+
     /// A window, or with none, the app.
     fn whole_site(&self, look: &Look, root: Option<NodeId>) -> Site {
         let app = &look.scope.app;

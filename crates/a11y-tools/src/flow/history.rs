@@ -242,6 +242,10 @@ impl History {
                 }
             }
         }
+        // The focus may be elsewhere next time, and a password must not be typed there.
+        if let Some(field) = trace.field.as_deref().filter(|_| tool.name == "type") {
+            step.insert("target".into(), field.into());
+        }
         if step.get("to_window") == step.get("window") {
             step.shift_remove("to_window");
         }

@@ -302,3 +302,17 @@ fn drift_says_what_was_expected_and_what_is_there() {
             .contains("not changed")
     );
 }
+
+#[test]
+fn typing_names_the_field_that_had_the_focus_and_a_keys_flash_is_not_expected() {
+    let fake = Fake::new(
+        "window \"Sum\" app=shop\n  textbox focused\n  textbox \"Total\" = \"0\" id=sum\n  button \"7\" unchecked",
+    );
+    fake.on("7", |fake| fake.replace("\"0\"", "\"7\""));
+    let (flow, _) =
+        record(&fake, &[("type", json!({"text": "a"})), ("click", json!({"target": "'7'"}))]);
+    assert!(
+        flow.contains("target: textbox \"\"\n") && flow.ends_with("expect_change: true\n"),
+        "{flow}"
+    );
+}
