@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::Watch;
+use a11y_core::backend::{Source, Watch};
+use a11y_core::diff::Aspects;
 use a11y_core::{Deadline, Handle, Result};
+use zbus::Message;
 
 use crate::bus;
 use crate::call::{Arguments, Call, key_of};
@@ -30,7 +32,7 @@ const MOST_SOURCES: usize = 2000;
 pub(crate) struct Listener {
     wire: Option<Wire>,
     peer: Peer,
-    sources: VecDeque<(Handle, Instant)>,
+    sources: VecDeque<Source>,
 }
 
 impl Listener {
@@ -48,6 +50,24 @@ impl Listener {
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
         Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }
+}
+
+/// The rest of an event's body differs between versions, but each starts with a string.
+pub(crate) fn is_of_kind(event: &Message, kind: &str) -> bool {
+    event.body().data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
+}
+
+fn counts(event: &Message) -> Aspects {
+    let kinds = [
+        ("accessible-name", Aspects::NAME),
+        ("accessible-value", Aspects::VALUE),
+        ("insert", Aspects::VALUE),
+        ("checked", Aspects::STATES),
+    ];
+    kinds
+        .into_iter()
+        .find(|(kind, _)| is_of_kind(event, kind))
+        .map_or(Aspects::empty(), |(_, aspect)| aspect)
 }
 
 impl Watch for Listener {
@@ -69,7 +89,8 @@ impl Watch for Listener {
                     {
                         peer.loose.lock().hear(&key, &event);
                         self.sources.drain(..self.sources.len().saturating_sub(MOST_SOURCES));
-                        self.sources.push_back((Handle { app: peer.id, key }, Instant::now()));
+                        let (handle, at) = (Handle { app: peer.id, key }, Instant::now());
+                        self.sources.push_back(Source { handle, at, counts: counts(&event) });
                     }
                 }
             }
@@ -78,7 +99,7 @@ impl Watch for Listener {
         true
     }
 
-    fn sources(&mut self) -> Vec<(Handle, Instant)> {
+    fn sources(&mut self) -> Vec<Source> {
         std::mem::take(&mut self.sources).into()
     }
 }

@@ -8,6 +8,7 @@ use atspi::Role as Native;
 use zbus::Message;
 
 use crate::call::{ACCESSIBLE, Call, Key, Reply};
+use crate::events::is_of_kind;
 use crate::link::Session;
 use crate::toolkit::Toolkit;
 
@@ -25,11 +26,7 @@ pub(crate) struct Loose {
 
 impl Loose {
     pub(crate) fn hear(&mut self, key: &Key, event: &Message) {
-        // The rest of an event's body differs between versions, but each starts with a string.
-        let body = event.body();
-        let is = |kind: &&str| {
-            body.data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
-        };
+        let is = |kind: &&str| is_of_kind(event, kind);
         if ["showing", "focused", "accessible-value"].iter().any(is) && !self.heard.contains(key) {
             self.heard.drain(..self.heard.len().saturating_sub(MOST_HEARD));
             self.heard.push(key.clone());
@@ -45,11 +42,14 @@ fn role(key: &Key) -> Call {
 pub(crate) fn with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     let shared = session.link.peer.loose.clone();
     let mut heard = std::mem::take(&mut shared.lock().heard);
+    let is_qt = session.toolkit == Toolkit::Qt;
+    for key in heard.iter().filter(|key| is_qt && session.link.qt.may_be_reused(key)) {
+        shared.lock().kept.retain(|(known, _)| known != key);
+    }
     heard.retain(|key| {
         session.link.qt.role(key).is_none()
             && !shared.lock().kept.iter().any(|(known, _)| known == key)
     });
-    let is_qt = session.toolkit == Toolkit::Qt;
     let roles = session.ask_each(&heard, role)?;
     for (key, own) in heard.into_iter().zip(roles.iter().map(Reply::role)) {
         if !matches!(

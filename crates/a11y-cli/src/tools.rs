@@ -25,7 +25,7 @@ impl Tools {
             return Self::Shared(Command { caller, settings: settings.into(), progress: &remark });
         }
         // A later command with a daemon must not take these refs for its own.
-        let engine = a11y_daemon::ledger()
+        let engine = a11y_platform::ledger()
             .into_iter()
             .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
         Self::Own(engine.into(), Session::new(Caller::shell_command(settings.into())))

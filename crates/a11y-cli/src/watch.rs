@@ -32,6 +32,9 @@ pub(crate) fn run(
         if polled["dropped"] != 0 {
             remark(format!("{} events were dropped here", polled["dropped"]));
         }
+        if polled["merged"] != 0 {
+            remark(format!("about {} more changes were too brief to read", polled["merged"]));
+        }
         for event in polled["events"].as_array().into_iter().flatten() {
             let line = match serde_json::from_value::<Event>(event.clone()) {
                 Ok(event) if !as_json => event.to_string(),

@@ -22,7 +22,7 @@ pub enum Change {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Aspects: u8 {
         const NAME = 1;
         const VALUE = 1 << 1;

@@ -164,6 +164,13 @@ impl Error {
         self
     }
 
+    #[doc(hidden)]
+    pub fn rewritten(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        let texts = self.seen.iter_mut().chain(&mut self.recovery).chain([&mut self.message]);
+        texts.for_each(|text| *text = rewrite(text));
+        self
+    }
+
     /// Marks a failure that came after something reached the app.
     #[doc(hidden)]
     pub fn after_sending(mut self) -> Self {

@@ -1,6 +1,5 @@
 //! Which daemon a process means, and where that has its files.
 
-use std::fs::File;
 use std::hash::Hasher;
 use std::io;
 use std::path::PathBuf;
@@ -30,12 +29,6 @@ impl Address {
     pub(crate) fn lock(&self) -> PathBuf {
         self.folder.join(format!("{}.lock", self.name))
     }
-}
-
-/// The file that all the shell commands of this desktop draw their refs' numbers from.
-pub fn ledger() -> io::Result<File> {
-    let path = private::folder_of_session()?.join(format!("{}.numbers", private::screen_name()?));
-    File::options().create(true).truncate(false).read(true).write(true).open(path)
 }
 
 /// Two builds may have one number, so the program's size and age count too.

@@ -11,7 +11,6 @@ mod os;
 mod protocol;
 mod server;
 
-pub use address::ledger;
 pub use client::{Command, status, stop};
 pub use server::serve;
 

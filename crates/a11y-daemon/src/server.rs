@@ -57,7 +57,7 @@ pub fn serve(idle: Duration, signalled: Cancel) -> Result<()> {
     })?;
     let daemon = Arc::new(Daemon {
         engine: Engine::new(a11y_platform::backends())
-            .numbered_by(address::ledger().map_err(cannot)?),
+            .numbered_by(a11y_platform::ledger().map_err(cannot)?),
         version: address::version().map_err(cannot)?,
         callers: Mutex::default(),
         state: Mutex::new(State { calls: 0, last_call: Instant::now(), is_closing: false }),

@@ -39,7 +39,7 @@ use parking_lot::Mutex;
 pub use a11y_vision::ImageFormat;
 pub use act::{
     ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
-    WindowAction, parse_path,
+    WindowAction, parse_path, tidy_text,
 };
 pub use caller::{Caller, Folders, Settings};
 pub use clipboard::Clipped;

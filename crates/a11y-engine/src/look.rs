@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::{Extra, NativeId};
 use a11y_core::diff::Reading;
 use a11y_core::identity::{Identity, identify};
 use a11y_core::{
@@ -29,6 +29,8 @@ pub(crate) struct Look {
     alike: OnceLock<HashMap<u64, usize>>,
     /// One for each root of the view.
     windows: Vec<Window>,
+    /// The app's menus and drop-downs as the system has them, whether or not it describes them.
+    pub(crate) popups: Vec<NativeId>,
     pub(crate) extra: Extra,
     /// Whether it holds every window of the app.
     pub(crate) is_whole: bool,
@@ -83,8 +85,17 @@ impl Look {
 
     /// What is left of an app that has exited.
     pub(crate) fn emptied(&self) -> Self {
-        let (view, identities, alike, windows, extra) = Default::default();
-        Self { scope: self.scope.clone(), view, identities, alike, windows, extra, is_whole: true }
+        let (view, identities, alike, windows, popups, extra) = Default::default();
+        Self {
+            scope: self.scope.clone(),
+            view,
+            identities,
+            alike,
+            windows,
+            popups,
+            extra,
+            is_whole: true,
+        }
     }
 
     /// The topmost modal dialog that blocks the window of `id` and no other.
@@ -234,6 +245,11 @@ impl Call<'_> {
             identities,
             alike: OnceLock::new(),
             windows,
+            popups: survey
+                .natives_of(&scope.app)
+                .filter(|native| native.popup && !native.tooltip)
+                .map(|native| native.id)
+                .collect(),
             extra: extra.clone(),
             is_whole,
         })

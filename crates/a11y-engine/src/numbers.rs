@@ -1,6 +1,6 @@
 //! The numbers of refs, frames and subscriptions.
 //!
-//! Processes whose replies are read in the same shells draw them from one file, the ledger. So
+//! Servers and shell commands draw them from one file, the ledger. So
 //! what one has printed never means something else to another, or to its own successor.
 
 use std::fs::File;

@@ -4,9 +4,9 @@ use a11y_core::backend::{App, NativeWindow, Shell};
 use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Handle, Result};
 
-use crate::target::Ref;
+use crate::target::{Ref, WindowName};
 use crate::windows::{Survey, Window, mention};
-use crate::{Call, Described, Place, Target};
+use crate::{Call, Place, Target};
 
 const MOST_LISTED: usize = 20;
 
@@ -85,22 +85,16 @@ impl Call<'_> {
     }
 
     fn named(&self, name: &str, survey: &Survey) -> Result<Scope> {
-        if let Some(reference) = Ref::parse(name) {
-            return self.scope_of(reference);
-        }
-        let described = Described::parse(name).transpose()?;
-        let shown = described.as_ref().map_or_else(|| quote_short(name), Described::to_string);
-        let found = match name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
-            _ if let Some(described) = &described => self.described(described, survey)?,
-            Some(pid) => {
-                let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
-                let pid: u32 = pid.trim().parse().map_err(wrong)?;
-                self.showing(survey, |app| app.pid == pid)
+        let mut shown = quote_short(name);
+        let found = match WindowName::parse(name)? {
+            WindowName::Ref(reference) => return self.scope_of(reference),
+            WindowName::Pid(pid) => self.showing(survey, |app| app.pid == pid),
+            WindowName::Shell(kind) => self.shell_surfaces(kind, survey)?,
+            WindowName::Words(words) => self.by_name(&words, survey)?,
+            WindowName::Described(described) => {
+                shown = described.to_string();
+                self.described(&described, survey)?
             }
-            None => match name.to_lowercase().strip_prefix("shell:") {
-                Some(kind) => self.shell_surfaces(kind.trim(), survey)?,
-                None => self.by_name(&name.to_lowercase(), survey)?,
-            },
         };
         match &found[..] {
             [(only, _)] => Ok(only.clone()),
@@ -120,16 +114,9 @@ impl Call<'_> {
 
     pub(crate) fn shell_surfaces(
         &self,
-        name: &str,
+        kind: Shell,
         survey: &Survey,
     ) -> Result<Vec<(Scope, String)>> {
-        let kind = Shell::ALL
-            .into_iter()
-            .find(|kind| kind.as_str() == name.trim_end_matches('s'))
-            .ok_or_else(|| {
-                Error::invalid(format!("{} is no shell surface", quote_short(name)))
-                    .next(format!("use one of: {}", Shell::ALL.map(Shell::as_str).join(", ")))
-            })?;
         let own = self
             .accessibility()
             .shell(&self.deadline)

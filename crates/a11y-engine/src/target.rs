@@ -3,10 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use a11y_core::backend::Shell;
 use a11y_core::selector::Selector;
+use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, whole_numbers};
 
-use crate::FrameId;
+use crate::{Described, FrameId};
 
 /// The number of an id such as `e7`, or `[e7]` as a reply prints it.
 pub(crate) fn numbered(text: &str, letter: char) -> Option<u64> {
@@ -68,6 +70,39 @@ impl fmt::Display for Target {
     }
 }
 
+/// What a `window` can be.
+pub(crate) enum WindowName {
+    Ref(Ref),
+    Pid(u32),
+    Shell(Shell),
+    Described(Described),
+    /// Part of an app's name or of a title, in lower case.
+    Words(String),
+}
+
+impl WindowName {
+    pub(crate) fn parse(name: &str) -> Result<Self> {
+        let words = name.to_lowercase();
+        if let Some(reference) = Ref::parse(name) {
+            Ok(Self::Ref(reference))
+        } else if let Some(described) = Described::parse(name) {
+            described.map(Self::Described)
+        } else if let Some(pid) = name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
+            let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
+            pid.trim().parse().map(Self::Pid).map_err(wrong)
+        } else if let Some(kind) = words.strip_prefix("shell:").map(str::trim) {
+            let known =
+                Shell::ALL.into_iter().find(|known| known.as_str() == kind.trim_end_matches('s'));
+            known.map(Self::Shell).ok_or_else(|| {
+                Error::invalid(format!("{} is no shell surface", quote_short(kind)))
+                    .next(format!("use one of: {}", Shell::ALL.map(Shell::as_str).join(", ")))
+            })
+        } else {
+            Ok(Self::Words(words))
+        }
+    }
+}
+
 /// A point of a screenshot, or with no frame, of the screen.
 #[derive(Clone, Copy, Debug)]
 pub struct Pixel {
@@ -89,6 +124,7 @@ impl Place {
     /// Models often send an empty string for an argument that they mean to leave out.
     pub fn new(target: Option<&str>, window: Option<&str>) -> Result<Self> {
         let given = |text: &&str| !text.trim().is_empty();
+        window.map(|name| WindowName::parse(name.trim())).transpose()?;
         let target = target.filter(given).map(str::parse).transpose()?;
         Ok(Self {
             target,
@@ -118,7 +154,7 @@ impl Place {
         Ok(())
     }
 
-    pub(crate) fn required_target(&self) -> Result<&Target> {
+    pub fn required_target(&self) -> Result<&Target> {
         let missing = || Error::invalid("target is needed: a ref such as e7, or a selector");
         self.target.as_ref().ok_or_else(missing)
     }

@@ -3,8 +3,8 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Extra, Items, Watch};
-use a11y_core::{AppId, Code, Deadline, Handle, Result};
+use a11y_core::backend::{Extra, Items, Source, Watch};
+use a11y_core::{AppId, Code, Deadline, Result};
 
 use crate::look::{Breadth, Look, require_window};
 use crate::scope::Scope;
@@ -45,7 +45,7 @@ impl Waiter {
     }
 
     /// Takes the elements that the events so far were about, in order, if the system says.
-    pub(crate) fn sources(&mut self) -> Vec<(Handle, Instant)> {
+    pub(crate) fn sources(&mut self) -> Vec<Source> {
         self.watch.as_mut().map(|watch| watch.sources()).unwrap_or_default()
     }
 

@@ -9,6 +9,8 @@ mod leases;
 #[cfg_attr(windows, path = "private/windows.rs")]
 pub mod private;
 
+use std::fs::File;
+
 use a11y_core::backend::Backends;
 pub use headless::run_headless;
 
@@ -47,6 +49,12 @@ fn of_this_system() -> Backends {
 #[cfg(target_os = "macos")]
 fn of_this_system() -> Backends {
     a11y_ax::Mac::on(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
+}
+
+/// The file that this session's servers and commands draw their refs' numbers from.
+pub fn ledger() -> std::io::Result<File> {
+    let path = private::folder_of_session()?.join("numbers");
+    File::options().create(true).truncate(false).read(true).write(true).open(path)
 }
 
 /// Runs a whole program, with what this system needs around it. To be called first in `main`.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::keys::{parse_chords, parse_modifier};
 use a11y_core::range::Span;
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActOptions, FrameId, Pixel, Place, Typing};
+use a11y_engine::{ActOptions, FrameId, Pixel, Place, Typing, tidy_text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -137,6 +137,7 @@ impl Spec for Click {
                 .map(parse_modifier)
                 .collect::<Result<_>>()?,
         };
+        click.check()?;
         Ok(Box::new(move |call| {
             call.click(&place, by_pointer.then_some(&click), &options).map(Reply::of_action)
         }))
@@ -164,6 +165,8 @@ impl Spec for Set {
 
     fn prepare(self) -> Result<Job> {
         let (place, options) = self.common.split(Some(&self.target))?;
+        place.required_target()?;
+        tidy_text(&self.value, "value")?;
         let range: Option<Span> = given(self.range).map(|range| range.parse()).transpose()?;
         Ok(Box::new(move |call| {
             match &range {
@@ -204,6 +207,7 @@ impl Spec for Type {
             (true, _) => return Err(Error::invalid("paste cannot be used with delay_ms")),
             (false, delay) => Typing::Keys(Duration::from_millis(delay)),
         };
+        how.check(&self.text)?;
         Ok(Box::new(move |call| {
             call.type_text(&place, &self.text, how, &options).map(Reply::of_action)
         }))

@@ -36,6 +36,7 @@ impl Spec for Perform {
             text: given(self.text),
             range: given(self.range).map(|range| range.parse()).transpose()?,
         };
+        excerpt.check(&self.action)?;
         Ok(Box::new(move |call| {
             call.perform(&place, &self.action, &excerpt, &options).map(Reply::of_action)
         }))

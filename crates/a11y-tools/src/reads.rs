@@ -153,6 +153,9 @@ impl Spec for Wait {
             Condition::Changed => Until::Changed,
             Condition::Idle => Until::Idle,
         };
+        if until == Until::Checked {
+            place.required_target()?;
+        }
         let text = self.text.filter(|text| !text.is_empty());
         let options =
             WaitOptions { until, text, timeout: self.timeout_ms.map(Duration::from_millis) };

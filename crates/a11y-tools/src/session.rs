@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use a11y_core::Result;
-use a11y_engine::{Call, Caller};
+use a11y_engine::{Call, Caller, Verdict};
 use parking_lot::Mutex;
 
 use crate::flow::History;
@@ -52,10 +52,16 @@ impl<'a> Context<'a> {
     }
 
     /// Does `job`, and notes it in the history.
-    pub(crate) fn noting(&self, tool: &Tool, arguments: Arguments, job: Job) -> Result<Reply> {
+    pub(crate) fn noting(&self, tool: &Tool, mut arguments: Arguments, job: Job) -> Result<Reply> {
         let (reply, trace) = self.traced(|call| job(&self.with(call)));
         match &reply {
-            Ok(_) => self.history.lock().note(tool, arguments, trace, &self.folders()),
+            Ok(reply) => {
+                // In a flow, an `expect` that comes with no change is drift.
+                if reply.verdict.is_some_and(|(verdict, _)| verdict == Verdict::Unchanged) {
+                    arguments.shift_remove("expect");
+                }
+                self.history.lock().note(tool, arguments, trace, &self.folders());
+            }
             Err(error) if tool.mutates && error.was_sent() => {
                 self.history.lock().note_failure(tool, error.code());
             }

@@ -61,7 +61,10 @@ impl Drop for CancelOnDrop {
 
 impl Server {
     pub(crate) fn new(structured: bool, settings: Settings) -> Self {
-        let engine = Engine::new(a11y_platform::backends());
+        // An agent may bring refs from the server before this one, or take these to the shell.
+        let engine = a11y_platform::ledger()
+            .into_iter()
+            .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
         let (ring, news) = watch::channel(());
         engine.on_events(move || ring.send_replace(()));
         Self(Arc::new(State {
@@ -111,6 +114,7 @@ impl State {
                     (result, Some(meta), self.structured.then(|| json!(error)))
                 }
             };
+        self.engine.return_numbers();
         // Several clients show a model the structured content alone, so it is not the default.
         result.structured_content = json;
         if let Some(Value::Object(meta)) = meta {

@@ -22,7 +22,7 @@ fn refs_pass_between_shells_and_each_caller_keeps_its_own_app_and_history() {
     let (one, two) = (tally(&desk, &["one"]), tally(&desk, &["two"]));
     assert_eq!(daemon(&desk), None);
     let tree = desk.says("ann", &["tree", "one"]);
-    tree.starts("window \"Tally of one\" [w1]");
+    tree.starts("window \"Tally of one\"");
     desk.says("bob", &["click", "'A'"]).starts("error invalid_argument: window is needed");
     desk.says("bob", &["click", &tree.ref_after("button \"A\"")]).starts("changed: ");
     desk.says("bob", &["click", "'B'", "-w", "two"]).starts("changed: ");
@@ -90,14 +90,17 @@ fn a_frame_and_a_recording_last_from_one_command_to_the_next() {
 }
 
 #[test]
-fn refs_of_a_dead_daemon_or_of_none_are_stale_and_never_mean_anything_else() {
+fn refs_of_a_dead_daemon_or_of_another_process_are_stale_and_never_mean_anything_else() {
     let desk = Desk::start();
     let (one, two) = (tally(&desk, &["one"]), tally(&desk, &["two"]));
     let old = desk.says("", &["tree", "one"]).ref_after("button \"A\"");
     kill_process(daemon(&desk).unwrap(), Signal::KILL).unwrap();
     let lone = desk.says("", &["tree", "one", "--no-daemon"]).ref_after("button \"A\"");
     desk.says("", &["tree", "two"]).starts("window");
-    for reference in [old, lone] {
+    let served =
+        desk.mcp().call("tree", serde_json::json!({"window": "one"})).ref_after("button \"A\"");
+    desk.mcp().click(&served).starts("error stale: ");
+    for reference in [old, lone, served] {
         desk.says("", &["click", &reference]).starts("error stale: ");
     }
     for (app, name) in [(one, "one"), (two, "two")] {

@@ -81,6 +81,18 @@ fn changes_of_one_instant_keep_the_order_that_the_app_made_them_in() {
 }
 
 #[test]
+fn changes_that_were_too_brief_to_read_are_counted() {
+    let desk = Desk::start();
+    let app = tally(&desk, &["one"]);
+    let mut mcp = desk.mcp_on(&app, "'Quit'");
+    mcp.call("events", json!({"action": "start"}));
+    desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
+    events_until(&mut mcp, "click A");
+    desk.says("", &["click", "'Flood'", "-w", "one"]).starts("changed: ");
+    events_until(&mut mcp, "more too brief to read");
+}
+
+#[test]
 fn the_desktops_windows_and_notifications_are_told() {
     let desk = Desk::start();
     let mut mcp = desk.mcp();

@@ -83,9 +83,18 @@ fn what_is_scrolled_away_is_listed_and_can_be_set() {
 #[test]
 fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
     let desk = Desk::start();
-    let app = desk.python("qt_quirks.py", &[]);
+    let app = desk.python("qt_quirks.py", &["6"]);
     let mut mcp = desk.mcp_on(&app, "spinbutton");
     mcp.tree().has("\n  menubar [").has("]\n  group \"Settings\"").has("button \"Count words\"");
     mcp.set("spinbutton 'Width'", 1200).starts("verified: spinbutton \"Width:\" = \"1200 px\"");
     app.logs("1200");
+}
+
+#[test]
+fn a_qt_object_that_gets_the_path_of_one_that_has_gone_has_its_own_role() {
+    let desk = Desk::start();
+    let app = desk.python("qt_quirks.py", &["5"]);
+    let mut mcp = desk.mcp_on(&app, "spinbutton");
+    mcp.click("'Swap'").has("+ radio \"Swapped\"");
+    mcp.click("'Swap'").has("+ text \"Swapped\"");
 }

@@ -18,8 +18,10 @@ const MOST_REMEMBERED: usize = 50_000;
 /// What is known of an app from earlier reads.
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// Qt never reuses an object's path, and these roles never change, so each is asked for once.
+    /// These roles never change, so each is asked for once.
     roles: HashMap<Key, u32>,
+    /// The highest number in a path. Qt gives its last number again once that object has gone, and no other.
+    newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
 }
@@ -27,6 +29,15 @@ pub(crate) struct Memory {
 impl Memory {
     pub(crate) fn role(&self, key: &Key) -> Option<u32> {
         self.roles.get(key).copied()
+    }
+
+    /// Notes an object, and returns whether its path may come to be another's.
+    pub(crate) fn may_be_reused(&mut self, key: &Key) -> bool {
+        let Some(number) = key.rsplit('/').next().and_then(|last| last.parse().ok()) else {
+            return false;
+        };
+        self.newest = self.newest.max(number);
+        number == self.newest
     }
 
     pub(crate) fn note_read(&mut self, nodes: &[Node]) {
@@ -116,7 +127,7 @@ pub(crate) fn learn(node: &mut Node, memory: &mut Memory) {
         };
     // A field can start to hide what is typed into it.
     let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
-    if !may_change && !memory.roles.contains_key(node.key()) {
+    if !memory.may_be_reused(node.key()) && !may_change && !memory.roles.contains_key(node.key()) {
         if memory.roles.len() >= MOST_REMEMBERED {
             memory.roles.clear();
         }

@@ -114,3 +114,12 @@ pub fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
         _ => error.reworded(message).after_sending(),
     }
 }
+
+impl Click {
+    pub fn check(&self) -> Result<()> {
+        (1..=3)
+            .contains(&self.count)
+            .then_some(())
+            .ok_or_else(|| crate::Error::invalid("count must be 1, 2 or 3"))
+    }
+}

@@ -16,6 +16,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use crate::diff::Aspects;
 use crate::text::{quote_short, word};
 use crate::{
     AppId, Branch, Deadline, Element, Fields, Handle, InWindow, OnScreen, Point, Rect, Result,
@@ -208,9 +209,17 @@ pub trait Watch {
     fn wait(&mut self, until: &Deadline) -> bool;
 
     /// Takes the elements that the latest events were about, in order, where the system says.
-    fn sources(&mut self) -> Vec<(Handle, Instant)> {
+    fn sources(&mut self) -> Vec<Source> {
         Vec::new()
     }
+}
+
+/// One of the system's own events.
+pub struct Source {
+    pub handle: Handle,
+    pub at: Instant,
+    /// What it is about, if it is of a kind that comes once for each change. Else empty.
+    pub counts: Aspects,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

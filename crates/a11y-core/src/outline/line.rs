@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Naming;
 use crate::text::{clip, counted, push_cell, quote};
-use crate::{Element, NodeId, Role, States, Tree};
+use crate::{Element, NodeId, Role, Size, States, Tree};
 
 const LONGEST_NAME: usize = 1000;
 pub const LONGEST_VALUE: usize = 400;
@@ -79,9 +79,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
         push_text(" = ", value, LONGEST_VALUE, element.length);
     }
     if element.role == Role::Table {
-        let widest = || tree.children(id).map(|row| tree.children(row).count()).max().unwrap_or(0);
-        let columns = element.size.map_or_else(widest, |size| size.columns);
-        let rows = element.size.map_or_else(|| tree.item_count(id), |size| size.rows);
+        let Size { rows, columns } = size_of(tree, id);
         _ = write!(out, " {}, {}", counted(rows, "row"), counted(columns, "column"));
         match element.used {
             Some(used) if used.rows == 0 => out.push_str(", empty"),
@@ -93,6 +91,13 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     if element.role != Role::Text {
         push_reference(out, &naming.reference(id));
     }
+}
+
+pub(super) fn size_of(tree: &Tree, table: NodeId) -> Size {
+    tree[table].size.unwrap_or_else(|| {
+        let widest = tree.children(table).map(|row| tree.children(row).count()).max();
+        Size { rows: tree.item_count(table), columns: widest.unwrap_or(0) }
+    })
 }
 
 fn push_states(out: &mut String, element: &Element, states: States, style: Style) {

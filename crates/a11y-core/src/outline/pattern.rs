@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::line::size_of;
 use super::{Style, Unnamed, is_one_line, line};
 use crate::text::{normalise, one_line, push_cell, quote_short};
 use crate::{Error, Fields, Load, NodeId, Result, Role, States, Tree};
@@ -40,6 +41,8 @@ struct Wanted {
     /// As they print. None stands for any.
     cells: Vec<Option<String>>,
     rows: Option<usize>,
+    columns: Option<usize>,
+    is_empty: bool,
     states: Vec<(States, States)>,
     inside: Vec<Wanted>,
 }
@@ -130,8 +133,8 @@ impl Wanted {
             let unknown = || Error::invalid(format!("{} is not a state", quote_short(word)));
             match word.parse::<usize>().ok().and_then(|count| Some((count, words.next()?))) {
                 Some((count, "row" | "rows")) => wanted.rows = Some(count),
-                Some((_, "column" | "columns")) => {}
-                _ if word == "empty" => {}
+                Some((count, "column" | "columns")) => wanted.columns = Some(count),
+                _ if word == "empty" => wanted.is_empty = true,
                 _ => wanted.states.push(States::meaning(word).ok_or_else(unknown)?),
             }
         }
@@ -164,14 +167,15 @@ impl Wanted {
 
     fn fits(&self, tree: &Tree, id: NodeId) -> bool {
         let element = &tree[id];
-        let rows = || element.size.map_or_else(|| tree.item_count(id), |size| size.rows);
         self.has_role_and_name(tree, id)
             && self
                 .value
                 .as_ref()
                 .is_none_or(|value| element.value.as_ref().is_some_and(|own| value.is(own)))
             && self.states.iter().all(|&(mask, set)| element.states & mask == set)
-            && self.rows.is_none_or(|count| count == rows())
+            && self.rows.is_none_or(|count| count == size_of(tree, id).rows)
+            && self.columns.is_none_or(|count| count == size_of(tree, id).columns)
+            && (!self.is_empty || (element.role == Role::Table && tree.item_count(id) == 0))
             && !self.compare_cells(tree, id).contains(&false)
     }
 

@@ -20,9 +20,7 @@ impl<'a> Call<'a> {
         pointer: Option<&Click>,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        if pointer.is_some_and(|click| !(1..=3).contains(&click.count)) {
-            return Err(Error::invalid("count must be 1, 2 or 3"));
-        }
+        pointer.map(Click::check).transpose()?;
         place.require_aim()?;
         let mut act = self.begin_pointing(place, options, Duration::ZERO, |call, look| {
             call.usable(look, place)

@@ -32,7 +32,7 @@ mod window;
 use std::rc::Rc;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Loan, Poster};
+use a11y_core::backend::{Action, Delivery, Loan, NativeId, Poster};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
@@ -45,7 +45,7 @@ pub use outcome::{Outcome, Verdict, Via};
 pub use perform::Excerpt;
 pub use scroll::Scroll;
 pub(crate) use typing::MAX_TEXT_BYTES;
-pub use typing::Typing;
+pub use typing::{Typing, tidy_text};
 pub(crate) use window::describe as describe_window;
 pub use window::{Side, WindowAction};
 
@@ -86,6 +86,8 @@ struct Act<'a> {
     pin: Option<Rc<pin::Pin>>,
     canvas: Option<canvas::Canvas>,
     has_moved_focus: bool,
+    /// Those that were open when it began.
+    popups: Vec<NativeId>,
 }
 
 impl<'a> Call<'a> {
@@ -140,6 +142,7 @@ impl<'a> Call<'a> {
         let waiter = Waiter::new(&call, Some(look.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
         Ok(Act {
+            popups: look.popups.clone(),
             call,
             options,
             look,

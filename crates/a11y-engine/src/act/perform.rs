@@ -25,6 +25,21 @@ pub struct Excerpt {
     pub range: Option<Span>,
 }
 
+fn common_name(action: &str) -> String {
+    action.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+impl Excerpt {
+    pub fn check(&self, action: &str) -> Result<()> {
+        if (self.text.is_some() || self.range.is_some()) != (common_name(action) == "select_text") {
+            return Err(Error::invalid(
+                "select_text needs text or range, and no other action takes them",
+            ));
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Call<'a> {
     pub fn perform(
         &self,
@@ -34,12 +49,8 @@ impl<'a> Call<'a> {
         options: &'a ActOptions,
     ) -> Result<Outcome> {
         place.required_target()?;
-        let common = action.trim().to_lowercase().replace(['-', ' '], "_");
-        if (excerpt.text.is_some() || excerpt.range.is_some()) != (common == "select_text") {
-            return Err(Error::invalid(
-                "select_text needs text or range, and no other action takes them",
-            ));
-        }
+        let common = common_name(action);
+        excerpt.check(action)?;
         // A long document may have to be gone through three times.
         let lasting = if common == "select_text" { 6 * LONG_WAIT } else { Duration::ZERO };
         let mut act = self.begin(place, options, lasting)?;

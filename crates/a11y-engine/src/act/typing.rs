@@ -26,8 +26,22 @@ pub enum Typing {
     Paste,
 }
 
+impl Typing {
+    /// The text as it is to be typed.
+    pub fn check(self, text: &str) -> Result<String> {
+        let text = tidy_text(text, "text")?;
+        if matches!(self, Self::Keys(_)) {
+            check_typable(&text)?;
+        }
+        if text.is_empty() {
+            return Err(Error::invalid("text is empty").next("to clear a field, set it to \"\""));
+        }
+        Ok(text)
+    }
+}
+
 /// The text with Unix line ends. The errors never quote it, as it may be a password.
-pub(super) fn tidy_text(text: &str, argument: &str) -> Result<String> {
+pub fn tidy_text(text: &str, argument: &str) -> Result<String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Error::invalid(format!("{argument} is longer than {MAX_TEXT_BYTES} bytes")));
     }
@@ -175,14 +189,8 @@ impl<'a> Call<'a> {
         how: Typing,
         options: &'a ActOptions,
     ) -> Result<Outcome> {
-        let text = tidy_text(text, "text")?;
-        let delay = match how {
-            Typing::Keys(delay) => check_typable(&text).map(|()| delay)?,
-            Typing::Paste => Duration::ZERO,
-        };
-        if text.is_empty() {
-            return Err(Error::invalid("text is empty").next("to clear a field, set it to \"\""));
-        }
+        let text = how.check(text)?;
+        let delay = if let Typing::Keys(delay) = how { delay } else { Duration::ZERO };
         let mut act = self.begin(place, options, typing_time(&text, delay))?;
         let delivered = act.type_at_caret(&text, how);
         act.finish(delivered)

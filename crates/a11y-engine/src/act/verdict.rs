@@ -1,5 +1,6 @@
 //! From what was seen after an action to its reply.
 
+use std::cmp::Ordering;
 use std::time::{Duration, Instant};
 
 use a11y_core::diff::Change;
@@ -67,6 +68,17 @@ impl Act<'_> {
         }
         let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
         *call.acted_on.lock() = Some(Scope { app: look.scope.app.clone(), window: Some(window) });
+        let mark = match look.popups.len().cmp(&self.popups.len()) {
+            _ if any_change || passes || !matches!(goal.read_back, ReadBack::Nothing) => None,
+            Ordering::Greater => Some('+'),
+            Ordering::Less => Some('-'),
+            Ordering::Equal => None,
+        };
+        let any_change = any_change || mark.is_some();
+        lines.extend(
+            mark.filter(|_| !self.options.quiet)
+                .map(|mark| format!("{mark} a pop-up that the app does not describe")),
+        );
         let is_settled = any_change || passes || self.options.expect.is_some();
         let repainted =
             self.canvas.take().filter(|_| !is_settled).and_then(|canvas| canvas.repainted(call));

@@ -5,11 +5,11 @@
 
 use std::time::Instant;
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::{Extra, Source};
 use a11y_core::diff::{Aspects, Change, diff};
 use a11y_core::outline::{Naming, Style};
 use a11y_core::text::{counted, quote_short};
-use a11y_core::{Handle, NodeId, Result, Role, States, Tree};
+use a11y_core::{NodeId, Result, Role, States, Tree};
 use foldhash::HashMap;
 
 use super::EventKind::{self, *};
@@ -49,11 +49,11 @@ pub(super) struct Comparison<'a> {
 
 impl Comparison<'_> {
     /// `sources` are the elements that the system said had changed, in order. `read` is for the rest.
-    pub(super) fn events(&self, sources: &[(Handle, Instant)], read: Instant) -> Vec<Seen> {
+    pub(super) fn events(&self, sources: &[Source], read: Instant) -> Vec<Seen> {
         let heard: HashMap<_, _> = sources
             .iter()
             .enumerate()
-            .map(|(order, (handle, at))| (handle, (order, *at)))
+            .map(|(order, source)| (&source.handle, (order, source.at)))
             .collect();
         let when = |change: &Change| {
             let (look, id) = match *change {
@@ -75,6 +75,33 @@ impl Comparison<'_> {
             changes.into_iter().flat_map(|((_, at), change)| self.of(change, at)).collect();
         seen.extend(self.window_states(read));
         seen
+    }
+
+    /// About how many changes came so fast that the next had replaced them before they were read.
+    pub(super) fn merged(&self, sources: &[Source]) -> u64 {
+        let mut times = HashMap::<_, u64>::default();
+        sources
+            .iter()
+            .for_each(|source| *times.entry((&source.handle, source.counts)).or_default() += 1);
+        times.retain(|_, times| *times > 1);
+        let tree = &self.after.view.tree;
+        let aspects: [(_, &[_]); 3] = [
+            (Aspects::NAME, &[Name, Text]),
+            (Aspects::VALUE, &[Value, Text]),
+            (Aspects::STATES, &[State]),
+        ];
+        // The count would give a password's length away.
+        let lost = tree
+            .ids()
+            .filter(|&id| !times.is_empty() && !tree[id].is(States::PASSWORD))
+            .map(|id| {
+                let wanted = aspects.iter().filter(|(_, kinds)| self.wanted(kinds).is_some());
+                wanted
+                    .filter_map(|(aspect, _)| times.get(&(&tree[id].handle, *aspect)))
+                    .max()
+                    .map_or(0, |times| times - 1)
+            });
+        lost.sum()
     }
 
     /// The first of `kinds` that is wanted.

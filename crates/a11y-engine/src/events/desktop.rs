@@ -110,7 +110,8 @@ impl Notifications {
                 .iter()
                 .flatten()
                 .any(|native| native.shell == Some(Shell::Notification));
-        let scopes = is_any.then(|| call.shell_surfaces("notification", survey).ok()).flatten();
+        let scopes =
+            is_any.then(|| call.shell_surfaces(Shell::Notification, survey).ok()).flatten();
         let (mut showing, mut events) = (Vec::new(), Vec::new());
         for (scope, _) in scopes.into_iter().flatten() {
             // To forget them after a failed read would be to tell of them twice.

@@ -113,6 +113,8 @@ pub(super) struct Log {
     /// The number of the last event, and of the last that was polled.
     pub(super) last: u64,
     pub(super) polled: u64,
+    /// Since the last poll.
+    pub(super) merged: u64,
     pub(super) asked_for: Instant,
     pub(super) is_running: bool,
     pub(super) is_answering: bool,
@@ -126,6 +128,7 @@ impl Log {
             kept: VecDeque::new(),
             last: 0,
             polled: 0,
+            merged: 0,
             asked_for: now,
             is_running: true,
             is_answering: true,

@@ -89,6 +89,8 @@ pub struct Polled {
     pub events: Vec<Event>,
     /// How many came before these and were lost, as only the latest 1,000 are kept.
     pub dropped: u64,
+    /// About how many more changes were replaced by the next before they could be read. Only Linux tells.
+    pub merged: u64,
     /// How many are left for the next poll.
     pub waiting: u64,
     /// Whether the app is still running.
@@ -137,6 +139,8 @@ impl Subscription {
         };
         let mut heading =
             format!("{verb} [{id}]: {}, {dropped} dropped", counted(events.len(), "event"));
+        let merged = log.merged;
+        heading.extend((merged > 0).then(|| format!(", about {merged} more too brief to read")));
         heading.extend((waiting > 0).then(|| format!(", {waiting} more not listed")));
         heading
             .extend(self.scope.as_ref().map(|scope| format!("; {} {state}", mention(&scope.app))));
@@ -144,6 +148,7 @@ impl Subscription {
         Polled {
             events,
             dropped,
+            merged,
             waiting,
             alive: log.is_running,
             responding: log.is_answering,
@@ -154,6 +159,7 @@ impl Subscription {
     fn take(&self, log: &mut Log, verb: &str) -> Polled {
         let polled = self.after(log, log.polled, verb);
         log.polled = polled.events.last().map_or(log.polled, |last| last.number);
+        log.merged = 0;
         polled
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a11y_core::{Cancel, Code, Deadline, Handle, Result};
+use a11y_core::backend::Source;
+use a11y_core::{Cancel, Code, Deadline, Result};
 use parking_lot::{Condvar, Mutex};
 
 use super::app::Comparison;
@@ -41,7 +42,7 @@ pub(super) struct LastRead {
     app: Option<Look>,
     windows: Option<Windows>,
     notifications: Option<Notifications>,
-    sources: Vec<(Handle, Instant)>,
+    sources: Vec<Source>,
 }
 
 impl LastRead {
@@ -91,6 +92,7 @@ impl Subscription {
         let LastRead { app, windows, notifications, sources } = &mut *last;
         let Ok(survey) = call.survey() else { return false };
         let (mut events, mut has_news, mut is_answering) = (Vec::new(), false, true);
+        let mut merged = 0;
         let is_running = self.scope.as_ref().is_none_or(|scope| survey.is_running(&scope.app));
         if let Some((scope, before)) = self.scope.as_ref().zip(app.as_mut()) {
             let mut rereads = 0;
@@ -112,8 +114,9 @@ impl Subscription {
             let sources = std::mem::take(sources);
             match after {
                 Ok(after) => {
-                    events = Comparison { call, kinds: &self.kinds, before, after: &after }
-                        .events(&sources, Instant::now());
+                    let comparison = Comparison { call, kinds: &self.kinds, before, after: &after };
+                    (events, merged) =
+                        (comparison.events(&sources, Instant::now()), comparison.merged(&sources));
                     *before = after;
                 }
                 Err(error) => is_answering = error.code() != Code::NotResponding,
@@ -125,6 +128,7 @@ impl Subscription {
         let is_news = !events.is_empty() || log.is_running != is_running;
         events.into_iter().for_each(|event| log.add(event));
         (log.is_running, log.is_answering) = (is_running, is_answering);
+        log.merged += merged;
         drop(log);
         if is_news {
             self.grown.notify_all();

@@ -5,12 +5,12 @@ use std::time::Duration;
 use a11y_core::backend::Extra;
 use a11y_core::outline::{Miss, Pattern, Style};
 use a11y_core::selector::Selector;
-use a11y_core::{Code, Error, Result};
+use a11y_core::{AppId, Code, Error, Result, Unread};
 
 use crate::look::{Breadth, Look};
 use crate::scope::Scope;
 use crate::waiting::Search;
-use crate::{Call, Extent, LONG_WAIT, Place};
+use crate::{Call, Extent, LONG_WAIT, Place, USUAL_WAIT};
 
 impl Call<'_> {
     /// Waits for the place to show `pattern`, and says where it does.
@@ -56,28 +56,70 @@ impl Call<'_> {
         .seeing(self.unsearched(look)))
     }
 
-    /// Waits until nothing matches in the app that was last acted on, or that has exited.
-    pub fn await_gone(&self, selector: &Selector, timeout: Option<Duration>) -> Result<()> {
-        let timeout = timeout.unwrap_or(LONG_WAIT);
-        let (call, scope) = (self.allowing(timeout)?, self.acted_on.lock().clone());
+    /// Waits for anything to match in the app of `place`, as what never was there cannot be seen to go.
+    pub fn await_in_app(
+        &self,
+        place: &Place,
+        selector: &Selector,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
+        let timeout = timeout.unwrap_or(USUAL_WAIT);
+        let call = self.allowing(timeout)?;
+        let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
+        let is_there = |look: &mut Look| match call.matches_in_app(look, selector)?.is_empty() {
+            true => Err(call.not_found(look, selector)),
+            false => Ok(()),
+        };
+        call.search(&search, is_there).map(drop)
+    }
+
+    /// The app that was last acted on. None if it has exited, or shows no window.
+    fn look_at_acted_on(&self, app: &mut Option<AppId>) -> Result<Option<Look>> {
         let scope =
-            Scope::whole(&scope.ok_or_else(|| Error::invalid("no window was acted on"))?.app);
+            self.acted_on.lock().clone().ok_or_else(|| Error::invalid("no window was acted on"))?;
+        let survey = self.survey()?;
+        if !survey.is_running(&scope.app) {
+            return Ok(None);
+        }
+        *app = Some(scope.app.id);
+        let look =
+            self.look(&Scope::whole(&scope.app), &survey, Breadth::Scope, &Extra::default())?;
+        Ok(Some(look).filter(|look| !look.view.scope.is_empty()))
+    }
+
+    /// Waits until nothing matches `gone` in the app that was last acted on. A crash would pass for that,
+    /// and for any change, so the app must still have a window unless it `may_exit`.
+    pub fn await_after(
+        &self,
+        gone: Option<&Selector>,
+        may_exit: bool,
+        timeout: Option<Duration>,
+    ) -> Result<()> {
+        let timeout = timeout.unwrap_or(LONG_WAIT);
+        let call = self.allowing(timeout)?;
         call.retry(timeout, |app| {
-            let survey = call.survey()?;
-            if !survey.is_running(&scope.app) {
-                return Ok(());
-            }
-            *app = Some(scope.app.id);
-            let mut look = call.look(&scope, &survey, Breadth::Scope, &Extra::default())?;
-            let Some(&left) = selector.matches(&mut look.view, &call)?.first() else {
-                return Ok(());
+            let Some(mut look) = call.look_at_acted_on(app)? else {
+                let error = Error::new(Code::NotFound, "the app has exited, or has no window left");
+                return if may_exit {
+                    Ok(())
+                } else {
+                    Err(error.seeing(["if it is meant to, give the step may_exit: true"]))
+                };
             };
-            let message = format!(
-                "{} was still there after {} ms",
-                call.brief(&look, left),
-                timeout.as_millis()
-            );
-            Err(Error::new(Code::Timeout, message))
+            let Some(gone) = gone else { return Ok(()) };
+            let (left, tree) = (gone.matches(&mut look.view, &call)?, &look.view.tree);
+            let is_unread = |&id: &_| {
+                matches!(
+                    tree[id].unread,
+                    Some(Unread::Silent | Unread::NotBuilt | Unread::TooLarge | Unread::Incomplete)
+                )
+            };
+            let problem = match (left.first(), tree.ids().find(is_unread)) {
+                (Some(&left), _) => format!("{} was still there", call.brief(&look, left)),
+                (None, Some(unread)) => format!("{} could not be read", call.brief(&look, unread)),
+                (None, None) => return Ok(()),
+            };
+            Err(Error::new(Code::Timeout, format!("{problem} after {} ms", timeout.as_millis())))
         })
     }
 

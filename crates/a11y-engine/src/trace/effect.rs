@@ -2,7 +2,7 @@
 
 use a11y_core::diff::{Aspects, Change};
 use a11y_core::selector::{of_its_kind, role_and_name};
-use a11y_core::text::quote;
+use a11y_core::text::{clip, quote};
 use a11y_core::{Element, NodeId, Role, States, Traits, Tree};
 
 use super::{Aimed, Secrecy};
@@ -112,7 +112,7 @@ fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
     }
 }
 
-fn secrecy(look: &Look, target: NodeId) -> Secrecy {
+pub(super) fn secrecy(look: &Look, target: NodeId) -> Secrecy {
     let tree = &look.view.tree;
     let asks_for_one = |element: &Element| {
         let prompt = element.value.as_deref().and_then(|text| text.trim_end().lines().next_back());
@@ -145,7 +145,8 @@ impl Call<'_> {
         is_read_back: bool,
     ) {
         self.trace(|trace| {
-            trace.secrecy = secrecy(before, target);
+            trace.secrecy = trace.secrecy.max(secrecy(before, target));
+            trace.has_no_window_left = after.view.tree.ids().is_empty();
             if trace.sites.first().is_some_and(|site| site.aimed == Aimed::Window) {
                 trace.field = self.field(before, target);
             }
@@ -177,6 +178,22 @@ impl Call<'_> {
                 is_in(without, selector) == Some(false) && is_in(with, selector) == Some(true)
             };
             trace.effect = signs.into_iter().map(|(_, effect)| effect).find(tells_apart);
+            let (look, selector) = match &trace.effect {
+                Some(Effect::Opened(selector) | Effect::Shown(selector)) => (after, selector),
+                Some(Effect::Closed(selector)) => (before, selector),
+                _ => return,
+            };
+            let found = selector.parse().and_then(|selector| self.matches_in_app(look, &selector));
+            let texts = found.into_iter().flatten().take(MOST_TRIED).map(|id| &look.view.tree[id]);
+            trace.seen = texts
+                .map(|own| {
+                    format!(
+                        "{}\n{}\n",
+                        own.name,
+                        clip(own.value.as_deref().unwrap_or_default(), LONGEST_VALUE)
+                    )
+                })
+                .collect();
         });
     }
 }

@@ -18,12 +18,15 @@ pub struct Trace {
     pub field: Option<String>,
     pub secrecy: Secrecy,
     pub effect: Option<Effect>,
+    /// The name and the value that the effect was made of.
+    pub seen: String,
+    pub has_no_window_left: bool,
     /// It only listed a menu.
     pub is_listing: bool,
 }
 
 /// Whether keys went into a password.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
     #[default]
     Open,

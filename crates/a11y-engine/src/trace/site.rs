@@ -4,12 +4,14 @@ use a11y_core::NodeId;
 use a11y_core::backend::Shell;
 use a11y_core::selector::lasting;
 
+use super::effect::secrecy;
 use crate::described::unmarked;
 use crate::look::Look;
 use crate::{Call, Described, Place, Target, Title};
 
 #[derive(Clone, Debug)]
 pub struct Site {
+    pub pid: u32,
     pub window: Described,
     /// If it is set, it stands for the window.
     pub shell: Option<Shell>,
@@ -35,7 +37,10 @@ pub enum Aimed {
 
 impl Call<'_> {
     pub(crate) fn trace_site(&self, look: &mut Look, id: NodeId, place: &Place) {
-        self.trace(|trace| trace.sites.push(self.site(look, id, place)));
+        self.trace(|trace| {
+            trace.secrecy = secrecy(look, id);
+            trace.sites.push(self.site(look, id, place));
+        });
     }
 
     /// Says that the last site was a point. `is_element` if any point of its element would have done.
@@ -92,6 +97,7 @@ impl Call<'_> {
             });
         let mut natives = look.view.scope.iter().map(|&root| look.window_of(root).native.as_ref());
         Site {
+            pid: app.pid,
             window: Described {
                 app: Some(app.name.clone()).filter(|name| !name.is_empty()),
                 pid: None,

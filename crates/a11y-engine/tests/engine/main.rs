@@ -43,7 +43,7 @@ fn at(target: &str) -> Place {
 }
 
 fn window(name: &str) -> Place {
-    Place::new(None, Some(name)).unwrap()
+    Place { window: Some(name.into()), ..Place::default() }
 }
 
 impl Bench {

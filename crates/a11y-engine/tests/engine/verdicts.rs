@@ -141,3 +141,15 @@ fn a_clock_is_no_effect_of_a_click_that_should_have_focused() {
     });
     assert!(bench.click("textbox").starts_with("unchanged"));
 }
+
+#[test]
+fn a_menu_that_the_app_does_not_describe_is_still_a_change() {
+    let bench = Bench::new("window \"W\"\n  button \"More\"");
+    bench.fake.on("More", |fake| fake.replace("\"More\"", "\"More\"\nmenu"));
+    let reply = bench.click("button");
+    assert!(
+        reply.starts_with("changed: ")
+            && reply.ends_with("+ a pop-up that the app does not describe"),
+        "{reply}"
+    );
+}

@@ -4,11 +4,13 @@ use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
-/// Access is denied while the last holder's deletion is pending.
 const ERROR_ACCESS_DENIED: i32 = 5;
 const ERROR_SHARING_VIOLATION: i32 = 32;
+/// Access is denied while the last holder's deletion is pending.
+const TO_BE_DELETED: Duration = Duration::from_millis(500);
 
 /// It has the rights of the profile that it is in.
 pub fn folder_of_user() -> io::Result<PathBuf> {
@@ -36,22 +38,20 @@ pub struct Lock {
 impl Lock {
     /// None if another has it.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
-        match File::options()
-            .create(true)
-            .append(true)
-            .share_mode(0)
-            .custom_flags(FILE_FLAG_DELETE_ON_CLOSE)
-            .open(path)
-        {
-            Err(error)
-                if matches!(
-                    error.raw_os_error(),
-                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
-                ) =>
-            {
-                Ok(None)
+        let (mut options, started) = (File::options(), Instant::now());
+        options.create(true).append(true).share_mode(0).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+        loop {
+            let error = match options.open(path) {
+                Ok(file) => return Ok(Some(Self { _file: file })),
+                Err(error) => error,
+            };
+            match error.raw_os_error() {
+                Some(ERROR_SHARING_VIOLATION) => return Ok(None),
+                Some(ERROR_ACCESS_DENIED) if started.elapsed() < TO_BE_DELETED => {
+                    std::thread::sleep(Duration::from_millis(1))
+                }
+                _ => return Err(io::Error::other(format!("{}: {error}", path.display()))),
             }
-            opened => Ok(Some(Self { _file: opened? })),
         }
     }
 }

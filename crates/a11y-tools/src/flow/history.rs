@@ -1,15 +1,14 @@
 //! A caller's actions so far, as the steps that would do them again.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
 use std::path::is_separator;
 
-use a11y_core::keys::{Key, parse_chords};
 use a11y_core::{Code, selector};
-use a11y_engine::{Aimed, Effect, Folders, Secrecy, Site, Target, Title, Trace};
+use a11y_engine::{Aimed, Effect, Folders, Site, Target, Title, Trace};
 use serde_json::{Value, json};
 
 use super::file::MOST_BYTES;
+use super::secrets::{self, Secrets};
 use super::{MOST_STEPS, STEP_TIMEOUT_MS, key};
 use crate::{Arguments, Tool};
 
@@ -17,7 +16,6 @@ use crate::{Arguments, Tool};
 const LEFT_OUT: [&str; 4] = ["quiet", "budget", "frame", "live"];
 /// What else these change hangs on the size of the window, or on the pointer.
 const WITH_NO_LASTING_EFFECT: [&str; 3] = ["scroll", "hover", "window"];
-const MOST_SECRETS: usize = 100;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -25,8 +23,7 @@ pub(crate) struct History {
     bytes: usize,
     /// Whether earlier ones have made way.
     pub(super) is_cut: bool,
-    pub(super) secrets: Vec<Secret>,
-    hasher: RandomState,
+    pub(crate) secrets: Secrets,
 }
 
 #[derive(Default)]
@@ -36,15 +33,22 @@ pub(super) struct Entry {
     pub(super) remark: Option<String>,
     /// The argument that held one, which is left with what followed it, and which one it was.
     pub(super) secret: Option<(&'static str, usize)>,
+    /// The app's text that its expectation was made of.
+    pub(super) seen: String,
+    /// The process that it acted on.
+    pub(super) pid: Option<u32>,
     bytes: usize,
 }
 
-/// Enough to know a password again, without keeping it.
-#[derive(PartialEq)]
-pub(super) struct Secret {
-    pub(super) stem: &'static str,
-    pub(super) length: usize,
-    hash: u64,
+impl Entry {
+    /// Leaves only the Enter that may have followed it.
+    fn take_secret(&mut self, name: &'static str, stem: &'static str, secrets: &mut Secrets) {
+        let given = self.step[name].take();
+        let given = given.as_str().unwrap_or_default();
+        let own = given.trim_end_matches(['\r', '\n']);
+        self.step[name] = given[own.len()..].into();
+        self.secret = Some((name, secrets.note(own, stem)));
+    }
 }
 
 fn text<'a>(step: &'a Arguments, name: &str) -> Option<&'a str> {
@@ -136,43 +140,9 @@ fn from_home(value: &mut Value, folders: &Folders) {
     }
 }
 
-/// The argument that may have been a password, and what to call it.
-fn secret_argument(
-    tool: &str,
-    step: &Arguments,
-    secrecy: Secrecy,
-) -> Option<(&'static str, &'static str)> {
-    let name = [("set", "value"), ("type", "text"), ("key", "keys")]
-        .into_iter()
-        .find(|(own, _)| *own == tool)?
-        .1;
-    let given =
-        step.get(name)?.as_str().filter(|given| !given.trim_end_matches('\n').is_empty())?;
-    let chords = if tool == "key" { parse_chords(given).ok()? } else { Vec::new() };
-    let spells = tool != "key" || chords.iter().any(|chord| chord.is_letter());
-    let moves_on = match tool {
-        "key" => {
-            chords.iter().rev().skip(1).any(|chord| matches!(chord.key, Key::Tab | Key::Enter))
-        }
-        _ => tool == "type" && given.trim_end().contains(['\t', '\n']),
-    };
-    let stem = match secrecy {
-        _ if !spells => None,
-        Secrecy::Password => Some(if tool == "key" { name } else { "password" }),
-        Secrecy::Near => moves_on.then_some(name),
-        Secrecy::Unknown => (tool != "key" || chords.len() > 1).then_some(name),
-        Secrecy::Open => None,
-    };
-    Some((name, stem?))
-}
-
 impl History {
     pub(crate) fn is_empty(&self) -> bool {
         self.entries.is_empty()
-    }
-
-    pub(super) fn is_secret(&self, secret: &Secret, text: &str) -> bool {
-        secret.hash == self.hasher.hash_one(text)
     }
 
     pub(crate) fn note_failure(&mut self, tool: &Tool, code: Code) {
@@ -219,9 +189,29 @@ impl History {
             _ => None,
         };
         step.extend(expectation.map(|(name, value)| (name.to_owned(), value)));
-        let secret = secret_argument(tool.name, &step, trace.secrecy);
-        let secret = secret.map(|(name, stem)| (name, self.take_secret(&mut step[name], stem)));
-        self.push(Entry { step, secret, ..Entry::default() });
+        if trace.has_no_window_left
+            && (step.contains_key(key::EXPECT_GONE) || step.contains_key(key::EXPECT_CHANGE))
+        {
+            step.insert(key::MAY_EXIT.into(), true.into());
+        }
+        if let Some(stem) = secrets::pasted(tool.name, &step, trace.secrecy)
+            && let Some(copied) = self
+                .entries
+                .iter_mut()
+                .rfind(|entry| text(&entry.step, key::TOOL) == Some("clipboard"))
+            && copied.secret.is_none()
+        {
+            copied.take_secret("text", stem, &mut self.secrets);
+        }
+        let (secret, pid) = (
+            secrets::argument(tool.name, &step, trace.secrecy),
+            trace.sites.first().filter(|_| tool.mutates).map(|site| site.pid),
+        );
+        let mut entry = Entry { step, seen: trace.seen, pid, ..Entry::default() };
+        if let Some((name, stem)) = secret {
+            entry.take_secret(name, stem, &mut self.secrets);
+        }
+        self.push(entry);
     }
 
     fn place(&mut self, tool: &Tool, step: &mut Arguments, trace: &Trace) {
@@ -249,21 +239,6 @@ impl History {
         if step.get("to_window") == step.get("window") {
             step.shift_remove("to_window");
         }
-    }
-
-    /// Leaves only the Enter that may have followed it.
-    fn take_secret(&mut self, value: &mut Value, stem: &'static str) -> usize {
-        let given = value.take();
-        let given = given.as_str().unwrap_or_default();
-        let own = given.trim_end_matches(['\r', '\n']);
-        *value = given[own.len()..].into();
-        let secret = Secret { stem, length: own.len(), hash: self.hasher.hash_one(own) };
-        self.secrets.iter().position(|known| *known == secret).unwrap_or_else(|| {
-            // Past the limit it is still a parameter, but is not looked for in the other steps.
-            let length = if self.secrets.len() < MOST_SECRETS { secret.length } else { 0 };
-            self.secrets.push(Secret { length, ..secret });
-            self.secrets.len() - 1
-        })
     }
 
     fn push(&mut self, mut entry: Entry) {

@@ -4,6 +4,7 @@ mod file;
 mod history;
 mod parameters;
 mod save;
+mod secrets;
 mod yaml;
 
 pub(crate) use file::{Flow, Written};
@@ -13,6 +14,8 @@ pub(crate) use save::SaveFlow;
 
 const VERSION: &str = "1";
 pub(crate) const MOST_STEPS: usize = 1000;
+/// A shorter password would be found in texts that have nothing to do with it.
+pub(crate) const SHORTEST_SECRET: usize = 4;
 /// How long a step waits for its target, and then for what it expects.
 pub(crate) const STEP_TIMEOUT_MS: u64 = 10_000;
 
@@ -21,6 +24,7 @@ pub(crate) mod key {
     pub(crate) const TOOL: &str = "tool";
     pub(crate) const EXPECT_GONE: &str = "expect_gone";
     pub(crate) const EXPECT_CHANGE: &str = "expect_change";
+    pub(crate) const MAY_EXIT: &str = "may_exit";
     pub(crate) const OCR_TEXT: &str = "ocr_text";
     pub(crate) const UNSAVED: &str = "unsaved";
 }

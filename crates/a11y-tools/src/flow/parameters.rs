@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use a11y_core::selector::{self, Writing};
-use a11y_core::text::{quote, quote_short};
+use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, whole_numbers};
 use a11y_engine::parse_path;
 use serde_json::Value;
@@ -13,13 +13,34 @@ use super::key;
 use crate::advice;
 
 const START: &str = "${";
-const ESCAPED: &str = "$${";
+const SECRET_NAMES: [&str; 3] = ["password", "secret", "token"];
 /// Of all that parameters put into one flow.
 const MOST_BYTES: usize = 64 << 20;
 
-/// `text` as a flow must spell it.
-pub(super) fn escaped(text: &str) -> String {
-    text.replace(START, ESCAPED)
+/// `text` as a flow must spell it: each `$` before a `{` is doubled, and so are those that it ends in
+/// if a parameter follows.
+pub(super) fn escaped(text: &str, before_parameter: bool) -> String {
+    let last = text.matches('{').count();
+    let doubled = |(at, part): (usize, &str)| {
+        let dollars = &part[part.trim_end_matches('$').len()..];
+        format!("{part}{}", if at < last || before_parameter { dollars } else { "" })
+    };
+    text.split('{').enumerate().map(doubled).collect::<Vec<_>>().join("{")
+}
+
+pub(super) fn is_selector(argument: &str) -> bool {
+    matches!(
+        argument,
+        "target" | "selector" | "expect" | key::EXPECT_GONE | "annotate" | "from" | "to"
+    )
+}
+
+/// Whether `window` says more than a name or a title.
+fn is_window_syntax(window: &str) -> bool {
+    let window = window.trim().to_lowercase();
+    ["app=", "title=", "title*=", "pid:", "pid=", "shell:"]
+        .iter()
+        .any(|start| window.starts_with(start))
 }
 
 pub(crate) struct Parameters {
@@ -57,12 +78,10 @@ impl Parameters {
 
     fn value(&self, name: &str) -> Result<&str> {
         self.used.borrow_mut().insert(name.to_owned());
-        let value = self.given.get(name).or_else(|| self.declared.get(name)?.as_ref()).ok_or_else(
-            || {
-                Error::invalid(format!("the parameter {name} has no value"))
-                    .next(format!("give it in params; in the shell, --param {name}=VALUE"))
-            },
-        )?;
+        let value = self.known(name).ok_or_else(|| {
+            Error::invalid(format!("the parameter {name} has no value"))
+                .next(format!("give it in params; in the shell, --param {name}=VALUE"))
+        })?;
         self.bytes.set(self.bytes.get() + value.len());
         if self.bytes.get() > MOST_BYTES {
             return Err(Error::invalid(format!(
@@ -75,8 +94,10 @@ impl Parameters {
     fn fill(&self, mut rest: &str, write: Writing) -> Result<String> {
         let mut out = String::new();
         while let Some((before, after)) = rest.split_once(START) {
-            out.push_str(before);
-            if before.ends_with('$') {
+            let dollars = 1 + before.len() - before.trim_end_matches('$').len();
+            out.push_str(before.trim_end_matches('$'));
+            out.push_str(&"$".repeat(dollars / 2));
+            if dollars.is_multiple_of(2) {
                 out.push('{');
                 rest = after;
                 continue;
@@ -134,21 +155,42 @@ impl Parameters {
         let is_point = || self.in_text(&text).is_ok_and(|filled| whole_numbers(&filled).is_some());
         let filled = match (tool, name) {
             ("drag", "from" | "to") if is_point() => self.in_text(&text),
-            (
-                _,
-                "target" | "selector" | "expect" | key::EXPECT_GONE | "annotate" | "from" | "to",
-            ) => self.in_selector(&text),
+            _ if is_selector(name) => self.in_selector(&text),
             ("menu", "path") => self.in_menu_path(&text),
-            (_, "window" | "to_window")
-                if text.starts_with("app=") || text.starts_with("title") =>
-            {
-                Err(Error::invalid(format!(
-                    "with a parameter, write {name} as {{app: …, title: {}}}",
-                    quote("${name}")
-                )))
-            }
+            (_, "window" | "to_window") => self.in_window(&text),
+            // Alone, it would be read as JSON if it looked like a list.
+            (_, "args" | "modifiers" | "kinds") => return Ok(vec![self.in_text(&text)?].into()),
             _ => self.in_text(&text),
         };
         filled.map(Value::from)
+    }
+
+    fn in_window(&self, window: &str) -> Result<String> {
+        let filled = self.in_text(window)?;
+        if filled.trim().is_empty() {
+            return Err(Error::invalid("with its parameter, window is empty"));
+        }
+        if is_window_syntax(&filled) && !window.starts_with("pid:") && !window.starts_with("shell:")
+        {
+            return Err(Error::invalid("a parameter in window is a name or a title")
+                .next("write {app: …, title: '${name}'}, or pid:${name}"));
+        }
+        Ok(filled)
+    }
+
+    /// The names and values of those that must not be shown.
+    pub(crate) fn secrets(&self) -> Vec<(String, String)> {
+        let is_secret =
+            |name: &&String| SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word));
+        let names: BTreeSet<_> =
+            self.declared.keys().chain(self.given.keys()).filter(is_secret).collect();
+        names
+            .into_iter()
+            .filter_map(|name| Some((name.clone(), self.known(name)?.clone())))
+            .collect()
+    }
+
+    fn known(&self, name: &str) -> Option<&String> {
+        self.given.get(name).or_else(|| self.declared.get(name)?.as_ref())
     }
 }

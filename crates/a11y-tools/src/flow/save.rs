@@ -4,24 +4,24 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::path::PathBuf;
 
-use a11y_core::text::counted;
-use a11y_core::{Code, Error, Result};
+use a11y_core::text::{clip, counted, one_line};
+use a11y_core::{Code, Error, Result, selector};
 use a11y_engine::{Output, Verdict, Via, shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::history::{Entry, History};
-use super::parameters::escaped;
+use super::parameters::{escaped, is_selector};
 use super::{Flow, VERSION, key, yaml};
-use crate::{Context, Job, Reply, Spec};
+use crate::{Arguments, Context, Job, Reply, Spec};
 
-/// A shorter password would be found in texts that have nothing to do with it.
-const SHORTEST_SOUGHT: usize = 4;
-const LONGEST_SOUGHT: usize = 200;
+/// These hold our words or the app's name, in which a password could be only by chance.
+const OWN_WORDS: [&str; 9] =
+    [key::TOOL, key::UNSAVED, "action", "app", "button", "direction", "keys", "side", "until"];
 const FIRST_KEYS: [&str; 5] = [key::TOOL, "window", "what", "target", "from"];
-const LAST_KEYS: [&str; 5] =
-    ["expect", key::EXPECT_GONE, key::EXPECT_CHANGE, "timeout_ms", key::UNSAVED];
+const LAST_KEYS: [&str; 6] =
+    ["expect", key::EXPECT_GONE, key::EXPECT_CHANGE, key::MAY_EXIT, "timeout_ms", key::UNSAVED];
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct SaveFlow {
@@ -81,8 +81,10 @@ impl fmt::Display for Saved {
 }
 
 fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply> {
+    let running = context.apps().ok().map(|apps| apps.apps.iter().map(|app| app.pid).collect());
     let history = context.history.lock();
-    let mut writer = Writer { history: &history, params: BTreeMap::new(), notes: Vec::new() };
+    let mut writer =
+        Writer { history: &history, running, params: BTreeMap::new(), notes: Vec::new() };
     let text = writer.flow(last).ok_or_else(|| {
         Error::invalid("this caller has made no action to save")
             .next("act first; shell commands are one caller if they have a daemon, and the same terminal or A11Y_CALLER")
@@ -105,8 +107,10 @@ fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply
 
 struct Writer<'a> {
     history: &'a History,
-    /// The name of each secret that has been needed.
-    params: BTreeMap<usize, String>,
+    /// The processes that have a window now.
+    running: Option<Vec<u32>>,
+    /// The name of each secret that has been needed, and whether it was the whole of an ordinary field.
+    params: BTreeMap<(usize, bool), String>,
     notes: Vec<String>,
 }
 
@@ -124,7 +128,7 @@ impl Writer<'_> {
             );
         }
         let (mut body, mut number) = (String::new(), 0);
-        for entry in entries.iter().skip(if skipped == 0 { 0 } else { first }) {
+        for (at, entry) in entries.iter().enumerate().skip(if skipped == 0 { 0 } else { first }) {
             if let Some(remark) = &entry.remark {
                 _ = writeln!(body, "  # {remark}");
                 self.notes.push(format!("after step {number}: {remark}"));
@@ -135,78 +139,102 @@ impl Writer<'_> {
                 self.notes
                     .push(format!("step {number} must be edited before the flow can run: {why}"));
             }
-            self.step(entry, &mut body);
+            let is_last_on_app = entries.iter().skip(at + 1).all(|later| later.pid != entry.pid);
+            let has_ended = entry
+                .pid
+                .zip(self.running.as_ref())
+                .is_some_and(|(pid, running)| !running.contains(&pid));
+            let step = self.step(entry, is_last_on_app && has_ended);
+            // Earlier actions may have gone with an earlier daemon, or have been another caller's.
+            if number == 1 && step[key::TOOL] != "open" {
+                let words = [key::TOOL, "target", "path"]
+                    .into_iter()
+                    .filter_map(|name| step.get(name)?.as_str());
+                self.notes.push(format!(
+                    "it starts with: {}",
+                    one_line(clip(&words.collect::<Vec<_>>().join(" "), 200))
+                ));
+            }
+            write_step(&step, &mut body);
         }
         let params: String = self.params.values().map(|name| format!("  {name}:\n")).collect();
         let params = if params.is_empty() { params } else { format!("params:\n{params}") };
         Some(format!("version: {VERSION}\n{params}steps:\n{body}"))
     }
 
-    fn step(&mut self, entry: &Entry, out: &mut String) {
-        let place = |keys: &[&str], name: &str| keys.iter().position(|key| *key == name);
-        let mut pairs: Vec<_> = entry.step.iter().collect();
-        pairs.sort_by_key(|(name, _)| {
-            (place(&FIRST_KEYS, name).unwrap_or(usize::MAX), place(&LAST_KEYS, name))
-        });
-        for (at, (name, value)) in pairs.into_iter().enumerate() {
-            let value = match entry.secret.filter(|(secret, _)| secret == name) {
-                Some((_, secret)) => {
-                    (self.parameter(secret) + value.as_str().unwrap_or_default()).into()
-                }
-                None if at == 0 => value.clone(),
-                None => self.spelt(value),
-            };
-            _ = writeln!(
-                out,
-                "  {} {name}: {}",
-                if at == 0 { '-' } else { ' ' },
-                yaml::write(&value, Some("      "))
-            );
+    /// `may_exit` for the last step in an app that has gone since, which it may have been the slow end of.
+    fn step(&mut self, entry: &Entry, may_exit: bool) -> Arguments {
+        let mut step = entry.step.clone();
+        if !self.history.secrets.find(&entry.seen).is_empty() {
+            step.retain(|name, _| name != "expect" && name != key::EXPECT_GONE);
+            step.insert(key::EXPECT_CHANGE.into(), true.into());
         }
+        if may_exit
+            && (step.contains_key(key::EXPECT_GONE) || step.contains_key(key::EXPECT_CHANGE))
+        {
+            step.insert(key::MAY_EXIT.into(), true.into());
+        }
+        for (name, value) in &mut step {
+            match entry.secret.filter(|(secret, _)| secret == name) {
+                Some((_, secret)) => {
+                    *value =
+                        (self.parameter(secret, false) + value.as_str().unwrap_or_default()).into()
+                }
+                None => self.spell(name, value),
+            }
+        }
+        step
     }
 
-    fn parameter(&mut self, secret: usize) -> String {
-        let stem = self.history.secrets[secret].stem;
+    fn parameter(&mut self, secret: usize, is_own_field: bool) -> String {
+        let stem = if is_own_field { "text" } else { self.history.secrets.stem(secret) };
         let alike = self.params.values().filter(|name| name.starts_with(stem)).count();
-        let name = self.params.entry(secret).or_insert_with(|| {
+        let name = self.params.entry((secret, is_own_field)).or_insert_with(|| {
             if alike == 0 { stem.to_owned() } else { format!("{stem}{}", alike + 1) }
         });
         format!("${{{name}}}")
     }
 
-    /// With a parameter wherever a password shows again, as in a dialog that repeats it.
-    fn spelt(&mut self, value: &Value) -> Value {
-        let text = match value {
-            Value::String(text) => text,
-            Value::Array(items) => return items.iter().map(|item| self.spelt(item)).collect(),
+    fn spell(&mut self, name: &str, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.spell(name, item)),
             Value::Object(pairs) => {
-                return pairs.iter().map(|(key, item)| (key.clone(), self.spelt(item))).collect();
+                pairs.iter_mut().for_each(|(name, item)| self.spell(name, item))
             }
-            other => return other.clone(),
-        };
-        let history = self.history;
-        let sought: Vec<_> = history
-            .secrets
-            .iter()
-            .enumerate()
-            .filter(|(_, secret)| {
-                secret.stem == "password"
-                    && (SHORTEST_SOUGHT..=LONGEST_SOUGHT).contains(&secret.length)
-            })
-            .collect();
-        let (mut out, mut done) = (String::new(), 0);
-        for (at, _) in text.char_indices() {
-            let is_here = |(_, secret): &&(_, &super::history::Secret)| {
-                at >= done
-                    && text
-                        .get(at..at + secret.length)
-                        .is_some_and(|part| history.is_secret(secret, part))
-            };
-            if let Some(&(number, secret)) = sought.iter().find(is_here) {
-                out += &(escaped(&text[done..at]) + &self.parameter(number));
-                done = at + secret.length;
+            Value::String(text) if is_selector(name) => {
+                let spelt = selector::fill(text, |part, _| Ok(self.spelt(part, false)));
+                *text = spelt.unwrap_or_else(|_| text.clone());
             }
+            Value::String(text) if OWN_WORDS.contains(&name) => *text = escaped(text, false),
+            Value::String(text) => *text = self.spelt(text, matches!(name, "value" | "text")),
+            _ => {}
         }
-        (out + &escaped(&text[done..])).into()
+    }
+
+    /// With a parameter wherever a password shows again. A user name that is the same gets one of its own.
+    fn spelt(&mut self, text: &str, is_typed: bool) -> String {
+        let (mut out, mut done) = (String::new(), 0);
+        for (place, secret) in self.history.secrets.find(text) {
+            out += &escaped(&text[done..place.start], true);
+            out += &self.parameter(secret, is_typed && place.len() == text.len());
+            done = place.end;
+        }
+        out + &escaped(&text[done..], false)
+    }
+}
+
+fn write_step(step: &Arguments, out: &mut String) {
+    let place = |keys: &[&str], name: &str| keys.iter().position(|key| *key == name);
+    let mut pairs: Vec<_> = step.iter().collect();
+    pairs.sort_by_key(|(name, _)| {
+        (place(&FIRST_KEYS, name).unwrap_or(usize::MAX), place(&LAST_KEYS, name))
+    });
+    for (at, (name, value)) in pairs.into_iter().enumerate() {
+        _ = writeln!(
+            out,
+            "  {} {name}: {}",
+            if at == 0 { '-' } else { ' ' },
+            yaml::write(value, Some("      "))
+        );
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use a11y_core::Result;
 use a11y_engine::{Described, Extent, Output, Place, ScreenshotOptions, TreeOptions, shown};
 
+use super::mask::Mask;
 use crate::Context;
 
 const BUDGET: usize = 500_000;
@@ -15,6 +16,7 @@ pub(super) fn leave(
     window: Option<&str>,
     step: usize,
     beside: Option<&Output>,
+    mask: &Mask,
 ) -> Vec<String> {
     let output = |ending: &str| {
         beside.map(|report| {
@@ -59,5 +61,8 @@ pub(super) fn leave(
     let picture = call.screenshot(&Extent { place, ..Extent::default() }, &options);
     let picture =
         picture.and_then(|picture| picture.path.map_or_else(|| write(".png", &picture.bytes), Ok));
-    vec![told("tree", write(".txt", format!("{tree}\n").as_bytes())), told("screenshot", picture)]
+    vec![
+        told("tree", write(".txt", mask.text(&format!("{tree}\n")).as_bytes())),
+        told("screenshot", picture),
+    ]
 }

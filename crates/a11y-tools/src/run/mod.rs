@@ -2,6 +2,7 @@
 
 mod evidence;
 mod junit;
+mod mask;
 mod play;
 mod step;
 
@@ -15,6 +16,7 @@ use serde::Deserialize;
 use crate::actions::given;
 use crate::flow::{Flow, MOST_STEPS, Parameters, Written};
 use crate::{Arguments, Context, Job, Reply, Spec};
+use mask::Mask;
 use play::Plan;
 use step::{Defaults, Step};
 
@@ -73,6 +75,11 @@ impl Run {
         // Without them, an inline `${` is only text.
         let has_parameters = path.is_some() || !self.params.is_empty();
         let parameters = has_parameters.then(|| Parameters::new(flow.params, self.params));
+        let secrets = parameters.as_ref().map(Parameters::secrets).unwrap_or_default();
+        secrets
+            .iter()
+            .for_each(|(_, value)| _ = context.history.lock().secrets.note(value, "password"));
+        let mask = Mask::new(&secrets);
         let defaults = Defaults {
             window: given(self.window).map(Into::into).or(flow.window),
             timeout_ms: path.is_some().then_some(flow.timeout_ms),
@@ -89,7 +96,7 @@ impl Run {
                     file.unwrap_or_default(),
                     error.message()
                 );
-                error.reworded(message)
+                mask.error(error.reworded(message))
             })
         };
         let steps = (1..).zip(flow.steps).map(prepare).collect::<Result<Vec<_>>>()?;
@@ -108,6 +115,7 @@ impl Run {
             name,
             is_flow: path.is_some(),
             keep_going: self.keep_going,
+            mask,
             junit: junit.zip(report),
         }
         .play(context, steps)

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::evidence;
 use super::junit::{self, Case};
+use super::mask::Mask;
 use super::step::{About, Step};
 use crate::{Context, Reply};
 
@@ -32,6 +33,7 @@ pub(super) struct Plan {
     pub(super) name: String,
     pub(super) is_flow: bool,
     pub(super) keep_going: bool,
+    pub(super) mask: Mask,
     pub(super) junit: Option<(Output, Draft)>,
 }
 
@@ -75,6 +77,7 @@ impl Plan {
         earlier: usize,
     ) -> Error {
         let can_drift = (self.is_flow && about.tool != "open") || about.tool == "assert";
+        let error = self.mask.error(error);
         if call.is_cancelled() {
             return error;
         }
@@ -84,7 +87,7 @@ impl Plan {
             return error;
         }
         let beside = self.junit.as_ref().map(|(output, _)| output);
-        error.seeing(evidence::leave(call, about.window.as_deref(), number, beside))
+        error.seeing(evidence::leave(call, about.window.as_deref(), number, beside, &self.mask))
     }
 
     pub(super) fn play(self, context: &Context, steps: Vec<Step>) -> Result<Reply> {
@@ -116,6 +119,7 @@ impl Plan {
                 }
                 Err(error) => error.to_string(),
             };
+            let text = self.mask.text(&text);
             report.lines.push(format!("{number}. {}", text.replace('\n', "\n   ")));
             cases[number - 1].end =
                 Some((took, outcome.as_ref().map(|_| text).map_err(Error::clone)));
@@ -140,6 +144,8 @@ impl Plan {
         let unread =
             |error: Error| vec![format!("the changes could not be read: {}", error.message())];
         report.changes = call.changes_in(&journal, !ended_on_action).unwrap_or_else(unread);
+        report.changes.iter_mut().for_each(|line| *line = self.mask.text(line));
+        report.steps.iter_mut().for_each(|step| self.mask.json(step));
         let written = self.junit.map(|(_, draft)| draft.write(&junit::report(&self.name, &cases)));
         match written {
             Some(Ok(path)) => report.changes.push(format!("the report is in {}", shown(&path))),

@@ -58,6 +58,9 @@ fn described(window: Value) -> Result<Value> {
             .ok_or_else(|| Error::invalid(format!("a window's {} must be text", one_line(&name))))?
             .to_owned();
         match (&*name, &described.title) {
+            _ if text.trim().is_empty() => {
+                return Err(Error::invalid(format!("a window's {} is empty", one_line(&name))));
+            }
             ("app", _) => described.app = Some(text),
             ("title", None) => described.title = Some(Title::Whole(text)),
             ("title_has", None) => described.title = Some(Title::Part(text)),
@@ -125,7 +128,8 @@ impl Step {
             is_inline || arguments.get(SCREENSHOT).is_some_and(|wanted| wanted != false);
         let about = checker.about(&arguments);
         let job = match tool {
-            Some(tool) => action(tool, arguments).map_err(|error| (written.line, error))?,
+            Some(tool) => action(tool, arguments, written.line.is_some())
+                .map_err(|error| (written.line, error))?,
             None => checker.assertion(&arguments)?,
         };
         Ok(Self { about, shows_picture, job })
@@ -153,7 +157,9 @@ impl Checker<'_> {
         };
         let param = match (self.tool, name) {
             (_, key::EXPECT_GONE) if self.takes("expect") => like("click", "expect")?,
-            (_, key::EXPECT_CHANGE) if self.takes("expect") => Param::flag(name, ""),
+            (_, key::EXPECT_CHANGE | key::MAY_EXIT) if self.takes("expect") => {
+                Param::flag(name, "")
+            }
             (_, key::OCR_TEXT) if self.takes("frame") && self.takes("target") => {
                 like("click", "target")?
             }
@@ -256,12 +262,18 @@ fn timeout(arguments: &Arguments) -> Option<Duration> {
     arguments.get("timeout_ms")?.as_u64().map(Duration::from_millis)
 }
 
-fn action(tool: &'static Tool, mut arguments: Arguments) -> Result<Job> {
-    let mut take = |name| arguments.shift_remove(name).filter(|value| value != "");
-    let (gone, must_change, words) =
-        (take(key::EXPECT_GONE), take(key::EXPECT_CHANGE), take(key::OCR_TEXT));
+fn action(tool: &'static Tool, mut arguments: Arguments, is_in_file: bool) -> Result<Job> {
+    let mut take =
+        |name| arguments.shift_remove(name).filter(|value| value != "" && value != false);
+    let (gone, words) = (take(key::EXPECT_GONE), take(key::OCR_TEXT));
+    let (expects_change, may_exit) =
+        (take(key::EXPECT_CHANGE).is_some(), take(key::MAY_EXIT).is_some());
     let gone: Option<Selector> =
         gone.as_ref().and_then(Value::as_str).map(str::parse).transpose()?;
+    // What matched already, with no change, would let a dead button pass.
+    let must_change = expects_change
+        || (is_in_file && text(&arguments, "expect").is_some_and(|own| !own.trim().is_empty()));
+    let place = Place::new(text(&arguments, "target"), text(&arguments, "window"))?;
     let timeout = timeout(&arguments);
     if tool.takes("quiet") {
         arguments.insert("quiet".into(), true.into());
@@ -271,16 +283,20 @@ fn action(tool: &'static Tool, mut arguments: Arguments) -> Result<Job> {
         None => tool.job(arguments)?,
     };
     Ok(Box::new(move |call| {
-        let mut reply = job(call)?;
         if let Some(selector) = &gone {
-            call.await_gone(selector, timeout).map_err(Error::after_sending)?;
+            call.await_in_app(&place, selector, timeout)?;
         }
-        if must_change == Some(true.into())
+        let mut reply = job(call)?;
+        if gone.is_none()
+            && must_change
             && reply.verdict.is_some_and(|(verdict, _)| verdict == Verdict::Unchanged)
         {
             let options = WaitOptions { until: Until::Changed, text: None, timeout };
             reply =
                 Reply::of(call.wait(&Place::default(), &options).map_err(Error::after_sending)?);
+        }
+        if gone.is_some() || expects_change {
+            call.await_after(gone.as_ref(), may_exit, timeout).map_err(Error::after_sending)?;
         }
         Ok(reply)
     }))

@@ -114,7 +114,10 @@ fn refs_become_selectors_effects_become_expectations_and_passwords_parameters() 
         target: '"Yes"'
         expect_gone: dialog "Sure?"
     "#);
-    assert_snapshot!(notes, @"what may be a password is not saved; to run it, give: password");
+    assert_snapshot!(notes, @r#"
+    what may be a password is not saved; to run it, give: password
+    it starts with: set textbox "Note"
+    "#);
 
     let again = shop();
     again.replace("*Orders", "Orders");
@@ -134,7 +137,7 @@ fn an_action_that_failed_after_it_was_sent_is_not_passed_over_in_silence() {
     ];
     let (flow, notes) = record(&shop(), &calls);
     assert_eq!(
-        notes,
+        notes.lines().last().unwrap(),
         "after step 1: a click that was sent, and failed with timeout, is left out here"
     );
     assert!(
@@ -181,6 +184,8 @@ fn the_whole_file_is_checked_first_and_an_error_gives_its_line() {
         "  - tool: type\n    text: a: b",
         "  - tool: type\n    text: *star",
         "\t- tool: click",
+        "  - {tool: type, text: ''}",
+        "  - {tool: key, keys: a, window: 'shell:nope'}",
         "  - click",
         "step: []",
         "---\nversion: 1",
@@ -223,6 +228,10 @@ fn the_whole_file_is_checked_first_and_an_error_gives_its_line() {
     next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
     error invalid_argument: "flow.yaml", line 7: this is not YAML: while scanning a plain scalar, found a tab; no step was run
     next: indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark
+    error invalid_argument: "flow.yaml", line 8, step 2: text is empty; no step was run
+    next: to clear a field, set it to ""
+    error invalid_argument: "flow.yaml", line 8, step 2: "nope" is no shell surface; no step was run
+    next: use one of: panel, dock, tray, menubar, notification
     error invalid_argument: "flow.yaml", line 8: a step must be lines of `key: value`; no step was run
     error invalid_argument: "flow.yaml", line 8: a flow has no key "step"; no step was run
     next: did you mean steps?
@@ -315,4 +324,75 @@ fn typing_names_the_field_that_had_the_focus_and_a_keys_flash_is_not_expected() 
         flow.contains("target: textbox \"\"\n") && flow.ends_with("expect_change: true\n"),
         "{flow}"
     );
+}
+
+#[test]
+fn a_crash_a_dead_button_and_what_never_was_there_are_drift() {
+    let (fake, crashing) = (shop(), shop());
+    let click = |target| ("click", json!({"target": target}));
+    let (flow, _) = record(&fake, &[click("'Close'"), click("'Yes'")]);
+    crashing.on("Yes", |fake| fake.show(""));
+    let flow = flow.replace("steps:", "timeout_ms: 0\nsteps:");
+    assert!(run(&crashing, &flow, json!({})).contains("found: the app has exited"));
+
+    let (quitting, again) = (shop(), shop());
+    [&quitting, &again].iter().for_each(|fake| fake.on("Yes", |fake| fake.show("")));
+    let (flow, _) = record(&quitting, &[click("'Close'"), click("'Yes'")]);
+    assert!(run(&again, &flow, json!({})).starts_with("1. verified"), "{flow}");
+
+    for step in [
+        "{tool: click, target: '[id=inbox]', expect: '\"Ready\"'}",
+        "{tool: click, target: '\"Close\"', expect_gone: link}",
+        "{tool: assert, outline: 'table 2 rows, 9 columns'}",
+        "{tool: assert, outline: table empty}",
+    ] {
+        assert!(
+            run(&shop(), format!("{GOOD}  - {step}"), json!({})).starts_with("error drift: "),
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn a_password_that_is_pasted_or_that_the_app_repeats_is_neither_saved_nor_told() {
+    for password in ["Correct\"Horse9", "text"] {
+        let echoing = || {
+            let fake = shop();
+            fake.on("Pay", move |fake| {
+                fake.replace("\"Ready\"", &json!(format!("Got {password}")).to_string())
+            });
+            fake
+        };
+        let (flow, _) = record(
+            &echoing(),
+            &[
+                ("set", json!({"target": "e1", "value": password})),
+                ("clipboard", json!({"text": password})),
+                ("key", json!({"target": "e2", "keys": "Cmd+V"})),
+                ("click", json!({"target": "e13"})),
+                ("set", json!({"target": "e1", "value": format!("${password}")})),
+            ],
+        );
+        assert!(
+            !flow.contains("Horse") && !flow.contains("Got") && flow.contains("value: ${text}\n"),
+            "{flow}"
+        );
+        let fake = echoing();
+        let reply = run(&fake, &flow, json!({"password": password, "text": "Ada"}));
+        assert!(
+            reply.starts_with("1. verified")
+                && reply.contains("Got ${password}")
+                && !reply.contains("Horse"),
+            "{reply}"
+        );
+        assert_eq!(fake.log().last(), Some(&format!("SetText({:?}) Note", format!("${password}"))));
+    }
+}
+
+#[test]
+fn a_parameter_cannot_leave_a_window_out_or_change_what_kind_of_name_it_is() {
+    for (window, app) in [("'${app}'", ""), ("'${app}'", "pid:1"), ("{title_has: '${app}'}", " ")] {
+        let flow = format!("{GOOD}  - {{tool: click, target: '[id=inbox]', window: {window}}}");
+        assert!(run(&shop(), flow, json!({"app": app})).starts_with("error invalid_argument: "));
+    }
 }
