@@ -43,7 +43,7 @@ fn at(target: &str) -> Place {
 }
 
 fn window(name: &str) -> Place {
-    Place { window: Some(name.into()), ..Place::default() }
+    Place { window: (!name.is_empty()).then(|| name.into()), ..Place::default() }
 }
 
 impl Bench {
