@@ -45,6 +45,7 @@ pub struct Caller {
     folders: Option<Folders>,
     pub(crate) last_used: Arc<Mutex<Option<Scope>>>,
     pub(crate) last_read: Arc<Mutex<Option<Arc<Look>>>>,
+    pub(crate) last_frame: Arc<Mutex<Option<u64>>>,
     /// By a read or an action.
     pub(crate) last_seen: Arc<Mutex<Option<Arc<Look>>>>,
 }

@@ -44,7 +44,7 @@ impl Common {
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Framed {
-    /// The screenshot that points are in: f3
+    /// The screenshot that points are in: f3, or last
     frame: Option<String>,
     /// Its pixels are animated
     #[serde(default)]

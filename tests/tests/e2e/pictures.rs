@@ -144,9 +144,10 @@ fn the_shell_saves_pictures_and_clicks_them_within_a_run() {
         (480, 300)
     );
 
-    let click = json!({"tool": "click", "x": 60, "y": 65, "frame": "f1"});
+    let click = json!({"tool": "click", "x": 60, "y": 65, "frame": "last"});
     let run = |steps: Value| {
-        desk.shell(&["run", "-w", "painted", "--steps", &steps.to_string()]).status.success()
+        let steps = steps.to_string();
+        desk.shell(&["run", "--no-daemon", "-w", "painted", "--steps", &steps]).status.success()
     };
     assert!(!run(json!([click])));
     assert!(run(json!([{"tool": "screenshot", "path": "step.png"}, click])));
@@ -178,7 +179,7 @@ fn the_cursor_shows_to_a_person_alone_and_is_in_nobodys_way() {
         "{ring:?} {corner:?}"
     );
     assert!(pictures.iter().all(|reply| reply.picture() == before));
-    apps.has("\"Painted\" [w1] focused").lacks("a11y");
+    apps.has(&format!("\"Painted\" [{}] focused", apps.ref_after("\"Painted\""))).lacks("a11y");
     assert!(
         painted
             .log()

@@ -94,8 +94,14 @@ impl Bench {
     }
 
     fn shell(&self, arguments: &[&str]) -> (Option<i32>, String) {
-        let output = wine(&self.desk, "a11y").args(arguments).output().unwrap();
-        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        // Wine hands its own stderr to every program that is started, so the daemon would hold a pipe open.
+        let errors = self.desk.write("stderr", "");
+        let mut command = wine(&self.desk, "a11y");
+        command.env("A11Y_CALLER", "test").stderr(std::fs::File::create(&errors).unwrap());
+        let output = command.args(arguments).output().unwrap();
+        let text =
+            String::from_utf8(output.stdout).unwrap() + &std::fs::read_to_string(errors).unwrap();
+        (output.status.code(), text)
     }
 }
 

@@ -100,18 +100,20 @@ fn a_window_with_no_tree_is_not_said_to_have_no_menus() {
 #[test]
 fn the_daemon_keeps_refs_on_a_pipe_and_a_flow_replays() {
     let mut bench = Bench::open();
-    let says = |arguments: &[&str]| {
-        a11y_tests::Reply::of_command(
-            crate::wine(&bench.desk, "a11y").env("A11Y_CALLER", "flow").args(arguments),
-        )
+    let says = |arguments: &[&str], part: &str| {
+        let text = bench.shell(arguments).1;
+        assert!(text.contains(part), "{text}");
+        text
     };
-    let window = says(&["tree", "Fixture"]).ref_after("window \"Fixture\"");
-    says(&["daemon", "status"]).starts("the daemon is running");
-    says(&["key", "F2", "-w", &window]).starts("sent: ");
+    bench.shell(&["daemon", "stop"]);
+    let tree = says(&["tree", "Fixture"], "window \"Fixture\"");
+    let window = tree.split(['[', ']']).nth(1).unwrap();
+    says(&["daemon", "status"], "the daemon is running");
+    says(&["key", "F2", "-w", window], "sent: ");
     let path = windows_path(bench.desk.0.home().join("keys.yaml"));
-    says(&["save_flow", &path]).starts("verified: saved 1 step");
-    says(&["daemon", "stop"]).starts("the daemon has ended");
-    says(&["key", "F3", "-w", &window]).starts("error stale: ");
-    says(&["run", &path]).starts("1. sent: ");
+    says(&["save_flow", &path], "verified: saved 1 step");
+    says(&["daemon", "stop"], "the daemon has ended");
+    says(&["key", "F3", "-w", window], "error stale: ");
+    says(&["run", &path], "1. sent: ");
     assert_eq!(bench.log(), ["down 0x71", "up 0x71", "down 0x71", "up 0x71"]);
 }

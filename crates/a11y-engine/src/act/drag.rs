@@ -112,7 +112,7 @@ impl Act<'_> {
     }
 
     fn moved(&self, start: Point<OnScreen>, by: Pixel) -> Result<Point<OnScreen>> {
-        let named = by.frame.map(|id| self.call.engine.frame(id)).transpose()?;
+        let named = by.frame.map(|id| self.call.frame(id)).transpose()?;
         let frame = named.as_ref().or(self.pin.as_ref().and_then(|pin| pin.frame()));
         let scaled =
             |x, y| frame.map_or(Point::new(x, y), |frame| frame.projection.point(Point::new(x, y)));

@@ -175,13 +175,13 @@ impl Call<'_> {
 
     fn pin_pixel(&self, Pixel { x, y, frame }: Pixel, place: &Place) -> Result<Pin> {
         let Some(id) = frame else { return self.pin_on_screen(Point::new(x, y), place) };
-        let frame = self.engine.frame(id).map_err(|error| match self.caller.short_lived {
+        let frame = self.frame(id).map_err(|error| match self.caller.short_lived {
             true => {
-                error.next("frames end with their command: take the screenshot in the same run")
+                error.next("frames end with their command: take the screenshot in the same run, and give frame as last")
             }
             false => error,
         })?;
-        let (point, picture) = (Point::new(x, y), frame.projection.from);
+        let (id, point, picture) = (frame.id, Point::new(x, y), frame.projection.from);
         if !picture.contains(point) {
             let (right, bottom) = (picture.right() - 1, picture.bottom() - 1);
             let message = format!(

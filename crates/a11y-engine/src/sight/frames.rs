@@ -12,7 +12,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, InPicture, OnScreen, Projection, Rect, Result};
 
 use super::Shot;
-use crate::Engine;
+use crate::Call;
 use crate::numbers::Series;
 use crate::target::{Ref, numbered};
 
@@ -21,17 +21,20 @@ const LIFE: Duration = Duration::from_secs(30);
 const MOST_BYTES: usize = 96 << 20;
 const MOST_FRAMES: usize = 1000;
 
-/// `f3`.
+/// `f3`, or `last` for the caller's latest, as a step cannot know the id that an earlier one will get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FrameId(u64);
+pub struct FrameId(Option<u64>);
 
 impl FromStr for FrameId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        numbered(text, 'f').map(Self).ok_or_else(|| {
+        if text.trim() == "last" {
+            return Ok(Self(None));
+        }
+        numbered(text, 'f').map(|number| Self(Some(number))).ok_or_else(|| {
             Error::invalid(format!(
-                "frame is a screenshot's id, such as f3, not {}",
+                "frame is a screenshot's id, such as f3, or last, not {}",
                 quote_short(text)
             ))
         })
@@ -40,7 +43,10 @@ impl FromStr for FrameId {
 
 impl fmt::Display for FrameId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "f{}", self.0)
+        match self.0 {
+            Some(number) => write!(f, "f{number}"),
+            None => f.write_str("last"),
+        }
     }
 }
 
@@ -72,7 +78,7 @@ pub(crate) struct Frames {
     line_refs: VecDeque<(Range<u64>, FrameId)>,
 }
 
-impl Engine {
+impl Call<'_> {
     /// `picture` is what the whole of the shot is in the caller's coordinates.
     pub(super) fn add_frame(
         &self,
@@ -81,15 +87,19 @@ impl Engine {
         lines: Vec<TextLine>,
         refs: Range<u64>,
     ) -> FrameId {
-        let id = FrameId(self.numbers.next(Series::Frame));
+        let id = FrameId(Some(self.engine.numbers.next(Series::Frame)));
         let projection = Projection { from: picture, to: shot.area };
-        self.frames.lock().add(Frame { id, shot, projection, lines }, refs);
+        self.engine.frames.lock().add(Frame { id, shot, projection, lines }, refs);
+        *self.caller.last_frame.lock() = id.0;
         id
     }
 
     pub(crate) fn frame(&self, id: FrameId) -> Result<Arc<Frame>> {
-        let found = self.frames.lock().get(id);
-        found.map_err(|error| match self.numbers.has_given(Series::Frame, id.0) {
+        let Some(number) = id.0.or(*self.caller.last_frame.lock()) else {
+            return Err(Error::new(Code::FrameRequired, "no screenshot has been taken yet"));
+        };
+        let found = self.engine.frames.lock().get(FrameId(Some(number)));
+        found.map_err(|error| match self.engine.numbers.has_given(Series::Frame, number) {
             true => error,
             false => Error::new(Code::FrameRequired, format!("there is no frame {id}")),
         })

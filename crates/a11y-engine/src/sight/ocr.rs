@@ -137,7 +137,7 @@ impl Call<'_> {
         let (text, mut lines): (Vec<_>, _) =
             (refs.clone().zip(&found).map(told).collect(), shot.caveats());
         let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
-        let frame = self.engine.add_frame(shot, picture, found, refs);
+        let frame = self.add_frame(shot, picture, found, refs);
         lines.insert(
             0,
             format!("ocr [{frame}] of {}: {}{which}", subject.label, counted(text.len(), "line")),

@@ -143,7 +143,7 @@ impl Call<'_> {
             area => format!(", scaled from {}x{}", area.width, area.height),
         };
         let saved = path.as_ref().map(|path| format!(", saved as {}", files::shown(path)));
-        let frame = self.engine.add_frame(shot, bounds, Vec::new(), 0..0);
+        let frame = self.add_frame(shot, bounds, Vec::new(), 0..0);
         lines.insert(
             0,
             format!(
