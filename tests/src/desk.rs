@@ -155,7 +155,11 @@ impl Desk {
     }
 
     pub fn mcp(&self) -> Mcp {
-        Mcp::start(&mut self.command(binary("a11y-mcp")))
+        self.mcp_with(&[])
+    }
+
+    pub fn mcp_with(&self, flags: &[&str]) -> Mcp {
+        Mcp::start(self.command(binary("a11y-mcp")).args(flags))
     }
 
     /// A server whose current app is `app`, once that shows `ready` in a window that has the focus.

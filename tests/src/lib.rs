@@ -37,3 +37,11 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// In MiB: `VmRSS:` for now, or `VmHWM:` for its peak.
+pub fn memory(pid: u32, line_start: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let figure =
+        status.lines().find_map(|line| line.strip_prefix(line_start)?.split_whitespace().next());
+    figure.unwrap().parse::<f64>().unwrap() / 1024.0
+}

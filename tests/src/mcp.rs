@@ -4,7 +4,7 @@ use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::{Value, json};
 
 use crate::eventually;
@@ -43,11 +43,15 @@ pub struct Reply {
 
 impl Mcp {
     pub fn start(command: &mut Command) -> Self {
+        Self::start_as(command, json!({}))
+    }
+
+    pub fn start_as(command: &mut Command, capabilities: Value) -> Self {
         let (mut mcp, client) =
             (Self::ungreeted(command), json!({"name": "a11y-tests", "version": "0"}));
         mcp.request(
             "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+            json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client}),
         );
         mcp.notify("notifications/initialized", json!({}));
         mcp
@@ -76,8 +80,31 @@ impl Mcp {
         self.child.id()
     }
 
-    fn write(&mut self, message: &Value) {
-        self.input.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    /// In MiB: `VmRSS:` for now, or `VmHWM:` for its peak.
+    pub fn memory(&self, line_start: &str) -> f64 {
+        crate::memory(self.pid(), line_start)
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn write_raw(&mut self, text: &str) {
+        self.input.as_ref().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn write(&mut self, message: &Value) {
+        self.write_raw(&format!("{message}\n"));
+    }
+
+    /// Sends a request as from revision 2026-07-28, which has no handshake.
+    pub fn send_stateless(&mut self, method: &str, mut params: Value, capabilities: Value) -> u64 {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/clientInfo": {"name": "a11y-tests", "version": "0"},
+        });
+        self.send(method, params)
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -108,7 +135,8 @@ impl Mcp {
     }
 
     pub fn result_of(&mut self, id: u64) -> Value {
-        let mut message = self.message(|message| message["id"] == id);
+        let mut message =
+            self.message(|message| message["id"] == id && message["method"].is_null());
         assert!(message["error"].is_null(), "a protocol error: {message}");
         message["result"].take()
     }

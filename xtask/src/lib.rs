@@ -8,7 +8,7 @@ mod check;
 mod cross;
 mod demo;
 mod film;
-mod memory;
+mod fuzz;
 mod replay;
 mod setup;
 mod soak;
@@ -42,10 +42,14 @@ enum Task {
         #[arg(long)]
         only: Option<String>,
     },
-    /// Record for a long time, and check that memory stays flat
-    Soak {
-        #[arg(long, default_value_t = 10)]
-        minutes: usize,
+    /// Check that memory stays flat over a long time
+    #[command(subcommand)]
+    Soak(soak::Soak),
+    /// Fuzz the parsers of selectors, keys, ranges and flows
+    Fuzz {
+        /// For each of them
+        #[arg(default_value_t = 60)]
+        seconds: usize,
     },
 }
 
@@ -59,6 +63,7 @@ pub fn run() -> Result<()> {
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),
-        Task::Soak { minutes } => soak::run(&shell, minutes),
+        Task::Soak(soak) => soak::run(&shell, &soak),
+        Task::Fuzz { seconds } => fuzz::run(&shell, seconds),
     }
 }

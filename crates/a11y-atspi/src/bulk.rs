@@ -112,7 +112,7 @@ impl Bulk {
         (node.role_number, node.states, node.interfaces) =
             (found.role, found.states, found.interfaces);
         node.dropped = found.states.has(State::Defunct);
-        node.element.name = std::mem::take(&mut found.name);
+        node.element.name = crate::call::short_name(&std::mem::take(&mut found.name));
         if let Some(description) = found.description.take() {
             node.element.description = description;
             node.element.known |= Fields::DESCRIPTION;

@@ -14,7 +14,7 @@ use crate::wire::Wire;
 const PATIENCE: Duration = Duration::from_secs(3);
 const LAUNCHER: &str = "org.a11y.Bus/org/a11y/bus";
 
-fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 

@@ -44,6 +44,10 @@ pub(crate) fn key_of(app: &str, name: &str, path: &str) -> Option<Key> {
     (path != NULL).then(|| if own { path.into() } else { format!("{name}{path}").into() })
 }
 
+pub(crate) fn short_name(name: &str) -> String {
+    a11y_core::text::clip(name, Element::VALUE_LIMIT).to_owned()
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Arguments {
     None,
@@ -211,6 +215,14 @@ impl Reply {
 
     pub(crate) fn property<T: DeserializeOwned + Type>(&self) -> Option<T> {
         self.answer()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
+    }
+
+    /// A name, cut to a length that is safe to keep and compare.
+    pub(crate) fn name(&self) -> String {
+        let body = self.answer().map(Message::body);
+        let name =
+            body.as_ref().and_then(|body| body.deserialize::<as_value::Deserialize<&str>>().ok());
+        name.map(|name| short_name(name.0)).unwrap_or_default()
     }
 
     /// The answer to `GetRole`.

@@ -13,6 +13,7 @@ mod fields;
 mod grid;
 mod hypertext;
 mod link;
+mod lock_screen;
 mod loose;
 mod node;
 mod order;
@@ -33,6 +34,7 @@ use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Poin
 use parking_lot::{Mutex, MutexGuard};
 
 use link::Session;
+pub use lock_screen::LockScreen;
 use registry::Registry;
 
 #[derive(Default)]

@@ -112,7 +112,7 @@ impl Registry {
         let patience = if any_new { FIRST_ASKING } else { ASKING_AGAIN };
         let replies = ask_all(&mut bus.wire, &calls, patience, deadline)?;
         for ((_, entry), replies) in strangers.iter_mut().zip(replies.chunks(4)) {
-            let text = |at: usize| replies[at].property::<String>().unwrap_or_default();
+            let text = |at: usize| replies[at].name();
             entry.answered = Some(replies.iter().all(|reply| reply.message.is_some()));
             entry.app.pid = replies[0].get().unwrap_or(entry.app.pid);
             entry.app.name = text(1);

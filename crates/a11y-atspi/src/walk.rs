@@ -226,7 +226,7 @@ impl<'a, 's> Walk<'a, 's> {
                 (node.states, node.dropped) = (states.unwrap_or_default(), states.is_none());
             });
             batch.add(at, Call::get(&key, ACCESSIBLE, "Name"), |node, reply| {
-                node.element.name = reply.property().unwrap_or_default();
+                node.element.name = reply.name();
             });
             match self.session.link.qt.role(&key) {
                 Some(role) => node.role_number = role,

@@ -1,9 +1,12 @@
 //! Permissions, and the lock screen.
 
-use a11y_core::backend::Check;
-use a11y_core::text::quote;
-use a11y_core::{Code, Error, Result};
+use std::time::Duration;
 
+use a11y_core::backend::{Check, Person};
+use a11y_core::text::quote;
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::Mac;
 use crate::ffi::is_trusted;
 use crate::host::Host;
 
@@ -45,6 +48,16 @@ pub(crate) fn require_unlocked(host: &dyn Host) -> Result<()> {
         return Err(Error::new(Code::ScreenLocked, "the screen is locked, or another user has it"));
     }
     Ok(())
+}
+
+impl Person for Mac {
+    fn idle_time(&self, _: &Deadline) -> Result<Duration> {
+        self.host.hands().map(|hands| hands.idle)
+    }
+
+    fn require_unlocked(&self, _: &Deadline) -> Result<()> {
+        require_unlocked(&*self.host)
+    }
 }
 
 /// Without the permission, a picture would show only the wallpaper.

@@ -153,6 +153,15 @@ impl Launcher for Mac {
             .filter(|bundle| !bundle.is_empty());
         Ok(Box::new(Started { mac: self.clone(), start, bundle, file_name, has_url }))
     }
+
+    fn names(&self, what: &str, _: &[String]) -> Vec<String> {
+        let program = which::which(what).ok().and_then(|program| program.canonicalize().ok());
+        let opener = document(what)
+            .filter(|_| program.is_none())
+            .and_then(|document| self.host.app_for(&document));
+        let all = [program, opener, self.host.app_with_id(what)].into_iter().flatten();
+        all.map(|path| name_of(&path).to_owned()).collect()
+    }
 }
 
 struct Started {

@@ -59,7 +59,8 @@ impl Mac {
             capture: own(),
             ocr: own(),
             cursor: own(),
-            leases: None,
+            person: own(),
+            peers: None,
         }
     }
 

@@ -1,22 +1,45 @@
 //! The command line, made from the table of tools.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use a11y_core::{Error, Result};
-use a11y_tools::{Arguments, Kind, Param, Settings, Tool, tools};
+use a11y_policy::{SETTINGS, Settings};
+use a11y_tools::settings::{self, with_flags};
+use a11y_tools::{Arguments, Kind, Param, Tool, tools};
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
 pub(crate) enum Request {
-    Tool { name: String, arguments: Arguments, settings: Settings },
-    SelfTest { editor: Option<String>, settings: Settings },
+    Tool {
+        name: String,
+        arguments: Arguments,
+        settings: Settings,
+    },
+    SelfTest {
+        editor: Option<String>,
+        settings: Settings,
+    },
     Prompt(Settings),
-    Watch { arguments: Arguments, settings: Settings },
+    Watch {
+        arguments: Arguments,
+        settings: Settings,
+    },
     Daemon(Daemon),
-    Mcp(mcp_server::Options),
-    Headless { program: OsString, arguments: Vec<OsString>, keep_home: bool },
+    /// Whether to stop, or to resume.
+    Halt(bool),
+    Mcp {
+        settings: Settings,
+        config: Option<PathBuf>,
+    },
+    Headless {
+        program: OsString,
+        arguments: Vec<OsString>,
+        keep_home: bool,
+        config: Option<PathBuf>,
+    },
 }
 
 pub(crate) enum Daemon {
@@ -85,9 +108,9 @@ fn watch() -> Command {
 }
 
 fn daemon() -> Command {
-    let idle = Arg::new("idle").long("idle").env("A11Y_DAEMON_IDLE").value_name("SECONDS");
-    let idle = idle
-        .value_parser(value_parser!(u32).range(1..))
+    let idle = Arg::new("idle")
+        .value_name("SECONDS")
+        .value_parser(value_parser!(u32))
         .default_value("1800")
         .help("End after so long with nothing to do");
     Command::new("daemon")
@@ -114,22 +137,27 @@ fn subcommand(tool: &Tool) -> Command {
     Command::new(tool.name).about(tool.about).args(tool.params.iter().map(argument)).args(also)
 }
 
-fn command() -> Command {
+/// Only the subcommands that `words` may name get the settings' flags, as making them all takes time.
+fn command(words: &[OsString]) -> Command {
     let call = Command::new("call")
         .about("Call a tool with its MCP arguments.")
         .arg(Arg::new("tool").required(true).help("The tool's name"))
         .arg(Arg::new("arguments").help("A JSON object"));
-    let words = Arg::new("command").required(true).num_args(1..).trailing_var_arg(true);
+    let program = Arg::new("command").required(true).num_args(1..).trailing_var_arg(true);
     let headless = Command::new("headless")
         .about("Run a command on a private desktop, which ends with it.")
         .arg(flag("keep-home", "Use your own home folder, not an empty one"))
-        .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"));
+        .arg(program.value_parser(value_parser!(OsString)).help("The program and its arguments"));
     let self_test = Arg::new(SELF_TEST).long(SELF_TEST).value_name("EDITOR").num_args(0..=1).help(
         "Try each capability in a stock text editor, or in this one, on a scratch file. It takes the keyboard and pointer",
     );
     let prompt = flag(PROMPT, "Have macOS ask for the permissions that are missing")
         .conflicts_with(SELF_TEST);
-    Settings::augment_args(Command::new("a11y"))
+    let takes_settings = |name: &str| {
+        !["daemon", "stop", "resume", "headless"].contains(&name)
+            && words.iter().any(|word| word == name)
+    };
+    with_flags(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
         .about("Read and operate desktop apps through the accessibility tree")
         .subcommand_required(true)
@@ -141,14 +169,17 @@ fn command() -> Command {
         .subcommand(call)
         .subcommand(daemon())
         .subcommand(
-            mcp_server::Options::augment_args(Command::new("mcp")).about("Serve MCP on stdio."),
+            Command::new("stop").about("Halt every caller, and what they are doing, until resume."),
         )
+        .subcommand(Command::new("resume").about("Let callers go on after stop."))
+        .subcommand(Command::new("mcp").about("Serve MCP on stdio."))
         .subcommand(headless)
+        .mut_subcommands(|own| if takes_settings(own.get_name()) { with_flags(own) } else { own })
 }
 
 /// The request, and whether the reply is wanted as JSON.
 pub(crate) fn parse(words: &[OsString]) -> (Result<Request>, bool) {
-    match command().try_get_matches_from(words) {
+    match command(words).try_get_matches_from(words) {
         Ok(matches) => (request(&matches), matches.get_flag("json")),
         Err(error) => (Err(usage(error)), words.iter().any(|word| word == "--json")),
     }
@@ -165,18 +196,32 @@ fn usage(error: clap::Error) -> Error {
         .seeing(advice.lines().map(str::trim).filter(|line| !line.is_empty()))
 }
 
-fn request(matches: &ArgMatches) -> Result<Request> {
-    let settings = Settings::from_arg_matches(matches).map_err(usage)?;
-    let (name, matches) = matches.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
+fn request(all: &ArgMatches) -> Result<Request> {
+    let (name, matches) = all.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
+    // Some commands must work whatever the config file holds.
+    let (load, config) = (|| settings::load(all), settings::config_file(all));
+    let is_given = |flag: &&str| {
+        [all, matches].iter().any(|level| level.try_contains_id(flag).is_ok_and(|is| is))
+    };
+    if name != "mcp" && is_given(&"headless") {
+        return Err(Error::invalid("--headless is for mcp").next("use `a11y headless -- COMMAND`"));
+    }
+    if name == "headless" && SETTINGS.iter().map(|setting| setting.name).any(|flag| is_given(&flag))
+    {
+        return Err(Error::invalid("flags do not reach the commands on a private desktop")
+            .next("give settings as variables, or in the config file"));
+    }
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
-        "mcp" => Request::Mcp(mcp_server::Options::from_arg_matches(matches).map_err(usage)?),
+        "mcp" => Request::Mcp { settings: load()?, config },
+        "stop" | "resume" => Request::Halt(name == "stop"),
         "headless" => {
             let mut words = matches.get_many::<OsString>("command").into_iter().flatten().cloned();
             Request::Headless {
                 program: words.next().unwrap_or_default(),
                 arguments: words.collect(),
                 keep_home: matches.get_flag("keep-home"),
+                config,
             }
         }
         "daemon" => Request::Daemon(match matches.subcommand() {
@@ -197,19 +242,19 @@ fn request(matches: &ArgMatches) -> Result<Request> {
                     ("window".into(), window),
                     ("kinds".into(), kinds),
                 ]),
-                settings,
+                settings: load()?,
             }
         }
         "doctor" if matches.contains_id(SELF_TEST) => {
-            Request::SelfTest { editor: text(SELF_TEST), settings }
+            Request::SelfTest { editor: text(SELF_TEST), settings: load()? }
         }
-        "doctor" if matches.get_flag(PROMPT) => Request::Prompt(settings),
+        "doctor" if matches.get_flag(PROMPT) => Request::Prompt(load()?),
         "call" => {
             let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))
                 .map_err(|error| {
                     Error::invalid(format!("the arguments must be a JSON object: {error}"))
                 })?;
-            Request::Tool { name: text("tool").unwrap_or_default(), arguments, settings }
+            Request::Tool { name: text("tool").unwrap_or_default(), arguments, settings: load()? }
         }
         _ => {
             let given = |param: &Param| -> Option<Result<Value>> {
@@ -229,7 +274,7 @@ fn request(matches: &ArgMatches) -> Result<Request> {
                 .filter_map(named)
                 .collect::<Result<Arguments>>()?;
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
-            Request::Tool { name: name.to_owned(), arguments, settings }
+            Request::Tool { name: name.to_owned(), arguments, settings: load()? }
         }
     })
 }

@@ -11,8 +11,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use a11y_core::{Cancel, Code, Result};
-use a11y_tools::{Arguments, Settings};
+use a11y_core::{Cancel, Code, Error, Result};
+use a11y_policy::Settings;
+use a11y_tools::Arguments;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, signal};
 
@@ -50,9 +51,10 @@ fn run() -> ExitCode {
             }
         }
         Ok(Request::Daemon(request)) => daemon(request, as_json),
-        Ok(Request::Mcp(options)) => return mcp_server::serve(&options),
-        Ok(Request::Headless { program, arguments, keep_home }) => {
-            match a11y_platform::run_headless(&program, &arguments, keep_home) {
+        Ok(Request::Halt(is_to_stop)) => halt(is_to_stop, as_json),
+        Ok(Request::Mcp { settings, config }) => return mcp_server::serve(settings, config),
+        Ok(Request::Headless { program, arguments, keep_home, config }) => {
+            match a11y_platform::run_headless(&program, &arguments, keep_home, config) {
                 Ok(status) => return status.into(),
                 Err(error) => Err(error),
             }
@@ -85,6 +87,18 @@ fn call(name: &str, arguments: Arguments, mut settings: Settings, as_json: bool)
             if has_failed { status } else { stopped }
         }
     }
+}
+
+fn halt(is_to_stop: bool, as_json: bool) -> Result<String> {
+    let text = match (a11y_platform::set_stopped(is_to_stop)?, is_to_stop) {
+        (true, true) => "stopped: every call is refused until `a11y resume`",
+        (true, false) => {
+            return Err(Error::new(Code::Denied, "a11y was stopped from outside this desktop")
+                .next("run `a11y resume` there"));
+        }
+        (false, _) => "resumed",
+    };
+    Ok(if as_json { json!({"stopped": is_to_stop}).to_string() } else { text.to_owned() })
 }
 
 fn daemon(request: Daemon, as_json: bool) -> Result<String> {

@@ -1,15 +1,16 @@
 //! Calling tools through the daemon, or with none, in this process.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
 use a11y_core::{Cancel, Result};
 use a11y_daemon::Command;
 use a11y_engine::{Caller, Engine};
-use a11y_tools::{Arguments, Reply, Session, Settings, dispatch};
+use a11y_policy::{ConfirmBy, Settings};
+use a11y_tools::{Answer, Arguments, Reply, Session, dispatch};
 
 pub(crate) enum Tools {
-    Shared(Command<'static>),
+    Shared(Box<Command<'static>>),
     Own(Box<Engine>, Session),
 }
 
@@ -18,17 +19,34 @@ pub(crate) fn remark(line: String) {
     _ = writeln!(std::io::stderr(), "{line}");
 }
 
+/// Where the caller's own word counts, it has `--confirm`, and a script must not be left waiting.
+fn asker(settings: &Settings) -> &'static dyn Fn(&str) -> Answer {
+    let can_ask = settings.confirm_by == ConfirmBy::Human
+        && std::io::stdin().is_terminal()
+        && std::io::stderr().is_terminal();
+    if can_ask { &ask_at_terminal } else { &|_| Answer::Unasked }
+}
+
+fn ask_at_terminal(question: &str) -> Answer {
+    let mut answer = String::new();
+    _ = write!(std::io::stderr(), "{question}\nAllow it? [y/N] ");
+    _ = std::io::stdin().read_line(&mut answer);
+    if ["y", "yes"].contains(&&*answer.trim().to_lowercase()) { Answer::Yes } else { Answer::No }
+}
+
 impl Tools {
     pub(crate) fn new(settings: &Settings) -> Self {
         if !settings.no_daemon {
-            let caller = settings.caller.clone().filter(|name| !name.is_empty());
-            return Self::Shared(Command { caller, settings: settings.into(), progress: &remark });
+            return Self::Shared(
+                Command { settings: settings.clone(), progress: &remark, ask: asker(settings) }
+                    .into(),
+            );
         }
         // A later command with a daemon must not take these refs for its own.
         let engine = a11y_platform::ledger()
             .into_iter()
             .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
-        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.into())))
+        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.clone())))
     }
 
     /// What is to be printed.
@@ -43,7 +61,11 @@ impl Tools {
             Self::Shared(command) => command.call(name, arguments, as_json, stop),
             Self::Own(engine, session) => {
                 let call = engine.call(&session.caller, stop.clone());
-                let reply = dispatch(&session.context(call, &remark), name, arguments);
+                let reply = dispatch(
+                    &session.context(call, &remark).asking(asker(session.caller.settings())),
+                    name,
+                    arguments,
+                );
                 engine.return_numbers();
                 reply.map(|reply| reply.printed(as_json))
             }

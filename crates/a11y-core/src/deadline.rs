@@ -7,22 +7,36 @@ use std::time::{Duration, Instant};
 use crate::{Code, Error, Result};
 
 /// A flag that another thread raises to stop a call.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+#[derive(Clone, Default)]
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    also: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+}
 
 impl Cancel {
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed) || self.also.as_ref().is_some_and(|test| test())
+    }
+
+    /// The same flag, which also counts as raised while `test` holds. That is asked very often.
+    pub fn or(&self, test: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { flag: self.flag.clone(), also: Some(Arc::new(test)) }
+    }
+}
+
+impl std::fmt::Debug for Cancel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.flag.fmt(f)
     }
 }
 
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(flag)
+        Self { flag, also: None }
     }
 }
 

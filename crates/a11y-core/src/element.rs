@@ -94,6 +94,8 @@ pub enum Unread {
     Silent,
     /// Several apps make it up, and one does not answer.
     Incomplete,
+    /// The settings deny the window.
+    Denied,
 }
 
 impl Unread {
@@ -104,6 +106,7 @@ impl Unread {
             Self::NotExposed => "the toolkit does not expose its contents; use ocr",
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
+            Self::Denied => "the settings deny this window",
             Self::Silent => "the window does not answer",
             Self::Incomplete => "the part of an app that does not answer",
             Self::NoTree => {

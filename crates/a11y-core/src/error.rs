@@ -38,6 +38,10 @@ pub enum Code {
     FrameRequired,
     /// The screenshot is too old, or the window has moved or changed since. Nothing was sent.
     FrameStale,
+    /// The settings or the person do not allow it, or a11y has been stopped.
+    Denied,
+    /// It needs to be confirmed.
+    ConfirmationRequired,
     /// The person is using the keyboard or the pointer. Nothing was sent.
     UserActive,
     /// The screen is locked. Nothing was sent.
@@ -77,6 +81,8 @@ impl Code {
             Self::Timeout => "timeout",
             Self::FrameRequired => "frame_required",
             Self::FrameStale => "frame_stale",
+            Self::Denied => "denied",
+            Self::ConfirmationRequired => "confirmation_required",
             Self::UserActive => "user_active",
             Self::ScreenLocked => "screen_locked",
             Self::Leased => "leased",
@@ -105,6 +111,8 @@ impl Code {
             Self::Timeout => "read the window, or wait longer",
             Self::FrameRequired => "take a screenshot, and give its frame with x and y",
             Self::FrameStale => "look again with screenshot or ocr",
+            Self::Denied => "leave it to the person, and do not look for another way",
+            Self::ConfirmationRequired => "if the person wants this, repeat it with confirm",
             Self::UserActive => "try again when the keyboard and pointer are free",
             Self::ScreenLocked => "try again when it is unlocked",
             Self::Leased => "try again, or give a longer timeout_ms",

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use a11y_core::{Cancel, Code, Deadline, Error, Result};
 use a11y_engine::{Folders, Settings};
 use a11y_platform::private::Lock;
-use a11y_tools::{Arguments, Tool};
+use a11y_tools::{Answer, Arguments, Tool};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Stream as _;
 use serde::Serialize;
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::address::{self, Address};
 use crate::launching::Answerer;
 use crate::os;
-use crate::protocol::{Greeting, Line, Order, Report, Request, Response};
+use crate::protocol::{Greeting, Line, Order, Question, Report, Request, Response};
 
 /// How long the daemon may be silent. It is counted in slices, so a command that was itself
 /// suspended does not take that for silence.
@@ -109,7 +109,7 @@ fn is_running(address: &Address) -> io::Result<bool> {
 }
 
 /// A daemon of this version.
-fn reach(cancel: &Cancel) -> io::Result<Option<Link>> {
+fn reach(idle: u32, cancel: &Cancel) -> io::Result<Option<Link>> {
     let (address, version) = (Address::of_this_desktop()?, address::version()?);
     let (until, mut starts) = (Deadline::new(TO_START, cancel.clone()), Vec::<Instant>::new());
     while !until.is_over() {
@@ -122,7 +122,10 @@ fn reach(cancel: &Cancel) -> io::Result<Option<Link>> {
                 || is_running(&address)? => {}
             None if starts.len() == MOST_STARTS => break,
             None => {
-                os::start(&std::env::current_exe()?)?;
+                os::start(
+                    &std::env::current_exe()?,
+                    &["daemon".into(), "serve".into(), idle.to_string()],
+                )?;
                 starts.push(Instant::now());
             }
         }
@@ -133,10 +136,9 @@ fn reach(cancel: &Cancel) -> io::Result<Option<Link>> {
 
 /// One shell command.
 pub struct Command<'a> {
-    /// None for its terminal.
-    pub caller: Option<String>,
     pub settings: Settings,
     pub progress: &'a dyn Fn(String),
+    pub ask: &'a dyn Fn(&str) -> Answer,
 }
 
 impl Command<'_> {
@@ -149,17 +151,17 @@ impl Command<'_> {
         cancel: &Cancel,
     ) -> Result<String> {
         let mutates = Tool::named(tool)?.mutates;
-        let link = reach(cancel).map_err(unreached)?;
+        let link = reach(self.settings.daemon_idle, cancel).map_err(unreached)?;
         let link = link.ok_or_else(|| Error::new(Code::Timeout, "the call was cancelled"))?;
         let order = Order {
-            caller: self.caller.as_ref().map_or_else(
+            caller: self.settings.caller.as_ref().map_or_else(
                 || format!("terminal {}", os::terminal()),
                 |name| format!("named {name}"),
             ),
             tool: tool.to_owned(),
             arguments,
             as_json,
-            settings: self.settings,
+            settings: self.settings.clone(),
             folders: Folders::of_this_process().into(),
         };
         let lost = |error: io::Error| {
@@ -183,6 +185,7 @@ impl Command<'_> {
                 Report::Done(printed) => return Ok(printed?),
                 Report::Working => Value::Null,
                 Report::Progress(line) => json!((self.progress)(line)),
+                Report::Question(Question::Confirm(question)) => json!((self.ask)(&question)),
                 Report::Question(question) => answerer.answer(question),
             };
             report = link.say(&Response { is_cancelled: cancel.is_cancelled(), answer });

@@ -25,7 +25,7 @@ struct Launched {
 
 impl ByCommand {
     /// None if the command has gone.
-    fn ask<T: DeserializeOwned>(&self, question: Question) -> Option<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, question: Question) -> Option<T> {
         let (tell, told) = channel();
         self.0.send((Report::Question(question), Some(tell))).ok()?;
         serde_json::from_value(told.recv().ok()?).ok()
@@ -39,6 +39,11 @@ impl Launcher for ByCommand {
         let (file_name, has_url) =
             answer.ok_or_else(|| Error::new(Code::InDoubt, "the command has ended"))??;
         Ok(Box::new(Launched { command: self.clone(), file_name, has_url }))
+    }
+
+    fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
+        self.ask(Question::Names { what: what.to_owned(), arguments: arguments.to_vec() })
+            .unwrap_or_default()
     }
 }
 
@@ -80,7 +85,10 @@ impl Answerer {
                 };
                 json!(launch.map(kept).map_err(Failure::from))
             }
-            (_, None) => Value::Null,
+            (Question::Names { what, arguments }, _) => {
+                a11y_platform::backends().launcher.names(&what, &arguments).into()
+            }
+            (Question::Confirm(_), _) | (_, None) => Value::Null,
             (Question::Made(window), Some(launch)) => launch.made(&window).into(),
             (Question::IsLike(window), Some(launch)) => launch.is_like(&window).into(),
             (Question::Ended, Some(launch)) => {

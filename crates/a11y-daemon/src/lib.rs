@@ -13,6 +13,3 @@ mod server;
 
 pub use client::{Command, status, stop};
 pub use server::serve;
-
-/// The arguments with which the `a11y` command calls [`serve`].
-const SERVE: [&str; 2] = ["daemon", "serve"];

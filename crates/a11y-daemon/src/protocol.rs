@@ -68,9 +68,11 @@ pub(crate) enum Report {
     Done(Result<String, Failure>),
 }
 
-/// The methods of a launcher and of its launch.
+/// What only the command can answer: for the person, and for a launcher and its launch.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Question {
+    Confirm(String),
+    Names { what: String, arguments: Vec<String> },
     Launch { what: String, arguments: Vec<String> },
     Made(Origin),
     IsLike(Origin),

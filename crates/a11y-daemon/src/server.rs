@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use a11y_core::{Cancel, Code, Error, Result};
 use a11y_engine::Engine;
 use a11y_platform::private::Lock;
-use a11y_tools::dispatch;
+use a11y_tools::{Answer, dispatch};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Listener;
 use parking_lot::{Condvar, Mutex};
@@ -18,7 +18,7 @@ use crate::address::{self, Address};
 use crate::callers::Callers;
 use crate::launching::{ByCommand, Outbox};
 use crate::os;
-use crate::protocol::{Failure, Greeting, Line, Order, Report, Request, Response};
+use crate::protocol::{Failure, Greeting, Line, Order, Question, Report, Request, Response};
 
 /// How soon a call learns that its command has been cancelled, or has gone.
 const BEAT: Duration = Duration::from_millis(40);
@@ -167,7 +167,11 @@ impl Daemon {
         let (launcher, progress) =
             (ByCommand(outbox.clone()), |line| _ = outbox.send((Report::Progress(line), None)));
         let call = self.engine.call(&session.caller, cancel).launching_by(&launcher);
-        let reply = dispatch(&session.context(call, &progress), &order.tool, order.arguments);
+        let ask = |question: &str| {
+            launcher.ask(Question::Confirm(question.to_owned())).unwrap_or(Answer::Dismissed)
+        };
+        let reply =
+            dispatch(&session.context(call, &progress).asking(&ask), &order.tool, order.arguments);
         self.engine.return_numbers();
         // The next command may have the environment or the permission that this daemon lacks.
         if reply

@@ -55,6 +55,10 @@ pub fn quote(text: &str) -> String {
     a11y_core::text::quote(text)
 }
 
+fn verdict(outcome: &Outcome) -> Option<Verdict> {
+    Some(outcome.verdict)
+}
+
 fn unicode(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| Error::invalid("the path is not Unicode"))
 }
@@ -62,21 +66,38 @@ fn unicode(path: &Path) -> Result<&str> {
 /// The desktop that this process runs on. Clones share their connections and refs, and can be used
 /// from many threads.
 #[derive(Clone)]
-pub struct Desktop(Arc<(Engine, Caller)>);
+pub struct Desktop {
+    shared: Arc<(Engine, Caller)>,
+    is_confirmed: bool,
+}
 
 impl Desktop {
-    /// Connects to nothing yet. With no desktop, each call fails with [`Code::NoDesktop`].
+    /// Connects to nothing yet. With no desktop, each call fails with [`Code::NoDesktop`]. It obeys the
+    /// config file and the `A11Y_*` variables; if they are wrong, each call fails and says why.
     pub fn new() -> Self {
-        Self::with(Settings::default())
+        Self::with(false)
     }
 
     /// Like [`new`](Self::new), with a ring that shows a person where each action lands.
     pub fn with_cursor() -> Self {
-        Self::with(Settings { cursor: true, ..Settings::default() })
+        Self::with(true)
     }
 
-    fn with(settings: Settings) -> Self {
-        Self(Arc::new((Engine::new(a11y_platform::backends()), Caller::new(settings))))
+    fn with(cursor: bool) -> Self {
+        let settings = a11y_policy::Sources::default().load();
+        let caller = settings.map_or_else(Caller::without_settings, |own| {
+            Caller::new(Settings { cursor: cursor || own.cursor, ..own })
+        });
+        Self {
+            shared: Arc::new((Engine::new(a11y_platform::backends()), caller)),
+            is_confirmed: false,
+        }
+    }
+
+    /// The same desktop, on which every call is [confirmed](Code::ConfirmationRequired).
+    #[must_use]
+    pub fn confirm(&self) -> Self {
+        Self { is_confirmed: true, ..self.clone() }
     }
 
     /// The apps and their windows.
@@ -99,7 +120,11 @@ impl Desktop {
     /// Give [`Opened::window`] to [`window`](Self::window). No shell is run.
     pub fn open(&self, what: &str, arguments: &[&str]) -> Result<Opened> {
         let arguments = arguments.iter().map(|&word| word.to_owned()).collect();
-        self.call().open(what, &OpenOptions { arguments, ..OpenOptions::default() })
+        self.call().audited(
+            "open",
+            |_| None,
+            |call| call.open(what, &OpenOptions { arguments, ..OpenOptions::default() }),
+        )
     }
 
     /// The clipboard's text. None if it is empty, or holds something else or a password.
@@ -109,7 +134,7 @@ impl Desktop {
 
     /// Writes the clipboard. On X11 it lasts as long as this process, unless a clipboard manager runs.
     pub fn set_clipboard(&self, text: &str) -> Result<Outcome> {
-        self.call().write_clipboard(text)
+        self.call().audited("clipboard", verdict, |call| call.write_clipboard(text))
     }
 
     /// The pixels of a display: one that [`apps`](Self::apps) names, `primary` or `all`.
@@ -133,8 +158,8 @@ impl Desktop {
     }
 
     fn call(&self) -> Call<'_> {
-        let (engine, caller) = &*self.0;
-        engine.call(caller, Cancel::default())
+        let (engine, caller) = &*self.shared;
+        engine.call(caller, Cancel::default()).confirming(self.is_confirmed, &[])
     }
 }
 

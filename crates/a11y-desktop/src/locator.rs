@@ -4,7 +4,7 @@ use std::time::Duration;
 pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActOptions, Destination, Excerpt, Listing, Matches, Outcome, Pixel, Place, ReadOptions,
+    ActOptions, Call, Destination, Excerpt, Listing, Matches, Outcome, Pixel, Place, ReadOptions,
     Reading, Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction, parse_path,
 };
 
@@ -53,6 +53,12 @@ impl Locator {
     #[must_use]
     pub fn live(self) -> Self {
         Self { live: true, ..self }
+    }
+
+    /// Makes its actions [confirmed](crate::Code::ConfirmationRequired).
+    #[must_use]
+    pub fn confirm(self) -> Self {
+        Self { desktop: self.desktop.confirm(), ..self }
     }
 
     /// The pixels of the one match.
@@ -134,45 +140,50 @@ impl Locator {
     /// Makes the control hold text, a number, `true` or `false`, or the option of that name, and
     /// reads it back.
     pub fn set(&self, value: impl Display) -> Result<Outcome> {
-        self.desktop.call().set(&self.place()?, &value.to_string(), &self.options()?)
+        self.act("set", |call, options| call.set(&self.place()?, &value.to_string(), options))
     }
 
     /// Focuses the element and types at its caret, as real keys.
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
-        self.desktop.call().type_text(
-            &self.place()?,
-            text,
-            Typing::Keys(Duration::ZERO),
-            &self.options()?,
-        )
+        self.act("type", |call, options| {
+            call.type_text(&self.place()?, text, Typing::Keys(Duration::ZERO), options)
+        })
     }
 
     /// Like [`type_text`](Self::type_text), through the clipboard, which is then put back.
     pub fn paste(&self, text: &str) -> Result<Outcome> {
-        self.desktop.call().type_text(&self.place()?, text, Typing::Paste, &self.options()?)
+        self.act("type", |call, options| {
+            call.type_text(&self.place()?, text, Typing::Paste, options)
+        })
     }
 
     /// Writes cells of a table from `range` on, and reads them back. `block` has tabs between cells, and
     /// a line for each row.
     pub fn set_cells(&self, range: &str, block: &str) -> Result<Outcome> {
-        self.desktop.call().set_cells(&self.place()?, &range.parse()?, block, &self.options()?)
+        self.act("set", |call, options| {
+            call.set_cells(&self.place()?, &range.parse()?, block, options)
+        })
     }
 
     /// Chooses from its context menu, as in `Share > Mail`. A path that ends on a menu lists it.
     pub fn menu(&self, path: &str) -> Result<Outcome> {
-        self.desktop.call().menu(&self.place()?, &parse_path(path)?, &self.options()?)
+        self.act("menu", |call, options| call.menu(&self.place()?, &parse_path(path)?, options))
     }
 
     /// Does `focus`, `select`, `expand`, `collapse`, `increment`, `decrement`, `reveal`, or one of
     /// [its own actions](Reading::actions).
     pub fn perform(&self, action: &str) -> Result<Outcome> {
-        self.desktop.call().perform(&self.place()?, action, &Excerpt::default(), &self.options()?)
+        self.act("perform", |call, options| {
+            call.perform(&self.place()?, action, &Excerpt::default(), options)
+        })
     }
 
     /// Selects the one place where `text` occurs in it.
     pub fn select_text(&self, text: &str) -> Result<Outcome> {
         let excerpt = Excerpt { text: Some(text.to_owned()), range: None };
-        self.desktop.call().perform(&self.place()?, "select_text", &excerpt, &self.options()?)
+        self.act("perform", |call, options| {
+            call.perform(&self.place()?, "select_text", &excerpt, options)
+        })
     }
 
     /// Scrolls it by so many pages.
@@ -194,7 +205,7 @@ impl Locator {
 
     /// Rests the pointer on it, and reports a tooltip.
     pub fn hover(&self) -> Result<Outcome> {
-        self.desktop.call().hover(&self.aim()?, &self.options()?)
+        self.act("hover", |call, options| call.hover(&self.aim()?, options))
     }
 
     /// Drags it onto another element, which may be in another app.
@@ -209,33 +220,29 @@ impl Locator {
 
     /// Focuses the element and presses chords such as `Cmd+A Delete`.
     pub fn key(&self, keys: &str) -> Result<Outcome> {
-        self.desktop.call().key(&self.place()?, keys, Duration::ZERO, &self.options()?)
+        self.act("key", |call, options| call.key(&self.place()?, keys, Duration::ZERO, options))
     }
 
     pub(crate) fn choose_file(&self, path: &str) -> Result<Outcome> {
-        self.desktop.call().choose_file(&self.place()?, path, &self.options()?)
+        self.act("choose_file", |call, options| call.choose_file(&self.place()?, path, options))
     }
 
     pub(crate) fn control(&self, action: WindowAction) -> Result<Outcome> {
-        self.desktop.call().window(&self.place()?, action, &self.options()?)
+        self.act("window", |call, options| call.window(&self.place()?, action, options))
     }
 
     fn scroll_with(&self, how: &Scroll) -> Result<Outcome> {
-        self.desktop.call().scroll(&self.aim()?, how, &self.options()?)
+        self.act("scroll", |call, options| call.scroll(&self.aim()?, how, options))
     }
 
     fn drag(&self, to: &Destination) -> Result<Outcome> {
-        self.desktop.call().drag(
-            &self.aim()?,
-            to,
-            Button::Left,
-            Duration::from_millis(300),
-            &self.options()?,
-        )
+        self.act("drag", |call, options| {
+            call.drag(&self.aim()?, to, Button::Left, Duration::from_millis(300), options)
+        })
     }
 
     fn click_with(&self, pointer: Option<&Click>) -> Result<Outcome> {
-        self.desktop.call().click(&self.aim()?, pointer, &self.options()?)
+        self.act("click", |call, options| call.click(&self.aim()?, pointer, options))
     }
 
     fn wait_with(&self, options: WaitOptions) -> Result<Waited> {
@@ -264,6 +271,15 @@ impl Locator {
             None => None,
         };
         Ok(Place { target, window: Some(self.window.trim().to_owned()), pixel })
+    }
+
+    fn act(
+        &self,
+        tool: &str,
+        work: impl for<'a> FnOnce(&Call<'a>, &'a ActOptions) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let options = self.options()?;
+        self.desktop.call().audited(tool, crate::verdict, |call| work(call, &options))
     }
 
     fn options(&self) -> Result<ActOptions> {

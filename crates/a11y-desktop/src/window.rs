@@ -20,6 +20,12 @@ impl Window {
         Self(self.0.timeout(timeout))
     }
 
+    /// Makes its actions, and those of its locators, [confirmed](crate::Code::ConfirmationRequired).
+    #[must_use]
+    pub fn confirm(self) -> Self {
+        Self(self.0.confirm())
+    }
+
     /// The elements that a selector or a ref points at.
     pub fn locator(&self, target: impl Into<String>) -> Locator {
         self.0.pointing_at(target.into())

@@ -2,20 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use a11y_core::Error;
+use a11y_policy::Settings;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
 use crate::look::Look;
 use crate::scope::Scope;
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Settings {
-    /// Coordinates with no frame are the screen's, and nothing is compared.
-    pub input_unrestricted: bool,
-    /// Mark where each action lands.
-    pub cursor: bool,
-}
 
 /// What a caller's paths start from.
 #[derive(Clone, Debug)]
@@ -40,7 +34,11 @@ pub struct Caller {
     pub(crate) short_lived: bool,
     /// It cannot be shown a picture, so each goes to a file.
     pub(crate) in_shell: bool,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
+    /// Why its settings could not be read, which fails each of its calls.
+    pub(crate) fault: Option<Error>,
+    /// When it will have earned all its actions so far.
+    pub(crate) pace: Arc<Mutex<Option<SystemTime>>>,
     /// None for this process's own.
     folders: Option<Folders>,
     pub(crate) last_used: Arc<Mutex<Option<Scope>>>,
@@ -52,7 +50,20 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
+        Self { settings: settings.into(), ..Self::default() }
+    }
+
+    pub fn without_settings(fault: Error) -> Self {
+        Self { fault: Some(fault), ..Self::default() }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Another caller under the same rules.
+    pub(crate) fn alike(&self) -> Self {
+        Self { settings: self.settings.clone(), ..Self::default() }
     }
 
     /// A command that has no daemon.
@@ -62,7 +73,7 @@ impl Caller {
 
     /// This caller, as it makes one command through the daemon.
     pub fn in_shell(&self, settings: Settings, folders: Folders) -> Self {
-        Self { in_shell: true, settings, folders: Some(folders), ..self.clone() }
+        Self { in_shell: true, settings: settings.into(), folders: Some(folders), ..self.clone() }
     }
 
     /// Frees the trees that it last saw, which only serve to tell what has changed since.

@@ -29,6 +29,7 @@ impl fmt::Display for Clipped {
 
 impl Call<'_> {
     pub fn read_clipboard(&self) -> Result<Clipped> {
+        self.require_writable("use the clipboard")?;
         // A paste under way has borrowed it.
         let _turn = self.take_clipboard(USUAL_WAIT)?;
         let (text, line) = match self.engine.backends.clipboard.read(&self.deadline)? {
@@ -59,6 +60,10 @@ impl Call<'_> {
     pub fn write_clipboard(&self, text: &str) -> Result<Outcome> {
         if text.len() > MAX_TEXT_BYTES {
             return Err(Error::invalid(format!("text is longer than {MAX_TEXT_BYTES} bytes")));
+        }
+        self.admit()?;
+        if self.settings().dry_run {
+            return Ok(Outcome::of_dry_run("write the clipboard"));
         }
         let _turn = self.take_clipboard(USUAL_WAIT)?;
         let clipboard = &self.engine.backends.clipboard;

@@ -47,7 +47,7 @@ impl Folders {
     }
 
     /// A new file among the temporary ones, which only this user can read.
-    pub fn write_temporary(&self, ending: &str, bytes: &[u8]) -> Result<PathBuf> {
+    fn write_temporary(&self, ending: &str, bytes: &[u8]) -> Result<PathBuf> {
         let write = || {
             let mut file = tempfile::Builder::new()
                 .prefix("a11y-")
@@ -63,6 +63,11 @@ impl Folders {
 impl Call<'_> {
     pub fn folders(&self) -> Folders {
         self.caller.folders()
+    }
+
+    pub fn write_temporary(&self, ending: &str, bytes: &[u8]) -> Result<PathBuf> {
+        self.require_writable("write files")?;
+        self.folders().write_temporary(ending, bytes)
     }
 }
 
@@ -84,8 +89,9 @@ impl Output {
         })
     }
 
-    pub fn begin(&self, folders: &Folders) -> Result<Draft> {
-        let path = folders.checked(self.path.trim())?;
+    pub fn begin(&self, call: &Call) -> Result<Draft> {
+        call.require_writable("write files")?;
+        let path = call.folders().checked(self.path.trim())?;
         if path.symlink_metadata().is_ok() && !self.overwrite {
             return Err(Error::invalid(format!("{} exists", shown(&path)))
                 .next("give another path, or overwrite"));
@@ -126,7 +132,8 @@ impl Draft {
     }
 
     pub fn write(mut self, bytes: &[u8]) -> Result<PathBuf> {
-        self.file.write_all(bytes).map_err(|error| unwritten(&self.path, &error))?;
+        let written = self.file.write_all(bytes).and_then(|()| self.file.as_file().sync_data());
+        written.map_err(|error| unwritten(&self.path, &error))?;
         self.keep()
     }
 

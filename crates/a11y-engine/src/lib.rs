@@ -9,6 +9,7 @@ mod clipboard;
 mod described;
 mod events;
 mod files;
+mod guard;
 mod locate;
 mod look;
 mod memory;
@@ -36,12 +37,13 @@ use a11y_core::backend::{Accessibility, Backends, Launcher};
 use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, OnScreen, Point, Result};
 use parking_lot::Mutex;
 
+pub use a11y_policy::Settings;
 pub use a11y_vision::ImageFormat;
 pub use act::{
     ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
     WindowAction, parse_path, tidy_text,
 };
-pub use caller::{Caller, Folders, Settings};
+pub use caller::{Caller, Folders};
 pub use clipboard::Clipped;
 pub use described::{Described, Title};
 pub use events::{Event, EventKind, EventOptions, Polled, SubscriptionId, Watching};
@@ -59,6 +61,7 @@ pub use target::{Pixel, Place, Target};
 pub use trace::{Aimed, Effect, Secrecy, Site, Trace};
 
 use events::Subscriptions;
+use guard::{Consent, Touched};
 use memory::Memory;
 use numbers::Numbers;
 use refs::Refs;
@@ -103,6 +106,11 @@ pub struct Call<'a> {
     last_window: Option<Handle>,
     /// For a picture of the result.
     acted_on: Arc<Mutex<Option<Scope>>>,
+    consent: Consent,
+    /// For the audit log.
+    touched: Arc<Mutex<Touched>>,
+    /// It is putting things back, which nothing may stop.
+    is_cleaning_up: bool,
 }
 
 impl Engine {
@@ -151,7 +159,8 @@ impl Engine {
     pub fn call<'a>(&'a self, caller: &'a Caller, cancel: Cancel) -> Call<'a> {
         self.frames.lock().forget_old();
         let (deadline, launcher) = (Deadline::new(WORK, cancel.clone()), &*self.backends.launcher);
-        let (journal, trace, last_window, acted_on) = Default::default();
+        let (journal, trace, last_window, acted_on, consent, touched, is_cleaning_up) =
+            Default::default();
         Call {
             engine: self,
             caller,
@@ -162,6 +171,9 @@ impl Engine {
             trace,
             last_window,
             acted_on,
+            consent,
+            touched,
+            is_cleaning_up,
         }
     }
 }
@@ -187,7 +199,7 @@ impl<'a> Call<'a> {
 
     /// This call, or if it is over, one with time to put things back.
     fn for_clean_up(&self) -> Self {
-        let mut call = self.clone();
+        let mut call = Self { is_cleaning_up: true, ..self.clone() };
         if self.is_cancelled() || self.deadline.left() < CLEAN_UP {
             call.deadline = Deadline::after(CLEAN_UP);
         }

@@ -4,6 +4,7 @@ use a11y_core::outline::Style;
 use a11y_core::selector::{Selector, distinguishing, near_misses};
 use a11y_core::{Code, Error, Fields, NodeId, Result, States};
 
+use crate::guard::denied_window;
 use crate::look::Look;
 use crate::{Call, Target};
 
@@ -31,6 +32,12 @@ impl Call<'_> {
     }
 
     pub(crate) fn locate(&self, look: &mut Look, target: &Target) -> Result<NodeId> {
+        let id = self.sole_match(look, target)?;
+        self.touched.lock().role.get_or_insert(look.view.tree[id].role);
+        if look.window_of(id).is_denied() { Err(denied_window(&look.scope.app)) } else { Ok(id) }
+    }
+
+    fn sole_match(&self, look: &mut Look, target: &Target) -> Result<NodeId> {
         let selector = match target {
             Target::Selector(selector) => selector,
             Target::Ref(reference) => {

@@ -204,8 +204,10 @@ impl Call<'_> {
         if !is_whole {
             listed.retain(is_meant);
         }
-        let can_be_read = |window: &Window| window.has_tree() && !window.is_silent();
+        let can_be_read =
+            |window: &Window| window.has_tree() && !window.is_silent() && !window.is_denied();
         let roots: Vec<_> = listed.iter().filter(|w| can_be_read(w)).map(|w| &w.element).collect();
+        let extra = &Extra { is_still: self.settings().read_only, ..extra.clone() };
         let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
         let mut fetched = fetched.map_err(|error| about(&scope.app, error))?.into_iter().peekable();
         let (mut windows, mut branches) = (Vec::new(), Vec::new());
@@ -261,6 +263,7 @@ impl Call<'_> {
     }
 
     pub(crate) fn glance_with(&self, element: &Element, extra: &Extra) -> Result<View> {
+        let extra = &Extra { is_still: self.settings().read_only, ..extra.clone() };
         let fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
         if fetched.is_empty() {
             return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
@@ -280,6 +283,6 @@ pub(crate) fn require_window(look: &Look) -> Result<()> {
         None if look.windows.is_empty() => {
             Err(Error::new(Code::NotFound, format!("{app} shows no window")).next("call apps"))
         }
-        _ => Ok(()),
+        _ => look.require_allowed(),
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct AppMemory {
     /// The unbuilt element that a read last waited for, so that it is waited for once.
     pub(crate) waited_for: Option<Handle>,
     pub(crate) motion: Motion,
+    /// Whether a text had the focus when last anything but a menu did.
+    pub(crate) is_in_text: Option<bool>,
 }
 
 impl Memory {

@@ -71,22 +71,36 @@ struct Opening<'a> {
 }
 
 impl Call<'_> {
-    pub fn open(&self, what: &str, options: &OpenOptions) -> Result<Opened> {
-        let (budget, timeout) = (
-            check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?,
-            options.timeout.unwrap_or(USUAL_WAIT),
-        );
+    /// What `open` does before it starts anything. Returns `what` and the arguments with `~` expanded.
+    pub fn check_open(&self, what: &str, options: &OpenOptions) -> Result<(String, Vec<String>)> {
+        check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
         if what.trim().is_empty() || options.arguments.len() > MOST_ARGUMENTS {
             return Err(Error::invalid(format!(
                 "what must not be empty, nor args longer than {MOST_ARGUMENTS}"
             )));
         }
-        let call = self.allowing(timeout)?;
-        let before = call.survey()?.natives?;
+        self.admit()?;
         let folders = self.folders();
         let expanded = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
-        let arguments: Vec<_> = options.arguments.iter().map(|word| expanded(word)).collect();
-        let launch = call.launcher.launch(&expanded(what.trim()), &arguments)?;
+        let (what, arguments) = (
+            expanded(what.trim()),
+            options.arguments.iter().map(|word| expanded(word)).collect::<Vec<_>>(),
+        );
+        self.check_launch(&what, &arguments).map(|()| (what, arguments))
+    }
+
+    pub fn open(&self, what: &str, options: &OpenOptions) -> Result<Opened> {
+        let (program, arguments) = self.check_open(what, options)?;
+        if self.settings().dry_run {
+            return Err(Error::new(Code::Denied, "this is a dry run, so nothing is opened"));
+        }
+        let (budget, timeout) =
+            (options.budget.unwrap_or(DEFAULT_BUDGET), options.timeout.unwrap_or(USUAL_WAIT));
+        let waiting = self.allowing(timeout)?;
+        waiting.retry(timeout, |_| waiting.require_unlocked())?;
+        let call = self.allowing(timeout)?;
+        let before = call.survey()?.natives?;
+        let launch = call.launcher.launch(&program, &arguments)?;
         let opening = Opening { until: call.deadline.within(timeout), call, launch, before };
         opening.finish(what.trim(), budget).map_err(Error::after_sending)
     }
@@ -230,6 +244,10 @@ impl Opening<'_> {
             let look = match self.look_at(&window) {
                 Ok(look) => look,
                 Err(error) if ran_out || call.is_cancelled() => return Err(error),
+                Err(error) if error.code() == Code::Denied => {
+                    let message = format!("started {}, but {}", quote_short(what), error.message());
+                    return Err(error.reworded(message));
+                }
                 Err(_) => {
                     self.launch.ended().transpose()?;
                     self.until.pause(POLL);

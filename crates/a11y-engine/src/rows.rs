@@ -47,7 +47,7 @@ impl Call<'_> {
             columns: span.columns.clone(),
             alone: true,
         };
-        self.glance_with(table, &Extra { hidden: false, items: vec![items] })
+        self.glance_with(table, &Extra { items: vec![items], ..Extra::default() })
     }
 
     /// Gives each part to `visit` in turn, for as long as that asks for more and there is time.

@@ -34,7 +34,7 @@ impl Scope {
 impl Call<'_> {
     pub(crate) fn scope(&self, place: &Place, survey: &Survey) -> Result<Scope> {
         let named = place.window.as_deref().map(|name| self.named(name, survey));
-        Ok(match (&place.target, named) {
+        let scope = match (&place.target, named) {
             (Some(Target::Ref(reference)), named) => {
                 let own = self.scope_of(*reference)?;
                 // A title may have changed since the ref was read. Only another app contradicts it.
@@ -50,7 +50,9 @@ impl Call<'_> {
             }
             (_, Some(named)) => named?,
             (_, None) => self.last_used(survey)?,
-        })
+        };
+        self.touched.lock().app.get_or_insert_with(|| scope.app.name.clone());
+        Ok(scope)
     }
 
     fn scope_of(&self, reference: Ref) -> Result<Scope> {
@@ -186,6 +188,14 @@ impl Call<'_> {
             });
         }
         found.extend(self.outermost(&titled));
+        let is_denied = |native: &NativeWindow| {
+            survey.is_denied(native) && native.title.to_lowercase().contains(name)
+        };
+        if let Some(app) =
+            survey.apps.iter().find(|app| found.is_empty() && survey.natives_of(app).any(is_denied))
+        {
+            return Err(crate::guard::denied_window(app));
+        }
         Ok(found)
     }
 
@@ -208,7 +218,10 @@ impl Call<'_> {
             return Ok(Vec::new());
         }
         let mut windows = match self.windows(app, survey) {
-            Err(error) if has_match && error.code() != Code::Stale => return Err(error),
+            // A denied app must not keep a title from meaning another app's window.
+            Err(error) if has_match && !matches!(error.code(), Code::Stale | Code::Denied) => {
+                return Err(error);
+            }
             windows => windows.unwrap_or_default(),
         };
         windows.retain(|window| {
@@ -231,7 +244,8 @@ impl Call<'_> {
 }
 
 pub(crate) fn describe(app: &App, survey: &Survey) -> String {
-    let titles = survey.natives_of(app).filter(|native| !native.popup).take(5);
+    let titles =
+        survey.natives_of(app).filter(|native| !native.popup && !survey.is_denied(native)).take(5);
     let titles: String = titles.map(|native| format!(" {}", quote_short(&native.title))).collect();
     format!("{} pid:{}{titles}", word(&app.name), app.pid)
 }

@@ -69,8 +69,8 @@ impl<'a> Call<'a> {
             turns.moved.wait_for(&mut queue, limit.slice());
         }
         drop(queue);
-        if let Some(leases) = &self.engine.backends.leases {
-            turn.lease = Some(leases.take(resource, &until)?.ok_or_else(leased)?);
+        if let Some(peers) = &self.engine.backends.peers {
+            turn.lease = Some(peers.lease(resource, &until)?.ok_or_else(leased)?);
         }
         Ok(turn)
     }

@@ -127,7 +127,7 @@ impl<'a> Call<'a> {
             .into_iter()
             .map(|(of, row)| Items { of, rows: row..row + 1, columns: None, alone: false })
             .collect();
-        let extra = Extra { hidden: search.hidden, items };
+        let extra = Extra { hidden: search.hidden, items, ..Extra::default() };
         Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))
     }
 

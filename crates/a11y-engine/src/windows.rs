@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use a11y_core::backend::{App, NativeId, NativeWindow};
 use a11y_core::text::word;
 use a11y_core::{AppId, Code, Element, Error, Fields, Handle, Rect, Result, Role, States, Unread};
+use foldhash::HashSet;
 
 use crate::Call;
+use crate::guard::denied_natives;
 use crate::placement;
 
 /// Set in the ids that we give to apps with no tree. Back ends count up from 1.
@@ -25,9 +27,14 @@ pub(crate) fn mention(app: &App) -> String {
 pub(crate) struct Survey {
     pub(crate) apps: Vec<App>,
     pub(crate) natives: Result<Vec<NativeWindow>>,
+    denied: HashSet<NativeId>,
 }
 
 impl Survey {
+    pub(crate) fn is_denied(&self, native: &NativeWindow) -> bool {
+        self.denied.contains(&native.id)
+    }
+
     pub(crate) fn natives_of<'a>(
         &'a self,
         app: &App,
@@ -63,12 +70,18 @@ impl Window {
         self.element.unread != Some(Unread::NoTree)
     }
 
+    pub(crate) fn is_denied(&self) -> bool {
+        self.element.unread == Some(Unread::Denied)
+    }
+
     pub(crate) fn is_silent(&self) -> bool {
         self.element.unread == Some(Unread::Silent)
     }
 
     pub(crate) fn is_popup(&self) -> bool {
-        self.native.as_ref().map_or(self.element.name.is_empty(), |native| native.popup)
+        self.native
+            .as_ref()
+            .map_or(self.element.name.is_empty() && !self.is_denied(), |native| native.popup)
     }
 
     pub(crate) fn is_main(&self) -> bool {
@@ -85,6 +98,7 @@ impl Window {
 
 impl Call<'_> {
     pub(crate) fn survey(&self) -> Result<Survey> {
+        self.require_not_stopped()?;
         // Natives first: a window that opens meanwhile must not look like one with no tree.
         let natives = self.natives();
         let mut apps = self.accessibility().apps(&self.deadline)?;
@@ -100,11 +114,13 @@ impl Call<'_> {
             }
         }
         self.engine.memory.lock().keep_only(&apps);
-        Ok(Survey { apps, natives })
+        let denied = denied_natives(self.settings(), &apps, natives.as_deref().unwrap_or_default());
+        Ok(Survey { apps, natives, denied })
     }
 
     /// The windows of `app`, in order of precedence: the last modal dialog comes first.
     pub(crate) fn windows(&self, app: &App, survey: &Survey) -> Result<Vec<Window>> {
+        self.require_app_allowed(app, survey)?;
         let elements = match has_tree(app.id) {
             true => {
                 self.accessibility().windows(app.id, &self.deadline).map_err(|e| about(app, e))?
@@ -137,6 +153,7 @@ impl Call<'_> {
         drop(memory);
 
         link_owners(&mut windows);
+        self.veil(&mut windows, survey);
         windows.sort_by_key(|window| {
             let modal = window.element.is(States::MODAL);
             let focused = window.native.as_ref().is_some_and(|native| native.focused);

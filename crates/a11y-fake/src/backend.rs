@@ -52,6 +52,9 @@ impl World {
         (element.states, element.traits, element.unread) =
             (whole.states, whole.traits, whole.unread);
         (element.size, element.position) = (whole.size, whole.position);
+        // As each back end gives a page's address with its structure.
+        element.value =
+            whole.value.clone().filter(|_| whole.role == Role::Document && whole.has(Traits::WEB));
         let is_asked =
             |row| items.iter().any(|items| items.of == whole.handle && items.rows.contains(&row));
         let is_read =

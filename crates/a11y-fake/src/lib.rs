@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod backend;
+mod others;
 pub mod parse;
 mod sight;
 mod system;
@@ -36,6 +37,7 @@ struct World {
     clipboard: Option<String>,
     pastes: usize,
     values_read: usize,
+    others: others::Others,
     /// Counts changes, for those who watch.
     version: u64,
 }
@@ -114,7 +116,8 @@ impl Fake {
             capture: Box::new(self.clone()),
             ocr: Box::new(self.clone()),
             cursor: Box::new(self.clone()),
-            leases: None,
+            person: Box::new(self.clone()),
+            peers: Some(Box::new(self.clone())),
         }
     }
 

@@ -80,6 +80,8 @@ pub struct Options {
     /// Let apps use the user's own files and settings. A browser may then hand its window to an
     /// instance on the user's own desktop.
     pub keep_home: bool,
+    /// For every command on it.
+    pub variables: Vec<(&'static str, OsString)>,
 }
 
 pub struct Headless {
@@ -98,7 +100,8 @@ impl Headless {
         let mut cookie = [0; 16];
         getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
         let processes = Processes::new(folder.path())?;
-        let variables = SETTINGS.map(|(name, value)| (name, value.into())).into();
+        let variables =
+            [&SETTINGS.map(|(name, value)| (name, value.into()))[..], &options.variables].concat();
         let mut desktop = Self { processes, folder, variables, cookie, display: String::new() };
         desktop.make_folders(options)?;
 

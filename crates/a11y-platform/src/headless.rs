@@ -1,22 +1,31 @@
 //! A private desktop, where this OS has one.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use a11y_core::{Code, Error, Result};
 
 /// Runs a command on a desktop of its own, and returns its exit status.
 #[cfg(target_os = "linux")]
-pub fn run_headless(program: &OsString, arguments: &[OsString], keep_home: bool) -> Result<u8> {
-    a11y_headless::run(program, arguments, &a11y_headless::Options { keep_home }).map_err(|error| {
-        match error {
+pub fn run_headless(
+    program: &OsString,
+    arguments: &[OsString],
+    keep_home: bool,
+    config: Option<PathBuf>,
+) -> Result<u8> {
+    // The desktop has a home folder of its own, but the person's policy holds there too.
+    let config = config.and_then(|path| std::path::absolute(path).ok());
+    let variables =
+        config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
+    a11y_headless::run(program, arguments, &a11y_headless::Options { keep_home, variables })
+        .map_err(|error| match error {
             a11y_headless::Error::Command { .. } => Error::invalid(error.to_string()),
             _ => Error::new(Code::NoDesktop, error.to_string()).next("mend that, then try again"),
-        }
-    })
+        })
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn run_headless(_: &OsString, _: &[OsString], _: bool) -> Result<u8> {
+pub fn run_headless(_: &OsString, _: &[OsString], _: bool, _: Option<PathBuf>) -> Result<u8> {
     Err(Error::new(Code::Unsupported, "a private desktop needs Linux")
         .next("run it on your own desktop"))
 }

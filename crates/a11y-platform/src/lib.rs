@@ -3,8 +3,12 @@
 
 #[cfg(target_os = "linux")]
 mod clipboard_keeper;
+#[cfg(target_os = "linux")]
+mod discovery;
 mod headless;
-mod leases;
+mod peers;
+#[cfg(target_os = "linux")]
+mod person;
 #[cfg_attr(unix, path = "private/unix.rs")]
 #[cfg_attr(windows, path = "private/windows.rs")]
 pub mod private;
@@ -13,6 +17,7 @@ use std::fs::File;
 
 use a11y_core::backend::Backends;
 pub use headless::run_headless;
+pub use peers::set_stopped;
 
 /// The text editors that this system's desktops come with, as `open` takes them.
 pub const STOCK_EDITORS: &[&str] = cfg_select! {
@@ -23,7 +28,7 @@ pub const STOCK_EDITORS: &[&str] = cfg_select! {
 
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 pub fn backends() -> Backends {
-    Backends { leases: Some(Box::new(leases::LockFiles)), ..of_this_system() }
+    Backends { peers: Some(Box::new(peers::Files::default())), ..of_this_system() }
 }
 
 #[cfg(target_os = "linux")]
@@ -37,7 +42,8 @@ fn of_this_system() -> Backends {
         capture: Box::new(a11y_x11::X11::default()),
         ocr: Box::new(a11y_vision::Tesseract),
         cursor: Box::new(a11y_x11::Ring::default()),
-        leases: None,
+        person: Box::new(person::AtX11::default()),
+        peers: None,
     }
 }
 
@@ -59,6 +65,8 @@ pub fn ledger() -> std::io::Result<File> {
 
 /// Runs a whole program, with what this system needs around it. To be called first in `main`.
 pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
+    #[cfg(target_os = "linux")]
+    discovery::restart_on_own_desktop();
     #[cfg(target_os = "linux")]
     let _keeper = clipboard_keeper::ClipboardKeeper::start();
     cfg_select! {

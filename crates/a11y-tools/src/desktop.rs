@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
-use a11y_engine::{OpenOptions, Verdict, Via, WindowAction, parse_path};
+use a11y_engine::{OpenOptions, Outcome, Verdict, Via, WindowAction, parse_path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -161,6 +162,12 @@ impl Spec for Open {
             timeout: self.timeout_ms.map(Duration::from_millis),
         };
         Ok(Box::new(move |call| {
+            if call.settings().dry_run {
+                let would = |(what, _): (String, _)| {
+                    Outcome::of_dry_run(format!("open {}", quote_short(&what)))
+                };
+                return call.check_open(&self.what, &options).map(would).map(Reply::of_action);
+            }
             let opened = call.open(&self.what, &options)?;
             let verdict = if opened.is_new { Verdict::Changed } else { Verdict::Unchanged };
             Ok(Reply::of_judged((verdict, Via::Action), opened))

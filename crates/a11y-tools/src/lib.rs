@@ -11,7 +11,7 @@ mod reads;
 mod reply;
 mod run;
 mod session;
-mod settings;
+pub mod settings;
 mod sight;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,14 +19,16 @@ use std::sync::LazyLock;
 
 use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
+use a11y_policy::Settings;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use params::{Kind, Param};
 pub use reply::{Image, Reply};
-pub use session::{Context, Session};
-pub use settings::Settings;
+#[doc(hidden)]
+pub use run::check_flow;
+pub use session::{Answer, Context, Session};
 
 pub type Arguments = Map<String, Value>;
 
@@ -34,6 +36,7 @@ pub type Arguments = Map<String, Value>;
 type Job = Box<dyn FnOnce(&Context) -> Result<Reply>>;
 
 const SCREENSHOT: &str = "screenshot";
+const CONFIRM: &str = "confirm";
 
 /// A tool's arguments. Their doc comments are what agents and `--help` show.
 trait Spec: DeserializeOwned + JsonSchema {
@@ -67,6 +70,7 @@ impl Tool {
         };
         let mut params = params::of::<S>(S::POSITIONAL);
         params.extend(S::SHOWS_RESULT.then(|| Param::flag(SCREENSHOT, "Add a small picture")));
+        params.extend(S::SHOWS_RESULT.then(|| Param::flag(CONFIRM, "The person agrees")));
         Self {
             name: S::NAME,
             about: S::ABOUT,
@@ -94,18 +98,42 @@ impl Tool {
         self.params.iter().any(|param| param.name == name)
     }
 
+    pub fn is_offered(&self, settings: &Settings) -> bool {
+        settings.offers(self.name) && !(self.mutates && settings.read_only)
+    }
+
+    /// Itself, and the tools whose work these arguments would have it do.
+    fn needs(&'static self, arguments: &Arguments) -> Vec<&'static str> {
+        let is_asked = |name: &&str| {
+            self.takes(name) && arguments.get(*name).is_some_and(|wanted| wanted != false)
+        };
+        [self.name].into_iter().chain([SCREENSHOT, "ocr"].into_iter().filter(is_asked)).collect()
+    }
+
     fn job(&'static self, arguments: Arguments) -> Result<Job> {
         let mut arguments = params::check(self, arguments)?;
-        let shows_result = arguments.remove(SCREENSHOT) == Some(Value::Bool(true));
-        let mut job = (self.prepare)(arguments.clone())?;
-        if self.is_step {
-            job = Box::new(|context| context.noting(self, arguments, job));
-        }
-        if !shows_result {
-            return Ok(job);
-        }
-        Ok(Box::new(|call| job(call).map(|reply| reply.showing(call.screenshot_of_result()))))
+        let needs = self.needs(&arguments);
+        let [shows_result, is_confirmed] = [SCREENSHOT, CONFIRM]
+            .map(|name| arguments.shift_remove(name) == Some(Value::Bool(true)));
+        let first = (self.prepare)(arguments.clone())?;
+        Ok(Box::new(move |context| {
+            let verdict = |reply: &Reply| reply.verdict.map(|(verdict, _)| verdict);
+            context.audited(self.name, verdict, |call| {
+                needs.iter().try_for_each(|name| require_offered(name, call.settings()))?;
+                let reply =
+                    context.with(call.clone()).carry_out(self, arguments, first, is_confirmed)?;
+                Ok(if shows_result { reply.showing(call.screenshot_of_result()) } else { reply })
+            })
+        }))
     }
+}
+
+fn require_offered(name: &str, settings: &Settings) -> Result<()> {
+    if Tool::named(name)?.is_offered(settings) {
+        return Ok(());
+    }
+    let why = if settings.offers(name) { "a11y is read-only" } else { "the settings hide it" };
+    Err(Error::new(Code::Denied, format!("{name} is not offered: {why}")))
 }
 
 fn advice<'a>(word: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {

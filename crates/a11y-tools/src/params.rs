@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::{Arguments, Tool, advice};
+use crate::{Arguments, CONFIRM, Tool, advice};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -115,8 +115,8 @@ pub(crate) fn named<'a>(tool: &'a Tool, name: &str) -> Result<&'a Param> {
 pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
     let mut checked = Arguments::new();
     for (name, value) in arguments {
-        // No action asks for confirmation, so giving it is harmless.
-        if tool.mutates && name == "confirm" {
+        // Where nothing needs it, giving it is harmless.
+        if name == CONFIRM && !tool.takes(CONFIRM) {
             continue;
         }
         let param = named(tool, &name)?;

@@ -63,6 +63,10 @@ impl Reply {
         Self { text: format!("{}\n{}", self.text, picture.text), json, ..self }
     }
 
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.verdict.is_some_and(|(verdict, _)| verdict == Verdict::DryRun)
+    }
+
     /// As the shell gives it.
     pub fn printed(self, as_json: bool) -> String {
         if as_json { self.into_json().to_string() } else { self.text }

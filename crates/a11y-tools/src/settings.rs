@@ -1,26 +1,67 @@
-//! The settings that the server and the command share.
+//! The flags for the settings, which the server and the command share.
 
-use clap::builder::BoolishValueParser;
+use std::path::PathBuf;
 
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_display_order = 100)]
-pub struct Settings {
-    /// Take x and y with no frame as the screen's own
-    #[arg(long, global = true, env = "A11Y_INPUT_UNRESTRICTED", value_parser = BoolishValueParser::new())]
-    input_unrestricted: bool,
-    /// Show a ring where each action lands
-    #[arg(long, global = true, env = "A11Y_CURSOR", value_parser = BoolishValueParser::new())]
-    cursor: bool,
-    /// Use no daemon, so refs, frames and recordings end with the command. The MCP server uses none
-    #[arg(long, global = true, env = "A11Y_NO_DAEMON", value_parser = BoolishValueParser::new())]
-    pub no_daemon: bool,
-    /// Whose current app and history a command has. Default: its terminal's
-    #[arg(long, global = true, env = "A11Y_CALLER", value_name = "NAME")]
-    pub caller: Option<String>,
+use a11y_core::Result;
+use a11y_policy::{CONFIG_VARIABLE, SETTINGS, Setting, Settings, Shape, Sources};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+const HEADING: &str = "Settings (each is also an A11Y_* variable, and a key of a11y/config.toml)";
+const CONFIG: &str = "config";
+/// The rest are only in the long help.
+const COMMON: [&str; 4] = ["read_only", "dry_run", "no_daemon", "caller"];
+
+fn flag(setting: &Setting) -> Arg {
+    let arg =
+        Arg::new(setting.name).long(setting.flag()).help(setting.about).action(ArgAction::Append);
+    let arg = match setting.shape {
+        Shape::Switch => arg
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL"),
+        Shape::One(name) => arg.value_name(name),
+        Shape::List => arg.value_name("A,B"),
+    };
+    arg.hide_short_help(!COMMON.contains(&setting.name))
 }
 
-impl From<&Settings> for a11y_engine::Settings {
-    fn from(&Settings { input_unrestricted, cursor, .. }: &Settings) -> Self {
-        Self { input_unrestricted, cursor }
+/// `--tools a` before a subcommand and `--tools b` after it would not add up, so each level has its own.
+pub fn with_flags(command: Command) -> Command {
+    let config = Arg::new(CONFIG)
+        .long(CONFIG)
+        .value_name("FILE")
+        .value_parser(value_parser!(PathBuf))
+        .hide_short_help(true);
+    let config = config.help(format!("Read this config file, as {CONFIG_VARIABLE} does"));
+    command.args(SETTINGS.iter().map(flag).chain([config]).map(|arg| arg.help_heading(HEADING)))
+}
+
+fn levels(matches: &ArgMatches) -> impl Iterator<Item = &ArgMatches> {
+    std::iter::successors(Some(matches), |matches| Some(matches.subcommand()?.1))
+}
+
+/// The config file that is in force.
+pub fn config_file(matches: &ArgMatches) -> Option<PathBuf> {
+    let given =
+        levels(matches).filter_map(|level| level.try_get_one::<PathBuf>(CONFIG).ok()?).last();
+    given.cloned().or_else(a11y_policy::config_file)
+}
+
+pub fn load(matches: &ArgMatches) -> Result<Settings> {
+    let given = |setting: &'static Setting| {
+        let words: Vec<_> = levels(matches)
+            .filter_map(|level| level.try_get_many::<String>(setting.name).ok()?)
+            .flatten()
+            .cloned()
+            .collect();
+        (!words.is_empty()).then_some((setting, words))
+    };
+    let tools: Vec<_> = crate::tools().iter().map(|tool| tool.name).collect();
+    Sources {
+        config: config_file(matches),
+        flags: SETTINGS.iter().filter_map(given).collect(),
+        tools: &tools,
     }
+    .load()
 }

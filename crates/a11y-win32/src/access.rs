@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use a11y_core::backend::Person;
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE};
@@ -22,6 +23,18 @@ const HIGH: u32 = 0x3000;
 const SYSTEM: u32 = 0x4000;
 const TO_ANSWER: Duration = Duration::from_secs(2);
 const ONE_TRY: Duration = Duration::from_millis(250);
+
+pub(crate) struct Session;
+
+impl Person for Session {
+    fn idle_time(&self, _: &Deadline) -> Result<Duration> {
+        idle_time()
+    }
+
+    fn require_unlocked(&self, _: &Deadline) -> Result<()> {
+        require_unlocked()
+    }
+}
 
 pub(crate) fn require(pid: u32) -> Result<()> {
     require_unlocked()?;

@@ -44,7 +44,8 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         capture: Box::new(capture::Gdi),
         ocr: Box::new(ocr::MediaOcr),
         cursor: Box::new(cursor::Ring::default()),
-        leases: None,
+        person: Box::new(access::Session),
+        peers: None,
     }
 }
 

@@ -24,6 +24,7 @@ use a11y_core::keys::Chord;
 use a11y_core::text::counted;
 use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
+use x11rb::protocol::screensaver::ConnectionExt as _;
 
 pub use clipboard::Selection;
 pub use cursor::Ring;
@@ -48,12 +49,24 @@ impl X11 {
                 break slot;
             }
         };
-        let server = slot.take().map_or_else(Server::connect, Ok)?;
+        // The server may have restarted since.
+        let kept = slot.take().filter(|server| server.discard_events().is_ok());
+        let server = kept.map_or_else(Server::connect, Ok)?;
         let outcome = work(&server);
         if !matches!(outcome, Err(Fault::Connection(_))) && server.discard_events().is_ok() {
             *slot = Some(server);
         }
         outcome.map_err(Fault::into_error)
+    }
+}
+
+impl X11 {
+    /// Since the last key or movement of the pointer, XTEST's included.
+    pub fn idle_time(&self, deadline: &Deadline) -> Result<Duration> {
+        let ask = |server: &Server| {
+            Ok(server.x.screensaver_query_info(server.root)?.reply()?.ms_since_user_input)
+        };
+        self.with(deadline, ask).map(|ms| Duration::from_millis(ms.into()))
     }
 }
 

@@ -15,6 +15,13 @@ pub(crate) fn is_program(path: &Path) -> bool {
     read.is_ok() && (start == *b"\x7fELF" || start.starts_with(b"#!"))
 }
 
+/// The program that a script's first line names.
+pub(crate) fn interpreter(script: &Path) -> Option<PathBuf> {
+    let mut start = Vec::new();
+    std::fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
+    String::from_utf8_lossy(start.strip_prefix(b"#!")?).split_whitespace().next().map(Into::into)
+}
+
 /// Each file and section that may name a handler, in order of precedence.
 fn lists() -> Vec<(PathBuf, &'static str)> {
     let base = xdg::BaseDirectories::new();

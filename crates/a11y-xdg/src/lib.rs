@@ -16,6 +16,8 @@ use a11y_core::{Code, Error, Result};
 
 use entries::Entry;
 
+const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/opt", "/snap", "/nix", "/var/lib/flatpak"];
+
 pub struct Xdg;
 
 /// What to run.
@@ -38,6 +40,23 @@ impl Launcher for Xdg {
             file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
         let has_url = given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
         Ok(Box::new(process::Started::new(plan(what, arguments)?, file_name, has_url)?))
+    }
+
+    fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
+        let Ok(Plan { words, classes, .. }) = plan(what, arguments) else { return Vec::new() };
+        let program =
+            words.first().map(|first| which::which(first).unwrap_or_else(|_| first.into()));
+        let real = program.as_ref().and_then(|program| program.canonicalize().ok());
+        // Many installed apps are scripts, or are started through `env` or an interpreter.
+        let is_installed = !classes.is_empty() && Entry::read(Path::new(what)).is_none();
+        let is_own_script = |real: &&PathBuf| {
+            !is_installed && !SYSTEM_FOLDERS.iter().any(|folder| real.starts_with(folder))
+        };
+        let interpreter =
+            real.iter().filter(is_own_script).flat_map(|script| handlers::interpreter(script));
+        let paths = program.into_iter().chain(real.clone()).chain(interpreter);
+        let names = paths.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+        names.filter(|name| !(is_installed && process::is_runner(name))).chain(classes).collect()
     }
 }
 

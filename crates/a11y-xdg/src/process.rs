@@ -23,8 +23,10 @@ const MARK: &str = "A11Y_LAUNCH";
 const CHROMIUMS: [&str; 6] =
     ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
 /// These say nothing of which app a process is.
-const RUNNERS: [&str; 11] =
-    ["sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs"];
+const RUNNERS: [&str; 12] = [
+    "sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs",
+    "unshare",
+];
 
 pub(crate) struct Started {
     program: String,
@@ -44,6 +46,10 @@ fn last_part(path: &Path) -> String {
 /// `soffice.bin` and `python3.11` without their endings.
 fn stem(name: &str) -> &str {
     name.trim_end_matches(".bin").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+}
+
+pub(crate) fn is_runner(name: &str) -> bool {
+    RUNNERS.contains(&stem(name))
 }
 
 impl Started {

@@ -1,32 +1,24 @@
 //! The MCP server of a11y. Programs depend on `a11y-desktop`, not on this crate.
 
+mod asking;
+mod calls;
 mod handler;
 mod push;
+mod transport;
 
 use std::error::Error;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::BoolishValueParser;
+use a11y_engine::Settings;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use handler::Server;
 
-#[derive(Clone, Debug, clap::Args)]
-pub struct Options {
-    /// Add structuredContent to each result
-    #[arg(long, env = "A11Y_STRUCTURED", value_parser = BoolishValueParser::new())]
-    structured: bool,
-    /// Serve a private desktop that ends with the server
-    #[arg(long, env = "A11Y_HEADLESS", value_parser = BoolishValueParser::new())]
-    headless: bool,
-    #[command(flatten)]
-    settings: a11y_tools::Settings,
-}
-
 /// Serves on stdio until the client goes, or a signal says to stop.
-pub fn serve(options: &Options) -> ExitCode {
-    let served = if options.headless { serve_headless() } else { serve_here(options) };
+pub fn serve(settings: Settings, config: Option<PathBuf>) -> ExitCode {
+    let served = if settings.headless { serve_headless(config) } else { serve_here(settings) };
     served.unwrap_or_else(|error| {
         eprintln!("a11y: {error}");
         ExitCode::FAILURE
@@ -34,19 +26,19 @@ pub fn serve(options: &Options) -> ExitCode {
 }
 
 /// The back ends go by the environment, so the server starts again inside the new desktop.
-fn serve_headless() -> Result<ExitCode, Box<dyn Error>> {
-    let mut command = ["env", "-u", "A11Y_HEADLESS"].map(Into::into).to_vec();
-    command.push(std::env::current_exe()?.into_os_string());
-    command.extend(std::env::args_os().skip(1).filter(|argument| argument != "--headless"));
-    Ok(a11y_platform::run_headless(&command[0], &command[1..], false)?.into())
+fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
+    let arguments: Vec<_> =
+        std::env::args_os().skip(1).chain(["--headless=false".into()]).collect();
+    Ok(a11y_platform::run_headless(&std::env::current_exe()?.into(), &arguments, false, config)?
+        .into())
 }
 
-fn serve_here(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
-    let server = Server::new(options.structured, (&options.settings).into());
+fn serve_here(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {
+    let server = Server::new(settings);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {
-            match server.clone().serve(rmcp::transport::stdio()).await {
+            match server.clone().serve(transport::Bounded::on_stdio()).await {
                 Ok(session) => Ok(session.waiting().await.map(drop)?),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(Box::<dyn Error>::from(error)),

@@ -2,16 +2,21 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-/// Lets an agent read and operate desktop apps, as an MCP server over stdio
-#[derive(Parser)]
-#[command(name = "a11y-mcp", version)]
-struct Command {
-    #[command(flatten)]
-    options: mcp_server::Options,
-}
+use a11y_tools::settings;
+use clap::Command;
 
 fn main() -> ExitCode {
-    a11y_platform::main(|| mcp_server::serve(&Command::parse().options))
+    a11y_platform::main(|| {
+        let command = Command::new("a11y-mcp").version(env!("CARGO_PKG_VERSION"));
+        let command = command
+            .about("Lets an agent read and operate desktop apps, as an MCP server over stdio");
+        let matches = settings::with_flags(command).get_matches();
+        match settings::load(&matches) {
+            Ok(loaded) => mcp_server::serve(loaded, settings::config_file(&matches)),
+            Err(error) => {
+                eprintln!("{error}");
+                ExitCode::from(2)
+            }
+        }
+    })
 }

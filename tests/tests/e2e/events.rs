@@ -2,7 +2,7 @@
 
 use a11y_tests::{App, Desk, Mcp, Toolkit, binary, eventually};
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{Form, on_every_toolkit, tally};
 
@@ -39,7 +39,7 @@ fn what_another_process_does_is_told_in_order_and_no_password_is(toolkit: Toolki
     let (mut other, mut events) = (form.desk.mcp_on(&form.app, "button 'Ask'"), String::new());
     other.click("checkbox 'Subscribe'");
     events += &events_until(&mut form.mcp, "checkbox");
-    other.call("type", json!({"target": "textbox 'Password'", "text": "hunter2"}));
+    other.call("type", json!({"target": "textbox 'Password'", "text": "hunter2", "confirm": true}));
     events += &events_until(&mut form.mcp, "Password");
     other.set("textbox 'City'", "Oslo");
     events += &events_until(&mut form.mcp, "\"Oslo\"");
@@ -112,20 +112,14 @@ fn the_desktops_windows_and_notifications_are_told() {
 fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
     let desk = Desk::start();
     let _app = tally(&desk, &["one"]);
-    let modern = |mut params: Value| {
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-            "io.modelcontextprotocol/clientInfo": {"name": "a11y-tests", "version": "0"},
-        });
-        params
-    };
     let (mut new, mut old) = (Mcp::ungreeted(&mut desk.command(binary("a11y-mcp"))), desk.mcp());
     let start = json!({"name": "events", "arguments": {"action": "start", "window": "one", "kinds": ["text"]}});
-    new.request("tools/call", modern(start.clone()));
-    let listening = new.send(
+    let started = new.send_stateless("tools/call", start.clone(), json!({}));
+    new.result_of(started);
+    let listening = new.send_stateless(
         "subscriptions/listen",
-        modern(json!({"notifications": {"resourceSubscriptions": ["a11y://events/s1"]}})),
+        json!({"notifications": {"resourceSubscriptions": ["a11y://events/s1"]}}),
+        json!({}),
     );
     new.message(|message| message["method"] == "notifications/subscriptions/acknowledged");
     old.request("resources/subscribe", json!({"uri": "a11y://events"}));
@@ -139,7 +133,9 @@ fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
         pushed
     });
     assert_eq!(pushed["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"], listening);
-    let read = new.request("resources/read", modern(json!({"uri": pushed["params"]["uri"]})));
+    let read =
+        new.send_stateless("resources/read", json!({"uri": pushed["params"]["uri"]}), json!({}));
+    let read = new.result_of(read);
     assert!(read["contents"][0]["text"].as_str().unwrap().contains("click A"), "{read}");
     assert!(new.close().success());
 }

@@ -13,7 +13,7 @@ fn a_form_filled_in_by_refs_replays_after_a_restart_with_no_password_saved(toolk
     let mut form = Form::open(toolkit);
     let tree = form.mcp.tree();
     form.mcp.set(&tree.ref_after("textbox \"Full name\""), "Zoë: \"${x}\" #1").starts("verified: ");
-    form.mcp.set(&tree.ref_after("textbox \"Password\""), "hunter2").starts("sent: ");
+    form.mcp.call("set", json!({"target": tree.ref_after("textbox \"Password\""), "value": "hunter2", "confirm": true})).starts("sent: ");
     form.mcp.click(&tree.ref_after("checkbox \"Subscribe\"")).starts("changed: ");
     let pay = form.mcp.find("button 'Pay':nth(2)").ref_after("button \"Pay\"");
     form.mcp.click(&pay).has("clicked");

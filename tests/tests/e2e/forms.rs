@@ -63,7 +63,10 @@ fn set_works_on_every_kind_of_control(toolkit: Toolkit) {
         form.mcp.set(target, value).starts("verified: ").has(read_back);
         form.app.logs(logged);
     }
-    form.mcp.set("textbox 'Password'", "hunter2").starts("sent: ").lacks("hunter2");
+    form.mcp
+        .call("set", json!({"target": "textbox 'Password'", "value": "hunter2", "confirm": true}))
+        .starts("sent: ")
+        .lacks("hunter2");
     form.app.logs(r#"password "hunter2""#);
     form.mcp.tree().lacks("hunter2");
     form.mcp.call("read", json!({"target": "[password]"})).starts("textbox").lacks("hunter2");

@@ -71,7 +71,8 @@ fn a_paste_puts_the_clipboard_back_and_carries_no_password(toolkit: Toolkit) {
     eventually("the picture", || is_kept(&form.desk));
 
     let mut paste = |target: &str, text: &str| {
-        form.mcp.call("type", json!({"target": target, "text": text, "paste": true}))
+        form.mcp
+            .call("type", json!({"target": target, "text": text, "paste": true, "confirm": true}))
     };
     paste("textbox 'City'", "Zürich 東京").starts("verified: ");
     paste("textbox 'Password'", "ab").starts("sent: ").has("stays off the clipboard");

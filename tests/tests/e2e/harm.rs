@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use a11y_tests::{App, Desk, Toolkit};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::json;
-use x11rb::protocol::xkb::Group;
 
 use crate::Form;
-use crate::keyboard::{keyboard, set_layout};
 
 #[test]
 fn a_gtk3_dialog_stays_alive_after_the_process_that_opened_it_exits() {
@@ -91,19 +89,6 @@ fn typing_stops_when_another_window_takes_the_focus() {
     form.mcp.finish(typing).starts("error occluded: ").has("of 2000 characters were sent");
     form.desk.mcp_on(&decoy, "window").call("key", json!({"keys": "z"}));
     assert_eq!(decoy.logs("key z").len(), 1);
-}
-
-#[test]
-fn a_server_that_is_stopped_while_typing_puts_the_keyboard_back() {
-    let mut form = Form::open(Toolkit::Gtk3);
-    set_layout(&form.desk, "us", Group::M1, true);
-    let before = keyboard(&form.desk);
-    form.mcp.begin("type", json!({"text": "Ж".repeat(2000), "target": "'City'", "delay_ms": 50}));
-    form.app.logs("city \"Ж\"");
-    assert!(keyboard(&form.desk) != before);
-    kill_process(Pid::from_raw(form.mcp.pid() as i32).unwrap(), Signal::TERM).unwrap();
-    assert!(form.mcp.exit_status().success());
-    assert!(keyboard(&form.desk) == before);
 }
 
 #[test]

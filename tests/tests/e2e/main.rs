@@ -3,6 +3,8 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod bad_days;
+mod confirming;
 mod conformance;
 mod daemon;
 mod desktop;
@@ -12,13 +14,17 @@ mod forms;
 mod gestures;
 mod harm;
 mod headless;
+mod hostile;
+mod interruptions;
 mod jobs;
 mod keyboard;
 mod leases;
 mod menus;
 mod office;
+mod person;
 mod pictures;
 mod points;
+mod policy;
 mod protocol;
 mod reading;
 mod real_apps;
@@ -101,6 +107,54 @@ fn tally(desk: &Desk, arguments: &[&str]) -> App {
     app
 }
 
+/// The app with destructive controls on a desktop of its own.
+struct Risky {
+    app: App,
+    desk: Desk,
+}
+
+impl Risky {
+    fn open() -> Self {
+        let desk = Desk::start();
+        let app = desk.python("risky.py", &["risky", "Account"]);
+        desk.mcp_on(&app, "button 'Keep'");
+        Self { app, desk }
+    }
+
+    /// A server with these flags, that has it as its current app.
+    fn serve(&self, flags: &[&str]) -> Mcp {
+        let mut mcp = self.desk.mcp_with(flags);
+        mcp.call("tree", json!({"window": "risky"}));
+        mcp
+    }
+
+    /// All that the app has logged since it was last asked. A click that it logs marks the end.
+    fn log(&self) -> Vec<String> {
+        let flags = ["--yield-ms", "0", "--no-daemon", "--config", "/dev/null"];
+        self.desk.says("", &[&["click", "'Keep'", "-w", &self.app.window()][..], &flags].concat());
+        let mut lines = self.app.logs("click Keep");
+        lines.pop();
+        lines
+    }
+
+    #[track_caller]
+    fn logged_nothing(&self) {
+        assert_eq!(self.log(), [""; 0]);
+    }
+}
+
+/// A server with no environment, in namespaces that have so many desktops and no other.
+fn stripped(desktops: usize) -> Mcp {
+    let mut command = std::process::Command::new("unshare");
+    command.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+    command.args(["--pid", "--fork", "--kill-child", "--mount-proc", "--net", "/usr/bin/python3"]);
+    command
+        .arg(Desk::fixture("desktops.py"))
+        .arg(a11y_tests::binary("a11y"))
+        .arg(desktops.to_string());
+    Mcp::start(command.env_clear().env("PATH", "/usr/bin:/bin"))
+}
+
 /// The canvas of painted words on a desktop of its own, and a server that has it as its current app.
 struct Painted {
     mcp: Mcp,
@@ -127,7 +181,7 @@ impl Painted {
 
     /// Another server, with these flags, in place of the first.
     fn serve_with(&mut self, flags: &[&str]) {
-        self.mcp = Mcp::start(self.desk.command(a11y_tests::binary("a11y-mcp")).args(flags));
+        self.mcp = self.desk.mcp_with(flags);
         self.mcp.call("wait", json!({"window": self.app.window()})).starts("present");
     }
 

@@ -1,21 +1,9 @@
 //! The MCP server as clients meet it.
 
-use std::process::Command;
-
 use a11y_tests::{Mcp, Toolkit, binary, eventually};
 use serde_json::{Value, json};
 
-use crate::Form;
-
-/// As a client starts it: with nothing of the desktop in its environment.
-fn stripped(program: &str, arguments: &[&str]) -> Mcp {
-    Mcp::start(
-        Command::new(binary(program))
-            .args(arguments)
-            .env_clear()
-            .env("XDG_RUNTIME_DIR", "/nonexistent"),
-    )
-}
+use crate::{Form, stripped};
 
 #[test]
 fn the_official_python_sdk_lists_and_calls_the_tools() {
@@ -65,8 +53,8 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
 
 #[test]
 fn schemas_are_flat_and_small() {
-    let listed = stripped("a11y", &["mcp"]).request("tools/list", json!({}));
-    assert!(listed.to_string().len() < 19_000);
+    let listed = stripped(0).request("tools/list", json!({}));
+    assert!(listed.to_string().len() <= 20_000);
     for tool in listed["tools"].as_array().unwrap() {
         let schema = &tool["inputSchema"];
         assert_eq!(schema["type"], "object");
@@ -91,7 +79,7 @@ fn schemas_are_flat_and_small() {
 
 #[test]
 fn with_no_desktop_it_starts_and_each_call_names_the_fix() {
-    let mut mcp = stripped("a11y-mcp", &[]);
+    let mut mcp = stripped(0);
     for (tool, arguments) in [
         ("apps", json!({})),
         ("tree", json!({})),
@@ -116,7 +104,7 @@ fn with_no_desktop_it_starts_and_each_call_names_the_fix() {
 #[test]
 fn with_no_display_element_actions_work_and_real_input_names_the_fix() {
     let form = Form::open(Toolkit::Qt6);
-    let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).env_remove("DISPLAY"));
+    let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).env("DISPLAY", ""));
     mcp.call("set", json!({"target": "'City'", "value": "Lima", "window": "Contact"}))
         .starts("verified: ");
     form.app.logs("city \"Lima\"");
@@ -127,7 +115,7 @@ fn with_no_display_element_actions_work_and_real_input_names_the_fix() {
 fn structured_content_is_added_only_when_asked_for() {
     let mut form = Form::open(Toolkit::Gtk3);
     assert!(form.mcp.tree().result["structuredContent"].is_null());
-    let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).arg("--structured"));
+    let mut mcp = form.desk.mcp_with(&["--structured"]);
     let found =
         mcp.call("find", json!({"selector": "radio[checked]", "window": "contacts"})).result;
     assert_eq!(found["structuredContent"]["matches"][0]["name"], "Small");

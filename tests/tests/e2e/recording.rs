@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use a11y_tests::{App, Mcp, Picture, binary};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::{BLUE, GREEN, Painted};
@@ -22,10 +22,6 @@ fn shows_the_painting(path: &Path) {
     let (first, last) = (Picture::played(path, false), Picture::played(path, true));
     assert!(first.find(GREEN).is_some() && first.find(BLUE).is_none(), "{path:?}");
     assert!(last.find(BLUE).is_some() && last.find(GREEN).is_none(), "{path:?}");
-}
-
-fn signal(mcp: &Mcp, signal: Signal) {
-    kill_process(Pid::from_raw(mcp.pid() as i32).unwrap(), signal).unwrap();
 }
 
 #[test]
@@ -75,7 +71,7 @@ fn a_server_that_is_told_to_stop_leaves_a_playable_file() {
             .call("record", json!({"action": "start", "path": name}))
             .starts("changed: recording display");
         painted.paint();
-        told.inspect(|told| signal(&painted.mcp, *told));
+        told.inspect(|told| painted.mcp.signal(*told));
         assert!(
             if told.is_some() { painted.mcp.exit_status() } else { painted.mcp.close() }.success()
         );
@@ -109,7 +105,7 @@ fn a_server_with_a_desktop_of_its_own_finishes_its_film_before_that_ends() {
     let desk = a11y_tests::Desk::start();
     let mut mcp = Mcp::start(desk.command(binary("a11y-mcp")).arg("--headless"));
     mcp.call("record", json!({"action": "start", "path": "film.mp4"})).starts("changed: ");
-    signal(&mcp, Signal::TERM);
+    mcp.signal(Signal::TERM);
     assert!(mcp.exit_status().success());
     assert_eq!(Picture::played(&desk.0.home().join("film.mp4"), true).size, (1600, 1000));
 }

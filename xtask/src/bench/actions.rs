@@ -10,7 +10,6 @@ use super::contender::Contender;
 use super::median;
 use super::report::ms;
 use super::windows::QT_FORM;
-use crate::memory::memory;
 
 const REPEATS: usize = 25;
 
@@ -32,7 +31,7 @@ pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
     for row in 1..=5 {
         idles.push(mcp.click(&format!("button \"Idle {row}\"")).starts("unchanged").took);
     }
-    let peak = memory(mcp.pid(), "VmHWM:")?;
+    let peak = mcp.memory("VmHWM:");
     println!("\n### Actions on the Qt form\n\n| a11y | median |\n|---|--:|");
     println!("| `set`, with read-back and changes | {} ms |", ms(median(sets)));
     println!("| `click`, from the app's own effect to the reply | {} ms |", ms(median(lags)));

@@ -71,7 +71,7 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
             object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
         });
         batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
-            object.name = reply.property().unwrap_or_default();
+            object.name = reply.name();
         });
         if role.is_none() {
             batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {

@@ -8,8 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use a11y_core::{Cancel, Code, Result};
-use a11y_engine::{Caller, Engine};
-use a11y_tools::Settings;
+use a11y_engine::{Caller, Engine, Settings};
 use serde_json::json;
 
 use editor::Editor;
@@ -77,7 +76,7 @@ pub(crate) fn run(
     stop: Cancel,
     as_json: bool,
 ) -> ExitCode {
-    let (engine, caller) = (Engine::new(a11y_platform::backends()), Caller::new(settings.into()));
+    let (engine, caller) = (Engine::new(a11y_platform::backends()), Caller::new(settings.clone()));
     let (diagnosis, mut table) =
         (engine.call(&caller, stop.clone()).doctor(), Table { as_json, rows: Vec::new() });
     table.say(&format!("{diagnosis}\n"));

@@ -9,6 +9,12 @@ pub trait Launcher: Send + Sync {
     /// Starts a program, an installed app, or the app for a file or a URL, with accessibility on.
     /// No shell is involved.
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>>;
+
+    /// What else the program that would be started is known as, such as the target of a link or the
+    /// app for a file.
+    fn names(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Something that was started. It may hand over to a process that was running already.

@@ -7,7 +7,7 @@
 
 mod input;
 mod launch;
-mod lease;
+mod others;
 mod sight;
 
 use std::fmt;
@@ -23,7 +23,7 @@ use crate::{
 };
 pub use input::{Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, part_way};
 pub use launch::{Launch, Launcher, Origin};
-pub use lease::{Leases, Resource};
+pub use others::{Peers, Person, Resource, Stamp};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 
 /// The back ends of one desktop. They connect on first use.
@@ -36,8 +36,9 @@ pub struct Backends {
     pub capture: Box<dyn Capture>,
     pub ocr: Box<dyn Ocr>,
     pub cursor: Box<dyn Cursor>,
+    pub person: Box<dyn Person>,
     /// None for a desktop that no other process can reach.
-    pub leases: Option<Box<dyn Leases>>,
+    pub peers: Option<Box<dyn Peers>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +76,8 @@ impl Shell {
 pub struct Extra {
     pub hidden: bool,
     pub items: Vec<Items>,
+    /// Nothing may be scrolled to read it.
+    pub is_still: bool,
 }
 
 /// Rows of a large table or list, counted from 0.

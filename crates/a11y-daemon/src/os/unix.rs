@@ -40,11 +40,11 @@ pub(crate) fn terminal() -> String {
     rustix::process::getsid(None).map_or(0, |session| session.as_raw_pid()).to_string()
 }
 
-pub(crate) fn start(program: &Path) -> io::Result<()> {
+pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
     // Whoever waits for a pipe or a lock of ours to close must not wait for the daemon.
     close_fds::set_fds_cloexec(3, &[]);
     let mut command = Command::new(program);
-    command.arg0("a11y-daemon").args(crate::SERVE);
+    command.arg0("a11y-daemon").args(arguments);
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     std::thread::spawn(move || child.wait());

@@ -47,8 +47,8 @@ pub(crate) fn terminal() -> String {
         .map_or_else(|| format!("process {}", std::process::id()), |window| window.to_string())
 }
 
-pub(crate) fn start(program: &Path) -> io::Result<()> {
-    a11y_win32::start_unseen(program, &crate::SERVE.map(Into::into))
+pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
+    a11y_win32::start_unseen(program, arguments)
 }
 
 /// Leaves the folder that it was started in, which could not be removed otherwise.

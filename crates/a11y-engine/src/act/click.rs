@@ -5,6 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, Click, Shell};
 use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
 use crate::look::Look;
@@ -22,9 +23,10 @@ impl<'a> Call<'a> {
     ) -> Result<Outcome> {
         pointer.map(Click::check).transpose()?;
         place.require_aim()?;
-        let mut act = self.begin_pointing(place, options, Duration::ZERO, |call, look| {
-            call.usable(look, place)
-        })?;
+        let mut act =
+            self.begin_pointing(place, options, (Stakes::Acting, Duration::ZERO), |call, look| {
+                call.usable(look, place)
+            })?;
         let delivered = act.click(pointer);
         act.finish(delivered)
     }

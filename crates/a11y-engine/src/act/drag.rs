@@ -6,6 +6,7 @@ use a11y_core::backend::{Aim, Button, Gesture};
 use a11y_core::{NodeId, OnScreen, Point, Result, whole_numbers};
 
 use super::click::check_not_blind;
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome};
 use crate::aim::Purpose;
@@ -53,8 +54,10 @@ impl<'a> Call<'a> {
         options: &'a ActOptions,
     ) -> Result<Outcome> {
         from.require_aim()?;
-        let mut act = self
-            .begin_pointing(from, options, duration, |call, look| call.end_of_drag(look, from))?;
+        let mut act =
+            self.begin_pointing(from, options, (Stakes::Acting, duration), |call, look| {
+                call.end_of_drag(look, from)
+            })?;
         let delivered = act.drag(to, button, duration);
         act.finish(delivered)
     }
@@ -74,6 +77,12 @@ impl Act<'_> {
             }
             (Destination::Offset(_), None) => None,
         };
+        end_pin.as_ref().map(|pin| self.call.check_pin_allowed(pin)).transpose()?;
+        if let (Destination::Place(place), None, true) =
+            (to, &end_pin, self.call.settings().dry_run)
+        {
+            self.look_at_end(place, |call, look| call.end_of_drag(look, place))?;
+        }
         if let Some(pin) = &end_pin {
             // Bringing the start into view may change what is at the end.
             if self.pin.is_none() {
@@ -128,6 +137,7 @@ impl Act<'_> {
         let search = Search::new(place, self.patience());
         let Found { mut look, value: id, .. } =
             self.call.search(&search, |look| choose(&self.call, look))?;
+        self.call.check_place(&look, id, self.stakes)?;
         self.call.trace_site(&mut look, id, place);
         if look.scope.app.pid != self.look.scope.app.pid {
             self.turns.push(self.call.take_app(&look.scope.app, self.patience())?);

@@ -8,6 +8,7 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Point, Result, Role, States, Traits, Tree};
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
 use crate::look::Look;
@@ -45,7 +46,7 @@ impl<'a> Call<'a> {
         options: &'a ActOptions,
     ) -> Result<Outcome> {
         let path = self.folders().checked(path)?.to_string_lossy().into_owned();
-        let mut act = self.begin_on(place, options, TO_CLOSE, |call, look| {
+        let mut act = self.begin_on(place, options, (Stakes::Acting, TO_CLOSE), |call, look| {
             let dialog = call.file_dialog(look)?;
             call.check_usable(look, dialog).map(|()| dialog)
         })?;

@@ -51,8 +51,22 @@ impl Call<'_> {
 
 impl Act<'_> {
     pub(super) fn take_input(&mut self) -> Result<()> {
-        if self.real_input.is_none() {
-            self.real_input = Some(self.call.take_real_input(self.patience())?);
+        if self.real_input.is_some() {
+            return Ok(());
+        }
+        if self.call.settings().background_only {
+            let message = format!(
+                "{} needs the real keyboard, pointer or focus, and a11y is background-only",
+                self.brief()
+            );
+            return Err(Error::new(Code::Denied, message).next("try set, or click with no button"));
+        }
+        self.unless_dry("use real input on")?;
+        self.real_input = Some(self.call.take_real_input(self.patience())?);
+        // They may have changed anything meanwhile.
+        if self.call.await_real_input(self.patience())? {
+            self.call.require_unlocked()?;
+            self.start_afresh()?;
         }
         Ok(())
     }
@@ -83,7 +97,8 @@ impl Act<'_> {
         let is_focused = |window: &NativeWindow| window.id == native.id && window.focused;
         let focused = self.call.natives()?.iter().any(is_focused);
         if (raise || !focused)
-            && engine.backends.windows.activate(native.id, deadline)? == Delivery::Refused
+            && self.call.as_own_input(|| engine.backends.windows.activate(native.id, deadline))?
+                == Delivery::Refused
         {
             let window = self.call.brief(&self.look, self.look.view.tree.root_of(self.target));
             return Err(Error::new(
@@ -181,12 +196,14 @@ impl Act<'_> {
         &mut self,
         send: impl FnOnce(&dyn Keyboard, &Deadline) -> Result<()>,
     ) -> Result<()> {
+        self.unless_dry("post keys to")?;
         self.before_sending();
         let (keyboard, via): (&dyn Keyboard, _) = match &self.poster {
             Some(poster) => (&**poster, Via::Posted),
             None => (&*self.call.engine.backends.input, Via::Keys),
         };
-        send(keyboard, &self.call.deadline)?;
+        let send = || send(keyboard, &self.call.deadline);
+        if via == Via::Keys { self.call.as_own_input(send) } else { send() }?;
         self.via = via;
         Ok(())
     }

@@ -9,6 +9,7 @@ use a11y_core::text::{named, quote, quote_short};
 use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
 use foldhash::HashSet;
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
 use crate::look::Look;
@@ -106,7 +107,7 @@ impl<'a> Call<'a> {
     pub fn menu(&self, place: &Place, path: &[String], options: &'a ActOptions) -> Result<Outcome> {
         let mut act = match (&place.target, path.first()) {
             (None, Some(first)) => {
-                self.begin_on(place, options, Duration::ZERO, |call, look| {
+                self.begin_on(place, options, (Stakes::Acting, Duration::ZERO), |call, look| {
                     let id = call.first_menu(look, first, path.len() > 1)?;
                     call.check_usable(look, id).map(|()| id)
                 })?
@@ -215,6 +216,8 @@ impl Act<'_> {
             let did = format!("the menus of {} are:", self.call.whereabouts(&self.look));
             return Ok(Goal::seen(Verdict::Verified, did, listing(tree, &menus)));
         }
+        self.check_menu_path(is_context, path)?;
+        let tree = &self.look.view.tree;
         let focused = tree.ids().filter(|&id| tree[id].is(States::FOCUSED));
         let mut trail = Trail {
             names: Vec::new(),

@@ -7,6 +7,7 @@ mod canvas;
 mod cells;
 mod choose;
 mod click;
+mod consent;
 mod date;
 mod drag;
 mod file_dialog;
@@ -14,6 +15,7 @@ mod go_to_folder;
 mod goal;
 mod input;
 mod journal;
+mod keystrokes;
 mod menu;
 mod motion;
 mod outcome;
@@ -49,6 +51,7 @@ pub use typing::{Typing, tidy_text};
 pub(crate) use window::describe as describe_window;
 pub use window::{Side, WindowAction};
 
+use self::consent::Stakes;
 use crate::look::{Breadth, Look};
 use crate::turns::Turn;
 use crate::waiting::{Found, Search, Waiter};
@@ -88,13 +91,18 @@ struct Act<'a> {
     has_moved_focus: bool,
     /// Those that were open when it began.
     popups: Vec<NativeId>,
+    stakes: Stakes,
+    /// Set where a dry run would first have sent something.
+    would: Option<&'static str>,
 }
 
 impl<'a> Call<'a> {
     /// Waits for the target to be there and usable. With none, the target is a window.
     /// `lasting` is how long the delivery itself may take.
     fn begin(&self, place: &Place, options: &'a ActOptions, lasting: Duration) -> Result<Act<'a>> {
-        self.begin_on(place, options, lasting, |call, look| call.usable(look, place))
+        self.begin_on(place, options, (Stakes::Acting, lasting), |call, look| {
+            call.usable(look, place)
+        })
     }
 
     fn usable(&self, look: &mut Look, place: &Place) -> Result<NodeId> {
@@ -110,7 +118,7 @@ impl<'a> Call<'a> {
         &self,
         place: &Place,
         options: &'a ActOptions,
-        lasting: Duration,
+        (stakes, lasting): (Stakes, Duration),
         choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
     ) -> Result<Act<'a>> {
         let timeout = options.timeout.unwrap_or(USUAL_WAIT);
@@ -119,20 +127,26 @@ impl<'a> Call<'a> {
             .as_ref()
             .map_or(Duration::ZERO, |_| options.timeout.unwrap_or(LONG_WAIT));
         self.allowing(timeout.max(lasting))?;
-        let mut call = self.clone();
+        self.admit()?;
+        let mut call = Self { cancel: self.cancel_or_stop(), ..self.clone() };
         call.deadline = a11y_core::Deadline::new(
-            timeout + expecting + lasting + crate::WORK,
-            self.cancel.clone(),
+            2 * timeout + expecting + lasting + crate::WORK,
+            call.cancel.clone(),
         );
         call.last_window =
             self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
         let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
-        let Found { mut look, value: target, turn } = call.search(&search, |look| {
+        let found = call.search(&search, |look| {
+            call.require_unlocked()?;
             let id = choose(&call, look)?;
+            call.check_site(look, id, stakes)?;
             look.load_for_diff(&call)?;
             look.view.tree.load([id], Fields::VALUE, &call)?;
             Ok(id)
-        })?;
+        });
+        let Found { mut look, value: target, turn } =
+            found.map_err(|error| call.or_stopped(error))?;
+        call.note_focus(&look, target);
         call.engine.memory.lock().of(look.scope.app.id).motion.note_drift(&look);
         if let Some(journal) = call.journal {
             journal.note_start(&look);
@@ -158,6 +172,8 @@ impl<'a> Call<'a> {
             pin: None,
             canvas: None,
             has_moved_focus: false,
+            stakes,
+            would: None,
         })
     }
 
@@ -201,11 +217,29 @@ impl Act<'_> {
         if !self.look.window_of(self.target).has_tree() {
             return Ok(false);
         }
+        if matches!(action, Action::Activate | Action::Named(_)) {
+            self.look
+                .view
+                .tree
+                .by_handle(&element.handle)
+                .map(|id| self.check_control(id))
+                .transpose()?;
+        }
+        self.unless_dry("act on")?;
         self.before_sending();
         let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
         let delivery =
             delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
         Ok(delivery == Delivery::Accepted)
+    }
+
+    /// In a dry run, it ends the action where the first thing would be sent.
+    fn unless_dry(&mut self, would: &'static str) -> Result<()> {
+        if self.call.settings().dry_run {
+            self.would.get_or_insert(would);
+            return Err(Error::new(Code::Denied, "this is a dry run"));
+        }
+        Ok(())
     }
 
     /// Shows a person who is watching where the action lands, if the caller wants that.
@@ -258,6 +292,7 @@ impl Act<'_> {
             .and_then(|_| tree.by_handle(&self.look.window_of(self.target).element.handle));
         (self.target, self.look) = (same.or(window).ok_or_else(|| self.went())?, look);
         self.look.view.tree.load([self.target], Fields::VALUE, &self.call)?;
+        self.call.check_place(&self.look, self.target, self.stakes)?;
         self.call.check_usable(&self.look, window.unwrap_or(self.target))
     }
 

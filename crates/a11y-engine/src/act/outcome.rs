@@ -20,11 +20,13 @@ pub enum Verdict {
     Unchanged,
     /// It was delivered where nothing can be read back.
     Sent,
+    /// It passed every check, and was not sent, as the settings ask for a dry run.
+    DryRun,
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        f.write_str(&format!("{self:?}").replace("Run", "_run").to_lowercase())
     }
 }
 

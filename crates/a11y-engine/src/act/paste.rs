@@ -38,6 +38,7 @@ impl Act<'_> {
 
     /// Returns whether the app took the text.
     pub(super) fn paste(&mut self, window: NativeId, text: &str) -> Result<bool> {
+        self.unless_dry("paste into")?;
         let (engine, deadline) = (self.call.engine, &self.call.deadline);
         if let Some((loan, _)) = &mut self.loan {
             loan.refill(text)?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::NativeWindow;
 use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
+use super::consent::Stakes;
 use super::pin::{Likeness, Pin};
 use super::{Act, ActOptions};
 use crate::look::Look;
@@ -19,12 +20,13 @@ impl<'a> Call<'a> {
         &self,
         place: &Place,
         options: &'a ActOptions,
-        lasting: Duration,
+        lasting: (Stakes, Duration),
         choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
     ) -> Result<Act<'a>> {
         let Some(pin) = self.pin(place)? else {
             return self.begin_on(place, options, lasting, choose);
         };
+        self.check_pin_allowed(&pin)?;
         pin.check_in_place(&self.stack()?)?;
         let place = pin.within(place);
         let mut act =
@@ -48,6 +50,17 @@ impl<'a> Call<'a> {
         );
         act.pin = Some(pin.into());
         Ok(act)
+    }
+
+    /// A pop-up may be no window of the tree, so it is judged as the system has it.
+    pub(super) fn check_pin_allowed(&self, pin: &Pin) -> Result<()> {
+        if self.survey()?.is_denied(&pin.window) {
+            return Err(Error::new(
+                Code::Denied,
+                format!("the settings deny the window at {}", pin.label),
+            ));
+        }
+        Ok(())
     }
 
     /// The innermost element that is known to be under the pin. Any target of `place` must hold it.

@@ -6,6 +6,7 @@ use a11y_core::backend::{Aim, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
 use a11y_core::{Fields, OnScreen, Point, Result, Role, Tree};
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
 use crate::aim::Purpose;
@@ -20,9 +21,12 @@ impl<'a> Call<'a> {
     pub fn hover(&self, place: &Place, options: &'a ActOptions) -> Result<Outcome> {
         place.require_aim()?;
         // A tooltip may say why something is disabled.
-        let mut act = self.begin_pointing(place, options, Duration::ZERO, |call, look| {
-            call.locate(look, place.required_target()?)
-        })?;
+        let mut act = self.begin_pointing(
+            place,
+            options,
+            (Stakes::Looking, Duration::ZERO),
+            |call, look| call.locate(look, place.required_target()?),
+        )?;
         let delivered = act.hover();
         act.finish(delivered)
     }
@@ -31,6 +35,7 @@ impl<'a> Call<'a> {
 impl Act<'_> {
     /// Brings the target into view and to the front, and finds its point.
     pub(super) fn take_aim(&mut self, purpose: Purpose) -> Result<Aim> {
+        self.check_press(self.pin.as_ref().map(|pin| pin.at))?;
         if let Some(pin) = self.pin.clone() {
             self.take_input()?;
             self.wait_out_double_click(pin.at, purpose);
@@ -71,9 +76,12 @@ impl Act<'_> {
     }
 
     pub(super) fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+        self.check_press(Some(aim.at))?;
         self.watch_pixels();
         self.mark(aim.at);
-        self.call.engine.backends.input.point(aim, gesture, &self.call.deadline)?;
+        self.call.as_own_input(|| {
+            self.call.engine.backends.input.point(aim, gesture, &self.call.deadline)
+        })?;
         self.via = Via::Pointer;
         match gesture {
             Gesture::Click(_) => {

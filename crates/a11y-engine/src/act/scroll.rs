@@ -13,6 +13,7 @@ use a11y_core::{
 };
 use foldhash::quality::FixedState;
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
 use crate::aim::{Purpose, scrolls, turns_with_wheel};
@@ -48,13 +49,14 @@ impl<'a> Call<'a> {
             return Err(Error::invalid(format!("pages must be from 1 to {MOST_PAGES}")));
         }
         let searching = options.timeout.unwrap_or(LONG_WAIT);
-        let mut act = self.begin_pointing(place, options, searching, |call, look| {
-            let id = match &place.target {
-                Some(target) => call.locate(look, target)?,
-                None => call.main_view(look, matches!(how, Scroll::Row(_)))?,
-            };
-            call.check_usable(look, id).map(|()| id)
-        })?;
+        let mut act =
+            self.begin_pointing(place, options, (Stakes::Looking, searching), |call, look| {
+                let id = match &place.target {
+                    Some(target) => call.locate(look, target)?,
+                    None => call.main_view(look, matches!(how, Scroll::Row(_)))?,
+                };
+                call.check_usable(look, id).map(|()| id)
+            })?;
         let delivered = act.scroll(how, &act.call.deadline.within(searching));
         act.finish(delivered)
     }

@@ -30,6 +30,7 @@ impl<'a> Call<'a> {
             act.narrow_to(only)?;
         }
         act.check_writable()?;
+        act.check_password(act.target)?;
         let element = act.element();
         let goal = match element.role {
             _ if element.has(Traits::DATE) => act.set_date(&value),

@@ -9,6 +9,7 @@ use a11y_core::text::{clip, counted, one_line, quote_short};
 use a11y_core::{Element, Error, Fields, Result, States, Traits};
 
 use super::goal::Goal;
+use super::keystrokes::{first_chords, first_strokes};
 use super::scroll::PAGE_LAG;
 use super::set::holds_text;
 use super::{Act, ActOptions, Outcome};
@@ -105,7 +106,10 @@ impl Act<'_> {
         self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
         let before = self.element().clone();
         let pastes = matches!(how, Typing::Paste).then(|| self.paste_chord());
+        let strokes = pastes.clone().map_or_else(|| first_strokes(text), |chord| vec![chord]);
+        self.check_strokes(&strokes)?;
         let window = self.focus_for(pastes.as_slice())?;
+        self.check_strokes(&strokes)?;
         if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
             self.place_caret(window, &before)?;
         }
@@ -119,13 +123,13 @@ impl Act<'_> {
         let is_blind =
             self.element().is(States::PASSWORD) || !self.look.window_of(self.target).has_tree();
         let verb = match how {
-            Typing::Keys(delay) => self.type_text(window, text, delay).map(|()| "typed"),
+            Typing::Keys(delay) => self.type_checked(window, text, delay).map(|()| "typed"),
             Typing::Paste if is_blind => {
                 check_typable(text)?;
                 self.notes.push(
                     "used keys, as what may be a password stays off the clipboard".to_owned(),
                 );
-                self.type_text(window, text, Duration::ZERO).map(|()| "typed")
+                self.type_checked(window, text, Duration::ZERO).map(|()| "typed")
             }
             Typing::Paste => self.paste(window, text).map(|_| "pasted"),
         }?;
@@ -135,7 +139,20 @@ impl Act<'_> {
     }
 
     fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
+        if let Some(at) = self.call.settings().confirms_chord(chords) {
+            let which = if chords.len() == 1 {
+                one_line(clip(keys.trim(), 100))
+            } else {
+                format!("chord {}", at + 1)
+            };
+            let place = self.call.brief(&self.look, self.look.view.tree.root_of(self.target));
+            self.call.require_consent(format!(
+                "pressing {which} in {place} needs confirmation: it may quit, lock or log out"
+            ))?;
+        }
+        self.check_strokes(first_chords(chords))?;
         let window = self.focus_for(chords)?;
+        self.check_strokes(first_chords(chords))?;
         let tree = &self.look.view.tree;
         let in_password =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
@@ -149,7 +166,7 @@ impl Act<'_> {
         let is_blind = (spells && in_password) || !self.look.window_of(self.target).has_tree();
         let in_page =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].has(Traits::WEB));
-        self.press(window, chords, hold)?;
+        self.press_checked(window, chords, hold)?;
         // The effect of the first chord must not be taken for that of all.
         if in_page && chords.len() > 1 {
             self.call.deadline.pause(PAGE_LAG);

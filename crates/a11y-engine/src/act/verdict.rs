@@ -22,13 +22,21 @@ impl Act<'_> {
     /// Ends an action, given what came of its delivery.
     pub(super) fn finish(mut self, delivered: Result<Goal>) -> Result<Outcome> {
         self.real_input = None;
-        let goal = delivered.map_err(|error| match error.code() {
-            _ if self.via == Via::Nothing => error,
-            Code::NotResponding => in_doubt(&format!("began on {}", self.brief()), &error),
-            _ => error.after_sending(),
-        })?;
+        if let Some(would) = self.would {
+            return Ok(Outcome::of_dry_run(format!("{would} {}", self.brief())));
+        }
+        let goal =
+            delivered.map_err(|error| self.call.or_stopped(error)).map_err(|error| match error
+                .code()
+            {
+                _ if self.via == Via::Nothing => error,
+                Code::NotResponding => in_doubt(&format!("began on {}", self.brief()), &error),
+                _ => error.after_sending(),
+            })?;
         let started = Instant::now();
-        let sighting = self.settle(&goal).map_err(|error| in_doubt(&goal.did, &error))?;
+        let sighting = self
+            .settle(&goal)
+            .map_err(|error| in_doubt(&goal.did, &self.call.or_stopped(error)))?;
         self.report(&goal, sighting, started.elapsed()).map_err(Error::after_sending)
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{NativeId, NativeWindow, WindowRequest};
 use a11y_core::{Code, Error, OnScreen, Rect, Result};
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Via};
 use crate::{Call, Place};
@@ -87,7 +88,8 @@ impl<'a> Call<'a> {
                 )));
             }
         }
-        let mut act = self.begin_on(place, options, Duration::ZERO, |call, look| {
+        let stakes = if action == WindowAction::Close { Stakes::Closing } else { Stakes::Placing };
+        let mut act = self.begin_on(place, options, (stakes, Duration::ZERO), |call, look| {
             let named =
                 look.scope.window.as_ref().and_then(|window| look.view.tree.by_handle(window));
             let id = named.map_or_else(|| call.main_window(look), Ok)?;
@@ -108,6 +110,7 @@ impl Act<'_> {
     }
 
     fn request(&mut self, window: &NativeWindow, request: WindowRequest) -> Result<()> {
+        self.unless_dry("ask the window manager about")?;
         self.call.engine.backends.windows.request(window, request, &self.call.deadline)?;
         self.via = Via::Action;
         Ok(())

@@ -67,10 +67,14 @@ impl Windows {
             }
         };
         let before = std::mem::take(&mut self.0);
+        // One that is denied by now has only gone from view.
         let closed = before.iter().filter(|(was, _)| !natives.iter().any(|now| now.id == was.id));
         let mut events: Vec<_> =
             closed.map(|(was, known)| seen('-', was, known, String::new())).collect();
-        for now in natives.iter().filter(|native| !native.popup && native.shell.is_none()) {
+        for now in natives
+            .iter()
+            .filter(|native| !native.popup && native.shell.is_none() && !survey.is_denied(native))
+        {
             let earlier = before.iter().find(|(was, _)| was.id == now.id);
             let known = earlier.map_or_else(|| reference(now), |(_, known)| known.clone());
             events.extend(match earlier {

@@ -202,7 +202,7 @@ impl Call<'_> {
         let look = (place.window.is_some() || kinds.iter().any(needs_app)).then(|| {
             let scope = call.search(&Search::new(place, timeout), |_| Ok(()))?.look.scope;
             // As its thread will read it, whatever this caller is given.
-            let reader = crate::Caller::default();
+            let reader = self.caller.alike();
             Call { caller: &reader, ..call.clone() }.look_for_events(&scope, &call.survey()?)
         });
         let look = look.transpose()?;
@@ -279,14 +279,26 @@ impl Call<'_> {
     }
 
     fn catch_up(&self, subscription: &Subscription) {
-        let reader = crate::Caller::default();
+        let reader = subscription.owner.alike();
         subscription.read(&Call { caller: &reader, ..self.clone() }, None);
     }
 
     fn subscription(&self, id: Option<SubscriptionId>) -> Result<Arc<Subscription>> {
         let is_meant =
             |each: &Arc<Subscription>| id.map_or(each.owner.is(self.caller), |id| each.id == id);
-        self.engine.subscriptions.current().into_iter().rfind(is_meant).ok_or_else(|| {
+        self.require_not_stopped()?;
+        let found = self.engine.subscriptions.current().into_iter().rfind(is_meant);
+        // It reads by its owner's rules, which may be looser.
+        if found
+            .as_ref()
+            .is_some_and(|found| !found.owner.settings.sees_the_same_as(self.settings()))
+        {
+            return Err(Error::new(
+                Code::Denied,
+                "that subscription was started under other settings",
+            ));
+        }
+        found.ok_or_else(|| {
             let error = match id {
                 Some(id) => Error::new(
                     Code::Stale,

@@ -65,7 +65,7 @@ impl Subscription {
     }
 
     pub(super) fn keep_reading(&self, engine: &Engine) {
-        let caller = Caller::default();
+        let caller = self.owner.alike();
         let call = || engine.call(&caller, self.stop.clone());
         let mut waiter = Waiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
         while !self.is_over() && self.log.lock().is_running {

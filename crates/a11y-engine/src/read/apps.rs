@@ -77,13 +77,19 @@ impl Call<'_> {
                 Ok(windows) if windows.is_empty() => {}
                 Ok(windows) => self.list_app(&mut reply, app, Some(&windows), survey),
                 Err(error) if error.code() == Code::Stale => {}
+                Err(error) if error.code() == Code::Denied => {
+                    let shows = survey.natives_of(app).next().is_some();
+                    reply.lines.extend(
+                        shows.then(|| format!("app {} pid={} denied", word(&app.name), app.pid)),
+                    );
+                }
                 Err(error) if error.code() == Code::NotResponding => {
                     self.list_app(&mut reply, app, None, survey)
                 }
                 Err(error) => return Err(error),
             }
         }
-        if reply.apps.is_empty() {
+        if reply.lines.is_empty() {
             reply.lines.push("no app shows a window".to_owned());
         }
         let displays =
@@ -120,16 +126,20 @@ impl Call<'_> {
             line.extend(shell.map(|shell| format!(" shell:{}", shell.as_str())));
             line.extend(native.as_ref().map(describe_window));
             line.extend((!window.has_tree()).then(|| format!(": {}", Unread::NoTree.reason())));
+            line.extend(window.is_denied().then_some(" denied"));
             reply.lines.push(line);
             listed.push(WindowInfo {
                 reference: Some(self.engine.refs.lock().of_window(app, element).to_string()),
                 title: element.name.clone(),
                 focused,
                 modal: element.is(States::MODAL),
-                has_tree: window.has_tree(),
+                has_tree: window.has_tree() && !window.is_denied(),
             });
         }
-        for native in survey.natives_of(app).filter(|native| !responding && !native.popup) {
+        for native in survey
+            .natives_of(app)
+            .filter(|native| !responding && !native.popup && !survey.is_denied(native))
+        {
             reply.lines.push(format!("  window {}", quote_short(&native.title)));
             let (title, focused, modal) = (native.title.clone(), native.focused, native.modal);
             listed.push(WindowInfo { reference: None, title, focused, modal, has_tree: false });

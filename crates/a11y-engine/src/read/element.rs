@@ -15,6 +15,7 @@ use crate::look::{Breadth, Look};
 use crate::waiting::{Found, Search};
 use crate::{Call, ElementInfo, LONG_WAIT, Place, USUAL_WAIT};
 
+const SCROLL: &str = "scroll to read what is out of view";
 const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
 const LONGEST_SEARCH: usize = 2000;
 const MOST_FORMULAS: usize = 200;
@@ -114,6 +115,7 @@ impl Call<'_> {
                     |row| row >= tree.item_count(id) || tree.items(id).any(|item| item.0 == row);
                 let scrolls = tree[id].has(Traits::SCROLLS_TO_READ)
                     && !span.rows.clone().take(1000).all(is_there);
+                scrolls.then(|| call.require_writable(SCROLL)).transpose()?;
                 after.extend(scrolls.then(|| SCROLLED.to_owned()));
                 (look, id) = call.with_items(&look, id, span)?;
             }
@@ -141,6 +143,8 @@ impl Call<'_> {
             lines: Vec::new(),
         };
         if element.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || element.size.is_none()) {
+            call.require_writable(SCROLL)
+                .map_err(|error| error.next("call tree for what is in view"))?;
             after.push(SCROLLED.to_owned());
         }
         if let Some(wanted) = wanted {

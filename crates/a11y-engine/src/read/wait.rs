@@ -219,7 +219,10 @@ impl Wait<'_> {
             // What a toolkit never exposes cannot have been waited on.
             let is_unread = |id: NodeId| {
                 tree[id].unread.is_some_and(|why| {
-                    !matches!(why, Unread::NotExposed | Unread::Painted | Unread::OutOfView)
+                    !matches!(
+                        why,
+                        Unread::NotExposed | Unread::Painted | Unread::OutOfView | Unread::Denied
+                    )
                 })
             };
             let could_be_in_rows = |table: NodeId| match &self.place.target {

@@ -4,14 +4,16 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Audience, Backends, Display, NativeId, NativeWindow, Surface};
+use a11y_core::backend::{App, Audience, Backends, Display, NativeId, NativeWindow, Surface};
 use a11y_core::{Code, Colour, Deadline, Error, OnScreen, Pixels, Point, Rect, Result};
 use foldhash::HashMap;
 
-use crate::Call;
+use crate::guard::denied_natives;
+use crate::{Call, Settings};
 
 /// Stands for pixels that could not be had.
 const UNKNOWN: Colour = [0x80; 3];
+const BLANK: Colour = [0; 3];
 /// Between two pictures that must agree, and the longest that a window gets to finish drawing.
 const AT_REST: Duration = Duration::from_millis(40);
 const TO_COME_TO_REST: Duration = Duration::from_millis(300);
@@ -83,10 +85,15 @@ pub(crate) struct Shot {
     pub(crate) covers: Vec<NativeWindow>,
     /// False if the covers show in it, or a part that is off the screen is missing.
     pub(crate) is_whole: bool,
+    /// Whether a denied window has been blacked out.
+    is_blanked: bool,
 }
 
 pub(crate) struct Camera {
     backends: Arc<Backends>,
+    settings: Arc<Settings>,
+    /// For their names, and the windows whose apps they are known to include.
+    apps: (Vec<App>, Vec<NativeId>),
     audience: Audience,
     displays: Vec<Display>,
     /// Kept, as an app may have to redraw for each new one.
@@ -97,7 +104,8 @@ impl Call<'_> {
     pub(crate) fn camera(&self, audience: Audience) -> Result<Camera> {
         let backends = self.engine.backends.clone();
         let displays = backends.windows.displays(&self.deadline)?;
-        Ok(Camera { backends, audience, displays, surfaces: HashMap::default() })
+        let (settings, apps) = (self.caller.settings.clone(), Default::default());
+        Ok(Camera { backends, settings, apps, audience, displays, surfaces: HashMap::default() })
     }
 
     pub(crate) fn stack(&self) -> Result<Stack> {
@@ -132,7 +140,7 @@ impl Camera {
         let there: Vec<_> = stack.layers(subject, area).cloned().collect();
         let is_own =
             |window: &NativeWindow| subject.is_none_or(|own| stack.belongs_to(window, own));
-        let (own, covers): (Vec<_>, Vec<_>) = there.iter().cloned().partition(is_own);
+        let (own, mut covers): (Vec<_>, Vec<_>) = there.iter().cloned().partition(is_own);
         let covered = covers.iter().filter_map(|cover| cover.frame.intersection(area));
         let hidden: Vec<_> = covered.chain(area.without(desktop)).collect();
 
@@ -167,9 +175,68 @@ impl Camera {
             pixels.paste(&patch, part.x - area.x, part.y - area.y);
         }
         let layers = Stack(if is_whole { own } else { there });
+        let mut blanks = self.denied_parts(stack, &layers.0, deadline);
+        // One may have opened or moved while the picture was being taken.
+        let after =
+            Stack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
+        let mut moved: Vec<_> = after.layers(subject, area).cloned().collect();
+        moved.retain(|now| {
+            stack.find(now.id).is_none_or(|was| (was.frame, &was.title) != (now.frame, &now.title))
+        });
+        blanks.extend(self.denied_parts(&after, &moved, deadline));
+        let blanks: Vec<_> =
+            blanks.into_iter().filter_map(|part| part.intersection(area)).collect();
+        for part in &blanks {
+            pixels.paste(
+                &Pixels::filled(part.width as usize, part.height as usize, BLANK),
+                part.x - area.x,
+                part.y - area.y,
+            );
+        }
+        let denied = denied_natives(&self.settings, &self.apps.0, &stack.0);
+        covers
+            .iter_mut()
+            .filter(|cover| denied.contains(&cover.id))
+            .for_each(|cover| cover.title.clear());
         let popups = stack.0.iter().filter(|window| window.popup).map(|window| window.id).collect();
         let (subject, taken) = (subject.map(|own| own.id), Instant::now());
-        Ok(Shot { area, pixels, subject, layers, popups, taken, covers, is_whole })
+        Ok(Shot {
+            area,
+            pixels,
+            subject,
+            layers,
+            popups,
+            taken,
+            covers,
+            is_whole,
+            is_blanked: !blanks.is_empty(),
+        })
+    }
+
+    /// What shows of those of `layers` that are denied.
+    fn denied_parts(
+        &mut self,
+        stack: &Stack,
+        layers: &[NativeWindow],
+        deadline: &Deadline,
+    ) -> Vec<Rect<OnScreen>> {
+        if layers.iter().any(|window| !self.apps.1.contains(&window.id)) {
+            self.apps = (
+                self.backends.accessibility.apps(deadline).unwrap_or_default(),
+                stack.0.iter().map(|window| window.id).collect(),
+            );
+        }
+        let (denied, mut parts) =
+            (denied_natives(&self.settings, &self.apps.0, &stack.0), Vec::new());
+        for window in layers {
+            if denied.contains(&window.id) {
+                parts.push(window.frame);
+            } else if !window.popup && window.shell.is_none() {
+                // Those two may be clear in places.
+                parts = parts.into_iter().flat_map(|part| part.without(window.content)).collect();
+            }
+        }
+        parts
     }
 
     /// The same area, once it has stopped changing.
@@ -209,6 +276,9 @@ impl Shot {
         if !self.is_whole && self.covers.is_empty() {
             lines.push("a part of it is off the screen, and is grey".to_owned());
         }
+        lines.extend(
+            self.is_blanked.then(|| "a window that the settings deny is blacked out".to_owned()),
+        );
         lines
     }
 }

@@ -71,8 +71,11 @@ impl Call<'_> {
             return Err(Error::invalid(format!("{} is being recorded", shown(&running.path)))
                 .next("stop that first"));
         }
-        let (draft, call) = (options.output.begin(&self.folders())?, self.allowing(USUAL_WAIT)?);
+        let (draft, call) = (options.output.begin(self)?, self.allowing(USUAL_WAIT)?);
         let mut subject = call.subject(extent, Audience::Person)?;
+        if self.settings().dry_run {
+            return Ok(Outcome::of_dry_run(format!("record {}", subject.label)));
+        }
         let (shot, started) = (subject.shoot(&call)?, Instant::now());
         let size = fitted(&shot.pixels, LONGEST_SIDE, LONGEST_SIDE, usize::MAX);
         let film = format.start(
@@ -181,6 +184,9 @@ impl Filming {
     }
 
     fn take(&mut self) -> Result<Take> {
+        if self.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()) {
+            return Ok(Take::Missed);
+        }
         let deadline = Deadline::after(PER_PICTURE);
         let natives = self.backends.windows.windows(&deadline)?;
         if self.window.is_some_and(|id| !natives.iter().any(|native| native.id == id)) {

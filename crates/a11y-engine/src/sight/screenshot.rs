@@ -70,8 +70,7 @@ impl Call<'_> {
         if named.zip(options.format).is_some_and(|(named, format)| named != format) {
             return Err(Error::invalid("format does not agree with the ending of path"));
         }
-        let draft =
-            options.output.as_ref().map(|output| output.begin(&self.folders())).transpose()?;
+        let draft = options.output.as_ref().map(|output| output.begin(self)).transpose()?;
         let call = self.allowing(USUAL_WAIT)?;
         let mut subject = call.subject(extent, Audience::Model)?;
         let shot = subject.shoot(&call)?;
@@ -132,11 +131,9 @@ impl Call<'_> {
             ENDINGS.iter().find(|(_, format)| *format == chosen).map_or("", |(ending, _)| ending);
         let path = match draft {
             Some(draft) => Some(draft.write(&bytes)?),
-            None => self
-                .caller
-                .in_shell
-                .then(|| self.folders().write_temporary(ending, &bytes))
-                .transpose()?,
+            None => {
+                self.caller.in_shell.then(|| self.write_temporary(ending, &bytes)).transpose()?
+            }
         };
         let scaled = match shot.area {
             area if area.width == bounds.width => String::new(),

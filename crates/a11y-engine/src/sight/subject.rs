@@ -64,6 +64,7 @@ fn display_named(camera: &Camera, name: &str) -> Result<(String, Rect<OnScreen>)
 
 impl Call<'_> {
     pub(super) fn subject(&self, extent: &Extent, audience: Audience) -> Result<Subject> {
+        self.require_not_stopped()?;
         let Extent { place, region, display } = extent;
         let names_app = place.window.is_some() || place.target.is_some();
         if (display.is_some() && names_app) || (region.is_some() && place.target.is_some()) {
@@ -139,7 +140,7 @@ impl Call<'_> {
             ),
             windows => (windows?, false),
         };
-        let natives = survey.natives?;
+        let natives = survey.natives.clone()?;
         let named = scope
             .window
             .as_ref()
@@ -184,6 +185,9 @@ impl Call<'_> {
         let (label, stack) =
             (label(window), Stack::read(&self.engine.backends, natives, &self.deadline)?);
         let native = window.native.clone().ok_or_else(|| placement::unpaired(&label))?;
+        if window.is_denied() || survey.is_denied(&native) {
+            return Err(crate::guard::denied_window(app));
+        }
         showing(&stack, &native, &label)?;
         let units = window.element.bounds.and_then(|own| placement::fit(own, &native));
         Ok(Subject {

@@ -21,6 +21,7 @@ pub struct Trace {
     /// The name and the value that the effect was made of.
     pub seen: String,
     pub has_no_window_left: bool,
+    pub was_confirmed: bool,
     /// It only listed a menu.
     pub is_listing: bool,
 }

@@ -61,7 +61,7 @@ impl Bench {
     }
 
     fn call(&self) -> Call<'_> {
-        self.engine.call(&self.caller, Cancel::default())
+        self.engine.call(&self.caller, Cancel::default()).confirming(true, &[])
     }
 
     fn tree(&self) -> String {

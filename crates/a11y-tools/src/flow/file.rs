@@ -77,7 +77,7 @@ impl Flow {
         })
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         if bytes.len() > MOST_BYTES {
             return Err(Error::invalid(format!("it is longer than {MOST_BYTES} bytes")));
         }

@@ -145,6 +145,14 @@ impl History {
         self.entries.is_empty()
     }
 
+    /// A password is one even if it was refused, and may turn up in another step.
+    pub(crate) fn note_attempt(&mut self, tool: &Tool, arguments: &Arguments, trace: &Trace) {
+        if let Some((name, stem)) = secrets::argument(tool.name, arguments, trace.secrecy) {
+            self.secrets
+                .note(text(arguments, name).unwrap_or_default().trim_end_matches('\n'), stem);
+        }
+    }
+
     pub(crate) fn note_failure(&mut self, tool: &Tool, code: Code) {
         let remark =
             format!("a {} that was sent, and failed with {code}, is left out here", tool.name);
@@ -189,6 +197,7 @@ impl History {
             _ => None,
         };
         step.extend(expectation.map(|(name, value)| (name.to_owned(), value)));
+        step.extend(trace.was_confirmed.then(|| (crate::CONFIRM.into(), true.into())));
         if trace.has_no_window_left
             && (step.contains_key(key::EXPECT_GONE) || step.contains_key(key::EXPECT_CHANGE))
         {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use a11y_core::text::{clip, counted, one_line};
 use a11y_core::{Code, Error, Result, selector};
-use a11y_engine::{Output, Verdict, Via, shown};
+use a11y_engine::{Outcome, Output, Verdict, Via, shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -93,7 +93,14 @@ fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply
         Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()))
     };
     let steps = Flow::parse(text.as_bytes()).map_err(unreadable)?.steps.len();
-    let path = output.begin(&context.folders())?.write(text.as_bytes())?;
+    let draft = output.begin(context)?;
+    if context.settings().dry_run {
+        return Ok(Reply::of_action(Outcome::of_dry_run(format!(
+            "save {}",
+            counted(steps, "step")
+        ))));
+    }
+    let path = draft.write(text.as_bytes())?;
     let Writer { params, notes, .. } = writer;
     let saved = Saved {
         verdict: Verdict::Verified,

@@ -18,6 +18,7 @@ pub(super) fn leave(
     beside: Option<&Output>,
     mask: &Mask,
 ) -> Vec<String> {
+    let offered = |tool| crate::require_offered(tool, call.settings());
     let output = |ending: &str| {
         beside.map(|report| {
             let stem = Path::new(report.path.trim()).with_extension("");
@@ -25,8 +26,11 @@ pub(super) fn leave(
         })
     };
     let write = |ending, bytes: &[u8]| match output(ending) {
-        Some(output) => output.begin(&call.folders())?.write(bytes),
-        None => call.folders().write_temporary(ending, bytes),
+        _ if let Err(hidden) = offered(if ending == ".txt" { "tree" } else { "screenshot" }) => {
+            Err(hidden)
+        }
+        Some(output) => output.begin(call)?.write(bytes),
+        None => call.write_temporary(ending, bytes),
     };
     // The window may be the very thing that is missing.
     let its_app = window
@@ -58,7 +62,8 @@ pub(super) fn leave(
         format: Some(a11y_engine::ImageFormat::Png),
         ..ScreenshotOptions::default()
     };
-    let picture = call.screenshot(&Extent { place, ..Extent::default() }, &options);
+    let picture = offered("screenshot")
+        .and_then(|()| call.screenshot(&Extent { place, ..Extent::default() }, &options));
     let picture =
         picture.and_then(|picture| picture.path.map_or_else(|| write(".png", &picture.bytes), Ok));
     vec![

@@ -86,7 +86,14 @@ impl Run {
             parameters: parameters.as_ref(),
         };
         let prepare = |(number, step)| {
-            Step::new(step, &defaults).map_err(|(line, error)| {
+            let offered = |step: Step| {
+                let hidden = step
+                    .needs
+                    .iter()
+                    .try_for_each(|name| crate::require_offered(name, context.settings()));
+                hidden.map_err(|error| (step.about.line, error)).map(|()| step)
+            };
+            Step::new(step, &defaults).and_then(offered).map_err(|(line, error)| {
                 let file = path
                     .as_ref()
                     .zip(line)
@@ -107,7 +114,7 @@ impl Run {
             )));
         }
         let junit = given(self.junit).map(|path| Output { path, overwrite: self.overwrite });
-        let report = junit.as_ref().map(|output| output.begin(&folders)).transpose()?;
+        let report = junit.as_ref().map(|output| output.begin(context)).transpose()?;
         let stem =
             path.as_ref().and_then(|path| path.file_stem()).map(|stem| stem.display().to_string());
         let name = flow.name.or(stem).unwrap_or_else(|| Self::NAME.to_owned());
@@ -120,4 +127,14 @@ impl Run {
         }
         .play(context, steps)
     }
+}
+
+/// All that is done to a flow file before its first step, for the fuzzer.
+pub fn check_flow(bytes: &[u8]) -> Result<()> {
+    let Flow { params, window, timeout_ms, steps, .. } = Flow::parse(bytes)?;
+    let parameters = Parameters::new(params, BTreeMap::new());
+    let defaults = Defaults { window, timeout_ms: Some(timeout_ms), parameters: Some(&parameters) };
+    steps
+        .into_iter()
+        .try_for_each(|step| Step::new(step, &defaults).map(drop).map_err(|(_, error)| error))
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::flow::{Parameters, Written, key};
-use crate::{Arguments, Job, Param, Reply, SCREENSHOT, Tool, advice, params};
+use crate::{Arguments, CONFIRM, Job, Param, Reply, SCREENSHOT, Tool, advice, params};
 
 const ASSERT: &str = "assert";
 const OUTLINE: &str = "outline";
@@ -42,6 +42,8 @@ pub(super) struct About {
 pub(super) struct Step {
     pub(super) about: About,
     pub(super) shows_picture: bool,
+    /// The tools whose work it does.
+    pub(super) needs: Vec<&'static str>,
     pub(super) job: Job,
 }
 
@@ -109,7 +111,17 @@ impl Step {
             tool,
         };
         let mut given = written.arguments.clone();
-        given.retain(|name, value| name != key::TOOL && name != "confirm" && !value.is_null());
+        given.retain(|name, value| {
+            name != key::TOOL && (name != CONFIRM || checker.takes(name)) && !value.is_null()
+        });
+        // It would read the clipboard, and a later step would paste whatever that held.
+        if checker.name == "clipboard"
+            && written.line.is_some()
+            && written.arguments.contains_key("text")
+            && !given.contains_key("text")
+        {
+            return Err((at("text"), Error::invalid("text is empty")));
+        }
         if let Some(window) = defaults.window.as_ref().filter(|_| checker.takes("window")) {
             given.entry("window").or_insert(window.clone());
         }
@@ -127,12 +139,14 @@ impl Step {
         let shows_picture =
             is_inline || arguments.get(SCREENSHOT).is_some_and(|wanted| wanted != false);
         let about = checker.about(&arguments);
+        let mut needs = tool.map_or_else(|| vec!["tree"], |tool| tool.needs(&arguments));
+        needs.extend(arguments.contains_key(key::OCR_TEXT).then_some("ocr"));
         let job = match tool {
             Some(tool) => action(tool, arguments, written.line.is_some())
                 .map_err(|error| (written.line, error))?,
             None => checker.assertion(&arguments)?,
         };
-        Ok(Self { about, shows_picture, job })
+        Ok(Self { about, shows_picture, needs, job })
     }
 }
 
@@ -287,6 +301,9 @@ fn action(tool: &'static Tool, mut arguments: Arguments, is_in_file: bool) -> Re
             call.await_in_app(&place, selector, timeout)?;
         }
         let mut reply = job(call)?;
+        if reply.is_dry_run() {
+            return Ok(reply);
+        }
         if gone.is_none()
             && must_change
             && reply.verdict.is_some_and(|(verdict, _)| verdict == Verdict::Unchanged)

@@ -1,5 +1,6 @@
 //! Saving flows, reading them and replaying them.
 
+use a11y_core::Code;
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
@@ -47,7 +48,14 @@ fn run(fake: &Fake, flow: impl AsRef<[u8]>, params: Value) -> String {
 fn record(fake: &Fake, calls: &[(&str, Value)]) -> (String, String) {
     let (call, folder) = (connect(fake), tempfile::tempdir().unwrap());
     call("tree", json!({"window": "shop"})).unwrap();
-    calls.iter().for_each(|(tool, arguments)| drop(call(tool, arguments.clone())));
+    for (tool, mut arguments) in calls.iter().cloned() {
+        if call(tool, arguments.clone())
+            .is_err_and(|error| error.code() == Code::ConfirmationRequired)
+        {
+            arguments["confirm"] = json!(true);
+            _ = call(tool, arguments);
+        }
+    }
     let path = folder.path().join("flow.yaml");
     let reply = call("save_flow", json!({"path": path})).unwrap().text;
     (std::fs::read_to_string(path).unwrap(), reply.lines().skip(1).collect::<Vec<_>>().join("\n"))
@@ -88,6 +96,7 @@ fn refs_become_selectors_effects_become_expectations_and_passwords_parameters() 
         window: {app: shop, title: Orders}
         target: textbox "PIN"
         value: ${password}
+        confirm: true
       - tool: set
         window: {app: shop, title: Orders}
         target: textbox[id="search"]

@@ -2,12 +2,17 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod confirming;
 mod flows;
+mod policy;
+
+use std::cell::RefCell;
 
 use a11y_core::{Cancel, Result};
-use a11y_engine::Engine;
+use a11y_engine::{Caller, Engine};
 use a11y_fake::Fake;
-use a11y_tools::{Reply, Session, dispatch};
+use a11y_policy::Settings;
+use a11y_tools::{Answer, Reply, Session, dispatch};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -24,6 +29,61 @@ fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> {
     move |tool, arguments| {
         let call = engine.call(&session.caller, Cancel::default());
         dispatch(&session.context(call, &drop), tool, arguments.as_object().unwrap().clone())
+    }
+}
+
+/// A caller with settings of its own, and a person who gives these answers in turn.
+struct Guarded {
+    fake: Fake,
+    engine: Engine,
+    session: Session,
+    answers: RefCell<Vec<Answer>>,
+    questions: RefCell<Vec<String>>,
+}
+
+impl Guarded {
+    fn new(outline: &str, changed: Value) -> Self {
+        let (fake, mut settings) = (Fake::new(outline), json!(Settings::default()));
+        settings.as_object_mut().unwrap().extend(changed.as_object().unwrap().clone());
+        let session = Session::new(Caller::new(serde_json::from_value(settings).unwrap()));
+        let (answers, questions) = Default::default();
+        let guarded =
+            Self { engine: Engine::new(fake.backends()), fake, session, answers, questions };
+        guarded.call("tree", json!({"window": "pid:1"}));
+        guarded
+    }
+
+    fn call(&self, tool: &str, arguments: Value) -> String {
+        let ask = |question: &str| {
+            self.questions.borrow_mut().push(question.to_owned());
+            self.answers.borrow_mut().pop().unwrap_or(Answer::Unasked)
+        };
+        let call = self.engine.call(&self.session.caller, Cancel::default());
+        let context = self.session.context(call, &drop).asking(&ask);
+        dispatch(&context, tool, arguments.as_object().unwrap().clone())
+            .map_or_else(|error| error.to_string(), |reply| reply.text)
+    }
+
+    /// Asserts that each step is refused with `code`, alone and inside a run, and that nothing is sent.
+    #[track_caller]
+    fn refuses(&self, code: &str, steps: Value) {
+        for step in steps.as_array().unwrap() {
+            let mut arguments = step.clone();
+            let tool = arguments.as_object_mut().unwrap().shift_remove("tool").unwrap();
+            for reply in [
+                self.call(tool.as_str().unwrap(), arguments),
+                self.call("run", json!({"steps": [step]})),
+            ] {
+                assert!(reply.starts_with(&format!("error {code}: ")), "{step}: {reply}");
+                assert_eq!(self.fake.log(), [""; 0], "{step}");
+            }
+        }
+    }
+
+    #[track_caller]
+    fn sends(&self, tool: &str, arguments: Value) {
+        let reply = self.call(tool, arguments);
+        assert!(!self.fake.log().is_empty(), "{reply}");
     }
 }
 

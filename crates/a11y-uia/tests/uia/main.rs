@@ -63,7 +63,7 @@ impl Bench {
     }
 
     fn call(&self) -> Call<'_> {
-        self.engine.call(&self.caller, Cancel::default())
+        self.engine.call(&self.caller, Cancel::default()).confirming(true, &[])
     }
 
     fn tree(&self) -> String {

@@ -47,6 +47,21 @@ impl Launcher for Starter {
             })?;
         Ok(Box::new(started?))
     }
+
+    fn names(&self, what: &str, _: &[String]) -> Vec<String> {
+        let (_apartment, ending) = (Apartment::enter(), Path::new(what).extension());
+        let name = match (url_scheme(what), find::program(what)) {
+            (Some(scheme), _) => find::handler(scheme),
+            (_, Some(program)) => {
+                Some(crate::process::stem(program.canonicalize().unwrap_or(program)))
+            }
+            _ if Path::new(what).exists() => {
+                ending.and_then(|ending| find::handler(&format!(".{}", ending.display())))
+            }
+            _ => None,
+        };
+        name.into_iter().collect()
+    }
 }
 
 /// COM on this thread, of the kind that shell extensions need.

@@ -131,7 +131,7 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
         }
     }
     let handle = branch.element.handle.clone();
-    for items in extra.items.iter().filter(|items| items.of == handle) {
+    for items in extra.items.iter().filter(|items| items.of == handle && !extra.is_still) {
         let rows =
             items.rows.start..items.rows.end.min(branch.element.size.map_or(0, |size| size.rows));
         let Some(home) = scrollbar::vertical(session, &handle.key)? else { break };

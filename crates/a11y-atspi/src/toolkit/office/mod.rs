@@ -39,7 +39,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
         }
         if walk.nodes[at].native() == Native::DocumentText {
             let key = walk.nodes[at].key().clone();
-            pages::prepare(walk.session, &key)?;
+            pages::prepare(walk.session, &key, walk.extra.is_still)?;
         }
         // Its own menu bar, which GTK's stands in for, can claim to be showing.
         let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);

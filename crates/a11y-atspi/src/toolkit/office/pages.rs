@@ -129,7 +129,7 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
 }
 
 /// Makes the paragraphs in view safe to read. Resizing the window can leave them empty.
-pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
+pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
     let is_resized = match session.link.office.view_sizes.insert(document.clone(), size) {
@@ -151,6 +151,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key) -> Result<()> {
         if is_resized { (0, 0) } else { (TALL, session.link.office.empty_paragraphs) };
     let mut empty = count_empty(session, height)?;
     if empty > known
+        && !is_still
         && let Some(scroller) = Scroller::of(session, document)?
     {
         scroller.renew(session)?;

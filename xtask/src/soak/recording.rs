@@ -1,4 +1,4 @@
-//! `cargo xtask soak`: whether memory stays flat while a server records.
+//! Whether memory stays flat while a server records.
 
 use std::time::Duration;
 
@@ -7,13 +7,10 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::{Shell, cmd};
 
-use crate::memory::memory;
+use super::MOST_GROWTH;
 use crate::setup;
 
-/// From the end of the first minute to the end of the last.
-const MOST_GROWTH: f64 = 1.2;
-
-pub(crate) fn run(shell: &Shell, minutes: usize) -> Result<()> {
+pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gtk-3-examples", "ffmpeg"]])?;
     cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
     let desk = Desk::start();
@@ -29,8 +26,7 @@ pub(crate) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     let mut peaks = Vec::new();
     for minute in 1..=minutes.max(1) {
         std::thread::sleep(Duration::from_secs(60));
-        let [gif, mp4] = recorders.each_ref().map(|(_, mcp)| memory(mcp.pid(), "VmHWM:"));
-        let (gif, mp4) = (gif?, mp4?);
+        let [gif, mp4] = recorders.each_ref().map(|(_, mcp)| mcp.memory("VmHWM:"));
         println!("| {minute} | {gif:.1} | {mp4:.1} |");
         peaks.push([gif, mp4]);
     }

@@ -1,0 +1,90 @@
+//! Whether the screen is locked. X11 does not know, so the session's screen saver and logind are asked.
+
+use std::time::Duration;
+
+use a11y_core::Deadline;
+use parking_lot::Mutex;
+
+use crate::bus::{self, ask_all};
+use crate::call::{Arguments, Call, Key, Reply};
+use crate::wire::Wire;
+
+/// Each is a bus name and an interface, and gives the path.
+const SCREEN_SAVERS: [&str; 5] = [
+    "org.freedesktop.ScreenSaver",
+    "org.gnome.ScreenSaver",
+    "org.cinnamon.ScreenSaver",
+    "org.mate.ScreenSaver",
+    "org.xfce.ScreenSaver",
+];
+const OWN_SESSION: &str = "org.freedesktop.login1/org/freedesktop/login1/session/auto";
+const PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub struct LockScreen {
+    session: Mutex<Option<Wire>>,
+    system: Mutex<Option<Wire>>,
+}
+
+/// No replies if the bus cannot be reached.
+fn ask(
+    slot: &Mutex<Option<Wire>>,
+    join: impl FnOnce() -> Option<Wire>,
+    calls: &[Call],
+    deadline: &Deadline,
+) -> Vec<Reply> {
+    let mut slot = slot.lock();
+    let Some(mut wire) = slot.take().or_else(join) else { return Vec::new() };
+    ask_all(&mut wire, calls, PATIENCE, deadline)
+        .inspect(|_| *slot = Some(wire))
+        .unwrap_or_default()
+}
+
+impl LockScreen {
+    pub fn is_locked(&self, deadline: &Deadline) -> bool {
+        self.screen_saver_is_active(deadline) || self.logind_says_so(deadline)
+    }
+
+    fn screen_saver_is_active(&self, deadline: &Deadline) -> bool {
+        let ask =
+            |calls: &[Call]| ask(&self.session, || bus::session(deadline).ok(), calls, deadline);
+        // A call to one that is not running would start it.
+        let owned =
+            ask(&SCREEN_SAVERS
+                .map(|name| Call::bus("NameHasOwner").with(Arguments::Text(name.into()))));
+        let running =
+            SCREEN_SAVERS.into_iter().zip(owned).filter(|(_, reply)| reply.get() == Some(true));
+        let calls: Vec<_> = running
+            .map(|(name, _)| {
+                Call::new(format!("{name}/{}", name.replace('.', "/")), name, "GetActive")
+            })
+            .collect();
+        ask(&calls).iter().any(|reply| reply.get() == Some(true))
+    }
+
+    /// It speaks of the login that we were started from, which a private desktop is not.
+    fn logind_says_so(&self, deadline: &Deadline) -> bool {
+        if bus::variable("A11Y_HEADLESS_DESKTOP").is_some() {
+            return false;
+        }
+        let join = || {
+            let address = bus::variable("DBUS_SYSTEM_BUS_ADDRESS");
+            bus::join(
+                address.as_deref().unwrap_or("unix:path=/run/dbus/system_bus_socket"),
+                &deadline.within(PATIENCE),
+            )
+            .ok()
+        };
+        let calls = ["LockedHint", "Display"]
+            .map(|name| Call::get(&Key::from(OWN_SESSION), "org.freedesktop.login1.Session", name));
+        let [locked, display] = &ask(&self.system, join, &calls, deadline)[..] else {
+            return false;
+        };
+        let (its, ours) = (
+            display.property::<String>().unwrap_or_default(),
+            bus::variable("DISPLAY").unwrap_or_default(),
+        );
+        locked.property() == Some(true)
+            && (its.is_empty() || its.split('.').next() == ours.split('.').next())
+    }
+}

@@ -1,0 +1,282 @@
+//! What an action may touch, and what of it needs confirmation.
+
+use a11y_core::text::{clip, quote_short};
+use a11y_core::{
+    Code, Element, Error, NodeId, OnScreen, Point, Result, Role, States, Traits, Tree,
+};
+use a11y_policy::{Settings, is_about_text, is_edit_menu, is_yes};
+
+use super::Act;
+use crate::Call;
+use crate::guard::denied_window;
+use crate::look::Look;
+use crate::windows::mention;
+
+/// Of the destructive controls inside a target, those that are checked for lying under the pointer.
+const MOST_PLACED: usize = 300;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stakes {
+    /// Moving a window, whatever it shows.
+    Placing,
+    /// The one way out of a denied page.
+    Closing,
+    /// Scrolling and hovering.
+    Looking,
+    Acting,
+    /// Going through a menu whose path has been judged.
+    Judged,
+}
+
+pub(super) fn is_text(element: &Element) -> bool {
+    let is_prose =
+        element.role == Role::Document && element.has(Traits::TEXT) && !element.has(Traits::WEB);
+    element.role == Role::Textbox
+        || element.is(States::EDITABLE)
+        || element.has(Traits::SHEET)
+        || is_prose
+}
+
+fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
+    tree.lineage(id).any(|outer| {
+        tree[outer].role.is_menu_item() || matches!(tree[outer].role, Role::Menu | Role::Menubar)
+    })
+}
+
+pub(super) fn dialog_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    tree.lineage(id).find(|&outer| tree[outer].role == Role::Dialog)
+}
+
+/// By its own name, or as the Yes to a question that has such a word.
+pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bool {
+    let element = &tree[id];
+    let does_something = match element.role {
+        Role::Button | Role::Link => true,
+        Role::MenuItem => !element.has(Traits::OPENS_MENU),
+        _ => false,
+    };
+    let asks = |dialog: NodeId| {
+        let is_said = |inner: &NodeId| {
+            *inner == dialog || matches!(tree[*inner].role, Role::Text | Role::Heading)
+        };
+        tree.subtree(dialog)
+            .filter(is_said)
+            .take(20)
+            .any(|inner| settings.asks_to_destroy(&tree[inner].name))
+    };
+    does_something
+        && !element.is(States::DISABLED)
+        && (settings.is_destructive(&element.name)
+            || (is_yes(&element.name) && dialog_of(tree, id).is_some_and(asks)))
+}
+
+/// The pages that an action at `id` is on: those around it, and those that its window or the window's owner shows.
+fn pages(look: &Look, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let (tree, own) = (&look.view.tree, look.window_of(id));
+    let is_page = |id: NodeId| tree[id].role == Role::Document && tree[id].has(Traits::WEB);
+    let hosts = tree.roots().filter(|&root| own.is_covered_by(&tree[root].handle));
+    let counts = move |&page: &NodeId| {
+        is_page(page)
+            && (tree.subtree(page).contains(&id) || !tree.lineage(page).skip(1).any(is_page))
+    };
+    hosts.flat_map(|root| tree.subtree(root)).filter(counts)
+}
+
+impl Call<'_> {
+    /// Whether an action may begin at `id` now.
+    pub(super) fn check_site(&self, look: &Look, id: NodeId, stakes: Stakes) -> Result<()> {
+        self.touched.lock().role = Some(look.view.tree[id].role);
+        self.check_place(look, id, stakes)?;
+        let own = look.window_of(id);
+        let has_focus = |root: NodeId| {
+            let window = look.window_of(root);
+            let is_related = own.is_covered_by(&window.element.handle)
+                || window.is_covered_by(&own.element.handle);
+            is_related && window.native.as_ref().is_some_and(|native| native.focused)
+        };
+        if look.view.tree.roots().any(has_focus) && !self.settings().dry_run {
+            self.require_hands_off("that window")?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_place(&self, look: &Look, id: NodeId, stakes: Stakes) -> Result<()> {
+        let (settings, tree) = (self.settings(), &look.view.tree);
+        if look.window_of(id).is_denied() {
+            return Err(denied_window(&look.scope.app));
+        }
+        let pages: Vec<_> = pages(look, id)
+            .filter(|_| !matches!(stakes, Stakes::Placing | Stakes::Closing))
+            .collect();
+        let address = |page: NodeId| tree[page].value.as_deref().unwrap_or_default();
+        // The rest of an address may hold a token.
+        let site = |page: NodeId| {
+            quote_short(clip(address(page).split(['?', '#']).next().unwrap_or_default(), 120))
+        };
+        if let Some(&page) = pages.iter().find(|&&page| settings.denies_url(address(page))) {
+            return Err(Error::new(
+                Code::Denied,
+                format!("the settings deny the site {}", site(page)),
+            ));
+        }
+        if matches!(stakes, Stakes::Placing | Stakes::Looking) {
+            return Ok(());
+        }
+        let is_payment = |&&page: &&NodeId| {
+            let is_card = |inner: NodeId| {
+                matches!(tree[inner].role, Role::Textbox | Role::Spinbutton)
+                    && settings.confirms_field(&tree[inner].name)
+            };
+            settings.confirms_url(address(page)) || tree.descendants(page).any(is_card)
+        };
+        let why = match pages.iter().find(is_payment) {
+            Some(&page) => {
+                format!("{} is a payment page, or a site that the settings list", site(page))
+            }
+            None if settings.confirms_app(&look.app_names()) => {
+                "the settings list that app".to_owned()
+            }
+            None => return Ok(()),
+        };
+        // It is asked again as the action goes on, so it names no element.
+        self.require_consent(format!(
+            "acting in {} needs confirmation: {why}",
+            mention(&look.scope.app)
+        ))
+    }
+
+    /// Once a menu is open it has the focus, and what it is the menu of can no longer be read.
+    pub(super) fn note_focus(&self, look: &Look, target: NodeId) {
+        let tree = &look.view.tree;
+        let has_focus = |&id: &NodeId| tree[id].is(States::FOCUSED) && tree.parent(id).is_some();
+        let acted_on = Some(target)
+            .filter(|&id| tree.parent(id).is_some() && !tree[id].has(Traits::OPENS_MENU));
+        let holder = acted_on
+            .into_iter()
+            .chain(tree.ids().rev().filter(has_focus))
+            .find(|&id| !is_in_menu(tree, id));
+        if let Some(holder) = holder {
+            self.engine.memory.lock().of(look.scope.app.id).is_in_text =
+                Some(is_text(&tree[holder]));
+        }
+    }
+}
+
+impl Act<'_> {
+    fn is_in_text(&self) -> Option<bool> {
+        self.call.engine.memory.lock().of(self.look.scope.app.id).is_in_text
+    }
+
+    fn confirm_destruction(&self, what: &str) -> Result<()> {
+        self.call.require_consent(format!(
+            "{what} in {} needs confirmation: it may destroy something",
+            mention(&self.look.scope.app)
+        ))
+    }
+
+    pub(super) fn check_control(&self, id: NodeId) -> Result<()> {
+        self.check_control_in(&self.look, id)
+    }
+
+    pub(super) fn check_control_in(&self, look: &Look, id: NodeId) -> Result<()> {
+        let tree = &look.view.tree;
+        if self.stakes != Stakes::Acting || !is_destructive(self.call.settings(), tree, id) {
+            return Ok(());
+        }
+        // With no entry above it, it is in a context menu.
+        let opener = tree.lineage(id).skip(1).find(|&outer| tree[outer].role.is_menu_item());
+        let is_of_text = tree[id].role == Role::MenuItem
+            && opener.is_none_or(|opener| is_edit_menu(&tree[opener].name));
+        if is_of_text && is_about_text(&tree[id].name) && self.is_in_text() == Some(true) {
+            return Ok(());
+        }
+        self.confirm_destruction(&self.call.brief(look, id))
+    }
+
+    /// Before a press of the pointer on the target, at `at` once that is known.
+    pub(super) fn check_press(&mut self, at: Option<Point<OnScreen>>) -> Result<()> {
+        if self.stakes != Stakes::Acting {
+            return Ok(());
+        }
+        let (settings, tree) = (self.call.settings(), &self.look.view.tree);
+        tree.lineage(self.target).try_for_each(|id| self.check_control(id))?;
+        let mut inner: Vec<_> = tree
+            .descendants(self.target)
+            .filter(|&id| {
+                at.is_some()
+                    && !tree[id].is(States::OFFSCREEN)
+                    && is_destructive(settings, tree, id)
+            })
+            .take(MOST_PLACED)
+            .collect();
+        if let Some(at) = at.filter(|_| !inner.is_empty()) {
+            self.call.load_places(&mut self.look, &inner)?;
+            let natives = self.call.natives()?;
+            inner.retain(|&id| {
+                self.call
+                    .place(&mut self.look, id, &natives)
+                    .is_ok_and(|placed| placed.on_screen().contains(at))
+            });
+        }
+        inner.iter().try_for_each(|&id| self.check_control(id))?;
+        // The tree's word is better than that of the pixels.
+        let is_mute = !self.element().role.is_control()
+            && !self.element().role.is_item()
+            && self.element().role != Role::Text;
+        let text = self
+            .pin
+            .as_ref()
+            .and_then(|pin| pin.text.as_ref())
+            .filter(|_| is_mute && inner.is_empty());
+        match text.filter(|text| self.call.settings().is_destructive(text)) {
+            Some(text) => self.confirm_destruction(&format!("text {}", quote_short(text))),
+            None => Ok(()),
+        }
+    }
+
+    /// By its words, so that nothing is opened before the person has been asked.
+    pub(super) fn check_menu_path(&mut self, is_context: bool, path: &[String]) -> Result<()> {
+        self.stakes = Stakes::Judged;
+        let Some(last) = path.last().filter(|last| self.call.settings().is_destructive(last))
+        else {
+            return Ok(());
+        };
+        if (is_context || is_edit_menu(&path[0])) && is_about_text(last) {
+            let has_focus = self
+                .look
+                .window_of(self.target)
+                .native
+                .as_ref()
+                .is_none_or(|native| native.focused);
+            // A window in the background does not say what has its focus.
+            if !is_context && !has_focus {
+                self.bring_forward(false)?;
+                self.call.note_focus(&self.look, self.target);
+            }
+            if self.is_in_text() == Some(true) {
+                return Ok(());
+            }
+        }
+        let path = path.iter().map(|name| quote_short(name)).collect::<Vec<_>>().join(" > ");
+        self.confirm_destruction(&if is_context {
+            format!("{path} for {}", self.brief())
+        } else {
+            path
+        })
+    }
+
+    pub(super) fn check_password(&self, id: NodeId) -> Result<()> {
+        self.check_password_in(&self.look, id)
+    }
+
+    pub(super) fn check_password_in(&self, look: &Look, id: NodeId) -> Result<()> {
+        if !(look.view.tree[id].is(States::PASSWORD) && self.call.settings().confirm_passwords) {
+            return Ok(());
+        }
+        self.call.require_consent(format!(
+            "writing into {} in {} needs confirmation: it is a password",
+            self.call.brief(look, id),
+            mention(&look.scope.app)
+        ))
+    }
+}

@@ -1,0 +1,235 @@
+//! A caller's keys, checked against what they will reach.
+//!
+//! A key may move the focus or open a dialog, so the keys are sent in runs, and the app is read again
+//! before any run that could write or press something.
+
+use std::time::Duration;
+
+use a11y_core::backend::NativeId;
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits};
+
+use super::Act;
+use super::consent::{dialog_of, is_destructive, is_text};
+use crate::look::Look;
+use crate::windows::mention;
+
+/// For an app to say where a key has taken the focus.
+const TO_TELL: Duration = Duration::from_millis(120);
+
+/// Whether it may write or press something, and not only move about or call a command.
+fn may_reach(chord: &Chord) -> bool {
+    let is_mnemonic = matches!(chord.key, Key::Char(_)) && chord.modifiers == [Modifier::Alt];
+    chord.is_letter()
+        || is_mnemonic
+        || is_paste(chord)
+        || chord.key == Key::Enter
+        || is_purge(chord)
+}
+
+fn is_paste(chord: &Chord) -> bool {
+    matches!(chord.key, Key::Char('v') | Key::Insert)
+        && !chord.modifiers.is_empty()
+        && !chord.is_letter()
+}
+
+/// Outside a text, it deletes past the trash.
+fn is_purge(chord: &Chord) -> bool {
+    chord.key == Key::Delete && chord.modifiers == [Modifier::Shift]
+}
+
+fn runs(chords: &[Chord]) -> impl Iterator<Item = &[Chord]> {
+    chords.chunk_by(|last, next| {
+        last.is_letter() && next.is_letter() || !may_reach(next) && !last.is_letter()
+    })
+}
+
+pub(super) fn first_chords(chords: &[Chord]) -> &[Chord] {
+    runs(chords).next().unwrap_or_default()
+}
+
+/// Each key that `text` has, up to the first that may move the focus.
+pub(super) fn first_strokes(text: &str) -> Vec<Chord> {
+    let mut keys: Vec<_> =
+        text.split_inclusive(['\t', '\n']).next().unwrap_or_default().chars().collect();
+    keys.sort_unstable();
+    keys.dedup();
+    let key = |c| match c {
+        '\n' => Key::Enter,
+        '\t' => Key::Tab,
+        c => Key::Char(c),
+    };
+    keys.into_iter().map(|c| key(c).into()).collect()
+}
+
+/// What has the keys in the window `root`: in an open menu, that is its selected entry.
+fn holder(look: &Look, root: NodeId) -> Option<NodeId> {
+    let tree = &look.view.tree;
+    let is_current = |&id: &NodeId| {
+        tree[id].role.is_menu_item() && tree[id].is(States::FOCUSED | States::SELECTED)
+    };
+    tree.ids().rev().find(is_current).or_else(|| tree.focused(tree.subtree(root)))
+}
+
+fn after(error: Error, sent: usize, unit: &str) -> Error {
+    let message = format!("{}; the {sent} {unit} before that had been sent", error.message());
+    if sent == 0 { error } else { error.reworded(message).after_sending() }
+}
+
+impl Act<'_> {
+    /// For keys that go to the target, or to what has the focus in it.
+    pub(super) fn check_strokes(&self, chords: &[Chord]) -> Result<()> {
+        let (tree, id) = (&self.look.view.tree, self.target);
+        let holder = if tree.parent(id).is_none() {
+            holder(&self.look, id)
+        } else {
+            tree.focused(tree.subtree(id))
+        };
+        self.check_strokes_at(&self.look, holder.unwrap_or(id), chords)
+    }
+
+    fn check_strokes_at(&self, look: &Look, holder: NodeId, chords: &[Chord]) -> Result<()> {
+        let (tree, role) = (&look.view.tree, look.view.tree[holder].role);
+        let takes_letters = is_text(&tree[holder]) || role.is_item() || role == Role::Combobox;
+        let is_in_menu = role.is_menu_item() || role == Role::Menu;
+        // What a mnemonic or Enter could press, besides what has the focus.
+        let around = if is_in_menu {
+            tree.parent(holder).map(|menu| tree.subtree(menu))
+        } else {
+            dialog_of(tree, holder).map(|dialog| tree.subtree(dialog))
+        };
+        let is_near = |&id: &NodeId| {
+            tree[id].role != Role::Link && !tree.lineage(id).any(|outer| tree[outer].role.is_item())
+        };
+        let near = || {
+            around
+                .clone()
+                .unwrap_or_default()
+                .filter(is_near)
+                .filter(|&id| is_destructive(self.call.settings(), tree, id))
+        };
+        for chord in chords.iter().filter(|chord| may_reach(chord)) {
+            let is_plain = chord.is_letter();
+            match chord.key {
+                _ if is_purge(chord) && !is_text(&tree[holder]) => {
+                    let message = format!(
+                        "Shift+Delete in {} needs confirmation: it may destroy something",
+                        mention(&look.scope.app)
+                    );
+                    self.call.require_consent(message)?;
+                }
+                _ if (is_plain || is_paste(chord)) && tree[holder].is(States::PASSWORD) => {
+                    self.check_password_in(look, holder)?
+                }
+                Key::Char(' ') => self.check_control_in(look, holder)?,
+                Key::Enter if is_in_menu || matches!(role, Role::Button | Role::Link) => {
+                    self.check_control_in(look, holder)?
+                }
+                // No system says which button is the default.
+                Key::Enter if !tree[holder].is(States::MULTILINE) => {
+                    near().try_for_each(|id| self.check_control_in(look, id))?
+                }
+                Key::Char(letter)
+                    if chord.modifiers == [Modifier::Alt] || (is_plain && !takes_letters) =>
+                {
+                    let has_it = |&id: &NodeId| {
+                        tree[id].name.to_lowercase().contains(&letter.to_lowercase().to_string())
+                    };
+                    near().filter(has_it).try_for_each(|id| self.check_control_in(look, id))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads where the keys go by now, checks `chords` against that, and returns its window.
+    fn check_again(&mut self, window: NativeId, chords: &[Chord]) -> Result<NativeId> {
+        if !self.look.window_of(self.target).has_tree() {
+            return Ok(window);
+        }
+        self.waiter.heard(&self.call.deadline.within(TO_TELL));
+        let now = self.call.look_again(&self.look)?;
+        let (tree, first) = (&now.view.tree, &self.look.window_of(self.target).element.handle);
+        let native = |root: NodeId| now.window_of(root).native.as_ref();
+        let has_focus = |&root: &NodeId| {
+            self.poster.is_none()
+                && now.window_of(root).is_covered_by(first)
+                && native(root).is_some_and(|own| own.focused)
+        };
+        let Some(root) = tree.roots().find(has_focus).or_else(|| tree.by_handle(first)) else {
+            return Ok(window);
+        };
+        let holder = holder(&now, root).unwrap_or(root);
+        self.call.check_place(&now, holder, self.stakes)?;
+        self.check_strokes_at(&now, holder, chords)?;
+        Ok(native(root).filter(|own| own.focused).map_or(window, |own| own.id))
+    }
+
+    pub(super) fn press_checked(
+        &mut self,
+        mut window: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+    ) -> Result<()> {
+        // With no tree there is nothing to check, and the back end lets later chords into a dialog.
+        if !self.look.window_of(self.target).has_tree() {
+            return self.press(window, chords, hold);
+        }
+        let mut sent = 0;
+        for run in runs(chords) {
+            let mut send = |act: &mut Self| {
+                window = if sent == 0 { window } else { act.check_again(window, run)? };
+                act.press(window, run, hold)
+            };
+            // A dialog may have opened just after the read.
+            let is_late =
+                |error: &Error| sent > 0 && error.code() == Code::Occluded && !error.was_sent();
+            send(self)
+                .or_else(|error| if is_late(&error) { send(self) } else { Err(error) })
+                .map_err(|error| after(error, sent, "chords"))?;
+            sent += run.len();
+        }
+        Ok(())
+    }
+
+    pub(super) fn type_checked(
+        &mut self,
+        window: NativeId,
+        text: &str,
+        delay: Duration,
+    ) -> Result<()> {
+        let element = self.element();
+        let keeps_all = element.has(Traits::TERMINAL)
+            || element.has(Traits::SHEET)
+            || !self.look.window_of(self.target).has_tree();
+        let ends: &[char] = match (keeps_all, element.is(States::MULTILINE)) {
+            (true, _) => &[],
+            (false, true) => &['\t'],
+            (false, false) => &['\t', '\n'],
+        };
+        let (field, mut sent, mut rest) = (element.clone(), 0, text);
+        while !rest.is_empty() {
+            // Where one Tab has stayed in a text, they all will.
+            let has_stayed = |act: &Self| {
+                field.is(States::MULTILINE)
+                    && !field.has(Traits::WEB)
+                    && act
+                        .call
+                        .glance(&field, false)
+                        .is_ok_and(|now| now.tree[0].is(States::FOCUSED))
+            };
+            let is_free = sent > 0 && has_stayed(self);
+            let ends = if sent == 0 { ends } else { &['\t', '\n'] };
+            let run =
+                if is_free { rest } else { rest.split_inclusive(ends).next().unwrap_or(rest) };
+            if sent > 0 && !is_free {
+                self.check_again(window, &first_strokes(run))
+                    .map_err(|error| after(error, sent, "characters"))?;
+            }
+            self.type_text(window, run, delay).map_err(|error| after(error, sent, "characters"))?;
+            (sent, rest) = (sent + run.chars().count(), &rest[run.len()..]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Enforcing the settings. Every read goes through `survey` and `windows`, and every action through
+//! `begin_on` and the few places that send, so no tool and no front end has a way around.
+
+mod audit;
+mod denial;
+mod launch;
+mod pace;
+mod person;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use a11y_core::{Cancel, Code, Error, Result};
+use a11y_policy::{ConfirmBy, Settings};
+use parking_lot::Mutex;
+
+pub(crate) use audit::Touched;
+pub(crate) use denial::{denied_natives, denied_window};
+
+use crate::{Call, Outcome, Verdict, Via};
+
+/// How soon an action under way learns of `a11y stop`.
+const STOP_POLL: Duration = Duration::from_millis(30);
+
+#[derive(Clone, Default)]
+pub(crate) struct Consent {
+    /// By the caller, for whatever the call comes to.
+    is_given: bool,
+    /// The questions that a person has said yes to.
+    approved: Arc<[String]>,
+}
+
+fn stopped() -> Error {
+    Error::new(Code::Denied, "a11y has been stopped")
+        .next("wait for the person to run `a11y resume`")
+}
+
+impl Outcome {
+    pub fn of_dry_run(would: impl std::fmt::Display) -> Self {
+        let summary = format!("would {would}; nothing was sent");
+        Self {
+            verdict: Verdict::DryRun,
+            summary,
+            via: Via::Nothing,
+            element: None,
+            changes: Vec::new(),
+        }
+    }
+}
+
+impl Call<'_> {
+    pub fn settings(&self) -> &Settings {
+        &self.caller.settings
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.consent.is_given
+    }
+
+    /// This call, with the caller's word or without it, and with a person's to these questions.
+    pub fn confirming(&self, is_given: bool, approved: &[String]) -> Self {
+        Self { consent: Consent { is_given, approved: approved.into() }, ..self.clone() }
+    }
+
+    /// `concern` says what would be done and why that matters. It must be the same on a second try.
+    pub(crate) fn require_consent(&self, concern: String) -> Result<()> {
+        let by_agent = self.settings().confirm_by == ConfirmBy::Agent;
+        if (self.consent.is_given && by_agent) || self.consent.approved.contains(&concern) {
+            self.trace(|trace| trace.was_confirmed = true);
+            self.touched.lock().was_confirmed = true;
+            return Ok(());
+        }
+        let error = Error::new(Code::ConfirmationRequired, concern);
+        Err(if by_agent {
+            error
+        } else {
+            error.next("only a person who is asked can confirm it: leave it to them")
+        })
+    }
+
+    pub(crate) fn require_not_stopped(&self) -> Result<()> {
+        self.caller.fault.clone().map_or(Ok(()), Err)?;
+        let is_stopped = !self.is_cleaning_up
+            && self.engine.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped());
+        if is_stopped { Err(stopped()) } else { Ok(()) }
+    }
+
+    /// This call's flag, which `a11y stop` raises too.
+    pub(crate) fn cancel_or_stop(&self) -> Cancel {
+        let (backends, last) = (self.engine.backends.clone(), Mutex::new((Instant::now(), false)));
+        self.cancel.or(move || {
+            let (asked, is_stopped) = &mut *last.lock();
+            if !*is_stopped && asked.elapsed() > STOP_POLL {
+                (*asked, *is_stopped) = (
+                    Instant::now(),
+                    backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()),
+                );
+            }
+            *is_stopped
+        })
+    }
+
+    /// Says so if `a11y stop` is what cut an action short.
+    pub(crate) fn or_stopped(&self, error: Error) -> Error {
+        let Some(rest) = error.message().strip_prefix("the call was cancelled") else {
+            return error;
+        };
+        if !self.engine.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()) {
+            return error;
+        }
+        let stopped = stopped().reworded(format!("a11y has been stopped{rest}"));
+        if error.was_sent() { stopped.after_sending() } else { stopped }
+    }
+
+    /// `what` is ruled out by `--read-only`.
+    pub(crate) fn require_writable(&self, what: &str) -> Result<()> {
+        self.require_not_stopped()?;
+        if self.settings().read_only {
+            return Err(Error::new(
+                Code::Denied,
+                format!("a11y is read-only, so it does not {what}"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// What comes before anything that acts.
+    pub(crate) fn admit(&self) -> Result<()> {
+        self.require_writable("act")?;
+        self.keep_pace()
+    }
+}

@@ -1,0 +1,61 @@
+//! The person at the in-memory desktop, and what its engines share.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant, SystemTime};
+
+use a11y_core::backend::{Peers, Person, Resource, Stamp};
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::Fake;
+
+#[derive(Default)]
+pub(crate) struct Others {
+    /// It may be still to come, for a person who goes on typing.
+    last_input: Option<Instant>,
+    is_locked: bool,
+    is_stopped: bool,
+    stamps: HashMap<Stamp, SystemTime>,
+}
+
+impl Fake {
+    /// The person types from now on, for so long.
+    pub fn touch(&self, time: Duration) {
+        self.0.lock().others.last_input = Some(Instant::now() + time);
+    }
+
+    pub fn lock_screen(&self, is_locked: bool) {
+        self.0.lock().others.is_locked = is_locked;
+    }
+
+    pub fn stop(&self, is_stopped: bool) {
+        self.0.lock().others.is_stopped = is_stopped;
+    }
+}
+
+impl Person for Fake {
+    fn idle_time(&self, _: &Deadline) -> Result<Duration> {
+        Ok(self.0.lock().others.last_input.map_or(Duration::from_secs(3600), |last| last.elapsed()))
+    }
+
+    fn require_unlocked(&self, _: &Deadline) -> Result<()> {
+        if self.0.lock().others.is_locked {
+            Err(Error::new(Code::ScreenLocked, "the screen is locked"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Peers for Fake {
+    fn lease(&self, _: Resource, _: &Deadline) -> Result<Option<Box<dyn Send>>> {
+        Ok(Some(Box::new(())))
+    }
+
+    fn stamp(&self, stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) {
+        edit(self.0.lock().others.stamps.entry(stamp).or_insert(SystemTime::UNIX_EPOCH));
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.0.lock().others.is_stopped
+    }
+}

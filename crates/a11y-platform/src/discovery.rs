@@ -1,0 +1,129 @@
+//! Finding this user's desktop, for a client that has stripped the environment.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const DISPLAY: &str = "DISPLAY";
+const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
+const PRIVATE: &str = "A11Y_HEADLESS_DESKTOP";
+/// What we and the apps that we open need, and where the config file is.
+const TAKEN: [&str; 14] = [
+    DISPLAY,
+    BUS,
+    PRIVATE,
+    "XAUTHORITY",
+    "WAYLAND_DISPLAY",
+    "AT_SPI_BUS_ADDRESS",
+    "XDG_RUNTIME_DIR",
+    "XDG_SESSION_TYPE",
+    "XDG_CURRENT_DESKTOP",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_DIRS",
+    "HOME",
+    "PATH",
+    "LANG",
+];
+const MOST_ANCESTORS: usize = 100;
+
+/// Those of [`TAKEN`] that one process has.
+struct Variables(BTreeMap<&'static str, OsString>);
+
+/// `:0.0` is `:0`.
+fn screen(display: &OsStr) -> String {
+    let display = display.to_string_lossy();
+    display.rsplit_once(':').map_or(display.to_string(), |(host, number)| {
+        format!("{host}:{}", number.split('.').next().unwrap_or_default())
+    })
+}
+
+/// Without the id that may follow it.
+fn socket(address: &OsStr) -> String {
+    address.to_string_lossy().split([',', ';']).next().unwrap_or_default().to_owned()
+}
+
+impl Variables {
+    /// None unless it is this user's, and on a desktop.
+    fn of(process: &Path) -> Option<Self> {
+        (process.metadata().ok()?.uid() == rustix::process::geteuid().as_raw()).then_some(())?;
+        let all = fs::read(process.join("environ")).ok()?;
+        let value = |name: &str| {
+            all.split(|&byte| byte == 0)
+                .find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+        };
+        let taken = TAKEN.into_iter().filter_map(|name| {
+            Some((name, OsStr::from_bytes(value(name).filter(|value| !value.is_empty())?).into()))
+        });
+        Some(Self(taken.collect()))
+            .filter(|own| own.0.contains_key(DISPLAY) && own.0.contains_key(BUS))
+    }
+
+    fn desktop(&self) -> (String, String) {
+        (screen(&self.0[DISPLAY]), socket(&self.0[BUS]))
+    }
+
+    /// Whether it agrees with what we were given.
+    fn fits(&self) -> bool {
+        let (own_screen, own_bus) = self.desktop();
+        std::env::var_os(DISPLAY).is_none_or(|given| screen(&given) == own_screen)
+            && std::env::var_os(BUS).is_none_or(|given| socket(&given) == own_bus)
+    }
+
+    /// A process may outlive its session.
+    fn is_live(&self) -> bool {
+        let (screen, bus) = self.desktop();
+        let has_server = screen
+            .strip_prefix(':')
+            .is_some_and(|number| Path::new(&format!("/tmp/.X11-unix/X{number}")).exists());
+        has_server && bus.strip_prefix("unix:path=").is_none_or(|path| Path::new(path).exists())
+    }
+}
+
+fn of_ancestors() -> Option<Variables> {
+    let parent = |process: &PathBuf| {
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        Some(
+            Path::new("/proc")
+                .join(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim()),
+        )
+    };
+    let ancestors =
+        std::iter::successors(parent(&"/proc/self".into()), parent).take(MOST_ANCESTORS);
+    ancestors.filter_map(|process| Variables::of(&process)).find(Variables::fits)
+}
+
+/// None if there are several.
+fn of_the_only_desktop() -> Option<Variables> {
+    // A private desktop is somebody's own, unless we have been told a part of it.
+    let is_named = [DISPLAY, BUS].iter().any(|name| std::env::var_os(name).is_some());
+    let processes =
+        fs::read_dir("/proc").ok()?.flatten().filter_map(|process| Variables::of(&process.path()));
+    let mut found = processes
+        .filter(|own| own.fits() && own.is_live() && (is_named || !own.0.contains_key(PRIVATE)));
+    let first = found.next()?;
+    found.all(|other| other.desktop() == first.desktop()).then_some(first)
+}
+
+/// Starts this program again with the variables that it lacks, if it lacks any and they can be found.
+pub(crate) fn restart_on_own_desktop() {
+    let lacks = |name: &str| std::env::var_os(name).is_none();
+    if !lacks(BUS) && !(lacks(DISPLAY) && lacks("WAYLAND_DISPLAY")) {
+        return;
+    }
+    let Some((found, program)) =
+        of_ancestors().or_else(of_the_only_desktop).zip(std::env::current_exe().ok())
+    else {
+        return;
+    };
+    let mut words = std::env::args_os();
+    _ = Command::new(program)
+        .arg0(words.next().unwrap_or_default())
+        .args(words)
+        .envs(found.0.into_iter().filter(|(name, _)| lacks(name)))
+        .exec();
+}

@@ -1,0 +1,108 @@
+//! What processes tell each other through files. A lease is a locked one, which the system unlocks
+//! when its holder dies.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use a11y_core::backend::{Peers, Resource, Stamp};
+use a11y_core::{Code, Deadline, Error, Result};
+
+use crate::private::{self, Lock};
+
+const POLL: Duration = Duration::from_millis(2);
+
+const STOPPED: &str = "stopped";
+
+#[derive(Default)]
+pub(crate) struct Files {
+    stop_signs: OnceLock<Vec<PathBuf>>,
+}
+
+/// A private desktop heeds its user's sign too, but its own does not reach out.
+fn stop_signs() -> Vec<PathBuf> {
+    let folders = [private::folder_of_session(), private::folder_of_user()];
+    folders.into_iter().flatten().map(|folder| folder.join(STOPPED)).collect()
+}
+
+/// Returns whether callers are stopped afterwards.
+pub fn set_stopped(is_stopped: bool) -> Result<bool> {
+    let set = |sign: PathBuf| match is_stopped {
+        true => fs::write(sign, ""),
+        false if sign.exists() => fs::remove_file(sign),
+        false => Ok(()),
+    };
+    let done = private::folder_of_session().and_then(|folder| set(folder.join(STOPPED)));
+    done.map_err(|error| {
+        Error::new(Code::Unsupported, format!("cannot tell the other processes: {error}"))
+    })?;
+    Ok(Files::default().is_stopped())
+}
+
+fn edit_stamp(stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result<()> {
+    let path = match stamp {
+        Stamp::OwnInput => {
+            private::folder_of_user()?.join(format!("{}-input.time", private::screen_name()?))
+        }
+        Stamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
+    };
+    let mut file =
+        File::options().create(true).truncate(false).read(true).write(true).open(path)?;
+    file.lock()?;
+    let mut bytes = [0; 8];
+    // A new file has none.
+    _ = file.read_exact(&mut bytes);
+    let mut time = SystemTime::UNIX_EPOCH + Duration::from_nanos(u64::from_le_bytes(bytes));
+    edit(&mut time);
+    file.rewind()?;
+    let written = file.write_all(
+        &(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64)
+            .to_le_bytes(),
+    );
+    file.unlock().and(written)
+}
+
+fn wait_for(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
+    loop {
+        match Lock::try_take(path)? {
+            None if !until.is_over() => until.pause(POLL),
+            lock => return Ok(lock),
+        }
+    }
+}
+
+fn take(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
+    let (folder, screen) = (private::folder_of_user()?, private::screen_name()?);
+    let name = match resource {
+        Resource::App(0) => format!("{screen}-shell"),
+        Resource::App(pid) => format!("app-{pid}"),
+        Resource::RealInput => format!("{screen}-input"),
+        Resource::Clipboard => format!("{screen}-clipboard"),
+    };
+    // Whoever waits holds this, so a holder who comes straight back cannot take turn after turn.
+    let Some(_next) = wait_for(&folder.join(format!("{name}.next")), until)? else {
+        return Ok(None);
+    };
+    wait_for(&folder.join(format!("{name}.lease")), until)
+}
+
+impl Peers for Files {
+    fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>> {
+        let lock = take(resource, until).map_err(|error| {
+            Error::new(Code::Unsupported, format!("cannot take turns with other callers: {error}"))
+                .next("make that folder this user's own, and writable")
+        })?;
+        Ok(lock.map(|lock| Box::new(lock) as _))
+    }
+
+    /// Whatever keeps it from being kept also keeps a lease from being taken, which is reported.
+    fn stamp(&self, stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) {
+        _ = edit_stamp(stamp, edit);
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop_signs.get_or_init(stop_signs).iter().any(|sign| sign.exists())
+    }
+}

@@ -1,0 +1,15 @@
+//! The settings of a11y, and what they allow. It only judges names: the engine enforces. Programs
+//! depend on `a11y-desktop`, not on this crate.
+
+mod defaults;
+mod load;
+mod rules;
+mod settings;
+mod urls;
+mod values;
+mod words;
+
+pub use load::{CONFIG_VARIABLE, Sources, config_file};
+pub use settings::{SETTINGS, Setting, Settings};
+pub use values::{ConfirmBy, Shape};
+pub use words::{is_about_text, is_edit_menu, is_yes};

@@ -1,0 +1,279 @@
+//! Reading the settings: from the config file, then variables, then flags. Anything that is not
+//! understood is an error, as to go on would be to go on with a looser policy than was meant.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use a11y_core::keys::parse_chords;
+use a11y_core::text::{closest, one_line, quote, quote_short};
+use a11y_core::{Error, Result};
+use etcetera::BaseStrategy;
+use toml::de::{DeTable, DeValue};
+
+use crate::values::Shape;
+use crate::{SETTINGS, Setting, Settings, defaults};
+
+pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
+const MOST_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Sources<'a> {
+    /// In place of the usual config file.
+    pub config: Option<PathBuf>,
+    /// Each setting that was given as a flag, with each time that it was.
+    pub flags: Vec<(&'static Setting, Vec<String>)>,
+    /// The tools that there are. Empty if their names are not to be checked.
+    pub tools: &'a [&'a str],
+}
+
+/// The one that a variable names, or else the user's own if there is one.
+pub fn config_file() -> Option<PathBuf> {
+    if let Some(named) = std::env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()) {
+        return Some(named.into());
+    }
+    let usual =
+        etcetera::choose_base_strategy().ok()?.config_dir().join("a11y").join("config.toml");
+    // A broken link, or a folder that cannot be searched, may well stand for a policy.
+    let is_absent = usual
+        .symlink_metadata()
+        .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
+    (!is_absent).then_some(usual)
+}
+
+fn at(place: impl std::fmt::Display, error: Error) -> Error {
+    let message = format!("{place}: {}", error.message());
+    error.reworded(message)
+}
+
+fn unknown<'a>(what: &str, word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
+    Error::invalid(format!("there is no {what} {}", quote_short(word))).next(
+        match closest(word, known.clone()) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
+        },
+    )
+}
+
+impl Setting {
+    fn items(&self, words: &[String]) -> Vec<String> {
+        match self.shape {
+            Shape::List => words.iter().flat_map(|word| word.split(',')).map(Into::into).collect(),
+            _ => words.to_vec(),
+        }
+    }
+
+    fn items_in_file(&self, value: &DeValue) -> Result<Vec<String>> {
+        let text = |item: &DeValue| item.as_str().map(str::to_owned);
+        let items = match (value, self.shape) {
+            (DeValue::Array(all), Shape::List) => {
+                all.iter().map(|item| text(item.get_ref())).collect()
+            }
+            (DeValue::String(word), _) => Some(self.items(&[word.to_string()])),
+            (DeValue::Boolean(is_on), Shape::Switch) => Some(vec![is_on.to_string()]),
+            (DeValue::Integer(number), Shape::One("N")) if number.radix() == 10 => {
+                Some(vec![number.as_str().to_owned()])
+            }
+            _ => None,
+        };
+        items.ok_or_else(|| {
+            Error::invalid(match self.shape {
+                Shape::Switch => "it must be true or false",
+                Shape::One("N") => "it must be a whole number",
+                Shape::One(_) => "it must be a string",
+                Shape::List => "it must be a list of strings",
+            })
+        })
+    }
+}
+
+impl Sources<'_> {
+    pub fn load(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        if let Some(path) = self.config.clone().or_else(config_file) {
+            self.read_file(&path, &mut settings)
+                .map_err(|error| at(quote(&path.to_string_lossy()), error))?;
+        }
+        for setting in SETTINGS {
+            let Some(value) = std::env::var_os(setting.variable()) else { continue };
+            let value = value.into_string().map_err(|_| Error::invalid("it is not Unicode"));
+            value
+                .and_then(|value| self.set(&mut settings, setting, &setting.items(&[value])))
+                .map_err(|error| at(setting.variable(), error))?;
+        }
+        for (setting, words) in &self.flags {
+            self.set(&mut settings, setting, &setting.items(words))
+                .map_err(|error| at(format!("--{}", setting.flag()), error))?;
+        }
+        Ok(settings)
+    }
+
+    fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<()> {
+        let mut bytes = Vec::new();
+        let read =
+            File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| Error::invalid(format!("cannot read it: {error}")))? as u64
+            > MOST_BYTES
+        {
+            return Err(Error::invalid(format!("it is longer than {MOST_BYTES} bytes")));
+        }
+        self.read(&bytes, path.parent().unwrap_or(path), settings)
+    }
+
+    fn read(&self, bytes: &[u8], folder: &Path, settings: &mut Settings) -> Result<()> {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let line = |byte: usize| text.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1;
+        if is_malformed {
+            let line = line(text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+            return Err(Error::invalid(format!("line {line}: this is not UTF-8"))
+                .next("save the file as UTF-8"));
+        }
+        let table = DeTable::parse(&text).map_err(|error| {
+            let line = line(error.span().map_or(0, |span| span.start));
+            let key = text
+                .lines()
+                .nth(line - 1)
+                .and_then(|line| line.split_once('='))
+                .map(|(key, _)| format!(", {}", one_line(key.trim())));
+            Error::invalid(format!(
+                "line {line}{}: this is not TOML: {}",
+                key.unwrap_or_default(),
+                error.message()
+            ))
+        })?;
+        let mut seen = Vec::new();
+        let mut pairs: Vec<_> = table.get_ref().iter().collect();
+        pairs.sort_by_key(|(key, _)| key.span().start);
+        for (key, value) in pairs {
+            let (place, name) =
+                (format!("line {}", line(key.span().start)), key.get_ref().replace('-', "_"));
+            let setting = SETTINGS.iter().find(|setting| setting.name == name);
+            let setting = setting.ok_or_else(|| {
+                at(
+                    &place,
+                    unknown("setting", key.get_ref(), SETTINGS.iter().map(|setting| setting.name)),
+                )
+            })?;
+            let set = |mut items: Vec<String>| {
+                if seen.contains(&setting.name) {
+                    return Err(Error::invalid("it is given twice"));
+                }
+                for path in items.iter_mut().filter(|path| {
+                    setting.shape == Shape::One("FILE")
+                        && !path.is_empty()
+                        && !path.starts_with('~')
+                }) {
+                    *path = folder.join(&path).to_string_lossy().into_owned();
+                }
+                self.set(settings, setting, &items)
+            };
+            setting
+                .items_in_file(value.get_ref())
+                .and_then(set)
+                .map_err(|error| at(format!("{place}, {}", setting.name), error))?;
+            seen.push(setting.name);
+        }
+        Ok(())
+    }
+
+    fn set(&self, settings: &mut Settings, setting: &Setting, items: &[String]) -> Result<()> {
+        (setting.set)(settings, items)?;
+        for item in
+            items.iter().map(|item| item.trim().to_lowercase()).filter(|item| !item.is_empty())
+        {
+            let defaults = defaults::of(setting.name).iter().copied();
+            match (setting.name, item.strip_prefix('!')) {
+                (_, Some(gone))
+                    if setting.shape == Shape::List
+                        && gone != "*"
+                        && !defaults.clone().any(|default| default == gone) =>
+                {
+                    return Err(unknown("default", gone, defaults));
+                }
+                ("tools" | "exclude_tools", _)
+                    if !self.tools.is_empty() && !self.tools.contains(&&*item) =>
+                {
+                    return Err(unknown("tool", &item, self.tools.iter().copied()));
+                }
+                ("confirm_keys", None) => drop(parse_chords(&item)?),
+                ("deny_urls" | "confirm_urls", None) => crate::urls::check(&item)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(file: impl AsRef<[u8]>) -> Result<Settings> {
+        let (mut settings, sources) =
+            (Settings::default(), Sources { tools: &["tree", "click"], ..Sources::default() });
+        sources.read(file.as_ref(), Path::new("."), &mut settings).map(|()| settings)
+    }
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let file = "# Mine\nread-only = true\n\nrate = 1_000 # fast\ntools = [\n  'Tree',\n]\ndeny_apps = \"Zoë, b\"\n";
+        let utf16: Vec<_> =
+            format!("\u{feff}{file}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for file in
+            [file.as_bytes(), &utf16, format!("\u{feff}{}", file.replace('\n', "\r\n")).as_bytes()]
+        {
+            let settings = read(file).expect("it is valid");
+            assert!(
+                settings.read_only
+                    && settings.denies_app(&["ZOË"])
+                    && settings.denies_app(&["KeePassXC"])
+            );
+            assert_eq!((settings.rate, settings.tools), (1000, Some(vec!["tree".to_owned()])));
+        }
+    }
+
+    #[test]
+    fn what_is_not_understood_is_named_with_its_line_and_key() {
+        let lines = [
+            "raed_only = true",
+            "read_only = 'maybe'",
+            "read_only = True",
+            "tools = []",
+            "tools = ['clik']",
+            "deny_apps = [1]",
+            "deny_apps = ['!keepas']",
+            "deny_urls = ['a b']",
+            "confirm_keys = ['Ctrl-Q']",
+            "confirm_by = 'me'",
+            "rate = -1",
+            "dry-run = false",
+            "[policy]",
+        ];
+        let error = |line| {
+            read(format!("dry_run = true\n{line}"))
+                .map_or_else(|error| error.to_string(), |_| "read".into())
+        };
+        insta::assert_snapshot!(lines.map(error).join("\n"), @r#"
+        error invalid_argument: line 2: there is no setting "raed_only"
+        next: did you mean read_only?
+        error invalid_argument: line 2, read_only: it must be true or false, not "maybe"
+        error invalid_argument: line 2, read_only: this is not TOML: invalid boolean, expected `true`
+        error invalid_argument: line 2, tools: the list is empty
+        next: name something, or leave the setting out
+        error invalid_argument: line 2, tools: there is no tool "clik"
+        next: did you mean click?
+        error invalid_argument: line 2, deny_apps: it must be a list of strings
+        error invalid_argument: line 2, deny_apps: there is no default "keepas"
+        next: did you mean keepass*?
+        error invalid_argument: line 2, deny_urls: "a b" is no site
+        next: write it as in example.com, example.com/admin or file://
+        error invalid_argument: line 2, confirm_keys: "ctrl-q" is not a key
+        next: write chords as in `Ctrl+S Enter`, and use type for text
+        error invalid_argument: line 2, confirm_by: it must be agent or human, not "me"
+        error invalid_argument: line 2, rate: it must be a whole number, 0 or more, not "-1"
+        error invalid_argument: line 2, dry_run: it is given twice
+        error invalid_argument: line 2: there is no setting "policy"
+        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, allow_titles, deny_titles, deny_urls, confirm_by, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
+        "#);
+    }
+}

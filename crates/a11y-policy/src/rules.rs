@@ -1,0 +1,155 @@
+//! What the settings say of an app, a title, a program or a shortcut.
+
+use a11y_core::keys::{Chord, Modifier, parse_chords};
+
+use crate::{Settings, defaults};
+
+/// Whether all of `text` fits `pattern`, where `*` is anything.
+pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+    let Some((start, later)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
+    let inside = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    inside.is_some_and(|inside| {
+        middle.split('*').try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+    })
+}
+
+fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: &[&str]) -> bool {
+    let names: Vec<_> = names.iter().map(|name| name.trim().to_lowercase()).collect();
+    patterns.any(|pattern| {
+        names.iter().any(|name| fits(pattern, name) || fits(pattern, name.trim_end_matches(".exe")))
+    })
+}
+
+/// A pattern is any part of a title, or after `=` all of it.
+fn titles_any<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> bool {
+    let title = title.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    patterns.any(|pattern| match pattern.strip_prefix('=') {
+        Some(whole) => fits(whole, &title),
+        None => fits(&format!("*{pattern}*"), &title),
+    })
+}
+
+/// The modifiers as the keyboard has them.
+fn held(chord: &Chord) -> u8 {
+    let shortcut = if cfg!(target_os = "macos") { Modifier::Super } else { Modifier::Ctrl };
+    let real = chord
+        .modifiers
+        .iter()
+        .map(|&modifier| if modifier == Modifier::Cmd { shortcut } else { modifier });
+    real.fold(0, |all, modifier| all | 1 << modifier as u8)
+}
+
+impl Settings {
+    pub fn offers(&self, tool: &str) -> bool {
+        let has = |list: &Vec<String>| list.iter().any(|name| name == tool);
+        self.tools.as_ref().is_none_or(has) && !self.exclude_tools.as_ref().is_some_and(has)
+    }
+
+    /// `names` are all that one app goes by.
+    pub fn denies_app(&self, names: &[&str]) -> bool {
+        self.lists_as_denied(names)
+            || self
+                .allow_apps
+                .as_ref()
+                .is_some_and(|allowed| !names_any(allowed.iter().map(String::as_str), names))
+    }
+
+    /// Whether any is denied by name, and not merely by not being allowed.
+    pub fn lists_as_denied(&self, names: &[&str]) -> bool {
+        names_any(self.deny_apps.over(defaults::DENY_APPS), names)
+    }
+
+    pub fn denies_title(&self, title: &str) -> bool {
+        titles_any(self.deny_titles.over(defaults::DENY_TITLES), title)
+    }
+
+    pub fn allows_title(&self, title: &str) -> bool {
+        self.allow_titles
+            .as_ref()
+            .is_none_or(|allowed| titles_any(allowed.iter().map(String::as_str), title))
+    }
+
+    pub fn sees_the_same_as(&self, other: &Self) -> bool {
+        (&self.allow_apps, &self.deny_apps, &self.allow_titles, &self.deny_titles)
+            == (&other.allow_apps, &other.deny_apps, &other.allow_titles, &other.deny_titles)
+    }
+
+    pub fn confirms_app(&self, names: &[&str]) -> bool {
+        names_any(self.confirm_apps.over(&[]), names)
+    }
+
+    /// A version does not count, as in `python3.12`.
+    pub fn confirms_program(&self, name: &str) -> bool {
+        let plain = name.to_lowercase();
+        let plain = plain
+            .trim_end_matches(".exe")
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        names_any(self.confirm_programs.over(defaults::CONFIRM_PROGRAMS), &[name, plain])
+    }
+
+    /// The place of the first chord that quits, locks or logs out.
+    pub fn confirms_chord(&self, chords: &[Chord]) -> Option<usize> {
+        let listed: Vec<_> = self
+            .confirm_keys
+            .over(defaults::CONFIRM_KEYS)
+            .flat_map(parse_chords)
+            .flatten()
+            .collect();
+        chords.iter().position(|chord| {
+            listed.iter().any(|own| own.key == chord.key && held(own) == held(chord))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::values::{List, Value};
+
+    #[test]
+    fn a_star_is_anything_and_the_rest_must_be_whole() {
+        let cases = [("a*b*c", "a-b-c"), ("a*", "a"), ("*", ""), ("a**b", "ab")];
+        assert!(cases.iter().all(|(pattern, text)| fits(pattern, text)));
+        assert!(
+            ![("a*a", "a"), ("a", "ab"), ("*b*b*", "b")]
+                .iter()
+                .any(|(pattern, text)| fits(pattern, text))
+        );
+    }
+
+    #[test]
+    fn a_list_adds_to_its_defaults_unless_it_takes_one_away() {
+        let with = |items: &[&str]| {
+            let items: Vec<_> = items.iter().map(|&item| item.to_owned()).collect();
+            let settings = Settings {
+                deny_apps: List::parse(&items).expect("it is short"),
+                ..Settings::default()
+            };
+            ["Slack", "KeePassXC.exe", "seahorse"].map(|name| settings.denies_app(&[name]))
+        };
+        assert_eq!(
+            [with(&["slack"]), with(&["!keepass*"]), with(&["!*", "sl*"])],
+            [[true; 3], [false, false, true], [true, false, false]]
+        );
+    }
+
+    #[test]
+    fn a_shortcut_and_a_program_are_known_however_they_are_written() {
+        let settings = Settings::default();
+        let place = |keys| settings.confirms_chord(&parse_chords(keys).expect("they are keys"));
+        assert_eq!(
+            ["Cmd+A Mod+Q", "Alt+Control+Del", "Cmd+W q"].map(place),
+            [Some(1), Some(0), None]
+        );
+        assert!(defaults::CONFIRM_KEYS.iter().all(|keys| parse_chords(keys).is_ok()));
+        assert!(
+            ["Python3.12", "CMD.EXE", "a11y", "setup.bat"]
+                .iter()
+                .all(|name| settings.confirms_program(name))
+        );
+        assert!(
+            !["mousepad", "shotwell", "nodes"].iter().any(|name| settings.confirms_program(name))
+        );
+    }
+}

@@ -1,0 +1,137 @@
+//! The kinds of value that a setting can have.
+
+use std::path::PathBuf;
+
+use a11y_core::text::quote_short;
+use a11y_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+const MOST_ITEMS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Switch,
+    /// What it is called in help.
+    One(&'static str),
+    List,
+}
+
+pub(crate) trait Value: Sized {
+    const SHAPE: Shape;
+
+    /// A list has its items, and any other value one.
+    fn parse(items: &[String]) -> Result<Self>;
+}
+
+fn one(items: &[String]) -> &str {
+    items.last().map_or("", |item| item.trim())
+}
+
+fn must_be(what: &str, items: &[String]) -> Error {
+    Error::invalid(format!("it must be {what}, not {}", quote_short(one(items))))
+}
+
+impl Value for bool {
+    const SHAPE: Shape = Shape::Switch;
+
+    fn parse(items: &[String]) -> Result<Self> {
+        match &*one(items).to_lowercase() {
+            "true" | "1" | "yes" | "on" => Ok(true),
+            "false" | "0" | "no" | "off" => Ok(false),
+            _ => Err(must_be("true or false", items)),
+        }
+    }
+}
+
+impl Value for u32 {
+    const SHAPE: Shape = Shape::One("N");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        one(items).parse().map_err(|_| must_be("a whole number, 0 or more", items))
+    }
+}
+
+impl Value for Option<String> {
+    const SHAPE: Shape = Shape::One("NAME");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        Ok(Some(one(items).to_owned()).filter(|name| !name.is_empty()))
+    }
+}
+
+impl Value for Option<PathBuf> {
+    const SHAPE: Shape = Shape::One("FILE");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        let in_home = one(items)
+            .strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map(|(rest, home)| home.join(rest));
+        std::path::absolute(in_home.unwrap_or_else(|| one(items).into()))
+            .map(Some)
+            .map_err(|_| must_be("a path", items))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ConfirmBy {
+    Agent,
+    Human,
+}
+
+impl Value for ConfirmBy {
+    const SHAPE: Shape = Shape::One("agent|human");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        match &*one(items).to_lowercase() {
+            "agent" => Ok(Self::Agent),
+            "human" => Ok(Self::Human),
+            _ => Err(must_be("agent or human", items)),
+        }
+    }
+}
+
+/// Additions to the defaults, so that naming one app cannot drop the guard on all the others. An item
+/// that starts with `!` takes a default away, and `!*` all of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct List(Vec<String>);
+
+impl List {
+    pub(crate) fn over<'a>(&'a self, defaults: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
+        let is_kept = |default: &&str| {
+            !self
+                .0
+                .iter()
+                .filter_map(|item| item.strip_prefix('!'))
+                .any(|gone| gone == "*" || gone == *default)
+        };
+        let added = self.0.iter().map(String::as_str).filter(|item| !item.starts_with('!'));
+        defaults.iter().copied().filter(is_kept).chain(added)
+    }
+}
+
+impl Value for List {
+    const SHAPE: Shape = Shape::List;
+
+    fn parse(items: &[String]) -> Result<Self> {
+        if items.len() > MOST_ITEMS {
+            return Err(Error::invalid(format!("it has more than {MOST_ITEMS} items")));
+        }
+        let plain =
+            |item: &String| item.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        Ok(Self(items.iter().map(plain).filter(|item| !item.is_empty()).collect()))
+    }
+}
+
+/// A list that is either left out or has something, as an empty one could mean all or none.
+impl Value for Option<Vec<String>> {
+    const SHAPE: Shape = Shape::List;
+
+    fn parse(items: &[String]) -> Result<Self> {
+        match List::parse(items)?.0 {
+            items if items.is_empty() => Err(Error::invalid("the list is empty")
+                .next("name something, or leave the setting out")),
+            items => Ok(Some(items)),
+        }
+    }
+}

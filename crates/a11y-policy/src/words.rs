@@ -1,0 +1,163 @@
+//! What the name of a control says that it does.
+
+use a11y_core::text::{clip, normalise};
+
+use crate::{Settings, defaults};
+
+/// A longer name is a sentence that mentions it, such as the title of an article.
+const MOST_WORDS: usize = 8;
+const MOST_CHARACTERS_WITHOUT_SPACES: usize = 24;
+
+/// A name's words, between single spaces.
+fn spaced(name: &str) -> String {
+    let name = normalise(clip(name, 1000)).replace('’', "'");
+    let words = name.split(|c: char| {
+        c.is_whitespace()
+            || (c.is_ascii_punctuation() && c != '\'')
+            || "“”„«»…¿¡？。、（）".contains(c)
+    });
+    words.filter(|word| !word.is_empty()).fold(" ".to_owned(), |all, word| all + word + " ")
+}
+
+/// Thai, Chinese and Japanese have no spaces, and Korean joins endings on.
+fn has_no_spaces(phrase: &str) -> bool {
+    phrase.contains(|c| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{d7af}'))
+}
+
+/// What is before and after `phrase`, wherever `name` has it.
+fn around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
+    if has_no_spaces(phrase) {
+        name.split_once(phrase)
+    } else {
+        name.split_once(&spaced_like(phrase))
+    }
+}
+
+fn spaced_like(phrase: &str) -> String {
+    format!(" {} ", phrase.replace('-', " "))
+}
+
+fn has_any<'a>(name: &str, mut phrases: impl Iterator<Item = &'a str>) -> bool {
+    phrases.any(|phrase| around(name, phrase).is_some())
+}
+
+fn is_one_of(name: &str, phrases: &[&str]) -> bool {
+    phrases.contains(&spaced(name).trim())
+}
+
+impl Settings {
+    /// A verb comes first or second in most languages, and last in the rest.
+    pub fn is_destructive(&self, name: &str) -> bool {
+        let (name, words) = (spaced(name), |text: &str| text.split_whitespace().count());
+        let is_verb = |phrase: &str| {
+            around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
+                true => name.chars().count() <= MOST_CHARACTERS_WITHOUT_SPACES,
+                false => words(before) <= 1 || (after.is_empty() && words(before) < MOST_WORDS),
+            })
+        };
+        self.confirm_words.over(defaults::CONFIRM_WORDS).any(is_verb)
+            && !has_any(&name, self.harmless_words.over(defaults::HARMLESS_WORDS))
+    }
+
+    /// Of what a dialog says, to which Yes would be the answer.
+    pub fn asks_to_destroy(&self, text: &str) -> bool {
+        let is_act = |phrase: &&str| !defaults::ANSWERS_ONLY.contains(phrase);
+        text.contains(['?', '？'])
+            && has_any(
+                &spaced(text),
+                self.confirm_words.over(defaults::CONFIRM_WORDS).filter(is_act),
+            )
+    }
+
+    pub fn confirms_field(&self, name: &str) -> bool {
+        has_any(&spaced(name), self.confirm_fields.over(defaults::CONFIRM_FIELDS))
+    }
+}
+
+pub fn is_yes(name: &str) -> bool {
+    is_one_of(name, defaults::YES)
+}
+
+pub fn is_edit_menu(name: &str) -> bool {
+    is_one_of(name, defaults::EDIT)
+}
+
+/// Whether a destructive entry of a text's own menu is about no more than that text.
+pub fn is_about_text(name: &str) -> bool {
+    let name = spaced(name);
+    has_any(&name, defaults::PARTS_OF_TEXT.iter().copied())
+        || (name.split_whitespace().count() == 1
+            && (name.chars().count() <= 6 || !has_no_spaces(&name)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn destructive_names_are_known_in_many_languages() {
+        let names = [
+            "_Delete",
+            "Permanently delete…",
+            "Don’t Save",
+            "Close without Saving",
+            "Move to Trash",
+            "Log Out",
+            "Alle Daten endgültig löschen",
+            "Supprimer le compte",
+            "Eliminar",
+            "Excluir",
+            "Verwijderen",
+            "Usuń",
+            "Удалить всё",
+            "Kalıcı olarak sil",
+            "削除(D)",
+            "永久删除",
+            "刪除",
+            "삭제하기",
+            "ลบ",
+            "Xóa",
+            "Hapus",
+            "हटाएं",
+        ];
+        names.iter().for_each(|name| assert!(Settings::default().is_destructive(name), "{name}"));
+    }
+
+    #[test]
+    fn ordinary_names_are_not() {
+        let names = [
+            "Save",
+            "Close",
+            "Replace",
+            "Format",
+            "Clear",
+            "Deleted Items",
+            "Undo Delete",
+            "Don't delete",
+            "Remove Formatting",
+            "Remove filter",
+            "How to delete your account",
+            "Eraser",
+            "Trash",
+            "Silver",
+            "Undelete",
+            "削除済みアイテム",
+            "Abbrechen",
+            "",
+        ];
+        names.iter().for_each(|name| assert!(!Settings::default().is_destructive(name), "{name}"));
+    }
+
+    #[test]
+    fn a_question_is_told_from_a_warning() {
+        let asks = |text| Settings::default().asks_to_destroy(text);
+        assert!(
+            asks("Are you sure you want to permanently delete “a”?")
+                && asks("Möchten Sie die Datei wirklich löschen?")
+        );
+        assert!(
+            !asks("Save changes? If you don't save, they will be lost.")
+                && !asks("Could not delete the file.")
+        );
+    }
+}

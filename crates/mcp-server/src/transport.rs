@@ -1,0 +1,130 @@
+//! Stdio, with limits. rmcp would hold a line of any length, and leaves one that nests too deep
+//! unanswered.
+
+use std::io::{self, BufRead, Read};
+
+use rmcp::model::RequestId;
+use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, RoleServer};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::io::{AsyncWriteExt, DuplexStream, Stdout};
+use tokio::sync::mpsc::{Receiver, channel};
+
+const MOST_BYTES: usize = 8 << 20;
+/// Each costs many times its size once it is parsed.
+const MOST_VALUES: usize = 100_000;
+const DEEPEST: usize = 64;
+const PIPE: usize = 1 << 16;
+
+pub(crate) struct Bounded {
+    inner: AsyncRwTransport<RoleServer, DuplexStream, Stdout>,
+    refused: Receiver<RequestId>,
+}
+
+/// The rest of a line, however long.
+struct Rest<'a, R>(&'a mut R, bool);
+
+impl<R: BufRead> Read for Rest<'_, R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let Self(input, has_ended) = self;
+        let ready = if *has_ended { &[] } else { input.fill_buf()? };
+        let ready = &ready[..ready.len().min(bytes.len())];
+        let length = ready.iter().position(|&byte| byte == b'\n').map_or(ready.len(), |at| at + 1);
+        bytes[..length].copy_from_slice(&ready[..length]);
+        *has_ended |= ready[..length].ends_with(b"\n");
+        input.consume(length);
+        Ok(length)
+    }
+}
+
+fn is_modest(line: &[u8]) -> bool {
+    let (mut depth, mut values, mut in_string, mut escaped) = (0usize, 0, false, false);
+    line.iter().all(|&byte| {
+        match byte {
+            _ if std::mem::take(&mut escaped) => {}
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' => values += 1,
+            _ => {}
+        }
+        depth <= DEEPEST && values <= MOST_VALUES
+    })
+}
+
+/// The next line, or the id of a request that is past the limits. None at the end.
+fn next(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Option<RequestId>>> {
+    #[derive(Deserialize)]
+    struct Head {
+        id: Value,
+    }
+    let mut line = Vec::new();
+    input.take(MOST_BYTES as u64).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
+    let is_whole = line.len() < MOST_BYTES || line.ends_with(b"\n");
+    if is_whole && is_modest(&line) {
+        return Some(Ok(line));
+    }
+    // The id may come last, so the rest is read and not kept.
+    let mut rest = io::BufReader::with_capacity(PIPE, line.chain(Rest(input, is_whole)));
+    let head = serde_json::from_reader::<_, Head>(&mut rest).ok();
+    _ = io::copy(&mut rest, &mut io::sink());
+    Some(Err(head.and_then(|head| serde_json::from_value(head.id).ok())))
+}
+
+impl Bounded {
+    pub(crate) fn on_stdio() -> Self {
+        let ((pass, mut lines), (refuse, refused)) = (channel(1), channel(1));
+        std::thread::spawn(move || {
+            let mut input = io::BufReader::with_capacity(PIPE, io::stdin().lock());
+            while let Some(next) = next(&mut input) {
+                match next {
+                    Ok(line) => _ = pass.blocking_send(line),
+                    Err(id) => _ = id.map(|id| refuse.blocking_send(id)),
+                }
+            }
+        });
+        let (mut writer, reader) = tokio::io::duplex(PIPE);
+        tokio::spawn(async move {
+            while let Some(line) = lines.recv().await {
+                _ = writer.write_all(&line).await;
+            }
+        });
+        Self { inner: AsyncRwTransport::new(reader, tokio::io::stdout()), refused }
+    }
+}
+
+impl Transport<RoleServer> for Bounded {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        item: TxJsonRpcMessage<RoleServer>,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.inner.send(item)
+    }
+
+    async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
+        loop {
+            let id = tokio::select! {
+                message = self.inner.receive() => return message,
+                Some(id) = self.refused.recv() => id,
+            };
+            let message = format!(
+                "a message has at most {MOST_BYTES} bytes and {MOST_VALUES} values, nested {DEEPEST} deep"
+            );
+            tokio::spawn(self.inner.send(TxJsonRpcMessage::<RoleServer>::error(
+                ErrorData::invalid_request(message, None),
+                Some(id),
+            )));
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        self.inner.close().await
+    }
+}

@@ -1,0 +1,5 @@
+#![no_main]
+
+use a11y_core::range::Span;
+
+libfuzzer_sys::fuzz_target!(|text: &str| _ = text.parse::<Span>().map(|span| span.to_string()));

@@ -1,0 +1,72 @@
+//! Whether memory and descriptors stay flat over many calls, in the server and in the apps.
+
+use a11y_tests::{Desk, Mcp, Toolkit, memory};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use xshell::{Shell, cmd};
+
+use super::MOST_GROWTH;
+use crate::setup;
+
+const ROUNDS: usize = 10;
+/// A connection may be closing as they are counted.
+const SPARE_DESCRIPTORS: usize = 2;
+
+fn call(mcp: &mut Mcp, window: &str, turn: usize) -> Result<()> {
+    let (tool, mut arguments) = match turn % 100 {
+        // Each makes its rows anew.
+        0 | 50 => ("click", json!({"target": "'Rebuild'", "expect": "'INV-1'"})),
+        25 | 75 => ("click", json!({"target": "'Recycle'", "expect": "'INV-8'"})),
+        10 | 60 => ("set", json!({"target": "'City'", "value": turn})),
+        30 => ("key", json!({"target": "'City'", "keys": "x"})),
+        40 => ("screenshot", json!({"max_width": 100})),
+        80 => ("apps", json!({})),
+        _ if turn.is_multiple_of(4) => ("tree", json!({"changes": true})),
+        _ if turn % 4 == 1 => ("read", json!({"target": "'City'"})),
+        _ if turn % 4 == 2 => ("wait", json!({"target": "button 'Ask'"})),
+        _ => ("find", json!({"selector": "button 'Pay'"})),
+    };
+    if tool != "apps" {
+        arguments["window"] = json!(window);
+    }
+    let reply = mcp.call(tool, arguments);
+    ensure!(!reply.is_error, "{tool}: {}", reply.text);
+    Ok(())
+}
+
+pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
+    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli").run()?;
+    let desk = Desk::start();
+    let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
+    let apps = [Toolkit::Gtk3, Toolkit::Qt6].map(|toolkit| desk.form(toolkit));
+    for app in &apps {
+        mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
+    }
+    println!("| calls | server: MiB, descriptors | GTK 3 | Qt 6 |\n|--:|--:|--:|--:|");
+    let (each, mut rounds) = (count.div_ceil(ROUNDS), Vec::new());
+    for round in 1..=ROUNDS {
+        for turn in (round - 1) * each..round * each {
+            call(&mut mcp, &apps[turn / 100 % 2].window(), turn)?;
+        }
+        let held = [mcp.pid(), apps[0].pid(), apps[1].pid()].map(|pid| {
+            (
+                memory(pid, "VmRSS:"),
+                std::fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count),
+            )
+        });
+        println!(
+            "| {} | {} |",
+            round * each,
+            held.map(|(mib, open)| format!("{mib:.1}, {open}")).join(" | ")
+        );
+        rounds.push(held);
+    }
+    for (first, last) in rounds[0].iter().zip(rounds[ROUNDS - 1]) {
+        ensure!(
+            last.0 <= first.0 * MOST_GROWTH && last.1 <= first.1 + SPARE_DESCRIPTORS,
+            "{first:?} grew to {last:?}"
+        );
+    }
+    Ok(())
+}
