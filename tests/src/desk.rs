@@ -23,7 +23,7 @@ pub struct Desk(pub Headless);
 
 impl Desk {
     pub fn start() -> Self {
-        Self(Headless::start(&Options::default()).unwrap_or_else(|error| panic!("{error}")))
+        Self::with(&Options::default())
     }
 
     pub fn fixture(name: &str) -> PathBuf {

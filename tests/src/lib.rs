@@ -12,6 +12,7 @@ mod mcp;
 pub mod office;
 mod picture;
 mod site;
+mod wayland;
 
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,7 @@ pub use jobs::{JOBS, Job};
 pub use mcp::{Cost, Mcp, Reply};
 pub use picture::Picture;
 pub use site::{Browser, SITE};
+pub use wayland::Compositor;
 
 /// Far longer than anything takes on a loaded machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -7,6 +7,16 @@ use crate::setup;
 
 const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 
+const NODE_TOOLS: &[&str] = &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3"];
+
+/// Those that run inside GNOME Shell and KWin.
+fn lint_scripts(shell: &Shell) -> Result<()> {
+    let modules = setup::node(shell, NODE_TOOLS)?;
+    let _inside = shell.push_dir("crates/a11y-wayland/scripts");
+    cmd!(shell, "{modules}/.bin/eslint .").env("NODE_PATH", &modules).run()?;
+    Ok(cmd!(shell, "{modules}/.bin/tsc").run()?)
+}
+
 pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
     setup::browser(shell)?;
@@ -17,6 +27,7 @@ pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
         cmd!(shell, "{actionlint}").run()?;
         cmd!(shell, "{python}/bin/ruff check --quiet").run()?;
         cmd!(shell, "{python}/bin/ruff format --quiet --check tests").run()?;
+        lint_scripts(shell)?;
         cmd!(shell, "{deny} --locked check licenses bans sources").run()?;
         cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
         cmd!(shell, "cargo doc --locked --no-deps -p a11y-desktop")

@@ -44,6 +44,20 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "tesseract-ocr",
     "tesseract-ocr-eng",
     "ffmpeg",
+    "sway",
+    "xwayland",
+    "wl-clipboard",
+    "qt6-wayland",
+    "gnome-shell",
+    "libgl1-mesa-dri",
+    "libglib2.0-bin",
+    "gir1.2-atspi-2.0",
+    "pipewire",
+    "xdg-desktop-portal",
+    "xdg-desktop-portal-gnome",
+    "xdg-desktop-portal-kde",
+    "kwin-wayland",
+    "kwin-style-breeze",
 ];
 
 const ACTIONLINT: &str = "1.7.7";
@@ -121,6 +135,25 @@ pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result
         shell.write_file(stamp, wanted)?;
     }
     Ok(folder)
+}
+
+/// Returns the `node_modules` that has them, under `target`.
+pub(crate) fn node(shell: &Shell, wanted: &[&str]) -> Result<PathBuf> {
+    let folder = target(shell).join("tools/node");
+    let stamp = folder.join("installed");
+    if shell.read_file(&stamp).ok() != Some(wanted.join(" ")) {
+        if !runs(shell, "npm") {
+            packages(shell, &[&["npm"]])?;
+        }
+        println!("Installing with npm, into {}: {}", folder.display(), wanted.join(" "));
+        cmd!(
+            shell,
+            "npm install --silent --no-audit --ignore-scripts --prefix {folder} {wanted...}"
+        )
+        .run()?;
+        shell.write_file(stamp, wanted.join(" "))?;
+    }
+    Ok(folder.join("node_modules"))
 }
 
 pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {

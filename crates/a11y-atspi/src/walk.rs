@@ -60,6 +60,10 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
         }
     }
     walk.session.run(batch, &mut walk.nodes)?;
+    let on_wayland = crate::bus::variable("WAYLAND_DISPLAY").is_some();
+    if toolkit.is_gtk3() && on_wayland {
+        gtk3::trim_shadows(&mut walk)?;
+    }
     let shown = |node: &Node| {
         // The menus of an embedded process are the app's, but not its other windows.
         let is_own = !node.is_foreign() || matches!(node.native(), Native::Window | Native::Menu);
@@ -69,6 +73,7 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
         node.translate(None);
         node.element.known |= Fields::BOUNDS;
         node.element.states.set(States::FOCUSED, node.states.has(State::Active));
+        node.element.traits.set(Traits::INSIDE_OWN_BORDER, toolkit == Toolkit::Qt && on_wayland);
         if toolkit == Toolkit::Gtk4 {
             gtk4::untitle(&mut node.element);
         }

@@ -23,6 +23,7 @@ pub(crate) enum Request {
         settings: Settings,
     },
     Prompt(Settings),
+    InstallExtension,
     Watch {
         arguments: Arguments,
         settings: Settings,
@@ -37,8 +38,7 @@ pub(crate) enum Request {
     Headless {
         program: OsString,
         arguments: Vec<OsString>,
-        keep_home: bool,
-        config: Option<PathBuf>,
+        desktop: a11y_platform::Headless,
     },
 }
 
@@ -88,6 +88,7 @@ const WINDOW_FLAG: &str = "window-flag";
 
 /// These act, so they are no arguments of the tool, which only reads.
 const SELF_TEST: &str = "self-test";
+const INSTALL: &str = "install-extension";
 const PROMPT: &str = "prompt";
 
 fn window_flag() -> Arg {
@@ -146,6 +147,7 @@ fn command(words: &[OsString]) -> Command {
     let program = Arg::new("command").required(true).num_args(1..).trailing_var_arg(true);
     let headless = Command::new("headless")
         .about("Run a command on a private desktop, which ends with it.")
+        .arg(flag("wayland", "Use sway, not Xvfb"))
         .arg(flag("keep-home", "Use your own home folder, not an empty one"))
         .arg(program.value_parser(value_parser!(OsString)).help("The program and its arguments"));
     let self_test = Arg::new(SELF_TEST).long(SELF_TEST).value_name("EDITOR").num_args(0..=1).help(
@@ -153,6 +155,9 @@ fn command(words: &[OsString]) -> Command {
     );
     let prompt = flag(PROMPT, "Have macOS ask for the permissions that are missing")
         .conflicts_with(SELF_TEST);
+    let install =
+        flag(INSTALL, "Install the GNOME Shell extension that tells where windows are on Wayland")
+            .conflicts_with_all([SELF_TEST, PROMPT]);
     let takes_settings = |name: &str| {
         !["daemon", "stop", "resume", "headless"].contains(&name)
             && words.iter().any(|word| word == name)
@@ -164,7 +169,7 @@ fn command(words: &[OsString]) -> Command {
         .arg_required_else_help(true)
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
         .subcommands(tools().iter().map(subcommand))
-        .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt))
+        .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt).arg(install))
         .subcommand(watch())
         .subcommand(call)
         .subcommand(daemon())
@@ -220,8 +225,11 @@ fn request(all: &ArgMatches) -> Result<Request> {
             Request::Headless {
                 program: words.next().unwrap_or_default(),
                 arguments: words.collect(),
-                keep_home: matches.get_flag("keep-home"),
-                config,
+                desktop: a11y_platform::Headless {
+                    keep_home: matches.get_flag("keep-home"),
+                    wayland: matches.get_flag("wayland"),
+                    config,
+                },
             }
         }
         "daemon" => Request::Daemon(match matches.subcommand() {
@@ -248,6 +256,7 @@ fn request(all: &ArgMatches) -> Result<Request> {
         "doctor" if matches.contains_id(SELF_TEST) => {
             Request::SelfTest { editor: text(SELF_TEST), settings: load()? }
         }
+        "doctor" if matches.get_flag(INSTALL) => Request::InstallExtension,
         "doctor" if matches.get_flag(PROMPT) => Request::Prompt(load()?),
         "call" => {
             let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))

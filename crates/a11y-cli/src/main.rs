@@ -37,6 +37,9 @@ fn run() -> ExitCode {
         Ok(Request::Tool { name, arguments, settings }) => {
             return call(&name, arguments, settings, as_json);
         }
+        Ok(Request::SelfTest { settings, .. }) if settings.dry_run || settings.read_only => {
+            Err(Error::invalid("the self-test acts, so it cannot be a dry run or read-only"))
+        }
         Ok(Request::SelfTest { editor, settings }) => {
             return self_test::run(editor.as_deref(), &settings, cancel_on_signal(), as_json);
         }
@@ -53,8 +56,17 @@ fn run() -> ExitCode {
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Halt(is_to_stop)) => halt(is_to_stop, as_json),
         Ok(Request::Mcp { settings, config }) => return mcp_server::serve(settings, config),
-        Ok(Request::Headless { program, arguments, keep_home, config }) => {
-            match a11y_platform::run_headless(&program, &arguments, keep_home, config) {
+        Ok(Request::InstallExtension) => {
+            a11y_platform::install_extension().map(|folder| match as_json {
+                true => json!({"installed": folder.to_string_lossy()}).to_string(),
+                false => format!(
+                    "installed the extension in {}; GNOME Shell starts it when you next log in",
+                    a11y_core::text::quote(&folder.to_string_lossy())
+                ),
+            })
+        }
+        Ok(Request::Headless { program, arguments, desktop }) => {
+            match desktop.run(&program, &arguments) {
                 Ok(status) => return status.into(),
                 Err(error) => Err(error),
             }

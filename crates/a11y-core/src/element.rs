@@ -65,6 +65,8 @@ bitflags::bitflags! {
         const PLACES_CARET = 1 << 15;
         /// A modal dialog that leaves the app's other windows alone.
         const BLOCKS_ONLY_OWNER = 1 << 16;
+        /// A window whose bounds leave out the title bar and border that its app may draw around them.
+        const INSIDE_OWN_BORDER = 1 << 17;
     }
 }
 

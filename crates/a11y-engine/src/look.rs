@@ -207,11 +207,14 @@ impl Call<'_> {
         let can_be_read =
             |window: &Window| window.has_tree() && !window.is_silent() && !window.is_denied();
         let roots: Vec<_> = listed.iter().filter(|w| can_be_read(w)).map(|w| &w.element).collect();
-        let extra = &Extra { is_still: self.settings().read_only, ..extra.clone() };
+        let extra = &Extra {
+            is_still: self.settings().read_only || self.settings().dry_run,
+            ..extra.clone()
+        };
         let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
         let mut fetched = fetched.map_err(|error| about(&scope.app, error))?.into_iter().peekable();
         let (mut windows, mut branches) = (Vec::new(), Vec::new());
-        for window in listed {
+        for mut window in listed {
             let own = &window.element;
             let bare = || (!can_be_read(&window)).then(|| Branch::from(own.clone()));
             let Some(mut branch) =
@@ -222,7 +225,13 @@ impl Call<'_> {
             if window.is_popup() && window.has_tree() && branch.children.is_empty() {
                 continue;
             }
+            if crate::guard::shows_denied_tab(self.settings(), &branch, extra.hidden) {
+                window.deny();
+                branch = window.element.clone().into();
+            }
+            let own = &window.element;
             branch.element.role = own.role;
+            branch.element.traits |= own.traits & a11y_core::Traits::INSIDE_OWN_BORDER;
             if branch.element.name.is_empty() {
                 branch.element.name.clone_from(&own.name);
             }
@@ -263,7 +272,10 @@ impl Call<'_> {
     }
 
     pub(crate) fn glance_with(&self, element: &Element, extra: &Extra) -> Result<View> {
-        let extra = &Extra { is_still: self.settings().read_only, ..extra.clone() };
+        let extra = &Extra {
+            is_still: self.settings().read_only || self.settings().dry_run,
+            ..extra.clone()
+        };
         let fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
         if fetched.is_empty() {
             return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));

@@ -5,8 +5,8 @@
 
 use a11y_core::backend::{NativeId, NativeWindow};
 use a11y_core::{
-    Code, Error, Fields, InWindow, NodeId, OnScreen, Projection, Rect, Result, Role, States,
-    Traits, Tree,
+    Code, Element, Error, Fields, InWindow, NodeId, OnScreen, Projection, Rect, Result, Role,
+    States, Traits, Tree,
 };
 
 use crate::Call;
@@ -18,7 +18,29 @@ const BORDER: f64 = 28.0;
 pub(crate) type Placement = Projection<InWindow, OnScreen>;
 
 /// None if the two cannot be the same window.
-pub(crate) fn fit(own: Rect<InWindow>, window: &NativeWindow) -> Option<Placement> {
+pub(crate) fn fit(element: &Element, window: &NativeWindow) -> Option<Placement> {
+    let own = element.bounds?;
+    let has_own_border =
+        element.has(Traits::INSIDE_OWN_BORDER) && !window.popup && window.frame == window.client;
+    fit_evenly(own, window)
+        .or_else(|| fit_below_title(own, window.content).filter(|_| has_own_border))
+}
+
+/// The border is as wide below as at the sides, and the rest is the title bar.
+fn fit_below_title(own: Rect<InWindow>, native: Rect<OnScreen>) -> Option<Placement> {
+    (1..=3).find_map(|scale| {
+        let (width, height) = (own.width.checked_mul(scale)?, own.height.checked_mul(scale)?);
+        let side = native.width.checked_sub(width)? / 2;
+        let top = native.height.checked_sub(height)?.checked_sub(side)?;
+        let is_likely = (0..=5 * scale).contains(&side) && (20 * scale..=50 * scale).contains(&top);
+        is_likely.then(|| Projection {
+            from: own,
+            to: Rect::new(native.x + side, native.y + top, width, height),
+        })
+    })
+}
+
+fn fit_evenly(own: Rect<InWindow>, window: &NativeWindow) -> Option<Placement> {
     let fit = |native: Rect<OnScreen>| {
         let quarters = (f64::from(native.width) / f64::from(own.width) * 4.0).round();
         let scale = (quarters / 4.0).max(1.0);
@@ -94,13 +116,16 @@ impl Call<'_> {
         natives: &[NativeWindow],
     ) -> Result<Placed> {
         let own = self.native_of(look, id)?;
+        if own.content.is_empty() {
+            self.stack()?;
+        }
         self.load_places(look, &[id])?;
         let (tree, brief) = (&look.view.tree, || self.brief(look, id));
         let surface = surface(tree, id);
         let is_popup = tree.parent(surface).is_some();
         let mut popups =
             natives.iter().rev().filter(|native| native.popup && native.pid == own.pid);
-        let fitted = |native: &NativeWindow| Some((native.id, fit(tree[surface].bounds?, native)?));
+        let fitted = |native: &NativeWindow| Some((native.id, fit(&tree[surface], native)?));
         let placed = match is_popup {
             true => popups.clone().filter(|native| native.id != own.id).find_map(fitted),
             false => natives.iter().find(|native| native.id == own.id).and_then(fitted),
@@ -112,11 +137,16 @@ impl Call<'_> {
         if tree[id].is(States::OFFSCREEN) {
             return Err(out_of_view());
         }
-        let (Some((window, placement)), Some(whole)) = (placed, tree[id].bounds) else {
+        let in_menu = is_in_menu(tree, id) && !is_popup;
+        let is_unsure = in_menu
+            && !tree[id].has(Traits::WEB)
+            && tree[id].role != Role::Textbox
+            && !self.engine.backends.windows.vouches_for_popups();
+        let (Some((window, placement)), Some(whole), false) = (placed, tree[id].bounds, is_unsure)
+        else {
             let message = format!("the app does not say for certain where {} is", brief());
             return Err(Error::new(Code::Unsupported, message).next("use keys"));
         };
-        let in_menu = is_in_menu(tree, id) && !is_popup;
         let views = holders(tree, id).chain((!in_menu).then_some(surface));
         let shown = views.filter_map(|id| tree[id].bounds).try_fold(whole, Rect::intersection);
         let shown = shown.filter(|shown| !shown.is_empty()).ok_or_else(out_of_view)?;
@@ -131,5 +161,5 @@ pub(crate) fn unpaired(window: &str) -> Error {
         "this needs its place on the screen, and {window} cannot be told for certain among the display's windows"
     );
     Error::new(Code::Unsupported, message)
-        .next("on Wayland, run the app under XWayland; with two like windows, resize one")
+        .next("use element actions or keys; with two like windows, resize one")
 }

@@ -140,14 +140,15 @@ impl Call<'_> {
         }
         let mut windows = pair(elements, &natives);
         // Browsers keep pop-ups ready that claim to be showing.
-        windows.retain(|w| w.native.is_some() || !w.element.name.is_empty() || natives.is_empty());
+        let knows_all = !natives.is_empty() && self.engine.backends.windows.vouches_for_popups();
+        windows.retain(|w| w.native.is_some() || !w.element.name.is_empty() || !knows_all);
 
         let mut memory = self.engine.memory.lock();
         // The system may list a window for a moment after its app has let go of it.
         let had_tree = &mut memory.of(app.id).had_tree;
         had_tree.retain(|id| natives.iter().any(|native| native.id == *id));
         had_tree.extend(windows.iter().filter_map(|window| Some(window.native.as_ref()?.id)));
-        let all_paired = windows.iter().all(|window| window.native.is_some());
+        let all_paired = windows.iter().all(|window| window.native.is_some() || window.is_popup());
         let bare = natives.iter().filter(|n| all_paired && !n.popup && !had_tree.contains(&n.id));
         windows.extend(bare.map(|native| Window::without_tree(app.id, native)));
         drop(memory);
@@ -180,7 +181,7 @@ pub(crate) fn about(app: &App, error: Error) -> Error {
 fn pair(elements: Vec<Element>, natives: &[&NativeWindow]) -> Vec<Window> {
     type Clue = fn(&Element, &NativeWindow) -> bool;
     let titled: Clue = |own, native| own.name == native.title && !own.name.is_empty();
-    let sized: Clue = |own, native| own.bounds.is_some_and(|b| placement::fit(b, native).is_some());
+    let sized: Clue = |own, native| placement::fit(own, native).is_some();
     let placed: Clue = |own, native| {
         own.origin.is_some_and(|at| (at.x, at.y) == (native.client.x, native.client.y))
     };

@@ -1,4 +1,4 @@
-//! A private Linux desktop: Xvfb, a session bus, an accessibility bus and Openbox.
+//! A private Linux desktop: a session bus, an accessibility bus, and Xvfb with Openbox, or sway.
 //!
 //! Nothing on it can see the user's own desktop, and nothing outlives it.
 
@@ -6,6 +6,8 @@
 
 mod processes;
 mod run;
+mod sway;
+mod x11;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -17,15 +19,11 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
-use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use processes::Processes;
 pub use run::run;
 
 const START: Duration = Duration::from_secs(30);
-const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
 /// Where distributions put the launcher of the accessibility bus.
 const LAUNCHERS: [&str; 3] = [
@@ -47,8 +45,19 @@ const SETTINGS: [(&str, &str); 10] = [
     ("SAL_USE_VCLPLUGIN", "gtk3"),
 ];
 
+const SOCKET: &str = "wayland-1";
+const ON_WAYLAND: [(&str, &str); 4] = [
+    ("WAYLAND_DISPLAY", SOCKET),
+    ("XDG_SESSION_TYPE", "wayland"),
+    ("GDK_BACKEND", "wayland,x11"),
+    ("QT_QPA_PLATFORM", "wayland;xcb"),
+];
+
 /// These would lead an app back to the user's desktop, or turn its tree off.
-const UNSET: [&str; 9] = [
+const UNSET: [&str; 12] = [
+    "DISPLAY",
+    "SWAYSOCK",
+    "HYPRLAND_INSTANCE_SIGNATURE",
     "WAYLAND_DISPLAY",
     "AT_SPI_BUS_ADDRESS",
     "SESSION_MANAGER",
@@ -75,8 +84,18 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Screen {
+    #[default]
+    X11,
+    Sway,
+    /// Only the buses. The caller starts a compositor on `WAYLAND_DISPLAY`.
+    Bare,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    pub screen: Screen,
     /// Let apps use the user's own files and settings. A browser may then hand its window to an
     /// instance on the user's own desktop.
     pub keep_home: bool,
@@ -91,27 +110,33 @@ pub struct Headless {
     variables: Vec<(&'static str, OsString)>,
     cookie: [u8; 16],
     display: String,
+    /// Its virtual keyboard and pointer, on sway.
+    seat: Option<Box<dyn Send + Sync>>,
 }
 
 impl Headless {
     pub fn start(options: &Options) -> Result<Self, Error> {
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("a11y-").permissions(private).tempdir()?;
-        let mut cookie = [0; 16];
-        getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
         let processes = Processes::new(folder.path())?;
         let variables =
             [&SETTINGS.map(|(name, value)| (name, value.into()))[..], &options.variables].concat();
-        let mut desktop = Self { processes, folder, variables, cookie, display: String::new() };
+        let mut desktop = Self {
+            processes,
+            folder,
+            variables,
+            cookie: [0; 16],
+            display: String::new(),
+            seat: None,
+        };
         desktop.make_folders(options)?;
 
-        let mut xvfb = desktop.command("Xvfb");
-        // Without `-noreset` it forgets the address of the accessibility bus between clients.
-        xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
-        desktop.display =
-            desktop.announced("Xvfb", "xvfb", xvfb.arg(desktop.path().join("xauth")))?;
-        desktop.variables.push(("DISPLAY", format!(":{}", desktop.display).into()));
-
+        match options.screen {
+            Screen::X11 => desktop.start_xvfb()?,
+            Screen::Sway | Screen::Bare => {
+                desktop.variables.extend(ON_WAYLAND.map(|(name, value)| (name, value.into())))
+            }
+        }
         let mut bus = desktop.command("dbus-daemon");
         let socket = desktop.path().join("bus");
         bus.args(["--session", "--nofork", "--print-address"]);
@@ -123,20 +148,15 @@ impl Headless {
         let mut launcher = desktop.command(launcher.unwrap_or(LAUNCHERS[0]));
         desktop
             .spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;
-        desktop.spawn("openbox", desktop.command("openbox").stdout(Stdio::null()))?;
-        // Qt 5 can miss the bus for good if it has to ask for it, so wait until it is advertised.
-        desktop.wait_for_property("AT_SPI_BUS", "the accessibility bus")?;
-        desktop.wait_for_property("_NET_CLIENT_LIST", "Openbox")?;
+        match options.screen {
+            Screen::X11 => desktop.start_openbox()?,
+            Screen::Sway => desktop.start_sway()?,
+            Screen::Bare => {}
+        }
         Ok(desktop)
     }
 
     fn make_folders(&mut self, options: &Options) -> io::Result<()> {
-        // An entry for any host and display: a family, then address, display, kind and secret.
-        let mut authority = vec![0xff, 0xff];
-        for field in [&[][..], &[], COOKIE_KIND, &self.cookie] {
-            authority.extend((field.len() as u16).to_be_bytes().iter().chain(field));
-        }
-        fs::write(self.path().join("xauth"), authority)?;
         fs::create_dir(self.home())?;
         let mut places = vec![("XDG_RUNTIME_DIR", ""), ("XAUTHORITY", "xauth")];
         if !options.keep_home {
@@ -154,7 +174,8 @@ impl Headless {
         Ok(())
     }
 
-    fn path(&self) -> &Path {
+    /// Its `XDG_RUNTIME_DIR`.
+    pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
@@ -170,22 +191,6 @@ impl Headless {
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
         self.processes.mark(&mut command);
         command
-    }
-
-    /// A connection to the desktop's X server, and its root window.
-    pub fn connect(&self) -> io::Result<(RustConnection, u32)> {
-        let socket =
-            std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", self.display))?;
-        let (stream, _) = DefaultStream::from_unix_stream(socket)?;
-        let x = RustConnection::connect_to_stream_with_auth_info(
-            stream,
-            0,
-            COOKIE_KIND.into(),
-            self.cookie.into(),
-        );
-        let x = x.map_err(io::Error::other)?;
-        let root = x.setup().roots[0].root;
-        Ok((x, root))
     }
 
     fn spawn(
@@ -222,21 +227,19 @@ impl Headless {
         Ok(String::from_utf8_lossy(&line).into_owned())
     }
 
-    fn wait_for_property(&self, name: &str, part: &'static str) -> Result<(), Error> {
-        let (x, root) = self.connect()?;
-        let is_set = || -> Result<bool, x11rb::errors::ReplyError> {
-            let name = x.intern_atom(false, name.as_bytes())?.reply()?.atom;
-            Ok(x.get_property(false, root, name, AtomEnum::ANY, 0, 1)?.reply()?.type_
-                != x11rb::NONE)
-        };
+    fn wait_for<T>(
+        &self,
+        part: &'static str,
+        mut attempt: impl FnMut() -> io::Result<Option<T>>,
+    ) -> Result<T, Error> {
         let started = Instant::now();
-        while !is_set().map_err(io::Error::other)? {
-            if started.elapsed() > START {
-                return Err(self.failed(part));
+        while started.elapsed() < START {
+            if let Some(found) = attempt()? {
+                return Ok(found);
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        Ok(())
+        Err(self.failed(part))
     }
 
     fn failed(&self, part: &'static str) -> Error {

@@ -1,4 +1,4 @@
-//! On X11 the clipboard goes with the process that wrote it. So before the command or the server
+//! On Linux the clipboard goes with the process that wrote it. So before the command or the server
 //! ends, it starts itself again to hold the clipboard until someone else copies.
 
 use std::io::{Read, Write};
@@ -7,21 +7,27 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use a11y_core::Deadline;
-use a11y_x11::Selection;
 
 const MARK: &str = "A11Y_KEEP_CLIPBOARD";
 
 /// Hands the clipboard on when it is dropped.
 pub(crate) struct ClipboardKeeper(());
 
+fn keep(until_replaced: Option<impl FnOnce()>) {
+    _ = std::io::stderr().write_all(b"\n");
+    until_replaced.into_iter().for_each(|wait| wait());
+}
+
 impl ClipboardKeeper {
     /// In a process that was started to keep the clipboard, it does
     /// that and exits.
     pub(crate) fn start() -> Self {
         if std::env::var_os(MARK).is_some() {
-            let taken = Selection::take_over(&Deadline::after(Duration::from_secs(5)));
-            _ = std::io::stderr().write_all(b"\n");
-            taken.into_iter().for_each(|wait| wait());
+            let deadline = Deadline::after(Duration::from_secs(5));
+            match a11y_wayland::is_in_use() {
+                true => keep(a11y_wayland::Selection::take_over(&deadline).ok()),
+                false => keep(a11y_x11::Selection::take_over(&deadline).ok()),
+            }
             std::process::exit(0);
         }
         Self(())
@@ -30,7 +36,10 @@ impl ClipboardKeeper {
 
 impl Drop for ClipboardKeeper {
     fn drop(&mut self) {
-        let Some(program) = std::env::current_exe().ok().filter(|_| Selection::is_ours()) else {
+        let Some(program) = std::env::current_exe()
+            .ok()
+            .filter(|_| a11y_x11::Selection::is_ours() || a11y_wayland::Selection::is_ours())
+        else {
             return;
         };
         let mut keeper = Command::new(program);

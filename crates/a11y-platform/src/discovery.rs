@@ -10,15 +10,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DISPLAY: &str = "DISPLAY";
+const WAYLAND: &str = "WAYLAND_DISPLAY";
 const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 const PRIVATE: &str = "A11Y_HEADLESS_DESKTOP";
 /// What we and the apps that we open need, and where the config file is.
-const TAKEN: [&str; 14] = [
+const TAKEN: [&str; 16] = [
     DISPLAY,
     BUS,
     PRIVATE,
     "XAUTHORITY",
-    "WAYLAND_DISPLAY",
+    WAYLAND,
+    "SWAYSOCK",
+    "HYPRLAND_INSTANCE_SIGNATURE",
     "AT_SPI_BUS_ADDRESS",
     "XDG_RUNTIME_DIR",
     "XDG_SESSION_TYPE",
@@ -59,19 +62,29 @@ impl Variables {
         let taken = TAKEN.into_iter().filter_map(|name| {
             Some((name, OsStr::from_bytes(value(name).filter(|value| !value.is_empty())?).into()))
         });
-        Some(Self(taken.collect()))
-            .filter(|own| own.0.contains_key(DISPLAY) && own.0.contains_key(BUS))
+        Some(Self(taken.collect())).filter(|own| {
+            (own.0.contains_key(DISPLAY) || own.0.contains_key(WAYLAND)) && own.0.contains_key(BUS)
+        })
     }
 
+    fn get(&self, name: &str) -> &OsStr {
+        self.0.get(name).map_or(OsStr::new(""), OsString::as_os_str)
+    }
+
+    /// On Wayland, only some of a desktop's processes know of XWayland.
     fn desktop(&self) -> (String, String) {
-        (screen(&self.0[DISPLAY]), socket(&self.0[BUS]))
+        (
+            screen(self.get(if self.0.contains_key(WAYLAND) { WAYLAND } else { DISPLAY })),
+            socket(self.get(BUS)),
+        )
     }
 
     /// Whether it agrees with what we were given.
     fn fits(&self) -> bool {
-        let (own_screen, own_bus) = self.desktop();
-        std::env::var_os(DISPLAY).is_none_or(|given| screen(&given) == own_screen)
-            && std::env::var_os(BUS).is_none_or(|given| socket(&given) == own_bus)
+        let agrees = |name: &str, plain: fn(&OsStr) -> String| {
+            std::env::var_os(name).is_none_or(|given| plain(&given) == plain(self.get(name)))
+        };
+        agrees(DISPLAY, screen) && agrees(WAYLAND, screen) && agrees(BUS, socket)
     }
 
     /// A process may outlive its session.
@@ -80,7 +93,12 @@ impl Variables {
         let has_server = screen
             .strip_prefix(':')
             .is_some_and(|number| Path::new(&format!("/tmp/.X11-unix/X{number}")).exists());
-        has_server && bus.strip_prefix("unix:path=").is_none_or(|path| Path::new(path).exists())
+        let has_compositor = self
+            .0
+            .get(WAYLAND)
+            .is_some_and(|name| Path::new(self.get("XDG_RUNTIME_DIR")).join(name).exists());
+        (has_server || has_compositor)
+            && bus.strip_prefix("unix:path=").is_none_or(|path| Path::new(path).exists())
     }
 }
 
@@ -112,7 +130,7 @@ fn of_the_only_desktop() -> Option<Variables> {
 /// Starts this program again with the variables that it lacks, if it lacks any and they can be found.
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
-    if !lacks(BUS) && !(lacks(DISPLAY) && lacks("WAYLAND_DISPLAY")) {
+    if !lacks(BUS) && !(lacks(DISPLAY) && lacks(WAYLAND)) {
         return;
     }
     let Some((found, program)) =

@@ -5,27 +5,38 @@ use std::path::PathBuf;
 
 use a11y_core::{Code, Error, Result};
 
-/// Runs a command on a desktop of its own, and returns its exit status.
-#[cfg(target_os = "linux")]
-pub fn run_headless(
-    program: &OsString,
-    arguments: &[OsString],
-    keep_home: bool,
-    config: Option<PathBuf>,
-) -> Result<u8> {
-    // The desktop has a home folder of its own, but the person's policy holds there too.
-    let config = config.and_then(|path| std::path::absolute(path).ok());
-    let variables =
-        config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
-    a11y_headless::run(program, arguments, &a11y_headless::Options { keep_home, variables })
+#[derive(Default)]
+pub struct Headless {
+    pub keep_home: bool,
+    pub wayland: bool,
+    /// The desktop has a home folder of its own, but the person's policy holds there too.
+    pub config: Option<PathBuf>,
+}
+
+impl Headless {
+    /// Runs a command on a desktop of its own, and returns its exit status.
+    #[cfg(target_os = "linux")]
+    pub fn run(self, program: &OsString, arguments: &[OsString]) -> Result<u8> {
+        use a11y_headless::{Options, Screen};
+
+        let config = self.config.and_then(|path| std::path::absolute(path).ok());
+        let variables =
+            config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
+        let screen = if self.wayland { Screen::Sway } else { Screen::X11 };
+        a11y_headless::run(
+            program,
+            arguments,
+            &Options { screen, keep_home: self.keep_home, variables },
+        )
         .map_err(|error| match error {
             a11y_headless::Error::Command { .. } => Error::invalid(error.to_string()),
             _ => Error::new(Code::NoDesktop, error.to_string()).next("mend that, then try again"),
         })
-}
+    }
 
-#[cfg(not(target_os = "linux"))]
-pub fn run_headless(_: &OsString, _: &[OsString], _: bool, _: Option<PathBuf>) -> Result<u8> {
-    Err(Error::new(Code::Unsupported, "a private desktop needs Linux")
-        .next("run it on your own desktop"))
+    #[cfg(not(target_os = "linux"))]
+    pub fn run(self, _: &OsString, _: &[OsString]) -> Result<u8> {
+        Err(Error::new(Code::Unsupported, "a private desktop needs Linux")
+            .next("run it on your own desktop"))
+    }
 }

@@ -6,9 +6,9 @@ mod clipboard_keeper;
 #[cfg(target_os = "linux")]
 mod discovery;
 mod headless;
-mod peers;
 #[cfg(target_os = "linux")]
-mod person;
+mod linux;
+mod peers;
 #[cfg_attr(unix, path = "private/unix.rs")]
 #[cfg_attr(windows, path = "private/windows.rs")]
 pub mod private;
@@ -16,7 +16,9 @@ pub mod private;
 use std::fs::File;
 
 use a11y_core::backend::Backends;
-pub use headless::run_headless;
+pub use headless::Headless;
+#[cfg(target_os = "linux")]
+use linux::backends as of_this_system;
 pub use peers::set_stopped;
 
 /// The text editors that this system's desktops come with, as `open` takes them.
@@ -29,22 +31,6 @@ pub const STOCK_EDITORS: &[&str] = cfg_select! {
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 pub fn backends() -> Backends {
     Backends { peers: Some(Box::new(peers::Files::default())), ..of_this_system() }
-}
-
-#[cfg(target_os = "linux")]
-fn of_this_system() -> Backends {
-    Backends {
-        accessibility: Box::new(a11y_atspi::Atspi::default()),
-        windows: Box::new(a11y_x11::X11::default()),
-        input: Box::new(a11y_x11::X11::default()),
-        clipboard: Box::new(a11y_x11::Selection),
-        launcher: Box::new(a11y_xdg::Xdg),
-        capture: Box::new(a11y_x11::X11::default()),
-        ocr: Box::new(a11y_vision::Tesseract),
-        cursor: Box::new(a11y_x11::Ring::default()),
-        person: Box::new(person::AtX11::default()),
-        peers: None,
-    }
 }
 
 #[cfg(windows)]
@@ -79,6 +65,14 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
 pub fn ask_for_permissions() {
     #[cfg(target_os = "macos")]
     a11y_ax::prompt(&a11y_cocoa::Cocoa);
+}
+
+/// Installs what GNOME on Wayland needs to tell where windows are, and returns its folder.
+pub fn install_extension() -> a11y_core::Result<std::path::PathBuf> {
+    cfg_select! {
+        target_os = "linux" => a11y_wayland::install_extension(),
+        _ => Err(a11y_core::Error::new(a11y_core::Code::Unsupported, "the extension is for GNOME on Linux")),
+    }
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]

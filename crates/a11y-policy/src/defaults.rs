@@ -3,6 +3,7 @@
 pub(crate) fn of(setting: &str) -> &'static [&'static str] {
     match setting {
         "deny_apps" => DENY_APPS,
+        "consent_apps" => CONSENT_APPS,
         "deny_titles" => DENY_TITLES,
         "confirm_urls" => CONFIRM_URLS,
         "confirm_fields" => CONFIRM_FIELDS,
@@ -28,6 +29,9 @@ pub(crate) const DENY_APPS: &[&str] = &[
     "loginwindow", "usernotificationcenter", "universalaccessauthwarn", "coreservicesuiagent",
 ];
 
+/// They show other apps' file dialogs, and ask the person for the screen and the keyboard.
+pub(crate) const CONSENT_APPS: &[&str] = &["xdg-desktop-portal*", "org.freedesktop.impl.portal.*"];
+
 #[rustfmt::skip]
 pub(crate) const DENY_TITLES: &[&str] = &[
     "=authenticate", "=authentication required", "=unlock keyring", "=unlock login keyring",
@@ -38,8 +42,7 @@ pub(crate) const DENY_TITLES: &[&str] = &[
 #[rustfmt::skip]
 pub(crate) const CONFIRM_URLS: &[&str] = &[
     "checkout.*", "pay.*", "payment.*", "payments.*", "billing.*", "paypal.com", "klarna.com",
-    "alipay.com", "*/checkout", "*/*/checkout", "*/payment", "*/*/payment", "*/billing",
-    "*/gp/buy/", "*/kasse", "*/paiement",
+    "alipay.com", "*/checkout", "*/payment", "*/gp/buy/", "*/kasse", "*/paiement",
 ];
 
 #[rustfmt::skip]

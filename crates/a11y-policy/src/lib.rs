@@ -12,4 +12,4 @@ mod words;
 pub use load::{CONFIG_VARIABLE, Sources, config_file};
 pub use settings::{SETTINGS, Setting, Settings};
 pub use values::{ConfirmBy, Shape};
-pub use words::{is_about_text, is_edit_menu, is_yes};
+pub use words::{is_about_text, is_edit_menu, is_yes, names_part_of_text};

@@ -55,6 +55,21 @@ fn unknown<'a>(what: &str, word: &str, known: impl Iterator<Item = &'a str> + Cl
     )
 }
 
+/// Other programs have variables that start so too, so only a near miss is an error.
+fn check_variable(name: &str) -> Result<()> {
+    let Some(rest) = name.strip_prefix("A11Y_").map(str::to_lowercase) else { return Ok(()) };
+    let is_near = |setting: &&Setting| {
+        strsim::damerau_levenshtein(setting.name, &rest) <= setting.name.len() / 6
+    };
+    match SETTINGS.iter().filter(is_near).min_by_key(|setting| setting.name != rest) {
+        Some(meant) if meant.variable() != name => {
+            Err(Error::invalid(format!("there is no setting {name}"))
+                .next(format!("did you mean {}?", meant.variable())))
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Setting {
     fn items(&self, words: &[String]) -> Vec<String> {
         match self.shape {
@@ -94,8 +109,13 @@ impl Sources<'_> {
             self.read_file(&path, &mut settings)
                 .map_err(|error| at(quote(&path.to_string_lossy()), error))?;
         }
+        std::env::vars_os().try_for_each(|(name, _)| check_variable(&name.to_string_lossy()))?;
         for setting in SETTINGS {
             let Some(value) = std::env::var_os(setting.variable()) else { continue };
+            // An empty one must not drop the file's list. Where empty is an error, it still is.
+            if value.is_empty() && (setting.set)(&mut Settings::default(), &[]).is_ok() {
+                continue;
+            }
             let value = value.into_string().map_err(|_| Error::invalid("it is not Unicode"));
             value
                 .and_then(|value| self.set(&mut settings, setting, &setting.items(&[value])))
@@ -195,6 +215,25 @@ impl Sources<'_> {
                 {
                     return Err(unknown("tool", &item, self.tools.iter().copied()));
                 }
+                (
+                    "allow_apps" | "deny_apps" | "confirm_apps" | "consent_apps"
+                    | "confirm_programs",
+                    None,
+                ) if item.contains([',', ';', '/', '\\']) || item.ends_with(".desktop") => {
+                    return Err(Error::invalid(format!(
+                        "{} is not the name of one app",
+                        quote_short(&item)
+                    ))
+                    .next("give each by itself, as apps shows it, with no path"));
+                }
+                ("confirm_words" | "harmless_words" | "confirm_fields", None)
+                    if item.contains('*') =>
+                {
+                    return Err(Error::invalid(format!(
+                        "{} must be whole words, with no *",
+                        quote_short(&item)
+                    )));
+                }
                 ("confirm_keys", None) => drop(parse_chords(&item)?),
                 ("deny_urls" | "confirm_urls", None) => crate::urls::check(&item)?,
                 _ => {}
@@ -242,7 +281,10 @@ mod tests {
             "tools = ['clik']",
             "deny_apps = [1]",
             "deny_apps = ['!keepas']",
+            "deny_apps = ['a, b']",
             "deny_urls = ['a b']",
+            "deny_urls = ['a.example;b.example']",
+            "confirm_words = ['sq*']",
             "confirm_keys = ['Ctrl-Q']",
             "confirm_by = 'me'",
             "rate = -1",

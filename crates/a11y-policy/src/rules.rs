@@ -25,7 +25,7 @@ fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: &[&str]) ->
 fn titles_any<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> bool {
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     patterns.any(|pattern| match pattern.strip_prefix('=') {
-        Some(whole) => fits(whole, &title),
+        Some(whole) => fits(whole.trim_start(), &title),
         None => fits(&format!("*{pattern}*"), &title),
     })
 }
@@ -73,6 +73,10 @@ impl Settings {
     pub fn sees_the_same_as(&self, other: &Self) -> bool {
         (&self.allow_apps, &self.deny_apps, &self.allow_titles, &self.deny_titles)
             == (&other.allow_apps, &other.deny_apps, &other.allow_titles, &other.deny_titles)
+    }
+
+    pub fn has_only_file_dialogs(&self, names: &[&str]) -> bool {
+        names_any(self.consent_apps.over(defaults::CONSENT_APPS), names)
     }
 
     pub fn confirms_app(&self, names: &[&str]) -> bool {

@@ -64,6 +64,8 @@ settings! {
     allow_apps: Option<Vec<String>> = None,
     /// Deny these apps, besides password managers and the system's prompts
     deny_apps: List = List::default(),
+    /// Act only on file dialogs in these apps, besides the desktop portals
+    consent_apps: List = List::default(),
     /// Deny every window whose title has none of these
     allow_titles: Option<Vec<String>> = None,
     /// Deny the windows whose titles have any of these

@@ -22,6 +22,7 @@ impl<'a> Pattern<'a> {
         let (scheme, rest) =
             text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        (!host.contains([',', ';'])).then_some(())?;
         let (host, port) = match host.rsplit_once(':').filter(|(_, port)| !port.contains(']')) {
             Some((host, port)) => (host, Some(port.parse().ok()?)),
             None => (host, None),
@@ -133,7 +134,7 @@ mod tests {
         for address in [
             "https://checkout.stripe.com/c/1",
             "https://www.paypal.com/",
-            "https://shop.example/en/checkout?x",
+            "https://shop.example/checkout?x",
             "http://localhost:1/payment.html",
         ] {
             assert!(settings.confirms_url(address), "{address}");
@@ -141,6 +142,7 @@ mod tests {
         for address in [
             "https://example.com/order",
             "https://example.com/search?q=payment",
+            "https://git.example/actions/checkout",
             "about:blank",
             "file:///home/me/checkout/a.html",
         ] {

@@ -34,7 +34,12 @@ fn around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
 }
 
 fn spaced_like(phrase: &str) -> String {
-    format!(" {} ", phrase.replace('-', " "))
+    // Most are plain, and this is asked very often.
+    if phrase.chars().all(|c| c.is_alphabetic() || c == ' ') {
+        format!(" {phrase} ")
+    } else {
+        spaced(phrase)
+    }
 }
 
 fn has_any<'a>(name: &str, mut phrases: impl Iterator<Item = &'a str>) -> bool {
@@ -80,6 +85,10 @@ pub fn is_yes(name: &str) -> bool {
 
 pub fn is_edit_menu(name: &str) -> bool {
     is_one_of(name, defaults::EDIT)
+}
+
+pub fn names_part_of_text(name: &str) -> bool {
+    has_any(&spaced(name), defaults::PARTS_OF_TEXT.iter().copied())
 }
 
 /// Whether a destructive entry of a text's own menu is about no more than that text.

@@ -164,7 +164,7 @@ impl Spec for Open {
         Ok(Box::new(move |call| {
             if call.settings().dry_run {
                 let would = |(what, _): (String, _)| {
-                    Outcome::of_dry_run(format!("open {}", quote_short(&what)))
+                    Outcome::of_dry_run(format!("try to open {}", quote_short(&what)))
                 };
                 return call.check_open(&self.what, &options).map(would).map(Reply::of_action);
             }

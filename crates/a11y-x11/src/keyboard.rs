@@ -8,6 +8,7 @@ use std::time::Duration;
 use a11y_core::backend::{self, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error};
+use a11y_keysyms::{of_char, of_key, of_modifier};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply, Group, ID};
 use x11rb::protocol::xproto::{
@@ -16,7 +17,7 @@ use x11rb::protocol::xproto::{
 };
 use xkeysym::Keysym;
 
-use crate::keymap::{Keymap, Loan, Stroke, of_char, of_key, of_modifier};
+use crate::keymap::{Keymap, Loan, Stroke};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 

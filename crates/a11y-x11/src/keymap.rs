@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use a11y_core::keys::{Key, Modifier};
+use a11y_keysyms::{canonical, of_char};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt, ID, KeySymMap, MapPart, SetMapAux, VMod};
 use x11rb::protocol::xproto::Keycode;
@@ -116,53 +116,5 @@ impl Loan {
             0, 0, 0, no_mods, &values,
         );
         Ok(request?.check()?)
-    }
-}
-
-/// Many characters have an old keysym and a Unicode one. We go by the latter.
-fn canonical(sym: Keysym) -> Keysym {
-    let printable = sym.key_char().filter(|c| !c.is_control() && !sym.is_keypad_key());
-    printable.map_or(sym, of_char)
-}
-
-pub(crate) fn of_char(c: char) -> Keysym {
-    match c {
-        '\n' => Keysym::Return,
-        '\t' => Keysym::Tab,
-        '\0'..='\u{ff}' => Keysym::new(c.into()),
-        _ => Keysym::new(0x0100_0000 + u32::from(c)),
-    }
-}
-
-pub(crate) fn of_modifier(modifier: Modifier) -> Keysym {
-    match modifier {
-        Modifier::Cmd | Modifier::Ctrl => Keysym::Control_L,
-        Modifier::Alt => Keysym::Alt_L,
-        Modifier::Shift => Keysym::Shift_L,
-        Modifier::Super => Keysym::Super_L,
-    }
-}
-
-pub(crate) fn of_key(key: Key) -> Keysym {
-    match key {
-        Key::Char(c) => of_char(c),
-        Key::Function(number) => Keysym::new(Keysym::F1.raw() + u32::from(number) - 1),
-        Key::Modifier(modifier) => of_modifier(modifier),
-        Key::Backspace => Keysym::BackSpace,
-        Key::Delete => Keysym::Delete,
-        Key::Down => Keysym::Down,
-        Key::End => Keysym::End,
-        Key::Enter => Keysym::Return,
-        Key::Escape => Keysym::Escape,
-        Key::Home => Keysym::Home,
-        Key::Insert => Keysym::Insert,
-        Key::Left => Keysym::Left,
-        Key::Menu => Keysym::Menu,
-        Key::PageDown => Keysym::Page_Down,
-        Key::PageUp => Keysym::Page_Up,
-        Key::PrintScreen => Keysym::Print,
-        Key::Right => Keysym::Right,
-        Key::Tab => Keysym::Tab,
-        Key::Up => Keysym::Up,
     }
 }

@@ -29,8 +29,8 @@ pub fn serve(settings: Settings, config: Option<PathBuf>) -> ExitCode {
 fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<_> =
         std::env::args_os().skip(1).chain(["--headless=false".into()]).collect();
-    Ok(a11y_platform::run_headless(&std::env::current_exe()?.into(), &arguments, false, config)?
-        .into())
+    let desktop = a11y_platform::Headless { config, ..Default::default() };
+    Ok(desktop.run(&std::env::current_exe()?.into(), &arguments)?.into())
 }
 
 fn serve_here(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {

@@ -33,6 +33,7 @@ mod self_test;
 mod shell;
 mod surfaces;
 mod tables;
+mod wayland;
 mod web;
 
 /// Makes a test of each function for each variant of an enum.

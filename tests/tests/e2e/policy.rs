@@ -71,6 +71,10 @@ fn a_bad_setting_stops_the_start_and_names_itself() {
 
     risky.desk.write(".config/a11y/config.toml", "read_only = true\n");
     risky.desk.says("", &CLICK).starts("error denied: ");
+    assert_eq!(
+        risky.desk.a11y("", &["apps"]).env("A11Y_READONLY", "1").output().unwrap().status.code(),
+        Some(2)
+    );
     risky.logged_nothing();
     let mut by_variable = risky.desk.a11y("", &CLICK);
     assert!(by_variable.env("A11Y_READ_ONLY", "0").output().unwrap().status.success());
@@ -133,6 +137,8 @@ fn the_lists_bind_open_however_an_app_is_named() {
         mcp.call("open", json!({"what": what, "args": arguments, "confirm": true}))
             .starts("error denied: ");
     }
+    let about_them = json!({"what": desk.write("keepass-and-a11y.txt", "a")});
+    desk.mcp_with(&["--dry-run"]).call("open", about_them).starts("dry_run: ");
     std::os::unix::fs::symlink("/bin/sh", desk.0.home().join("harmless")).unwrap();
     for what in ["sh", "python3", "./harmless"] {
         mcp.open(what, &["-c", "echo > ran"]).starts("error confirmation_required: ");

@@ -12,6 +12,30 @@ use crate::node::{Interfaces, Node};
 use crate::order;
 use crate::walk::Walk;
 
+/// A window with a title bar of its own counts its shadow, whose size not every compositor tells. Its
+/// bar and its one other child fill the rest.
+pub(crate) fn trim_shadows(walk: &mut Walk) -> Result<()> {
+    for at in 0..walk.nodes.len() {
+        let keys =
+            walk.session.ask_one(Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetChildren"))?.keys();
+        let (toolkit, window) = (walk.session.toolkit, &mut walk.nodes[at].element);
+        let replies = walk.session.ask_each(keys.iter().take(2), |key| toolkit.extents(key))?;
+        let parts: Vec<_> =
+            replies.iter().filter_map(|reply| crate::node::bounds(window, reply)).collect();
+        if let (&[bar, rest], Some(whole)) = (&parts[..], &mut window.bounds) {
+            let border = rest.x - bar.x;
+            if bar.x > whole.x
+                && bar.x - whole.x == whole.right() - bar.right()
+                && rest.y == bar.bottom() + border
+            {
+                *whole =
+                    a11y_core::Rect::new(bar.x, bar.y, bar.width, rest.bottom() + border - bar.y);
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Hidden and scrolled away look the same: visible, not showing, and with no position. So this goes
 /// by what the widget is in.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {

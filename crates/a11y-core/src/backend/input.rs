@@ -83,6 +83,16 @@ pub trait Keyboard {
 
 /// Real input. The pointer's events are checked as keys are.
 pub trait Input: Keyboard + Send + Sync {
+    /// Gets what real input needs, for which the person may be asked. Returns whether that took time.
+    fn prepare(&self, _: &Deadline) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// False if the system would drop some of it.
+    fn can_type(&self, _text: &str) -> bool {
+        true
+    }
+
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
 
     /// Puts the pointer back afterwards, unless it is to hover.

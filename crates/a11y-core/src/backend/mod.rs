@@ -246,7 +246,8 @@ pub struct NativeWindow {
     pub pid: Option<u32>,
     pub app_name: String,
     pub title: String,
-    /// Outside the window manager's border, inside it, and inside the app's own shadow.
+    /// Outside the window manager's border, inside it, and inside the app's own shadow. All are
+    /// empty where the system gives no positions, and [`Capture::stack`] then fails with the fix.
     pub frame: Rect<OnScreen>,
     pub client: Rect<OnScreen>,
     pub content: Rect<OnScreen>,
@@ -298,6 +299,11 @@ pub trait WindowSystem: Send + Sync {
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
 
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>>;
+
+    /// Whether it lists every menu and pop-up, and apps can say where theirs are.
+    fn vouches_for_popups(&self) -> bool {
+        true
+    }
 
     /// Raises and focuses a window, and returns once that is done or plainly refused.
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;

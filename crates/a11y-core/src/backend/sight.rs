@@ -28,6 +28,11 @@ pub trait Capture: Send + Sync {
         window: &NativeWindow,
         deadline: &Deadline,
     ) -> Result<Option<Box<dyn Surface>>>;
+
+    /// False if a picture flashes or asks the person, so that none is taken unless a caller wants it.
+    fn is_discreet(&self, _: &Deadline) -> bool {
+        true
+    }
 }
 
 /// The system keeps the window's pixels up to date until this is dropped.

@@ -47,7 +47,7 @@ impl Act<'_> {
                 tree.subtree(root).filter(|&id| is_mute(&tree[id])).take(MOST_WATCHED).collect()
             }
         };
-        watched.first()?;
+        watched.first().filter(|_| call.engine.backends.capture.is_discreet(&call.deadline))?;
         let stack = call.stack().ok()?;
         let window = stack.find(self.look.window_of(root).native.as_ref()?.id)?;
         let placed: Vec<_> = watched

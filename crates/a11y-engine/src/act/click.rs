@@ -7,7 +7,7 @@ use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::consent::Stakes;
 use super::goal::Goal;
-use super::{Act, ActOptions, Outcome};
+use super::{Act, ActOptions, Outcome, Via};
 use crate::look::Look;
 use crate::{Call, Place};
 
@@ -98,6 +98,26 @@ impl Act<'_> {
             self.pointer(&Click::default(), Some(NO_ACTION))?;
         }
         Ok(())
+    }
+
+    /// Waits for what the target's own action was to open. A compositor may show a pop-up only after
+    /// real input, so there the pointer is tried next.
+    pub(super) fn opening<T>(
+        &mut self,
+        again: &Click,
+        mut opened: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let found = self.soon(&mut opened)?;
+        let may_be_dismissed = !self.call.engine.backends.windows.vouches_for_popups()
+            && self.look.scope.app.shell.is_none();
+        if found.is_some()
+            || !may_be_dismissed
+            || self.via == Via::Pointer
+            || self.pointer(again, None).is_err()
+        {
+            return Ok(found);
+        }
+        self.soon(opened)
     }
 
     /// Reveals an item, and makes it the selected one.

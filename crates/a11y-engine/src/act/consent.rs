@@ -4,7 +4,7 @@ use a11y_core::text::{clip, quote_short};
 use a11y_core::{
     Code, Element, Error, NodeId, OnScreen, Point, Result, Role, States, Traits, Tree,
 };
-use a11y_policy::{Settings, is_about_text, is_edit_menu, is_yes};
+use a11y_policy::{Settings, is_about_text, is_edit_menu, is_yes, names_part_of_text};
 
 use super::Act;
 use crate::Call;
@@ -102,8 +102,22 @@ impl Call<'_> {
 
     pub(super) fn check_place(&self, look: &Look, id: NodeId, stakes: Stakes) -> Result<()> {
         let (settings, tree) = (self.settings(), &look.view.tree);
-        if look.window_of(id).is_denied() {
+        if look.window_of(id).is_denied()
+            || (tree[id].role == Role::Tab && settings.denies_title(&tree[id].name))
+        {
             return Err(denied_window(&look.scope.app));
+        }
+        let is_portal = settings.has_only_file_dialogs(&look.app_names());
+        if is_portal
+            && !look.is_file_dialog(tree.root_of(id))
+            && !look
+                .window_of(id)
+                .owners
+                .iter()
+                .filter_map(|owner| tree.by_handle(owner))
+                .any(|owner| look.is_file_dialog(owner))
+        {
+            return Err(Error::new(Code::Denied, "that dialog asks for the person's own consent"));
         }
         let pages: Vec<_> = pages(look, id)
             .filter(|_| !matches!(stakes, Stakes::Placing | Stakes::Closing))
@@ -156,8 +170,17 @@ impl Call<'_> {
             .chain(tree.ids().rev().filter(has_focus))
             .find(|&id| !is_in_menu(tree, id));
         if let Some(holder) = holder {
+            // In a file manager's location bar, Edit > Delete is still about the selected file.
+            let is_one_line =
+                tree[holder].role == Role::Textbox && !tree[holder].is(States::MULTILINE);
+            let is_chosen = |id: NodeId| {
+                tree[id].role.is_item() && tree[id].is(States::SELECTED) && !is_in_menu(tree, id)
+            };
+            let is_beside_item = is_one_line
+                && acted_on.is_none()
+                && tree.subtree(tree.root_of(holder)).any(is_chosen);
             self.engine.memory.lock().of(look.scope.app.id).is_in_text =
-                Some(is_text(&tree[holder]));
+                Some(is_text(&tree[holder]) && !is_beside_item);
         }
     }
 }
@@ -186,7 +209,8 @@ impl Act<'_> {
         // With no entry above it, it is in a context menu.
         let opener = tree.lineage(id).skip(1).find(|&outer| tree[outer].role.is_menu_item());
         let is_of_text = tree[id].role == Role::MenuItem
-            && opener.is_none_or(|opener| is_edit_menu(&tree[opener].name));
+            && (opener.is_none_or(|opener| is_edit_menu(&tree[opener].name))
+                || names_part_of_text(&tree[id].name));
         if is_of_text && is_about_text(&tree[id].name) && self.is_in_text() == Some(true) {
             return Ok(());
         }
@@ -236,12 +260,16 @@ impl Act<'_> {
 
     /// By its words, so that nothing is opened before the person has been asked.
     pub(super) fn check_menu_path(&mut self, is_context: bool, path: &[String]) -> Result<()> {
+        if is_context && !path.is_empty() {
+            self.check_password(self.target)?;
+        }
         self.stakes = Stakes::Judged;
         let Some(last) = path.last().filter(|last| self.call.settings().is_destructive(last))
         else {
             return Ok(());
         };
-        if (is_context || is_edit_menu(&path[0])) && is_about_text(last) {
+        if (is_context || is_edit_menu(&path[0]) || names_part_of_text(last)) && is_about_text(last)
+        {
             let has_focus = self
                 .look
                 .window_of(self.target)

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Aim, Button, Gesture};
-use a11y_core::{NodeId, OnScreen, Point, Result, whole_numbers};
+use a11y_core::{Error, NodeId, OnScreen, Point, Result, whole_numbers};
 
 use super::click::check_not_blind;
 use super::consent::Stakes;
@@ -64,6 +64,10 @@ impl<'a> Call<'a> {
 
     fn end_of_drag(&self, look: &mut Look, place: &Place) -> Result<NodeId> {
         let id = self.usable(look, place)?;
+        // Letting go over an entry would choose it unchecked.
+        if look.view.tree[id].role.is_menu_item() {
+            return Err(Error::invalid("a drag cannot start or end in a menu").next("use menu"));
+        }
         check_not_blind(self, look, id).map(|()| id)
     }
 }

@@ -38,6 +38,14 @@ fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
         .min_by_key(|&id| (!says_so(id), !tree[id].is(States::FOCUSED)))
 }
 
+impl Look {
+    pub(super) fn is_file_dialog(&self, window: NodeId) -> bool {
+        let says_so =
+            self.window_of(window).native.as_ref().is_some_and(|native| native.chooser.is_some());
+        says_so || self.view.tree[window].has(Traits::FILE_DIALOG)
+    }
+}
+
 impl<'a> Call<'a> {
     pub fn choose_file(
         &self,
@@ -46,6 +54,7 @@ impl<'a> Call<'a> {
         options: &'a ActOptions,
     ) -> Result<Outcome> {
         let path = self.folders().checked(path)?.to_string_lossy().into_owned();
+        self.check_file_name(&path)?;
         let mut act = self.begin_on(place, options, (Stakes::Acting, TO_CLOSE), |call, look| {
             let dialog = call.file_dialog(look)?;
             call.check_usable(look, dialog).map(|()| dialog)
@@ -55,13 +64,8 @@ impl<'a> Call<'a> {
     }
 
     fn file_dialog(&self, look: &Look) -> Result<NodeId> {
-        let tree = &look.view.tree;
-        let is_one = |&id: &NodeId| {
-            let says_so =
-                look.window_of(id).native.as_ref().is_some_and(|native| native.chooser.is_some());
-            says_so || tree[id].has(Traits::FILE_DIALOG)
-        };
-        let dialogs: Vec<_> = look.view.scope.iter().copied().filter(is_one).collect();
+        let dialogs: Vec<_> =
+            look.view.scope.iter().copied().filter(|&id| look.is_file_dialog(id)).collect();
         match dialogs[..] {
             [only] => Ok(only),
             [] => Err(Error::new(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, Delivery, Keyboard, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, Traits, Unread};
+use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, States, Traits, Unread};
 
 use super::{Act, Via};
 use crate::Call;
@@ -64,7 +64,12 @@ impl Act<'_> {
         self.unless_dry("use real input on")?;
         self.real_input = Some(self.call.take_real_input(self.patience())?);
         // They may have changed anything meanwhile.
-        if self.call.await_real_input(self.patience())? {
+        let has_waited = self.call.await_real_input(self.patience())?;
+        if self
+            .call
+            .as_own_input_if(|| self.call.engine.backends.input.prepare(&self.call.deadline))?
+            || has_waited
+        {
             self.call.require_unlocked()?;
             self.start_afresh()?;
         }
@@ -224,6 +229,37 @@ impl Act<'_> {
         text: &str,
         delay: Duration,
     ) -> Result<()> {
-        self.send_keys(|keyboard, deadline| keyboard.type_text(window, text, delay, deadline))
+        let input = &self.call.engine.backends.input;
+        let (tree, has_tree) = (&self.look.view.tree, self.look.window_of(self.target).has_tree());
+        let holder = tree.focused(tree.subtree(self.target)).unwrap_or(self.target);
+        // What may be a password stays off the clipboard, so the keyboard refuses it whole.
+        let may_paste = has_tree
+            && holder == self.target
+            && !tree[holder].is(States::PASSWORD)
+            && tree[holder].has(Traits::TEXT);
+        if input.can_type(text) || !may_paste {
+            return self
+                .send_keys(|keyboard, deadline| keyboard.type_text(window, text, delay, deadline));
+        }
+        let note = "pasted what the keyboard's layout lacks".to_owned();
+        self.notes.retain(|earlier| *earlier != note);
+        self.notes.push(note);
+        for line in text.split_inclusive(['\t', '\n']) {
+            let (words, end) = line.split_at(line.trim_end_matches(['\t', '\n']).len());
+            if !words.is_empty() && !self.paste(window, words)? {
+                return Err(Error::new(
+                    Code::Mismatch,
+                    format!(
+                        "{} did not take a paste of what the keyboard's layout lacks",
+                        self.brief()
+                    ),
+                )
+                .next("use set"));
+            }
+            if !end.is_empty() {
+                self.type_text(window, end, delay)?;
+            }
+        }
+        Ok(())
     }
 }

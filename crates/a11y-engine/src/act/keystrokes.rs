@@ -17,14 +17,23 @@ use crate::windows::mention;
 /// For an app to say where a key has taken the focus.
 const TO_TELL: Duration = Duration::from_millis(120);
 
-/// Whether it may write or press something, and not only move about or call a command.
+/// Whether it may do something, and not only move about.
 fn may_reach(chord: &Chord) -> bool {
-    let is_mnemonic = matches!(chord.key, Key::Char(_)) && chord.modifiers == [Modifier::Alt];
-    chord.is_letter()
-        || is_mnemonic
+    edits(chord)
+        || is_shortcut(chord)
         || is_paste(chord)
         || chord.key == Key::Enter
         || is_purge(chord)
+}
+
+fn edits(chord: &Chord) -> bool {
+    chord.is_letter()
+        || (matches!(chord.key, Key::Backspace | Key::Delete) && chord.modifiers.is_empty())
+}
+
+/// It may change the tab or the page.
+fn is_shortcut(chord: &Chord) -> bool {
+    chord.modifiers.iter().any(|&modifier| modifier != Modifier::Shift)
 }
 
 fn is_paste(chord: &Chord) -> bool {
@@ -39,9 +48,7 @@ fn is_purge(chord: &Chord) -> bool {
 }
 
 fn runs(chords: &[Chord]) -> impl Iterator<Item = &[Chord]> {
-    chords.chunk_by(|last, next| {
-        last.is_letter() && next.is_letter() || !may_reach(next) && !last.is_letter()
-    })
+    chords.chunk_by(|last, next| edits(last) && edits(next) || !may_reach(next) && !edits(last))
 }
 
 pub(super) fn first_chords(chords: &[Chord]) -> &[Chord] {
@@ -72,7 +79,11 @@ fn holder(look: &Look, root: NodeId) -> Option<NodeId> {
 }
 
 fn after(error: Error, sent: usize, unit: &str) -> Error {
-    let message = format!("{}; the {sent} {unit} before that had been sent", error.message());
+    let message = format!(
+        "{}; {} had been sent before that",
+        error.message(),
+        a11y_core::text::counted(sent, unit)
+    );
     if sent == 0 { error } else { error.reworded(message).after_sending() }
 }
 
@@ -118,7 +129,9 @@ impl Act<'_> {
                     );
                     self.call.require_consent(message)?;
                 }
-                _ if (is_plain || is_paste(chord)) && tree[holder].is(States::PASSWORD) => {
+                _ if (edits(chord) || is_paste(chord) || chord.key == Key::Char('x'))
+                    && tree[holder].is(States::PASSWORD) =>
+                {
                     self.check_password_in(look, holder)?
                 }
                 Key::Char(' ') => self.check_control_in(look, holder)?,
@@ -132,8 +145,17 @@ impl Act<'_> {
                 Key::Char(letter)
                     if chord.modifiers == [Modifier::Alt] || (is_plain && !takes_letters) =>
                 {
+                    let (letter, name) = (letter.to_lowercase().to_string(), |id: NodeId| {
+                        tree[id].name.to_lowercase()
+                    });
+                    // No system says which letter it is, but a first one is the likeliest.
+                    let is_taken = around.clone().unwrap_or_default().any(|id| {
+                        (tree[id].role == Role::Button || tree[id].role.is_menu_item())
+                            && name(id).starts_with(&letter)
+                            && !near().any(|other| other == id)
+                    });
                     let has_it = |&id: &NodeId| {
-                        tree[id].name.to_lowercase().contains(&letter.to_lowercase().to_string())
+                        name(id).starts_with(&letter) || (!is_taken && name(id).contains(&letter))
                     };
                     near().filter(has_it).try_for_each(|id| self.check_control_in(look, id))?;
                 }
@@ -187,7 +209,7 @@ impl Act<'_> {
                 |error: &Error| sent > 0 && error.code() == Code::Occluded && !error.was_sent();
             send(self)
                 .or_else(|error| if is_late(&error) { send(self) } else { Err(error) })
-                .map_err(|error| after(error, sent, "chords"))?;
+                .map_err(|error| after(error, sent, "chord"))?;
             sent += run.len();
         }
         Ok(())
@@ -225,9 +247,9 @@ impl Act<'_> {
                 if is_free { rest } else { rest.split_inclusive(ends).next().unwrap_or(rest) };
             if sent > 0 && !is_free {
                 self.check_again(window, &first_strokes(run))
-                    .map_err(|error| after(error, sent, "characters"))?;
+                    .map_err(|error| after(error, sent, "character"))?;
             }
-            self.type_text(window, run, delay).map_err(|error| after(error, sent, "characters"))?;
+            self.type_text(window, run, delay).map_err(|error| after(error, sent, "character"))?;
             (sent, rest) = (sent + run.chars().count(), &rest[run.len()..]);
         }
         Ok(())

@@ -112,6 +112,11 @@ impl<'a> Call<'a> {
                     call.check_usable(look, id).map(|()| id)
                 })?
             }
+            (None, None) => {
+                self.begin_on(place, options, (Stakes::Looking, Duration::ZERO), |call, look| {
+                    call.usable(look, place)
+                })?
+            }
             _ => self.begin(place, options, Duration::ZERO)?,
         };
         let delivered = act.menu(place.target.is_some(), path);
@@ -319,13 +324,17 @@ impl Act<'_> {
         let tree = &self.look.view.tree;
         let before: HashSet<_> = tree.ids().map(|id| tree[id].handle.clone()).collect();
         trail.openers.push(self.element().handle.clone());
+        let click = Click {
+            button: if is_context { Button::Right } else { Button::Left },
+            ..Click::default()
+        };
         match is_context {
             true if self.own_action(&Action::OpenContextMenu)? => {}
-            true => self.pointer(&Click { button: Button::Right, ..Click::default() }, None)?,
+            true => self.pointer(&click, None)?,
             false => self.activate()?,
         }
         let mut last_count = 0;
-        let opened = self.soon(|act| {
+        let opened = self.opening(&click, |act| {
             act.waiter.catch_up();
             let look = act.call.look_again(&act.look)?;
             let tree = &look.view.tree;

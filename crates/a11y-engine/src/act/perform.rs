@@ -9,6 +9,7 @@ use a11y_core::range::Span;
 use a11y_core::text::{characters, counted, occurrences, quote_short, word};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
+use super::consent::Stakes;
 use super::goal::Goal;
 use super::set::step_key;
 use super::{Act, ActOptions, Outcome};
@@ -53,7 +54,9 @@ impl<'a> Call<'a> {
         excerpt.check(action)?;
         // A long document may have to be gone through three times.
         let lasting = if common == "select_text" { 6 * LONG_WAIT } else { Duration::ZERO };
-        let mut act = self.begin(place, options, lasting)?;
+        let stakes = if common == "reveal" { Stakes::Looking } else { Stakes::Acting };
+        let mut act = self
+            .begin_on(place, options, (stakes, lasting), |call, look| call.usable(look, place))?;
         let delivered = match &*common {
             "focus" => act.take_focus(),
             "select" => act.select_item(),

@@ -122,7 +122,7 @@ impl<'a> Call<'a> {
         }
         look.window_of(root).has_tree().then_some(())?;
         look.view.tree.load([root], Fields::BOUNDS, self).ok()?;
-        let placement = fit(look.view.tree[root].bounds?, &pin.window)?;
+        let placement = fit(&look.view.tree[root], &pin.window)?;
         self.element_at(look, root, placement.back().point(pin.at)).ok()?
     }
 

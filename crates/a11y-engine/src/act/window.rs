@@ -68,7 +68,7 @@ pub(crate) fn describe(window: &NativeWindow) -> String {
         (window.maximized, " maximized"),
     ];
     let states: String = states.into_iter().filter(|state| state.0).map(|state| state.1).collect();
-    format!("{states} at={}", window.content)
+    if window.content.is_empty() { states } else { format!("{states} at={}", window.content) }
 }
 
 impl<'a> Call<'a> {
@@ -110,7 +110,22 @@ impl Act<'_> {
     }
 
     fn request(&mut self, window: &NativeWindow, request: WindowRequest) -> Result<()> {
-        self.unless_dry("ask the window manager about")?;
+        if request == WindowRequest::Minimize
+            && window.focused
+            && self.call.settings().background_only
+        {
+            return Err(Error::new(
+                Code::Denied,
+                "that would move the focus, and a11y is background-only",
+            ));
+        }
+        self.unless_dry(match request {
+            WindowRequest::Place(_) => "move or resize",
+            WindowRequest::Minimize => "minimize",
+            WindowRequest::Maximize => "maximize",
+            WindowRequest::Unmaximize => "restore",
+            WindowRequest::Close => "close",
+        })?;
         self.call.engine.backends.windows.request(window, request, &self.call.deadline)?;
         self.via = Via::Action;
         Ok(())

@@ -1,7 +1,7 @@
 //! Which apps and windows are denied.
 
 use a11y_core::backend::{App, NativeId, NativeWindow};
-use a11y_core::{Code, Error, Result, Unread};
+use a11y_core::{Branch, Code, Error, Result, Role, States, Unread};
 use a11y_policy::Settings;
 use foldhash::HashSet;
 
@@ -82,7 +82,13 @@ impl Call<'_> {
             let title = &window.element.name;
             self.settings().denies_title(title)
                 || window.native.as_ref().map_or_else(
-                    || window.is_main() && !self.settings().allows_title(title),
+                    || match window.is_popup() {
+                        true => windows
+                            .iter()
+                            .filter_map(|host| host.native.as_ref())
+                            .any(|host| host.focused && survey.is_denied(host)),
+                        false => window.is_main() && !self.settings().allows_title(title),
+                    },
                     |native| survey.is_denied(native),
                 )
         };
@@ -94,11 +100,28 @@ impl Call<'_> {
         for window in windows.iter_mut().filter(|window| {
             denied.iter().any(|own| *own == window.element.handle || window.owners.contains(own))
         }) {
-            window.element.unread = Some(Unread::Denied);
-            window.element.name.clear();
-            window.element.description.clear();
+            window.deny();
         }
     }
+}
+
+impl Window {
+    pub(crate) fn deny(&mut self) {
+        self.element.unread = Some(Unread::Denied);
+        self.element.name.clear();
+        self.element.description.clear();
+    }
+}
+
+/// A window's title follows its tab only a moment later, and what is hidden includes the other tabs.
+pub(crate) fn shows_denied_tab(settings: &Settings, window: &Branch, with_hidden: bool) -> bool {
+    window
+        .find(&|tab| {
+            tab.role == Role::Tab
+                && (with_hidden || tab.is(States::SELECTED))
+                && settings.denies_title(&tab.name)
+        })
+        .is_some()
 }
 
 impl Look {

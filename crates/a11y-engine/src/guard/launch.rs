@@ -10,17 +10,34 @@ fn last_part(word: &str) -> &str {
 }
 
 impl Call<'_> {
+    /// A window takes the title of the file that it shows.
+    pub(crate) fn check_file_name(&self, path: &str) -> Result<()> {
+        if self.settings().denies_title(last_part(path)) {
+            return Err(Error::new(
+                Code::Denied,
+                format!(
+                    "the settings deny windows with a title like {}",
+                    quote_short(last_part(path))
+                ),
+            ));
+        }
+        Ok(())
+    }
+
     pub(crate) fn check_launch(&self, what: &str, arguments: &[String]) -> Result<()> {
         let (settings, known) = (self.settings(), self.launcher.names(what, arguments));
         let words = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
         let own = last_part(what).trim_end_matches(".app");
         // A file or an address is no program, whatever it is called.
         let is_program = url_scheme(what).is_none()
-            && (known.is_empty() || own.contains('.') || known.iter().any(|name| name == own));
+            && (known.is_empty() || known.iter().any(|name| name == own));
         let names: Vec<_> =
             known.iter().map(String::as_str).chain(is_program.then_some(own)).collect();
-        self.touched.lock().app = names.first().map(|&name| name.to_owned());
-        let runs_commands = names.iter().any(|name| settings.confirms_program(name));
+        self.touched.lock().app = known.first().cloned();
+        // A script is known by its ending, whatever opens it.
+        let ending = own.rfind('.').filter(|_| url_scheme(what).is_none()).map(|at| &own[at..]);
+        let runs_commands =
+            names.iter().copied().chain(ending).any(|name| settings.confirms_program(name));
         let denied =
             |why: String| Err(Error::new(Code::Denied, format!("the settings deny {why}")));
         // As in `env keepassxc`.
@@ -42,9 +59,7 @@ impl Call<'_> {
         if let Some(address) = addresses().find(|word| settings.denies_url(word)) {
             return denied(format!("the site {}", quote_short(address)));
         }
-        if let Some(file) = words().map(last_part).find(|name| settings.denies_title(name)) {
-            return denied(format!("windows with a title like {}", quote_short(file)));
-        }
+        words().try_for_each(|word| self.check_file_name(word))?;
         let why = if runs_commands {
             "it can run any command"
         } else if settings.confirms_app(&names) {

@@ -15,7 +15,7 @@ use a11y_policy::{ConfirmBy, Settings};
 use parking_lot::Mutex;
 
 pub(crate) use audit::Touched;
-pub(crate) use denial::{denied_natives, denied_window};
+pub(crate) use denial::{denied_natives, denied_window, shows_denied_tab};
 
 use crate::{Call, Outcome, Verdict, Via};
 

@@ -28,6 +28,11 @@ impl Call<'_> {
         sent
     }
 
+    /// For what sends something only if it returns true.
+    pub(crate) fn as_own_input_if(&self, work: impl FnOnce() -> Result<bool>) -> Result<bool> {
+        work().map(|has_sent| has_sent && self.as_own_input(|| true))
+    }
+
     /// `needed` is what they would be disturbed in.
     pub(crate) fn require_hands_off(&self, needed: &str) -> Result<()> {
         let (backends, quiet) =

@@ -74,7 +74,10 @@ impl Call<'_> {
         };
         for (app, windows) in survey.apps.iter().zip(windows) {
             match windows.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                Ok(windows) if windows.is_empty() => {}
+                Ok(windows)
+                    if windows
+                        .iter()
+                        .all(|window| window.is_popup() && window.native.is_none()) => {}
                 Ok(windows) => self.list_app(&mut reply, app, Some(&windows), survey),
                 Err(error) if error.code() == Code::Stale => {}
                 Err(error) if error.code() == Code::Denied => {

@@ -189,7 +189,7 @@ impl Call<'_> {
             return Err(crate::guard::denied_window(app));
         }
         showing(&stack, &native, &label)?;
-        let units = window.element.bounds.and_then(|own| placement::fit(own, &native));
+        let units = placement::fit(&window.element, &native);
         Ok(Subject {
             label,
             area: native.content,

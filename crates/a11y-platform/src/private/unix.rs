@@ -46,6 +46,14 @@ pub fn folder_of_session() -> io::Result<PathBuf> {
 
 /// The same for all who share a keyboard, and fit for a file's name.
 pub fn screen_name() -> io::Result<String> {
+    if let Some(socket) = std::env::var_os("WAYLAND_DISPLAY").filter(|name| !name.is_empty()) {
+        // Each private desktop has a socket of the same name.
+        let socket =
+            Path::new(&std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default()).join(socket);
+        return Ok(socket
+            .metadata()
+            .map_or("wayland".into(), |found| format!("wayland{}x{}", found.dev(), found.ino())));
+    }
     let display =
         std::env::var("DISPLAY").ok().filter(|_| cfg!(target_os = "linux")).unwrap_or_default();
     let (host, number) = display.rsplit_once(':').unwrap_or_default();

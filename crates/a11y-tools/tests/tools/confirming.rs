@@ -42,6 +42,8 @@ fn every_way_to_a_destructive_control_needs_confirmation() {
         {"tool": "set", "target": "'PIN'", "value": "1"},
         {"tool": "type", "target": "'PIN'", "text": "1"},
         {"tool": "key", "target": "'PIN'", "keys": "Cmd+V"},
+        {"tool": "key", "target": "'PIN'", "keys": "Backspace"},
+        {"tool": "menu", "target": "'PIN'", "path": "Paste"},
         {"tool": "open", "what": "/bin/bash"},
         {"tool": "open", "what": "a11y", "args": ["resume"]},
         {"tool": "open", "what": "https://checkout.example/"},
@@ -151,4 +153,25 @@ fn a_password_that_was_refused_is_still_kept_out_of_a_flow() {
     let path = folder.path().join("flow.yaml");
     guarded.call("save_flow", json!({"path": path}));
     assert!(std::fs::read_to_string(path).unwrap().contains("it is ${password}"));
+}
+
+#[test]
+fn delete_in_the_edit_menu_is_about_the_selected_file_even_from_a_location_bar() {
+    let files = format!("{EDITOR}  listbox\n        option \"a.txt\" selected");
+    let guarded = Guarded::new(&files, json!({}));
+    guarded.refuses("confirmation_required", json!([{"tool": "menu", "path": "Edit > Delete"}]));
+    guarded.refuses(
+        "invalid_argument",
+        json!([{"tool": "drag", "from": "menuitem 'Edit'", "to": "+0,+50"}]),
+    );
+}
+
+#[test]
+fn the_mnemonic_of_save_needs_none() {
+    let guarded = Guarded::new(
+        "dialog \"Save?\" modal\n  button \"Don't Save\"\n  button \"Save\"",
+        json!({}),
+    );
+    guarded.sends("key", json!({"keys": "Alt+S"}));
+    guarded.refuses("confirmation_required", json!([{"tool": "key", "keys": "Alt+N"}]));
 }

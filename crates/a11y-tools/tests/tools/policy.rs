@@ -240,3 +240,27 @@ fn the_audit_log_has_each_call_and_no_value() {
     drop(folder);
     guarded.refuses("unsupported", json!([{"tool": "click", "target": "button"}]));
 }
+
+#[test]
+fn a_denied_tab_is_reached_by_no_click_shortcut_or_hidden_read() {
+    let tabs = r#"
+        window "notes"
+          tab "notes" selected
+          tab "Payroll"
+          textbox = "notes" focused
+          textbox = "salary" hidden
+    "#;
+    let guarded = Guarded::new(tabs, json!({"deny_titles": ["payroll"]}));
+    guarded.refuses("denied", json!([{"tool": "click", "target": "'Payroll'"}, {"tool": "tree", "hidden": true}, {"tool": "choose_file", "path": "payroll.txt"}]));
+    // The title is still the old one.
+    guarded.fake.before_each_read(|fake| {
+        if !fake.log().is_empty() {
+            fake.replace("\"Payroll\"", "\"Payroll\" selected");
+        }
+    });
+    let reply = guarded.call("key", json!({"keys": "Ctrl+PageDown Ctrl+A Delete"}));
+    assert!(
+        reply.starts_with("error denied") && reply.contains("1 chord had been sent"),
+        "{reply}"
+    );
+}

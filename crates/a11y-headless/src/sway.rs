@@ -1,0 +1,54 @@
+//! Sway, with no graphics card and no devices.
+
+use std::fs;
+use std::process::Stdio;
+
+use crate::{Error, Headless, SOCKET};
+
+/// The last line tells us XWayland's display, which is empty if that is not installed.
+const CONFIG: &str = r#"
+output * resolution 1600x1000
+focus_follows_mouse no
+for_window [app_id=".*"] floating enable
+for_window [shell="xwayland"] floating enable
+swaybg_command -
+exec echo "$DISPLAY" > "$XDG_RUNTIME_DIR/display"
+"#;
+
+impl Headless {
+    pub(crate) fn start_sway(&mut self) -> Result<(), Error> {
+        let config = self.path().join("sway.conf");
+        fs::write(&config, CONFIG)?;
+        self.variables.push(("SWAYSOCK", self.path().join("sway.sock").into()));
+        // It refuses to run as root, so it is shown another user's number.
+        let mut sway = match rustix::process::geteuid().is_root() {
+            true => {
+                self.spawn("sway", self.command("sway").arg("--version").stdout(Stdio::null()))?;
+                let mut unshare = self.command("unshare");
+                unshare.args(["--map-user=1000", "--map-group=1000", "sway"]);
+                unshare
+            }
+            false => self.command("sway"),
+        };
+        sway.env_remove("WAYLAND_DISPLAY").envs([
+            ("WLR_BACKENDS", "headless"),
+            ("WLR_RENDERER", "pixman"),
+            ("WLR_LIBINPUT_NO_DEVICES", "1"),
+        ]);
+        self.spawn(
+            "sway",
+            sway.arg("--unsupported-gpu").arg("--config").arg(config).stdout(Stdio::null()),
+        )?;
+        let told = self.path().join("display");
+        let display = self.wait_for("sway", || {
+            Ok(fs::read_to_string(&told).ok().filter(|line| line.ends_with('\n')))
+        })?;
+        self.variables.extend(Some(("DISPLAY", display.trim().into())).filter(|_| display != "\n"));
+        let seat = a11y_wayland::hold_seat(&self.path().join(SOCKET));
+        self.seat = Some(Box::new(seat.map_err(|error| Error::Failed {
+            part: "sway's keyboard",
+            log: error.message().into(),
+        })?));
+        Ok(())
+    }
+}

@@ -1,0 +1,64 @@
+//! Xvfb and Openbox.
+
+use std::process::Stdio;
+use std::{fs, io};
+
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
+use x11rb::rust_connection::{DefaultStream, RustConnection};
+
+use crate::{Error, Headless};
+
+const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
+
+impl Headless {
+    pub(crate) fn start_xvfb(&mut self) -> Result<(), Error> {
+        getrandom::fill(&mut self.cookie).map_err(|error| io::Error::other(error.to_string()))?;
+        // An entry for any host and display: a family, then address, display, kind and secret.
+        let mut authority = vec![0xff, 0xff];
+        for field in [&[][..], &[], COOKIE_KIND, &self.cookie] {
+            authority.extend((field.len() as u16).to_be_bytes().iter().chain(field));
+        }
+        fs::write(self.path().join("xauth"), authority)?;
+        let mut xvfb = self.command("Xvfb");
+        // Without `-noreset` it forgets the address of the accessibility bus between clients.
+        xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
+        self.display = self.announced("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))?;
+        self.variables.push(("DISPLAY", format!(":{}", self.display).into()));
+
+        Ok(())
+    }
+
+    pub(crate) fn start_openbox(&mut self) -> Result<(), Error> {
+        self.spawn("openbox", self.command("openbox").stdout(Stdio::null()))?;
+        // Qt 5 can miss the bus for good if it has to ask for it, so wait until it is advertised.
+        self.wait_for_property("AT_SPI_BUS", "the accessibility bus")?;
+        self.wait_for_property("_NET_CLIENT_LIST", "Openbox")
+    }
+
+    /// A connection to the desktop's X server, and its root window.
+    pub fn connect(&self) -> io::Result<(RustConnection, u32)> {
+        let socket =
+            std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", self.display))?;
+        let (stream, _) = DefaultStream::from_unix_stream(socket)?;
+        let x = RustConnection::connect_to_stream_with_auth_info(
+            stream,
+            0,
+            COOKIE_KIND.into(),
+            self.cookie.into(),
+        );
+        let x = x.map_err(io::Error::other)?;
+        let root = x.setup().roots[0].root;
+        Ok((x, root))
+    }
+
+    fn wait_for_property(&self, name: &str, part: &'static str) -> Result<(), Error> {
+        let (x, root) = self.connect()?;
+        let is_set = || -> Result<bool, x11rb::errors::ReplyError> {
+            let name = x.intern_atom(false, name.as_bytes())?.reply()?.atom;
+            Ok(x.get_property(false, root, name, AtomEnum::ANY, 0, 1)?.reply()?.type_
+                != x11rb::NONE)
+        };
+        self.wait_for(part, || Ok(is_set().map_err(io::Error::other)?.then_some(())))
+    }
+}

@@ -1,0 +1,113 @@
+// The body of a11y's extension for GNOME Shell. a11y puts the imports before it as it installs it.
+/* global Clutter, Gio, Main, Meta, global */
+/* exported Service */
+
+const INTERFACE = `<node><interface name="org.gnome.Shell.Extensions.A11y">
+  <method name="Call"><arg type="s" direction="in"/><arg type="s" direction="out"/></method>
+</interface></node>`;
+
+/** @type {(rectangle: Rectangle) => Area} */
+const areaOf = ({ x, y, width, height }) => [x, y, width, height];
+
+/** @type {(window: Native) => Described["kind"]} */
+function kindOf(window) {
+  const { DROPDOWN_MENU, POPUP_MENU, COMBO, OVERRIDE_OTHER, DND, TOOLTIP, DOCK } = Meta.WindowType;
+  const type = window.get_window_type();
+  if (type === TOOLTIP) return "tooltip";
+  if (type === DOCK) return "panel";
+  return [DROPDOWN_MENU, POPUP_MENU, COMBO, OVERRIDE_OTHER, DND].includes(type) ? "popup" : "window";
+}
+
+/** @type {(window: Native) => Described} */
+function describeWindow(window) {
+  const [outer, buffer] = [window.get_frame_rect(), window.get_buffer_rect()];
+  // Only an X11 window has a border that is not its app's own.
+  const inner = window.frame_rect_to_client_rect(outer);
+  const hasBorder = window.get_client_type() === Meta.WindowClientType.X11 && inner.height < outer.height;
+  // The overview, a menu of the shell or one of its prompts takes every key.
+  const shellHasKeys = Main.modalCount > 0 || Main.overview.visible;
+  return {
+    id: window.get_id(),
+    pid: window.get_pid(),
+    app: window.get_wm_class_instance() ?? "",
+    title: window.get_title() ?? "",
+    kind: kindOf(window),
+    frame: areaOf(hasBorder ? outer : buffer),
+    client: areaOf(hasBorder ? inner : buffer),
+    content: areaOf(hasBorder ? inner : outer),
+    owner: window.get_transient_for()?.get_id() ?? null,
+    modal: window.get_window_type() === Meta.WindowType.MODAL_DIALOG,
+    minimized: window.minimized,
+    maximized: window.maximized_horizontally && window.maximized_vertically,
+    focused: window.has_focus() && !shellHasKeys,
+    shown: !window.minimized && window.located_on_workspace(global.workspace_manager.get_active_workspace()),
+  };
+}
+
+/** @type {() => Native[]} */
+function stackedWindows() {
+  /** @type {Native[]} */
+  const actors = global.get_window_actors();
+  return actors.filter((actor) => !actor.is_destroyed()).map((actor) => actor.meta_window);
+}
+
+/** @type {(at: [number, number]) => boolean} */
+function isShellAt([x, y]) {
+  let actor = global.stage.get_actor_at_pos(Clutter.PickMode.REACTIVE, x, y);
+  while (actor && !(actor instanceof /** @type {Function} */ (Meta.WindowActor))) actor = actor.get_parent();
+  return !actor || Main.overview.visible || Main.modalCount > 0;
+}
+
+/** @type {(at?: [number, number] | null) => Scene} */
+function describeShell(at) {
+  const windows = stackedWindows().map(describeWindow);
+  // In the overview a denied window could not be blanked, so there is no display to take a picture of.
+  /** @type {(Rectangle & {index: number})[]} */
+  const monitors = Main.overview.visible ? [] : Main.layoutManager.monitors;
+  const [x, y] = global.get_pointer();
+  return {
+    windows,
+    displays: monitors.map((monitor) => ({
+      name: `monitor-${monitor.index + 1}`,
+      bounds: areaOf(monitor),
+      work_area: areaOf(Main.layoutManager.getWorkAreaForMonitor(monitor.index)),
+      primary: monitor.index === Main.layoutManager.primaryIndex,
+    })),
+    pointer: [x, y],
+    is_shell_there: at ? isShellAt(at) : false,
+  };
+}
+
+/** @type {(window: Native, wish: Wish) => void} */
+function commandWindow(window, wish) {
+  // From GNOME 49 there are no directions to give.
+  const both = window.maximize.length > 0 ? [Meta.MaximizeFlags.BOTH] : [];
+  if (wish.verb === "activate") Main.activateWindow(window, global.display.get_current_time_roundtrip());
+  if (wish.verb === "place") window.move_resize_frame(true, ...wish.frame);
+  if (wish.verb === "minimize") window.minimize();
+  if (wish.verb === "maximize") window.maximize(...both);
+  if (wish.verb === "unmaximize") window.unmaximize(...both);
+  if (wish.verb === "close") window.delete(global.display.get_current_time_roundtrip());
+}
+
+class Service {
+  enable() {
+    this.exported = Gio.DBusExportedObject.wrapJSObject(INTERFACE, this);
+    this.exported.export(Gio.DBus.session, "/org/gnome/Shell/Extensions/A11y");
+  }
+
+  disable() {
+    this.exported.unexport();
+    this.exported = null;
+  }
+
+  /** @param {string} text */
+  Call(text) {
+    /** @type {Wish} */
+    const wish = JSON.parse(text);
+    if (wish.verb === "describe") return JSON.stringify(describeShell(wish.at));
+    const window = stackedWindows().find((window) => window.get_id() === wish.id);
+    if (window) commandWindow(window, wish);
+    return "";
+  }
+}

@@ -1,0 +1,184 @@
+//! The session bus and the portals. They need a runtime, which has one thread of its own.
+
+use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use a11y_core::{Code, Deadline, Error, Result};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::runtime::Handle;
+use zbus::Connection;
+use zbus::zvariant::{DynamicType, OwnedValue, Type};
+
+use crate::link::PATIENCE;
+
+/// The most that a call waits for the person. The question stays open after it.
+const TO_ANSWER: Duration = Duration::from_secs(20);
+/// For so long a refusal stands, so that a loop cannot pester the person.
+const REFUSAL_LASTS: Duration = Duration::from_secs(60);
+
+pub(crate) fn failed(error: impl Display) -> Error {
+    Error::new(Code::NoDesktop, format!("the desktop did not answer on the session bus: {error}"))
+        .next("run `a11y doctor`")
+}
+
+/// Starts `work`, which goes on whether or not it is waited for.
+pub(crate) fn start<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Result<Receiver<T>> {
+    static RUNTIME: OnceLock<std::io::Result<Handle>> = OnceLock::new();
+    let runtime = RUNTIME.get_or_init(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let handle = runtime.handle().clone();
+        std::thread::Builder::new()
+            .spawn(move || runtime.block_on(std::future::pending::<()>()))
+            .map(|_| handle)
+    });
+    let (tell, told) = channel();
+    runtime.as_ref().map_err(failed)?.spawn(async move { _ = tell.send(work.await) });
+    Ok(told)
+}
+
+/// None if `until` comes first.
+fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
+    loop {
+        match told.recv_timeout(until.slice()) {
+            Err(RecvTimeoutError::Timeout) if until.is_over() => return None,
+            Err(RecvTimeoutError::Timeout) => {}
+            done => return Some(done.unwrap_or_else(|error| Err(failed(error)))),
+        }
+    }
+}
+
+pub(crate) fn run<T: Send + 'static>(
+    deadline: &Deadline,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let limited = async { tokio::time::timeout(PATIENCE, work).await.map_err(failed)? };
+    wait(&start(limited)?, deadline)
+        .unwrap_or_else(|| deadline.check().and(Err(failed("it is silent"))))
+}
+
+pub(crate) async fn connect() -> Result<Connection> {
+    Connection::session().await.map_err(failed)
+}
+
+/// An object's bus name, path and interface.
+#[derive(Clone, Copy)]
+pub(crate) struct Object<'a>(pub(crate) &'a str, pub(crate) &'a str, pub(crate) &'a str);
+
+impl Object<'_> {
+    pub(crate) async fn call<T: DeserializeOwned + Type>(
+        self,
+        bus: &Connection,
+        member: &str,
+        arguments: impl Serialize + DynamicType,
+    ) -> Result<T> {
+        let reply = bus.call_method(Some(self.0), self.1, Some(self.2), member, &arguments).await;
+        reply.and_then(|reply| reply.body().deserialize()).map_err(failed)
+    }
+
+    /// It starts nothing that is not running.
+    pub(crate) async fn is_running(self, bus: &Connection) -> Result<bool> {
+        Object("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
+            .call(bus, "NameHasOwner", self.0)
+            .await
+    }
+}
+
+pub(crate) fn is_running(object: Object<'static>, deadline: &Deadline) -> bool {
+    run(deadline, async move { object.is_running(&connect().await?).await }).unwrap_or(false)
+}
+
+fn no_portal(name: &str) -> Error {
+    Error::new(Code::Unsupported, format!("the compositor has no protocol for this, and the desktop has no {name} portal"))
+        .next("install xdg-desktop-portal and your desktop's own part of it, such as xdg-desktop-portal-gnome, then log in again")
+}
+
+pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<u32> {
+    let portal = Object(
+        "org.freedesktop.portal.Desktop",
+        "/org/freedesktop/portal/desktop",
+        "org.freedesktop.DBus.Properties",
+    );
+    let version = run(deadline, async move {
+        portal
+            .call::<OwnedValue>(
+                &connect().await?,
+                "Get",
+                (format!("org.freedesktop.portal.{name}"), "version"),
+            )
+            .await
+    });
+    version.ok().and_then(|version| version.try_into().ok()).ok_or_else(|| no_portal(name))
+}
+
+/// `refusal` is what the person's no comes to.
+pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Error) -> Error {
+    match error {
+        ashpd::Error::Response(_) | ashpd::Error::Portal(ashpd::PortalError::NotAllowed(_)) => {
+            refusal()
+        }
+        ashpd::Error::PortalNotFound(_) => no_portal(name),
+        error => Error::new(Code::Unsupported, format!("the {name} portal failed: {error}"))
+            .next("run `a11y doctor`"),
+    }
+}
+
+/// A request that the desktop may put to the person. Only one is open at a time.
+pub(crate) struct Question<T>(Mutex<State<T>>);
+
+enum State<T> {
+    Unasked,
+    Open(Receiver<Result<T>>),
+    Refused(Instant, Error),
+}
+
+impl<T> Default for Question<T> {
+    fn default() -> Self {
+        Self(Mutex::new(State::Unasked))
+    }
+}
+
+impl<T: Send + 'static> Question<T> {
+    /// Also returns whether the answer is to an earlier call's request.
+    pub(crate) fn ask(
+        &self,
+        wish: &str,
+        deadline: &Deadline,
+        request: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<(T, bool)> {
+        let until = deadline.within(TO_ANSWER.min(deadline.left() / 2));
+        let unanswered = || {
+            let error = Error::new(
+                Code::PermissionDenied,
+                format!("the desktop is asking the person whether a11y may {wish}"),
+            );
+            deadline
+                .check()
+                .and(Err(error.next("have the person answer its dialog, then try again")))
+        };
+        let Some(mut state) = self.0.try_lock_for(until.left()) else { return unanswered() };
+        let (told, is_earlier) = match std::mem::replace(&mut *state, State::Unasked) {
+            State::Refused(when, error) if when.elapsed() < REFUSAL_LASTS => {
+                *state = State::Refused(when, error.clone());
+                return Err(error);
+            }
+            State::Open(told) => (told, true),
+            _ => (start(request)?, false),
+        };
+        let Some(answer) = wait(&told, &until) else {
+            *state = State::Open(told);
+            return unanswered();
+        };
+        if let Some(error) =
+            answer.as_ref().err().filter(|error| error.code() == Code::PermissionDenied)
+        {
+            *state = State::Refused(Instant::now(), error.clone());
+        }
+        answer.map(|answer| (answer, is_earlier))
+    }
+}

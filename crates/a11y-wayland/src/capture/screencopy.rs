@@ -1,0 +1,196 @@
+//! The screencopy protocol of wlroots.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
+
+use a11y_core::{Code, Colour, Deadline, Error, InPicture, OnScreen, Pixels, Rect, Result};
+use rustix::fs::{MemfdFlags, memfd_create};
+use wayland_client::WEnum;
+use wayland_client::protocol::wl_output::{self, Transform, WlOutput};
+use wayland_client::protocol::wl_shm::{Format, WlShm};
+use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_manager_v1::ZxdgOutputManagerV1;
+use wayland_protocols::xdg::xdg_output::zv1::client::zxdg_output_v1::{self, ZxdgOutputV1};
+use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
+    Event, Flags, ZwlrScreencopyFrameV1,
+};
+use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
+
+use crate::link::{Link, lost};
+
+pub(crate) fn is_offered(link: &Link) -> bool {
+    link.offers::<ZwlrScreencopyManagerV1>()
+}
+
+struct Output {
+    output: WlOutput,
+    bounds: Rect<OnScreen>,
+    transform: Transform,
+}
+
+fn outputs(link: &mut Link, deadline: &Deadline) -> Result<Vec<Output>> {
+    let (manager, mut all) = (link.bind::<ZxdgOutputManagerV1>(1)?, Vec::new());
+    for output in link.bind_all::<WlOutput>(1).collect::<Vec<_>>() {
+        manager.get_xdg_output(&output, &link.handle, ());
+        link.sync(deadline)?;
+        all.push(Output { output, bounds: Rect::new(0, 0, 0, 0), transform: Transform::Normal });
+        let Some(Output { bounds, .. }) = all.last_mut() else { continue };
+        for (_, event) in link.take::<ZxdgOutputV1>() {
+            match event {
+                zxdg_output_v1::Event::LogicalPosition { x, y } => (bounds.x, bounds.y) = (x, y),
+                zxdg_output_v1::Event::LogicalSize { width, height } => {
+                    (bounds.width, bounds.height) = (width, height)
+                }
+                _ => {}
+            }
+        }
+    }
+    for (output, event) in link.take::<WlOutput>() {
+        if let wl_output::Event::Geometry { transform: WEnum::Value(transform), .. } = event {
+            all.iter_mut()
+                .filter(|own| own.output == output)
+                .for_each(|own| own.transform = transform);
+        }
+    }
+    Ok(all)
+}
+
+/// What an output was sent, as its device has it.
+struct Buffer {
+    bytes: Vec<u8>,
+    width: usize,
+    height: usize,
+    stride: usize,
+    /// Where the top 8 bits of red, green and blue are in a pixel.
+    shifts: [u32; 3],
+    is_upside_down: bool,
+    transform: Transform,
+}
+
+impl Buffer {
+    fn copy(link: &mut Link, output: &Output, deadline: &Deadline) -> Result<Self> {
+        let failed = || {
+            Error::new(Code::Unsupported, "the compositor could not copy the screen")
+                .next("see whether the display is switched on")
+        };
+        let frame = link.bind::<ZwlrScreencopyManagerV1>(1)?.capture_output(
+            0,
+            &output.output,
+            &link.handle,
+            (),
+        );
+        let offered = link.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
+            Event::Buffer { format: WEnum::Value(format), width, height, stride } => {
+                Some(Some((format, width, height, stride)))
+            }
+            _ => Some(None),
+        });
+        let (format, width, height, stride) = offered?.ok_or_else(failed)?;
+        let shifts = match format {
+            Format::Xrgb8888 | Format::Argb8888 => [16, 8, 0],
+            Format::Xbgr8888 | Format::Abgr8888 | Format::Bgr888 => [0, 8, 16],
+            Format::Xrgb2101010 | Format::Argb2101010 => [22, 12, 2],
+            Format::Xbgr2101010 | Format::Abgr2101010 => [2, 12, 22],
+            other => {
+                return Err(Error::new(
+                    Code::Unsupported,
+                    format!("the screen's pixels are {other:?}, which a11y cannot read"),
+                ));
+            }
+        };
+        let (size, file) = (
+            stride as usize * height as usize,
+            File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?),
+        );
+        file.set_len(size as u64).map_err(lost)?;
+        let pool = link.bind::<WlShm>(1)?.create_pool(file.as_fd(), size as i32, &link.handle, ());
+        frame.copy(&pool.create_buffer(
+            0,
+            width as i32,
+            height as i32,
+            stride as i32,
+            format,
+            &link.handle,
+            (),
+        ));
+        let mut is_upside_down = false;
+        let is_copied = link.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
+            Event::Flags { flags } => {
+                is_upside_down = flags == WEnum::Value(Flags::YInvert);
+                None
+            }
+            event => Some(matches!(event, Event::Ready { .. })),
+        })?;
+        is_copied.then_some(()).ok_or_else(failed)?;
+        // One more, so that the last pixel of three bytes can be read as four.
+        let mut bytes = vec![0; size + 1];
+        file.read_exact_at(&mut bytes[..size], 0).map_err(lost)?;
+        Ok(Self {
+            bytes,
+            width: width as usize,
+            height: height as usize,
+            stride: stride as usize,
+            shifts,
+            is_upside_down,
+            transform: output.transform,
+        })
+    }
+
+    /// As a person sees it.
+    fn size(&self) -> Rect<InPicture> {
+        let (width, height) = if self.transform as u32 % 2 == 1 {
+            (self.height, self.width)
+        } else {
+            (self.width, self.height)
+        };
+        Rect::new(0, 0, width as i32, height as i32)
+    }
+
+    fn at(&self, x: usize, y: usize) -> Colour {
+        let (right, bottom) = (self.width - 1, self.height - 1);
+        let (x, y) = match self.transform {
+            Transform::_90 => (y, bottom - x),
+            Transform::_180 => (right - x, bottom - y),
+            Transform::_270 => (right - y, x),
+            Transform::Flipped => (right - x, y),
+            Transform::Flipped90 => (y, x),
+            Transform::Flipped180 => (x, bottom - y),
+            Transform::Flipped270 => (right - y, bottom - x),
+            _ => (x, y),
+        };
+        let (row, each) =
+            (if self.is_upside_down { bottom - y } else { y }, (self.stride / self.width).min(4));
+        let pixel = self.bytes[row * self.stride + x * each..]
+            .first_chunk()
+            .map_or(0, |bytes| u32::from_le_bytes(*bytes));
+        self.shifts.map(|shift| (pixel >> shift) as u8)
+    }
+
+    fn part(&self, area: Rect<InPicture>) -> Pixels {
+        let mut pixels = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
+        for (row, y) in (area.y as usize..).take(area.height as usize).enumerate() {
+            pixels
+                .row_mut(row)
+                .iter_mut()
+                .zip(area.x as usize..)
+                .for_each(|(pixel, x)| *pixel = self.at(x, y));
+        }
+        pixels
+    }
+}
+
+pub(super) fn take(
+    mut link: Link,
+    picture: &mut Pixels,
+    area: Rect<OnScreen>,
+    deadline: &Deadline,
+) -> Result<()> {
+    for output in outputs(&mut link, deadline)?
+        .iter()
+        .filter(|output| output.bounds.intersection(area).is_some())
+    {
+        let buffer = Buffer::copy(&mut link, output, deadline)?;
+        super::draw(picture, area, (output.bounds, buffer.size()), |part| buffer.part(part))?;
+    }
+    Ok(())
+}

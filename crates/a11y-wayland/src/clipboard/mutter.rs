@@ -1,0 +1,167 @@
+//! GNOME's clipboard, through a session of Mutter's that is never started. Mutter has no
+//! data-control, and the Clipboard portal comes only with a grant of the keyboard.
+
+use std::collections::HashMap;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use a11y_core::{Deadline, Result};
+use futures_util::{FutureExt, StreamExt};
+use zbus::zvariant::{self, OwnedObjectPath, OwnedValue, Value};
+use zbus::{Connection, Message, MessageStream};
+
+use super::{Board, Owner};
+use crate::bus::{self, Object, failed};
+
+const NAME: &str = "org.gnome.Mutter.RemoteDesktop";
+const SESSIONS: Object = Object(NAME, "/org/gnome/Mutter/RemoteDesktop", NAME);
+/// Mutter keeps the last text, and would put it back if the clipboard were only emptied.
+const NOTHING: &str = "application/x-a11y-empty";
+
+/// It ends with its connection.
+#[derive(Clone)]
+struct Session(Connection, OwnedObjectPath);
+
+struct Mutter {
+    session: Session,
+    signals: MessageStream,
+    types: Vec<String>,
+}
+
+impl Session {
+    fn object(&self) -> Object<'_> {
+        Object(NAME, self.1.as_str(), "org.gnome.Mutter.RemoteDesktop.Session")
+    }
+
+    async fn pipe(
+        &self,
+        member: &str,
+        argument: impl serde::Serialize + zvariant::Type,
+    ) -> Result<OwnedFd> {
+        self.object().call::<zvariant::OwnedFd>(&self.0, member, argument).await.map(Into::into)
+    }
+
+    async fn offer(&self, types: Vec<&str>) -> Result<()> {
+        let options: HashMap<_, _> =
+            (!types.is_empty()).then(|| ("mime-types", Value::from(types))).into_iter().collect();
+        self.object().call(&self.0, "SetSelection", options).await
+    }
+
+    async fn serve(self, mut signals: MessageStream, owner: Arc<Owner>) {
+        let mut has_owned = false;
+        while let Some(Ok(signal)) = signals.next().await {
+            if let Some((is_ours, _)) = new_owner(&signal) {
+                if has_owned && !is_ours {
+                    break;
+                }
+                has_owned |= is_ours;
+            } else if let Ok((kind, serial)) = signal.body().deserialize::<(String, u32)>() {
+                // Apart, as a stream that is not read holds up its whole connection.
+                let (session, owner) = (self.clone(), owner.clone());
+                tokio::spawn(async move {
+                    let Ok(pipe) = session.pipe("SelectionWrite", serial).await else { return };
+                    let done = async move {
+                        session
+                            .object()
+                            .call::<()>(&session.0, "SelectionWriteDone", (serial, true))
+                            .await
+                    };
+                    owner.serve(&kind, pipe, || _ = bus::start(done));
+                });
+            }
+        }
+        owner.retire();
+    }
+}
+
+/// Whether it is this session, and its types.
+fn new_owner(signal: &Message) -> Option<(bool, Vec<String>)> {
+    signal.header().member().filter(|member| *member == "SelectionOwnerChanged")?;
+    let mut told: HashMap<String, OwnedValue> = signal.body().deserialize().ok()?;
+    let is_ours = told.remove("session-is-owner").is_some_and(|is| is.try_into() == Ok(true));
+    // Some versions wrap the list in a structure.
+    let types = told.remove("mime-types").and_then(|types| match Value::from(types) {
+        Value::Structure(wrapped) => wrapped.into_fields().pop()?.try_into().ok(),
+        types => types.try_into().ok(),
+    });
+    Some((is_ours, types.unwrap_or_default()))
+}
+
+pub(super) fn is_offered(deadline: &Deadline) -> bool {
+    bus::is_running(SESSIONS, deadline)
+}
+
+pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
+    let opened = bus::run(deadline, async {
+        let bus = bus::connect().await?;
+        let session = Session(bus.clone(), SESSIONS.call(&bus, "CreateSession", ()).await?);
+        // Every session's signals go to all.
+        let rule = zbus::MatchRule::builder()
+            .msg_type(zbus::message::Type::Signal)
+            .path(session.1.clone())
+            .map_err(failed)?
+            .build();
+        let mut signals = MessageStream::for_match_rule(rule, &bus, None).await.map_err(failed)?;
+        // If there is an owner, it says so before it answers.
+        session.object().call::<()>(&bus, "EnableClipboard", HashMap::<&str, Value>::new()).await?;
+        let told =
+            signals.next().now_or_never().flatten().and_then(|signal| new_owner(&signal.ok()?));
+        Ok(Mutter { session, signals, types: told.map(|(_, types)| types).unwrap_or_default() })
+    });
+    Ok(Box::new(Kept(Some(opened?))))
+}
+
+/// A stream must be dropped on the runtime.
+struct Kept(Option<Mutter>);
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        _ = self.0.take().map(|mutter| bus::start(async { drop(mutter) }));
+    }
+}
+
+impl Board for Kept {
+    fn types(&mut self, _: &Deadline) -> Result<Vec<String>> {
+        Ok(self
+            .0
+            .iter()
+            .flat_map(|mutter| &mutter.types)
+            .filter(|kind| *kind != NOTHING)
+            .cloned()
+            .collect())
+    }
+
+    fn receive(&mut self, kind: &str, deadline: &Deadline) -> Result<OwnedFd> {
+        let (session, kind) =
+            (self.0.as_ref().ok_or_else(super::none)?.session.clone(), kind.to_owned());
+        bus::run(deadline, async move {
+            loop {
+                match session.pipe("SelectionRead", &kind).await {
+                    // It ends the last read a moment after its pipe has closed.
+                    Err(error) if error.message().contains("LimitsExceeded") => {
+                        tokio::time::sleep(crate::POLL).await
+                    }
+                    pipe => return pipe,
+                }
+            }
+        })
+    }
+
+    fn own(mut self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()> {
+        let Mutter { session, signals, .. } = self.0.take().ok_or_else(super::none)?;
+        bus::run(deadline, async move {
+            let types: Vec<_> = owner.formats.iter().map(|(kind, _)| &**kind).collect();
+            if types.is_empty() {
+                session.offer(vec![NOTHING]).await?;
+            }
+            session.offer(types).await?;
+            tokio::spawn(session.serve(signals, owner));
+            Ok(())
+        })
+    }
+
+    /// Mutter itself asks for each new text.
+    fn counts_pastes(&self) -> bool {
+        false
+    }
+}

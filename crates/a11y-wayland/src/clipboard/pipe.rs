@@ -1,0 +1,54 @@
+//! The pipes that a paste goes through. The other end may be frozen.
+
+use std::os::fd::OwnedFd;
+
+use a11y_core::{Code, Deadline, Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+
+use crate::link::PATIENCE;
+
+fn is_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
+    while !until.is_over() {
+        if poll(&mut [PollFd::new(pipe, wanted)], Timespec::try_from(until.slice()).ok().as_ref())
+            == Ok(1)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+pub(super) fn read(pipe: OwnedFd, most: usize, deadline: &Deadline) -> Result<Vec<u8>> {
+    let (mut bytes, mut piece) = (Vec::new(), [0; 1 << 16]);
+    while is_ready(&pipe, PollFlags::IN, &deadline.within(PATIENCE)) {
+        match rustix::io::read(&pipe, &mut piece) {
+            Ok(0) => return Ok(bytes),
+            Ok(length) if bytes.len() + length > most => {
+                return Err(Error::new(
+                    Code::Unsupported,
+                    "the clipboard holds too much to read or put back",
+                )
+                .next("type with no paste, or copy something smaller"));
+            }
+            Ok(length) => bytes.extend(&piece[..length]),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(_) => break,
+        }
+    }
+    deadline.check().and(Err(Error::new(
+        Code::NotResponding,
+        "the app that holds the clipboard does not answer",
+    )))
+}
+
+pub(super) fn write(pipe: OwnedFd, mut bytes: &[u8]) {
+    _ = rustix::io::ioctl_fionbio(&pipe, true);
+    while !bytes.is_empty() && is_ready(&pipe, PollFlags::OUT, &Deadline::after(PATIENCE)) {
+        match rustix::io::write(&pipe, bytes) {
+            Ok(length) => bytes = &bytes[length..],
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(_) => return,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! For a compositor that tells nothing. Apps still say which windows they have, and which has the
+//! focus, and that is enough to send keys.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::backend::{Accessibility, App, NativeId, NativeWindow};
+use a11y_core::{Code, Deadline, Element, Error, OnScreen, Point, Rect, Result, States};
+
+use super::{Command, Compositor, Scene, Toplevel, gnome, plain};
+
+pub(crate) struct Blind(pub(crate) Arc<dyn Accessibility>);
+
+fn needs(what: &str) -> Error {
+    let error = Error::new(
+        Code::Unsupported,
+        format!("this needs {what}, which the compositor does not give"),
+    );
+    error.next(if gnome::is_shell_running(&Deadline::after(Duration::from_secs(1))) {
+        "run `a11y doctor --install-extension`, then log in again; until then use element actions, and keys in the window that has the focus"
+    } else {
+        "on sway or Hyprland, pass on SWAYSOCK or HYPRLAND_INSTANCE_SIGNATURE; elsewhere use element actions, and keys in the window that has the focus"
+    })
+}
+
+fn window(app: &App, element: Element) -> Toplevel {
+    let mut id = DefaultHasher::new();
+    element.handle.hash(&mut id);
+    let native = NativeWindow {
+        modal: element.is(States::MODAL),
+        focused: element.is(States::FOCUSED),
+        popup: element.name.is_empty() && !element.is(States::FOCUSED | States::MODAL),
+        ..plain(id.finish(), Some(app.pid), app.name.clone(), element.name, Rect::new(0, 0, 0, 0))
+    };
+    Toplevel { native, is_shown: true }
+}
+
+impl Compositor for Blind {
+    fn mechanism(&self) -> Result<&'static str> {
+        Err(needs("the positions of windows"))
+    }
+
+    fn scene(&self, _: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
+        let apps = self.0.apps(deadline)?;
+        let of_app = |app: &App| {
+            self.0
+                .windows(app.id, deadline)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|element| window(app, element))
+                .collect::<Vec<_>>()
+        };
+        let mut windows: Vec<_> =
+            apps.iter().flat_map(of_app).filter(|window| !window.native.popup).collect();
+        // One of them has not yet heard that it has lost it.
+        if windows.iter().filter(|window| window.native.focused).count() > 1 {
+            windows.iter_mut().for_each(|window| window.native.focused = false);
+        }
+        Ok(Scene { windows, ..Scene::default() })
+    }
+
+    fn command(&self, id: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
+        match command {
+            Command::Activate
+                if self.scene(None, deadline)?.focused().is_some_and(|window| window.id == id) =>
+            {
+                Ok(())
+            }
+            _ => Err(needs("control of windows")),
+        }
+    }
+}

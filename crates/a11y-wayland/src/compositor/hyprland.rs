@@ -1,0 +1,265 @@
+//! Hyprland's IPC. It lists no pop-ups, and does not say which window is a dialog of which.
+
+use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use a11y_core::backend::{Display, NativeId, NativeWindow};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Command, Compositor, Scene, Toplevel, plain, socket};
+use crate::link::{lost, runtime_folder};
+
+/// It has no minimizing, so a window is put on this workspace.
+const AWAY: &str = "special:minimized";
+
+pub(super) struct Hyprland(PathBuf);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Workspace {
+    id: i64,
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Client {
+    address: String,
+    mapped: bool,
+    hidden: bool,
+    at: [i32; 2],
+    size: [i32; 2],
+    workspace: Workspace,
+    floating: bool,
+    pinned: bool,
+    /// A truth value before 0.42, and a number since.
+    fullscreen: Value,
+    class: String,
+    title: String,
+    pid: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Monitor {
+    name: String,
+    x: i32,
+    y: i32,
+    /// In the device's pixels, before it is turned.
+    width: f64,
+    height: f64,
+    scale: f64,
+    transform: u8,
+    /// Left, top, right and bottom.
+    reserved: [i32; 4],
+    active_workspace: Workspace,
+    special_workspace: Workspace,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    x: i32,
+    y: i32,
+}
+
+impl Client {
+    fn is_fullscreen(&self) -> bool {
+        self.fullscreen == true || self.fullscreen.as_u64() > Some(0)
+    }
+}
+
+impl Monitor {
+    fn display(&self, primary: bool) -> Display {
+        let sides = if self.transform % 2 == 1 {
+            [self.height, self.width]
+        } else {
+            [self.width, self.height]
+        };
+        let ([width, height], [left, top, right, bottom]) =
+            (sides.map(|side| (side / self.scale).round() as i32), self.reserved);
+        let work_area =
+            Rect::new(self.x + left, self.y + top, width - left - right, height - top - bottom);
+        Display {
+            name: self.name.clone(),
+            bounds: Rect::new(self.x, self.y, width, height),
+            primary,
+            work_area,
+        }
+    }
+}
+
+impl Hyprland {
+    pub(super) fn find() -> Option<Self> {
+        let socket = runtime_folder()
+            .join("hypr")
+            .join(crate::variable("HYPRLAND_INSTANCE_SIGNATURE")?)
+            .join(".socket.sock");
+        UnixStream::connect(&socket).is_ok().then_some(Self(socket))
+    }
+
+    fn say(&self, words: &str, deadline: &Deadline) -> Result<String> {
+        socket::ask(&self.0, words.as_bytes(), deadline, |mut stream| {
+            let mut bytes = Vec::new();
+            stream.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
+        })
+    }
+
+    fn ask<T: DeserializeOwned>(&self, what: &str, deadline: &Deadline) -> Result<T> {
+        serde_json::from_str(&self.say(&format!("j/{what}"), deadline)?).map_err(lost)
+    }
+}
+
+impl Compositor for Hyprland {
+    fn mechanism(&self) -> Result<&'static str> {
+        Ok("Hyprland's IPC")
+    }
+
+    fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
+        let (mut clients, monitors): (Vec<Client>, Vec<Monitor>) =
+            (self.ask("clients", deadline)?, self.ask("monitors", deadline)?);
+        let (active, pointer): (Client, Position) =
+            (self.ask("activewindow", deadline)?, self.ask("cursorpos", deadline)?);
+        clients.retain(|client| client.mapped);
+        // Within each of these layers, the list is in order.
+        clients.sort_by_key(|client| {
+            (
+                client.pinned,
+                client.workspace.name.starts_with("special"),
+                client.is_fullscreen(),
+                client.floating,
+            )
+        });
+        let window = |client: Client| {
+            let (id, [x, y], [width, height]) = (
+                u64::from_str_radix(client.address.trim_start_matches("0x"), 16).ok()?,
+                client.at,
+                client.size,
+            );
+            let is_current = monitors.iter().any(|monitor| {
+                [&monitor.active_workspace, &monitor.special_workspace]
+                    .iter()
+                    .any(|own| own.id == client.workspace.id)
+            });
+            let native = NativeWindow {
+                minimized: client.workspace.name == AWAY,
+                maximized: client.is_fullscreen(),
+                focused: client.address == active.address,
+                ..plain(
+                    id,
+                    client.pid.try_into().ok(),
+                    client.class,
+                    client.title,
+                    Rect::new(x, y, width, height),
+                )
+            };
+            Some(Toplevel { native, is_shown: is_current && !client.hidden })
+        };
+        let scene = Scene {
+            windows: clients.into_iter().filter_map(window).collect(),
+            displays: monitors
+                .iter()
+                .enumerate()
+                .map(|(at, monitor)| monitor.display(at == 0))
+                .collect(),
+            pointer: Some(Point::new(pointer.x, pointer.y)),
+            is_shell_there: false,
+        };
+        Ok(scene.noting_bars_at(at))
+    }
+
+    fn command(&self, id: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
+        let window = format!("address:{:#x}", id.0);
+        let focus = format!("focuswindow {window}");
+        let steps = match command {
+            Command::Activate => {
+                let is_away =
+                    self.scene(None, deadline)?.find(id).is_some_and(|window| window.minimized);
+                is_away
+                    .then(|| format!("movetoworkspace +0,{window}"))
+                    .into_iter()
+                    .chain([focus, format!("alterzorder top,{window}")])
+                    .collect()
+            }
+            Command::Place { content: Rect { x, y, width, height, .. }, .. } => {
+                vec![
+                    format!("setfloating {window}"),
+                    format!("resizewindowpixel exact {width} {height},{window}"),
+                    format!("movewindowpixel exact {x} {y},{window}"),
+                ]
+            }
+            Command::Minimize => vec![format!("movetoworkspacesilent {AWAY},{window}")],
+            // It acts on the window that has the focus.
+            Command::Maximize(is_to) => {
+                vec![focus, format!("fullscreenstate {} -1", u8::from(is_to))]
+            }
+            Command::Close => vec![format!("closewindow {window}")],
+        };
+        steps.iter().try_for_each(|step| {
+            match self.say(&format!("dispatch {step}"), deadline)?.trim() {
+                "ok" => Ok(()),
+                other => Err(Error::new(
+                    Code::Unsupported,
+                    format!("Hyprland refused: {}", quote_short(other)),
+                )),
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::os::unix::net::UnixListener;
+    use std::time::Duration;
+
+    use super::*;
+
+    const CLIENTS: &str = r#"[
+        {"address": "0xa1", "mapped": true, "at": [10, 50], "size": [300, 200], "workspace": {"id": 1}, "floating": true, "fullscreen": 0, "pid": 7},
+        {"address": "0xb2", "mapped": true, "at": [0, 30], "size": [720, 1250], "workspace": {"id": 1}, "fullscreen": false, "pid": 8},
+        {"address": "0xc3", "mapped": true, "workspace": {"id": -98, "name": "special:minimized"}, "pid": -1}]"#;
+    const MONITORS: &str = r#"[{"name": "DP-1", "width": 1920, "height": 1080, "scale": 1.5, "transform": 1, "reserved": [0, 30, 0, 0], "activeWorkspace": {"id": 1}}]"#;
+
+    #[test]
+    fn a_stand_in_is_read_in_order_and_told_which_window() -> Result<(), Box<dyn std::error::Error>>
+    {
+        let folder = tempfile::tempdir()?;
+        let (path, (tell, told)) = (folder.path().join("socket"), std::sync::mpsc::channel());
+        let listener = UnixListener::bind(&path)?;
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let mut bytes = [0; 200];
+                let length = stream.read(&mut bytes).unwrap_or(0);
+                let reply = match &*String::from_utf8_lossy(&bytes[..length]) {
+                    "j/clients" => CLIENTS,
+                    "j/monitors" => MONITORS,
+                    "j/activewindow" => r#"{"address": "0xb2"}"#,
+                    "j/cursorpos" => r#"{"x": 1, "y": 2}"#,
+                    other => tell.send(other.to_owned()).map_or("no", |()| "ok"),
+                };
+                _ = stream.write_all(reply.as_bytes());
+            }
+        });
+        let (hyprland, deadline) = (Hyprland(path), Deadline::after(Duration::from_secs(60)));
+        let scene = hyprland.scene(Some(Point::new(5, 5)), &deadline)?;
+        assert_eq!(
+            scene.shown().map(|window| (window.id.0, window.focused)).collect::<Vec<_>>(),
+            [(0xb2, true), (0xa1, false)]
+        );
+        assert_eq!(
+            (scene.displays[0].work_area, scene.is_shell_there),
+            (Rect::new(0, 30, 720, 1250), true)
+        );
+        hyprland.command(NativeId(0xc3), Command::Activate, &deadline)?;
+        assert_eq!(
+            told.try_iter().take(2).collect::<Vec<_>>(),
+            ["dispatch movetoworkspace +0,address:0xc3", "dispatch focuswindow address:0xc3"]
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! KWin, through a script that is loaded for each request and calls us back.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use a11y_core::{Deadline, Result};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use zbus::{Connection, MessageStream};
+
+use super::scripted::Script;
+use crate::bus::{self, Object, failed};
+use crate::link::{PATIENCE, runtime_folder};
+
+pub(crate) const SCRIPTING: Object = Object("org.kde.KWin", "/Scripting", "org.kde.kwin.Scripting");
+const SCRIPT: &str = include_str!("../../scripts/kwin.js");
+
+pub(super) struct Kwin(pub(super) Connection);
+
+async fn answer(bus: &Connection, path: &str, name: &str) -> Result<String> {
+    let mut messages = MessageStream::from(bus);
+    let listening = async {
+        while let Some(Ok(message)) = messages.next().await {
+            if let Ok((token, reply)) = message.body().deserialize::<(&str, String)>()
+                && token == name
+            {
+                _ = bus.reply(&message.header(), &()).await;
+                return Ok(reply);
+            }
+        }
+        Err(failed("the bus has closed"))
+    };
+    // The number that it returns may be another script's too, so all that are loaded are started.
+    let starting = async {
+        SCRIPTING.call::<i32>(bus, "loadScript", (path, name)).await?;
+        SCRIPTING.call::<()>(bus, "start", ()).await
+    };
+    Ok(futures_util::future::try_join(listening, starting).await?.0)
+}
+
+impl Script for Kwin {
+    const MECHANISM: &str = "KWin scripting";
+
+    fn run(&self, request: Value, deadline: &Deadline) -> Result<String> {
+        static RUNS: AtomicU64 = AtomicU64::new(0);
+        let (bus, name) = (
+            self.0.clone(),
+            format!("a11y-{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed)),
+        );
+        let file = tempfile::Builder::new()
+            .prefix("a11y-")
+            .suffix(".js")
+            .tempfile_in(runtime_folder())
+            .map_err(failed)?;
+        let call = json!([bus.unique_name().map(ToString::to_string), name, request]);
+        std::fs::write(&file, format!("{SCRIPT}\nserve.apply(null, {call});\n")).map_err(failed)?;
+        bus::run(deadline, async move {
+            let reply = tokio::time::timeout(
+                PATIENCE / 2,
+                answer(&bus, &file.path().to_string_lossy(), &name),
+            )
+            .await;
+            SCRIPTING.call::<bool>(&bus, "unloadScript", &name).await?;
+            reply.map_err(failed)?
+        })
+    }
+}

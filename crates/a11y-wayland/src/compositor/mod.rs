@@ -1,0 +1,161 @@
+//! Where windows are, and moving them. Each compositor has a way of its own.
+
+mod blind;
+mod gnome;
+mod hyprland;
+mod kwin;
+mod scripted;
+mod socket;
+mod sway;
+
+use std::sync::Arc;
+
+use a11y_core::backend::{Display, NativeId, NativeWindow, WindowRequest};
+use a11y_core::{Deadline, OnScreen, Point, Rect, Result};
+
+pub(crate) use blind::Blind;
+pub use gnome::install_extension;
+pub(crate) use kwin::SCRIPTING as KWIN;
+
+use crate::bus;
+
+pub(crate) struct Toplevel {
+    pub(crate) native: NativeWindow,
+    /// False if it is minimized, behind a tab, or on another workspace.
+    pub(crate) is_shown: bool,
+}
+
+/// The desktop at one moment, in the compositor's logical pixels.
+#[derive(Default)]
+pub(crate) struct Scene {
+    /// From the back to the front.
+    pub(crate) windows: Vec<Toplevel>,
+    pub(crate) displays: Vec<Display>,
+    pub(crate) pointer: Option<Point<OnScreen>>,
+    /// Whether a part of the shell that is no window lies at the point that was asked about.
+    pub(crate) is_shell_there: bool,
+}
+
+impl Scene {
+    pub(crate) fn shown(&self) -> impl DoubleEndedIterator<Item = &NativeWindow> {
+        self.windows.iter().filter(|window| window.is_shown).map(|window| &window.native)
+    }
+
+    pub(crate) fn find(&self, id: NativeId) -> Option<&NativeWindow> {
+        self.windows.iter().map(|window| &window.native).find(|window| window.id == id)
+    }
+
+    pub(crate) fn focused(&self) -> Option<&NativeWindow> {
+        self.shown().rfind(|window| window.focused)
+    }
+
+    /// Where bars are not listed, they are what lies outside every work area, unless a window is full screen.
+    fn noting_bars_at(mut self, at: Option<Point<OnScreen>>) -> Self {
+        let is_free = |display: &Display, at| {
+            display.work_area.contains(at)
+                || (display.bounds.contains(at)
+                    && self
+                        .shown()
+                        .any(|window| window.maximized && window.content == display.bounds))
+        };
+        self.is_shell_there =
+            at.is_some_and(|at| !self.displays.iter().any(|display| is_free(display, at)));
+        self
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Command {
+    Activate,
+    /// The bounds for its frame, and those that its content then has.
+    Place {
+        frame: Rect<OnScreen>,
+        content: Rect<OnScreen>,
+    },
+    Minimize,
+    Maximize(bool),
+    Close,
+}
+
+impl Command {
+    pub(crate) fn of(window: &NativeWindow, request: WindowRequest) -> Self {
+        match request {
+            WindowRequest::Place(content) => {
+                // A shadow is no part of what a compositor places.
+                let (outer, inner) = (
+                    if window.frame == window.client { window.content } else { window.frame },
+                    window.content,
+                );
+                let (x, y) = (content.x + outer.x - inner.x, content.y + outer.y - inner.y);
+                let frame = Rect::new(
+                    x,
+                    y,
+                    content.width + outer.width - inner.width,
+                    content.height + outer.height - inner.height,
+                );
+                Self::Place { frame, content }
+            }
+            WindowRequest::Minimize => Self::Minimize,
+            WindowRequest::Maximize => Self::Maximize(true),
+            WindowRequest::Unmaximize => Self::Maximize(false),
+            WindowRequest::Close => Self::Close,
+        }
+    }
+}
+
+pub(crate) trait Compositor: Send + Sync {
+    /// What gives the positions, or why there are none.
+    fn mechanism(&self) -> Result<&'static str>;
+
+    fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene>;
+
+    fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()>;
+}
+
+/// A window with no border, no shadow and no state.
+fn plain(
+    id: u64,
+    pid: Option<u32>,
+    app_name: String,
+    title: String,
+    content: Rect<OnScreen>,
+) -> NativeWindow {
+    NativeWindow {
+        id: NativeId(id),
+        pid,
+        app_name,
+        title,
+        frame: content,
+        client: content,
+        content,
+        owner: None,
+        modal: false,
+        minimized: false,
+        maximized: false,
+        shell: None,
+        chooser: None,
+        launch_token: String::new(),
+        popup: false,
+        tooltip: false,
+        focused: false,
+    }
+}
+
+/// The first that answers.
+pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
+    crate::link::Link::connect(deadline)?;
+    if let Some(sway) = sway::Sway::find() {
+        return Ok(Some(Arc::new(sway)));
+    }
+    if let Some(hyprland) = hyprland::Hyprland::find() {
+        return Ok(Some(Arc::new(hyprland)));
+    }
+    bus::run(deadline, async {
+        let bus = bus::connect().await?;
+        Ok(match () {
+            () if gnome::is_there(&bus).await? => Some(Arc::new(gnome::Gnome(bus)) as _),
+            () if KWIN.is_running(&bus).await? => Some(Arc::new(kwin::Kwin(bus)) as _),
+            () => None,
+        })
+    })
+}

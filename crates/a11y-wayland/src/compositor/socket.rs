@@ -1,0 +1,25 @@
+//! One request on a compositor's own socket.
+
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use a11y_core::{Deadline, Result};
+
+use crate::link::{PATIENCE, lost};
+
+pub(super) fn ask<T>(
+    socket: &Path,
+    request: &[u8],
+    deadline: &Deadline,
+    read: impl FnOnce(UnixStream) -> io::Result<T>,
+) -> Result<T> {
+    let exchange = || {
+        let mut stream = UnixStream::connect(socket)?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.write_all(request)?;
+        read(stream)
+    };
+    deadline.check()?;
+    exchange().map_err(lost)
+}

@@ -1,0 +1,172 @@
+//! Sway's IPC. It lists no pop-ups, and does not say which window is a dialog of which.
+
+use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use a11y_core::backend::{Display, NativeId, NativeWindow};
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Command, Compositor, Scene, Toplevel, plain, socket};
+
+const RUN_COMMAND: u32 = 0;
+const GET_TREE: u32 = 4;
+const MAGIC: &[u8] = b"i3-ipc";
+/// The output that holds the scratchpad.
+const HIDDEN: &str = "__i3";
+
+pub(super) struct Sway(PathBuf);
+
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Area {
+    x: i32,
+    y: i32,
+    width: i32,
+    height: i32,
+}
+
+impl Area {
+    fn rect(self) -> Rect<OnScreen> {
+        Rect::new(self.x, self.y, self.width, self.height)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Node {
+    id: u64,
+    name: Option<String>,
+    pid: Option<u32>,
+    app_id: Option<String>,
+    window_properties: X11Properties,
+    /// With its borders, and without its title bar.
+    rect: Area,
+    /// Inside `rect`.
+    window_rect: Area,
+    deco_rect: Area,
+    focused: bool,
+    /// Only a window has it.
+    visible: Option<bool>,
+    fullscreen_mode: u8,
+    current_workspace: Option<String>,
+    nodes: Vec<Node>,
+    floating_nodes: Vec<Node>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct X11Properties {
+    instance: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Done {
+    error: Option<String>,
+}
+
+impl Node {
+    /// Adds the windows in it, the floating ones last.
+    fn list(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
+        if let Some(is_shown) = self.visible {
+            let (Area { x, y, width, height }, inner, bar) =
+                (self.rect, self.window_rect, self.deco_rect.height);
+            let content = Rect::new(x + inner.x, y + inner.y, inner.width, inner.height);
+            let name =
+                self.app_id.clone().or(self.window_properties.instance.clone()).unwrap_or_default();
+            let native = NativeWindow {
+                frame: Rect::new(x, y - bar, width, height + bar),
+                minimized,
+                maximized: self.fullscreen_mode != 0,
+                focused: self.focused,
+                ..plain(self.id, self.pid, name, self.name.clone().unwrap_or_default(), content)
+            };
+            windows.push(Toplevel { native, is_shown: is_shown && !minimized });
+        }
+        self.nodes
+            .iter()
+            .chain(&self.floating_nodes)
+            .for_each(|inner| inner.list(minimized, windows));
+    }
+}
+
+impl Sway {
+    pub(super) fn find() -> Option<Self> {
+        let socket = PathBuf::from(crate::variable("SWAYSOCK")?);
+        UnixStream::connect(&socket).is_ok().then_some(Self(socket))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, kind: u32, text: &str, deadline: &Deadline) -> Result<T> {
+        let request =
+            [MAGIC, &(text.len() as u32).to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()]
+                .concat();
+        socket::ask(&self.0, &request, deadline, |mut stream| {
+            let (mut head, mut body) = ([0; 14], Vec::new());
+            stream.read_exact(&mut head)?;
+            stream
+                .take(u32::from_ne_bytes([head[6], head[7], head[8], head[9]]).into())
+                .read_to_end(&mut body)?;
+            // A title may be any bytes.
+            Ok(serde_json::from_str(&String::from_utf8_lossy(&body))?)
+        })
+    }
+}
+
+impl Compositor for Sway {
+    fn mechanism(&self) -> Result<&'static str> {
+        Ok("sway's IPC")
+    }
+
+    fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
+        let (root, mut scene) = (self.ask::<Node>(GET_TREE, "", deadline)?, Scene::default());
+        for output in &root.nodes {
+            let name = output.name.clone().unwrap_or_default();
+            output.list(name == HIDDEN, &mut scene.windows);
+            if let Some(current) = output
+                .nodes
+                .iter()
+                .find(|workspace| workspace.name == output.current_workspace)
+                .filter(|_| name != HIDDEN)
+            {
+                scene.displays.push(Display {
+                    name,
+                    bounds: output.rect.rect(),
+                    primary: scene.displays.is_empty(),
+                    work_area: current.rect.rect(),
+                });
+            }
+        }
+        // A floating window may reach over the tiles of a later output.
+        let workspaces = || root.nodes.iter().flat_map(|output| &output.nodes);
+        let mut floating = Vec::new();
+        workspaces()
+            .flat_map(|workspace| &workspace.floating_nodes)
+            .for_each(|node| node.list(false, &mut floating));
+        scene
+            .windows
+            .sort_by_key(|window| floating.iter().any(|own| own.native.id == window.native.id));
+        Ok(scene.noting_bars_at(at))
+    }
+
+    fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
+        let words = match command {
+            Command::Activate => "focus".to_owned(),
+            Command::Place { frame: Rect { x, y, width, height, .. }, .. } => {
+                format!(
+                    "floating enable, resize set {width} px {height} px, move absolute position {x} px {y} px"
+                )
+            }
+            Command::Minimize => "move scratchpad".to_owned(),
+            Command::Maximize(is_to) => {
+                format!("fullscreen {}", if is_to { "enable" } else { "disable" })
+            }
+            Command::Close => "kill".to_owned(),
+        };
+        let done: Vec<Done> =
+            self.ask(RUN_COMMAND, &format!("[con_id={}] {words}", window.0), deadline)?;
+        done.into_iter().find_map(|done| done.error).map_or(Ok(()), |error| {
+            Err(Error::new(Code::Unsupported, format!("sway refused: {error}")))
+        })
+    }
+}

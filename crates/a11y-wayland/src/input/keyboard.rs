@@ -1,0 +1,100 @@
+//! Typing and chords, with the focus checked before each key.
+
+use std::time::Duration;
+
+use a11y_core::backend::{NativeWindow, part_way};
+use a11y_core::keys::{Chord, Modifier};
+use a11y_core::{Code, Error, Result};
+use a11y_keysyms::{of_char, of_key, of_modifier};
+use xkeysym::Keysym;
+
+use super::Hands;
+use crate::until;
+
+/// Keys that may wait in the app's queue.
+const AHEAD: usize = 24;
+
+fn off_layout(which: String) -> Error {
+    Error::new(Code::Unsupported, format!("{which} is not on every keyboard layout of this desktop, which would drop it; nothing of it was sent"))
+        .next("use set, or leave only a layout that has it")
+}
+
+impl Hands<'_> {
+    pub(super) fn type_text(mut self, text: &str, delay: Duration) -> Result<()> {
+        let (syms, mut sent): (Vec<_>, _) = (text.chars().map(of_char).collect(), 0);
+        if let Some(at) = syms.iter().position(|&sym| !self.devices.has(sym, false)) {
+            return Err(off_layout(format!("character {} of the text", at + 1)));
+        }
+        let mut type_all = || {
+            while sent < syms.len() {
+                let next = &syms[sent..syms.len().min(sent + AHEAD)];
+                for &sym in &next[..self.devices.make_ready(next)?] {
+                    self.check_focus(false)?;
+                    self.strike(&[], sym, Duration::ZERO)?;
+                    sent += 1;
+                    // These may move the focus, which the next check has to see.
+                    if matches!(sym, Keysym::Return | Keysym::Tab) {
+                        self.catch_up()?;
+                    }
+                    self.deadline.pause(delay);
+                }
+                self.catch_up()?;
+            }
+            Ok(())
+        };
+        type_all().map_err(|error| part_way(error, sent, syms.len(), "characters"))
+    }
+
+    pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
+        let is_shortcut =
+            |chord: &Chord| chord.modifiers.iter().any(|&modifier| modifier != Modifier::Shift);
+        if let Some(at) =
+            chords.iter().position(|chord| !self.devices.has(of_key(chord.key), is_shortcut(chord)))
+        {
+            return Err(off_layout(format!("the key of chord {}", at + 1)));
+        }
+        let mut sent = 0;
+        let pressed = chords.iter().try_for_each(|chord| {
+            self.devices.make_ready(&[of_key(chord.key)])?;
+            self.check_focus(sent > 0)?;
+            self.strike(&chord.modifiers, of_key(chord.key), hold)?;
+            sent += 1;
+            // A slow handler is no failure, unless it leaves a later chord in doubt.
+            self.catch_up().or_else(|error| if sent < chords.len() { Err(error) } else { Ok(()) })
+        });
+        pressed.map_err(|error| part_way(error, sent, chords.len(), "chords"))
+    }
+
+    fn check_focus(&self, or_dialog: bool) -> Result<()> {
+        self.deadline.check()?;
+        let scene = self.wayland.scene(self.deadline)?;
+        let (own, focused) = (scene.find(self.window), scene.focused());
+        // Not every compositor says whose dialog a window is, and a pop-up's keys go by way of its window.
+        let is_kin = |focused: &NativeWindow| {
+            own.is_some_and(|own| {
+                own.pid.is_some()
+                    && own.pid == focused.pid
+                    && (or_dialog || own.popup || focused.popup)
+            })
+        };
+        if focused.is_some_and(|focused| focused.id == self.window || is_kin(focused)) {
+            return Ok(());
+        }
+        let holder =
+            focused.map_or("the desktop's shell or another window".into(), ToString::to_string);
+        Err(Error::new(Code::Occluded, format!("{holder} has the keyboard focus")))
+    }
+
+    fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<()> {
+        modifiers
+            .iter()
+            .map(|&modifier| of_modifier(modifier))
+            .chain([sym])
+            .try_for_each(|sym| self.hold(sym))?;
+        if !hold.is_zero() {
+            self.devices.sync()?;
+            until(&self.deadline.within(hold), || Ok(self.check_focus(false).is_err()))?;
+        }
+        self.release()
+    }
+}

@@ -1,0 +1,130 @@
+//! The virtual keyboard's own keymap: a US one, as some apps take a shortcut by its key's place, with
+//! other characters on whichever keys the next run of text does not need.
+
+use std::fmt::Write;
+
+use a11y_keysyms::of_char;
+use xkeysym::Keysym;
+
+/// Each row's first code in Linux, and what its keys give without and with Shift.
+const ROWS: [(u32, &str, &str); 4] = [
+    (2, "1234567890-=", "!@#$%^&*()_+"),
+    (16, "qwertyuiop[]", "QWERTYUIOP{}"),
+    (30, "asdfghjkl;'`", "ASDFGHJKL:\"~"),
+    (43, "\\zxcvbnm,./", "|ZXCVBNM<>?"),
+];
+
+#[rustfmt::skip]
+const NAMED: [(u32, Keysym); 17] = [
+    (1, Keysym::Escape), (14, Keysym::BackSpace), (15, Keysym::Tab), (28, Keysym::Return), (57, Keysym::space),
+    (99, Keysym::Print), (102, Keysym::Home), (103, Keysym::Up), (104, Keysym::Page_Up), (105, Keysym::Left),
+    (106, Keysym::Right), (107, Keysym::End), (108, Keysym::Down), (109, Keysym::Page_Down), (110, Keysym::Insert),
+    (111, Keysym::Delete), (127, Keysym::Menu),
+];
+
+/// Each one's code, what it gives, and its name and bit as a modifier.
+pub(super) const MODIFIERS: [(u32, Keysym, &str, u32); 4] = [
+    (42, Keysym::Shift_L, "Shift", 1),
+    (29, Keysym::Control_L, "Control", 4),
+    (56, Keysym::Alt_L, "Mod1", 8),
+    (125, Keysym::Super_L, "Mod4", 64),
+];
+
+/// XKB's codes are Linux's and so many.
+pub(super) const OFFSET: u32 = 8;
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Keymap(Vec<(u32, [Keysym; 2])>);
+
+fn printing_keys() -> impl Iterator<Item = (u32, [Keysym; 2])> {
+    ROWS.into_iter().flat_map(|(first, plain, shifted)| {
+        (first..).zip(
+            plain
+                .chars()
+                .zip(shifted.chars())
+                .map(|(plain, shifted)| [plain, shifted].map(of_char)),
+        )
+    })
+}
+
+impl Keymap {
+    pub(super) fn us() -> Self {
+        let functions =
+            (59..=68).chain(87..=88).chain(183..=194).zip((Keysym::F1.raw()..).map(Keysym::new));
+        let others =
+            NAMED.into_iter().chain(functions).chain(MODIFIERS.map(|(code, sym, ..)| (code, sym)));
+        let levels = |(code, sym)| {
+            (code, [sym, if sym == Keysym::Tab { Keysym::ISO_Left_Tab } else { sym }])
+        };
+        Self(printing_keys().chain(others.map(levels)).collect())
+    }
+
+    /// One that has as many of `syms`, from the start, as fit, and how many those are.
+    pub(super) fn having(syms: &[Keysym]) -> (Self, usize) {
+        let (mut keymap, room) = (Self::us(), printing_keys().count());
+        let syms = &syms[..syms.len().min(room)];
+        let mut free: Vec<_> =
+            (0..room).filter(|&at| !keymap.0[at].1.iter().any(|own| syms.contains(own))).collect();
+        for &sym in syms {
+            if keymap.stroke(sym).is_none() {
+                free.pop().into_iter().for_each(|at| keymap.0[at].1 = [sym; 2]);
+            }
+        }
+        (keymap, syms.len())
+    }
+
+    /// Its key's code in Linux, and whether it needs Shift.
+    pub(super) fn stroke(&self, sym: Keysym) -> Option<(u32, bool)> {
+        self.0.iter().find_map(|(code, levels)| {
+            Some((*code, levels.iter().position(|&own| own == sym)? == 1))
+        })
+    }
+
+    /// As XKB reads it.
+    pub(super) fn text(&self) -> String {
+        let (mut codes, mut symbols) = (String::new(), String::new());
+        // GTK 3 ignores a shortcut on the last key, so that is a spare one.
+        for (code, [plain, shifted]) in
+            self.0.iter().copied().chain([(247, [Keysym::new(0xff_ffff); 2])])
+        {
+            let (plain, shifted) = (plain.raw(), shifted.raw());
+            let levels = if plain == shifted {
+                format!("\"ONE_LEVEL\", [{plain:#x}]")
+            } else {
+                format!("\"TWO_LEVEL\", [{plain:#x}, {shifted:#x}]")
+            };
+            _ = writeln!(codes, "<K{code}> = {};", code + OFFSET);
+            _ = writeln!(symbols, "key <K{code}> {{ type = {levels} }};");
+        }
+        MODIFIERS.iter().for_each(|(code, _, name, _)| {
+            _ = writeln!(symbols, "modifier_map {name} {{ <K{code}> }};")
+        });
+        let standard =
+            "xkb_types { include \"complete\" }; xkb_compatibility { include \"complete\" };";
+        format!(
+            "xkb_keymap {{ xkb_keycodes \"a11y\" {{ minimum = 8; maximum = 255;\n{codes}}};\n{standard}\nxkb_symbols \"a11y\" {{\n{symbols}}}; }};\n\0"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_character_of_a_run_has_a_key() {
+        let all: Vec<_> = ('!'..='~')
+            .zip('一'..)
+            .flat_map(<[char; 2]>::from)
+            .chain("é\n\t é😀".chars())
+            .map(of_char)
+            .collect();
+        for start in 0..all.len() {
+            let (keymap, count) = Keymap::having(&all[start..]);
+            assert!(
+                count > 0 && all[start..][..count].iter().all(|&sym| keymap.stroke(sym).is_some()),
+                "{start}"
+            );
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What the person's layouts can give. The portal drops any other character without a word.
+//!
+//! Only the window with the focus is told which layout is active, so a character counts if all have it.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use a11y_core::{Code, Deadline, Error, Result};
+use a11y_keysyms::canonical;
+use foldhash::HashMap;
+use wayland_client::protocol::wl_keyboard::{self, WlKeyboard};
+use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
+use xkbcommon_dl::{
+    xkb_context_flags, xkb_keymap_compile_flags, xkb_keymap_format, xkbcommon_option,
+};
+use xkeysym::Keysym;
+
+use super::keymap::OFFSET;
+use crate::link::{Link, lost};
+
+const LONGEST_KEYMAP: u32 = 1 << 22;
+
+/// For each layout, each character that needs no modifier but Shift: its key, its level, and its keysym as the layout has it.
+#[derive(Default)]
+pub(super) struct Layouts(Vec<HashMap<Keysym, (u32, u32, Keysym)>>);
+
+pub(super) enum Stroke {
+    Sym(Keysym),
+    /// In Linux.
+    Code(u32),
+}
+
+impl Layouts {
+    pub(super) fn read(deadline: &Deadline) -> Result<Self> {
+        let mut link = Link::connect(deadline)?;
+        let seat: WlSeat = link.bind(1)?;
+        // To ask a seat for a keyboard that it lacks crashes GNOME Shell.
+        let has_keyboard = link.wait_for(deadline, |_: WlSeat, event| match event {
+            wl_seat::Event::Capabilities { capabilities } => {
+                Some(u32::from(capabilities) & Capability::Keyboard.bits() != 0)
+            }
+            _ => None,
+        })?;
+        if !has_keyboard {
+            return Err(Error::new(
+                Code::Unsupported,
+                "the desktop has no keyboard, though it has granted one",
+            )
+            .next("try again"));
+        }
+        seat.get_keyboard(&link.handle, ());
+        let (file, size) = link.wait_for(deadline, |_: WlKeyboard, event| match event {
+            wl_keyboard::Event::Keymap { fd, size, .. } => {
+                Some((File::from(fd), size.min(LONGEST_KEYMAP)))
+            }
+            _ => None,
+        })?;
+        let mut text = vec![0; size as usize + 1];
+        file.read_exact_at(&mut text[..size as usize], 0).map_err(lost)?;
+        CStr::from_bytes_until_nul(&text).ok().and_then(Self::parse).ok_or_else(|| {
+            Error::new(Code::Unsupported, "the keyboard's layout cannot be read")
+                .next("install libxkbcommon")
+        })
+    }
+
+    #[allow(unsafe_code)]
+    fn parse(text: &CStr) -> Option<Self> {
+        let xkb = xkbcommon_option()?;
+        // SAFETY: the context and the keymap are checked for null, used only here, and let go of once.
+        // The keysym that is read belongs to the keymap, and is there when the count is 1.
+        unsafe {
+            let context =
+                Some((xkb.xkb_context_new)(xkb_context_flags::XKB_CONTEXT_NO_DEFAULT_INCLUDES))
+                    .filter(|context| !context.is_null())?;
+            let (format, flags) = (
+                xkb_keymap_format::XKB_KEYMAP_FORMAT_TEXT_V1,
+                xkb_keymap_compile_flags::XKB_KEYMAP_COMPILE_NO_FLAGS,
+            );
+            let keymap = (xkb.xkb_keymap_new_from_string)(context, text.as_ptr(), format, flags);
+            (xkb.xkb_context_unref)(context);
+            (!keymap.is_null()).then_some(())?;
+            let layout = |layout| {
+                let mut keys = HashMap::default();
+                for (code, level) in (OFFSET..256).flat_map(|code| [(code, 0), (code, 1)]) {
+                    let mut syms = std::ptr::null();
+                    if (xkb.xkb_keymap_key_get_syms_by_level)(
+                        keymap,
+                        code,
+                        layout,
+                        level,
+                        &raw mut syms,
+                    ) == 1
+                    {
+                        keys.entry(canonical(Keysym::new(*syms))).or_insert((
+                            code - OFFSET,
+                            level,
+                            Keysym::new(*syms),
+                        ));
+                    }
+                }
+                keys
+            };
+            let layouts = (0..(xkb.xkb_keymap_num_layouts)(keymap)).map(layout).collect();
+            (xkb.xkb_keymap_unref)(keymap);
+            Some(Self(layouts))
+        }
+    }
+
+    /// On a layout with no Latin letters, apps take a shortcut by its key's place.
+    pub(super) fn stroke(&self, sym: Keysym, in_shortcut: bool) -> Option<Stroke> {
+        let found: Vec<_> = self.0.iter().filter_map(|layout| layout.get(&sym)).collect();
+        let &&(code, level, own) = found.first()?;
+        if found.len() == self.0.len() {
+            return Some(Stroke::Sym(own));
+        }
+        let is_latin = |sym: &Keysym| sym.key_char().is_some_and(|c| c.is_ascii_alphabetic());
+        let gives_another = |layout: &HashMap<Keysym, (u32, u32, Keysym)>| {
+            layout
+                .iter()
+                .any(|(other, key)| (key.0, key.1) == (code, 0) && *other != sym && is_latin(other))
+        };
+        (in_shortcut && level == 0 && !self.0.iter().any(gives_another))
+            .then_some(Stroke::Code(code))
+    }
+}

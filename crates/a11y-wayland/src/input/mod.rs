@@ -1,0 +1,224 @@
+//! Keys and the pointer: virtual devices where the compositor offers them, and else the portal.
+//! XTEST would reach only XWayland's windows, so it is never used.
+
+mod keyboard;
+mod keymap;
+mod layout;
+mod pointer;
+mod portal;
+mod simulated;
+
+use std::time::Duration;
+
+use a11y_core::backend::{self, Aim, Button, Direction, Gesture, Input, NativeId};
+use a11y_core::keys::Chord;
+use a11y_core::{AppId, Code, Deadline, Error, OnScreen, Point, Result};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use xkeysym::Keysym;
+
+pub use simulated::hold_seat;
+
+use crate::bus::Question;
+use crate::compositor::Scene;
+use crate::link::Link;
+use crate::{Wayland, until};
+
+const CATCH_UP: Duration = Duration::from_secs(3);
+/// For an app that has no tree to answer through.
+const BLIND_WAIT: Duration = Duration::from_millis(60);
+
+trait Devices: Send {
+    /// Whether a key gives it. A shortcut needs only a key in its place.
+    fn has(&self, sym: Keysym, in_shortcut: bool) -> bool;
+
+    /// Makes ready as many of `syms`, from the start, as it can at once, and returns how many.
+    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize>;
+
+    fn key(&mut self, sym: Keysym, is_down: bool) -> Result<()>;
+
+    /// Heads for `to`. Where the scene tells of the pointer, the caller checks that it arrives.
+    fn move_pointer(&mut self, to: Point<OnScreen>, scene: &Scene) -> Result<()>;
+
+    /// By its code in Linux.
+    fn button(&mut self, code: u16, is_down: bool) -> Result<()>;
+
+    fn notch(&mut self, direction: Direction) -> Result<()>;
+
+    /// Returns once the compositor has all that was sent.
+    fn sync(&mut self) -> Result<()>;
+
+    /// Whether it can still be used, and knows the layout as it is now.
+    fn refresh(&mut self) -> bool;
+}
+
+fn code_of(button: Button) -> u16 {
+    match button {
+        Button::Left => 0x110,
+        Button::Right => 0x111,
+        Button::Middle => 0x112,
+    }
+}
+
+/// The devices are kept: apps miss the first events of a new one, and a new session asks the person.
+#[derive(Default)]
+pub(crate) struct Slot {
+    devices: Mutex<Option<Box<dyn Devices>>>,
+    grant: Question<portal::Grant>,
+}
+
+pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
+    if simulated::is_offered(link) {
+        return Ok("the virtual keyboard and pointer".into());
+    }
+    let when = if crate::bus::portal_version("RemoteDesktop", deadline)? < 2 {
+        "once for each server or daemon"
+    } else {
+        "once"
+    };
+    Ok(format!("the RemoteDesktop portal, which asks the person {when}"))
+}
+
+/// The devices, for one call on one window. Dropping it lets go of all that is held.
+struct Hands<'a> {
+    wayland: &'a Wayland,
+    devices: MappedMutexGuard<'a, Box<dyn Devices>>,
+    window: NativeId,
+    app: Option<AppId>,
+    deadline: &'a Deadline,
+    keys: Vec<Keysym>,
+    button: Option<u16>,
+}
+
+impl Wayland {
+    /// Also returns whether they are new.
+    fn devices(
+        &self,
+        deadline: &Deadline,
+    ) -> Result<(MappedMutexGuard<'_, Box<dyn Devices>>, bool)> {
+        let Slot { devices, grant } = &self.0.devices;
+        let mut slot = devices
+            .try_lock_for(deadline.left())
+            .ok_or_else(|| Error::new(Code::Leased, "another call has the keyboard"))?;
+        let kept = slot.take().and_then(|mut kept| kept.refresh().then_some(kept));
+        let is_new = kept.is_none();
+        let devices: Box<dyn Devices> = match kept {
+            Some(kept) => kept,
+            None => match Link::connect(deadline)? {
+                link if simulated::is_offered(&link) => {
+                    Box::new(simulated::Simulated::new(link, deadline)?)
+                }
+                _ => Box::new(portal::Portal::new(
+                    grant
+                        .ask("use the keyboard and pointer", deadline, portal::Grant::request())?
+                        .0,
+                    deadline,
+                )?),
+            },
+        };
+        Ok((MutexGuard::map(slot, |slot| slot.insert(devices)), is_new))
+    }
+
+    fn hands<'a>(&'a self, window: NativeId, deadline: &'a Deadline) -> Result<Hands<'a>> {
+        let (devices, pid) = (
+            self.devices(deadline)?.0,
+            self.scene(deadline)?.find(window).and_then(|window| window.pid),
+        );
+        let app = self
+            .0
+            .apps
+            .apps(deadline)
+            .unwrap_or_default()
+            .into_iter()
+            .find(|app| Some(app.pid) == pid)
+            .map(|app| app.id);
+        Ok(Hands { wayland: self, devices, window, app, deadline, keys: Vec::new(), button: None })
+    }
+}
+
+impl Hands<'_> {
+    /// Waits until the app has read what was sent. A compositor disconnects an app whose events pile up.
+    fn catch_up(&mut self) -> Result<()> {
+        self.devices.sync()?;
+        let patience = Deadline::after(CATCH_UP);
+        let Some(app) = self.app else {
+            patience.pause(BLIND_WAIT);
+            return Ok(());
+        };
+        let is_silent = |error: Error| matches!(error.code(), Code::NotResponding | Code::Timeout);
+        if until(&patience, || {
+            Ok(!self.wayland.0.apps.windows(app, &patience).is_err_and(is_silent))
+        })? {
+            return Ok(());
+        }
+        Err(Error::new(Code::NotResponding, "the app has stopped taking input"))
+    }
+
+    fn hold(&mut self, sym: Keysym) -> Result<()> {
+        if self.keys.contains(&sym) {
+            return Ok(());
+        }
+        self.keys.push(sym);
+        self.devices.key(sym, true)
+    }
+
+    fn release(&mut self) -> Result<()> {
+        let button = self.button.take().map_or(Ok(()), |code| self.devices.button(code, false));
+        let keys: Vec<_> = std::mem::take(&mut self.keys)
+            .into_iter()
+            .rev()
+            .map(|sym| self.devices.key(sym, false))
+            .collect();
+        keys.into_iter().chain([button, self.devices.sync()]).collect()
+    }
+}
+
+impl Drop for Hands<'_> {
+    fn drop(&mut self) {
+        _ = self.release();
+    }
+}
+
+impl backend::Keyboard for Wayland {
+    fn type_text(
+        &self,
+        window: NativeId,
+        text: &str,
+        delay: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.hands(window, deadline)?.type_text(text, delay)
+    }
+
+    fn press(
+        &self,
+        window: NativeId,
+        chords: &[Chord],
+        hold: Duration,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        self.hands(window, deadline)?.press(chords, hold)
+    }
+}
+
+impl Input for Wayland {
+    fn prepare(&self, deadline: &Deadline) -> Result<bool> {
+        Ok(self.devices(deadline)?.1)
+    }
+
+    fn can_type(&self, text: &str) -> bool {
+        let devices = self.0.devices.devices.lock();
+        devices.as_ref().is_none_or(|devices| {
+            text.chars().all(|c| devices.has(a11y_keysyms::of_char(c), false))
+        })
+    }
+
+    fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>> {
+        self.scene(deadline)?.pointer.ok_or_else(|| {
+            Error::new(Code::Unsupported, "the compositor does not say where the pointer is")
+        })
+    }
+
+    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.hands(aim.window, deadline)?.point(aim, gesture)
+    }
+}

@@ -1,0 +1,152 @@
+//! The pointer's gestures, each checked against what is at its point.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Aim, Gesture};
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
+use a11y_keysyms::of_modifier;
+
+use super::{Hands, code_of};
+use crate::compositor::Scene;
+use crate::until;
+
+/// For a window that was just raised to come to the top, and for the pointer to arrive.
+const SETTLING: Duration = Duration::from_millis(400);
+const FRAME: Duration = Duration::from_millis(16);
+/// Notches that may wait in the app's queue.
+const NOTCHES_AHEAD: usize = 20;
+/// A relative move may be stopped by a barrier or the edge of a display.
+const MOVES: usize = 3;
+
+/// Why a press would not reach the window.
+fn obstacle(scene: &Scene, aim: Aim) -> Option<String> {
+    let is_there = |window: &&a11y_core::backend::NativeWindow| {
+        !window.tooltip
+            && if window.frame == window.client { window.content } else { window.frame }
+                .contains(aim.at)
+    };
+    let is_on_display = scene.displays.iter().any(|display| display.bounds.contains(aim.at));
+    match scene.shown().rfind(is_there) {
+        Some(top) if top.id != aim.window => Some(format!("{top} is in the way")),
+        Some(_) if is_on_display && scene.is_shell_there => {
+            Some("a part of the desktop's shell is in the way".into())
+        }
+        Some(_) if is_on_display => None,
+        _ => Some(format!("the window cannot be reached at {} on the screen", aim.at)),
+    }
+}
+
+impl Hands<'_> {
+    fn wait_until_clear(&self, aim: Aim) -> Result<Scene> {
+        let mut scene = Scene::default();
+        until(&self.deadline.within(SETTLING), || {
+            scene = self.wayland.placed_scene(Some(aim.at), self.deadline)?;
+            Ok(obstacle(&scene, aim).is_none())
+        })?;
+        obstacle(&scene, aim).map_or(Ok(scene), |why| Err(Error::new(Code::Occluded, why)))
+    }
+
+    /// Even after a cancel, as it also takes the pointer back.
+    fn move_to(&mut self, to: Point<OnScreen>) -> Result<()> {
+        let deadline = Deadline::after(super::CATCH_UP);
+        let mut scene = self.wayland.scene(&deadline)?;
+        for _ in 0..MOVES {
+            self.devices.move_pointer(to, &scene)?;
+            self.devices.sync()?;
+            let has_arrived = || {
+                scene = self.wayland.scene(&deadline)?;
+                Ok(scene.pointer.is_none_or(|at| at.x.abs_diff(to.x).max(at.y.abs_diff(to.y)) <= 1))
+            };
+            if until(&deadline.within(SETTLING), has_arrived)? {
+                return Ok(());
+            }
+        }
+        Err(Error::new(Code::Occluded, format!("the pointer did not reach {to} on the screen")))
+    }
+
+    /// A jump only enters a widget. Tooltips and drops wait for motion inside it.
+    fn linger(&mut self, at: Point<OnScreen>) -> Result<()> {
+        [Point::new(at.x + 2, at.y), at].into_iter().try_for_each(|at| {
+            self.deadline.pause(FRAME);
+            self.move_to(at)
+        })
+    }
+
+    pub(super) fn point(mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+        let home = self.wait_until_clear(aim)?.pointer;
+        if let Gesture::Drag { to, .. } = gesture {
+            self.wait_until_clear(*to)?;
+        }
+        self.deadline.check()?;
+        let made = self
+            .move_to(aim.at)
+            .and_then(|()| self.wait_until_clear(aim))
+            .and_then(|_| self.make(aim, gesture));
+        self.release()?;
+        if *gesture != Gesture::Hover || made.is_err() {
+            // A handler may ask where the pointer is, to put a menu there.
+            _ = self.catch_up();
+            _ = home.map(|home| self.move_to(home));
+        }
+        made
+    }
+
+    fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+        match gesture {
+            Gesture::Hover => self.linger(aim.at),
+            Gesture::Click(click) => {
+                click
+                    .modifiers
+                    .iter()
+                    .try_for_each(|&modifier| self.hold(of_modifier(modifier)))?;
+                self.devices.sync()?;
+                [true, false]
+                    .repeat(click.count.into())
+                    .into_iter()
+                    .try_for_each(|is_down| self.push(code_of(click.button), is_down))
+            }
+            Gesture::Wheel(direction, notches) => (0..*notches).try_for_each(|sent| {
+                if sent > 0 && sent % NOTCHES_AHEAD == 0 {
+                    self.catch_up()
+                        .and_then(|()| self.wait_until_clear(aim))
+                        .map_err(Error::after_sending)?;
+                }
+                self.devices.notch(*direction)
+            }),
+            Gesture::Drag { to, button, duration } => {
+                self.push(code_of(*button), true)?;
+                // Let go of half way, it would land on whatever lies there.
+                self.carry(aim.at, to.at, *duration)
+                    .inspect_err(|_| _ = self.move_to(aim.at))
+                    .map_err(Error::after_sending)
+            }
+        }
+    }
+
+    fn push(&mut self, code: u16, is_down: bool) -> Result<()> {
+        self.button = is_down.then_some(code);
+        self.devices.button(code, is_down)
+    }
+
+    fn carry(
+        &mut self,
+        from: Point<OnScreen>,
+        to: Point<OnScreen>,
+        duration: Duration,
+    ) -> Result<()> {
+        let steps = duration.div_duration_f64(2 * FRAME).max(8.0) as i32;
+        let between = |from: i32, to: i32, step: i32| {
+            from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
+        };
+        for step in 1..=steps {
+            self.catch_up()?;
+            self.deadline.pause(FRAME);
+            self.deadline.check()?;
+            self.move_to(Point::new(between(from.x, to.x, step), between(from.y, to.y, step)))?;
+        }
+        // The two apps must have agreed on the drop before the button goes up.
+        self.linger(to)?;
+        self.deadline.pause(4 * FRAME);
+        self.catch_up()
+    }
+}

@@ -1,0 +1,218 @@
+//! The RemoteDesktop portal. The pointer moves by differences, since a position would need a video
+//! stream of the screen as well.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::backend::Direction;
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
+use ashpd::desktop::remote_desktop::{
+    Axis, DeviceType, KeyState, RemoteDesktop, SelectDevicesOptions,
+};
+use ashpd::desktop::{PersistMode, Session};
+use xkeysym::Keysym;
+
+use super::Devices;
+use super::layout::{Layouts, Stroke};
+use crate::bus;
+use crate::compositor::Scene;
+use crate::link::{PATIENCE, lost};
+
+/// For apps to take up a seat's first keyboard, and for the focus to come back from the dialog.
+const TO_BE_NOTICED: Duration = Duration::from_millis(300);
+/// The portal answers before it has passed an event on.
+const TO_PASS_ON: Duration = Duration::from_millis(4);
+
+pub(super) struct Grant {
+    portal: RemoteDesktop,
+    session: Session<RemoteDesktop>,
+}
+
+/// Where the token is kept that spares the person the question next time.
+fn token_file() -> Option<PathBuf> {
+    xdg::BaseDirectories::with_prefix("a11y").place_state_file("portal-token").ok()
+}
+
+fn refused() -> Error {
+    Error::new(Code::PermissionDenied, "the person has not allowed a11y both the keyboard and the pointer")
+        .next("the desktop asks again after a minute: the person must turn on Allow Remote Interaction, then share. Element actions need no grant")
+}
+
+impl Grant {
+    pub(super) async fn request() -> Result<Self> {
+        let (bus, both) = (bus::connect().await?, DeviceType::Keyboard | DeviceType::Pointer);
+        let token = token_file().and_then(|path| std::fs::read_to_string(path).ok());
+        let options = SelectDevicesOptions::default()
+            .set_devices(both)
+            .set_persist_mode(PersistMode::ExplicitlyRevoked)
+            .set_restore_token(token.as_deref());
+        let asked = async {
+            let portal = RemoteDesktop::with_connection(bus).await?;
+            let session = portal.create_session(Default::default()).await?;
+            portal.select_devices(&session, options).await?.response()?;
+            let granted = portal.start(&session, None, Default::default()).await?.response()?;
+            Ok((Self { portal, session }, granted))
+        };
+        let asked = asked.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", refused));
+        let asked = asked.and_then(|(grant, granted)| {
+            granted.devices().contains(both).then_some((grant, granted)).ok_or_else(refused)
+        });
+        // Each token is good once.
+        remember(asked.as_ref().ok().and_then(|(_, granted)| granted.restore_token()));
+        asked.map(|(grant, _)| grant)
+    }
+}
+
+fn remember(token: Option<&str>) {
+    _ = token_file().map(|path| {
+        token.map_or_else(|| std::fs::remove_file(&path), |token| crate::write_whole(&path, token))
+    });
+}
+
+enum Event {
+    Key(Stroke, bool),
+    Motion(i32, i32),
+    Button(u16, bool),
+    Notch(Axis, i32),
+}
+
+pub(super) struct Portal {
+    grant: Arc<Grant>,
+    layouts: Layouts,
+    steps_in_notch: i32,
+}
+
+impl Portal {
+    pub(super) fn new(grant: Grant, deadline: &Deadline) -> Result<Self> {
+        // Plasma 5 takes a step for a pixel.
+        let is_plasma_5 =
+            grant.portal.version() < 2 && bus::is_running(crate::compositor::KWIN, deadline);
+        let mut portal = Self {
+            grant: grant.into(),
+            layouts: Layouts::default(),
+            steps_in_notch: if is_plasma_5 { 15 } else { 1 },
+        };
+        // The first event makes the device, and is lost. Shift would switch some input methods.
+        [
+            Event::Key(Stroke::Sym(Keysym::Control_L), true),
+            Event::Key(Stroke::Sym(Keysym::Control_L), false),
+            Event::Motion(0, 0),
+        ]
+        .into_iter()
+        .try_for_each(|event| portal.send(event))?;
+        deadline.pause(TO_BE_NOTICED);
+        portal.layouts = Layouts::read(deadline)?;
+        Ok(portal)
+    }
+
+    fn send(&self, event: Event) -> Result<()> {
+        let (grant, state) =
+            (
+                self.grant.clone(),
+                |is_down| if is_down { KeyState::Pressed } else { KeyState::Released },
+            );
+        bus::run(&Deadline::after(PATIENCE), async move {
+            let Grant { portal, session } = &*grant;
+            let sent = match event {
+                Event::Key(Stroke::Sym(sym), is_down) => {
+                    portal
+                        .notify_keyboard_keysym(
+                            session,
+                            sym.raw() as i32,
+                            state(is_down),
+                            Default::default(),
+                        )
+                        .await
+                }
+                Event::Key(Stroke::Code(code), is_down) => {
+                    portal
+                        .notify_keyboard_keycode(
+                            session,
+                            code as i32,
+                            state(is_down),
+                            Default::default(),
+                        )
+                        .await
+                }
+                Event::Motion(x, y) => {
+                    portal
+                        .notify_pointer_motion(session, x.into(), y.into(), Default::default())
+                        .await
+                }
+                Event::Button(code, is_down) => {
+                    portal
+                        .notify_pointer_button(
+                            session,
+                            code.into(),
+                            state(is_down),
+                            Default::default(),
+                        )
+                        .await
+                }
+                Event::Notch(axis, steps) => {
+                    portal
+                        .notify_pointer_axis_discrete(session, axis, steps, Default::default())
+                        .await
+                }
+            };
+            sent.map_err(|error| {
+                // The person may have ended it, and must then be asked again.
+                remember(None);
+                Error::new(
+                    Code::PermissionDenied,
+                    format!(
+                        "the desktop has ended a11y's use of the keyboard and pointer: {error}"
+                    ),
+                )
+                .next("try again, and it asks the person")
+            })
+        })
+    }
+}
+
+impl Devices for Portal {
+    fn has(&self, sym: Keysym, in_shortcut: bool) -> bool {
+        self.layouts.stroke(sym, in_shortcut).is_some()
+    }
+
+    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize> {
+        Ok(syms.len())
+    }
+
+    fn key(&mut self, sym: Keysym, is_down: bool) -> Result<()> {
+        let stroke = self.layouts.stroke(sym, true).ok_or_else(|| {
+            Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"))
+        })?;
+        self.send(Event::Key(stroke, is_down))
+    }
+
+    fn move_pointer(&mut self, to: Point<OnScreen>, scene: &Scene) -> Result<()> {
+        let from = scene.pointer.ok_or_else(|| lost("it does not say where the pointer is"))?;
+        self.send(Event::Motion(to.x - from.x, to.y - from.y))
+    }
+
+    fn button(&mut self, code: u16, is_down: bool) -> Result<()> {
+        self.send(Event::Button(code, is_down))
+    }
+
+    fn notch(&mut self, direction: Direction) -> Result<()> {
+        let axis = if matches!(direction, Direction::Up | Direction::Down) {
+            Axis::Vertical
+        } else {
+            Axis::Horizontal
+        };
+        let sign = if matches!(direction, Direction::Up | Direction::Left) { -1 } else { 1 };
+        self.send(Event::Notch(axis, sign * self.steps_in_notch))
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        Deadline::after(TO_PASS_ON).pause(TO_PASS_ON);
+        Ok(())
+    }
+
+    fn refresh(&mut self) -> bool {
+        self.layouts = Layouts::read(&Deadline::after(PATIENCE)).unwrap_or_default();
+        self.send(Event::Motion(0, 0)).is_ok()
+    }
+}

@@ -1,0 +1,172 @@
+//! One connection to the compositor, whose every wait has a deadline.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use a11y_core::{Code, Deadline, Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use wayland_client::backend::{ObjectData, WaylandError};
+use wayland_client::protocol::wl_callback::WlCallback;
+use wayland_client::protocol::wl_registry::{self, WlRegistry};
+use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
+use wayland_protocols::ext::data_control::v1::client::ext_data_control_offer_v1::ExtDataControlOfferV1;
+use wayland_protocols_wlr::data_control::v1::client::zwlr_data_control_offer_v1::ZwlrDataControlOfferV1;
+
+use crate::variable;
+
+/// How long the compositor may be silent.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Events, each with its object, until someone takes them.
+#[derive(Default)]
+pub(crate) struct Inbox(Vec<Box<dyn Any + Send>>);
+
+impl<P: Proxy<Event: Send> + Send + 'static> Dispatch<P, ()> for Inbox {
+    fn event(
+        inbox: &mut Self,
+        object: &P,
+        event: P::Event,
+        (): &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+        inbox.0.push(Box::new((object.clone(), event)));
+    }
+
+    /// Of all that we bind, only the two clipboard devices make objects.
+    fn event_created_child(_: u16, queue: &QueueHandle<Self>) -> Arc<dyn ObjectData> {
+        if P::interface().name.starts_with("ext_") {
+            queue.make_data::<ExtDataControlOfferV1, ()>(())
+        } else {
+            queue.make_data::<ZwlrDataControlOfferV1, ()>(())
+        }
+    }
+}
+
+pub(crate) struct Link {
+    connection: Connection,
+    queue: EventQueue<Inbox>,
+    pub(crate) handle: QueueHandle<Inbox>,
+    inbox: Inbox,
+    registry: WlRegistry,
+    /// Each one's number, interface and version.
+    globals: Vec<(u32, String, u32)>,
+}
+
+pub(crate) fn lost(error: impl Display) -> Error {
+    Error::new(Code::NoDesktop, format!("cannot reach the Wayland compositor: {error}"))
+        .next("give a11y the WAYLAND_DISPLAY and XDG_RUNTIME_DIR of your desktop, or run it on a private one with `a11y headless -- COMMAND`")
+}
+
+pub(crate) fn runtime_folder() -> PathBuf {
+    variable("XDG_RUNTIME_DIR").unwrap_or_default().into()
+}
+
+fn unless_busy<T>(done: Result<T, WaylandError>) -> Result<()> {
+    match done {
+        Err(WaylandError::Io(error)) if error.kind() == ErrorKind::WouldBlock => Ok(()),
+        done => done.map(drop).map_err(lost),
+    }
+}
+
+impl Link {
+    pub(crate) fn connect(deadline: &Deadline) -> Result<Self> {
+        Self::connect_to(
+            &runtime_folder().join(variable("WAYLAND_DISPLAY").unwrap_or_default()),
+            deadline,
+        )
+    }
+
+    pub(crate) fn connect_to(socket: &Path, deadline: &Deadline) -> Result<Self> {
+        let connection =
+            Connection::from_socket(UnixStream::connect(socket).map_err(lost)?).map_err(lost)?;
+        let queue = connection.new_event_queue();
+        let (handle, (inbox, globals)) = (queue.handle(), Default::default());
+        let registry = connection.display().get_registry(&handle, ());
+        let mut link = Self { connection, queue, handle, inbox, registry, globals };
+        link.sync(deadline)?;
+        for (_, event) in link.take::<WlRegistry>() {
+            if let wl_registry::Event::Global { name, interface, version } = event {
+                link.globals.push((name, interface, version));
+            }
+        }
+        Ok(link)
+    }
+
+    pub(crate) fn offers<P: Proxy>(&self) -> bool {
+        self.globals.iter().any(|(_, interface, _)| interface == P::interface().name)
+    }
+
+    /// Each at `newest`, or the newest version that it has.
+    pub(crate) fn bind_all<P: Proxy<Event: Send> + Send + 'static>(
+        &self,
+        newest: u32,
+    ) -> impl Iterator<Item = P> {
+        let all = self.globals.iter().filter(|(_, interface, _)| interface == P::interface().name);
+        all.map(move |(number, _, version)| {
+            self.registry.bind(*number, newest.min(*version), &self.handle, ())
+        })
+    }
+
+    pub(crate) fn bind<P: Proxy<Event: Send> + Send + 'static>(&self, newest: u32) -> Result<P> {
+        self.bind_all(newest).next().ok_or_else(|| {
+            Error::new(
+                Code::Unsupported,
+                format!("the compositor does not offer {}", P::interface().name),
+            )
+            .next("run `a11y doctor`")
+        })
+    }
+
+    pub(crate) fn take<P: Proxy + 'static>(&mut self) -> Vec<(P, P::Event)> {
+        let taken = self.inbox.0.extract_if(.., |event| event.is::<(P, P::Event)>());
+        taken.filter_map(|event| Some(*event.downcast().ok()?)).collect()
+    }
+
+    /// For a connection that is kept.
+    pub(crate) fn discard_events(&mut self) {
+        self.inbox.0.clear();
+    }
+
+    /// Sends what is queued, and waits for events. With no `limit`, that is for as long as it takes.
+    pub(crate) fn pump(&mut self, limit: Option<Duration>) -> Result<()> {
+        unless_busy(self.queue.flush())?;
+        if let Some(reading) = self.queue.prepare_read() {
+            let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+            _ = poll(&mut [PollFd::new(&reading.connection_fd(), PollFlags::IN)], limit.as_ref());
+            unless_busy(reading.read())?;
+        }
+        self.queue.dispatch_pending(&mut self.inbox).map(drop).map_err(lost)
+    }
+
+    /// Waits for an event of `P` that gives something. Those before it are dropped.
+    pub(crate) fn wait_for<P: Proxy + 'static, T>(
+        &mut self,
+        deadline: &Deadline,
+        mut test: impl FnMut(P, P::Event) -> Option<T>,
+    ) -> Result<T> {
+        let until = deadline.within(PATIENCE);
+        loop {
+            self.pump(Some(until.slice()))?;
+            if let Some(found) =
+                self.take::<P>().into_iter().find_map(|(object, event)| test(object, event))
+            {
+                return Ok(found);
+            }
+            if until.is_over() {
+                return deadline.check().and(Err(lost("it does not answer")));
+            }
+        }
+    }
+
+    /// Returns once the compositor has handled all that was sent.
+    pub(crate) fn sync(&mut self, deadline: &Deadline) -> Result<()> {
+        let own = self.connection.display().sync(&self.handle, ());
+        self.wait_for(deadline, |callback: WlCallback, _| (callback == own).then_some(()))
+    }
+}

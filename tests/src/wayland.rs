@@ -1,0 +1,178 @@
+//! Private desktops on Wayland, and the person who answers their dialogs.
+
+use std::process::Command;
+
+use a11y_headless::{Headless, Options, Screen};
+
+use crate::{App, Desk, eventually};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compositor {
+    Sway,
+    Gnome,
+    Kwin,
+}
+
+/// What a desktop's servers need that the private desktop does not give.
+fn variables(desktop: &str) -> Vec<(&'static str, std::ffi::OsString)> {
+    // A test must not reach the system's own bus.
+    [
+        ("XDG_CURRENT_DESKTOP", desktop),
+        ("GSETTINGS_BACKEND", "keyfile"),
+        ("LANG", "C.UTF-8"),
+        ("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent"),
+    ]
+    .map(|(name, value)| (name, value.into()))
+    .into()
+}
+
+impl Desk {
+    pub fn on(compositor: Compositor) -> Self {
+        match compositor {
+            Compositor::Sway => Self::with(&Options { screen: Screen::Sway, ..Options::default() }),
+            Compositor::Gnome => Self::gnome(true),
+            Compositor::Kwin => Self::kwin(),
+        }
+    }
+
+    pub(crate) fn with(options: &Options) -> Self {
+        Self(Headless::start(options).unwrap_or_else(|error| panic!("{error}")))
+    }
+
+    /// It ends with the desktop.
+    fn serve(&self, command: &mut Command) {
+        let log = std::fs::File::options().append(true).open(self.0.path().join("log")).unwrap();
+        let mut server = command
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .expect("run `cargo xtask test`");
+        std::thread::spawn(move || server.wait());
+    }
+
+    /// What a command prints, if it succeeds.
+    pub fn output_of(&self, words: &[&str]) -> Option<String> {
+        let output = self.command(words[0]).args(&words[1..]).output().unwrap();
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    pub fn gnome(has_extension: bool) -> Self {
+        let desk = Self::with(&Options {
+            screen: Screen::Bare,
+            variables: variables("GNOME"),
+            ..Options::default()
+        });
+        for (key, value) in [
+            ("toolkit-accessibility", "true"),
+            ("enable-animations", "false"),
+            ("enable-hot-corners", "false"),
+        ] {
+            desk.output_of(&["gsettings", "set", "org.gnome.desktop.interface", key, value])
+                .unwrap();
+        }
+        if has_extension {
+            desk.says("", &["doctor", "--install-extension"]).starts("installed");
+        }
+        let system = desk.0.path().join("system");
+        let address = format!("unix:path={}", system.display());
+        desk.serve(desk.command("dbus-daemon").args([
+            "--session",
+            "--nofork",
+            "--address",
+            &address,
+        ]));
+        desk.serve(&mut desk.command("pipewire"));
+        eventually("the buses", || {
+            (system.exists() && desk.0.path().join("pipewire-0").exists()).then_some(())
+        });
+        let flags =
+            "--wayland --headless --no-x11 --virtual-monitor 1600x1000 --wayland-display wayland-1"
+                .split(' ');
+        desk.serve(
+            desk.command("gnome-shell")
+                .args(flags)
+                .env("DBUS_SYSTEM_BUS_ADDRESS", address)
+                .env_remove("WAYLAND_DISPLAY"),
+        );
+        // It starts in the overview, which takes all keys.
+        let overview = |verb: &str, value: &[&str]| {
+            let call =
+                ["gdbus", "call", "-e", "-d", "org.gnome.Shell", "-o", "/org/gnome/Shell", "-m"];
+            desk.output_of(
+                &[
+                    &call[..],
+                    &[
+                        &format!("org.freedesktop.DBus.Properties.{verb}"),
+                        "org.gnome.Shell",
+                        "OverviewActive",
+                    ],
+                    value,
+                ]
+                .concat(),
+            )
+        };
+        eventually("GNOME Shell", || overview("Get", &[]).filter(|is| is.contains("true")));
+        eventually("its overview to close", || {
+            overview("Set", &["<false>"])
+                .and(overview("Get", &[]))
+                .filter(|is| is.contains("false"))
+        });
+        desk
+    }
+
+    fn kwin() -> Self {
+        let mut variables = variables("KDE");
+        variables.push(("KWIN_WAYLAND_NO_PERMISSION_CHECKS", "1".into()));
+        let desk = Self::with(&Options { screen: Screen::Bare, variables, ..Options::default() });
+        // The installed file asks for a capability that a container may be unable to grant.
+        let copy = desk.0.path().join("kwin_wayland");
+        desk.output_of(&["cp", "/usr/bin/kwin_wayland", copy.to_str().unwrap()])
+            .expect("run `cargo xtask test`");
+        let flags =
+            "--virtual --width 1600 --height 1000 --no-lockscreen --socket wayland-1".split(' ');
+        desk.serve(
+            desk.command(copy)
+                .args(flags)
+                .env_remove("WAYLAND_DISPLAY")
+                .env_remove("QT_QPA_PLATFORM")
+                .env("KWIN_COMPOSE", "Q"),
+        );
+        desk.output_of(&["gdbus", "wait", "--session", "--timeout", "60", "org.kde.KWin"]).unwrap();
+        desk
+    }
+
+    /// Answers each dialog of the portal with `answer`: `allow` or `refuse`. It logs each.
+    pub fn person(&self, answer: &str) -> App {
+        self.python("consenting.py", &[answer])
+    }
+
+    /// As if the person had once said so.
+    pub fn permit_screenshots(&self, word: &str) {
+        let store = "org.freedesktop.impl.portal.PermissionStore";
+        let call = [
+            "gdbus",
+            "call",
+            "-e",
+            "-d",
+            store,
+            "-o",
+            "/org/freedesktop/impl/portal/PermissionStore",
+            "-m",
+        ];
+        self.output_of(
+            &[
+                &call[..],
+                &[
+                    &format!("{store}.SetPermission"),
+                    "screenshot",
+                    "true",
+                    "screenshot",
+                    "''",
+                    &format!("['{word}']"),
+                ],
+            ]
+            .concat(),
+        )
+        .unwrap();
+    }
+}

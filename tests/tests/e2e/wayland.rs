@@ -1,0 +1,305 @@
+//! Every tool on sway, GNOME Shell and KWin.
+
+use a11y_tests::{App, Compositor, Desk, Job, Mcp, Toolkit, eventually};
+use serde_json::json;
+
+use crate::{RED, for_each};
+
+for_each!(
+    Compositor [sway Sway, gnome Gnome]:
+    gtk3_takes_real_input, gtk4_takes_real_input, qt6_takes_real_input,
+    boxes_sit_on_their_widgets_and_the_decoy_gets_nothing, mousepad_saves_as, windows_are_controlled
+);
+
+const TEXT: &str = "Zy@{|} äÖß€é Привет αβΓ 日本語 😀";
+
+/// A desktop whose person allows all, and one server for the whole test, as each is asked anew.
+struct Session {
+    mcp: Mcp,
+    person: App,
+    desk: Desk,
+}
+
+impl Session {
+    fn on(compositor: Compositor) -> Self {
+        let desk = Desk::on(compositor);
+        if compositor == Compositor::Gnome {
+            desk.permit_screenshots("yes");
+        }
+        Self { mcp: desk.mcp(), person: desk.person("allow"), desk }
+    }
+
+    /// Makes `app` the current one, away from where it opened.
+    fn take(&mut self, app: &App, ready: &str) {
+        self.mcp
+            .call("wait", json!({"window": app.window(), "target": ready, "timeout_ms": 60_000}))
+            .starts("present");
+        eventually("it to move", || {
+            (!self.mcp.call("window", json!({"action": "move", "x": 437, "y": 211})).is_error)
+                .then_some(())
+        });
+    }
+
+    fn call(&mut self, tool: &str, arguments: serde_json::Value) -> a11y_tests::Reply {
+        self.mcp.call(tool, arguments)
+    }
+}
+
+fn takes_real_input(compositor: Compositor, toolkit: Toolkit) {
+    let mut session = Session::on(compositor);
+    let form = session.desk.form(toolkit);
+    session.take(&form, "button 'Ask'");
+    session
+        .call("click", json!({"target": "button 'Save'", "button": "left", "modifiers": ["Shift"]}))
+        .starts("changed: ");
+    assert_eq!(form.logs("click \"Save\"").len(), 1);
+
+    session.call("clipboard", json!({"text": "mine ü"})).starts("verified: ");
+    session.call("type", json!({"text": TEXT, "target": "textbox 'City'"})).starts("verified: ");
+    form.logs(&format!("city \"{TEXT}\""));
+    session.call("key", json!({"keys": "Cmd+A Cmd+V"})).starts("changed: ");
+    form.logs("city \"mine ü\"");
+    session.call("type", json!({"text": " Ab?", "paste": true})).starts("verified: ");
+    session.call("type", json!({"text": " Cd!"})).starts("verified: ");
+    session.call("clipboard", json!({})).has("\"mine ü\"");
+    session.call("key", json!({"keys": "Cmd+A Cmd+C"}));
+    eventually("the copy", || {
+        session.call("clipboard", json!({})).text.contains("\"mine ü Ab? Cd!\"").then_some(())
+    });
+
+    // A password stays off the clipboard, so what the layout lacks arrives as keys or not at all.
+    let typed = session
+        .call("type", json!({"text": "a日", "target": "textbox 'Password'", "confirm": true}));
+    session.mcp.click("button 'Nothing'");
+    let arrived =
+        form.logs("click \"Nothing\"").into_iter().rfind(|line| line.starts_with("password"));
+    assert_eq!(
+        arrived.as_deref(),
+        (!typed.is_error).then_some("password \"a日\""),
+        "{}",
+        typed.text
+    );
+    assert_eq!(typed.is_error, compositor != Compositor::Sway);
+    drop(form);
+
+    let work = session.desk.work(toolkit, 200);
+    session.take(&work, "button 'Card'");
+    session
+        .call("drag", json!({"from": "button 'Parcel'", "to": "button 'Van'"}))
+        .starts("changed: ");
+    work.logs("dropped Parcel");
+    session
+        .call("scroll", json!({"target": "table:has('No. 2'), list:has('No. 2'), listbox:has('No. 2')", "direction": "down"}))
+        .starts("changed: ");
+    assert_eq!(
+        session.person.peek().len(),
+        usize::from(compositor == Compositor::Gnome),
+        "the person is asked once"
+    );
+}
+
+fn gtk3_takes_real_input(compositor: Compositor) {
+    takes_real_input(compositor, Toolkit::Gtk3);
+}
+
+fn gtk4_takes_real_input(compositor: Compositor) {
+    takes_real_input(compositor, Toolkit::Gtk4);
+}
+
+fn qt6_takes_real_input(compositor: Compositor) {
+    takes_real_input(compositor, Toolkit::Qt6);
+}
+
+/// The fixture paints its button red, so the middle of the red is the middle of the button.
+fn box_sits_on_the_target(session: &mut Session, app: &App) {
+    let plain =
+        eventually("it to be drawn", || session.call("screenshot", json!({})).picture().find(RED));
+    let [unmarked, marked] = [json!({}), json!({"annotate": "button 'Target'"})]
+        .map(|arguments| session.call("screenshot", arguments).picture());
+    let drawn: Vec<_> = (0..marked.pixels.len())
+        .filter(|&at| marked.pixels[at] != unmarked.pixels[at])
+        .map(|at| (at % marked.size.0, at / marked.size.0))
+        .collect();
+    // The tag is at the top left, so the other two sides tell.
+    let (right, bottom) =
+        (drawn.iter().map(|at| at.0).max().unwrap(), drawn.iter().map(|at| at.1).max().unwrap());
+    assert!(
+        right.abs_diff(plain.0 + 60) <= 4 && bottom.abs_diff(plain.1 + 30) <= 4,
+        "{right},{bottom} around {plain:?}"
+    );
+    session
+        .call("click", json!({"target": "button 'Target'", "count": 1, "modifiers": ["Shift"]}))
+        .lacks("error");
+    let pressed = app.take_until("a press", |line| line.starts_with("press ")).pop().unwrap();
+    let at: Vec<i32> = pressed.split(' ').skip(1).map(|number| number.parse().unwrap()).collect();
+    assert!(at[0].abs_diff(60) <= 2 && at[1].abs_diff(30) <= 2, "{pressed}");
+}
+
+fn boxes_sit_on_their_widgets_and_the_decoy_gets_nothing(compositor: Compositor) {
+    let mut session = Session::on(compositor);
+    for arguments in [&["qt6"][..], &["gtk4"], &["gtk4", "bar"], &["gtk3", "bar"], &["gtk3"]] {
+        let app = session.desk.python("target.py", arguments);
+        session.take(&app, "button 'Target'");
+        box_sits_on_the_target(&mut session, &app);
+    }
+    let app = session.desk.python("target.py", &["gtk3"]);
+    session.take(&app, "button 'Target'");
+    let frame = session.call("screenshot", json!({})).frame();
+    let decoy = session.desk.python("decoy.py", &[]);
+    session.desk.mcp_on(&decoy, "window");
+    let mut reached = 0;
+    for (tool, arguments) in [
+        ("click", json!({"x": 50, "y": 100, "frame": frame})),
+        ("click", json!({"target": "button 'Target'", "count": 1, "modifiers": ["Shift"]})),
+        ("key", json!({"keys": "a"})),
+    ] {
+        session.call("window", json!({"action": "focus", "window": "Decoy"})).starts("verified: ");
+        let mut arguments = arguments;
+        arguments["window"] = json!(app.window());
+        reached += usize::from(!session.call(tool, arguments).is_error);
+    }
+    session.call("key", json!({"keys": "z", "window": "Decoy"})).lacks("error");
+    assert_eq!(decoy.logs("key z").iter().filter(|line| *line != "pointer").count(), 1);
+    assert!(reached > 0 && app.logs("key a").len() == reached);
+}
+
+fn mousepad_saves_as(compositor: Compositor) {
+    let mut session = Session::on(compositor);
+    Job::Mousepad.run(&session.desk, &mut session.mcp);
+}
+
+fn windows_are_controlled(compositor: Compositor) {
+    let mut session = Session::on(compositor);
+    let app = session.desk.python("target.py", &["gtk3", "bar"]);
+    session.take(&app, "button 'Target'");
+    session
+        .call("window", json!({"action": "resize", "width": 640, "height": 480}))
+        .starts("verified: ")
+        .has("at=437,211,640,480");
+    for (action, state) in [
+        ("minimize", " minimized"),
+        ("restore", " focused"),
+        ("maximize", " maximized"),
+        ("restore", " at="),
+    ] {
+        session.call("window", json!({"action": action})).starts("verified: ").has(state);
+    }
+    session
+        .call("window", json!({"action": "snap", "side": "right"}))
+        .starts("verified: ")
+        .has(" at=80");
+    session.call("doctor", json!({})).lacks("FAIL").has("ok   window positions and control: ");
+    session.call("window", json!({"action": "close"})).starts("verified: closed");
+    app.logs("closed");
+}
+
+#[test]
+fn kwin_controls_windows() {
+    windows_are_controlled(Compositor::Kwin);
+}
+
+#[test]
+fn kwin_takes_real_input() {
+    takes_real_input(Compositor::Kwin, Toolkit::Qt6);
+}
+
+#[test]
+fn on_sway_a_scaled_and_turned_second_display_and_xwayland_are_accounted_for() {
+    let mut session = Session::on(Compositor::Sway);
+    session.desk.output_of(&["swaymsg", "create_output"]).unwrap();
+    session
+        .desk
+        .output_of(&[
+            "swaymsg",
+            "output HEADLESS-2 resolution 1800x1200 scale 1.5 transform 90 position 1600 40",
+        ])
+        .unwrap();
+    for backend in ["wayland", "x11"] {
+        let app = App::start(
+            session.desk.python_command("target.py", &["gtk3"]).env("GDK_BACKEND", backend),
+            false,
+        );
+        session.take(&app, "button 'Target'");
+        session.call("window", json!({"action": "move", "x": 1777, "y": 333})).starts("verified: ");
+        box_sits_on_the_target(&mut session, &app);
+        session.call("type", json!({"text": "é日Q"}));
+        assert_eq!(app.logs("key Q"), ["key é", "key 日", "key Q"], "{backend}");
+    }
+}
+
+#[test]
+fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer() {
+    let desk = Desk::gnome(true);
+    let app = desk.python("target.py", &["gtk3"]);
+    let key = json!({"keys": "a", "window": app.window()});
+    let mut mcp = desk.mcp_on(&app, "button");
+    let (asking, mut other) = (mcp.begin("key", key.clone()), desk.mcp());
+    let cancel = json!({"window": "xdg-desktop-portal-gnome", "target": "button[name*='Cancel']", "timeout_ms": 60_000});
+    other.call("wait", cancel.clone()).starts("present");
+    other.call("click", cancel).starts("error denied: ");
+    let person = desk.person("refuse");
+    mcp.finish(asking).starts("error permission_denied: ");
+    person.logs("answered");
+    for _ in 0..2 {
+        mcp.call("key", key.clone())
+            .starts("error permission_denied: ")
+            .has("Allow Remote Interaction");
+    }
+    assert_eq!(person.peek(), [""; 0]);
+    desk.permit_screenshots("no");
+    desk.mcp()
+        .call("screenshot", json!({"window": app.window()}))
+        .starts("error permission_denied: ");
+
+    // This portal can neither grant a part nor remember, so a stand-in does.
+    let keyboard_alone = desk.python("portal.py", &["1"]);
+    desk.mcp().call("key", key.clone()).starts("error permission_denied: ");
+    keyboard_alone.logs("asked with None 2");
+    let both = desk.python("portal.py", &["3"]);
+    (0..2).for_each(|_| _ = desk.mcp().call("key", key.clone()));
+    assert_eq!(both.logs("asked with token-1 2")[0], "asked with None 2");
+    assert_eq!(app.peek(), [""; 0]);
+}
+
+#[test]
+fn on_gnome_with_no_extension_elements_and_keys_work_and_positions_name_the_fix() {
+    let desk = Desk::gnome(false);
+    let (_person, form, mut mcp) = (desk.person("allow"), desk.form(Toolkit::Gtk3), desk.mcp());
+    mcp.call(
+        "wait",
+        json!({"window": form.window(), "target": "button 'Ask'", "timeout_ms": 60_000}),
+    )
+    .starts("present");
+    mcp.click("button 'Save'").starts("changed: ");
+    mcp.call("type", json!({"text": "Lima", "target": "textbox 'City'"})).starts("verified: ");
+    for (tool, arguments) in [
+        ("click", json!({"target": "button 'Save'", "count": 2})),
+        ("screenshot", json!({})),
+        ("window", json!({"action": "move", "x": 1, "y": 1})),
+        ("doctor", json!({})),
+    ] {
+        mcp.call(tool, arguments).has("a11y doctor --install-extension");
+    }
+    mcp.click("button 'Nothing'");
+    assert_eq!(
+        form.logs("click \"Nothing\"")
+            .iter()
+            .filter(|line| *line == "click \"Save\"" || *line == "city \"Lima\"")
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn a_private_sway_desktop_keeps_the_clipboard_after_the_command_has_ended() {
+    let (desk, a11y) = (Desk::start(), a11y_tests::binary("a11y"));
+    let script = r#""$0" clipboard "kept ü" --no-daemon && wl-paste && "$0" doctor"#;
+    let reply =
+        desk.says("", &["headless", "--wayland", "--", "sh", "-c", script, a11y.to_str().unwrap()]);
+    reply
+        .starts("verified: ")
+        .has("\nkept ü\n")
+        .has("sway's IPC")
+        .has("screencopy")
+        .has("the virtual keyboard");
+}
