@@ -11,7 +11,7 @@ use a11y_tools::{Answer, Arguments, Reply, Session, dispatch};
 
 pub(crate) enum Tools {
     Shared(Box<Command<'static>>),
-    Own(Box<Engine>, Session),
+    Own(Box<Engine>, Box<Session>),
 }
 
 /// On stderr, so that stdout is the reply alone.
@@ -46,7 +46,7 @@ impl Tools {
         let engine = a11y_platform::ledger()
             .into_iter()
             .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
-        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.clone())))
+        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.clone())).into())
     }
 
     /// What is to be printed.

@@ -130,7 +130,7 @@ fn of_the_only_desktop() -> Option<Variables> {
 /// Starts this program again with the variables that it lacks, if it lacks any and they can be found.
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
-    if !lacks(BUS) && !(lacks(DISPLAY) && lacks(WAYLAND)) {
+    if !(lacks(BUS) || (lacks(DISPLAY) && lacks(WAYLAND))) {
         return;
     }
     let Some((found, program)) =

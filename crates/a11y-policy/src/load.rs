@@ -307,15 +307,20 @@ mod tests {
         error invalid_argument: line 2, deny_apps: it must be a list of strings
         error invalid_argument: line 2, deny_apps: there is no default "keepas"
         next: did you mean keepass*?
+        error invalid_argument: line 2, deny_apps: "a, b" is not the name of one app
+        next: give each by itself, as apps shows it, with no path
         error invalid_argument: line 2, deny_urls: "a b" is no site
         next: write it as in example.com, example.com/admin or file://
+        error invalid_argument: line 2, deny_urls: "a.example;b.example" is no site
+        next: write it as in example.com, example.com/admin or file://
+        error invalid_argument: line 2, confirm_words: "sq*" must be whole words, with no *
         error invalid_argument: line 2, confirm_keys: "ctrl-q" is not a key
         next: write chords as in `Ctrl+S Enter`, and use type for text
         error invalid_argument: line 2, confirm_by: it must be agent or human, not "me"
         error invalid_argument: line 2, rate: it must be a whole number, 0 or more, not "-1"
         error invalid_argument: line 2, dry_run: it is given twice
         error invalid_argument: line 2: there is no setting "policy"
-        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, allow_titles, deny_titles, deny_urls, confirm_by, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
+        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, confirm_by, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
         "#);
     }
 }

@@ -157,7 +157,7 @@ fn a_password_that_was_refused_is_still_kept_out_of_a_flow() {
 
 #[test]
 fn delete_in_the_edit_menu_is_about_the_selected_file_even_from_a_location_bar() {
-    let files = format!("{EDITOR}  listbox\n        option \"a.txt\" selected");
+    let files = format!("{EDITOR}      listbox\n        option \"a.txt\" selected");
     let guarded = Guarded::new(&files, json!({}));
     guarded.refuses("confirmation_required", json!([{"tool": "menu", "path": "Edit > Delete"}]));
     guarded.refuses(
