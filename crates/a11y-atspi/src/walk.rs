@@ -11,7 +11,7 @@ use crate::grid;
 use crate::link::Session;
 use crate::loose;
 use crate::node::{Interfaces, NativeStates, Node, bounds};
-use crate::toolkit::{SCREEN, Toolkit, WINDOW, gtk3, gtk4, office, qt};
+use crate::toolkit::{SCREEN, Toolkit, WINDOW, chromium, gtk3, gtk4, office, qt};
 
 const MAX_NODES: usize = 100_000;
 const MAX_WINDOWS: usize = 500;
@@ -63,6 +63,8 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
     let on_wayland = crate::bus::variable("WAYLAND_DISPLAY").is_some();
     if toolkit.is_gtk3() && on_wayland {
         gtk3::trim_shadows(&mut walk)?;
+    } else if toolkit == Toolkit::Chromium && on_wayland {
+        chromium::trim_shadows(&mut walk)?;
     }
     let shown = |node: &Node| {
         // The menus of an embedded process are the app's, but not its other windows.

@@ -84,6 +84,15 @@ fn takes_real_input(compositor: Compositor, toolkit: Toolkit) {
 
     let work = session.desk.work(toolkit, 200);
     session.take(&work, "button 'Card'");
+    for (path, line) in [("File > Export > PDF", "menu PDF"), ("View > Size > Large", "Size Large")]
+    {
+        session.mcp.menu(path).lacks("error");
+        work.logs(line);
+    }
+    session
+        .call("menu", json!({"target": "button 'Card'", "path": "Share > Print"}))
+        .starts("changed: ");
+    work.logs("menu Print");
     session
         .call("drag", json!({"from": "button 'Parcel'", "to": "button 'Van'"}))
         .starts("changed: ");
@@ -302,4 +311,20 @@ fn a_private_sway_desktop_keeps_the_clipboard_after_the_command_has_ended() {
         .has("sway's IPC")
         .has("screencopy")
         .has("the virtual keyboard");
+}
+
+#[test]
+fn chromium_on_sway_is_placed_inside_its_shadow_and_gets_every_character() {
+    let mut session = Session::on(Compositor::Sway);
+    let page = session.desk.form(Toolkit::Chromium);
+    session.take(&page, "button 'Ask'");
+    session.call("type", json!({"text": TEXT, "target": "textbox 'City'"})).starts("verified: ");
+    page.logs(&format!("city \"{TEXT}\""));
+    session
+        .call("type", json!({"text": "😀", "target": "textbox 'Password'", "confirm": true}))
+        .starts("error unsupported: ");
+    session
+        .call("click", json!({"target": "button 'Save'", "modifiers": ["Shift"]}))
+        .starts("changed: ");
+    assert_eq!(page.logs("click \"Save\"").len(), 1);
 }

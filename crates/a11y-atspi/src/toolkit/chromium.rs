@@ -1,6 +1,6 @@
 //! Chromium, and the apps that are built on it.
 
-use a11y_core::{Result, Role, States, Traits, Unread};
+use a11y_core::{Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
 use super::web;
@@ -69,4 +69,43 @@ fn without_memory_use(name: &str) -> &str {
         [size, _, title] if is_size(size) => title,
         _ => name,
     }
+}
+
+/// A window counts its shadow, whose size not every compositor tells. Inside some wrappers of the same
+/// size is a view that fills the rest.
+pub(crate) fn trim_shadows(walk: &mut Walk) -> Result<()> {
+    const WRAPPERS: usize = 4;
+    for at in 0..walk.nodes.len() {
+        let (mut wrappers, window) =
+            (vec![walk.nodes[at].key().clone()], &mut walk.nodes[at].element);
+        let Some(whole) = window.bounds.filter(|_| !window.name.is_empty()) else { continue };
+        for _ in 0..WRAPPERS {
+            let children =
+                walk.session.ask_each(&wrappers, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?;
+            let keys: Vec<_> = children.iter().flat_map(|reply| reply.keys()).take(20).collect();
+            let replies =
+                walk.session.ask_each(&keys, |key| super::Toolkit::Chromium.extents(key))?;
+            let sizes: Vec<_> =
+                replies.iter().map(|reply| crate::node::bounds(window, reply)).collect();
+            let fills = |part: &Rect<_>| {
+                let (side, above, below) =
+                    (part.x - whole.x, part.y - whole.y, whole.bottom() - part.bottom());
+                side > 0
+                    && side == whole.right() - part.right()
+                    && above <= side
+                    && below <= 2 * side
+            };
+            if let Some(inner) = sizes.iter().flatten().copied().find(fills) {
+                window.bounds = Some(inner);
+                break;
+            }
+            wrappers = keys
+                .into_iter()
+                .zip(sizes)
+                .filter(|(_, size)| *size == Some(whole))
+                .map(|(key, _)| key)
+                .collect();
+        }
+    }
+    Ok(())
 }

@@ -163,7 +163,7 @@ impl Act<'_> {
         if self.opened()?.is_none() {
             self.activate()?;
         }
-        let Some(open) = self.opening(&Click::default(), Self::opened)? else {
+        let Some(open) = self.soon(Self::opened)? else {
             let message = format!("opened {}, but it showed no choices", self.brief());
             return Err(Error::new(Code::Unsupported, message)
                 .next("read the window, and click the choice")

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, Shell};
-use a11y_core::{Error, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::keys::Key;
+use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::consent::Stakes;
 use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Via};
+use super::{Act, ActOptions, Outcome};
 use crate::look::Look;
+use crate::placement::is_in_menu;
 use crate::{Call, Place};
 
 const NO_ACTION: &str = "it has no action of its own";
@@ -94,30 +96,82 @@ impl Act<'_> {
         {
             return self.pointer(&Click::default(), Some("a panel's buttons heed nothing else"));
         }
-        if !self.own_action(&Action::Activate)? {
-            self.pointer(&Click::default(), Some(NO_ACTION))?;
+        let opens = self.element().has(Traits::OPENS_MENU) || self.element().role == Role::Combobox;
+        if (opens && self.open_by_pointer(&Click::default())?)
+            || self.own_action(&Action::Activate)?
+        {
+            return Ok(());
         }
-        Ok(())
+        let (tree, element) = (&self.look.view.tree, self.element());
+        let is_in_bar =
+            tree.parent(self.target).is_some_and(|outer| tree[outer].role == Role::Menubar);
+        let is_entry = element.role.is_menu_item() && !is_in_bar && !element.has(Traits::WEB);
+        if is_entry && !self.call.engine.backends.windows.vouches_for_popups() {
+            return self.choose_entry_by_keys();
+        }
+        self.pointer(&Click::default(), Some(NO_ACTION))
     }
 
-    /// Waits for what the target's own action was to open. A compositor may show a pop-up only after
-    /// real input, so there the pointer is tried next.
-    pub(super) fn opening<T>(
-        &mut self,
-        again: &Click,
-        mut opened: impl FnMut(&mut Self) -> Result<Option<T>>,
-    ) -> Result<Option<T>> {
-        let found = self.soon(&mut opened)?;
-        let may_be_dismissed = !self.call.engine.backends.windows.vouches_for_popups()
-            && self.look.scope.app.shell.is_none();
-        if found.is_some()
-            || !may_be_dismissed
-            || self.via == Via::Pointer
-            || self.pointer(again, None).is_err()
-        {
-            return Ok(found);
+    /// For an entry of an open menu whose place is not known.
+    fn choose_entry_by_keys(&mut self) -> Result<()> {
+        self.check_control(self.target)?;
+        self.take_input()?;
+        let (entry, pid) = (self.element().clone(), Some(self.look.scope.app.pid));
+        let window =
+            self.call.natives()?.into_iter().find(|native| native.focused && native.pid == pid);
+        let window = window
+            .ok_or_else(|| Error::new(Code::Occluded, "the menu's window does not have the focus"))?
+            .id;
+        let tree = &self.look.view.tree;
+        let (menu, entries) = tree
+            .parent(self.target)
+            .map(|menu| (tree[menu].clone(), tree.children(menu).count()))
+            .ok_or_else(|| self.went())?;
+        let highlighted = |act: &Self| {
+            let now = act.call.glance(&menu, false).ok()?.tree;
+            let is_it = |&id: &NodeId| {
+                now[id].role.is_menu_item() && now[id].is(States::FOCUSED | States::SELECTED)
+            };
+            now.ids().skip(1).rfind(is_it).map(|id| now[id].handle.clone())
+        };
+        for _ in 0..=entries {
+            let before = highlighted(self);
+            let is_there = before.as_ref() == Some(&entry.handle);
+            self.press(
+                window,
+                &[if is_there { Key::Enter } else { Key::Down }.into()],
+                Duration::ZERO,
+            )?;
+            // A key that is still on its way would take Enter to another entry.
+            let has_moved =
+                self.soon(|act| Ok((highlighted(act) != before).then_some(())))?.is_some();
+            if is_there {
+                self.notes
+                    .push("used the keyboard, as the app has no other way to choose".to_owned());
+                return Ok(());
+            } else if !has_moved {
+                break;
+            }
         }
-        self.soon(opened)
+        Err(Error::new(Code::Unsupported, format!("the arrow keys did not reach {}", self.brief()))
+            .next("use its shortcut"))
+    }
+
+    /// Whether the pointer has opened the target's pop-up. Where one needs a real press, toolkits
+    /// otherwise show the wrong menu, a stray window, or nothing.
+    pub(super) fn open_by_pointer(&mut self, click: &Click) -> Result<bool> {
+        let is_needed = !self.call.engine.backends.windows.vouches_for_popups()
+            && !is_in_menu(&self.look.view.tree, self.target);
+        let is_possible = |act: &mut Self| {
+            act.call
+                .natives()
+                .and_then(|natives| act.call.place(&mut act.look, act.target, &natives))
+                .is_ok()
+        };
+        if !is_needed || self.call.settings().background_only || !is_possible(self) {
+            return Ok(false);
+        }
+        self.pointer(click, Some("a pop-up needs a real press here")).map(|()| true)
     }
 
     /// Reveals an item, and makes it the selected one.

@@ -241,7 +241,7 @@ impl Act<'_> {
             return self
                 .send_keys(|keyboard, deadline| keyboard.type_text(window, text, delay, deadline));
         }
-        let note = "pasted what the keyboard's layout lacks".to_owned();
+        let note = "pasted what keys could not give".to_owned();
         self.notes.retain(|earlier| *earlier != note);
         self.notes.push(note);
         for line in text.split_inclusive(['\t', '\n']) {
@@ -249,10 +249,7 @@ impl Act<'_> {
             if !words.is_empty() && !self.paste(window, words)? {
                 return Err(Error::new(
                     Code::Mismatch,
-                    format!(
-                        "{} did not take a paste of what the keyboard's layout lacks",
-                        self.brief()
-                    ),
+                    format!("{} did not take a paste of what keys could not give", self.brief()),
                 )
                 .next("use set"));
             }

@@ -329,12 +329,13 @@ impl Act<'_> {
             ..Click::default()
         };
         match is_context {
+            _ if self.open_by_pointer(&click)? => {}
             true if self.own_action(&Action::OpenContextMenu)? => {}
             true => self.pointer(&click, None)?,
             false => self.activate()?,
         }
         let mut last_count = 0;
-        let opened = self.opening(&click, |act| {
+        let opened = self.soon(|act| {
             act.waiter.catch_up();
             let look = act.call.look_again(&act.look)?;
             let tree = &look.view.tree;

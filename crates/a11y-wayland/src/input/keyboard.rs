@@ -25,6 +25,17 @@ impl Hands<'_> {
         if let Some(at) = syms.iter().position(|&sym| !self.devices.has(sym, false)) {
             return Err(off_layout(format!("character {} of the text", at + 1)));
         }
+        let takes_all = self.app.as_ref().is_some_and(|app| {
+            ["gtk", "qt"].iter().any(|name| app.toolkit.to_lowercase().starts_with(name))
+        });
+        if let Some(at) = text.chars().position(super::is_wide).filter(|_| !takes_all) {
+            let message = format!(
+                "this app may drop character {} of the text if it comes as a key; nothing of it was sent",
+                at + 1
+            );
+            return Err(Error::new(Code::Unsupported, message)
+                .next("write it to the clipboard, and press Cmd+V"));
+        }
         let mut type_all = || {
             while sent < syms.len() {
                 let next = &syms[sent..syms.len().min(sent + AHEAD)];

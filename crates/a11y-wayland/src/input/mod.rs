@@ -10,9 +10,9 @@ mod simulated;
 
 use std::time::Duration;
 
-use a11y_core::backend::{self, Aim, Button, Direction, Gesture, Input, NativeId};
+use a11y_core::backend::{self, Aim, App, Button, Direction, Gesture, Input, NativeId};
 use a11y_core::keys::Chord;
-use a11y_core::{AppId, Code, Deadline, Error, OnScreen, Point, Result};
+use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use xkeysym::Keysym;
 
@@ -51,6 +51,11 @@ trait Devices: Send {
     fn refresh(&mut self) -> bool;
 }
 
+/// Chromium drops a key that gives such a character, as an emoji is.
+fn is_wide(character: char) -> bool {
+    character.len_utf16() > 1
+}
+
 fn code_of(button: Button) -> u16 {
     match button {
         Button::Left => 0x110,
@@ -83,7 +88,7 @@ struct Hands<'a> {
     wayland: &'a Wayland,
     devices: MappedMutexGuard<'a, Box<dyn Devices>>,
     window: NativeId,
-    app: Option<AppId>,
+    app: Option<App>,
     deadline: &'a Deadline,
     keys: Vec<Keysym>,
     button: Option<u16>,
@@ -129,8 +134,7 @@ impl Wayland {
             .apps(deadline)
             .unwrap_or_default()
             .into_iter()
-            .find(|app| Some(app.pid) == pid)
-            .map(|app| app.id);
+            .find(|app| Some(app.pid) == pid);
         Ok(Hands { wayland: self, devices, window, app, deadline, keys: Vec::new(), button: None })
     }
 }
@@ -140,7 +144,7 @@ impl Hands<'_> {
     fn catch_up(&mut self) -> Result<()> {
         self.devices.sync()?;
         let patience = Deadline::after(CATCH_UP);
-        let Some(app) = self.app else {
+        let Some(app) = self.app.as_ref().map(|app| app.id) else {
             patience.pause(BLIND_WAIT);
             return Ok(());
         };
@@ -207,9 +211,10 @@ impl Input for Wayland {
 
     fn can_type(&self, text: &str) -> bool {
         let devices = self.0.devices.devices.lock();
-        devices.as_ref().is_none_or(|devices| {
-            text.chars().all(|c| devices.has(a11y_keysyms::of_char(c), false))
-        })
+        !text.contains(is_wide)
+            && devices.as_ref().is_none_or(|devices| {
+                text.chars().all(|c| devices.has(a11y_keysyms::of_char(c), false))
+            })
     }
 
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>> {
