@@ -12,6 +12,8 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
+use crate::setup::{self, Printout};
+
 pub(crate) enum Request {
     Tool {
         name: String,
@@ -24,6 +26,7 @@ pub(crate) enum Request {
     },
     Prompt(Settings),
     InstallExtension,
+    Print(Printout),
     Watch {
         arguments: Arguments,
         settings: Settings,
@@ -138,8 +141,8 @@ fn subcommand(tool: &Tool) -> Command {
     Command::new(tool.name).about(tool.about).args(tool.params.iter().map(argument)).args(also)
 }
 
-/// Only the subcommands that `words` may name get the settings' flags, as making them all takes time.
-fn command(words: &[OsString]) -> Command {
+/// Only the subcommands that `is_wanted` get the settings' flags, as making them all takes time.
+fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
     let call = Command::new("call")
         .about("Call a tool with its MCP arguments.")
         .arg(Arg::new("tool").required(true).help("The tool's name"))
@@ -159,8 +162,8 @@ fn command(words: &[OsString]) -> Command {
         flag(INSTALL, "Install the GNOME Shell extension that tells where windows are on Wayland")
             .conflicts_with_all([SELF_TEST, PROMPT]);
     let takes_settings = |name: &str| {
-        !["daemon", "stop", "resume", "headless"].contains(&name)
-            && words.iter().any(|word| word == name)
+        !["daemon", "stop", "resume", "headless", "setup", "completions", "man"].contains(&name)
+            && is_wanted(name)
     };
     with_flags(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
@@ -179,12 +182,13 @@ fn command(words: &[OsString]) -> Command {
         .subcommand(Command::new("resume").about("Let callers go on after stop."))
         .subcommand(Command::new("mcp").about("Serve MCP on stdio."))
         .subcommand(headless)
+        .subcommands(setup::commands())
         .mut_subcommands(|own| if takes_settings(own.get_name()) { with_flags(own) } else { own })
 }
 
 /// The request, and whether the reply is wanted as JSON.
 pub(crate) fn parse(words: &[OsString]) -> (Result<Request>, bool) {
-    match command(words).try_get_matches_from(words) {
+    match command(|name| words.iter().any(|word| word == name)).try_get_matches_from(words) {
         Ok(matches) => (request(&matches), matches.get_flag("json")),
         Err(error) => (Err(usage(error)), words.iter().any(|word| word == "--json")),
     }
@@ -203,6 +207,9 @@ fn usage(error: clap::Error) -> Error {
 
 fn request(all: &ArgMatches) -> Result<Request> {
     let (name, matches) = all.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
+    if let Some(printout) = setup::printout(name, matches, || command(|_| true)) {
+        return printout.map(Request::Print);
+    }
     // Some commands must work whatever the config file holds.
     let (load, config) = (|| settings::load(all), settings::config_file(all));
     let is_given = |flag: &&str| {

@@ -1,7 +1,9 @@
 //! The `a11y` command.
 
+mod colour;
 mod grammar;
 mod self_test;
+mod setup;
 mod tools;
 mod watch;
 
@@ -52,6 +54,11 @@ fn run() -> ExitCode {
                 Ok(()) => return ExitCode::SUCCESS,
                 Err(error) => Err(error),
             }
+        }
+        Ok(Request::Print(printout)) => {
+            printout.remark.into_iter().for_each(tools::remark);
+            _ = writeln!(std::io::stdout(), "{}", printout.text);
+            return ExitCode::SUCCESS;
         }
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Halt(is_to_stop)) => halt(is_to_stop, as_json),
@@ -144,12 +151,12 @@ fn print(reply: Result<String>, as_json: bool) -> ExitCode {
         Err(error) if error.code() == Code::InvalidArgument => 2,
         Err(_) => 1,
     };
-    let (mut out, mut err) = (std::io::stdout(), std::io::stderr());
+    let (mut out, err) = (std::io::stdout(), std::io::stderr());
     // A reader that has left, such as `head`, is no failure of the call.
     _ = match reply {
-        Ok(printed) => writeln!(out, "{printed}"),
+        Ok(printed) => colour::write_reply(out, &printed),
         Err(error) if as_json => writeln!(out, "{}", json!(error)),
-        Err(error) => writeln!(err, "{error}"),
+        Err(error) => colour::write_reply(err, &error.to_string()),
     };
     ExitCode::from(status)
 }

@@ -22,6 +22,11 @@
 
 #![warn(missing_docs)]
 
+/// Its example is compiled with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
+
 mod camera;
 mod events;
 mod locator;

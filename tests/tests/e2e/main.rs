@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod adoption;
 mod bad_days;
 mod confirming;
 mod conformance;
@@ -25,6 +26,7 @@ mod person;
 mod pictures;
 mod points;
 mod policy;
+mod promised;
 mod protocol;
 mod reading;
 mod real_apps;

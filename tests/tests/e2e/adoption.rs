@@ -1,0 +1,87 @@
+//! What a newcomer meets: client configurations, the skill, completions, the man page and colour.
+
+use a11y_tests::{Desk, Mcp, Reply, binary};
+use serde_json::{Value, json};
+
+use crate::tally;
+
+#[test]
+fn each_clients_configuration_starts_the_server() {
+    let desk = Desk::start();
+    let servers = [
+        ("claude-code", "mcpServers"),
+        ("Claude-Desktop", "mcpServers"),
+        ("cursor", "mcpServers"),
+        ("gemini", "mcpServers"),
+        ("vscode", "servers"),
+        ("opencode", "mcp"),
+        ("codex", "mcp_servers"),
+    ];
+    for (client, key) in servers {
+        let mut text = desk.says("", &["setup", client]).text;
+        if client == "codex" {
+            let as_json =
+                "import json, sys, tomllib; print(json.dumps(tomllib.loads(sys.argv[1])))";
+            text = desk.output_of(&["/usr/bin/python3", "-c", as_json, &text]).unwrap();
+        }
+        let server = serde_json::from_str::<Value>(&text).unwrap()[key]["a11y"].take();
+        let parts = [&server["command"], &server["args"]]
+            .map(|part| part.as_array().cloned().unwrap_or(vec![part.clone()]))
+            .concat();
+        let words: Vec<_> = parts.iter().filter_map(Value::as_str).collect();
+        Mcp::start(desk.command(words[0]).args(&words[1..]))
+            .call("apps", json!({}))
+            .starts("no app shows");
+    }
+}
+
+#[test]
+fn each_command_in_the_skill_is_one_that_a11y_takes() {
+    let desk = Desk::start();
+    let skill = desk.says("", &["setup", "skill"]).starts("---\nname: a11y\n").text.clone();
+    let commands = skill.split(['`', '\n']).map(str::trim).filter(|part| {
+        part.starts_with("a11y ") && !part.contains("run job") && !part.contains("save_flow")
+    });
+    for line in commands {
+        let line = format!("'{}' --dry-run {}", binary("a11y").display(), &line["a11y ".len()..]);
+        let reply = Reply::of_command(desk.command("sh").args(["-c", &line]));
+        assert!(
+            !reply.text.starts_with("error invalid_argument")
+                || reply.text.contains("window is needed"),
+            "{line}: {}",
+            reply.text
+        );
+    }
+}
+
+#[test]
+fn completions_complete_and_the_man_page_has_each_tools_arguments() {
+    let desk = Desk::start();
+    let script = desk.write("a11y.bash", &desk.says("", &["completions", "bash"]).text);
+    let ask = format!(
+        "source {script}; COMP_WORDS=(a11y screenshot --max); COMP_CWORD=2; _a11y a11y --max screenshot; echo $COMPREPLY"
+    );
+    assert_eq!(desk.output_of(&["bash", "-c", &ask]).unwrap(), "--max-width\n");
+    desk.says("", &["man"])
+        .has(".TH a11y 1")
+        .has(".SH \"a11y choose_file\"")
+        .has(r"\-\-hold\-ms")
+        .has(r"\-\-read\-only");
+}
+
+#[test]
+fn a_terminal_gets_colour_unless_it_says_no() {
+    let desk = Desk::start();
+    let _app = tally(&desk, &["one"]);
+    let at_terminal = |button: &str, no_colour: &str| {
+        let line = format!("'{}' click '\"{button}\"' -w one", binary("a11y").display());
+        Reply::of_command(
+            desk.command("script")
+                .args(["-qec", &line, "/dev/null"])
+                .envs([("TERM", "xterm"), ("NO_COLOR", no_colour)]),
+        )
+    };
+    at_terminal("A", "").has("\u{1b}[32mchanged:\u{1b}[0m clicked");
+    at_terminal("B", "1").starts("changed: ").lacks("\u{1b}");
+    desk.says("", &["click", "'C'", "-w", "one"]).starts("changed: ").lacks("\u{1b}");
+}
