@@ -3,12 +3,14 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::print_stdout)]
 
+mod api;
 mod bench;
 mod check;
 mod cross;
 mod demo;
 mod film;
 mod fuzz;
+mod package;
 mod replay;
 mod setup;
 mod soak;
@@ -28,6 +30,10 @@ enum Task {
         /// Only the tests whose names contain this, and no linters
         filter: Option<String>,
     },
+    /// Run the linters alone
+    Lint,
+    /// Build the wheel, the npm package and the crates, and try each way to install
+    Package,
     /// Lint the Windows and macOS builds, and run the Windows tests under Wine
     Cross,
     /// Measure a11y beside its peers
@@ -60,6 +66,8 @@ pub fn run() -> Result<()> {
         Task::Demo => demo::run(&shell),
         Task::Test { filter } => check::run(&shell, filter.as_deref()),
         Task::Bench(options) => bench::run(&shell, &options),
+        Task::Lint => check::lint(&shell),
+        Task::Package => package::run(&shell),
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),

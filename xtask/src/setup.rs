@@ -137,14 +137,16 @@ pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result
     Ok(folder)
 }
 
+pub(crate) fn npm(shell: &Shell) -> Result<()> {
+    if runs(shell, "npm") { Ok(()) } else { packages(shell, &[&["npm"]]) }
+}
+
 /// Returns the `node_modules` that has them, under `target`.
 pub(crate) fn node(shell: &Shell, wanted: &[&str]) -> Result<PathBuf> {
     let folder = target(shell).join("tools/node");
     let stamp = folder.join("installed");
     if shell.read_file(&stamp).ok() != Some(wanted.join(" ")) {
-        if !runs(shell, "npm") {
-            packages(shell, &[&["npm"]])?;
-        }
+        npm(shell)?;
         println!("Installing with npm, into {}: {}", folder.display(), wanted.join(" "));
         cmd!(
             shell,

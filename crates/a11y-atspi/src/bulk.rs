@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use a11y_core::{Fields, Result};
+use a11y_core::{Fields, Result, Traits};
 use atspi::State;
 use foldhash::HashMap;
 use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
@@ -42,8 +42,10 @@ pub(crate) struct Described {
     interfaces: Interfaces,
     pub(crate) name: String,
     pub(crate) role: u32,
-    description: Option<String>,
+    pub(crate) description: Option<String>,
     pub(crate) states: NativeStates,
+    /// It is from an earlier read.
+    pub(crate) is_remembered: bool,
 }
 
 impl Described {
@@ -56,11 +58,64 @@ impl Described {
 pub(crate) struct Bulk {
     objects: HashMap<Key, Described>,
     children: HashMap<Key, Vec<Key>>,
+    /// How many more may be missing from an earlier read before a fresh one is cheaper.
+    pub(crate) slack: Option<usize>,
 }
 
 impl Bulk {
     pub(crate) fn of(objects: impl Iterator<Item = (Key, Described)>) -> Self {
         Self { objects: objects.collect(), ..Self::default() }
+    }
+
+    /// The objects of a walk, to start the next from.
+    pub(crate) fn remembering(nodes: &[Node]) -> Self {
+        let described = |node: &Node| Described {
+            children: node.is_opened.then(|| node.children.iter().map(|&at| nodes[at].key().clone()).collect()),
+            interfaces: node.interfaces,
+            name: node.element.name.clone(),
+            description: node.element.known.contains(Fields::DESCRIPTION).then(|| node.element.description.clone()),
+            states: node.states,
+            is_remembered: true,
+            ..Described::with_role(node.role_number)
+        };
+        let mut bulk = Self::of(nodes.iter().map(|node| (node.key().clone(), described(node))));
+        nodes.iter().filter(|node| node.dropped).for_each(|node| bulk.remove(node.key()));
+        Self { slack: Some(nodes.len() / crate::kept::COST_OF_ASKING), ..bulk }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub(crate) fn get(&self, key: &Key) -> Option<&Described> {
+        self.objects.get(key)
+    }
+
+    pub(crate) fn get_mut(&mut self, key: &Key) -> Option<&mut Described> {
+        self.objects.get_mut(key)
+    }
+
+    pub(crate) fn remove(&mut self, key: &Key) {
+        self.objects.remove(key);
+    }
+
+    fn remembered_children(&self, key: &Key) -> &[Key] {
+        self.get(key).and_then(|found| found.children.as_deref()).unwrap_or_default()
+    }
+
+    /// `key` and what was inside it, or at least `most` of those.
+    pub(crate) fn branch(&self, key: &Key, most: usize) -> Vec<Key> {
+        let (mut keys, mut next) = (vec![key.clone()], 0);
+        while let Some(outer) = keys.get(next).filter(|_| keys.len() < most) {
+            keys.extend_from_slice(self.remembered_children(outer));
+            next += 1;
+        }
+        keys
+    }
+
+    /// The children of `key` that had none of their own.
+    pub(crate) fn leaves_of(&self, key: &Key) -> impl Iterator<Item = &Key> {
+        self.remembered_children(key).iter().filter(|child| self.remembered_children(child).is_empty())
     }
 
     pub(crate) fn fetch(session: &mut Session) -> Result<Self> {
@@ -100,6 +155,7 @@ impl Bulk {
             role,
             description,
             states,
+            is_remembered: false,
         };
         if let (None, Some(parent)) = (self.objects.insert(key.clone(), described), parent) {
             self.children.entry(parent).or_default().push(key);
@@ -112,6 +168,7 @@ impl Bulk {
         (node.role_number, node.states, node.interfaces) =
             (found.role, found.states, found.interfaces);
         node.dropped = found.states.has(State::Defunct);
+        node.element.traits.set(Traits::REMEMBERED, found.is_remembered);
         node.element.name = crate::call::short_name(&std::mem::take(&mut found.name));
         if let Some(description) = found.description.take() {
             node.element.description = description;

@@ -29,6 +29,15 @@ const MOST_AT_ONCE: usize = 20_000;
 
 const MOST_SOURCES: usize = 2000;
 
+fn add_match(rule: &str) -> Call {
+    Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")))
+}
+
+/// The calls that make the bus pass on the events of `sender`.
+pub(crate) fn matches(sender: &str) -> impl Iterator<Item = Call> {
+    SIGNALS.iter().map(move |signal| add_match(&format!("sender='{sender}',{signal}")))
+}
+
 pub(crate) struct Listener {
     wire: Option<Wire>,
     peer: Peer,
@@ -41,12 +50,8 @@ impl Listener {
         let embedded = peer.loose.lock().embedded.clone();
         let senders =
             embedded.iter().filter_map(|root| root.split('/').next()).chain([&*peer.name]);
-        let rules =
-            senders.flat_map(|sender| SIGNALS.map(|signal| format!("sender='{sender}',{signal}")));
-        let exit = format!("member='NameOwnerChanged',arg0='{}'", peer.name);
-        let add =
-            |rule| Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")));
-        let calls: Vec<_> = rules.chain([exit]).map(add).collect();
+        let exit = add_match(&format!("member='NameOwnerChanged',arg0='{}'", peer.name));
+        let calls: Vec<_> = senders.flat_map(matches).chain([exit]).collect();
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
         Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }

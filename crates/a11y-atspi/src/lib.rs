@@ -12,6 +12,7 @@ mod events;
 mod fields;
 mod grid;
 mod hypertext;
+mod kept;
 mod link;
 mod lock_screen;
 mod loose;
@@ -106,6 +107,11 @@ impl Accessibility for Atspi {
             return Ok(vec![false; handles.len()]);
         }
         self.with(first.app, deadline, |session| fields::exist(session, handles))
+    }
+
+    fn confirm(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
+        let Some(first) = elements.first() else { return Ok(true) };
+        self.with(first.handle.app, deadline, |session| kept::confirm(session, elements))
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {

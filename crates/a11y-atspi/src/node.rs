@@ -46,7 +46,7 @@ impl Interfaces {
 }
 
 /// Bits that we do not know are kept, and ignored.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NativeStates(u64);
 
 impl NativeStates {
@@ -79,6 +79,8 @@ pub(crate) struct Node {
     pub(crate) interfaces: Interfaces,
     pub(crate) parent: Option<usize>,
     pub(crate) children: Vec<usize>,
+    /// Its children are all that it lists.
+    pub(crate) is_opened: bool,
     /// It is gone, or a quirk has made it part of another.
     pub(crate) dropped: bool,
 }
@@ -86,7 +88,7 @@ pub(crate) struct Node {
 impl Node {
     pub(crate) fn new(element: Element, parent: Option<usize>) -> Self {
         let (role_number, states, interfaces, children) = Default::default();
-        Self { element, role_number, states, interfaces, parent, children, dropped: false }
+        Self { element, role_number, states, interfaces, parent, children, is_opened: false, dropped: false }
     }
 
     pub(crate) fn key(&self) -> &Key {

@@ -31,6 +31,11 @@ const EVENTS: [&str; 8] = [
     "document:",
 ];
 
+pub(crate) fn registrations() -> [Call; EVENTS.len()] {
+    let register = Call::new(format!("{REGISTRY}/org/a11y/atspi/registry"), REGISTRY, "RegisterEvent");
+    EVENTS.map(|event| register.clone().with(Arguments::Text(event.into())))
+}
+
 #[derive(Default)]
 pub(crate) struct Registry {
     bus: Option<Bus>,
@@ -132,10 +137,7 @@ impl Registry {
     /// The request lasts as long as the connection, so it is made once.
     pub(crate) fn ask_for_events(&mut self, app: AppId, deadline: &Deadline) -> Result<Peer> {
         if let Some(bus) = self.bus.as_mut().filter(|bus| !bus.asked_for_events) {
-            let registry = Key::from(format!("{REGISTRY}/org/a11y/atspi/registry"));
-            let register = Call::on(&registry, REGISTRY, "RegisterEvent");
-            let calls = EVENTS.map(|event| register.clone().with(Arguments::Text(event.into())));
-            ask_all(&mut bus.wire, &calls, FIRST_ASKING, deadline).map_err(bus::lost)?;
+            ask_all(&mut bus.wire, &registrations(), FIRST_ASKING, deadline).map_err(bus::lost)?;
             bus.asked_for_events = true;
         }
         Ok(self.entry(app)?.peer.clone())

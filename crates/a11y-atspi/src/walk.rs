@@ -7,11 +7,10 @@ use foldhash::HashSet;
 
 use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, address, int};
-use crate::grid;
 use crate::link::Session;
-use crate::loose;
 use crate::node::{Interfaces, NativeStates, Node, bounds};
 use crate::toolkit::{SCREEN, Toolkit, WINDOW, chromium, gtk3, gtk4, office, qt};
+use crate::{grid, kept, loose};
 
 const MAX_NODES: usize = 100_000;
 const MAX_WINDOWS: usize = 500;
@@ -93,7 +92,9 @@ pub(crate) fn fetch(
     let mut walk = Walk::new(session, extra);
     let is_window = |root: &&Element| matches!(root.role, Role::Window | Role::Dialog);
     let whole_windows = roots.iter().any(is_window);
+    let is_kept = whole_windows && toolkit == Toolkit::Chromium && !extra.hidden;
     walk.bulk = match toolkit {
+        _ if is_kept => kept::bulk(walk.session)?,
         _ if !whole_windows => Bulk::default(),
         // Its list holds every menu, and every cell that was read in the last 15 s.
         Toolkit::Office => Bulk::default(),
@@ -118,6 +119,9 @@ pub(crate) fn fetch(
         walk.session.signals();
     }
     read?;
+    if is_kept && !kept::keep(walk.session, &walk.nodes)? {
+        return fetch(session, roots, extra);
+    }
     if whole_windows && toolkit == Toolkit::Qt {
         walk.session.link.qt.note_read(&walk.nodes);
     }
@@ -251,6 +255,13 @@ impl<'a, 's> Walk<'a, 's> {
     }
 
     fn describe(&mut self, level: &[usize]) -> Result<()> {
+        if let Some(slack) = self.bulk.slack {
+            let missing = level.iter().filter(|&&at| self.bulk.get(self.nodes[at].key()).is_none());
+            match slack.checked_sub(missing.count()) {
+                None => self.bulk = Bulk::fetch(self.session)?,
+                left => self.bulk.slack = left,
+            }
+        }
         let batch = self.questions(level);
         self.session.run(batch, &mut self.nodes)?;
         for &at in level {
@@ -278,6 +289,7 @@ impl<'a, 's> Walk<'a, 's> {
                 next.extend(gtk3::plug(self, at)?);
             } else if managed && self.read_part(at, &mut next)? {
             } else if let Some(keys) = self.bulk.children(self.nodes[at].key(), toolkit) {
+                self.nodes[at].is_opened = true;
                 next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(at))));
             } else if toolkit != Toolkit::Qt || qt::may_have_children(&self.nodes[at]) {
                 asked.push(at);
@@ -290,6 +302,7 @@ impl<'a, 's> Walk<'a, 's> {
         let call = |&at: &usize| Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildren");
         let calls: Vec<_> = asked.iter().map(call).collect();
         for (reply, at) in self.session.ask_all(&calls)?.iter().zip(asked) {
+            self.nodes[at].is_opened = true;
             next.extend(reply.keys().into_iter().filter_map(|key| self.add(key, Some(at))));
         }
         let signals = self.session.signals();

@@ -67,6 +67,8 @@ bitflags::bitflags! {
         const BLOCKS_ONLY_OWNER = 1 << 16;
         /// A window whose bounds leave out the title bar and border that its app may draw around them.
         const INSIDE_OWN_BORDER = 1 << 17;
+        /// It is from an earlier read, and the app has reported no change to it since.
+        const REMEMBERED = 1 << 18;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Read and operate desktop apps through the accessibility tree.
 //!
-//! Calls block, need no runtime, and end by a deadline. Each one reads the app afresh, and each
+//! Calls block, need no runtime, and end by a deadline. Each one sees the app as it is now, and each
 //! action reports what was seen to come of it.
 //!
 //! ```no_run

@@ -2,13 +2,15 @@
 
 use a11y_core::outline::Style;
 use a11y_core::selector::{Selector, distinguishing, near_misses};
-use a11y_core::{Code, Error, Fields, NodeId, Result, States};
+use a11y_core::{Code, Error, Fields, NodeId, Result, States, Traits};
 
 use crate::guard::denied_window;
 use crate::look::Look;
 use crate::{Call, Target};
 
 const MOST_LISTED: usize = 6;
+/// The start of a row, which says what record it is.
+const MOST_CONFIRMED: usize = 50;
 
 impl Call<'_> {
     /// Every match of `target`. A ref that is stale has none.
@@ -74,6 +76,19 @@ impl Call<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// No action rests on an earlier read: not for its target, what holds that, or the row that it is in.
+    pub(crate) fn check_live(&self, look: &Look, id: NodeId) -> Result<()> {
+        let tree = &look.view.tree;
+        let item = tree.lineage(id).find(|&outer| tree[outer].role.is_item());
+        let record = tree.descendants(item.unwrap_or(id)).take(MOST_CONFIRMED);
+        let elements = tree.lineage(id).chain(record.filter(|_| tree.parent(id).is_some())).map(|id| &tree[id]);
+        let remembered: Vec<_> = elements.filter(|element| element.has(Traits::REMEMBERED)).collect();
+        if remembered.is_empty() || self.accessibility().confirm(&remembered, &self.deadline)? {
+            return Ok(());
+        }
+        Err(Error::new(Code::NotFound, format!("{} changed as it was read", self.brief(look, id))).next("try again"))
     }
 
     fn blocked(&self, look: &Look, what: &str, modal: NodeId) -> Error {

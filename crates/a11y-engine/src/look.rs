@@ -1,4 +1,4 @@
-//! One fresh reading of an app. Nothing is answered from an earlier one.
+//! One reading of an app. The engine answers nothing from an earlier one.
 
 use std::sync::OnceLock;
 use std::time::Duration;

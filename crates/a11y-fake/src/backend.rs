@@ -51,6 +51,7 @@ impl World {
         let mut element = Element::new(whole.handle.clone(), whole.role, name);
         (element.states, element.traits, element.unread) =
             (whole.states, whole.traits, whole.unread);
+        element.traits.set(Traits::REMEMBERED, self.unreported.is_some());
         (element.size, element.position) = (whole.size, whole.position);
         // As each back end gives a page's address with its structure.
         element.value =
@@ -186,6 +187,11 @@ impl Accessibility for Fake {
 
     fn exist(&self, handles: &[&Handle], _: &Deadline) -> Result<Vec<bool>> {
         Ok(handles.iter().map(|handle| self.0.lock().find(handle).is_some()).collect())
+    }
+
+    fn confirm(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
+        let unreported = self.0.lock().unreported.take();
+        Ok(unreported.map(|outline| self.show(&outline)).is_none())
     }
 
     fn details(&self, element: &Element, _: &Deadline) -> Result<Details> {

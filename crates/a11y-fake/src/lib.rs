@@ -31,6 +31,8 @@ struct World {
     edited: HashMap<Handle, Element>,
     reactions: HashMap<String, Reaction>,
     each_read: Option<Reaction>,
+    /// What the desktop really shows, while fetches give the source from memory.
+    unreported: Option<String>,
     frozen: HashSet<u32>,
     focused: Option<NativeId>,
     log: Vec<String>,
@@ -81,6 +83,12 @@ impl Fake {
         let source = self.0.lock().source.clone();
         assert!(source.contains(from), "the outline has no `{from}`");
         self.show(&source.replace(from, to));
+    }
+
+    /// Like [`Self::replace`], but a fetch misses it until an element is confirmed.
+    pub fn replace_unreported(&self, from: &str, to: &str) {
+        let mut world = self.0.lock();
+        world.unreported = Some(world.source.replace(from, to));
     }
 
     /// What the app does when the element with this name is acted on.

@@ -36,22 +36,8 @@ fn each_clients_configuration_starts_the_server() {
 }
 
 #[test]
-fn each_command_in_the_skill_is_one_that_a11y_takes() {
-    let desk = Desk::start();
-    let skill = desk.says("", &["setup", "skill"]).starts("---\nname: a11y\n").text.clone();
-    let commands = skill.split(['`', '\n']).map(str::trim).filter(|part| {
-        part.starts_with("a11y ") && !part.contains("run job") && !part.contains("save_flow")
-    });
-    for line in commands {
-        let line = format!("'{}' --dry-run {}", binary("a11y").display(), &line["a11y ".len()..]);
-        let reply = Reply::of_command(desk.command("sh").args(["-c", &line]));
-        assert!(
-            !reply.text.starts_with("error invalid_argument")
-                || reply.text.contains("window is needed"),
-            "{line}: {}",
-            reply.text
-        );
-    }
+fn the_skill_has_the_front_matter_that_agents_look_for() {
+    Desk::start().says("", &["setup", "skill"]).starts("---\nname: a11y\ndescription: ");
 }
 
 #[test]

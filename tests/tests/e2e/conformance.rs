@@ -3,9 +3,6 @@
 use a11y_tests::{App, Desk, Toolkit};
 use rustix::process::Signal;
 
-/// Set in the copy of the test that runs on the private desktop.
-const INSIDE: &str = "A11Y_TEST_INSIDE";
-
 struct Fixture(App);
 
 impl a11y_conformance::Form for Fixture {
@@ -26,14 +23,8 @@ impl a11y_conformance::Form for Fixture {
     }
 }
 
-/// The back end goes by the environment, so the test starts itself again inside a desktop.
 fn at_spi_conforms(toolkit: Toolkit) {
-    if std::env::var_os(INSIDE).is_none() {
-        let (desk, name) = (Desk::start(), std::thread::current().name().unwrap().to_owned());
-        let mut inside = desk.command(std::env::current_exe().unwrap());
-        let output = inside.args(["--exact", &name]).env(INSIDE, "1").output().unwrap();
-        let said = String::from_utf8_lossy(&output.stdout);
-        assert!(said.contains("ok. 1 passed"), "{said}");
+    if !crate::is_inside_a_desktop(|_| ()) {
         return;
     }
     let (fixture, version) = Desk::form_fixture(toolkit);

@@ -18,8 +18,10 @@ mod headless;
 mod hostile;
 mod interruptions;
 mod jobs;
+mod kept;
 mod keyboard;
 mod leases;
+mod manual;
 mod menus;
 mod office;
 mod person;
@@ -203,4 +205,19 @@ impl Painted {
         lines.pop();
         lines
     }
+}
+
+/// A back end goes by the environment, so a test of one starts itself again inside a desktop, once `stage`
+/// has set that up. True in that copy.
+fn is_inside_a_desktop<T>(stage: impl FnOnce(&Desk) -> T) -> bool {
+    const INSIDE: &str = "A11Y_TEST_INSIDE";
+    if std::env::var_os(INSIDE).is_some() {
+        return true;
+    }
+    let (desk, name) = (Desk::start(), std::thread::current().name().unwrap().to_owned());
+    let (_staged, mut inside) = (stage(&desk), desk.command(std::env::current_exe().unwrap()));
+    let output = inside.args(["--exact", &name]).env(INSIDE, "1").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(said.contains("ok. 1 passed"), "{said}");
+    false
 }

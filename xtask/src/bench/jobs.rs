@@ -24,6 +24,9 @@ pub(super) fn measure(
     wanted: &dyn Fn(&str) -> bool,
     starts: usize,
 ) -> Result<()> {
+    if !JOBS.iter().any(|(name, _)| wanted(&format!("jobs {name}"))) {
+        return Ok(());
+    }
     println!("\n### Jobs\n\n| job | calls | bytes | seconds |\n|---|--:|--:|--:|");
     for (name, job) in JOBS.iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
         let once = |_| {

@@ -2,11 +2,14 @@
 
 mod actions;
 mod contender;
+mod floor;
+mod growth;
 mod jobs;
 mod latency;
 mod reads;
 mod report;
 mod sight;
+mod start;
 mod windows;
 
 use std::time::Duration;
@@ -29,9 +32,9 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `actions`, `latency`, or `sight` for `screenshots` and `ocr`
-    #[arg(long)]
-    only: Option<String>,
+    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, or `sight` for `screenshots` and `ocr`
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
     /// Leave the peers out
     #[arg(long)]
     alone: bool,
@@ -45,7 +48,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
-    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli").run()?;
+    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli -p a11y-atspi --bins --examples").run()?;
 
     let ours =
         Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };
@@ -55,8 +58,8 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     let desk = Desk::start();
     let mut rows = Vec::new();
-    let wanted = |name: &str| options.only.as_ref().is_none_or(|part| name.contains(part));
-    for window in WINDOWS.iter().filter(|window| wanted(window.name)) {
+    let wanted = |name: &str| options.only.is_empty() || options.only.iter().any(|part| name.contains(part));
+    for window in WINDOWS.iter().filter(|window| wanted(&format!("reads {}", window.name))) {
         let measure = |contender: &Contender| {
             eprintln!("{}: {}", window.name, contender.kind.name());
             reads::measure(&desk, window, contender, options.starts.max(1))
@@ -64,6 +67,16 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         rows.push((window.name, contenders.iter().map(measure).collect::<Result<Vec<_>>>()?));
     }
     report::print(&rows);
+    if wanted("floor") {
+        floor::measure(&desk, &contenders[0], options.starts.max(1))?;
+    }
+    if wanted("growth") {
+        growth::with_changes(&desk, &contenders[0], options.starts.max(1));
+        growth::with_nodes(&desk, &contenders[0]);
+    }
+    if wanted("start") {
+        start::measure(&desk, &contenders)?;
+    }
     if wanted("actions") {
         actions::measure(&desk, &contenders[0])?;
     }

@@ -13,6 +13,7 @@ pub(crate) use command::unanswered;
 
 use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
+use crate::kept::Keeper;
 use crate::loose::Loose;
 use crate::toolkit::{Toolkit, chromium, office, qt};
 use crate::wire::Wire;
@@ -39,6 +40,7 @@ pub(crate) struct Link {
     toolkit: Option<Toolkit>,
     silent: bool,
     prepared: Prepared,
+    pub(crate) keeper: Keeper,
     pub(crate) qt: qt::Memory,
     pub(crate) office: office::Memory,
     /// Whether Firefox has been made to describe its pages in full.
@@ -47,7 +49,7 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, qt, office, is_warm) = Default::default();
+        let (prepared, keeper, qt, office, is_warm) = Default::default();
         Self {
             peer,
             bus: None,
@@ -55,6 +57,7 @@ impl Link {
             toolkit: None,
             silent: false,
             prepared,
+            keeper,
             qt,
             office,
             is_warm,

@@ -186,6 +186,12 @@ pub trait Accessibility: Send + Sync {
     /// Whether each element of one app still exists, shown or not.
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>>;
 
+    /// Asks the app whether [remembered](crate::Traits::REMEMBERED) elements are as the last fetch gave
+    /// them. If they are not, the next fetch has them right.
+    fn confirm(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
+        Ok(true)
+    }
+
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details>;
 
     fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage>;

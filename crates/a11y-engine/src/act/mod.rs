@@ -139,6 +139,7 @@ impl<'a> Call<'a> {
         let found = call.search(&search, |look| {
             call.require_unlocked()?;
             let id = choose(&call, look)?;
+            call.check_live(look, id)?;
             call.check_site(look, id, stakes)?;
             look.load_for_diff(&call)?;
             look.view.tree.load([id], Fields::VALUE, &call)?;

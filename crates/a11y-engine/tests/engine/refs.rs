@@ -154,3 +154,14 @@ fn a_row_with_the_same_customer_and_another_code_is_another_record() {
     assert!(bench.click("e3").starts_with("error stale"));
     bench.sent(&[]);
 }
+
+#[test]
+fn a_remembered_row_is_asked_about_before_it_is_acted_on() {
+    let mut bench = Bench::new(
+        "window\n table\n  | A | B |\n  | INV-1 | button \"Pay\" | id=a\n  | INV-2 | x | id=b",
+    );
+    bench.options.timeout = Some(std::time::Duration::from_millis(300));
+    bench.fake.replace_unreported("INV-1", "INV-7");
+    assert!(bench.click("row:has(cell 'INV-1') button").starts_with("error not_found: nothing matches"));
+    bench.sent(&[]);
+}

@@ -1,0 +1,182 @@
+//! Reading a large page again at the cost of what changed. Only Chromium reports faithfully enough.
+//!
+//! It reports what comes, goes and is renamed in a page that has loaded. It does not report every
+//! state, or all that its own controls do, so [`probes`] says what to ask about each time. Anything
+//! unforeseen ends in a fresh read.
+
+mod news;
+mod probes;
+
+use a11y_core::{Element, Result, Traits};
+use atspi::{Role as Native, State};
+use foldhash::{HashMap, HashSet};
+
+use crate::bulk::{Bulk, Described};
+use crate::call::{ACCESSIBLE, Batch, Call, Key};
+use crate::link::Session;
+use crate::node::{NativeStates, Node};
+use news::{Change, News};
+use probes::Probe;
+
+/// A smaller tree is read afresh about as fast.
+const LEAST_NODES: usize = 1500;
+/// Asking about one object costs as much as this many in a bulk read.
+pub(crate) const COST_OF_ASKING: usize = 8;
+/// An event may stand for changes to the parts of its object, if it has no more than these.
+const MOST_PARTS: usize = 200;
+
+/// What a link has from its last read.
+#[derive(Default)]
+pub(crate) struct Keeper {
+    was_small: bool,
+    news: Option<News>,
+    kept: Option<(Bulk, Vec<(Key, Probe)>)>,
+    /// What this read has asked about, if it began from the last one.
+    probed: Option<HashSet<Key>>,
+}
+
+fn ask_states(batch: &mut Batch<Described>, at: usize, key: &Key) {
+    batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
+        object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
+    });
+}
+
+fn ask_name(batch: &mut Batch<Described>, at: usize, key: &Key) {
+    batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| object.name = reply.name());
+}
+
+fn ask_children(batch: &mut Batch<Described>, at: usize, key: &Key) {
+    batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
+        object.children = Some(reply.keys());
+    });
+}
+
+/// What a walk starts from: the last read brought up to date, or else a bulk read.
+pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
+    let keeper = &mut session.link.keeper;
+    let (kept, peer) = (keeper.kept.take(), &session.link.peer);
+    let heard = keeper.news.as_mut().and_then(|news| news.take(session.deadline));
+    if heard.is_none() {
+        let start = || News::start(peer, session.deadline).ok();
+        keeper.news = (!keeper.was_small).then(start).flatten();
+    }
+    keeper.probed = None;
+    if let Some(((mut bulk, probes), changes)) = kept.zip(heard)
+        && forget(&mut bulk, &changes)
+        && probe(session, &mut bulk, &probes)?
+    {
+        session.link.keeper.probed = Some(probes.into_iter().map(|(key, _)| key).collect());
+        return Ok(bulk);
+    }
+    Bulk::fetch(session)
+}
+
+/// Takes out what has changed, which the walk then asks about. False if that is a whole page.
+fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
+    let mut stale = Vec::new();
+    for change in changes {
+        match change {
+            Change::Page => return false,
+            Change::Branch(key) => stale.extend(bulk.branch(key, usize::MAX)),
+            Change::Object(key) => {
+                let parts = bulk.branch(key, MOST_PARTS + 1);
+                match parts.len() > MOST_PARTS {
+                    true => stale.extend(bulk.leaves_of(key).chain([key]).cloned()),
+                    false => stale.extend(parts),
+                }
+            }
+        }
+        if stale.len() > bulk.len() {
+            return false;
+        }
+    }
+    stale.iter().for_each(|key| bulk.remove(key));
+    true
+}
+
+/// False if so much has scrolled that any row may be in view.
+fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
+    let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
+    let (mut batch, mut answers) = (Batch::new(), Vec::new());
+    for (at, (key, probe)) in probes.iter().enumerate() {
+        answers.push(Described::default());
+        ask_states(&mut batch, at, key);
+        if *probe == Probe::Control {
+            ask_name(&mut batch, at, key);
+        }
+        let was_opened = bulk.get(key).is_some_and(|old| old.children.is_some());
+        if was_opened && matches!(probe, Probe::Control | Probe::Run) {
+            ask_children(&mut batch, at, key);
+        }
+    }
+    session.run(batch, &mut answers)?;
+    let mut scrolled = 0;
+    for ((key, probe), now) in probes.into_iter().zip(answers) {
+        let Some(old) = bulk.get_mut(key) else { continue };
+        if old.states.has(State::Showing) != now.states.has(State::Showing) {
+            scrolled += match probe {
+                Probe::Run => probes::MARGIN,
+                Probe::Item => 1,
+                Probe::Control | Probe::States => 0,
+            };
+        }
+        (old.states, old.children) = (now.states, now.children.or(old.children.take()));
+        if *probe == Probe::Control {
+            (old.name, old.description, old.is_remembered) = (now.name, None, false);
+        }
+    }
+    Ok(scrolled < probes::MARGIN)
+}
+
+/// Keeps a walk for the next read, before any quirk has touched it. False if it cannot be trusted.
+pub(crate) fn keep(session: &mut Session, nodes: &[Node]) -> Result<bool> {
+    let keeper = &mut session.link.keeper;
+    keeper.was_small = nodes.len() < LEAST_NODES;
+    let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
+    if let Some(probed) = probed {
+        // The rows that are now beside those in view.
+        let is_unchecked =
+            |node: &&Node| node.element.has(Traits::REMEMBERED) && !probed.contains(node.key());
+        let unchecked: Vec<_> =
+            probes.iter().map(|&(at, _)| &nodes[at]).filter(is_unchecked).collect();
+        let ask = |key: &Key| Call::on(key, ACCESSIBLE, "GetState");
+        let replies = session.ask_each(unchecked.iter().map(|node| node.key()), ask)?;
+        if unchecked.iter().zip(&replies).any(|(node, now)| NativeStates::of(now) != Some(node.states)) {
+            return Ok(false);
+        }
+    }
+    // A page that is loading does not report what it adds.
+    let is_loading = |node: &Node| node.native() == Native::DocumentWeb && node.has(State::Busy);
+    let keeper = &mut session.link.keeper;
+    if keeper.was_small {
+        keeper.news = None;
+    } else if keeper.news.is_some() && probes.len() < nodes.len() / 2 && !nodes.iter().any(is_loading) {
+        let probes = probes.into_iter().map(|(at, probe)| (nodes[at].key().clone(), probe));
+        keeper.kept = Some((Bulk::remembering(nodes), probes.collect()));
+    }
+    Ok(true)
+}
+
+/// Whether these are as they were remembered. If not, the next read is a fresh one.
+pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bool> {
+    let Some((bulk, probes)) = session.link.keeper.kept.take() else { return Ok(false) };
+    let kept: HashMap<_, _> = (elements.iter())
+        .filter_map(|element| Some((&element.handle.key, bulk.get(&element.handle.key)?)))
+        .collect();
+    let (mut batch, mut answers) = (Batch::new(), Vec::new());
+    for (at, key) in kept.keys().enumerate() {
+        answers.push(Described::default());
+        ask_states(&mut batch, at, key);
+        ask_name(&mut batch, at, key);
+        batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
+            object.role = reply.get().unwrap_or_default();
+        });
+    }
+    session.run(batch, &mut answers)?;
+    let is_same = kept.values().zip(&answers).all(|(old, now)| {
+        (old.role, old.states, &old.name) == (now.role, now.states, &now.name)
+    });
+    drop(kept);
+    session.link.keeper.kept = is_same.then_some((bulk, probes));
+    Ok(is_same)
+}

@@ -1,0 +1,59 @@
+//! What to ask about on each read, because Chromium would not report a change to it: scrolling, and
+//! states such as `required` or the loss of `selected`. That is everything but the rows of long tables
+//! and lists that are far out of view, and in those, the fields and what is selected or focused.
+
+use a11y_core::Traits;
+use atspi::State;
+
+use crate::node::Node;
+
+/// The rows on each side of those in view, and at each end.
+pub(super) const MARGIN: usize = 3;
+const SHORTEST_RUN: usize = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Probe {
+    /// One of the browser's own: its name and children too.
+    Control,
+    /// What holds many rows: its children too, as sorting them is not reported.
+    Run,
+    /// One of those rows.
+    Item,
+    States,
+}
+
+pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
+    let mut probes = Vec::new();
+    let (mut is_far, mut in_run) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    // A parent comes before its children.
+    for (at, node) in nodes.iter().enumerate() {
+        is_far[at] |= node.parent.is_some_and(|parent| is_far[parent]);
+        let is_page = node.element.has(Traits::WEB);
+        let rows = &node.children;
+        let is_row = |&row: &usize| nodes[row].element.role.is_item();
+        let is_run = is_page && rows.len() >= SHORTEST_RUN && rows.iter().any(is_row);
+        let is_showing = |&row: &usize| nodes[row].has(State::Showing);
+        // With no row in view, there is no telling which will come first.
+        if is_run && (!node.has(State::Showing) || rows.iter().any(is_showing)) {
+            for (nth, row) in rows.iter().enumerate() {
+                let is_near = (nth.checked_sub(MARGIN))
+                    .and_then(|start| rows.get(start..=nth + MARGIN))
+                    .is_none_or(|around| around.iter().any(is_showing));
+                (is_far[*row], in_run[*row]) = (!is_near && is_row(row), true);
+            }
+        }
+        let role = node.element.role;
+        let is_notable = role.has_value()
+            || role.is_toggle()
+            || [State::Showing, State::Selected, State::Focused].into_iter().any(|own| node.has(own));
+        let probe = match () {
+            () if !is_page => Probe::Control,
+            () if is_run => Probe::Run,
+            () if is_far[at] && !is_notable => continue,
+            () if in_run[at] => Probe::Item,
+            () => Probe::States,
+        };
+        probes.push((at, probe));
+    }
+    probes
+}

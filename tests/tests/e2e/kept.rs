@@ -1,0 +1,78 @@
+//! A large page is read again from its events. `A11Y_TEST_SEED` and `A11Y_TEST_STEPS` try other changes.
+
+use std::time::Duration;
+
+use a11y_atspi::Atspi;
+use a11y_core::backend::{Accessibility, Action, Extra};
+use a11y_core::{Deadline, Element, Fields, Traits, Tree};
+use a11y_tests::{Desk, eventually};
+use serde_json::json;
+
+fn deadline() -> Deadline {
+    Deadline::after(Duration::from_secs(60))
+}
+
+fn read(atspi: &Atspi) -> Option<Tree> {
+    let app = atspi.apps(&deadline()).ok()?.pop()?.id;
+    let windows = atspi.windows(app, &deadline()).ok()?;
+    let roots: Vec<_> = windows.iter().collect();
+    let mut tree = Tree::new(atspi.fetch(&roots, &Extra::default(), &deadline()).ok()?);
+    for id in tree.ids() {
+        if !tree[id].known.contains(Fields::DESCRIPTION) {
+            atspi.load(&mut [&mut tree[id]], Fields::DESCRIPTION, &deadline()).ok()?;
+        }
+    }
+    Some(tree)
+}
+
+fn lines(tree: &Tree) -> Vec<String> {
+    let line = |id| {
+        let Element { handle, role, name, states, traits, value, description, .. } = &tree[id];
+        let (depth, traits) = (tree.lineage(id).count(), *traits - Traits::REMEMBERED);
+        format!("{depth} {} {role} {name:?} {value:?} {description:?} {states:?} {traits:?}", handle.key)
+    };
+    tree.ids().map(line).collect()
+}
+
+fn setting(name: &str, usual: usize) -> usize {
+    std::env::var(name).map_or(usual, |own| own.parse().unwrap())
+}
+
+#[test]
+fn a_kept_tree_equals_a_fresh_one() {
+    let page = format!("web_restless.html#{}", setting("A11Y_TEST_SEED", 1));
+    if !crate::is_inside_a_desktop(|desk| desk.browser(&page, true)) {
+        return;
+    }
+    let (keeper, steps) = (Atspi::default(), setting("A11Y_TEST_STEPS", 50));
+    let named = |tree: &Tree, name: &str| tree.ids().find(|&id| tree[id].name == name);
+    let mut reused = 0;
+    for step in 0..=steps {
+        let (kept, fresh) = eventually("the page to rest", || {
+            let before = read(&Atspi::default()).filter(|tree| named(tree, &format!("Step {step}")).is_some())?;
+            let (kept, fresh) = (read(&keeper)?, lines(&before));
+            (lines(&read(&Atspi::default())?) == fresh).then_some((kept, fresh))
+        });
+        let first = lines(&kept).into_iter().zip(&fresh).find(|(kept, fresh)| kept != *fresh);
+        let did = &kept[kept.ids().find(|&id| kept[id].name.starts_with("Did ")).unwrap()].name;
+        assert!(first.is_none() && kept.ids().len() == fresh.len(), "step {step}. {did}. Kept, then fresh: {first:#?}");
+        let remembered = kept.ids().filter(|&id| kept[id].has(Traits::REMEMBERED));
+        reused += usize::from(remembered.count() > fresh.len() / 2);
+        _ = keeper.perform(&kept[named(&kept, "Next").unwrap()], &Action::Activate, &deadline()).unwrap();
+    }
+    assert!(reused > steps / 2, "only {reused} of {steps} reads began from the last");
+}
+
+#[test]
+fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
+    let desk = Desk::start();
+    let app = desk.browser("web_restless.html#7", true);
+    let mut mcp = desk.mcp_on(&app, "button 'Pay 300'");
+    mcp.click("button 'Next'").starts("changed: ").has("\"Step 1\"");
+    app.take_until("the change", |line| line.starts_with("did "));
+    mcp.set("row:has(cell '280') checkbox", true).starts("verified: ");
+    mcp.call("key", json!({"keys": "Cmd+T"}));
+    mcp.call("wait", json!({"target": "button 'Next'", "until": "gone"})).starts("gone");
+    mcp.click("tab 'Restless'");
+    mcp.call("wait", json!({"target": "row:has(cell '280') checkbox[checked]"})).starts("present");
+}

@@ -1,0 +1,152 @@
+//! The manual's examples, run as they are written. A reply must have the lines that the page shows.
+
+use std::process::Command;
+
+use a11y_tests::{App, Desk, Reply, Toolkit, binary, office, root};
+use regex::Regex;
+use serde_json::json;
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(root().join(name)).unwrap()
+}
+
+/// The block of `name` that holds `part`.
+fn block(name: &str, part: &str) -> String {
+    let page = page(name);
+    let found = page.split("```").skip(1).step_by(2).find(|block| block.contains(part));
+    found.unwrap_or_else(|| panic!("{name} has no `{part}`")).split_once('\n').unwrap().1.to_owned()
+}
+
+fn bash(desk: &Desk, line: &str) -> Command {
+    let (mut command, own) = (desk.command("bash"), binary("a11y"));
+    let path = format!("{}:{}", own.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    command.args(["-c", line]).envs([("PATH", &*path), ("A11Y_CALLER", "reader"), ("password", "hunter2")]);
+    command
+}
+
+/// Without what differs from one run to the next.
+fn lasting(text: &str) -> String {
+    let passing = Regex::new(r#" \[[ews]\d+\]| pid=\d+| at=[-,\d]+| focused|"/[^"]*/|(?m)^[.\d]+s "#).unwrap();
+    passing.replace_all(text, "").into_owned()
+}
+
+#[track_caller]
+fn shows(reply: &str, wanted: &[&str]) {
+    let reply = lasting(reply);
+    let mut lines = reply.lines();
+    for line in wanted.iter().map(|line| lasting(line)) {
+        assert!(lines.any(|own| own == line), "wanted `{line}` in its place in:\n{reply}");
+    }
+}
+
+/// Runs each command of a `console` block, or of an `sh` block, where each must succeed.
+fn follow(desk: &Desk, block: &str) {
+    let is_command = |line: &&str| line.starts_with("$ ") || line.starts_with("a11y ");
+    let lines: Vec<_> = block.lines().collect();
+    for step in lines.chunk_by(|_, next| !is_command(next)) {
+        let reply = Reply::of_command(&mut bash(desk, step[0].trim_start_matches("$ ")));
+        assert!(!reply.is_error || step.len() > 1, "{}: {}", step[0], reply.text);
+        shows(&reply.text, &step[1..]);
+    }
+}
+
+fn contacts() -> (App, Desk) {
+    let desk = Desk::start();
+    let app = desk.python("contacts.py", &[]);
+    desk.says("", &["wait", "'Save'", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"]).starts("present");
+    (app, desk)
+}
+
+#[test]
+fn the_readme_and_the_daemons_page() {
+    for (name, part) in [("README.md", "a11y tree"), ("docs/daemon.md", "a11y click")] {
+        let (app, desk) = contacts();
+        follow(&desk, &block(name, part));
+        app.logs("save");
+    }
+}
+
+#[test]
+fn a_flow_is_saved_and_the_flow_on_the_page_runs() {
+    let (_app, desk) = contacts();
+    let done = "a11y set '\"Full name\"' Ada -w contacts\na11y set '\"Password\"' hunter2 --confirm\na11y click '\"Save\"'";
+    follow(&desk, done);
+    follow(&desk, &block("docs/flows.md", "save_flow"));
+    let (app, desk) = contacts();
+    desk.write("contact.yaml", &block("docs/flows.md", "version: 1"));
+    follow(&desk, &block("docs/flows.md", "--param"));
+    let log = app.logs("save");
+    assert!(["name Zoë", "password hunter2"].iter().all(|line| log.contains(&line.to_string())), "{log:?}");
+}
+
+#[test]
+fn events_are_watched() {
+    let ((_app, desk), example) = (contacts(), block("docs/events.md", "a11y watch"));
+    let lines: Vec<_> = example.lines().collect();
+    let watch = App::start(&mut bash(&desk, &format!("{} 2>&1", &lines[0][2..])), false);
+    let mut heard = watch.take_until("its start", |line| line.starts_with("watching"));
+    for (action, sign) in [("click '\"Subscribe\"'", "Subscribe"), ("set '\"Full name\"' Ada", "Ada"), ("click '\"Save\"'", "dialog")] {
+        follow(&desk, &format!("a11y {action} -w contacts"));
+        heard.extend(watch.take_until(sign, |line| line.contains(sign)));
+    }
+    shows(&heard.join("\n"), &lines[1..]);
+}
+
+#[test]
+fn each_selector_parses_and_the_config_file_loads() {
+    let (_app, desk) = contacts();
+    desk.write(".config/a11y/config.toml", &block("docs/settings.md", "deny_apps"));
+    let page = page("docs/selectors.md");
+    let rows = page.split("| selector |").nth(1).unwrap().lines().skip(2).take_while(|row| !row.is_empty());
+    let selectors = rows.flat_map(|row| row.split(" | ").next().unwrap().split('`').skip(1).step_by(2));
+    // The others are parts of one, or have stand-ins for roles.
+    let whole: Vec<_> = selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
+    for selector in &whole {
+        desk.says("", &["find", selector, "-w", "contacts"]).has(" in window \"Contact\"");
+    }
+    let audit = std::fs::read_to_string(desk.0.home().join("a11y.jsonl")).unwrap();
+    assert!(whole.len() > 10 && audit.lines().count() == whole.len(), "{audit}");
+}
+
+#[test]
+fn menus_and_a_private_desktop() {
+    let desk = Desk::start();
+    let _work = desk.work(Toolkit::Gtk3, 3);
+    desk.mcp().open("mousepad", &[]).starts("changed: ");
+    follow(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
+    follow(&desk, &block("docs/tools.md", "a11y headless"));
+}
+
+#[test]
+fn sheets_and_long_text() {
+    let name = "docs/tables-and-text.md";
+    for parts in [&["a11y read", "a11y set"][..], &["select_text"]] {
+        let desk = Desk::start();
+        office::skip_first_run(&desk, &[]);
+        let file = if parts.len() > 1 { office::sheet(&desk, 10_000) } else { office::report(&desk) };
+        let mut mcp = desk.mcp();
+        mcp.open(&file, &[]).starts("changed: ");
+        mcp.call("wait", json!({"until": "idle", "timeout_ms": 60_000}));
+        parts.iter().for_each(|part| follow(&desk, &block(name, part)));
+    }
+}
+
+/// Also those that need a desktop that no test has.
+#[test]
+fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
+    let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "crates/a11y-cli/skill/SKILL.md"].map(|name| root().join(name));
+    let (desk, command) = (Desk::start(), Regex::new(r"(?m)(?:`|^\$ |^ *(?<bare>))a11y ([a-z_]+)([^`#\n]*)").unwrap());
+    for path in pages.chain(others).filter(|path| path.extension().unwrap() == "md") {
+        let page = std::fs::read_to_string(&path).unwrap();
+        for (nth, part) in page.split("```").enumerate() {
+            for found in command.captures_iter(part).filter(|found| nth % 2 == 1 || found.name("bare").is_none()) {
+                let help = desk.says("", &[&found[2], "--help"]);
+                let flags = found[3].split([' ', '[', ']']).take_while(|word| *word != "--");
+                let mut flags = flags.filter(|word| word.starts_with("--"));
+                let has = |flag| help.text.contains(flag);
+                assert!(!help.is_error && flags.all(has), "{}: {}", path.display(), &found[0]);
+            }
+        }
+    }
+}
