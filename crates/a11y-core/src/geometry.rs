@@ -116,14 +116,14 @@ impl<Space: Copy> Rect<Space> {
     }
 
     /// The gap to `other`, if that lies to the right on the same line.
-    pub fn gap_right_to(self, other: Self) -> Option<i32> {
+    pub(crate) fn gap_right_to(self, other: Self) -> Option<i32> {
         let shared = self.bottom().min(other.bottom()) - self.y.max(other.y);
         let gap = other.x - self.right();
         (shared * 2 > self.height.min(other.height) && gap >= -2).then_some(gap.max(0))
     }
 
     /// The gap to `other`, if that lies below in the same column.
-    pub fn gap_down_to(self, other: Self) -> Option<i32> {
+    pub(crate) fn gap_down_to(self, other: Self) -> Option<i32> {
         let flip = |r: Self| Self::new(r.y, r.x, r.height, r.width);
         flip(self).gap_right_to(flip(other))
     }

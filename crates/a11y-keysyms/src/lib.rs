@@ -1,7 +1,11 @@
 //! Keys and characters as X11 and Wayland name them. Programs depend on `a11y-desktop`, not on this crate.
 
+mod typing;
+
 use a11y_core::keys::{Key, Modifier};
 use xkeysym::Keysym;
+
+pub use typing::Typist;
 
 /// Many characters have an old keysym and a Unicode one. We go by the latter.
 pub fn canonical(sym: Keysym) -> Keysym {

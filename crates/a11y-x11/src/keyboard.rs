@@ -8,7 +8,7 @@ use std::time::Duration;
 use a11y_core::backend::{self, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error};
-use a11y_keysyms::{of_char, of_key, of_modifier};
+use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply, Group, ID};
 use x11rb::protocol::xproto::{
@@ -23,8 +23,6 @@ use crate::{sync, windows};
 
 const CATCH_UP: Duration = Duration::from_secs(3);
 const HANDS_OFF: Duration = Duration::from_secs(1);
-/// Keys that may wait in the app's queue, which is how many can still arrive after we stop.
-const AHEAD: usize = 64;
 
 /// The keyboard, for one call. Dropping it lets go of every key and undoes every change.
 pub(crate) struct Keyboard<'a> {
@@ -98,24 +96,7 @@ impl<'a> Keyboard<'a> {
         self.check_grab()?;
         let syms: Vec<_> = text.chars().map(of_char).collect();
         let mut sent = 0;
-        let mut type_all = || {
-            while sent < syms.len() {
-                let next = &syms[sent..syms.len().min(sent + AHEAD)];
-                for &sym in &next[..self.bind(next)?] {
-                    self.check_focus(false)?;
-                    self.strike(&[], sym, Duration::ZERO)?;
-                    sent += 1;
-                    // These may move the focus, which the next check has to see.
-                    if matches!(sym, Keysym::Return | Keysym::Tab) {
-                        self.catch_up()?;
-                    }
-                    self.deadline.pause(delay);
-                }
-                self.catch_up()?;
-            }
-            Ok(())
-        };
-        type_all().map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
+        self.type_all(&syms, delay, &mut sent).map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
     }
 
     pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), Fault> {
@@ -299,4 +280,25 @@ impl Drop for Keyboard<'_> {
 fn part_way(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
     let Fault::Other(error) = fault else { return fault };
     Fault::Other(backend::part_way(error, sent, total, unit))
+}
+
+impl Typist for Keyboard<'_> {
+    type Error = Fault;
+
+    const AHEAD: usize = 64;
+
+    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
+        self.bind(syms)
+    }
+
+    fn type_key(&mut self, sym: Keysym, delay: Duration) -> Result<(), Self::Error> {
+        self.check_focus(false)?;
+        self.strike(&[], sym, Duration::ZERO)?;
+        self.deadline.pause(delay);
+        Ok(())
+    }
+
+    fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {
+        self.catch_up()
+    }
 }

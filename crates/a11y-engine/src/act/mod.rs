@@ -25,6 +25,7 @@ mod pin;
 mod pinned;
 mod pointer;
 mod scroll;
+mod select_text;
 mod set;
 mod settle;
 mod typing;

@@ -5,14 +5,12 @@ use std::time::Duration;
 use a11y_core::backend::{NativeWindow, part_way};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Error, Result};
-use a11y_keysyms::{of_char, of_key, of_modifier};
+use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
 use xkeysym::Keysym;
 
 use super::Hands;
 use crate::until;
 
-/// Keys that may wait in the app's queue.
-const AHEAD: usize = 24;
 
 fn off_layout(which: String) -> Error {
     Error::new(Code::Unsupported, format!("{which} is not on every keyboard layout of this desktop, which would drop it; nothing of it was sent"))
@@ -36,24 +34,7 @@ impl Hands<'_> {
             return Err(Error::new(Code::Unsupported, message)
                 .next("write it to the clipboard, and press Cmd+V"));
         }
-        let mut type_all = || {
-            while sent < syms.len() {
-                let next = &syms[sent..syms.len().min(sent + AHEAD)];
-                for &sym in &next[..self.devices.make_ready(next)?] {
-                    self.check_focus(false)?;
-                    self.strike(&[], sym, Duration::ZERO)?;
-                    sent += 1;
-                    // These may move the focus, which the next check has to see.
-                    if matches!(sym, Keysym::Return | Keysym::Tab) {
-                        self.catch_up()?;
-                    }
-                    self.deadline.pause(delay);
-                }
-                self.catch_up()?;
-            }
-            Ok(())
-        };
-        type_all().map_err(|error| part_way(error, sent, syms.len(), "characters"))
+        self.type_all(&syms, delay, &mut sent).map_err(|error| part_way(error, sent, syms.len(), "characters"))
     }
 
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
@@ -107,5 +88,26 @@ impl Hands<'_> {
             until(&self.deadline.within(hold), || Ok(self.check_focus(false).is_err()))?;
         }
         self.release()
+    }
+}
+
+impl Typist for Hands<'_> {
+    type Error = Error;
+
+    const AHEAD: usize = 24;
+
+    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
+        self.devices.make_ready(syms)
+    }
+
+    fn type_key(&mut self, sym: Keysym, delay: Duration) -> Result<(), Self::Error> {
+        self.check_focus(false)?;
+        self.strike(&[], sym, Duration::ZERO)?;
+        self.deadline.pause(delay);
+        Ok(())
+    }
+
+    fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {
+        self.catch_up()
     }
 }

@@ -1,106 +1,28 @@
 //! `menu`. Each menu on the way is really opened, since apps fill and update theirs only then.
 
+mod entries;
+mod path;
+mod trail;
+
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Button, Click, NativeId};
-use a11y_core::diff::{Aspects, Change};
-use a11y_core::keys::Key;
-use a11y_core::text::{named, quote, quote_short};
-use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::backend::{Action, Button, Click};
+use a11y_core::text::{named, quote_short};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 use foldhash::HashSet;
 
+pub use path::parse_path;
+
+use self::entries::{listing, outermost, pick, starts};
+use self::trail::Trail;
 use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
 use crate::look::Look;
 use crate::{Call, Place};
 
-const MOST_LEVELS: usize = 20;
-const MOST_LISTED: usize = 200;
 const BEFORE_REOPENING: Duration = Duration::from_millis(120);
 const TO_TOGGLE: Duration = Duration::from_millis(400);
-
-/// `File > Save As`. A name that holds a `>` goes in quotes.
-pub fn parse_path(path: &str) -> Result<Vec<String>> {
-    let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
-    let mut characters = path.trim().chars();
-    while let Some(character) = characters.next() {
-        match character {
-            '"' if quoted || name.trim().is_empty() => quoted = !quoted,
-            '\\' if quoted => name.extend(characters.next()),
-            '>' | '→' | '▸' | '›' if !quoted => {
-                names.push(std::mem::take(&mut name).trim_end_matches('-').trim().to_owned())
-            }
-            other => name.push(other),
-        }
-    }
-    names.extend(Some(name.trim().to_owned()).filter(|last| !last.is_empty()));
-    if quoted || names.len() > MOST_LEVELS || names.iter().any(String::is_empty) {
-        return Err(Error::invalid(format!("{} is not a menu path", quote_short(path)))
-            .next("write it as in File > Save As"));
-    }
-    Ok(names)
-}
-
-fn is_entry(element: &Element) -> bool {
-    element.role.is_toggle() || element.role.is_menu_item() || element.role == Role::Button
-}
-
-/// Those of `among` that are entries, without the entries of their submenus.
-fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
-    let mut found: Vec<NodeId> = Vec::new();
-    for id in among.filter(|&id| is_entry(&tree[id]) && !tree[id].name.is_empty()) {
-        if found.last().is_none_or(|&outer| !tree.subtree(outer).contains(&id)) {
-            found.push(id);
-        }
-    }
-    found
-}
-
-/// What a path can start with: the items of menu bars and of open menus, and menu buttons.
-fn starts(look: &Look) -> Vec<NodeId> {
-    let tree = &look.view.tree;
-    outermost(
-        tree,
-        look.view
-            .in_scope()
-            .filter(|&id| tree[id].role.is_menu_item() || tree[id].has(Traits::OPENS_MENU)),
-    )
-}
-
-fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
-    let line = |&id: &NodeId| {
-        let states = (tree[id].states
-            - States::FOCUSED
-            - States::SELECTED
-            - States::EXPANDED
-            - States::COLLAPSED)
-            .printed();
-        let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
-        states
-            .chain(more)
-            .fold(format!("  {}", quote(&tree[id].name)), |line, word| format!("{line} {word}"))
-    };
-    let rest =
-        (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));
-    entries.iter().take(MOST_LISTED).map(line).chain(rest).collect()
-}
-
-fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {
-    match named(name, entries, |id| &tree[id].name)[..] {
-        [only] => Ok(only),
-        [] => Err(Error::new(
-            Code::NotFound,
-            format!("{within} has no {}; it has:", quote_short(name)),
-        )
-        .seeing(listing(tree, entries))),
-        ref several => Err(Error::new(
-            Code::Ambiguous,
-            format!("{within} has {} entries named {}", several.len(), quote_short(name)),
-        )
-        .next("give window as a title or a ref, or click the one that you mean")),
-    }
-}
 
 impl<'a> Call<'a> {
     /// With a target, the path is in its context menu.
@@ -170,43 +92,6 @@ impl<'a> Call<'a> {
             .next("give target for a context menu, or click the button that opens a menu"));
         }
         pick(tree, &entries, name, &self.whereabouts(look))
-    }
-}
-
-/// What has been opened, so that it can be closed and is not taken for an effect.
-struct Trail {
-    names: Vec<String>,
-    openers: Vec<Handle>,
-    /// All that appeared as menus opened.
-    shown: HashSet<Handle>,
-    focused_before: Vec<Handle>,
-    popups_before: Vec<NativeId>,
-    window: Option<NativeId>,
-}
-
-impl Trail {
-    fn path(&self) -> String {
-        self.names.join(" > ")
-    }
-
-    fn is_open(&self, tree: &Tree) -> bool {
-        // Qt's menu bar keeps the keyboard after its last menu has closed.
-        let holds_keys = |element: &Element| {
-            element.role == Role::Menubar
-                && element.is(States::FOCUSED)
-                && !self.focused_before.contains(&element.handle)
-        };
-        tree.ids().any(|id| {
-            holds_keys(&tree[id]) || (is_entry(&tree[id]) && self.shown.contains(&tree[id].handle))
-        })
-    }
-
-    fn explains(&self, change: &Change, element: &Element) -> bool {
-        let is_focus_back = matches!(change, Change::Altered { what: Aspects::FOCUS, .. })
-            && self.focused_before.contains(&element.handle);
-        is_focus_back
-            || self.shown.contains(&element.handle)
-            || self.openers.contains(&element.handle)
     }
 }
 
@@ -419,59 +304,4 @@ impl Act<'_> {
         Ok(Goal::effect(did))
     }
 
-    /// The newest pop-up that has opened since the start.
-    fn new_popup(&self, trail: &Trail) -> Option<NativeId> {
-        self.popups().ok()?.into_iter().rfind(|popup| !trail.popups_before.contains(popup))
-    }
-
-    fn is_menu_open(&mut self, trail: &Trail) -> Result<bool> {
-        self.waiter.catch_up();
-        Ok(trail.is_open(&self.call.look_again(&self.look)?.view.tree))
-    }
-
-    /// Whether none is left open. Escape is pressed only while one is, or it might close a dialog.
-    fn close_menus(&mut self, trail: &Trail) -> Result<bool> {
-        self.call = self.call.for_clean_up();
-        let tree = &self.look.view.tree;
-        let is_shown = |&id: &NodeId| is_entry(&tree[id]) && trail.shown.contains(&tree[id].handle);
-        if let Some(entry) = tree.ids().find(is_shown).map(|id| tree[id].clone())
-            && self.perform_on(&entry, &Action::CloseMenu).unwrap_or(false)
-            && self.soon(|act| Ok((!act.is_menu_open(trail)?).then_some(())))?.is_some()
-        {
-            return Ok(true);
-        }
-        let Some(window) = trail.window else {
-            return Ok(trail.shown.is_empty() || !self.is_menu_open(trail)?);
-        };
-        let via = self.via;
-        for _ in 0..=trail.openers.len() + 1 {
-            let (popup, count) = (self.new_popup(trail), self.popups()?.len());
-            let is_unread = trail.shown.is_empty() && popup.is_some();
-            if !is_unread && !self.is_menu_open(trail)? {
-                return Ok(true);
-            }
-            // Buttons that appeared in a dialog may be an expander's, and there Escape would cancel.
-            let tree = &self.look.view.tree;
-            let is_menu = tree
-                .ids()
-                .any(|id| tree[id].role.is_menu_item() && trail.shown.contains(&tree[id].handle));
-            if popup.is_none() && !is_menu && tree[tree.root_of(self.target)].role == Role::Dialog {
-                return Ok(false);
-            }
-            let pressed =
-                self.press(popup.unwrap_or(window), &[Key::Escape.into()], Duration::ZERO);
-            // One that cannot be read and does not hold the keyboard is no menu.
-            if pressed.is_err() && is_unread {
-                return Ok(true);
-            } else if pressed.is_err() {
-                self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
-            }
-            self.via = via;
-            self.soon(|act| {
-                Ok((act.popups()?.len() < count || (!is_unread && !act.is_menu_open(trail)?))
-                    .then_some(()))
-            })?;
-        }
-        Ok(!self.is_menu_open(trail)?)
-    }
 }

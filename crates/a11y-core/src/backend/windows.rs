@@ -1,0 +1,104 @@
+//! Windows as the window system knows them.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Check, Delivery, Shell};
+use crate::text::{quote_short, word};
+use crate::{Deadline, OnScreen, Rect, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NativeId(pub u64);
+
+/// How a file dialog takes a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chooser {
+    /// In a field that Ctrl+L shows.
+    Gtk,
+    /// In its field for the name.
+    Plain { name_has_focus: bool },
+    /// In a sheet that Cmd+Shift+G shows. To save, that takes only the folder.
+    Cocoa,
+}
+
+/// A window as the window system knows it, whether or not it has a tree.
+#[derive(Clone, Debug)]
+pub struct NativeWindow {
+    pub id: NativeId,
+    pub pid: Option<u32>,
+    pub app_name: String,
+    pub title: String,
+    /// Outside the window manager's border, inside it, and inside the app's own shadow. All are
+    /// empty where the system gives no positions, and [`Capture::stack`] then fails with the fix.
+    pub frame: Rect<OnScreen>,
+    pub client: Rect<OnScreen>,
+    pub content: Rect<OnScreen>,
+    pub owner: Option<NativeId>,
+    pub modal: bool,
+    pub minimized: bool,
+    pub maximized: bool,
+    pub shell: Option<Shell>,
+    /// Set if it says that it is a dialog to open or save a file.
+    pub chooser: Option<Chooser>,
+    /// The launch that it says it came of.
+    pub launch_token: String,
+    /// A menu, tooltip or drop-down, which takes no focus of its own.
+    pub popup: bool,
+    pub tooltip: bool,
+    pub focused: bool,
+}
+
+/// For a message.
+impl fmt::Display for NativeWindow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.popup { "pop-up" } else { "window" };
+        write!(f, "{kind} {} of {}", quote_short(&self.title), word(&self.app_name))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Display {
+    pub name: String,
+    pub bounds: Rect<OnScreen>,
+    pub primary: bool,
+    /// Without the panels.
+    #[serde(skip)]
+    pub work_area: Rect<OnScreen>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowRequest {
+    /// Gives [`NativeWindow::content`] these bounds.
+    Place(Rect<OnScreen>),
+    Minimize,
+    Maximize,
+    Unmaximize,
+    /// As its close button does, so the app may ask first.
+    Close,
+}
+
+pub trait WindowSystem: Send + Sync {
+    fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
+
+    fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>>;
+
+    /// Whether it lists every menu and pop-up, and apps can say where theirs are.
+    fn vouches_for_popups(&self) -> bool {
+        true
+    }
+
+    /// Raises and focuses a window, and returns once that is done or plainly refused.
+    fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;
+
+    /// Returns once the request is made, which the system is free to ignore.
+    fn request(
+        &self,
+        window: &NativeWindow,
+        request: WindowRequest,
+        deadline: &Deadline,
+    ) -> Result<()>;
+
+    fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
+}
+

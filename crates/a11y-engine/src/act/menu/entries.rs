@@ -1,0 +1,69 @@
+//! What counts as an entry of a menu, and how entries are listed and picked.
+
+use a11y_core::text::{named, quote, quote_short};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
+
+use crate::look::Look;
+
+const MOST_LISTED: usize = 200;
+
+pub(super) fn is_entry(element: &Element) -> bool {
+    element.role.is_toggle() || element.role.is_menu_item() || element.role == Role::Button
+}
+
+/// Those of `among` that are entries, without the entries of their submenus.
+pub(super) fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
+    let mut found: Vec<NodeId> = Vec::new();
+    for id in among.filter(|&id| is_entry(&tree[id]) && !tree[id].name.is_empty()) {
+        if found.last().is_none_or(|&outer| !tree.subtree(outer).contains(&id)) {
+            found.push(id);
+        }
+    }
+    found
+}
+
+/// What a path can start with: the items of menu bars and of open menus, and menu buttons.
+pub(super) fn starts(look: &Look) -> Vec<NodeId> {
+    let tree = &look.view.tree;
+    outermost(
+        tree,
+        look.view
+            .in_scope()
+            .filter(|&id| tree[id].role.is_menu_item() || tree[id].has(Traits::OPENS_MENU)),
+    )
+}
+
+pub(super) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
+    let line = |&id: &NodeId| {
+        let states = (tree[id].states
+            - States::FOCUSED
+            - States::SELECTED
+            - States::EXPANDED
+            - States::COLLAPSED)
+            .printed();
+        let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
+        states
+            .chain(more)
+            .fold(format!("  {}", quote(&tree[id].name)), |line, word| format!("{line} {word}"))
+    };
+    let rest =
+        (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));
+    entries.iter().take(MOST_LISTED).map(line).chain(rest).collect()
+}
+
+pub(super) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {
+    match named(name, entries, |id| &tree[id].name)[..] {
+        [only] => Ok(only),
+        [] => Err(Error::new(
+            Code::NotFound,
+            format!("{within} has no {}; it has:", quote_short(name)),
+        )
+        .seeing(listing(tree, entries))),
+        ref several => Err(Error::new(
+            Code::Ambiguous,
+            format!("{within} has {} entries named {}", several.len(), quote_short(name)),
+        )
+        .next("give window as a title or a ref, or click the one that you mean")),
+    }
+}
+

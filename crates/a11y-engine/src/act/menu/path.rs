@@ -1,0 +1,29 @@
+//! A menu path as people write it.
+
+use a11y_core::text::quote_short;
+use a11y_core::{Error, Result};
+
+const MOST_LEVELS: usize = 20;
+
+/// `File > Save As`. A name that holds a `>` goes in quotes.
+pub fn parse_path(path: &str) -> Result<Vec<String>> {
+    let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
+    let mut characters = path.trim().chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if quoted || name.trim().is_empty() => quoted = !quoted,
+            '\\' if quoted => name.extend(characters.next()),
+            '>' | '→' | '▸' | '›' if !quoted => {
+                names.push(std::mem::take(&mut name).trim_end_matches('-').trim().to_owned())
+            }
+            other => name.push(other),
+        }
+    }
+    names.extend(Some(name.trim().to_owned()).filter(|last| !last.is_empty()));
+    if quoted || names.len() > MOST_LEVELS || names.iter().any(String::is_empty) {
+        return Err(Error::invalid(format!("{} is not a menu path", quote_short(path)))
+            .next("write it as in File > Save As"));
+    }
+    Ok(names)
+}
+
