@@ -231,9 +231,10 @@ fn check_submitted(site: &App) {
 fn far_row(mcp: &mut Mcp, toolkit: Toolkit, log: &str) {
     let (fixture, version) = Desk::work_fixture(toolkit);
     let script = r#"exec /usr/bin/python3 "$@" > "$0""#;
-    let opened = mcp.open(
-        "sh",
-        &["-c", script, log, Desk::fixture(fixture).to_str().unwrap(), version, "50000"],
+    let arguments = json!(["-c", script, log, Desk::fixture(fixture), version, "50000"]);
+    let opened = mcp.call(
+        "open",
+        json!({"what": "sh", "args": arguments, "confirm": true, "timeout_ms": 120_000}),
     );
     opened
         .starts("changed: opened")

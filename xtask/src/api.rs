@@ -11,9 +11,14 @@ const SNAPSHOT: &str = "tests/promised/api.txt";
 /// Rustdoc's JSON needs a nightly compiler, and leaves out what is exported from another crate.
 fn declarations(page: &str) -> Result<String> {
     let own = page.split(r#"id="blanket-implementations""#).next().unwrap_or_default();
-    let (inherent, traits) = own.split_once(r#"id="synthetic-implementations""#).unwrap_or((own, ""));
-    let (inherent, derived) = inherent.split_once(r#"id="trait-implementations""#).unwrap_or((inherent, ""));
-    let (markup, space) = (Regex::new("(?s)<summary.*?</summary>|<a [^>]*tooltip.*?</a>|<[^>]*>")?, Regex::new(r"\s+")?);
+    let (inherent, traits) =
+        own.split_once(r#"id="synthetic-implementations""#).unwrap_or((own, ""));
+    let (inherent, derived) =
+        inherent.split_once(r#"id="trait-implementations""#).unwrap_or((inherent, ""));
+    let (markup, space) = (
+        Regex::new("(?s)<summary.*?</summary>|<a [^>]*tooltip.*?</a>|<[^>]*>")?,
+        Regex::new(r"\s+")?,
+    );
     let mut lines = String::new();
     for (part, pattern) in [
         (inherent, r#"(?s)<pre class="rust item-decl">(.*?)</pre>"#),
@@ -23,14 +28,17 @@ fn declarations(page: &str) -> Result<String> {
     ] {
         for found in Regex::new(pattern)?.captures_iter(part) {
             let plain = markup.replace_all(&found[1], "");
-            lines += &(quick_xml::escape::unescape(&space.replace_all(&plain, " "))?.into_owned() + "\n");
+            lines += &(quick_xml::escape::unescape(&space.replace_all(&plain, " "))?.into_owned()
+                + "\n");
         }
     }
     Ok(lines)
 }
 
 pub(crate) fn check(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo doc --locked --no-deps -p a11y-desktop").env("RUSTDOCFLAGS", "-D warnings").run()?;
+    cmd!(shell, "cargo doc --locked --no-deps -p a11y-desktop")
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()?;
     let mut api = Vec::new();
     for page in shell.read_dir(setup::target(shell).join("doc/a11y_desktop"))? {
         if page.file_stem().is_some_and(|stem| stem.to_string_lossy().contains('.')) {
@@ -44,6 +52,9 @@ pub(crate) fn check(shell: &Shell) -> Result<()> {
     }
     let kept = shell.read_file(SNAPSHOT)?;
     let first = kept.lines().zip(api.lines()).find(|(kept, now)| kept != now);
-    ensure!(kept == api, "{SNAPSHOT} is stale, first at {first:?}; only add to what was released, then run with A11Y_TEST_UPDATE=1");
+    ensure!(
+        kept == api,
+        "{SNAPSHOT} is stale, first at {first:?}; only add to what was released, then run with A11Y_TEST_UPDATE=1"
+    );
     Ok(())
 }

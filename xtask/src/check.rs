@@ -7,7 +7,8 @@ use crate::setup;
 
 const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 
-const NODE_TOOLS: &[&str] = &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
+const NODE_TOOLS: &[&str] =
+    &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
 
 /// Those that run inside GNOME Shell and KWin, and npm's launcher.
 fn lint_scripts(shell: &Shell) -> Result<()> {

@@ -50,22 +50,31 @@ fn unpack_crates(shell: &Shell, crates: &Path) -> Result<()> {
 fn try_library(shell: &Shell, crates: &Path) -> Result<()> {
     let readme = shell.read_file("README.md")?;
     let example = readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next());
-    let manifest = format!("[package]\nname = \"reader\"\nedition = \"2024\"\n[dependencies]\na11y-desktop = \"{VERSION}\"\n");
-    let (lock, _inside) = (shell.read_file("Cargo.lock")?, shell.push_dir(shell.create_dir(crates.join("reader"))?));
+    let manifest = format!(
+        "[package]\nname = \"reader\"\nedition = \"2024\"\n[dependencies]\na11y-desktop = \"{VERSION}\"\n"
+    );
+    let (lock, _inside) =
+        (shell.read_file("Cargo.lock")?, shell.push_dir(shell.create_dir(crates.join("reader"))?));
     shell.write_file("src/main.rs", example.context("the README has no Rust")?)?;
     shell.write_file("Cargo.toml", manifest)?;
     shell.write_file("Cargo.lock", lock)?;
     cmd!(shell, "cargo build --quiet").run()?;
     let desk = Desk::start();
     let app = desk.python("contacts.py", &[]);
-    ensure!(desk.command(setup::target(shell).join("debug/reader")).status()?.success(), "the example failed");
+    ensure!(
+        desk.command(setup::target(shell).join("debug/reader")).status()?.success(),
+        "the example failed"
+    );
     app.logs("name Zoë");
     println!("ok: the README's example, in a crate of its own");
     Ok(())
 }
 
 fn try_npm(shell: &Shell, program: &Path, scratch: &Path, dist: &Path) -> Result<()> {
-    let (package, machine) = (scratch.join("npm"), cmd!(shell, "node -p").arg("process.platform + '-' + process.arch").read()?);
+    let (package, machine) = (
+        scratch.join("npm"),
+        cmd!(shell, "node -p").arg("process.platform + '-' + process.arch").read()?,
+    );
     cmd!(shell, "cp -r packaging/npm {package}").run()?;
     shell.copy_file("LICENSE", &package)?;
     shell.copy_file("README.md", &package)?;
@@ -76,7 +85,10 @@ fn try_npm(shell: &Shell, program: &Path, scratch: &Path, dist: &Path) -> Result
 }
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, &["mousepad", "python3-gi", "gir1.2-gtk-3.0", "python3-venv"]])?;
+    setup::packages(
+        shell,
+        &[setup::DESKTOP, &["mousepad", "python3-gi", "gir1.2-gtk-3.0", "python3-venv"]],
+    )?;
     setup::npm(shell)?;
     let (python, target) = (setup::python(shell, "packaging", PYTHON_TOOLS)?, setup::target(shell));
     let (scratch, dist) = (tempfile::tempdir()?, target.join("dist"));
@@ -91,7 +103,18 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "{python}/bin/maturin build --quiet --release --locked --out {dist}").run()?;
     let wheel = with_extension(shell, &dist, "whl")?.pop().context("maturin made no wheel")?;
     let uvx = python.join("bin/uvx");
-    try_server("uvx", &[text(&uvx)?, "--offline", "--python", "/usr/bin/python3", "--from", text(&wheel)?, "a11y"])?;
+    try_server(
+        "uvx",
+        &[
+            text(&uvx)?,
+            "--offline",
+            "--python",
+            "/usr/bin/python3",
+            "--from",
+            text(&wheel)?,
+            "a11y",
+        ],
+    )?;
     try_npm(shell, &target.join("release/a11y"), scratch, &dist)?;
 
     let crates = shell.create_dir(scratch.join("crates"))?;
@@ -104,7 +127,8 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     try_server("cargo install from the packaged crates", &[text(&program)?])?;
 
     let _outside = shell.push_dir(scratch);
-    cmd!(shell, "cargo install --quiet --locked --force --root {scratch} --git {url} a11y-cli").run()?;
+    cmd!(shell, "cargo install --quiet --locked --force --root {scratch} --git {url} a11y-cli")
+        .run()?;
     try_server("cargo install from git", &[text(&program)?])?;
     println!("The wheel and the npm package are in {}", dist.display());
     Ok(())

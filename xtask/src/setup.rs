@@ -48,6 +48,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "xwayland",
     "wl-clipboard",
     "qt6-wayland",
+    "qtwayland5",
     "gnome-shell",
     "libgl1-mesa-dri",
     "libglib2.0-bin",

@@ -70,10 +70,16 @@ impl Bulk {
     /// The objects of a walk, to start the next from.
     pub(crate) fn remembering(nodes: &[Node]) -> Self {
         let described = |node: &Node| Described {
-            children: node.is_opened.then(|| node.children.iter().map(|&at| nodes[at].key().clone()).collect()),
+            children: node
+                .is_opened
+                .then(|| node.children.iter().map(|&at| nodes[at].key().clone()).collect()),
             interfaces: node.interfaces,
             name: node.element.name.clone(),
-            description: node.element.known.contains(Fields::DESCRIPTION).then(|| node.element.description.clone()),
+            description: node
+                .element
+                .known
+                .contains(Fields::DESCRIPTION)
+                .then(|| node.element.description.clone()),
             states: node.states,
             is_remembered: true,
             ..Described::with_role(node.role_number)
@@ -115,7 +121,9 @@ impl Bulk {
 
     /// The children of `key` that had none of their own.
     pub(crate) fn leaves_of(&self, key: &Key) -> impl Iterator<Item = &Key> {
-        self.remembered_children(key).iter().filter(|child| self.remembered_children(child).is_empty())
+        self.remembered_children(key)
+            .iter()
+            .filter(|child| self.remembered_children(child).is_empty())
     }
 
     pub(crate) fn fetch(session: &mut Session) -> Result<Self> {

@@ -88,7 +88,16 @@ pub(crate) struct Node {
 impl Node {
     pub(crate) fn new(element: Element, parent: Option<usize>) -> Self {
         let (role_number, states, interfaces, children) = Default::default();
-        Self { element, role_number, states, interfaces, parent, children, is_opened: false, dropped: false }
+        Self {
+            element,
+            role_number,
+            states,
+            interfaces,
+            parent,
+            children,
+            is_opened: false,
+            dropped: false,
+        }
     }
 
     pub(crate) fn key(&self) -> &Key {

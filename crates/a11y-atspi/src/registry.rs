@@ -32,7 +32,8 @@ const EVENTS: [&str; 8] = [
 ];
 
 pub(crate) fn registrations() -> [Call; EVENTS.len()] {
-    let register = Call::new(format!("{REGISTRY}/org/a11y/atspi/registry"), REGISTRY, "RegisterEvent");
+    let register =
+        Call::new(format!("{REGISTRY}/org/a11y/atspi/registry"), REGISTRY, "RegisterEvent");
     EVENTS.map(|event| register.clone().with(Arguments::Text(event.into())))
 }
 

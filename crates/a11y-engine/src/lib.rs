@@ -17,6 +17,7 @@ mod naming;
 mod numbers;
 mod open;
 mod placement;
+mod portal;
 mod read;
 mod refs;
 mod report;

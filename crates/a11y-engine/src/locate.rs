@@ -83,12 +83,17 @@ impl Call<'_> {
         let tree = &look.view.tree;
         let item = tree.lineage(id).find(|&outer| tree[outer].role.is_item());
         let record = tree.descendants(item.unwrap_or(id)).take(MOST_CONFIRMED);
-        let elements = tree.lineage(id).chain(record.filter(|_| tree.parent(id).is_some())).map(|id| &tree[id]);
-        let remembered: Vec<_> = elements.filter(|element| element.has(Traits::REMEMBERED)).collect();
+        let elements = tree
+            .lineage(id)
+            .chain(record.filter(|_| tree.parent(id).is_some()))
+            .map(|id| &tree[id]);
+        let remembered: Vec<_> =
+            elements.filter(|element| element.has(Traits::REMEMBERED)).collect();
         if remembered.is_empty() || self.accessibility().confirm(&remembered, &self.deadline)? {
             return Ok(());
         }
-        Err(Error::new(Code::NotFound, format!("{} changed as it was read", self.brief(look, id))).next("try again"))
+        Err(Error::new(Code::NotFound, format!("{} changed as it was read", self.brief(look, id)))
+            .next("try again"))
     }
 
     fn blocked(&self, look: &Look, what: &str, modal: NodeId) -> Error {

@@ -12,6 +12,7 @@ use a11y_core::{
 use foldhash::HashMap;
 
 use crate::Call;
+use crate::portal::PortalWindow;
 use crate::scope::Scope;
 use crate::windows::{Survey, Window, about, mention, silent};
 
@@ -31,6 +32,7 @@ pub(crate) struct Look {
     windows: Vec<Window>,
     /// The app's menus and drop-downs as the system has them, whether or not it describes them.
     pub(crate) popups: Vec<NativeId>,
+    pub(crate) portals: Vec<PortalWindow>,
     pub(crate) extra: Extra,
     /// Whether it holds every window of the app.
     pub(crate) is_whole: bool,
@@ -85,7 +87,7 @@ impl Look {
 
     /// What is left of an app that has exited.
     pub(crate) fn emptied(&self) -> Self {
-        let (view, identities, alike, windows, popups, extra) = Default::default();
+        let (view, identities, alike, windows, popups, portals, extra) = Default::default();
         Self {
             scope: self.scope.clone(),
             view,
@@ -93,6 +95,7 @@ impl Look {
             alike,
             windows,
             popups,
+            portals,
             extra,
             is_whole: true,
         }
@@ -261,6 +264,7 @@ impl Call<'_> {
                 .filter(|native| native.popup && !native.tooltip)
                 .map(|native| native.id)
                 .collect(),
+            portals: self.portal_windows(&scope.app, survey),
             extra: extra.clone(),
             is_whole,
         })

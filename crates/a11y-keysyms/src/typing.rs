@@ -19,7 +19,12 @@ pub trait Typist {
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error>;
 
     /// Counts in `sent` how far it came.
-    fn type_all(&mut self, syms: &[Keysym], delay: Duration, sent: &mut usize) -> Result<(), Self::Error> {
+    fn type_all(
+        &mut self,
+        syms: &[Keysym],
+        delay: Duration,
+        sent: &mut usize,
+    ) -> Result<(), Self::Error> {
         while *sent < syms.len() {
             let next = &syms[*sent..syms.len().min(*sent + Self::AHEAD)];
             for &sym in &next[..self.make_ready(next)?] {

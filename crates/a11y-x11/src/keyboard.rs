@@ -96,7 +96,8 @@ impl<'a> Keyboard<'a> {
         self.check_grab()?;
         let syms: Vec<_> = text.chars().map(of_char).collect();
         let mut sent = 0;
-        self.type_all(&syms, delay, &mut sent).map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
+        self.type_all(&syms, delay, &mut sent)
+            .map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
     }
 
     pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), Fault> {

@@ -61,11 +61,11 @@ fn paths_and_opened_apps_go_by_the_commands_folder_and_environment() {
     let there = |arguments: &[&str]| {
         Reply::of_command(desk.a11y("", arguments).current_dir(folder).env("FLAVOUR", "lime"))
     };
-    there(&["open", "/usr/bin/python3", "--args", "tally.py", "--args", "one"])
+    there(&["open", "/usr/bin/python3", "--args", "tally.py", "--args", "one", "--confirm"])
         .has(&format!("In {} with lime", folder.display()));
     there(&["screenshot", "--path", "shot.png"]).starts("screenshot ");
     assert!(folder.join("shot.png").exists());
-    there(&["open", "sh", "--args", "-c", "--args", "echo Oh >&2; exit 3"])
+    there(&["open", "sh", "--args", "-c", "--args", "echo Oh >&2; exit 3", "--confirm"])
         .starts("error not_found: ")
         .has("it said: \"Oh\"");
 }

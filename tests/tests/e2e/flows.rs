@@ -123,7 +123,7 @@ fn a_flow_keeps_to_the_app_that_it_opened() {
     let script =
         format!("exec /usr/bin/python3 '{}' one > '{log}'", Desk::fixture("tally.py").display());
     let steps = json!([
-        {"tool": "open", "what": "sh", "args": ["-c", script]},
+        {"tool": "open", "what": "sh", "args": ["-c", script], "confirm": true},
         {"tool": "click", "target": "'A'", "window": {"app": "one", "title": "Tally of one"}},
     ]);
     let flow = desk.write("job.yaml", &json!({"version": 1, "steps": steps}).to_string());

@@ -29,7 +29,10 @@ fn lines(tree: &Tree) -> Vec<String> {
     let line = |id| {
         let Element { handle, role, name, states, traits, value, description, .. } = &tree[id];
         let (depth, traits) = (tree.lineage(id).count(), *traits - Traits::REMEMBERED);
-        format!("{depth} {} {role} {name:?} {value:?} {description:?} {states:?} {traits:?}", handle.key)
+        format!(
+            "{depth} {} {role} {name:?} {value:?} {description:?} {states:?} {traits:?}",
+            handle.key
+        )
     };
     tree.ids().map(line).collect()
 }
@@ -49,16 +52,22 @@ fn a_kept_tree_equals_a_fresh_one() {
     let mut reused = 0;
     for step in 0..=steps {
         let (kept, fresh) = eventually("the page to rest", || {
-            let before = read(&Atspi::default()).filter(|tree| named(tree, &format!("Step {step}")).is_some())?;
+            let before = read(&Atspi::default())
+                .filter(|tree| named(tree, &format!("Step {step}")).is_some())?;
             let (kept, fresh) = (read(&keeper)?, lines(&before));
             (lines(&read(&Atspi::default())?) == fresh).then_some((kept, fresh))
         });
         let first = lines(&kept).into_iter().zip(&fresh).find(|(kept, fresh)| kept != *fresh);
         let did = &kept[kept.ids().find(|&id| kept[id].name.starts_with("Did ")).unwrap()].name;
-        assert!(first.is_none() && kept.ids().len() == fresh.len(), "step {step}. {did}. Kept, then fresh: {first:#?}");
+        assert!(
+            first.is_none() && kept.ids().len() == fresh.len(),
+            "step {step}. {did}. Kept, then fresh: {first:#?}"
+        );
         let remembered = kept.ids().filter(|&id| kept[id].has(Traits::REMEMBERED));
         reused += usize::from(remembered.count() > fresh.len() / 2);
-        _ = keeper.perform(&kept[named(&kept, "Next").unwrap()], &Action::Activate, &deadline()).unwrap();
+        _ = keeper
+            .perform(&kept[named(&kept, "Next").unwrap()], &Action::Activate, &deadline())
+            .unwrap();
     }
     assert!(reused > steps / 2, "only {reused} of {steps} reads began from the last");
 }

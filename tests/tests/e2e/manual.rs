@@ -20,13 +20,19 @@ fn block(name: &str, part: &str) -> String {
 fn bash(desk: &Desk, line: &str) -> Command {
     let (mut command, own) = (desk.command("bash"), binary("a11y"));
     let path = format!("{}:{}", own.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    command.args(["-c", line]).envs([("PATH", &*path), ("A11Y_CALLER", "reader"), ("password", "hunter2")]);
+    command.args(["-c", line]).envs([
+        ("PATH", &*path),
+        ("A11Y_CALLER", "reader"),
+        ("password", "hunter2"),
+    ]);
     command
 }
 
 /// Without what differs from one run to the next.
 fn lasting(text: &str) -> String {
-    let passing = Regex::new(r#" \[[ews]\d+\]| pid=\d+| at=[-,\d]+| focused|"/[^"]*/|(?m)^[.\d]+s "#).unwrap();
+    let passing =
+        Regex::new(r#" \[[ews]\d+\]| pid=\d+| at=[-,\d]+| focused|"/[^"]*/|(?m)^[.\d]+s "#)
+            .unwrap();
     passing.replace_all(text, "").into_owned()
 }
 
@@ -53,7 +59,8 @@ fn follow(desk: &Desk, block: &str) {
 fn contacts() -> (App, Desk) {
     let desk = Desk::start();
     let app = desk.python("contacts.py", &[]);
-    desk.says("", &["wait", "'Save'", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"]).starts("present");
+    desk.says("", &["wait", "'Save'", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"])
+        .starts("present");
     (app, desk)
 }
 
@@ -76,7 +83,10 @@ fn a_flow_is_saved_and_the_flow_on_the_page_runs() {
     desk.write("contact.yaml", &block("docs/flows.md", "version: 1"));
     follow(&desk, &block("docs/flows.md", "--param"));
     let log = app.logs("save");
-    assert!(["name Zoë", "password hunter2"].iter().all(|line| log.contains(&line.to_string())), "{log:?}");
+    assert!(
+        ["name Zoë", "password hunter2"].iter().all(|line| log.contains(&line.to_string())),
+        "{log:?}"
+    );
 }
 
 #[test]
@@ -85,7 +95,11 @@ fn events_are_watched() {
     let lines: Vec<_> = example.lines().collect();
     let watch = App::start(&mut bash(&desk, &format!("{} 2>&1", &lines[0][2..])), false);
     let mut heard = watch.take_until("its start", |line| line.starts_with("watching"));
-    for (action, sign) in [("click '\"Subscribe\"'", "Subscribe"), ("set '\"Full name\"' Ada", "Ada"), ("click '\"Save\"'", "dialog")] {
+    for (action, sign) in [
+        ("click '\"Subscribe\"'", "Subscribe"),
+        ("set '\"Full name\"' Ada", "Ada"),
+        ("click '\"Save\"'", "dialog"),
+    ] {
         follow(&desk, &format!("a11y {action} -w contacts"));
         heard.extend(watch.take_until(sign, |line| line.contains(sign)));
     }
@@ -97,10 +111,18 @@ fn each_selector_parses_and_the_config_file_loads() {
     let (_app, desk) = contacts();
     desk.write(".config/a11y/config.toml", &block("docs/settings.md", "deny_apps"));
     let page = page("docs/selectors.md");
-    let rows = page.split("| selector |").nth(1).unwrap().lines().skip(2).take_while(|row| !row.is_empty());
-    let selectors = rows.flat_map(|row| row.split(" | ").next().unwrap().split('`').skip(1).step_by(2));
+    let rows = page
+        .split("| selector |")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .skip(2)
+        .take_while(|row| !row.is_empty());
+    let selectors =
+        rows.flat_map(|row| row.split(" | ").next().unwrap().split('`').skip(1).step_by(2));
     // The others are parts of one, or have stand-ins for roles.
-    let whole: Vec<_> = selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
+    let whole: Vec<_> =
+        selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
     for selector in &whole {
         desk.says("", &["find", selector, "-w", "contacts"]).has(" in window \"Contact\"");
     }
@@ -123,7 +145,8 @@ fn sheets_and_long_text() {
     for parts in [&["a11y read", "a11y set"][..], &["select_text"]] {
         let desk = Desk::start();
         office::skip_first_run(&desk, &[]);
-        let file = if parts.len() > 1 { office::sheet(&desk, 10_000) } else { office::report(&desk) };
+        let file =
+            if parts.len() > 1 { office::sheet(&desk, 10_000) } else { office::report(&desk) };
         let mut mcp = desk.mcp();
         mcp.open(&file, &[]).starts("changed: ");
         mcp.call("wait", json!({"until": "idle", "timeout_ms": 60_000}));
@@ -136,11 +159,17 @@ fn sheets_and_long_text() {
 fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
     let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "crates/a11y-cli/skill/SKILL.md"].map(|name| root().join(name));
-    let (desk, command) = (Desk::start(), Regex::new(r"(?m)(?:`|^\$ |^ *(?<bare>))a11y ([a-z_]+)([^`#\n]*)").unwrap());
+    let (desk, command) = (
+        Desk::start(),
+        Regex::new(r"(?m)(?:`|^\$ |^ *(?<bare>))a11y ([a-z_]+)([^`#\n]*)").unwrap(),
+    );
     for path in pages.chain(others).filter(|path| path.extension().unwrap() == "md") {
         let page = std::fs::read_to_string(&path).unwrap();
         for (nth, part) in page.split("```").enumerate() {
-            for found in command.captures_iter(part).filter(|found| nth % 2 == 1 || found.name("bare").is_none()) {
+            for found in command
+                .captures_iter(part)
+                .filter(|found| nth % 2 == 1 || found.name("bare").is_none())
+            {
                 let help = desk.says("", &[&found[2], "--help"]);
                 let flags = found[3].split([' ', '[', ']']).take_while(|word| *word != "--");
                 let mut flags = flags.filter(|word| word.starts_with("--"));

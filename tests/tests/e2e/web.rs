@@ -86,7 +86,7 @@ fn widgets_of_the_page_itself_work(browser: Browser) {
     mcp.set("combobox 'Colour'", "Pink").starts("error not_found: ").has("\"Green\"");
     mcp.set("combobox 'Colour'", "Blue").starts("verified: ");
     site.logs("colour Blue");
-    mcp.menu("More > Delete").starts("error not_found: ").has("\"Rename\"");
+    mcp.menu("More > Share").starts("error not_found: ").has("\"Rename\"");
     mcp.menu("More > Archive").has("chose");
     site.logs("action Archive");
     mcp.perform("button 'Small print'", "expand").has("No refunds.");

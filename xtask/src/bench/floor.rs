@@ -12,7 +12,9 @@ use super::report::ms;
 use super::windows::WINDOWS;
 
 pub(super) fn measure(desk: &Desk, ours: &Contender, starts: usize) -> Result<()> {
-    println!("\n### A first `tree` and the floor, ms\n\n| window | a11y | bare client | times the floor |\n|---|--:|--:|--:|");
+    println!(
+        "\n### A first `tree` and the floor, ms\n\n| window | a11y | bare client | times the floor |\n|---|--:|--:|--:|"
+    );
     for window in &WINDOWS {
         let (mut served, mut bare) = (Vec::new(), Vec::new());
         for _ in 0..starts {
@@ -25,7 +27,13 @@ pub(super) fn measure(desk: &Desk, ours: &Contender, starts: usize) -> Result<()
             bare.push(Duration::from_micros(str::from_utf8(&output.stdout)?.trim().parse()?));
         }
         let (served, bare) = (median(served), median(bare));
-        println!("| {} | {} | {} | {:.2} |", window.name, ms(served), ms(bare), served.div_duration_f64(bare));
+        println!(
+            "| {} | {} | {} | {:.2} |",
+            window.name,
+            ms(served),
+            ms(bare),
+            served.div_duration_f64(bare)
+        );
     }
     Ok(())
 }

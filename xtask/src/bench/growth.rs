@@ -21,12 +21,14 @@ pub(super) fn with_changes(desk: &Desk, ours: &Contender, starts: usize) {
     let mut times: [Vec<Duration>; 5] = Default::default();
     let [first, tree, changes, find, after_action] = &mut times;
     for _ in 0..starts {
-        let (mut reader, mut actor, app) = (ours.start(desk, None), ours.start(desk, None), page(desk, 1000));
+        let (mut reader, mut actor, app) =
+            (ours.start(desk, None), ours.start(desk, None), page(desk, 1000));
         first.push(reader.call("tree", json!({"window": app.window()})).starts("window").took);
         actor.call("tree", json!({"window": app.window()}));
         for row in (1..=CHANGES).map(|turn| 3 * turn) {
             let mut pay = |row: usize| {
-                after_action.push(actor.click(&format!("button 'Pay {row}'")).starts("changed").took);
+                after_action
+                    .push(actor.click(&format!("button 'Pay {row}'")).starts("changed").took);
                 format!("Customer {row} has paid")
             };
             let paid = pay(row - 2);
@@ -37,15 +39,28 @@ pub(super) fn with_changes(desk: &Desk, ours: &Contender, starts: usize) {
             find.push(reader.find(&format!("cell '{paid}'")).starts("1 match").took);
         }
     }
-    let (names, times) = (["a first `tree`", "`tree` after one cell has changed", "`tree` with `changes`", "`find`", "the `click` that changes it, with its changes"], times.map(median));
-    println!("\n### Reading again\n\n| Chromium, 1,000 rows | ms | of a first read |\n|---|--:|--:|");
+    let (names, times) = (
+        [
+            "a first `tree`",
+            "`tree` after one cell has changed",
+            "`tree` with `changes`",
+            "`find`",
+            "the `click` that changes it, with its changes",
+        ],
+        times.map(median),
+    );
+    println!(
+        "\n### Reading again\n\n| Chromium, 1,000 rows | ms | of a first read |\n|---|--:|--:|"
+    );
     for (name, time) in names.iter().zip(times) {
         println!("| {name} | {} | {:.0}% |", ms(time), 100.0 * time.div_duration_f64(times[0]));
     }
 }
 
 pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
-    println!("\n### Ten times the nodes\n\n| Chromium, rows | a new server's `tree`, ms | times the last | peak MiB | times the last |\n|--:|--:|--:|--:|--:|");
+    println!(
+        "\n### Ten times the nodes\n\n| Chromium, rows | a new server's `tree`, ms | times the last | peak MiB | times the last |\n|--:|--:|--:|--:|--:|"
+    );
     let mut last = None::<(Duration, f64)>;
     for rows in [100, 1000, 10_000] {
         let app = page(desk, rows);
@@ -58,8 +73,10 @@ pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
             peak = peak.max(mcp.memory("VmHWM:"));
         }
         let time = median(times);
-        let ratios = last.replace((time, peak)).map(|last| [time.div_duration_f64(last.0), peak / last.1]);
-        let [slower, larger] = ratios.map(|both| both.map(|ratio| format!("{ratio:.1}"))).unwrap_or_default();
+        let ratios =
+            last.replace((time, peak)).map(|last| [time.div_duration_f64(last.0), peak / last.1]);
+        let [slower, larger] =
+            ratios.map(|both| both.map(|ratio| format!("{ratio:.1}"))).unwrap_or_default();
         println!("| {rows} | {} | {slower} | {peak:.1} | {larger} |", ms(time));
     }
 }

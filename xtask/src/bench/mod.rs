@@ -48,7 +48,11 @@ fn median(mut times: Vec<Duration>) -> Duration {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
-    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli -p a11y-atspi --bins --examples").run()?;
+    cmd!(
+        shell,
+        "cargo build --locked --release -p mcp-server -p a11y-cli -p a11y-atspi --bins --examples"
+    )
+    .run()?;
 
     let ours =
         Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };
@@ -58,7 +62,8 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     let desk = Desk::start();
     let mut rows = Vec::new();
-    let wanted = |name: &str| options.only.is_empty() || options.only.iter().any(|part| name.contains(part));
+    let wanted =
+        |name: &str| options.only.is_empty() || options.only.iter().any(|part| name.contains(part));
     for window in WINDOWS.iter().filter(|window| wanted(&format!("reads {}", window.name))) {
         let measure = |contender: &Contender| {
             eprintln!("{}: {}", window.name, contender.kind.name());

@@ -18,13 +18,20 @@ const IDLE: Duration = Duration::from_secs(5);
 fn processor_time(pid: u32) -> Result<Duration> {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
     let nanoseconds = threads.filter_map(|thread| {
-        std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()
+        std::fs::read_to_string(thread.path().join("schedstat"))
+            .ok()?
+            .split(' ')
+            .next()?
+            .parse::<u64>()
+            .ok()
     });
     Ok(Duration::from_nanos(nanoseconds.sum()))
 }
 
 pub(super) fn measure(desk: &Desk, contenders: &[Contender]) -> Result<()> {
-    println!("\n### Starting, and idling\n\n| server | start to tool list, ms | tools | bytes of the list | processor ms in 5 idle seconds |\n|---|--:|--:|--:|--:|");
+    println!(
+        "\n### Starting, and idling\n\n| server | start to tool list, ms | tools | bytes of the list | processor ms in 5 idle seconds |\n|---|--:|--:|--:|--:|"
+    );
     let app = QT_FORM.open(desk);
     for contender in contenders {
         let start = |_| {
@@ -32,15 +39,25 @@ pub(super) fn measure(desk: &Desk, contenders: &[Contender]) -> Result<()> {
             mcp.request("tools/list", json!({}));
             started.elapsed()
         };
-        let (time, mut mcp) = (median((0..STARTS).map(start).collect()), contender.start(desk, None));
+        let (time, mut mcp) =
+            (median((0..STARTS).map(start).collect()), contender.start(desk, None));
         let listed = mcp.request("tools/list", json!({}));
         let (tool, arguments) = contender.call(&mut mcp, app.pid(), Question::Tree)?;
         mcp.call(tool, arguments);
         std::thread::sleep(Duration::from_secs(1));
         let before = processor_time(mcp.pid())?;
         std::thread::sleep(IDLE);
-        let (idle, tools) = (processor_time(mcp.pid())?.saturating_sub(before), listed["tools"].as_array().map_or(0, Vec::len));
-        println!("| {} | {} | {tools} | {} | {} |", contender.kind.name(), ms(time), listed.to_string().len(), ms(idle));
+        let (idle, tools) = (
+            processor_time(mcp.pid())?.saturating_sub(before),
+            listed["tools"].as_array().map_or(0, Vec::len),
+        );
+        println!(
+            "| {} | {} | {tools} | {} | {} |",
+            contender.kind.name(),
+            ms(time),
+            listed.to_string().len(),
+            ms(idle)
+        );
     }
     Ok(())
 }

@@ -30,17 +30,35 @@ async fn ask<T: DeserializeOwned + Type>(
     body: &(impl Serialize + DynamicType),
 ) -> Result<T> {
     let (interface, member) = method.rsplit_once('.').ok_or(Error::InterfaceNotFound)?;
-    connection.call_method(Some(name), path, Some(interface), member, body).await?.body().deserialize()
+    connection
+        .call_method(Some(name), path, Some(interface), member, body)
+        .await?
+        .body()
+        .deserialize()
 }
 
 impl Client {
-    async fn call<T: DeserializeOwned + Type>(&self, path: &str, method: &str, body: &(impl Serialize + DynamicType)) -> Option<T> {
-        ask(&self.connection, (&self.app, path), &format!("org.a11y.atspi.{method}"), body).await.ok()
+    async fn call<T: DeserializeOwned + Type>(
+        &self,
+        path: &str,
+        method: &str,
+        body: &(impl Serialize + DynamicType),
+    ) -> Option<T> {
+        ask(&self.connection, (&self.app, path), &format!("org.a11y.atspi.{method}"), body)
+            .await
+            .ok()
     }
 
     async fn get(&self, path: &str, interface: &str, property: &str) -> Option<String> {
-        let (get, body) = ("org.freedesktop.DBus.Properties.Get", (format!("org.a11y.atspi.{interface}"), property));
-        ask::<OwnedValue>(&self.connection, (&self.app, path), get, &body).await.ok()?.try_into().ok()
+        let (get, body) = (
+            "org.freedesktop.DBus.Properties.Get",
+            (format!("org.a11y.atspi.{interface}"), property),
+        );
+        ask::<OwnedValue>(&self.connection, (&self.app, path), get, &body)
+            .await
+            .ok()?
+            .try_into()
+            .ok()
     }
 
     /// Reads one object, and returns its children unless it is hidden.
@@ -60,8 +78,16 @@ impl Client {
         has(State::Visible).then_some(())?;
         let is_shown = has(State::Showing) || self.is_gtk4;
         let is_field = match Role::try_from(role).ok().filter(|_| is_shown) {
-            Some(Role::Text | Role::Entry) => self.call::<String>(&path, "Text.GetText", &(0, -1)).await.is_some(),
-            Some(Role::Slider | Role::SpinButton | Role::ProgressBar | Role::LevelBar | Role::ScrollBar) => {
+            Some(Role::Text | Role::Entry) => {
+                self.call::<String>(&path, "Text.GetText", &(0, -1)).await.is_some()
+            }
+            Some(
+                Role::Slider
+                | Role::SpinButton
+                | Role::ProgressBar
+                | Role::LevelBar
+                | Role::ScrollBar,
+            ) => {
                 self.get(&path, "Value", "CurrentValue").await;
                 true
             }
@@ -85,13 +111,18 @@ impl Client {
 }
 
 async fn connect(pid: u32) -> Result<Client> {
-    let (launcher, daemon) = (("org.a11y.Bus", "/org/a11y/bus"), ("org.freedesktop.DBus", "/org/freedesktop/DBus"));
-    let address: String = ask(&Connection::session().await?, launcher, "org.a11y.Bus.GetAddress", &()).await?;
+    let (launcher, daemon) =
+        (("org.a11y.Bus", "/org/a11y/bus"), ("org.freedesktop.DBus", "/org/freedesktop/DBus"));
+    let address: String =
+        ask(&Connection::session().await?, launcher, "org.a11y.Bus.GetAddress", &()).await?;
     let connection = Builder::address(&*address)?.build().await?;
     let registry = ("org.a11y.atspi.Registry", ROOT);
-    let apps: Vec<Object> = ask(&connection, registry, "org.a11y.atspi.Accessible.GetChildren", &()).await?;
+    let apps: Vec<Object> =
+        ask(&connection, registry, "org.a11y.atspi.Accessible.GetChildren", &()).await?;
     for (app, _) in apps {
-        if ask(&connection, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", &app).await == Ok(pid) {
+        if ask(&connection, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", &app).await
+            == Ok(pid)
+        {
             let (items, children) = Default::default();
             return Ok(Client { connection, app, is_gtk4: false, items, children });
         }
@@ -105,15 +136,26 @@ pub(crate) async fn read(pid: u32) -> Result<()> {
     if let Some(address) = own.filter(|address| !address.is_empty()) {
         client.connection = Builder::address(&*address)?.p2p().build().await?;
     }
-    client.is_gtk4 = client.get(ROOT, "Application", "Version").await.is_some_and(|version| version.starts_with("4."));
+    client.is_gtk4 = client
+        .get(ROOT, "Application", "Version")
+        .await
+        .is_some_and(|version| version.starts_with("4."));
     let (app, cache) = (Some(&*client.app), Some("org.a11y.atspi.Cache"));
-    if let Ok(reply) = client.connection.call_method(app, "/org/a11y/atspi/cache", cache, "GetItems", &()).await {
-        for (own, _, parent, _, count, _, name, role, _, states) in reply.body().deserialize::<Vec<Item>>().unwrap_or_default() {
+    if let Ok(reply) =
+        client.connection.call_method(app, "/org/a11y/atspi/cache", cache, "GetItems", &()).await
+    {
+        for (own, _, parent, _, count, _, name, role, _, states) in
+            reply.body().deserialize::<Vec<Item>>().unwrap_or_default()
+        {
             client.children.entry(parent.1).or_default().push(own.1.clone());
-            client.items.insert(own.1, (role, states.first().copied().unwrap_or(0), count, !name.is_empty()));
+            client.items.insert(
+                own.1,
+                (role, states.first().copied().unwrap_or(0), count, !name.is_empty()),
+            );
         }
     }
-    let windows: Vec<Object> = client.call(ROOT, "Accessible.GetChildren", &()).await.ok_or(Error::InvalidReply)?;
+    let windows: Vec<Object> =
+        client.call(ROOT, "Accessible.GetChildren", &()).await.ok_or(Error::InvalidReply)?;
     let mut level: Vec<_> = windows.into_iter().map(|window| window.1).collect();
     while !level.is_empty() {
         let visits = stream::iter(level).map(|path| client.visit(path)).buffer_unordered(IN_FLIGHT);

@@ -141,7 +141,11 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node]) -> Result<bool> {
             probes.iter().map(|&(at, _)| &nodes[at]).filter(is_unchecked).collect();
         let ask = |key: &Key| Call::on(key, ACCESSIBLE, "GetState");
         let replies = session.ask_each(unchecked.iter().map(|node| node.key()), ask)?;
-        if unchecked.iter().zip(&replies).any(|(node, now)| NativeStates::of(now) != Some(node.states)) {
+        if unchecked
+            .iter()
+            .zip(&replies)
+            .any(|(node, now)| NativeStates::of(now) != Some(node.states))
+        {
             return Ok(false);
         }
     }
@@ -150,7 +154,10 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node]) -> Result<bool> {
     let keeper = &mut session.link.keeper;
     if keeper.was_small {
         keeper.news = None;
-    } else if keeper.news.is_some() && probes.len() < nodes.len() / 2 && !nodes.iter().any(is_loading) {
+    } else if keeper.news.is_some()
+        && probes.len() < nodes.len() / 2
+        && !nodes.iter().any(is_loading)
+    {
         let probes = probes.into_iter().map(|(at, probe)| (nodes[at].key().clone(), probe));
         keeper.kept = Some((Bulk::remembering(nodes), probes.collect()));
     }
@@ -173,9 +180,10 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
         });
     }
     session.run(batch, &mut answers)?;
-    let is_same = kept.values().zip(&answers).all(|(old, now)| {
-        (old.role, old.states, &old.name) == (now.role, now.states, &now.name)
-    });
+    let is_same = kept
+        .values()
+        .zip(&answers)
+        .all(|(old, now)| (old.role, old.states, &old.name) == (now.role, now.states, &now.name));
     drop(kept);
     session.link.keeper.kept = is_same.then_some((bulk, probes));
     Ok(is_same)

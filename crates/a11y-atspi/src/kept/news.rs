@@ -43,7 +43,8 @@ impl News {
         if replies.iter().any(|reply| reply.answer().is_none()) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let (socket, (in_use, used)) = (UnixStream::from(wire.socket().try_clone_to_owned()?), channel());
+        let (socket, (in_use, used)) =
+            (UnixStream::from(wire.socket().try_clone_to_owned()?), channel());
         std::thread::Builder::new().spawn(move || {
             while used.recv_timeout(LIFE).is_ok() {}
             socket.shutdown(Shutdown::Both)
@@ -62,7 +63,9 @@ impl News {
         let message = self.wire.exchange(1, ping, PATIENCE, deadline).ok()?.pop()?;
         Reply { message, app: self.app.clone() }.answer()?;
         let (events, mut changes) = (std::mem::take(&mut self.wire.signals), Vec::new());
-        if events.len() > MOST_EVENTS || events.iter().any(|event| self.read(event, &mut changes).is_none()) {
+        if events.len() > MOST_EVENTS
+            || events.iter().any(|event| self.read(event, &mut changes).is_none())
+        {
             changes = vec![Change::Page];
         }
         Some(changes)

@@ -45,7 +45,9 @@ pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
         let role = node.element.role;
         let is_notable = role.has_value()
             || role.is_toggle()
-            || [State::Showing, State::Selected, State::Focused].into_iter().any(|own| node.has(own));
+            || [State::Showing, State::Selected, State::Focused]
+                .into_iter()
+                .any(|own| node.has(own));
         let probe = match () {
             () if !is_page => Probe::Control,
             () if is_run => Probe::Run,

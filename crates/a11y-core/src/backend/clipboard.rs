@@ -29,4 +29,3 @@ pub trait Loan {
     /// How many times an app has taken the text, if the system tells.
     fn times_taken(&self) -> Option<usize>;
 }
-

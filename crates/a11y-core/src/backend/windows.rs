@@ -101,4 +101,3 @@ pub trait WindowSystem: Send + Sync {
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
 }
-

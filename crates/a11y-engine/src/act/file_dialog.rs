@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Aim, Chooser, Click, Gesture, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::outline::Naming;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Point, Result, Role, States, Traits, Tree};
 
@@ -12,7 +13,8 @@ use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
 use crate::look::Look;
-use crate::{Call, Place};
+use crate::waiting::Search;
+use crate::{Call, Place, USUAL_WAIT};
 
 /// For a dialog to look at the disk, and for the app to take its answer.
 const TO_CLOSE: Duration = Duration::from_secs(5);
@@ -39,7 +41,7 @@ fn name_field(tree: &Tree, dialog: NodeId) -> Option<NodeId> {
 }
 
 impl Look {
-    pub(super) fn is_file_dialog(&self, window: NodeId) -> bool {
+    pub(crate) fn is_file_dialog(&self, window: NodeId) -> bool {
         let says_so =
             self.window_of(window).native.as_ref().is_some_and(|native| native.chooser.is_some());
         says_so || self.view.tree[window].has(Traits::FILE_DIALOG)
@@ -55,11 +57,53 @@ impl<'a> Call<'a> {
     ) -> Result<Outcome> {
         let path = self.folders().checked(path)?.to_string_lossy().into_owned();
         self.check_file_name(&path)?;
+        let Some(window) = self.dialog_in_portal(place, options)? else {
+            return self.complete_dialog(place, &path, options);
+        };
+        // The caller's app stays the one that the dialog is for, in a flow too.
+        let own = self.caller.last_used.lock().clone();
+        let in_portal = Place { window: Some(window), ..Place::default() };
+        let outcome =
+            Self { trace: None, ..self.clone() }.complete_dialog(&in_portal, &path, options);
+        *self.caller.last_used.lock() = own;
+        outcome
+    }
+
+    /// Waits for the app to have a file dialog. Its ref, if a portal shows it.
+    fn dialog_in_portal(&self, place: &Place, options: &ActOptions) -> Result<Option<String>> {
+        let timeout = options.timeout.unwrap_or(USUAL_WAIT);
+        let call = self.allowing(timeout)?;
+        let found = call.search(&Search::new(place, timeout), |look| {
+            let Err(none) = call.file_dialog(look) else { return Ok(None) };
+            let shown = |is_owned| {
+                let windows = look.portals.iter().filter(move |window| window.is_owned == is_owned);
+                windows.filter_map(|window| call.portal_dialog(window))
+            };
+            let Some((portal, dialog)) = shown(true).next() else {
+                return Err(none
+                    .seeing(shown(false).map(|(portal, dialog)| {
+                        format!("near: {}", call.brief(&portal, dialog))
+                    })));
+            };
+            let window = call.main_window(look)?;
+            call.check_place(look, window, Stakes::Acting)?;
+            call.trace_site(look, window, place);
+            Ok(Some(call.namer(&portal).reference(dialog)))
+        });
+        Ok(found?.value)
+    }
+
+    fn complete_dialog(
+        &self,
+        place: &Place,
+        path: &str,
+        options: &'a ActOptions,
+    ) -> Result<Outcome> {
         let mut act = self.begin_on(place, options, (Stakes::Acting, TO_CLOSE), |call, look| {
             let dialog = call.file_dialog(look)?;
             call.check_usable(look, dialog).map(|()| dialog)
         })?;
-        let delivered = act.choose_file(&path);
+        let delivered = act.choose_file(path);
         act.finish(delivered)
     }
 

@@ -1,19 +1,17 @@
 //! `perform`.
 
-use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Click, Passage};
+use a11y_core::backend::{Action, Click};
 use a11y_core::keys::Key;
 use a11y_core::range::Span;
-use a11y_core::text::{characters, counted, occurrences, quote_short, word};
+use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use super::consent::Stakes;
 use super::goal::Goal;
 use super::set::step_key;
 use super::{Act, ActOptions, Outcome};
-use crate::read::{LONGEST_SEARCHED, place_line};
 use crate::{Call, LONG_WAIT, Place};
 
 const COMMON: [&str; 8] =
@@ -219,5 +217,4 @@ impl Act<'_> {
         }
         Ok(Goal::effect(format!("performed {} on {}", word(own), self.brief())))
     }
-
 }

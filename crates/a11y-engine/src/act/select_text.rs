@@ -1,21 +1,14 @@
 //! `perform` with `select_text`.
 
 use std::ops::Range;
-use std::time::Duration;
 
-use a11y_core::backend::{Action, Click, Passage};
-use a11y_core::keys::Key;
-use a11y_core::range::Span;
-use a11y_core::text::{characters, counted, occurrences, quote_short, word};
+use a11y_core::backend::{Action, Passage};
+use a11y_core::text::{characters, counted, occurrences, quote_short};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use super::consent::Stakes;
-use super::Excerpt;
 use super::goal::Goal;
-use super::set::step_key;
-use super::{Act, ActOptions, Outcome};
+use super::{Act, Excerpt};
 use crate::read::{LONGEST_SEARCHED, place_line};
-use crate::{Call, LONG_WAIT, Place};
 
 impl Act<'_> {
     pub(super) fn select_text(&mut self, excerpt: &Excerpt) -> Result<Goal> {

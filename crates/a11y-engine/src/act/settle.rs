@@ -37,6 +37,8 @@ pub(super) struct Sighting {
     pub(super) passes: bool,
     /// The first match of `expect`.
     pub(super) expected: Option<NodeId>,
+    /// A file dialog that a portal has opened since, and the first match of `expect` in it.
+    pub(super) in_portal: Option<(Look, NodeId, Option<NodeId>)>,
 }
 
 impl Act<'_> {
@@ -93,6 +95,7 @@ impl Act<'_> {
             };
             let until = if self.options.expect.is_some()
                 && now.expected.is_none()
+                && now.in_portal.as_ref().is_none_or(|(.., expected)| expected.is_none())
                 && !expecting.is_over()
             {
                 let failed = ran_out && !shown && matches!(goal.read_back, ReadBack::Required(..));
@@ -174,6 +177,17 @@ impl Act<'_> {
         }
     }
 
+    fn new_in_portal(&self, look: &Look) -> Result<Option<(Look, NodeId, Option<NodeId>)>> {
+        let mut new =
+            look.portals.iter().filter(|now| self.look.portals.iter().all(|was| was.id != now.id));
+        let Some((mut look, dialog)) = new.find_map(|window| self.call.portal_dialog(window))
+        else {
+            return Ok(None);
+        };
+        let expected = self.call.expected(&mut look, self.options)?;
+        Ok(Some((look, dialog, expected)))
+    }
+
     fn sight(&self, goal: &Goal, mut look: Look) -> Result<Sighting> {
         let found = diff(self.look.reading(), look.reading());
         // Editing a row's first cell makes it another record, but the field in it is the same.
@@ -181,6 +195,7 @@ impl Act<'_> {
             found.became[self.target].or_else(|| look.view.tree.by_handle(&self.element().handle));
         look.view.tree.load(target, Fields::VALUE, &self.call)?;
         let expected = self.call.expected(&mut look, self.options)?;
+        let in_portal = self.new_in_portal(&look)?;
         let tree = &look.view.tree;
         let is_at_target = |id: NodeId| {
             target.is_some_and(|t| {
@@ -191,7 +206,7 @@ impl Act<'_> {
         let mut memory = self.call.engine.memory.lock();
         let motion = &mut memory.of(look.scope.app.id).motion;
         let (mut changes, mut in_doubt, mut has_effect, mut changing_anyway) =
-            (Vec::new(), Vec::new(), false, 0);
+            (Vec::new(), Vec::new(), in_portal.is_some(), 0);
         let is_aside = |change: &Change| {
             let (tree, id) = match *change {
                 Change::Removed(id) => (&self.look.view.tree, id),
@@ -231,6 +246,7 @@ impl Act<'_> {
             changing_anyway,
             passes,
             expected,
+            in_portal,
         })
     }
 }

@@ -12,6 +12,8 @@ use super::settle::Sighting;
 use super::{Act, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
 use crate::scope::Scope;
+use crate::trace::Effect;
+use crate::windows::mention;
 
 fn in_doubt(did: &str, error: &Error) -> Error {
     let message = format!("{did}, but could not see what came of it: {}", error.message());
@@ -42,13 +44,21 @@ impl Act<'_> {
 
     fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
         let matched_before = self.matched_before;
-        let Sighting { mut look, target, mut changes, passes, expected, changing_anyway, .. } =
-            seen;
+        let Sighting {
+            mut look,
+            target,
+            mut changes,
+            passes,
+            expected,
+            changing_anyway,
+            in_portal,
+            ..
+        } = seen;
         let is_read_back = passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
         self.call.trace_effect((&mut self.look, self.target), &mut look, &changes, is_read_back);
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
         call.trace(|trace| trace.is_listing = did.ends_with(':'));
-        let any_change = !changes.is_empty();
+        let any_change = !changes.is_empty() || in_portal.is_some();
         let mismatch = match &goal.read_back {
             ReadBack::Required(_, wanted) => {
                 target.filter(|_| !passes).map(|target| (target, wanted))
@@ -74,6 +84,19 @@ impl Act<'_> {
                 own.iter().filter(|_| !self.options.quiet || did.ends_with(':')).cloned(),
             );
         }
+        let mut expected_in_portal = None;
+        if let Some((portal, dialog, expected)) = &in_portal {
+            let line = format!(
+                "+ {} {}: choose_file completes it",
+                call.brief(portal, *dialog),
+                mention(&portal.scope.app)
+            );
+            lines.extend((!self.options.quiet).then_some(line));
+            expected_in_portal = expected.map(|id| call.brief(portal, id));
+            call.trace(|trace| {
+                trace.effect = Some(Effect::Opened(portal.view.tree[*dialog].role.to_string()))
+            });
+        }
         let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
         *call.acted_on.lock() = Some(Scope { app: look.scope.app.clone(), window: Some(window) });
         let mark = match look.popups.len().cmp(&self.popups.len()) {
@@ -98,7 +121,8 @@ impl Act<'_> {
             let message = format!("wanted {wanted}, but read back {}", line(target));
             return Err(Error::new(Code::Mismatch, message).seeing(lines));
         }
-        if let Some(expect) = self.options.expect.as_ref().filter(|_| expected.is_none()) {
+        let is_missing = expected.is_none() && expected_in_portal.is_none();
+        if let Some(expect) = self.options.expect.as_ref().filter(|_| is_missing) {
             let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
             return Err(Error::new(Code::Timeout, message)
                 .seeing(lines)
@@ -106,11 +130,11 @@ impl Act<'_> {
         }
         let (verdict, mut summary) = match (
             target.filter(|_| passes),
-            expected.filter(|_| !matched_before),
+            expected.filter(|_| !matched_before).map(line).or(expected_in_portal),
         ) {
             (Some(target), _) => (Verdict::Verified, line(target)),
             (None, Some(expected)) => {
-                (Verdict::Verified, format!("{did}, and now there is {}", line(expected)))
+                (Verdict::Verified, format!("{did}, and now there is {expected}"))
             }
             _ if let ReadBack::Done(verdict, _) = goal.read_back => (verdict, did.clone()),
             _ if matches!(goal.read_back, ReadBack::Impossible) => {

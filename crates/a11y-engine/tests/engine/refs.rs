@@ -162,6 +162,8 @@ fn a_remembered_row_is_asked_about_before_it_is_acted_on() {
     );
     bench.options.timeout = Some(std::time::Duration::from_millis(300));
     bench.fake.replace_unreported("INV-1", "INV-7");
-    assert!(bench.click("row:has(cell 'INV-1') button").starts_with("error not_found: nothing matches"));
+    assert!(
+        bench.click("row:has(cell 'INV-1') button").starts_with("error not_found: nothing matches")
+    );
     bench.sent(&[]);
 }

@@ -11,7 +11,6 @@ use xkeysym::Keysym;
 use super::Hands;
 use crate::until;
 
-
 fn off_layout(which: String) -> Error {
     Error::new(Code::Unsupported, format!("{which} is not on every keyboard layout of this desktop, which would drop it; nothing of it was sent"))
         .next("use set, or leave only a layout that has it")
@@ -34,7 +33,8 @@ impl Hands<'_> {
             return Err(Error::new(Code::Unsupported, message)
                 .next("write it to the clipboard, and press Cmd+V"));
         }
-        self.type_all(&syms, delay, &mut sent).map_err(|error| part_way(error, sent, syms.len(), "characters"))
+        self.type_all(&syms, delay, &mut sent)
+            .map_err(|error| part_way(error, sent, syms.len(), "characters"))
     }
 
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {

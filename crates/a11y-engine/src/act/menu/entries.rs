@@ -66,4 +66,3 @@ pub(super) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) ->
         .next("give window as a title or a ref, or click the one that you mean")),
     }
 }
-

@@ -303,5 +303,4 @@ impl Act<'_> {
         }
         Ok(Goal::effect(did))
     }
-
 }

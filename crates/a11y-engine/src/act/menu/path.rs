@@ -26,4 +26,3 @@ pub fn parse_path(path: &str) -> Result<Vec<String>> {
     }
     Ok(names)
 }
-
