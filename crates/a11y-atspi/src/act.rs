@@ -41,7 +41,7 @@ const SCROLL_ANYWHERE: u32 = 6;
 pub(crate) fn action_names(session: &mut Session, key: &Key) -> Result<Vec<String>> {
     let count = session.ask_one(Call::get(key, ACTION, "NActions"))?.count().unwrap_or(0);
     let name = |at| Call::on(key, ACTION, "GetName").with(Arguments::Index(int(at)));
-    let replies = session.ask_all(&(0..count.min(MAX_ACTIONS)).map(name).collect::<Vec<_>>())?;
+    let replies = session.ask_each(0..count.min(MAX_ACTIONS), name)?;
     Ok(replies.iter().map(|reply| reply.get().unwrap_or_default()).collect())
 }
 

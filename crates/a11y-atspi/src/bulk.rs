@@ -39,7 +39,7 @@ pub(crate) struct Described {
     child_count: Option<usize>,
     /// If they were asked for outright.
     pub(crate) children: Option<Vec<Key>>,
-    interfaces: Interfaces,
+    pub(crate) interfaces: Interfaces,
     pub(crate) name: String,
     pub(crate) role: u32,
     pub(crate) description: Option<String>,
@@ -51,6 +51,18 @@ pub(crate) struct Described {
 impl Described {
     pub(crate) fn with_role(role: u32) -> Self {
         Self { role, ..Self::default() }
+    }
+
+    pub(crate) fn move_to(&mut self, node: &mut Node) {
+        (node.role_number, node.states, node.interfaces) =
+            (self.role, self.states, self.interfaces);
+        node.dropped = self.states.has(State::Defunct);
+        node.element.traits.set(Traits::REMEMBERED, self.is_remembered);
+        node.element.name = crate::call::short_name(&std::mem::take(&mut self.name));
+        if let Some(description) = self.description.take() {
+            node.element.description = description;
+            node.element.known |= Fields::DESCRIPTION;
+        }
     }
 }
 
@@ -70,6 +82,7 @@ impl Bulk {
     /// The objects of a walk, to start the next from.
     pub(crate) fn remembering(nodes: &[Node]) -> Self {
         let described = |node: &Node| Described {
+            parent: node.parent.map(|at| nodes[at].key().clone()),
             children: node
                 .is_opened
                 .then(|| node.children.iter().map(|&at| nodes[at].key().clone()).collect()),
@@ -117,6 +130,12 @@ impl Bulk {
             next += 1;
         }
         keys
+    }
+
+    /// What `key` was inside, nearest first, up to one that had `most` children.
+    pub(crate) fn around<'a>(&'a self, key: &'a Key, most: usize) -> impl Iterator<Item = &'a Key> {
+        let outwards = std::iter::successors(Some(key), |key| self.get(key)?.parent.as_ref());
+        outwards.skip(1).take_while(move |outer| self.remembered_children(outer).len() < most)
     }
 
     /// The children of `key` that had none of their own.
@@ -172,17 +191,7 @@ impl Bulk {
 
     /// Describes `node`, if it is among the objects.
     pub(crate) fn describe(&mut self, node: &mut Node) -> bool {
-        let Some(found) = self.objects.get_mut(node.key()) else { return false };
-        (node.role_number, node.states, node.interfaces) =
-            (found.role, found.states, found.interfaces);
-        node.dropped = found.states.has(State::Defunct);
-        node.element.traits.set(Traits::REMEMBERED, found.is_remembered);
-        node.element.name = crate::call::short_name(&std::mem::take(&mut found.name));
-        if let Some(description) = found.description.take() {
-            node.element.description = description;
-            node.element.known |= Fields::DESCRIPTION;
-        }
-        true
+        self.objects.get_mut(node.key()).map(|found| found.move_to(node)).is_some()
     }
 
     /// GTK 4 puts an object that is no widget between a stack and each of its pages.

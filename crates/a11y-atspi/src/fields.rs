@@ -210,7 +210,7 @@ pub(crate) fn attribute(reply: &Reply, names: &[&str]) -> String {
 
 pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bool>> {
     let state = |handle: &&Handle| Call::on(&handle.key, ACCESSIBLE, "GetState");
-    let replies = session.ask_all(&handles.iter().map(state).collect::<Vec<_>>())?;
+    let replies = session.ask_each(handles, state)?;
     Ok(replies.iter().map(|reply| NativeStates::of(reply).is_some()).collect())
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use a11y_core::{Result, Role, States, Traits};
 use atspi::Role as Native;
 
-use crate::call::{Call, Key};
+use crate::call::Key;
 use crate::fields::get_text;
 use crate::node::{Interfaces, Node};
 use crate::toolkit::gecko::without_padding;
@@ -88,9 +88,13 @@ fn needs_text(node: &Node) -> bool {
 pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> Result<()> {
     let in_field = |at: usize| walk.above(at).any(|outer| outer.element.role == Role::Textbox);
     let nodes: Vec<_> = nodes.filter(|&at| needs_text(&walk.nodes[at]) && !in_field(at)).collect();
-    let calls: Vec<Call> = nodes.iter().map(|&at| get_text(walk.nodes[at].key(), 0, -1)).collect();
-    let texts: Vec<String> =
-        walk.session.ask_all(&calls)?.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    let question = |&at: &usize| get_text(walk.nodes[at].key(), 0, -1);
+    let texts: Vec<String> = walk
+        .session
+        .ask_each(&nodes, question)?
+        .iter()
+        .map(|reply| reply.get().unwrap_or_default())
+        .collect();
     for (&at, text) in nodes.iter().zip(&texts) {
         let children = std::mem::take(&mut walk.nodes[at].children);
         let embedded = |&child: &usize| {

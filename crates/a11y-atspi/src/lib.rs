@@ -19,8 +19,10 @@ mod loose;
 mod node;
 mod order;
 mod passage;
+mod questions;
 mod registry;
 mod scrollbar;
+mod source;
 mod toolkit;
 mod tray;
 mod walk;
@@ -37,6 +39,7 @@ use parking_lot::{Mutex, MutexGuard};
 use link::Session;
 pub use lock_screen::LockScreen;
 use registry::Registry;
+use source::Source;
 
 #[derive(Default)]
 pub struct Atspi {
@@ -65,6 +68,18 @@ impl Atspi {
         let mut link = lock(&link, deadline)?;
         work(&mut Session::open(&mut link, deadline)?)
     }
+
+    fn ask<T>(
+        &self,
+        app: AppId,
+        deadline: &Deadline,
+        work: impl FnOnce(&mut dyn Source) -> Result<T>,
+    ) -> Result<T> {
+        match app {
+            tray::ID => work(&mut tray::Tray(deadline)),
+            _ => self.with(app, deadline, |session| work(session)),
+        }
+    }
 }
 
 impl Accessibility for Atspi {
@@ -77,18 +92,12 @@ impl Accessibility for Atspi {
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
-        if app == tray::ID {
-            return Ok(vec![tray::window()]);
-        }
-        self.with(app, deadline, walk::windows)
+        self.ask(app, deadline, |source| source.windows())
     }
 
     fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
-        if first.handle.app == tray::ID {
-            return tray::fetch(roots, deadline);
-        }
-        self.with(first.handle.app, deadline, |session| walk::fetch(session, roots, extra))
+        self.ask(first.handle.app, deadline, |source| source.fetch(roots, extra))
     }
 
     fn load(
@@ -103,10 +112,7 @@ impl Accessibility for Atspi {
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let Some(first) = handles.first() else { return Ok(Vec::new()) };
-        if first.app == tray::ID {
-            return Ok(vec![false; handles.len()]);
-        }
-        self.with(first.app, deadline, |session| fields::exist(session, handles))
+        self.ask(first.app, deadline, |source| source.exist(handles))
     }
 
     fn confirm(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
@@ -115,14 +121,22 @@ impl Accessibility for Atspi {
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
-        if element.handle.app == tray::ID {
-            return Ok(Details::default());
-        }
-        self.with(element.handle.app, deadline, |session| details::read(session, element))
+        self.ask(element.handle.app, deadline, |source| source.details(element))
     }
 
     fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
         self.with(element.handle.app, deadline, |session| passage::read(session, element, range))
+    }
+
+    fn selected_text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<Passage> {
+        self.with(element.handle.app, deadline, |session| {
+            passage::read_selected(session, element, range)
+        })
     }
 
     fn at_point(
@@ -135,10 +149,7 @@ impl Accessibility for Atspi {
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
-        if element.handle.app == tray::ID {
-            return tray::perform(element, action, deadline);
-        }
-        self.with(element.handle.app, deadline, |session| act::perform(session, element, action))
+        self.ask(element.handle.app, deadline, |source| source.perform(element, action))
     }
 
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>> {

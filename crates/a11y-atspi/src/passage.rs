@@ -59,11 +59,16 @@ struct Object {
     children: Vec<usize>,
 }
 
+/// The part of a document that was in view when a range of it was selected.
+pub(crate) struct Selected(Key, Spread);
+
 #[derive(Default)]
 struct Spread {
     stretches: Vec<Stretch>,
     /// The first of the stretches that were added last, whose objects are still alive.
     latest: usize,
+    /// What those were read from.
+    tops: Vec<Key>,
     is_cut: bool,
     counts_units: bool,
     selected: Option<Range<usize>>,
@@ -113,16 +118,15 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
                 if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }.push(at);
             }
         }
-        let calls: Vec<_> = with_text.iter().map(|&at| get_text(&all[at].key, 0, -1)).collect();
-        for (at, reply) in with_text.into_iter().zip(session.ask_all(&calls)?) {
+        let question = |&at: &usize| get_text(&all[at].key, 0, -1);
+        for (&at, reply) in with_text.iter().zip(session.ask_each(&with_text, question)?) {
             all[at].text = reply.get().map(gecko::without_padding);
             opened.extend(
                 all[at].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(at),
             );
         }
-        let calls: Vec<_> =
-            opened.iter().map(|&at| Call::on(&all[at].key, ACCESSIBLE, "GetChildren")).collect();
-        for (at, reply) in opened.into_iter().zip(session.ask_all(&calls)?) {
+        let question = |&at: &usize| Call::on(&all[at].key, ACCESSIBLE, "GetChildren");
+        for (&at, reply) in opened.iter().zip(session.ask_each(&opened, question)?) {
             for key in reply.keys() {
                 let child = all.len();
                 all[at].children.push(child);
@@ -147,16 +151,7 @@ impl Spread {
         let mut spread = Self { counts_units: session.toolkit.counts_units(), ..Self::default() };
         let key = address(element);
         let mut add = |session: &mut Session, tops: Vec<Key>| {
-            let count = tops.len();
-            let (all, too_many) = objects(session, tops)?;
-            (spread.latest, spread.is_cut) = (spread.stretches.len(), spread.is_cut || too_many);
-            for top in 0..count {
-                if !spread.stretches.is_empty() {
-                    spread.push(None, "\n");
-                }
-                spread.add(&all, top, true);
-                spread.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
-            }
+            spread.append(session, tops)?;
             then(session, &mut spread)
         };
         let is_whole = match session.toolkit == Toolkit::Office {
@@ -170,6 +165,26 @@ impl Spread {
         };
         spread.is_cut |= !is_whole;
         Ok(spread)
+    }
+
+    fn append(&mut self, session: &mut Session, tops: Vec<Key>) -> Result<()> {
+        let (all, too_many) = objects(session, tops.clone())?;
+        (self.latest, self.is_cut) = (self.stretches.len(), self.is_cut || too_many);
+        for top in 0..tops.len() {
+            if !self.stretches.is_empty() {
+                self.push(None, "\n");
+            }
+            self.add(&all, top, true);
+            self.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
+        }
+        self.tops = tops;
+        Ok(())
+    }
+
+    fn passage(self, range: Range<usize>) -> Passage {
+        let (whole, selection) = (self.text(), self.selected.or(self.caret.map(|at| at..at)));
+        let text = characters(&whole, range).to_owned();
+        Passage { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
     }
 
     fn push(&mut self, object: Option<(Key, usize)>, text: &str) {
@@ -353,11 +368,35 @@ pub(crate) fn select(
         return select_in(session, address(element), &own);
     }
     let mut delivery = Delivery::Refused;
-    Spread::read(session, element, |session, spread| {
+    let spread = Spread::read(session, element, |session, spread| {
         delivery = spread.select(session, range, delivery)?;
         Ok(spread.placed().last().is_none_or(|last| last.whole.end < range.end))
     })?;
+    if element.has(Traits::SCROLLS_TO_READ) {
+        session.link.office.selected = Some(Selected(address(element).clone(), spread));
+    }
     Ok(delivery)
+}
+
+/// From the one view that was selected in, where that holds it all, and else from the whole text.
+pub(crate) fn read_selected(
+    session: &mut Session,
+    element: &Element,
+    range: Range<usize>,
+) -> Result<Passage> {
+    if let Some(Selected(document, mut spread)) = session.link.office.selected.take()
+        && document == *address(element)
+    {
+        spread.stretches.truncate(spread.latest);
+        let tops = std::mem::take(&mut spread.tops);
+        spread.append(session, tops)?;
+        spread.note_selection(session)?;
+        let passage = Passage { is_cut: true, ..spread.passage(range.clone()) };
+        if passage.selection.as_ref() == Some(&range) {
+            return Ok(passage);
+        }
+    }
+    read(session, element, range)
 }
 
 pub(crate) fn read(
@@ -373,14 +412,7 @@ pub(crate) fn read(
         let spread = Spread::read(session, element, |session, spread| {
             spread.note_selection(session).map(|()| true)
         })?;
-        let (whole, selection) = (spread.text(), spread.selected.or(spread.caret.map(|at| at..at)));
-        let text = characters(&whole, range).to_owned();
-        return Ok(Passage {
-            text,
-            length: whole.chars().count(),
-            selection,
-            is_cut: spread.is_cut,
-        });
+        return Ok(spread.passage(range));
     }
     let (key, counts_units) = (address(element), session.toolkit.counts_units());
     let asked = [

@@ -6,7 +6,7 @@ use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Call, Key, VALUE, address};
 use crate::link::Session;
-use crate::node::NativeStates;
+use crate::questions::{self, Facts};
 use crate::toolkit::{Toolkit, qt};
 
 pub(crate) struct Bar {
@@ -45,18 +45,21 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     Ok(None)
 }
 
+/// The scroll bars among a pane's children, each with whether it is vertical.
+pub(crate) fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, bool)>> {
+    let children = session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
+    let found = questions::describe(session, children.iter().map(|key| (key, Facts::ROLE)))?;
+    let bars =
+        children.into_iter().zip(found).filter(|(_, own)| own.role == Native::ScrollBar as u32);
+    Ok(bars.map(|(key, own)| (key, own.states.has(State::Vertical))).collect())
+}
+
 pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     let mut bars = Vec::new();
-    for child in session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys() {
-        let [role, states] = session
-            .ask(["GetRole", "GetState"].map(|member| Call::on(&child, ACCESSIBLE, member)))?;
-        if role.role() == Native::ScrollBar {
-            // In GTK 4 the value is on the range inside it.
-            let inner = session.ask_one(Call::on(&child, ACCESSIBLE, "GetChildren"))?.keys().pop();
-            let is_vertical =
-                NativeStates::of(&states).is_some_and(|states| states.has(State::Vertical));
-            bars.extend(Bar::read(session, inner.unwrap_or(child), is_vertical)?);
-        }
+    for (bar, is_vertical) in among_children(session, pane)? {
+        // In GTK 4 the value is on the range inside it.
+        let inner = session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop();
+        bars.extend(Bar::read(session, inner.unwrap_or(bar), is_vertical)?);
     }
     Ok(bars)
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, App, Delivery, Shell};
+use a11y_core::backend::{Action, App, Delivery, Details, Extra, Shell};
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, Result, Role, States, Traits,
     Unread,
@@ -14,6 +14,7 @@ use zbus::zvariant::{OwnedObjectPath, OwnedValue};
 use crate::bus;
 use crate::call::{Arguments, Call, Key, Reply};
 use crate::link::unanswered;
+use crate::source::Source;
 use crate::wire::Wire;
 
 /// The registry counts up from 1.
@@ -45,11 +46,37 @@ pub(crate) fn app(deadline: &Deadline) -> Option<App> {
     Some(App { id: ID, name: "tray".into(), pid, toolkit: String::new(), shell: Some(Shell::Tray) })
 }
 
-pub(crate) fn window() -> Element {
+/// One request's use of the tray.
+pub(crate) struct Tray<'a>(pub(crate) &'a Deadline);
+
+impl Source for Tray<'_> {
+    fn windows(&mut self) -> Result<Vec<Element>> {
+        Ok(vec![window()])
+    }
+
+    fn fetch(&mut self, roots: &[&Element], _: &Extra) -> Result<Vec<Branch>> {
+        fetch(roots, self.0)
+    }
+
+    /// A read gives all that there is, shown or not.
+    fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
+        Ok(vec![false; handles.len()])
+    }
+
+    fn details(&mut self, _: &Element) -> Result<Details> {
+        Ok(Details::default())
+    }
+
+    fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {
+        perform(element, action, self.0)
+    }
+}
+
+fn window() -> Element {
     element("tray", Role::Window, "Tray")
 }
 
-pub(crate) fn fetch(roots: &[&Element], deadline: &Deadline) -> Result<Vec<Branch>> {
+fn fetch(roots: &[&Element], deadline: &Deadline) -> Result<Vec<Branch>> {
     let wire = &mut bus::session(deadline)?;
     let listed = Call::get(
         &format!("{WATCHER}/StatusNotifierWatcher").into(),
@@ -136,7 +163,7 @@ fn entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
     layouts.into_iter().filter_map(|layout| Layout::try_from(layout).ok()).map(entry).collect()
 }
 
-pub(crate) fn perform(element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
+fn perform(element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
     let key = &element.handle.key;
     let entry =
         key.split_once('#').and_then(|(menu, id)| Some((Key::from(menu), id.parse().ok()?)));

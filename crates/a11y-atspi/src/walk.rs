@@ -8,7 +8,8 @@ use foldhash::HashSet;
 use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, address, int};
 use crate::link::Session;
-use crate::node::{Interfaces, NativeStates, Node, bounds};
+use crate::node::{Interfaces, Node, bounds};
+use crate::questions::{self, Facts};
 use crate::toolkit::{SCREEN, Toolkit, WINDOW, chromium, gtk3, gtk4, office, qt};
 use crate::{grid, kept, loose};
 
@@ -35,7 +36,8 @@ pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
     let mut walk = Walk::new(session, &extra);
     let level: Vec<_> =
         keys.into_iter().take(MAX_WINDOWS).filter_map(|key| walk.add(key, None)).collect();
-    let mut batch = walk.questions(&level);
+    walk.fill_in(&level)?;
+    let mut batch = Batch::<Node>::new();
     let toolkit = walk.session.toolkit;
     for &at in &level {
         let extents = Call::on(walk.nodes[at].key(), COMPONENT, "GetExtents");
@@ -222,36 +224,16 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(())
     }
 
-    /// The calls that describe those nodes which the bulk read did not.
-    fn questions(&mut self, level: &[usize]) -> Batch<Node> {
-        let mut batch = Batch::<Node>::new();
-        let is_qt = self.session.toolkit == Toolkit::Qt;
-        for &at in level {
-            let node = &mut self.nodes[at];
-            if self.bulk.describe(node) {
-                continue;
-            }
-            let key = node.key().clone();
-            batch.add(at, Call::on(&key, ACCESSIBLE, "GetState"), |node, reply| {
-                let states = NativeStates::of(reply);
-                (node.states, node.dropped) = (states.unwrap_or_default(), states.is_none());
-            });
-            batch.add(at, Call::get(&key, ACCESSIBLE, "Name"), |node, reply| {
-                node.element.name = reply.name();
-            });
-            match self.session.link.qt.role(&key) {
-                Some(role) => node.role_number = role,
-                None => batch.add(at, Call::on(&key, ACCESSIBLE, "GetRole"), |node, reply| {
-                    node.role_number = reply.get().unwrap_or_default();
-                }),
-            }
-            if !is_qt {
-                batch.add(at, Call::on(&key, ACCESSIBLE, "GetInterfaces"), |node, reply| {
-                    node.interfaces = reply.get().unwrap_or_default();
-                });
-            }
+    /// Describes each node from the bulk read, or else by asking.
+    fn fill_in(&mut self, level: &[usize]) -> Result<()> {
+        let mut missing = level.to_vec();
+        missing.retain(|&at| !self.bulk.describe(&mut self.nodes[at]));
+        let objects = missing.iter().map(|&at| (self.nodes[at].key(), Facts::OWN));
+        for (mut answer, at) in questions::describe(self.session, objects)?.into_iter().zip(missing)
+        {
+            answer.move_to(&mut self.nodes[at]);
         }
-        batch
+        Ok(())
     }
 
     fn describe(&mut self, level: &[usize]) -> Result<()> {
@@ -262,8 +244,7 @@ impl<'a, 's> Walk<'a, 's> {
                 left => self.bulk.slack = left,
             }
         }
-        let batch = self.questions(level);
-        self.session.run(batch, &mut self.nodes)?;
+        self.fill_in(level)?;
         for &at in level {
             if self.session.toolkit == Toolkit::Qt {
                 qt::learn(&mut self.nodes[at], &mut self.session.link.qt);
@@ -300,8 +281,7 @@ impl<'a, 's> Walk<'a, 's> {
             self.listening = true;
         }
         let call = |&at: &usize| Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildren");
-        let calls: Vec<_> = asked.iter().map(call).collect();
-        for (reply, at) in self.session.ask_all(&calls)?.iter().zip(asked) {
+        for (reply, at) in self.session.ask_each(&asked, call)?.iter().zip(asked) {
             self.nodes[at].is_opened = true;
             next.extend(reply.keys().into_iter().filter_map(|key| self.add(key, Some(at))));
         }
@@ -324,9 +304,8 @@ impl<'a, 's> Walk<'a, 's> {
         self.nodes[at].element.size = Some(Size { rows, columns: 1 });
         let wanted = grid::wanted_rows(self, at, 0..grid::SCREENFUL, rows);
         let child = Call::on(&key, ACCESSIBLE, "GetChildAtIndex");
-        let calls: Vec<_> =
-            wanted.iter().map(|&n| child.clone().with(Arguments::Index(int(n)))).collect();
-        for (reply, position) in self.session.ask_all(&calls)?.iter().zip(wanted) {
+        let nth = |&n: &usize| child.clone().with(Arguments::Index(int(n)));
+        for (reply, position) in self.session.ask_each(&wanted, nth)?.iter().zip(wanted) {
             if let Some(child) = reply.key().and_then(|key| self.add(key, Some(at))) {
                 self.nodes[child].element.position = Some(position);
                 next.push(child);

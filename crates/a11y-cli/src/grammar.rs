@@ -89,6 +89,9 @@ fn argument(param: &Param) -> Arg {
 /// `-w` works on `tree` too, as it does on every other tool.
 const WINDOW_FLAG: &str = "window-flag";
 
+/// `open` takes its program's arguments as any launcher does, as well as by `--args`.
+const PROGRAM_WORDS: &str = "words";
+
 /// These act, so they are no arguments of the tool, which only reads.
 const SELF_TEST: &str = "self-test";
 const INSTALL: &str = "install-extension";
@@ -161,6 +164,10 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
     let install =
         flag(INSTALL, "Install the GNOME Shell extension that tells where windows are on Wayland")
             .conflicts_with_all([SELF_TEST, PROMPT]);
+    let words = Arg::new(PROGRAM_WORDS)
+        .num_args(1..)
+        .conflicts_with("args")
+        .help("The program's arguments. Put -- before any that starts with a hyphen");
     let takes_settings = |name: &str| {
         !["daemon", "stop", "resume", "headless", "setup", "completions", "man"].contains(&name)
             && is_wanted(name)
@@ -173,6 +180,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
         .subcommands(tools().iter().map(subcommand))
         .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt).arg(install))
+        .mut_subcommand("open", |open| open.arg(words))
         .subcommand(watch())
         .subcommand(call)
         .subcommand(daemon())
@@ -290,6 +298,8 @@ fn request(all: &ArgMatches) -> Result<Request> {
                 .filter_map(named)
                 .collect::<Result<Arguments>>()?;
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
+            let words = matches.try_get_many::<String>(PROGRAM_WORDS).ok().flatten();
+            arguments.extend(words.map(|words| ("args".into(), words.cloned().collect())));
             Request::Tool { name: name.to_owned(), arguments, settings: load()? }
         }
     })

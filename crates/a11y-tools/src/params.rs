@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::{Arguments, CONFIRM, Tool, advice};
+use crate::{Arguments, Tool, advice};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -115,10 +115,6 @@ pub(crate) fn named<'a>(tool: &'a Tool, name: &str) -> Result<&'a Param> {
 pub(crate) fn check(tool: &Tool, arguments: Arguments) -> Result<Arguments> {
     let mut checked = Arguments::new();
     for (name, value) in arguments {
-        // Where nothing needs it, giving it is harmless.
-        if name == CONFIRM && !tool.takes(CONFIRM) {
-            continue;
-        }
         let param = named(tool, &name)?;
         if !value.is_null() && (value != "" || param.kind == Kind::Text) {
             checked.insert(name, coerce(param, value)?);

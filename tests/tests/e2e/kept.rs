@@ -13,7 +13,8 @@ fn deadline() -> Deadline {
 }
 
 fn read(atspi: &Atspi) -> Option<Tree> {
-    let app = atspi.apps(&deadline()).ok()?.pop()?.id;
+    let app =
+        atspi.apps(&deadline()).ok()?.iter().find(|app| app.toolkit.starts_with("Chromium"))?.id;
     let windows = atspi.windows(app, &deadline()).ok()?;
     let roots: Vec<_> = windows.iter().collect();
     let mut tree = Tree::new(atspi.fetch(&roots, &Extra::default(), &deadline()).ok()?);

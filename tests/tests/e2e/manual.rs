@@ -59,7 +59,7 @@ fn follow(desk: &Desk, block: &str) {
 fn contacts() -> (App, Desk) {
     let desk = Desk::start();
     let app = desk.python("contacts.py", &[]);
-    desk.says("", &["wait", "'Save'", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"])
+    desk.says("", &["wait", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"])
         .starts("present");
     (app, desk)
 }
@@ -134,7 +134,8 @@ fn each_selector_parses_and_the_config_file_loads() {
 fn menus_and_a_private_desktop() {
     let desk = Desk::start();
     let _work = desk.work(Toolkit::Gtk3, 3);
-    desk.mcp().open("mousepad", &[]).starts("changed: ");
+    desk.write("notes.txt", "Milk");
+    desk.says("", &["open", "mousepad", "--", "--line=1", "notes.txt"]).has("Milk");
     follow(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
     follow(&desk, &block("docs/tools.md", "a11y headless"));
 }

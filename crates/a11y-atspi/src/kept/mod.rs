@@ -11,10 +11,11 @@ use a11y_core::{Element, Result, Traits};
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
-use crate::bulk::{Bulk, Described};
-use crate::call::{ACCESSIBLE, Batch, Call, Key};
+use crate::bulk::Bulk;
+use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::node::{NativeStates, Node};
+use crate::questions::{Facts, describe};
 use news::{Change, News};
 use probes::Probe;
 
@@ -33,22 +34,6 @@ pub(crate) struct Keeper {
     kept: Option<(Bulk, Vec<(Key, Probe)>)>,
     /// What this read has asked about, if it began from the last one.
     probed: Option<HashSet<Key>>,
-}
-
-fn ask_states(batch: &mut Batch<Described>, at: usize, key: &Key) {
-    batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
-        object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
-    });
-}
-
-fn ask_name(batch: &mut Batch<Described>, at: usize, key: &Key) {
-    batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| object.name = reply.name());
-}
-
-fn ask_children(batch: &mut Batch<Described>, at: usize, key: &Key) {
-    batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
-        object.children = Some(reply.keys());
-    });
 }
 
 /// What a walk starts from: the last read brought up to date, or else a bulk read.
@@ -77,7 +62,11 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
     for change in changes {
         match change {
             Change::Page => return false,
-            Change::Branch(key) => stale.extend(bulk.branch(key, usize::MAX)),
+            Change::Branch(key) => {
+                stale.extend(bulk.branch(key, usize::MAX));
+                // Nothing is said of where it has moved from, which may have been named after it.
+                stale.extend(bulk.around(key, probes::SHORTEST_RUN).cloned());
+            }
             Change::Object(key) => {
                 let parts = bulk.branch(key, MOST_PARTS + 1);
                 match parts.len() > MOST_PARTS {
@@ -94,25 +83,26 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
     true
 }
 
-/// False if so much has scrolled that any row may be in view.
+/// False if so much has scrolled that any row may be in view, or if parts have changed places, as
+/// they then may have in every row.
 fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
-    let (mut batch, mut answers) = (Batch::new(), Vec::new());
-    for (at, (key, probe)) in probes.iter().enumerate() {
-        answers.push(Described::default());
-        ask_states(&mut batch, at, key);
-        if *probe == Probe::Control {
-            ask_name(&mut batch, at, key);
-        }
-        let was_opened = bulk.get(key).is_some_and(|old| old.children.is_some());
-        if was_opened && matches!(probe, Probe::Control | Probe::Run) {
-            ask_children(&mut batch, at, key);
-        }
-    }
-    session.run(batch, &mut answers)?;
+    let facts = |key: &Key, probe: Probe| {
+        let children = bulk.get(key).and_then(|old| old.children.as_ref());
+        let may_change = |own: &Vec<Key>| own.len() > 1 || probe == Probe::Control;
+        let mut facts = Facts::empty();
+        facts.set(Facts::NAME, probe == Probe::Control);
+        facts.set(Facts::CHILDREN, children.is_some_and(may_change));
+        facts
+    };
+    let answers = describe(session, probes.iter().map(|(key, probe)| (key, facts(key, *probe))))?;
     let mut scrolled = 0;
     for ((key, probe), now) in probes.into_iter().zip(answers) {
         let Some(old) = bulk.get_mut(key) else { continue };
+        let is_reordered = now.children.is_some() && now.children != old.children;
+        if is_reordered && matches!(probe, Probe::Item | Probe::States) {
+            return Ok(false);
+        }
         if old.states.has(State::Showing) != now.states.has(State::Showing) {
             scrolled += match probe {
                 Probe::Run => probes::MARGIN,
@@ -170,16 +160,7 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
     let kept: HashMap<_, _> = (elements.iter())
         .filter_map(|element| Some((&element.handle.key, bulk.get(&element.handle.key)?)))
         .collect();
-    let (mut batch, mut answers) = (Batch::new(), Vec::new());
-    for (at, key) in kept.keys().enumerate() {
-        answers.push(Described::default());
-        ask_states(&mut batch, at, key);
-        ask_name(&mut batch, at, key);
-        batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
-            object.role = reply.get().unwrap_or_default();
-        });
-    }
-    session.run(batch, &mut answers)?;
+    let answers = describe(session, kept.keys().map(|&key| (key, Facts::NAME | Facts::ROLE)))?;
     let is_same = kept
         .values()
         .zip(&answers)

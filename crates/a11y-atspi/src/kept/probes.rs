@@ -1,5 +1,5 @@
-//! What to ask about on each read, because Chromium would not report a change to it: scrolling, and
-//! states such as `required` or the loss of `selected`. That is everything but the rows of long tables
+//! What to ask about on each read, because Chromium would not report a change to it: scrolling, order,
+//! and states such as `required` or the loss of `selected`. That is everything but the rows of long tables
 //! and lists that are far out of view, and in those, the fields and what is selected or focused.
 
 use a11y_core::Traits;
@@ -9,13 +9,13 @@ use crate::node::Node;
 
 /// The rows on each side of those in view, and at each end.
 pub(super) const MARGIN: usize = 3;
-const SHORTEST_RUN: usize = 30;
+pub(super) const SHORTEST_RUN: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Probe {
-    /// One of the browser's own: its name and children too.
+    /// One of the browser's own: its name too.
     Control,
-    /// What holds many rows: its children too, as sorting them is not reported.
+    /// What holds many rows.
     Run,
     /// One of those rows.
     Item,

@@ -188,13 +188,13 @@ impl<'a> Session<'a> {
         Ok(std::array::from_fn(|at| replies[at].clone()))
     }
 
-    /// The same question of each of `keys`.
-    pub(crate) fn ask_each<'k>(
+    /// One question for each of `items`.
+    pub(crate) fn ask_each<T>(
         &mut self,
-        keys: impl IntoIterator<Item = &'k Key>,
-        call: impl Fn(&Key) -> Call,
+        items: impl IntoIterator<Item = T>,
+        call: impl FnMut(T) -> Call,
     ) -> Result<Vec<Reply>> {
-        self.ask_all(&keys.into_iter().map(call).collect::<Vec<_>>())
+        self.ask_all(&items.into_iter().map(call).collect::<Vec<_>>())
     }
 
     pub(crate) fn ask_one(&mut self, call: Call) -> Result<Reply> {

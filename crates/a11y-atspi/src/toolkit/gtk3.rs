@@ -191,12 +191,12 @@ fn combo_values(walk: &mut Walk) -> Result<()> {
     let selected = |&at: &usize| {
         Call::on(walk.nodes[at].key(), SELECTION, "GetSelectedChild").with(Arguments::Index(0))
     };
-    let options = walk.session.ask_all(&combos.iter().map(selected).collect::<Vec<_>>())?;
+    let options = walk.session.ask_each(&combos, selected)?;
     let chosen: Vec<_> =
         combos.into_iter().zip(options).filter_map(|(at, o)| Some((at, o.key()?))).collect();
-    let calls: Vec<_> =
-        chosen.iter().map(|(_, option)| Call::get(option, ACCESSIBLE, "Name")).collect();
-    for ((at, _), name) in chosen.into_iter().zip(walk.session.ask_all(&calls)?) {
+    let names =
+        walk.session.ask_each(&chosen, |(_, option)| Call::get(option, ACCESSIBLE, "Name"))?;
+    for ((at, _), name) in chosen.into_iter().zip(names) {
         let element = &mut walk.nodes[at].element;
         element.value = name.property();
         element.known |= Fields::VALUE;
@@ -233,7 +233,7 @@ fn toggles(walk: &mut Walk) -> Result<HashSet<usize>> {
     let bare: Vec<_> = (0..walk.nodes.len()).filter(|&at| is_bare(&walk.nodes[at])).collect();
     let first_action =
         |&at: &usize| Call::on(walk.nodes[at].key(), ACTION, "GetName").with(Arguments::Index(0));
-    let names = walk.session.ask_all(&bare.iter().map(first_action).collect::<Vec<_>>())?;
+    let names = walk.session.ask_each(&bare, first_action)?;
     Ok(bare
         .into_iter()
         .zip(names)

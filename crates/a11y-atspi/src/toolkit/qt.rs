@@ -4,11 +4,12 @@ use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::bulk::{Bulk, Described};
+use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
 use crate::loose;
-use crate::node::{Interfaces, NativeStates, Node};
+use crate::node::{Interfaces, Node};
+use crate::questions::{self, Facts};
 use crate::scrollbar::Bar;
 use crate::toolkit::Toolkit;
 use crate::walk::Walk;
@@ -63,28 +64,9 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
     if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
         objects.clear();
     }
-    let (mut batch, mut found) = (Batch::<Described>::new(), Vec::new());
-    for (at, (key, opened)) in objects.iter().enumerate() {
-        let role = memory.role(key);
-        found.push(Described::with_role(role.unwrap_or_default()));
-        batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
-            object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
-        });
-        batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
-            object.name = reply.name();
-        });
-        if role.is_none() {
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
-                object.role = reply.get().unwrap_or_default();
-            });
-        }
-        if *opened {
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
-                object.children = Some(reply.keys());
-            });
-        }
-    }
-    session.run(batch, &mut found)?;
+    let facts = |opened| if opened { Facts::OWN | Facts::CHILDREN } else { Facts::OWN };
+    let found =
+        questions::describe(session, objects.iter().map(|(key, opened)| (key, facts(*opened))))?;
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
 }
 

@@ -213,7 +213,7 @@ fn number_items(walk: &mut Walk) -> Result<()> {
                 .key(),
         )
     };
-    let counts = walk.session.ask_all(&lists.iter().map(counter).collect::<Vec<_>>())?;
+    let counts = walk.session.ask_each(&lists, counter)?;
     for ((at, items), reply) in lists.into_iter().zip(counts) {
         let Some(count) = attribute(&reply, &["setsize", "rowcount"])
             .parse::<usize>()
@@ -232,8 +232,8 @@ fn number_items(walk: &mut Walk) -> Result<()> {
             .iter()
             .take_while(|row| walk.nodes[**row].element.role == Role::Row && is_header(row))
             .count();
-        let calls: Vec<_> = items.iter().map(|&item| attributes(walk.nodes[item].key())).collect();
-        for (&item, reply) in items.iter().zip(walk.session.ask_all(&calls)?) {
+        let question = |&item: &usize| attributes(walk.nodes[item].key());
+        for (&item, reply) in items.iter().zip(walk.session.ask_each(&items, question)?) {
             let number = attribute(&reply, &["rowindex", "posinset"]).parse::<usize>().ok();
             walk.nodes[item].element.position =
                 number.and_then(|number| number.checked_sub(headers + 1));

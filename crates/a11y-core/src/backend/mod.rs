@@ -196,6 +196,16 @@ pub trait Accessibility: Send + Sync {
 
     fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage>;
 
+    /// As [`text`](Self::text), for a range that was just selected. It need not read past the range.
+    fn selected_text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<Passage> {
+        self.text(element, range, deadline)
+    }
+
     /// What the app has at a point of a window, outermost first. Empty if it cannot say.
     fn at_point(
         &self,

@@ -48,8 +48,11 @@ impl Act<'_> {
         let mut now = Passage::default();
         // The characters are read again too, as the text may have changed since they were counted.
         let holds = self.soon(|act| {
-            now =
-                act.call.accessibility().text(act.element(), range.clone(), &act.call.deadline)?;
+            now = act.call.accessibility().selected_text(
+                act.element(),
+                range.clone(),
+                &act.call.deadline,
+            )?;
             Ok((now.selection.as_ref() == Some(&range) && now.text == text).then_some(()))
         })?;
         if holds.is_none() {

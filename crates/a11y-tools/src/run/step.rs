@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::flow::{Parameters, Written, key};
-use crate::{Arguments, CONFIRM, Job, Param, Reply, SCREENSHOT, Tool, advice, params};
+use crate::{Arguments, Job, Param, Reply, SCREENSHOT, Tool, advice, params};
 
 const ASSERT: &str = "assert";
 const OUTLINE: &str = "outline";
@@ -111,9 +111,7 @@ impl Step {
             tool,
         };
         let mut given = written.arguments.clone();
-        given.retain(|name, value| {
-            name != key::TOOL && (name != CONFIRM || checker.takes(name)) && !value.is_null()
-        });
+        given.retain(|name, value| name != key::TOOL && !value.is_null());
         // It would read the clipboard, and a later step would paste whatever that held.
         if checker.name == "clipboard"
             && written.line.is_some()

@@ -15,7 +15,7 @@ pub(crate) fn open_drop_down(session: &mut Session, key: &Key) -> Result<Deliver
     let mut parts = vec![key.clone()];
     for _ in 0..2 {
         let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
-        let replies = session.ask_all(&parts.iter().map(children).collect::<Vec<_>>())?;
+        let replies = session.ask_each(&parts, children)?;
         parts = replies.iter().flat_map(|reply| reply.keys()).collect();
         for part in &parts {
             if do_action(session, part, &["click"])? == Delivery::Accepted {

@@ -54,9 +54,8 @@ fn shown_under(
             }
         }
         let opened: Vec<_> = (first..found.len()).filter(|&at| opens(found[at].2)).collect();
-        let calls: Vec<_> =
-            opened.iter().map(|&at| Call::on(&found[at].0, ACCESSIBLE, "GetChildren")).collect();
-        for (at, reply) in opened.into_iter().zip(session.ask_all(&calls)?) {
+        let question = |&at: &usize| Call::on(&found[at].0, ACCESSIBLE, "GetChildren");
+        for (&at, reply) in opened.iter().zip(session.ask_each(&opened, question)?) {
             level.extend(reply.keys().into_iter().map(|key| (key, Some(at))));
         }
     }
@@ -231,7 +230,8 @@ pub(crate) fn entry(session: &mut Session, cell: &Element) -> Result<Option<Stri
     if !is_current(session, &sheet, row, column)? {
         return Ok(None);
     }
-    let calls: Vec<_> = bar.lines(session)?.iter().map(|line| get_text(line, 0, -1)).collect();
-    let lines: Vec<String> = session.ask_all(&calls)?.iter().filter_map(Reply::get).collect();
+    let lines = bar.lines(session)?;
+    let texts = session.ask_each(&lines, |line| get_text(line, 0, -1))?;
+    let lines: Vec<String> = texts.iter().filter_map(Reply::get).collect();
     Ok(Some(lines.join("\n")))
 }

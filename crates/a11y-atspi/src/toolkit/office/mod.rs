@@ -24,6 +24,7 @@ pub(crate) struct Memory {
     formula_bar: Option<(Key, formula_bar::FormulaBar)>,
     /// How many of those in view in Writer were found to be truly empty.
     empty_paragraphs: usize,
+    pub(crate) selected: Option<crate::passage::Selected>,
     /// Of each Writer document, when it was last read.
     view_sizes: foldhash::HashMap<Key, Option<(i32, i32)>>,
 }

@@ -5,14 +5,14 @@
 //! asked for its text only while it is in view, and following one to the next is no way to the rest.
 
 use a11y_core::Result;
-use atspi::{Role as Native, State};
+use atspi::Role as Native;
 use foldhash::HashSet;
 
 use super::super::SCREEN;
 use crate::act::action_names;
 use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, Reply, TEXT, VALUE, int};
 use crate::link::Session;
-use crate::node::NativeStates;
+use crate::scrollbar;
 
 const IN_PARENT: u32 = 2;
 /// Taller than one line of most texts.
@@ -29,16 +29,11 @@ impl Scroller {
     fn of(session: &mut Session, document: &Key) -> Result<Option<Self>> {
         let pane =
             session.ask_one(Call::get(document, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
-        for bar in session.ask_one(Call::on(&pane, ACCESSIBLE, "GetChildren"))?.keys() {
-            let [role, states] = session
-                .ask(["GetRole", "GetState"].map(|member| Call::on(&bar, ACCESSIBLE, member)))?;
-            if role.role() == Native::ScrollBar
-                && NativeStates::of(&states).is_some_and(|states| states.has(State::Vertical))
-            {
-                return Ok(Some(Self { actions: action_names(session, &bar)?, bar }));
-            }
-        }
-        Ok(None)
+        let bars = scrollbar::among_children(session, &pane)?;
+        let Some((bar, _)) = bars.into_iter().find(|&(_, is_vertical)| is_vertical) else {
+            return Ok(None);
+        };
+        Ok(Some(Self { actions: action_names(session, &bar)?, bar }))
     }
 
     fn value(&self, session: &mut Session) -> Result<f64> {

@@ -89,8 +89,8 @@ pub(super) fn cells(
     sheet: &Key,
     places: impl Iterator<Item = (usize, usize)>,
 ) -> Result<Vec<Option<Key>>> {
-    let calls: Vec<_> = places.map(|(row, column)| cell_at(sheet, int(row), int(column))).collect();
-    Ok(session.ask_all(&calls)?.iter().map(Reply::key).collect())
+    let cells = session.ask_each(places, |(row, column)| cell_at(sheet, int(row), int(column)))?;
+    Ok(cells.iter().map(Reply::key).collect())
 }
 
 /// The objects of cells that were asked for lately. Each new one costs Calc about 7 KB for the 15 s
@@ -136,9 +136,7 @@ pub(super) fn ask_each(
     cells: &[Option<Key>],
     call: impl Fn(&Key) -> Call,
 ) -> Result<Vec<Reply>> {
-    session.ask_all(
-        &cells.iter().map(|cell| call(&cell.clone().unwrap_or_default())).collect::<Vec<_>>(),
-    )
+    session.ask_each(cells, |cell| call(&cell.clone().unwrap_or_default()))
 }
 
 fn which_show(

@@ -39,7 +39,7 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
     let (key, cells) =
         (walk.nodes[table].key().clone(), std::mem::take(&mut walk.nodes[table].children));
     let row_of = |nth| Call::on(&key, TABLE, "GetRowAtIndex").with(Arguments::Index(int(nth)));
-    let numbers = walk.session.ask_all(&(0..cells.len()).map(row_of).collect::<Vec<_>>())?;
+    let numbers = walk.session.ask_each(0..cells.len(), row_of)?;
     let mut rows = HashMap::default();
     for (cell, number) in cells.into_iter().zip(numbers) {
         let number = number.get::<i32>().and_then(|number| number.try_into().ok());
@@ -61,7 +61,7 @@ fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Res
         return Ok(false);
     }
     let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
-    let replies = walk.session.ask_all(&paragraphs.iter().map(relations).collect::<Vec<_>>())?;
+    let replies = walk.session.ask_each(paragraphs, relations)?;
     let mut neighbours = replies
         .iter()
         .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.related(way)))
@@ -71,11 +71,8 @@ fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Res
 
 /// A link is no child of its paragraph, only a range of it.
 fn add_links(walk: &mut Walk, paragraphs: &[usize]) -> Result<()> {
-    let calls: Vec<_> = paragraphs
-        .iter()
-        .map(|&at| Call::on(walk.nodes[at].key(), HYPERTEXT, "GetNLinks"))
-        .collect();
-    for (&at, count) in paragraphs.iter().zip(walk.session.ask_all(&calls)?) {
+    let question = |&at: &usize| Call::on(walk.nodes[at].key(), HYPERTEXT, "GetNLinks");
+    for (&at, count) in paragraphs.iter().zip(walk.session.ask_each(paragraphs, question)?) {
         let key = walk.nodes[at].key().clone();
         for nth in 0..count.get::<i32>().unwrap_or(0).min(100) {
             let Some(link) = walk

@@ -1,0 +1,60 @@
+//! Describing objects one by one, where no bulk read has.
+
+use a11y_core::Result;
+
+use crate::bulk::Described;
+use crate::call::{ACCESSIBLE, Batch, Call, Key};
+use crate::link::Session;
+use crate::node::NativeStates;
+use crate::toolkit::Toolkit;
+
+bitflags::bitflags! {
+    /// What to ask about an object, beside its states.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Facts: u8 {
+        const NAME = 1;
+        const ROLE = 1 << 1;
+        const INTERFACES = 1 << 2;
+        const CHILDREN = 1 << 3;
+        /// What a walk needs before it opens an object.
+        const OWN = Self::NAME.bits() | Self::ROLE.bits() | Self::INTERFACES.bits();
+    }
+}
+
+/// Asks about all of `objects` in one stream. One that has gone comes back defunct.
+pub(crate) fn describe<'k>(
+    session: &mut Session,
+    objects: impl Iterator<Item = (&'k Key, Facts)>,
+) -> Result<Vec<Described>> {
+    let (mut batch, mut answers) = (Batch::<Described>::new(), Vec::new());
+    for (at, (key, facts)) in objects.enumerate() {
+        let known_role = session.link.qt.role(key);
+        answers.push(Described::with_role(known_role.unwrap_or_default()));
+        batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
+            object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
+        });
+        if facts.contains(Facts::NAME) {
+            batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
+                object.name = reply.name();
+            });
+        }
+        if facts.contains(Facts::ROLE) && known_role.is_none() {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
+                object.role = reply.get().unwrap_or_default();
+            });
+        }
+        // Qt's follow from the role.
+        if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
+                object.interfaces = reply.get().unwrap_or_default();
+            });
+        }
+        if facts.contains(Facts::CHILDREN) {
+            batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
+                object.children = Some(reply.keys());
+            });
+        }
+    }
+    session.run(batch, &mut answers)?;
+    Ok(answers)
+}

@@ -1,0 +1,38 @@
+//! Where elements come from: an app over AT-SPI, or the tray.
+
+use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::{Branch, Element, Handle, Result};
+
+use crate::link::Session;
+use crate::{act, details, fields, walk};
+
+/// What both can do. The rest is for elements of an app alone.
+pub(crate) trait Source {
+    fn windows(&mut self) -> Result<Vec<Element>>;
+    fn fetch(&mut self, roots: &[&Element], extra: &Extra) -> Result<Vec<Branch>>;
+    fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>>;
+    fn details(&mut self, element: &Element) -> Result<Details>;
+    fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery>;
+}
+
+impl Source for Session<'_> {
+    fn windows(&mut self) -> Result<Vec<Element>> {
+        walk::windows(self)
+    }
+
+    fn fetch(&mut self, roots: &[&Element], extra: &Extra) -> Result<Vec<Branch>> {
+        walk::fetch(self, roots, extra)
+    }
+
+    fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
+        fields::exist(self, handles)
+    }
+
+    fn details(&mut self, element: &Element) -> Result<Details> {
+        details::read(self, element)
+    }
+
+    fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {
+        act::perform(self, element, action)
+    }
+}
