@@ -36,6 +36,7 @@ fn stopped() -> Error {
 }
 
 impl Outcome {
+    #[doc(hidden)]
     pub fn of_dry_run(would: impl std::fmt::Display) -> Self {
         let summary = format!("would {would}; nothing was sent");
         Self {
