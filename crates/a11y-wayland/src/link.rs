@@ -67,6 +67,10 @@ pub(crate) fn runtime_folder() -> PathBuf {
     variable("XDG_RUNTIME_DIR").unwrap_or_default().into()
 }
 
+pub(crate) fn socket() -> PathBuf {
+    runtime_folder().join(variable("WAYLAND_DISPLAY").unwrap_or_default())
+}
+
 fn unless_busy<T>(done: Result<T, WaylandError>) -> Result<()> {
     match done {
         Err(WaylandError::Io(error)) if error.kind() == ErrorKind::WouldBlock => Ok(()),
@@ -76,10 +80,7 @@ fn unless_busy<T>(done: Result<T, WaylandError>) -> Result<()> {
 
 impl Link {
     pub(crate) fn connect(deadline: &Deadline) -> Result<Self> {
-        Self::connect_to(
-            &runtime_folder().join(variable("WAYLAND_DISPLAY").unwrap_or_default()),
-            deadline,
-        )
+        Self::connect_to(&socket(), deadline)
     }
 
     pub(crate) fn connect_to(socket: &Path, deadline: &Deadline) -> Result<Self> {

@@ -114,11 +114,13 @@ impl<'a> Session<'a> {
     }
 
     /// For putting something back, which must happen even if the call was cancelled.
+    /// `undone` is how long what it undoes took.
     pub(crate) fn despite_deadline<T>(
         &mut self,
+        undone: Duration,
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
-        work(&mut Session::open(self.link, &Deadline::after(AT_WORK))?)
+        work(&mut Session::open(self.link, &Deadline::after(AT_WORK + 2 * undone))?)
     }
 
     /// Makes the next call double as a ping.

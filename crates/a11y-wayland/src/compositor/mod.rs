@@ -8,6 +8,7 @@ mod scripted;
 mod socket;
 mod sway;
 
+use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use a11y_core::backend::{Display, NativeId, NativeWindow, WindowRequest};
@@ -17,7 +18,7 @@ pub(crate) use blind::Blind;
 pub use gnome::install_extension;
 pub(crate) use kwin::SCRIPTING as KWIN;
 
-use crate::bus;
+use crate::{bus, link};
 
 pub(crate) struct Toplevel {
     pub(crate) native: NativeWindow,
@@ -143,7 +144,8 @@ fn plain(
 
 /// The first that answers.
 pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
-    crate::link::Link::connect(deadline)?;
+    // No more than a knock: KWin hashes the program of each client that asks what it offers.
+    UnixStream::connect(link::socket()).map_err(link::lost)?;
     if let Some(sway) = sway::Sway::find() {
         return Ok(Some(Arc::new(sway)));
     }

@@ -137,7 +137,8 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
         let Some(home) = scrollbar::vertical(session, &handle.key)? else { break };
         if rows.clone().any(|row| !has_row(branch, row)) {
             let read = read_elsewhere(session, branch, &Items { rows, ..items.clone() });
-            _ = session.despite_deadline(|session| home.set(session, home.value))?;
+            _ = session
+                .despite_deadline(Duration::ZERO, |session| home.set(session, home.value))?;
             read?;
             session.deadline.pause(FRAME * 2);
         }

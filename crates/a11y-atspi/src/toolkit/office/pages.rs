@@ -4,6 +4,8 @@
 //! other reads as empty, and goes on doing so for as long as its object lives. So a paragraph must be
 //! asked for its text only while it is in view, and following one to the next is no way to the rest.
 
+use std::time::Instant;
+
 use a11y_core::Result;
 use atspi::Role as Native;
 use foldhash::HashSet;
@@ -177,7 +179,7 @@ pub(crate) fn each_view(
     else {
         return look(session).map(|_| is_all_in_view);
     };
-    let home = scroller.value(session)?;
+    let (home, started) = (scroller.value(session)?, Instant::now());
     // Half of the time is kept for the way back.
     let until = session.deadline.within(session.deadline.left() / 2);
     let mut go_through = |session: &mut Session| {
@@ -195,7 +197,7 @@ pub(crate) fn each_view(
     };
     let outcome: Result<Option<bool>> = go_through(session);
     if !matches!(outcome, Ok(None)) {
-        session.despite_deadline(|session| scroller.go_to(session, home))?;
+        session.despite_deadline(started.elapsed(), |session| scroller.go_to(session, home))?;
     }
     outcome.map(|is_whole| is_whole.unwrap_or(false))
 }
