@@ -121,8 +121,7 @@ impl Desk {
     }
 
     fn kwin() -> Self {
-        let mut variables = variables("KDE");
-        variables.push(("KWIN_WAYLAND_NO_PERMISSION_CHECKS", "1".into()));
+        let variables = variables("KDE");
         let desk = Self::with(&Options { screen: Screen::Bare, variables, ..Options::default() });
         // The installed file asks for a capability that a container may be unable to grant.
         let copy = desk.0.path().join("kwin_wayland");

@@ -144,7 +144,7 @@ fn plain(
 
 /// The first that answers.
 pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
-    // No more than a knock: KWin hashes the program of each client that asks what it offers.
+    // A compositor that has gone must not pass for one that has no way in.
     UnixStream::connect(link::socket()).map_err(link::lost)?;
     if let Some(sway) = sway::Sway::find() {
         return Ok(Some(Arc::new(sway)));
