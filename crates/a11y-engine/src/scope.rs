@@ -67,7 +67,7 @@ impl Call<'_> {
             return Err(Error::invalid(format!(
                 "{reference} is text that was read from pixels, and no element"
             ))
-            .next("click, hover, drag or scroll on it; then type with no target"));
+            .next("click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target"));
         }
         self.engine.refs.lock().scope(reference)
     }

@@ -90,7 +90,7 @@ pub(crate) struct Read {
     target: String,
     /// App or window, as in tree
     window: Option<String>,
-    /// From 1: characters or rows 3:40, or cells A1:D20
+    /// From 1: characters, items or rows 3:40, or cells A1:D20
     range: Option<String>,
     /// List the places where this text occurs, in a text or table of any size
     search: Option<String>,

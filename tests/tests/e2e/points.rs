@@ -225,6 +225,7 @@ fn a_canvas_beside_real_controls_is_in_the_tree_and_is_never_called_unchanged_wh
     assert_eq!(painted.log(), ["press 1 Paint", "release Paint", "clicked"]);
     painted.mcp.call("key", json!({"keys": "t"})).starts("sent: ").has("pixels then changed");
     painted.mcp.call("key", json!({"keys": "u"})).starts("unchanged: ");
+    painted.mcp.call("key", json!({"keys": "d"})).starts("changed: ").has("= \"Total 409.5\"");
 }
 
 fn the_middle_of_a_box_is_its_element(toolkit: Toolkit) {

@@ -109,11 +109,11 @@ fn the_daemon_keeps_refs_on_a_pipe_and_a_flow_replays() {
     let tree = says(&["tree", "Fixture"], "window \"Fixture\"");
     let window = tree.split(['[', ']']).nth(1).unwrap();
     says(&["daemon", "status"], "the daemon is running");
-    says(&["key", "F2", "-w", window], "sent: ");
+    says(&["key", "F6", "-w", window], "sent: ");
     let path = windows_path(bench.desk.0.home().join("keys.yaml"));
     says(&["save_flow", &path], "verified: saved 1 step");
     says(&["daemon", "stop"], "the daemon has ended");
-    says(&["key", "F3", "-w", window], "error stale: ");
+    says(&["key", "F7", "-w", window], "error stale: ");
     says(&["run", &path], "1. sent: ");
-    assert_eq!(bench.log(), ["down 0x71", "up 0x71", "down 0x71", "up 0x71"]);
+    assert_eq!(bench.log(), ["down 0x75", "up 0x75", "down 0x75", "up 0x75"]);
 }

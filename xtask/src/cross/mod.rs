@@ -42,7 +42,8 @@ fn windows(shell: &Shell) -> Result<()> {
     let tested = cargo("test").args(["--lib", "--test", "uia"]).env_remove("DISPLAY").run();
     wine.stop(shell)?;
     tested?;
-    cargo("build").arg("--bins").run()?;
+    // With examples, dependencies have the features that they were just built with.
+    cargo("build").args(["--bins", "--examples"]).run()?;
     let tested = cmd!(shell, "cargo test --locked --workspace --exclude xtask --test wine")
         .env("A11Y_TEST_WINE", &wine.runner)
         .env("A11Y_TEST_WINDOWS_BINARIES", setup::target(shell).join(WINDOWS).join("debug"))

@@ -254,9 +254,15 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
     let has_image = node.interfaces.contains(Interfaces::IMAGE);
     let is_part = walk.parent(at).is_some_and(|parent| parent.native() == Native::TableCell);
     if is_part {
+        // A sidebar has one renderer for headings and one for items, and the hidden one does not say so.
+        let siblings = walk.parent(at).into_iter().flat_map(|parent| &parent.children);
+        let is_repeat = siblings.take_while(|&&other| other != at).any(|&other| {
+            let other = &walk.nodes[other];
+            other.interfaces.contains(Interfaces::TEXT) && other.element.name == node.element.name
+        });
         let element = &mut walk.nodes[at].element;
         element.role = role;
-        if role == Role::Img && !has_image {
+        if (role == Role::Img && !has_image) || (role == Role::Text && is_repeat) {
             element.name.clear();
         }
         element.states -= States::SELECTED | States::FOCUSABLE | States::FOCUSED;

@@ -294,7 +294,7 @@ fn text_from_pixels_gets_refs_that_go_stale_as_frames_do() {
     error frame_stale: the pixels around text "Start" [e1] have changed
     next: look again with screenshot or ocr; for something that is animated, give live
     error invalid_argument: e2 is text that was read from pixels, and no element
-    next: click, hover, drag or scroll on it; then type with no target
+    next: click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target
     "#);
     bench.sent(&["Left click x1 at 1320,1110"]);
 }
