@@ -68,6 +68,12 @@ pub(crate) fn target(shell: &Shell) -> PathBuf {
     shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// One build for every task that measures, as another choice of packages would build most crates again.
+pub(crate) fn release(shell: &Shell) -> Result<()> {
+    let packages = ["-p", "mcp-server", "-p", "a11y-cli", "-p", "a11y-atspi"];
+    Ok(cmd!(shell, "cargo build --locked --release {packages...} --bins --examples").run()?)
+}
+
 fn runs(shell: &Shell, program: impl AsRef<std::path::Path>) -> bool {
     shell.cmd(program).arg("--version").quiet().ignore_stdout().ignore_stderr().run().is_ok()
 }

@@ -148,6 +148,7 @@ impl Bulk {
     pub(crate) fn fetch(session: &mut Session) -> Result<Self> {
         let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
         let mut bulk = Self::default();
+        session.expect_long_answer();
         if let Some(body) = session.ask_one(call)?.answer().map(Message::body) {
             let items: Vec<Item> = body.deserialize().unwrap_or_default();
             bulk.objects.reserve(items.len());

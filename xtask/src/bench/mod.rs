@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use a11y_tests::Desk;
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use crate::setup;
 use contender::{Contender, Kind};
@@ -48,11 +48,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
-    cmd!(
-        shell,
-        "cargo build --locked --release -p mcp-server -p a11y-cli -p a11y-atspi --bins --examples"
-    )
-    .run()?;
+    setup::release(shell)?;
 
     let ours =
         Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };

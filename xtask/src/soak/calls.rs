@@ -3,7 +3,7 @@
 use a11y_tests::{Desk, Mcp, Toolkit, memory};
 use anyhow::{Result, ensure};
 use serde_json::json;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use super::MOST_GROWTH;
 use crate::setup;
@@ -36,7 +36,7 @@ fn call(mcp: &mut Mcp, window: &str, turn: usize) -> Result<()> {
 
 pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
-    cmd!(shell, "cargo build --locked --release -p mcp-server -p a11y-cli").run()?;
+    setup::release(shell)?;
     let desk = Desk::start();
     let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
     let apps = [Toolkit::Gtk3, Toolkit::Qt6].map(|toolkit| desk.form(toolkit));

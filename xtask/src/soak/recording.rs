@@ -5,14 +5,14 @@ use std::time::Duration;
 use a11y_tests::{Desk, Mcp, Picture};
 use anyhow::{Result, ensure};
 use serde_json::json;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use super::MOST_GROWTH;
 use crate::setup;
 
 pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gtk-3-examples", "ffmpeg"]])?;
-    cmd!(shell, "cargo build --locked --release -p mcp-server").run()?;
+    setup::release(shell)?;
     let desk = Desk::start();
     // Its spinners and its progress bar never rest.
     let app = desk.app("gtk3-widget-factory", &[]);

@@ -23,6 +23,8 @@ use crate::wire::Wire;
 const FIRST_WORD: Duration = Duration::from_secs(1);
 const STILL_SILENT: Duration = Duration::from_millis(100);
 const AT_WORK: Duration = Duration::from_secs(5);
+/// Chromium is silent while it describes a whole page, and 70,000 nodes can take it longer than that.
+const DESCRIBING_ALL: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub(crate) struct Peer {
@@ -126,6 +128,13 @@ impl<'a> Session<'a> {
     /// Makes the next call double as a ping.
     pub(crate) fn expect_prompt_answer(&mut self) {
         self.patience = if self.link.silent { STILL_SILENT } else { FIRST_WORD };
+    }
+
+    /// Gives the next call longer, if the app has just shown that it is awake.
+    pub(crate) fn expect_long_answer(&mut self) {
+        if self.patience == AT_WORK {
+            self.patience = DESCRIBING_ALL;
+        }
     }
 
     pub(crate) fn name(&self) -> &Arc<str> {
