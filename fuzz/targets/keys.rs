@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = a11y_core::keys::parse_chords(text));
+libfuzzer_sys::fuzz_target!(|text: &str| drop(a11y_core::keys::parse_chords(text)));

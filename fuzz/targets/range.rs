@@ -2,4 +2,4 @@
 
 use a11y_core::range::Span;
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = text.parse::<Span>().map(|span| span.to_string()));
+libfuzzer_sys::fuzz_target!(|text: &str| drop(text.parse::<Span>().map(|span| span.to_string())));
