@@ -1,8 +1,10 @@
 //! Canvases, which get a line so that a caller knows to look at their pixels.
 
-use a11y_core::{Result, Role, States, Unread};
+use a11y_core::text::clip;
+use a11y_core::{Element, Fields, Result, Role, States, Unread};
 use atspi::Role as Native;
 
+use crate::call::{ACCESSIBLE, Call};
 use crate::walk::Walk;
 
 /// A smaller one is an icon or a swatch.
@@ -21,11 +23,19 @@ pub(crate) fn mark(walk: &mut Walk) -> Result<()> {
     };
     let canvases: Vec<_> = (0..walk.nodes.len()).filter(is_canvas).collect();
     walk.measure(canvases.iter().copied())?;
-    for at in canvases {
+    let is_large = |&at: &usize| {
+        let bounds = walk.nodes[at].element.bounds;
+        bounds.is_some_and(|bounds| bounds.width.min(bounds.height) >= SMALLEST)
+    };
+    let canvases: Vec<_> = canvases.into_iter().filter(is_large).collect();
+    let question = |&at: &usize| Call::get(walk.nodes[at].key(), ACCESSIBLE, "Description");
+    for (&at, reply) in canvases.iter().zip(walk.session.ask_each(&canvases, question)?) {
         let element = &mut walk.nodes[at].element;
-        if element.bounds.is_some_and(|bounds| bounds.width.min(bounds.height) >= SMALLEST) {
-            (element.role, element.unread) = (Role::Img, Some(Unread::Painted));
-        }
+        (element.role, element.unread) = (Role::Img, Some(Unread::Painted));
+        // An app that draws its own result may put it in words there.
+        let words = reply.property::<String>().filter(|words| !words.is_empty());
+        element.value = words.map(|words| clip(&words, Element::VALUE_LIMIT).to_owned());
+        element.known |= Fields::VALUE;
     }
     Ok(())
 }

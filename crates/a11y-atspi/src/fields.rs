@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use a11y_core::text::{clip, in_characters};
-use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits, Unread};
+use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
 
 use crate::call::{
     ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, address, int,
@@ -83,17 +83,6 @@ pub(crate) fn load(
                 batch.add(at, Call::get(key, TEXT, "CharacterCount"), |e, r| e.length = r.count());
             } else if has_text(element) {
                 batch.add(at, get_text(key, 0, toolkit.end_of_text()), keep_text);
-            }
-            // An app that draws its own result may put it in words there.
-            if element.unread == Some(Unread::Painted)
-                && element.role == Role::Img
-                && !element.has(Traits::WEB)
-            {
-                batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
-                    let words = reply.property::<String>().filter(|words| !words.is_empty());
-                    element.value =
-                        words.map(|words| clip(&words, Element::VALUE_LIMIT).to_owned());
-                });
             }
             // Chromium's text of a number field can stay as it was before the last key.
             if toolkit == Toolkit::Chromium

@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use a11y_core::backend::App;
 use a11y_core::text::{quote, quote_short};
 use a11y_core::{Error, Result};
 
@@ -99,13 +100,19 @@ impl Call<'_> {
         let is_named = |name: &str| {
             wanted.app.as_ref().is_none_or(|app| app.to_lowercase() == name.to_lowercase())
         };
+        // An app that is too busy to give its name goes by that of its windows, so either may have been saved.
+        let goes_by = |app: &App| {
+            is_named(&app.name)
+                || survey.apps.iter().any(|now| now.id == app.id && is_named(&now.name))
+                || survey.natives_of(app).any(|native| is_named(&native.app_name))
+        };
         let mut opened =
             self.journal.map(|journal| journal.opened.lock().clone()).unwrap_or_default();
-        opened.retain(|(scope, _)| wanted.app.is_some() && is_named(&scope.app.name));
+        opened.retain(|(scope, _)| wanted.app.is_some() && goes_by(&scope.app));
         let is_opened =
             |pid| opened.is_empty() || opened.iter().any(|(scope, _)| scope.app.pid == pid);
         let apps = self.showing(survey, |app| {
-            is_named(&app.name) && wanted.pid.is_none_or(|pid| pid == app.pid) && is_opened(app.pid)
+            goes_by(app) && wanted.pid.is_none_or(|pid| pid == app.pid) && is_opened(app.pid)
         });
         let Some(title) = &wanted.title else {
             let latest = opened.pop().map(|(scope, _)| (describe(&scope.app, survey), scope));

@@ -73,6 +73,10 @@ fn a_document_is_read_past_the_view_with_its_links() {
         .has("link \"the terms\"")
         .has("text \"Paragraph 2. Lorem")
         .has("| Left |  | Right |");
+    // A flow has the second name if the app was too busy to give its own.
+    for window in ["app=soffice", "app=libreoffice"] {
+        mcp.call("wait", json!({"window": window, "target": "link"})).starts("present");
+    }
     mcp.call("read", json!({"target": "link"})).has("url: \"http://localhost/terms\"");
     mcp.find("text[name*=heron]").starts("0 matches").has("read it with search");
     mcp.read("document", "1:33")
