@@ -56,8 +56,13 @@ fn each_display_has_its_own_picture_and_coordinates() {
 fn a_covered_or_half_hidden_window_shows_its_own_pixels_with_a_compositor_or_without() {
     for composited in [false, true] {
         let mut painted = Painted::open(&[], 1);
+        let (plain, bare) = (painted.screenshot().picture(), painted.desk.screen().at(0, 0));
         let _compositor = composited.then(|| painted.desk.app("xcompmgr", &[]));
-        let plain = painted.screenshot().picture();
+        // It blanks the screen as it starts, and then paints the windows on a ground of its own.
+        eventually("the screen to be painted", || {
+            let screen = painted.desk.screen();
+            screen.find(GREEN).filter(|_| composited == (screen.at(0, 0) != bare))
+        });
         painted
             .mcp
             .call("window", json!({"action": "move", "x": 1400, "y": 300}))
