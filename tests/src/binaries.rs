@@ -7,10 +7,16 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+/// For a task that has built its own.
+pub fn use_binaries(folder: PathBuf) {
+    FOLDER.set(folder).expect("others are in use");
+}
+
 /// `a11y`, `a11y-mcp` or `examples/calculator`. Cargo builds no other package's binaries for a
 /// test, so they are built here, unless `A11Y_TEST_BINARIES` names a folder that has them.
 pub fn binary(name: &str) -> PathBuf {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     let build = || {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["build", "--quiet", "--workspace", "--bins", "--examples"]).current_dir(root());

@@ -65,6 +65,17 @@ impl Desk {
         app
     }
 
+    /// The same, by way of another page that has been read. Chromium's bulk read leaves out a page that is opened so.
+    pub fn browser_later(&self, page: &str) -> App {
+        let app = self.browser("web_colour.html", true);
+        let mut mcp = self.mcp_on(&app, "button 'Blue'");
+        let url = format!("file://{}", Self::fixture(page).display());
+        mcp.set("textbox 'Address and search bar'", url).starts("verified");
+        mcp.call("key", json!({"keys": "Enter"}));
+        app.logs("ready");
+        app
+    }
+
     /// Chromium's command, with a profile of its own and no network.
     pub(crate) fn chromium(&self) -> Vec<String> {
         static PROFILES: AtomicUsize = AtomicUsize::new(0);

@@ -17,7 +17,7 @@ mod wayland;
 use std::time::{Duration, Instant};
 
 pub use app::App;
-pub use binaries::{binary, root};
+pub use binaries::{binary, root, use_binaries};
 pub use desk::{Desk, Toolkit};
 pub use jobs::{JOBS, Job};
 pub use mcp::{Cost, Mcp, Reply};

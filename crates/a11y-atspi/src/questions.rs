@@ -1,11 +1,12 @@
 //! Describing objects one by one, where no bulk read has.
 
 use a11y_core::Result;
+use foldhash::HashMap;
 
 use crate::bulk::Described;
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
-use crate::node::NativeStates;
+use crate::node::{Interfaces, NativeStates};
 use crate::toolkit::Toolkit;
 
 bitflags::bitflags! {
@@ -21,12 +22,27 @@ bitflags::bitflags! {
     }
 }
 
+/// The interfaces of Chromium's objects. They are those of an object's class, and its path is never used again.
+#[derive(Default)]
+pub(crate) struct Classes(HashMap<Key, Interfaces>);
+
+impl Classes {
+    const MOST: usize = 20_000;
+
+    fn learn(&mut self, key: &Key, interfaces: Interfaces) {
+        if self.0.len() >= Self::MOST {
+            self.0.clear();
+        }
+        self.0.insert(key.clone(), interfaces);
+    }
+}
+
 /// Asks about all of `objects` in one stream. One that has gone comes back defunct.
 pub(crate) fn describe<'k>(
     session: &mut Session,
     objects: impl Iterator<Item = (&'k Key, Facts)>,
 ) -> Result<Vec<Described>> {
-    let (mut batch, mut answers) = (Batch::<Described>::new(), Vec::new());
+    let (mut batch, mut answers, mut met) = (Batch::<Described>::new(), Vec::new(), Vec::new());
     for (at, (key, facts)) in objects.enumerate() {
         let known_role = session.link.qt.role(key);
         answers.push(Described::with_role(known_role.unwrap_or_default()));
@@ -43,8 +59,11 @@ pub(crate) fn describe<'k>(
                 object.role = reply.get().unwrap_or_default();
             });
         }
+        if let Some(&known) = session.link.classes.0.get(key) {
+            answers[at].interfaces = known;
         // Qt's follow from the role.
-        if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
+        } else if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
+            met.extend((session.toolkit == Toolkit::Chromium).then_some((at, key)));
             batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
                 object.interfaces = reply.get().unwrap_or_default();
             });
@@ -56,5 +75,8 @@ pub(crate) fn describe<'k>(
         }
     }
     session.run(batch, &mut answers)?;
+    for (at, key) in met.into_iter().filter(|&(at, _)| !answers[at].interfaces.is_empty()) {
+        session.link.classes.learn(key, answers[at].interfaces);
+    }
     Ok(answers)
 }

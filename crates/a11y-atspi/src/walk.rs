@@ -25,6 +25,8 @@ pub(crate) struct Walk<'a, 's> {
     pub(crate) extra: &'a Extra,
     /// An app may list an object twice, or inside itself.
     seen: HashSet<Key>,
+    /// How many nodes the bulk read left out.
+    asked: usize,
     listening: bool,
 }
 
@@ -121,7 +123,7 @@ pub(crate) fn fetch(
         walk.session.signals();
     }
     read?;
-    if is_kept && !kept::keep(walk.session, &walk.nodes)? {
+    if is_kept && !kept::keep(walk.session, &walk.nodes, walk.asked)? {
         return fetch(session, roots, extra);
     }
     if whole_windows && toolkit == Toolkit::Qt {
@@ -146,7 +148,7 @@ fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
 impl<'a, 's> Walk<'a, 's> {
     fn new(session: &'a mut Session<'s>, extra: &'a Extra) -> Self {
         let (nodes, bulk, seen) = Default::default();
-        Self { session, nodes, bulk, extra, seen, listening: false }
+        Self { session, nodes, bulk, extra, seen, asked: 0, listening: false }
     }
 
     /// Adds a node that is still to be described, unless it is there already.
@@ -228,6 +230,7 @@ impl<'a, 's> Walk<'a, 's> {
     fn fill_in(&mut self, level: &[usize]) -> Result<()> {
         let mut missing = level.to_vec();
         missing.retain(|&at| !self.bulk.describe(&mut self.nodes[at]));
+        self.asked += missing.len();
         let objects = missing.iter().map(|&at| (self.nodes[at].key(), Facts::OWN));
         for (mut answer, at) in questions::describe(self.session, objects)?.into_iter().zip(missing)
         {

@@ -44,6 +44,13 @@ fn ten_thousand_levels() {
 }
 
 #[test]
+fn seconds_spent_filling_its_cache() {
+    let desk = Desk::start();
+    let app = desk.python("hostile.py", &["slow"]);
+    desk.mcp().call("tree", json!({"window": app.window()})).has("button \"Fine\"");
+}
+
+#[test]
 fn a_name_of_50_mb() {
     survives("huge", 400.0);
 }

@@ -45,10 +45,21 @@ fn setting(name: &str, usual: usize) -> usize {
 #[test]
 fn a_kept_tree_equals_a_fresh_one() {
     let page = format!("web_restless.html#{}", setting("A11Y_TEST_SEED", 1));
-    if !crate::is_inside_a_desktop(|desk| desk.browser(&page, true)) {
-        return;
+    if crate::is_inside_a_desktop(|desk| desk.browser(&page, true)) {
+        compare_as_it_changes(setting("A11Y_TEST_STEPS", 40));
     }
-    let (keeper, steps) = (Atspi::default(), setting("A11Y_TEST_STEPS", 50));
+}
+
+#[test]
+fn so_does_that_of_a_page_with_no_rows_that_was_opened_later() {
+    let page = format!("web_restless.html?plain#{}", setting("A11Y_TEST_SEED", 2));
+    if crate::is_inside_a_desktop(|desk| desk.browser_later(&page)) {
+        compare_as_it_changes(setting("A11Y_TEST_STEPS", 12));
+    }
+}
+
+fn compare_as_it_changes(steps: usize) {
+    let keeper = Atspi::default();
     let named = |tree: &Tree, name: &str| tree.ids().find(|&id| tree[id].name == name);
     let mut reused = 0;
     for step in 0..=steps {

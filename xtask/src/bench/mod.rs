@@ -49,6 +49,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
     setup::release(shell)?;
+    a11y_tests::use_binaries(setup::target(shell).join("release"));
 
     let ours =
         Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };

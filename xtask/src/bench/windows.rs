@@ -16,7 +16,7 @@ pub(super) struct Window {
     pub(super) last: &'static str,
 }
 
-pub(super) const WINDOWS: [Window; 5] = [
+pub(super) const WINDOWS: [Window; 6] = [
     Window {
         name: "gtk3-widget-factory",
         launch: |desk| desk.app("gtk3-widget-factory", &[]),
@@ -33,6 +33,12 @@ pub(super) const WINDOWS: [Window; 5] = [
     Window {
         name: "Chromium, 100 rows",
         launch: |desk| desk.browser("web_table.html#100", true),
+        button: "Pay 100",
+        last: "Pay 100",
+    },
+    Window {
+        name: "Chromium, 100 rows, opened later",
+        launch: |desk| desk.browser_later("web_table.html#100"),
         button: "Pay 100",
         last: "Pay 100",
     },

@@ -11,7 +11,7 @@ use a11y_core::{Element, Result, Traits};
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
-use crate::bulk::Bulk;
+use crate::bulk::{Bulk, Described};
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::node::{NativeStates, Node};
@@ -30,6 +30,8 @@ const MOST_PARTS: usize = 200;
 #[derive(Default)]
 pub(crate) struct Keeper {
     was_small: bool,
+    /// The bulk read left out most of the page, as it does any that loads after the app's first client came.
+    is_unlisted: bool,
     news: Option<News>,
     kept: Option<(Bulk, Vec<(Key, Probe)>)>,
     /// What this read has asked about, if it began from the last one.
@@ -88,11 +90,14 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
 fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
     let facts = |key: &Key, probe: Probe| {
-        let children = bulk.get(key).and_then(|old| old.children.as_ref());
-        let may_change = |own: &Vec<Key>| own.len() > 1 || probe == Probe::Control;
+        // Nothing may be reported of a part that moves from one plain box to another.
+        let may_hold = |old: &Described| {
+            let is_text = old.role == Native::Static as u32;
+            old.children.as_ref().is_some_and(|own| !(is_text && own.is_empty()))
+        };
         let mut facts = Facts::empty();
         facts.set(Facts::NAME, probe == Probe::Control);
-        facts.set(Facts::CHILDREN, children.is_some_and(may_change));
+        facts.set(Facts::CHILDREN, bulk.get(key).is_some_and(may_hold));
         facts
     };
     let answers = describe(session, probes.iter().map(|(key, probe)| (key, facts(key, *probe))))?;
@@ -119,10 +124,14 @@ fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Res
 }
 
 /// Keeps a walk for the next read, before any quirk has touched it. False if it cannot be trusted.
-pub(crate) fn keep(session: &mut Session, nodes: &[Node]) -> Result<bool> {
+/// `asked` is how many of its nodes were described one by one.
+pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
     let keeper = &mut session.link.keeper;
     keeper.was_small = nodes.len() < LEAST_NODES;
     let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
+    if probed.is_none() {
+        keeper.is_unlisted = asked > nodes.len() / 2;
+    }
     if let Some(probed) = probed {
         // The rows that are now beside those in view.
         let is_unchecked =
@@ -145,7 +154,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node]) -> Result<bool> {
     if keeper.was_small {
         keeper.news = None;
     } else if keeper.news.is_some()
-        && probes.len() < nodes.len() / 2
+        && (keeper.is_unlisted || probes.len() < nodes.len() / 2)
         && !nodes.iter().any(is_loading)
     {
         let probes = probes.into_iter().map(|(at, probe)| (nodes[at].key().clone(), probe));

@@ -15,6 +15,7 @@ use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
 use crate::kept::Keeper;
 use crate::loose::Loose;
+use crate::questions::Classes;
 use crate::toolkit::{Toolkit, chromium, office, qt};
 use crate::wire::Wire;
 
@@ -43,6 +44,7 @@ pub(crate) struct Link {
     silent: bool,
     prepared: Prepared,
     pub(crate) keeper: Keeper,
+    pub(crate) classes: Classes,
     pub(crate) qt: qt::Memory,
     pub(crate) office: office::Memory,
     /// Whether Firefox has been made to describe its pages in full.
@@ -51,7 +53,7 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, keeper, qt, office, is_warm) = Default::default();
+        let (prepared, keeper, classes, qt, office, is_warm) = Default::default();
         Self {
             peer,
             bus: None,
@@ -60,6 +62,7 @@ impl Link {
             silent: false,
             prepared,
             keeper,
+            classes,
             qt,
             office,
             is_warm,
@@ -94,13 +97,14 @@ impl<'a> Session<'a> {
     fn meet(&mut self) -> Result<()> {
         let root = Key::from(ROOT);
         self.expect_prompt_answer();
-        let [app, name, version, socket] = self.ask([
+        let [app, name, version] = self.ask([
             Call::get(&root, ACCESSIBLE, "Name"),
             Call::get(&root, APPLICATION, "ToolkitName"),
             Call::get(&root, APPLICATION, "Version"),
-            // Asking also makes GTK 3 fill the cache that `GetItems` reads.
-            Call::on(&root, APPLICATION, "GetApplicationBusAddress"),
         ])?;
+        // Asking also makes GTK 3 and Chromium fill the cache that `GetItems` reads.
+        self.expect_long_answer();
+        let socket = self.ask_one(Call::on(&root, APPLICATION, "GetApplicationBusAddress"))?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.toolkit = Toolkit::new(&text(app), &text(name), &text(version));
         // The socket of an app in a sandbox may be out of reach.
