@@ -136,16 +136,16 @@ impl Call {
         .ok()
     }
 
-    /// The call with a descriptor as a last argument, which the ATK bridge ignores. None for the
+    /// The call with descriptors as its last arguments, which the ATK bridge ignores. None for the
     /// calls that only move a selection, and so open no dialog.
-    pub(crate) fn message_holding(&self, app: &str, socket: BorrowedFd) -> Option<Message> {
-        let (builder, socket) = (self.builder(app)?, Fd::from(socket));
+    pub(crate) fn message_holding(&self, app: &str, held: [BorrowedFd; 2]) -> Option<Message> {
+        let (builder, [socket, pipe]) = (self.builder(app)?, held.map(Fd::from));
         match &self.arguments {
-            Arguments::None => builder.build(&(socket,)),
-            Arguments::Index(index) => builder.build(&(index, socket)),
-            Arguments::Text(text) => builder.build(&(text, socket)),
+            Arguments::None => builder.build(&(socket, pipe)),
+            Arguments::Index(index) => builder.build(&(index, socket, pipe)),
+            Arguments::Text(text) => builder.build(&(text, socket, pipe)),
             Arguments::SetNumber(interface, property, number) => {
-                builder.build(&(interface, property, Value::from(number), socket))
+                builder.build(&(interface, property, Value::from(number), socket, pipe))
             }
             _ => return None,
         }

@@ -89,11 +89,11 @@ impl Wire {
         self.last_serial
     }
 
-    /// Sends a call at once, with this connection's own socket attached.
-    pub(crate) fn send_with_socket(&mut self, call: &Message) -> io::Result<u32> {
+    /// Sends a call at once, with this connection's own socket attached, and one more descriptor.
+    pub(crate) fn send_with_socket(&mut self, call: &Message, more: BorrowedFd) -> io::Result<u32> {
         let serial = self.post(call);
-        let sockets = [self.stream.as_fd()];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let sockets = [self.stream.as_fd(), more];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&sockets));
         let sent = sendmsg(

@@ -1,5 +1,6 @@
 //! Never the wrong window, never a hang, and never an app left frozen.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use a11y_tests::{App, Desk, Toolkit};
@@ -21,6 +22,32 @@ fn a_gtk3_dialog_stays_alive_after_the_process_that_opened_it_exits() {
         shell(&["type", "ok"], "verified");
         shell(&["click", "button 'Cancel'"], "changed");
         assert_eq!(form.app.logs("answer \"Cancel\"")[2], "reason \"ok\"");
+    }
+}
+
+#[test]
+fn gtk3_gets_no_new_connection_for_each_action_unless_a_dialog_holds_the_last() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    let folder = format!("/proc/{}/fd", form.app.pid());
+    let sockets = || -> BTreeSet<_> {
+        let open = std::fs::read_dir(&folder).unwrap().flatten();
+        let targets = open.filter_map(|entry| std::fs::read_link(entry.path()).ok());
+        targets.filter(|target| target.to_string_lossy().starts_with("socket:")).collect()
+    };
+    let (before, mut made) = (sockets(), BTreeSet::new());
+    for city in 0..10 {
+        form.mcp.set("'City'", city).starts("verified: ");
+        made.extend(sockets().difference(&before).cloned());
+    }
+    // An app that is slow to answer on one may be given another.
+    assert!((1..5).contains(&made.len()), "{made:?}");
+
+    for _ in 0..3 {
+        form.mcp.click("button 'Ask'").starts("changed: ").has("+ dialog");
+        form.mcp.set("dialog textbox", "o").starts("verified: ");
+        form.mcp.call("key", json!({"keys": "End k"}));
+        form.mcp.click("button 'Cancel'").starts("changed: ").has("- dialog");
+        assert!(form.app.logs("answer \"Cancel\"").contains(&"reason \"ok\"".to_owned()));
     }
 }
 

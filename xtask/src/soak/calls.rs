@@ -1,5 +1,7 @@
 //! Whether memory and descriptors stay flat over many calls, in the server and in the apps.
 
+use std::time::Instant;
+
 use a11y_tests::{Desk, Mcp, Toolkit, memory};
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -43,9 +45,12 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
     for app in &apps {
         mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
     }
-    println!("| calls | server: MiB, descriptors | GTK 3 | Qt 6 |\n|--:|--:|--:|--:|");
+    println!(
+        "| calls | seconds for the last tenth | server: MiB, descriptors | GTK 3 | Qt 6 |\n|--:|--:|--:|--:|--:|"
+    );
     let (each, mut rounds) = (count.div_ceil(ROUNDS), Vec::new());
     for round in 1..=ROUNDS {
+        let started = Instant::now();
         for turn in (round - 1) * each..round * each {
             call(&mut mcp, &apps[turn / 100 % 2].window(), turn)?;
         }
@@ -56,8 +61,9 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
             )
         });
         println!(
-            "| {} | {} |",
+            "| {} | {} | {} |",
             round * each,
+            started.elapsed().as_secs(),
             held.map(|(mib, open)| format!("{mib:.1}, {open}")).join(" | ")
         );
         rounds.push(held);

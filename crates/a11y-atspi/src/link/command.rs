@@ -1,9 +1,12 @@
 //! Calls that change something. Each is sent once, and only to an app that is answering.
 
+use std::io::{self, PipeReader};
+use std::os::fd::AsFd;
 use std::time::Duration;
 
 use a11y_core::backend::Delivery;
 use a11y_core::{Code, Error, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{AT_WORK, FIRST_WORD, Session};
 use crate::call::{APPLICATION, Call, Reply};
@@ -11,6 +14,24 @@ use crate::wire::{Wire, reply_to};
 
 /// How long a command may go unanswered before the app is asked whether it is there at all.
 const PROMPT: Duration = Duration::from_millis(100);
+/// A connection for commands alone.
+pub(super) struct Spare {
+    address: String,
+    wire: Wire,
+    /// The last command carried its other end, which the app closes once the handler has returned.
+    receipt: Option<PipeReader>,
+}
+
+impl Spare {
+    /// Asking on the connection itself would deadlock the app at its next key press, if it is stuck.
+    fn is_free(&self) -> bool {
+        self.receipt.as_ref().is_none_or(|receipt| {
+            let mut pipes = [PollFd::new(receipt, PollFlags::empty())];
+            poll(&mut pipes, Some(&Timespec::default())).is_ok()
+                && pipes[0].revents().contains(PollFlags::HUP)
+        })
+    }
+}
 
 impl Session<'_> {
     /// Sends a call that changes something, once.
@@ -27,7 +48,7 @@ impl Session<'_> {
         self.deadline.check()?;
         let app = self.name().clone();
         let (mut spare, serial) = match self.send_on_spare_connection(call)? {
-            Some((wire, serial)) => (Some(wire), serial),
+            Some((spare, serial)) => (Some(spare), serial),
             None => {
                 let Some(message) = call.message(&app) else { return Ok(Delivery::Refused) };
                 (None, self.wire(call.is_foreign())?.post(&message))
@@ -38,12 +59,13 @@ impl Session<'_> {
         loop {
             let on_spare = spare.is_some();
             let wire = match &mut spare {
-                Some(wire) => wire,
+                Some(spare) => &mut spare.wire,
                 None => self.wire(call.is_foreign())?,
             };
             // An app that answers a later call first is inside the handler, showing a dialog.
             match (wire.receive(&until), pinged) {
                 (Ok(Some(message)), _) if reply_to(&message) == Some(serial) => {
+                    self.link.spare = spare.or(self.link.spare.take());
                     return Ok(delivery(&Reply { message: Some(message), app }));
                 }
                 (Ok(Some(message)), Some(Ping::Sent(ping))) if reply_to(&message) == Some(ping) => {
@@ -70,9 +92,11 @@ impl Session<'_> {
 
     /// GTK 3 runs a handler inside the dispatch of the connection that the call came on. If the
     /// handler shows a modal dialog, that connection is stuck until the dialog closes, and closing
-    /// it meanwhile deadlocks the app. So each command gets a connection of its own, and carries
+    /// it meanwhile deadlocks the app. So commands have a connection of their own, and each carries
     /// that connection's socket, which keeps it open inside the app even after we exit.
-    fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Wire, u32)>> {
+    ///
+    /// It is used again unless it is stuck, as the app never frees one, and polls them all ever after.
+    fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Spare, u32)>> {
         let address = match &self.link.direct {
             _ if !self.toolkit.is_gtk3() => None,
             Some((address, _)) if !call.is_foreign() => Some(address.clone()),
@@ -83,15 +107,25 @@ impl Session<'_> {
         };
         let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(None) };
         let (app, deadline) = (&self.link.peer.name, self.deadline);
-        let send = || {
+        let connect = || {
             let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
             // Without a call before it, about 3 commands in 100 are lost.
             let ping =
                 wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
-            ping[0].as_ref().ok_or(std::io::ErrorKind::TimedOut)?;
-            let Some(message) = call.message_holding(app, wire.socket()) else { return Ok(None) };
-            let serial = wire.send_with_socket(&message)?;
-            std::io::Result::Ok(Some((wire, serial)))
+            ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
+            io::Result::Ok(Spare { address: address.clone(), wire, receipt: None })
+        };
+        let last = &mut self.link.spare;
+        let mut send = || {
+            let free = last.take().filter(|last| last.address == address && last.is_free());
+            let (mut spare, (receipt, held)) = (free.map_or_else(connect, Ok)?, io::pipe()?);
+            let Some(message) = call.message_holding(app, [spare.wire.socket(), held.as_fd()])
+            else {
+                *last = Some(spare);
+                return Ok(None);
+            };
+            let serial = spare.wire.send_with_socket(&message, held.as_fd())?;
+            io::Result::Ok(Some((Spare { receipt: Some(receipt), ..spare }, serial)))
         };
         send().map_err(|error| {
             Error::new(Code::NotResponding, format!("the app takes no new connection: {error}"))
