@@ -41,13 +41,26 @@ pub(super) struct Sighting {
     pub(super) in_portal: Option<(Look, NodeId, Option<NodeId>)>,
 }
 
+impl Sighting {
+    /// Whether the target's value is not yet right, but has just changed. A busy app takes keys slowly.
+    fn is_on_its_way(&self, goal: &Goal, fresh: &[Change]) -> bool {
+        let is_progress = |change: &Change| {
+            matches!(*change, Change::Altered { after, what, .. }
+                if Some(after) == self.target && what.contains(Aspects::VALUE))
+        };
+        matches!(goal.read_back, ReadBack::Required(..))
+            && !self.passes
+            && fresh.iter().any(is_progress)
+    }
+}
+
 impl Act<'_> {
     pub(super) fn settle(&mut self, goal: &Goal) -> Result<Sighting> {
         if self.via == Via::Nothing && self.options.expect.is_none() {
             return self.sight(goal, self.look.clone());
         }
         let deadline = self.call.deadline.clone();
-        let patience = deadline.within(PATIENCE);
+        let (mut patience, arriving) = (deadline.within(PATIENCE), deadline.within(BUSY));
         let expecting = deadline.within(self.options.timeout.unwrap_or(LONG_WAIT));
         let (mut last, mut rereads) = (None::<Sighting>, 0);
         let (mut doubt_ends, mut moved) = (None::<Deadline>, HashSet::default());
@@ -61,7 +74,7 @@ impl Act<'_> {
             self.waiter.rest(&patience);
         }
         loop {
-            let ran_out = patience.is_over();
+            let mut ran_out = patience.is_over();
             let look = self.read_when_free()?;
             let latest = last.as_ref().map_or(&self.look, |last| &last.look);
             let fresh = diff(latest.reading(), look.reading()).changes;
@@ -79,6 +92,9 @@ impl Act<'_> {
             }
             let reshaped = fresh.iter().any(|change| !matches!(change, Change::Altered { .. }));
             let now = self.sight(goal, look)?;
+            if now.is_on_its_way(goal, &fresh) && !arriving.is_over() {
+                (patience, ran_out) = (deadline.within(PATIENCE), false);
+            }
 
             let rests_on_changes =
                 matches!(goal.read_back, ReadBack::Nothing | ReadBack::Optional(_)) && !now.passes;

@@ -84,6 +84,20 @@ fn a_field_that_changes_in_steps_is_told_from_one_that_never_rests() {
 }
 
 #[test]
+fn a_value_that_is_still_arriving_is_no_mismatch() {
+    let bench = Bench::new(APP);
+    bench.fake.on("Field", |fake| {
+        let started = std::time::Instant::now();
+        fake.before_each_read(move |fake| {
+            let arrived = 1 + started.elapsed().as_millis() as usize / 150;
+            fake.put("Field", &"abcdefgh"[..arrived.min(8)]);
+        });
+    });
+    let reply = bench.set("textbox", "abcdefgh");
+    assert!(reply.starts_with("verified: "), "{reply}");
+}
+
+#[test]
 fn an_app_that_exits_has_changed() {
     let bench = Bench::new(APP);
     bench.fake.on("Go", |fake| fake.show(""));
