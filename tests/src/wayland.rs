@@ -123,6 +123,14 @@ impl Desk {
     fn kwin() -> Self {
         let variables = variables("KDE");
         let desk = Self::with(&Options { screen: Screen::Bare, variables, ..Options::default() });
+        // The portal announces each session. With no Plasma, that would start Xfce's service, in an ordinary window.
+        desk.write(
+            ".local/share/dbus-1/services/org.freedesktop.Notifications.service",
+            "[D-BUS Service]\nName=org.freedesktop.Notifications\nExec=/bin/false\n",
+        );
+        let reload =
+            "gdbus call -e -d org.freedesktop.DBus -o / -m org.freedesktop.DBus.ReloadConfig";
+        desk.output_of(&reload.split(' ').collect::<Vec<_>>()).unwrap();
         // The installed file asks for a capability that a container may be unable to grant.
         let copy = desk.0.path().join("kwin_wayland");
         desk.output_of(&["cp", "/usr/bin/kwin_wayland", copy.to_str().unwrap()])

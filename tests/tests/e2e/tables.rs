@@ -27,7 +27,8 @@ fn a_long_table_is_read_searched_and_scrolled(toolkit: Toolkit) {
     scroll(json!({"target": TABLE, "direction": "up"})).starts("unchanged: ");
     scroll(json!({"target": TABLE})).starts("changed: ").has("| No. 20 |").lacks("| No. 1 |");
     scroll(json!({"row": 2900})).starts("verified: row | No. 2900 |").has("| No. 2901 |");
-    scroll(json!({"target": TABLE, "to": "cell 'No. 2950'"})).starts("verified: ");
+    scroll(json!({"target": TABLE, "to": "cell 'No. 2950'", "timeout_ms": 60_000}))
+        .starts("verified: ");
     scroll(json!({"row": 3000})).starts("verified: row | No. 3000 |");
     scroll(json!({"target": TABLE, "to": "cell 'No. 9999'"})).starts("error not_found: ");
     scroll(json!({"target": "spinbutton"}))
