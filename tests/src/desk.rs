@@ -30,6 +30,10 @@ impl Desk {
         root().join("tests/fixtures").join(name)
     }
 
+    fn url_of(page: &str) -> String {
+        format!("file://{}", Self::fixture(page).display())
+    }
+
     /// In English, whatever the machine's own language.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.0.command(program);
@@ -59,8 +63,7 @@ impl Desk {
         let words = self.chromium();
         let mut command = self.command(&words[0]);
         command.args(&words[1..]).args(awake.then_some("--force-renderer-accessibility"));
-        let app =
-            App::start(command.arg(format!("file://{}", Self::fixture(page).display())), true);
+        let app = App::start(command.arg(Self::url_of(page)), true);
         app.logs("ready");
         app
     }
@@ -69,8 +72,7 @@ impl Desk {
     pub fn browser_later(&self, page: &str) -> App {
         let app = self.browser("web_colour.html", true);
         let mut mcp = self.mcp_on(&app, "button 'Blue'");
-        let url = format!("file://{}", Self::fixture(page).display());
-        mcp.set("textbox 'Address and search bar'", url).starts("verified");
+        mcp.set("textbox 'Address and search bar'", Self::url_of(page)).starts("verified");
         mcp.call("key", json!({"keys": "Enter"}));
         app.logs("ready");
         app

@@ -59,14 +59,16 @@ pub(crate) fn describe<'k>(
                 object.role = reply.get().unwrap_or_default();
             });
         }
-        if let Some(&known) = session.link.classes.0.get(key) {
-            answers[at].interfaces = known;
         // Qt's follow from the role.
-        } else if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
-            met.extend((session.toolkit == Toolkit::Chromium).then_some((at, key)));
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
-                object.interfaces = reply.get().unwrap_or_default();
-            });
+        if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
+            if let Some(&known) = session.link.classes.0.get(key) {
+                answers[at].interfaces = known;
+            } else {
+                met.extend((session.toolkit == Toolkit::Chromium).then_some((at, key)));
+                batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
+                    object.interfaces = reply.get().unwrap_or_default();
+                });
+            }
         }
         if facts.contains(Facts::CHILDREN) {
             batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {

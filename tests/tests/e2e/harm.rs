@@ -39,7 +39,7 @@ fn gtk3_gets_no_new_connection_for_each_action_unless_a_dialog_holds_the_last() 
         form.mcp.set("'City'", city).starts("verified: ");
         made.extend(sockets().difference(&before).cloned());
     }
-    // An app that is slow to answer on one may be given another.
+    // An app whose handler has yet to return is given another.
     assert!((1..5).contains(&made.len()), "{made:?}");
 
     for _ in 0..3 {

@@ -46,7 +46,7 @@ fn setting(name: &str, usual: usize) -> usize {
 fn a_kept_tree_equals_a_fresh_one() {
     let page = format!("web_restless.html#{}", setting("A11Y_TEST_SEED", 1));
     if crate::is_inside_a_desktop(|desk| desk.browser(&page, true)) {
-        compare_as_it_changes(setting("A11Y_TEST_STEPS", 40));
+        compare_as_it_changes(setting("A11Y_TEST_STEPS", 50));
     }
 }
 

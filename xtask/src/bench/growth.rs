@@ -11,7 +11,7 @@ use super::report::ms;
 use super::windows::open_alone;
 
 const CHANGES: usize = 9;
-const FRESH_READS: usize = 3;
+const FRESH_READS: usize = 5;
 /// For each row, so that the page is whole when the browser's first client comes.
 const TO_DESCRIBE: Duration = Duration::from_millis(2);
 

@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use a11y_core::backend::Delivery;
-use a11y_core::{Code, Error, Result};
+use a11y_core::{Code, Deadline, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{AT_WORK, FIRST_WORD, Session};
@@ -14,6 +14,7 @@ use crate::wire::{Wire, reply_to};
 
 /// How long a command may go unanswered before the app is asked whether it is there at all.
 const PROMPT: Duration = Duration::from_millis(100);
+
 /// A connection for commands alone.
 pub(super) struct Spare {
     address: String,
@@ -23,6 +24,14 @@ pub(super) struct Spare {
 }
 
 impl Spare {
+    fn connect(address: String, app: &str, deadline: &Deadline) -> io::Result<Self> {
+        let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
+        // Without a call before it, about 3 commands in 100 are lost.
+        let ping = wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
+        ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
+        Ok(Self { address, wire, receipt: None })
+    }
+
     /// Asking on the connection itself would deadlock the app at its next key press, if it is stuck.
     fn is_free(&self) -> bool {
         self.receipt.as_ref().is_none_or(|receipt| {
@@ -65,7 +74,9 @@ impl Session<'_> {
             // An app that answers a later call first is inside the handler, showing a dialog.
             match (wire.receive(&until), pinged) {
                 (Ok(Some(message)), _) if reply_to(&message) == Some(serial) => {
-                    self.link.spare = spare.or(self.link.spare.take());
+                    if on_spare {
+                        self.link.spare = spare;
+                    }
                     return Ok(delivery(&Reply { message: Some(message), app }));
                 }
                 (Ok(Some(message)), Some(Ping::Sent(ping))) if reply_to(&message) == Some(ping) => {
@@ -107,18 +118,11 @@ impl Session<'_> {
         };
         let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(None) };
         let (app, deadline) = (&self.link.peer.name, self.deadline);
-        let connect = || {
-            let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
-            // Without a call before it, about 3 commands in 100 are lost.
-            let ping =
-                wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
-            ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
-            io::Result::Ok(Spare { address: address.clone(), wire, receipt: None })
-        };
         let last = &mut self.link.spare;
-        let mut send = || {
+        let send = || {
             let free = last.take().filter(|last| last.address == address && last.is_free());
-            let (mut spare, (receipt, held)) = (free.map_or_else(connect, Ok)?, io::pipe()?);
+            let mut spare = free.map_or_else(|| Spare::connect(address, app, deadline), Ok)?;
+            let (receipt, held) = io::pipe()?;
             let Some(message) = call.message_holding(app, [spare.wire.socket(), held.as_fd()])
             else {
                 *last = Some(spare);
