@@ -11,7 +11,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use a11y_core::backend::{Launch, Origin};
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
-use rustix::process::{Pid, getpgid};
+use nix::unistd::{Pid, getpgid};
 
 use crate::Plan;
 
@@ -83,7 +83,7 @@ impl Started {
             .stdout(Stdio::null())
             .stderr(errors.try_clone().map_err(failed)?);
         let mut child = command.process_group(0).spawn().map_err(failed)?;
-        let (pid, status) = (Pid::from_child(&child), Arc::new(OnceLock::new()));
+        let (pid, status) = (Pid::from_raw(child.id().cast_signed()), Arc::new(OnceLock::new()));
         let ended = Arc::clone(&status);
         std::thread::spawn(move || child.wait().map(|status| ended.set(status)));
 
@@ -109,7 +109,7 @@ impl Started {
 impl Launch for Started {
     fn made(&self, window: &Origin) -> bool {
         let Some(pid) = window.pid else { return false };
-        let group = Pid::from_raw(pid.cast_signed()).and_then(|pid| getpgid(Some(pid)).ok());
+        let group = getpgid(Some(Pid::from_raw(pid.cast_signed()))).ok();
         let is_marked = || {
             let (all, mark) =
                 (fs::read(format!("/proc/{pid}/environ")), format!("{MARK}={}", self.token));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use a11y_tests::{App, Mcp, binary, eventually};
+use a11y_tests::{App, Mcp, Reply, binary, eventually};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -35,6 +35,20 @@ fn it_runs_a_command_passes_on_its_status_and_leaves_nothing() {
     let text = String::from_utf8(output.stdout).unwrap();
     let folder = text.lines().next().unwrap();
     assert!(!anything_runs_in(folder) && !Path::new(folder).exists());
+}
+
+#[test]
+fn commands_work_in_a_container_whose_session_and_process_group_began_outside_it() {
+    let script = r#"
+        mousepad >/dev/null 2>&1 &
+        echo Milk >"$HOME/notes.txt"
+        "$0" wait textbox -w mousepad --timeout-ms 60000 && "$0" open mousepad -- "$HOME/notes.txt"
+    "#;
+    let own_displays = r#"mkdir -p /tmp/.X11-unix && mount -n -t tmpfs tmpfs /tmp/.X11-unix &&
+        "$0" headless -- sh -c "$1" "$0""#;
+    let mut command = crate::contained();
+    Reply::of_command(command.args(["sh", "-c", own_displays]).arg(binary("a11y")).arg(script))
+        .has("Milk");
 }
 
 #[test]

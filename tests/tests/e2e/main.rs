@@ -148,12 +148,19 @@ impl Risky {
     }
 }
 
-/// A server with no environment, in namespaces that have so many desktops and no other.
-fn stripped(desktops: usize) -> Mcp {
+/// Runs its arguments as a container does, with no other process or network in sight.
+fn contained() -> std::process::Command {
     let mut command = std::process::Command::new("unshare");
     command.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
-    command.args(["--pid", "--fork", "--kill-child", "--mount-proc", "--net", "/usr/bin/python3"]);
+    command.args(["--pid", "--fork", "--kill-child", "--mount-proc", "--net"]);
     command
+}
+
+/// A server with no environment, in namespaces that have so many desktops and no other.
+fn stripped(desktops: usize) -> Mcp {
+    let mut command = contained();
+    command
+        .arg("/usr/bin/python3")
         .arg(Desk::fixture("desktops.py"))
         .arg(a11y_tests::binary("a11y"))
         .arg(desktops.to_string());

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, Stream, ToFsName};
+use nix::unistd::{Pid, geteuid, getsid, setsid};
 
 use crate::address::Address;
 
@@ -32,12 +33,12 @@ pub(crate) fn stop_listening(address: &Address) {
 }
 
 pub(crate) fn is_own(peer: &Stream) -> io::Result<bool> {
-    Ok(peer.peer_creds()?.euid() == Some(rustix::process::geteuid().as_raw()))
+    Ok(peer.peer_creds()?.euid() == Some(geteuid().as_raw()))
 }
 
 /// The same for the commands of one terminal.
 pub(crate) fn terminal() -> String {
-    rustix::process::getsid(None).map_or(0, |session| session.as_raw_pid()).to_string()
+    getsid(None).map_or(0, Pid::as_raw).to_string()
 }
 
 pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
@@ -53,6 +54,6 @@ pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
 
 /// Leaves the terminal, and the folder that it was started in.
 pub(crate) fn detach() {
-    _ = rustix::process::setsid();
+    _ = setsid();
     _ = std::env::set_current_dir("/");
 }
