@@ -39,15 +39,11 @@ fn windows(shell: &Shell) -> Result<()> {
     };
     cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
     // The engine's own tests know no OS, and run on Linux.
-    let tested = cargo("test").args(["--lib", "--test", "uia"]).env_remove("DISPLAY").run();
-    wine.stop(shell)?;
-    tested?;
+    wine.serve(shell, &cargo("test").args(["--lib", "--test", "uia"]).env_remove("DISPLAY"))?;
     // With examples, dependencies have the features that they were just built with.
     cargo("build").args(["--bins", "--examples"]).run()?;
-    let tested = cmd!(shell, "cargo test --locked --workspace --exclude xtask --test wine")
+    let tests = cmd!(shell, "cargo test --locked --workspace --exclude xtask --test wine")
         .env("A11Y_TEST_WINE", &wine.runner)
-        .env("A11Y_TEST_WINDOWS_BINARIES", setup::target(shell).join(WINDOWS).join("debug"))
-        .run();
-    wine.stop(shell)?;
-    Ok(tested?)
+        .env("A11Y_TEST_WINDOWS_BINARIES", setup::target(shell).join(WINDOWS).join("debug"));
+    wine.serve(shell, &tests)
 }

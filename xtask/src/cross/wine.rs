@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::setup;
 
@@ -65,10 +65,17 @@ impl Wine {
         Ok(wine)
     }
 
-    /// Its server lingers, tied to the display that it was started on.
-    pub(super) fn stop(&self, shell: &Shell) -> Result<()> {
+    /// Runs `tests` on one new server. Debian's would end with each program, and drop the next as it connects.
+    pub(super) fn serve(&self, shell: &Shell, tests: &Cmd) -> Result<()> {
         let with_wine = &self.with_wine;
-        cmd!(shell, "{with_wine} wineserver --kill").quiet().ignore_status().run()?;
-        Ok(cmd!(shell, "{with_wine} wineserver --wait").quiet().run()?)
+        let stop = || {
+            cmd!(shell, "{with_wine} wineserver --kill").quiet().ignore_status().run()?;
+            cmd!(shell, "{with_wine} wineserver --wait").quiet().run()
+        };
+        stop()?;
+        cmd!(shell, "{with_wine} wineserver --persistent").quiet().run()?;
+        let tested = tests.run();
+        stop()?;
+        Ok(tested?)
     }
 }
