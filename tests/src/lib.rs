@@ -40,7 +40,7 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// In MiB: `VmRSS:` for now, or `VmHWM:` for its peak.
+/// In MiB: `VmHWM:` for its peak, or `RssAnon:` for growth, which pages of files would hide as they are evicted.
 pub fn memory(pid: u32, line_start: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let figure =

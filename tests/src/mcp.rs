@@ -80,7 +80,7 @@ impl Mcp {
         self.child.id()
     }
 
-    /// In MiB: `VmRSS:` for now, or `VmHWM:` for its peak.
+    /// See [`crate::memory`].
     pub fn memory(&self, line_start: &str) -> f64 {
         crate::memory(self.pid(), line_start)
     }

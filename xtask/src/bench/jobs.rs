@@ -86,8 +86,8 @@ fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result
         std::thread::sleep(Duration::from_millis(500));
         (processor_time() == before).then_some(())
     });
-    let before = a11y_tests::memory(pid, "VmRSS:");
+    let before = a11y_tests::memory(pid, "RssAnon:");
     let read =
         |_| mcp.call("tree", json!({"window": format!("pid:{pid}")})).has("| Customer 2 |").took;
-    Ok((median((0..READS).map(read).collect()), a11y_tests::memory(pid, "VmRSS:") - before))
+    Ok((median((0..READS).map(read).collect()), a11y_tests::memory(pid, "RssAnon:") - before))
 }

@@ -56,7 +56,7 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
         }
         let held = [mcp.pid(), apps[0].pid(), apps[1].pid()].map(|pid| {
             (
-                memory(pid, "VmRSS:"),
+                memory(pid, "RssAnon:"),
                 std::fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count),
             )
         });
