@@ -18,6 +18,8 @@ struct Client {
     connection: Connection,
     app: String,
     is_gtk4: bool,
+    /// What is out of view in a page is part of its tree.
+    is_browser: bool,
     /// From the bulk read: the role, states, count of children, and whether there is a name.
     items: HashMap<OwnedObjectPath, (u32, u32, i32, bool)>,
     children: HashMap<OwnedObjectPath, Vec<OwnedObjectPath>>,
@@ -104,7 +106,7 @@ impl Client {
         if count.try_into() == Ok(listed.len()) {
             return Some(listed);
         }
-        is_shown.then_some(())?;
+        (is_shown || self.is_browser).then_some(())?;
         let children: Vec<Object> = self.call(&path, "Accessible.GetChildren", &()).await?;
         Some(children.into_iter().map(|child| child.1).collect())
     }
@@ -124,7 +126,14 @@ async fn connect(pid: u32) -> Result<Client> {
             == Ok(pid)
         {
             let (items, children) = Default::default();
-            return Ok(Client { connection, app, is_gtk4: false, items, children });
+            return Ok(Client {
+                connection,
+                app,
+                is_gtk4: false,
+                is_browser: false,
+                items,
+                children,
+            });
         }
     }
     Err(Error::Failure("no such app".into()))
@@ -140,6 +149,8 @@ pub(crate) async fn read(pid: u32) -> Result<()> {
         .get(ROOT, "Application", "Version")
         .await
         .is_some_and(|version| version.starts_with("4."));
+    client.is_browser =
+        client.get(ROOT, "Application", "ToolkitName").await.is_some_and(|name| name == "Chromium");
     let (app, cache) = (Some(&*client.app), Some("org.a11y.atspi.Cache"));
     if let Ok(reply) =
         client.connection.call_method(app, "/org/a11y/atspi/cache", cache, "GetItems", &()).await
