@@ -58,6 +58,14 @@ fn so_does_that_of_a_page_with_no_rows_that_was_opened_later() {
     }
 }
 
+#[test]
+fn and_that_of_a_short_one_that_was_opened_later() {
+    let page = format!("web_restless.html?short#{}", setting("A11Y_TEST_SEED", 3));
+    if crate::is_inside_a_desktop(|desk| desk.browser_later(&page)) {
+        compare_as_it_changes(setting("A11Y_TEST_STEPS", 30));
+    }
+}
+
 fn compare_as_it_changes(steps: usize) {
     let keeper = Atspi::default();
     let named = |tree: &Tree, name: &str| tree.ids().find(|&id| tree[id].name == name);

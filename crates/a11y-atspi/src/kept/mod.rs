@@ -19,8 +19,8 @@ use crate::questions::{Facts, describe};
 use news::{Change, News};
 use probes::Probe;
 
-/// A smaller tree is read afresh about as fast.
-const LEAST_NODES: usize = 1500;
+/// In objects of a bulk read. A tree that costs less is read afresh about as fast.
+const LEAST_COST: usize = 1500;
 /// Asking about one object costs as much as this many in a bulk read.
 pub(crate) const COST_OF_ASKING: usize = 8;
 /// An event may stand for changes to the parts of its object, if it has no more than these.
@@ -127,11 +127,12 @@ fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Res
 /// `asked` is how many of its nodes were described one by one.
 pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
     let keeper = &mut session.link.keeper;
-    keeper.was_small = nodes.len() < LEAST_NODES;
     let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
     if probed.is_none() {
         keeper.is_unlisted = asked > nodes.len() / 2;
     }
+    let cost_of_each = if keeper.is_unlisted { COST_OF_ASKING } else { 1 };
+    keeper.was_small = nodes.len() * cost_of_each < LEAST_COST;
     if let Some(probed) = probed {
         // The rows that are now beside those in view.
         let is_unchecked =
