@@ -49,6 +49,21 @@ fn a_path_past_an_item_presses_nothing_and_escape_stops_with_the_menu() {
 }
 
 #[test]
+fn a_menu_that_opened_in_the_middle_of_a_read_is_read_again() {
+    let bench = Bench::new(&EDITOR.replace(CLOSED, &OPEN.replace("Save", "Later")));
+    let reads = std::sync::atomic::AtomicUsize::new(0);
+    bench.fake.before_each_read(move |fake| {
+        if reads.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 1 {
+            fake.replace("Later", "Save");
+        }
+    });
+    bench.fake.on("Save", |fake| fake.replace("Idle", "Saved"));
+    let reply = menu(&bench, "File > Save");
+    assert!(reply.starts_with("changed: chose \"File\" > \"Save\""), "{reply}");
+    bench.sent(&["Activate Save"]);
+}
+
+#[test]
 fn menu_paths_are_read_as_people_write_them() {
     for path in [
         "File > Save As",

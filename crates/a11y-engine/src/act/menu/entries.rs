@@ -22,6 +22,21 @@ pub(super) fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec
     found
 }
 
+/// The entries of an opener's menu, if that is open.
+pub(super) fn shown_under(tree: &Tree, opener: NodeId) -> Vec<NodeId> {
+    if !tree[opener].has(Traits::OPENS_MENU) {
+        return Vec::new();
+    }
+    outermost(tree, tree.descendants(opener).filter(|&id| tree[id].role.is_menu_item()))
+}
+
+/// Whether the wanted entry is there, and enabled.
+pub(super) fn offers(tree: &Tree, entries: &[NodeId], wanted: Option<&String>) -> bool {
+    wanted.is_some_and(|name| {
+        named(name, entries, |id| &tree[id].name).iter().any(|&id| !tree[id].is(States::DISABLED))
+    })
+}
+
 /// What a path can start with: the items of menu bars and of open menus, and menu buttons.
 pub(super) fn starts(look: &Look) -> Vec<NodeId> {
     let tree = &look.view.tree;

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, Button, Click};
 use a11y_core::text::{named, quote_short};
-use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits};
 use foldhash::HashSet;
 
 pub use path::parse_path;
 
-use self::entries::{listing, outermost, pick, starts};
+use self::entries::{listing, offers, outermost, pick, shown_under, starts};
 use self::trail::Trail;
 use super::consent::Stakes;
 use super::goal::Goal;
@@ -194,11 +194,13 @@ impl Act<'_> {
         wanted: Option<&String>,
         trail: &mut Trail,
     ) -> Result<Vec<NodeId>> {
-        let own_entries = |tree: &Tree, opener| {
-            outermost(tree, tree.descendants(opener).filter(|&id| tree[id].role.is_menu_item()))
-        };
-        let already = own_entries(&self.look.view.tree, self.target);
-        if !already.is_empty() && self.element().has(Traits::OPENS_MENU) {
+        let mut already = shown_under(&self.look.view.tree, self.target);
+        // A menu that opened by itself in the middle of the last read lacks its first entries there.
+        if !already.is_empty() && !offers(&self.look.view.tree, &already, wanted) {
+            self.follow()?;
+            already = shown_under(&self.look.view.tree, self.target);
+        }
+        if !already.is_empty() {
             return Ok(already);
         }
         // A part of the shell has no window to bring forward.
@@ -241,11 +243,7 @@ impl Act<'_> {
             }
             let holders = entries.iter().flat_map(|&id| tree.subtree(id).chain(tree.lineage(id)));
             trail.shown.extend(holders.filter(is_new).map(|id| tree[id].handle.clone()));
-            let has_wanted = wanted.is_some_and(|name| {
-                named(name, &entries, |id| &tree[id].name)
-                    .iter()
-                    .any(|&id| !tree[id].is(States::DISABLED))
-            });
+            let has_wanted = offers(tree, &entries, wanted);
             let is_whole = std::mem::replace(&mut last_count, entries.len()) == entries.len();
             Ok((!entries.is_empty() && (has_wanted || is_whole)).then_some((look, entries)))
         })?;
