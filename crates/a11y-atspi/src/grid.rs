@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use a11y_core::{Result, Role, Size, States, Traits, Unread};
 
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, TABLE, int};
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, int};
+use crate::toolkit::{Toolkit, qt};
 use crate::walk::{MAX_MANAGED, Walk};
 
 /// Rows that a screen can show.
@@ -25,6 +26,11 @@ pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
 /// Asks for the cell at a position.
 pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
     Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, column))
+}
+
+/// Asks for the header of a column.
+pub(crate) fn header_of(table: &Key, column: i32) -> Call {
+    Call::on(table, TABLE, "GetColumnHeader").with(Arguments::Index(column))
 }
 
 /// `shown`, and the rows of `at` that the request asks for.
@@ -62,25 +68,24 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
         return Ok(Vec::new());
     }
 
-    let header = |column| Call::on(&key, TABLE, "GetColumnHeader").with(Arguments::Index(column));
-    let cell = |row, column| cell_at(&key, int(row), column);
-    let mut lines: Vec<_> = wanted.into_iter().map(Some).collect();
-    if !is_list {
-        lines.insert(0, None);
-    }
-    let calls: Vec<_> = (lines.iter())
-        .flat_map(|&row| {
-            columns.clone().map(move |c| row.map_or_else(|| header(c), |r| cell(r, c)))
-        })
-        .collect();
-    let replies = walk.session.ask_all(&calls)?;
+    let keys = |replies: Vec<Reply>| replies.iter().map(Reply::key).collect::<Vec<_>>();
+    let mut found = match walk.session.toolkit {
+        _ if is_list => Vec::new(),
+        // With no rows, Qt gives no headers.
+        Toolkit::Qt if rows > 0 => qt::headers(walk.session, &key, columns.clone())?,
+        _ => keys(walk.session.ask_each(columns.clone(), |column| header_of(&key, column))?),
+    };
+    let places =
+        wanted.iter().flat_map(|&row| columns.clone().map(move |column| (int(row), column)));
+    found.extend(keys(walk.session.ask_each(places, |(row, column)| cell_at(&key, row, column))?));
+    let lines = (!is_list).then_some(None).into_iter().chain(wanted.into_iter().map(Some));
     let mut cells = Vec::new();
-    for (row, replies) in lines.into_iter().zip(replies.chunks(columns.len())) {
+    for (row, line) in lines.zip(found.chunks(columns.len())) {
         let Some(parent) = (if is_list { Some(at) } else { add_row(walk, at, row) }) else {
             continue;
         };
-        for (column, reply) in (first..).zip(replies) {
-            let Some(added) = reply.key().and_then(|key| walk.add(key, Some(parent))) else {
+        for (column, key) in (first..).zip(line) {
+            let Some(added) = key.clone().and_then(|key| walk.add(key, Some(parent))) else {
                 continue;
             };
             walk.nodes[added].element.column = Some(column).filter(|_| !is_list);

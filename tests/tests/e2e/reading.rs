@@ -91,6 +91,18 @@ fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
 }
 
 #[test]
+fn qt_headers_that_were_read_before_show_the_titles_of_now() {
+    let desk = Desk::start();
+    for version in ["5", "6"] {
+        let app = desk.python("qt_quirks.py", &[version]);
+        let mut mcp = desk.mcp_on(&app, "spinbutton");
+        mcp.tree().has("Id | Owner");
+        mcp.click("'Columns'").starts("changed");
+        mcp.tree().has("Owner | Due | Paid").lacks("Id |");
+    }
+}
+
+#[test]
 fn a_qt_object_that_gets_the_path_of_one_that_has_gone_has_its_own_role() {
     let desk = Desk::start();
     let app = desk.python("qt_quirks.py", &["5"]);

@@ -1,11 +1,14 @@
 //! Qt 5 and 6. There is no bulk read, so the aim is few calls for each object.
 
+use std::ops::Range;
+
 use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
 use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
+use crate::grid;
 use crate::link::Session;
 use crate::loose;
 use crate::node::{Interfaces, Node};
@@ -25,6 +28,8 @@ pub(crate) struct Memory {
     newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
+    /// By table and column.
+    headers: HashMap<(Key, i32), Key>,
 }
 
 impl Memory {
@@ -42,6 +47,9 @@ impl Memory {
     }
 
     pub(crate) fn note_read(&mut self, nodes: &[Node]) {
+        for gone in nodes.iter().filter(|node| node.dropped && node.element.column.is_some()) {
+            self.headers.retain(|_, header| header != gone.key());
+        }
         let windows = nodes.iter().take_while(|node| node.parent.is_none());
         let opened = |node: &Node| {
             !node.element.is(States::HIDDEN)
@@ -68,6 +76,28 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
     let found =
         questions::describe(session, objects.iter().map(|(key, opened)| (key, facts(*opened))))?;
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
+}
+
+/// Qt makes a new object each time it is asked for a header, and never frees it. That object gives
+/// its column's current title for as long as the table lasts, so each is asked for once.
+pub(crate) fn headers(
+    session: &mut Session,
+    table: &Key,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let known = &mut session.link.qt.headers;
+    if known.len() >= MOST_REMEMBERED {
+        known.clear();
+    }
+    let place = |column| (table.clone(), column);
+    let new: Vec<_> =
+        columns.clone().filter(|&column| !known.contains_key(&place(column))).collect();
+    let replies = session.ask_each(&new, |&column| grid::header_of(table, column))?;
+    let known = &mut session.link.qt.headers;
+    known.extend(
+        new.into_iter().zip(replies).filter_map(|(at, reply)| Some((place(at), reply.key()?))),
+    );
+    Ok(columns.map(|column| known.get(&place(column)).cloned()).collect())
 }
 
 /// A table's scroll bar is known once it has moved while we listened.
