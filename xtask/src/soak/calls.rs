@@ -11,6 +11,8 @@ use super::MOST_GROWTH;
 use crate::setup;
 
 const ROUNDS: usize = 10;
+/// The server holds the last 30 s of screenshots, so its memory swings. A leak raises the least of several rounds.
+const COMPARED: usize = 3;
 /// A connection may be closing as they are counted.
 const SPARE_DESCRIPTORS: usize = 2;
 
@@ -34,6 +36,14 @@ fn call(mcp: &mut Mcp, window: &str, turn: usize) -> Result<()> {
     let reply = mcp.call(tool, arguments);
     ensure!(!reply.is_error, "{tool}: {}", reply.text);
     Ok(())
+}
+
+/// Each process's least MiB and descriptors.
+fn least(rounds: &[[(f64, usize); 3]]) -> [(f64, usize); 3] {
+    std::array::from_fn(|process| {
+        let held = rounds.iter().map(|round| round[process]);
+        held.fold((f64::MAX, usize::MAX), |least, now| (least.0.min(now.0), least.1.min(now.1)))
+    })
 }
 
 pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
@@ -68,7 +78,8 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
         );
         rounds.push(held);
     }
-    for (first, last) in rounds[0].iter().zip(rounds[ROUNDS - 1]) {
+    for (first, last) in least(&rounds[..COMPARED]).iter().zip(least(&rounds[ROUNDS - COMPARED..]))
+    {
         ensure!(
             last.0 <= first.0 * MOST_GROWTH && last.1 <= first.1 + SPARE_DESCRIPTORS,
             "{first:?} grew to {last:?}"
