@@ -113,6 +113,10 @@ impl WindowSystem for Wayland {
         false
     }
 
+    fn lists_proposed_sizes(&self, deadline: &Deadline) -> Result<bool> {
+        self.with(deadline, |compositor| Ok(compositor.lists_proposed_sizes()))
+    }
+
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
         self.with(deadline, |compositor| compositor.command(id, Command::Activate, deadline))?;
         let has_focus =

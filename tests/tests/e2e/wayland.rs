@@ -203,6 +203,27 @@ fn windows_are_controlled(compositor: Compositor) {
 }
 
 #[test]
+fn on_sway_a_size_is_verified_only_once_the_app_has_taken_it() {
+    let mut session = Session::on(Compositor::Sway);
+    let app = session.desk.python("slow_to_draw.py", &[]);
+    session.take(&app, "button 'Width'");
+    let mut control = |arguments, verdict, width: i32| {
+        session.call("window", arguments).starts(verdict).has(&format!(",{width},"));
+        session.mcp.click("button 'Width'");
+        assert_eq!(app.take_until("a width", |_| true), [format!("width {width}")]);
+    };
+    let size = |side: i32| json!({"action": "resize", "width": side, "height": side});
+    control(json!({"action": "maximize"}), "verified: ", 1600);
+    // Two proposals in a row: to restore it, and to place it.
+    control(json!({"action": "snap", "side": "right"}), "verified: ", 800);
+    // The app answers the first with its least size, and passes over the others.
+    for side in [100, 120, 120] {
+        control(size(side), "error mismatch: ", 300);
+    }
+    control(size(500), "verified: ", 500);
+}
+
+#[test]
 fn kwin_controls_windows() {
     windows_are_controlled(Compositor::Kwin);
 }

@@ -88,6 +88,11 @@ pub trait WindowSystem: Send + Sync {
         true
     }
 
+    /// Whether it lists the size that it has proposed to an app, which may answer with another.
+    fn lists_proposed_sizes(&self, _: &Deadline) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Raises and focuses a window, and returns once that is done or plainly refused.
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;
 

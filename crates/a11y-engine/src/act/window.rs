@@ -1,9 +1,9 @@
 //! `window`.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{NativeId, NativeWindow, WindowRequest};
-use a11y_core::{Code, Error, OnScreen, Rect, Result};
+use a11y_core::{Code, Error, InWindow, OnScreen, Rect, Result};
 
 use super::consent::Stakes;
 use super::goal::Goal;
@@ -13,6 +13,9 @@ use crate::{Call, Place};
 const LARGEST: i32 = 32_000;
 /// A terminal takes only whole characters, and so falls a little short of its half.
 const SNAP_SLACK: i32 = 24;
+/// How long a proposed size must stand. Sway holds the next one back for up to 200 ms, and drops it
+/// if the app answers the first meanwhile.
+const TO_ANSWER: Duration = Duration::from_millis(250);
 
 /// A half of a display.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +51,11 @@ fn half(area: Rect<OnScreen>, side: Side) -> Rect<OnScreen> {
         Side::Top => Rect::new(x, y, width, height / 2),
         Side::Bottom => Rect::new(x, y + height / 2, width, height - height / 2),
     }
+}
+
+/// By more than an app that counts in larger units can lose in rounding.
+fn is_resized(from: Rect<OnScreen>, to: Rect<OnScreen>) -> bool {
+    from.width.abs_diff(to.width).max(from.height.abs_diff(to.height)) > 2
 }
 
 /// What is left of `outer` inside the window's border.
@@ -131,6 +139,30 @@ impl Act<'_> {
         Ok(())
     }
 
+    /// The window's bounds as its app has them, if it tells.
+    fn own_bounds(&self) -> Result<Option<Rect<InWindow>>> {
+        let (app, window) = (&self.look.scope.app, self.look.window_of(self.target));
+        if !window.has_tree() {
+            return Ok(None);
+        }
+        let all = self.call.accessibility().windows(app.id, &self.call.deadline);
+        let mut all = all.map_err(|error| crate::windows::about(app, error))?.into_iter();
+        Ok(all.find(|own| own.handle == window.element.handle).and_then(|own| own.bounds))
+    }
+
+    /// Takes back a size that the app passes over, since the system would go on listing it.
+    fn propose(&mut self, window: &NativeWindow, wanted: Rect<OnScreen>) -> Result<()> {
+        let Rect { width, height, .. } = window.content;
+        let own = if is_resized(window.content, wanted) { self.own_bounds()? } else { None };
+        self.request(window, WindowRequest::Place(wanted))?;
+        if own.is_some() && self.soon(|act| Ok((act.own_bounds()? != own).then_some(())))?.is_none()
+        {
+            let kept = Rect::new(wanted.x, wanted.y, width, height);
+            self.request(window, WindowRequest::Place(kept))?;
+        }
+        Ok(())
+    }
+
     /// Makes the request unless the window passes `test` already, and waits until it does.
     fn bring_about(
         &mut self,
@@ -142,11 +174,26 @@ impl Act<'_> {
         if test(window) {
             return Ok(());
         }
-        self.request(window, request)?;
+        let proposes =
+            self.call.engine.backends.windows.lists_proposed_sizes(&self.call.deadline)?;
+        match request {
+            WindowRequest::Place(wanted) if proposes => self.propose(window, wanted)?,
+            _ => self.request(window, request)?,
+        }
+        let (before, mut since) = (window.content, Instant::now());
         // Its state changes a moment before its size does.
         let passed = self.soon(|act| {
+            let is_open_to_answer = proposes && is_resized(before, window.content);
+            if is_open_to_answer {
+                // An app that is still drawing answers this only after it has answered the system.
+                act.own_bounds()?;
+            }
             let now = act.native_now(window.id)?.ok_or_else(|| act.went())?;
-            let is_at_rest = std::mem::replace(window, now).content == window.content;
+            if std::mem::replace(window, now).content != window.content {
+                since = Instant::now();
+                return Ok(None);
+            }
+            let is_at_rest = !is_open_to_answer || since.elapsed() >= TO_ANSWER;
             Ok((test(window) && is_at_rest).then_some(()))
         })?;
         passed.ok_or_else(|| {

@@ -172,6 +172,10 @@ impl Compositor for Hyprland {
         Ok(scene.noting_bars_at(at))
     }
 
+    fn lists_proposed_sizes(&self) -> bool {
+        true
+    }
+
     fn command(&self, id: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
         let window = format!("address:{:#x}", id.0);
         let focus = format!("focuswindow {window}");

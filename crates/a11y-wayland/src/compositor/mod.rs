@@ -110,6 +110,10 @@ pub(crate) trait Compositor: Send + Sync {
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene>;
 
+    fn lists_proposed_sizes(&self) -> bool {
+        false
+    }
+
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()>;
 }
 

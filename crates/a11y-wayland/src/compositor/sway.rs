@@ -149,6 +149,10 @@ impl Compositor for Sway {
         Ok(scene.noting_bars_at(at))
     }
 
+    fn lists_proposed_sizes(&self) -> bool {
+        true
+    }
+
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
         let words = match command {
             Command::Activate => "focus".to_owned(),
