@@ -8,17 +8,16 @@ use crate::call::{
     ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, address,
     int,
 };
-use crate::grid::{cell_at, parse_row};
+use crate::grid::parse_row;
 use crate::hypertext::parse_run;
 use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::office::formula_bar;
-use crate::toolkit::{Toolkit, gtk3, gtk4, qt, web};
+use crate::toolkit::web;
 use crate::{passage, scrollbar};
 
 /// The actions that mean a click, best first. The first action of an element can be anything: on a
 /// GTK 4 text view it deletes a line.
-const CLICKS: &[&str] = &[
+pub(crate) const CLICKS: &[&str] = &[
     "click",
     "press",
     "toggle",
@@ -60,18 +59,22 @@ pub(crate) fn perform(
     element: &Element,
     action: &Action,
 ) -> Result<Delivery> {
-    attempt(session, element, action).map_err(|error| match error.code() {
+    session.quirks.perform(session, element, action).map_err(|error| match error.code() {
         Code::ReadOnly | Code::Unsupported | Code::Blocked => error,
         _ if session.has_commanded => unanswered(),
         _ => error,
     })
 }
 
-fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
-    let (key, toolkit) = (address(element), session.toolkit);
+/// Performs `action` as the specification has it.
+pub(crate) fn standard(
+    session: &mut Session,
+    element: &Element,
+    action: &Action,
+) -> Result<Delivery> {
+    let key = address(element);
     let can = |traits| element.traits.contains(traits);
     match action {
-        _ if can(Traits::SHEET) => on_sheet(session, element, action),
         // A field's own action is Enter, and a cell's opens or edits it.
         Action::Activate
             if matches!(element.role, Role::Textbox | Role::Spinbutton | Role::Slider) =>
@@ -81,13 +84,6 @@ fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<
         Action::Activate if element.role == Role::Cell && !can(Traits::WEB) => {
             Ok(Delivery::Refused)
         }
-        Action::Activate if element.role == Role::Combobox && toolkit == Toolkit::Gtk4 => {
-            gtk4::open_drop_down(session, key)
-        }
-        Action::Activate if toolkit == Toolkit::Qt && qt::activates_only_by_pointer(element) => {
-            Ok(Delivery::Refused)
-        }
-        Action::Expand(_) if toolkit.is_gtk3() => expand_row(session, element),
         // The ATK bridge logs a critical warning in the app for an interface that is not there.
         Action::Activate | Action::Named(_) | Action::Expand(_) if !can(Traits::ACTIONS) => {
             Ok(Delivery::Refused)
@@ -98,32 +94,23 @@ fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<
             do_action(session, key, &[if *open { "expand" } else { "collapse" }])
         }
         Action::ShowRow(_) if can(Traits::WEB) => Ok(Delivery::Refused),
-        Action::ShowRow(row) => scrollbar::show_row(session, element, *row),
-        Action::Focus if toolkit == Toolkit::Gtk4 => Ok(Delivery::Refused),
-        Action::Focus if toolkit == Toolkit::Qt => do_action(session, key, &["SetFocus"]),
+        Action::ShowRow(row) => {
+            let bar = scrollbar::vertical(session, key)?;
+            scrollbar::show_row(session, bar, element, *row)
+        }
         Action::Focus => session.command(Call::on(key, COMPONENT, "GrabFocus")),
         Action::Select => select(session, element),
-        Action::Choose => choose(session, element),
-        Action::Reveal if toolkit == Toolkit::Gtk4 => gtk4::reveal(session, element),
+        // A page does not take the choice of an option that is not showing.
+        Action::Choose if can(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
+        Action::Choose => do_action(session, key, CLICKS),
         Action::Reveal => {
             let object = parse_run(key).map_or_else(|| key.clone(), |(object, _)| object);
             session.command(
                 Call::on(&object, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
             )
         }
-        // Qt gives a cell's text to its model, if that may be edited.
-        Action::SetText(text)
-            if can(Traits::SET_TEXT) || (toolkit == Toolkit::Qt && element.role == Role::Cell) =>
-        {
-            session.command(
-                Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.clone())),
-            )
-        }
+        Action::SetText(text) if can(Traits::SET_TEXT) => set_text(session, key, text),
         Action::SetNumber(number) if can(Traits::NUMBER) && !web::is_custom(session, element)? => {
-            // LibreOffice reads any number for a scroll bar of its own as 0.
-            if toolkit == Toolkit::Office && element.role == Role::Scrollbar {
-                return Ok(Delivery::Refused);
-            }
             session.command(Call::set_number(key, *number))
         }
         Action::SelectText(range) => passage::select(session, element, range),
@@ -133,33 +120,13 @@ fn attempt(session: &mut Session, element: &Element, action: &Action) -> Result<
     }
 }
 
-fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
-    let key = &element.handle.key;
-    match action {
-        Action::ShowRow(row) => formula_bar::go_to(session, key, *row, 0),
-        Action::Focus if element.role == Role::Table => {
-            session.command(Call::on(key, COMPONENT, "GrabFocus"))
-        }
-        Action::SetText(text) if element.role == Role::Cell => {
-            formula_bar::write(session, element, text)
-        }
-        Action::Focus => formula_bar::focus(session, element),
-        Action::Activate | Action::Select | Action::Reveal => formula_bar::select(session, element),
-        _ => Ok(Delivery::Refused),
-    }
-}
-
-/// The action is on the cell that has the expander.
-fn expand_row(session: &mut Session, row: &Element) -> Result<Delivery> {
-    let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(Delivery::Refused) };
-    let Some(cell) = session.ask_one(cell_at(&table, int(number), 0))?.key() else {
-        return Ok(Delivery::Refused);
-    };
-    do_action(session, &cell, &["expand or contract"])
+pub(crate) fn set_text(session: &mut Session, key: &Key, text: &str) -> Result<Delivery> {
+    session
+        .command(Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.into())))
 }
 
 /// An object's parent, and its index there.
-fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
+pub(crate) fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
     let [parent, index] = session.ask([
         Call::get(key, ACCESSIBLE, "Parent"),
         Call::on(key, ACCESSIBLE, "GetIndexInParent"),
@@ -167,26 +134,17 @@ fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
     Ok(parent.key().zip(index.get().filter(|&index| index >= 0)))
 }
 
-fn select_child(session: &mut Session, parent: &Key, index: i32) -> Result<Delivery> {
+pub(crate) fn select_child(session: &mut Session, parent: &Key, index: i32) -> Result<Delivery> {
     session.command(Call::on(parent, SELECTION, "SelectChild").with(Arguments::Index(index)))
 }
 
 fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     let key = address(element);
-    let refused = match session.toolkit {
-        _ if element.has(Traits::WEB) => web::selects_only_by_pointer(element),
-        Toolkit::Qt => qt::selects_only_by_pointer(element),
-        Toolkit::Gtk4 => gtk4::selects_only_by_pointer(element),
-        Toolkit::Chromium => web::selects_only_by_pointer(element),
-        _ => false,
-    };
-    if refused {
+    if element.has(Traits::WEB) && web::selects_only_by_pointer(element) {
         return Ok(Delivery::Refused);
     }
     if let Some((table, row)) = parse_row(key) {
-        let unseen = session.toolkit.is_gtk3() && element.is(States::OFFSCREEN);
-        let select = if unseen { gtk3::focus_row } else { select_row };
-        return select(session, &table, int(row));
+        return select_row(session, &table, int(row));
     }
     if element.traits.contains(Traits::ACTIONS)
         && do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted
@@ -217,24 +175,4 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
         _ = session.command(change("RemoveRowSelection", other))?;
     }
     Ok(Delivery::Accepted)
-}
-
-fn choose(session: &mut Session, element: &Element) -> Result<Delivery> {
-    let option = address(element);
-    match session.toolkit {
-        // Only Chromium takes the choice of an option that is not showing.
-        Toolkit::Chromium => do_action(session, option, CLICKS),
-        _ if element.has(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
-        _ if element.has(Traits::WEB) => do_action(session, option, CLICKS),
-        // Selecting in the list of a Qt or GTK 4 drop-down moves the highlight, and commits nothing.
-        Toolkit::Qt | Toolkit::Gtk4 => do_action(session, option, &["click"]),
-        Toolkit::Gtk3 | Toolkit::Office => {
-            let Some((menu, index)) = place(session, option)? else { return Ok(Delivery::Refused) };
-            let Some(combo) = session.ask_one(Call::get(&menu, ACCESSIBLE, "Parent"))?.key() else {
-                return Ok(Delivery::Refused);
-            };
-            select_child(session, &combo, index)
-        }
-        _ => do_action(session, option, CLICKS),
-    }
 }

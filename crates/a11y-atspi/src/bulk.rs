@@ -10,10 +10,18 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use zbus::Message;
 use zbus::zvariant::{ObjectPath, Signature, Type};
 
-use crate::call::{Call, Key, key_of};
+use crate::call::{Arguments, Call, Key, key_of};
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates, Node};
-use crate::toolkit::Toolkit;
+
+/// Asking about one object costs as much as this many in a bulk read.
+pub(crate) const COST_OF_ASKING: usize = 8;
+
+/// Adds or removes the bus's rule for the signals in which `app` describes its new objects.
+pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
+    let rule = format!("type='signal',sender='{app}',member='AddAccessible'");
+    Call::bus(member).with(Arguments::Text(rule))
+}
 
 type Reference<'a> = (&'a str, ObjectPath<'a>);
 
@@ -34,9 +42,9 @@ type Item<'a> = (
 
 #[derive(Default)]
 pub(crate) struct Described {
-    parent: Option<Key>,
-    index: i32,
-    child_count: Option<usize>,
+    pub(crate) parent: Option<Key>,
+    pub(crate) index: i32,
+    pub(crate) child_count: Option<usize>,
     /// If they were asked for outright.
     pub(crate) children: Option<Vec<Key>>,
     pub(crate) interfaces: Interfaces,
@@ -99,7 +107,7 @@ impl Bulk {
         };
         let mut bulk = Self::of(nodes.iter().map(|node| (node.key().clone(), described(node))));
         nodes.iter().filter(|node| node.dropped).for_each(|node| bulk.remove(node.key()));
-        Self { slack: Some(nodes.len() / crate::kept::COST_OF_ASKING), ..bulk }
+        Self { slack: Some(nodes.len() / COST_OF_ASKING), ..bulk }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -195,33 +203,23 @@ impl Bulk {
         self.objects.get_mut(node.key()).map(|found| found.move_to(node)).is_some()
     }
 
-    /// GTK 4 puts an object that is no widget between a stack and each of its pages.
-    fn is_stack_page(&self, key: &Key) -> bool {
-        self.objects.get(key).is_some_and(|found| !found.interfaces.contains(Interfaces::COMPONENT))
-    }
-
-    pub(crate) fn is_in_stack(&self, key: &Key) -> bool {
-        let parent = self.objects.get(key).and_then(|found| found.parent.as_ref());
-        parent.is_some_and(|parent| self.is_stack_page(parent))
+    /// The objects that name `key` as their parent, in the order of their indexes.
+    pub(crate) fn listed_under(&self, key: &Key) -> Vec<(&Key, &Described)> {
+        let listed = self.children.get(key).into_iter().flatten();
+        let mut found: Vec<_> =
+            listed.filter_map(|child| Some((child, self.get(child)?))).collect();
+        found.sort_by_key(|(_, child)| child.index);
+        found
     }
 
     /// The children of `key` in order, if all of them are known.
-    pub(crate) fn children(&self, key: &Key, toolkit: Toolkit) -> Option<Vec<Key>> {
+    pub(crate) fn children(&self, key: &Key) -> Option<Vec<Key>> {
         let parent = self.objects.get(key)?;
         let Some(count) = parent.child_count else { return parent.children.clone() };
-        let listed = self.children.get(key).map_or(&[][..], Vec::as_slice);
-        let mut found: Vec<_> = listed.iter().map(|child| (&self.objects[child], child)).collect();
-        // GTK 4 does not count hidden widgets, yet lists them.
-        let gtk4 = toolkit == Toolkit::Gtk4;
-        found.retain(|(child, _)| !gtk4 || child.states.has(State::Visible));
-        found.sort_by_key(|(child, _)| child.index);
-        let in_order = gtk4 || found.iter().zip(0..).all(|((child, _), at)| child.index == at);
-        let shown = |(_, child): (_, &Key)| match self.children.get(child).map(Vec::as_slice) {
-            _ if !gtk4 || !self.is_stack_page(child) => Some(child.clone()),
-            Some([page]) => Some(page.clone()),
-            _ => None,
-        };
-        (in_order && found.len() == count).then(|| found.into_iter().map(shown).collect())?
+        let found = self.listed_under(key);
+        let in_order = found.iter().zip(0..).all(|((_, child), at)| child.index == at);
+        (in_order && found.len() == count)
+            .then(|| found.into_iter().map(|(key, _)| key.clone()).collect())
     }
 }
 

@@ -29,6 +29,10 @@ pub(crate) const TEXT: &str = "org.a11y.atspi.Text";
 pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
+/// AT-SPI's kinds of coordinates.
+pub(crate) const SCREEN: u32 = 0;
+pub(crate) const WINDOW: u32 = 1;
+
 /// An object's address: its path, after its bus name if that is not the app's own. An element
 /// that the app has no object for, such as a row, has its parent's key, `#` and a suffix.
 pub(crate) type Key = Arc<str>;

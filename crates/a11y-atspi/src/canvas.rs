@@ -5,18 +5,20 @@ use a11y_core::{Element, Fields, Result, Role, States, Unread};
 use atspi::Role as Native;
 
 use crate::call::{ACCESSIBLE, Call};
+use crate::node::Node;
 use crate::walk::Walk;
 
 /// A smaller one is an icon or a swatch.
 const SMALLEST: i32 = 60;
 
-pub(crate) fn mark(walk: &mut Walk) -> Result<()> {
+pub(crate) fn has_canvas_role(node: &Node) -> bool {
+    matches!(node.native(), Native::Canvas | Native::DrawingArea)
+}
+
+pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<()> {
     let is_canvas = |&at: &usize| {
         let (node, element) = (&walk.nodes[at], &walk.nodes[at].element);
-        // GTK 4 has no role for one, and names a widget after its class.
-        let is_drawn = matches!(node.native(), Native::Canvas | Native::DrawingArea)
-            || matches!(&*element.name, "GtkDrawingArea" | "GtkGLArea");
-        is_drawn
+        is_drawn(node)
             && node.children.is_empty()
             && element.unread.is_none()
             && !element.is(States::HIDDEN)

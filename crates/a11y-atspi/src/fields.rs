@@ -1,21 +1,24 @@
 //! The parts of an element that are read only when needed.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use a11y_core::text::{clip, in_characters};
 use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
 
 use crate::call::{
-    ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, TABLE, TEXT, VALUE, address, int,
+    ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, SCREEN, TABLE, TEXT, VALUE, address,
+    int,
 };
 use crate::grid::{cell_at, parse_row};
-use crate::hypertext::{MARK, parse_run};
+use crate::hypertext::{MARK, parse_run, without_padding};
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
 use crate::passage::{self, get_selection, selected_range};
-use crate::toolkit::{SCREEN, Toolkit, gecko, office, qt};
+use crate::quirks::Quirks;
+use crate::toolkit::web;
 
-const LABELLED_BY: u32 = 2;
+pub(crate) const LABELLED_BY: u32 = 2;
 
 fn has_text(element: &Element) -> bool {
     let typed_into = matches!(element.role, Role::Textbox | Role::Spinbutton);
@@ -27,7 +30,7 @@ pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
 }
 
 fn keep_text(element: &mut &mut Element, reply: &Reply) {
-    let Some(text) = reply.get().map(gecko::without_padding) else { return };
+    let Some(text) = reply.get().map(without_padding) else { return };
     // A GTK 3 spin button has no text until it is first drawn as enabled.
     if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
         return;
@@ -40,120 +43,133 @@ fn keep_text(element: &mut &mut Element, reply: &Reply) {
     element.value = Some(start.to_owned());
 }
 
+/// The calls that will read the fields of one element.
+pub(crate) struct Request<'a, 'e> {
+    pub(crate) element: &'a Element,
+    quirks: &'static dyn Quirks,
+    batch: &'a mut Batch<&'e mut Element>,
+    at: usize,
+}
+
+impl<'e> Request<'_, 'e> {
+    /// Replies are applied in the order of their calls, so a later one can correct an earlier one.
+    pub(crate) fn add(&mut self, call: Call, apply: fn(&mut &'e mut Element, &Reply)) {
+        self.batch.add(self.at, call, apply);
+    }
+
+    pub(crate) fn run_bounds(&mut self, object: &Key, run: Range<usize>) {
+        let range = Arguments::Point(int(run.start), int(run.end), SCREEN);
+        self.add(Call::on(object, TEXT, "GetRangeExtents").with(range), |element, reply| {
+            element.bounds = bounds(element, reply);
+        });
+    }
+
+    pub(crate) fn id_from_attributes(&mut self) {
+        self.add(attributes(address(self.element)), |element, reply| {
+            element.id = attribute(reply, &["id"]);
+        });
+    }
+
+    /// Reads `field` as the specification has it.
+    pub(crate) fn standard(&mut self, field: Fields) {
+        let (element, key) = (self.element, address(self.element));
+        match field {
+            Fields::VALUE => self.value(),
+            Fields::BOUNDS => match parse_run(key) {
+                Some((object, run)) => self.run_bounds(&object, run),
+                None => self.add(self.quirks.extents(key), |element, reply| {
+                    element.bounds = bounds(element, reply);
+                }),
+            },
+            Fields::LABELLED_BY => {
+                self.add(Call::on(key, ACCESSIBLE, "GetRelationSet"), |element, reply| {
+                    let app = element.handle.app;
+                    element.labelled_by = reply.related(LABELLED_BY).map(|key| Handle { app, key });
+                });
+            }
+            Fields::DESCRIPTION => {
+                self.add(Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
+                    element.description = reply.property().unwrap_or_default();
+                });
+            }
+            Fields::PLACEHOLDER if has_text(element) => {
+                self.add(attributes(key), |element, reply| {
+                    element.placeholder = attribute(reply, &["placeholder-text", "placeholder"]);
+                });
+            }
+            Fields::ID if element.has(Traits::WEB) => self.id_from_attributes(),
+            Fields::ID => self.add(Call::get(key, ACCESSIBLE, "AccessibleId"), |element, reply| {
+                element.id = reply.property().unwrap_or_default();
+            }),
+            Fields::SELECTION if has_text(element) => {
+                self.add(Call::get(key, TEXT, "CaretOffset"), |element, reply| {
+                    element.selection = reply.count().map(|caret| caret..caret);
+                });
+                self.add(get_selection(key), |element, reply| {
+                    element.selection = selected_range(reply).or(element.selection.take());
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn value(&mut self) {
+        let (element, key) = (self.element, address(self.element));
+        if element.traits.contains(Traits::NUMBER) {
+            self.add(Call::get(key, VALUE, "CurrentValue"), |element, reply| {
+                element.number = reply.property().filter(|number: &f64| number.is_finite());
+                // Toolkits keep single precision, whose tail is noise in a double.
+                let shown =
+                    |n: f64| if n.fract() == 0.0 { n.to_string() } else { (n as f32).to_string() };
+                element.value = element.number.map(shown);
+            });
+        }
+        if has_long_text(element) {
+            self.add(Call::get(key, TEXT, "CharacterCount"), |e, reply| e.length = reply.count());
+        } else if has_text(element) {
+            self.add(get_text(key, 0, self.quirks.end_of_text()), keep_text);
+        }
+    }
+}
+
+fn has_long_text(element: &Element) -> bool {
+    has_text(element) && element.is(States::MULTILINE)
+}
+
 pub(crate) fn load(
     session: &mut Session,
     elements: &mut [&mut Element],
     fields: Fields,
 ) -> Result<()> {
-    let toolkit = session.toolkit;
+    let quirks = session.quirks;
     let mut batch = Batch::<&mut Element>::new();
     let (mut long_texts, mut rows, mut selections) = (Vec::new(), Vec::new(), Vec::new());
     for (at, element) in elements.iter().enumerate() {
         let (key, lacks) = (address(element), element.lacks(fields));
-        if let Some((object, run)) = parse_run(key).filter(|_| lacks.contains(Fields::BOUNDS)) {
-            // Firefox counts the character at the end too.
-            let end = run.end - usize::from(toolkit == Toolkit::Gecko && run.len() > 1);
-            let extents = Call::on(&object, TEXT, "GetRangeExtents").with(Arguments::Point(
-                int(run.start),
-                int(end),
-                SCREEN,
-            ));
-            batch.add(at, extents, |element, reply| element.bounds = bounds(element, reply));
-        }
+        let mut request = Request { element, quirks, batch: &mut batch, at };
+        // The app has no object for an element that we made up, so only its place can be found.
         if key.contains('#') {
-            rows.extend(lacks.contains(Fields::BOUNDS).then_some(at));
+            match parse_run(key) {
+                _ if !lacks.contains(Fields::BOUNDS) => {}
+                Some(_) => quirks.request_field(&mut request, Fields::BOUNDS),
+                None => rows.push(at),
+            }
             continue;
         }
-        if lacks.contains(Fields::FORMULA) {
-            batch.add(at, attributes(key), office::sheet::keep_formula);
-        }
-        if lacks.contains(Fields::VALUE) {
-            if element.traits.contains(Traits::NUMBER) {
-                batch.add(at, Call::get(key, VALUE, "CurrentValue"), |element, reply| {
-                    element.number = reply.property().filter(|number: &f64| number.is_finite());
-                    // Toolkits keep single precision, whose tail is noise in a double.
-                    let shown = |n: f64| {
-                        if n.fract() == 0.0 { n.to_string() } else { (n as f32).to_string() }
-                    };
-                    element.value = element.number.map(shown);
-                });
-            }
-            if has_text(element) && element.is(States::MULTILINE) {
-                long_texts.push(at);
-                batch.add(at, Call::get(key, TEXT, "CharacterCount"), |e, r| e.length = r.count());
-            } else if has_text(element) {
-                batch.add(at, get_text(key, 0, toolkit.end_of_text()), keep_text);
-            }
-            // Chromium's text of a number field can stay as it was before the last key.
-            if toolkit == Toolkit::Chromium
-                && element.role == Role::Spinbutton
-                && element.is(States::EDITABLE)
-            {
-                batch.add(at, attributes(key), |element, reply| {
-                    element.value = Some(attribute(reply, &["valuetext"]))
-                        .filter(|text| !text.is_empty())
-                        .or(element.value.take());
-                });
-            }
-        }
-        if lacks.contains(Fields::BOUNDS) {
-            batch.add(at, toolkit.extents(key), |element, reply| {
-                element.bounds = bounds(element, reply)
-            });
-        }
-        if lacks.contains(Fields::BOUNDS) && toolkit == Toolkit::Office {
-            office::unshift(&mut batch, at, key);
-        }
-        // Qt names a labelled field itself, except a combo box.
-        let named_by_qt = toolkit == Toolkit::Qt && element.role != Role::Combobox;
-        if lacks.contains(Fields::LABELLED_BY) && !named_by_qt {
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetRelationSet"), |element, reply| {
-                let app = element.handle.app;
-                element.labelled_by = reply.related(LABELLED_BY).map(|key| Handle { app, key });
-            });
-        }
-        if lacks.contains(Fields::DESCRIPTION) && toolkit == Toolkit::Qt {
-            batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
-                element.description = qt::without_markup(reply.property().unwrap_or_default());
-            });
-        } else if lacks.contains(Fields::DESCRIPTION) {
-            batch.add(at, Call::get(key, ACCESSIBLE, "Description"), |element, reply| {
-                element.description = reply.property().unwrap_or_default();
-            });
-        }
-        if lacks.contains(Fields::PLACEHOLDER) && has_text(element) {
-            batch.add(at, attributes(key), |element, reply| {
-                element.placeholder = attribute(reply, &["placeholder-text", "placeholder"]);
-            });
-        }
-        if lacks.contains(Fields::ID) && (toolkit == Toolkit::Chromium || element.has(Traits::WEB))
-        {
-            batch.add(at, attributes(key), |element, reply| element.id = attribute(reply, &["id"]));
-        } else if lacks.contains(Fields::ID) {
-            batch.add(at, Call::get(key, ACCESSIBLE, "AccessibleId"), |element, reply| {
-                element.id = reply.property().unwrap_or_default();
-            });
-        }
-        if lacks.contains(Fields::SELECTION) && has_text(element) {
-            selections.push(at);
-            batch.add(at, Call::get(key, TEXT, "CaretOffset"), |element, reply| {
-                element.selection = reply.count().map(|caret| caret..caret);
-            });
-            batch.add(at, get_selection(key), |element, reply| {
-                element.selection = selected_range(reply).or(element.selection.take());
-            });
-        }
+        lacks.iter().for_each(|field| quirks.request_field(&mut request, field));
+        long_texts.extend((lacks.contains(Fields::VALUE) && has_long_text(element)).then_some(at));
+        selections.extend((lacks.contains(Fields::SELECTION) && has_text(element)).then_some(at));
     }
     session.run(batch, elements)?;
-    // Qt gives nothing for a range that runs past the end, so the length comes first.
+    // An app may give nothing for a range that runs past the end, so the length comes first.
     let mut batch = Batch::<&mut Element>::new();
     for at in long_texts {
         let end =
-            elements[at].length.map_or(toolkit.end_of_text(), |n| int(n.min(Element::VALUE_LIMIT)));
+            elements[at].length.map_or(quirks.end_of_text(), |n| int(n.min(Element::VALUE_LIMIT)));
         batch.add(at, get_text(address(elements[at]), 0, end), keep_text);
     }
     session.run(batch, elements)?;
-    for at in selections.into_iter().filter(|_| toolkit.counts_units()) {
+    for at in selections.into_iter().filter(|_| quirks.counts_units()) {
         let Element { value, selection, .. } = &mut *elements[at];
         *selection =
             selection.take().map(|own| in_characters(value.as_deref().unwrap_or_default(), &own));
@@ -166,14 +182,7 @@ pub(crate) fn load(
 
 /// The text of an editable region is in the paragraphs inside it, whose offsets are their own.
 fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
-    // WebKit ends a region's last paragraph with a line break of its own.
-    if field.role == Role::Textbox
-        && session.toolkit == Toolkit::Gtk3
-        && field.value.as_ref().is_some_and(|value| value.ends_with('\n'))
-        && attribute(&session.ask_one(attributes(address(field)))?, &["tag"]) != "textarea"
-    {
-        field.value.as_mut().map(String::pop);
-    }
+    web::trim_region(session, field)?;
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
         let passage = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
@@ -192,7 +201,7 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let last = if row.has(Traits::SHEET) { 0 } else { int(columns) - 1 };
     let ends = session.ask([cell(0), cell(last)])?;
     let calls: Vec<_> =
-        ends.iter().filter_map(|end| Some(session.toolkit.extents(&end.key()?))).collect();
+        ends.iter().filter_map(|end| Some(session.quirks.extents(&end.key()?))).collect();
     let ends = session.ask_all(&calls)?;
     row.bounds = ends.iter().filter_map(|end| bounds(row, end)).reduce(|a, b| a.union(b));
     Ok(())
@@ -219,11 +228,7 @@ pub(crate) fn at_point(
     window: &Element,
     point: Point<InWindow>,
 ) -> Result<Vec<Handle>> {
-    // LibreOffice's own objects and its GTK widgets do not agree on where a point is.
-    if session.toolkit == Toolkit::Office {
-        return Ok(Vec::new());
-    }
-    let point = session.toolkit.point(window, point.x, point.y);
+    let point = session.quirks.point(window, point.x, point.y);
     let mut keys = vec![window.handle.key.clone()];
     // Some toolkits answer with the innermost element, and some go down one level at a time.
     while let Some(outer) = keys.last().filter(|_| keys.len() < 64) {

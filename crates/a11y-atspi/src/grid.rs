@@ -5,10 +5,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use a11y_core::{Result, Role, Size, States, Traits, Unread};
+use a11y_core::{Element, Result, Role, Size, States, Traits, Unread};
 
 use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, int};
-use crate::toolkit::{Toolkit, qt};
+use crate::link::Session;
 use crate::walk::{MAX_MANAGED, Walk};
 
 /// Rows that a screen can show.
@@ -31,6 +31,15 @@ pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
 /// Asks for the header of a column.
 pub(crate) fn header_of(table: &Key, column: i32) -> Call {
     Call::on(table, TABLE, "GetColumnHeader").with(Arguments::Index(column))
+}
+
+pub(crate) fn column_headers(
+    session: &mut Session,
+    table: &Element,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let replies = session.ask_each(columns, |column| header_of(&table.handle.key, column))?;
+    Ok(replies.iter().map(Reply::key).collect())
 }
 
 /// `shown`, and the rows of `at` that the request asks for.
@@ -69,11 +78,10 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     }
 
     let keys = |replies: Vec<Reply>| replies.iter().map(Reply::key).collect::<Vec<_>>();
-    let mut found = match walk.session.toolkit {
-        _ if is_list => Vec::new(),
-        // With no rows, Qt gives no headers.
-        Toolkit::Qt if rows > 0 => qt::headers(walk.session, &key, columns.clone())?,
-        _ => keys(walk.session.ask_each(columns.clone(), |column| header_of(&key, column))?),
+    let table = &walk.nodes[at].element;
+    let mut found = match is_list {
+        true => Vec::new(),
+        false => walk.session.quirks.column_headers(walk.session, table, columns.clone())?,
     };
     let places =
         wanted.iter().flat_map(|&row| columns.clone().map(move |column| (int(row), column)));
@@ -111,7 +119,7 @@ fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
     let Some(bounds) = table.bounds else { return Ok(0..SCREENFUL) };
     let x = bounds.x + bounds.width.min(160) / 2;
     for y in (bounds.y + 2..bounds.bottom()).step_by(10).take(8) {
-        let point = walk.session.toolkit.point(&table, x, y);
+        let point = walk.session.quirks.point(&table, x, y);
         let hit = Call::on(&table.handle.key, COMPONENT, "GetAccessibleAtPoint").with(point);
         let Some(cell) = walk.session.ask_one(hit)?.key() else { continue };
         let index = walk.session.ask_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?.get();
@@ -120,7 +128,7 @@ fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
         if let Some(row) = row.get::<i32>().and_then(|row| usize::try_from(row).ok()) {
             let own = crate::node::bounds(
                 &table,
-                &walk.session.ask_one(walk.session.toolkit.extents(&cell))?,
+                &walk.session.ask_one(walk.session.quirks.extents(&cell))?,
             );
             let count = own
                 .filter(|own| own.height > 0)

@@ -9,7 +9,6 @@ use atspi::Role as Native;
 use crate::call::Key;
 use crate::fields::get_text;
 use crate::node::{Interfaces, Node};
-use crate::toolkit::gecko::without_padding;
 use crate::walk::Walk;
 
 pub(crate) const MARK: char = '\u{fffc}';
@@ -19,6 +18,15 @@ pub(crate) fn parse_run(key: &str) -> Option<(Key, Range<usize>)> {
     let (object, range) = key.split_once("#t")?;
     let (start, end) = range.split_once('-')?;
     Some((object.into(), start.parse().ok()?..end.parse().ok()?))
+}
+
+/// Firefox follows an emoji with a U+FEFF, so that characters add up to its UTF-16 offsets.
+pub(crate) fn without_padding(mut text: String) -> String {
+    let mut follows_wide = false;
+    text.retain(|character| {
+        !std::mem::replace(&mut follows_wide, character.len_utf16() > 1) || character != '\u{feff}'
+    });
+    text
 }
 
 /// A child, as far as its place in its parent's text goes.

@@ -12,7 +12,6 @@ mod events;
 mod fields;
 mod grid;
 mod hypertext;
-mod kept;
 mod link;
 mod lock_screen;
 mod loose;
@@ -20,12 +19,15 @@ mod node;
 mod order;
 mod passage;
 mod questions;
+mod quirks;
 mod registry;
 mod scrollbar;
 mod source;
 mod toolkit;
 mod tray;
+mod visibility;
 mod walk;
+mod windows;
 mod wire;
 
 use std::ops::Range;
@@ -117,7 +119,7 @@ impl Accessibility for Atspi {
 
     fn confirm(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
         let Some(first) = elements.first() else { return Ok(true) };
-        self.with(first.handle.app, deadline, |session| kept::confirm(session, elements))
+        self.with(first.handle.app, deadline, |session| session.quirks.confirm(session, elements))
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
@@ -145,7 +147,9 @@ impl Accessibility for Atspi {
         point: Point<InWindow>,
         deadline: &Deadline,
     ) -> Result<Vec<Handle>> {
-        self.with(window.handle.app, deadline, |session| fields::at_point(session, window, point))
+        self.with(window.handle.app, deadline, |session| {
+            session.quirks.at_point(session, window, point)
+        })
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {

@@ -10,10 +10,9 @@ use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Arguments, Call, Key, Reply, TEXT, address, int};
 use crate::fields::get_text;
-use crate::hypertext::{Embedded, MARK, Piece, interleave};
+use crate::hypertext::{Embedded, MARK, Piece, interleave, without_padding};
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::{Toolkit, gecko, office};
 
 const MAX_OBJECTS: usize = 50_000;
 
@@ -120,7 +119,7 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
         }
         let question = |&at: &usize| get_text(&all[at].key, 0, -1);
         for (&at, reply) in with_text.iter().zip(session.ask_each(&with_text, question)?) {
-            all[at].text = reply.get().map(gecko::without_padding);
+            all[at].text = reply.get().map(without_padding);
             opened.extend(
                 all[at].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(at),
             );
@@ -148,21 +147,12 @@ impl Spread {
         element: &Element,
         mut then: impl FnMut(&mut Session, &mut Self) -> Result<bool>,
     ) -> Result<Self> {
-        let mut spread = Self { counts_units: session.toolkit.counts_units(), ..Self::default() };
-        let key = address(element);
+        let mut spread = Self { counts_units: session.quirks.counts_units(), ..Self::default() };
         let mut add = |session: &mut Session, tops: Vec<Key>| {
             spread.append(session, tops)?;
             then(session, &mut spread)
         };
-        let is_whole = match session.toolkit == Toolkit::Office {
-            true => office::pages::each_view(
-                session,
-                key,
-                !element.has(Traits::SCROLLS_TO_READ),
-                &mut add,
-            )?,
-            false => add(session, vec![key.clone()]).map(|_| true)?,
-        };
+        let is_whole = session.quirks.read_document(session, element, &mut add)?;
         spread.is_cut |= !is_whole;
         Ok(spread)
     }
@@ -361,7 +351,7 @@ pub(crate) fn select(
     range: &Range<usize>,
 ) -> Result<Delivery> {
     if !is_spread(element) {
-        let own = match session.toolkit.counts_units() {
+        let own = match session.quirks.counts_units() {
             true => in_units(&read(session, element, 0..range.end)?.text, range),
             false => range.clone(),
         };
@@ -373,7 +363,7 @@ pub(crate) fn select(
         Ok(spread.placed().last().is_none_or(|last| last.whole.end < range.end))
     })?;
     if element.has(Traits::SCROLLS_TO_READ) {
-        session.link.office.selected = Some(Selected(address(element).clone(), spread));
+        session.link.selected = Some(Selected(address(element).clone(), spread));
     }
     Ok(delivery)
 }
@@ -384,7 +374,7 @@ pub(crate) fn read_selected(
     element: &Element,
     range: Range<usize>,
 ) -> Result<Passage> {
-    if let Some(Selected(document, mut spread)) = session.link.office.selected.take()
+    if let Some(Selected(document, mut spread)) = session.link.selected.take()
         && document == *address(element)
     {
         spread.stretches.truncate(spread.latest);
@@ -414,7 +404,7 @@ pub(crate) fn read(
         })?;
         return Ok(spread.passage(range));
     }
-    let (key, counts_units) = (address(element), session.toolkit.counts_units());
+    let (key, counts_units) = (address(element), session.quirks.counts_units());
     let asked = [
         Call::get(key, TEXT, "CharacterCount"),
         Call::get(key, TEXT, "CaretOffset"),
@@ -425,7 +415,7 @@ pub(crate) fn read(
     let selection = selected_range(&selection).or(caret.count().map(|at| at..at));
     let mut part = |Range { start, end }: Range<usize>| {
         let part = get_text(key, int(start.min(length)), int(end.min(length)));
-        session.ask_one(part)?.get().map(gecko::without_padding).ok_or_else(unreadable)
+        session.ask_one(part)?.get().map(without_padding).ok_or_else(unreadable)
     };
     if !counts_units {
         return Ok(Passage { text: part(range)?, length, selection, is_cut: false });

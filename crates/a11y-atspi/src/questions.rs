@@ -1,13 +1,11 @@
 //! Describing objects one by one, where no bulk read has.
 
 use a11y_core::Result;
-use foldhash::HashMap;
 
 use crate::bulk::Described;
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
-use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::Toolkit;
+use crate::node::NativeStates;
 
 bitflags::bitflags! {
     /// What to ask about an object, beside its states.
@@ -22,21 +20,6 @@ bitflags::bitflags! {
     }
 }
 
-/// The interfaces of Chromium's objects. They are those of an object's class, and its path is never used again.
-#[derive(Default)]
-pub(crate) struct Classes(HashMap<Key, Interfaces>);
-
-impl Classes {
-    const MOST: usize = 20_000;
-
-    fn learn(&mut self, key: &Key, interfaces: Interfaces) {
-        if self.0.len() >= Self::MOST {
-            self.0.clear();
-        }
-        self.0.insert(key.clone(), interfaces);
-    }
-}
-
 /// Asks about all of `objects` in one stream. One that has gone comes back defunct.
 pub(crate) fn describe<'k>(
     session: &mut Session,
@@ -44,7 +27,7 @@ pub(crate) fn describe<'k>(
 ) -> Result<Vec<Described>> {
     let (mut batch, mut answers, mut met) = (Batch::<Described>::new(), Vec::new(), Vec::new());
     for (at, (key, facts)) in objects.enumerate() {
-        let known_role = session.link.qt.role(key);
+        let known_role = session.quirks.known_role(&session.link.caches, key);
         answers.push(Described::with_role(known_role.unwrap_or_default()));
         batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
             object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
@@ -59,12 +42,11 @@ pub(crate) fn describe<'k>(
                 object.role = reply.get().unwrap_or_default();
             });
         }
-        // Qt's follow from the role.
-        if facts.contains(Facts::INTERFACES) && session.toolkit != Toolkit::Qt {
-            if let Some(&known) = session.link.classes.0.get(key) {
+        if facts.contains(Facts::INTERFACES) {
+            if let Some(known) = session.quirks.known_interfaces(&session.link.caches, key) {
                 answers[at].interfaces = known;
             } else {
-                met.extend((session.toolkit == Toolkit::Chromium).then_some((at, key)));
+                met.push((at, key));
                 batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
                     object.interfaces = reply.get().unwrap_or_default();
                 });
@@ -77,8 +59,8 @@ pub(crate) fn describe<'k>(
         }
     }
     session.run(batch, &mut answers)?;
-    for (at, key) in met.into_iter().filter(|&(at, _)| !answers[at].interfaces.is_empty()) {
-        session.link.classes.learn(key, answers[at].interfaces);
+    for (at, key) in met {
+        session.quirks.note_answers(&mut session.link.caches, key, &answers[at]);
     }
     Ok(answers)
 }

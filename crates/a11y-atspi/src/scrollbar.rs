@@ -4,16 +4,15 @@ use a11y_core::backend::Delivery;
 use a11y_core::{Element, Result};
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Call, Key, VALUE, address};
+use crate::call::{ACCESSIBLE, Call, Key, VALUE};
 use crate::link::Session;
 use crate::questions::{self, Facts};
-use crate::toolkit::{Toolkit, qt};
 
 pub(crate) struct Bar {
     key: Key,
     pub(crate) is_vertical: bool,
     pub(crate) value: f64,
-    /// In GTK 4 the whole length. Elsewhere that less what is in view.
+    /// The whole length, from which most toolkits take off what is in view.
     pub(crate) most: f64,
 }
 
@@ -57,36 +56,34 @@ pub(crate) fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(K
 pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     let mut bars = Vec::new();
     for (bar, is_vertical) in among_children(session, pane)? {
-        // In GTK 4 the value is on the range inside it.
-        let inner = session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop();
-        bars.extend(Bar::read(session, inner.unwrap_or(bar), is_vertical)?);
+        let mut found = Bar::read(session, bar.clone(), is_vertical)?;
+        // A bar that has no value may be a shell around the range that has.
+        if found.is_none()
+            && let Some(inner) =
+                session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop()
+        {
+            found = Bar::read(session, inner, is_vertical)?;
+        }
+        bars.extend(found);
     }
     Ok(bars)
 }
 
 pub(crate) fn vertical(session: &mut Session, inside: &Key) -> Result<Option<Bar>> {
-    if session.toolkit == Toolkit::Qt {
-        return qt::vertical_bar(session, inside);
-    }
     let Some(pane) = pane(session, inside)? else { return Ok(None) };
     Ok(of_pane(session, &pane)?.into_iter().find(|bar| bar.is_vertical))
 }
 
 /// Makes `row` about the first in view.
-pub(crate) fn show_row(session: &mut Session, table: &Element, row: usize) -> Result<Delivery> {
-    let Some((bar, size)) = vertical(session, address(table))?.zip(table.size) else {
-        return Ok(Delivery::Refused);
-    };
+pub(crate) fn show_row(
+    session: &mut Session,
+    bar: Option<Bar>,
+    table: &Element,
+    row: usize,
+) -> Result<Delivery> {
+    let Some((bar, size)) = bar.zip(table.size) else { return Ok(Delivery::Refused) };
     let (row, rows) = (row as f64, size.rows.max(1) as f64);
-    let value = match session.toolkit {
-        // Half a row more or less than now, so that a read can tell when the rows have moved.
-        Toolkit::Gtk4 => {
-            let pitch = bar.most / rows;
-            row * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round()
-        }
-        // Qt counts rows unless the app asks for pixels.
-        _ if bar.most < rows => row,
-        _ => row * (bar.most + table.bounds.map_or(0.0, |view| view.height.into())) / rows,
-    };
-    bar.set(session, value.round())
+    let counts_rows = bar.most < rows;
+    let length = bar.most + table.bounds.map_or(0.0, |view| view.height.into());
+    bar.set(session, if counts_rows { row } else { (row * length / rows).round() })
 }

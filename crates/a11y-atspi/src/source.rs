@@ -4,7 +4,7 @@ use a11y_core::backend::{Action, Delivery, Details, Extra};
 use a11y_core::{Branch, Element, Handle, Result};
 
 use crate::link::Session;
-use crate::{act, details, fields, walk};
+use crate::{act, fields, windows};
 
 /// What both can do. The rest is for elements of an app alone.
 pub(crate) trait Source {
@@ -17,11 +17,11 @@ pub(crate) trait Source {
 
 impl Source for Session<'_> {
     fn windows(&mut self) -> Result<Vec<Element>> {
-        walk::windows(self)
+        windows::list(self)
     }
 
     fn fetch(&mut self, roots: &[&Element], extra: &Extra) -> Result<Vec<Branch>> {
-        walk::fetch(self, roots, extra)
+        self.quirks.fetch(self, roots, extra)
     }
 
     fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
@@ -29,7 +29,7 @@ impl Source for Session<'_> {
     }
 
     fn details(&mut self, element: &Element) -> Result<Details> {
-        details::read(self, element)
+        self.quirks.details(self, element)
     }
 
     fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {

@@ -1,20 +1,18 @@
 //! Reads a tree level by level, with all of a level's calls in flight at once.
 
 use a11y_core::backend::Extra;
-use a11y_core::{Branch, Element, Fields, Point, Result, Role, Size, States, Traits, Unread};
-use atspi::{Role as Native, State};
+use a11y_core::{Branch, Element, Fields, Result, Role, Size, States, Traits, Unread};
+use atspi::State;
 use foldhash::HashSet;
 
-use crate::bulk::Bulk;
-use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, ROOT, address, int};
+use crate::bulk::{self, Bulk};
+use crate::call::{ACCESSIBLE, Arguments, Batch, Call, Key, address, int};
 use crate::link::Session;
 use crate::node::{Interfaces, Node, bounds};
 use crate::questions::{self, Facts};
-use crate::toolkit::{SCREEN, Toolkit, WINDOW, chromium, gtk3, gtk4, office, qt};
-use crate::{grid, kept, loose};
+use crate::{canvas, grid};
 
 const MAX_NODES: usize = 100_000;
-const MAX_WINDOWS: usize = 500;
 /// A container that makes its children on demand is read whole only up to this many.
 pub(crate) const MAX_MANAGED: usize = 1000;
 
@@ -26,65 +24,17 @@ pub(crate) struct Walk<'a, 's> {
     /// An app may list an object twice, or inside itself.
     seen: HashSet<Key>,
     /// How many nodes the bulk read left out.
-    asked: usize,
+    pub(crate) asked: usize,
     listening: bool,
 }
 
-pub(crate) fn windows(session: &mut Session) -> Result<Vec<Element>> {
-    session.expect_prompt_answer();
-    let mut keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
-    keys.extend(loose::menus(session)?);
-    let extra = Extra::default();
-    let mut walk = Walk::new(session, &extra);
-    let level: Vec<_> =
-        keys.into_iter().take(MAX_WINDOWS).filter_map(|key| walk.add(key, None)).collect();
-    walk.fill_in(&level)?;
-    let mut batch = Batch::<Node>::new();
-    let toolkit = walk.session.toolkit;
-    for &at in &level {
-        let extents = Call::on(walk.nodes[at].key(), COMPONENT, "GetExtents");
-        if toolkit != Toolkit::Gtk4 {
-            batch.add(at, extents.clone().with(Arguments::Unsigned(SCREEN)), |node, reply| {
-                let on_screen = bounds(&node.element, reply);
-                node.element.origin = on_screen.map(|corner| Point::new(corner.x, corner.y));
-                node.element.bounds = bounds(&node.element, reply);
-            });
-        }
-        // Qt answers this with screen coordinates for most windows.
-        if toolkit != Toolkit::Qt {
-            batch.add(at, extents.with(Arguments::Unsigned(WINDOW)), |node, reply| {
-                // GTK 3 counts the window manager's border, which then starts above and left of 0,0.
-                let corner = node.element.origin.take();
-                node.element.bounds = bounds(&node.element, reply);
-                let inside = corner.zip(node.element.bounds);
-                node.element.origin =
-                    inside.map(|(at, own)| Point::new(at.x - own.x, at.y - own.y));
-            });
-        }
-    }
-    walk.session.run(batch, &mut walk.nodes)?;
-    let on_wayland = crate::bus::variable("WAYLAND_DISPLAY").is_some();
-    if toolkit.is_gtk3() && on_wayland {
-        gtk3::trim_shadows(&mut walk)?;
-    } else if toolkit == Toolkit::Chromium && on_wayland {
-        chromium::trim_shadows(&mut walk)?;
-    }
-    let shown = |node: &Node| {
-        // The menus of an embedded process are the app's, but not its other windows.
-        let is_own = !node.is_foreign() || matches!(node.native(), Native::Window | Native::Menu);
-        is_own && !node.dropped && (node.has(State::Visible) || node.has(State::Showing))
-    };
-    let finish = |mut node: Node| {
-        node.translate(None);
-        node.element.known |= Fields::BOUNDS;
-        node.element.states.set(States::FOCUSED, node.states.has(State::Active));
-        node.element.traits.set(Traits::INSIDE_OWN_BORDER, toolkit == Toolkit::Qt && on_wayland);
-        if toolkit == Toolkit::Gtk4 {
-            gtk4::untitle(&mut node.element);
-        }
-        node.element
-    };
-    Ok(walk.nodes.into_iter().filter(shown).map(finish).collect())
+fn is_window(root: &Element) -> bool {
+    matches!(root.role, Role::Window | Role::Dialog)
+}
+
+/// Whether a read is large enough that a bulk read pays.
+pub(crate) fn has_window(roots: &[&Element]) -> bool {
+    roots.iter().any(|root| is_window(root))
 }
 
 pub(crate) fn fetch(
@@ -92,51 +42,8 @@ pub(crate) fn fetch(
     roots: &[&Element],
     extra: &Extra,
 ) -> Result<Vec<Branch>> {
-    let toolkit = session.toolkit;
-    let mut walk = Walk::new(session, extra);
-    let is_window = |root: &&Element| matches!(root.role, Role::Window | Role::Dialog);
-    let whole_windows = roots.iter().any(is_window);
-    let is_kept = whole_windows && toolkit == Toolkit::Chromium && !extra.hidden;
-    walk.bulk = match toolkit {
-        _ if is_kept => kept::bulk(walk.session)?,
-        _ if !whole_windows => Bulk::default(),
-        // Its list holds every menu, and every cell that was read in the last 15 s.
-        Toolkit::Office => Bulk::default(),
-        Toolkit::Qt => qt::ask_ahead(walk.session, roots)?,
-        _ => Bulk::fetch(walk.session)?,
-    };
-    let mut level = Vec::new();
-    for root in roots {
-        let Some(at) = walk.add(address(root).clone(), None) else { continue };
-        let element = &mut walk.nodes[at].element;
-        (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
-        element.traits = root.traits & (Traits::WEB | Traits::SHEET);
-        if is_window(root) {
-            (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
-        }
-        level.push(at);
-    }
-    let tops = level.clone();
-    let read = walk.descend(level);
-    if walk.listening {
-        walk.session.ask_one(gtk4::announcements("RemoveMatch", walk.session.name()))?;
-        walk.session.signals();
-    }
-    read?;
-    if is_kept && !kept::keep(walk.session, &walk.nodes, walk.asked)? {
-        return fetch(session, roots, extra);
-    }
-    if whole_windows && toolkit == Toolkit::Qt {
-        walk.session.link.qt.note_read(&walk.nodes);
-    }
-    toolkit.refine(&mut walk)?;
-    let mut nodes: Vec<_> = walk.nodes.into_iter().map(Some).collect();
-    let mut branches: Vec<_> =
-        tops.into_iter().filter_map(|top| assemble(&mut nodes, top)).collect();
-    if toolkit == Toolkit::Gtk4 {
-        branches.iter_mut().try_for_each(|branch| gtk4::list::complete(session, branch, extra))?;
-    }
-    Ok(branches)
+    let bulk = if has_window(roots) { Bulk::fetch(session)? } else { Bulk::default() };
+    Walk::read(session, roots, extra, bulk)?.finish()
 }
 
 fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
@@ -146,9 +53,46 @@ fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
 }
 
 impl<'a, 's> Walk<'a, 's> {
-    fn new(session: &'a mut Session<'s>, extra: &'a Extra) -> Self {
+    pub(crate) fn new(session: &'a mut Session<'s>, extra: &'a Extra) -> Self {
         let (nodes, bulk, seen) = Default::default();
         Self { session, nodes, bulk, extra, seen, asked: 0, listening: false }
+    }
+
+    /// Reads all that is under `roots`, and asks only about what `bulk` lacks.
+    pub(crate) fn read(
+        session: &'a mut Session<'s>,
+        roots: &[&Element],
+        extra: &'a Extra,
+        bulk: Bulk,
+    ) -> Result<Self> {
+        let mut walk = Self { bulk, ..Self::new(session, extra) };
+        let mut level = Vec::new();
+        for root in roots {
+            let Some(at) = walk.add(address(root).clone(), None) else { continue };
+            let element = &mut walk.nodes[at].element;
+            (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
+            element.traits = root.traits & (Traits::WEB | Traits::SHEET);
+            if is_window(root) {
+                (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
+            }
+            level.push(at);
+        }
+        let read = walk.descend(level);
+        if walk.listening {
+            walk.session.ask_one(bulk::announcements("RemoveMatch", walk.session.name()))?;
+            walk.session.signals();
+        }
+        read.map(|()| walk)
+    }
+
+    /// Applies the toolkit's corrections, and returns a branch for each root.
+    pub(crate) fn finish(mut self) -> Result<Vec<Branch>> {
+        let roots = self.nodes.iter().take_while(|node| node.parent.is_none()).count();
+        canvas::mark(&mut self, canvas::has_canvas_role)?;
+        self.session.quirks.refine(&mut self)?;
+        grid::finish_rows(&mut self);
+        let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
+        Ok((0..roots).filter_map(|root| assemble(&mut nodes, root)).collect())
     }
 
     /// Adds a node that is still to be described, unless it is there already.
@@ -175,6 +119,10 @@ impl<'a, 's> Walk<'a, 's> {
         self.nodes[at].parent.map(|parent| &self.nodes[parent])
     }
 
+    pub(crate) fn is_child_of(&self, at: usize, role: Role) -> bool {
+        self.parent(at).is_some_and(|parent| parent.element.role == role)
+    }
+
     /// The nodes above `at`, nearest first.
     pub(crate) fn above(&self, at: usize) -> impl Iterator<Item = &Node> {
         std::iter::successors(self.parent(at), |node| Some(&self.nodes[node.parent?]))
@@ -194,7 +142,7 @@ impl<'a, 's> Walk<'a, 's> {
             let element = &mut self.nodes[at].element;
             if !element.known.contains(Fields::BOUNDS) {
                 element.known |= Fields::BOUNDS;
-                batch.add(at, self.session.toolkit.extents(&element.handle.key), |node, reply| {
+                batch.add(at, self.session.quirks.extents(&element.handle.key), |node, reply| {
                     node.element.bounds = bounds(&node.element, reply);
                 });
             }
@@ -206,13 +154,13 @@ impl<'a, 's> Walk<'a, 's> {
         for depth in 1..=Branch::DEPTH_LIMIT {
             self.describe(&level)?;
             level.retain(|&at| !self.nodes[at].dropped);
-            let toolkit = self.session.toolkit;
-            toolkit.judge(self, &level)?;
+            let quirks = self.session.quirks;
+            quirks.judge(self, &level)?;
             level.retain(|&at| !self.nodes[at].dropped);
             level.retain(|&at| {
                 self.extra.hidden
                     || !self.nodes[at].element.is(States::HIDDEN)
-                    || toolkit.reads_hidden(self, at)
+                    || quirks.reads_hidden(self, at)
             });
             if level.is_empty() {
                 break;
@@ -227,7 +175,7 @@ impl<'a, 's> Walk<'a, 's> {
     }
 
     /// Describes each node from the bulk read, or else by asking.
-    fn fill_in(&mut self, level: &[usize]) -> Result<()> {
+    pub(crate) fn fill_in(&mut self, level: &[usize]) -> Result<()> {
         let mut missing = level.to_vec();
         missing.retain(|&at| !self.bulk.describe(&mut self.nodes[at]));
         self.asked += missing.len();
@@ -249,9 +197,7 @@ impl<'a, 's> Walk<'a, 's> {
         }
         self.fill_in(level)?;
         for &at in level {
-            if self.session.toolkit == Toolkit::Qt {
-                qt::learn(&mut self.nodes[at], &mut self.session.link.qt);
-            }
+            self.session.quirks.correct(&mut self.session.link.caches, &mut self.nodes[at]);
             let role = self.nodes[at].element.role;
             let is_top = matches!(role, Role::Window | Role::Dialog | Role::Tooltip);
             let above = self.parent(at).map(|parent| parent.element.role);
@@ -262,25 +208,27 @@ impl<'a, 's> Walk<'a, 's> {
 
     /// Finds the children of a level, and returns them as the next.
     fn expand(&mut self, level: Vec<usize>) -> Result<Vec<usize>> {
-        let toolkit = self.session.toolkit;
+        let quirks = self.session.quirks;
         let (mut next, mut grids, mut asked) = (Vec::new(), Vec::new(), Vec::new());
         for at in level {
+            if let Some(children) = quirks.open(self, at)? {
+                next.extend(children);
+                continue;
+            }
             let node = &self.nodes[at];
             let managed = node.has(State::ManagesDescendants);
             if managed && node.interfaces.contains(Interfaces::TABLE) {
                 grids.push(at);
-            } else if toolkit.is_gtk3() && gtk3::is_socket(self, at) {
-                next.extend(gtk3::plug(self, at)?);
             } else if managed && self.read_part(at, &mut next)? {
-            } else if let Some(keys) = self.bulk.children(self.nodes[at].key(), toolkit) {
+            } else if let Some(keys) = quirks.bulk_children(self, self.nodes[at].key()) {
                 self.nodes[at].is_opened = true;
                 next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(at))));
-            } else if toolkit != Toolkit::Qt || qt::may_have_children(&self.nodes[at]) {
+            } else {
                 asked.push(at);
             }
         }
-        if toolkit == Toolkit::Gtk4 && !asked.is_empty() && !self.listening {
-            self.session.ask_one(gtk4::announcements("AddMatch", self.session.name()))?;
+        if quirks.announces_children() && !asked.is_empty() && !self.listening {
+            self.session.ask_one(bulk::announcements("AddMatch", self.session.name()))?;
             self.listening = true;
         }
         let call = |&at: &usize| Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildren");
@@ -291,10 +239,7 @@ impl<'a, 's> Walk<'a, 's> {
         let signals = self.session.signals();
         self.bulk.hear(self.session.name(), &signals);
         for at in grids {
-            match toolkit == Toolkit::Office && office::sheet::is_sheet(self, at) {
-                true => office::sheet::expand(self, at)?,
-                false => next.extend(grid::expand(self, at)?),
-            }
+            next.extend(grid::expand(self, at)?);
         }
         Ok(next)
     }

@@ -101,7 +101,7 @@ impl Session<'_> {
         }
     }
 
-    /// GTK 3 runs a handler inside the dispatch of the connection that the call came on. If the
+    /// Some toolkits run a handler inside the dispatch of the connection that the call came on. If the
     /// handler shows a modal dialog, that connection is stuck until the dialog closes, and closing
     /// it meanwhile deadlocks the app. So commands have a connection of their own, and each carries
     /// that connection's socket, which keeps it open inside the app even after we exit.
@@ -109,7 +109,7 @@ impl Session<'_> {
     /// It is used again unless it is stuck, as the app never frees one, and polls them all ever after.
     fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Spare, u32)>> {
         let address = match &self.link.direct {
-            _ if !self.toolkit.is_gtk3() => None,
+            _ if !self.quirks.blocks_in_handlers() => None,
             Some((address, _)) if !call.is_foreign() => Some(address.clone()),
             Some(_) => {
                 self.ask_one(Call::on(&call.root(), APPLICATION, "GetApplicationBusAddress"))?.get()

@@ -13,10 +13,10 @@ pub(crate) use command::unanswered;
 
 use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
-use crate::kept::Keeper;
 use crate::loose::Loose;
-use crate::questions::Classes;
-use crate::toolkit::{Toolkit, chromium, office, qt};
+use crate::passage::Selected;
+use crate::quirks::Quirks;
+use crate::toolkit::{self, Caches, Standard, Version};
 use crate::wire::Wire;
 
 /// How long an app may be silent before it is taken for frozen: at the start of a request, when
@@ -41,20 +41,15 @@ pub(crate) struct Link {
     bus: Option<Wire>,
     direct: Option<(String, Wire)>,
     spare: Option<command::Spare>,
-    toolkit: Option<Toolkit>,
+    toolkit: Option<(&'static dyn Quirks, Version)>,
     silent: bool,
     prepared: Prepared,
-    pub(crate) keeper: Keeper,
-    pub(crate) classes: Classes,
-    pub(crate) qt: qt::Memory,
-    pub(crate) office: office::Memory,
-    /// Whether Firefox has been made to describe its pages in full.
-    pub(crate) is_warm: bool,
+    pub(crate) caches: Caches,
+    pub(crate) selected: Option<Selected>,
 }
 
 impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
-        let (prepared, keeper, classes, qt, office, is_warm) = Default::default();
         Self {
             peer,
             bus: None,
@@ -62,12 +57,9 @@ impl Link {
             spare: None,
             toolkit: None,
             silent: false,
-            prepared,
-            keeper,
-            classes,
-            qt,
-            office,
-            is_warm,
+            prepared: Prepared::default(),
+            caches: Caches::default(),
+            selected: None,
         }
     }
 }
@@ -79,7 +71,9 @@ pub(crate) fn gone() -> Error {
 /// One request's use of a [`Link`].
 pub(crate) struct Session<'a> {
     pub(crate) link: &'a mut Link,
-    pub(crate) toolkit: Toolkit,
+    pub(crate) quirks: &'static dyn Quirks,
+    /// The version of the app's toolkit.
+    pub(crate) version: Version,
     pub(crate) deadline: &'a Deadline,
     patience: Duration,
     /// Whether a command of this request has been taken.
@@ -88,8 +82,10 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn open(link: &'a mut Link, deadline: &'a Deadline) -> Result<Self> {
-        let (known, toolkit) = (link.toolkit.is_some(), link.toolkit.unwrap_or(Toolkit::Other));
-        let mut session = Self { link, toolkit, deadline, patience: AT_WORK, has_commanded: false };
+        let known = link.toolkit.is_some();
+        let (quirks, version) = link.toolkit.unwrap_or((&Standard, Version::UNKNOWN));
+        let mut session =
+            Self { link, quirks, version, deadline, patience: AT_WORK, has_commanded: false };
         if !known {
             session.meet()?;
         }
@@ -108,16 +104,15 @@ impl<'a> Session<'a> {
         self.expect_long_answer();
         let socket = self.ask_one(Call::on(&root, APPLICATION, "GetApplicationBusAddress"))?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
-        self.toolkit = Toolkit::new(&text(app), &text(name), &text(version));
+        self.version = Version::parse(&text(version));
+        self.quirks = toolkit::quirks_for(&text(app), &text(name), self.version);
         // The socket of an app in a sandbox may be out of reach.
         self.link.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;
             Some((address, wire))
         });
-        if self.toolkit == Toolkit::Chromium {
-            chromium::wake(self, &root)?;
-        }
-        self.link.toolkit = Some(self.toolkit);
+        self.quirks.connect(self)?;
+        self.link.toolkit = Some((self.quirks, self.version));
         Ok(())
     }
 

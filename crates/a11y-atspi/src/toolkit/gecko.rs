@@ -2,16 +2,53 @@
 
 use std::time::Duration;
 
-use a11y_core::{Result, Role, States, Traits, Unread};
+use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use super::{SCREEN, Toolkit};
-use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, TEXT};
-use crate::fields::{attribute, attributes, get_text};
+use super::web;
+use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, SCREEN, TEXT, address};
+use crate::fields::{Request, attribute, attributes, get_text};
+use crate::hypertext::parse_run;
 use crate::link::Session;
+use crate::quirks::Quirks;
+use crate::visibility;
 use crate::walk::Walk;
 
 const TO_WARM_UP: Duration = Duration::from_secs(1);
+
+pub(super) struct Gecko;
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// Whether Firefox has been made to describe its pages in full.
+    is_warm: bool,
+}
+
+impl Quirks for Gecko {
+    fn counts_units(&self) -> bool {
+        true
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::by_states(walk, level.iter().copied());
+        judge(walk, level)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine(walk);
+        web::refine(walk, web::Engine::Gecko)
+    }
+
+    fn request_field(&self, request: &mut Request, field: Fields) {
+        match parse_run(address(request.element)) {
+            // Firefox counts the character at the end of a range too.
+            Some((object, run)) if field == Fields::BOUNDS && run.len() > 1 => {
+                request.run_bounds(&object, run.start..run.end - 1);
+            }
+            _ => request.standard(field),
+        }
+    }
+}
 
 /// Firefox fetches each kind of fact about a page only once it has been asked for one, and until then
 /// answers that there is none: no names, no bounds. Returns whether the page had anything to ask about.
@@ -31,7 +68,7 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
             Call::get(page, ACTION, "NActions"),
             get_text(page, 0, 1),
             Call::get(page, TEXT, "CaretOffset"),
-            Toolkit::Gecko.extents(&first),
+            session.quirks.extents(&first),
             attributes(&first),
         ])?;
         let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own.2 > 0);
@@ -43,13 +80,15 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
 }
 
 /// A tab that is not in front is only "not showing", as is what has been scrolled away.
-pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let is_page = |&&at: &&usize| {
         walk.nodes[at].native() == Native::DocumentWeb && walk.nodes[at].has(State::Showing)
     };
-    if let Some(&page) = level.iter().find(is_page).filter(|_| !walk.session.link.is_warm) {
+    if let Some(&page) =
+        level.iter().find(is_page).filter(|_| !walk.session.link.caches.gecko.is_warm)
+    {
         let key = walk.nodes[page].key().clone();
-        walk.session.link.is_warm = warm_up(walk.session, &key)?;
+        walk.session.link.caches.gecko.is_warm = warm_up(walk.session, &key)?;
     }
     for &at in level {
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
@@ -66,7 +105,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn refine(walk: &mut Walk) {
+fn refine(walk: &mut Walk) {
     for node in &mut walk.nodes {
         // Back and New Tab have a menu only when they are held down.
         if node.element.role == Role::Button
@@ -82,13 +121,4 @@ pub(super) fn refine(walk: &mut Walk) {
             node.element.unread = Some(Unread::NotBuilt);
         }
     }
-}
-
-/// Firefox follows an emoji with a U+FEFF, so that characters add up to its UTF-16 offsets.
-pub(crate) fn without_padding(mut text: String) -> String {
-    let mut follows_wide = false;
-    text.retain(|character| {
-        !std::mem::replace(&mut follows_wide, character.len_utf16() > 1) || character != '\u{feff}'
-    });
-    text
 }

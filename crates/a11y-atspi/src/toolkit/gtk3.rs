@@ -1,25 +1,120 @@
-//! GTK 3.
+//! GTK 3, and GTK 2, which has the same bridge.
 
-use a11y_core::backend::Delivery;
-use a11y_core::{Fields, Result, Role, States, Traits, Unread};
+use a11y_core::backend::{Action, Delivery, Details};
+use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
-use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, SELECTION};
-use crate::grid::cell_at;
+use super::web;
+use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, SELECTION, address, int};
+use crate::grid::{cell_at, parse_row};
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
-use crate::order;
+use crate::quirks::Quirks;
 use crate::walk::Walk;
+use crate::{act, details, loose, order, visibility, windows};
+
+pub(super) struct Gtk3;
+
+impl Quirks for Gtk3 {
+    fn blocks_in_handlers(&self) -> bool {
+        true
+    }
+
+    /// A menu that belongs to a button is nobody's child.
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        let heard = session.link.peer.loose.lock().take_heard();
+        loose::sift(session, heard, &[Native::Menu], |parent| {
+            matches!(parent, Native::Button | Native::ToggleButton)
+        })?;
+        Ok(session.link.peer.loose.lock().with_role(Native::Menu))
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        windows::measure(walk)?;
+        if windows::are_on_wayland() { trim_shadows(walk) } else { Ok(()) }
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        judge_by_states(walk, level);
+        judge(walk, level)
+    }
+
+    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        if !is_socket(walk, at) {
+            return Ok(None);
+        }
+        Ok(Some(plug(walk, at)?.into_iter().collect()))
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine(walk)?;
+        web::refine(walk, web::Engine::Other)
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        details_with_notch(session, element)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        match (action, parse_row(address(element))) {
+            (Action::Expand(_), Some((table, row))) => expand_row(session, &table, int(row)),
+            (Action::Expand(_), None) => Ok(Delivery::Refused),
+            (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
+                focus_row(session, &table, int(row))
+            }
+            (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
+            _ => act::standard(session, element, action),
+        }
+    }
+}
+
+/// In every version of GTK, how far the wheel scrolls depends on the size of the view.
+pub(super) fn details_with_notch(session: &mut Session, element: &Element) -> Result<Details> {
+    let mut details = details::read(session, element)?;
+    if !element.has(Traits::WEB) {
+        let notch = |height: i32| f64::from(height.min(1000)).powf(2.0 / 3.0) as i32;
+        details.notch = element.bounds.map(|view| notch(view.height));
+    }
+    Ok(details)
+}
+
+/// The action is on the cell that has the expander.
+fn expand_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
+    let Some(cell) = session.ask_one(cell_at(table, row, 0))?.key() else {
+        return Ok(Delivery::Refused);
+    };
+    act::do_action(session, &cell, &["expand or contract"])
+}
+
+/// The combo box has the selection, and not the menu that its options are in.
+fn choose(session: &mut Session, option: &Key) -> Result<Delivery> {
+    let Some((menu, index)) = act::place(session, option)? else { return Ok(Delivery::Refused) };
+    let Some(combo) = session.ask_one(Call::get(&menu, ACCESSIBLE, "Parent"))?.key() else {
+        return Ok(Delivery::Refused);
+    };
+    act::select_child(session, &combo, index)
+}
+
+pub(super) fn judge_by_states(walk: &mut Walk, level: &[usize]) {
+    let has_states = |&at: &usize| !holds_a_page(&walk.nodes[at]);
+    let nodes: Vec<_> = level.iter().copied().filter(has_states).collect();
+    visibility::by_states(walk, nodes);
+}
 
 /// A window with a title bar of its own counts its shadow, whose size not every compositor tells. Its
 /// bar and its one other child fill the rest.
-pub(crate) fn trim_shadows(walk: &mut Walk) -> Result<()> {
+fn trim_shadows(walk: &mut Walk) -> Result<()> {
     for at in 0..walk.nodes.len() {
         let keys =
             walk.session.ask_one(Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetChildren"))?.keys();
-        let (toolkit, window) = (walk.session.toolkit, &mut walk.nodes[at].element);
-        let replies = walk.session.ask_each(keys.iter().take(2), |key| toolkit.extents(key))?;
+        let (quirks, window) = (walk.session.quirks, &mut walk.nodes[at].element);
+        let replies = walk.session.ask_each(keys.iter().take(2), |key| quirks.extents(key))?;
         let parts: Vec<_> =
             replies.iter().filter_map(|reply| crate::node::bounds(window, reply)).collect();
         if let (&[bar, rest], Some(whole)) = (&parts[..], &mut window.bounds) {
@@ -86,7 +181,7 @@ fn may_be_scrolled_away(walk: &Walk, at: usize) -> bool {
 }
 
 /// A table cannot be asked to scroll, but focusing a cell selects its row and brings it into view.
-pub(crate) fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
+fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
     let first = cell_at(table, row, 0);
     let Some(cell) = session.ask_one(first)?.key() else { return Ok(Delivery::Refused) };
     session.command(Call::on(&cell, COMPONENT, "GrabFocus"))
@@ -98,18 +193,18 @@ fn is_widget(node: &Node) -> bool {
 }
 
 /// The wrappers around a WebKit page have no states.
-pub(super) fn holds_a_page(node: &Node) -> bool {
+fn holds_a_page(node: &Node) -> bool {
     (node.native() == Native::Filler && node.states.is_empty())
         || (node.native() == Native::ScrollPane && node.is_foreign() && !node.has(State::Visible))
 }
 
 /// A socket holds a part of another process, and does not list it among its children.
-pub(crate) fn is_socket(walk: &Walk, at: usize) -> bool {
+fn is_socket(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     node.native() == Native::Filler && (node.states.is_empty() || node.has(State::Resizable))
 }
 
-pub(crate) fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
+fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
     let child =
         Call::on(walk.nodes[socket].key(), ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(0));
     let Some(key) = walk.session.ask_one(child)?.key() else {

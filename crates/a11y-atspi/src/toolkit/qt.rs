@@ -2,26 +2,165 @@
 
 use std::ops::Range;
 
-use a11y_core::{Element, Fields, Result, Role, States, Traits};
+use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
+use super::{Caches, web};
 use crate::bulk::Bulk;
-use crate::call::{ACCESSIBLE, Batch, Call, Key};
-use crate::grid;
+use crate::call::{ACCESSIBLE, Batch, Call, Key, SCREEN, address};
+use crate::fields::Request;
 use crate::link::Session;
-use crate::loose;
 use crate::node::{Interfaces, Node};
 use crate::questions::{self, Facts};
-use crate::scrollbar::Bar;
-use crate::toolkit::Toolkit;
-use crate::walk::Walk;
+use crate::quirks::Quirks;
+use crate::scrollbar::{self, Bar};
+use crate::walk::{self, Walk};
+use crate::{act, details, grid, loose, visibility, windows};
 
-const MOST_REMEMBERED: usize = 50_000;
+const MAX_CACHED: usize = 50_000;
+
+pub(super) struct Qt;
+
+impl Quirks for Qt {
+    fn counts_units(&self) -> bool {
+        true
+    }
+
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        unlisted(session, Native::PopupMenu)
+    }
+
+    /// Qt answers in screen coordinates for most windows, whichever kind it is asked for.
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        for window in &mut walk.nodes {
+            window.element.traits.set(Traits::INSIDE_OWN_BORDER, windows::are_on_wayland());
+        }
+        windows::measure_in(walk, &[SCREEN])
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &Extra,
+    ) -> Result<Vec<Branch>> {
+        if !walk::has_window(roots) {
+            return walk::fetch(session, roots, extra);
+        }
+        let bulk = ask_ahead(session, roots)?;
+        let walk = Walk::read(session, roots, extra, bulk)?;
+        walk.session.link.caches.qt.note_read(&walk.nodes);
+        walk.finish()
+    }
+
+    fn known_role(&self, caches: &Caches, key: &Key) -> Option<u32> {
+        caches.qt.role(key)
+    }
+
+    /// They follow from the role, and [`learn`] fills them in.
+    fn known_interfaces(&self, _: &Caches, _: &Key) -> Option<Interfaces> {
+        Some(Interfaces::empty())
+    }
+
+    fn correct(&self, caches: &mut Caches, node: &mut Node) {
+        learn(node, &mut caches.qt);
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::by_states(walk, level.iter().copied());
+        judge(walk, level)
+    }
+
+    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        Ok((!may_have_children(&walk.nodes[at])).then(Vec::new))
+    }
+
+    fn column_headers(
+        &self,
+        session: &mut Session,
+        table: &Element,
+        columns: Range<i32>,
+    ) -> Result<Vec<Option<Key>>> {
+        // With no rows, Qt gives no headers.
+        match table.size.is_some_and(|size| size.rows > 0) {
+            true => headers(session, &table.handle.key, columns),
+            false => grid::column_headers(session, table, columns),
+        }
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine(walk)?;
+        web::refine(walk, web::Engine::Other)
+    }
+
+    fn request_field(&self, request: &mut Request, field: Fields) {
+        match field {
+            // Qt names a labelled field itself, except a combo box.
+            Fields::LABELLED_BY if request.element.role != Role::Combobox => {}
+            Fields::DESCRIPTION => {
+                let call = Call::get(address(request.element), ACCESSIBLE, "Description");
+                request.add(call, |element, reply| {
+                    element.description = without_markup(reply.property().unwrap_or_default());
+                });
+            }
+            _ => request.standard(field),
+        }
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        let mut details = details::read(session, element)?;
+        // An item view scrolls by three rows.
+        if element.size.is_some() && !element.has(Traits::WEB) {
+            details.notch = Some(90);
+        }
+        Ok(details)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        let key = address(element);
+        match action {
+            Action::Focus => act::do_action(session, key, &["SetFocus"]),
+            _ if element.has(Traits::WEB) => act::standard(session, element, action),
+            Action::Activate if activates_only_by_pointer(element) => Ok(Delivery::Refused),
+            Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
+            // Selecting in the list of a drop-down moves the highlight, and commits nothing.
+            Action::Choose => act::do_action(session, key, &["click"]),
+            // Qt gives a cell's text to its model, if that may be edited.
+            Action::SetText(text) if element.role == Role::Cell => {
+                act::set_text(session, key, text)
+            }
+            Action::ShowRow(row) => {
+                let bar = vertical_bar(session, key)?;
+                scrollbar::show_row(session, bar, element, *row)
+            }
+            _ => act::standard(session, element, action),
+        }
+    }
+}
+
+/// Context menus and the scroll bars of tables are nobody's children.
+fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
+    let shared = session.link.peer.loose.clone();
+    let (mut heard, cache) = (shared.lock().take_heard(), &mut session.link.caches.qt);
+    for key in heard.iter().filter(|key| cache.may_be_reused(key)) {
+        shared.lock().forget(key);
+    }
+    heard.retain(|key| cache.role(key).is_none());
+    let roles = [Native::PopupMenu, Native::ScrollBar];
+    loose::sift(session, heard, &roles, |parent| parent != Native::MenuItem)?;
+    Ok(shared.lock().with_role(wanted))
+}
 
 /// What is known of an app from earlier reads.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(super) struct Cache {
     /// These roles never change, so each is asked for once.
     roles: HashMap<Key, u32>,
     /// The highest number in a path. Qt gives its last number again once that object has gone, and no other.
@@ -32,13 +171,13 @@ pub(crate) struct Memory {
     headers: HashMap<(Key, i32), Key>,
 }
 
-impl Memory {
-    pub(crate) fn role(&self, key: &Key) -> Option<u32> {
+impl Cache {
+    fn role(&self, key: &Key) -> Option<u32> {
         self.roles.get(key).copied()
     }
 
     /// Notes an object, and returns whether its path may come to be another's.
-    pub(crate) fn may_be_reused(&mut self, key: &Key) -> bool {
+    fn may_be_reused(&mut self, key: &Key) -> bool {
         let Some(number) = key.rsplit('/').next().and_then(|last| last.parse().ok()) else {
             return false;
         };
@@ -46,7 +185,7 @@ impl Memory {
         number == self.newest
     }
 
-    pub(crate) fn note_read(&mut self, nodes: &[Node]) {
+    fn note_read(&mut self, nodes: &[Node]) {
         for gone in nodes.iter().filter(|node| node.dropped && node.element.column.is_some()) {
             self.headers.retain(|_, header| header != gone.key());
         }
@@ -66,9 +205,9 @@ impl Memory {
 
 /// Stands in for a bulk read: asks again about every object of the last read, in one stream, where
 /// a walk would wait at each level. Only the questions are remembered, never the answers.
-pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
-    let memory = &mut session.link.qt;
-    let (last_windows, mut objects) = std::mem::take(&mut memory.last_read);
+fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
+    let cache = &mut session.link.caches.qt;
+    let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
     if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
         objects.clear();
     }
@@ -80,20 +219,16 @@ pub(crate) fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<B
 
 /// Qt makes a new object each time it is asked for a header, and never frees it. That object gives
 /// its column's current title for as long as the table lasts, so each is asked for once.
-pub(crate) fn headers(
-    session: &mut Session,
-    table: &Key,
-    columns: Range<i32>,
-) -> Result<Vec<Option<Key>>> {
-    let known = &mut session.link.qt.headers;
-    if known.len() >= MOST_REMEMBERED {
+fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Vec<Option<Key>>> {
+    let known = &mut session.link.caches.qt.headers;
+    if known.len() >= MAX_CACHED {
         known.clear();
     }
     let place = |column| (table.clone(), column);
     let new: Vec<_> =
         columns.clone().filter(|&column| !known.contains_key(&place(column))).collect();
     let replies = session.ask_each(&new, |&column| grid::header_of(table, column))?;
-    let known = &mut session.link.qt.headers;
+    let known = &mut session.link.caches.qt.headers;
     known.extend(
         new.into_iter().zip(replies).filter_map(|(at, reply)| Some((place(at), reply.key()?))),
     );
@@ -101,10 +236,10 @@ pub(crate) fn headers(
 }
 
 /// A table's scroll bar is known once it has moved while we listened.
-pub(crate) fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
-    for bar in loose::with_role(session, Native::ScrollBar)? {
+fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
+    for bar in unlisted(session, Native::ScrollBar)? {
         let [holder, extents] =
-            session.ask([Call::get(&bar, ACCESSIBLE, "Parent"), Toolkit::Qt.extents(&bar)])?;
+            session.ask([Call::get(&bar, ACCESSIBLE, "Parent"), session.quirks.extents(&bar)])?;
         let outer =
             session.ask_one(Call::get(&holder.key().unwrap_or_default(), ACCESSIBLE, "Parent"))?;
         let is_upright =
@@ -125,7 +260,7 @@ fn is_file_dialog(walk: &Walk, at: usize) -> bool {
 }
 
 /// Remembers the role, and works out the interfaces from it.
-pub(crate) fn learn(node: &mut Node, memory: &mut Memory) {
+fn learn(node: &mut Node, cache: &mut Cache) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
     node.interfaces = Interfaces::ACTION
         | match node.native() {
@@ -139,15 +274,15 @@ pub(crate) fn learn(node: &mut Node, memory: &mut Memory) {
         };
     // A field can start to hide what is typed into it.
     let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
-    if !memory.may_be_reused(node.key()) && !may_change && !memory.roles.contains_key(node.key()) {
-        if memory.roles.len() >= MOST_REMEMBERED {
-            memory.roles.clear();
+    if !cache.may_be_reused(node.key()) && !may_change && !cache.roles.contains_key(node.key()) {
+        if cache.roles.len() >= MAX_CACHED {
+            cache.roles.clear();
         }
-        memory.roles.insert(node.key().clone(), node.role_number);
+        cache.roles.insert(node.key().clone(), node.role_number);
     }
 }
 
-pub(crate) fn may_have_children(node: &Node) -> bool {
+fn may_have_children(node: &Node) -> bool {
     match node.element.role {
         Role::Button => node.has(State::HasPopup) || node.native() == Native::PushButtonMenu,
         Role::Text | Role::Checkbox | Role::Radio | Role::Tab | Role::Slider | Role::Scrollbar => {
@@ -159,7 +294,7 @@ pub(crate) fn may_have_children(node: &Node) -> bool {
 }
 
 /// Qt 5 says that the list of a closed combo box is showing. It has no size.
-pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let is_list = |&at: &usize| {
         let element = &walk.nodes[at].element;
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
@@ -174,7 +309,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+fn refine(walk: &mut Walk) -> Result<()> {
     let mut tooltips = Batch::<Node>::new();
     for at in 0..walk.nodes.len() {
         // Qt lists bars after what they are above.
@@ -240,7 +375,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
 }
 
 /// A tooltip comes as the rich text that the app wrote it in.
-pub(crate) fn without_markup(text: String) -> String {
+fn without_markup(text: String) -> String {
     if !text.starts_with('<') || !text.ends_with('>') {
         return text;
     }
@@ -250,11 +385,11 @@ pub(crate) fn without_markup(text: String) -> String {
 
 /// Selecting an item only highlights it. It does not become the current item, which is what most
 /// apps go by.
-pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+fn selects_only_by_pointer(element: &Element) -> bool {
     element.role != Role::Tab && !element.is(States::OFFSCREEN)
 }
 
 /// An item's own action leaves its menu open, and an app that waits for the choice never gets it.
-pub(crate) fn activates_only_by_pointer(element: &Element) -> bool {
+fn activates_only_by_pointer(element: &Element) -> bool {
     element.role.is_menu_item() && !element.has(Traits::OPENS_MENU)
 }

@@ -5,11 +5,58 @@ use atspi::{Role as Native, State};
 
 use crate::call::{Arguments, Batch, Call, DOCUMENT, address};
 use crate::fields::{attribute, attributes};
+use crate::hypertext;
 use crate::link::Session;
 use crate::node::Node;
 use crate::walk::Walk;
 
-pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Engine {
+    Chromium,
+    Gecko,
+    /// WebKit, or one that is not known.
+    Other,
+}
+
+/// Corrects the pages in a tree, and gives their text its runs.
+pub(crate) fn refine(walk: &mut Walk, engine: Engine) -> Result<()> {
+    // Firefox's own controls hold their text as a page does.
+    if engine != Engine::Gecko && !walk.nodes.iter().any(|node| node.element.has(Traits::WEB)) {
+        return Ok(());
+    }
+    correct_roles(walk, engine)?;
+    // Chromium alone has objects for plain text.
+    if engine != Engine::Chromium {
+        let lacks_runs = |&at: &usize| {
+            walk.nodes[at].element.has(Traits::WEB) || walk.nodes[at].element.role == Role::Text
+        };
+        let nodes: Vec<_> = (0..walk.nodes.len()).filter(lacks_runs).collect();
+        hypertext::add_runs(walk, nodes.into_iter())?;
+    }
+    finish(walk);
+    Ok(())
+}
+
+/// The list of a closed `<select>` is hidden, and is the only place that says what is chosen.
+pub(crate) fn is_list_of_select(walk: &Walk, at: usize) -> bool {
+    walk.nodes[at].element.has(Traits::WEB) && walk.is_child_of(at, Role::Combobox)
+}
+
+/// WebKit, whose pages are in another process, ends a region's last paragraph with a line break of
+/// its own.
+pub(crate) fn trim_region(session: &mut Session, field: &mut Element) -> Result<()> {
+    let question = attributes(address(field));
+    if field.role == Role::Textbox
+        && question.is_foreign()
+        && field.value.as_ref().is_some_and(|value| value.ends_with('\n'))
+        && attribute(&session.ask_one(question)?, &["tag"]) != "textarea"
+    {
+        field.value.as_mut().map(String::pop);
+    }
+    Ok(())
+}
+
+fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
     let mut batch = Batch::<Node>::new();
     for at in 0..walk.nodes.len() {
         if !walk.nodes[at].element.has(Traits::WEB) {
@@ -18,7 +65,6 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         let parent = walk.parent(at).map(|parent| parent.element.role);
         let is_date = is_date(walk, at);
         let in_date = walk.above(at).any(|outer| outer.element.has(Traits::DATE));
-        let is_gecko = walk.session.toolkit == super::Toolkit::Gecko;
         let node = &mut walk.nodes[at];
         // These set a value with none of the key events that a page may go by.
         node.element.traits -= Traits::SET_TEXT;
@@ -52,7 +98,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
                 node.element.name = without_bullet(&node.element.name).to_owned()
             }
             // Only Firefox has the value of a date's part in its text. WebKit has today's there while it is empty.
-            (Role::Spinbutton, _) if in_date && !is_gecko => node.element.traits -= Traits::TEXT,
+            (Role::Spinbutton, _) if in_date && engine != Engine::Gecko => {
+                node.element.traits -= Traits::TEXT
+            }
             // A number field is typed into, as its page expects. Setting its value fires no event.
             (Role::Spinbutton, _) if node.has(State::Editable) => {
                 node.element.traits -= Traits::NUMBER
@@ -102,7 +150,7 @@ pub(super) fn without_bullet(text: &str) -> &str {
 }
 
 /// Corrects what depends on the runs of text being there.
-pub(super) fn finish(walk: &mut Walk) {
+fn finish(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
         unlabel_value(walk, at);
         // WebKit has the state of a `<details>` on it, and not on its summary.

@@ -1,17 +1,37 @@
 //! What GTK 4 has no action for.
 
-use a11y_core::backend::Delivery;
-use a11y_core::{Element, InWindow, Rect, Result};
+use a11y_core::backend::{Action, Delivery};
+use a11y_core::{Element, InWindow, Rect, Result, Role, Traits};
 
-use crate::act::do_action;
+use super::list;
+use crate::act::{self, do_action};
 use crate::call::{ACCESSIBLE, Call, Key, address};
 use crate::link::Session;
 use crate::node::bounds;
 use crate::scrollbar;
-use crate::toolkit::Toolkit;
+
+pub(super) fn perform(
+    session: &mut Session,
+    element: &Element,
+    action: &Action,
+) -> Result<Delivery> {
+    let key = address(element);
+    match action {
+        _ if element.has(Traits::WEB) => act::standard(session, element, action),
+        Action::Activate if element.role == Role::Combobox => open_drop_down(session, key),
+        // There is no `GrabFocus`.
+        Action::Focus => Ok(Delivery::Refused),
+        Action::Reveal => reveal(session, element),
+        Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
+        // Selecting in the list of a drop-down moves the highlight, and commits nothing.
+        Action::Choose => do_action(session, key, &["click"]),
+        Action::ShowRow(row) => list::show_row(session, element, *row),
+        _ => act::standard(session, element, action),
+    }
+}
 
 /// A drop-down acts through the button inside it.
-pub(crate) fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
+fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
     let mut parts = vec![key.clone()];
     for _ in 0..2 {
         let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
@@ -28,16 +48,16 @@ pub(crate) fn open_drop_down(session: &mut Session, key: &Key) -> Result<Deliver
 
 /// `SelectChild` counts the model's rows, and a row's index counts the widgets that are shown. Where
 /// some are filtered out or scrolled away, it would select another row.
-pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+fn selects_only_by_pointer(element: &Element) -> bool {
     element.role.is_item()
 }
 
 /// There is no `ScrollTo`, so this moves the scroll bars of the nearest pane.
-pub(crate) fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
+fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
     let Some(pane) = scrollbar::pane(session, address(element))? else {
         return Ok(Delivery::Refused);
     };
-    let places = session.ask([address(element), &pane].map(|key| Toolkit::Gtk4.extents(key)))?;
+    let places = session.ask([address(element), &pane].map(|key| session.quirks.extents(key)))?;
     let [Some(own), Some(view)] = places.map(|reply| bounds(element, &reply)) else {
         return Ok(Delivery::Refused);
     };

@@ -4,14 +4,15 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Extra, Items};
+use a11y_core::backend::{Delivery, Extra, Items};
 use a11y_core::{Branch, Element, Result, Role, Size, States, Traits, Unread};
 use atspi::Role as Native;
 
+use crate::call::address;
 use crate::link::Session;
 use crate::node::Interfaces;
 use crate::scrollbar;
-use crate::walk::{self, Walk};
+use crate::walk::Walk;
 
 const WIDGETS: usize = 200;
 const MOST_PAGES: usize = 40;
@@ -74,6 +75,17 @@ pub(super) fn number_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
         element.traits |= Traits::SCROLLS_TO_READ;
     }
     Ok(())
+}
+
+/// Makes `row` about the first in view.
+pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Result<Delivery> {
+    let Some((bar, size)) = scrollbar::vertical(session, address(list))?.zip(list.size) else {
+        return Ok(Delivery::Refused);
+    };
+    let pitch = bar.most / size.rows.max(1) as f64;
+    // Half a row more or less than now, so that a read can tell when the rows have moved.
+    let value = row as f64 * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round();
+    bar.set(session, value.round())
 }
 
 /// A column view is a row of titles and a list of rows. This makes them one table.
@@ -149,11 +161,13 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
 fn read_elsewhere(session: &mut Session, list: &mut Branch, items: &Items) -> Result<()> {
     for _ in 0..MOST_PAGES {
         let Some(next) = items.rows.clone().find(|&row| !has_row(list, row)) else { break };
-        _ = scrollbar::show_row(session, &list.element, next)?;
+        _ = show_row(session, &list.element, next)?;
         let mut page = None;
         for _ in 0..FRAMES_TO_WAIT {
             session.deadline.pause(FRAME);
-            page = walk::fetch(session, &[&list.element], &Extra::default())?
+            page = session
+                .quirks
+                .fetch(session, &[&list.element], &Extra::default())?
                 .pop()
                 .filter(|page| has_row(page, next));
             if page.is_some() {

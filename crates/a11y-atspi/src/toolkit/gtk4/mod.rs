@@ -1,37 +1,118 @@
 //! GTK 4. It exposes every widget as it is, so much of it must be folded into controls.
 
 mod act;
-pub(crate) mod list;
+mod list;
 
-use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
+use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
-pub(crate) use act::{open_drop_down, reveal, selects_only_by_pointer};
+use super::{gtk3, web};
+use crate::bulk::{Bulk, Described};
+use crate::call::{Batch, COMPONENT, Call, Key, WINDOW};
+use crate::link::Session;
+use crate::node::{Interfaces, Node};
+use crate::quirks::Quirks;
+use crate::walk::{self, Walk};
+use crate::{canvas, order, visibility, windows};
 
-use super::Toolkit;
-use crate::call::{Arguments, Batch, COMPONENT, Call};
-use crate::node::Node;
-use crate::order;
-use crate::walk::Walk;
+pub(super) struct Gtk4;
 
-/// An object is in the bulk read only once it has been asked for. GTK describes it in a signal at
-/// that moment, which saves four calls for each object of a first read.
-pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
-    let rule = format!("type='signal',sender='{app}',member='AddAccessible'");
-    Call::bus(member).with(Arguments::Text(rule))
+impl Quirks for Gtk4 {
+    /// GTK 4 has no screen coordinates.
+    fn coordinates(&self) -> u32 {
+        WINDOW
+    }
+
+    /// GTK 4.8 reads -1 as 0.
+    fn end_of_text(&self) -> i32 {
+        i32::MAX
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        walk.nodes.iter_mut().for_each(|window| untitle(&mut window.element));
+        windows::measure_in(walk, &[WINDOW])
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &Extra,
+    ) -> Result<Vec<Branch>> {
+        let mut branches = walk::fetch(session, roots, extra)?;
+        branches.iter_mut().try_for_each(|branch| list::complete(session, branch, extra))?;
+        Ok(branches)
+    }
+
+    /// An object is in the bulk read only once it has been asked for. GTK describes it in a signal at
+    /// that moment, which saves four calls for each object of a first read.
+    fn announces_children(&self) -> bool {
+        true
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        // `Showing` says nothing: some versions always set it, and others never.
+        let is_invisible = |&at: &usize| !walk.nodes[at].has(State::Visible);
+        let invisible: Vec<_> = level.iter().copied().filter(is_invisible).collect();
+        visibility::by_states(walk, invisible);
+        judge(walk, level)
+    }
+
+    fn bulk_children(&self, walk: &Walk, key: &Key) -> Option<Vec<Key>> {
+        let count = walk.bulk.get(key)?.child_count?;
+        let mut found = walk.bulk.listed_under(key);
+        // GTK does not count hidden widgets, yet lists them.
+        found.retain(|(_, child)| child.states.has(State::Visible));
+        let shown = |(key, child): (&Key, &Described)| match &walk.bulk.listed_under(key)[..] {
+            _ if !is_stack_page(child) => Some(key.clone()),
+            [(page, _)] => Some((*page).clone()),
+            _ => None,
+        };
+        (found.len() == count).then(|| found.into_iter().map(shown).collect())?
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        // There is no role for a canvas, and a widget is named after its class.
+        canvas::mark(walk, |node| matches!(&*node.element.name, "GtkDrawingArea" | "GtkGLArea"))?;
+        refine(walk);
+        web::refine(walk, web::Engine::Other)
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        gtk3::details_with_notch(session, element)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        act::perform(session, element, action)
+    }
+}
+
+/// GTK puts an object that is no widget between a stack and each of its pages.
+fn is_stack_page(object: &Described) -> bool {
+    !object.interfaces.contains(Interfaces::COMPONENT)
+}
+
+fn is_in_stack(bulk: &Bulk, key: &Key) -> bool {
+    bulk.get(key).and_then(|found| bulk.get(found.parent.as_ref()?)).is_some_and(is_stack_page)
 }
 
 /// A widget on a page that is not in front has the same states as one in view. It has no size if it
 /// was never shown, and otherwise denies that it contains its own centre.
-pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let (mut measured, mut probed) = (Vec::new(), Vec::new());
     for &at in level {
         let node = &walk.nodes[at];
         let Some(parent) = walk.parent(at).filter(|_| !node.element.is(States::HIDDEN)) else {
             continue;
         };
-        let is_page = walk.bulk.is_in_stack(node.key());
+        let is_page = is_in_stack(&walk.bulk, node.key());
         let in_control = || {
             let mut near = walk.above(at).take(4).take_while(|outer| !is_popover(outer));
             near.any(|outer| {
@@ -64,7 +145,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
             .any(|pane| pane.element.bounds.is_some_and(|b| b.intersection(own).is_none()));
         let node = &mut walk.nodes[at];
         node.element.states.set(States::OFFSCREEN, clipped);
-        let centre = Toolkit::Gtk4.point(&node.element, own.centre().x, own.centre().y);
+        let centre = walk.session.quirks.point(&node.element, own.centre().x, own.centre().y);
         batch.add(at, Call::on(node.key(), COMPONENT, "Contains").with(centre), |node, reply| {
             if reply.get() == Some(false) && !node.element.is(States::OFFSCREEN) {
                 node.element.states |= unmapped(node);
@@ -97,13 +178,13 @@ fn is_class_name(name: &str) -> bool {
     is_identifier && name.as_bytes().windows(2).any(hump)
 }
 
-pub(crate) fn untitle(window: &mut Element) {
+fn untitle(window: &mut Element) {
     if window.name.starts_with("Gtk") && is_class_name(&window.name) {
         window.name.clear();
     }
 }
 
-pub(super) fn refine(walk: &mut Walk) {
+fn refine(walk: &mut Walk) {
     let is_label = |node: &&Node| node.native() == Native::Label;
     let shown_texts: HashSet<_> = (walk.nodes.iter().filter(is_label))
         .filter(|label| is_class_name(&label.element.name))

@@ -65,7 +65,7 @@ fn shown_under(
 impl FormulaBar {
     fn of(session: &mut Session, sheet: &Key) -> Result<Self> {
         if let Some((_, bar)) =
-            session.link.office.formula_bar.clone().filter(|(known, _)| known == sheet)
+            session.link.caches.office.formula_bar.clone().filter(|(known, _)| known == sheet)
             && NativeStates::of(&session.ask_one(Call::on(
                 &bar.name_box,
                 ACCESSIBLE,
@@ -98,7 +98,7 @@ impl FormulaBar {
             Error::new(Code::Unsupported, "this needs Calc's formula bar, which is not showing")
                 .next("show it with View > Formula Bar")
         };
-        session.link.office.formula_bar = found.clone().map(|bar| (sheet.clone(), bar));
+        session.link.caches.office.formula_bar = found.clone().map(|bar| (sheet.clone(), bar));
         found.ok_or_else(missing)
     }
 

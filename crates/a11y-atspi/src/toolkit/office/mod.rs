@@ -1,35 +1,154 @@
 //! LibreOffice, with its GTK 3 front end. Its dialogs and menus are GTK's. The rest is its own.
 
-pub(crate) mod formula_bar;
-pub(crate) mod pages;
-pub(crate) mod sheet;
+mod formula_bar;
+mod pages;
+mod sheet;
 mod writer;
 
-use a11y_core::{Element, Fields, Point, Rect, Result, Role, States, Traits};
+use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::{
+    Branch, Element, Fields, Handle, InWindow, Point, Rect, Result, Role, States, Traits,
+};
 use atspi::{Role as Native, State};
 
-pub(crate) use writer::link_of;
-
-use super::{WINDOW, gtk3};
-use crate::call::{Arguments, Batch, COMPONENT, Call, Key};
-use crate::fields::{attribute, attributes};
-use crate::hypertext;
+use super::gtk3::{self, Gtk3};
+use crate::bulk::Bulk;
+use crate::call::{Arguments, COMPONENT, Call, Key, WINDOW, address};
+use crate::fields::{Request, attribute, attributes};
+use crate::link::Session;
+use crate::node::Interfaces;
+use crate::quirks::{Quirks, TextReader};
 use crate::walk::Walk;
+use crate::{details, hypertext};
 
-/// What is known of it from earlier calls.
+pub(super) struct Office;
+
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(super) struct Cache {
     cells: sheet::Lately,
     /// The sheet that was last written, and its bar.
     formula_bar: Option<(Key, formula_bar::FormulaBar)>,
     /// How many of those in view in Writer were found to be truly empty.
     empty_paragraphs: usize,
-    pub(crate) selected: Option<crate::passage::Selected>,
     /// Of each Writer document, when it was last read.
     view_sizes: foldhash::HashMap<Key, Option<(i32, i32)>>,
 }
 
-pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+impl Quirks for Office {
+    fn blocks_in_handlers(&self) -> bool {
+        Gtk3.blocks_in_handlers()
+    }
+
+    fn counts_units(&self) -> bool {
+        true
+    }
+
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        Gtk3.unlisted_windows(session)
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        Gtk3.measure_windows(walk)
+    }
+
+    /// A bulk read would hold every menu, and every cell that was read in the last 15 s.
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &Extra,
+    ) -> Result<Vec<Branch>> {
+        Walk::read(session, roots, extra, Bulk::default())?.finish()
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        gtk3::judge_by_states(walk, level);
+        judge(walk, level)
+    }
+
+    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        let node = &walk.nodes[at];
+        let is_grid =
+            node.has(State::ManagesDescendants) && node.interfaces.contains(Interfaces::TABLE);
+        if is_grid && sheet::is_sheet(walk, at) {
+            return sheet::expand(walk, at).map(|()| Some(Vec::new()));
+        }
+        Gtk3.open(walk, at)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine(walk)
+    }
+
+    fn request_field(&self, request: &mut Request, field: Fields) {
+        request.standard(field);
+        let key = address(request.element);
+        match field {
+            Fields::FORMULA => request.add(attributes(key), sheet::keep_formula),
+            Fields::BOUNDS if hypertext::parse_run(key).is_none() => unshift(request),
+            _ => {}
+        }
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        let (mut details, key) = (details::read(session, element)?, address(element));
+        if element.role == Role::Link {
+            let link = writer::link_of(session, key)?.unwrap_or_else(|| key.clone());
+            details.url = details::url(session, &link)?;
+        }
+        if element.has(Traits::SHEET) {
+            details.entry = formula_bar::entry(session, element)?;
+        }
+        Ok(details)
+    }
+
+    fn read_document(
+        &self,
+        session: &mut Session,
+        document: &Element,
+        reader: &mut TextReader,
+    ) -> Result<bool> {
+        let is_all_in_view = !document.has(Traits::SCROLLS_TO_READ);
+        pages::each_view(session, address(document), is_all_in_view, reader)
+    }
+
+    /// Its own objects and its GTK widgets do not agree on where a point is.
+    fn at_point(&self, _: &mut Session, _: &Element, _: Point<InWindow>) -> Result<Vec<Handle>> {
+        Ok(Vec::new())
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        match action {
+            _ if element.has(Traits::SHEET) => on_sheet(session, element, action),
+            // It reads any number for a scroll bar of its own as 0.
+            Action::SetNumber(_) if element.role == Role::Scrollbar => Ok(Delivery::Refused),
+            _ => Gtk3.perform(session, element, action),
+        }
+    }
+}
+
+fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
+    let key = &element.handle.key;
+    match action {
+        Action::ShowRow(row) => formula_bar::go_to(session, key, *row, 0),
+        Action::Focus if element.role == Role::Table => {
+            session.command(Call::on(key, COMPONENT, "GrabFocus"))
+        }
+        Action::SetText(text) if element.role == Role::Cell => {
+            formula_bar::write(session, element, text)
+        }
+        Action::Focus => formula_bar::focus(session, element),
+        Action::Activate | Action::Select | Action::Reveal => formula_bar::select(session, element),
+        _ => Ok(Delivery::Refused),
+    }
+}
+
+fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut widgets = Vec::new();
     for &at in level {
         // A document has only what is in view, whatever its paragraphs say.
@@ -67,12 +186,12 @@ fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
 }
 
 /// Adds the calls that put right the bounds of a GTK widget among its own objects, which is not shifted.
-pub(crate) fn unshift(batch: &mut Batch<&mut Element>, at: usize, key: &Key) {
-    batch.add(at, attributes(key), |element, reply| {
+fn unshift(request: &mut Request) {
+    let key = address(request.element);
+    request.add(attributes(key), |element, reply| {
         element.bounds.take_if(|_| attribute(reply, &["toolkit"]) == "gtk");
     });
-    batch.add(
-        at,
+    request.add(
         Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(WINDOW)),
         |element, reply| {
             let own = reply.get().filter(|&(x, ..): &(i32, i32, i32, i32)| x != i32::MIN);
@@ -105,7 +224,7 @@ fn drop_down(walk: &mut Walk, hidden: usize) {
     }
 }
 
-pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+fn refine(walk: &mut Walk) -> Result<()> {
     gtk3::refine(walk)?;
     for at in 0..walk.nodes.len() {
         let is_file_dialog = walk.nodes[at].parent.is_none() && is_file_dialog(walk, at);

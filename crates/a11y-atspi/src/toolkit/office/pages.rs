@@ -10,9 +10,10 @@ use a11y_core::Result;
 use atspi::Role as Native;
 use foldhash::HashSet;
 
-use super::super::SCREEN;
 use crate::act::action_names;
-use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, Reply, TEXT, VALUE, int};
+use crate::call::{
+    ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, Reply, SCREEN, TEXT, VALUE, int,
+};
 use crate::link::Session;
 use crate::scrollbar;
 
@@ -129,7 +130,7 @@ fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
 pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
-    let is_resized = match session.link.office.view_sizes.insert(document.clone(), size) {
+    let is_resized = match session.link.caches.office.view_sizes.insert(document.clone(), size) {
         Some(before) => before != size,
         // It may be newly opened. Further down, a scroll might not come back to the very place.
         None => match Scroller::of(session, document)? {
@@ -145,7 +146,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> 
     };
     // Some really are empty, most of all single lines, and those must not cost a scroll at each read.
     let (height, known) =
-        if is_resized { (0, 0) } else { (TALL, session.link.office.empty_paragraphs) };
+        if is_resized { (0, 0) } else { (TALL, session.link.caches.office.empty_paragraphs) };
     let mut empty = count_empty(session, height)?;
     if empty > known
         && !is_still
@@ -154,7 +155,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> 
         scroller.renew(session)?;
         empty = count_empty(session, TALL)?;
     }
-    session.link.office.empty_paragraphs = empty;
+    session.link.caches.office.empty_paragraphs = empty;
     Ok(())
 }
 

@@ -39,7 +39,7 @@ fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
         sheet.bounds.into_iter().flat_map(|b| [(b.x + 2, b.y + 2), (b.right() - 2, b.bottom() - 2)])
     {
         let hit = Call::on(&sheet.handle.key, COMPONENT, "GetAccessibleAtPoint")
-            .with(walk.session.toolkit.point(&sheet, x, y));
+            .with(walk.session.quirks.point(&sheet, x, y));
         let Some(cell) = walk.session.ask_one(hit)?.key() else { break };
         let name: String = walk
             .session
@@ -106,26 +106,32 @@ fn ask_cells(
     call: impl Fn(&Key) -> Call,
 ) -> Result<(Vec<Option<Key>>, Vec<Reply>)> {
     let slot = |&(row, column): &(usize, usize)| (sheet.clone(), row, column);
-    session.link.office.cells.0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
+    session.link.caches.office.cells.0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
     for _ in 0..2 {
         let missing: Vec<_> = places
             .iter()
             .copied()
-            .filter(|place| !session.link.office.cells.0.contains_key(&slot(place)))
+            .filter(|place| !session.link.caches.office.cells.0.contains_key(&slot(place)))
             .collect();
         let now = Instant::now();
         for (place, object) in missing.iter().zip(cells(session, sheet, missing.iter().copied())?) {
-            session.link.office.cells.0.extend(object.map(|object| (slot(place), (object, now))));
+            session
+                .link
+                .caches
+                .office
+                .cells
+                .0
+                .extend(object.map(|object| (slot(place), (object, now))));
         }
         let objects: Vec<_> = places
             .iter()
-            .map(|place| Some(session.link.office.cells.0.get(&slot(place))?.0.clone()))
+            .map(|place| Some(session.link.caches.office.cells.0.get(&slot(place))?.0.clone()))
             .collect();
         let replies = ask_each(session, &objects, &call)?;
         if replies.iter().all(|reply| reply.answer().is_some()) {
             return Ok((objects, replies));
         }
-        session.link.office.cells.0.clear();
+        session.link.caches.office.cells.0.clear();
     }
     Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
 }
@@ -208,7 +214,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let mut texts: Vec<String> =
         texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
     for ((row, column), _) in places().zip(&texts).filter(|(_, text)| !text.is_empty()) {
-        walk.session.link.office.cells.0.remove(&(sheet.clone(), row, column));
+        walk.session.link.caches.office.cells.0.remove(&(sheet.clone(), row, column));
     }
     // Calc keeps one object for the current cell.
     if let Some(emptied) = formula_bar::current_if_empty(walk.session, &sheet)? {

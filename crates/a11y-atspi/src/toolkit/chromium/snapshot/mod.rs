@@ -11,7 +11,7 @@ use a11y_core::{Element, Result, Traits};
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
-use crate::bulk::{Bulk, Described};
+use crate::bulk::{Bulk, COST_OF_ASKING, Described};
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::node::{NativeStates, Node};
@@ -21,8 +21,6 @@ use probes::Probe;
 
 /// In objects of a bulk read. A tree that costs less is read afresh about as fast.
 const LEAST_COST: usize = 1500;
-/// Asking about one object costs as much as this many in a bulk read.
-pub(crate) const COST_OF_ASKING: usize = 8;
 /// An event may stand for changes to the parts of its object, if it has no more than these.
 const MOST_PARTS: usize = 200;
 
@@ -40,7 +38,7 @@ pub(crate) struct Keeper {
 
 /// What a walk starts from: the last read brought up to date, or else a bulk read.
 pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
-    let keeper = &mut session.link.keeper;
+    let keeper = &mut session.link.caches.chromium.snapshot;
     let (kept, peer) = (keeper.kept.take(), &session.link.peer);
     let heard = keeper.news.as_mut().and_then(|news| news.take(session.deadline));
     if heard.is_none() {
@@ -52,7 +50,8 @@ pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
         && forget(&mut bulk, &changes)
         && probe(session, &mut bulk, &probes)?
     {
-        session.link.keeper.probed = Some(probes.into_iter().map(|(key, _)| key).collect());
+        session.link.caches.chromium.snapshot.probed =
+            Some(probes.into_iter().map(|(key, _)| key).collect());
         return Ok(bulk);
     }
     Bulk::fetch(session)
@@ -126,7 +125,7 @@ fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Res
 /// Keeps a walk for the next read, before any quirk has touched it. False if it cannot be trusted.
 /// `asked` is how many of its nodes were described one by one.
 pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
-    let keeper = &mut session.link.keeper;
+    let keeper = &mut session.link.caches.chromium.snapshot;
     let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
     if probed.is_none() {
         keeper.is_unlisted = asked > nodes.len() / 2;
@@ -151,7 +150,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
     }
     // A page that is loading does not report what it adds.
     let is_loading = |node: &Node| node.native() == Native::DocumentWeb && node.has(State::Busy);
-    let keeper = &mut session.link.keeper;
+    let keeper = &mut session.link.caches.chromium.snapshot;
     if keeper.was_small {
         keeper.news = None;
     } else if keeper.news.is_some()
@@ -166,7 +165,9 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
 
 /// Whether these are as they were remembered. If not, the next read is a fresh one.
 pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bool> {
-    let Some((bulk, probes)) = session.link.keeper.kept.take() else { return Ok(false) };
+    let Some((bulk, probes)) = session.link.caches.chromium.snapshot.kept.take() else {
+        return Ok(false);
+    };
     let kept: HashMap<_, _> = (elements.iter())
         .filter_map(|element| Some((&element.handle.key, bulk.get(&element.handle.key)?)))
         .collect();
@@ -176,6 +177,6 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
         .zip(&answers)
         .all(|(old, now)| (old.role, old.states, &old.name) == (now.role, now.states, &now.name));
     drop(kept);
-    session.link.keeper.kept = is_same.then_some((bulk, probes));
+    session.link.caches.chromium.snapshot.kept = is_same.then_some((bulk, probes));
     Ok(is_same)
 }

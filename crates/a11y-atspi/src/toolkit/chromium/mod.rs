@@ -1,0 +1,216 @@
+//! Chromium, and the apps that are built on it.
+
+mod snapshot;
+
+use a11y_core::backend::{Action, Delivery, Extra};
+use a11y_core::{Branch, Element, Fields, Rect, Result, Role, States, Traits, Unread};
+use atspi::{Role as Native, State};
+use foldhash::HashMap;
+
+use super::{Caches, web};
+use crate::bulk::Described;
+use crate::call::{ACCESSIBLE, Call, Key, ROOT, address};
+use crate::fields::{Request, attribute, attributes};
+use crate::link::Session;
+use crate::node::Interfaces;
+use crate::quirks::Quirks;
+use crate::walk::{self, Walk};
+use crate::{act, windows};
+
+const MAX_CACHED_INTERFACES: usize = 20_000;
+
+pub(super) struct Chromium;
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// An object's interfaces are those of its class, and its path is never used again.
+    interfaces: HashMap<Key, Interfaces>,
+    snapshot: snapshot::Keeper,
+}
+
+impl Quirks for Chromium {
+    /// Chromium builds its tree once it is asked something that only an assistive tool would ask.
+    fn connect(&self, session: &mut Session) -> Result<()> {
+        let root = Key::from(ROOT);
+        session.ask([attributes(&root), Call::on(&root, ACCESSIBLE, "GetRelationSet")]).map(drop)
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        windows::measure(walk)?;
+        if windows::are_on_wayland() { trim_shadows(walk) } else { Ok(()) }
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &Extra,
+    ) -> Result<Vec<Branch>> {
+        if !walk::has_window(roots) || extra.hidden {
+            return walk::fetch(session, roots, extra);
+        }
+        let bulk = snapshot::bulk(session)?;
+        let walk = Walk::read(session, roots, extra, bulk)?;
+        if snapshot::keep(walk.session, &walk.nodes, walk.asked)? {
+            return walk.finish();
+        }
+        self.fetch(session, roots, extra)
+    }
+
+    fn confirm(&self, session: &mut Session, elements: &[&Element]) -> Result<bool> {
+        snapshot::confirm(session, elements)
+    }
+
+    fn known_interfaces(&self, caches: &Caches, key: &Key) -> Option<Interfaces> {
+        caches.chromium.interfaces.get(key).copied()
+    }
+
+    fn note_answers(&self, caches: &mut Caches, key: &Key, answers: &Described) {
+        let cache = &mut caches.chromium.interfaces;
+        if cache.len() >= MAX_CACHED_INTERFACES {
+            cache.clear();
+        }
+        if !answers.interfaces.is_empty() {
+            cache.insert(key.clone(), answers.interfaces);
+        }
+    }
+
+    /// Its own drop-downs are like a page's.
+    fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
+        walk.is_child_of(at, Role::Combobox)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine(walk);
+        web::refine(walk, web::Engine::Chromium)
+    }
+
+    fn request_field(&self, request: &mut Request, field: Fields) {
+        let element = request.element;
+        if field == Fields::ID {
+            return request.id_from_attributes();
+        }
+        request.standard(field);
+        // The text of a number field can stay as it was before the last key.
+        if field == Fields::VALUE
+            && element.role == Role::Spinbutton
+            && element.is(States::EDITABLE)
+        {
+            request.add(attributes(address(element)), |element, reply| {
+                element.value = Some(attribute(reply, &["valuetext"]))
+                    .filter(|text| !text.is_empty())
+                    .or(element.value.take());
+            });
+        }
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        match action {
+            Action::Select if web::selects_only_by_pointer(element) => Ok(Delivery::Refused),
+            // It takes the choice of an option that is not showing too.
+            Action::Choose => act::do_action(session, address(element), act::CLICKS),
+            _ => act::standard(session, element, action),
+        }
+    }
+}
+
+fn refine(walk: &mut Walk) {
+    for at in 0..walk.nodes.len() {
+        let node = &mut walk.nodes[at];
+        let is_leaf = node.children.is_empty() && !node.element.is(States::HIDDEN);
+        match node.element.role {
+            // These stand in for a page, or a whole window, that is still to be described.
+            Role::Document if is_leaf && !node.has(State::Focusable) => {
+                node.element.unread = Some(Unread::NotBuilt);
+            }
+            Role::Window if is_leaf && !node.element.name.is_empty() => {
+                node.element.unread = Some(Unread::NotBuilt);
+            }
+            Role::Combobox if !node.has(State::Editable) && !node.element.has(Traits::WEB) => {
+                web::select_value(walk, at)
+            }
+            // A label is a box around its text and, often, its field.
+            Role::Text if !is_leaf && node.native() != Native::Static => {
+                node.element.role = Role::Generic;
+                node.element.name.clear();
+            }
+
+            role if role.is_menu_item() && !node.element.has(Traits::WEB) => {
+                let name = without_shortcut(&node.element.name).len();
+                node.element.description = node.element.name.split_off(name).trim().to_owned();
+            }
+            Role::Tab if !node.element.has(Traits::WEB) => {
+                let title = without_memory_use(&node.element.name).len();
+                node.element.name.truncate(title);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn without_shortcut(name: &str) -> &str {
+    let is_shortcut = |word: &str| {
+        let is_function = word.strip_prefix('F').is_some_and(|number| number.parse::<u8>().is_ok());
+        is_function
+            || ["Ctrl+", "Alt+", "Shift+", "Strg+"].iter().any(|start| word.starts_with(start))
+    };
+    name.match_indices(' ')
+        .find(|(at, _)| name[at + 1..].split(' ').next().is_some_and(is_shortcut))
+        .map_or(name, |(at, _)| &name[..at])
+}
+
+/// A tab's name ends in a figure that changes by itself: `Inbox - Memory usage - 23.8 MB`.
+fn without_memory_use(name: &str) -> &str {
+    let is_size = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit())
+            && [" KB", " MB", " GB"].iter().any(|unit| text.ends_with(unit))
+    };
+    match name.rsplitn(3, " - ").collect::<Vec<_>>()[..] {
+        [size, _, title] if is_size(size) => title,
+        _ => name,
+    }
+}
+
+/// A window counts its shadow, whose size not every compositor tells. Inside some wrappers of the same
+/// size is a view that fills the rest.
+fn trim_shadows(walk: &mut Walk) -> Result<()> {
+    const WRAPPERS: usize = 4;
+    let quirks = walk.session.quirks;
+    for at in 0..walk.nodes.len() {
+        let (mut wrappers, window) =
+            (vec![walk.nodes[at].key().clone()], &mut walk.nodes[at].element);
+        let Some(whole) = window.bounds.filter(|_| !window.name.is_empty()) else { continue };
+        for _ in 0..WRAPPERS {
+            let children =
+                walk.session.ask_each(&wrappers, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?;
+            let keys: Vec<_> = children.iter().flat_map(|reply| reply.keys()).take(20).collect();
+            let replies = walk.session.ask_each(&keys, |key| quirks.extents(key))?;
+            let sizes: Vec<_> =
+                replies.iter().map(|reply| crate::node::bounds(window, reply)).collect();
+            let fills = |part: &Rect<_>| {
+                let (side, above, below) =
+                    (part.x - whole.x, part.y - whole.y, whole.bottom() - part.bottom());
+                side > 0
+                    && side == whole.right() - part.right()
+                    && above <= side
+                    && below <= 2 * side
+            };
+            if let Some(inner) = sizes.iter().flatten().copied().find(fills) {
+                window.bounds = Some(inner);
+                break;
+            }
+            wrappers = keys
+                .into_iter()
+                .zip(sizes)
+                .filter(|(_, size)| *size == Some(whole))
+                .map(|(key, _)| key)
+                .collect();
+        }
+    }
+    Ok(())
+}
