@@ -32,6 +32,7 @@ const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 /// AT-SPI's kinds of coordinates.
 pub(crate) const SCREEN: u32 = 0;
 pub(crate) const WINDOW: u32 = 1;
+pub(crate) const PARENT: u32 = 2;
 
 /// An object's address: its path, after its bus name if that is not the app's own. An element
 /// that the app has no object for, such as a row, has its parent's key, `#` and a suffix.

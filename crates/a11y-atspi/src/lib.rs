@@ -15,6 +15,7 @@ mod hypertext;
 mod link;
 mod lock_screen;
 mod loose;
+mod names;
 mod node;
 mod order;
 mod passage;

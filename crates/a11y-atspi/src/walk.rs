@@ -10,7 +10,7 @@ use crate::call::{ACCESSIBLE, Arguments, Batch, Call, Key, address, int};
 use crate::link::Session;
 use crate::node::{Interfaces, Node, bounds};
 use crate::questions::{self, Facts};
-use crate::{canvas, grid};
+use crate::{canvas, grid, names};
 
 const MAX_NODES: usize = 100_000;
 /// A container that makes its children on demand is read whole only up to this many.
@@ -77,18 +77,14 @@ impl<'a, 's> Walk<'a, 's> {
             }
             level.push(at);
         }
-        let read = walk.descend(level);
-        if walk.listening {
-            walk.session.ask_one(bulk::announcements("RemoveMatch", walk.session.name()))?;
-            walk.session.signals();
-        }
-        read.map(|()| walk)
+        walk.descend(level).map(|()| walk)
     }
 
     /// Applies the toolkit's corrections, and returns a branch for each root.
     pub(crate) fn finish(mut self) -> Result<Vec<Branch>> {
         let roots = self.nodes.iter().take_while(|node| node.parent.is_none()).count();
         canvas::mark(&mut self, canvas::has_canvas_role)?;
+        names::from_labels(&mut self)?;
         self.session.quirks.refine(&mut self)?;
         grid::finish_rows(&mut self);
         let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
@@ -117,6 +113,10 @@ impl<'a, 's> Walk<'a, 's> {
 
     pub(crate) fn parent(&self, at: usize) -> Option<&Node> {
         self.nodes[at].parent.map(|parent| &self.nodes[parent])
+    }
+
+    pub(crate) fn root_of(&self, at: usize) -> usize {
+        std::iter::successors(Some(at), |&at| self.nodes[at].parent).last().unwrap_or(at)
     }
 
     pub(crate) fn is_child_of(&self, at: usize, role: Role) -> bool {
@@ -150,7 +150,17 @@ impl<'a, 's> Walk<'a, 's> {
         self.session.run(batch, &mut self.nodes)
     }
 
-    fn descend(&mut self, mut level: Vec<usize>) -> Result<()> {
+    /// Describes the nodes of `level`, and reads all that is under them.
+    pub(crate) fn descend(&mut self, level: Vec<usize>) -> Result<()> {
+        let read = self.read_levels(level);
+        if std::mem::take(&mut self.listening) {
+            self.session.ask_one(bulk::announcements("RemoveMatch", self.session.name()))?;
+            self.session.signals();
+        }
+        read
+    }
+
+    fn read_levels(&mut self, mut level: Vec<usize>) -> Result<()> {
         for depth in 1..=Branch::DEPTH_LIMIT {
             self.describe(&level)?;
             level.retain(|&at| !self.nodes[at].dropped);

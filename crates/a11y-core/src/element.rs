@@ -69,6 +69,8 @@ bitflags::bitflags! {
         const INSIDE_OWN_BORDER = 1 << 17;
         /// It is from an earlier read, and the app has reported no change to it since.
         const REMEMBERED = 1 << 18;
+        /// Its bounds may be off by half its size or more, so they must not aim the pointer.
+        const UNSURE_BOUNDS = 1 << 19;
     }
 }
 

@@ -115,6 +115,14 @@ impl Tree {
         self[id].used.or(self[id].size).map_or_else(|| self.items(id).count(), |size| size.rows)
     }
 
+    /// Whether it is a table or list that has more items than were read, and does not say how many.
+    pub fn has_unknown_count(&self, id: NodeId) -> bool {
+        let element = &self[id];
+        matches!(element.role, Role::Table | Role::List | Role::Listbox | Role::Tree)
+            && element.size.is_none()
+            && element.unread.is_some()
+    }
+
     /// The cells of a row, each with its column from 0. A sheet's row numbers have none.
     pub fn cells(&self, row: NodeId) -> impl Iterator<Item = (Option<usize>, NodeId)> + '_ {
         let counted = !self[row].has(Traits::SHEET);

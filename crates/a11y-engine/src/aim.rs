@@ -7,7 +7,7 @@ use a11y_core::{
 
 use crate::Call;
 use crate::look::Look;
-use crate::placement::{Placed, surface};
+use crate::placement::{Placed, surface, unplaced};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -74,6 +74,9 @@ impl Call<'_> {
         look.view.tree.load(obstacles.iter().copied(), Fields::BOUNDS, self)?;
         let Placed { window, placement, shown, .. } = self.place(look, target, &self.natives()?)?;
         let (tree, brief) = (&look.view.tree, self.brief(look, target));
+        if tree[target].has(Traits::UNSURE_BOUNDS) {
+            return Err(unplaced(&brief));
+        }
         let obstacles: Vec<_> = obstacles.into_iter().filter_map(|id| tree[id].bounds).collect();
         let point = match purpose {
             Purpose::Press | Purpose::Hover => point_to_press(&tree[target], shown, &obstacles),

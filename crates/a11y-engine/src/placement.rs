@@ -69,9 +69,9 @@ pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
 
 /// What is at the edge of its table or page shows only in part.
 fn holders(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
-    tree.lineage(id)
-        .skip(1)
-        .filter(|&id| tree[id].size.is_some() || tree[id].role == Role::Document)
+    tree.lineage(id).skip(1).filter(|&id| {
+        tree[id].size.is_some() || tree.has_unknown_count(id) || tree[id].role == Role::Document
+    })
 }
 
 /// Where an element is drawn.
@@ -144,8 +144,7 @@ impl Call<'_> {
             && !self.engine.backends.windows.vouches_for_popups();
         let (Some((window, placement)), Some(whole), false) = (placed, tree[id].bounds, is_unsure)
         else {
-            let message = format!("the app does not say for certain where {} is", brief());
-            return Err(Error::new(Code::Unsupported, message).next("use keys"));
+            return Err(unplaced(&brief()));
         };
         let views = holders(tree, id).chain((!in_menu).then_some(surface));
         let shown = views.filter_map(|id| tree[id].bounds).try_fold(whole, Rect::intersection);
@@ -154,6 +153,11 @@ impl Call<'_> {
         let menu = popups.find(|native| in_menu && native.client.contains(middle));
         Ok(Placed { window: menu.map_or(window, |menu| menu.id), placement, whole, shown })
     }
+}
+
+pub(crate) fn unplaced(element: &str) -> Error {
+    let message = format!("the app does not say for certain where {element} is");
+    Error::new(Code::Unsupported, message).next("use keys")
 }
 
 pub(crate) fn unpaired(window: &str) -> Error {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use a11y_core::backend::{Extra, Items};
 use a11y_core::range::{Span, column_name};
-use a11y_core::{Deadline, Element, Result, Role, Traits, View};
+use a11y_core::{Code, Deadline, Element, Error, Result, Role, Traits, View};
 
 use crate::Call;
 
@@ -17,6 +17,15 @@ const SURELY_READ: usize = 50;
 /// Whether its rows can be had without scrolling to them.
 pub(crate) fn can_scan(table: &Element) -> bool {
     table.size.is_some() && !table.traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)
+}
+
+/// For a row that is given by its number, in a table that cannot number its rows.
+pub(crate) fn uncounted(table: &str) -> Error {
+    Error::new(
+        Code::Unsupported,
+        format!("the app does not say which rows of {table} are in view, or how many it has"),
+    )
+    .next("scroll it by pages, or with to")
 }
 
 /// What a scan did not come to.

@@ -80,7 +80,11 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     }
     if element.role == Role::Table {
         let Size { rows, columns } = size_of(tree, id);
-        _ = write!(out, " {}, {}", counted(rows, "row"), counted(columns, "column"));
+        let rows = match tree.has_unknown_count(id) {
+            true => "unknown number of rows".to_owned(),
+            false => counted(rows, "row"),
+        };
+        _ = write!(out, " {rows}, {}", counted(columns, "column"));
         match element.used {
             Some(used) if used.rows == 0 => out.push_str(", empty"),
             Some(used) => _ = write!(out, ", nothing past row {}", used.rows),

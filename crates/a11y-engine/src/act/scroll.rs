@@ -64,6 +64,12 @@ impl<'a> Call<'a> {
     /// The largest thing in the window that scrolls, or else the window.
     fn main_view(&self, look: &mut Look, with_rows: bool) -> Result<NodeId> {
         let window = self.main_window(look)?;
+        // A dialog may lie inside its window, and block the rest of it.
+        let window = look
+            .view
+            .modal()
+            .filter(|&modal| look.view.tree.root_of(modal) == window)
+            .unwrap_or(window);
         let tree = &mut look.view.tree;
         let fits = |&id: &NodeId| if with_rows { has_rows(tree, id) } else { scrolls(&tree[id]) };
         let views: Vec<_> = tree
@@ -288,6 +294,9 @@ impl Act<'_> {
     pub(super) fn show_row(&mut self, row: usize) -> Result<NodeId> {
         let (tree, table) = (&self.look.view.tree, self.element().clone());
         let count = table.size.map_or_else(|| tree.item_count(self.target), |size| size.rows);
+        if tree.has_unknown_count(self.target) {
+            return Err(crate::rows::uncounted(&self.brief()));
+        }
         if !has_rows(tree, self.target) || row >= count {
             let rows = if has_rows(tree, self.target) {
                 counted(count, "row")

@@ -187,6 +187,9 @@ impl Call<'_> {
                     .next("give FIRST:LAST, as in 3:40"))
             }
             Some(asked) if asked.start >= columns => Err(past_the_end(&brief, columns, "column")),
+            _ if span.rows.start >= rows && tree.has_unknown_count(id) => {
+                Err(crate::rows::uncounted(&brief))
+            }
             _ if span.rows.start >= rows && !is_text(tree, id) => {
                 Err(past_the_end(&brief, rows, "item"))
             }

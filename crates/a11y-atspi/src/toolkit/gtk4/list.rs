@@ -1,80 +1,172 @@
-//! GTK 4's list and column views. They keep about 200 row widgets for any number of rows, and say
-//! neither how many rows there are nor which one a widget shows. The scroll bar tells both, where all
-//! rows are equally high.
+//! GTK 4's list, column and grid views, which have widgets for only some of their items. Newer
+//! versions say which item a widget shows, and of how many. In the others the scroll bar tells both,
+//! where all rows are equally high.
 
 use std::time::Duration;
 
 use a11y_core::backend::{Delivery, Extra, Items};
-use a11y_core::{Branch, Element, Result, Role, Size, States, Traits, Unread};
+use a11y_core::{Branch, Element, InWindow, Rect, Result, Role, Size, States, Traits, Unread};
 use atspi::Role as Native;
 
-use crate::call::address;
+use crate::call::{ACCESSIBLE, Call, address};
+use crate::fields::{attribute, attributes};
 use crate::link::Session;
 use crate::node::Interfaces;
-use crate::scrollbar;
+use crate::scrollbar::{self, Bar};
 use crate::walk::Walk;
 
+/// How many rows have widgets, in view or not.
 const WIDGETS: usize = 200;
-const MOST_PAGES: usize = 40;
+/// A row whose middle is further than this outside its view has been scrolled away.
+const MAX_OVERHANG: i32 = 2;
+const MAX_PAGES: usize = 100;
 const FRAME: Duration = Duration::from_millis(17);
 const FRAMES_TO_WAIT: usize = 60;
 
-/// Numbers the rows of `level` that are in view, and drops the others if the list has only some.
-pub(super) fn number_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
+/// Whether it is a view that scrolls itself. A list box has all its rows, and a viewport around it.
+fn is_view(walk: &mut Walk, at: usize) -> Result<bool> {
+    let node = &walk.nodes[at];
+    if !matches!(node.native(), Native::List | Native::Table) || node.is_foreign() {
+        return Ok(false);
+    }
+    let outer = match walk.parent(at) {
+        Some(outer) => outer.native(),
+        None => {
+            let parent = walk.session.ask_one(Call::get(node.key(), ACCESSIBLE, "Parent"))?;
+            let role = Call::on(&parent.key().unwrap_or_default(), ACCESSIBLE, "GetRole");
+            walk.session.ask_one(role)?.role()
+        }
+    };
+    Ok(matches!(outer, Native::ScrollPane | Native::TreeTable))
+}
+
+/// Before 4.12: numbers the rows of `level` that are in view, and drops the others if their list has
+/// widgets for only some.
+pub(super) fn number_recycled_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut lists: Vec<_> = level.iter().filter_map(|&at| walk.nodes[at].parent).collect();
     lists.dedup();
-    // A list box has all its rows, and a viewport between it and its pane.
-    lists.retain(|&at| {
-        let scrolls_itself = walk
-            .parent(at)
-            .is_none_or(|outer| matches!(outer.native(), Native::ScrollPane | Native::TreeTable));
-        let list = &walk.nodes[at];
-        list.children.len() >= WIDGETS
-            && matches!(list.element.role, Role::List | Role::Table)
-            && scrolls_itself
-    });
     for list in lists {
-        walk.measure([list])?;
-        let key = walk.nodes[list].key().clone();
-        let (Some(bar), Some(view)) =
-            (scrollbar::vertical(walk.session, &key)?, walk.nodes[list].element.bounds)
-        else {
-            walk.nodes[list].element.unread = Some(Unread::OutOfView);
+        if walk.nodes[list].children.len() < WIDGETS || !is_view(walk, list)? {
             continue;
-        };
+        }
+        walk.measure([list])?;
         let (shown, unseen): (Vec<_>, Vec<_>) = (walk.nodes[list].children.iter().copied())
             .partition(|&row| !walk.nodes[row].element.is(States::OFFSCREEN | States::HIDDEN));
-        let middles: Vec<_> = shown
-            .iter()
-            .filter_map(|&row| Some(walk.nodes[row].element.bounds?.centre().y))
-            .collect();
-        let pitch = match middles[..] {
-            [first, second, ..]
-                if middles.windows(2).all(|pair| pair[1] - pair[0] == second - first) =>
-            {
-                f64::from(second - first)
-            }
-            _ => 0.0,
-        };
-        if pitch <= 0.0 || bar.most % pitch != 0.0 {
-            walk.nodes[list].element.unread = Some(Unread::OutOfView);
-            continue;
+        let bar = scrollbar::vertical(walk.session, &walk.nodes[list].key().clone())?;
+        if number_by_bar(walk, list, &shown, bar) {
+            unseen.into_iter().for_each(|row| walk.nodes[row].dropped = true);
         }
-        let first = (bar.value + f64::from(middles[0] - view.y)) / pitch;
-        // Between a scroll and the next frame, widgets show new rows in their old places.
-        if (first.fract() - 0.5).abs() > 0.25 {
-            walk.nodes[list].element.unread = Some(Unread::NotBuilt);
-            continue;
-        }
-        unseen.into_iter().for_each(|row| walk.nodes[row].dropped = true);
-        for (position, row) in (first as usize..).zip(shown) {
-            walk.nodes[row].element.position = Some(position);
-        }
-        let element = &mut walk.nodes[list].element;
-        element.size = Some(Size { rows: (bar.most / pitch) as usize, columns: 1 });
-        element.traits |= Traits::SCROLLS_TO_READ;
     }
     Ok(())
+}
+
+/// From 4.12 on, a view lists only the items that are in view or next to it.
+pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
+    for list in 0..walk.nodes.len() {
+        let is_item = |&row: &usize| {
+            let role = walk.nodes[row].element.role;
+            role.is_item() || role.is_cell()
+        };
+        let rows: Vec<_> = walk.nodes[list].children.iter().copied().filter(is_item).collect();
+        if rows.is_empty() || !is_view(walk, list)? || number_by_attributes(walk, list, &rows)? {
+            continue;
+        }
+        let bar = scrollbar::vertical(walk.session, &walk.nodes[list].key().clone())?;
+        let view = walk.nodes[list].element.bounds;
+        let mut places = rows.iter().filter_map(|&row| walk.nodes[row].element.bounds);
+        // A view may scroll with no bar, or sideways.
+        let overflows = places.any(|row| {
+            view.is_some_and(|view| {
+                !view.grown(MAX_OVERHANG).contains(row.centre()) && row.width <= view.width
+            })
+        });
+        if bar.is_some() || overflows {
+            number_by_bar(walk, list, &rows, bar);
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether the items say where they are.
+fn number_by_attributes(walk: &mut Walk, list: usize, rows: &[usize]) -> Result<bool> {
+    let question = |&row: &usize| attributes(walk.nodes[row].key());
+    let number = |reply: &_, name| attribute(reply, &[name]).parse::<usize>().ok();
+    let Some(count) = number(&walk.session.ask_one(question(&rows[0]))?, "setsize") else {
+        return Ok(false);
+    };
+    if count <= rows.len() {
+        return Ok(true);
+    }
+    let replies = walk.session.ask_each(rows, question)?;
+    let positions: Option<Vec<_>> =
+        replies.iter().map(|reply| number(reply, "posinset")?.checked_sub(1)).collect();
+    // The rows of a tree count only their siblings.
+    let is_run = |all: &Vec<usize>| all.windows(2).all(|pair| pair[0] < pair[1]);
+    let is_one_set = replies.iter().all(|reply| number(reply, "setsize") == Some(count));
+    let Some(positions) = positions.filter(|all| is_one_set && is_run(all)) else {
+        return Ok(false);
+    };
+    set_positions(walk, list, rows.iter().copied().zip(positions), count);
+    Ok(true)
+}
+
+fn set_positions(
+    walk: &mut Walk,
+    list: usize,
+    rows: impl Iterator<Item = (usize, usize)>,
+    count: usize,
+) {
+    for (row, position) in rows {
+        walk.nodes[row].element.position = Some(position);
+    }
+    let element = &mut walk.nodes[list].element;
+    element.size = Some(Size { rows: count, columns: 1 });
+    element.traits |= Traits::SCROLLS_TO_READ;
+}
+
+/// Numbers `rows`, or else marks the list as not all read. Returns which.
+fn number_by_bar(walk: &mut Walk, list: usize, rows: &[usize], bar: Option<Bar>) -> bool {
+    // The scroll bar does not count the padding, and neither do the bounds as GTK gives them.
+    let as_given = |at: usize| {
+        let (own, origin) = (walk.nodes[at].element.bounds?, walk.nodes[at].element.origin);
+        let y = own.y.saturating_add(origin.map_or(0, |origin| origin.y));
+        Some(Rect::new(own.x, y, own.width, own.height))
+    };
+    let places: Vec<_> = rows.iter().filter_map(|&row| as_given(row)).collect();
+    let numbered = match (bar, as_given(list)) {
+        (Some(bar), Some(view)) if places.len() == rows.len() => {
+            first_and_count(&places, view, &bar)
+        }
+        _ => Err(Unread::OutOfView),
+    };
+    match numbered {
+        Ok((first, count)) => set_positions(walk, list, rows.iter().copied().zip(first..), count),
+        Err(why) => walk.nodes[list].element.unread = Some(why),
+    }
+    numbered.is_ok()
+}
+
+/// The number of the first of `rows`, and how many the list has in all.
+fn first_and_count(
+    rows: &[Rect<InWindow>],
+    view: Rect<InWindow>,
+    bar: &Bar,
+) -> Result<(usize, usize), Unread> {
+    let step = |pair: &[Rect<InWindow>]| pair[1].centre().y.saturating_sub(pair[0].centre().y);
+    let pitch = rows.windows(2).next().map_or(0, step);
+    if pitch <= 0 || rows.windows(2).any(|pair| step(pair) != pitch) {
+        return Err(Unread::OutOfView);
+    }
+    // There may be spacing between the rows, but none after the last.
+    let (spacing, pitch) = (f64::from(pitch.saturating_sub(rows[0].height)), f64::from(pitch));
+    let mut lengths = [bar.most, bar.most + spacing].into_iter();
+    let length = lengths.find(|length| length % pitch == 0.0).ok_or(Unread::OutOfView)?;
+    let first = (bar.value + f64::from(rows[0].centre().y.saturating_sub(view.y))) / pitch;
+    // Between a scroll and the next frame, widgets show new rows in their old places.
+    if (first.fract() - 0.5).abs() > 0.25 {
+        return Err(Unread::NotBuilt);
+    }
+    Ok((first as usize, (length / pitch) as usize))
 }
 
 /// Makes `row` about the first in view.
@@ -159,7 +251,7 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
 }
 
 fn read_elsewhere(session: &mut Session, list: &mut Branch, items: &Items) -> Result<()> {
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let Some(next) = items.rows.clone().find(|&row| !has_row(list, row)) else { break };
         _ = show_row(session, &list.element, next)?;
         let mut page = None;

@@ -1,0 +1,172 @@
+//! GTK before 4.12, which lists the widgets that are not mapped too, and names a widget that has no
+//! label after its class.
+
+use a11y_core::{Element, Result, Role, States, Traits, Unread};
+use atspi::{Role as Native, State};
+use foldhash::HashSet;
+
+use super::list;
+use crate::bulk::{Bulk, Described};
+use crate::call::{Batch, COMPONENT, Call, Key};
+use crate::canvas;
+use crate::node::{Interfaces, Node};
+use crate::walk::Walk;
+
+fn is_stack_page(object: &Described) -> bool {
+    !object.interfaces.contains(Interfaces::COMPONENT)
+}
+
+fn is_in_stack(bulk: &Bulk, key: &Key) -> bool {
+    bulk.get(key).and_then(|found| bulk.get(found.parent.as_ref()?)).is_some_and(is_stack_page)
+}
+
+/// Before 4.10, the bulk read has hidden widgets that their parent does not count, and objects for
+/// the pages of a stack that the stack does not list.
+pub(super) fn bulk_children(bulk: &Bulk, key: &Key) -> Option<Vec<Key>> {
+    let count = bulk.get(key)?.child_count?;
+    let mut found = bulk.listed_under(key);
+    found.retain(|(_, child)| child.states.has(State::Visible));
+    let shown = |(key, child): (&Key, &Described)| match &bulk.listed_under(key)[..] {
+        _ if !is_stack_page(child) => Some(key.clone()),
+        [(page, _)] => Some((*page).clone()),
+        _ => None,
+    };
+    (found.len() == count).then(|| found.into_iter().map(shown).collect())?
+}
+
+/// A widget on a page that is not in front has the same states as one in view. It has no size if it
+/// was never shown, and otherwise denies that it contains its own centre.
+pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let (mut measured, mut probed) = (Vec::new(), Vec::new());
+    for &at in level {
+        let node = &walk.nodes[at];
+        let Some(parent) = walk.parent(at).filter(|_| !node.element.is(States::HIDDEN)) else {
+            continue;
+        };
+        if super::is_stack_page(node) && !node.interfaces.contains(Interfaces::COMPONENT) {
+            continue;
+        }
+        let is_page = is_in_stack(&walk.bulk, node.key());
+        let in_control = || {
+            let mut near = walk.above(at).take(4).take_while(|outer| !is_popover(outer));
+            near.any(|outer| {
+                outer.element.role.is_control() || outer.element.role == Role::Scrollbar
+            })
+        };
+        if !is_page && !is_popover(node) && in_control() {
+            continue;
+        }
+        // A wrapper prints nothing, and what is in it will speak for itself.
+        let is_wrapper = node.element.role == Role::Generic;
+        if is_page || !is_wrapper {
+            probed.push(at);
+        }
+        let frames_others = node.native() == Native::ScrollPane || is_popover(node);
+        if is_page || !is_wrapper || frames_others || parent.children.len() > 1 {
+            measured.push(at);
+        }
+    }
+    walk.measure(measured)?;
+    let mut batch = Batch::<Node>::new();
+    for at in probed {
+        let Some(own) = walk.nodes[at].element.bounds.filter(|own| !own.is_empty()) else {
+            let state = unmapped(&walk.nodes[at]);
+            walk.nodes[at].element.states |= state;
+            continue;
+        };
+        let clipped = (walk.above(at).take_while(|outer| !is_popover(outer)))
+            .filter(|outer| outer.native() == Native::ScrollPane)
+            .any(|pane| pane.element.bounds.is_some_and(|b| b.intersection(own).is_none()));
+        let node = &mut walk.nodes[at];
+        node.element.states.set(States::OFFSCREEN, clipped);
+        let centre = walk.session.quirks.point(&node.element, own.centre().x, own.centre().y);
+        batch.add(at, Call::on(node.key(), COMPONENT, "Contains").with(centre), |node, reply| {
+            if reply.get() == Some(false) && !node.element.is(States::OFFSCREEN) {
+                node.element.states |= unmapped(node);
+            }
+        });
+    }
+    walk.session.run(batch, &mut walk.nodes)?;
+    list::number_recycled_rows(walk, level)
+}
+
+/// A list unmaps the rows that are out of view.
+fn unmapped(node: &Node) -> States {
+    if node.element.role.is_item() { States::OFFSCREEN } else { States::HIDDEN }
+}
+
+fn is_popover(node: &Node) -> bool {
+    let name = &node.element.name;
+    let popover =
+        name.ends_with("Popover") || name.ends_with("PopoverMenu") || name == "GtkEmojiChooser";
+    (node.native() == Native::Filler && popover) || node.native() == Native::Menu
+}
+
+/// A widget with no label is named after its class: `GtkButton`, `HistoryView`, `app+Row`.
+fn is_class_name(name: &str) -> bool {
+    let is_identifier =
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+".contains(&byte));
+    let hump = |pair: &[u8]| {
+        (pair[0].is_ascii_lowercase() || b"_+".contains(&pair[0])) && pair[1].is_ascii_uppercase()
+    };
+    is_identifier && name.as_bytes().windows(2).any(hump)
+}
+
+pub(super) fn untitle(window: &mut Element) {
+    if window.name.starts_with("Gtk") && is_class_name(&window.name) {
+        window.name.clear();
+    }
+}
+
+/// Tells widgets by their class names, and then takes those names away.
+pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
+    canvas::mark(walk, |node| matches!(&*node.element.name, "GtkDrawingArea" | "GtkGLArea"))?;
+    let is_label = |node: &&Node| node.native() == Native::Label;
+    let shown_texts: HashSet<_> = (walk.nodes.iter().filter(is_label))
+        .filter(|label| is_class_name(&label.element.name))
+        .map(|label| label.element.name.clone())
+        .collect();
+    for at in 0..walk.nodes.len() {
+        match (&*walk.nodes[at].element.name, walk.nodes[at].parent) {
+            ("GtkFrame", _) => frame(walk, at),
+            ("GtkFileChooserWidget", _) => {
+                let root = walk.root_of(at);
+                walk.nodes[root].element.traits |= Traits::FILE_DIALOG;
+            }
+            // The arrow of a submenu.
+            ("GtkBuiltinIcon", Some(item)) if walk.is_child_of(at, Role::MenuItem) => {
+                walk.nodes[item].element.traits |= Traits::OPENS_MENU;
+            }
+            ("GtkTreeView" | "GtkIconView" | "GtkCellView", _) => {
+                walk.nodes[at].element.unread = Some(Unread::NotExposed)
+            }
+            _ => {}
+        }
+    }
+    for node in &mut walk.nodes {
+        if is_popover(node) {
+            node.element.traits |= Traits::SURFACE;
+        }
+        let name = &mut node.element.name;
+        if node.parent.is_none() && node.element.role != Role::Combobox {
+            untitle(&mut node.element);
+        } else if is_class_name(name) && (!shown_texts.contains(name) || name == "GtkLabel") {
+            name.clear();
+        }
+    }
+    Ok(())
+}
+
+/// A frame's title is a plain label, which GTK also appends to the name of the frame's child.
+fn frame(walk: &mut Walk, at: usize) {
+    let [title, child] = walk.nodes[at].children[..] else { return };
+    if walk.nodes[title].native() != Native::Label {
+        return;
+    }
+    let title = walk.nodes[title].element.name.clone();
+    let child = &mut walk.nodes[child].element;
+    if let Some(own) = child.name.strip_suffix(&title).filter(|_| !child.role.has_value()) {
+        child.name = own.trim_end().to_owned();
+    }
+    walk.nodes[at].element.name = title;
+}

@@ -1,0 +1,258 @@
+//! Folds the widgets that make up a control into one element with the right name and value.
+
+use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
+use atspi::{Role as Native, State};
+
+use super::{is_popover, is_widget, list};
+use crate::call::{Batch, address};
+use crate::fields::{attribute, attributes, get_text};
+use crate::node::{Interfaces, Node};
+use crate::walk::Walk;
+
+pub(super) fn fold(walk: &mut Walk) -> Result<()> {
+    read_texts(walk)?;
+    for at in 0..walk.nodes.len() {
+        match walk.nodes[at].native() {
+            _ if walk.nodes[at].is_foreign() => {}
+            _ if walk.is_child_of(at, Role::Menubar) => {
+                walk.nodes[at].element.traits |= Traits::OPENS_MENU;
+            }
+            Native::TreeTable => list::column_view(walk, at),
+            Native::Table => grid(walk, at),
+            _ => {}
+        }
+    }
+    // From the leaves up, so that a control sees its parts already tidied.
+    for at in (0..walk.nodes.len()).rev() {
+        if !walk.nodes[at].is_foreign() {
+            control(walk, at);
+        }
+    }
+    Ok(())
+}
+
+/// A label that is empty is named after its tooltip, and some have a text but no name. A menu item
+/// that lists no labels has its shortcut in an attribute, beside its mnemonic.
+fn read_texts(walk: &mut Walk) -> Result<()> {
+    let mut batch = Batch::<Node>::new();
+    for (at, node) in walk.nodes.iter().enumerate() {
+        if !is_widget(node) || node.element.is(States::HIDDEN) {
+            continue;
+        }
+        let in_cell = || walk.above(at).take(4).any(|outer| outer.element.role.is_cell());
+        let may_be_tooltip = || node.element.description.is_empty() && in_cell();
+        if node.native() == Native::Label
+            && node.interfaces.contains(Interfaces::TEXT)
+            && (node.element.name.is_empty() || may_be_tooltip())
+        {
+            batch.add(at, get_text(node.key(), 0, i32::MAX), |label, reply| {
+                if let Some(text) = reply.get::<String>() {
+                    label.element.name = crate::call::short_name(&text);
+                }
+            });
+        } else if node.element.role.is_menu_item() && node.element.description.is_empty() {
+            batch.add(at, attributes(address(&node.element)), |item, reply| {
+                let keys = attribute(reply, &["keyshortcuts"]);
+                let is_mnemonic = |keys: &str| {
+                    keys.strip_prefix("Alt+").is_some_and(|key| {
+                        key.chars().count() == 1 && !key.starts_with(char::is_uppercase)
+                    })
+                };
+                let shortcut = keys.split(' ').find(|keys| !is_mnemonic(keys));
+                shortcut.unwrap_or_default().clone_into(&mut item.element.description);
+            });
+        }
+    }
+    walk.session.run(batch, &mut walk.nodes)
+}
+
+fn is_text(node: &Node) -> bool {
+    node.element.role == Role::Text && !node.element.name.is_empty()
+}
+
+/// The first part of a control that passes `test`, other than what is in its popover.
+fn part(walk: &Walk, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
+    let shown = |&child: &usize| {
+        let node = &walk.nodes[child];
+        !node.dropped && !node.element.is(States::HIDDEN) && !is_popover(node)
+    };
+    let mut children = walk.nodes[at].children.iter().copied().filter(shown);
+    children.find_map(
+        |child| if test(&walk.nodes[child]) { Some(child) } else { part(walk, child, test) },
+    )
+}
+
+/// A grid view or a flow box calls itself a table, and has cells but no rows: it is a list of options.
+fn grid(walk: &mut Walk, at: usize) {
+    let items = walk.nodes[at].children.clone();
+    if items.iter().any(|&item| walk.nodes[item].element.role == Role::Row) {
+        return;
+    }
+    walk.nodes[at].element.role = Role::Listbox;
+    for item in items {
+        if walk.nodes[item].element.role != Role::Cell {
+            continue;
+        }
+        walk.nodes[item].element.role = Role::Option;
+        // An app may give the widget in an item the role of a cell too.
+        if let Some(inner) = part(walk, item, &|node| node.element.role == Role::Cell) {
+            walk.nodes[inner].element.role = Role::Generic;
+            walk.nodes[inner].element.name.clear();
+        }
+    }
+}
+
+fn control(walk: &mut Walk, at: usize) {
+    match walk.nodes[at].element.role {
+        Role::Button => button(walk, at),
+        Role::Combobox => drop_down(walk, at),
+        Role::Checkbox | Role::Switch => switch_row(walk, at),
+        Role::Tab | Role::Tablist => {
+            // Its label has the name, without the mnemonic.
+            let has_label = walk.first(at, &is_text).is_some();
+            let name = &mut walk.nodes[at].element.name;
+            if matches!(&**name, "Tab" | "Tab list") || (name.contains('_') && has_label) {
+                name.clear();
+            }
+        }
+        // Its second label is its shortcut.
+        role if role.is_menu_item() && !walk.nodes[at].element.name.is_empty() => {
+            let is_other =
+                |part: &Node| is_text(part) && part.element.name != walk.nodes[at].element.name;
+            if let Some(shortcut) = part(walk, at, &is_other) {
+                walk.nodes[at].element.description =
+                    std::mem::take(&mut walk.nodes[shortcut].element.name);
+            }
+        }
+        // GTK names it after all that is in it, tooltips included.
+        Role::Cell if part(walk, at, &|node| node.native() == Native::Label).is_some() => {
+            walk.nodes[at].element.name.clear();
+        }
+        Role::ListItem | Role::Option => item(walk, at),
+        Role::List => list_box(walk, at),
+        Role::Generic if walk.nodes[at].element.unread.is_some() || is_popover(&walk.nodes[at]) => {
+            walk.nodes[at].element.role = Role::Group;
+        }
+        // The value is on the range inside it.
+        Role::Scrollbar => {
+            if let [range] = walk.nodes[at].children[..] {
+                let Element { handle, traits, .. } = walk.nodes[range].element.clone();
+                (walk.nodes[at].element.handle, walk.nodes[at].element.traits) = (handle, traits);
+                walk.nodes[range].dropped = true;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn list_box(walk: &mut Walk, at: usize) {
+    // An app may give the role to what holds a list.
+    if walk.nodes[at].children.iter().any(|&part| walk.nodes[part].native() == Native::ScrollPane) {
+        walk.nodes[at].element.role = Role::Generic;
+        return;
+    }
+    walk.nodes[at].element.role = Role::Listbox;
+    for item in walk.nodes[at].children.clone() {
+        let item = &mut walk.nodes[item].element;
+        if item.role == Role::ListItem {
+            item.role = Role::Option;
+        }
+    }
+}
+
+/// An item goes by the first text that it shows. Its own name may be its tooltip, or all its texts.
+fn item(walk: &mut Walk, at: usize) {
+    let Some(label) = part(walk, at, &is_text) else { return };
+    let text = walk.nodes[label].element.name.clone();
+    // An icon that is labelled by the text only says it again.
+    while let Some(icon) =
+        part(walk, at, &|node| node.element.role == Role::Img && node.element.name == text)
+    {
+        walk.nodes[icon].dropped = true;
+    }
+    let element = &mut walk.nodes[at].element;
+    let own = std::mem::replace(&mut element.name, text);
+    if element.description.is_empty() && !own.starts_with(&element.name) {
+        element.description = own;
+    }
+}
+
+/// A libadwaita switch row has the role of the switch in it, and only that switch has an action.
+fn switch_row(walk: &mut Walk, at: usize) {
+    let outer = walk.nodes[at].element.clone();
+    let Some(inner) = part(walk, at, &|node| node.element.role == outer.role) else { return };
+    if let Some(title) = part(walk, at, &|node| is_text(node) && node.element.name == outer.name) {
+        walk.nodes[title].dropped = true;
+    }
+    let switch = &mut walk.nodes[inner].element;
+    switch.states |= outer.states & States::FOCUSED;
+    if switch.name.is_empty() {
+        switch.name = outer.name;
+    }
+    walk.nodes[at].element.role = Role::Generic;
+    walk.nodes[at].element.name.clear();
+}
+
+fn button(walk: &mut Walk, at: usize) {
+    let node = &mut walk.nodes[at];
+    if node.has(State::Pressed) {
+        node.element.states |= States::CHECKABLE | States::CHECKED;
+    }
+    // Its label and its relation to that label both go into its name: "7 7".
+    let name = &mut node.element.name;
+    let plain = name.replacen('_', "", 1);
+    let doubled = |name: &str| {
+        let half = name.len() / 2;
+        (name.as_bytes().get(half) == Some(&b' ') && name[..half] == name[half + 1..])
+            .then(|| name[..half].to_owned())
+    };
+    if let Some(once) = doubled(name).or_else(|| doubled(&plain)) {
+        *name = once;
+    }
+    // A menu button is a shell around the button that acts.
+    let is_button = |child: &usize| walk.nodes[*child].element.role == Role::Button;
+    if let Some(inner) = walk.nodes[at].children.iter().copied().find(is_button) {
+        let outer = &mut walk.nodes[at].element;
+        outer.role = Role::Generic;
+        let (name, description) = (std::mem::take(&mut outer.name), outer.description.clone());
+        let bounds = outer.bounds;
+        let inner = &mut walk.nodes[inner].element;
+        if inner.name.is_empty() {
+            (inner.name, inner.description) = (name, description);
+        }
+        inner.bounds = inner.bounds.or(bounds);
+        inner.traits |= Traits::OPENS_MENU;
+        let open = inner.is(States::CHECKED);
+        inner.states -= States::CHECKABLE | States::CHECKED;
+        inner.states |= if open { States::EXPANDED } else { States::COLLAPSED };
+    }
+}
+
+/// A drop-down shows its value in a button inside it, and a libadwaita combo row in a list of one.
+fn drop_down(walk: &mut Walk, at: usize) {
+    let has_field = part(walk, at, &|node| node.element.role == Role::Textbox).is_some();
+    let face = part(walk, at, &|node| node.element.role == Role::Listbox)
+        .or_else(|| part(walk, at, &|node| node.element.role == Role::Button));
+    let Some(face) = face else { return };
+    let label = walk.first(face, &is_text).map(|label| walk.nodes[label].element.name.clone());
+    let states = walk.nodes[face].element.states;
+    let is_open = walk.first(at, &is_popover).is_some();
+    // The old combo box draws its value itself.
+    let is_drawn = walk.first(face, &|part| part.element.unread.is_some()).is_some()
+        || (label.is_none()
+            && !has_field
+            && walk.nodes[at].interfaces.contains(Interfaces::SELECTION));
+    walk.nodes[face].dropped = true;
+    let has_title = part(walk, at, &is_text).is_some();
+    let element = &mut walk.nodes[at].element;
+    // With no label of its own, it is named after its value.
+    if !has_title && label.as_ref() == Some(&element.name) {
+        element.name.clear();
+        element.known |= Fields::LABELLED_BY;
+    }
+    element.value = label;
+    element.unread = is_drawn.then_some(Unread::NotExposed);
+    element.known |= Fields::VALUE;
+    element.states |= states & (States::FOCUSABLE | States::FOCUSED);
+    element.states.set(States::EXPANDED, is_open || states.contains(States::CHECKED));
+}

@@ -1,0 +1,162 @@
+//! The padding that GTK leaves out of a widget's position, in 4.18 to 4.24 at least.
+//!
+//! GTK adds up each widget's position inside the content of its parent, and so loses the padding and
+//! border of every ancestor: 30 pixels or more for a button in a row. No call gives the padding. It
+//! is estimated from the room that a widget's children leave in it, which is nearly always even.
+
+use a11y_core::{InWindow, Point, Rect, Role, States, Traits};
+use atspi::Role as Native;
+
+use super::{is_popover, is_stack_page};
+use crate::toolkit::Version;
+use crate::walk::Walk;
+
+/// 4.14 loses nothing, and 4.18 does. A correction is in doubt for the versions between.
+const MAY_LOSE_PADDING: Version = Version(4, 15);
+const LOSES_PADDING: Version = Version(4, 18);
+
+/// More room than this beside the children is not padding, but space that they do not fill.
+const MAX_PADDING: i32 = 24;
+const MAX_PADDING_ABOVE_ROWS: i32 = 18;
+
+/// A distance along one axis, and by how much it may be wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Estimate {
+    pixels: i32,
+    doubt: i32,
+}
+
+impl Estimate {
+    fn sure(pixels: i32) -> Self {
+        Self { pixels, doubt: 0 }
+    }
+
+    /// For a distance that is either this one or none.
+    fn or_none(self) -> Self {
+        Self { pixels: self.pixels / 2, doubt: self.doubt.max(self.pixels - self.pixels / 2) }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self { pixels: self.pixels.saturating_add(other.pixels), doubt: self.doubt + other.doubt }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    /// Its rows start at the top and seldom end at the bottom.
+    List,
+    /// A box, in which room on one axis alone may as well come from alignment.
+    Layout,
+    Other,
+}
+
+/// The padding to the left of and above the children, which together cover `contents`.
+fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estimate; 2] {
+    let room = |before: i32, after: i32| {
+        Some(after.saturating_sub(before) / 2)
+            .filter(|room| (0..=MAX_PADDING).contains(room))
+            .unwrap_or(0)
+    };
+    let margin = contents.x.saturating_sub(own.x);
+    let left = room(margin, own.right().saturating_sub(contents.right()));
+    let top =
+        room(contents.y.saturating_sub(own.y), own.bottom().saturating_sub(contents.bottom()));
+    let [across, down] = [left, top].map(Estimate::sure);
+    match kind {
+        Kind::List => {
+            let like_the_side = left.saturating_add(margin).clamp(0, MAX_PADDING_ABOVE_ROWS);
+            [across, Estimate { pixels: like_the_side, doubt: like_the_side / 3 }]
+        }
+        Kind::Layout if left == 0 || top == 0 => [across.or_none(), down.or_none()],
+        Kind::Layout | Kind::Other => [across, down],
+    }
+}
+
+/// How far the reported position of the children of `at` is off, beyond that of `at` itself.
+fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
+    let node = &walk.nodes[at];
+    let own = node.element.bounds.filter(|own| !own.is_empty())?;
+    let inside = node.children.iter().map(|&child| &walk.nodes[child]);
+    let inside = inside.filter(|child| !is_popover(child) && !child.element.is(States::HIDDEN));
+    let contents = inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?;
+    // A page has the position of the widget in it, which then counts twice.
+    if is_stack_page(node) {
+        return Some(
+            [own.x.saturating_sub(contents.x), own.y.saturating_sub(contents.y)]
+                .map(Estimate::sure),
+        );
+    }
+    let kind = match node.native() {
+        // A window, which alone has no origin, gives its border as a position above and left of 0,0.
+        _ if node.parent.is_none() && node.element.origin.is_none() => {
+            return Some([own.x, own.y].map(|corner| Estimate::sure(corner.saturating_neg())));
+        }
+        Native::List | Native::ListBox | Native::Table => Kind::List,
+        Native::Panel if node.element.role == Role::Generic && !is_popover(node) => Kind::Layout,
+        _ => Kind::Other,
+    };
+    let lost = estimate(kind, own, contents);
+    Some(if walk.session.version < LOSES_PADDING { lost.map(Estimate::or_none) } else { lost })
+}
+
+/// Moves each node to where it is drawn. Its origin moves the other way, so that a later read that
+/// starts from it is corrected alike.
+pub(super) fn restore(walk: &mut Walk) {
+    if walk.session.version < MAY_LOSE_PADDING {
+        return;
+    }
+    let lost: Vec<_> =
+        (0..walk.nodes.len()).map(|at| lost_in(walk, at).unwrap_or_default()).collect();
+    let mut shifts = vec![[Estimate::default(); 2]; walk.nodes.len()];
+    for (at, node) in walk.nodes.iter_mut().enumerate() {
+        let Some(parent) = node.parent.filter(|_| !node.is_foreign()) else { continue };
+        let mut shift = [0, 1].map(|axis| shifts[parent][axis].plus(lost[parent][axis]));
+        // A popover is found on the screen by its size, wherever it claims to be.
+        if is_popover(node) {
+            shift = shift.map(|axis| Estimate::sure(axis.pixels));
+        }
+        shifts[at] = shift;
+        let ([across, down], element) = (shift, &mut node.element);
+        let origin = element.origin.unwrap_or(Point::new(0, 0));
+        element.origin = Some(Point::new(
+            origin.x.saturating_sub(across.pixels),
+            origin.y.saturating_sub(down.pixels),
+        ));
+        if let Some(own) = &mut element.bounds {
+            (own.x, own.y) =
+                (own.x.saturating_add(across.pixels), own.y.saturating_add(down.pixels));
+            let is_unsure = across.doubt * 2 >= own.width || down.doubt * 2 >= own.height;
+            element.traits.set(Traits::UNSURE_BOUNDS, is_unsure);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pixels(kind: Kind, own: [i32; 4], contents: [i32; 4]) -> [i32; 2] {
+        let [own, contents] =
+            [own, contents].map(|[x, y, width, height]| Rect::new(x, y, width, height));
+        estimate(kind, own, contents).map(|axis| axis.pixels)
+    }
+
+    #[test]
+    fn even_room_is_padding_and_a_margin_is_not() {
+        assert_eq!(pixels(Kind::Other, [10, 10, 84, 34], [10, 10, 50, 24]), [17, 5]);
+        assert_eq!(pixels(Kind::Layout, [0, 0, 100, 100], [12, 12, 76, 76]), [0, 0]);
+        assert_eq!(pixels(Kind::Layout, [0, 0, 900, 34], [0, 0, 80, 34]), [0, 0]);
+    }
+
+    #[test]
+    fn a_short_list_is_taken_to_have_as_much_room_above_its_rows_as_beside_them() {
+        assert_eq!(pixels(Kind::List, [0, 0, 180, 494], [6, 0, 168, 110]), [0, 6]);
+    }
+
+    #[test]
+    fn room_on_one_axis_of_a_box_is_in_doubt() {
+        let [across, _] =
+            estimate(Kind::Layout, Rect::new(0, 0, 140, 30), Rect::new(0, 0, 100, 30));
+        assert_eq!(across, Estimate { pixels: 10, doubt: 10 });
+    }
+}

@@ -1,0 +1,164 @@
+//! Widgets that have no role of their own from GTK 4.12 on, told by their place and shape.
+
+use a11y_core::{InWindow, Rect, Result, Role, States, Traits, Unread};
+use atspi::{Role as Native, State};
+
+use super::{geometry, is_popover, is_stack_page, is_widget};
+use crate::act::action_names;
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, PARENT};
+use crate::canvas;
+use crate::node::Node;
+use crate::walk::Walk;
+
+/// Any smaller gap between the rows of a list is spacing.
+const MIN_ROW_HEIGHT: i32 = 40;
+const MAX_UNLISTED_ROWS: usize = 100;
+/// How deep in its dialog the file chooser lies.
+const FILE_CHOOSER_DEPTH: usize = 4;
+
+pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
+    for at in 0..walk.nodes.len() {
+        if is_modal(walk, at) {
+            let element = &mut walk.nodes[at].element;
+            (element.role, element.states) = (Role::Dialog, element.states | States::MODAL);
+        } else if is_stack_page(&walk.nodes[at]) {
+            // Its name is its tab's, mnemonic and all.
+            walk.nodes[at].element.name.clear();
+        } else if draws_its_own_items(walk, at) {
+            walk.nodes[at].element.unread = Some(Unread::NotExposed);
+        }
+    }
+    let drawn: Vec<_> = (0..walk.nodes.len()).filter(|&at| is_drawn(walk, at)).collect();
+    let drawn: Vec<_> = drawn.into_iter().map(|at| walk.nodes[at].key().clone()).collect();
+    canvas::mark(walk, |node| drawn.contains(node.key()))?;
+    mark_file_choosers(walk)
+}
+
+/// A libadwaita dialog lies over all of its window and blocks it, but has no modal state. A toast is
+/// an alert too, and a small one.
+fn is_modal(walk: &Walk, at: usize) -> bool {
+    let (node, Some(parent)) = (&walk.nodes[at], walk.parent(at)) else { return false };
+    let bounds = node.element.bounds.zip(parent.element.bounds);
+    matches!(node.native(), Native::Dialog | Native::Alert)
+        && is_widget(node)
+        && !is_popover(node)
+        && parent.children.len() > 1
+        && bounds.is_some_and(|(own, outer)| own.encloses(outer))
+}
+
+/// A tree view or an icon view scrolls and takes the focus, and lists nothing but its headers.
+fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    node.element.role == Role::Generic
+        && node.has(State::Focusable)
+        && walk.parent(at).is_some_and(|outer| outer.native() == Native::ScrollPane)
+}
+
+/// A drawing area is a bare widget. So is an empty box, which has an orientation, and the shade
+/// behind a sheet, which has something on top of it.
+fn is_drawn(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    let is_bare = matches!(node.native(), Native::Panel | Native::Filler)
+        && is_widget(node)
+        && node.children.is_empty()
+        && !(node.has(State::Horizontal) || node.has(State::Vertical));
+    let Some(own) = node.element.bounds.filter(|_| is_bare) else { return false };
+    let is_shade_of = |other: &Node| {
+        other.key() != node.key()
+            && other.element.bounds.is_some_and(|other| other.contains(own.centre()))
+    };
+    let mut siblings = walk.parent(at).into_iter().flat_map(|parent| &parent.children);
+    !siblings.any(|&other| is_shade_of(&walk.nodes[other]))
+        && !walk.above(at).any(|outer| outer.element.role.is_control())
+}
+
+/// The file chooser is known by an action that only it has.
+fn mark_file_choosers(walk: &mut Walk) -> Result<()> {
+    let is_candidate = |&at: &usize| {
+        let node = &walk.nodes[at];
+        node.native() == Native::Panel
+            && !node.has(State::Vertical)
+            && !node.has(State::Horizontal)
+            && walk.above(at).count() <= FILE_CHOOSER_DEPTH
+            && walk.nodes[walk.root_of(at)].native() == Native::Dialog
+    };
+    for at in (0..walk.nodes.len()).filter(is_candidate).collect::<Vec<_>>() {
+        let actions = action_names(walk.session, &walk.nodes[at].key().clone())?;
+        if actions.iter().any(|action| action == "item.toggle-show-hidden") {
+            let root = walk.root_of(at);
+            walk.nodes[root].element.traits |= Traits::FILE_DIALOG;
+        }
+    }
+    Ok(())
+}
+
+/// The highest stretch of a list box that none of its children covers, if a row would fit there.
+fn gap(walk: &Walk, list: usize) -> Option<Rect<InWindow>> {
+    let node = &walk.nodes[list];
+    // A list that scrolls is as high as its view, however few rows it has.
+    let scrolls = walk
+        .above(list)
+        .take(2)
+        .any(|outer| matches!(outer.native(), Native::ScrollPane | Native::TreeTable));
+    let own = node.element.bounds.filter(|_| node.native() == Native::List && is_widget(node))?;
+    let mut rows: Vec<_> =
+        node.children.iter().filter_map(|&row| walk.nodes[row].element.bounds).collect();
+    rows.sort_by_key(|row| row.y);
+    let mut top = own.y;
+    for (start, end) in rows
+        .iter()
+        .map(|row| (row.y, row.bottom()))
+        .chain((!scrolls).then(|| (own.bottom(), own.bottom())))
+    {
+        if start.saturating_sub(top) >= MIN_ROW_HEIGHT {
+            return Some(Rect::new(own.x, top, own.width, start.saturating_sub(top)));
+        }
+        top = top.max(end);
+    }
+    None
+}
+
+/// libadwaita's spin row calls itself presentation, and GTK then lists neither it nor what is in it.
+/// It leaves a gap in its list, and a hit test there finds it. This needs the bounds as GTK gives them.
+pub(super) fn add_unlisted_rows(walk: &mut Walk) -> Result<()> {
+    for list in 0..walk.nodes.len() {
+        for _ in 0..MAX_UNLISTED_ROWS {
+            let Some(gap) = gap(walk, list) else { break };
+            let Some(key) = row_in(walk, list, gap)? else { break };
+            let first = walk.nodes.len();
+            let Some(row) = walk.add(key, Some(list)) else { break };
+            walk.descend(vec![row])?;
+            geometry::ask_bounds(walk, first)?;
+            let mut rows = std::mem::take(&mut walk.nodes[list].children);
+            rows.sort_by_key(|&row| walk.nodes[row].element.bounds.map(|own| own.y));
+            walk.nodes[list].children = rows;
+            (walk.nodes[row].element.role, walk.nodes[row].element.name) =
+                (Role::Generic, String::new());
+        }
+    }
+    Ok(())
+}
+
+/// The child of `list` that is at the top of `gap`.
+fn row_in(walk: &mut Walk, list: usize, gap: Rect<InWindow>) -> Result<Option<Key>> {
+    let (element, session) = (&walk.nodes[list].element, &mut *walk.session);
+    let list = &element.handle.key;
+    // GTK takes the list's position in its parent off the point twice.
+    let extents = Call::on(list, COMPONENT, "GetExtents").with(Arguments::Unsigned(PARENT));
+    let (left, top, ..): (i32, i32, i32, i32) = session.ask_one(extents)?.get().unwrap_or_default();
+    let (x, y) = (
+        gap.centre().x.saturating_add(left),
+        gap.y.saturating_add(top).saturating_add(MIN_ROW_HEIGHT / 2),
+    );
+    let hit =
+        Call::on(list, COMPONENT, "GetAccessibleAtPoint").with(session.quirks.point(element, x, y));
+    let mut inner = session.ask_one(hit)?.key();
+    for _ in 0..a11y_core::Branch::DEPTH_LIMIT {
+        let Some(key) = inner else { break };
+        inner = session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key();
+        if inner.as_ref() == Some(list) {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
+}
