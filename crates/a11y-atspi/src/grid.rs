@@ -16,6 +16,7 @@ pub(crate) const SCREENFUL: usize = 60;
 pub(crate) const MAX_COLUMNS: usize = 50;
 /// Rows that one request can ask for.
 const MAX_ASKED: usize = 1000;
+const MAX_IN_VIEW: usize = 200;
 
 /// The table and the number of a row that we made up.
 pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
@@ -57,6 +58,11 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     let key = walk.nodes[at].key().clone();
     let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
     let [rows, columns] = walk.session.ask(counts)?.map(|reply| reply.count().unwrap_or(0));
+    if matches!(walk.nodes[at].element.role, Role::List | Role::Listbox)
+        && let Some(count) = count_in_flow(walk.session, &key, rows, columns)?
+    {
+        return expand_flow(walk, at, count);
+    }
     let shown =
         if rows.saturating_mul(columns) <= MAX_MANAGED { 0..rows } else { rows_in_view(walk, at)? };
     let handle = &walk.nodes[at].element.handle;
@@ -104,6 +110,35 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     Ok(cells)
 }
 
+/// The number of items, if they flow over the rows and columns, as icons do. Otherwise each row is one
+/// item, and any other column is a part of its model that does not show.
+fn count_in_flow(
+    session: &mut Session,
+    list: &Key,
+    rows: usize,
+    columns: usize,
+) -> Result<Option<usize>> {
+    let count = session.ask_one(Call::get(list, ACCESSIBLE, "ChildCount"))?.count();
+    if count != rows.checked_mul(columns) || columns <= 1 || rows == 0 {
+        return Ok(count.filter(|&count| count > 0 && Some(count) != rows.checked_mul(columns)));
+    }
+    let Some(second) = session.ask_one(cell_at(list, 0, 1))?.key() else { return Ok(None) };
+    let extents: Option<(i32, i32, i32, i32)> =
+        session.ask_one(session.quirks.extents(&second))?.get();
+    Ok(count.filter(|_| extents.is_some_and(|(.., width, height)| width > 0 && height > 0)))
+}
+
+fn expand_flow(walk: &mut Walk, at: usize, count: usize) -> Result<Vec<usize>> {
+    let mut shown = 0..count;
+    if count > MAX_MANAGED {
+        let first =
+            first_in_view(walk, at)?.map_or(0, |(_, index)| usize::try_from(index).unwrap_or(0));
+        shown = first.saturating_sub(SCREENFUL)..first + MAX_IN_VIEW;
+    }
+    walk.nodes[at].element.role = Role::Listbox;
+    walk.add_by_index(at, shown, count)
+}
+
 pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
     let suffix = row.map_or_else(|| "head".to_owned(), |row| row.to_string());
     let at = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
@@ -112,31 +147,44 @@ pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Opti
     Some(at)
 }
 
-/// Feels down the left edge, past the header, for a cell.
-fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
+/// Feels down the left edge, past the header, for a cell. Returns it and its index.
+fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
     walk.measure([at])?;
-    let table = walk.nodes[at].element.clone();
-    let Some(bounds) = table.bounds else { return Ok(0..SCREENFUL) };
+    let table = &walk.nodes[at].element;
+    let Some(bounds) = table.bounds else { return Ok(None) };
     let x = bounds.x + bounds.width.min(160) / 2;
     for y in (bounds.y + 2..bounds.bottom()).step_by(10).take(8) {
-        let point = walk.session.quirks.point(&table, x, y);
+        let point = walk.session.quirks.point(table, x, y);
         let hit = Call::on(&table.handle.key, COMPONENT, "GetAccessibleAtPoint").with(point);
         let Some(cell) = walk.session.ask_one(hit)?.key() else { continue };
-        let index = walk.session.ask_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?.get();
-        let row = Call::on(&table.handle.key, TABLE, "GetRowAtIndex");
-        let row = walk.session.ask_one(row.with(Arguments::Index(index.unwrap_or(-1))))?;
-        if let Some(row) = row.get::<i32>().and_then(|row| usize::try_from(row).ok()) {
-            let own = crate::node::bounds(
-                &table,
-                &walk.session.ask_one(walk.session.quirks.extents(&cell))?,
-            );
-            let count = own
-                .filter(|own| own.height > 0)
-                .map(|own| (bounds.bottom() - own.y) / own.height + 1);
-            return Ok(row..row + count.map_or(SCREENFUL, |count| count.clamp(1, 200) as usize));
+        let index: i32 = walk
+            .session
+            .ask_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?
+            .get()
+            .unwrap_or(-1);
+        let is_item = matches!(table.role, Role::List | Role::Listbox)
+            || row_at(walk.session, table, index)?.is_some();
+        if index >= 0 && is_item {
+            return Ok(Some((cell, index)));
         }
     }
-    Ok(0..SCREENFUL)
+    Ok(None)
+}
+
+fn row_at(session: &mut Session, table: &Element, index: i32) -> Result<Option<usize>> {
+    let row = Call::on(&table.handle.key, TABLE, "GetRowAtIndex").with(Arguments::Index(index));
+    Ok(session.ask_one(row)?.get::<i32>().and_then(|row| usize::try_from(row).ok()))
+}
+
+fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
+    let Some((cell, index)) = first_in_view(walk, at)? else { return Ok(0..SCREENFUL) };
+    let table = &walk.nodes[at].element;
+    let row = row_at(walk.session, table, index)?.unwrap_or(0);
+    let own =
+        crate::node::bounds(table, &walk.session.ask_one(walk.session.quirks.extents(&cell))?);
+    let count = (own.filter(|own| own.height > 0).zip(table.bounds))
+        .map(|(own, view)| (view.bottom() - own.y) / own.height + 1);
+    Ok(row..row + count.map_or(SCREENFUL, |count| (count.max(1) as usize).min(MAX_IN_VIEW)))
 }
 
 /// Gives each row that we made up the states that the toolkit puts on its cells.

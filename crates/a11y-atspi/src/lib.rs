@@ -11,6 +11,7 @@ mod details;
 mod events;
 mod fields;
 mod grid;
+mod helpers;
 mod hypertext;
 mod link;
 mod lock_screen;
@@ -92,6 +93,10 @@ impl Accessibility for Atspi {
 
     fn shell(&self, deadline: &Deadline) -> Vec<App> {
         tray::app(deadline).into_iter().collect()
+    }
+
+    fn helpers(&self, app: &App) -> Vec<u32> {
+        helpers::of(app.pid)
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {

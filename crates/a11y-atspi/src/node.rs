@@ -152,6 +152,7 @@ impl Node {
                 Role::Dialog
             }
             (N::ToolTip, _) => Role::Tooltip,
+            (N::PopupMenu, None) => Role::Menu,
             (_, None) => Role::Window,
             (N::Menu | N::PopupMenu | N::List, Some(Role::Combobox)) => Role::Listbox,
             (N::MenuItem | N::ListItem, Some(Role::Listbox)) if selectable => Role::Option,

@@ -1,5 +1,7 @@
 //! Reads a tree level by level, with all of a level's calls in flight at once.
 
+use std::ops::Range;
+
 use a11y_core::backend::Extra;
 use a11y_core::{Branch, Element, Fields, Result, Role, Size, States, Traits, Unread};
 use atspi::State;
@@ -259,16 +261,28 @@ impl<'a, 's> Walk<'a, 's> {
         let key = self.nodes[at].key().clone();
         let count = self.session.ask_one(Call::get(&key, ACCESSIBLE, "ChildCount"))?.count();
         let Some(rows) = count.filter(|&count| count > MAX_MANAGED) else { return Ok(false) };
-        self.nodes[at].element.size = Some(Size { rows, columns: 1 });
-        let wanted = grid::wanted_rows(self, at, 0..grid::SCREENFUL, rows);
-        let child = Call::on(&key, ACCESSIBLE, "GetChildAtIndex");
+        next.extend(self.add_by_index(at, 0..grid::SCREENFUL, rows)?);
+        Ok(true)
+    }
+
+    /// Adds the children that are `shown` and those that the request asks for, out of `count`.
+    pub(crate) fn add_by_index(
+        &mut self,
+        at: usize,
+        shown: Range<usize>,
+        count: usize,
+    ) -> Result<Vec<usize>> {
+        self.nodes[at].element.size = Some(Size { rows: count, columns: 1 });
+        let wanted = grid::wanted_rows(self, at, shown, count);
+        let child = Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildAtIndex");
         let nth = |&n: &usize| child.clone().with(Arguments::Index(int(n)));
+        let mut added = Vec::new();
         for (reply, position) in self.session.ask_each(&wanted, nth)?.iter().zip(wanted) {
             if let Some(child) = reply.key().and_then(|key| self.add(key, Some(at))) {
                 self.nodes[child].element.position = Some(position);
-                next.push(child);
+                added.push(child);
             }
         }
-        Ok(true)
+        Ok(added)
     }
 }

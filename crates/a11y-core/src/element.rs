@@ -71,6 +71,11 @@ bitflags::bitflags! {
         const REMEMBERED = 1 << 18;
         /// Its bounds may be off by half its size or more, so they must not aim the pointer.
         const UNSURE_BOUNDS = 1 << 19;
+        /// An item that a press of any button selects or makes the current one.
+        const SELECTS_ON_PRESS = 1 << 20;
+        /// An entry that other menus have too, and that says neither where it is nor when it is
+        /// highlighted in this one. Its own action works once the menu has closed.
+        const SHARED_ENTRY = 1 << 21;
     }
 }
 

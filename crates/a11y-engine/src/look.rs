@@ -12,7 +12,7 @@ use a11y_core::{
 use foldhash::HashMap;
 
 use crate::Call;
-use crate::portal::PortalWindow;
+use crate::foreign::ForeignWindow;
 use crate::scope::Scope;
 use crate::windows::{Survey, Window, about, mention, silent};
 
@@ -32,7 +32,9 @@ pub(crate) struct Look {
     windows: Vec<Window>,
     /// The app's menus and drop-downs as the system has them, whether or not it describes them.
     pub(crate) popups: Vec<NativeId>,
-    pub(crate) portals: Vec<PortalWindow>,
+    pub(crate) foreign: Vec<ForeignWindow>,
+    /// The processes that the app has started and that may show windows for it.
+    pub(crate) helpers: Vec<u32>,
     pub(crate) extra: Extra,
     /// Whether it holds every window of the app.
     pub(crate) is_whole: bool,
@@ -87,7 +89,8 @@ impl Look {
 
     /// What is left of an app that has exited.
     pub(crate) fn emptied(&self) -> Self {
-        let (view, identities, alike, windows, popups, portals, extra) = Default::default();
+        let (view, identities, alike, windows, popups, foreign, helpers, extra) =
+            Default::default();
         Self {
             scope: self.scope.clone(),
             view,
@@ -95,7 +98,8 @@ impl Look {
             alike,
             windows,
             popups,
-            portals,
+            foreign,
+            helpers,
             extra,
             is_whole: true,
         }
@@ -253,6 +257,7 @@ impl Call<'_> {
             .map(|(id, _)| id)
             .collect();
         let identities = identify(&view.tree);
+        let helpers = self.accessibility().helpers(&scope.app);
         Ok(Look {
             scope: scope.clone(),
             view,
@@ -264,7 +269,8 @@ impl Call<'_> {
                 .filter(|native| native.popup && !native.tooltip)
                 .map(|native| native.id)
                 .collect(),
-            portals: self.portal_windows(&scope.app, survey),
+            foreign: self.foreign_windows(&scope.app, &helpers, survey),
+            helpers,
             extra: extra.clone(),
             is_whole,
         })

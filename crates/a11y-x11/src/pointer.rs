@@ -111,8 +111,8 @@ pub(crate) fn point(
     }
     let made = match gesture {
         Gesture::Hover => return linger(server, aim, deadline),
-        Gesture::Click(click) => keyboard
-            .hold(&click.modifiers)
+        Gesture::Click(click) => settle_in_popup(server, aim, deadline)
+            .and_then(|()| keyboard.hold(&click.modifiers))
             .and_then(|()| strike(server, number(click.button), click.count.into())),
         Gesture::Wheel(direction, notches) => wheel(server, aim, *direction, *notches, deadline),
         Gesture::Drag { to, button, duration } => {
@@ -126,6 +126,24 @@ pub(crate) fn point(
     sync::app_has_caught_up(server, window, &deadline.within(SETTLING))?;
     move_to(server, home)?;
     made
+}
+
+/// A Qt menu takes a press for a dismissal unless the pointer has moved in it at least seven times.
+/// Qt merges the moves that wait in its queue, so each must be handled before the next.
+fn settle_in_popup(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+    const MOVES: i32 = 8;
+    let window = crate::window(aim.window);
+    if !server.x.get_window_attributes(window)?.reply()?.override_redirect
+        || !sync::answers_pings(server, window)?
+    {
+        return Ok(());
+    }
+    let until = deadline.within(SETTLING * 3);
+    for left in (0..MOVES).rev() {
+        sync::app_has_caught_up(server, window, &until)?;
+        move_to(server, Point::new(aim.at.x + left % 2, aim.at.y))?;
+    }
+    Ok(())
 }
 
 fn strike(server: &Server, button: u8, times: usize) -> Result<(), Fault> {

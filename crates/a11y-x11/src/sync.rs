@@ -30,6 +30,11 @@ pub(crate) fn until(
     Ok(true)
 }
 
+pub(crate) fn answers_pings(server: &Server, window: Window) -> Result<bool, Fault> {
+    let protocols = server.property(window, server.atoms.WM_PROTOCOLS)?.numbers()?;
+    Ok(protocols.contains(&server.atoms._NET_WM_PING))
+}
+
 /// Waits until the app has handled every event sent so far, or its window has closed. An app takes
 /// its events in order, so its answer to a ping proves that.
 pub(crate) fn app_has_caught_up(
@@ -40,7 +45,7 @@ pub(crate) fn app_has_caught_up(
     static LAST_TOKEN: AtomicU32 = AtomicU32::new(1);
     let Server { x, root, atoms } = server;
     let protocols = || server.property(window, atoms.WM_PROTOCOLS)?.numbers();
-    if !protocols()?.contains(&atoms._NET_WM_PING) {
+    if !answers_pings(server, window)? {
         until.pause(BLIND_WAIT);
         return Ok(true);
     }

@@ -166,6 +166,11 @@ pub trait Accessibility: Send + Sync {
     /// The parts of the shell that no native window stands for.
     fn shell(&self, deadline: &Deadline) -> Vec<App>;
 
+    /// The processes that the app has started and that may show windows for it.
+    fn helpers(&self, _: &App) -> Vec<u32> {
+        Vec::new()
+    }
+
     /// The windows that are showing, with their bounds. The active one is focused.
     /// Fails quickly if the app is frozen. A window that is frozen by itself is
     /// [`Silent`](crate::Unread::Silent).

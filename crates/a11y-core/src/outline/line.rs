@@ -6,6 +6,8 @@ use super::Naming;
 use crate::text::{clip, counted, push_cell, quote};
 use crate::{Element, NodeId, Role, Size, States, Tree};
 
+pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
+pub(super) const UNNAMED: &str = "unnamed";
 const LONGEST_NAME: usize = 1000;
 pub const LONGEST_VALUE: usize = 400;
 const LONGEST_CELL: usize = 200;
@@ -81,7 +83,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     if element.role == Role::Table {
         let Size { rows, columns } = size_of(tree, id);
         let rows = match tree.has_unknown_count(id) {
-            true => "unknown number of rows".to_owned(),
+            true => UNKNOWN_ROWS.to_owned(),
             false => counted(rows, "row"),
         };
         _ = write!(out, " {rows}, {}", counted(columns, "column"));
@@ -90,6 +92,12 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
             Some(used) => _ = write!(out, ", nothing past row {}", used.rows),
             None => {}
         }
+    }
+    // A field is known by its value or its place, but nothing else says what a button does.
+    let is_pressed = matches!(element.role, Role::Button | Role::Link | Role::Tab)
+        || element.role.is_menu_item();
+    if is_pressed && element.name.is_empty() && tree.descendants(id).is_empty() {
+        _ = write!(out, " {UNNAMED}");
     }
     push_states(out, element, element.states, style);
     if element.role != Role::Text {
@@ -128,7 +136,7 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &m
         for part in if inside.is_empty() { cell..cell + 1 } else { inside } {
             out.push(' ');
             let element = &tree[part];
-            if part == cell || element.role == Role::Text {
+            if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text {
                 let start = clip(&element.name, LONGEST_CELL);
                 push_cell(out, start);
                 if start.len() < element.name.len() {

@@ -128,12 +128,14 @@ impl Wanted {
             }
             rest
         };
+        let words = words.replace(super::line::UNKNOWN_ROWS, "");
         let mut words = words.split([' ', ',']).filter(|word| !word.is_empty());
         while let Some(word) = words.next() {
             let unknown = || Error::invalid(format!("{} is not a state", quote_short(word)));
             match word.parse::<usize>().ok().and_then(|count| Some((count, words.next()?))) {
                 Some((count, "row" | "rows")) => wanted.rows = Some(count),
                 Some((count, "column" | "columns")) => wanted.columns = Some(count),
+                _ if word == super::line::UNNAMED => {}
                 _ if word == "empty" => wanted.is_empty = true,
                 _ => wanted.states.push(States::meaning(word).ok_or_else(unknown)?),
             }

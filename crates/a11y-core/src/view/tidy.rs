@@ -134,7 +134,10 @@ fn drop_repeats(branch: &mut Branch) {
 fn is_wrapper(branch: &Branch) -> bool {
     let Element { role, name, unread, size, traits, .. } = &branch.element;
     let is = |states| branch.element.is(states);
-    if unread.is_some() || size.is_some() || traits.contains(Traits::SURFACE) {
+    // An item that is numbered would leave a hole, which reads as items that were left out.
+    let is_numbered =
+        *role == Role::ListItem && branch.element.position.is_some() && branch.children.is_empty();
+    if unread.is_some() || size.is_some() || is_numbered || traits.contains(Traits::SURFACE) {
         return false;
     }
     match role {

@@ -269,6 +269,21 @@ impl Act<'_> {
         self.press(window, &[Key::Enter.into()], Duration::ZERO)
     }
 
+    /// What the current cell of a sheet would be edited as. With no formula bar to show that, its editor
+    /// is opened and cancelled.
+    fn entry_of(&mut self, cell: &Element) -> Result<Option<String>> {
+        let read =
+            |act: &mut Self| Ok(act.call.accessibility().details(cell, &act.call.deadline)?.entry);
+        if let Some(entry) = read(self)? {
+            return Ok(Some(entry));
+        }
+        let window = self.bring_forward(false)?;
+        self.press(window, &[Key::Function(2).into()], Duration::ZERO)?;
+        let entry = self.soon(read);
+        self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+        entry
+    }
+
     fn verify_cells(&mut self, span: &Span, cells: &[(usize, usize, &str)]) -> Result<Goal> {
         let mut view = self.read_cells(span)?;
         let mut wrong = Vec::new();
@@ -286,11 +301,8 @@ impl Act<'_> {
                     &Action::ShowRow(if row == 0 { 1 } else { row - 1 }),
                 )?
                 && self.perform_on(cell, &Action::Select)?;
-            let entry = is_current
-                .then(|| self.call.accessibility().details(cell, &self.call.deadline))
-                .transpose()?;
-            let entry =
-                entry.and_then(|details| details.entry).unwrap_or_else(|| view.tree.text_of(id));
+            let entry = if is_current { self.entry_of(cell)? } else { None };
+            let entry = entry.unwrap_or_else(|| view.tree.text_of(id));
             let is_formula = !wanted.starts_with('=') || !cell.formula.is_empty();
             if !is_entry(&entry, wanted, cell.has(Traits::SHEET))
                 || (cell.has(Traits::SHEET) && !is_formula)

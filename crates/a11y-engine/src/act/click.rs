@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Click, Shell};
+use a11y_core::backend::{Action, Click, NativeId, Shell};
 use a11y_core::keys::Key;
-use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::consent::Stakes;
 use super::goal::Goal;
@@ -122,6 +122,9 @@ impl Act<'_> {
         let window = window
             .ok_or_else(|| Error::new(Code::Occluded, "the menu's window does not have the focus"))?
             .id;
+        if entry.has(Traits::SHARED_ENTRY) {
+            return self.choose_shared_entry(window, &entry);
+        }
         let tree = &self.look.view.tree;
         let (menu, entries) = tree
             .parent(self.target)
@@ -155,6 +158,41 @@ impl Act<'_> {
         }
         Err(Error::new(Code::Unsupported, format!("the arrow keys did not reach {}", self.brief()))
             .next("use its shortcut"))
+    }
+
+    /// Keys cannot be seen to reach it, so its menus are closed and its own action is used.
+    fn choose_shared_entry(&mut self, window: NativeId, entry: &Element) -> Result<()> {
+        let unreachable = |act: &Self| {
+            Error::new(Code::Unsupported, format!("the app does not say where {} is", act.brief()))
+                .next("use the same entry of the menu bar, or its shortcut")
+        };
+        if entry.has(Traits::OPENS_MENU) {
+            return Err(unreachable(self));
+        }
+        let tree = &self.look.view.tree;
+        let menus: Vec<_> = tree
+            .lineage(self.target)
+            .filter(|&id| tree[id].role == Role::Menu)
+            .map(|id| tree[id].handle.clone())
+            .collect();
+        for menu in menus {
+            self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+            let is_closed = |act: &mut Self| {
+                Ok(act
+                    .call
+                    .look_again(&act.look)?
+                    .view
+                    .tree
+                    .by_handle(&menu)
+                    .is_none()
+                    .then_some(()))
+            };
+            self.soon(is_closed)?.ok_or_else(|| unreachable(self))?;
+        }
+        match self.perform_on(entry, &Action::Named("Press".to_owned()))? {
+            true => Ok(()),
+            false => Err(unreachable(self)),
+        }
     }
 
     /// Whether the pointer has opened the target's pop-up. Where one needs a real press, toolkits

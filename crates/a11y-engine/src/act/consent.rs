@@ -47,6 +47,12 @@ pub(super) fn dialog_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     tree.lineage(id).find(|&outer| tree[outer].role == Role::Dialog)
 }
 
+/// Nothing says what such an entry does.
+fn is_nameless_entry(tree: &Tree, id: NodeId) -> bool {
+    let in_combo = || tree.lineage(id).any(|outer| tree[outer].role == Role::Combobox);
+    tree[id].role == Role::MenuItem && tree.text_of(id).trim().is_empty() && !in_combo()
+}
+
 /// By its own name, or as the Yes to a question that has such a word.
 pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bool {
     let element = &tree[id];
@@ -67,6 +73,7 @@ pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bo
     does_something
         && !element.is(States::DISABLED)
         && (settings.is_destructive(&element.name)
+            || is_nameless_entry(tree, id)
             || (is_yes(&element.name) && dialog_of(tree, id).is_some_and(asks)))
 }
 

@@ -57,27 +57,29 @@ impl<'a> Call<'a> {
     ) -> Result<Outcome> {
         let path = self.folders().checked(path)?.to_string_lossy().into_owned();
         self.check_file_name(&path)?;
-        let Some(window) = self.dialog_in_portal(place, options)? else {
+        let Some(window) = self.foreign_dialog(place, options)? else {
             return self.complete_dialog(place, &path, options);
         };
         // The caller's app stays the one that the dialog is for, in a flow too.
         let own = self.caller.last_used.lock().clone();
-        let in_portal = Place { window: Some(window), ..Place::default() };
+        let elsewhere = Place { window: Some(window), ..Place::default() };
         let outcome =
-            Self { trace: None, ..self.clone() }.complete_dialog(&in_portal, &path, options);
+            Self { trace: None, ..self.clone() }.complete_dialog(&elsewhere, &path, options);
         *self.caller.last_used.lock() = own;
         outcome
     }
 
-    /// Waits for the app to have a file dialog. Its ref, if a portal shows it.
-    fn dialog_in_portal(&self, place: &Place, options: &ActOptions) -> Result<Option<String>> {
+    /// Waits for the app to have a file dialog. Its ref, if another process shows it.
+    fn foreign_dialog(&self, place: &Place, options: &ActOptions) -> Result<Option<String>> {
         let timeout = options.timeout.unwrap_or(USUAL_WAIT);
         let call = self.allowing(timeout)?;
         let found = call.search(&Search::new(place, timeout), |look| {
             let Err(none) = call.file_dialog(look) else { return Ok(None) };
             let shown = |is_owned| {
-                let windows = look.portals.iter().filter(move |window| window.is_owned == is_owned);
-                windows.filter_map(|window| call.portal_dialog(window))
+                let windows = look.foreign.iter().filter(move |window| window.is_owned == is_owned);
+                windows
+                    .filter_map(|window| call.read_foreign(window))
+                    .filter(|(other, root)| other.is_file_dialog(*root))
             };
             let Some((portal, dialog)) = shown(true).next() else {
                 return Err(none

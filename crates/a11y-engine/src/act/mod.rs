@@ -4,6 +4,7 @@
 //! steps down only after a definite refusal, so nothing is ever sent twice.
 
 mod canvas;
+mod caret;
 mod cells;
 mod choose;
 mod click;

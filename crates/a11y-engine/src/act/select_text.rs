@@ -42,7 +42,11 @@ impl Act<'_> {
             self.perform_on(&self.element().clone(), &Action::Focus)?;
         }
         if !self.own_action(&Action::SelectText(range.clone()))? {
-            return Err(self.cannot("selected in"));
+            // Elsewhere the arrow keys scroll, or do something else.
+            if self.element().role != Role::Textbox || self.element().has(Traits::TERMINAL) {
+                return Err(self.cannot("selected in"));
+            }
+            self.select_by_keys(&range, passage.length)?;
         }
         let (wanted, text) = (place_line(&range), characters(&passage.text, range.clone()));
         let mut now = Passage::default();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::Action;
+use a11y_core::backend::{Action, Click};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::range::Span;
 use a11y_core::text::quote_short;
@@ -45,6 +45,14 @@ impl<'a> Call<'a> {
             Role::Spinbutton | Role::Slider | Role::Scrollbar => act.set_number(&value),
             Role::Progressbar | Role::Meter => {
                 Err(Error::new(Code::ReadOnly, format!("{} only shows a value", act.brief())))
+            }
+            Role::Row if act.has_checkable_cell() => Err(Error::new(
+                Code::Ambiguous,
+                format!("{} can be selected, and a cell in it can be checked", act.brief()),
+            )
+            .next("set that cell, or click the row")),
+            role if role.is_item() && element.is(States::CHECKABLE) => {
+                parse_flag(&value).and_then(|wanted| act.set_checked(wanted))
             }
             role if role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE)) => {
                 act.set_selected(&value)
@@ -263,12 +271,38 @@ impl Act<'_> {
                 return Err(Error::invalid(format!("{} cannot be unchecked", self.brief()))
                     .next("set another of its group"));
             }
-            self.activate()?;
+            let role = self.element().role;
+            if (role.is_cell() || role.is_item()) && !self.element().has(Traits::WEB) {
+                self.toggle_item(holds)?;
+            } else {
+                self.activate()?;
+            }
         }
         let word = if wanted { "checked" } else { "unchecked" };
         Ok(Goal::state(format!("set {}", self.brief()), word.to_owned(), move |tree, id| {
             holds(&tree[id])
         }))
+    }
+
+    fn has_checkable_cell(&self) -> bool {
+        let tree = &self.look.view.tree;
+        tree.children(self.target)
+            .any(|id| tree[id].role == Role::Cell && tree[id].is(States::CHECKABLE))
+    }
+
+    /// The box of an item is no element, and the item's own action only selects it. A click makes it
+    /// the current one, and Space then toggles it, unless the click has.
+    fn toggle_item(&mut self, holds: impl Fn(&Element) -> bool) -> Result<()> {
+        self.pointer(&Click::default(), Some("its box has no action of its own"))?;
+        let now = self.soon(|act| {
+            let now = act.call.glance(act.element(), false)?.tree[0].clone();
+            Ok((holds(&now) || now.is(States::FOCUSED | States::SELECTED)).then_some(now))
+        })?;
+        if now.is_some_and(|now| !holds(&now)) {
+            let window = self.bring_forward(false)?;
+            self.press(window, &[Key::Char(' ').into()], Duration::ZERO)?;
+        }
+        Ok(())
     }
 
     fn set_selected(&mut self, value: &str) -> Result<Goal> {

@@ -21,6 +21,8 @@ const BUSY: Duration = Duration::from_secs(5);
 const FIRST_POLL_FOR_EFFECT: Duration = Duration::from_millis(150);
 /// Two frames, in which a toolkit lays out what it has just added.
 const LAYOUT: Duration = Duration::from_millis(35);
+/// How long a process that the action has started gets to show its window.
+const HELPER_START: Duration = Duration::from_secs(4);
 /// Reads after the verdict is in, while the app goes on changing.
 const MOST_REREADS: usize = 6;
 
@@ -37,8 +39,8 @@ pub(super) struct Sighting {
     pub(super) passes: bool,
     /// The first match of `expect`.
     pub(super) expected: Option<NodeId>,
-    /// A file dialog that a portal has opened since, and the first match of `expect` in it.
-    pub(super) in_portal: Option<(Look, NodeId, Option<NodeId>)>,
+    /// A window that another process has opened for the app since, and the first match of `expect` in it.
+    pub(super) foreign: Option<(Look, NodeId, Option<NodeId>)>,
 }
 
 impl Sighting {
@@ -61,6 +63,7 @@ impl Act<'_> {
         }
         let deadline = self.call.deadline.clone();
         let (mut patience, arriving) = (deadline.within(PATIENCE), deadline.within(BUSY));
+        let helper_start = deadline.within(HELPER_START);
         let expecting = deadline.within(self.options.timeout.unwrap_or(LONG_WAIT));
         let (mut last, mut rereads) = (None::<Sighting>, 0);
         let (mut doubt_ends, mut moved) = (None::<Deadline>, HashSet::default());
@@ -111,11 +114,13 @@ impl Act<'_> {
             };
             let until = if self.options.expect.is_some()
                 && now.expected.is_none()
-                && now.in_portal.as_ref().is_none_or(|(.., expected)| expected.is_none())
+                && now.foreign.as_ref().is_none_or(|(.., expected)| expected.is_none())
                 && !expecting.is_over()
             {
                 let failed = ran_out && !shown && matches!(goal.read_back, ReadBack::Required(..));
                 (!failed).then_some(&expecting)
+            } else if self.awaits_helper(&now) && !helper_start.is_over() {
+                Some(&helper_start)
             } else if shown {
                 None
             } else if let Some(doubting) =
@@ -148,6 +153,15 @@ impl Act<'_> {
             }
             last = Some(now);
         }
+    }
+
+    /// Whether the action has started a process that is likely to show a window, and has not yet.
+    fn awaits_helper(&self, now: &Sighting) -> bool {
+        let is_new = |pid: &&u32| !self.look.helpers.contains(pid);
+        let has_window = |pid: u32| {
+            now.foreign.is_some() && now.look.foreign.iter().any(|window| window.pid() == pid)
+        };
+        now.look.helpers.iter().filter(is_new).any(|&pid| !has_window(pid))
     }
 
     /// Whether the app has more to show, after waiting for that.
@@ -193,11 +207,10 @@ impl Act<'_> {
         }
     }
 
-    fn new_in_portal(&self, look: &Look) -> Result<Option<(Look, NodeId, Option<NodeId>)>> {
+    fn new_foreign(&self, look: &Look) -> Result<Option<(Look, NodeId, Option<NodeId>)>> {
         let mut new =
-            look.portals.iter().filter(|now| self.look.portals.iter().all(|was| was.id != now.id));
-        let Some((mut look, dialog)) = new.find_map(|window| self.call.portal_dialog(window))
-        else {
+            look.foreign.iter().filter(|now| self.look.foreign.iter().all(|was| was.id != now.id));
+        let Some((mut look, dialog)) = new.find_map(|window| self.call.read_foreign(window)) else {
             return Ok(None);
         };
         let expected = self.call.expected(&mut look, self.options)?;
@@ -211,7 +224,7 @@ impl Act<'_> {
             found.became[self.target].or_else(|| look.view.tree.by_handle(&self.element().handle));
         look.view.tree.load(target, Fields::VALUE, &self.call)?;
         let expected = self.call.expected(&mut look, self.options)?;
-        let in_portal = self.new_in_portal(&look)?;
+        let foreign = self.new_foreign(&look)?;
         let tree = &look.view.tree;
         let is_at_target = |id: NodeId| {
             target.is_some_and(|t| {
@@ -222,7 +235,7 @@ impl Act<'_> {
         let mut memory = self.call.engine.memory.lock();
         let motion = &mut memory.of(look.scope.app.id).motion;
         let (mut changes, mut in_doubt, mut has_effect, mut changing_anyway) =
-            (Vec::new(), Vec::new(), in_portal.is_some(), 0);
+            (Vec::new(), Vec::new(), foreign.is_some(), 0);
         let is_aside = |change: &Change| {
             let (tree, id) = match *change {
                 Change::Removed(id) => (&self.look.view.tree, id),
@@ -262,7 +275,7 @@ impl Act<'_> {
             changing_anyway,
             passes,
             expected,
-            in_portal,
+            foreign,
         })
     }
 }

@@ -51,14 +51,14 @@ impl Act<'_> {
             passes,
             expected,
             changing_anyway,
-            in_portal,
+            foreign,
             ..
         } = seen;
         let is_read_back = passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
         self.call.trace_effect((&mut self.look, self.target), &mut look, &changes, is_read_back);
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
         call.trace(|trace| trace.is_listing = did.ends_with(':'));
-        let any_change = !changes.is_empty() || in_portal.is_some();
+        let any_change = !changes.is_empty() || foreign.is_some();
         let mismatch = match &goal.read_back {
             ReadBack::Required(_, wanted) => {
                 target.filter(|_| !passes).map(|target| (target, wanted))
@@ -84,17 +84,18 @@ impl Act<'_> {
                 own.iter().filter(|_| !self.options.quiet || did.ends_with(':')).cloned(),
             );
         }
-        let mut expected_in_portal = None;
-        if let Some((portal, dialog, expected)) = &in_portal {
-            let line = format!(
-                "+ {} {}: choose_file completes it",
-                call.brief(portal, *dialog),
-                mention(&portal.scope.app)
-            );
+        let mut expected_elsewhere = None;
+        if let Some((other, dialog, expected)) = &foreign {
+            let advice = match other.is_file_dialog(*dialog) {
+                true => "choose_file completes it",
+                false => "give it as window",
+            };
+            let line =
+                format!("+ {} {}: {advice}", call.brief(other, *dialog), mention(&other.scope.app));
             lines.extend((!self.options.quiet).then_some(line));
-            expected_in_portal = expected.map(|id| call.brief(portal, id));
+            expected_elsewhere = expected.map(|id| call.brief(other, id));
             call.trace(|trace| {
-                trace.effect = Some(Effect::Opened(portal.view.tree[*dialog].role.to_string()))
+                trace.effect = Some(Effect::Opened(other.view.tree[*dialog].role.to_string()))
             });
         }
         let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
@@ -121,7 +122,7 @@ impl Act<'_> {
             let message = format!("wanted {wanted}, but read back {}", line(target));
             return Err(Error::new(Code::Mismatch, message).seeing(lines));
         }
-        let is_missing = expected.is_none() && expected_in_portal.is_none();
+        let is_missing = expected.is_none() && expected_elsewhere.is_none();
         if let Some(expect) = self.options.expect.as_ref().filter(|_| is_missing) {
             let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
             return Err(Error::new(Code::Timeout, message)
@@ -130,7 +131,7 @@ impl Act<'_> {
         }
         let (verdict, mut summary) = match (
             target.filter(|_| passes),
-            expected.filter(|_| !matched_before).map(line).or(expected_in_portal),
+            expected.filter(|_| !matched_before).map(line).or(expected_elsewhere),
         ) {
             (Some(target), _) => (Verdict::Verified, line(target)),
             (None, Some(expected)) => {

@@ -127,12 +127,14 @@ fn control(walk: &mut Walk, at: usize) {
         // GTK names it after all that is in it, tooltips included.
         Role::Cell if part(walk, at, &|node| node.native() == Native::Label).is_some() => {
             walk.nodes[at].element.name.clear();
+            drop_icons_named_after_text(walk, at);
         }
         Role::ListItem | Role::Option => item(walk, at),
         Role::List => list_box(walk, at),
         Role::Generic if walk.nodes[at].element.unread.is_some() || is_popover(&walk.nodes[at]) => {
             walk.nodes[at].element.role = Role::Group;
         }
+        Role::Generic if !walk.nodes[at].element.name.is_empty() => split_button(walk, at),
         // The value is on the range inside it.
         Role::Scrollbar => {
             if let [range] = walk.nodes[at].children[..] {
@@ -164,16 +166,47 @@ fn list_box(walk: &mut Walk, at: usize) {
 fn item(walk: &mut Walk, at: usize) {
     let Some(label) = part(walk, at, &is_text) else { return };
     let text = walk.nodes[label].element.name.clone();
-    // An icon that is labelled by the text only says it again.
-    while let Some(icon) =
-        part(walk, at, &|node| node.element.role == Role::Img && node.element.name == text)
+    drop_icons_named_after_text(walk, at);
+    // A row of settings is only the label of the field in it.
+    let is_field = |node: &Node| {
+        node.element.role.is_toggle()
+            || (node.element.role.has_value() && node.element.role.is_control())
+    };
+    if let Some(field) = part(walk, at, &is_field)
+        && [text.as_str(), ""].contains(&walk.nodes[field].element.name.as_str())
+        && !walk.nodes[at].element.is(States::SELECTABLE | States::EXPANDED | States::COLLAPSED)
+        && !walk.nodes[field].element.is(States::READONLY)
     {
-        walk.nodes[icon].dropped = true;
+        (walk.nodes[field].element.name, walk.nodes[label].dropped) = (text, true);
+        walk.nodes[at].element.role = Role::Generic;
+        return walk.nodes[at].element.name.clear();
     }
     let element = &mut walk.nodes[at].element;
     let own = std::mem::replace(&mut element.name, text);
     if element.description.is_empty() && !own.starts_with(&element.name) {
         element.description = own;
+    }
+}
+
+/// An icon that is labelled by the text beside it only says that again.
+fn drop_icons_named_after_text(walk: &mut Walk, at: usize) {
+    let Some(label) = part(walk, at, &is_text) else { return };
+    let text = walk.nodes[label].element.name.clone();
+    while let Some(icon) =
+        part(walk, at, &|node| node.element.role == Role::Img && node.element.name == text)
+    {
+        walk.nodes[icon].dropped = true;
+    }
+}
+
+/// libadwaita's split button has the name of its main button, which is named after its menu button.
+fn split_button(walk: &mut Walk, at: usize) {
+    let [main, shell] = walk.nodes[at].children[..] else { return };
+    if walk.nodes[main].native() == Native::Button
+        && walk.nodes[shell].native() == Native::Button
+        && walk.nodes[shell].element.role == Role::Generic
+    {
+        walk.nodes[main].element.name = std::mem::take(&mut walk.nodes[at].element.name);
     }
 }
 

@@ -1,13 +1,15 @@
 //! LibreOffice, with its GTK 3 front end. Its dialogs and menus are GTK's. The rest is its own.
 
+mod cursor;
 mod formula_bar;
 mod pages;
+mod parts;
 mod sheet;
 mod writer;
 
 use a11y_core::backend::{Action, Delivery, Details, Extra};
 use a11y_core::{
-    Branch, Element, Fields, Handle, InWindow, Point, Rect, Result, Role, States, Traits,
+    Branch, Element, Fields, Handle, InWindow, Point, Rect, Result, Role, States, Traits, Unread,
 };
 use atspi::{Role as Native, State};
 
@@ -26,8 +28,7 @@ pub(super) struct Office;
 #[derive(Default)]
 pub(super) struct Cache {
     cells: sheet::Lately,
-    /// The sheet that was last written, and its bar.
-    formula_bar: Option<(Key, formula_bar::FormulaBar)>,
+    formula_bar: Option<formula_bar::Search>,
     /// How many of those in view in Writer were found to be truly empty.
     empty_paragraphs: usize,
     /// Of each Writer document, when it was last read.
@@ -97,7 +98,7 @@ impl Quirks for Office {
             details.url = details::url(session, &link)?;
         }
         if element.has(Traits::SHEET) {
-            details.entry = formula_bar::entry(session, element)?;
+            details.entry = cursor::entry(session, element)?;
         }
         Ok(details)
     }
@@ -135,15 +136,15 @@ impl Quirks for Office {
 fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
     let key = &element.handle.key;
     match action {
-        Action::ShowRow(row) => formula_bar::go_to(session, key, *row, 0),
+        Action::ShowRow(row) => cursor::go_to(session, key, *row, 0),
         Action::Focus if element.role == Role::Table => {
             session.command(Call::on(key, COMPONENT, "GrabFocus"))
         }
         Action::SetText(text) if element.role == Role::Cell => {
-            formula_bar::write(session, element, text)
+            cursor::write(session, element, text)
         }
-        Action::Focus => formula_bar::focus(session, element),
-        Action::Activate | Action::Select | Action::Reveal => formula_bar::select(session, element),
+        Action::Focus => cursor::focus(session, element),
+        Action::Activate | Action::Select | Action::Reveal => cursor::select(session, element),
         _ => Ok(Delivery::Refused),
     }
 }
@@ -208,6 +209,16 @@ fn is_file_dialog(walk: &Walk, window: usize) -> bool {
         .all(|label| walk.first(window, &|part| part.element.name == *label).is_some())
 }
 
+/// In 25.2, a field in a toolbar is a chain of panels with nothing at its end.
+fn is_hollow_tool(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    node.native() == Native::Panel
+        && node.has(State::Focusable)
+        && !node.children.is_empty()
+        && walk.is_child_of(at, Role::Toolbar)
+        && walk.first(at, &|part| part.element.role != Role::Generic).is_none()
+}
+
 /// A drop-down is a button beside a hidden combo box, and a field if it can be typed into. Without a
 /// field it does not say what is chosen.
 fn drop_down(walk: &mut Walk, hidden: usize) {
@@ -228,8 +239,12 @@ fn refine(walk: &mut Walk) -> Result<()> {
     gtk3::refine(walk)?;
     for at in 0..walk.nodes.len() {
         let is_file_dialog = walk.nodes[at].parent.is_none() && is_file_dialog(walk, at);
+        let is_hollow = is_hollow_tool(walk, at);
         let node = &mut walk.nodes[at];
         match node.native() {
+            _ if is_hollow => {
+                (node.element.role, node.element.unread) = (Role::Group, Some(Unread::NotExposed))
+            }
             Native::RootPane => node.element.name.clear(),
             // Its number counts hundredths of some unit, and only typing puts its text into effect.
             Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,

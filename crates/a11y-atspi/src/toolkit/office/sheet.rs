@@ -9,7 +9,7 @@ use a11y_core::{Code, Element, Error, Fields, Result, Role, Size, States, Traits
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use super::formula_bar;
+use super::{formula_bar, parts};
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, int};
 use crate::fields::{attribute, get_text};
 use crate::grid::{MAX_COLUMNS, add_row, cell_at};
@@ -23,7 +23,7 @@ const MOST_IN_VIEW: usize = 150;
 const REUSED_FOR: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
 /// More than a view can have frozen.
-const FROZEN: usize = 200;
+pub(super) const FROZEN: usize = 200;
 
 pub(crate) fn is_sheet(walk: &Walk, at: usize) -> bool {
     walk.nodes[at].element.has(Traits::SHEET)
@@ -65,12 +65,11 @@ fn used(
     across: (usize, usize),
 ) -> Result<Option<Size>> {
     let Some(pane) = walk.above(at).nth(1) else { return Ok(walk.nodes[at].element.used) };
-    let parts = pane.children.iter().map(|&part| &walk.nodes[part]);
-    let parts: Vec<_> = parts.filter(|part| !part.element.is(States::HIDDEN)).collect();
+    let beside = pane.children.iter().map(|&part| &walk.nodes[part]);
+    let beside: Vec<_> = beside.filter(|part| !part.element.is(States::HIDDEN)).collect();
     let is_split =
-        parts.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
-    let bars = parts.iter().filter(|part| part.native() == Native::ScrollBar);
-    let bars: Vec<_> = bars.map(|bar| (bar.key().clone(), bar.has(State::Vertical))).collect();
+        beside.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
+    let bars = parts::scroll_bars(walk.session, &walk.nodes[at].key().clone())?;
     let (mut rows, mut columns) = (None, None);
     for (key, is_vertical) in bars {
         let (end, (first, shown)) =
@@ -137,7 +136,7 @@ fn ask_cells(
 }
 
 /// A call for each of `cells`. One that is missing gets no answer.
-pub(super) fn ask_each(
+fn ask_each(
     session: &mut Session,
     cells: &[Option<Key>],
     call: impl Fn(&Key) -> Call,

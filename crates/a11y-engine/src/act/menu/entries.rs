@@ -14,7 +14,7 @@ pub(super) fn is_entry(element: &Element) -> bool {
 /// Those of `among` that are entries, without the entries of their submenus.
 pub(super) fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
     let mut found: Vec<NodeId> = Vec::new();
-    for id in among.filter(|&id| is_entry(&tree[id]) && !tree[id].name.is_empty()) {
+    for id in among.filter(|&id| is_entry(&tree[id])) {
         if found.last().is_none_or(|&outer| !tree.subtree(outer).contains(&id)) {
             found.push(id);
         }
@@ -57,13 +57,19 @@ pub(super) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
             - States::COLLAPSED)
             .printed();
         let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
-        states
-            .chain(more)
-            .fold(format!("  {}", quote(&tree[id].name)), |line, word| format!("{line} {word}"))
+        let name = match &*tree[id].name {
+            "" => format!("{} unnamed", tree[id].role),
+            name => quote(name),
+        };
+        states.chain(more).fold(format!("  {name}"), |line, word| format!("{line} {word}"))
     };
     let rest =
         (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));
-    entries.iter().take(MOST_LISTED).map(line).chain(rest).collect()
+    let mut menus = entries.first().into_iter().flat_map(|&first| tree.parent(first));
+    let unread = menus
+        .find_map(|menu| tree[menu].unread)
+        .map(|why| format!("  … not read: {}", why.reason()));
+    entries.iter().take(MOST_LISTED).map(line).chain(rest).chain(unread).collect()
 }
 
 pub(super) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {

@@ -261,8 +261,35 @@ impl Act<'_> {
             )
             .next("read the window"));
         };
+        let went_astray = is_context && self.missed_item(&look);
+        let brief = self.brief();
         (self.look, self.target) = (look, entries[0]);
+        if went_astray {
+            let message = format!(
+                "the click for the menu of {brief} did not reach it, so nothing was chosen"
+            );
+            return Err(
+                Error::new(Code::Mismatch, message).next("select it, and press the Menu key")
+            );
+        }
         Ok(entries)
+    }
+
+    /// Whether the target is in an item that the click for its menu did not reach, as `now` shows.
+    fn missed_item(&self, now: &Look) -> bool {
+        let (before, after) = (&self.look.view.tree, &now.view.tree);
+        let Some(item) = before.lineage(self.target).find(|&id| before[id].role.is_item()) else {
+            return false;
+        };
+        let now = |id: NodeId| after.by_handle(&before[id].handle).map(|id| &after[id]);
+        let is_selected = |id: NodeId| now(id).is_some_and(|element| element.is(States::SELECTED));
+        let mut others = before.parent(item).into_iter().flat_map(|list| before.children(list));
+        now(item).is_some_and(|own| {
+            let should_show = own.has(Traits::SELECTS_ON_PRESS) && !own.is(States::FOCUSED);
+            !own.is(States::SELECTED)
+                && (should_show
+                    || others.any(|id| !before[id].is(States::SELECTED) && is_selected(id)))
+        })
     }
 
     fn choose_entry(&mut self, trail: &Trail) -> Result<Goal> {

@@ -1,15 +1,18 @@
 //! Qt 5 and 6. There is no bulk read, so the aim is few calls for each object.
 
+mod controls;
+mod menu;
+
 use std::ops::Range;
 
 use a11y_core::backend::{Action, Delivery, Details, Extra};
 use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Caches, web};
 use crate::bulk::Bulk;
-use crate::call::{ACCESSIBLE, Batch, Call, Key, SCREEN, address};
+use crate::call::{ACCESSIBLE, Call, Key, SCREEN, address};
 use crate::fields::Request;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
@@ -70,10 +73,14 @@ impl Quirks for Qt {
 
     fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
         visibility::by_states(walk, level.iter().copied());
+        menu::place_shared_entries(walk, level)?;
         judge(walk, level)
     }
 
     fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
+            menu::claim_actions_for_menu_bars(walk.session)?;
+        }
         Ok((!may_have_children(&walk.nodes[at])).then(Vec::new))
     }
 
@@ -91,7 +98,7 @@ impl Quirks for Qt {
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
-        refine(walk)?;
+        controls::refine(walk)?;
         web::refine(walk, web::Engine::Other)
     }
 
@@ -129,6 +136,13 @@ impl Quirks for Qt {
             Action::Focus => act::do_action(session, key, &["SetFocus"]),
             _ if element.has(Traits::WEB) => act::standard(session, element, action),
             Action::Activate if activates_only_by_pointer(element) => Ok(Delivery::Refused),
+            // A tool button that opens its menu at once has this action alone, and ignores it.
+            Action::Activate
+                if element.role == Role::Button
+                    && act::action_names(session, key)? == ["ShowMenu"] =>
+            {
+                Ok(Delivery::Refused)
+            }
             Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
             // Selecting in the list of a drop-down moves the highlight, and commits nothing.
             Action::Choose => act::do_action(session, key, &["click"]),
@@ -167,6 +181,7 @@ pub(super) struct Cache {
     newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
+    claimed_menu_bars: HashSet<Key>,
     /// By table and column.
     headers: HashMap<(Key, i32), Key>,
 }
@@ -251,14 +266,6 @@ fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
     Ok(None)
 }
 
-/// Nothing names a file dialog but its parts: a folder and a filter, a name, and two views side by side.
-fn is_file_dialog(walk: &Walk, at: usize) -> bool {
-    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
-    let count = |role: Role| parts().filter(|part| part.element.role == role).count();
-    let has_views = parts().any(|part| part.native() == Native::SplitPane);
-    has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
-}
-
 /// Remembers the role, and works out the interfaces from it.
 fn learn(node: &mut Node, cache: &mut Cache) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
@@ -309,71 +316,6 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-fn refine(walk: &mut Walk) -> Result<()> {
-    let mut tooltips = Batch::<Node>::new();
-    for at in 0..walk.nodes.len() {
-        // Qt lists bars after what they are above.
-        let mut children = std::mem::take(&mut walk.nodes[at].children);
-        let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
-        children.sort_by_key(|&child| {
-            bars.iter().position(|bar| *bar == walk.nodes[child].element.role).unwrap_or(bars.len())
-        });
-        walk.nodes[at].children = children;
-        // A control with no label is named after the group box that it is in.
-        let own = &walk.nodes[at].element;
-        let has_groups_name = walk
-            .parent(at)
-            .is_some_and(|group| group.native() == Native::Panel && group.element.name == own.name);
-        match own.role {
-            _ if !has_groups_name || own.is(States::HIDDEN) => {}
-            Role::Textbox
-            | Role::Spinbutton
-            | Role::Slider
-            | Role::Progressbar
-            | Role::Listbox
-            | Role::Table => {
-                walk.nodes[at].element.name.clear();
-            }
-            // Its text may really be the same, so the name gives way only to a tooltip.
-            Role::Button | Role::Checkbox => {
-                tooltips.add(
-                    at,
-                    Call::get(&own.handle.key, ACCESSIBLE, "Description"),
-                    |node, reply| {
-                        if reply.property::<String>().is_some_and(|tooltip| !tooltip.is_empty()) {
-                            node.element.name.clear();
-                        }
-                    },
-                );
-            }
-            _ => {}
-        }
-        let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
-        let is_file_dialog =
-            walk.nodes[at].element.role == Role::Dialog && is_file_dialog(walk, at);
-        let has_children = !walk.nodes[at].children.is_empty();
-        let element = &mut walk.nodes[at].element;
-        match element.role {
-            Role::Dialog if is_file_dialog => element.traits |= Traits::FILE_DIALOG,
-            Role::MenuItem if has_children => element.traits |= Traits::OPENS_MENU,
-            // Its name is its current text. Its label is only a relation.
-            Role::Combobox => {
-                element.value = Some(std::mem::take(&mut element.name));
-                element.known |= Fields::VALUE;
-            }
-            // Its name is that of its current tab.
-            Role::Tablist => element.name.clear(),
-            // Before 6.5, the current tab is "focused" wherever the focus is.
-            Role::Tab if element.is(States::FOCUSED) => {
-                element.states = (element.states - States::FOCUSED) | States::SELECTED;
-            }
-            Role::TreeItem if in_row => element.role = Role::Cell,
-            _ => {}
-        }
-    }
-    walk.session.run(tooltips, &mut walk.nodes)
-}
-
 /// A tooltip comes as the rich text that the app wrote it in.
 fn without_markup(text: String) -> String {
     if !text.starts_with('<') || !text.ends_with('>') {
@@ -389,7 +331,9 @@ fn selects_only_by_pointer(element: &Element) -> bool {
     element.role != Role::Tab && !element.is(States::OFFSCREEN)
 }
 
-/// An item's own action leaves its menu open, and an app that waits for the choice never gets it.
+/// An item's own action leaves its menu open, and an app that waits for the choice never gets it. That of
+/// a shared item would open its submenu from the other menu.
 fn activates_only_by_pointer(element: &Element) -> bool {
-    element.role.is_menu_item() && !element.has(Traits::OPENS_MENU)
+    element.role.is_menu_item()
+        && (!element.has(Traits::OPENS_MENU) || element.has(Traits::SHARED_ENTRY))
 }

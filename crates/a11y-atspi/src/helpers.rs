@@ -1,0 +1,24 @@
+//! The processes that an app starts to show windows for it, as GIMP does its plug-ins.
+
+use std::fs;
+
+const TOOLKIT_LIBRARIES: [&str; 4] = ["/libgtk-", "/libQt5Gui.", "/libQt6Gui.", "/libfltk."];
+
+/// The children of `pid` that have loaded a toolkit. Those that run the same program are a browser's
+/// workers, which show nothing.
+pub(crate) fn of(pid: u32) -> Vec<u32> {
+    let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
+    let has_toolkit = |pid: u32| {
+        let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+        let maps = String::from_utf8_lossy(&maps);
+        TOOLKIT_LIBRARIES.iter().any(|library| maps.contains(library))
+    };
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: Vec<_> = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
+    let children =
+        lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|pid| pid.parse().ok());
+    let own = program(pid);
+    children.filter(|&child| program(child) != own && has_toolkit(child)).collect()
+}

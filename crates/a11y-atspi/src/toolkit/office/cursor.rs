@@ -1,0 +1,179 @@
+//! Calc's current cell: moving to it, writing a number into it, and what it would be edited as.
+
+use std::time::Duration;
+
+use a11y_core::backend::Delivery;
+use a11y_core::range::cell_name;
+use a11y_core::{Code, Element, Error, Result, Role};
+use atspi::{Role as Native, State};
+
+use super::formula_bar::FormulaBar;
+use super::parts::{ancestor, has_state, lines_of, scroll_bars, shown_under};
+use super::sheet::{FROZEN, cells};
+use crate::call::{COMPONENT, Call, Key, SELECTION};
+use crate::link::Session;
+use crate::scrollbar::Bar;
+
+const TO_ACCEPT: Duration = Duration::from_secs(1);
+/// Past the cells in use, a scroll bar grows by one view each time that it is moved to its end.
+const MAX_VIEWS_PAST_END: usize = 2000;
+
+/// The sheet, the row and the column in the key of a row or a cell.
+fn parse(key: &str) -> Option<(Key, usize, usize)> {
+    let (sheet, place) = key.split_once('#')?;
+    let (row, column) = place.split_once(',').unwrap_or((place, "0"));
+    Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
+}
+
+/// An Enter that was just pressed takes a moment.
+fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
+    let until = session.deadline.within(TO_ACCEPT);
+    while is_editing(session, sheet)? {
+        if until.is_over() {
+            return Err(Error::new(Code::Blocked, "a cell is being edited")
+                .next("press Enter or Escape first"));
+        }
+        until.pause(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+/// The editor that lies over a cell while that is being edited.
+fn editor(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
+    let document = ancestor(session, sheet, 1)?.into_iter().collect();
+    let beside = shown_under(session, document, |role| role == Native::DocumentSpreadsheet)?;
+    for (key, _, role) in beside {
+        if role == Native::Panel && has_state(session, &key, State::MultiLine)? {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
+}
+
+/// While a cell is being edited, moving to another would put its name into the formula.
+fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
+    Ok(!has_state(session, sheet, State::Focusable)? || editor(session, sheet)?.is_some())
+}
+
+fn cell_object(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Key> {
+    Ok(cells(session, sheet, [(row, column)].into_iter())?.pop().flatten().unwrap_or_default())
+}
+
+/// Makes a cell the current one and the only one selected, and scrolls to it.
+pub(super) fn go_to(
+    session: &mut Session,
+    sheet: &Key,
+    row: usize,
+    column: usize,
+) -> Result<Delivery> {
+    require_at_rest(session, sheet)?;
+    if let Some(bar) = FormulaBar::of(session, sheet)? {
+        return bar.go_to(session, &cell_name(row, column));
+    }
+    let object = cell_object(session, sheet, row, column)?;
+    // Focusing a cell neither drops the selection nor scrolls.
+    _ = session.command(Call::on(sheet, SELECTION, "ClearSelection"))?;
+    let delivery = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
+    if delivery == Delivery::Accepted && !has_state(session, &object, State::Showing)? {
+        scroll_to(session, sheet, row, column)?;
+    }
+    Ok(delivery)
+}
+
+fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<()> {
+    let bars = scroll_bars(session, sheet)?;
+    // A bar starts after the rows or columns that are frozen, and nothing says how many those are.
+    for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
+        for (key, is_vertical) in &bars {
+            let line = if *is_vertical { row } else { column };
+            move_bar(session, key, line.saturating_sub(frozen + 2) as f64)?;
+        }
+        let object = cell_object(session, sheet, row, column)?;
+        if has_state(session, &object, State::Showing)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn move_bar(session: &mut Session, key: &Key, wanted: f64) -> Result<()> {
+    let mut last = None;
+    for _ in 0..MAX_VIEWS_PAST_END {
+        let bar = Bar::read(session, key.clone(), true)?;
+        let Some(bar) = bar.filter(|bar| bar.value != wanted && last != Some(bar.value)) else {
+            break;
+        };
+        last = Some(bar.value);
+        _ = bar.set(session, wanted)?;
+    }
+    Ok(())
+}
+
+pub(super) fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&element.handle.key) else {
+        return Ok(Delivery::Refused);
+    };
+    go_to(session, &sheet, row, column)
+}
+
+/// The name box may show a range's name in place of the cell's, and a cell is focused only while its
+/// window is.
+fn is_current(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<bool> {
+    if let Some(bar) = FormulaBar::of(session, sheet)?
+        && bar.name(session)? == cell_name(row, column)
+    {
+        return Ok(true);
+    }
+    let object = cell_object(session, sheet, row, column)?;
+    has_state(session, &object, State::Focused)
+}
+
+fn plain_number(text: &str) -> Option<f64> {
+    let is_plain =
+        text.len() <= 15 && text.bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte));
+    text.parse().ok().filter(|_| is_plain)
+}
+
+/// Only a number can be written with no editor.
+pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
+    require_at_rest(session, &sheet)?;
+    let object = cell_object(session, &sheet, row, column)?;
+    if !has_state(session, &object, State::Editable)? {
+        return Err(Error::new(Code::ReadOnly, format!("{} is protected", cell_name(row, column))));
+    }
+    plain_number(text)
+        .map_or(Ok(Delivery::Refused), |number| session.command(Call::set_number(&object, number)))
+}
+
+/// Like [`select`], and fails unless keys will go to that very cell.
+pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
+    let delivery = go_to(session, &sheet, row, column)?;
+    if !is_current(session, &sheet, row, column)? {
+        let message = format!(
+            "Calc did not move to {}, which may be hidden or merged",
+            cell_name(row, column)
+        );
+        return Err(Error::new(Code::Unsupported, message).next("read the cells around it"));
+    }
+    Ok(delivery)
+}
+
+/// What the formula bar or the cell's own editor shows, if `cell` is the current one.
+pub(super) fn entry(session: &mut Session, cell: &Element) -> Result<Option<String>> {
+    let Some((sheet, row, column)) = parse(&cell.handle.key).filter(|_| cell.role == Role::Cell)
+    else {
+        return Ok(None);
+    };
+    let editor = match FormulaBar::of(session, &sheet)? {
+        Some(bar) => Some(bar.input),
+        None => editor(session, &sheet)?,
+    };
+    match editor {
+        Some(editor) if is_current(session, &sheet, row, column)? => {
+            Ok(Some(lines_of(session, &editor)?.join("\n")))
+        }
+        _ => Ok(None),
+    }
+}

@@ -1,0 +1,76 @@
+//! Finding the parts around a sheet, outside a walk.
+
+use a11y_core::Result;
+use atspi::{Role as Native, State};
+
+use crate::call::{ACCESSIBLE, Call, Key, Reply};
+use crate::fields::get_text;
+use crate::link::Session;
+use crate::node::NativeStates;
+
+pub(super) fn has_state(session: &mut Session, key: &Key, state: State) -> Result<bool> {
+    let reply = session.ask_one(Call::on(key, ACCESSIBLE, "GetState"))?;
+    Ok(NativeStates::of(&reply).is_some_and(|states| states.has(state)))
+}
+
+pub(super) fn ancestor(session: &mut Session, key: &Key, levels: usize) -> Result<Option<Key>> {
+    let mut outer = Some(key.clone());
+    for _ in 0..levels {
+        let Some(inner) = outer else { break };
+        outer = session.ask_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key();
+    }
+    Ok(outer)
+}
+
+/// An editor holds one paragraph for each line.
+pub(super) fn lines_of(session: &mut Session, editor: &Key) -> Result<Vec<String>> {
+    let lines = session.ask_one(Call::on(editor, ACCESSIBLE, "GetChildren"))?.keys();
+    let texts = session.ask_each(&lines, |line| get_text(line, 0, -1))?;
+    Ok(texts.iter().filter_map(Reply::get).collect())
+}
+
+/// The objects under `tops` that are shown, each with its parent's place and its role.
+pub(super) fn shown_under(
+    session: &mut Session,
+    tops: Vec<Key>,
+    opens: impl Fn(Native) -> bool,
+) -> Result<Vec<(Key, Option<usize>, Native)>> {
+    let (mut found, mut level) =
+        (Vec::new(), tops.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
+    while !level.is_empty() && found.len() < 5000 {
+        let questions = |(key, _): &(Key, _)| {
+            ["GetRole", "GetState"].map(|member| Call::on(key, ACCESSIBLE, member))
+        };
+        let replies = session.ask_all(&level.iter().flat_map(questions).collect::<Vec<_>>())?;
+        let first = found.len();
+        for ((key, parent), replies) in level.drain(..).zip(replies.chunks(2)) {
+            // The panel of the input line calls itself defunct.
+            if NativeStates::of(&replies[1]).is_none_or(|states| states.has(State::Showing)) {
+                found.push((key, parent, replies[0].role()));
+            }
+        }
+        let opened: Vec<_> = (first..found.len()).filter(|&at| opens(found[at].2)).collect();
+        let question = |&at: &usize| Call::on(&found[at].0, ACCESSIBLE, "GetChildren");
+        for (&at, reply) in opened.iter().zip(session.ask_each(&opened, question)?) {
+            level.extend(reply.keys().into_iter().map(|key| (key, Some(at))));
+        }
+    }
+    Ok(found)
+}
+
+/// The scroll bars of a sheet, each with whether it is vertical. They are the children of its pane,
+/// or from 7.5 on GTK's own, several levels down.
+pub(super) fn scroll_bars(session: &mut Session, sheet: &Key) -> Result<Vec<(Key, bool)>> {
+    let pane = ancestor(session, sheet, 2)?;
+    let is_wrapper = |role| {
+        matches!(role, Native::ScrollPane | Native::Panel | Native::Filler | Native::Viewport)
+    };
+    let mut bars = Vec::new();
+    for (key, _, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
+        if role == Native::ScrollBar {
+            let is_vertical = has_state(session, &key, State::Vertical)?;
+            bars.push((key, is_vertical));
+        }
+    }
+    Ok(bars)
+}

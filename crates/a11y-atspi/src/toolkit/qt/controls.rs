@@ -1,0 +1,166 @@
+//! Corrects the names, values and states of Qt's controls.
+
+use a11y_core::{Fields, Rect, Result, Role, States, Traits};
+use atspi::{Role as Native, State};
+
+use super::menu;
+use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
+use crate::canvas;
+use crate::fields::LABELLED_BY;
+use crate::node::Node;
+use crate::walk::Walk;
+
+pub(super) fn refine(walk: &mut Walk) -> Result<()> {
+    // A widget that paints its own contents is a bare one that takes the focus.
+    canvas::mark(walk, |node| node.native() == Native::Filler && node.has(State::Focusable))?;
+    tool_buttons(walk)?;
+    empty_combos(walk)?;
+    drop_borrowed_focus(walk);
+    names(walk)
+}
+
+fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
+    let is_shown = |node: &Node| {
+        !node.dropped && !node.element.is(States::HIDDEN) && !node.element.has(Traits::WEB)
+    };
+    (0..walk.nodes.len())
+        .filter(|&at| is_shown(&walk.nodes[at]) && test(at, &walk.nodes[at]))
+        .collect()
+}
+
+/// KDE hides its menu button by giving it no size. A button that is enabled and has no action at all
+/// opens a menu at once, which it has from its default action.
+fn tool_buttons(walk: &mut Walk) -> Result<()> {
+    let buttons = shown(walk, |at, node| {
+        node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
+    });
+    walk.measure(buttons.iter().copied())?;
+    let mut batch = Batch::<Node>::new();
+    for at in buttons {
+        let button = &mut walk.nodes[at].element;
+        if button.bounds.is_some_and(Rect::is_empty) {
+            button.states |= States::HIDDEN;
+        } else if !button.is(States::DISABLED) && !button.has(Traits::OPENS_MENU) {
+            batch.add(at, Call::get(&button.handle.key, ACTION, "NActions"), |node, reply| {
+                node.element.traits.set(Traits::OPENS_MENU, reply.count().unwrap_or(0) == 0);
+            });
+        }
+    }
+    walk.session.run(batch, &mut walk.nodes)
+}
+
+/// A combo box's name is its current text, or its label's if it has none.
+fn empty_combos(walk: &mut Walk) -> Result<()> {
+    let combos = shown(walk, |_, node| node.element.role == Role::Combobox);
+    let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
+    for (&at, reply) in combos.iter().zip(walk.session.ask_each(&combos, relations)?) {
+        let label = reply.related(LABELLED_BY);
+        let has_labels_text = |other: &Node| {
+            Some(other.key()) == label.as_ref() && other.element.name == walk.nodes[at].element.name
+        };
+        if walk.nodes.iter().any(has_labels_text) {
+            walk.nodes[at].element.name.clear();
+        }
+        let combo = &mut walk.nodes[at].element;
+        combo.labelled_by = label.map(|key| walk.session.handle(key));
+        combo.known |= Fields::LABELLED_BY;
+    }
+    Ok(())
+}
+
+/// A widget that hands its focus on to another says that it is focused when that one is.
+fn drop_borrowed_focus(walk: &mut Walk) {
+    let focused = shown(walk, |_, node| node.element.is(States::FOCUSED));
+    let has_keys = |at: usize| {
+        matches!(
+            walk.nodes[at].element.role,
+            Role::Textbox | Role::Table | Role::Listbox | Role::Img
+        )
+    };
+    if focused.iter().any(|&at| has_keys(at)) {
+        for at in focused {
+            if walk.nodes[at].element.role == Role::Button {
+                walk.nodes[at].element.states -= States::FOCUSED;
+            }
+        }
+    }
+}
+
+/// Nothing names a file dialog but its parts: a folder and a filter, a name, and two views side by side.
+fn is_file_dialog(walk: &Walk, at: usize) -> bool {
+    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
+    let count = |role: Role| parts().filter(|part| part.element.role == role).count();
+    let has_views = parts().any(|part| part.native() == Native::SplitPane);
+    has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
+}
+
+fn names(walk: &mut Walk) -> Result<()> {
+    let mut tooltips = Batch::<Node>::new();
+    for at in 0..walk.nodes.len() {
+        // Qt lists bars after what they are above.
+        let mut children = std::mem::take(&mut walk.nodes[at].children);
+        let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
+        children.sort_by_key(|&child| {
+            bars.iter().position(|bar| *bar == walk.nodes[child].element.role).unwrap_or(bars.len())
+        });
+        walk.nodes[at].children = children;
+        // A control with no label is named after the group box that it is in.
+        let own = &walk.nodes[at].element;
+        let has_groups_name = walk
+            .parent(at)
+            .is_some_and(|group| group.native() == Native::Panel && group.element.name == own.name);
+        match own.role {
+            _ if !has_groups_name || own.is(States::HIDDEN) => {}
+            Role::Textbox
+            | Role::Spinbutton
+            | Role::Slider
+            | Role::Progressbar
+            | Role::Listbox
+            | Role::Table => {
+                walk.nodes[at].element.name.clear();
+            }
+            // Its text may really be the same, so the name gives way only to a tooltip.
+            Role::Button | Role::Checkbox => {
+                tooltips.add(
+                    at,
+                    Call::get(&own.handle.key, ACCESSIBLE, "Description"),
+                    |node, reply| {
+                        if reply.property::<String>().is_some_and(|tooltip| !tooltip.is_empty()) {
+                            node.element.name.clear();
+                        }
+                    },
+                );
+            }
+            _ => {}
+        }
+        let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
+        let is_file_dialog =
+            walk.nodes[at].element.role == Role::Dialog && is_file_dialog(walk, at);
+        let has_children = !walk.nodes[at].children.is_empty();
+        let element = &mut walk.nodes[at].element;
+        if element.role.is_menu_item() {
+            menu::split_shortcut(element);
+        }
+        if element.position.is_some() && element.is(States::SELECTABLE) {
+            element.traits |= Traits::SELECTS_ON_PRESS;
+        }
+        match element.role {
+            Role::Dialog if is_file_dialog => element.traits |= Traits::FILE_DIALOG,
+            Role::MenuItem if has_children => element.traits |= Traits::OPENS_MENU,
+            // Its name is its current text. Its label is only a relation.
+            Role::Combobox => {
+                element.value = Some(std::mem::take(&mut element.name));
+                element.known |= Fields::VALUE;
+            }
+            // Its name is that of its current tab.
+            Role::Tablist => element.name.clear(),
+            // Before 6.5, the current tab is "focused" wherever the focus is.
+            Role::Tab if element.is(States::FOCUSED) => {
+                element.states = (element.states - States::FOCUSED) | States::SELECTED;
+            }
+            Role::TreeItem if in_row => element.role = Role::Cell,
+            _ => {}
+        }
+    }
+    walk.session.run(tooltips, &mut walk.nodes)
+}

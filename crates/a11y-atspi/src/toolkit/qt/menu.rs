@@ -1,0 +1,133 @@
+//! Qt keeps one object for an action, however many menus have it. That object has the place and the
+//! visibility of the action in the first menu that was read, which may be closed. Once that menu
+//! is gone, the object is invalid for good.
+
+use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread};
+use atspi::Role as Native;
+use foldhash::HashMap;
+
+use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, ROOT, Reply};
+use crate::link::Session;
+use crate::walk::Walk;
+
+/// Less than half the height of any entry.
+const PROBE_STEP: i32 = 6;
+const MAX_PROBES: usize = 400;
+/// More than a separator and what the probes miss on both sides of it.
+const MIN_GAP: i32 = 22;
+
+/// The most levels, and the most objects in one, that are gone through under a menu bar.
+const MAX_DEPTH: usize = 12;
+const MAX_WIDTH: usize = 5000;
+
+fn children_of(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
+    let replies = session.ask_each(keys, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?;
+    Ok(replies.iter().flat_map(Reply::keys).take(MAX_WIDTH).collect())
+}
+
+/// Lists all that is in the menu bars, once. Their menus last as long as their window, so the actions
+/// in them then never belong to a context menu, which goes as it closes.
+pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
+    let windows = children_of(session, &[ROOT.into()])?;
+    let parts = children_of(session, &windows)?;
+    let roles = session.ask_each(&parts, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    let bars = parts.into_iter().zip(roles).filter(|(_, reply)| reply.role() == Native::MenuBar);
+    let claimed = &mut session.link.caches.qt.claimed_menu_bars;
+    let mut level: Vec<_> =
+        bars.map(|(bar, _)| bar).filter(|bar| claimed.insert(bar.clone())).collect();
+    for _ in 0..MAX_DEPTH {
+        level = children_of(session, &level)?;
+    }
+    Ok(())
+}
+
+/// Corrects the entries of the open menus that hold nodes of `level`.
+pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_entry = |&&at: &&usize| walk.nodes[at].element.role.is_menu_item();
+    let mut menus: Vec<_> =
+        level.iter().filter(is_entry).filter_map(|&at| walk.nodes[at].parent).collect();
+    menus.dedup();
+    menus.retain(|&at| {
+        let menu = &walk.nodes[at];
+        let is_open = !menu.element.is(States::HIDDEN)
+            && walk.above(at).all(|outer| !outer.element.is(States::HIDDEN));
+        menu.native() == Native::PopupMenu && !menu.element.has(Traits::WEB) && is_open
+    });
+    for menu in menus {
+        let mut entries = walk.nodes[menu].children.clone();
+        entries.retain(|&at| walk.nodes[at].element.role.is_menu_item());
+        walk.measure(entries.iter().copied().chain([menu]))?;
+        let Some(whole) = walk.nodes[menu].element.bounds else { continue };
+        entries.retain(|&at| {
+            let entry = &walk.nodes[at].element;
+            entry.is(States::HIDDEN)
+                || !entry.bounds.is_some_and(|own| !own.is_empty() && whole.encloses(own))
+        });
+        let places =
+            if entries.is_empty() { HashMap::default() } else { probe(walk, menu, whole)? };
+        for at in entries {
+            let place = places.get(walk.nodes[at].key()).copied();
+            let entry = &mut walk.nodes[at].element;
+            if place.is_some() {
+                entry.states -= States::HIDDEN | States::OFFSCREEN;
+                entry.bounds = place;
+                entry.traits |= Traits::SHARED_ENTRY;
+            } else if entry.bounds.is_none_or(Rect::is_empty) {
+                entry.states |= States::HIDDEN;
+            }
+        }
+        if lacks_entries(walk, menu, whole)? {
+            walk.nodes[menu].element.unread = Some(Unread::NotExposed);
+        }
+    }
+    Ok(())
+}
+
+/// Whether the menu counts more than it lists, and has room for an entry where none is.
+fn lacks_entries(walk: &mut Walk, menu: usize, whole: Rect<InWindow>) -> Result<bool> {
+    let listed = walk.nodes[menu].children.iter().map(|&at| &walk.nodes[at].element);
+    let shown = listed.filter(|entry| entry.role.is_menu_item() && !entry.is(States::HIDDEN));
+    let spans = shown.filter_map(|entry| entry.bounds.map(|own| (own.y, own.bottom())));
+    let mut spans: Vec<_> =
+        spans.chain([(whole.y, whole.y), (whole.bottom(), whole.bottom())]).collect();
+    spans.sort_unstable();
+    if !spans.windows(2).any(|pair| pair[1].0.saturating_sub(pair[0].1) >= MIN_GAP) {
+        return Ok(false);
+    }
+    let count =
+        walk.session.ask_one(Call::get(walk.nodes[menu].key(), ACCESSIBLE, "ChildCount"))?.count();
+    Ok(count.is_some_and(|count| count > walk.nodes[menu].children.len()))
+}
+
+/// The entries that a hit test finds down the menu, which goes by the menu's own layout.
+fn probe(
+    walk: &mut Walk,
+    menu: usize,
+    whole: Rect<InWindow>,
+) -> Result<HashMap<Key, Rect<InWindow>>> {
+    let (element, quirks) = (&walk.nodes[menu].element, walk.session.quirks);
+    // A long menu has several columns, each at least this wide.
+    let columns = (whole.x + 30..whole.right()).step_by(300);
+    let rows = (whole.y..whole.bottom()).step_by(PROBE_STEP as usize);
+    let points: Vec<_> =
+        columns.flat_map(|x| rows.clone().map(move |y| (x, y))).take(MAX_PROBES).collect();
+    let hit = |&(x, y): &(i32, i32)| {
+        Call::on(&element.handle.key, COMPONENT, "GetAccessibleAtPoint")
+            .with(quirks.point(element, x, y))
+    };
+    let mut places = HashMap::<Key, Rect<InWindow>>::default();
+    for (&(x, y), reply) in points.iter().zip(walk.session.ask_each(&points, hit)?) {
+        let Some(key) = reply.key() else { continue };
+        let spot = Rect::new(x - 10, y, 20, 1);
+        places.entry(key).and_modify(|place| *place = place.union(spot)).or_insert(spot);
+    }
+    Ok(places)
+}
+
+/// An entry's name ends in a tab and its shortcut, if the app wrote that itself.
+pub(super) fn split_shortcut(entry: &mut Element) {
+    if let Some((name, keys)) = entry.name.split_once('\t') {
+        (entry.name, entry.description) = (name.to_owned(), keys.to_owned());
+        entry.known |= Fields::DESCRIPTION;
+    }
+}
