@@ -227,6 +227,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         if holds_a_page(&walk.nodes[at]) {
             walk.nodes[at].element.states -= States::DISABLED;
         }
+        inherit_tooltip(walk, at);
         if draws_its_own_items(walk, at) {
             let element = &mut walk.nodes[at].element;
             (element.role, element.unread) = (Role::Group, Some(Unread::NotExposed));
@@ -291,15 +292,60 @@ fn combo_values(walk: &mut Walk) -> Result<()> {
         combos.into_iter().zip(options).filter_map(|(at, o)| Some((at, o.key()?))).collect();
     let names =
         walk.session.ask_each(&chosen, |(_, option)| Call::get(option, ACCESSIBLE, "Name"))?;
-    for ((at, _), name) in chosen.into_iter().zip(names) {
+    for ((at, option), name) in chosen.into_iter().zip(names) {
+        let name = name.name();
+        if name != walk.nodes[at].element.name && has_twin(walk.session, &option, &name)? {
+            undescribed_options(walk, at, name);
+            continue;
+        }
         let element = &mut walk.nodes[at].element;
-        element.value = name.property();
+        element.value = Some(name);
         element.known |= Fields::VALUE;
         if element.value.as_ref() == Some(&element.name) || element.name.ends_with("-symbolic") {
             element.name.clear();
         }
     }
     Ok(())
+}
+
+/// Whether the first and the last option of a list both have the name of `option`.
+fn has_twin(session: &mut Session, option: &Key, name: &str) -> Result<bool> {
+    let menu = session.ask_one(Call::get(option, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
+    let [first, .., last] =
+        &session.ask_one(Call::on(&menu, ACCESSIBLE, "GetChildren"))?.keys()[..]
+    else {
+        return Ok(false);
+    };
+    let ends = session.ask([first, last].map(|end| Call::get(end, ACCESSIBLE, "Name")))?;
+    Ok(ends.iter().all(|end| end.name() == name))
+}
+
+/// An option is named after its first cell, which may be a caption that all share, or an icon. The
+/// combo box's name is then the only place that has its value.
+fn undescribed_options(walk: &mut Walk, combo: usize, caption: String) {
+    for list in walk.nodes[combo].children.clone() {
+        walk.nodes[list].dropped |= walk.nodes[list].element.role == Role::Listbox;
+    }
+    let element = &mut walk.nodes[combo].element;
+    element.value = Some(std::mem::replace(&mut element.name, caption));
+    element.known |= Fields::VALUE;
+    element.unread = Some(Unread::NotExposed);
+}
+
+/// A tool item has the tooltip, and the button that fills it has nothing.
+fn inherit_tooltip(walk: &mut Walk, at: usize) {
+    let button = &walk.nodes[at].element;
+    let is_bare =
+        button.role == Role::Button && button.name.is_empty() && button.description.is_empty();
+    let holder = walk.parent(at).filter(|outer| {
+        is_bare && outer.children.len() == 1 && outer.element.role == Role::Generic
+    });
+    if let Some(tooltip) =
+        holder.map(|outer| outer.element.description.clone()).filter(|text| !text.is_empty())
+    {
+        walk.nodes[at].element.description = tooltip;
+        walk.nodes[at].element.known |= Fields::DESCRIPTION;
+    }
 }
 
 /// Something that scrolls and takes the focus, yet has nothing in it, such as a file manager's icons.

@@ -38,6 +38,14 @@ fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
     if element.role == Role::Generic && !element.name.is_empty() {
         element.role = Role::Group;
     }
+    // A grid of icons may call itself a table, which would count no rows.
+    let is_list_item = |child: &Branch| matches!(child.element.role, Role::ListItem | Role::Option);
+    if element.role == Role::Table
+        && !branch.children.is_empty()
+        && branch.children.iter().all(is_list_item)
+    {
+        element.role = Role::List;
+    }
     name_from_contents(&mut branch);
     drop_repeats(&mut branch);
     if is_wrapper(&branch) {

@@ -121,7 +121,7 @@ impl Act<'_> {
             (_, None) if self.element().unread.is_some() => {
                 return Err(Error::new(
                     Code::Unsupported,
-                    format!("the toolkit exposes neither the value nor the choices of {brief}"),
+                    format!("the toolkit does not expose the choices of {brief}"),
                 )
                 .next("click it, then choose with the arrow keys and Enter"));
             }

@@ -84,9 +84,9 @@ fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> R
     let bars = scroll_bars(session, sheet)?;
     // A bar starts after the rows or columns that are frozen, and nothing says how many those are.
     for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
-        for (key, is_vertical) in &bars {
-            let line = if *is_vertical { row } else { column };
-            move_bar(session, key, line.saturating_sub(frozen + 2) as f64)?;
+        for bar in &bars {
+            let line = if bar.is_vertical { row } else { column };
+            move_bar(session, &bar.key, line.saturating_sub(frozen + 2) as f64)?;
         }
         let object = cell_object(session, sheet, row, column)?;
         if has_state(session, &object, State::Showing)? {

@@ -58,18 +58,24 @@ pub(super) fn shown_under(
     Ok(found)
 }
 
-/// The scroll bars of a sheet, each with whether it is vertical. They are the children of its pane,
-/// or from 7.5 on GTK's own, several levels down.
-pub(super) fn scroll_bars(session: &mut Session, sheet: &Key) -> Result<Vec<(Key, bool)>> {
+pub(super) struct ScrollBar {
+    pub(super) key: Key,
+    pub(super) is_vertical: bool,
+    /// LibreOffice's own bar counts the view in its maximum. GTK's, which newer versions use, does not.
+    pub(super) counts_view: bool,
+}
+
+/// LibreOffice's own bars are children of the sheet's pane, and GTK's lie several levels down.
+pub(super) fn scroll_bars(session: &mut Session, sheet: &Key) -> Result<Vec<ScrollBar>> {
     let pane = ancestor(session, sheet, 2)?;
     let is_wrapper = |role| {
         matches!(role, Native::ScrollPane | Native::Panel | Native::Filler | Native::Viewport)
     };
     let mut bars = Vec::new();
-    for (key, _, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
+    for (key, parent, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
         if role == Native::ScrollBar {
             let is_vertical = has_state(session, &key, State::Vertical)?;
-            bars.push((key, is_vertical));
+            bars.push(ScrollBar { key, is_vertical, counts_view: parent == Some(0) });
         }
     }
     Ok(bars)

@@ -71,13 +71,17 @@ fn used(
         beside.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
     let bars = parts::scroll_bars(walk.session, &walk.nodes[at].key().clone())?;
     let (mut rows, mut columns) = (None, None);
-    for (key, is_vertical) in bars {
+    for parts::ScrollBar { key, is_vertical, counts_view } in bars {
         let (end, (first, shown)) =
             if is_vertical { (&mut rows, down) } else { (&mut columns, across) };
         let most = Bar::read(walk.session, key, is_vertical)?
             .map(|bar| bar.most as usize + first.saturating_sub(bar.value as usize));
         *end = most
-            .map(|most| if is_split { most + FROZEN } else { (most + 1).saturating_sub(shown) })
+            .map(|most| match most {
+                _ if is_split => most + FROZEN,
+                _ if counts_view => (most + 1).saturating_sub(shown),
+                _ => most,
+            })
             .max(*end);
     }
     Ok(rows.zip(columns).map(|(rows, columns)| Size { rows, columns }))
@@ -182,6 +186,12 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         [&row_shows, &column_shows].map(|all| all.iter().filter(|&&shows| shows).count());
     let mut used =
         used(walk, at, (view_rows.start, rows_shown), (view_columns.start, columns_shown))?;
+    // A bar stops at the edge of the sheet, and then falls short of the last view.
+    let to_edge = |used: usize, all: usize| if used + MOST_IN_VIEW >= all { all } else { used };
+    used = used.map(|used| Size {
+        rows: to_edge(used.rows, rows),
+        columns: to_edge(used.columns, columns),
+    });
 
     // Where little lies past the view, reading that too shows where the data ends.
     let reaching = |view: &Range<usize>, end: Option<usize>| {
