@@ -1,9 +1,41 @@
 //! `cargo xtask test`: all that CI runs.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::setup;
+use crate::system::{Release, System};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Only the tests whose names contain this, and no linters
+    filter: Option<String>,
+    /// Only the tests that need no desktop and a few that do, and no linters
+    #[arg(long, conflicts_with_all = ["filter", "on"])]
+    quick: bool,
+    /// Only the tests of toolkits, apps and compositors, on this Debian release
+    #[arg(long)]
+    on: Option<Release>,
+}
+
+/// The end-to-end tests whose outcome depends on the versions of toolkits, apps and compositors.
+const OF_TOOLKITS: &[&str] = &[
+    "current::",
+    "forms::",
+    "gestures::",
+    "jobs::",
+    "menus::",
+    "office::",
+    "real_apps::",
+    "tables::",
+    "wayland::",
+];
+
+/// A form, a menu and a table in GTK and Qt, the command and the protocol.
+const QUICK: &[&str] = &["forms::", "menus::", "protocol::"];
+const NOT_QUICK: &[&str] = &["::chromium", "::qt5", "::gtk3"];
 
 const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 
@@ -36,18 +68,98 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
     crate::api::check(shell)
 }
 
-pub(crate) fn run(shell: &Shell, filter: Option<&str>) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
+pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
+    let filter = options.filter.as_deref();
+    if let Some(release) = options.on {
+        return run_on(shell, release, filter);
+    }
+    let is_whole = filter.is_none() && !options.quick;
+    let host = Release::of_host(shell);
+    let is_current = host >= Some(Release::Debian13);
+    setup::packages(
+        shell,
+        &[setup::DESKTOP, setup::TEST_APPS, if is_current { setup::CURRENT_APPS } else { &[] }],
+    )?;
     setup::browser(shell)?;
     let python = setup::python(shell, "python", PYTHON_TOOLS)?;
-    if filter.is_none() {
+    if is_whole {
         lint(shell)?;
     }
-    // Not xtask itself, which is running.
-    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
-    shell.set_var("A11Y_TEST_BINARIES", setup::target(shell).join("debug"));
+    shell.set_var("A11Y_TEST_BINARIES", build_binaries(shell)?);
     shell.set_var("A11Y_TEST_PYTHON", python.join("bin/python"));
-    cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast {filter...}")
-        .run()?;
-    if filter.is_none() { crate::cross::run(shell) } else { Ok(()) }
+    let test = || cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast");
+    if options.quick {
+        let skip =
+            |names: &[&str]| names.iter().map(|name| format!("--skip={name}")).collect::<Vec<_>>();
+        for executable in test_executables(shell)? {
+            let is_e2e = executable.name == "e2e";
+            let filters = if is_e2e {
+                [QUICK.iter().map(|&name| name.into()).collect(), skip(NOT_QUICK)].concat()
+            } else {
+                Vec::new()
+            };
+            let _inside = shell.push_dir(&executable.folder);
+            shell.cmd(&executable.path).arg("--quiet").args(filters).run()?;
+        }
+        return Ok(());
+    }
+    test().args(filter).run()?;
+    if is_current {
+        // These are ignored elsewhere, as older releases lack their apps or have other versions.
+        shell.cmd(e2e(shell)?).arg("--ignored").args(filter).run()?;
+    } else if is_whole && setup::has_apt(shell) {
+        run_on(shell, Release::Debian13, None)?;
+    }
+    if is_whole { crate::cross::run(shell) } else { Ok(()) }
+}
+
+/// Returns their folder. Not xtask itself, which is running.
+fn build_binaries(shell: &Shell) -> Result<PathBuf> {
+    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
+    Ok(setup::target(shell).join("debug"))
+}
+
+struct TestExecutable {
+    name: String,
+    path: PathBuf,
+    /// That of its package, where Cargo would run it.
+    folder: PathBuf,
+}
+
+fn test_executables(shell: &Shell) -> Result<Vec<TestExecutable>> {
+    let build = cmd!(
+        shell,
+        "cargo test --locked --workspace --exclude xtask --no-run --message-format=json-render-diagnostics"
+    );
+    let messages = build.read()?;
+    let messages =
+        messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let executable = |message: serde_json::Value| {
+        Some(TestExecutable {
+            name: message["target"]["name"].as_str()?.to_owned(),
+            path: message["executable"].as_str()?.into(),
+            folder: PathBuf::from(message["manifest_path"].as_str()?).parent()?.into(),
+        })
+    };
+    Ok(messages
+        .filter(|message| message["profile"]["test"] == true)
+        .filter_map(executable)
+        .collect())
+}
+
+fn e2e(shell: &Shell) -> Result<PathBuf> {
+    let found = test_executables(shell)?.into_iter().find(|executable| executable.name == "e2e");
+    Ok(found.context("the end-to-end tests were not built")?.path)
+}
+
+fn run_on(shell: &Shell, release: Release, filter: Option<&str>) -> Result<()> {
+    let system = System::of(shell, release)?;
+    let is_current = release >= Release::Debian13;
+    let current = if is_current { setup::CURRENT_APPS } else { &[] };
+    system.install(&[setup::DESKTOP, setup::TEST_APPS, current, &["chromium"]])?;
+    let (binaries, tests) = (build_binaries(shell)?, e2e(shell)?);
+    println!("Running the tests of toolkits, apps and compositors on {}", release.title());
+    let run = system.command(&[("A11Y_TEST_BINARIES", binaries.as_ref())], tests);
+    let filters = filter.as_ref().map_or(OF_TOOLKITS, std::slice::from_ref);
+    Ok(run.args(is_current.then_some("--include-ignored")).args(filters).run()?)
 }

@@ -5,6 +5,7 @@
 
 mod api;
 mod bench;
+mod census;
 mod check;
 mod cross;
 mod demo;
@@ -14,6 +15,7 @@ mod package;
 mod replay;
 mod setup;
 mod soak;
+mod system;
 
 use anyhow::Result;
 use clap::Parser;
@@ -26,10 +28,9 @@ enum Task {
     /// Drive a real app on a private desktop, and print the exchange
     Demo,
     /// Run the linters and every test
-    Test {
-        /// Only the tests whose names contain this, and no linters
-        filter: Option<String>,
-    },
+    Test(check::Options),
+    /// Count how much of what real apps show is in their trees
+    Census(census::Options),
     /// Run the linters alone
     Lint,
     /// Build the wheel, the npm package and the crates, and try each way to install
@@ -64,7 +65,8 @@ pub fn run() -> Result<()> {
     shell.change_dir(a11y_tests::root());
     match Task::parse() {
         Task::Demo => demo::run(&shell),
-        Task::Test { filter } => check::run(&shell, filter.as_deref()),
+        Task::Test(options) => check::run(&shell, &options),
+        Task::Census(options) => census::run(&shell, &options),
         Task::Bench(options) => bench::run(&shell, &options),
         Task::Lint => check::lint(&shell),
         Task::Package => package::run(&shell),

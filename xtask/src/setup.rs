@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
+use crate::system::System;
+
 pub(crate) const DESKTOP: &[&str] = &[
     "xvfb",
     "dbus",
@@ -61,6 +63,24 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "kwin-style-breeze",
 ];
 
+/// For the tests that need Debian 13 or later.
+pub(crate) const CURRENT_APPS: &[&str] = &[
+    "breeze-icon-theme",
+    "dolphin",
+    "gir1.2-adw-1",
+    "gnome-text-editor",
+    "kate",
+    "nautilus",
+    "python3-pyqt6.qtqml",
+    "python3-pyqt6.qtquick",
+    "qml6-module-qtqml-workerscript",
+    "qml6-module-qtquick-controls",
+    "qml6-module-qtquick-layouts",
+    "qml6-module-qtquick-templates",
+    "qml6-module-qtquick-window",
+    "qt6-svg-plugins",
+];
+
 const ACTIONLINT: &str = "1.7.7";
 const CARGO_DENY: &str = "0.19.0";
 
@@ -83,29 +103,12 @@ pub(crate) fn as_root() -> &'static str {
     if rustix::process::geteuid().is_root() { "env" } else { "sudo" }
 }
 
+pub(crate) fn has_apt(shell: &Shell) -> bool {
+    runs(shell, "apt-get")
+}
+
 pub(crate) fn packages(shell: &Shell, wanted: &[&[&str]]) -> Result<()> {
-    let wanted = wanted.concat();
-    if !runs(shell, "dpkg-query") {
-        println!("This is not Debian or Ubuntu. Make sure that you have: {}", wanted.join(" "));
-        return Ok(());
-    }
-    let is_installed = |package: &&str| {
-        let status = cmd!(shell, "dpkg-query -W -f").args(["${db:Status-Status}", package]);
-        status
-            .ignore_stderr()
-            .read()
-            .is_ok_and(|status| status.contains("installed") && !status.contains("not-"))
-    };
-    let missing: Vec<_> = wanted.into_iter().filter(|package| !is_installed(package)).collect();
-    if missing.is_empty() {
-        return Ok(());
-    }
-    println!("Installing with apt-get: {}", missing.join(" "));
-    let as_root = as_root();
-    let apt = || cmd!(shell, "{as_root} DEBIAN_FRONTEND=noninteractive apt-get -q");
-    // One broken source of some other program must not stop us.
-    apt().arg("update").ignore_status().run()?;
-    Ok(apt().args(["install", "-y", "--no-install-recommends"]).args(missing).run()?)
+    System::host(shell).install(wanted)
 }
 
 /// Chromium, or on Ubuntu, where that is a snap that cannot reach a private desktop, Chrome.

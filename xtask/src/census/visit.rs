@@ -1,0 +1,181 @@
+//! One app's count: what `tree` has of the words on its screen, and whether its menus open.
+
+use std::collections::BTreeSet;
+use std::process::Stdio;
+use std::time::Duration;
+
+use a11y_tests::{Desk, Mcp, Picture, office};
+use anyhow::{Context, Result, ensure};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::apps::TOOLKITS;
+
+const MAX_MENUS: usize = 14;
+/// An app has settled once its tree has stayed the same for this long.
+const QUIET: Duration = Duration::from_millis(1500);
+/// OCR reads small text far better when it is enlarged.
+const ZOOM: usize = 2;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Count {
+    pub(super) app: String,
+    pub(super) toolkit: String,
+    /// The words that OCR reads on the screen and that the raw tree has.
+    pub(super) words: usize,
+    /// Those of them that `tree` lacks.
+    pub(super) missing: Vec<String>,
+    pub(super) says_not_read: bool,
+    /// Texts that `tree` has as on screen, and of which OCR reads no word.
+    pub(super) invisible: Vec<String>,
+    pub(super) menus: usize,
+    /// The reply for each menu that did not open.
+    pub(super) unopened: Vec<String>,
+    /// Why the app could not be counted.
+    pub(super) failure: Option<String>,
+}
+
+fn words(text: &str) -> BTreeSet<String> {
+    // An underscore marks a mnemonic, and `\n` is a line break in a reply.
+    let text = text.replace('_', "").replace("\\n", " ").replace("\\t", " ");
+    let all = text.split(|character: char| !character.is_alphabetic());
+    all.filter(|word| word.chars().count() >= 3).map(str::to_lowercase).collect()
+}
+
+pub(super) fn visit(command: &[&str]) -> Count {
+    let app = command[0].rsplit('/').next().unwrap_or_default().to_owned();
+    let counted = std::panic::catch_unwind(|| count(command));
+    match counted.unwrap_or_else(|_| Err(anyhow::anyhow!("the visit panicked"))) {
+        Ok(count) => Count { app, ..count },
+        Err(error) => Count { app, failure: Some(format!("{error:#}")), ..Count::default() },
+    }
+}
+
+fn count(command: &[&str]) -> Result<Count> {
+    let desk = Desk::start();
+    office::skip_first_run(&desk, &[]);
+    let text = desk.write("Papers/letter.txt", "Dear reader,\nthe purple heron sings at dawn.\n");
+    for name in ["budget.csv", "holiday.txt", "Invoices/march.txt", "minutes.txt", "recipe.txt"] {
+        desk.write(&format!("Papers/{name}"), "one\n");
+    }
+    let folder = text.trim_end_matches("/letter.txt");
+    let arguments =
+        command[1..].iter().map(|word| word.replace("FOLDER", folder).replace("TEXT", &text));
+    let mut mcp = Mcp::start(
+        desk.command(a11y_tests::binary("a11y-mcp")).env("GTK_MODULES", "gail:atk-bridge"),
+    );
+    let arguments: Vec<_> = arguments.collect();
+    let opened = mcp.call(
+        "open",
+        json!({"what": command[0], "args": arguments, "confirm": true, "timeout_ms": 90_000}),
+    );
+    ensure!(!opened.is_error, "{}", opened.text);
+    let pid =
+        Regex::new(r" pid=(\d+)")?.captures(&opened.text).context("the reply names no process")?[1]
+            .to_owned();
+    let window = format!("pid:{pid}");
+
+    let tree = settled_tree(&mut mcp, &window)?;
+    let seen = words(&ocr(&desk, &desk.screen())?);
+    let mut told = words(&tree);
+    // A long text is cut, and its line says how to read the rest.
+    for found in Regex::new(r"characters: read (e\d+)")?.captures_iter(&tree) {
+        told.extend(words(&mcp.call("read", json!({"target": &found[1]})).text));
+    }
+    let texts = mcp
+        .call("find", json!({"selector": "text:not([offscreen])", "window": window, "limit": 1000}))
+        .text;
+    let is_invisible = |text: &&str| !words(text).is_empty() && words(text).is_disjoint(&seen);
+    let names =
+        texts.lines().filter_map(|line| Some(line.strip_prefix("text \"")?.rsplit_once('"')?.0));
+    let invisible = names.filter(is_invisible).map(str::to_owned).collect();
+
+    let (menus, unopened) = open_menus(&mut mcp, &window);
+    // This comes last, as listing Qt's closed menus changes what they say later.
+    let raw = desk.python_command("raw_tree.py", &[&pid]).stderr(Stdio::null()).output()?;
+    ensure!(raw.status.success(), "the raw tree could not be read");
+    let expected: BTreeSet<_> = &words(&String::from_utf8_lossy(&raw.stdout)) & &seen;
+    let libraries =
+        std::fs::read_to_string(format!("/proc/{pid}/maps")).context("the app has exited")?;
+    let toolkit = TOOLKITS.iter().find(|(_, library)| libraries.contains(library));
+    Ok(Count {
+        toolkit: toolkit.map_or("other", |toolkit| toolkit.0).to_owned(),
+        words: expected.len(),
+        missing: expected.difference(&told).cloned().collect(),
+        says_not_read: tree.contains("not read"),
+        invisible,
+        menus,
+        unopened,
+        ..Count::default()
+    })
+}
+
+fn settled_tree(mcp: &mut Mcp, window: &str) -> Result<String> {
+    let mut last = String::new();
+    for _ in 0..10 {
+        let tree = mcp.call("tree", json!({"window": window}));
+        if tree.text == last {
+            ensure!(!tree.is_error, "{last}");
+            break;
+        }
+        last = tree.text;
+        std::thread::sleep(QUIET);
+    }
+    Ok(last)
+}
+
+/// Returns how many menus were tried, and the replies of those that did not open.
+fn open_menus(mcp: &mut Mcp, window: &str) -> (usize, Vec<String>) {
+    let listing = mcp.call("menu", json!({"window": window})).text;
+    let openers =
+        listing.lines().filter(|line| line.ends_with(" >") && !line.contains("\" disabled"));
+    let names: Vec<String> =
+        openers.filter_map(|line| serde_json::from_str(&line[..=line.rfind('"')?]).ok()).collect();
+    // A name that two menus share needs a click on one of them.
+    let is_alone = |name: &&String| names.iter().filter(|other| other == name).count() == 1;
+    let (mut tried, mut unopened) = (0, Vec::new());
+    for name in names.iter().filter(is_alone).take(MAX_MENUS) {
+        let reply = mcp.call("menu", json!({"window": window, "path": [name]}));
+        // A dialog that the app starts with blocks its menus.
+        if reply.text.starts_with("error blocked") {
+            continue;
+        }
+        tried += 1;
+        if !reply.text.starts_with("verified: ") || reply.text.contains("still open") {
+            unopened.push(reply.text.lines().next().unwrap_or_default().to_owned());
+        }
+    }
+    (tried, unopened)
+}
+
+/// Runs Tesseract on the part of the screen that is not black, with none of the product's own code.
+fn ocr(desk: &Desk, screen: &Picture) -> Result<String> {
+    let (width, height) = screen.size;
+    let span = |length: usize, is_lit: &dyn Fn(usize) -> bool| {
+        (0..length)
+            .find(|&at| is_lit(at))
+            .zip((0..length).rfind(|&at| is_lit(at)))
+            .context("the screen is black")
+    };
+    let (left, right) = span(width, &|x| (0..height).any(|y| screen.at(x, y) != [0; 3]))?;
+    let (top, bottom) = span(height, &|y| (0..width).any(|x| screen.at(x, y) != [0; 3]))?;
+    let grey =
+        |x: usize, y: usize| screen.at(x, y).iter().map(|&part| usize::from(part)).sum::<usize>();
+    let mut image =
+        format!("P5 {} {} 255\n", (right - left) * ZOOM, (bottom - top) * ZOOM).into_bytes();
+    for y in top * ZOOM..bottom * ZOOM {
+        for x in left * ZOOM..right * ZOOM {
+            let around = [(0, 0), (1, 0), (0, 1), (1, 1)]
+                .map(|(dx, dy)| grey((x + dx) / ZOOM, (y + dy) / ZOOM));
+            image.push((around.iter().sum::<usize>() / 12) as u8);
+        }
+    }
+    let path = desk.0.path().join("screen.pgm");
+    std::fs::write(&path, image)?;
+    let mut tesseract = desk.command("tesseract");
+    let read =
+        tesseract.arg(path).args(["-", "--psm", "11"]).env("OMP_THREAD_LIMIT", "1").output()?;
+    ensure!(read.status.success(), "tesseract failed");
+    Ok(String::from_utf8_lossy(&read.stdout).into_owned())
+}

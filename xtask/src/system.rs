@@ -1,0 +1,197 @@
+//! The Debian releases that the tests run on: this machine's own, or another in a root of its own.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::setup;
+
+/// Outside `target`, since a root belongs to the superuser and `cargo clean` could not remove it.
+const ROOTS: &str = "/var/cache/a11y-tests";
+const MIRROR: &str = "http://deb.debian.org/debian";
+
+/// Mounts this machine's devices and the given folders in a root, for the one command alone, and runs
+/// that there as the caller. The root itself is a mount so that a test can make namespaces in it.
+const ENTER: &str = r#"
+set -e
+root=$1 user=$2 folder=$3 target=$4
+shift 4
+mount --bind "$root" "$root"
+for shared in /dev /sys /tmp "$folder" "$target"; do
+    mkdir -p "$root$shared"
+    mount --rbind "$shared" "$root$shared"
+done
+mount -t proc proc "$root/proc"
+exec /usr/sbin/chroot --userspec="$user" "$root" env -C "$folder" "$@"
+"#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub(crate) enum Release {
+    #[value(name = "12")]
+    Debian12,
+    #[value(name = "13")]
+    Debian13,
+    Testing,
+}
+
+impl Release {
+    pub(crate) const ALL: [Self; 3] = [Self::Debian12, Self::Debian13, Self::Testing];
+
+    pub(crate) fn suite(self) -> &'static str {
+        match self {
+            Self::Debian12 => "bookworm",
+            Self::Debian13 => "trixie",
+            Self::Testing => "testing",
+        }
+    }
+
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Debian12 => "Debian 12",
+            Self::Debian13 => "Debian 13",
+            Self::Testing => "Debian testing",
+        }
+    }
+
+    /// None if this machine is no Debian.
+    pub(crate) fn of_host(shell: &Shell) -> Option<Self> {
+        let about = shell.read_file("/etc/os-release").ok()?;
+        let has = |line: &str| about.lines().any(|own| own == line);
+        let named = Self::ALL
+            .into_iter()
+            .find(|release| has(&format!("VERSION_CODENAME={}", release.suite())));
+        has("ID=debian").then(|| named.unwrap_or(Self::Testing))
+    }
+}
+
+pub(crate) struct System<'a> {
+    shell: &'a Shell,
+    /// None for this machine itself.
+    root: Option<PathBuf>,
+}
+
+impl<'a> System<'a> {
+    pub(crate) fn host(shell: &'a Shell) -> Self {
+        Self { shell, root: None }
+    }
+
+    /// Makes the release's root, unless it is there or this machine runs that release.
+    pub(crate) fn of(shell: &'a Shell, release: Release) -> Result<Self> {
+        let host = Release::of_host(shell);
+        if host == Some(release) {
+            return Ok(Self::host(shell));
+        }
+        ensure!(
+            host < Some(release),
+            "{} is older than this machine, and could not run what is built here",
+            release.title()
+        );
+        let root = Path::new(ROOTS).join(release.suite());
+        if !root.exists() {
+            bootstrap(shell, release, &root)?;
+        }
+        let (as_root, user) = (setup::as_root(), rustix::process::getuid().as_raw().to_string());
+        let known = "getent passwd $1 | cut -d: -f1 | xargs -I{} grep -q ^{}: $0/etc/passwd || getent passwd $1 >> $0/etc/passwd";
+        cmd!(shell, "{as_root} sh -c {known} {root} {user}").quiet().run()?;
+        cmd!(shell, "{as_root} cp -L /etc/hosts /etc/resolv.conf {root}/etc/").quiet().run()?;
+        Ok(Self { shell, root: Some(root) })
+    }
+
+    /// A command that runs on this system, in the repository.
+    pub(crate) fn command(
+        &self,
+        variables: &[(&str, &OsStr)],
+        program: impl AsRef<Path>,
+    ) -> Cmd<'a> {
+        let user = format!(
+            "{}:{}",
+            rustix::process::getuid().as_raw(),
+            rustix::process::getgid().as_raw()
+        );
+        let assignments =
+            variables.iter().map(|(name, value)| format!("{name}={}", value.display()));
+        self.enter(&user).args(assignments).arg(program.as_ref())
+    }
+
+    fn enter(&self, user: &str) -> Cmd<'a> {
+        let (shell, as_root) = (self.shell, setup::as_root());
+        let Some(root) = &self.root else { return cmd!(shell, "env").quiet() };
+        let (folder, target) = (shell.current_dir(), setup::target(shell));
+        cmd!(shell, "{as_root} unshare --mount sh -c {ENTER} sh {root} {user} {folder} {target}")
+            .quiet()
+    }
+
+    /// A command that runs on this system as its superuser.
+    pub(crate) fn as_root(&self) -> Cmd<'a> {
+        match self.root {
+            Some(_) => self.enter("0:0"),
+            None => self.shell.cmd(setup::as_root()).quiet(),
+        }
+    }
+
+    /// Installs those of `wanted` that are missing.
+    pub(crate) fn install(&self, wanted: &[&[&str]]) -> Result<()> {
+        let wanted = wanted.concat();
+        let listing =
+            self.command(&[], "dpkg-query").args(["-W", "-f", "${db:Status-Status} ${Package}\n"]);
+        let Ok(listing) = listing.ignore_stderr().read() else {
+            println!("This is not Debian or Ubuntu. Make sure that you have: {}", wanted.join(" "));
+            return Ok(());
+        };
+        let is_installed = |package: &&str| {
+            listing.lines().any(|line| line.strip_prefix("installed ") == Some(package))
+        };
+        let missing: Vec<_> = wanted.into_iter().filter(|package| !is_installed(package)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let place = self.root.as_ref().map(|root| format!(", into {}", root.display()));
+        println!("Installing with apt-get{}: {}", place.unwrap_or_default(), missing.join(" "));
+        self.update()?;
+        Ok(self.apt().args(["install", "-y", "--no-install-recommends"]).args(missing).run()?)
+    }
+
+    /// Those of `wanted` that the release has.
+    pub(crate) fn available<'p>(&self, wanted: &[&'p str]) -> Result<Vec<&'p str>> {
+        self.update()?;
+        let all = self.command(&[], "apt-cache").arg("dumpavail").read()?;
+        let names: Vec<_> = all.lines().filter_map(|line| line.strip_prefix("Package: ")).collect();
+        Ok(wanted.iter().copied().filter(|package| names.contains(package)).collect())
+    }
+
+    fn apt(&self) -> Cmd<'a> {
+        self.as_root().args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"])
+    }
+
+    /// One broken source of some other program must not stop us.
+    fn update(&self) -> Result<()> {
+        Ok(self.apt().arg("update").ignore_status().run()?)
+    }
+}
+
+fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
+    setup::packages(shell, &[&["mmdebstrap", "debian-archive-keyring"]])?;
+    println!("Making a root of {} in {}", release.title(), root.display());
+    let (as_root, suite, unfinished) =
+        (setup::as_root(), release.suite(), root.with_extension("new"));
+    let mut options = vec![
+        "--variant=apt",
+        "--dpkgopt=force-unsafe-io",
+        "--dpkgopt=path-exclude=/usr/share/doc/*",
+        "--dpkgopt=path-exclude=/usr/share/help/*",
+        "--dpkgopt=path-exclude=/usr/share/man/*",
+        // No service may start in it.
+        r#"--customize-hook=printf '#!/bin/sh\nexit 101\n' > "$1/usr/sbin/policy-rc.d" && chmod +x "$1/usr/sbin/policy-rc.d""#,
+    ];
+    // The index of testing expires after a week, and a mirror may hold an older snapshot. Its
+    // signature is checked all the same.
+    options.extend(
+        (release == Release::Testing).then_some("--aptopt=Acquire::Check-Valid-Until false"),
+    );
+    cmd!(shell, "{as_root} rm -rf --one-file-system {unfinished}").quiet().run()?;
+    cmd!(shell, "{as_root} mkdir -p {ROOTS}").quiet().run()?;
+    cmd!(shell, "{as_root} mmdebstrap {options...} {suite} {unfinished} {MIRROR}").quiet().run()?;
+    Ok(cmd!(shell, "{as_root} mv {unfinished} {root}").quiet().run()?)
+}
