@@ -76,6 +76,8 @@ bitflags::bitflags! {
         /// An entry that other menus have too, and that says neither where it is nor when it is
         /// highlighted in this one. Its own action works once the menu has closed.
         const SHARED_ENTRY = 1 << 21;
+        /// An entry that does not say whether it has a submenu. Resting the pointer on it tells.
+        const MAY_OPEN_MENU = 1 << 22;
     }
 }
 

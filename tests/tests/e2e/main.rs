@@ -7,6 +7,7 @@ mod adoption;
 mod bad_days;
 mod confirming;
 mod conformance;
+mod current;
 mod daemon;
 mod desktop;
 mod events;

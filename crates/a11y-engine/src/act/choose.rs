@@ -137,15 +137,13 @@ impl Act<'_> {
         Ok(Goal::state(format!("set {brief}"), wanted, shows))
     }
 
-    /// The options, once they are showing. A page may put them anywhere, and so does LibreOffice.
+    /// The options, once they are showing. They may be anywhere in the app.
     fn opened(&mut self) -> Result<Option<Tree>> {
         let any_in_view =
             |tree: &Tree| options(tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
         let tree = self.call.glance(self.element(), false)?.tree;
-        if any_in_view(&tree)
-            || !(self.element().has(Traits::WEB) || self.element().value.is_none())
-        {
-            return Ok(Some(tree).filter(any_in_view));
+        if any_in_view(&tree) {
+            return Ok(Some(tree));
         }
         let now = self.call.look_again(&self.look)?.view.tree;
         let is_new_list = |&id: &NodeId| {
@@ -183,7 +181,8 @@ impl Act<'_> {
         if self.deliver_to(&open[option], &Action::Choose)? {
             return Ok(name);
         }
-        if open[option].has(Traits::WEB) {
+        // Neither says which option the arrow keys have highlighted.
+        if open[option].traits.intersects(Traits::WEB | Traits::MAY_OPEN_MENU) {
             let (combo, before) = (self.target, self.look.clone());
             self.follow()?;
             self.retarget(&open[option].handle)?;

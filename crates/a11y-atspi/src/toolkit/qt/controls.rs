@@ -3,7 +3,7 @@
 use a11y_core::{Fields, Rect, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use super::menu;
+use super::{menu, quick};
 use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
 use crate::canvas;
 use crate::fields::LABELLED_BY;
@@ -13,7 +13,8 @@ use crate::walk::Walk;
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // A widget that paints its own contents is a bare one that takes the focus.
     canvas::mark(walk, |node| node.native() == Native::Filler && node.has(State::Focusable))?;
-    tool_buttons(walk)?;
+    let is_quick = quick::refine(walk)?;
+    tool_buttons(walk, &is_quick)?;
     empty_combos(walk)?;
     drop_borrowed_focus(walk);
     names(walk)
@@ -30,9 +31,9 @@ fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
 
 /// KDE hides its menu button by giving it no size. A button that is enabled and has no action at all
 /// opens a menu at once, which it has from its default action.
-fn tool_buttons(walk: &mut Walk) -> Result<()> {
+fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let buttons = shown(walk, |at, node| {
-        node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
+        !is_quick[at] && node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
     });
     walk.measure(buttons.iter().copied())?;
     let mut batch = Batch::<Node>::new();
@@ -51,7 +52,8 @@ fn tool_buttons(walk: &mut Walk) -> Result<()> {
 
 /// A combo box's name is its current text, or its label's if it has none.
 fn empty_combos(walk: &mut Walk) -> Result<()> {
-    let combos = shown(walk, |_, node| node.element.role == Role::Combobox);
+    let combos =
+        shown(walk, |_, node| node.element.role == Role::Combobox && node.element.value.is_none());
     let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
     for (&at, reply) in combos.iter().zip(walk.session.ask_each(&combos, relations)?) {
         let label = reply.related(LABELLED_BY);
@@ -148,7 +150,7 @@ fn names(walk: &mut Walk) -> Result<()> {
             Role::Dialog if is_file_dialog => element.traits |= Traits::FILE_DIALOG,
             Role::MenuItem if has_children => element.traits |= Traits::OPENS_MENU,
             // Its name is its current text. Its label is only a relation.
-            Role::Combobox => {
+            Role::Combobox if element.value.is_none() => {
                 element.value = Some(std::mem::take(&mut element.name));
                 element.known |= Fields::VALUE;
             }

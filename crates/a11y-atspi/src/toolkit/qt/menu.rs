@@ -54,6 +54,9 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
         menu.native() == Native::PopupMenu && !menu.element.has(Traits::WEB) && is_open
     });
     for menu in menus {
+        if super::quick::is_item(walk.session, &walk.nodes[menu].key().clone())? {
+            continue;
+        }
         let mut entries = walk.nodes[menu].children.clone();
         entries.retain(|&at| walk.nodes[at].element.role.is_menu_item());
         walk.measure(entries.iter().copied().chain([menu]))?;

@@ -2,6 +2,7 @@
 
 mod controls;
 mod menu;
+mod quick;
 
 use std::ops::Range;
 
@@ -73,6 +74,7 @@ impl Quirks for Qt {
 
     fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
         visibility::by_states(walk, level.iter().copied());
+        quick::judge(walk, level)?;
         menu::place_shared_entries(walk, level)?;
         judge(walk, level)
     }
@@ -143,7 +145,14 @@ impl Quirks for Qt {
             {
                 Ok(Delivery::Refused)
             }
+            // In Qt Quick, one action of a toggle does nothing, and the other does not tell the app.
+            Action::Activate if element.is(States::CHECKABLE) && quick::is_item(session, key)? => {
+                Ok(Delivery::Refused)
+            }
             Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
+            Action::Choose if quick::is_item(session, key)? => {
+                act::do_action(session, key, &["Press"])
+            }
             // Selecting in the list of a drop-down moves the highlight, and commits nothing.
             Action::Choose => act::do_action(session, key, &["click"]),
             // Qt gives a cell's text to its model, if that may be edited.
@@ -181,6 +190,7 @@ pub(super) struct Cache {
     newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
+    is_quick: HashMap<Key, bool>,
     claimed_menu_bars: HashSet<Key>,
     /// By table and column.
     headers: HashMap<(Key, i32), Key>,

@@ -6,7 +6,7 @@ mod trail;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Button, Click};
+use a11y_core::backend::{Action, Button, Click, Gesture};
 use a11y_core::text::{named, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits};
 use foldhash::HashSet;
@@ -18,6 +18,7 @@ use self::trail::Trail;
 use super::consent::Stakes;
 use super::goal::Goal;
 use super::{Act, ActOptions, Outcome, Verdict};
+use crate::aim::Purpose;
 use crate::look::Look;
 use crate::{Call, Place};
 
@@ -155,6 +156,7 @@ impl Act<'_> {
             let (next, element) = (rest.next(), self.element());
             let is_first = trail.names.len() == 1;
             let opens = (is_first && (is_context || !element.role.is_menu_item()))
+                || (next.is_some() && element.has(Traits::MAY_OPEN_MENU))
                 || self.call.opens_menu(element)?;
             if !opens {
                 return match next {
@@ -216,6 +218,10 @@ impl Act<'_> {
             ..Click::default()
         };
         match is_context {
+            false if self.element().has(Traits::MAY_OPEN_MENU) => {
+                let aim = self.take_aim(Purpose::Hover)?;
+                self.make(aim, &Gesture::Hover)?;
+            }
             _ if self.open_by_pointer(&click)? => {}
             true if self.own_action(&Action::OpenContextMenu)? => {}
             true => self.pointer(&click, None)?,

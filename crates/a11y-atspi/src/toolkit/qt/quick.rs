@@ -1,0 +1,200 @@
+//! Qt Quick, whose controls describe themselves otherwise than Qt's widgets do.
+
+use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
+use atspi::Role as Native;
+
+use crate::call::{ACCESSIBLE, Call, Key};
+use crate::fields::get_text;
+use crate::link::Session;
+use crate::node::Node;
+use crate::toolkit::Version;
+use crate::walk::Walk;
+
+/// An object's id is made of its class name and those of its ancestors.
+pub(super) fn is_item(session: &mut Session, key: &Key) -> Result<bool> {
+    if let Some(&known) = session.link.caches.qt.is_quick.get(key) {
+        return Ok(known);
+    }
+    let id = session.ask_one(Call::get(key, ACCESSIBLE, "AccessibleId"))?.name();
+    let is_quick = ["QQuick", "_QML"].iter().any(|part| id.contains(part));
+    let cache = &mut session.link.caches.qt;
+    if cache.is_quick.len() < super::MAX_CACHED && !cache.may_be_reused(key) {
+        cache.is_quick.insert(key.clone(), is_quick);
+    }
+    Ok(is_quick)
+}
+
+fn is_in_quick_window(walk: &mut Walk, at: usize) -> Result<bool> {
+    let root = walk.nodes[walk.root_of(at)].key().clone();
+    is_item(walk.session, &root)
+}
+
+/// An item that is scrolled out of its window says that it is not visible. Unlike one that is
+/// hidden, it still has a size.
+pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let mut unseen = Vec::new();
+    for &at in level {
+        if walk.nodes[at].element.is(States::HIDDEN) && is_in_quick_window(walk, at)? {
+            unseen.push(at);
+        }
+    }
+    walk.measure(unseen.iter().copied())?;
+    for at in unseen {
+        let element = &mut walk.nodes[at].element;
+        if element.bounds.is_some_and(|own| !own.is_empty()) {
+            element.states ^= States::HIDDEN | States::OFFSCREEN;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the nodes that are Qt Quick's.
+pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
+    let mut is_quick = vec![false; walk.nodes.len()];
+    for at in 0..walk.nodes.len() {
+        is_quick[at] = match walk.nodes[at].parent {
+            Some(parent) => is_quick[parent],
+            None => is_in_quick_window(walk, at)?,
+        };
+        if !is_quick[at] || walk.nodes[at].element.is(States::HIDDEN) {
+            continue;
+        }
+        let in_bar = walk.is_child_of(at, Role::Menubar);
+        match walk.nodes[at].element.role {
+            Role::Menubar | Role::MenuItem if in_bar => {
+                let element = &mut walk.nodes[at].element;
+                (element.role, element.traits) =
+                    (Role::MenuItem, element.traits | Traits::OPENS_MENU);
+            }
+            Role::MenuItem => walk.nodes[at].element.traits |= Traits::MAY_OPEN_MENU,
+            Role::List | Role::Table | Role::Tree => clip_items(walk, at)?,
+            Role::Combobox => combo_box(walk, at)?,
+            Role::Dialog if walk.nodes[at].parent.is_some() => popup(walk, at)?,
+            Role::Tablist if walk.first(at, &|part| part.element.role == Role::Tab).is_none() => {
+                button_box(walk, at)?;
+            }
+            // A view makes only the items near those in view, and does not count the rest.
+            Role::ListItem | Role::TreeItem | Role::Cell
+                if walk.nodes[at].element.is(States::OFFSCREEN) =>
+            {
+                if let Some(view) = walk.nodes[at].parent {
+                    walk.nodes[view].element.unread = Some(Unread::OutOfView);
+                }
+            }
+            _ => {}
+        }
+        let element = &mut walk.nodes[at].element;
+        if element.role.is_control() && !element.role.has_value() {
+            element.name = without_mnemonic(&element.name);
+        }
+    }
+    Ok(is_quick)
+}
+
+fn without_mnemonic(name: &str) -> String {
+    let strip = |part: &str| {
+        let mut pieces = part.split('&');
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |text, piece| {
+            if piece.starts_with(char::is_alphanumeric) {
+                text + piece
+            } else {
+                format!("{text}&{piece}")
+            }
+        })
+    };
+    name.split("&&").map(strip).collect::<Vec<_>>().join("&")
+}
+
+/// The row of buttons in a dialog calls itself a list of tabs. Qt 6.8 may leave buttons out of it, and
+/// then only the room that they take tells.
+fn button_box(walk: &mut Walk, at: usize) -> Result<()> {
+    walk.nodes[at].element.role = Role::Generic;
+    if walk.session.version > Version(6, 8) {
+        return Ok(());
+    }
+    let buttons = walk.nodes[at].children.clone();
+    walk.measure(buttons.iter().copied().chain([at]))?;
+    let widths: Vec<_> =
+        buttons.iter().filter_map(|&at| Some(walk.nodes[at].element.bounds?.width)).collect();
+    let row = &mut walk.nodes[at].element;
+    if let ([only], Some(whole)) = (&widths[..], row.bounds)
+        && whole.width / 2 >= *only
+    {
+        (row.role, row.unread) = (Role::Group, Some(Unread::NotExposed));
+    }
+    Ok(())
+}
+
+/// An item that is scrolled out of its view says that it shows, as long as it is inside the window.
+fn clip_items(walk: &mut Walk, view: usize) -> Result<()> {
+    let items = walk.nodes[view].children.clone();
+    walk.measure(items.iter().copied().chain([view]))?;
+    let Some(whole) = walk.nodes[view].element.bounds.filter(|whole| !whole.is_empty()) else {
+        return Ok(());
+    };
+    for at in items {
+        let item = &mut walk.nodes[at].element;
+        if item.bounds.is_some_and(|own| !own.is_empty() && !whole.contains(own.centre())) {
+            item.states |= States::OFFSCREEN;
+        }
+    }
+    Ok(())
+}
+
+/// Its value is in a field inside it, which is disabled unless it can be typed into. With no name of
+/// its own, it is named after its value.
+fn combo_box(walk: &mut Walk, at: usize) -> Result<()> {
+    let field = walk.first(at, &|part| part.native() == Native::Text);
+    let text = match field {
+        Some(field) => walk.session.ask_one(get_text(walk.nodes[field].key(), 0, -1))?.get(),
+        None => None,
+    };
+    if let Some(field) = field {
+        walk.nodes[field].dropped = walk.nodes[field].element.is(States::DISABLED);
+    }
+    let element = &mut walk.nodes[at].element;
+    let value = text.unwrap_or_else(|| element.name.clone());
+    if element.name == value {
+        element.name.clear();
+    }
+    (element.value, element.known) = (Some(value), element.known | Fields::VALUE);
+    Ok(())
+}
+
+/// Every pop-up is a dialog that does not say whether it is modal. One that has taken the focus is
+/// taken to be, unless it is a drawer, which is as high as its window.
+fn popup(walk: &mut Walk, at: usize) -> Result<()> {
+    let root = walk.root_of(at);
+    walk.measure([at, root])?;
+    let heights = [at, root].map(|at| walk.nodes[at].element.bounds.map(|own: Rect<_>| own.height));
+    let is_drawer = heights[0] >= heights[1];
+    let holds_controls = walk.first(at, &|part| part.element.role.is_control()).is_some();
+    let has_focus = walk.first(at, &|part| part.element.is(States::FOCUSED)).is_some();
+    let is_choice = |part: &Node| matches!(part.native(), Native::MenuItem | Native::ListItem);
+    let children = walk.nodes[at].children.clone();
+    let is_list = !children.is_empty()
+        && children.iter().all(|&part| {
+            is_choice(&walk.nodes[part]) || walk.nodes[part].native() == Native::ScrollBar
+        });
+    if has_focus && holds_controls && !is_drawer {
+        walk.nodes[at].element.states |= States::MODAL;
+    } else if is_list && !is_drawer {
+        // That of a combo box.
+        walk.nodes[at].element.role = Role::Listbox;
+    } else {
+        walk.nodes[at].element.role = Role::Generic;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_ampersand_before_a_letter_is_a_mnemonic() {
+        assert_eq!(without_mnemonic("&File"), "File");
+        assert_eq!(without_mnemonic("R&&D and Cut & &Paste"), "R&D and Cut & Paste");
+    }
+}
