@@ -45,7 +45,7 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
 }
 
 /// The scroll bars among a pane's children, each with whether it is vertical.
-pub(crate) fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, bool)>> {
+fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, bool)>> {
     let children = session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
     let found = questions::describe(session, children.iter().map(|key| (key, Facts::ROLE)))?;
     let bars =

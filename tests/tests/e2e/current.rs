@@ -43,8 +43,8 @@ fn text_editor_writes_replaces_and_saves_as() {
         .starts("verified: ");
     mcp.call("type", json!({"text": "2"})).starts("verified: ");
     mcp.menu("Main Menu > Find/Replace").starts("changed: ");
-    wait_for(&mut mcp, "button 'Replace All'");
-    mcp.call("type", json!({"text": "cat"})).lacks("error");
+    mcp.set("button 'Search & Replace'", true).starts("verified: ");
+    mcp.set("textbox 'Search'", "cat").starts("verified: ");
     mcp.set("textbox[name*='Replace']", "dog").starts("verified: ");
     mcp.call("wait", json!({"target": "button 'Replace All'", "until": "enabled"}))
         .starts("enabled");
@@ -67,6 +67,9 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
     mcp.click("button 'Search Everywhere'").starts("error blocked");
     mcp.set("dialog textbox", "Done").starts("verified: ");
     mcp.click("button 'Create'").starts("changed: ");
+    // Files can list a folder that it has just made twice, until it reloads.
+    eventually("the folder", || folder.join("Done").is_dir().then_some(()));
+    mcp.menu("Current Folder Menu > Reload").lacks("error");
     wait_for(&mut mcp, "option 'Done'");
     context_menu(&mut mcp, "option 'a.txt'", "Rename").starts("changed: ");
     mcp.set("textbox", "z.txt").starts("verified: ");
@@ -121,12 +124,11 @@ fn kate_takes_its_first_menu_and_keeps_entries_that_two_menus_share() {
     mcp.menu("File > Open…").lacks("error");
     mcp.call("choose_file", json!({"path": second, "timeout_ms": 60_000})).has("which closed");
     wait_for(&mut mcp, "textbox 'second.txt'");
-    mcp.call("clipboard", json!({"text": "more "})).starts("verified: ");
+    mcp.call("clipboard", json!({"text": "more"})).starts("verified: ");
     context_menu(&mut mcp, "textbox 'second.txt'", "Paste").starts("changed: ");
     mcp.menu("Edit > Paste").starts("changed: ");
     mcp.menu("File > Save").lacks("error");
-    let has_both =
-        || read_to_string(&second).ok().filter(|text| text.matches("more ").count() == 2);
+    let has_both = || read_to_string(&second).ok().filter(|text| text.matches("more").count() == 2);
     eventually("both pastes in the file", has_both);
 }
 

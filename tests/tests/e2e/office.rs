@@ -45,8 +45,9 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     mcp.click("cell 'Customer 3'");
     mcp.call("key", json!({"keys": "Delete"})).has("~ | 3 | 3 |  | 9 |");
 
-    // The pointer must land on the cell that is meant, which the name box then shows.
-    mcp.call("click", json!({"target": "cell 'Customer 7'", "button": "left"})).has("= \"B7\"");
+    // The pointer must land on the cell that is meant, which Delete then empties.
+    mcp.call("click", json!({"target": "cell 'Customer 7'", "button": "left"})).lacks("error");
+    mcp.call("key", json!({"keys": "Delete"})).has("~ | 7 | 7 |  | 21 |");
     mcp.call("menu", json!({"target": "cell 'Customer 9'", "path": "Nothing"}))
         .starts("error not_found: ")
         .has("\"Copy\"");
@@ -61,6 +62,7 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     mcp.call("choose_file", json!({"path": file})).has("which closed");
     let xml = office::saved_with(&desk, file.to_str().unwrap(), "of:=[.A2]*3");
     assert!(xml.contains(">007<") && xml.contains(">Customer 9<") && !xml.contains(">Customer 2<"));
+    assert!(xml.contains(">Customer 6<") && !xml.contains(">Customer 7<"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree
 
 use super::consent::Stakes;
 use super::goal::Goal;
-use super::{Act, ActOptions, Outcome};
+use super::{Act, ActOptions, Outcome, Verdict};
 use crate::look::Look;
 use crate::placement::is_in_menu;
 use crate::{Call, Place};
@@ -73,6 +73,10 @@ impl Act<'_> {
             self.pointer(click, None)?;
         } else if element.has(Traits::SHEET) && role != Role::Table {
             self.activate()?;
+            // With no name box to show the move, only the app can say that it has happened.
+            if self.own_action(&Action::Focus).unwrap_or(false) {
+                return Ok(Goal::seen(Verdict::Changed, did, Vec::new()));
+            }
         } else if selects && in_combobox {
             if !self.own_action(&Action::Choose)? {
                 self.pointer(&Click::default(), Some(NO_ACTION))?;

@@ -131,6 +131,8 @@ fn control(walk: &mut Walk, at: usize) {
         }
         Role::ListItem | Role::Option => item(walk, at),
         Role::List => list_box(walk, at),
+        // A drop-down's popover has the role of the list in it.
+        Role::Listbox if is_popover(&walk.nodes[at]) => walk.nodes[at].element.role = Role::Group,
         Role::Generic if walk.nodes[at].element.unread.is_some() || is_popover(&walk.nodes[at]) => {
             walk.nodes[at].element.role = Role::Group;
         }
@@ -227,6 +229,12 @@ fn switch_row(walk: &mut Walk, at: usize) {
 }
 
 fn button(walk: &mut Walk, at: usize) {
+    // An open expander is named after its contents too.
+    if let Some(label) = part(walk, at, &is_text).filter(|_| walk.nodes[at].has(State::Expanded))
+        && walk.nodes[at].element.name.starts_with(&walk.nodes[label].element.name)
+    {
+        walk.nodes[at].element.name = walk.nodes[label].element.name.clone();
+    }
     let node = &mut walk.nodes[at];
     if node.has(State::Pressed) {
         node.element.states |= States::CHECKABLE | States::CHECKED;

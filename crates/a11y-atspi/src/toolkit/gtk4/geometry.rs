@@ -39,7 +39,7 @@ pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
     walk.measure(placed)
 }
 
-/// A popover that is no menu is a plain panel around its contents and its arrow, in another layer.
+/// A popover that is no menu holds its contents and its arrow, and is in another layer.
 fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
     let may_be_one = |&at: &usize| {
         let node = &walk.nodes[at];
@@ -48,7 +48,10 @@ fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
             walk.parent(at).is_some_and(|outer| outer.element.bounds == node.element.bounds);
         node.native() == Native::Menu
             || (is_widget(node)
-                && node.element.role == Role::Generic
+                && matches!(
+                    node.element.role,
+                    Role::Generic | Role::Listbox | Role::Dialog | Role::Tooltip
+                )
                 && !is_box
                 && !fills_parent
                 && (1..=2).contains(&node.children.len()))

@@ -26,6 +26,16 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
             walk.nodes[at].element.name.clear();
         } else if draws_its_own_items(walk, at) {
             walk.nodes[at].element.unread = Some(Unread::NotExposed);
+        } else if walk.nodes[at].element.role.is_menu_item() && !walk.nodes[at].has(State::HasPopup)
+        {
+            // Any item is "expandable" once the pointer or the focus has left it.
+            let item = &mut walk.nodes[at].element;
+            item.traits -= Traits::OPENS_MENU;
+            if !walk.is_child_of(at, Role::Menubar) {
+                walk.nodes[at].element.states -= States::COLLAPSED;
+            }
+        } else if walk.nodes[at].native() == Native::Grouping {
+            frame(walk, at);
         }
     }
     let drawn: Vec<_> = (0..walk.nodes.len()).filter(|&at| is_drawn(walk, at)).collect();
@@ -44,6 +54,22 @@ fn is_modal(walk: &Walk, at: usize) -> bool {
         && !is_popover(node)
         && parent.children.len() > 1
         && bounds.is_some_and(|(own, outer)| own.encloses(outer))
+}
+
+/// A frame's title is a plain label, and GTK gives its text to the frame's child as its name. That
+/// would hide what a button says.
+fn frame(walk: &mut Walk, at: usize) {
+    let [title, child] = walk.nodes[at].children[..] else { return };
+    let text = walk.nodes[title].element.name.clone();
+    if walk.nodes[title].native() != Native::Label
+        || ![text.as_str(), ""].contains(&walk.nodes[child].element.name.as_str())
+    {
+        return;
+    }
+    if !walk.nodes[child].element.role.has_value() {
+        walk.nodes[child].element.name.clear();
+    }
+    walk.nodes[at].element.name = text;
 }
 
 /// A tree view or an icon view scrolls and takes the focus, and lists nothing but its headers.

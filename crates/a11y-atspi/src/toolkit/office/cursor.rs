@@ -8,7 +8,7 @@ use a11y_core::{Code, Element, Error, Result, Role};
 use atspi::{Role as Native, State};
 
 use super::formula_bar::FormulaBar;
-use super::parts::{ancestor, has_state, lines_of, scroll_bars, shown_under};
+use super::parts::{ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under};
 use super::sheet::{FROZEN, cells};
 use crate::call::{COMPONENT, Call, Key, SELECTION};
 use crate::link::Session;
@@ -81,7 +81,7 @@ pub(super) fn go_to(
 }
 
 fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<()> {
-    let bars = scroll_bars(session, sheet)?;
+    let bars = scroll_bars_of_sheet(session, sheet)?;
     // A bar starts after the rows or columns that are frozen, and nothing says how many those are.
     for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
         for bar in &bars {

@@ -4,6 +4,7 @@ mod cursor;
 mod formula_bar;
 mod pages;
 mod parts;
+mod scroller;
 mod sheet;
 mod writer;
 
@@ -127,7 +128,11 @@ impl Quirks for Office {
         match action {
             _ if element.has(Traits::SHEET) => on_sheet(session, element, action),
             // It reads any number for a scroll bar of its own as 0.
-            Action::SetNumber(_) if element.role == Role::Scrollbar => Ok(Delivery::Refused),
+            Action::SetNumber(_)
+                if element.role == Role::Scrollbar && element.has(Traits::ACTIONS) =>
+            {
+                Ok(Delivery::Refused)
+            }
             _ => Gtk3.perform(session, element, action),
         }
     }

@@ -4,79 +4,24 @@
 //! other reads as empty, and goes on doing so for as long as its object lives. So a paragraph must be
 //! asked for its text only while it is in view, and following one to the next is no way to the rest.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use a11y_core::Result;
 use atspi::Role as Native;
 use foldhash::HashSet;
 
-use crate::act::action_names;
-use crate::call::{
-    ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, Reply, SCREEN, TEXT, VALUE, int,
-};
+use super::scroller::Scroller;
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, SCREEN, TEXT};
 use crate::link::Session;
-use crate::scrollbar;
 
 const IN_PARENT: u32 = 2;
 /// Taller than one line of most texts.
 const TALL: i32 = 40;
 const MOST_VIEWS: usize = 5000;
 
-/// Its scroll bar takes no value, only steps.
-struct Scroller {
-    bar: Key,
-    actions: Vec<String>,
-}
-
-impl Scroller {
-    fn of(session: &mut Session, document: &Key) -> Result<Option<Self>> {
-        let pane =
-            session.ask_one(Call::get(document, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
-        let bars = scrollbar::among_children(session, &pane)?;
-        let Some((bar, _)) = bars.into_iter().find(|&(_, is_vertical)| is_vertical) else {
-            return Ok(None);
-        };
-        Ok(Some(Self { actions: action_names(session, &bar)?, bar }))
-    }
-
-    fn value(&self, session: &mut Session) -> Result<f64> {
-        Ok(session
-            .ask_one(Call::get(&self.bar, VALUE, "CurrentValue"))?
-            .property()
-            .unwrap_or_default())
-    }
-
-    /// Whether it moved. This opens no dialog and changes no document, so it is sent like a question.
-    fn step(&self, session: &mut Session, action: &str) -> Result<bool> {
-        let Some(index) = self.actions.iter().position(|own| own == action) else {
-            return Ok(false);
-        };
-        let value = || Call::get(&self.bar, VALUE, "CurrentValue");
-        let step = Call::on(&self.bar, ACTION, "DoAction").with(Arguments::Index(int(index)));
-        let [before, _, after] = session.ask([value(), step, value()])?;
-        Ok(before.property::<f64>() != after.property::<f64>())
-    }
-
-    /// To the very place if it can be reached in steps, and else to within a line of it.
-    fn go_to(&self, session: &mut Session, wanted: f64) -> Result<()> {
-        while self.value(session)? > wanted && self.step(session, "decrementBlock")? {}
-        while self.value(session)? < wanted && self.step(session, "incrementBlock")? {}
-        while self.value(session)? > wanted && self.step(session, "decrementLine")? {}
-        Ok(())
-    }
-
-    /// Takes all that is in view out of it and back, so that it is made anew.
-    fn renew(&self, session: &mut Session) -> Result<()> {
-        let home = self.value(session)?;
-        for action in ["incrementBlock", "incrementBlock"] {
-            self.step(session, action)?;
-        }
-        self.go_to(session, home)
-    }
-}
-
 /// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
-fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
+pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     let mut parts = vec![(document.clone(), false)];
     for _ in 0..20 {
         let holders: Vec<_> =
@@ -167,13 +112,20 @@ pub(crate) fn each_view(
     is_all_in_view: bool,
     visit: &mut dyn FnMut(&mut Session, Vec<Key>) -> Result<bool>,
 ) -> Result<bool> {
-    let mut seen = HashSet::default();
+    let view = session.link.caches.office.view_sizes.get(document).copied().flatten();
+    let (mut seen, mut was_full, has_skipped) = (HashSet::default(), false, Cell::new(false));
     let mut look = |session: &mut Session| {
-        let fresh = in_view(session, document)?
-            .into_iter()
-            .map(|part| part.0)
-            .filter(|key| seen.insert(key.clone()))
-            .collect();
+        let parts = in_view(session, document)?;
+        let (count, filled) =
+            (parts.len(), parts.iter().map(|part| i64::from(part.1)).sum::<i64>());
+        let fresh: Vec<_> =
+            parts.into_iter().map(|part| part.0).filter(|key| seen.insert(key.clone())).collect();
+        // Each view overlaps the last, so after one that is full of text, some of that must still show.
+        // Far more than a view is the cells of a table, which lie side by side.
+        has_skipped.set(has_skipped.get() || (was_full && fresh.len() == count));
+        was_full = view.is_some_and(|(_, height)| {
+            (9..=13).contains(&(filled * 10 / i64::from(height.max(1))))
+        });
         visit(session, fresh)
     };
     let Some(scroller) = (if is_all_in_view { None } else { Scroller::of(session, document)? })
@@ -190,7 +142,7 @@ pub(crate) fn each_view(
             if !look(session)? {
                 return Ok(None);
             }
-            if until.is_over() || !scroller.step(session, "incrementBlock")? {
+            if until.is_over() || !scroller.next_view(session)? {
                 return Ok(Some(!until.is_over()));
             }
         }
@@ -200,5 +152,5 @@ pub(crate) fn each_view(
     if !matches!(outcome, Ok(None)) {
         session.despite_deadline(started.elapsed(), |session| scroller.go_to(session, home))?;
     }
-    outcome.map(|is_whole| is_whole.unwrap_or(false))
+    outcome.map(|is_whole| is_whole.unwrap_or(false) && !has_skipped.get())
 }

@@ -1,4 +1,4 @@
-//! Finding the parts around a sheet, outside a walk.
+//! Finding the parts around a document, outside a walk.
 
 use a11y_core::Result;
 use atspi::{Role as Native, State};
@@ -61,13 +61,14 @@ pub(super) fn shown_under(
 pub(super) struct ScrollBar {
     pub(super) key: Key,
     pub(super) is_vertical: bool,
-    /// LibreOffice's own bar counts the view in its maximum. GTK's, which newer versions use, does not.
-    pub(super) counts_view: bool,
+    /// LibreOffice's own bar takes steps and no value, and counts the view in its maximum. GTK's, which
+    /// newer versions use, does the opposite.
+    pub(super) is_own: bool,
 }
 
-/// LibreOffice's own bars are children of the sheet's pane, and GTK's lie several levels down.
-pub(super) fn scroll_bars(session: &mut Session, sheet: &Key) -> Result<Vec<ScrollBar>> {
-    let pane = ancestor(session, sheet, 2)?;
+/// LibreOffice's own bars are children of the document's pane, and GTK's lie several levels down.
+pub(super) fn scroll_bars(session: &mut Session, document: &Key) -> Result<Vec<ScrollBar>> {
+    let pane = ancestor(session, document, 1)?;
     let is_wrapper = |role| {
         matches!(role, Native::ScrollPane | Native::Panel | Native::Filler | Native::Viewport)
     };
@@ -75,8 +76,13 @@ pub(super) fn scroll_bars(session: &mut Session, sheet: &Key) -> Result<Vec<Scro
     for (key, parent, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
         if role == Native::ScrollBar {
             let is_vertical = has_state(session, &key, State::Vertical)?;
-            bars.push(ScrollBar { key, is_vertical, counts_view: parent == Some(0) });
+            bars.push(ScrollBar { key, is_vertical, is_own: parent == Some(0) });
         }
     }
     Ok(bars)
+}
+
+pub(super) fn scroll_bars_of_sheet(session: &mut Session, sheet: &Key) -> Result<Vec<ScrollBar>> {
+    let document = ancestor(session, sheet, 1)?.unwrap_or_default();
+    scroll_bars(session, &document)
 }

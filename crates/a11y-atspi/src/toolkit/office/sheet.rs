@@ -69,9 +69,9 @@ fn used(
     let beside: Vec<_> = beside.filter(|part| !part.element.is(States::HIDDEN)).collect();
     let is_split =
         beside.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
-    let bars = parts::scroll_bars(walk.session, &walk.nodes[at].key().clone())?;
+    let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[at].key().clone())?;
     let (mut rows, mut columns) = (None, None);
-    for parts::ScrollBar { key, is_vertical, counts_view } in bars {
+    for parts::ScrollBar { key, is_vertical, is_own } in bars {
         let (end, (first, shown)) =
             if is_vertical { (&mut rows, down) } else { (&mut columns, across) };
         let most = Bar::read(walk.session, key, is_vertical)?
@@ -79,7 +79,7 @@ fn used(
         *end = most
             .map(|most| match most {
                 _ if is_split => most + FROZEN,
-                _ if counts_view => (most + 1).saturating_sub(shown),
+                _ if is_own => (most + 1).saturating_sub(shown),
                 _ => most,
             })
             .max(*end);

@@ -42,9 +42,12 @@ impl Trail {
     pub(super) fn explains(&self, change: &Change, element: &Element) -> bool {
         let is_focus_back = matches!(change, Change::Altered { what: Aspects::FOCUS, .. })
             && self.focused_before.contains(&element.handle);
+        // The element whose context menu it was may be the very one that the entry changes.
+        let is_new_value =
+            matches!(change, Change::Altered { what, .. } if what.contains(Aspects::VALUE));
         is_focus_back
             || self.shown.contains(&element.handle)
-            || self.openers.contains(&element.handle)
+            || (self.openers.contains(&element.handle) && !is_new_value)
     }
 }
 
