@@ -11,7 +11,7 @@
 //! | `web` | it is part of a web page |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
-//! | `unbuilt`, `notree` | why its contents are not there |
+//! | `unbuilt`, `notree`, `outofview` | why its contents are not there |
 
 use std::collections::HashMap;
 
@@ -152,6 +152,7 @@ impl Parser {
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),
+            ("outofview", _) => element.unread = Some(Unread::OutOfView),
             ("notree", _) => element.unread = Some(Unread::NoTree),
             _ if word.starts_with('[') => {}
             _ => {

@@ -200,3 +200,31 @@ fn a_page_outranks_the_browsers_controls_in_a_small_budget() {
     let tree = text(bench.call().tree(&window("W"), &options));
     assert!(tree.contains("link \"Go\"") && !tree.contains("Tool 9"), "{tree}");
 }
+
+#[test]
+fn a_menu_lists_an_entry_that_has_no_name() {
+    let bench = Bench::new(EDITOR);
+    let open = OPEN.replace("menuitem \"Quit\"", "menuitem");
+    bench.fake.on("File", move |fake| fake.replace(CLOSED, &open));
+    assert!(menu(&bench, "File").contains("\"Save\"\n  menuitem unnamed"));
+}
+
+#[test]
+fn an_entry_that_has_no_name_needs_confirmation() {
+    let bench = Bench::new("window \"Files\"\n  menu\n    menuitem");
+    let unconfirmed = bench.engine.call(&bench.caller, a11y_core::Cancel::default());
+    let reply = text(unconfirmed.click(&at("menuitem"), None, &bench.options));
+    assert!(reply.starts_with("error confirmation_required"), "{reply}");
+    bench.sent(&[]);
+}
+
+#[test]
+fn a_table_that_cannot_be_counted_gives_no_count() {
+    let bench = Bench::new("window \"Files\"\n  table outofview\n    row\n      cell \"a\"");
+    assert!(bench.tree().contains("table unknown number of rows, 1 column"));
+    let read = |options: ReadOptions| text(bench.call().read(&at("table"), &options));
+    let far = read(ReadOptions { range: Some("40:42".into()), ..ReadOptions::default() });
+    assert!(far.starts_with("error unsupported: the app does not say which rows"), "{far}");
+    let search = read(ReadOptions { search: Some("z".into()), ..ReadOptions::default() });
+    assert!(search.contains("not all searched: table"), "{search}");
+}
