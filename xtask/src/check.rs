@@ -33,7 +33,11 @@ const OF_TOOLKITS: &[&str] = &[
     "wayland::",
 ];
 
-/// A form, a menu and a table in GTK and Qt, the command and the protocol.
+/// Those of them that every run repeats on Debian 13. Its browsers are the same as Debian 12's.
+const OF_CURRENT_TOOLKITS: &[&str] =
+    &["current::", "forms::", "menus::", "office::", "tables::", "--skip=chromium"];
+
+/// With [`NOT_QUICK`] left out: forms and menus in GTK 4 and Qt 6, and the protocol.
 const QUICK: &[&str] = &["forms::", "menus::", "protocol::"];
 const NOT_QUICK: &[&str] = &["::chromium", "::qt5", "::gtk3"];
 
@@ -71,14 +75,20 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     let filter = options.filter.as_deref();
     if let Some(release) = options.on {
-        return run_on(shell, release, filter);
+        let filters = filter.as_ref().map_or(OF_TOOLKITS, std::slice::from_ref);
+        return run_on(shell, release, &[setup::TEST_APPS, &["chromium"]].concat(), filters);
     }
     let is_whole = filter.is_none() && !options.quick;
     let host = Release::of_host(shell);
     let is_current = host >= Some(Release::Debian13);
     setup::packages(
         shell,
-        &[setup::DESKTOP, setup::TEST_APPS, if is_current { setup::CURRENT_APPS } else { &[] }],
+        &[
+            setup::DESKTOP,
+            setup::TOOLKITS,
+            setup::TEST_APPS,
+            if is_current { setup::CURRENT_APPS } else { &[] },
+        ],
     )?;
     setup::browser(shell)?;
     let python = setup::python(shell, "python", PYTHON_TOOLS)?;
@@ -108,7 +118,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         // These are ignored elsewhere, as older releases lack their apps or have other versions.
         shell.cmd(e2e(shell)?).arg("--ignored").args(filter).run()?;
     } else if is_whole && setup::has_apt(shell) {
-        run_on(shell, Release::Debian13, None)?;
+        run_on(shell, Release::Debian13, &[], OF_CURRENT_TOOLKITS)?;
     }
     if is_whole { crate::cross::run(shell) } else { Ok(()) }
 }
@@ -152,14 +162,13 @@ fn e2e(shell: &Shell) -> Result<PathBuf> {
     Ok(found.context("the end-to-end tests were not built")?.path)
 }
 
-fn run_on(shell: &Shell, release: Release, filter: Option<&str>) -> Result<()> {
+fn run_on(shell: &Shell, release: Release, packages: &[&str], filters: &[&str]) -> Result<()> {
     let system = System::of(shell, release)?;
     let is_current = release >= Release::Debian13;
     let current = if is_current { setup::CURRENT_APPS } else { &[] };
-    system.install(&[setup::DESKTOP, setup::TEST_APPS, current, &["chromium"]])?;
+    system.install(&[setup::DESKTOP, setup::TOOLKITS, packages, current])?;
     let (binaries, tests) = (build_binaries(shell)?, e2e(shell)?);
-    println!("Running the tests of toolkits, apps and compositors on {}", release.title());
+    println!("Running tests on {}", release.title());
     let run = system.command(&[("A11Y_TEST_BINARIES", binaries.as_ref())], tests);
-    let filters = filter.as_ref().map_or(OF_TOOLKITS, std::slice::from_ref);
     Ok(run.args(is_current.then_some("--include-ignored")).args(filters).run()?)
 }

@@ -10,7 +10,7 @@ use xshell::Shell;
 use crate::setup;
 
 pub(crate) fn run(shell: &Shell, times: usize, only: Option<&str>) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
     setup::browser(shell)?;
     let mut failures = 0;
     println!("| job | steps | replays that passed | seconds each |\n|---|--:|--:|--:|");

@@ -17,14 +17,10 @@ pub(crate) const DESKTOP: &[&str] = &[
     "adwaita-icon-theme",
 ];
 
-pub(crate) const TEST_APPS: &[&str] = &[
-    "gtk-3-examples",
-    "gtk-4-examples",
-    "mousepad",
-    "gnome-calculator",
+/// For the tests of forms, menus, tables and documents.
+pub(crate) const TOOLKITS: &[&str] = &[
     "python3-gi",
     "python3-gi-cairo",
-    "python3-venv",
     "gir1.2-gtk-3.0",
     "gir1.2-gtk-4.0",
     "python3-pyqt5",
@@ -33,13 +29,22 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "libreoffice-calc",
     "libreoffice-writer",
     "libreoffice-gtk3",
+    "xclip",
+];
+
+/// For all the other tests.
+pub(crate) const TEST_APPS: &[&str] = &[
+    "gtk-3-examples",
+    "gtk-4-examples",
+    "mousepad",
+    "gnome-calculator",
+    "python3-venv",
     "firefox-esr",
     "gir1.2-webkit2-4.1",
     "xfce4-panel",
     "xfce4-notifyd",
     "libnotify-bin",
     "libgtk-3-bin",
-    "xclip",
     "x11-utils",
     "x11-xserver-utils",
     "xcompmgr",

@@ -46,7 +46,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS, PEERS_NEED])?;
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, PEERS_NEED])?;
     setup::browser(shell)?;
     setup::release(shell)?;
     a11y_tests::use_binaries(setup::target(shell).join("release"));

@@ -47,7 +47,7 @@ fn least(rounds: &[[(f64, usize); 3]]) -> [(f64, usize); 3] {
 }
 
 pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TEST_APPS])?;
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
     setup::release(shell)?;
     let desk = Desk::start();
     let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
