@@ -18,6 +18,11 @@ use crate::{sync, windows};
 const SETTLING: Duration = Duration::from_millis(300);
 const HELD_BACK: Duration = Duration::from_secs(2);
 
+/// GTK 4 begins no drag until 100 ms after it has handled the press.
+const BEFORE_DRAG: Duration = Duration::from_millis(120);
+const FIRST_STEPS: i32 = 4;
+const ROUNDS_OVER_TARGET: usize = 5;
+
 const FRAME: Duration = Duration::from_millis(16);
 /// Notches that may wait in the app's queue.
 const NOTCHES_AHEAD: usize = 50;
@@ -201,8 +206,17 @@ fn drag(
     let between = |from: i32, to: i32, step: i32| {
         from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
     };
+    let catch_up = || {
+        sync::app_has_caught_up(server, crate::window(from.window), &deadline.within(SETTLING * 2))
+    };
     let carry = || {
+        catch_up()?;
+        deadline.pause(BEFORE_DRAG);
         for step in 1..=steps {
+            // A busy app would get all the moves at once, and begin to drag only after the drop.
+            if step <= FIRST_STEPS {
+                catch_up()?;
+            }
             server.focus()?;
             deadline.pause(FRAME);
             deadline.check().map_err(Error::after_sending)?;
@@ -211,10 +225,17 @@ fn drag(
                 Point::new(between(from.at.x, to.at.x, step), between(from.at.y, to.at.y, step)),
             )?;
         }
-        // The two apps must have agreed on the drop before the button goes up.
-        linger(server, to, deadline)?;
-        for end in [from, to, from] {
-            sync::app_has_caught_up(server, crate::window(end.window), &deadline.within(SETTLING))?;
+        // The two apps must have agreed on the drop before the button goes up. A target may first
+        // fetch what is dragged, and accept it only at a later move.
+        for _ in 0..ROUNDS_OVER_TARGET {
+            linger(server, to, deadline)?;
+            for end in [from, to, from] {
+                sync::app_has_caught_up(
+                    server,
+                    crate::window(end.window),
+                    &deadline.within(SETTLING),
+                )?;
+            }
         }
         Ok(())
     };

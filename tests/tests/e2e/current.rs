@@ -67,14 +67,15 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
     mcp.click("button 'Search Everywhere'").starts("error blocked");
     mcp.set("dialog textbox", "Done").starts("verified: ");
     mcp.click("button 'Create'").starts("changed: ");
-    // Files can list a folder that it has just made twice, until it reloads.
-    eventually("the folder", || folder.join("Done").is_dir().then_some(()));
-    mcp.menu("Current Folder Menu > Reload").lacks("error");
     wait_for(&mut mcp, "option 'Done'");
     context_menu(&mut mcp, "option 'a.txt'", "Rename").starts("changed: ");
     mcp.set("textbox", "z.txt").starts("verified: ");
     mcp.click("button 'Rename'").starts("changed: ");
     wait_for(&mut mcp, "option 'z.txt'");
+    // Until it reloads, Files can list a new folder twice, and drop a drag of a file that it has just renamed.
+    eventually("the new name", || folder.join("z.txt").exists().then_some(()));
+    mcp.menu("Current Folder Menu > Reload").lacks("error");
+    mcp.call("wait", json!({"until": "idle"})).lacks("error");
     mcp.call("drag", json!({"from": "option 'z.txt'", "to": "option 'Done'"})).lacks("error");
     holds(folder.join("Done/z.txt"), "a");
     assert!(folder.join("b.txt").exists() && !folder.join("a.txt").exists());

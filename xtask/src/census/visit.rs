@@ -96,6 +96,7 @@ fn count(command: &[&str]) -> Result<Count> {
     let raw = desk.python_command("raw_tree.py", &[&pid]).stderr(Stdio::null()).output()?;
     ensure!(raw.status.success(), "the raw tree could not be read");
     let expected: BTreeSet<_> = &words(&String::from_utf8_lossy(&raw.stdout)) & &seen;
+    ensure!(!expected.is_empty(), "OCR read no word that the raw tree has");
     let libraries =
         std::fs::read_to_string(format!("/proc/{pid}/maps")).context("the app has exited")?;
     let toolkit = TOOLKITS.iter().find(|(_, library)| libraries.contains(library));
@@ -136,9 +137,9 @@ fn open_menus(mcp: &mut Mcp, window: &str) -> (usize, Vec<String>) {
     let is_alone = |name: &&String| names.iter().filter(|other| other == name).count() == 1;
     let (mut tried, mut unopened) = (0, Vec::new());
     for name in names.iter().filter(is_alone).take(MAX_MENUS) {
-        let reply = mcp.call("menu", json!({"window": window, "path": [name]}));
-        // A dialog that the app starts with blocks its menus.
-        if reply.text.starts_with("error blocked") {
+        let reply = mcp.call("menu", json!({"window": window, "path": name}));
+        // A dialog that the app starts with blocks its menus, and some need a document.
+        if ["error blocked", "error disabled"].iter().any(|start| reply.text.starts_with(start)) {
             continue;
         }
         tried += 1;

@@ -29,8 +29,8 @@ fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
         .collect()
 }
 
-/// KDE hides its menu button by giving it no size. A button that is enabled and has no action at all
-/// opens a menu at once, which it has from its default action.
+/// KDE hides its menu button by giving it no size. Until that button has been pressed, it is
+/// known only as the last in its toolbar, enabled and with no action at all.
 fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let buttons = shown(walk, |at, node| {
         !is_quick[at] && node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
@@ -38,10 +38,11 @@ fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     walk.measure(buttons.iter().copied())?;
     let mut batch = Batch::<Node>::new();
     for at in buttons {
+        let is_last = walk.parent(at).is_some_and(|bar| bar.children.last() == Some(&at));
         let button = &mut walk.nodes[at].element;
         if button.bounds.is_some_and(Rect::is_empty) {
             button.states |= States::HIDDEN;
-        } else if !button.is(States::DISABLED) && !button.has(Traits::OPENS_MENU) {
+        } else if is_last && !button.is(States::DISABLED) && !button.has(Traits::OPENS_MENU) {
             batch.add(at, Call::get(&button.handle.key, ACTION, "NActions"), |node, reply| {
                 node.element.traits.set(Traits::OPENS_MENU, reply.count().unwrap_or(0) == 0);
             });

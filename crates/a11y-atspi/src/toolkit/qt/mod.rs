@@ -83,7 +83,9 @@ impl Quirks for Qt {
         if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
-        Ok((!may_have_children(&walk.nodes[at])).then(Vec::new))
+        // In Qt Quick, any item can hold others.
+        let is_leaf = !may_have_children(&walk.nodes[at]) && !quick::is_in_quick_window(walk, at)?;
+        Ok(is_leaf.then(Vec::new))
     }
 
     fn column_headers(

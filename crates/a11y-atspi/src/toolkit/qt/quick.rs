@@ -24,7 +24,7 @@ pub(super) fn is_item(session: &mut Session, key: &Key) -> Result<bool> {
     Ok(is_quick)
 }
 
-fn is_in_quick_window(walk: &mut Walk, at: usize) -> Result<bool> {
+pub(super) fn is_in_quick_window(walk: &mut Walk, at: usize) -> Result<bool> {
     let root = walk.nodes[walk.root_of(at)].key().clone();
     is_item(walk.session, &root)
 }
@@ -68,6 +68,10 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
             }
             Role::MenuItem => walk.nodes[at].element.traits |= Traits::MAY_OPEN_MENU,
             Role::List | Role::Table | Role::Tree => clip_items(walk, at)?,
+            // A page calls itself a tab.
+            Role::Tab if !walk.is_child_of(at, Role::Tablist) => {
+                walk.nodes[at].element.role = Role::Generic
+            }
             Role::Combobox => combo_box(walk, at)?,
             Role::Dialog if walk.nodes[at].parent.is_some() => popup(walk, at)?,
             Role::Tablist if walk.first(at, &|part| part.element.role == Role::Tab).is_none() => {
