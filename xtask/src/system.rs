@@ -13,7 +13,8 @@ const ROOTS: &str = "/var/cache/a11y-tests";
 const MIRROR: &str = "http://deb.debian.org/debian";
 
 /// Mounts this machine's devices and the given folders in a root, for the one command alone, and runs
-/// that there as the caller. The root itself is a mount so that a test can make namespaces in it.
+/// that there as the caller. It becomes the root of the mount namespace, since in a plain chroot
+/// no test could make a user namespace, which sway needs under the superuser.
 const ENTER: &str = r#"
 set -e
 root=$1 user=$2 folder=$3 target=$4
@@ -24,7 +25,10 @@ for shared in /dev /sys /tmp "$folder" "$target"; do
     mount --rbind "$shared" "$root$shared"
 done
 mount -t proc proc "$root/proc"
-exec /usr/sbin/chroot --userspec="$user" "$root" env -C "$folder" "$@"
+cd "$root"
+/usr/sbin/pivot_root . .
+umount --lazy .
+exec /usr/sbin/chroot --userspec="$user" / env -C "$folder" "$@"
 "#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
