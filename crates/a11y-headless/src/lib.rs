@@ -54,7 +54,8 @@ const ON_WAYLAND: [(&str, &str); 4] = [
 ];
 
 /// These would lead an app back to the user's desktop, or turn its tree off.
-const UNSET: [&str; 12] = [
+const UNSET: [&str; 13] = [
+    "GDK_BACKEND",
     "DISPLAY",
     "SWAYSOCK",
     "HYPRLAND_INSTANCE_SIGNATURE",
@@ -136,6 +137,10 @@ impl Headless {
             Screen::Sway | Screen::Bare => {
                 desktop.variables.extend(ON_WAYLAND.map(|(name, value)| (name, value.into())))
             }
+        }
+        // GNOME's portal offers nothing but settings if this is set.
+        if options.screen == Screen::Bare {
+            desktop.variables.retain(|(name, _)| *name != "GDK_BACKEND");
         }
         let mut bus = desktop.command("dbus-daemon");
         let socket = desktop.path().join("bus");

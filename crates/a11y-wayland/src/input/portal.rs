@@ -47,9 +47,19 @@ impl Grant {
             .set_devices(both)
             .set_persist_mode(PersistMode::ExplicitlyRevoked)
             .set_restore_token(token.as_deref());
-        let asked = async {
+        let opened = async {
             let portal = RemoteDesktop::with_connection(bus).await?;
             let session = portal.create_session(Default::default()).await?;
+            Ok((portal, session))
+        };
+        // Nobody has been asked yet, so a failure here is no refusal.
+        let no_session = || {
+            Error::new(Code::Unsupported, "the desktop's RemoteDesktop portal opens no session")
+                .next("run `a11y doctor`")
+        };
+        let (portal, session) =
+            opened.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", no_session))?;
+        let asked = async {
             portal.select_devices(&session, options).await?.response()?;
             let granted = portal.start(&session, None, Default::default()).await?.response()?;
             Ok((Self { portal, session }, granted))

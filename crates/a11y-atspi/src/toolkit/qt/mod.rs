@@ -83,7 +83,10 @@ impl Quirks for Qt {
         if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
-        // In Qt Quick, any item can hold others.
+        // In Qt Quick, any item can hold others, and a page calls itself a tab.
+        if walk.nodes[at].element.role == Role::Tab && !walk.is_child_of(at, Role::Tablist) {
+            return Ok(None);
+        }
         let is_leaf = !may_have_children(&walk.nodes[at]) && !quick::is_in_quick_window(walk, at)?;
         Ok(is_leaf.then(Vec::new))
     }
