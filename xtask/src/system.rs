@@ -74,11 +74,12 @@ pub(crate) struct System<'a> {
     shell: &'a Shell,
     /// None for this machine itself.
     root: Option<PathBuf>,
+    release: Option<Release>,
 }
 
 impl<'a> System<'a> {
     pub(crate) fn host(shell: &'a Shell) -> Self {
-        Self { shell, root: None }
+        Self { shell, root: None, release: Release::of_host(shell) }
     }
 
     /// Makes the release's root, unless it is there or this machine runs that release.
@@ -100,7 +101,7 @@ impl<'a> System<'a> {
         let known = "getent passwd $1 | cut -d: -f1 | xargs -I{} grep -q ^{}: $0/etc/passwd || getent passwd $1 >> $0/etc/passwd";
         cmd!(shell, "{as_root} sh -c {known} {root} {user}").quiet().run()?;
         cmd!(shell, "{as_root} cp -L /etc/hosts /etc/resolv.conf {root}/etc/").quiet().run()?;
-        Ok(Self { shell, root: Some(root) })
+        Ok(Self { shell, root: Some(root), release: Some(release) })
     }
 
     /// A command that runs on this system, in the repository.
@@ -116,7 +117,14 @@ impl<'a> System<'a> {
         );
         let assignments =
             variables.iter().map(|(name, value)| format!("{name}={}", value.display()));
-        self.enter(&user).args(assignments).arg(program.as_ref())
+        // Current GNOME apps refuse to run as the superuser, who is therefore made to look like nobody.
+        let needs_disguise =
+            self.release == Some(Release::Testing) && rustix::process::getuid().is_root();
+        let disguise = ["unshare", "--map-user=nobody", "--map-group=nogroup", "env"];
+        self.enter(&user)
+            .args(needs_disguise.then_some(disguise).into_iter().flatten())
+            .args(assignments)
+            .arg(program.as_ref())
     }
 
     fn enter(&self, user: &str) -> Cmd<'a> {

@@ -50,13 +50,14 @@ fn role(key: &Key) -> Call {
 }
 
 /// Notes those of `heard` that have one of `roles`, and a parent whose role does not list them.
+/// Returns those whose parents do, with their roles.
 pub(crate) fn sift(
     session: &mut Session,
     mut heard: Vec<Key>,
     roles: &[Native],
     is_unlisted_under: impl Fn(Native) -> bool,
-) -> Result<()> {
-    let shared = session.link.peer.loose.clone();
+) -> Result<Vec<(Key, Native)>> {
+    let (shared, mut listed) = (session.link.peer.loose.clone(), Vec::new());
     heard.retain(|key| !shared.lock().found.iter().any(|(known, _)| known == key));
     let replies = session.ask_each(&heard, role)?;
     for (key, own) in heard.into_iter().zip(replies.iter().map(Reply::role)) {
@@ -69,9 +70,11 @@ pub(crate) fn sift(
             let found = &mut shared.lock().found;
             found.drain(..found.len().saturating_sub(MAX_FOUND));
             found.push((key, own));
+        } else {
+            listed.push((key, own));
         }
     }
-    Ok(())
+    Ok(listed)
 }
 
 /// The windows of the processes that the app embeds.

@@ -1,6 +1,6 @@
 //! Names for the controls that have none of their own, but a label that is not among their children.
 
-use a11y_core::{Result, Role, States, Traits};
+use a11y_core::{Result, States, Traits};
 
 use crate::call::{ACCESSIBLE, Call, short_name};
 use crate::fields::{LABELLED_BY, get_text};
@@ -11,8 +11,7 @@ pub(crate) fn from_labels(walk: &mut Walk) -> Result<()> {
     let is_nameless = |&at: &usize| {
         let element = &walk.nodes[at].element;
         element.name.is_empty()
-            && (element.role.is_menu_item()
-                || matches!(element.role, Role::Button | Role::Link | Role::Tab))
+            && element.role.is_pressed()
             && walk.first(at, &|part| !part.element.name.is_empty()).is_none()
             && !element.has(Traits::WEB)
             && (walk.extra.hidden || !element.is(States::HIDDEN))

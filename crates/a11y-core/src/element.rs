@@ -78,6 +78,8 @@ bitflags::bitflags! {
         const SHARED_ENTRY = 1 << 21;
         /// An entry that does not say whether it has a submenu. Resting the pointer on it tells.
         const MAY_OPEN_MENU = 1 << 22;
+        /// A cell whose formula gives no text. The app does not say whether it shows an error.
+        const UNREAD_RESULT = 1 << 23;
     }
 }
 

@@ -101,6 +101,11 @@ impl Role {
         matches!(self, Checkbox | Radio | Switch | MenuItemCheckbox | MenuItemRadio)
     }
 
+    /// Whether it is used by pressing it, and so has no value to tell what it is for.
+    pub fn is_pressed(self) -> bool {
+        matches!(self, Self::Button | Self::Link | Self::Tab) || self.is_menu_item()
+    }
+
     pub fn is_menu_item(self) -> bool {
         matches!(self, Role::MenuItem | Role::MenuItemCheckbox | Role::MenuItemRadio)
     }

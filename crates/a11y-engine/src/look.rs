@@ -33,7 +33,7 @@ pub(crate) struct Look {
     /// The app's menus and drop-downs as the system has them, whether or not it describes them.
     pub(crate) popups: Vec<NativeId>,
     pub(crate) foreign: Vec<ForeignWindow>,
-    /// The processes that the app has started and that may show windows for it.
+    /// The processes that the app has started and that may show windows for it. Only an action needs them.
     pub(crate) helpers: Vec<u32>,
     pub(crate) extra: Extra,
     /// Whether it holds every window of the app.
@@ -257,7 +257,10 @@ impl Call<'_> {
             .map(|(id, _)| id)
             .collect();
         let identities = identify(&view.tree);
-        let helpers = self.accessibility().helpers(&scope.app);
+        let helpers = match breadth {
+            Breadth::App => self.accessibility().helpers(&scope.app),
+            Breadth::Scope => Vec::new(),
+        };
         Ok(Look {
             scope: scope.clone(),
             view,

@@ -14,6 +14,8 @@ use crate::look::Look;
 
 /// What an app's own even border can add to width and height together.
 const BORDER: f64 = 28.0;
+/// Smaller windows too often have the same proportions by chance.
+const MIN_SIZE_FOR_ANY_SCALE: i32 = 200;
 
 pub(crate) type Placement = Projection<InWindow, OnScreen>;
 
@@ -24,6 +26,16 @@ pub(crate) fn fit(element: &Element, window: &NativeWindow) -> Option<Placement>
         element.has(Traits::INSIDE_OWN_BORDER) && !window.popup && window.frame == window.client;
     fit_evenly(own, window)
         .or_else(|| fit_below_title(own, window.content).filter(|_| has_own_border))
+        .or_else(|| fit_any_scale(own, window.content))
+}
+
+/// Qt can take its scale from the font's DPI, such as 100/96. Both sides must then agree on it.
+fn fit_any_scale(own: Rect<InWindow>, native: Rect<OnScreen>) -> Option<Placement> {
+    let scale = f64::from(native.width) / f64::from(own.width);
+    let error = (f64::from(own.height) * scale - f64::from(native.height)).abs();
+    let is_large = own.width.min(own.height) >= MIN_SIZE_FOR_ANY_SCALE;
+    (is_large && (1.0..=4.0).contains(&scale) && error <= scale + 1.0)
+        .then_some(Projection { from: own, to: native })
 }
 
 /// The border is as wide below as at the sides, and the rest is the title bar.

@@ -25,6 +25,9 @@ pub use run::run;
 
 const START: Duration = Duration::from_secs(30);
 
+/// Apps on AccessKit have a tree only while the launcher says that accessibility is on.
+const LAUNCHER_FLAGS: [&str; 2] = ["--launch-immediately", "--a11y=1"];
+
 /// Where distributions put the launcher of the accessibility bus.
 const LAUNCHERS: [&str; 3] = [
     "/usr/libexec/at-spi-bus-launcher",
@@ -151,8 +154,7 @@ impl Headless {
 
         let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
         let mut launcher = desktop.command(launcher.unwrap_or(LAUNCHERS[0]));
-        desktop
-            .spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;
+        desktop.spawn("at-spi2-core", launcher.args(LAUNCHER_FLAGS).stdout(Stdio::null()))?;
         match options.screen {
             Screen::X11 => desktop.start_openbox()?,
             Screen::Sway => desktop.start_sway()?,

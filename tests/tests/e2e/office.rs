@@ -34,11 +34,14 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     // Writing a cell again and again, well and badly, must never bring Calc down.
     for n in 2..5 {
         set("D1", &format!("=SUM(A2:A{n}")).starts("error mismatch: ");
-        set("D1", &format!("={n}/0")).starts("verified: ").has("no value in D1");
+        set("D1", &format!("={n}/0")).starts("verified: ").has("(not read: error or empty)");
     }
     set("I1", "'42").starts("verified: ");
     set("I1", "42").starts("verified: ").lacks("nothing was sent");
     set("B2", "").starts("verified: ");
+    mcp.read("table", "C1:D1").has("| 1 | 3 | (not read: error or empty) |");
+    mcp.call("read", json!({"target": "table", "range": "1:2", "search": "#DIV"}))
+        .has("not searched: 1 cell from D1 on");
     mcp.read("table", "A2:C2").has("| 2 | 2 |  | 6 |").has("formulas: C2 \"=A2*3\"");
 
     mcp.call("scroll", json!({"row": 1}));

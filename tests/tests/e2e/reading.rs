@@ -96,7 +96,7 @@ fn qt_headers_that_were_read_before_show_the_titles_of_now() {
     for version in ["5", "6"] {
         let app = desk.python("qt_quirks.py", &[version]);
         let mut mcp = desk.mcp_on(&app, "spinbutton");
-        mcp.tree().has("Id | Owner");
+        mcp.tree().has("Id | Owner").has("| Key | Size |").has("| From | Until |");
         mcp.click("'Columns'").starts("changed");
         mcp.tree().has("Owner | Due | Paid").lacks("Id |");
     }
@@ -109,4 +109,18 @@ fn a_qt_object_that_gets_the_path_of_one_that_has_gone_has_its_own_role() {
     let mut mcp = desk.mcp_on(&app, "spinbutton");
     mcp.click("'Swap'").has("+ radio \"Swapped\"");
     mcp.click("'Swap'").has("+ text \"Swapped\"");
+}
+
+#[test]
+fn a_qt_submenu_that_a_button_opens_is_read_and_a_window_at_an_odd_scale_is_found() {
+    let desk = Desk::start();
+    for version in ["5", "6"] {
+        let mut command = desk.python_command("qt_quirks.py", &[version]);
+        let app = a11y_tests::App::start(command.env("QT_SCALE_FACTOR", "1.1"), false);
+        let mut mcp = desk.mcp_on(&app, "spinbutton");
+        for path in ["File > Encoding > Latin", "UTF-8 > Latin", "File > Encoding > Latin"] {
+            mcp.menu(path).lacks("error");
+            assert_eq!(app.logs("Latin").last().unwrap(), "Latin");
+        }
+    }
 }

@@ -55,13 +55,6 @@ pub(super) fn visit(command: &[&str]) -> Count {
 fn count(command: &[&str]) -> Result<Count> {
     let desk = Desk::start();
     office::skip_first_run(&desk, &[]);
-    if command[0].ends_with("egui-demo") {
-        // AccessKit builds a tree only while the desktop says that a screen reader is on.
-        let set = "dbus-send --print-reply --dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Properties.Set \
-            string:org.a11y.Status string:ScreenReaderEnabled variant:boolean:true";
-        desk.output_of(&set.split(' ').collect::<Vec<_>>())
-            .context("the screen reader switch is missing")?;
-    }
     let text = desk.write("Papers/letter.txt", "Dear reader,\nthe purple heron sings at dawn.\n");
     for name in ["budget.csv", "holiday.txt", "Invoices/march.txt", "minutes.txt", "recipe.txt"] {
         desk.write(&format!("Papers/{name}"), "one\n");

@@ -232,6 +232,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             let element = &mut walk.nodes[at].element;
             (element.role, element.unread) = (Role::Group, Some(Unread::NotExposed));
         }
+        if is_blank_status_bar(&walk.nodes[at]) {
+            walk.nodes[at].element.unread = Some(Unread::NotExposed);
+        }
         // WebKit's page is as long as what it holds, and moves with it.
         if walk.nodes[at].native() == Native::DocumentWeb
             && !walk.parent(at).is_some_and(|outer| outer.element.has(Traits::WEB))
@@ -359,6 +362,15 @@ fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
         && node.has(State::Focusable)
         && node.has(State::Showing)
         && beside.any(|&other| walk.nodes[other].native() == Native::ScrollBar)
+}
+
+/// A status bar gives its message as its name, and never lists the widgets that an app has added to it.
+fn is_blank_status_bar(node: &Node) -> bool {
+    node.native() == Native::StatusBar
+        && is_widget(node)
+        && node.has(State::Showing)
+        && node.children.is_empty()
+        && node.element.name.is_empty()
 }
 
 /// The cells that are check boxes. An app's own renderers have no text or image either, and no toggle.

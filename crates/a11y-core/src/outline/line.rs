@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use super::Naming;
 use crate::text::{clip, counted, push_cell, quote};
-use crate::{Element, NodeId, Role, Size, States, Tree};
+use crate::{Element, NodeId, Role, Size, States, Traits, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
-pub(super) const UNNAMED: &str = "unnamed";
+pub const UNNAMED: &str = "unnamed";
+const UNREAD_RESULT: &str = "(not read: error or empty)";
 const LONGEST_NAME: usize = 1000;
 pub const LONGEST_VALUE: usize = 400;
 const LONGEST_CELL: usize = 200;
@@ -80,6 +81,9 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
         push_text(" = ", value, LONGEST_VALUE, element.length);
     }
+    if element.has(Traits::UNREAD_RESULT) {
+        _ = write!(out, " {UNREAD_RESULT}");
+    }
     if element.role == Role::Table {
         let Size { rows, columns } = size_of(tree, id);
         let rows = match tree.has_unknown_count(id) {
@@ -94,9 +98,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
         }
     }
     // A field is known by its value or its place, but nothing else says what a button does.
-    let is_pressed = matches!(element.role, Role::Button | Role::Link | Role::Tab)
-        || element.role.is_menu_item();
-    if is_pressed && element.name.is_empty() && tree.descendants(id).is_empty() {
+    if element.role.is_pressed() && element.name.is_empty() && tree.descendants(id).is_empty() {
         _ = write!(out, " {UNNAMED}");
     }
     push_states(out, element, element.states, style);
@@ -136,7 +138,10 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &m
         for part in if inside.is_empty() { cell..cell + 1 } else { inside } {
             out.push(' ');
             let element = &tree[part];
-            if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text {
+            if element.has(Traits::UNREAD_RESULT) {
+                out.push_str(UNREAD_RESULT);
+            } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
+            {
                 let start = clip(&element.name, LONGEST_CELL);
                 push_cell(out, start);
                 if start.len() < element.name.len() {

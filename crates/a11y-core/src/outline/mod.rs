@@ -6,7 +6,7 @@ mod plan;
 
 use std::ops::Range;
 
-pub use line::{LONGEST_VALUE, Style, brief, is_one_line, line};
+pub use line::{LONGEST_VALUE, Style, UNNAMED, brief, is_one_line, line};
 pub use pattern::{Miss, Pattern};
 
 use crate::text::counted;

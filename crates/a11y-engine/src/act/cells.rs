@@ -351,21 +351,6 @@ impl Act<'_> {
                 "pasted, as the app has no other sure way; the clipboard is put back".to_owned(),
             );
         }
-        let is_blank = |cell: &&(usize, usize, &str)| {
-            cell.2.starts_with('=')
-                && cell_at(&view.tree, 0, cell.0, cell.1)
-                    .is_some_and(|id| view.tree[id].name.is_empty())
-        };
-        let blank: Vec<_> = cells
-            .iter()
-            .filter(is_blank)
-            .take(MOST_LISTED)
-            .map(|cell| cell_name(cell.0, cell.1))
-            .collect();
-        self.notes.extend(
-            (!blank.is_empty())
-                .then(|| format!("no value in {}: an error, or empty text", blank.join(", "))),
-        );
         let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
         let table = self.element().handle.clone();
         // What else changed in the rows that were there, such as a total, is still news.

@@ -8,7 +8,7 @@ use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree
 
 use super::consent::Stakes;
 use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Verdict};
+use super::{Act, ActOptions, Outcome, Verdict, Via};
 use crate::look::Look;
 use crate::placement::is_in_menu;
 use crate::{Call, Place};
@@ -72,10 +72,12 @@ impl Act<'_> {
         if let Some(click) = pointer {
             self.pointer(click, None)?;
         } else if element.has(Traits::SHEET) && role != Role::Table {
-            self.activate()?;
-            // With no name box to show the move, only the app can say that it has happened.
-            if self.own_action(&Action::Focus).unwrap_or(false) {
-                return Ok(Goal::seen(Verdict::Changed, did, Vec::new()));
+            match self.own_action(&Action::Focus) {
+                Ok(true) => return Ok(Goal::seen(Verdict::Verified, did, Vec::new())),
+                Ok(false) => self.activate()?,
+                // The move was sent, but the app does not confirm it, so what changes must tell.
+                Err(error) if error.code() == Code::Unsupported => self.via = Via::Action,
+                Err(error) => return Err(error),
             }
         } else if selects && in_combobox {
             if !self.own_action(&Action::Choose)? {
@@ -193,7 +195,7 @@ impl Act<'_> {
             };
             self.soon(is_closed)?.ok_or_else(|| unreachable(self))?;
         }
-        match self.perform_on(entry, &Action::Named("Press".to_owned()))? {
+        match self.perform_on(entry, &Action::Choose)? {
             true => Ok(()),
             false => Err(unreachable(self)),
         }

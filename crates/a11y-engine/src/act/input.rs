@@ -10,6 +10,8 @@ use super::{Act, Via};
 use crate::Call;
 use crate::look::Look;
 
+const MAX_FOCUS_RETRIES: usize = 2;
+
 impl Call<'_> {
     /// The window that an action with no target is for.
     pub(super) fn main_window(&self, look: &Look) -> Result<NodeId> {
@@ -154,7 +156,8 @@ impl Act<'_> {
         if tree.parent(self.target).is_none() || tree.focused(tree.subtree(self.target)).is_some() {
             return Ok(window);
         }
-        if !self.perform_on(&self.element().clone(), &Action::Focus)? {
+        let has_focus_action = self.perform_on(&self.element().clone(), &Action::Focus)?;
+        if !has_focus_action {
             // A click on anything else would do more than focus it.
             if !matches!(self.element().role, Role::Textbox | Role::Spinbutton) {
                 return Err(Error::new(
@@ -178,7 +181,17 @@ impl Act<'_> {
             let tree = act.call.glance(act.element(), false)?.tree;
             Ok(tree.focused(tree.ids()))
         };
-        if self.soon(has_focus)?.is_none() {
+        let mut is_focused = self.soon(has_focus)?.is_some();
+        // An app that has just started may put the focus where it wants it after our request.
+        for _ in 0..if has_focus_action { MAX_FOCUS_RETRIES } else { 0 } {
+            if is_focused {
+                break;
+            }
+            self.start_afresh()?;
+            is_focused = self.perform_on(&self.element().clone(), &Action::Focus)?
+                && self.soon(has_focus)?.is_some();
+        }
+        if !is_focused {
             let message = format!("{} did not take the focus, so no key was sent", self.brief());
             return Err(
                 Error::new(Code::Occluded, message).next("see whether a menu or pop-up is open")

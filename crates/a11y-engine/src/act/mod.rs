@@ -282,7 +282,7 @@ impl Act<'_> {
     /// gets no credit for that. The target must still be there and usable.
     fn start_afresh(&mut self) -> Result<()> {
         self.waiter.catch_up();
-        let look = self.call.look_again(&self.look)?;
+        let look = self.read_when_free()?;
         let tree = &look.view.tree;
         let same = diff(self.look.reading(), look.reading()).became[self.target].filter(|&id| {
             let rebuilt = self.look.is_sole(self.target) && look.is_sole(id);
@@ -302,7 +302,7 @@ impl Act<'_> {
     /// Reads the app again, and keeps to the target by its handle alone.
     fn follow(&mut self) -> Result<()> {
         self.waiter.catch_up();
-        let look = self.call.look_again(&self.look)?;
+        let look = self.read_when_free()?;
         self.target =
             look.view.tree.by_handle(&self.element().handle).ok_or_else(|| self.went())?;
         self.look = look;

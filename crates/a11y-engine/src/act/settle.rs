@@ -189,7 +189,8 @@ impl Act<'_> {
         true
     }
 
-    fn read_when_free(&self) -> Result<Look> {
+    /// Reads the app again, and waits for it if it is busy.
+    pub(super) fn read_when_free(&self) -> Result<Look> {
         let busy = self.call.deadline.within(BUSY.max(self.options.timeout.unwrap_or_default()));
         loop {
             let read = self.call.look_again(&self.look).and_then(|look| {

@@ -65,6 +65,12 @@ fn in_rows(
     found
 }
 
+/// The names of the cells whose results the app does not give.
+fn unread_results(tree: &Tree) -> impl Iterator<Item = String> {
+    let cells = tree.ids().filter(|&id| tree[id].has(Traits::UNREAD_RESULT));
+    cells.filter_map(|id| Some(cell_name(tree[tree.parent(id)?].position?, tree[id].column?)))
+}
+
 /// The places, how many there are in all, and what was not searched.
 type Found = (Vec<Occurrence>, usize, Vec<String>);
 
@@ -142,8 +148,9 @@ impl Call<'_> {
         wanted: &str,
         within: Option<&Span>,
     ) -> Result<Found> {
-        let mut places = Vec::new();
+        let (mut places, mut unread) = (Vec::new(), Vec::new());
         let scanned = self.scan(table, within, &self.deadline.within(LONG_WAIT), |view| {
+            unread.extend(unread_results(&view.tree));
             for (range, row) in in_rows(&view.tree, 0, wanted, within) {
                 let line = format!(
                     "{range}: {}",
@@ -156,7 +163,14 @@ impl Call<'_> {
             Ok(places.len() < MOST_LISTED)
         })?;
         let count = places.len();
-        Ok((places, count, scanned.left_out()))
+        let mut left_out = scanned.left_out();
+        if let Some(first) = unread.first() {
+            left_out.push(format!(
+                "not searched: {} from {first} on whose formula gives an error or empty text",
+                counted(unread.len(), "cell")
+            ));
+        }
+        Ok((places, count, left_out))
     }
 
     fn search_elements(

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use super::{formula_bar, parts};
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, int};
-use crate::fields::{attribute, get_text};
+use crate::fields::{attribute, attributes, get_text};
 use crate::grid::{MAX_COLUMNS, add_row, cell_at};
 use crate::link::Session;
 use crate::node::NativeStates;
@@ -232,7 +232,15 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
             .filter(|(place, _)| *place == emptied)
             .for_each(|(_, text)| text.clear());
     }
-    let filled = places().zip(&texts).filter(|(_, text)| !text.is_empty());
+    // A cell with an error has no text, like an empty one, but it has a formula.
+    let is_in_use =
+        |(row, column)| used.is_none_or(|used| row < used.rows && column < used.columns);
+    let blank = places().zip(&texts).zip(&objects).filter_map(|((place, text), object)| {
+        Some((place, object.as_ref()?)).filter(|_| text.is_empty() && is_in_use(place))
+    });
+    let unread = with_formulas(walk.session, blank.collect())?;
+    let filled =
+        places().zip(&texts).filter(|(place, text)| !text.is_empty() || unread.contains(place));
     let end =
         filled.fold((0, 0), |end, ((row, column), _)| (end.0.max(row + 1), end.1.max(column + 1)));
     if used.is_some_and(|used| near_rows == (0..used.rows) && columns == (0..used.columns)) {
@@ -274,11 +282,27 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
             {
                 let cell = &mut walk.nodes[cell].element;
                 cell.address = objects[place].clone();
+                cell.traits.set(Traits::UNREAD_RESULT, unread.contains(&(number, column)));
                 cell.states.set(States::OFFSCREEN, !shows || !view_columns.contains(&column));
             }
         }
     }
     Ok(())
+}
+
+/// The places of those of `cells` that have a formula.
+fn with_formulas(
+    session: &mut Session,
+    cells: Vec<((usize, usize), &Key)>,
+) -> Result<BTreeSet<(usize, usize)>> {
+    let replies = session.ask_each(&cells, |(_, cell)| attributes(cell))?;
+    let has_formula = |reply: &Reply| !attribute(reply, &["Formula"]).is_empty();
+    Ok(cells
+        .iter()
+        .zip(&replies)
+        .filter(|(_, reply)| has_formula(reply))
+        .map(|(cell, _)| cell.0)
+        .collect())
 }
 
 fn add_cell(

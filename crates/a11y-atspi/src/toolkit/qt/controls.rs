@@ -1,6 +1,6 @@
 //! Corrects the names, values and states of Qt's controls.
 
-use a11y_core::{Fields, Rect, Result, Role, States, Traits};
+use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
 use super::{menu, quick};
@@ -14,10 +14,21 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // A widget that paints its own contents is a bare one that takes the focus.
     canvas::mark(walk, |node| node.native() == Native::Filler && node.has(State::Focusable))?;
     let is_quick = quick::refine(walk)?;
+    // A frame that takes the focus and holds nothing paints its contents too, and is named after some.
+    for at in shown(walk, |at, node| !is_quick[at] && is_painted_frame(node)) {
+        walk.nodes[at].element.unread = Some(Unread::NotExposed);
+    }
     tool_buttons(walk, &is_quick)?;
     empty_combos(walk)?;
     drop_borrowed_focus(walk);
     names(walk)
+}
+
+fn is_painted_frame(node: &Node) -> bool {
+    node.native() == Native::Panel
+        && node.has(State::Focusable)
+        && !node.element.is(States::CHECKABLE)
+        && node.children.is_empty()
 }
 
 fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {

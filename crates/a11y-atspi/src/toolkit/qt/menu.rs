@@ -3,11 +3,12 @@
 //! is gone, the object is invalid for good.
 
 use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread};
-use atspi::Role as Native;
+use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, ROOT, Reply};
 use crate::link::Session;
+use crate::node::NativeStates;
 use crate::walk::Walk;
 
 /// Less than half the height of any entry.
@@ -39,6 +40,29 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
         level = children_of(session, &level)?;
     }
     Ok(())
+}
+
+/// An entry's submenu that a button has opened by itself. The tree has it only under that entry, which
+/// is in a closed menu. `others` are the menus that belong to no entry.
+pub(super) fn detached_submenu(session: &mut Session, others: &[Key]) -> Result<Option<Key>> {
+    let heard = std::mem::take(&mut session.link.caches.qt.open_submenus);
+    let open = showing(session, &heard)?;
+    session.link.caches.qt.open_submenus.clone_from(&open);
+    let Some(outermost) = open.into_iter().next() else { return Ok(None) };
+    let entry = session.ask_one(Call::get(&outermost, ACCESSIBLE, "Parent"))?.key();
+    let openers: Vec<_> = others.iter().cloned().chain(entry).collect();
+    Ok(showing(session, &openers)?.is_empty().then_some(outermost))
+}
+
+fn showing(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
+    let replies = session.ask_each(keys, |key| Call::on(key, ACCESSIBLE, "GetState"))?;
+    let shows = |reply: &Reply| NativeStates::of(reply).is_some_and(|all| all.has(State::Showing));
+    Ok(keys
+        .iter()
+        .zip(&replies)
+        .filter(|(_, reply)| shows(reply))
+        .map(|(key, _)| key.clone())
+        .collect())
 }
 
 /// Corrects the entries of the open menus that hold nodes of `level`.
@@ -79,7 +103,13 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
                 entry.states |= States::HIDDEN;
             }
         }
-        if lacks_entries(walk, menu, whole)? {
+        // An entry that holds widgets, such as a search field and a list, has neither a name nor children.
+        let holds_widgets = |&at: &usize| {
+            let entry = &walk.nodes[at].element;
+            entry.role.is_menu_item() && entry.name.is_empty() && !entry.is(States::HIDDEN)
+        };
+        if walk.nodes[menu].children.iter().any(holds_widgets) || lacks_entries(walk, menu, whole)?
+        {
             walk.nodes[menu].element.unread = Some(Unread::NotExposed);
         }
     }

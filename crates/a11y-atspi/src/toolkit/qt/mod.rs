@@ -33,7 +33,9 @@ impl Quirks for Qt {
     }
 
     fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
-        unlisted(session, Native::PopupMenu)
+        let mut menus = unlisted(session, Native::PopupMenu)?;
+        menus.extend(menu::detached_submenu(session, &menus)?);
+        Ok(menus)
     }
 
     /// Qt answers in screen coordinates for most windows, whichever kind it is asked for.
@@ -83,11 +85,12 @@ impl Quirks for Qt {
         if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
-        // In Qt Quick, any item can hold others, and a page calls itself a tab.
-        if walk.nodes[at].element.role == Role::Tab && !walk.is_child_of(at, Role::Tablist) {
-            return Ok(None);
-        }
-        let is_leaf = !may_have_children(&walk.nodes[at]) && !quick::is_in_quick_window(walk, at)?;
+        // In Qt Quick, any item can hold others. Its page calls itself a tab, also among widgets.
+        let is_page =
+            walk.nodes[at].element.role == Role::Tab && !walk.is_child_of(at, Role::Tablist);
+        let is_leaf = !may_have_children(&walk.nodes[at])
+            && !is_page
+            && !quick::is_in_quick_window(walk, at)?;
         Ok(is_leaf.then(Vec::new))
     }
 
@@ -97,10 +100,9 @@ impl Quirks for Qt {
         table: &Element,
         columns: Range<i32>,
     ) -> Result<Vec<Option<Key>>> {
-        // With no rows, Qt gives no headers.
         match table.size.is_some_and(|size| size.rows > 0) {
             true => headers(session, &table.handle.key, columns),
-            false => grid::column_headers(session, table, columns),
+            false => headers_of_empty(session, &table.handle.key, columns),
         }
     }
 
@@ -155,7 +157,9 @@ impl Quirks for Qt {
                 Ok(Delivery::Refused)
             }
             Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
-            Action::Choose if quick::is_item(session, key)? => {
+            Action::Choose
+                if element.has(Traits::SHARED_ENTRY) || quick::is_item(session, key)? =>
+            {
                 act::do_action(session, key, &["Press"])
             }
             // Selecting in the list of a drop-down moves the highlight, and commits nothing.
@@ -180,9 +184,19 @@ fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     for key in heard.iter().filter(|key| cache.may_be_reused(key)) {
         shared.lock().forget(key);
     }
+    let found = shared.lock().with_role(Native::PopupMenu);
+    let is_submenu =
+        |key: &&Key| cache.role(key) == Some(Native::PopupMenu as u32) && !found.contains(key);
+    let mut submenus: Vec<_> = heard.iter().filter(is_submenu).cloned().collect();
     heard.retain(|key| cache.role(key).is_none());
     let roles = [Native::PopupMenu, Native::ScrollBar];
-    loose::sift(session, heard, &roles, |parent| parent != Native::MenuItem)?;
+    let listed = loose::sift(session, heard, &roles, |parent| parent != Native::MenuItem)?;
+    submenus.extend(
+        listed.into_iter().filter(|(_, role)| *role == Native::PopupMenu).map(|(key, _)| key),
+    );
+    let open = &mut session.link.caches.qt.open_submenus;
+    submenus.retain(|key| !open.contains(key));
+    open.extend(submenus);
     Ok(shared.lock().with_role(wanted))
 }
 
@@ -197,6 +211,8 @@ pub(super) struct Cache {
     last_read: (Vec<Key>, Vec<(Key, bool)>),
     is_quick: HashMap<Key, bool>,
     claimed_menu_bars: HashSet<Key>,
+    /// The menus that belong to an entry and were heard to open, oldest first.
+    open_submenus: Vec<Key>,
     /// By table and column.
     headers: HashMap<(Key, i32), Key>,
 }
@@ -223,7 +239,7 @@ impl Cache {
         let opened = |node: &Node| {
             !node.element.is(States::HIDDEN)
                 && !node.has(State::ManagesDescendants)
-                && may_have_children(node)
+                && (may_have_children(node) || !node.children.is_empty())
         };
         let objects = nodes.iter().filter(|node| !node.dropped && node.role_number != 0);
         self.last_read = (
@@ -263,6 +279,21 @@ fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Ve
         new.into_iter().zip(replies).filter_map(|(at, reply)| Some((place(at), reply.key()?))),
     );
     Ok(columns.map(|column| known.get(&place(column)).cloned()).collect())
+}
+
+/// Qt finds a header by way of the first row. With no rows, the headers are the table's children, after
+/// the corner button if there is one.
+fn headers_of_empty(
+    session: &mut Session,
+    table: &Key,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let children = session.ask_one(Call::on(table, ACCESSIBLE, "GetChildren"))?.keys();
+    let first = children.first().cloned().unwrap_or_default();
+    let role = session.ask_one(Call::on(&first, ACCESSIBLE, "GetRole"))?.role();
+    let skipped = usize::from(!matches!(role, Native::TableColumnHeader | Native::ColumnHeader));
+    let header = |column: i32| children.get(usize::try_from(column).ok()? + skipped).cloned();
+    Ok(columns.map(header).collect())
 }
 
 /// A table's scroll bar is known once it has moved while we listened.

@@ -1,5 +1,6 @@
 //! What counts as an entry of a menu, and how entries are listed and picked.
 
+use a11y_core::outline::UNNAMED;
 use a11y_core::text::{named, quote, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
@@ -58,7 +59,7 @@ pub(super) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
             .printed();
         let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
         let name = match &*tree[id].name {
-            "" => format!("{} unnamed", tree[id].role),
+            "" => format!("{} {UNNAMED}", tree[id].role),
             name => quote(name),
         };
         states.chain(more).fold(format!("  {name}"), |line, word| format!("{line} {word}"))
