@@ -131,6 +131,12 @@ impl Desk {
         let reload =
             "gdbus call -e -d org.freedesktop.DBus -o / -m org.freedesktop.DBus.ReloadConfig";
         desk.output_of(&reload.split(' ').collect::<Vec<_>>()).unwrap();
+        // KWin learns from the menu of applications that the portal may send input, and Plasma 6 has
+        // that menu in its shell's package.
+        desk.write(
+            ".config/menus/applications.menu",
+            "<Menu><Name>All</Name><DefaultAppDirs/><Include><All/></Include></Menu>",
+        );
         // The installed file asks for a capability that a container may be unable to grant.
         let copy = desk.0.path().join("kwin_wayland");
         desk.output_of(&["cp", "/usr/bin/kwin_wayland", copy.to_str().unwrap()])
@@ -145,6 +151,8 @@ impl Desk {
                 .env("KWIN_COMPOSE", "Q"),
         );
         desk.output_of(&["gdbus", "wait", "--session", "--timeout", "60", "org.kde.KWin"]).unwrap();
+        // Plasma 6's question is drawn by a part of its shell, which is not installed.
+        desk.permit("kde-authorized", "remote-desktop", "yes");
         desk
     }
 
@@ -153,8 +161,12 @@ impl Desk {
         self.python("consenting.py", &[answer])
     }
 
-    /// As if the person had once said so.
     pub fn permit_screenshots(&self, word: &str) {
+        self.permit("screenshot", "screenshot", word);
+    }
+
+    /// As if the person had once said so.
+    fn permit(&self, table: &str, entry: &str, word: &str) {
         let store = "org.freedesktop.impl.portal.PermissionStore";
         let call = [
             "gdbus",
@@ -171,9 +183,9 @@ impl Desk {
                 &call[..],
                 &[
                     &format!("{store}.SetPermission"),
-                    "screenshot",
+                    table,
                     "true",
-                    "screenshot",
+                    entry,
                     "''",
                     &format!("['{word}']"),
                 ],

@@ -64,6 +64,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "xdg-desktop-portal",
     "xdg-desktop-portal-gnome",
     "xdg-desktop-portal-kde",
+    "kwin-common",
     "kwin-wayland",
     "kwin-style-breeze",
 ];

@@ -95,13 +95,12 @@ pub(super) struct Portal {
 
 impl Portal {
     pub(super) fn new(grant: Grant, deadline: &Deadline) -> Result<Self> {
-        // Plasma 5 takes a step for a pixel.
-        let is_plasma_5 =
-            grant.portal.version() < 2 && bus::is_running(crate::compositor::KWIN, deadline);
+        // Plasma 5 and 6 take a step for a pixel.
+        let is_plasma = bus::is_running(crate::compositor::KWIN, deadline);
         let mut portal = Self {
             grant: grant.into(),
             layouts: Layouts::default(),
-            steps_in_notch: if is_plasma_5 { 15 } else { 1 },
+            steps_in_notch: if is_plasma { 15 } else { 1 },
         };
         // The first event makes the device, and is lost. Shift would switch some input methods.
         [
