@@ -41,6 +41,9 @@ const OF_CURRENT_TOOLKITS: &[&str] =
 const QUICK: &[&str] = &["forms::", "menus::", "protocol::"];
 const NOT_QUICK: &[&str] = &["::chromium", "::qt5", "::gtk3"];
 
+const BUILD_TESTS: &str = "test --locked --workspace --exclude xtask --no-run";
+const CLIPPY: &str = "clippy --locked --workspace --all-targets -- -D warnings";
+
 const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 
 const NODE_TOOLS: &[&str] =
@@ -68,7 +71,7 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
     lint_scripts(shell)?;
     cmd!(shell, "rubocop --lint --format quiet --disable-pending-cops packaging/a11y.rb").run()?;
     cmd!(shell, "{deny} --locked check licenses bans sources").run()?;
-    cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+    cmd!(shell, "cargo").args(CLIPPY.split(' ')).run()?;
     crate::api::check(shell)
 }
 
@@ -79,19 +82,21 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         return run_on(shell, release, &[setup::TEST_APPS, &["chromium"]].concat(), filters);
     }
     let is_whole = filter.is_none() && !options.quick;
-    let host = Release::of_host(shell);
-    let is_current = host >= Some(Release::Debian13);
-    setup::packages(
-        shell,
-        &[
-            setup::DESKTOP,
-            setup::TOOLKITS,
-            setup::TEST_APPS,
-            if is_current { setup::CURRENT_APPS } else { &[] },
-        ],
-    )?;
-    setup::browser(shell)?;
-    let python = setup::python(shell, "python", PYTHON_TOOLS)?;
+    let is_current = Release::of_host(shell) >= Some(Release::Debian13);
+    let repeats_on_current = is_whole && !is_current && setup::has_apt(shell);
+    let tasks = if is_whole { &[BUILD_TESTS, CLIPPY][..] } else { &[BUILD_TESTS] };
+    let python = while_compiling(shell, tasks, || {
+        let current = if is_current { setup::CURRENT_APPS } else { &[] };
+        setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, current])?;
+        setup::browser(shell)?;
+        if repeats_on_current {
+            install_on(shell, Release::Debian13, &[])?;
+        }
+        if is_whole {
+            crate::cross::install(shell)?;
+        }
+        setup::python(shell, "python", PYTHON_TOOLS)
+    })?;
     if is_whole {
         lint(shell)?;
     }
@@ -117,10 +122,28 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if is_current {
         // These are ignored elsewhere, as older releases lack their apps or have other versions.
         shell.cmd(e2e(shell)?).arg("--ignored").args(filter).run()?;
-    } else if is_whole && setup::has_apt(shell) {
+    } else if repeats_on_current {
         run_on(shell, Release::Debian13, &[], OF_CURRENT_TOOLKITS)?;
     }
     if is_whole { crate::cross::run(shell) } else { Ok(()) }
+}
+
+/// Installing leaves the processor mostly idle, so Cargo does `tasks` meanwhile. It is silent, so that
+/// it cannot hide sudo's prompt. Each task is repeated later, and then shows any error.
+fn while_compiling<T>(
+    shell: &Shell,
+    tasks: &[&str],
+    install: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let other = shell.clone();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            for task in tasks {
+                _ = other.cmd("cargo").args(task.split(' ')).quiet().ignore_stderr().run();
+            }
+        });
+        install()
+    })
 }
 
 /// Returns their folder. Not xtask itself, which is running.
@@ -137,10 +160,8 @@ struct TestExecutable {
 }
 
 fn test_executables(shell: &Shell) -> Result<Vec<TestExecutable>> {
-    let build = cmd!(
-        shell,
-        "cargo test --locked --workspace --exclude xtask --no-run --message-format=json-render-diagnostics"
-    );
+    let build = cmd!(shell, "cargo").args(BUILD_TESTS.split(' '));
+    let build = build.arg("--message-format=json-render-diagnostics");
     let messages = build.read()?;
     let messages =
         messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
@@ -162,11 +183,16 @@ fn e2e(shell: &Shell) -> Result<PathBuf> {
     Ok(found.context("the end-to-end tests were not built")?.path)
 }
 
-fn run_on(shell: &Shell, release: Release, packages: &[&str], filters: &[&str]) -> Result<()> {
+fn install_on<'a>(shell: &'a Shell, release: Release, packages: &[&str]) -> Result<System<'a>> {
     let system = System::of(shell, release)?;
-    let is_current = release >= Release::Debian13;
-    let current = if is_current { setup::CURRENT_APPS } else { &[] };
+    let current = if release >= Release::Debian13 { setup::CURRENT_APPS } else { &[] };
     system.install(&[setup::DESKTOP, setup::TOOLKITS, packages, current])?;
+    Ok(system)
+}
+
+fn run_on(shell: &Shell, release: Release, packages: &[&str], filters: &[&str]) -> Result<()> {
+    let system = install_on(shell, release, packages)?;
+    let is_current = release >= Release::Debian13;
     let (binaries, tests) = (build_binaries(shell)?, e2e(shell)?);
     println!("Running tests on {}", release.title());
     let run = system.command(&[("A11Y_TEST_BINARIES", binaries.as_ref())], tests);

@@ -72,7 +72,6 @@ impl Release {
 
 pub(crate) struct System<'a> {
     shell: &'a Shell,
-    /// None for this machine itself.
     root: Option<PathBuf>,
     release: Option<Release>,
 }
@@ -102,6 +101,19 @@ impl<'a> System<'a> {
         cmd!(shell, "{as_root} sh -c {known} {root} {user}").quiet().run()?;
         cmd!(shell, "{as_root} cp -L /etc/hosts /etc/resolv.conf {root}/etc/").quiet().run()?;
         Ok(Self { shell, root: Some(root), release: Some(release) })
+    }
+
+    /// This machine if it runs Debian 13 or later, and otherwise a root of Debian 13.
+    pub(crate) fn current(shell: &'a Shell) -> Result<Self> {
+        if Release::of_host(shell) >= Some(Release::Debian13) {
+            return Ok(Self::host(shell));
+        }
+        Self::of(shell, Release::Debian13)
+    }
+
+    /// None for this machine itself.
+    pub(crate) fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
     }
 
     /// A command that runs on this system, in the repository.
@@ -190,6 +202,7 @@ fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
         (setup::as_root(), release.suite(), root.with_extension("new"));
     let mut options = vec![
         "--variant=apt",
+        "--include=mount",
         "--dpkgopt=force-unsafe-io",
         "--dpkgopt=path-exclude=/usr/share/doc/*",
         "--dpkgopt=path-exclude=/usr/share/help/*",

@@ -17,6 +17,11 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     windows(shell)
 }
 
+pub(crate) fn install(shell: &Shell) -> Result<Wine> {
+    setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32", "ffmpeg"]])?;
+    Wine::set_up(shell)
+}
+
 /// Linking would need Apple's SDK. The back end's logic is tested with the rest, on Linux.
 fn macos(shell: &Shell) -> Result<()> {
     let flags =
@@ -26,8 +31,7 @@ fn macos(shell: &Shell) -> Result<()> {
 }
 
 fn windows(shell: &Shell) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, &["gcc-mingw-w64-x86-64-win32", "ffmpeg"]])?;
-    let (flags, wine) = (toolchain::rust_flags(shell, WINDOWS)?, Wine::set_up(shell)?);
+    let (wine, flags) = (install(shell)?, toolchain::rust_flags(shell, WINDOWS)?);
     let settings = [
         "linker = 'x86_64-w64-mingw32-gcc'".to_owned(),
         format!("rustflags = {flags:?}"),

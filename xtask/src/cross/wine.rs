@@ -7,6 +7,7 @@ use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::setup;
+use crate::system::System;
 
 const OLDEST: u32 = 10;
 
@@ -19,12 +20,12 @@ export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 [ -d "$here/debian" ] || exec "$@"
 [ "$(id -u)" = 0 ] && as= || as=--map-root-user
 exec unshare --mount $as sh -ec '
-    for folder in /var/cache /etc /usr; do mount -n --bind "$0$folder" "$folder"; done
+    for folder in /etc /usr /var/cache; do mount -n --bind "$0$folder" "$folder"; done
     PATH=/usr/bin:/usr/sbin exec "$@"' "$here/debian" "$@"
 "#;
 const RUNNER: &str = "#!/bin/sh\nexec \"${0%/*}/with-wine\" wine \"$@\"\n";
 
-pub(super) struct Wine {
+pub(crate) struct Wine {
     with_wine: PathBuf,
     /// Takes a Windows program and its arguments.
     pub(super) runner: PathBuf,
@@ -40,7 +41,8 @@ impl Wine {
         }
         let (stamp, debian, with_wine) =
             (folder.join("ready"), folder.join("debian"), &wine.with_wine);
-        if stamp.exists() {
+        // The link dangles once the root has been deleted.
+        if stamp.exists() && debian.exists() == debian.is_symlink() {
             return Ok(wine);
         }
         let version = cmd!(shell, "wine --version").ignore_stderr().read().unwrap_or_default();
@@ -50,14 +52,11 @@ impl Wine {
             .next()
             .and_then(|major| major.parse().ok());
         if major.unwrap_or(0) < OLDEST {
-            setup::packages(shell, &[&["mmdebstrap", "debian-archive-keyring"]])?;
-            println!("Installing Debian 13's Wine into {}", debian.display());
-            let as_root = setup::as_root();
-            cmd!(shell, "{as_root} rm -rf {debian}").run()?;
-            cmd!(shell, "{as_root} unshare --mount mmdebstrap --quiet --variant=essential")
-                .args(["--include=wine,wine64,fonts-liberation", "trixie"])
-                .arg(&debian)
-                .run()?;
+            let system = System::current(shell)?;
+            system.install(&[&["wine", "wine64", "fonts-liberation"]])?;
+            if let Some(root) = system.root() {
+                cmd!(shell, "ln -sfT {root} {debian}").quiet().run()?;
+            }
         }
         cmd!(shell, "{with_wine} wineboot --init").env_remove("DISPLAY").ignore_stderr().run()?;
         cmd!(shell, "{with_wine} wineserver --wait").run()?;
