@@ -3,6 +3,7 @@
 mod apps;
 mod report;
 mod visit;
+mod witness;
 
 use std::path::PathBuf;
 use std::sync::Mutex;

@@ -1,22 +1,20 @@
 //! One app's count: what `tree` has of the words on its screen, and whether its menus open.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 use std::time::Duration;
 
-use a11y_tests::{Desk, Mcp, Picture, office};
+use a11y_tests::{Desk, Mcp, office};
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::apps::TOOLKITS;
+use super::witness::{self, Point, words};
 
 const MAX_MENUS: usize = 14;
 /// An app has settled once its tree has stayed the same for this long.
 const QUIET: Duration = Duration::from_millis(1500);
-/// OCR reads small text far better when it is enlarged.
-const ZOOM: usize = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Count {
@@ -34,13 +32,6 @@ pub(super) struct Count {
     pub(super) unopened: Vec<String>,
     /// Why the app could not be counted.
     pub(super) failure: Option<String>,
-}
-
-fn words(text: &str) -> BTreeSet<String> {
-    // An underscore marks a mnemonic, and `\n` is a line break in a reply.
-    let text = text.replace('_', "").replace("\\n", " ").replace("\\t", " ");
-    let all = text.split(|character: char| !character.is_alphabetic());
-    all.filter(|word| word.chars().count() >= 3).map(str::to_lowercase).collect()
 }
 
 pub(super) fn visit(command: &[&str]) -> Count {
@@ -77,7 +68,9 @@ fn count(command: &[&str]) -> Result<Count> {
     let window = format!("pid:{pid}");
 
     let tree = settled_tree(&mut mcp, &window)?;
-    let seen = words(&ocr(&desk, &desk.screen())?);
+    let painted = witness::ocr(&desk)?;
+    let seen: BTreeSet<_> = painted.iter().map(|(word, _)| word.clone()).collect();
+    let unread = unread_areas(&mcp.call("tree", json!({"window": window, "bounds": true})).text)?;
     let mut told = words(&tree);
     // A long text is cut, and its line says how to read the rest.
     for found in Regex::new(r"characters: read (e\d+)")?.captures_iter(&tree) {
@@ -93,10 +86,15 @@ fn count(command: &[&str]) -> Result<Count> {
 
     let (menus, unopened) = open_menus(&mut mcp, &window);
     // This comes last, as listing Qt's closed menus changes what they say later.
-    let raw = desk.python_command("raw_tree.py", &[&pid]).stderr(Stdio::null()).output()?;
-    ensure!(raw.status.success(), "the raw tree could not be read");
-    let expected: BTreeSet<_> = &words(&String::from_utf8_lossy(&raw.stdout)) & &seen;
-    ensure!(!expected.is_empty(), "OCR read no word that the raw tree has");
+    let raw = witness::raw_tree(&desk, &pid)?;
+    ensure!(!seen.is_empty() && !raw.is_empty(), "a witness has no words");
+    // A word that is painted on a canvas may happen to be the name of a hidden control too.
+    let is_unread = |at: &Point| unread.iter().any(|area| area.contains(at));
+    let is_in_raw_tree = |(word, at): &&(String, Point)| {
+        raw.get(word).is_some_and(|&is_showing| is_showing || !is_unread(at))
+    };
+    let expected: BTreeSet<_> =
+        painted.iter().filter(is_in_raw_tree).map(|(word, _)| word.clone()).collect();
     let libraries =
         std::fs::read_to_string(format!("/proc/{pid}/maps")).context("the app has exited")?;
     let toolkit = TOOLKITS.iter().find(|(_, library)| libraries.contains(library));
@@ -110,6 +108,32 @@ fn count(command: &[&str]) -> Result<Count> {
         unopened,
         ..Count::default()
     })
+}
+
+/// Left, top, width and height on the screen.
+struct Area([i64; 4]);
+
+impl Area {
+    fn contains(&self, at: &Point) -> bool {
+        let [x, y, width, height] = self.0;
+        (x..x + width).contains(&at.x) && (y..y + height).contains(&at.y)
+    }
+}
+
+/// The elements of a tree, printed with bounds, whose first line inside says `not read`.
+fn unread_areas(tree: &str) -> Result<Vec<Area>> {
+    let place = Regex::new(r" at=(-?\d+),(-?\d+),(\d+),(\d+)")?;
+    let (mut areas, mut window) = (Vec::new(), [0; 4]);
+    for (line, next) in tree.lines().zip(tree.lines().skip(1)) {
+        let Some(found) = place.captures(line) else { continue };
+        let [x, y, width, height] = found.extract().1.map(|part| part.parse().unwrap_or_default());
+        if !line.starts_with(' ') {
+            window = [x, y, width, height];
+        } else if next.trim_start().starts_with("… not read") {
+            areas.push(Area([window[0] + x, window[1] + y, width, height]));
+        }
+    }
+    Ok(areas)
 }
 
 fn settled_tree(mcp: &mut Mcp, window: &str) -> Result<String> {
@@ -148,35 +172,4 @@ fn open_menus(mcp: &mut Mcp, window: &str) -> (usize, Vec<String>) {
         }
     }
     (tried, unopened)
-}
-
-/// Runs Tesseract on the part of the screen that is not black, with none of the product's own code.
-fn ocr(desk: &Desk, screen: &Picture) -> Result<String> {
-    let (width, height) = screen.size;
-    let span = |length: usize, is_lit: &dyn Fn(usize) -> bool| {
-        (0..length)
-            .find(|&at| is_lit(at))
-            .zip((0..length).rfind(|&at| is_lit(at)))
-            .context("the screen is black")
-    };
-    let (left, right) = span(width, &|x| (0..height).any(|y| screen.at(x, y) != [0; 3]))?;
-    let (top, bottom) = span(height, &|y| (0..width).any(|x| screen.at(x, y) != [0; 3]))?;
-    let grey =
-        |x: usize, y: usize| screen.at(x, y).iter().map(|&part| usize::from(part)).sum::<usize>();
-    let mut image =
-        format!("P5 {} {} 255\n", (right - left) * ZOOM, (bottom - top) * ZOOM).into_bytes();
-    for y in top * ZOOM..bottom * ZOOM {
-        for x in left * ZOOM..right * ZOOM {
-            let around = [(0, 0), (1, 0), (0, 1), (1, 1)]
-                .map(|(dx, dy)| grey((x + dx) / ZOOM, (y + dy) / ZOOM));
-            image.push((around.iter().sum::<usize>() / 12) as u8);
-        }
-    }
-    let path = desk.0.path().join("screen.pgm");
-    std::fs::write(&path, image)?;
-    let mut tesseract = desk.command("tesseract");
-    let read =
-        tesseract.arg(path).args(["-", "--psm", "11"]).env("OMP_THREAD_LIMIT", "1").output()?;
-    ensure!(read.status.success(), "tesseract failed");
-    Ok(String::from_utf8_lossy(&read.stdout).into_owned())
 }
