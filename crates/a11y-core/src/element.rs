@@ -80,6 +80,8 @@ bitflags::bitflags! {
         const MAY_OPEN_MENU = 1 << 22;
         /// A cell whose formula gives no text. The app does not say whether it shows an error.
         const UNREAD_RESULT = 1 << 23;
+        /// An option that does not say when the arrow keys have highlighted it.
+        const NO_HIGHLIGHT = 1 << 24;
     }
 }
 

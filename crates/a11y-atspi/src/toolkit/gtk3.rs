@@ -222,12 +222,12 @@ fn plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     combo_values(walk)?;
     rows_out_of_view(walk)?;
+    inherit_tooltips(walk)?;
     let toggles = toggles(walk)?;
     for at in 0..walk.nodes.len() {
         if holds_a_page(&walk.nodes[at]) {
             walk.nodes[at].element.states -= States::DISABLED;
         }
-        inherit_tooltip(walk, at);
         if draws_its_own_items(walk, at) {
             let element = &mut walk.nodes[at].element;
             (element.role, element.unread) = (Role::Group, Some(Unread::NotExposed));
@@ -336,19 +336,29 @@ fn undescribed_options(walk: &mut Walk, combo: usize, caption: String) {
 }
 
 /// A tool item has the tooltip, and the button that fills it has nothing.
-fn inherit_tooltip(walk: &mut Walk, at: usize) {
-    let button = &walk.nodes[at].element;
-    let is_bare =
-        button.role == Role::Button && button.name.is_empty() && button.description.is_empty();
-    let holder = walk.parent(at).filter(|outer| {
-        is_bare && outer.children.len() == 1 && outer.element.role == Role::Generic
-    });
-    if let Some(tooltip) =
-        holder.map(|outer| outer.element.description.clone()).filter(|text| !text.is_empty())
-    {
-        walk.nodes[at].element.description = tooltip;
-        walk.nodes[at].element.known |= Fields::DESCRIPTION;
+fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
+    let with_holder = |at: usize| {
+        let button = &walk.nodes[at].element;
+        let is_bare = button.role == Role::Button
+            && button.name.is_empty()
+            && button.description.is_empty()
+            && !button.is(States::HIDDEN)
+            && is_widget(&walk.nodes[at]);
+        let holder = walk.parent(at).filter(|outer| is_bare && outer.children.len() == 1)?;
+        (holder.element.role == Role::Generic).then(|| (at, holder.key().clone()))
+    };
+    let buttons: Vec<_> = (0..walk.nodes.len()).filter_map(with_holder).collect();
+    let tooltips = walk
+        .session
+        .ask_each(&buttons, |(_, holder)| Call::get(holder, ACCESSIBLE, "Description"))?;
+    for ((at, _), tooltip) in buttons.into_iter().zip(tooltips) {
+        let (button, tooltip) = (&mut walk.nodes[at].element, tooltip.name());
+        if !tooltip.is_empty() {
+            button.description = tooltip;
+            button.known |= Fields::DESCRIPTION;
+        }
     }
+    Ok(())
 }
 
 /// Something that scrolls and takes the focus, yet has nothing in it, such as a file manager's icons.

@@ -182,7 +182,7 @@ impl Act<'_> {
             return Ok(name);
         }
         // Neither says which option the arrow keys have highlighted.
-        if open[option].traits.intersects(Traits::WEB | Traits::MAY_OPEN_MENU) {
+        if open[option].traits.intersects(Traits::WEB | Traits::NO_HIGHLIGHT) {
             let (combo, before) = (self.target, self.look.clone());
             self.follow()?;
             self.retarget(&open[option].handle)?;

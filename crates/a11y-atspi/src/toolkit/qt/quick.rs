@@ -66,7 +66,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
                 (element.role, element.traits) =
                     (Role::MenuItem, element.traits | Traits::OPENS_MENU);
             }
-            Role::MenuItem => walk.nodes[at].element.traits |= Traits::MAY_OPEN_MENU,
+            Role::MenuItem => {
+                walk.nodes[at].element.traits |= Traits::MAY_OPEN_MENU | Traits::NO_HIGHLIGHT
+            }
             Role::List | Role::Table | Role::Tree => clip_items(walk, at)?,
             // A page calls itself a tab.
             Role::Tab if !walk.is_child_of(at, Role::Tablist) => {
