@@ -1,6 +1,7 @@
 //! The little that is kept about an app between calls. None of it answers a read.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use a11y_core::backend::{App, NativeId};
 use a11y_core::{AppId, Handle};
@@ -21,6 +22,8 @@ pub(crate) struct AppMemory {
     pub(crate) motion: Motion,
     /// Whether a text had the focus when last anything but a menu did.
     pub(crate) is_in_text: Option<bool>,
+    /// When an action last added or renamed an item, which the app may not yet have sorted.
+    pub(crate) unsorted_since: Option<Instant>,
 }
 
 impl Memory {

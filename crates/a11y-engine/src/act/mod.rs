@@ -29,6 +29,7 @@ mod scroll;
 mod select_text;
 mod set;
 mod settle;
+mod sorting;
 mod typing;
 mod verdict;
 mod window;

@@ -46,6 +46,7 @@ impl Act<'_> {
             }
             return Ok(pin.aim());
         }
+        self.wait_out_sorting()?;
         self.reveal()?;
         let tree = &self.look.view.tree;
         // Raising a window would close its menu.

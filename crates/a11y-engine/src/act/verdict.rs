@@ -75,6 +75,7 @@ impl Act<'_> {
         ) {
             call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
         }
+        self.note_unsorted_items(&look, &changes);
         let listed = if self.options.quiet { &[][..] } else { &changes };
         let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
         let mut lines = lines.map_err(|error| in_doubt(did, &error))?;

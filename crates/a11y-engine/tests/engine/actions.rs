@@ -1,3 +1,4 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Click};
@@ -174,6 +175,34 @@ fn like_elements_are_told_apart_and_none_is_picked() {
     match: button "Edit" [e6] is `button "Edit":nth(3)`
     "#);
     bench.sent(&[]);
+}
+
+#[test]
+fn the_pointer_waits_for_a_list_to_sort_a_renamed_item() {
+    let listing = |[first, second]: [&str; 2]| {
+        format!(
+            r#"
+            window "Files"
+              button "Rename"
+              listbox
+                option "{first}" id=first inert at=0,0,80,20
+                option "{second}" id=second inert at=0,20,80,20
+            "#
+        )
+    };
+    let bench = Bench::new(&listing(["a", "b"]));
+    bench.fake.on("Rename", move |fake| fake.show(&listing(["z", "b"])));
+    assert!(bench.click("button").starts_with("changed: "));
+    bench.fake.log();
+    let reads = AtomicUsize::new(0);
+    bench.fake.before_each_read(move |fake| {
+        if reads.fetch_add(1, Ordering::Relaxed) == 1 {
+            fake.show(&listing(["b", "z"]));
+        }
+    });
+    let reply = bench.click("option 'z'");
+    assert!(reply.starts_with(r#"verified: option "z" selected"#), "{reply}");
+    bench.sent(&["Left click x1 at 1040,1030"]);
 }
 
 #[test]
