@@ -4,6 +4,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod accessibility;
 mod processes;
 mod run;
 mod sway;
@@ -24,16 +25,6 @@ use processes::Processes;
 pub use run::run;
 
 const START: Duration = Duration::from_secs(30);
-
-/// Apps on AccessKit have a tree only while the launcher says that accessibility is on.
-const LAUNCHER_FLAGS: [&str; 2] = ["--launch-immediately", "--a11y=1"];
-
-/// Where distributions put the launcher of the accessibility bus.
-const LAUNCHERS: [&str; 3] = [
-    "/usr/libexec/at-spi-bus-launcher",
-    "/usr/lib/at-spi-bus-launcher",
-    "/usr/lib/at-spi2-core/at-spi-bus-launcher",
-];
 
 const SETTINGS: [(&str, &str); 10] = [
     ("ACCESSIBILITY_ENABLED", "1"),
@@ -152,9 +143,7 @@ impl Headless {
         let address = desktop.announced("dbus-daemon", "dbus", &mut bus)?;
         desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", address.into()));
 
-        let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
-        let mut launcher = desktop.command(launcher.unwrap_or(LAUNCHERS[0]));
-        desktop.spawn("at-spi2-core", launcher.args(LAUNCHER_FLAGS).stdout(Stdio::null()))?;
+        desktop.start_accessibility_bus()?;
         match options.screen {
             Screen::X11 => desktop.start_openbox()?,
             Screen::Sway => desktop.start_sway()?,

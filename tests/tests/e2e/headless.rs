@@ -38,6 +38,14 @@ fn it_runs_a_command_passes_on_its_status_and_leaves_nothing() {
 }
 
 #[test]
+fn accessibility_is_on_from_the_start() {
+    let script = "dbus-send --print-reply --dest=org.a11y.Bus /org/a11y/bus \
+        org.freedesktop.DBus.Properties.Get string:org.a11y.Status string:IsEnabled";
+    let output = headless(script).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("boolean true"), "{output:?}");
+}
+
+#[test]
 fn commands_work_in_a_container_whose_session_and_process_group_began_outside_it() {
     let script = r#"
         mousepad >/dev/null 2>&1 &

@@ -1,0 +1,42 @@
+//! The accessibility bus.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+
+use crate::{Error, Headless};
+
+const PART: &str = "the accessibility bus";
+
+const LAUNCHERS: [&str; 3] = [
+    "/usr/libexec/at-spi-bus-launcher",
+    "/usr/lib/at-spi-bus-launcher",
+    "/usr/lib/at-spi2-core/at-spi-bus-launcher",
+];
+
+const HAS_LAUNCHER: &str =
+    "--dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.a11y.Bus";
+
+/// Apps on AccessKit have a tree only while this is set. The launcher's flag for it is gone in 2.62.
+const ENABLE: &str = "--dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Properties.Set \
+    string:org.a11y.Status string:IsEnabled variant:boolean:true";
+
+impl Headless {
+    pub(crate) fn start_accessibility_bus(&mut self) -> Result<(), Error> {
+        let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
+        let mut launcher = self.command(launcher.unwrap_or(LAUNCHERS[0]));
+        self.spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;
+        // In this order, since a call to a name with no owner would start a second launcher.
+        for call in [HAS_LAUNCHER, ENABLE] {
+            self.wait_for(PART, || Ok(self.is_answered(call)?.then_some(())))?;
+        }
+        Ok(())
+    }
+
+    fn is_answered(&self, call: &str) -> io::Result<bool> {
+        let mut send = self.command("dbus-send");
+        let sent = send.arg("--print-reply").args(call.split(' ')).output();
+        let named = |error: io::Error| io::Error::new(error.kind(), format!("dbus-send: {error}"));
+        Ok(sent.map_err(named)?.status.success())
+    }
+}
