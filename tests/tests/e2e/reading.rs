@@ -81,6 +81,17 @@ fn what_is_scrolled_away_is_listed_and_can_be_set() {
 }
 
 #[test]
+fn what_gtk3_has_scrolled_by_more_than_a_page_stays_in_the_tree() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_long.py", &["3"]);
+    let mut mcp = desk.mcp_on(&app, "checkbox");
+    mcp.call("scroll", json!({"target": "window", "to": "'Box 50'"})).starts("verified: ");
+    mcp.call("click", json!({"target": "'Box 50'", "button": "left"})).starts("changed: ");
+    assert_eq!(app.logs("toggled Box 50").len(), 1);
+    mcp.find("checkbox 'Box 1'[offscreen]").starts("1 match");
+}
+
+#[test]
 fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
     let desk = Desk::start();
     let app = desk.python("qt_quirks.py", &["6"]);

@@ -97,7 +97,7 @@ fn the_gtk4_widget_factory_is_whole_and_tidy() {
             ("combobox", 7),
             ("spinbutton", 2),
             ("slider", 5),
-            ("progressbar", 5),
+            ("progressbar = ", 5),
             ("textbox \"Click icon to change mode\"", 1),
             ("textbox = \"Lorem ipsum", 1),
             ("group \"Text Styles\"", 1),

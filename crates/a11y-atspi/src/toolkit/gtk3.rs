@@ -102,9 +102,17 @@ fn choose(session: &mut Session, option: &Key) -> Result<Delivery> {
 }
 
 pub(super) fn judge_by_states(walk: &mut Walk, level: &[usize]) {
-    let has_states = |&at: &usize| !holds_a_page(&walk.nodes[at]);
+    let has_states = |&at: &usize| !holds_a_page(&walk.nodes[at]) && !is_shown_viewport(walk, at);
     let nodes: Vec<_> = level.iter().copied().filter(has_states).collect();
     visibility::by_states(walk, nodes);
+}
+
+/// A viewport takes itself for scrolled out of view once its contents have moved by its own height.
+fn is_shown_viewport(walk: &Walk, at: usize) -> bool {
+    let node = &walk.nodes[at];
+    node.native() == Native::Viewport
+        && node.has(State::Visible)
+        && walk.parent(at).is_some_and(|pane| pane.has(State::Showing))
 }
 
 /// A window with a title bar of its own counts its shadow, whose size not every compositor tells. Its
@@ -251,8 +259,23 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         .retain(|&at| walk.nodes[at].native() != Native::Filler && is_widget(&walk.nodes[at]));
     let children: Vec<_> = containers.iter().flat_map(|&at| order::shown(walk, at)).collect();
     walk.measure(children)?;
+    reverse_unplaced_grids(walk, &containers);
     order::sort(walk, &containers);
     Ok(())
+}
+
+/// A grid lists its children last first. With no positions to sort by, as in a row that is scrolled
+/// away, the order in which they were added is the best guess, and keeps the row's name the same.
+fn reverse_unplaced_grids(walk: &mut Walk, containers: &[usize]) {
+    for &at in containers {
+        let node = &walk.nodes[at];
+        let is_grid = node.native() == Native::Panel
+            && (node.has(State::Horizontal) || node.has(State::Vertical));
+        if is_grid && order::shown(walk, at).all(|child| walk.nodes[child].element.bounds.is_none())
+        {
+            walk.nodes[at].children.reverse();
+        }
+    }
 }
 
 /// Every cell claims to be showing.

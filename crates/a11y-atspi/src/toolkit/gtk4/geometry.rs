@@ -36,7 +36,14 @@ pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
     }
     let placed: Vec<_> =
         (first..walk.nodes.len()).filter(|&at| has_place(&walk.nodes[at])).collect();
-    walk.measure(placed)
+    walk.measure(placed)?;
+    // So can be those of a page that does list its widget, so it goes by that widget's.
+    for at in (first..walk.nodes.len()).rev() {
+        if let (true, &[widget]) = (is_stack_page(&walk.nodes[at]), &walk.nodes[at].children[..]) {
+            walk.nodes[at].element.bounds = walk.nodes[widget].element.bounds;
+        }
+    }
+    Ok(())
 }
 
 /// A popover that is no menu holds its contents and its arrow, and is in another layer.
