@@ -75,6 +75,7 @@ pub(crate) const CURRENT_APPS: &[&str] = &[
     "dolphin",
     "gir1.2-adw-1",
     "gnome-text-editor",
+    "gwenview",
     "kate",
     "nautilus",
     "python3-pyqt6.qtqml",

@@ -62,6 +62,12 @@ pub(crate) fn is_of_kind(event: &Message, kind: &str) -> bool {
     event.body().data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
 }
 
+/// Whether a state was set, and not cleared.
+pub(crate) fn is_gain(event: &Message) -> bool {
+    let body = event.body();
+    body.deserialize_unchecked::<(&str, i32)>().is_ok_and(|(_, is_set)| is_set == 1)
+}
+
 fn counts(event: &Message) -> Aspects {
     let kinds = [
         ("accessible-name", Aspects::NAME),

@@ -7,17 +7,20 @@ use atspi::Role as Native;
 use zbus::Message;
 
 use crate::call::{ACCESSIBLE, Call, Key, Reply};
-use crate::events::is_of_kind;
+use crate::events::{is_gain, is_of_kind};
 use crate::link::Session;
 
 const MAX_HEARD: usize = 200;
 const MAX_FOUND: usize = 30;
+const MAX_FOCUSED: usize = 8;
 
 /// Shared by an app's link and those who listen to it.
 #[derive(Default)]
 pub(crate) struct Loose {
     heard: Vec<Key>,
     found: Vec<(Key, Native)>,
+    /// The last few objects to say that they had taken the focus. Not all of them really had.
+    pub(crate) focused: Vec<Key>,
     /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
     pub(crate) embedded: BTreeSet<Key>,
 }
@@ -38,6 +41,10 @@ impl Loose {
 
     pub(crate) fn hear(&mut self, key: &Key, event: &Message) {
         let is = |kind: &&str| is_of_kind(event, kind);
+        if is(&"focused") && is_gain(event) && !self.focused.contains(key) {
+            self.focused.drain(..self.focused.len().saturating_sub(MAX_FOCUSED));
+            self.focused.push(key.clone());
+        }
         if ["showing", "focused", "accessible-value"].iter().any(is) && !self.heard.contains(key) {
             self.heard.drain(..self.heard.len().saturating_sub(MAX_HEARD));
             self.heard.push(key.clone());

@@ -18,8 +18,10 @@ fn open_on_files(desk: &Desk, mcp: &mut Mcp, program: &str) -> PathBuf {
     }
     let folder = desk.0.home().join("job");
     mcp.open(program, &[folder.to_str().unwrap()]).starts("changed: opened");
-    mcp.call("wait", json!({"target": "option 'e.txt'", "timeout_ms": 60_000})).starts("present");
-    mcp.tree().has("\"a.txt\"").has("\"b.txt\"").has("\"c.txt\"").has("\"d.txt\"");
+    mcp.call("wait", json!({"target": "option[name^='e.txt']", "timeout_ms": 60_000}))
+        .starts("present");
+    // Newer versions of Files add the kind of file to a name.
+    mcp.tree().has("\"a.txt").has("\"b.txt").has("\"c.txt").has("\"d.txt");
     folder
 }
 
@@ -61,22 +63,24 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
     let desk = Desk::start();
     let mut mcp = desk.mcp();
     let folder = open_on_files(&desk, &mut mcp, "nautilus");
-    context_menu(&mut mcp, "option 'b.txt'", "").has("\"Move to Trash\"").lacks("unnamed");
-    context_menu(&mut mcp, "option 'b.txt'", "Move to Trash").starts("error confirmation_required");
+    context_menu(&mut mcp, "option[name^='b.txt']", "").has("\"Move to Trash\"").lacks("unnamed");
+    context_menu(&mut mcp, "option[name^='b.txt']", "Move to Trash")
+        .starts("error confirmation_required");
     mcp.menu("Current Folder Menu > New Folder").has("dialog \"New Folder\" modal");
     mcp.click("button 'Search Everywhere'").starts("error blocked");
     mcp.set("dialog textbox", "Done").starts("verified: ");
     mcp.click("button 'Create'").starts("changed: ");
-    wait_for(&mut mcp, "option 'Done'");
-    context_menu(&mut mcp, "option 'a.txt'", "Rename").starts("changed: ");
+    wait_for(&mut mcp, "option[name^='Done']");
+    context_menu(&mut mcp, "option[name^='a.txt']", "Rename").starts("changed: ");
     mcp.set("textbox", "z.txt").starts("verified: ");
     mcp.click("button 'Rename'").starts("changed: ");
-    wait_for(&mut mcp, "option 'z.txt'");
+    wait_for(&mut mcp, "option[name^='z.txt']");
     // Until it reloads, Files can list a new folder twice, and drop a drag of a file that it has just renamed.
     eventually("the new name", || folder.join("z.txt").exists().then_some(()));
     mcp.menu("Current Folder Menu > Reload").lacks("error");
     mcp.call("wait", json!({"until": "idle"})).lacks("error");
-    mcp.call("drag", json!({"from": "option 'z.txt'", "to": "option 'Done'"})).lacks("error");
+    mcp.call("drag", json!({"from": "option[name^='z.txt']", "to": "option[name^='Done']"}))
+        .lacks("error");
     holds(folder.join("Done/z.txt"), "a");
     assert!(folder.join("b.txt").exists() && !folder.join("a.txt").exists());
 }
@@ -100,7 +104,8 @@ fn dolphin_makes_a_folder_renames_and_moves() {
     mcp.click("button 'OK'").starts("changed: ");
     wait_for(&mut mcp, "option 'Done'");
     context_menu(&mut mcp, "option 'a.txt'", "Rename").lacks("error");
-    mcp.call("type", json!({"text": "z\n"})).lacks("error");
+    mcp.set("textbox[value='a.txt']", "z.txt").starts("verified: ");
+    mcp.call("key", json!({"keys": "Enter"})).lacks("error");
     wait_for(&mut mcp, "option 'z.txt'");
     mcp.call(
         "drag",
@@ -125,12 +130,31 @@ fn kate_takes_its_first_menu_and_keeps_entries_that_two_menus_share() {
     mcp.menu("File > Open…").lacks("error");
     mcp.call("choose_file", json!({"path": second, "timeout_ms": 60_000})).has("which closed");
     wait_for(&mut mcp, "textbox 'second.txt'");
+    mcp.call("key", json!({"keys": "Ctrl+R"})).lacks("error");
+    mcp.set("combobox 'Replace:'", "three").starts("verified: ");
+    mcp.call("key", json!({"keys": "Escape"})).lacks("error");
     mcp.call("clipboard", json!({"text": "more"})).starts("verified: ");
     context_menu(&mut mcp, "textbox 'second.txt'", "Paste").starts("changed: ");
     mcp.menu("Edit > Paste").starts("changed: ");
     mcp.menu("File > Save").lacks("error");
     let has_both = || read_to_string(&second).ok().filter(|text| text.matches("more").count() == 2);
     eventually("both pastes in the file", has_both);
+}
+
+#[test]
+#[ignore = "needs Debian 13 or later"]
+fn gwenview_saves_through_kdes_own_dialog() {
+    let desk = Desk::start();
+    let picture = desk.write("dots.pbm", "P1\n2 2\n1 0\n0 1\n");
+    let mut mcp = desk.mcp();
+    mcp.open("gwenview", &[&picture]).starts("changed: opened");
+    wait_for(&mut mcp, "window[name*='2x2']");
+    mcp.call("key", json!({"keys": "Ctrl+Shift+S"})).lacks("error");
+    let copy = desk.0.home().join("copy.png");
+    mcp.call("choose_file", json!({"path": copy, "timeout_ms": 60_000})).has("which closed");
+    eventually("the copy", || {
+        std::fs::read(&copy).ok().filter(|bytes| bytes.starts_with(b"\x89PNG"))
+    });
 }
 
 fn settings(desk: &Desk) -> (App, Mcp) {

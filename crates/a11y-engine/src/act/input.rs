@@ -156,7 +156,15 @@ impl Act<'_> {
         if tree.parent(self.target).is_none() || tree.focused(tree.subtree(self.target)).is_some() {
             return Ok(window);
         }
-        let has_focus_action = self.perform_on(&self.element().clone(), &Action::Focus)?;
+        // Of a combo box that can be typed into, only the field may take the focus.
+        let is_field = |&id: &NodeId| {
+            tree[self.target].role == Role::Combobox && tree[id].role == Role::Textbox
+        };
+        let field = tree.descendants(self.target).find(is_field).map(|id| tree[id].clone());
+        let mut has_focus_action = self.perform_on(&self.element().clone(), &Action::Focus)?;
+        if let Some(field) = field.filter(|_| !has_focus_action) {
+            has_focus_action = self.perform_on(&field, &Action::Focus)?;
+        }
         if !has_focus_action {
             // A click on anything else would do more than focus it.
             if !matches!(self.element().role, Role::Textbox | Role::Spinbutton) {

@@ -3,7 +3,7 @@
 use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use super::{menu, quick};
+use super::{file_dialog, menu, quick};
 use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
 use crate::canvas;
 use crate::fields::LABELLED_BY;
@@ -21,7 +21,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     tool_buttons(walk, &is_quick)?;
     empty_combos(walk)?;
     drop_borrowed_focus(walk);
-    names(walk)
+    file_dialog::mark(walk)?;
+    names(walk, &is_quick)
 }
 
 fn is_painted_frame(node: &Node) -> bool {
@@ -100,17 +101,9 @@ fn drop_borrowed_focus(walk: &mut Walk) {
     }
 }
 
-/// Nothing names a file dialog but its parts: a folder and a filter, a name, and two views side by side.
-fn is_file_dialog(walk: &Walk, at: usize) -> bool {
-    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
-    let count = |role: Role| parts().filter(|part| part.element.role == role).count();
-    let has_views = parts().any(|part| part.native() == Native::SplitPane);
-    has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
-}
-
-fn names(walk: &mut Walk) -> Result<()> {
+fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let mut tooltips = Batch::<Node>::new();
-    for at in 0..walk.nodes.len() {
+    for (at, &is_quick) in is_quick.iter().enumerate() {
         // Qt lists bars after what they are above.
         let mut children = std::mem::take(&mut walk.nodes[at].children);
         let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
@@ -148,8 +141,6 @@ fn names(walk: &mut Walk) -> Result<()> {
             _ => {}
         }
         let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
-        let is_file_dialog =
-            walk.nodes[at].element.role == Role::Dialog && is_file_dialog(walk, at);
         let has_children = !walk.nodes[at].children.is_empty();
         let element = &mut walk.nodes[at].element;
         if element.role.is_menu_item() {
@@ -159,8 +150,8 @@ fn names(walk: &mut Walk) -> Result<()> {
             element.traits |= Traits::SELECTS_ON_PRESS;
         }
         match element.role {
-            Role::Dialog if is_file_dialog => element.traits |= Traits::FILE_DIALOG,
-            Role::MenuItem if has_children => element.traits |= Traits::OPENS_MENU,
+            // In Qt Quick its children are its labels.
+            Role::MenuItem if has_children && !is_quick => element.traits |= Traits::OPENS_MENU,
             // Its name is its current text. Its label is only a relation.
             Role::Combobox if element.value.is_none() => {
                 element.value = Some(std::mem::take(&mut element.name));

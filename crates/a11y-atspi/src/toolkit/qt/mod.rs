@@ -1,6 +1,8 @@
 //! Qt 5 and 6. There is no bulk read, so the aim is few calls for each object.
 
 mod controls;
+mod editor;
+mod file_dialog;
 mod menu;
 mod quick;
 
@@ -56,8 +58,9 @@ impl Quirks for Qt {
             return walk::fetch(session, roots, extra);
         }
         let bulk = ask_ahead(session, roots)?;
-        let walk = Walk::read(session, roots, extra, bulk)?;
+        let mut walk = Walk::read(session, roots, extra, bulk)?;
         walk.session.link.caches.qt.note_read(&walk.nodes);
+        editor::add(&mut walk)?;
         walk.finish()
     }
 

@@ -90,6 +90,9 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
             _ => {}
         }
         let element = &mut walk.nodes[at].element;
+        if element.role.is_item() {
+            element.traits |= Traits::NO_HIGHLIGHT;
+        }
         if element.role.is_control() && !element.role.has_value() {
             element.name = without_mnemonic(&element.name);
         }
@@ -178,7 +181,12 @@ fn popup(walk: &mut Walk, at: usize) -> Result<()> {
     let holds_controls = walk.first(at, &|part| part.element.role.is_control()).is_some();
     let has_focus = walk.first(at, &|part| part.element.is(States::FOCUSED)).is_some();
     let is_choice = |part: &Node| matches!(part.native(), Native::MenuItem | Native::ListItem);
-    let children = walk.nodes[at].children.clone();
+    // KDE's style puts a scroll view around the choices.
+    let holder = match walk.nodes[at].children[..] {
+        [only] if walk.nodes[only].native() == Native::Panel => only,
+        _ => at,
+    };
+    let children = walk.nodes[holder].children.clone();
     let is_list = !children.is_empty()
         && children.iter().all(|&part| {
             is_choice(&walk.nodes[part]) || walk.nodes[part].native() == Native::ScrollBar

@@ -1,0 +1,49 @@
+//! The field in which an item of a view is edited. The view lists only its items, so the field is
+//! known from the event with which it took the focus.
+
+use a11y_core::Result;
+use atspi::{Role as Native, State};
+
+use crate::call::{ACCESSIBLE, Call, Key};
+use crate::walk::Walk;
+
+/// Between a field and its view there can be a viewport, and a spin box or a combo box.
+const MAX_DEPTH: usize = 4;
+
+/// Adds the field after its view, if one is open.
+pub(super) fn add(walk: &mut Walk) -> Result<()> {
+    let shared = walk.session.link.peer.loose.clone();
+    let mut heard = std::mem::take(&mut shared.lock().focused);
+    heard.retain(|key| walk.nodes.iter().all(|node| node.key() != key));
+    let roles = walk.session.ask_each(&heard, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    for (key, role) in heard.into_iter().zip(roles) {
+        if !matches!(role.role(), Native::Text | Native::SpinButton) {
+            continue;
+        }
+        // It may be in another window than those that are being read, so it is kept while it exists.
+        shared.lock().focused.push(key.clone());
+        let Some(view) = holder(walk, &key)? else { continue };
+        let outer = walk.nodes[view].parent.filter(|_| walk.nodes[view].element.size.is_some());
+        if let Some(field) = walk.add(key, Some(outer.unwrap_or(view))) {
+            walk.descend(vec![field])?;
+            walk.nodes[field].dropped |= !walk.nodes[field].has(State::Showing);
+        }
+    }
+    Ok(())
+}
+
+/// The nearest of its ancestors that the walk has read and found to be showing.
+fn holder(walk: &mut Walk, field: &Key) -> Result<Option<usize>> {
+    let mut inner = field.clone();
+    for _ in 0..MAX_DEPTH {
+        let Some(outer) = walk.session.ask_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key()
+        else {
+            break;
+        };
+        if let Some(at) = walk.nodes.iter().position(|node| *node.key() == outer) {
+            return Ok(Some(at).filter(|&at| walk.nodes[at].has(State::Showing)));
+        }
+        inner = outer;
+    }
+    Ok(None)
+}

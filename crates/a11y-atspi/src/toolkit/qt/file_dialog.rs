@@ -1,0 +1,65 @@
+//! Recognises Qt's and KDE's file dialogs, which nothing names as such.
+
+use a11y_core::{Result, Role, States, Traits};
+use atspi::Role as Native;
+
+use crate::call::{ACCESSIBLE, Call};
+use crate::walk::Walk;
+
+pub(super) fn mark(walk: &mut Walk) -> Result<()> {
+    for at in 0..walk.nodes.len() {
+        if walk.nodes[at].element.role == Role::Dialog && is_qts_own(walk, at) {
+            walk.nodes[at].element.traits |= Traits::FILE_DIALOG;
+        }
+    }
+    mark_kdes(walk)
+}
+
+/// It has a folder and a filter, a name, and two views side by side.
+fn is_qts_own(walk: &Walk, at: usize) -> bool {
+    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
+    let count = |role: Role| parts().filter(|part| part.element.role == role).count();
+    let has_views = parts().any(|part| part.native() == Native::SplitPane);
+    has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
+}
+
+/// KDE's is known by its field for the name, whose id lists the classes that it is in.
+fn mark_kdes(walk: &mut Walk) -> Result<()> {
+    let is_candidate = |&at: &usize| {
+        let element = &walk.nodes[at].element;
+        element.role == Role::Textbox
+            && !element.is(States::HIDDEN)
+            && walk.is_child_of(at, Role::Combobox)
+            && walk.nodes[walk.root_of(at)].element.role == Role::Dialog
+    };
+    let fields: Vec<_> = (0..walk.nodes.len()).filter(is_candidate).collect();
+    let id = |&at: &usize| Call::get(walk.nodes[at].key(), ACCESSIBLE, "AccessibleId");
+    for (&at, id) in fields.iter().zip(walk.session.ask_each(&fields, id)?) {
+        if is_kdes_name_field(&id.name()) {
+            let dialog = walk.root_of(at);
+            walk.nodes[at].element.traits |= Traits::FILE_NAME;
+            walk.nodes[dialog].element.traits |= Traits::FILE_DIALOG;
+        }
+    }
+    Ok(())
+}
+
+/// The field for the folder is of the same class, inside a navigator.
+fn is_kdes_name_field(id: &str) -> bool {
+    let id = id.to_lowercase();
+    id.contains("filewidget.") && id.contains(".kurlcombobox.") && !id.contains(".kurlnavigator.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_field_for_the_name_marks_kdes_dialog() {
+        let inside = "QApplication.KFileCustomDialog.filewidget.QSplitter.QWidget";
+        assert!(is_kdes_name_field(&format!("{inside}.KUrlComboBox.KLineEdit")));
+        assert!(!is_kdes_name_field(&format!("{inside}.KUrlNavigator.KUrlComboBox.KLineEdit")));
+        assert!(!is_kdes_name_field(&format!("{inside}.KFileFilterCombo.KLineEdit")));
+        assert!(!is_kdes_name_field("QApplication.QDialog.KUrlRequester.KUrlComboBox.KLineEdit"));
+    }
+}
