@@ -77,10 +77,16 @@ impl Call<'_> {
         if tree[target].has(Traits::UNSURE_BOUNDS) {
             return Err(unplaced(&brief));
         }
-        let obstacles: Vec<_> = obstacles.into_iter().filter_map(|id| tree[id].bounds).collect();
+        let bounds_without = |states: States| -> Vec<_> {
+            let kept = obstacles.iter().filter(|&&id| !tree[id].states.intersects(states));
+            kept.filter_map(|&id| tree[id].bounds).collect()
+        };
         let point = match purpose {
-            Purpose::Press | Purpose::Hover => point_to_press(&tree[target], shown, &obstacles),
-            Purpose::Wheel => point_to_scroll(shown, &obstacles),
+            // A disabled control does nothing, and most toolkits pass its press on to what holds it.
+            Purpose::Press | Purpose::Hover => [States::empty(), States::DISABLED]
+                .into_iter()
+                .find_map(|passed| point_to_press(&tree[target], shown, &bounds_without(passed))),
+            Purpose::Wheel => point_to_scroll(shown, &bounds_without(States::empty())),
         };
         let point = point.ok_or_else(|| {
             Error::new(

@@ -70,8 +70,15 @@ impl Refs {
 
     pub(crate) fn of_element(&mut self, look: &Look, id: NodeId) -> Ref {
         let tree = &look.view.tree;
-        self.existing(&tree[id].handle).unwrap_or_else(|| {
-            let mut entry = Entry::new(&look.scope.app, &tree[tree.root_of(id)].handle, &tree[id]);
+        let window = &tree[tree.root_of(id)].handle;
+        let known = self.existing(&tree[id].handle);
+        // An element can move to another window, and a window that is shown again can be a new object.
+        let is_there = |reference: &Ref| {
+            let entry = self.entries.get(reference);
+            entry.is_some_and(|entry| entry.scope.window.as_ref() == Some(window))
+        };
+        known.filter(is_there).unwrap_or_else(|| {
+            let mut entry = Entry::new(&look.scope.app, window, &tree[id]);
             entry.see(look, id);
             self.add(entry, tree.parent(id).is_none())
         })

@@ -206,6 +206,21 @@ fn the_pointer_waits_for_a_list_to_sort_a_renamed_item() {
 }
 
 #[test]
+fn a_row_that_a_disabled_field_fills_can_be_clicked() {
+    let bench = Bench::new(
+        r#"
+        window "Notes"
+          listbox
+            option "Note" inert at=0,0,80,20
+              textbox disabled at=0,0,60,20
+              button "Delete" at=60,0,20,20
+    "#,
+    );
+    bench.click("option");
+    bench.sent(&["Left click x1 at 1040,1010"]);
+}
+
+#[test]
 fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
     let bench = Bench::new(
         r#"

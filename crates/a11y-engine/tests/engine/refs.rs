@@ -112,6 +112,16 @@ fn a_ref_keeps_an_element_that_is_renamed_or_hidden_for_a_while() {
 }
 
 #[test]
+fn an_element_in_a_window_that_was_made_anew_gets_a_ref_that_works() {
+    let bench = Bench::new("window id=old\n button \"Play\" id=a");
+    bench.fake.replace("id=old", "id=new");
+    let tree = text(bench.call().tree(&crate::window("pid:1"), &Default::default()));
+    assert!(tree.ends_with("button \"Play\" [e2]"), "{tree}");
+    assert!(read(&bench, "e2").starts_with("button \"Play\" [e2]"));
+    assert!(read(&bench, "e1").starts_with("error stale"));
+}
+
+#[test]
 fn a_short_lived_caller_has_every_ref_refused() {
     let bench = Bench { caller: Caller::shell_command(Default::default()), ..Bench::new(INVOICES) };
     assert_snapshot!(bench.click("e3"), @r#"

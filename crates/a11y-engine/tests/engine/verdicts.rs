@@ -54,6 +54,21 @@ fn what_was_changing_anyway_is_no_effect() {
 }
 
 #[test]
+fn a_bar_that_comes_and_goes_does_not_hide_what_is_added_beside_it() {
+    let bench = Bench::new(&format!("{APP}      progressbar hidden"));
+    let reads = AtomicUsize::new(0);
+    bench.fake.before_each_read(move |fake| match reads.fetch_add(1, Ordering::Relaxed) % 2 {
+        0 => fake.replace("progressbar hidden", "progressbar"),
+        _ => fake.replace("progressbar", "progressbar hidden"),
+    });
+    bench.tree();
+    assert!(bench.click("button").starts_with("unchanged: "));
+    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      dialog \"Options\""));
+    let reply = bench.click("button");
+    assert!(reply.starts_with("changed: ") && reply.contains("+ dialog \"Options\""), "{reply}");
+}
+
+#[test]
 fn a_counter_is_told_from_a_clock() {
     let bench = Bench::new(APP);
     tick_on_each_read(&bench);
