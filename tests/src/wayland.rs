@@ -94,6 +94,11 @@ impl Desk {
                 .env("DBUS_SYSTEM_BUS_ADDRESS", address)
                 .env_remove("WAYLAND_DISPLAY"),
         );
+        // Until then, an invisible pane of the shell takes every click.
+        eventually("GNOME Shell to start", || {
+            let log = std::fs::read(desk.0.path().join("log")).unwrap();
+            String::from_utf8_lossy(&log).contains("GNOME Shell started").then_some(())
+        });
         // It starts in the overview, which takes all keys.
         let overview = |verb: &str, value: &[&str]| {
             let call =
