@@ -2,7 +2,7 @@
 
 pub(super) struct App {
     pub(super) package: &'static str,
-    /// The program and its arguments. `FOLDER` and `TEXT` stand for a sample folder and text file.
+    /// The program and its arguments. `FOLDER`, `TEXT` and `ARCHIVE` stand for samples of those.
     pub(super) command: &'static [&'static str],
 }
 
@@ -51,7 +51,7 @@ pub(super) const APPS: &[App] = &[
     app("gtk-4-examples", &["gtk4-demo"]),
     app("gtk-4-examples", &["gtk4-widget-factory"]),
     app("baobab", &["baobab"]),
-    app("file-roller", &["file-roller"]),
+    app("file-roller", &["file-roller", "ARCHIVE"]),
     app("gnome-calculator", &["gnome-calculator"]),
     app("gnome-characters", &["gnome-characters"]),
     app("gnome-clocks", &["gnome-clocks"]),

@@ -51,8 +51,15 @@ fn count(command: &[&str]) -> Result<Count> {
         desk.write(&format!("Papers/{name}"), "one\n");
     }
     let folder = text.trim_end_matches("/letter.txt");
-    let arguments =
-        command[1..].iter().map(|word| word.replace("FOLDER", folder).replace("TEXT", &text));
+    let archive = format!("{folder}.tar");
+    let packed = desk.command("tar").args(["-cf", &archive, "-C", folder, "."]).status()?;
+    ensure!(packed.success(), "tar failed");
+    let arguments = command[1..].iter().map(|&word| match word {
+        "FOLDER" => folder,
+        "TEXT" => &text,
+        "ARCHIVE" => &archive,
+        word => word,
+    });
     let mut mcp = Mcp::start(
         desk.command(a11y_tests::binary("a11y-mcp")).env("GTK_MODULES", "gail:atk-bridge"),
     );

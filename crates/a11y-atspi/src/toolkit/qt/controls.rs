@@ -26,7 +26,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
 }
 
 fn is_painted_frame(node: &Node) -> bool {
-    node.native() == Native::Panel
+    // Qt 5 gives a frame the role of a window.
+    (node.native() == Native::Panel || (node.native() == Native::Frame && node.parent.is_some()))
         && node.has(State::Focusable)
         && !node.element.is(States::CHECKABLE)
         && node.children.is_empty()
