@@ -77,7 +77,7 @@ fn count(command: &[&str]) -> Result<Count> {
     let tree = settled_tree(&mut mcp, &window)?;
     let painted = witness::ocr(&desk)?;
     let seen: BTreeSet<_> = painted.iter().map(|(word, _)| word.clone()).collect();
-    let unread = unread_areas(&mcp.call("tree", json!({"window": window, "bounds": true})).text)?;
+    let unread = unread_areas(&mut mcp, &window)?;
     let mut told = words(&tree);
     // A long text is cut, and its line says how to read the rest.
     for found in Regex::new(r"characters: read (e\d+)")?.captures_iter(&tree) {
@@ -127,17 +127,26 @@ impl Area {
     }
 }
 
-/// The elements of a tree, printed with bounds, whose first line inside says `not read`.
-fn unread_areas(tree: &str) -> Result<Vec<Area>> {
-    let place = Regex::new(r" at=(-?\d+),(-?\d+),(\d+),(\d+)")?;
-    let (mut areas, mut window) = (Vec::new(), [0; 4]);
+/// The elements whose first line inside says `not read`.
+fn unread_areas(mcp: &mut Mcp, app: &str) -> Result<Vec<Area>> {
+    let tree = mcp.call("tree", json!({"window": app, "bounds": true})).text;
+    let (place, reference) =
+        (Regex::new(r" at=(-?\d+),(-?\d+),(\d+),(\d+)")?, Regex::new(r"\[(w\d+)\]")?);
+    let bounds = |line: &str| -> Option<[i64; 4]> {
+        Some(place.captures(line)?.extract().1.map(|part| part.parse().unwrap_or_default()))
+    };
+    let (mut areas, mut window) = (Vec::new(), None);
     for (line, next) in tree.lines().zip(tree.lines().skip(1)) {
-        let Some(found) = place.captures(line) else { continue };
-        let [x, y, width, height] = found.extract().1.map(|part| part.parse().unwrap_or_default());
         if !line.starts_with(' ') {
-            window = [x, y, width, height];
+            window = reference.captures(line).map(|found| found[1].to_owned());
         } else if next.trim_start().starts_with("… not read") {
-            areas.push(Area([window[0] + x, window[1] + y, width, height]));
+            // An element's bounds count from its window, and only this reply says where that is.
+            let focused = mcp.call("window", json!({"window": window, "action": "focus"})).text;
+            if let (Some([left, top, ..]), Some([x, y, width, height])) =
+                (bounds(&focused), bounds(line))
+            {
+                areas.push(Area([left + x, top + y, width, height]));
+            }
         }
     }
     Ok(areas)
