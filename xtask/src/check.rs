@@ -26,6 +26,7 @@ const OF_TOOLKITS: &[&str] = &[
     "forms::",
     "gestures::",
     "jobs::",
+    "keyboard::",
     "menus::",
     "office::",
     "real_apps::",
@@ -34,8 +35,15 @@ const OF_TOOLKITS: &[&str] = &[
 ];
 
 /// Those of them that every run repeats on Debian 13. Its browsers are the same as Debian 12's.
-const OF_CURRENT_TOOLKITS: &[&str] =
-    &["current::", "forms::", "menus::", "office::", "tables::", "--skip=chromium"];
+const OF_CURRENT_TOOLKITS: &[&str] = &[
+    "current::",
+    "forms::",
+    "keyboard::chords",
+    "menus::",
+    "office::",
+    "tables::",
+    "--skip=chromium",
+];
 
 /// With [`NOT_QUICK`] left out: forms and menus in GTK 4 and Qt 6, and the protocol.
 const QUICK: &[&str] = &["forms::", "menus::", "protocol::"];

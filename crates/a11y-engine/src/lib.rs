@@ -90,7 +90,7 @@ pub struct Engine {
     recorder: Mutex<Option<Recorder>>,
     subscriptions: Subscriptions,
     turns: Turns,
-    last_click: Mutex<Option<(Point<OnScreen>, Instant)>>,
+    recent_clicks: Mutex<Vec<(Point<OnScreen>, Instant)>>,
 }
 
 /// One call by one caller.
@@ -127,8 +127,18 @@ impl Engine {
         refs: Arc<Mutex<Refs>>,
         memory: Arc<Mutex<Memory>>,
     ) -> Self {
-        let (frames, recorder, subscriptions, turns, last_click) = Default::default();
-        Self { backends, numbers, refs, memory, frames, recorder, subscriptions, turns, last_click }
+        let (frames, recorder, subscriptions, turns, recent_clicks) = Default::default();
+        Self {
+            backends,
+            numbers,
+            refs,
+            memory,
+            frames,
+            recorder,
+            subscriptions,
+            turns,
+            recent_clicks,
+        }
     }
 
     /// One with the same refs, for a thread that only reads and must not keep this one alive.

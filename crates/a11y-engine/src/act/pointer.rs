@@ -62,16 +62,13 @@ impl Act<'_> {
     }
 
     /// An app takes a second press on the spot for a double click, which may open or run something.
+    /// GTK 4 counts for each widget, so a click elsewhere in between does not prevent that.
     /// Returns whether it had to wait.
     fn wait_out_double_click(&self, at: Point<OnScreen>, purpose: Purpose) -> bool {
         let is_near =
             |last: Point<OnScreen>| last.x.abs_diff(at.x).max(last.y.abs_diff(at.y)) <= SAME_SPOT;
-        let last = self
-            .call
-            .engine
-            .last_click
-            .lock()
-            .filter(|(last, _)| purpose == Purpose::Press && is_near(*last));
+        let clicks = self.call.engine.recent_clicks.lock().clone();
+        let last = clicks.into_iter().rfind(|(at, _)| purpose == Purpose::Press && is_near(*at));
         let left = last.and_then(|(_, when)| DOUBLE_CLICK.checked_sub(when.elapsed()));
         left.map(|left| self.call.deadline.pause(left)).is_some()
     }
@@ -86,7 +83,9 @@ impl Act<'_> {
         self.via = Via::Pointer;
         match gesture {
             Gesture::Click(_) => {
-                *self.call.engine.last_click.lock() = Some((aim.at, Instant::now()))
+                let mut clicks = self.call.engine.recent_clicks.lock();
+                clicks.retain(|(_, when)| when.elapsed() < DOUBLE_CLICK);
+                clicks.push((aim.at, Instant::now()));
             }
             Gesture::Drag { to, .. } => self.mark(to.at),
             _ => {}
