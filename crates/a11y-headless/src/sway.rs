@@ -20,12 +20,13 @@ impl Headless {
         let config = self.path().join("sway.conf");
         fs::write(&config, CONFIG)?;
         self.variables.push(("SWAYSOCK", self.path().join("sway.sock").into()));
-        // It refuses to run as root, so it is shown another user's number.
+        // It refuses to run as root, so it is shown another user's number. XWayland admits only a user
+        // that has a name, and every system has one for this number.
         let mut sway = match rustix::process::geteuid().is_root() {
             true => {
                 self.spawn("sway", self.command("sway").arg("--version").stdout(Stdio::null()))?;
                 let mut unshare = self.command("unshare");
-                unshare.args(["--map-user=1000", "--map-group=1000", "sway"]);
+                unshare.args(["--map-user=1", "--map-group=1", "sway"]);
                 unshare
             }
             false => self.command("sway"),

@@ -12,6 +12,12 @@ fn wait_for(mcp: &mut Mcp, window: &str, target: &str) {
 fn a_panel_its_plug_ins_and_its_tray_are_operated() {
     let desk = Desk::start();
     let mut mcp = desk.mcp();
+    // Xfce 4.20 has dropped the plug-in from its default layout.
+    let layout = std::fs::read_to_string("/etc/xdg/xfce4/panel/default.xml").unwrap();
+    if !layout.contains("notification-plugin") {
+        let layout = layout.replace(r#"value="actions""#, r#"value="notification-plugin""#);
+        desk.write(".config/xfce4/panel/default.xml", &layout);
+    }
     // Now and then the panel starts without joining a plug-in's tree to its own, and never does.
     let _panel = (0..10)
         .find_map(|_| {
