@@ -118,7 +118,7 @@ pub(crate) fn point(
         Gesture::Hover => return linger(server, aim, deadline),
         Gesture::Click(click) => settle_in_popup(server, aim, deadline)
             .and_then(|()| keyboard.hold(&click.modifiers))
-            .and_then(|()| strike(server, number(click.button), click.count.into())),
+            .and_then(|()| click_repeatedly(server, number(click.button), click.count.into())),
         Gesture::Wheel(direction, notches) => wheel(server, aim, *direction, *notches, deadline),
         Gesture::Drag { to, button, duration } => {
             drag(server, aim, *to, number(*button), *duration, deadline)
@@ -147,6 +147,18 @@ fn settle_in_popup(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(),
     for left in (0..MOVES).rev() {
         sync::app_has_caught_up(server, window, &until)?;
         move_to(server, Point::new(aim.at.x + left % 2, aim.at.y))?;
+    }
+    Ok(())
+}
+
+/// Qt 6.11 misses a double click whose presses come at the same instant.
+fn click_repeatedly(server: &Server, button: u8, times: usize) -> Result<(), Fault> {
+    for sent in 0..times {
+        if sent > 0 {
+            server.focus()?;
+            std::thread::sleep(FRAME);
+        }
+        strike(server, button, 1)?;
     }
     Ok(())
 }
