@@ -2,6 +2,7 @@
 
 mod act;
 mod before_4_12;
+mod before_4_15;
 mod controls;
 mod geometry;
 mod list;
@@ -81,6 +82,9 @@ impl Quirks for Gtk4 {
         if walk.session.version < MAPPED_ONLY {
             before_4_12::recognise(walk)?;
         } else {
+            if walk.session.version < Version(4, 15) {
+                before_4_15::modernise(walk);
+            }
             geometry::measure(walk)?;
             structure::recognise(walk)?;
             list::number_mapped_rows(walk)?;
