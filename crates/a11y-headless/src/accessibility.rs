@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use crate::{Error, Headless};
 
-const PART: &str = "the accessibility bus";
+pub(crate) const PART: &str = "the accessibility bus";
 
 const LAUNCHERS: [&str; 3] = [
     "/usr/libexec/at-spi-bus-launcher",

@@ -7,7 +7,7 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
-use crate::{Error, Headless};
+use crate::{Error, Headless, accessibility};
 
 const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
@@ -32,7 +32,7 @@ impl Headless {
     pub(crate) fn start_openbox(&mut self) -> Result<(), Error> {
         self.spawn("openbox", self.command("openbox").stdout(Stdio::null()))?;
         // Qt 5 can miss the bus for good if it has to ask for it, so wait until it is advertised.
-        self.wait_for_property("AT_SPI_BUS", "the accessibility bus")?;
+        self.wait_for_property("AT_SPI_BUS", accessibility::PART)?;
         self.wait_for_property("_NET_CLIENT_LIST", "Openbox")
     }
 

@@ -18,8 +18,7 @@ fn open_on_files(desk: &Desk, mcp: &mut Mcp, program: &str) -> PathBuf {
     }
     let folder = desk.0.home().join("job");
     mcp.open(program, &[folder.to_str().unwrap()]).starts("changed: opened");
-    mcp.call("wait", json!({"target": "option[name^='e.txt']", "timeout_ms": 60_000}))
-        .starts("present");
+    wait_for(mcp, "option[name^='e.txt']");
     // Newer versions of Files add the kind of file to a name.
     mcp.tree().has("\"a.txt").has("\"b.txt").has("\"c.txt").has("\"d.txt");
     folder

@@ -157,10 +157,13 @@ impl Act<'_> {
             return Ok(window);
         }
         // Of a combo box that can be typed into, only the field may take the focus.
-        let is_field = |&id: &NodeId| {
-            tree[self.target].role == Role::Combobox && tree[id].role == Role::Textbox
+        let field = match self.element().role {
+            Role::Combobox => {
+                let mut parts = tree.descendants(self.target).map(|id| &tree[id]);
+                parts.find(|part| part.role == Role::Textbox).cloned()
+            }
+            _ => None,
         };
-        let field = tree.descendants(self.target).find(is_field).map(|id| tree[id].clone());
         let mut has_focus_action = self.perform_on(&self.element().clone(), &Action::Focus)?;
         if let Some(field) = field.filter(|_| !has_focus_action) {
             has_focus_action = self.perform_on(&field, &Action::Focus)?;

@@ -29,15 +29,15 @@ pub(super) fn spot(change: &Change, before: &Look, after: &Look) -> Spot {
         Change::Removed(id) => (&before.view.tree, id, false),
         Change::Altered { after: id, .. } => (&after.view.tree, id, true),
     };
-    let hash = |id: NodeId, offset: usize, role: Role| {
-        FixedState::default().hash_one((&tree[id].handle, offset, role))
-    };
     // With the role, a progress bar that comes and goes does not excuse a dialog beside it.
     let role = tree[id].role;
+    let hash = |id: NodeId, offset: usize| {
+        FixedState::default().hash_one((&tree[id].handle, offset, role))
+    };
     match tree.parent(id) {
-        Some(parent) if !own => hash(parent, usize::MAX, role),
-        Some(parent) if role == Role::Text => hash(parent, id - parent, role),
-        _ => hash(id, 0, role),
+        Some(parent) if !own => hash(parent, usize::MAX),
+        Some(parent) if role == Role::Text => hash(parent, id - parent),
+        _ => hash(id, 0),
     }
 }
 
