@@ -31,9 +31,14 @@ fn typing_stops_when_another_window_takes_the_focus() {
     let typing = bench.mcp.begin("type", json!({"text": "x".repeat(500), "delay_ms": 200}));
     bench.app.logs("text \"x\"");
     let thief = Bench::fixture(&bench.desk, "Thief");
-    bench.mcp.finish(typing).starts("error occluded: ").has("of 500 characters were sent");
+    let reply = bench.mcp.finish(typing);
+    reply.starts("error occluded: ").has("of 500 characters were sent");
     bench.mcp.call("key", json!({"keys": "F12", "window": "Thief"}));
-    assert!(!thief.logs("up 0x7b").iter().any(|line| line.starts_with("text")));
+    // The focus can move between the check and the key. Then, and only then, one character strays.
+    let log = thief.logs("up 0x7b");
+    let strays = log.iter().filter(|line| line.starts_with("text")).count();
+    let admitted = usize::from(reply.text.contains("may have received it"));
+    assert!(strays <= admitted, "{log:?} after {}", reply.text);
 }
 
 #[test]

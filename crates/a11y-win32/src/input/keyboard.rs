@@ -55,6 +55,9 @@ impl<'a> Keyboard<'a> {
             };
             stream::strike(&stroke.held, &stroke.struck)?;
             sent += 1;
+            if key.is_none() {
+                self.check_arrival()?;
+            }
             self.deadline.pause(pause);
             // Enter and Tab may move the focus, which the next check has to see.
             if key.is_some() || sent == total {
@@ -120,6 +123,18 @@ impl<'a> Keyboard<'a> {
         access::require_window(focus)?;
         self.approved = Some(focus);
         Ok(focus.focus())
+    }
+
+    /// Windows has no call that checks the focus and sends a key in one step, so another window can
+    /// take the focus between the two. All that we can do is to say so.
+    fn check_arrival(&self) -> Result<()> {
+        let is_other = |&focus: &Window| !self.gets_keys_through(focus, true);
+        let Some(other) = Window::foreground().filter(is_other) else { return Ok(()) };
+        let message = format!(
+            "{} took the keyboard focus during the last character, and may have received it",
+            listing::mention(Some(other))
+        );
+        Err(Error::new(Code::Occluded, message))
     }
 
     fn gets_keys_through(&self, focus: Window, or_dialog: bool) -> bool {
