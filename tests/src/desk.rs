@@ -38,6 +38,11 @@ impl Desk {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.0.command(program);
         command.env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE").current_dir(self.0.home());
+        // A folder with other versions of GTK and its libraries, which then stand in for the system's.
+        if let Some(libraries) = std::env::var_os("A11Y_TEST_LIBRARIES").map(PathBuf::from) {
+            command.env("GI_TYPELIB_PATH", libraries.join("girepository-1.0"));
+            command.env("LD_LIBRARY_PATH", libraries);
+        }
         command
     }
 

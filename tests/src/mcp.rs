@@ -266,6 +266,14 @@ impl Reply {
         self
     }
 
+    /// For the characters that reached a window which took the focus. One can, if the focus moves
+    /// between the check and the key, and the reply must then say so.
+    #[track_caller]
+    pub fn admits_strays(&self, strays: usize) {
+        let admitted = usize::from(self.text.contains("may have received the last character"));
+        assert!(strays <= admitted, "{strays} went to another window, after:\n{}", self.text);
+    }
+
     /// The first ref after `part`.
     #[track_caller]
     pub fn ref_after(&self, part: &str) -> String {

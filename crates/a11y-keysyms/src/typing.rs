@@ -13,8 +13,15 @@ pub trait Typist {
     /// Gives keys to as many of `syms`, from the start, as it can.
     fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error>;
 
-    /// Strikes one key if the focus is still right, and then waits for `delay`.
-    fn type_key(&mut self, sym: Keysym, delay: Duration) -> Result<(), Self::Error>;
+    /// Fails unless the next key will reach the window.
+    fn check_before_key(&mut self) -> Result<(), Self::Error>;
+
+    /// Fails unless the last key has reached the window. The last one of a text may open a dialog.
+    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error>;
+
+    fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error>;
+
+    fn pause(&self, time: Duration);
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error>;
 
@@ -27,13 +34,23 @@ pub trait Typist {
     ) -> Result<(), Self::Error> {
         while *sent < syms.len() {
             let next = &syms[*sent..syms.len().min(*sent + Self::AHEAD)];
+            // With no time between two keys, the check after one serves as the check before the next.
+            let mut is_checked = false;
             for &sym in &next[..self.make_ready(next)?] {
-                self.type_key(sym, delay)?;
+                if !is_checked {
+                    self.check_before_key()?;
+                }
+                self.type_key(sym)?;
                 *sent += 1;
                 // These may move the focus, which the next check has to see.
-                if matches!(sym, Keysym::Return | Keysym::Tab) {
+                let may_move_focus = matches!(sym, Keysym::Return | Keysym::Tab);
+                if may_move_focus {
                     self.let_app_catch_up()?;
+                } else {
+                    self.check_after_key(*sent == syms.len())?;
                 }
+                self.pause(delay);
+                is_checked = !may_move_focus && delay.is_zero();
             }
             self.let_app_catch_up()?;
         }

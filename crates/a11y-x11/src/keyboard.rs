@@ -292,11 +292,23 @@ impl Typist for Keyboard<'_> {
         self.bind(syms)
     }
 
-    fn type_key(&mut self, sym: Keysym, delay: Duration) -> Result<(), Self::Error> {
-        self.check_focus(false)?;
-        self.strike(&[], sym, Duration::ZERO)?;
-        self.deadline.pause(delay);
-        Ok(())
+    fn check_before_key(&mut self) -> Result<(), Self::Error> {
+        self.check_focus(false)
+    }
+
+    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
+        self.check_focus(is_last).map_err(|fault| match fault {
+            Fault::Other(error) => Fault::Other(backend::may_have_strayed(error)),
+            other => other,
+        })
+    }
+
+    fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {
+        self.strike(&[], sym, Duration::ZERO)
+    }
+
+    fn pause(&self, time: Duration) {
+        self.deadline.pause(time);
     }
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {

@@ -113,9 +113,10 @@ fn typing_stops_when_another_window_takes_the_focus() {
         .begin("type", json!({"text": "x".repeat(2000), "target": "'City'", "delay_ms": 50}));
     form.app.logs("city \"x\"");
     let decoy = form.desk.python("decoy.py", &[]);
-    form.mcp.finish(typing).starts("error occluded: ").has("of 2000 characters were sent");
+    let reply = form.mcp.finish(typing);
+    reply.starts("error occluded: ").has("of 2000 characters were sent");
     form.desk.mcp_on(&decoy, "window").call("key", json!({"keys": "z"}));
-    assert_eq!(decoy.logs("key z").len(), 1);
+    reply.admits_strays(decoy.logs("key z").len() - 1);
 }
 
 #[test]

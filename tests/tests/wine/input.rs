@@ -34,11 +34,8 @@ fn typing_stops_when_another_window_takes_the_focus() {
     let reply = bench.mcp.finish(typing);
     reply.starts("error occluded: ").has("of 500 characters were sent");
     bench.mcp.call("key", json!({"keys": "F12", "window": "Thief"}));
-    // The focus can move between the check and the key. Then, and only then, one character strays.
-    let log = thief.logs("up 0x7b");
-    let strays = log.iter().filter(|line| line.starts_with("text")).count();
-    let admitted = usize::from(reply.text.contains("may have received it"));
-    assert!(strays <= admitted, "{log:?} after {}", reply.text);
+    let strays = thief.logs("up 0x7b").iter().filter(|line| line.starts_with("text")).count();
+    reply.admits_strays(strays);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeId, NativeWindow, part_way};
+use a11y_core::backend::{NativeId, NativeWindow, may_have_strayed, part_way};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Result};
@@ -36,8 +36,12 @@ impl Keys<'_> {
             other => Key::Char(other),
         };
         let chords: Vec<Chord> = text.chars().map(|character| key(character).into()).collect();
-        self.send(&chords, false, Duration::ZERO, delay)
-            .map_err(|(error, sent)| part_way(error, sent, chords.len(), "characters"))
+        self.send(&chords, false, Duration::ZERO, delay).map_err(|(error, sent)| {
+            // A real key is on its way for some time after it is sent.
+            let is_in_doubt = sent > 0 && !self.is_posted;
+            let error = if is_in_doubt { may_have_strayed(error) } else { error };
+            part_way(error, sent, chords.len(), "characters")
+        })
     }
 
     pub(super) fn press(&self, chords: &[Chord], hold: Duration) -> Result<()> {

@@ -115,6 +115,16 @@ pub trait Poster: Keyboard {
     ) -> Result<Option<&'static str>>;
 }
 
+/// For an error from a check of the focus just after a character. No system checks the focus and
+/// sends a key in one step, so another window can take the focus between the two.
+pub fn may_have_strayed(error: Error) -> Error {
+    if error.code() != Code::Occluded {
+        return error;
+    }
+    let message = format!("{}, and may have received the last character", error.message());
+    error.reworded(message)
+}
+
 /// Says how far the input got.
 pub fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
     let message = format!("{}; {sent} of {total} {unit} were sent", error.message());

@@ -20,7 +20,9 @@ use serde::Serialize;
 use crate::diff::Aspects;
 use crate::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 pub use clipboard::{Clip, Clipboard, Loan};
-pub use input::{Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, part_way};
+pub use input::{
+    Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, may_have_strayed, part_way,
+};
 pub use launch::{Launch, Launcher, Origin};
 pub use others::{Peers, Person, Resource, Stamp};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};

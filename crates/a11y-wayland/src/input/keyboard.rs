@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeWindow, part_way};
+use a11y_core::backend::{NativeWindow, may_have_strayed, part_way};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Error, Result};
 use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
@@ -100,11 +100,20 @@ impl Typist for Hands<'_> {
         self.devices.make_ready(syms)
     }
 
-    fn type_key(&mut self, sym: Keysym, delay: Duration) -> Result<(), Self::Error> {
-        self.check_focus(false)?;
-        self.strike(&[], sym, Duration::ZERO)?;
-        self.deadline.pause(delay);
-        Ok(())
+    fn check_before_key(&mut self) -> Result<(), Self::Error> {
+        self.check_focus(false)
+    }
+
+    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
+        self.check_focus(is_last).map_err(may_have_strayed)
+    }
+
+    fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {
+        self.strike(&[], sym, Duration::ZERO)
+    }
+
+    fn pause(&self, time: Duration) {
+        self.deadline.pause(time);
     }
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {

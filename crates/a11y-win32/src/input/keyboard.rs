@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Shell, part_way};
+use a11y_core::backend::{Shell, may_have_strayed, part_way};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -56,7 +56,7 @@ impl<'a> Keyboard<'a> {
             stream::strike(&stroke.held, &stroke.struck)?;
             sent += 1;
             if key.is_none() {
-                self.check_arrival()?;
+                self.check_after_key()?;
             }
             self.deadline.pause(pause);
             // Enter and Tab may move the focus, which the next check has to see.
@@ -117,24 +117,19 @@ impl<'a> Keyboard<'a> {
         }
         let Some(focus) = focus.filter(|&focus| self.gets_keys_through(focus, or_dialog)) else {
             access::require_unlocked()?;
-            let message = format!("{} has the keyboard focus", listing::mention(focus));
-            return Err(Error::new(Code::Occluded, message));
+            return Err(occluded_by(focus));
         };
         access::require_window(focus)?;
         self.approved = Some(focus);
         Ok(focus.focus())
     }
 
-    /// Windows has no call that checks the focus and sends a key in one step, so another window can
-    /// take the focus between the two. All that we can do is to say so.
-    fn check_arrival(&self) -> Result<()> {
+    fn check_after_key(&self) -> Result<()> {
         let is_other = |&focus: &Window| !self.gets_keys_through(focus, true);
-        let Some(other) = Window::foreground().filter(is_other) else { return Ok(()) };
-        let message = format!(
-            "{} took the keyboard focus during the last character, and may have received it",
-            listing::mention(Some(other))
-        );
-        Err(Error::new(Code::Occluded, message))
+        match Window::foreground().filter(is_other) {
+            Some(other) => Err(may_have_strayed(occluded_by(Some(other)))),
+            None => Ok(()),
+        }
     }
 
     fn gets_keys_through(&self, focus: Window, or_dialog: bool) -> bool {
@@ -153,4 +148,8 @@ impl<'a> Keyboard<'a> {
         });
         is_owned || is_menu || is_start
     }
+}
+
+fn occluded_by(focus: Option<Window>) -> Error {
+    Error::new(Code::Occluded, format!("{} has the keyboard focus", listing::mention(focus)))
 }
