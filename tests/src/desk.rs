@@ -40,7 +40,9 @@ impl Desk {
         command.env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE").current_dir(self.0.home());
         // A folder with other versions of GTK and its libraries, which then stand in for the system's.
         if let Some(libraries) = std::env::var_os("A11Y_TEST_LIBRARIES").map(PathBuf::from) {
-            command.env("GI_TYPELIB_PATH", libraries.join("girepository-1.0"));
+            let own = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+            let typelibs = [&libraries, Path::new(&own)].map(|lib| lib.join("girepository-1.0"));
+            command.env("GI_TYPELIB_PATH", std::env::join_paths(typelibs).unwrap());
             command.env("LD_LIBRARY_PATH", libraries);
         }
         command

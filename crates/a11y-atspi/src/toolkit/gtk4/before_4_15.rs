@@ -1,22 +1,32 @@
-//! What GTK 4.12 and 4.14 describe otherwise than later versions.
+//! What GTK 4.12 and 4.14, and libadwaita 1.5 with them, describe otherwise than later versions.
 
-use a11y_core::{Role, Traits};
-use atspi::Role as Native;
+use std::collections::HashMap;
+
+use a11y_core::{Result, Role, States, Traits};
+use atspi::{Role as Native, State};
 
 use super::is_widget;
+use crate::call::{Call, Reply, short_name};
+use crate::fields::get_text;
+use crate::node::Node;
 use crate::walk::Walk;
 
 /// Makes each widget look as it does in later versions, so that the same rules recognise it.
 pub(super) fn modernise(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
         let in_bar = walk.is_child_of(at, Role::Menubar);
+        let in_list = walk.is_child_of(at, Role::List);
         let node = &mut walk.nodes[at];
         if !is_widget(node) {
             continue;
         }
         match node.native() {
+            // libadwaita's switch row.
+            Native::ListItem if node.has(State::Checkable) => node.element.role = Role::Checkbox,
+            Native::Text if in_list => spin_row(walk, at),
             Native::Panel => node.role_number = Native::Grouping as u32,
             Native::Filler => node.role_number = Native::Panel as u32,
+            Native::Dialog if node.parent.is_some() => dialog(walk, at),
             // The arrow keys do not change which row of a drop-down says that it is selected.
             Native::ListItem => node.element.traits |= Traits::NO_HIGHLIGHT,
             // Its name still has the mark of its mnemonic.
@@ -24,4 +34,54 @@ pub(super) fn modernise(walk: &mut Walk) {
             _ => {}
         }
     }
+}
+
+/// libadwaita's spin row calls itself a text, and the spin button in it is named after its value.
+fn spin_row(walk: &mut Walk, at: usize) {
+    let Some(spin) = walk.first(at, &|part| part.native() == Native::SpinButton) else { return };
+    walk.nodes[spin].element.name.clear();
+    let row = &mut walk.nodes[at].element;
+    row.role = Role::ListItem;
+    row.states -= States::SELECTABLE;
+}
+
+/// A libadwaita dialog has no name, and the sheet in it is a dialog too.
+fn dialog(walk: &mut Walk, at: usize) {
+    let is_unnamed = walk.nodes[at].element.name.is_empty();
+    let is_sheet = |outer: &Node| outer.native() == Native::Dialog && outer.parent.is_some();
+    if is_unnamed && walk.above(at).any(is_sheet) {
+        walk.nodes[at].element.role = Role::Generic;
+    } else if is_unnamed {
+        let is_title = |part: &Node| {
+            part.native() == Native::Label
+                && part.parent.is_some_and(|outer| !walk.nodes[outer].element.role.is_control())
+        };
+        if let Some(title) = walk.first(at, &is_title) {
+            walk.nodes[at].element.name = walk.nodes[title].element.name.clone();
+        }
+    }
+}
+
+/// A label's name has its markup and the mark of its mnemonic, and so has all that it names. Its
+/// text is what shows.
+pub(super) fn remove_markup(walk: &mut Walk) -> Result<()> {
+    let may_have_markup = |&at: &usize| {
+        let node = &walk.nodes[at];
+        is_widget(node)
+            && node.native() == Native::Label
+            && node.element.name.contains(['_', '<', '&'])
+    };
+    let labels: Vec<_> = (0..walk.nodes.len()).filter(may_have_markup).collect();
+    let ask = |&at: &usize| -> Call { get_text(walk.nodes[at].key(), 0, i32::MAX) };
+    let replies = walk.session.ask_each(&labels, ask)?;
+    let shown = |(&at, reply): (&usize, Reply)| {
+        Some((walk.nodes[at].element.name.clone(), short_name(&reply.get::<String>()?)))
+    };
+    let shown: HashMap<_, _> = labels.iter().zip(replies).filter_map(shown).collect();
+    for node in walk.nodes.iter_mut().filter(|node| !node.is_foreign()) {
+        if let Some(text) = shown.get(&node.element.name) {
+            node.element.name.clone_from(text);
+        }
+    }
+    Ok(())
 }

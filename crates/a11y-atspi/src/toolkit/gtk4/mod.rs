@@ -82,10 +82,7 @@ impl Quirks for Gtk4 {
         if walk.session.version < MAPPED_ONLY {
             before_4_12::recognise(walk)?;
         } else {
-            if walk.session.version < Version(4, 15) {
-                before_4_15::modernise(walk);
-            }
-            geometry::measure(walk)?;
+            measure(walk)?;
             structure::recognise(walk)?;
             list::number_mapped_rows(walk)?;
         }
@@ -112,7 +109,7 @@ impl Quirks for Gtk4 {
         }
         let (extra, bulk) = (Extra::default(), Bulk::fetch(session)?);
         let mut walk = Walk::read(session, &[window], &extra, bulk)?;
-        geometry::measure(&mut walk)?;
+        measure(&mut walk)?;
         Ok(geometry::at_point(&walk, point))
     }
 
@@ -124,6 +121,14 @@ impl Quirks for Gtk4 {
     ) -> Result<Delivery> {
         act::perform(session, element, action)
     }
+}
+
+fn measure(walk: &mut Walk) -> Result<()> {
+    if walk.session.version < Version(4, 15) {
+        before_4_15::remove_markup(walk)?;
+        before_4_15::modernise(walk);
+    }
+    geometry::measure(walk)
 }
 
 /// Whether it is GTK's own, and not part of a web page.

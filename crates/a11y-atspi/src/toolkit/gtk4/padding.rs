@@ -1,17 +1,20 @@
-//! The padding that GTK leaves out of a widget's position, in 4.18 to 4.24 at least.
+//! The padding by which GTK's position of a widget is wrong.
 //!
-//! GTK adds up each widget's position inside the content of its parent, and so loses the padding and
-//! border of every ancestor: 30 pixels or more for a button in a row. No call gives the padding. It
-//! is estimated from the room that a widget's children leave in it, which is nearly always even.
+//! GTK 4.12 and 4.14 give the corner of a widget's content, inside its own padding, together with
+//! its full size. In 4.18 to 4.24 at least, GTK adds up each widget's position inside the content of
+//! its parent, and so loses the padding and border of every ancestor: 30 pixels or more for a button
+//! in a row. No call gives the padding. It is estimated from the room that a widget's children leave
+//! in it, which is nearly always even.
 
 use a11y_core::{InWindow, Point, Rect, Role, States, Traits};
 use atspi::Role as Native;
 
 use super::{is_popover, is_stack_page};
+use crate::node::Node;
 use crate::toolkit::Version;
 use crate::walk::Walk;
 
-/// 4.14 loses nothing, and 4.18 does. A correction is in doubt for the versions between.
+/// 4.14 loses no ancestor's padding, and 4.18 does. A correction is in doubt for the versions between.
 const MAY_LOSE_PADDING: Version = Version(4, 15);
 const LOSES_PADDING: Version = Version(4, 18);
 
@@ -72,13 +75,27 @@ fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estim
     }
 }
 
-/// How far the reported position of the children of `at` is off, beyond that of `at` itself.
-fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
+/// The bounds of `at`, and those of all its children together.
+fn own_and_contents(walk: &Walk, at: usize) -> Option<(Rect<InWindow>, Rect<InWindow>)> {
     let node = &walk.nodes[at];
     let own = node.element.bounds.filter(|own| !own.is_empty())?;
     let inside = node.children.iter().map(|&child| &walk.nodes[child]);
     let inside = inside.filter(|child| !is_popover(child) && !child.element.is(States::HIDDEN));
-    let contents = inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?;
+    Some((own, inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?))
+}
+
+/// A window alone has no origin.
+fn is_window(node: &Node) -> bool {
+    node.parent.is_none() && node.element.origin.is_none()
+}
+
+/// How far the reported position of the children of `at` is off, beyond that of `at` itself.
+fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
+    let (node, (own, contents)) = (&walk.nodes[at], own_and_contents(walk, at)?);
+    if walk.session.version < MAY_LOSE_PADDING {
+        // Positions count from inside the window's border.
+        return is_window(node).then(|| estimate(Kind::Other, own, contents));
+    }
     // A page has the position of the widget in it, which then counts twice.
     if is_stack_page(node) {
         return Some(
@@ -87,8 +104,8 @@ fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
         );
     }
     let kind = match node.native() {
-        // A window, which alone has no origin, gives its border as a position above and left of 0,0.
-        _ if node.parent.is_none() && node.element.origin.is_none() => {
+        // A window gives its border as a position above and left of 0,0.
+        _ if is_window(node) => {
             return Some([own.x, own.y].map(|corner| Estimate::sure(corner.saturating_neg())));
         }
         Native::List | Native::ListBox | Native::Table => Kind::List,
@@ -99,11 +116,28 @@ fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
     Some(if walk.session.version < LOSES_PADDING { lost.map(Estimate::or_none) } else { lost })
 }
 
+/// Moves each widget from the corner of its content to its own. One that lists no children stays,
+/// and the middle of its bounds is still inside it, since a padding is less than half of the size.
+fn move_to_own_corner(walk: &mut Walk) {
+    for at in (0..walk.nodes.len()).rev() {
+        let node = &walk.nodes[at];
+        let Some((mut own, contents)) = own_and_contents(walk, at) else { continue };
+        if is_stack_page(node) {
+            own = contents;
+        } else if !node.is_foreign() && !is_window(node) && !is_popover(node) {
+            let [across, down] = estimate(Kind::Other, own, contents);
+            (own.x, own.y) =
+                (own.x.saturating_sub(across.pixels), own.y.saturating_sub(down.pixels));
+        }
+        walk.nodes[at].element.bounds = Some(own);
+    }
+}
+
 /// Moves each node to where it is drawn. Its origin moves the other way, so that a later read that
 /// starts from it is corrected alike.
 pub(super) fn restore(walk: &mut Walk) {
     if walk.session.version < MAY_LOSE_PADDING {
-        return;
+        move_to_own_corner(walk);
     }
     let lost: Vec<_> =
         (0..walk.nodes.len()).map(|at| lost_in(walk, at).unwrap_or_default()).collect();
