@@ -18,6 +18,9 @@ pub(crate) struct Options {
     /// Only the tests of toolkits, apps and compositors, on this Debian release
     #[arg(long)]
     on: Option<Release>,
+    /// Only the tests of GTK 4, on the version that Ubuntu 24.04 has. It needs micromamba
+    #[arg(long = "gtk-4-14", conflicts_with_all = ["quick", "on"])]
+    gtk_4_14: bool,
 }
 
 /// The end-to-end tests whose outcome depends on the versions of toolkits, apps and compositors.
@@ -88,6 +91,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if let Some(release) = options.on {
         let filters = filter.as_ref().map_or(OF_TOOLKITS, std::slice::from_ref);
         return run_on(shell, release, &[setup::TEST_APPS, &["chromium"]].concat(), filters);
+    }
+    if options.gtk_4_14 {
+        return run_on_gtk_4_14(shell, filter);
     }
     let is_whole = filter.is_none() && !options.quick;
     let is_current = Release::of_host(shell) >= Some(Release::Debian13);
@@ -205,4 +211,22 @@ fn run_on(shell: &Shell, release: Release, packages: &[&str], filters: &[&str]) 
     println!("Running tests on {}", release.title());
     let run = system.command(&[("A11Y_TEST_BINARIES", binaries.as_ref())], tests);
     Ok(run.args(is_current.then_some("--include-ignored")).args(filters).run()?)
+}
+
+/// No Debian release has this version, so conda-forge's libraries stand in for the system's.
+fn run_on_gtk_4_14(shell: &Shell, filter: Option<&str>) -> Result<()> {
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
+    let folder = setup::target(shell).join("tools/gtk-4.14");
+    if !folder.join("lib/libgtk-4.so.1").exists() {
+        // A later GLib lacks calls that Debian 12's Python bindings make.
+        let packages = ["gtk4=4.14", "libglib=2.82", "libgirepository"];
+        cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge {packages...}").run()?;
+    }
+    let binaries = build_binaries(shell)?;
+    // That build has no Wayland back end.
+    let tests = shell.cmd(e2e(shell)?).args([filter.unwrap_or("gtk4"), "--skip=wayland::"]);
+    Ok(tests
+        .env("A11Y_TEST_BINARIES", binaries)
+        .env("A11Y_TEST_LIBRARIES", folder.join("lib"))
+        .run()?)
 }

@@ -57,7 +57,8 @@ enum Kind {
 fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estimate; 2] {
     let room = |before: i32, after: i32| {
         Some(after.saturating_sub(before) / 2)
-            .filter(|room| (0..=MAX_PADDING).contains(room))
+            // Contents that start outside have been scrolled, and tell nothing.
+            .filter(|room| before >= 0 && (0..=MAX_PADDING).contains(room))
             .unwrap_or(0)
     };
     let margin = contents.x.saturating_sub(own.x);
@@ -84,6 +85,10 @@ fn own_and_contents(walk: &Walk, at: usize) -> Option<(Rect<InWindow>, Rect<InWi
     Some((own, inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?))
 }
 
+fn is_list(node: &Node) -> bool {
+    matches!(node.native(), Native::List | Native::ListBox | Native::Table)
+}
+
 /// A window alone has no origin.
 fn is_window(node: &Node) -> bool {
     node.parent.is_none() && node.element.origin.is_none()
@@ -108,7 +113,7 @@ fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
         _ if is_window(node) => {
             return Some([own.x, own.y].map(|corner| Estimate::sure(corner.saturating_neg())));
         }
-        Native::List | Native::ListBox | Native::Table => Kind::List,
+        _ if is_list(node) => Kind::List,
         Native::Panel if node.element.role == Role::Generic && !is_popover(node) => Kind::Layout,
         _ => Kind::Other,
     };
@@ -126,6 +131,8 @@ fn move_to_own_corner(walk: &mut Walk) {
             own = contents;
         } else if !node.is_foreign() && !is_window(node) && !is_popover(node) {
             let [across, down] = estimate(Kind::Other, own, contents);
+            // The rows of a list seldom reach its bottom, so the room below them is no padding.
+            let down = if is_list(node) { Estimate::default() } else { down };
             (own.x, own.y) =
                 (own.x.saturating_sub(across.pixels), own.y.saturating_sub(down.pixels));
         }
@@ -185,6 +192,11 @@ mod tests {
     #[test]
     fn a_short_list_is_taken_to_have_as_much_room_above_its_rows_as_beside_them() {
         assert_eq!(pixels(Kind::List, [0, 0, 180, 494], [6, 0, 168, 110]), [0, 6]);
+    }
+
+    #[test]
+    fn contents_that_are_scrolled_to_near_their_middle_have_no_padding() {
+        assert_eq!(pixels(Kind::Other, [0, 0, 100, 100], [0, -110, 100, 300]), [0, 0]);
     }
 
     #[test]
