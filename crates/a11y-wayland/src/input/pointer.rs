@@ -85,10 +85,22 @@ impl Hands<'_> {
         self.release()?;
         if *gesture != Gesture::Hover || made.is_err() {
             // A handler may ask where the pointer is, to put a menu there.
-            _ = self.catch_up();
+            _ = self.let_compositor_catch_up().and_then(|()| self.catch_up());
             _ = home.map(|home| self.move_to(home));
         }
         made
+    }
+
+    /// GNOME Shell 50 moves the pointer in one thread and passes on events in another. A move can
+    /// then overtake a release, which lands outside the app and closes the menu that the press opened.
+    /// An answer from the compositor shows that it has finished the frame that it was drawing.
+    fn let_compositor_catch_up(&self) -> Result<()> {
+        let deadline = Deadline::after(super::CATCH_UP);
+        for _ in 0..2 {
+            deadline.pause(FRAME);
+            self.wayland.scene(&deadline)?;
+        }
+        Ok(())
     }
 
     fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
