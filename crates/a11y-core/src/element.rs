@@ -103,6 +103,8 @@ pub enum Unread {
     NoTree,
     /// The toolkit draws them without describing them.
     NotExposed,
+    /// The toolkit describes the rows of a list, but not the headers between them.
+    Headers,
     /// A canvas, or a window that is one: there are no elements in it to read.
     Painted,
     /// The app describes only what is in view.
@@ -121,6 +123,7 @@ impl Unread {
             Self::TooLarge => "past the limit on size or nesting",
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
             Self::NotExposed => "the toolkit does not expose its contents; use ocr",
+            Self::Headers => "the headers between its rows; use ocr",
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::Denied => "the settings deny this window",

@@ -69,6 +69,13 @@ fn a_large_table_gives_its_true_size_and_any_row() {
 }
 
 #[test]
+fn the_headers_that_gtk3_leaves_out_of_a_list_are_not_read() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_long.py", &["3"]);
+    desk.mcp_on(&app, "option 'Pears'").tree().has("not read: the headers between its rows");
+}
+
+#[test]
 fn what_is_scrolled_away_is_listed_and_can_be_set() {
     let desk = Desk::start();
     for version in ["3", "4"] {

@@ -231,6 +231,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     combo_values(walk)?;
     rows_out_of_view(walk)?;
     inherit_tooltips(walk)?;
+    mark_list_headers(walk)?;
     let toggles = toggles(walk)?;
     for at in 0..walk.nodes.len() {
         if holds_a_page(&walk.nodes[at]) {
@@ -261,6 +262,33 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     walk.measure(children)?;
     reverse_unplaced_grids(walk, &containers);
     order::sort(walk, &containers);
+    Ok(())
+}
+
+/// A list box does not list the headers between its rows, which leave gaps.
+fn mark_list_headers(walk: &mut Walk) -> Result<()> {
+    // A header that is less high is a separator.
+    const MIN_HEADER_HEIGHT: i32 = 14;
+    for list in 0..walk.nodes.len() {
+        let node = &walk.nodes[list];
+        if node.native() != Native::ListBox || !is_widget(node) || node.element.unread.is_some() {
+            continue;
+        }
+        let is_showing = |&row: &usize| walk.nodes[row].has(State::Showing);
+        let rows: Vec<_> = node.children.iter().copied().filter(is_showing).collect();
+        walk.measure(rows.iter().copied().chain([list]))?;
+        let Some(own) = walk.nodes[list].element.bounds else { continue };
+        let mut places: Vec<_> =
+            rows.iter().filter_map(|&row| walk.nodes[row].element.bounds).collect();
+        places.sort_by_key(|row| row.y);
+        // The room above the first row counts only if the list is not scrolled.
+        let is_at_top = rows.first() == walk.nodes[list].children.first();
+        let above = places.first().filter(|_| is_at_top).map(|row| row.y.saturating_sub(own.y));
+        let between = places.windows(2).map(|pair| pair[1].y.saturating_sub(pair[0].bottom()));
+        if between.chain(above).any(|gap| gap >= MIN_HEADER_HEIGHT) {
+            walk.nodes[list].element.unread = Some(Unread::Headers);
+        }
+    }
     Ok(())
 }
 

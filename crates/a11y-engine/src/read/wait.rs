@@ -221,7 +221,11 @@ impl Wait<'_> {
                 tree[id].unread.is_some_and(|why| {
                     !matches!(
                         why,
-                        Unread::NotExposed | Unread::Painted | Unread::OutOfView | Unread::Denied
+                        Unread::NotExposed
+                            | Unread::Headers
+                            | Unread::Painted
+                            | Unread::OutOfView
+                            | Unread::Denied
                     )
                 })
             };

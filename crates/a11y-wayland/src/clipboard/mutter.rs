@@ -104,8 +104,9 @@ pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
         let mut signals = MessageStream::for_match_rule(rule, &bus, None).await.map_err(failed)?;
         // If there is an owner, it says so before it answers.
         session.object().call::<()>(&bus, "EnableClipboard", HashMap::<&str, Value>::new()).await?;
-        let told =
-            signals.next().now_or_never().flatten().and_then(|signal| new_owner(&signal.ok()?));
+        // The session may also have announced its properties by then.
+        let queued = std::iter::from_fn(|| signals.next().now_or_never().flatten());
+        let told = queued.filter_map(|signal| new_owner(&signal.ok()?)).last();
         Ok(Mutter { session, signals, types: told.map(|(_, types)| types).unwrap_or_default() })
     });
     Ok(Box::new(Kept(Some(opened?))))
