@@ -220,6 +220,10 @@ fn qt_quick_tells_the_app_of_every_change() {
         mcp.set(&format!("'{control}'"), value).starts("verified: ");
         app.logs(logged);
     }
+    mcp.call("perform", json!({"target": "'City'", "action": "select_text", "text": "im"}))
+        .starts("verified: ");
+    mcp.call("type", json!({"text": "ol"})).starts("verified: ");
+    app.logs("city Lola");
     mcp.menu("File > Export > PDF").lacks("error");
     app.logs("menu PDF");
     mcp.find("'Order 300'").starts("0 matches").has("not all searched: list \"Orders\"");

@@ -159,6 +159,8 @@ impl Quirks for Qt {
             Action::Activate if element.is(States::CHECKABLE) && quick::is_item(session, key)? => {
                 Ok(Delivery::Refused)
             }
+            // Qt Quick accepts the request, and only moves the caret.
+            Action::SelectText(_) if quick::is_item(session, key)? => Ok(Delivery::Refused),
             Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
             Action::Choose
                 if element.has(Traits::SHARED_ENTRY) || quick::is_item(session, key)? =>
