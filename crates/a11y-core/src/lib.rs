@@ -4,6 +4,7 @@
 //! see, and [`selector`], [`outline`] and [`diff`] all work on that one tree.
 
 pub mod backend;
+pub mod context;
 mod deadline;
 pub mod diff;
 mod element;

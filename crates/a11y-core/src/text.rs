@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// Whether a character could end a line, drive a terminal or reorder what is around it.
 fn is_unsafe(c: char) -> bool {
@@ -167,4 +170,29 @@ pub fn url_scheme(text: &str) -> Option<&str> {
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = if noun.ends_with("ch") { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+/// The parts of `text` that are a time of day, a duration or a percentage. These change by
+/// themselves, where a count or a number that names something does not.
+pub fn times(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let unit = r"ms|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?";
+        let clock = r"\b[0-9]{1,2}:[0-5][0-9](:[0-5][0-9]([.,][0-9]+)?)?";
+        Regex::new(&format!(r"{clock}|\b[0-9]+([.,][0-9]+)?\s?(%|({unit})\b)")).ok()
+    });
+    let has_digits = text.contains(|c: char| c.is_ascii_digit());
+    TIME.iter()
+        .filter(move |_| has_digits)
+        .flat_map(|time| time.find_iter(text))
+        .map(|found| found.range())
+}
+
+/// `text` without its [`times`].
+pub fn without_times(text: &str) -> String {
+    let (mut rest, mut from) = (String::new(), 0);
+    for time in times(text) {
+        rest.push_str(&text[from..time.start]);
+        from = time.end;
+    }
+    rest + &text[from..]
 }

@@ -8,8 +8,10 @@ use a11y_core::Error;
 use a11y_policy::Settings;
 use parking_lot::Mutex;
 
+use crate::guard::Concern;
 use crate::look::Look;
 use crate::scope::Scope;
+use crate::shown::Shown;
 
 /// What a caller's paths start from.
 #[derive(Clone, Debug)]
@@ -46,6 +48,9 @@ pub struct Caller {
     pub(crate) last_frame: Arc<Mutex<Option<u64>>>,
     /// By a read or an action.
     pub(crate) last_seen: Arc<Mutex<Option<Arc<Look>>>>,
+    pub(crate) shown: Arc<Mutex<Shown>>,
+    /// The last question that it was asked to confirm, and has not yet.
+    pub(crate) unconfirmed: Arc<Mutex<Option<Concern>>>,
 }
 
 impl Caller {

@@ -114,6 +114,7 @@ impl Call<'_> {
             outline::Options { budget: budget - budget / 10, ..outline::Options::default() };
         let outline = Outline::new(&mut look.view, &[id], &options, self)?;
         let lines = outline.lines(&look.view.tree, &mut self.namer(look));
+        self.note_shown(&look.view.tree, outline.elements(&look.view.tree).map(|(_, id)| id));
         Ok(lines.into_iter().map(|line| format!("+ {line}")).collect())
     }
 
@@ -129,6 +130,8 @@ impl Call<'_> {
         let (tree, new) = (&look.view.tree, &look.view.tree[id]);
         let style = Style { empty_values: what.contains(Aspects::VALUE), ..Style::default() };
         let mut line = format!("~ {}", outline::line(tree, id, style, &mut self.namer(look)));
+        self.note_shown(tree, [id]);
+        self.caller.shown.lock().note_replaced(&old.handle, tree, id);
         let mut remarks = Vec::new();
         if old.name != new.name && new.role != Role::Row {
             remarks.push(format!("was {}", quote(clip(&old.name, 60))));

@@ -23,6 +23,7 @@ mod refs;
 mod report;
 mod rows;
 mod scope;
+mod shown;
 mod sight;
 mod target;
 mod trace;
@@ -68,6 +69,7 @@ use numbers::Numbers;
 use refs::Refs;
 use scope::Scope;
 use sight::{Frames, Recorder};
+use target::Ref;
 use turns::Turns;
 
 /// How long to wait for something to be there and usable.
@@ -107,6 +109,8 @@ pub struct Call<'a> {
     last_window: Option<Handle>,
     /// For a picture of the result.
     acted_on: Arc<Mutex<Option<Scope>>>,
+    /// The refs that the caller gave. A line for one does not show what is around it.
+    given_refs: Arc<Mutex<Vec<Ref>>>,
     consent: Consent,
     /// For the audit log.
     touched: Arc<Mutex<Touched>>,
@@ -182,6 +186,7 @@ impl Engine {
             trace,
             last_window,
             acted_on,
+            given_refs: Arc::default(),
             consent,
             touched,
             is_cleaning_up,

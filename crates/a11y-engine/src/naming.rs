@@ -18,7 +18,14 @@ pub(crate) struct Namer<'a> {
 
 impl Naming for Namer<'_> {
     fn reference(&mut self, id: NodeId) -> String {
-        self.call.engine.refs.lock().of_element(self.look, id).to_string()
+        let reference = self.call.engine.refs.lock().of_element(self.look, id);
+        let is_given = self.call.given_refs.lock().contains(&reference);
+        let mut shown = self.call.caller.shown.lock();
+        shown.note_line(&self.look.view.tree, id);
+        if !is_given {
+            shown.note_context(reference, &self.look.view.tree, id);
+        }
+        reference.to_string()
     }
 
     /// A short-lived caller's refs end with it. This selector holds none of the app's text, so it

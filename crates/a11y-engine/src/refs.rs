@@ -16,7 +16,7 @@ use crate::scope::Scope;
 use crate::target::Ref;
 
 /// Past this many, the half that was used longest ago goes stale.
-const MOST_REFS: usize = 20_000;
+pub(crate) const MAX_REFS: usize = 20_000;
 
 struct Entry {
     scope: Scope,
@@ -99,9 +99,9 @@ impl Refs {
     }
 
     fn add(&mut self, mut entry: Entry, is_window: bool) -> Ref {
-        if self.entries.len() >= MOST_REFS {
+        if self.entries.len() >= MAX_REFS {
             let mut uses: Vec<_> = self.entries.values().map(|entry| entry.used).collect();
-            let oldest_kept = *uses.select_nth_unstable(MOST_REFS / 2).1;
+            let oldest_kept = *uses.select_nth_unstable(MAX_REFS / 2).1;
             self.entries.retain(|_, entry| entry.used >= oldest_kept);
             self.bound.retain(|_, reference| self.entries.contains_key(reference));
         }

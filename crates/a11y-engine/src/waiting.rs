@@ -122,6 +122,11 @@ impl<'a> Call<'a> {
             survey = self.survey()?;
         }
         let reference = search.place.target.as_ref().and_then(Target::reference);
+        if let Some(reference) = reference {
+            let mut given = self.given_refs.lock();
+            given.retain(|other| *other != reference);
+            given.push(reference);
+        }
         let item = reference.and_then(|reference| self.engine.refs.lock().item(reference));
         let items = item
             .into_iter()

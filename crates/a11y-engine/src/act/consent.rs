@@ -7,8 +7,9 @@ use a11y_core::{
 use a11y_policy::{Settings, is_about_text, is_edit_menu, is_yes, names_part_of_text};
 
 use super::Act;
+use super::subject::record_of;
 use crate::Call;
-use crate::guard::denied_window;
+use crate::guard::{Concern, denied_window};
 use crate::look::Look;
 use crate::windows::mention;
 
@@ -197,11 +198,18 @@ impl Act<'_> {
         self.call.engine.memory.lock().of(self.look.scope.app.id).is_in_text
     }
 
-    fn confirm_destruction(&self, what: &str) -> Result<()> {
-        self.call.require_consent(format!(
-            "{what} in {} needs confirmation: it may destroy something",
-            mention(&self.look.scope.app)
-        ))
+    /// `control` is `what` without any ref, which an app that makes it anew would change.
+    fn confirm_destruction(&self, what: &str, control: &str, record: String) -> Result<()> {
+        let app = mention(&self.look.scope.app);
+        let about = if record.is_empty() { String::new() } else { format!(", {record},") };
+        let message =
+            format!("{what} in {app}{about} needs confirmation: it may destroy something");
+        self.call
+            .require_consent_for(Concern { control: format!("{control} {app}"), record }, message)
+    }
+
+    fn record(&self) -> String {
+        record_of(&self.look.view.tree, self.target)
     }
 
     pub(super) fn check_control(&self, id: NodeId) -> Result<()> {
@@ -221,7 +229,7 @@ impl Act<'_> {
         if is_of_text && is_about_text(&tree[id].name) && self.is_in_text() == Some(true) {
             return Ok(());
         }
-        self.confirm_destruction(&self.call.brief(look, id))
+        self.confirm_destruction(&self.call.brief(look, id), &tree[id].name, record_of(tree, id))
     }
 
     /// Before a press of the pointer on the target, at `at` once that is known.
@@ -260,7 +268,11 @@ impl Act<'_> {
             .and_then(|pin| pin.text.as_ref())
             .filter(|_| is_mute && inner.is_empty());
         match text.filter(|text| self.call.settings().is_destructive(text)) {
-            Some(text) => self.confirm_destruction(&format!("text {}", quote_short(text))),
+            Some(text) => self.confirm_destruction(
+                &format!("text {}", quote_short(text)),
+                text,
+                self.record(),
+            ),
             None => Ok(()),
         }
     }
@@ -293,11 +305,8 @@ impl Act<'_> {
             }
         }
         let path = path.iter().map(|name| quote_short(name)).collect::<Vec<_>>().join(" > ");
-        self.confirm_destruction(&if is_context {
-            format!("{path} for {}", self.brief())
-        } else {
-            path
-        })
+        let what = if is_context { format!("{path} for {}", self.brief()) } else { path.clone() };
+        self.confirm_destruction(&what, &path, self.record())
     }
 
     pub(super) fn check_password(&self, id: NodeId) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::aim::Purpose;
 use crate::look::Look;
 use crate::target::Ref;
 use crate::waiting::{Found, Search};
-use crate::{Call, FrameId, Pixel, Place};
+use crate::{Call, FrameId, Pixel, Place, Target};
 
 /// Where a drag ends.
 #[derive(Clone, Debug)]
@@ -141,6 +141,7 @@ impl Act<'_> {
         let search = Search::new(place, self.patience());
         let Found { mut look, value: id, .. } =
             self.call.search(&search, |look| choose(&self.call, look))?;
+        self.call.check_as_shown(place.target.as_ref().and_then(Target::reference), &look)?;
         self.call.check_place(&look, id, self.stakes)?;
         self.call.trace_site(&mut look, id, place);
         if look.scope.app.pid != self.look.scope.app.pid {

@@ -74,6 +74,7 @@ impl Act<'_> {
         {
             self.call.require_unlocked()?;
             self.start_afresh()?;
+            self.call.check_as_shown(self.reference, &self.look)?;
         }
         Ok(())
     }

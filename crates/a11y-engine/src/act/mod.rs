@@ -30,6 +30,7 @@ mod select_text;
 mod set;
 mod settle;
 mod sorting;
+mod subject;
 mod typing;
 mod verdict;
 mod window;
@@ -56,9 +57,10 @@ pub use window::{Side, WindowAction};
 
 use self::consent::Stakes;
 use crate::look::{Breadth, Look};
+use crate::target::Ref;
 use crate::turns::Turn;
 use crate::waiting::{Found, Search, Waiter};
-use crate::{Call, LONG_WAIT, Place, USUAL_WAIT};
+use crate::{Call, LONG_WAIT, Place, Target, USUAL_WAIT};
 
 #[derive(Clone, Debug, Default)]
 pub struct ActOptions {
@@ -76,6 +78,8 @@ struct Act<'a> {
     /// The app just before the delivery.
     look: Look,
     target: NodeId,
+    /// The ref that the caller gave, if it matters what that stands for.
+    reference: Option<Ref>,
     /// Whether `expect` matched before anything was sent.
     matched_before: bool,
     waiter: Waiter,
@@ -150,6 +154,9 @@ impl<'a> Call<'a> {
         });
         let Found { mut look, value: target, turn } =
             found.map_err(|error| call.or_stopped(error))?;
+        let reference = place.target.as_ref().and_then(Target::reference);
+        let reference = reference.filter(|_| !matches!(stakes, Stakes::Looking | Stakes::Placing));
+        call.check_as_shown(reference, &look)?;
         call.note_focus(&look, target);
         call.engine.memory.lock().of(look.scope.app.id).motion.note_drift(&look);
         if let Some(journal) = call.journal {
@@ -165,6 +172,7 @@ impl<'a> Call<'a> {
             options,
             look,
             target,
+            reference,
             matched_before,
             waiter,
             via,

@@ -30,6 +30,8 @@ pub(super) struct Pin {
     pub(super) at: Point<OnScreen>,
     /// The frame, and its part that must not have changed. None for the screen's own coordinates.
     seen: Option<(Arc<Frame>, Rect<OnScreen>)>,
+    /// Other parts of the frame that say which record the point is for, each with its description.
+    pub(super) context: Vec<(Rect<OnScreen>, String)>,
     /// `120,40 of f3`, or `text "Start" [e7]`.
     pub(super) label: String,
     /// What was read there, if it is a line of text.
@@ -92,7 +94,7 @@ impl Pin {
                 return Err(Error::new(Code::NotFound, format!("there is no window at {label}")));
             }
         };
-        Ok(Self { window, at, seen: None, label, text: None })
+        Ok(Self { window, at, seen: None, context: Vec::new(), label, text: None })
     }
 
     fn in_frame(
@@ -213,22 +215,35 @@ impl Call<'_> {
         Pin::new(own.or(stack.top_at(at, |_| true)), at, format!("{at} of the screen"))
     }
 
-    /// Fails unless the pixels around the pin are those of its frame.
-    pub(super) fn check_pixels(&self, pin: &Pin, likeness: Likeness) -> Result<()> {
+    /// Fails unless the pixels around the pin, and those in `context`, are those of its frame.
+    pub(super) fn check_pixels(
+        &self,
+        pin: &Pin,
+        likeness: Likeness,
+        context: &[(Rect<OnScreen>, String)],
+    ) -> Result<()> {
         let Some((frame, around)) = &pin.seen else { return Ok(()) };
         let (stack, mut camera) = (self.stack()?, self.camera(Audience::Model)?);
         let subject = frame.shot.subject.and_then(|id| stack.find(id));
-        let mut now = camera.shoot(&stack, subject, *around, &self.deadline)?;
+        let all = context.iter().fold(*around, |all, (area, _)| all.union(*area));
+        let mut now = camera.shoot(&stack, subject, all, &self.deadline)?;
         if likeness == Likeness::Shapes {
             now = camera.at_rest(now, &self.deadline)?;
         }
-        let then = frame.shot.pixels.part(around.within(frame.shot.area));
-        let is_alike = difference(&then, &now.pixels, TOLERANCE).is_none_or(is_caret)
-            || (likeness == Likeness::Shapes && have_same_shapes(&then, &now.pixels));
+        let is_alike = |area: Rect<OnScreen>| {
+            let then = frame.shot.pixels.part(area.within(frame.shot.area));
+            let now = now.pixels.part(area.within(now.area));
+            difference(&then, &now, TOLERANCE).is_none_or(is_caret)
+                || (likeness == Likeness::Shapes && have_same_shapes(&then, &now))
+        };
+        let changed = match context.iter().find(|(area, _)| !is_alike(*area)) {
+            _ if !is_alike(*around) => format!("the pixels around {} have changed", pin.label),
+            Some((_, what)) => format!("what is at {} has changed: {what}", pin.label),
+            None => return Ok(()),
+        };
         match now.covers.last().filter(|_| !now.is_whole) {
-            _ if is_alike => Ok(()),
             Some(cover) => Err(Error::new(Code::Occluded, format!("{cover} is in the way"))),
-            None => Err(stale(format!("the pixels around {} have changed", pin.label)).next(
+            None => Err(stale(changed).next(
                 "look again with screenshot or ocr; for something that is animated, give live",
             )),
         }

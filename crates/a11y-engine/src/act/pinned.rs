@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use a11y_core::backend::NativeWindow;
-use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
+use a11y_core::context::{Clue, Relation, context};
+use a11y_core::text::{quote_short, times};
+use a11y_core::{Code, Error, Fields, NodeId, OnScreen, Rect, Result, Role, States};
 
 use super::consent::Stakes;
 use super::pin::{Likeness, Pin};
@@ -13,6 +15,8 @@ use crate::placement::fit;
 use crate::{Call, Place};
 
 const MOST_ITEMS: usize = 500;
+/// A container draws its name along its top.
+const TITLE_HEIGHT: i32 = 20;
 
 impl<'a> Call<'a> {
     /// Like [`Self::begin_on`], for a place that may be a point. `choose` is for when it is none.
@@ -23,7 +27,7 @@ impl<'a> Call<'a> {
         lasting: (Stakes, Duration),
         choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
     ) -> Result<Act<'a>> {
-        let Some(pin) = self.pin(place)? else {
+        let Some(mut pin) = self.pin(place)? else {
             return self.begin_on(place, options, lasting, choose);
         };
         self.check_pin_allowed(&pin)?;
@@ -31,6 +35,7 @@ impl<'a> Call<'a> {
         let place = pin.within(place);
         let mut act =
             self.begin_on(&place, options, lasting, |call, look| call.pinned(look, &pin, &place))?;
+        pin.context = act.context_in_frame(&pin);
         // Where in a button is all the same, but not where in a slider or a canvas.
         let role = act.element().role;
         self.trace_point(
@@ -142,15 +147,53 @@ impl<'a> Call<'a> {
 }
 
 impl Act<'_> {
+    /// Where the texts are that say which record the target is for, apart from those that a reply
+    /// has given since the frame, and those with a time in them.
+    fn context_in_frame(&mut self, pin: &Pin) -> Vec<(Rect<OnScreen>, String)> {
+        let (Some(frame), Ok(natives)) = (pin.frame(), self.call.natives()) else {
+            return Vec::new();
+        };
+        let (tree, shown) = (&self.look.view.tree, self.call.caller.shown.lock());
+        let is_drawn = |clue: &Clue| {
+            !matches!(clue.relation, Relation::Title | Relation::Address)
+                && times(clue.text).next().is_none()
+                && !shown.has_reported(tree, clue, frame.shot.taken)
+        };
+        let describe = |clue: Clue| {
+            (clue.source, format!("{}, now {}", clue.relation, quote_short(clue.text)))
+        };
+        let mut clues: Vec<_> =
+            context(tree, self.target).into_iter().filter(is_drawn).map(describe).collect();
+        drop(shown);
+        // The pixels around the point stand for the target itself.
+        clues.retain(|&(source, _)| source != self.target);
+        let item = tree.lineage(self.target).find(|&outer| tree[outer].role.is_item());
+        let is_text = |&id: &NodeId| {
+            !tree[id].name.is_empty()
+                && tree.descendants(id).is_empty()
+                && !tree[id].role.is_control()
+        };
+        let first = item.and_then(|item| tree.descendants(item).find(is_text));
+        clues.extend(first.map(|id| (id, format!("its row, now {}", quote_short(&tree[id].name)))));
+        let area = |(source, what): (NodeId, String)| {
+            let mut area = self.call.place(&mut self.look, source, &natives).ok()?.on_screen();
+            if !self.look.view.tree.descendants(source).is_empty() {
+                area.height = area.height.min(TITLE_HEIGHT);
+            }
+            Some((area.intersection(frame.shot.area)?, what))
+        };
+        clues.into_iter().filter_map(area).collect()
+    }
+
     /// Whether all is at a pin as the caller saw it. It is asked before a window is raised, and again after.
     pub(super) fn check_pin(&self, pin: &Pin, is_again: bool) -> Result<()> {
         pin.check_in_place(&self.call.stack()?)?;
         match (self.has_moved_focus, is_again) {
             _ if self.options.live => Ok(()),
             (false, true) => Ok(()),
-            (false, false) => self.call.check_pixels(pin, Likeness::Colours),
+            (false, false) => self.call.check_pixels(pin, Likeness::Colours, &pin.context),
             // Some apps show something new as soon as they get it.
-            (true, _) => self.call.check_pixels(pin, Likeness::Shapes),
+            (true, _) => self.call.check_pixels(pin, Likeness::Shapes, &[]),
         }
     }
 }

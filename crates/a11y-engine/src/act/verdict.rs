@@ -76,6 +76,16 @@ impl Act<'_> {
             call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
         }
         self.note_unsorted_items(&look, &changes);
+        // The steps of a run were written together, and its reply ends with all their changes.
+        if call.journal.is_some() {
+            let tree = &look.view.tree;
+            let changed = changes.iter().flat_map(|change| match *change {
+                Change::Added(id) => tree.subtree(id),
+                Change::Altered { after, .. } => after..after + 1,
+                Change::Removed(_) => 0..0,
+            });
+            call.note_shown(tree, changed);
+        }
         let listed = if self.options.quiet { &[][..] } else { &changes };
         let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
         let mut lines = lines.map_err(|error| in_doubt(did, &error))?;

@@ -30,6 +30,12 @@ pub(crate) struct Consent {
     approved: Arc<[String]>,
 }
 
+/// A destructive control, and the record that it was for.
+pub(crate) struct Concern {
+    pub(crate) control: String,
+    pub(crate) record: String,
+}
+
 fn stopped() -> Error {
     Error::new(Code::Denied, "a11y has been stopped")
         .next("wait for the person to run `a11y resume`")
@@ -77,6 +83,25 @@ impl Call<'_> {
         } else {
             error.next("only a person who is asked can confirm it: leave it to them")
         })
+    }
+
+    /// Like [`Self::require_consent`]. The caller's word counts only for the record that it was
+    /// last asked about, if it was asked about this control.
+    pub(crate) fn require_consent_for(&self, concern: Concern, message: String) -> Result<()> {
+        let mut unconfirmed = self.caller.unconfirmed.lock();
+        let asked = unconfirmed.take_if(|asked| asked.control == concern.control);
+        let is_other = |asked: &Concern| self.consent.is_given && asked.record != concern.record;
+        let outcome = match asked.filter(is_other) {
+            Some(asked) if !self.consent.approved.contains(&message) => {
+                let error = Error::new(Code::ConfirmationRequired, message);
+                Err(error.seeing([format!("it has changed since you were asked {}", asked.record)]))
+            }
+            _ => self.require_consent(message),
+        };
+        if outcome.is_err() {
+            *unconfirmed = Some(concern);
+        }
+        outcome
     }
 
     pub(crate) fn require_not_stopped(&self) -> Result<()> {

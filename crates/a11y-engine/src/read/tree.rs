@@ -136,6 +136,7 @@ impl Call<'_> {
         let mut namer = self.namer(look);
         namer.with_heading = true;
         let lines = outline.lines(tree, &mut namer);
+        self.note_shown(tree, outline.elements(tree).map(|(_, id)| id));
         let info = |(depth, id)| self.info_in_tree(look, id, depth, options.bounds);
         let complete =
             outline.entries.iter().all(|(_, entry)| matches!(entry, outline::Entry::Element(_)));

@@ -177,3 +177,113 @@ fn a_remembered_row_is_asked_about_before_it_is_acted_on() {
     );
     bench.sent(&[]);
 }
+
+#[test]
+fn a_ref_is_refused_once_if_what_is_around_it_names_another_record() {
+    for (outline, from, to, difference) in [
+        (
+            "window\n group \"Ticket 2\" id=g\n  button \"Go\" id=a",
+            "2",
+            "3",
+            "what it is in was \"Ticket 2\"",
+        ),
+        (
+            "window\n heading \"For Ada\"\n table\n  | A |\n button \"Go\" id=a",
+            "Ada",
+            "Bob",
+            "its heading",
+        ),
+        (
+            "window\n text \"For Ada\"\n textbox\n button \"Go\" id=a",
+            "Ada",
+            "Bob",
+            "the text before it",
+        ),
+        (
+            "window\n text \"For Ada\"\n group\n  button \"Go\" id=a",
+            "Ada",
+            "Bob",
+            "the text before it",
+        ),
+        ("window\n button \"Go on\" id=a", "Go on", "Go to all", "its name was \"Go on\""),
+        ("dialog id=d\n button \"Go\" id=a\n text \"Keep a?\"", "a?", "b?", "its dialog's text"),
+        ("window \"a.txt\" id=w\n button \"Go\" id=a", "a.txt", "b.txt", "its window's title"),
+        (
+            "window\n document = \"http://x/1\" web id=d\n  button \"Go\" id=a",
+            "/1",
+            "/2",
+            "its page's address",
+        ),
+        (
+            "window\n list\n  listitem\n   textbox = \"Ada\"\n   button \"Go\" id=a",
+            "Ada",
+            "Bob",
+            "a field",
+        ),
+    ] {
+        let bench = Bench::new(outline);
+        let elements =
+            bench.call().tree(&Place::default(), &TreeOptions::default()).unwrap().elements;
+        let button = elements.into_iter().find(|element| element.role == "button").unwrap();
+        let button = button.reference.unwrap();
+        bench.fake.replace(from, to);
+        // Its own line does not show what is around it.
+        if !difference.starts_with("its name") {
+            read(&bench, &button);
+        }
+        let refusal = bench.click(&button);
+        assert!(
+            refusal.starts_with("error stale") && refusal.contains(difference),
+            "{outline}: {refusal}"
+        );
+        bench.sent(&[]);
+        bench.click(&button);
+        bench.sent(&["Activate a"]);
+    }
+}
+
+const QUEUE: &str =
+    "window \"W\" id=w\n text \"Ticket 2\"\n text \"due in 30 s\"\n button \"Go\" id=a";
+
+#[test]
+fn a_clock_and_the_mark_of_a_modified_document_leave_a_ref_alone() {
+    let bench = Bench::new(QUEUE);
+    bench.fake.replace("30 s", "29 s");
+    bench.fake.replace("\"W\"", "\"*W\"");
+    bench.click("e1");
+    bench.sent(&["Activate a"]);
+}
+
+#[test]
+fn a_change_counts_as_seen_only_by_the_caller_that_was_told() {
+    let mut bench = Bench::new(QUEUE);
+    bench.fake.on("Go", |fake| fake.show(&QUEUE.replace("Ticket 2", "Next ticket")));
+    let other = Caller::default();
+    let call = |caller| bench.engine.call(caller, Default::default());
+    call(&other).tree(&crate::window("pid:1"), &TreeOptions::default()).unwrap();
+    assert!(bench.click("e1").contains("Next ticket"));
+    bench.click("e1");
+    bench.sent(&["Activate a", "Activate a"]);
+    assert!(text(call(&other).click(&at("e1"), None, &bench.options)).starts_with("error stale"));
+    // Back to what it read first, which is no longer what it saw last.
+    bench.fake.show(QUEUE);
+    assert!(bench.click("e1").starts_with("error stale"));
+    bench.options.quiet = true;
+    bench.click("e1");
+    assert!(bench.click("e1").starts_with("error stale"));
+    bench.sent(&["Activate a"]);
+}
+
+#[test]
+fn a_confirmation_is_for_the_record_that_it_names() {
+    let bench = Bench::new("window\n text \"Ticket 2\"\n button \"Delete\" id=a");
+    let click = |confirms| {
+        text(bench.call().confirming(confirms, &[]).click(&at("button"), None, &bench.options))
+    };
+    assert!(click(false).contains("under \"Ticket 2\", needs confirmation"));
+    bench.fake.replace("2", "3");
+    assert!(click(true).contains("under \"Ticket 3\", needs confirmation"));
+    bench.sent(&[]);
+    click(true);
+    bench.sent(&["Activate a"]);
+}

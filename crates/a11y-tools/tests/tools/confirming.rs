@@ -50,7 +50,7 @@ fn every_way_to_a_destructive_control_needs_confirmation() {
     ]);
     guarded.refuses("confirmation_required", ways);
     assert_snapshot!(guarded.call("click", json!({"target": ERASE})), @r#"
-    error confirmation_required: button "Konto löschen" [e11] in app=editor pid=1 needs confirmation: it may destroy something
+    error confirmation_required: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
     next: if the person wants this, repeat it with confirm
     "#);
     guarded.sends("click", json!({"target": ERASE, "confirm": true}));
@@ -107,9 +107,9 @@ fn a_person_who_says_no_is_not_overruled() {
     let replies = [false, true]
         .map(|confirm| guarded.call("click", json!({"target": ERASE, "confirm": confirm})));
     assert_snapshot!(replies.join("\n"), @r#"
-    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1 needs confirmation: it may destroy something
+    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
     next: leave it to the person, and do not look for another way
-    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1 needs confirmation: it may destroy something
+    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
     next: leave it to the person, and do not look for another way
     "#);
     assert_eq!((guarded.fake.log().len(), guarded.questions.borrow().len()), (0, 3));

@@ -1,0 +1,203 @@
+//! What tells a reader which record an element acts on.
+//!
+//! An app may keep a button and show another record around it. The button is then the same
+//! element, with the same [identity](crate::identity), but pressing it does something else.
+
+use std::fmt;
+
+use crate::text::without_times;
+use crate::{Element, NodeId, Role, States, Traits, Tree};
+
+/// Of the texts before an element, of a dialog's texts, and of a row's fields.
+const MAX_TEXTS: usize = 6;
+/// How many elements are searched for a label, and for a heading.
+const MAX_LABEL_DISTANCE: usize = 40;
+const MAX_HEADING_DISTANCE: usize = 2000;
+
+/// How a text bears on an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Name,
+    Field,
+    Label,
+    Heading,
+    Container,
+    Question,
+    Title,
+    Address,
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Name => "its name",
+            Self::Field => "a field of its record",
+            Self::Label => "the text before it",
+            Self::Heading => "its heading",
+            Self::Container => "what it is in",
+            Self::Question => "its dialog's text",
+            Self::Title => "its window's title",
+            Self::Address => "its page's address",
+        })
+    }
+}
+
+/// One text of an element's context.
+#[derive(Clone, Copy, Debug)]
+pub struct Clue<'a> {
+    pub relation: Relation,
+    /// The element that shows the text.
+    pub source: NodeId,
+    pub text: &'a str,
+}
+
+impl Relation {
+    /// Whether the text is its source's value, and not its name.
+    pub fn is_value(self) -> bool {
+        matches!(self, Self::Field | Self::Address)
+    }
+
+    /// `text` without what changes while the record stays the same.
+    pub fn essence(self, text: &str) -> String {
+        match self {
+            Self::Address => text.to_owned(),
+            // A title gains a mark when its document is modified.
+            Self::Title => without_times(text).chars().filter(|c| c.is_alphanumeric()).collect(),
+            _ => without_times(text),
+        }
+    }
+}
+
+/// The context of `id`, from the nearest clue to the furthest.
+pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
+    let mut sources = Vec::new();
+    if tree.parent(id).is_none() {
+        sources.extend(question(tree, id).map(|source| (Relation::Question, source)));
+    } else {
+        let item = tree.lineage(id).find(|&outer| tree[outer].role.is_item());
+        // A row's identity covers its texts, and its later cells may change freely.
+        let is_content = item.is_some() && !tree[id].role.is_control();
+        let shows_value = tree[id].value.as_ref() == Some(&tree[id].name);
+        sources.extend((!is_content && !shows_value).then_some((Relation::Name, id)));
+        match item {
+            Some(item) => sources.extend(key_field(tree, item).map(|at| (Relation::Field, at))),
+            None => sources.extend(labels(tree, id)),
+        }
+        sources.extend(heading(tree, id).map(|source| (Relation::Heading, source)));
+        for outer in tree.lineage(id).skip(1) {
+            sources.extend(relation_of_container(tree, outer).map(|relation| (relation, outer)));
+            sources.extend(question(tree, outer).map(|source| (Relation::Question, source)));
+        }
+    }
+    let mut clues: Vec<Clue> = Vec::new();
+    for (relation, source) in sources {
+        let element = &tree[source];
+        let text =
+            if relation.is_value() { element.value.as_deref() } else { Some(&*element.name) };
+        let is_new = !clues.iter().any(|clue| clue.source == source);
+        let text = text.filter(|text| is_new && !text.is_empty());
+        clues.extend(text.map(|text| Clue { relation, source, text }));
+    }
+    clues
+}
+
+fn relation_of_container(tree: &Tree, id: NodeId) -> Option<Relation> {
+    match tree[id].role {
+        _ if tree.parent(id).is_none() => Some(Relation::Title),
+        Role::Document if tree[id].has(Traits::WEB) => Some(Relation::Address),
+        // These are named after what is in them.
+        role if role.is_item() || role.is_cell() || role.is_control() => None,
+        _ => Some(Relation::Container),
+    }
+}
+
+/// A number alone is more likely a display or a count than the name of a record.
+fn is_wording(text: &str) -> bool {
+    text.contains(char::is_alphabetic)
+}
+
+fn is_label(element: &Element) -> bool {
+    matches!(element.role, Role::Text | Role::Heading) && is_wording(&element.name)
+}
+
+/// The first texts of a dialog. Those of a progress dialog never stand still.
+fn question(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let asks = tree[id].role == Role::Dialog
+        && !tree.descendants(id).any(|inner| tree[inner].role == Role::Progressbar);
+    let inside = if asks { tree.descendants(id) } else { 0..0 };
+    let is_own = move |&text: &NodeId| {
+        let mut between = tree.lineage(text).take_while(|&outer| outer != id);
+        is_label(&tree[text]) && !between.any(|outer| is_apart(&tree[outer]))
+    };
+    inside.filter(is_own).take(MAX_TEXTS / 2)
+}
+
+/// The field that a row with no text of its own is known by.
+fn key_field(tree: &Tree, item: NodeId) -> Option<NodeId> {
+    let first = tree.subtree(item).find(|&id| {
+        let is_leaf_cell = tree[id].role.is_cell() && tree.descendants(id).is_empty();
+        let is_text = is_leaf_cell || matches!(tree[id].role, Role::Text | Role::Link);
+        tree[id].role == Role::Textbox || (is_text && is_wording(&tree[id].name))
+    });
+    first.filter(|&id| tree[id].role == Role::Textbox)
+}
+
+/// Whether it is a part of the window with a subject of its own, so that what lies before it says
+/// nothing about what lies after.
+fn is_apart(element: &Element) -> bool {
+    use Role::*;
+    element.role.is_item()
+        || matches!(
+            element.role,
+            Table | List | Listbox | Tree | Tablist | Toolbar | Menubar | Menu
+        )
+        || matches!(element.role, Status | Log | Timer | Alert | Navigation | Banner | Article)
+        || matches!(element.role, Document | Dialog | Window)
+}
+
+fn earlier_siblings(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let parent = tree.parent(id);
+    let before = move |&later: &NodeId| {
+        tree.lineage(later.checked_sub(1)?).find(|&outer| tree.parent(outer) == parent)
+    };
+    std::iter::successors(Some(id), before).skip(1)
+}
+
+/// The texts and read-only fields just before `id`, or else before what it is in.
+fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
+    for outer in tree.lineage(id).take_while(|&outer| outer == id || !is_apart(&tree[outer])) {
+        let own = &tree[outer];
+        // What lies before a like element is about that one.
+        let is_twin = |other: &Element| (other.role, &other.name) == (own.role, &own.name);
+        let near = earlier_siblings(tree, outer).take(MAX_LABEL_DISTANCE);
+        let near = near.take_while(|&other| !is_apart(&tree[other]) && !is_twin(&tree[other]));
+        let relation = |element: &Element| match element.role {
+            Role::Heading => Some(Relation::Heading),
+            Role::Textbox if element.is(States::READONLY) => {
+                element.value.as_deref().is_some_and(is_wording).then_some(Relation::Field)
+            }
+            _ => is_label(element).then_some(Relation::Label),
+        };
+        let found = near.filter_map(|other| Some((relation(&tree[other])?, other)));
+        let found: Vec<_> = found.take(MAX_TEXTS).collect();
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
+}
+
+/// The last heading before `id` in its page or dialog, apart from those of closed containers.
+fn heading(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let is_page = |&outer: &NodeId| matches!(tree[outer].role, Role::Document | Role::Dialog);
+    let start = tree.lineage(id).skip(1).find(is_page).unwrap_or(tree.root_of(id));
+    let is_around = |outer: NodeId| tree.subtree(outer).contains(&id);
+    (start..id).rev().take(MAX_HEADING_DISTANCE).find(|&before| {
+        tree[before].role == Role::Heading
+            && tree
+                .lineage(before)
+                .skip(1)
+                .take_while(|&outer| !is_around(outer))
+                .all(|outer| matches!(tree[outer].role, Role::Banner | Role::Generic | Role::Link))
+    })
+}

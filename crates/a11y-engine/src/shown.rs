@@ -1,0 +1,165 @@
+//! What one caller has been shown, so that its refs mean what it saw and not what is there now.
+
+use std::hash::BuildHasher;
+use std::time::Instant;
+
+use a11y_core::context::{Clue, Relation, context};
+use a11y_core::outline::{Style, is_one_line};
+use a11y_core::text::{clip, quote_short};
+use a11y_core::{Code, Error, Handle, NodeId, Result, Tree};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use crate::Call;
+use crate::look::Look;
+use crate::refs::MAX_REFS;
+use crate::target::Ref;
+
+/// Characters of a text that are kept to say what it was.
+const MAX_QUOTED: usize = 100;
+
+/// A text as it was shown.
+#[derive(Clone)]
+struct Text {
+    start: Box<str>,
+    /// Of its [essence](Relation::essence).
+    hash: u64,
+}
+
+impl Text {
+    fn new(relation: Relation, text: &str) -> Self {
+        Self { start: clip(text, MAX_QUOTED).into(), hash: hash(relation, text) }
+    }
+}
+
+fn hash(relation: Relation, text: &str) -> u64 {
+    FixedState::default().hash_one(relation.essence(clip(text, 100 * MAX_QUOTED)))
+}
+
+/// An element's own line, as a reply last gave it.
+#[derive(Clone)]
+struct Line {
+    name: Box<str>,
+    value: Option<Box<str>>,
+    when: Instant,
+}
+
+struct Context {
+    clues: Vec<(Relation, Handle, Text)>,
+    when: Instant,
+}
+
+#[derive(Default)]
+pub(crate) struct Shown {
+    contexts: HashMap<Ref, Context>,
+    lines: HashMap<Handle, Line>,
+}
+
+/// Past the limit, forgets the half that was shown longest ago.
+fn make_room<K, V>(map: &mut HashMap<K, V>, when: impl Fn(&V) -> Instant) {
+    if map.len() >= 2 * MAX_REFS {
+        let mut times: Vec<_> = map.values().map(&when).collect();
+        let oldest_kept = *times.select_nth_unstable(MAX_REFS).1;
+        map.retain(|_, value| when(value) > oldest_kept);
+    }
+}
+
+impl Shown {
+    /// A reply gives this element's name and value.
+    pub(crate) fn note_line(&mut self, tree: &Tree, id: NodeId) {
+        let (element, kept) = (&tree[id], |text: &str| clip(text, 100 * MAX_QUOTED).into());
+        let (name, value) = (kept(&element.name), element.value.as_deref().map(kept));
+        make_room(&mut self.lines, |line| line.when);
+        self.lines.insert(element.handle.clone(), Line { name, value, when: Instant::now() });
+    }
+
+    /// A reply says that `id` has taken the place of `old`, as when a browser changes a text.
+    pub(crate) fn note_replaced(&mut self, old: &Handle, tree: &Tree, id: NodeId) {
+        self.note_line(tree, id);
+        if let Some(line) = self.lines.get(&tree[id].handle).cloned() {
+            self.lines.insert(old.clone(), line);
+        }
+    }
+
+    /// A reply gives this ref as one that the caller has just found.
+    pub(crate) fn note_context(&mut self, reference: Ref, tree: &Tree, id: NodeId) {
+        let keep = |clue: Clue| {
+            (clue.relation, tree[clue.source].handle.clone(), Text::new(clue.relation, clue.text))
+        };
+        let clues = context(tree, id).into_iter().map(keep).collect();
+        make_room(&mut self.contexts, |context| context.when);
+        self.contexts.insert(reference, Context { clues, when: Instant::now() });
+    }
+
+    /// The text of `source` in the last reply after `since` that gave it.
+    fn reported(&self, source: &Handle, relation: Relation, since: Instant) -> Option<Text> {
+        let line = self.lines.get(source).filter(|line| line.when > since)?;
+        let text = if relation.is_value() { line.value.as_ref()? } else { &line.name };
+        Some(Text::new(relation, text))
+    }
+
+    /// Whether a reply after `since` has given the clue's text as it is now.
+    pub(crate) fn has_reported(&self, tree: &Tree, clue: &Clue, since: Instant) -> bool {
+        let reported = self.reported(&tree[clue.source].handle, clue.relation, since);
+        reported.is_some_and(|text| text.hash == hash(clue.relation, clue.text))
+    }
+
+    /// A sentence for each clue that is not as the caller last saw it.
+    fn differences(&self, reference: Ref, tree: &Tree, id: NodeId) -> Vec<String> {
+        let Some(seen) = self.contexts.get(&reference) else { return Vec::new() };
+        let latest = |(relation, source, text): &(Relation, Handle, Text)| {
+            let reported = self.reported(source, *relation, seen.when);
+            (*relation, reported.unwrap_or_else(|| text.clone()))
+        };
+        let (before, now) = (seen.clues.iter().map(latest).collect::<Vec<_>>(), context(tree, id));
+        let is_same = |clue: &Clue, text: &Text| text.hash == hash(clue.relation, clue.text);
+        let difference = |clue: &Clue| {
+            let alike = before.iter().filter(|(relation, _)| *relation == clue.relation);
+            let mut alike = alike.map(|(_, text)| text);
+            let was = match self.reported(&tree[clue.source].handle, clue.relation, seen.when) {
+                Some(reported) if is_same(clue, &reported) => return None,
+                Some(reported) => Some(reported),
+                None if alike.clone().any(|text| is_same(clue, text)) => return None,
+                // A field's value is not always read.
+                None if clue.relation == Relation::Field && alike.clone().next().is_none() => {
+                    return None;
+                }
+                None => alike.find(|text| !now.iter().any(|clue| is_same(clue, text))).cloned(),
+            };
+            let was = was.map(|was| format!("was {}, and ", quote_short(&was.start)));
+            let (relation, text) = (clue.relation, quote_short(clue.text));
+            Some(format!("{relation} {}is now {text}", was.unwrap_or_default()))
+        };
+        now.iter().filter_map(difference).collect()
+    }
+}
+
+impl Call<'_> {
+    /// A reply gives the lines of these elements.
+    pub(crate) fn note_shown(&self, tree: &Tree, ids: impl IntoIterator<Item = NodeId>) {
+        let mut shown = self.caller.shown.lock();
+        for id in ids {
+            let parts = if is_one_line(tree, id) { tree.subtree(id) } else { id..id + 1 };
+            parts.for_each(|part| shown.note_line(tree, part));
+        }
+    }
+
+    /// Fails if the ref's element now stands for something else than the caller saw. The error shows
+    /// what it stands for now, so a repeat passes.
+    pub(crate) fn check_as_shown(&self, reference: Option<Ref>, look: &Look) -> Result<()> {
+        let Some(reference) = reference else { return Ok(()) };
+        let Ok(id) = self.engine.refs.lock().resolve(reference, look) else { return Ok(()) };
+        let tree = &look.view.tree;
+        let differences = self.caller.shown.lock().differences(reference, tree, id);
+        self.caller.shown.lock().note_context(reference, tree, id);
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let now = format!("now: {}", self.line(look, id, Style::default()));
+        let message =
+            format!("{reference} has changed since you saw it: {}", differences.join("; "));
+        Err(Error::new(Code::Stale, message)
+            .seeing([now])
+            .next("nothing was sent; repeat the call if this is still the one that you mean"))
+    }
+}
