@@ -82,6 +82,8 @@ bitflags::bitflags! {
         const UNREAD_RESULT = 1 << 23;
         /// An option that does not say when the arrow keys have highlighted it.
         const NO_HIGHLIGHT = 1 << 24;
+        /// Its own action or setter changes it without all the signals that a person's input causes.
+        const SILENT_ACTION = 1 << 25;
     }
 }
 

@@ -141,12 +141,21 @@ pub struct Error {
     seen: Vec<String>,
     recovery: Option<String>,
     sent: bool,
+    /// How many keys were sent, and where the part of the message that says so begins.
+    pub(crate) progress: Option<(u32, u32)>,
 }
 
 impl Error {
     #[doc(hidden)]
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), seen: Vec::new(), recovery: None, sent: false }
+        Self {
+            code,
+            message: message.into(),
+            seen: Vec::new(),
+            recovery: None,
+            sent: false,
+            progress: None,
+        }
     }
 
     #[doc(hidden)]
@@ -168,7 +177,7 @@ impl Error {
 
     #[doc(hidden)]
     pub fn reworded(mut self, message: impl Into<String>) -> Self {
-        self.message = message.into();
+        (self.message, self.progress) = (message.into(), None);
         self
     }
 

@@ -22,6 +22,8 @@ pub(crate) struct AppMemory {
     pub(crate) motion: Motion,
     /// Whether a text had the focus when last anything but a menu did.
     pub(crate) is_in_text: Option<bool>,
+    /// The field that was last written to, unless the focus was then taken out of it.
+    pub(crate) uncommitted: Option<Handle>,
     /// When an action last added or renamed an item, which the app may not yet have sorted.
     pub(crate) unsorted_since: Option<Instant>,
 }

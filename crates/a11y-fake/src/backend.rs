@@ -140,7 +140,15 @@ impl Fake {
     fn edit_focused(&self, window: NativeId, entry: String, change: impl FnOnce(&mut String)) {
         let mut world = self.0.lock();
         assert_eq!(world.focused, Some(window), "keys were sent to a window without the focus");
-        world.log.push(entry);
+        // A text is logged whole, however many calls it took.
+        match (world.log.last_mut(), entry.strip_prefix("type ")) {
+            (Some(last), Some(more))
+                if last.starts_with("type ") && !last.ends_with(['\t', '\n']) =>
+            {
+                last.push_str(more)
+            }
+            _ => world.log.push(entry),
+        }
         let mut current =
             all(&world.window(window).root).into_iter().filter_map(|e| world.element(&e.handle));
         if let Some(field) = current.rfind(|element| element.is(States::FOCUSED)).cloned() {

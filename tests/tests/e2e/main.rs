@@ -5,6 +5,7 @@
 
 mod adoption;
 mod bad_days;
+mod committing;
 mod confirming;
 mod conformance;
 mod current;

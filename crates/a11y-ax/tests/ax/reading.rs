@@ -114,7 +114,8 @@ fn electron_and_chrome_are_woken_once() {
             ],
         );
         has(&bench.set("[id=note]", "Zoë"), &["verified: "]);
-        logged(&[switch]);
+        // Tab takes the focus out of the field, which commits it.
+        logged(&[switch, "key 0x30"]);
     }
 }
 

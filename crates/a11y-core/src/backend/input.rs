@@ -128,11 +128,22 @@ pub fn may_have_strayed(error: Error) -> Error {
 /// Says how far the input got.
 pub fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
     let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
-    match error.code() {
+    let progress = u32::try_from(sent).ok().zip(u32::try_from(error.message().len()).ok());
+    let mut error = match error.code() {
         _ if sent == 0 => error.reworded(message),
         Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
         _ => error.reworded(message).after_sending(),
-    }
+    };
+    error.progress = progress;
+    error
+}
+
+/// [`part_way`] for a text that is typed in parts, of which `earlier` characters came before this one.
+pub fn part_way_in_whole(error: Error, earlier: usize, total: usize) -> Error {
+    let (sent, end) =
+        error.progress.map_or((0, usize::MAX), |(sent, end)| (sent as usize, end as usize));
+    let cause = error.message().get(..end).unwrap_or(error.message()).to_owned();
+    part_way(error.reworded(cause), earlier + sent, total, "characters")
 }
 
 impl Click {

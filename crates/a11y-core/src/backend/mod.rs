@@ -22,6 +22,7 @@ use crate::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, R
 pub use clipboard::{Clip, Clipboard, Loan};
 pub use input::{
     Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, may_have_strayed, part_way,
+    part_way_in_whole,
 };
 pub use launch::{Launch, Launcher, Origin};
 pub use others::{Peers, Person, Resource, Stamp};

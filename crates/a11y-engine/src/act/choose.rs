@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, Click, NativeId};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::{named, normalise, quote_short};
-use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
+use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
 
 use super::Act;
 use super::goal::Goal;
@@ -115,7 +115,7 @@ impl Act<'_> {
             }
             (_, Some(field)) => {
                 self.narrow_to(field)?;
-                return self.set_text(value);
+                return self.type_in_combobox(value);
             }
             (Some(Err(error)), None) => return Err(error),
             (_, None) if self.element().unread.is_some() => {
@@ -137,13 +137,57 @@ impl Act<'_> {
         Ok(Goal::state(format!("set {brief}"), wanted, shows))
     }
 
+    /// The target is the field of a combo box. A page's offers its options only as it is typed into,
+    /// and may take nothing but one of those.
+    fn type_in_combobox(&mut self, value: &str) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        // There, choosing a suggestion would start the search.
+        let is_search = tree.lineage(self.target).any(|outer| tree[outer].role == Role::Search);
+        if !self.element().has(Traits::WEB) || is_search || value.is_empty() {
+            return self.set_text(value);
+        }
+        self.check_lines(value)?;
+        let access = self.enter_field()?;
+        self.write_text(&access, value)?;
+        let offered = self.soon(|act| {
+            let Some(open) = act.opened()? else { return Ok(None) };
+            let option = pick(&open, &options(&open), value, "").ok();
+            Ok(option.map(|option| (open[option].handle.clone(), title(&open, option).to_owned())))
+        })?;
+        let Some((option, name)) = offered else {
+            self.commit(access)?;
+            return Ok(self.text_goal(value));
+        };
+        self.click_option(&option)?;
+        Ok(self.text_goal(&name))
+    }
+
+    fn click_option(&mut self, option: &Handle) -> Result<()> {
+        let (combo, before) = (self.target, self.look.clone());
+        self.waiter.catch_up();
+        // A page may hide its combo box while the list is open.
+        self.look = self.read_when_free()?;
+        let why = Some("the option has no action of its own");
+        let clicked = match self.look.view.tree.by_handle(option) {
+            Some(option) => {
+                self.target = option;
+                self.pointer(&Click::default(), why)
+            }
+            None => Err(Error::new(Code::Stale, "the option went before it could be used")),
+        };
+        (self.target, self.look) = (combo, before);
+        clicked
+    }
+
     /// The options, once they are showing. They may be anywhere in the app.
     fn opened(&mut self) -> Result<Option<Tree>> {
         let any_in_view =
             |tree: &Tree| options(tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
-        let tree = self.call.glance(self.element(), false)?.tree;
-        if any_in_view(&tree) {
-            return Ok(Some(tree));
+        match self.call.glance(self.element(), false) {
+            Ok(own) if any_in_view(&own.tree) => return Ok(Some(own.tree)),
+            // A page may hide its combo box while the list is open.
+            Err(error) if error.code() != Code::Stale => return Err(error),
+            _ => {}
         }
         let now = self.call.look_again(&self.look)?.view.tree;
         let is_new_list = |&id: &NodeId| {
@@ -183,13 +227,7 @@ impl Act<'_> {
         }
         // Neither says which option the arrow keys have highlighted.
         if open[option].traits.intersects(Traits::WEB | Traits::NO_HIGHLIGHT) {
-            let (combo, before) = (self.target, self.look.clone());
-            self.follow()?;
-            self.retarget(&open[option].handle)?;
-            let clicked =
-                self.pointer(&Click::default(), Some("the option has no action of its own"));
-            (self.target, self.look) = (combo, before);
-            return clicked.map(|()| name);
+            return self.click_option(&open[option].handle).map(|()| name);
         }
         self.notes.push("used the keyboard, as the app has no other way to choose".to_owned());
         // How many options down from the highlighted one the wanted one is.

@@ -87,7 +87,9 @@ impl Act<'_> {
             self.select()?;
             return Ok(Goal::hoped(did, is_selected));
         } else {
-            self.activate()?;
+            if !self.click_away_from_edit()? {
+                self.activate()?;
+            }
             if matches!(role, Role::Textbox | Role::Spinbutton) {
                 return Ok(Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)));
             }
@@ -95,7 +97,59 @@ impl Act<'_> {
         Ok(Goal::effect(did))
     }
 
+    /// A button's own action leaves the focus in a field that was typed into, and many apps then
+    /// save the field's old value. Returns whether the pointer has clicked instead.
+    fn click_away_from_edit(&mut self) -> Result<bool> {
+        let edited = self.call.engine.memory.lock().of(self.look.scope.app.id).uncommitted.clone();
+        let tree = &self.look.view.tree;
+        let field = edited.and_then(|field| tree.by_handle(&field)).filter(|&field| {
+            tree[field].role.has_value()
+                && tree.root_of(field) == tree.root_of(self.target)
+                && tree.focused(tree.subtree(field)).is_some()
+        });
+        let is_button = matches!(self.element().role, Role::Button | Role::Link);
+        if field.is_none() || !is_button || self.call.settings().background_only {
+            return Ok(false);
+        }
+        match self.pointer(&Click::default(), Some("the field that was typed into has the focus")) {
+            Ok(()) => Ok(true),
+            // The button's own action is still a click, though the field keeps the focus.
+            Err(error)
+                if !error.was_sent()
+                    && self.would.is_none()
+                    && error.code() == Code::Unsupported =>
+            {
+                Ok(false)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Toggles a control whose own action would not tell the app. Returns whether it could.
+    fn toggle_by_input(&mut self) -> Result<bool> {
+        const WHY: &str = "its own action does not tell the app";
+        // The middle of a wide check box may be empty, and a tool button must not take the focus.
+        let tree = &self.look.view.tree;
+        let is_tool = tree.lineage(self.target).any(|outer| tree[outer].role == Role::Toolbar);
+        let toggled = if is_tool || self.element().role == Role::Button {
+            self.pointer(&Click::default(), Some(WHY))
+        } else {
+            self.focus().and_then(|window| {
+                self.notes.push(format!("used the keyboard, as {WHY}"));
+                self.press(window, &[Key::Char(' ').into()], Duration::ZERO)
+            })
+        };
+        if let Err(error) = toggled {
+            self.doubt = Some(self.why_ruled_out(error)?);
+        }
+        Ok(self.doubt.is_none())
+    }
+
     pub(super) fn activate(&mut self) -> Result<()> {
+        let is_silent = self.element().has(Traits::SILENT_ACTION);
+        if is_silent && self.element().is(States::CHECKABLE) && self.toggle_by_input()? {
+            return Ok(());
+        }
         let shell =
             self.look.window_of(self.target).native.as_ref().and_then(|native| native.shell);
         if matches!(shell, Some(Shell::Panel | Shell::Dock)) && self.element().role == Role::Button

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Chooser, Click, Gesture, NativeId, NativeWindow};
+use a11y_core::backend::{Action, Aim, Chooser, Click, Gesture, NativeId, NativeWindow};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::outline::Naming;
 use a11y_core::text::quote_short;
@@ -227,7 +227,11 @@ impl Act<'_> {
             .filter(is_off)
             .map(|id| tree[id].clone())
             .collect();
-        self.set_text(path)?;
+        self.check_lines(path)?;
+        let is_there = self.element().value.as_deref() == Some(path);
+        if !is_there && !self.own_action(&Action::SetText(path.to_owned()))? {
+            self.retype(path)?;
+        }
         // Enter does nothing until the dialog has looked at the name and enabled its button.
         let until = self.call.deadline.within(TO_ENABLE);
         let is_on = |button| {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, Delivery, Keyboard, NativeId, NativeWindow};
-use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, States, Traits, Unread};
 
 use super::{Act, Via};
@@ -240,12 +240,18 @@ impl Act<'_> {
 
     /// Types over all that the focused field holds.
     pub(super) fn replace_by_keys(&mut self, window: NativeId, text: &str) -> Result<()> {
-        let all = Chord { modifiers: vec![Modifier::Cmd], key: Key::Char('a') };
+        self.select_all(window)?;
         if text.is_empty() {
-            return self.press(window, &[all, Key::Backspace.into()], Duration::ZERO);
+            return self.press(window, &[Key::Backspace.into()], Duration::ZERO);
         }
-        self.press(window, &[all], Duration::ZERO)?;
-        self.type_text(window, text, Duration::ZERO)
+        self.type_in_field(window, text, Duration::ZERO)?;
+        // A field may add a completion, which it selects.
+        let now = self.call.accessibility().text(self.element(), 0..0, &self.call.deadline);
+        let selection = now.ok().and_then(|now| now.selection).filter(|range| !range.is_empty());
+        if selection.is_some_and(|range| range.start == text.chars().count()) {
+            self.press(window, &[Key::Delete.into()], Duration::ZERO)?;
+        }
+        Ok(())
     }
 
     pub(super) fn type_text(

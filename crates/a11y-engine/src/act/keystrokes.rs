@@ -249,7 +249,8 @@ impl Act<'_> {
                 self.check_again(window, &first_strokes(run))
                     .map_err(|error| after(error, sent, "character"))?;
             }
-            self.type_text(window, run, delay).map_err(|error| after(error, sent, "character"))?;
+            self.type_in_field(window, run, delay)
+                .map_err(|error| after(error, sent, "character"))?;
             (sent, rest) = (sent + run.chars().count(), &rest[run.len()..]);
         }
         Ok(())

@@ -11,6 +11,7 @@ mod click;
 mod consent;
 mod date;
 mod drag;
+mod field;
 mod file_dialog;
 mod go_to_folder;
 mod goal;
@@ -30,6 +31,7 @@ mod select_text;
 mod set;
 mod settle;
 mod sorting;
+mod stay;
 mod subject;
 mod typing;
 mod verdict;
@@ -85,6 +87,8 @@ struct Act<'a> {
     waiter: Waiter,
     via: Via,
     notes: Vec<String>,
+    /// Why the app may lack a value that its widget shows.
+    doubt: Option<String>,
     /// For its app, and for the one that a drag ends in.
     turns: Vec<Turn<'a>>,
     real_input: Option<Turn<'a>>,
@@ -177,6 +181,7 @@ impl<'a> Call<'a> {
             waiter,
             via,
             notes,
+            doubt: None,
             turns: turn.into_iter().collect(),
             real_input: None,
             poster: None,

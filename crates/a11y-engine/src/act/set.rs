@@ -11,7 +11,7 @@ use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
 use super::cells::{PER_CELL, parse_block};
 use super::click::is_selected;
 use super::goal::Goal;
-use super::typing::{check_typable, tidy_text, typing_time};
+use super::typing::{tidy_text, typing_time};
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
 
@@ -115,14 +115,6 @@ pub(super) fn same_number(shown: &str, wanted: &str) -> bool {
         && canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(shown))
 }
 
-pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
-    let Some(value) = element.value.as_deref() else { return false };
-    match element.length {
-        Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
-        None => value == wanted || same_number(value, wanted),
-    }
-}
-
 fn holds_number(element: &Element, wanted: f64) -> bool {
     // Browsers keep a slider in single precision, and toolkits add up their steps.
     let is_single = |number: f64| {
@@ -146,41 +138,6 @@ pub(super) fn step_key(element: &Element, more: bool) -> Chord {
 }
 
 impl Act<'_> {
-    pub(super) fn set_text(&mut self, text: &str) -> Result<Goal> {
-        let (element, did) = (self.element(), format!("set {}", self.brief()));
-        let is_password = element.is(States::PASSWORD);
-        if text.contains('\n') && !element.is(States::MULTILINE) {
-            return Err(Error::invalid(format!(
-                "{} holds one line, and the value has a line break",
-                self.brief()
-            ))
-            .next("leave it out, and press Enter with key"));
-        }
-        let already = element.length.is_none() && element.value.as_deref() == Some(text);
-        if !already && !self.own_action(&Action::SetText(text.to_owned()))? {
-            self.retype(text)?;
-        }
-        if is_password {
-            return Ok(Goal::blind(did));
-        }
-        let wanted = text.to_owned();
-        Ok(Goal::state(did, quote_short(text), move |tree, id| holds_text(&tree[id], &wanted)))
-    }
-
-    fn retype(&mut self, text: &str) -> Result<()> {
-        check_typable(text)?;
-        if text.contains('\t') {
-            return Err(Error::new(
-                Code::Unsupported,
-                format!("{} must be typed into, and a tab would move the focus", self.brief()),
-            )
-            .next("use spaces"));
-        }
-        let window = self.focus()?;
-        self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
-        self.replace_by_keys(window, text)
-    }
-
     fn set_number(&mut self, value: &str) -> Result<Goal> {
         let (element, brief) = (self.element().clone(), self.brief());
         let is_typed_into =
@@ -205,16 +162,16 @@ impl Act<'_> {
             let (least, most) = limits.into_inner();
             return Err(Error::invalid(format!("{brief} takes {least} to {most}, not {number}")));
         }
-        if !holds_number(&element, number) && !self.own_action(&Action::SetNumber(number))? {
-            if is_typed_into {
-                self.retype(&number.to_string())?;
-                // A native one takes what was typed only as it loses the focus.
-                if !element.has(Traits::WEB) {
-                    let window = self.bring_forward(false)?;
-                    self.press(window, &[Key::Tab.into()], Duration::ZERO)?;
-                }
-            } else {
-                self.step_to(number)?
+        if !holds_number(&element, number) {
+            let is_field = element.role == Role::Spinbutton;
+            let access = if is_field { Some(self.enter_field()?) } else { None };
+            match self.own_action(&Action::SetNumber(number))? {
+                true => {}
+                false if is_typed_into => self.retype(&number.to_string())?,
+                false => self.step_to(number)?,
+            }
+            if let Some(access) = access {
+                self.commit(access)?;
             }
         }
         Ok(Goal::state(format!("set {brief}"), number.to_string(), move |tree, id| {
@@ -310,11 +267,19 @@ impl Act<'_> {
             return Err(Error::invalid(format!("{} can only be selected", self.brief()))
                 .next("select another"));
         }
+        // Where several can be selected, a click on one that is takes it out again.
+        if is_selected(&self.look.view.tree, self.target) {
+            return Ok(self.selected_goal());
+        }
         self.select_goal()
     }
 
     pub(super) fn select_goal(&mut self) -> Result<Goal> {
         self.select()?;
-        Ok(Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected))
+        Ok(self.selected_goal())
+    }
+
+    fn selected_goal(&self) -> Goal {
+        Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected)
     }
 }

@@ -8,10 +8,10 @@ use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
 use a11y_core::{Element, Error, Fields, Result, States, Traits};
 
+use super::field::holds_text;
 use super::goal::Goal;
 use super::keystrokes::{first_chords, first_strokes};
 use super::scroll::PAGE_LAG;
-use super::set::holds_text;
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
 
@@ -86,11 +86,15 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
     let whole = format!("{start}{rest}");
     let wanted = quote_short(&whole);
     let was = (*before != whole).then(|| before.clone());
-    // An app may add a completion or a closing bracket after the caret.
+    // An app may add a completion, which it selects, or a closing bracket after the caret.
     let arrived = move |now: &Element| {
         let added =
             now.value.as_deref().and_then(|now| now.strip_prefix(&start)?.strip_suffix(&rest));
-        (added.is_some() || holds_text(now, &whole)) && now.value != was
+        let is_aid = |added: &str| {
+            let offered = now.selection.as_ref().map_or(0, |selection| selection.len());
+            offered == added.chars().count() || !added.contains(char::is_alphanumeric)
+        };
+        (added.is_some_and(is_aid) || holds_text(now, &whole)) && now.value != was
     };
     // Enter and Tab may submit, indent or move on, as the app sees fit.
     if text.contains(['\n', '\t']) {
@@ -133,6 +137,7 @@ impl Act<'_> {
             }
             Typing::Paste => self.paste(window, text).map(|_| "pasted"),
         }?;
+        self.note_uncommitted();
         let did =
             format!("{verb} {} into {}", counted(text.chars().count(), "character"), self.brief());
         Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })

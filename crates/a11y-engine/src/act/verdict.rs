@@ -144,6 +144,7 @@ impl Act<'_> {
             target.filter(|_| passes),
             expected.filter(|_| !matched_before).map(line).or(expected_elsewhere),
         ) {
+            (Some(target), None) if self.doubt.is_some() => (Verdict::Sent, line(target)),
             (Some(target), _) => (Verdict::Verified, line(target)),
             (None, Some(expected)) => {
                 (Verdict::Verified, format!("{did}, and now there is {expected}"))
@@ -180,6 +181,9 @@ impl Act<'_> {
         self.notes.extend(
             remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
         );
+        self.notes.extend(self.doubt.iter().map(|why| {
+            format!("the app may not have taken it, as that needs real input and {why}")
+        }));
         self.notes.extend(repainted.map(|region| match region {
             Some(region) => format!("pixels then changed in region {region}"),
             None => "no pixel has changed yet".to_owned(),

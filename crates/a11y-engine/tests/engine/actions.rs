@@ -45,10 +45,10 @@ fn set_reads_each_kind_back() {
         ("Fruit", "Pear"),
     ];
     assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @r#"
-    verified: textbox "Name" = "Zoë" [e1]
-    verified: textbox "Web" = "new" focused [e2] (used the keyboard, as the app has no other way to set it)
+    verified: textbox "Name" = "Zoë" focused [e1]
+    verified: textbox "Web" = "new" focused [e2] (used the keyboard, as the app has no other sure way)
     sent: set textbox "Password" [e4], which cannot be read back
-    verified: spinbutton "Age" = "42.00" [e5]
+    verified: spinbutton "Age" = "42.00" focused [e5]
     verified: checkbox "News" checked [e6]
     verified: checkbox "News" checked [e6] (it was so already; nothing was sent)
     verified: radio "L" checked [e9]
@@ -57,11 +57,14 @@ fn set_reads_each_kind_back() {
     verified: option "Pear" selected [e13]
     "#);
     assert_snapshot!(bench.fake.log().join("\n"), @r#"
+    Focus Name
     SetText("Zoë") Name
     Focus Web
     press [Cmd] Char('a')
     type new
+    Focus Password
     SetText("hunter2") Password
+    Focus Age
     SetNumber(42.0) Age
     Activate News
     Activate L
@@ -116,6 +119,8 @@ fn a_refusal_sends_nothing() {
 fn the_same_number_in_another_format_counts_but_other_text_does_not() {
     for (wanted, kept, verdict) in [
         ("42", "42.00", "verified"),
+        ("1.10", "1.1", "error mismatch"),
+        ("100", "1000", "error mismatch"),
         ("ABCDEF", "ABCD", "error mismatch"),
         ("007", "7", "error mismatch"),
         ("12345678901234567891", "12345678901234567890", "error mismatch"),
@@ -333,7 +338,7 @@ fn an_unanswered_action_is_in_doubt_and_is_not_sent_again() {
 fn a_near_number_is_not_taken_for_the_one_wanted() {
     let bench = Bench::new("window\n spinbutton = \"99.123451\"");
     assert!(bench.set("spinbutton", "99.123452").starts_with("error mismatch"));
-    bench.sent(&["SetNumber(99.123452) "]);
+    bench.sent(&["Focus ", "SetNumber(99.123452) "]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::{Bench, text};
 
 const FORM: &str = r#"
     window "Form" id=w
-      textbox "Name"
+      textbox "Name" focused
       checkbox "News" unchecked
       text "Idle" id=status
       button "Go"
@@ -42,14 +42,15 @@ fn each_kind_is_told_in_the_order_of_the_actions() {
     bench.set("textbox", "a");
     bench.set("textbox", "b");
     assert_snapshot!(poll(&bench), @r#"
-    events [s1]: 7 events, 0 dropped; app=app pid=1 is running
+    events [s1]: 8 events, 0 dropped; app=app pid=1 is running
     name ~ text "Gone" (was "Idle") [e4]
     notification + alert [e5] "Oh"
     structure + link "Undo" focused [e6]
     focus ~ link "Undo" focused [e6]
     state ~ checkbox "News" checked [e2]
-    value ~ textbox "Name" = "a" [e1]
-    value ~ textbox "Name" = "b" [e1]
+    value ~ textbox "Name" = "a" focused [e1]
+    window ~ window "Form" [w1] focused
+    value ~ textbox "Name" = "b" focused [e1]
     "#);
     assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running");
     bench.fake.freeze(1);
@@ -69,7 +70,7 @@ fn only_the_kinds_that_were_asked_for_are_told() {
     bench.set("textbox", "a");
     assert_snapshot!(poll(&bench), @r#"
     events [s1]: 1 event, 0 dropped; app=app pid=1 is running
-    text ~ textbox "Name" = "a" [e1]
+    text ~ textbox "Name" = "a" focused [e1]
     "#);
 }
 

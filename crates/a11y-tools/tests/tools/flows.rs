@@ -270,7 +270,10 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for file in [flow.as_bytes(), &utf16, noisy.as_bytes(), flow.trim_end().as_bytes()] {
         let fake = shop();
         run(&fake, file, json!({}));
-        assert_eq!(fake.log(), [r#"SetText("007") Note"#, r#"SetText("Zoë\n1.10") Note"#]);
+        assert_eq!(
+            fake.log(),
+            ["Focus Note", r#"SetText("007") Note"#, r#"SetText("Zoë\n1.10") Note"#]
+        );
     }
 }
 
@@ -294,7 +297,7 @@ fn drift_says_what_was_expected_and_what_is_there() {
     };
     assert_snapshot!(drift("  - tool: assert\n    outline: |\n      table\n        | * | Grace | button \"Paid\" |"), @r#"
     error drift: step 2 of 3, at line 8, failed; 1 later step not run
-    1. verified: textbox "Note" = "a" [e1]
+    1. verified: textbox "Note" = "a" focused [e1]
     2. error drift: the step no longer matches
        expected: assert
        found: window "*Orders" [w1] lacks line 2 of the outline, or has it out of order: | * | Grace | button "Paid" |
@@ -303,7 +306,7 @@ fn drift_says_what_was_expected_and_what_is_there() {
        near: row | 1 | Ada | button "Pay" [e5] | [e4]
        tree: "report-step-2.txt"
        screenshot: "report-step-2.png"
-    ~ textbox "Note" = "a" [e1]
+    ~ textbox "Note" = "a" focused [e1]
     the report is in "report.xml"
     next: bring the app to where the flow starts, or edit the step
     "#);

@@ -95,7 +95,7 @@ fn call(fake: &Fake, tool: &str, arguments: Value) -> String {
 fn arguments_are_taken_as_models_send_them() {
     let fake = Fake::new(FORM);
     let loose = json!({"target": "textbox", "value": 42, "window": "form", "quiet": "True", "timeout_ms": "5", "expect": null, "confirm": true});
-    assert_snapshot!(call(&fake, "set", loose), @r#"verified: textbox "Name" = "42" [e1]"#);
+    assert_snapshot!(call(&fake, "set", loose), @r#"verified: textbox "Name" = "42" focused [e1]"#);
     let steps = r#"[{"tool": "set", "target": "checkbox", "value": true, "timeout_ms": 5.0}]"#;
     assert!(
         call(&fake, "run", json!({"steps": steps, "window": "form"})).starts_with("1. verified")
@@ -157,21 +157,21 @@ fn run_gives_a_line_a_step_then_the_changes_once() {
     };
     assert_snapshot!(run(false), @r#"
     error disabled: step 3 of 4 failed; 1 later step not run
-    1. verified: textbox "Name" = "a" [e1]
-    2. verified: textbox "Name" = "b" [e1]
+    1. verified: textbox "Name" = "a" focused [e1]
+    2. verified: textbox "Name" = "b" focused [e1]
     3. error disabled: button "Delete" [e2] is disabled
        next: do what enables it, then try again
-    ~ textbox "Name" = "b" [e1]
+    ~ textbox "Name" = "b" focused [e1]
     next: go on from what failed, without the steps that worked
     "#);
     assert_snapshot!(run(true), @r#"
     error disabled: step 3 of 4 failed; 1 step failed in all
-    1. verified: textbox "Name" = "a" [e1]
-    2. verified: textbox "Name" = "b" [e1]
+    1. verified: textbox "Name" = "a" focused [e1]
+    2. verified: textbox "Name" = "b" focused [e1]
     3. error disabled: button "Delete" [e2] is disabled
        next: do what enables it, then try again
     4. changed: clicked checkbox "News" [e3]
-    ~ textbox "Name" = "b" [e1]
+    ~ textbox "Name" = "b" focused [e1]
     ~ checkbox "News" checked [e3]
     next: go on from what failed, without the steps that worked
     "#);

@@ -91,7 +91,7 @@ fn a_dry_run_resolves_and_checks_and_sends_nothing() {
     7. dry_run: would use real input on button "Save" [e6]; nothing was sent
     8. dry_run: would use real input on button "Save" [e6]; nothing was sent
     9. dry_run: would close window "Form" [w1]; nothing was sent
-    10. dry_run: would act on textbox "Name" [e5]; nothing was sent
+    10. dry_run: would use real input on textbox "Name" [e5]; nothing was sent
     11. dry_run: would act on menuitem "New" [e4]; nothing was sent
     12. dry_run: would write the clipboard; nothing was sent
     13. dry_run: would try to open "mail"; nothing was sent

@@ -18,6 +18,16 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     for at in shown(walk, |at, node| !is_quick[at] && is_painted_frame(node)) {
         walk.nodes[at].element.unread = Some(Unread::NotExposed);
     }
+    // Setting a line's text emits no `textEdited` and passes no validator, and toggling emits no `clicked`.
+    let is_silent = |at: usize, node: &Node| match node.element.role {
+        Role::Textbox => !node.element.is(States::MULTILINE),
+        Role::Checkbox | Role::Radio => !is_quick[at],
+        Role::Button => node.element.is(States::CHECKABLE) && !is_quick[at],
+        _ => false,
+    };
+    for at in shown(walk, is_silent) {
+        walk.nodes[at].element.traits |= Traits::SILENT_ACTION;
+    }
     tool_buttons(walk, &is_quick)?;
     empty_combos(walk)?;
     drop_borrowed_focus(walk);
