@@ -8,7 +8,7 @@ use crate::call::{
     ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, address,
     int,
 };
-use crate::grid::parse_row;
+use crate::grid::locate_row;
 use crate::hypertext::parse_run;
 use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
@@ -143,8 +143,8 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     if element.has(Traits::WEB) && web::selects_only_by_pointer(element) {
         return Ok(Delivery::Refused);
     }
-    if let Some((table, row)) = parse_row(key) {
-        return select_row(session, &table, int(row));
+    if let Some((table, row)) = locate_row(session, element)? {
+        return select_row(session, &table, row);
     }
     if element.traits.contains(Traits::ACTIONS)
         && do_action(session, key, &["select", "click", "press", "toggle"])? == Delivery::Accepted

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use a11y_core::text::{clip, in_characters};
-use a11y_core::{Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Fields, Handle, InWindow, Point, Result, Role, States, Traits};
 
 use crate::call::{
     ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, SCREEN, TABLE, TEXT, VALUE, address,
     int,
 };
-use crate::grid::{cell_at, parse_row};
+use crate::grid::{cell_at, locate_row};
 use crate::hypertext::{MARK, parse_run, without_padding};
 use crate::link::Session;
 use crate::node::{NativeStates, bounds};
@@ -195,9 +195,13 @@ fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
 
 /// A row that we made up reaches from its first cell to its last.
 fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
-    let Some((table, number)) = parse_row(&row.handle.key) else { return Ok(()) };
+    let (table, number) = match locate_row(session, row) {
+        Ok(Some(place)) => place,
+        Err(error) if error.code() != Code::Stale => return Err(error),
+        _ => return Ok(()),
+    };
     let columns = session.ask_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
-    let cell = |column| cell_at(&table, int(number), column);
+    let cell = |column| cell_at(&table, number, column);
     let last = if row.has(Traits::SHEET) { 0 } else { int(columns) - 1 };
     let ends = session.ask([cell(0), cell(last)])?;
     let calls: Vec<_> =

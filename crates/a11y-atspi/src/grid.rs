@@ -5,9 +5,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use a11y_core::{Element, Result, Role, Size, States, Traits, Unread};
+use a11y_core::{Code, Element, Error, Result, Role, Size, States, Traits, Unread};
 
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, int};
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, address, int};
 use crate::link::Session;
 use crate::walk::{MAX_MANAGED, Walk};
 
@@ -21,7 +21,24 @@ const MAX_IN_VIEW: usize = 200;
 /// The table and the number of a row that we made up.
 pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
     let (table, row) = key.split_once('#')?;
-    Some((table.into(), row.parse().ok()?))
+    let number = row.split_once('@').map_or(row, |(number, _)| number);
+    Some((table.into(), number.parse().ok()?))
+}
+
+/// The table of a row that we made up, and its number now. Its address holds its first cell, which
+/// stays with its record when other rows come or go.
+pub(crate) fn locate_row(session: &mut Session, row: &Element) -> Result<Option<(Key, i32)>> {
+    let Some((table, read_at)) = parse_row(address(row)) else { return Ok(None) };
+    let Some((_, cell)) = address(row).split_once('@') else {
+        return Ok(Some((table, int(read_at))));
+    };
+    let index = session.ask_one(Call::on(&cell.into(), ACCESSIBLE, "GetIndexInParent"))?.get();
+    let now = match index.filter(|&index: &i32| index >= 0) {
+        Some(index) => row_at(session, &table, index)?,
+        None => None,
+    };
+    let gone = || Error::new(Code::Stale, "the row went before it could be used");
+    Ok(Some((table, int(now.ok_or_else(gone)?))))
 }
 
 /// Asks for the cell at a position.
@@ -163,7 +180,7 @@ fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
             .get()
             .unwrap_or(-1);
         let is_item = matches!(table.role, Role::List | Role::Listbox)
-            || row_at(walk.session, table, index)?.is_some();
+            || row_at(walk.session, &table.handle.key, index)?.is_some();
         if index >= 0 && is_item {
             return Ok(Some((cell, index)));
         }
@@ -171,15 +188,15 @@ fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
     Ok(None)
 }
 
-fn row_at(session: &mut Session, table: &Element, index: i32) -> Result<Option<usize>> {
-    let row = Call::on(&table.handle.key, TABLE, "GetRowAtIndex").with(Arguments::Index(index));
+fn row_at(session: &mut Session, table: &Key, index: i32) -> Result<Option<usize>> {
+    let row = Call::on(table, TABLE, "GetRowAtIndex").with(Arguments::Index(index));
     Ok(session.ask_one(row)?.get::<i32>().and_then(|row| usize::try_from(row).ok()))
 }
 
 fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
     let Some((cell, index)) = first_in_view(walk, at)? else { return Ok(0..SCREENFUL) };
     let table = &walk.nodes[at].element;
-    let row = row_at(walk.session, table, index)?.unwrap_or(0);
+    let row = row_at(walk.session, &table.handle.key, index)?.unwrap_or(0);
     let own =
         crate::node::bounds(table, &walk.session.ask_one(walk.session.quirks.extents(&cell))?);
     let count = (own.filter(|own| own.height > 0).zip(table.bounds))
@@ -195,6 +212,13 @@ pub(crate) fn finish_rows(walk: &mut Walk) {
             continue;
         }
         let cells = walk.nodes[at].children.clone();
+        // We made up some cells too.
+        if let Some(cell) =
+            cells.iter().map(|&cell| walk.nodes[cell].key()).find(|key| !key.contains('#'))
+        {
+            let address = format!("{}@{cell}", walk.nodes[at].key());
+            walk.nodes[at].element.address = Some(address.into());
+        }
         let (mut any, mut all) = (States::empty(), States::all());
         for &cell in &cells {
             let states = &mut walk.nodes[cell].element.states;

@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use a11y_core::backend::{Launch, Launcher, Origin};
+use a11y_core::backend::{Exit, Launch, Launcher, Origin};
 use a11y_core::text::{closest, quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -204,6 +204,12 @@ impl Launch for Started {
                 })
             }
         }
+    }
+
+    fn exit(&self) -> Option<Exit> {
+        let Start::Program { status, .. } = &self.start else { return None };
+        let status = status.get()?;
+        Some(Exit { is_success: status.success(), status: status.to_string(), output: Vec::new() })
     }
 
     fn file_name(&self) -> Option<&str> {

@@ -116,7 +116,7 @@ fn is_wording(text: &str) -> bool {
     text.contains(char::is_alphabetic)
 }
 
-fn is_label(element: &Element) -> bool {
+pub(crate) fn is_label(element: &Element) -> bool {
     matches!(element.role, Role::Text | Role::Heading) && is_wording(&element.name)
 }
 
@@ -171,6 +171,11 @@ fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
         let is_twin = |other: &Element| (other.role, &other.name) == (own.role, &own.name);
         let near = earlier_siblings(tree, outer).take(MAX_LABEL_DISTANCE);
         let near = near.take_while(|&other| !is_apart(&tree[other]) && !is_twin(&tree[other]));
+        let near: Vec<_> = near.collect();
+        // The texts beside a progress bar never stand still.
+        if near.iter().any(|&other| tree[other].role == Role::Progressbar) {
+            break;
+        }
         let relation = |element: &Element| match element.role {
             Role::Heading => Some(Relation::Heading),
             Role::Textbox if element.is(States::READONLY) => {
@@ -178,7 +183,7 @@ fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
             }
             _ => is_label(element).then_some(Relation::Label),
         };
-        let found = near.filter_map(|other| Some((relation(&tree[other])?, other)));
+        let found = near.into_iter().filter_map(|other| Some((relation(&tree[other])?, other)));
         let found: Vec<_> = found.take(MAX_TEXTS).collect();
         if !found.is_empty() {
             return found;

@@ -3,7 +3,7 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use a11y_core::backend::{Launch, Launcher, Origin};
+use a11y_core::backend::{Exit, Launch, Launcher, Origin};
 use a11y_core::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -19,6 +19,8 @@ pub(crate) struct ByCommand(pub(crate) Outbox);
 
 struct Launched {
     command: ByCommand,
+    /// Which of the command's launches it is.
+    index: usize,
     file_name: Option<String>,
     has_url: bool,
 }
@@ -36,9 +38,9 @@ impl Launcher for ByCommand {
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
         let question = Question::Launch { what: what.to_owned(), arguments: arguments.to_vec() };
         let answer: Option<Result<_, Failure>> = self.ask(question);
-        let (file_name, has_url) =
+        let (index, file_name, has_url) =
             answer.ok_or_else(|| Error::new(Code::InDoubt, "the command has ended"))??;
-        Ok(Box::new(Launched { command: self.clone(), file_name, has_url }))
+        Ok(Box::new(Launched { command: self.clone(), index, file_name, has_url }))
     }
 
     fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
@@ -61,6 +63,10 @@ impl Launch for Launched {
         end.map(|end| end.map_err(Error::from))
     }
 
+    fn exit(&self) -> Option<Exit> {
+        self.command.ask(Question::Exit(self.index))?
+    }
+
     fn file_name(&self) -> Option<&str> {
         self.file_name.as_deref()
     }
@@ -72,16 +78,18 @@ impl Launch for Launched {
 
 /// The command's side. A call opens one thing at a time.
 #[derive(Default)]
-pub(crate) struct Answerer(Option<Box<dyn Launch>>);
+pub(crate) struct Answerer(Vec<Box<dyn Launch>>);
 
 impl Answerer {
     pub(crate) fn answer(&mut self, question: Question) -> Value {
-        match (question, &self.0) {
+        match (question, self.0.last()) {
             (Question::Launch { what, arguments }, _) => {
                 let launch = a11y_platform::backends().launcher.launch(&what, &arguments);
-                let kept = |launch| {
-                    let launch = &**self.0.insert(launch);
-                    (launch.file_name().map(str::to_owned), launch.has_url())
+                let kept = |launch: Box<dyn Launch>| {
+                    let about =
+                        (self.0.len(), launch.file_name().map(str::to_owned), launch.has_url());
+                    self.0.push(launch);
+                    about
                 };
                 json!(launch.map(kept).map_err(Failure::from))
             }
@@ -91,6 +99,7 @@ impl Answerer {
             (Question::Confirm(_), _) | (_, None) => Value::Null,
             (Question::Made(window), Some(launch)) => launch.made(&window).into(),
             (Question::IsLike(window), Some(launch)) => launch.is_like(&window).into(),
+            (Question::Exit(index), _) => json!(self.0.get(index).and_then(|launch| launch.exit())),
             (Question::Ended, Some(launch)) => {
                 json!(launch.ended().map(|end| end.map_err(Failure::from)))
             }

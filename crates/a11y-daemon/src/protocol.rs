@@ -77,6 +77,7 @@ pub(crate) enum Question {
     Made(Origin),
     IsLike(Origin),
     Ended,
+    Exit(usize),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -35,14 +35,14 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Accessibility, Backends, Launcher};
+use a11y_core::backend::{Accessibility, Backends, Launch, Launcher};
 use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, OnScreen, Point, Result};
 use parking_lot::Mutex;
 
 pub use a11y_policy::Settings;
 pub use a11y_vision::ImageFormat;
 pub use act::{
-    ActOptions, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
+    ActOptions, Demand, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
     WindowAction, parse_path, tidy_text,
 };
 pub use caller::{Caller, Folders};
@@ -52,8 +52,8 @@ pub use events::{Event, EventKind, EventOptions, Polled, SubscriptionId, Watchin
 pub use files::{Draft, Output, shown};
 pub use open::{OpenOptions, Opened};
 pub use read::{
-    AppInfo, Apps, Diagnosis, Listing, Matches, Occurrence, ReadOptions, Reading, TreeOptions,
-    Until, WaitOptions, Waited, WindowInfo,
+    AppInfo, Apps, Diagnosis, DialogCheck, Ending, Listing, Matches, Occurrence, ReadOptions,
+    Reading, TreeOptions, Until, WaitOptions, Waited, Whereabouts, WindowInfo,
 };
 pub use report::{Bounds, ElementInfo};
 pub use sight::{
@@ -82,6 +82,9 @@ const WORK: Duration = Duration::from_secs(20);
 
 const CLEAN_UP: Duration = Duration::from_secs(3);
 
+/// The latest apps that `open` has started and that may still run, each with the process of its window.
+type Launches = Arc<Mutex<Vec<(u32, Box<dyn Launch>)>>>;
+
 /// One desktop. Calls on it may run at the same time.
 pub struct Engine {
     backends: Arc<Backends>,
@@ -93,6 +96,7 @@ pub struct Engine {
     subscriptions: Subscriptions,
     turns: Turns,
     recent_clicks: Mutex<Vec<(Point<OnScreen>, Instant)>>,
+    launches: Launches,
 }
 
 /// One call by one caller.
@@ -103,6 +107,8 @@ pub struct Call<'a> {
     cancel: Cancel,
     deadline: Deadline,
     launcher: &'a dyn Launcher,
+    launches: Launches,
+    demand: Demand,
     journal: Option<&'a Journal>,
     trace: Option<&'a Mutex<Trace>>,
     /// The window that the caller had used when an action began.
@@ -131,7 +137,7 @@ impl Engine {
         refs: Arc<Mutex<Refs>>,
         memory: Arc<Mutex<Memory>>,
     ) -> Self {
-        let (frames, recorder, subscriptions, turns, recent_clicks) = Default::default();
+        let (frames, recorder, subscriptions, turns, recent_clicks, launches) = Default::default();
         Self {
             backends,
             numbers,
@@ -142,6 +148,7 @@ impl Engine {
             subscriptions,
             turns,
             recent_clicks,
+            launches,
         }
     }
 
@@ -182,6 +189,8 @@ impl Engine {
             cancel,
             deadline,
             launcher,
+            launches: self.launches.clone(),
+            demand: Demand::Nothing,
             journal,
             trace,
             last_window,
@@ -199,9 +208,9 @@ impl<'a> Call<'a> {
         self.cancel.is_cancelled()
     }
 
-    /// This call, with what it opens started by `launcher`.
+    /// This call, with what it opens started by `launcher`, which need not outlast it.
     pub fn launching_by(self, launcher: &'a dyn Launcher) -> Self {
-        Self { launcher, ..self }
+        Self { launcher, launches: Launches::default(), ..self }
     }
 
     /// This call, starting now, with time to wait for `time`.

@@ -8,7 +8,7 @@ use a11y_core::{AppId, Handle};
 use foldhash::{HashMap, HashSet};
 
 use crate::Call;
-use crate::act::Motion;
+use crate::act::{Motion, MovingLists};
 use crate::look::Look;
 
 #[derive(Default)]
@@ -20,6 +20,7 @@ pub(crate) struct AppMemory {
     /// The unbuilt element that a read last waited for, so that it is waited for once.
     pub(crate) waited_for: Option<Handle>,
     pub(crate) motion: Motion,
+    pub(crate) moving_lists: MovingLists,
     /// Whether a text had the focus when last anything but a menu did.
     pub(crate) is_in_text: Option<bool>,
     /// The field that was last written to, unless the focus was then taken out of it.

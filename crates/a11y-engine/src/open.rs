@@ -27,6 +27,8 @@ const AT_REST: Duration = Duration::from_millis(250);
 /// LibreOffice's first window is a speck under some window managers.
 const SMALLEST: i32 = 60;
 const MOST_ARGUMENTS: usize = 1000;
+/// Those whose end can be told. Each holds a file open.
+const MAX_LAUNCHES: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
@@ -102,7 +104,15 @@ impl Call<'_> {
         let before = call.survey()?.natives?;
         let launch = call.launcher.launch(&program, &arguments)?;
         let opening = Opening { until: call.deadline.within(timeout), call, launch, before };
-        opening.finish(what.trim(), budget).map_err(Error::after_sending)
+        let opened = opening.finish(what.trim(), budget).map_err(Error::after_sending)?;
+        // One that has ended has handed over, and its status is not the app's.
+        if opening.launch.ended().is_none() {
+            let mut launches = self.launches.lock();
+            let surplus = launches.len().saturating_sub(MAX_LAUNCHES);
+            launches.drain(..surplus);
+            launches.push((opened.pid, opening.launch));
+        }
+        Ok(opened)
     }
 }
 

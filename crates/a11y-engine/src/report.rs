@@ -41,6 +41,9 @@ pub struct ElementInfo {
     /// Its value, up to 100,000 characters. A password has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
+    /// The number of characters in the whole value, if `value` is only its start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub length: Option<usize>,
     /// Every state that holds, as selectors spell them.
     pub states: Vec<&'static str>,
     /// Where it is, if that was asked for and the app says.
@@ -80,6 +83,7 @@ impl Call<'_> {
             role: element.role.as_str(),
             name: element.name.clone(),
             value: element.value.clone(),
+            length: element.length,
             states: element.states.words().collect(),
             bounds: element.bounds.filter(|_| bounds).map(Bounds::of),
             depth,

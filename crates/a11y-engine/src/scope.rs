@@ -170,11 +170,27 @@ impl Call<'_> {
         if !exact.is_empty() {
             return Ok(exact);
         }
+        let fits = |title: &str| title.to_lowercase().contains(name);
+        // GTK's message boxes have a name, but no title.
+        let is_likely = |app: &&App| {
+            let mut natives = survey.natives_of(app).filter(|native| !native.popup).peekable();
+            natives.peek().is_none()
+                || natives.any(|native| native.title.is_empty() || fits(&native.title))
+        };
+        let (likely, others): (Vec<_>, Vec<_>) = survey.apps.iter().partition(is_likely);
+        let is_part_of_app = survey.apps.iter().any(|app| fits(&app.name));
         let mut titled = Vec::new();
-        for app in &survey.apps {
-            let matching =
-                self.titled(app, survey, &|title| title.to_lowercase().contains(name))?;
-            titled.extend(matching.into_iter().map(|window| (app, window)));
+        // A window's name may differ from its title, as in LibreOffice. The other apps are asked only
+        // if nothing else matches, in case one is frozen.
+        for apps in [likely, others] {
+            for app in apps {
+                titled.extend(
+                    self.titled(app, survey, &fits)?.into_iter().map(|window| (app, window)),
+                );
+            }
+            if !titled.is_empty() || is_part_of_app {
+                break;
+            }
         }
         let mut found = Vec::new();
         if titled.iter().any(|(_, window)| window.element.name.to_lowercase() == name) {
@@ -199,24 +215,14 @@ impl Call<'_> {
         Ok(found)
     }
 
-    /// The windows of `app` whose titles pass `test`.
+    /// The windows of `app` whose names or titles pass `test`.
     pub(crate) fn titled(
         &self,
         app: &App,
         survey: &Survey,
         test: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Window>> {
-        // An app whose titles are known not to match is not asked, in case it is frozen.
-        let titles: Vec<_> = survey
-            .natives_of(app)
-            .filter(|native| !native.popup)
-            .map(|native| &*native.title)
-            .collect();
-        let has_match = titles.iter().any(|title| test(title));
-        // GTK's message boxes have a name, but no title.
-        if !has_match && !titles.is_empty() && !titles.contains(&"") {
-            return Ok(Vec::new());
-        }
+        let has_match = survey.natives_of(app).any(|native| !native.popup && test(&native.title));
         let mut windows = match self.windows(app, survey) {
             // A denied app must not keep a title from meaning another app's window.
             Err(error) if has_match && !matches!(error.code(), Code::Stale | Code::Denied) => {

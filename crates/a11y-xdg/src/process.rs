@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use a11y_core::backend::{Launch, Origin};
+use a11y_core::backend::{Exit, Launch, Origin};
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
@@ -34,7 +34,7 @@ pub(crate) struct Started {
     token: String,
     names: Vec<String>,
     status: Arc<OnceLock<ExitStatus>>,
-    errors: File,
+    output: File,
     file_name: Option<String>,
     has_url: bool,
 }
@@ -67,7 +67,7 @@ impl Started {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
         let runtime = xdg::BaseDirectories::new().get_runtime_directory().cloned();
-        let errors = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
+        let output = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
             .map_err(failed)?;
         let mut command = Command::new(first);
         if CHROMIUMS.iter().any(|name| program.starts_with(name)) {
@@ -80,8 +80,8 @@ impl Started {
         // Our own output may be the protocol, and the app outlives us.
         command
             .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(errors.try_clone().map_err(failed)?);
+            .stdout(output.try_clone().map_err(failed)?)
+            .stderr(output.try_clone().map_err(failed)?);
         let mut child = command.process_group(0).spawn().map_err(failed)?;
         let (pid, status) = (Pid::from_raw(child.id().cast_signed()), Arc::new(OnceLock::new()));
         let ended = Arc::clone(&status);
@@ -92,14 +92,14 @@ impl Started {
         let names = names.chain(plan.classes).map(|name| stem(&name.to_lowercase()).to_owned());
         let names =
             names.filter(|name| !name.is_empty() && !RUNNERS.contains(&name.as_str())).collect();
-        Ok(Self { program, pid, token, names, status, errors, file_name, has_url })
+        Ok(Self { program, pid, token, names, status, output, file_name, has_url })
     }
 
     fn last_words(&self) -> Vec<String> {
-        let length = self.errors.metadata().map_or(0, |file| file.len());
+        let length = self.output.metadata().map_or(0, |file| file.len());
         let mut tail = vec![0; length.min(1000) as usize];
         let from = length - tail.len() as u64;
-        _ = self.errors.read_exact_at(&mut tail, from);
+        _ = self.output.read_exact_at(&mut tail, from);
         let text = String::from_utf8_lossy(&tail);
         let lines = text.lines().filter(|line| !line.trim().is_empty());
         lines.map(|line| format!("it said: {}", quote_short(&one_line(line)))).collect()
@@ -138,6 +138,12 @@ impl Launch for Started {
             .next("mend that, then open it again")
         };
         Some(if status.success() { Ok(()) } else { Err(failure()) })
+    }
+
+    fn exit(&self) -> Option<Exit> {
+        let status = self.status.get()?;
+        let output = self.last_words();
+        Some(Exit { is_success: status.success(), status: status.to_string(), output })
     }
 
     fn file_name(&self) -> Option<&str> {

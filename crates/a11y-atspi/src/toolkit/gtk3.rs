@@ -6,8 +6,8 @@ use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
 use super::web;
-use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, SELECTION, address, int};
-use crate::grid::{cell_at, parse_row};
+use crate::call::{ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, Key, SELECTION, address};
+use crate::grid::{cell_at, locate_row};
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::quirks::Quirks;
@@ -62,11 +62,11 @@ impl Quirks for Gtk3 {
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        match (action, parse_row(address(element))) {
-            (Action::Expand(_), Some((table, row))) => expand_row(session, &table, int(row)),
+        match (action, locate_row(session, element)?) {
+            (Action::Expand(_), Some((table, row))) => expand_row(session, &table, row),
             (Action::Expand(_), None) => Ok(Delivery::Refused),
             (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
-                focus_row(session, &table, int(row))
+                focus_row(session, &table, row)
             }
             (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
             _ => act::standard(session, element, action),

@@ -18,7 +18,7 @@ pub trait Launcher: Send + Sync {
 }
 
 /// Something that was started. It may hand over to a process that was running already.
-pub trait Launch {
+pub trait Launch: Send + Sync {
     /// Whether the window is certainly of this launch.
     fn made(&self, window: &Origin) -> bool;
 
@@ -28,11 +28,26 @@ pub trait Launch {
     /// None while the process that was started runs, and then whether it ended well.
     fn ended(&self) -> Option<Result<()>>;
 
+    /// How the process that was started has ended, where the system tells.
+    fn exit(&self) -> Option<Exit> {
+        None
+    }
+
     /// The name of the file that was given to it, if one was.
     fn file_name(&self) -> Option<&str>;
 
     /// Whether it was given a web address.
     fn has_url(&self) -> bool;
+}
+
+/// The end of a process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exit {
+    pub is_success: bool,
+    /// Such as `exit status: 3`.
+    pub status: String,
+    /// Lines for a reply, with the last that it wrote.
+    pub output: Vec<String>,
 }
 
 /// What a window says of where it came from.

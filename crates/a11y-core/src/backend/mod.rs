@@ -24,7 +24,7 @@ pub use input::{
     Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, may_have_strayed, part_way,
     part_way_in_whole,
 };
-pub use launch::{Launch, Launcher, Origin};
+pub use launch::{Exit, Launch, Launcher, Origin};
 pub use others::{Peers, Person, Resource, Stamp};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 pub use windows::{Chooser, Display, NativeId, NativeWindow, WindowRequest, WindowSystem};

@@ -1,8 +1,9 @@
 //! Matches a selector against a view, one step at a time over sets of elements in tree order.
 
+use super::beside::{Anchor, labels_near};
 use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
 use crate::text::named;
-use crate::{Element, Error, Fields, Handle, InWindow, Load, NodeId, Rect, Result, Tree, View};
+use crate::{Element, Error, Fields, Load, NodeId, Result, Tree, View};
 
 /// Elements that one match may visit. Nested `:has` on a deep tree could otherwise take hours.
 const MAX_VISITS: usize = 20_000_000;
@@ -143,14 +144,16 @@ impl Matcher<'_> {
         Ok(kept)
     }
 
-    /// The window and the bounds of each match.
-    fn places(&mut self, selector: &Alternatives) -> Result<Vec<(Handle, Rect<InWindow>)>> {
+    fn anchors(&mut self, selector: &Alternatives) -> Result<Vec<Anchor>> {
         let mut found = self.any(selector, None)?;
         found.retain(|&id| self.tree.parent(id).is_some());
         self.tree.load(found.iter().copied(), Fields::BOUNDS, self.loader)?;
         let tree = &*self.tree;
-        let place = |id| Some((tree[tree.root_of(id)].handle.clone(), tree[id].bounds?));
-        Ok(found.into_iter().filter_map(place).collect())
+        let anchor = |id| {
+            let window = tree[tree.root_of(id)].handle.clone();
+            Some(Anchor { window, bounds: tree[id].bounds?, id: Some(id) })
+        };
+        Ok(found.into_iter().filter_map(anchor).collect())
     }
 
     fn beside(
@@ -162,31 +165,29 @@ impl Matcher<'_> {
         // A label comes first: the field that it named has the same name, and lies beside it.
         let mut anchors = match self.labels.as_deref_mut() {
             Some(tree) => {
+                tree.load(tree.ids(), Fields::BOUNDS, self.loader)?;
                 let scope = tree.ids().collect();
                 Matcher { tree, scope, labels: None, loader: self.loader, visits: self.visits }
-                    .places(anchor)?
+                    .anchors(anchor)?
             }
             None => Vec::new(),
         };
+        anchors.iter_mut().for_each(|label| label.id = None);
         if anchors.is_empty() {
-            anchors = self.places(anchor)?;
+            anchors = self.anchors(anchor)?;
         }
         self.visit(anchors.len() * found.len())?;
         self.tree.load(found.iter().copied(), Fields::BOUNDS, self.loader)?;
-        let tree = &*self.tree;
         let mut nearest = Vec::new();
-        for (window, anchor) in anchors {
-            let gap = |id: NodeId| {
-                let bounds = tree[id].bounds.filter(|_| tree[tree.root_of(id)].handle == window)?;
-                match direction {
-                    Direction::Right => anchor.gap_right_to(bounds),
-                    Direction::Left => bounds.gap_right_to(anchor),
-                    Direction::Below => anchor.gap_down_to(bounds),
-                    Direction::Above => bounds.gap_down_to(anchor),
-                }
-            };
-            if let Some(least) = found.iter().filter_map(|&id| gap(id)).min() {
-                nearest.extend(found.iter().filter(|&&id| gap(id) == Some(least)));
+        for anchor in anchors {
+            let gap = |id: &NodeId| anchor.gap(direction, self.tree, *id);
+            let Some(least) = found.iter().filter_map(gap).min() else { continue };
+            let closest: Vec<_> = found.iter().filter(|id| gap(id) == Some(least)).collect();
+            for &id in closest {
+                let labels: Vec<_> = labels_near(self.tree, id).collect();
+                self.tree.load(labels, Fields::BOUNDS, self.loader)?;
+                let is_reached = anchor.reaches(direction, self.tree, self.labels.as_deref(), id);
+                nearest.extend(is_reached.then_some(id));
             }
         }
         nearest.sort_unstable();

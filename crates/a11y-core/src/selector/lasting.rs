@@ -1,9 +1,15 @@
 //! Selectors for an element that is at hand.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Selector;
 use super::suggest::LONGEST_USEFUL_NAME;
+use crate::context::is_label;
 use crate::identity::is_small_number;
-use crate::text::{clip, quote};
+use crate::text::{clip, quote, times};
 use crate::{Element, Fields, Load, NodeId, Role, Tree, View};
 
 /// Of a row, those that are tried as what it is known by.
@@ -20,20 +26,35 @@ pub fn role_and_name(element: &Element) -> String {
     }
 }
 
-/// A selector for the element and any that differs only in its digits, as a time or a count does.
-/// None if its name is too long to say much, or holds a path.
+/// The parts of a text that differ from run to run: times, dates and codes such as `C-95476`.
+fn variable_parts(text: &str) -> Vec<Range<usize>> {
+    static DATE_OR_CODE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let month = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?";
+        let named = format!(r"(?:\b\d\d?\.? )?\b{month} (?:\d\d?,? )?(?:\d{{4}}|\d\d?)\b");
+        let numeric = r"\b\d{4}-\d\d-\d\d\b|\b\d\d?[.-]\d\d?[.-]\d{4}\b";
+        Regex::new(&format!(r"{named}|{numeric}|(?:#|\b[A-Za-z]+[-_]?)\d[-\w]*")).ok()
+    });
+    let others = DATE_OR_CODE.iter().flat_map(|pattern| pattern.find_iter(text));
+    times(text).chain(others.map(|found| found.range())).collect()
+}
+
+/// A selector for the element and any that differs only in a time, a date or a code. A count stays,
+/// since "0 errors" is not "500 errors". None if its name is too long to say much, or holds a path.
 pub fn of_its_kind(element: &Element) -> Option<String> {
     let name = &element.name;
     if name.chars().count() > LONGEST_USEFUL_NAME || name.contains(['/', '\\']) {
         return None;
     }
-    if !has_digits(name) {
+    let variable = variable_parts(name);
+    if variable.is_empty() {
         return Some(role_and_name(element));
     }
-    let mut pattern = String::new();
+    let (mut pattern, mut at) = (String::new(), 0);
     for part in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         let part = std::str::from_utf8(part).ok()?;
-        pattern.push_str(&if has_digits(part) { r"\d+".into() } else { regex::escape(part) });
+        let varies = has_digits(part) && variable.iter().any(|range| range.contains(&at));
+        pattern.push_str(&if varies { r"\d+".into() } else { regex::escape(part) });
+        at += part.len();
     }
     Some(format!("{}[name=/^{pattern}$/]", element.role))
 }
@@ -90,6 +111,23 @@ fn by_row(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
     rows.into_iter().chain(placed).map(whole).collect()
 }
 
+/// `own`, in the card that the element is in: a named group, or an article with a heading.
+fn by_card(tree: &Tree, id: NodeId, own: &str) -> Option<String> {
+    let is_card = |&outer: &NodeId| matches!(tree[outer].role, Role::Group | Role::Article);
+    let card = tree.lineage(id).skip(1).find(is_card)?;
+    if !tree[card].name.is_empty() {
+        return Some(format!("{} {own}", of_its_kind_or_name(&tree[card])));
+    }
+    let title = (card..id).find(|&inner| is_label(&tree[inner]))?;
+    Some(format!("{}:has({}) {own}", tree[card].role, of_its_kind_or_name(&tree[title])))
+}
+
+/// A card's code says which record it is, and only its times may differ.
+fn of_its_kind_or_name(element: &Element) -> String {
+    let has_time = times(&element.name).next().is_some();
+    of_its_kind(element).filter(|_| has_time).unwrap_or_else(|| role_and_name(element))
+}
+
 struct Trial<'a> {
     id: NodeId,
     view: &'a mut View,
@@ -132,7 +170,7 @@ pub fn distinguishing(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<
 
 /// A selector that matches `id` alone, and is likely to after a restart.
 ///
-/// What is in a row goes by that row even if it is the only one, as the next row will have its like.
+/// What is in a row or a card goes by that even if it is the only one, as the next will have its like.
 /// A name comes before an id, so that a control which has been renamed is not taken for the same.
 pub fn lasting(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
     let (tree, element) = (&view.tree, &view.tree[id]);
@@ -140,9 +178,10 @@ pub fn lasting(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String>
     let own = if shows_value { element.role.to_string() } else { role_and_name(element) };
     let is_name_firm = !(element.name.is_empty() || shows_value || has_digits(&element.name));
     let (in_row, placed) = (by_row(tree, id, &own), by_surroundings(tree, id, &own));
+    let in_card = by_card(tree, id, &own).filter(|_| is_name_firm);
     let nameless = element.name.is_empty().then(|| format!("{own} \"\""));
     let mut trial = Trial { id, view, loader };
-    (trial.first_sole(in_row))
+    (trial.first_sole(in_row.into_iter().chain(in_card)))
         .or_else(|| trial.first_sole(is_name_firm.then(|| own.clone())))
         .or_else(|| trial.by_id())
         .or_else(|| trial.first_sole([own.clone()].into_iter().chain(nameless).chain(placed)))

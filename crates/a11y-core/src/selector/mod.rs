@@ -1,5 +1,6 @@
 //! The selector language. `docs/selectors.md` describes it.
 
+mod beside;
 mod eval;
 mod lasting;
 mod parse;
@@ -79,6 +80,23 @@ impl Selector {
     pub fn allows(&self, role: Role) -> bool {
         let mut lasts = self.alternatives.iter().filter_map(|chain| chain.last());
         lasts.any(|step| step.role.is_none_or(|wanted| wanted == role))
+    }
+
+    /// Whether it matches only dialogs and what is in them.
+    pub fn is_about_dialog(&self) -> bool {
+        let names_one = |chain: &Chain| chain.iter().any(|step| step.role == Some(Role::Dialog));
+        self.alternatives.iter().all(names_one)
+    }
+
+    /// The selector without the steps that lead to a table, for a view that holds only its rows.
+    pub fn within_table(&self) -> Self {
+        let from_row = |chain: &Chain| {
+            let is_row = |step: &Step| step.role.is_some_and(Role::is_item);
+            let first = chain.iter().position(is_row).unwrap_or(chain.len().saturating_sub(1));
+            chain[first..].to_vec()
+        };
+        let alternatives = self.alternatives.iter().map(from_row).collect();
+        Self { source: self.source.clone(), alternatives }
     }
 
     /// Every match in the view's scope, in tree order. Fields are read only for the elements that

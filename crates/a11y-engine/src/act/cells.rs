@@ -164,6 +164,7 @@ impl Act<'_> {
             } else {
                 self.write_cell(&before[id], row, column, text)
             };
+            let done_now = done + usize::from(written.is_ok());
             let written =
                 written.and_then(|()| self.check_unmoved(&before, &span, &cells[done + 1..]));
             let asks = || {
@@ -171,10 +172,11 @@ impl Act<'_> {
                     .next("read the window, and answer it")
             };
             if self.window_count() > windows { Err(asks()) } else { written }.map_err(|error| {
+                let place = if done_now > done { "after" } else { "at" };
                 let message = format!(
-                    "stopped at {}, with {} done: {}",
+                    "stopped {place} {}, with {} done: {}",
                     cell_name(row, column),
-                    counted(done, "cell"),
+                    counted(done_now, "cell"),
                     error.message()
                 );
                 error.reworded(message)

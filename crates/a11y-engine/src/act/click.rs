@@ -8,6 +8,7 @@ use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree
 
 use super::consent::Stakes;
 use super::goal::Goal;
+use super::record::Sent;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
 use crate::look::Look;
 use crate::placement::is_in_menu;
@@ -25,12 +26,16 @@ impl<'a> Call<'a> {
     ) -> Result<Outcome> {
         pointer.map(Click::check).transpose()?;
         place.require_aim()?;
-        let mut act =
+        let begin = || {
             self.begin_pointing(place, options, (Stakes::Acting, Duration::ZERO), |call, look| {
                 call.usable(look, place)
-            })?;
-        let delivered = act.click(pointer);
-        act.finish(delivered)
+            })
+        };
+        Act::while_list_moves(begin, |act| {
+            let goal = act.click(pointer)?;
+            act.sent_to.iter_mut().for_each(Sent::expect_selection);
+            Ok(goal)
+        })
     }
 }
 
@@ -155,6 +160,9 @@ impl Act<'_> {
         if matches!(shell, Some(Shell::Panel | Shell::Dock)) && self.element().role == Role::Button
         {
             return self.pointer(&Click::default(), Some("a panel's buttons heed nothing else"));
+        }
+        if self.is_safer_by_pointer() {
+            return self.pointer(&Click::default(), Some("its list is moving"));
         }
         let opens = self.element().has(Traits::OPENS_MENU) || self.element().role == Role::Combobox;
         if (opens && self.open_by_pointer(&Click::default())?)

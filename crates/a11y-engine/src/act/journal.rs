@@ -1,10 +1,11 @@
 //! What is kept over the steps of a run: their changes, to be told once, and what they opened.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use a11y_core::Result;
 use a11y_core::backend::NativeId;
 use a11y_core::diff::diff;
+use a11y_core::{Handle, NodeId, Result, Role, States};
 use parking_lot::Mutex;
 
 use crate::Call;
@@ -18,11 +19,34 @@ pub struct Journal {
     apps: Mutex<Vec<(Look, Option<Arc<Look>>)>>,
     /// Each with the windows that were there before, which are not the run's.
     pub(crate) opened: Mutex<Vec<(Scope, Vec<NativeId>)>>,
+    pub(crate) last_action: Mutex<Option<LastAction>>,
+    has_acted: AtomicBool,
+}
+
+#[derive(Clone)]
+pub(crate) struct LastAction {
+    pub(crate) after: Arc<Look>,
+    /// The dialogs that were there before it, and those that its `expect` matched in.
+    pub(crate) known_dialogs: Vec<Handle>,
+}
+
+pub(crate) fn dialogs(look: &Look) -> impl Iterator<Item = NodeId> {
+    let tree = &look.view.tree;
+    tree.ids().filter(|&id| match tree[id].role {
+        Role::Dialog => true,
+        Role::Window => tree[id].is(States::MODAL) && !look.window_of(id).is_popup(),
+        _ => false,
+    })
 }
 
 impl Journal {
     pub(crate) fn note_opened(&self, scope: &Scope, others: Vec<NativeId>) {
         self.opened.lock().push((scope.clone(), others));
+    }
+
+    /// Whether there has been an action on a window since this was last asked.
+    pub fn take_acted(&self) -> bool {
+        self.has_acted.swap(false, Ordering::Relaxed)
     }
 
     pub(super) fn note_start(&self, look: &Look) {
@@ -32,7 +56,15 @@ impl Journal {
         }
     }
 
-    pub(crate) fn note_seen(&self, look: &Arc<Look>) {
+    /// `expected` is the match of `expect` in `look`.
+    pub(super) fn note_action(&self, before: &Look, look: &Arc<Look>, expected: Option<NodeId>) {
+        let tree = &look.view.tree;
+        let earlier = dialogs(before).map(|id| before.view.tree[id].handle.clone());
+        let meant =
+            expected.into_iter().flat_map(|id| tree.lineage(id)).map(|id| tree[id].handle.clone());
+        self.has_acted.store(true, Ordering::Relaxed);
+        let known_dialogs = earlier.chain(meant).collect();
+        *self.last_action.lock() = Some(LastAction { after: look.clone(), known_dialogs });
         let mut apps = self.apps.lock();
         if let Some((_, last)) =
             apps.iter_mut().find(|(first, _)| first.scope.app.id == look.scope.app.id)

@@ -10,6 +10,7 @@ mod choose;
 mod click;
 mod consent;
 mod date;
+mod doubt_watch;
 mod drag;
 mod field;
 mod file_dialog;
@@ -20,12 +21,14 @@ mod journal;
 mod keystrokes;
 mod menu;
 mod motion;
+mod moving_list;
 mod outcome;
 mod paste;
 mod perform;
 mod pin;
 mod pinned;
 mod pointer;
+mod record;
 mod scroll;
 mod select_text;
 mod set;
@@ -47,8 +50,10 @@ use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, R
 
 pub use drag::Destination;
 pub use journal::Journal;
+pub(crate) use journal::dialogs;
 pub use menu::parse_path;
 pub(crate) use motion::Motion;
+pub(crate) use moving_list::MovingLists;
 pub use outcome::{Outcome, Verdict, Via};
 pub use perform::Excerpt;
 pub use scroll::Scroll;
@@ -73,6 +78,17 @@ pub struct ActOptions {
     pub live: bool,
 }
 
+/// What a step of a run must bring about, beyond what its tool checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Demand {
+    #[default]
+    Nothing,
+    /// The app must change, and not merely by itself.
+    Change,
+    /// `expect` must match something that is new or has changed.
+    FreshMatch,
+}
+
 /// An action under way. It has the app to itself.
 struct Act<'a> {
     call: Call<'a>,
@@ -89,6 +105,10 @@ struct Act<'a> {
     notes: Vec<String>,
     /// Why the app may lack a value that its widget shows.
     doubt: Option<String>,
+    /// The record that it was last sent to, if that is one of several.
+    sent_to: Option<record::Sent>,
+    /// Set if nothing was sent because the target's list has moved, so that another try may succeed.
+    has_moved: bool,
     /// For its app, and for the one that a drag ends in.
     turns: Vec<Turn<'a>>,
     real_input: Option<Turn<'a>>,
@@ -162,12 +182,13 @@ impl<'a> Call<'a> {
         let reference = reference.filter(|_| !matches!(stakes, Stakes::Looking | Stakes::Placing));
         call.check_as_shown(reference, &look)?;
         call.note_focus(&look, target);
-        call.engine.memory.lock().of(look.scope.app.id).motion.note_drift(&look);
+        call.note_moves_since_last_call(&look, target);
+        call.engine.memory.lock().of(look.scope.app.id).motion.begin_action(&look);
         if let Some(journal) = call.journal {
             journal.note_start(&look);
         }
         call.trace_site(&mut look, target, place);
-        let matched_before = call.expected(&mut look, options)?.is_some();
+        let matched_before = !call.expected(&mut look, options)?.is_empty();
         let waiter = Waiter::new(&call, Some(look.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
         Ok(Act {
@@ -182,6 +203,8 @@ impl<'a> Call<'a> {
             via,
             notes,
             doubt: None,
+            sent_to: None,
+            has_moved: false,
             turns: turn.into_iter().collect(),
             real_input: None,
             poster: None,
@@ -194,10 +217,15 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// The first match of `expect` in the whole app: it may be a new window, or one behind a dialog.
-    fn expected(&self, look: &mut Look, options: &ActOptions) -> Result<Option<NodeId>> {
-        let Some(expect) = &options.expect else { return Ok(None) };
-        Ok(self.matches_in_app(look, expect)?.first().copied())
+    /// The matches of `expect` in the whole app: one may be a new window, or behind a dialog.
+    fn expected(&self, look: &mut Look, options: &ActOptions) -> Result<Vec<NodeId>> {
+        let Some(expect) = &options.expect else { return Ok(Vec::new()) };
+        self.matches_in_app(look, expect)
+    }
+
+    /// This call, with its action held to `demand`.
+    pub fn demanding(&self, demand: Demand) -> Self {
+        Self { demand, ..self.clone() }
     }
 }
 
@@ -244,9 +272,14 @@ impl Act<'_> {
         }
         self.unless_dry("act on")?;
         self.before_sending();
+        let only_shows = matches!(action, Action::Focus | Action::Reveal | Action::ShowRow(_));
+        let sent = if only_shows { None } else { self.check_record(Via::Action)? };
         let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
         let delivery =
             delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
+        if delivery == Delivery::Accepted {
+            self.note_sent(sent);
+        }
         Ok(delivery == Delivery::Accepted)
     }
 

@@ -1,58 +1,105 @@
-//! Tells an action's effects from what was changing anyway, such as a clock or a progress bar.
+//! Tells an action's effects from what was changing anyway, such as a clock or a toast.
 //!
-//! A change is in doubt if it is only in the digits of something passive in an app that we have not
-//! seen at rest, or if the same spot has changed before with no action. A change in doubt is
-//! watched for one [`PERIOD`]: if it changes again, it is the app's own.
+//! What changes with no action is remembered. If all that an action seems to have changed is in
+//! [doubt](Doubt), the app is watched for a while, and what changes again is the app's own.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
 use a11y_core::outline::is_one_line;
-use a11y_core::{NodeId, Role, States, Tree};
-use foldhash::HashSet;
+use a11y_core::{NodeId, Role, States, Traits, Tree};
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use crate::look::Look;
 
 /// Just over the second that most clocks and counters tick by.
 pub(super) const PERIOD: Duration = Duration::from_millis(1100);
-const MOST_SPOTS: usize = 1000;
+const MAX_REMEMBERED: usize = 4000;
+/// The elements of a toast or a row whose words tell it from others.
+const MAX_WORDED: usize = 20;
 
-/// Where a change is. It stays the same when a browser replaces a text to change it.
-pub(super) type Spot = u64;
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
 
-pub(super) fn spot(change: &Change, before: &Look, after: &Look) -> Spot {
-    let (tree, id, own) = match *change {
-        Change::Added(id) => (&after.view.tree, id, false),
-        Change::Removed(id) => (&before.view.tree, id, false),
-        Change::Altered { after: id, .. } => (&after.view.tree, id, true),
-    };
-    // With the role, a progress bar that comes and goes does not excuse a dialog beside it.
-    let role = tree[id].role;
-    let hash = |id: NodeId, offset: usize| {
-        FixedState::default().hash_one((&tree[id].handle, offset, role))
-    };
-    match tree.parent(id) {
-        Some(parent) if !own => hash(parent, usize::MAX),
-        Some(parent) if role == Role::Text => hash(parent, id - parent),
-        _ => hash(id, 0),
+/// The tree and the element that a change is about.
+fn subject<'a>(change: &Change, before: &'a Look, after: &'a Look) -> (&'a Tree, NodeId) {
+    match *change {
+        Change::Removed(id) => (&before.view.tree, id),
+        Change::Added(id) | Change::Altered { after: id, .. } => (&after.view.tree, id),
     }
 }
 
-/// Whether only digits changed, in something that a person reads and does not edit.
+fn letters(tree: &Tree, parts: impl Iterator<Item = NodeId>) -> String {
+    let texts = parts.flat_map(|part| [Some(&tree[part].name), tree[part].value.as_ref()]);
+    texts.flatten().flat_map(|text| text.chars()).filter(|c| c.is_alphabetic()).collect()
+}
+
+fn letters_of_line(tree: &Tree, id: NodeId) -> String {
+    letters(tree, if is_one_line(tree, id) { tree.subtree(id) } else { id..id + 1 })
+}
+
+/// What a change is known by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Signature {
+    /// Where it is. That stays the same when a browser replaces a text to change it.
+    pub(super) spot: u64,
+    /// Where it is, what kind of change it is, and its words without their digits.
+    pub(super) wording: u64,
+}
+
+impl Signature {
+    pub(super) fn of(change: &Change, before: &Look, after: &Look) -> Self {
+        let (tree, id) = subject(change, before, after);
+        let is_altered = matches!(change, Change::Altered { .. });
+        // With the role, a progress bar that comes and goes does not excuse a dialog beside it.
+        let role = tree[id].role;
+        let spot = match tree.parent(id) {
+            Some(parent) if !is_altered => hash((&tree[parent].handle, usize::MAX, role)),
+            Some(parent) if role == Role::Text => hash((&tree[parent].handle, id - parent, role)),
+            _ => hash((&tree[id].handle, 0, role)),
+        };
+        let words = match is_altered {
+            true => letters_of_line(tree, id),
+            false => letters(tree, tree.subtree(id).take(MAX_WORDED)),
+        };
+        Self { spot, wording: hash((spot, std::mem::discriminant(change), words)) }
+    }
+}
+
+/// Whether it is in something that a person reads and does not operate.
+fn is_passive(change: &Change, before: &Look, after: &Look) -> bool {
+    let (tree, id) = subject(change, before, after);
+    let role = tree[id].role;
+    match *change {
+        Change::Altered { what, .. } => {
+            (role == Role::Slider || !(role.is_control() || role == Role::Scrollbar))
+                && (Aspects::NAME | Aspects::VALUE | Aspects::SIZE).contains(what)
+        }
+        _ => {
+            tree.parent(id).is_some()
+                && !role.is_control()
+                && !matches!(role, Role::Dialog | Role::Menu | Role::Listbox | Role::Document)
+        }
+    }
+}
+
+/// Whether only digits changed, in something passive.
 fn is_tick(change: &Change, before: &Look, after: &Look) -> bool {
     let Change::Altered { before: old, after: new, what } = *change else { return false };
-    let words = |tree: &Tree, id: NodeId| -> String {
-        let parts = if is_one_line(tree, id) { tree.subtree(id) } else { id..id + 1 };
-        let texts = parts.flat_map(|part| [Some(&tree[part].name), tree[part].value.as_ref()]);
-        texts.flatten().flat_map(|text| text.chars()).filter(|c| c.is_alphabetic()).collect()
-    };
-    let role = after.view.tree[new].role;
-    (role == Role::Slider || !(role.is_control() || role == Role::Scrollbar))
-        && (Aspects::NAME | Aspects::VALUE).contains(what)
-        && words(&before.view.tree, old) == words(&after.view.tree, new)
+    is_passive(change, before, after)
+        && !what.contains(Aspects::SIZE)
+        && letters_of_line(&before.view.tree, old) == letters_of_line(&after.view.tree, new)
+}
+
+/// Whether a message has left a place for messages, as they do after a while.
+fn is_fading(change: &Change, before: &Look, target: NodeId) -> bool {
+    let (&Change::Removed(id), tree) = (change, &before.view.tree) else { return false };
+    !tree.subtree(id).contains(&target)
+        && tree.lineage(id).any(|outer| matches!(tree[outer].role, Role::Status | Role::Alert))
 }
 
 pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
@@ -61,75 +108,203 @@ pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
     element.role == Role::Textbox && element.is(States::FOCUSED)
 }
 
+/// The page or the window that an element is in. A page that gets a new address is another.
+fn document(tree: &Tree, id: NodeId) -> u64 {
+    let is_page =
+        |&outer: &NodeId| tree[outer].role == Role::Document && tree[outer].has(Traits::WEB);
+    match tree.lineage(id).find(is_page) {
+        Some(page) => hash((&tree[page].handle, &tree[page].value)),
+        None => hash(&tree[tree.root_of(id)].handle),
+    }
+}
+
+fn documents(look: &Look) -> HashSet<u64> {
+    let tree = &look.view.tree;
+    let is_one = |&id: &NodeId| tree.parent(id).is_none() || tree[id].role == Role::Document;
+    tree.ids().filter(is_one).map(|id| document(tree, id)).collect()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cause {
     Action,
-    InDoubt,
+    InDoubt(Doubt),
     App,
 }
+
+/// Why a change may be the app's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    /// It may be a clock's, in a document that has not been seen at rest or at a spot that has just changed.
+    Unrested,
+    /// It has come after an action before, which may have caused it, or this action has done nothing before.
+    Suspect,
+    /// It is known to come by itself, so it is no evidence even if it does not come again.
+    Recurring,
+}
+
+impl Doubt {
+    /// How long to watch for it to come again.
+    pub(super) fn watch_time(self) -> Duration {
+        if self == Self::Suspect { 3 * PERIOD } else { PERIOD }
+    }
+}
+
+/// The evidence that something changes by itself.
+#[derive(Clone, Copy)]
+struct Evidence {
+    weight: u8,
+    last: Instant,
+}
+
+/// The weight of a change that may have been an action's late effect, and of one that cannot.
+const AFTER_ACTION: u8 = 1;
+const UNPROMPTED: u8 = 3;
 
 #[derive(Clone, Default)]
 pub(crate) struct Motion {
     last: Option<(Arc<Look>, Instant)>,
-    seen_at_rest: bool,
-    /// Changed once with no action, which may have been the late effect of one.
-    suspects: HashSet<Spot>,
-    ticking: HashSet<Spot>,
+    /// Whether there has been an action since the last changes were learnt from.
+    has_acted: bool,
+    /// The documents that have been watched for a whole period.
+    rested: HashSet<u64>,
+    /// The spots that have changed in the last period with no action: once, and again.
+    suspects: HashSet<u64>,
+    ticking: HashSet<u64>,
+    /// By spot and by wording. Both go by handles, so a new document starts afresh.
+    evidence: HashMap<u64, Evidence>,
+    /// The wordings that were in doubt during the last action, and have not come since.
+    doubted: HashSet<u64>,
+    /// The actions that showed no effect when they were last made.
+    ineffective: HashSet<u64>,
 }
 
 impl Motion {
+    pub(crate) fn last_look(&self) -> Option<Arc<Look>> {
+        self.last.as_ref().map(|(look, _)| look.clone())
+    }
+
     pub(crate) fn rest_at(&mut self, look: Arc<Look>) {
         self.note_drift(&look);
         self.last = Some((look, Instant::now()));
     }
 
-    /// Learns from what has changed since the last call, with no action of ours.
-    pub(super) fn note_drift(&mut self, now: &Look) {
+    pub(super) fn begin_action(&mut self, now: &Look) {
+        self.note_drift(now);
+        self.has_acted = true;
+    }
+
+    /// Learns from what has changed since the last call.
+    fn note_drift(&mut self, now: &Look) {
         let Some((last, since)) = self.last.take() else { return };
-        let changes = diff(last.reading(), now.reading()).changes;
-        // Windows come and go with the scope of a read.
-        let is_window = |change: &&Change| match **change {
-            Change::Added(id) => now.view.tree.parent(id).is_none(),
-            Change::Removed(id) => last.view.tree.parent(id).is_none(),
-            Change::Altered { .. } => false,
-        };
-        let moved: HashSet<_> =
-            changes.iter().filter(|c| !is_window(c)).map(|c| spot(c, &last, now)).collect();
-        if since.elapsed() >= PERIOD {
-            self.saw_period(&moved);
+        let weight = if std::mem::take(&mut self.has_acted) { AFTER_ACTION } else { UNPROMPTED };
+        let mut moved = HashSet::default();
+        for change in diff(last.reading(), now.reading()).changes {
+            let (tree, id) = subject(&change, &last, now);
+            // Windows come and go with the scope of a read.
+            if tree.parent(id).is_none() && !matches!(change, Change::Altered { .. }) {
+                continue;
+            }
+            let signature = Signature::of(&change, &last, now);
+            if moved.insert(signature.spot) && is_passive(&change, &last, now) {
+                self.add_evidence(signature, weight);
+            }
         }
-        if self.suspects.len() > MOST_SPOTS {
-            *self = Self::default();
+        if since.elapsed() >= PERIOD {
+            self.saw_period(&last, &moved);
+        }
+        if self.suspects.len() > MAX_REMEMBERED {
+            self.suspects.clear();
         }
         self.suspects.extend(moved);
     }
 
-    /// Learns from a whole period in which only `moved` changed.
-    pub(super) fn saw_period(&mut self, moved: &HashSet<Spot>) {
-        self.seen_at_rest = true;
+    fn add_evidence(&mut self, signature: Signature, weight: u8) {
+        if self.evidence.len() >= 2 * MAX_REMEMBERED {
+            let mut times: Vec<_> = self.evidence.values().map(|known| known.last).collect();
+            let oldest_kept = *times.select_nth_unstable(MAX_REMEMBERED).1;
+            self.evidence.retain(|_, known| known.last > oldest_kept);
+        }
+        self.doubted.remove(&signature.wording);
+        // A spot that each action changes late must not come to pass for a ticker.
+        let spot = (weight == UNPROMPTED).then_some(signature.spot);
+        for key in spot.into_iter().chain([signature.wording]) {
+            let had = self.weight(key);
+            self.evidence
+                .insert(key, Evidence { weight: had.saturating_add(weight), last: Instant::now() });
+        }
+    }
+
+    fn weight(&self, key: u64) -> u8 {
+        self.evidence.get(&key).map_or(0, |known| known.weight)
+    }
+
+    /// Learns from a whole period that began with `first`, in which only the spots in `moved` changed.
+    pub(super) fn saw_period(&mut self, first: &Look, moved: &HashSet<u64>) {
+        self.rested = documents(first);
         self.ticking.retain(|spot| moved.contains(spot));
         self.suspects.retain(|spot| moved.contains(spot));
     }
 
-    pub(super) fn saw_again(&mut self, spot: Spot) {
-        self.ticking.insert(spot);
+    pub(super) fn saw_again(&mut self, signature: Signature) {
+        self.ticking.insert(signature.spot);
+        self.add_evidence(signature, UNPROMPTED);
     }
 
-    /// A new window has not been seen at rest.
-    pub(super) fn saw_new_window(&mut self) {
-        self.seen_at_rest = false;
-    }
-
-    pub(super) fn cause(&self, change: &Change, before: &Look, after: &Look) -> Cause {
-        let spot = spot(change, before, after);
-        if self.ticking.contains(&spot) {
-            Cause::App
-        } else if self.suspects.contains(&spot)
-            || (!self.seen_at_rest && is_tick(change, before, after))
-        {
-            Cause::InDoubt
-        } else {
-            Cause::Action
+    /// `action` says what was done, and to what.
+    pub(super) fn note_ineffective(&mut self, action: &str) {
+        if self.ineffective.len() >= MAX_REMEMBERED {
+            self.ineffective.clear();
         }
+        self.ineffective.insert(hash(action));
+    }
+
+    pub(super) fn note_effective(&mut self, action: &str) {
+        self.ineffective.remove(&hash(action));
+    }
+
+    /// Takes the changes that were still in doubt when an action ended.
+    pub(super) fn end_action(&mut self, in_doubt: &[(Signature, Doubt)]) {
+        self.doubted = in_doubt.iter().map(|(signature, _)| signature.wording).collect();
+    }
+
+    /// A change was watched for long, and did not come again.
+    pub(super) fn clear(&mut self, signature: Signature) {
+        self.evidence.remove(&signature.wording);
+        self.evidence.remove(&signature.spot);
+    }
+
+    /// `target` is an element of `before`.
+    pub(super) fn cause(
+        &self,
+        change: &Change,
+        before: &Look,
+        after: &Look,
+        (action, target): (&str, NodeId),
+    ) -> Cause {
+        let signature = Signature::of(change, before, after);
+        if self.ticking.contains(&signature.spot) {
+            return Cause::App;
+        }
+        let (tree, id) = subject(change, before, after);
+        let (is_passive, is_tick) =
+            (is_passive(change, before, after), is_tick(change, before, after));
+        let weight = self.weight(signature.wording);
+        let recurs = weight >= if is_tick { 2 * AFTER_ACTION } else { UNPROMPTED }
+            || self.weight(signature.spot) >= 2 * UNPROMPTED;
+        Cause::InDoubt(match () {
+            () if is_fading(change, before, target) => Doubt::Recurring,
+            // What comes with two actions in a row and not between them is likely theirs after all.
+            () if is_passive && recurs && !self.doubted.contains(&signature.wording) => {
+                Doubt::Recurring
+            }
+            () if is_passive
+                && (recurs || weight > 0 || self.ineffective.contains(&hash(action))) =>
+            {
+                Doubt::Suspect
+            }
+            () if self.suspects.contains(&signature.spot) => Doubt::Unrested,
+            () if is_tick && !self.rested.contains(&document(tree, id)) => Doubt::Unrested,
+            () => return Cause::Action,
+        })
     }
 }

@@ -53,11 +53,13 @@ impl Act<'_> {
         self.bring_forward(
             tree.parent(surface(tree, self.target)).is_none() && !is_in_menu(tree, self.target),
         )?;
+        self.measure_record()?;
         let aim = self.call.aim(&mut self.look, self.target, purpose)?;
         if !self.wait_out_double_click(aim.at, purpose) {
             return Ok(aim);
         }
         self.start_afresh()?;
+        self.measure_record()?;
         self.call.aim(&mut self.look, self.target, purpose)
     }
 
@@ -77,10 +79,14 @@ impl Act<'_> {
         self.check_press(Some(aim.at))?;
         self.watch_pixels();
         self.mark(aim.at);
+        let presses =
+            matches!(gesture, Gesture::Click(_) | Gesture::Drag { .. }) && self.pin.is_none();
+        let sent = if presses { self.check_record(Via::Pointer)? } else { None };
         self.call.as_own_input(|| {
             self.call.engine.backends.input.point(aim, gesture, &self.call.deadline)
         })?;
         self.via = Via::Pointer;
+        self.note_sent(sent.filter(|_| matches!(gesture, Gesture::Click(_))));
         match gesture {
             Gesture::Click(_) => {
                 let mut clicks = self.call.engine.recent_clicks.lock();

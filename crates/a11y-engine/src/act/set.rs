@@ -22,47 +22,8 @@ impl<'a> Call<'a> {
     pub fn set(&self, place: &Place, value: &str, options: &'a ActOptions) -> Result<Outcome> {
         place.required_target()?;
         let value = tidy_text(value, "value")?;
-        let mut act = self.begin(place, options, typing_time(&value, Duration::ZERO))?;
-        let tree = &act.look.view.tree;
-        let controls: Vec<_> =
-            tree.descendants(act.target).filter(|&id| tree[id].role.is_control()).collect();
-        if let (Role::Cell, &[only]) = (act.element().role, &controls[..]) {
-            act.narrow_to(only)?;
-        }
-        act.check_writable()?;
-        act.check_password(act.target)?;
-        let element = act.element();
-        let goal = match element.role {
-            _ if element.has(Traits::DATE) => act.set_date(&value),
-            Role::Cell if !element.is(States::CHECKABLE) => {
-                parse_block(&value).and_then(|block| act.set_cells(&block, None))
-            }
-            Role::Table if element.has(Traits::SHEET) => {
-                Err(Error::invalid("a sheet is set with range, as in B2 or A1:D20"))
-            }
-            Role::Combobox => act.choose_in_combobox(&value),
-            Role::Textbox => act.set_text(&value),
-            Role::Spinbutton | Role::Slider | Role::Scrollbar => act.set_number(&value),
-            Role::Progressbar | Role::Meter => {
-                Err(Error::new(Code::ReadOnly, format!("{} only shows a value", act.brief())))
-            }
-            Role::Row if act.has_checkable_cell() => Err(Error::new(
-                Code::Ambiguous,
-                format!("{} can be selected, and a cell in it can be checked", act.brief()),
-            )
-            .next("set that cell, or click the row")),
-            role if role.is_item() && element.is(States::CHECKABLE) => {
-                parse_flag(&value).and_then(|wanted| act.set_checked(wanted))
-            }
-            role if role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE)) => {
-                act.set_selected(&value)
-            }
-            _ if element.is(States::CHECKABLE) => {
-                parse_flag(&value).and_then(|wanted| act.set_checked(wanted))
-            }
-            _ => act.choose_inside(&value),
-        };
-        act.finish(goal)
+        let begin = || self.begin(place, options, typing_time(&value, Duration::ZERO));
+        Act::while_list_moves(begin, |act| act.set(&value))
     }
 
     /// Writes lines of cells that are separated by tabs.
@@ -138,6 +99,48 @@ pub(super) fn step_key(element: &Element, more: bool) -> Chord {
 }
 
 impl Act<'_> {
+    fn set(&mut self, value: &str) -> Result<Goal> {
+        let tree = &self.look.view.tree;
+        let controls: Vec<_> =
+            tree.descendants(self.target).filter(|&id| tree[id].role.is_control()).collect();
+        if let (Role::Cell, &[only]) = (self.element().role, &controls[..]) {
+            self.narrow_to(only)?;
+        }
+        self.check_writable()?;
+        self.check_password(self.target)?;
+        let element = self.element();
+        match element.role {
+            _ if element.has(Traits::DATE) => self.set_date(value),
+            Role::Cell if !element.is(States::CHECKABLE) => {
+                parse_block(value).and_then(|block| self.set_cells(&block, None))
+            }
+            Role::Table if element.has(Traits::SHEET) => {
+                Err(Error::invalid("a sheet is set with range, as in B2 or A1:D20"))
+            }
+            Role::Combobox => self.choose_in_combobox(value),
+            Role::Textbox => self.set_text(value),
+            Role::Spinbutton | Role::Slider | Role::Scrollbar => self.set_number(value),
+            Role::Progressbar | Role::Meter => {
+                Err(Error::new(Code::ReadOnly, format!("{} only shows a value", self.brief())))
+            }
+            Role::Row if self.has_checkable_cell() => Err(Error::new(
+                Code::Ambiguous,
+                format!("{} can be selected, and a cell in it can be checked", self.brief()),
+            )
+            .next("set that cell, or click the row")),
+            role if role.is_item() && element.is(States::CHECKABLE) => {
+                parse_flag(value).and_then(|wanted| self.set_checked(wanted))
+            }
+            role if role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE)) => {
+                self.set_selected(value)
+            }
+            _ if element.is(States::CHECKABLE) => {
+                parse_flag(value).and_then(|wanted| self.set_checked(wanted))
+            }
+            _ => self.choose_inside(value),
+        }
+    }
+
     fn set_number(&mut self, value: &str) -> Result<Goal> {
         let (element, brief) = (self.element().clone(), self.brief());
         let is_typed_into =

@@ -1,14 +1,15 @@
 //! After delivery: watching the app until there is a verdict.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::{Code, Deadline, Fields, NodeId, Result, Role, Unread};
-use foldhash::HashSet;
+use a11y_core::outline::is_one_line;
+use a11y_core::{Code, Fields, NodeId, Result, Role, Unread};
 
+use super::doubt_watch::DoubtWatch;
 use super::goal::{Goal, ReadBack};
-use super::motion::{Cause, PERIOD, Spot, is_typed_into, spot};
-use super::{Act, Via};
+use super::motion::{Cause, Doubt, Signature};
+use super::{Act, Demand, Verdict, Via};
 use crate::LONG_WAIT;
 use crate::look::Look;
 
@@ -25,25 +26,35 @@ const LAYOUT: Duration = Duration::from_millis(35);
 const HELPER_START: Duration = Duration::from_secs(4);
 /// Reads after the verdict is in, while the app goes on changing.
 const MOST_REREADS: usize = 6;
+const MAX_COMPARED_MATCHES: usize = 2000;
 
 /// One reading after the delivery, and what it shows.
+#[derive(Clone)]
 pub(super) struct Sighting {
     pub(super) look: Look,
     pub(super) target: Option<NodeId>,
     /// Without those that are the app's own.
     pub(super) changes: Vec<Change>,
-    in_doubt: Vec<Spot>,
+    in_doubt: Vec<(Signature, Doubt)>,
     /// Whether any change is certainly the action's.
     has_effect: bool,
     pub(super) changing_anyway: usize,
     pub(super) passes: bool,
-    /// The first match of `expect`.
+    /// The first match of `expect` that is new or has changed, or else its first match.
     pub(super) expected: Option<NodeId>,
+    pub(super) is_expected_fresh: bool,
     /// A window that another process has opened for the app since, and the first match of `expect` in it.
     pub(super) foreign: Option<(Look, NodeId, Option<NodeId>)>,
 }
 
 impl Sighting {
+    /// Whether there are changes, and each is known to come by itself too.
+    pub(super) fn has_only_recurring(&self) -> bool {
+        !self.has_effect
+            && !self.in_doubt.is_empty()
+            && self.in_doubt.iter().all(|(_, doubt)| *doubt == Doubt::Recurring)
+    }
+
     /// Whether the target's value is not yet right, but has just changed. A busy app takes keys slowly.
     fn is_on_its_way(&self, goal: &Goal, fresh: &[Change]) -> bool {
         let is_progress = |change: &Change| {
@@ -66,7 +77,8 @@ impl Act<'_> {
         let helper_start = deadline.within(HELPER_START);
         let expecting = deadline.within(self.options.timeout.unwrap_or(LONG_WAIT));
         let (mut last, mut rereads) = (None::<Sighting>, 0);
-        let (mut doubt_ends, mut moved) = (None::<Deadline>, HashSet::default());
+        let (mut watch, mut first_in_doubt) = (DoubtWatch::default(), None::<Sighting>);
+        let (started, app) = (Instant::now(), self.look.scope.app.id);
         let is_read_back = !matches!(goal.read_back, ReadBack::Nothing);
         // Real input has been handled by the time that it is delivered.
         let is_prompt = is_read_back || self.via != Via::Action;
@@ -78,42 +90,56 @@ impl Act<'_> {
         }
         loop {
             let mut ran_out = patience.is_over();
+            let read_at = Instant::now();
             let look = self.read_when_free()?;
+            self.sent_to.iter_mut().for_each(|sent| sent.observe(&look, read_at));
             let latest = last.as_ref().map_or(&self.look, |last| &last.look);
             let fresh = diff(latest.reading(), look.reading()).changes;
             if let Some(last) = &last {
                 let mut memory = self.call.engine.memory.lock();
-                let motion = &mut memory.of(look.scope.app.id).motion;
                 for change in &fresh {
-                    let spot = spot(change, &last.look, &look);
-                    moved.insert(spot);
-                    // Keys take effect in a field one by one, which is no sign of a clock.
-                    if last.in_doubt.contains(&spot) && (ran_out || !is_typed_into(change, &look)) {
-                        motion.saw_again(spot);
-                    }
+                    watch.observe(
+                        change,
+                        (&last.look, &look),
+                        !ran_out,
+                        &mut memory.of(app).motion,
+                    );
                 }
             }
             let reshaped = fresh.iter().any(|change| !matches!(change, Change::Altered { .. }));
             let now = self.sight(goal, look)?;
+            // A message that goes and comes back the same is a new one.
+            self.matched_before &= now.expected.is_some();
             if now.is_on_its_way(goal, &fresh) && !arriving.is_over() {
                 (patience, ran_out) = (deadline.within(PATIENCE), false);
             }
 
             let rests_on_changes =
                 matches!(goal.read_back, ReadBack::Nothing | ReadBack::Optional(_)) && !now.passes;
-            let only_doubt = rests_on_changes && !now.has_effect && !now.in_doubt.is_empty();
-            if only_doubt && doubt_ends.is_none() {
-                doubt_ends = Some(deadline.within(PERIOD));
-            }
-            let shown = match &goal.read_back {
-                ReadBack::Nothing => {
-                    now.has_effect || (now.expected.is_some() && !self.matched_before)
+            let lacks_effect = rests_on_changes && !now.has_effect;
+            if lacks_effect && !now.in_doubt.is_empty() {
+                watch.add(&now.in_doubt);
+                if first_in_doubt.as_ref().is_none_or(Sighting::has_only_recurring) {
+                    first_in_doubt = Some(now.clone());
                 }
+            } else if lacks_effect && ran_out && watch.end().is_none() {
+                self.call.engine.memory.lock().of(app).motion.note_ineffective(&goal.did);
+            }
+            let watching = watch.end().filter(|&end| lacks_effect && end > read_at);
+            let watching =
+                watching.map(|end| deadline.within(end.saturating_duration_since(Instant::now())));
+            let shown = match &goal.read_back {
+                ReadBack::Nothing => now.has_effect || now.is_expected_fresh,
                 ReadBack::Impossible | ReadBack::Done(..) => true,
                 _ => now.passes || now.target.is_none(),
             };
+            let awaits_change = self.call.demand == Demand::Change
+                && lacks_effect
+                && !watch.has_effect()
+                && self.canvas.is_none()
+                && now.look.popups.len() == self.popups.len();
             let until = if self.options.expect.is_some()
-                && now.expected.is_none()
+                && (now.expected.is_none() || self.lacks_fresh_match(goal, &now))
                 && now.foreign.as_ref().is_none_or(|(.., expected)| expected.is_none())
                 && !expecting.is_over()
             {
@@ -123,10 +149,10 @@ impl Act<'_> {
                 Some(&helper_start)
             } else if shown {
                 None
-            } else if let Some(doubting) =
-                doubt_ends.as_ref().filter(|ends| only_doubt && !ends.is_over())
-            {
-                Some(doubting)
+            } else if let Some(watching) = watching.as_ref().filter(|_| !deadline.is_over()) {
+                Some(watching)
+            } else if awaits_change && !expecting.is_over() {
+                Some(&expecting)
             } else {
                 (!ran_out).then_some(&patience)
             };
@@ -139,20 +165,28 @@ impl Act<'_> {
                     rereads += 1
                 }
                 None => {
-                    if doubt_ends.is_some_and(|ends| ends.is_over()) {
-                        self.call
-                            .engine
-                            .memory
-                            .lock()
-                            .of(now.look.scope.app.id)
-                            .motion
-                            .saw_period(&moved);
+                    // A toast may have faded while it was watched.
+                    let is_over = lacks_effect && now.changes.is_empty() && watch.has_effect();
+                    let now = first_in_doubt.filter(|_| is_over).unwrap_or(now);
+                    let mut memory = self.call.engine.memory.lock();
+                    let motion = &mut memory.of(app).motion;
+                    if now.has_effect || watch.has_effect() {
+                        motion.note_effective(&goal.did);
                     }
+                    motion.end_action(&now.in_doubt);
+                    watch.finish((&self.look, started), motion);
                     return Ok(now);
                 }
             }
             last = Some(now);
         }
+    }
+
+    /// Whether `expect` must match something new or changed, and matches only what was there.
+    pub(super) fn lacks_fresh_match(&self, goal: &Goal, now: &Sighting) -> bool {
+        let proves_itself =
+            now.passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
+        self.call.demand == Demand::FreshMatch && !now.is_expected_fresh && !proves_itself
     }
 
     /// Whether the action has started a process that is likely to show a window, and has not yet.
@@ -214,15 +248,19 @@ impl Act<'_> {
         let Some((mut look, dialog)) = new.find_map(|window| self.call.read_foreign(window)) else {
             return Ok(None);
         };
-        let expected = self.call.expected(&mut look, self.options)?;
+        let expected = self.call.expected(&mut look, self.options)?.first().copied();
         Ok(Some((look, dialog, expected)))
     }
 
     fn sight(&self, goal: &Goal, mut look: Look) -> Result<Sighting> {
         let found = diff(self.look.reading(), look.reading());
         // Editing a row's first cell makes it another record, but the field in it is the same.
-        let target =
-            found.became[self.target].or_else(|| look.view.tree.by_handle(&self.element().handle));
+        let before = &self.look.view.tree;
+        let keeps_handle = self.element().role.has_value()
+            || !before.lineage(self.target).any(|outer| before[outer].role.is_item());
+        let by_handle =
+            || look.view.tree.by_handle(&self.element().handle).filter(|_| keeps_handle);
+        let target = found.became[self.target].or_else(by_handle);
         look.view.tree.load(target, Fields::VALUE, &self.call)?;
         let expected = self.call.expected(&mut look, self.options)?;
         let foreign = self.new_foreign(&look)?;
@@ -256,15 +294,36 @@ impl Act<'_> {
                 {
                     Cause::Action
                 }
-                _ => motion.cause(&change, &self.look, &look),
+                _ => motion.cause(&change, &self.look, &look, (&goal.did, self.target)),
             };
             match cause {
                 Cause::Action => has_effect = true,
-                Cause::InDoubt => in_doubt.push(spot(&change, &self.look, &look)),
+                Cause::InDoubt(doubt) => {
+                    in_doubt.push((Signature::of(&change, &self.look, &look), doubt))
+                }
                 Cause::App => changing_anyway += 1,
             }
             changes.extend((cause != Cause::App).then_some(change));
         }
+        let is_fresh = |&id: &NodeId| {
+            let touches = |change: &Change| match *change {
+                Change::Added(added) => {
+                    tree.subtree(added).contains(&id) || tree.subtree(id).contains(&added)
+                }
+                Change::Altered { after, what, .. } => {
+                    what != Aspects::FOCUS
+                        && (tree.subtree(id).contains(&after)
+                            || (is_one_line(tree, after) && tree.subtree(after).contains(&id)))
+                }
+                Change::Removed(gone) => before
+                    .parent(gone)
+                    .and_then(|outer| found.became[outer])
+                    .is_some_and(|outer| tree.subtree(id).contains(&outer)),
+            };
+            !self.matched_before || changes.iter().any(touches)
+        };
+        let fresh = expected.iter().copied().take(MAX_COMPARED_MATCHES).find(is_fresh);
+        let (expected, is_expected_fresh) = (fresh.or(expected.first().copied()), fresh.is_some());
         let passes = goal.test().zip(target).is_some_and(|(test, target)| test(tree, target));
 
         Ok(Sighting {
@@ -276,6 +335,7 @@ impl Act<'_> {
             changing_anyway,
             passes,
             expected,
+            is_expected_fresh,
             foreign,
         })
     }

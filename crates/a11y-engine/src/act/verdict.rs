@@ -9,7 +9,7 @@ use a11y_core::{Code, Error, Result};
 
 use super::goal::{Goal, ReadBack};
 use super::settle::Sighting;
-use super::{Act, Outcome, Verdict, Via};
+use super::{Act, Demand, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
 use crate::scope::Scope;
 use crate::trace::Effect;
@@ -43,7 +43,11 @@ impl Act<'_> {
     }
 
     fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
-        let matched_before = self.matched_before;
+        let matched_before = self.matched_before && !seen.is_expected_fresh;
+        let (lacks_fresh_match, only_recurring) =
+            (self.lacks_fresh_match(goal, &seen), seen.has_only_recurring());
+        let miss =
+            self.sent_to.as_ref().and_then(|sent| sent.miss(&self.call, &self.look, &seen.look));
         let Sighting {
             mut look,
             target,
@@ -55,10 +59,11 @@ impl Act<'_> {
             ..
         } = seen;
         let is_read_back = passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
-        self.call.trace_effect((&mut self.look, self.target), &mut look, &changes, is_read_back);
+        let effects = if only_recurring { &[][..] } else { &changes };
+        self.call.trace_effect((&mut self.look, self.target), &mut look, effects, is_read_back);
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
         call.trace(|trace| trace.is_listing = did.ends_with(':'));
-        let any_change = !changes.is_empty() || foreign.is_some();
+        let any_change = !effects.is_empty() || foreign.is_some();
         let mismatch = match &goal.read_back {
             ReadBack::Required(_, wanted) => {
                 target.filter(|_| !passes).map(|target| (target, wanted))
@@ -69,11 +74,6 @@ impl Act<'_> {
             changes.retain(
                 |change| !matches!(change, Change::Altered { after, .. } if Some(*after) == target),
             );
-        }
-        if changes.iter().any(
-            |change| matches!(*change, Change::Added(id) if look.view.tree.parent(id).is_none()),
-        ) {
-            call.engine.memory.lock().of(look.scope.app.id).motion.saw_new_window();
         }
         self.note_unsorted_items(&look, &changes);
         // The steps of a run were written together, and its reply ends with all their changes.
@@ -126,9 +126,13 @@ impl Act<'_> {
         let repainted =
             self.canvas.take().filter(|_| !is_settled).and_then(|canvas| canvas.repainted(call));
         let look = call.remember(look);
-        call.journal.inspect(|journal| journal.note_seen(&look));
+        call.journal.inspect(|journal| journal.note_action(&self.look, &look, expected));
         let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
 
+        if let Some((code, what)) = miss {
+            let error = Error::new(code, format!("{did}, but {what}")).seeing(lines);
+            return Err(error.next("read the window to see which was hit, before you go on"));
+        }
         if let Some((target, wanted)) = mismatch {
             let message = format!("wanted {wanted}, but read back {}", line(target));
             return Err(Error::new(Code::Mismatch, message).seeing(lines));
@@ -136,6 +140,15 @@ impl Act<'_> {
         let is_missing = expected.is_none() && expected_elsewhere.is_none();
         if let Some(expect) = self.options.expect.as_ref().filter(|_| is_missing) {
             let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
+            return Err(Error::new(Code::Timeout, message)
+                .seeing(lines)
+                .next("read the window before you repeat it"));
+        }
+        if let Some(old) = expected.filter(|_| lacks_fresh_match && expected_elsewhere.is_none()) {
+            let message = format!(
+                "{did}, but {} was there before, and has not changed in {ms} ms",
+                line(old)
+            );
             return Err(Error::new(Code::Timeout, message)
                 .seeing(lines)
                 .next("read the window before you repeat it"));
@@ -164,7 +177,14 @@ impl Act<'_> {
                 ),
             ),
         };
+        if verdict == Verdict::Unchanged && call.demand != Demand::Nothing {
+            let message = format!("{did}, but the app has not changed in {ms} ms");
+            return Err(Error::new(Code::Timeout, message)
+                .seeing(lines)
+                .next("read the window before you repeat it"));
+        }
         let remarks = [
+            (only_recurring && !passes, "what is listed also changes by itself"),
             (
                 self.via == Via::Nothing && !did.ends_with(':'),
                 "it was so already; nothing was sent",

@@ -5,12 +5,13 @@ use std::time::Duration;
 use a11y_core::backend::Extra;
 use a11y_core::outline::{Miss, Pattern, Style};
 use a11y_core::selector::Selector;
-use a11y_core::{AppId, Code, Error, Result, Unread};
+use a11y_core::{AppId, Code, Error, Result};
 
+use super::Whereabouts;
 use crate::look::{Breadth, Look};
 use crate::scope::Scope;
 use crate::waiting::Search;
-use crate::{Call, Extent, LONG_WAIT, Place, USUAL_WAIT};
+use crate::{Call, Extent, LONG_WAIT, Place, Target, USUAL_WAIT};
 
 impl Call<'_> {
     /// Waits for the place to show `pattern`, and says where it does.
@@ -62,15 +63,16 @@ impl Call<'_> {
         place: &Place,
         selector: &Selector,
         timeout: Option<Duration>,
-    ) -> Result<()> {
+    ) -> Result<Whereabouts> {
         let timeout = timeout.unwrap_or(USUAL_WAIT);
         let call = self.allowing(timeout)?;
         let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
-        let is_there = |look: &mut Look| match call.matches_in_app(look, selector)?.is_empty() {
-            true => Err(call.not_found(look, selector)),
-            false => Ok(()),
+        let is_there = |look: &mut Look| {
+            let (found, mut seen) = (call.matches_in_app(look, selector)?, Whereabouts::default());
+            seen.note(look, &found);
+            if found.is_empty() { Err(call.not_found(look, selector)) } else { Ok(seen) }
         };
-        call.search(&search, is_there).map(drop)
+        Ok(call.search(&search, is_there)?.value)
     }
 
     /// The app that was last acted on. None if it has exited, or shows no window.
@@ -87,39 +89,31 @@ impl Call<'_> {
         Ok(Some(look).filter(|look| !look.view.scope.is_empty()))
     }
 
-    /// Waits until nothing matches `gone` in the app that was last acted on. A crash would pass for that,
-    /// and for any change, so the app must still have a window unless it `may_exit`.
-    pub fn await_after(
+    /// Waits until nothing matches `gone` in the app that was last acted on, or that has no window left.
+    pub fn await_gone(
         &self,
-        gone: Option<&Selector>,
-        may_exit: bool,
+        gone: &Selector,
+        seen: &Whereabouts,
         timeout: Option<Duration>,
     ) -> Result<()> {
         let timeout = timeout.unwrap_or(LONG_WAIT);
-        let call = self.allowing(timeout)?;
-        call.retry(timeout, |app| {
-            let Some(mut look) = call.look_at_acted_on(app)? else {
-                let error = Error::new(Code::NotFound, "the app has exited, or has no window left");
-                return if may_exit {
-                    Ok(())
-                } else {
-                    Err(error.seeing(["if it is meant to, give the step may_exit: true"]))
-                };
-            };
-            let Some(gone) = gone else { return Ok(()) };
-            let (left, tree) = (gone.matches(&mut look.view, &call)?, &look.view.tree);
-            let is_unread = |&id: &_| {
-                matches!(
-                    tree[id].unread,
-                    Some(Unread::Silent | Unread::NotBuilt | Unread::TooLarge | Unread::Incomplete)
-                )
-            };
-            let problem = match (left.first(), tree.ids().find(is_unread)) {
-                (Some(&left), _) => format!("{} was still there", call.brief(&look, left)),
-                (None, Some(unread)) => format!("{} could not be read", call.brief(&look, unread)),
-                (None, None) => return Ok(()),
-            };
-            Err(Error::new(Code::Timeout, format!("{problem} after {} ms", timeout.as_millis())))
+        let (call, target) = (self.allowing(timeout)?, Target::Selector(gone.clone()));
+        let outcome = call.retry(timeout, |app| {
+            let Some(mut look) = call.look_at_acted_on(app)? else { return Ok(()) };
+            match gone.matches(&mut look.view, &call)?.first() {
+                Some(&left) => Err(Error::new(
+                    Code::Timeout,
+                    format!("{} was still there", call.brief(&look, left)),
+                )),
+                None => call.check_gone(&look, Some(&target), seen),
+            }
+        });
+        outcome.map_err(|error| match error.code() {
+            Code::Timeout if !call.is_cancelled() => {
+                let message = format!("{} after {} ms", error.message(), timeout.as_millis());
+                error.reworded(message)
+            }
+            _ => error,
         })
     }
 

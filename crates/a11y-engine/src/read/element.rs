@@ -56,8 +56,23 @@ pub struct Reading {
     pub formulas: Vec<(String, String)>,
     /// Where what was searched for occurs.
     pub places: Vec<Occurrence>,
+    /// False if any of what was asked for is cut, folded or not read.
+    pub complete: bool,
+    /// What is left out and how to get it, a line each.
+    pub omitted: Vec<String>,
+    /// How many rows or items it has in all, if it is a table or a list that says.
+    pub rows: Option<usize>,
     #[serde(skip)]
     pub(super) lines: Vec<String>,
+}
+
+impl Reading {
+    /// Notes lines that say what is left out.
+    pub(super) fn omit(&mut self, lines: &[String]) {
+        self.omitted
+            .extend(lines.iter().map(|line| line.trim_start_matches([' ', '…']).to_owned()));
+        self.complete = self.omitted.is_empty();
+    }
 }
 
 pub(super) fn past_the_end(what: &str, count: usize, unit: &str) -> Error {
@@ -126,6 +141,9 @@ impl Call<'_> {
             true => call.accessibility().details(&element, &call.deadline)?,
             false => Details::default(),
         };
+        let tree = &look.view.tree;
+        let has_count = matches!(element.role, Role::Table | Role::List | Role::Listbox)
+            && !tree.has_unknown_count(id);
         let mut reading = Reading {
             element: call.info(&look, id),
             text: None,
@@ -140,6 +158,9 @@ impl Call<'_> {
             selection: None,
             formulas: Vec::new(),
             places: Vec::new(),
+            complete: true,
+            omitted: Vec::new(),
+            rows: has_count.then(|| tree.item_count(id)),
             lines: Vec::new(),
         };
         if element.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || element.size.is_none()) {
@@ -148,8 +169,7 @@ impl Call<'_> {
             after.push(SCROLLED.to_owned());
         }
         if let Some(wanted) = wanted {
-            (reading.places, reading.lines) =
-                call.search_in(&mut look, id, wanted, span.as_ref())?;
+            call.search_in(&mut look, id, wanted, span.as_ref(), &mut reading)?;
             reading.lines.extend(after);
             return Ok(reading);
         }
@@ -231,6 +251,7 @@ impl Call<'_> {
             &[id],
             &outline::Options { items, columns, fill: true, ..outline::Options::default() },
         )?;
+        reading.omit(&listing.omitted);
         reading.lines.extend(listing.lines.into_iter().skip(1));
         reading.contents = listing.elements.into_iter().skip(1).collect();
 

@@ -1,5 +1,7 @@
 //! The calls that change nothing.
 
+mod absence;
+mod aftermath;
 mod apps;
 mod assert;
 mod doctor;
@@ -10,6 +12,8 @@ mod text;
 mod tree;
 mod wait;
 
+pub use absence::Whereabouts;
+pub use aftermath::{DialogCheck, Ending};
 pub use apps::{AppInfo, Apps, WindowInfo};
 pub use doctor::Diagnosis;
 pub use element::{ReadOptions, Reading};

@@ -8,6 +8,7 @@ use a11y_core::text::{characters, counted, occurrences, quote, quote_short};
 use a11y_core::{Code, Error, Fields, NodeId, Result, Role, Traits, Tree};
 use serde::Serialize;
 
+use super::element::Reading;
 use crate::look::Look;
 use crate::{Call, LONG_WAIT};
 
@@ -81,7 +82,8 @@ impl Call<'_> {
         id: NodeId,
         wanted: &str,
         within: Option<&Span>,
-    ) -> Result<(Vec<Occurrence>, Vec<String>)> {
+        reading: &mut Reading,
+    ) -> Result<()> {
         let tree = &look.view.tree;
         let (mut places, count, left_out) = if super::text::is_text(tree, id) {
             self.search_text(look, id, wanted, within)?
@@ -106,12 +108,12 @@ impl Call<'_> {
             self.brief(look, id)
         )];
         lines.extend(places.iter().map(|place| place.line.clone()));
-        lines.extend(
-            (count > places.len())
-                .then(|| format!("… {} more: narrow it with range", count - places.len())),
-        );
-        lines.extend(left_out);
-        Ok((places, lines))
+        let more = (count > places.len())
+            .then(|| format!("… {} more: narrow it with range", count - places.len()));
+        let omitted: Vec<_> = more.into_iter().chain(left_out).collect();
+        reading.omit(&omitted);
+        (reading.places, reading.lines) = (places, [lines, omitted].concat());
+        Ok(())
     }
 
     fn search_text(

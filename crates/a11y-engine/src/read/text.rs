@@ -78,6 +78,7 @@ impl Call<'_> {
         {
             lines.push(format!("characters {}:{last} of {length}: {}", start + 1, quote(&text)));
         }
+        let given = lines.len();
         if last < length && (range.is_none() || last < end) {
             let (more, address) =
                 (counted(length - last, "more character"), self.namer(look).address(id));
@@ -86,6 +87,7 @@ impl Call<'_> {
         lines.extend(
             is_cut.then(|| "… not read: the rest, which the app did not give in time".to_owned()),
         );
+        reading.omit(&lines[given..]);
         lines.extend(selection.as_ref().map(describe_selection));
         (reading.text, reading.length, reading.selection) = (Some(text), Some(length), selection);
         Ok(lines)

@@ -32,6 +32,9 @@ pub struct Listing {
     pub complete: bool,
     /// The lines as they print.
     pub lines: Vec<String>,
+    /// Those of them that stand for what is folded or was not read.
+    #[serde(skip)]
+    pub(super) omitted: Vec<String>,
 }
 
 pub(crate) fn check_budget(budget: usize) -> Result<usize> {
@@ -113,6 +116,7 @@ impl Call<'_> {
                     role: "text",
                     name: line.text,
                     value: None,
+                    length: None,
                     states: Vec::new(),
                     bounds: Some(line.bounds),
                     depth: 1,
@@ -140,7 +144,14 @@ impl Call<'_> {
         let info = |(depth, id)| self.info_in_tree(look, id, depth, options.bounds);
         let complete =
             outline.entries.iter().all(|(_, entry)| matches!(entry, outline::Entry::Element(_)));
-        Ok(Listing { elements: outline.elements(tree).map(info).collect(), complete, lines })
+        let is_fold = |line: &&String| line.trim_start().starts_with('…');
+        let omitted = lines.iter().filter(is_fold).cloned().collect();
+        Ok(Listing {
+            elements: outline.elements(tree).map(info).collect(),
+            complete,
+            lines,
+            omitted,
+        })
     }
 
     fn since_last_read(&self, look: &mut Look, budget: usize) -> Result<Option<Listing>> {
@@ -159,6 +170,6 @@ impl Call<'_> {
         if lines.is_empty() {
             lines.push("no changes since the last read".to_owned());
         }
-        Ok(Some(Listing { elements: Vec::new(), complete, lines }))
+        Ok(Some(Listing { elements: Vec::new(), complete, lines, omitted: Vec::new() }))
     }
 }

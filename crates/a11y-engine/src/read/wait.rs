@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use a11y_core::diff::{Change, diff};
 use a11y_core::outline::Style;
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, Fields, NodeId, Result, States, Unread};
+use a11y_core::{Code, Error, Fields, NodeId, Result, States};
 use serde::Serialize;
 
+use super::Whereabouts;
 use crate::changes::BUDGET;
 use crate::look::{Look, require_window};
 use crate::target::Ref;
@@ -72,8 +73,8 @@ struct Wait<'a> {
     started: Instant,
     /// For `changed` and `idle`: an earlier look, and when it was made.
     baseline: Option<(Arc<Look>, Instant)>,
-    /// For `gone`: the subject is known not to be among the rows that were not read.
-    seen_outside_rows: bool,
+    /// For `gone`. None until the first look.
+    whereabouts: Option<Whereabouts>,
 }
 
 impl Call<'_> {
@@ -89,7 +90,7 @@ impl Call<'_> {
             options,
             started: Instant::now(),
             baseline: None,
-            seen_outside_rows: false,
+            whereabouts: None,
         };
         let mut search = Search::new(place, timeout);
         let mut seen_app = false;
@@ -182,6 +183,17 @@ impl Wait<'_> {
         })
     }
 
+    /// Where the subject was when this caller last saw the app. It may have gone before the wait began.
+    fn last_whereabouts(&self, now: &Look) -> Whereabouts {
+        let (last, mut seen) = (self.call.caller.last_seen.lock().clone(), Whereabouts::default());
+        if let Some(last) = last.filter(|last| last.scope.app.id == now.scope.app.id) {
+            let mut last = Look::clone(&last);
+            let subjects = self.subjects(&mut last).unwrap_or_default();
+            seen.note(&last, &subjects);
+        }
+        seen
+    }
+
     fn absent(&self, look: &mut Look) -> Error {
         let call = &self.call;
         let (what, seen) = match self.place.target.as_ref().map(|target| call.locate(look, target))
@@ -216,49 +228,15 @@ impl Wait<'_> {
             )
         };
         if until == Until::Gone {
-            // What a toolkit never exposes cannot have been waited on.
-            let is_unread = |id: NodeId| {
-                tree[id].unread.is_some_and(|why| {
-                    !matches!(
-                        why,
-                        Unread::NotExposed
-                            | Unread::Headers
-                            | Unread::Painted
-                            | Unread::OutOfView
-                            | Unread::Denied
-                    )
-                })
-            };
-            let could_be_in_rows = |table: NodeId| match &self.place.target {
-                Some(Target::Selector(selector)) => {
-                    tree.descendants(table).any(|id| selector.allows(tree[id].role))
-                }
-                Some(Target::Ref(_)) => false,
-                None => true,
-            };
-            let has_unread_rows = |id: NodeId| {
-                (tree[id].size.is_some() && tree.is_cut(id))
-                    || tree[id].unread == Some(Unread::OutOfView)
-            };
-            self.seen_outside_rows |=
-                subjects.iter().any(|&id| !tree.lineage(id).skip(1).any(has_unread_rows));
-            let may_hide = |&id: &NodeId| {
-                is_unread(id)
-                    || (!self.seen_outside_rows && has_unread_rows(id) && could_be_in_rows(id))
-            };
-            let unread = look.view.in_scope().find(may_hide);
-            return match (subjects.first(), unread) {
-                (Some(&id), _) => Err(not_yet(id)),
-                (None, Some(_)) => {
-                    Err(Error::new(Code::Timeout, "part of the window cannot be read")
-                        .seeing(call.unsearched(&look)))
-                }
-                (None, None) => Ok(self.done(
-                    &format!("no match in {}", call.whereabouts(&look)),
-                    None,
-                    call.unsearched(&look),
-                )),
-            };
+            let mut seen = self.whereabouts.take().unwrap_or_else(|| self.last_whereabouts(&look));
+            seen.note(&look, &subjects);
+            self.whereabouts = Some(seen.clone());
+            if let Some(&id) = subjects.first() {
+                return Err(not_yet(id));
+            }
+            call.check_gone(&look, self.place.target.as_ref(), &seen)?;
+            let what = format!("no match in {}", call.whereabouts(&look));
+            return Ok(self.done(&what, None, call.unsearched(&look)));
         }
         let holds = |&&id: &&NodeId| match until {
             Until::Enabled => call.check_usable(&look, id).is_ok(),

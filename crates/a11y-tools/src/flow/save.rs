@@ -146,6 +146,20 @@ impl Writer<'_> {
                 self.notes
                     .push(format!("step {number} must be edited before the flow can run: {why}"));
             }
+            let is_by_position = |name: &&str| {
+                entry
+                    .step
+                    .get(*name)
+                    .and_then(Value::as_str)
+                    .is_some_and(|own| own.contains(":nth("))
+            };
+            if ["target", "from", "to"].iter().any(is_by_position) {
+                const RISK: &str = "goes by position, and will act on whatever is there";
+                _ = writeln!(body, "  # this step {RISK}");
+                self.notes.push(format!(
+                    "step {number} {RISK}: give it a selector that names its record"
+                ));
+            }
             let is_last_on_app = entries.iter().skip(at + 1).all(|later| later.pid != entry.pid);
             let has_ended = entry
                 .pid

@@ -27,6 +27,11 @@ pub(super) fn at_line(line: usize, problem: impl std::fmt::Display) -> Error {
     Error::invalid(format!("line {line}: {problem}"))
 }
 
+fn cut_by_comment(line: usize) -> Error {
+    at_line(line, "YAML would end this value at ` #`, and take the rest for a comment")
+        .next("put the value in 'single quotes', or put two spaces before a comment")
+}
+
 impl Node {
     pub(super) fn into_json(self) -> Value {
         match self.shape {
@@ -40,16 +45,50 @@ impl Node {
     }
 }
 
-struct Reader<'a>(Parser<'a, StrInput<'a>>);
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    /// For each line that has ` #`, what comes before that and the rest.
+    comments: Vec<Option<(&'a str, &'a str)>>,
+    /// Whether the last event was a value without quotes that runs into what YAML takes for a comment.
+    is_cut: bool,
+}
+
+/// Whether what follows a value reads as more of it, as in `12 Elm St #4`, and not as a remark.
+fn goes_on(rest: &str) -> bool {
+    let Some(comment) = rest.strip_prefix(" #") else { return false };
+    comment.starts_with(|c: char| !c.is_whitespace() && c != '#')
+        || comment.trim_start().starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether a key's value may be any text, so that it can hold a `#`.
+fn takes_any_text(key: &str, value: &Shape) -> bool {
+    let is_flag = matches!(value, Shape::Text(text) if text == "true" || text == "false");
+    !is_flag && !matches!(key, "tool" | "version") && !key.ends_with("_ms")
+}
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, usize)> {
-        match self.0.next_event() {
+        match self.parser.next_event() {
             None => Ok((Event::StreamEnd, 0)),
-            Some(Ok((event, span))) => Ok((event, span.start.line())),
+            Some(Ok((event, span))) => {
+                self.is_cut = match &event {
+                    Event::Scalar(text, ScalarStyle::Plain, ..) => self.is_cut_at(span.end.line(), text),
+                    _ => false,
+                };
+                Ok((event, span.start.line()))
+            }
             Some(Err(error)) => Err(at_line(error.marker().line(), format!("this is not YAML: {}", error.info()))
                 .next("indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark")),
         }
+    }
+
+    fn is_cut_at(&self, line: usize, text: &str) -> bool {
+        let Some(Some((before, rest))) = self.comments.get(line.saturating_sub(1)) else {
+            return false;
+        };
+        let last_word = text.rsplit(' ').next().unwrap_or_default();
+        let end = if matches!(text, "" | "~") { ":" } else { last_word };
+        before.ends_with(end) && goes_on(rest)
     }
 
     /// None at the end of a list, a map or the file.
@@ -69,9 +108,7 @@ impl<'a> Reader<'a> {
                 Shape::Nothing
             }
             Event::Scalar(text, _, 0, None) => Shape::Text(text.into_owned()),
-            Event::SequenceStart(0, None) => Shape::List(
-                std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_>>()?,
-            ),
+            Event::SequenceStart(0, None) => Shape::List(self.items(depth + 1)?),
             Event::MappingStart(0, None) => Shape::Map(self.pairs(depth + 1)?),
             _ => {
                 return Err(at_line(line, "a flow has no anchors, aliases or tags")
@@ -79,6 +116,17 @@ impl<'a> Reader<'a> {
             }
         };
         Ok(Some(Node { line, shape }))
+    }
+
+    fn items(&mut self, depth: usize) -> Result<Vec<Node>> {
+        let mut items = Vec::new();
+        while let Some(item) = self.node(depth)? {
+            if self.is_cut {
+                return Err(cut_by_comment(item.line));
+            }
+            items.push(item);
+        }
+        Ok(items)
     }
 
     fn pairs(&mut self, depth: usize) -> Result<Vec<(String, Node)>> {
@@ -89,10 +137,11 @@ impl<'a> Reader<'a> {
                 return Err(at_line(line, format!("{} is given twice", quote_short(&key)))
                     .next("start each step with `- `"));
             }
-            pairs.push((
-                key,
-                Node { line, shape: self.node(depth)?.map_or(Shape::Nothing, |node| node.shape) },
-            ));
+            let shape = self.node(depth)?.map_or(Shape::Nothing, |node| node.shape);
+            if self.is_cut && takes_any_text(&key, &shape) {
+                return Err(cut_by_comment(line));
+            }
+            pairs.push((key, Node { line, shape }));
         }
         Ok(pairs)
     }
@@ -106,7 +155,8 @@ pub(super) fn read(text: &str) -> Result<Node> {
             "it holds a NUL, so it is not text in UTF-8",
         ));
     }
-    let mut reader = Reader(Parser::new_from_str(text));
+    let comments = text.lines().map(|line| Some(line.split_at(line.find(" #")?))).collect();
+    let mut reader = Reader { parser: Parser::new_from_str(text), comments, is_cut: false };
     let first = reader.node(0)?.unwrap_or(Node { line: 1, shape: Shape::Nothing });
     match reader.node(0)?.filter(|second| !matches!(second.shape, Shape::Nothing)) {
         Some(second) => Err(at_line(second.line, "a file holds one flow")),

@@ -1,5 +1,6 @@
 //! `run`: many steps in one call, given inline or as a flow file.
 
+mod aftermath;
 mod evidence;
 mod junit;
 mod mask;

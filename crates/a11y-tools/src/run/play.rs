@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use a11y_core::text::counted;
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{Draft, Journal, Output, shown};
+use a11y_engine::{Draft, Ending, Journal, Output, shown};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::aftermath::Aftermath;
 use super::evidence;
 use super::junit::{self, Case};
 use super::mask::Mask;
@@ -97,12 +98,26 @@ impl Plan {
             steps.iter().map(|step| Case { about: step.about.clone(), end: None }).collect();
         let (mut report, mut images, mut failures) = (Report::default(), Vec::new(), Vec::new());
         let (mut acted, mut ended_on_action) = (false, false);
+        let all: Vec<_> = steps.iter().map(|step| step.about.clone()).collect();
+        let (aftermath, mut unchecked) = (Aftermath { steps: &all, is_flow: self.is_flow }, None);
         for (number, Step { about, job, .. }) in (1..).zip(steps) {
             if self.is_flow {
                 (call.progress)(format!("step {number} of {total}: {}", about.label));
             }
             let started = Instant::now();
-            let (outcome, took) = (job(&call), started.elapsed());
+            let outcome = job(&call);
+            if about.tool != "wait" {
+                unchecked = journal.take_acted().then_some(number - 1);
+            }
+            let outcome = match (outcome, unchecked) {
+                (Ok(reply), Some(action)) => {
+                    aftermath.check(&call, action, number - 1).map(|()| reply)
+                }
+                // A crash explains whatever else went wrong.
+                (Err(error), _) => call.check_alive(Ending::Allowed, true).and(Err(error)),
+                (outcome, None) => outcome,
+            };
+            let took = started.elapsed();
             let outcome = outcome
                 .map_err(|error| self.explain(&call, (number, &about), error, failures.len()));
             let text = match &outcome {

@@ -6,7 +6,7 @@ use a11y_core::outline::Pattern;
 use a11y_core::selector::Selector;
 use a11y_core::text::{clip, one_line, quote_short};
 use a11y_core::{Error, Result};
-use a11y_engine::{Described, LONGEST_WAIT, Place, Target, Title, Until, Verdict, WaitOptions};
+use a11y_engine::{Demand, Described, Ending, LONGEST_WAIT, Place, Target, Title, Verdict};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -19,6 +19,10 @@ const ASSERT_KEYS: [&str; 4] = ["window", "target", OUTLINE, "timeout_ms"];
 /// What says most about a step. None of them is what was typed.
 const TELLING: [&str; 8] =
     ["what", "target", "selector", key::OCR_TEXT, "from", "path", "action", "keys"];
+
+/// A step that ends in one of these plainly means to end the app.
+const QUITTING: [&str; 8] =
+    ["quit", "exit", "close", "ctrl+q", "cmd+q", "ctrl+w", "cmd+w", "alt+f4"];
 
 pub(super) struct Defaults<'a> {
     pub(super) window: Option<Value>,
@@ -37,6 +41,10 @@ pub(super) struct About {
     pub(super) label: String,
     pub(super) expects: Option<String>,
     pub(super) window: Option<String>,
+    pub(super) target: Option<String>,
+    pub(super) ending: Ending,
+    /// Whether it deals with a dialog that it does not name as its target or its window.
+    pub(super) takes_dialog: bool,
 }
 
 pub(super) struct Step {
@@ -224,6 +232,36 @@ impl Checker<'_> {
             label: words.fold(self.name.to_owned(), |label, word| format!("{label} {word}")),
             expects,
             window: text(arguments, "window").map(str::to_owned),
+            target: ["target", "selector", "from"]
+                .iter()
+                .find_map(|name| text(arguments, name))
+                .map(str::to_owned),
+            ending: self.ending(arguments),
+            takes_dialog: self.name == "choose_file"
+                || text(arguments, OUTLINE).is_some_and(|outline| outline.contains("dialog")),
+        }
+    }
+
+    fn ending(&self, arguments: &Arguments) -> Ending {
+        let is_given =
+            |name| arguments.get(name).is_some_and(|value| value != "" && value != false);
+        let last_word = |name| {
+            let words = text(arguments, name)?.to_lowercase();
+            let mut words = words.split(|c: char| !c.is_alphanumeric() && c != '+');
+            words.rfind(|word| !word.is_empty()).map(str::to_owned)
+        };
+        let asks_to_quit = ["action", "path", "keys", "target"]
+            .into_iter()
+            .filter_map(last_word)
+            .any(|word| QUITTING.contains(&&*word));
+        if is_given(key::MAY_EXIT) {
+            Ending::Allowed
+        } else if is_given(key::EXPECT_GONE) || is_given(key::EXPECT_CHANGE) {
+            Ending::Forbidden
+        } else if asks_to_quit {
+            Ending::Allowed
+        } else {
+            Ending::IfClean
         }
     }
 
@@ -278,13 +316,16 @@ fn action(tool: &'static Tool, mut arguments: Arguments, is_in_file: bool) -> Re
     let mut take =
         |name| arguments.shift_remove(name).filter(|value| value != "" && value != false);
     let (gone, words) = (take(key::EXPECT_GONE), take(key::OCR_TEXT));
-    let (expects_change, may_exit) =
-        (take(key::EXPECT_CHANGE).is_some(), take(key::MAY_EXIT).is_some());
+    let expects_change = take(key::EXPECT_CHANGE).is_some();
+    take(key::MAY_EXIT);
     let gone: Option<Selector> =
         gone.as_ref().and_then(Value::as_str).map(str::parse).transpose()?;
-    // What matched already, with no change, would let a dead button pass.
-    let must_change = expects_change
-        || (is_in_file && text(&arguments, "expect").is_some_and(|own| !own.trim().is_empty()));
+    // What matched already would let a dead button pass, or an error dialog.
+    let demand = match text(&arguments, "expect") {
+        Some(own) if (is_in_file || expects_change) && !own.trim().is_empty() => Demand::FreshMatch,
+        _ if expects_change && gone.is_none() => Demand::Change,
+        _ => Demand::Nothing,
+    };
     let place = Place::new(text(&arguments, "target"), text(&arguments, "window"))?;
     let timeout = timeout(&arguments);
     if tool.takes("quiet") {
@@ -295,23 +336,13 @@ fn action(tool: &'static Tool, mut arguments: Arguments, is_in_file: bool) -> Re
         None => tool.job(arguments)?,
     };
     Ok(Box::new(move |call| {
-        if let Some(selector) = &gone {
-            call.await_in_app(&place, selector, timeout)?;
-        }
-        let mut reply = job(call)?;
-        if reply.is_dry_run() {
-            return Ok(reply);
-        }
-        if gone.is_none()
-            && must_change
-            && reply.verdict.is_some_and(|(verdict, _)| verdict == Verdict::Unchanged)
-        {
-            let options = WaitOptions { until: Until::Changed, text: None, timeout };
-            reply =
-                Reply::of(call.wait(&Place::default(), &options).map_err(Error::after_sending)?);
-        }
-        if gone.is_some() || expects_change {
-            call.await_after(gone.as_ref(), may_exit, timeout).map_err(Error::after_sending)?;
+        let seen = match &gone {
+            Some(selector) => Some((selector, call.await_in_app(&place, selector, timeout)?)),
+            None => None,
+        };
+        let reply = job(&call.with(call.demanding(demand)))?;
+        if let Some((selector, seen)) = seen.filter(|_| !reply.is_dry_run()) {
+            call.await_gone(selector, &seen, timeout).map_err(Error::after_sending)?;
         }
         Ok(reply)
     }))

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use a11y_core::backend::{Launch, Origin};
+use a11y_core::backend::{Exit, Launch, Origin};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 
@@ -93,6 +93,15 @@ impl Launch for Started {
         let message =
             format!("{} showed no window, and ended with exit code {code}", quote_short(name));
         Some(Err(Error::new(Code::NotFound, message).next("mend that, then open it again")))
+    }
+
+    fn exit(&self) -> Option<Exit> {
+        let code = self.process.as_ref()?.exit_code()?;
+        Some(Exit {
+            is_success: code == 0,
+            status: format!("exit code {code}"),
+            output: Vec::new(),
+        })
     }
 
     fn file_name(&self) -> Option<&str> {
