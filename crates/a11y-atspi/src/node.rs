@@ -131,6 +131,7 @@ impl Node {
         for (interface, meaning) in traits {
             self.element.traits.set(meaning, self.interfaces.contains(interface));
         }
+        self.element.traits.set(Traits::MULTI_SELECT, self.has(State::Multiselectable));
         self.element.traits |= match self.native() {
             Native::Static => Traits::INLINE,
             Native::DocumentWeb => Traits::WEB,

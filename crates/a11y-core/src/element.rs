@@ -84,6 +84,12 @@ bitflags::bitflags! {
         const NO_HIGHLIGHT = 1 << 24;
         /// Its own action or setter changes it without all the signals that a person's input causes.
         const SILENT_ACTION = 1 << 25;
+        /// An item that may have a check box, which its toolkit shows only while it is checked.
+        const HIDES_CHECK_BOX = 1 << 26;
+        /// A list in which several items can be selected.
+        const MULTI_SELECT = 1 << 27;
+        /// A shape with text in it. Asking for the focus only selects it, and a click gives it the caret.
+        const TEXT_SHAPE = 1 << 28;
     }
 }
 
@@ -115,6 +121,8 @@ pub enum Unread {
     Silent,
     /// Several apps make it up, and one does not answer.
     Incomplete,
+    /// The app describes rows that it no longer shows.
+    OutOfDate,
     /// The settings deny the window.
     Denied,
 }
@@ -128,6 +136,7 @@ impl Unread {
             Self::Headers => "the headers between its rows; use ocr",
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
+            Self::OutOfDate => "the app describes its rows as they were; press F5 to reload them",
             Self::Denied => "the settings deny this window",
             Self::Silent => "the window does not answer",
             Self::Incomplete => "the part of an app that does not answer",

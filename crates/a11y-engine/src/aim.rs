@@ -72,8 +72,16 @@ impl Call<'_> {
         };
         let obstacles: Vec<_> = tree.descendants(target).filter(is_in_the_way).take(200).collect();
         look.view.tree.load(obstacles.iter().copied(), Fields::BOUNDS, self)?;
-        let Placed { window, placement, shown, .. } = self.place(look, target, &self.natives()?)?;
+        let placed = self.place(look, target, &self.natives()?)?;
         let (tree, brief) = (&look.view.tree, self.brief(look, target));
+        if purpose == Purpose::Press && placed.is_sliver() {
+            return Err(Error::new(
+                Code::Occluded,
+                format!("{brief} is all but scrolled out of view"),
+            )
+            .next("scroll it further into view"));
+        }
+        let Placed { window, placement, shown, .. } = placed;
         if tree[target].has(Traits::UNSURE_BOUNDS) {
             return Err(unplaced(&brief));
         }

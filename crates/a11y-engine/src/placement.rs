@@ -17,6 +17,8 @@ const BORDER: f64 = 28.0;
 /// Smaller windows too often have the same proportions by chance.
 const MIN_SIZE_FOR_ANY_SCALE: i32 = 200;
 
+const MIN_SHOWN: i32 = 6;
+
 pub(crate) type Placement = Projection<InWindow, OnScreen>;
 
 /// None if the two cannot be the same window.
@@ -79,10 +81,14 @@ pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
     tree.lineage(id).skip(1).any(|id| opens_popup(tree[id].role))
 }
 
-/// What is at the edge of its table or page shows only in part.
+/// What is at the edge of its table, list or page shows only in part.
 fn holders(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     tree.lineage(id).skip(1).filter(|&id| {
-        tree[id].size.is_some() || tree.has_unknown_count(id) || tree[id].role == Role::Document
+        let is_list = tree[id].role == Role::Listbox && !is_in_menu(tree, id);
+        is_list
+            || tree[id].size.is_some()
+            || tree.has_unknown_count(id)
+            || tree[id].role == Role::Document
     })
 }
 
@@ -96,6 +102,11 @@ pub(crate) struct Placed {
 }
 
 impl Placed {
+    /// Whether so little of it shows that the pointer could land on a border.
+    pub(crate) fn is_sliver(&self) -> bool {
+        self.shown.height < self.whole.height.min(2 * MIN_SHOWN) / 2
+    }
+
     pub(crate) fn on_screen(&self) -> Rect<OnScreen> {
         self.placement.rect(self.shown)
     }

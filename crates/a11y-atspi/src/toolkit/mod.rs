@@ -7,7 +7,9 @@ mod gtk3;
 mod gtk4;
 mod office;
 mod qt;
+mod thunar;
 pub(crate) mod web;
+mod web_items;
 
 use crate::quirks::Quirks;
 
@@ -40,12 +42,14 @@ pub(crate) struct Caches {
     gecko: gecko::Cache,
     office: office::Cache,
     qt: qt::Cache,
+    thunar: thunar::Cache,
 }
 
 pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static dyn Quirks {
     match (&*toolkit.to_lowercase(), version.0) {
         ("gtk", 4) => &gtk4::Gtk4,
         ("gtk", 2 | 3) | ("vcl", _) if app == "soffice" => &office::Office,
+        ("gtk", 3) if app.eq_ignore_ascii_case("thunar") => &thunar::Thunar,
         ("gtk", 2 | 3) | ("gail" | "vcl", _) => &gtk3::Gtk3,
         ("qt", 5 | 6) => &qt::Qt,
         ("gecko", _) => &gecko::Gecko,

@@ -1,8 +1,9 @@
 //! What pages have in common, whichever engine shows them.
 
-use a11y_core::{Element, Fields, Result, Role, Size, States, Traits};
+use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
+use super::web_items;
 use crate::call::{Arguments, Batch, Call, DOCUMENT, address};
 use crate::fields::{attribute, attributes};
 use crate::hypertext;
@@ -142,7 +143,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
         }
     }
     walk.session.run(batch, &mut walk.nodes)?;
-    number_items(walk)
+    web_items::number(walk, engine)
 }
 
 pub(super) fn without_bullet(text: &str) -> &str {
@@ -234,65 +235,6 @@ fn date(walk: &mut Walk, at: usize) {
     {
         element.name = label.to_owned();
     }
-}
-
-/// A page that makes its items on demand says which each one is, and of how many.
-fn number_items(walk: &mut Walk) -> Result<()> {
-    let items = |walk: &Walk, at: usize| -> Vec<usize> {
-        let inner = |&child: &usize| match walk.nodes[child].element.role {
-            Role::Generic => walk.nodes[child].children.clone(),
-            _ => vec![child],
-        };
-        let all = walk.nodes[at].children.iter().flat_map(inner);
-        all.filter(|&item| walk.nodes[item].element.role.is_item()).collect()
-    };
-    let holds_items = |node: &Node| {
-        node.element.has(Traits::WEB)
-            && matches!(node.element.role, Role::List | Role::Listbox | Role::Table)
-    };
-    let lists: Vec<_> = (0..walk.nodes.len())
-        .filter(|&at| holds_items(&walk.nodes[at]))
-        .map(|at| (at, items(walk, at)))
-        .filter(|(_, items)| !items.is_empty())
-        .collect();
-    let counter = |(at, items): &(usize, Vec<usize>)| {
-        attributes(
-            walk.nodes[if walk.nodes[*at].element.role == Role::Table { *at } else { items[0] }]
-                .key(),
-        )
-    };
-    let counts = walk.session.ask_each(&lists, counter)?;
-    for ((at, items), reply) in lists.into_iter().zip(counts) {
-        let Some(count) = attribute(&reply, &["setsize", "rowcount"])
-            .parse::<usize>()
-            .ok()
-            .filter(|&count| count > items.len())
-        else {
-            continue;
-        };
-        let is_header = |&row: &usize| {
-            walk.nodes[row]
-                .children
-                .iter()
-                .all(|&cell| walk.nodes[cell].element.role == Role::ColumnHeader)
-        };
-        let headers = items
-            .iter()
-            .take_while(|row| walk.nodes[**row].element.role == Role::Row && is_header(row))
-            .count();
-        let question = |&item: &usize| attributes(walk.nodes[item].key());
-        for (&item, reply) in items.iter().zip(walk.session.ask_each(&items, question)?) {
-            let number = attribute(&reply, &["rowindex", "posinset"]).parse::<usize>().ok();
-            walk.nodes[item].element.position =
-                number.and_then(|number| number.checked_sub(headers + 1));
-        }
-        let columns = items.iter().map(|&item| walk.nodes[item].children.len()).max().unwrap_or(1);
-        let mut children = std::mem::take(&mut walk.nodes[at].children);
-        children.sort_by_key(|&child| walk.nodes[child].element.position);
-        (walk.nodes[at].children, walk.nodes[at].element.size) =
-            (children, Some(Size { rows: count - headers, columns }));
-    }
-    Ok(())
 }
 
 /// Whether the page made the control itself, and so hears only of keys and the pointer.

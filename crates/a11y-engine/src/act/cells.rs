@@ -54,7 +54,7 @@ fn extent(block: &[Vec<String>], given: &Span) -> Result<Span> {
     Ok(span)
 }
 
-fn cell_at(tree: &Tree, table: NodeId, row: usize, column: usize) -> Option<NodeId> {
+pub(super) fn cell_at(tree: &Tree, table: NodeId, row: usize, column: usize) -> Option<NodeId> {
     let (_, row) = tree.items(table).find(|item| item.0 == row)?;
     tree.cells(row).find(|cell| cell.0 == Some(column)).map(|cell| cell.1)
 }
@@ -243,6 +243,12 @@ impl Act<'_> {
     }
 
     fn write_cell(&mut self, cell: &Element, row: usize, column: usize, text: &str) -> Result<()> {
+        if cell.has(Traits::SILENT_ACTION) {
+            match self.bring_forward(true) {
+                Ok(window) => return self.write_in_editor(window, (row, column), text),
+                Err(error) => self.doubt = Some(self.why_ruled_out(error)?),
+            }
+        }
         if self.deliver_to(cell, &Action::SetText(text.to_owned()))? {
             return Ok(());
         }
@@ -356,7 +362,8 @@ impl Act<'_> {
         let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
         let table = self.element().handle.clone();
         // What else changed in the rows that were there, such as a total, is still news.
-        Ok(Goal::seen(Verdict::Verified, did, lines).apart_from(move |change, tree, id| {
+        let verdict = if self.doubt.is_some() { Verdict::Sent } else { Verdict::Verified };
+        Ok(Goal::seen(verdict, did, lines).apart_from(move |change, tree, id| {
             let is_row = tree.parent(id).is_some_and(|parent| tree[parent].handle == table);
             let is_other = matches!(change, a11y_core::diff::Change::Altered { .. })
                 && tree[id].position.is_some_and(|row| !rows.contains(&row));

@@ -157,6 +157,17 @@ impl Act<'_> {
         if tree.parent(self.target).is_none() || tree.focused(tree.subtree(self.target)).is_some() {
             return Ok(window);
         }
+        let is_edited =
+            |id: NodeId| tree[id].has(Traits::TEXT_SHAPE) && tree[id].is(States::FOCUSED);
+        if let Some(other) =
+            tree.ids().find(|&id| self.element().has(Traits::TEXT_SHAPE) && is_edited(id))
+        {
+            let message = format!(
+                "the keys would go to {}, which is being edited",
+                self.call.brief(&self.look, other)
+            );
+            return Err(Error::new(Code::Occluded, message).next("press Escape first"));
+        }
         // Of a combo box that can be typed into, only the field may take the focus.
         let field = match self.element().role {
             Role::Combobox => {
@@ -191,7 +202,8 @@ impl Act<'_> {
         }
         let has_focus = |act: &mut Self| {
             let tree = act.call.glance(act.element(), false)?.tree;
-            Ok(tree.focused(tree.ids()))
+            let is_selected_shape = tree[0].has(Traits::TEXT_SHAPE) && tree[0].is(States::SELECTED);
+            Ok(tree.focused(tree.ids()).or(is_selected_shape.then_some(0)))
         };
         let mut is_focused = self.soon(has_focus)?.is_some();
         // An app that has just started may put the focus where it wants it after our request.

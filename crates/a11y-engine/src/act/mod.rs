@@ -5,6 +5,7 @@
 
 mod canvas;
 mod caret;
+mod cell_editor;
 mod cells;
 mod choose;
 mod click;

@@ -177,10 +177,15 @@ impl Act<'_> {
         let next = next.map(|next| {
             details.limits.map_or(next, |limits| next.clamp(*limits.start(), *limits.end()))
         });
+        let access =
+            if element.role == Role::Spinbutton { Some(self.enter_field()?) } else { None };
         if !next.map_or(Ok(false), |next| self.own_action(&Action::SetNumber(next)))? {
             let window = self.focus_for(&[])?;
             self.notes.push("used the keyboard, as the app has no other way to step it".to_owned());
             self.press(window, &[step_key(&element, up)], Duration::ZERO)?;
+        }
+        if let Some(access) = access {
+            self.commit(access)?;
         }
         let has_moved = move |now: f64| if up { now > before } else { now < before };
         Ok(Goal::state(

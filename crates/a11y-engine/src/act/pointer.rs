@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Aim, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
-use a11y_core::{Fields, OnScreen, Point, Result, Role, Tree};
+use a11y_core::{Fields, OnScreen, Point, Result, Role, States, Tree};
 
 use super::consent::Stakes;
 use super::goal::Goal;
@@ -48,6 +48,7 @@ impl Act<'_> {
         }
         self.wait_out_sorting()?;
         self.reveal()?;
+        self.reveal_sliver()?;
         let tree = &self.look.view.tree;
         // Raising a window would close its menu.
         self.bring_forward(
@@ -61,6 +62,32 @@ impl Act<'_> {
         self.start_afresh()?;
         self.measure_record()?;
         self.call.aim(&mut self.look, self.target, purpose)
+    }
+
+    /// An item that reaches into its view by a pixel does not say that it is out of it.
+    fn reveal_sliver(&mut self) -> Result<()> {
+        let tree = &self.look.view.tree;
+        if !tree.lineage(self.target).any(|outer| tree[outer].role.is_item()) {
+            return Ok(());
+        }
+        let is_sliver = |act: &mut Self| {
+            let placed = act
+                .call
+                .natives()
+                .and_then(|natives| act.call.place(&mut act.look, act.target, &natives));
+            placed.is_ok_and(|placed| placed.is_sliver())
+        };
+        self.measure_record()?;
+        if !is_sliver(self) {
+            return Ok(());
+        }
+        self.look.view.tree[self.target].states |= States::OFFSCREEN;
+        self.reveal()?;
+        self.soon(|act| {
+            act.start_afresh()?;
+            Ok((!is_sliver(act)).then_some(()))
+        })?;
+        Ok(())
     }
 
     /// An app takes a second press on the spot for a double click, which may open or run something.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Click};
-use a11y_core::keys::{Chord, Key};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::range::Span;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
@@ -128,6 +128,7 @@ impl Act<'_> {
                 format!("{} can be selected, and a cell in it can be checked", self.brief()),
             )
             .next("set that cell, or click the row")),
+            _ if element.has(Traits::HIDES_CHECK_BOX) => self.set_item_that_may_check(value),
             role if role.is_item() && element.is(States::CHECKABLE) => {
                 parse_flag(value).and_then(|wanted| self.set_checked(wanted))
             }
@@ -265,24 +266,46 @@ impl Act<'_> {
         Ok(())
     }
 
+    /// Only the caller can know whether it has a check box.
+    fn set_item_that_may_check(&mut self, value: &str) -> Result<Goal> {
+        match &*value.trim().to_lowercase() {
+            "selected" => self.set_selected(value),
+            "checked" => self.set_checked(true),
+            _ if !parse_flag(value)? && !self.element().is(States::SELECTED) => {
+                self.set_checked(false)
+            }
+            _ => {
+                let goal = self.set_selected(value)?;
+                self.notes.push("the app does not say whether it has a check box: to check one, set it to checked".to_owned());
+                Ok(Goal::effect(goal.did))
+            }
+        }
+    }
+
     fn set_selected(&mut self, value: &str) -> Result<Goal> {
-        if !parse_flag(value)? {
+        let (tree, wanted) = (&self.look.view.tree, parse_flag(value)?);
+        let list = tree.lineage(self.target).skip(1).find(|&outer| !tree[outer].role.is_item());
+        let is_multiple = list.is_some_and(|list| tree[list].has(Traits::MULTI_SELECT));
+        if !wanted && !is_multiple {
             return Err(Error::invalid(format!("{} can only be selected", self.brief()))
                 .next("select another"));
         }
-        // Where several can be selected, a click on one that is takes it out again.
-        if is_selected(&self.look.view.tree, self.target) {
-            return Ok(self.selected_goal());
+        let (did, word) =
+            (format!("set {}", self.brief()), if wanted { "selected" } else { "not selected" });
+        let has_selection =
+            list.is_some_and(|list| tree.descendants(list).any(|id| is_selected(tree, id)));
+        if is_selected(tree, self.target) != wanted {
+            if !is_multiple || !has_selection {
+                return self.select_goal();
+            }
+            let toggle = Click { modifiers: vec![Modifier::Cmd], ..Click::default() };
+            self.pointer(&toggle, Some("the rest of the selection must stay"))?;
         }
-        self.select_goal()
+        Ok(Goal::state(did, word.to_owned(), move |tree, id| is_selected(tree, id) == wanted))
     }
 
     pub(super) fn select_goal(&mut self) -> Result<Goal> {
         self.select()?;
-        Ok(self.selected_goal())
-    }
-
-    fn selected_goal(&self) -> Goal {
-        Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected)
+        Ok(Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected))
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, NativeId};
+use a11y_core::backend::{Action, Click, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
 use a11y_core::text::{clip, counted, one_line, quote_short};
-use a11y_core::{Element, Error, Fields, Result, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, Result, States, Traits};
 
 use super::field::holds_text;
 use super::goal::Goal;
@@ -112,7 +112,10 @@ impl Act<'_> {
         let pastes = matches!(how, Typing::Paste).then(|| self.paste_chord());
         let strokes = pastes.clone().map_or_else(|| first_strokes(text), |chord| vec![chord]);
         self.check_strokes(&strokes)?;
-        let window = self.focus_for(pastes.as_slice())?;
+        let window = match before.has(Traits::TEXT_SHAPE) {
+            true => self.enter_shape()?,
+            false => self.focus_for(pastes.as_slice())?,
+        };
         self.check_strokes(&strokes)?;
         if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
             self.place_caret(window, &before)?;
@@ -177,6 +180,30 @@ impl Act<'_> {
             self.call.deadline.pause(PAGE_LAG);
         }
         Ok(if is_blind { Goal::blind(did) } else { Goal::effect(did) })
+    }
+
+    /// Puts the caret at the end of a shape's text, unless it is in that text already.
+    fn enter_shape(&mut self) -> Result<NativeId> {
+        let (window, shape) = (self.bring_forward(false)?, self.element().clone());
+        if shape.is(States::FOCUSED) {
+            return Ok(window);
+        }
+        // A click beside its text would only select it.
+        self.target = self.look.view.tree.children(self.target).next().unwrap_or(self.target);
+        let clicked = self.pointer(&Click::default(), Some("only a click gives it the caret"));
+        self.retarget(&shape.handle)?;
+        clicked?;
+        if self.soon(|act| Ok(act.has_focus(&shape).then_some(())))?.is_none() {
+            let message = format!("{} did not take the caret, so no key was sent", self.brief());
+            return Err(Error::new(Code::Occluded, message)
+                .next("double-click it, then type with no target"));
+        }
+        self.press(
+            window,
+            &[Chord { modifiers: vec![Modifier::Cmd], key: Key::End }],
+            Duration::ZERO,
+        )?;
+        self.follow().map(|()| window)
     }
 
     /// Taking the focus selects all of a field, or moves its caret to where we clicked. A text gets

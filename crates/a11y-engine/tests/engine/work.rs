@@ -120,7 +120,7 @@ fn a_block_stops_when_the_table_sorts_itself() {
         "Zoë\nYves",
         &bench.options,
     ));
-    assert!(reply.starts_with("error stale: stopped at B1"), "{reply}");
+    assert!(reply.starts_with("error stale: stopped after B1, with 1 cell done"), "{reply}");
     bench.sent(&["SetText(\"Zoë\") Ada"]);
 }
 

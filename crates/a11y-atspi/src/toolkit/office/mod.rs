@@ -224,6 +224,19 @@ fn is_hollow_tool(walk: &Walk, at: usize) -> bool {
         && walk.first(at, &|part| part.element.role != Role::Generic).is_none()
 }
 
+/// Whether a shape has the caret. None if it is no shape with text. A shape says that it is focused
+/// once it is selected, though the keys still go to the one that is being edited.
+fn caret_in_shape(walk: &Walk, at: usize) -> Option<bool> {
+    let node = &walk.nodes[at];
+    let is_shape =
+        node.native() == Native::Panel && node.has(State::Selectable) && node.has(State::Editable);
+    let parts = node.children.iter().map(|&part| &walk.nodes[part]);
+    let mut paragraphs =
+        parts.filter(|part| is_shape && part.native() == Native::Paragraph).peekable();
+    paragraphs.peek()?;
+    Some(paragraphs.any(|paragraph| paragraph.has(State::Focused)))
+}
+
 /// A drop-down is a button beside a hidden combo box, and a field if it can be typed into. Without a
 /// field it does not say what is chosen.
 fn drop_down(walk: &mut Walk, hidden: usize) {
@@ -245,8 +258,13 @@ fn refine(walk: &mut Walk) -> Result<()> {
     for at in 0..walk.nodes.len() {
         let is_file_dialog = walk.nodes[at].parent.is_none() && is_file_dialog(walk, at);
         let is_hollow = is_hollow_tool(walk, at);
+        let has_caret = caret_in_shape(walk, at);
         let node = &mut walk.nodes[at];
         match node.native() {
+            _ if let Some(has_caret) = has_caret => {
+                node.element.traits |= Traits::TEXT_SHAPE;
+                node.element.states.set(States::FOCUSED, has_caret);
+            }
             _ if is_hollow => {
                 (node.element.role, node.element.unread) = (Role::Group, Some(Unread::NotExposed))
             }

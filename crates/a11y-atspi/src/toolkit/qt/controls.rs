@@ -2,12 +2,14 @@
 
 use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
+use foldhash::HashSet;
 
 use super::{file_dialog, menu, quick};
 use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
 use crate::canvas;
 use crate::fields::LABELLED_BY;
 use crate::node::Node;
+use crate::toolkit::Version;
 use crate::walk::Walk;
 
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
@@ -21,6 +23,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // Setting a line's text emits no `textEdited` and passes no validator, and toggling emits no `clicked`.
     let is_silent = |at: usize, node: &Node| match node.element.role {
         Role::Textbox => !node.element.is(States::MULTILINE),
+        // A cell's text goes straight to the model, past its editor and any widget that covers it.
+        Role::Cell | Role::TreeItem => walk.is_child_of(at, Role::Row),
         Role::Checkbox | Role::Radio => !is_quick[at],
         Role::Button => node.element.is(States::CHECKABLE) && !is_quick[at],
         _ => false,
@@ -28,11 +32,27 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     for at in shown(walk, is_silent) {
         walk.nodes[at].element.traits |= Traits::SILENT_ACTION;
     }
+    if walk.session.version < Version(6, 8) {
+        hidden_check_boxes(walk);
+    }
     tool_buttons(walk, &is_quick)?;
     empty_combos(walk)?;
     drop_borrowed_focus(walk);
     file_dialog::mark(walk)?;
     names(walk, &is_quick)
+}
+
+/// An item says that it is checked, but not that it could be. Beside a checked one, it likely can.
+fn hidden_check_boxes(walk: &mut Walk) {
+    let is_item =
+        |node: &Node| node.native() == Native::ListItem && node.element.position.is_some();
+    let checked = shown(walk, |_, node| is_item(node) && node.element.is(States::CHECKED));
+    let lists: HashSet<_> = checked.into_iter().map(|at| walk.nodes[at].parent).collect();
+    for at in shown(walk, |_, node| is_item(node)) {
+        let node = &mut walk.nodes[at];
+        node.element.traits.set(Traits::HIDES_CHECK_BOX, !lists.contains(&node.parent));
+        node.element.states.set(States::CHECKABLE, lists.contains(&node.parent));
+    }
 }
 
 fn is_painted_frame(node: &Node) -> bool {

@@ -1,4 +1,4 @@
-//! The field in which an item of a view is edited. The view lists only its items, so the field is
+//! The field in which an item of a view is edited, or the control that covers it. The view lists only its items, so the field is
 //! known from the event with which it took the focus.
 
 use a11y_core::Result;
@@ -17,7 +17,10 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
     heard.retain(|key| walk.nodes.iter().all(|node| node.key() != key));
     let roles = walk.session.ask_each(&heard, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
     for (key, role) in heard.into_iter().zip(roles) {
-        if !matches!(role.role(), Native::Text | Native::SpinButton) {
+        if !matches!(
+            role.role(),
+            Native::Text | Native::SpinButton | Native::ComboBox | Native::CheckBox
+        ) {
             continue;
         }
         // It may be in another window than those that are being read, so it is kept while it exists.

@@ -1,0 +1,215 @@
+//! Thunar, whose list tells GTK of a new order in a way that GTK ignores. The cells then keep the
+//! names of the files that were in their places. In 4.18 that follows a sort or a rename, and in
+//! 4.20 a rename. Reloading the folder puts them right.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::{Branch, Element, Result, Role, States, Unread};
+use foldhash::{HashMap, HashSet};
+
+use super::gtk3::Gtk3;
+use crate::act;
+use crate::call::{ACCESSIBLE, Call, Key};
+use crate::link::Session;
+use crate::quirks::Quirks;
+use crate::walk::{self, Walk};
+
+/// The name of the toolbar's button, which is there even while it is hidden. In another language
+/// the rows are marked as not read.
+const RELOAD: [&str; 17] = [
+    "Reload",
+    "Neu laden",
+    "Recharger",
+    "Recargar",
+    "Aggiorna",
+    "Recarregar",
+    "Verversen",
+    "Wczytaj ponownie",
+    "Обновить",
+    "Оновити",
+    "再読込み",
+    "刷新",
+    "更新",
+    "다시 읽기",
+    "Yeniden Yükle",
+    "Aktualizovat",
+    "Uppdatera",
+];
+/// How long a reload takes to reach the cells.
+const RELOADING: Duration = Duration::from_millis(300);
+const MAX_LISTS: usize = 100;
+
+pub(super) struct Thunar;
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// By table.
+    lists: HashMap<Key, List>,
+    /// Whether a header or a menu's toggle has been used since the last read.
+    may_have_sorted: bool,
+}
+
+/// A list of files as it was last read.
+#[derive(Clone, Default, PartialEq)]
+struct List {
+    /// The cell and the name of each file, in order.
+    files: Vec<(Key, String)>,
+    /// The name in the one selected row.
+    selected: Option<String>,
+    /// The file that the status bar names.
+    in_status: Option<String>,
+    is_out_of_date: bool,
+}
+
+impl List {
+    fn of(window: &Branch, table: &Branch) -> Self {
+        let file = |row: &Branch| {
+            let is_name = |part: &Element| {
+                matches!(part.role, Role::Text | Role::Cell) && !part.name.is_empty()
+            };
+            let cell = row.children.first().filter(|_| row.element.position.is_some())?;
+            let inner = cell.children.iter().find_map(|part| part.find(&is_name));
+            Some((
+                cell.element.handle.key.clone(),
+                inner.or(cell.find(&is_name))?.element.name.clone(),
+            ))
+        };
+        let mut selected = table.children.iter().filter(|row| row.element.is(States::SELECTED));
+        let selected = selected.next().filter(|_| selected.next().is_none()).and_then(file);
+        let status = window.find(&|part| part.role == Role::Status).map(|bar| &*bar.element.name);
+        let in_status =
+            status.and_then(|text| Some(text.strip_prefix('"')?.rsplit_once('"')?.0.to_owned()));
+        let files = table.children.iter().filter_map(file).collect();
+        Self { files, selected: selected.map(|(_, name)| name), in_status, is_out_of_date: false }
+    }
+
+    fn seems_out_of_date(&self, last: &Self, may_have_sorted: bool) -> bool {
+        if last.is_out_of_date {
+            return self.files == last.files;
+        }
+        let old: HashMap<_, _> = last.files.iter().cloned().collect();
+        let mut renamed =
+            self.files.iter().filter(|(cell, name)| old.get(cell).is_some_and(|old| old != name));
+        let names: HashSet<_> = self.files.iter().map(|(_, name)| name).collect();
+        let is_new_selection =
+            (&self.selected, &self.in_status) != (&last.selected, &last.in_status);
+        let disagrees = self
+            .selected
+            .as_ref()
+            .zip(self.in_status.as_ref())
+            .is_some_and(|(row, bar)| row != bar && names.contains(bar));
+        renamed
+            .any(|(_, name)| self.selected.as_ref() != Some(name) || names.len() < self.files.len())
+            || (may_have_sorted && self.files == last.files)
+            || (is_new_selection && disagrees)
+    }
+}
+
+/// The side pane is a table too, and lies outside the tabs.
+fn file_table(branch: &mut Branch, in_tab: bool) -> Option<&mut Branch> {
+    if branch.element.is(States::HIDDEN) {
+        return None;
+    } else if in_tab && branch.element.role == Role::Table {
+        return Some(branch);
+    }
+    let in_tab = in_tab || branch.element.role == Role::Tablist;
+    branch.children.iter_mut().find_map(|child| file_table(child, in_tab))
+}
+
+fn list_in(window: &mut Branch) -> Option<(Key, List)> {
+    let table = file_table(window, false)?.clone();
+    Some((table.element.handle.key.clone(), List::of(window, &table)))
+}
+
+fn reload(session: &mut Session, window: &Branch) -> Result<bool> {
+    let Some(toolbar) = window.find(&|part| part.role == Role::Toolbar) else { return Ok(false) };
+    let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
+    let items = session.ask_one(children(&toolbar.element.handle.key))?.keys();
+    let buttons: Vec<_> =
+        session.ask_each(&items, children)?.iter().flat_map(|reply| reply.keys()).collect();
+    let names = session.ask_each(&buttons, |key| Call::get(key, ACCESSIBLE, "Name"))?;
+    let is_reload = |name: &str| {
+        RELOAD.iter().any(|known| name.split('(').next().is_some_and(|own| own.trim() == *known))
+    };
+    let Some(at) = names.iter().position(|name| is_reload(&name.name())) else { return Ok(false) };
+    let is_done = act::do_action(session, &buttons[at], &["click"])? == Delivery::Accepted;
+    if is_done {
+        session.deadline.pause(RELOADING);
+    }
+    Ok(is_done)
+}
+
+impl Quirks for Thunar {
+    fn blocks_in_handlers(&self) -> bool {
+        Gtk3.blocks_in_handlers()
+    }
+
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        Gtk3.unlisted_windows(session)
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        Gtk3.measure_windows(walk)
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &Extra,
+    ) -> Result<Vec<Branch>> {
+        let mut windows = walk::fetch(session, roots, extra)?;
+        if !walk::has_window(roots) {
+            return Ok(windows);
+        }
+        let may_have_sorted = std::mem::take(&mut session.link.caches.thunar.may_have_sorted);
+        for window in &mut windows {
+            let Some((table, mut list)) = list_in(window) else { continue };
+            let last = session.link.caches.thunar.lists.get(&table);
+            let is_suspect = last.is_some_and(|last| list.seems_out_of_date(last, may_have_sorted));
+            // Another process may have read the cells before the order changed.
+            let is_first = last.is_none() && !list.files.is_empty();
+            if (is_suspect || is_first) && !extra.is_still && reload(session, window)? {
+                let root = roots.iter().find(|root| root.handle == window.element.handle);
+                if let Some(fresh) = walk::fetch(session, root.copied().as_slice(), extra)?.pop() {
+                    *window = fresh;
+                }
+                list = list_in(window).map(|(_, list)| list).unwrap_or_default();
+            } else if let Some(own) = file_table(window, false).filter(|_| is_suspect) {
+                own.children.retain(|row| row.element.position.is_none());
+                (own.element.unread, own.element.size) = (Some(Unread::OutOfDate), None);
+                list.is_out_of_date = true;
+            }
+            let lists = &mut session.link.caches.thunar.lists;
+            if lists.len() >= MAX_LISTS {
+                lists.clear();
+            }
+            lists.insert(table, list);
+        }
+        Ok(windows)
+    }
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        Gtk3.judge(walk, level)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        Gtk3.refine(walk)
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        Gtk3.details(session, element)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        session.link.caches.thunar.may_have_sorted |= element.role == Role::ColumnHeader
+            || (element.role.is_menu_item() && element.role.is_toggle());
+        Gtk3.perform(session, element, action)
+    }
+}

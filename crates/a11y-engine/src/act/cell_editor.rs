@@ -1,0 +1,108 @@
+//! Writes a cell through the editor that F2 opens, so that the app's own checks see the value.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Button, Click, NativeId};
+use a11y_core::keys::Key;
+use a11y_core::{Code, Error, Fields, Handle, NodeId, Result, Role, States};
+
+use super::Act;
+use super::cells::cell_at;
+
+/// What the app has answered with.
+enum Response {
+    Menu,
+    Control(Handle),
+}
+
+impl Act<'_> {
+    /// The target is the table, and is so again afterwards.
+    pub(super) fn write_in_editor(
+        &mut self,
+        window: NativeId,
+        (row, column): (usize, usize),
+        text: &str,
+    ) -> Result<()> {
+        let (before, table) = (self.look.clone(), self.target);
+        let written = self.open_editor(window, row, column).and_then(|()| {
+            self.replace_by_keys(window, text)?;
+            self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
+            let editor = self.element().clone();
+            match self.soon(|act| Ok((!act.has_focus(&editor)).then_some(())))? {
+                Some(()) => Ok(()),
+                None => {
+                    Err(Error::new(Code::Mismatch, format!("the app keeps {} open", self.brief()))
+                        .next("set that to a value that it takes, or press Escape"))
+                }
+            }
+        });
+        (self.look, self.target) = (before, table);
+        written
+    }
+
+    /// Makes the cell's editor the target.
+    fn open_editor(&mut self, window: NativeId, row: usize, column: usize) -> Result<()> {
+        let table = self.element().handle.clone();
+        self.follow()?;
+        self.show_row(row)?;
+        self.target =
+            cell_at(&self.look.view.tree, self.target, row, column).ok_or_else(|| self.went())?;
+        // A widget that the tree does not show may cover the cell, and the left button would operate it.
+        let (popups, is_current) = (self.popups()?, self.element().is(States::FOCUSED));
+        if !is_current || !self.has_keys(&table) {
+            self.pointer(&Click { button: Button::Right, ..Click::default() }, None)?;
+        }
+        for _ in 0..2 {
+            self.press(window, &[Key::Function(2).into()], Duration::ZERO)?;
+            match self.soon(|act| act.response(&popups))? {
+                Some(Response::Menu) => {
+                    self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+                    self.soon(|act| Ok((act.popups()?.len() <= popups.len()).then_some(())))?;
+                }
+                Some(Response::Control(editor)) => {
+                    self.follow_to(&editor)?;
+                    if matches!(self.element().role, Role::Textbox | Role::Spinbutton) {
+                        return Ok(());
+                    }
+                    let message = format!("it holds {}, and no text to write", self.brief());
+                    return Err(Error::new(Code::Unsupported, message).next("set that control"));
+                }
+                None => break,
+            }
+        }
+        Err(Error::new(Code::ReadOnly, "the app opened no editor for it")
+            .next("if a double click opens one, set the field that shows"))
+    }
+
+    fn has_keys(&self, table: &Handle) -> bool {
+        let tree = &self.look.view.tree;
+        tree.by_handle(table).is_some_and(|table| tree[table].is(States::FOCUSED))
+    }
+
+    fn follow_to(&mut self, handle: &Handle) -> Result<()> {
+        let look = self.read_when_free()?;
+        self.target = look.view.tree.by_handle(handle).ok_or_else(|| self.went())?;
+        self.look = look;
+        Ok(())
+    }
+
+    fn response(&mut self, popups: &[NativeId]) -> Result<Option<Response>> {
+        if self.popups()?.iter().any(|popup| !popups.contains(popup)) {
+            return Ok(Some(Response::Menu));
+        }
+        // F2 may be the app's own shortcut, so only a control that lies over the cell counts.
+        let cell = self.loaded(Fields::BOUNDS)?.bounds;
+        let mut now = self.read_when_free()?.view.tree;
+        let window = now.by_handle(&self.look.window_of(self.target).element.handle);
+        let is_control = |&id: &NodeId| {
+            (now[id].role.has_value() || now[id].role.is_toggle()) && now[id].is(States::FOCUSED)
+        };
+        let Some(id) = window.and_then(|window| now.descendants(window).find(is_control)) else {
+            return Ok(None);
+        };
+        now.load([id], Fields::BOUNDS, &self.call)?;
+        let covers =
+            now[id].bounds.zip(cell).is_some_and(|(own, cell)| own.intersection(cell).is_some());
+        Ok(covers.then(|| Response::Control(now[id].handle.clone())))
+    }
+}
