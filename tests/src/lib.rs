@@ -7,6 +7,7 @@
 mod app;
 mod binaries;
 mod desk;
+pub mod generated;
 mod jobs;
 mod mcp;
 pub mod office;

@@ -16,6 +16,7 @@ mod replay;
 mod setup;
 mod soak;
 mod system;
+mod truth;
 
 use anyhow::Result;
 use clap::Parser;
@@ -52,6 +53,9 @@ enum Task {
     /// Check that memory stays flat over a long time
     #[command(subcommand)]
     Soak(soak::Soak),
+    /// Check that replies are true of generated apps that keep changing
+    #[command(subcommand)]
+    Truth(truth::Trial),
     /// Fuzz the parsers of selectors, keys, ranges and flows
     Fuzz {
         /// For each of them
@@ -74,6 +78,7 @@ pub fn run() -> Result<()> {
         Task::Film => film::run(&shell),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),
         Task::Soak(soak) => soak::run(&shell, &soak),
+        Task::Truth(trial) => truth::run(&shell, &trial),
         Task::Fuzz { seconds } => fuzz::run(&shell, seconds),
     }
 }

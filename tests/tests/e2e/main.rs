@@ -14,6 +14,7 @@ mod desktop;
 mod events;
 mod flows;
 mod forms;
+mod generated;
 mod gestures;
 mod harm;
 mod headless;

@@ -19,6 +19,7 @@ use super::{Act, ActOptions, Outcome, Verdict};
 use crate::aim::{Purpose, scrolls, turns_with_wheel};
 use crate::changes::BUDGET;
 use crate::look::Look;
+use crate::rows::can_scan;
 use crate::{Call, LONG_WAIT, Place};
 
 const MOST_PAGES: usize = 1000;
@@ -132,15 +133,28 @@ impl Act<'_> {
             .next()
             .filter(|_| self.element().role == Role::Row && !self.element().has(Traits::SHEET));
         let part = tree[part.unwrap_or(self.target)].clone();
-        let place = tree
-            .lineage(self.target)
-            .find_map(|row| Some((tree.parent(row)?, tree[row].position?)));
+        let place = self.row_in_table();
+        let arrives = |act: &mut Self| {
+            act.start_afresh()?;
+            Ok(is_in_view(&act.look.view.tree, act.target).then_some(()))
+        };
         if self.perform_on(&part, &Action::Reveal)? {
-            self.soon(|act| {
-                act.start_afresh()?;
-                Ok(is_in_view(&act.look.view.tree, act.target).then_some(()))
-            })?;
-        } else if let Some((table, row)) = place {
+            return self.soon(arrives).map(drop);
+        }
+        // A table that keeps gaining rows never comes to rest, so this goes by the row itself.
+        if let Some((table, row)) =
+            place.filter(|&(table, _)| can_scan(&self.look.view.tree[table]))
+            && !self.element().has(Traits::SHEET)
+        {
+            self.look.view.tree.load([table], Fields::BOUNDS, &self.call)?;
+            let table = self.look.view.tree[table].clone();
+            if self.perform_on(&table, &Action::ShowRow(row.saturating_sub(2)))?
+                && self.soon(arrives)?.is_some()
+            {
+                return Ok(());
+            }
+        }
+        if let Some((table, row)) = self.row_in_table() {
             let before = (self.look.clone(), self.target, self.via);
             self.target = table;
             let shown = self.show_row(row);
@@ -149,6 +163,12 @@ impl Act<'_> {
             self.start_afresh()?;
         }
         Ok(())
+    }
+
+    /// The table or list that the target is in, and the number of its row.
+    fn row_in_table(&self) -> Option<(NodeId, usize)> {
+        let tree = &self.look.view.tree;
+        tree.lineage(self.target).find_map(|row| Some((tree.parent(row)?, tree[row].position?)))
     }
 
     fn scroll(&mut self, how: &Scroll, until: &Deadline) -> Result<Goal> {
@@ -405,7 +425,7 @@ impl Act<'_> {
                 if is_in_view(&self.look.view.tree, id) {
                     return Ok(id);
                 }
-            } else if crate::rows::can_scan(self.element())
+            } else if can_scan(self.element())
                 && tree.is_cut(self.target)
                 && !std::mem::replace(&mut has_scanned, true)
             {

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::{Caches, web};
 use crate::bulk::Described;
 use crate::call::{ACCESSIBLE, Call, Key, ROOT, address};
-use crate::fields::{Request, attribute, attributes};
+use crate::fields::{LABELLED_BY, Request, attribute, attributes};
 use crate::link::Session;
 use crate::node::Interfaces;
 use crate::quirks::Quirks;
@@ -81,6 +81,7 @@ impl Quirks for Chromium {
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
+        rename_by_legends(walk)?;
         refine(walk);
         web::refine(walk, web::Engine::Chromium)
     }
@@ -117,6 +118,40 @@ impl Quirks for Chromium {
             _ => act::standard(session, element, action),
         }
     }
+}
+
+/// A `<fieldset>` or a table keeps its first name when the text of its legend or caption is replaced.
+fn rename_by_legends(walk: &mut Walk) -> Result<()> {
+    let with_other_title = |at: usize| {
+        let node = &walk.nodes[at];
+        let first =
+            &walk.nodes[*node.children.first().filter(|_| node.element.has(Traits::WEB))?];
+        if node.element.name.is_empty()
+            || !matches!(first.native(), Native::Label | Native::Caption)
+        {
+            return None;
+        }
+        let mut title = String::new();
+        for &part in &first.children {
+            title += &Some(&walk.nodes[part])
+                .filter(|part| part.native() == Native::Static)?
+                .element
+                .name;
+        }
+        let differs = !title.split_whitespace().eq(node.element.name.split_whitespace());
+        (differs && !title.trim().is_empty()).then(|| (at, first.key().clone(), title))
+    };
+    for (at, first, title) in (0..walk.nodes.len()).filter_map(with_other_title).collect::<Vec<_>>()
+    {
+        let relations = Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
+        let [relations, own] = walk.session.ask([relations, attributes(&first)])?;
+        if relations.related(LABELLED_BY) == Some(first)
+            && matches!(&*attribute(&own, &["tag"]), "legend" | "caption")
+        {
+            walk.nodes[at].element.name = title;
+        }
+    }
+    Ok(())
 }
 
 fn refine(walk: &mut Walk) {
