@@ -107,10 +107,19 @@ impl Act<'_> {
             && field.is_none()
             && self.element().value.is_none()
             && !self.element().has(Traits::WEB);
+        // A page's option that is chosen already is taken out by its own action.
+        let may_be_chosen = self.element().has(Traits::WEB) && self.element().value.is_none();
         let picked = (!choices.is_empty()).then(|| pick(&closed, &choices, value, &brief));
         let chosen = match (picked, field) {
             _ if self.element().value.as_deref() == Some(value) => value.to_owned(),
-            (Some(Ok(option)), _) if self.deliver_to(&closed[option], &Action::Choose)? => {
+            (Some(Ok(option)), _)
+                if self.element().value.as_deref() == Some(title(&closed, option)) =>
+            {
+                title(&closed, option).to_owned()
+            }
+            (Some(Ok(option)), _)
+                if !may_be_chosen && self.deliver_to(&closed[option], &Action::Choose)? =>
+            {
                 title(&closed, option).to_owned()
             }
             (_, Some(field)) => {
@@ -250,8 +259,8 @@ impl Act<'_> {
             self.press(window, &vec![arrow; steps.unsigned_abs()], Duration::ZERO)?;
             let moved =
                 self.soon(|act| Ok(act.opened()?.filter(|now| distance(now) != Some(steps))))?;
-            let Some(moved) = moved else { break };
-            open = moved;
+            // GTK 4 starts from its first option, so the first key may only reach the selected one.
+            open = moved.unwrap_or(open);
         }
         Err(Error::new(
             Code::Unsupported,

@@ -83,7 +83,8 @@ impl Quirks for Chromium {
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         rename_by_legends(walk)?;
         refine(walk);
-        web::refine(walk, web::Engine::Chromium)
+        web::refine(walk, web::Engine::Chromium)?;
+        read_choices_by_place(walk)
     }
 
     fn request_field(&self, request: &mut Request, field: Fields) {
@@ -150,6 +151,33 @@ fn rename_by_legends(walk: &mut Walk) -> Result<()> {
         {
             walk.nodes[at].element.name = title;
         }
+    }
+    Ok(())
+}
+
+/// Once a script has changed a `<select>` that was chosen in, no option says that it is selected. The
+/// `<select>` itself still has the place of its choice.
+fn read_choices_by_place(walk: &mut Walk) -> Result<()> {
+    let lacks_value = |&at: &usize| {
+        let element = &walk.nodes[at].element;
+        element.role == Role::Combobox
+            && element.has(Traits::WEB)
+            && !element.is(States::EDITABLE)
+            && element.value.is_none()
+    };
+    let selects: Vec<_> = (0..walk.nodes.len()).filter(lacks_value).collect();
+    let replies = walk.session.ask_each(&selects, |&at| attributes(walk.nodes[at].key()))?;
+    for (at, reply) in selects.into_iter().zip(replies) {
+        let number = |name| attribute(&reply, &[name]).parse::<usize>().ok();
+        let Some(&list) = walk.nodes[at].children.first() else { continue };
+        let options = &walk.nodes[list].children;
+        let is_flat = number("setsize") == Some(options.len())
+            && options.iter().all(|&option| walk.nodes[option].element.role == Role::Option);
+        let chosen = number("posinset")
+            .filter(|_| is_flat)
+            .and_then(|place| options.get(place.checked_sub(1)?));
+        walk.nodes[at].element.value =
+            chosen.map(|&option| walk.nodes[option].element.name.trim().to_owned());
     }
     Ok(())
 }
