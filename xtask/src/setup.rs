@@ -77,6 +77,7 @@ pub(crate) const CURRENT_APPS: &[&str] = &[
     "gnome-text-editor",
     "gwenview",
     "kate",
+    "libreoffice-impress",
     "nautilus",
     "python3-pyqt6.qtqml",
     "python3-pyqt6.qtquick",
@@ -86,6 +87,7 @@ pub(crate) const CURRENT_APPS: &[&str] = &[
     "qml6-module-qtquick-templates",
     "qml6-module-qtquick-window",
     "qt6-svg-plugins",
+    "thunar",
 ];
 
 const ACTIONLINT: &str = "1.7.7";

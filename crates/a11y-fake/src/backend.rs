@@ -183,10 +183,12 @@ impl Accessibility for Fake {
 
     fn fetch(&self, roots: &[&Element], extra: &Extra, _: &Deadline) -> Result<Vec<Branch>> {
         let world = self.0.lock();
-        Ok(roots
-            .iter()
-            .filter_map(|root| Some(world.fetch(world.find(&root.handle)?, &extra.items)))
-            .collect())
+        let fetch = |root: &&Element| Some(world.fetch(world.find(&root.handle)?, &extra.items));
+        let (fetched, reaction) =
+            (roots.iter().filter_map(fetch).collect(), world.after_read.clone());
+        drop(world);
+        reaction.inspect(|reaction| reaction(self));
+        Ok(fetched)
     }
 
     fn load(&self, elements: &mut [&mut Element], fields: Fields, _: &Deadline) -> Result<()> {

@@ -31,6 +31,7 @@ struct World {
     edited: HashMap<Handle, Element>,
     reactions: HashMap<String, Reaction>,
     each_read: Option<Reaction>,
+    after_read: Option<Reaction>,
     /// What the desktop really shows, while fetches give the source from memory.
     unreported: Option<String>,
     frozen: HashSet<u32>,
@@ -99,6 +100,11 @@ impl Fake {
     /// What the app does by itself, just before each read.
     pub fn before_each_read(&self, reaction: impl Fn(&Self) + Send + Sync + 'static) {
         self.0.lock().each_read = Some(Arc::new(reaction));
+    }
+
+    /// What the app does by itself, just after it has given its elements.
+    pub fn after_each_read(&self, reaction: impl Fn(&Self) + Send + Sync + 'static) {
+        self.0.lock().after_read = Some(Arc::new(reaction));
     }
 
     pub fn freeze(&self, pid: u32) {

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{for_each, on_every_toolkit};
 
 on_every_toolkit!(the_model_takes_what_is_set_or_typed, typing_stops_where_the_focus_leaves);
-for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: qt_gets_the_signals_of_a_person);
+for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: qt_gets_the_signals_of_a_person, qt_items_are_set_as_a_person_would);
 
 fn open(toolkit: Toolkit) -> (Mcp, App, Desk) {
     let desk = Desk::start();
@@ -77,4 +77,57 @@ fn a_page_gets_a_choice_and_no_more_than_was_asked() {
     mcp.set("option 'Red'", true).starts("verified: ").has("nothing was sent");
     mcp.set("'Message'", "one\ntwo").starts("verified: ");
     assert_eq!(saved(&mut mcp, &app, ""), [r#"message "one\ntwo""#, "saved "]);
+}
+
+fn qt_items_are_set_as_a_person_would(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = open(toolkit);
+    let mut write =
+        |range| mcp.call("set", json!({"target": "table", "range": range, "value": "true"}));
+    write("B1").starts("error unsupported: ").has("holds combobox");
+    write("C1").starts("error unsupported: ").has("holds checkbox");
+    write("A1").starts("verified: ");
+    assert_eq!(app.logs("cell true"), ["cell true"]);
+    // Before Qt 6.8, an item does not say that it has a check box.
+    let reply = mcp.set("option 'Wash'", true);
+    if !reply.text.starts_with("verified: ") {
+        reply.starts("changed: ").has("set it to checked");
+        mcp.set("option 'Wash'", "checked").starts("verified: ");
+    }
+    app.logs("wash True");
+}
+
+#[test]
+fn a_pages_lists_are_read_and_set_truly() {
+    let (mut mcp, app, _desk) = open(Toolkit::Chromium);
+    for (option, value, logged) in [("S", true, "S"), ("L", true, "S,L"), ("S", false, "L")] {
+        mcp.set(&format!("option '{option}'"), value).starts("verified: ");
+        app.logs(&format!("sizes {logged}"));
+    }
+    mcp.set("'Letter'", "F").starts("verified: ");
+    assert_eq!(app.logs("letter F"), ["letter F"]);
+    mcp.set("'Unit'", "oz").starts("verified: ");
+    mcp.click("'Reset'").has("combobox \"Unit\" = \"lb\"");
+    mcp.set("'Unit'", "lb").has("nothing was sent");
+    assert_eq!(saved(&mut mcp, &app, ""), ["unit oz", "saved "]);
+    for row in 1..=3 {
+        mcp.read("'Reused'", &format!("{row}:{row}")).has(&format!("| R{row} |"));
+    }
+}
+
+#[test]
+fn a_crash_fails_a_run_with_its_status_and_last_output() {
+    let desk = Desk::start();
+    let arguments = json!([Desk::fixture("committing.py"), "qt6"]);
+    let open =
+        json!({"tool": "open", "what": "/usr/bin/python3", "args": arguments, "confirm": true});
+    let steps = json!([open, {"tool": "click", "target": "button 'Pay'", "may_exit": true}]);
+    let call = json!({"steps": steps});
+    for reply in
+        [desk.mcp().call("run", call.clone()), desk.says("me", &["call", "run", &call.to_string()])]
+    {
+        reply
+            .starts("error ")
+            .has("has crashed, with exit status: 3")
+            .has("FATAL: database is locked");
+    }
 }

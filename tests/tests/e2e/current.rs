@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::PathBuf;
 
-use a11y_tests::{App, Desk, Mcp, eventually};
+use a11y_tests::{App, Desk, Mcp, eventually, office};
 use serde_json::json;
 
 fn holds(file: PathBuf, wanted: &str) {
@@ -232,4 +232,50 @@ fn qt_quick_tells_the_app_of_every_change() {
     assert_eq!(app.logs("Order 40"), ["Order 40"]);
     mcp.click("button 'Ask'").has("dialog \"Sure?\" modal");
     mcp.click("button 'Save'").starts("error blocked");
+}
+
+#[test]
+#[ignore = "needs Debian 13 or later"]
+fn thunar_acts_on_the_named_file_after_a_rename() {
+    let desk = Desk::start();
+    for name in ["a", "b", "c", "d"] {
+        desk.write(&format!("job/{name}.txt"), name);
+    }
+    let (mut mcp, folder) = (desk.mcp(), desk.0.home().join("job"));
+    mcp.open("thunar", &[folder.to_str().unwrap()]).starts("changed: opened");
+    mcp.menu("View > List View");
+    for (old, new) in [("a", "z"), ("c", "y")] {
+        let cell = format!("cell '{old}.txt'");
+        wait_for(&mut mcp, &cell);
+        mcp.click(&cell);
+        mcp.call("key", json!({"keys": "F2", "expect": "dialog"})).starts("verified: ");
+        mcp.set("dialog textbox", format!("{new}.txt")).starts("verified: ");
+        mcp.click("button 'Rename'");
+        holds(folder.join(format!("{new}.txt")), old);
+        wait_for(&mut mcp, &format!("cell '{new}.txt'"));
+    }
+}
+
+#[test]
+#[ignore = "needs Debian 13 or later"]
+fn impress_types_into_the_named_shape_and_a_question_is_found_by_its_name() {
+    let desk = Desk::start();
+    office::skip_first_run(&desk, &[("UseSystemFileDialog", "false")]);
+    let mut mcp = desk.mcp();
+    mcp.open("soffice", &["--impress", "--norestore"]);
+    wait_for(&mut mcp, "dialog 'Select a Template'");
+    mcp.call("key", json!({"keys": "Escape", "expect": "group 'PresentationTitle'"}));
+    for (shape, text) in [("Title", "Review"), ("Subtitle", "Finance\nSales")] {
+        let target = format!("group 'Presentation{shape}'");
+        mcp.call("type", json!({"target": target, "text": text, "timeout_ms": 60_000}))
+            .starts("changed: ");
+    }
+    // Its title is "Save Document?".
+    mcp.call("window", json!({"action": "close", "expect": "dialog"})).has("dialog \"Warning\"");
+    let save =
+        json!({"window": "Warning", "target": "button 'Save'", "expect": "dialog 'Save as'"});
+    mcp.call("click", save).starts("verified: ");
+    mcp.call("choose_file", json!({"path": "talk.odp"}));
+    let saved = office::saved_with(&desk, "talk.odp", "Review");
+    assert!([">Review<", ">Finance<", ">Sales<"].iter().all(|line| saved.contains(line)));
 }

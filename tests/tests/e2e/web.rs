@@ -59,7 +59,8 @@ fn text_frames_and_editable_regions_read_in_place(browser: Browser) {
     mcp.call(
         "perform",
         json!({"target": "textbox 'Draft'", "action": "select_text", "text": "one"}),
-    );
+    )
+    .lacks("error");
     // Chromium misreports a selection that follows an emoji, so only the page can judge.
     mcp.call("type", json!({"text": "1"}));
     site.logs("input draft 😀😀 1 two");
@@ -126,4 +127,16 @@ fn the_browsers_own_menus_work(browser: Browser) {
     mcp.menu("Back > Anything").starts("error not_found: ");
     mcp.menu(&path.replace("New", "Old")).starts("error not_found: ").has("\"New ");
     mcp.menu(path).starts("changed: ").has("+ tab \"New Tab\"");
+}
+
+#[test]
+fn firefox_says_that_the_page_of_a_minimized_window_is_not_read() {
+    let desk = Desk::start();
+    let (_site, mut mcp) = (desk.install(Browser::Firefox), desk.mcp());
+    mcp.open(&format!("{SITE}/widgets.html"), &[]).has("textbox \"Draft\"");
+    mcp.call("window", json!({"action": "minimize"})).starts("verified: ");
+    let is_missing = |found: &a11y_tests::Reply| found.text.starts_with("0 matches");
+    let found =
+        a11y_tests::eventually("the page to go", || Some(mcp.find("'Draft'")).filter(is_missing));
+    found.has("not all searched");
 }

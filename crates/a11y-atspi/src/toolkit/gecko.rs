@@ -1,5 +1,6 @@
 //! Firefox, and the apps that are built on it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use a11y_core::{Fields, Result, Role, States, Traits, Unread};
@@ -10,6 +11,7 @@ use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, SCREEN, TEXT, addres
 use crate::fields::{Request, attribute, attributes, get_text};
 use crate::hypertext::parse_run;
 use crate::link::Session;
+use crate::node::Node;
 use crate::quirks::Quirks;
 use crate::visibility;
 use crate::walk::Walk;
@@ -36,6 +38,7 @@ impl Quirks for Gecko {
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine(walk);
+        mark_missing_pages(walk);
         web::refine(walk, web::Engine::Gecko)
     }
 
@@ -103,6 +106,26 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// In a window that is minimized or fully covered, the page in front looks like one in another tab.
+fn mark_missing_pages(walk: &mut Walk) {
+    let is_hidden_holder = |node: &Node| {
+        node.native() == Native::ScrollPane
+            && !node.element.has(Traits::WEB)
+            && node.element.is(States::HIDDEN)
+    };
+    let is_page =
+        |node: &Node| matches!(node.native(), Native::DocumentWeb | Native::InternalFrame);
+    let holders = (0..walk.nodes.len()).filter(|&at| is_hidden_holder(&walk.nodes[at]));
+    let mut windows: BTreeMap<_, _> =
+        holders.filter_map(|at| Some((walk.root_of(at), walk.nodes[at].parent?))).collect();
+    windows.retain(|&window, _| {
+        walk.nodes[window].element.role == Role::Window && walk.first(window, &is_page).is_none()
+    });
+    for panel in windows.into_values() {
+        walk.nodes[panel].element.unread = Some(Unread::NotBuilt);
+    }
 }
 
 fn refine(walk: &mut Walk) {

@@ -1,4 +1,4 @@
-use a11y_core::selector::{Selector, distinguishing, near_misses};
+use a11y_core::selector::{Selector, distinguishing, lasting, near_misses, of_its_kind};
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 
@@ -24,7 +24,11 @@ const FORM: &str = r#"
 "#;
 
 fn ids(selector: &str) -> String {
-    let fake = Fake::new(FORM);
+    ids_in(FORM, selector)
+}
+
+fn ids_in(outline: &str, selector: &str) -> String {
+    let fake = Fake::new(outline);
     let mut view = fake.view();
     let found = selector.parse::<Selector>().unwrap().matches(&mut view, &fake).unwrap();
     found.iter().map(|&id| &*view.tree[id].handle.key).collect::<Vec<_>>().join(" ")
@@ -155,5 +159,61 @@ fn every_element_has_a_selector_of_its_own() {
     for id in view.tree.ids() {
         let selector: Selector = distinguishing(id, &mut view, &fake).unwrap().parse().unwrap();
         assert_eq!(selector.matches(&mut view, &fake).unwrap(), [id], "{selector}");
+    }
+}
+
+const QUEUE: &str = r#"
+    window "Queue"
+      text "Bob" at=0,0,90,20
+      text "Chen" at=0,60,90,20
+      button "Approve" id=chen at=0,80,90,20
+      heading "Dana" at=100,0,90,20
+      text "wants a refund" at=100,20,90,20
+      button "Approve" id=dana at=100,40,90,20
+      group "First" at=200,0,90,50
+        text "Emil" at=200,0,90,20
+      group "Second" at=200,60,90,50
+        button "Archive" id=second at=200,80,90,20
+      text "Phone" at=300,0,40,20
+      text "Mail" at=350,0,40,20
+      textbox id=mail at=400,0,90,20
+"#;
+
+#[test]
+fn a_relation_ends_at_the_next_label_or_container() {
+    for (selector, wanted) in [
+        ("button:below('Bob')", ""),
+        ("button:below('Chen')", "chen"),
+        ("button:below('Dana')", "dana"),
+        ("button:below('Emil')", ""),
+        ("button:below(group 'First')", ""),
+        ("textbox:right-of('Phone')", ""),
+        ("textbox:right-of('Mail')", "mail"),
+    ] {
+        assert_eq!(ids_in(QUEUE, selector), wanted, "{selector}");
+    }
+}
+
+#[test]
+fn a_saved_selector_names_the_card_of_a_lone_button() {
+    let fake = Fake::new(QUEUE);
+    let mut view = fake.view();
+    let button = view.tree.ids().find(|&id| view.tree[id].name == "Archive").unwrap();
+    assert_eq!(lasting(button, &mut view, &fake).unwrap(), r#"group "Second" button "Archive""#);
+}
+
+#[test]
+fn a_saved_message_keeps_its_counts_but_not_its_times_or_codes() {
+    for (recorded, later, passes) in [
+        ("Imported 500 rows, 0 errors", "Imported 0 rows, 500 errors", false),
+        ("Imported 500 rows in 1.2 s", "Imported 500 rows in 14.75 s", true),
+        ("Imported 500 rows in 1.2 s", "Imported 5 rows in 1.2 s", false),
+        ("Confirmation C-95476 at 9:41", "Confirmation C-12 at 10:05", true),
+        ("Order #7 saved on 2026-01-02", "Order #81 saved on 2027-11-30", true),
+        ("3 sent on Jan 2, 2026", "4 sent on Jan 2, 2026", false),
+    ] {
+        let outline = |text| format!("window \"W\"\n  text \"{text}\" id=it");
+        let selector = of_its_kind(&Fake::new(&outline(recorded)).view().tree[1]).unwrap();
+        assert_eq!(ids_in(&outline(later), &selector) == "it", passes, "{selector} on {later}");
     }
 }

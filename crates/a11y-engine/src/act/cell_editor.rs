@@ -91,6 +91,8 @@ impl Act<'_> {
             return Ok(Some(Response::Menu));
         }
         // F2 may be the app's own shortcut, so only a control that lies over the cell counts.
+        // The view may have scrolled to show all of that.
+        self.look.view.tree[self.target].known -= Fields::BOUNDS;
         let cell = self.loaded(Fields::BOUNDS)?.bounds;
         let mut now = self.read_when_free()?.view.tree;
         let window = now.by_handle(&self.look.window_of(self.target).element.handle);

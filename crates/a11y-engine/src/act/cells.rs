@@ -362,8 +362,7 @@ impl Act<'_> {
         let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
         let table = self.element().handle.clone();
         // What else changed in the rows that were there, such as a total, is still news.
-        let verdict = if self.doubt.is_some() { Verdict::Sent } else { Verdict::Verified };
-        Ok(Goal::seen(verdict, did, lines).apart_from(move |change, tree, id| {
+        Ok(Goal::seen(Verdict::Verified, did, lines).apart_from(move |change, tree, id| {
             let is_row = tree.parent(id).is_some_and(|parent| tree[parent].handle == table);
             let is_other = matches!(change, a11y_core::diff::Change::Altered { .. })
                 && tree[id].position.is_some_and(|row| !rows.contains(&row));

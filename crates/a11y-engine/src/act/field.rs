@@ -120,10 +120,10 @@ impl Act<'_> {
         match error.code() {
             _ if error.was_sent() || self.would.is_some() => Err(error),
             Code::Denied if self.call.settings().background_only => {
-                Ok("a11y is background-only".to_owned())
+                Ok("that needs real input and a11y is background-only".to_owned())
             }
             Code::Unsupported | Code::PermissionDenied | Code::NoDesktop => {
-                Ok(error.message().to_owned())
+                Ok(format!("that needs real input and {}", error.message()))
             }
             _ => Err(error),
         }

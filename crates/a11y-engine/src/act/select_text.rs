@@ -59,6 +59,15 @@ impl Act<'_> {
             )?;
             Ok((now.selection.as_ref() == Some(&range) && now.text == text).then_some(()))
         })?;
+        // Chromium selects rightly after an emoji, but counts it twice in what it reports.
+        let has_wide = characters(&passage.text, 0..range.end).chars().any(|c| c.len_utf16() > 1);
+        if holds.is_none() && has_wide && now.text == text && self.element().has(Traits::WEB) {
+            return Ok(Goal::blind(format!(
+                "selected {}, {wanted} of {}",
+                quote_short(text),
+                self.brief()
+            )));
+        }
         if holds.is_none() {
             let seen = now
                 .selection

@@ -162,6 +162,11 @@ impl Act<'_> {
             (None, Some(expected)) => {
                 (Verdict::Verified, format!("{did}, and now there is {expected}"))
             }
+            _ if matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _))
+                && self.doubt.is_some() =>
+            {
+                (Verdict::Sent, did.clone())
+            }
             _ if let ReadBack::Done(verdict, _) = goal.read_back => (verdict, did.clone()),
             _ if matches!(goal.read_back, ReadBack::Impossible) => {
                 (Verdict::Sent, format!("{did}, which cannot be read back"))
@@ -201,9 +206,9 @@ impl Act<'_> {
         self.notes.extend(
             remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
         );
-        self.notes.extend(self.doubt.iter().map(|why| {
-            format!("the app may not have taken it, as that needs real input and {why}")
-        }));
+        self.notes.extend(
+            self.doubt.iter().map(|why| format!("the app may not have taken it, as {why}")),
+        );
         self.notes.extend(repainted.map(|region| match region {
             Some(region) => format!("pixels then changed in region {region}"),
             None => "no pixel has changed yet".to_owned(),

@@ -154,6 +154,9 @@ impl Act<'_> {
     fn propose(&mut self, window: &NativeWindow, wanted: Rect<OnScreen>) -> Result<()> {
         let Rect { width, height, .. } = window.content;
         let own = if is_resized(window.content, wanted) { self.own_bounds()? } else { None };
+        if own.is_none() && is_resized(window.content, wanted) {
+            self.doubt = Some("the system lists a size that it has only proposed".to_owned());
+        }
         self.request(window, WindowRequest::Place(wanted))?;
         if own.is_some() && self.soon(|act| Ok((act.own_bounds()? != own).then_some(())))?.is_none()
         {

@@ -141,7 +141,12 @@ impl Call<'_> {
         let left_out = is_cut.then(|| {
             format!("not searched: what follows character {}", passage.length.min(LONGEST_SEARCHED))
         });
-        Ok((listed.collect(), places.len(), left_out.into_iter().collect()))
+        let may_be_split = places.is_empty()
+            && wanted.trim().contains(' ')
+            && look.view.tree[id].has(Traits::SCROLLS_TO_READ);
+        let split =
+            may_be_split.then(|| "not searched: across a page's header or footer".to_owned());
+        Ok((listed.collect(), places.len(), left_out.into_iter().chain(split).collect()))
     }
 
     fn search_large_table(

@@ -4,6 +4,7 @@
 
 mod actions;
 mod events;
+mod moving;
 mod reads;
 mod refs;
 mod sight;

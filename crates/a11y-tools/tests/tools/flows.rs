@@ -408,3 +408,76 @@ fn a_parameter_cannot_leave_a_window_out_or_change_what_kind_of_name_it_is() {
         assert!(run(&shop(), flow, json!({"app": app})).starts_with("error invalid_argument: "));
     }
 }
+
+#[test]
+fn a_dialog_that_no_step_expects_is_drift() {
+    let close = "{tool: click, target: '\"Close\"'";
+    for (steps, passes) in [
+        (format!("{close}}}"), false),
+        (format!("{close}, expect_change: true}}\n  - {{tool: key, keys: Enter}}"), false),
+        (format!("{close}, expect: '\"Ready\"'}}"), false),
+        (format!("{close}}}\n  - {{tool: read, target: '\"Ready\"'}}"), false),
+        (format!("{close}, expect: dialog}}"), true),
+        (format!("{close}, expect_change: true}}\n  - {{tool: click, target: '\"Yes\"'}}"), true),
+        (format!("{close}}}\n  - {{tool: wait, target: dialog}}"), true),
+    ] {
+        let fake = shop();
+        let reply = run(&fake, format!("{GOOD}  - {steps}"), json!({}));
+        let start = if passes { "1. verified" } else { "error drift: step 2" };
+        assert!(reply.starts_with(start), "{steps}\n{reply}");
+        assert!(!fake.log().iter().any(|sent| sent.contains("Enter")), "{steps}");
+    }
+}
+
+#[test]
+fn an_expect_that_matched_before_must_match_something_that_has_changed() {
+    let step = format!(
+        "{GOOD}  - {{tool: click, target: '[id=ada]', expect: 'text[name^=Confirmation]'}}"
+    );
+    for (from, to, passes) in [("C-1", "C-2", true), ("Inbox (3)", "Inbox (4)", false)] {
+        let fake = shop();
+        fake.replace("Ready", "Confirmation C-1");
+        fake.on("Pay", move |fake| fake.replace(from, to));
+        let reply = run(&fake, &step, json!({}));
+        assert_eq!(reply.starts_with("1. verified"), passes, "{reply}");
+        assert_eq!(reply.contains("was there before, and has not changed"), !passes, "{reply}");
+    }
+}
+
+#[test]
+fn any_run_fails_if_its_app_ends_unasked() {
+    for (step, passes) in [
+        (json!({"tool": "click", "target": "[id=ada]"}), false),
+        (json!({"tool": "click", "target": "[id=ada]", "may_exit": true}), true),
+        (json!({"tool": "click", "target": "'Close'"}), true),
+    ] {
+        let fake = shop();
+        ["Pay", "Close"].into_iter().for_each(|name| fake.on(name, |fake| fake.show("")));
+        let reply = connect(&fake)("run", json!({"window": "shop", "steps": [step]}));
+        assert_eq!(reply.is_ok(), passes, "{step}");
+    }
+}
+
+#[test]
+fn a_value_that_a_comment_would_cut_is_refused() {
+    let fake = shop();
+    let set =
+        |value: &str| run(&fake, GOOD.replace("value: a", &format!("value: {value}")), json!({}));
+    for cut in ["12 Elm St #4", "#4", "Room # 4", "a #tag"] {
+        assert!(set(cut).contains("line 7: YAML would end this value"), "{cut}");
+    }
+    assert!(fake.log().is_empty());
+    for (written, wanted) in
+        [("'12 Elm St #4'", "12 Elm St #4"), ("b # why", "b"), ("c  #why", "c"), ("C#", "C#")]
+    {
+        assert!(set(written).contains(&format!("= \"{wanted}\"")), "{written}");
+    }
+}
+
+#[test]
+fn saving_by_position_warns() {
+    let fake = Fake::new("window \"W\" app=shop\n  button \"Go\"\n  button \"Go\"");
+    let (flow, notes) = record(&fake, &[("click", json!({"target": "e2"}))]);
+    assert!(flow.contains(":nth(2)") && flow.contains("# this step goes by position"), "{flow}");
+    assert!(notes.contains("step 1 goes by position"), "{notes}");
+}
