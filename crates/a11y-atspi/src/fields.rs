@@ -207,7 +207,17 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let calls: Vec<_> =
         ends.iter().filter_map(|end| Some(session.quirks.extents(&end.key()?))).collect();
     let ends = session.ask_all(&calls)?;
-    row.bounds = ends.iter().filter_map(|end| bounds(row, end)).reduce(|a, b| a.union(b));
+    // A cell of a hidden column has no size, and lies anywhere.
+    let ends = ends.iter().filter_map(|end| bounds(row, end));
+    row.bounds = ends.reduce(|a, b| {
+        if a.is_empty() {
+            b
+        } else if b.is_empty() {
+            a
+        } else {
+            a.union(b)
+        }
+    });
     Ok(())
 }
 

@@ -93,6 +93,8 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     let is_list = matches!(element.role, Role::List | Role::Listbox);
     element.role = if is_list { Role::Listbox } else { Role::Table };
     element.size = Some(Size { rows, columns });
+    // GTK 3 and Qt do not say so. Where only one can be, a Ctrl+click selects as a plain one does.
+    element.traits |= Traits::MULTI_SELECT;
     element.unread = (columns > MAX_COLUMNS && asked_columns.is_none()).then_some(Unread::TooLarge);
     let first = asked_columns.filter(|_| columns > MAX_COLUMNS).map_or(0, |asked| asked.start);
     let columns = int(first)..int(columns.min(first + if is_list { 1 } else { MAX_COLUMNS }));

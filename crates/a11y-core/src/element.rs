@@ -86,7 +86,7 @@ bitflags::bitflags! {
         const SILENT_ACTION = 1 << 25;
         /// An item that may have a check box, which its toolkit shows only while it is checked.
         const HIDES_CHECK_BOX = 1 << 26;
-        /// A list in which several items can be selected.
+        /// A list in which several items can be selected, or may be.
         const MULTI_SELECT = 1 << 27;
         /// A shape with text in it. Asking for the focus only selects it, and a click gives it the caret.
         const TEXT_SHAPE = 1 << 28;

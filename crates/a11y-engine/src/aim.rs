@@ -2,12 +2,18 @@
 
 use a11y_core::backend::Aim;
 use a11y_core::{
-    Code, Element, Error, Fields, InWindow, NodeId, Point, Rect, Result, Role, States, Traits,
+    Code, Element, Error, Fields, InWindow, NodeId, Point, Rect, Result, Role, States, Traits, Tree,
 };
 
 use crate::Call;
 use crate::look::Look;
 use crate::placement::{Placed, surface, unplaced};
+use crate::rows::can_scan;
+
+/// From the top of a column's header.
+const TITLE_MIDDLE: i32 = 11;
+/// A table's first columns may be hidden.
+const MAX_TRIED_CELLS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -36,12 +42,26 @@ fn point_to_press(
     shown: Rect<InWindow>,
     controls: &[Rect<InWindow>],
 ) -> Option<Point<InWindow>> {
-    let across = |eighths: i32| Point::new(shown.x + shown.width * eighths / 8, shown.centre().y);
+    // A header may have a filter box below its title.
+    let down = if element.role == Role::ColumnHeader {
+        shown.height.min(2 * TITLE_MIDDLE)
+    } else {
+        shown.height
+    };
+    let across = |eighths: i32| Point::new(shown.x + shown.width * eighths / 8, shown.y + down / 2);
     let points = if element.role == Role::Spinbutton { [1, 2, 3, 4, 5] } else { [4, 2, 1, 6, 7] }
         .map(across);
     let free =
         points.into_iter().find(|&point| !controls.iter().any(|control| control.contains(point)));
     free.or(element.role.is_control().then_some(points[0]))
+}
+
+/// Whether the app names a cell for a point of its header, which that cell has scrolled under.
+fn is_scrolled_under(tree: &Tree, hit: NodeId, target: NodeId) -> bool {
+    let table = |cell| tree.parent(tree.parent(cell)?);
+    tree[target].role == Role::ColumnHeader
+        && tree[hit].role == Role::Cell
+        && table(hit) == table(target)
 }
 
 /// What is above or below the pointer comes under it as the view moves.
@@ -63,6 +83,10 @@ fn point_to_scroll(shown: Rect<InWindow>, hazards: &[Rect<InWindow>]) -> Option<
 impl Call<'_> {
     /// A point of `target` that nothing in its app covers, and the native window that is there.
     pub(crate) fn aim(&self, look: &mut Look, target: NodeId, purpose: Purpose) -> Result<Aim> {
+        let cell = if purpose == Purpose::Press { self.naming_cell(look, target)? } else { None };
+        if let Some(aim) = cell.and_then(|cell| self.aim(look, cell, purpose).ok()) {
+            return Ok(aim);
+        }
         let tree = &look.view.tree;
         let is_in_the_way = |&id: &NodeId| match purpose {
             Purpose::Press | Purpose::Hover => {
@@ -108,11 +132,35 @@ impl Call<'_> {
             && own.native.as_ref().is_some_and(|native| native.id == window)
             && let Some(hit) = self.element_at(look, surface(tree, target), point)?
             && !(tree.subtree(target).contains(&hit) || tree.subtree(hit).contains(&target))
+            && !is_scrolled_under(tree, hit, target)
         {
             let message = format!("{} lies over {brief}", self.brief(look, hit));
             return Err(Error::new(Code::Occluded, message));
         }
         Ok(Aim { window, at: placement.point(point) })
+    }
+
+    /// The first plain cell that shows text in a row of a native table. Some file managers take a press
+    /// on any other column for one on their background.
+    fn naming_cell(&self, look: &mut Look, row: NodeId) -> Result<Option<NodeId>> {
+        let tree = &mut look.view.tree;
+        let is_native = tree
+            .parent(row)
+            .is_some_and(|table| can_scan(&tree[table]) && !tree[table].has(Traits::SHEET));
+        if tree[row].role != Role::Row || !is_native {
+            return Ok(None);
+        }
+        let is_plain = |&cell: &NodeId| {
+            !tree.text_of(cell).is_empty()
+                && !tree
+                    .subtree(cell)
+                    .any(|part| tree[part].role.is_control() || tree[part].is(States::CHECKABLE))
+        };
+        let cells: Vec<_> = tree.children(row).filter(is_plain).take(MAX_TRIED_CELLS).collect();
+        tree.load(cells.iter().copied(), Fields::BOUNDS, self)?;
+        Ok(cells
+            .into_iter()
+            .find(|&cell| tree[cell].bounds.is_some_and(|bounds| !bounds.is_empty())))
     }
 
     /// What the app says that it has at a point, where a bar or an overlay can lie over the rest.

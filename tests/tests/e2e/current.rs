@@ -247,13 +247,15 @@ fn thunar_acts_on_the_named_file_after_a_rename() {
     for (old, new) in [("a", "z"), ("c", "y")] {
         let cell = format!("cell '{old}.txt'");
         wait_for(&mut mcp, &cell);
-        mcp.click(&cell);
-        mcp.call("key", json!({"keys": "F2", "expect": "dialog"})).starts("verified: ");
+        context_menu(&mut mcp, &format!("row:has({cell})"), "Rename").starts("changed: ");
         mcp.set("dialog textbox", format!("{new}.txt")).starts("verified: ");
         mcp.click("button 'Rename'");
         holds(folder.join(format!("{new}.txt")), old);
         wait_for(&mut mcp, &format!("cell '{new}.txt'"));
     }
+    mcp.click("row:has('b.txt')").starts("verified: ");
+    mcp.set("row:has('d.txt')", true).starts("verified: ");
+    wait_for(&mut mcp, "status[name*='2 files']");
 }
 
 #[test]

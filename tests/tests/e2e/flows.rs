@@ -112,7 +112,7 @@ steps:
     );
     assert!(result["content"][0]["text"].as_str().unwrap().contains("2. verified: "), "{result}");
     form.mcp.message(|message| message["params"]["message"] == "step 2 of 2: assert");
-    assert_eq!(form.log(), ["city \"007\""]);
+    assert_eq!(form.log(), ["city \"0\"", "city \"00\"", "city \"007\""]);
 }
 
 #[test]

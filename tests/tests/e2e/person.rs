@@ -48,7 +48,8 @@ fn real_input_and_their_window_wait_for_the_person_and_the_rest_goes_on() {
         mcp.call("click", json!({"target": "'A'", "window": "theirs", "timeout_ms": 300}))
             .starts("error user_active: ");
         mcp.call("set", json!({"target": "'Text'", "value": "b", "window": "risky"}))
-            .starts("verified: ");
+            .starts("sent: ")
+            .has("the person is using the keyboard");
         assert_eq!(risky.log(), ["Text b"]);
         waiting = Some(mcp.begin("type", typing(60_000)));
     });

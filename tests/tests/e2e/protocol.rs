@@ -106,7 +106,8 @@ fn with_no_display_element_actions_work_and_real_input_names_the_fix() {
     let form = Form::open(Toolkit::Qt6);
     let mut mcp = Mcp::start(form.desk.command(binary("a11y-mcp")).env("DISPLAY", ""));
     mcp.call("set", json!({"target": "'City'", "value": "Lima", "window": "Contact"}))
-        .starts("verified: ");
+        .starts("sent: ")
+        .has("DISPLAY is not set");
     form.app.logs("city \"Lima\"");
     mcp.call("key", json!({"keys": "x"})).starts("error no_desktop: DISPLAY is not set");
 }

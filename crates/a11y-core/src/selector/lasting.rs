@@ -108,7 +108,12 @@ fn by_row(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
     let rows = by_content(tree, item, id);
     let placed = rows.first().map(|row| by_surroundings(tree, item, row)).unwrap_or_default();
     let whole = |row: String| if item == id { row } else { format!("{row} {own}") };
-    rows.into_iter().chain(placed).map(whole).collect()
+    // Where a row has two like cells, the column tells them apart.
+    let column =
+        tree.children(item).position(|cell| cell == id).filter(|_| tree[id].role.is_cell());
+    let by_column = |row: &String| Some(format!("{row} > *:nth({})", column? + 1));
+    let in_column: Vec<_> = rows.iter().filter_map(by_column).collect();
+    rows.into_iter().chain(placed).map(whole).chain(in_column).collect()
 }
 
 /// `own`, in the card that the element is in: a named group, or an article with a heading.

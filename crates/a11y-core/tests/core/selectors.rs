@@ -217,3 +217,13 @@ fn a_saved_message_keeps_its_counts_but_not_its_times_or_codes() {
         assert_eq!(ids_in(&outline(later), &selector) == "it", passes, "{selector} on {later}");
     }
 }
+
+#[test]
+fn a_saved_cell_goes_by_its_row_and_column_where_others_hold_the_same() {
+    let fake = Fake::new(
+        "window \"W\"\n table\n  | Id | Name | Count |\n  | 4 | Ada | 5 |\n  | 5 | Bob | 5 |",
+    );
+    let mut view = fake.view();
+    let last = view.tree.ids().end - 1;
+    assert_eq!(lasting(last, &mut view, &fake).unwrap(), r#"row:has(cell "Bob") > *:nth(3)"#);
+}

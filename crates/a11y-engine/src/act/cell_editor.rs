@@ -24,20 +24,32 @@ impl Act<'_> {
         text: &str,
     ) -> Result<()> {
         let (before, table) = (self.look.clone(), self.target);
-        let written = self.open_editor(window, row, column).and_then(|()| {
-            self.replace_by_keys(window, text)?;
-            self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
-            let editor = self.element().clone();
-            match self.soon(|act| Ok((!act.has_focus(&editor)).then_some(())))? {
-                Some(()) => Ok(()),
-                None => {
-                    Err(Error::new(Code::Mismatch, format!("the app keeps {} open", self.brief()))
-                        .next("set that to a value that it takes, or press Escape"))
-                }
-            }
-        });
+        let written =
+            self.open_editor(window, row, column).and_then(|()| self.submit(window, text));
         (self.look, self.target) = (before, table);
         written
+    }
+
+    /// Types into the editor, which is the target, and closes it.
+    fn submit(&mut self, window: NativeId, text: &str) -> Result<()> {
+        let (editor, popups) = (self.element().clone(), self.popups()?.len());
+        self.replace_by_keys(window, text)?;
+        // The first Enter may only close a list of completions.
+        for _ in 0..2 {
+            let has_list = self.popups()?.len() > popups;
+            self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
+            self.soon(|act| {
+                let is_done =
+                    if has_list { act.popups()?.len() <= popups } else { !act.has_focus(&editor) };
+                Ok(is_done.then_some(()))
+            })?;
+            if !self.has_focus(&editor) {
+                return Ok(());
+            }
+        }
+        // Left open, it would commit the text whenever the focus next moved.
+        self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+        Err(Error::new(Code::Mismatch, "its editor did not take the value, and was cancelled"))
     }
 
     /// Makes the cell's editor the target.

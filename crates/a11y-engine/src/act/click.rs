@@ -7,6 +7,7 @@ use a11y_core::keys::Key;
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
 use super::consent::Stakes;
+use super::field::Access;
 use super::goal::Goal;
 use super::record::Sent;
 use super::{Act, ActOptions, Outcome, Verdict, Via};
@@ -113,21 +114,21 @@ impl Act<'_> {
                 && tree.focused(tree.subtree(field)).is_some()
         });
         let is_button = matches!(self.element().role, Role::Button | Role::Link);
-        if field.is_none() || !is_button || self.call.settings().background_only {
-            return Ok(false);
-        }
+        let field = field.filter(|_| is_button && !self.call.settings().background_only);
+        let Some(field) = field.map(|field| tree[field].handle.clone()) else { return Ok(false) };
         match self.pointer(&Click::default(), Some("the field that was typed into has the focus")) {
-            Ok(()) => Ok(true),
-            // The button's own action is still a click, though the field keeps the focus.
-            Err(error)
-                if !error.was_sent()
-                    && self.would.is_none()
-                    && error.code() == Code::Unsupported =>
-            {
-                Ok(false)
+            Ok(()) => return Ok(true),
+            Err(error) if error.was_sent() || self.would.is_some() => return Err(error),
+            Err(error) if !matches!(error.code(), Code::Unsupported | Code::Occluded) => {
+                return Err(error);
             }
-            Err(error) => Err(error),
+            Err(_) => {}
         }
+        // The pointer cannot reach the button, so the field is left by other means.
+        let (button, window) = (self.element().handle.clone(), self.bring_forward(false)?);
+        self.retarget(&field)?;
+        self.commit(Access::Focused(window))?;
+        self.retarget(&button).map(|()| false)
     }
 
     /// Toggles a control whose own action would not tell the app. Returns whether it could.

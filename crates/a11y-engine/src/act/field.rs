@@ -115,14 +115,14 @@ impl Act<'_> {
         }
     }
 
-    /// Why the target can get no real input, now or later. Any other `error` is returned as it is.
+    /// Why the target can get no real input. Any other `error` is returned as it is.
     pub(super) fn why_ruled_out(&self, error: Error) -> Result<String> {
         match error.code() {
             _ if error.was_sent() || self.would.is_some() => Err(error),
             Code::Denied if self.call.settings().background_only => {
                 Ok("that needs real input and a11y is background-only".to_owned())
             }
-            Code::Unsupported | Code::PermissionDenied | Code::NoDesktop => {
+            Code::Unsupported | Code::PermissionDenied | Code::NoDesktop | Code::UserActive => {
                 Ok(format!("that needs real input and {}", error.message()))
             }
             _ => Err(error),
@@ -216,8 +216,13 @@ impl Act<'_> {
         let selects_all = !field.is(States::MULTILINE) && !field.has(Traits::WEB);
         if self.focus_becomes(&field, true)? && selects_all && field.role == Role::Textbox {
             let end = self.call.accessibility().text(&field, 0..0, &self.call.deadline);
-            if let Ok(end) = end.map(|text| text.length) {
-                self.perform_on(&field, &Action::SelectText(end..end))?;
+            // A password does not give its length.
+            let is_placed = match end.map(|text| text.length) {
+                Ok(end) => self.perform_on(&field, &Action::SelectText(end..end))?,
+                Err(_) => false,
+            };
+            if !is_placed {
+                self.press(window, &[Key::End.into()], Duration::ZERO)?;
             }
         }
         Ok(())

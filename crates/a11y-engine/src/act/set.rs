@@ -295,7 +295,8 @@ impl Act<'_> {
         let has_selection =
             list.is_some_and(|list| tree.descendants(list).any(|id| is_selected(tree, id)));
         if is_selected(tree, self.target) != wanted {
-            if !is_multiple || !has_selection {
+            let can_add = is_multiple && !(wanted && self.call.settings().background_only);
+            if !can_add || !has_selection {
                 return self.select_goal();
             }
             let toggle = Click { modifiers: vec![Modifier::Cmd], ..Click::default() };

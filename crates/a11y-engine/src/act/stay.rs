@@ -116,7 +116,7 @@ impl Act<'_> {
         let (mut sent, mut missed, total) = (0, 0, text.chars().count());
         for run in runs(text) {
             if sent > 0 {
-                let progress = format!("after {sent} of {total} characters; the rest was not sent");
+                let progress = format!("after {sent} of {total} characters were sent");
                 self.require_focus(&field, &progress)?;
             }
             let (count, send) =

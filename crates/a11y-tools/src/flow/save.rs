@@ -151,7 +151,7 @@ impl Writer<'_> {
                     .step
                     .get(*name)
                     .and_then(Value::as_str)
-                    .is_some_and(|own| own.contains(":nth("))
+                    .is_some_and(|own| own.contains(":nth(") && !own.starts_with("row:has("))
             };
             if ["target", "from", "to"].iter().any(is_by_position) {
                 const RISK: &str = "goes by position, and will act on whatever is there";
