@@ -25,8 +25,10 @@ pub(crate) struct Options {
 
 /// The end-to-end tests whose outcome depends on the versions of toolkits, apps and compositors.
 const OF_TOOLKITS: &[&str] = &[
+    "committing::",
     "current::",
     "forms::",
+    "generated::",
     "gestures::",
     "jobs::",
     "keyboard::",
@@ -39,8 +41,10 @@ const OF_TOOLKITS: &[&str] = &[
 
 /// Those of them that every run repeats on Debian 13. Its browsers are the same as Debian 12's.
 const OF_CURRENT_TOOLKITS: &[&str] = &[
+    "committing::qt",
     "current::",
     "forms::",
+    "generated::replies_are_true_of_apps_that_change::gtk4",
     "keyboard::chords",
     "menus::",
     "office::",

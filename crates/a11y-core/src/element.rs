@@ -90,6 +90,8 @@ bitflags::bitflags! {
         const MULTI_SELECT = 1 << 27;
         /// A shape with text in it. Asking for the focus only selects it, and a click gives it the caret.
         const TEXT_SHAPE = 1 << 28;
+        /// The field in which an item is edited. It closes once it loses the focus.
+        const ITEM_EDITOR = 1 << 29;
     }
 }
 

@@ -129,6 +129,13 @@ impl Fake {
         reaction.inspect(|reaction| reaction(self));
     }
 
+    /// Takes the clipboard's text, as an app does.
+    pub fn paste(&self) -> String {
+        let mut world = self.0.lock();
+        world.pastes += 1;
+        world.clipboard.clone().unwrap_or_default()
+    }
+
     /// Changes the value of an element, as its app would.
     pub fn put(&self, name: &str, value: &str) {
         let mut world = self.0.lock();
@@ -377,9 +384,7 @@ impl backend::Keyboard for Fake {
             let selects_all = !modifiers.is_empty() && *key == Key::Char('a');
             let mut pasted = String::new();
             if !modifiers.is_empty() && *key == Key::Char('v') {
-                let mut world = self.0.lock();
-                (pasted, world.pastes) =
-                    (world.clipboard.clone().unwrap_or_default(), world.pastes + 1);
+                pasted = self.paste();
             }
             self.edit_focused(window, format!("press {modifiers:?} {key:?}"), |value| {
                 value.retain(|_| !selects_all);

@@ -18,7 +18,7 @@ pub trait Launcher: Send + Sync {
 }
 
 /// Something that was started. It may hand over to a process that was running already.
-pub trait Launch: Send + Sync {
+pub trait Launch: Send {
     /// Whether the window is certainly of this launch.
     fn made(&self, window: &Origin) -> bool;
 

@@ -41,7 +41,7 @@ fn must_keep_focus(tree: &Tree, id: NodeId) -> bool {
         Role::Table | Role::Tree | Role::List | Role::Listbox => {
             !is_web && tree.parent(id).is_some_and(|parent| tree[parent].handle == outer.handle)
         }
-        _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG),
+        _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG | Traits::ITEM_EDITOR),
     };
     tree.lineage(id).any(|outer| is_transient(&tree[outer]))
 }

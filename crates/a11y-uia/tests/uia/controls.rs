@@ -64,7 +64,7 @@ fn stock_controls_are_operated_so_that_their_app_hears_of_it() {
         "country \"Norway\"",
         "pointer on Advanced",
         "tab \"Advanced\"",
-        "typed \"a\\nb\"",
+        "pasted \"a\\nb\"",
     ]);
 }
 

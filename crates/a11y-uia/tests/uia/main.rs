@@ -52,7 +52,7 @@ impl Bench {
             accessibility: Box::new(Uia::on(Arc::new(desktop.clone()))),
             windows: Box::new(desktop.clone()),
             input: Box::new(desktop.clone()),
-            ..a11y_fake::Fake::default().backends()
+            ..desktop.world().rest.backends()
         };
         Self {
             desktop: desktop.clone(),

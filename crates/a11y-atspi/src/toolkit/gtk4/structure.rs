@@ -7,6 +7,7 @@ use super::{geometry, is_popover, is_stack_page, is_widget};
 use crate::act::action_names;
 use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, PARENT};
 use crate::canvas;
+use crate::fields::LABELLED_BY;
 use crate::node::Node;
 use crate::walk::Walk;
 
@@ -35,7 +36,7 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
                 walk.nodes[at].element.states -= States::COLLAPSED;
             }
         } else if walk.nodes[at].native() == Native::Grouping {
-            frame(walk, at);
+            frame(walk, at)?;
         }
     }
     let drawn: Vec<_> = (0..walk.nodes.len()).filter(|&at| is_drawn(walk, at)).collect();
@@ -58,18 +59,28 @@ fn is_modal(walk: &Walk, at: usize) -> bool {
 
 /// A frame's title is a plain label, and GTK gives its text to the frame's child as its name. That
 /// would hide what a button says.
-fn frame(walk: &mut Walk, at: usize) {
-    let [title, child] = walk.nodes[at].children[..] else { return };
+fn frame(walk: &mut Walk, at: usize) -> Result<()> {
+    let [mut title, mut child] = walk.nodes[at].children[..] else { return Ok(()) };
+    // They are listed in the order in which the app set them.
+    if walk.nodes[title].native() != Native::Label && walk.nodes[child].native() == Native::Label {
+        let relations = Call::on(walk.nodes[title].key(), ACCESSIBLE, "GetRelationSet");
+        if walk.session.ask_one(relations)?.related(LABELLED_BY).as_ref()
+            == Some(walk.nodes[child].key())
+        {
+            (title, child) = (child, title);
+        }
+    }
     let text = walk.nodes[title].element.name.clone();
     if walk.nodes[title].native() != Native::Label
         || ![text.as_str(), ""].contains(&walk.nodes[child].element.name.as_str())
     {
-        return;
+        return Ok(());
     }
     if !walk.nodes[child].element.role.has_value() {
         walk.nodes[child].element.name.clear();
     }
     walk.nodes[at].element.name = text;
+    Ok(())
 }
 
 /// A tree view or an icon view scrolls and takes the focus, and lists nothing but its headers.

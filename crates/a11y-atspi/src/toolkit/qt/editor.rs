@@ -1,7 +1,7 @@
 //! The field in which an item of a view is edited, or the control that covers it. The view lists only its items, so the field is
 //! known from the event with which it took the focus.
 
-use a11y_core::Result;
+use a11y_core::{Result, Traits};
 use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Call, Key};
@@ -29,6 +29,7 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
         let outer = walk.nodes[view].parent.filter(|_| walk.nodes[view].element.size.is_some());
         if let Some(field) = walk.add(key, Some(outer.unwrap_or(view))) {
             walk.descend(vec![field])?;
+            walk.nodes[field].element.traits |= Traits::ITEM_EDITOR;
             walk.nodes[field].dropped |= !walk.nodes[field].has(State::Showing);
         }
     }

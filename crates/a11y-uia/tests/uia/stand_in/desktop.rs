@@ -114,6 +114,8 @@ pub(crate) struct World {
     pub(crate) inner_windows: Vec<(&'static str, Id)>,
     pub(super) timeout: Option<Duration>,
     pub(crate) keeps_focus: bool,
+    /// It has the clipboard, and the other back ends that need no stand-in.
+    pub(crate) rest: a11y_fake::Fake,
     pub(super) version: u64,
 }
 

@@ -152,10 +152,15 @@ impl backend::Keyboard for Desktop {
         Ok(())
     }
 
-    /// Any shortcut stands for "select all", and so empties the field.
+    /// Any shortcut but Paste stands for "select all", and so empties the field.
     fn press(&self, _: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
         for Chord { modifiers, key } in chords {
             match (key, self.popup()) {
+                (Key::Char('v'), _) if !modifiers.is_empty() => {
+                    let text = self.world().rest.paste();
+                    self.set(self.focused().unwrap(), P::ValueValue, text.replace('\n', "\r\n"));
+                    self.log(format!("pasted {text:?}"));
+                }
                 _ if !modifiers.is_empty() => self.set(self.focused().unwrap(), P::ValueValue, ""),
                 (Key::Down, Some((_, items, at))) => self.select(items[at + 1]),
                 (Key::Enter, Some((_, items, at))) => self.react(items[at]),
