@@ -37,7 +37,11 @@ impl Queue {
         let records = (0..count).rev().map(|number| format!("Ticket {}", 1000 + number)).collect();
         let (mut stage, mut rng) = (Stage::new(toolkit), Rng::with_seed(interval_ms));
         stage.show(&Scene { kind, records, verb: "Approve", fields: Vec::new() }, true);
+        // The caller reads the queue, which then moves on before the first click.
+        stage.mcp.tree();
         stage.command(&json!({"tick_ms": interval_ms}));
+        let next = format!("'Ticket {}'", 1000 + count);
+        stage.mcp.call("wait", json!({"target": next, "timeout_ms": 60_000})).starts("present");
         let (mut tally, mut last) = (QueueTally::default(), String::new());
         for _ in 0..clicks {
             let first = stage.report()["first"].as_str().unwrap()["Ticket ".len()..]

@@ -15,7 +15,7 @@ use super::{Act, Outcome, Via};
 use crate::Call;
 use crate::look::Look;
 
-/// A list that has moved twice in this time is taken to keep moving.
+/// A list that has moved twice in this time is taken to keep moving, and so is one that has been refilled once.
 const RECENT: Duration = Duration::from_secs(30);
 /// The longest wait for a list's next move.
 const MAX_INTERVAL: Duration = Duration::from_secs(4);
@@ -49,7 +49,8 @@ impl MovingLists {
     /// None unless the list keeps moving in a way that could take an action to another record.
     fn hazard(&self, list: &Handle, via: Via) -> Option<Moves> {
         let moves = self.0.get(list).filter(|moves| moves.is_refill || via == Via::Pointer)?;
-        moves.noticed.0.is_some_and(|first| first.elapsed() < RECENT).then_some(*moves)
+        let first = if moves.is_refill { Some(moves.noticed.1) } else { moves.noticed.0 };
+        first.is_some_and(|first| first.elapsed() < RECENT).then_some(*moves)
     }
 }
 
@@ -120,8 +121,10 @@ impl<'a> Act<'a> {
         let record = is_first.then(|| Record::of(&self.look.view.tree, self.target)).flatten();
         let Some(record) = record else { return Ok(None) };
         if let Some(moves) = self.with_lists(|lists| lists.hazard(&record.list, via)) {
+            // A large page tells of a move long after it, so the next is nearer than it seems.
             let is_calm = |(at, interval): (Instant, Duration)| {
-                at.elapsed() + lag(&record, via) + MARGIN < interval
+                at.elapsed()
+                    < (interval / 2).min(interval.saturating_sub(lag(&record, via) + MARGIN))
             };
             if !moves.timed.is_some_and(is_calm) && self.await_move(&record, via, moves)? {
                 return Err(self.list_moved());
