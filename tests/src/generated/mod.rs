@@ -140,8 +140,9 @@ fn act(stage: &mut Stage, scene: &mut Scene, rng: &mut Rng, tally: &mut Tally) {
     if let Some(fault) = fault {
         let Intent { selector, record, value, .. } = &intent;
         tally.faults.push(format!(
-            "action {}: {fault}: {selector} as {target}, for {record}, with {value:?}\n{}\n{after}",
-            tally.actions, reply.text
+            "action {}: {fault}: {selector} as {target}, for {record}, with {value:?}\n{}\n{after}\nthe reply before: {}",
+            tally.actions, reply.text, tally.last_reply
         ));
     }
+    tally.last_reply = format!("{}\n{after}", reply.text);
 }

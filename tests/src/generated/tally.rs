@@ -14,6 +14,8 @@ pub struct Tally {
     pub refused_unchanged: usize,
     /// A description of each that went wrong.
     pub faults: Vec<String>,
+    /// With the app's report after it. A fault may begin there.
+    pub(super) last_reply: String,
 }
 
 impl Tally {

@@ -183,6 +183,11 @@ impl Motion {
         self.last.as_ref().map(|(look, _)| look.clone())
     }
 
+    /// Whether what has changed since the last look may be an action's late effect.
+    pub(super) fn has_acted(&self) -> bool {
+        self.has_acted
+    }
+
     pub(crate) fn rest_at(&mut self, look: Arc<Look>) {
         self.note_drift(&look);
         self.last = Some((look, Instant::now()));

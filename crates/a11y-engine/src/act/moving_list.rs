@@ -15,7 +15,7 @@ use super::{Act, Outcome, Via};
 use crate::Call;
 use crate::look::Look;
 
-/// A list that has moved twice in this time is taken to keep moving, and so is one that has been refilled once.
+/// A list that has moved twice in this time is taken to keep moving.
 const RECENT: Duration = Duration::from_secs(30);
 /// The longest wait for a list's next move.
 const MAX_INTERVAL: Duration = Duration::from_secs(4);
@@ -49,8 +49,7 @@ impl MovingLists {
     /// None unless the list keeps moving in a way that could take an action to another record.
     fn hazard(&self, list: &Handle, via: Via) -> Option<Moves> {
         let moves = self.0.get(list).filter(|moves| moves.is_refill || via == Via::Pointer)?;
-        let first = if moves.is_refill { Some(moves.noticed.1) } else { moves.noticed.0 };
-        first.is_some_and(|first| first.elapsed() < RECENT).then_some(*moves)
+        moves.noticed.0.is_some_and(|first| first.elapsed() < RECENT).then_some(*moves)
     }
 }
 
@@ -64,6 +63,10 @@ impl Call<'_> {
         if let Some(moved) = then.find_move(&last.view.tree, tree).filter(|moved| moved.has_gained)
         {
             memory.moving_lists.note(&now.list, moved);
+            // A refill that no action can have caused is evidence enough by itself.
+            if moved.is_refill && !memory.motion.has_acted() {
+                memory.moving_lists.note(&now.list, moved);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
 use a11y_core::outline::is_one_line;
-use a11y_core::{Code, Fields, NodeId, Result, Role, Unread};
+use a11y_core::{Code, Fields, NodeId, Result, Role, States, Unread};
 
 use super::doubt_watch::DoubtWatch;
 use super::goal::{Goal, ReadBack};
@@ -285,6 +285,13 @@ impl Act<'_> {
         for change in found.changes.into_iter().filter(|change| !is_aside(change)) {
             let cause = match change {
                 Change::Altered { after, what: Aspects::FOCUS, .. } if is_at_target(after) => {
+                    continue;
+                }
+                // The system may say only some time after a dialog has opened that it is modal.
+                Change::Altered { before: old, after, what: Aspects::STATES }
+                    if tree.parent(after).is_none()
+                        && (before[old].states ^ tree[after].states) == States::MODAL =>
+                {
                     continue;
                 }
                 Change::Added(id) if tree[id].role == Role::Tooltip => continue,

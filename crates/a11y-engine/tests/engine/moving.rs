@@ -168,3 +168,10 @@ fn a_cut_reading_says_so_in_its_fields() {
     assert!(cut.omitted[0].contains("more rows: read"), "{:?}", cut.omitted);
     assert_eq!((read("textbox", "").complete, read("textbox", "1:30000").complete), (false, true));
 }
+
+#[test]
+fn a_dialog_that_turns_out_to_be_modal_is_no_effect() {
+    let bench = Bench::new("dialog \"Ask\" id=d\n button \"Go\"");
+    bench.fake.on("Go", |fake| fake.replace("id=d", "id=d modal"));
+    assert!(bench.click("button").starts_with("unchanged: "));
+}
