@@ -76,6 +76,8 @@ impl Act<'_> {
         let (mut patience, arriving) = (deadline.within(PATIENCE), deadline.within(BUSY));
         let helper_start = deadline.within(HELPER_START);
         let expecting = deadline.within(self.options.timeout.unwrap_or(LONG_WAIT));
+        let awaited = if self.call.demand == Demand::Change { expecting.left() } else { PATIENCE };
+        let watch_limit = deadline.within(awaited + Doubt::Suspect.watch_time());
         let (mut last, mut rereads) = (None::<Sighting>, 0);
         let (mut watch, mut first_in_doubt) = (DoubtWatch::default(), None::<Sighting>);
         let (started, app) = (Instant::now(), self.look.scope.app.id);
@@ -149,7 +151,7 @@ impl Act<'_> {
                 Some(&helper_start)
             } else if shown {
                 None
-            } else if let Some(watching) = watching.as_ref().filter(|_| !deadline.is_over()) {
+            } else if let Some(watching) = watching.as_ref().filter(|_| !watch_limit.is_over()) {
                 Some(watching)
             } else if awaits_change && !expecting.is_over() {
                 Some(&expecting)
