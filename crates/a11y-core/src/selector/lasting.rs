@@ -41,11 +41,15 @@ fn variable_parts(text: &str) -> Vec<Range<usize>> {
 /// A selector for the element and any that differs only in a time, a date or a code. A count stays,
 /// since "0 errors" is not "500 errors". None if its name is too long to say much, or holds a path.
 pub fn of_its_kind(element: &Element) -> Option<String> {
+    with_any_digits_in(element, &variable_parts(&element.name))
+}
+
+/// A selector for the element and any whose name differs only in the digits of these parts.
+fn with_any_digits_in(element: &Element, variable: &[Range<usize>]) -> Option<String> {
     let name = &element.name;
     if name.chars().count() > LONGEST_USEFUL_NAME || name.contains(['/', '\\']) {
         return None;
     }
-    let variable = variable_parts(name);
     if variable.is_empty() {
         return Some(role_and_name(element));
     }
@@ -121,16 +125,16 @@ fn by_card(tree: &Tree, id: NodeId, own: &str) -> Option<String> {
     let is_card = |&outer: &NodeId| matches!(tree[outer].role, Role::Group | Role::Article);
     let card = tree.lineage(id).skip(1).find(is_card)?;
     if !tree[card].name.is_empty() {
-        return Some(format!("{} {own}", of_its_kind_or_name(&tree[card])));
+        return Some(format!("{} {own}", at_any_time(&tree[card])));
     }
     let title = (card..id).find(|&inner| is_label(&tree[inner]))?;
-    Some(format!("{}:has({}) {own}", tree[card].role, of_its_kind_or_name(&tree[title])))
+    Some(format!("{}:has({}) {own}", tree[card].role, at_any_time(&tree[title])))
 }
 
 /// A card's code says which record it is, and only its times may differ.
-fn of_its_kind_or_name(element: &Element) -> String {
-    let has_time = times(&element.name).next().is_some();
-    of_its_kind(element).filter(|_| has_time).unwrap_or_else(|| role_and_name(element))
+fn at_any_time(element: &Element) -> String {
+    let times: Vec<_> = times(&element.name).collect();
+    with_any_digits_in(element, &times).unwrap_or_else(|| role_and_name(element))
 }
 
 struct Trial<'a> {

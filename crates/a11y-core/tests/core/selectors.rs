@@ -227,3 +227,12 @@ fn a_saved_cell_goes_by_its_row_and_column_where_others_hold_the_same() {
     let last = view.tree.ids().end - 1;
     assert_eq!(lasting(last, &mut view, &fake).unwrap(), r#"row:has(cell "Bob") > *:nth(3)"#);
 }
+
+#[test]
+fn a_saved_card_keeps_its_code_but_not_its_time() {
+    let outline = |title| format!("window \"W\"\n group \"{title}\"\n  button \"Approve\" id=it");
+    let fake = Fake::new(&outline("Ticket T-41, 5 min ago"));
+    let selector = lasting(2, &mut fake.view(), &fake).unwrap();
+    assert_eq!(ids_in(&outline("Ticket T-41, 12 min ago"), &selector), "it");
+    assert_eq!(ids_in(&outline("Ticket T-42, 5 min ago"), &selector), "");
+}
