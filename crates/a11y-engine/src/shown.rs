@@ -6,7 +6,7 @@ use std::time::Instant;
 use a11y_core::context::{Clue, Relation, context};
 use a11y_core::outline::{Style, is_one_line};
 use a11y_core::text::{clip, quote_short};
-use a11y_core::{Code, Error, Handle, NodeId, Result, Tree};
+use a11y_core::{Code, Error, Handle, NodeId, Result, Role, Tree};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
@@ -46,6 +46,8 @@ struct Line {
 
 struct Context {
     clues: Vec<(Relation, Handle, Text)>,
+    /// The first cell of the row that the element is or is in.
+    row: Option<Handle>,
     when: Instant,
 }
 
@@ -53,6 +55,11 @@ struct Context {
 pub(crate) struct Shown {
     contexts: HashMap<Ref, Context>,
     lines: HashMap<Handle, Line>,
+}
+
+fn row_of(tree: &Tree, id: NodeId) -> Option<Handle> {
+    let row = tree.lineage(id).find(|&outer| tree[outer].role == Role::Row)?;
+    tree.children(row).next().map(|cell| tree[cell].handle.clone())
 }
 
 /// Past the limit, forgets the half that was shown longest ago.
@@ -88,7 +95,8 @@ impl Shown {
         };
         let clues = context(tree, id).into_iter().map(keep).collect();
         make_room(&mut self.contexts, |context| context.when);
-        self.contexts.insert(reference, Context { clues, when: Instant::now() });
+        self.contexts
+            .insert(reference, Context { clues, row: row_of(tree, id), when: Instant::now() });
     }
 
     /// The text of `source` in the last reply after `since` that gave it.
@@ -107,16 +115,23 @@ impl Shown {
     /// A sentence for each clue that is not as the caller last saw it.
     fn differences(&self, reference: Ref, tree: &Tree, id: NodeId) -> Vec<String> {
         let Some(seen) = self.contexts.get(&reference) else { return Vec::new() };
+        // A new row under another title is another record, as is a file of the same name in the next
+        // folder. That the caller was told of the title does not make its ref mean that one.
+        let is_new_row = seen.row != row_of(tree, id);
+        let reported = |source: &Handle, relation: Relation| {
+            let is_place =
+                matches!(relation, Relation::Title | Relation::Address | Relation::Heading);
+            self.reported(source, relation, seen.when).filter(|_| !(is_new_row && is_place))
+        };
         let latest = |(relation, source, text): &(Relation, Handle, Text)| {
-            let reported = self.reported(source, *relation, seen.when);
-            (*relation, reported.unwrap_or_else(|| text.clone()))
+            (*relation, reported(source, *relation).unwrap_or_else(|| text.clone()))
         };
         let (before, now) = (seen.clues.iter().map(latest).collect::<Vec<_>>(), context(tree, id));
         let is_same = |clue: &Clue, text: &Text| text.hash == hash(clue.relation, clue.text);
         let difference = |clue: &Clue| {
             let alike = before.iter().filter(|(relation, _)| *relation == clue.relation);
             let mut alike = alike.map(|(_, text)| text);
-            let was = match self.reported(&tree[clue.source].handle, clue.relation, seen.when) {
+            let was = match reported(&tree[clue.source].handle, clue.relation) {
                 Some(reported) if is_same(clue, &reported) => return None,
                 Some(reported) => Some(reported),
                 None if alike.clone().any(|text| is_same(clue, text)) => return None,

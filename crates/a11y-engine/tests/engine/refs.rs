@@ -287,3 +287,18 @@ fn a_confirmation_is_for_the_record_that_it_names() {
     click(true);
     bench.sent(&["Activate a"]);
 }
+
+#[test]
+fn a_ref_does_not_follow_a_file_s_name_into_another_folder() {
+    let folder = |title: &str| {
+        format!(
+            "window \"{title}\" id=w\n button \"Up\" id=up\n table id=t\n  | Name |\n  | a.txt | id=in-{title}"
+        )
+    };
+    let (bench, above) = (Bench::new(&folder("Inbox")), folder("Home"));
+    bench.fake.on("Up", move |fake| fake.show(&above));
+    assert!(bench.click("e1").contains("Home"));
+    let refusal = bench.click("e3");
+    assert!(refusal.starts_with("error stale") && refusal.contains(r#"was "Inbox""#), "{refusal}");
+    bench.sent(&["Activate up"]);
+}
