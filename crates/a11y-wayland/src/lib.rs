@@ -113,6 +113,10 @@ impl WindowSystem for Wayland {
         false
     }
 
+    fn lists_popups(&self, deadline: &Deadline) -> Result<bool> {
+        self.with(deadline, |compositor| Ok(compositor.lists_popups()))
+    }
+
     fn lists_proposed_sizes(&self, deadline: &Deadline) -> Result<bool> {
         self.with(deadline, |compositor| Ok(compositor.lists_proposed_sizes()))
     }

@@ -234,6 +234,48 @@ fn kwin_takes_real_input() {
 }
 
 #[test]
+fn on_sway_the_pointer_is_refused_under_an_overlay_that_is_not_listed() {
+    let mut session = Session::on(Compositor::Sway);
+    let app = session.desk.form(Toolkit::Gtk3);
+    session.take(&app, "button 'Save'");
+    // A full-screen window ignores the room that a bar takes, and this one is tall enough to cover it.
+    session.call("window", json!({"action": "maximize"})).starts("verified: ");
+    let click = json!({"target": "button 'Save'", "modifiers": ["Shift"], "timeout_ms": 0});
+    let config = session.desk.write("swaynag", "layer=overlay\nmessage-padding=440\n");
+    let overlay = session.desk.app("swaynag", &["--config", &config, "--message", "Mail"]);
+    eventually("the overlay", || {
+        let workspaces = session.desk.output_of(&["swaymsg", "-r", "-t", "get_workspaces"])?;
+        let workspaces: serde_json::Value = serde_json::from_str(&workspaces).unwrap();
+        (workspaces[0]["rect"]["y"] != 0).then_some(())
+    });
+    session.call("click", click.clone()).starts("error occluded: a notification, overlay");
+    drop(overlay);
+    eventually("the click", || (!session.call("click", click.clone()).is_error).then_some(()));
+    assert_eq!(app.logs("click \"Save\"").len(), 1);
+    assert_eq!(
+        session
+            .desk
+            .output_of(&["swaymsg", "-r", "-t", "get_marks"])
+            .unwrap()
+            .replace(char::is_whitespace, ""),
+        "[]"
+    );
+}
+
+#[test]
+fn on_sway_no_picture_can_show_the_menu_of_a_denied_app() {
+    let mut session = Session::on(Compositor::Sway);
+    let app = session.desk.python("target.py", &["gtk3"]);
+    session.take(&app, "button 'Target'");
+    let (window, mut wary) = (app.window(), session.desk.mcp_with(&["--deny-apps", "contacts"]));
+    let _denied = session.desk.python("contacts.py", &[]);
+    let mut picture = || wary.call("screenshot", json!({"window": window})).text;
+    eventually("its focus", || picture().contains("all is blacked out").then_some(()));
+    session.call("window", json!({"action": "focus"})).starts("verified: ");
+    assert!(!picture().contains("all is blacked out"));
+}
+
+#[test]
 fn on_sway_a_scaled_and_turned_second_display_and_xwayland_are_accounted_for() {
     let mut session = Session::on(Compositor::Sway);
     session.desk.output_of(&["swaymsg", "create_output"]).unwrap();

@@ -88,6 +88,11 @@ pub trait WindowSystem: Send + Sync {
         true
     }
 
+    /// Whether it lists menus and pop-ups at all.
+    fn lists_popups(&self, _: &Deadline) -> Result<bool> {
+        Ok(true)
+    }
+
     /// Whether it lists the size that it has proposed to an app, which may answer with another.
     fn lists_proposed_sizes(&self, _: &Deadline) -> Result<bool> {
         Ok(false)

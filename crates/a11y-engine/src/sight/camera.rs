@@ -14,6 +14,8 @@ use crate::{Call, Settings};
 /// Stands for pixels that could not be had.
 const UNKNOWN: Colour = [0x80; 3];
 const BLANK: Colour = [0; 3];
+const WINDOW_BLANKED: &str = "a window that the settings deny is blacked out";
+const ALL_BLANKED: &str = "all is blacked out, as a window that the settings deny has the focus and its menus could be anywhere; focus another";
 /// Between two pictures that must agree, and the longest that a window gets to finish drawing.
 const AT_REST: Duration = Duration::from_millis(40);
 const TO_COME_TO_REST: Duration = Duration::from_millis(300);
@@ -85,8 +87,8 @@ pub(crate) struct Shot {
     pub(crate) covers: Vec<NativeWindow>,
     /// False if the covers show in it, or a part that is off the screen is missing.
     pub(crate) is_whole: bool,
-    /// Whether a denied window has been blacked out.
-    is_blanked: bool,
+    /// What has been blacked out for the sake of a denied window.
+    blanked: Option<&'static str>,
 }
 
 pub(crate) struct Camera {
@@ -184,6 +186,10 @@ impl Camera {
             stack.find(now.id).is_none_or(|was| (was.frame, &was.title) != (now.frame, &now.title))
         });
         blanks.extend(self.denied_parts(&after, &moved, deadline));
+        let denied = denied_natives(&self.settings, &self.apps.0, &stack.0);
+        let has_focus = stack.0.iter().any(|window| window.focused && denied.contains(&window.id));
+        let may_show_menu = has_focus && !self.backends.windows.lists_popups(deadline)?;
+        blanks.extend(may_show_menu.then_some(area));
         let blanks: Vec<_> =
             blanks.into_iter().filter_map(|part| part.intersection(area)).collect();
         for part in &blanks {
@@ -193,7 +199,6 @@ impl Camera {
                 part.y - area.y,
             );
         }
-        let denied = denied_natives(&self.settings, &self.apps.0, &stack.0);
         covers
             .iter_mut()
             .filter(|cover| denied.contains(&cover.id))
@@ -209,7 +214,10 @@ impl Camera {
             taken,
             covers,
             is_whole,
-            is_blanked: !blanks.is_empty(),
+            blanked: match may_show_menu {
+                true => Some(ALL_BLANKED),
+                false => (!blanks.is_empty()).then_some(WINDOW_BLANKED),
+            },
         })
     }
 
@@ -220,7 +228,7 @@ impl Camera {
         layers: &[NativeWindow],
         deadline: &Deadline,
     ) -> Vec<Rect<OnScreen>> {
-        if layers.iter().any(|window| !self.apps.1.contains(&window.id)) {
+        if stack.0.iter().any(|window| !self.apps.1.contains(&window.id)) {
             self.apps = (
                 self.backends.accessibility.apps(deadline).unwrap_or_default(),
                 stack.0.iter().map(|window| window.id).collect(),
@@ -276,9 +284,7 @@ impl Shot {
         if !self.is_whole && self.covers.is_empty() {
             lines.push("a part of it is off the screen, and is grey".to_owned());
         }
-        lines.extend(
-            self.is_blanked.then(|| "a window that the settings deny is blacked out".to_owned()),
-        );
+        lines.extend(self.blanked.map(str::to_owned));
         lines
     }
 }

@@ -1,5 +1,6 @@
 //! Hyprland's IPC. It lists no pop-ups, and does not say which window is a dialog of which.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -67,6 +68,20 @@ struct Position {
     y: i32,
 }
 
+/// The bars, notifications and overlays of one display, by level.
+#[derive(Deserialize)]
+struct Layers {
+    levels: HashMap<String, Vec<Layer>>,
+}
+
+#[derive(Deserialize)]
+struct Layer {
+    x: i32,
+    y: i32,
+    w: i32,
+    h: i32,
+}
+
 impl Client {
     fn is_fullscreen(&self) -> bool {
         self.fullscreen == true || self.fullscreen.as_u64() > Some(0)
@@ -111,6 +126,26 @@ impl Hyprland {
 
     fn ask<T: DeserializeOwned>(&self, what: &str, deadline: &Deadline) -> Result<T> {
         serde_json::from_str(&self.say(&format!("j/{what}"), deadline)?).map_err(lost)
+    }
+
+    /// Some shells keep a clear layer over a whole display, which takes no input and is passed over.
+    fn has_layer_at(
+        &self,
+        at: Point<OnScreen>,
+        scene: &Scene,
+        deadline: &Deadline,
+    ) -> Result<bool> {
+        let fills_display = |area| scene.displays.iter().any(|display| display.bounds == area);
+        let is_full_screen =
+            scene.shown().any(|own| own.content.contains(at) && fills_display(own.content));
+        // Level 2 lies over all but full-screen windows, and level 3 over those too.
+        let levels = if is_full_screen { &["3"][..] } else { &["2", "3"] };
+        let displays: HashMap<String, Layers> = self.ask("layers", deadline)?;
+        let over = displays
+            .values()
+            .flat_map(|own| levels.iter().filter_map(|&level| own.levels.get(level)));
+        let mut areas = over.flatten().map(|layer| Rect::new(layer.x, layer.y, layer.w, layer.h));
+        Ok(areas.any(|area| area.contains(at) && !fills_display(area)))
     }
 }
 
@@ -169,11 +204,19 @@ impl Compositor for Hyprland {
             pointer: Some(Point::new(pointer.x, pointer.y)),
             is_shell_there: false,
         };
-        Ok(scene.noting_bars_at(at))
+        let mut scene = scene.noting_bars_at(at);
+        if let Some(at) = at {
+            scene.is_shell_there |= self.has_layer_at(at, &scene, deadline)?;
+        }
+        Ok(scene)
     }
 
     fn lists_proposed_sizes(&self) -> bool {
         true
+    }
+
+    fn lists_popups(&self) -> bool {
+        false
     }
 
     fn command(&self, id: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
@@ -228,6 +271,8 @@ mod tests {
         {"address": "0xb2", "mapped": true, "at": [0, 30], "size": [720, 1250], "workspace": {"id": 1}, "fullscreen": false, "pid": 8},
         {"address": "0xc3", "mapped": true, "workspace": {"id": -98, "name": "special:minimized"}, "pid": -1}]"#;
     const MONITORS: &str = r#"[{"name": "DP-1", "width": 1920, "height": 1080, "scale": 1.5, "transform": 1, "reserved": [0, 30, 0, 0], "activeWorkspace": {"id": 1}}]"#;
+    const LAYERS: &str = r#"{"DP-1": {"levels": {"0": [{"x": 0, "y": 0, "w": 700, "h": 700}],
+        "2": [{"x": 400, "y": 40, "w": 300, "h": 90}], "3": [{"x": 0, "y": 0, "w": 720, "h": 1280}]}}}"#;
 
     #[test]
     fn a_stand_in_is_read_in_order_and_told_which_window() -> Result<(), Box<dyn std::error::Error>>
@@ -242,6 +287,7 @@ mod tests {
                 let reply = match &*String::from_utf8_lossy(&bytes[..length]) {
                     "j/clients" => CLIENTS,
                     "j/monitors" => MONITORS,
+                    "j/layers" => LAYERS,
                     "j/activewindow" => r#"{"address": "0xb2"}"#,
                     "j/cursorpos" => r#"{"x": 1, "y": 2}"#,
                     other => tell.send(other.to_owned()).map_or("no", |()| "ok"),
@@ -259,6 +305,12 @@ mod tests {
             (scene.displays[0].work_area, scene.is_shell_there),
             (Rect::new(0, 30, 720, 1250), true)
         );
+        for (x, is_covered) in [(450, true), (350, false)] {
+            assert_eq!(
+                hyprland.scene(Some(Point::new(x, 50)), &deadline)?.is_shell_there,
+                is_covered
+            );
+        }
         hyprland.command(NativeId(0xc3), Command::Activate, &deadline)?;
         assert_eq!(
             told.try_iter().take(2).collect::<Vec<_>>(),

@@ -114,6 +114,15 @@ pub(crate) trait Compositor: Send + Sync {
         false
     }
 
+    fn lists_popups(&self) -> bool {
+        true
+    }
+
+    /// Whether something that the scene leaves out lies between the pointer and `window`.
+    fn is_pointer_blocked(&self, _window: NativeId, _: &Deadline) -> Result<bool> {
+        Ok(false)
+    }
+
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()>;
 }
 

@@ -16,6 +16,10 @@ const GET_TREE: u32 = 4;
 const MAGIC: &[u8] = b"i3-ipc";
 /// The output that holds the scratchpad.
 const HIDDEN: &str = "__i3";
+/// `BTN_TRIGGER_HAPPY40`.
+const SPARE_BUTTON: u16 = 0x2e7;
+/// A mark that starts with an underscore is not drawn.
+const MARK: &str = "_a11y_pointer";
 
 pub(super) struct Sway(PathBuf);
 
@@ -47,6 +51,7 @@ struct Node {
     window_rect: Area,
     deco_rect: Area,
     focused: bool,
+    marks: Vec<String>,
     /// Only a window has it.
     visible: Option<bool>,
     fullscreen_mode: u8,
@@ -67,6 +72,11 @@ struct Done {
 }
 
 impl Node {
+    fn has_marked(&self, window: NativeId) -> bool {
+        (self.id == window.0 && self.marks.iter().any(|mark| mark == MARK))
+            || self.nodes.iter().chain(&self.floating_nodes).any(|inner| inner.has_marked(window))
+    }
+
     /// Adds the windows in it, the floating ones last.
     fn list(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
         if let Some(is_shown) = self.visible {
@@ -95,6 +105,13 @@ impl Sway {
     pub(super) fn find() -> Option<Self> {
         let socket = PathBuf::from(crate::variable("SWAYSOCK")?);
         UnixStream::connect(&socket).is_ok().then_some(Self(socket))
+    }
+
+    fn run(&self, commands: &str, deadline: &Deadline) -> Result<()> {
+        let done: Vec<Done> = self.ask(RUN_COMMAND, commands, deadline)?;
+        done.into_iter().find_map(|done| done.error).map_or(Ok(()), |error| {
+            Err(Error::new(Code::Unsupported, format!("sway refused: {error}")))
+        })
     }
 
     fn ask<T: DeserializeOwned>(&self, kind: u32, text: &str, deadline: &Deadline) -> Result<T> {
@@ -153,6 +170,30 @@ impl Compositor for Sway {
         true
     }
 
+    fn lists_popups(&self) -> bool {
+        false
+    }
+
+    /// Sway lists no notifications or overlays, but it runs a mouse binding only over a window. So a
+    /// button that no mouse has is bound to mark the window, and pressed. The binding keeps the press
+    /// from the app, and all of it is undone within one request.
+    fn is_pointer_blocked(&self, window: NativeId, deadline: &Deadline) -> Result<bool> {
+        let [press, release] =
+            ["", " --release"].map(|when| format!("--whole-window{when} {SPARE_BUTTON}"));
+        let commands = [
+            format!("bindcode {press} mark --add {MARK}"),
+            format!("bindcode {release} nop"),
+            format!("seat - cursor press {SPARE_BUTTON}"),
+            format!("seat - cursor release {SPARE_BUTTON}"),
+            format!("unbindcode {press}"),
+            format!("unbindcode {release}"),
+        ];
+        self.run(&commands.join("; "), deadline)?;
+        let root: Node = self.ask(GET_TREE, "", deadline)?;
+        self.run(&format!("unmark {MARK}"), deadline)?;
+        Ok(!root.has_marked(window))
+    }
+
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
         let words = match command {
             Command::Activate => "focus".to_owned(),
@@ -167,10 +208,6 @@ impl Compositor for Sway {
             }
             Command::Close => "kill".to_owned(),
         };
-        let done: Vec<Done> =
-            self.ask(RUN_COMMAND, &format!("[con_id={}] {words}", window.0), deadline)?;
-        done.into_iter().find_map(|done| done.error).map_or(Ok(()), |error| {
-            Err(Error::new(Code::Unsupported, format!("sway refused: {error}")))
-        })
+        self.run(&format!("[con_id={}] {words}", window.0), deadline)
     }
 }

@@ -46,6 +46,23 @@ impl Hands<'_> {
         obstacle(&scene, aim).map_or(Ok(scene), |why| Err(Error::new(Code::Occluded, why)))
     }
 
+    /// Moves the pointer to `aim`, and fails unless a press there would reach its window.
+    fn reach(&mut self, aim: Aim) -> Result<()> {
+        self.move_to(aim.at)?;
+        self.wait_until_clear(aim)?;
+        let (wayland, deadline) = (self.wayland, self.deadline);
+        if wayland
+            .with(deadline, |compositor| compositor.is_pointer_blocked(aim.window, deadline))?
+        {
+            return Err(Error::new(
+                Code::Occluded,
+                "a notification, overlay or menu is in the way",
+            )
+            .next("close it, move the window, or use keys"));
+        }
+        Ok(())
+    }
+
     /// Even after a cancel, as it also takes the pointer back.
     fn move_to(&mut self, to: Point<OnScreen>) -> Result<()> {
         let deadline = Deadline::after(super::CATCH_UP);
@@ -74,14 +91,14 @@ impl Hands<'_> {
 
     pub(super) fn point(mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
         let home = self.wait_until_clear(aim)?.pointer;
-        if let Gesture::Drag { to, .. } = gesture {
-            self.wait_until_clear(*to)?;
+        let end = if let Gesture::Drag { to, .. } = gesture { Some(*to) } else { None };
+        if let Some(end) = end {
+            self.wait_until_clear(end)?;
         }
         self.deadline.check()?;
-        let made = self
-            .move_to(aim.at)
-            .and_then(|()| self.wait_until_clear(aim))
-            .and_then(|_| self.make(aim, gesture));
+        let made = (end.into_iter().chain([aim]))
+            .try_for_each(|aim| self.reach(aim))
+            .and_then(|()| self.make(aim, gesture));
         self.release()?;
         if *gesture != Gesture::Hover || made.is_err() {
             // A handler may ask where the pointer is, to put a menu there.
