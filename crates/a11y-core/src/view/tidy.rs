@@ -29,6 +29,12 @@ fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
     }
     contents(&mut branch, hidden);
     let element = &mut branch.element;
+    // Spaces around a cell's text are a part of its data, which the name leaves out.
+    let is_data =
+        element.role == Role::Cell && !element.has(Traits::WEB) && branch.children.is_empty();
+    if is_data && element.name.trim().len() < element.name.len() {
+        element.value.get_or_insert_with(|| element.name.clone());
+    }
     if !element.traits.contains(Traits::INLINE) {
         trim(&mut element.name);
     }

@@ -10,7 +10,7 @@ use a11y_core::text::{counted, quote_short};
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, View};
 
 use super::goal::Goal;
-use super::set::same_number;
+use super::same_value::same_number;
 use super::{Act, Verdict};
 use crate::changes::BUDGET;
 use crate::rows::can_scan;

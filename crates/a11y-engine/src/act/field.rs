@@ -10,7 +10,7 @@ use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Trai
 
 use super::Act;
 use super::goal::Goal;
-use super::set::same_number;
+use super::same_value::{same_date, same_number};
 use super::typing::check_typable;
 
 /// How a field is reached.
@@ -25,9 +25,10 @@ pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
     let Some(value) = element.value.as_deref() else { return false };
     match element.length {
         Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
-        None if element.role == Role::Spinbutton => value == wanted || same_number(value, wanted),
+        None if value == wanted || same_date(value, wanted) => true,
+        None if element.role == Role::Spinbutton => same_number(value, wanted),
         // A field for amounts may add zeros to a number, but no field may drop any.
-        None => value == wanted || (value.starts_with(wanted) && same_number(value, wanted)),
+        None => value.starts_with(wanted) && same_number(value, wanted),
     }
 }
 

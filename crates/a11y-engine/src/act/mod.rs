@@ -30,6 +30,7 @@ mod pin;
 mod pinned;
 mod pointer;
 mod record;
+mod same_value;
 mod scroll;
 mod select_text;
 mod set;

@@ -11,6 +11,7 @@ use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
 use super::cells::{PER_CELL, parse_block};
 use super::click::is_selected;
 use super::goal::Goal;
+use super::same_value::canonical_number;
 use super::typing::{tidy_text, typing_time};
 use super::{Act, ActOptions, Outcome};
 use crate::{Call, Place};
@@ -52,28 +53,6 @@ fn parse_flag(value: &str) -> Result<bool> {
             quote_short(value)
         ))),
     }
-}
-
-/// A plain decimal number without its insignificant zeros, so that no digit is lost to rounding.
-fn canonical_number(text: &str) -> Option<String> {
-    let text = text.trim();
-    let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let is_number = digits.contains(|c: char| c.is_ascii_digit())
-        && whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
-    let sign = if text.starts_with(['-', '−']) { "-" } else { "" };
-    is_number.then(|| {
-        format!("{sign}0{}.{}0", whole.trim_start_matches('0'), fraction.trim_end_matches('0'))
-    })
-}
-
-/// Leading zeros and a plus are part of a postcode or a phone number.
-pub(super) fn same_number(shown: &str, wanted: &str) -> bool {
-    let padded =
-        wanted.starts_with('0') && wanted.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
-    !padded
-        && !wanted.starts_with('+')
-        && canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(shown))
 }
 
 fn holds_number(element: &Element, wanted: f64) -> bool {
