@@ -33,7 +33,7 @@ bitflags::bitflags! {
 
     /// What an element is made of, beyond its role.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u32 {
+    pub struct Traits: u64 {
         /// Has text that can be read by range.
         const TEXT = 1;
         /// Its text can be replaced without the keyboard.
@@ -92,6 +92,12 @@ bitflags::bitflags! {
         const TEXT_SHAPE = 1 << 28;
         /// The field in which an item is edited. It closes once it loses the focus.
         const ITEM_EDITOR = 1 << 29;
+        /// A table whose cells keep their old text if the app redraws them without telling the toolkit.
+        const CACHED_TEXT = 1 << 30;
+        /// A cell of such a table that has been redrawn, or may have been. Its text is not known.
+        const REDRAWN = 1 << 31;
+        /// Such a table in an app that is known not to tell the toolkit of what its dialogs change.
+        const SILENT_EDITS = 1 << 32;
     }
 }
 
@@ -125,6 +131,8 @@ pub enum Unread {
     Incomplete,
     /// The app describes rows that it no longer shows.
     OutOfDate,
+    /// The app has drawn new text in some cells of a table, and still gives the old.
+    Redrawn,
     /// The settings deny the window.
     Denied,
 }
@@ -139,6 +147,9 @@ impl Unread {
             Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::OutOfDate => "the app describes its rows as they were; press F5 to reload them",
+            Self::Redrawn => {
+                "cells whose new text the app has not told; refresh or reopen the list, or use ocr"
+            }
             Self::Denied => "the settings deny this window",
             Self::Silent => "the window does not answer",
             Self::Incomplete => "the part of an app that does not answer",
@@ -225,6 +236,15 @@ impl Element {
 
     pub fn has(&self, traits: Traits) -> bool {
         self.traits.contains(traits)
+    }
+
+    /// What stands for the text of a cell that the app does not give.
+    pub fn missing_text(&self) -> Option<&'static str> {
+        match () {
+            () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
+            () if self.has(Traits::REDRAWN) => Some("(not read)"),
+            () => None,
+        }
     }
 
     /// Those of `fields` that it can have and that are still to be read.

@@ -19,6 +19,7 @@ mod numbers;
 mod open;
 mod placement;
 mod read;
+mod redrawn;
 mod refs;
 mod report;
 mod rows;

@@ -83,17 +83,34 @@ impl Call<'_> {
         let tree = &look.view.tree;
         let item = tree.lineage(id).find(|&outer| tree[outer].role.is_item());
         let record = tree.descendants(item.unwrap_or(id)).take(MOST_CONFIRMED);
-        let elements = tree
-            .lineage(id)
-            .chain(record.filter(|_| tree.parent(id).is_some()))
-            .map(|id| &tree[id]);
-        let remembered: Vec<_> =
-            elements.filter(|element| element.has(Traits::REMEMBERED)).collect();
-        if remembered.is_empty() || self.accessibility().confirm(&remembered, &self.deadline)? {
+        let elements = tree.lineage(id).chain(record.filter(|_| tree.parent(id).is_some()));
+        self.confirm_cached(look, elements.collect())
+    }
+
+    /// Nor does a reply, for the rows out of view that these elements are or are in.
+    pub(crate) fn check_rows_live(
+        &self,
+        look: &Look,
+        ids: impl Iterator<Item = NodeId>,
+    ) -> Result<()> {
+        let tree = &look.view.tree;
+        let rows = ids.filter_map(|id| tree.lineage(id).find(|&outer| tree[outer].role.is_item()));
+        let mut rows: Vec<_> = rows.filter(|&row| tree[row].is(States::OFFSCREEN)).collect();
+        rows.dedup();
+        self.confirm_cached(look, rows)
+    }
+
+    fn confirm_cached(&self, look: &Look, ids: Vec<NodeId>) -> Result<()> {
+        let elements = ids.into_iter().map(|id| &look.view.tree[id]);
+        let cached: Vec<_> = elements.filter(|element| element.has(Traits::REMEMBERED)).collect();
+        if cached.is_empty() || self.accessibility().confirm(&cached, &self.deadline)? {
             return Ok(());
         }
-        Err(Error::new(Code::NotFound, format!("{} changed as it was read", self.brief(look, id)))
-            .next("try again"))
+        Err(Error::new(
+            Code::NotFound,
+            format!("{} changed as it was read", self.whereabouts(look)),
+        )
+        .next("try again"))
     }
 
     fn blocked(&self, look: &Look, what: &str, modal: NodeId) -> Error {

@@ -236,6 +236,8 @@ impl Call<'_> {
                 window.deny();
                 branch = window.element.clone().into();
             }
+            self.look_for_redrawn_cells(&branch, &window, survey.natives_of(&scope.app));
+            self.mark_redrawn_cells(&mut branch);
             let own = &window.element;
             branch.element.role = own.role;
             branch.element.traits |= own.traits & a11y_core::Traits::INSIDE_OWN_BORDER;
@@ -289,7 +291,8 @@ impl Call<'_> {
             is_still: self.settings().read_only || self.settings().dry_run,
             ..extra.clone()
         };
-        let fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
+        let mut fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
+        fetched.iter_mut().for_each(|branch| self.mark_redrawn_cells(branch));
         if fetched.is_empty() {
             return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
         }

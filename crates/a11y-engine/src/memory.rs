@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use crate::Call;
 use crate::act::{Motion, MovingLists};
 use crate::look::Look;
+use crate::redrawn::RedrawnCells;
 
 #[derive(Default)]
 pub(crate) struct Memory(HashMap<AppId, AppMemory>);
@@ -21,6 +22,7 @@ pub(crate) struct AppMemory {
     pub(crate) waited_for: Option<Handle>,
     pub(crate) motion: Motion,
     pub(crate) moving_lists: MovingLists,
+    pub(crate) redrawn_cells: RedrawnCells,
     /// Whether a text had the focus when last anything but a menu did.
     pub(crate) is_in_text: Option<bool>,
     /// The field that was last written to, unless the focus was then taken out of it.

@@ -193,7 +193,8 @@ impl Opening<'_> {
                     .handle,
             );
         }
-        let look = self.call.look(&scope, &survey, Breadth::Scope, &Extra::default())?;
+        let extra = Extra { is_fresh: true, ..Extra::default() };
+        let look = self.call.look(&scope, &survey, Breadth::Scope, &extra)?;
         if look.view.scope.is_empty() { Err(gone()) } else { Ok(look) }
     }
 

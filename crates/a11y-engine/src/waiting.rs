@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Extra, Items, Source, Watch};
-use a11y_core::{AppId, Code, Deadline, Result};
+use a11y_core::{AppId, Code, Deadline, Result, States};
 
 use crate::look::{Breadth, Look, require_window};
 use crate::scope::Scope;
@@ -19,6 +19,16 @@ const FIRST_POLL: Duration = Duration::from_millis(25);
 const SLOWEST_POLL: Duration = Duration::from_millis(250);
 /// How long a stale ref is given, in case the app is in the middle of rebuilding its element.
 const REBUILDING: Duration = Duration::from_millis(200);
+/// States that change with no event, so that a cached element may have them wrong.
+const UNREPORTED: States = States::OFFSCREEN
+    .union(States::REQUIRED)
+    .union(States::READONLY)
+    .union(States::INVALID)
+    .union(States::EDITABLE)
+    .union(States::MULTILINE)
+    .union(States::FOCUSABLE)
+    .union(States::SELECTABLE)
+    .union(States::MODAL);
 
 pub(crate) struct Waiter {
     watch: Option<Box<dyn Watch>>,
@@ -132,7 +142,11 @@ impl<'a> Call<'a> {
             .into_iter()
             .map(|(of, row)| Items { of, rows: row..row + 1, columns: None, alone: false })
             .collect();
-        let extra = Extra { hidden: search.hidden, items, ..Extra::default() };
+        let is_fresh = match &search.place.target {
+            Some(Target::Selector(selector)) => selector.states().intersects(UNREPORTED),
+            _ => false,
+        };
+        let extra = Extra { hidden: search.hidden, items, is_fresh, ..Extra::default() };
         Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))
     }
 

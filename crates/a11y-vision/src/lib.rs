@@ -3,11 +3,13 @@
 mod annotate;
 mod compare;
 mod film;
+mod glyphs;
 mod ocr;
 mod still;
 
 pub use annotate::{COLOURS, Mark, annotate};
 pub use compare::{difference, have_same_shapes};
 pub use film::{Film, FilmFormat, describe_mp4};
+pub use glyphs::show_different_texts;
 pub use ocr::Tesseract;
 pub use still::{ImageFormat, encode, fitted, resized};

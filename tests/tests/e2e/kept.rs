@@ -105,3 +105,15 @@ fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
     mcp.click("tab 'Restless'");
     mcp.call("wait", json!({"target": "row:has(cell '280') checkbox[checked]"})).starts("present");
 }
+
+#[test]
+fn a_reply_has_a_far_row_as_it_is_though_its_change_was_not_reported() {
+    let desk = Desk::start();
+    let app = desk.browser("web_far_rows.html", true);
+    let mut mcp = desk.mcp_on(&app, "cell 'To 600'");
+    mcp.read("table", "300").has("| From 300 | To 300 |");
+    mcp.click("button 'Swap'").has("Did swap");
+    mcp.read("table", "300").has("| To 300 | From 300 |");
+    mcp.click("button 'Pin'").has("Did pin");
+    mcp.call("wait", json!({"target": "cell 'No. 300':not([offscreen])"})).starts("present");
+}

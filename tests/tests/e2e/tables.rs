@@ -1,6 +1,6 @@
 //! Long tables and long texts.
 
-use a11y_tests::Toolkit;
+use a11y_tests::{Desk, Toolkit, eventually};
 use serde_json::json;
 
 use crate::{for_each, on_gtk_and_qt, work};
@@ -54,6 +54,53 @@ fn cells_are_written_and_read_back(toolkit: Toolkit) {
     mcp.set("cell 'Customer 3'", "Ada\nBerlin").starts("error invalid_argument: ").has("spill");
     mcp.set("cell 'Customer 3'", "Ada").starts("verified: set B3");
     assert!(!app.logs("Ada").iter().any(|line| line.starts_with("open")));
+    for spaced in [" Bob", "Bob"] {
+        mcp.call("set", json!({"target": TABLE, "range": "B3", "value": spaced}))
+            .starts("verified: ");
+        app.logs(spaced);
+    }
+}
+
+#[test]
+fn a_cell_that_is_redrawn_with_another_text_is_not_read_as_it_was() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_ledger.py", &["ledger"]);
+    let mut mcp = desk.mcp_on(&app, "cell 'Bill 32'");
+    mcp.call("wait", json!({"until": "idle"}));
+    // Neither a selection nor another style is another text.
+    mcp.click("cell 'Bill 32'");
+    mcp.click("button 'Restyle'");
+    app.logs("drew Restyle");
+    mcp.call("wait", json!({"until": "idle"}));
+    mcp.tree().has("| Bill 32 |").lacks("not read");
+
+    mcp.click("button 'Edit'");
+    eventually("the redraw", || {
+        mcp.tree().text.contains("| Shop Two | (not read) |").then_some(())
+    });
+    mcp.read("table", "1:40").has("| Shop 1 |").has("| Shop 40 | (not read) |").has("refresh");
+    mcp.find("cell 'Bill 32'").starts("0 matches").has("not all searched");
+    mcp.call("read", json!({"target": "table", "search": "Bill 340"}))
+        .starts("0 matches")
+        .has("not searched");
+
+    mcp.click("button 'Refresh'");
+    mcp.click("cell 'Bill 82'").lacks("not read");
+    app.logs("selected Bill 82");
+}
+
+#[test]
+fn an_app_that_is_known_to_edit_silently_is_not_trusted_where_it_cannot_be_seen() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_ledger.py", &["homebank"]);
+    let mut mcp = desk.mcp_on(&app, "cell 'Bill 32'");
+    mcp.click("cell 'Shop 2'");
+    mcp.click("button 'Annotate'");
+    mcp.click("button 'OK'");
+    mcp.read("table", "C2").has("| (not read) |");
+    mcp.read("table", "C3").has("| Due |");
+    mcp.click("button 'Refresh'");
+    mcp.read("table", "C2").has("| Paid |");
 }
 
 fn a_long_text_is_searched_and_selected_in(toolkit: Toolkit) {

@@ -38,6 +38,8 @@ pub(crate) struct Peer {
 
 pub(crate) struct Link {
     pub(crate) peer: Peer,
+    /// As the app gives it.
+    pub(crate) app_name: String,
     bus: Option<Wire>,
     direct: Option<(String, Wire)>,
     spare: Option<command::Spare>,
@@ -52,6 +54,7 @@ impl Link {
     pub(crate) fn new(peer: Peer) -> Self {
         Self {
             peer,
+            app_name: String::new(),
             bus: None,
             direct: None,
             spare: None,
@@ -105,7 +108,8 @@ impl<'a> Session<'a> {
         let socket = self.ask_one(Call::on(&root, APPLICATION, "GetApplicationBusAddress"))?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.version = Version::parse(&text(version));
-        self.quirks = toolkit::quirks_for(&text(app), &text(name), self.version);
+        self.link.app_name = text(app);
+        self.quirks = toolkit::quirks_for(&self.link.app_name, &text(name), self.version);
         // The socket of an app in a sandbox may be out of reach.
         self.link.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;

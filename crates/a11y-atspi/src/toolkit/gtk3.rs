@@ -14,6 +14,9 @@ use crate::quirks::Quirks;
 use crate::walk::Walk;
 use crate::{act, details, loose, order, visibility, windows};
 
+/// The apps that are known to edit their lists without emitting `row-changed`. HomeBank does up to 5.9 at least.
+const EDIT_SILENTLY: [&str; 1] = ["homebank"];
+
 pub(super) struct Gtk3;
 
 impl Quirks for Gtk3 {
@@ -250,6 +253,11 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         {
             walk.nodes[at].element.states -= States::OFFSCREEN;
         }
+        if is_tree_view(&walk.nodes[at]) {
+            let traits = &mut walk.nodes[at].element.traits;
+            *traits |= Traits::CACHED_TEXT;
+            traits.set(Traits::SILENT_EDITS, EDIT_SILENTLY.contains(&&*walk.session.link.app_name));
+        }
         if walk.nodes[at].native() == Native::TableCell && is_widget(&walk.nodes[at]) {
             cell(walk, at, toggles.contains(&at));
         }
@@ -263,6 +271,15 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     reverse_unplaced_grids(walk, &containers);
     order::sort(walk, &containers);
     Ok(())
+}
+
+/// Its cells take a new text only when its model emits `row-changed`, which an app that draws them
+/// from data of its own need not do.
+fn is_tree_view(node: &Node) -> bool {
+    matches!(node.native(), Native::Table | Native::TreeTable)
+        && is_widget(node)
+        && node.element.size.is_some()
+        && !node.element.has(Traits::SHEET)
 }
 
 /// A list box does not list the headers between its rows, which leave gaps.

@@ -194,6 +194,10 @@ impl Quirks for Thunar {
         Gtk3.judge(walk, level)
     }
 
+    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        Gtk3.open(walk, at)
+    }
+
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         Gtk3.refine(walk)
     }

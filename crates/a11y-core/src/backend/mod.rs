@@ -81,6 +81,8 @@ pub struct Extra {
     pub items: Vec<Items>,
     /// Nothing may be scrolled to read it.
     pub is_still: bool,
+    /// Nothing may come from an earlier read.
+    pub is_fresh: bool,
 }
 
 /// Rows of a large table or list, counted from 0.
@@ -195,7 +197,7 @@ pub trait Accessibility: Send + Sync {
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>>;
 
     /// Asks the app whether [remembered](crate::Traits::REMEMBERED) elements are as the last fetch gave
-    /// them. If they are not, the next fetch has them right.
+    /// them, each item with all its parts. If they are not, the next fetch has them right.
     fn confirm(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
         Ok(true)
     }

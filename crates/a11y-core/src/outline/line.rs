@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use super::Naming;
 use crate::text::{clip, counted, push_cell, quote};
-use crate::{Element, NodeId, Role, Size, States, Traits, Tree};
+use crate::{Element, NodeId, Role, Size, States, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
-const UNREAD_RESULT: &str = "(not read: error or empty)";
 const LONGEST_NAME: usize = 1000;
 pub const LONGEST_VALUE: usize = 400;
 const LONGEST_CELL: usize = 200;
@@ -81,8 +80,8 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
         push_text(" = ", value, LONGEST_VALUE, element.length);
     }
-    if element.has(Traits::UNREAD_RESULT) {
-        _ = write!(out, " {UNREAD_RESULT}");
+    if let Some(missing) = element.missing_text() {
+        _ = write!(out, " {missing}");
     }
     if element.role == Role::Table {
         let Size { rows, columns } = size_of(tree, id);
@@ -135,11 +134,12 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &m
     };
     for (_, cell) in tree.cells(row).filter(|(column, _)| is_wanted(*column)) {
         let inside = tree.descendants(cell);
-        for part in if inside.is_empty() { cell..cell + 1 } else { inside } {
+        let has_own_part = inside.is_empty() || tree[cell].missing_text().is_some();
+        for part in if has_own_part { tree.subtree(cell) } else { inside } {
             out.push(' ');
             let element = &tree[part];
-            if element.has(Traits::UNREAD_RESULT) {
-                out.push_str(UNREAD_RESULT);
+            if let Some(missing) = element.missing_text() {
+                out.push_str(missing);
             } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
             {
                 let start = clip(&element.name, LONGEST_CELL);

@@ -88,6 +88,19 @@ impl Selector {
         self.alternatives.iter().all(names_one)
     }
 
+    /// Every state that any part of it tests.
+    pub fn states(&self) -> States {
+        fn tested(alternatives: &Alternatives) -> States {
+            let of_filter = |filter: &Filter| match filter {
+                Filter::State { mask, .. } => *mask,
+                Filter::Has(inner) | Filter::Not(inner) | Filter::Beside(_, inner) => tested(inner),
+                Filter::Attribute(..) | Filter::Nth(_) => States::empty(),
+            };
+            alternatives.iter().flatten().flat_map(|step| &step.filters).map(of_filter).collect()
+        }
+        tested(&self.alternatives)
+    }
+
     /// The selector without the steps that lead to a table, for a view that holds only its rows.
     pub fn within_table(&self) -> Self {
         let from_row = |chain: &Chain| {

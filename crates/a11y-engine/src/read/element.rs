@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::search::Occurrence;
 use super::text::is_text;
 use crate::look::{Breadth, Look};
-use crate::waiting::{Found, Search};
+use crate::waiting::Search;
 use crate::{Call, ElementInfo, LONG_WAIT, Place, USUAL_WAIT};
 
 const SCROLL: &str = "scroll to read what is out of view";
@@ -119,33 +119,45 @@ impl Call<'_> {
             return Err(Error::invalid(format!("search is longer than {LONGEST_SEARCH} bytes")));
         }
         let call = self.allowing(LONG_WAIT)?;
-        let Found { mut look, value: mut id, .. } =
-            call.search(&Search::new(place, USUAL_WAIT), |look| call.locate(look, target))?;
+        let found = call.search(&Search::new(place, USUAL_WAIT), |look| {
+            let id = call.locate(look, target)?;
+            call.read_element(look, id, span.clone(), wanted)
+        })?;
+        Ok(found.value)
+    }
+
+    fn read_element(
+        &self,
+        look: &mut Look,
+        mut id: NodeId,
+        span: Option<Span>,
+        wanted: Option<&str>,
+    ) -> Result<Reading> {
         let mut after = Vec::new();
         if let Some(span) = &span {
-            call.check_span(&look, id, span)?;
+            self.check_span(look, id, span)?;
             if look.view.tree[id].size.is_some() && wanted.is_none() {
                 let tree = &look.view.tree;
                 let is_there =
                     |row| row >= tree.item_count(id) || tree.items(id).any(|item| item.0 == row);
                 let scrolls = tree[id].has(Traits::SCROLLS_TO_READ)
                     && !span.rows.clone().take(1000).all(is_there);
-                scrolls.then(|| call.require_writable(SCROLL)).transpose()?;
+                scrolls.then(|| self.require_writable(SCROLL)).transpose()?;
                 after.extend(scrolls.then(|| SCROLLED.to_owned()));
-                (look, id) = call.with_items(&look, id, span)?;
+                (*look, id) = self.with_items(look, id, span)?;
             }
         }
-        look.view.tree.load([id], Fields::all() - Fields::LABELLED_BY, &call)?;
+        look.view.tree.load([id], Fields::all() - Fields::LABELLED_BY, self)?;
         let element = look.view.tree[id].clone();
         let details = match look.window_of(id).has_tree() {
-            true => call.accessibility().details(&element, &call.deadline)?,
+            true => self.accessibility().details(&element, &self.deadline)?,
             false => Details::default(),
         };
         let tree = &look.view.tree;
         let has_count = matches!(element.role, Role::Table | Role::List | Role::Listbox)
             && !tree.has_unknown_count(id);
         let mut reading = Reading {
-            element: call.info(&look, id),
+            element: self.info(look, id),
             text: None,
             length: None,
             description: element.description.clone(),
@@ -164,17 +176,17 @@ impl Call<'_> {
             lines: Vec::new(),
         };
         if element.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || element.size.is_none()) {
-            call.require_writable(SCROLL)
+            self.require_writable(SCROLL)
                 .map_err(|error| error.next("call tree for what is in view"))?;
             after.push(SCROLLED.to_owned());
         }
         if let Some(wanted) = wanted {
-            call.search_in(&mut look, id, wanted, span.as_ref(), &mut reading)?;
+            self.search_in(look, id, wanted, span.as_ref(), &mut reading)?;
             reading.lines.extend(after);
             return Ok(reading);
         }
-        reading.lines.push(call.line(
-            &look,
+        reading.lines.push(self.line(
+            look,
             id,
             Style { bounds: true, empty_values: true, columns: None },
         ));
@@ -182,12 +194,12 @@ impl Call<'_> {
         if is_text {
             after.splice(
                 ..0,
-                call.read_text(&look, id, span.clone().map(|span| span.rows), &mut reading)?,
+                self.read_text(look, id, span.clone().map(|span| span.rows), &mut reading)?,
             );
         }
         if !is_text || (element.role == Role::Textbox && !look.view.tree.descendants(id).is_empty())
         {
-            call.read_contents(&mut look, id, span.as_ref().filter(|_| !is_text), &mut reading)?;
+            self.read_contents(look, id, span.as_ref().filter(|_| !is_text), &mut reading)?;
         }
         if is_text || span.is_none() {
             after.extend(properties(&element, &details));

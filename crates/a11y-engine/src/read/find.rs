@@ -31,12 +31,16 @@ impl Call<'_> {
     pub fn find(&self, place: &Place, limit: Option<usize>) -> Result<Matches> {
         let Some(target) = &place.target else { return Err(Error::invalid("selector is empty")) };
         let call = self.allowing(USUAL_WAIT)?;
+        let most = limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT);
         let Found { mut look, value: found, .. } =
-            call.search(&Search::new(place, USUAL_WAIT), |look| match target {
-                Target::Ref(_) => Ok(vec![call.locate(look, target)?]),
-                Target::Selector(_) => call.matches(look, target),
+            call.search(&Search::new(place, USUAL_WAIT), |look| {
+                let found = match target {
+                    Target::Ref(_) => vec![call.locate(look, target)?],
+                    Target::Selector(_) => call.matches(look, target)?,
+                };
+                call.check_rows_live(look, found.iter().copied().take(most)).map(|()| found)
             })?;
-        let listed = &found[..found.len().min(limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT))];
+        let listed = &found[..found.len().min(most)];
         let tree = &mut look.view.tree;
         tree.load(listed.iter().copied(), Fields::VALUE | Fields::BOUNDS, &call)?;
         let rows = listed.iter().filter(|&&id| a11y_core::outline::is_one_line(tree, id));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use a11y_core::outline::{self, Style, Unnamed};
 use a11y_core::range::{Span, cell_name};
 use a11y_core::text::{characters, counted, occurrences, quote, quote_short};
-use a11y_core::{Code, Error, Fields, NodeId, Result, Role, Traits, Tree};
+use a11y_core::{Code, Error, Fields, NodeId, Result, Role, Traits, Tree, Unread};
 use serde::Serialize;
 
 use super::element::Reading;
@@ -177,6 +177,9 @@ impl Call<'_> {
                 counted(unread.len(), "cell")
             ));
         }
+        if table.unread == Some(Unread::Redrawn) {
+            left_out.push(format!("not searched: {}", Unread::Redrawn.reason()));
+        }
         Ok((places, count, left_out))
     }
 
@@ -206,6 +209,7 @@ impl Call<'_> {
                 tree.items(id).filter(|item| within.is_none_or(|span| span.rows.contains(&item.0)));
             items.flat_map(|item| tree.subtree(item.1)).filter(holds).map(|id| (None, id)).collect()
         };
+        self.check_rows_live(look, found.iter().take(MOST_LISTED).map(|found| found.1))?;
         let place = |(range, id): &(Option<String>, NodeId)| {
             let lead = range.as_ref().map(|range| format!("{range}: ")).unwrap_or_default();
             Occurrence {

@@ -58,40 +58,46 @@ impl Call<'_> {
         }
         let call = self.allowing(USUAL_WAIT)?;
         let search = Search { hidden: options.hidden, ..Search::new(place, USUAL_WAIT) };
-        let Found { mut look, value: roots, .. } =
-            call.search(&search, |look| match &place.target {
-                Some(target) => Ok(vec![call.locate(look, target)?]),
-                None => Ok(look.view.scope.clone()),
-            })?;
-        let changes =
-            options.changes.then(|| call.since_last_read(&mut look, budget)).transpose()?;
-        let listing = match changes.flatten() {
-            Some(changes) => changes,
-            None => {
-                let TreeOptions { depth, skeleton, bounds, .. } = *options;
-                // A caller who names a part, or a budget, wants as much as fits.
-                let fill = place.target.is_some() || options.budget.is_some();
-                let plan = outline::Options {
-                    budget,
-                    depth,
-                    skeleton,
-                    bounds,
-                    fill,
-                    ..outline::Options::default()
-                };
-                let mut listing = call.listing(&mut look, &roots, &plan)?;
-                if options.changes {
-                    listing
-                        .lines
-                        .insert(0, "no earlier read to compare with, so all of it:".to_owned());
-                }
-                if options.ocr {
-                    call.add_ocr(&mut listing, place, &mut look, &roots, budget);
-                }
-                listing
-            }
-        };
+        let Found { look, value: listing, .. } =
+            call.search(&search, |look| call.list_tree(look, place, options, budget))?;
         *call.caller.last_read.lock() = Some(call.remember(look));
+        Ok(listing)
+    }
+
+    fn list_tree(
+        &self,
+        look: &mut Look,
+        place: &Place,
+        options: &TreeOptions,
+        budget: usize,
+    ) -> Result<Listing> {
+        let roots = match &place.target {
+            Some(target) => vec![self.locate(look, target)?],
+            None => look.view.scope.clone(),
+        };
+        if options.changes
+            && let Some(changes) = self.since_last_read(look, budget)?
+        {
+            return Ok(changes);
+        }
+        let TreeOptions { depth, skeleton, bounds, .. } = *options;
+        // A caller who names a part, or a budget, wants as much as fits.
+        let fill = place.target.is_some() || options.budget.is_some();
+        let plan = outline::Options {
+            budget,
+            depth,
+            skeleton,
+            bounds,
+            fill,
+            ..outline::Options::default()
+        };
+        let mut listing = self.listing(look, &roots, &plan)?;
+        if options.changes {
+            listing.lines.insert(0, "no earlier read to compare with, so all of it:".to_owned());
+        }
+        if options.ocr {
+            self.add_ocr(&mut listing, place, look, &roots, budget);
+        }
         Ok(listing)
     }
 
@@ -137,6 +143,7 @@ impl Call<'_> {
     ) -> Result<Listing> {
         let outline = Outline::new(&mut look.view, roots, options, self)?;
         let (look, tree) = (&*look, &look.view.tree);
+        self.check_rows_live(look, outline.elements(tree).map(|(_, id)| id))?;
         let mut namer = self.namer(look);
         namer.with_heading = true;
         let lines = outline.lines(tree, &mut namer);

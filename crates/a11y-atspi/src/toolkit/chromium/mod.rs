@@ -49,6 +49,9 @@ impl Quirks for Chromium {
         if !walk::has_window(roots) || extra.hidden {
             return walk::fetch(session, roots, extra);
         }
+        if extra.is_fresh {
+            session.link.caches.chromium.snapshot.discard();
+        }
         let bulk = snapshot::bulk(session)?;
         let walk = Walk::read(session, roots, extra, bulk)?;
         if snapshot::keep(walk.session, &walk.nodes, walk.asked)? {

@@ -36,6 +36,12 @@ pub(crate) struct Keeper {
     probed: Option<HashSet<Key>>,
 }
 
+impl Keeper {
+    pub(crate) fn discard(&mut self) {
+        self.kept = None;
+    }
+}
+
 /// What a walk starts from: the last read brought up to date, or else a bulk read.
 pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
     let keeper = &mut session.link.caches.chromium.snapshot;
@@ -84,16 +90,17 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
     true
 }
 
+/// Nothing may be reported of a part that moves from one plain box to another.
+fn may_hold(old: &Described) -> bool {
+    let is_text = old.role == Native::Static as u32;
+    old.children.as_ref().is_some_and(|own| !(is_text && own.is_empty()))
+}
+
 /// False if so much has scrolled that any row may be in view, or if parts have changed places, as
 /// they then may have in every row.
 fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
     let facts = |key: &Key, probe: Probe| {
-        // Nothing may be reported of a part that moves from one plain box to another.
-        let may_hold = |old: &Described| {
-            let is_text = old.role == Native::Static as u32;
-            old.children.as_ref().is_some_and(|own| !(is_text && own.is_empty()))
-        };
         let mut facts = Facts::empty();
         facts.set(Facts::NAME, probe == Probe::Control);
         facts.set(Facts::CHILDREN, bulk.get(key).is_some_and(may_hold));
@@ -168,14 +175,22 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
     let Some((bulk, probes)) = session.link.caches.chromium.snapshot.kept.take() else {
         return Ok(false);
     };
-    let kept: HashMap<_, _> = (elements.iter())
-        .filter_map(|element| Some((&element.handle.key, bulk.get(&element.handle.key)?)))
-        .collect();
-    let answers = describe(session, kept.keys().map(|&key| (key, Facts::NAME | Facts::ROLE)))?;
-    let is_same = kept
-        .values()
-        .zip(&answers)
-        .all(|(old, now)| (old.role, old.states, &old.name) == (now.role, now.states, &now.name));
+    let mut kept = HashMap::default();
+    for element in elements {
+        let (key, is_item) = (&element.handle.key, element.role.is_item());
+        for part in bulk.branch(key, if is_item { MOST_PARTS } else { 1 }) {
+            let Some(old) = bulk.get(&part) else { continue };
+            let (_, facts) = kept.entry(part).or_insert((old, Facts::NAME | Facts::ROLE));
+            if is_item && may_hold(old) {
+                *facts |= Facts::CHILDREN;
+            }
+        }
+    }
+    let answers = describe(session, kept.iter().map(|(key, (_, facts))| (key, *facts)))?;
+    let is_same = kept.values().zip(&answers).all(|((old, _), now)| {
+        (old.role, old.states, &old.name) == (now.role, now.states, &now.name)
+            && (now.children.is_none() || now.children == old.children)
+    });
     drop(kept);
     session.link.caches.chromium.snapshot.kept = is_same.then_some((bulk, probes));
     Ok(is_same)
