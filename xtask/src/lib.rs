@@ -7,6 +7,7 @@ mod api;
 mod bench;
 mod census;
 mod check;
+mod clients;
 mod cross;
 mod demo;
 mod film;
@@ -36,6 +37,8 @@ enum Task {
     Lint,
     /// Build the wheel, the npm package and the crates, and try each way to install
     Package,
+    /// Have real MCP clients do a job with a scripted model, with no network but loopback
+    Clients(clients::Options),
     /// Lint the Windows and macOS builds, and run the Windows tests under Wine
     Cross,
     /// Measure a11y beside its peers
@@ -74,6 +77,7 @@ pub fn run() -> Result<()> {
         Task::Bench(options) => bench::run(&shell, &options),
         Task::Lint => check::lint(&shell),
         Task::Package => package::run(&shell),
+        Task::Clients(options) => clients::run(&shell, &options),
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),

@@ -1,0 +1,37 @@
+//! The scripted model, and what it was told.
+
+use a11y_tests::{App, Desk};
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+pub(super) struct Model {
+    server: App,
+    pub(super) address: String,
+}
+
+/// One tool call, as it came back to the model.
+pub(super) struct Step {
+    pub(super) reply: String,
+    /// What the watched file held then.
+    pub(super) file: String,
+}
+
+impl Model {
+    /// `calls` is a list of `[tool, arguments]`.
+    pub(super) fn start(desk: &Desk, calls: &Value, file: &str) -> Result<Self> {
+        let mut command = desk.python_command("scripted_model.py", &[&calls.to_string(), file]);
+        let server = App::start(&mut command, false);
+        let first: Value = serde_json::from_str(&server.take_until("its address", |_| true)[0])?;
+        let address = first["address"].as_str().context("the model gave no address")?.into();
+        Ok(Self { server, address })
+    }
+
+    /// Waits for the next reply.
+    pub(super) fn step(&self) -> Result<Step> {
+        let line: Value = serde_json::from_str(&self.server.take_until("a reply", |_| true)[0])?;
+        match (line["reply"].as_str(), line["file"].as_str()) {
+            (Some(reply), Some(file)) => Ok(Step { reply: reply.into(), file: file.into() }),
+            _ => bail!("the model failed: {}", line["error"]),
+        }
+    }
+}
