@@ -172,6 +172,13 @@ impl Desk {
 
     /// As if the person had once said so.
     fn permit(&self, table: &str, entry: &str, word: &str) {
+        // An older portal knows a11y by no id.
+        for app in ["''", "org.a11y_desktop.A11y"] {
+            self.permit_app(table, entry, app, word);
+        }
+    }
+
+    fn permit_app(&self, table: &str, entry: &str, app: &str, word: &str) {
         let store = "org.freedesktop.impl.portal.PermissionStore";
         let call = [
             "gdbus",
@@ -191,7 +198,7 @@ impl Desk {
                     table,
                     "true",
                     entry,
-                    "''",
+                    app,
                     &format!("['{word}']"),
                 ],
             ]

@@ -35,6 +35,7 @@ const OF_TOOLKITS: &[&str] = &[
     "menus::",
     "office::",
     "real_apps::",
+    "secrets::no_route",
     "tables::",
     "wayland::",
 ];
@@ -48,6 +49,7 @@ const OF_CURRENT_TOOLKITS: &[&str] = &[
     "keyboard::chords",
     "menus::",
     "office::",
+    "secrets::no_route",
     "tables::",
     "--skip=chromium",
 ];
@@ -120,6 +122,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     shell.set_var("A11Y_TEST_BINARIES", build_binaries(shell)?);
     shell.set_var("A11Y_TEST_PYTHON", python.join("bin/python"));
+    shell.set_var("A11Y_TEST_SCHEMAS", setup::mcp_schemas(shell)?);
     let test = || cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast");
     if options.quick {
         let skip =

@@ -38,6 +38,8 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "gtk-4-examples",
     "mousepad",
     "gnome-calculator",
+    "gnome-keyring",
+    "libsecret-tools",
     "python3-venv",
     "firefox-esr",
     "gir1.2-webkit2-4.1",
@@ -175,6 +177,28 @@ pub(crate) fn node(shell: &Shell, wanted: &[&str]) -> Result<PathBuf> {
         shell.write_file(stamp, wanted.join(" "))?;
     }
     Ok(folder.join("node_modules"))
+}
+
+/// The specification's JSON schemas, in a folder for each revision. Its makers publish them in no
+/// package, so they come from a crate that carries them unchanged, which is never built.
+pub(crate) fn mcp_schemas(shell: &Shell) -> Result<PathBuf> {
+    const CRATE: (&str, &str) = ("protocol-droid-schema", "0.5.0");
+    let folder = target(shell).join("tools/mcp-schemas");
+    if !folder.exists() {
+        let (scratch, (name, version)) = (shell.create_temp_dir()?, CRATE);
+        let manifest = scratch.path().join("Cargo.toml");
+        let package = "[workspace]\n[package]\nname = 'schemas'\n[lib]\npath = 'none'";
+        shell.write_file(&manifest, format!("{package}\n[dependencies]\n{name} = '={version}'"))?;
+        let about = cmd!(shell, "cargo metadata -q --format-version 1 --manifest-path {manifest}");
+        let about: serde_json::Value = serde_json::from_str(&about.read()?)?;
+        let mut packages = about["packages"].as_array().into_iter().flatten();
+        let own = packages.find(|package| package["name"] == name);
+        let own = own.and_then(|own| own["manifest_path"].as_str()).context("no such crate")?;
+        let schemas = PathBuf::from(own).with_file_name("spec");
+        shell.create_dir(target(shell).join("tools"))?;
+        cmd!(shell, "cp -r {schemas} {folder}").run()?;
+    }
+    Ok(folder)
 }
 
 pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {

@@ -60,6 +60,8 @@ pub(crate) enum Arguments {
     Unsigned(u32),
     Pair(i32, i32),
     Triple(i32, i32, i32),
+    /// An offset in a text, and the unit of text to give from there.
+    Granular(i32, u32),
     /// x, y and the kind of coordinates.
     Point(i32, i32, u32),
     Text(String),
@@ -128,6 +130,7 @@ impl Call {
             Arguments::Index(index) => builder.build(index),
             Arguments::Unsigned(number) => builder.build(number),
             Arguments::Pair(a, b) => builder.build(&(a, b)),
+            Arguments::Granular(offset, unit) => builder.build(&(offset, unit)),
             Arguments::Triple(a, b, c) => builder.build(&(a, b, c)),
             Arguments::Point(x, y, kind) => builder.build(&(x, y, kind)),
             Arguments::Text(text) => builder.build(text),

@@ -1,10 +1,10 @@
 //! What only a call on one element needs to know of it.
 
 use a11y_core::backend::Details;
-use a11y_core::{Element, Result, Role, Traits};
+use a11y_core::{Element, Result, Role, States, Traits};
 
 use crate::act::action_names;
-use crate::call::{Arguments, Call, HYPERLINK, Key, VALUE, address};
+use crate::call::{Arguments, Call, HYPERLINK, Key, TEXT, VALUE, address};
 use crate::link::Session;
 
 /// The pixels that one notch of the wheel scrolls: about three lines, or more in a web page.
@@ -26,6 +26,9 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
             .map(|reply| reply.property::<f64>());
         details.limits = least.zip(most).filter(|(least, most)| least < most).map(|(a, b)| a..=b);
         details.step = step.filter(|&step| step > 0.0);
+    }
+    if element.is(States::PASSWORD) {
+        details.password_length = session.ask_one(Call::get(key, TEXT, "CharacterCount"))?.count();
     }
     if element.role == Role::Link && element.has(Traits::WEB) {
         details.url = url(session, key)?;

@@ -24,6 +24,9 @@ const SIGNALS: [&str; 7] = [
     "interface='org.a11y.atspi.Event.Document'",
 ];
 
+/// What a table sends when its app tells it that a row has changed.
+const ROW_CHANGED: &str = "VisibleDataChanged";
+
 /// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
 const MOST_AT_ONCE: usize = 20_000;
 
@@ -51,7 +54,8 @@ impl Listener {
         let senders =
             embedded.iter().filter_map(|root| root.split('/').next()).chain([&*peer.name]);
         let exit = add_match(&format!("member='NameOwnerChanged',arg0='{}'", peer.name));
-        let calls: Vec<_> = senders.flat_map(matches).chain([exit]).collect();
+        let rows = add_match(&format!("sender='{}',member='{ROW_CHANGED}'", peer.name));
+        let calls: Vec<_> = senders.flat_map(matches).chain([exit, rows]).collect();
         bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
         Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }
@@ -98,6 +102,10 @@ impl Watch for Listener {
                     if let Some(key) =
                         place.and_then(|(sender, path)| key_of(&peer.name, sender, path))
                     {
+                        if header.member().is_some_and(|member| member == ROW_CHANGED) {
+                            peer.loose.lock().note_told_of_rows(key);
+                            continue;
+                        }
                         peer.loose.lock().hear(&key, &event);
                         self.sources.drain(..self.sources.len().saturating_sub(MOST_SOURCES));
                         let (handle, at) = (Handle { app: peer.id, key }, Instant::now());

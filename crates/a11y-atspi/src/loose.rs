@@ -1,4 +1,4 @@
-//! Objects that are nobody's children, and can be learnt of only from their events.
+//! What can be learnt only from events, above all the objects that are nobody's children.
 
 use std::collections::BTreeSet;
 
@@ -23,12 +23,20 @@ pub(crate) struct Loose {
     pub(crate) focused: Vec<Key>,
     /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
     pub(crate) embedded: BTreeSet<Key>,
+    /// The tables whose apps have been heard to tell them when a row changes.
+    pub(crate) told_of_rows: BTreeSet<Key>,
 }
 
 impl Loose {
     /// The objects that sent events since the last time.
     pub(crate) fn take_heard(&mut self) -> Vec<Key> {
         std::mem::take(&mut self.heard)
+    }
+
+    pub(crate) fn note_told_of_rows(&mut self, table: Key) {
+        if self.told_of_rows.len() < MAX_HEARD {
+            self.told_of_rows.insert(table);
+        }
     }
 
     pub(crate) fn forget(&mut self, key: &Key) {

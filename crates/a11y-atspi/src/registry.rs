@@ -19,7 +19,7 @@ const FIRST_ASKING: Duration = Duration::from_millis(250);
 const ASKING_AGAIN: Duration = Duration::from_millis(10);
 
 /// Toolkits send an event only once someone has asked for its kind.
-const EVENTS: [&str; 8] = [
+const EVENTS: [&str; 9] = [
     "object:state-changed",
     "object:property-change",
     // Qt does not count this among the above.
@@ -27,6 +27,7 @@ const EVENTS: [&str; 8] = [
     "object:children-changed",
     "object:text-changed",
     "object:selection-changed",
+    "object:visible-data-changed",
     "window:",
     "document:",
 ];

@@ -61,6 +61,7 @@ impl Mac {
             cursor: own(),
             person: own(),
             peers: None,
+            keyring: None,
         }
     }
 

@@ -190,6 +190,7 @@ impl Running {
                 owner: owner.and_then(id_of).map(|id| NativeId(id.into())),
                 modal: is("AXModal") || owner.is_some(),
                 minimized: !surface.is_shown,
+                on_other_workspace: false,
                 maximized: is("AXFullScreen") || screens.iter().any(fills),
                 shell: None,
                 chooser: pane.filter(|pane| is_file_panel(&pane.node)).map(|_| Chooser::Cocoa),

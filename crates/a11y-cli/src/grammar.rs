@@ -169,7 +169,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .conflicts_with("args")
         .help("The program's arguments. Put -- before any that starts with a hyphen");
     let takes_settings = |name: &str| {
-        !["daemon", "stop", "resume", "headless", "setup", "completions", "man"].contains(&name)
+        !["daemon", "stop", "resume", "headless", "completions", "man"].contains(&name)
             && is_wanted(name)
     };
     with_flags(Command::new("a11y"))
@@ -215,7 +215,7 @@ fn usage(error: clap::Error) -> Error {
 
 fn request(all: &ArgMatches) -> Result<Request> {
     let (name, matches) = all.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
-    if let Some(printout) = setup::printout(name, matches, || command(|_| true)) {
+    if let Some(printout) = setup::printout(all, || command(|_| true)) {
         return printout.map(Request::Print);
     }
     // Some commands must work whatever the config file holds.

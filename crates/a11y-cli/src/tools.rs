@@ -43,9 +43,7 @@ impl Tools {
             );
         }
         // A later command with a daemon must not take these refs for its own.
-        let engine = a11y_platform::ledger()
-            .into_iter()
-            .fold(Engine::new(a11y_platform::backends()), Engine::numbered_by);
+        let engine = Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger());
         Self::Own(engine.into(), Session::new(Caller::shell_command(settings.clone())).into())
     }
 

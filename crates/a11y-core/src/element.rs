@@ -98,6 +98,10 @@ bitflags::bitflags! {
         const REDRAWN = 1 << 31;
         /// Such a table in an app that is known not to tell the toolkit of what its dialogs change.
         const SILENT_EDITS = 1 << 32;
+        /// A check box in a cell, which only a click or Space on that cell toggles.
+        const TOGGLES_BY_SPACE = 1 << 33;
+        /// A toggle that does not say whether it is checked.
+        const UNREAD_CHECK = 1 << 34;
     }
 }
 
@@ -238,11 +242,12 @@ impl Element {
         self.traits.contains(traits)
     }
 
-    /// What stands for the text of a cell that the app does not give.
+    /// What stands for the text of a cell, or the state of a toggle, that the app does not give.
     pub fn missing_text(&self) -> Option<&'static str> {
         match () {
             () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
             () if self.has(Traits::REDRAWN) => Some("(not read)"),
+            () if self.has(Traits::UNREAD_CHECK) => Some("(not read: checked or not)"),
             () => None,
         }
     }

@@ -20,7 +20,12 @@ pub enum Key {
     Char(char),
     Function(u8),
     Modifier(Modifier),
+    /// The key of the number pad that has this digit, or one of `+-*/.`.
+    Keypad(char),
+    KeypadEnter,
+    Media(Media),
     Backspace,
+    CapsLock,
     Delete,
     Down,
     End,
@@ -30,12 +35,37 @@ pub enum Key {
     Insert,
     Left,
     Menu,
+    NumLock,
     PageDown,
     PageUp,
+    Pause,
     PrintScreen,
     Right,
+    ScrollLock,
     Tab,
     Up,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Media {
+    PlayPause,
+    Stop,
+    Next,
+    Previous,
+    VolumeUp,
+    VolumeDown,
+    Mute,
+}
+
+impl Key {
+    /// The key that does the same, for one of the number pad.
+    pub fn on_main_block(self) -> Self {
+        match self {
+            Self::Keypad(character) => Self::Char(character),
+            Self::KeypadEnter => Self::Enter,
+            key => key,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +77,7 @@ pub struct Chord {
 impl Chord {
     /// Whether it types a character, and is no shortcut.
     pub fn is_letter(&self) -> bool {
-        matches!(self.key, Key::Char(_))
+        matches!(self.key, Key::Char(_) | Key::Keypad(_))
             && self.modifiers.iter().all(|&held| held == Modifier::Shift)
     }
 }
@@ -80,6 +110,23 @@ const NAMES: &[(Key, &[&str])] = &[
     (Key::Right, &["right", "arrowright"]),
     (Key::Tab, &["tab"]),
     (Key::Up, &["up", "arrowup"]),
+    (Key::CapsLock, &["capslock"]),
+    (Key::NumLock, &["numlock"]),
+    (Key::ScrollLock, &["scrolllock"]),
+    (Key::Pause, &["pause", "break"]),
+    (Key::KeypadEnter, &["numpadenter"]),
+    (Key::Keypad('+'), &["numpadadd", "numpadplus"]),
+    (Key::Keypad('-'), &["numpadsubtract", "numpadminus"]),
+    (Key::Keypad('*'), &["numpadmultiply"]),
+    (Key::Keypad('/'), &["numpaddivide"]),
+    (Key::Keypad('.'), &["numpaddecimal"]),
+    (Key::Media(Media::PlayPause), &["mediaplaypause", "playpause", "mediaplay", "xf86audioplay"]),
+    (Key::Media(Media::Stop), &["mediastop", "xf86audiostop"]),
+    (Key::Media(Media::Next), &["medianext", "mediatracknext", "xf86audionext"]),
+    (Key::Media(Media::Previous), &["mediaprevious", "mediatrackprevious", "xf86audioprev"]),
+    (Key::Media(Media::VolumeUp), &["volumeup", "audiovolumeup", "xf86audioraisevolume"]),
+    (Key::Media(Media::VolumeDown), &["volumedown", "audiovolumedown", "xf86audiolowervolume"]),
+    (Key::Media(Media::Mute), &["volumemute", "mute", "audiovolumemute", "xf86audiomute"]),
     (Key::Char(' '), &["space"]),
     (Key::Char('+'), &["plus"]),
     (Key::Char('-'), &["minus"]),
@@ -98,6 +145,11 @@ fn parse_key(word: &str) -> Result<Key> {
     if let Some(number @ 1..=24) = name.strip_prefix('f').and_then(|n| n.parse().ok()) {
         return Ok(Key::Function(number));
     }
+    let on_keypad = ["numpad", "keypad", "kp"].iter().find_map(|start| name.strip_prefix(start));
+    if let Some(digit) = on_keypad.and_then(|rest| rest.parse().ok()).filter(char::is_ascii_digit) {
+        return Ok(Key::Keypad(digit));
+    }
+    let name = on_keypad.map_or(name.clone(), |rest| format!("numpad{rest}"));
     let known = NAMES.iter().find(|(_, names)| names.contains(&&*name));
     known.map(|(key, _)| *key).ok_or_else(|| {
         let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied());
@@ -167,6 +219,11 @@ mod tests {
         assert_eq!(parse_chords("Ctrl++").unwrap(), ctrl('+'));
         let plain = [Key::Char('1'), Key::Char('+'), Key::Function(12), Key::PageDown];
         assert_eq!(parse_chords("1 + F12 Page_Down").unwrap(), plain.map(Chord::from));
+        let others = [Key::Keypad('5'), Key::KeypadEnter, Key::NumLock, Key::Media(Media::Mute)];
+        assert_eq!(
+            parse_chords("Numpad5 KP_Enter Num_Lock Mute").unwrap(),
+            others.map(Chord::from)
+        );
     }
 
     #[test]

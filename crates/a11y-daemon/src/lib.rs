@@ -2,7 +2,6 @@
 //! `a11y-desktop`, not on this crate.
 
 mod address;
-mod callers;
 mod client;
 mod launching;
 #[cfg_attr(unix, path = "os/unix.rs")]

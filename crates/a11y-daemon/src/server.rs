@@ -8,14 +8,13 @@ use std::time::{Duration, Instant};
 use a11y_core::{Cancel, Code, Error, Result};
 use a11y_engine::Engine;
 use a11y_platform::private::Lock;
-use a11y_tools::{Answer, dispatch};
+use a11y_tools::{Answer, Session, Sessions, dispatch};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Listener;
 use parking_lot::{Condvar, Mutex};
 use serde_json::Value;
 
 use crate::address::{self, Address};
-use crate::callers::Callers;
 use crate::launching::{ByCommand, Outbox};
 use crate::os;
 use crate::protocol::{Failure, Greeting, Line, Order, Question, Report, Request, Response};
@@ -31,7 +30,7 @@ const TO_CLEAN_UP: Duration = Duration::from_secs(6);
 struct Daemon {
     engine: Engine,
     version: String,
-    callers: Mutex<Callers>,
+    callers: Mutex<Sessions>,
     state: Mutex<State>,
     changed: Condvar,
     /// Cancels every call.
@@ -56,8 +55,7 @@ pub fn serve(idle: Duration, signalled: Cancel) -> Result<()> {
         Error::new(Code::Leased, "a daemon is running already").next("a11y daemon stop")
     })?;
     let daemon = Arc::new(Daemon {
-        engine: Engine::new(a11y_platform::backends())
-            .numbered_by(a11y_platform::ledger().map_err(cannot)?),
+        engine: Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger()),
         version: address::version().map_err(cannot)?,
         callers: Mutex::default(),
         state: Mutex::new(State { calls: 0, last_call: Instant::now(), is_closing: false }),
@@ -162,7 +160,7 @@ impl Daemon {
     }
 
     fn carry_out(&self, order: Order, cancel: Cancel, outbox: Outbox) {
-        let mut session = self.callers.lock().named(order.caller);
+        let mut session = self.callers.lock().named(order.caller, Session::default);
         session.caller = session.caller.in_shell(order.settings, order.folders.into());
         let (launcher, progress) =
             (ByCommand(outbox.clone()), |line| _ = outbox.send((Report::Progress(line), None)));

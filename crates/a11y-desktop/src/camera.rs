@@ -91,21 +91,21 @@ impl Camera {
 
     /// Reads the text in it.
     pub fn ocr(&self) -> Result<Recognition> {
-        self.desktop.call().ocr(&self.extent()?)
+        self.desktop.read("ocr", |call| call.ocr(&self.extent()?))
     }
 
     /// Records a whole window or display as a `.gif` or an `.mp4`, until [`Desktop::stop_recording`],
     /// or until the last clone of the desktop is dropped.
     pub fn record(&self, path: impl AsRef<Path>) -> Result<Outcome> {
         let options = RecordOptions { output: self.output(path.as_ref())?, fps: self.fps };
-        self.desktop.call().start_recording(&self.extent()?, &options)
+        self.desktop.act("record", |call| call.start_recording(&self.extent()?, &options))
     }
 
     fn take(&self, output: Option<Output>) -> Result<Screenshot> {
         let annotate = self.annotate.as_deref().map(str::parse).transpose()?;
         let options =
             ScreenshotOptions { annotate, max_width: self.max_width, format: self.format, output };
-        self.desktop.call().screenshot(&self.extent()?, &options)
+        self.desktop.read("screenshot", |call| call.screenshot(&self.extent()?, &options))
     }
 
     fn output(&self, path: &Path) -> Result<Output> {

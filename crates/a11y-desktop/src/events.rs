@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use a11y_engine::{EventKind, EventOptions, Place, Polled, SubscriptionId};
+use a11y_engine::{Call, EventKind, EventOptions, Place, Polled, SubscriptionId};
 
 use crate::{Desktop, Result};
 
@@ -19,17 +19,20 @@ impl Events {
         timeout: Option<Duration>,
     ) -> Result<Self> {
         let options = EventOptions { kinds: kinds.to_vec(), timeout, life: None };
-        Ok(Self { id: desktop.call().start_events(place, &options)?.id, desktop: desktop.clone() })
+        let id = desktop.read("events", |call| call.start_events(place, &options))?.id;
+        Ok(Self { id, desktop: desktop.clone() })
     }
 
     /// The events since the last poll. It waits up to `timeout` for there to be any.
     pub fn poll(&self, timeout: Duration) -> Result<Polled> {
-        self.desktop.call().poll_events(Some(self.id), Some(timeout))
+        self.desktop.read("events", |call| call.poll_events(Some(self.id), Some(timeout)))
     }
 }
 
 impl Drop for Events {
     fn drop(&mut self) {
-        _ = self.desktop.call().stop_events(Some(self.id));
+        let stop = |call: &Call| call.stop_events(Some(self.id));
+        // It must end even if that cannot be logged.
+        _ = self.desktop.read("events", stop).or_else(|_| stop(&self.desktop.call()));
     }
 }

@@ -43,7 +43,7 @@ pub use a11y_engine::{
     Occurrence, Opened, Outcome, Polled, Reading, Recognition, Screenshot, Side, TextLine, Until,
     Verdict, Via, Waited, WindowInfo,
 };
-use a11y_engine::{Call, Caller, Engine, OpenOptions, Settings};
+use a11y_engine::{Call, Caller, Engine, OpenOptions, Redact, Settings};
 
 pub use camera::Camera;
 pub use events::Events;
@@ -58,10 +58,6 @@ pub use window::Window;
 /// ```
 pub fn quote(text: &str) -> String {
     a11y_core::text::quote(text)
-}
-
-fn verdict(outcome: &Outcome) -> Option<Verdict> {
-    Some(outcome.verdict)
 }
 
 fn unicode(path: &Path) -> Result<&str> {
@@ -107,12 +103,14 @@ impl Desktop {
 
     /// The apps and their windows.
     pub fn apps(&self) -> Result<Apps> {
-        self.call().apps()
+        self.read("apps", |call| call.apps())
     }
 
     /// What works on this machine, and the fix for what does not.
     pub fn doctor(&self) -> Diagnosis {
-        self.call().doctor()
+        // It must work when the log does not, to be of use in finding out why.
+        let logged = self.call().audited("doctor", |_| None, |call| Ok(call.doctor()));
+        logged.unwrap_or_else(|_| self.call().doctor())
     }
 
     /// An app or a window: part of an app's name or of a title, a ref such as `w1`, or `pid:4242`.
@@ -125,21 +123,22 @@ impl Desktop {
     /// Give [`Opened::window`] to [`window`](Self::window). No shell is run.
     pub fn open(&self, what: &str, arguments: &[&str]) -> Result<Opened> {
         let arguments = arguments.iter().map(|&word| word.to_owned()).collect();
-        self.call().audited(
-            "open",
-            |_| None,
-            |call| call.open(what, &OpenOptions { arguments, ..OpenOptions::default() }),
-        )
+        let verdict = |opened: &Opened| {
+            Some(if opened.is_new { Verdict::Changed } else { Verdict::Unchanged })
+        };
+        self.run("open", verdict, |call| {
+            call.open(what, &OpenOptions { arguments, ..OpenOptions::default() })
+        })
     }
 
     /// The clipboard's text. None if it is empty, or holds something else or a password.
     pub fn clipboard(&self) -> Result<Option<String>> {
-        Ok(self.call().read_clipboard()?.text)
+        Ok(self.read("clipboard", |call| call.read_clipboard(0..usize::MAX))?.text)
     }
 
     /// Writes the clipboard. On X11 it lasts as long as this process, unless a clipboard manager runs.
     pub fn set_clipboard(&self, text: &str) -> Result<Outcome> {
-        self.call().audited("clipboard", verdict, |call| call.write_clipboard(text))
+        self.act("clipboard", |call| call.write_clipboard(text))
     }
 
     /// The pixels of a display: one that [`apps`](Self::apps) names, `primary` or `all`.
@@ -149,7 +148,7 @@ impl Desktop {
 
     /// Ends what [`Camera::record`] began, and saves the file.
     pub fn stop_recording(&self) -> Result<Outcome> {
-        self.call().stop_recording()
+        self.act("record", |call| call.stop_recording())
     }
 
     /// Follows the windows of every app, and the desktop's notifications.
@@ -160,6 +159,36 @@ impl Desktop {
             &[EventKind::Window, EventKind::Notification],
             None,
         )
+    }
+
+    /// Every call goes through here, to be logged and masked as a tool's is.
+    fn run<'a, T: Redact>(
+        &'a self,
+        tool: &str,
+        verdict: impl FnOnce(&T) -> Option<Verdict>,
+        work: impl FnOnce(&Call<'a>) -> Result<T>,
+    ) -> Result<T> {
+        let call = self.call();
+        let (done, mask) = (call.audited(tool, verdict, work), call.mask());
+        let mut result = done.map_err(|error| mask.error(error))?;
+        result.redact(&mask);
+        Ok(result)
+    }
+
+    fn read<'a, T: Redact>(
+        &'a self,
+        tool: &str,
+        work: impl FnOnce(&Call<'a>) -> Result<T>,
+    ) -> Result<T> {
+        self.run(tool, |_| None, work)
+    }
+
+    fn act<'a>(
+        &'a self,
+        tool: &str,
+        work: impl FnOnce(&Call<'a>) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        self.run(tool, |outcome: &Outcome| Some(outcome.verdict), work)
     }
 
     fn call(&self) -> Call<'_> {

@@ -5,7 +5,8 @@ pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
     ActOptions, Call, Destination, Excerpt, Listing, Matches, Outcome, Pixel, Place, ReadOptions,
-    Reading, Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction, parse_path,
+    Reading, Redact, Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction,
+    parse_path,
 };
 
 use crate::camera::Of;
@@ -81,31 +82,27 @@ impl Locator {
 
     /// Every match. None is no error.
     pub fn find(&self) -> Result<Matches> {
-        self.desktop.call().find(&self.place()?, Some(usize::MAX))
+        self.query("find", |call| call.find(&self.place()?, Some(usize::MAX)))
     }
 
     /// The outline of the one match.
     pub fn tree(&self) -> Result<Listing> {
-        self.desktop.call().tree(&self.place()?, &TreeOptions::default())
+        self.query("tree", |call| call.tree(&self.place()?, &TreeOptions::default()))
     }
 
     /// The value, properties and actions of the one match.
     pub fn read(&self) -> Result<Reading> {
-        self.desktop.call().read(&self.place()?, &ReadOptions::default())
+        self.read_with(&ReadOptions::default())
     }
 
     /// Characters or rows as in `1:5000`, which counts from 1 and includes both ends, or cells as in `A1:D20`.
     pub fn read_range(&self, range: &str) -> Result<Reading> {
-        self.desktop
-            .call()
-            .read(&self.place()?, &ReadOptions { range: Some(range.to_owned()), search: None })
+        self.read_with(&ReadOptions { range: Some(range.to_owned()), search: None })
     }
 
     /// The [places](Reading::places) where `text` occurs in a text or a table of any size.
     pub fn search(&self, text: &str) -> Result<Reading> {
-        self.desktop
-            .call()
-            .read(&self.place()?, &ReadOptions { range: None, search: Some(text.to_owned()) })
+        self.read_with(&ReadOptions { range: None, search: Some(text.to_owned()) })
     }
 
     /// Waits for a condition.
@@ -147,6 +144,22 @@ impl Locator {
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
         self.act("type", |call, options| {
             call.type_text(&self.place()?, text, Typing::Keys(Duration::ZERO), options)
+        })
+    }
+
+    /// Like [`Self::set`], with the value of a secret that the config file names.
+    pub fn set_secret(&self, name: &str) -> Result<Outcome> {
+        self.act("set", |call, options| {
+            let (call, value) = call.with_secret(name)?;
+            call.set(&self.place()?, &value, options)
+        })
+    }
+
+    /// Like [`Self::type_text`], with the value of a secret that the config file names.
+    pub fn type_secret(&self, name: &str) -> Result<Outcome> {
+        self.act("type", |call, options| {
+            let (call, text) = call.with_secret(name)?;
+            call.type_text(&self.place()?, &text, Typing::Keys(Duration::ZERO), options)
         })
     }
 
@@ -245,8 +258,16 @@ impl Locator {
         self.act("click", |call, options| call.click(&self.aim()?, pointer, options))
     }
 
+    fn read_with(&self, options: &ReadOptions) -> Result<Reading> {
+        self.query("read", |call| call.read(&self.place()?, options))
+    }
+
+    fn query<T: Redact>(&self, tool: &str, work: impl FnOnce(&Call) -> Result<T>) -> Result<T> {
+        self.desktop.read(tool, |call| work(&call.clone().reading_within(self.timeout)))
+    }
+
     fn wait_with(&self, options: WaitOptions) -> Result<Waited> {
-        self.desktop.call().wait(&self.place()?, &options)
+        self.query("wait", |call| call.wait(&self.place()?, &options))
     }
 
     pub(crate) fn place(&self) -> Result<Place> {
@@ -279,7 +300,7 @@ impl Locator {
         work: impl for<'a> FnOnce(&Call<'a>, &'a ActOptions) -> Result<Outcome>,
     ) -> Result<Outcome> {
         let options = self.options()?;
-        self.desktop.call().audited(tool, crate::verdict, |call| work(call, &options))
+        self.desktop.act(tool, |call| work(call, &options))
     }
 
     fn options(&self) -> Result<ActOptions> {

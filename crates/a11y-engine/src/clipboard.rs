@@ -1,24 +1,29 @@
 //! `clipboard`.
 
 use std::fmt;
+use std::ops::Range;
 
 use a11y_core::backend::Clip;
-use a11y_core::text::{clip, counted, quote, word};
+use a11y_core::text::{characters, clip, counted, quote, word};
 use a11y_core::{Code, Error, Result};
 use serde::Serialize;
 
 use crate::act::MAX_TEXT_BYTES;
 use crate::{Call, Outcome, USUAL_WAIT, Verdict, Via};
 
-/// Characters that a reply prints.
-const MOST_SHOWN: usize = 100_000;
+/// Bytes of text that a reply prints.
+const MAX_PRINTED: usize = 20_000;
+/// Characters that a result holds.
+const MAX_READ: usize = 1_000_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Clipped {
     /// None if the clipboard is empty, or holds something else or a password.
     pub text: Option<String>,
+    /// The number of characters in the whole of its text.
+    pub length: Option<usize>,
     #[serde(skip)]
-    line: String,
+    pub(crate) line: String,
 }
 
 impl fmt::Display for Clipped {
@@ -27,11 +32,30 @@ impl fmt::Display for Clipped {
     }
 }
 
+/// `asked` is the part of a text of `length` characters that begins at `start`.
+fn describe(asked: &str, start: usize, length: usize) -> String {
+    let printed = &asked[..asked.floor_char_boundary(MAX_PRINTED)];
+    let (holds, end) = (counted(length, "character"), start + printed.chars().count());
+    if start == 0 && end == length {
+        return format!("the clipboard holds {holds}: {}", quote(printed));
+    }
+    let rest = (end < length)
+        .then(|| format!("\n… {} more: clipboard with range {}:{length}", length - end, end + 1));
+    format!(
+        "the clipboard holds {holds}; from {}: {}{}",
+        start + 1,
+        quote(printed),
+        rest.unwrap_or_default()
+    )
+}
+
 impl Call<'_> {
-    pub fn read_clipboard(&self) -> Result<Clipped> {
+    /// `range` counts characters from 0.
+    pub fn read_clipboard(&self, range: Range<usize>) -> Result<Clipped> {
         self.require_writable("use the clipboard")?;
         // A paste under way has borrowed it.
         let _turn = self.take_clipboard(USUAL_WAIT)?;
+        let mut length = None;
         let (text, line) = match self.engine.backends.clipboard.read(&self.deadline)? {
             Clip::Empty => (None, "the clipboard is empty".to_owned()),
             Clip::Secret => (None, "the clipboard holds a password, which is not read".to_owned()),
@@ -40,21 +64,14 @@ impl Call<'_> {
                 (None, format!("the clipboard holds no text, only: {}", formats.join(", ")))
             }
             Clip::Text(text) => {
-                let (length, start) = (text.chars().count(), clip(&text, MOST_SHOWN));
-                let part = if length > MOST_SHOWN {
-                    format!(", of which the first {MOST_SHOWN} are")
-                } else {
-                    String::new()
-                };
-                let line = format!(
-                    "the clipboard holds {}{part}: {}",
-                    counted(length, "character"),
-                    quote(start)
-                );
-                (Some(text), line)
+                // A part of a secret at the edge of the range could be too short to be found later.
+                let text = self.mask().text(&text);
+                let count = *length.insert(text.chars().count());
+                let asked = clip(characters(&text, range.clone()), MAX_READ);
+                (Some(asked.to_owned()), describe(asked, range.start, count))
             }
         };
-        Ok(Clipped { text, line })
+        Ok(Clipped { text, length, line })
     }
 
     pub fn write_clipboard(&self, text: &str) -> Result<Outcome> {
@@ -68,6 +85,7 @@ impl Call<'_> {
         let _turn = self.take_clipboard(USUAL_WAIT)?;
         let clipboard = &self.engine.backends.clipboard;
         clipboard.write(text, &self.deadline)?;
+        self.engine.secrets.note_copied(text);
         if clipboard.read(&self.deadline).map_err(Error::after_sending)?
             != Clip::Text(text.to_owned())
         {

@@ -24,6 +24,7 @@ mod refs;
 mod report;
 mod rows;
 mod scope;
+mod secrets;
 mod shown;
 mod sight;
 mod target;
@@ -34,10 +35,10 @@ mod windows;
 
 use std::fs::File;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::backend::{Accessibility, Backends, Launch, Launcher};
-use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, OnScreen, Point, Result};
+use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, Result};
 use parking_lot::Mutex;
 
 pub use a11y_policy::Settings;
@@ -57,6 +58,7 @@ pub use read::{
     Reading, TreeOptions, Until, WaitOptions, Waited, Whereabouts, WindowInfo,
 };
 pub use report::{Bounds, ElementInfo};
+pub use secrets::{Mask, Redact, SHORTEST_SECRET};
 pub use sight::{
     Extent, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
 };
@@ -64,11 +66,12 @@ pub use target::{Pixel, Place, Target};
 pub use trace::{Aimed, Effect, Secrecy, Site, Trace};
 
 use events::Subscriptions;
-use guard::{Consent, Touched};
+use guard::{Consent, Touched, UnwrittenLines};
 use memory::Memory;
 use numbers::Numbers;
 use refs::Refs;
 use scope::Scope;
+use secrets::Secrets;
 use sight::{Frames, Recorder};
 use target::Ref;
 use turns::Turns;
@@ -96,8 +99,10 @@ pub struct Engine {
     recorder: Mutex<Option<Recorder>>,
     subscriptions: Subscriptions,
     turns: Turns,
-    recent_clicks: Mutex<Vec<(Point<OnScreen>, Instant)>>,
+    recent_clicks: Mutex<act::RecentClicks>,
     launches: Launches,
+    secrets: Secrets,
+    unwritten_audit_lines: UnwrittenLines,
 }
 
 /// One call by one caller.
@@ -119,6 +124,10 @@ pub struct Call<'a> {
     /// The refs that the caller gave. A line for one does not show what is around it.
     given_refs: Arc<Mutex<Vec<Ref>>>,
     consent: Consent,
+    /// The named secret that it writes.
+    secret: Option<secrets::Named>,
+    /// How long a read waits for its target.
+    read_timeout: Duration,
     /// For the audit log.
     touched: Arc<Mutex<Touched>>,
     /// It is putting things back, which nothing may stop.
@@ -150,6 +159,8 @@ impl Engine {
             turns,
             recent_clicks,
             launches,
+            secrets: Secrets::default(),
+            unwritten_audit_lines: UnwrittenLines::default(),
         }
     }
 
@@ -164,7 +175,7 @@ impl Engine {
     }
 
     /// Makes it give no ref, frame or id that another process with this file has given.
-    pub fn numbered_by(self, ledger: File) -> Self {
+    pub fn numbered_by(self, ledger: std::io::Result<File>) -> Self {
         self.numbers.keep_in(ledger);
         self
     }
@@ -184,7 +195,7 @@ impl Engine {
         let (deadline, launcher) = (Deadline::new(WORK, cancel.clone()), &*self.backends.launcher);
         let (journal, trace, last_window, acted_on, consent, touched, is_cleaning_up) =
             Default::default();
-        Call {
+        let call = Call {
             engine: self,
             caller,
             cancel,
@@ -198,9 +209,13 @@ impl Engine {
             acted_on,
             given_refs: Arc::default(),
             consent,
+            secret: None,
+            read_timeout: USUAL_WAIT,
             touched,
             is_cleaning_up,
-        }
+        };
+        call.declare_configured_secrets();
+        call
     }
 }
 
@@ -212,6 +227,11 @@ impl<'a> Call<'a> {
     /// This call, with what it opens started by `launcher`, which need not outlast it.
     pub fn launching_by(self, launcher: &'a dyn Launcher) -> Self {
         Self { launcher, launches: Launches::default(), ..self }
+    }
+
+    /// This call, with `tree`, `find` and `read` waiting so long for their targets.
+    pub fn reading_within(self, timeout: Option<Duration>) -> Self {
+        Self { read_timeout: timeout.unwrap_or(USUAL_WAIT), ..self }
     }
 
     /// This call, starting now, with time to wait for `time`.
@@ -239,6 +259,8 @@ impl<'a> Call<'a> {
 
 impl Load for Call<'_> {
     fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
-        self.accessibility().load(elements, fields, &self.deadline)
+        self.accessibility().load(elements, fields, &self.deadline)?;
+        elements.iter_mut().for_each(|element| crate::secrets::mark_if_masked(element));
+        Ok(())
     }
 }

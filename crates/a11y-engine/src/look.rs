@@ -170,7 +170,15 @@ impl Call<'_> {
             }
         }
         self.rebind_refs(&look)?;
+        self.watch_passwords(&look);
         Ok(look)
+    }
+
+    /// Takes out of a branch what must not be read: old texts of cells, and passwords that now show.
+    fn withhold(&self, branch: &mut Branch) {
+        self.mark_redrawn_cells(branch);
+        let app = branch.element.handle.app;
+        self.engine.memory.lock().of(app).password_fields.keep_hidden(branch);
     }
 
     /// The same app again, all of it.
@@ -237,7 +245,7 @@ impl Call<'_> {
                 branch = window.element.clone().into();
             }
             self.look_for_redrawn_cells(&branch, &window, survey.natives_of(&scope.app));
-            self.mark_redrawn_cells(&mut branch);
+            self.withhold(&mut branch);
             let own = &window.element;
             branch.element.role = own.role;
             branch.element.traits |= own.traits & a11y_core::Traits::INSIDE_OWN_BORDER;
@@ -292,7 +300,7 @@ impl Call<'_> {
             ..extra.clone()
         };
         let mut fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
-        fetched.iter_mut().for_each(|branch| self.mark_redrawn_cells(branch));
+        fetched.iter_mut().for_each(|branch| self.withhold(branch));
         if fetched.is_empty() {
             return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
         }

@@ -8,9 +8,10 @@ use a11y_core::{AppId, Handle};
 use foldhash::{HashMap, HashSet};
 
 use crate::Call;
-use crate::act::{Motion, MovingLists};
+use crate::act::{Motion, MovingLists, PendingPaste};
 use crate::look::Look;
 use crate::redrawn::RedrawnCells;
+use crate::secrets::PasswordFields;
 
 #[derive(Default)]
 pub(crate) struct Memory(HashMap<AppId, AppMemory>);
@@ -23,6 +24,9 @@ pub(crate) struct AppMemory {
     pub(crate) motion: Motion,
     pub(crate) moving_lists: MovingLists,
     pub(crate) redrawn_cells: RedrawnCells,
+    pub(crate) password_fields: PasswordFields,
+    /// A paste that the app has asked a question about.
+    pub(crate) pending_paste: Option<PendingPaste>,
     /// Whether a text had the focus when last anything but a menu did.
     pub(crate) is_in_text: Option<bool>,
     /// The field that was last written to, unless the focus was then taken out of it.

@@ -4,6 +4,7 @@
 //! what one has printed never means something else to another, or to its own successor.
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 
@@ -31,6 +32,8 @@ struct State {
     last: Marks,
     reserved: Marks,
     ledger: Option<File>,
+    /// The ledger cannot be written, so this process has gone far from where others count.
+    has_jumped: bool,
 }
 
 /// Edits the highest numbers that any process may have given.
@@ -51,25 +54,43 @@ fn edit(mut ledger: &File, change: impl FnOnce(&mut Marks)) -> io::Result<()> {
     ledger.unlock().and(written)
 }
 
+impl State {
+    /// Goes on from a random number of ten digits, as a disk that is full leaves no other way to
+    /// keep clear of the numbers of other processes.
+    fn jump(&mut self) {
+        let start = 1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000;
+        (self.last, self.has_jumped) = (self.last.map(|last| last + start), true);
+    }
+}
+
 impl Numbers {
-    pub(crate) fn keep_in(&self, ledger: File) {
-        self.0.lock().ledger = Some(ledger);
+    pub(crate) fn keep_in(&self, ledger: io::Result<File>) {
+        let mut state = self.0.lock();
+        state.ledger = ledger.ok();
+        if state.ledger.is_none() {
+            state.jump();
+        }
     }
 
     pub(crate) fn take(&self, series: Series, count: usize) -> Range<u64> {
-        let (State { last, reserved, ledger }, at) = (&mut *self.0.lock(), series as usize);
-        let (last, reserved, count) = (&mut last[at], &mut reserved[at], count as u64);
-        if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved) {
-            _ = edit(ledger, |marks| {
+        let (mut state, at, count) = (self.0.lock(), series as usize, count as u64);
+        let State { last, reserved, ledger, has_jumped } = &mut *state;
+        let (last, reserved) = (&mut last[at], &mut reserved[at]);
+        if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved && !*has_jumped)
+        {
+            let reserve = |marks: &mut Marks| {
                 if marks[at] != *reserved {
                     *last = marks[at].max(*last);
                 }
                 *reserved = *last + count + BLOCK;
                 marks[at] = *reserved;
-            });
+            };
+            if edit(ledger, reserve).is_err() {
+                state.jump();
+            }
         }
-        *last += count;
-        *last - count + 1..*last + 1
+        state.last[at] += count;
+        state.last[at] - count + 1..state.last[at] + 1
     }
 
     pub(crate) fn next(&self, series: Series) -> u64 {
@@ -87,8 +108,10 @@ impl Numbers {
     }
 
     pub(crate) fn give_back(&self) {
-        let State { last, reserved, ledger } = &mut *self.0.lock();
-        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved) else { return };
+        let State { last, reserved, ledger, has_jumped } = &mut *self.0.lock();
+        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved && !*has_jumped) else {
+            return;
+        };
         _ = edit(ledger, |marks| {
             for (at, mark) in
                 marks.iter_mut().enumerate().filter(|(at, mark)| **mark == reserved[*at])

@@ -46,8 +46,7 @@ struct Line {
 
 struct Context {
     clues: Vec<(Relation, Handle, Text)>,
-    /// The first cell of the row that the element is or is in.
-    row: Option<Handle>,
+    row: Option<RowSeen>,
     when: Instant,
 }
 
@@ -57,9 +56,56 @@ pub(crate) struct Shown {
     lines: HashMap<Handle, Line>,
 }
 
-fn row_of(tree: &Tree, id: NodeId) -> Option<Handle> {
-    let row = tree.lineage(id).find(|&outer| tree[outer].role == Role::Row)?;
-    tree.children(row).next().map(|cell| tree[cell].handle.clone())
+/// The row that an element is or is in.
+struct RowSeen {
+    /// It stays with its record, so a row with another has been made anew.
+    first_cell: Handle,
+    /// Hashes of its own texts, and of those of the rows next to it.
+    texts: u64,
+    neighbours: Vec<u64>,
+}
+
+impl RowSeen {
+    /// Of the rows on each side.
+    const NEIGHBOURS: usize = 2;
+
+    fn of(tree: &Tree, id: NodeId) -> Option<Self> {
+        let row = tree.lineage(id).find(|&outer| tree[outer].role == Role::Row)?;
+        let texts = |row: NodeId| {
+            let cells = tree.descendants(row).filter(|&part| !tree[part].role.is_control());
+            cells.fold(0, |all, part| {
+                FixedState::default().hash_one((all, hash(Relation::Label, &tree[part].name)))
+            })
+        };
+        let is_beside =
+            |&other: &NodeId| tree.ids().contains(&other) && tree.parent(other) == tree.parent(row);
+        let later =
+            std::iter::successors(Some(row), |&at| Some(tree.subtree(at).end).filter(is_beside));
+        let earlier = std::iter::successors(Some(row), |&at| {
+            tree.lineage(at.checked_sub(1)?).find(is_beside)
+        });
+        let near =
+            later.skip(1).take(Self::NEIGHBOURS).chain(earlier.skip(1).take(Self::NEIGHBOURS));
+        let neighbours = near.filter(|&other| !tree.is_header_row(other)).map(texts).collect();
+        Some(Self {
+            first_cell: tree[tree.children(row).next()?].handle.clone(),
+            texts: texts(row),
+            neighbours,
+        })
+    }
+
+    /// A list that is filled anew may show another folder or feed, with a record of the same name.
+    fn difference(&self, now: &Self, is_reported: bool) -> Option<&'static str> {
+        let is_elsewhere = !self.neighbours.is_empty()
+            && !self.neighbours.iter().any(|old| now.neighbours.contains(old));
+        match () {
+            () if self.first_cell == now.first_cell => None,
+            () if self.texts != now.texts && !is_reported => {
+                Some("its row has been made anew, with other cells")
+            }
+            () => is_elsewhere.then_some("its row has been made anew, among other rows"),
+        }
+    }
 }
 
 /// Past the limit, forgets the half that was shown longest ago.
@@ -96,7 +142,7 @@ impl Shown {
         let clues = context(tree, id).into_iter().map(keep).collect();
         make_room(&mut self.contexts, |context| context.when);
         self.contexts
-            .insert(reference, Context { clues, row: row_of(tree, id), when: Instant::now() });
+            .insert(reference, Context { clues, row: RowSeen::of(tree, id), when: Instant::now() });
     }
 
     /// The text of `source` in the last reply after `since` that gave it.
@@ -117,7 +163,9 @@ impl Shown {
         let Some(seen) = self.contexts.get(&reference) else { return Vec::new() };
         // A new row under another title is another record, as is a file of the same name in the next
         // folder. That the caller was told of the title does not make its ref mean that one.
-        let is_new_row = seen.row != row_of(tree, id);
+        let row = RowSeen::of(tree, id);
+        let rows = seen.row.as_ref().zip(row.as_ref());
+        let is_new_row = rows.is_some_and(|(seen, now)| seen.first_cell != now.first_cell);
         let reported = |source: &Handle, relation: Relation| {
             let is_place =
                 matches!(relation, Relation::Title | Relation::Address | Relation::Heading);
@@ -145,7 +193,12 @@ impl Shown {
             let (relation, text) = (clue.relation, quote_short(clue.text));
             Some(format!("{relation} {}is now {text}", was.unwrap_or_default()))
         };
-        now.iter().filter_map(difference).collect()
+        let is_row_reported = |row: &RowSeen| {
+            self.lines.get(&row.first_cell).is_some_and(|line| line.when > seen.when)
+        };
+        let of_row = rows.and_then(|(old, new)| old.difference(new, is_row_reported(new)));
+        let of_row = of_row.map(str::to_owned);
+        now.iter().filter_map(difference).chain(of_row).collect()
     }
 }
 

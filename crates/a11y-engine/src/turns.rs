@@ -2,9 +2,9 @@
 //! among this engine's calls, and then by a lease among processes.
 
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::{App, Resource};
+use a11y_core::backend::{App, Peers, Resource, Stamp};
 use a11y_core::{Code, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
@@ -28,6 +28,8 @@ pub(crate) struct Turn<'a> {
     turns: &'a Turns,
     ticket: u64,
     lease: Option<Box<dyn Send>>,
+    /// Those to be told that the keyboard and pointer were given back in good order.
+    peers: Option<&'a dyn Peers>,
 }
 
 impl<'a> Call<'a> {
@@ -36,7 +38,19 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn take_real_input(&self, patience: Duration) -> Result<Turn<'a>> {
-        self.take(Resource::RealInput, "has the keyboard and the pointer", patience)
+        let mut turn =
+            self.take(Resource::RealInput, "has the keyboard and the pointer", patience)?;
+        turn.peers = self.engine.backends.peers.as_deref();
+        let mut taken = SystemTime::UNIX_EPOCH;
+        if let Some(peers) = turn.peers {
+            peers.stamp(Stamp::InputTaken, &mut |time| {
+                taken = std::mem::replace(time, SystemTime::now())
+            });
+        }
+        if taken != SystemTime::UNIX_EPOCH {
+            self.as_own_input_if(|| Ok(self.engine.backends.input.release_abandoned()))?;
+        }
+        Ok(turn)
     }
 
     pub(crate) fn take_clipboard(&self, patience: Duration) -> Result<Turn<'a>> {
@@ -53,7 +67,7 @@ impl<'a> Call<'a> {
                 error.reworded(message)
             }
         };
-        let mut turn = Turn { turns, ticket: 0, lease: None };
+        let mut turn = Turn { turns, ticket: 0, lease: None, peers: None };
         // After `turn`, so that it is unlocked before that is dropped.
         let mut queue = turns.queue.lock();
         queue.last_ticket += 1;
@@ -78,6 +92,9 @@ impl<'a> Call<'a> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
+        if let Some(peers) = self.peers {
+            peers.stamp(Stamp::InputTaken, &mut |time| *time = SystemTime::UNIX_EPOCH);
+        }
         self.lease = None;
         self.turns.queue.lock().places.retain(|place| place.0 != self.ticket);
         self.turns.moved.notify_all();

@@ -213,7 +213,10 @@ impl Accessibility for Fake {
 
     fn details(&self, element: &Element, _: &Deadline) -> Result<Details> {
         let limits = element.traits.contains(Traits::NUMBER).then_some(0.0..=100.0);
-        Ok(Details { limits, step: Some(1.0), ..Details::default() })
+        let value = self.0.lock().element(&element.handle).and_then(|own| own.value.clone());
+        let password_length =
+            element.is(States::PASSWORD).then(|| value.unwrap_or_default().chars().count());
+        Ok(Details { limits, password_length, step: Some(1.0), ..Details::default() })
     }
 
     fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<Passage> {
@@ -308,6 +311,7 @@ impl WindowSystem for Fake {
                 owner: main.map(Window::id).filter(|&main| main != window.id()),
                 modal: false,
                 minimized: false,
+                on_other_workspace: false,
                 maximized: false,
                 shell: None,
                 chooser: None,
@@ -347,6 +351,11 @@ impl WindowSystem for Fake {
 }
 
 impl Input for Fake {
+    fn release_abandoned(&self) -> bool {
+        self.0.lock().log.push("release all".to_owned());
+        true
+    }
+
     fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
         Ok(Point::new(0, 0))
     }

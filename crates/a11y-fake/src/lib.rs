@@ -132,6 +132,7 @@ impl Fake {
             cursor: Box::new(self.clone()),
             person: Box::new(self.clone()),
             peers: Some(Box::new(self.clone())),
+            keyring: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod typing;
 
-use a11y_core::keys::{Key, Modifier};
+use a11y_core::keys::{Key, Media, Modifier};
 use xkeysym::Keysym;
 
 pub use typing::Typist;
@@ -36,6 +36,20 @@ pub fn of_key(key: Key) -> Keysym {
         Key::Char(c) => of_char(c),
         Key::Function(number) => Keysym::new(Keysym::F1.raw() + u32::from(number) - 1),
         Key::Modifier(modifier) => of_modifier(modifier),
+        // The keysyms of the number pad lie at a fixed distance from ASCII.
+        Key::Keypad(c) => Keysym::new(Keysym::KP_Space.raw() + u32::from(c)),
+        Key::KeypadEnter => Keysym::KP_Enter,
+        Key::Media(Media::PlayPause) => Keysym::XF86_AudioPlay,
+        Key::Media(Media::Stop) => Keysym::XF86_AudioStop,
+        Key::Media(Media::Next) => Keysym::XF86_AudioNext,
+        Key::Media(Media::Previous) => Keysym::XF86_AudioPrev,
+        Key::Media(Media::VolumeUp) => Keysym::XF86_AudioRaiseVolume,
+        Key::Media(Media::VolumeDown) => Keysym::XF86_AudioLowerVolume,
+        Key::Media(Media::Mute) => Keysym::XF86_AudioMute,
+        Key::CapsLock => Keysym::Caps_Lock,
+        Key::NumLock => Keysym::Num_Lock,
+        Key::ScrollLock => Keysym::Scroll_Lock,
+        Key::Pause => Keysym::Pause,
         Key::Backspace => Keysym::BackSpace,
         Key::Delete => Keysym::Delete,
         Key::Down => Keysym::Down,

@@ -34,8 +34,13 @@ const TAKEN: [&str; 16] = [
 ];
 const MOST_ANCESTORS: usize = 100;
 
-/// Those of [`TAKEN`] that one process has.
-struct Variables(BTreeMap<&'static str, OsString>);
+/// Those of [`TAKEN`] that one process has, and its settings of a11y.
+struct Variables(BTreeMap<String, OsString>);
+
+fn is_setting(name: &str) -> bool {
+    name == a11y_policy::CONFIG_VARIABLE
+        || a11y_policy::SETTINGS.iter().any(|setting| setting.variable() == name)
+}
 
 /// `:0.0` is `:0`.
 fn screen(display: &OsStr) -> String {
@@ -55,12 +60,12 @@ impl Variables {
     fn of(process: &Path) -> Option<Self> {
         (process.metadata().ok()?.uid() == rustix::process::geteuid().as_raw()).then_some(())?;
         let all = fs::read(process.join("environ")).ok()?;
-        let value = |name: &str| {
-            all.split(|&byte| byte == 0)
-                .find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
-        };
-        let taken = TAKEN.into_iter().filter_map(|name| {
-            Some((name, OsStr::from_bytes(value(name).filter(|value| !value.is_empty())?).into()))
+        let taken = all.split(|&byte| byte == 0).filter_map(|pair| {
+            let (name, value) = pair.split_at(pair.iter().position(|&byte| byte == b'=')?);
+            let name = std::str::from_utf8(name).ok()?;
+            let is_taken = TAKEN.contains(&name) || (name.starts_with("A11Y_") && is_setting(name));
+            (is_taken && value.len() > 1)
+                .then(|| (name.to_owned(), OsStr::from_bytes(&value[1..]).into()))
         });
         Some(Self(taken.collect())).filter(|own| {
             (own.0.contains_key(DISPLAY) || own.0.contains_key(WAYLAND)) && own.0.contains_key(BUS)
@@ -102,6 +107,7 @@ impl Variables {
     }
 }
 
+/// All that those on one desktop have. A nearer one may have been stripped too.
 fn of_ancestors() -> Option<Variables> {
     let parent = |process: &PathBuf| {
         let status = fs::read_to_string(process.join("status")).ok()?;
@@ -112,7 +118,19 @@ fn of_ancestors() -> Option<Variables> {
     };
     let ancestors =
         std::iter::successors(parent(&"/proc/self".into()), parent).take(MOST_ANCESTORS);
-    ancestors.filter_map(|process| Variables::of(&process)).find(Variables::fits)
+    let mut fitting =
+        ancestors.filter_map(|process| Variables::of(&process)).filter(Variables::fits);
+    let mut nearest = fitting.next()?;
+    let desktop = nearest.desktop();
+    for (name, value) in
+        fitting.filter(|other| other.desktop() == desktop).flat_map(|other| other.0)
+    {
+        // A setting that a nearer process lacks may have been unset on purpose.
+        if !is_setting(&name) {
+            nearest.0.entry(name).or_insert(value);
+        }
+    }
+    Some(nearest)
 }
 
 /// None if there are several.
@@ -123,25 +141,30 @@ fn of_the_only_desktop() -> Option<Variables> {
         fs::read_dir("/proc").ok()?.flatten().filter_map(|process| Variables::of(&process.path()));
     let mut found = processes
         .filter(|own| own.fits() && own.is_live() && (is_named || !own.0.contains_key(PRIVATE)));
-    let first = found.next()?;
-    found.all(|other| other.desktop() == first.desktop()).then_some(first)
+    let mut first = found.next()?;
+    let is_only = found.all(|other| other.desktop() == first.desktop());
+    first.0.retain(|name, _| !is_setting(name));
+    is_only.then_some(first)
 }
 
 /// Starts this program again with the variables that it lacks, if it lacks any and they can be found.
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
-    if !(lacks(BUS) || (lacks(DISPLAY) && lacks(WAYLAND))) {
-        return;
-    }
-    let Some((found, program)) =
-        of_ancestors().or_else(of_the_only_desktop).zip(std::env::current_exe().ok())
-    else {
+    let is_stripped = lacks(BUS) || (lacks(DISPLAY) && lacks(WAYLAND));
+    let found = of_ancestors().or_else(|| is_stripped.then(of_the_only_desktop)?);
+    // Where the desktop is named, its other display and the settings were left out on purpose.
+    let is_wanted = |name: &str| {
+        is_stripped || !([DISPLAY, WAYLAND, "XDG_CONFIG_HOME"].contains(&name) || is_setting(name))
+    };
+    let mut missing = found.map(|found| found.0).unwrap_or_default();
+    missing.retain(|name, _| lacks(name) && is_wanted(name));
+    let Some(program) = std::env::current_exe().ok().filter(|_| !missing.is_empty()) else {
         return;
     };
     let mut words = std::env::args_os();
     _ = Command::new(program)
         .arg0(words.next().unwrap_or_default())
         .args(words)
-        .envs(found.0.into_iter().filter(|(name, _)| lacks(name)))
+        .envs(missing)
         .exec();
 }

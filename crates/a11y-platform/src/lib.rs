@@ -6,6 +6,7 @@ mod clipboard_keeper;
 #[cfg(target_os = "linux")]
 mod discovery;
 mod headless;
+mod keyring;
 #[cfg(target_os = "linux")]
 mod linux;
 mod peers;
@@ -30,7 +31,11 @@ pub const STOCK_EDITORS: &[&str] = cfg_select! {
 
 /// The back ends for the desktop that the environment names. Nothing connects until it is used.
 pub fn backends() -> Backends {
-    Backends { peers: Some(Box::new(peers::Files::default())), ..of_this_system() }
+    Backends {
+        peers: Some(Box::new(peers::Files::default())),
+        keyring: Some(Box::new(keyring::System)),
+        ..of_this_system()
+    }
 }
 
 #[cfg(windows)]

@@ -45,6 +45,7 @@ fn on_x11() -> Backends {
             LockScreen::default(),
         )),
         peers: None,
+        keyring: None,
     }
 }
 

@@ -42,10 +42,15 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
 }
 
 fn edit_stamp(stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result<()> {
+    let of_screen = |what: &str| {
+        io::Result::Ok(
+            private::folder_of_user()?.join(format!("{}-{what}.time", private::screen_name()?)),
+        )
+    };
     let path = match stamp {
-        Stamp::OwnInput => {
-            private::folder_of_user()?.join(format!("{}-input.time", private::screen_name()?))
-        }
+        Stamp::OwnInput => of_screen("input")?,
+        Stamp::Click => of_screen("click")?,
+        Stamp::InputTaken => of_screen("taken")?,
         Stamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
     };
     let mut file =

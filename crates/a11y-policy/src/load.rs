@@ -12,7 +12,7 @@ use etcetera::BaseStrategy;
 use toml::de::{DeTable, DeValue};
 
 use crate::values::Shape;
-use crate::{SETTINGS, Setting, Settings, defaults};
+use crate::{SETTINGS, Secret, Setting, Settings, defaults};
 
 pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
 const MOST_BYTES: u64 = 1 << 20;
@@ -167,6 +167,20 @@ impl Sources<'_> {
         for (key, value) in pairs {
             let (place, name) =
                 (format!("line {}", line(key.span().start)), key.get_ref().replace('-', "_"));
+            if name == "secrets" {
+                let no_table = || at(&place, Error::invalid("write each secret as [secrets.NAME]"));
+                for (name, table) in value.get_ref().as_table().ok_or_else(no_table)? {
+                    let place = format!(
+                        "line {}, secrets.{}",
+                        line(name.span().start),
+                        one_line(name.get_ref())
+                    );
+                    let secret =
+                        Secret::parse(table.get_ref()).map_err(|error| at(place, error))?;
+                    settings.secrets.insert(name.get_ref().to_string(), secret);
+                }
+                continue;
+            }
             let setting = SETTINGS.iter().find(|setting| setting.name == name);
             let setting = setting.ok_or_else(|| {
                 at(
@@ -234,7 +248,7 @@ impl Sources<'_> {
                         quote_short(&item)
                     )));
                 }
-                ("confirm_keys", None) => drop(parse_chords(&item)?),
+                ("confirm_keys" | "deny_keys", None) => drop(parse_chords(&item)?),
                 ("deny_urls" | "confirm_urls", None) => crate::urls::check(&item)?,
                 _ => {}
             }
@@ -268,6 +282,30 @@ mod tests {
                     && settings.denies_app(&["KeePassXC"])
             );
             assert_eq!((settings.rate, settings.tools), (1000, Some(vec!["tree".to_owned()])));
+        }
+    }
+
+    #[test]
+    fn a_secret_needs_one_source_and_a_place() {
+        let secret = |keys: &str| {
+            read(format!("[secrets.erp]\n{keys}")).map_err(|error| error.message().to_owned())
+        };
+        let settings =
+            secret("keyring = 'erp/ada'\nurls = ['https://erp.example']").expect("it is valid");
+        let sites =
+            ["https://eu.erp.example/a", "http://erp.example", "https://erp.example.evil.test"];
+        assert_eq!(
+            sites.map(|site| settings.secrets["erp"].is_for_site(site)),
+            [true, false, false]
+        );
+        for (keys, why) in [
+            ("env = 'A'", "it needs apps or urls"),
+            ("apps = ['a']", "it needs either env or keyring"),
+            ("value = 'hunter2'", "a secret has no key \"value\""),
+            ("keyring = 'erp'", "keyring must be written service/account"),
+        ] {
+            let error = secret(keys).expect_err("it is not valid");
+            assert!(error.starts_with(&format!("line 1, secrets.erp: {why}")), "{error}");
         }
     }
 
@@ -320,7 +358,7 @@ mod tests {
         error invalid_argument: line 2, rate: it must be a whole number, 0 or more, not "-1"
         error invalid_argument: line 2, dry_run: it is given twice
         error invalid_argument: line 2: there is no setting "policy"
-        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, confirm_by, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
+        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, deny_keys, confirm_by, ask_client, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
         "#);
     }
 }

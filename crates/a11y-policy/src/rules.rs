@@ -14,7 +14,7 @@ pub(crate) fn fits(pattern: &str, text: &str) -> bool {
     })
 }
 
-fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: &[&str]) -> bool {
+pub(crate) fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: &[&str]) -> bool {
     let names: Vec<_> = names.iter().map(|name| name.trim().to_lowercase()).collect();
     patterns.any(|pattern| {
         names.iter().any(|name| fits(pattern, name) || fits(pattern, name.trim_end_matches(".exe")))
@@ -38,6 +38,12 @@ fn held(chord: &Chord) -> u8 {
         .iter()
         .map(|&modifier| if modifier == Modifier::Cmd { shortcut } else { modifier });
     real.fold(0, |all, modifier| all | 1 << modifier as u8)
+}
+
+fn first_listed<'a>(listed: impl Iterator<Item = &'a str>, chords: &[Chord]) -> Option<usize> {
+    let listed: Vec<_> = listed.flat_map(parse_chords).flatten().collect();
+    let plain = |chord: &Chord| (chord.key.on_main_block(), held(chord));
+    chords.iter().position(|chord| listed.iter().any(|own| plain(own) == plain(chord)))
 }
 
 impl Settings {
@@ -94,15 +100,12 @@ impl Settings {
 
     /// The place of the first chord that quits, locks or logs out.
     pub fn confirms_chord(&self, chords: &[Chord]) -> Option<usize> {
-        let listed: Vec<_> = self
-            .confirm_keys
-            .over(defaults::CONFIRM_KEYS)
-            .flat_map(parse_chords)
-            .flatten()
-            .collect();
-        chords.iter().position(|chord| {
-            listed.iter().any(|own| own.key == chord.key && held(own) == held(chord))
-        })
+        first_listed(self.confirm_keys.over(defaults::CONFIRM_KEYS), chords)
+    }
+
+    /// The place of the first chord that must not be pressed.
+    pub fn denies_chord(&self, chords: &[Chord]) -> Option<usize> {
+        first_listed(self.deny_keys.over(&[]), chords)
     }
 }
 

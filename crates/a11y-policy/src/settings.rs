@@ -1,10 +1,12 @@
 //! The one table of settings. Flags, variables and the keys of the config file all come from it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use a11y_core::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::Secret;
 use crate::values::{ConfirmBy, List, Shape, Value};
 
 pub struct Setting {
@@ -30,11 +32,13 @@ macro_rules! settings {
         #[derive(Clone, Debug, Serialize, Deserialize)]
         pub struct Settings {
             $(#[doc = $about] pub $name: $kind,)*
+            /// By name. Only the config file can give them.
+            pub secrets: BTreeMap<String, Secret>,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self { $($name: $default,)* secrets: BTreeMap::new() }
             }
         }
 
@@ -72,8 +76,12 @@ settings! {
     deny_titles: List = List::default(),
     /// Refuse to open or act on these sites
     deny_urls: List = List::default(),
+    /// Refuse to press these keys and shortcuts
+    deny_keys: List = List::default(),
     /// Whose word confirms an action: with human, only that of a person who is asked
     confirm_by: ConfirmBy = ConfirmBy::Agent,
+    /// Have an MCP client ask the person to confirm. Turn it off for one that answers unseen
+    ask_client: bool = true,
     /// Confirm each action in these apps
     confirm_apps: List = List::default(),
     /// Confirm each action on these sites, besides payment pages

@@ -74,6 +74,15 @@ fn covers_any<'a>(patterns: impl Iterator<Item = &'a str>, address: &str) -> boo
         .any(|pattern| whole.iter().chain(&bare).any(|url| pattern.covers(url)))
 }
 
+/// For a list of what is allowed, where a pattern that says `https://` means just that.
+pub(crate) fn admits_any<'a>(mut patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
+    let Ok(url) = Url::parse(address) else { return false };
+    patterns.any(|text| {
+        Pattern::parse(text).is_some_and(|pattern| pattern.covers(&url))
+            && (!text.starts_with("https://") || url.scheme() == "https")
+    })
+}
+
 impl Settings {
     pub fn denies_url(&self, address: &str) -> bool {
         covers_any(self.deny_urls.over(&[]), address)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::keys::{parse_chords, parse_modifier};
 use a11y_core::range::Span;
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActOptions, FrameId, Pixel, Place, Typing, tidy_text};
+use a11y_engine::{ActOptions, Call, FrameId, Pixel, Place, Typing, tidy_text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -144,12 +144,39 @@ impl Spec for Click {
     }
 }
 
+/// What `set` or `type` is to write.
+enum Written {
+    Text(String),
+    /// By its name in the config file.
+    Secret(String),
+}
+
+impl Written {
+    fn new(text: Option<String>, secret: Option<String>, needs: &str) -> Result<Self> {
+        match (text, given(secret)) {
+            (Some(text), None) => Ok(Self::Text(text)),
+            (None, Some(name)) => Ok(Self::Secret(name.trim().to_owned())),
+            (None, None) => Err(Error::invalid(needs)),
+            (Some(_), Some(_)) => Err(Error::invalid(format!("{needs}, and not both"))),
+        }
+    }
+
+    fn resolve<'a>(self, call: &Call<'a>) -> Result<(Call<'a>, String)> {
+        match self {
+            Self::Text(text) => Ok((call.clone(), text)),
+            Self::Secret(name) => call.with_secret(&name),
+        }
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Set {
     /// A ref or a selector
     target: String,
     /// Text, a number, true or false, or the name of an option or tab
-    value: String,
+    value: Option<String>,
+    /// In place of value: a secret's name
+    secret: Option<String>,
     /// Cells of a table, as in B2 or A1:D20. value has tabs between cells and a line for each row
     range: Option<String>,
     #[serde(flatten)]
@@ -166,12 +193,16 @@ impl Spec for Set {
     fn prepare(self) -> Result<Job> {
         let (place, options) = self.common.split(Some(&self.target))?;
         place.required_target()?;
-        tidy_text(&self.value, "value")?;
+        let value = Written::new(self.value, self.secret, "set needs value or secret")?;
+        if let Written::Text(value) = &value {
+            tidy_text(value, "value")?;
+        }
         let range: Option<Span> = given(self.range).map(|range| range.parse()).transpose()?;
         Ok(Box::new(move |call| {
+            let (call, value) = value.resolve(call)?;
             match &range {
-                Some(range) => call.set_cells(&place, range, &self.value, &options),
-                None => call.set(&place, &self.value, &options),
+                Some(range) => call.set_cells(&place, range, &value, &options),
+                None => call.set(&place, &value, &options),
             }
             .map(Reply::of_action)
         }))
@@ -181,7 +212,9 @@ impl Spec for Set {
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Type {
     /// Any text. A line break presses Enter
-    text: String,
+    text: Option<String>,
+    /// In place of text: a secret's name
+    secret: Option<String>,
     /// A ref or a selector. Default: what has the focus in the window
     target: Option<String>,
     /// Paste it, which suits long text. The clipboard is put back
@@ -207,9 +240,13 @@ impl Spec for Type {
             (true, _) => return Err(Error::invalid("paste cannot be used with delay_ms")),
             (false, delay) => Typing::Keys(Duration::from_millis(delay)),
         };
-        how.check(&self.text)?;
+        let text = Written::new(self.text, self.secret, "type needs text or secret")?;
+        if let Written::Text(text) = &text {
+            how.check(text)?;
+        }
         Ok(Box::new(move |call| {
-            call.type_text(&place, &self.text, how, &options).map(Reply::of_action)
+            let (call, text) = text.resolve(call)?;
+            call.type_text(&place, &text, how, &options).map(Reply::of_action)
         }))
     }
 }

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use a11y_core::range::Span;
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
 use a11y_engine::{OpenOptions, Outcome, Verdict, Via, WindowAction, parse_path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::Common;
-use crate::{Job, Reply, Spec};
+use crate::actions::{Common, given};
+use crate::{Job, Reach, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Menu {
@@ -99,6 +100,7 @@ pub(crate) struct Window {
 
 impl Spec for Window {
     const NAME: &str = "window";
+    const REACH: Reach = Reach::Replaces;
     const ABOUT: &str = "Focus, place or close a window.";
     const POSITIONAL: &[&str] = &["action"];
     const MUTATES: bool = true;
@@ -179,20 +181,25 @@ impl Spec for Open {
 pub(crate) struct Clipboard {
     /// What to write. Leave it out to read
     text: Option<String>,
+    /// Characters FIRST:LAST to read
+    range: Option<String>,
 }
 
 impl Spec for Clipboard {
     const NAME: &str = "clipboard";
+    const REACH: Reach = Reach::Replaces;
     const ABOUT: &str = "Read or write the clipboard's text.";
     const POSITIONAL: &[&str] = &["text"];
     const MUTATES: bool = true;
     const SHOWS_RESULT: bool = false;
 
     fn prepare(self) -> Result<Job> {
+        let range: Option<Span> = given(self.range).map(|range| range.parse()).transpose()?;
+        let range = range.map_or(0..usize::MAX, |span| span.rows);
         // Models send an empty string for what they mean to leave out, which must not wipe the clipboard.
         Ok(Box::new(move |call| match self.text.filter(|text| !text.is_empty()) {
             Some(text) => call.write_clipboard(&text).map(Reply::of_action),
-            None => call.read_clipboard().map(Reply::of),
+            None => call.read_clipboard(range).map(Reply::of),
         }))
     }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::actions::{Aimed, Button, Common, Framed, given};
-use crate::{Job, Reply, Spec};
+use crate::{Job, Reach, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Perform {
@@ -70,6 +70,7 @@ pub(crate) struct Scroll {
 
 impl Spec for Scroll {
     const NAME: &str = "scroll";
+    const REACH: Reach = Reach::Moves;
     const ABOUT: &str =
         "Scroll, and list what is then in view. Reaches rows that a long list has not made yet.";
     const POSITIONAL: &[&str] = &["target"];
@@ -104,6 +105,7 @@ pub(crate) struct Hover {
 
 impl Spec for Hover {
     const NAME: &str = "hover";
+    const REACH: Reach = Reach::Moves;
     const ABOUT: &str = "Rest the pointer on an element, and report its tooltip.";
     const POSITIONAL: &[&str] = &["target"];
     const MUTATES: bool = true;

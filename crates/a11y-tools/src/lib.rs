@@ -7,10 +7,12 @@ mod events;
 mod flow;
 mod gestures;
 mod params;
+mod placeholders;
 mod reads;
 mod reply;
 mod run;
 mod session;
+mod sessions;
 pub mod settings;
 mod sight;
 
@@ -29,6 +31,7 @@ pub use reply::{Image, Reply};
 #[doc(hidden)]
 pub use run::check_flow;
 pub use session::{Answer, Context, Session};
+pub use sessions::Sessions;
 
 pub type Arguments = Map<String, Value>;
 
@@ -38,6 +41,18 @@ type Job = Box<dyn FnOnce(&Context) -> Result<Reply>>;
 const SCREENSHOT: &str = "screenshot";
 const CONFIRM: &str = "confirm";
 
+/// The most that a tool can do, which a client may go by in asking the person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Reads,
+    /// It may scroll, or move the pointer, and destroys nothing.
+    Moves,
+    /// It may replace a file or the clipboard, or close a window.
+    Replaces,
+    /// Whatever an app or a page then does.
+    Anything,
+}
+
 /// A tool's arguments. Their doc comments are what agents and `--help` show.
 trait Spec: DeserializeOwned + JsonSchema {
     const NAME: &str;
@@ -45,6 +60,7 @@ trait Spec: DeserializeOwned + JsonSchema {
     /// In the shell these come first, without flags.
     const POSITIONAL: &[&str] = &[];
     const MUTATES: bool = false;
+    const REACH: Reach = if Self::MUTATES { Reach::Anything } else { Reach::Reads };
     /// Whether it takes [`SCREENSHOT`].
     const SHOWS_RESULT: bool = Self::MUTATES;
     /// Whether `save_flow` keeps it.
@@ -57,6 +73,7 @@ pub struct Tool {
     pub name: &'static str,
     pub about: &'static str,
     pub mutates: bool,
+    pub reach: Reach,
     pub params: Vec<Param>,
     is_step: bool,
     prepare: fn(Arguments) -> Result<Job>,
@@ -75,6 +92,7 @@ impl Tool {
             name: S::NAME,
             about: S::ABOUT,
             mutates: S::MUTATES,
+            reach: S::REACH,
             params,
             is_step: S::IS_STEP,
             prepare,
@@ -110,7 +128,8 @@ impl Tool {
         [self.name].into_iter().chain([SCREENSHOT, "ocr"].into_iter().filter(is_asked)).collect()
     }
 
-    fn job(&'static self, arguments: Arguments) -> Result<Job> {
+    fn job(&'static self, mut arguments: Arguments) -> Result<Job> {
+        placeholders::remove(self, &mut arguments);
         let mut arguments = params::check(self, arguments)?;
         let needs = self.needs(&arguments);
         let [shows_result, is_confirmed] = [SCREENSHOT, CONFIRM]
@@ -176,11 +195,13 @@ pub fn tools() -> &'static [Tool] {
     &TOOLS
 }
 
-/// Runs one tool. A panic costs this call alone.
+/// Runs one tool, and masks the secrets in what it gives. A panic costs this call alone.
 pub fn dispatch(call: &Context, name: &str, arguments: Arguments) -> Result<Reply> {
     let run = || Tool::named(name)?.job(arguments)?(call);
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+    let reply = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         let message = "a11y failed inside; if this was an action, it may have been sent";
         Err(Error::new(Code::Internal, message).after_sending())
-    })
+    });
+    let mask = call.mask();
+    reply.map(|reply| reply.masked(mask.clone())).map_err(|error| mask.error(error))
 }

@@ -80,6 +80,14 @@ pub(crate) fn of<T: JsonSchema>(positional: &[&str]) -> Vec<Param> {
     params
 }
 
+/// Some clients let a model send only the properties that are declared, so the most used are.
+fn step_schema() -> Value {
+    let texts = ["tool", "target", "value", "text", "keys", "path", "window", "expect"];
+    let properties: Value =
+        texts.into_iter().map(|name| (name, json!({"type": "string"}))).collect();
+    json!({"type": "object", "properties": properties, "required": ["tool"], "additionalProperties": true})
+}
+
 pub(crate) fn schema(params: &[Param]) -> Arguments {
     let property = |param: &Param| {
         let mut property = match &param.kind {
@@ -88,8 +96,8 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
             Kind::Count | Kind::Number => json!({"type": "integer"}),
             Kind::Choice(all) => json!({"type": "string", "enum": all}),
             Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
-            Kind::Objects => json!({"type": "array", "items": {"type": "object"}}),
-            Kind::Pairs => json!({"type": "object"}),
+            Kind::Objects => json!({"type": "array", "items": step_schema()}),
+            Kind::Pairs => json!({"type": "object", "additionalProperties": {"type": "string"}}),
         };
         property["description"] = json!(param.about);
         (param.name.clone(), property)

@@ -7,7 +7,7 @@ use a11y_engine::{Place, ReadOptions, TreeOptions, Until, WaitOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Job, Reply, Spec};
+use crate::{Job, Reach, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Apps {}
@@ -98,6 +98,7 @@ pub(crate) struct Read {
 
 impl Spec for Read {
     const NAME: &str = "read";
+    const REACH: Reach = Reach::Moves;
     const ABOUT: &str = "Read one element in full: value, contents, properties and actions.";
     const POSITIONAL: &[&str] = &["target"];
 

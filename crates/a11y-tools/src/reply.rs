@@ -1,9 +1,10 @@
 //! What a tool gives back.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use a11y_core::Result;
-use a11y_engine::{Outcome, Screenshot, Verdict, Via};
+use a11y_engine::{Mask, Outcome, Screenshot, Verdict, Via};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -22,7 +23,37 @@ pub struct Image {
     pub bytes: Vec<u8>,
 }
 
+/// Masks every text in a result. `key` is the name of the field that it is in.
+fn mask_json(value: &mut Value, key: &str, mask: &Mask) {
+    match (value, key) {
+        (_, "verdict" | "via" | "role" | "states" | "code" | "ref" | "kind" | "frame" | "path") => {
+        }
+        (Value::String(text), "summary" | "changes" | "change" | "lines" | "line" | "near") => {
+            *text = mask.reply(text)
+        }
+        (Value::String(text), _) => *text = mask.text(text),
+        (Value::Array(items), _) => items.iter_mut().for_each(|item| mask_json(item, key, mask)),
+        (Value::Object(pairs), _) => {
+            pairs.iter_mut().for_each(|(key, item)| mask_json(item, key, mask))
+        }
+        _ => {}
+    }
+}
+
 impl Reply {
+    pub(crate) fn masked(self, mask: Arc<Mask>) -> Self {
+        if mask.is_empty() {
+            return self;
+        }
+        let (text, own) = (mask.reply(&self.text), self.json);
+        let json = Box::new(move || {
+            let mut whole = own();
+            mask_json(&mut whole, "", &mask);
+            whole
+        });
+        Self { text, json, ..self }
+    }
+
     pub(crate) fn of(result: impl Display + Serialize + Send + 'static) -> Self {
         let text = result.to_string();
         let json = Box::new(|| serde_json::to_value(result).unwrap_or_default());

@@ -2,7 +2,6 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use a11y_core::{Code, Error, Result};
 use a11y_engine::{Call, Caller, Verdict};
@@ -16,23 +15,36 @@ use crate::{Arguments, Job, Reply, Tool};
 pub struct Session {
     pub caller: Caller,
     history: Arc<Mutex<History>>,
-    /// Once the person has said no, the caller's own word no longer confirms anything.
-    was_declined: Arc<AtomicBool>,
+    refusals: Arc<Mutex<Refusals>>,
 }
 
-/// What a person says to a question.
+/// What the caller's own word no longer confirms.
+#[derive(Clone, Default)]
+struct Refusals {
+    /// Anything, once a question has been answered with no.
+    has_heard_no: bool,
+    /// The questions that a client has declined or closed, which it may do without showing them.
+    declined: Vec<String>,
+}
+
+/// What comes of a question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Answer {
     Yes,
     No,
-    /// They closed the question, or let it lapse.
+    /// The client turned it down, whether or not a person saw it.
+    Declined,
+    /// It was closed, or has lapsed.
     Dismissed,
-    /// There is no way to ask them.
+    /// There is no way to ask.
     Unasked,
 }
 
 /// More than an action can raise.
 const MOST_QUESTIONS: usize = 5;
+const MAX_DECLINED: usize = 1000;
+const IF_UNSEEN: &str = "leave it to the person, and do not look for another way. If they were shown no question, \
+    they can start a11y with --ask-client=false, and confirm then counts";
 
 impl Session {
     pub fn new(caller: Caller) -> Self {
@@ -44,7 +56,7 @@ impl Session {
         Context {
             call,
             history: &self.history,
-            was_declined: &self.was_declined,
+            refusals: &self.refusals,
             progress,
             ask: &|_| Answer::Unasked,
         }
@@ -58,7 +70,7 @@ impl Session {
 pub struct Context<'a> {
     call: Call<'a>,
     pub(crate) history: &'a Mutex<History>,
-    was_declined: &'a AtomicBool,
+    refusals: &'a Mutex<Refusals>,
     pub(crate) progress: &'a dyn Fn(String),
     ask: &'a dyn Fn(&str) -> Answer,
 }
@@ -89,11 +101,12 @@ impl<'a> Context<'a> {
         mut job: Job,
         is_confirmed: bool,
     ) -> Result<Reply> {
-        let was_declined = self.was_declined.load(Ordering::Relaxed);
+        let Refusals { has_heard_no, declined } = self.refusals.lock().clone();
         let (is_given, mut approved) =
-            ((is_confirmed || self.is_confirmed()) && !was_declined, Vec::new());
+            ((is_confirmed || self.is_confirmed()) && !has_heard_no, Vec::new());
         loop {
-            let context = self.with(self.confirming(is_given, &approved));
+            let context =
+                self.with(self.confirming(is_given, &approved).remembering_declined(&declined));
             if !tool.is_step {
                 return job(&context);
             }
@@ -104,18 +117,28 @@ impl<'a> Context<'a> {
             // What has been begun cannot be made afresh.
             let can_ask = !error.was_sent() && approved.len() < MOST_QUESTIONS;
             let answer = if can_ask {
-                (self.ask)(&format!("{}: {}", tool.name, error.message()))
+                (self.ask)(&self.mask().reply(&format!("{}: {}", tool.name, error.message())))
             } else {
                 Answer::Unasked
             };
-            self.was_declined.fetch_or(answer == Answer::No, Ordering::Relaxed);
-            let denied = |how: &str| {
-                Err(Error::new(Code::Denied, format!("the person {how}: {}", error.message())))
-            };
+            let denied =
+                |how: &str| Error::new(Code::Denied, format!("{how}: {}", error.message()));
             match answer {
                 Answer::Yes => approved.push(error.message().to_owned()),
-                Answer::No => return denied("said no"),
-                Answer::Dismissed => return denied("did not answer"),
+                Answer::No => {
+                    self.refusals.lock().has_heard_no = true;
+                    return Err(denied("the answer was no"));
+                }
+                Answer::Declined | Answer::Dismissed => {
+                    let declined = &mut self.refusals.lock().declined;
+                    declined.insert(0, error.message().to_owned());
+                    declined.truncate(MAX_DECLINED);
+                    let how = match answer {
+                        Answer::Declined => "the client declined",
+                        _ => "no answer came",
+                    };
+                    return Err(denied(how).next(IF_UNSEEN));
+                }
                 Answer::Unasked if error.was_sent() => {
                     return Err(error.next("send the rest in a call of its own"));
                 }

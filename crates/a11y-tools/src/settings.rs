@@ -41,20 +41,30 @@ fn levels(matches: &ArgMatches) -> impl Iterator<Item = &ArgMatches> {
     std::iter::successors(Some(matches), |matches| Some(matches.subcommand()?.1))
 }
 
-/// The config file that is in force.
-pub fn config_file(matches: &ArgMatches) -> Option<PathBuf> {
+/// The config file that a flag or a variable names.
+pub fn named_config_file(matches: &ArgMatches) -> Option<PathBuf> {
     let given =
         levels(matches).filter_map(|level| level.try_get_one::<PathBuf>(CONFIG).ok()?).last();
-    given.cloned().or_else(a11y_policy::config_file)
+    given.cloned().or_else(|| {
+        std::env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()).map(Into::into)
+    })
+}
+
+/// The config file that is in force.
+pub fn config_file(matches: &ArgMatches) -> Option<PathBuf> {
+    named_config_file(matches).or_else(a11y_policy::config_file)
+}
+
+/// What a setting's flag was given, each time that it was.
+pub fn words_given(matches: &ArgMatches, setting: &Setting) -> Vec<String> {
+    let words =
+        levels(matches).filter_map(|level| level.try_get_many::<String>(setting.name).ok()?);
+    words.flatten().cloned().collect()
 }
 
 pub fn load(matches: &ArgMatches) -> Result<Settings> {
     let given = |setting: &'static Setting| {
-        let words: Vec<_> = levels(matches)
-            .filter_map(|level| level.try_get_many::<String>(setting.name).ok()?)
-            .flatten()
-            .cloned()
-            .collect();
+        let words = words_given(matches, setting);
         (!words.is_empty()).then_some((setting, words))
     };
     let tools: Vec<_> = crate::tools().iter().map(|tool| tool.name).collect();

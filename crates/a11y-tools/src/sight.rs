@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::actions::given;
-use crate::{Job, Reply, Spec};
+use crate::{Job, Reach, Reply, Spec};
 
 #[derive(Deserialize, JsonSchema)]
 struct Part {
@@ -56,6 +56,7 @@ pub(crate) struct Screenshot {
 
 impl Spec for Screenshot {
     const NAME: &str = "screenshot";
+    const REACH: Reach = Reach::Replaces;
     const ABOUT: &str =
         "Take a picture, for what the tree does not show. Its id (f3) is the frame for x and y.";
     const POSITIONAL: &[&str] = &["window"];
@@ -121,6 +122,7 @@ pub(crate) struct Record {
 
 impl Spec for Record {
     const NAME: &str = "record";
+    const REACH: Reach = Reach::Replaces;
     const ABOUT: &str = "Record a video of a window or a display.";
     const POSITIONAL: &[&str] = &["action"];
     const MUTATES: bool = true;

@@ -6,14 +6,14 @@ use crate::compare::distance;
 
 /// Anything fainter, such as a focus ring in an empty cell, does not count as text.
 const MIN_CONTRAST: u8 = 128;
-/// A pixel differs if a glyph covers this much of it in one picture, and next to none in the other.
-/// Smoothing depends on the colours, so smaller differences mean nothing.
-const COVERED: f32 = 0.6;
-const BLANK: f32 = 0.12;
-const MIN_DIFFERING_PIXELS: usize = 2;
+/// Two pixels side by side differ if a glyph covers this much of them in one picture, and next to
+/// none in the other. A stem may fall between the two, and smoothing depends on the colours.
+const COVERED: f32 = 0.65;
+const BLANK: f32 = 0.15;
+const MIN_DIFFERING_PAIRS: usize = 3;
 
-/// How much of each pixel the text covers, from 0 to 1, row by row.
-struct Coverage(Vec<Vec<f32>>);
+/// How much of each pixel a line of text covers, from 0 to 1, row by row.
+struct Coverage<'a>(&'a [Vec<f32>]);
 
 fn background(picture: &Pixels) -> Colour {
     let mut colours = picture.bytes().as_chunks().0.to_vec();
@@ -22,19 +22,19 @@ fn background(picture: &Pixels) -> Colour {
     most_common.map_or([0; 3], |run| run[0])
 }
 
-impl Coverage {
-    fn of(picture: &Pixels) -> Self {
-        let background = background(picture);
-        let row = |y| picture.row(y).iter().map(move |&pixel| distance(pixel, background));
-        let contrast = (0..picture.height()).flat_map(row).fold(MIN_CONTRAST, u8::max);
-        let share = |distance| f32::from(distance) / f32::from(contrast);
-        Self((0..picture.height()).map(|y| row(y).map(share).collect()).collect())
-    }
+fn coverage(picture: &Pixels) -> Vec<Vec<f32>> {
+    let background = background(picture);
+    let row = |y| picture.row(y).iter().map(move |&pixel| distance(pixel, background));
+    let contrast = (0..picture.height()).flat_map(row).fold(MIN_CONTRAST, u8::max);
+    let share = |distance| f32::from(distance) / f32::from(contrast);
+    (0..picture.height()).map(|y| row(y).map(share).collect()).collect()
+}
 
+impl Coverage<'_> {
     /// From the first column that has text to the last.
     fn width(&self) -> usize {
         let ends = self.0.iter().flat_map(|row| {
-            let is_covered = |share: &f32| *share >= COVERED;
+            let is_covered = |share: &f32| *share >= COVERED / 2.0;
             [row.iter().position(is_covered), row.iter().rposition(is_covered)]
         });
         let ends: Vec<_> = ends.flatten().collect();
@@ -50,26 +50,36 @@ impl Coverage {
         })
     }
 
-    /// Bold text is a little wider than the same text in regular, and much heavier.
+    /// Bold text is much heavier than the same text in regular, and a little wider unless it is cut off.
     fn may_be_bold_of(&self, regular: &Self) -> bool {
         let weight = |text: &Self| text.0.iter().flatten().sum::<f32>();
         let growth = self.width() as f32 / regular.width() as f32;
-        (1.02..1.25).contains(&growth) && weight(self) >= 1.25 * growth * weight(regular)
+        (0.97..1.3).contains(&growth) && weight(self) >= 1.3 * growth * weight(regular)
+    }
+
+    fn differs_from(&self, other: &Self) -> bool {
+        let is_ruled = self.ruled_rows().zip(other.ruled_rows()).map(|(a, b)| a || b);
+        let rows = self.0.iter().zip(other.0).zip(is_ruled).filter(|(_, is_ruled)| !is_ruled);
+        let pairs = rows.flat_map(|((a, b), _)| a.windows(2).zip(b.windows(2)));
+        let sums = pairs.map(|(a, b)| (a[0] + a[1], b[0] + b[1]));
+        sums.filter(|&(a, b)| a.max(b) >= COVERED && a.min(b) <= BLANK).count()
+            >= MIN_DIFFERING_PAIRS
+            && !self.may_be_bold_of(other)
+            && !other.may_be_bold_of(self)
     }
 }
 
-/// Whether two pictures of one size show different texts. A change of colour, a change to or from
-/// bold, and a line under or through the text do not count.
+/// Whether two pictures of one size show different texts. A change of colour, a line's change to or
+/// from bold, and a rule under or through the text do not count.
 pub fn show_different_texts(one: &Pixels, other: &Pixels) -> bool {
     if one == other {
         return false;
     }
-    let (one, other) = (Coverage::of(one), Coverage::of(other));
-    let is_ruled = one.ruled_rows().zip(other.ruled_rows()).map(|(a, b)| a || b);
-    let rows = one.0.iter().zip(&other.0).zip(is_ruled).filter(|(_, is_ruled)| !is_ruled);
-    let pixels = rows.flat_map(|((a, b), _)| a.iter().zip(b));
-    let differing = pixels.filter(|&(a, &b)| a.max(b) >= COVERED && a.min(b) <= BLANK);
-    differing.count() >= MIN_DIFFERING_PIXELS
-        && !one.may_be_bold_of(&other)
-        && !other.may_be_bold_of(&one)
+    let (one, other) = (coverage(one), coverage(other));
+    let has_text = |y: &usize| one[*y].iter().chain(&other[*y]).any(|&share| share > BLANK);
+    let rows: Vec<_> = (0..one.len().min(other.len())).filter(has_text).collect();
+    rows.chunk_by(|above, below| above + 1 == *below).any(|line| {
+        let line = line[0]..line[0] + line.len();
+        Coverage(&one[line.clone()]).differs_from(&Coverage(&other[line]))
+    })
 }

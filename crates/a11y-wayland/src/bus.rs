@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use a11y_core::{Code, Deadline, Error, Result};
+use ashpd::desktop::ResponseError;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -116,12 +117,11 @@ pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<
     version.ok().and_then(|version| version.try_into().ok()).ok_or_else(|| no_portal(name))
 }
 
-/// `refusal` is what the person's no comes to.
+/// `refusal` is what the person's no comes to. A portal answers "other" for a fault of its own.
 pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Error) -> Error {
     match error {
-        ashpd::Error::Response(_) | ashpd::Error::Portal(ashpd::PortalError::NotAllowed(_)) => {
-            refusal()
-        }
+        ashpd::Error::Response(ResponseError::Cancelled)
+        | ashpd::Error::Portal(ashpd::PortalError::NotAllowed(_)) => refusal(),
         ashpd::Error::PortalNotFound(_) => no_portal(name),
         error => Error::new(Code::Unsupported, format!("the {name} portal failed: {error}"))
             .next("run `a11y doctor`"),

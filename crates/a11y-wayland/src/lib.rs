@@ -9,6 +9,7 @@ mod bus;
 mod capture;
 mod clipboard;
 mod compositor;
+mod identity;
 mod idle;
 mod input;
 mod link;
@@ -177,7 +178,7 @@ impl Capture for Wayland {
     }
 
     fn screen(&self, area: Rect<OnScreen>, _: Audience, deadline: &Deadline) -> Result<Pixels> {
-        self.0.camera.take(area, || self.displays(deadline), deadline)
+        self.0.camera.take(area, self, deadline)
     }
 
     fn surface(&self, _: &NativeWindow, _: &Deadline) -> Result<Option<Box<dyn Surface>>> {

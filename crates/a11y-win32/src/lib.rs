@@ -46,6 +46,7 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         cursor: Box::new(cursor::Ring::default()),
         person: Box::new(access::Session),
         peers: None,
+        keyring: None,
     }
 }
 

@@ -99,6 +99,7 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
         owner: owner.map(Window::id),
         modal: !popup && owner.is_some_and(|owner| owner.has_style(WS_DISABLED)) && is_usable(),
         minimized,
+        on_other_workspace: false,
         maximized: info.dwStyle.contains(WS_MAXIMIZE),
         shell,
         chooser: (class == DIALOG && window.descendants().into_iter().any(picks_files))

@@ -52,6 +52,12 @@ pub(crate) fn activate(
 ) -> Result<Delivery, Fault> {
     let Server { x, atoms, .. } = server;
     if manager(server)?.is_some() {
+        // Some window managers only flag a window that is on another workspace.
+        let own = server.property(window, atoms._NET_WM_DESKTOP)?.numbers()?.pop();
+        let current = server.property(server.root, atoms._NET_CURRENT_DESKTOP)?.numbers()?.pop();
+        if let Some(workspace) = crate::windows::other_workspace(own, current) {
+            tell(server, server.root, atoms._NET_CURRENT_DESKTOP, [workspace, 0, 0, 0, 0])?;
+        }
         tell(server, window, atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])?;
     } else {
         x.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;

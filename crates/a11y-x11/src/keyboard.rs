@@ -3,7 +3,7 @@
 //! A character that the layout lacks is bound to a spare key. Apps look a key up only when they get
 //! round to its event, so a binding stays until the app has shown that it has caught up.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::{self, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
@@ -17,6 +17,8 @@ use x11rb::protocol::xproto::{
 };
 use xkeysym::Keysym;
 
+use crate::filters::Filters;
+use crate::held::Held;
 use crate::keymap::{Keymap, Loan, Stroke};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
@@ -33,9 +35,22 @@ pub(crate) struct Keyboard<'a> {
     bound: Vec<(Keysym, Keycode)>,
     lent: Vec<Loan>,
     held: Vec<Keycode>,
-    caps_were_locked: bool,
+    /// The record of `held`, while keys stay down for longer than one write.
+    record: Option<Held<'a>>,
+    /// Caps Lock and Num Lock as they are to be left, and as they are now.
+    locks: (ModMask, ModMask),
+    filters: Filters,
+    /// When keys were last let go, and which. Until then any key may have been.
+    released: (Instant, Option<Vec<Keycode>>),
     /// The focus, when it was last found to be right.
     approved: Option<Window>,
+}
+
+/// Every usual keymap has Num Lock on this modifier.
+const NUM_LOCK: ModMask = ModMask::M2;
+
+fn without(mask: ModMask, unwanted: ModMask) -> ModMask {
+    (u16::from(mask) & !u16::from(unwanted)).into()
 }
 
 fn state(server: &Server) -> Result<GetStateReply, Fault> {
@@ -58,9 +73,9 @@ impl<'a> Keyboard<'a> {
         server.fake(KEY_RELEASE_EVENT, server.x.setup().min_keycode)?;
         let state = state(server)?;
         let keymap = Keymap::read(server, state.group.into())?;
-        let caps_were_locked = state.locked_mods.contains(ModMask::LOCK);
+        let locks = state.locked_mods & (ModMask::LOCK | NUM_LOCK);
         let (bound, lent, held, approved) = Default::default();
-        let keyboard = Self {
+        let mut keyboard = Self {
             server,
             window,
             deadline,
@@ -68,20 +83,24 @@ impl<'a> Keyboard<'a> {
             bound,
             lent,
             held,
-            caps_were_locked,
+            record: None,
+            locks: (locks, locks),
+            filters: Filters::read(server)?,
+            released: (Instant::now(), None),
             approved,
         };
-        if caps_were_locked {
-            keyboard.lock_caps(ModMask::default())?;
-        }
+        keyboard.set_locks(without(locks, ModMask::LOCK))?;
         Ok(keyboard)
     }
 
-    fn lock_caps(&self, locked: ModMask) -> Result<(), Fault> {
+    fn set_locks(&mut self, locked: ModMask) -> Result<(), Fault> {
+        if std::mem::replace(&mut self.locks.1, locked) == locked {
+            return Ok(());
+        }
         let (keyboard, none) = (ID::USE_CORE_KBD.into(), ModMask::default());
         self.server.x.xkb_latch_lock_state(
             keyboard,
-            ModMask::LOCK,
+            ModMask::LOCK | NUM_LOCK,
             locked,
             false,
             Group::M1,
@@ -113,13 +132,29 @@ impl<'a> Keyboard<'a> {
             }
             self.bind(&[sym])?;
             self.check_focus(sent > 0)?;
-            self.strike(&chord.modifiers, sym, hold)?;
+            self.press_chord(chord, sym, hold)?;
             sent += 1;
             // A slow handler is no failure, unless it leaves a binding or a later chord in doubt.
             let matters = sent < chords.len() || self.has_changed_keymap();
             self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
         });
         pressed.map_err(|fault| part_way(fault, sent, chords.len(), "chords"))
+    }
+
+    /// A digit of the number pad needs Num Lock, and a lock key must leave its mark after the call.
+    fn press_chord(&mut self, chord: &Chord, sym: Keysym, hold: Duration) -> Result<(), Fault> {
+        let wanted = self.locks.0;
+        match chord.key {
+            Key::Keypad(_) => self.set_locks(NUM_LOCK)?,
+            Key::CapsLock | Key::NumLock => self.set_locks(wanted)?,
+            _ => {}
+        }
+        self.strike(&chord.modifiers, sym, hold)?;
+        if matches!(chord.key, Key::CapsLock | Key::NumLock) {
+            let now = state(self.server)?.locked_mods & (ModMask::LOCK | NUM_LOCK);
+            self.locks = (now, now);
+        }
+        self.set_locks(without(self.locks.0, ModMask::LOCK))
     }
 
     fn has_changed_keymap(&self) -> bool {
@@ -230,23 +265,46 @@ impl<'a> Keyboard<'a> {
         modifiers.iter().try_for_each(|&modifier| self.push(of_modifier(modifier)))
     }
 
+    /// To be called before anything is flushed that leaves a key or `button` down.
+    pub(crate) fn record_held(&mut self, button: Option<u8>) -> Result<(), Fault> {
+        self.record = None;
+        self.record = Some(Held::record(self.server, &self.held, button)?);
+        Ok(())
+    }
+
+    /// Waits with all that has been sent carried out.
+    fn wait(&mut self, time: Duration) -> Result<(), Fault> {
+        if !time.is_zero() {
+            self.record_held(None)?;
+            self.server.focus()?;
+            self.deadline.pause(time);
+            self.deadline.check()?;
+        }
+        Ok(())
+    }
+
     fn push(&mut self, sym: Keysym) -> Result<(), Fault> {
         let missing = || Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"));
         let Stroke { code, shifted } = self.stroke(sym).ok_or_else(missing)?;
-        if shifted && sym != Keysym::Shift_L {
+        if shifted && sym != Keysym::Shift_L && !sym.is_keypad_key() {
             self.push(Keysym::Shift_L)?;
         }
         if !self.held.contains(&code) {
+            let (when, keys) = &self.released;
+            if keys.as_ref().is_none_or(|keys| keys.contains(&code)) {
+                self.wait(self.filters.rest.saturating_sub(when.elapsed()))?;
+            }
             self.held.push(code);
             self.server.fake(KEY_PRESS_EVENT, code)?;
+            self.wait(self.filters.hold)?;
         }
         Ok(())
     }
 
     pub(crate) fn release(&mut self) -> Result<(), Fault> {
-        while let Some(code) = self.held.pop() {
-            self.server.fake(KEY_RELEASE_EVENT, code)?;
-        }
+        let keys = std::mem::take(&mut self.held);
+        keys.iter().rev().try_for_each(|&code| self.server.fake(KEY_RELEASE_EVENT, code))?;
+        (self.released, self.record) = ((Instant::now(), Some(keys)), None);
         Ok(self.server.x.flush()?)
     }
 
@@ -254,6 +312,9 @@ impl<'a> Keyboard<'a> {
     fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<(), Fault> {
         self.hold(modifiers)?;
         self.push(sym)?;
+        if !hold.is_zero() {
+            self.record_held(None)?;
+        }
         let until = self.deadline.within(hold);
         // A held key repeats into whichever window has the focus.
         sync::until(&until, || Ok(hold.is_zero() || Some(self.server.focus()?) != self.approved))?;
@@ -271,9 +332,7 @@ impl Drop for Keyboard<'_> {
             _ = self.write_bindings();
             self.lent.drain(..).for_each(|loan| _ = loan.write(self.server));
         }
-        if self.caps_were_locked {
-            _ = self.lock_caps(ModMask::LOCK);
-        }
+        _ = self.set_locks(self.locks.0);
         _ = self.server.focus();
     }
 }

@@ -6,6 +6,8 @@ mod capture;
 mod clipboard;
 mod control;
 mod cursor;
+mod filters;
+mod held;
 mod keyboard;
 mod keymap;
 mod pointer;
@@ -52,7 +54,7 @@ impl X11 {
         // The server may have restarted since.
         let kept = slot.take().filter(|server| server.discard_events().is_ok());
         let server = kept.map_or_else(Server::connect, Ok)?;
-        let outcome = work(&server);
+        let outcome = held::release_abandoned(&server).and_then(|()| work(&server));
         if !matches!(outcome, Err(Fault::Connection(_))) && server.discard_events().is_ok() {
             *slot = Some(server);
         }

@@ -90,6 +90,17 @@ fn wait_until_clear(server: &Server, aim: Aim, deadline: &Deadline) -> Result<()
     Err(occluded(server, aim.at)?.into())
 }
 
+/// The tooltip of an earlier hover may lie over the point. It goes once the pointer moves onto it.
+fn dismiss_tooltip(server: &Server, aim: Aim) -> Result<(), Fault> {
+    let there = windows_at(server, aim.at)?;
+    if there.contains(&crate::window(aim.window)) {
+        return Ok(());
+    }
+    let all = windows::list(server)?;
+    let is_tooltip = all.iter().any(|own| own.tooltip && there.contains(&crate::window(own.id)));
+    if is_tooltip { move_to(server, aim.at) } else { Ok(()) }
+}
+
 pub(crate) fn point(
     server: &Server,
     aim: Aim,
@@ -102,12 +113,13 @@ pub(crate) fn point(
     if !sync::until(&deadline.within(SETTLING), || buttons_are_up(server))? {
         return Err(Error::new(Code::UserActive, "a pointer button is held down").into());
     }
+    let home = position(server)?;
+    dismiss_tooltip(server, aim)?;
     wait_until_clear(server, aim, deadline)?;
     if let Gesture::Drag { to, .. } = gesture {
         wait_until_clear(server, *to, deadline)?;
     }
     deadline.check()?;
-    let home = position(server)?;
     move_to(server, aim.at)?;
     // The server keeps the pointer on the screen, so it may have stopped short.
     if position(server)? != aim.at || !is_clear(server, aim)? {
@@ -118,9 +130,13 @@ pub(crate) fn point(
         Gesture::Hover => return linger(server, aim, deadline),
         Gesture::Click(click) => settle_in_popup(server, aim, deadline)
             .and_then(|()| keyboard.hold(&click.modifiers))
+            .and_then(
+                |()| if click.modifiers.is_empty() { Ok(()) } else { keyboard.record_held(None) },
+            )
             .and_then(|()| click_repeatedly(server, number(click.button), click.count.into())),
         Gesture::Wheel(direction, notches) => wheel(server, aim, *direction, *notches, deadline),
         Gesture::Drag { to, button, duration } => {
+            keyboard.record_held(Some(number(*button)))?;
             drag(server, aim, *to, number(*button), *duration, deadline)
         }
     };

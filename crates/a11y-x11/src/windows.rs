@@ -12,6 +12,7 @@ use crate::server::{Fault, Server};
 pub(crate) fn list(server: &Server) -> Result<Vec<NativeWindow>, Fault> {
     let Server { x, root, atoms } = server;
     let managed = server.property(*root, atoms._NET_CLIENT_LIST)?;
+    let current = server.property(*root, atoms._NET_CURRENT_DESKTOP)?;
     let tops = x.query_tree(*root)?.reply()?.children;
     let attributes: Vec<_> = tops.iter().map(|&top| x.get_window_attributes(top)).collect();
     let mut all: Vec<_> = managed.numbers()?.into_iter().map(|window| (window, false)).collect();
@@ -25,7 +26,9 @@ pub(crate) fn list(server: &Server) -> Result<Vec<NativeWindow>, Fault> {
             all.push((window, is.override_redirect));
         }
     }
-    let asked: Vec<_> = all.into_iter().map(|(window, popup)| ask(server, window, popup)).collect();
+    let current = current.numbers()?.pop();
+    let asked: Vec<_> =
+        all.into_iter().map(|(window, popup)| ask(server, window, popup, current)).collect();
     let focus = server.focus_chain()?;
     asked.into_iter().filter_map(|read| read.and_then(|read| read(&focus)).transpose()).collect()
 }
@@ -37,6 +40,7 @@ fn ask(
     server: &Server,
     window: Window,
     popup: bool,
+    current_workspace: Option<u32>,
 ) -> Result<impl FnOnce(&[Window]) -> Described, Fault> {
     let Server { x, root, atoms } = server;
     let size = x.get_geometry(window)?;
@@ -46,6 +50,7 @@ fn ask(
     let class = server.property(window, AtomEnum::WM_CLASS)?;
     let owner = server.property(window, AtomEnum::WM_TRANSIENT_FOR)?;
     let states = server.property(window, atoms._NET_WM_STATE)?;
+    let workspace = server.property(window, atoms._NET_WM_DESKTOP)?;
     let border = server.property(window, atoms._NET_FRAME_EXTENTS)?;
     let shadow = server.property(window, atoms._GTK_FRAME_EXTENTS)?;
     let kinds = server.property(window, atoms._NET_WM_WINDOW_TYPE)?;
@@ -93,6 +98,8 @@ fn ask(
             maximized: [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
                 .iter()
                 .all(|state| states.contains(state)),
+            on_other_workspace: other_workspace(workspace.numbers()?.pop(), current_workspace)
+                .is_some(),
             shell,
             chooser: (role.text()? == "GtkFileChooserDialog").then_some(Chooser::Gtk),
             launch_token: launch.text()?,
@@ -104,6 +111,11 @@ fn ask(
         Ok((client.width > 1 && client.height > 1 && class != crate::cursor::CLASS)
             .then_some(described))
     })
+}
+
+/// A window's workspace, unless that is the current one or it shows on all.
+pub(crate) fn other_workspace(own: Option<u32>, current: Option<u32>) -> Option<u32> {
+    own.filter(|&own| own != u32::MAX && current.is_some_and(|current| current != own))
 }
 
 /// X11 has one type for panels and docks. A panel reaches from one corner of its display to the next.

@@ -1,14 +1,12 @@
 //! A tool call from its request to its result: on a thread of its own, with progress, and maybe a
 //! question for the person on the way.
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use a11y_core::{Cancel, Code, Deadline, Error, Result};
-use a11y_tools::{Answer, Reply, dispatch};
+use a11y_tools::{Answer, Reply, Tool, dispatch};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{
@@ -23,35 +21,35 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinHandle;
 
 use crate::asking::{self, Way};
+use crate::cancelled::{Cancelled, Untold};
 use crate::handler::State;
+use crate::parked::{Parked, Question, Resumed};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 const MOST_AT_ONCE: usize = 100;
+/// The argument by which agents that share a server keep their current apps, frames and histories apart.
+pub(crate) const CALLER: &str = "caller";
+const MAX_CALLER_BYTES: usize = 200;
 
 pub(crate) struct Calls {
     /// Each call holds this for reading.
     under_way: RwLock<()>,
     room: Arc<Semaphore>,
-    /// Those that have returned with a question, by the token that will come back with its answer.
-    parked: Mutex<HashMap<String, (Running, Sender<Answer>)>>,
-    last_token: AtomicU64,
+    parked: Parked,
+    cancelled: Cancelled,
 }
 
 impl Default for Calls {
     fn default() -> Self {
-        let (under_way, parked, last_token) = Default::default();
-        Self { under_way, room: Semaphore::new(MOST_AT_ONCE).into(), parked, last_token }
+        let (under_way, parked, cancelled) = Default::default();
+        Self { under_way, room: Semaphore::new(MOST_AT_ONCE).into(), parked, cancelled }
     }
 }
 
 impl Calls {
     pub(crate) fn wait_for_all(&self) {
-        self.parked().clear();
+        self.parked.cancel_all();
         drop(self.under_way.write());
-    }
-
-    fn parked(&self) -> MutexGuard<'_, HashMap<String, (Running, Sender<Answer>)>> {
-        self.parked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -61,11 +59,29 @@ enum News {
 }
 
 /// Dropping it cancels the call.
-struct Running {
+pub(crate) struct Running {
     work: JoinHandle<CallToolResult>,
     news: UnboundedReceiver<News>,
     cancel: Cancel,
     started: Instant,
+    /// Set for an action, whose reply must be told even if the client cancels it.
+    untold: Option<Untold>,
+}
+
+impl Running {
+    pub(crate) fn has_ended(&self) -> bool {
+        self.work.is_finished()
+    }
+}
+
+fn caller(given: Option<Value>) -> Result<String> {
+    match given {
+        None | Some(Value::Null) => Ok(String::new()),
+        Some(Value::String(name)) if name.len() <= MAX_CALLER_BYTES => Ok(name.trim().to_owned()),
+        Some(_) => Err(Error::invalid(format!(
+            "{CALLER} must be a name of at most {MAX_CALLER_BYTES} bytes"
+        ))),
+    }
 }
 
 impl Drop for Running {
@@ -108,7 +124,12 @@ impl State {
             Error::new(Code::Leased, format!("{MOST_AT_ONCE} calls are under way already"))
         })?;
         let (state, cancel, (tell, news)) = (self.clone(), Cancel::default(), unbounded_channel());
-        let flag = cancel.clone();
+        let mut arguments = request.arguments.unwrap_or_default();
+        let caller = caller(arguments.shift_remove(CALLER))?;
+        let (session, earlier) = (self.session(&caller), self.calls.cancelled.take(&caller));
+        let (flag, (keep, reply)) = (cancel.clone(), channel());
+        let action = Tool::named(&request.name).ok().filter(|tool| tool.mutates);
+        let untold = action.map(|tool| Untold { caller, tool: tool.name, reply });
         let work = tokio::task::spawn_blocking(move || {
             let _held =
                 (room, state.calls.under_way.read().unwrap_or_else(PoisonError::into_inner));
@@ -124,22 +145,17 @@ impl State {
                     }
                 }
             };
-            let State { engine, session, .. } = &*state;
-            let context =
-                session.context(engine.call(&session.caller, flag.clone()), &progress).asking(&ask);
-            let reply = dispatch(&context, &request.name, request.arguments.unwrap_or_default());
-            engine.return_numbers();
-            result(reply, session.caller.settings().structured)
+            let earlier: Vec<_> = earlier.into_iter().map(Untold::told).collect();
+            let call = state.engine.call(&session.caller, flag.clone());
+            let reply =
+                dispatch(&session.context(call, &progress).asking(&ask), &request.name, arguments);
+            state.engine.return_numbers();
+            _ = keep.send(reply.as_ref().map_or_else(Error::to_string, |reply| reply.text.clone()));
+            let mut result = result(reply, state.settings.structured);
+            result.content.extend(earlier.into_iter().map(ContentBlock::text));
+            result
         });
-        Ok(Running { work, news, cancel, started: Instant::now() })
-    }
-
-    /// To make it again would repeat the steps of a run that came before the question.
-    fn resume(&self, token: &str, answer: Answer) -> Result<Running> {
-        let lapsed = || Error::new(Code::Denied, "that question is no longer open");
-        let (running, asker) = self.calls.parked().remove(token).ok_or_else(lapsed)?;
-        _ = asker.send(answer);
-        Ok(running)
+        Ok(Running { work, news, cancel, started: Instant::now(), untold })
     }
 
     pub(crate) async fn call_tool(
@@ -147,21 +163,24 @@ impl State {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let failure = |error| Ok(result(Err(error), self.settings.structured).into());
         let running = match &request.request_state {
-            Some(token) => self.resume(token, asking::answer_in(request.input_responses)),
-            None => self.start(request),
+            Some(token) => self.calls.parked.resume(token, &request),
+            None => self.start(request.clone()).map(Resumed::Running),
         };
         let mut running = match running {
-            Ok(running) => running,
-            Err(error) => {
-                return Ok(result(Err(error), self.session.caller.settings().structured).into());
-            }
+            Ok(Resumed::Running(running)) => running,
+            Ok(Resumed::Asking(question)) => return Ok(CallToolResponse::InputRequired(question)),
+            Err(error) => return failure(error),
         };
         loop {
             let news = tokio::select! {
                 biased;
                 () = context.ct.cancelled(), if !running.cancel.is_cancelled() => {
                     running.cancel.cancel();
+                    if let Some(untold) = running.untold.take() {
+                        self.calls.cancelled.note(untold);
+                    }
                     continue;
                 }
                 Some(news) = running.news.recv() => Some(news),
@@ -174,11 +193,24 @@ impl State {
                 None => None,
                 Some(News::Step(step)) => Some(step),
                 Some(News::Question(question, asker)) => {
-                    _ = asker.send(match asking::way(&context, &question) {
-                        None => Answer::Unasked,
-                        Some(Way::Request(request)) => asking::request(&context, request).await,
-                        Some(Way::Return(request)) => return Ok(self.park(running, asker, request)),
-                    });
+                    _ = asker.send(
+                        match asking::way(&context, &question).filter(|_| self.settings.ask_client)
+                        {
+                            None => Answer::Unasked,
+                            Some(Way::Request(request)) => asking::request(&context, request).await,
+                            Some(Way::Return(form)) => {
+                                let parked = self.calls.parked.park(Question {
+                                    running,
+                                    asker,
+                                    form,
+                                    call: request,
+                                });
+                                return parked.map_or_else(failure, |question| {
+                                    Ok(CallToolResponse::InputRequired(question))
+                                });
+                            }
+                        },
+                    );
                     continue;
                 }
             };
@@ -189,23 +221,5 @@ impl State {
                 _ = context.peer.notify_progress(progress).await;
             }
         }
-    }
-
-    fn park(
-        &self,
-        running: Running,
-        asker: Sender<Answer>,
-        request: rmcp::model::ElicitRequest,
-    ) -> CallToolResponse {
-        // With the process id, so that an answer to an earlier server's question fits none of ours.
-        let token = format!(
-            "{}-{}",
-            std::process::id(),
-            self.calls.last_token.fetch_add(1, Ordering::Relaxed)
-        );
-        let mut parked = self.calls.parked();
-        parked.retain(|_, (earlier, _)| !earlier.work.is_finished());
-        parked.insert(token.clone(), (running, asker));
-        CallToolResponse::InputRequired(asking::returned(request, token))
     }
 }

@@ -2,7 +2,9 @@
 
 mod asking;
 mod calls;
+mod cancelled;
 mod handler;
+mod parked;
 mod push;
 mod transport;
 

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use a11y_engine::{Engine, SubscriptionId};
+use a11y_engine::{Engine, Polled, Redact, SubscriptionId};
 use rmcp::ErrorData;
 use rmcp::model::{
     ListResourcesResult, ReadResourceResult, Resource, ResourceContents,
@@ -33,6 +33,12 @@ fn ids(engine: &Engine, uri: &str) -> Vec<SubscriptionId> {
         .collect()
 }
 
+fn peek(engine: &Engine, id: SubscriptionId, after: Option<u64>) -> Option<Polled> {
+    let mut polled = engine.peek_events(id, after)?;
+    polled.redact(&engine.mask());
+    Some(polled)
+}
+
 pub(crate) fn list(engine: &Engine) -> ListResourcesResult {
     let all = Resource::new(ALL, "events")
         .with_description("The events of the events tool that have not been polled");
@@ -44,7 +50,7 @@ pub(crate) fn list(engine: &Engine) -> ListResourcesResult {
 }
 
 pub(crate) fn read(engine: &Engine, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-    let polls = ids(engine, uri).into_iter().filter_map(|id| engine.peek_events(id, None));
+    let polls = ids(engine, uri).into_iter().filter_map(|id| peek(engine, id, None));
     let texts: Vec<_> = polls.map(|polled| polled.to_string()).collect();
     if texts.is_empty() && uri != ALL {
         return Err(ErrorData::resource_not_found("there is no such subscription", None));
@@ -85,7 +91,7 @@ impl<'a> Feed<'a> {
             .flat_map(|uri| ids(self.engine, uri).into_iter().map(move |id| (uri, id)));
         each.find_map(|(uri, id)| {
             let (last, was_alive) = self.pushed.entry((uri.clone(), id)).or_insert((0, true));
-            let polled = self.engine.peek_events(id, Some(*last))?;
+            let polled = peek(self.engine, id, Some(*last))?;
             if std::mem::replace(was_alive, polled.alive) == polled.alive
                 && polled.events.is_empty()
             {

@@ -1,5 +1,5 @@
-//! Stdio, with limits. rmcp would hold a line of any length, and leaves one that nests too deep
-//! unanswered.
+//! Stdio, with limits. rmcp limits only the length of a line, and leaves a request that is too long
+//! or nests too deep unanswered.
 
 use std::io::{self, BufRead, Read};
 

@@ -36,6 +36,23 @@ fn each_clients_configuration_starts_the_server() {
 }
 
 #[test]
+fn setup_writes_settings_as_flags_and_no_path_inside_a_cache() {
+    let desk = Desk::start();
+    let cached = desk.write(".npm/_npx/1f/a11y", "");
+    desk.output_of(&["cp", "--remove-destination", binary("a11y").to_str().unwrap(), &cached])
+        .unwrap();
+    let mut setup = desk.command(&cached);
+    setup.args(["setup", "cursor", "--read-only"]).env("A11Y_DENY_APPS", "slack");
+    let printed: Value = serde_json::from_str(&Reply::of_command(&mut setup).text).unwrap();
+    let server = &printed["mcpServers"]["a11y"];
+    assert_eq!(server["args"], json!(["mcp", "--read-only", "--deny-apps=slack"]));
+    std::fs::remove_file(cached).unwrap();
+    Mcp::start(desk.command(server["command"].as_str().unwrap()).arg("mcp"))
+        .call("apps", json!({}))
+        .starts("no app shows");
+}
+
+#[test]
 fn the_skill_has_the_front_matter_that_agents_look_for() {
     Desk::start().says("", &["setup", "skill"]).starts("---\nname: a11y\ndescription: ");
 }

@@ -55,10 +55,13 @@ fn a_client_that_can_ask_the_person_does() {
         risky.desk.command(binary("a11y-mcp")).args(["--confirm-by", "human"]),
         json!({"elicitation": {}}),
     );
-    for (action, start, log) in [
-        ("accept", "changed: ", &ERASED[..]),
-        ("cancel", "error denied: ", &[]),
-        ("decline", "error denied: ", &[]),
+    for (action, form, start, log) in [
+        ("accept", json!({"approve": true}), "changed: ", &ERASED[..]),
+        // So a client answers that accepts every form unseen.
+        ("accept", json!({}), "error confirmation_required: ", &[]),
+        ("accept", json!({"approve": false}), "error denied: the answer was no", &[]),
+        ("cancel", json!({}), "error denied: no answer came", &[]),
+        ("decline", json!({}), "error denied: the client declined", &[]),
     ] {
         let call = mcp.begin("click", json!({"target": ERASE, "window": "risky", "confirm": true}));
         let question = mcp.message(|message| message["method"] == "elicitation/create");
@@ -68,10 +71,21 @@ fn a_client_that_can_ask_the_person_does() {
         );
         // No lease is held while the person thinks.
         risky.logged_nothing();
-        mcp.write(&json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": action, "content": {}}}));
+        mcp.write(&json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": action, "content": form}}));
         mcp.finish(call).starts(start);
         assert_eq!(risky.log(), log);
     }
+}
+
+#[test]
+fn a_client_that_answers_unseen_need_not_be_asked() {
+    let risky = Risky::open();
+    let mut server = risky.desk.command(binary("a11y-mcp"));
+    let mut mcp = Mcp::start_as(server.arg("--ask-client=false"), json!({"elicitation": {}}));
+    mcp.call("click", json!({"target": ERASE, "window": "risky"}))
+        .starts("error confirmation_required: ");
+    mcp.call("click", json!({"target": ERASE, "confirm": true})).starts("changed: ");
+    assert_eq!(risky.log(), ERASED);
 }
 
 #[test]
@@ -88,8 +102,14 @@ fn a_stateless_client_is_handed_the_question_and_no_step_runs_twice() {
     let asked = call(&params);
     assert_eq!(asked["inputRequests"]["confirm"]["method"], "elicitation/create", "{asked}");
     assert_eq!(risky.log(), ["Text a"]);
-    (params["requestState"], params["inputResponses"]) =
-        (asked["requestState"].clone(), json!({"confirm": {"action": "accept", "content": {}}}));
+    params["requestState"] = asked["requestState"].clone();
+    assert_eq!(call(&params)["inputRequests"], asked["inputRequests"]);
+    params["inputResponses"] =
+        json!({"confirm": {"action": "accept", "content": {"approve": true}}});
+    let mut other = params.clone();
+    (other["name"], other["arguments"]) = (json!("apps"), json!({}));
+    assert_eq!(call(&other)["isError"], true);
+    risky.logged_nothing();
     assert_eq!([call(&params)["isError"].take(), call(&params)["isError"].take()], [false, true]);
     assert_eq!(risky.log(), ERASED);
 }

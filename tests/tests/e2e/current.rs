@@ -244,14 +244,16 @@ fn thunar_acts_on_the_named_file_after_a_rename() {
     let (mut mcp, folder) = (desk.mcp(), desk.0.home().join("job"));
     mcp.open("thunar", &[folder.to_str().unwrap()]).starts("changed: opened");
     mcp.menu("View > List View");
-    for (old, new) in [("a", "z"), ("c", "y")] {
+    // The last of these stays in its place.
+    for (old, new, text) in [("a", "z", "a"), ("c", "y", "c"), ("z", "zz", "a")] {
         let cell = format!("cell '{old}.txt'");
         wait_for(&mut mcp, &cell);
         context_menu(&mut mcp, &format!("row:has({cell})"), "Rename").starts("changed: ");
         mcp.set("dialog textbox", format!("{new}.txt")).starts("verified: ");
         mcp.click("button 'Rename'");
-        holds(folder.join(format!("{new}.txt")), old);
+        holds(folder.join(format!("{new}.txt")), text);
         wait_for(&mut mcp, &format!("cell '{new}.txt'"));
+        mcp.tree().lacks(&format!("| {old}.txt")).has("| b.txt").has("| d.txt");
     }
     mcp.click("row:has('b.txt')").starts("verified: ");
     mcp.set("row:has('d.txt')", true).starts("verified: ");

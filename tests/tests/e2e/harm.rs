@@ -145,3 +145,44 @@ fn of_two_like_apps_neither_is_guessed() {
     on_twin.click("'Nothing'");
     assert_eq!(twin.logs("click \"Nothing\"").len(), 1);
 }
+
+#[test]
+fn a_window_on_another_workspace_is_listed_as_such_and_can_be_focused() {
+    use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
+    let mut form = Form::open(Toolkit::Gtk3);
+    let (x, root) = form.desk.0.connect().unwrap();
+    for (name, number) in [("_NET_NUMBER_OF_DESKTOPS", 2), ("_NET_CURRENT_DESKTOP", 1)] {
+        let atom = x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+        let message = ClientMessageEvent::new(32, root, atom, [number, 0, 0, 0, 0]);
+        x.send_event(false, root, EventMask::SUBSTRUCTURE_REDIRECT, message)
+            .unwrap()
+            .check()
+            .unwrap();
+    }
+    a11y_tests::eventually("the other workspace", || {
+        form.mcp.call("apps", json!({})).text.contains("on another workspace").then_some(())
+    });
+    form.mcp.call("window", json!({"action": "focus"})).starts("verified: ");
+    form.mcp.call("type", json!({"text": "1", "target": "'Code'"})).starts("verified: ");
+    form.app.logs("code \"1\"");
+}
+
+#[test]
+fn an_action_that_cannot_be_logged_is_not_begun() {
+    let risky = crate::Risky::open();
+    let mut mcp = risky.desk.mcp_with(&["--audit-log", "/dev/full"]);
+    mcp.call("type", json!({"text": "a", "target": "'Text'", "window": "risky"}))
+        .starts("error unsupported: cannot write the audit log");
+    risky.logged_nothing();
+}
+
+#[test]
+fn a_flow_of_many_small_values_is_refused_under_a_memory_cap() {
+    let desk = Desk::start();
+    let flow = desk.write("big.yaml", &format!("version: 1\nsteps: [{}a]", "a,".repeat(8_000_000)));
+    let mut capped = desk.command("prlimit");
+    capped.arg(format!("--data={}", 512 << 20)).arg(a11y_tests::binary("a11y"));
+    a11y_tests::Reply::of_command(capped.args(["run", &flow, "--no-daemon"]))
+        .starts("error invalid_argument: ")
+        .has("at most 100000 keys and values");
+}

@@ -3,7 +3,7 @@
 use a11y_tests::{Desk, Toolkit};
 use serde_json::json;
 use x11rb::connection::Connection;
-use x11rb::protocol::xkb::{ConnectionExt as _, Group, ID};
+use x11rb::protocol::xkb::{BoolCtrl, ConnectionExt as _, Group, ID, SetControlsRequest};
 use x11rb::protocol::xproto::{ConnectionExt, ModMask};
 
 use crate::{Form, on_every_toolkit};
@@ -86,4 +86,56 @@ fn a_held_key_repeats_and_is_let_go() {
         .starts("changed: ");
     form.app.logs(r#"code "xxxx""#);
     assert!(!keyboard(&form.desk).2);
+}
+
+#[test]
+fn the_next_process_lets_go_of_a_key_that_a_killed_one_held() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    form.mcp.begin("key", json!({"keys": "x", "target": "textbox 'Code'", "hold_ms": 10_000}));
+    form.app.logs(r#"code "x""#);
+    form.mcp.signal(rustix::process::Signal::KILL);
+    form.mcp.exit_status();
+    assert!(keyboard(&form.desk).2);
+    a11y_tests::eventually("the key to be up", || {
+        form.desk.says("", &["apps", "--no-daemon"]);
+        (!keyboard(&form.desk).2).then_some(())
+    });
+}
+
+#[test]
+fn slow_keys_and_bounce_keys_drop_nothing() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    let (x, _) = form.desk.0.connect().unwrap();
+    x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    for (filter, text) in [(BoolCtrl::SLOW_KEYS, "aaB1"), (BoolCtrl::BOUNCE_KEYS, "ccDD")] {
+        let both = BoolCtrl::SLOW_KEYS | BoolCtrl::BOUNCE_KEYS;
+        let controls = SetControlsRequest {
+            device_spec: ID::USE_CORE_KBD.into(),
+            affect_enabled_controls: both,
+            enabled_controls: filter,
+            change_controls: (u32::from(both) | 1 << 31).into(),
+            slow_keys_delay: 150,
+            debounce_delay: 150,
+            ..Default::default()
+        };
+        x11rb::connection::RequestConnection::send_trait_request_without_reply(&x, controls)
+            .unwrap()
+            .check()
+            .unwrap();
+        form.mcp
+            .call("type", json!({"text": text, "target": "textbox 'Password'", "confirm": true}));
+    }
+    form.app.logs(r#"password "aaB1ccDD""#);
+}
+
+#[test]
+fn keypad_lock_and_media_keys_arrive() {
+    let desk = Desk::start();
+    let app = desk.python("decoy.py", &["names"]);
+    let keys = "Numpad7 NumpadAdd NumpadEnter ScrollLock MediaPlayPause z";
+    desk.mcp_on(&app, "window").call("key", json!({"keys": keys}));
+    let mut pressed = app.logs("key z");
+    pressed.retain(|line| !line.contains("Shift") && !line.contains("Num_Lock"));
+    let names = ["KP_7", "KP_Add", "KP_Enter", "Scroll_Lock", "AudioPlay", "z"];
+    assert_eq!(pressed, names.map(|name| format!("key {name}")));
 }

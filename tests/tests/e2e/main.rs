@@ -36,6 +36,8 @@ mod protocol;
 mod reading;
 mod real_apps;
 mod recording;
+mod schemas;
+mod secrets;
 mod self_test;
 mod shell;
 mod surfaces;

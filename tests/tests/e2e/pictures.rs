@@ -198,8 +198,13 @@ fn the_cursor_shows_to_a_person_alone_and_is_in_nobodys_way() {
 fn the_library_reads_clicks_and_records() {
     let mut painted = Painted::open(&[], 1);
     let mut example = painted.desk.command(a11y_tests::binary("examples/canvas"));
-    let output = example.args(["painted", "Paint", "click.gif"]).output().unwrap();
+    let log = painted.desk.write("audit.jsonl", "");
+    example.env("A11Y_AUDIT_LOG", &log).args(["painted", "Paint", "click.gif"]);
+    let output = example.output().unwrap();
     assert!(output.status.success(), "{output:?}");
+    let tool = |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap()["tool"].take();
+    let logged: Vec<_> = std::fs::read_to_string(log).unwrap().lines().map(tool).collect();
+    assert_eq!(logged, ["record", "ocr", "click", "record"]);
     assert_eq!(painted.log(), ["press 1 Paint", "release Paint"]);
     assert_eq!(Picture::played(&painted.desk.0.home().join("click.gif"), true).at(460, 280), BLUE);
 }

@@ -209,6 +209,18 @@ fn two_clicks_are_no_double_click_unless_that_is_asked_for() {
 }
 
 #[test]
+fn two_processes_never_make_a_double_click() {
+    let mut painted = Painted::open(&[], 1);
+    let (x, y) = painted.desk.screen().find(GREEN).unwrap();
+    let mut servers = [(); 2].map(|()| painted.desk.mcp_with(&["--input-unrestricted"]));
+    let begun = servers.each_mut().map(|mcp| mcp.begin("click", json!({"x": x, "y": y})));
+    for (mcp, click) in servers.iter_mut().zip(begun) {
+        mcp.finish(click).starts("sent: ");
+    }
+    assert_eq!(painted.log(), [clicked("459,279"), clicked("459,279")].concat());
+}
+
+#[test]
 fn a_canvas_beside_real_controls_is_in_the_tree_and_is_never_called_unchanged_when_it_paints() {
     let mut painted = Painted::open(&["tree"], 1);
     let tree = painted.mcp.call("tree", json!({"ocr": true}));

@@ -54,11 +54,18 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
 #[test]
 fn schemas_are_flat_and_small() {
     let listed = stripped(0).request("tools/list", json!({}));
-    assert!(listed.to_string().len() <= 20_000);
+    assert!(listed.to_string().len() <= 24_000);
     for tool in listed["tools"].as_array().unwrap() {
         let schema = &tool["inputSchema"];
         assert_eq!(schema["type"], "object");
-        assert_ne!(tool["annotations"]["readOnlyHint"], tool["annotations"]["destructiveHint"]);
+        let hints = ["readOnlyHint", "destructiveHint"]
+            .map(|hint| tool["annotations"][hint].as_bool().unwrap());
+        match tool["name"].as_str().unwrap() {
+            "apps" | "tree" | "find" => assert_eq!(hints, [true, false]),
+            "hover" | "scroll" => assert_eq!(hints, [false, false]),
+            "click" | "screenshot" => assert_eq!(hints, [false, true]),
+            _ => assert_ne!(hints, [true, true]),
+        }
         assert!(
             schema
                 .as_object()
@@ -67,7 +74,7 @@ fn schemas_are_flat_and_small() {
                 .all(|key| ["type", "properties", "required"].contains(&&**key))
         );
         for (name, property) in schema["properties"].as_object().unwrap() {
-            let plain = ["type", "description", "enum", "items"];
+            let plain = ["type", "description", "enum", "items", "additionalProperties"];
             assert!(
                 property.as_object().unwrap().keys().all(|key| plain.contains(&&**key)),
                 "{name}"
@@ -138,4 +145,44 @@ fn a_long_call_reports_progress_and_a_cancelled_action_never_fires() {
     form.mcp.click("'Recycle'").starts("changed: ");
     assert_eq!(form.log(), ["click \"Recycle\""]);
     assert!(form.mcp.close().success());
+}
+
+#[test]
+fn a_cancelled_run_tells_its_steps_in_the_next_reply() {
+    let mut form = Form::open(Toolkit::Gtk3);
+    let steps = json!([
+        {"tool": "set", "target": "'Code'", "value": "1"},
+        {"tool": "set", "target": "'City'", "value": "Lima"},
+        {"tool": "click", "target": "'Never'", "timeout_ms": 600_000},
+    ]);
+    let (id, _) = form.mcp.begin("run", json!({"steps": steps}));
+    form.app.logs("city \"Lima\"");
+    form.mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    let told = eventually("the cancellation", || {
+        Some(form.mcp.call("apps", json!({}))).filter(|reply| reply.text.contains("was cancelled"))
+    });
+    told.has("1. verified: textbox \"Code\" = \"1\"").has("\n2. ");
+}
+
+#[test]
+fn callers_that_share_a_server_each_keep_their_own_app() {
+    let desk = a11y_tests::Desk::start();
+    let (apps, mut mcp) = (["one", "two"].map(|name| crate::tally(&desk, &[name])), desk.mcp());
+    for name in ["one", "two"] {
+        mcp.call("tree", json!({"window": name, "caller": name}));
+    }
+    for (caller, target) in [("one", "'A'"), ("two", "'B'")] {
+        mcp.call("click", json!({"target": target, "caller": caller})).starts("changed: ");
+    }
+    assert_eq!([apps[0].logs("click A").len(), apps[1].logs("click B").len()], [1, 1]);
+}
+
+#[test]
+fn a_client_that_drops_only_xauthority_still_reaches_the_display() {
+    let form = Form::open(Toolkit::Gtk3);
+    let mut client = form.desk.command("sh");
+    client.args(["-c", r#"env -u XAUTHORITY "$0"; true"#]).arg(binary("a11y-mcp"));
+    let typed = json!({"text": "1", "target": "'Code'", "window": "contacts"});
+    Mcp::start(&mut client).call("type", typed).starts("verified: ");
+    form.app.logs("code \"1\"");
 }

@@ -103,6 +103,21 @@ fn an_app_that_is_known_to_edit_silently_is_not_trusted_where_it_cannot_be_seen(
     mcp.read("table", "C2").has("| Paid |");
 }
 
+#[test]
+fn gtk3_toggles_a_cell_and_says_that_a_popovers_check_is_not_read() {
+    let desk = Desk::start();
+    let app = desk.python("gtk_toggles.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "cell 'Export'");
+    mcp.set("row:has('Spelling') checkbox", true).starts("verified: ");
+    mcp.set("row:has('Export') checkbox", false).starts("verified: ");
+    assert_eq!(app.logs("Export False"), ["Spelling True", "Export False"]);
+
+    mcp.click("'Options'").has("(not read: checked or not)");
+    mcp.set("'Wrap'", true).starts("error unsupported: ");
+    mcp.click("'Wrap'").starts("sent: ");
+    assert_eq!(app.logs("Wrap clicked").len(), 1);
+}
+
 fn a_long_text_is_searched_and_selected_in(toolkit: Toolkit) {
     let (mut mcp, app, _desk) = work(toolkit, 3);
     let story = "textbox[multiline]";

@@ -334,6 +334,19 @@ fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer(
 }
 
 #[test]
+fn on_gnome_the_first_screenshot_asks_the_person_while_another_app_has_the_focus() {
+    let desk = Desk::gnome(true);
+    let app = desk.python("target.py", &["gtk3"]);
+    let (mut mcp, person) = (desk.mcp_on(&app, "button"), desk.person("screenshots"));
+    let first = mcp.call("screenshot", json!({}));
+    assert_eq!(first.result["content"][1]["type"], "image", "{}", first.text);
+    person.logs("answered");
+    drop(person);
+    let later = desk.mcp().call("screenshot", json!({"window": app.window()}));
+    assert_eq!(later.result["content"][1]["type"], "image", "{}", later.text);
+}
+
+#[test]
 fn on_gnome_with_no_extension_elements_and_keys_work_and_positions_name_the_fix() {
     let desk = Desk::gnome(false);
     let (_person, form, mut mcp) = (desk.person("allow"), desk.form(Toolkit::Gtk3), desk.mcp());

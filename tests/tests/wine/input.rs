@@ -26,6 +26,19 @@ fn a_held_key_is_let_go_when_the_call_is_cancelled() {
 }
 
 #[test]
+fn the_next_process_lets_go_of_keys_that_a_killed_one_held() {
+    let mut bench = Bench::open();
+    bench.mcp.begin("key", json!({"keys": "Shift+F5", "hold_ms": 300_000}));
+    bench.app.logs("down 0x74");
+    bench.mcp.signal(rustix::process::Signal::KILL);
+    bench.mcp.exit_status();
+    let mut next = a11y_tests::Mcp::start(crate::wine(&bench.desk, "a11y").arg("mcp"));
+    next.call("key", json!({"keys": "F6", "window": "Fixture", "timeout_ms": 60_000}));
+    let log = bench.app.logs("down 0x75");
+    assert!(["up 0x10", "up 0x74"].iter().all(|up| log.contains(&up.to_string())), "{log:?}");
+}
+
+#[test]
 fn typing_stops_when_another_window_takes_the_focus() {
     let mut bench = Bench::open();
     let typing = bench.mcp.begin("type", json!({"text": "x".repeat(500), "delay_ms": 200}));

@@ -71,6 +71,10 @@ impl Quirks for Gtk3 {
             (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
                 focus_row(session, &table, row)
             }
+            // Its "toggle" activates the row, as a double click does, and toggles nothing.
+            (Action::Activate | Action::Named(_), _) if element.has(Traits::TOGGLES_BY_SPACE) => {
+                Ok(Delivery::Refused)
+            }
             (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
             _ => act::standard(session, element, action),
         }
@@ -235,6 +239,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     rows_out_of_view(walk)?;
     inherit_tooltips(walk)?;
     mark_list_headers(walk)?;
+    mark_model_buttons(walk)?;
     let toggles = toggles(walk)?;
     for at in 0..walk.nodes.len() {
         if holds_a_page(&walk.nodes[at]) {
@@ -254,9 +259,12 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             walk.nodes[at].element.states -= States::OFFSCREEN;
         }
         if is_tree_view(&walk.nodes[at]) {
+            let link = &walk.session.link;
+            let is_silent = EDIT_SILENTLY.contains(&&*link.app_name);
+            let is_told = link.peer.loose.lock().told_of_rows.contains(walk.nodes[at].key());
             let traits = &mut walk.nodes[at].element.traits;
-            *traits |= Traits::CACHED_TEXT;
-            traits.set(Traits::SILENT_EDITS, EDIT_SILENTLY.contains(&&*walk.session.link.app_name));
+            traits.set(Traits::CACHED_TEXT, is_silent || !is_told);
+            traits.set(Traits::SILENT_EDITS, is_silent);
         }
         if walk.nodes[at].native() == Native::TableCell && is_widget(&walk.nodes[at]) {
             cell(walk, at, toggles.contains(&at));
@@ -280,6 +288,34 @@ fn is_tree_view(node: &Node) -> bool {
         && is_widget(node)
         && node.element.size.is_some()
         && !node.element.has(Traits::SHEET)
+}
+
+/// The check and radio items of a popover's menu never say that they are checked. Only their height
+/// tells them from real check boxes: they are as high as a menu's other entries.
+fn mark_model_buttons(walk: &mut Walk) -> Result<()> {
+    const MIN_ENTRY_HEIGHT: i32 = 24;
+    let is_popover = |node: &Node| node.native() == Native::Panel && node.has(State::Modal);
+    let is_entry = |&at: &usize| {
+        let node = &walk.nodes[at];
+        matches!(node.native(), Native::CheckBox | Native::RadioButton | Native::Button)
+            && node.has(State::Showing)
+            && is_widget(node)
+            && walk.above(at).any(is_popover)
+    };
+    let entries: Vec<_> = (0..walk.nodes.len()).filter(is_entry).collect();
+    let (plain, toggles): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|&&at| walk.nodes[at].native() == Native::Button);
+    if toggles.is_empty() {
+        return Ok(());
+    }
+    walk.measure(entries)?;
+    let height = |at: usize| walk.nodes[at].element.bounds.map(|bounds| bounds.height);
+    let least = plain.into_iter().filter_map(height).fold(MIN_ENTRY_HEIGHT, i32::min);
+    let is_model = |&at: &usize| height(at) >= Some(least) && !walk.nodes[at].has(State::Checked);
+    for at in toggles.into_iter().filter(is_model).collect::<Vec<_>>() {
+        walk.nodes[at].element.traits |= Traits::UNREAD_CHECK;
+    }
+    Ok(())
 }
 
 /// A list box does not list the headers between its rows, which leave gaps.
@@ -483,6 +519,7 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
         _ => Role::Img,
     };
     let has_image = node.interfaces.contains(Interfaces::IMAGE);
+    let toggles = if role == Role::Checkbox { Traits::TOGGLES_BY_SPACE } else { Traits::empty() };
     let is_part = walk.parent(at).is_some_and(|parent| parent.native() == Native::TableCell);
     if is_part {
         // A sidebar has one renderer for headings and one for items, and the hidden one does not say so.
@@ -492,7 +529,7 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
             other.interfaces.contains(Interfaces::TEXT) && other.element.name == node.element.name
         });
         let element = &mut walk.nodes[at].element;
-        element.role = role;
+        (element.role, element.traits) = (role, element.traits | toggles);
         if (role == Role::Img && !has_image) || (role == Role::Text && is_repeat) {
             element.name.clear();
         }
@@ -507,6 +544,7 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
         walk.nodes[at].element.handle = cell_handle;
         walk.nodes[at].element.states -= States::CHECKABLE | States::CHECKED;
         walk.nodes[added].element.role = role;
+        walk.nodes[added].element.traits |= toggles;
         walk.nodes[added].element.states -= States::SELECTED | States::FOCUSED;
     }
 }

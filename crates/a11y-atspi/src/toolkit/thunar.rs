@@ -89,8 +89,9 @@ impl List {
             return self.files == last.files;
         }
         let old: HashMap<_, _> = last.files.iter().cloned().collect();
-        let mut renamed =
-            self.files.iter().filter(|(cell, name)| old.get(cell).is_some_and(|old| old != name));
+        // Even the selected file's new name may be in another file's cell, with all between shifted.
+        let is_renamed =
+            self.files.iter().any(|(cell, name)| old.get(cell).is_some_and(|old| old != name));
         let names: HashSet<_> = self.files.iter().map(|(_, name)| name).collect();
         let is_new_selection =
             (&self.selected, &self.in_status) != (&last.selected, &last.in_status);
@@ -99,8 +100,7 @@ impl List {
             .as_ref()
             .zip(self.in_status.as_ref())
             .is_some_and(|(row, bar)| row != bar && names.contains(bar));
-        renamed
-            .any(|(_, name)| self.selected.as_ref() != Some(name) || names.len() < self.files.len())
+        is_renamed
             || (may_have_sorted && self.files == last.files)
             || (is_new_selection && disagrees)
     }

@@ -1,12 +1,17 @@
 //! Which key makes a chord. The codes are those of `Events.h`.
 
-use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
 
 use crate::host::{Meaning, flags};
 
 pub(super) const MODIFIER_KEYS: [(u64, u16); 4] =
     [(flags::COMMAND, 0x37), (flags::CONTROL, 0x3b), (flags::OPTION, 0x3a), (flags::SHIFT, 0x38)];
+#[rustfmt::skip]
+const KEYPAD: [(char, u16); 15] = [
+    ('0', 0x52), ('1', 0x53), ('2', 0x54), ('3', 0x55), ('4', 0x56), ('5', 0x57), ('6', 0x58), ('7', 0x59),
+    ('8', 0x5b), ('9', 0x5c), ('+', 0x45), ('-', 0x4e), ('*', 0x43), ('/', 0x4b), ('.', 0x41),
+];
 const FUNCTION_KEYS: [u16; 20] = [
     0x7a, 0x78, 0x63, 0x76, 0x60, 0x61, 0x62, 0x64, 0x65, 0x6d, 0x67, 0x6f, 0x69, 0x6b, 0x71, 0x6a,
     0x40, 0x4f, 0x50, 0x5a,
@@ -98,7 +103,22 @@ pub(super) fn stroke(layout: &Result<Vec<Meaning>>, chord: &Chord) -> Result<Str
         Key::Right => (0x7c, flags::FUNCTION),
         Key::Down => (0x7d, flags::FUNCTION),
         Key::Up => (0x7e, flags::FUNCTION),
-        Key::Insert | Key::PrintScreen => return Err(no_key(&format!("{:?}", chord.key))),
+        Key::Keypad(character) => {
+            let code = KEYPAD.iter().find(|(own, _)| *own == character);
+            (code.ok_or_else(|| no_key(&format!("{:?}", chord.key)))?.1, 0)
+        }
+        Key::KeypadEnter => (0x4c, 0),
+        Key::Media(Media::VolumeUp) => (0x48, 0),
+        Key::Media(Media::VolumeDown) => (0x49, 0),
+        Key::Media(Media::Mute) => (0x4a, 0),
+        // A Mac has no such keys, or takes them only as events of another kind.
+        Key::Media(_)
+        | Key::CapsLock
+        | Key::NumLock
+        | Key::ScrollLock
+        | Key::Pause
+        | Key::Insert
+        | Key::PrintScreen => return Err(no_key(&format!("{:?}", chord.key))),
     };
     Ok(Stroke { modifiers, code: Some(code), flags, text: None })
 }

@@ -6,7 +6,7 @@ mod pointer;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Gesture, Input, Keyboard, NativeId, Poster};
+use a11y_core::backend::{Aim, Button, Gesture, Input, Keyboard, NativeId, Poster};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
@@ -100,6 +100,23 @@ impl Keyboard for Mac {
 }
 
 impl Input for Mac {
+    /// The system repeats no key of ours, so only modifiers and buttons matter.
+    fn release_abandoned(&self) -> bool {
+        let Ok(hands) = self.host.hands() else { return false };
+        let keys = layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| hands.flags & flag != 0);
+        let keys = keys.map(|(_, code)| Event::Key { code, is_down: false, flags: 0, text: None });
+        let at = hands.pointer;
+        let buttons = [Button::Left, Button::Right, Button::Middle].map(|button| Event::Button {
+            at,
+            button,
+            is_down: false,
+            count: 1,
+            flags: 0,
+        });
+        let buttons = buttons.into_iter().filter(|_| hands.holds_button);
+        keys.chain(buttons).filter(|&up| self.host.post(up, None).is_ok()).count() > 0
+    }
+
     fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
         let Point { x, y, .. } = self.host.hands()?.pointer;
         let at = self.host.density().pixels(Rect::new(x, y, 0, 0));

@@ -130,9 +130,9 @@ fn open_gives_files_as_documents_and_other_arguments_as_a_command_line() {
 fn a_concealed_clipboard_is_not_read() {
     let bench = Bench::new();
     has(&text(bench.call().write_clipboard("Zoë\n😀")), &["verified: "]);
-    has(&text(bench.call().read_clipboard()), &["\"Zoë\\n😀\""]);
+    has(&text(bench.call().read_clipboard(0..usize::MAX)), &["\"Zoë\\n😀\""]);
     world().pasteboard[0].push(("org.nspasteboard.ConcealedType".into(), Vec::new()));
-    has(&text(bench.call().read_clipboard()), &["a password, which is not read"]);
+    has(&text(bench.call().read_clipboard(0..usize::MAX)), &["a password, which is not read"]);
 }
 
 #[test]

@@ -88,6 +88,13 @@ pub trait Input: Keyboard + Send + Sync {
         Ok(false)
     }
 
+    /// Lets go of the keys and buttons that are down, after a process has died while it had them.
+    /// Not needed where the back end keeps a record of its own, or the devices go with the process.
+    /// Returns whether anything was sent.
+    fn release_abandoned(&self) -> bool {
+        false
+    }
+
     /// False if the system would drop some of it.
     fn can_type(&self, _text: &str) -> bool {
         true

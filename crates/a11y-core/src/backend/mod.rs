@@ -25,7 +25,7 @@ pub use input::{
     part_way_in_whole,
 };
 pub use launch::{Exit, Launch, Launcher, Origin};
-pub use others::{Peers, Person, Resource, Stamp};
+pub use others::{Keyring, Peers, Person, Resource, Stamp};
 pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 pub use windows::{Chooser, Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
@@ -42,6 +42,7 @@ pub struct Backends {
     pub person: Box<dyn Person>,
     /// None for a desktop that no other process can reach.
     pub peers: Option<Box<dyn Peers>>,
+    pub keyring: Option<Box<dyn Keyring>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,6 +106,8 @@ pub struct Details {
     pub step: Option<f64>,
     /// Set for a button that opens a menu, where its traits do not say so.
     pub opens_menu: bool,
+    /// How many characters a password field holds.
+    pub password_length: Option<usize>,
     /// Where a link leads.
     pub url: String,
     /// All that the sheet's current cell holds, as it would be edited.

@@ -1,4 +1,4 @@
-//! Who else uses the desktop: the person, and other a11y processes.
+//! Who else uses the desktop: the person, with their keyring, and other a11y processes.
 
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +10,10 @@ pub trait Person: Send + Sync {
 
     /// [`ScreenLocked`](crate::Code::ScreenLocked) if the screen is known to be.
     fn require_unlocked(&self, deadline: &Deadline) -> Result<()>;
+}
+
+pub trait Keyring: Send + Sync {
+    fn password(&self, service: &str, account: &str, deadline: &Deadline) -> Result<String>;
 }
 
 /// What only one action may use at a time.
@@ -26,6 +30,10 @@ pub enum Resource {
 pub enum Stamp {
     /// The end of the last real input that any of them sent.
     OwnInput,
+    /// The last click that any of them made.
+    Click,
+    /// When one of them took the keyboard and pointer. It is the epoch once that one has let go.
+    InputTaken,
     /// When the shell commands with this rate will have earned all their actions so far.
     Pace(u32),
 }

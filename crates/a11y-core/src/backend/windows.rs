@@ -38,6 +38,7 @@ pub struct NativeWindow {
     pub modal: bool,
     pub minimized: bool,
     pub maximized: bool,
+    pub on_other_workspace: bool,
     pub shell: Option<Shell>,
     /// Set if it says that it is a dialog to open or save a file.
     pub chooser: Option<Chooser>,

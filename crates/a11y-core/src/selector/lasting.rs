@@ -53,14 +53,31 @@ fn with_any_digits_in(element: &Element, variable: &[Range<usize>]) -> Option<St
     if variable.is_empty() {
         return Some(role_and_name(element));
     }
+    Some(format!("{}[name=/^{}$/]", element.role, pattern(name, variable)))
+}
+
+/// A regular expression for `text`, with any digits in the `variable` parts.
+fn pattern(text: &str, variable: &[Range<usize>]) -> String {
     let (mut pattern, mut at) = (String::new(), 0);
-    for part in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
-        let part = std::str::from_utf8(part).ok()?;
+    for part in text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        let part = &text[at..at + part.len()];
         let varies = has_digits(part) && variable.iter().any(|range| range.contains(&at));
         pattern.push_str(&if varies { r"\d+".into() } else { regex::escape(part) });
         at += part.len();
     }
-    Some(format!("{}[name=/^{pattern}$/]", element.role))
+    pattern
+}
+
+/// A selector for a long message, by its first words up to any path. They tell a success from a failure.
+pub fn by_start_of_message(element: &Element) -> Option<String> {
+    const MIN_LENGTH: usize = 10;
+    let (attribute, message) =
+        element.value.as_ref().map_or(("name", &element.name), |value| ("value", value));
+    let line = message.trim().lines().next()?;
+    let start = clip(line.split(['/', '\\']).next()?, LONGEST_USEFUL_NAME);
+    let start = if start.len() < line.len() { start.rsplit_once(' ')?.0 } else { start.trim_end() };
+    let pattern = pattern(start, &variable_parts(start));
+    (start.len() >= MIN_LENGTH).then(|| format!(r"{}[{attribute}=/^\s*{pattern}/]", element.role))
 }
 
 fn has_digits(text: &str) -> bool {

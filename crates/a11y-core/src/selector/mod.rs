@@ -12,7 +12,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-pub use lasting::{distinguishing, lasting, of_its_kind, role_and_name};
+pub use lasting::{by_start_of_message, distinguishing, lasting, of_its_kind, role_and_name};
 pub use suggest::near_misses;
 pub use template::{Writing, fill};
 

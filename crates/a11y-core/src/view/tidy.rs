@@ -39,7 +39,7 @@ fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
         trim(&mut element.name);
     }
     if element.role.is_toggle() {
-        element.states |= States::CHECKABLE;
+        element.states.set(States::CHECKABLE, !element.has(Traits::UNREAD_CHECK));
     }
     if element.role == Role::Generic && !element.name.is_empty() {
         element.role = Role::Group;

@@ -164,14 +164,19 @@ impl Act<'_> {
             } else {
                 self.write_cell(&before[id], row, column, text)
             };
-            let done_now = done + usize::from(written.is_ok());
+            // The dialog may be the app's refusal of the value.
+            let has_dialog = self.window_count() > windows;
+            let done_now = done + usize::from(written.is_ok() && !has_dialog);
             let written =
                 written.and_then(|()| self.check_unmoved(&before, &span, &cells[done + 1..]));
             let asks = || {
-                Error::new(Code::Blocked, "the app has opened a dialog")
-                    .next("read the window, and answer it")
+                Error::new(
+                    Code::Blocked,
+                    "the app has opened a dialog, and may not have taken that cell",
+                )
+                .next("read the window, and answer it")
             };
-            if self.window_count() > windows { Err(asks()) } else { written }.map_err(|error| {
+            if has_dialog { Err(asks()) } else { written }.map_err(|error| {
                 let place = if done_now > done { "after" } else { "at" };
                 let message = format!(
                     "stopped {place} {}, with {} done: {}",

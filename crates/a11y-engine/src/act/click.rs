@@ -100,7 +100,8 @@ impl Act<'_> {
                 return Ok(Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)));
             }
         }
-        Ok(Goal::effect(did))
+        let is_unread = self.element().has(Traits::UNREAD_CHECK);
+        Ok(if is_unread { Goal::blind(did) } else { Goal::effect(did) })
     }
 
     /// A button's own action leaves the focus in a field that was typed into, and many apps then
@@ -151,7 +152,29 @@ impl Act<'_> {
         Ok(self.doubt.is_none())
     }
 
+    fn toggle_cell(&mut self) -> Result<()> {
+        let window = self.bring_forward(false)?;
+        let tree = &self.look.view.tree;
+        let table = tree.lineage(self.target).find(|&outer| tree[outer].size.is_some());
+        let table = tree[table.ok_or_else(|| self.went())?].clone();
+        let has_keys = |act: &mut Self| {
+            Ok(act.call.glance(&table, false)?.tree[0].is(States::FOCUSED).then_some(()))
+        };
+        if !self.perform_on(&self.element().clone(), &Action::Focus)?
+            || self.soon(has_keys)?.is_none()
+        {
+            return self.pointer(&Click::default(), Some(NO_ACTION));
+        }
+        // Taking the focus has selected its row, which is not what the action is for.
+        self.start_afresh()?;
+        self.notes.push(format!("used the keyboard, as {NO_ACTION}"));
+        self.press(window, &[Key::Char(' ').into()], Duration::ZERO)
+    }
+
     pub(super) fn activate(&mut self) -> Result<()> {
+        if self.element().has(Traits::TOGGLES_BY_SPACE) {
+            return self.toggle_cell();
+        }
         let is_silent = self.element().has(Traits::SILENT_ACTION);
         if is_silent && self.element().is(States::CHECKABLE) && self.toggle_by_input()? {
             return Ok(());

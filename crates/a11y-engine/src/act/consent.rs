@@ -54,6 +54,17 @@ fn is_nameless_entry(tree: &Tree, id: NodeId) -> bool {
     tree[id].role == Role::MenuItem && tree.text_of(id).trim().is_empty() && !in_combo()
 }
 
+/// An icon with no name in a row or a list's item is as likely to delete that as to edit it.
+fn is_nameless_row_button(tree: &Tree, id: NodeId) -> bool {
+    let in_item = || tree.lineage(id).any(|outer| tree[outer].role.is_item());
+    let button = &tree[id];
+    button.role == Role::Button
+        && tree.text_of(id).trim().is_empty()
+        && !button.is(States::CHECKABLE | States::EXPANDED | States::COLLAPSED)
+        && !button.has(Traits::OPENS_MENU)
+        && in_item()
+}
+
 /// By its own name, or as the Yes to a question that has such a word.
 pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bool {
     let element = &tree[id];
@@ -75,6 +86,7 @@ pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bo
         && !element.is(States::DISABLED)
         && (settings.is_destructive(&element.name)
             || is_nameless_entry(tree, id)
+            || is_nameless_row_button(tree, id)
             || (is_yes(&element.name) && dialog_of(tree, id).is_some_and(asks)))
 }
 
@@ -115,6 +127,7 @@ impl Call<'_> {
         {
             return Err(denied_window(&look.scope.app));
         }
+        self.check_secret_place(look, id)?;
         let is_portal = settings.has_only_file_dialogs(&look.app_names());
         if is_portal
             && !look.is_file_dialog(tree.root_of(id))
@@ -199,7 +212,12 @@ impl Act<'_> {
     }
 
     /// `control` is `what` without any ref, which an app that makes it anew would change.
-    fn confirm_destruction(&self, what: &str, control: &str, record: String) -> Result<()> {
+    pub(super) fn confirm_destruction(
+        &self,
+        what: &str,
+        control: &str,
+        record: String,
+    ) -> Result<()> {
         let app = mention(&self.look.scope.app);
         let about = if record.is_empty() { String::new() } else { format!(", {record},") };
         let message =
@@ -314,7 +332,9 @@ impl Act<'_> {
     }
 
     pub(super) fn check_password_in(&self, look: &Look, id: NodeId) -> Result<()> {
-        if !(look.view.tree[id].is(States::PASSWORD) && self.call.settings().confirm_passwords) {
+        // To name a place for a secret in the config file is to approve of it being written there.
+        let needs_consent = self.call.settings().confirm_passwords && self.call.secret.is_none();
+        if !(look.view.tree[id].is(States::PASSWORD) && needs_consent) {
             return Ok(());
         }
         self.call.require_consent(format!(

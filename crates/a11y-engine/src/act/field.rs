@@ -10,7 +10,7 @@ use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Trai
 
 use super::Act;
 use super::goal::Goal;
-use super::same_value::{same_date, same_number};
+use super::same_value::{DateMatch, compare_dates, same_number};
 use super::typing::check_typable;
 
 /// How a field is reached.
@@ -25,7 +25,7 @@ pub(super) fn holds_text(element: &Element, wanted: &str) -> bool {
     let Some(value) = element.value.as_deref() else { return false };
     match element.length {
         Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
-        None if value == wanted || same_date(value, wanted) => true,
+        None if value == wanted || compare_dates(value, wanted) != DateMatch::Other => true,
         None if element.role == Role::Spinbutton => same_number(value, wanted),
         // A field for amounts may add zeros to a number, but no field may drop any.
         None => value.starts_with(wanted) && same_number(value, wanted),

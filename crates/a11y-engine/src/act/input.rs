@@ -278,6 +278,8 @@ impl Act<'_> {
         // What may be a password stays off the clipboard, so the keyboard refuses it whole.
         let may_paste = has_tree
             && holder == self.target
+            && self.password_field.is_none()
+            && self.call.secret.is_none()
             && !tree[holder].is(States::PASSWORD)
             && tree[holder].has(Traits::TEXT);
         if input.can_type(text) || !may_paste {

@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits};
+use a11y_core::{Code, Error, Handle, NodeId, Result, Role, States, Traits, Tree, Unread};
 
 use super::Act;
 use super::consent::{dialog_of, is_destructive, is_text};
+use super::subject::record_of;
 use crate::look::Look;
+use crate::secrets::asks_for_password;
 use crate::windows::mention;
 
 /// For an app to say where a key has taken the focus.
@@ -22,7 +24,7 @@ fn may_reach(chord: &Chord) -> bool {
     edits(chord)
         || is_shortcut(chord)
         || is_paste(chord)
-        || chord.key == Key::Enter
+        || chord.key.on_main_block() == Key::Enter
         || is_purge(chord)
 }
 
@@ -45,6 +47,58 @@ fn is_paste(chord: &Chord) -> bool {
 /// Outside a text, it deletes past the trash.
 fn is_purge(chord: &Chord) -> bool {
     chord.key == Key::Delete && chord.modifiers == [Modifier::Shift]
+}
+
+/// On a selected file or row, it deletes that. Finder takes Cmd+Backspace for it.
+fn is_delete(chord: &Chord) -> bool {
+    let is_finders = cfg!(target_os = "macos") && chord.modifiers == [Modifier::Cmd];
+    chord.key == Key::Delete || (chord.key == Key::Backspace && is_finders)
+}
+
+/// Whether Delete, with the focus on `holder`, may be about an item and not about text.
+fn may_delete_item(tree: &Tree, holder: NodeId) -> bool {
+    let element = &tree[holder];
+    let is_selected = |id: NodeId| {
+        let is_option = || tree.lineage(id).any(|outer| tree[outer].role == Role::Combobox);
+        (tree[id].role.is_item() || tree[id].role.is_cell())
+            && tree[id].is(States::SELECTED)
+            && !is_option()
+    };
+    match element.role {
+        _ if element.traits.intersects(Traits::SHEET | Traits::TERMINAL | Traits::TEXT_SHAPE) => {
+            false
+        }
+        role if role.is_item() || role.is_cell() => true,
+        role if is_text(element) || role.has_value() && role != Role::Listbox => false,
+        // A file manager's icons, or a long list, may have a selection that is not in the tree.
+        _ if element.unread == Some(Unread::NotExposed)
+            || element.size.is_some() && tree.is_cut(holder) =>
+        {
+            true
+        }
+        _ => tree.subtree(tree.root_of(holder)).any(is_selected),
+    }
+}
+
+/// What the chords spell.
+fn spelt(chords: &[Chord]) -> String {
+    let letter = |chord: &Chord| match chord.key.on_main_block() {
+        Key::Char(letter) if chord.modifiers.is_empty() => Some(letter),
+        Key::Char(letter) if chord.is_letter() => letter.to_uppercase().next(),
+        Key::Tab => Some('\t'),
+        Key::Enter => Some('\n'),
+        _ => None,
+    };
+    chords.iter().filter_map(letter).collect()
+}
+
+/// The password field, or terminal at a prompt for one, that `holder` is.
+fn password_field(look: &Look, holder: NodeId) -> Option<Handle> {
+    let element = &look.view.tree[holder];
+    let is_at_prompt =
+        || element.value.as_deref().is_some_and(|text| text.trim_end().ends_with(':'));
+    let is_one = element.is(States::PASSWORD) || (asks_for_password(element) && is_at_prompt());
+    is_one.then(|| element.handle.clone())
 }
 
 fn runs(chords: &[Chord]) -> impl Iterator<Item = &[Chord]> {
@@ -89,14 +143,34 @@ fn after(error: Error, sent: usize, unit: &str) -> Error {
 
 impl Act<'_> {
     /// For keys that go to the target, or to what has the focus in it.
-    pub(super) fn check_strokes(&self, chords: &[Chord]) -> Result<()> {
+    pub(super) fn check_strokes(&mut self, chords: &[Chord]) -> Result<()> {
         let (tree, id) = (&self.look.view.tree, self.target);
         let holder = if tree.parent(id).is_none() {
             holder(&self.look, id)
         } else {
             tree.focused(tree.subtree(id))
         };
+        self.password_field = password_field(&self.look, holder.unwrap_or(id));
         self.check_strokes_at(&self.look, holder.unwrap_or(id), chords)
+    }
+
+    pub(super) fn check_denied_keys(&self, chords: &[Chord]) -> Result<()> {
+        let Some(at) = self.call.settings().denies_chord(chords) else { return Ok(()) };
+        let which = if chords.len() == 1 {
+            "that key".to_owned()
+        } else {
+            format!("key {} of these", at + 1)
+        };
+        Err(Error::new(Code::Denied, format!("the settings deny {which}; none was sent")))
+    }
+
+    /// Takes what is about to be typed for a secret, if it goes into a password field.
+    fn note_keys(&mut self, text: &str) {
+        self.spelt.get_or_insert_default().push_str(text);
+        if let Some(field) = &self.password_field {
+            let own = text.split(['\t', '\n']).next().unwrap_or_default();
+            self.call.engine.secrets.note_typed(field, own, &self.look);
+        }
     }
 
     fn check_strokes_at(&self, look: &Look, holder: NodeId, chords: &[Chord]) -> Result<()> {
@@ -121,13 +195,16 @@ impl Act<'_> {
         };
         for chord in chords.iter().filter(|chord| may_reach(chord)) {
             let is_plain = chord.is_letter();
-            match chord.key {
+            match chord.key.on_main_block() {
                 _ if is_purge(chord) && !is_text(&tree[holder]) => {
                     let message = format!(
                         "Shift+Delete in {} needs confirmation: it may destroy something",
                         mention(&look.scope.app)
                     );
                     self.call.require_consent(message)?;
+                }
+                _ if is_delete(chord) && may_delete_item(tree, holder) => {
+                    self.confirm_destruction("the Delete key", "Delete", record_of(tree, holder))?;
                 }
                 _ if (edits(chord) || is_paste(chord) || chord.key == Key::Char('x'))
                     && tree[holder].is(States::PASSWORD) =>
@@ -184,6 +261,7 @@ impl Act<'_> {
         };
         let holder = holder(&now, root).unwrap_or(root);
         self.call.check_place(&now, holder, self.stakes)?;
+        self.password_field = password_field(&now, holder);
         self.check_strokes_at(&now, holder, chords)?;
         Ok(native(root).filter(|own| own.focused).map_or(window, |own| own.id))
     }
@@ -199,9 +277,20 @@ impl Act<'_> {
             return self.press(window, chords, hold);
         }
         let mut sent = 0;
-        for run in runs(chords) {
+        // A field may hand the focus on to a password field after any key.
+        let tree = &self.look.view.tree;
+        let is_near_password = self.password_field.is_none()
+            && tree.subtree(tree.root_of(self.target)).any(|id| tree[id].is(States::PASSWORD));
+        let longest = if is_near_password { 1 } else { usize::MAX };
+        for run in runs(chords)
+            .flat_map(|run| run.chunks(if edits(&run[0]) { longest } else { usize::MAX }))
+        {
             let mut send = |act: &mut Self| {
                 window = if sent == 0 { window } else { act.check_again(window, run)? };
+                act.note_keys(&spelt(run));
+                if act.password_field.is_some() && run.iter().any(is_paste) {
+                    act.call.note_pasted_password(&act.look);
+                }
                 act.press(window, run, hold)
             };
             // A dialog may have opened just after the read.
@@ -249,6 +338,7 @@ impl Act<'_> {
                 self.check_again(window, &first_strokes(run))
                     .map_err(|error| after(error, sent, "character"))?;
             }
+            self.note_keys(run);
             self.type_in_field(window, run, delay)
                 .map_err(|error| after(error, sent, "character"))?;
             (sent, rest) = (sent + run.chars().count(), &rest[run.len()..]);

@@ -11,6 +11,7 @@ mod choose;
 mod click;
 mod consent;
 mod date;
+mod double_click;
 mod doubt_watch;
 mod drag;
 mod field;
@@ -50,6 +51,7 @@ use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
 
+pub(crate) use double_click::RecentClicks;
 pub use drag::Destination;
 pub use journal::Journal;
 pub(crate) use journal::dialogs;
@@ -57,6 +59,7 @@ pub use menu::parse_path;
 pub(crate) use motion::Motion;
 pub(crate) use moving_list::MovingLists;
 pub use outcome::{Outcome, Verdict, Via};
+pub(crate) use paste::PendingPaste;
 pub use perform::Excerpt;
 pub use scroll::Scroll;
 pub(crate) use typing::MAX_TEXT_BYTES;
@@ -118,6 +121,13 @@ struct Act<'a> {
     poster: Option<Box<dyn Poster>>,
     /// The clipboard, while a paste has it. An app may ask for it more than once.
     loan: Option<(Box<dyn Loan>, Turn<'a>)>,
+    pasted: Option<paste::Pasted>,
+    /// The text that `set` or `type` was given.
+    written: Option<String>,
+    /// What its keys have spelt, in whichever fields.
+    spelt: Option<String>,
+    /// The password field that keys now go to.
+    password_field: Option<Handle>,
     /// Where the pointer is to go, if the caller has said.
     pin: Option<Rc<pin::Pin>>,
     canvas: Option<canvas::Canvas>,
@@ -193,7 +203,7 @@ impl<'a> Call<'a> {
         let matched_before = !call.expected(&mut look, options)?.is_empty();
         let waiter = Waiter::new(&call, Some(look.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
-        Ok(Act {
+        let mut act = Act {
             popups: look.popups.clone(),
             call,
             options,
@@ -211,12 +221,18 @@ impl<'a> Call<'a> {
             real_input: None,
             poster: None,
             loan: None,
+            pasted: None,
+            written: None,
+            spelt: None,
+            password_field: None,
             pin: None,
             canvas: None,
             has_moved_focus: false,
             stakes,
             would: None,
-        })
+        };
+        act.resume_paste()?;
+        Ok(act)
     }
 
     /// The matches of `expect` in the whole app: one may be a new window, or behind a dialog.

@@ -5,12 +5,17 @@ use std::time::Duration;
 
 use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Deadline, Error, Fields, Result, Traits};
+use a11y_core::{Code, Deadline, Error, Fields, Handle, Result, Traits};
 
 use super::Act;
+use super::goal::Goal;
+use super::journal::dialogs;
+use crate::look::Look;
 
 /// For an app to ask for the clipboard.
 const TO_TAKE: Duration = Duration::from_secs(3);
+/// For it to do so after its question has been answered.
+const TO_FETCH: Duration = Duration::from_millis(500);
 
 /// What changes when an app takes the text.
 #[derive(PartialEq)]
@@ -20,7 +25,103 @@ enum Sign {
     Field(Option<String>, Option<Range<usize>>),
 }
 
+/// What the clipboard is lent for.
+pub(super) struct Pasted {
+    text: String,
+    is_taken: bool,
+}
+
+/// An app may ask a question before it pastes, and fetch the clipboard only once that is answered.
+/// By then the person's own would be back. So the text is lent again for the actions that follow.
+#[derive(Clone)]
+pub(crate) struct PendingPaste {
+    text: String,
+    /// The dialogs that came of the paste. With none, the question may be in a bar of the window.
+    questions: Vec<Handle>,
+    actions_left: usize,
+}
+
+/// Of the actions after a paste that was not taken and opened no dialog.
+const MAX_PENDING_ACTIONS: usize = 3;
+
+fn dialog_handles(look: &Look) -> Vec<Handle> {
+    dialogs(look).map(|id| look.view.tree[id].handle.clone()).collect()
+}
+
 impl Act<'_> {
+    fn lend(&mut self, text: &str) -> Result<()> {
+        if let Some((loan, _)) = &mut self.loan {
+            return loan.refill(text);
+        }
+        let turn = self.call.take_clipboard(self.patience())?;
+        self.loan =
+            Some((self.call.engine.backends.clipboard.lend(text, &self.call.deadline)?, turn));
+        Ok(())
+    }
+
+    /// Lends the text of an earlier paste again, if the app may still be about to fetch it.
+    pub(super) fn resume_paste(&mut self) -> Result<()> {
+        let text = {
+            let mut memory = self.call.engine.memory.lock();
+            let slot = &mut memory.of(self.look.scope.app.id).pending_paste;
+            let Some(pending) = slot else { return Ok(()) };
+            let is_open =
+                dialog_handles(&self.look).iter().any(|own| pending.questions.contains(own));
+            if !is_open && pending.actions_left == 0 {
+                *slot = None;
+                return Ok(());
+            }
+            pending.actions_left = pending.actions_left.saturating_sub(1);
+            pending.text.clone()
+        };
+        if self.call.settings().dry_run { Ok(()) } else { self.lend(&text) }
+    }
+
+    /// Before the loan ends. `after` is the app as the action has left it.
+    pub(super) fn end_paste(&mut self, after: &Look) {
+        let (app, now) = (self.look.scope.app.id, dialog_handles(after));
+        let Some(Pasted { text, is_taken }) = self.pasted.take() else {
+            // An app fetches a moment after its question has closed.
+            let has_closed = dialog_handles(&self.look).iter().any(|old| !now.contains(old));
+            let until = self.call.deadline.within(TO_FETCH);
+            let is_waiting = |act: &Self| {
+                act.loan
+                    .as_ref()
+                    .is_some_and(|loan| loan.0.times_taken().is_none_or(|count| count == 0))
+            };
+            while has_closed && is_waiting(self) && !until.is_over() {
+                until.pause(Duration::from_millis(2));
+            }
+            return;
+        };
+        let earlier = dialog_handles(&self.look);
+        let questions: Vec<_> = now.into_iter().filter(|own| !earlier.contains(own)).collect();
+        let actions_left = if questions.is_empty() && !is_taken { MAX_PENDING_ACTIONS } else { 0 };
+        self.call.engine.memory.lock().of(app).pending_paste =
+            Some(PendingPaste { text, questions, actions_left });
+    }
+
+    /// For a paste that the app has not fetched. With no process that outlives this call, nothing
+    /// could lend the text again, so a question about it is cancelled.
+    pub(super) fn untaken_paste(&mut self) -> Result<Goal> {
+        let now = self.call.look_again(&self.look)?;
+        let (earlier, tree) = (dialog_handles(&self.look), &now.view.tree);
+        let question = dialogs(&now).find(|&id| !earlier.contains(&tree[id].handle));
+        let Some(question) = question.filter(|_| self.call.caller.short_lived) else {
+            return Ok(Goal::effect(format!(
+                "pressed Paste in {}, and the app has not taken the text",
+                self.brief()
+            )));
+        };
+        let window = self.call.native_of(&now, question)?.id;
+        self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+        let message = format!(
+            "the app asked {} before it would paste, which was cancelled",
+            self.call.brief(&now, question)
+        );
+        Err(Error::new(Code::Blocked, message).next("type it without paste, or use the daemon"))
+    }
+
     pub(super) fn paste_chord(&self) -> Chord {
         let shift = self.element().has(Traits::TERMINAL).then_some(Modifier::Shift);
         Chord { modifiers: [Modifier::Cmd].into_iter().chain(shift).collect(), key: Key::Char('v') }
@@ -39,13 +140,7 @@ impl Act<'_> {
     /// Returns whether the app took the text.
     pub(super) fn paste(&mut self, window: NativeId, text: &str) -> Result<bool> {
         self.unless_dry("paste into")?;
-        let (engine, deadline) = (self.call.engine, &self.call.deadline);
-        if let Some((loan, _)) = &mut self.loan {
-            loan.refill(text)?;
-        } else {
-            let turn = self.call.take_clipboard(self.patience())?;
-            self.loan = Some((engine.backends.clipboard.lend(text, deadline)?, turn));
-        }
+        self.lend(text)?;
         let before = self.sign();
         let is_taken = |act: &Self| {
             before.as_ref().zip(act.sign()).is_some_and(|(before, now)| *before != now)
@@ -67,6 +162,8 @@ impl Act<'_> {
             windows.is_err_and(|error| error.code() == Code::NotResponding)
         };
         while !is_taken(self) && is_busy() && !until.is_over() {}
-        Ok(is_taken(self))
+        let is_taken = is_taken(self);
+        self.pasted = Some(Pasted { text: text.to_owned(), is_taken });
+        Ok(is_taken)
     }
 }

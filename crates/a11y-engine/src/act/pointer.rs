@@ -1,6 +1,6 @@
 //! The real pointer: aiming it, clicks and `hover`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use a11y_core::backend::{Aim, Click, Gesture, NativeId};
 use a11y_core::text::quote_short;
@@ -12,10 +12,6 @@ use super::{Act, ActOptions, Outcome, Verdict, Via};
 use crate::aim::Purpose;
 use crate::placement::{is_in_menu, surface};
 use crate::{Call, Place};
-
-/// The longest that the toolkits allow by default, and the furthest, at a scale of 2.
-const DOUBLE_CLICK: Duration = Duration::from_millis(500);
-const SAME_SPOT: u32 = 10;
 
 impl<'a> Call<'a> {
     pub fn hover(&self, place: &Place, options: &'a ActOptions) -> Result<Outcome> {
@@ -90,15 +86,9 @@ impl Act<'_> {
         Ok(())
     }
 
-    /// An app takes a second press on the spot for a double click, which may open or run something.
-    /// GTK 4 counts for each widget, so a click elsewhere in between does not prevent that.
     /// Returns whether it had to wait.
     fn wait_out_double_click(&self, at: Point<OnScreen>, purpose: Purpose) -> bool {
-        let is_near =
-            |last: Point<OnScreen>| last.x.abs_diff(at.x).max(last.y.abs_diff(at.y)) <= SAME_SPOT;
-        let clicks = self.call.engine.recent_clicks.lock().clone();
-        let last = clicks.into_iter().rfind(|(at, _)| purpose == Purpose::Press && is_near(*at));
-        let left = last.and_then(|(_, when)| DOUBLE_CLICK.checked_sub(when.elapsed()));
+        let left = self.call.time_to_single_click(at).filter(|_| purpose == Purpose::Press);
         left.map(|left| self.call.deadline.pause(left)).is_some()
     }
 
@@ -115,11 +105,7 @@ impl Act<'_> {
         self.via = Via::Pointer;
         self.note_sent(sent.filter(|_| matches!(gesture, Gesture::Click(_))));
         match gesture {
-            Gesture::Click(_) => {
-                let mut clicks = self.call.engine.recent_clicks.lock();
-                clicks.retain(|(_, when)| when.elapsed() < DOUBLE_CLICK);
-                clicks.push((aim.at, Instant::now()));
-            }
+            Gesture::Click(_) => self.call.note_click(aim.at),
             Gesture::Drag { to, .. } => self.mark(to.at),
             _ => {}
         }

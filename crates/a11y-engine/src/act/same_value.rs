@@ -51,25 +51,38 @@ impl Date {
     }
 }
 
-/// An app may pad the parts of a date, change its separator, add or drop the century, or put the
-/// weekday first. If it changes their order, the day must be one that cannot be taken for the month.
-pub(super) fn same_date(shown: &str, wanted: &str) -> bool {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DateMatch {
+    Same,
+    /// The app has put the parts in another order, and the day could be taken for the month.
+    Ambiguous,
+    Other,
+}
+
+/// An app may pad the parts of a date, change its separator or their order, add or drop the
+/// century, or put the weekday first.
+pub(super) fn compare_dates(shown: &str, wanted: &str) -> DateMatch {
     let shown = match shown.split_once(' ') {
         Some((weekday, date)) if !weekday.contains(|c: char| c.is_ascii_digit()) => date,
         _ => shown,
     };
     let (Some(shown), Some(wanted)) = (Date::parse(shown), Date::parse(wanted)) else {
-        return false;
+        return DateMatch::Other;
     };
     let [first, second] = wanted.others;
-    let is_unambiguous = first == second || first.max(second) > 12;
-    shown.year == wanted.year
-        && match is_unambiguous {
-            true => [[first, second], [second, first]].contains(&shown.others),
-            false => {
-                (shown.others, shown.starts_with_year) == (wanted.others, wanted.starts_with_year)
-            }
-        }
+    let is_same_order = shown.starts_with_year == wanted.starts_with_year;
+    if shown.year != wanted.year || ![[first, second], [second, first]].contains(&shown.others) {
+        DateMatch::Other
+    } else if first == second
+        || first.max(second) > 12
+        || (is_same_order && shown.others == wanted.others)
+    {
+        DateMatch::Same
+    } else if is_same_order {
+        DateMatch::Other
+    } else {
+        DateMatch::Ambiguous
+    }
 }
 
 #[cfg(test)]
@@ -78,19 +91,19 @@ mod tests {
 
     #[test]
     fn a_date_is_the_same_only_where_that_is_certain() {
-        for (wanted, shown, is_same) in [
-            ("12/1/26", "12/01/2026", true),
-            ("1/2/2022", "Sun 01/02/22", true),
-            ("1.2.2026", "01/02/26", true),
-            ("2026-12-31", "31.12.2026", true),
-            ("2026-12-01", "12/01/2026", false),
-            ("12/1/26", "01/12/2026", false),
-            ("12/1/1926", "12/01/26", false),
-            ("12/1/26", "12/02/2026", false),
-            ("1.2.3", "01.02.03", false),
-            ("40-7-26", "40-07-26", false),
+        for (wanted, shown, outcome) in [
+            ("12/1/26", "12/01/2026", DateMatch::Same),
+            ("1/2/2022", "Sun 01/02/22", DateMatch::Same),
+            ("1.2.2026", "01/02/26", DateMatch::Same),
+            ("2026-12-31", "31.12.2026", DateMatch::Same),
+            ("2026-12-01", "12/01/2026", DateMatch::Ambiguous),
+            ("12/1/26", "01/12/2026", DateMatch::Other),
+            ("12/1/1926", "12/01/26", DateMatch::Other),
+            ("12/1/26", "12/02/2026", DateMatch::Other),
+            ("1.2.3", "01.02.03", DateMatch::Other),
+            ("40-7-26", "40-07-26", DateMatch::Other),
         ] {
-            assert_eq!(same_date(shown, wanted), is_same, "{wanted} as {shown}");
+            assert_eq!(compare_dates(shown, wanted), outcome, "{wanted} as {shown}");
         }
     }
 }

@@ -87,8 +87,17 @@ impl Act<'_> {
         }
         self.check_writable()?;
         self.check_password(self.target)?;
+        self.written = Some(value.to_owned());
+        if self.element().is(States::PASSWORD) {
+            self.call.engine.secrets.note_password(value, &self.look);
+        }
         let element = self.element();
         match element.role {
+            _ if element.has(Traits::UNREAD_CHECK) => Err(Error::new(
+                Code::Unsupported,
+                format!("the app does not say whether {} is checked", self.brief()),
+            )
+            .next("take a screenshot to see, and click it if it must change")),
             _ if element.has(Traits::DATE) => self.set_date(value),
             Role::Cell if !element.is(States::CHECKABLE) => {
                 parse_block(value).and_then(|block| self.set_cells(&block, None))

@@ -107,9 +107,12 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
 impl Act<'_> {
     fn type_at_caret(&mut self, text: &str, how: Typing) -> Result<Goal> {
         self.check_writable()?;
+        self.written = Some(text.to_owned());
         self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
         let before = self.element().clone();
         let pastes = matches!(how, Typing::Paste).then(|| self.paste_chord());
+        let moves = text.matches(['\n', '\t']).filter(|_| pastes.is_none()).flat_map(first_strokes);
+        self.check_denied_keys(&moves.chain(pastes.clone()).collect::<Vec<_>>())?;
         let strokes = pastes.clone().map_or_else(|| first_strokes(text), |chord| vec![chord]);
         self.check_strokes(&strokes)?;
         let window = match before.has(Traits::TEXT_SHAPE) {
@@ -129,16 +132,18 @@ impl Act<'_> {
         }
         let is_blind =
             self.element().is(States::PASSWORD) || !self.look.window_of(self.target).has_tree();
+        let may_be_secret = is_blind || self.password_field.is_some() || self.call.secret.is_some();
         let verb = match how {
             Typing::Keys(delay) => self.type_checked(window, text, delay).map(|()| "typed"),
-            Typing::Paste if is_blind => {
+            Typing::Paste if may_be_secret => {
                 check_typable(text)?;
                 self.notes.push(
                     "used keys, as what may be a password stays off the clipboard".to_owned(),
                 );
                 self.type_checked(window, text, Duration::ZERO).map(|()| "typed")
             }
-            Typing::Paste => self.paste(window, text).map(|_| "pasted"),
+            Typing::Paste if self.paste(window, text)? => Ok("pasted"),
+            Typing::Paste => return self.untaken_paste(),
         }?;
         self.note_uncommitted();
         let did =
@@ -147,6 +152,7 @@ impl Act<'_> {
     }
 
     fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
+        self.check_denied_keys(chords)?;
         if let Some(at) = self.call.settings().confirms_chord(chords) {
             let which = if chords.len() == 1 {
                 one_line(clip(keys.trim(), 100))

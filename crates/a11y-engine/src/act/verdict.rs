@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 
 use a11y_core::diff::Change;
 use a11y_core::outline::Style;
-use a11y_core::{Code, Error, Result};
+use a11y_core::{Code, Error, Result, States};
 
 use super::goal::{Goal, ReadBack};
+use super::same_value::{DateMatch, compare_dates};
 use super::settle::Sighting;
 use super::{Act, Demand, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
 use crate::scope::Scope;
-use crate::trace::Effect;
+use crate::secrets::part_of_length;
+use crate::trace::{Effect, Secrecy};
 use crate::windows::mention;
 
 fn in_doubt(did: &str, error: &Error) -> Error {
@@ -39,7 +41,41 @@ impl Act<'_> {
         let sighting = self
             .settle(&goal)
             .map_err(|error| in_doubt(&goal.did, &self.call.or_stopped(error)))?;
+        self.end_paste(&sighting.look);
+        let goal = self.allow_for_passwords(goal, &sighting);
+        let shown = sighting.target.and_then(|id| sighting.look.view.tree[id].value.as_deref());
+        if shown
+            .zip(self.written.as_deref())
+            .is_some_and(|(shown, wanted)| compare_dates(shown, wanted) == DateMatch::Ambiguous)
+        {
+            self.doubt.get_or_insert(
+                "it shows the date in another order, in which the day could be the month"
+                    .to_owned(),
+            );
+        }
         self.report(&goal, sighting, started.elapsed()).map_err(Error::after_sending)
+    }
+
+    /// A field may turn out to be masked only once it holds something, and keys may have run on
+    /// into a password field.
+    fn allow_for_passwords(&self, goal: Goal, seen: &Sighting) -> Goal {
+        let gains = self.call.watch_passwords(&seen.look);
+        let has_grown = !gains.is_empty();
+        let sent = self.spelt.as_deref().unwrap_or_default();
+        for password in gains.iter().filter_map(|&gain| part_of_length(sent, gain)) {
+            self.call.engine.secrets.note_password(password, &self.look);
+            self.call.trace(|trace| trace.secrecy = Secrecy::Password);
+        }
+        let is_masked = seen.target.is_some_and(|id| seen.look.view.tree[id].is(States::PASSWORD));
+        let was_read_back = goal.test().is_some() && self.password_field.is_none();
+        let Some(text) = self.written.as_ref().filter(|_| was_read_back && !seen.passes) else {
+            return goal;
+        };
+        if is_masked || (has_grown && !text.contains(['\t', '\n'])) {
+            self.call.engine.secrets.note_password(text.trim_end_matches('\n'), &self.look);
+            self.call.trace(|trace| trace.secrecy = Secrecy::Password);
+        }
+        if is_masked { Goal::blind(goal.did) } else { goal }
     }
 
     fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {

@@ -73,6 +73,7 @@ pub(crate) fn describe(window: &NativeWindow) -> String {
     let states = [
         (window.focused, " focused"),
         (window.minimized, " minimized"),
+        (window.on_other_workspace, " on another workspace"),
         (window.maximized, " maximized"),
     ];
     let states: String = states.into_iter().filter(|state| state.0).map(|state| state.1).collect();
@@ -196,7 +197,9 @@ impl Act<'_> {
                 since = Instant::now();
                 return Ok(None);
             }
-            let is_at_rest = !is_open_to_answer || since.elapsed() >= TO_ANSWER;
+            let resizes = matches!(request, WindowRequest::Maximize | WindowRequest::Unmaximize);
+            let may_still_move = is_open_to_answer || (resizes && window.content == before);
+            let is_at_rest = !may_still_move || since.elapsed() >= TO_ANSWER;
             Ok((test(window) && is_at_rest).then_some(()))
         })?;
         passed.ok_or_else(|| {

@@ -98,7 +98,7 @@ pub struct Polled {
     /// False while it is frozen.
     pub responding: bool,
     #[serde(skip)]
-    heading: String,
+    pub(crate) heading: String,
 }
 
 impl fmt::Display for Polled {

@@ -14,7 +14,7 @@ use a11y_core::{Cancel, Code, Error, Result};
 use a11y_policy::{ConfirmBy, Settings};
 use parking_lot::Mutex;
 
-pub(crate) use audit::Touched;
+pub(crate) use audit::{Touched, UnwrittenLines};
 pub(crate) use denial::{denied_natives, denied_window, shows_denied_tab};
 
 use crate::{Call, Outcome, Verdict, Via};
@@ -28,6 +28,8 @@ pub(crate) struct Consent {
     is_given: bool,
     /// The questions that a person has said yes to.
     approved: Arc<[String]>,
+    /// Those that were answered with no, which the caller's word does not overrule.
+    declined: Arc<[String]>,
 }
 
 /// A destructive control, and the record that it was for.
@@ -66,13 +68,20 @@ impl Call<'_> {
 
     /// This call, with the caller's word or without it, and with a person's to these questions.
     pub fn confirming(&self, is_given: bool, approved: &[String]) -> Self {
-        Self { consent: Consent { is_given, approved: approved.into() }, ..self.clone() }
+        let consent = Consent { is_given, approved: approved.into(), ..self.consent.clone() };
+        Self { consent, ..self.clone() }
+    }
+
+    /// This call, for a caller who has been told no to these questions.
+    pub fn remembering_declined(self, declined: &[String]) -> Self {
+        Self { consent: Consent { declined: declined.into(), ..self.consent }, ..self }
     }
 
     /// `concern` says what would be done and why that matters. It must be the same on a second try.
     pub(crate) fn require_consent(&self, concern: String) -> Result<()> {
         let by_agent = self.settings().confirm_by == ConfirmBy::Agent;
-        if (self.consent.is_given && by_agent) || self.consent.approved.contains(&concern) {
+        let is_given = self.consent.is_given && !self.consent.declined.contains(&concern);
+        if (is_given && by_agent) || self.consent.approved.contains(&concern) {
             self.trace(|trace| trace.was_confirmed = true);
             self.touched.lock().was_confirmed = true;
             return Ok(());
@@ -81,7 +90,7 @@ impl Call<'_> {
         Err(if by_agent {
             error
         } else {
-            error.next("only a person who is asked can confirm it: leave it to them")
+            error.next("only a person can confirm it, and none can be asked here: leave it to them. They can let confirm count with --confirm-by agent")
         })
     }
 

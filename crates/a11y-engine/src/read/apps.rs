@@ -15,10 +15,10 @@ use crate::windows::{Survey, Window};
 pub struct Apps {
     /// The apps that show a window.
     pub apps: Vec<AppInfo>,
-    displays: Vec<Display>,
-    pointer: Option<Point<OnScreen>>,
+    pub(crate) displays: Vec<Display>,
+    pub(crate) pointer: Option<Point<OnScreen>>,
     #[serde(skip)]
-    pub(super) lines: Vec<String>,
+    pub(crate) lines: Vec<String>,
 }
 
 /// A running app.
@@ -52,6 +52,8 @@ pub struct WindowInfo {
     pub modal: bool,
     /// Whether it can be read.
     pub has_tree: bool,
+    /// Whether it is on a workspace that is not shown. To focus it switches to that one.
+    pub on_other_workspace: bool,
 }
 
 impl Call<'_> {
@@ -137,6 +139,7 @@ impl Call<'_> {
                 focused,
                 modal: element.is(States::MODAL),
                 has_tree: window.has_tree() && !window.is_denied(),
+                on_other_workspace: native.as_ref().is_some_and(|own| own.on_other_workspace),
             });
         }
         for native in survey
@@ -145,7 +148,14 @@ impl Call<'_> {
         {
             reply.lines.push(format!("  window {}", quote_short(&native.title)));
             let (title, focused, modal) = (native.title.clone(), native.focused, native.modal);
-            listed.push(WindowInfo { reference: None, title, focused, modal, has_tree: false });
+            listed.push(WindowInfo {
+                reference: None,
+                title,
+                focused,
+                modal,
+                has_tree: false,
+                on_other_workspace: native.on_other_workspace,
+            });
         }
         let (name, toolkit) = (app.name.clone(), app.toolkit.clone());
         reply.apps.push(AppInfo { name, pid: app.pid, toolkit, responding, windows: listed });

@@ -13,7 +13,7 @@ use super::search::Occurrence;
 use super::text::is_text;
 use crate::look::{Breadth, Look};
 use crate::waiting::Search;
-use crate::{Call, ElementInfo, LONG_WAIT, Place, USUAL_WAIT};
+use crate::{Call, ElementInfo, LONG_WAIT, Place};
 
 const SCROLL: &str = "scroll to read what is out of view";
 const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
@@ -63,7 +63,7 @@ pub struct Reading {
     /// How many rows or items it has in all, if it is a table or a list that says.
     pub rows: Option<usize>,
     #[serde(skip)]
-    pub(super) lines: Vec<String>,
+    pub(crate) lines: Vec<String>,
 }
 
 impl Reading {
@@ -118,8 +118,8 @@ impl Call<'_> {
         if wanted.is_some_and(|wanted| wanted.len() > LONGEST_SEARCH) {
             return Err(Error::invalid(format!("search is longer than {LONGEST_SEARCH} bytes")));
         }
-        let call = self.allowing(LONG_WAIT)?;
-        let found = call.search(&Search::new(place, USUAL_WAIT), |look| {
+        let call = self.allowing(LONG_WAIT.max(self.read_timeout))?;
+        let found = call.search(&Search::new(place, self.read_timeout), |look| {
             let id = call.locate(look, target)?;
             call.read_element(look, id, span.clone(), wanted)
         })?;

@@ -6,7 +6,7 @@ use a11y_core::{Error, Fields, Result};
 use serde::Serialize;
 
 use crate::waiting::{Found, Search};
-use crate::{Call, ElementInfo, Place, Target, USUAL_WAIT};
+use crate::{Call, ElementInfo, Place, Target};
 
 const USUAL_LIMIT: usize = 50;
 const HIGHEST_LIMIT: usize = 100_000;
@@ -24,16 +24,16 @@ pub struct Matches {
     /// The parts of the window that could not be read. There may be more matches in them.
     pub not_searched: Vec<String>,
     #[serde(skip)]
-    pub(super) lines: Vec<String>,
+    pub(crate) lines: Vec<String>,
 }
 
 impl Call<'_> {
     pub fn find(&self, place: &Place, limit: Option<usize>) -> Result<Matches> {
         let Some(target) = &place.target else { return Err(Error::invalid("selector is empty")) };
-        let call = self.allowing(USUAL_WAIT)?;
+        let call = self.allowing(self.read_timeout)?;
         let most = limit.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT);
         let Found { mut look, value: found, .. } =
-            call.search(&Search::new(place, USUAL_WAIT), |look| {
+            call.search(&Search::new(place, self.read_timeout), |look| {
                 let found = match target {
                     Target::Ref(_) => vec![call.locate(look, target)?],
                     Target::Selector(_) => call.matches(look, target)?,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::look::Look;
 use crate::waiting::{Found, Search};
-use crate::{Call, ElementInfo, Place, USUAL_WAIT};
+use crate::{Call, ElementInfo, Place};
 
 const BUDGETS: std::ops::RangeInclusive<usize> = 200..=5_000_000;
 
@@ -34,7 +34,7 @@ pub struct Listing {
     pub lines: Vec<String>,
     /// Those of them that stand for what is folded or was not read.
     #[serde(skip)]
-    pub(super) omitted: Vec<String>,
+    pub(crate) omitted: Vec<String>,
 }
 
 pub(crate) fn check_budget(budget: usize) -> Result<usize> {
@@ -56,8 +56,8 @@ impl Call<'_> {
                 "changes cannot be used with target, depth, skeleton or ocr",
             ));
         }
-        let call = self.allowing(USUAL_WAIT)?;
-        let search = Search { hidden: options.hidden, ..Search::new(place, USUAL_WAIT) };
+        let call = self.allowing(self.read_timeout)?;
+        let search = Search { hidden: options.hidden, ..Search::new(place, self.read_timeout) };
         let Found { look, value: listing, .. } =
             call.search(&search, |look| call.list_tree(look, place, options, budget))?;
         *call.caller.last_read.lock() = Some(call.remember(look));

@@ -3,7 +3,6 @@
 use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::NativeId;
 use a11y_core::{Branch, Element, Handle, InPicture, Pixels, Rect, States, Traits, Unread};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
@@ -17,8 +16,10 @@ const MAX_PICTURES: usize = 1000;
 #[derive(Default)]
 pub(super) struct Cells {
     all: HashMap<Handle, Cell>,
-    /// The app's windows at the last read of the table.
-    windows: Vec<NativeId>,
+    /// A hash of all its texts in any order, if they were all read.
+    contents: Option<u64>,
+    /// How many edits the app may have made by the last read of the table.
+    pub(super) edits_seen: usize,
 }
 
 struct Cell {
@@ -38,7 +39,7 @@ enum Trust {
     Whole,
     /// It shows another text than its picture does.
     Redrawn,
-    /// It could not be seen when a dialog may have edited it.
+    /// It could not be seen when the app may have edited it.
     MayBeEdited,
     /// It could not be seen when others were redrawn, and may have been redrawn too.
     InDoubt,
@@ -132,14 +133,19 @@ impl Cells {
         })
     }
 
-    /// Takes the app's windows as they are now.
-    pub(super) fn has_window_closed(&mut self, windows: &[NativeId]) -> bool {
-        std::mem::replace(&mut self.windows, windows.to_vec())
-            .iter()
-            .any(|old| !windows.contains(old))
+    /// Whether its rows are others than at the last read.
+    pub(super) fn have_contents_changed(&mut self, table: &Branch) -> bool {
+        let rows = || table.children.iter().filter(|row| is_data(row));
+        let texts = rows().flat_map(|row| &row.children).flat_map(text_parts);
+        let sum = texts
+            .fold(0, |sum: u64, part| sum.wrapping_add(FixedState::default().hash_one(&part.name)));
+        let now = table.element.size.filter(|size| size.rows == rows().count()).map(|_| sum);
+        std::mem::replace(&mut self.contents, now)
+            .zip(now)
+            .is_some_and(|(before, now)| before != now)
     }
 
-    /// A dialog may have edited the selected rows, and with them any total. Only a cell that is seen
+    /// The app may have edited the selected rows, and with them any total. Only a cell that is seen
     /// to be as it was can still be trusted.
     pub(super) fn assume_edit(&mut self, table: &Branch, now: &Comparisons) {
         let selected = table.children.iter().filter(|row| row.element.is(States::SELECTED));

@@ -10,7 +10,7 @@ mod pictures;
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::{Extra, NativeWindow};
+use a11y_core::backend::{Extra, NativeId, NativeWindow};
 use a11y_core::{AppId, Branch, Element, Handle, Role, States, Traits};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -26,7 +26,34 @@ const MAX_TABLES: usize = 20;
 
 /// What is known of the tables of one app.
 #[derive(Clone, Default)]
-pub(crate) struct RedrawnCells(Arc<Mutex<HashMap<Handle, Cells>>>);
+pub(crate) struct RedrawnCells(Arc<Mutex<Tables>>);
+
+#[derive(Default)]
+struct Tables {
+    all: HashMap<Handle, Cells>,
+    /// The app's windows with their titles, at the last read.
+    windows: Vec<(NativeId, String)>,
+    /// How many signs of an edit there have been: a window that closed or got another title, or a
+    /// table that got other rows.
+    edits: usize,
+}
+
+impl Tables {
+    fn look_for_edit(&mut self, windows: Vec<(NativeId, String)>, ways: &[Vec<&Branch>]) {
+        if self.all.len() > MAX_TABLES {
+            self.all.retain(|_, cells| cells.has_redrawn());
+        }
+        let mut has_edited = self.windows.iter().any(|old| !windows.contains(old));
+        for table in ways.iter().filter_map(|way| way.last()) {
+            has_edited |= self
+                .all
+                .entry(table.element.handle.clone())
+                .or_default()
+                .have_contents_changed(table);
+        }
+        (self.windows, self.edits) = (windows, self.edits + usize::from(has_edited));
+    }
+}
 
 /// Each table in `branch` whose cells cache their text, with the way to it from `branch`.
 fn find_tables<'a>(
@@ -63,14 +90,14 @@ impl Call<'_> {
             return;
         }
         let native = window.native.as_ref().filter(|native| self.can_compare(branch, native));
-        let windows: Vec<_> = natives.filter(|own| !own.popup).map(|own| own.id).collect();
+        let windows =
+            natives.filter(|own| !own.popup).map(|own| (own.id, own.title.clone())).collect();
         let tables = self.redrawn_cells(branch.element.handle.app);
         let mut tables = tables.0.lock();
-        if tables.len() > MAX_TABLES {
-            tables.retain(|_, cells| cells.has_redrawn());
-        }
+        tables.look_for_edit(windows, &ways);
+        let edits = tables.edits;
         for (table, outers) in ways.iter().filter_map(|way| way.split_last()) {
-            let cells = tables.entry(table.element.handle.clone()).or_default();
+            let cells = tables.all.entry(table.element.handle.clone()).or_default();
             cells.note_texts(table);
             let compared = native.and_then(|native| {
                 let around = Surroundings { native, outers };
@@ -81,7 +108,8 @@ impl Call<'_> {
                 }
             });
             let compared = compared.unwrap_or_default();
-            if cells.has_window_closed(&windows) && table.element.has(Traits::SILENT_EDITS) {
+            let may_be_edited = std::mem::replace(&mut cells.edits_seen, edits) != edits;
+            if may_be_edited && table.element.has(Traits::SILENT_EDITS) {
                 cells.assume_edit(table, &compared);
             }
             cells.note_pictures(compared);
@@ -124,7 +152,7 @@ impl Call<'_> {
             return branch.children.iter_mut().for_each(|child| self.mark_redrawn_cells(child));
         }
         let tables = self.redrawn_cells(branch.element.handle.app);
-        if let Some(cells) = tables.0.lock().get_mut(&branch.element.handle) {
+        if let Some(cells) = tables.0.lock().all.get_mut(&branch.element.handle) {
             cells.note_texts(branch);
             cells.mark(branch);
         }

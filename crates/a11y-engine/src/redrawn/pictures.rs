@@ -13,8 +13,8 @@ use crate::placement::{Placement, fit};
 
 type Bounds = Option<Rect<InWindow>>;
 
-/// Keeps grid lines out of a cell's picture.
-const INSET: i32 = 1;
+/// Keeps grid lines and the focus ring out of a cell's picture.
+const INSET: i32 = 3;
 const MAX_ROWS: usize = 100;
 
 /// What a table is in.

@@ -123,7 +123,9 @@ impl Call<'_> {
         }
         let mut chosen = format.unwrap_or(ImageFormat::Png);
         let mut bytes = encode(&picture, chosen)?;
-        if format.is_none() && bytes.len() > LARGEST_PNG {
+        // A client refuses a reply that is too large, whatever format was asked for.
+        let is_inline = draft.is_none() && !self.caller.in_shell;
+        if (format.is_none() || is_inline) && bytes.len() > LARGEST_PNG {
             chosen = ImageFormat::Jpeg;
             bytes = encode(&picture, chosen)?;
         }

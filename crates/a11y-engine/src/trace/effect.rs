@@ -1,13 +1,14 @@
 //! What an action was seen to cause, as something to wait for when it is made again.
 
 use a11y_core::diff::{Aspects, Change};
-use a11y_core::selector::{of_its_kind, role_and_name};
+use a11y_core::selector::{by_start_of_message, of_its_kind, role_and_name};
 use a11y_core::text::{clip, quote};
-use a11y_core::{Element, NodeId, Role, States, Traits, Tree};
+use a11y_core::{Element, NodeId, Role, States, Tree};
 
 use super::{Aimed, Secrecy};
 use crate::Call;
 use crate::look::Look;
+use crate::secrets::asks_for_password;
 
 const MOST_TRIED: usize = 12;
 /// The rank of [`Effect::Changed`].
@@ -23,6 +24,8 @@ pub enum Effect {
     Closed(String),
     /// Anything else that now matches.
     Shown(String),
+    /// A message by its first words, which it may have started with before too.
+    Message(String),
     /// Nothing that a selector could go by, such as a count that went up.
     Changed,
 }
@@ -53,6 +56,23 @@ fn is_fleeting(tree: &Tree, id: NodeId) -> bool {
 
 fn named(tree: &Tree, id: NodeId) -> Option<String> {
     of_its_kind(&tree[id]).filter(|_| !tree[id].name.is_empty() && !is_fleeting(tree, id))
+}
+
+/// What the app has to say, as opposed to what a person edits.
+fn message(change: &Change, after: &Look) -> Option<(u8, Effect)> {
+    let tree = &after.view.tree;
+    let id = match *change {
+        Change::Added(id) => id,
+        Change::Altered { after, what, .. } if what.intersects(Aspects::NAME | Aspects::VALUE) => {
+            after
+        }
+        _ => return None,
+    };
+    let is_message = matches!(tree[id].role, Role::Text | Role::Status | Role::Alert | Role::Log)
+        || (tree[id].role == Role::Textbox && tree[id].is(States::READONLY));
+    let selector =
+        by_start_of_message(&tree[id]).filter(|_| is_message && !is_fleeting(tree, id))?;
+    Some((5, Effect::Message(selector)))
 }
 
 /// What a change could be known by, and its rank: the least says the most.
@@ -114,16 +134,10 @@ fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
 
 pub(super) fn secrecy(look: &Look, target: NodeId) -> Secrecy {
     let tree = &look.view.tree;
-    let asks_for_one = |element: &Element| {
-        let prompt = element.value.as_deref().and_then(|text| text.trim_end().lines().next_back());
-        let prompt =
-            prompt.filter(|_| element.has(Traits::TERMINAL)).unwrap_or_default().to_lowercase();
-        element.is(States::PASSWORD) || prompt.contains("passw") || prompt.contains("passphrase")
-    };
     if [Some(target), tree.focused(tree.subtree(target))]
         .into_iter()
         .flatten()
-        .any(|id| asks_for_one(&tree[id]))
+        .any(|id| asks_for_password(&tree[id]))
     {
         Secrecy::Password
     } else if !look.window_of(target).has_tree() {
@@ -152,6 +166,7 @@ impl Call<'_> {
             }
             let mut signs: Vec<_> =
                 changes.iter().filter_map(|change| sign(change, before, after)).collect();
+            signs.extend(changes.iter().filter_map(|change| message(change, after)));
             if changes.iter().any(|change| is_in_content(change, before, after)) {
                 signs.push((ANY_CHANGE, Effect::Changed));
             }
@@ -173,13 +188,16 @@ impl Call<'_> {
                         (&mut *before, &mut *after, selector)
                     }
                     Effect::Closed(selector) => (&mut *after, &mut *before, selector),
+                    Effect::Message(selector) => return is_in(after, selector) == Some(true),
                     Effect::Changed => return true,
                 };
                 is_in(without, selector) == Some(false) && is_in(with, selector) == Some(true)
             };
             trace.effect = signs.into_iter().map(|(_, effect)| effect).find(tells_apart);
             let (look, selector) = match &trace.effect {
-                Some(Effect::Opened(selector) | Effect::Shown(selector)) => (after, selector),
+                Some(
+                    Effect::Opened(selector) | Effect::Shown(selector) | Effect::Message(selector),
+                ) => (after, selector),
                 Some(Effect::Closed(selector)) => (before, selector),
                 _ => return,
             };

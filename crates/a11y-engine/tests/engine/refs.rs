@@ -302,3 +302,20 @@ fn a_ref_does_not_follow_a_file_s_name_into_another_folder() {
     assert!(refusal.starts_with("error stale") && refusal.contains(r#"was "Inbox""#), "{refusal}");
     bench.sent(&["Activate up"]);
 }
+
+#[test]
+fn a_row_of_the_same_name_among_other_rows_is_another_record() {
+    let feed = |feed: &str, others: [&str; 2]| {
+        let [before, after] = others;
+        format!(
+            "window\n table id=t\n  | Title | Do |\n  | {before} | x | id={feed}1\n  | News | button \"Flag\" id={feed}b | id={feed}2\n  | {after} | x | id={feed}3"
+        )
+    };
+    let bench = Bench::new(&feed("a", ["Rust", "Go"]));
+    let row = bench.tree().lines().find(|line| line.contains("News")).unwrap().to_owned();
+    let row = row.rsplit(['[', ']']).nth(1).unwrap();
+    bench.fake.show(&feed("b", ["Cats", "Dogs"]));
+    let reply = bench.click(row);
+    assert!(reply.starts_with("error stale"), "{reply}");
+    bench.sent(&[]);
+}

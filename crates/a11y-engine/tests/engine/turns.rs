@@ -5,6 +5,7 @@ use std::fs::File;
 use std::sync::{Arc, Barrier};
 
 use a11y_core::Cancel;
+use a11y_core::backend::{Peers, Stamp};
 use a11y_engine::{Caller, Engine, TreeOptions};
 use a11y_fake::Fake;
 use proptest::prelude::*;
@@ -33,6 +34,17 @@ fn another_caller_is_refused_while_the_same_one_waits() {
     bench.sent(&["Activate Slow", "Activate Other"]);
 }
 
+#[test]
+fn keys_are_let_go_once_after_a_process_has_died_with_the_keyboard() {
+    let bench = Bench::new("window\n  textbox \"Name\" focused");
+    bench.fake.stamp(Stamp::InputTaken, &mut |time| *time = std::time::SystemTime::now());
+    for _ in 0..2 {
+        let keys = a11y_engine::Typing::Keys(std::time::Duration::ZERO);
+        _ = bench.call().type_text(&at("'Name'"), "a", keys, &bench.options).unwrap();
+    }
+    bench.sent(&["release all", "type aa"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -40,7 +52,7 @@ proptest! {
     #[test]
     fn engines_with_one_ledger_never_give_the_same_ref(moves in prop::collection::vec((0..3usize, 0..4), 1..30)) {
         let (ledger, fake) = (tempfile::NamedTempFile::new().unwrap(), Fake::default());
-        let start = || Engine::new(fake.backends()).numbered_by(File::options().read(true).write(true).open(&ledger).unwrap());
+        let start = || Engine::new(fake.backends()).numbered_by(File::options().read(true).write(true).open(&ledger));
         let (mut engines, mut given) = ([start(), start(), start()], HashSet::new());
         for (turn, (at, kind)) in moves.into_iter().enumerate() {
             match kind {

@@ -159,7 +159,7 @@ fn a_paste_borrows_the_clipboard_but_not_for_a_password() {
     bench.sent(&["lend 1234", "press [Cmd] Char('v')"]);
     assert!(paste("'Pin'").starts_with("sent: "));
     assert!(!bench.fake.log().iter().any(|entry| entry.starts_with("lend")));
-    assert_eq!(bench.call().read_clipboard().unwrap().text.unwrap(), "mine");
+    assert_eq!(bench.call().read_clipboard(0..usize::MAX).unwrap().text.unwrap(), "mine");
 }
 
 #[test]

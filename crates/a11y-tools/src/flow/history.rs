@@ -192,7 +192,9 @@ impl History {
         let expectation = match trace.effect.filter(|_| text(&step, "expect").is_none()) {
             Some(Effect::Opened(selector)) => Some(("expect", selector.into())),
             Some(Effect::Closed(selector)) => Some((key::EXPECT_GONE, selector.into())),
-            Some(Effect::Shown(selector)) if is_lasting => Some(("expect", selector.into())),
+            Some(Effect::Shown(selector) | Effect::Message(selector)) if is_lasting => {
+                Some(("expect", selector.into()))
+            }
             Some(Effect::Changed) if is_lasting => Some((key::EXPECT_CHANGE, true.into())),
             _ => None,
         };

@@ -14,8 +14,6 @@ pub(crate) use save::SaveFlow;
 
 const VERSION: &str = "1";
 pub(crate) const MOST_STEPS: usize = 1000;
-/// A shorter password would be found in texts that have nothing to do with it.
-pub(crate) const SHORTEST_SECRET: usize = 4;
 /// How long a step waits for its target, and then for what it expects.
 pub(crate) const STEP_TIMEOUT_MS: u64 = 10_000;
 

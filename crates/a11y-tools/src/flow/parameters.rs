@@ -13,7 +13,22 @@ use super::key;
 use crate::advice;
 
 const START: &str = "${";
-const SECRET_NAMES: [&str; 3] = ["password", "secret", "token"];
+/// A parameter is a secret if its name has one of the first anywhere, or one of the second as a word.
+const SECRET_NAMES: (&[&str], &[&str]) = (
+    &[
+        "passw",
+        "passphrase",
+        "passcode",
+        "secret",
+        "token",
+        "credential",
+        "apikey",
+        "api_key",
+        "api-key",
+        "private_key",
+    ],
+    &["pass", "pw", "pwd", "pin", "otp", "totp", "cvv", "cvc"],
+);
 /// Of all that parameters put into one flow.
 const MOST_BYTES: usize = 64 << 20;
 
@@ -180,8 +195,13 @@ impl Parameters {
 
     /// The names and values of those that must not be shown.
     pub(crate) fn secrets(&self) -> Vec<(String, String)> {
-        let is_secret =
-            |name: &&String| SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word));
+        let is_secret = |name: &&String| {
+            let name = name.to_lowercase();
+            SECRET_NAMES.0.iter().any(|part| name.contains(part))
+                || name
+                    .split(|c: char| !c.is_alphabetic())
+                    .any(|word| SECRET_NAMES.1.contains(&word))
+        };
         let names: BTreeSet<_> =
             self.declared.keys().chain(self.given.keys()).filter(is_secret).collect();
         names

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use a11y_core::text::{clip, counted, one_line};
 use a11y_core::{Code, Error, Result, selector};
-use a11y_engine::{Outcome, Output, Verdict, Via, shown};
+use a11y_engine::{Mask, Outcome, Output, Verdict, Via, shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,11 +15,21 @@ use serde_json::Value;
 use super::history::{Entry, History};
 use super::parameters::{escaped, is_selector};
 use super::{Flow, VERSION, key, yaml};
-use crate::{Arguments, Context, Job, Reply, Spec};
+use crate::{Arguments, Context, Job, Reach, Reply, Spec};
 
 /// These hold our words or the app's name, in which a password could be only by chance.
-const OWN_WORDS: [&str; 9] =
-    [key::TOOL, key::UNSAVED, "action", "app", "button", "direction", "keys", "side", "until"];
+const OWN_WORDS: [&str; 10] = [
+    key::TOOL,
+    key::UNSAVED,
+    "action",
+    "app",
+    "button",
+    "direction",
+    "keys",
+    "secret",
+    "side",
+    "until",
+];
 const FIRST_KEYS: [&str; 5] = [key::TOOL, "window", "what", "target", "from"];
 const LAST_KEYS: [&str; 6] =
     ["expect", key::EXPECT_GONE, key::EXPECT_CHANGE, key::MAY_EXIT, "timeout_ms", key::UNSAVED];
@@ -36,6 +47,7 @@ pub(crate) struct SaveFlow {
 
 impl Spec for SaveFlow {
     const NAME: &str = "save_flow";
+    const REACH: Reach = Reach::Replaces;
     const ABOUT: &str = "Save your actions so far as a flow, which run replays after a restart.";
     const POSITIONAL: &[&str] = &["path"];
     const MUTATES: bool = true;
@@ -82,9 +94,18 @@ impl fmt::Display for Saved {
 
 fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply> {
     let running = context.apps().ok().map(|apps| apps.apps.iter().map(|app| app.pid).collect());
-    let history = context.history.lock();
-    let mut writer =
-        Writer { history: &history, running, params: BTreeMap::new(), notes: Vec::new() };
+    let mut history = context.history.lock();
+    for secret in context.secret_values() {
+        history.secrets.note(&secret, "password");
+    }
+    let mut writer = Writer {
+        history: &history,
+        mask: context.mask(),
+        has_masked: false,
+        running,
+        params: BTreeMap::new(),
+        notes: Vec::new(),
+    };
     let text = writer.flow(last).ok_or_else(|| {
         Error::invalid("this caller has made no action to save")
             .next("act first; shell commands are one caller if they have a daemon, and the same terminal or A11Y_CALLER")
@@ -114,6 +135,10 @@ fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply
 
 struct Writer<'a> {
     history: &'a History,
+    /// For the parts of secrets, which no parameter can stand for.
+    mask: Arc<Mask>,
+    /// Whether the step at hand has held such a part.
+    has_masked: bool,
     /// The processes that have a window now.
     running: Option<Vec<u32>>,
     /// The name of each secret that has been needed, and whether it was the whole of an ordinary field.
@@ -186,7 +211,9 @@ impl Writer<'_> {
     /// `may_exit` for the last step in an app that has gone since, which it may have been the slow end of.
     fn step(&mut self, entry: &Entry, may_exit: bool) -> Arguments {
         let mut step = entry.step.clone();
-        if !self.history.secrets.find(&entry.seen).is_empty() {
+        if !self.history.secrets.find(&entry.seen).is_empty()
+            || self.mask.text(&entry.seen) != entry.seen
+        {
             step.retain(|name, _| name != "expect" && name != key::EXPECT_GONE);
             step.insert(key::EXPECT_CHANGE.into(), true.into());
         }
@@ -203,6 +230,11 @@ impl Writer<'_> {
                 }
                 None => self.spell(name, value),
             }
+        }
+        if std::mem::take(&mut self.has_masked) {
+            const WHY: &str = "it held a part of a secret";
+            self.notes.push(format!("a step must be edited before the flow can run: {WHY}"));
+            step.insert(key::UNSAVED.into(), WHY.into());
         }
         step
     }
@@ -236,11 +268,17 @@ impl Writer<'_> {
     fn spelt(&mut self, text: &str, is_typed: bool) -> String {
         let (mut out, mut done) = (String::new(), 0);
         for (place, secret) in self.history.secrets.find(text) {
-            out += &escaped(&text[done..place.start], true);
+            out += &escaped(&self.masked(&text[done..place.start]), true);
             out += &self.parameter(secret, is_typed && place.len() == text.len());
             done = place.end;
         }
-        out + &escaped(&text[done..], false)
+        out + &escaped(&self.masked(&text[done..]), false)
+    }
+
+    fn masked(&mut self, text: &str) -> String {
+        let masked = self.mask.text(text);
+        self.has_masked |= masked != text;
+        masked
     }
 }
 

@@ -4,9 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
 use a11y_core::keys::{Key, parse_chords};
-use a11y_engine::Secrecy;
+use a11y_engine::{SHORTEST_SECRET, Secrecy};
 
-use super::SHORTEST_SECRET;
 use crate::Arguments;
 
 const PASSWORD: &str = "password";
@@ -86,9 +85,11 @@ pub(super) fn argument(
     let chords = if tool == "key" { parse_chords(given).ok()? } else { Vec::new() };
     let spells = tool != "key" || chords.iter().any(|chord| chord.is_letter());
     let moves_on = match tool {
-        "key" => {
-            chords.iter().rev().skip(1).any(|chord| matches!(chord.key, Key::Tab | Key::Enter))
-        }
+        "key" => chords
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|chord| matches!(chord.key.on_main_block(), Key::Tab | Key::Enter)),
         _ => tool == "type" && given.trim_end().contains(['\t', '\n']),
     };
     let stem = match secrecy {

@@ -7,6 +7,9 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::Value;
 
 const DEEPEST: usize = 6;
+/// Of values, and of lines. Each costs many times its size once it is parsed.
+const MAX_NODES: usize = 100_000;
+const MAX_LINES: usize = 1_000_000;
 
 #[derive(Debug)]
 pub(super) struct Node {
@@ -51,6 +54,7 @@ struct Reader<'a> {
     comments: Vec<Option<(&'a str, &'a str)>>,
     /// Whether the last event was a value without quotes that runs into what YAML takes for a comment.
     is_cut: bool,
+    nodes: usize,
 }
 
 /// Whether what follows a value reads as more of it, as in `12 Elm St #4`, and not as a remark.
@@ -94,6 +98,10 @@ impl<'a> Reader<'a> {
     /// None at the end of a list, a map or the file.
     fn node(&mut self, depth: usize) -> Result<Option<Node>> {
         let (event, line) = self.next()?;
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(at_line(line, format!("a flow has at most {MAX_NODES} keys and values")));
+        }
         if depth > DEEPEST {
             return Err(at_line(line, format!("lists and maps nest more than {DEEPEST} deep")));
         }
@@ -155,8 +163,12 @@ pub(super) fn read(text: &str) -> Result<Node> {
             "it holds a NUL, so it is not text in UTF-8",
         ));
     }
+    if text.lines().nth(MAX_LINES).is_some() {
+        return Err(at_line(MAX_LINES + 1, format!("a flow has at most {MAX_LINES} lines")));
+    }
     let comments = text.lines().map(|line| Some(line.split_at(line.find(" #")?))).collect();
-    let mut reader = Reader { parser: Parser::new_from_str(text), comments, is_cut: false };
+    let mut reader =
+        Reader { parser: Parser::new_from_str(text), comments, is_cut: false, nodes: 0 };
     let first = reader.node(0)?.unwrap_or(Node { line: 1, shape: Shape::Nothing });
     match reader.node(0)?.filter(|second| !matches!(second.shape, Shape::Nothing)) {
         Some(second) => Err(at_line(second.line, "a file holds one flow")),

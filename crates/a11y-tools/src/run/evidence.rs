@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use a11y_core::Result;
 use a11y_engine::{Described, Extent, Output, Place, ScreenshotOptions, TreeOptions, shown};
 
-use super::mask::Mask;
 use crate::Context;
 
 const BUDGET: usize = 500_000;
@@ -16,8 +15,8 @@ pub(super) fn leave(
     window: Option<&str>,
     step: usize,
     beside: Option<&Output>,
-    mask: &Mask,
 ) -> Vec<String> {
+    let mask = call.mask();
     let offered = |tool| crate::require_offered(tool, call.settings());
     let output = |ending: &str| {
         beside.map(|report| {
@@ -54,7 +53,7 @@ pub(super) fn leave(
     let Some((tree, place)) = found else {
         return vec![told(
             "list of apps",
-            call.apps().and_then(|apps| write(".txt", format!("{apps}\n").as_bytes())),
+            call.apps().and_then(|apps| write(".txt", mask.reply(&format!("{apps}\n")).as_bytes())),
         )];
     };
     let options = ScreenshotOptions {
@@ -67,7 +66,7 @@ pub(super) fn leave(
     let picture =
         picture.and_then(|picture| picture.path.map_or_else(|| write(".png", &picture.bytes), Ok));
     vec![
-        told("tree", write(".txt", mask.text(&format!("{tree}\n")).as_bytes())),
+        told("tree", write(".txt", mask.reply(&format!("{tree}\n")).as_bytes())),
         told("screenshot", picture),
     ]
 }

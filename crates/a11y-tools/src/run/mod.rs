@@ -3,7 +3,7 @@
 mod aftermath;
 mod evidence;
 mod junit;
-mod mask;
+mod limit;
 mod play;
 mod step;
 
@@ -17,7 +17,6 @@ use serde::Deserialize;
 use crate::actions::given;
 use crate::flow::{Flow, MOST_STEPS, Parameters, Written};
 use crate::{Arguments, Context, Job, Reply, Spec};
-use mask::Mask;
 use play::Plan;
 use step::{Defaults, Step};
 
@@ -77,10 +76,10 @@ impl Run {
         let has_parameters = path.is_some() || !self.params.is_empty();
         let parameters = has_parameters.then(|| Parameters::new(flow.params, self.params));
         let secrets = parameters.as_ref().map(Parameters::secrets).unwrap_or_default();
-        secrets
-            .iter()
-            .for_each(|(_, value)| _ = context.history.lock().secrets.note(value, "password"));
-        let mask = Mask::new(&secrets);
+        for (name, value) in &secrets {
+            context.history.lock().secrets.note(value, "password");
+            context.declare_secret(value, &format!("${{{name}}}"));
+        }
         let defaults = Defaults {
             window: given(self.window).map(Into::into).or(flow.window),
             timeout_ms: path.is_some().then_some(flow.timeout_ms),
@@ -104,7 +103,7 @@ impl Run {
                     file.unwrap_or_default(),
                     error.message()
                 );
-                mask.error(error.reworded(message))
+                error.reworded(message)
             })
         };
         let steps = (1..).zip(flow.steps).map(prepare).collect::<Result<Vec<_>>>()?;
@@ -123,7 +122,6 @@ impl Run {
             name,
             is_flow: path.is_some(),
             keep_going: self.keep_going,
-            mask,
             junit: junit.zip(report),
         }
         .play(context, steps)

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::aftermath::Aftermath;
 use super::evidence;
 use super::junit::{self, Case};
-use super::mask::Mask;
+use super::limit;
 use super::step::{About, Step};
 use crate::{Context, Reply};
 
@@ -34,7 +34,6 @@ pub(super) struct Plan {
     pub(super) name: String,
     pub(super) is_flow: bool,
     pub(super) keep_going: bool,
-    pub(super) mask: Mask,
     pub(super) junit: Option<(Output, Draft)>,
 }
 
@@ -78,7 +77,6 @@ impl Plan {
         earlier: usize,
     ) -> Error {
         let can_drift = (self.is_flow && about.tool != "open") || about.tool == "assert";
-        let error = self.mask.error(error);
         if call.is_cancelled() {
             return error;
         }
@@ -88,7 +86,7 @@ impl Plan {
             return error;
         }
         let beside = self.junit.as_ref().map(|(output, _)| output);
-        error.seeing(evidence::leave(call, about.window.as_deref(), number, beside, &self.mask))
+        error.seeing(evidence::leave(call, about.window.as_deref(), number, beside))
     }
 
     pub(super) fn play(self, context: &Context, steps: Vec<Step>) -> Result<Reply> {
@@ -102,7 +100,9 @@ impl Plan {
         let (aftermath, mut unchecked) = (Aftermath { steps: &all, is_flow: self.is_flow }, None);
         for (number, Step { about, job, .. }) in (1..).zip(steps) {
             if self.is_flow {
-                (call.progress)(format!("step {number} of {total}: {}", about.label));
+                (call.progress)(
+                    call.mask().reply(&format!("step {number} of {total}: {}", about.label)),
+                );
             }
             let started = Instant::now();
             let outcome = job(&call);
@@ -134,7 +134,6 @@ impl Plan {
                 }
                 Err(error) => error.to_string(),
             };
-            let text = self.mask.text(&text);
             report.lines.push(format!("{number}. {}", text.replace('\n', "\n   ")));
             cases[number - 1].end =
                 Some((took, outcome.as_ref().map(|_| text).map_err(Error::clone)));
@@ -159,8 +158,16 @@ impl Plan {
         let unread =
             |error: Error| vec![format!("the changes could not be read: {}", error.message())];
         report.changes = call.changes_in(&journal, !ended_on_action).unwrap_or_else(unread);
-        report.changes.iter_mut().for_each(|line| *line = self.mask.text(line));
-        report.steps.iter_mut().for_each(|step| self.mask.json(step));
+        // A later step may have made a secret of what an earlier one has told.
+        let mask = call.mask();
+        report.lines.iter_mut().for_each(|line| *line = mask.reply(line));
+        for case in &mut cases {
+            case.about.label = mask.reply(&case.about.label);
+            if let Some((_, end)) = &mut case.end {
+                *end = end.clone().map(|text| mask.reply(&text)).map_err(|error| mask.error(error));
+            }
+        }
+        report.changes.extend(limit::fit_text(&call, &mut report.lines));
         let written = self.junit.map(|(_, draft)| draft.write(&junit::report(&self.name, &cases)));
         match written {
             Some(Ok(path)) => report.changes.push(format!("the report is in {}", shown(&path))),
@@ -171,6 +178,7 @@ impl Plan {
             None => {}
         }
         let Some((number, first)) = failures.first() else {
+            report.changes.extend(limit::fit_pictures(&call, &mut images));
             let mut reply = Reply::of(report);
             reply.images = images;
             return Ok(reply);

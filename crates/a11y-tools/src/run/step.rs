@@ -120,6 +120,10 @@ impl Step {
         };
         let mut given = written.arguments.clone();
         given.retain(|name, value| name != key::TOOL && !value.is_null());
+        // A model may fill in every property that a step is declared to have.
+        if written.line.is_none() {
+            given.retain(|name, value| value != "" || (checker.takes(name) && name != "window"));
+        }
         // It would read the clipboard, and a later step would paste whatever that held.
         if checker.name == "clipboard"
             && written.line.is_some()

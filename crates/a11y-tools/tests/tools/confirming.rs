@@ -107,9 +107,9 @@ fn a_person_who_says_no_is_not_overruled() {
     let replies = [false, true]
         .map(|confirm| guarded.call("click", json!({"target": ERASE, "confirm": confirm})));
     assert_snapshot!(replies.join("\n"), @r#"
-    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
+    error denied: the answer was no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
     next: leave it to the person, and do not look for another way
-    error denied: the person said no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
+    error denied: the answer was no: button "Konto löschen" [e11] in app=editor pid=1, under "Account", needs confirmation: it may destroy something
     next: leave it to the person, and do not look for another way
     "#);
     assert_eq!((guarded.fake.log().len(), guarded.questions.borrow().len()), (0, 3));
@@ -174,4 +174,50 @@ fn the_mnemonic_of_save_needs_none() {
     );
     guarded.sends("key", json!({"keys": "Alt+S"}));
     guarded.refuses("confirmation_required", json!([{"tool": "key", "keys": "Alt+N"}]));
+}
+
+#[test]
+fn delete_on_a_selected_item_and_an_unnamed_button_in_a_row_need_confirmation() {
+    let files = r#"
+        window "Files"
+          listbox "Folder"
+            option "a.txt" selected focused
+            option "b.txt"
+              button
+    "#;
+    let guarded = Guarded::new(files, json!({}));
+    let ways = json!([{"tool": "key", "keys": "Delete"}, {"tool": "click", "target": "button"}]);
+    guarded.refuses("confirmation_required", ways);
+    assert!(guarded.call("key", json!({"keys": "Delete"})).contains("a.txt"));
+    guarded.sends("key", json!({"keys": "Delete", "confirm": true}));
+}
+
+#[test]
+fn a_denied_key_is_not_pressed_by_any_spelling() {
+    let guarded = Guarded::new(EDITOR, json!({"deny_keys": ["ctrl+s", "enter"]}));
+    let ways = json!([
+        {"tool": "key", "keys": "a control+s", "confirm": true},
+        {"tool": "key", "keys": "NumpadEnter"},
+        {"tool": "type", "text": "a\n"},
+    ]);
+    guarded.refuses("denied", ways);
+    guarded.sends("key", json!({"keys": "Ctrl+A"}));
+}
+
+#[test]
+fn a_client_that_declines_unseen_locks_only_that_question_and_the_way_on_is_named() {
+    for (answer, how) in
+        [(Answer::Declined, "the client declined"), (Answer::Dismissed, "no answer came")]
+    {
+        let guarded = Guarded::new(EDITOR, json!({}));
+        guarded.answers.borrow_mut().push(answer);
+        let declined = guarded.call("click", json!({"target": ERASE}));
+        assert!(declined.starts_with(&format!("error denied: {how}: ")), "{declined}");
+        assert!(declined.contains("--ask-client=false"), "{declined}");
+        guarded.refuses(
+            "confirmation_required",
+            json!([{"tool": "click", "target": ERASE, "confirm": true}]),
+        );
+        guarded.sends("set", json!({"target": "'PIN'", "value": "1", "confirm": true}));
+    }
 }

@@ -225,7 +225,7 @@ fn the_whole_file_is_checked_first_and_an_error_gives_its_line() {
     next: a parameter in a selector goes in quotes, as in button "${name}"
     error invalid_argument: "flow.yaml", line 10, step 2: the parameter who has no value; no step was run
     next: give it in params; in the shell, --param who=VALUE
-    error invalid_argument: "flow.yaml", line 8, step 2: set needs value: Text, a number, true or false, or the name of an option or tab; no step was run
+    error invalid_argument: "flow.yaml", line 8, step 2: set needs value or secret; no step was run
     error invalid_argument: "flow.yaml", line 10, step 2: timeout_ms must be at most 600000; no step was run
     error invalid_argument: "flow.yaml", line 9, step 2: a window has an app, and a title or title_has; no step was run
     error invalid_argument: "flow.yaml", line 11, step 2: line 2 of the outline: "shiny" is not a state; no step was run

@@ -4,7 +4,9 @@
 
 mod confirming;
 mod flows;
+mod limits;
 mod policy;
+mod secrets;
 
 use std::cell::RefCell;
 
@@ -103,6 +105,34 @@ fn arguments_are_taken_as_models_send_them() {
 }
 
 #[test]
+fn a_model_that_fills_in_every_argument_gets_the_same_result() {
+    let calls = [
+        ("click", json!({"target": "checkbox", "window": "form"})),
+        ("set", json!({"target": "textbox", "value": "x", "window": "form"})),
+        ("type", json!({"target": "textbox", "text": "x", "window": "form"})),
+        ("key", json!({"target": "textbox", "keys": "a", "window": "form"})),
+        ("tree", json!({"window": "form"})),
+        ("find", json!({"selector": "button", "window": "form"})),
+        ("read", json!({"target": "textbox", "window": "form"})),
+    ];
+    for (tool, meant) in calls {
+        let (schema, mut filled) = (a11y_tools::Tool::named(tool).unwrap().schema(), meant.clone());
+        for (name, property) in schema["properties"].as_object().unwrap() {
+            filled.as_object_mut().unwrap().entry(name).or_insert(
+                match property["type"].as_str() {
+                    _ if property["enum"].is_array() => property["enum"][0].clone(),
+                    Some("string") => json!(""),
+                    Some("boolean") => json!(false),
+                    Some("array") => json!([]),
+                    _ => json!(0),
+                },
+            );
+        }
+        assert_eq!(call(&Fake::new(FORM), tool, filled), call(&Fake::new(FORM), tool, meant));
+    }
+}
+
+#[test]
 fn a_wrong_argument_is_named_and_nothing_is_sent() {
     let fake = Fake::new(FORM);
     let good = json!({"tool": "set", "target": "textbox", "value": "x", "window": "form"});
@@ -125,7 +155,7 @@ fn a_wrong_argument_is_named_and_nothing_is_sent() {
     next: did you mean click?
     error invalid_argument: click has no argument "traget"
     next: did you mean target?
-    error invalid_argument: set needs value: Text, a number, true or false, or the name of an option or tab
+    error invalid_argument: set needs value or secret
     error invalid_argument: target is needed: a ref such as e7, or a selector
     error invalid_argument: until must be one of: present, gone, enabled, focused, checked, changed, idle
     error invalid_argument: a call may wait or last for at most 600000 ms

@@ -4,16 +4,24 @@
 mod portal;
 mod screencopy;
 
-use a11y_core::backend::Display;
-use a11y_core::{Deadline, InPicture, OnScreen, Pixels, Projection, Rect, Result};
+use std::time::Duration;
+
+use a11y_core::backend::WindowSystem;
+use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Projection, Rect, Result};
 
 pub(crate) use screencopy::is_offered as has_screencopy;
 
 use crate::bus::{self, Question};
 use crate::link::{Link, lost};
+use crate::{Wayland, identity, until};
+use portal::Taken;
+
+/// GNOME Shell takes some seconds to learn of a desktop entry that is new.
+const TO_BE_KNOWN: Duration = Duration::from_secs(8);
+const BETWEEN_TRIES: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub(crate) struct Camera(Question<Pixels>);
+pub(crate) struct Camera(Question<Taken>);
 
 pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
     if has_screencopy(link) {
@@ -43,10 +51,39 @@ fn draw(
 }
 
 impl Camera {
+    fn ask(&self, deadline: &Deadline) -> Result<Taken> {
+        let ask = || self.0.ask("take screenshots", deadline, portal::take());
+        // One that an earlier call asked for is old.
+        let (taken, is_old) = ask()?;
+        Ok(if is_old { ask()?.0 } else { taken })
+    }
+
+    /// Has the person asked while a window of our own has the focus, and takes a picture once that has gone.
+    fn ask_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<Taken> {
+        let (window, patience) = (identity::show_window(deadline)?, deadline.within(TO_BE_KNOWN));
+        let own = || {
+            let all = wayland.windows(deadline)?;
+            Ok::<_, Error>(all.into_iter().find(|window| window.pid == Some(std::process::id())))
+        };
+        loop {
+            if let Some(own) = own()? {
+                _ = wayland.activate(own.id, deadline)?;
+            }
+            match self.ask(deadline)? {
+                Taken::Picture(_) => break,
+                nothing if patience.is_over() => return Ok(nothing),
+                _ => patience.pause(BETWEEN_TRIES),
+            }
+        }
+        drop(window);
+        until(&deadline.within(TO_BE_KNOWN), || Ok(own()?.is_none()))?;
+        self.ask(deadline)
+    }
+
     pub(crate) fn take(
         &self,
         area: Rect<OnScreen>,
-        displays: impl FnOnce() -> Result<Vec<Display>>,
+        wayland: &Wayland,
         deadline: &Deadline,
     ) -> Result<Pixels> {
         let (link, mut picture) = (
@@ -56,11 +93,16 @@ impl Camera {
         if has_screencopy(&link) {
             return screencopy::take(link, &mut picture, area, deadline).map(|()| picture);
         }
-        let ask = || self.0.ask("take screenshots", deadline, portal::take());
-        // One that an earlier call asked for is old.
-        let (whole, _) =
-            ask().and_then(|(whole, is_old)| if is_old { ask() } else { Ok((whole, false)) })?;
-        let all = displays()?
+        let whole = match self.ask(deadline)? {
+            Taken::Nothing { is_registered: true } => self.ask_with_focus(wayland, deadline)?,
+            taken => taken,
+        };
+        let Taken::Picture(whole) = whole else {
+            return Err(Error::new(Code::Unsupported, "the Screenshot portal took no picture, and did not ask the person")
+                .next("GNOME asks only for the app that has the focus: have the person bring the app that started a11y to the front, then try again"));
+        };
+        let all = wayland
+            .displays(deadline)?
             .iter()
             .map(|display| display.bounds)
             .reduce(Rect::union)

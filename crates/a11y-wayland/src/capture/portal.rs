@@ -1,16 +1,20 @@
 //! The Screenshot portal, which saves the whole desktop as a file.
 
+use std::collections::HashMap;
 use std::io::Cursor;
 
 use a11y_core::{Code, Error, Pixels, Result};
+use ashpd::desktop::ResponseError;
 use ashpd::desktop::screenshot::Screenshot;
+use zbus::zvariant::OwnedValue;
 
-use crate::bus;
+use crate::bus::{self, Object};
+use crate::identity::{self, APP_ID};
 
 const MOST_BYTES: usize = 1 << 30;
 
 fn refused() -> Error {
-    Error::new(Code::PermissionDenied, "the person has not allowed a11y to take screenshots, or the desktop could not take one")
+    Error::new(Code::PermissionDenied, "the person has not allowed a11y to take screenshots")
         .next("the person can undo a refusal with `flatpak permission-remove screenshot screenshot`. The tree needs no grant")
 }
 
@@ -30,15 +34,43 @@ fn decode(bytes: &[u8]) -> Option<Pixels> {
     Some(pixels)
 }
 
-pub(super) async fn take() -> Result<Pixels> {
-    let request = Screenshot::request()
-        .connection(Some(bus::connect().await?))
-        .interactive(false)
-        .send()
-        .await;
-    let saved = request
-        .and_then(|request| request.response())
-        .map_err(|error| bus::portal_error(error, "Screenshot", refused))?;
+pub(super) enum Taken {
+    Picture(Pixels),
+    /// The portal gave none, and the person has not refused. It may have been unable to ask them.
+    Nothing {
+        is_registered: bool,
+    },
+}
+
+/// Whether the person has said no to us. An older portal knows us by the app that started us, or by no id.
+async fn is_refused(bus: &zbus::Connection, is_registered: bool) -> bool {
+    const STORE: &str = "org.freedesktop.impl.portal.PermissionStore";
+    let store = Object(STORE, "/org/freedesktop/impl/portal/PermissionStore", STORE);
+    let stored = store.call(bus, "Lookup", ("screenshot", "screenshot")).await;
+    let launcher = identity::launcher();
+    let is_ours = |app: &str| match (is_registered, &launcher) {
+        (true, _) => app == APP_ID,
+        (false, Some(launcher)) => !app.is_empty() && launcher.ends_with(app),
+        (false, None) => app.is_empty(),
+    };
+    stored.is_ok_and(|(apps, _): (HashMap<String, Vec<String>>, OwnedValue)| {
+        apps.iter().any(|(app, words)| is_ours(app) && *words == ["no"])
+    })
+}
+
+pub(super) async fn take() -> Result<Taken> {
+    let (bus, is_registered) = identity::connect().await?;
+    let request =
+        Screenshot::request().connection(Some(bus.clone())).interactive(false).send().await;
+    let saved = match request.and_then(|request| request.response()) {
+        Ok(saved) => saved,
+        // This portal gives the same answer for a refusal as for a fault.
+        Err(ashpd::Error::Response(ResponseError::Other)) => {
+            let is_refused = is_refused(&bus, is_registered).await;
+            return if is_refused { Err(refused()) } else { Ok(Taken::Nothing { is_registered }) };
+        }
+        Err(error) => return Err(bus::portal_error(error, "Screenshot", refused)),
+    };
     let read = || {
         let path = url::Url::parse(saved.uri().as_str()).ok()?.to_file_path().ok()?;
         let bytes = std::fs::read(&path);
@@ -46,7 +78,7 @@ pub(super) async fn take() -> Result<Pixels> {
         _ = std::fs::remove_file(path);
         decode(&bytes.ok()?)
     };
-    read().ok_or_else(|| {
+    read().map(Taken::Picture).ok_or_else(|| {
         Error::new(
             Code::Unsupported,
             format!("cannot read the portal's screenshot, {}", saved.uri().as_str()),

@@ -78,6 +78,7 @@ pub fn install_extension() -> Result<PathBuf> {
         "description": "Tells this user's programs where windows are, and lets them move, raise and close them.",
         "shell-version": versions.map(|major| major.to_string()).collect::<Vec<_>>(),
     });
+    crate::identity::install_desktop_entry();
     let folder = xdg::BaseDirectories::new()
         .create_data_directory(format!("gnome-shell/extensions/{UUID}"))
         .map_err(not_installed)?;

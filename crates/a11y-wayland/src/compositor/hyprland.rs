@@ -182,6 +182,7 @@ impl Compositor for Hyprland {
             });
             let native = NativeWindow {
                 minimized: client.workspace.name == AWAY,
+                on_other_workspace: !is_current && client.workspace.name != AWAY,
                 maximized: client.is_fullscreen(),
                 focused: client.address == active.address,
                 ..plain(

@@ -145,6 +145,7 @@ fn plain(
         owner: None,
         modal: false,
         minimized: false,
+        on_other_workspace: false,
         maximized: false,
         shell: None,
         chooser: None,

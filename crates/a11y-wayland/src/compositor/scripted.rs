@@ -80,6 +80,7 @@ impl From<Window> for Toplevel {
             modal,
             minimized,
             maximized,
+            on_other_workspace: !shown && !minimized,
             focused,
             shell: Shell::ALL.into_iter().find(|shell| shell.as_str() == kind),
             popup: kind == "popup" || kind == "tooltip",

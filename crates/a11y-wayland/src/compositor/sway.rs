@@ -139,7 +139,14 @@ impl Compositor for Sway {
         let (root, mut scene) = (self.ask::<Node>(GET_TREE, "", deadline)?, Scene::default());
         for output in &root.nodes {
             let name = output.name.clone().unwrap_or_default();
-            output.list(name == HIDDEN, &mut scene.windows);
+            for workspace in &output.nodes {
+                let first = scene.windows.len();
+                workspace.list(name == HIDDEN, &mut scene.windows);
+                for window in &mut scene.windows[first..] {
+                    window.native.on_other_workspace =
+                        name != HIDDEN && workspace.name != output.current_workspace;
+                }
+            }
             if let Some(current) = output
                 .nodes
                 .iter()

@@ -15,9 +15,9 @@ use xkeysym::Keysym;
 
 use super::Devices;
 use super::layout::{Layouts, Stroke};
-use crate::bus;
 use crate::compositor::Scene;
 use crate::link::{PATIENCE, lost};
+use crate::{bus, identity};
 
 /// For apps to take up a seat's first keyboard, and for the focus to come back from the dialog.
 const TO_BE_NOTICED: Duration = Duration::from_millis(300);
@@ -27,11 +27,23 @@ const TO_PASS_ON: Duration = Duration::from_millis(4);
 pub(super) struct Grant {
     portal: RemoteDesktop,
     session: Session<RemoteDesktop>,
+    token_file: Option<PathBuf>,
+    /// The portal's process on the bus, when it gave the grant.
+    owner: Option<String>,
 }
 
-/// Where the token is kept that spares the person the question next time.
-fn token_file() -> Option<PathBuf> {
-    xdg::BaseDirectories::with_prefix("a11y").place_state_file("portal-token").ok()
+async fn portal_owner(bus: &zbus::Connection) -> Option<String> {
+    let names =
+        bus::Object("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus");
+    names.call(bus, "GetNameOwner", "org.freedesktop.portal.Desktop").await.ok()
+}
+
+/// Where the token is kept that spares the person the question next time. It is good only for the
+/// app that it was given to.
+fn token_file(is_registered: bool) -> Option<PathBuf> {
+    let app = if is_registered { Some(identity::APP_ID.to_owned()) } else { identity::launcher() };
+    let name = app.map_or("portal-token".to_owned(), |app| format!("portal-token-{app}"));
+    xdg::BaseDirectories::with_prefix("a11y").place_state_file(name).ok()
 }
 
 fn refused() -> Error {
@@ -41,14 +53,16 @@ fn refused() -> Error {
 
 impl Grant {
     pub(super) async fn request() -> Result<Self> {
-        let (bus, both) = (bus::connect().await?, DeviceType::Keyboard | DeviceType::Pointer);
-        let token = token_file().and_then(|path| std::fs::read_to_string(path).ok());
+        let (bus, is_registered) = identity::connect().await?;
+        let (both, token_file) =
+            (DeviceType::Keyboard | DeviceType::Pointer, token_file(is_registered));
+        let token = token_file.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
         let options = SelectDevicesOptions::default()
             .set_devices(both)
             .set_persist_mode(PersistMode::ExplicitlyRevoked)
             .set_restore_token(token.as_deref());
         let opened = async {
-            let portal = RemoteDesktop::with_connection(bus).await?;
+            let portal = RemoteDesktop::with_connection(bus.clone()).await?;
             let session = portal.create_session(Default::default()).await?;
             Ok((portal, session))
         };
@@ -61,23 +75,23 @@ impl Grant {
             opened.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", no_session))?;
         let asked = async {
             portal.select_devices(&session, options).await?.response()?;
-            let granted = portal.start(&session, None, Default::default()).await?.response()?;
-            Ok((Self { portal, session }, granted))
+            portal.start(&session, None, Default::default()).await?.response()
         };
-        let asked = asked.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", refused));
-        let asked = asked.and_then(|(grant, granted)| {
-            granted.devices().contains(both).then_some((grant, granted)).ok_or_else(refused)
-        });
-        // Each token is good once.
-        remember(asked.as_ref().ok().and_then(|(_, granted)| granted.restore_token()));
-        asked.map(|(grant, _)| grant)
+        let granted =
+            asked.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", refused))?;
+        let grant = Self { portal, session, token_file, owner: portal_owner(&bus).await };
+        // The old token is spent only now. That of a partial grant would bring back the same part.
+        let is_whole = granted.devices().contains(both);
+        grant.remember(granted.restore_token().filter(|_| is_whole));
+        is_whole.then_some(grant).ok_or_else(refused)
     }
-}
 
-fn remember(token: Option<&str>) {
-    _ = token_file().map(|path| {
-        token.map_or_else(|| std::fs::remove_file(&path), |token| crate::write_whole(&path, token))
-    });
+    fn remember(&self, token: Option<&str>) {
+        _ = self.token_file.as_ref().map(|path| match token {
+            Some(token) => crate::write_whole(path, token),
+            None => std::fs::remove_file(path),
+        });
+    }
 }
 
 enum Event {
@@ -122,7 +136,7 @@ impl Portal {
                 |is_down| if is_down { KeyState::Pressed } else { KeyState::Released },
             );
         bus::run(&Deadline::after(PATIENCE), async move {
-            let Grant { portal, session } = &*grant;
+            let Grant { portal, session, owner, .. } = &*grant;
             let sent = match event {
                 Event::Key(Stroke::Sym(sym), is_down) => {
                     portal
@@ -165,9 +179,11 @@ impl Portal {
                         .await
                 }
             };
+            // Unless the portal has gone or restarted, the person has ended the session, and must be asked again.
+            if sent.is_err() && portal_owner(portal.connection()).await == *owner {
+                grant.remember(None);
+            }
             sent.map_err(|error| {
-                // The person may have ended it, and must then be asked again.
-                remember(None);
                 Error::new(
                     Code::PermissionDenied,
                     format!(

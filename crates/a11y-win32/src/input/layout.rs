@@ -1,6 +1,6 @@
 //! Which keys make a chord, in the keyboard layout of the window that gets it.
 
-use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 
@@ -8,9 +8,18 @@ use super::stream::Switch;
 use crate::window::Window;
 
 /// Without the flag, most of these would be their twins on the number pad.
-const EXTENDED: [VIRTUAL_KEY; 13] = [
+const EXTENDED: [VIRTUAL_KEY; 22] = [
     VK_APPS,
     VK_DELETE,
+    VK_DIVIDE,
+    VK_NUMLOCK,
+    VK_MEDIA_NEXT_TRACK,
+    VK_MEDIA_PLAY_PAUSE,
+    VK_MEDIA_PREV_TRACK,
+    VK_MEDIA_STOP,
+    VK_VOLUME_DOWN,
+    VK_VOLUME_MUTE,
+    VK_VOLUME_UP,
     VK_DOWN,
     VK_END,
     VK_HOME,
@@ -74,7 +83,7 @@ impl Layout {
         Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, flags)
     }
 
-    fn switches(&self, keys: impl IntoIterator<Item = VIRTUAL_KEY>) -> Vec<Switch> {
+    pub(super) fn switches(&self, keys: impl IntoIterator<Item = VIRTUAL_KEY>) -> Vec<Switch> {
         let mut distinct = Vec::new();
         for key in keys {
             if !distinct.contains(&key) {
@@ -146,11 +155,28 @@ impl Layout {
             Key::Char(character) => self.find_for_shortcut(character)?,
             Key::Function(number) => (VIRTUAL_KEY(VK_F1.0 + u16::from(number) - 1), 0),
             Key::Modifier(modifier) => (modifier_key(modifier), 0),
+            Key::Keypad('+') => (VK_ADD, 0),
+            Key::Keypad('-') => (VK_SUBTRACT, 0),
+            Key::Keypad('*') => (VK_MULTIPLY, 0),
+            Key::Keypad('/') => (VK_DIVIDE, 0),
+            Key::Keypad('.') => (VK_DECIMAL, 0),
+            Key::Keypad(digit) => (VIRTUAL_KEY(VK_NUMPAD0.0 + (digit as u16 & 0xf)), 0),
+            Key::Media(Media::PlayPause) => (VK_MEDIA_PLAY_PAUSE, 0),
+            Key::Media(Media::Stop) => (VK_MEDIA_STOP, 0),
+            Key::Media(Media::Next) => (VK_MEDIA_NEXT_TRACK, 0),
+            Key::Media(Media::Previous) => (VK_MEDIA_PREV_TRACK, 0),
+            Key::Media(Media::VolumeUp) => (VK_VOLUME_UP, 0),
+            Key::Media(Media::VolumeDown) => (VK_VOLUME_DOWN, 0),
+            Key::Media(Media::Mute) => (VK_VOLUME_MUTE, 0),
+            Key::CapsLock => (VK_CAPITAL, 0),
+            Key::NumLock => (VK_NUMLOCK, 0),
+            Key::ScrollLock => (VK_SCROLL, 0),
+            Key::Pause => (VK_PAUSE, 0),
             Key::Backspace => (VK_BACK, 0),
             Key::Delete => (VK_DELETE, 0),
             Key::Down => (VK_DOWN, 0),
             Key::End => (VK_END, 0),
-            Key::Enter => (VK_RETURN, 0),
+            Key::Enter | Key::KeypadEnter => (VK_RETURN, 0),
             Key::Escape => (VK_ESCAPE, 0),
             Key::Home => (VK_HOME, 0),
             Key::Insert => (VK_INSERT, 0),
@@ -167,7 +193,13 @@ impl Layout {
         let held = chord.modifiers.iter().copied().map(modifier_key).chain(for_level);
         Ok(Stroke {
             held: self.switches(held.filter(|&held| held != key)),
-            struck: vec![self.switch(key)],
+            // Only the flag tells the number pad's Enter from the other.
+            struck: vec![match chord.key {
+                Key::KeypadEnter => {
+                    Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, KEYEVENTF_EXTENDEDKEY)
+                }
+                _ => self.switch(key),
+            }],
         })
     }
 }

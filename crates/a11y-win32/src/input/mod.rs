@@ -15,6 +15,8 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use crate::window::Window;
 use crate::{access, dpi, wait};
 use keyboard::Keyboard;
+use layout::Layout;
+use stream::Switch;
 pub(crate) use stream::send_empty_event;
 
 const HANDS_OFF: Duration = Duration::from_secs(1);
@@ -24,6 +26,19 @@ const BREATH: Duration = Duration::from_millis(15);
 pub(crate) struct Injector;
 
 impl Input for Injector {
+    fn release_abandoned(&self) -> bool {
+        let buttons = [
+            (VK_LBUTTON, Switch::button(MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP)),
+            (VK_RBUTTON, Switch::button(MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP)),
+            (VK_MBUTTON, Switch::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP)),
+        ];
+        let keys = (VK_BACK.0..VK_OEM_CLEAR.0).map(VIRTUAL_KEY).filter(|key| !is_up(key));
+        let layout = Window::foreground().map(Layout::of);
+        let mut down = layout.map(|layout| layout.switches(keys)).unwrap_or_default();
+        down.extend(buttons.iter().filter(|(key, _)| !is_up(key)).map(|(_, button)| *button));
+        stream::release(&down) && !down.is_empty()
+    }
+
     fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
         let _pixels = dpi::DevicePixels::enter();
         access::require_unlocked()?;
@@ -72,9 +87,12 @@ fn require_no_modifier(deadline: &Deadline) -> Result<()> {
     require_up(&[VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN], "a modifier key", deadline)
 }
 
-fn require_up(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<()> {
+fn is_up(key: &VIRTUAL_KEY) -> bool {
     // SAFETY: it takes no pointer.
-    let is_up = |key: &VIRTUAL_KEY| unsafe { GetAsyncKeyState(key.0.into()) } >= 0;
+    unsafe { GetAsyncKeyState(key.0.into()) >= 0 }
+}
+
+fn require_up(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<()> {
     if wait::until(&deadline.within(HANDS_OFF), || keys.iter().all(is_up)) {
         return Ok(());
     }

@@ -67,7 +67,7 @@ pub(super) fn strike(held: &[Switch], struck: &[Switch]) -> Result<()> {
 }
 
 /// Whether all went up.
-fn release(switches: &[Switch]) -> bool {
+pub(super) fn release(switches: &[Switch]) -> bool {
     switches.iter().rev().filter(|switch| send(&[switch.up]).is_err()).count() == 0
 }
 

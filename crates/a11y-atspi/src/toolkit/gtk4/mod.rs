@@ -6,6 +6,7 @@ mod before_4_15;
 mod controls;
 mod geometry;
 mod list;
+mod masked;
 mod padding;
 mod structure;
 
@@ -87,6 +88,7 @@ impl Quirks for Gtk4 {
             list::number_mapped_rows(walk)?;
         }
         controls::fold(walk)?;
+        masked::mark(walk)?;
         let containers = order::containers(walk);
         order::sort(walk, &containers);
         web::refine(walk, web::Engine::Other)

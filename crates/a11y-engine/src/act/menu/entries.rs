@@ -62,7 +62,10 @@ pub(super) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
             "" => format!("{} {UNNAMED}", tree[id].role),
             name => quote(name),
         };
-        states.chain(more).fold(format!("  {name}"), |line, word| format!("{line} {word}"))
+        states
+            .chain(tree[id].missing_text())
+            .chain(more)
+            .fold(format!("  {name}"), |line, word| format!("{line} {word}"))
     };
     let rest =
         (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));

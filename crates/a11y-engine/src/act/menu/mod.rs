@@ -304,6 +304,9 @@ impl Act<'_> {
             return Ok(Goal::verified(format!("{} was checked already", trail.path())));
         }
         self.activate()?;
+        if entry.has(Traits::UNREAD_CHECK) {
+            return Ok(Goal::blind(did));
+        }
         // An entry that is off may not say that it can be checked.
         let until = self.call.deadline.within(if entry.is(States::CHECKABLE) {
             TO_TOGGLE

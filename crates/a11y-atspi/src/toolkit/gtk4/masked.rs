@@ -1,0 +1,34 @@
+//! An entry whose text is invisible has the role of a plain one. Older versions even give its text,
+//! and only what is drawn of it tells that it is a password.
+
+use a11y_core::{Result, Role, States, Traits};
+
+use crate::call::{Arguments, Call, TEXT};
+use crate::walk::Walk;
+
+const LINE: u32 = 3;
+/// What GTK draws for each character, by the font.
+const MASKS: [char; 6] = ['●', '•', '∙', '✱', '✺', '*'];
+
+pub(super) fn mark(walk: &mut Walk) -> Result<()> {
+    let is_entry = |&at: &usize| {
+        let element = &walk.nodes[at].element;
+        element.role == Role::Textbox
+            && !element.has(Traits::WEB)
+            && !element.is(States::MULTILINE | States::PASSWORD)
+    };
+    let entries: Vec<_> = (0..walk.nodes.len()).filter(is_entry).collect();
+    let first_line = |&at: &usize| {
+        Call::on(walk.nodes[at].key(), TEXT, "GetStringAtOffset").with(Arguments::Granular(0, LINE))
+    };
+    let lines = walk.session.ask_each(&entries, first_line)?;
+    for (at, line) in entries.into_iter().zip(lines) {
+        let Some((drawn, ..)) = line.get::<(String, i32, i32)>() else { continue };
+        // A star or two is more likely a wildcard.
+        if MASKS.iter().any(|&mask| drawn.chars().all(|own| own == mask)) && drawn.len() > 2 {
+            let element = &mut walk.nodes[at].element;
+            (element.states, element.value) = (element.states | States::PASSWORD, None);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! What is printed for other programs: a client's configuration, the skill, completions and the man page.
+
+mod launch;
+
+use a11y_core::Result;
+use clap::{Arg, ArgMatches, Command, ValueEnum, value_parser};
+use clap_complete::Shell;
+use serde_json::{Value, json};
+
+use launch::Launch;
+
+const SKILL: &str = include_str!("../../skill/SKILL.md");
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Client {
+    ClaudeCode,
+    ClaudeDesktop,
+    Codex,
+    Cursor,
+    #[value(alias = "vs-code")]
+    Vscode,
+    #[value(alias = "gemini")]
+    GeminiCli,
+    Opencode,
+    /// No client, but the agent skill that teaches the shell command
+    Skill,
+}
+
+/// For stdout, and a remark for the person.
+pub(crate) struct Printout {
+    pub(crate) text: String,
+    pub(crate) remark: Option<String>,
+}
+
+pub(crate) fn commands() -> [Command; 3] {
+    let client =
+        Arg::new("client").required(true).ignore_case(true).value_parser(value_parser!(Client));
+    let shell = Arg::new("shell").required(true).value_parser(value_parser!(Shell));
+    [
+        Command::new("setup")
+            .about("Print an MCP client's configuration, with any settings that you give, or the agent skill.")
+            .arg(client),
+        Command::new("completions").about("Print completions for a shell.").arg(shell),
+        Command::new("man").about("Print the man page."),
+    ]
+}
+
+/// A little more than a call may last.
+const TIMEOUT_SECONDS: u64 = 660;
+
+fn configuration(client: Client, matches: &ArgMatches) -> Result<Printout> {
+    if matches!(client, Client::Skill) {
+        let remark = "Save this as a11y/SKILL.md in your agent's folder of skills, such as ~/.claude/skills.";
+        return Ok(Printout { text: SKILL.trim_end().into(), remark: Some(remark.into()) });
+    }
+    let Launch { program, arguments, variables, is_copy } = Launch::new(matches)?;
+    let server = json!({"command": program, "args": arguments});
+    let under = |key: &str, server: Value| format!("{:#}", json!({key: {"a11y": server}}));
+    let with = |more: Value| {
+        let pairs = [&server, &more].into_iter().filter_map(Value::as_object).flatten();
+        pairs.map(|(key, value)| (key.clone(), value.clone())).collect::<Value>()
+    };
+    let (file, text) = match client {
+        Client::ClaudeCode => (
+            "~/.claude.json, or give its inner object to `claude mcp add-json --scope user a11y`",
+            under("mcpServers", server),
+        ),
+        Client::ClaudeDesktop => (
+            "claude_desktop_config.json, which Settings > Developer > Edit Config opens",
+            under("mcpServers", server),
+        ),
+        Client::Cursor | Client::Skill => ("~/.cursor/mcp.json", under("mcpServers", server)),
+        // It drops each variable whose name looks like a secret's, and XAUTHORITY does.
+        Client::GeminiCli => {
+            let names = variables
+                .iter()
+                .map(String::as_str)
+                .chain(cfg!(target_os = "linux").then_some("XAUTHORITY"));
+            let env: Value = names.map(|name| (name, format!("${name}"))).collect();
+            (
+                "~/.gemini/settings.json",
+                under("mcpServers", with(json!({"env": env, "timeout": TIMEOUT_SECONDS * 1000}))),
+            )
+        }
+        // A JSON string is a TOML string too, and so is a list of them.
+        Client::Codex => {
+            let passed =
+                (!variables.is_empty()).then(|| format!("\nenv_vars = {}", json!(variables)));
+            let (program, arguments) = (json!(program), json!(arguments));
+            let text = format!(
+                "[mcp_servers.a11y]\ncommand = {program}\nargs = {arguments}\ntool_timeout_sec = {TIMEOUT_SECONDS}"
+            );
+            ("~/.codex/config.toml", text + &passed.unwrap_or_default())
+        }
+        Client::Vscode => (
+            "the mcp.json that the command MCP: Open User Configuration opens",
+            under("servers", with(json!({"type": "stdio"}))),
+        ),
+        Client::Opencode => {
+            let command = [vec![program.clone()], arguments].concat();
+            let server = json!({"type": "local", "command": command, "enabled": true, "timeout": TIMEOUT_SECONDS * 1000});
+            ("~/.config/opencode/opencode.json", under("mcp", server))
+        }
+    };
+    let copied = is_copy.then(|| {
+        format!(" This a11y runs from a package cache, so it has been copied to {program}. Run setup again after an upgrade.")
+    });
+    let unattended = matches!(client, Client::Codex).then_some(
+        " `codex exec` asks nobody: for that, add default_tools_approval_mode = \"approve\", and give setup --ask-client=false.",
+    );
+    Ok(Printout {
+        text,
+        remark: Some(format!(
+            "Add this to {file}.{}{}",
+            unattended.unwrap_or_default(),
+            copied.unwrap_or_default()
+        )),
+    })
+}
+
+/// None unless the subcommand is one of [`commands`].
+pub(crate) fn printout(
+    all: &ArgMatches,
+    whole: impl FnOnce() -> Command,
+) -> Option<Result<Printout>> {
+    let ((name, matches), mut bytes) = (all.subcommand()?, Vec::new());
+    match name {
+        "setup" => return Some(configuration(*matches.get_one("client")?, all)),
+        "completions" => clap_complete::generate(
+            *matches.get_one::<Shell>("shell")?,
+            &mut whole(),
+            "a11y",
+            &mut bytes,
+        ),
+        "man" => {
+            let mut whole = whole().disable_help_subcommand(true);
+            whole.build();
+            _ = clap_mangen::Man::new(whole.clone()).render(&mut bytes);
+            for own in whole.get_subcommands() {
+                let is_setting =
+                    |arg: &Arg| arg.get_help_heading().is_some() || arg.is_global_set();
+                let arguments = own
+                    .get_arguments()
+                    .filter(|arg| !is_setting(arg) && arg.get_id() != "help")
+                    .cloned();
+                let mut section = Vec::new();
+                _ = clap_mangen::Man::new(
+                    Command::new(own.get_name().to_owned()).args(arguments).disable_help_flag(true),
+                )
+                .render_options_section(&mut section);
+                let section = String::from_utf8_lossy(&section)
+                    .replace(".SH OPTIONS", &format!(".SH \"a11y {}\"", own.get_name()));
+                bytes.extend(section.bytes());
+            }
+        }
+        _ => return None,
+    }
+    Some(Ok(Printout { text: String::from_utf8_lossy(&bytes).trim_end().into(), remark: None }))
+}

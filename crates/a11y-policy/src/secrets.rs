@@ -1,0 +1,132 @@
+//! The `[secrets.NAME]` tables of the config file.
+
+use std::fmt;
+
+use a11y_core::text::quote_short;
+use a11y_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use toml::de::DeValue;
+
+use crate::rules::names_any;
+use crate::{Settings, urls};
+
+/// A secret's value, which no debug output shows.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hidden(String);
+
+impl Hidden {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Hidden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Hidden")
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Source {
+    /// It is read as the settings are, since a daemon does not have the command's environment.
+    Variable {
+        name: String,
+        value: Option<Hidden>,
+    },
+    Keyring {
+        service: String,
+        account: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Secret {
+    pub source: Source,
+    apps: Vec<String>,
+    urls: Vec<String>,
+}
+
+fn strings(key: &str, value: &DeValue) -> Result<Vec<String>> {
+    let items = match value {
+        DeValue::Array(all) => all.iter().map(|item| item.get_ref().as_str()).collect(),
+        one => one.as_str().map(|text| vec![text]),
+    };
+    let items = items.filter(|items: &Vec<_>| items.iter().all(|item| !item.trim().is_empty()));
+    let items =
+        items.ok_or_else(|| Error::invalid(format!("{key} must be text that is not empty")))?;
+    Ok(items.into_iter().map(|item| item.trim().to_owned()).collect())
+}
+
+impl Secret {
+    pub(crate) fn parse(table: &DeValue) -> Result<Self> {
+        let table = table.as_table().ok_or_else(|| {
+            Error::invalid("it must be a table")
+                .next("the value itself never goes into this file: give env or keyring")
+        })?;
+        let (mut sources, mut apps, mut urls) = (Vec::new(), Vec::new(), Vec::new());
+        for (key, value) in table {
+            let key = &**key.get_ref();
+            if !["env", "keyring", "apps", "urls"].contains(&key) {
+                return Err(Error::invalid(format!("a secret has no key {}", quote_short(key)))
+                    .next("give env or keyring, and apps or urls"));
+            }
+            for item in strings(key, value.get_ref())? {
+                match (key, item.rsplit_once('/')) {
+                    ("env", _) => {
+                        let value = std::env::var(&item).ok().map(Hidden);
+                        sources.push(Source::Variable { name: item, value });
+                    }
+                    ("keyring", Some((service, account))) => {
+                        sources.push(Source::Keyring {
+                            service: service.into(),
+                            account: account.into(),
+                        });
+                    }
+                    ("keyring", None) => {
+                        return Err(Error::invalid("keyring must be written service/account"));
+                    }
+                    ("apps", _) => apps.push(item.to_lowercase()),
+                    _ => {
+                        urls.push(urls::check(&item.to_lowercase()).map(|()| item.to_lowercase())?)
+                    }
+                }
+            }
+        }
+        let Ok([source]) = <[Source; 1]>::try_from(sources) else {
+            return Err(Error::invalid("it needs either env or keyring"));
+        };
+        if apps.is_empty() && urls.is_empty() {
+            return Err(Error::invalid(
+                "it needs apps or urls, which are the only places that it is written to",
+            ));
+        }
+        Ok(Self { source, apps, urls })
+    }
+
+    /// `names` are all that one app goes by.
+    pub fn is_for_app(&self, names: &[&str]) -> bool {
+        names_any(self.apps.iter().map(String::as_str), names)
+    }
+
+    pub fn is_for_site(&self, address: &str) -> bool {
+        urls::admits_any(self.urls.iter().map(String::as_str), address)
+    }
+
+    pub fn places(&self) -> String {
+        [&self.apps[..], &self.urls].concat().join(", ")
+    }
+}
+
+impl Settings {
+    pub fn secret(&self, name: &str) -> Result<&Secret> {
+        self.secrets.get(name).ok_or_else(|| {
+            let known: Vec<_> = self.secrets.keys().map(|name| quote_short(name)).collect();
+            // What was given may be a password in place of its name.
+            Error::invalid("there is no secret of that name").next(match known.is_empty() {
+                true => "the config file names none: the person can add one as [secrets.NAME]"
+                    .to_owned(),
+                false => format!("use one of: {}", known.join(", ")),
+            })
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Who a11y is to the portals. Unless it says, they take it for the terminal or editor that started
+//! it, and give that app the grant.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use a11y_core::{Deadline, Result};
+use rustix::fs::{MemfdFlags, memfd_create};
+use wayland_client::protocol::wl_compositor::WlCompositor;
+use wayland_client::protocol::wl_shm::{Format, WlShm};
+use wayland_protocols::xdg::shell::client::xdg_surface::{Event, XdgSurface};
+use wayland_protocols::xdg::shell::client::xdg_wm_base::XdgWmBase;
+use zbus::Connection;
+use zbus::zvariant::Value;
+
+use crate::bus;
+use crate::link::{Link, lost};
+
+pub(crate) const APP_ID: &str = "org.a11y_desktop.A11y";
+/// The portal takes only an id that has such an entry, with a program that exists.
+const DESKTOP_ENTRY: &str = "[Desktop Entry]\nType=Application\nName=a11y\n\
+    Comment=Lets agents and scripts operate desktop apps\nExec=true\nNoDisplay=true\n";
+/// The portal learns of a new entry within some seconds.
+const TRIES: (usize, Duration) = (20, Duration::from_millis(300));
+
+/// Returns whether the entry is new.
+pub(crate) fn install_desktop_entry() -> bool {
+    let name = format!("applications/{APP_ID}.desktop");
+    let folders = xdg::BaseDirectories::new();
+    folders.find_data_file(&name).is_none()
+        && folders
+            .place_data_file(&name)
+            .and_then(|path| crate::write_whole(&path, DESKTOP_ENTRY))
+            .is_ok()
+}
+
+/// A connection for the portals, and whether they know it by [`APP_ID`]. Before 1.19.4 they cannot.
+pub(crate) async fn connect() -> Result<(Connection, bool)> {
+    let mut tries_left = if install_desktop_entry() { TRIES.0 } else { 0 };
+    loop {
+        let bus = bus::connect().await?;
+        let (portal, path) = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop");
+        let arguments = (APP_ID, std::collections::HashMap::<&str, Value>::new());
+        let registry = Some("org.freedesktop.host.portal.Registry");
+        match bus.call_method(Some(portal), path, registry, "Register", &arguments).await {
+            Err(zbus::Error::MethodError(name, ..))
+                if name.ends_with("Failed") && tries_left > 0 =>
+            {
+                tries_left -= 1;
+                tokio::time::sleep(TRIES.1).await;
+            }
+            registered => return Ok((bus, registered.is_ok())),
+        }
+    }
+}
+
+/// The app that an older portal takes this process for: that of its systemd unit, without the part
+/// that differs from one start to the next.
+pub(crate) fn launcher() -> Option<String> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
+    let unit = groups
+        .lines()
+        .filter_map(|line| line.rsplit('/').next())
+        .find_map(|unit| unit.strip_prefix("app-"))?;
+    let name = match unit.strip_suffix(".scope") {
+        Some(scope) => scope.rsplit_once('-')?.0,
+        None => unit.trim_end_matches(".service").split('@').next()?,
+    };
+    Some(name.to_owned())
+}
+
+/// Shows a clear window of one pixel under [`APP_ID`], for as long as the connection lasts. GNOME
+/// asks the person on behalf of an app only while that app has the focus.
+pub(crate) fn show_window(deadline: &Deadline) -> Result<Link> {
+    let mut link = Link::connect(deadline)?;
+    let surface = link.bind::<WlCompositor>(1)?.create_surface(&link.handle, ());
+    let shell = link.bind::<XdgWmBase>(1)?.get_xdg_surface(&surface, &link.handle, ());
+    let window = shell.get_toplevel(&link.handle, ());
+    window.set_app_id(APP_ID.into());
+    window.set_title("a11y".into());
+    window.set_max_size(1, 1);
+    surface.commit();
+    let serial = link.wait_for(deadline, |_: XdgSurface, event| match event {
+        Event::Configure { serial } => Some(serial),
+        _ => None,
+    })?;
+    shell.ack_configure(serial);
+    let pixel = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?);
+    pixel.set_len(4).map_err(lost)?;
+    let pool = link.bind::<WlShm>(1)?.create_pool(pixel.as_fd(), 4, &link.handle, ());
+    surface.attach(Some(&pool.create_buffer(0, 1, 1, 4, Format::Argb8888, &link.handle, ())), 0, 0);
+    surface.commit();
+    link.sync(deadline).map(|()| link)
+}
