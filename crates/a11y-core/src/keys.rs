@@ -173,10 +173,14 @@ fn parse_chord(word: &str) -> Result<Chord> {
     // The last character always belongs to the key, so that `Ctrl++` works.
     let last = word.char_indices().next_back().map_or(0, |(at, _)| at);
     let Some(split) = word[..last].rfind('+') else { return parse_key(word).map(Chord::from) };
-    let modifiers = word[..split].split('+').map(parse_modifier).collect::<Result<_>>()?;
+    let modifiers: Vec<_> = word[..split].split('+').map(parse_modifier).collect::<Result<_>>()?;
     let key = match parse_key(&word[split + 1..])? {
         // `Ctrl+A` names a key, not a capital.
         Key::Char(letter) => Key::Char(letter.to_lowercase().next().unwrap_or(letter)),
+        Key::Keypad('0'..='9' | '.') if modifiers.contains(&Modifier::Shift) => {
+            let message = format!("in {}, Shift makes it another key", quote_short(word));
+            return Err(Error::invalid(message).next("name that key, such as Home or Delete"));
+        }
         key => key,
     };
     Ok(Chord { modifiers, key })
@@ -219,6 +223,7 @@ mod tests {
         assert_eq!(parse_chords("Ctrl++").unwrap(), ctrl('+'));
         let plain = [Key::Char('1'), Key::Char('+'), Key::Function(12), Key::PageDown];
         assert_eq!(parse_chords("1 + F12 Page_Down").unwrap(), plain.map(Chord::from));
+        assert!(parse_chords("Shift+NumpadDecimal").is_err());
         let others = [Key::Keypad('5'), Key::KeypadEnter, Key::NumLock, Key::Media(Media::Mute)];
         assert_eq!(
             parse_chords("Numpad5 KP_Enter Num_Lock Mute").unwrap(),

@@ -65,10 +65,11 @@ impl Call<'_> {
             }
             Clip::Text(text) => {
                 // A part of a secret at the edge of the range could be too short to be found later.
-                let text = self.mask().text(&text);
+                let (own, text) = (text.clone(), self.mask().text(&text));
+                let remark = if own == text { "" } else { "\nthat is with a secret in it masked" };
                 let count = *length.insert(text.chars().count());
                 let asked = clip(characters(&text, range.clone()), MAX_READ);
-                (Some(asked.to_owned()), describe(asked, range.start, count))
+                (Some(asked.to_owned()), describe(asked, range.start, count) + remark)
             }
         };
         Ok(Clipped { text, length, line })

@@ -145,3 +145,10 @@ pub(crate) const PARTS_OF_TEXT: &[&str] = &[
     "contents", "cell", "cells", "row", "rows", "column", "columns", "link", "auswahl", "zeile",
     "zeilen", "spalten", "sélection", "ligne", "lignes", "selección", "línea", "riga", "選択", "选区",
 ];
+
+/// What the label of a password field ends in.
+#[rustfmt::skip]
+pub(crate) const PASSWORDS: &[&str] = &[
+    "password", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña", "senha",
+    "wachtwoord", "lösenord", "salasana", "hasło", "heslo", "jelszó", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호",
+];

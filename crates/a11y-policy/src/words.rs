@@ -83,6 +83,14 @@ pub fn is_yes(name: &str) -> bool {
     is_one_of(name, defaults::YES)
 }
 
+/// As in "Confirm password:", and not as in "Password hint".
+pub fn names_password(label: &str) -> bool {
+    let label = spaced(label);
+    let ends_it =
+        |word: &&str| around(&label, word).is_some_and(|(_, after)| after.trim().is_empty());
+    defaults::PASSWORDS.iter().any(ends_it)
+}
+
 pub fn is_edit_menu(name: &str) -> bool {
     is_one_of(name, defaults::EDIT)
 }

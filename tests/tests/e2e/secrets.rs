@@ -63,6 +63,30 @@ fn a_field_that_moves_on_to_a_password_field_stops_the_typing() {
 }
 
 #[test]
+fn a_password_that_enter_takes_away_at_once_is_still_kept_out_of_a_flow() {
+    let (mut mcp, app, desk) = login(Toolkit::Gtk4);
+    for (tool, text, secret) in [
+        ("type", json!({"text": "w1nter-m00n\n", "target": "textbox 'Key'"}), "w1nter-m00n"),
+        (
+            "type",
+            json!({"text": "12\tsummer-5un\n", "confirm": true, "target": "textbox 'Code'"}),
+            "summer-5un",
+        ),
+        (
+            "key",
+            json!({"keys": "a u t u m n 4 2 Enter", "confirm": true, "target": "textbox 'Key'"}),
+            "autumn42",
+        ),
+    ] {
+        mcp.call(tool, text).lacks(secret);
+        app.logs(&format!("entered {secret}"));
+    }
+    mcp.call("save_flow", json!({"path": "flow.yaml"})).starts("verified: ");
+    let saved = std::fs::read_to_string(desk.0.home().join("flow.yaml")).unwrap();
+    assert!(["m00n", "5un", "u m n"].iter().all(|part| !saved.contains(part)), "{saved}");
+}
+
+#[test]
 fn a_masked_field_is_a_password_field_whatever_its_role() {
     let (mut mcp, app, desk) = login(Toolkit::Gtk4);
     let typed = json!({"target": "textbox 'Key'", "text": "w1nter-m00n-42", "confirm": true});

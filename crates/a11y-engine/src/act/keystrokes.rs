@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{Code, Error, Handle, NodeId, Result, Role, States, Traits, Tree, Unread};
+use a11y_core::{Code, Error, Fields, Handle, NodeId, Result, Role, States, Traits, Tree, Unread};
 
 use super::Act;
 use super::consent::{dialog_of, is_destructive, is_text};
 use super::subject::record_of;
 use crate::look::Look;
-use crate::secrets::asks_for_password;
+use crate::secrets::{asks_for_password, part_of_length};
+use crate::trace::Secrecy;
 use crate::windows::mention;
 
 /// For an app to say where a key has taken the focus.
@@ -173,6 +174,18 @@ impl Act<'_> {
         }
     }
 
+    /// Takes for a secret what the keys so far have put into a field that has turned out to be masked.
+    /// Returns whether such a field has grown.
+    pub(super) fn note_spelt_passwords(&self, now: &Look) -> bool {
+        let (gains, spelt) =
+            (self.call.watch_passwords(now), self.spelt.as_deref().unwrap_or_default());
+        for password in gains.iter().filter_map(|&gain| part_of_length(spelt, gain)) {
+            self.call.engine.secrets.note_password(password, &self.look);
+            self.call.trace(|trace| trace.secrecy = Secrecy::Password);
+        }
+        !gains.is_empty()
+    }
+
     fn check_strokes_at(&self, look: &Look, holder: NodeId, chords: &[Chord]) -> Result<()> {
         let (tree, role) = (&look.view.tree, look.view.tree[holder].role);
         let takes_letters = is_text(&tree[holder]) || role.is_item() || role == Role::Combobox;
@@ -248,7 +261,11 @@ impl Act<'_> {
             return Ok(window);
         }
         self.waiter.heard(&self.call.deadline.within(TO_TELL));
-        let now = self.call.look_again(&self.look)?;
+        let mut now = self.call.look_again(&self.look)?;
+        // Its value may tell that the field is masked.
+        let focused = now.view.tree.focused(now.view.tree.ids());
+        now.view.tree.load(focused, Fields::VALUE, &self.call)?;
+        self.note_spelt_passwords(&now);
         let (tree, first) = (&now.view.tree, &self.look.window_of(self.target).element.handle);
         let native = |root: NodeId| now.window_of(root).native.as_ref();
         let has_focus = |&root: &NodeId| {
@@ -338,6 +355,13 @@ impl Act<'_> {
                 self.check_again(window, &first_strokes(run))
                     .map_err(|error| after(error, sent, "character"))?;
             }
+            // An empty field may show that it is masked only now, and Enter may close it before it is read.
+            let line = run.trim_end_matches(['\t', '\n']);
+            let is_unknown = !keeps_all
+                && !field.is(States::MULTILINE)
+                && self.password_field.is_none()
+                && (sent > 0 || field.value.as_deref() == Some(""));
+            let run = if is_unknown && !line.is_empty() { line } else { run };
             self.note_keys(run);
             self.type_in_field(window, run, delay)
                 .map_err(|error| after(error, sent, "character"))?;

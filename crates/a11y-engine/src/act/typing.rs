@@ -130,9 +130,10 @@ impl Act<'_> {
             self.narrow_to(field)?;
             self.check_writable()?;
         }
-        let is_blind =
-            self.element().is(States::PASSWORD) || !self.look.window_of(self.target).has_tree();
-        let may_be_secret = is_blind || self.password_field.is_some() || self.call.secret.is_some();
+        let is_blind = self.element().is(States::PASSWORD)
+            || self.password_field.is_some()
+            || !self.look.window_of(self.target).has_tree();
+        let may_be_secret = is_blind || self.call.secret.is_some();
         let verb = match how {
             Typing::Keys(delay) => self.type_checked(window, text, delay).map(|()| "typed"),
             Typing::Paste if may_be_secret => {

@@ -13,7 +13,6 @@ use super::settle::Sighting;
 use super::{Act, Demand, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
 use crate::scope::Scope;
-use crate::secrets::part_of_length;
 use crate::trace::{Effect, Secrecy};
 use crate::windows::mention;
 
@@ -59,13 +58,7 @@ impl Act<'_> {
     /// A field may turn out to be masked only once it holds something, and keys may have run on
     /// into a password field.
     fn allow_for_passwords(&self, goal: Goal, seen: &Sighting) -> Goal {
-        let gains = self.call.watch_passwords(&seen.look);
-        let has_grown = !gains.is_empty();
-        let sent = self.spelt.as_deref().unwrap_or_default();
-        for password in gains.iter().filter_map(|&gain| part_of_length(sent, gain)) {
-            self.call.engine.secrets.note_password(password, &self.look);
-            self.call.trace(|trace| trace.secrecy = Secrecy::Password);
-        }
+        let has_grown = self.note_spelt_passwords(&seen.look);
         let is_masked = seen.target.is_some_and(|id| seen.look.view.tree[id].is(States::PASSWORD));
         let was_read_back = goal.test().is_some() && self.password_field.is_none();
         let Some(text) = self.written.as_ref().filter(|_| was_read_back && !seen.passes) else {

@@ -71,10 +71,12 @@ impl Comparison<'_> {
             .map(|change| (when(&change), change))
             .collect();
         changes.sort_by_key(|((order, _), _)| *order);
-        let mut seen: Vec<_> =
-            changes.into_iter().flat_map(|((_, at), change)| self.of(change, at)).collect();
-        seen.extend(self.window_states(read));
-        seen
+        let seen = changes.into_iter().flat_map(|((_, at), change)| self.of(change, at));
+        let seen: Vec<_> = seen.collect();
+        // A window takes the focus before the input that changes it, though one read may show both.
+        let start = seen.first().map_or(read, |first| first.at);
+        let (focused, others) = (self.window_states(true, start), self.window_states(false, read));
+        focused.into_iter().chain(seen).chain(others).collect()
     }
 
     /// About how many changes came so fast that the next had replaced them before they were read.
@@ -193,8 +195,8 @@ impl Comparison<'_> {
         }
     }
 
-    /// What only the window system knows.
-    fn window_states(&self, at: Instant) -> Vec<Seen> {
+    /// What only the window system knows, of the windows that have just taken the focus or of the rest.
+    fn window_states(&self, has_taken_focus: bool, at: Instant) -> Vec<Seen> {
         let (old, new) = (&self.before.view.tree, &self.after.view.tree);
         let changed = |id: NodeId| {
             let was = old.roots().find(|&root| old[root].handle == new[id].handle)?;
@@ -202,6 +204,7 @@ impl Comparison<'_> {
                 self.before.window_of(was).native.as_ref()?,
                 self.after.window_of(id).native.as_ref()?,
             );
+            ((now.focused && !was.focused) == has_taken_focus).then_some(())?;
             let change = format!(
                 "~ {} {}",
                 self.call.brief(self.after, id),

@@ -49,10 +49,14 @@ impl PasswordFields {
 }
 
 /// A field that gives only bullets for its text is a password field, as one that a page's style masks.
+/// While it is empty, neither a page nor GTK 4 tells, and its label is all there is to go by.
 pub(crate) fn mark_if_masked(element: &mut Element) {
-    let is_bullets = |text: &str| !text.is_empty() && text.chars().all(|own| "•●".contains(own));
+    let is_masked = |text: &str| match text {
+        "" => a11y_policy::names_password(&element.name),
+        _ => text.chars().all(|own| "•●".contains(own)),
+    };
     let is_line = element.role == Role::Textbox && !element.is(States::MULTILINE);
-    if is_line && element.value.as_deref().is_some_and(is_bullets) {
+    if is_line && element.value.as_deref().is_some_and(is_masked) {
         (element.states, element.value) = (element.states | States::PASSWORD, None);
     }
 }

@@ -48,8 +48,8 @@ fn each_kind_is_told_in_the_order_of_the_actions() {
     structure + link "Undo" focused [e6]
     focus ~ link "Undo" focused [e6]
     state ~ checkbox "News" checked [e2]
-    value ~ textbox "Name" = "a" focused [e1]
     window ~ window "Form" [w1] focused
+    value ~ textbox "Name" = "a" focused [e1]
     value ~ textbox "Name" = "b" focused [e1]
     "#);
     assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running");

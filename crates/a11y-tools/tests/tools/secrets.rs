@@ -135,3 +135,12 @@ fn a_frame_of_another_site_does_not_get_the_pages_secret() {
     guarded.refuses("denied", json!([{"tool": "set", "target": "'Foreign'", "secret": "erp"}]));
     guarded.sends("set", json!({"target": "'Own'", "secret": "erp"}));
 }
+
+#[test]
+fn an_empty_field_that_is_labelled_as_a_password_is_taken_for_one() {
+    let form = "window\n  textbox \"Confirm password:\" = \"\"\n  textbox \"Password hint\" = \"\"";
+    let guarded = Guarded::new(form, json!({}));
+    let write = json!({"tool": "set", "target": "'Confirm password:'", "value": "hunter2"});
+    guarded.refuses("confirmation_required", json!([write]));
+    guarded.sends("set", json!({"target": "'Password hint'", "value": "my cat"}));
+}

@@ -177,6 +177,7 @@ impl Desktop {
             owner: owner.map(native),
             modal: self.is(id, P::WindowIsModal),
             minimized: false,
+            on_other_workspace: false,
             maximized: false,
             shell: None,
             chooser: None,
