@@ -48,6 +48,7 @@ impl Redact for (String, String) {
 /// Every field must be listed, so that a new one cannot be forgotten.
 macro_rules! redact {
     ($($type:ident: texts($($text:ident),*) lines($($line:ident),*) others($($other:ident),*);)*) => {$(
+        #[doc(hidden)]
         impl Redact for $type {
             fn rewrite(&mut self, _: bool, rewrite: &dyn Fn(&str, bool) -> String) {
                 let Self { $($text,)* $($line,)* $($other: _,)* } = self;
