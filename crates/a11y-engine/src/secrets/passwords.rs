@@ -84,6 +84,12 @@ impl Call<'_> {
     pub(crate) fn watch_passwords(&self, look: &Look) -> Vec<usize> {
         let (tree, secrets) = (&look.view.tree, &self.engine.secrets);
         let fields = tree.ids().map(|id| &tree[id]).filter(|element| element.is(States::PASSWORD));
+        // A GTK 4 field that has been emptied looks like an ordinary one.
+        let is_plain =
+            |field: &Handle| tree.by_handle(field).is_some_and(|id| !tree[id].is(States::PASSWORD));
+        let mut memory = self.engine.memory.lock();
+        memory.of(look.scope.app.id).password_fields.lengths.retain(|field, _| !is_plain(field));
+        drop(memory);
         let mut gains = Vec::new();
         for field in fields.take(MAX_FIELDS) {
             let details = self.accessibility().details(field, &self.deadline);
@@ -97,6 +103,7 @@ impl Call<'_> {
             let fields = &mut memory.of(look.scope.app.id).password_fields;
             gains.extend(fields.note_length(&field.handle, length).into_iter().flatten());
         }
+        gains.retain(|&gain| gain > 0);
         if gains.is_empty() || self.take_written_password(&gains) {
             return Vec::new();
         }
