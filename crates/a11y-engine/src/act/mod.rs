@@ -188,6 +188,7 @@ impl<'a> Call<'a> {
             look.view.tree.load([id], Fields::VALUE, &call)?;
             Ok(id)
         });
+        self.engine.secrets.begin_action();
         let Found { mut look, value: target, turn } =
             found.map_err(|error| call.or_stopped(error))?;
         let reference = place.target.as_ref().and_then(Target::reference);

@@ -40,7 +40,7 @@ struct State {
     typed: Option<(Handle, String)>,
     /// What a caller last put on the clipboard.
     copied: Option<String>,
-    /// The lengths of the latest passwords that a11y wrote itself, until a field is seen to have one.
+    /// The lengths of the latest passwords that the action under way has written, until a field has one.
     written: VecDeque<usize>,
 }
 
@@ -88,10 +88,13 @@ impl Secrets {
         self.note_password(&whole, look);
     }
 
+    /// An earlier action's password must not account for another of the same length.
+    pub(crate) fn begin_action(&self) {
+        self.0.lock().written.clear();
+    }
+
     pub(crate) fn note_copied(&self, text: &str) {
-        let mut state = self.0.lock();
-        state.copied = Some(text.to_owned());
-        state.written.clear();
+        self.0.lock().copied = Some(text.to_owned());
     }
 }
 

@@ -144,3 +144,13 @@ fn an_empty_field_that_is_labelled_as_a_password_is_taken_for_one() {
     guarded.refuses("confirmation_required", json!([write]));
     guarded.sends("set", json!({"target": "'Password hint'", "value": "my cat"}));
 }
+
+#[test]
+fn a_password_that_was_never_seen_to_arrive_does_not_account_for_the_next() {
+    let guarded = leaky("summer-5un");
+    guarded.call("clipboard", json!({"text": "summer-5un"}));
+    guarded.fake.on("Key", |fake| fake.put("Key", ""));
+    guarded.call("type", json!({"target": "'Key'", "text": "winter-m0n"}));
+    guarded.call("click", json!({"target": "'Wklej'"}));
+    assert!(guarded.call("click", json!({"target": "'Show'"})).contains("it is ••••"));
+}
