@@ -9,6 +9,7 @@
 //! | `inert` | it has no action of its own |
 //! | `opens` | it opens a menu |
 //! | `web` | it is part of a web page |
+//! | `terminal` | it is a terminal |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
 //! | `unbuilt`, `notree`, `outofview` | why its contents are not there |
@@ -148,6 +149,7 @@ impl Parser {
             ("on", at) => element.origin = whole_numbers(at).map(|n| Point::new(n[0], n[1])),
             ("inert", _) => element.traits -= Traits::ACTIONS | Traits::SET_TEXT,
             ("opens", _) => element.traits |= Traits::OPENS_MENU,
+            ("terminal", _) => element.traits |= Traits::TERMINAL,
             ("web", _) => element.traits |= Traits::WEB,
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),

@@ -45,6 +45,19 @@ fn keys_are_let_go_once_after_a_process_has_died_with_the_keyboard() {
     bench.sent(&["release all", "type aa"]);
 }
 
+#[test]
+fn a_ledger_that_cannot_be_written_gives_no_ref_twice() {
+    let (ledger, fake) = (tempfile::NamedTempFile::new().unwrap(), Fake::new("window\n  button"));
+    let refs = [(); 2].map(|()| {
+        let (engine, caller) =
+            (Engine::new(fake.backends()).numbered_by(File::open(&ledger)), Caller::default());
+        let tree =
+            engine.call(&caller, Cancel::default()).tree(&window("app"), &TreeOptions::default());
+        tree.unwrap().elements.pop().unwrap().reference.unwrap()
+    });
+    assert_ne!(refs[0], refs[1]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 

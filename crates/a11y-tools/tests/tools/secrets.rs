@@ -154,3 +154,14 @@ fn a_password_that_was_never_seen_to_arrive_does_not_account_for_the_next() {
     guarded.call("click", json!({"target": "'Wklej'"}));
     assert!(guarded.call("click", json!({"target": "'Show'"})).contains("it is ••••"));
 }
+
+#[test]
+fn what_is_typed_at_a_terminals_prompt_is_sent_and_masked() {
+    let guarded =
+        Guarded::new("window\n  textbox \"Shell\" = \"Password: \" terminal focused", json!({}));
+    guarded.fake.on("Shell", |fake| fake.put("Shell", "Password: "));
+    let typed = guarded.call("type", json!({"text": "winter-m00n"}));
+    assert!(typed.starts_with("sent: "), "{typed}");
+    guarded.fake.put("Shell", "no such command: winter-m00n");
+    assert!(guarded.call("tree", json!({})).contains("no such command: ••••"));
+}
