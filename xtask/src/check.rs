@@ -68,7 +68,7 @@ const NODE_TOOLS: &[&str] =
 
 /// Those that run inside GNOME Shell and KWin, and npm's launcher.
 fn lint_scripts(shell: &Shell) -> Result<()> {
-    let modules = setup::node(shell, NODE_TOOLS)?;
+    let modules = setup::node(shell, "node", NODE_TOOLS)?;
     for folder in ["crates/a11y-wayland/scripts", "packaging/npm"] {
         let _inside = shell.push_dir(folder);
         cmd!(shell, "{modules}/.bin/eslint .").env("NODE_PATH", &modules).run()?;

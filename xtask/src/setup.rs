@@ -162,9 +162,9 @@ pub(crate) fn npm(shell: &Shell) -> Result<()> {
     if runs(shell, "npm") { Ok(()) } else { packages(shell, &[&["npm"]]) }
 }
 
-/// Returns the `node_modules` that has them, under `target`.
-pub(crate) fn node(shell: &Shell, wanted: &[&str]) -> Result<PathBuf> {
-    let folder = target(shell).join("tools/node");
+/// Returns the `node_modules` that has them, under `target`. No install script is run.
+pub(crate) fn node(shell: &Shell, name: &str, wanted: &[&str]) -> Result<PathBuf> {
+    let folder = target(shell).join("tools").join(name);
     let stamp = folder.join("installed");
     if shell.read_file(&stamp).ok() != Some(wanted.join(" ")) {
         npm(shell)?;

@@ -242,6 +242,11 @@ impl Element {
         self.traits.contains(traits)
     }
 
+    /// A web page, or a frame in one.
+    pub fn is_page(&self) -> bool {
+        self.role == Role::Document && self.has(Traits::WEB)
+    }
+
     /// What stands for the text of a cell, or the state of a toggle, that the app does not give.
     pub fn missing_text(&self) -> Option<&'static str> {
         match () {

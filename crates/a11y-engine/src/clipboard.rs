@@ -63,9 +63,9 @@ impl Call<'_> {
                 let formats: Vec<_> = formats.iter().take(10).map(|format| word(format)).collect();
                 (None, format!("the clipboard holds no text, only: {}", formats.join(", ")))
             }
-            Clip::Text(text) => {
+            Clip::Text(own) => {
                 // A part of a secret at the edge of the range could be too short to be found later.
-                let (own, text) = (text.clone(), self.mask().text(&text));
+                let text = self.mask().text(&own);
                 let remark = if own == text { "" } else { "\nthat is with a secret in it masked" };
                 let count = *length.insert(text.chars().count());
                 let asked = clip(characters(&text, range.clone()), MAX_READ);

@@ -32,8 +32,6 @@ struct State {
     last: Marks,
     reserved: Marks,
     ledger: Option<File>,
-    /// The ledger cannot be written, so this process has gone far from where others count.
-    has_jumped: bool,
 }
 
 /// Edits the highest numbers that any process may have given.
@@ -59,7 +57,7 @@ impl State {
     /// keep clear of the numbers of other processes.
     fn jump(&mut self) {
         let start = 1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000;
-        (self.last, self.has_jumped) = (self.last.map(|last| last + start), true);
+        (self.last, self.ledger) = (self.last.map(|last| last + start), None);
     }
 }
 
@@ -74,10 +72,9 @@ impl Numbers {
 
     pub(crate) fn take(&self, series: Series, count: usize) -> Range<u64> {
         let (mut state, at, count) = (self.0.lock(), series as usize, count as u64);
-        let State { last, reserved, ledger, has_jumped } = &mut *state;
+        let State { last, reserved, ledger } = &mut *state;
         let (last, reserved) = (&mut last[at], &mut reserved[at]);
-        if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved && !*has_jumped)
-        {
+        if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved) {
             let reserve = |marks: &mut Marks| {
                 if marks[at] != *reserved {
                     *last = marks[at].max(*last);
@@ -108,8 +105,8 @@ impl Numbers {
     }
 
     pub(crate) fn give_back(&self) {
-        let State { last, reserved, ledger, has_jumped } = &mut *self.0.lock();
-        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved && !*has_jumped) else {
+        let State { last, reserved, ledger } = &mut *self.0.lock();
+        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved) else {
             return;
         };
         _ = edit(ledger, |marks| {

@@ -54,8 +54,7 @@ impl World {
         element.traits.set(Traits::REMEMBERED, self.unreported.is_some());
         (element.size, element.position) = (whole.size, whole.position);
         // As each back end gives a page's address with its structure.
-        element.value =
-            whole.value.clone().filter(|_| whole.role == Role::Document && whole.has(Traits::WEB));
+        element.value = whole.value.clone().filter(|_| whole.is_page());
         let is_asked =
             |row| items.iter().any(|items| items.of == whole.handle && items.rows.contains(&row));
         let is_read =

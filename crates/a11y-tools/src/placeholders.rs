@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{Arguments, Tool};
 
-pub(crate) fn is_blank(value: &Value) -> bool {
+fn is_blank(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Bool(is_on) => !is_on,
@@ -18,12 +18,12 @@ pub(crate) fn is_blank(value: &Value) -> bool {
 
 /// Elsewhere a zero is meant, and `row: 0` is a mistake that deserves its error.
 pub(crate) fn remove(tool: &Tool, arguments: &mut Arguments) {
-    let given = arguments.clone();
+    let given = &*arguments;
     let has = |name: &str| given.get(name).is_some_and(|value| !is_blank(value));
     let is = |name: &str, word: &str| given.get(name).is_some_and(|value| value == word);
     let is_filled_in = tool.params.iter().all(|param| given.contains_key(&param.name));
     let has_no_point = tool.takes("frame") && !has("x") && !has("y") && !has("frame");
-    arguments.retain(|name, value| match &**name {
+    let is_meant = |name: &str, value: &Value| match name {
         "x" | "y" if tool.takes("frame") => !(has_no_point && (has("target") || is_filled_in)),
         "value" | "text" if has("secret") => !is_blank(value),
         _ if !is_filled_in || !tool.takes(name) => true,
@@ -36,5 +36,8 @@ pub(crate) fn remove(tool: &Tool, arguments: &mut Arguments) {
         "button" => value != "left",
         "format" => value != "png",
         _ => has(name),
-    });
+    };
+    let unmeant = given.iter().filter(|(name, value)| !is_meant(name, value));
+    let unmeant: Vec<_> = unmeant.map(|(name, _)| name.clone()).collect();
+    arguments.retain(|name, _| !unmeant.contains(name));
 }

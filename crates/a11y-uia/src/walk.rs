@@ -6,9 +6,7 @@
 use std::sync::Arc;
 
 use a11y_core::backend::{Extra, NativeId, NativeWindow};
-use a11y_core::{
-    Branch, Code, Element, Error, Fields, Point, Rect, Result, Role, States, Traits, Unread,
-};
+use a11y_core::{Branch, Code, Element, Error, Fields, Point, Rect, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 use uiautomation::types::{ControlType, TreeScope, UIProperty as P};
 
@@ -278,9 +276,7 @@ impl Walk<'_> {
             Some(value) if element.lacks(Fields::VALUE) == Fields::VALUE => {
                 text::keep_value(&mut element, &value)
             }
-            Some(url) if element.role == Role::Document && element.has(Traits::WEB) => {
-                text::keep_value(&mut element, &url)
-            }
+            Some(url) if element.is_page() => text::keep_value(&mut element, &url),
             _ => {}
         }
         if node.kind() == ControlType::Document {
@@ -318,7 +314,7 @@ impl Walk<'_> {
             }
         }
         table::shape(&mut branch, node, &nodes);
-        let is_page = branch.element.role == Role::Document && branch.element.has(Traits::WEB);
+        let is_page = branch.element.is_page();
         if is_page && branch.children.is_empty() && branch.element.name.is_empty() {
             branch.element.unread = Some(Unread::NotBuilt);
         }

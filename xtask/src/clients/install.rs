@@ -23,18 +23,8 @@ const NODE: u32 = 20;
 /// Returns the `node_modules` that has them.
 pub(super) fn clients(shell: &Shell) -> Result<PathBuf> {
     node(shell)?;
-    let folder = setup::target(shell).join("tools/clients");
     let wanted = [CODEX, GEMINI, OPENCODE].map(|own| format!("{}@{}", own.name, own.version));
-    let (stamp, list) = (folder.join("installed"), wanted.join(" "));
-    if shell.read_file(&stamp).ok().as_ref() != Some(&list) {
-        setup::npm(shell)?;
-        println!("Installing with npm, into {}: {list}", folder.display());
-        // An install script would run outside the namespace.
-        let flags = ["--silent", "--no-audit", "--ignore-scripts", "--save-exact"];
-        cmd!(shell, "npm install {flags...} --prefix {folder} {wanted...}").run()?;
-        shell.write_file(stamp, list)?;
-    }
-    Ok(folder.join("node_modules"))
+    setup::node(shell, "clients", &wanted.each_ref().map(String::as_str))
 }
 
 /// Puts a newer Node.js on the shell's `PATH`, if the system's is missing or too old.

@@ -93,7 +93,7 @@ pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bo
 /// The pages that an action at `id` is on: those around it, and those that its window or the window's owner shows.
 fn pages(look: &Look, id: NodeId) -> impl Iterator<Item = NodeId> {
     let (tree, own) = (&look.view.tree, look.window_of(id));
-    let is_page = |id: NodeId| tree[id].role == Role::Document && tree[id].has(Traits::WEB);
+    let is_page = |id: NodeId| tree[id].is_page();
     let hosts = tree.roots().filter(|&root| own.is_covered_by(&tree[root].handle));
     let counts = move |&page: &NodeId| {
         is_page(page)

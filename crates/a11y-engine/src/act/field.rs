@@ -50,7 +50,7 @@ fn must_keep_focus(tree: &Tree, id: NodeId) -> bool {
 /// Elements near the field that do nothing with the focus, best first. Not every system gives
 /// the focus to a button.
 fn resting_places(tree: &Tree, field: NodeId) -> Vec<Element> {
-    let is_page = |&id: &NodeId| tree[id].role == Role::Document && tree[id].has(Traits::WEB);
+    let is_page = |&id: &NodeId| tree[id].is_page();
     let is_dialog = |&id: &NodeId| tree[id].role == Role::Dialog;
     let around = tree.lineage(field).find(|id| is_page(id) || is_dialog(id));
     let is_idle = |&id: &NodeId| {

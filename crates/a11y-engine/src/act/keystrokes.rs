@@ -167,7 +167,7 @@ impl Act<'_> {
 
     /// Takes what is about to be typed for a secret, if it goes into a password field.
     fn note_keys(&mut self, text: &str) {
-        self.spelt.get_or_insert_default().push_str(text);
+        self.spelt.push_str(text);
         if let Some(field) = &self.password_field {
             let own = text.split(['\t', '\n']).next().unwrap_or_default();
             self.call.engine.secrets.note_typed(field, own, &self.look);
@@ -177,9 +177,8 @@ impl Act<'_> {
     /// Takes for a secret what the keys so far have put into a field that has turned out to be masked.
     /// Returns whether such a field has grown.
     pub(super) fn note_spelt_passwords(&self, now: &Look) -> bool {
-        let (gains, spelt) =
-            (self.call.watch_passwords(now), self.spelt.as_deref().unwrap_or_default());
-        for password in gains.iter().filter_map(|&gain| part_of_length(spelt, gain)) {
+        let gains = self.call.watch_passwords(now);
+        for password in gains.iter().filter_map(|&gain| part_of_length(&self.spelt, gain)) {
             self.call.engine.secrets.note_password(password, &self.look);
             self.call.trace(|trace| trace.secrecy = Secrecy::Password);
         }

@@ -125,7 +125,7 @@ struct Act<'a> {
     /// The text that `set` or `type` was given.
     written: Option<String>,
     /// What its keys have spelt, in whichever fields.
-    spelt: Option<String>,
+    spelt: String,
     /// The password field that keys now go to.
     password_field: Option<Handle>,
     /// Where the pointer is to go, if the caller has said.
@@ -224,7 +224,7 @@ impl<'a> Call<'a> {
             loan: None,
             pasted: None,
             written: None,
-            spelt: None,
+            spelt: String::new(),
             password_field: None,
             pin: None,
             canvas: None,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
 use a11y_core::outline::is_one_line;
-use a11y_core::{NodeId, Role, States, Traits, Tree};
+use a11y_core::{NodeId, Role, States, Tree};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
@@ -110,8 +110,7 @@ pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
 
 /// The page or the window that an element is in. A page that gets a new address is another.
 fn document(tree: &Tree, id: NodeId) -> u64 {
-    let is_page =
-        |&outer: &NodeId| tree[outer].role == Role::Document && tree[outer].has(Traits::WEB);
+    let is_page = |&outer: &NodeId| tree[outer].is_page();
     match tree.lineage(id).find(is_page) {
         Some(page) => hash((&tree[page].handle, &tree[page].value)),
         None => hash(&tree[tree.root_of(id)].handle),

@@ -33,7 +33,6 @@ pub(super) struct Pasted {
 
 /// An app may ask a question before it pastes, and fetch the clipboard only once that is answered.
 /// By then the person's own would be back. So the text is lent again for the actions that follow.
-#[derive(Clone)]
 pub(crate) struct PendingPaste {
     text: String,
     /// The dialogs that came of the paste. With none, the question may be in a bar of the window.
@@ -79,25 +78,20 @@ impl Act<'_> {
 
     /// Before the loan ends. `after` is the app as the action has left it.
     pub(super) fn end_paste(&mut self, after: &Look) {
-        let (app, now) = (self.look.scope.app.id, dialog_handles(after));
+        let Some((loan, _)) = &self.loan else { return };
+        let (earlier, now) = (dialog_handles(&self.look), dialog_handles(after));
         let Some(Pasted { text, is_taken }) = self.pasted.take() else {
             // An app fetches a moment after its question has closed.
-            let has_closed = dialog_handles(&self.look).iter().any(|old| !now.contains(old));
+            let has_closed = earlier.iter().any(|old| !now.contains(old));
             let until = self.call.deadline.within(TO_FETCH);
-            let is_waiting = |act: &Self| {
-                act.loan
-                    .as_ref()
-                    .is_some_and(|loan| loan.0.times_taken().is_none_or(|count| count == 0))
-            };
-            while has_closed && is_waiting(self) && !until.is_over() {
+            while has_closed && loan.times_taken().unwrap_or(0) == 0 && !until.is_over() {
                 until.pause(Duration::from_millis(2));
             }
             return;
         };
-        let earlier = dialog_handles(&self.look);
         let questions: Vec<_> = now.into_iter().filter(|own| !earlier.contains(own)).collect();
         let actions_left = if questions.is_empty() && !is_taken { MAX_PENDING_ACTIONS } else { 0 };
-        self.call.engine.memory.lock().of(app).pending_paste =
+        self.call.engine.memory.lock().of(self.look.scope.app.id).pending_paste =
             Some(PendingPaste { text, questions, actions_left });
     }
 

@@ -1,7 +1,7 @@
 //! Secrets that the config file names. A caller has one written without ever seeing it.
 
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits};
+use a11y_core::{Code, Error, NodeId, Result, States};
 use a11y_policy::Source;
 
 use super::SHORTEST_SECRET;
@@ -67,8 +67,7 @@ impl Call<'_> {
         let Some(Named { name, is_maskable }) = &self.secret else { return Ok(()) };
         let (secret, tree) = (self.settings().secret(name)?, &look.view.tree);
         let field = tree.focused(tree.subtree(id)).unwrap_or(id);
-        let is_page =
-            |&outer: &NodeId| tree[outer].role == Role::Document && tree[outer].has(Traits::WEB);
+        let is_page = |&outer: &NodeId| tree[outer].is_page();
         // A frame inside a listed site may belong to another.
         let address =
             tree.lineage(field).find(is_page).and_then(|page| tree[page].value.as_deref());

@@ -8,40 +8,38 @@ use crate::{
 
 /// A result that may hold an app's text.
 pub trait Redact {
-    /// Passes each text to `rewrite`, which is told whether the text is a line of a reply.
-    fn rewrite(&mut self, is_reply: bool, rewrite: &dyn Fn(&str, bool) -> String);
+    /// Masks each text by `how`, but a struct knows which of its fields are lines of a reply.
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String);
 
     fn redact(&mut self, mask: &Mask) {
-        let rewrite =
-            |text: &str, is_reply| if is_reply { mask.reply(text) } else { mask.text(text) };
         if !mask.is_empty() {
-            self.rewrite(false, &rewrite);
+            self.rewrite(mask, Mask::text);
         }
     }
 }
 
 impl Redact for String {
-    fn rewrite(&mut self, is_reply: bool, rewrite: &dyn Fn(&str, bool) -> String) {
-        *self = rewrite(self, is_reply);
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        *self = how(mask, self);
     }
 }
 
 impl<T: Redact> Redact for Vec<T> {
-    fn rewrite(&mut self, is_reply: bool, rewrite: &dyn Fn(&str, bool) -> String) {
-        self.iter_mut().for_each(|item| item.rewrite(is_reply, rewrite));
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.iter_mut().for_each(|item| item.rewrite(mask, how));
     }
 }
 
 impl<T: Redact> Redact for Option<T> {
-    fn rewrite(&mut self, is_reply: bool, rewrite: &dyn Fn(&str, bool) -> String) {
-        self.iter_mut().for_each(|item| item.rewrite(is_reply, rewrite));
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.iter_mut().for_each(|item| item.rewrite(mask, how));
     }
 }
 
 /// A cell's name, and its formula.
 impl Redact for (String, String) {
-    fn rewrite(&mut self, is_reply: bool, rewrite: &dyn Fn(&str, bool) -> String) {
-        self.1.rewrite(is_reply, rewrite);
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.1.rewrite(mask, how);
     }
 }
 
@@ -50,10 +48,10 @@ macro_rules! redact {
     ($($type:ident: texts($($text:ident),*) lines($($line:ident),*) others($($other:ident),*);)*) => {$(
         #[doc(hidden)]
         impl Redact for $type {
-            fn rewrite(&mut self, _: bool, rewrite: &dyn Fn(&str, bool) -> String) {
+            fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
                 let Self { $($text,)* $($line,)* $($other: _,)* } = self;
-                $($text.rewrite(false, rewrite);)*
-                $($line.rewrite(true, rewrite);)*
+                $($text.rewrite(mask, Mask::text);)*
+                $($line.rewrite(mask, Mask::reply);)*
             }
         }
     )*};
