@@ -152,3 +152,10 @@ pub(crate) const PASSWORDS: &[&str] = &[
     "password", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña", "senha",
     "wachtwoord", "lösenord", "salasana", "hasło", "heslo", "jelszó", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호",
 ];
+
+/// What the name of a field or an option ends in, if it takes a secret that is shown as it is typed.
+#[rustfmt::skip]
+pub(crate) const OTHER_SECRETS: &[&str] = &[
+    "secret", "token", "apikey", "api key", "access key", "secret key", "private key", "license key", "licence key",
+    "passwd", "pwd", "pin", "otp",
+];

@@ -14,4 +14,6 @@ pub use load::{CONFIG_VARIABLE, Sources, config_file};
 pub use secrets::{Hidden, Secret, Source};
 pub use settings::{SETTINGS, Setting, Settings};
 pub use values::{ConfirmBy, Shape};
-pub use words::{is_about_text, is_edit_menu, is_yes, names_part_of_text, names_password};
+pub use words::{
+    is_about_text, is_edit_menu, is_yes, names_part_of_text, names_password, names_secret,
+};

@@ -85,10 +85,17 @@ pub fn is_yes(name: &str) -> bool {
 
 /// As in "Confirm password:", and not as in "Password hint".
 pub fn names_password(label: &str) -> bool {
-    let label = spaced(label);
-    let ends_it =
-        |word: &&str| around(&label, word).is_some_and(|(_, after)| after.trim().is_empty());
-    defaults::PASSWORDS.iter().any(ends_it)
+    ends_in_any(label, defaults::PASSWORDS)
+}
+
+/// A label, or a program's option, as in "API key" or `--access-token`.
+pub fn names_secret(name: &str) -> bool {
+    names_password(name) || ends_in_any(name, defaults::OTHER_SECRETS)
+}
+
+fn ends_in_any(name: &str, phrases: &[&str]) -> bool {
+    let name = spaced(name);
+    phrases.iter().any(|own| around(&name, own).is_some_and(|(_, after)| after.trim().is_empty()))
 }
 
 pub fn is_edit_menu(name: &str) -> bool {

@@ -127,8 +127,9 @@ fn a_window_with_no_tree_says_so_and_still_takes_keys() {
     mcp.call("apps", json!({})).has("app decoy").has("no accessibility tree");
     mcp.tree().has("not read: no accessibility tree");
     mcp.find("button").starts("0 matches").has("not all searched");
+    mcp.call("key", json!({"keys": "Delete"})).starts("error confirmation_required: ");
     mcp.call("type", json!({"text": "q"})).starts("sent: ");
-    app.logs("key q");
+    assert!(app.logs("key q").iter().all(|line| line == "key q" || !line.starts_with("key")));
 }
 
 #[test]

@@ -54,15 +54,15 @@ fn is_nameless_entry(tree: &Tree, id: NodeId) -> bool {
     tree[id].role == Role::MenuItem && tree.text_of(id).trim().is_empty() && !in_combo()
 }
 
-/// An icon with no name in a row or a list's item is as likely to delete that as to edit it.
-fn is_nameless_row_button(tree: &Tree, id: NodeId) -> bool {
-    let in_item = || tree.lineage(id).any(|outer| tree[outer].role.is_item());
+/// An icon with no name in a row, a list's item or a toolbar is as likely to delete as to edit.
+pub(super) fn is_nameless_icon(tree: &Tree, id: NodeId) -> bool {
+    let has_icons = |outer: NodeId| tree[outer].role.is_item() || tree[outer].role == Role::Toolbar;
     let button = &tree[id];
     button.role == Role::Button
         && tree.text_of(id).trim().is_empty()
         && !button.is(States::CHECKABLE | States::EXPANDED | States::COLLAPSED)
         && !button.has(Traits::OPENS_MENU)
-        && in_item()
+        && tree.lineage(id).any(has_icons)
 }
 
 /// By its own name, or as the Yes to a question that has such a word.
@@ -86,7 +86,7 @@ pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bo
         && !element.is(States::DISABLED)
         && (settings.is_destructive(&element.name)
             || is_nameless_entry(tree, id)
-            || is_nameless_row_button(tree, id)
+            || is_nameless_icon(tree, id)
             || (is_yes(&element.name) && dialog_of(tree, id).is_some_and(asks)))
 }
 

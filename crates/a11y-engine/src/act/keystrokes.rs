@@ -10,7 +10,7 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Error, Fields, Handle, NodeId, Result, Role, States, Traits, Tree, Unread};
 
 use super::Act;
-use super::consent::{dialog_of, is_destructive, is_text};
+use super::consent::{dialog_of, is_destructive, is_nameless_icon, is_text};
 use super::subject::record_of;
 use crate::look::Look;
 use crate::secrets::{asks_for_password, part_of_length};
@@ -71,8 +71,8 @@ fn may_delete_item(tree: &Tree, holder: NodeId) -> bool {
         }
         role if role.is_item() || role.is_cell() => true,
         role if is_text(element) || role.has_value() && role != Role::Listbox => false,
-        // A file manager's icons, or a long list, may have a selection that is not in the tree.
-        _ if element.unread == Some(Unread::NotExposed)
+        // A file manager's icons, a long list or a window with no tree may have a selection that is not read.
+        _ if matches!(element.unread, Some(Unread::NotExposed | Unread::NoTree))
             || element.size.is_some() && tree.is_cut(holder) =>
         {
             true
@@ -196,7 +196,9 @@ impl Act<'_> {
             dialog_of(tree, holder).map(|dialog| tree.subtree(dialog))
         };
         let is_near = |&id: &NodeId| {
-            tree[id].role != Role::Link && !tree.lineage(id).any(|outer| tree[outer].role.is_item())
+            tree[id].role != Role::Link
+                && !is_nameless_icon(tree, id)
+                && !tree.lineage(id).any(|outer| tree[outer].role.is_item())
         };
         let near = || {
             around

@@ -134,10 +134,14 @@ fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
 
 pub(super) fn secrecy(look: &Look, target: NodeId) -> Secrecy {
     let tree = &look.view.tree;
+    let takes_secret = |field: &Element| {
+        asks_for_password(field)
+            || (field.role == Role::Textbox && a11y_policy::names_secret(&field.name))
+    };
     if [Some(target), tree.focused(tree.subtree(target))]
         .into_iter()
         .flatten()
-        .any(|id| asks_for_password(&tree[id]))
+        .any(|id| takes_secret(&tree[id]))
     {
         Secrecy::Password
     } else if !look.window_of(target).has_tree() {

@@ -182,7 +182,12 @@ impl History {
             "clipboard" if !step.contains_key("text") => return,
             "wait" if lasting_wait(&mut step, trace.sites.first()).is_none() => return,
             "wait" => {}
-            "open" => step.values_mut().for_each(|value| from_home(value, folders)),
+            "open" => {
+                for secret in secrets::in_command(&step) {
+                    self.secrets.note(secret, secrets::PASSWORD);
+                }
+                step.values_mut().for_each(|value| from_home(value, folders))
+            }
             _ => self.place(tool, &mut step, &trace),
         }
         if let Some(path) = step.get_mut("path").filter(|_| tool.name == "choose_file") {

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use a11y_core::keys::{Key, parse_chords};
 use a11y_engine::{SHORTEST_SECRET, Secrecy};
+use a11y_policy::names_secret;
 
 use crate::Arguments;
 
-const PASSWORD: &str = "password";
+pub(super) const PASSWORD: &str = "password";
 const MOST: usize = 10_000;
 /// Only the latest passwords are looked for in other texts.
 const MOST_SOUGHT: usize = 100;
@@ -100,6 +101,25 @@ pub(super) fn argument(
         Secrecy::Open => None,
     };
     Some((name, stem?))
+}
+
+/// The secrets in what `open` was given: `--token VALUE`, `token=VALUE`, and the password of a URL.
+pub(super) fn in_command(arguments: &Arguments) -> Vec<&str> {
+    let rest = arguments.get("args").and_then(|all| all.as_array()).into_iter().flatten();
+    let words = arguments.get("what").into_iter().chain(rest);
+    let words: Vec<_> = words.filter_map(|word| word.as_str()).collect();
+    let is_option = |word: &str| word.starts_with('-') && !word.contains('=');
+    let options = words.windows(2).filter(|pair| is_option(pair[0]) && !is_option(pair[1]));
+    let (urls, plain): (Vec<&str>, Vec<_>) = words.iter().partition(|word| word.contains("://"));
+    let settings = urls.iter().flat_map(|url| url.split(['?', '&', '#'])).chain(plain);
+    let named = options
+        .map(|pair| (pair[0], pair[1]))
+        .chain(settings.filter_map(|own| own.split_once('=')));
+    let logins = urls.iter().filter_map(|url| {
+        let host = url.split_once("://")?.1.split(['/', '?']).next()?;
+        Some(host.rsplit_once('@')?.0.split_once(':')?.1)
+    });
+    named.filter(|(name, _)| names_secret(name)).map(|(_, value)| value).chain(logins).collect()
 }
 
 /// What to call the clipboard's text, if the step may have pasted it as a password.

@@ -221,3 +221,11 @@ fn a_client_that_declines_unseen_locks_only_that_question_and_the_way_on_is_name
         guarded.sends("set", json!({"target": "'PIN'", "value": "1", "confirm": true}));
     }
 }
+
+#[test]
+fn a_toolbars_unnamed_icon_needs_confirmation_and_enter_beside_it_does_not() {
+    let dialog = "dialog \"Files\"\n  toolbar \"Tools\"\n    button\n  textbox \"Name\" focused";
+    let guarded = Guarded::new(dialog, json!({}));
+    guarded.refuses("confirmation_required", json!([{"tool": "click", "target": "button"}]));
+    guarded.sends("key", json!({"keys": "Enter"}));
+}

@@ -165,3 +165,26 @@ fn what_is_typed_at_a_terminals_prompt_is_sent_and_masked() {
     guarded.fake.put("Shell", "no such command: winter-m00n");
     assert!(guarded.call("tree", json!({})).contains("no such command: ••••"));
 }
+
+#[test]
+fn a_flow_keeps_no_text_that_a_field_or_an_option_names_as_a_secret() {
+    let form = "window \"Mail\" app=mail\n  textbox \"API key:\"\n  textbox \"Secretary\"";
+    let (guarded, folder) = (Guarded::new(form, json!({})), tempfile::tempdir().unwrap());
+    let words = [
+        "--access-token",
+        "k3y-one",
+        "--password=k3y&two",
+        "imap://ada:k3y-3@host/?token=k3y-four&to=bob",
+    ];
+    guarded.call("open", json!({"what": "mail", "args": words}));
+    guarded.sends("set", json!({"target": "'API key:'", "value": "k3y-five"}));
+    guarded.sends("set", json!({"target": "'Secretary'", "value": "Grace"}));
+    let path = folder.path().join("flow.yaml");
+    guarded.call("save_flow", json!({"path": path}));
+    let saved = std::fs::read_to_string(path).unwrap();
+    assert!(["k3y", "two"].iter().all(|part| !saved.contains(part)), "{saved}");
+    assert!(
+        ["imap://ada:${", "&to=bob", "Grace"].iter().all(|part| saved.contains(part)),
+        "{saved}"
+    );
+}
