@@ -65,7 +65,7 @@ impl Described {
         (node.role_number, node.states, node.interfaces) =
             (self.role, self.states, self.interfaces);
         node.dropped = self.states.has(State::Defunct);
-        node.element.traits.set(Traits::REMEMBERED, self.is_remembered);
+        node.element.traits.set(Traits::CACHED, self.is_remembered);
         node.element.name = crate::call::short_name(&std::mem::take(&mut self.name));
         if let Some(description) = self.description.take() {
             node.element.description = description;

@@ -56,7 +56,7 @@ pub(crate) fn session(deadline: &Deadline) -> Result<Wire> {
             Some(address) => format!("cannot reach the session bus at {address}: {error}"),
             None => "no desktop session: DBUS_SESSION_BUS_ADDRESS is not set".to_owned(),
         };
-        Error::new(Code::NoDesktop, message).next(
+        Error::new(Code::NoDesktop, message).with_hint(
             "give a11y the DBUS_SESSION_BUS_ADDRESS and DISPLAY of your desktop, \
              or run it on a private one with `a11y headless -- COMMAND`",
         )
@@ -72,13 +72,13 @@ pub(crate) fn address(deadline: &Deadline) -> Result<String> {
     let address = ask(&mut session(deadline)?, &call, deadline).ok().and_then(|reply| reply.get());
     address.ok_or_else(|| {
         Error::new(Code::NoDesktop, "this session has no accessibility bus")
-            .next("install at-spi2-core, then log in again")
+            .with_hint("install at-spi2-core, then log in again")
     })
 }
 
 pub(crate) fn lost(error: io::Error) -> Error {
     Error::new(Code::NoDesktop, format!("cannot reach the accessibility bus: {error}"))
-        .next("try again; if it stays down, log in again")
+        .with_hint("try again; if it stays down, log in again")
 }
 
 /// The user's setting is only reported: it is stored, and changing it is theirs to do.
@@ -91,7 +91,7 @@ pub(crate) fn switch_state(deadline: &Deadline) -> Result<String> {
     if variable("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
         return Ok("on for apps that inherit this environment".to_owned());
     }
-    Err(Error::new(Code::Unsupported, "off, so Qt apps and browsers may have no tree").next(
+    Err(Error::new(Code::Unsupported, "off, so Qt apps and browsers may have no tree").with_hint(
         "run `gsettings set org.gnome.desktop.interface toolkit-accessibility true`, \
          then restart those apps",
     ))

@@ -28,9 +28,9 @@ const SIGNALS: [&str; 7] = [
 const ROW_CHANGED: &str = "VisibleDataChanged";
 
 /// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
-const MOST_AT_ONCE: usize = 20_000;
+const MAX_AT_ONCE: usize = 20_000;
 
-const MOST_SOURCES: usize = 2000;
+const MAX_SOURCES: usize = 2000;
 
 fn add_match(rule: &str) -> Call {
     Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")))
@@ -88,14 +88,14 @@ fn counts(event: &Message) -> Aspects {
 impl Watch for Listener {
     fn wait(&mut self, until: &Deadline) -> bool {
         let Some(wire) = &mut self.wire else {
-            until.pause(until.left());
+            until.sleep(until.remaining());
             return false;
         };
         match wire.receive(until) {
             Ok(None) => return false,
             Ok(Some(first)) => {
                 let now = until.within(Duration::ZERO);
-                let rest = (0..MOST_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
+                let rest = (0..MAX_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
                 for event in [first].into_iter().chain(rest) {
                     let (peer, header) = (&self.peer, event.header());
                     let place = header.sender().zip(header.path());
@@ -107,7 +107,7 @@ impl Watch for Listener {
                             continue;
                         }
                         peer.loose.lock().hear(&key, &event);
-                        self.sources.drain(..self.sources.len().saturating_sub(MOST_SOURCES));
+                        self.sources.drain(..self.sources.len().saturating_sub(MAX_SOURCES));
                         let (handle, at) = (Handle { app: peer.id, key }, Instant::now());
                         self.sources.push_back(Source { handle, at, counts: counts(&event) });
                     }

@@ -35,7 +35,7 @@ mod wire;
 use std::ops::Range;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, Extra, Passage, Watch,
+    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, TextRange, Watch,
 };
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
@@ -103,7 +103,12 @@ impl Accessibility for Atspi {
         self.ask(app, deadline, |source| source.windows())
     }
 
-    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
+    fn fetch(
+        &self,
+        roots: &[&Element],
+        extra: &FetchOptions,
+        deadline: &Deadline,
+    ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
         self.ask(first.handle.app, deadline, |source| source.fetch(roots, extra))
     }
@@ -123,7 +128,7 @@ impl Accessibility for Atspi {
         self.ask(first.app, deadline, |source| source.exist(handles))
     }
 
-    fn confirm(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
+    fn revalidate(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
         let Some(first) = elements.first() else { return Ok(true) };
         self.with(first.handle.app, deadline, |session| session.quirks.confirm(session, elements))
     }
@@ -132,7 +137,12 @@ impl Accessibility for Atspi {
         self.ask(element.handle.app, deadline, |source| source.details(element))
     }
 
-    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<TextRange> {
         self.with(element.handle.app, deadline, |session| passage::read(session, element, range))
     }
 
@@ -141,7 +151,7 @@ impl Accessibility for Atspi {
         element: &Element,
         range: Range<usize>,
         deadline: &Deadline,
-    ) -> Result<Passage> {
+    ) -> Result<TextRange> {
         self.with(element.handle.app, deadline, |session| {
             passage::read_selected(session, element, range)
         })
@@ -168,7 +178,7 @@ impl Accessibility for Atspi {
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
-        let count = |apps: Vec<App>| a11y_core::text::counted(apps.len(), "app");
+        let count = |apps: Vec<App>| a11y_core::text::pluralize(apps.len(), "app");
         let bus = Check::of("accessibility bus", self.apps(deadline).map(count));
         let switch = bus.ok.then(|| Check::of("accessibility switch", bus::switch_state(deadline)));
         [bus].into_iter().chain(switch).collect()

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Delivery, Passage};
+use a11y_core::backend::{Delivery, TextRange};
 use a11y_core::text::{characters, in_characters, in_units};
 use a11y_core::{Branch, Code, Element, Error, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
@@ -171,10 +171,10 @@ impl Spread {
         Ok(())
     }
 
-    fn passage(self, range: Range<usize>) -> Passage {
+    fn passage(self, range: Range<usize>) -> TextRange {
         let (whole, selection) = (self.text(), self.selected.or(self.caret.map(|at| at..at)));
         let text = characters(&whole, range).to_owned();
-        Passage { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
+        TextRange { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
     }
 
     fn push(&mut self, object: Option<(Key, usize)>, text: &str) {
@@ -373,7 +373,7 @@ pub(crate) fn read_selected(
     session: &mut Session,
     element: &Element,
     range: Range<usize>,
-) -> Result<Passage> {
+) -> Result<TextRange> {
     if let Some(Selected(document, mut spread)) = session.link.selected.take()
         && document == *address(element)
     {
@@ -381,7 +381,7 @@ pub(crate) fn read_selected(
         let tops = std::mem::take(&mut spread.tops);
         spread.append(session, tops)?;
         spread.note_selection(session)?;
-        let passage = Passage { is_cut: true, ..spread.passage(range.clone()) };
+        let passage = TextRange { is_cut: true, ..spread.passage(range.clone()) };
         if passage.selection.as_ref() == Some(&range) {
             return Ok(passage);
         }
@@ -393,7 +393,7 @@ pub(crate) fn read(
     session: &mut Session,
     element: &Element,
     range: Range<usize>,
-) -> Result<Passage> {
+) -> Result<TextRange> {
     let unreadable = || Error::new(Code::Unsupported, "the app does not give this element's text");
     if element.is(States::PASSWORD) {
         return Err(unreadable());
@@ -418,10 +418,10 @@ pub(crate) fn read(
         session.ask_one(part)?.get().map(without_padding).ok_or_else(unreadable)
     };
     if !counts_units {
-        return Ok(Passage { text: part(range)?, length, selection, is_cut: false });
+        return Ok(TextRange { text: part(range)?, length, selection, is_cut: false });
     }
     let whole = part(0..length)?;
-    Ok(Passage {
+    Ok(TextRange {
         text: characters(&whole, range).to_owned(),
         length: whole.chars().count(),
         selection: selection.map(|own| in_characters(&whole, &own)),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
 use crate::bulk::Described;
@@ -60,7 +60,7 @@ pub(crate) trait Quirks: Sync {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         walk::fetch(session, roots, extra)
     }

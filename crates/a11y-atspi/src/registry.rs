@@ -72,7 +72,7 @@ impl Registry {
             }
         };
         let listed = self.list(&mut bus, deadline);
-        if listed.is_ok() || deadline.is_over() {
+        if listed.is_ok() || deadline.is_expired() {
             self.bus = Some(bus);
         }
         deadline.check()?;

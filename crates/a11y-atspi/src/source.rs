@@ -1,6 +1,6 @@
 //! Where elements come from: an app over AT-SPI, or the tray.
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Handle, Result};
 
 use crate::link::Session;
@@ -9,7 +9,7 @@ use crate::{act, fields, windows};
 /// What both can do. The rest is for elements of an app alone.
 pub(crate) trait Source {
     fn windows(&mut self) -> Result<Vec<Element>>;
-    fn fetch(&mut self, roots: &[&Element], extra: &Extra) -> Result<Vec<Branch>>;
+    fn fetch(&mut self, roots: &[&Element], extra: &FetchOptions) -> Result<Vec<Branch>>;
     fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>>;
     fn details(&mut self, element: &Element) -> Result<Details>;
     fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery>;
@@ -20,7 +20,7 @@ impl Source for Session<'_> {
         windows::list(self)
     }
 
-    fn fetch(&mut self, roots: &[&Element], extra: &Extra) -> Result<Vec<Branch>> {
+    fn fetch(&mut self, roots: &[&Element], extra: &FetchOptions) -> Result<Vec<Branch>> {
         self.quirks.fetch(self, roots, extra)
     }
 

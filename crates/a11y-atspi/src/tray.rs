@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, App, Delivery, Details, Extra, Shell};
+use a11y_core::backend::{Action, App, Delivery, Details, FetchOptions, Shell};
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, Result, Role, States, Traits,
     Unread,
@@ -23,7 +23,7 @@ const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const ITEM: &str = "org.kde.StatusNotifierItem";
 const MENU: &str = "com.canonical.dbusmenu";
 const PATIENCE: Duration = Duration::from_secs(1);
-const MOST_LEVELS: usize = 20;
+const MAX_LEVELS: usize = 20;
 
 /// An entry's id, its properties, and the entries under it.
 type Layout = (i32, HashMap<String, OwnedValue>, Vec<OwnedValue>);
@@ -54,7 +54,7 @@ impl Source for Tray<'_> {
         Ok(vec![window()])
     }
 
-    fn fetch(&mut self, roots: &[&Element], _: &Extra) -> Result<Vec<Branch>> {
+    fn fetch(&mut self, roots: &[&Element], _: &FetchOptions) -> Result<Vec<Branch>> {
         fetch(roots, self.0)
     }
 
@@ -153,11 +153,7 @@ fn entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
         element.traits.set(Traits::OPENS_MENU, !inner.is_empty());
         Branch {
             element,
-            children: if depth < MOST_LEVELS {
-                entries(menu, inner, depth + 1)
-            } else {
-                Vec::new()
-            },
+            children: if depth < MAX_LEVELS { entries(menu, inner, depth + 1) } else { Vec::new() },
         }
     };
     layouts.into_iter().filter_map(|layout| Layout::try_from(layout).ok()).map(entry).collect()
@@ -187,6 +183,6 @@ fn perform(element: &Element, action: &Action, deadline: &Deadline) -> Result<De
         None => Err(unanswered()),
         Some(_) if reply.answer().is_some() || reply.is_disconnected() => Ok(Delivery::Accepted),
         Some(_) => Err(Error::new(Code::Unsupported, "the icon's app takes no click on it")
-            .next("click an item of its menu")),
+            .with_hint("click an item of its menu")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::FetchOptions;
 use a11y_core::{Branch, Element, Fields, Result, Role, Size, States, Traits, Unread};
 use atspi::State;
 use foldhash::HashSet;
@@ -22,7 +22,7 @@ pub(crate) struct Walk<'a, 's> {
     pub(crate) session: &'a mut Session<'s>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) bulk: Bulk,
-    pub(crate) extra: &'a Extra,
+    pub(crate) extra: &'a FetchOptions,
     /// An app may list an object twice, or inside itself.
     seen: HashSet<Key>,
     /// How many nodes the bulk read left out.
@@ -42,7 +42,7 @@ pub(crate) fn has_window(roots: &[&Element]) -> bool {
 pub(crate) fn fetch(
     session: &mut Session,
     roots: &[&Element],
-    extra: &Extra,
+    extra: &FetchOptions,
 ) -> Result<Vec<Branch>> {
     let bulk = if has_window(roots) { Bulk::fetch(session)? } else { Bulk::default() };
     Walk::read(session, roots, extra, bulk)?.finish()
@@ -55,7 +55,7 @@ fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
 }
 
 impl<'a, 's> Walk<'a, 's> {
-    pub(crate) fn new(session: &'a mut Session<'s>, extra: &'a Extra) -> Self {
+    pub(crate) fn new(session: &'a mut Session<'s>, extra: &'a FetchOptions) -> Self {
         let (nodes, bulk, seen) = Default::default();
         Self { session, nodes, bulk, extra, seen, asked: 0, listening: false }
     }
@@ -64,7 +64,7 @@ impl<'a, 's> Walk<'a, 's> {
     pub(crate) fn read(
         session: &'a mut Session<'s>,
         roots: &[&Element],
-        extra: &'a Extra,
+        extra: &'a FetchOptions,
         bulk: Bulk,
     ) -> Result<Self> {
         let mut walk = Self { bulk, ..Self::new(session, extra) };

@@ -1,6 +1,6 @@
 //! An app's top-level windows, and where they are.
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::FetchOptions;
 use a11y_core::{Element, Fields, Point, Result, States};
 use atspi::{Role as Native, State};
 
@@ -18,7 +18,7 @@ pub(crate) fn list(session: &mut Session) -> Result<Vec<Element>> {
     let mut keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
     keys.extend(quirks.unlisted_windows(session)?);
     keys.extend(loose::embedded_windows(session)?);
-    let extra = Extra::default();
+    let extra = FetchOptions::default();
     let mut walk = Walk::new(session, &extra);
     let level: Vec<_> =
         keys.into_iter().take(MAX_WINDOWS).filter_map(|key| walk.add(key, None)).collect();

@@ -127,7 +127,7 @@ impl Wire {
                 _ if self.inbox.len() > had => return Ok(true),
                 Ok(_) => return Err(ErrorKind::UnexpectedEof.into()),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
-                Err(_) if until.is_over() => return Ok(false),
+                Err(_) if until.is_expired() => return Ok(false),
                 Err(_) => {}
             }
         }
@@ -178,7 +178,7 @@ impl Wire {
         let mut waiting = foldhash::HashMap::default();
         let mut posted = 0;
         let mut until = deadline.within(patience);
-        while (posted < count || !waiting.is_empty()) && !deadline.is_over() {
+        while (posted < count || !waiting.is_empty()) && !deadline.is_expired() {
             let room = |waiting: usize| waiting + BURST <= IN_FLIGHT;
             if room(waiting.len()) {
                 let burst = posted..count.min(posted + BURST);

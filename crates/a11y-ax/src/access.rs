@@ -10,18 +10,18 @@ use crate::Mac;
 use crate::ffi::is_trusted;
 use crate::host::Host;
 
-const MOST_ANCESTORS: usize = 100;
+const MAX_ANCESTORS: usize = 100;
 
 /// A process and its ancestors, nearest first.
-pub(crate) fn lineage(host: &dyn Host, pid: u32) -> impl Iterator<Item = u32> {
+pub(crate) fn ancestors(host: &dyn Host, pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |&pid| host.parent(pid).filter(|&parent| parent > 1))
-        .take(MOST_ANCESTORS)
+        .take(MAX_ANCESTORS)
 }
 
 /// macOS gives a permission to the app that started a process, or else to the program itself.
 fn responsible(host: &dyn Host) -> String {
     let programs: Vec<_> =
-        lineage(host, std::process::id()).filter_map(|pid| host.program(pid)).collect();
+        ancestors(host, std::process::id()).filter_map(|pid| host.program(pid)).collect();
     let bundles = programs.iter().flat_map(|program| program.ancestors());
     let app =
         bundles.filter(|folder| folder.extension().is_some_and(|ending| ending == "app")).last();
@@ -34,7 +34,7 @@ fn require(is_granted: bool, permission: &str, host: &dyn Host) -> Result<()> {
         return Ok(());
     }
     let app = responsible(host);
-    Err(Error::new(Code::PermissionDenied, format!("{app} lacks the {permission} permission")).next(format!(
+    Err(Error::new(Code::PermissionDenied, format!("{app} lacks the {permission} permission")).with_hint(format!(
         "turn {app} on in System Settings > Privacy & Security > {permission}, and restart it; `a11y doctor --prompt` adds it to that list"
     )))
 }

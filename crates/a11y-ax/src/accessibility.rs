@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, Extra, Passage, Watch,
+    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, TextRange, Watch,
 };
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Rect, Result,
@@ -18,7 +18,7 @@ use crate::translate::{self, Setting};
 use crate::walk::{Lead, Walk};
 use crate::{Mac, access, act, shell, text};
 
-const MOST_ANCESTORS: usize = 100;
+const MAX_ANCESTORS: usize = 100;
 
 impl Mac {
     /// An app that has ended is as silent as one that is frozen.
@@ -46,7 +46,7 @@ impl Mac {
         &self,
         app: &Running,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
         let mut walk = Walk { app, extra, deadline, focused: None };
@@ -139,7 +139,12 @@ impl Accessibility for Mac {
         Ok(panes.all.iter().map(describe).collect())
     }
 
-    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
+    fn fetch(
+        &self,
+        roots: &[&Element],
+        extra: &FetchOptions,
+        deadline: &Deadline,
+    ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
         let app = self.apps.find(first.handle.app)?;
         self.explain(&app, self.read(&app, roots, extra, deadline))
@@ -186,12 +191,18 @@ impl Accessibility for Mac {
         self.with_entry(&element.handle, |_, entry| act::details(&entry.ax, element, deadline))
     }
 
-    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<TextRange> {
         let whole = match element.role {
             _ if element.is(States::PASSWORD) => None,
-            Role::Document => {
-                self.fetch(&[element], &Extra::default(), deadline)?.first().map(text::of_page)
-            }
+            Role::Document => self
+                .fetch(&[element], &FetchOptions::default(), deadline)?
+                .first()
+                .map(text::of_page),
             _ => {
                 self.with_entry(&element.handle, |_, entry| Ok(text::whole(&entry.ax, deadline)?))?
             }
@@ -216,9 +227,10 @@ impl Accessibility for Mac {
             let parent = |inner: &Ax| {
                 (*inner != ax).then(|| inner.get("AXParent", deadline).ok()?.element())?
             };
-            let lineage: Vec<_> = std::iter::successors(hit, parent).take(MOST_ANCESTORS).collect();
+            let ancestors: Vec<_> =
+                std::iter::successors(hit, parent).take(MAX_ANCESTORS).collect();
             // The app answers for whichever of its windows is in front.
-            let own = lineage.iter().rev().filter(|_| lineage.last() == Some(&ax));
+            let own = ancestors.iter().rev().filter(|_| ancestors.last() == Some(&ax));
             Ok(own.map(|ax| Handle { app: app.id, key: app.known.lock().key(ax, None) }).collect())
         })
     }

@@ -70,7 +70,7 @@ impl Sender<'_> {
                 Err(Fault::Silent)
                     if to.pid().is_some_and(|pid| self.host.process(pid).is_some()) =>
                 {
-                    self.deadline.pause(TO_ACT / 10)
+                    self.deadline.sleep(TO_ACT / 10)
                 }
                 _ => return Ok(Ok(())),
             }
@@ -202,7 +202,7 @@ impl Sender<'_> {
             return Ok(());
         }
         Err(Error::new(Code::Occluded, "the menus would act on another window of the app")
-            .next("focus this window first"))
+            .with_hint("focus this window first"))
     }
 
     fn set_text(&self, ax: &Ax, element: &Element, text: &str) -> Result<Delivery> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use a11y_core::backend::{
     Check, Delivery, Display, NativeId, NativeWindow, WindowRequest, WindowSystem,
 };
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{Code, Deadline, Error, Rect, Result};
 
 use crate::act::{Sender, TO_ANSWER};
@@ -124,14 +124,14 @@ impl WindowSystem for Mac {
         _ = sender.set(&own, "AXFrontmost", Value::Flag(true))?;
         self.host.activate(app.pid);
         let until = deadline.within(ACTIVATION);
-        while !until.is_over() {
+        while !until.is_expired() {
             if self
                 .sight(window, deadline)
                 .is_ok_and(|now| now.native.focused && !now.native.minimized)
             {
                 return Ok(Delivery::Accepted);
             }
-            until.pause(POLL);
+            until.sleep(POLL);
         }
         Ok(Delivery::Refused)
     }
@@ -145,7 +145,7 @@ impl WindowSystem for Mac {
         let Sighting { app, pane, .. } = self.sight(native.id, deadline)?;
         let cannot = |why: &str| {
             Error::new(Code::Unsupported, format!("{native} {why}"))
-                .next("use its own buttons or keys")
+                .with_hint("use its own buttons or keys")
         };
         let Pane { node, surface, .. } =
             pane.ok_or_else(|| cannot("has no tree, which macOS needs to control it"))?;
@@ -189,8 +189,8 @@ impl WindowSystem for Mac {
         let describe = |_| {
             format!(
                 "{}, at {} to a point",
-                counted(self.host.screens().len(), "display"),
-                counted(self.host.density().0 as usize, "pixel")
+                pluralize(self.host.screens().len(), "display"),
+                pluralize(self.host.density().0 as usize, "pixel")
             )
         };
         vec![

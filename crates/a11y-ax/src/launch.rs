@@ -93,13 +93,13 @@ impl Mac {
                         Code::NotFound,
                         format!("no installed app opens {}", quote_short(what)),
                     )
-                    .next("name an app, and give this in args")
+                    .with_hint("name an app, and give this in args")
                 };
                 self.start_app(&self.host.app_for(&document).ok_or_else(none)?, &[what.to_owned()])
             }
             _ if what.starts_with('/') || (what.contains('/') && !what.contains(' ')) => {
                 Err(Error::new(Code::NotFound, format!("there is no file {}", quote_short(what)))
-                    .next("correct the path"))
+                    .with_hint("correct the path"))
             }
             _ => {
                 let near = closest(what, apps.iter().map(|app| name_of(app)))
@@ -109,8 +109,8 @@ impl Mac {
                     format!("there is no app, program or file {}", quote_short(what)),
                 );
                 Err(error
-                    .seeing(near)
-                    .next("give an app's name, and its arguments in args: no shell is run"))
+                    .with_details(near)
+                    .with_hint("give an app's name, and its arguments in args: no shell is run"))
             }
         }
     }
@@ -126,7 +126,7 @@ fn start_program(program: &Path, arguments: &[String]) -> Result<Start> {
         .stderr(Stdio::null());
     let cannot = |error| {
         Error::new(Code::NotFound, format!("cannot start {name}: {error}"))
-            .next("mend that, then open it again")
+            .with_hint("mend that, then open it again")
     };
     let (mut child, status) = (command.spawn().map_err(cannot)?, Arc::new(OnceLock::new()));
     let (pid, told) = (child.id(), status.clone());
@@ -178,7 +178,9 @@ impl Launch for Started {
         else {
             return false;
         };
-        window.pid.is_some_and(|own| access::lineage(&*self.mac.host, own).any(|each| each == pid))
+        window
+            .pid
+            .is_some_and(|own| access::ancestors(&*self.mac.host, own).any(|each| each == pid))
     }
 
     fn is_like(&self, window: &Origin) -> bool {
@@ -200,7 +202,7 @@ impl Launch for Started {
                         Code::NotFound,
                         format!("{name} showed no window, and ended with {status}"),
                     )
-                    .next("mend that, then open it again")),
+                    .with_hint("mend that, then open it again")),
                 })
             }
         }

@@ -75,8 +75,8 @@ impl Mac {
     ) -> Result<Option<T>> {
         let (host, until, (tell, told)) = (self.host.clone(), deadline.clone(), channel());
         let run = move || {
-            gate.try_lock_for(until.left())
-                .filter(|_| !until.is_over())
+            gate.try_lock_for(until.remaining())
+                .filter(|_| !until.is_expired())
                 .map(|_turn| tell.send(work(&*host)).is_ok())
         };
         let started = std::thread::Builder::new().spawn(run);
@@ -86,7 +86,7 @@ impl Mac {
         loop {
             match told.recv_timeout(deadline.slice()) {
                 Ok(done) => return done.map(Some),
-                Err(RecvTimeoutError::Timeout) if !deadline.is_over() => {}
+                Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
                 Err(_) => return Ok(None),
             }
         }

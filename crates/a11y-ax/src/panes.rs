@@ -17,7 +17,7 @@ use crate::translate::{ATTRIBUTES, is_file_panel};
 
 /// How long an app that was silent is not asked again merely to list the desktop.
 const LEFT_ALONE: Duration = Duration::from_secs(3);
-const MOST_SHEETS: usize = 8;
+const MAX_SHEETS: usize = 8;
 /// In points. The menu bar or the Dock may keep a window a little short of the work area.
 const SLACK: i32 = 6;
 const LARGEST_BUBBLE: i32 = 100;
@@ -124,7 +124,7 @@ impl Running {
             .filter(|surface| surface.is_shown && layers::may_be_window(surface));
         let (menus, others): (Vec<_>, Vec<_>) = shown.partition(|surface| layers::is_menu(surface));
         let mut next = 0;
-        while next < all.len().min(windows.len() + MOST_SHEETS)
+        while next < all.len().min(windows.len() + MAX_SHEETS)
             && others
                 .iter()
                 .any(|surface| !all.iter().any(|pane| pane.node.frame() == Some(surface.bounds)))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
@@ -39,11 +39,11 @@ impl Mac {
 }
 
 impl Clipboard for Mac {
-    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+    fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         self.at_pasteboard(deadline, |host| {
             let types = host.pasteboard(&|_| false);
             if has(&types, CONCEALED) {
-                return Ok(Clip::Secret);
+                return Ok(ClipboardContent::Secret);
             }
             let mut texts = host
                 .pasteboard(&|kind| kind == TEXT)
@@ -54,10 +54,14 @@ impl Clipboard for Mac {
             Ok(match types.first() {
                 _ if texts.peek().is_some() => {
                     let texts: Vec<_> = texts.map(|(_, data)| data).collect();
-                    Clip::Text(String::from_utf8_lossy(&texts.join(&b'\n')).into_owned())
+                    ClipboardContent::Text(
+                        String::from_utf8_lossy(&texts.join(&b'\n')).into_owned(),
+                    )
                 }
-                Some(item) => Clip::Other(item.iter().map(|(kind, _)| kind.clone()).collect()),
-                None => Clip::Empty,
+                Some(item) => {
+                    ClipboardContent::Other(item.iter().map(|(kind, _)| kind.clone()).collect())
+                }
+                None => ClipboardContent::Empty,
             })
         })
     }
@@ -67,7 +71,7 @@ impl Clipboard for Mac {
         self.at_pasteboard(deadline, move |host| host.set_pasteboard(&items, false).map(drop))
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let (age, saved) = self.at_pasteboard(deadline, |host| {
             Ok((host.pasteboard_age(), host.pasteboard(&|_| true)))
         })?;
@@ -98,7 +102,7 @@ impl Lent {
     }
 }
 
-impl Loan for Lent {
+impl ClipboardLoan for Lent {
     fn refill(&mut self, text: &str) -> Result<()> {
         let copied = || Error::new(Code::UserActive, "something else was copied meanwhile");
         self.age = self

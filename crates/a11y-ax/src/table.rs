@@ -9,8 +9,8 @@ use crate::node::Node;
 use crate::translate::Setting;
 use crate::walk::{Lead, Walk};
 
-const MOST_ROWS_READ_WHOLE: usize = 60;
-const MOST_ASKED: usize = 1000;
+const MAX_ROWS_READ_WHOLE: usize = 60;
+const MAX_ASKED: usize = 1000;
 
 /// Its header, and its rows: all of them, or those in view and those that were asked for.
 pub(crate) fn rows(
@@ -27,7 +27,7 @@ pub(crate) fn rows(
     }
     let parts = ax.read(&["AXHeader", "AXVisibleRows", "AXShownMenuUIElement"], deadline)?;
     let (mut wanted, mut rows) = (vec![0..size.rows; 1], BTreeMap::new());
-    if size.rows > MOST_ROWS_READ_WHOLE {
+    if size.rows > MAX_ROWS_READ_WHOLE {
         table.size = Some(size);
         let asked = walk.extra.items.iter().filter(|items| items.of == table.handle);
         wanted =
@@ -40,7 +40,7 @@ pub(crate) fn rows(
         }
     }
     for part in wanted.into_iter().filter(|part| !part.is_empty()) {
-        let part = part.start..part.end.min(part.start + MOST_ASKED);
+        let part = part.start..part.end.min(part.start + MAX_ASKED);
         rows.extend(part.clone().zip(ax.slice("AXRows", part, deadline)?.elements()));
     }
     let inside = setting.inside(node, table.role);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::Passage;
+use a11y_core::backend::TextRange;
 use a11y_core::text::{characters, clip, in_characters};
 use a11y_core::{Branch, Deadline, Element, Fields, Role};
 
@@ -18,7 +18,7 @@ pub(crate) fn keep_value(element: &mut Element, whole: &str) {
 }
 
 /// All that a field holds. None if it will not say.
-pub(crate) fn whole(ax: &Ax, deadline: &Deadline) -> Answer<Option<Passage>> {
+pub(crate) fn whole(ax: &Ax, deadline: &Deadline) -> Answer<Option<TextRange>> {
     let node = ax.read(&["AXNumberOfCharacters", "AXSelectedTextRange"], deadline)?;
     let is_cut = node.number("AXNumberOfCharacters").is_some_and(|units| units > LONGEST as f64);
     let value = match is_cut {
@@ -35,11 +35,11 @@ pub(crate) fn whole(ax: &Ax, deadline: &Deadline) -> Answer<Option<Passage>> {
         Value::Range(range) => Some(in_characters(&text, range)),
         _ => None,
     };
-    Ok(Some(Passage { length: text.chars().count(), text, selection, is_cut }))
+    Ok(Some(TextRange { length: text.chars().count(), text, selection, is_cut }))
 }
 
 pub(crate) fn load(ax: &Ax, element: &mut Element, deadline: &Deadline) -> Answer<()> {
-    if let Some(Passage { text, selection, .. }) = whole(ax, deadline)? {
+    if let Some(TextRange { text, selection, .. }) = whole(ax, deadline)? {
         keep_value(element, &text);
         element.selection = selection;
     }
@@ -48,8 +48,8 @@ pub(crate) fn load(ax: &Ax, element: &mut Element, deadline: &Deadline) -> Answe
 }
 
 /// A page's text as its elements give it, as the attributes for it all are not public.
-pub(crate) fn of_page(page: &Branch) -> Passage {
-    fn add(branch: &Branch, passage: &mut Passage) {
+pub(crate) fn of_page(page: &Branch) -> TextRange {
+    fn add(branch: &Branch, passage: &mut TextRange) {
         let Element { role, name, unread, .. } = &branch.element;
         passage.is_cut |= unread.is_some();
         passage.text.extend((*role == Role::Text).then_some(&**name));
@@ -61,11 +61,11 @@ pub(crate) fn of_page(page: &Branch) -> Passage {
             passage.text.push('\n');
         }
     }
-    let mut passage = Passage::default();
+    let mut passage = TextRange::default();
     add(page, &mut passage);
-    Passage { length: passage.text.chars().count(), ..passage }
+    TextRange { length: passage.text.chars().count(), ..passage }
 }
 
-pub(crate) fn part(whole: Passage, range: Range<usize>) -> Passage {
-    Passage { text: characters(&whole.text, range).to_owned(), ..whole }
+pub(crate) fn part(whole: TextRange, range: Range<usize>) -> TextRange {
+    TextRange { text: characters(&whole.text, range).to_owned(), ..whole }
 }

@@ -1,6 +1,6 @@
 //! Reading a tree, a level at a time, with one trip for most elements.
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::FetchOptions;
 use a11y_core::{Branch, Code, Deadline, Element, Error, Handle, Result, Role, States, Unread};
 use foldhash::HashSet;
 
@@ -10,7 +10,7 @@ use crate::node::{Node, spread};
 use crate::table;
 use crate::translate::{self, ATTRIBUTES, Setting, is_trim};
 
-const MOST_NODES: usize = 100_000;
+const MAX_NODES: usize = 100_000;
 /// An app answers on one thread, so more would only queue there.
 const THREADS: usize = 4;
 const LEAST_FOR_A_THREAD: usize = 8;
@@ -38,7 +38,7 @@ struct Found {
 
 pub(crate) struct Walk<'a> {
     pub(crate) app: &'a Running,
-    pub(crate) extra: &'a Extra,
+    pub(crate) extra: &'a FetchOptions,
     pub(crate) deadline: &'a Deadline,
     /// Unlike an element's own flag, this holds while the app is in the background.
     pub(crate) focused: Option<Ax>,
@@ -76,8 +76,7 @@ impl Walk<'_> {
                     Err(fault) => return Err(fault.into()),
                 };
                 below.retain(|lead| seen.insert(lead.ax.clone()));
-                if !below.is_empty()
-                    && (seen.len() > MOST_NODES || depth + 2 >= Branch::DEPTH_LIMIT)
+                if !below.is_empty() && (seen.len() > MAX_NODES || depth + 2 >= Branch::DEPTH_LIMIT)
                 {
                     element.unread = Some(Unread::TooLarge);
                     below.clear();

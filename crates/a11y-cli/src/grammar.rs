@@ -210,7 +210,7 @@ fn usage(error: clap::Error) -> Error {
     let (problem, advice) = text.split_once("\n\n").unwrap_or((&text, ""));
     let problem: Vec<_> = problem.trim_start_matches("error: ").split_whitespace().collect();
     Error::invalid(problem.join(" "))
-        .seeing(advice.lines().map(str::trim).filter(|line| !line.is_empty()))
+        .with_details(advice.lines().map(str::trim).filter(|line| !line.is_empty()))
 }
 
 fn request(all: &ArgMatches) -> Result<Request> {
@@ -224,12 +224,14 @@ fn request(all: &ArgMatches) -> Result<Request> {
         [all, matches].iter().any(|level| level.try_contains_id(flag).is_ok_and(|is| is))
     };
     if name != "mcp" && is_given(&"headless") {
-        return Err(Error::invalid("--headless is for mcp").next("use `a11y headless -- COMMAND`"));
+        return Err(
+            Error::invalid("--headless is for mcp").with_hint("use `a11y headless -- COMMAND`")
+        );
     }
     if name == "headless" && SETTINGS.iter().map(|setting| setting.name).any(|flag| is_given(&flag))
     {
         return Err(Error::invalid("flags do not reach the commands on a private desktop")
-            .next("give settings as variables, or in the config file"));
+            .with_hint("give settings as variables, or in the config file"));
     }
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {

@@ -113,7 +113,7 @@ fn halt(is_to_stop: bool, as_json: bool) -> Result<String> {
         (true, true) => "stopped: every call is refused until `a11y resume`",
         (true, false) => {
             return Err(Error::new(Code::Denied, "a11y was stopped from outside this desktop")
-                .next("run `a11y resume` there"));
+                .with_hint("run `a11y resume` there"));
         }
         (false, _) => "resumed",
     };

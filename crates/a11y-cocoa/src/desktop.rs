@@ -73,7 +73,7 @@ pub(crate) fn surfaces() -> Result<Vec<Surface>> {
         listed(CGWindowListOption::OptionOnScreenOnly).zip(listed(CGWindowListOption::OptionAll));
     let none = || {
         Error::new(Code::NoDesktop, "this session has no window server")
-            .next("run it where a user is logged in at the screen")
+            .with_hint("run it where a user is logged in at the screen")
     };
     let (shown, mut others) = both.ok_or_else(none)?;
     others.retain(|other| !shown.iter().any(|surface| surface.id == other.id));

@@ -82,7 +82,7 @@ pub(crate) fn current() -> Result<Vec<Meaning>> {
             Code::Unsupported,
             "only the main thread may read the keyboard layout, and it runs no loop",
         )
-        .next("make this call from the main thread")
+        .with_hint("make this call from the main thread")
     };
     on_main(read).ok_or_else(busy)?.ok_or_else(|| crate::cannot("give the keyboard layout"))
 }

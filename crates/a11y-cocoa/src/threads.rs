@@ -72,7 +72,7 @@ pub(crate) fn on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) -> Opt
 pub(crate) fn completion<T>(told: &Receiver<T>, deadline: &Deadline) -> Option<T> {
     loop {
         match told.recv_timeout(deadline.slice()) {
-            Err(RecvTimeoutError::Timeout) if !deadline.is_over() => {}
+            Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
             outcome => return outcome.ok(),
         }
     }

@@ -19,7 +19,7 @@ use crate::failed;
 use crate::threads::completion;
 
 /// Far more than the system's limit.
-const MOST_PROCESSES: usize = 32_768;
+const MAX_PROCESSES: usize = 32_768;
 
 fn running(pid: u32) -> Option<Retained<NSRunningApplication>> {
     NSRunningApplication::runningApplicationWithProcessIdentifier(pid.cast_signed())
@@ -43,7 +43,7 @@ pub(crate) fn activate(pid: u32) {
 }
 
 pub(crate) fn pids() -> Vec<u32> {
-    let mut pids = vec![0u32; MOST_PROCESSES];
+    let mut pids = vec![0u32; MAX_PROCESSES];
     // SAFETY: the buffer's size in bytes goes with it. It returns how many pids it wrote.
     let count =
         unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
@@ -134,7 +134,7 @@ pub(crate) fn open(
     }
     let unanswered = || {
         Error::new(Code::InDoubt, "macOS has not said whether it started")
-            .next("call apps before you open it again")
+            .with_hint("call apps before you open it again")
     };
     completion(&told, deadline).ok_or_else(unanswered)?
 }

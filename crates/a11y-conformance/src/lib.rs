@@ -10,7 +10,7 @@ mod reads;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Accessibility, Action, Delivery, Extra};
+use a11y_core::backend::{Accessibility, Action, Delivery, FetchOptions};
 use a11y_core::selector::Selector;
 use a11y_core::{AppId, Deadline, Element, Fields, Load, Result, View};
 
@@ -47,8 +47,8 @@ fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = attempt() {
             return found;
         }
-        assert!(!until.is_over(), "gave up waiting for {what}");
-        until.pause(Duration::from_millis(10));
+        assert!(!until.is_expired(), "gave up waiting for {what}");
+        until.sleep(Duration::from_millis(10));
     }
 }
 
@@ -68,7 +68,7 @@ impl Bench<'_> {
     fn view(&self) -> Result<View> {
         let windows = self.backend.windows(self.app, &deadline())?;
         let roots: Vec<_> = windows.iter().collect();
-        View::new(self.backend.fetch(&roots, &Extra::default(), &deadline())?, false, self)
+        View::new(self.backend.fetch(&roots, &FetchOptions::default(), &deadline())?, false, self)
     }
 
     /// The matches now, with their values and bounds.

@@ -70,6 +70,6 @@ fn what_is_at_a_point_has_bounds_that_hold_it(bench: &Bench) {
 fn a_cancelled_call_ends(bench: &Bench) {
     let cancel = a11y_core::Cancel::default();
     cancel.cancel();
-    let cancelled = a11y_core::Deadline::new(deadline().left(), cancel);
+    let cancelled = a11y_core::Deadline::new(deadline().remaining(), cancel);
     assert_eq!(bench.backend.windows(bench.app, &cancelled).unwrap_err().code(), Code::Timeout);
 }

@@ -74,7 +74,7 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
     if tree.parent(id).is_none() {
         sources.extend(question(tree, id).map(|source| (Relation::Question, source)));
     } else {
-        let item = tree.lineage(id).find(|&outer| tree[outer].role.is_item());
+        let item = tree.ancestors(id).find(|&outer| tree[outer].role.is_item());
         // A row's identity covers its texts, and its later cells may change freely.
         let is_content = item.is_some() && !tree[id].role.is_control();
         let shows_value = tree[id].value.as_ref() == Some(&tree[id].name);
@@ -84,7 +84,7 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
             None => sources.extend(labels(tree, id)),
         }
         sources.extend(heading(tree, id).map(|source| (Relation::Heading, source)));
-        for outer in tree.lineage(id).skip(1) {
+        for outer in tree.ancestors(id).skip(1) {
             sources.extend(relation_of_container(tree, outer).map(|relation| (relation, outer)));
             sources.extend(question(tree, outer).map(|source| (Relation::Question, source)));
         }
@@ -126,7 +126,7 @@ fn question(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
         && !tree.descendants(id).any(|inner| tree[inner].role == Role::Progressbar);
     let inside = if asks { tree.descendants(id) } else { 0..0 };
     let is_own = move |&text: &NodeId| {
-        let mut between = tree.lineage(text).take_while(|&outer| outer != id);
+        let mut between = tree.ancestors(text).take_while(|&outer| outer != id);
         is_label(&tree[text]) && !between.any(|outer| is_apart(&tree[outer]))
     };
     inside.filter(is_own).take(MAX_TEXTS / 2)
@@ -158,14 +158,14 @@ fn is_apart(element: &Element) -> bool {
 fn earlier_siblings(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     let parent = tree.parent(id);
     let before = move |&later: &NodeId| {
-        tree.lineage(later.checked_sub(1)?).find(|&outer| tree.parent(outer) == parent)
+        tree.ancestors(later.checked_sub(1)?).find(|&outer| tree.parent(outer) == parent)
     };
     std::iter::successors(Some(id), before).skip(1)
 }
 
 /// The texts and read-only fields just before `id`, or else before what it is in.
 fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
-    for outer in tree.lineage(id).take_while(|&outer| outer == id || !is_apart(&tree[outer])) {
+    for outer in tree.ancestors(id).take_while(|&outer| outer == id || !is_apart(&tree[outer])) {
         let own = &tree[outer];
         // What lies before a like element is about that one.
         let is_twin = |other: &Element| (other.role, &other.name) == (own.role, &own.name);
@@ -195,12 +195,12 @@ fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
 /// The last heading before `id` in its page or dialog, apart from those of closed containers.
 fn heading(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let is_page = |&outer: &NodeId| matches!(tree[outer].role, Role::Document | Role::Dialog);
-    let start = tree.lineage(id).skip(1).find(is_page).unwrap_or(tree.root_of(id));
+    let start = tree.ancestors(id).skip(1).find(is_page).unwrap_or(tree.root_of(id));
     let is_around = |outer: NodeId| tree.subtree(outer).contains(&id);
     (start..id).rev().take(MAX_HEADING_DISTANCE).find(|&before| {
         tree[before].role == Role::Heading
             && tree
-                .lineage(before)
+                .ancestors(before)
                 .skip(1)
                 .take_while(|&outer| !is_around(outer))
                 .all(|outer| matches!(tree[outer].role, Role::Banner | Role::Generic | Role::Link))

@@ -62,10 +62,10 @@ impl Deadline {
 
     /// This deadline, or an earlier one.
     pub fn within(&self, limit: Duration) -> Self {
-        Self::new(limit.min(self.left()), self.cancel.clone())
+        Self::new(limit.min(self.remaining()), self.cancel.clone())
     }
 
-    pub fn left(&self) -> Duration {
+    pub fn remaining(&self) -> Duration {
         self.at.saturating_duration_since(Instant::now())
     }
 
@@ -73,14 +73,14 @@ impl Deadline {
         self.cancel.is_cancelled()
     }
 
-    pub fn is_over(&self) -> bool {
-        self.is_cancelled() || self.left().is_zero()
+    pub fn is_expired(&self) -> bool {
+        self.is_cancelled() || self.remaining().is_zero()
     }
 
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() {
             Err(Error::new(Code::Timeout, "the call was cancelled"))
-        } else if self.left().is_zero() {
+        } else if self.remaining().is_zero() {
             Err(Error::new(Code::Timeout, "the call ran out of time"))
         } else {
             Ok(())
@@ -89,13 +89,13 @@ impl Deadline {
 
     /// How long to block before checking again.
     pub fn slice(&self) -> Duration {
-        self.left().min(Self::SLICE)
+        self.remaining().min(Self::SLICE)
     }
 
     /// Lets `time` pass, or less if the deadline comes first.
-    pub fn pause(&self, time: Duration) {
+    pub fn sleep(&self, time: Duration) {
         let until = self.within(time);
-        while !until.is_over() {
+        while !until.is_expired() {
             std::thread::sleep(until.slice());
         }
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use crate::identity::Identity;
-use crate::outline::is_one_line;
+use crate::outline::is_inline_row;
 use crate::{Element, Fields, NodeId, Role, States, Traits, Tree, Unread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ bitflags::bitflags! {
 
 /// A tree, and the identity of each of its elements.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct DiffInput<'a> {
     pub tree: &'a Tree,
     pub identities: &'a [Identity],
 }
@@ -49,7 +49,7 @@ pub struct Diff {
     pub became: Vec<Option<NodeId>>,
 }
 
-pub fn diff(before: Reading, after: Reading) -> Diff {
+pub fn diff(before: DiffInput, after: DiffInput) -> Diff {
     let (changes, became) = (Vec::new(), vec![None; before.tree.ids().len()]);
     let mut differ = Differ { before, after, diff: Diff { changes, became } };
     differ.siblings(before.tree.roots().collect(), after.tree.roots().collect(), true);
@@ -57,8 +57,8 @@ pub fn diff(before: Reading, after: Reading) -> Diff {
 }
 
 struct Differ<'a> {
-    before: Reading<'a>,
-    after: Reading<'a>,
+    before: DiffInput<'a>,
+    after: DiffInput<'a>,
     diff: Diff,
 }
 
@@ -128,7 +128,7 @@ impl Differ<'_> {
         if !old.descendants(before).is_empty() || !new.descendants(after).is_empty() {
             self.siblings(old.children(before).collect(), new.children(after).collect(), false);
         }
-        if self.diff.changes.len() > first && is_one_line(new, after) {
+        if self.diff.changes.len() > first && is_inline_row(new, after) {
             // A sheet lists more or fewer empty cells as its other rows fill.
             let is_blank = |cell: &Element| {
                 cell.has(Traits::SHEET) && (cell.name.is_empty() || cell.role == Role::ColumnHeader)

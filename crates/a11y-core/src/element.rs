@@ -68,7 +68,7 @@ bitflags::bitflags! {
         /// A window whose bounds leave out the title bar and border that its app may draw around them.
         const INSIDE_OWN_BORDER = 1 << 17;
         /// It is from an earlier read, and the app has reported no change to it since.
-        const REMEMBERED = 1 << 18;
+        const CACHED = 1 << 18;
         /// Its bounds may be off by half its size or more, so they must not aim the pointer.
         const UNSURE_BOUNDS = 1 << 19;
         /// An item that a press of any button selects or makes the current one.

@@ -96,7 +96,7 @@ impl Code {
         }
     }
 
-    fn usual_recovery(self) -> &'static str {
+    fn default_recovery(self) -> &'static str {
         match self {
             Self::NotFound => "call tree to see what is there",
             Self::Ambiguous => "pick one of the matches",
@@ -164,25 +164,25 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn seeing(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn with_details(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.seen.extend(lines.into_iter().map(Into::into));
         self
     }
 
     #[doc(hidden)]
-    pub fn next(mut self, recovery: impl Into<String>) -> Self {
+    pub fn with_hint(mut self, recovery: impl Into<String>) -> Self {
         self.recovery = Some(recovery.into());
         self
     }
 
     #[doc(hidden)]
-    pub fn reworded(mut self, message: impl Into<String>) -> Self {
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
         (self.message, self.progress) = (message.into(), None);
         self
     }
 
     #[doc(hidden)]
-    pub fn rewritten(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+    pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         let texts = self.seen.iter_mut().chain(&mut self.recovery).chain([&mut self.message]);
         texts.for_each(|text| *text = rewrite(text));
         self
@@ -218,7 +218,7 @@ impl Error {
 
     /// What to do next.
     pub fn recovery(&self) -> &str {
-        self.recovery.as_deref().unwrap_or(self.code.usual_recovery())
+        self.recovery.as_deref().unwrap_or(self.code.default_recovery())
     }
 
     /// Whether the same call is safe to repeat, and might then succeed.

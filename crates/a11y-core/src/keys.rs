@@ -157,7 +157,7 @@ fn parse_key(word: &str) -> Result<Key> {
             Some(meant) if !word.contains('-') => format!("did you mean {meant}?"),
             _ => "write chords as in `Ctrl+S Enter`, and use type for text".to_owned(),
         };
-        Error::invalid(format!("{} is not a key", quote_short(word))).next(advice)
+        Error::invalid(format!("{} is not a key", quote_short(word))).with_hint(advice)
     })
 }
 
@@ -165,7 +165,7 @@ pub fn parse_modifier(word: &str) -> Result<Modifier> {
     match parse_key(word.trim()) {
         Ok(Key::Modifier(modifier)) => Ok(modifier),
         _ => Err(Error::invalid(format!("{} is not a modifier", quote_short(word)))
-            .next("use Cmd, Ctrl, Alt, Shift or Super")),
+            .with_hint("use Cmd, Ctrl, Alt, Shift or Super")),
     }
 }
 
@@ -179,7 +179,7 @@ fn parse_chord(word: &str) -> Result<Chord> {
         Key::Char(letter) => Key::Char(letter.to_lowercase().next().unwrap_or(letter)),
         Key::Keypad('0'..='9' | '.') if modifiers.contains(&Modifier::Shift) => {
             let message = format!("in {}, Shift makes it another key", quote_short(word));
-            return Err(Error::invalid(message).next("name that key, such as Home or Delete"));
+            return Err(Error::invalid(message).with_hint("name that key, such as Home or Delete"));
         }
         key => key,
     };
@@ -205,7 +205,7 @@ pub fn parse_chords(keys: &str) -> Result<Vec<Chord>> {
         }
     }
     if words.is_empty() {
-        return Err(Error::invalid("keys is empty").next("name a key, such as Enter or Space"));
+        return Err(Error::invalid("keys is empty").with_hint("name a key, such as Enter or Space"));
     }
     words.iter().map(|word| parse_chord(word)).collect()
 }

@@ -62,7 +62,7 @@ impl FromStr for Span {
         };
         span().ok_or_else(|| {
             Error::invalid(format!("{} is not a range", quote_short(text)))
-                .next("give FIRST:LAST, counted from 1, as in 3:40, or cells as in A1:D20")
+                .with_hint("give FIRST:LAST, counted from 1, as in 3:40, or cells as in A1:D20")
         })
     }
 }

@@ -167,7 +167,7 @@ pub fn url_scheme(text: &str) -> Option<&str> {
 }
 
 /// `1 row`, `2 rows`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn pluralize(count: usize, noun: &str) -> String {
     let ending = if noun.ends_with("ch") { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }

@@ -76,15 +76,15 @@ impl Tree {
     }
 
     /// `id`, its parent, and so on up to its window.
-    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(Some(id), |&id| self.parent(id))
     }
 
     pub fn root_of(&self, id: NodeId) -> NodeId {
-        self.lineage(id).last().unwrap_or(id)
+        self.ancestors(id).last().unwrap_or(id)
     }
 
-    pub fn by_handle(&self, handle: &Handle) -> Option<NodeId> {
+    pub fn find_handle(&self, handle: &Handle) -> Option<NodeId> {
         self.ids().find(|&id| self[id].handle == *handle)
     }
 
@@ -103,11 +103,11 @@ impl Tree {
     /// The children that a range counts, each with its number from 0. Header rows have none.
     pub fn items(&self, id: NodeId) -> impl Iterator<Item = (usize, NodeId)> + '_ {
         let table = self[id].role == Role::Table;
-        let counted = move |&child: &NodeId| {
+        let is_counted = move |&child: &NodeId| {
             !table || (self[child].role == Role::Row && !self.is_header_row(child))
         };
         let numbered = |(nth, child): (usize, NodeId)| (self[child].position.unwrap_or(nth), child);
-        self.children(id).filter(counted).enumerate().map(numbered)
+        self.children(id).filter(is_counted).enumerate().map(numbered)
     }
 
     /// How many items there are, read or not. A sheet counts the rows that may be in use.
@@ -125,9 +125,9 @@ impl Tree {
 
     /// The cells of a row, each with its column from 0. A sheet's row numbers have none.
     pub fn cells(&self, row: NodeId) -> impl Iterator<Item = (Option<usize>, NodeId)> + '_ {
-        let counted = !self[row].has(Traits::SHEET);
+        let is_counted = !self[row].has(Traits::SHEET);
         let numbered = move |(nth, cell): (usize, NodeId)| {
-            (self[cell].column.or(counted.then_some(nth)), cell)
+            (self[cell].column.or(is_counted.then_some(nth)), cell)
         };
         self.children(row).enumerate().map(numbered)
     }
@@ -141,7 +141,7 @@ impl Tree {
     }
 
     /// Whether something directly inside `id` was not read.
-    pub fn is_cut(&self, id: NodeId) -> bool {
+    pub fn is_truncated(&self, id: NodeId) -> bool {
         let element = &self[id];
         element.unread.is_some()
             || (element.size.is_some() && self.item_count(id) > self.items(id).count())

@@ -26,7 +26,7 @@ const SILENT_SLICES: usize = 50;
 /// For one daemon to end and the next to start.
 const TO_START: Duration = Duration::from_secs(15);
 const BETWEEN_STARTS: Duration = Duration::from_millis(200);
-const MOST_STARTS: usize = 10;
+const MAX_STARTS: usize = 10;
 const POLL: Duration = Duration::from_millis(2);
 
 /// A connection, on a thread of its own, since a pipe has no timeouts.
@@ -97,10 +97,11 @@ fn unreached(error: io::Error) -> Error {
     match error.kind() {
         ErrorKind::TimedOut => {
             Error::new(Code::NotResponding, "the daemon does not answer; nothing was sent")
-                .next("end the process a11y-daemon, or use --no-daemon")
+                .with_hint("end the process a11y-daemon, or use --no-daemon")
         }
-        _ => Error::new(Code::Unsupported, format!("cannot reach the daemon: {error}"))
-            .next("`a11y daemon serve` says why it does not start; --no-daemon does without it"),
+        _ => Error::new(Code::Unsupported, format!("cannot reach the daemon: {error}")).with_hint(
+            "`a11y daemon serve` says why it does not start; --no-daemon does without it",
+        ),
     }
 }
 
@@ -112,7 +113,7 @@ fn is_running(address: &Address) -> io::Result<bool> {
 fn reach(idle: u32, cancel: &Cancel) -> io::Result<Option<Link>> {
     let (address, version) = (Address::of_this_desktop()?, address::version()?);
     let (until, mut starts) = (Deadline::new(TO_START, cancel.clone()), Vec::<Instant>::new());
-    while !until.is_over() {
+    while !until.is_expired() {
         match Link::open(&address)? {
             Some((link, greeting)) if greeting.version == version => return Ok(Some(link)),
             Some((link, _)) => link.ask_to_stop(),
@@ -120,7 +121,7 @@ fn reach(idle: u32, cancel: &Cancel) -> io::Result<Option<Link>> {
                 .last()
                 .is_some_and(|last| last.elapsed() < BETWEEN_STARTS * starts.len() as u32)
                 || is_running(&address)? => {}
-            None if starts.len() == MOST_STARTS => break,
+            None if starts.len() == MAX_STARTS => break,
             None => {
                 os::start(
                     &std::env::current_exe()?,
@@ -129,7 +130,7 @@ fn reach(idle: u32, cancel: &Cancel) -> io::Result<Option<Link>> {
                 starts.push(Instant::now());
             }
         }
-        until.pause(POLL);
+        until.sleep(POLL);
     }
     if cancel.is_cancelled() { Ok(None) } else { Err(io::Error::other("it did not start")) }
 }
@@ -174,7 +175,7 @@ impl Command<'_> {
                 ),
                 false => {
                     Error::new(Code::NotResponding, format!("the daemon {fate} during the call"))
-                        .next("call again; its refs are stale")
+                        .with_hint("call again; its refs are stale")
                 }
             }
         };
@@ -210,7 +211,7 @@ pub fn stop() -> Result<Option<u32>> {
         // Another command may have started the next one already.
         while is_running(&address)? && Link::open(&address)?.is_none() {
             until.check().map_err(|_| ErrorKind::TimedOut)?;
-            until.pause(POLL);
+            until.sleep(POLL);
         }
         Ok(Some(pid))
     };

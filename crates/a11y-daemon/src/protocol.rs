@@ -111,7 +111,8 @@ impl From<Error> for Failure {
 impl From<Failure> for Error {
     fn from(Failure { code, message, seen, recovery, was_sent }: Failure) -> Self {
         let code = serde_json::from_value(code.into()).unwrap_or(Code::Internal);
-        let error = recovery.into_iter().fold(Self::new(code, message).seeing(seen), Self::next);
+        let error =
+            recovery.into_iter().fold(Self::new(code, message).with_details(seen), Self::with_hint);
         if was_sent { error.after_sending() } else { error }
     }
 }

@@ -47,12 +47,12 @@ struct State {
 pub fn serve(idle: Duration, signalled: Cancel) -> Result<()> {
     let cannot = |error: io::Error| {
         Error::new(Code::Unsupported, format!("cannot start the daemon: {error}"))
-            .next("mend that, or use --no-daemon")
+            .with_hint("mend that, or use --no-daemon")
     };
     let address = Address::of_this_desktop().map_err(cannot)?;
     let lock = Lock::try_take(&address.lock()).map_err(cannot)?;
     let _lock = lock.ok_or_else(|| {
-        Error::new(Code::Leased, "a daemon is running already").next("a11y daemon stop")
+        Error::new(Code::Leased, "a daemon is running already").with_hint("a11y daemon stop")
     })?;
     let daemon = Arc::new(Daemon {
         engine: Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger()),

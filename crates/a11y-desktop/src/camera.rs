@@ -2,7 +2,8 @@ use std::path::Path;
 
 use a11y_core::Rect;
 use a11y_engine::{
-    Extent, ImageFormat, Outcome, Output, Recognition, RecordOptions, Screenshot, ScreenshotOptions,
+    CaptureArea, ImageFormat, Outcome, OutputFile, Recognition, RecordOptions, Screenshot,
+    ScreenshotOptions,
 };
 
 use crate::{Desktop, Locator, Result, unicode};
@@ -101,24 +102,24 @@ impl Camera {
         self.desktop.act("record", |call| call.start_recording(&self.extent()?, &options))
     }
 
-    fn take(&self, output: Option<Output>) -> Result<Screenshot> {
+    fn take(&self, output: Option<OutputFile>) -> Result<Screenshot> {
         let annotate = self.annotate.as_deref().map(str::parse).transpose()?;
         let options =
             ScreenshotOptions { annotate, max_width: self.max_width, format: self.format, output };
         self.desktop.read("screenshot", |call| call.screenshot(&self.extent()?, &options))
     }
 
-    fn output(&self, path: &Path) -> Result<Output> {
-        Ok(Output { path: unicode(path)?.to_owned(), overwrite: self.overwrite })
+    fn output(&self, path: &Path) -> Result<OutputFile> {
+        Ok(OutputFile { path: unicode(path)?.to_owned(), overwrite: self.overwrite })
     }
 
-    fn extent(&self) -> Result<Extent> {
+    fn extent(&self) -> Result<CaptureArea> {
         let region = self.region.map(|[x, y, width, height]| Rect::new(x, y, width, height));
         Ok(match &self.of {
             Of::Display(name) => {
-                Extent { display: Some(name.clone()), region, ..Extent::default() }
+                CaptureArea { display: Some(name.clone()), region, ..CaptureArea::default() }
             }
-            Of::Place(locator) => Extent { place: locator.place()?, region, display: None },
+            Of::Place(locator) => CaptureArea { place: locator.place()?, region, display: None },
         })
     }
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use a11y_engine::{Call, EventKind, EventOptions, Place, Polled, SubscriptionId};
+use a11y_engine::{Call, EventKind, EventOptions, Polled, SubscriptionId, TargetSpec};
 
 use crate::{Desktop, Result};
 
@@ -14,7 +14,7 @@ pub struct Events {
 impl Events {
     pub(crate) fn start(
         desktop: &Desktop,
-        place: &Place,
+        place: &TargetSpec,
         kinds: &[EventKind],
         timeout: Option<Duration>,
     ) -> Result<Self> {

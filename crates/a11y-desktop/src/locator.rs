@@ -4,9 +4,9 @@ use std::time::Duration;
 pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActOptions, Call, Destination, Excerpt, Listing, Matches, Outcome, Pixel, Place, ReadOptions,
-    Reading, Redact, Scroll, TreeOptions, Typing, Until, WaitOptions, Waited, WindowAction,
-    parse_path,
+    ActionOptions, Call, Destination, Excerpt, Listing, Matches, Outcome, Pixel, ReadOptions,
+    Reading, Redact, Scroll, TargetSpec, TreeOptions, Typing, Until, WaitOptions, Waited,
+    WindowAction, parse_path,
 };
 
 use crate::camera::Of;
@@ -270,7 +270,7 @@ impl Locator {
         self.query("wait", |call| call.wait(&self.place()?, &options))
     }
 
-    pub(crate) fn place(&self) -> Result<Place> {
+    pub(crate) fn place(&self) -> Result<TargetSpec> {
         let place = self.aim()?;
         if place.pixel.is_some() {
             return Err(Error::invalid(
@@ -281,7 +281,7 @@ impl Locator {
     }
 
     /// For the pointer, which can also go to a point.
-    fn aim(&self) -> Result<Place> {
+    fn aim(&self) -> Result<TargetSpec> {
         // An empty string must not come to mean "the app last used" or "whatever has the focus".
         if self.window.trim().is_empty() {
             return Err(Error::invalid("the window's name is empty"));
@@ -291,20 +291,20 @@ impl Locator {
             Some((frame, x, y)) => Some(Pixel { x: *x, y: *y, frame: Some(frame.parse()?) }),
             None => None,
         };
-        Ok(Place { target, window: Some(self.window.trim().to_owned()), pixel })
+        Ok(TargetSpec { target, window: Some(self.window.trim().to_owned()), pixel })
     }
 
     fn act(
         &self,
         tool: &str,
-        work: impl for<'a> FnOnce(&Call<'a>, &'a ActOptions) -> Result<Outcome>,
+        work: impl for<'a> FnOnce(&Call<'a>, &'a ActionOptions) -> Result<Outcome>,
     ) -> Result<Outcome> {
         let options = self.options()?;
         self.desktop.act(tool, |call| work(call, &options))
     }
 
-    fn options(&self) -> Result<ActOptions> {
+    fn options(&self) -> Result<ActionOptions> {
         let expect = self.expect.as_deref().map(str::parse).transpose()?;
-        Ok(ActOptions { timeout: self.timeout, quiet: false, expect, live: self.live })
+        Ok(ActionOptions { timeout: self.timeout, quiet: false, expect, live: self.live })
     }
 }

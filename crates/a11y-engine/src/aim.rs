@@ -1,14 +1,14 @@
 //! Finding a point where the pointer reaches an element and nothing else.
 
-use a11y_core::backend::Aim;
+use a11y_core::backend::PointerTarget;
 use a11y_core::{
     Code, Element, Error, Fields, InWindow, NodeId, Point, Rect, Result, Role, States, Traits, Tree,
 };
 
 use crate::Call;
-use crate::look::Look;
 use crate::placement::{Placed, surface, unplaced};
 use crate::rows::can_scan;
+use crate::snapshot::Snapshot;
 
 /// From the top of a column's header.
 const TITLE_MIDDLE: i32 = 11;
@@ -82,12 +82,18 @@ fn point_to_scroll(shown: Rect<InWindow>, hazards: &[Rect<InWindow>]) -> Option<
 
 impl Call<'_> {
     /// A point of `target` that nothing in its app covers, and the native window that is there.
-    pub(crate) fn aim(&self, look: &mut Look, target: NodeId, purpose: Purpose) -> Result<Aim> {
-        let cell = if purpose == Purpose::Press { self.naming_cell(look, target)? } else { None };
-        if let Some(aim) = cell.and_then(|cell| self.aim(look, cell, purpose).ok()) {
+    pub(crate) fn aim(
+        &self,
+        snapshot: &mut Snapshot,
+        target: NodeId,
+        purpose: Purpose,
+    ) -> Result<PointerTarget> {
+        let cell =
+            if purpose == Purpose::Press { self.naming_cell(snapshot, target)? } else { None };
+        if let Some(aim) = cell.and_then(|cell| self.aim(snapshot, cell, purpose).ok()) {
             return Ok(aim);
         }
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let is_in_the_way = |&id: &NodeId| match purpose {
             Purpose::Press | Purpose::Hover => {
                 tree[id].role.is_control() || tree[id].role.is_item()
@@ -95,15 +101,15 @@ impl Call<'_> {
             Purpose::Wheel => turns_with_wheel(&tree[id]) || scrolls(&tree[id]),
         };
         let obstacles: Vec<_> = tree.descendants(target).filter(is_in_the_way).take(200).collect();
-        look.view.tree.load(obstacles.iter().copied(), Fields::BOUNDS, self)?;
-        let placed = self.place(look, target, &self.natives()?)?;
-        let (tree, brief) = (&look.view.tree, self.brief(look, target));
+        snapshot.view.tree.load(obstacles.iter().copied(), Fields::BOUNDS, self)?;
+        let placed = self.place(snapshot, target, &self.natives()?)?;
+        let (tree, brief) = (&snapshot.view.tree, self.brief(snapshot, target));
         if purpose == Purpose::Press && placed.is_sliver() {
             return Err(Error::new(
                 Code::Occluded,
                 format!("{brief} is all but scrolled out of view"),
             )
-            .next("scroll it further into view"));
+            .with_hint("scroll it further into view"));
         }
         let Placed { window, placement, shown, .. } = placed;
         if tree[target].has(Traits::UNSURE_BOUNDS) {
@@ -125,25 +131,25 @@ impl Call<'_> {
                 Code::Occluded,
                 format!("the pointer on {brief} would land on a control in it"),
             )
-            .next("name that control as the target")
+            .with_hint("name that control as the target")
         })?;
-        let own = look.window_of(target);
+        let own = snapshot.window_of(target);
         if own.has_tree()
             && own.native.as_ref().is_some_and(|native| native.id == window)
-            && let Some(hit) = self.element_at(look, surface(tree, target), point)?
+            && let Some(hit) = self.element_at(snapshot, surface(tree, target), point)?
             && !(tree.subtree(target).contains(&hit) || tree.subtree(hit).contains(&target))
             && !is_scrolled_under(tree, hit, target)
         {
-            let message = format!("{} lies over {brief}", self.brief(look, hit));
+            let message = format!("{} lies over {brief}", self.brief(snapshot, hit));
             return Err(Error::new(Code::Occluded, message));
         }
-        Ok(Aim { window, at: placement.point(point) })
+        Ok(PointerTarget { window, at: placement.point(point) })
     }
 
     /// The first plain cell that shows text in a row of a native table. Some file managers take a press
     /// on any other column for one on their background.
-    fn naming_cell(&self, look: &mut Look, row: NodeId) -> Result<Option<NodeId>> {
-        let tree = &mut look.view.tree;
+    fn naming_cell(&self, snapshot: &mut Snapshot, row: NodeId) -> Result<Option<NodeId>> {
+        let tree = &mut snapshot.view.tree;
         let is_native = tree
             .parent(row)
             .is_some_and(|table| can_scan(&tree[table]) && !tree[table].has(Traits::SHEET));
@@ -166,12 +172,12 @@ impl Call<'_> {
     /// What the app says that it has at a point, where a bar or an overlay can lie over the rest.
     pub(crate) fn element_at(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         window: NodeId,
         point: Point<InWindow>,
     ) -> Result<Option<NodeId>> {
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let there = self.accessibility().at_point(&tree[window], point, &self.deadline)?;
-        Ok(there.iter().rev().find_map(|handle| tree.by_handle(handle)))
+        Ok(there.iter().rev().find_map(|handle| tree.find_handle(handle)))
     }
 }

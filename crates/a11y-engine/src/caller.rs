@@ -9,9 +9,9 @@ use a11y_policy::Settings;
 use parking_lot::Mutex;
 
 use crate::guard::Concern;
-use crate::look::Look;
 use crate::scope::Scope;
 use crate::shown::Shown;
+use crate::snapshot::Snapshot;
 
 /// What a caller's paths start from.
 #[derive(Clone, Debug)]
@@ -44,10 +44,10 @@ pub struct Caller {
     /// None for this process's own.
     folders: Option<Folders>,
     pub(crate) last_used: Arc<Mutex<Option<Scope>>>,
-    pub(crate) last_read: Arc<Mutex<Option<Arc<Look>>>>,
+    pub(crate) last_read: Arc<Mutex<Option<Arc<Snapshot>>>>,
     pub(crate) last_frame: Arc<Mutex<Option<u64>>>,
     /// By a read or an action.
-    pub(crate) last_seen: Arc<Mutex<Option<Arc<Look>>>>,
+    pub(crate) last_seen: Arc<Mutex<Option<Arc<Snapshot>>>>,
     pub(crate) shown: Arc<Mutex<Shown>>,
     /// The last question that it was asked to confirm, and has not yet.
     pub(crate) unconfirmed: Arc<Mutex<Option<Concern>>>,

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use a11y_core::diff::{Aspects, Change};
-use a11y_core::outline::{self, Naming, Outline, Style};
-use a11y_core::text::{clip, counted, quote};
+use a11y_core::outline::{self, Outline, RefNamer, Style};
+use a11y_core::text::{clip, pluralize, quote};
 use a11y_core::{Element, NodeId, Result, Role, States};
 
 use crate::Call;
 use crate::locate::page_modal;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// The bytes that an action's changes may take.
 pub(crate) const BUDGET: usize = 6000;
@@ -17,12 +17,12 @@ pub(crate) const BUDGET: usize = 6000;
 const EXCERPT: usize = 200;
 
 /// Past this many, elements that were only enabled or disabled are counted and not listed.
-const MOST_SWITCHED: usize = 10;
+const MAX_SWITCHED: usize = 10;
 
 /// Gives an element that is gone the ref that it had, and no new one.
-pub(crate) struct Departed<'a>(pub(crate) &'a Call<'a>, pub(crate) &'a Look);
+pub(crate) struct Departed<'a>(pub(crate) &'a Call<'a>, pub(crate) &'a Snapshot);
 
-impl Naming for Departed<'_> {
+impl RefNamer for Departed<'_> {
     fn reference(&mut self, id: NodeId) -> String {
         let known = self.0.engine.refs.lock().last_ref_of(self.1, id);
         known.map(|reference| reference.to_string()).unwrap_or_default()
@@ -32,8 +32,8 @@ impl Naming for Departed<'_> {
 impl Call<'_> {
     pub(crate) fn change_lines(
         &self,
-        before: &Look,
-        after: &mut Look,
+        before: &Snapshot,
+        after: &mut Snapshot,
         changes: &[Change],
         budget: usize,
     ) -> Result<Vec<String>> {
@@ -51,9 +51,9 @@ impl Call<'_> {
                 .map(|table| &before.view.tree[table])
                 .filter(|table| table.size.is_some());
             let now =
-                table.and_then(|table| Some((table, after.view.tree.by_handle(&table.handle)?)));
+                table.and_then(|table| Some((table, after.view.tree.find_handle(&table.handle)?)));
             now.is_some_and(|(table, now)| {
-                after.view.tree[now].size == table.size && after.view.tree.is_cut(now)
+                after.view.tree[now].size == table.size && after.view.tree.is_truncated(now)
             })
         };
         if changes.iter().any(|change| matches!(change, Change::Added(_))) {
@@ -76,7 +76,7 @@ impl Call<'_> {
                 _ => false,
             };
             let count = changes.iter().filter(|change| is_one(change)).count();
-            if count > MOST_SWITCHED {
+            if count > MAX_SWITCHED {
                 changes.retain(|change| !is_one(change));
                 summaries.push(format!("~ {count} elements are now {word}"));
             }
@@ -97,8 +97,10 @@ impl Call<'_> {
             };
             let cost: usize = next.iter().map(|line| line.len() + 1).sum();
             if cost > left && done > 0 {
-                lines
-                    .push(format!("… {}: call tree", counted(changes.len() - done, "more change")));
+                lines.push(format!(
+                    "… {}: call tree",
+                    pluralize(changes.len() - done, "more change")
+                ));
                 break;
             }
             left = left.saturating_sub(cost);
@@ -108,28 +110,37 @@ impl Call<'_> {
         Ok(lines)
     }
 
-    fn added(&self, look: &mut Look, id: NodeId, budget: usize) -> Result<Vec<String>> {
+    fn added(&self, snapshot: &mut Snapshot, id: NodeId, budget: usize) -> Result<Vec<String>> {
         // Each line grows by its mark.
         let options =
             outline::Options { budget: budget - budget / 10, ..outline::Options::default() };
-        let outline = Outline::new(&mut look.view, &[id], &options, self)?;
-        let lines = outline.lines(&look.view.tree, &mut self.namer(look));
-        self.note_shown(&look.view.tree, outline.elements(&look.view.tree).map(|(_, id)| id));
+        let outline = Outline::new(&mut snapshot.view, &[id], &options, self)?;
+        let lines = outline.lines(&snapshot.view.tree, &mut self.namer(snapshot));
+        self.note_shown(
+            &snapshot.view.tree,
+            outline.elements(&snapshot.view.tree).map(|(_, id)| id),
+        );
         Ok(lines.into_iter().map(|line| format!("+ {line}")).collect())
     }
 
-    pub(crate) fn removed(&self, look: &Look, id: NodeId) -> String {
-        let line = outline::brief(&look.view.tree, id, &mut Departed(self, look));
+    pub(crate) fn removed(&self, snapshot: &Snapshot, id: NodeId) -> String {
+        let line = outline::brief(&snapshot.view.tree, id, &mut Departed(self, snapshot));
         format!(
             "- {}",
             line.strip_prefix("row ").filter(|cells| cells.starts_with('|')).unwrap_or(&line)
         )
     }
 
-    pub(crate) fn altered(&self, old: &Element, look: &Look, id: NodeId, what: Aspects) -> String {
-        let (tree, new) = (&look.view.tree, &look.view.tree[id]);
+    pub(crate) fn altered(
+        &self,
+        old: &Element,
+        snapshot: &Snapshot,
+        id: NodeId,
+        what: Aspects,
+    ) -> String {
+        let (tree, new) = (&snapshot.view.tree, &snapshot.view.tree[id]);
         let style = Style { empty_values: what.contains(Aspects::VALUE), ..Style::default() };
-        let mut line = format!("~ {}", outline::line(tree, id, style, &mut self.namer(look)));
+        let mut line = format!("~ {}", outline::line(tree, id, style, &mut self.namer(snapshot)));
         self.note_shown(tree, [id]);
         self.caller.shown.lock().note_replaced(&old.handle, tree, id);
         let mut remarks = Vec::new();

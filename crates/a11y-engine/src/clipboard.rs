@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
-use a11y_core::backend::Clip;
-use a11y_core::text::{characters, clip, counted, quote, word};
+use a11y_core::backend::ClipboardContent;
+use a11y_core::text::{characters, clip, pluralize, quote, word};
 use a11y_core::{Code, Error, Result};
 use serde::Serialize;
 
 use crate::act::MAX_TEXT_BYTES;
-use crate::{Call, Outcome, USUAL_WAIT, Verdict, Via};
+use crate::{Call, DEFAULT_WAIT, Outcome, Verdict, Via};
 
 /// Bytes of text that a reply prints.
 const MAX_PRINTED: usize = 20_000;
@@ -35,7 +35,7 @@ impl fmt::Display for Clipped {
 /// `asked` is the part of a text of `length` characters that begins at `start`.
 fn describe(asked: &str, start: usize, length: usize) -> String {
     let printed = &asked[..asked.floor_char_boundary(MAX_PRINTED)];
-    let (holds, end) = (counted(length, "character"), start + printed.chars().count());
+    let (holds, end) = (pluralize(length, "character"), start + printed.chars().count());
     if start == 0 && end == length {
         return format!("the clipboard holds {holds}: {}", quote(printed));
     }
@@ -54,16 +54,18 @@ impl Call<'_> {
     pub fn read_clipboard(&self, range: Range<usize>) -> Result<Clipped> {
         self.require_writable("use the clipboard")?;
         // A paste under way has borrowed it.
-        let _turn = self.take_clipboard(USUAL_WAIT)?;
+        let _turn = self.take_clipboard(DEFAULT_WAIT)?;
         let mut length = None;
         let (text, line) = match self.engine.backends.clipboard.read(&self.deadline)? {
-            Clip::Empty => (None, "the clipboard is empty".to_owned()),
-            Clip::Secret => (None, "the clipboard holds a password, which is not read".to_owned()),
-            Clip::Other(formats) => {
+            ClipboardContent::Empty => (None, "the clipboard is empty".to_owned()),
+            ClipboardContent::Secret => {
+                (None, "the clipboard holds a password, which is not read".to_owned())
+            }
+            ClipboardContent::Other(formats) => {
                 let formats: Vec<_> = formats.iter().take(10).map(|format| word(format)).collect();
                 (None, format!("the clipboard holds no text, only: {}", formats.join(", ")))
             }
-            Clip::Text(own) => {
+            ClipboardContent::Text(own) => {
                 // A part of a secret at the edge of the range could be too short to be found later.
                 let text = self.mask().text(&own);
                 let remark = if own == text { "" } else { "\nthat is with a secret in it masked" };
@@ -83,19 +85,20 @@ impl Call<'_> {
         if self.settings().dry_run {
             return Ok(Outcome::of_dry_run("write the clipboard"));
         }
-        let _turn = self.take_clipboard(USUAL_WAIT)?;
+        let _turn = self.take_clipboard(DEFAULT_WAIT)?;
         let clipboard = &self.engine.backends.clipboard;
         clipboard.write(text, &self.deadline)?;
         self.engine.secrets.note_copied(text);
         if clipboard.read(&self.deadline).map_err(Error::after_sending)?
-            != Clip::Text(text.to_owned())
+            != ClipboardContent::Text(text.to_owned())
         {
             return Err(Error::new(
                 Code::Mismatch,
                 "the clipboard holds something else: another app has changed it",
             ));
         }
-        let summary = format!("the clipboard holds {}", counted(text.chars().count(), "character"));
+        let summary =
+            format!("the clipboard holds {}", pluralize(text.chars().count(), "character"));
         Ok(Outcome {
             verdict: Verdict::Verified,
             summary,

@@ -10,14 +10,14 @@ use a11y_core::{Error, Result};
 
 use crate::Call;
 use crate::scope::{Scope, describe};
-use crate::windows::{Survey, Window};
+use crate::windows::{DesktopState, Window};
 
 /// What apps add to a title while there are changes to save.
 const MARKS: [char; 3] = ['*', '•', '●'];
 
 /// `app=contacts title="Contact"`, or `title*=` for a part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Described {
+pub struct WindowDescription {
     pub app: Option<String>,
     pub pid: Option<u32>,
     pub title: Option<Title>,
@@ -43,13 +43,13 @@ impl Title {
     }
 }
 
-impl Described {
+impl WindowDescription {
     /// None if `text` is not of this form.
     pub fn parse(text: &str) -> Option<Result<Self>> {
         ["app=", "title=", "title*="].iter().any(|start| text.starts_with(start)).then(|| {
             Self::read(text).ok_or_else(|| {
                 Error::invalid(format!("cannot read the window {}", quote_short(text)))
-                    .next(r#"write it as in app=editor title="notes.txt - Editor""#)
+                    .with_hint(r#"write it as in app=editor title="notes.txt - Editor""#)
             })
         })
     }
@@ -78,7 +78,7 @@ impl Described {
     }
 }
 
-impl fmt::Display for Described {
+impl fmt::Display for WindowDescription {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let title = self.title.as_ref().map(|title| match title {
             Title::Whole(whole) => format!("title={}", quote(whole)),
@@ -94,8 +94,8 @@ impl Call<'_> {
     /// If this run has opened the app, only what it opened counts, and not the person's own windows.
     pub(crate) fn described(
         &self,
-        wanted: &Described,
-        survey: &Survey,
+        wanted: &WindowDescription,
+        survey: &DesktopState,
     ) -> Result<Vec<(Scope, String)>> {
         let is_named = |name: &str| {
             wanted.app.as_ref().is_none_or(|app| app.to_lowercase() == name.to_lowercase())

@@ -40,7 +40,7 @@ impl Folders {
         match path.parent().filter(|folder| !folder.is_dir()) {
             Some(folder) => {
                 Err(Error::new(Code::NotFound, format!("there is no folder {}", shown(folder)))
-                    .next("correct the path, or make the folder"))
+                    .with_hint("correct the path, or make the folder"))
             }
             None => Ok(path),
         }
@@ -56,7 +56,7 @@ impl Folders {
             file.write_all(bytes)?;
             Ok(file.keep()?.1)
         };
-        write().map_err(|error| unwritten(&self.temporary, &error).next("give path"))
+        write().map_err(|error| unwritten(&self.temporary, &error).with_hint("give path"))
     }
 }
 
@@ -73,12 +73,12 @@ impl Call<'_> {
 
 /// A file that a caller asks to have written.
 #[derive(Clone, Debug)]
-pub struct Output {
+pub struct OutputFile {
     pub path: String,
     pub overwrite: bool,
 }
 
-impl Output {
+impl OutputFile {
     /// The kind of file that its name asks for.
     pub fn kind<T: Copy>(&self, kinds: &[(&str, T)]) -> Result<T> {
         let name = self.path.trim().to_lowercase();
@@ -89,12 +89,12 @@ impl Output {
         })
     }
 
-    pub fn begin(&self, call: &Call) -> Result<Draft> {
+    pub fn begin(&self, call: &Call) -> Result<PendingFile> {
         call.require_writable("write files")?;
         let path = call.folders().checked(self.path.trim())?;
         if path.symlink_metadata().is_ok() && !self.overwrite {
             return Err(Error::invalid(format!("{} exists", shown(&path)))
-                .next("give another path, or overwrite"));
+                .with_hint("give another path, or overwrite"));
         }
         // A link is written through, not replaced.
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
@@ -110,7 +110,7 @@ impl Output {
         if let Ok(old) = real.metadata() {
             _ = file.as_file().set_permissions(old.permissions());
         }
-        Ok(Draft { file, path, real, overwrite: self.overwrite })
+        Ok(PendingFile { file, path, real, overwrite: self.overwrite })
     }
 }
 
@@ -119,14 +119,14 @@ fn unwritten(path: &Path, error: &io::Error) -> Error {
 }
 
 /// A file beside its place, which is removed unless it is kept.
-pub struct Draft {
+pub struct PendingFile {
     pub(crate) file: NamedTempFile,
     pub(crate) path: PathBuf,
     real: PathBuf,
     overwrite: bool,
 }
 
-impl Draft {
+impl PendingFile {
     pub(crate) fn handle(&self) -> Result<File> {
         self.file.as_file().try_clone().map_err(|error| unwritten(&self.path, &error))
     }
@@ -142,7 +142,7 @@ impl Draft {
         let Self { file, path, real, overwrite } = self;
         let kept = if overwrite { file.persist(real) } else { file.persist_noclobber(real) };
         let Err(failure) = kept else { return Ok(path) };
-        Err(unwritten(&path, &failure.error).seeing(set_aside(failure.file)))
+        Err(unwritten(&path, &failure.error).with_details(set_aside(failure.file)))
     }
 
     /// Leaves what there is of it under its own name, and says where.

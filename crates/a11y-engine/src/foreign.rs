@@ -2,12 +2,12 @@
 //! and sandboxed apps use wherever there is one, and the windows of the app's own helper processes.
 
 use a11y_core::NodeId;
-use a11y_core::backend::{App, Extra, NativeId};
+use a11y_core::backend::{App, FetchOptions, NativeId};
 
 use crate::Call;
-use crate::look::{Breadth, Look};
 use crate::scope::Scope;
-use crate::windows::Survey;
+use crate::snapshot::{Breadth, Snapshot};
+use crate::windows::DesktopState;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Host {
@@ -36,7 +36,7 @@ impl Call<'_> {
         &self,
         app: &App,
         helpers: &[u32],
-        survey: &Survey,
+        survey: &DesktopState,
     ) -> Vec<ForeignWindow> {
         let is_own = |id| survey.natives_of(app).any(|native| native.id == id);
         let mut found = Vec::new();
@@ -59,14 +59,15 @@ impl Call<'_> {
     }
 
     /// The window, if it can be read by now. A portal's must be a file dialog.
-    pub(crate) fn read_foreign(&self, window: &ForeignWindow) -> Option<(Look, NodeId)> {
+    pub(crate) fn read_foreign(&self, window: &ForeignWindow) -> Option<(Snapshot, NodeId)> {
         let (scope, survey) = (Scope::whole(&window.app), self.survey().ok()?);
-        let mut look = self.look(&scope, &survey, Breadth::Scope, &Extra::default()).ok()?;
+        let mut snapshot =
+            self.snapshot(&scope, &survey, Breadth::Scope, &FetchOptions::default()).ok()?;
         let is_it = |&root: &NodeId| {
-            look.window_of(root).native.as_ref().is_some_and(|native| native.id == window.id)
+            snapshot.window_of(root).native.as_ref().is_some_and(|native| native.id == window.id)
         };
-        let root = look.view.tree.roots().find(is_it)?;
-        look.view.scope = vec![root];
-        (window.host == Host::Helper || look.is_file_dialog(root)).then_some((look, root))
+        let root = snapshot.view.tree.roots().find(is_it)?;
+        snapshot.view.scope = vec![root];
+        (window.host == Host::Helper || snapshot.is_file_dialog(root)).then_some((snapshot, root))
     }
 }

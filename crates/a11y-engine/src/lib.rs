@@ -12,7 +12,6 @@ mod files;
 mod foreign;
 mod guard;
 mod locate;
-mod look;
 mod memory;
 mod naming;
 mod numbers;
@@ -27,6 +26,7 @@ mod scope;
 mod secrets;
 mod shown;
 mod sight;
+mod snapshot;
 mod target;
 mod trace;
 mod turns;
@@ -44,43 +44,43 @@ use parking_lot::Mutex;
 pub use a11y_policy::Settings;
 pub use a11y_vision::ImageFormat;
 pub use act::{
-    ActOptions, Demand, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict, Via,
-    WindowAction, parse_path, tidy_text,
+    ActionOptions, Demand, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict,
+    Via, WindowAction, parse_path, tidy_text,
 };
 pub use caller::{Caller, Folders};
 pub use clipboard::Clipped;
-pub use described::{Described, Title};
+pub use described::{Title, WindowDescription};
 pub use events::{Event, EventKind, EventOptions, Polled, SubscriptionId, Watching};
-pub use files::{Draft, Output, shown};
+pub use files::{OutputFile, PendingFile, shown};
 pub use open::{OpenOptions, Opened};
 pub use read::{
-    AppInfo, Apps, Diagnosis, DialogCheck, Ending, Listing, Matches, Occurrence, ReadOptions,
-    Reading, TreeOptions, Until, WaitOptions, Waited, Whereabouts, WindowInfo,
+    AppInfo, Apps, Diagnosis, DialogCheck, Ending, LastSeen, Listing, Matches, Occurrence,
+    ReadOptions, Reading, TreeOptions, Until, WaitOptions, Waited, WindowInfo,
 };
 pub use report::{Bounds, ElementInfo};
-pub use secrets::{Mask, Redact, SHORTEST_SECRET};
+pub use secrets::{MIN_SECRET_CHARS, Mask, Redact};
 pub use sight::{
-    Extent, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
+    CaptureArea, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
 };
-pub use target::{Pixel, Place, Target};
-pub use trace::{Aimed, Effect, Secrecy, Site, Trace};
+pub use target::{Pixel, Target, TargetSpec};
+pub use trace::{Aimed, Effect, RecordedTarget, Recording, Secrecy};
 
 use events::Subscriptions;
 use guard::{Consent, Touched, UnwrittenLines};
 use memory::Memory;
-use numbers::Numbers;
+use numbers::IdAllocator;
 use refs::Refs;
 use scope::Scope;
 use secrets::Secrets;
 use sight::{Frames, Recorder};
 use target::Ref;
-use turns::Turns;
+use turns::Leases;
 
 /// How long to wait for something to be there and usable.
-const USUAL_WAIT: Duration = Duration::from_secs(2);
+const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// How long `wait` and `expect` wait.
 const LONG_WAIT: Duration = Duration::from_secs(10);
-pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
+pub const MAX_WAIT: Duration = Duration::from_secs(600);
 /// What a call may take on top of its waiting.
 const WORK: Duration = Duration::from_secs(20);
 
@@ -92,13 +92,13 @@ type Launches = Arc<Mutex<Vec<(u32, Box<dyn Launch>)>>>;
 /// One desktop. Calls on it may run at the same time.
 pub struct Engine {
     backends: Arc<Backends>,
-    numbers: Arc<Numbers>,
+    numbers: Arc<IdAllocator>,
     refs: Arc<Mutex<Refs>>,
     memory: Arc<Mutex<Memory>>,
     frames: Mutex<Frames>,
     recorder: Mutex<Option<Recorder>>,
     subscriptions: Subscriptions,
-    turns: Turns,
+    turns: Leases,
     recent_clicks: Mutex<act::RecentClicks>,
     launches: Launches,
     secrets: Secrets,
@@ -116,7 +116,7 @@ pub struct Call<'a> {
     launches: Launches,
     demand: Demand,
     journal: Option<&'a Journal>,
-    trace: Option<&'a Mutex<Trace>>,
+    trace: Option<&'a Mutex<Recording>>,
     /// The window that the caller had used when an action began.
     last_window: Option<Handle>,
     /// For a picture of the result.
@@ -136,14 +136,14 @@ pub struct Call<'a> {
 
 impl Engine {
     pub fn new(backends: Backends) -> Self {
-        let numbers = Arc::<Numbers>::default();
+        let numbers = Arc::<IdAllocator>::default();
         let refs = Arc::new(Mutex::new(Refs::new(numbers.clone())));
         Self::on(Arc::new(backends), numbers, refs, Arc::default())
     }
 
     fn on(
         backends: Arc<Backends>,
-        numbers: Arc<Numbers>,
+        numbers: Arc<IdAllocator>,
         refs: Arc<Mutex<Refs>>,
         memory: Arc<Mutex<Memory>>,
     ) -> Self {
@@ -210,7 +210,7 @@ impl Engine {
             given_refs: Arc::default(),
             consent,
             secret: None,
-            read_timeout: USUAL_WAIT,
+            read_timeout: DEFAULT_WAIT,
             touched,
             is_cleaning_up,
         };
@@ -231,13 +231,13 @@ impl<'a> Call<'a> {
 
     /// This call, with `tree`, `find` and `read` waiting so long for their targets.
     pub fn reading_within(self, timeout: Option<Duration>) -> Self {
-        Self { read_timeout: timeout.unwrap_or(USUAL_WAIT), ..self }
+        Self { read_timeout: timeout.unwrap_or(DEFAULT_WAIT), ..self }
     }
 
     /// This call, starting now, with time to wait for `time`.
     fn allowing(&self, time: Duration) -> Result<Self> {
-        if time > LONGEST_WAIT {
-            let most = LONGEST_WAIT.as_millis();
+        if time > MAX_WAIT {
+            let most = MAX_WAIT.as_millis();
             return Err(Error::invalid(format!("a call may wait or last for at most {most} ms")));
         }
         Ok(Self { deadline: Deadline::new(time + WORK, self.cancel.clone()), ..self.clone() })
@@ -246,7 +246,7 @@ impl<'a> Call<'a> {
     /// This call, or if it is over, one with time to put things back.
     fn for_clean_up(&self) -> Self {
         let mut call = Self { is_cleaning_up: true, ..self.clone() };
-        if self.is_cancelled() || self.deadline.left() < CLEAN_UP {
+        if self.is_cancelled() || self.deadline.remaining() < CLEAN_UP {
             call.deadline = Deadline::after(CLEAN_UP);
         }
         call

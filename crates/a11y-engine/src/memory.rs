@@ -8,10 +8,10 @@ use a11y_core::{AppId, Handle};
 use foldhash::{HashMap, HashSet};
 
 use crate::Call;
-use crate::act::{Motion, MovingLists, PendingPaste};
-use crate::look::Look;
+use crate::act::{BackgroundChanges, MovingLists, PendingPaste};
 use crate::redrawn::RedrawnCells;
 use crate::secrets::PasswordFields;
+use crate::snapshot::Snapshot;
 
 #[derive(Default)]
 pub(crate) struct Memory(HashMap<AppId, AppMemory>);
@@ -21,7 +21,7 @@ pub(crate) struct AppMemory {
     pub(crate) had_tree: HashSet<NativeId>,
     /// The unbuilt element that a read last waited for, so that it is waited for once.
     pub(crate) waited_for: Option<Handle>,
-    pub(crate) motion: Motion,
+    pub(crate) motion: BackgroundChanges,
     pub(crate) moving_lists: MovingLists,
     pub(crate) redrawn_cells: RedrawnCells,
     pub(crate) password_fields: PasswordFields,
@@ -47,10 +47,10 @@ impl Memory {
 
 impl Call<'_> {
     /// Keeps what the caller was last shown, to tell later what has changed since.
-    pub(crate) fn remember(&self, look: Look) -> Arc<Look> {
-        let look = Arc::new(look);
-        self.engine.memory.lock().of(look.scope.app.id).motion.rest_at(look.clone());
-        *self.caller.last_seen.lock() = Some(look.clone());
-        look
+    pub(crate) fn remember(&self, snapshot: Snapshot) -> Arc<Snapshot> {
+        let snapshot = Arc::new(snapshot);
+        self.engine.memory.lock().of(snapshot.scope.app.id).motion.rest_at(snapshot.clone());
+        *self.caller.last_seen.lock() = Some(snapshot.clone());
+        snapshot
     }
 }

@@ -1,29 +1,29 @@
 //! How replies point at elements.
 
 use a11y_core::backend::App;
-use a11y_core::outline::{self, Naming, Style};
+use a11y_core::outline::{self, RefNamer, Style};
 use a11y_core::text::quote_short;
 use a11y_core::{Element, NodeId, Role, States, Unread};
 
 use crate::Call;
-use crate::look::Look;
-use crate::windows::mention;
+use crate::snapshot::Snapshot;
+use crate::windows::app_label;
 
 pub(crate) struct Namer<'a> {
     call: &'a Call<'a>,
-    look: &'a Look,
+    snapshot: &'a Snapshot,
     /// Whether the first window's line names the app.
     pub(crate) with_heading: bool,
 }
 
-impl Naming for Namer<'_> {
+impl RefNamer for Namer<'_> {
     fn reference(&mut self, id: NodeId) -> String {
-        let reference = self.call.engine.refs.lock().of_element(self.look, id);
+        let reference = self.call.engine.refs.lock().of_element(self.snapshot, id);
         let is_given = self.call.given_refs.lock().contains(&reference);
         let mut shown = self.call.caller.shown.lock();
-        shown.note_line(&self.look.view.tree, id);
+        shown.note_line(&self.snapshot.view.tree, id);
         if !is_given {
-            shown.note_context(reference, &self.look.view.tree, id);
+            shown.note_context(reference, &self.snapshot.view.tree, id);
         }
         reference.to_string()
     }
@@ -34,16 +34,16 @@ impl Naming for Namer<'_> {
         if !self.call.caller.short_lived {
             return self.reference(id);
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let role = tree[id].role;
         let before =
             (0..id).filter(|&other| tree[other].role == role && !tree[other].is(States::HIDDEN));
-        format!("'{role}:nth({})' -w pid:{}", before.count() + 1, self.look.scope.app.pid)
+        format!("'{role}:nth({})' -w pid:{}", before.count() + 1, self.snapshot.scope.app.pid)
     }
 
     fn heading(&self) -> String {
         if self.with_heading {
-            format!(" {}", mention(&self.look.scope.app))
+            format!(" {}", app_label(&self.snapshot.scope.app))
         } else {
             String::new()
         }
@@ -51,21 +51,21 @@ impl Naming for Namer<'_> {
 }
 
 impl Call<'_> {
-    pub(crate) fn namer<'a>(&'a self, look: &'a Look) -> Namer<'a> {
-        Namer { call: self, look, with_heading: false }
+    pub(crate) fn namer<'a>(&'a self, snapshot: &'a Snapshot) -> Namer<'a> {
+        Namer { call: self, snapshot, with_heading: false }
     }
 
-    pub(crate) fn brief(&self, look: &Look, id: NodeId) -> String {
-        outline::brief(&look.view.tree, id, &mut self.namer(look))
+    pub(crate) fn brief(&self, snapshot: &Snapshot, id: NodeId) -> String {
+        outline::brief(&snapshot.view.tree, id, &mut self.namer(snapshot))
     }
 
     /// An element's line out of its tree, where even static text has a ref.
-    pub(crate) fn line(&self, look: &Look, id: NodeId, style: Style) -> String {
-        let (tree, mut namer) = (&look.view.tree, self.namer(look));
+    pub(crate) fn line(&self, snapshot: &Snapshot, id: NodeId, style: Style) -> String {
+        let (tree, mut namer) = (&snapshot.view.tree, self.namer(snapshot));
         let line = outline::line(tree, id, style, &mut namer);
         match tree[id].role {
             Role::Text => format!("{line} [{}]", namer.reference(id)),
-            Role::Row if outline::is_one_line(tree, id) => format!("row {line}"),
+            Role::Row if outline::is_inline_row(tree, id) => format!("row {line}"),
             _ => line,
         }
     }
@@ -77,16 +77,16 @@ impl Call<'_> {
     }
 
     /// A line for each part of the scope that was not read.
-    pub(crate) fn unsearched(&self, look: &Look) -> Vec<String> {
-        self.unsearched_in(look, look.view.in_scope())
+    pub(crate) fn unsearched(&self, snapshot: &Snapshot) -> Vec<String> {
+        self.unsearched_in(snapshot, snapshot.view.in_scope())
     }
 
     pub(crate) fn unsearched_in(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         among: impl Iterator<Item = NodeId>,
     ) -> Vec<String> {
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let describe = |id: NodeId| {
             let reason = match tree[id].unread {
                 Some(unread) => unread.reason().to_owned(),
@@ -97,8 +97,8 @@ impl Call<'_> {
             let can_search = crate::rows::can_scan(&tree[id])
                 || (tree[id].role == Role::Document && tree[id].unread == Some(Unread::OutOfView));
             let advice = if can_search { "; read it with search" } else { "" };
-            format!("not all searched: {}: {reason}{advice}", self.brief(look, id))
+            format!("not all searched: {}: {reason}{advice}", self.brief(snapshot, id))
         };
-        among.filter(|&id| tree.is_cut(id)).take(5).map(describe).collect()
+        among.filter(|&id| tree.is_truncated(id)).take(5).map(describe).collect()
     }
 }

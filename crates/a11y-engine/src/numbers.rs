@@ -25,7 +25,7 @@ pub(crate) enum Series {
 type Marks = [u64; 4];
 
 #[derive(Default)]
-pub(crate) struct Numbers(Mutex<State>);
+pub(crate) struct IdAllocator(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -61,7 +61,7 @@ impl State {
     }
 }
 
-impl Numbers {
+impl IdAllocator {
     pub(crate) fn keep_in(&self, ledger: io::Result<File>) {
         let mut state = self.0.lock();
         state.ledger = ledger.ok();

@@ -3,20 +3,20 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Extra, Launch, NativeWindow, WindowRequest};
+use a11y_core::backend::{FetchOptions, Launch, NativeWindow, WindowRequest};
 use a11y_core::diff::{Change, diff};
 use a11y_core::outline::{self, DEFAULT_BUDGET};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 use serde::Serialize;
 
-use crate::look::{Breadth, Look};
 use crate::read::check_budget;
 use crate::scope::Scope;
-use crate::waiting::Waiter;
+use crate::snapshot::{Breadth, Snapshot};
+use crate::waiting::EventWaiter;
 use crate::{Call, Listing};
 
-const USUAL_WAIT: Duration = Duration::from_secs(30);
+const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(40);
 /// After its launcher has ended, for a running app to show something new before it is taken as it is.
 const TO_HAND_OVER: Duration = Duration::from_secs(3);
@@ -26,7 +26,7 @@ const TO_GET_A_TREE: Duration = Duration::from_secs(3);
 const AT_REST: Duration = Duration::from_millis(250);
 /// LibreOffice's first window is a speck under some window managers.
 const SMALLEST: i32 = 60;
-const MOST_ARGUMENTS: usize = 1000;
+const MAX_ARGUMENTS: usize = 1000;
 /// Those whose end can be told. Each holds a file open.
 const MAX_LAUNCHES: usize = 16;
 
@@ -76,9 +76,9 @@ impl Call<'_> {
     /// What `open` does before it starts anything. Returns `what` and the arguments with `~` expanded.
     pub fn check_open(&self, what: &str, options: &OpenOptions) -> Result<(String, Vec<String>)> {
         check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
-        if what.trim().is_empty() || options.arguments.len() > MOST_ARGUMENTS {
+        if what.trim().is_empty() || options.arguments.len() > MAX_ARGUMENTS {
             return Err(Error::invalid(format!(
-                "what must not be empty, nor args longer than {MOST_ARGUMENTS}"
+                "what must not be empty, nor args longer than {MAX_ARGUMENTS}"
             )));
         }
         self.admit()?;
@@ -97,7 +97,7 @@ impl Call<'_> {
             return Err(Error::new(Code::Denied, "this is a dry run, so nothing is opened"));
         }
         let (budget, timeout) =
-            (options.budget.unwrap_or(DEFAULT_BUDGET), options.timeout.unwrap_or(USUAL_WAIT));
+            (options.budget.unwrap_or(DEFAULT_BUDGET), options.timeout.unwrap_or(DEFAULT_WAIT));
         let waiting = self.allowing(timeout)?;
         waiting.retry(timeout, |_| waiting.require_unlocked())?;
         let call = self.allowing(timeout)?;
@@ -155,24 +155,23 @@ impl Opening<'_> {
             }
             end.transpose()?;
             self.call.deadline.check()?;
-            if self.until.is_over() {
+            if self.until.is_expired() {
                 let state = if ended.is_some() { "has ended" } else { "is still running" };
                 let message = format!(
                     "started {}, which {state}, but saw no window that is certainly its own",
                     quote_short(what)
                 );
-                return Err(
-                    Error::new(Code::Timeout, message).next("call apps before you open it again")
-                );
+                return Err(Error::new(Code::Timeout, message)
+                    .with_hint("call apps before you open it again"));
             }
-            self.until.pause(POLL);
+            self.until.sleep(POLL);
         }
     }
 
     /// The window's app, or only the window if the app had others before.
-    fn look_at(&self, window: &NativeWindow) -> Result<Look> {
+    fn look_at(&self, window: &NativeWindow) -> Result<Snapshot> {
         let survey = self.call.survey()?;
-        let gone = || Error::new(Code::Stale, "its window closed again").next("call apps");
+        let gone = || Error::new(Code::Stale, "its window closed again").with_hint("call apps");
         let app = survey
             .apps
             .iter()
@@ -193,15 +192,20 @@ impl Opening<'_> {
                     .handle,
             );
         }
-        let extra = Extra { is_fresh: true, ..Extra::default() };
-        let look = self.call.look(&scope, &survey, Breadth::Scope, &extra)?;
-        if look.view.scope.is_empty() { Err(gone()) } else { Ok(look) }
+        let extra = FetchOptions { bypass_cache: true, ..FetchOptions::default() };
+        let snapshot = self.call.snapshot(&scope, &survey, Breadth::Scope, &extra)?;
+        if snapshot.view.scope.is_empty() { Err(gone()) } else { Ok(snapshot) }
     }
 
     /// What is still to come in the window, and how long that may take.
-    fn lacks(&self, look: &Look, window: &NativeWindow) -> Option<(&'static str, Duration)> {
-        let tree = &look.view.tree;
-        let mut elements = look.view.in_scope().map(|id| &tree[id]).collect::<Vec<_>>().into_iter();
+    fn lacks(
+        &self,
+        snapshot: &Snapshot,
+        window: &NativeWindow,
+    ) -> Option<(&'static str, Duration)> {
+        let tree = &snapshot.view.tree;
+        let mut elements =
+            snapshot.view.in_scope().map(|id| &tree[id]).collect::<Vec<_>>().into_iter();
         let is_page = |element: &a11y_core::Element| {
             element.role == Role::Document
                 && element.has(Traits::WEB)
@@ -218,7 +222,7 @@ impl Opening<'_> {
             Some(("it is still loading", TO_FILL))
         } else if self.launch.file_name().is_some()
             && !self.shows_file(window)
-            && look.view.modal().is_none()
+            && snapshot.view.modal().is_none()
         {
             Some(("its title does not name the file", TO_GET_A_TREE))
         } else {
@@ -229,8 +233,8 @@ impl Opening<'_> {
     fn finish(&self, what: &str, budget: usize) -> Result<Opened> {
         let mut window = self.first_window(what)?;
         let (call, mut notes) = (&self.call, Vec::new());
-        let (mut since, mut last, mut waiter) = (Instant::now(), None::<Look>, None);
-        let mut look = loop {
+        let (mut since, mut last, mut waiter) = (Instant::now(), None::<Snapshot>, None);
+        let mut snapshot = loop {
             if let Some(better) = self.candidate(true)? {
                 since = if better.id == window.id { since } else { Instant::now() };
                 window = better;
@@ -251,25 +255,27 @@ impl Opening<'_> {
                 notes.push("it came up too small to use, and was maximized");
                 last = None;
             }
-            let ran_out = self.until.is_over();
-            let look = match self.look_at(&window) {
-                Ok(look) => look,
+            let ran_out = self.until.is_expired();
+            let snapshot = match self.look_at(&window) {
+                Ok(snapshot) => snapshot,
                 Err(error) if ran_out || call.is_cancelled() => return Err(error),
                 Err(error) if error.code() == Code::Denied => {
                     let message = format!("started {}, but {}", quote_short(what), error.message());
-                    return Err(error.reworded(message));
+                    return Err(error.with_message(message));
                 }
                 Err(_) => {
                     self.launch.ended().transpose()?;
-                    self.until.pause(POLL);
+                    self.until.sleep(POLL);
                     continue;
                 }
             };
             // Some toolkits describe a page only to someone who listens.
-            waiter.get_or_insert_with(|| Waiter::new(call, Some(look.scope.app.id))).catch_up();
-            let lack = self.lacks(&look, &window);
-            let is_reshaped = |last: &Look| {
-                diff(last.reading(), look.reading())
+            waiter
+                .get_or_insert_with(|| EventWaiter::new(call, Some(snapshot.scope.app.id)))
+                .catch_up();
+            let lack = self.lacks(&snapshot, &window);
+            let is_reshaped = |last: &Snapshot| {
+                diff(last.diff_input(), snapshot.diff_input())
                     .changes
                     .iter()
                     .any(|change| !matches!(change, Change::Altered { .. }))
@@ -280,27 +286,31 @@ impl Opening<'_> {
                 || (is_at_rest && lack.is_none_or(|(_, patience)| since.elapsed() > patience))
             {
                 notes.extend(lack.map(|lack| lack.0).filter(|note| !note.is_empty()));
-                break look;
+                break snapshot;
             }
-            last = Some(look);
-            self.until.pause(AT_REST);
+            last = Some(snapshot);
+            self.until.sleep(AT_REST);
         };
-        *call.caller.last_used.lock() = Some(look.scope.clone());
-        *call.acted_on.lock() = Some(look.scope.clone());
+        *call.caller.last_used.lock() = Some(snapshot.scope.clone());
+        *call.acted_on.lock() = Some(snapshot.scope.clone());
         if let Some(journal) = call.journal {
             let others = self.before.iter().map(|old| old.id).filter(|&id| id != window.id);
-            journal.note_opened(&look.scope, others.collect());
+            journal.note_opened(&snapshot.scope, others.collect());
         }
-        let roots = look.view.scope.clone();
+        let roots = snapshot.view.scope.clone();
         let tree = call.listing(
-            &mut look,
+            &mut snapshot,
             &roots,
             &outline::Options { budget, ..outline::Options::default() },
         )?;
-        let (pid, is_new) = (look.scope.app.pid, self.is_fresh(&window));
-        let own = look.scope.window.as_ref().and_then(|handle| look.view.tree.by_handle(handle));
+        let (pid, is_new) = (snapshot.scope.app.pid, self.is_fresh(&window));
+        let own = snapshot
+            .scope
+            .window
+            .as_ref()
+            .and_then(|handle| snapshot.view.tree.find_handle(handle));
         let name = own
-            .and_then(|id| call.info(&look, id).reference)
+            .and_then(|id| call.info(&snapshot, id).reference)
             .unwrap_or_else(|| format!("pid:{pid}"));
         let mut summary = match is_new {
             true => format!("opened {}", quote_short(what)),
@@ -310,7 +320,7 @@ impl Opening<'_> {
             ),
         };
         summary.extend((!notes.is_empty()).then(|| format!(" ({})", notes.join("; "))));
-        *call.caller.last_read.lock() = Some(call.remember(look));
+        *call.caller.last_read.lock() = Some(call.remember(snapshot));
         Ok(Opened { summary, pid, window: name, tree, is_new })
     }
 }

@@ -10,7 +10,7 @@ use a11y_core::{
 };
 
 use crate::Call;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// What an app's own even border can add to width and height together.
 const BORDER: f64 = 28.0;
@@ -72,18 +72,18 @@ fn fit_evenly(own: Rect<InWindow>, window: &NativeWindow) -> Option<Placement> {
 
 /// The window or pop-up that an element is drawn in.
 pub(crate) fn surface(tree: &Tree, id: NodeId) -> NodeId {
-    tree.lineage(id).find(|&id| tree[id].has(Traits::SURFACE)).unwrap_or(tree.root_of(id))
+    tree.ancestors(id).find(|&id| tree[id].has(Traits::SURFACE)).unwrap_or(tree.root_of(id))
 }
 
 pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
     let opens_popup =
         |role: Role| role.is_menu_item() || matches!(role, Role::Menu | Role::Combobox);
-    tree.lineage(id).skip(1).any(|id| opens_popup(tree[id].role))
+    tree.ancestors(id).skip(1).any(|id| opens_popup(tree[id].role))
 }
 
 /// What is at the edge of its table, list or page shows only in part.
 fn holders(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
-    tree.lineage(id).skip(1).filter(|&id| {
+    tree.ancestors(id).skip(1).filter(|&id| {
         let is_list = tree[id].role == Role::Listbox && !is_in_menu(tree, id);
         is_list
             || tree[id].size.is_some()
@@ -117,33 +117,33 @@ impl Call<'_> {
         self.engine.backends.windows.windows(&self.deadline)
     }
 
-    pub(crate) fn native_of(&self, look: &Look, id: NodeId) -> Result<NativeWindow> {
-        if let Some(native) = &look.window_of(id).native {
+    pub(crate) fn native_of(&self, snapshot: &Snapshot, id: NodeId) -> Result<NativeWindow> {
+        if let Some(native) = &snapshot.window_of(id).native {
             return Ok(native.clone());
         }
         self.natives()?;
-        Err(unpaired(&self.brief(look, look.view.tree.root_of(id))))
+        Err(unpaired(&self.brief(snapshot, snapshot.view.tree.root_of(id))))
     }
 
     /// Reads all that [`Self::place`] needs for these elements, in one request.
-    pub(crate) fn load_places(&self, look: &mut Look, ids: &[NodeId]) -> Result<()> {
-        let tree = &mut look.view.tree;
+    pub(crate) fn load_places(&self, snapshot: &mut Snapshot, ids: &[NodeId]) -> Result<()> {
+        let tree = &mut snapshot.view.tree;
         let needed = ids.iter().flat_map(|&id| holders(tree, id).chain([id, surface(tree, id)]));
         tree.load(needed.collect::<Vec<_>>(), Fields::BOUNDS, self)
     }
 
     pub(crate) fn place(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         id: NodeId,
         natives: &[NativeWindow],
     ) -> Result<Placed> {
-        let own = self.native_of(look, id)?;
+        let own = self.native_of(snapshot, id)?;
         if own.content.is_empty() {
             self.stack()?;
         }
-        self.load_places(look, &[id])?;
-        let (tree, brief) = (&look.view.tree, || self.brief(look, id));
+        self.load_places(snapshot, &[id])?;
+        let (tree, brief) = (&snapshot.view.tree, || self.brief(snapshot, id));
         let surface = surface(tree, id);
         let is_popup = tree.parent(surface).is_some();
         let mut popups =
@@ -155,7 +155,7 @@ impl Call<'_> {
         };
         let out_of_view = || {
             Error::new(Code::Occluded, format!("{} is scrolled out of view", brief()))
-                .next("scroll to it first")
+                .with_hint("scroll to it first")
         };
         if tree[id].is(States::OFFSCREEN) {
             return Err(out_of_view());
@@ -164,7 +164,7 @@ impl Call<'_> {
         let is_unsure = in_menu
             && !tree[id].has(Traits::WEB)
             && tree[id].role != Role::Textbox
-            && !self.engine.backends.windows.vouches_for_popups();
+            && !self.engine.backends.windows.tracks_popups();
         let (Some((window, placement)), Some(whole), false) = (placed, tree[id].bounds, is_unsure)
         else {
             return Err(unplaced(&brief()));
@@ -180,7 +180,7 @@ impl Call<'_> {
 
 pub(crate) fn unplaced(element: &str) -> Error {
     let message = format!("the app does not say for certain where {element} is");
-    Error::new(Code::Unsupported, message).next("use keys")
+    Error::new(Code::Unsupported, message).with_hint("use keys")
 }
 
 pub(crate) fn unpaired(window: &str) -> Error {
@@ -188,5 +188,5 @@ pub(crate) fn unpaired(window: &str) -> Error {
         "this needs its place on the screen, and {window} cannot be told for certain among the display's windows"
     );
     Error::new(Code::Unsupported, message)
-        .next("use element actions or keys; with two like windows, resize one")
+        .with_hint("use element actions or keys; with two like windows, resize one")
 }

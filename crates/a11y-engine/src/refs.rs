@@ -10,9 +10,9 @@ use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role};
 use foldhash::HashMap;
 
 use crate::Call;
-use crate::look::Look;
-use crate::numbers::{Numbers, Series};
+use crate::numbers::{IdAllocator, Series};
 use crate::scope::Scope;
+use crate::snapshot::Snapshot;
 use crate::target::Ref;
 
 /// Past this many, the half that was used longest ago goes stale.
@@ -36,7 +36,7 @@ pub(crate) struct Refs {
     entries: HashMap<Ref, Entry>,
     /// The ref that each handle stands for now.
     bound: HashMap<Handle, Ref>,
-    numbers: Arc<Numbers>,
+    numbers: Arc<IdAllocator>,
     clock: u64,
 }
 
@@ -48,18 +48,18 @@ impl Entry {
         Self { scope, handle, role, name, identity: None, sole: false, item: None, used: 0 }
     }
 
-    fn see(&mut self, look: &Look, id: NodeId) {
-        let tree = &look.view.tree;
+    fn see(&mut self, snapshot: &Snapshot, id: NodeId) {
+        let tree = &snapshot.view.tree;
         self.handle = tree[id].handle.clone();
-        self.identity = tree.parent(id).map(|_| look.identities[id].clone());
-        self.sole = look.is_sole(id);
-        self.item = (tree.lineage(id))
+        self.identity = tree.parent(id).map(|_| snapshot.identities[id].clone());
+        self.sole = snapshot.is_sole(id);
+        self.item = (tree.ancestors(id))
             .find_map(|row| Some((tree[tree.parent(row)?].handle.clone(), tree[row].position?)));
     }
 }
 
 impl Refs {
-    pub(crate) fn new(numbers: Arc<Numbers>) -> Self {
+    pub(crate) fn new(numbers: Arc<IdAllocator>) -> Self {
         Self { entries: HashMap::default(), bound: HashMap::default(), numbers, clock: 0 }
     }
 
@@ -68,8 +68,8 @@ impl Refs {
             .unwrap_or_else(|| self.add(Entry::new(app, &window.handle, window), true))
     }
 
-    pub(crate) fn of_element(&mut self, look: &Look, id: NodeId) -> Ref {
-        let tree = &look.view.tree;
+    pub(crate) fn of_element(&mut self, snapshot: &Snapshot, id: NodeId) -> Ref {
+        let tree = &snapshot.view.tree;
         let window = &tree[tree.root_of(id)].handle;
         let known = self.existing(&tree[id].handle);
         // An element can move to another window, and a window that is shown again can be a new object.
@@ -78,17 +78,17 @@ impl Refs {
             entry.is_some_and(|entry| entry.scope.window.as_ref() == Some(window))
         };
         known.filter(is_there).unwrap_or_else(|| {
-            let mut entry = Entry::new(&look.scope.app, window, &tree[id]);
-            entry.see(look, id);
+            let mut entry = Entry::new(&snapshot.scope.app, window, &tree[id]);
+            entry.see(snapshot, id);
             self.add(entry, tree.parent(id).is_none())
         })
     }
 
     /// The ref of an element of an earlier look, unless it has passed to another since.
-    pub(crate) fn last_ref_of(&self, look: &Look, id: NodeId) -> Option<Ref> {
-        let reference = self.bound.get(&look.view.tree[id].handle)?;
+    pub(crate) fn last_ref_of(&self, snapshot: &Snapshot, id: NodeId) -> Option<Ref> {
+        let reference = self.bound.get(&snapshot.view.tree[id].handle)?;
         let identity = self.entries.get(reference)?.identity.as_ref();
-        identity.is_none_or(|now| look.identities[id].is_still(now)).then_some(*reference)
+        identity.is_none_or(|now| snapshot.identities[id].is_still(now)).then_some(*reference)
     }
 
     fn existing(&mut self, handle: &Handle) -> Option<Ref> {
@@ -133,12 +133,12 @@ impl Refs {
     pub(crate) fn resolve(
         &self,
         reference: Ref,
-        look: &Look,
+        snapshot: &Snapshot,
     ) -> Result<NodeId, (Error, Vec<NodeId>)> {
         let (entry, tree) =
-            (self.entry(reference).map_err(|error| (error, Vec::new()))?, &look.view.tree);
+            (self.entry(reference).map_err(|error| (error, Vec::new()))?, &snapshot.view.tree);
         let still_bound = self.bound.get(&entry.handle) == Some(&reference);
-        let found = tree.by_handle(&entry.handle);
+        let found = tree.find_handle(&entry.handle);
         found.filter(|_| still_bound).ok_or_else(|| {
             let fate =
                 if found.is_some() { "now shows something else" } else { "is gone or hidden" };
@@ -152,14 +152,14 @@ impl Refs {
                 format!("{reference} was {}{name}, which {fate}", entry.role),
             );
             let is_like = |&id: &NodeId| tree[id].role == entry.role && tree[id].name == entry.name;
-            (error, look.view.in_scope().filter(is_like).take(3).collect())
+            (error, snapshot.view.in_scope().filter(is_like).take(3).collect())
         })
     }
 
     /// Brings the refs of the windows in `look` up to date. Returns those that have lost their
     /// element and have one possible heir, and whether the old handle may still be alive.
-    fn refresh(&mut self, look: &Look) -> Vec<(Ref, NodeId, Option<Handle>)> {
-        let tree = &look.view.tree;
+    fn refresh(&mut self, snapshot: &Snapshot) -> Vec<(Ref, NodeId, Option<Handle>)> {
+        let tree = &snapshot.view.tree;
         let windows: Vec<_> = tree.roots().map(|root| &tree[root].handle).collect();
         let in_look =
             |entry: &Entry| entry.scope.window.as_ref().is_some_and(|w| windows.contains(&w));
@@ -174,8 +174,8 @@ impl Refs {
             let is_bound = self.bound.get(&entry.handle) == Some(&reference);
             let found = ids.get(&entry.handle).copied().filter(|_| is_bound);
             match found.zip(entry.identity.as_ref()) {
-                Some((id, identity)) if identity.is_still(&look.identities[id]) => {
-                    entry.see(look, id)
+                Some((id, identity)) if identity.is_still(&snapshot.identities[id]) => {
+                    entry.see(snapshot, id)
                 }
                 Some(_) => {
                     self.bound.remove(&entry.handle);
@@ -190,41 +190,42 @@ impl Refs {
             return Vec::new();
         }
         let mut by_place = HashMap::<u64, Vec<NodeId>>::default();
-        tree.ids().for_each(|id| by_place.entry(look.identities[id].place()).or_default().push(id));
+        tree.ids()
+            .for_each(|id| by_place.entry(snapshot.identities[id].place()).or_default().push(id));
         orphans.sort_by_key(|(reference, _)| std::cmp::Reverse(reference.number));
         let with_heir = |(reference, handle)| {
             let identity = self.entries.get(&reference)?.identity.as_ref()?;
             let alike = by_place.get(&identity.place())?.iter();
-            let mut heirs = alike.filter(|&&id| identity.is_rebuilt_as(&look.identities[id]));
+            let mut heirs = alike.filter(|&&id| identity.is_rebuilt_as(&snapshot.identities[id]));
             let (&heir, None) = (heirs.next()?, heirs.next()) else { return None };
             (!self.bound.contains_key(&tree[heir].handle)).then_some((reference, heir, handle))
         };
         orphans.into_iter().filter_map(with_heir).collect()
     }
 
-    fn inherit(&mut self, reference: Ref, look: &Look, heir: NodeId) {
-        let handle = &look.view.tree[heir].handle;
+    fn inherit(&mut self, reference: Ref, snapshot: &Snapshot, heir: NodeId) {
+        let handle = &snapshot.view.tree[heir].handle;
         let Some(entry) = self.entries.get_mut(&reference) else { return };
         if !self.bound.contains_key(handle) {
             if self.bound.get(&entry.handle) == Some(&reference) {
                 self.bound.remove(&entry.handle);
             }
-            entry.see(look, heir);
+            entry.see(snapshot, heir);
             self.bound.insert(handle.clone(), reference);
         }
     }
 }
 
 impl Call<'_> {
-    pub(crate) fn rebind_refs(&self, look: &Look) -> Result<()> {
-        let orphans = self.engine.refs.lock().refresh(look);
+    pub(crate) fn rebind_refs(&self, snapshot: &Snapshot) -> Result<()> {
+        let orphans = self.engine.refs.lock().refresh(snapshot);
         // An element that is only hidden, as on another page of a wizard, has no heir.
         let unseen: Vec<_> = orphans.iter().filter_map(|(_, _, handle)| handle.as_ref()).collect();
         let mut alive = self.accessibility().exist(&unseen, &self.deadline)?.into_iter();
         let mut refs = self.engine.refs.lock();
         for (reference, heir, handle) in &orphans {
             if handle.is_none() || alive.next() == Some(false) {
-                refs.inherit(*reference, look, *heir);
+                refs.inherit(*reference, snapshot, *heir);
             }
         }
         Ok(())

@@ -1,11 +1,11 @@
 //! An element as replies give it.
 
-use a11y_core::outline::Naming;
+use a11y_core::outline::RefNamer;
 use a11y_core::{InWindow, NodeId, Rect, Role};
 use serde::Serialize;
 
 use crate::Call;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// A rectangle, from the top left of the element's window, inside the window manager's border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,24 +62,24 @@ impl ElementInfo {
 
 impl Call<'_> {
     /// An element out of its tree.
-    pub(crate) fn info(&self, look: &Look, id: NodeId) -> ElementInfo {
-        let reference = Some(self.namer(look).reference(id));
-        let bounds = look.view.tree[id].bounds.map(Bounds::of);
-        ElementInfo { reference, bounds, ..self.info_in_tree(look, id, 0, false) }
+    pub(crate) fn info(&self, snapshot: &Snapshot, id: NodeId) -> ElementInfo {
+        let reference = Some(self.namer(snapshot).reference(id));
+        let bounds = snapshot.view.tree[id].bounds.map(Bounds::of);
+        ElementInfo { reference, bounds, ..self.info_in_tree(snapshot, id, 0, false) }
     }
 
     pub(crate) fn info_in_tree(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         id: NodeId,
         depth: usize,
         bounds: bool,
     ) -> ElementInfo {
-        let (tree, element) = (&look.view.tree, &look.view.tree[id]);
+        let (tree, element) = (&snapshot.view.tree, &snapshot.view.tree[id]);
         let is_bare =
             element.role == Role::Text || element.role.is_cell() || tree.is_header_row(id);
         ElementInfo {
-            reference: (!is_bare).then(|| self.namer(look).reference(id)),
+            reference: (!is_bare).then(|| self.namer(snapshot).reference(id)),
             role: element.role.as_str(),
             name: element.name.clone(),
             value: element.value.clone(),

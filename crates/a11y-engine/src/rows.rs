@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Extra, Items};
+use a11y_core::backend::{FetchOptions, Items};
 use a11y_core::range::{Span, column_name};
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, Traits, View};
 
@@ -25,7 +25,7 @@ pub(crate) fn uncounted(table: &str) -> Error {
         Code::Unsupported,
         format!("the app does not say which rows of {table} are in view, or how many it has"),
     )
-    .next("scroll it by pages, or with to")
+    .with_hint("scroll it by pages, or with to")
 }
 
 /// What a scan did not come to.
@@ -49,14 +49,17 @@ impl Scanned {
 
 impl Call<'_> {
     /// A table with only the cells of `span`.
-    pub(crate) fn glance_at(&self, table: &Element, span: &Span) -> Result<View> {
+    pub(crate) fn read_cells_of(&self, table: &Element, span: &Span) -> Result<View> {
         let items = Items {
             of: table.handle.clone(),
             rows: span.rows.clone(),
             columns: span.columns.clone(),
             alone: true,
         };
-        self.glance_with(table, &Extra { items: vec![items], ..Extra::default() })
+        self.read_subtree_with(
+            table,
+            &FetchOptions { items: vec![items], ..FetchOptions::default() },
+        )
     }
 
     /// Gives each part to `visit` in turn, for as long as that asks for more and there is time.
@@ -71,9 +74,9 @@ impl Call<'_> {
         let Span { rows, mut columns } =
             within.cloned().unwrap_or(Span { rows: 0..all, columns: None });
         let mut scanned = Scanned { rows_left: rows.start..rows.end.min(all), columns_left: None };
-        while !scanned.rows_left.is_empty() && !until.is_over() {
+        while !scanned.rows_left.is_empty() && !until.is_expired() {
             let Range { start, end } = scanned.rows_left;
-            let mut view = self.glance_at(
+            let mut view = self.read_cells_of(
                 table,
                 &Span { rows: start..end.min(start + AT_ONCE), columns: columns.clone() },
             )?;

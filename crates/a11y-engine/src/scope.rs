@@ -5,10 +5,10 @@ use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Handle, Result};
 
 use crate::target::{Ref, WindowName};
-use crate::windows::{Survey, Window, mention};
-use crate::{Call, Place, Target};
+use crate::windows::{DesktopState, Window, app_label};
+use crate::{Call, Target, TargetSpec};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
@@ -22,17 +22,19 @@ impl Scope {
         Self { app: app.clone(), window: None }
     }
 
-    pub(crate) fn require_running(&self, survey: &Survey) -> Result<()> {
+    pub(crate) fn require_running(&self, survey: &DesktopState) -> Result<()> {
         if survey.is_running(&self.app) {
             return Ok(());
         }
-        let message = format!("{} has exited", mention(&self.app));
-        Err(Error::new(Code::Stale, message).seeing(choices(survey)).next("name a window"))
+        let message = format!("{} has exited", app_label(&self.app));
+        Err(Error::new(Code::Stale, message)
+            .with_details(choices(survey))
+            .with_hint("name a window"))
     }
 }
 
 impl Call<'_> {
-    pub(crate) fn scope(&self, place: &Place, survey: &Survey) -> Result<Scope> {
+    pub(crate) fn scope(&self, place: &TargetSpec, survey: &DesktopState) -> Result<Scope> {
         let named = place.window.as_deref().map(|name| self.named(name, survey));
         let scope = match (&place.target, named) {
             (Some(Target::Ref(reference)), named) => {
@@ -41,7 +43,7 @@ impl Call<'_> {
                 if let Some(Ok(named)) = named
                     && named.app.id != own.app.id
                 {
-                    let (own, named) = (mention(&own.app), mention(&named.app));
+                    let (own, named) = (app_label(&own.app), app_label(&named.app));
                     return Err(Error::invalid(format!(
                         "{reference} is in {own}, but window is {named}"
                     )));
@@ -61,32 +63,33 @@ impl Call<'_> {
                 "{reference} is from an earlier command, and with no daemon refs end with theirs"
             );
             return Err(Error::new(Code::Stale, message)
-                .next("use the role and name as a selector, with -w for the window"));
+                .with_hint("use the role and name as a selector, with -w for the window"));
         }
         if self.engine.frames.lock().line(reference).is_some() {
             return Err(Error::invalid(format!(
                 "{reference} is text that was read from pixels, and no element"
             ))
-            .next("click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target"));
+            .with_hint("click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target"));
         }
         self.engine.refs.lock().scope(reference)
     }
 
     /// A call that names no window leaves the caller's last one as it was.
-    pub(crate) fn note_used(&self, place: &Place, scope: &Scope) {
+    pub(crate) fn note_used(&self, place: &TargetSpec, scope: &Scope) {
         if place.window.is_some() || matches!(place.target, Some(Target::Ref(_))) {
             *self.caller.last_used.lock() = Some(scope.clone());
         }
     }
 
-    fn last_used(&self, survey: &Survey) -> Result<Scope> {
+    fn last_used(&self, survey: &DesktopState) -> Result<Scope> {
         let last = self.caller.last_used.lock().as_ref().map(|last| Scope::whole(&last.app));
         last.ok_or_else(|| {
-            Error::invalid("window is needed, as no app has been used yet").seeing(choices(survey))
+            Error::invalid("window is needed, as no app has been used yet")
+                .with_details(choices(survey))
         })
     }
 
-    fn named(&self, name: &str, survey: &Survey) -> Result<Scope> {
+    fn named(&self, name: &str, survey: &DesktopState) -> Result<Scope> {
         let mut shown = quote_short(name);
         let found = match WindowName::parse(name)? {
             WindowName::Ref(reference) => return self.scope_of(reference),
@@ -101,15 +104,15 @@ impl Call<'_> {
         match &found[..] {
             [(only, _)] => Ok(only.clone()),
             [] => Err(Error::new(Code::NotFound, format!("no app or window matches {shown}"))
-                .seeing(choices(survey))
-                .next("name one that is listed, or start the app")),
+                .with_details(choices(survey))
+                .with_hint("name one that is listed, or start the app")),
             several => {
                 let message = format!("{} apps or windows match {shown}", several.len());
                 let lines =
-                    several.iter().take(MOST_LISTED).map(|(_, line)| format!("match: {line}"));
+                    several.iter().take(MAX_LISTED).map(|(_, line)| format!("match: {line}"));
                 Err(Error::new(Code::Ambiguous, message)
-                    .seeing(lines)
-                    .next("give window as a ref or pid:N"))
+                    .with_details(lines)
+                    .with_hint("give window as a ref or pid:N"))
             }
         }
     }
@@ -117,14 +120,14 @@ impl Call<'_> {
     pub(crate) fn shell_surfaces(
         &self,
         kind: Shell,
-        survey: &Survey,
+        survey: &DesktopState,
     ) -> Result<Vec<(Scope, String)>> {
         let own = self
             .accessibility()
             .shell(&self.deadline)
             .into_iter()
             .filter(|app| app.shell == Some(kind));
-        let mut found: Vec<_> = own.map(|app| (Scope::whole(&app), mention(&app))).collect();
+        let mut found: Vec<_> = own.map(|app| (Scope::whole(&app), app_label(&app))).collect();
         // With no tray of its own, the icons are in a panel.
         let has_own = !found.is_empty()
             || survey.natives.iter().flatten().any(|native| native.shell == Some(kind));
@@ -146,7 +149,7 @@ impl Call<'_> {
                 Code::NotFound,
                 format!("the desktop shows no {}", kind.as_str()),
             )
-            .next("call apps"));
+            .with_hint("call apps"));
         }
         Ok(found)
     }
@@ -154,7 +157,7 @@ impl Call<'_> {
     /// The apps that pass `test`. Helper processes with no window count only if there is no other.
     pub(crate) fn showing(
         &self,
-        survey: &Survey,
+        survey: &DesktopState,
         test: impl Fn(&App) -> bool,
     ) -> Vec<(Scope, String)> {
         let mut apps: Vec<_> = survey.apps.iter().filter(|app| test(app)).collect();
@@ -165,7 +168,7 @@ impl Call<'_> {
         apps.into_iter().map(|app| (Scope::whole(app), describe(app, survey))).collect()
     }
 
-    fn by_name(&self, name: &str, survey: &Survey) -> Result<Vec<(Scope, String)>> {
+    fn by_name(&self, name: &str, survey: &DesktopState) -> Result<Vec<(Scope, String)>> {
         let exact = self.showing(survey, |app| app.name.to_lowercase() == name);
         if !exact.is_empty() {
             return Ok(exact);
@@ -219,7 +222,7 @@ impl Call<'_> {
     pub(crate) fn titled(
         &self,
         app: &App,
-        survey: &Survey,
+        survey: &DesktopState,
         test: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Window>> {
         let has_match = survey.natives_of(app).any(|native| !native.popup && test(&native.title));
@@ -242,23 +245,23 @@ impl Call<'_> {
             !windows.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle))
         };
         let scope = |(app, window): &(&App, Window)| {
-            let line = format!("{} {}", self.window_line(app, &window.element), mention(app));
+            let line = format!("{} {}", self.window_line(app, &window.element), app_label(app));
             (Scope { app: (*app).clone(), window: Some(window.element.handle.clone()) }, line)
         };
         windows.iter().filter(is_outermost).map(scope).collect()
     }
 }
 
-pub(crate) fn describe(app: &App, survey: &Survey) -> String {
+pub(crate) fn describe(app: &App, survey: &DesktopState) -> String {
     let titles =
         survey.natives_of(app).filter(|native| !native.popup && !survey.is_denied(native)).take(5);
     let titles: String = titles.map(|native| format!(" {}", quote_short(&native.title))).collect();
     format!("{} pid:{}{titles}", word(&app.name), app.pid)
 }
 
-fn choices(survey: &Survey) -> Vec<String> {
+fn choices(survey: &DesktopState) -> Vec<String> {
     let mut apps: Vec<_> = survey.apps.iter().collect();
     apps.sort_by_key(|app| survey.natives_of(app).next().is_none());
-    let lines = apps.iter().take(MOST_LISTED).map(|app| format!("app: {}", describe(app, survey)));
+    let lines = apps.iter().take(MAX_LISTED).map(|app| format!("app: {}", describe(app, survey)));
     lines.chain(apps.is_empty().then(|| "no app is running".to_owned())).collect()
 }

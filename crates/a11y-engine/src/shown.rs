@@ -4,15 +4,15 @@ use std::hash::BuildHasher;
 use std::time::Instant;
 
 use a11y_core::context::{Clue, Relation, context};
-use a11y_core::outline::{Style, is_one_line};
+use a11y_core::outline::{Style, is_inline_row};
 use a11y_core::text::{clip, quote_short};
 use a11y_core::{Code, Error, Handle, NodeId, Result, Role, Tree};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use crate::Call;
-use crate::look::Look;
 use crate::refs::MAX_REFS;
+use crate::snapshot::Snapshot;
 use crate::target::Ref;
 
 /// Characters of a text that are kept to say what it was.
@@ -70,7 +70,7 @@ impl RowSeen {
     const NEIGHBOURS: usize = 2;
 
     fn of(tree: &Tree, id: NodeId) -> Option<Self> {
-        let row = tree.lineage(id).find(|&outer| tree[outer].role == Role::Row)?;
+        let row = tree.ancestors(id).find(|&outer| tree[outer].role == Role::Row)?;
         let texts = |row: NodeId| {
             let cells = tree.descendants(row).filter(|&part| !tree[part].role.is_control());
             cells.fold(0, |all, part| {
@@ -82,7 +82,7 @@ impl RowSeen {
         let later =
             std::iter::successors(Some(row), |&at| Some(tree.subtree(at).end).filter(is_beside));
         let earlier = std::iter::successors(Some(row), |&at| {
-            tree.lineage(at.checked_sub(1)?).find(is_beside)
+            tree.ancestors(at.checked_sub(1)?).find(is_beside)
         });
         let near =
             later.skip(1).take(Self::NEIGHBOURS).chain(earlier.skip(1).take(Self::NEIGHBOURS));
@@ -207,27 +207,27 @@ impl Call<'_> {
     pub(crate) fn note_shown(&self, tree: &Tree, ids: impl IntoIterator<Item = NodeId>) {
         let mut shown = self.caller.shown.lock();
         for id in ids {
-            let parts = if is_one_line(tree, id) { tree.subtree(id) } else { id..id + 1 };
+            let parts = if is_inline_row(tree, id) { tree.subtree(id) } else { id..id + 1 };
             parts.for_each(|part| shown.note_line(tree, part));
         }
     }
 
     /// Fails if the ref's element now stands for something else than the caller saw. The error shows
     /// what it stands for now, so a repeat passes.
-    pub(crate) fn check_as_shown(&self, reference: Option<Ref>, look: &Look) -> Result<()> {
+    pub(crate) fn check_as_shown(&self, reference: Option<Ref>, snapshot: &Snapshot) -> Result<()> {
         let Some(reference) = reference else { return Ok(()) };
-        let Ok(id) = self.engine.refs.lock().resolve(reference, look) else { return Ok(()) };
-        let tree = &look.view.tree;
+        let Ok(id) = self.engine.refs.lock().resolve(reference, snapshot) else { return Ok(()) };
+        let tree = &snapshot.view.tree;
         let differences = self.caller.shown.lock().differences(reference, tree, id);
         self.caller.shown.lock().note_context(reference, tree, id);
         if differences.is_empty() {
             return Ok(());
         }
-        let now = format!("now: {}", self.line(look, id, Style::default()));
+        let now = format!("now: {}", self.line(snapshot, id, Style::default()));
         let message =
             format!("{reference} has changed since you saw it: {}", differences.join("; "));
         Err(Error::new(Code::Stale, message)
-            .seeing([now])
-            .next("nothing was sent; repeat the call if this is still the one that you mean"))
+            .with_details([now])
+            .with_hint("nothing was sent; repeat the call if this is still the one that you mean"))
     }
 }

@@ -8,7 +8,7 @@ use a11y_core::selector::Selector;
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, whole_numbers};
 
-use crate::{Described, FrameId};
+use crate::{FrameId, WindowDescription};
 
 /// The number of an id such as `e7`, or `[e7]` as a reply prints it.
 pub(crate) fn numbered(text: &str, letter: char) -> Option<u64> {
@@ -75,7 +75,7 @@ pub(crate) enum WindowName {
     Ref(Ref),
     Pid(u32),
     Shell(Shell),
-    Described(Described),
+    Described(WindowDescription),
     /// Part of an app's name or of a title, in lower case.
     Words(String),
 }
@@ -85,7 +85,7 @@ impl WindowName {
         let words = name.to_lowercase();
         if let Some(reference) = Ref::parse(name) {
             Ok(Self::Ref(reference))
-        } else if let Some(described) = Described::parse(name) {
+        } else if let Some(described) = WindowDescription::parse(name) {
             described.map(Self::Described)
         } else if let Some(pid) = name.strip_prefix("pid:").or(name.strip_prefix("pid=")) {
             let wrong = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
@@ -95,7 +95,7 @@ impl WindowName {
                 Shell::ALL.into_iter().find(|known| known.as_str() == kind.trim_end_matches('s'));
             known.map(Self::Shell).ok_or_else(|| {
                 Error::invalid(format!("{} is no shell surface", quote_short(kind)))
-                    .next(format!("use one of: {}", Shell::ALL.map(Shell::as_str).join(", ")))
+                    .with_hint(format!("use one of: {}", Shell::ALL.map(Shell::as_str).join(", ")))
             })
         } else {
             Ok(Self::Words(words))
@@ -113,14 +113,14 @@ pub struct Pixel {
 
 /// The `target` and `window` of a call.
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub struct TargetSpec {
     pub target: Option<Target>,
     pub window: Option<String>,
     /// Only the pointer's actions take one.
     pub pixel: Option<Pixel>,
 }
 
-impl Place {
+impl TargetSpec {
     /// Models often send an empty string for an argument that they mean to leave out.
     pub fn new(target: Option<&str>, window: Option<&str>) -> Result<Self> {
         let given = |text: &&str| !text.trim().is_empty();

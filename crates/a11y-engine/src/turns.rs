@@ -4,15 +4,15 @@
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::{App, Peers, Resource, Stamp};
+use a11y_core::backend::{App, Peers, Resource, Timestamp};
 use a11y_core::{Code, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
-use crate::windows::mention;
+use crate::windows::app_label;
 use crate::{Call, Caller};
 
 #[derive(Default)]
-pub(crate) struct Turns {
+pub(crate) struct Leases {
     queue: Mutex<Queue>,
     moved: Condvar,
 }
@@ -24,8 +24,8 @@ struct Queue {
     last_ticket: u64,
 }
 
-pub(crate) struct Turn<'a> {
-    turns: &'a Turns,
+pub(crate) struct Lease<'a> {
+    turns: &'a Leases,
     ticket: u64,
     lease: Option<Box<dyn Send>>,
     /// Those to be told that the keyboard and pointer were given back in good order.
@@ -33,17 +33,17 @@ pub(crate) struct Turn<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn take_app(&self, app: &App, patience: Duration) -> Result<Turn<'a>> {
-        self.take(Resource::App(app.pid), &format!("is acting in {}", mention(app)), patience)
+    pub(crate) fn take_app(&self, app: &App, patience: Duration) -> Result<Lease<'a>> {
+        self.take(Resource::App(app.pid), &format!("is acting in {}", app_label(app)), patience)
     }
 
-    pub(crate) fn take_real_input(&self, patience: Duration) -> Result<Turn<'a>> {
+    pub(crate) fn take_real_input(&self, patience: Duration) -> Result<Lease<'a>> {
         let mut turn =
             self.take(Resource::RealInput, "has the keyboard and the pointer", patience)?;
         turn.peers = self.engine.backends.peers.as_deref();
         let mut taken = SystemTime::UNIX_EPOCH;
         if let Some(peers) = turn.peers {
-            peers.stamp(Stamp::InputTaken, &mut |time| {
+            peers.update_timestamp(Timestamp::InputTaken, &mut |time| {
                 taken = std::mem::replace(time, SystemTime::now())
             });
         }
@@ -53,21 +53,21 @@ impl<'a> Call<'a> {
         Ok(turn)
     }
 
-    pub(crate) fn take_clipboard(&self, patience: Duration) -> Result<Turn<'a>> {
+    pub(crate) fn take_clipboard(&self, patience: Duration) -> Result<Lease<'a>> {
         self.take(Resource::Clipboard, "has the clipboard", patience)
     }
 
     /// Waits for other callers as long as `patience`, and for this one's own calls until the deadline.
-    fn take(&self, resource: Resource, doing: &str, patience: Duration) -> Result<Turn<'a>> {
+    fn take(&self, resource: Resource, doing: &str, patience: Duration) -> Result<Lease<'a>> {
         let (turns, until) = (&self.engine.turns, self.deadline.within(patience));
         let leased = || match self.deadline.check() {
             Ok(()) => Error::new(Code::Leased, format!("another caller {doing}")),
             Err(error) => {
                 let message = format!("{} while another action was under way", error.message());
-                error.reworded(message)
+                error.with_message(message)
             }
         };
-        let mut turn = Turn { turns, ticket: 0, lease: None, peers: None };
+        let mut turn = Lease { turns, ticket: 0, lease: None, peers: None };
         // After `turn`, so that it is unlocked before that is dropped.
         let mut queue = turns.queue.lock();
         queue.last_ticket += 1;
@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
             && *first != turn.ticket
         {
             let limit = if holder.is(self.caller) { &self.deadline } else { &until };
-            if limit.is_over() {
+            if limit.is_expired() {
                 return Err(leased());
             }
             turns.moved.wait_for(&mut queue, limit.slice());
@@ -90,10 +90,12 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Lease<'_> {
     fn drop(&mut self) {
         if let Some(peers) = self.peers {
-            peers.stamp(Stamp::InputTaken, &mut |time| *time = SystemTime::UNIX_EPOCH);
+            peers.update_timestamp(Timestamp::InputTaken, &mut |time| {
+                *time = SystemTime::UNIX_EPOCH
+            });
         }
         self.lease = None;
         self.turns.queue.lock().places.retain(|place| place.0 != self.ticket);

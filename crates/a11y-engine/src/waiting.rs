@@ -3,14 +3,14 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Extra, Items, Source, Watch};
+use a11y_core::backend::{FetchOptions, Items, Source, Watch};
 use a11y_core::{AppId, Code, Deadline, Result, States};
 
-use crate::look::{Breadth, Look, require_window};
 use crate::scope::Scope;
-use crate::turns::Turn;
+use crate::snapshot::{Breadth, Snapshot, require_window};
+use crate::turns::Lease;
 use crate::windows::has_tree;
-use crate::{Call, Place, Target};
+use crate::{Call, Target, TargetSpec};
 
 /// The gap that ends a burst of events, and the longest that a burst may put off a read.
 const LULL: Duration = Duration::from_millis(3);
@@ -30,12 +30,12 @@ const UNREPORTED: States = States::OFFSCREEN
     .union(States::SELECTABLE)
     .union(States::MODAL);
 
-pub(crate) struct Waiter {
+pub(crate) struct EventWaiter {
     watch: Option<Box<dyn Watch>>,
     pub(crate) poll: Duration,
 }
 
-impl Waiter {
+impl EventWaiter {
     /// Without events it only polls, so a failure to get them is no failure of the call.
     pub(crate) fn new(call: &Call, app: Option<AppId>) -> Self {
         let watch = |app| call.accessibility().watch(app, &call.deadline).ok();
@@ -45,12 +45,12 @@ impl Waiter {
     /// Whether the app said anything since the last call, or says so before `until`.
     pub(crate) fn heard(&mut self, until: &Deadline) -> bool {
         let Some(watch) = &mut self.watch else {
-            until.pause(until.left());
+            until.sleep(until.remaining());
             return false;
         };
         let heard = watch.wait(until);
         let burst = Deadline::after(LONGEST_BURST);
-        while heard && !burst.is_over() && watch.wait(&burst.within(LULL)) {}
+        while heard && !burst.is_expired() && watch.wait(&burst.within(LULL)) {}
         heard
     }
 
@@ -76,7 +76,7 @@ impl Waiter {
 
 /// What to read on each try.
 pub(crate) struct Search<'p> {
-    pub(crate) place: &'p Place,
+    pub(crate) place: &'p TargetSpec,
     pub(crate) timeout: Duration,
     pub(crate) breadth: Breadth,
     pub(crate) hidden: bool,
@@ -85,15 +85,15 @@ pub(crate) struct Search<'p> {
 }
 
 impl<'p> Search<'p> {
-    pub(crate) fn new(place: &'p Place, timeout: Duration) -> Self {
+    pub(crate) fn new(place: &'p TargetSpec, timeout: Duration) -> Self {
         Self { place, timeout, breadth: Breadth::Scope, hidden: false, pinned: None }
     }
 }
 
 pub(crate) struct Found<'a, T> {
-    pub(crate) look: Look,
+    pub(crate) snapshot: Snapshot,
     pub(crate) value: T,
-    pub(crate) turn: Option<Turn<'a>>,
+    pub(crate) turn: Option<Lease<'a>>,
 }
 
 impl<'a> Call<'a> {
@@ -101,13 +101,13 @@ impl<'a> Call<'a> {
     pub(crate) fn search<T>(
         &self,
         search: &Search,
-        mut judge: impl FnMut(&mut Look) -> Result<T>,
+        mut judge: impl FnMut(&mut Snapshot) -> Result<T>,
     ) -> Result<Found<'a, T>> {
         self.retry(search.timeout, |app| {
-            let (mut look, turn) = self.look_at(search, app)?;
-            require_window(&look)?;
-            self.note_used(search.place, &look.scope);
-            Ok(Found { value: judge(&mut look)?, look, turn })
+            let (mut snapshot, turn) = self.look_at(search, app)?;
+            require_window(&snapshot)?;
+            self.note_used(search.place, &snapshot.scope);
+            Ok(Found { value: judge(&mut snapshot)?, snapshot, turn })
         })
     }
 
@@ -116,7 +116,7 @@ impl<'a> Call<'a> {
         &self,
         search: &Search,
         app: &mut Option<AppId>,
-    ) -> Result<(Look, Option<Turn<'a>>)> {
+    ) -> Result<(Snapshot, Option<Lease<'a>>)> {
         let mut survey = self.survey()?;
         let scope = search.pinned.clone().map_or_else(|| self.scope(search.place, &survey), Ok)?;
         scope.require_running(&survey)?;
@@ -142,12 +142,13 @@ impl<'a> Call<'a> {
             .into_iter()
             .map(|(of, row)| Items { of, rows: row..row + 1, columns: None, alone: false })
             .collect();
-        let is_fresh = match &search.place.target {
+        let bypass_cache = match &search.place.target {
             Some(Target::Selector(selector)) => selector.states().intersects(UNREPORTED),
             _ => false,
         };
-        let extra = Extra { hidden: search.hidden, items, is_fresh, ..Extra::default() };
-        Ok((self.look(&scope, &survey, search.breadth, &extra)?, turn))
+        let extra =
+            FetchOptions { hidden: search.hidden, items, bypass_cache, ..FetchOptions::default() };
+        Ok((self.snapshot(&scope, &survey, search.breadth, &extra)?, turn))
     }
 
     /// Repeats `attempt` while it fails in a way that may pass.
@@ -158,7 +159,7 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         let (until, rebuilding) =
             (self.deadline.within(timeout), self.deadline.within(timeout.min(REBUILDING)));
-        let (mut watched, mut waiter) = (None, Waiter::new(self, None));
+        let (mut watched, mut waiter) = (None, EventWaiter::new(self, None));
         loop {
             let (started, mut app) = (Instant::now(), None);
             let error = match attempt(&mut app) {
@@ -168,17 +169,17 @@ impl<'a> Call<'a> {
             let until =
                 if error.code() == Code::Stale && app.is_some() { &rebuilding } else { &until };
             let may_pass = error.is_retryable() || (error.code() == Code::Stale && app.is_some());
-            if !may_pass || until.is_over() {
+            if !may_pass || until.is_expired() {
                 self.deadline.check()?;
                 return Err(error);
             }
             if app == watched {
                 // An app that never stops talking must still get time for its own work.
-                until.pause(started.elapsed() / 4);
+                until.sleep(started.elapsed() / 4);
                 waiter.rest(until);
             } else {
                 // What happened before we began to listen is seen by the next read, made at once.
-                (watched, waiter) = (app, Waiter::new(self, app));
+                (watched, waiter) = (app, EventWaiter::new(self, app));
             }
         }
     }

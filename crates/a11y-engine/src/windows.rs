@@ -19,18 +19,18 @@ pub(crate) fn has_tree(app: AppId) -> bool {
 }
 
 /// An app, for a message.
-pub(crate) fn mention(app: &App) -> String {
+pub(crate) fn app_label(app: &App) -> String {
     format!("app={} pid={}", word(&app.name), app.pid)
 }
 
 /// What is running. It is made without waiting for any app.
-pub(crate) struct Survey {
+pub(crate) struct DesktopState {
     pub(crate) apps: Vec<App>,
     pub(crate) natives: Result<Vec<NativeWindow>>,
     denied: HashSet<NativeId>,
 }
 
-impl Survey {
+impl DesktopState {
     pub(crate) fn is_denied(&self, native: &NativeWindow) -> bool {
         self.denied.contains(&native.id)
     }
@@ -97,7 +97,7 @@ impl Window {
 }
 
 impl Call<'_> {
-    pub(crate) fn survey(&self) -> Result<Survey> {
+    pub(crate) fn survey(&self) -> Result<DesktopState> {
         self.require_not_stopped()?;
         // Natives first: a window that opens meanwhile must not look like one with no tree.
         let natives = self.natives();
@@ -115,11 +115,11 @@ impl Call<'_> {
         }
         self.engine.memory.lock().keep_only(&apps);
         let denied = denied_natives(self.settings(), &apps, natives.as_deref().unwrap_or_default());
-        Ok(Survey { apps, natives, denied })
+        Ok(DesktopState { apps, natives, denied })
     }
 
     /// The windows of `app`, in order of precedence: the last modal dialog comes first.
-    pub(crate) fn windows(&self, app: &App, survey: &Survey) -> Result<Vec<Window>> {
+    pub(crate) fn windows(&self, app: &App, survey: &DesktopState) -> Result<Vec<Window>> {
         self.require_app_allowed(app, survey)?;
         let elements = match has_tree(app.id) {
             true => {
@@ -140,7 +140,7 @@ impl Call<'_> {
         }
         let mut windows = pair(elements, &natives);
         // Browsers keep pop-ups ready that claim to be showing.
-        let knows_all = !natives.is_empty() && self.engine.backends.windows.vouches_for_popups();
+        let knows_all = !natives.is_empty() && self.engine.backends.windows.tracks_popups();
         windows.retain(|w| w.native.is_some() || !w.element.name.is_empty() || !knows_all);
 
         let mut memory = self.engine.memory.lock();
@@ -165,14 +165,16 @@ impl Call<'_> {
 }
 
 pub(crate) fn silent(app: &App) -> Error {
-    Error::new(Code::NotResponding, format!("that window of {} does not answer", mention(app)))
+    Error::new(Code::NotResponding, format!("that window of {} does not answer", app_label(app)))
 }
 
 /// Names the app in an error that is about the whole of it.
 pub(crate) fn about(app: &App, error: Error) -> Error {
     match error.code() {
-        Code::NotResponding => error.reworded(format!("{} does not answer", mention(app))),
-        Code::Stale => error.reworded(format!("{} has exited", mention(app))).next("call apps"),
+        Code::NotResponding => error.with_message(format!("{} does not answer", app_label(app))),
+        Code::Stale => {
+            error.with_message(format!("{} has exited", app_label(app))).with_hint("call apps")
+        }
         _ => error,
     }
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Accessibility, Action, Aim, App, Check, Delivery, Details, Display, Extra, Gesture,
-    Input, Items, NativeId, NativeWindow, Passage, Watch, WindowRequest, WindowSystem,
+    self, Accessibility, Action, App, Check, Delivery, Details, Display, FetchOptions, Gesture,
+    Input, Items, NativeId, NativeWindow, PointerTarget, TextRange, Watch, WindowRequest,
+    WindowSystem,
 };
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{
@@ -51,7 +52,7 @@ impl World {
         let mut element = Element::new(whole.handle.clone(), whole.role, name);
         (element.states, element.traits, element.unread) =
             (whole.states, whole.traits, whole.unread);
-        element.traits.set(Traits::REMEMBERED, self.unreported.is_some());
+        element.traits.set(Traits::CACHED, self.unreported.is_some());
         (element.size, element.position) = (whole.size, whole.position);
         // As each back end gives a page's address with its structure.
         element.value = whole.value.clone().filter(|_| whole.is_page());
@@ -187,7 +188,7 @@ impl Accessibility for Fake {
         Ok(own.map(|window| window.root.element.clone()).collect())
     }
 
-    fn fetch(&self, roots: &[&Element], extra: &Extra, _: &Deadline) -> Result<Vec<Branch>> {
+    fn fetch(&self, roots: &[&Element], extra: &FetchOptions, _: &Deadline) -> Result<Vec<Branch>> {
         let world = self.0.lock();
         let fetch = |root: &&Element| Some(world.fetch(world.find(&root.handle)?, &extra.items));
         let (fetched, reaction) =
@@ -205,7 +206,7 @@ impl Accessibility for Fake {
         Ok(handles.iter().map(|handle| self.0.lock().find(handle).is_some()).collect())
     }
 
-    fn confirm(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
+    fn revalidate(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
         let unreported = self.0.lock().unreported.take();
         Ok(unreported.map(|outline| self.show(&outline)).is_none())
     }
@@ -218,12 +219,12 @@ impl Accessibility for Fake {
         Ok(Details { limits, password_length, step: Some(1.0), ..Details::default() })
     }
 
-    fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<Passage> {
+    fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<TextRange> {
         let Element { value, selection, .. } =
             self.0.lock().element(&element.handle).unwrap().clone();
         let whole = value.unwrap_or_default();
         let text = a11y_core::text::characters(&whole, range).to_owned();
-        Ok(Passage { text, length: whole.chars().count(), selection, is_cut: false })
+        Ok(TextRange { text, length: whole.chars().count(), selection, is_cut: false })
     }
 
     fn at_point(
@@ -281,10 +282,10 @@ impl Watch for Watcher {
         loop {
             let version = self.0.0.lock().version;
             let changed = std::mem::replace(&mut self.1, version) != version;
-            if changed || until.is_over() {
+            if changed || until.is_expired() {
                 return changed;
             }
-            until.pause(Duration::from_millis(1));
+            until.sleep(Duration::from_millis(1));
         }
     }
 }
@@ -359,7 +360,12 @@ impl Input for Fake {
         Ok(Point::new(0, 0))
     }
 
-    fn point(&self, Aim { window, at }: Aim, gesture: &Gesture, _: &Deadline) -> Result<()> {
+    fn point(
+        &self,
+        PointerTarget { window, at }: PointerTarget,
+        gesture: &Gesture,
+        _: &Deadline,
+    ) -> Result<()> {
         let mut world = self.0.lock();
         let Gesture::Click(click) = gesture else {
             world.log.push(format!("{gesture:?} at {},{}", at.x, at.y));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
-use a11y_core::backend::{Peers, Person, Resource, Stamp};
+use a11y_core::backend::{Peers, Person, Resource, Timestamp};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::Fake;
@@ -14,7 +14,7 @@ pub(crate) struct Others {
     last_input: Option<Instant>,
     is_locked: bool,
     is_stopped: bool,
-    stamps: HashMap<Stamp, SystemTime>,
+    stamps: HashMap<Timestamp, SystemTime>,
 }
 
 impl Fake {
@@ -51,7 +51,7 @@ impl Peers for Fake {
         Ok(Some(Box::new(())))
     }
 
-    fn stamp(&self, stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) {
+    fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
         edit(self.0.lock().others.stamps.entry(stamp).or_insert(SystemTime::UNIX_EPOCH));
     }
 

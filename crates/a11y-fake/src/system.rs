@@ -1,13 +1,13 @@
 //! The clipboard and the launcher of the in-memory desktop.
 
-use a11y_core::backend::{Clip, Clipboard, Launch, Launcher, Loan, Origin};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan, Launch, Launcher, Origin};
 use a11y_core::{Deadline, Result};
 
 use crate::Fake;
 
 impl Clipboard for Fake {
-    fn read(&self, _: &Deadline) -> Result<Clip> {
-        Ok(self.0.lock().clipboard.clone().map_or(Clip::Empty, Clip::Text))
+    fn read(&self, _: &Deadline) -> Result<ClipboardContent> {
+        Ok(self.0.lock().clipboard.clone().map_or(ClipboardContent::Empty, ClipboardContent::Text))
     }
 
     fn write(&self, text: &str, _: &Deadline) -> Result<()> {
@@ -15,7 +15,7 @@ impl Clipboard for Fake {
         Ok(())
     }
 
-    fn lend(&self, text: &str, _: &Deadline) -> Result<Box<dyn Loan>> {
+    fn lend(&self, text: &str, _: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let mut world = self.0.lock();
         world.log.push(format!("lend {text}"));
         Ok(Box::new(Lent(self.clone(), world.clipboard.replace(text.to_owned()))))
@@ -24,7 +24,7 @@ impl Clipboard for Fake {
 
 struct Lent(Fake, Option<String>);
 
-impl Loan for Lent {
+impl ClipboardLoan for Lent {
     fn refill(&mut self, text: &str) -> Result<()> {
         self.0.0.lock().clipboard = Some(text.to_owned());
         Ok(())

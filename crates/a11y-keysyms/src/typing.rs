@@ -21,7 +21,7 @@ pub trait Typist {
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error>;
 
-    fn pause(&self, time: Duration);
+    fn sleep(&self, time: Duration);
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error>;
 
@@ -49,7 +49,7 @@ pub trait Typist {
                 } else {
                     self.check_after_key(*sent == syms.len())?;
                 }
-                self.pause(delay);
+                self.sleep(delay);
                 is_checked = !may_move_focus && delay.is_zero();
             }
             self.let_app_catch_up()?;

@@ -32,7 +32,7 @@ const TAKEN: [&str; 16] = [
     "PATH",
     "LANG",
 ];
-const MOST_ANCESTORS: usize = 100;
+const MAX_ANCESTORS: usize = 100;
 
 /// Those of [`TAKEN`] that one process has, and its settings of a11y.
 struct Variables(BTreeMap<String, OsString>);
@@ -116,8 +116,7 @@ fn of_ancestors() -> Option<Variables> {
                 .join(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim()),
         )
     };
-    let ancestors =
-        std::iter::successors(parent(&"/proc/self".into()), parent).take(MOST_ANCESTORS);
+    let ancestors = std::iter::successors(parent(&"/proc/self".into()), parent).take(MAX_ANCESTORS);
     let mut fitting =
         ancestors.filter_map(|process| Variables::of(&process)).filter(Variables::fits);
     let mut nearest = fitting.next()?;

@@ -30,13 +30,14 @@ impl Headless {
         )
         .map_err(|error| match error {
             a11y_headless::Error::Command { .. } => Error::invalid(error.to_string()),
-            _ => Error::new(Code::NoDesktop, error.to_string()).next("mend that, then try again"),
+            _ => Error::new(Code::NoDesktop, error.to_string())
+                .with_hint("mend that, then try again"),
         })
     }
 
     #[cfg(not(target_os = "linux"))]
     pub fn run(self, _: &OsString, _: &[OsString]) -> Result<u8> {
         Err(Error::new(Code::Unsupported, "a private desktop needs Linux")
-            .next("run it on your own desktop"))
+            .with_hint("run it on your own desktop"))
     }
 }

@@ -26,7 +26,7 @@ impl Keyring for System {
         let answer = loop {
             match told.recv_timeout(deadline.slice()) {
                 Ok(answer) => break answer,
-                Err(RecvTimeoutError::Timeout) if !deadline.is_over() => {}
+                Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
                 Err(_) => break Err("the keyring is locked, or does not answer".to_owned()),
             }
         };

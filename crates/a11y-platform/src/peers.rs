@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::{Peers, Resource, Stamp};
+use a11y_core::backend::{Peers, Resource, Timestamp};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::private::{self, Lock};
@@ -41,17 +41,17 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
     Ok(Files::default().is_stopped())
 }
 
-fn edit_stamp(stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result<()> {
+fn edit_stamp(stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result<()> {
     let of_screen = |what: &str| {
         io::Result::Ok(
             private::folder_of_user()?.join(format!("{}-{what}.time", private::screen_name()?)),
         )
     };
     let path = match stamp {
-        Stamp::OwnInput => of_screen("input")?,
-        Stamp::Click => of_screen("click")?,
-        Stamp::InputTaken => of_screen("taken")?,
-        Stamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
+        Timestamp::OwnInput => of_screen("input")?,
+        Timestamp::Click => of_screen("click")?,
+        Timestamp::InputTaken => of_screen("taken")?,
+        Timestamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
     };
     let mut file =
         File::options().create(true).truncate(false).read(true).write(true).open(path)?;
@@ -72,7 +72,7 @@ fn edit_stamp(stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result
 fn wait_for(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
     loop {
         match Lock::try_take(path)? {
-            None if !until.is_over() => until.pause(POLL),
+            None if !until.is_expired() => until.sleep(POLL),
             lock => return Ok(lock),
         }
     }
@@ -97,13 +97,13 @@ impl Peers for Files {
     fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>> {
         let lock = take(resource, until).map_err(|error| {
             Error::new(Code::Unsupported, format!("cannot take turns with other callers: {error}"))
-                .next("make that folder this user's own, and writable")
+                .with_hint("make that folder this user's own, and writable")
         })?;
         Ok(lock.map(|lock| Box::new(lock) as _))
     }
 
     /// Whatever keeps it from being kept also keeps a lease from being taken, which is reported.
-    fn stamp(&self, stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime)) {
+    fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
         _ = edit_stamp(stamp, edit);
     }
 

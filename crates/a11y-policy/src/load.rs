@@ -15,7 +15,7 @@ use crate::values::Shape;
 use crate::{SETTINGS, Secret, Setting, Settings, defaults};
 
 pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct Sources<'a> {
@@ -43,11 +43,11 @@ pub fn config_file() -> Option<PathBuf> {
 
 fn at(place: impl std::fmt::Display, error: Error) -> Error {
     let message = format!("{place}: {}", error.message());
-    error.reworded(message)
+    error.with_message(message)
 }
 
 fn unknown<'a>(what: &str, word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
-    Error::invalid(format!("there is no {what} {}", quote_short(word))).next(
+    Error::invalid(format!("there is no {what} {}", quote_short(word))).with_hint(
         match closest(word, known.clone()) {
             Some(meant) => format!("did you mean {meant}?"),
             None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
@@ -64,7 +64,7 @@ fn check_variable(name: &str) -> Result<()> {
     match SETTINGS.iter().filter(is_near).min_by_key(|setting| setting.name != rest) {
         Some(meant) if meant.variable() != name => {
             Err(Error::invalid(format!("there is no setting {name}"))
-                .next(format!("did you mean {}?", meant.variable())))
+                .with_hint(format!("did you mean {}?", meant.variable())))
         }
         _ => Ok(()),
     }
@@ -131,11 +131,11 @@ impl Sources<'_> {
     fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<()> {
         let mut bytes = Vec::new();
         let read =
-            File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+            File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         if read.map_err(|error| Error::invalid(format!("cannot read it: {error}")))? as u64
-            > MOST_BYTES
+            > MAX_BYTES
         {
-            return Err(Error::invalid(format!("it is longer than {MOST_BYTES} bytes")));
+            return Err(Error::invalid(format!("it is longer than {MAX_BYTES} bytes")));
         }
         self.read(&bytes, path.parent().unwrap_or(path), settings)
     }
@@ -146,7 +146,7 @@ impl Sources<'_> {
         if is_malformed {
             let line = line(text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
             return Err(Error::invalid(format!("line {line}: this is not UTF-8"))
-                .next("save the file as UTF-8"));
+                .with_hint("save the file as UTF-8"));
         }
         let table = DeTable::parse(&text).map_err(|error| {
             let line = line(error.span().map_or(0, |span| span.start));
@@ -238,7 +238,7 @@ impl Sources<'_> {
                         "{} is not the name of one app",
                         quote_short(&item)
                     ))
-                    .next("give each by itself, as apps shows it, with no path"));
+                    .with_hint("give each by itself, as apps shows it, with no path"));
                 }
                 ("confirm_words" | "harmless_words" | "confirm_fields", None)
                     if item.contains('*') =>

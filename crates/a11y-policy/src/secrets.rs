@@ -61,14 +61,14 @@ impl Secret {
     pub(crate) fn parse(table: &DeValue) -> Result<Self> {
         let table = table.as_table().ok_or_else(|| {
             Error::invalid("it must be a table")
-                .next("the value itself never goes into this file: give env or keyring")
+                .with_hint("the value itself never goes into this file: give env or keyring")
         })?;
         let (mut sources, mut apps, mut urls) = (Vec::new(), Vec::new(), Vec::new());
         for (key, value) in table {
             let key = &**key.get_ref();
             if !["env", "keyring", "apps", "urls"].contains(&key) {
                 return Err(Error::invalid(format!("a secret has no key {}", quote_short(key)))
-                    .next("give env or keyring, and apps or urls"));
+                    .with_hint("give env or keyring, and apps or urls"));
             }
             for item in strings(key, value.get_ref())? {
                 match (key, item.rsplit_once('/')) {
@@ -122,7 +122,7 @@ impl Settings {
         self.secrets.get(name).ok_or_else(|| {
             let known: Vec<_> = self.secrets.keys().map(|name| quote_short(name)).collect();
             // What was given may be a password in place of its name.
-            Error::invalid("there is no secret of that name").next(match known.is_empty() {
+            Error::invalid("there is no secret of that name").with_hint(match known.is_empty() {
                 true => "the config file names none: the person can add one as [secrets.NAME]"
                     .to_owned(),
                 false => format!("use one of: {}", known.join(", ")),

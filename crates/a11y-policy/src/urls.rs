@@ -59,7 +59,7 @@ fn percent_decoded(text: &str) -> String {
 pub(crate) fn check(pattern: &str) -> Result<()> {
     Pattern::parse(pattern).map(drop).ok_or_else(|| {
         Error::invalid(format!("{} is no site", quote_short(pattern)))
-            .next("write it as in example.com, example.com/admin or file://")
+            .with_hint("write it as in example.com, example.com/admin or file://")
     })
 }
 

@@ -6,7 +6,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-const MOST_ITEMS: usize = 10_000;
+const MAX_ITEMS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -114,8 +114,8 @@ impl Value for List {
     const SHAPE: Shape = Shape::List;
 
     fn parse(items: &[String]) -> Result<Self> {
-        if items.len() > MOST_ITEMS {
-            return Err(Error::invalid(format!("it has more than {MOST_ITEMS} items")));
+        if items.len() > MAX_ITEMS {
+            return Err(Error::invalid(format!("it has more than {MAX_ITEMS} items")));
         }
         let plain =
             |item: &String| item.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
@@ -130,7 +130,7 @@ impl Value for Option<Vec<String>> {
     fn parse(items: &[String]) -> Result<Self> {
         match List::parse(items)?.0 {
             items if items.is_empty() => Err(Error::invalid("the list is empty")
-                .next("name something, or leave the setting out")),
+                .with_hint("name something, or leave the setting out")),
             items => Ok(Some(items)),
         }
     }

@@ -5,8 +5,8 @@ use a11y_core::text::{clip, normalise};
 use crate::{Settings, defaults};
 
 /// A longer name is a sentence that mentions it, such as the title of an article.
-const MOST_WORDS: usize = 8;
-const MOST_CHARACTERS_WITHOUT_SPACES: usize = 24;
+const MAX_WORDS: usize = 8;
+const MAX_CHARACTERS_WITHOUT_SPACES: usize = 24;
 
 /// A name's words, between single spaces.
 fn spaced(name: &str) -> String {
@@ -56,8 +56,8 @@ impl Settings {
         let (name, words) = (spaced(name), |text: &str| text.split_whitespace().count());
         let is_verb = |phrase: &str| {
             around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
-                true => name.chars().count() <= MOST_CHARACTERS_WITHOUT_SPACES,
-                false => words(before) <= 1 || (after.is_empty() && words(before) < MOST_WORDS),
+                true => name.chars().count() <= MAX_CHARACTERS_WITHOUT_SPACES,
+                false => words(before) <= 1 || (after.is_empty() && words(before) < MAX_WORDS),
             })
         };
         self.confirm_words.over(defaults::CONFIRM_WORDS).any(is_verb)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::keys::{parse_chords, parse_modifier};
 use a11y_core::range::Span;
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActOptions, Call, FrameId, Pixel, Place, Typing, tidy_text};
+use a11y_engine::{ActionOptions, Call, FrameId, Pixel, TargetSpec, Typing, tidy_text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -30,15 +30,15 @@ pub(crate) fn given(text: Option<String>) -> Option<String> {
 }
 
 impl Common {
-    pub(crate) fn split(self, target: Option<&str>) -> Result<(Place, ActOptions)> {
+    pub(crate) fn split(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
         let expect = given(self.expect);
-        let options = ActOptions {
+        let options = ActionOptions {
             timeout: self.timeout_ms.map(Duration::from_millis),
             quiet: self.quiet,
             expect: expect.map(|expect| expect.parse()).transpose()?,
             live: false,
         };
-        Ok((Place::new(target, self.window.as_deref())?, options))
+        Ok((TargetSpec::new(target, self.window.as_deref())?, options))
     }
 }
 
@@ -71,14 +71,14 @@ pub(crate) struct Aimed {
 }
 
 impl Aimed {
-    pub(crate) fn split(self, target: Option<&str>) -> Result<(Place, ActOptions)> {
+    pub(crate) fn split(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
         let ((place, options), frame) = (self.common.split(target)?, self.framed.id()?);
         let pixel = match (self.x, self.y) {
             (Some(x), Some(y)) => Some(Pixel { x, y, frame }),
             (None, None) if frame.is_none() || place.target.is_some() => None,
             _ => return Err(Error::invalid("a point needs both x and y")),
         };
-        Ok((Place { pixel, ..place }, ActOptions { live: self.framed.live, ..options }))
+        Ok((TargetSpec { pixel, ..place }, ActionOptions { live: self.framed.live, ..options }))
     }
 }
 

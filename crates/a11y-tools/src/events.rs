@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::Result;
-use a11y_engine::{EventOptions, Place};
+use a11y_engine::{EventOptions, TargetSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,7 +39,7 @@ impl Spec for Events {
     const POSITIONAL: &[&str] = &["action"];
 
     fn prepare(self) -> Result<Job> {
-        let place = Place::new(None, self.window.as_deref())?;
+        let place = TargetSpec::new(None, self.window.as_deref())?;
         let words = self.kinds.iter().flat_map(|words| words.split([',', ' ']));
         let kinds = words.filter(|word| !word.is_empty()).map(str::parse).collect::<Result<_>>()?;
         let id = given(self.id).map(|id| id.parse()).transpose()?;

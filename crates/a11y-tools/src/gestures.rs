@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActOptions, Destination, Excerpt, Place};
+use a11y_engine::{ActionOptions, Destination, Excerpt, TargetSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -143,8 +143,8 @@ impl Spec for Drag {
 
     fn prepare(self) -> Result<Job> {
         let ((place, options), frame) = (self.common.split(None)?, self.framed.id()?);
-        let options = ActOptions { live: self.framed.live, ..options };
-        let from = Place::of_end(&self.from, place.window.as_deref(), frame)?;
+        let options = ActionOptions { live: self.framed.live, ..options };
+        let from = TargetSpec::of_end(&self.from, place.window.as_deref(), frame)?;
         let to = Destination::new(&self.to, given(self.to_window).as_deref(), frame, &from)?;
         let (button, duration) =
             (Button::chosen(self.button), Duration::from_millis(self.duration_ms.unwrap_or(300)));

@@ -103,7 +103,7 @@ impl Tool {
         tools().iter().find(|tool| tool.name == name).ok_or_else(|| {
             let names = tools().iter().map(|tool| tool.name);
             Error::invalid(format!("there is no tool {}", quote_short(name)))
-                .next(advice(name, names))
+                .with_hint(advice(name, names))
         })
     }
 

@@ -114,8 +114,9 @@ pub(crate) fn schema(params: &[Param]) -> Arguments {
 pub(crate) fn named<'a>(tool: &'a Tool, name: &str) -> Result<&'a Param> {
     tool.params.iter().find(|param| param.name == name).ok_or_else(|| {
         let known = tool.params.iter().map(|param| &*param.name);
-        Error::invalid(format!("{} has no argument {}", tool.name, quote_short(name)))
-            .next(if tool.params.is_empty() { "give none".into() } else { advice(name, known) })
+        Error::invalid(format!("{} has no argument {}", tool.name, quote_short(name))).with_hint(
+            if tool.params.is_empty() { "give none".into() } else { advice(name, known) },
+        )
     })
 }
 

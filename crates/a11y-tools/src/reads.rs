@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::Result;
-use a11y_engine::{Place, ReadOptions, TreeOptions, Until, WaitOptions};
+use a11y_engine::{ReadOptions, TargetSpec, TreeOptions, Until, WaitOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -56,7 +56,7 @@ impl Spec for Tree {
 
     fn prepare(self) -> Result<Job> {
         let Self { window, target, depth, budget, skeleton, hidden, bounds, changes, ocr } = self;
-        let place = Place::new(target.as_deref(), window.as_deref())?;
+        let place = TargetSpec::new(target.as_deref(), window.as_deref())?;
         let options = TreeOptions { depth, budget, skeleton, hidden, bounds, changes, ocr };
         Ok(Box::new(move |call| call.tree(&place, &options).map(Reply::of)))
     }
@@ -79,7 +79,7 @@ impl Spec for Find {
     const POSITIONAL: &[&str] = &["selector"];
 
     fn prepare(self) -> Result<Job> {
-        let place = Place::new(Some(&self.selector), self.window.as_deref())?;
+        let place = TargetSpec::new(Some(&self.selector), self.window.as_deref())?;
         Ok(Box::new(move |call| call.find(&place, self.limit).map(Reply::of)))
     }
 }
@@ -103,7 +103,7 @@ impl Spec for Read {
     const POSITIONAL: &[&str] = &["target"];
 
     fn prepare(self) -> Result<Job> {
-        let place = Place::new(Some(&self.target), self.window.as_deref())?;
+        let place = TargetSpec::new(Some(&self.target), self.window.as_deref())?;
         let options = ReadOptions { range: self.range, search: self.search };
         Ok(Box::new(move |call| call.read(&place, &options).map(Reply::of)))
     }
@@ -144,7 +144,7 @@ impl Spec for Wait {
     const POSITIONAL: &[&str] = &["target"];
 
     fn prepare(self) -> Result<Job> {
-        let place = Place::new(self.target.as_deref(), self.window.as_deref())?;
+        let place = TargetSpec::new(self.target.as_deref(), self.window.as_deref())?;
         let until = match self.until {
             Condition::Present => Until::Present,
             Condition::Gone => Until::Gone,

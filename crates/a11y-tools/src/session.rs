@@ -41,7 +41,7 @@ pub enum Answer {
 }
 
 /// More than an action can raise.
-const MOST_QUESTIONS: usize = 5;
+const MAX_QUESTIONS: usize = 5;
 const MAX_DECLINED: usize = 1000;
 const IF_UNSEEN: &str = "leave it to the person, and do not look for another way. If they were shown no question, \
     they can start a11y with --ask-client=false, and confirm then counts";
@@ -115,7 +115,7 @@ impl<'a> Context<'a> {
                 done => return done,
             };
             // What has been begun cannot be made afresh.
-            let can_ask = !error.was_sent() && approved.len() < MOST_QUESTIONS;
+            let can_ask = !error.was_sent() && approved.len() < MAX_QUESTIONS;
             let answer = if can_ask {
                 (self.ask)(&self.mask().reply(&format!("{}: {}", tool.name, error.message())))
             } else {
@@ -137,10 +137,10 @@ impl<'a> Context<'a> {
                         Answer::Declined => "the client declined",
                         _ => "no answer came",
                     };
-                    return Err(denied(how).next(IF_UNSEEN));
+                    return Err(denied(how).with_hint(IF_UNSEEN));
                 }
                 Answer::Unasked if error.was_sent() => {
-                    return Err(error.next("send the rest in a call of its own"));
+                    return Err(error.with_hint("send the rest in a call of its own"));
                 }
                 Answer::Unasked => return Err(error),
             }

@@ -1,7 +1,9 @@
 //! The tools for pixels.
 
 use a11y_core::{Error, Result};
-use a11y_engine::{Extent, ImageFormat, Output, Place, RecordOptions, ScreenshotOptions};
+use a11y_engine::{
+    CaptureArea, ImageFormat, OutputFile, RecordOptions, ScreenshotOptions, TargetSpec,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,9 +21,9 @@ struct Part {
 }
 
 impl Part {
-    fn of(self, window: Option<&str>) -> Result<Extent> {
-        Ok(Extent {
-            place: Place::new(self.target.as_deref(), window)?,
+    fn of(self, window: Option<&str>) -> Result<CaptureArea> {
+        Ok(CaptureArea {
+            place: TargetSpec::new(self.target.as_deref(), window)?,
             region: given(self.region).map(|region| region.parse()).transpose()?,
             display: given(self.display),
         })
@@ -70,7 +72,7 @@ impl Spec for Screenshot {
                 Format::Png => ImageFormat::Png,
                 Format::Jpeg => ImageFormat::Jpeg,
             }),
-            output: given(self.path).map(|path| Output { path, overwrite: self.overwrite }),
+            output: given(self.path).map(|path| OutputFile { path, overwrite: self.overwrite }),
         };
         Ok(Box::new(move |call| call.screenshot(&extent, &options).map(Reply::of_picture)))
     }
@@ -135,12 +137,12 @@ impl Spec for Record {
         }
         let path =
             given(self.path).ok_or_else(|| Error::invalid("start needs path: a .gif or .mp4"))?;
-        let place = Place::new(None, self.window.as_deref())?;
+        let place = TargetSpec::new(None, self.window.as_deref())?;
         // A job that is worth recording often goes on in other windows than the last one used.
         let display = given(self.display).or(place.window.is_none().then(|| "primary".to_owned()));
-        let extent = Extent { place, region: None, display };
+        let extent = CaptureArea { place, region: None, display };
         let options =
-            RecordOptions { output: Output { path, overwrite: self.overwrite }, fps: self.fps };
+            RecordOptions { output: OutputFile { path, overwrite: self.overwrite }, fps: self.fps };
         Ok(Box::new(move |call| call.start_recording(&extent, &options).map(Reply::of_action)))
     }
 }

@@ -16,13 +16,13 @@ use crate::session::{Depth, Session};
 use crate::table::row_of;
 use crate::walk::{Spot, Walk};
 
-const MOST_ROWS_READ_WHOLE: usize = 200;
+const MAX_ROWS_READ_WHOLE: usize = 200;
 const SCREENFUL: usize = 60;
-const MOST_COLUMNS: usize = 50;
-const MOST_ASKED: usize = 1000;
+const MAX_COLUMNS: usize = 50;
+const MAX_ASKED: usize = 1000;
 
 pub(crate) fn is_large(table: &Node) -> bool {
-    table.count(P::GridRowCount) > MOST_ROWS_READ_WHOLE
+    table.count(P::GridRowCount) > MAX_ROWS_READ_WHOLE
 }
 
 fn rows_in_view(table: &Node, rows: usize) -> Range<usize> {
@@ -32,7 +32,7 @@ fn rows_in_view(table: &Node, rows: usize) -> Range<usize> {
     let share = |property| table.number(property).clamp(0.0, 100.0) / 100.0;
     let shown = rows as f64 * share(P::ScrollVerticalViewSize);
     let first = ((rows as f64 - shown) * share(P::ScrollVerticalScrollPercent)).round() as usize;
-    first..first + (shown.ceil() as usize).clamp(1, MOST_ROWS_READ_WHOLE)
+    first..first + (shown.ceil() as usize).clamp(1, MAX_ROWS_READ_WHOLE)
 }
 
 /// WPF scrolls to each cell that it is asked for.
@@ -58,12 +58,12 @@ pub(crate) fn read(
     let shown =
         if asked.clone().any(|items| items.alone) { 0..0 } else { rows_in_view(table, size.rows) };
     let asked_columns = asked.clone().find_map(|items| items.columns.clone());
-    let others = asked.flat_map(|items| items.rows.clone().take(MOST_ASKED));
+    let others = asked.flat_map(|items| items.rows.clone().take(MAX_ASKED));
     let others: BTreeSet<_> = others.filter(|row| !shown.contains(row)).collect();
-    let is_wide = size.columns > MOST_COLUMNS;
+    let is_wide = size.columns > MAX_COLUMNS;
     element.unread = (is_wide && asked_columns.is_none()).then_some(Unread::TooLarge);
     let first = asked_columns.filter(|_| is_wide).map_or(0, |asked| asked.start);
-    let columns = first..size.columns.min(first + MOST_COLUMNS);
+    let columns = first..size.columns.min(first + MAX_COLUMNS);
     (element.role, element.size) = (Role::Table, Some(size));
 
     let grid: UIGridPattern = session.call(|| table.0.get_pattern())?;

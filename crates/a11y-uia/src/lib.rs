@@ -20,7 +20,8 @@ use std::sync::atomic::{AtomicBool, Ordering, fence};
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, Extra, NativeWindow, Passage, Watch,
+    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, NativeWindow, TextRange,
+    Watch,
 };
 use a11y_core::{
     AppId, Branch, Cancel, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
@@ -92,7 +93,7 @@ impl Uia {
         let (pid, known) = if app == NO_APP { Default::default() } else { self.find(app)? };
         let (host, slot, abandoned) =
             (self.host.clone(), self.automation.clone(), Cancel::default());
-        let own_deadline = Deadline::new(deadline.left(), abandoned.clone());
+        let own_deadline = Deadline::new(deadline.remaining(), abandoned.clone());
         let outcome = self.workers.run(app, deadline, give_up, move || {
             let connect =
                 || com::hold_apartment().and_then(|()| com::configure(host.automation()?));
@@ -134,7 +135,9 @@ impl Uia {
         deadline: &Deadline,
     ) -> Result<Vec<NativeWindow>> {
         let patience = deadline.within(TO_ANSWER);
-        natives.retain(|native| self.host.answers(native.id, patience.left().max(TO_ANSWER / 20)));
+        natives.retain(|native| {
+            self.host.answers(native.id, patience.remaining().max(TO_ANSWER / 20))
+        });
         if natives.is_empty() { Err(silent()) } else { Ok(natives) }
     }
 }
@@ -183,7 +186,12 @@ impl Accessibility for Uia {
         Ok(known.lock().windows(described, &all))
     }
 
-    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>> {
+    fn fetch(
+        &self,
+        roots: &[&Element],
+        extra: &FetchOptions,
+        deadline: &Deadline,
+    ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
         let (roots, extra): (Vec<_>, _) = (roots.iter().copied().cloned().collect(), extra.clone());
         self.ask(first.handle.app, deadline, move |session| walk::fetch(session, &roots, &extra))
@@ -237,7 +245,12 @@ impl Accessibility for Uia {
         self.ask(element.handle.app, deadline, move |session| act::details(session, &element))
     }
 
-    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage> {
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<TextRange> {
         let handle = element.handle.clone();
         self.ask(handle.app, deadline, move |session| {
             text::passage(session, &session.entry(&handle)?.node, range)
@@ -262,9 +275,9 @@ impl Accessibility for Uia {
                 .ok()
                 .and_then(|hit| Node::from(hit).key())
                 .filter(|key| known.get(key).is_some());
-            let lineage = std::iter::successors(first, |key| known.get(key)?.parent)
+            let ancestors = std::iter::successors(first, |key| known.get(key)?.parent)
                 .take(Branch::DEPTH_LIMIT);
-            let mut handles: Vec<_> = lineage.map(|key| session.handle(key)).collect();
+            let mut handles: Vec<_> = ancestors.map(|key| session.handle(key)).collect();
             handles.reverse();
             Ok(handles)
         })
@@ -290,7 +303,7 @@ impl Accessibility for Uia {
         match self.start(app, deadline, has_new_window, send)? {
             Some(delivery) => Ok(delivery),
             // The call returns only when the dialog or the menu that it opened has closed.
-            None if !deadline.is_over() => Ok(Delivery::Accepted),
+            None if !deadline.is_expired() => Ok(Delivery::Accepted),
             None if is_sent.load(Ordering::SeqCst) => Err(act::unanswered()),
             None => Err(silent()),
         }
@@ -311,7 +324,7 @@ impl Accessibility for Uia {
         let fix = "no window will have a tree; keys, screenshots and points still work";
         vec![Check::of(
             "UI Automation",
-            read.map(|()| "answers".to_owned()).map_err(|error| error.next(fix)),
+            read.map(|()| "answers".to_owned()).map_err(|error| error.with_hint(fix)),
         )]
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::Passage;
+use a11y_core::backend::TextRange;
 use a11y_core::text::{characters, clip};
 use a11y_core::{Element, Fields, Result, Role, States};
 use uiautomation::patterns::{UISelectionPattern, UITextPattern, UITextRange, UIValuePattern};
@@ -15,7 +15,7 @@ use crate::session::{Depth, Session};
 
 /// In UTF-16 units.
 const LONGEST: i32 = 20_000_000;
-const MOST_CORRECTIONS: usize = 8;
+const MAX_CORRECTIONS: usize = 8;
 
 /// Edit controls end a line with CR LF, and rich ones with CR.
 pub(crate) fn with_plain_ends(text: &str) -> String {
@@ -96,11 +96,11 @@ pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> 
     Ok(())
 }
 
-pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Result<Passage> {
+pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Result<TextRange> {
     let raw = whole_text(session, node)?.unwrap_or_default();
     let (whole, is_cut) = (with_plain_ends(&raw), raw.encode_utf16().count() >= LONGEST as usize);
     let text = characters(&whole, range).to_owned();
-    Ok(Passage {
+    Ok(TextRange {
         text,
         length: whole.chars().count(),
         selection: selection(session, node)?,
@@ -114,7 +114,7 @@ fn up_to(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange
     let range = pattern.get_document_range()?;
     range.move_endpoint_by_range(End, &pattern.get_document_range()?, Start)?;
     let whole = pattern.get_document_range()?.get_text(LONGEST)?;
-    for _ in 0..MOST_CORRECTIONS + wanted.max(1).ilog2() as usize {
+    for _ in 0..MAX_CORRECTIONS + wanted.max(1).ilog2() as usize {
         let text = range.get_text(LONGEST)?;
         // Half an emoji, or half of CR LF, counts as one character too.
         let is_whole = whole

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Extra, NativeId, NativeWindow};
+use a11y_core::backend::{FetchOptions, NativeId, NativeWindow};
 use a11y_core::{Branch, Code, Element, Error, Fields, Point, Rect, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 use uiautomation::types::{ControlType, TreeScope, UIProperty as P};
@@ -16,12 +16,12 @@ use crate::session::{Depth, Entry, Session};
 use crate::translate::{self, Setting, is_trim};
 use crate::{grid, table, text};
 
-const MOST_NODES: usize = 100_000;
-const MOST_TRIES: usize = 3;
+const MAX_NODES: usize = 100_000;
+const MAX_TRIES: usize = 3;
 /// The stock edit control cuts its value at about this many UTF-16 units.
-const LONGEST_VALUE: usize = 4095;
+const MAX_VALUE_CHARS: usize = 4095;
 /// Small tables that are passed over in the search for a large one.
-const MOST_PROBES: usize = 4;
+const MAX_PROBES: usize = 4;
 /// The window in which Chromium, Electron and WebView2 show a page. It is described once it is asked for.
 const PAGE_WINDOW: &str = "Chrome_RenderWidgetHostHWND";
 
@@ -64,7 +64,11 @@ pub(crate) fn windows(
     Ok(windows)
 }
 
-pub(crate) fn fetch(session: &Session, roots: &[Element], extra: &Extra) -> Result<Vec<Branch>> {
+pub(crate) fn fetch(
+    session: &Session,
+    roots: &[Element],
+    extra: &FetchOptions,
+) -> Result<Vec<Branch>> {
     let natives = session.natives()?;
     let mut walk = Walk {
         session,
@@ -116,7 +120,7 @@ impl Spot {
 
 pub(crate) struct Walk<'a> {
     pub(crate) session: &'a Session,
-    pub(crate) extra: &'a Extra,
+    pub(crate) extra: &'a FetchOptions,
     natives: Vec<NativeWindow>,
     seen: HashSet<Arc<str>>,
     values: HashMap<Arc<str>, String>,
@@ -161,7 +165,7 @@ impl Walk<'_> {
 
     /// Reads it afresh, with all that is in it. None if it has gone.
     fn read(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let seen = self.seen.clone();
             match self.read_once(stale, spot) {
                 Err(error) if error.code() == Code::Stale => self.seen = seen,
@@ -213,7 +217,7 @@ impl Walk<'_> {
     fn large_table_in(&self, node: &Node) -> Result<Option<Node>> {
         let session = self.session;
         let mut condition = session.call(|| session.equal(P::IsGridPatternAvailable, true))?;
-        for _ in 0..MOST_PROBES {
+        for _ in 0..MAX_PROBES {
             let find = || {
                 optional(node.0.find_first_build_cache(
                     TreeScope::Subtree,
@@ -267,7 +271,7 @@ impl Walk<'_> {
                     && element.role == Role::Cell
                     && node.is_of(&["Qt", "Chrome"]) => {}
             Some(value)
-                if value.encode_utf16().count() >= LONGEST_VALUE
+                if value.encode_utf16().count() >= MAX_VALUE_CHARS
                     && element.role == Role::Textbox
                     && node.is(P::IsTextPatternAvailable) => {}
             Some(value) if element.role == Role::Cell => {
@@ -298,7 +302,7 @@ impl Walk<'_> {
         let (mut branch, mut nodes) = (Branch::from(element), Vec::new());
         for (index, child) in node.children().into_iter().enumerate() {
             // Rows and cells that we make up add two levels.
-            if self.seen.len() >= MOST_NODES || 3 * (spot.depth + 1) >= Branch::DEPTH_LIMIT {
+            if self.seen.len() >= MAX_NODES || 3 * (spot.depth + 1) >= Branch::DEPTH_LIMIT {
                 branch.element.unread = Some(Unread::TooLarge);
                 break;
             }

@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 /// At work or stuck. One app that never answers cannot use up the others' share.
-const MOST_FOR_AN_APP: usize = 8;
-const MOST_IN_ALL: usize = 64;
+const MAX_FOR_AN_APP: usize = 8;
+const MAX_IN_ALL: usize = 64;
 const POLL: Duration = Duration::from_millis(20);
 
 type Counts = Arc<Mutex<HashMap<AppId, usize>>>;
@@ -38,10 +38,10 @@ impl Workers {
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         deadline.check()?;
-        let (counted, (sender, outcome)) = (self.count(app)?, channel());
+        let (pluralize, (sender, outcome)) = (self.count(app)?, channel());
         let started = std::thread::Builder::new().name("a11y-uia".into()).spawn(move || {
             let done = work();
-            drop(counted);
+            drop(pluralize);
             _ = sender.send(done);
         });
         started.map_err(|error| {
@@ -50,7 +50,7 @@ impl Workers {
         loop {
             match outcome.recv_timeout(deadline.slice().min(POLL)) {
                 Ok(done) => return done.map(Some),
-                Err(RecvTimeoutError::Timeout) if deadline.is_over() || give_up() => {
+                Err(RecvTimeoutError::Timeout) if deadline.is_expired() || give_up() => {
                     return Ok(None);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -71,8 +71,8 @@ impl Workers {
 
     fn count(&self, app: AppId) -> Result<Counted> {
         let mut counts = self.0.lock();
-        if counts.get(&app).is_some_and(|&count| count >= MOST_FOR_AN_APP)
-            || counts.values().sum::<usize>() >= MOST_IN_ALL
+        if counts.get(&app).is_some_and(|&count| count >= MAX_FOR_AN_APP)
+            || counts.values().sum::<usize>() >= MAX_IN_ALL
         {
             return Err(Error::new(
                 Code::NotResponding,

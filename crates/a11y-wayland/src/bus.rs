@@ -23,7 +23,7 @@ const REFUSAL_LASTS: Duration = Duration::from_secs(60);
 
 pub(crate) fn failed(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("the desktop did not answer on the session bus: {error}"))
-        .next("run `a11y doctor`")
+        .with_hint("run `a11y doctor`")
 }
 
 /// Starts `work`, which goes on whether or not it is waited for.
@@ -47,7 +47,7 @@ pub(crate) fn start<T: Send + 'static>(
 fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
     loop {
         match told.recv_timeout(until.slice()) {
-            Err(RecvTimeoutError::Timeout) if until.is_over() => return None,
+            Err(RecvTimeoutError::Timeout) if until.is_expired() => return None,
             Err(RecvTimeoutError::Timeout) => {}
             done => return Some(done.unwrap_or_else(|error| Err(failed(error)))),
         }
@@ -96,7 +96,7 @@ pub(crate) fn is_running(object: Object<'static>, deadline: &Deadline) -> bool {
 
 fn no_portal(name: &str) -> Error {
     Error::new(Code::Unsupported, format!("the compositor has no protocol for this, and the desktop has no {name} portal"))
-        .next("install xdg-desktop-portal and your desktop's own part of it, such as xdg-desktop-portal-gnome, then log in again")
+        .with_hint("install xdg-desktop-portal and your desktop's own part of it, such as xdg-desktop-portal-gnome, then log in again")
 }
 
 pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<u32> {
@@ -124,7 +124,7 @@ pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Err
         | ashpd::Error::Portal(ashpd::PortalError::NotAllowed(_)) => refusal(),
         ashpd::Error::PortalNotFound(_) => no_portal(name),
         error => Error::new(Code::Unsupported, format!("the {name} portal failed: {error}"))
-            .next("run `a11y doctor`"),
+            .with_hint("run `a11y doctor`"),
     }
 }
 
@@ -151,7 +151,7 @@ impl<T: Send + 'static> Question<T> {
         deadline: &Deadline,
         request: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<(T, bool)> {
-        let until = deadline.within(TO_ANSWER.min(deadline.left() / 2));
+        let until = deadline.within(TO_ANSWER.min(deadline.remaining() / 2));
         let unanswered = || {
             let error = Error::new(
                 Code::PermissionDenied,
@@ -159,9 +159,9 @@ impl<T: Send + 'static> Question<T> {
             );
             deadline
                 .check()
-                .and(Err(error.next("have the person answer its dialog, then try again")))
+                .and(Err(error.with_hint("have the person answer its dialog, then try again")))
         };
-        let Some(mut state) = self.0.try_lock_for(until.left()) else { return unanswered() };
+        let Some(mut state) = self.0.try_lock_for(until.remaining()) else { return unanswered() };
         let (told, is_earlier) = match std::mem::replace(&mut *state, State::Unasked) {
             State::Refused(when, error) if when.elapsed() < REFUSAL_LASTS => {
                 *state = State::Refused(when, error.clone());

@@ -48,7 +48,7 @@ fn is_offered(link: &Link) -> bool {
 
 fn unknown() -> Error {
     Error::new(Code::Unsupported, "the compositor does not say when the person is at work")
-        .next("use --background-only beside a person")
+        .with_hint("use --background-only beside a person")
 }
 
 pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
@@ -91,7 +91,7 @@ fn listen(mut link: Link, deadline: &Deadline) -> Result<Source> {
             link.discard_events();
         }
     });
-    deadline.pause(FIRST_WATCH);
+    deadline.sleep(FIRST_WATCH);
     Ok(Source::Heard(state))
 }
 

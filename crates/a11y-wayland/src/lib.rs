@@ -21,7 +21,7 @@ use a11y_core::backend::{
     Accessibility, Audience, Capture, Check, Cursor, Delivery, Display, NativeId, NativeWindow,
     Surface, WindowRequest, WindowSystem,
 };
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 
@@ -46,10 +46,10 @@ fn variable(name: &str) -> Option<std::ffi::OsString> {
 /// Whether `condition` came to hold in time.
 fn until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
     while !condition()? {
-        if deadline.is_over() {
+        if deadline.is_expired() {
             return Ok(false);
         }
-        deadline.pause(POLL);
+        deadline.sleep(POLL);
     }
     Ok(true)
 }
@@ -110,7 +110,7 @@ impl WindowSystem for Wayland {
         Ok(self.placed_scene(None, deadline)?.displays)
     }
 
-    fn vouches_for_popups(&self) -> bool {
+    fn tracks_popups(&self) -> bool {
         false
     }
 
@@ -149,7 +149,7 @@ impl WindowSystem for Wayland {
             Ok(link) => link,
             Err(error) => return vec![Check::of("display", Err(error))],
         };
-        let count = |all: Vec<NativeWindow>| format!("Wayland, {}", counted(all.len(), "window"));
+        let count = |all: Vec<NativeWindow>| format!("Wayland, {}", pluralize(all.len(), "window"));
         vec![
             Check::of("display", self.windows(deadline).map(count)),
             Check::of(
@@ -185,7 +185,7 @@ impl Capture for Wayland {
         Ok(None)
     }
 
-    fn is_discreet(&self, deadline: &Deadline) -> bool {
+    fn is_unobtrusive(&self, deadline: &Deadline) -> bool {
         link::Link::connect(deadline).is_ok_and(|link| capture::has_screencopy(&link))
     }
 }

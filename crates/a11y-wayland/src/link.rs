@@ -60,7 +60,7 @@ pub(crate) struct Link {
 
 pub(crate) fn lost(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("cannot reach the Wayland compositor: {error}"))
-        .next("give a11y the WAYLAND_DISPLAY and XDG_RUNTIME_DIR of your desktop, or run it on a private one with `a11y headless -- COMMAND`")
+        .with_hint("give a11y the WAYLAND_DISPLAY and XDG_RUNTIME_DIR of your desktop, or run it on a private one with `a11y headless -- COMMAND`")
 }
 
 pub(crate) fn runtime_folder() -> PathBuf {
@@ -120,7 +120,7 @@ impl Link {
                 Code::Unsupported,
                 format!("the compositor does not offer {}", P::interface().name),
             )
-            .next("run `a11y doctor`")
+            .with_hint("run `a11y doctor`")
         })
     }
 
@@ -159,7 +159,7 @@ impl Link {
             {
                 return Ok(found);
             }
-            if until.is_over() {
+            if until.is_expired() {
                 return deadline.check().and(Err(lost("it does not answer")));
             }
         }

@@ -7,7 +7,7 @@ use windows::core::Owned;
 use crate::system::{cannot, size};
 
 /// Four 8K displays.
-const MOST_PIXELS: usize = 4 * 7680 * 4320;
+const MAX_PIXELS: usize = 4 * 7680 * 4320;
 
 pub(crate) struct Bitmap {
     pub(crate) context: HDC,
@@ -22,7 +22,7 @@ pub(crate) struct Bitmap {
 impl Bitmap {
     pub(crate) fn new(width: i32, height: i32) -> Result<Self> {
         let (columns, rows) = (width.max(0) as usize, height.max(0) as usize);
-        if !(1..=MOST_PIXELS).contains(&columns.saturating_mul(rows)) {
+        if !(1..=MAX_PIXELS).contains(&columns.saturating_mul(rows)) {
             let message = format!("{width}x{height} is no size for a picture");
             return Err(Error::new(Code::Unsupported, message));
         }

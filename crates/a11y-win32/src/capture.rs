@@ -95,7 +95,7 @@ fn print(window: Window, deadline: &Deadline) -> Option<Pixels> {
         // A window that cannot be printed may report success and draw nothing.
         pixels.bytes().iter().any(|&byte| byte != 0).then_some(pixels)
     };
-    if dpi::is_stretched(window) || !window.answers(TO_ANSWER.min(deadline.left())) {
+    if dpi::is_stretched(window) || !window.answers(TO_ANSWER.min(deadline.remaining())) {
         return None;
     }
     PRINTERS.run(&deadline.within(TO_DRAW), draw).ok()??

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{
     Check, Delivery, Display, NativeId, NativeWindow, WindowRequest, WindowSystem,
 };
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{Code, Deadline, Error, OnScreen, Rect, Result};
 use windows::Win32::System::Threading::{AttachThreadInput, GetCurrentThreadId};
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -69,8 +69,8 @@ impl WindowSystem for Desktop {
 
     fn diagnose(&self, _: &Deadline) -> Vec<Check> {
         let count = |all: Vec<Display>| {
-            let windows = counted(listing::list().len(), "window");
-            format!("Win32, {}, {windows}", counted(all.len(), "display"))
+            let windows = pluralize(listing::list().len(), "window");
+            format!("Win32, {}, {windows}", pluralize(all.len(), "display"))
         };
         let ago = |idle: Duration| format!("{} s ago", idle.as_secs());
         vec![
@@ -87,7 +87,7 @@ impl WindowSystem for Desktop {
 fn bring_forward(window: Window, until: &Deadline) {
     let is_there = || Window::foreground() == Some(window);
     let is_done = || {
-        is_there() || until.is_over() || {
+        is_there() || until.is_expired() || {
             // SAFETY: it takes only a handle, which the system checks.
             let granted = unsafe { SetForegroundWindow(window.handle()) }.as_bool();
             granted && wait::until(&until.within(EACH_WAY), is_there)

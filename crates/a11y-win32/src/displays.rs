@@ -25,7 +25,7 @@ pub(crate) fn list() -> Result<Vec<Display>> {
     _ = unsafe { EnumDisplayMonitors(None, None, Some(collect), LPARAM(&raw mut all as isize)) };
     if all.is_empty() {
         return Err(Error::new(Code::NoDesktop, "this session has no display")
-            .next("run a11y in the session of a user who is signed in"));
+            .with_hint("run a11y in the session of a user who is signed in"));
     }
     Ok(all)
 }

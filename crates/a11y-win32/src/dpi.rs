@@ -43,7 +43,7 @@ pub(crate) fn describe() -> Result<String> {
     let awareness = unsafe { GetAwarenessFromDpiAwarenessContext(GetThreadDpiAwarenessContext()) };
     if awareness != DPI_AWARENESS_PER_MONITOR_AWARE {
         return Err(Error::new(Code::Unsupported, "coordinates on a scaled display will be wrong")
-            .next("use Windows 10 version 1703 or later"));
+            .with_hint("use Windows 10 version 1703 or later"));
     }
     Ok("per monitor".into())
 }

@@ -11,7 +11,7 @@ use crate::system::cannot;
 
 const POLL: Duration = Duration::from_millis(4);
 /// Of each kind of work.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// Whether `test` passed in time. It is tried at least once.
 pub(crate) fn until(deadline: &Deadline, mut test: impl FnMut() -> bool) -> bool {
@@ -19,17 +19,17 @@ pub(crate) fn until(deadline: &Deadline, mut test: impl FnMut() -> bool) -> bool
         if test() {
             return true;
         }
-        if deadline.is_over() {
+        if deadline.is_expired() {
             return false;
         }
-        deadline.pause(POLL);
+        deadline.sleep(POLL);
     }
 }
 
 pub(crate) fn receive<T>(from: &Receiver<T>, deadline: &Deadline) -> Option<T> {
     loop {
         match from.recv_timeout(deadline.slice()) {
-            Err(RecvTimeoutError::Timeout) if !deadline.is_over() => {}
+            Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
             outcome => return outcome.ok(),
         }
     }
@@ -66,7 +66,7 @@ impl Workers {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<Receiver<T>> {
         let (running, slot) = (self.0.fetch_add(1, Ordering::Relaxed), Slot(self));
-        if running >= MOST_THREADS {
+        if running >= MAX_THREADS {
             return Err(Error::new(Code::NotResponding, "earlier calls have not been answered"));
         }
         let (sender, outcome) = channel();

@@ -16,8 +16,8 @@ use windows::core::BOOL;
 use crate::system::{from_wide, rect, size};
 
 /// Ends a walk over windows that change meanwhile.
-const MOST_STEPS: usize = 256;
-const MOST_WINDOWS: usize = 10_000;
+const MAX_STEPS: usize = 256;
+const MAX_WINDOWS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window(usize);
@@ -61,7 +61,7 @@ impl Window {
             // SAFETY: it takes only handles.
             Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), None, None) }.ok()?)
         };
-        std::iter::successors(after(None), |&last| after(Some(last))).take(MOST_WINDOWS).collect()
+        std::iter::successors(after(None), |&last| after(Some(last))).take(MAX_WINDOWS).collect()
     }
 
     pub(crate) fn descendants(self) -> Vec<Self> {
@@ -104,7 +104,7 @@ impl Window {
     pub(crate) fn owners(self) -> impl Iterator<Item = Self> {
         // SAFETY: it takes only a handle.
         let owner = |of: &Self| Self::of(unsafe { GetWindow(of.handle(), GW_OWNER) }.ok()?);
-        std::iter::successors(owner(&self), owner).take(MOST_STEPS)
+        std::iter::successors(owner(&self), owner).take(MAX_STEPS)
     }
 
     /// None if the window has gone.

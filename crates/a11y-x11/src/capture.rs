@@ -114,7 +114,7 @@ pub(crate) fn layout(server: &Server, visual: Visualid) -> Result<PixelLayout, E
     let visual = depths.flat_map(|depth| &depth.visuals).find(|kind| kind.visual_id == visual);
     visual.and_then(|visual| PixelLayout::from_visual_type(*visual).ok()).ok_or_else(|| {
         Error::new(Code::Unsupported, "the display is not in true colour")
-            .next("start the X server with a depth of 24")
+            .with_hint("start the X server with a depth of 24")
     })
 }
 

@@ -39,7 +39,7 @@ fn manager(server: &Server) -> Result<Option<Window>, Fault> {
 pub(crate) fn manager_name(server: &Server) -> Result<String, Fault> {
     let missing = || {
         Error::new(Code::Unsupported, "none is running, so dialogs may not get the focus")
-            .next("start one, such as Openbox")
+            .with_hint("start one, such as Openbox")
     };
     let name = server.property(manager(server)?.ok_or_else(missing)?, server.atoms._NET_WM_NAME)?;
     Ok(one_line(&name.text()?))

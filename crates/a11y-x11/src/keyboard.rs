@@ -19,7 +19,7 @@ use xkeysym::Keysym;
 
 use crate::filters::Filters;
 use crate::held::Held;
-use crate::keymap::{Keymap, Loan, Stroke};
+use crate::keymap::{ClipboardLoan, Keymap, Stroke};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 
@@ -33,7 +33,7 @@ pub(crate) struct Keyboard<'a> {
     deadline: &'a Deadline,
     keymap: Keymap,
     bound: Vec<(Keysym, Keycode)>,
-    lent: Vec<Loan>,
+    lent: Vec<ClipboardLoan>,
     held: Vec<Keycode>,
     /// The record of `held`, while keys stay down for longer than one write.
     record: Option<Held<'a>>,
@@ -116,7 +116,7 @@ impl<'a> Keyboard<'a> {
         let syms: Vec<_> = text.chars().map(of_char).collect();
         let mut sent = 0;
         self.type_all(&syms, delay, &mut sent)
-            .map_err(|fault| part_way(fault, sent, syms.len(), "characters"))
+            .map_err(|fault| with_progress(fault, sent, syms.len(), "characters"))
     }
 
     pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), Fault> {
@@ -138,7 +138,7 @@ impl<'a> Keyboard<'a> {
             let matters = sent < chords.len() || self.has_changed_keymap();
             self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
         });
-        pressed.map_err(|fault| part_way(fault, sent, chords.len(), "chords"))
+        pressed.map_err(|fault| with_progress(fault, sent, chords.len(), "chords"))
     }
 
     /// A digit of the number pad needs Num Lock, and a lock key must leave its mark after the call.
@@ -181,7 +181,7 @@ impl<'a> Keyboard<'a> {
         if count == 0 {
             let error =
                 Error::new(Code::Unsupported, "the keymap has no spare key for a character");
-            return Err(error.next("use set, or switch to a layout that has it").into());
+            return Err(error.with_hint("use set, or switch to a layout that has it").into());
         }
         if missing.iter().all(|&sym| self.stroke(sym).is_some()) {
             return Ok(count);
@@ -277,7 +277,7 @@ impl<'a> Keyboard<'a> {
         if !time.is_zero() {
             self.record_held(None)?;
             self.server.focus()?;
-            self.deadline.pause(time);
+            self.deadline.sleep(time);
             self.deadline.check()?;
         }
         Ok(())
@@ -337,9 +337,9 @@ impl Drop for Keyboard<'_> {
     }
 }
 
-fn part_way(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
+fn with_progress(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
     let Fault::Other(error) = fault else { return fault };
-    Fault::Other(backend::part_way(error, sent, total, unit))
+    Fault::Other(backend::with_progress(error, sent, total, unit))
 }
 
 impl Typist for Keyboard<'_> {
@@ -357,7 +357,7 @@ impl Typist for Keyboard<'_> {
 
     fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
         self.check_focus(is_last).map_err(|fault| match fault {
-            Fault::Other(error) => Fault::Other(backend::may_have_strayed(error)),
+            Fault::Other(error) => Fault::Other(backend::with_focus_race(error)),
             other => other,
         })
     }
@@ -366,8 +366,8 @@ impl Typist for Keyboard<'_> {
         self.strike(&[], sym, Duration::ZERO)
     }
 
-    fn pause(&self, time: Duration) {
-        self.deadline.pause(time);
+    fn sleep(&self, time: Duration) {
+        self.deadline.sleep(time);
     }
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {

@@ -78,7 +78,7 @@ impl Keymap {
         &mut self,
         server: &Server,
         letter: char,
-    ) -> Result<Option<Loan>, Fault> {
+    ) -> Result<Option<ClipboardLoan>, Fault> {
         let place = |(row, first): &(&str, Keycode)| Some(first + row.find(letter)? as u8);
         let found =
             US_ROWS.iter().find_map(place).and_then(|code| Some((code, self.keys.get(&code)?)));
@@ -90,8 +90,8 @@ impl Keymap {
         for group in latin.syms.chunks_mut(usize::from(key.width).max(1)) {
             group.iter_mut().zip(cases).for_each(|(sym, case)| *sym = case);
         }
-        Loan(code, latin).write(server)?;
-        let loan = Loan(code, key.clone());
+        ClipboardLoan(code, latin).write(server)?;
+        let loan = ClipboardLoan(code, key.clone());
         self.strokes.retain(|_, stroke| stroke.code != code);
         self.strokes.insert(of_char(letter), Stroke { code, shifted: false });
         Ok(Some(loan))
@@ -103,9 +103,9 @@ impl Keymap {
 }
 
 /// A key, and all that it gives.
-pub(crate) struct Loan(Keycode, KeySymMap);
+pub(crate) struct ClipboardLoan(Keycode, KeySymMap);
 
-impl Loan {
+impl ClipboardLoan {
     pub(crate) fn write(self, server: &Server) -> Result<(), Fault> {
         let (Self(code, key), setup) = (self, server.x.setup());
         let (first, last, count) = (setup.min_keycode, setup.max_keycode, key.syms.len() as u16);

@@ -19,11 +19,11 @@ mod windows;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Aim, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
-    Surface, WindowRequest, WindowSystem,
+    self, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
+    PointerTarget, Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 use x11rb::protocol::screensaver::ConnectionExt as _;
@@ -99,7 +99,7 @@ impl WindowSystem for X11 {
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
-        let count = |all: Vec<NativeWindow>| format!("X11, {}", counted(all.len(), "window"));
+        let count = |all: Vec<NativeWindow>| format!("X11, {}", pluralize(all.len(), "window"));
         let display = Check::of("display", self.windows(deadline).map(count));
         if !display.ok {
             return vec![display];
@@ -135,7 +135,7 @@ impl Input for X11 {
         self.with(deadline, pointer::position)
     }
 
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
         self.with(deadline, |server| pointer::point(server, aim, gesture, deadline))
     }
 }

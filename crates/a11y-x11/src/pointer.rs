@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Button, Direction, Gesture};
+use a11y_core::backend::{Button, Direction, Gesture, PointerTarget};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point};
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KeyButMask, MOTION_NOTIFY_EVENT,
@@ -79,11 +79,11 @@ fn buttons_are_up(server: &Server) -> Result<bool, Fault> {
     Ok(!server.x.query_pointer(server.root)?.reply()?.mask.intersects(buttons))
 }
 
-fn is_clear(server: &Server, aim: Aim) -> Result<bool, Fault> {
+fn is_clear(server: &Server, aim: PointerTarget) -> Result<bool, Fault> {
     Ok(windows_at(server, aim.at)?.contains(&crate::window(aim.window)))
 }
 
-fn wait_until_clear(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+fn wait_until_clear(server: &Server, aim: PointerTarget, deadline: &Deadline) -> Result<(), Fault> {
     if sync::until(&deadline.within(SETTLING), || is_clear(server, aim))? {
         return Ok(());
     }
@@ -91,7 +91,7 @@ fn wait_until_clear(server: &Server, aim: Aim, deadline: &Deadline) -> Result<()
 }
 
 /// The tooltip of an earlier hover may lie over the point. It goes once the pointer moves onto it.
-fn dismiss_tooltip(server: &Server, aim: Aim) -> Result<(), Fault> {
+fn dismiss_tooltip(server: &Server, aim: PointerTarget) -> Result<(), Fault> {
     let there = windows_at(server, aim.at)?;
     if there.contains(&crate::window(aim.window)) {
         return Ok(());
@@ -103,7 +103,7 @@ fn dismiss_tooltip(server: &Server, aim: Aim) -> Result<(), Fault> {
 
 pub(crate) fn point(
     server: &Server,
-    aim: Aim,
+    aim: PointerTarget,
     gesture: &Gesture,
     deadline: &Deadline,
 ) -> Result<(), Fault> {
@@ -151,7 +151,7 @@ pub(crate) fn point(
 
 /// A Qt menu takes a press for a dismissal unless the pointer has moved in it at least seven times.
 /// Qt merges the moves that wait in its queue, so each must be handled before the next.
-fn settle_in_popup(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+fn settle_in_popup(server: &Server, aim: PointerTarget, deadline: &Deadline) -> Result<(), Fault> {
     const MOVES: i32 = 8;
     let window = crate::window(aim.window);
     if !server.x.get_window_attributes(window)?.reply()?.override_redirect
@@ -187,10 +187,10 @@ fn strike(server: &Server, button: u8, times: usize) -> Result<(), Fault> {
 }
 
 /// A jump only enters a widget. Tooltips wait for motion inside it.
-fn linger(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
+fn linger(server: &Server, aim: PointerTarget, deadline: &Deadline) -> Result<(), Fault> {
     for at in [Point::new(aim.at.x + 1, aim.at.y), aim.at] {
         server.focus()?;
-        deadline.pause(FRAME);
+        deadline.sleep(FRAME);
         move_to(server, at)?;
     }
     Ok(())
@@ -198,7 +198,7 @@ fn linger(server: &Server, aim: Aim, deadline: &Deadline) -> Result<(), Fault> {
 
 fn wheel(
     server: &Server,
-    aim: Aim,
+    aim: PointerTarget,
     direction: Direction,
     notches: usize,
     deadline: &Deadline,
@@ -224,8 +224,8 @@ fn wheel(
 
 fn drag(
     server: &Server,
-    from: Aim,
-    to: Aim,
+    from: PointerTarget,
+    to: PointerTarget,
     button: u8,
     duration: Duration,
     deadline: &Deadline,
@@ -239,14 +239,14 @@ fn drag(
     };
     let carry = || {
         catch_up()?;
-        deadline.pause(BEFORE_DRAG);
+        deadline.sleep(BEFORE_DRAG);
         for step in 1..=steps {
             // A busy app would get all the moves at once, and begin to drag only after the drop.
             if step <= FIRST_STEPS {
                 catch_up()?;
             }
             server.focus()?;
-            deadline.pause(FRAME);
+            deadline.sleep(FRAME);
             deadline.check().map_err(Error::after_sending)?;
             move_to(
                 server,

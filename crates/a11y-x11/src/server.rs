@@ -102,7 +102,7 @@ impl From<Error> for Fault {
 }
 
 fn no_display(message: String) -> Error {
-    Error::new(Code::NoDesktop, message).next(
+    Error::new(Code::NoDesktop, message).with_hint(
         "give a11y the DISPLAY and XAUTHORITY of your desktop, \
          or run it on a private one with `a11y headless -- COMMAND`",
     )
@@ -171,7 +171,7 @@ impl Server {
             return Ok(());
         }
         let error = Error::new(Code::Unsupported, "the X server lacks XTEST or XKEYBOARD");
-        Err(error.next("start the X server with both extensions").into())
+        Err(error.with_hint("start the X server with both extensions").into())
     }
 
     /// Queues one key or button event.

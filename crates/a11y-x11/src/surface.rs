@@ -23,7 +23,7 @@ const TO_DRAW: Duration = Duration::from_secs(1);
 const QUIET: Duration = Duration::from_millis(150);
 const TO_WAKE: Duration = Duration::from_millis(300);
 const MORE_FOLLOW: u8 = 0x80;
-const MOST_PARTS: usize = 1000;
+const MAX_PARTS: usize = 1000;
 
 fn rect(x: i16, y: i16, width: u16, height: u16) -> Rect<InPicture> {
     Rect::new(x.into(), y.into(), width.into(), height.into())
@@ -31,7 +31,7 @@ fn rect(x: i16, y: i16, width: u16, height: u16) -> Rect<InPicture> {
 
 /// Past a limit, nothing more is taken away.
 fn without(parts: Vec<Rect<InPicture>>, area: Rect<InPicture>) -> Vec<Rect<InPicture>> {
-    if parts.len() > MOST_PARTS {
+    if parts.len() > MAX_PARTS {
         parts
     } else {
         parts.iter().flat_map(|part| part.without(area)).collect()
@@ -77,7 +77,7 @@ impl Kept {
     /// The window, and the windows inside it.
     fn parts(&self) -> Result<Vec<Window>, Fault> {
         let (mut parts, mut next) = (vec![self.window], 0);
-        while let Some(&part) = parts.get(next).filter(|_| next < MOST_PARTS) {
+        while let Some(&part) = parts.get(next).filter(|_| next < MAX_PARTS) {
             let tree = self.server.x.query_tree(part)?.reply_unchecked()?;
             parts.extend(tree.into_iter().flat_map(|tree| tree.children));
             next += 1;
@@ -125,7 +125,7 @@ impl Kept {
             {
                 return Ok(true);
             }
-            if until.is_over() {
+            if until.is_expired() {
                 return Ok(blank.is_empty());
             }
             self.server.wait_readable(until.slice());

@@ -22,10 +22,10 @@ pub(crate) fn until(
     mut condition: impl FnMut() -> Result<bool, Fault>,
 ) -> Result<bool, Fault> {
     while !condition()? {
-        if deadline.is_over() {
+        if deadline.is_expired() {
             return Ok(false);
         }
-        deadline.pause(POLL);
+        deadline.sleep(POLL);
     }
     Ok(true)
 }
@@ -46,7 +46,7 @@ pub(crate) fn app_has_caught_up(
     let Server { x, root, atoms } = server;
     let protocols = || server.property(window, atoms.WM_PROTOCOLS)?.numbers();
     if !answers_pings(server, window)? {
-        until.pause(BLIND_WAIT);
+        until.sleep(BLIND_WAIT);
         return Ok(true);
     }
     let listen = |mask| {
@@ -67,7 +67,7 @@ pub(crate) fn app_has_caught_up(
         while let Some(event) = x.poll_for_event()? {
             answered |= matches!(event, Event::ClientMessage(pong) if pong.data.as_data32()[..2] == ping[..2]);
         }
-        if answered || closed || until.is_over() {
+        if answered || closed || until.is_expired() {
             break answered || closed;
         }
         server.wait_readable(until.slice());

@@ -75,7 +75,7 @@ impl Entry {
                 Code::Unsupported,
                 format!("the desktop entry {} {why}", quote_short(&self.id)),
             )
-            .next("open a program, with args")
+            .with_hint("open a program, with args")
         };
         if self.needs_terminal() {
             return Err(unusable("runs in a terminal"));
@@ -168,8 +168,8 @@ pub(crate) fn named(what: &str) -> Result<Entry> {
             Code::Ambiguous,
             format!("{} apps are called {}", all.len(), quote_short(what)),
         )
-        .seeing(all.iter().map(|entry| line("match", entry)))
-        .next("give the id in brackets");
+        .with_details(all.iter().map(|entry| line("match", entry)))
+        .with_hint("give the id in brackets");
         return all.pop().filter(|_| all.is_empty()).ok_or(error);
     }
     let is_near = |entry: &&Entry| {
@@ -184,8 +184,8 @@ pub(crate) fn named(what: &str) -> Result<Entry> {
         Code::NotFound,
         format!("there is no program, app or file {}", quote_short(what)),
     )
-    .seeing(all.iter().filter(is_near).take(6).map(|entry| line("near", entry)))
-    .next(advice))
+    .with_details(all.iter().filter(is_near).take(6).map(|entry| line("near", entry)))
+    .with_hint(advice))
 }
 
 #[cfg(test)]

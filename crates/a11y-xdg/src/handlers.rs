@@ -50,7 +50,7 @@ fn of_any(types: &[String]) -> Result<Entry> {
     let mut apps = types.iter().flat_map(for_type);
     apps.find(|entry| !entry.needs_terminal()).ok_or_else(|| {
         Error::new(Code::NotFound, format!("no installed app opens {}", quote_short(&types[0])))
-            .next("open a program, with this in args")
+            .with_hint("open a program, with this in args")
     })
 }
 
@@ -76,7 +76,9 @@ pub(crate) fn of_file(path: &Path) -> Result<Entry> {
 
 pub(crate) fn of_scheme(scheme: &str) -> Result<Entry> {
     match &*scheme.to_lowercase() {
-        "file" => Err(Error::invalid("a file is opened by its path").next("leave out file://")),
+        "file" => {
+            Err(Error::invalid("a file is opened by its path").with_hint("leave out file://"))
+        }
         scheme => of_any(&[format!("x-scheme-handler/{scheme}")]),
     }
 }

@@ -85,7 +85,7 @@ fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
             Code::NotFound,
             format!("there is no file {}", quote_short(&path.to_string_lossy())),
         )
-        .next("correct the path"))
+        .with_hint("correct the path"))
     } else {
         entries::named(what)?.plan(&arguments)
     }

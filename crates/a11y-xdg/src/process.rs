@@ -62,7 +62,7 @@ impl Started {
                 Code::Unsupported,
                 format!("cannot start {}: {error}", quote_short(&program)),
             )
-            .next("check that it is installed")
+            .with_hint("check that it is installed")
         };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
@@ -134,8 +134,8 @@ impl Launch for Started {
                 Code::NotFound,
                 format!("{} showed no window, and ended with {status}", quote_short(&self.program)),
             )
-            .seeing(self.last_words())
-            .next("mend that, then open it again")
+            .with_details(self.last_words())
+            .with_hint("mend that, then open it again")
         };
         Some(if status.success() { Ok(()) } else { Err(failure()) })
     }

@@ -26,7 +26,7 @@ use crate::handler::State;
 use crate::parked::{Parked, Question, Resumed};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
-const MOST_AT_ONCE: usize = 100;
+const MAX_AT_ONCE: usize = 100;
 /// The argument by which agents that share a server keep their current apps, frames and histories apart.
 pub(crate) const CALLER: &str = "caller";
 const MAX_CALLER_BYTES: usize = 200;
@@ -42,7 +42,7 @@ pub(crate) struct Calls {
 impl Default for Calls {
     fn default() -> Self {
         let (under_way, parked, cancelled) = Default::default();
-        Self { under_way, room: Semaphore::new(MOST_AT_ONCE).into(), parked, cancelled }
+        Self { under_way, room: Semaphore::new(MAX_AT_ONCE).into(), parked, cancelled }
     }
 }
 
@@ -121,7 +121,7 @@ impl State {
     fn start(self: &Arc<Self>, request: CallToolRequestParams) -> Result<Running> {
         let room = self.calls.room.clone().try_acquire_owned();
         let room = room.map_err(|_| {
-            Error::new(Code::Leased, format!("{MOST_AT_ONCE} calls are under way already"))
+            Error::new(Code::Leased, format!("{MAX_AT_ONCE} calls are under way already"))
         })?;
         let (state, cancel, (tell, news)) = (self.clone(), Cancel::default(), unbounded_channel());
         let mut arguments = request.arguments.unwrap_or_default();
@@ -140,7 +140,7 @@ impl State {
                 _ = tell.send(News::Question(question.to_owned(), answer));
                 loop {
                     match answered.recv_timeout(until.slice()) {
-                        Err(RecvTimeoutError::Timeout) if !until.is_over() => {}
+                        Err(RecvTimeoutError::Timeout) if !until.is_expired() => {}
                         answer => return answer.unwrap_or(Answer::Dismissed),
                     }
                 }

@@ -55,7 +55,8 @@ impl Parked {
     pub(crate) fn resume(&self, token: &str, call: &CallToolRequestParams) -> Result<Resumed> {
         let mut all = self.all();
         let lapsed = || {
-            Error::new(Code::Denied, "that question is no longer open").next("make the call again")
+            Error::new(Code::Denied, "that question is no longer open")
+                .with_hint("make the call again")
         };
         let question = all.get(token).ok_or_else(lapsed)?;
         let arguments = |call: &CallToolRequestParams| call.arguments.clone().unwrap_or_default();

@@ -13,9 +13,9 @@ use serde_json::Value;
 use tokio::io::{AsyncWriteExt, DuplexStream, Stdout};
 use tokio::sync::mpsc::{Receiver, channel};
 
-const MOST_BYTES: usize = 8 << 20;
+const MAX_BYTES: usize = 8 << 20;
 /// Each costs many times its size once it is parsed.
-const MOST_VALUES: usize = 100_000;
+const MAX_VALUES: usize = 100_000;
 const DEEPEST: usize = 64;
 const PIPE: usize = 1 << 16;
 
@@ -53,7 +53,7 @@ fn is_modest(line: &[u8]) -> bool {
             b',' => values += 1,
             _ => {}
         }
-        depth <= DEEPEST && values <= MOST_VALUES
+        depth <= DEEPEST && values <= MAX_VALUES
     })
 }
 
@@ -64,8 +64,8 @@ fn next(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Option<RequestId>>> 
         id: Value,
     }
     let mut line = Vec::new();
-    input.take(MOST_BYTES as u64).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
-    let is_whole = line.len() < MOST_BYTES || line.ends_with(b"\n");
+    input.take(MAX_BYTES as u64).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
+    let is_whole = line.len() < MAX_BYTES || line.ends_with(b"\n");
     if is_whole && is_modest(&line) {
         return Some(Ok(line));
     }
@@ -115,7 +115,7 @@ impl Transport<RoleServer> for Bounded {
                 Some(id) = self.refused.recv() => id,
             };
             let message = format!(
-                "a message has at most {MOST_BYTES} bytes and {MOST_VALUES} values, nested {DEEPEST} deep"
+                "a message has at most {MAX_BYTES} bytes and {MAX_VALUES} values, nested {DEEPEST} deep"
             );
             tokio::spawn(self.inner.send(TxJsonRpcMessage::<RoleServer>::error(
                 ErrorData::invalid_request(message, None),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_atspi::Atspi;
-use a11y_core::backend::{Accessibility, Action, Extra};
+use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Deadline, Element, Fields, Traits, Tree};
 use a11y_tests::{Desk, eventually};
 use serde_json::json;
@@ -17,7 +17,7 @@ fn read(atspi: &Atspi) -> Option<Tree> {
         atspi.apps(&deadline()).ok()?.iter().find(|app| app.toolkit.starts_with("Chromium"))?.id;
     let windows = atspi.windows(app, &deadline()).ok()?;
     let roots: Vec<_> = windows.iter().collect();
-    let mut tree = Tree::new(atspi.fetch(&roots, &Extra::default(), &deadline()).ok()?);
+    let mut tree = Tree::new(atspi.fetch(&roots, &FetchOptions::default(), &deadline()).ok()?);
     for id in tree.ids() {
         if !tree[id].known.contains(Fields::DESCRIPTION) {
             atspi.load(&mut [&mut tree[id]], Fields::DESCRIPTION, &deadline()).ok()?;
@@ -29,7 +29,7 @@ fn read(atspi: &Atspi) -> Option<Tree> {
 fn lines(tree: &Tree) -> Vec<String> {
     let line = |id| {
         let Element { handle, role, name, states, traits, value, description, .. } = &tree[id];
-        let (depth, traits) = (tree.lineage(id).count(), *traits - Traits::REMEMBERED);
+        let (depth, traits) = (tree.ancestors(id).count(), *traits - Traits::CACHED);
         format!(
             "{depth} {} {role} {name:?} {value:?} {description:?} {states:?} {traits:?}",
             handle.key
@@ -83,7 +83,7 @@ fn compare_as_it_changes(steps: usize) {
             first.is_none() && kept.ids().len() == fresh.len(),
             "step {step}. {did}. Kept, then fresh: {first:#?}"
         );
-        let remembered = kept.ids().filter(|&id| kept[id].has(Traits::REMEMBERED));
+        let remembered = kept.ids().filter(|&id| kept[id].has(Traits::CACHED));
         reused += usize::from(remembered.count() > fresh.len() / 2);
         _ = keeper
             .perform(&kept[named(&kept, "Next").unwrap()], &Action::Activate, &deadline())

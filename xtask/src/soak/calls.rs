@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::Shell;
 
-use super::MOST_GROWTH;
+use super::MAX_GROWTH;
 use crate::setup;
 
 const ROUNDS: usize = 10;
@@ -81,7 +81,7 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
     for (first, last) in least(&rounds[..COMPARED]).iter().zip(least(&rounds[ROUNDS - COMPARED..]))
     {
         ensure!(
-            last.0 <= first.0 * MOST_GROWTH && last.1 <= first.1 + SPARE_DESCRIPTORS,
+            last.0 <= first.0 * MAX_GROWTH && last.1 <= first.1 + SPARE_DESCRIPTORS,
             "{first:?} grew to {last:?}"
         );
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use xshell::Shell;
 
 /// From the first figure, which is taken once all is warm, to the last.
-const MOST_GROWTH: f64 = 1.2;
+const MAX_GROWTH: f64 = 1.2;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Soak {

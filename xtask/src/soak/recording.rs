@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::Shell;
 
-use super::MOST_GROWTH;
+use super::MAX_GROWTH;
 use crate::setup;
 
 pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
@@ -34,7 +34,7 @@ pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
         println!("{}", mcp.call("record", json!({"action": "stop"})).starts("verified").text);
         Picture::played(&desk.0.home().join(&name), false);
         ensure!(
-            peaks[peaks.len() - 1][at] <= peaks[0][at] * MOST_GROWTH,
+            peaks[peaks.len() - 1][at] <= peaks[0][at] * MAX_GROWTH,
             "memory grew while recording {name}"
         );
     }

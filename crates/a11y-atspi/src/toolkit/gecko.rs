@@ -75,10 +75,10 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
             attributes(&first),
         ])?;
         let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own.2 > 0);
-        if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_over() {
+        if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_expired() {
             return Ok(true);
         }
-        until.pause(Duration::from_millis(30));
+        until.sleep(Duration::from_millis(30));
     }
 }
 

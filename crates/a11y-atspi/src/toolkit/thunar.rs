@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 
@@ -135,7 +135,7 @@ fn reload(session: &mut Session, window: &Branch) -> Result<bool> {
     let Some(at) = names.iter().position(|name| is_reload(&name.name())) else { return Ok(false) };
     let is_done = act::do_action(session, &buttons[at], &["click"])? == Delivery::Accepted;
     if is_done {
-        session.deadline.pause(RELOADING);
+        session.deadline.sleep(RELOADING);
     }
     Ok(is_done)
 }
@@ -157,7 +157,7 @@ impl Quirks for Thunar {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         let mut windows = walk::fetch(session, roots, extra)?;
         if !walk::has_window(roots) {
@@ -170,7 +170,7 @@ impl Quirks for Thunar {
             let is_suspect = last.is_some_and(|last| list.seems_out_of_date(last, may_have_sorted));
             // Another process may have read the cells before the order changed.
             let is_first = last.is_none() && !list.files.is_empty();
-            if (is_suspect || is_first) && !extra.is_still && reload(session, window)? {
+            if (is_suspect || is_first) && !extra.no_scrolling && reload(session, window)? {
                 let root = roots.iter().find(|root| root.handle == window.element.handle);
                 if let Some(fresh) = walk::fetch(session, root.copied().as_slice(), extra)?.pop() {
                     *window = fresh;

@@ -129,7 +129,7 @@ impl Ax {
     ) -> Answer<()> {
         deadline.check().map_err(|_| Fault::Late)?;
         // Zero would mean the default.
-        let limit = deadline.left().clamp(Duration::from_millis(1), LONGEST_TRIP);
+        let limit = deadline.remaining().clamp(Duration::from_millis(1), LONGEST_TRIP);
         // SAFETY: it is live.
         unsafe { AXUIElementSetMessagingTimeout(self.0.raw(), limit.as_secs_f32()) };
         Fault::check(call(self.0.raw()))

@@ -67,8 +67,8 @@ fn listen(pid: u32, tell: &SyncSender<()>, stop: &Cancel) -> Option<()> {
         let add =
             |app| unsafe { AXObserverAddNotification(observer.raw(), app, name.raw(), context) };
         // An app that is starting refuses at once.
-        while matches!(app.trip(&until, add), Err(Fault::Silent)) && !until.is_over() {
-            until.pause(Duration::from_millis(50));
+        while matches!(app.trip(&until, add), Err(Fault::Silent)) && !until.is_expired() {
+            until.sleep(Duration::from_millis(50));
         }
     }
     // SAFETY: the source is the observer's, which outlasts its time in this thread's own run loop.
@@ -103,8 +103,8 @@ impl Watch for Observer {
         loop {
             match self.heard.recv_timeout(until.slice()) {
                 Ok(()) => return true,
-                Err(_) if until.is_over() => return false,
-                Err(RecvTimeoutError::Disconnected) => until.pause(until.slice()),
+                Err(_) if until.is_expired() => return false,
+                Err(RecvTimeoutError::Disconnected) => until.sleep(until.slice()),
                 Err(RecvTimeoutError::Timeout) => {}
             }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeId, NativeWindow, may_have_strayed, part_way};
+use a11y_core::backend::{NativeId, NativeWindow, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Result};
@@ -39,14 +39,14 @@ impl Keys<'_> {
         self.send(&chords, false, Duration::ZERO, delay).map_err(|(error, sent)| {
             // A real key is on its way for some time after it is sent.
             let is_in_doubt = sent > 0 && !self.is_posted;
-            let error = if is_in_doubt { may_have_strayed(error) } else { error };
-            part_way(error, sent, chords.len(), "characters")
+            let error = if is_in_doubt { with_focus_race(error) } else { error };
+            with_progress(error, sent, chords.len(), "characters")
         })
     }
 
     pub(super) fn press(&self, chords: &[Chord], hold: Duration) -> Result<()> {
         self.send(chords, true, hold, TO_ARRIVE)
-            .map_err(|(error, sent)| part_way(error, sent, chords.len(), "chords"))
+            .map_err(|(error, sent)| with_progress(error, sent, chords.len(), "chords"))
     }
 
     /// An error comes with how many were sent.
@@ -62,13 +62,13 @@ impl Keys<'_> {
         for (sent, stroke) in strokes.map_err(|error| (error, 0))?.iter().enumerate() {
             let to = self.check(or_dialog && sent > 0).map_err(|error| (error, sent))?;
             self.strike(stroke, to, hold).map_err(|error| (error, sent + 1))?;
-            self.deadline.pause(if stroke.text.is_some() {
+            self.deadline.sleep(if stroke.text.is_some() {
                 pause.max(BREATH)
             } else {
                 pause.max(TO_ARRIVE)
             });
         }
-        self.deadline.pause(TO_ARRIVE);
+        self.deadline.sleep(TO_ARRIVE);
         Ok(())
     }
 
@@ -81,8 +81,8 @@ impl Keys<'_> {
         key(true).zip(key(false)).map(|(down, up)| held.press(down, up)).transpose()?;
         let (until, mut interval) = (self.deadline.within(hold), FIRST_REPEAT);
         loop {
-            until.pause(std::mem::replace(&mut interval, NEXT_REPEAT));
-            if until.is_over() {
+            until.sleep(std::mem::replace(&mut interval, NEXT_REPEAT));
+            if until.is_expired() {
                 return Ok(());
             }
             self.check(false)?;

@@ -38,7 +38,7 @@ pub(super) fn flags_of(modifiers: &[Modifier]) -> u64 {
 
 fn no_key(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("the keyboard has no key for {what}"))
-        .next("use another key, or a menu")
+        .with_hint("use another key, or a menu")
 }
 
 /// It carries the character, whatever the layout. The code is for the apps that look only at that.

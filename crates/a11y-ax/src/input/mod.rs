@@ -6,7 +6,7 @@ mod pointer;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Button, Gesture, Input, Keyboard, NativeId, Poster};
+use a11y_core::backend::{Button, Gesture, Input, KeyPoster, Keyboard, NativeId, PointerTarget};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
@@ -66,11 +66,11 @@ impl Mac {
             if !holds_modifier && !hands.holds_button {
                 return Ok(());
             }
-            if until.is_over() {
+            if until.is_expired() {
                 let what = if holds_modifier { "a modifier key" } else { "a pointer button" };
                 return Err(Error::new(Code::UserActive, format!("{what} is held down")));
             }
-            until.pause(BREATH);
+            until.sleep(BREATH);
         }
     }
 }
@@ -123,12 +123,12 @@ impl Input for Mac {
         Ok(Point::new(at.x, at.y))
     }
 
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
         self.require_hands_off(deadline)?;
         pointer::Pointer { mac: self, deadline }.point(aim, gesture)
     }
 
-    fn poster(&self) -> Option<Box<dyn Poster>> {
+    fn poster(&self) -> Option<Box<dyn KeyPoster>> {
         Some(Box::new(Posted(self.clone())))
     }
 }
@@ -136,8 +136,8 @@ impl Input for Mac {
 /// Only keys: no public call makes a click arrive in an app that is not in front.
 struct Posted(Mac);
 
-impl Poster for Posted {
-    fn hindrance(
+impl KeyPoster for Posted {
+    fn obstacle(
         &self,
         window: NativeId,
         chords: &[Chord],

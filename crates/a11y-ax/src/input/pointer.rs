@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Button, Click, Direction, Gesture, WindowSystem};
+use a11y_core::backend::{Button, Click, Direction, Gesture, PointerTarget, WindowSystem};
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Point, Result};
 
@@ -23,15 +23,15 @@ pub(super) struct Pointer<'a> {
 }
 
 impl Pointer<'_> {
-    fn place(&self, aim: Aim) -> Point<InPoints> {
+    fn place(&self, aim: PointerTarget) -> Point<InPoints> {
         self.mac.host.density().point(aim.at)
     }
 
     fn move_to(&self, to: Point<InPoints>, held: Option<Button>) -> Result<()> {
-        self.mac.host.post(Event::Move { to, held }, None).inspect(|()| self.deadline.pause(FRAME))
+        self.mac.host.post(Event::Move { to, held }, None).inspect(|()| self.deadline.sleep(FRAME))
     }
 
-    fn require_clear(&self, aim: Aim) -> Result<()> {
+    fn require_clear(&self, aim: PointerTarget) -> Result<()> {
         let (own, at) = (self.mac.sight(aim.window, self.deadline)?, self.place(aim));
         let in_the_way =
             |what: String| Err(Error::new(Code::Occluded, format!("{what} is in the way")));
@@ -68,19 +68,19 @@ impl Pointer<'_> {
         })
     }
 
-    fn wait_until_clear(&self, aim: Aim) -> Result<()> {
+    fn wait_until_clear(&self, aim: PointerTarget) -> Result<()> {
         let until = self.deadline.within(SETTLING);
         loop {
             match self.require_clear(aim) {
-                Err(error) if error.code() == Code::Occluded && !until.is_over() => {
-                    until.pause(FRAME)
+                Err(error) if error.code() == Code::Occluded && !until.is_expired() => {
+                    until.sleep(FRAME)
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    pub(super) fn point(&self, aim: Aim, gesture: &Gesture) -> Result<()> {
+    pub(super) fn point(&self, aim: PointerTarget, gesture: &Gesture) -> Result<()> {
         self.wait_until_clear(aim)?;
         if let Gesture::Drag { to, .. } = gesture {
             self.wait_until_clear(*to)?;
@@ -101,7 +101,7 @@ impl Pointer<'_> {
         });
         if made.is_err() || *gesture != Gesture::Hover {
             // A handler may ask where the pointer is, to put a menu there.
-            self.deadline.pause(2 * FRAME);
+            self.deadline.sleep(2 * FRAME);
             _ = self.mac.sight(aim.window, &self.deadline.within(SETTLING));
             _ = self.move_to(home, None);
         }
@@ -117,12 +117,12 @@ impl Pointer<'_> {
             button
                 .press(event(true), event(false))
                 .map_err(|error| if count > 1 { error.after_sending() } else { error })?;
-            self.deadline.pause(BREATH);
+            self.deadline.sleep(BREATH);
         }
         Ok(())
     }
 
-    fn wheel(&self, aim: Aim, direction: Direction, notches: usize) -> Result<()> {
+    fn wheel(&self, aim: PointerTarget, direction: Direction, notches: usize) -> Result<()> {
         let (up, left) = match direction {
             Direction::Up => (NOTCH, 0),
             Direction::Down => (-NOTCH, 0),
@@ -140,7 +140,7 @@ impl Pointer<'_> {
     fn drag(
         &self,
         from: Point<InPoints>,
-        to: Aim,
+        to: PointerTarget,
         button: Button,
         duration: Duration,
     ) -> Result<()> {

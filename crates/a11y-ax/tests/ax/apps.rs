@@ -81,7 +81,8 @@ pub(crate) fn close_menus(world: &mut World) {
 /// It keeps its items while it is closed, and then has no size.
 pub(crate) fn menu(world: &mut World, opener: Id, items: impl IntoIterator<Item = Item>) -> Id {
     let x = LEFT
-        + 150 * world.lineage(opener).filter(|&outer| world.role(outer) == "AXMenu").count() as i32;
+        + 150
+            * world.ancestors(opener).filter(|&outer| world.role(outer) == "AXMenu").count() as i32;
     let menu = world.add(
         opener,
         Item::new("AXMenu", "")

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Accessibility, Action, Extra};
+use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Code, Deadline};
 use a11y_engine::{Excerpt, ReadOptions};
 
@@ -136,8 +136,9 @@ fn an_action_that_is_never_answered_is_in_doubt_and_is_sent_once() {
     let (mac, long) =
         (a11y_ax::Mac::on(std::sync::Arc::new(StandIn)), Deadline::after(Duration::from_secs(60)));
     let own = mac.apps(&long).unwrap().into_iter().find(|app| app.pid == PID).unwrap();
-    let tree =
-        mac.fetch(&[&mac.windows(own.id, &long).unwrap()[0]], &Extra::default(), &long).unwrap();
+    let tree = mac
+        .fetch(&[&mac.windows(own.id, &long).unwrap()[0]], &FetchOptions::default(), &long)
+        .unwrap();
     let hang = &tree[0].find(&|element| element.name == "Hang").unwrap().element;
     assert_eq!(
         mac.perform(hang, &Action::Activate, &long.within(Duration::from_secs(1)))

@@ -17,7 +17,9 @@ use std::time::Duration;
 
 use a11y_ax::Mac;
 use a11y_core::Cancel;
-use a11y_engine::{ActOptions, Call, Caller, Engine, Place, TreeOptions, Typing, parse_path};
+use a11y_engine::{
+    ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions, Typing, parse_path,
+};
 use parking_lot::{Mutex, MutexGuard};
 
 use stand_in::{StandIn, World, live_objects, wait_until, world};
@@ -70,7 +72,7 @@ impl Drop for Turn {
 struct Bench {
     engine: Engine,
     caller: Caller,
-    options: ActOptions,
+    options: ActionOptions,
     _turn: Turn,
 }
 
@@ -78,11 +80,11 @@ fn text(reply: a11y_core::Result<impl Display>) -> String {
     reply.map_or_else(|error| error.to_string(), |reply| reply.to_string())
 }
 
-fn within(window: &str, target: &str) -> Place {
-    Place::new(Some(target), Some(window)).unwrap()
+fn within(window: &str, target: &str) -> TargetSpec {
+    TargetSpec::new(Some(target), Some(window)).unwrap()
 }
 
-fn at(target: &str) -> Place {
+fn at(target: &str) -> TargetSpec {
     within("contacts", target)
 }
 
@@ -99,7 +101,7 @@ fn logged(wanted: &[&str]) {
 impl Bench {
     fn new() -> Self {
         let (_turn, engine) = (Turn::take(), Engine::new(Mac::on(Arc::new(StandIn)).backends()));
-        Self { engine, caller: Caller::default(), options: ActOptions::default(), _turn }
+        Self { engine, caller: Caller::default(), options: ActionOptions::default(), _turn }
     }
 
     fn call(&self) -> Call<'_> {
@@ -126,7 +128,7 @@ impl Bench {
         text(self.call().key(&at(target), keys, Duration::ZERO, &self.options))
     }
 
-    fn menu(&self, place: &Place, path: &str) -> String {
+    fn menu(&self, place: &TargetSpec, path: &str) -> String {
         text(self.call().menu(place, &parse_path(path).unwrap(), &self.options))
     }
 }

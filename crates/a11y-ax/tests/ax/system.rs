@@ -1,14 +1,14 @@
 //! Permissions, windows, pictures, `open` and the clipboard.
 
 use a11y_ax::host::CURSOR;
-use a11y_engine::{Extent, OpenOptions, ScreenshotOptions, Side, WindowAction};
+use a11y_engine::{CaptureArea, OpenOptions, ScreenshotOptions, Side, WindowAction};
 
 use crate::apps::{App, PID, contact_form, window};
 use crate::stand_in::{Item, StandIn, world};
 use crate::{Bench, at, has, logged, text};
 
-fn whole_window() -> Extent {
-    Extent { place: at(""), ..Extent::default() }
+fn whole_window() -> CaptureArea {
+    CaptureArea { place: at(""), ..CaptureArea::default() }
 }
 
 #[test]
@@ -141,6 +141,6 @@ fn a_panel_is_a_dialog_of_each_document_and_the_caps_lock_sign_is_no_window() {
     world().open(root, window("").with("AXSubrole", "AXDialog").at(50, 50, 84, 77));
     assert!(!bench.tree().contains("dialog"));
     world().open(root, window("Open").with("AXIdentifier", "open-panel").at(20, 40, 600, 400));
-    let document = a11y_engine::Place::new(None, Some("Contact")).unwrap();
+    let document = a11y_engine::TargetSpec::new(None, Some("Contact")).unwrap();
     has(&text(bench.call().tree(&document, &Default::default())), &["dialog \"Open\""]);
 }

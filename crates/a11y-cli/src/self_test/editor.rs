@@ -100,10 +100,10 @@ impl<'a> Editor<'a> {
             let text = String::from_utf8_lossy(&bytes);
             let text = text.trim_start_matches(BYTE_ORDER_MARK).trim_end();
             let is_right = text.starts_with(START) && text.ends_with(end);
-            if is_right || until.is_over() {
+            if is_right || until.is_expired() {
                 return require(is_right, &format!("the saved file holds {}", quote_short(text)));
             }
-            until.pause(Duration::from_millis(20));
+            until.sleep(Duration::from_millis(20));
         }
     }
 

@@ -29,7 +29,7 @@ impl Default for Click {
 
 /// A point of the screen, and the window that must be there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Aim {
+pub struct PointerTarget {
     pub window: NativeId,
     pub at: Point<OnScreen>,
 }
@@ -54,7 +54,7 @@ pub enum Gesture {
     /// So many notches.
     Wheel(Direction, usize),
     Drag {
-        to: Aim,
+        to: PointerTarget,
         button: Button,
         duration: Duration,
     },
@@ -103,18 +103,18 @@ pub trait Input: Keyboard + Send + Sync {
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
 
     /// Puts the pointer back afterwards, unless it is to hover.
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
 
     /// None if this system has no such way.
-    fn poster(&self) -> Option<Box<dyn Poster>> {
+    fn poster(&self) -> Option<Box<dyn KeyPoster>> {
         None
     }
 }
 
 /// Hands keys to one app, which need not be in front.
-pub trait Poster: Keyboard {
+pub trait KeyPoster: Keyboard {
     /// Why these chords, or plain text if there are none, would not work that way.
-    fn hindrance(
+    fn obstacle(
         &self,
         window: NativeId,
         chords: &[Chord],
@@ -124,33 +124,33 @@ pub trait Poster: Keyboard {
 
 /// For an error from a check of the focus just after a character. No system checks the focus and
 /// sends a key in one step, so another window can take the focus between the two.
-pub fn may_have_strayed(error: Error) -> Error {
+pub fn with_focus_race(error: Error) -> Error {
     if error.code() != Code::Occluded {
         return error;
     }
     let message = format!("{}, and may have received the last character", error.message());
-    error.reworded(message)
+    error.with_message(message)
 }
 
 /// Says how far the input got.
-pub fn part_way(error: Error, sent: usize, total: usize, unit: &str) -> Error {
+pub fn with_progress(error: Error, sent: usize, total: usize, unit: &str) -> Error {
     let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
     let progress = u32::try_from(sent).ok().zip(u32::try_from(error.message().len()).ok());
     let mut error = match error.code() {
-        _ if sent == 0 => error.reworded(message),
+        _ if sent == 0 => error.with_message(message),
         Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
-        _ => error.reworded(message).after_sending(),
+        _ => error.with_message(message).after_sending(),
     };
     error.progress = progress;
     error
 }
 
-/// [`part_way`] for a text that is typed in parts, of which `earlier` characters came before this one.
-pub fn part_way_in_whole(error: Error, earlier: usize, total: usize) -> Error {
+/// [`with_progress`] for a text that is typed in parts, of which `earlier` characters came before this one.
+pub fn with_total_progress(error: Error, earlier: usize, total: usize) -> Error {
     let (sent, end) =
         error.progress.map_or((0, usize::MAX), |(sent, end)| (sent as usize, end as usize));
     let cause = error.message().get(..end).unwrap_or(error.message()).to_owned();
-    part_way(error.reworded(cause), earlier + sent, total, "characters")
+    with_progress(error.with_message(cause), earlier + sent, total, "characters")
 }
 
 impl Click {

@@ -5,11 +5,11 @@
 //! [`Stale`](crate::Code::Stale), and a silent app is
 //! [`NotResponding`](crate::Code::NotResponding).
 
+mod capture;
 mod clipboard;
 mod input;
 mod launch;
 mod others;
-mod sight;
 mod windows;
 
 use std::ops::{Range, RangeInclusive};
@@ -19,14 +19,14 @@ use serde::Serialize;
 
 use crate::diff::Aspects;
 use crate::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
-pub use clipboard::{Clip, Clipboard, Loan};
+pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
+pub use clipboard::{Clipboard, ClipboardContent, ClipboardLoan};
 pub use input::{
-    Aim, Button, Click, Direction, Gesture, Input, Keyboard, Poster, may_have_strayed, part_way,
-    part_way_in_whole,
+    Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
+    with_progress, with_total_progress,
 };
 pub use launch::{Exit, Launch, Launcher, Origin};
-pub use others::{Keyring, Peers, Person, Resource, Stamp};
-pub use sight::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
+pub use others::{Keyring, Peers, Person, Resource, Timestamp};
 pub use windows::{Chooser, Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
 /// The back ends of one desktop. They connect on first use.
@@ -77,13 +77,13 @@ impl Shell {
 
 /// What a fetch is to include beyond what is shown.
 #[derive(Clone, Debug, Default)]
-pub struct Extra {
+pub struct FetchOptions {
     pub hidden: bool,
     pub items: Vec<Items>,
     /// Nothing may be scrolled to read it.
-    pub is_still: bool,
+    pub no_scrolling: bool,
     /// Nothing may come from an earlier read.
-    pub is_fresh: bool,
+    pub bypass_cache: bool,
 }
 
 /// Rows of a large table or list, counted from 0.
@@ -118,7 +118,7 @@ pub struct Details {
 
 /// An element's text, with that of all that is embedded in it in place.
 #[derive(Clone, Debug, Default)]
-pub struct Passage {
+pub struct TextRange {
     /// The characters that were asked for.
     pub text: String,
     /// How many there are in all.
@@ -186,7 +186,12 @@ pub trait Accessibility: Send + Sync {
 
     /// The structure under each of one app's `roots` that still exists: roles, names and states,
     /// and any other field that comes free.
-    fn fetch(&self, roots: &[&Element], extra: &Extra, deadline: &Deadline) -> Result<Vec<Branch>>;
+    fn fetch(
+        &self,
+        roots: &[&Element],
+        extra: &FetchOptions,
+        deadline: &Deadline,
+    ) -> Result<Vec<Branch>>;
 
     /// Reads the `fields` that each element [lacks](Element::lacks).
     fn load(
@@ -199,15 +204,20 @@ pub trait Accessibility: Send + Sync {
     /// Whether each element of one app still exists, shown or not.
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>>;
 
-    /// Asks the app whether [remembered](crate::Traits::REMEMBERED) elements are as the last fetch gave
+    /// Asks the app whether [remembered](crate::Traits::CACHED) elements are as the last fetch gave
     /// them, each item with all its parts. If they are not, the next fetch has them right.
-    fn confirm(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
+    fn revalidate(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
         Ok(true)
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details>;
 
-    fn text(&self, element: &Element, range: Range<usize>, deadline: &Deadline) -> Result<Passage>;
+    fn text(
+        &self,
+        element: &Element,
+        range: Range<usize>,
+        deadline: &Deadline,
+    ) -> Result<TextRange>;
 
     /// As [`text`](Self::text), for a range that was just selected. It need not read past the range.
     fn selected_text(
@@ -215,7 +225,7 @@ pub trait Accessibility: Send + Sync {
         element: &Element,
         range: Range<usize>,
         deadline: &Deadline,
-    ) -> Result<Passage> {
+    ) -> Result<TextRange> {
         self.text(element, range, deadline)
     }
 

@@ -27,7 +27,7 @@ pub enum Resource {
 
 /// A time that processes keep together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stamp {
+pub enum Timestamp {
     /// The end of the last real input that any of them sent.
     OwnInput,
     /// The last click that any of them made.
@@ -44,7 +44,7 @@ pub trait Peers: Send + Sync {
     fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>>;
 
     /// Lets `edit` read and change it, with no other process in between.
-    fn stamp(&self, stamp: Stamp, edit: &mut dyn FnMut(&mut SystemTime));
+    fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime));
 
     /// Whether `a11y stop` is in force.
     fn is_stopped(&self) -> bool;

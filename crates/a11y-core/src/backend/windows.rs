@@ -85,7 +85,7 @@ pub trait WindowSystem: Send + Sync {
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>>;
 
     /// Whether it lists every menu and pop-up, and apps can say where theirs are.
-    fn vouches_for_popups(&self) -> bool {
+    fn tracks_popups(&self) -> bool {
         true
     }
 

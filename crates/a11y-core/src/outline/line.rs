@@ -2,17 +2,17 @@
 
 use std::fmt::Write;
 
-use super::Naming;
-use crate::text::{clip, counted, push_cell, quote};
+use super::RefNamer;
+use crate::text::{clip, pluralize, push_cell, quote};
 use crate::{Element, NodeId, Role, Size, States, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
 const LONGEST_NAME: usize = 1000;
-pub const LONGEST_VALUE: usize = 400;
+pub const MAX_VALUE_CHARS: usize = 400;
 const LONGEST_CELL: usize = 200;
 /// A row with more than this in a cell is page layout, and reads better as a block.
-const MOST_IN_A_CELL: usize = 8;
+const MAX_IN_A_CELL: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
@@ -24,21 +24,21 @@ pub struct Style {
 }
 
 /// Whether `id` is a row that prints with all its cells on one line.
-pub fn is_one_line(tree: &Tree, id: NodeId) -> bool {
+pub fn is_inline_row(tree: &Tree, id: NodeId) -> bool {
     let is_simple = |cell: NodeId| {
         let mut inside = tree.descendants(cell);
         tree[cell].role.is_cell()
-            && inside.len() <= MOST_IN_A_CELL
-            && inside.all(|id| tree[id].role != Role::Row && !tree.is_cut(id))
+            && inside.len() <= MAX_IN_A_CELL
+            && inside.all(|id| tree[id].role != Role::Row && !tree.is_truncated(id))
     };
     tree[id].role == Role::Row
         && !tree.descendants(id).is_empty()
         && tree.children(id).all(is_simple)
 }
 
-pub fn line(tree: &Tree, id: NodeId, style: Style, naming: &mut dyn Naming) -> String {
+pub fn line(tree: &Tree, id: NodeId, style: Style, naming: &mut dyn RefNamer) -> String {
     let mut out = String::new();
-    if is_one_line(tree, id) {
+    if is_inline_row(tree, id) {
         push_row(&mut out, tree, id, style, naming);
     } else {
         push_element(&mut out, tree, id, style, naming);
@@ -47,9 +47,9 @@ pub fn line(tree: &Tree, id: NodeId, style: Style, naming: &mut dyn Naming) -> S
 }
 
 /// Role, name and ref, for a sentence. A row has no name, and is known by its cells.
-pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn Naming) -> String {
+pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn RefNamer) -> String {
     let element = &tree[id];
-    if is_one_line(tree, id) {
+    if is_inline_row(tree, id) {
         return format!("row {}", line(tree, id, Style::default(), naming));
     }
     let name = match clip(&element.name, 100) {
@@ -62,7 +62,13 @@ pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn Naming) -> String {
     out
 }
 
-fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming: &mut dyn Naming) {
+fn push_element(
+    out: &mut String,
+    tree: &Tree,
+    id: NodeId,
+    style: Style,
+    naming: &mut dyn RefNamer,
+) {
     let element = &tree[id];
     out.push_str(element.role.as_str());
     let mut push_text = |lead: &str, text: &str, limit: usize, length: Option<usize>| {
@@ -78,7 +84,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
         push_text(" ", &element.name, LONGEST_NAME, None);
     }
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
-        push_text(" = ", value, LONGEST_VALUE, element.length);
+        push_text(" = ", value, MAX_VALUE_CHARS, element.length);
     }
     if let Some(missing) = element.missing_text() {
         _ = write!(out, " {missing}");
@@ -87,9 +93,9 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, naming:
         let Size { rows, columns } = size_of(tree, id);
         let rows = match tree.has_unknown_count(id) {
             true => UNKNOWN_ROWS.to_owned(),
-            false => counted(rows, "row"),
+            false => pluralize(rows, "row"),
         };
-        _ = write!(out, " {rows}, {}", counted(columns, "column"));
+        _ = write!(out, " {rows}, {}", pluralize(columns, "column"));
         match element.used {
             Some(used) if used.rows == 0 => out.push_str(", empty"),
             Some(used) => _ = write!(out, ", nothing past row {}", used.rows),
@@ -123,7 +129,7 @@ fn push_states(out: &mut String, element: &Element, states: States, style: Style
     }
 }
 
-fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &mut dyn Naming) {
+fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &mut dyn RefNamer) {
     // A row takes its ref before the controls in it do.
     let reference = (!tree.is_header_row(row)).then(|| naming.reference(row));
     out.push('|');

@@ -6,16 +6,16 @@ mod plan;
 
 use std::ops::Range;
 
-pub use line::{LONGEST_VALUE, Style, UNNAMED, brief, is_one_line, line};
+pub use line::{MAX_VALUE_CHARS, Style, UNNAMED, brief, is_inline_row, line};
 pub use pattern::{Miss, Pattern};
 
-use crate::text::counted;
+use crate::text::pluralize;
 use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 pub const DEFAULT_BUDGET: usize = 20_000;
 
 /// How a reply points at elements.
-pub trait Naming {
+pub trait RefNamer {
     /// The element's ref, such as `e7`, or nothing if it is to have none.
     fn reference(&mut self, id: NodeId) -> String;
 
@@ -31,9 +31,9 @@ pub trait Naming {
 }
 
 /// For lines that need no refs.
-pub struct Unnamed;
+pub struct NoRefs;
 
-impl Naming for Unnamed {
+impl RefNamer for NoRefs {
     fn reference(&mut self, _: NodeId) -> String {
         String::new()
     }
@@ -117,16 +117,17 @@ impl Outline {
     pub fn elements<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = (usize, NodeId)> + 'a {
         self.entries.iter().flat_map(move |(depth, entry)| {
             let shown = match *entry {
-                Entry::Element(id) if is_one_line(tree, id) => tree.subtree(id),
+                Entry::Element(id) if is_inline_row(tree, id) => tree.subtree(id),
                 Entry::Element(id) => id..id + 1,
                 _ => 0..0,
             };
             let top = shown.start;
-            shown.map(move |id| (depth + tree.lineage(id).take_while(|&up| up != top).count(), id))
+            shown
+                .map(move |id| (depth + tree.ancestors(id).take_while(|&up| up != top).count(), id))
         })
     }
 
-    pub fn lines(&self, tree: &Tree, naming: &mut dyn Naming) -> Vec<String> {
+    pub fn lines(&self, tree: &Tree, naming: &mut dyn RefNamer) -> Vec<String> {
         let mut heading = Some(naming.heading());
         let render = |(depth, entry): &(usize, Entry)| {
             let mut text = render(tree, *depth, entry, self.style, naming);
@@ -144,7 +145,7 @@ fn render(
     depth: usize,
     entry: &Entry,
     style: Style,
-    naming: &mut dyn Naming,
+    naming: &mut dyn RefNamer,
 ) -> String {
     let text = match entry {
         Entry::Element(id) => line(tree, *id, style, naming),
@@ -157,7 +158,7 @@ fn render(
         }
         Entry::Fold { parent, items } => {
             let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };
-            let (count, address) = (counted(items.len(), noun), naming.address(*parent));
+            let (count, address) = (pluralize(items.len(), noun), naming.address(*parent));
             format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
         }
     };

@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::line::size_of;
-use super::{Style, Unnamed, is_one_line, line};
+use super::{NoRefs, Style, is_inline_row, line};
 use crate::text::{normalise, one_line, push_cell, quote_short};
 use crate::{Error, Fields, Load, NodeId, Result, Role, States, Tree};
 
-const MOST_LINES: usize = 1000;
-const MOST_NEAR: usize = 3;
+const MAX_LINES: usize = 1000;
+const MAX_NEAR: usize = 3;
 
 /// What `tree` prints besides an element's own facts. Strings are matched too, so as to be kept.
 static ASIDES: LazyLock<Regex> = LazyLock::new(|| {
@@ -152,10 +152,10 @@ impl Wanted {
 
     /// For each of its cells, whether the row has it.
     fn compare_cells(&self, tree: &Tree, row: NodeId) -> Vec<bool> {
-        if self.cells.is_empty() || !is_one_line(tree, row) {
+        if self.cells.is_empty() || !is_inline_row(tree, row) {
             return vec![false; self.cells.len()];
         }
-        let printed = line(tree, row, Style::default(), &mut Unnamed);
+        let printed = line(tree, row, Style::default(), &mut NoRefs);
         let shown = split_cells(&printed).0;
         let has = |(at, cell): (usize, &Option<String>)| {
             // A control in a cell may have more states than the line gives.
@@ -197,7 +197,7 @@ impl Wanted {
             };
             wrong + self.name.as_ref().map_or(0, apart)
         });
-        near.truncate(MOST_NEAR);
+        near.truncate(MAX_NEAR);
         Miss { number: self.number, line: self.source.clone(), near }
     }
 
@@ -241,11 +241,11 @@ impl Pattern {
         let mut lines = Vec::new();
         for (number, text) in (1..).zip(outline.lines()) {
             let (source, indent) = (text.trim(), text.len() - text.trim_start().len());
-            if lines.len() == MOST_LINES || indent > 2 * crate::Branch::DEPTH_LIMIT {
+            if lines.len() == MAX_LINES || indent > 2 * crate::Branch::DEPTH_LIMIT {
                 return Err((
                     number,
                     Error::invalid(format!(
-                        "an outline has at most {MOST_LINES} lines, and the depth of a tree"
+                        "an outline has at most {MAX_LINES} lines, and the depth of a tree"
                     )),
                 ));
             }

@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::{Entry, Naming, Options, Style, is_one_line, render};
+use super::{Entry, Options, RefNamer, Style, is_inline_row, render};
 use crate::{NodeId, States, Traits, Tree, View};
 
 /// Room for the app's name on the first line.
 const HEADING_BYTES: usize = 100;
 /// Landmarks that are off screen are a table of contents, which need not be long.
-const MOST_OFFSCREEN_LANDMARKS: usize = 40;
+const MAX_OFFSCREEN_LANDMARKS: usize = 40;
 
 /// Stands in for refs, which only the lines that are chosen should use up.
 struct Longest;
 
-impl Naming for Longest {
+impl RefNamer for Longest {
     fn reference(&mut self, _: NodeId) -> String {
         "e99999".to_owned()
     }
@@ -76,7 +76,7 @@ impl Planner<'_> {
     /// The elements that could have a line, in tree order.
     fn candidates(&self, id: NodeId, depth: usize, out: &mut Vec<NodeId>) {
         out.push(id);
-        if is_one_line(self.tree, id) || self.options.depth.is_some_and(|most| depth >= most) {
+        if is_inline_row(self.tree, id) || self.options.depth.is_some_and(|most| depth >= most) {
             return;
         }
         let range = self.options.items.as_ref().filter(|_| depth == 0);
@@ -112,7 +112,7 @@ impl Planner<'_> {
                 if offscreen { Rank::Offscreen } else { Rank::OnScreen }
             } else if !offscreen {
                 Rank::Landmark
-            } else if offscreen_landmarks < MOST_OFFSCREEN_LANDMARKS {
+            } else if offscreen_landmarks < MAX_OFFSCREEN_LANDMARKS {
                 offscreen_landmarks += 1;
                 Rank::OffscreenLandmark
             } else {
@@ -154,7 +154,7 @@ impl Planner<'_> {
     fn entries(&self, chosen: &[NodeId]) -> Vec<(usize, Entry)> {
         let mut shown = vec![false; self.tree.ids().len()];
         for &id in chosen {
-            for outer in self.tree.lineage(id) {
+            for outer in self.tree.ancestors(id) {
                 if std::mem::replace(&mut shown[outer], true) {
                     break;
                 }
@@ -167,7 +167,7 @@ impl Planner<'_> {
 
     fn push(&self, id: NodeId, depth: usize, shown: &[bool], out: &mut Vec<(usize, Entry)>) {
         out.push((depth, Entry::Element(id)));
-        if is_one_line(self.tree, id) {
+        if is_inline_row(self.tree, id) {
             return;
         }
         let all = 0..self.tree.item_count(id);

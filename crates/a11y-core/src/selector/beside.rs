@@ -61,8 +61,8 @@ impl Anchor {
         }
         if let Some(anchor) = self.id {
             let holds = |outer: NodeId, inner| tree.subtree(outer).contains(&inner);
-            let record = tree.lineage(anchor).skip(1).find(|&outer| is_record(&tree[outer]));
-            let mut entered = tree.lineage(id).skip(1).take_while(|&outer| !holds(outer, anchor));
+            let record = tree.ancestors(anchor).skip(1).find(|&outer| is_record(&tree[outer]));
+            let mut entered = tree.ancestors(id).skip(1).take_while(|&outer| !holds(outer, anchor));
             let is_other_record = |outer: NodeId| {
                 matches!(tree[outer].role, Role::Group | Role::Article)
                     && tree[outer].name != tree[anchor].name

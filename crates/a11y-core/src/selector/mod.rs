@@ -2,8 +2,8 @@
 
 mod beside;
 mod eval;
-mod lasting;
 mod parse;
+mod stable;
 mod suggest;
 mod template;
 
@@ -12,7 +12,9 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-pub use lasting::{by_start_of_message, distinguishing, lasting, of_its_kind, role_and_name};
+pub use stable::{
+    distinguishing, generic_selector, message_prefix_selector, role_and_name, stable_selector,
+};
 pub use suggest::near_misses;
 pub use template::{Writing, fill};
 

@@ -114,7 +114,7 @@ impl<'a> Parser<'a> {
     fn error_at(&self, at: usize, problem: impl AsRef<str>) -> Error {
         let before = self.source[..at].chars().count();
         Error::invalid(format!("selector, column {}: {}", before + 1, problem.as_ref()))
-            .seeing([format!("  {}", one_line(self.source)), format!("  {:before$}^", "")])
+            .with_details([format!("  {}", one_line(self.source)), format!("  {:before$}^", "")])
     }
 
     fn unknown<'k>(&self, word: &str, kind: &str, known: impl Iterator<Item = &'k str>) -> Error {
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
             Some(meant) => format!("did you mean {meant}?"),
             None => format!("use one of: {}", known.join(", ")),
         };
-        self.error_at(self.at - word.len(), format!("`{word}` is not {kind}")).next(advice)
+        self.error_at(self.at - word.len(), format!("`{word}` is not {kind}")).with_hint(advice)
     }
 
     fn alternatives(&mut self, relative: bool) -> Result<Alternatives> {
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
             return Err(error);
         }
         let name = format!("{word}{}", self.take_while(|c| c.is_alphanumeric() || c == ' '));
-        Err(error.next(format!("a name goes in quotes: {}", quote(name.trim()))))
+        Err(error.with_hint(format!("a name goes in quotes: {}", quote(name.trim()))))
     }
 
     fn string(&mut self) -> Result<Option<String>> {
@@ -253,7 +253,9 @@ impl<'a> Parser<'a> {
             let error = self.unknown(word, "a state or an attribute", known);
             let number = word.strip_prefix(['e', 'w']).and_then(|n| n.parse::<u64>().ok());
             return Err(match number {
-                Some(_) => error.next(format!("give either the ref alone, {word}, or a selector")),
+                Some(_) => {
+                    error.with_hint(format!("give either the ref alone, {word}, or a selector"))
+                }
                 None => error,
             });
         };
@@ -347,7 +349,7 @@ impl<'a> Parser<'a> {
                 let known = ["has", "not", "nth", "right-of", "left-of", "below", "above"];
                 let error = self.unknown(name, "a filter", known.into_iter());
                 return Err(match States::meaning(name) {
-                    Some(_) => error.next(format!("a state goes in brackets: [{name}]")),
+                    Some(_) => error.with_hint(format!("a state goes in brackets: [{name}]")),
                     None => error,
                 });
             }

@@ -8,13 +8,13 @@ mod properties;
 mod selectors;
 
 use a11y_core::NodeId;
-use a11y_core::outline::{Naming, Options, Outline};
+use a11y_core::outline::{Options, Outline, RefNamer};
 use a11y_fake::Fake;
 
 /// Refs that are just the elements' ids.
 struct ByIndex;
 
-impl Naming for ByIndex {
+impl RefNamer for ByIndex {
     fn reference(&mut self, id: NodeId) -> String {
         format!("e{id}")
     }

@@ -1,10 +1,10 @@
 use a11y_core::Tree;
-use a11y_core::diff::{Change, Reading, diff};
+use a11y_core::diff::{Change, DiffInput, diff};
 use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
 use a11y_core::outline::{Entry, Options, Outline, Pattern};
 use a11y_core::range::Span;
-use a11y_core::selector::{Selector, fill, lasting};
+use a11y_core::selector::{Selector, fill, stable_selector};
 use a11y_core::text::{characters, occurrences, quote};
 use a11y_fake::Fake;
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ proptest! {
         let fake = Fake::new(&outline);
         let mut view = fake.view();
         for id in view.tree.ids() {
-            let selector: Selector = lasting(id, &mut view, &fake).unwrap().parse().unwrap();
+            let selector: Selector = stable_selector(id, &mut view, &fake).unwrap().parse().unwrap();
             prop_assert_eq!(selector.matches(&mut view, &fake).unwrap(), [id]);
         }
     }
@@ -134,7 +134,7 @@ proptest! {
     fn a_diff_accounts_for_every_element(before in outline(), after in outline()) {
         let (old, new) = (Fake::new(&before).view().tree, Fake::new(&after).view().tree);
         let (old_ids, new_ids) = (identify(&old), identify(&new));
-        let (before, after) = (Reading { tree: &old, identities: &old_ids }, Reading { tree: &new, identities: &new_ids });
+        let (before, after) = (DiffInput { tree: &old, identities: &old_ids }, DiffInput { tree: &new, identities: &new_ids });
         prop_assert_eq!(diff(before, before).changes, []);
         let found = diff(before, after);
         let (mut added, mut removed) = (0, 0);

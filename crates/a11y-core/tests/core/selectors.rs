@@ -1,4 +1,6 @@
-use a11y_core::selector::{Selector, distinguishing, lasting, near_misses, of_its_kind};
+use a11y_core::selector::{
+    Selector, distinguishing, generic_selector, near_misses, stable_selector,
+};
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 
@@ -199,7 +201,10 @@ fn a_saved_selector_names_the_card_of_a_lone_button() {
     let fake = Fake::new(QUEUE);
     let mut view = fake.view();
     let button = view.tree.ids().find(|&id| view.tree[id].name == "Archive").unwrap();
-    assert_eq!(lasting(button, &mut view, &fake).unwrap(), r#"group "Second" button "Archive""#);
+    assert_eq!(
+        stable_selector(button, &mut view, &fake).unwrap(),
+        r#"group "Second" button "Archive""#
+    );
 }
 
 #[test]
@@ -213,7 +218,7 @@ fn a_saved_message_keeps_its_counts_but_not_its_times_or_codes() {
         ("3 sent on Jan 2, 2026", "4 sent on Jan 2, 2026", false),
     ] {
         let outline = |text| format!("window \"W\"\n  text \"{text}\" id=it");
-        let selector = of_its_kind(&Fake::new(&outline(recorded)).view().tree[1]).unwrap();
+        let selector = generic_selector(&Fake::new(&outline(recorded)).view().tree[1]).unwrap();
         assert_eq!(ids_in(&outline(later), &selector) == "it", passes, "{selector} on {later}");
     }
 }
@@ -225,14 +230,17 @@ fn a_saved_cell_goes_by_its_row_and_column_where_others_hold_the_same() {
     );
     let mut view = fake.view();
     let last = view.tree.ids().end - 1;
-    assert_eq!(lasting(last, &mut view, &fake).unwrap(), r#"row:has(cell "Bob") > *:nth(3)"#);
+    assert_eq!(
+        stable_selector(last, &mut view, &fake).unwrap(),
+        r#"row:has(cell "Bob") > *:nth(3)"#
+    );
 }
 
 #[test]
 fn a_saved_card_keeps_its_code_but_not_its_time() {
     let outline = |title| format!("window \"W\"\n group \"{title}\"\n  button \"Approve\" id=it");
     let fake = Fake::new(&outline("Ticket T-41, 5 min ago"));
-    let selector = lasting(2, &mut fake.view(), &fake).unwrap();
+    let selector = stable_selector(2, &mut fake.view(), &fake).unwrap();
     assert_eq!(ids_in(&outline("Ticket T-41, 12 min ago"), &selector), "it");
     assert_eq!(ids_in(&outline("Ticket T-42, 5 min ago"), &selector), "");
 }

@@ -8,7 +8,7 @@ use a11y_core::backend::Audience;
 use a11y_core::{Element, InWindow, Rect, States, Unread};
 use a11y_vision::difference;
 
-use super::Act;
+use super::Operation;
 use crate::Call;
 use crate::placement::Placement;
 use crate::sight::{Camera, Shot};
@@ -16,9 +16,9 @@ use crate::sight::{Camera, Shot};
 /// For an app that has taken the input to draw.
 const TO_DRAW: Duration = Duration::from_millis(150);
 const POLL: Duration = Duration::from_millis(15);
-const MOST_WATCHED: usize = 20;
+const MAX_WATCHED: usize = 20;
 
-pub(super) struct Canvas {
+pub(super) struct PixelWatch {
     camera: Camera,
     before: Shot,
     units: Placement,
@@ -29,7 +29,7 @@ fn is_mute(element: &Element) -> bool {
         && !element.is(States::OFFSCREEN)
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// Notes how the canvases in the target's window look before anything is sent. With a point on
     /// anything but a control, the whole window counts as one.
     pub(super) fn watch_pixels(&mut self) {
@@ -38,21 +38,21 @@ impl Act<'_> {
         }
     }
 
-    fn canvas_now(&mut self) -> Option<Canvas> {
-        let (call, tree, role) = (&self.call, &self.look.view.tree, self.element().role);
+    fn canvas_now(&mut self) -> Option<PixelWatch> {
+        let (call, tree, role) = (&self.call, &self.snapshot.view.tree, self.element().role);
         let root = tree.root_of(self.target);
         let watched: Vec<_> = match self.pin.is_some() && !(role.is_control() || role.is_item()) {
             true => vec![root],
             false => {
-                tree.subtree(root).filter(|&id| is_mute(&tree[id])).take(MOST_WATCHED).collect()
+                tree.subtree(root).filter(|&id| is_mute(&tree[id])).take(MAX_WATCHED).collect()
             }
         };
-        watched.first().filter(|_| call.engine.backends.capture.is_discreet(&call.deadline))?;
+        watched.first().filter(|_| call.engine.backends.capture.is_unobtrusive(&call.deadline))?;
         let stack = call.stack().ok()?;
-        let window = stack.find(self.look.window_of(root).native.as_ref()?.id)?;
+        let window = stack.find(self.snapshot.window_of(root).native.as_ref()?.id)?;
         let placed: Vec<_> = watched
             .into_iter()
-            .filter_map(|id| call.place(&mut self.look, id, &stack.0).ok())
+            .filter_map(|id| call.place(&mut self.snapshot, id, &stack.0).ok())
             .collect();
         let area = placed
             .iter()
@@ -65,11 +65,11 @@ impl Act<'_> {
         }
         let mut camera = call.camera(Audience::Model).ok()?;
         let before = camera.shoot(&stack, Some(window), area, &call.deadline).ok()?;
-        Some(Canvas { camera, before, units: placed.first()?.placement })
+        Some(PixelWatch { camera, before, units: placed.first()?.placement })
     }
 }
 
-impl Canvas {
+impl PixelWatch {
     /// The region that differs from before, if any does. None if that cannot be seen.
     pub(super) fn repainted(mut self, call: &Call) -> Option<Option<Rect<InWindow>>> {
         let until = call.deadline.within(TO_DRAW);
@@ -81,10 +81,10 @@ impl Canvas {
                 let changed = Rect::new(now.area.x + x, now.area.y + y, width, height);
                 return Some(Some(self.units.back().rect(changed)));
             }
-            if until.is_over() {
+            if until.is_expired() {
                 return Some(None);
             }
-            until.pause(POLL);
+            until.sleep(POLL);
         }
     }
 }

@@ -7,13 +7,13 @@ use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Error, Result};
 
-use super::Act;
+use super::Operation;
 
 const MAX_PRESSES: usize = 20_000;
 /// One press may pass several characters, such as a letter and its accent, so the caret can overshoot.
 const MAX_CORRECTIONS: usize = 6;
 
-impl Act<'_> {
+impl Operation<'_> {
     /// The target has the focus and `length` characters.
     pub(super) fn select_by_keys(&mut self, range: &Range<usize>, length: usize) -> Result<()> {
         let is_nearer_the_end = length - range.start < range.start;
@@ -22,13 +22,15 @@ impl Act<'_> {
                 "{} can be selected in only with keys, and that place is too far from either end",
                 self.brief()
             );
-            return Err(Error::new(Code::Unsupported, message).next("use the app's own search"));
+            return Err(
+                Error::new(Code::Unsupported, message).with_hint("use the app's own search")
+            );
         }
         let window = self.focus()?;
         self.notes.push("used the keyboard, as the app has no other way to select".to_owned());
         let (key, from) = if is_nearer_the_end { (Key::End, length) } else { (Key::Home, 0) };
         self.press(window, &[Chord { modifiers: vec![Modifier::Ctrl], key }], Duration::ZERO)?;
-        self.soon(|act| Ok((act.selection()? == Some(from..from)).then_some(())))?;
+        self.poll_until(|act| Ok((act.selection()? == Some(from..from)).then_some(())))?;
         self.move_caret(window, range.start, &[])?;
         self.move_caret(window, range.end, &[Modifier::Shift])
     }
@@ -48,7 +50,7 @@ impl Act<'_> {
             self.press(window, &vec![arrow; from.abs_diff(to).min(MAX_PRESSES)], Duration::ZERO)?;
             let has_arrived =
                 |now: Range<usize>| if from < to { now.end >= to } else { now.end <= to };
-            self.soon(|act| Ok(act.selection()?.filter(|now| has_arrived(now.clone()))))?;
+            self.poll_until(|act| Ok(act.selection()?.filter(|now| has_arrived(now.clone()))))?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use a11y_core::backend::{Button, Click, NativeId};
 use a11y_core::keys::Key;
 use a11y_core::{Code, Error, Fields, Handle, NodeId, Result, Role, States};
 
-use super::Act;
+use super::Operation;
 use super::cells::cell_at;
 
 /// What the app has answered with.
@@ -15,7 +15,7 @@ enum Response {
     Control(Handle),
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// The target is the table, and is so again afterwards.
     pub(super) fn write_in_editor(
         &mut self,
@@ -23,10 +23,10 @@ impl Act<'_> {
         (row, column): (usize, usize),
         text: &str,
     ) -> Result<()> {
-        let (before, table) = (self.look.clone(), self.target);
+        let (before, table) = (self.snapshot.clone(), self.target);
         let written =
             self.open_editor(window, row, column).and_then(|()| self.submit(window, text));
-        (self.look, self.target) = (before, table);
+        (self.snapshot, self.target) = (before, table);
         written
     }
 
@@ -38,7 +38,7 @@ impl Act<'_> {
         for _ in 0..2 {
             let has_list = self.popups()?.len() > popups;
             self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
-            self.soon(|act| {
+            self.poll_until(|act| {
                 let is_done =
                     if has_list { act.popups()?.len() <= popups } else { !act.has_focus(&editor) };
                 Ok(is_done.then_some(()))
@@ -57,8 +57,8 @@ impl Act<'_> {
         let table = self.element().handle.clone();
         self.follow()?;
         self.show_row(row)?;
-        self.target =
-            cell_at(&self.look.view.tree, self.target, row, column).ok_or_else(|| self.went())?;
+        self.target = cell_at(&self.snapshot.view.tree, self.target, row, column)
+            .ok_or_else(|| self.stale_error())?;
         // A widget that the tree does not show may cover the cell, and the left button would operate it.
         let (popups, is_current) = (self.popups()?, self.element().is(States::FOCUSED));
         if !is_current || !self.has_keys(&table) {
@@ -66,10 +66,10 @@ impl Act<'_> {
         }
         for _ in 0..2 {
             self.press(window, &[Key::Function(2).into()], Duration::ZERO)?;
-            match self.soon(|act| act.response(&popups))? {
+            match self.poll_until(|act| act.response(&popups))? {
                 Some(Response::Menu) => {
                     self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
-                    self.soon(|act| Ok((act.popups()?.len() <= popups.len()).then_some(())))?;
+                    self.poll_until(|act| Ok((act.popups()?.len() <= popups.len()).then_some(())))?;
                 }
                 Some(Response::Control(editor)) => {
                     self.follow_to(&editor)?;
@@ -77,24 +77,26 @@ impl Act<'_> {
                         return Ok(());
                     }
                     let message = format!("it holds {}, and no text to write", self.brief());
-                    return Err(Error::new(Code::Unsupported, message).next("set that control"));
+                    return Err(
+                        Error::new(Code::Unsupported, message).with_hint("set that control")
+                    );
                 }
                 None => break,
             }
         }
         Err(Error::new(Code::ReadOnly, "the app opened no editor for it")
-            .next("if a double click opens one, set the field that shows"))
+            .with_hint("if a double click opens one, set the field that shows"))
     }
 
     fn has_keys(&self, table: &Handle) -> bool {
-        let tree = &self.look.view.tree;
-        tree.by_handle(table).is_some_and(|table| tree[table].is(States::FOCUSED))
+        let tree = &self.snapshot.view.tree;
+        tree.find_handle(table).is_some_and(|table| tree[table].is(States::FOCUSED))
     }
 
     fn follow_to(&mut self, handle: &Handle) -> Result<()> {
-        let look = self.read_when_free()?;
-        self.target = look.view.tree.by_handle(handle).ok_or_else(|| self.went())?;
-        self.look = look;
+        let snapshot = self.read_when_free()?;
+        self.target = snapshot.view.tree.find_handle(handle).ok_or_else(|| self.stale_error())?;
+        self.snapshot = snapshot;
         Ok(())
     }
 
@@ -104,10 +106,10 @@ impl Act<'_> {
         }
         // F2 may be the app's own shortcut, so only a control that lies over the cell counts.
         // The view may have scrolled to show all of that.
-        self.look.view.tree[self.target].known -= Fields::BOUNDS;
+        self.snapshot.view.tree[self.target].known -= Fields::BOUNDS;
         let cell = self.loaded(Fields::BOUNDS)?.bounds;
         let mut now = self.read_when_free()?.view.tree;
-        let window = now.by_handle(&self.look.window_of(self.target).element.handle);
+        let window = now.find_handle(&self.snapshot.window_of(self.target).element.handle);
         let is_control = |&id: &NodeId| {
             (now[id].role.has_value() || now[id].role.is_toggle()) && now[id].is(States::FOCUSED)
         };

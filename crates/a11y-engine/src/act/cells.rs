@@ -4,21 +4,21 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, Click};
 use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::outline::{self, Outline, Unnamed};
+use a11y_core::outline::{self, NoRefs, Outline};
 use a11y_core::range::{Span, cell_name};
-use a11y_core::text::{counted, quote_short};
+use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, View};
 
-use super::goal::Goal;
+use super::goal::Postcondition;
 use super::same_value::same_number;
-use super::{Act, Verdict};
+use super::{Operation, Verdict};
 use crate::changes::BUDGET;
 use crate::rows::can_scan;
 
-const MOST_CELLS: usize = 1000;
+const MAX_CELLS: usize = 1000;
 /// Far more than a cell takes in a slow app.
 pub(super) const PER_CELL: Duration = Duration::from_millis(600);
-const MOST_LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 /// Lines of cells that are separated by tabs, as a spreadsheet copies them.
 pub(super) fn parse_block(value: &str) -> Result<Vec<Vec<String>>> {
@@ -26,8 +26,8 @@ pub(super) fn parse_block(value: &str) -> Result<Vec<Vec<String>>> {
     let lines = value.strip_suffix('\n').unwrap_or(value).split('\n');
     let block: Vec<Vec<_>> =
         lines.map(|line| line.split('\t').map(str::to_owned).collect()).collect();
-    if block.len().saturating_mul(width(&block)) > MOST_CELLS {
-        return Err(Error::invalid(format!("at most {MOST_CELLS} cells can be set in one call")));
+    if block.len().saturating_mul(width(&block)) > MAX_CELLS {
+        return Err(Error::invalid(format!("at most {MAX_CELLS} cells can be set in one call")));
     }
     Ok(block)
 }
@@ -47,9 +47,9 @@ fn extent(block: &[Vec<String>], given: &Span) -> Result<Span> {
         columns: Some(left..left + width(block)),
     };
     if span != *given && (given.rows.len(), columns.len()) != (1, 1) {
-        let (lines, cells) = (counted(block.len(), "line"), counted(width(block), "cell"));
+        let (lines, cells) = (pluralize(block.len(), "line"), pluralize(width(block), "cell"));
         return Err(Error::invalid(format!("the value has {lines} of {cells}, which is {span} and not the range"))
-            .next("separate cells with tabs and rows with line breaks, or give only the first cell as range"));
+            .with_hint("separate cells with tabs and rows with line breaks, or give only the first cell as range"));
     }
     Ok(span)
 }
@@ -88,16 +88,16 @@ fn shows(tree: &Tree, cell: NodeId, wanted: &str) -> bool {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// The target is a cell, or with `range` a table.
     pub(super) fn set_cells(
         &mut self,
         block: &[Vec<String>],
         range: Option<&Span>,
-    ) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+    ) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         let table = tree
-            .lineage(self.target)
+            .ancestors(self.target)
             .find(|&id| tree[id].role == Role::Table && tree[id].size.is_some());
         let own_place = || {
             let (row, table) = (tree.parent(self.target)?, table?);
@@ -115,13 +115,13 @@ impl Act<'_> {
                 Code::Unsupported,
                 format!("{} is no table or cell that can be written to", self.brief()),
             )
-            .next("give range with a sheet or a table, or set a field in the cell"));
+            .with_hint("give range with a sheet or a table, or set a field in the cell"));
         };
         if range.is_none() && (block.len(), width(block)) != (1, 1) {
             return Err(Error::invalid(
                 "the value has a tab or a line break, which would spill into other cells",
             )
-            .next("give the table and range to write a block"));
+            .with_hint("give the table and range to write a block"));
         }
         self.target = table;
         let span = extent(block, &given)?;
@@ -149,7 +149,7 @@ impl Act<'_> {
                 let message =
                     format!("{} holds a control, and no text to write", cell_name(row, column));
                 return Err(Error::new(Code::Unsupported, message)
-                    .next("read its row, and set the control"));
+                    .with_hint("read its row, and set the control"));
             }
             objects.push(id);
         }
@@ -174,17 +174,17 @@ impl Act<'_> {
                     Code::Blocked,
                     "the app has opened a dialog, and may not have taken that cell",
                 )
-                .next("read the window, and answer it")
+                .with_hint("read the window, and answer it")
             };
             if has_dialog { Err(asks()) } else { written }.map_err(|error| {
                 let place = if done_now > done { "after" } else { "at" };
                 let message = format!(
                     "stopped {place} {}, with {} done: {}",
                     cell_name(row, column),
-                    counted(done_now, "cell"),
+                    pluralize(done_now, "cell"),
                     error.message()
                 );
-                error.reworded(message)
+                error.with_message(message)
             })?;
         }
         self.verify_cells(&span, &cells)
@@ -208,7 +208,7 @@ impl Act<'_> {
             return Ok(());
         }
         Err(Error::new(Code::Stale, "the rows have moved since")
-            .next("read the table, and set the rest"))
+            .with_hint("read the table, and set the rest"))
     }
 
     /// Typed, the text would be corrected. Even pasted it is completed, unless Delete follows, and its last
@@ -217,7 +217,7 @@ impl Act<'_> {
         let window = self.bring_forward(false)?;
         if !self.perform_on(cell, &Action::Focus)? {
             return Err(Error::new(Code::Unsupported, "the app would not go to it")
-                .next("click the cell, and type"));
+                .with_hint("click the cell, and type"));
         }
         if text.is_empty() {
             return self.press(window, &[Key::Delete.into()], Duration::ZERO);
@@ -228,9 +228,8 @@ impl Act<'_> {
         self.press(window, &open.map(Chord::from), Duration::ZERO)?;
         if !self.paste(window, text)? {
             self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
-            return Err(
-                Error::new(Code::Mismatch, "the app did not take the text").next("read the cell")
-            );
+            return Err(Error::new(Code::Mismatch, "the app did not take the text")
+                .with_hint("read the cell"));
         }
         let select = (!text.starts_with('='))
             .then(|| Chord { modifiers: vec![Modifier::Shift], key: Key::Home });
@@ -242,7 +241,7 @@ impl Act<'_> {
     }
 
     fn read_cells(&self, span: &Span) -> Result<View> {
-        let mut view = self.call.glance_at(self.element(), span)?;
+        let mut view = self.call.read_cells_of(self.element(), span)?;
         view.tree.load(view.tree.ids(), Fields::FORMULA | Fields::VALUE, &self.call)?;
         Ok(view)
     }
@@ -264,18 +263,20 @@ impl Act<'_> {
         let (table, window) = (self.element().clone(), self.bring_forward(true)?);
         self.show_row(row)?;
         let in_look = |act: &Self| {
-            cell_at(&act.look.view.tree, act.target, row, column).ok_or_else(|| act.went())
+            cell_at(&act.snapshot.view.tree, act.target, row, column)
+                .ok_or_else(|| act.stale_error())
         };
         let table_has_focus = |act: &Self| {
-            Ok::<_, Error>(act.call.glance(&table, false)?.tree[0].is(States::FOCUSED))
+            Ok::<_, Error>(act.call.read_subtree(&table, false)?.tree[0].is(States::FOCUSED))
         };
-        self.perform_on(&self.look.view.tree[in_look(self)?].clone(), &Action::Focus)?;
-        let focused = self.soon(|act| Ok(table_has_focus(act)?.then_some(())))?.is_some();
+        self.perform_on(&self.snapshot.view.tree[in_look(self)?].clone(), &Action::Focus)?;
+        let focused = self.poll_until(|act| Ok(table_has_focus(act)?.then_some(())))?.is_some();
         self.target = in_look(self)?;
         let clicked = if focused { self.pointer(&Click::default(), None) } else { Ok(()) };
         self.retarget(&table.handle)?;
         clicked?;
-        if !focused || self.soon(|act| Ok((!table_has_focus(act)?).then_some(())))?.is_none() {
+        if !focused || self.poll_until(|act| Ok((!table_has_focus(act)?).then_some(())))?.is_none()
+        {
             return Err(Error::new(Code::ReadOnly, "the app opened no editor for it"));
         }
         self.replace_by_keys(window, text)?;
@@ -292,16 +293,20 @@ impl Act<'_> {
         }
         let window = self.bring_forward(false)?;
         self.press(window, &[Key::Function(2).into()], Duration::ZERO)?;
-        let entry = self.soon(read);
+        let entry = self.poll_until(read);
         self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
         entry
     }
 
-    fn verify_cells(&mut self, span: &Span, cells: &[(usize, usize, &str)]) -> Result<Goal> {
+    fn verify_cells(
+        &mut self,
+        span: &Span,
+        cells: &[(usize, usize, &str)],
+    ) -> Result<Postcondition> {
         let mut view = self.read_cells(span)?;
         let mut wrong = Vec::new();
         for &(row, column, wanted) in cells {
-            let id = cell_at(&view.tree, 0, row, column).ok_or_else(|| self.went())?;
+            let id = cell_at(&view.tree, 0, row, column).ok_or_else(|| self.stale_error())?;
             if shows(&view.tree, id, wanted) {
                 continue;
             }
@@ -337,25 +342,25 @@ impl Act<'_> {
         let outline = Outline::new(&mut view, &[0], &plan, &self.call)?;
         let is_row = |line: &String| line.trim_start().starts_with('|');
         let lines: Vec<_> =
-            outline.lines(&view.tree, &mut Unnamed).into_iter().filter(is_row).collect();
+            outline.lines(&view.tree, &mut NoRefs).into_iter().filter(is_row).collect();
         if !wrong.is_empty() {
             let message = format!(
                 "wrote {span}, but {} of {} read back otherwise",
                 wrong.len(),
-                counted(cells.len(), "cell")
+                pluralize(cells.len(), "cell")
             );
             let advice = "check what the app kept; in a sheet, a leading ' keeps a value as text";
             return Err(Error::new(Code::Mismatch, message)
-                .seeing(wrong.into_iter().take(MOST_LISTED))
-                .seeing(lines)
-                .next(advice));
+                .with_details(wrong.into_iter().take(MAX_LISTED))
+                .with_details(lines)
+                .with_hint(advice));
         }
         let formulas = cells
             .iter()
             .filter(|cell| cell.2.starts_with('=') && self.element().has(Traits::SHEET))
             .count();
         let formulas = if formulas > 0 {
-            format!(", with {}", counted(formulas, "formula"))
+            format!(", with {}", pluralize(formulas, "formula"))
         } else {
             String::new()
         };
@@ -367,11 +372,13 @@ impl Act<'_> {
         let (did, rows) = (format!("set {span} of {}{formulas}", self.brief()), span.rows.clone());
         let table = self.element().handle.clone();
         // What else changed in the rows that were there, such as a total, is still news.
-        Ok(Goal::seen(Verdict::Verified, did, lines).apart_from(move |change, tree, id| {
-            let is_row = tree.parent(id).is_some_and(|parent| tree[parent].handle == table);
-            let is_other = matches!(change, a11y_core::diff::Change::Altered { .. })
-                && tree[id].position.is_some_and(|row| !rows.contains(&row));
-            tree[id].handle == table || (is_row && !is_other)
-        }))
+        Ok(Postcondition::seen(Verdict::Verified, did, lines).apart_from(
+            move |change, tree, id| {
+                let is_row = tree.parent(id).is_some_and(|parent| tree[parent].handle == table);
+                let is_other = matches!(change, a11y_core::diff::Change::Altered { .. })
+                    && tree[id].position.is_some_and(|row| !rows.contains(&row));
+                tree[id].handle == table || (is_row && !is_other)
+            },
+        ))
     }
 }

@@ -7,12 +7,12 @@ use a11y_core::keys::{Chord, Key};
 use a11y_core::text::{named, normalise, quote_short};
 use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
 
-use super::Act;
-use super::goal::Goal;
+use super::Operation;
+use super::goal::Postcondition;
 
-const MOST_LISTED: usize = 30;
+const MAX_LISTED: usize = 30;
 /// Separators and disabled options make the arrow keys skip, so the way may need correcting.
-const MOST_CORRECTIONS: usize = 5;
+const MAX_CORRECTIONS: usize = 5;
 
 fn options(tree: &Tree) -> Vec<NodeId> {
     let is_option = |role: Role| {
@@ -37,24 +37,23 @@ fn pick(tree: &Tree, choices: &[NodeId], value: &str, within: &str) -> Result<No
         [] => {
             let (mut likeliest, part) =
                 (choices.to_vec(), normalise(a11y_core::text::clip(value, 3)));
-            if likeliest.len() > MOST_LISTED {
+            if likeliest.len() > MAX_LISTED {
                 likeliest.sort_by_key(|&id| !normalise(title(tree, id)).starts_with(&part));
             }
-            let names: Vec<_> = likeliest
-                .iter()
-                .take(MOST_LISTED)
-                .map(|&id| quote_short(title(tree, id)))
-                .collect();
-            let more = if choices.len() > MOST_LISTED {
+            let names: Vec<_> =
+                likeliest.iter().take(MAX_LISTED).map(|&id| quote_short(title(tree, id))).collect();
+            let more = if choices.len() > MAX_LISTED {
                 format!(", … of {}", choices.len())
             } else {
                 String::new()
             };
-            let cut =
-                choices.first().and_then(|&id| tree.parent(id)).filter(|&list| tree.is_cut(list));
+            let cut = choices
+                .first()
+                .and_then(|&id| tree.parent(id))
+                .filter(|&list| tree.is_truncated(list));
             Err(Error::new(Code::NotFound, format!("{within} has no choice {wanted}"))
-                .seeing([format!("choices: {}{more}", names.join(", "))])
-                .seeing(cut.map(|list| {
+                .with_details([format!("choices: {}{more}", names.join(", "))])
+                .with_details(cut.map(|list| {
                     format!("not all searched: it has {} rows", tree.item_count(list))
                 })))
         }
@@ -62,13 +61,13 @@ fn pick(tree: &Tree, choices: &[NodeId], value: &str, within: &str) -> Result<No
             Code::Ambiguous,
             format!("{within} has {} choices named {wanted}", several.len()),
         )
-        .next("click the one that you mean")),
+        .with_hint("click the one that you mean")),
     }
 }
 
-impl Act<'_> {
-    pub(super) fn choose_inside(&mut self, value: &str) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+impl Operation<'_> {
+    pub(super) fn choose_inside(&mut self, value: &str) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         let is_choice = |element: &Element| match element.role {
             Role::Tab | Role::Radio => true,
             role => role.is_item() && element.is(States::SELECTABLE),
@@ -92,16 +91,16 @@ impl Act<'_> {
                 Code::Unsupported,
                 format!("{} holds no value that can be set", self.brief()),
             )
-            .next("click it, or set a control inside it"));
+            .with_hint("click it, or set a control inside it"));
         }
         self.narrow_to(pick(tree, &choices, value, &self.brief())?)?;
         if self.element().role == Role::Radio { self.set_checked(true) } else { self.select_goal() }
     }
 
-    pub(super) fn choose_in_combobox(&mut self, value: &str) -> Result<Goal> {
-        let (tree, brief) = (&self.look.view.tree, self.brief());
+    pub(super) fn choose_in_combobox(&mut self, value: &str) -> Result<Postcondition> {
+        let (tree, brief) = (&self.snapshot.view.tree, self.brief());
         let field = tree.subtree(self.target).find(|&id| tree[id].is(States::EDITABLE));
-        let closed = self.call.glance(self.element(), true)?.tree;
+        let closed = self.call.read_subtree(self.element(), true)?.tree;
         let choices = options(&closed);
         let is_mute = choices.is_empty()
             && field.is_none()
@@ -132,33 +131,33 @@ impl Act<'_> {
                     Code::Unsupported,
                     format!("the toolkit does not expose the choices of {brief}"),
                 )
-                .next("click it, then choose with the arrow keys and Enter"));
+                .with_hint("click it, then choose with the arrow keys and Enter"));
             }
             (_, None) => self.choose_in_popup(value)?,
         };
         let wanted = quote_short(&chosen);
         if is_mute {
-            return Ok(Goal::blind(format!("chose {wanted} in {brief}")));
+            return Ok(Postcondition::blind(format!("chose {wanted} in {brief}")));
         }
         let shows = move |tree: &Tree, id| {
             tree.subtree(id).any(|part| tree[part].value.as_ref() == Some(&chosen))
         };
-        Ok(Goal::state(format!("set {brief}"), wanted, shows))
+        Ok(Postcondition::state(format!("set {brief}"), wanted, shows))
     }
 
     /// The target is the field of a combo box. A page's offers its options only as it is typed into,
     /// and may take nothing but one of those.
-    fn type_in_combobox(&mut self, value: &str) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+    fn type_in_combobox(&mut self, value: &str) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         // There, choosing a suggestion would start the search.
-        let is_search = tree.lineage(self.target).any(|outer| tree[outer].role == Role::Search);
+        let is_search = tree.ancestors(self.target).any(|outer| tree[outer].role == Role::Search);
         if !self.element().has(Traits::WEB) || is_search || value.is_empty() {
             return self.set_text(value);
         }
         self.check_lines(value)?;
         let access = self.enter_field()?;
         self.write_text(&access, value)?;
-        let offered = self.soon(|act| {
+        let offered = self.poll_until(|act| {
             let Some(open) = act.opened()? else { return Ok(None) };
             let option = pick(&open, &options(&open), value, "").ok();
             Ok(option.map(|option| (open[option].handle.clone(), title(&open, option).to_owned())))
@@ -172,19 +171,19 @@ impl Act<'_> {
     }
 
     fn click_option(&mut self, option: &Handle) -> Result<()> {
-        let (combo, before) = (self.target, self.look.clone());
+        let (combo, before) = (self.target, self.snapshot.clone());
         self.waiter.catch_up();
         // A page may hide its combo box while the list is open.
-        self.look = self.read_when_free()?;
+        self.snapshot = self.read_when_free()?;
         let why = Some("the option has no action of its own");
-        let clicked = match self.look.view.tree.by_handle(option) {
+        let clicked = match self.snapshot.view.tree.find_handle(option) {
             Some(option) => {
                 self.target = option;
                 self.pointer(&Click::default(), why)
             }
             None => Err(Error::new(Code::Stale, "the option went before it could be used")),
         };
-        (self.target, self.look) = (combo, before);
+        (self.target, self.snapshot) = (combo, before);
         clicked
     }
 
@@ -192,19 +191,21 @@ impl Act<'_> {
     fn opened(&mut self) -> Result<Option<Tree>> {
         let any_in_view =
             |tree: &Tree| options(tree).iter().any(|&id| !tree[id].is(States::OFFSCREEN));
-        match self.call.glance(self.element(), false) {
+        match self.call.read_subtree(self.element(), false) {
             Ok(own) if any_in_view(&own.tree) => return Ok(Some(own.tree)),
             // A page may hide its combo box while the list is open.
             Err(error) if error.code() != Code::Stale => return Err(error),
             _ => {}
         }
-        let now = self.call.look_again(&self.look)?.view.tree;
+        let now = self.call.refresh(&self.snapshot)?.view.tree;
         let is_new_list = |&id: &NodeId| {
             matches!(now[id].role, Role::Listbox | Role::Table)
-                && self.look.view.tree.by_handle(&now[id].handle).is_none()
+                && self.snapshot.view.tree.find_handle(&now[id].handle).is_none()
         };
-        let list =
-            now.ids().find(is_new_list).and_then(|list| self.call.glance(&now[list], false).ok());
+        let list = now
+            .ids()
+            .find(is_new_list)
+            .and_then(|list| self.call.read_subtree(&now[list], false).ok());
         Ok(list.map(|list| list.tree).filter(|list| !options(list).is_empty()))
     }
 
@@ -214,16 +215,16 @@ impl Act<'_> {
         if self.opened()?.is_none() {
             self.activate()?;
         }
-        let Some(open) = self.soon(Self::opened)? else {
+        let Some(open) = self.poll_until(Self::opened)? else {
             let message = format!("opened {}, but it showed no choices", self.brief());
             return Err(Error::new(Code::Unsupported, message)
-                .next("read the window, and click the choice")
+                .with_hint("read the window, and click the choice")
                 .after_sending());
         };
         let chosen = self.choose_shown(window, open, value);
         if chosen.is_err() && self.opened().is_ok_and(|open| open.is_some()) {
             self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
-            self.soon(|act| Ok(act.opened()?.is_none().then_some(())))?;
+            self.poll_until(|act| Ok(act.opened()?.is_none().then_some(())))?;
         }
         chosen
     }
@@ -249,7 +250,7 @@ impl Act<'_> {
                     - at(States::SELECTED).or(at(States::FOCUSED)).map_or(-1, |at| at as isize),
             )
         };
-        for _ in 0..MOST_CORRECTIONS {
+        for _ in 0..MAX_CORRECTIONS {
             let Some(steps) = distance(&open) else { break };
             if steps == 0 {
                 self.press(window, &[Key::Enter.into()], Duration::ZERO)?;
@@ -257,8 +258,8 @@ impl Act<'_> {
             }
             let arrow = Chord::from(if steps > 0 { Key::Down } else { Key::Up });
             self.press(window, &vec![arrow; steps.unsigned_abs()], Duration::ZERO)?;
-            let moved =
-                self.soon(|act| Ok(act.opened()?.filter(|now| distance(now) != Some(steps))))?;
+            let moved = self
+                .poll_until(|act| Ok(act.opened()?.filter(|now| distance(now) != Some(steps))))?;
             // GTK 4 starts from its first option, so the first key may only reach the selected one.
             open = moved.unwrap_or(open);
         }
@@ -266,6 +267,6 @@ impl Act<'_> {
             Code::Unsupported,
             format!("the arrow keys did not reach {} in {}", quote_short(&name), self.brief()),
         )
-        .next("click it to open it, then click the choice"))
+        .with_hint("click it to open it, then click the choice"))
     }
 }

@@ -6,14 +6,14 @@ use a11y_core::backend::{Action, Click, NativeId, Shell};
 use a11y_core::keys::Key;
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
-use super::consent::Stakes;
+use super::consent::PolicyScope;
 use super::field::Access;
-use super::goal::Goal;
+use super::goal::Postcondition;
 use super::record::Sent;
-use super::{Act, ActOptions, Outcome, Verdict, Via};
-use crate::look::Look;
+use super::{ActionOptions, Operation, Outcome, Verdict, Via};
 use crate::placement::is_in_menu;
-use crate::{Call, Place};
+use crate::snapshot::Snapshot;
+use crate::{Call, TargetSpec};
 
 const NO_ACTION: &str = "it has no action of its own";
 
@@ -21,18 +21,21 @@ impl<'a> Call<'a> {
     /// With a `pointer` click, the pointer is used whatever else the element offers.
     pub fn click(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         pointer: Option<&Click>,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         pointer.map(Click::check).transpose()?;
         place.require_aim()?;
         let begin = || {
-            self.begin_pointing(place, options, (Stakes::Acting, Duration::ZERO), |call, look| {
-                call.usable(look, place)
-            })
+            self.begin_pointing(
+                place,
+                options,
+                (PolicyScope::Acting, Duration::ZERO),
+                |call, snapshot| call.usable(snapshot, place),
+            )
         };
-        Act::while_list_moves(begin, |act| {
+        Operation::while_list_moves(begin, |act| {
             let goal = act.click(pointer)?;
             act.sent_to.iter_mut().for_each(Sent::expect_selection);
             Ok(goal)
@@ -42,14 +45,14 @@ impl<'a> Call<'a> {
 
 fn whole_window(window: &str) -> Error {
     Error::invalid(format!("{window} is a whole window"))
-        .next("point at an element in it, text from ocr, or a point of a screenshot")
+        .with_hint("point at an element in it, text from ocr, or a point of a screenshot")
 }
 
 /// Anything may be in the middle of a window that cannot be read.
-pub(super) fn check_not_blind(call: &Call, look: &Look, id: NodeId) -> Result<()> {
-    let tree = &look.view.tree;
+pub(super) fn check_not_blind(call: &Call, snapshot: &Snapshot, id: NodeId) -> Result<()> {
+    let tree = &snapshot.view.tree;
     if tree.parent(id).is_none() && tree[id].unread.is_some() {
-        return Err(whole_window(&call.brief(look, id)));
+        return Err(whole_window(&call.brief(snapshot, id)));
     }
     Ok(())
 }
@@ -59,27 +62,27 @@ pub(super) fn is_selected(tree: &Tree, id: NodeId) -> bool {
     tree[id].is(States::SELECTED) || (tree[id].role == Role::Tab && tree[id].is(States::CHECKED))
 }
 
-impl Act<'_> {
-    fn click(&mut self, pointer: Option<&Click>) -> Result<Goal> {
+impl Operation<'_> {
+    fn click(&mut self, pointer: Option<&Click>) -> Result<Postcondition> {
         let did = format!("clicked {}", self.brief());
         if self.pin.is_some() {
             self.pointer(pointer.unwrap_or(&Click::default()), None)?;
             return Ok(self.gesture_goal(did));
         }
-        let (tree, element) = (&self.look.view.tree, self.element());
+        let (tree, element) = (&self.snapshot.view.tree, self.element());
         let role = element.role;
         let in_combobox =
-            tree.lineage(self.target).skip(1).any(|id| tree[id].role == Role::Combobox);
+            tree.ancestors(self.target).skip(1).any(|id| tree[id].role == Role::Combobox);
         let selects = role == Role::Tab || (role.is_item() && element.is(States::SELECTABLE));
         if tree.parent(self.target).is_none() && pointer.is_none() {
             return Err(whole_window(&self.brief()));
         }
-        check_not_blind(&self.call, &self.look, self.target)?;
+        check_not_blind(&self.call, &self.snapshot, self.target)?;
         if let Some(click) = pointer {
             self.pointer(click, None)?;
         } else if element.has(Traits::SHEET) && role != Role::Table {
             match self.own_action(&Action::Focus) {
-                Ok(true) => return Ok(Goal::seen(Verdict::Verified, did, Vec::new())),
+                Ok(true) => return Ok(Postcondition::seen(Verdict::Verified, did, Vec::new())),
                 Ok(false) => self.activate()?,
                 // The move was sent, but the app does not confirm it, so what changes must tell.
                 Err(error) if error.code() == Code::Unsupported => self.via = Via::Action,
@@ -91,25 +94,26 @@ impl Act<'_> {
             }
         } else if selects {
             self.select()?;
-            return Ok(Goal::hoped(did, is_selected));
+            return Ok(Postcondition::optional(did, is_selected));
         } else {
             if !self.click_away_from_edit()? {
                 self.activate()?;
             }
             if matches!(role, Role::Textbox | Role::Spinbutton) {
-                return Ok(Goal::hoped(did, |tree, id| tree[id].is(States::FOCUSED)));
+                return Ok(Postcondition::optional(did, |tree, id| tree[id].is(States::FOCUSED)));
             }
         }
         let is_unread = self.element().has(Traits::UNREAD_CHECK);
-        Ok(if is_unread { Goal::blind(did) } else { Goal::effect(did) })
+        Ok(if is_unread { Postcondition::blind(did) } else { Postcondition::effect(did) })
     }
 
     /// A button's own action leaves the focus in a field that was typed into, and many apps then
     /// save the field's old value. Returns whether the pointer has clicked instead.
     fn click_away_from_edit(&mut self) -> Result<bool> {
-        let edited = self.call.engine.memory.lock().of(self.look.scope.app.id).uncommitted.clone();
-        let tree = &self.look.view.tree;
-        let field = edited.and_then(|field| tree.by_handle(&field)).filter(|&field| {
+        let edited =
+            self.call.engine.memory.lock().of(self.snapshot.scope.app.id).uncommitted.clone();
+        let tree = &self.snapshot.view.tree;
+        let field = edited.and_then(|field| tree.find_handle(&field)).filter(|&field| {
             tree[field].role.has_value()
                 && tree.root_of(field) == tree.root_of(self.target)
                 && tree.focused(tree.subtree(field)).is_some()
@@ -136,8 +140,8 @@ impl Act<'_> {
     fn toggle_by_input(&mut self) -> Result<bool> {
         const WHY: &str = "its own action does not tell the app";
         // The middle of a wide check box may be empty, and a tool button must not take the focus.
-        let tree = &self.look.view.tree;
-        let is_tool = tree.lineage(self.target).any(|outer| tree[outer].role == Role::Toolbar);
+        let tree = &self.snapshot.view.tree;
+        let is_tool = tree.ancestors(self.target).any(|outer| tree[outer].role == Role::Toolbar);
         let toggled = if is_tool || self.element().role == Role::Button {
             self.pointer(&Click::default(), Some(WHY))
         } else {
@@ -154,14 +158,14 @@ impl Act<'_> {
 
     fn toggle_cell(&mut self) -> Result<()> {
         let window = self.bring_forward(false)?;
-        let tree = &self.look.view.tree;
-        let table = tree.lineage(self.target).find(|&outer| tree[outer].size.is_some());
-        let table = tree[table.ok_or_else(|| self.went())?].clone();
+        let tree = &self.snapshot.view.tree;
+        let table = tree.ancestors(self.target).find(|&outer| tree[outer].size.is_some());
+        let table = tree[table.ok_or_else(|| self.stale_error())?].clone();
         let has_keys = |act: &mut Self| {
-            Ok(act.call.glance(&table, false)?.tree[0].is(States::FOCUSED).then_some(()))
+            Ok(act.call.read_subtree(&table, false)?.tree[0].is(States::FOCUSED).then_some(()))
         };
         if !self.perform_on(&self.element().clone(), &Action::Focus)?
-            || self.soon(has_keys)?.is_none()
+            || self.poll_until(has_keys)?.is_none()
         {
             return self.pointer(&Click::default(), Some(NO_ACTION));
         }
@@ -180,7 +184,7 @@ impl Act<'_> {
             return Ok(());
         }
         let shell =
-            self.look.window_of(self.target).native.as_ref().and_then(|native| native.shell);
+            self.snapshot.window_of(self.target).native.as_ref().and_then(|native| native.shell);
         if matches!(shell, Some(Shell::Panel | Shell::Dock)) && self.element().role == Role::Button
         {
             return self.pointer(&Click::default(), Some("a panel's buttons heed nothing else"));
@@ -194,11 +198,11 @@ impl Act<'_> {
         {
             return Ok(());
         }
-        let (tree, element) = (&self.look.view.tree, self.element());
+        let (tree, element) = (&self.snapshot.view.tree, self.element());
         let is_in_bar =
             tree.parent(self.target).is_some_and(|outer| tree[outer].role == Role::Menubar);
         let is_entry = element.role.is_menu_item() && !is_in_bar && !element.has(Traits::WEB);
-        if is_entry && !self.call.engine.backends.windows.vouches_for_popups() {
+        if is_entry && !self.call.engine.backends.windows.tracks_popups() {
             return self.choose_entry_by_keys();
         }
         self.pointer(&Click::default(), Some(NO_ACTION))
@@ -208,7 +212,7 @@ impl Act<'_> {
     fn choose_entry_by_keys(&mut self) -> Result<()> {
         self.check_control(self.target)?;
         self.take_input()?;
-        let (entry, pid) = (self.element().clone(), Some(self.look.scope.app.pid));
+        let (entry, pid) = (self.element().clone(), Some(self.snapshot.scope.app.pid));
         let window =
             self.call.natives()?.into_iter().find(|native| native.focused && native.pid == pid);
         let window = window
@@ -217,13 +221,13 @@ impl Act<'_> {
         if entry.has(Traits::SHARED_ENTRY) {
             return self.choose_shared_entry(window, &entry);
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let (menu, entries) = tree
             .parent(self.target)
             .map(|menu| (tree[menu].clone(), tree.children(menu).count()))
-            .ok_or_else(|| self.went())?;
+            .ok_or_else(|| self.stale_error())?;
         let highlighted = |act: &Self| {
-            let now = act.call.glance(&menu, false).ok()?.tree;
+            let now = act.call.read_subtree(&menu, false).ok()?.tree;
             let is_it = |&id: &NodeId| {
                 now[id].role.is_menu_item() && now[id].is(States::FOCUSED | States::SELECTED)
             };
@@ -239,7 +243,7 @@ impl Act<'_> {
             )?;
             // A key that is still on its way would take Enter to another entry.
             let has_moved =
-                self.soon(|act| Ok((highlighted(act) != before).then_some(())))?.is_some();
+                self.poll_until(|act| Ok((highlighted(act) != before).then_some(())))?.is_some();
             if is_there {
                 self.notes
                     .push("used the keyboard, as the app has no other way to choose".to_owned());
@@ -249,21 +253,21 @@ impl Act<'_> {
             }
         }
         Err(Error::new(Code::Unsupported, format!("the arrow keys did not reach {}", self.brief()))
-            .next("use its shortcut"))
+            .with_hint("use its shortcut"))
     }
 
     /// Keys cannot be seen to reach it, so its menus are closed and its own action is used.
     fn choose_shared_entry(&mut self, window: NativeId, entry: &Element) -> Result<()> {
         let unreachable = |act: &Self| {
             Error::new(Code::Unsupported, format!("the app does not say where {} is", act.brief()))
-                .next("use the same entry of the menu bar, or its shortcut")
+                .with_hint("use the same entry of the menu bar, or its shortcut")
         };
         if entry.has(Traits::OPENS_MENU) {
             return Err(unreachable(self));
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let menus: Vec<_> = tree
-            .lineage(self.target)
+            .ancestors(self.target)
             .filter(|&id| tree[id].role == Role::Menu)
             .map(|id| tree[id].handle.clone())
             .collect();
@@ -272,14 +276,14 @@ impl Act<'_> {
             let is_closed = |act: &mut Self| {
                 Ok(act
                     .call
-                    .look_again(&act.look)?
+                    .refresh(&act.snapshot)?
                     .view
                     .tree
-                    .by_handle(&menu)
+                    .find_handle(&menu)
                     .is_none()
                     .then_some(()))
             };
-            self.soon(is_closed)?.ok_or_else(|| unreachable(self))?;
+            self.poll_until(is_closed)?.ok_or_else(|| unreachable(self))?;
         }
         match self.perform_on(entry, &Action::Choose)? {
             true => Ok(()),
@@ -290,12 +294,12 @@ impl Act<'_> {
     /// Whether the pointer has opened the target's pop-up. Where one needs a real press, toolkits
     /// otherwise show the wrong menu, a stray window, or nothing.
     pub(super) fn open_by_pointer(&mut self, click: &Click) -> Result<bool> {
-        let is_needed = !self.call.engine.backends.windows.vouches_for_popups()
-            && !is_in_menu(&self.look.view.tree, self.target);
+        let is_needed = !self.call.engine.backends.windows.tracks_popups()
+            && !is_in_menu(&self.snapshot.view.tree, self.target);
         let is_possible = |act: &mut Self| {
             act.call
                 .natives()
-                .and_then(|natives| act.call.place(&mut act.look, act.target, &natives))
+                .and_then(|natives| act.call.place(&mut act.snapshot, act.target, &natives))
                 .is_ok()
         };
         if !is_needed || self.call.settings().background_only || !is_possible(self) {
@@ -307,7 +311,7 @@ impl Act<'_> {
     /// Reveals an item, and makes it the selected one.
     pub(super) fn select(&mut self) -> Result<()> {
         self.reveal()?;
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let is_alone =
             |parent| tree.children(parent).all(|id| is_selected(tree, id) == (id == self.target));
         let as_wanted = tree.parent(self.target).is_some_and(is_alone);

@@ -6,18 +6,18 @@ use a11y_core::{
 };
 use a11y_policy::{Settings, is_about_text, is_edit_menu, is_yes, names_part_of_text};
 
-use super::Act;
+use super::Operation;
 use super::subject::record_of;
 use crate::Call;
 use crate::guard::{Concern, denied_window};
-use crate::look::Look;
-use crate::windows::mention;
+use crate::snapshot::Snapshot;
+use crate::windows::app_label;
 
 /// Of the destructive controls inside a target, those that are checked for lying under the pointer.
-const MOST_PLACED: usize = 300;
+const MAX_PLACED: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stakes {
+pub(super) enum PolicyScope {
     /// Moving a window, whatever it shows.
     Placing,
     /// The one way out of a denied page.
@@ -39,18 +39,18 @@ pub(super) fn is_text(element: &Element) -> bool {
 }
 
 fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
-    tree.lineage(id).any(|outer| {
+    tree.ancestors(id).any(|outer| {
         tree[outer].role.is_menu_item() || matches!(tree[outer].role, Role::Menu | Role::Menubar)
     })
 }
 
 pub(super) fn dialog_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    tree.lineage(id).find(|&outer| tree[outer].role == Role::Dialog)
+    tree.ancestors(id).find(|&outer| tree[outer].role == Role::Dialog)
 }
 
 /// Nothing says what such an entry does.
 fn is_nameless_entry(tree: &Tree, id: NodeId) -> bool {
-    let in_combo = || tree.lineage(id).any(|outer| tree[outer].role == Role::Combobox);
+    let in_combo = || tree.ancestors(id).any(|outer| tree[outer].role == Role::Combobox);
     tree[id].role == Role::MenuItem && tree.text_of(id).trim().is_empty() && !in_combo()
 }
 
@@ -62,7 +62,7 @@ pub(super) fn is_nameless_icon(tree: &Tree, id: NodeId) -> bool {
         && tree.text_of(id).trim().is_empty()
         && !button.is(States::CHECKABLE | States::EXPANDED | States::COLLAPSED)
         && !button.has(Traits::OPENS_MENU)
-        && tree.lineage(id).any(has_icons)
+        && tree.ancestors(id).any(has_icons)
 }
 
 /// By its own name, or as the Yes to a question that has such a word.
@@ -91,57 +91,67 @@ pub(super) fn is_destructive(settings: &Settings, tree: &Tree, id: NodeId) -> bo
 }
 
 /// The pages that an action at `id` is on: those around it, and those that its window or the window's owner shows.
-fn pages(look: &Look, id: NodeId) -> impl Iterator<Item = NodeId> {
-    let (tree, own) = (&look.view.tree, look.window_of(id));
+fn pages(snapshot: &Snapshot, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let (tree, own) = (&snapshot.view.tree, snapshot.window_of(id));
     let is_page = |id: NodeId| tree[id].is_page();
     let hosts = tree.roots().filter(|&root| own.is_covered_by(&tree[root].handle));
     let counts = move |&page: &NodeId| {
         is_page(page)
-            && (tree.subtree(page).contains(&id) || !tree.lineage(page).skip(1).any(is_page))
+            && (tree.subtree(page).contains(&id) || !tree.ancestors(page).skip(1).any(is_page))
     };
     hosts.flat_map(|root| tree.subtree(root)).filter(counts)
 }
 
 impl Call<'_> {
     /// Whether an action may begin at `id` now.
-    pub(super) fn check_site(&self, look: &Look, id: NodeId, stakes: Stakes) -> Result<()> {
-        self.touched.lock().role = Some(look.view.tree[id].role);
-        self.check_place(look, id, stakes)?;
-        let own = look.window_of(id);
+    pub(super) fn check_site(
+        &self,
+        snapshot: &Snapshot,
+        id: NodeId,
+        stakes: PolicyScope,
+    ) -> Result<()> {
+        self.touched.lock().role = Some(snapshot.view.tree[id].role);
+        self.check_place(snapshot, id, stakes)?;
+        let own = snapshot.window_of(id);
         let has_focus = |root: NodeId| {
-            let window = look.window_of(root);
+            let window = snapshot.window_of(root);
             let is_related = own.is_covered_by(&window.element.handle)
                 || window.is_covered_by(&own.element.handle);
             is_related && window.native.as_ref().is_some_and(|native| native.focused)
         };
-        if look.view.tree.roots().any(has_focus) && !self.settings().dry_run {
+        if snapshot.view.tree.roots().any(has_focus) && !self.settings().dry_run {
             self.require_hands_off("that window")?;
         }
         Ok(())
     }
 
-    pub(super) fn check_place(&self, look: &Look, id: NodeId, stakes: Stakes) -> Result<()> {
-        let (settings, tree) = (self.settings(), &look.view.tree);
-        if look.window_of(id).is_denied()
+    pub(super) fn check_place(
+        &self,
+        snapshot: &Snapshot,
+        id: NodeId,
+        stakes: PolicyScope,
+    ) -> Result<()> {
+        let (settings, tree) = (self.settings(), &snapshot.view.tree);
+        if snapshot.window_of(id).is_denied()
             || (tree[id].role == Role::Tab && settings.denies_title(&tree[id].name))
         {
-            return Err(denied_window(&look.scope.app));
+            return Err(denied_window(&snapshot.scope.app));
         }
-        self.check_secret_place(look, id)?;
-        let is_portal = settings.has_only_file_dialogs(&look.app_names());
+        self.check_secret_place(snapshot, id)?;
+        let is_portal = settings.has_only_file_dialogs(&snapshot.app_names());
         if is_portal
-            && !look.is_file_dialog(tree.root_of(id))
-            && !look
+            && !snapshot.is_file_dialog(tree.root_of(id))
+            && !snapshot
                 .window_of(id)
                 .owners
                 .iter()
-                .filter_map(|owner| tree.by_handle(owner))
-                .any(|owner| look.is_file_dialog(owner))
+                .filter_map(|owner| tree.find_handle(owner))
+                .any(|owner| snapshot.is_file_dialog(owner))
         {
             return Err(Error::new(Code::Denied, "that dialog asks for the person's own consent"));
         }
-        let pages: Vec<_> = pages(look, id)
-            .filter(|_| !matches!(stakes, Stakes::Placing | Stakes::Closing))
+        let pages: Vec<_> = pages(snapshot, id)
+            .filter(|_| !matches!(stakes, PolicyScope::Placing | PolicyScope::Closing))
             .collect();
         let address = |page: NodeId| tree[page].value.as_deref().unwrap_or_default();
         // The rest of an address may hold a token.
@@ -154,7 +164,7 @@ impl Call<'_> {
                 format!("the settings deny the site {}", site(page)),
             ));
         }
-        if matches!(stakes, Stakes::Placing | Stakes::Looking) {
+        if matches!(stakes, PolicyScope::Placing | PolicyScope::Looking) {
             return Ok(());
         }
         let is_payment = |&&page: &&NodeId| {
@@ -168,7 +178,7 @@ impl Call<'_> {
             Some(&page) => {
                 format!("{} is a payment page, or a site that the settings list", site(page))
             }
-            None if settings.confirms_app(&look.app_names()) => {
+            None if settings.confirms_app(&snapshot.app_names()) => {
                 "the settings list that app".to_owned()
             }
             None => return Ok(()),
@@ -176,13 +186,13 @@ impl Call<'_> {
         // It is asked again as the action goes on, so it names no element.
         self.require_consent(format!(
             "acting in {} needs confirmation: {why}",
-            mention(&look.scope.app)
+            app_label(&snapshot.scope.app)
         ))
     }
 
     /// Once a menu is open it has the focus, and what it is the menu of can no longer be read.
-    pub(super) fn note_focus(&self, look: &Look, target: NodeId) {
-        let tree = &look.view.tree;
+    pub(super) fn note_focus(&self, snapshot: &Snapshot, target: NodeId) {
+        let tree = &snapshot.view.tree;
         let has_focus = |&id: &NodeId| tree[id].is(States::FOCUSED) && tree.parent(id).is_some();
         let acted_on = Some(target)
             .filter(|&id| tree.parent(id).is_some() && !tree[id].has(Traits::OPENS_MENU));
@@ -200,15 +210,15 @@ impl Call<'_> {
             let is_beside_item = is_one_line
                 && acted_on.is_none()
                 && tree.subtree(tree.root_of(holder)).any(is_chosen);
-            self.engine.memory.lock().of(look.scope.app.id).is_in_text =
+            self.engine.memory.lock().of(snapshot.scope.app.id).is_in_text =
                 Some(is_text(&tree[holder]) && !is_beside_item);
         }
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     fn is_in_text(&self) -> Option<bool> {
-        self.call.engine.memory.lock().of(self.look.scope.app.id).is_in_text
+        self.call.engine.memory.lock().of(self.snapshot.scope.app.id).is_in_text
     }
 
     /// `control` is `what` without any ref, which an app that makes it anew would change.
@@ -218,7 +228,7 @@ impl Act<'_> {
         control: &str,
         record: String,
     ) -> Result<()> {
-        let app = mention(&self.look.scope.app);
+        let app = app_label(&self.snapshot.scope.app);
         let about = if record.is_empty() { String::new() } else { format!(", {record},") };
         let message =
             format!("{what} in {app}{about} needs confirmation: it may destroy something");
@@ -227,36 +237,40 @@ impl Act<'_> {
     }
 
     fn record(&self) -> String {
-        record_of(&self.look.view.tree, self.target)
+        record_of(&self.snapshot.view.tree, self.target)
     }
 
     pub(super) fn check_control(&self, id: NodeId) -> Result<()> {
-        self.check_control_in(&self.look, id)
+        self.check_control_in(&self.snapshot, id)
     }
 
-    pub(super) fn check_control_in(&self, look: &Look, id: NodeId) -> Result<()> {
-        let tree = &look.view.tree;
-        if self.stakes != Stakes::Acting || !is_destructive(self.call.settings(), tree, id) {
+    pub(super) fn check_control_in(&self, snapshot: &Snapshot, id: NodeId) -> Result<()> {
+        let tree = &snapshot.view.tree;
+        if self.stakes != PolicyScope::Acting || !is_destructive(self.call.settings(), tree, id) {
             return Ok(());
         }
         // With no entry above it, it is in a context menu.
-        let opener = tree.lineage(id).skip(1).find(|&outer| tree[outer].role.is_menu_item());
+        let opener = tree.ancestors(id).skip(1).find(|&outer| tree[outer].role.is_menu_item());
         let is_of_text = tree[id].role == Role::MenuItem
             && (opener.is_none_or(|opener| is_edit_menu(&tree[opener].name))
                 || names_part_of_text(&tree[id].name));
         if is_of_text && is_about_text(&tree[id].name) && self.is_in_text() == Some(true) {
             return Ok(());
         }
-        self.confirm_destruction(&self.call.brief(look, id), &tree[id].name, record_of(tree, id))
+        self.confirm_destruction(
+            &self.call.brief(snapshot, id),
+            &tree[id].name,
+            record_of(tree, id),
+        )
     }
 
     /// Before a press of the pointer on the target, at `at` once that is known.
     pub(super) fn check_press(&mut self, at: Option<Point<OnScreen>>) -> Result<()> {
-        if self.stakes != Stakes::Acting {
+        if self.stakes != PolicyScope::Acting {
             return Ok(());
         }
-        let (settings, tree) = (self.call.settings(), &self.look.view.tree);
-        tree.lineage(self.target).try_for_each(|id| self.check_control(id))?;
+        let (settings, tree) = (self.call.settings(), &self.snapshot.view.tree);
+        tree.ancestors(self.target).try_for_each(|id| self.check_control(id))?;
         let mut inner: Vec<_> = tree
             .descendants(self.target)
             .filter(|&id| {
@@ -264,14 +278,14 @@ impl Act<'_> {
                     && !tree[id].is(States::OFFSCREEN)
                     && is_destructive(settings, tree, id)
             })
-            .take(MOST_PLACED)
+            .take(MAX_PLACED)
             .collect();
         if let Some(at) = at.filter(|_| !inner.is_empty()) {
-            self.call.load_places(&mut self.look, &inner)?;
+            self.call.load_places(&mut self.snapshot, &inner)?;
             let natives = self.call.natives()?;
             inner.retain(|&id| {
                 self.call
-                    .place(&mut self.look, id, &natives)
+                    .place(&mut self.snapshot, id, &natives)
                     .is_ok_and(|placed| placed.on_screen().contains(at))
             });
         }
@@ -300,7 +314,7 @@ impl Act<'_> {
         if is_context && !path.is_empty() {
             self.check_password(self.target)?;
         }
-        self.stakes = Stakes::Judged;
+        self.stakes = PolicyScope::Judged;
         let Some(last) = path.last().filter(|last| self.call.settings().is_destructive(last))
         else {
             return Ok(());
@@ -308,7 +322,7 @@ impl Act<'_> {
         if (is_context || is_edit_menu(&path[0]) || names_part_of_text(last)) && is_about_text(last)
         {
             let has_focus = self
-                .look
+                .snapshot
                 .window_of(self.target)
                 .native
                 .as_ref()
@@ -316,7 +330,7 @@ impl Act<'_> {
             // A window in the background does not say what has its focus.
             if !is_context && !has_focus {
                 self.bring_forward(false)?;
-                self.call.note_focus(&self.look, self.target);
+                self.call.note_focus(&self.snapshot, self.target);
             }
             if self.is_in_text() == Some(true) {
                 return Ok(());
@@ -328,19 +342,19 @@ impl Act<'_> {
     }
 
     pub(super) fn check_password(&self, id: NodeId) -> Result<()> {
-        self.check_password_in(&self.look, id)
+        self.check_password_in(&self.snapshot, id)
     }
 
-    pub(super) fn check_password_in(&self, look: &Look, id: NodeId) -> Result<()> {
+    pub(super) fn check_password_in(&self, snapshot: &Snapshot, id: NodeId) -> Result<()> {
         // To name a place for a secret in the config file is to approve of it being written there.
         let needs_consent = self.call.settings().confirm_passwords && self.call.secret.is_none();
-        if !(look.view.tree[id].is(States::PASSWORD) && needs_consent) {
+        if !(snapshot.view.tree[id].is(States::PASSWORD) && needs_consent) {
             return Ok(());
         }
         self.call.require_consent(format!(
             "writing into {} in {} needs confirmation: it is a password",
-            self.call.brief(look, id),
-            mention(&look.scope.app)
+            self.call.brief(snapshot, id),
+            app_label(&snapshot.scope.app)
         ))
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, Result, Role};
 
-use super::Act;
-use super::goal::Goal;
+use super::Operation;
+use super::goal::Postcondition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Part {
@@ -107,15 +107,15 @@ fn keys(part: Part, number: u32) -> String {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     fn date_parts(&self) -> Result<Vec<Element>> {
-        let mut tree = self.call.glance(self.element(), false)?.tree;
+        let mut tree = self.call.read_subtree(self.element(), false)?.tree;
         let parts: Vec<_> = tree.ids().filter(|&id| tree[id].role == Role::Spinbutton).collect();
         tree.load(parts.iter().copied(), Fields::VALUE, &self.call)?;
         Ok(parts.into_iter().map(|id| tree[id].clone()).collect())
     }
 
-    pub(super) fn set_date(&mut self, value: &str) -> Result<Goal> {
+    pub(super) fn set_date(&mut self, value: &str) -> Result<Postcondition> {
         let (brief, field, fields) =
             (self.brief(), self.element().handle.clone(), self.date_parts()?);
         let most = |part: &Element| {
@@ -130,11 +130,11 @@ impl Act<'_> {
         let parts = parts(&fields.iter().map(most).collect::<Result<Vec<_>>>()?);
         let parts = parts.ok_or_else(|| {
             Error::new(Code::Unsupported, format!("the parts of {brief} cannot be told apart"))
-                .next("set each part")
+                .with_hint("set each part")
         })?;
         let wanted = numbers(value, &parts).ok_or_else(|| {
             Error::invalid(format!("{brief} does not take {}", quote_short(value)))
-                .next("write it as in 2026-12-31, 17:30 or 2026-12-31 17:30")
+                .with_hint("write it as in 2026-12-31, 17:30 or 2026-12-31 17:30")
         })?;
         for ((element, &part), &number) in fields.iter().zip(&parts).zip(&wanted) {
             self.retarget(&element.handle)?;
@@ -158,7 +158,7 @@ impl Act<'_> {
             (_, shown) => shown.and_then(|shown| shown.parse().ok()) == Some(number),
         };
         let mut now = Vec::new();
-        let passed = self.soon(|act| {
+        let passed = self.poll_until(|act| {
             now = act.date_parts()?;
             Ok((now.len() == parts.len() && now.iter().zip(&parts).zip(&wanted).all(holds))
                 .then_some(()))
@@ -177,9 +177,10 @@ impl Act<'_> {
                 ),
             ));
         }
-        Ok(Goal::verified(format!("{brief} holds {}", quote_short(value.trim()))).apart_from(
-            move |_, tree, id| tree.lineage(id).any(|outer| tree[outer].handle == field),
-        ))
+        Ok(Postcondition::verified(format!("{brief} holds {}", quote_short(value.trim())))
+            .apart_from(move |_, tree, id| {
+                tree.ancestors(id).any(|outer| tree[outer].handle == field)
+            }))
     }
 }
 

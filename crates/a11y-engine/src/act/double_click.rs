@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::Stamp;
+use a11y_core::backend::Timestamp;
 use a11y_core::{OnScreen, Point};
 
 use crate::Call;
@@ -25,7 +25,7 @@ impl Call<'_> {
     pub(super) fn time_to_single_click(&self, at: Point<OnScreen>) -> Option<Duration> {
         let mut latest = SystemTime::UNIX_EPOCH;
         if let Some(peers) = &self.engine.backends.peers {
-            peers.stamp(Stamp::Click, &mut |time| latest = *time);
+            peers.update_timestamp(Timestamp::Click, &mut |time| latest = *time);
         }
         let own = &self.engine.recent_clicks.lock().0;
         let is_near =
@@ -38,7 +38,7 @@ impl Call<'_> {
     pub(super) fn note_click(&self, at: Point<OnScreen>) {
         let now = SystemTime::now();
         if let Some(peers) = &self.engine.backends.peers {
-            peers.stamp(Stamp::Click, &mut |time| *time = now);
+            peers.update_timestamp(Timestamp::Click, &mut |time| *time = now);
         }
         let own = &mut self.engine.recent_clicks.lock().0;
         own.retain(|(_, time)| time_left(*time).is_some());

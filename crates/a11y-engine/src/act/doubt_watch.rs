@@ -5,8 +5,8 @@ use std::time::Instant;
 use a11y_core::diff::Change;
 use foldhash::HashSet;
 
-use super::motion::{Doubt, Motion, PERIOD, Signature, is_typed_into};
-use crate::look::Look;
+use super::motion::{BackgroundChanges, Doubt, PERIOD, Signature, is_typed_into};
+use crate::snapshot::Snapshot;
 
 #[derive(Default)]
 pub(super) struct DoubtWatch {
@@ -27,9 +27,9 @@ impl DoubtWatch {
     pub(super) fn observe(
         &mut self,
         change: &Change,
-        (before, after): (&Look, &Look),
+        (before, after): (&Snapshot, &Snapshot),
         may_be_typing: bool,
-        motion: &mut Motion,
+        motion: &mut BackgroundChanges,
     ) {
         let seen = Signature::of(change, before, after);
         self.moved.insert(seen.spot);
@@ -60,7 +60,7 @@ impl DoubtWatch {
     }
 
     /// Learns from a watch that began at `first`.
-    pub(super) fn finish(self, first: (&Look, Instant), motion: &mut Motion) {
+    pub(super) fn finish(self, first: (&Snapshot, Instant), motion: &mut BackgroundChanges) {
         if first.1.elapsed() >= PERIOD {
             motion.saw_period(first.0, &self.moved);
         }

@@ -2,23 +2,23 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Button, Gesture};
+use a11y_core::backend::{Button, Gesture, PointerTarget};
 use a11y_core::{Error, NodeId, OnScreen, Point, Result, whole_numbers};
 
 use super::click::check_not_blind;
-use super::consent::Stakes;
-use super::goal::Goal;
-use super::{Act, ActOptions, Outcome};
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
+use super::{ActionOptions, Operation, Outcome};
 use crate::aim::Purpose;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 use crate::target::Ref;
 use crate::waiting::{Found, Search};
-use crate::{Call, FrameId, Pixel, Place, Target};
+use crate::{Call, FrameId, Pixel, Target, TargetSpec};
 
 /// Where a drag ends.
 #[derive(Clone, Debug)]
 pub enum Destination {
-    Place(Place),
+    Place(TargetSpec),
     /// To the right of where it began, and down: in pixels of this frame, or else of the start's.
     Offset(Pixel),
 }
@@ -29,16 +29,16 @@ impl Destination {
         to: &str,
         window: Option<&str>,
         frame: Option<FrameId>,
-        from: &Place,
+        from: &TargetSpec,
     ) -> Result<Self> {
         match whole_numbers(to).as_deref() {
             Some(&[x, y]) if to.trim_start().starts_with(['+', '-']) => {
                 Ok(Self::Offset(Pixel { x, y, frame }))
             }
-            Some(_) => Ok(Self::Place(Place::of_end(to, window, frame)?)),
+            Some(_) => Ok(Self::Place(TargetSpec::of_end(to, window, frame)?)),
             None => {
                 let inherited = from.window.as_deref().filter(|_| Ref::parse(to).is_none());
-                Ok(Self::Place(Place::new(Some(to), window.or(inherited))?))
+                Ok(Self::Place(TargetSpec::new(Some(to), window.or(inherited))?))
             }
         }
     }
@@ -47,33 +47,42 @@ impl Destination {
 impl<'a> Call<'a> {
     pub fn drag(
         &self,
-        from: &Place,
+        from: &TargetSpec,
         to: &Destination,
         button: Button,
         duration: Duration,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         from.require_aim()?;
-        let mut act =
-            self.begin_pointing(from, options, (Stakes::Acting, duration), |call, look| {
-                call.end_of_drag(look, from)
-            })?;
+        let mut act = self.begin_pointing(
+            from,
+            options,
+            (PolicyScope::Acting, duration),
+            |call, snapshot| call.end_of_drag(snapshot, from),
+        )?;
         let delivered = act.drag(to, button, duration);
         act.finish(delivered)
     }
 
-    fn end_of_drag(&self, look: &mut Look, place: &Place) -> Result<NodeId> {
-        let id = self.usable(look, place)?;
+    fn end_of_drag(&self, snapshot: &mut Snapshot, place: &TargetSpec) -> Result<NodeId> {
+        let id = self.usable(snapshot, place)?;
         // Letting go over an entry would choose it unchecked.
-        if look.view.tree[id].role.is_menu_item() {
-            return Err(Error::invalid("a drag cannot start or end in a menu").next("use menu"));
+        if snapshot.view.tree[id].role.is_menu_item() {
+            return Err(
+                Error::invalid("a drag cannot start or end in a menu").with_hint("use menu")
+            );
         }
-        check_not_blind(self, look, id).map(|()| id)
+        check_not_blind(self, snapshot, id).map(|()| id)
     }
 }
 
-impl Act<'_> {
-    fn drag(&mut self, to: &Destination, button: Button, duration: Duration) -> Result<Goal> {
+impl Operation<'_> {
+    fn drag(
+        &mut self,
+        to: &Destination,
+        button: Button,
+        duration: Duration,
+    ) -> Result<Postcondition> {
         let end_pin = match (to, &self.pin) {
             (Destination::Place(place), _) => self.call.pin(place)?,
             (Destination::Offset(by), Some(pin)) => {
@@ -85,7 +94,7 @@ impl Act<'_> {
         if let (Destination::Place(place), None, true) =
             (to, &end_pin, self.call.settings().dry_run)
         {
-            self.look_at_end(place, |call, look| call.end_of_drag(look, place))?;
+            self.look_at_end(place, |call, snapshot| call.end_of_drag(snapshot, place))?;
         }
         if let Some(pin) = &end_pin {
             // Bringing the start into view may change what is at the end.
@@ -100,23 +109,24 @@ impl Act<'_> {
             (_, Some(pin)) => {
                 let place = match to {
                     Destination::Place(place) => pin.within(place),
-                    Destination::Offset(_) => pin.within(&Place::default()),
+                    Destination::Offset(_) => pin.within(&TargetSpec::default()),
                 };
-                self.look_at_end(&place, |call, look| call.pinned(look, pin, &place))?;
+                self.look_at_end(&place, |call, snapshot| call.pinned(snapshot, pin, &place))?;
                 self.call.trace_point(pin.text.as_deref(), false);
                 self.check_pin(pin, true)?;
                 (pin.aim(), format!("to {}", pin.label))
             }
-            (Destination::Offset(by), None) => {
-                (Aim { at: self.moved(from.at, *by)?, ..from }, format!("by {:+},{:+}", by.x, by.y))
-            }
+            (Destination::Offset(by), None) => (
+                PointerTarget { at: self.moved(from.at, *by)?, ..from },
+                format!("by {:+},{:+}", by.x, by.y),
+            ),
             (Destination::Place(place), None) => {
                 place.require_aim()?;
-                let (mut look, id) =
-                    self.look_at_end(place, |call, look| call.end_of_drag(look, place))?;
+                let (mut snapshot, id) =
+                    self.look_at_end(place, |call, snapshot| call.end_of_drag(snapshot, place))?;
                 (
-                    self.call.aim(&mut look, id, Purpose::Press)?,
-                    format!("to {}", self.call.brief(&look, id)),
+                    self.call.aim(&mut snapshot, id, Purpose::Press)?,
+                    format!("to {}", self.call.brief(&snapshot, id)),
                 )
             }
         };
@@ -135,19 +145,19 @@ impl Act<'_> {
 
     fn look_at_end(
         &mut self,
-        place: &Place,
-        choose: impl Fn(&Call, &mut Look) -> Result<NodeId>,
-    ) -> Result<(Look, NodeId)> {
+        place: &TargetSpec,
+        choose: impl Fn(&Call, &mut Snapshot) -> Result<NodeId>,
+    ) -> Result<(Snapshot, NodeId)> {
         let search = Search::new(place, self.patience());
-        let Found { mut look, value: id, .. } =
-            self.call.search(&search, |look| choose(&self.call, look))?;
-        self.call.check_as_shown(place.target.as_ref().and_then(Target::reference), &look)?;
-        self.call.check_place(&look, id, self.stakes)?;
-        self.call.trace_site(&mut look, id, place);
-        if look.scope.app.pid != self.look.scope.app.pid {
-            self.turns.push(self.call.take_app(&look.scope.app, self.patience())?);
+        let Found { mut snapshot, value: id, .. } =
+            self.call.search(&search, |snapshot| choose(&self.call, snapshot))?;
+        self.call.check_as_shown(place.target.as_ref().and_then(Target::reference), &snapshot)?;
+        self.call.check_place(&snapshot, id, self.stakes)?;
+        self.call.trace_site(&mut snapshot, id, place);
+        if snapshot.scope.app.pid != self.snapshot.scope.app.pid {
+            self.turns.push(self.call.take_app(&snapshot.scope.app, self.patience())?);
             self.notes.push("only the changes in the first app are listed".to_owned());
         }
-        Ok((look, id))
+        Ok((snapshot, id))
     }
 }

@@ -8,8 +8,8 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree};
 
-use super::Act;
-use super::goal::Goal;
+use super::Operation;
+use super::goal::Postcondition;
 use super::same_value::{DateMatch, compare_dates, same_number};
 use super::typing::check_typable;
 
@@ -44,7 +44,7 @@ fn must_keep_focus(tree: &Tree, id: NodeId) -> bool {
         }
         _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG | Traits::ITEM_EDITOR),
     };
-    tree.lineage(id).any(|outer| is_transient(&tree[outer]))
+    tree.ancestors(id).any(|outer| is_transient(&tree[outer]))
 }
 
 /// Elements near the field that do nothing with the focus, best first. Not every system gives
@@ -52,12 +52,12 @@ fn must_keep_focus(tree: &Tree, id: NodeId) -> bool {
 fn resting_places(tree: &Tree, field: NodeId) -> Vec<Element> {
     let is_page = |&id: &NodeId| tree[id].is_page();
     let is_dialog = |&id: &NodeId| tree[id].role == Role::Dialog;
-    let around = tree.lineage(field).find(|id| is_page(id) || is_dialog(id));
+    let around = tree.ancestors(field).find(|id| is_page(id) || is_dialog(id));
     let is_idle = |&id: &NodeId| {
         let element = &tree[id];
         element.is(States::FOCUSABLE)
             && !element.is(States::DISABLED | States::OFFSCREEN | States::HIDDEN)
-            && !tree.lineage(id).any(|outer| outer == field || tree[outer].role.is_item())
+            && !tree.ancestors(id).any(|outer| outer == field || tree[outer].role.is_item())
     };
     let inside = tree.descendants(around.unwrap_or(tree.root_of(field)));
     let nearest = |roles: &[Role]| {
@@ -72,8 +72,8 @@ fn resting_places(tree: &Tree, field: NodeId) -> Vec<Element> {
     places.into_iter().flatten().map(|id| tree[id].clone()).collect()
 }
 
-impl Act<'_> {
-    pub(super) fn set_text(&mut self, text: &str) -> Result<Goal> {
+impl Operation<'_> {
+    pub(super) fn set_text(&mut self, text: &str) -> Result<Postcondition> {
         let element = self.element();
         self.check_lines(text)?;
         if element.length.is_some() || element.value.as_deref() != Some(text) {
@@ -91,19 +91,19 @@ impl Act<'_> {
                 "{} holds one line, and the value has a line break",
                 self.brief()
             ))
-            .next("leave it out, and press Enter with key"));
+            .with_hint("leave it out, and press Enter with key"));
         }
         Ok(())
     }
 
-    pub(super) fn text_goal(&self, text: &str) -> Goal {
+    pub(super) fn text_goal(&self, text: &str) -> Postcondition {
         let did = format!("set {}", self.brief());
         if self.element().is(States::PASSWORD) {
-            return Goal::blind(did);
+            return Postcondition::blind(did);
         }
         let wanted = text.to_owned();
         let holds = move |tree: &Tree, id| holds_text(&tree[id], &wanted);
-        Goal::state(did, quote_short(text), holds)
+        Postcondition::state(did, quote_short(text), holds)
     }
 
     /// Gives the target the focus, unless that is ruled out and it has a setter.
@@ -157,12 +157,12 @@ impl Act<'_> {
         self.select_all(window)?;
         // A page inserts it some time after it has fetched it, wherever the focus is by then.
         let has_arrived = |act: &mut Self| {
-            let mut now = act.call.glance(act.element(), false)?.tree;
+            let mut now = act.call.read_subtree(act.element(), false)?.tree;
             now.load([0], Fields::VALUE, &act.call)?;
             Ok((now[0].value != act.element().value).then_some(()))
         };
         if self.paste(window, text)? {
-            self.soon(has_arrived)?;
+            self.poll_until(has_arrived)?;
         }
         Ok(())
     }
@@ -176,7 +176,7 @@ impl Act<'_> {
                 return Ok(());
             }
         };
-        let (tree, field) = (&self.look.view.tree, self.element().clone());
+        let (tree, field) = (&self.snapshot.view.tree, self.element().clone());
         let places = resting_places(tree, self.target);
         if places.is_empty() || must_keep_focus(tree, self.target) {
             self.note_uncommitted();
@@ -204,7 +204,7 @@ impl Act<'_> {
             return Ok(());
         }
         // The app may have closed the field, or opened a dialog to object.
-        if self.call.glance(&field, false).is_err() || self.window_count() > windows {
+        if self.call.read_subtree(&field, false).is_err() || self.window_count() > windows {
             return Ok(());
         }
         if by_action {
@@ -232,15 +232,17 @@ impl Act<'_> {
     /// Makes the next click a real one, which takes the focus from the target if a person's would.
     pub(super) fn note_uncommitted(&self) {
         let mut memory = self.call.engine.memory.lock();
-        memory.of(self.look.scope.app.id).uncommitted = Some(self.element().handle.clone());
+        memory.of(self.snapshot.scope.app.id).uncommitted = Some(self.element().handle.clone());
     }
 
     pub(super) fn has_focus(&self, field: &Element) -> bool {
-        self.call.glance(field, false).is_ok_and(|now| now.tree.focused(now.tree.ids()).is_some())
+        self.call
+            .read_subtree(field, false)
+            .is_ok_and(|now| now.tree.focused(now.tree.ids()).is_some())
     }
 
     fn focus_becomes(&mut self, field: &Element, wanted: bool) -> Result<bool> {
-        Ok(self.soon(|act| Ok((act.has_focus(field) == wanted).then_some(())))?.is_some())
+        Ok(self.poll_until(|act| Ok((act.has_focus(field) == wanted).then_some(())))?.is_some())
     }
 
     /// An element's value is only the start of a long text, so this compares the rest.
@@ -253,7 +255,7 @@ impl Act<'_> {
             let now = act.call.accessibility().text(&field, 0..length + 1, &act.call.deadline)?;
             Ok((now.text == text).then_some(()))
         };
-        self.soon(holds)?.ok_or_else(|| {
+        self.poll_until(holds)?.ok_or_else(|| {
             Error::new(
                 Code::Mismatch,
                 format!("{} holds another text than was given", self.brief()),

@@ -9,7 +9,7 @@ type Test = Box<dyn Fn(&Tree, NodeId) -> bool>;
 /// Given a change, and the tree and the element that it is about.
 type Filter = Box<dyn Fn(&Change, &Tree, NodeId) -> bool>;
 
-pub(super) struct Goal {
+pub(super) struct Postcondition {
     /// What was done, such as `clicked button "Save" [e4]`.
     pub(super) did: String,
     pub(super) read_back: ReadBack,
@@ -30,7 +30,7 @@ pub(super) enum ReadBack {
     Done(Verdict, Vec<String>),
 }
 
-impl Goal {
+impl Postcondition {
     fn new(did: String, read_back: ReadBack) -> Self {
         Self { did, read_back, aside: None }
     }
@@ -51,7 +51,7 @@ impl Goal {
         Self::new(did, ReadBack::Required(Box::new(test), wanted))
     }
 
-    pub(super) fn hoped(did: String, test: impl Fn(&Tree, NodeId) -> bool + 'static) -> Self {
+    pub(super) fn optional(did: String, test: impl Fn(&Tree, NodeId) -> bool + 'static) -> Self {
         Self::new(did, ReadBack::Optional(Box::new(test)))
     }
 
@@ -74,7 +74,7 @@ impl Goal {
     pub(super) fn apart_from_scrolling(self, view: Handle) -> Self {
         self.apart_from(move |_, tree, id| {
             tree[id].role == Role::Scrollbar
-                || tree.lineage(id).any(|outer| tree[outer].handle == view)
+                || tree.ancestors(id).any(|outer| tree[outer].handle == view)
         })
     }
 

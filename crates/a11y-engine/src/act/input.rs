@@ -6,40 +6,43 @@ use a11y_core::backend::{Action, Click, Delivery, Keyboard, NativeId, NativeWind
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, NodeId, Result, Role, States, Traits, Unread};
 
-use super::{Act, Via};
+use super::{Operation, Via};
 use crate::Call;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 const MAX_FOCUS_RETRIES: usize = 2;
 
 impl Call<'_> {
     /// The window that an action with no target is for.
-    pub(super) fn main_window(&self, look: &Look) -> Result<NodeId> {
-        self.meant_window(look).map(|window| look.sheet_on(window).unwrap_or(window))
+    pub(super) fn main_window(&self, snapshot: &Snapshot) -> Result<NodeId> {
+        self.meant_window(snapshot).map(|window| snapshot.sheet_on(window).unwrap_or(window))
     }
 
-    fn meant_window(&self, look: &Look) -> Result<NodeId> {
-        let tree = &look.view.tree;
+    fn meant_window(&self, snapshot: &Snapshot) -> Result<NodeId> {
+        let tree = &snapshot.view.tree;
         // A dialog in a page blocks nothing but that page.
-        if let Some(modal) = look.view.modal().filter(|modal| look.view.scope.contains(modal)) {
+        if let Some(modal) =
+            snapshot.view.modal().filter(|modal| snapshot.view.scope.contains(modal))
+        {
             return Ok(modal);
         }
-        let mut windows = look.view.scope.clone();
-        windows.retain(|&id| !look.window_of(id).is_popup());
-        let is_main = |&id: &NodeId| look.window_of(id).is_main();
+        let mut windows = snapshot.view.scope.clone();
+        windows.retain(|&id| !snapshot.window_of(id).is_popup());
+        let is_main = |&id: &NodeId| snapshot.window_of(id).is_main();
         if windows.iter().filter(|id| is_main(id)).count() > 1 {
             let last =
                 windows.iter().find(|&&id| Some(&tree[id].handle) == self.last_window.as_ref());
-            let lines = windows.iter().map(|&id| format!("match: {}", self.brief(look, id)));
+            let lines = windows.iter().map(|&id| format!("match: {}", self.brief(snapshot, id)));
             return last.copied().ok_or_else(|| {
                 Error::new(Code::Ambiguous, "the app has several windows that could be meant")
-                    .seeing(lines)
-                    .next("give window as a title or a ref")
+                    .with_details(lines)
+                    .with_hint("give window as a title or a ref")
             });
         }
         // One window and its dialogs: keys go where the app has put the focus.
-        let has_focus =
-            |&id: &NodeId| look.window_of(id).native.as_ref().is_some_and(|native| native.focused);
+        let has_focus = |&id: &NodeId| {
+            snapshot.window_of(id).native.as_ref().is_some_and(|native| native.focused)
+        };
         let chosen = windows
             .iter()
             .copied()
@@ -51,7 +54,7 @@ impl Call<'_> {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     pub(super) fn take_input(&mut self) -> Result<()> {
         if self.real_input.is_some() {
             return Ok(());
@@ -61,7 +64,9 @@ impl Act<'_> {
                 "{} needs the real keyboard, pointer or focus, and a11y is background-only",
                 self.brief()
             );
-            return Err(Error::new(Code::Denied, message).next("try set, or click with no button"));
+            return Err(
+                Error::new(Code::Denied, message).with_hint("try set, or click with no button")
+            );
         }
         self.unless_dry("use real input on")?;
         self.real_input = Some(self.call.take_real_input(self.patience())?);
@@ -74,7 +79,7 @@ impl Act<'_> {
         {
             self.call.require_unlocked()?;
             self.start_afresh()?;
-            self.call.check_as_shown(self.reference, &self.look)?;
+            self.call.check_as_shown(self.reference, &self.snapshot)?;
         }
         Ok(())
     }
@@ -86,12 +91,12 @@ impl Act<'_> {
         self.take_input()?;
         self.poster = None;
         // An app lists a new window a moment before the system does.
-        if self.look.window_of(self.target).native.is_none() && self.call.natives().is_ok() {
-            self.soon(|act| {
-                act.start_afresh().map(|()| act.look.window_of(act.target).native.clone())
+        if self.snapshot.window_of(self.target).native.is_none() && self.call.natives().is_ok() {
+            self.poll_until(|act| {
+                act.start_afresh().map(|()| act.snapshot.window_of(act.target).native.clone())
             })?;
         }
-        let native = self.call.native_of(&self.look, self.target)?;
+        let native = self.call.native_of(&self.snapshot, self.target)?;
         // A panel is always in front, and takes no focus.
         if native.shell.is_some() {
             return Ok(native.id);
@@ -108,7 +113,8 @@ impl Act<'_> {
             && self.call.as_own_input(|| engine.backends.windows.activate(native.id, deadline))?
                 == Delivery::Refused
         {
-            let window = self.call.brief(&self.look, self.look.view.tree.root_of(self.target));
+            let window =
+                self.call.brief(&self.snapshot, self.snapshot.view.tree.root_of(self.target));
             return Err(Error::new(
                 Code::Occluded,
                 format!("the window manager did not give {window} the focus"),
@@ -129,22 +135,23 @@ impl Act<'_> {
 
     /// Like [`Self::focus`], but if `chords` can be posted to it, its window stays where it is.
     pub(super) fn focus_for(&mut self, chords: &[Chord]) -> Result<NativeId> {
-        let (Some(poster), Some(native)) =
-            (self.call.engine.backends.input.poster(), &self.look.window_of(self.target).native)
-        else {
+        let (Some(poster), Some(native)) = (
+            self.call.engine.backends.input.poster(),
+            &self.snapshot.window_of(self.target).native,
+        ) else {
             return self.focus();
         };
-        let (tree, window) = (&self.look.view.tree, native.id);
+        let (tree, window) = (&self.snapshot.view.tree, native.id);
         let focused = tree.focused(tree.subtree(self.target)).unwrap_or(self.target);
-        let hindrance = match () {
+        let obstacle = match () {
             () if native.focused => Some("its window is in front"),
-            () if !self.look.window_of(self.target).has_tree() => {
+            () if !self.snapshot.window_of(self.target).has_tree() => {
                 Some("posted keys could not be seen to arrive")
             }
             () if tree[focused].has(Traits::WEB) => Some("a page may ignore posted keys"),
-            () => poster.hindrance(window, chords, &self.call.deadline)?,
+            () => poster.obstacle(window, chords, &self.call.deadline)?,
         };
-        if let Some(why) = hindrance {
+        if let Some(why) = obstacle {
             self.notes.push(format!("used real keys, as {why}"));
             return self.focus();
         }
@@ -153,7 +160,7 @@ impl Act<'_> {
     }
 
     fn focus_in(&mut self, window: NativeId) -> Result<NativeId> {
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         if tree.parent(self.target).is_none() || tree.focused(tree.subtree(self.target)).is_some() {
             return Ok(window);
         }
@@ -164,9 +171,9 @@ impl Act<'_> {
         {
             let message = format!(
                 "the keys would go to {}, which is being edited",
-                self.call.brief(&self.look, other)
+                self.call.brief(&self.snapshot, other)
             );
-            return Err(Error::new(Code::Occluded, message).next("press Escape first"));
+            return Err(Error::new(Code::Occluded, message).with_hint("press Escape first"));
         }
         // Of a combo box that can be typed into, only the field may take the focus.
         let field = match self.element().role {
@@ -187,7 +194,7 @@ impl Act<'_> {
                     Code::Unsupported,
                     format!("{} cannot be given the focus", self.brief()),
                 )
-                .next("click it, or reach it with Tab, then send the keys with no target"));
+                .with_hint("click it, or reach it with Tab, then send the keys with no target"));
             }
             self.pointer(&Click::default(), Some("the app has no other way to focus it"))?;
         }
@@ -195,17 +202,17 @@ impl Act<'_> {
         if self.element().unread == Some(Unread::OutOfView) && self.element().role == Role::Document
         {
             self.start_afresh()?;
-            let tree = &self.look.view.tree;
+            let tree = &self.snapshot.view.tree;
             if tree.focused(tree.subtree(tree.root_of(self.target))).is_none() {
                 return Ok(window);
             }
         }
         let has_focus = |act: &mut Self| {
-            let tree = act.call.glance(act.element(), false)?.tree;
+            let tree = act.call.read_subtree(act.element(), false)?.tree;
             let is_selected_shape = tree[0].has(Traits::TEXT_SHAPE) && tree[0].is(States::SELECTED);
             Ok(tree.focused(tree.ids()).or(is_selected_shape.then_some(0)))
         };
-        let mut is_focused = self.soon(has_focus)?.is_some();
+        let mut is_focused = self.poll_until(has_focus)?.is_some();
         // An app that has just started may put the focus where it wants it after our request.
         for _ in 0..if has_focus_action { MAX_FOCUS_RETRIES } else { 0 } {
             if is_focused {
@@ -213,13 +220,12 @@ impl Act<'_> {
             }
             self.start_afresh()?;
             is_focused = self.perform_on(&self.element().clone(), &Action::Focus)?
-                && self.soon(has_focus)?.is_some();
+                && self.poll_until(has_focus)?.is_some();
         }
         if !is_focused {
             let message = format!("{} did not take the focus, so no key was sent", self.brief());
-            return Err(
-                Error::new(Code::Occluded, message).next("see whether a menu or pop-up is open")
-            );
+            return Err(Error::new(Code::Occluded, message)
+                .with_hint("see whether a menu or pop-up is open"));
         }
         self.start_afresh()?;
         Ok(window)
@@ -273,7 +279,8 @@ impl Act<'_> {
         delay: Duration,
     ) -> Result<()> {
         let input = &self.call.engine.backends.input;
-        let (tree, has_tree) = (&self.look.view.tree, self.look.window_of(self.target).has_tree());
+        let (tree, has_tree) =
+            (&self.snapshot.view.tree, self.snapshot.window_of(self.target).has_tree());
         let holder = tree.focused(tree.subtree(self.target)).unwrap_or(self.target);
         // What may be a password stays off the clipboard, so the keyboard refuses it whole.
         let may_paste = has_tree
@@ -296,7 +303,7 @@ impl Act<'_> {
                     Code::Mismatch,
                     format!("{} did not take a paste of what keys could not give", self.brief()),
                 )
-                .next("use set"));
+                .with_hint("use set"));
             }
             if !end.is_empty() {
                 self.type_text(window, end, delay)?;

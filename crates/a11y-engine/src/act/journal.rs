@@ -10,13 +10,13 @@ use parking_lot::Mutex;
 
 use crate::Call;
 use crate::changes::BUDGET;
-use crate::look::Look;
 use crate::scope::Scope;
+use crate::snapshot::Snapshot;
 
 #[derive(Default)]
 pub struct Journal {
     /// For each app that was acted on, how it was before the first action and when last seen.
-    apps: Mutex<Vec<(Look, Option<Arc<Look>>)>>,
+    apps: Mutex<Vec<(Snapshot, Option<Arc<Snapshot>>)>>,
     /// Each with the windows that were there before, which are not the run's.
     pub(crate) opened: Mutex<Vec<(Scope, Vec<NativeId>)>>,
     pub(crate) last_action: Mutex<Option<LastAction>>,
@@ -25,16 +25,16 @@ pub struct Journal {
 
 #[derive(Clone)]
 pub(crate) struct LastAction {
-    pub(crate) after: Arc<Look>,
+    pub(crate) after: Arc<Snapshot>,
     /// The dialogs that were there before it, and those that its `expect` matched in.
     pub(crate) known_dialogs: Vec<Handle>,
 }
 
-pub(crate) fn dialogs(look: &Look) -> impl Iterator<Item = NodeId> {
-    let tree = &look.view.tree;
+pub(crate) fn dialogs(snapshot: &Snapshot) -> impl Iterator<Item = NodeId> {
+    let tree = &snapshot.view.tree;
     tree.ids().filter(|&id| match tree[id].role {
         Role::Dialog => true,
-        Role::Window => tree[id].is(States::MODAL) && !look.window_of(id).is_popup(),
+        Role::Window => tree[id].is(States::MODAL) && !snapshot.window_of(id).is_popup(),
         _ => false,
     })
 }
@@ -49,27 +49,34 @@ impl Journal {
         self.has_acted.swap(false, Ordering::Relaxed)
     }
 
-    pub(super) fn note_start(&self, look: &Look) {
+    pub(super) fn note_start(&self, snapshot: &Snapshot) {
         let mut apps = self.apps.lock();
-        if !apps.iter().any(|(first, _)| first.scope.app.id == look.scope.app.id) {
-            apps.push((look.clone(), None));
+        if !apps.iter().any(|(first, _)| first.scope.app.id == snapshot.scope.app.id) {
+            apps.push((snapshot.clone(), None));
         }
     }
 
     /// `expected` is the match of `expect` in `look`.
-    pub(super) fn note_action(&self, before: &Look, look: &Arc<Look>, expected: Option<NodeId>) {
-        let tree = &look.view.tree;
+    pub(super) fn note_action(
+        &self,
+        before: &Snapshot,
+        snapshot: &Arc<Snapshot>,
+        expected: Option<NodeId>,
+    ) {
+        let tree = &snapshot.view.tree;
         let earlier = dialogs(before).map(|id| before.view.tree[id].handle.clone());
-        let meant =
-            expected.into_iter().flat_map(|id| tree.lineage(id)).map(|id| tree[id].handle.clone());
+        let meant = expected
+            .into_iter()
+            .flat_map(|id| tree.ancestors(id))
+            .map(|id| tree[id].handle.clone());
         self.has_acted.store(true, Ordering::Relaxed);
         let known_dialogs = earlier.chain(meant).collect();
-        *self.last_action.lock() = Some(LastAction { after: look.clone(), known_dialogs });
+        *self.last_action.lock() = Some(LastAction { after: snapshot.clone(), known_dialogs });
         let mut apps = self.apps.lock();
         if let Some((_, last)) =
-            apps.iter_mut().find(|(first, _)| first.scope.app.id == look.scope.app.id)
+            apps.iter_mut().find(|(first, _)| first.scope.app.id == snapshot.scope.app.id)
         {
-            *last = Some(look.clone());
+            *last = Some(snapshot.clone());
         }
     }
 }
@@ -88,8 +95,8 @@ impl<'a> Call<'a> {
         for (first, last) in std::mem::take(&mut *journal.apps.lock()) {
             let Some(last) = last else { continue };
             let mut last =
-                if read_again { call.look_again(&last)? } else { Arc::unwrap_or_clone(last) };
-            let changes = diff(first.reading(), last.reading()).changes;
+                if read_again { call.refresh(&last)? } else { Arc::unwrap_or_clone(last) };
+            let changes = diff(first.diff_input(), last.diff_input()).changes;
             lines.extend(call.change_lines(&first, &mut last, &changes, BUDGET)?);
         }
         Ok(lines)

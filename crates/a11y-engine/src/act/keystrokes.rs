@@ -9,13 +9,13 @@ use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Error, Fields, Handle, NodeId, Result, Role, States, Traits, Tree, Unread};
 
-use super::Act;
+use super::Operation;
 use super::consent::{dialog_of, is_destructive, is_nameless_icon, is_text};
 use super::subject::record_of;
-use crate::look::Look;
 use crate::secrets::{asks_for_password, part_of_length};
+use crate::snapshot::Snapshot;
 use crate::trace::Secrecy;
-use crate::windows::mention;
+use crate::windows::app_label;
 
 /// For an app to say where a key has taken the focus.
 const TO_TELL: Duration = Duration::from_millis(120);
@@ -60,7 +60,7 @@ fn is_delete(chord: &Chord) -> bool {
 fn may_delete_item(tree: &Tree, holder: NodeId) -> bool {
     let element = &tree[holder];
     let is_selected = |id: NodeId| {
-        let is_option = || tree.lineage(id).any(|outer| tree[outer].role == Role::Combobox);
+        let is_option = || tree.ancestors(id).any(|outer| tree[outer].role == Role::Combobox);
         (tree[id].role.is_item() || tree[id].role.is_cell())
             && tree[id].is(States::SELECTED)
             && !is_option()
@@ -73,7 +73,7 @@ fn may_delete_item(tree: &Tree, holder: NodeId) -> bool {
         role if is_text(element) || role.has_value() && role != Role::Listbox => false,
         // A file manager's icons, a long list or a window with no tree may have a selection that is not read.
         _ if matches!(element.unread, Some(Unread::NotExposed | Unread::NoTree))
-            || element.size.is_some() && tree.is_cut(holder) =>
+            || element.size.is_some() && tree.is_truncated(holder) =>
         {
             true
         }
@@ -94,8 +94,8 @@ fn spelt(chords: &[Chord]) -> String {
 }
 
 /// The password field, or terminal at a prompt for one, that `holder` is.
-fn password_field(look: &Look, holder: NodeId) -> Option<Handle> {
-    let element = &look.view.tree[holder];
+fn password_field(snapshot: &Snapshot, holder: NodeId) -> Option<Handle> {
+    let element = &snapshot.view.tree[holder];
     let is_at_prompt =
         || element.value.as_deref().is_some_and(|text| text.trim_end().ends_with(':'));
     let is_one = element.is(States::PASSWORD) || (asks_for_password(element) && is_at_prompt());
@@ -125,8 +125,8 @@ pub(super) fn first_strokes(text: &str) -> Vec<Chord> {
 }
 
 /// What has the keys in the window `root`: in an open menu, that is its selected entry.
-fn holder(look: &Look, root: NodeId) -> Option<NodeId> {
-    let tree = &look.view.tree;
+fn holder(snapshot: &Snapshot, root: NodeId) -> Option<NodeId> {
+    let tree = &snapshot.view.tree;
     let is_current = |&id: &NodeId| {
         tree[id].role.is_menu_item() && tree[id].is(States::FOCUSED | States::SELECTED)
     };
@@ -137,22 +137,22 @@ fn after(error: Error, sent: usize, unit: &str) -> Error {
     let message = format!(
         "{}; {} had been sent before that",
         error.message(),
-        a11y_core::text::counted(sent, unit)
+        a11y_core::text::pluralize(sent, unit)
     );
-    if sent == 0 { error } else { error.reworded(message).after_sending() }
+    if sent == 0 { error } else { error.with_message(message).after_sending() }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// For keys that go to the target, or to what has the focus in it.
     pub(super) fn check_strokes(&mut self, chords: &[Chord]) -> Result<()> {
-        let (tree, id) = (&self.look.view.tree, self.target);
+        let (tree, id) = (&self.snapshot.view.tree, self.target);
         let holder = if tree.parent(id).is_none() {
-            holder(&self.look, id)
+            holder(&self.snapshot, id)
         } else {
             tree.focused(tree.subtree(id))
         };
-        self.password_field = password_field(&self.look, holder.unwrap_or(id));
-        self.check_strokes_at(&self.look, holder.unwrap_or(id), chords)
+        self.password_field = password_field(&self.snapshot, holder.unwrap_or(id));
+        self.check_strokes_at(&self.snapshot, holder.unwrap_or(id), chords)
     }
 
     pub(super) fn check_denied_keys(&self, chords: &[Chord]) -> Result<()> {
@@ -170,23 +170,28 @@ impl Act<'_> {
         self.spelt.push_str(text);
         if let Some(field) = &self.password_field {
             let own = text.split(['\t', '\n']).next().unwrap_or_default();
-            self.call.engine.secrets.note_typed(field, own, &self.look);
+            self.call.engine.secrets.note_typed(field, own, &self.snapshot);
         }
     }
 
     /// Takes for a secret what the keys so far have put into a field that has turned out to be masked.
     /// Returns whether such a field has grown.
-    pub(super) fn note_spelt_passwords(&self, now: &Look) -> bool {
+    pub(super) fn note_spelt_passwords(&self, now: &Snapshot) -> bool {
         let gains = self.call.watch_passwords(now);
         for password in gains.iter().filter_map(|&gain| part_of_length(&self.spelt, gain)) {
-            self.call.engine.secrets.note_password(password, &self.look);
+            self.call.engine.secrets.note_password(password, &self.snapshot);
             self.call.trace(|trace| trace.secrecy = Secrecy::Password);
         }
         !gains.is_empty()
     }
 
-    fn check_strokes_at(&self, look: &Look, holder: NodeId, chords: &[Chord]) -> Result<()> {
-        let (tree, role) = (&look.view.tree, look.view.tree[holder].role);
+    fn check_strokes_at(
+        &self,
+        snapshot: &Snapshot,
+        holder: NodeId,
+        chords: &[Chord],
+    ) -> Result<()> {
+        let (tree, role) = (&snapshot.view.tree, snapshot.view.tree[holder].role);
         let takes_letters = is_text(&tree[holder]) || role.is_item() || role == Role::Combobox;
         let is_in_menu = role.is_menu_item() || role == Role::Menu;
         // What a mnemonic or Enter could press, besides what has the focus.
@@ -198,7 +203,7 @@ impl Act<'_> {
         let is_near = |&id: &NodeId| {
             tree[id].role != Role::Link
                 && !is_nameless_icon(tree, id)
-                && !tree.lineage(id).any(|outer| tree[outer].role.is_item())
+                && !tree.ancestors(id).any(|outer| tree[outer].role.is_item())
         };
         let near = || {
             around
@@ -213,7 +218,7 @@ impl Act<'_> {
                 _ if is_purge(chord) && !is_text(&tree[holder]) => {
                     let message = format!(
                         "Shift+Delete in {} needs confirmation: it may destroy something",
-                        mention(&look.scope.app)
+                        app_label(&snapshot.scope.app)
                     );
                     self.call.require_consent(message)?;
                 }
@@ -223,15 +228,15 @@ impl Act<'_> {
                 _ if (edits(chord) || is_paste(chord) || chord.key == Key::Char('x'))
                     && tree[holder].is(States::PASSWORD) =>
                 {
-                    self.check_password_in(look, holder)?
+                    self.check_password_in(snapshot, holder)?
                 }
-                Key::Char(' ') => self.check_control_in(look, holder)?,
+                Key::Char(' ') => self.check_control_in(snapshot, holder)?,
                 Key::Enter if is_in_menu || matches!(role, Role::Button | Role::Link) => {
-                    self.check_control_in(look, holder)?
+                    self.check_control_in(snapshot, holder)?
                 }
                 // No system says which button is the default.
                 Key::Enter if !tree[holder].is(States::MULTILINE) => {
-                    near().try_for_each(|id| self.check_control_in(look, id))?
+                    near().try_for_each(|id| self.check_control_in(snapshot, id))?
                 }
                 Key::Char(letter)
                     if chord.modifiers == [Modifier::Alt] || (is_plain && !takes_letters) =>
@@ -248,7 +253,7 @@ impl Act<'_> {
                     let has_it = |&id: &NodeId| {
                         name(id).starts_with(&letter) || (!is_taken && name(id).contains(&letter))
                     };
-                    near().filter(has_it).try_for_each(|id| self.check_control_in(look, id))?;
+                    near().filter(has_it).try_for_each(|id| self.check_control_in(snapshot, id))?;
                 }
                 _ => {}
             }
@@ -258,23 +263,23 @@ impl Act<'_> {
 
     /// Reads where the keys go by now, checks `chords` against that, and returns its window.
     fn check_again(&mut self, window: NativeId, chords: &[Chord]) -> Result<NativeId> {
-        if !self.look.window_of(self.target).has_tree() {
+        if !self.snapshot.window_of(self.target).has_tree() {
             return Ok(window);
         }
         self.waiter.heard(&self.call.deadline.within(TO_TELL));
-        let mut now = self.call.look_again(&self.look)?;
+        let mut now = self.call.refresh(&self.snapshot)?;
         // Its value may tell that the field is masked.
         let focused = now.view.tree.focused(now.view.tree.ids());
         now.view.tree.load(focused, Fields::VALUE, &self.call)?;
         self.note_spelt_passwords(&now);
-        let (tree, first) = (&now.view.tree, &self.look.window_of(self.target).element.handle);
+        let (tree, first) = (&now.view.tree, &self.snapshot.window_of(self.target).element.handle);
         let native = |root: NodeId| now.window_of(root).native.as_ref();
         let has_focus = |&root: &NodeId| {
             self.poster.is_none()
                 && now.window_of(root).is_covered_by(first)
                 && native(root).is_some_and(|own| own.focused)
         };
-        let Some(root) = tree.roots().find(has_focus).or_else(|| tree.by_handle(first)) else {
+        let Some(root) = tree.roots().find(has_focus).or_else(|| tree.find_handle(first)) else {
             return Ok(window);
         };
         let holder = holder(&now, root).unwrap_or(root);
@@ -291,12 +296,12 @@ impl Act<'_> {
         hold: Duration,
     ) -> Result<()> {
         // With no tree there is nothing to check, and the back end lets later chords into a dialog.
-        if !self.look.window_of(self.target).has_tree() {
+        if !self.snapshot.window_of(self.target).has_tree() {
             return self.press(window, chords, hold);
         }
         let mut sent = 0;
         // A field may hand the focus on to a password field after any key.
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let is_near_password = self.password_field.is_none()
             && tree.subtree(tree.root_of(self.target)).any(|id| tree[id].is(States::PASSWORD));
         let longest = if is_near_password { 1 } else { usize::MAX };
@@ -307,7 +312,7 @@ impl Act<'_> {
                 window = if sent == 0 { window } else { act.check_again(window, run)? };
                 act.note_keys(&spelt(run));
                 if act.password_field.is_some() && run.iter().any(is_paste) {
-                    act.call.note_pasted_password(&act.look);
+                    act.call.note_pasted_password(&act.snapshot);
                 }
                 act.press(window, run, hold)
             };
@@ -331,7 +336,7 @@ impl Act<'_> {
         let element = self.element();
         let keeps_all = element.has(Traits::TERMINAL)
             || element.has(Traits::SHEET)
-            || !self.look.window_of(self.target).has_tree();
+            || !self.snapshot.window_of(self.target).has_tree();
         let ends: &[char] = match (keeps_all, element.is(States::MULTILINE)) {
             (true, _) => &[],
             (false, true) => &['\t'],
@@ -345,7 +350,7 @@ impl Act<'_> {
                     && !field.has(Traits::WEB)
                     && act
                         .call
-                        .glance(&field, false)
+                        .read_subtree(&field, false)
                         .is_ok_and(|now| now.tree[0].is(States::FOCUSED))
             };
             let is_free = sent > 0 && has_stayed(self);

@@ -46,7 +46,7 @@ mod window;
 use std::rc::Rc;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Loan, NativeId, Poster};
+use a11y_core::backend::{Action, ClipboardLoan, Delivery, KeyPoster, NativeId};
 use a11y_core::diff::diff;
 use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, OnScreen, Point, Result, States};
@@ -56,7 +56,7 @@ pub use drag::Destination;
 pub use journal::Journal;
 pub(crate) use journal::dialogs;
 pub use menu::parse_path;
-pub(crate) use motion::Motion;
+pub(crate) use motion::BackgroundChanges;
 pub(crate) use moving_list::MovingLists;
 pub use outcome::{Outcome, Verdict, Via};
 pub(crate) use paste::PendingPaste;
@@ -67,15 +67,15 @@ pub use typing::{Typing, tidy_text};
 pub(crate) use window::describe as describe_window;
 pub use window::{Side, WindowAction};
 
-use self::consent::Stakes;
-use crate::look::{Breadth, Look};
+use self::consent::PolicyScope;
+use crate::snapshot::{Breadth, Snapshot};
 use crate::target::Ref;
-use crate::turns::Turn;
-use crate::waiting::{Found, Search, Waiter};
-use crate::{Call, LONG_WAIT, Place, Target, USUAL_WAIT};
+use crate::turns::Lease;
+use crate::waiting::{EventWaiter, Found, Search};
+use crate::{Call, DEFAULT_WAIT, LONG_WAIT, Target, TargetSpec};
 
 #[derive(Clone, Debug, Default)]
-pub struct ActOptions {
+pub struct ActionOptions {
     pub timeout: Option<Duration>,
     pub quiet: bool,
     pub expect: Option<Selector>,
@@ -95,17 +95,17 @@ pub enum Demand {
 }
 
 /// An action under way. It has the app to itself.
-struct Act<'a> {
+struct Operation<'a> {
     call: Call<'a>,
-    options: &'a ActOptions,
+    options: &'a ActionOptions,
     /// The app just before the delivery.
-    look: Look,
+    snapshot: Snapshot,
     target: NodeId,
     /// The ref that the caller gave, if it matters what that stands for.
     reference: Option<Ref>,
     /// Whether `expect` matched before anything was sent.
     matched_before: bool,
-    waiter: Waiter,
+    waiter: EventWaiter,
     via: Via,
     notes: Vec<String>,
     /// Why the app may lack a value that its widget shows.
@@ -115,12 +115,12 @@ struct Act<'a> {
     /// Set if nothing was sent because the target's list has moved, so that another try may succeed.
     has_moved: bool,
     /// For its app, and for the one that a drag ends in.
-    turns: Vec<Turn<'a>>,
-    real_input: Option<Turn<'a>>,
+    turns: Vec<Lease<'a>>,
+    real_input: Option<Lease<'a>>,
     /// Set while keys are to be posted.
-    poster: Option<Box<dyn Poster>>,
+    poster: Option<Box<dyn KeyPoster>>,
     /// The clipboard, while a paste has it. An app may ask for it more than once.
-    loan: Option<(Box<dyn Loan>, Turn<'a>)>,
+    loan: Option<(Box<dyn ClipboardLoan>, Lease<'a>)>,
     pasted: Option<paste::Pasted>,
     /// The text that `set` or `type` was given.
     written: Option<String>,
@@ -129,12 +129,12 @@ struct Act<'a> {
     /// The password field that keys now go to.
     password_field: Option<Handle>,
     /// Where the pointer is to go, if the caller has said.
-    pin: Option<Rc<pin::Pin>>,
-    canvas: Option<canvas::Canvas>,
+    pin: Option<Rc<pin::PixelTarget>>,
+    canvas: Option<canvas::PixelWatch>,
     has_moved_focus: bool,
     /// Those that were open when it began.
     popups: Vec<NativeId>,
-    stakes: Stakes,
+    stakes: PolicyScope,
     /// Set where a dry run would first have sent something.
     would: Option<&'static str>,
 }
@@ -142,29 +142,34 @@ struct Act<'a> {
 impl<'a> Call<'a> {
     /// Waits for the target to be there and usable. With none, the target is a window.
     /// `lasting` is how long the delivery itself may take.
-    fn begin(&self, place: &Place, options: &'a ActOptions, lasting: Duration) -> Result<Act<'a>> {
-        self.begin_on(place, options, (Stakes::Acting, lasting), |call, look| {
-            call.usable(look, place)
+    fn begin(
+        &self,
+        place: &TargetSpec,
+        options: &'a ActionOptions,
+        lasting: Duration,
+    ) -> Result<Operation<'a>> {
+        self.begin_on(place, options, (PolicyScope::Acting, lasting), |call, snapshot| {
+            call.usable(snapshot, place)
         })
     }
 
-    fn usable(&self, look: &mut Look, place: &Place) -> Result<NodeId> {
+    fn usable(&self, snapshot: &mut Snapshot, place: &TargetSpec) -> Result<NodeId> {
         let id = match &place.target {
-            Some(target) => self.locate(look, target)?,
-            None => self.main_window(look)?,
+            Some(target) => self.locate(snapshot, target)?,
+            None => self.main_window(snapshot)?,
         };
-        self.check_usable(look, id).map(|()| id)
+        self.check_usable(snapshot, id).map(|()| id)
     }
 
     /// Like [`Self::begin`], with the target that `choose` gives.
     fn begin_on(
         &self,
-        place: &Place,
-        options: &'a ActOptions,
-        (stakes, lasting): (Stakes, Duration),
-        choose: impl Fn(&Self, &mut Look) -> Result<NodeId>,
-    ) -> Result<Act<'a>> {
-        let timeout = options.timeout.unwrap_or(USUAL_WAIT);
+        place: &TargetSpec,
+        options: &'a ActionOptions,
+        (stakes, lasting): (PolicyScope, Duration),
+        choose: impl Fn(&Self, &mut Snapshot) -> Result<NodeId>,
+    ) -> Result<Operation<'a>> {
+        let timeout = options.timeout.unwrap_or(DEFAULT_WAIT);
         let expecting = options
             .expect
             .as_ref()
@@ -179,36 +184,37 @@ impl<'a> Call<'a> {
         call.last_window =
             self.caller.last_used.lock().as_ref().and_then(|last| last.window.clone());
         let search = Search { breadth: Breadth::App, ..Search::new(place, timeout) };
-        let found = call.search(&search, |look| {
+        let found = call.search(&search, |snapshot| {
             call.require_unlocked()?;
-            let id = choose(&call, look)?;
-            call.check_live(look, id)?;
-            call.check_site(look, id, stakes)?;
-            look.load_for_diff(&call)?;
-            look.view.tree.load([id], Fields::VALUE, &call)?;
+            let id = choose(&call, snapshot)?;
+            call.check_live(snapshot, id)?;
+            call.check_site(snapshot, id, stakes)?;
+            snapshot.load_for_diff(&call)?;
+            snapshot.view.tree.load([id], Fields::VALUE, &call)?;
             Ok(id)
         });
         self.engine.secrets.begin_action();
-        let Found { mut look, value: target, turn } =
+        let Found { mut snapshot, value: target, turn } =
             found.map_err(|error| call.or_stopped(error))?;
         let reference = place.target.as_ref().and_then(Target::reference);
-        let reference = reference.filter(|_| !matches!(stakes, Stakes::Looking | Stakes::Placing));
-        call.check_as_shown(reference, &look)?;
-        call.note_focus(&look, target);
-        call.note_moves_since_last_call(&look, target);
-        call.engine.memory.lock().of(look.scope.app.id).motion.begin_action(&look);
+        let reference =
+            reference.filter(|_| !matches!(stakes, PolicyScope::Looking | PolicyScope::Placing));
+        call.check_as_shown(reference, &snapshot)?;
+        call.note_focus(&snapshot, target);
+        call.note_moves_since_last_call(&snapshot, target);
+        call.engine.memory.lock().of(snapshot.scope.app.id).motion.begin_action(&snapshot);
         if let Some(journal) = call.journal {
-            journal.note_start(&look);
+            journal.note_start(&snapshot);
         }
-        call.trace_site(&mut look, target, place);
-        let matched_before = !call.expected(&mut look, options)?.is_empty();
-        let waiter = Waiter::new(&call, Some(look.scope.app.id));
+        call.trace_site(&mut snapshot, target, place);
+        let matched_before = !call.expected(&mut snapshot, options)?.is_empty();
+        let waiter = EventWaiter::new(&call, Some(snapshot.scope.app.id));
         let (via, notes) = (Via::Nothing, Vec::new());
-        let mut act = Act {
-            popups: look.popups.clone(),
+        let mut act = Operation {
+            popups: snapshot.popups.clone(),
             call,
             options,
-            look,
+            snapshot,
             target,
             reference,
             matched_before,
@@ -237,9 +243,9 @@ impl<'a> Call<'a> {
     }
 
     /// The matches of `expect` in the whole app: one may be a new window, or behind a dialog.
-    fn expected(&self, look: &mut Look, options: &ActOptions) -> Result<Vec<NodeId>> {
+    fn expected(&self, snapshot: &mut Snapshot, options: &ActionOptions) -> Result<Vec<NodeId>> {
         let Some(expect) = &options.expect else { return Ok(Vec::new()) };
-        self.matches_in_app(look, expect)
+        self.matches_in_app(snapshot, expect)
     }
 
     /// This call, with its action held to `demand`.
@@ -248,25 +254,25 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     fn element(&self) -> &Element {
-        &self.look.view.tree[self.target]
+        &self.snapshot.view.tree[self.target]
     }
 
     /// How long to wait for something to be there and usable.
     fn patience(&self) -> Duration {
-        self.options.timeout.unwrap_or(USUAL_WAIT)
+        self.options.timeout.unwrap_or(DEFAULT_WAIT)
     }
 
     fn brief(&self) -> String {
-        let brief = self.call.brief(&self.look, self.target);
+        let brief = self.call.brief(&self.snapshot, self.target);
         self.pin.as_ref().map(|pin| pin.describe(&brief)).unwrap_or(brief)
     }
 
     /// Moves on to a part of the target, such as the option that a value names.
     fn narrow_to(&mut self, id: NodeId) -> Result<()> {
         self.target = id;
-        self.call.check_usable(&self.look, id)
+        self.call.check_usable(&self.snapshot, id)
     }
 
     fn check_writable(&self) -> Result<()> {
@@ -278,14 +284,14 @@ impl Act<'_> {
 
     /// Whether the app took the action. If not, certainly nothing happened.
     fn perform_on(&mut self, element: &Element, action: &Action) -> Result<bool> {
-        if !self.look.window_of(self.target).has_tree() {
+        if !self.snapshot.window_of(self.target).has_tree() {
             return Ok(false);
         }
         if matches!(action, Action::Activate | Action::Named(_)) {
-            self.look
+            self.snapshot
                 .view
                 .tree
-                .by_handle(&element.handle)
+                .find_handle(&element.handle)
                 .map(|id| self.check_control(id))
                 .transpose()?;
         }
@@ -295,7 +301,7 @@ impl Act<'_> {
         let sent = if only_shows { None } else { self.check_record(Via::Action)? };
         let delivery = self.call.accessibility().perform(element, action, &self.call.deadline);
         let delivery =
-            delivery.map_err(|error| crate::windows::about(&self.look.scope.app, error))?;
+            delivery.map_err(|error| crate::windows::about(&self.snapshot.scope.app, error))?;
         if delivery == Delivery::Accepted {
             self.note_sent(sent);
         }
@@ -321,11 +327,11 @@ impl Act<'_> {
     /// For anything but the pointer, which has a point of its own to mark.
     fn before_sending(&mut self) {
         self.watch_pixels();
-        let is_marked =
-            self.call.caller.settings.cursor && self.look.view.tree.parent(self.target).is_some();
+        let is_marked = self.call.caller.settings.cursor
+            && self.snapshot.view.tree.parent(self.target).is_some();
         if is_marked
             && let Ok(natives) = self.call.natives()
-            && let Ok(placed) = self.call.place(&mut self.look, self.target, &natives)
+            && let Ok(placed) = self.call.place(&mut self.snapshot, self.target, &natives)
         {
             self.mark(placed.on_screen().centre());
         }
@@ -348,46 +354,52 @@ impl Act<'_> {
     /// gets no credit for that. The target must still be there and usable.
     fn start_afresh(&mut self) -> Result<()> {
         self.waiter.catch_up();
-        let look = self.read_when_free()?;
-        let tree = &look.view.tree;
-        let same = diff(self.look.reading(), look.reading()).became[self.target].filter(|&id| {
-            let rebuilt = self.look.is_sole(self.target) && look.is_sole(id);
-            tree[id].handle == self.element().handle || rebuilt
-        });
+        let snapshot = self.read_when_free()?;
+        let tree = &snapshot.view.tree;
+        let same = diff(self.snapshot.diff_input(), snapshot.diff_input()).became[self.target]
+            .filter(|&id| {
+                let rebuilt = self.snapshot.is_sole(self.target) && snapshot.is_sole(id);
+                tree[id].handle == self.element().handle || rebuilt
+            });
         // What is under a pin only lends it a name. Its window is what must be usable.
         let window = self
             .pin
             .as_ref()
-            .and_then(|_| tree.by_handle(&self.look.window_of(self.target).element.handle));
-        (self.target, self.look) = (same.or(window).ok_or_else(|| self.went())?, look);
-        self.look.view.tree.load([self.target], Fields::VALUE, &self.call)?;
-        self.call.check_place(&self.look, self.target, self.stakes)?;
-        self.call.check_usable(&self.look, window.unwrap_or(self.target))
+            .and_then(|_| tree.find_handle(&self.snapshot.window_of(self.target).element.handle));
+        (self.target, self.snapshot) =
+            (same.or(window).ok_or_else(|| self.stale_error())?, snapshot);
+        self.snapshot.view.tree.load([self.target], Fields::VALUE, &self.call)?;
+        self.call.check_place(&self.snapshot, self.target, self.stakes)?;
+        self.call.check_usable(&self.snapshot, window.unwrap_or(self.target))
     }
 
     /// Reads the app again, and keeps to the target by its handle alone.
     fn follow(&mut self) -> Result<()> {
         self.waiter.catch_up();
-        let look = self.read_when_free()?;
-        self.target =
-            look.view.tree.by_handle(&self.element().handle).ok_or_else(|| self.went())?;
-        self.look = look;
+        let snapshot = self.read_when_free()?;
+        self.target = snapshot
+            .view
+            .tree
+            .find_handle(&self.element().handle)
+            .ok_or_else(|| self.stale_error())?;
+        self.snapshot = snapshot;
         Ok(())
     }
 
     /// Makes another element of the last read the target.
     fn retarget(&mut self, handle: &Handle) -> Result<()> {
-        self.target = self.look.view.tree.by_handle(handle).ok_or_else(|| self.went())?;
+        self.target =
+            self.snapshot.view.tree.find_handle(handle).ok_or_else(|| self.stale_error())?;
         Ok(())
     }
 
-    fn went(&self) -> Error {
+    fn stale_error(&self) -> Error {
         Error::new(Code::Stale, format!("{} went before it could be used", self.brief()))
     }
 
     /// The target, with these fields read.
     fn loaded(&mut self, fields: Fields) -> Result<Element> {
-        self.look.view.tree.load([self.target], fields, &self.call)?;
+        self.snapshot.view.tree.load([self.target], fields, &self.call)?;
         Ok(self.element().clone())
     }
 
@@ -395,19 +407,19 @@ impl Act<'_> {
     fn window_count(&self) -> usize {
         let all = self.call.natives().unwrap_or_default();
         all.iter()
-            .filter(|native| native.pid == Some(self.look.scope.app.pid) && !native.popup)
+            .filter(|native| native.pid == Some(self.snapshot.scope.app.pid) && !native.popup)
             .count()
     }
 
     /// Tries `attempt` until it gives something, for as long as a toolkit may need to react.
-    fn soon<T>(
+    fn poll_until<T>(
         &mut self,
         mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let until = self.call.deadline.within(Duration::from_millis(1500));
         loop {
             match attempt(self)? {
-                None if !until.is_over() => {
+                None if !until.is_expired() => {
                     self.waiter.heard(&until.within(Duration::from_millis(20)));
                 }
                 outcome => return Ok(outcome),

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::outline::is_one_line;
+use a11y_core::outline::is_inline_row;
 use a11y_core::{NodeId, Role, States, Tree};
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// Just over the second that most clocks and counters tick by.
 pub(super) const PERIOD: Duration = Duration::from_millis(1100);
@@ -26,7 +26,7 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 /// The tree and the element that a change is about.
-fn subject<'a>(change: &Change, before: &'a Look, after: &'a Look) -> (&'a Tree, NodeId) {
+fn subject<'a>(change: &Change, before: &'a Snapshot, after: &'a Snapshot) -> (&'a Tree, NodeId) {
     match *change {
         Change::Removed(id) => (&before.view.tree, id),
         Change::Added(id) | Change::Altered { after: id, .. } => (&after.view.tree, id),
@@ -39,7 +39,7 @@ fn letters(tree: &Tree, parts: impl Iterator<Item = NodeId>) -> String {
 }
 
 fn letters_of_line(tree: &Tree, id: NodeId) -> String {
-    letters(tree, if is_one_line(tree, id) { tree.subtree(id) } else { id..id + 1 })
+    letters(tree, if is_inline_row(tree, id) { tree.subtree(id) } else { id..id + 1 })
 }
 
 /// What a change is known by.
@@ -52,7 +52,7 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    pub(super) fn of(change: &Change, before: &Look, after: &Look) -> Self {
+    pub(super) fn of(change: &Change, before: &Snapshot, after: &Snapshot) -> Self {
         let (tree, id) = subject(change, before, after);
         let is_altered = matches!(change, Change::Altered { .. });
         // With the role, a progress bar that comes and goes does not excuse a dialog beside it.
@@ -71,7 +71,7 @@ impl Signature {
 }
 
 /// Whether it is in something that a person reads and does not operate.
-fn is_passive(change: &Change, before: &Look, after: &Look) -> bool {
+fn is_passive(change: &Change, before: &Snapshot, after: &Snapshot) -> bool {
     let (tree, id) = subject(change, before, after);
     let role = tree[id].role;
     match *change {
@@ -88,7 +88,7 @@ fn is_passive(change: &Change, before: &Look, after: &Look) -> bool {
 }
 
 /// Whether only digits changed, in something passive.
-fn is_tick(change: &Change, before: &Look, after: &Look) -> bool {
+fn is_tick(change: &Change, before: &Snapshot, after: &Snapshot) -> bool {
     let Change::Altered { before: old, after: new, what } = *change else { return false };
     is_passive(change, before, after)
         && !what.contains(Aspects::SIZE)
@@ -96,13 +96,13 @@ fn is_tick(change: &Change, before: &Look, after: &Look) -> bool {
 }
 
 /// Whether a message has left a place for messages, as they do after a while.
-fn is_fading(change: &Change, before: &Look, target: NodeId) -> bool {
+fn is_fading(change: &Change, before: &Snapshot, target: NodeId) -> bool {
     let (&Change::Removed(id), tree) = (change, &before.view.tree) else { return false };
     !tree.subtree(id).contains(&target)
-        && tree.lineage(id).any(|outer| matches!(tree[outer].role, Role::Status | Role::Alert))
+        && tree.ancestors(id).any(|outer| matches!(tree[outer].role, Role::Status | Role::Alert))
 }
 
-pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
+pub(super) fn is_typed_into(change: &Change, after: &Snapshot) -> bool {
     let Change::Altered { after: id, .. } = *change else { return false };
     let element = &after.view.tree[id];
     element.role == Role::Textbox && element.is(States::FOCUSED)
@@ -111,14 +111,14 @@ pub(super) fn is_typed_into(change: &Change, after: &Look) -> bool {
 /// The page or the window that an element is in. A page that gets a new address is another.
 fn document(tree: &Tree, id: NodeId) -> u64 {
     let is_page = |&outer: &NodeId| tree[outer].is_page();
-    match tree.lineage(id).find(is_page) {
+    match tree.ancestors(id).find(is_page) {
         Some(page) => hash((&tree[page].handle, &tree[page].value)),
         None => hash(&tree[tree.root_of(id)].handle),
     }
 }
 
-fn documents(look: &Look) -> HashSet<u64> {
-    let tree = &look.view.tree;
+fn documents(snapshot: &Snapshot) -> HashSet<u64> {
+    let tree = &snapshot.view.tree;
     let is_one = |&id: &NodeId| tree.parent(id).is_none() || tree[id].role == Role::Document;
     tree.ids().filter(is_one).map(|id| document(tree, id)).collect()
 }
@@ -160,8 +160,8 @@ const AFTER_ACTION: u8 = 1;
 const UNPROMPTED: u8 = 3;
 
 #[derive(Clone, Default)]
-pub(crate) struct Motion {
-    last: Option<(Arc<Look>, Instant)>,
+pub(crate) struct BackgroundChanges {
+    last: Option<(Arc<Snapshot>, Instant)>,
     /// Whether there has been an action since the last changes were learnt from.
     has_acted: bool,
     /// The documents that have been watched for a whole period.
@@ -177,9 +177,9 @@ pub(crate) struct Motion {
     ineffective: HashSet<u64>,
 }
 
-impl Motion {
-    pub(crate) fn last_look(&self) -> Option<Arc<Look>> {
-        self.last.as_ref().map(|(look, _)| look.clone())
+impl BackgroundChanges {
+    pub(crate) fn last_look(&self) -> Option<Arc<Snapshot>> {
+        self.last.as_ref().map(|(snapshot, _)| snapshot.clone())
     }
 
     /// Whether what has changed since the last look may be an action's late effect.
@@ -187,22 +187,22 @@ impl Motion {
         self.has_acted
     }
 
-    pub(crate) fn rest_at(&mut self, look: Arc<Look>) {
-        self.note_drift(&look);
-        self.last = Some((look, Instant::now()));
+    pub(crate) fn rest_at(&mut self, snapshot: Arc<Snapshot>) {
+        self.note_drift(&snapshot);
+        self.last = Some((snapshot, Instant::now()));
     }
 
-    pub(super) fn begin_action(&mut self, now: &Look) {
+    pub(super) fn begin_action(&mut self, now: &Snapshot) {
         self.note_drift(now);
         self.has_acted = true;
     }
 
     /// Learns from what has changed since the last call.
-    fn note_drift(&mut self, now: &Look) {
+    fn note_drift(&mut self, now: &Snapshot) {
         let Some((last, since)) = self.last.take() else { return };
         let weight = if std::mem::take(&mut self.has_acted) { AFTER_ACTION } else { UNPROMPTED };
         let mut moved = HashSet::default();
-        for change in diff(last.reading(), now.reading()).changes {
+        for change in diff(last.diff_input(), now.diff_input()).changes {
             let (tree, id) = subject(&change, &last, now);
             // Windows come and go with the scope of a read.
             if tree.parent(id).is_none() && !matches!(change, Change::Altered { .. }) {
@@ -243,7 +243,7 @@ impl Motion {
     }
 
     /// Learns from a whole period that began with `first`, in which only the spots in `moved` changed.
-    pub(super) fn saw_period(&mut self, first: &Look, moved: &HashSet<u64>) {
+    pub(super) fn saw_period(&mut self, first: &Snapshot, moved: &HashSet<u64>) {
         self.rested = documents(first);
         self.ticking.retain(|spot| moved.contains(spot));
         self.suspects.retain(|spot| moved.contains(spot));
@@ -281,8 +281,8 @@ impl Motion {
     pub(super) fn cause(
         &self,
         change: &Change,
-        before: &Look,
-        after: &Look,
+        before: &Snapshot,
+        after: &Snapshot,
         (action, target): (&str, NodeId),
     ) -> Cause {
         let signature = Signature::of(change, before, after);

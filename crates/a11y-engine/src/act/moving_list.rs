@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use a11y_core::{Code, Error, Fields, Handle, NodeId, Result};
 use foldhash::HashMap;
 
-use super::consent::Stakes;
-use super::goal::Goal;
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
 use super::record::{Move, Record, Sent, lag};
-use super::{Act, Outcome, Via};
+use super::{Operation, Outcome, Via};
 use crate::Call;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// A list that has moved twice in this time is taken to keep moving.
 const RECENT: Duration = Duration::from_secs(30);
@@ -54,10 +54,10 @@ impl MovingLists {
 }
 
 impl Call<'_> {
-    pub(super) fn note_moves_since_last_call(&self, look: &Look, target: NodeId) {
+    pub(super) fn note_moves_since_last_call(&self, snapshot: &Snapshot, target: NodeId) {
         let mut memory = self.engine.memory.lock();
-        let memory = memory.of(look.scope.app.id);
-        let (Some(last), tree) = (memory.motion.last_look(), &look.view.tree) else { return };
+        let memory = memory.of(snapshot.scope.app.id);
+        let (Some(last), tree) = (memory.motion.last_look(), &snapshot.view.tree) else { return };
         let Some(now) = Record::of(tree, target) else { return };
         let Some(then) = now.in_tree(&last.view.tree) else { return };
         if let Some(moved) = then.find_move(&last.view.tree, tree).filter(|moved| moved.has_gained)
@@ -71,11 +71,11 @@ impl Call<'_> {
     }
 }
 
-impl<'a> Act<'a> {
+impl<'a> Operation<'a> {
     /// Begins again for as long as the target's list moves before anything is sent.
     pub(super) fn while_list_moves(
         begin: impl Fn() -> Result<Self>,
-        deliver: impl Fn(&mut Self) -> Result<Goal>,
+        deliver: impl Fn(&mut Self) -> Result<Postcondition>,
     ) -> Result<Outcome> {
         let mut attempts = 1;
         loop {
@@ -89,13 +89,13 @@ impl<'a> Act<'a> {
     }
 
     fn with_lists<T>(&self, work: impl FnOnce(&mut MovingLists) -> T) -> T {
-        work(&mut self.call.engine.memory.lock().of(self.look.scope.app.id).moving_lists)
+        work(&mut self.call.engine.memory.lock().of(self.snapshot.scope.app.id).moving_lists)
     }
 
     /// Whether the target's own action would fire late enough for its list to refill meanwhile.
     pub(super) fn is_safer_by_pointer(&self) -> bool {
         let record =
-            Record::of(&self.look.view.tree, self.target).filter(|record| !record.is_web());
+            Record::of(&self.snapshot.view.tree, self.target).filter(|record| !record.is_web());
         !self.call.settings().background_only
             && record.is_some_and(|record| {
                 self.with_lists(|lists| lists.hazard(&record.list, Via::Action)).is_some()
@@ -104,8 +104,8 @@ impl<'a> Act<'a> {
 
     /// Reads where the record is, before the pointer is aimed.
     pub(super) fn measure_record(&mut self) -> Result<()> {
-        let marker = Record::marker(&self.look.view.tree, self.target);
-        self.look.view.tree.load(marker, Fields::BOUNDS, &self.call)
+        let marker = Record::marker(&self.snapshot.view.tree, self.target);
+        self.snapshot.view.tree.load(marker, Fields::BOUNDS, &self.call)
     }
 
     fn list_moved(&mut self) -> Error {
@@ -114,14 +114,14 @@ impl<'a> Act<'a> {
             Code::Stale,
             format!("the list that {} is in keeps moving, so nothing was sent", self.brief()),
         )
-        .next("try again, or pause or filter the list")
+        .with_hint("try again, or pause or filter the list")
     }
 
     /// Fails unless the target's record is still as it was read. Returns it, if the target has one.
     pub(super) fn check_record(&mut self, via: Via) -> Result<Option<(Record, Via)>> {
         // Once something has been sent, the record may have changed because of that.
-        let is_first = self.via == Via::Nothing && self.stakes == Stakes::Acting;
-        let record = is_first.then(|| Record::of(&self.look.view.tree, self.target)).flatten();
+        let is_first = self.via == Via::Nothing && self.stakes == PolicyScope::Acting;
+        let record = is_first.then(|| Record::of(&self.snapshot.view.tree, self.target)).flatten();
         let Some(record) = record else { return Ok(None) };
         if let Some(moves) = self.with_lists(|lists| lists.hazard(&record.list, via)) {
             // A large page tells of a move long after it, so the next is nearer than it seems.
@@ -138,18 +138,19 @@ impl<'a> Act<'a> {
             return Ok(Some((record, via)));
         }
         // A toolkit may describe an element otherwise when it is asked about that one alone.
-        let mut look = self.read_when_free()?;
-        let same = look.view.tree.by_handle(&self.element().handle);
-        let marker = same.and_then(|id| Record::marker(&look.view.tree, id));
-        look.view.tree.load(marker, Fields::BOUNDS, &self.call)?;
-        let again = same.and_then(|id| Record::of(&look.view.tree, id));
+        let mut snapshot = self.read_when_free()?;
+        let same = snapshot.view.tree.find_handle(&self.element().handle);
+        let marker = same.and_then(|id| Record::marker(&snapshot.view.tree, id));
+        snapshot.view.tree.load(marker, Fields::BOUNDS, &self.call)?;
+        let again = same.and_then(|id| Record::of(&snapshot.view.tree, id));
         if again.is_some_and(|again| again.as_read(via) == record.as_read(via))
             && record.now(&self.call, via)? == now
         {
             return Ok(Some((record, via)));
         }
-        if let Some(moved) =
-            record.find_move(&self.look.view.tree, &look.view.tree).filter(|moved| moved.has_gained)
+        if let Some(moved) = record
+            .find_move(&self.snapshot.view.tree, &snapshot.view.tree)
+            .filter(|moved| moved.has_gained)
         {
             self.with_lists(|lists| lists.note(&record.list, moved));
         }
@@ -162,10 +163,10 @@ impl<'a> Act<'a> {
         while times.len() < if moves.timed.is_some() { 1 } else { 2 } {
             let (before, until) =
                 (record.now(&self.call, via)?, self.call.deadline.within(MAX_INTERVAL));
-            while !until.is_over() && record.now(&self.call, via)? == before {
-                until.pause(POLL);
+            while !until.is_expired() && record.now(&self.call, via)? == before {
+                until.sleep(POLL);
             }
-            if until.is_over() {
+            if until.is_expired() {
                 self.with_lists(|lists| lists.0.remove(&record.list));
                 return Ok(!times.is_empty());
             }
@@ -189,7 +190,7 @@ impl<'a> Act<'a> {
         let is_moving = self.with_lists(|lists| lists.hazard(&record.list, via)).is_some();
         let mut sent = Sent::new(record, via, is_moving);
         if is_moving {
-            self.call.deadline.pause(sent.settled_at.saturating_duration_since(Instant::now()));
+            self.call.deadline.sleep(sent.settled_at.saturating_duration_since(Instant::now()));
             let now = sent.record.now(&self.call, via);
             sent.is_confirmed = now.is_ok_and(|now| now == sent.record.as_read(via));
         }

@@ -7,10 +7,10 @@ use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error, Fields, Handle, Result, Traits};
 
-use super::Act;
-use super::goal::Goal;
+use super::Operation;
+use super::goal::Postcondition;
 use super::journal::dialogs;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// For an app to ask for the clipboard.
 const TO_TAKE: Duration = Duration::from_secs(3);
@@ -43,11 +43,11 @@ pub(crate) struct PendingPaste {
 /// Of the actions after a paste that was not taken and opened no dialog.
 const MAX_PENDING_ACTIONS: usize = 3;
 
-fn dialog_handles(look: &Look) -> Vec<Handle> {
-    dialogs(look).map(|id| look.view.tree[id].handle.clone()).collect()
+fn dialog_handles(snapshot: &Snapshot) -> Vec<Handle> {
+    dialogs(snapshot).map(|id| snapshot.view.tree[id].handle.clone()).collect()
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     fn lend(&mut self, text: &str) -> Result<()> {
         if let Some((loan, _)) = &mut self.loan {
             return loan.refill(text);
@@ -62,10 +62,10 @@ impl Act<'_> {
     pub(super) fn resume_paste(&mut self) -> Result<()> {
         let text = {
             let mut memory = self.call.engine.memory.lock();
-            let slot = &mut memory.of(self.look.scope.app.id).pending_paste;
+            let slot = &mut memory.of(self.snapshot.scope.app.id).pending_paste;
             let Some(pending) = slot else { return Ok(()) };
             let is_open =
-                dialog_handles(&self.look).iter().any(|own| pending.questions.contains(own));
+                dialog_handles(&self.snapshot).iter().any(|own| pending.questions.contains(own));
             if !is_open && pending.actions_left == 0 {
                 *slot = None;
                 return Ok(());
@@ -77,32 +77,32 @@ impl Act<'_> {
     }
 
     /// Before the loan ends. `after` is the app as the action has left it.
-    pub(super) fn end_paste(&mut self, after: &Look) {
+    pub(super) fn end_paste(&mut self, after: &Snapshot) {
         let Some((loan, _)) = &self.loan else { return };
-        let (earlier, now) = (dialog_handles(&self.look), dialog_handles(after));
+        let (earlier, now) = (dialog_handles(&self.snapshot), dialog_handles(after));
         let Some(Pasted { text, is_taken }) = self.pasted.take() else {
             // An app fetches a moment after its question has closed.
             let has_closed = earlier.iter().any(|old| !now.contains(old));
             let until = self.call.deadline.within(TO_FETCH);
-            while has_closed && loan.times_taken().unwrap_or(0) == 0 && !until.is_over() {
-                until.pause(Duration::from_millis(2));
+            while has_closed && loan.times_taken().unwrap_or(0) == 0 && !until.is_expired() {
+                until.sleep(Duration::from_millis(2));
             }
             return;
         };
         let questions: Vec<_> = now.into_iter().filter(|own| !earlier.contains(own)).collect();
         let actions_left = if questions.is_empty() && !is_taken { MAX_PENDING_ACTIONS } else { 0 };
-        self.call.engine.memory.lock().of(self.look.scope.app.id).pending_paste =
+        self.call.engine.memory.lock().of(self.snapshot.scope.app.id).pending_paste =
             Some(PendingPaste { text, questions, actions_left });
     }
 
     /// For a paste that the app has not fetched. With no process that outlives this call, nothing
     /// could lend the text again, so a question about it is cancelled.
-    pub(super) fn untaken_paste(&mut self) -> Result<Goal> {
-        let now = self.call.look_again(&self.look)?;
-        let (earlier, tree) = (dialog_handles(&self.look), &now.view.tree);
+    pub(super) fn untaken_paste(&mut self) -> Result<Postcondition> {
+        let now = self.call.refresh(&self.snapshot)?;
+        let (earlier, tree) = (dialog_handles(&self.snapshot), &now.view.tree);
         let question = dialogs(&now).find(|&id| !earlier.contains(&tree[id].handle));
         let Some(question) = question.filter(|_| self.call.caller.short_lived) else {
-            return Ok(Goal::effect(format!(
+            return Ok(Postcondition::effect(format!(
                 "pressed Paste in {}, and the app has not taken the text",
                 self.brief()
             )));
@@ -113,7 +113,8 @@ impl Act<'_> {
             "the app asked {} before it would paste, which was cancelled",
             self.call.brief(&now, question)
         );
-        Err(Error::new(Code::Blocked, message).next("type it without paste, or use the daemon"))
+        Err(Error::new(Code::Blocked, message)
+            .with_hint("type it without paste, or use the daemon"))
     }
 
     pub(super) fn paste_chord(&self) -> Chord {
@@ -126,7 +127,7 @@ impl Act<'_> {
             return Some(Sign::Count(count));
         }
         let call = self.call.for_clean_up();
-        let mut now = call.glance(self.element(), false).ok()?.tree;
+        let mut now = call.read_subtree(self.element(), false).ok()?.tree;
         now.load([0], Fields::VALUE | Fields::SELECTION, &call).ok()?;
         Some(Sign::Field(now[0].value.take(), now[0].selection.take()))
     }
@@ -143,19 +144,19 @@ impl Act<'_> {
         // Put back any sooner, even after a cancel, and the app would get the person's own clipboard.
         let until = Deadline::after(TO_TAKE);
         while !is_taken(self)
-            && !until.is_over()
+            && !until.is_expired()
             && !pressed.as_ref().is_err_and(Error::is_retryable)
         {
-            until.pause(Duration::from_millis(2));
+            until.sleep(Duration::from_millis(2));
         }
         pressed?;
         // A busy app has the key still to handle.
-        let (app, until) = (self.look.scope.app.id, &self.call.deadline);
+        let (app, until) = (self.snapshot.scope.app.id, &self.call.deadline);
         let is_busy = || {
             let windows = self.call.accessibility().windows(app, until);
             windows.is_err_and(|error| error.code() == Code::NotResponding)
         };
-        while !is_taken(self) && is_busy() && !until.is_over() {}
+        while !is_taken(self) && is_busy() && !until.is_expired() {}
         let is_taken = is_taken(self);
         self.pasted = Some(Pasted { text: text.to_owned(), is_taken });
         Ok(is_taken)

@@ -8,11 +8,11 @@ use a11y_core::range::Span;
 use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use super::consent::Stakes;
-use super::goal::Goal;
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
 use super::set::step_key;
-use super::{Act, ActOptions, Outcome};
-use crate::{Call, LONG_WAIT, Place};
+use super::{ActionOptions, Operation, Outcome};
+use crate::{Call, LONG_WAIT, TargetSpec};
 
 const COMMON: [&str; 8] =
     ["focus", "select", "expand", "collapse", "increment", "decrement", "reveal", "select_text"];
@@ -42,19 +42,20 @@ impl Excerpt {
 impl<'a> Call<'a> {
     pub fn perform(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         action: &str,
         excerpt: &Excerpt,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         place.required_target()?;
         let common = common_name(action);
         excerpt.check(action)?;
         // A long document may have to be gone through three times.
         let lasting = if common == "select_text" { 6 * LONG_WAIT } else { Duration::ZERO };
-        let stakes = if common == "reveal" { Stakes::Looking } else { Stakes::Acting };
-        let mut act = self
-            .begin_on(place, options, (stakes, lasting), |call, look| call.usable(look, place))?;
+        let stakes = if common == "reveal" { PolicyScope::Looking } else { PolicyScope::Acting };
+        let mut act = self.begin_on(place, options, (stakes, lasting), |call, snapshot| {
+            call.usable(snapshot, place)
+        })?;
         let delivered = match &*common {
             "focus" => act.take_focus(),
             "select" => act.select_item(),
@@ -68,10 +69,10 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     pub(super) fn cannot(&self, what: &str) -> Error {
         Error::new(Code::Unsupported, format!("{} cannot be {what}", self.brief()))
-            .next("read it to see what it offers")
+            .with_hint("read it to see what it offers")
     }
 
     /// For what was done before the last read, and would otherwise pass for having been so already.
@@ -81,21 +82,21 @@ impl Act<'_> {
         }
     }
 
-    fn take_focus(&mut self) -> Result<Goal> {
+    fn take_focus(&mut self) -> Result<Postcondition> {
         let had_it = self.element().is(States::FOCUSED);
         self.focus()?;
         self.note_if(!had_it);
-        let is_window = self.look.view.tree.parent(self.target).is_none();
-        Ok(Goal::state(
+        let is_window = self.snapshot.view.tree.parent(self.target).is_none();
+        Ok(Postcondition::state(
             format!("focused {}", self.brief()),
             "focused".to_owned(),
             move |tree, id| is_window || tree.focused(tree.subtree(id)).is_some(),
         ))
     }
 
-    fn select_item(&mut self) -> Result<Goal> {
+    fn select_item(&mut self) -> Result<Postcondition> {
         if self.element().has(Traits::SHEET) && self.own_action(&Action::Select)? {
-            return Ok(Goal::effect(format!("went to {}", self.brief())));
+            return Ok(Postcondition::effect(format!("went to {}", self.brief())));
         }
         if !self.element().is(States::SELECTABLE) && self.element().role != Role::Tab {
             return Err(self.cannot("selected"));
@@ -103,20 +104,24 @@ impl Act<'_> {
         self.select_goal()
     }
 
-    fn bring_into_view(&mut self) -> Result<Goal> {
+    fn bring_into_view(&mut self) -> Result<Postcondition> {
         let was_away = self.element().is(States::OFFSCREEN);
         self.reveal()?;
         if self.element().is(States::OFFSCREEN) {
-            return Err(self.cannot("scrolled to by the app").next("use scroll, with it as to"));
+            return Err(self
+                .cannot("scrolled to by the app")
+                .with_hint("use scroll, with it as to"));
         }
         self.note_if(was_away);
-        Ok(Goal::state(format!("revealed {}", self.brief()), "in view".to_owned(), |tree, id| {
-            !tree[id].is(States::OFFSCREEN)
-        }))
+        Ok(Postcondition::state(
+            format!("revealed {}", self.brief()),
+            "in view".to_owned(),
+            |tree, id| !tree[id].is(States::OFFSCREEN),
+        ))
     }
 
-    fn expand(&mut self, open: bool) -> Result<Goal> {
-        let (tree, state) = (&self.look.view.tree, if open { "expanded" } else { "collapsed" });
+    fn expand(&mut self, open: bool) -> Result<Postcondition> {
+        let (tree, state) = (&self.snapshot.view.tree, if open { "expanded" } else { "collapsed" });
         // A row may have a button for it.
         let own = tree
             .subtree(self.target)
@@ -147,13 +152,13 @@ impl Act<'_> {
             });
         // Not every toolkit says that a menu is open.
         Ok(if part.is_some() {
-            Goal::state(did, state.to_owned(), test)
+            Postcondition::state(did, state.to_owned(), test)
         } else {
-            Goal::hoped(did, test)
+            Postcondition::optional(did, test)
         })
     }
 
-    fn step(&mut self, up: bool) -> Result<Goal> {
+    fn step(&mut self, up: bool) -> Result<Postcondition> {
         let (element, way) = (self.element().clone(), if up { "more" } else { "less" });
         self.check_writable()?;
         let number = |element: &a11y_core::Element| {
@@ -188,15 +193,15 @@ impl Act<'_> {
             self.commit(access)?;
         }
         let has_moved = move |now: f64| if up { now > before } else { now < before };
-        Ok(Goal::state(
+        Ok(Postcondition::state(
             format!("stepped {}", self.brief()),
             format!("{way} than {before}"),
             move |tree, id| number(&tree[id]).is_some_and(has_moved),
         ))
     }
 
-    fn perform_named(&mut self, name: &str) -> Result<Goal> {
-        let has_tree = self.look.window_of(self.target).has_tree();
+    fn perform_named(&mut self, name: &str) -> Result<Postcondition> {
+        let has_tree = self.snapshot.window_of(self.target).has_tree();
         let details = has_tree
             .then(|| self.call.accessibility().details(self.element(), &self.call.deadline))
             .transpose()?;
@@ -211,15 +216,15 @@ impl Act<'_> {
                 self.brief(),
                 quote_short(name)
             ))
-            .next(format!("use one of: {}", all.join(", "))));
+            .with_hint(format!("use one of: {}", all.join(", "))));
         };
         if !self.own_action(&Action::Named(own.clone()))? {
             return Err(Error::new(
                 Code::Unsupported,
                 format!("the app refused {} on {}", word(own), self.brief()),
             )
-            .next("use click or key"));
+            .with_hint("use click or key"));
         }
-        Ok(Goal::effect(format!("performed {} on {}", word(own), self.brief())))
+        Ok(Postcondition::effect(format!("performed {} on {}", word(own), self.brief())))
     }
 }

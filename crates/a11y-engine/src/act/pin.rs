@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Aim, Audience, NativeWindow};
+use a11y_core::backend::{Audience, NativeWindow, PointerTarget};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, InPicture, OnScreen, Point, Rect, Result};
 use a11y_vision::{difference, have_same_shapes};
 
 use crate::placement::Placed;
-use crate::sight::{Frame, Stack};
-use crate::{Call, Pixel, Place, Target};
+use crate::sight::{Frame, WindowStack};
+use crate::{Call, Pixel, Target, TargetSpec};
 
 /// How far around a point the pixels must be the same.
 const REACH: i32 = 24;
@@ -25,7 +25,7 @@ pub(super) enum Likeness {
 }
 
 /// A point of the screen that a caller has chosen, and the window that was there.
-pub(super) struct Pin {
+pub(super) struct PixelTarget {
     pub(super) window: NativeWindow,
     pub(super) at: Point<OnScreen>,
     /// The frame, and its part that must not have changed. None for the screen's own coordinates.
@@ -46,9 +46,9 @@ fn is_caret(change: Rect<InPicture>) -> bool {
     change.width <= WIDEST_CARET && change.height >= 4 * change.width
 }
 
-impl Pin {
-    pub(super) fn aim(&self) -> Aim {
-        Aim { window: self.window.id, at: self.at }
+impl PixelTarget {
+    pub(super) fn aim(&self) -> PointerTarget {
+        PointerTarget { window: self.window.id, at: self.at }
     }
 
     /// What is pointed at, given the element or window that is there.
@@ -61,11 +61,11 @@ impl Pin {
     }
 
     /// `place` without its point, and with the pin's app unless it names one.
-    pub(super) fn within(&self, place: &Place) -> Place {
+    pub(super) fn within(&self, place: &TargetSpec) -> TargetSpec {
         let target = place.target.clone().filter(|_| self.text.is_none());
         let is_ref = target.as_ref().and_then(Target::reference).is_some();
         let own = (!is_ref).then(|| format!("pid:{}", self.window.pid.unwrap_or(0)));
-        Place { target, window: place.window.clone().or(own), pixel: None }
+        TargetSpec { target, window: place.window.clone().or(own), pixel: None }
     }
 
     pub(super) fn frame(&self) -> Option<&Arc<Frame>> {
@@ -88,7 +88,7 @@ impl Pin {
             Some(window) if window.content.contains(at) => window.clone(),
             Some(window) => {
                 return Err(Error::invalid(format!("{label} is on the border of {window}"))
-                    .next("move, resize or close it with window"));
+                    .with_hint("move, resize or close it with window"));
             }
             None => {
                 return Err(Error::new(Code::NotFound, format!("there is no window at {label}")));
@@ -116,7 +116,7 @@ impl Pin {
     }
 
     /// Whether its window is where it was, with nothing new of its own over the point.
-    pub(super) fn check_in_place(&self, stack: &Stack) -> Result<()> {
+    pub(super) fn check_in_place(&self, stack: &WindowStack) -> Result<()> {
         let Some((frame, _)) = &self.seen else { return Ok(()) };
         let (window, id) = (&self.window, frame.id);
         frame.check_age()?;
@@ -151,7 +151,7 @@ impl Pin {
 
 impl Call<'_> {
     /// None unless the place is a point, or text that was read from pixels.
-    pub(super) fn pin(&self, place: &Place) -> Result<Option<Pin>> {
+    pub(super) fn pin(&self, place: &TargetSpec) -> Result<Option<PixelTarget>> {
         let reference = place.target.as_ref().and_then(Target::reference);
         let line = reference
             .and_then(|reference| Some((reference, self.engine.frames.lock().line(reference)?)));
@@ -167,19 +167,19 @@ impl Call<'_> {
                 let bounds = Rect::new(area.x + x, area.y + y, width, height);
                 let label = format!("text {} [{reference}]", quote_short(&line.text));
                 let around = bounds.grown(2).union(around(bounds.centre()));
-                Ok(Some(Pin {
+                Ok(Some(PixelTarget {
                     text: Some(line.text),
-                    ..Pin::in_frame(frame, bounds.centre(), around, label)?
+                    ..PixelTarget::in_frame(frame, bounds.centre(), around, label)?
                 }))
             }
         }
     }
 
-    fn pin_pixel(&self, Pixel { x, y, frame }: Pixel, place: &Place) -> Result<Pin> {
+    fn pin_pixel(&self, Pixel { x, y, frame }: Pixel, place: &TargetSpec) -> Result<PixelTarget> {
         let Some(id) = frame else { return self.pin_on_screen(Point::new(x, y), place) };
         let frame = self.frame(id).map_err(|error| match self.caller.short_lived {
             true => {
-                error.next("frames end with their command: take the screenshot in the same run, and give frame as last")
+                error.with_hint("frames end with their command: take the screenshot in the same run, and give frame as last")
             }
             false => error,
         })?;
@@ -193,17 +193,17 @@ impl Call<'_> {
             return Err(Error::invalid(message));
         }
         let at = frame.projection.point(point);
-        Pin::in_frame(frame, at, around(at), format!("{point} of {id}"))
+        PixelTarget::in_frame(frame, at, around(at), format!("{point} of {id}"))
     }
 
-    fn pin_on_screen(&self, at: Point<OnScreen>, place: &Place) -> Result<Pin> {
+    fn pin_on_screen(&self, at: Point<OnScreen>, place: &TargetSpec) -> Result<PixelTarget> {
         if !self.caller.settings.input_unrestricted {
             let error = Error::new(
                 Code::FrameRequired,
                 "coordinates are pixels of a screenshot, and no frame is given",
             );
             let latest = self.engine.frames.lock().latest();
-            return Err(error.seeing(latest.map(|id| format!("the latest frame is {id}"))));
+            return Err(error.with_details(latest.map(|id| format!("the latest frame is {id}"))));
         }
         let names_app = place.window.is_some() || place.target.is_some();
         let pid = names_app
@@ -212,13 +212,13 @@ impl Call<'_> {
             .map(|scope| scope.app.pid);
         let stack = self.stack()?;
         let own = stack.top_at(at, |window| window.pid == pid);
-        Pin::new(own.or(stack.top_at(at, |_| true)), at, format!("{at} of the screen"))
+        PixelTarget::new(own.or(stack.top_at(at, |_| true)), at, format!("{at} of the screen"))
     }
 
     /// Fails unless the pixels around the pin, and those in `context`, are those of its frame.
     pub(super) fn check_pixels(
         &self,
-        pin: &Pin,
+        pin: &PixelTarget,
         likeness: Likeness,
         context: &[(Rect<OnScreen>, String)],
     ) -> Result<()> {
@@ -243,7 +243,7 @@ impl Call<'_> {
         };
         match now.covers.last().filter(|_| !now.is_whole) {
             Some(cover) => Err(Error::new(Code::Occluded, format!("{cover} is in the way"))),
-            None => Err(stale(changed).next(
+            None => Err(stale(changed).with_hint(
                 "look again with screenshot or ocr; for something that is animated, give live",
             )),
         }

@@ -2,35 +2,35 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Click, Gesture, NativeId};
+use a11y_core::backend::{Click, Gesture, NativeId, PointerTarget};
 use a11y_core::text::quote_short;
 use a11y_core::{Fields, OnScreen, Point, Result, Role, States, Tree};
 
-use super::consent::Stakes;
-use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Verdict, Via};
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
+use super::{ActionOptions, Operation, Outcome, Verdict, Via};
 use crate::aim::Purpose;
 use crate::placement::{is_in_menu, surface};
-use crate::{Call, Place};
+use crate::{Call, TargetSpec};
 
 impl<'a> Call<'a> {
-    pub fn hover(&self, place: &Place, options: &'a ActOptions) -> Result<Outcome> {
+    pub fn hover(&self, place: &TargetSpec, options: &'a ActionOptions) -> Result<Outcome> {
         place.require_aim()?;
         // A tooltip may say why something is disabled.
         let mut act = self.begin_pointing(
             place,
             options,
-            (Stakes::Looking, Duration::ZERO),
-            |call, look| call.locate(look, place.required_target()?),
+            (PolicyScope::Looking, Duration::ZERO),
+            |call, snapshot| call.locate(snapshot, place.required_target()?),
         )?;
         let delivered = act.hover();
         act.finish(delivered)
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// Brings the target into view and to the front, and finds its point.
-    pub(super) fn take_aim(&mut self, purpose: Purpose) -> Result<Aim> {
+    pub(super) fn take_aim(&mut self, purpose: Purpose) -> Result<PointerTarget> {
         self.check_press(self.pin.as_ref().map(|pin| pin.at))?;
         if let Some(pin) = self.pin.clone() {
             self.take_input()?;
@@ -45,41 +45,41 @@ impl Act<'_> {
         self.wait_out_sorting()?;
         self.reveal()?;
         self.reveal_sliver()?;
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         // Raising a window would close its menu.
         self.bring_forward(
             tree.parent(surface(tree, self.target)).is_none() && !is_in_menu(tree, self.target),
         )?;
         self.measure_record()?;
-        let aim = self.call.aim(&mut self.look, self.target, purpose)?;
+        let aim = self.call.aim(&mut self.snapshot, self.target, purpose)?;
         if !self.wait_out_double_click(aim.at, purpose) {
             return Ok(aim);
         }
         self.start_afresh()?;
         self.measure_record()?;
-        self.call.aim(&mut self.look, self.target, purpose)
+        self.call.aim(&mut self.snapshot, self.target, purpose)
     }
 
     /// An item that reaches into its view by a pixel does not say that it is out of it.
     fn reveal_sliver(&mut self) -> Result<()> {
-        let tree = &self.look.view.tree;
-        if !tree.lineage(self.target).any(|outer| tree[outer].role.is_item()) {
+        let tree = &self.snapshot.view.tree;
+        if !tree.ancestors(self.target).any(|outer| tree[outer].role.is_item()) {
             return Ok(());
         }
         let is_sliver = |act: &mut Self| {
             let placed = act
                 .call
                 .natives()
-                .and_then(|natives| act.call.place(&mut act.look, act.target, &natives));
+                .and_then(|natives| act.call.place(&mut act.snapshot, act.target, &natives));
             placed.is_ok_and(|placed| placed.is_sliver())
         };
         self.measure_record()?;
         if !is_sliver(self) {
             return Ok(());
         }
-        self.look.view.tree[self.target].states |= States::OFFSCREEN;
+        self.snapshot.view.tree[self.target].states |= States::OFFSCREEN;
         self.reveal()?;
-        self.soon(|act| {
+        self.poll_until(|act| {
             act.start_afresh()?;
             Ok((!is_sliver(act)).then_some(()))
         })?;
@@ -89,10 +89,10 @@ impl Act<'_> {
     /// Returns whether it had to wait.
     fn wait_out_double_click(&self, at: Point<OnScreen>, purpose: Purpose) -> bool {
         let left = self.call.time_to_single_click(at).filter(|_| purpose == Purpose::Press);
-        left.map(|left| self.call.deadline.pause(left)).is_some()
+        left.map(|left| self.call.deadline.sleep(left)).is_some()
     }
 
-    pub(super) fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+    pub(super) fn make(&mut self, aim: PointerTarget, gesture: &Gesture) -> Result<()> {
         self.check_press(Some(aim.at))?;
         self.watch_pixels();
         self.mark(aim.at);
@@ -112,11 +112,11 @@ impl Act<'_> {
         Ok(())
     }
 
-    pub(super) fn gesture_goal(&self, did: String) -> Goal {
-        if self.look.window_of(self.target).has_tree() {
-            Goal::effect(did)
+    pub(super) fn gesture_goal(&self, did: String) -> Postcondition {
+        if self.snapshot.window_of(self.target).has_tree() {
+            Postcondition::effect(did)
         } else {
-            Goal::blind(did)
+            Postcondition::blind(did)
         }
     }
 
@@ -130,7 +130,7 @@ impl Act<'_> {
 
     /// Those of the app. A panel's are also its plug-ins', which are other processes.
     pub(super) fn popups(&self) -> Result<Vec<NativeId>> {
-        let (all, pid) = (self.call.natives()?, Some(self.look.scope.app.pid));
+        let (all, pid) = (self.call.natives()?, Some(self.snapshot.scope.app.pid));
         let is_panel = all.iter().any(|native| native.pid == pid && native.shell.is_some());
         Ok(all
             .into_iter()
@@ -139,17 +139,18 @@ impl Act<'_> {
             .collect())
     }
 
-    fn hover(&mut self) -> Result<Goal> {
+    fn hover(&mut self) -> Result<Postcondition> {
         let aim = self.take_aim(Purpose::Hover)?;
         let (did, before) = (format!("hovered over {}", self.brief()), self.popups()?);
         self.make(aim, &Gesture::Hover)?;
-        let new_popup =
-            self.soon(|act| Ok(act.popups()?.into_iter().find(|popup| !before.contains(popup))))?;
-        let now = self.call.look_again(&self.look)?;
+        let new_popup = self.poll_until(|act| {
+            Ok(act.popups()?.into_iter().find(|popup| !before.contains(popup)))
+        })?;
+        let now = self.call.refresh(&self.snapshot)?;
         let tree = &now.view.tree;
         if let Some(tooltip) = tree.ids().find(|&id| {
             tree[id].role == Role::Tooltip
-                && self.look.view.tree.by_handle(&tree[id].handle).is_none()
+                && self.snapshot.view.tree.find_handle(&tree[id].handle).is_none()
         }) {
             let text = Some(tree.text_of(tooltip)).filter(|text| !text.is_empty());
             let line =
@@ -158,16 +159,16 @@ impl Act<'_> {
                 tree.parent(id).is_none()
                     && tree.children(id).all(|part| tree[part].role == Role::Tooltip)
             };
-            return Ok(Goal::seen(Verdict::Changed, did, vec![line]).apart_from(holds_it));
+            return Ok(Postcondition::seen(Verdict::Changed, did, vec![line]).apart_from(holds_it));
         }
-        if new_popup.is_none() || tree.ids().len() > self.look.view.tree.ids().len() {
+        if new_popup.is_none() || tree.ids().len() > self.snapshot.view.tree.ids().len() {
             return Ok(self.gesture_goal(did));
         }
-        self.look.view.tree.load([self.target], Fields::DESCRIPTION, &self.call)?;
+        self.snapshot.view.tree.load([self.target], Fields::DESCRIPTION, &self.call)?;
         let description = Some(&self.element().description).filter(|text| !text.is_empty());
         let hint =
             description.map(|text| format!("; the target's description is {}", quote_short(text)));
         let line = format!("+ a pop-up that the app does not describe{}", hint.unwrap_or_default());
-        Ok(Goal::seen(Verdict::Changed, did, vec![line]))
+        Ok(Postcondition::seen(Verdict::Changed, did, vec![line]))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::Extra;
+use a11y_core::backend::FetchOptions;
 use a11y_core::context::{Relation, context};
 use a11y_core::outline::Style;
 use a11y_core::text::{quote_short, without_times};
@@ -13,8 +13,8 @@ use a11y_core::{
 
 use super::Via;
 use crate::Call;
-use crate::look::Look;
 use crate::placement::is_in_menu;
+use crate::snapshot::Snapshot;
 
 /// The first texts of a row say which record it is.
 const MAX_TEXTS: usize = 2;
@@ -65,7 +65,7 @@ fn record_around(tree: &Tree, target: NodeId) -> Option<NodeId> {
             && tree.subtree(id).len() <= MAX_CARD
             && has_twin(id)
     };
-    let around = tree.lineage(target).find(|&id| tree[id].role.is_item() || is_card(id));
+    let around = tree.ancestors(target).find(|&id| tree[id].role.is_item() || is_card(id));
     around.or_else(|| {
         let clues = if has_twin(target) { context(tree, target) } else { Vec::new() };
         let is_label = |relation| matches!(relation, Relation::Label | Relation::Heading);
@@ -106,7 +106,7 @@ impl Record {
 
     /// The same record in another read.
     pub(super) fn in_tree(&self, tree: &Tree) -> Option<Self> {
-        let mut entries = entries(tree, tree.by_handle(&self.list)?);
+        let mut entries = entries(tree, tree.find_handle(&self.list)?);
         Self::at(tree, entries.find(|&(_, id)| label(tree, id) == self.label)?.1)
     }
 
@@ -138,7 +138,7 @@ impl Record {
     /// Asks the app about the record's own elements alone, which takes a moment.
     pub(super) fn now(&self, call: &Call, via: Via) -> Result<Showing> {
         let roots: Vec<_> = self.parts.iter().collect();
-        let extra = Extra { is_still: true, ..Extra::default() };
+        let extra = FetchOptions { no_scrolling: true, ..FetchOptions::default() };
         let fetched = call.accessibility().fetch(&roots, &extra, &call.deadline)?;
         let tree = View::new(fetched, false, call)?.tree;
         let name = |root: NodeId| {
@@ -154,7 +154,7 @@ impl Record {
     }
 
     pub(super) fn is_in_place(&self, tree: &Tree) -> bool {
-        let Some(list) = tree.by_handle(&self.list) else { return false };
+        let Some(list) = tree.find_handle(&self.list) else { return false };
         entries(tree, list).any(|(place, id)| place == self.place && label(tree, id) == self.label)
     }
 
@@ -164,7 +164,7 @@ impl Record {
             return None;
         }
         let labels = |tree: &Tree| {
-            let list = tree.by_handle(&self.list)?;
+            let list = tree.find_handle(&self.list)?;
             Some(
                 entries(tree, list)
                     .map(|(_, id)| (label(tree, id), id))
@@ -215,16 +215,18 @@ impl Sent {
     }
 
     /// Takes a read that began at `started`.
-    pub(super) fn observe(&mut self, look: &Look, started: Instant) {
+    pub(super) fn observe(&mut self, snapshot: &Snapshot, started: Instant) {
         self.is_confirmed = self.is_confirmed
-            || (started >= self.settled_at && self.record.is_in_place(&look.view.tree));
+            || (started >= self.settled_at && self.record.is_in_place(&snapshot.view.tree));
     }
 
     /// The record's own item if that has been selected, or else another that has.
     fn newly_selected(&self, before: &Tree, after: &Tree) -> Option<NodeId> {
         let selected = |tree: &Tree| {
-            let items =
-                tree.by_handle(&self.record.list).into_iter().flat_map(|list| tree.children(list));
+            let items = tree
+                .find_handle(&self.record.list)
+                .into_iter()
+                .flat_map(|list| tree.children(list));
             items
                 .filter(|&id| tree[id].is(States::SELECTED))
                 .map(|id| (label(tree, id), id))
@@ -238,7 +240,12 @@ impl Sent {
     }
 
     /// What to say if another record was hit, or may have been.
-    pub(super) fn miss(&self, call: &Call, before: &Look, after: &Look) -> Option<(Code, String)> {
+    pub(super) fn miss(
+        &self,
+        call: &Call,
+        before: &Snapshot,
+        after: &Snapshot,
+    ) -> Option<(Code, String)> {
         let (old, new) = (&before.view.tree, &after.view.tree);
         let moved = self.record.find_move(old, new);
         if let Some(moved) = moved.filter(|moved| moved.has_gained) {

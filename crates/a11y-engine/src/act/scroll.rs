@@ -7,22 +7,22 @@ use std::time::{Duration, Instant};
 use a11y_core::backend::{Action, Direction, Gesture, Items};
 use a11y_core::outline::{self, Outline, Style};
 use a11y_core::selector::Selector;
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{
     Code, Deadline, Error, Fields, NodeId, Result, Role, States, Traits, Tree, Unread,
 };
 use foldhash::quality::FixedState;
 
-use super::consent::Stakes;
-use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Verdict};
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
+use super::{ActionOptions, Operation, Outcome, Verdict};
 use crate::aim::{Purpose, scrolls, turns_with_wheel};
 use crate::changes::BUDGET;
-use crate::look::Look;
 use crate::rows::can_scan;
-use crate::{Call, LONG_WAIT, Place};
+use crate::snapshot::Snapshot;
+use crate::{Call, LONG_WAIT, TargetSpec};
 
-const MOST_PAGES: usize = 1000;
+const MAX_PAGES: usize = 1000;
 /// Of a view, so that one page overlaps the next and nothing is passed over.
 const PAGE: f64 = 0.8;
 const TO_START_MOVING: Duration = Duration::from_millis(500);
@@ -31,7 +31,7 @@ const AT_REST: Duration = Duration::from_millis(40);
 /// A browser tells of a page's changes in batches.
 pub(super) const PAGE_LAG: Duration = Duration::from_millis(250);
 const TO_STOP_MOVING: Duration = Duration::from_secs(4);
-const MOST_TRIES: usize = 30;
+const MAX_TRIES: usize = 30;
 const RATE_KEPT: f64 = 0.9;
 
 /// How far to scroll.
@@ -45,33 +45,42 @@ pub enum Scroll {
 }
 
 impl<'a> Call<'a> {
-    pub fn scroll(&self, place: &Place, how: &Scroll, options: &'a ActOptions) -> Result<Outcome> {
-        if matches!(how, Scroll::Pages(_, pages) if !(1..=MOST_PAGES).contains(pages)) {
-            return Err(Error::invalid(format!("pages must be from 1 to {MOST_PAGES}")));
+    pub fn scroll(
+        &self,
+        place: &TargetSpec,
+        how: &Scroll,
+        options: &'a ActionOptions,
+    ) -> Result<Outcome> {
+        if matches!(how, Scroll::Pages(_, pages) if !(1..=MAX_PAGES).contains(pages)) {
+            return Err(Error::invalid(format!("pages must be from 1 to {MAX_PAGES}")));
         }
         let searching = options.timeout.unwrap_or(LONG_WAIT);
-        let mut act =
-            self.begin_pointing(place, options, (Stakes::Looking, searching), |call, look| {
+        let mut act = self.begin_pointing(
+            place,
+            options,
+            (PolicyScope::Looking, searching),
+            |call, snapshot| {
                 let id = match &place.target {
-                    Some(target) => call.locate(look, target)?,
-                    None => call.main_view(look, matches!(how, Scroll::Row(_)))?,
+                    Some(target) => call.locate(snapshot, target)?,
+                    None => call.main_view(snapshot, matches!(how, Scroll::Row(_)))?,
                 };
-                call.check_usable(look, id).map(|()| id)
-            })?;
+                call.check_usable(snapshot, id).map(|()| id)
+            },
+        )?;
         let delivered = act.scroll(how, &act.call.deadline.within(searching));
         act.finish(delivered)
     }
 
     /// The largest thing in the window that scrolls, or else the window.
-    fn main_view(&self, look: &mut Look, with_rows: bool) -> Result<NodeId> {
-        let window = self.main_window(look)?;
+    fn main_view(&self, snapshot: &mut Snapshot, with_rows: bool) -> Result<NodeId> {
+        let window = self.main_window(snapshot)?;
         // A dialog may lie inside its window, and block the rest of it.
-        let window = look
+        let window = snapshot
             .view
             .modal()
-            .filter(|&modal| look.view.tree.root_of(modal) == window)
+            .filter(|&modal| snapshot.view.tree.root_of(modal) == window)
             .unwrap_or(window);
-        let tree = &mut look.view.tree;
+        let tree = &mut snapshot.view.tree;
         let fits = |&id: &NodeId| if with_rows { has_rows(tree, id) } else { scrolls(&tree[id]) };
         let views: Vec<_> = tree
             .subtree(window)
@@ -116,17 +125,17 @@ fn scrolled(what: &str, direction: Direction, pages: usize) -> String {
     format!(
         "scrolled {what} {} {}",
         format!("{direction:?}").to_lowercase(),
-        counted(pages, "page")
+        pluralize(pages, "page")
     )
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// Scrolls the target into view, if it is out of it and the app can.
     pub(super) fn reveal(&mut self) -> Result<()> {
-        if is_in_view(&self.look.view.tree, self.target) {
+        if is_in_view(&self.snapshot.view.tree, self.target) {
             return Ok(());
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         // A row that the toolkit has no object for moves with its first cell.
         let part = tree
             .children(self.target)
@@ -136,29 +145,29 @@ impl Act<'_> {
         let place = self.row_in_table();
         let arrives = |act: &mut Self| {
             act.start_afresh()?;
-            Ok(is_in_view(&act.look.view.tree, act.target).then_some(()))
+            Ok(is_in_view(&act.snapshot.view.tree, act.target).then_some(()))
         };
         if self.perform_on(&part, &Action::Reveal)? {
-            return self.soon(arrives).map(drop);
+            return self.poll_until(arrives).map(drop);
         }
         // A table that keeps gaining rows never comes to rest, so this goes by the row itself.
         if let Some((table, row)) =
-            place.filter(|&(table, _)| can_scan(&self.look.view.tree[table]))
+            place.filter(|&(table, _)| can_scan(&self.snapshot.view.tree[table]))
             && !self.element().has(Traits::SHEET)
         {
-            self.look.view.tree.load([table], Fields::BOUNDS, &self.call)?;
-            let table = self.look.view.tree[table].clone();
+            self.snapshot.view.tree.load([table], Fields::BOUNDS, &self.call)?;
+            let table = self.snapshot.view.tree[table].clone();
             if self.perform_on(&table, &Action::ShowRow(row.saturating_sub(2)))?
-                && self.soon(arrives)?.is_some()
+                && self.poll_until(arrives)?.is_some()
             {
                 return Ok(());
             }
         }
         if let Some((table, row)) = self.row_in_table() {
-            let before = (self.look.clone(), self.target, self.via);
+            let before = (self.snapshot.clone(), self.target, self.via);
             self.target = table;
             let shown = self.show_row(row);
-            (self.look, self.target, self.via) = before;
+            (self.snapshot, self.target, self.via) = before;
             shown?;
             self.start_afresh()?;
         }
@@ -167,23 +176,23 @@ impl Act<'_> {
 
     /// The table or list that the target is in, and the number of its row.
     fn row_in_table(&self) -> Option<(NodeId, usize)> {
-        let tree = &self.look.view.tree;
-        tree.lineage(self.target).find_map(|row| Some((tree.parent(row)?, tree[row].position?)))
+        let tree = &self.snapshot.view.tree;
+        tree.ancestors(self.target).find_map(|row| Some((tree.parent(row)?, tree[row].position?)))
     }
 
-    fn scroll(&mut self, how: &Scroll, until: &Deadline) -> Result<Goal> {
+    fn scroll(&mut self, how: &Scroll, until: &Deadline) -> Result<Postcondition> {
         if turns_with_wheel(self.element()) || self.element().role == Role::Scrollbar {
             return Err(Error::invalid(format!("the wheel would change {}", self.brief()))
-                .next("scroll what it is in, or set it"));
+                .with_hint("scroll what it is in, or set it"));
         }
         if self.pin.is_some()
             || matches!(self.element().unread, Some(Unread::NoTree | Unread::Painted))
         {
             return self.scroll_unread(how);
         }
-        let (brief, before) = (self.brief(), (self.look.clone(), self.target));
+        let (brief, before) = (self.brief(), (self.snapshot.clone(), self.target));
         let reached = |act: &Self, id| {
-            format!("{} is in view", act.call.line(&act.look, id, Style::default()))
+            format!("{} is in view", act.call.line(&act.snapshot, id, Style::default()))
         };
         let (verdict, did) = match how {
             Scroll::Pages(direction, pages) => {
@@ -191,7 +200,7 @@ impl Act<'_> {
                 match self.turn_pages(*direction, *pages)? {
                     true => (Verdict::Changed, did),
                     false => {
-                        return Ok(Goal::seen(
+                        return Ok(Postcondition::seen(
                             Verdict::Unchanged,
                             format!("{did}, and nothing moved: it may be at its end"),
                             Vec::new(),
@@ -210,20 +219,21 @@ impl Act<'_> {
         };
         let plan =
             outline::Options { budget: BUDGET, in_view: true, ..outline::Options::default() };
-        let outline = Outline::new(&mut self.look.view, &[self.target], &plan, &self.call)?;
-        let mut lines = outline.lines(&self.look.view.tree, &mut self.call.namer(&self.look));
+        let outline = Outline::new(&mut self.snapshot.view, &[self.target], &plan, &self.call)?;
+        let mut lines =
+            outline.lines(&self.snapshot.view.tree, &mut self.call.namer(&self.snapshot));
         // A text has nothing inside it to show where it is.
         if self.element().role == Role::Textbox || lines.len() == 1 {
-            let line = |bar| format!("~ {}", self.call.line(&self.look, bar, Style::default()));
-            lines = scrollbars(&self.look.view.tree, self.target).map(line).collect();
+            let line = |bar| format!("~ {}", self.call.line(&self.snapshot, bar, Style::default()));
+            lines = scrollbars(&self.snapshot.view.tree, self.target).map(line).collect();
         }
         let scrolled = self.element().handle.clone();
-        (self.look, self.target) = before;
-        Ok(Goal::seen(verdict, did, lines).apart_from_scrolling(scrolled))
+        (self.snapshot, self.target) = before;
+        Ok(Postcondition::seen(verdict, did, lines).apart_from_scrolling(scrolled))
     }
 
     /// Turns the wheel where there may be no elements to follow.
-    fn scroll_unread(&mut self, how: &Scroll) -> Result<Goal> {
+    fn scroll_unread(&mut self, how: &Scroll) -> Result<Postcondition> {
         let &Scroll::Pages(direction, pages) = how else {
             return Err(Error::invalid(
                 "to and row need elements: at a point, or with no tree, give pages",
@@ -237,7 +247,7 @@ impl Act<'_> {
 
     /// Differs whenever the target has scrolled.
     fn position(&mut self) -> Result<u64> {
-        let tree = &mut self.look.view.tree;
+        let tree = &mut self.snapshot.view.tree;
         let shown: Vec<_> = tree.subtree(self.target).filter(|&id| is_in_view(tree, id)).collect();
         let marks: Vec<_> = shown.iter().copied().take(3).chain(shown.last().copied()).collect();
         tree.load(marks.iter().copied(), Fields::BOUNDS, &self.call)?;
@@ -268,15 +278,15 @@ impl Act<'_> {
         );
         let (mut last, mut since) = (start, Instant::now());
         loop {
-            let ran_out = patience.is_over();
+            let ran_out = patience.is_expired();
             self.follow()?;
             let now = self.position()?;
             let is_at_rest = now == last && since.elapsed() >= lag && (now != start || ran_out);
             (last, since) = (now, if now == last { since } else { Instant::now() });
-            if is_at_rest || most.is_over() {
+            if is_at_rest || most.is_expired() {
                 break;
             }
-            self.call.deadline.pause(AT_REST);
+            self.call.deadline.sleep(AT_REST);
         }
         Ok(last != start)
     }
@@ -292,9 +302,9 @@ impl Act<'_> {
     }
 
     fn notches_in_page(&mut self, direction: Direction) -> Result<usize> {
-        let tree = &mut self.look.view.tree;
+        let tree = &mut self.snapshot.view.tree;
         let window = tree.root_of(self.target);
-        let view = tree.lineage(self.target).find(|&id| scrolls(&tree[id])).unwrap_or(window);
+        let view = tree.ancestors(self.target).find(|&id| scrolls(&tree[id])).unwrap_or(window);
         tree.load([view, window], Fields::BOUNDS, &self.call)?;
         let shown =
             tree[view].bounds.zip(tree[window].bounds).and_then(|(own, all)| own.intersection(all));
@@ -302,7 +312,7 @@ impl Act<'_> {
         let length = shown.map_or(0, |shown| if is_vertical { shown.height } else { shown.width });
         let element = tree[view].clone();
         let details = self
-            .look
+            .snapshot
             .window_of(view)
             .has_tree()
             .then(|| self.call.accessibility().details(&element, &self.call.deadline));
@@ -312,14 +322,14 @@ impl Act<'_> {
 
     /// Brings a row of the target into view, and returns it.
     pub(super) fn show_row(&mut self, row: usize) -> Result<NodeId> {
-        let (tree, table) = (&self.look.view.tree, self.element().clone());
+        let (tree, table) = (&self.snapshot.view.tree, self.element().clone());
         let count = table.size.map_or_else(|| tree.item_count(self.target), |size| size.rows);
         if tree.has_unknown_count(self.target) {
             return Err(crate::rows::uncounted(&self.brief()));
         }
         if !has_rows(tree, self.target) || row >= count {
             let rows = if has_rows(tree, self.target) {
-                counted(count, "row")
+                pluralize(count, "row")
             } else {
                 "no rows".to_owned()
             };
@@ -328,11 +338,11 @@ impl Act<'_> {
         // An empty row of a sheet is listed only if it is asked for.
         let asked =
             Items { of: table.handle.clone(), rows: row..row + 1, columns: None, alone: false };
-        self.look.extra.items = table.has(Traits::SHEET).then_some(asked).into_iter().collect();
+        self.snapshot.extra.items = table.has(Traits::SHEET).then_some(asked).into_iter().collect();
         let (mut jumps, mut notches, mut rows_per_notch) = (0, 1, None::<f64>);
         let mut may_stall = table.has(Traits::WEB);
-        for _ in 0..MOST_TRIES {
-            let tree = &self.look.view.tree;
+        for _ in 0..MAX_TRIES {
+            let tree = &self.snapshot.view.tree;
             let found = tree.items(self.target).find(|item| item.0 == row).map(|item| item.1);
             if let Some(id) = found.filter(|&id| is_in_view(tree, id)) {
                 return Ok(id);
@@ -356,13 +366,13 @@ impl Act<'_> {
                 jumps += 1;
                 continue;
             }
-            let Some(shown) = rows_in_view(&self.look.view.tree, self.target)
+            let Some(shown) = rows_in_view(&self.snapshot.view.tree, self.target)
                 .filter(|shown| !shown.contains(&row))
             else {
                 // A page makes its rows some time after it has scrolled, and may have moved the list away.
                 if table.has(Traits::WEB) {
-                    self.call.deadline.pause(PAGE_LAG);
-                    if !is_in_view(&self.look.view.tree, self.target) {
+                    self.call.deadline.sleep(PAGE_LAG);
+                    if !is_in_view(&self.snapshot.view.tree, self.target) {
                         self.perform_on(&table, &Action::Reveal)?;
                     }
                 }
@@ -381,11 +391,11 @@ impl Act<'_> {
                 if !std::mem::take(&mut may_stall) {
                     break;
                 }
-                self.call.deadline.pause(TO_START_MOVING);
+                self.call.deadline.sleep(TO_START_MOVING);
                 self.follow()?;
                 continue;
             }
-            let gone = rows_in_view(&self.look.view.tree, self.target)
+            let gone = rows_in_view(&self.snapshot.view.tree, self.target)
                 .map_or(0, |now| now.start.abs_diff(shown.start));
             // A read that lags shows less than the whole move, and a rate that is too low overshoots.
             let least = rows_per_notch.map_or(0.0, |rate| rate * RATE_KEPT);
@@ -395,7 +405,7 @@ impl Act<'_> {
             Code::Occluded,
             format!("{} did not scroll to row {}, which may be hidden", self.brief(), row + 1),
         )
-        .next("read its rows"))
+        .with_hint("read its rows"))
     }
 
     fn scroll_to(
@@ -406,8 +416,8 @@ impl Act<'_> {
     ) -> Result<NodeId> {
         let mut has_scanned = false;
         loop {
-            let found = selector.matches(&mut self.look.view, &self.call)?;
-            let tree = &self.look.view.tree;
+            let found = selector.matches(&mut self.snapshot.view, &self.call)?;
+            let tree = &self.snapshot.view.tree;
             let mut inside = found.into_iter().filter(|id| tree.subtree(self.target).contains(id));
             if let Some(id) = inside.clone().find(|&id| is_in_view(tree, id)) {
                 return Ok(id);
@@ -422,19 +432,18 @@ impl Act<'_> {
                 self.reveal()?;
                 let id = self.target;
                 self.retarget(&view)?;
-                if is_in_view(&self.look.view.tree, id) {
+                if is_in_view(&self.snapshot.view.tree, id) {
                     return Ok(id);
                 }
             } else if can_scan(self.element())
-                && tree.is_cut(self.target)
+                && tree.is_truncated(self.target)
                 && !std::mem::replace(&mut has_scanned, true)
             {
                 let mut row = None;
                 let scanned = self.call.scan(self.element(), None, until, |view| {
-                    let first = selector
-                        .matches(view, &self.call)?
-                        .into_iter()
-                        .find_map(|id| view.tree.lineage(id).find_map(|id| view.tree[id].position));
+                    let first = selector.matches(view, &self.call)?.into_iter().find_map(|id| {
+                        view.tree.ancestors(id).find_map(|id| view.tree[id].position)
+                    });
                     row = first;
                     Ok(row.is_none())
                 })?;
@@ -443,12 +452,12 @@ impl Act<'_> {
                         Code::NotFound,
                         format!("nothing matches `{selector}` in {}", self.brief()),
                     )
-                    .seeing(scanned.left_out())
+                    .with_details(scanned.left_out())
                 };
                 self.show_row(row.ok_or_else(missing)?)?;
                 continue;
             }
-            let ran_out = until.is_over();
+            let ran_out = until.is_expired();
             if ran_out || !self.turn_pages(direction, 1)? {
                 let (code, end, advice) = match ran_out {
                     true => {
@@ -460,7 +469,7 @@ impl Act<'_> {
                     "scrolled {} {end}, and nothing that matches `{selector}` came into view",
                     self.brief()
                 );
-                return Err(Error::new(code, message).next(advice));
+                return Err(Error::new(code, message).with_hint(advice));
             }
         }
     }

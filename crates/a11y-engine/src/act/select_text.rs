@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Action, Passage};
-use a11y_core::text::{characters, counted, occurrences, quote_short};
+use a11y_core::backend::{Action, TextRange};
+use a11y_core::text::{characters, occurrences, pluralize, quote_short};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use super::goal::Goal;
-use super::{Act, Excerpt};
+use super::goal::Postcondition;
+use super::{Excerpt, Operation};
 use crate::read::{LONGEST_SEARCHED, place_line};
 
-impl Act<'_> {
-    pub(super) fn select_text(&mut self, excerpt: &Excerpt) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+impl Operation<'_> {
+    pub(super) fn select_text(&mut self, excerpt: &Excerpt) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         // A text in a document is only a part of the document's.
         let is_whole = |id| {
             tree[id].has(Traits::TEXT) && matches!(tree[id].role, Role::Document | Role::Textbox)
         };
-        let holder = tree.lineage(self.target).find(|&id| is_whole(id)).unwrap_or(self.target);
+        let holder = tree.ancestors(self.target).find(|&id| is_whole(id)).unwrap_or(self.target);
         let context = (holder != self.target).then(|| tree.text_of(self.target));
         self.target = holder;
         if !self.element().has(Traits::TEXT) || self.element().is(States::PASSWORD) {
@@ -33,7 +33,7 @@ impl Act<'_> {
                 Code::Timeout,
                 format!("only part of {} could be read", self.brief()),
             )
-            .next("read it with search, and give the place as range"));
+            .with_hint("read it with search, and give the place as range"));
         }
         let range = self.place_of(excerpt, context.as_deref(), &passage.text)?;
         if self.element().is(States::EDITABLE) && !self.element().has(Traits::PLACES_CARET) {
@@ -49,9 +49,9 @@ impl Act<'_> {
             self.select_by_keys(&range, passage.length)?;
         }
         let (wanted, text) = (place_line(&range), characters(&passage.text, range.clone()));
-        let mut now = Passage::default();
+        let mut now = TextRange::default();
         // The characters are read again too, as the text may have changed since they were counted.
-        let holds = self.soon(|act| {
+        let holds = self.poll_until(|act| {
             now = act.call.accessibility().selected_text(
                 act.element(),
                 range.clone(),
@@ -62,7 +62,7 @@ impl Act<'_> {
         // Chromium selects rightly after an emoji, but counts it twice in what it reports.
         let has_wide = characters(&passage.text, 0..range.end).chars().any(|c| c.len_utf16() > 1);
         if holds.is_none() && has_wide && now.text == text && self.element().has(Traits::WEB) {
-            return Ok(Goal::blind(format!(
+            return Ok(Postcondition::blind(format!(
                 "selected {}, {wanted} of {}",
                 quote_short(text),
                 self.brief()
@@ -86,7 +86,7 @@ impl Act<'_> {
 
         let did = format!("selected {}, {wanted} of {}", quote_short(text), self.brief());
         let holder = self.element().handle.clone();
-        Ok(Goal::verified(did).apart_from_scrolling(holder))
+        Ok(Postcondition::verified(did).apart_from_scrolling(holder))
     }
 
     /// The one place in `whole` that is meant.
@@ -112,7 +112,7 @@ impl Act<'_> {
             }),
         };
         let Some(text) = &excerpt.text else {
-            return within.into_iter().next().ok_or_else(|| self.went());
+            return within.into_iter().next().ok_or_else(|| self.stale_error());
         };
         let mut places = occurrences(whole, text);
         places.retain(|place| {
@@ -128,18 +128,20 @@ impl Act<'_> {
                 Code::NotFound,
                 format!("{} was not found in {}", quote_short(text), self.brief()),
             )
-            .next("read it, with search")),
+            .with_hint("read it, with search")),
             _ => Err(Error::new(
                 Code::Ambiguous,
                 format!(
                     "{} holds {} {}",
                     self.brief(),
                     quote_short(text),
-                    counted(places.len(), "time")
+                    pluralize(places.len(), "time")
                 ),
             )
-            .seeing(places.iter().take(6).map(|place| crate::read::place_in_context(whole, place)))
-            .next("give more of the text, or one of these as range")),
+            .with_details(
+                places.iter().take(6).map(|place| crate::read::place_in_context(whole, place)),
+            )
+            .with_hint("give more of the text, or one of these as range")),
         }
     }
 }

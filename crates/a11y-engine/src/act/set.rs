@@ -10,30 +10,35 @@ use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
 
 use super::cells::{PER_CELL, parse_block};
 use super::click::is_selected;
-use super::goal::Goal;
+use super::goal::Postcondition;
 use super::same_value::canonical_number;
 use super::typing::{tidy_text, typing_time};
-use super::{Act, ActOptions, Outcome};
-use crate::{Call, Place};
+use super::{ActionOptions, Operation, Outcome};
+use crate::{Call, TargetSpec};
 
-const MOST_CORRECTIONS: usize = 4;
-const MOST_STEPS: f64 = 500.0;
+const MAX_CORRECTIONS: usize = 4;
+const MAX_STEPS: f64 = 500.0;
 
 impl<'a> Call<'a> {
-    pub fn set(&self, place: &Place, value: &str, options: &'a ActOptions) -> Result<Outcome> {
+    pub fn set(
+        &self,
+        place: &TargetSpec,
+        value: &str,
+        options: &'a ActionOptions,
+    ) -> Result<Outcome> {
         place.required_target()?;
         let value = tidy_text(value, "value")?;
         let begin = || self.begin(place, options, typing_time(&value, Duration::ZERO));
-        Act::while_list_moves(begin, |act| act.set(&value))
+        Operation::while_list_moves(begin, |act| act.set(&value))
     }
 
     /// Writes lines of cells that are separated by tabs.
     pub fn set_cells(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         range: &Span,
         value: &str,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         place.required_target()?;
         let block = parse_block(&tidy_text(value, "value")?)?;
@@ -77,9 +82,9 @@ pub(super) fn step_key(element: &Element, more: bool) -> Chord {
     Chord::from(if more == element.has(Traits::DOWN_IS_MORE) { Key::Down } else { Key::Up })
 }
 
-impl Act<'_> {
-    fn set(&mut self, value: &str) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+impl Operation<'_> {
+    fn set(&mut self, value: &str) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         let controls: Vec<_> =
             tree.descendants(self.target).filter(|&id| tree[id].role.is_control()).collect();
         if let (Role::Cell, &[only]) = (self.element().role, &controls[..]) {
@@ -89,7 +94,7 @@ impl Act<'_> {
         self.check_password(self.target)?;
         self.written = Some(value.to_owned());
         if self.element().is(States::PASSWORD) {
-            self.call.engine.secrets.note_password(value, &self.look);
+            self.call.engine.secrets.note_password(value, &self.snapshot);
         }
         let element = self.element();
         match element.role {
@@ -97,7 +102,7 @@ impl Act<'_> {
                 Code::Unsupported,
                 format!("the app does not say whether {} is checked", self.brief()),
             )
-            .next("take a screenshot to see, and click it if it must change")),
+            .with_hint("take a screenshot to see, and click it if it must change")),
             _ if element.has(Traits::DATE) => self.set_date(value),
             Role::Cell if !element.is(States::CHECKABLE) => {
                 parse_block(value).and_then(|block| self.set_cells(&block, None))
@@ -115,7 +120,7 @@ impl Act<'_> {
                 Code::Ambiguous,
                 format!("{} can be selected, and a cell in it can be checked", self.brief()),
             )
-            .next("set that cell, or click the row")),
+            .with_hint("set that cell, or click the row")),
             _ if element.has(Traits::HIDES_CHECK_BOX) => self.set_item_that_may_check(value),
             role if role.is_item() && element.is(States::CHECKABLE) => {
                 parse_flag(value).and_then(|wanted| self.set_checked(wanted))
@@ -130,7 +135,7 @@ impl Act<'_> {
         }
     }
 
-    fn set_number(&mut self, value: &str) -> Result<Goal> {
+    fn set_number(&mut self, value: &str) -> Result<Postcondition> {
         let (element, brief) = (self.element().clone(), self.brief());
         let is_typed_into =
             element.role == Role::Spinbutton && element.traits.contains(Traits::TEXT);
@@ -147,7 +152,7 @@ impl Act<'_> {
                 "{brief} takes a number, not {}",
                 quote_short(value)
             ))
-            .next("write it as in -1234.5, with no unit and no thousands separator"));
+            .with_hint("write it as in -1234.5, with no unit and no thousands separator"));
         };
         let limits = self.call.accessibility().details(&element, &self.call.deadline)?.limits;
         if let Some(limits) = limits.filter(|limits| !limits.contains(&number)) {
@@ -166,7 +171,7 @@ impl Act<'_> {
                 self.commit(access)?;
             }
         }
-        Ok(Goal::state(format!("set {brief}"), number.to_string(), move |tree, id| {
+        Ok(Postcondition::state(format!("set {brief}"), number.to_string(), move |tree, id| {
             holds_number(&tree[id], number)
         }))
     }
@@ -178,14 +183,14 @@ impl Act<'_> {
                 Code::Unsupported,
                 format!("the app offers no way to set {}", self.brief()),
             )
-            .next("use scroll"));
+            .with_hint("use scroll"));
         }
         let window = self.focus_for(&[])?;
         self.notes.push("used the keyboard, as the app has no other way to set it".to_owned());
         let (mut now, mut step) = (self.element().number.unwrap_or_default(), None::<f64>);
-        for _ in 0..MOST_CORRECTIONS {
+        for _ in 0..MAX_CORRECTIONS {
             let presses =
-                step.map_or(1.0, |step| ((wanted - now).abs() / step).round().min(MOST_STEPS));
+                step.map_or(1.0, |step| ((wanted - now).abs() / step).round().min(MAX_STEPS));
             let arrow = step_key(self.element(), wanted > now);
             if presses < 1.0 {
                 break;
@@ -194,8 +199,8 @@ impl Act<'_> {
             let (mut read, goal) =
                 (now, step.map(|step| now + (step * presses).copysign(wanted - now)));
             // A page reports its value late, so one on the way must not be taken for the end.
-            self.soon(|act| {
-                let mut tree = act.call.glance(act.element(), false)?.tree;
+            self.poll_until(|act| {
+                let mut tree = act.call.read_subtree(act.element(), false)?.tree;
                 tree.load([0], Fields::VALUE, &act.call)?;
                 read = tree[0].number.unwrap_or(now);
                 Ok(goal
@@ -211,14 +216,14 @@ impl Act<'_> {
         Ok(())
     }
 
-    pub(super) fn set_checked(&mut self, wanted: bool) -> Result<Goal> {
+    pub(super) fn set_checked(&mut self, wanted: bool) -> Result<Postcondition> {
         let holds = move |element: &Element| {
             element.is(States::CHECKED) == wanted && !element.is(States::MIXED)
         };
         if !holds(self.element()) {
             if !wanted && matches!(self.element().role, Role::Radio | Role::MenuItemRadio) {
                 return Err(Error::invalid(format!("{} cannot be unchecked", self.brief()))
-                    .next("set another of its group"));
+                    .with_hint("set another of its group"));
             }
             let role = self.element().role;
             if (role.is_cell() || role.is_item()) && !self.element().has(Traits::WEB) {
@@ -228,13 +233,15 @@ impl Act<'_> {
             }
         }
         let word = if wanted { "checked" } else { "unchecked" };
-        Ok(Goal::state(format!("set {}", self.brief()), word.to_owned(), move |tree, id| {
-            holds(&tree[id])
-        }))
+        Ok(Postcondition::state(
+            format!("set {}", self.brief()),
+            word.to_owned(),
+            move |tree, id| holds(&tree[id]),
+        ))
     }
 
     fn has_checkable_cell(&self) -> bool {
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         tree.children(self.target)
             .any(|id| tree[id].role == Role::Cell && tree[id].is(States::CHECKABLE))
     }
@@ -243,8 +250,8 @@ impl Act<'_> {
     /// the current one, and Space then toggles it, unless the click has.
     fn toggle_item(&mut self, holds: impl Fn(&Element) -> bool) -> Result<()> {
         self.pointer(&Click::default(), Some("its box has no action of its own"))?;
-        let now = self.soon(|act| {
-            let now = act.call.glance(act.element(), false)?.tree[0].clone();
+        let now = self.poll_until(|act| {
+            let now = act.call.read_subtree(act.element(), false)?.tree[0].clone();
             Ok((holds(&now) || now.is(States::FOCUSED | States::SELECTED)).then_some(now))
         })?;
         if now.is_some_and(|now| !holds(&now)) {
@@ -255,7 +262,7 @@ impl Act<'_> {
     }
 
     /// Only the caller can know whether it has a check box.
-    fn set_item_that_may_check(&mut self, value: &str) -> Result<Goal> {
+    fn set_item_that_may_check(&mut self, value: &str) -> Result<Postcondition> {
         match &*value.trim().to_lowercase() {
             "selected" => self.set_selected(value),
             "checked" => self.set_checked(true),
@@ -265,18 +272,18 @@ impl Act<'_> {
             _ => {
                 let goal = self.set_selected(value)?;
                 self.notes.push("the app does not say whether it has a check box: to check one, set it to checked".to_owned());
-                Ok(Goal::effect(goal.did))
+                Ok(Postcondition::effect(goal.did))
             }
         }
     }
 
-    fn set_selected(&mut self, value: &str) -> Result<Goal> {
-        let (tree, wanted) = (&self.look.view.tree, parse_flag(value)?);
-        let list = tree.lineage(self.target).skip(1).find(|&outer| !tree[outer].role.is_item());
+    fn set_selected(&mut self, value: &str) -> Result<Postcondition> {
+        let (tree, wanted) = (&self.snapshot.view.tree, parse_flag(value)?);
+        let list = tree.ancestors(self.target).skip(1).find(|&outer| !tree[outer].role.is_item());
         let is_multiple = list.is_some_and(|list| tree[list].has(Traits::MULTI_SELECT));
         if !wanted && !is_multiple {
             return Err(Error::invalid(format!("{} can only be selected", self.brief()))
-                .next("select another"));
+                .with_hint("select another"));
         }
         let (did, word) =
             (format!("set {}", self.brief()), if wanted { "selected" } else { "not selected" });
@@ -290,11 +297,17 @@ impl Act<'_> {
             let toggle = Click { modifiers: vec![Modifier::Cmd], ..Click::default() };
             self.pointer(&toggle, Some("the rest of the selection must stay"))?;
         }
-        Ok(Goal::state(did, word.to_owned(), move |tree, id| is_selected(tree, id) == wanted))
+        Ok(Postcondition::state(did, word.to_owned(), move |tree, id| {
+            is_selected(tree, id) == wanted
+        }))
     }
 
-    pub(super) fn select_goal(&mut self) -> Result<Goal> {
+    pub(super) fn select_goal(&mut self) -> Result<Postcondition> {
         self.select()?;
-        Ok(Goal::state(format!("selected {}", self.brief()), "selected".to_owned(), is_selected))
+        Ok(Postcondition::state(
+            format!("selected {}", self.brief()),
+            "selected".to_owned(),
+            is_selected,
+        ))
     }
 }

@@ -3,15 +3,15 @@
 use std::time::{Duration, Instant};
 
 use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::outline::is_one_line;
+use a11y_core::outline::is_inline_row;
 use a11y_core::{Code, Fields, NodeId, Result, Role, States, Unread};
 
 use super::doubt_watch::DoubtWatch;
-use super::goal::{Goal, ReadBack};
+use super::goal::{Postcondition, ReadBack};
 use super::motion::{Cause, Doubt, Signature};
-use super::{Act, Demand, Verdict, Via};
+use super::{Demand, Operation, Verdict, Via};
 use crate::LONG_WAIT;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// How long an app gets to show an effect. With the last read, that is about half a second.
 const PATIENCE: Duration = Duration::from_millis(470);
@@ -25,13 +25,13 @@ const LAYOUT: Duration = Duration::from_millis(35);
 /// How long a process that the action has started gets to show its window.
 const HELPER_START: Duration = Duration::from_secs(4);
 /// Reads after the verdict is in, while the app goes on changing.
-const MOST_REREADS: usize = 6;
+const MAX_REREADS: usize = 6;
 const MAX_COMPARED_MATCHES: usize = 2000;
 
 /// One reading after the delivery, and what it shows.
 #[derive(Clone)]
-pub(super) struct Sighting {
-    pub(super) look: Look,
+pub(super) struct Observation {
+    pub(super) snapshot: Snapshot,
     pub(super) target: Option<NodeId>,
     /// Without those that are the app's own.
     pub(super) changes: Vec<Change>,
@@ -44,10 +44,10 @@ pub(super) struct Sighting {
     pub(super) expected: Option<NodeId>,
     pub(super) is_expected_fresh: bool,
     /// A window that another process has opened for the app since, and the first match of `expect` in it.
-    pub(super) foreign: Option<(Look, NodeId, Option<NodeId>)>,
+    pub(super) foreign: Option<(Snapshot, NodeId, Option<NodeId>)>,
 }
 
-impl Sighting {
+impl Observation {
     /// Whether there are changes, and each is known to come by itself too.
     pub(super) fn has_only_recurring(&self) -> bool {
         !self.has_effect
@@ -56,7 +56,7 @@ impl Sighting {
     }
 
     /// Whether the target's value is not yet right, but has just changed. A busy app takes keys slowly.
-    fn is_on_its_way(&self, goal: &Goal, fresh: &[Change]) -> bool {
+    fn is_on_its_way(&self, goal: &Postcondition, fresh: &[Change]) -> bool {
         let is_progress = |change: &Change| {
             matches!(*change, Change::Altered { after, what, .. }
                 if Some(after) == self.target && what.contains(Aspects::VALUE))
@@ -67,20 +67,21 @@ impl Sighting {
     }
 }
 
-impl Act<'_> {
-    pub(super) fn settle(&mut self, goal: &Goal) -> Result<Sighting> {
+impl Operation<'_> {
+    pub(super) fn settle(&mut self, goal: &Postcondition) -> Result<Observation> {
         if self.via == Via::Nothing && self.options.expect.is_none() {
-            return self.sight(goal, self.look.clone());
+            return self.sight(goal, self.snapshot.clone());
         }
         let deadline = self.call.deadline.clone();
         let (mut patience, arriving) = (deadline.within(PATIENCE), deadline.within(BUSY));
         let helper_start = deadline.within(HELPER_START);
         let expecting = deadline.within(self.options.timeout.unwrap_or(LONG_WAIT));
-        let awaited = if self.call.demand == Demand::Change { expecting.left() } else { PATIENCE };
+        let awaited =
+            if self.call.demand == Demand::Change { expecting.remaining() } else { PATIENCE };
         let watch_limit = deadline.within(awaited + Doubt::Suspect.watch_time());
-        let (mut last, mut rereads) = (None::<Sighting>, 0);
-        let (mut watch, mut first_in_doubt) = (DoubtWatch::default(), None::<Sighting>);
-        let (started, app) = (Instant::now(), self.look.scope.app.id);
+        let (mut last, mut rereads) = (None::<Observation>, 0);
+        let (mut watch, mut first_in_doubt) = (DoubtWatch::default(), None::<Observation>);
+        let (started, app) = (Instant::now(), self.snapshot.scope.app.id);
         let is_read_back = !matches!(goal.read_back, ReadBack::Nothing);
         // Real input has been handled by the time that it is delivered.
         let is_prompt = is_read_back || self.via != Via::Action;
@@ -91,28 +92,28 @@ impl Act<'_> {
             self.waiter.rest(&patience);
         }
         loop {
-            let mut ran_out = patience.is_over();
+            let mut ran_out = patience.is_expired();
             let read_at = Instant::now();
-            let look = self.read_when_free()?;
-            self.sent_to.iter_mut().for_each(|sent| sent.observe(&look, read_at));
-            let latest = last.as_ref().map_or(&self.look, |last| &last.look);
-            let fresh = diff(latest.reading(), look.reading()).changes;
+            let snapshot = self.read_when_free()?;
+            self.sent_to.iter_mut().for_each(|sent| sent.observe(&snapshot, read_at));
+            let latest = last.as_ref().map_or(&self.snapshot, |last| &last.snapshot);
+            let fresh = diff(latest.diff_input(), snapshot.diff_input()).changes;
             if let Some(last) = &last {
                 let mut memory = self.call.engine.memory.lock();
                 for change in &fresh {
                     watch.observe(
                         change,
-                        (&last.look, &look),
+                        (&last.snapshot, &snapshot),
                         !ran_out,
                         &mut memory.of(app).motion,
                     );
                 }
             }
             let reshaped = fresh.iter().any(|change| !matches!(change, Change::Altered { .. }));
-            let now = self.sight(goal, look)?;
+            let now = self.sight(goal, snapshot)?;
             // A message that goes and comes back the same is a new one.
             self.matched_before &= now.expected.is_some();
-            if now.is_on_its_way(goal, &fresh) && !arriving.is_over() {
+            if now.is_on_its_way(goal, &fresh) && !arriving.is_expired() {
                 (patience, ran_out) = (deadline.within(PATIENCE), false);
             }
 
@@ -121,7 +122,7 @@ impl Act<'_> {
             let lacks_effect = rests_on_changes && !now.has_effect;
             if lacks_effect && !now.in_doubt.is_empty() {
                 watch.add(&now.in_doubt);
-                if first_in_doubt.as_ref().is_none_or(Sighting::has_only_recurring) {
+                if first_in_doubt.as_ref().is_none_or(Observation::has_only_recurring) {
                     first_in_doubt = Some(now.clone());
                 }
             } else if lacks_effect && ran_out && watch.end().is_none() {
@@ -139,21 +140,21 @@ impl Act<'_> {
                 && lacks_effect
                 && !watch.has_effect()
                 && self.canvas.is_none()
-                && now.look.popups.len() == self.popups.len();
+                && now.snapshot.popups.len() == self.popups.len();
             let until = if self.options.expect.is_some()
                 && (now.expected.is_none() || self.lacks_fresh_match(goal, &now))
                 && now.foreign.as_ref().is_none_or(|(.., expected)| expected.is_none())
-                && !expecting.is_over()
+                && !expecting.is_expired()
             {
                 let failed = ran_out && !shown && matches!(goal.read_back, ReadBack::Required(..));
                 (!failed).then_some(&expecting)
-            } else if self.awaits_helper(&now) && !helper_start.is_over() {
+            } else if self.awaits_helper(&now) && !helper_start.is_expired() {
                 Some(&helper_start)
             } else if shown {
                 None
-            } else if let Some(watching) = watching.as_ref().filter(|_| !watch_limit.is_over()) {
+            } else if let Some(watching) = watching.as_ref().filter(|_| !watch_limit.is_expired()) {
                 Some(watching)
-            } else if awaits_change && !expecting.is_over() {
+            } else if awaits_change && !expecting.is_expired() {
                 Some(&expecting)
             } else {
                 (!ran_out).then_some(&patience)
@@ -161,22 +162,22 @@ impl Act<'_> {
             match until {
                 Some(until) => self.waiter.rest(until),
                 None if shown
-                    && rereads < MOST_REREADS
+                    && rereads < MAX_REREADS
                     && self.is_unsettled(&now, reshaped, rereads) =>
                 {
                     rereads += 1
                 }
                 None => {
                     // A toast may have faded while it was watched.
-                    let is_over = lacks_effect && now.changes.is_empty() && watch.has_effect();
-                    let now = first_in_doubt.filter(|_| is_over).unwrap_or(now);
+                    let is_expired = lacks_effect && now.changes.is_empty() && watch.has_effect();
+                    let now = first_in_doubt.filter(|_| is_expired).unwrap_or(now);
                     let mut memory = self.call.engine.memory.lock();
                     let motion = &mut memory.of(app).motion;
                     if now.has_effect || watch.has_effect() {
                         motion.note_effective(&goal.did);
                     }
                     motion.end_action(&now.in_doubt);
-                    watch.finish((&self.look, started), motion);
+                    watch.finish((&self.snapshot, started), motion);
                     return Ok(now);
                 }
             }
@@ -185,24 +186,24 @@ impl Act<'_> {
     }
 
     /// Whether `expect` must match something new or changed, and matches only what was there.
-    pub(super) fn lacks_fresh_match(&self, goal: &Goal, now: &Sighting) -> bool {
+    pub(super) fn lacks_fresh_match(&self, goal: &Postcondition, now: &Observation) -> bool {
         let proves_itself =
             now.passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
         self.call.demand == Demand::FreshMatch && !now.is_expected_fresh && !proves_itself
     }
 
     /// Whether the action has started a process that is likely to show a window, and has not yet.
-    fn awaits_helper(&self, now: &Sighting) -> bool {
-        let is_new = |pid: &&u32| !self.look.helpers.contains(pid);
+    fn awaits_helper(&self, now: &Observation) -> bool {
+        let is_new = |pid: &&u32| !self.snapshot.helpers.contains(pid);
         let has_window = |pid: u32| {
-            now.foreign.is_some() && now.look.foreign.iter().any(|window| window.pid() == pid)
+            now.foreign.is_some() && now.snapshot.foreign.iter().any(|window| window.pid() == pid)
         };
-        now.look.helpers.iter().filter(is_new).any(|&pid| !has_window(pid))
+        now.snapshot.helpers.iter().filter(is_new).any(|&pid| !has_window(pid))
     }
 
     /// Whether the app has more to show, after waiting for that.
-    fn is_unsettled(&mut self, now: &Sighting, reshaped: bool, rereads: usize) -> bool {
-        let tree = &now.look.view.tree;
+    fn is_unsettled(&mut self, now: &Observation, reshaped: bool, rereads: usize) -> bool {
+        let tree = &now.snapshot.view.tree;
         let is_unfinished = |change: &Change| match *change {
             Change::Added(id) if tree.parent(id).is_none() => {
                 tree.descendants(id).is_empty() && tree[id].unread != Some(Unread::NoTree)
@@ -214,9 +215,9 @@ impl Act<'_> {
         };
         let deadline = &self.call.deadline;
         if now.changes.iter().any(is_unfinished) {
-            deadline.pause(LAYOUT * 4);
-        } else if reshaped && rereads < MOST_REREADS / 2 {
-            deadline.pause(LAYOUT);
+            deadline.sleep(LAYOUT * 4);
+        } else if reshaped && rereads < MAX_REREADS / 2 {
+            deadline.sleep(LAYOUT);
         } else {
             // An event that came during the read may be about something that the read had passed.
             return rereads == 0 && self.waiter.heard(&deadline.within(Duration::ZERO));
@@ -226,47 +227,53 @@ impl Act<'_> {
     }
 
     /// Reads the app again, and waits for it if it is busy.
-    pub(super) fn read_when_free(&self) -> Result<Look> {
+    pub(super) fn read_when_free(&self) -> Result<Snapshot> {
         let busy = self.call.deadline.within(BUSY.max(self.options.timeout.unwrap_or_default()));
         loop {
-            let read = self.call.look_again(&self.look).and_then(|look| {
-                match look.is_held_up_since(&self.look) {
-                    true => Err(crate::windows::silent(&look.scope.app)),
-                    false => Ok(look),
+            let read = self.call.refresh(&self.snapshot).and_then(|snapshot| {
+                match snapshot.is_held_up_since(&self.snapshot) {
+                    true => Err(crate::windows::silent(&snapshot.scope.app)),
+                    false => Ok(snapshot),
                 }
             });
             match read {
-                Err(error) if error.code() == Code::NotResponding && !busy.is_over() => {
-                    busy.pause(LAYOUT)
+                Err(error) if error.code() == Code::NotResponding && !busy.is_expired() => {
+                    busy.sleep(LAYOUT)
                 }
                 read => return read,
             }
         }
     }
 
-    fn new_foreign(&self, look: &Look) -> Result<Option<(Look, NodeId, Option<NodeId>)>> {
-        let mut new =
-            look.foreign.iter().filter(|now| self.look.foreign.iter().all(|was| was.id != now.id));
-        let Some((mut look, dialog)) = new.find_map(|window| self.call.read_foreign(window)) else {
+    fn new_foreign(
+        &self,
+        snapshot: &Snapshot,
+    ) -> Result<Option<(Snapshot, NodeId, Option<NodeId>)>> {
+        let mut new = snapshot
+            .foreign
+            .iter()
+            .filter(|now| self.snapshot.foreign.iter().all(|was| was.id != now.id));
+        let Some((mut snapshot, dialog)) = new.find_map(|window| self.call.read_foreign(window))
+        else {
             return Ok(None);
         };
-        let expected = self.call.expected(&mut look, self.options)?.first().copied();
-        Ok(Some((look, dialog, expected)))
+        let expected = self.call.expected(&mut snapshot, self.options)?.first().copied();
+        Ok(Some((snapshot, dialog, expected)))
     }
 
-    fn sight(&self, goal: &Goal, mut look: Look) -> Result<Sighting> {
-        let found = diff(self.look.reading(), look.reading());
+    fn sight(&self, goal: &Postcondition, mut snapshot: Snapshot) -> Result<Observation> {
+        let found = diff(self.snapshot.diff_input(), snapshot.diff_input());
         // Editing a row's first cell makes it another record, but the field in it is the same.
-        let before = &self.look.view.tree;
+        let before = &self.snapshot.view.tree;
         let keeps_handle = self.element().role.has_value()
-            || !before.lineage(self.target).any(|outer| before[outer].role.is_item());
-        let by_handle =
-            || look.view.tree.by_handle(&self.element().handle).filter(|_| keeps_handle);
-        let target = found.became[self.target].or_else(by_handle);
-        look.view.tree.load(target, Fields::VALUE, &self.call)?;
-        let expected = self.call.expected(&mut look, self.options)?;
-        let foreign = self.new_foreign(&look)?;
-        let tree = &look.view.tree;
+            || !before.ancestors(self.target).any(|outer| before[outer].role.is_item());
+        let find_handle =
+            || snapshot.view.tree.find_handle(&self.element().handle).filter(|_| keeps_handle);
+        let target = found.became[self.target].or_else(find_handle);
+        snapshot.view.tree.load(target, Fields::VALUE, &self.call)?;
+        let expected = self.call.expected(&mut snapshot, self.options)?;
+        let foreign = self.new_foreign(&snapshot)?;
+        let tree = &snapshot.view.tree;
         let is_at_target = |id: NodeId| {
             target.is_some_and(|t| {
                 tree.parent(t).is_some()
@@ -274,12 +281,12 @@ impl Act<'_> {
             })
         };
         let mut memory = self.call.engine.memory.lock();
-        let motion = &mut memory.of(look.scope.app.id).motion;
+        let motion = &mut memory.of(snapshot.scope.app.id).motion;
         let (mut changes, mut in_doubt, mut has_effect, mut changing_anyway) =
             (Vec::new(), Vec::new(), foreign.is_some(), 0);
         let is_aside = |change: &Change| {
             let (tree, id) = match *change {
-                Change::Removed(id) => (&self.look.view.tree, id),
+                Change::Removed(id) => (&self.snapshot.view.tree, id),
                 Change::Added(id) | Change::Altered { after: id, .. } => (tree, id),
             };
             goal.aside.as_ref().is_some_and(|aside| aside(change, tree, id))
@@ -297,18 +304,20 @@ impl Act<'_> {
                     continue;
                 }
                 Change::Added(id) if tree[id].role == Role::Tooltip => continue,
-                Change::Removed(id) if self.look.view.tree[id].role == Role::Tooltip => continue,
+                Change::Removed(id) if self.snapshot.view.tree[id].role == Role::Tooltip => {
+                    continue;
+                }
                 Change::Altered { after, .. }
                     if Some(after) == target && tree.parent(after).is_some() =>
                 {
                     Cause::Action
                 }
-                _ => motion.cause(&change, &self.look, &look, (&goal.did, self.target)),
+                _ => motion.cause(&change, &self.snapshot, &snapshot, (&goal.did, self.target)),
             };
             match cause {
                 Cause::Action => has_effect = true,
                 Cause::InDoubt(doubt) => {
-                    in_doubt.push((Signature::of(&change, &self.look, &look), doubt))
+                    in_doubt.push((Signature::of(&change, &self.snapshot, &snapshot), doubt))
                 }
                 Cause::App => changing_anyway += 1,
             }
@@ -322,7 +331,7 @@ impl Act<'_> {
                 Change::Altered { after, what, .. } => {
                     what != Aspects::FOCUS
                         && (tree.subtree(id).contains(&after)
-                            || (is_one_line(tree, after) && tree.subtree(after).contains(&id)))
+                            || (is_inline_row(tree, after) && tree.subtree(after).contains(&id)))
                 }
                 Change::Removed(gone) => before
                     .parent(gone)
@@ -335,8 +344,8 @@ impl Act<'_> {
         let (expected, is_expected_fresh) = (fresh.or(expected.first().copied()), fresh.is_some());
         let passes = goal.test().zip(target).is_some_and(|(test, target)| test(tree, target));
 
-        Ok(Sighting {
-            look,
+        Ok(Observation {
+            snapshot,
             target,
             changes,
             in_doubt,

@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 use a11y_core::Result;
 use a11y_core::diff::{Aspects, Change};
 
-use super::Act;
-use super::consent::Stakes;
-use crate::look::Look;
+use super::Operation;
+use super::consent::PolicyScope;
+use crate::snapshot::Snapshot;
 
 /// Dolphin sorts after 100 ms, and its items then slide for 200 ms.
 const SORTING: Duration = Duration::from_millis(500);
 
-impl Act<'_> {
-    pub(super) fn note_unsorted_items(&self, after: &Look, changes: &[Change]) {
+impl Operation<'_> {
+    pub(super) fn note_unsorted_items(&self, after: &Snapshot, changes: &[Change]) {
         let is_new_item = |change: &Change| match *change {
             Change::Added(id) => after.view.tree[id].role.is_item(),
             Change::Altered { after: id, what, .. } => {
@@ -25,7 +25,7 @@ impl Act<'_> {
             Change::Removed(_) => false,
         };
         // Scrolling only shows items that were there already.
-        if self.stakes != Stakes::Looking && changes.iter().any(is_new_item) {
+        if self.stakes != PolicyScope::Looking && changes.iter().any(is_new_item) {
             let mut memory = self.call.engine.memory.lock();
             memory.of(after.scope.app.id).unsorted_since = Some(Instant::now());
         }
@@ -33,13 +33,14 @@ impl Act<'_> {
 
     /// If the target is in an item that may be about to move, waits and finds it again.
     pub(super) fn wait_out_sorting(&mut self) -> Result<()> {
-        let tree = &self.look.view.tree;
-        if !tree.lineage(self.target).any(|id| tree[id].role.is_item()) {
+        let tree = &self.snapshot.view.tree;
+        if !tree.ancestors(self.target).any(|id| tree[id].role.is_item()) {
             return Ok(());
         }
-        let since = self.call.engine.memory.lock().of(self.look.scope.app.id).unsorted_since.take();
+        let since =
+            self.call.engine.memory.lock().of(self.snapshot.scope.app.id).unsorted_since.take();
         let Some(since) = since else { return Ok(()) };
-        self.call.deadline.pause(SORTING.saturating_sub(since.elapsed()));
+        self.call.deadline.sleep(SORTING.saturating_sub(since.elapsed()));
         self.start_afresh()
     }
 }

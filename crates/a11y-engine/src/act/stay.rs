@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeId, part_way_in_whole};
+use a11y_core::backend::{NativeId, with_total_progress};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
 
-use super::Act;
+use super::Operation;
 
 /// The focus is checked after each of the first characters, where fields hand it on, and after each
 /// run of this many from then on.
@@ -23,7 +23,7 @@ fn runs(text: &str) -> Vec<String> {
     first.chunks(1).chain(rest.chunks(CHECKED_RUN)).map(String::from_iter).collect()
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// The target, if it is a field that says that it has the focus.
     fn watched_field(&self) -> Option<Element> {
         let field = self.element();
@@ -49,7 +49,7 @@ impl Act<'_> {
         let Some(mut last) = before.clone() else { return Ok(false) };
         let goal = last.1.as_ref().filter(|_| count > 1).map(|caret| caret.start + count);
         let mut until = self.call.deadline.within(ECHO);
-        while let Some(now) = state(self).filter(|_| !until.is_over()) {
+        while let Some(now) = state(self).filter(|_| !until.is_expired()) {
             let has_all = goal.zip(now.1.as_ref()).is_none_or(|(goal, caret)| caret.end >= goal);
             if (has_all && Some(&now) != before.as_ref()) || !self.has_focus(field) {
                 return Ok(true);
@@ -57,7 +57,7 @@ impl Act<'_> {
             if now != last {
                 (last, until) = (now, self.call.deadline.within(ECHO));
             }
-            until.pause(Duration::from_millis(2));
+            until.sleep(Duration::from_millis(2));
         }
         Ok(false)
     }
@@ -67,9 +67,9 @@ impl Act<'_> {
         if self.has_focus(field) {
             return Ok(());
         }
-        let now = self.call.look_again(&self.look)?;
+        let now = self.call.refresh(&self.snapshot)?;
         let tree = &now.view.tree;
-        let same = tree.by_handle(&field.handle);
+        let same = tree.find_handle(&field.handle);
         let holder = tree.ids().rev().find(|&id| tree[id].is(States::FOCUSED));
         // A suggestion borrows the focus while the keys still go to the field, and an app may make
         // the field anew.
@@ -88,7 +88,7 @@ impl Act<'_> {
         let message =
             format!("the focus left {}{} {progress}", self.brief(), holder.unwrap_or_default());
         Err(Error::new(Code::Occluded, message)
-            .next("read the window before you send the rest")
+            .with_hint("read the window before you send the rest")
             .after_sending())
     }
 
@@ -127,7 +127,7 @@ impl Act<'_> {
                 false => send(self).map(|()| true),
             };
             missed +=
-                usize::from(!has_echoed.map_err(|error| part_way_in_whole(error, sent, total))?);
+                usize::from(!has_echoed.map_err(|error| with_total_progress(error, sent, total))?);
             sent += count;
         }
         Ok(())

@@ -23,13 +23,13 @@ fn item_name(tree: &Tree, item: NodeId) -> String {
 /// Such as `for "INV-7, Ada"`. It is empty if nothing names a record.
 pub(super) fn record_of(tree: &Tree, id: NodeId) -> String {
     let mut parts = Vec::new();
-    if let Some(item) = tree.lineage(id).find(|&outer| tree[outer].role.is_item()) {
+    if let Some(item) = tree.ancestors(id).find(|&outer| tree[outer].role.is_item()) {
         parts.push(format!("for {}", item_name(tree, item)));
     } else {
         let is_selected = |&item: &NodeId| {
             tree[item].role.is_item()
                 && tree[item].is(States::SELECTED)
-                && !tree.lineage(item).any(|outer| tree[outer].role == Role::Combobox)
+                && !tree.ancestors(item).any(|outer| tree[outer].role == Role::Combobox)
         };
         let selected: Vec<_> = tree.subtree(tree.root_of(id)).filter(is_selected).collect();
         let mut names: Vec<_> =

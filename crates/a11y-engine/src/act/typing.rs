@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, Click, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier, parse_chords};
-use a11y_core::text::{clip, counted, one_line, quote_short};
+use a11y_core::text::{clip, one_line, pluralize, quote_short};
 use a11y_core::{Code, Element, Error, Fields, Result, States, Traits};
 
 use super::field::holds_text;
-use super::goal::Goal;
+use super::goal::Postcondition;
 use super::keystrokes::{first_chords, first_strokes};
 use super::scroll::PAGE_LAG;
-use super::{Act, ActOptions, Outcome};
-use crate::{Call, Place};
+use super::{ActionOptions, Operation, Outcome};
+use crate::{Call, TargetSpec};
 
 pub(crate) const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_TYPED: usize = 20_000;
@@ -35,7 +35,9 @@ impl Typing {
             check_typable(&text)?;
         }
         if text.is_empty() {
-            return Err(Error::invalid("text is empty").next("to clear a field, set it to \"\""));
+            return Err(
+                Error::invalid("text is empty").with_hint("to clear a field, set it to \"\"")
+            );
         }
         Ok(text)
     }
@@ -52,7 +54,7 @@ pub fn tidy_text(text: &str, argument: &str) -> Result<String> {
             "character {} of {argument} is a control character",
             at + 1
         ))
-        .next("press such keys with key")),
+        .with_hint("press such keys with key")),
         None => Ok(text),
     }
 }
@@ -77,10 +79,10 @@ fn typed_into(before: &str, selection: &Range<usize>, text: &str) -> (String, St
     (format!("{start}{text}"), rest.to_owned())
 }
 
-fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
+fn typed_goal(did: String, field: &Element, text: &str) -> Postcondition {
     let (Some(before), Some(selection), None) = (&field.value, &field.selection, field.length)
     else {
-        return Goal::effect(did);
+        return Postcondition::effect(did);
     };
     let (start, rest) = typed_into(before, selection, text);
     let whole = format!("{start}{rest}");
@@ -98,17 +100,17 @@ fn typed_goal(did: String, field: &Element, text: &str) -> Goal {
     };
     // Enter and Tab may submit, indent or move on, as the app sees fit.
     if text.contains(['\n', '\t']) {
-        Goal::hoped(did, move |tree, id| arrived(&tree[id]))
+        Postcondition::optional(did, move |tree, id| arrived(&tree[id]))
     } else {
-        Goal::state(did, wanted, move |tree, id| arrived(&tree[id]))
+        Postcondition::state(did, wanted, move |tree, id| arrived(&tree[id]))
     }
 }
 
-impl Act<'_> {
-    fn type_at_caret(&mut self, text: &str, how: Typing) -> Result<Goal> {
+impl Operation<'_> {
+    fn type_at_caret(&mut self, text: &str, how: Typing) -> Result<Postcondition> {
         self.check_writable()?;
         self.written = Some(text.to_owned());
-        self.look.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
+        self.snapshot.view.tree.load([self.target], Fields::SELECTION, &self.call)?;
         let before = self.element().clone();
         let pastes = matches!(how, Typing::Paste).then(|| self.paste_chord());
         let moves = text.matches(['\n', '\t']).filter(|_| pastes.is_none()).flat_map(first_strokes);
@@ -123,7 +125,7 @@ impl Act<'_> {
         if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
             self.place_caret(window, &before)?;
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         if let Some(field) =
             tree.focused(tree.subtree(self.target)).filter(|&id| tree[id].role.has_value())
         {
@@ -132,7 +134,7 @@ impl Act<'_> {
         }
         let is_blind = self.element().is(States::PASSWORD)
             || self.password_field.is_some()
-            || !self.look.window_of(self.target).has_tree();
+            || !self.snapshot.window_of(self.target).has_tree();
         let may_be_secret = is_blind || self.call.secret.is_some();
         let verb = match how {
             Typing::Keys(delay) => self.type_checked(window, text, delay).map(|()| "typed"),
@@ -147,12 +149,20 @@ impl Act<'_> {
             Typing::Paste => return self.untaken_paste(),
         }?;
         self.note_uncommitted();
-        let did =
-            format!("{verb} {} into {}", counted(text.chars().count(), "character"), self.brief());
-        Ok(if is_blind { Goal::blind(did) } else { typed_goal(did, self.element(), text) })
+        let did = format!(
+            "{verb} {} into {}",
+            pluralize(text.chars().count(), "character"),
+            self.brief()
+        );
+        Ok(if is_blind { Postcondition::blind(did) } else { typed_goal(did, self.element(), text) })
     }
 
-    fn press_chords(&mut self, keys: &str, chords: &[Chord], hold: Duration) -> Result<Goal> {
+    fn press_chords(
+        &mut self,
+        keys: &str,
+        chords: &[Chord],
+        hold: Duration,
+    ) -> Result<Postcondition> {
         self.check_denied_keys(chords)?;
         if let Some(at) = self.call.settings().confirms_chord(chords) {
             let which = if chords.len() == 1 {
@@ -160,7 +170,8 @@ impl Act<'_> {
             } else {
                 format!("chord {}", at + 1)
             };
-            let place = self.call.brief(&self.look, self.look.view.tree.root_of(self.target));
+            let place =
+                self.call.brief(&self.snapshot, self.snapshot.view.tree.root_of(self.target));
             self.call.require_consent(format!(
                 "pressing {which} in {place} needs confirmation: it may quit, lock or log out"
             ))?;
@@ -168,25 +179,25 @@ impl Act<'_> {
         self.check_strokes(first_chords(chords))?;
         let window = self.focus_for(chords)?;
         self.check_strokes(first_chords(chords))?;
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let in_password =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].is(States::PASSWORD));
         let spells = chords.iter().any(Chord::is_letter);
         // An earlier chord may take the focus to a password field.
         let what = match spells && (in_password || chords.len() > 1) {
-            true => counted(chords.len(), "key"),
+            true => pluralize(chords.len(), "key"),
             false => one_line(clip(keys.trim(), 100)),
         };
         let did = format!("pressed {what} in {}", self.brief());
-        let is_blind = (spells && in_password) || !self.look.window_of(self.target).has_tree();
+        let is_blind = (spells && in_password) || !self.snapshot.window_of(self.target).has_tree();
         let in_page =
             tree.focused(tree.subtree(self.target)).is_some_and(|id| tree[id].has(Traits::WEB));
         self.press_checked(window, chords, hold)?;
         // The effect of the first chord must not be taken for that of all.
         if in_page && chords.len() > 1 {
-            self.call.deadline.pause(PAGE_LAG);
+            self.call.deadline.sleep(PAGE_LAG);
         }
-        Ok(if is_blind { Goal::blind(did) } else { Goal::effect(did) })
+        Ok(if is_blind { Postcondition::blind(did) } else { Postcondition::effect(did) })
     }
 
     /// Puts the caret at the end of a shape's text, unless it is in that text already.
@@ -196,14 +207,14 @@ impl Act<'_> {
             return Ok(window);
         }
         // A click beside its text would only select it.
-        self.target = self.look.view.tree.children(self.target).next().unwrap_or(self.target);
+        self.target = self.snapshot.view.tree.children(self.target).next().unwrap_or(self.target);
         let clicked = self.pointer(&Click::default(), Some("only a click gives it the caret"));
         self.retarget(&shape.handle)?;
         clicked?;
-        if self.soon(|act| Ok(act.has_focus(&shape).then_some(())))?.is_none() {
+        if self.poll_until(|act| Ok(act.has_focus(&shape).then_some(())))?.is_none() {
             let message = format!("{} did not take the caret, so no key was sent", self.brief());
             return Err(Error::new(Code::Occluded, message)
-                .next("double-click it, then type with no target"));
+                .with_hint("double-click it, then type with no target"));
         }
         self.press(
             window,
@@ -232,7 +243,7 @@ impl Act<'_> {
             let modifiers = if multiline { vec![Modifier::Cmd] } else { Vec::new() };
             self.press(window, &[Chord { modifiers, key: Key::End }], Duration::ZERO)?;
         }
-        self.look.view.tree[self.target].selection = wanted;
+        self.snapshot.view.tree[self.target].selection = wanted;
         Ok(())
     }
 }
@@ -240,10 +251,10 @@ impl Act<'_> {
 impl<'a> Call<'a> {
     pub fn type_text(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         text: &str,
         how: Typing,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         let text = how.check(text)?;
         let delay = if let Typing::Keys(delay) = how { delay } else { Duration::ZERO };
@@ -254,10 +265,10 @@ impl<'a> Call<'a> {
 
     pub fn key(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         keys: &str,
         hold: Duration,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         let chords = parse_chords(keys)?;
         let lasting = PER_KEY.saturating_add(hold).saturating_mul(chords.len() as u32);

@@ -7,23 +7,23 @@ use a11y_core::diff::Change;
 use a11y_core::outline::Style;
 use a11y_core::{Code, Error, Result, States};
 
-use super::goal::{Goal, ReadBack};
+use super::goal::{Postcondition, ReadBack};
 use super::same_value::{DateMatch, compare_dates};
-use super::settle::Sighting;
-use super::{Act, Demand, Outcome, Verdict, Via};
+use super::settle::Observation;
+use super::{Demand, Operation, Outcome, Verdict, Via};
 use crate::changes::BUDGET;
 use crate::scope::Scope;
 use crate::trace::{Effect, Secrecy};
-use crate::windows::mention;
+use crate::windows::app_label;
 
 fn in_doubt(did: &str, error: &Error) -> Error {
     let message = format!("{did}, but could not see what came of it: {}", error.message());
     Error::new(Code::InDoubt, message).after_sending()
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// Ends an action, given what came of its delivery.
-    pub(super) fn finish(mut self, delivered: Result<Goal>) -> Result<Outcome> {
+    pub(super) fn finish(mut self, delivered: Result<Postcondition>) -> Result<Outcome> {
         self.real_input = None;
         if let Some(would) = self.would {
             return Ok(Outcome::of_dry_run(format!("{would} {}", self.brief())));
@@ -40,9 +40,9 @@ impl Act<'_> {
         let sighting = self
             .settle(&goal)
             .map_err(|error| in_doubt(&goal.did, &self.call.or_stopped(error)))?;
-        self.end_paste(&sighting.look);
+        self.end_paste(&sighting.snapshot);
         let goal = self.allow_for_passwords(goal, &sighting);
-        let shown = sighting.target.and_then(|id| sighting.look.view.tree[id].value.as_deref());
+        let shown = sighting.target.and_then(|id| sighting.snapshot.view.tree[id].value.as_deref());
         if shown
             .zip(self.written.as_deref())
             .is_some_and(|(shown, wanted)| compare_dates(shown, wanted) == DateMatch::Ambiguous)
@@ -57,28 +57,36 @@ impl Act<'_> {
 
     /// A field may turn out to be masked only once it holds something, and keys may have run on
     /// into a password field.
-    fn allow_for_passwords(&self, goal: Goal, seen: &Sighting) -> Goal {
-        let has_grown = self.note_spelt_passwords(&seen.look);
-        let is_masked = seen.target.is_some_and(|id| seen.look.view.tree[id].is(States::PASSWORD));
+    fn allow_for_passwords(&self, goal: Postcondition, seen: &Observation) -> Postcondition {
+        let has_grown = self.note_spelt_passwords(&seen.snapshot);
+        let is_masked =
+            seen.target.is_some_and(|id| seen.snapshot.view.tree[id].is(States::PASSWORD));
         let was_read_back = goal.test().is_some() && self.password_field.is_none();
         let Some(text) = self.written.as_ref().filter(|_| was_read_back && !seen.passes) else {
             return goal;
         };
         if is_masked || (has_grown && !text.contains(['\t', '\n'])) {
-            self.call.engine.secrets.note_password(text.trim_end_matches('\n'), &self.look);
+            self.call.engine.secrets.note_password(text.trim_end_matches('\n'), &self.snapshot);
             self.call.trace(|trace| trace.secrecy = Secrecy::Password);
         }
-        if is_masked { Goal::blind(goal.did) } else { goal }
+        if is_masked { Postcondition::blind(goal.did) } else { goal }
     }
 
-    fn report(mut self, goal: &Goal, seen: Sighting, took: Duration) -> Result<Outcome> {
+    fn report(
+        mut self,
+        goal: &Postcondition,
+        seen: Observation,
+        took: Duration,
+    ) -> Result<Outcome> {
         let matched_before = self.matched_before && !seen.is_expected_fresh;
         let (lacks_fresh_match, only_recurring) =
             (self.lacks_fresh_match(goal, &seen), seen.has_only_recurring());
-        let miss =
-            self.sent_to.as_ref().and_then(|sent| sent.miss(&self.call, &self.look, &seen.look));
-        let Sighting {
-            mut look,
+        let miss = self
+            .sent_to
+            .as_ref()
+            .and_then(|sent| sent.miss(&self.call, &self.snapshot, &seen.snapshot));
+        let Observation {
+            mut snapshot,
             target,
             mut changes,
             passes,
@@ -89,7 +97,12 @@ impl Act<'_> {
         } = seen;
         let is_read_back = passes || matches!(goal.read_back, ReadBack::Done(Verdict::Verified, _));
         let effects = if only_recurring { &[][..] } else { &changes };
-        self.call.trace_effect((&mut self.look, self.target), &mut look, effects, is_read_back);
+        self.call.trace_effect(
+            (&mut self.snapshot, self.target),
+            &mut snapshot,
+            effects,
+            is_read_back,
+        );
         let (call, did, ms) = (&self.call, &goal.did, took.as_millis());
         call.trace(|trace| trace.is_listing = did.ends_with(':'));
         let any_change = !effects.is_empty() || foreign.is_some();
@@ -104,10 +117,10 @@ impl Act<'_> {
                 |change| !matches!(change, Change::Altered { after, .. } if Some(*after) == target),
             );
         }
-        self.note_unsorted_items(&look, &changes);
+        self.note_unsorted_items(&snapshot, &changes);
         // The steps of a run were written together, and its reply ends with all their changes.
         if call.journal.is_some() {
-            let tree = &look.view.tree;
+            let tree = &snapshot.view.tree;
             let changed = changes.iter().flat_map(|change| match *change {
                 Change::Added(id) => tree.subtree(id),
                 Change::Altered { after, .. } => after..after + 1,
@@ -116,7 +129,7 @@ impl Act<'_> {
             call.note_shown(tree, changed);
         }
         let listed = if self.options.quiet { &[][..] } else { &changes };
-        let lines = call.change_lines(&self.look, &mut look, listed, BUDGET);
+        let lines = call.change_lines(&self.snapshot, &mut snapshot, listed, BUDGET);
         let mut lines = lines.map_err(|error| in_doubt(did, &error))?;
         if let ReadBack::Done(_, own) = &goal.read_back {
             lines.splice(
@@ -130,17 +143,22 @@ impl Act<'_> {
                 true => "choose_file completes it",
                 false => "give it as window",
             };
-            let line =
-                format!("+ {} {}: {advice}", call.brief(other, *dialog), mention(&other.scope.app));
+            let line = format!(
+                "+ {} {}: {advice}",
+                call.brief(other, *dialog),
+                app_label(&other.scope.app)
+            );
             lines.extend((!self.options.quiet).then_some(line));
             expected_elsewhere = expected.map(|id| call.brief(other, id));
             call.trace(|trace| {
                 trace.effect = Some(Effect::Opened(other.view.tree[*dialog].role.to_string()))
             });
         }
-        let window = self.look.view.tree[self.look.view.tree.root_of(self.target)].handle.clone();
-        *call.acted_on.lock() = Some(Scope { app: look.scope.app.clone(), window: Some(window) });
-        let mark = match look.popups.len().cmp(&self.popups.len()) {
+        let window =
+            self.snapshot.view.tree[self.snapshot.view.tree.root_of(self.target)].handle.clone();
+        *call.acted_on.lock() =
+            Some(Scope { app: snapshot.scope.app.clone(), window: Some(window) });
+        let mark = match snapshot.popups.len().cmp(&self.popups.len()) {
             _ if any_change || passes || !matches!(goal.read_back, ReadBack::Nothing) => None,
             Ordering::Greater => Some('+'),
             Ordering::Less => Some('-'),
@@ -154,24 +172,24 @@ impl Act<'_> {
         let is_settled = any_change || passes || self.options.expect.is_some();
         let repainted =
             self.canvas.take().filter(|_| !is_settled).and_then(|canvas| canvas.repainted(call));
-        let look = call.remember(look);
-        call.journal.inspect(|journal| journal.note_action(&self.look, &look, expected));
-        let line = |id| call.line(&look, id, Style { empty_values: true, ..Style::default() });
+        let snapshot = call.remember(snapshot);
+        call.journal.inspect(|journal| journal.note_action(&self.snapshot, &snapshot, expected));
+        let line = |id| call.line(&snapshot, id, Style { empty_values: true, ..Style::default() });
 
         if let Some((code, what)) = miss {
-            let error = Error::new(code, format!("{did}, but {what}")).seeing(lines);
-            return Err(error.next("read the window to see which was hit, before you go on"));
+            let error = Error::new(code, format!("{did}, but {what}")).with_details(lines);
+            return Err(error.with_hint("read the window to see which was hit, before you go on"));
         }
         if let Some((target, wanted)) = mismatch {
             let message = format!("wanted {wanted}, but read back {}", line(target));
-            return Err(Error::new(Code::Mismatch, message).seeing(lines));
+            return Err(Error::new(Code::Mismatch, message).with_details(lines));
         }
         let is_missing = expected.is_none() && expected_elsewhere.is_none();
         if let Some(expect) = self.options.expect.as_ref().filter(|_| is_missing) {
             let message = format!("{did}, but nothing matched `{expect}` in {ms} ms");
             return Err(Error::new(Code::Timeout, message)
-                .seeing(lines)
-                .next("read the window before you repeat it"));
+                .with_details(lines)
+                .with_hint("read the window before you repeat it"));
         }
         if let Some(old) = expected.filter(|_| lacks_fresh_match && expected_elsewhere.is_none()) {
             let message = format!(
@@ -179,8 +197,8 @@ impl Act<'_> {
                 line(old)
             );
             return Err(Error::new(Code::Timeout, message)
-                .seeing(lines)
-                .next("read the window before you repeat it"));
+                .with_details(lines)
+                .with_hint("read the window before you repeat it"));
         }
         let (verdict, mut summary) = match (
             target.filter(|_| passes),
@@ -214,8 +232,8 @@ impl Act<'_> {
         if verdict == Verdict::Unchanged && call.demand != Demand::Nothing {
             let message = format!("{did}, but the app has not changed in {ms} ms");
             return Err(Error::new(Code::Timeout, message)
-                .seeing(lines)
-                .next("read the window before you repeat it"));
+                .with_details(lines)
+                .with_hint("read the window before you repeat it"));
         }
         let remarks = [
             (only_recurring && !passes, "what is listed also changes by itself"),
@@ -224,7 +242,7 @@ impl Act<'_> {
                 "it was so already; nothing was sent",
             ),
             (self.via == Via::Posted, "posted the keys, as the app is in the background"),
-            (look.view.tree.ids().is_empty(), "the app has no window left"),
+            (snapshot.view.tree.ids().is_empty(), "the app has no window left"),
             (goal.test().is_some() && target.is_none(), "it went before it could be read back"),
             (
                 matched_before && !passes,
@@ -245,7 +263,7 @@ impl Act<'_> {
         if !self.notes.is_empty() {
             summary = format!("{summary} ({})", self.notes.join("; "));
         }
-        let element = target.map(|id| call.info(&look, id));
+        let element = target.map(|id| call.info(&snapshot, id));
         Ok(Outcome { verdict, summary, via: self.via, element, changes: lines })
     }
 }

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use a11y_core::backend::{NativeId, NativeWindow, WindowRequest};
 use a11y_core::{Code, Error, InWindow, OnScreen, Rect, Result};
 
-use super::consent::Stakes;
-use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Via};
-use crate::{Call, Place};
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
+use super::{ActionOptions, Operation, Outcome, Via};
+use crate::{Call, TargetSpec};
 
 const LARGEST: i32 = 32_000;
 /// A terminal takes only whole characters, and so falls a little short of its half.
@@ -83,9 +83,9 @@ pub(crate) fn describe(window: &NativeWindow) -> String {
 impl<'a> Call<'a> {
     pub fn window(
         &self,
-        place: &Place,
+        place: &TargetSpec,
         action: WindowAction,
-        options: &'a ActOptions,
+        options: &'a ActionOptions,
     ) -> Result<Outcome> {
         if let WindowAction::Place([x, y, width, height]) = action {
             let fit = |numbers: [Option<i32>; 2], least| {
@@ -97,22 +97,27 @@ impl<'a> Call<'a> {
                 )));
             }
         }
-        let stakes = if action == WindowAction::Close { Stakes::Closing } else { Stakes::Placing };
-        let mut act = self.begin_on(place, options, (stakes, Duration::ZERO), |call, look| {
-            let named =
-                look.scope.window.as_ref().and_then(|window| look.view.tree.by_handle(window));
-            let id = named.map_or_else(|| call.main_window(look), Ok)?;
-            if matches!(action, WindowAction::Close | WindowAction::Focus) {
-                call.check_usable(look, id)?;
-            }
-            Ok(id)
-        })?;
+        let stakes =
+            if action == WindowAction::Close { PolicyScope::Closing } else { PolicyScope::Placing };
+        let mut act =
+            self.begin_on(place, options, (stakes, Duration::ZERO), |call, snapshot| {
+                let named = snapshot
+                    .scope
+                    .window
+                    .as_ref()
+                    .and_then(|window| snapshot.view.tree.find_handle(window));
+                let id = named.map_or_else(|| call.main_window(snapshot), Ok)?;
+                if matches!(action, WindowAction::Close | WindowAction::Focus) {
+                    call.check_usable(snapshot, id)?;
+                }
+                Ok(id)
+            })?;
         let delivered = act.control(action);
         act.finish(delivered)
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     pub(super) fn native_now(&self, window: NativeId) -> Result<Option<NativeWindow>> {
         let all = self.call.natives()?;
         Ok(all.into_iter().find(|native| native.id == window))
@@ -142,7 +147,7 @@ impl Act<'_> {
 
     /// The window's bounds as its app has them, if it tells.
     fn own_bounds(&self) -> Result<Option<Rect<InWindow>>> {
-        let (app, window) = (&self.look.scope.app, self.look.window_of(self.target));
+        let (app, window) = (&self.snapshot.scope.app, self.snapshot.window_of(self.target));
         if !window.has_tree() {
             return Ok(None);
         }
@@ -159,7 +164,8 @@ impl Act<'_> {
             self.doubt = Some("the system lists a size that it has only proposed".to_owned());
         }
         self.request(window, WindowRequest::Place(wanted))?;
-        if own.is_some() && self.soon(|act| Ok((act.own_bounds()? != own).then_some(())))?.is_none()
+        if own.is_some()
+            && self.poll_until(|act| Ok((act.own_bounds()? != own).then_some(())))?.is_none()
         {
             let kept = Rect::new(wanted.x, wanted.y, width, height);
             self.request(window, WindowRequest::Place(kept))?;
@@ -186,13 +192,13 @@ impl Act<'_> {
         }
         let (before, mut since) = (window.content, Instant::now());
         // Its state changes a moment before its size does.
-        let passed = self.soon(|act| {
+        let passed = self.poll_until(|act| {
             let is_open_to_answer = proposes && is_resized(before, window.content);
             if is_open_to_answer {
                 // An app that is still drawing answers this only after it has answered the system.
                 act.own_bounds()?;
             }
-            let now = act.native_now(window.id)?.ok_or_else(|| act.went())?;
+            let now = act.native_now(window.id)?.ok_or_else(|| act.stale_error())?;
             if std::mem::replace(window, now).content != window.content {
                 since = Instant::now();
                 return Ok(None);
@@ -207,19 +213,19 @@ impl Act<'_> {
                 Code::Mismatch,
                 format!("wanted {wanted}, but {} is{}", self.brief(), describe(window)),
             )
-            .next("the app or the window manager sets limits: use what it kept")
+            .with_hint("the app or the window manager sets limits: use what it kept")
         })
     }
 
-    fn control(&mut self, action: WindowAction) -> Result<Goal> {
-        let window = &mut self.call.native_of(&self.look, self.target)?;
+    fn control(&mut self, action: WindowAction) -> Result<Postcondition> {
+        let window = &mut self.call.native_of(&self.snapshot, self.target)?;
         let was_minimized = window.minimized;
         if (action == WindowAction::Focus && !window.focused)
             || (was_minimized && !matches!(action, WindowAction::Minimize | WindowAction::Close))
         {
             self.bring_forward(true)?;
             self.via = Via::Action;
-            *window = self.native_now(window.id)?.ok_or_else(|| self.went())?;
+            *window = self.native_now(window.id)?.ok_or_else(|| self.stale_error())?;
         }
         if matches!(action, WindowAction::Place(_) | WindowAction::Snap(_))
             || (action == WindowAction::Restore && !was_minimized)
@@ -286,19 +292,21 @@ impl Act<'_> {
         }
         // A window of another size shows other things, which is not what was asked.
         let own = self.element().handle.clone();
-        Ok(Goal::verified(format!("{}{}", self.brief(), describe(window)))
+        Ok(Postcondition::verified(format!("{}{}", self.brief(), describe(window)))
             .apart_from(move |_, tree, id| tree[tree.root_of(id)].handle == own))
     }
 
-    fn close(&mut self, window: &NativeWindow) -> Result<Goal> {
+    fn close(&mut self, window: &NativeWindow) -> Result<Postcondition> {
         let (brief, windows) = (self.brief(), self.window_count());
         self.request(window, WindowRequest::Close)?;
-        self.soon(|act| {
+        self.poll_until(|act| {
             Ok((act.native_now(window.id)?.is_none() || act.window_count() > windows).then_some(()))
         })?;
         Ok(match self.native_now(window.id)? {
-            None => Goal::verified(format!("closed {brief}")),
-            Some(_) => Goal::effect(format!("asked {brief} to close, but it is still open")),
+            None => Postcondition::verified(format!("closed {brief}")),
+            Some(_) => {
+                Postcondition::effect(format!("asked {brief} to close, but it is still open"))
+            }
         })
     }
 }

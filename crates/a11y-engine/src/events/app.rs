@@ -5,10 +5,10 @@
 
 use std::time::Instant;
 
-use a11y_core::backend::{Extra, Source};
+use a11y_core::backend::{FetchOptions, Source};
 use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::outline::{Naming, Style};
-use a11y_core::text::{counted, quote_short};
+use a11y_core::outline::{RefNamer, Style};
+use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{NodeId, Result, Role, States, Tree};
 use foldhash::HashMap;
 
@@ -16,15 +16,16 @@ use super::EventKind::{self, *};
 use super::log::Seen;
 use crate::Call;
 use crate::changes::Departed;
-use crate::look::{Breadth, Look};
 use crate::scope::Scope;
-use crate::windows::Survey;
+use crate::snapshot::{Breadth, Snapshot};
+use crate::windows::DesktopState;
 
 impl Call<'_> {
-    pub(super) fn look_for_events(&self, scope: &Scope, survey: &Survey) -> Result<Look> {
-        let mut look = self.look(scope, survey, Breadth::Scope, &Extra::default())?;
-        look.load_for_diff(self)?;
-        Ok(look)
+    pub(super) fn look_for_events(&self, scope: &Scope, survey: &DesktopState) -> Result<Snapshot> {
+        let mut snapshot =
+            self.snapshot(scope, survey, Breadth::Scope, &FetchOptions::default())?;
+        snapshot.load_for_diff(self)?;
+        Ok(snapshot)
     }
 }
 
@@ -43,8 +44,8 @@ pub(super) fn saying(tree: &Tree, id: NodeId) -> String {
 pub(super) struct Comparison<'a> {
     pub(super) call: &'a Call<'a>,
     pub(super) kinds: &'a [EventKind],
-    pub(super) before: &'a Look,
-    pub(super) after: &'a Look,
+    pub(super) before: &'a Snapshot,
+    pub(super) after: &'a Snapshot,
 }
 
 impl Comparison<'_> {
@@ -56,16 +57,16 @@ impl Comparison<'_> {
             .map(|(order, source)| (&source.handle, (order, source.at)))
             .collect();
         let when = |change: &Change| {
-            let (look, id) = match *change {
+            let (snapshot, id) = match *change {
                 Change::Removed(id) => (self.before, id),
                 Change::Added(id) | Change::Altered { after: id, .. } => (self.after, id),
             };
-            let tree = &look.view.tree;
+            let tree = &snapshot.view.tree;
             let about = |id: NodeId| heard.get(&tree[id].handle).copied();
             let around = || tree.subtree(id).chain(tree.parent(id)).filter_map(about).max();
             about(id).or_else(around).unwrap_or((usize::MAX, read))
         };
-        let mut changes: Vec<_> = diff(self.before.reading(), self.after.reading())
+        let mut changes: Vec<_> = diff(self.before.diff_input(), self.after.diff_input())
             .changes
             .into_iter()
             .map(|change| (when(&change), change))
@@ -135,7 +136,7 @@ impl Comparison<'_> {
                 let added = self.wanted(kinds).filter(|_| alert != Some(id)).map(|kind| {
                     let inside = match new.descendants(id).len() {
                         count if count == 0 || new[id].role == Role::Row => String::new(),
-                        count => format!(" (with {})", counted(count, "element")),
+                        count => format!(" (with {})", pluralize(count, "element")),
                     };
                     self.seen(kind, id, at, format!("+ {}{inside}", line(id)))
                 });
@@ -158,7 +159,7 @@ impl Comparison<'_> {
             }
             Change::Altered { before, after: id, what } => {
                 let (role, in_alert) =
-                    (new[id].role, new.lineage(id).any(|outer| new[outer].role == Role::Alert));
+                    (new[id].role, new.ancestors(id).any(|outer| new[outer].role == Role::Alert));
                 let renamed: &[_] = match role {
                     _ if is_window(new, id) => &[Window, Name],
                     _ if in_alert => &[Notification, Name, Text],

@@ -3,16 +3,16 @@
 use std::time::Instant;
 
 use a11y_core::Handle;
-use a11y_core::backend::{Extra, NativeWindow, Shell};
-use a11y_core::outline::Naming;
+use a11y_core::backend::{FetchOptions, NativeWindow, Shell};
+use a11y_core::outline::RefNamer;
 use a11y_core::text::quote_short;
 
 use super::EventKind;
 use super::app::saying;
 use super::log::Seen;
 use crate::Call;
-use crate::look::Breadth;
-use crate::windows::{Survey, mention};
+use crate::snapshot::Breadth;
+use crate::windows::{DesktopState, app_label};
 
 pub(super) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'static str> {
     Some(match () {
@@ -40,7 +40,7 @@ pub(super) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'stat
 pub(super) struct Windows(Vec<(NativeWindow, Option<String>)>);
 
 impl Windows {
-    pub(super) fn events(&mut self, call: &Call, survey: &Survey) -> Vec<Seen> {
+    pub(super) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
         let Ok(natives) = &survey.natives else { return Vec::new() };
         let app_of =
             |native: &NativeWindow| survey.apps.iter().find(|app| Some(app.pid) == native.pid);
@@ -57,7 +57,7 @@ impl Windows {
                     state: String| {
             let own =
                 reference.as_ref().map(|reference| format!(" [{reference}]")).unwrap_or_default();
-            let app = app_of(native).map(|app| format!(" {}", mention(app))).unwrap_or_default();
+            let app = app_of(native).map(|app| format!(" {}", app_label(app))).unwrap_or_default();
             let change = format!("{mark} window {}{own}{app}{state}", quote_short(&native.title));
             Seen {
                 kind: EventKind::Window,
@@ -107,7 +107,7 @@ impl Notifications {
         }
     }
 
-    pub(super) fn events(&mut self, call: &Call, survey: &Survey) -> Vec<Seen> {
+    pub(super) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
         let is_any = self.is_windowless
             || survey
                 .natives
@@ -119,11 +119,13 @@ impl Notifications {
         let (mut showing, mut events) = (Vec::new(), Vec::new());
         for (scope, _) in scopes.into_iter().flatten() {
             // To forget them after a failed read would be to tell of them twice.
-            let Ok(look) = call.look(&scope, survey, Breadth::Scope, &Extra::default()) else {
+            let Ok(snapshot) =
+                call.snapshot(&scope, survey, Breadth::Scope, &FetchOptions::default())
+            else {
                 return events;
             };
-            let tree = &look.view.tree;
-            let each = tree.roots().flat_map(|root| match &look.window_of(root).native {
+            let tree = &snapshot.view.tree;
+            let each = tree.roots().flat_map(|root| match &snapshot.window_of(root).native {
                 Some(native) => (native.shell == Some(Shell::Notification))
                     .then_some(root)
                     .into_iter()
@@ -135,7 +137,7 @@ impl Notifications {
             {
                 let own = (tree[id].handle.clone(), text);
                 if !self.showing.contains(&own) {
-                    let reference = call.namer(&look).reference(id);
+                    let reference = call.namer(&snapshot).reference(id);
                     let change = format!("+ notification [{reference}] {}", own.1);
                     events.push(Seen {
                         kind: EventKind::Notification,

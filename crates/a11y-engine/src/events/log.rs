@@ -9,9 +9,9 @@ use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-const MOST_KEPT: usize = 1000;
+const MAX_KEPT: usize = 1000;
 /// Of one reply's lines.
-const MOST_BYTES: usize = 20_000;
+const MAX_BYTES: usize = 20_000;
 
 /// What an event is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl FromStr for EventKind {
         let is_it = |kind: &Self| [kind.to_string(), format!("{kind}s")].contains(&given);
         Self::ALL.into_iter().find(is_it).ok_or_else(|| {
             Error::invalid(format!("{} is no kind of event", quote_short(word)))
-                .next(format!("use any of: {}", listed(&Self::ALL)))
+                .with_hint(format!("use any of: {}", listed(&Self::ALL)))
         })
     }
 }
@@ -142,7 +142,7 @@ impl Log {
         let after_ms = ms(at.saturating_duration_since(self.started)).max(earliest.0);
         let time_ms = ms(since_1970.saturating_sub(at.elapsed())).max(earliest.1);
         self.last += 1;
-        self.kept.drain(..(self.kept.len() + 1).saturating_sub(MOST_KEPT));
+        self.kept.drain(..(self.kept.len() + 1).saturating_sub(MAX_KEPT));
         self.kept.push_back(Event {
             number: self.last,
             kind,
@@ -159,7 +159,7 @@ impl Log {
         let fits = |event: &&Event| {
             let before = bytes;
             bytes += event.change.len() + 20;
-            before < MOST_BYTES
+            before < MAX_BYTES
         };
         let events: Vec<_> = self
             .kept

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use a11y_core::text::{counted, quote_short};
+use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{AppId, Code, Error, Result};
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer};
@@ -20,12 +20,12 @@ pub use log::{Event, EventKind};
 use crate::numbers::Series;
 use crate::target::numbered;
 use crate::waiting::Search;
-use crate::windows::mention;
-use crate::{Call, Engine, Place, USUAL_WAIT};
+use crate::windows::app_label;
+use crate::{Call, DEFAULT_WAIT, Engine, TargetSpec};
 use log::{Log, listed};
 use subscription::{LastRead, Subscription};
 
-const MOST_SUBSCRIPTIONS: usize = 16;
+const MAX_SUBSCRIPTIONS: usize = 16;
 const LIFE: Duration = Duration::from_secs(300);
 
 /// Rung when any subscription has news.
@@ -117,7 +117,7 @@ pub(crate) struct Subscriptions {
 impl Subscriptions {
     fn current(&self) -> Vec<Arc<Subscription>> {
         let mut all = self.all.lock();
-        all.extract_if(.., |each| each.is_over()).for_each(|over| over.stop.cancel());
+        all.extract_if(.., |each| each.is_expired()).for_each(|over| over.stop.cancel());
         all.clone()
     }
 }
@@ -138,12 +138,13 @@ impl Subscription {
             (true, true) => "is running",
         };
         let mut heading =
-            format!("{verb} [{id}]: {}, {dropped} dropped", counted(events.len(), "event"));
+            format!("{verb} [{id}]: {}, {dropped} dropped", pluralize(events.len(), "event"));
         let merged = log.merged;
         heading.extend((merged > 0).then(|| format!(", about {merged} more too brief to read")));
         heading.extend((waiting > 0).then(|| format!(", {waiting} more not listed")));
-        heading
-            .extend(self.scope.as_ref().map(|scope| format!("; {} {state}", mention(&scope.app))));
+        heading.extend(
+            self.scope.as_ref().map(|scope| format!("; {} {state}", app_label(&scope.app))),
+        );
         log.asked_for = Instant::now();
         Polled {
             events,
@@ -185,32 +186,32 @@ impl Engine {
 
 impl Call<'_> {
     /// With no window, and only kinds that need none, it is of the whole desktop.
-    pub fn start_events(&self, place: &Place, options: &EventOptions) -> Result<Watching> {
+    pub fn start_events(&self, place: &TargetSpec, options: &EventOptions) -> Result<Watching> {
         let is_wanted = |kind: &EventKind| options.kinds.is_empty() || options.kinds.contains(kind);
         let kinds: Vec<_> = EventKind::ALL.into_iter().filter(is_wanted).collect();
         let (timeout, subscriptions) =
-            (options.timeout.unwrap_or(USUAL_WAIT), &self.engine.subscriptions);
-        if subscriptions.current().len() >= MOST_SUBSCRIPTIONS {
+            (options.timeout.unwrap_or(DEFAULT_WAIT), &self.engine.subscriptions);
+        if subscriptions.current().len() >= MAX_SUBSCRIPTIONS {
             return Err(Error::invalid(format!(
-                "there are {MOST_SUBSCRIPTIONS} subscriptions already"
+                "there are {MAX_SUBSCRIPTIONS} subscriptions already"
             ))
-            .next("stop one"));
+            .with_hint("stop one"));
         }
         let call = self.allowing(timeout)?;
         let needs_app =
             |kind: &EventKind| !matches!(kind, EventKind::Window | EventKind::Notification);
-        let look = (place.window.is_some() || kinds.iter().any(needs_app)).then(|| {
-            let scope = call.search(&Search::new(place, timeout), |_| Ok(()))?.look.scope;
+        let snapshot = (place.window.is_some() || kinds.iter().any(needs_app)).then(|| {
+            let scope = call.search(&Search::new(place, timeout), |_| Ok(()))?.snapshot.scope;
             // As its thread will read it, whatever this caller is given.
             let reader = self.caller.alike();
             Call { caller: &reader, ..call.clone() }.look_for_events(&scope, &call.survey()?)
         });
-        let look = look.transpose()?;
+        let snapshot = snapshot.transpose()?;
         let (id, scope) = (
             SubscriptionId(self.engine.numbers.next(Series::Subscription)),
-            look.as_ref().map(|look| look.scope.clone()),
+            snapshot.as_ref().map(|snapshot| snapshot.scope.clone()),
         );
-        let what = scope.as_ref().map_or("the desktop".to_owned(), |scope| mention(&scope.app));
+        let what = scope.as_ref().map_or("the desktop".to_owned(), |scope| app_label(&scope.app));
         let mut summary = format!("watching [{id}] {what}: {}", listed(&kinds));
         summary.extend(
             self.caller.short_lived.then_some(" (with no daemon, it ends with this command)"),
@@ -218,7 +219,7 @@ impl Call<'_> {
         let subscription = Arc::new(Subscription {
             id,
             owner: self.caller.clone(),
-            last_read: Mutex::new(LastRead::first(&call, look, &kinds)?),
+            last_read: Mutex::new(LastRead::first(&call, snapshot, &kinds)?),
             scope,
             kinds,
             life: options.life.unwrap_or(LIFE),
@@ -239,14 +240,14 @@ impl Call<'_> {
         id: Option<SubscriptionId>,
         timeout: Option<Duration>,
     ) -> Result<Polled> {
-        let timeout = timeout.unwrap_or(USUAL_WAIT);
+        let timeout = timeout.unwrap_or(DEFAULT_WAIT);
         let (call, subscription) = (self.allowing(timeout)?, self.subscription(id)?);
         let until = call.deadline.within(timeout);
         call.catch_up(&subscription);
         let mut log = subscription.log.lock();
         while log.polled == log.last
             && log.is_running
-            && !until.is_over()
+            && !until.is_expired()
             && !subscription.stop.is_cancelled()
         {
             log.asked_for = Instant::now();
@@ -308,7 +309,7 @@ impl Call<'_> {
                 ),
                 None => Error::invalid("this caller has no subscription"),
             };
-            error.next("call events with start")
+            error.with_hint("call events with start")
         })
     }
 }

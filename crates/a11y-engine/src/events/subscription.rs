@@ -11,9 +11,9 @@ use super::app::Comparison;
 use super::desktop::{Notifications, Windows};
 use super::log::Log;
 use super::{Bell, EventKind, SubscriptionId};
-use crate::look::Look;
 use crate::scope::Scope;
-use crate::waiting::Waiter;
+use crate::snapshot::Snapshot;
+use crate::waiting::EventWaiter;
 use crate::{Call, Caller, Engine};
 
 /// For what the system sends no event of.
@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(400);
 /// A quiet app is read for at most this share of the time, and a busy one for half.
 const IDLE_SHARE: u32 = 20;
 /// A read that an event came in the middle of may show a later change without an earlier one.
-const MOST_REREADS: usize = 2;
+const MAX_REREADS: usize = 2;
 
 pub(super) struct Subscription {
     pub(super) id: SubscriptionId,
@@ -39,7 +39,7 @@ pub(super) struct Subscription {
 
 #[derive(Default)]
 pub(super) struct LastRead {
-    app: Option<Look>,
+    app: Option<Snapshot>,
     windows: Option<Windows>,
     notifications: Option<Notifications>,
     sources: Vec<Source>,
@@ -47,7 +47,7 @@ pub(super) struct LastRead {
 
 impl LastRead {
     /// What is there now, of which no event tells.
-    pub(super) fn first(call: &Call, app: Option<Look>, kinds: &[EventKind]) -> Result<Self> {
+    pub(super) fn first(call: &Call, app: Option<Snapshot>, kinds: &[EventKind]) -> Result<Self> {
         let mut windows =
             (app.is_none() && kinds.contains(&EventKind::Window)).then(Windows::default);
         let mut notifications =
@@ -60,19 +60,19 @@ impl LastRead {
 }
 
 impl Subscription {
-    pub(super) fn is_over(&self) -> bool {
+    pub(super) fn is_expired(&self) -> bool {
         self.stop.is_cancelled() || self.log.lock().asked_for.elapsed() > self.life
     }
 
     pub(super) fn keep_reading(&self, engine: &Engine) {
         let caller = self.owner.alike();
         let call = || engine.call(&caller, self.stop.clone());
-        let mut waiter = Waiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
-        while !self.is_over() && self.log.lock().is_running {
+        let mut waiter = EventWaiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
+        while !self.is_expired() && self.log.lock().is_running {
             let started = Instant::now();
             let has_news = self.read(&call(), Some(&mut waiter));
             let (took, rest) = (started.elapsed(), |time| Deadline::new(time, self.stop.clone()));
-            rest(took).pause(took);
+            rest(took).sleep(took);
             if !has_news {
                 waiter.heard(&rest(POLL.max(took * IDLE_SHARE)));
             }
@@ -81,10 +81,10 @@ impl Subscription {
     }
 
     /// Logs what has changed since the last read. Returns whether the app has more to tell already.
-    pub(super) fn read(&self, call: &Call, mut waiter: Option<&mut Waiter>) -> bool {
+    pub(super) fn read(&self, call: &Call, mut waiter: Option<&mut EventWaiter>) -> bool {
         let mut last = loop {
             match self.last_read.try_lock_for(call.deadline.slice()) {
-                None if call.deadline.is_over() => return false,
+                None if call.deadline.is_expired() => return false,
                 None => {}
                 Some(last) => break last,
             }
@@ -97,7 +97,7 @@ impl Subscription {
         if let Some((scope, before)) = self.scope.as_ref().zip(app.as_mut()) {
             let mut rereads = 0;
             let after = loop {
-                let look = if is_running {
+                let snapshot = if is_running {
                     call.look_for_events(scope, &survey)
                 } else {
                     Ok(before.emptied())
@@ -107,8 +107,8 @@ impl Subscription {
                     sources.extend(waiter.sources());
                 }
                 rereads += 1;
-                if !has_news || look.is_err() || rereads > MOST_REREADS {
-                    break look;
+                if !has_news || snapshot.is_err() || rereads > MAX_REREADS {
+                    break snapshot;
                 }
             };
             let sources = std::mem::take(sources);

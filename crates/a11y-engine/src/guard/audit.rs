@@ -67,7 +67,7 @@ impl<'a> Call<'a> {
         let mut log = lines.open(path).map_err(|error| {
             let message =
                 format!("cannot write the audit log {}, so nothing was done: {error}", shown(path));
-            Error::new(Code::Unsupported, message).next("mend that, or change audit_log")
+            Error::new(Code::Unsupported, message).with_hint("mend that, or change audit_log")
         })?;
         let call = Self { touched: Default::default(), ..self.clone() };
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();

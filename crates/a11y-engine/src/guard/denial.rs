@@ -6,8 +6,8 @@ use a11y_policy::Settings;
 use foldhash::HashSet;
 
 use crate::Call;
-use crate::look::Look;
-use crate::windows::{Survey, Window, mention};
+use crate::snapshot::Snapshot;
+use crate::windows::{DesktopState, Window, app_label};
 
 /// The windows that must not be read, seen or used. A dialog goes with its owner, and a pop-up with
 /// the window that has the focus.
@@ -58,26 +58,26 @@ pub(crate) fn denied_natives(
 }
 
 pub(crate) fn denied_window(app: &App) -> Error {
-    Error::new(Code::Denied, format!("the settings deny that window of {}", mention(app)))
+    Error::new(Code::Denied, format!("the settings deny that window of {}", app_label(app)))
 }
 
 /// All that an app goes by.
-fn names<'a>(app: &'a App, survey: &'a Survey) -> Vec<&'a str> {
+fn names<'a>(app: &'a App, survey: &'a DesktopState) -> Vec<&'a str> {
     std::iter::once(&*app.name)
         .chain(survey.natives_of(app).map(|native| &*native.app_name))
         .collect()
 }
 
 impl Call<'_> {
-    pub(crate) fn require_app_allowed(&self, app: &App, survey: &Survey) -> Result<()> {
+    pub(crate) fn require_app_allowed(&self, app: &App, survey: &DesktopState) -> Result<()> {
         if self.settings().denies_app(&names(app, survey)) {
-            return Err(Error::new(Code::Denied, format!("the settings deny {}", mention(app))));
+            return Err(Error::new(Code::Denied, format!("the settings deny {}", app_label(app))));
         }
         Ok(())
     }
 
     /// Leaves of each denied window only that it is there.
-    pub(crate) fn veil(&self, windows: &mut [Window], survey: &Survey) {
+    pub(crate) fn veil(&self, windows: &mut [Window], survey: &DesktopState) {
         let is_denied = |window: &Window| {
             let title = &window.element.name;
             self.settings().denies_title(title)
@@ -124,7 +124,7 @@ pub(crate) fn shows_denied_tab(settings: &Settings, window: &Branch, with_hidden
         .is_some()
 }
 
-impl Look {
+impl Snapshot {
     /// Fails if all that was meant is denied.
     pub(crate) fn require_allowed(&self) -> Result<()> {
         let windows = || self.view.scope.iter().map(|&root| self.window_of(root));

@@ -40,7 +40,7 @@ pub(crate) struct Concern {
 
 fn stopped() -> Error {
     Error::new(Code::Denied, "a11y has been stopped")
-        .next("wait for the person to run `a11y resume`")
+        .with_hint("wait for the person to run `a11y resume`")
 }
 
 impl Outcome {
@@ -90,7 +90,7 @@ impl Call<'_> {
         Err(if by_agent {
             error
         } else {
-            error.next("only a person can confirm it, and none can be asked here: leave it to them. They can let confirm count with --confirm-by agent")
+            error.with_hint("only a person can confirm it, and none can be asked here: leave it to them. They can let confirm count with --confirm-by agent")
         })
     }
 
@@ -103,7 +103,10 @@ impl Call<'_> {
         let outcome = match asked.filter(is_other) {
             Some(asked) if !self.consent.approved.contains(&message) => {
                 let error = Error::new(Code::ConfirmationRequired, message);
-                Err(error.seeing([format!("it has changed since you were asked {}", asked.record)]))
+                Err(error.with_details([format!(
+                    "it has changed since you were asked {}",
+                    asked.record
+                )]))
             }
             _ => self.require_consent(message),
         };
@@ -143,7 +146,7 @@ impl Call<'_> {
         if !self.engine.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()) {
             return error;
         }
-        let stopped = stopped().reworded(format!("a11y has been stopped{rest}"));
+        let stopped = stopped().with_message(format!("a11y has been stopped{rest}"));
         if error.was_sent() { stopped.after_sending() } else { stopped }
     }
 

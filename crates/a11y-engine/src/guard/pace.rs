@@ -2,13 +2,13 @@
 
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::Stamp;
+use a11y_core::backend::Timestamp;
 use a11y_core::{Deadline, Result};
 
 use crate::Call;
 
 /// More than the calls that can be waiting at once could owe, so the clock has been set back.
-const MOST_OWED: Duration = Duration::from_secs(120);
+const MAX_OWED: Duration = Duration::from_secs(120);
 
 impl Call<'_> {
     /// Each action costs its share of a second, and a burst's worth can be owed.
@@ -20,18 +20,18 @@ impl Call<'_> {
             owed = earned
                 .duration_since(now)
                 .ok()
-                .filter(|owed| *owed < credit + MOST_OWED)
+                .filter(|owed| *owed < credit + MAX_OWED)
                 .unwrap_or_default()
                 + cost;
             *earned = now + owed;
         };
         // Each turn of a shell's loop may be a new caller, or a new process.
         match self.engine.backends.peers.as_ref().filter(|_| self.caller.in_shell) {
-            Some(peers) => peers.stamp(Stamp::Pace(rate), &mut spend),
+            Some(peers) => peers.update_timestamp(Timestamp::Pace(rate), &mut spend),
             None => spend(self.caller.pace.lock().get_or_insert(now)),
         }
         let wait = owed.saturating_sub(credit);
-        Deadline::new(wait, self.cancel.clone()).pause(wait);
+        Deadline::new(wait, self.cancel.clone()).sleep(wait);
         if self.is_cancelled() { self.deadline.check() } else { Ok(()) }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::Stamp;
+use a11y_core::backend::Timestamp;
 use a11y_core::{Code, Error, Result};
 
 use crate::Call;
@@ -23,7 +23,7 @@ impl Call<'_> {
     pub(crate) fn as_own_input<T>(&self, send: impl FnOnce() -> T) -> T {
         let sent = send();
         if let Some(peers) = &self.engine.backends.peers {
-            peers.stamp(Stamp::OwnInput, &mut |end| *end = SystemTime::now());
+            peers.update_timestamp(Timestamp::OwnInput, &mut |end| *end = SystemTime::now());
         }
         sent
     }
@@ -44,7 +44,7 @@ impl Call<'_> {
         let Some(idle) = idle.filter(|idle| *idle < quiet) else { return Ok(()) };
         let mut is_ours = false;
         if let Some(peers) = &backends.peers {
-            peers.stamp(Stamp::OwnInput, &mut |end| {
+            peers.update_timestamp(Timestamp::OwnInput, &mut |end| {
                 is_ours = now - idle <= *end + SLACK && *end <= SystemTime::now()
             });
         }
@@ -61,8 +61,8 @@ impl Call<'_> {
         loop {
             match self.require_hands_off("the keyboard or the pointer") {
                 Ok(()) => return Ok(has_waited),
-                Err(error) if until.is_over() => return self.deadline.check().and(Err(error)),
-                Err(_) => until.pause(POLL),
+                Err(error) if until.is_expired() => return self.deadline.check().and(Err(error)),
+                Err(_) => until.sleep(POLL),
             }
             has_waited = true;
         }

@@ -4,30 +4,30 @@ use a11y_core::selector::Selector;
 use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Tree, Unread};
 
 use crate::locate::page_modal;
-use crate::look::Look;
 use crate::rows::can_scan;
+use crate::snapshot::Snapshot;
 use crate::target::Ref;
 use crate::{Call, LONG_WAIT, Target};
 
 fn has_unread_rows(tree: &Tree, id: NodeId) -> bool {
-    (tree[id].size.is_some() && tree.is_cut(id)) || tree[id].unread == Some(Unread::OutOfView)
+    (tree[id].size.is_some() && tree.is_truncated(id)) || tree[id].unread == Some(Unread::OutOfView)
 }
 
 /// Where the subject was seen while it was there.
 #[derive(Clone, Debug, Default)]
-pub struct Whereabouts {
+pub struct LastSeen {
     is_outside_rows: bool,
     /// The modal dialog of a page that it was in.
     modal: Option<Handle>,
 }
 
-impl Whereabouts {
-    pub(super) fn note(&mut self, look: &Look, subjects: &[NodeId]) {
-        let tree = &look.view.tree;
+impl LastSeen {
+    pub(super) fn note(&mut self, snapshot: &Snapshot, subjects: &[NodeId]) {
+        let tree = &snapshot.view.tree;
         let is_in_rows =
-            |id: NodeId| tree.lineage(id).skip(1).any(|outer| has_unread_rows(tree, outer));
+            |id: NodeId| tree.ancestors(id).skip(1).any(|outer| has_unread_rows(tree, outer));
         self.is_outside_rows |= subjects.iter().any(|&id| !is_in_rows(id));
-        if let Some(modal) = page_modal(look)
+        if let Some(modal) = page_modal(snapshot)
             .filter(|&modal| subjects.iter().any(|id| tree.subtree(modal).contains(id)))
         {
             self.modal = Some(tree[modal].handle.clone());
@@ -39,29 +39,29 @@ impl Call<'_> {
     /// For a subject that nothing in `look` matches. With no `target`, it is a text.
     pub(super) fn check_gone(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         target: Option<&Target>,
-        seen: &Whereabouts,
+        seen: &LastSeen,
     ) -> Result<()> {
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let selector = match target {
             Some(Target::Selector(selector)) => Some(selector),
             _ => None,
         };
-        let is_in_scope = |modal: &NodeId| look.view.scope.contains(&tree.root_of(*modal));
-        if let Some(modal) = page_modal(look).filter(is_in_scope)
+        let is_in_scope = |modal: &NodeId| snapshot.view.scope.contains(&tree.root_of(*modal));
+        if let Some(modal) = page_modal(snapshot).filter(is_in_scope)
             && seen.modal.as_ref() != Some(&tree[modal].handle)
             && !selector.is_some_and(Selector::is_about_dialog)
         {
             let message =
-                format!("the modal {} hides the rest of its page", self.brief(look, modal));
+                format!("the modal {} hides the rest of its page", self.brief(snapshot, modal));
             return Err(Error::new(Code::Timeout, message));
         }
         let unreadable = || {
             Error::new(Code::Timeout, "part of the window cannot be read")
-                .seeing(self.unsearched(look))
+                .with_details(self.unsearched(snapshot))
         };
-        for id in look.view.in_scope() {
+        for id in snapshot.view.in_scope() {
             use Unread::*;
             // What a toolkit never exposes cannot have been waited on.
             if tree[id].unread.is_some_and(|why| {
@@ -76,7 +76,7 @@ impl Call<'_> {
                 (_, Some(selector))
                     if !tree.descendants(id).any(|inner| selector.allows(tree[inner].role)) => {}
                 (_, Some(selector)) if can_scan(&tree[id]) => {
-                    self.check_not_in_rows(look, id, selector)?
+                    self.check_not_in_rows(snapshot, id, selector)?
                 }
                 // A ref's own row is asked for, if it has a number and the table gives rows by number.
                 (Some(Target::Ref(reference)), _)
@@ -91,19 +91,28 @@ impl Call<'_> {
         self.engine.refs.lock().item(reference).is_some_and(|(own, _)| own == table.handle)
     }
 
-    fn check_not_in_rows(&self, look: &Look, table: NodeId, selector: &Selector) -> Result<()> {
+    fn check_not_in_rows(
+        &self,
+        snapshot: &Snapshot,
+        table: NodeId,
+        selector: &Selector,
+    ) -> Result<()> {
         let (in_rows, mut is_found) = (selector.within_table(), false);
-        let scanned =
-            self.scan(&look.view.tree[table], None, &self.deadline.within(LONG_WAIT), |view| {
+        let scanned = self.scan(
+            &snapshot.view.tree[table],
+            None,
+            &self.deadline.within(LONG_WAIT),
+            |view| {
                 is_found = in_rows.matches(view, self)?.iter().any(|&id| id != 0);
                 Ok(!is_found)
-            })?;
-        let (table, left_out) = (self.brief(look, table), scanned.left_out());
+            },
+        )?;
+        let (table, left_out) = (self.brief(snapshot, table), scanned.left_out());
         if is_found {
             return Err(Error::new(Code::Timeout, format!("a match is out of view in {table}")));
         } else if !left_out.is_empty() {
             return Err(Error::new(Code::Timeout, format!("not all of {table} could be read"))
-                .seeing(left_out));
+                .with_details(left_out));
         }
         Ok(())
     }

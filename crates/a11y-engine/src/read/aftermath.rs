@@ -7,9 +7,9 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Result, Role, States};
 
 use crate::act::dialogs;
-use crate::look::Look;
-use crate::windows::mention;
-use crate::{Call, Place, Target, USUAL_WAIT};
+use crate::snapshot::Snapshot;
+use crate::windows::app_label;
+use crate::{Call, DEFAULT_WAIT, Target, TargetSpec};
 
 /// How long a process gets to end once its windows have gone.
 const EXITING: Duration = Duration::from_millis(1500);
@@ -29,7 +29,7 @@ pub enum Ending {
 #[derive(Clone, Debug, Default)]
 pub struct DialogCheck {
     /// What the steps that follow are aimed at. A dialog that one of them is in was expected.
-    pub next: Vec<Place>,
+    pub next: Vec<TargetSpec>,
     pub only_modal: bool,
     /// Whether to read the app again first, as no later step will.
     pub is_last: bool,
@@ -45,9 +45,10 @@ impl Call<'_> {
         let last = self.journal.and_then(|journal| journal.last_action.lock().clone());
         let Some(last) = last else { return Ok(()) };
         let (call, app) = (self.allowing(EXITING)?, &last.after.scope.app);
-        let has_window = |look: &Look| !look.view.tree.ids().is_empty();
+        let has_window = |snapshot: &Snapshot| !snapshot.view.tree.ids().is_empty();
         let is_showing = has_window(&last.after)
-            && (!read_again || call.look_again(&last.after).map_or(true, |look| has_window(&look)));
+            && (!read_again
+                || call.refresh(&last.after).map_or(true, |snapshot| has_window(&snapshot)));
         if is_showing || app.shell.is_some() {
             return Ok(());
         }
@@ -64,52 +65,54 @@ impl Call<'_> {
         } else {
             Duration::ZERO
         });
-        while !has_ended()? && !until.is_over() {
-            until.pause(Duration::from_millis(20));
+        while !has_ended()? && !until.is_expired() {
+            until.sleep(Duration::from_millis(20));
         }
         let (exit, is_running) = (self.exit_of(app.pid), call.survey()?.is_running(app));
         let advice = "if it is meant to, give the step may_exit: true";
         let error = match (exit, ending) {
             (Some(exit), _) if !exit.is_success => Error::new(
                 Code::NotFound,
-                format!("{} has crashed, with {}", mention(app), exit.status),
+                format!("{} has crashed, with {}", app_label(app), exit.status),
             )
-            .seeing(exit.output),
+            .with_details(exit.output),
             (_, Ending::Allowed) | (Some(_), Ending::IfClean) => return Ok(()),
             (None, Ending::IfClean) if is_running => return Ok(()),
             (Some(exit), _) => {
                 Error::new(Code::NotFound, format!("the app has exited, with {}", exit.status))
-                    .seeing(exit.output)
-                    .seeing([advice])
+                    .with_details(exit.output)
+                    .with_details([advice])
             }
             (None, _) => Error::new(Code::NotFound, "the app has exited, or has no window left")
-                .seeing([advice]),
+                .with_details([advice]),
         };
         Err(error.after_sending())
     }
 
-    fn is_aimed_at(&self, look: &mut Look, place: &Place, dialog: NodeId) -> bool {
+    fn is_aimed_at(&self, snapshot: &mut Snapshot, place: &TargetSpec, dialog: NodeId) -> bool {
         let by_window = || {
-            let scope = self
-                .survey()
-                .and_then(|survey| self.scope(&Place { target: None, ..place.clone() }, &survey));
-            scope.is_ok_and(|scope| scope.window.as_ref() == Some(&look.view.tree[dialog].handle))
+            let scope = self.survey().and_then(|survey| {
+                self.scope(&TargetSpec { target: None, ..place.clone() }, &survey)
+            });
+            scope.is_ok_and(|scope| {
+                scope.window.as_ref() == Some(&snapshot.view.tree[dialog].handle)
+            })
         };
         if place.window.is_some() && by_window() {
             return true;
         }
         let Some(Target::Selector(selector)) = &place.target else { return false };
-        let found = self.matches_in_app(look, selector).unwrap_or_default();
-        found.iter().any(|id| look.view.tree.subtree(dialog).contains(id))
+        let found = self.matches_in_app(snapshot, selector).unwrap_or_default();
+        found.iter().any(|id| snapshot.view.tree.subtree(dialog).contains(id))
     }
 
     /// Fails if the last action of a run has opened a dialog that stays, and that nothing expects.
     pub fn check_dialogs(&self, check: &DialogCheck) -> Result<()> {
         let last = self.journal.and_then(|journal| journal.last_action.lock().clone());
         let Some(last) = last else { return Ok(()) };
-        let call = self.allowing(USUAL_WAIT)?;
-        let unexpected = |look: &Look| -> Vec<NodeId> {
-            let tree = &look.view.tree;
+        let call = self.allowing(DEFAULT_WAIT)?;
+        let unexpected = |snapshot: &Snapshot| -> Vec<NodeId> {
+            let tree = &snapshot.view.tree;
             let is_progress =
                 |id| tree.subtree(id).any(|inner| tree[inner].role == Role::Progressbar);
             let counts = |&id: &NodeId| {
@@ -117,19 +120,19 @@ impl Call<'_> {
                     && !is_progress(id)
                     && (!check.only_modal || tree[id].is(States::MODAL))
             };
-            dialogs(look).filter(counts).collect()
+            dialogs(snapshot).filter(counts).collect()
         };
         if !check.is_last && unexpected(&last.after).is_empty() {
             return Ok(());
         }
-        let checked = call.retry(USUAL_WAIT, |app| {
+        let checked = call.retry(DEFAULT_WAIT, |app| {
             *app = Some(last.after.scope.app.id);
-            let mut look = call.look_again(&last.after)?;
-            let mut left = unexpected(&look);
+            let mut snapshot = call.refresh(&last.after)?;
+            let mut left = unexpected(&snapshot);
             left.retain(|&dialog| {
-                !check.next.iter().any(|place| call.is_aimed_at(&mut look, place, dialog))
+                !check.next.iter().any(|place| call.is_aimed_at(&mut snapshot, place, dialog))
             });
-            let (Some(&dialog), tree) = (left.first(), &look.view.tree) else { return Ok(()) };
+            let (Some(&dialog), tree) = (left.first(), &snapshot.view.tree) else { return Ok(()) };
             let texts = tree
                 .descendants(dialog)
                 .filter(|&id| matches!(tree[id].role, Role::Text | Role::Heading));
@@ -140,11 +143,11 @@ impl Call<'_> {
                 Code::Blocked,
                 format!(
                     "the app has opened {}, which the flow does not expect",
-                    call.brief(&look, dialog)
+                    call.brief(&snapshot, dialog)
                 ),
             )
-            .seeing(said)
-            .seeing(["if it is meant to, give the step an expect that matches the dialog"]))
+            .with_details(said)
+            .with_details(["if it is meant to, give the step an expect that matches the dialog"]))
         });
         checked.map_err(Error::after_sending)
     }

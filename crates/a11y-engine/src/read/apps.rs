@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::Call;
 use crate::act::describe_window;
-use crate::windows::{Survey, Window};
+use crate::windows::{DesktopState, Window};
 
 /// What is on the desktop.
 #[derive(Clone, Debug, Serialize)]
@@ -113,7 +113,13 @@ impl Call<'_> {
     }
 
     /// `windows` is None for an app that does not answer.
-    fn list_app(&self, reply: &mut Apps, app: &App, windows: Option<&[Window]>, survey: &Survey) {
+    fn list_app(
+        &self,
+        reply: &mut Apps,
+        app: &App,
+        windows: Option<&[Window]>,
+        survey: &DesktopState,
+    ) {
         let responding = windows.is_some();
         let toolkit = if app.toolkit.is_empty() {
             String::new()

@@ -5,20 +5,20 @@ use std::ops::Range;
 use a11y_core::backend::{Details, Items};
 use a11y_core::outline::{self, Style};
 use a11y_core::range::{Span, cell_name};
-use a11y_core::text::{clip, counted, quote, word};
+use a11y_core::text::{clip, pluralize, quote, word};
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, Traits};
 use serde::Serialize;
 
 use super::search::Occurrence;
 use super::text::is_text;
-use crate::look::{Breadth, Look};
+use crate::snapshot::{Breadth, Snapshot};
 use crate::waiting::Search;
-use crate::{Call, ElementInfo, LONG_WAIT, Place};
+use crate::{Call, ElementInfo, LONG_WAIT, TargetSpec};
 
 const SCROLL: &str = "scroll to read what is out of view";
 const SCROLLED: &str = "it was scrolled to read this, and scrolled back";
 const LONGEST_SEARCH: usize = 2000;
-const MOST_FORMULAS: usize = 200;
+const MAX_FORMULAS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -76,7 +76,7 @@ impl Reading {
 }
 
 pub(super) fn past_the_end(what: &str, count: usize, unit: &str) -> Error {
-    Error::invalid(format!("the range starts past the end: {what} has {}", counted(count, unit)))
+    Error::invalid(format!("the range starts past the end: {what} has {}", pluralize(count, unit)))
 }
 
 fn properties(element: &Element, details: &Details) -> Vec<String> {
@@ -109,7 +109,7 @@ fn properties(element: &Element, details: &Details) -> Vec<String> {
 }
 
 impl Call<'_> {
-    pub fn read(&self, place: &Place, options: &ReadOptions) -> Result<Reading> {
+    pub fn read(&self, place: &TargetSpec, options: &ReadOptions) -> Result<Reading> {
         let target = place.required_target()?;
         let given = |text: &&str| !text.trim().is_empty();
         let span: Option<Span> =
@@ -119,45 +119,45 @@ impl Call<'_> {
             return Err(Error::invalid(format!("search is longer than {LONGEST_SEARCH} bytes")));
         }
         let call = self.allowing(LONG_WAIT.max(self.read_timeout))?;
-        let found = call.search(&Search::new(place, self.read_timeout), |look| {
-            let id = call.locate(look, target)?;
-            call.read_element(look, id, span.clone(), wanted)
+        let found = call.search(&Search::new(place, self.read_timeout), |snapshot| {
+            let id = call.locate(snapshot, target)?;
+            call.read_element(snapshot, id, span.clone(), wanted)
         })?;
         Ok(found.value)
     }
 
     fn read_element(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         mut id: NodeId,
         span: Option<Span>,
         wanted: Option<&str>,
     ) -> Result<Reading> {
         let mut after = Vec::new();
         if let Some(span) = &span {
-            self.check_span(look, id, span)?;
-            if look.view.tree[id].size.is_some() && wanted.is_none() {
-                let tree = &look.view.tree;
+            self.check_span(snapshot, id, span)?;
+            if snapshot.view.tree[id].size.is_some() && wanted.is_none() {
+                let tree = &snapshot.view.tree;
                 let is_there =
                     |row| row >= tree.item_count(id) || tree.items(id).any(|item| item.0 == row);
                 let scrolls = tree[id].has(Traits::SCROLLS_TO_READ)
                     && !span.rows.clone().take(1000).all(is_there);
                 scrolls.then(|| self.require_writable(SCROLL)).transpose()?;
                 after.extend(scrolls.then(|| SCROLLED.to_owned()));
-                (*look, id) = self.with_items(look, id, span)?;
+                (*snapshot, id) = self.with_items(snapshot, id, span)?;
             }
         }
-        look.view.tree.load([id], Fields::all() - Fields::LABELLED_BY, self)?;
-        let element = look.view.tree[id].clone();
-        let details = match look.window_of(id).has_tree() {
+        snapshot.view.tree.load([id], Fields::all() - Fields::LABELLED_BY, self)?;
+        let element = snapshot.view.tree[id].clone();
+        let details = match snapshot.window_of(id).has_tree() {
             true => self.accessibility().details(&element, &self.deadline)?,
             false => Details::default(),
         };
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let has_count = matches!(element.role, Role::Table | Role::List | Role::Listbox)
             && !tree.has_unknown_count(id);
         let mut reading = Reading {
-            element: self.info(look, id),
+            element: self.info(snapshot, id),
             text: None,
             length: None,
             description: element.description.clone(),
@@ -177,29 +177,30 @@ impl Call<'_> {
         };
         if element.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || element.size.is_none()) {
             self.require_writable(SCROLL)
-                .map_err(|error| error.next("call tree for what is in view"))?;
+                .map_err(|error| error.with_hint("call tree for what is in view"))?;
             after.push(SCROLLED.to_owned());
         }
         if let Some(wanted) = wanted {
-            self.search_in(look, id, wanted, span.as_ref(), &mut reading)?;
+            self.search_in(snapshot, id, wanted, span.as_ref(), &mut reading)?;
             reading.lines.extend(after);
             return Ok(reading);
         }
         reading.lines.push(self.line(
-            look,
+            snapshot,
             id,
             Style { bounds: true, empty_values: true, columns: None },
         ));
-        let is_text = is_text(&look.view.tree, id);
+        let is_text = is_text(&snapshot.view.tree, id);
         if is_text {
             after.splice(
                 ..0,
-                self.read_text(look, id, span.clone().map(|span| span.rows), &mut reading)?,
+                self.read_text(snapshot, id, span.clone().map(|span| span.rows), &mut reading)?,
             );
         }
-        if !is_text || (element.role == Role::Textbox && !look.view.tree.descendants(id).is_empty())
+        if !is_text
+            || (element.role == Role::Textbox && !snapshot.view.tree.descendants(id).is_empty())
         {
-            self.read_contents(look, id, span.as_ref().filter(|_| !is_text), &mut reading)?;
+            self.read_contents(snapshot, id, span.as_ref().filter(|_| !is_text), &mut reading)?;
         }
         if is_text || span.is_none() {
             after.extend(properties(&element, &details));
@@ -208,15 +209,15 @@ impl Call<'_> {
         Ok(reading)
     }
 
-    fn check_span(&self, look: &Look, id: NodeId, span: &Span) -> Result<()> {
-        let (tree, brief) = (&look.view.tree, self.brief(look, id));
+    fn check_span(&self, snapshot: &Snapshot, id: NodeId, span: &Span) -> Result<()> {
+        let (tree, brief) = (&snapshot.view.tree, self.brief(snapshot, id));
         let rows = tree[id].size.map_or_else(|| tree.item_count(id), |size| size.rows);
         let widest = || tree.children(id).map(|row| tree.children(row).count()).max().unwrap_or(0);
         let columns = tree[id].size.map_or_else(widest, |size| size.columns);
         match &span.columns {
             Some(_) if tree[id].role != Role::Table => {
                 Err(Error::invalid(format!("{brief} has no cells"))
-                    .next("give FIRST:LAST, as in 3:40"))
+                    .with_hint("give FIRST:LAST, as in 3:40"))
             }
             Some(asked) if asked.start >= columns => Err(past_the_end(&brief, columns, "column")),
             _ if span.rows.start >= rows && tree.has_unknown_count(id) => {
@@ -230,8 +231,13 @@ impl Call<'_> {
     }
 
     /// The same look, with other rows of a large table in it.
-    fn with_items(&self, look: &Look, id: NodeId, span: &Span) -> Result<(Look, NodeId)> {
-        let (table, mut extra) = (&look.view.tree[id], look.extra.clone());
+    fn with_items(
+        &self,
+        snapshot: &Snapshot,
+        id: NodeId,
+        span: &Span,
+    ) -> Result<(Snapshot, NodeId)> {
+        let (table, mut extra) = (&snapshot.view.tree[id], snapshot.extra.clone());
         // An open end is the end of what is in use.
         let end = table
             .used
@@ -243,15 +249,15 @@ impl Call<'_> {
             columns: span.columns.clone(),
             alone: table.has(Traits::SHEET),
         });
-        let wider = self.look(&look.scope, &self.survey()?, Breadth::Scope, &extra)?;
-        let gone = || Error::new(Code::Stale, format!("{} has gone", self.brief(look, id)));
-        let id = wider.view.tree.by_handle(&table.handle).ok_or_else(gone)?;
+        let wider = self.snapshot(&snapshot.scope, &self.survey()?, Breadth::Scope, &extra)?;
+        let gone = || Error::new(Code::Stale, format!("{} has gone", self.brief(snapshot, id)));
+        let id = wider.view.tree.find_handle(&table.handle).ok_or_else(gone)?;
         Ok((wider, id))
     }
 
     fn read_contents(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         id: NodeId,
         span: Option<&Span>,
         reading: &mut Reading,
@@ -259,7 +265,7 @@ impl Call<'_> {
         let (items, columns) =
             (span.map(|span| span.rows.clone()), span.and_then(|span| span.columns.clone()));
         let listing = self.listing(
-            look,
+            snapshot,
             &[id],
             &outline::Options { items, columns, fill: true, ..outline::Options::default() },
         )?;
@@ -267,7 +273,7 @@ impl Call<'_> {
         reading.lines.extend(listing.lines.into_iter().skip(1));
         reading.contents = listing.elements.into_iter().skip(1).collect();
 
-        let tree = &mut look.view.tree;
+        let tree = &mut snapshot.view.tree;
         let cells: Vec<_> = tree
             .descendants(id)
             .filter(|&cell| tree[cell].has(Traits::SHEET) && tree[cell].role == Role::Cell)
@@ -281,11 +287,11 @@ impl Call<'_> {
         let mut listed: Vec<_> = reading
             .formulas
             .iter()
-            .take(MOST_FORMULAS)
+            .take(MAX_FORMULAS)
             .map(|(cell, formula)| format!("{cell} {}", quote(formula)))
             .collect();
         listed.extend(
-            (reading.formulas.len() > MOST_FORMULAS)
+            (reading.formulas.len() > MAX_FORMULAS)
                 .then(|| format!("… of {}", reading.formulas.len())),
         );
         reading

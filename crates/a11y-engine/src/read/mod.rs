@@ -12,7 +12,7 @@ mod text;
 mod tree;
 mod wait;
 
-pub use absence::Whereabouts;
+pub use absence::LastSeen;
 pub use aftermath::{DialogCheck, Ending};
 pub use apps::{AppInfo, Apps, WindowInfo};
 pub use doctor::Diagnosis;

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use a11y_core::outline::{self, Style, Unnamed};
+use a11y_core::outline::{self, NoRefs, Style};
 use a11y_core::range::{Span, cell_name};
-use a11y_core::text::{characters, counted, occurrences, quote, quote_short};
+use a11y_core::text::{characters, occurrences, pluralize, quote, quote_short};
 use a11y_core::{Code, Error, Fields, NodeId, Result, Role, Traits, Tree, Unread};
 use serde::Serialize;
 
 use super::element::Reading;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 use crate::{Call, LONG_WAIT};
 
 /// In characters.
 pub(crate) const LONGEST_SEARCHED: usize = 20_000_000;
-const MOST_LISTED: usize = 50;
+const MAX_LISTED: usize = 50;
 /// Characters that are shown on each side of a place.
 const CONTEXT: usize = 40;
 
@@ -78,34 +78,34 @@ type Found = (Vec<Occurrence>, usize, Vec<String>);
 impl Call<'_> {
     pub(super) fn search_in(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         id: NodeId,
         wanted: &str,
         within: Option<&Span>,
         reading: &mut Reading,
     ) -> Result<()> {
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let (mut places, count, left_out) = if super::text::is_text(tree, id) {
-            self.search_text(look, id, wanted, within)?
-        } else if tree[id].size.is_some() && tree.is_cut(id) && !tree[id].has(Traits::WEB) {
+            self.search_text(snapshot, id, wanted, within)?
+        } else if tree[id].size.is_some() && tree.is_truncated(id) && !tree[id].has(Traits::WEB) {
             self.search_large_table(&tree[id], wanted, within)?
         } else {
-            let found = self.search_elements(look, id, wanted, within)?;
+            let found = self.search_elements(snapshot, id, wanted, within)?;
             // A phrase may run through a link.
-            let is_page =
-                look.view.tree[id].role == Role::Document && look.view.tree[id].has(Traits::TEXT);
+            let is_page = snapshot.view.tree[id].role == Role::Document
+                && snapshot.view.tree[id].has(Traits::TEXT);
             if found.1 == 0 && is_page && within.is_none() {
-                self.search_text(look, id, wanted, None)?
+                self.search_text(snapshot, id, wanted, None)?
             } else {
                 found
             }
         };
-        places.truncate(MOST_LISTED);
+        places.truncate(MAX_LISTED);
         let mut lines = vec![format!(
             "{} for {} in {}",
-            counted(count, "match"),
+            pluralize(count, "match"),
             quote_short(wanted),
-            self.brief(look, id)
+            self.brief(snapshot, id)
         )];
         lines.extend(places.iter().map(|place| place.line.clone()));
         let more = (count > places.len())
@@ -118,7 +118,7 @@ impl Call<'_> {
 
     fn search_text(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         id: NodeId,
         wanted: &str,
         within: Option<&Span>,
@@ -126,14 +126,14 @@ impl Call<'_> {
         let unreadable = || {
             Error::new(
                 Code::Unsupported,
-                format!("the text of {} cannot be read", self.brief(look, id)),
+                format!("the text of {} cannot be read", self.brief(snapshot, id)),
             )
-            .next("search something else")
+            .with_hint("search something else")
         };
-        let passage = self.passage(look, id, 0..LONGEST_SEARCHED)?.ok_or_else(unreadable)?;
+        let passage = self.passage(snapshot, id, 0..LONGEST_SEARCHED)?.ok_or_else(unreadable)?;
         let mut places = occurrences(&passage.text, wanted);
         places.retain(|place| within.is_none_or(|span| span.rows.contains(&place.start)));
-        let listed = places.iter().take(MOST_LISTED).map(|place| Occurrence {
+        let listed = places.iter().take(MAX_LISTED).map(|place| Occurrence {
             range: Some(format!("{}:{}", place.start + 1, place.end)),
             line: place_in_context(&passage.text, place),
         });
@@ -143,7 +143,7 @@ impl Call<'_> {
         });
         let may_be_split = places.is_empty()
             && wanted.trim().contains(' ')
-            && look.view.tree[id].has(Traits::SCROLLS_TO_READ);
+            && snapshot.view.tree[id].has(Traits::SCROLLS_TO_READ);
         let split =
             may_be_split.then(|| "not searched: across a page's header or footer".to_owned());
         Ok((listed.collect(), places.len(), left_out.into_iter().chain(split).collect()))
@@ -161,20 +161,20 @@ impl Call<'_> {
             for (range, row) in in_rows(&view.tree, 0, wanted, within) {
                 let line = format!(
                     "{range}: {}",
-                    outline::line(&view.tree, row, Style::default(), &mut Unnamed)
+                    outline::line(&view.tree, row, Style::default(), &mut NoRefs)
                 );
                 if !places.iter().any(|known: &Occurrence| known.line == line) {
                     places.push(Occurrence { range: Some(range), line });
                 }
             }
-            Ok(places.len() < MOST_LISTED)
+            Ok(places.len() < MAX_LISTED)
         })?;
         let count = places.len();
         let mut left_out = scanned.left_out();
         if let Some(first) = unread.first() {
             left_out.push(format!(
                 "not searched: {} from {first} on whose formula gives an error or empty text",
-                counted(unread.len(), "cell")
+                pluralize(unread.len(), "cell")
             ));
         }
         if table.unread == Some(Unread::Redrawn) {
@@ -185,14 +185,14 @@ impl Call<'_> {
 
     fn search_elements(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         id: NodeId,
         wanted: &str,
         within: Option<&Span>,
     ) -> Result<Found> {
-        let tree = &mut look.view.tree;
+        let tree = &mut snapshot.view.tree;
         tree.load(tree.subtree(id), Fields::VALUE, self)?;
-        let tree = &look.view.tree;
+        let tree = &snapshot.view.tree;
         let found: Vec<_> = if matches!(tree[id].role, Role::Table | Role::List | Role::Listbox) {
             in_rows(tree, id, wanted, within)
                 .into_iter()
@@ -209,18 +209,18 @@ impl Call<'_> {
                 tree.items(id).filter(|item| within.is_none_or(|span| span.rows.contains(&item.0)));
             items.flat_map(|item| tree.subtree(item.1)).filter(holds).map(|id| (None, id)).collect()
         };
-        self.check_rows_live(look, found.iter().take(MOST_LISTED).map(|found| found.1))?;
+        self.check_rows_live(snapshot, found.iter().take(MAX_LISTED).map(|found| found.1))?;
         let place = |(range, id): &(Option<String>, NodeId)| {
             let lead = range.as_ref().map(|range| format!("{range}: ")).unwrap_or_default();
             Occurrence {
                 range: range.clone(),
-                line: lead + &self.line(look, *id, Style::default()),
+                line: lead + &self.line(snapshot, *id, Style::default()),
             }
         };
         Ok((
-            found.iter().take(MOST_LISTED).map(place).collect(),
+            found.iter().take(MAX_LISTED).map(place).collect(),
             found.len(),
-            self.unsearched_in(look, tree.subtree(id)),
+            self.unsearched_in(snapshot, tree.subtree(id)),
         ))
     }
 }

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::Passage;
-use a11y_core::outline::{self, Naming};
-use a11y_core::text::{characters, counted, quote};
+use a11y_core::backend::TextRange;
+use a11y_core::outline::{self, RefNamer};
+use a11y_core::text::{characters, pluralize, quote};
 use a11y_core::{NodeId, Result, Role, States, Traits, Tree};
 
 use super::element::{Reading, past_the_end};
 use crate::Call;
 use crate::changes::describe_selection;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// Characters of a text that are given when no range is, and the most that a range can give.
-const USUAL_TEXT: usize = 20_000;
+const DEFAULT_TEXT: usize = 20_000;
 const LONGEST_TEXT: usize = 1_000_000;
 
 /// Whether a range of it is characters, and not items.
@@ -30,11 +30,11 @@ impl Call<'_> {
     /// None if it has no text that may be read.
     pub(super) fn passage(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         id: NodeId,
         range: Range<usize>,
-    ) -> Result<Option<Passage>> {
-        let element = &look.view.tree[id];
+    ) -> Result<Option<TextRange>> {
+        let element = &snapshot.view.tree[id];
         if element.is(States::PASSWORD) {
             return Ok(None);
         }
@@ -45,7 +45,7 @@ impl Call<'_> {
         let whole =
             if element.role.has_value() { element.value.as_ref() } else { Some(&element.name) };
         let selection = element.selection.clone().filter(|_| element.role == Role::Textbox);
-        Ok(whole.map(|whole| Passage {
+        Ok(whole.map(|whole| TextRange {
             text: characters(whole, range).to_owned(),
             length: whole.chars().count(),
             selection,
@@ -56,32 +56,33 @@ impl Call<'_> {
     /// Fills in the text, and returns the lines for what of it the element's own line leaves out.
     pub(super) fn read_text(
         &self,
-        look: &Look,
+        snapshot: &Snapshot,
         id: NodeId,
         range: Option<Range<usize>>,
         reading: &mut Reading,
     ) -> Result<Vec<String>> {
-        let Range { start, end } = range.clone().unwrap_or(0..USUAL_TEXT);
+        let Range { start, end } = range.clone().unwrap_or(0..DEFAULT_TEXT);
         let wanted = start..end.min(start.saturating_add(LONGEST_TEXT));
-        let Some(Passage { text, length, selection, is_cut }) = self.passage(look, id, wanted)?
+        let Some(TextRange { text, length, selection, is_cut }) =
+            self.passage(snapshot, id, wanted)?
         else {
             return Ok(Vec::new());
         };
         if start >= length.max(1) {
-            return Err(past_the_end(&self.brief(look, id), length, "character"));
+            return Err(past_the_end(&self.brief(snapshot, id), length, "character"));
         }
         let (last, mut lines) = (start + text.chars().count(), Vec::new());
         if length > 0
             && (range.is_some()
-                || length > outline::LONGEST_VALUE
-                || look.view.tree[id].role == Role::Document)
+                || length > outline::MAX_VALUE_CHARS
+                || snapshot.view.tree[id].role == Role::Document)
         {
             lines.push(format!("characters {}:{last} of {length}: {}", start + 1, quote(&text)));
         }
         let given = lines.len();
         if last < length && (range.is_none() || last < end) {
             let (more, address) =
-                (counted(length - last, "more character"), self.namer(look).address(id));
+                (pluralize(length - last, "more character"), self.namer(snapshot).address(id));
             lines.push(format!("… {more}: read {address} --range {}:{length}", last + 1));
         }
         lines.extend(

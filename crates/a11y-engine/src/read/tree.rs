@@ -5,9 +5,9 @@ use a11y_core::outline::{self, DEFAULT_BUDGET, Outline};
 use a11y_core::{Error, NodeId, Result};
 use serde::Serialize;
 
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 use crate::waiting::{Found, Search};
-use crate::{Call, ElementInfo, Place};
+use crate::{Call, ElementInfo, TargetSpec};
 
 const BUDGETS: std::ops::RangeInclusive<usize> = 200..=5_000_000;
 
@@ -44,7 +44,7 @@ pub(crate) fn check_budget(budget: usize) -> Result<usize> {
 }
 
 impl Call<'_> {
-    pub fn tree(&self, place: &Place, options: &TreeOptions) -> Result<Listing> {
+    pub fn tree(&self, place: &TargetSpec, options: &TreeOptions) -> Result<Listing> {
         let budget = check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
         if options.changes
             && (options.skeleton
@@ -58,25 +58,25 @@ impl Call<'_> {
         }
         let call = self.allowing(self.read_timeout)?;
         let search = Search { hidden: options.hidden, ..Search::new(place, self.read_timeout) };
-        let Found { look, value: listing, .. } =
-            call.search(&search, |look| call.list_tree(look, place, options, budget))?;
-        *call.caller.last_read.lock() = Some(call.remember(look));
+        let Found { snapshot, value: listing, .. } =
+            call.search(&search, |snapshot| call.list_tree(snapshot, place, options, budget))?;
+        *call.caller.last_read.lock() = Some(call.remember(snapshot));
         Ok(listing)
     }
 
     fn list_tree(
         &self,
-        look: &mut Look,
-        place: &Place,
+        snapshot: &mut Snapshot,
+        place: &TargetSpec,
         options: &TreeOptions,
         budget: usize,
     ) -> Result<Listing> {
         let roots = match &place.target {
-            Some(target) => vec![self.locate(look, target)?],
-            None => look.view.scope.clone(),
+            Some(target) => vec![self.locate(snapshot, target)?],
+            None => snapshot.view.scope.clone(),
         };
         if options.changes
-            && let Some(changes) = self.since_last_read(look, budget)?
+            && let Some(changes) = self.since_last_read(snapshot, budget)?
         {
             return Ok(changes);
         }
@@ -91,12 +91,12 @@ impl Call<'_> {
             fill,
             ..outline::Options::default()
         };
-        let mut listing = self.listing(look, &roots, &plan)?;
+        let mut listing = self.listing(snapshot, &roots, &plan)?;
         if options.changes {
             listing.lines.insert(0, "no earlier read to compare with, so all of it:".to_owned());
         }
         if options.ocr {
-            self.add_ocr(&mut listing, place, look, &roots, budget);
+            self.add_ocr(&mut listing, place, snapshot, &roots, budget);
         }
         Ok(listing)
     }
@@ -105,13 +105,13 @@ impl Call<'_> {
     fn add_ocr(
         &self,
         listing: &mut Listing,
-        place: &Place,
-        look: &mut Look,
+        place: &TargetSpec,
+        snapshot: &mut Snapshot,
         roots: &[NodeId],
         budget: usize,
     ) {
         let left = budget.saturating_sub(listing.lines.iter().map(|line| line.len() + 1).sum());
-        match self.text_beyond_tree(place, look, roots, left) {
+        match self.text_beyond_tree(place, snapshot, roots, left) {
             Ok(read) => {
                 listing.complete &= !read.lines.last().is_some_and(|last| last.starts_with('…'));
                 let indented =
@@ -137,18 +137,18 @@ impl Call<'_> {
 
     pub(crate) fn listing(
         &self,
-        look: &mut Look,
+        snapshot: &mut Snapshot,
         roots: &[NodeId],
         options: &outline::Options,
     ) -> Result<Listing> {
-        let outline = Outline::new(&mut look.view, roots, options, self)?;
-        let (look, tree) = (&*look, &look.view.tree);
-        self.check_rows_live(look, outline.elements(tree).map(|(_, id)| id))?;
-        let mut namer = self.namer(look);
+        let outline = Outline::new(&mut snapshot.view, roots, options, self)?;
+        let (snapshot, tree) = (&*snapshot, &snapshot.view.tree);
+        self.check_rows_live(snapshot, outline.elements(tree).map(|(_, id)| id))?;
+        let mut namer = self.namer(snapshot);
         namer.with_heading = true;
         let lines = outline.lines(tree, &mut namer);
         self.note_shown(tree, outline.elements(tree).map(|(_, id)| id));
-        let info = |(depth, id)| self.info_in_tree(look, id, depth, options.bounds);
+        let info = |(depth, id)| self.info_in_tree(snapshot, id, depth, options.bounds);
         let complete =
             outline.entries.iter().all(|(_, entry)| matches!(entry, outline::Entry::Element(_)));
         let is_fold = |line: &&String| line.trim_start().starts_with('…');
@@ -161,18 +161,18 @@ impl Call<'_> {
         })
     }
 
-    fn since_last_read(&self, look: &mut Look, budget: usize) -> Result<Option<Listing>> {
-        look.load_for_diff(self)?;
-        let is_comparable = |last: &Look| {
+    fn since_last_read(&self, snapshot: &mut Snapshot, budget: usize) -> Result<Option<Listing>> {
+        snapshot.load_for_diff(self)?;
+        let is_comparable = |last: &Snapshot| {
             (last.scope.app.id, &last.scope.window, last.extra.hidden)
-                == (look.scope.app.id, &look.scope.window, look.extra.hidden)
+                == (snapshot.scope.app.id, &snapshot.scope.window, snapshot.extra.hidden)
         };
         let Some(last) = self.caller.last_read.lock().clone().filter(|last| is_comparable(last))
         else {
             return Ok(None);
         };
-        let changes = diff(last.reading(), look.reading()).changes;
-        let mut lines = self.change_lines(&last, look, &changes, budget)?;
+        let changes = diff(last.diff_input(), snapshot.diff_input()).changes;
+        let mut lines = self.change_lines(&last, snapshot, &changes, budget)?;
         let complete = !lines.last().is_some_and(|last| last.starts_with('…'));
         if lines.is_empty() {
             lines.push("no changes since the last read".to_owned());

@@ -9,12 +9,12 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Fields, NodeId, Result, States};
 use serde::Serialize;
 
-use super::Whereabouts;
+use super::LastSeen;
 use crate::changes::BUDGET;
-use crate::look::{Look, require_window};
+use crate::snapshot::{Snapshot, require_window};
 use crate::target::Ref;
 use crate::waiting::Search;
-use crate::{Call, ElementInfo, LONG_WAIT, Place, Target};
+use crate::{Call, ElementInfo, LONG_WAIT, Target, TargetSpec};
 
 /// How long a window must stay the same to be idle.
 const IDLE: Duration = Duration::from_millis(500);
@@ -68,17 +68,17 @@ pub struct Waited {
 
 struct Wait<'a> {
     call: Call<'a>,
-    place: &'a Place,
+    place: &'a TargetSpec,
     options: &'a WaitOptions,
     started: Instant,
     /// For `changed` and `idle`: an earlier look, and when it was made.
-    baseline: Option<(Arc<Look>, Instant)>,
+    baseline: Option<(Arc<Snapshot>, Instant)>,
     /// For `gone`. None until the first look.
-    whereabouts: Option<Whereabouts>,
+    whereabouts: Option<LastSeen>,
 }
 
 impl Call<'_> {
-    pub fn wait(&self, place: &Place, options: &WaitOptions) -> Result<Waited> {
+    pub fn wait(&self, place: &TargetSpec, options: &WaitOptions) -> Result<Waited> {
         if options.until == Until::Checked {
             place.required_target()?;
         }
@@ -95,18 +95,18 @@ impl Call<'_> {
         let mut search = Search::new(place, timeout);
         let mut seen_app = false;
         let outcome = call.retry(timeout, |app| {
-            let look = call
+            let snapshot = call
                 .look_at(&search, app)
-                .and_then(|(look, _)| require_window(&look).map(|()| look));
-            match look {
-                Ok(look) => {
+                .and_then(|(snapshot, _)| require_window(&snapshot).map(|()| snapshot));
+            match snapshot {
+                Ok(snapshot) => {
                     seen_app = true;
                     // A window that changes its title is still the one that was meant.
                     let follows_one =
                         matches!(options.until, Until::Gone | Until::Changed | Until::Idle);
-                    search.pinned = follows_one.then(|| look.scope.clone());
-                    call.note_used(place, &look.scope);
-                    wait.judge(look)
+                    search.pinned = follows_one.then(|| snapshot.scope.clone());
+                    call.note_used(place, &snapshot.scope);
+                    wait.judge(snapshot)
                 }
                 Err(error) if wait.is_ended_by(&error, seen_app) => {
                     Ok(wait.done(error.message(), None, Vec::new()))
@@ -124,7 +124,7 @@ impl Call<'_> {
                 timeout.as_millis(),
                 error.message()
             );
-            Error::new(Code::Timeout, message).seeing(error.seen())
+            Error::new(Code::Timeout, message).with_details(error.seen())
         })
     }
 }
@@ -159,15 +159,15 @@ impl Wait<'_> {
     }
 
     /// The matches of the target, or else the windows, that have the text.
-    fn subjects(&self, look: &mut Look) -> Result<Vec<NodeId>> {
+    fn subjects(&self, snapshot: &mut Snapshot) -> Result<Vec<NodeId>> {
         let found = match &self.place.target {
-            Some(target) => self.call.matches(look, target)?,
-            None => look.view.scope.clone(),
+            Some(target) => self.call.matches(snapshot, target)?,
+            None => snapshot.view.scope.clone(),
         };
         let Some(text) = self.options.text.as_ref().map(|text| text.to_lowercase()) else {
             return Ok(found);
         };
-        let tree = &mut look.view.tree;
+        let tree = &mut snapshot.view.tree;
         let inside: Vec<_> = found.iter().flat_map(|&id| tree.subtree(id)).collect();
         tree.load(inside.iter().copied(), Fields::VALUE, &self.call)?;
         let shows = |&id: &NodeId| {
@@ -184,110 +184,113 @@ impl Wait<'_> {
     }
 
     /// Where the subject was when this caller last saw the app. It may have gone before the wait began.
-    fn last_whereabouts(&self, now: &Look) -> Whereabouts {
-        let (last, mut seen) = (self.call.caller.last_seen.lock().clone(), Whereabouts::default());
+    fn last_whereabouts(&self, now: &Snapshot) -> LastSeen {
+        let (last, mut seen) = (self.call.caller.last_seen.lock().clone(), LastSeen::default());
         if let Some(last) = last.filter(|last| last.scope.app.id == now.scope.app.id) {
-            let mut last = Look::clone(&last);
+            let mut last = Snapshot::clone(&last);
             let subjects = self.subjects(&mut last).unwrap_or_default();
             seen.note(&last, &subjects);
         }
         seen
     }
 
-    fn absent(&self, look: &mut Look) -> Error {
+    fn absent(&self, snapshot: &mut Snapshot) -> Error {
         let call = &self.call;
-        let (what, seen) = match self.place.target.as_ref().map(|target| call.locate(look, target))
-        {
-            Some(Err(error)) if error.code() != Code::Ambiguous => return error,
-            Some(Ok(id)) => (
-                call.brief(look, id),
-                Some(format!("now: {}", call.line(look, id, Style::default()))),
-            ),
-            _ => (call.whereabouts(look), None),
-        };
+        let (what, seen) =
+            match self.place.target.as_ref().map(|target| call.locate(snapshot, target)) {
+                Some(Err(error)) if error.code() != Code::Ambiguous => return error,
+                Some(Ok(id)) => (
+                    call.brief(snapshot, id),
+                    Some(format!("now: {}", call.line(snapshot, id, Style::default()))),
+                ),
+                _ => (call.whereabouts(snapshot), None),
+            };
         let text = quote_short(self.options.text.as_deref().unwrap_or_default());
         Error::new(Code::NotFound, format!("{what} does not show {text}"))
-            .seeing(seen)
-            .seeing(call.unsearched(look))
+            .with_details(seen)
+            .with_details(call.unsearched(snapshot))
     }
 
-    fn judge(&mut self, mut look: Look) -> Result<Waited> {
-        let subjects = self.subjects(&mut look)?;
-        self.call.trace_wait(&mut look, subjects.first().copied(), self.place);
+    fn judge(&mut self, mut snapshot: Snapshot) -> Result<Waited> {
+        let subjects = self.subjects(&mut snapshot)?;
+        self.call.trace_wait(&mut snapshot, subjects.first().copied(), self.place);
         let until = self.options.until;
         if matches!(until, Until::Changed | Until::Idle) {
-            return self.compare(look, &subjects);
+            return self.compare(snapshot, &subjects);
         }
         let call = &self.call;
-        look.view.tree.load(subjects.iter().copied().take(1), Fields::VALUE, call)?;
-        let tree = &look.view.tree;
+        snapshot.view.tree.load(subjects.iter().copied().take(1), Fields::VALUE, call)?;
+        let tree = &snapshot.view.tree;
         let not_yet = |id| {
             Error::new(
                 Code::Timeout,
-                format!("there is {}", call.line(&look, id, Style::default())),
+                format!("there is {}", call.line(&snapshot, id, Style::default())),
             )
         };
         if until == Until::Gone {
-            let mut seen = self.whereabouts.take().unwrap_or_else(|| self.last_whereabouts(&look));
-            seen.note(&look, &subjects);
+            let mut seen =
+                self.whereabouts.take().unwrap_or_else(|| self.last_whereabouts(&snapshot));
+            seen.note(&snapshot, &subjects);
             self.whereabouts = Some(seen.clone());
             if let Some(&id) = subjects.first() {
                 return Err(not_yet(id));
             }
-            call.check_gone(&look, self.place.target.as_ref(), &seen)?;
-            let what = format!("no match in {}", call.whereabouts(&look));
-            return Ok(self.done(&what, None, call.unsearched(&look)));
+            call.check_gone(&snapshot, self.place.target.as_ref(), &seen)?;
+            let what = format!("no match in {}", call.whereabouts(&snapshot));
+            return Ok(self.done(&what, None, call.unsearched(&snapshot)));
         }
         let holds = |&&id: &&NodeId| match until {
-            Until::Enabled => call.check_usable(&look, id).is_ok(),
+            Until::Enabled => call.check_usable(&snapshot, id).is_ok(),
             Until::Checked => tree[id].is(States::CHECKED),
             Until::Focused if tree.parent(id).is_none() => {
-                look.window_of(id).native.as_ref().is_some_and(|n| n.focused)
+                snapshot.window_of(id).native.as_ref().is_some_and(|n| n.focused)
             }
             Until::Focused => tree.focused(tree.subtree(id)).is_some(),
             _ => true,
         };
         match (subjects.iter().find(holds), subjects.first()) {
             (Some(&id), _) => Ok(self.done(
-                &call.line(&look, id, Style::default()),
-                Some(call.info(&look, id)),
+                &call.line(&snapshot, id, Style::default()),
+                Some(call.info(&snapshot, id)),
                 Vec::new(),
             )),
             (None, Some(&id)) => Err(not_yet(id)),
-            (None, None) => Err(self.absent(&mut look)),
+            (None, None) => Err(self.absent(&mut snapshot)),
         }
     }
 
-    fn compare(&mut self, mut look: Look, subjects: &[NodeId]) -> Result<Waited> {
+    fn compare(&mut self, mut snapshot: Snapshot, subjects: &[NodeId]) -> Result<Waited> {
         let (call, idle) = (&self.call, self.options.until == Until::Idle);
-        look.load_for_diff(call)?;
+        snapshot.load_for_diff(call)?;
         let last_seen = call.caller.last_seen.lock().clone();
         let last_seen = last_seen.filter(|last| {
-            let covers = last.is_whole || last.scope.window == look.scope.window;
-            !idle && last.scope.app.id == look.scope.app.id && covers && !last.extra.hidden
+            let covers = last.is_whole || last.scope.window == snapshot.scope.window;
+            !idle && last.scope.app.id == snapshot.scope.app.id && covers && !last.extra.hidden
         });
-        let first = || (last_seen.unwrap_or_else(|| Arc::new(look.clone())), Instant::now());
+        let first = || (last_seen.unwrap_or_else(|| Arc::new(snapshot.clone())), Instant::now());
         let (baseline, since) = self.baseline.get_or_insert_with(first).clone();
-        let mut earlier = Look::clone(&baseline);
+        let mut earlier = Snapshot::clone(&baseline);
         earlier.view.scope = earlier.view.tree.roots().collect();
         let watched_before = self.subjects(&mut earlier).unwrap_or_default();
         let whole = self.place.target.is_none() && self.options.text.is_none();
-        let meant = look.scope.window.clone();
-        let within = |look: &Look, watched: &[NodeId], id: NodeId| {
-            let tree = &look.view.tree;
-            let is_meant = |scope: &a11y_core::Handle| look.window_of(id).is_covered_by(scope);
+        let meant = snapshot.scope.window.clone();
+        let within = |snapshot: &Snapshot, watched: &[NodeId], id: NodeId| {
+            let tree = &snapshot.view.tree;
+            let is_meant = |scope: &a11y_core::Handle| snapshot.window_of(id).is_covered_by(scope);
             let touches = |&subject: &NodeId| {
                 tree.subtree(subject).contains(&id) || tree.subtree(id).contains(&subject)
             };
             if whole { meant.as_ref().is_none_or(is_meant) } else { watched.iter().any(touches) }
         };
-        let mut changes = diff(baseline.reading(), look.reading()).changes;
+        let mut changes = diff(baseline.diff_input(), snapshot.diff_input()).changes;
         changes.retain(|change| match *change {
-            Change::Added(id) | Change::Altered { after: id, .. } => within(&look, subjects, id),
+            Change::Added(id) | Change::Altered { after: id, .. } => {
+                within(&snapshot, subjects, id)
+            }
             Change::Removed(id) => within(&baseline, &watched_before, id),
         });
-        let lines = call.change_lines(&baseline, &mut look, &changes, BUDGET)?;
-        let tree = &look.view.tree;
+        let lines = call.change_lines(&baseline, &mut snapshot, &changes, BUDGET)?;
+        let tree = &snapshot.view.tree;
         let busy =
             subjects.iter().flat_map(|&id| tree.subtree(id)).find(|&id| tree[id].is(States::BUSY));
         let met = if idle {
@@ -296,21 +299,21 @@ impl Wait<'_> {
             !changes.is_empty()
         };
         if subjects.is_empty() && (idle || !met) {
-            return Err(self.absent(&mut look));
+            return Err(self.absent(&mut snapshot));
         }
         if met {
-            let waited = self.done(&call.whereabouts(&look), None, lines);
-            call.remember(look);
+            let waited = self.done(&call.whereabouts(&snapshot), None, lines);
+            call.remember(snapshot);
             return Ok(waited);
         }
         let reason = match busy.filter(|_| idle) {
-            Some(busy) => format!("{} is busy", call.brief(&look, busy)),
+            Some(busy) => format!("{} is busy", call.brief(&snapshot, busy)),
             None if idle => "it keeps changing".to_owned(),
-            None => format!("{} is as it was", call.whereabouts(&look)),
+            None => format!("{} is as it was", call.whereabouts(&snapshot)),
         };
         if idle && !changes.is_empty() {
-            self.baseline = Some((Arc::new(look), Instant::now()));
+            self.baseline = Some((Arc::new(snapshot), Instant::now()));
         }
-        Err(Error::new(Code::Timeout, reason).seeing(lines.into_iter().take(5)))
+        Err(Error::new(Code::Timeout, reason).with_details(lines.into_iter().take(5)))
     }
 }

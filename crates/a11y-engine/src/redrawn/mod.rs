@@ -10,7 +10,7 @@ mod pictures;
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::{Extra, NativeId, NativeWindow};
+use a11y_core::backend::{FetchOptions, NativeId, NativeWindow};
 use a11y_core::{AppId, Branch, Element, Handle, Role, States, Traits};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -122,8 +122,8 @@ impl Call<'_> {
         let has_focus = |own: &Element| {
             own.is(States::FOCUSED) && !matches!(own.role, Role::Cell | Role::Window | Role::Dialog)
         };
-        self.engine.backends.windows.vouches_for_popups()
-            && self.engine.backends.capture.is_discreet(&self.deadline)
+        self.engine.backends.windows.tracks_popups()
+            && self.engine.backends.capture.is_unobtrusive(&self.deadline)
             && (!native.focused || window.find(&has_focus).is_some())
     }
 
@@ -136,8 +136,8 @@ impl Call<'_> {
         cells: &mut Cells,
         first: &Comparisons,
     ) -> Option<Comparisons> {
-        self.deadline.pause(TO_CONFIRM);
-        let extra = Extra { is_still: true, ..Extra::default() };
+        self.deadline.sleep(TO_CONFIRM);
+        let extra = FetchOptions { no_scrolling: true, ..FetchOptions::default() };
         let now =
             self.accessibility().fetch(&[&table.element], &extra, &self.deadline).ok()?.pop()?;
         cells.note_texts(&now);

@@ -145,7 +145,7 @@ impl Mask {
     }
 
     pub fn error(&self, error: Error) -> Error {
-        if self.is_empty() { error } else { error.rewritten(|text| self.reply(text)) }
+        if self.is_empty() { error } else { error.map_text(|text| self.reply(text)) }
     }
 }
 

@@ -16,12 +16,12 @@ pub(crate) use named::Named;
 pub(crate) use passwords::{PasswordFields, asks_for_password, mark_if_masked, part_of_length};
 pub use redact::Redact;
 
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 use crate::{Call, Engine};
 use mask::Secret;
 
 /// A shorter one would be found in texts that have nothing to do with it.
-pub const SHORTEST_SECRET: usize = 4;
+pub const MIN_SECRET_CHARS: usize = 4;
 /// Past this many, the oldest is forgotten.
 const MAX_SECRETS: usize = 1000;
 /// What stands for a password that has no name.
@@ -46,13 +46,13 @@ struct State {
 
 impl Secrets {
     /// `look` is the app as it was before it had the secret.
-    fn add(&self, value: &str, label: &str, look: Option<&Look>) {
+    fn add(&self, value: &str, label: &str, snapshot: Option<&Snapshot>) {
         let mut state = self.0.lock();
         let is_known = state.all.iter().any(|known| known.value == value);
-        if is_known || value.chars().count() < SHORTEST_SECRET {
+        if is_known || value.chars().count() < MIN_SECRET_CHARS {
             return;
         }
-        let tree = look.map(|look| &look.view.tree);
+        let tree = snapshot.map(|snapshot| &snapshot.view.tree);
         let labels = tree.into_iter().flat_map(|tree| tree.ids().map(move |id| &tree[id]));
         let labels = labels.filter(|element| element.value.as_ref() != Some(&element.name));
         let labels: Vec<_> = labels.map(|element| &*element.name).collect();
@@ -63,20 +63,20 @@ impl Secrets {
         state.mask = None;
     }
 
-    fn note_pasted(&self, text: &str, look: &Look) {
-        self.add(text.trim_end_matches(['\r', '\n']), BULLETS, Some(look));
+    fn note_pasted(&self, text: &str, snapshot: &Snapshot) {
+        self.add(text.trim_end_matches(['\r', '\n']), BULLETS, Some(snapshot));
     }
 
     /// For one that a11y writes itself.
-    pub(crate) fn note_password(&self, text: &str, look: &Look) {
-        self.add(text, BULLETS, Some(look));
+    pub(crate) fn note_password(&self, text: &str, snapshot: &Snapshot) {
+        self.add(text, BULLETS, Some(snapshot));
         let written = &mut self.0.lock().written;
         written.truncate(1);
         written.push_front(text.chars().count());
     }
 
     /// A password may be typed over several calls, even a key at a time.
-    pub(crate) fn note_typed(&self, field: &Handle, text: &str, look: &Look) {
+    pub(crate) fn note_typed(&self, field: &Handle, text: &str, snapshot: &Snapshot) {
         let whole = {
             let mut state = self.0.lock();
             let earlier = state.typed.take().filter(|(last, _)| last == field);
@@ -84,8 +84,8 @@ impl Secrets {
             state.typed = Some((field.clone(), whole.clone()));
             whole
         };
-        self.note_password(text, look);
-        self.note_password(&whole, look);
+        self.note_password(text, snapshot);
+        self.note_password(&whole, snapshot);
     }
 
     /// An earlier action's password must not account for another of the same length.

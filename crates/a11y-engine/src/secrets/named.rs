@@ -4,9 +4,9 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Result, States};
 use a11y_policy::Source;
 
-use super::SHORTEST_SECRET;
-use crate::look::Look;
-use crate::windows::mention;
+use super::MIN_SECRET_CHARS;
+use crate::snapshot::Snapshot;
+use crate::windows::app_label;
 use crate::{Call, LONG_WAIT};
 
 fn label(name: &str) -> String {
@@ -38,7 +38,7 @@ impl Call<'_> {
                 Code::Unsupported,
                 format!("the secret {} has no value: {why}", quote_short(name)),
             )
-            .next("have the person give it one, and start a11y again")
+            .with_hint("have the person give it one, and start a11y again")
         };
         let value = match &self.settings().secret(name)?.source {
             Source::Variable { value: Some(value), .. } => value.expose().to_owned(),
@@ -55,7 +55,7 @@ impl Call<'_> {
             return Err(lacks("it is empty, or is not one line of text".into()));
         }
         self.declare_secret(&value, &label(name));
-        let is_maskable = value.chars().count() >= SHORTEST_SECRET;
+        let is_maskable = value.chars().count() >= MIN_SECRET_CHARS;
         Ok((
             Self { secret: Some(Named { name: name.to_owned(), is_maskable }), ..self.clone() },
             value,
@@ -63,19 +63,19 @@ impl Call<'_> {
     }
 
     /// Fails unless this call's secret, if it has one, may be written at `id`.
-    pub(crate) fn check_secret_place(&self, look: &Look, id: NodeId) -> Result<()> {
+    pub(crate) fn check_secret_place(&self, snapshot: &Snapshot, id: NodeId) -> Result<()> {
         let Some(Named { name, is_maskable }) = &self.secret else { return Ok(()) };
-        let (secret, tree) = (self.settings().secret(name)?, &look.view.tree);
+        let (secret, tree) = (self.settings().secret(name)?, &snapshot.view.tree);
         let field = tree.focused(tree.subtree(id)).unwrap_or(id);
         let is_page = |&outer: &NodeId| tree[outer].is_page();
         // A frame inside a listed site may belong to another.
         let address =
-            tree.lineage(field).find(is_page).and_then(|page| tree[page].value.as_deref());
+            tree.ancestors(field).find(is_page).and_then(|page| tree[page].value.as_deref());
         let name = quote_short(name);
-        if !secret.is_for_app(&look.app_names())
+        if !secret.is_for_app(&snapshot.app_names())
             && !address.is_some_and(|own| secret.is_for_site(own))
         {
-            let (app, places) = (mention(&look.scope.app), secret.places());
+            let (app, places) = (app_label(&snapshot.scope.app), secret.places());
             let message =
                 format!("the secret {name} is only for {places}, and not for this place in {app}");
             return Err(Error::new(Code::Denied, message));
@@ -84,7 +84,7 @@ impl Call<'_> {
             let message = format!(
                 "the secret {name} is too short to be masked, so it goes only into a password field"
             );
-            return Err(Error::new(Code::Denied, message).next("give that field as target"));
+            return Err(Error::new(Code::Denied, message).with_hint("give that field as target"));
         }
         Ok(())
     }

@@ -1,12 +1,12 @@
 //! Notices text that reaches a password field by another way than a11y's own keys, such as a paste
 //! through a menu in any language.
 
-use a11y_core::backend::Clip;
+use a11y_core::backend::ClipboardContent;
 use a11y_core::{Branch, Element, Handle, Role, States, Traits};
 use foldhash::{HashMap, HashSet};
 
 use crate::Call;
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
 /// Of the password fields of one app.
 const MAX_FIELDS: usize = 20;
@@ -81,14 +81,19 @@ pub(crate) fn asks_for_password(element: &Element) -> bool {
 impl Call<'_> {
     /// Takes the clipboard's text for a secret if a password field has grown by just that much.
     /// Returns the gains in length that no password of a11y's own accounts for.
-    pub(crate) fn watch_passwords(&self, look: &Look) -> Vec<usize> {
-        let (tree, secrets) = (&look.view.tree, &self.engine.secrets);
+    pub(crate) fn watch_passwords(&self, snapshot: &Snapshot) -> Vec<usize> {
+        let (tree, secrets) = (&snapshot.view.tree, &self.engine.secrets);
         let fields = tree.ids().map(|id| &tree[id]).filter(|element| element.is(States::PASSWORD));
         // A GTK 4 field that has been emptied looks like an ordinary one.
-        let is_plain =
-            |field: &Handle| tree.by_handle(field).is_some_and(|id| !tree[id].is(States::PASSWORD));
+        let is_plain = |field: &Handle| {
+            tree.find_handle(field).is_some_and(|id| !tree[id].is(States::PASSWORD))
+        };
         let mut memory = self.engine.memory.lock();
-        memory.of(look.scope.app.id).password_fields.lengths.retain(|field, _| !is_plain(field));
+        memory
+            .of(snapshot.scope.app.id)
+            .password_fields
+            .lengths
+            .retain(|field, _| !is_plain(field));
         drop(memory);
         let mut gains = Vec::new();
         for field in fields.take(MAX_FIELDS) {
@@ -96,11 +101,11 @@ impl Call<'_> {
             let Some(length) = details.ok().and_then(|details| details.password_length) else {
                 // With no way to see a paste, what a caller has copied must be taken to be one.
                 let copied = secrets.0.lock().copied.take();
-                copied.inspect(|text| secrets.note_pasted(text, look));
+                copied.inspect(|text| secrets.note_pasted(text, snapshot));
                 continue;
             };
             let mut memory = self.engine.memory.lock();
-            let fields = &mut memory.of(look.scope.app.id).password_fields;
+            let fields = &mut memory.of(snapshot.scope.app.id).password_fields;
             gains.extend(fields.note_length(&field.handle, length).into_iter().flatten());
         }
         gains.retain(|&gain| gain > 0);
@@ -114,7 +119,7 @@ impl Call<'_> {
                 [line, &text].map(|own| [own.chars().count(), own.encode_utf16().count()]);
             // A field may cut a paste short, so the length of a caller's own text proves nothing.
             if lengths.as_flattened().iter().any(|length| gains.contains(length)) || is_callers {
-                secrets.note_pasted(&text, look);
+                secrets.note_pasted(&text, snapshot);
             }
         }
         gains
@@ -131,9 +136,9 @@ impl Call<'_> {
     }
 
     /// For a paste that is known to go to a password field.
-    pub(crate) fn note_pasted_password(&self, look: &Look) {
+    pub(crate) fn note_pasted_password(&self, snapshot: &Snapshot) {
         if let Some(text) = self.clipboard_text() {
-            self.engine.secrets.note_pasted(&text, look);
+            self.engine.secrets.note_pasted(&text, snapshot);
         }
     }
 
@@ -141,7 +146,7 @@ impl Call<'_> {
         let clipboard = &self.engine.backends.clipboard;
         let is_allowed = !self.settings().read_only;
         match is_allowed.then(|| clipboard.read(&self.deadline))? {
-            Ok(Clip::Text(text)) => Some(text),
+            Ok(ClipboardContent::Text(text)) => Some(text),
             _ => None,
         }
     }

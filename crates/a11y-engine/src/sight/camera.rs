@@ -20,18 +20,18 @@ const ALL_BLANKED: &str = "all is blacked out, as a window that the settings den
 const AT_REST: Duration = Duration::from_millis(40);
 const TO_COME_TO_REST: Duration = Duration::from_millis(300);
 /// Four 8K displays.
-const MOST_PIXELS: i64 = 4 * 7680 * 4320;
+const MAX_PIXELS: i64 = 4 * 7680 * 4320;
 
 /// Windows that show, from the back to the front.
 #[derive(Clone, Default)]
-pub(crate) struct Stack(pub(crate) Vec<NativeWindow>);
+pub(crate) struct WindowStack(pub(crate) Vec<NativeWindow>);
 
 /// With its border, and without its shadow.
 fn outline(window: &NativeWindow) -> Rect<OnScreen> {
     if window.frame == window.client { window.content } else { window.frame }
 }
 
-impl Stack {
+impl WindowStack {
     pub(crate) fn read(
         backends: &Backends,
         natives: Vec<NativeWindow>,
@@ -79,7 +79,7 @@ pub(crate) struct Shot {
     /// The window that it is of, if not of the screen.
     pub(crate) subject: Option<NativeId>,
     /// The windows that are in it.
-    pub(crate) layers: Stack,
+    pub(crate) layers: WindowStack,
     /// All that were open, in the picture or not.
     pub(crate) popups: Vec<NativeId>,
     pub(crate) taken: Instant,
@@ -110,8 +110,8 @@ impl Call<'_> {
         Ok(Camera { backends, settings, apps, audience, displays, surfaces: HashMap::default() })
     }
 
-    pub(crate) fn stack(&self) -> Result<Stack> {
-        Stack::read(&self.engine.backends, self.natives()?, &self.deadline)
+    pub(crate) fn stack(&self) -> Result<WindowStack> {
+        WindowStack::read(&self.engine.backends, self.natives()?, &self.deadline)
     }
 }
 
@@ -129,14 +129,14 @@ impl Camera {
     /// A picture of `area`. With a `subject`, it shows that window, its dialogs and its pop-ups.
     pub(crate) fn shoot(
         &mut self,
-        stack: &Stack,
+        stack: &WindowStack,
         subject: Option<&NativeWindow>,
         area: Rect<OnScreen>,
         deadline: &Deadline,
     ) -> Result<Shot> {
-        if area.is_empty() || i64::from(area.width) * i64::from(area.height) > MOST_PIXELS {
+        if area.is_empty() || i64::from(area.width) * i64::from(area.height) > MAX_PIXELS {
             let message = format!("{}x{} is no size for a picture", area.width, area.height);
-            return Err(Error::new(Code::Unsupported, message).next("give region"));
+            return Err(Error::new(Code::Unsupported, message).with_hint("give region"));
         }
         let desktop = self.desktop()?;
         let there: Vec<_> = stack.layers(subject, area).cloned().collect();
@@ -176,11 +176,11 @@ impl Camera {
         for (part, patch) in patches {
             pixels.paste(&patch, part.x - area.x, part.y - area.y);
         }
-        let layers = Stack(if is_whole { own } else { there });
+        let layers = WindowStack(if is_whole { own } else { there });
         let mut blanks = self.denied_parts(stack, &layers.0, deadline);
         // One may have opened or moved while the picture was being taken.
         let after =
-            Stack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
+            WindowStack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
         let mut moved: Vec<_> = after.layers(subject, area).cloned().collect();
         moved.retain(|now| {
             stack.find(now.id).is_none_or(|was| (was.frame, &was.title) != (now.frame, &now.title))
@@ -224,7 +224,7 @@ impl Camera {
     /// What shows of those of `layers` that are denied.
     fn denied_parts(
         &mut self,
-        stack: &Stack,
+        stack: &WindowStack,
         layers: &[NativeWindow],
         deadline: &Deadline,
     ) -> Vec<Rect<OnScreen>> {
@@ -250,8 +250,8 @@ impl Camera {
     /// The same area, once it has stopped changing.
     pub(crate) fn at_rest(&mut self, mut shot: Shot, deadline: &Deadline) -> Result<Shot> {
         let until = deadline.within(TO_COME_TO_REST);
-        while !until.is_over() {
-            until.pause(AT_REST);
+        while !until.is_expired() {
+            until.sleep(AT_REST);
             let Some(next) = self.again(&shot, deadline)? else { break };
             if std::mem::replace(&mut shot, next).pixels == shot.pixels {
                 break;
@@ -263,7 +263,7 @@ impl Camera {
     /// The same area again. None if the window has gone or moved.
     pub(crate) fn again(&mut self, earlier: &Shot, deadline: &Deadline) -> Result<Option<Shot>> {
         let stack =
-            Stack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
+            WindowStack::read(&self.backends, self.backends.windows.windows(deadline)?, deadline)?;
         let subject = earlier.subject.and_then(|id| stack.find(id));
         let before = earlier.subject.and_then(|id| earlier.layers.find(id));
         if subject.map(|now| now.content) != before.map(|then| then.content) {

@@ -18,8 +18,8 @@ use crate::target::{Ref, numbered};
 
 const LIFE: Duration = Duration::from_secs(30);
 /// Of all frames together. The latest is kept whatever its size.
-const MOST_BYTES: usize = 96 << 20;
-const MOST_FRAMES: usize = 1000;
+const MAX_BYTES: usize = 96 << 20;
+const MAX_FRAMES: usize = 1000;
 
 /// `f3`, or `last` for the caller's latest, as a step cannot know the id that an earlier one will get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,12 +111,12 @@ impl Frames {
         let id = frame.id;
         self.fresh.push_back(Arc::new(frame));
         self.line_refs.extend((!refs.is_empty()).then_some((refs, id)));
-        self.line_refs.drain(..self.line_refs.len().saturating_sub(MOST_FRAMES));
+        self.line_refs.drain(..self.line_refs.len().saturating_sub(MAX_FRAMES));
         let bytes = |frames: &VecDeque<Arc<Frame>>| {
             frames.iter().map(|frame| frame.shot.pixels.bytes().len()).sum::<usize>()
         };
-        while self.fresh.len() > MOST_FRAMES
-            || (self.fresh.len() > 1 && bytes(&self.fresh) > MOST_BYTES)
+        while self.fresh.len() > MAX_FRAMES
+            || (self.fresh.len() > 1 && bytes(&self.fresh) > MAX_BYTES)
         {
             self.fresh.pop_front();
         }

@@ -8,11 +8,11 @@ mod record;
 mod screenshot;
 mod subject;
 
-pub(crate) use camera::{Camera, Shot, Stack};
+pub(crate) use camera::{Camera, Shot, WindowStack};
 pub use frames::FrameId;
 pub(crate) use frames::{Frame, Frames};
 pub use ocr::{Recognition, TextLine};
 pub use record::RecordOptions;
 pub(crate) use record::Recorder;
 pub use screenshot::{Screenshot, ScreenshotOptions};
-pub use subject::Extent;
+pub use subject::CaptureArea;

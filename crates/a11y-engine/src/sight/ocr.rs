@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use a11y_core::backend::{self, Audience};
 use a11y_core::outline::DEFAULT_BUDGET;
-use a11y_core::text::{counted, normalise, quote};
+use a11y_core::text::{normalise, pluralize, quote};
 use a11y_core::{Element, Fields, InWindow, NodeId, Projection, Rect, Result, Role, States, Tree};
 use serde::Serialize;
 
-use super::Extent;
+use super::CaptureArea;
 use super::subject::Subject;
-use crate::look::Look;
 use crate::numbers::Series;
+use crate::snapshot::Snapshot;
 use crate::target::Ref;
-use crate::{Bounds, Call, Place};
+use crate::{Bounds, Call, TargetSpec};
 
 /// On top of the usual time for work. A large display full of text takes a while.
 const READING: Duration = Duration::from_secs(40);
@@ -75,7 +75,7 @@ impl Told {
 }
 
 impl Call<'_> {
-    pub fn ocr(&self, extent: &Extent) -> Result<Recognition> {
+    pub fn ocr(&self, extent: &CaptureArea) -> Result<Recognition> {
         let call = self.allowing(READING)?;
         call.recognise(call.subject(extent, Audience::Model)?, DEFAULT_BUDGET, "", |_, _| true)
     }
@@ -83,27 +83,29 @@ impl Call<'_> {
     /// Lines for the text in the pixels of `place` that none of the elements under `roots` has.
     pub(crate) fn text_beyond_tree(
         &self,
-        place: &Place,
-        look: &mut Look,
+        place: &TargetSpec,
+        snapshot: &mut Snapshot,
         roots: &[NodeId],
         budget: usize,
     ) -> Result<Recognition> {
         let call = self.allowing(READING)?;
-        let subject =
-            call.subject(&Extent { place: place.clone(), ..Extent::default() }, Audience::Model)?;
-        let tree = &mut look.view.tree;
+        let subject = call.subject(
+            &CaptureArea { place: place.clone(), ..CaptureArea::default() },
+            Audience::Model,
+        )?;
+        let tree = &mut snapshot.view.tree;
         let shown = roots
             .iter()
             .flat_map(|&root| tree.subtree(root))
             .filter(|&id| !tree[id].is(States::OFFSCREEN));
         let shown: Vec<_> = shown.collect();
         tree.load(shown.iter().copied(), Fields::VALUE, &call)?;
-        call.load_places(look, &shown)?;
+        call.load_places(snapshot, &shown)?;
         let mut told = Vec::new();
         for id in shown.into_iter().filter(|id| !roots.contains(id) || place.target.is_some()) {
-            if let Ok(placed) = call.place(look, id, &subject.stack.0) {
+            if let Ok(placed) = call.place(snapshot, id, &subject.stack.0) {
                 told.push(Told::of(
-                    &look.view.tree,
+                    &snapshot.view.tree,
                     id,
                     subject.units.back().rect(placed.on_screen()),
                 ));
@@ -140,7 +142,7 @@ impl Call<'_> {
         let frame = self.add_frame(shot, picture, found, refs);
         lines.insert(
             0,
-            format!("ocr [{frame}] of {}: {}{which}", subject.label, counted(text.len(), "line")),
+            format!("ocr [{frame}] of {}: {}{which}", subject.label, pluralize(text.len(), "line")),
         );
         let mut bytes = 0;
         for (at, TextLine { reference, text: words, bounds, confidence }) in text.iter().enumerate()
@@ -154,7 +156,7 @@ impl Call<'_> {
                 );
                 lines.push(format!(
                     "… {}: ocr of region {rest}",
-                    counted(text.len() - at, "more line")
+                    pluralize(text.len() - at, "more line")
                 ));
                 break;
             }

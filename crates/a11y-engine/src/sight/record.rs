@@ -9,11 +9,11 @@ use a11y_core::backend::{Audience, Backends, NativeId};
 use a11y_core::{Cancel, Code, Deadline, Error, OnScreen, Pixels, Rect, Result};
 use a11y_vision::{Film, FilmFormat, fitted, resized};
 
-use super::{Camera, Extent, Stack};
-use crate::files::{Draft, shown};
-use crate::{Call, Engine, Outcome, Output, USUAL_WAIT, Verdict, Via};
+use super::{Camera, CaptureArea, WindowStack};
+use crate::files::{PendingFile, shown};
+use crate::{Call, DEFAULT_WAIT, Engine, Outcome, OutputFile, Verdict, Via};
 
-const USUAL_FPS: u32 = 10;
+const DEFAULT_FPS: u32 = 10;
 const HIGHEST_FPS: u32 = 30;
 const LONGEST_SIDE: usize = 1920;
 /// So that one which is forgotten does not fill the disk.
@@ -22,7 +22,7 @@ const PER_PICTURE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct RecordOptions {
-    pub output: Output,
+    pub output: OutputFile,
     pub fps: Option<u32>,
 }
 
@@ -56,8 +56,12 @@ fn outcome(verdict: Verdict, summary: String, changes: Vec<String>) -> Outcome {
 }
 
 impl Call<'_> {
-    pub fn start_recording(&self, extent: &Extent, options: &RecordOptions) -> Result<Outcome> {
-        let fps = options.fps.unwrap_or(USUAL_FPS);
+    pub fn start_recording(
+        &self,
+        extent: &CaptureArea,
+        options: &RecordOptions,
+    ) -> Result<Outcome> {
+        let fps = options.fps.unwrap_or(DEFAULT_FPS);
         if !(1..=HIGHEST_FPS).contains(&fps) {
             return Err(Error::invalid(format!("fps must be from 1 to {HIGHEST_FPS}")));
         }
@@ -69,9 +73,9 @@ impl Call<'_> {
         let mut recorder = self.engine.recorder.lock();
         if let Some(running) = recorder.as_ref().filter(|running| !running.has_ended()) {
             return Err(Error::invalid(format!("{} is being recorded", shown(&running.path)))
-                .next("stop that first"));
+                .with_hint("stop that first"));
         }
-        let (draft, call) = (options.output.begin(self)?, self.allowing(USUAL_WAIT)?);
+        let (draft, call) = (options.output.begin(self)?, self.allowing(DEFAULT_WAIT)?);
         let mut subject = call.subject(extent, Audience::Person)?;
         if self.settings().dry_run {
             return Ok(Outcome::of_dry_run(format!("record {}", subject.label)));
@@ -145,17 +149,22 @@ enum Take {
 }
 
 impl Filming {
-    fn run(mut self, mut film: Box<dyn Film>, draft: Draft, period: Duration) -> Result<String> {
+    fn run(
+        mut self,
+        mut film: Box<dyn Film>,
+        draft: PendingFile,
+        period: Duration,
+    ) -> Result<String> {
         let mut next = self.started;
         let early_end = loop {
             next = (next + period).max(Instant::now());
-            self.running.pause(next.saturating_duration_since(Instant::now()));
+            self.running.sleep(next.saturating_duration_since(Instant::now()));
             // One more after the stop, to show how things ended.
-            let is_last = self.running.is_over();
+            let is_last = self.running.is_expired();
             match self.take() {
                 Ok(Take::Picture(picture)) => {
                     if let Err(error) = film.add(picture, self.started.elapsed()) {
-                        return Err(error.seeing(draft.set_aside()));
+                        return Err(error.with_details(draft.set_aside()));
                     }
                 }
                 Ok(Take::Ended(why)) => break Some(why),
@@ -171,7 +180,7 @@ impl Filming {
         let lasted = self.started.elapsed();
         let length = match film.finish(lasted) {
             Ok(length) => length,
-            Err(error) => return Err(error.seeing(draft.set_aside())),
+            Err(error) => return Err(error.with_details(draft.set_aside())),
         };
         let path = draft.keep()?;
         let kilobytes = path.metadata().map_or(0, |file| file.len().div_ceil(1000));
@@ -192,7 +201,7 @@ impl Filming {
         if self.window.is_some_and(|id| !natives.iter().any(|native| native.id == id)) {
             return Ok(Take::Ended("the window closed".to_owned()));
         }
-        let stack = Stack::read(&self.backends, natives, &deadline)?;
+        let stack = WindowStack::read(&self.backends, natives, &deadline)?;
         let window = match self.window.map(|id| stack.find(id)) {
             Some(None) => return Ok(Take::Missed),
             window => window.flatten(),

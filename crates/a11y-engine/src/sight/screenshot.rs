@@ -10,9 +10,9 @@ use a11y_vision::{ImageFormat, annotate, encode, fitted, resized};
 use serde::Serialize;
 
 use super::subject::Subject;
-use super::{Extent, Shot};
-use crate::files::{self, Draft};
-use crate::{Call, Output, USUAL_WAIT};
+use super::{CaptureArea, Shot};
+use crate::files::{self, PendingFile};
+use crate::{Call, DEFAULT_WAIT, OutputFile};
 
 /// Models shrink a picture that is longer or larger, and would then be wrong about its pixels.
 const LONGEST_SIDE: usize = 1568;
@@ -30,7 +30,7 @@ pub struct ScreenshotOptions {
     pub annotate: Option<Selector>,
     pub max_width: Option<usize>,
     pub format: Option<ImageFormat>,
-    pub output: Option<Output>,
+    pub output: Option<OutputFile>,
 }
 
 /// A picture. It prints as the text of `a11y screenshot`.
@@ -62,7 +62,11 @@ impl std::fmt::Debug for Screenshot {
 }
 
 impl Call<'_> {
-    pub fn screenshot(&self, extent: &Extent, options: &ScreenshotOptions) -> Result<Screenshot> {
+    pub fn screenshot(
+        &self,
+        extent: &CaptureArea,
+        options: &ScreenshotOptions,
+    ) -> Result<Screenshot> {
         if options.max_width.is_some_and(|width| width < NARROWEST) {
             return Err(Error::invalid(format!("max_width must be {NARROWEST} or more")));
         }
@@ -71,7 +75,7 @@ impl Call<'_> {
             return Err(Error::invalid("format does not agree with the ending of path"));
         }
         let draft = options.output.as_ref().map(|output| output.begin(self)).transpose()?;
-        let call = self.allowing(USUAL_WAIT)?;
+        let call = self.allowing(DEFAULT_WAIT)?;
         let mut subject = call.subject(extent, Audience::Model)?;
         let shot = subject.shoot(&call)?;
         let size = match options.max_width {
@@ -110,7 +114,7 @@ impl Call<'_> {
         (width, height): (usize, usize),
         boxed: Option<&Selector>,
         format: Option<ImageFormat>,
-        draft: Option<Draft>,
+        draft: Option<PendingFile>,
     ) -> Result<Screenshot> {
         let mut lines = shot.caveats();
         let mut picture = resized(&shot.pixels, (width, height))?;

@@ -4,18 +4,18 @@ use a11y_core::backend::{Audience, Display, NativeWindow};
 use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, InWindow, OnScreen, Projection, Rect, Result, States};
 
-use super::{Camera, Shot, Stack};
-use crate::look::Look;
+use super::{Camera, Shot, WindowStack};
 use crate::placement::{self, Placement};
 use crate::scope::Scope;
+use crate::snapshot::Snapshot;
 use crate::waiting::{Found, Search};
-use crate::windows::{Survey, Window, mention};
-use crate::{Call, Place, Target, USUAL_WAIT};
+use crate::windows::{DesktopState, Window, app_label};
+use crate::{Call, DEFAULT_WAIT, Target, TargetSpec};
 
 /// A window, an element or a display, or a region of a window or a display.
 #[derive(Clone, Debug, Default)]
-pub struct Extent {
-    pub place: Place,
+pub struct CaptureArea {
+    pub place: TargetSpec,
     pub region: Option<Rect<InWindow>>,
     /// A name, `primary` or `all`.
     pub display: Option<String>,
@@ -27,10 +27,10 @@ pub(super) struct Subject {
     pub(super) area: Rect<OnScreen>,
     /// From the units of bounds and regions.
     pub(super) units: Placement,
-    pub(super) stack: Stack,
+    pub(super) stack: WindowStack,
     pub(super) camera: Camera,
     /// The app, if it had to be read.
-    pub(super) look: Option<Look>,
+    pub(super) snapshot: Option<Snapshot>,
     pub(super) scope: Option<Scope>,
 }
 
@@ -57,15 +57,17 @@ fn display_named(camera: &Camera, name: &str) -> Result<(String, Rect<OnScreen>)
     let label = |display: &Display| format!("display {}", word(&display.name));
     found.map(|display| (label(display), display.bounds)).ok_or_else(|| {
         Error::new(Code::NotFound, format!("there is no display {}", quote_short(name)))
-            .seeing(all.iter().map(|display| format!("{} at={}", label(display), display.bounds)))
-            .next("name one that is listed, or primary or all")
+            .with_details(
+                all.iter().map(|display| format!("{} at={}", label(display), display.bounds)),
+            )
+            .with_hint("name one that is listed, or primary or all")
     })
 }
 
 impl Call<'_> {
-    pub(super) fn subject(&self, extent: &Extent, audience: Audience) -> Result<Subject> {
+    pub(super) fn subject(&self, extent: &CaptureArea, audience: Audience) -> Result<Subject> {
         self.require_not_stopped()?;
-        let Extent { place, region, display } = extent;
+        let CaptureArea { place, region, display } = extent;
         let names_app = place.window.is_some() || place.target.is_some();
         if (display.is_some() && names_app) || (region.is_some() && place.target.is_some()) {
             return Err(Error::invalid(
@@ -85,7 +87,16 @@ impl Call<'_> {
                 let (label, area) =
                     display_named(&camera, display.as_deref().unwrap_or("primary").trim())?;
                 let (units, stack) = (device_pixels(area), self.stack()?);
-                Subject { label, window: None, area, units, stack, camera, look: None, scope: None }
+                Subject {
+                    label,
+                    window: None,
+                    area,
+                    units,
+                    stack,
+                    camera,
+                    snapshot: None,
+                    scope: None,
+                }
             }
         };
         if let Some(region) = region {
@@ -99,22 +110,22 @@ impl Call<'_> {
         Ok(subject)
     }
 
-    fn element(&self, place: &Place, target: &Target, audience: Audience) -> Result<Subject> {
-        let Found { mut look, value: id, .. } =
-            self.search(&Search::new(place, USUAL_WAIT), |look| self.locate(look, target))?;
-        let (stack, label) = (self.stack()?, self.brief(&look, id));
-        let root = self.native_of(&look, id)?;
-        showing(&stack, &root, &self.brief(&look, look.view.tree.root_of(id)))?;
-        let placed = self.place(&mut look, id, &stack.0)?;
+    fn element(&self, place: &TargetSpec, target: &Target, audience: Audience) -> Result<Subject> {
+        let Found { mut snapshot, value: id, .. } = self
+            .search(&Search::new(place, DEFAULT_WAIT), |snapshot| self.locate(snapshot, target))?;
+        let (stack, label) = (self.stack()?, self.brief(&snapshot, id));
+        let root = self.native_of(&snapshot, id)?;
+        showing(&stack, &root, &self.brief(&snapshot, snapshot.view.tree.root_of(id)))?;
+        let placed = self.place(&mut snapshot, id, &stack.0)?;
         let (window, area, units) =
             (stack.find(placed.window).cloned(), placed.on_screen(), placed.placement);
-        let (camera, scope) = (self.camera(audience)?, Some(look.scope.clone()));
-        Ok(Subject { label, window, area, units, stack, camera, look: Some(look), scope })
+        let (camera, scope) = (self.camera(audience)?, Some(snapshot.scope.clone()));
+        Ok(Subject { label, window, area, units, stack, camera, snapshot: Some(snapshot), scope })
     }
 
     /// It reads no tree, so it is quick, and works on an app that is frozen.
-    fn named_window(&self, place: &Place, audience: Audience) -> Result<Subject> {
-        self.retry(USUAL_WAIT, |_| {
+    fn named_window(&self, place: &TargetSpec, audience: Audience) -> Result<Subject> {
+        self.retry(DEFAULT_WAIT, |_| {
             let survey = self.survey()?;
             let scope = self.scope(place, &survey)?;
             let subject = self.window_in(&scope, survey, false, audience)?;
@@ -127,7 +138,7 @@ impl Call<'_> {
     pub(super) fn window_in(
         &self,
         scope: &Scope,
-        survey: Survey,
+        survey: DesktopState,
         in_front: bool,
         audience: Audience,
     ) -> Result<Subject> {
@@ -147,8 +158,8 @@ impl Call<'_> {
             .filter(|named| windows.iter().any(|window| window.element.handle == **named));
         match (&scope.window, named) {
             (Some(_), None) if !in_front => {
-                let message = format!("that window of {} has closed", mention(app));
-                return Err(Error::new(Code::Stale, message).next("call apps"));
+                let message = format!("that window of {} has closed", app_label(app));
+                return Err(Error::new(Code::Stale, message).with_hint("call apps"));
             }
             (_, Some(named)) if !in_front => {
                 windows.retain(|window| window.element.handle == *named)
@@ -170,20 +181,22 @@ impl Call<'_> {
         let window = match (first, &mains[..]) {
             (Some(window), _) | (None, &[window]) => window,
             (None, []) => windows.first().ok_or_else(|| {
-                Error::new(Code::NotFound, format!("{} shows no window", mention(app)))
-                    .next("call apps")
+                Error::new(Code::NotFound, format!("{} shows no window", app_label(app)))
+                    .with_hint("call apps")
             })?,
             (None, several) => several
                 .iter()
                 .find(|window| Some(&window.element.handle) == last.as_ref())
                 .ok_or_else(|| {
                     Error::new(Code::Ambiguous, "the app has several windows that could be meant")
-                        .seeing(several.iter().map(|window| format!("match: {}", label(window))))
-                        .next("give window as a title or a ref")
+                        .with_details(
+                            several.iter().map(|window| format!("match: {}", label(window))),
+                        )
+                        .with_hint("give window as a title or a ref")
                 })?,
         };
         let (label, stack) =
-            (label(window), Stack::read(&self.engine.backends, natives, &self.deadline)?);
+            (label(window), WindowStack::read(&self.engine.backends, natives, &self.deadline)?);
         let native = window.native.clone().ok_or_else(|| placement::unpaired(&label))?;
         if window.is_denied() || survey.is_denied(&native) {
             return Err(crate::guard::denied_window(app));
@@ -197,7 +210,7 @@ impl Call<'_> {
             window: Some(native),
             stack,
             camera: self.camera(audience)?,
-            look: None,
+            snapshot: None,
             scope: Some(Scope {
                 app: app.clone(),
                 window: (!is_frozen).then(|| window.element.handle.clone()),
@@ -206,12 +219,12 @@ impl Call<'_> {
     }
 }
 
-fn showing(stack: &Stack, window: &NativeWindow, label: &str) -> Result<()> {
+fn showing(stack: &WindowStack, window: &NativeWindow, label: &str) -> Result<()> {
     stack.find(window.id).map(drop).ok_or_else(|| {
         Error::new(
             Code::Occluded,
             format!("{label} is minimized or on another workspace, and has no pixels"),
         )
-        .next("call window with restore or focus")
+        .with_hint("call window with restore or focus")
     })
 }

@@ -1,19 +1,19 @@
 //! What an action was seen to cause, as something to wait for when it is made again.
 
 use a11y_core::diff::{Aspects, Change};
-use a11y_core::selector::{by_start_of_message, of_its_kind, role_and_name};
+use a11y_core::selector::{generic_selector, message_prefix_selector, role_and_name};
 use a11y_core::text::{clip, quote};
 use a11y_core::{Element, NodeId, Role, States, Tree};
 
 use super::{Aimed, Secrecy};
 use crate::Call;
-use crate::look::Look;
 use crate::secrets::asks_for_password;
+use crate::snapshot::Snapshot;
 
-const MOST_TRIED: usize = 12;
+const MAX_TRIED: usize = 12;
 /// The rank of [`Effect::Changed`].
 const ANY_CHANGE: u8 = 6;
-const LONGEST_VALUE: usize = 80;
+const MAX_VALUE_CHARS: usize = 80;
 /// The states that say what a control was made to hold.
 const TELLING: [&str; 5] = ["checked", "unchecked", "selected", "expanded", "collapsed"];
 
@@ -30,17 +30,17 @@ pub enum Effect {
     Changed,
 }
 
-fn is_window(look: &Look, id: NodeId) -> bool {
-    let tree = &look.view.tree;
+fn is_window(snapshot: &Snapshot, id: NodeId) -> bool {
+    let tree = &snapshot.view.tree;
     if tree.parent(id).is_none() {
-        !look.window_of(id).is_popup()
+        !snapshot.window_of(id).is_popup()
     } else {
         tree[id].role == Role::Dialog
     }
 }
 
 fn window_selector(window: &Element) -> String {
-    of_its_kind(window).unwrap_or_else(|| window.role.to_string())
+    generic_selector(window).unwrap_or_else(|| window.role.to_string())
 }
 
 /// What comes and goes by itself, or with the size of the window.
@@ -51,15 +51,15 @@ fn is_fleeting(tree: &Tree, id: NodeId) -> bool {
         element.role == Text && (element.name.ends_with('…') || element.name.ends_with("..."));
     is_under_way
         || matches!(element.role, Scrollbar | Progressbar | Tooltip | Timer | Separator | Img)
-        || tree.lineage(id).skip(1).any(|outer| tree.is_cut(outer))
+        || tree.ancestors(id).skip(1).any(|outer| tree.is_truncated(outer))
 }
 
 fn named(tree: &Tree, id: NodeId) -> Option<String> {
-    of_its_kind(&tree[id]).filter(|_| !tree[id].name.is_empty() && !is_fleeting(tree, id))
+    generic_selector(&tree[id]).filter(|_| !tree[id].name.is_empty() && !is_fleeting(tree, id))
 }
 
 /// What the app has to say, as opposed to what a person edits.
-fn message(change: &Change, after: &Look) -> Option<(u8, Effect)> {
+fn message(change: &Change, after: &Snapshot) -> Option<(u8, Effect)> {
     let tree = &after.view.tree;
     let id = match *change {
         Change::Added(id) => id,
@@ -71,12 +71,12 @@ fn message(change: &Change, after: &Look) -> Option<(u8, Effect)> {
     let is_message = matches!(tree[id].role, Role::Text | Role::Status | Role::Alert | Role::Log)
         || (tree[id].role == Role::Textbox && tree[id].is(States::READONLY));
     let selector =
-        by_start_of_message(&tree[id]).filter(|_| is_message && !is_fleeting(tree, id))?;
+        message_prefix_selector(&tree[id]).filter(|_| is_message && !is_fleeting(tree, id))?;
     Some((5, Effect::Message(selector)))
 }
 
 /// What a change could be known by, and its rank: the least says the most.
-fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
+fn sign(change: &Change, before: &Snapshot, after: &Snapshot) -> Option<(u8, Effect)> {
     let (old, new) = (&before.view.tree, &after.view.tree);
     match *change {
         Change::Added(id) if is_window(after, id) => {
@@ -97,7 +97,7 @@ fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
                 TELLING.contains(word) && !was.states.printed().any(|had| had == *word)
             };
             let is_firm = |value: &&String| {
-                value.chars().count() <= LONGEST_VALUE
+                value.chars().count() <= MAX_VALUE_CHARS
                     && !value.contains(|c: char| c.is_ascii_digit() || c == '/')
             };
             let (rank, selector) = match new[id].states.printed().find(is_gained) {
@@ -121,7 +121,7 @@ fn sign(change: &Change, before: &Look, after: &Look) -> Option<(u8, Effect)> {
     }
 }
 
-fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
+fn is_in_content(change: &Change, before: &Snapshot, after: &Snapshot) -> bool {
     match *change {
         Change::Added(id) => !is_fleeting(&after.view.tree, id),
         Change::Removed(id) => !is_fleeting(&before.view.tree, id),
@@ -132,8 +132,8 @@ fn is_in_content(change: &Change, before: &Look, after: &Look) -> bool {
     }
 }
 
-pub(super) fn secrecy(look: &Look, target: NodeId) -> Secrecy {
-    let tree = &look.view.tree;
+pub(super) fn secrecy(snapshot: &Snapshot, target: NodeId) -> Secrecy {
+    let tree = &snapshot.view.tree;
     let takes_secret = |field: &Element| {
         asks_for_password(field)
             || (field.role == Role::Textbox && a11y_policy::names_secret(&field.name))
@@ -144,7 +144,7 @@ pub(super) fn secrecy(look: &Look, target: NodeId) -> Secrecy {
         .any(|id| takes_secret(&tree[id]))
     {
         Secrecy::Password
-    } else if !look.window_of(target).has_tree() {
+    } else if !snapshot.window_of(target).has_tree() {
         Secrecy::Unknown
     } else if tree.subtree(tree.root_of(target)).any(|id| tree[id].is(States::PASSWORD)) {
         Secrecy::Near
@@ -157,8 +157,8 @@ impl Call<'_> {
     /// An action that `is_read_back` proves itself, so only a window that came or went is worth a word.
     pub(crate) fn trace_effect(
         &self,
-        (before, target): (&mut Look, NodeId),
-        after: &mut Look,
+        (before, target): (&mut Snapshot, NodeId),
+        after: &mut Snapshot,
         changes: &[Change],
         is_read_back: bool,
     ) {
@@ -180,11 +180,10 @@ impl Call<'_> {
             signs.sort_by_key(|(rank, _)| *rank);
             // However many come before it.
             let mut tried = 0..;
-            signs.retain(|(_, effect)| {
-                tried.next() < Some(MOST_TRIED) || *effect == Effect::Changed
-            });
-            let is_in = |look: &mut Look, selector: &str| {
-                Some(!self.matches_in_app(look, &selector.parse().ok()?).ok()?.is_empty())
+            signs
+                .retain(|(_, effect)| tried.next() < Some(MAX_TRIED) || *effect == Effect::Changed);
+            let is_in = |snapshot: &mut Snapshot, selector: &str| {
+                Some(!self.matches_in_app(snapshot, &selector.parse().ok()?).ok()?.is_empty())
             };
             let tells_apart = |effect: &Effect| {
                 let (without, with, selector) = match effect {
@@ -198,21 +197,23 @@ impl Call<'_> {
                 is_in(without, selector) == Some(false) && is_in(with, selector) == Some(true)
             };
             trace.effect = signs.into_iter().map(|(_, effect)| effect).find(tells_apart);
-            let (look, selector) = match &trace.effect {
+            let (snapshot, selector) = match &trace.effect {
                 Some(
                     Effect::Opened(selector) | Effect::Shown(selector) | Effect::Message(selector),
                 ) => (after, selector),
                 Some(Effect::Closed(selector)) => (before, selector),
                 _ => return,
             };
-            let found = selector.parse().and_then(|selector| self.matches_in_app(look, &selector));
-            let texts = found.into_iter().flatten().take(MOST_TRIED).map(|id| &look.view.tree[id]);
+            let found =
+                selector.parse().and_then(|selector| self.matches_in_app(snapshot, &selector));
+            let texts =
+                found.into_iter().flatten().take(MAX_TRIED).map(|id| &snapshot.view.tree[id]);
             trace.seen = texts
                 .map(|own| {
                     format!(
                         "{}\n{}\n",
                         own.name,
-                        clip(own.value.as_deref().unwrap_or_default(), LONGEST_VALUE)
+                        clip(own.value.as_deref().unwrap_or_default(), MAX_VALUE_CHARS)
                     )
                 })
                 .collect();

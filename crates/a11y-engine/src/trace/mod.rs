@@ -6,14 +6,14 @@ mod site;
 use parking_lot::Mutex;
 
 pub use effect::Effect;
-pub use site::{Aimed, Site};
+pub use site::{Aimed, RecordedTarget};
 
 use crate::Call;
 
 #[derive(Debug, Default)]
-pub struct Trace {
+pub struct Recording {
     /// What it was aimed at, and then where a drag ended.
-    pub sites: Vec<Site>,
+    pub sites: Vec<RecordedTarget>,
     /// The field that had the focus, if it was aimed at none.
     pub field: Option<String>,
     pub secrecy: Secrecy,
@@ -40,14 +40,14 @@ pub enum Secrecy {
 
 impl Call<'_> {
     /// Does `work` with a call that leaves a trace.
-    pub fn traced<T>(&self, work: impl FnOnce(Call) -> T) -> (T, Trace) {
+    pub fn traced<T>(&self, work: impl FnOnce(Call) -> T) -> (T, Recording) {
         let trace = Mutex::default();
         let done = work(Call { trace: Some(&trace), ..self.clone() });
         (done, trace.into_inner())
     }
 
     /// Tracing takes time, so `note` is called only if a trace is wanted.
-    pub(crate) fn trace(&self, note: impl FnOnce(&mut Trace)) {
+    pub(crate) fn trace(&self, note: impl FnOnce(&mut Recording)) {
         self.trace.inspect(|trace| note(&mut trace.lock()));
     }
 }

@@ -2,17 +2,17 @@
 
 use a11y_core::NodeId;
 use a11y_core::backend::Shell;
-use a11y_core::selector::lasting;
+use a11y_core::selector::stable_selector;
 
 use super::effect::secrecy;
 use crate::described::unmarked;
-use crate::look::Look;
-use crate::{Call, Described, Place, Target, Title};
+use crate::snapshot::Snapshot;
+use crate::{Call, Target, TargetSpec, Title, WindowDescription};
 
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct RecordedTarget {
     pub pid: u32,
-    pub window: Described,
+    pub window: WindowDescription,
     /// If it is set, it stands for the window.
     pub shell: Option<Shell>,
     pub aimed: Aimed,
@@ -36,10 +36,10 @@ pub enum Aimed {
 }
 
 impl Call<'_> {
-    pub(crate) fn trace_site(&self, look: &mut Look, id: NodeId, place: &Place) {
+    pub(crate) fn trace_site(&self, snapshot: &mut Snapshot, id: NodeId, place: &TargetSpec) {
         self.trace(|trace| {
-            trace.secrecy = secrecy(look, id);
-            trace.sites.push(self.site(look, id, place));
+            trace.secrecy = secrecy(snapshot, id);
+            trace.sites.push(self.site(snapshot, id, place));
         });
     }
 
@@ -56,17 +56,25 @@ impl Call<'_> {
     }
 
     /// For a wait, which may be for something in any window.
-    pub(crate) fn trace_wait(&self, look: &mut Look, subject: Option<NodeId>, place: &Place) {
+    pub(crate) fn trace_wait(
+        &self,
+        snapshot: &mut Snapshot,
+        subject: Option<NodeId>,
+        place: &TargetSpec,
+    ) {
         self.trace(|trace| {
             let by_ref = place.target.as_ref().and_then(Target::reference).is_some();
-            let named =
-                look.scope.window.as_ref().and_then(|window| look.view.tree.by_handle(window));
+            let named = snapshot
+                .scope
+                .window
+                .as_ref()
+                .and_then(|window| snapshot.view.tree.find_handle(window));
             let site = match (by_ref, subject, named) {
                 _ if !trace.sites.is_empty() => None,
-                (true, subject, _) => subject.map(|id| self.site(look, id, place)),
+                (true, subject, _) => subject.map(|id| self.site(snapshot, id, place)),
                 (false, _, window) => {
-                    let site = self.whole_site(look, window);
-                    Some(Site { aimed: Aimed::AsGiven, ..site })
+                    let site = self.whole_site(snapshot, window);
+                    Some(RecordedTarget { aimed: Aimed::AsGiven, ..site })
                 }
             };
             trace.sites.extend(site);
@@ -74,18 +82,19 @@ impl Call<'_> {
     }
 
     /// None unless it is a field, and can be told by more than its position.
-    pub(super) fn field(&self, look: &mut Look, id: NodeId) -> Option<String> {
-        let is_field = look.view.tree[id].role.has_value();
+    pub(super) fn field(&self, snapshot: &mut Snapshot, id: NodeId) -> Option<String> {
+        let is_field = snapshot.view.tree[id].role.has_value();
         is_field
-            .then(|| self.site(look, id, &Place::default()).under)?
+            .then(|| self.site(snapshot, id, &TargetSpec::default()).under)?
             .filter(|selector| !selector.contains(":nth("))
     }
 
     /// A window, or with none, the app.
-    fn whole_site(&self, look: &Look, root: Option<NodeId>) -> Site {
-        let app = &look.scope.app;
-        let title =
-            root.map(|root| unmarked(&look.view.tree[root].name)).filter(|title| !title.is_empty());
+    fn whole_site(&self, snapshot: &Snapshot, root: Option<NodeId>) -> RecordedTarget {
+        let app = &snapshot.scope.app;
+        let title = root
+            .map(|root| unmarked(&snapshot.view.tree[root].name))
+            .filter(|title| !title.is_empty());
         // A home folder differs from one machine to the next.
         let home = self.folders().home.map(|home| home.to_string_lossy().into_owned());
         let title =
@@ -95,10 +104,11 @@ impl Call<'_> {
                 }
                 _ => Title::Whole(title),
             });
-        let mut natives = look.view.scope.iter().map(|&root| look.window_of(root).native.as_ref());
-        Site {
+        let mut natives =
+            snapshot.view.scope.iter().map(|&root| snapshot.window_of(root).native.as_ref());
+        RecordedTarget {
             pid: app.pid,
-            window: Described {
+            window: WindowDescription {
                 app: Some(app.name.clone()).filter(|name| !name.is_empty()),
                 pid: None,
                 title,
@@ -110,34 +120,38 @@ impl Call<'_> {
         }
     }
 
-    fn site(&self, look: &mut Look, id: NodeId, place: &Place) -> Site {
-        let (tree, own) = (&look.view.tree, look.window_of(id));
+    fn site(&self, snapshot: &mut Snapshot, id: NodeId, place: &TargetSpec) -> RecordedTarget {
+        let (tree, own) = (&snapshot.view.tree, snapshot.window_of(id));
         let root = tree.root_of(id);
-        let mut site = self.whole_site(look, (!own.is_popup()).then_some(root));
+        let mut site = self.whole_site(snapshot, (!own.is_popup()).then_some(root));
         let is_titled = site.window.title.is_some() && site.shell.is_none();
         let is_covered = |&other: &NodeId| {
-            !is_titled || look.window_of(other).is_covered_by(&own.element.handle)
+            !is_titled || snapshot.window_of(other).is_covered_by(&own.element.handle)
         };
         let covered: Vec<_> = tree.roots().filter(is_covered).collect();
         if id == root {
-            if !is_titled && !own.is_popup() && covered.len() > 1 && look.view.modal() != Some(root)
+            if !is_titled
+                && !own.is_popup()
+                && covered.len() > 1
+                && snapshot.view.modal() != Some(root)
             {
                 site.aimed = Aimed::Lost("its window has no title");
             }
             return site;
         }
         let in_cut_table = |row: NodeId| {
-            let table = tree.parent(row).filter(|&table| tree.is_cut(table))?;
+            let table = tree.parent(row).filter(|&table| tree.is_truncated(table))?;
             Some((table, tree[row].position?))
         };
-        let row = tree.lineage(id).find_map(in_cut_table);
-        look.in_windows(covered, |look| {
-            let holds =
-                |look: &mut Look, target| self.locate(look, target).is_ok_and(|found| found == id);
+        let row = tree.ancestors(id).find_map(in_cut_table);
+        snapshot.in_windows(covered, |snapshot| {
+            let holds = |snapshot: &mut Snapshot, target| {
+                self.locate(snapshot, target).is_ok_and(|found| found == id)
+            };
             site.aimed = match &place.target {
-                Some(given @ Target::Selector(_)) if holds(look, given) => Aimed::AsGiven,
+                Some(given @ Target::Selector(_)) if holds(snapshot, given) => Aimed::AsGiven,
                 given => {
-                    site.under = lasting(id, &mut look.view, self);
+                    site.under = stable_selector(id, &mut snapshot.view, self);
                     match (given, &site.under) {
                         (None, _) => Aimed::Window,
                         (_, Some(selector)) => Aimed::Selector(selector.clone()),
@@ -146,8 +160,9 @@ impl Call<'_> {
                 }
             };
             let row = row.filter(|_| matches!(site.aimed, Aimed::Selector(_)));
-            site.row =
-                row.and_then(|(table, row)| Some((lasting(table, &mut look.view, self)?, row + 1)));
+            site.row = row.and_then(|(table, row)| {
+                Some((stable_selector(table, &mut snapshot.view, self)?, row + 1))
+            });
         });
         site
     }

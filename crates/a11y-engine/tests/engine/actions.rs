@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Click};
-use a11y_engine::Place;
+use a11y_engine::TargetSpec;
 use a11y_engine::Typing;
 use insta::assert_snapshot;
 
@@ -289,8 +289,8 @@ fn typing_is_read_back_and_a_password_is_never_echoed() {
 fn keys_go_to_a_named_window_and_never_to_a_guess() {
     let bench = Bench::new("window \"One\"\nwindow \"Two\"\nwindow \"Game\" app=game pid=2 notree");
     let key =
-        |place: &Place| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
-    assert_snapshot!(key(&Place::default()), @r#"
+        |place: &TargetSpec| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
+    assert_snapshot!(key(&TargetSpec::default()), @r#"
     error ambiguous: the app has several windows that could be meant
     match: window "One" [w1]
     match: window "Two" [w2]

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use a11y_engine::{EventKind, EventOptions, Place};
+use a11y_engine::{EventKind, EventOptions, TargetSpec};
 use insta::assert_snapshot;
 
 use crate::{Bench, text};
@@ -14,7 +14,7 @@ const FORM: &str = r#"
 "#;
 
 fn start(bench: &Bench, options: &EventOptions) {
-    bench.call().start_events(&Place::default(), options).unwrap();
+    bench.call().start_events(&TargetSpec::default(), options).unwrap();
 }
 
 /// Without the times.
@@ -106,5 +106,5 @@ fn one_that_nobody_polls_expires_and_there_can_be_only_so_many() {
     }
     assert!(text(bench.call().poll_events("s1".parse().ok(), None)).starts_with("error stale: "));
     (0..16).for_each(|_| start(&bench, &EventOptions::default()));
-    assert!(bench.call().start_events(&Place::default(), &EventOptions::default()).is_err());
+    assert!(bench.call().start_events(&TargetSpec::default(), &EventOptions::default()).is_err());
 }

@@ -16,7 +16,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use a11y_core::{Cancel, Result};
-use a11y_engine::{ActOptions, Call, Caller, Engine, Place, TreeOptions};
+use a11y_engine::{ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions};
 use a11y_fake::Fake;
 
 struct Bench {
@@ -24,7 +24,7 @@ struct Bench {
     engine: Engine,
     caller: Caller,
     /// Nothing is waited for, unless a test says so.
-    options: ActOptions,
+    options: ActionOptions,
 }
 
 /// A reply as it prints, without its timings.
@@ -39,18 +39,18 @@ fn text(reply: Result<impl Display>) -> String {
         + last
 }
 
-fn at(target: &str) -> Place {
-    Place::new(Some(target), None).unwrap()
+fn at(target: &str) -> TargetSpec {
+    TargetSpec::new(Some(target), None).unwrap()
 }
 
-fn window(name: &str) -> Place {
-    Place { window: (!name.is_empty()).then(|| name.into()), ..Place::default() }
+fn window(name: &str) -> TargetSpec {
+    TargetSpec { window: (!name.is_empty()).then(|| name.into()), ..TargetSpec::default() }
 }
 
 impl Bench {
     fn unread(outline: &str) -> Self {
         let fake = Fake::new(outline);
-        let options = ActOptions { timeout: Some(Duration::ZERO), ..ActOptions::default() };
+        let options = ActionOptions { timeout: Some(Duration::ZERO), ..ActionOptions::default() };
         Self { engine: Engine::new(fake.backends()), fake, caller: Caller::default(), options }
     }
 
@@ -66,7 +66,7 @@ impl Bench {
     }
 
     fn tree(&self) -> String {
-        text(self.call().tree(&Place::default(), &TreeOptions::default()))
+        text(self.call().tree(&TargetSpec::default(), &TreeOptions::default()))
     }
 
     fn click(&self, target: &str) -> String {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use a11y_core::Cancel;
-use a11y_engine::{Caller, Place, ReadOptions, TreeOptions, Until, WaitOptions};
+use a11y_engine::{Caller, ReadOptions, TargetSpec, TreeOptions, Until, WaitOptions};
 use insta::assert_snapshot;
 
 use crate::{Bench, at, text, window};
@@ -15,7 +15,7 @@ const DESKTOP: &str = r#"
     window "Game" app=game pid=4 notree
 "#;
 
-fn wait(bench: &Bench, place: &Place, until: Until, shown: Option<&str>, ms: u64) -> String {
+fn wait(bench: &Bench, place: &TargetSpec, until: Until, shown: Option<&str>, ms: u64) -> String {
     let options = WaitOptions {
         until,
         text: shown.map(Into::into),
@@ -143,7 +143,7 @@ fn find_counts_every_match_and_reads_only_those_it_lists() {
         " textbox \"A\" = \"v\" at=1,2,3,4\n".repeat(9)
     ));
     let find = |selector, limit| {
-        text(bench.call().find(&Place::new(Some(selector), Some("W")).unwrap(), limit))
+        text(bench.call().find(&TargetSpec::new(Some(selector), Some("W")).unwrap(), limit))
     };
     assert_snapshot!(find("textbox", Some(2)), @r#"
     9 matches in window "W" [w1]
@@ -173,13 +173,13 @@ fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
 #[test]
 fn tree_gives_the_changes_since_the_last_read() {
     let bench = Bench::new("window\n textbox \"A\" = \"1\"\n button \"B\" disabled\n link \"C\"");
-    let changes = || {
-        text(
-            bench
-                .call()
-                .tree(&Place::default(), &TreeOptions { changes: true, ..TreeOptions::default() }),
-        )
-    };
+    let changes =
+        || {
+            text(bench.call().tree(
+                &TargetSpec::default(),
+                &TreeOptions { changes: true, ..TreeOptions::default() },
+            ))
+        };
     bench.fake.show("window\n textbox \"A\" = \"\"\n button \"B\"\n link \"D\"");
     assert_snapshot!([changes(), changes()].join("\n"), @r#"
     - link "C" [e3]
@@ -239,7 +239,7 @@ fn each_wait_ends_when_its_condition_holds_and_not_before() {
 #[test]
 fn gone_needs_proof() {
     let bench = Bench::new("window \"W\"\n document unbuilt");
-    let misspelt = Place::new(Some("button"), Some("nowhere")).unwrap();
+    let misspelt = TargetSpec::new(Some("button"), Some("nowhere")).unwrap();
     for place in [at("button"), misspelt, at("e99")] {
         assert!(wait(&bench, &place, Until::Gone, None, 30).starts_with("error"), "{place:?}");
     }
@@ -264,7 +264,7 @@ fn gone_is_not_met_by_a_new_title_an_unknown_window_or_unread_rows() {
         "window \"Uploading\" id=w\n progressbar\n table lazy\n  | No |\n{rows}"
     ));
     let gone = |target, window| {
-        wait(&bench, &Place::new(Some(target), Some(window)).unwrap(), Until::Gone, None, 100)
+        wait(&bench, &TargetSpec::new(Some(target), Some(window)).unwrap(), Until::Gone, None, 100)
     };
     assert!(gone("cell 'INV-9'", "w1").starts_with("error timeout"));
     assert!(gone("button", "w1").starts_with("gone"));

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use a11y_engine::{Caller, Place, ReadOptions, TreeOptions};
+use a11y_engine::{Caller, ReadOptions, TargetSpec, TreeOptions};
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -145,7 +145,7 @@ proptest! {
             let row = |(record, widget)| format!("  | INV-{record} | button \"Pay\" id=b{widget} | id=r{widget}\n");
             let rows: String = records.iter().zip(first_widget..).take(shown).map(row).collect();
             bench.fake.show(&format!("window id=w\n table id=t\n  | No | Do |\n{rows}"));
-            let elements = bench.call().tree(&Place::default(), &TreeOptions::default()).unwrap().elements;
+            let elements = bench.call().tree(&TargetSpec::default(), &TreeOptions::default()).unwrap().elements;
             let in_rows = elements.iter().filter(|element| matches!(element.role, "row" | "button"));
             for (nth, reference) in in_rows.filter_map(|element| element.reference.clone()).enumerate() {
                 let meaning = (records[nth / 2], nth % 2);
@@ -223,7 +223,7 @@ fn a_ref_is_refused_once_if_what_is_around_it_names_another_record() {
     ] {
         let bench = Bench::new(outline);
         let elements =
-            bench.call().tree(&Place::default(), &TreeOptions::default()).unwrap().elements;
+            bench.call().tree(&TargetSpec::default(), &TreeOptions::default()).unwrap().elements;
         let button = elements.into_iter().find(|element| element.role == "button").unwrap();
         let button = button.reference.unwrap();
         bench.fake.replace(from, to);

@@ -1,8 +1,8 @@
 //! Screenshots, frames and text from pixels.
 
 use a11y_engine::{
-    ActOptions, Caller, Destination, Extent, Output, Pixel, Place, Screenshot, ScreenshotOptions,
-    Scroll, Settings, TreeOptions,
+    ActionOptions, Caller, CaptureArea, Destination, OutputFile, Pixel, Screenshot,
+    ScreenshotOptions, Scroll, Settings, TargetSpec, TreeOptions,
 };
 use a11y_fake::Fake;
 use insta::assert_snapshot;
@@ -29,12 +29,12 @@ const COVER: &str = r#"
       button "Trap" at=0,0,200,200
 "#;
 
-fn of(place: Place) -> Extent {
-    Extent { place, ..Extent::default() }
+fn of(place: TargetSpec) -> CaptureArea {
+    CaptureArea { place, ..CaptureArea::default() }
 }
 
-fn point(x: i32, y: i32, frame: &str) -> Place {
-    Place { pixel: Some(Pixel { x, y, frame: frame.parse().ok() }), ..Place::default() }
+fn point(x: i32, y: i32, frame: &str) -> TargetSpec {
+    TargetSpec { pixel: Some(Pixel { x, y, frame: frame.parse().ok() }), ..TargetSpec::default() }
 }
 
 fn colour_at(shot: &Screenshot, x: usize, y: usize) -> Vec<u8> {
@@ -53,7 +53,7 @@ impl Bench {
         self.shoot(&ScreenshotOptions::default()).frame
     }
 
-    fn click_at(&self, place: &Place) -> String {
+    fn click_at(&self, place: &TargetSpec) -> String {
         text(self.call().click(place, None, &self.options))
     }
 }
@@ -65,7 +65,7 @@ fn a_point_is_scaled_from_its_frame() {
         bench.shoot(&ScreenshotOptions { max_width: Some(400), ..ScreenshotOptions::default() });
     assert_snapshot!(half, @r#"screenshot [f1] 400x300 of window "Game" [w1], scaled from 800x600"#);
     assert_snapshot!(bench.click_at(&point(60, 55, &half.frame)), @r#"sent: clicked window "Game" [w1] at 60,55 of f1, which cannot be read back (no pixel has changed yet)"#);
-    let zoom = Extent { region: "290,90,100,50".parse().ok(), ..Extent::default() };
+    let zoom = CaptureArea { region: "290,90,100,50".parse().ok(), ..CaptureArea::default() };
     let zoom = bench.call().screenshot(&zoom, &ScreenshotOptions::default()).unwrap();
     assert_snapshot!(zoom, @r#"screenshot [f2] 100x50 of region 290,90,100,50 of window "Game" [w1]"#);
     bench.click_at(&point(20, 15, &zoom.frame));
@@ -112,7 +112,7 @@ fn nothing_is_sent_to_a_point_that_is_not_as_it_was_seen() {
 #[test]
 fn live_spares_the_pixels_and_nothing_else() {
     let mut bench = Bench::new(GAME);
-    bench.options = ActOptions { live: true, ..bench.options };
+    bench.options = ActionOptions { live: true, ..bench.options };
     let frame = bench.frame();
     bench.fake.replace("Start", "Other");
     assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
@@ -140,8 +140,8 @@ fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
         point(20, 20, ""),
         point(20, 20, "f9"),
         point(800, 20, &frame),
-        Place { pixel: point(20, 70, &frame).pixel, ..at("'Save'") },
-        Place { pixel: point(20, 20, &frame).pixel, ..window("other") },
+        TargetSpec { pixel: point(20, 70, &frame).pixel, ..at("'Save'") },
+        TargetSpec { pixel: point(20, 20, &frame).pixel, ..window("other") },
     ];
     assert_snapshot!(places.map(|place| bench.click_at(&place)).join("\n"), @r#"
     error frame_required: coordinates are pixels of a screenshot, and no frame is given
@@ -230,9 +230,9 @@ fn what_is_not_found_is_never_the_desktop() {
     let extents = [
         of(window("nothing")),
         of(at("'Far'")),
-        Extent { region: "900,0,10,10".parse().ok(), ..Extent::default() },
-        Extent { display: Some("left".into()), ..Extent::default() },
-        Extent { display: Some("all".into()), ..of(window("Form")) },
+        CaptureArea { region: "900,0,10,10".parse().ok(), ..CaptureArea::default() },
+        CaptureArea { display: Some("left".into()), ..CaptureArea::default() },
+        CaptureArea { display: Some("all".into()), ..of(window("Form")) },
     ];
     assert_snapshot!(extents.map(shoot).join("\n"), @r#"
     error not_found: no app or window matches "nothing"
@@ -247,7 +247,7 @@ fn what_is_not_found_is_never_the_desktop() {
     error invalid_argument: display cannot be used with window or target, nor region with target
     "#);
     bench.fake.show(COVER);
-    assert!(shoot(Extent::default()).starts_with("error stale"));
+    assert!(shoot(CaptureArea::default()).starts_with("error stale"));
 }
 
 #[test]
@@ -283,7 +283,7 @@ fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
 #[test]
 fn text_from_pixels_gets_refs_that_go_stale_as_frames_do() {
     let bench = Bench::new(GAME);
-    assert_snapshot!(text(bench.call().ocr(&Extent::default())), @r#"
+    assert_snapshot!(text(bench.call().ocr(&CaptureArea::default())), @r#"
     ocr [f1] of window "Game" [w1]: 2 lines
     text "Start" at=100,100,60,20 90% [e1]
     text "Quit" at=300,100,40,20 90% [e2]
@@ -310,7 +310,7 @@ fn tree_adds_only_the_text_that_it_lacks() {
     "#,
     );
     let options = TreeOptions { ocr: true, ..TreeOptions::default() };
-    assert_snapshot!(text(bench.call().tree(&Place::default(), &options)), @r#"
+    assert_snapshot!(text(bench.call().tree(&TargetSpec::default(), &options)), @r#"
     window "Paint" [w1] app=app pid=1
       button "Save" [e1]
     ocr [f1] of window "Paint" [w1]: 1 line that the tree lacks
@@ -324,7 +324,7 @@ fn a_file_is_replaced_only_when_asked_and_only_by_a_picture() {
     let path = folder.path().join("shot.PNG");
     std::fs::write(&path, "mine").unwrap();
     let save = |name: &str, overwrite| {
-        let output = Some(Output { path: path.to_str().unwrap().into(), overwrite });
+        let output = Some(OutputFile { path: path.to_str().unwrap().into(), overwrite });
         bench.call().screenshot(
             &of(window(name)),
             &ScreenshotOptions { output, ..ScreenshotOptions::default() },
@@ -386,7 +386,7 @@ fn a_target_does_not_excuse_what_is_really_at_the_point() {
     "#,
     );
     let frame = bench.frame();
-    let within = |target, x, y| Place { pixel: point(x, y, &frame).pixel, ..at(target) };
+    let within = |target, x, y| TargetSpec { pixel: point(x, y, &frame).pixel, ..at(target) };
     let down = Scroll::Pages(a11y_core::backend::Direction::Down, 1);
     let replies = [
         bench.click_at(&within("'Save'", 150, 310)),
@@ -406,7 +406,7 @@ fn neither_end_of_a_drag_is_taken_blind() {
     let bench = Bench::new(GAME);
     let frame = bench.frame();
     bench.fake.replace("Quit", "Trash");
-    let drag = |from: &Place, x| {
+    let drag = |from: &TargetSpec, x| {
         let by = Destination::Offset(Pixel { x, y: 0, frame: None });
         text(bench.call().drag(from, &by, Default::default(), Default::default(), &bench.options))
     };

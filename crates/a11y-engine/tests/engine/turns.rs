@@ -5,7 +5,7 @@ use std::fs::File;
 use std::sync::{Arc, Barrier};
 
 use a11y_core::Cancel;
-use a11y_core::backend::{Peers, Stamp};
+use a11y_core::backend::{Peers, Timestamp};
 use a11y_engine::{Caller, Engine, TreeOptions};
 use a11y_fake::Fake;
 use proptest::prelude::*;
@@ -23,7 +23,7 @@ fn another_caller_is_refused_while_the_same_one_waits() {
         threads.spawn(|| bench.click("'Slow'"));
         gate.wait();
         let again = threads.spawn(|| bench.click("'Other'"));
-        let place = a11y_engine::Place { window: Some("pid:1".into()), ..at("'Other'") };
+        let place = a11y_engine::TargetSpec { window: Some("pid:1".into()), ..at("'Other'") };
         let refused =
             bench.engine.call(&other, Cancel::default()).click(&place, None, &bench.options);
         gate.wait();
@@ -37,7 +37,9 @@ fn another_caller_is_refused_while_the_same_one_waits() {
 #[test]
 fn keys_are_let_go_once_after_a_process_has_died_with_the_keyboard() {
     let bench = Bench::new("window\n  textbox \"Name\" focused");
-    bench.fake.stamp(Stamp::InputTaken, &mut |time| *time = std::time::SystemTime::now());
+    bench
+        .fake
+        .update_timestamp(Timestamp::InputTaken, &mut |time| *time = std::time::SystemTime::now());
     for _ in 0..2 {
         let keys = a11y_engine::Typing::Keys(std::time::Duration::ZERO);
         _ = bench.call().type_text(&at("'Name'"), "a", keys, &bench.options).unwrap();

@@ -11,10 +11,10 @@ use a11y_engine::shown;
 use serde_json::Value;
 
 use super::yaml::{self, Node, Shape, at_line};
-use super::{MOST_STEPS, STEP_TIMEOUT_MS, VERSION};
+use super::{MAX_STEPS, STEP_TIMEOUT_MS, VERSION};
 use crate::{Arguments, advice};
 
-pub(super) const MOST_BYTES: usize = 16 << 20;
+pub(super) const MAX_BYTES: usize = 16 << 20;
 const KEYS: [&str; 6] = ["version", "name", "params", "window", "timeout_ms", "steps"];
 
 #[derive(Default)]
@@ -65,28 +65,27 @@ impl Flow {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         if !path.is_file() {
             return Err(Error::new(Code::NotFound, format!("there is no file {}", shown(path)))
-                .next("correct the path"));
+                .with_hint("correct the path"));
         }
         let mut bytes = Vec::new();
         let read = File::open(path)
-            .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", shown(path))))?;
         Self::parse(&bytes).map_err(|error| {
             let message = format!("{}, {}; no step was run", shown(path), error.message());
-            error.reworded(message)
+            error.with_message(message)
         })
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() > MOST_BYTES {
-            return Err(Error::invalid(format!("it is longer than {MOST_BYTES} bytes")));
+        if bytes.len() > MAX_BYTES {
+            return Err(Error::invalid(format!("it is longer than {MAX_BYTES} bytes")));
         }
         let (source, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         if is_malformed {
             let line = source.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
-            return Err(
-                at_line(line.unwrap_or(0) + 1, "this is not UTF-8").next("save the file as UTF-8")
-            );
+            return Err(at_line(line.unwrap_or(0) + 1, "this is not UTF-8")
+                .with_hint("save the file as UTF-8"));
         }
         let mut top = pairs(yaml::read(&source)?, "a flow")?;
         // A later version may have other keys, so this comes first.
@@ -101,7 +100,7 @@ impl Flow {
                 line,
                 format!("this a11y reads version {VERSION}, not {}", quote_short(&version)),
             )
-            .next("upgrade a11y"));
+            .with_hint("upgrade a11y"));
         }
         let mut flow = Self { timeout_ms: STEP_TIMEOUT_MS, ..Self::default() };
         for (key, node) in top {
@@ -130,19 +129,19 @@ impl Flow {
             }
             "steps" => match node.shape {
                 Shape::Nothing => {}
-                Shape::List(steps) if steps.len() <= MOST_STEPS => {
+                Shape::List(steps) if steps.len() <= MAX_STEPS => {
                     self.steps = steps.into_iter().map(step).collect::<Result<_>>()?
                 }
                 _ => {
                     return Err(at_line(
                         line,
-                        format!("steps must be a list of at most {MOST_STEPS}, each after `- `"),
+                        format!("steps must be a list of at most {MAX_STEPS}, each after `- `"),
                     ));
                 }
             },
             _ => {
                 return Err(at_line(line, format!("a flow has no key {}", quote_short(key)))
-                    .next(advice(key, KEYS.into_iter())));
+                    .with_hint(advice(key, KEYS.into_iter())));
             }
         }
         Ok(())

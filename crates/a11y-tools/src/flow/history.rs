@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::path::is_separator;
 
 use a11y_core::{Code, selector};
-use a11y_engine::{Aimed, Effect, Folders, Site, Target, Title, Trace};
+use a11y_engine::{Aimed, Effect, Folders, RecordedTarget, Recording, Target, Title};
 use serde_json::{Value, json};
 
-use super::file::MOST_BYTES;
+use super::file::MAX_BYTES;
 use super::secrets::{self, Secrets};
-use super::{MOST_STEPS, STEP_TIMEOUT_MS, key};
+use super::{MAX_STEPS, STEP_TIMEOUT_MS, key};
 use crate::{Arguments, Tool};
 
 /// They shape the reply, or hold for one picture.
@@ -59,7 +59,7 @@ fn is_ref(text: &str) -> bool {
     matches!(text.parse(), Ok(Target::Ref(_)))
 }
 
-fn window_of(site: &Site, with_title: bool) -> Value {
+fn window_of(site: &RecordedTarget, with_title: bool) -> Value {
     if let Some(shell) = site.shell {
         return format!("shell:{}", shell.as_str()).into();
     }
@@ -105,7 +105,7 @@ fn aim(step: &mut Arguments, name: &str, aimed: &Aimed) {
 }
 
 /// A wait has no effect, so one that cannot be put into lasting terms is left out.
-fn lasting_wait(step: &mut Arguments, site: Option<&Site>) -> Option<()> {
+fn lasting_wait(step: &mut Arguments, site: Option<&RecordedTarget>) -> Option<()> {
     let has_subject = text(step, "target").or(text(step, "text")).is_some();
     // These hang on what the caller had read, and on what was in front.
     if matches!((text(step, "until"), has_subject), (Some("changed"), _) | (Some("focused"), false))
@@ -146,7 +146,7 @@ impl History {
     }
 
     /// A password is one even if it was refused, and may turn up in another step.
-    pub(crate) fn note_attempt(&mut self, tool: &Tool, arguments: &Arguments, trace: &Trace) {
+    pub(crate) fn note_attempt(&mut self, tool: &Tool, arguments: &Arguments, trace: &Recording) {
         if let Some((name, stem)) = secrets::argument(tool.name, arguments, trace.secrecy) {
             self.secrets
                 .note(text(arguments, name).unwrap_or_default().trim_end_matches('\n'), stem);
@@ -163,7 +163,7 @@ impl History {
         &mut self,
         tool: &Tool,
         arguments: Arguments,
-        trace: Trace,
+        trace: Recording,
         folders: &Folders,
     ) {
         let mut step = Arguments::from_iter([(key::TOOL.into(), tool.name.into())]);
@@ -230,7 +230,7 @@ impl History {
         self.push(entry);
     }
 
-    fn place(&mut self, tool: &Tool, step: &mut Arguments, trace: &Trace) {
+    fn place(&mut self, tool: &Tool, step: &mut Arguments, trace: &Recording) {
         let ends = if tool.name == "drag" {
             [("from", "window"), ("to", "to_window")].as_slice()
         } else {
@@ -261,7 +261,7 @@ impl History {
         entry.bytes = entry.step.values().map(|value| value.to_string().len()).sum();
         self.bytes += entry.bytes;
         self.entries.push_back(entry);
-        while self.entries.len() > MOST_STEPS || self.bytes > MOST_BYTES / 2 {
+        while self.entries.len() > MAX_STEPS || self.bytes > MAX_BYTES / 2 {
             self.bytes -= self.entries.pop_front().map_or(0, |oldest| oldest.bytes);
             self.is_cut = true;
         }

@@ -13,7 +13,7 @@ pub(crate) use parameters::Parameters;
 pub(crate) use save::SaveFlow;
 
 const VERSION: &str = "1";
-pub(crate) const MOST_STEPS: usize = 1000;
+pub(crate) const MAX_STEPS: usize = 1000;
 /// How long a step waits for its target, and then for what it expects.
 pub(crate) const STEP_TIMEOUT_MS: u64 = 10_000;
 

@@ -30,7 +30,7 @@ const SECRET_NAMES: (&[&str], &[&str]) = (
     &["pass", "pw", "pwd", "pin", "otp", "totp", "cvv", "cvc"],
 );
 /// Of all that parameters put into one flow.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// `text` as a flow must spell it: each `$` before a `{` is doubled, and so are those that it ends in
 /// if a parameter follows.
@@ -84,7 +84,7 @@ impl Parameters {
             "the flow has no parameter {}; no step was run",
             quote_short(name)
         ));
-        Err(error.next(if known.is_empty() {
+        Err(error.with_hint(if known.is_empty() {
             "give none".into()
         } else {
             advice(name, known.iter().copied())
@@ -95,12 +95,12 @@ impl Parameters {
         self.used.borrow_mut().insert(name.to_owned());
         let value = self.known(name).ok_or_else(|| {
             Error::invalid(format!("the parameter {name} has no value"))
-                .next(format!("give it in params; in the shell, --param {name}=VALUE"))
+                .with_hint(format!("give it in params; in the shell, --param {name}=VALUE"))
         })?;
         self.bytes.set(self.bytes.get() + value.len());
-        if self.bytes.get() > MOST_BYTES {
+        if self.bytes.get() > MAX_BYTES {
             return Err(Error::invalid(format!(
-                "the parameters come to more than {MOST_BYTES} bytes"
+                "the parameters come to more than {MAX_BYTES} bytes"
             )));
         }
         Ok(value)
@@ -127,7 +127,7 @@ impl Parameters {
                 .filter(|(name, _)| is_name(name.trim()))
                 .ok_or_else(|| {
                     Error::invalid("a parameter is written ${name}")
-                        .next("for those two characters themselves, write $${")
+                        .with_hint("for those two characters themselves, write $${")
                 })?;
             out.push_str(&write(self.value(name.trim())?));
             rest = after;
@@ -141,7 +141,7 @@ impl Parameters {
 
     fn in_selector(&self, source: &str) -> Result<String> {
         selector::fill(source, |text, write| self.fill(text, write)).map_err(|error| {
-            error.next("a parameter in a selector goes in quotes, as in button \"${name}\"")
+            error.with_hint("a parameter in a selector goes in quotes, as in button \"${name}\"")
         })
     }
 
@@ -188,7 +188,7 @@ impl Parameters {
         if is_window_syntax(&filled) && !window.starts_with("pid:") && !window.starts_with("shell:")
         {
             return Err(Error::invalid("a parameter in window is a name or a title")
-                .next("write {app: …, title: '${name}'}, or pid:${name}"));
+                .with_hint("write {app: …, title: '${name}'}, or pid:${name}"));
         }
         Ok(filled)
     }

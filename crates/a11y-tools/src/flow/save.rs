@@ -5,9 +5,9 @@ use std::fmt::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use a11y_core::text::{clip, counted, one_line};
+use a11y_core::text::{clip, one_line, pluralize};
 use a11y_core::{Code, Error, Result, selector};
-use a11y_engine::{Mask, Outcome, Output, Verdict, Via, shown};
+use a11y_engine::{Mask, Outcome, OutputFile, Verdict, Via, shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -58,7 +58,7 @@ impl Spec for SaveFlow {
         if self.last == Some(0) {
             return Err(Error::invalid("last must be 1 or more"));
         }
-        let output = Output { path: self.path, overwrite: self.overwrite };
+        let output = OutputFile { path: self.path, overwrite: self.overwrite };
         Ok(Box::new(move |context| save(context, &output, self.last)))
     }
 }
@@ -78,7 +78,7 @@ impl fmt::Display for Saved {
             f,
             "{}: saved {} in {}",
             self.verdict,
-            counted(self.steps, "step"),
+            pluralize(self.steps, "step"),
             shown(&self.path)
         )?;
         if !self.params.is_empty() {
@@ -92,7 +92,7 @@ impl fmt::Display for Saved {
     }
 }
 
-fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply> {
+fn save(context: &Context, output: &OutputFile, last: Option<usize>) -> Result<Reply> {
     let running = context.apps().ok().map(|apps| apps.apps.iter().map(|app| app.pid).collect());
     let mut history = context.history.lock();
     for secret in context.secret_values() {
@@ -108,7 +108,7 @@ fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply
     };
     let text = writer.flow(last).ok_or_else(|| {
         Error::invalid("this caller has made no action to save")
-            .next("act first; shell commands are one caller if they have a daemon, and the same terminal or A11Y_CALLER")
+            .with_hint("act first; shell commands are one caller if they have a daemon, and the same terminal or A11Y_CALLER")
     })?;
     let unreadable = |error: Error| {
         Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()))
@@ -118,7 +118,7 @@ fn save(context: &Context, output: &Output, last: Option<usize>) -> Result<Reply
     if context.settings().dry_run {
         return Ok(Reply::of_action(Outcome::of_dry_run(format!(
             "save {}",
-            counted(steps, "step")
+            pluralize(steps, "step")
         ))));
     }
     let path = draft.write(text.as_bytes())?;

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
 use a11y_core::keys::{Key, parse_chords};
-use a11y_engine::{SHORTEST_SECRET, Secrecy};
+use a11y_engine::{MIN_SECRET_CHARS, Secrecy};
 use a11y_policy::names_secret;
 
 use crate::Arguments;
@@ -12,7 +12,7 @@ use crate::Arguments;
 pub(super) const PASSWORD: &str = "password";
 const MOST: usize = 10_000;
 /// Only the latest passwords are looked for in other texts.
-const MOST_SOUGHT: usize = 100;
+const MAX_SOUGHT: usize = 100;
 const LONGEST_SOUGHT: usize = 200;
 
 #[derive(Default)]
@@ -47,10 +47,10 @@ impl Secrets {
     /// Where passwords are in `text`, each with its number.
     pub(super) fn find(&self, text: &str) -> Vec<(Range<usize>, usize)> {
         let is_sought = |(_, secret): &(_, &Secret)| {
-            secret.stem == PASSWORD && (SHORTEST_SECRET..=LONGEST_SOUGHT).contains(&secret.length)
+            secret.stem == PASSWORD && (MIN_SECRET_CHARS..=LONGEST_SOUGHT).contains(&secret.length)
         };
         let mut sought: Vec<_> =
-            self.known.iter().enumerate().rev().filter(is_sought).take(MOST_SOUGHT).collect();
+            self.known.iter().enumerate().rev().filter(is_sought).take(MAX_SOUGHT).collect();
         sought.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.length));
         let mut found = Vec::<(Range<usize>, _)>::new();
         for (at, _) in text.char_indices() {

@@ -32,7 +32,7 @@ pub(super) fn at_line(line: usize, problem: impl std::fmt::Display) -> Error {
 
 fn cut_by_comment(line: usize) -> Error {
     at_line(line, "YAML would end this value at ` #`, and take the rest for a comment")
-        .next("put the value in 'single quotes', or put two spaces before a comment")
+        .with_hint("put the value in 'single quotes', or put two spaces before a comment")
 }
 
 impl Node {
@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
                 Ok((event, span.start.line()))
             }
             Some(Err(error)) => Err(at_line(error.marker().line(), format!("this is not YAML: {}", error.info()))
-                .next("indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark")),
+                .with_hint("indent with spaces, and put a value in 'single quotes' if it holds `: ` or starts with a mark")),
         }
     }
 
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
             Event::MappingStart(0, None) => Shape::Map(self.pairs(depth + 1)?),
             _ => {
                 return Err(at_line(line, "a flow has no anchors, aliases or tags")
-                    .next("put a value that starts with &, * or ! in 'single quotes'"));
+                    .with_hint("put a value that starts with &, * or ! in 'single quotes'"));
             }
         };
         Ok(Some(Node { line, shape }))
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
             let Shape::Text(key) = shape else { return Err(at_line(line, "a key must be a word")) };
             if !keys.insert(key.clone()) {
                 return Err(at_line(line, format!("{} is given twice", quote_short(&key)))
-                    .next("start each step with `- `"));
+                    .with_hint("start each step with `- `"));
             }
             let shape = self.node(depth)?.map_or(Shape::Nothing, |node| node.shape);
             if self.is_cut && takes_any_text(&key, &shape) {

@@ -1,7 +1,7 @@
 //! Checks what the last action of a run has left behind, in the light of the steps that follow.
 
 use a11y_core::Result;
-use a11y_engine::{DialogCheck, Ending, Place};
+use a11y_engine::{DialogCheck, Ending, TargetSpec};
 
 use super::step::About;
 use crate::Context;
@@ -37,7 +37,8 @@ impl Aftermath<'_> {
         if following.iter().any(takes_any) {
             return Ok(());
         }
-        let place = |step: &About| Place::new(step.target.as_deref(), step.window.as_deref()).ok();
+        let place =
+            |step: &About| TargetSpec::new(step.target.as_deref(), step.window.as_deref()).ok();
         let next = following.iter().filter_map(place).collect();
         call.check_dialogs(&DialogCheck { next, only_modal: !has_expectation, is_last })
     }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use a11y_core::Result;
-use a11y_engine::{Described, Extent, Output, Place, ScreenshotOptions, TreeOptions, shown};
+use a11y_engine::{
+    CaptureArea, OutputFile, ScreenshotOptions, TargetSpec, TreeOptions, WindowDescription, shown,
+};
 
 use crate::Context;
 
@@ -14,14 +16,14 @@ pub(super) fn leave(
     call: &Context,
     window: Option<&str>,
     step: usize,
-    beside: Option<&Output>,
+    beside: Option<&OutputFile>,
 ) -> Vec<String> {
     let mask = call.mask();
     let offered = |tool| crate::require_offered(tool, call.settings());
     let output = |ending: &str| {
         beside.map(|report| {
             let stem = Path::new(report.path.trim()).with_extension("");
-            Output { path: format!("{}-step-{step}{ending}", stem.display()), ..*report }
+            OutputFile { path: format!("{}-step-{step}{ending}", stem.display()), ..*report }
         })
     };
     let write = |ending, bytes: &[u8]| match output(ending) {
@@ -33,11 +35,11 @@ pub(super) fn leave(
     };
     // The window may be the very thing that is missing.
     let its_app = window
-        .and_then(Described::parse)
+        .and_then(WindowDescription::parse)
         .and_then(Result::ok)
-        .map(|own| Described { title: None, ..own }.to_string());
+        .map(|own| WindowDescription { title: None, ..own }.to_string());
     let read = |window: Option<&str>| {
-        let place = Place::new(None, window).ok()?;
+        let place = TargetSpec::new(None, window).ok()?;
         Some((
             call.tree(&place, &TreeOptions { budget: Some(BUDGET), ..TreeOptions::default() })
                 .ok()?,
@@ -62,7 +64,7 @@ pub(super) fn leave(
         ..ScreenshotOptions::default()
     };
     let picture = offered("screenshot")
-        .and_then(|()| call.screenshot(&Extent { place, ..Extent::default() }, &options));
+        .and_then(|()| call.screenshot(&CaptureArea { place, ..CaptureArea::default() }, &options));
     let picture =
         picture.and_then(|picture| picture.path.map_or_else(|| write(".png", &picture.bytes), Ok));
     vec![

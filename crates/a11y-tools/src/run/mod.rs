@@ -10,17 +10,17 @@ mod step;
 use std::collections::BTreeMap;
 
 use a11y_core::{Error, Result};
-use a11y_engine::{Output, shown};
+use a11y_engine::{OutputFile, shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::actions::given;
-use crate::flow::{Flow, MOST_STEPS, Parameters, Written};
+use crate::flow::{Flow, MAX_STEPS, Parameters, Written};
 use crate::{Arguments, Context, Job, Reply, Spec};
 use play::Plan;
 use step::{Defaults, Step};
 
-const MOST_IMAGES: usize = 10;
+const MAX_IMAGES: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Run {
@@ -55,9 +55,9 @@ impl Spec for Run {
     fn prepare(mut self) -> Result<Job> {
         self.path = given(self.path);
         match (&self.path, self.steps.len()) {
-            (Some(_), 0) | (None, 1..=MOST_STEPS) => Ok(Box::new(|context| self.run(context))),
+            (Some(_), 0) | (None, 1..=MAX_STEPS) => Ok(Box::new(|context| self.run(context))),
             (Some(_), _) => Err(Error::invalid("give either path or steps")),
-            (None, _) => Err(Error::invalid(format!("give path, or from 1 to {MOST_STEPS} steps"))),
+            (None, _) => Err(Error::invalid(format!("give path, or from 1 to {MAX_STEPS} steps"))),
         }
     }
 }
@@ -103,17 +103,17 @@ impl Run {
                     file.unwrap_or_default(),
                     error.message()
                 );
-                error.reworded(message)
+                error.with_message(message)
             })
         };
         let steps = (1..).zip(flow.steps).map(prepare).collect::<Result<Vec<_>>>()?;
         parameters.as_ref().map(Parameters::check_all_used).transpose()?;
-        if steps.iter().filter(|step| step.shows_picture).count() > MOST_IMAGES {
+        if steps.iter().filter(|step| step.shows_picture).count() > MAX_IMAGES {
             return Err(Error::invalid(format!(
-                "a run shows at most {MOST_IMAGES} pictures: give the others a path"
+                "a run shows at most {MAX_IMAGES} pictures: give the others a path"
             )));
         }
-        let junit = given(self.junit).map(|path| Output { path, overwrite: self.overwrite });
+        let junit = given(self.junit).map(|path| OutputFile { path, overwrite: self.overwrite });
         let report = junit.as_ref().map(|output| output.begin(context)).transpose()?;
         let stem =
             path.as_ref().and_then(|path| path.file_stem()).map(|stem| stem.display().to_string());

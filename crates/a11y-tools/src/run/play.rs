@@ -3,9 +3,9 @@
 use std::fmt;
 use std::time::Instant;
 
-use a11y_core::text::counted;
+use a11y_core::text::pluralize;
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{Draft, Ending, Journal, Output, shown};
+use a11y_engine::{Ending, Journal, OutputFile, PendingFile, shown};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -28,13 +28,13 @@ const DRIFTS: [Code; 8] = [
     Code::Timeout,
 ];
 /// With `keep_going`, the later failures leave none.
-const MOST_WITH_EVIDENCE: usize = 10;
+const MAX_WITH_EVIDENCE: usize = 10;
 
 pub(super) struct Plan {
     pub(super) name: String,
     pub(super) is_flow: bool,
     pub(super) keep_going: bool,
-    pub(super) junit: Option<(Output, Draft)>,
+    pub(super) junit: Option<(OutputFile, PendingFile)>,
 }
 
 #[derive(Default, Serialize)]
@@ -59,11 +59,11 @@ fn drift(about: &About, error: &Error) -> Error {
         "no longer matches"
     };
     let drift = Error::new(Code::Drift, format!("the step {sent}"))
-        .seeing([
+        .with_details([
             format!("expected: {}", expected.collect::<Vec<_>>().join(", ")),
             format!("found: {}", error.message()),
         ])
-        .seeing(error.seen());
+        .with_details(error.seen());
     if error.was_sent() { drift.after_sending() } else { drift }
 }
 
@@ -82,11 +82,11 @@ impl Plan {
         }
         let error =
             if can_drift && DRIFTS.contains(&error.code()) { drift(about, &error) } else { error };
-        if earlier >= MOST_WITH_EVIDENCE || !(self.is_flow || self.junit.is_some()) {
+        if earlier >= MAX_WITH_EVIDENCE || !(self.is_flow || self.junit.is_some()) {
             return error;
         }
         let beside = self.junit.as_ref().map(|(output, _)| output);
-        error.seeing(evidence::leave(call, about.window.as_deref(), number, beside))
+        error.with_details(evidence::leave(call, about.window.as_deref(), number, beside))
     }
 
     pub(super) fn play(self, context: &Context, steps: Vec<Step>) -> Result<Reply> {
@@ -172,7 +172,7 @@ impl Plan {
         match written {
             Some(Ok(path)) => report.changes.push(format!("the report is in {}", shown(&path))),
             Some(Err(error)) if failures.is_empty() => {
-                return Err(error.seeing(report.lines).after_sending());
+                return Err(error.with_details(report.lines).after_sending());
             }
             Some(Err(error)) => report.changes.push(error.message().to_owned()),
             None => {}
@@ -187,8 +187,8 @@ impl Plan {
             .changes
             .extend((!images.is_empty()).then(|| "a run that fails shows no pictures".to_owned()));
         let rest = match total - report.lines.len() {
-            0 => format!("{} failed in all", counted(failures.len(), "step")),
-            skipped => format!("{} not run", counted(skipped, "later step")),
+            0 => format!("{} failed in all", pluralize(failures.len(), "step")),
+            skipped => format!("{} not run", pluralize(skipped, "later step")),
         };
         let line = cases[number - 1]
             .about
@@ -197,10 +197,10 @@ impl Plan {
             .unwrap_or_default();
         let mut error =
             Error::new(first.code(), format!("step {number} of {total}{line} failed; {rest}"))
-                .seeing(report.lines)
-                .seeing(report.changes);
+                .with_details(report.lines)
+                .with_details(report.changes);
         if !self.is_flow {
-            error = error.next("go on from what failed, without the steps that worked");
+            error = error.with_hint("go on from what failed, without the steps that worked");
         }
         Err(if acted || failures.iter().any(|(_, error)| !error.is_retryable()) {
             error.after_sending()

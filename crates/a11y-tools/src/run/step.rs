@@ -6,7 +6,9 @@ use a11y_core::outline::Pattern;
 use a11y_core::selector::Selector;
 use a11y_core::text::{clip, one_line, quote_short};
 use a11y_core::{Error, Result};
-use a11y_engine::{Demand, Described, Ending, LONGEST_WAIT, Place, Target, Title, Verdict};
+use a11y_engine::{
+    Demand, Ending, MAX_WAIT, Target, TargetSpec, Title, Verdict, WindowDescription,
+};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -61,7 +63,7 @@ type Checked<T> = Result<T, (Option<usize>, Error)>;
 /// The `window` argument for `{app: …, title: …}`.
 fn described(window: Value) -> Result<Value> {
     let Value::Object(pairs) = window else { return Ok(window) };
-    let mut described = Described::default();
+    let mut described = WindowDescription::default();
     for (name, value) in pairs {
         let text = value
             .as_str()
@@ -77,7 +79,7 @@ fn described(window: Value) -> Result<Value> {
             _ => return Err(Error::invalid("a window has an app, and a title or title_has")),
         }
     }
-    if described == Described::default() {
+    if described == WindowDescription::default() {
         return Err(Error::invalid("a window needs an app or a title"));
     }
     Ok(described.to_string().into())
@@ -102,7 +104,7 @@ impl Step {
             let error = Error::invalid(format!("it could not be saved, as {}", one_line(why)));
             return Err((
                 at(key::UNSAVED),
-                error.next("give it a target and remove `unsaved`, or remove the step"),
+                error.with_hint("give it a target and remove `unsaved`, or remove the step"),
             ));
         }
         let tool = match text(&written.arguments, key::TOOL) {
@@ -193,7 +195,7 @@ impl Checker<'_> {
             (None, _) => {
                 let error =
                     Error::invalid(format!("{ASSERT} has no argument {}", quote_short(name)));
-                return Err(error.next(advice(name, ASSERT_KEYS.into_iter())));
+                return Err(error.with_hint(advice(name, ASSERT_KEYS.into_iter())));
             }
         };
         if value.as_str().is_some_and(|text| text.trim().is_empty()) {
@@ -202,18 +204,15 @@ impl Checker<'_> {
         let value = params::coerce(&param, value)?;
         let parsed = value.as_str().map(str::parse::<Target>);
         match (name, parsed) {
-            ("timeout_ms", _) if value.as_u64().map(Duration::from_millis) > Some(LONGEST_WAIT) => {
-                Err(Error::invalid(format!(
-                    "timeout_ms must be at most {}",
-                    LONGEST_WAIT.as_millis()
-                )))
+            ("timeout_ms", _) if value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT) => {
+                Err(Error::invalid(format!("timeout_ms must be at most {}", MAX_WAIT.as_millis())))
             }
             (
                 "target" | "selector" | "from" | "to" | "window" | "to_window",
                 Some(Ok(Target::Ref(_))),
             ) if self.written.line.is_some() => {
                 Err(Error::invalid(format!("{name} is a ref, and refs do not outlast a restart"))
-                    .next("use a selector, or a name"))
+                    .with_hint("use a selector, or a name"))
             }
             ("target" | "selector" | "expect" | key::EXPECT_GONE, Some(Err(error))) => Err(error),
             _ => Ok(value),
@@ -287,10 +286,10 @@ impl Checker<'_> {
                 .get(OUTLINE)
                 .map(|line| line + if outline.contains('\n') { number } else { 0 });
             let message = format!("line {number} of the outline: {}", error.message());
-            (line, error.reworded(message))
+            (line, error.with_message(message))
         })?;
-        let place =
-            Place::new(text(arguments, "target"), text(arguments, "window")).map_err(at_step)?;
+        let place = TargetSpec::new(text(arguments, "target"), text(arguments, "window"))
+            .map_err(at_step)?;
         let timeout = timeout(arguments);
         Ok(Box::new(move |call| {
             let summary =
@@ -330,7 +329,7 @@ fn action(tool: &'static Tool, mut arguments: Arguments, is_in_file: bool) -> Re
         _ if expects_change && gone.is_none() => Demand::Change,
         _ => Demand::Nothing,
     };
-    let place = Place::new(text(&arguments, "target"), text(&arguments, "window"))?;
+    let place = TargetSpec::new(text(&arguments, "target"), text(&arguments, "window"))?;
     let timeout = timeout(&arguments);
     if tool.takes("quiet") {
         arguments.insert("quiet".into(), true.into());

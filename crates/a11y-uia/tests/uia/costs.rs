@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::{Accessibility, Action, Extra};
+use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Code, Deadline};
 use a11y_engine::TreeOptions;
 use a11y_uia::Uia;
@@ -51,7 +51,7 @@ fn a_call_that_never_returns_costs_one_request_and_lost_threads_are_bounded() {
         (Uia::on(Arc::new(desktop.clone())), Deadline::after(Duration::from_secs(60)));
     let app = uia.apps(&long).unwrap()[0].id;
     let window = uia.windows(app, &long).unwrap().remove(0);
-    let fetch = |deadline: &Deadline| uia.fetch(&[&window], &Extra::default(), deadline);
+    let fetch = |deadline: &Deadline| uia.fetch(&[&window], &FetchOptions::default(), deadline);
     let save =
         fetch(&long).unwrap()[0].find(&|element| element.name == "Save").unwrap().element.clone();
 

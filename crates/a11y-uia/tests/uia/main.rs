@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use a11y_core::backend::Backends;
 use a11y_core::{Cancel, Result};
-use a11y_engine::{ActOptions, Call, Caller, Engine, Place, TreeOptions};
+use a11y_engine::{ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions};
 use a11y_uia::Uia;
 
 use stand_in::Desktop;
@@ -30,15 +30,15 @@ struct Bench {
     desktop: Desktop,
     engine: Engine,
     caller: Caller,
-    options: ActOptions,
+    options: ActionOptions,
 }
 
 fn text(reply: Result<impl Display>) -> String {
     reply.map_or_else(|error| error.to_string(), |reply| reply.to_string())
 }
 
-fn at(target: &str) -> Place {
-    Place::new(Some(target), Some("contacts")).unwrap()
+fn at(target: &str) -> TargetSpec {
+    TargetSpec::new(Some(target), Some("contacts")).unwrap()
 }
 
 #[track_caller]
@@ -58,7 +58,7 @@ impl Bench {
             desktop: desktop.clone(),
             engine: Engine::new(backends),
             caller: Caller::default(),
-            options: ActOptions::default(),
+            options: ActionOptions::default(),
         }
     }
 

@@ -26,7 +26,8 @@ pub(super) struct Gif {
 }
 
 fn failed(error: impl Display) -> Error {
-    Error::new(Code::Unsupported, format!("cannot write the GIF: {error}")).next("check the disk")
+    Error::new(Code::Unsupported, format!("cannot write the GIF: {error}"))
+        .with_hint("check the disk")
 }
 
 fn frame(picture: &Pixels, before: Option<&Pixels>, area: Rect<InPicture>) -> Frame<'static> {

@@ -23,7 +23,7 @@ const POLL: Duration = Duration::from_millis(2);
 fn ffmpeg() -> Result<PathBuf> {
     which::which("ffmpeg").map_err(|_| {
         Error::new(Code::Unsupported, "an MP4 needs ffmpeg, which is not installed")
-            .next("install the package ffmpeg, or record a .gif")
+            .with_hint("install the package ffmpeg, or record a .gif")
     })
 }
 
@@ -70,7 +70,7 @@ impl Mp4 {
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let mut ffmpeg = started.map_err(|error| {
             Error::new(Code::Unsupported, format!("ffmpeg does not start: {error}"))
-                .next("record a .gif")
+                .with_hint("record a .gif")
         })?;
         let (input, errors) = (ffmpeg.stdin.take(), ffmpeg.stderr.take());
         let (pictures, queue) = sync_channel::<Arc<Pixels>>(1);
@@ -100,10 +100,10 @@ impl Mp4 {
         let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
         let (patience, catching_up) = (Deadline::after(PATIENCE), Deadline::after(TO_CATCH_UP));
         let mut is_shown = false;
-        while self.written + self.left_out < end && !(is_shown && catching_up.is_over()) {
+        while self.written + self.left_out < end && !(is_shown && catching_up.is_expired()) {
             match self.pictures.as_ref().map(|queue| queue.try_send(self.shown.clone())) {
                 Some(Ok(())) => (self.written, is_shown) = (self.written + 1, true),
-                Some(Err(TrySendError::Full(_))) if !patience.is_over() => patience.pause(POLL),
+                Some(Err(TrySendError::Full(_))) if !patience.is_expired() => patience.sleep(POLL),
                 _ => return Err(self.failed()),
             }
         }
@@ -116,7 +116,7 @@ impl Mp4 {
         let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let why = said.lines().next().unwrap_or("it stopped answering, or was ended");
         Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(clip(why, 300))))
-            .next("record a .gif, which needs no other program")
+            .with_hint("record a .gif, which needs no other program")
     }
 }
 
@@ -136,7 +136,7 @@ impl Film for Mp4 {
                 Ok(Some(status)) if status.success() => {
                     return Ok(Duration::from_secs(self.written) / self.fps);
                 }
-                Ok(None) if !until.is_over() => until.pause(POLL),
+                Ok(None) if !until.is_expired() => until.sleep(POLL),
                 _ => return Err(self.failed()),
             }
         }

@@ -14,7 +14,7 @@ const STEPS: [u8; 3] = [FAINTEST, 64, 128];
 const TALLEST_LETTER: i32 = 200;
 const LONGEST_DASH: i32 = 40;
 const THICKEST_DASH: i32 = 9;
-const MOST_BLOBS: usize = 100_000;
+const MAX_BLOBS: usize = 100_000;
 
 pub(super) fn find(picture: &Pixels, deadline: &Deadline) -> Result<Vec<Area>> {
     let mut sieve = Sieve { edges: Edges::of(picture), blobs: Vec::new(), deadline };
@@ -73,7 +73,7 @@ impl Sieve<'_> {
         } else if !is_pole(shape.area) {
             self.keep_storeys(shape);
         }
-        if self.blobs.len() > MOST_BLOBS { Err(too_much()) } else { Ok(()) }
+        if self.blobs.len() > MAX_BLOBS { Err(too_much()) } else { Ok(()) }
     }
 
     fn keep_storeys(&mut self, shape: &Shape) {

@@ -30,14 +30,14 @@ fn choose(installed: &[&str], asked: Option<&str>, locale: &str) -> Result<Strin
         };
         let message = format!("{OVERRIDE} names {}, which Tesseract lacks", quote_short(missing));
         return Err(Error::new(Code::Unsupported, message)
-            .seeing([format!("installed: {}", installed.join(", "))])
-            .next("install that language's package, such as tesseract-ocr-deu, or unset it"));
+            .with_details([format!("installed: {}", installed.join(", "))])
+            .with_hint("install that language's package, such as tesseract-ocr-deu, or unset it"));
     }
     let wanted = of_locale(locale).into_iter().chain(["eng"]);
     let usable: Vec<_> = wanted.filter(|name| installed.contains(name)).collect();
     if usable.is_empty() {
         let message = "Tesseract has no data for English or for the locale's language";
-        return Err(Error::new(Code::Unsupported, message).next(INSTALL));
+        return Err(Error::new(Code::Unsupported, message).with_hint(INSTALL));
     }
     Ok(usable.join("+"))
 }

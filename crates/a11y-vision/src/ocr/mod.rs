@@ -27,14 +27,14 @@ use run::Run;
 type Area = Rect<InPicture>;
 
 /// A little more than an 8K display has.
-const MOST_PIXELS: usize = 36_000_000;
+const MAX_PIXELS: usize = 36_000_000;
 
 pub struct Tesseract;
 
 impl Ocr for Tesseract {
     fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
         let languages = languages(deadline)?;
-        if picture.width() * picture.height() > MOST_PIXELS {
+        if picture.width() * picture.height() > MAX_PIXELS {
             return Err(too_much());
         }
         let read = |runs: Vec<Run>| {
@@ -60,5 +60,5 @@ impl Ocr for Tesseract {
 
 fn too_much() -> Error {
     Error::new(Code::Unsupported, "the picture has too much in it to read at once")
-        .next("read a smaller region")
+        .with_hint("read a smaller region")
 }

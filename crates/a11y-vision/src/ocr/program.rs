@@ -29,14 +29,14 @@ fn run(program: &OsStr, arguments: &[&str], input: Vec<u8>, deadline: &Deadline)
             let _ = child.kill().and_then(|()| child.wait());
             return Err(late);
         }
-        deadline.pause(POLL);
+        deadline.sleep(POLL);
     };
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let complaints = said.lines().filter(|line| !line.starts_with("Page "));
         return Err(Error::new(Code::Unsupported, format!("Tesseract failed ({})", output.status))
-            .seeing(complaints.take(3).map(one_line))
-            .next(INSTALL));
+            .with_details(complaints.take(3).map(one_line))
+            .with_hint(INSTALL));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -46,7 +46,7 @@ fn cannot_run(error: io::Error) -> Error {
         io::ErrorKind::NotFound => "OCR needs Tesseract, which is not on PATH".to_owned(),
         _ => format!("cannot run Tesseract: {error}"),
     };
-    Error::new(Code::Unsupported, message).next(INSTALL)
+    Error::new(Code::Unsupported, message).with_hint(INSTALL)
 }
 
 #[cfg(all(test, unix))]

@@ -9,7 +9,7 @@ use super::page::{self, Page};
 use super::program::tesseract;
 use super::run::Run;
 use super::tsv::{self, Word, confidence};
-use super::{MOST_PIXELS, too_much};
+use super::{MAX_PIXELS, too_much};
 
 /// One way to show Tesseract a page.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ struct Look {
 const LOOKS: [Look; 2] = [Look { capital: 24.0, mode: "7" }, Look { capital: 20.0, mode: "13" }];
 /// The confidence at which a page needs no second look.
 const SURE: f32 = 80.0;
-const MOST_RUNS: usize = 4000;
+const MAX_RUNS: usize = 4000;
 /// The length of all runs together, in heights of a capital. A letter is about 0.7 long.
-const MOST_LENGTH: usize = 30_000;
-const MOST_PROCESSES: usize = 4;
+const MAX_LENGTH: usize = 30_000;
+const MAX_PROCESSES: usize = 4;
 /// Fewer pages than this take less time to read than a process takes to start.
 const FEWEST_PAGES: usize = 16;
 
@@ -39,9 +39,9 @@ pub(super) fn words(
     deadline: &Deadline,
 ) -> Result<Vec<Vec<Word>>> {
     let total = |of: fn(&Run) -> i32| runs.iter().map(|run| of(run) as usize).sum::<usize>();
-    if runs.len() > MOST_RUNS
-        || total(|run| run.area.width / run.size()) > MOST_LENGTH
-        || total(|run| run.area.width * run.area.height) > MOST_PIXELS
+    if runs.len() > MAX_RUNS
+        || total(|run| run.area.width / run.size()) > MAX_LENGTH
+        || total(|run| run.area.width * run.area.height) > MAX_PIXELS
     {
         return Err(too_much());
     }
@@ -76,7 +76,7 @@ fn read_all(
     deadline: &Deadline,
 ) -> Result<Vec<Vec<Word>>> {
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let share = pages.len().div_ceil(cores.min(MOST_PROCESSES)).max(FEWEST_PAGES);
+    let share = pages.len().div_ceil(cores.min(MAX_PROCESSES)).max(FEWEST_PAGES);
     thread::scope(|scope| {
         let start = |pages| scope.spawn(move || read(pages, look, languages, deadline));
         let readers: Vec<_> = pages.chunks(share).map(start).collect();

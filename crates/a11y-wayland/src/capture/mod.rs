@@ -71,8 +71,8 @@ impl Camera {
             }
             match self.ask(deadline)? {
                 Taken::Picture(_) => break,
-                nothing if patience.is_over() => return Ok(nothing),
-                _ => patience.pause(BETWEEN_TRIES),
+                nothing if patience.is_expired() => return Ok(nothing),
+                _ => patience.sleep(BETWEEN_TRIES),
             }
         }
         drop(window);
@@ -99,7 +99,7 @@ impl Camera {
         };
         let Taken::Picture(whole) = whole else {
             return Err(Error::new(Code::Unsupported, "the Screenshot portal took no picture, and did not ask the person")
-                .next("GNOME asks only for the app that has the focus: have the person bring the app that started a11y to the front, then try again"));
+                .with_hint("GNOME asks only for the app that has the focus: have the person bring the app that started a11y to the front, then try again"));
         };
         let all = wayland
             .displays(deadline)?

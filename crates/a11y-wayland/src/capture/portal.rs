@@ -11,19 +11,19 @@ use zbus::zvariant::OwnedValue;
 use crate::bus::{self, Object};
 use crate::identity::{self, APP_ID};
 
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 fn refused() -> Error {
     Error::new(Code::PermissionDenied, "the person has not allowed a11y to take screenshots")
-        .next("the person can undo a refusal with `flatpak permission-remove screenshot screenshot`. The tree needs no grant")
+        .with_hint("the person can undo a refusal with `flatpak permission-remove screenshot screenshot`. The tree needs no grant")
 }
 
 fn decode(bytes: &[u8]) -> Option<Pixels> {
     let mut decoder =
-        png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: MOST_BYTES });
+        png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: MAX_BYTES });
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info().ok()?;
-    let mut data = vec![0; reader.output_buffer_size().filter(|&size| size <= MOST_BYTES)?];
+    let mut data = vec![0; reader.output_buffer_size().filter(|&size| size <= MAX_BYTES)?];
     let info = reader.next_frame(&mut data).ok()?;
     let mut pixels = Pixels::filled(info.width as usize, info.height as usize, [0; 3]);
     for (to, from) in

@@ -71,7 +71,7 @@ impl Buffer {
     fn copy(link: &mut Link, output: &Output, deadline: &Deadline) -> Result<Self> {
         let failed = || {
             Error::new(Code::Unsupported, "the compositor could not copy the screen")
-                .next("see whether the display is switched on")
+                .with_hint("see whether the display is switched on")
         };
         let frame = link.bind::<ZwlrScreencopyManagerV1>(1)?.capture_output(
             0,

@@ -8,7 +8,7 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
@@ -18,7 +18,7 @@ use crate::link::{Link, PATIENCE};
 const TEXT: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
 /// Clipboard managers keep no history of what is marked so.
 const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// Each is a type, and what the clipboard holds as that.
 type Formats = Vec<(String, Arc<[u8]>)>;
@@ -72,7 +72,7 @@ static LAST_OWNER: Mutex<Option<Arc<Owner>>> = Mutex::new(None);
 
 fn none() -> Error {
     Error::new(Code::Unsupported, "the compositor gives no access to the clipboard")
-        .next("use set or type, with no paste")
+        .with_hint("use set or type, with no paste")
 }
 
 pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
@@ -113,7 +113,7 @@ fn own_briefly(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
 }
 
 fn copy_of_all(deadline: &Deadline) -> Result<Formats> {
-    let (mut board, mut room) = (open(deadline)?, MOST_BYTES);
+    let (mut board, mut room) = (open(deadline)?, MAX_BYTES);
     // These come of X11 apps, and are requests and no formats.
     let is_format = |kind: &String| {
         !["SAVE_TARGETS", "TARGETS", "TIMESTAMP", "MULTIPLE", "DELETE"].contains(&&**kind)
@@ -148,22 +148,22 @@ impl Selection {
 }
 
 impl Clipboard for Selection {
-    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+    fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         let mut board = open(deadline)?;
         let kinds = board.types(deadline)?;
         let has = |kind: &&str| kinds.iter().any(|own| own == kind);
         Ok(match TEXT.into_iter().find(has) {
-            _ if has(&PASSWORD_HINT) => Clip::Secret,
-            Some(kind) => Clip::Text(
+            _ if has(&PASSWORD_HINT) => ClipboardContent::Secret,
+            Some(kind) => ClipboardContent::Text(
                 String::from_utf8_lossy(&pipe::read(
                     board.receive(kind, deadline)?,
-                    MOST_BYTES,
+                    MAX_BYTES,
                     deadline,
                 )?)
                 .into_owned(),
             ),
-            None if kinds.is_empty() => Clip::Empty,
-            None => Clip::Other(kinds),
+            None if kinds.is_empty() => ClipboardContent::Empty,
+            None => ClipboardContent::Other(kinds),
         })
     }
 
@@ -171,7 +171,7 @@ impl Clipboard for Selection {
         own(as_text(text), deadline).map(drop)
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let before = copy_of_all(deadline)?;
         // Once it is begun, a cancel must not leave the loan with nobody to end it.
         Ok(Box::new(Lent { owner: own_briefly(text, &Deadline::after(PATIENCE))?, before }))
@@ -183,7 +183,7 @@ struct Lent {
     before: Formats,
 }
 
-impl Loan for Lent {
+impl ClipboardLoan for Lent {
     fn refill(&mut self, text: &str) -> Result<()> {
         if !*self.owner.is_current.lock() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));

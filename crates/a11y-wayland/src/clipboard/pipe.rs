@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use crate::link::PATIENCE;
 
 fn is_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
-    while !until.is_over() {
+    while !until.is_expired() {
         if poll(&mut [PollFd::new(pipe, wanted)], Timespec::try_from(until.slice()).ok().as_ref())
             == Ok(1)
         {
@@ -29,7 +29,7 @@ pub(super) fn read(pipe: OwnedFd, most: usize, deadline: &Deadline) -> Result<Ve
                     Code::Unsupported,
                     "the clipboard holds too much to read or put back",
                 )
-                .next("type with no paste, or copy something smaller"));
+                .with_hint("type with no paste, or copy something smaller"));
             }
             Ok(length) => bytes.extend(&piece[..length]),
             Err(Errno::AGAIN | Errno::INTR) => {}

@@ -17,7 +17,7 @@ fn needs(what: &str) -> Error {
         Code::Unsupported,
         format!("this needs {what}, which the compositor does not give"),
     );
-    error.next(if gnome::is_shell_running(&Deadline::after(Duration::from_secs(1))) {
+    error.with_hint(if gnome::is_shell_running(&Deadline::after(Duration::from_secs(1))) {
         "run `a11y doctor --install-extension`, then log in again; until then use element actions, and keys in the window that has the focus"
     } else {
         "on sway or Hyprland, pass on SWAYSOCK or HYPRLAND_INSTANCE_SIGNATURE; elsewhere use element actions, and keys in the window that has the focus"

@@ -44,7 +44,7 @@ impl Script for Gnome {
 
 fn not_installed(error: impl std::fmt::Display) -> Error {
     Error::new(Code::Unsupported, format!("cannot install the extension: {error}"))
-        .next("it is for GNOME Shell 43 and later, and needs gsettings")
+        .with_hint("it is for GNOME Shell 43 and later, and needs gsettings")
 }
 
 fn output_of(program: &str, arguments: &[&str]) -> Result<String> {

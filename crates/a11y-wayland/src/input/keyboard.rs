@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{NativeWindow, may_have_strayed, part_way};
+use a11y_core::backend::{NativeWindow, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Error, Result};
 use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
@@ -13,7 +13,7 @@ use crate::until;
 
 fn off_layout(which: String) -> Error {
     Error::new(Code::Unsupported, format!("{which} is not on every keyboard layout of this desktop, which would drop it; nothing of it was sent"))
-        .next("use set, or leave only a layout that has it")
+        .with_hint("use set, or leave only a layout that has it")
 }
 
 impl Hands<'_> {
@@ -31,10 +31,10 @@ impl Hands<'_> {
                 at + 1
             );
             return Err(Error::new(Code::Unsupported, message)
-                .next("write it to the clipboard, and press Cmd+V"));
+                .with_hint("write it to the clipboard, and press Cmd+V"));
         }
         self.type_all(&syms, delay, &mut sent)
-            .map_err(|error| part_way(error, sent, syms.len(), "characters"))
+            .map_err(|error| with_progress(error, sent, syms.len(), "characters"))
     }
 
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
@@ -54,7 +54,7 @@ impl Hands<'_> {
             // A slow handler is no failure, unless it leaves a later chord in doubt.
             self.catch_up().or_else(|error| if sent < chords.len() { Err(error) } else { Ok(()) })
         });
-        pressed.map_err(|error| part_way(error, sent, chords.len(), "chords"))
+        pressed.map_err(|error| with_progress(error, sent, chords.len(), "chords"))
     }
 
     fn check_focus(&self, or_dialog: bool) -> Result<()> {
@@ -105,15 +105,15 @@ impl Typist for Hands<'_> {
     }
 
     fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
-        self.check_focus(is_last).map_err(may_have_strayed)
+        self.check_focus(is_last).map_err(with_focus_race)
     }
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {
         self.strike(&[], sym, Duration::ZERO)
     }
 
-    fn pause(&self, time: Duration) {
-        self.deadline.pause(time);
+    fn sleep(&self, time: Duration) {
+        self.deadline.sleep(time);
     }
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {

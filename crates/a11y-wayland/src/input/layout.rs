@@ -47,7 +47,7 @@ impl Layouts {
                 Code::Unsupported,
                 "the desktop has no keyboard, though it has granted one",
             )
-            .next("try again"));
+            .with_hint("try again"));
         }
         seat.get_keyboard(&link.handle, ());
         let (file, size) = link.wait_for(deadline, |_: WlKeyboard, event| match event {
@@ -60,7 +60,7 @@ impl Layouts {
         file.read_exact_at(&mut text[..size as usize], 0).map_err(lost)?;
         CStr::from_bytes_until_nul(&text).ok().and_then(Self::parse).ok_or_else(|| {
             Error::new(Code::Unsupported, "the keyboard's layout cannot be read")
-                .next("install libxkbcommon")
+                .with_hint("install libxkbcommon")
         })
     }
 

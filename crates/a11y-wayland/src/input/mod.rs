@@ -10,7 +10,7 @@ mod simulated;
 
 use std::time::Duration;
 
-use a11y_core::backend::{self, Aim, App, Button, Direction, Gesture, Input, NativeId};
+use a11y_core::backend::{self, App, Button, Direction, Gesture, Input, NativeId, PointerTarget};
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -102,7 +102,7 @@ impl Wayland {
     ) -> Result<(MappedMutexGuard<'_, Box<dyn Devices>>, bool)> {
         let Slot { devices, grant } = &self.0.devices;
         let mut slot = devices
-            .try_lock_for(deadline.left())
+            .try_lock_for(deadline.remaining())
             .ok_or_else(|| Error::new(Code::Leased, "another call has the keyboard"))?;
         let kept = slot.take().and_then(|mut kept| kept.refresh().then_some(kept));
         let is_new = kept.is_none();
@@ -145,7 +145,7 @@ impl Hands<'_> {
         self.devices.sync()?;
         let patience = Deadline::after(CATCH_UP);
         let Some(app) = self.app.as_ref().map(|app| app.id) else {
-            patience.pause(BLIND_WAIT);
+            patience.sleep(BLIND_WAIT);
             return Ok(());
         };
         let is_silent = |error: Error| matches!(error.code(), Code::NotResponding | Code::Timeout);
@@ -223,7 +223,7 @@ impl Input for Wayland {
         })
     }
 
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
         self.hands(aim.window, deadline)?.point(aim, gesture)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Gesture};
+use a11y_core::backend::{Gesture, PointerTarget};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use a11y_keysyms::of_modifier;
 
@@ -19,7 +19,7 @@ const NOTCHES_AHEAD: usize = 20;
 const MOVES: usize = 3;
 
 /// Why a press would not reach the window.
-fn obstacle(scene: &Scene, aim: Aim) -> Option<String> {
+fn obstacle(scene: &Scene, aim: PointerTarget) -> Option<String> {
     let is_there = |window: &&a11y_core::backend::NativeWindow| {
         !window.tooltip
             && if window.frame == window.client { window.content } else { window.frame }
@@ -37,7 +37,7 @@ fn obstacle(scene: &Scene, aim: Aim) -> Option<String> {
 }
 
 impl Hands<'_> {
-    fn wait_until_clear(&self, aim: Aim) -> Result<Scene> {
+    fn wait_until_clear(&self, aim: PointerTarget) -> Result<Scene> {
         let mut scene = Scene::default();
         until(&self.deadline.within(SETTLING), || {
             scene = self.wayland.placed_scene(Some(aim.at), self.deadline)?;
@@ -47,7 +47,7 @@ impl Hands<'_> {
     }
 
     /// Moves the pointer to `aim`, and fails unless a press there would reach its window.
-    fn reach(&mut self, aim: Aim) -> Result<()> {
+    fn reach(&mut self, aim: PointerTarget) -> Result<()> {
         self.move_to(aim.at)?;
         self.wait_until_clear(aim)?;
         let (wayland, deadline) = (self.wayland, self.deadline);
@@ -58,7 +58,7 @@ impl Hands<'_> {
                 Code::Occluded,
                 "a notification, overlay or menu is in the way",
             )
-            .next("close it, move the window, or use keys"));
+            .with_hint("close it, move the window, or use keys"));
         }
         Ok(())
     }
@@ -84,12 +84,12 @@ impl Hands<'_> {
     /// A jump only enters a widget. Tooltips and drops wait for motion inside it.
     fn linger(&mut self, at: Point<OnScreen>) -> Result<()> {
         [Point::new(at.x + 2, at.y), at].into_iter().try_for_each(|at| {
-            self.deadline.pause(FRAME);
+            self.deadline.sleep(FRAME);
             self.move_to(at)
         })
     }
 
-    pub(super) fn point(mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+    pub(super) fn point(mut self, aim: PointerTarget, gesture: &Gesture) -> Result<()> {
         let home = self.wait_until_clear(aim)?.pointer;
         let end = if let Gesture::Drag { to, .. } = gesture { Some(*to) } else { None };
         if let Some(end) = end {
@@ -114,13 +114,13 @@ impl Hands<'_> {
     fn let_compositor_catch_up(&self) -> Result<()> {
         let deadline = Deadline::after(super::CATCH_UP);
         for _ in 0..2 {
-            deadline.pause(FRAME);
+            deadline.sleep(FRAME);
             self.wayland.scene(&deadline)?;
         }
         Ok(())
     }
 
-    fn make(&mut self, aim: Aim, gesture: &Gesture) -> Result<()> {
+    fn make(&mut self, aim: PointerTarget, gesture: &Gesture) -> Result<()> {
         match gesture {
             Gesture::Hover => self.linger(aim.at),
             Gesture::Click(click) => {
@@ -169,13 +169,13 @@ impl Hands<'_> {
         };
         for step in 1..=steps {
             self.catch_up()?;
-            self.deadline.pause(FRAME);
+            self.deadline.sleep(FRAME);
             self.deadline.check()?;
             self.move_to(Point::new(between(from.x, to.x, step), between(from.y, to.y, step)))?;
         }
         // The two apps must have agreed on the drop before the button goes up.
         self.linger(to)?;
-        self.deadline.pause(4 * FRAME);
+        self.deadline.sleep(4 * FRAME);
         self.catch_up()
     }
 }

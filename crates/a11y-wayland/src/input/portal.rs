@@ -48,7 +48,7 @@ fn token_file(is_registered: bool) -> Option<PathBuf> {
 
 fn refused() -> Error {
     Error::new(Code::PermissionDenied, "the person has not allowed a11y both the keyboard and the pointer")
-        .next("the desktop asks again after a minute: the person must turn on Allow Remote Interaction, then share. Element actions need no grant")
+        .with_hint("the desktop asks again after a minute: the person must turn on Allow Remote Interaction, then share. Element actions need no grant")
 }
 
 impl Grant {
@@ -69,7 +69,7 @@ impl Grant {
         // Nobody has been asked yet, so a failure here is no refusal.
         let no_session = || {
             Error::new(Code::Unsupported, "the desktop's RemoteDesktop portal opens no session")
-                .next("run `a11y doctor`")
+                .with_hint("run `a11y doctor`")
         };
         let (portal, session) =
             opened.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", no_session))?;
@@ -124,7 +124,7 @@ impl Portal {
         ]
         .into_iter()
         .try_for_each(|event| portal.send(event))?;
-        deadline.pause(TO_BE_NOTICED);
+        deadline.sleep(TO_BE_NOTICED);
         portal.layouts = Layouts::read(deadline)?;
         Ok(portal)
     }
@@ -190,7 +190,7 @@ impl Portal {
                         "the desktop has ended a11y's use of the keyboard and pointer: {error}"
                     ),
                 )
-                .next("try again, and it asks the person")
+                .with_hint("try again, and it asks the person")
             })
         })
     }
@@ -232,7 +232,7 @@ impl Devices for Portal {
     }
 
     fn sync(&mut self) -> Result<()> {
-        Deadline::after(TO_PASS_ON).pause(TO_PASS_ON);
+        Deadline::after(TO_PASS_ON).sleep(TO_PASS_ON);
         Ok(())
     }
 

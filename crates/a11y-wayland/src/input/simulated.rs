@@ -60,7 +60,7 @@ impl Simulated {
             link.bind::<Pointers>(1)?.create_virtual_pointer(Some(&seat), &link.handle, ());
         let mut devices = Self { link, keyboard, pointer, keymap: Keymap::us(), modifiers: 0 };
         devices.send_keymap()?;
-        deadline.pause(TO_BE_NOTICED);
+        deadline.sleep(TO_BE_NOTICED);
         Ok(devices)
     }
 

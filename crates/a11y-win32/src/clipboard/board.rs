@@ -81,7 +81,7 @@ impl Board {
         let until = deadline.within(TO_OPEN);
         // SAFETY: it takes only a handle, which the system checks.
         while unsafe { OpenClipboard(owner.map(Window::handle)) }.is_err() {
-            if until.is_over() {
+            if until.is_expired() {
                 return Err(Error::new(
                     Code::NotResponding,
                     "another app keeps the clipboard open",

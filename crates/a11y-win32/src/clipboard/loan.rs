@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::time::Duration;
 
-use a11y_core::backend::Loan;
+use a11y_core::backend::ClipboardLoan;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::UI::WindowsAndMessaging::{WINDOW_EX_STYLE, WM_RENDERFORMAT};
 
@@ -84,7 +84,7 @@ impl Lent {
     }
 }
 
-impl Loan for Lent {
+impl ClipboardLoan for Lent {
     fn refill(&mut self, text: &str) -> Result<()> {
         self.offer(text, &Deadline::after(TO_ANSWER))
     }
@@ -132,7 +132,7 @@ fn promise(
     if before.is_none() {
         board.require_owner_answers()?;
         let wanted = board.formats().into_iter().filter(|format| format.can_be_kept());
-        let in_time = wanted.take_while(|_| !deadline.is_over());
+        let in_time = wanted.take_while(|_| !deadline.is_expired());
         let copy = in_time.filter_map(|format| Some((format, board.get(format)?))).collect();
         // The caller has given up, and the copy may not be whole.
         deadline.check()?;
@@ -154,7 +154,7 @@ fn put_back(owner: Window, before: &Contents) -> Result<()> {
         let until = Deadline::after(TO_PUT_BACK);
         loop {
             match Board::open(Some(owner), &until) {
-                Err(_) if !until.is_over() => {}
+                Err(_) if !until.is_expired() => {}
                 opened => break opened?,
             }
         }

@@ -6,7 +6,7 @@ mod loan;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::access;
@@ -35,24 +35,24 @@ fn decode(bytes: &[u8]) -> String {
     crate::system::from_wide(&units).replace("\r\n", "\n")
 }
 
-fn read(board: &Board) -> Result<Clip> {
+fn read(board: &Board) -> Result<ClipboardContent> {
     board.require_owner_answers()?;
     let mut formats = board.formats();
     formats
         .retain(|format| *format != Format::restored() && !Format::permissions().contains(format));
     Ok(if board.holds_secret() {
-        Clip::Secret
+        ClipboardContent::Secret
     } else if formats.contains(&Format::TEXT) {
-        Clip::Text(decode(&board.get(Format::TEXT).ok_or_else(silent)?))
+        ClipboardContent::Text(decode(&board.get(Format::TEXT).ok_or_else(silent)?))
     } else if formats.is_empty() {
-        Clip::Empty
+        ClipboardContent::Empty
     } else {
-        Clip::Other(formats.into_iter().map(Format::name).collect())
+        ClipboardContent::Other(formats.into_iter().map(Format::name).collect())
     })
 }
 
 impl Clipboard for SystemClipboard {
-    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+    fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         access::require_unlocked()?;
         let until = deadline.within(TO_ANSWER);
         WORKERS
@@ -75,7 +75,7 @@ impl Clipboard for SystemClipboard {
         written?.ok_or_else(|| Error::new(Code::InDoubt, silent().message()))?
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         access::require_unlocked()?;
         Ok(Box::new(loan::Lent::start(text, &deadline.within(TO_ANSWER))?))
     }
@@ -95,14 +95,14 @@ mod tests {
         let loan = clipboard.lend("lent", &deadline).unwrap();
         assert_eq!(
             (clipboard.read(&deadline).unwrap(), loan.times_taken()),
-            (Clip::Secret, Some(0))
+            (ClipboardContent::Secret, Some(0))
         );
         assert_eq!(open().get(Format::permissions()[0]).unwrap()[..4], [0; 4]);
         assert_eq!(decode(&open().get(Format::TEXT).unwrap()), "lent");
         assert!(crate::wait::until(&deadline, || loan.times_taken() == Some(1)));
 
         drop(loan);
-        assert_eq!(clipboard.read(&deadline).unwrap(), Clip::Text("mine".into()));
+        assert_eq!(clipboard.read(&deadline).unwrap(), ClipboardContent::Text("mine".into()));
         assert!(open().get(sound).unwrap().starts_with(b"RIFF"));
     }
 }

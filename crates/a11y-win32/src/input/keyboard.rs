@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Shell, may_have_strayed, part_way};
+use a11y_core::backend::{Shell, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -58,7 +58,7 @@ impl<'a> Keyboard<'a> {
             if key.is_none() {
                 self.check_after_key()?;
             }
-            self.deadline.pause(pause);
+            self.deadline.sleep(pause);
             // Enter and Tab may move the focus, which the next check has to see.
             if key.is_some() || sent == total {
                 return catch_up(focus, self.deadline);
@@ -66,7 +66,7 @@ impl<'a> Keyboard<'a> {
             // Keeps few keys in the app's queue, which is how many can still arrive after we stop.
             access::require_answer(focus, self.deadline)
         });
-        typed.map_err(|error| part_way(error, sent, total, "characters"))
+        typed.map_err(|error| with_progress(error, sent, total, "characters"))
     }
 
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
@@ -84,7 +84,7 @@ impl<'a> Keyboard<'a> {
             catch_up(focus, self.deadline)
                 .or_else(|e| if sent < chords.len() { Err(e) } else { Ok(()) })
         });
-        pressed.map_err(|error| part_way(error, sent, chords.len(), "chords"))
+        pressed.map_err(|error| with_progress(error, sent, chords.len(), "chords"))
     }
 
     fn hold(&self, stroke: &Stroke, time: Duration) -> Result<()> {
@@ -92,11 +92,11 @@ impl<'a> Keyboard<'a> {
         let repeat: Vec<_> = stroke.struck.iter().map(|switch| switch.down).collect();
         let (until, mut interval) = (self.deadline.within(time), FIRST_REPEAT);
         let has_moved = || Window::foreground() != self.approved;
-        while !wait::until(&until.within(interval), has_moved) && !until.is_over() {
+        while !wait::until(&until.within(interval), has_moved) && !until.is_expired() {
             stream::send(&repeat).map_err(Error::after_sending)?;
             interval = NEXT_REPEAT;
         }
-        if !until.is_over() {
+        if !until.is_expired() {
             let message = format!(
                 "the keys were let go early, as {} took the focus",
                 listing::mention(Window::foreground())
@@ -127,7 +127,7 @@ impl<'a> Keyboard<'a> {
     fn check_after_key(&self) -> Result<()> {
         let is_other = |&focus: &Window| !self.gets_keys_through(focus, true);
         match Window::foreground().filter(is_other) {
-            Some(other) => Err(may_have_strayed(occluded_by(Some(other)))),
+            Some(other) => Err(with_focus_race(occluded_by(Some(other)))),
             None => Ok(()),
         }
     }

@@ -140,7 +140,7 @@ impl Layout {
         }
         self.find(character).ok_or_else(|| {
             Error::new(Code::Unsupported, "the keyboard layout has no key for a character")
-                .next("use another shortcut, or switch to a layout that has it")
+                .with_hint("use another shortcut, or switch to a layout that has it")
         })
     }
 

@@ -7,7 +7,7 @@ mod stream;
 
 use std::time::Duration;
 
-use a11y_core::backend::{self, Aim, Gesture, Input, NativeId};
+use a11y_core::backend::{self, Gesture, Input, NativeId, PointerTarget};
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -45,7 +45,7 @@ impl Input for Injector {
         pointer::position()
     }
 
-    fn point(&self, aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
         let _pixels = dpi::DevicePixels::enter();
         prepare(aim.window.into(), deadline)?;
         pointer::point(aim, gesture, deadline)
@@ -103,7 +103,7 @@ fn require_up(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<(
 /// would not show that any was read.
 fn catch_up(window: Window, deadline: &Deadline) -> Result<()> {
     for _ in 0..2 {
-        deadline.pause(BREATH);
+        deadline.sleep(BREATH);
         match access::require_answer(window, deadline) {
             // The input may well have closed it.
             Err(error) if error.code() == Code::Stale => break,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Aim, Button, Click, Direction, Gesture};
+use a11y_core::backend::{Button, Click, Direction, Gesture, PointerTarget};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 use windows::Win32::Foundation::POINT;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -61,11 +61,11 @@ fn switch(button: Button) -> Switch {
     }
 }
 
-fn is_clear(aim: Aim) -> bool {
+fn is_clear(aim: PointerTarget) -> bool {
     Window::at(aim.at) == Some(aim.window.into())
 }
 
-fn occluded(aim: Aim) -> Error {
+fn occluded(aim: PointerTarget) -> Error {
     let cover = Window::at(aim.at).filter(|&cover| cover != aim.window.into());
     let message = match cover.and_then(listing::describe) {
         Some(cover) => format!("{cover} is in the way"),
@@ -74,17 +74,17 @@ fn occluded(aim: Aim) -> Error {
     Error::new(Code::Occluded, message)
 }
 
-fn wait_until_clear(aim: Aim, deadline: &Deadline) -> Result<()> {
+fn wait_until_clear(aim: PointerTarget, deadline: &Deadline) -> Result<()> {
     let is_clear = wait::until(&deadline.within(SETTLING), || is_clear(aim));
     if is_clear { Ok(()) } else { Err(occluded(aim)) }
 }
 
 /// The system keeps the pointer on the screen, and an app may confine it, so it may have stopped short.
-fn require_on_target(aim: Aim) -> Result<()> {
+fn require_on_target(aim: PointerTarget) -> Result<()> {
     if position()? == aim.at && is_clear(aim) { Ok(()) } else { Err(occluded(aim)) }
 }
 
-pub(super) fn point(aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+pub(super) fn point(aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
     require_up(&[VK_LBUTTON, VK_MBUTTON, VK_RBUTTON], "a pointer button", deadline)?;
     wait_until_clear(aim, deadline)?;
     if let Gesture::Drag { to, .. } = gesture {
@@ -109,7 +109,7 @@ pub(super) fn point(aim: Aim, gesture: &Gesture, deadline: &Deadline) -> Result<
     made
 }
 
-fn click(aim: Aim, click: &Click) -> Result<()> {
+fn click(aim: PointerTarget, click: &Click) -> Result<()> {
     let window = aim.window.into();
     // Modifiers are keys, and go to the foreground window wherever the pointer is.
     if let Some(focus) = Window::foreground().filter(|_| !click.modifiers.is_empty()) {
@@ -120,14 +120,19 @@ fn click(aim: Aim, click: &Click) -> Result<()> {
 }
 
 /// A jump only enters a control. Tooltips wait for motion inside it.
-fn linger(aim: Aim, deadline: &Deadline) -> Result<()> {
+fn linger(aim: PointerTarget, deadline: &Deadline) -> Result<()> {
     [Point::new(aim.at.x + 1, aim.at.y), aim.at].into_iter().try_for_each(|at| {
-        deadline.pause(FRAME);
+        deadline.sleep(FRAME);
         move_to(at)
     })
 }
 
-fn wheel(aim: Aim, direction: Direction, notches: usize, deadline: &Deadline) -> Result<()> {
+fn wheel(
+    aim: PointerTarget,
+    direction: Direction,
+    notches: usize,
+    deadline: &Deadline,
+) -> Result<()> {
     let (axis, sign) = match direction {
         Direction::Up => (MOUSEEVENTF_WHEEL, 1),
         Direction::Down => (MOUSEEVENTF_WHEEL, -1),
@@ -147,7 +152,13 @@ fn wheel(aim: Aim, direction: Direction, notches: usize, deadline: &Deadline) ->
     Ok(())
 }
 
-fn drag(from: Aim, to: Aim, button: Button, duration: Duration, deadline: &Deadline) -> Result<()> {
+fn drag(
+    from: PointerTarget,
+    to: PointerTarget,
+    button: Button,
+    duration: Duration,
+    deadline: &Deadline,
+) -> Result<()> {
     let steps = duration.div_duration_f64(FRAME).max(8.0) as i32;
     let between = |from: i32, to: i32, step: i32| {
         from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
@@ -155,7 +166,7 @@ fn drag(from: Aim, to: Aim, button: Button, duration: Duration, deadline: &Deadl
     let before: Vec<_> = listing::list().iter().map(|window| window.id).collect();
     let carry = || {
         for step in 1..=steps {
-            deadline.pause(FRAME);
+            deadline.sleep(FRAME);
             deadline.check()?;
             let (x, y) = (between(from.at.x, to.at.x, step), between(from.at.y, to.at.y, step));
             move_to(Point::new(x, y))?;

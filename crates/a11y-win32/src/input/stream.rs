@@ -103,8 +103,8 @@ impl Drop for Held {
         if !release(&switches) {
             _ = wait::spawn(move || {
                 let until = Deadline::after(LONGEST_PROMPT);
-                while !until.is_over() && !release(&switches) {
-                    until.pause(Duration::from_millis(100));
+                while !until.is_expired() && !release(&switches) {
+                    until.sleep(Duration::from_millis(100));
                 }
             });
         }

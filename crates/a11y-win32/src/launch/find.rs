@@ -144,8 +144,8 @@ pub(super) fn installed(what: &str) -> Result<Installed> {
         several => {
             let message = format!("{} apps are called {}", several.len(), quote_short(what));
             return Err(Error::new(Code::Ambiguous, message)
-                .seeing(several.iter().map(|app| line("match", app)))
-                .next("give what is in brackets"));
+                .with_details(several.iter().map(|app| line("match", app)))
+                .with_hint("give what is in brackets"));
         }
     }
     let is_near = |(name, _): &&(String, Installed)| {
@@ -160,6 +160,6 @@ pub(super) fn installed(what: &str) -> Result<Installed> {
         Code::NotFound,
         format!("there is no program, app or file {}", quote_short(what)),
     )
-    .seeing(all.iter().filter(is_near).take(6).map(|app| line("near", app)))
-    .next(advice))
+    .with_details(all.iter().filter(is_near).take(6).map(|app| line("near", app)))
+    .with_hint(advice))
 }

@@ -43,7 +43,7 @@ impl Launcher for Starter {
             STARTERS.run(&Deadline::after(TO_START), work)?.ok_or_else(|| {
                 let message =
                     format!("the system has not said whether {} started", quote_short(what));
-                Error::new(Code::InDoubt, message).next("call apps before you open it again")
+                Error::new(Code::InDoubt, message).with_hint("call apps before you open it again")
             })?;
         Ok(Box::new(started?))
     }
@@ -106,7 +106,7 @@ fn launch(what: &str, arguments: &[String]) -> Result<Started> {
         start::by_association(path.as_ref(), arguments, kind.and_then(|kind| find::handler(&kind)))
     } else if Path::new(what).has_root() || (what.contains(['/', '\\']) && !what.contains(' ')) {
         let message = format!("there is no file {}", quote_short(&path.to_string_lossy()));
-        Err(Error::new(Code::NotFound, message).next("correct the path"))
+        Err(Error::new(Code::NotFound, message).with_hint("correct the path"))
     } else {
         match find::installed(what)? {
             Installed::Shortcut(path) => start::by_association(path.as_ref(), arguments, None),

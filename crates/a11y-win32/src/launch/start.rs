@@ -45,10 +45,10 @@ fn failure(what: &str, error: &windows::core::Error) -> Error {
         Error::new(Code::ElevationRequired, format!("{what} runs only as an administrator"))
     } else if error.code() == ERROR_NO_ASSOCIATION.to_hresult() {
         Error::new(Code::NotFound, format!("no installed app opens {what}"))
-            .next("give a program as what, and this in args")
+            .with_hint("give a program as what, and this in args")
     } else {
         Error::new(Code::Unsupported, format!("cannot start {what}: {error}"))
-            .next("check that it is installed")
+            .with_hint("check that it is installed")
     }
 }
 

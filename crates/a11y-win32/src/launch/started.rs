@@ -92,7 +92,7 @@ impl Launch for Started {
         }
         let message =
             format!("{} showed no window, and ended with exit code {code}", quote_short(name));
-        Some(Err(Error::new(Code::NotFound, message).next("mend that, then open it again")))
+        Some(Err(Error::new(Code::NotFound, message).with_hint("mend that, then open it again")))
     }
 
     fn exit(&self) -> Option<Exit> {

@@ -31,12 +31,12 @@ fn with_engine<T: Send + 'static>(
 fn engine() -> Result<OcrEngine> {
     let languages = OcrEngine::AvailableRecognizerLanguages().map_err(|_| {
         Error::new(Code::Unsupported, "this system has no text recognition (Windows.Media.Ocr)")
-            .next("use screenshot")
+            .with_hint("use screenshot")
     })?;
     let any = |_| OcrEngine::TryCreateFromLanguage(&languages.GetAt(0)?);
     OcrEngine::TryCreateFromUserProfileLanguages().or_else(any).map_err(|_| {
         Error::new(Code::Unsupported, "no language for text recognition is installed")
-            .next("in Settings, add optical character recognition to a language")
+            .with_hint("in Settings, add optical character recognition to a language")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::Clip;
+use a11y_core::backend::ClipboardContent;
 use a11y_core::{Code, Deadline, Error};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
@@ -12,7 +12,7 @@ use super::Format;
 use crate::server::{Fault, Server};
 
 const PATIENCE: Duration = Duration::from_secs(2);
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 /// These ask the owner to do something, or say something of the selection. They are not contents.
 const NOT_FORMATS: [&str; 7] = [
     "TARGETS",
@@ -31,8 +31,8 @@ pub(super) struct Reader<'a> {
 }
 
 fn too_large() -> Fault {
-    Error::new(Code::Unsupported, format!("the clipboard holds more than {} MiB", MOST_BYTES >> 20))
-        .next("copy something smaller")
+    Error::new(Code::Unsupported, format!("the clipboard holds more than {} MiB", MAX_BYTES >> 20))
+        .with_hint("copy something smaller")
         .into()
 }
 
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
     fn wait_for<T>(&self, wanted: impl Fn(Event) -> Option<T>) -> Result<T, Fault> {
         let until = self.deadline.within(PATIENCE);
         self.server.x.flush()?;
-        while !until.is_over() {
+        while !until.is_expired() {
             match self.server.x.poll_for_event()?.map(&wanted) {
                 Some(Some(found)) => return Ok(found),
                 Some(None) => {}
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
 
     fn take_delivery(&self) -> Result<GetPropertyReply, Fault> {
         let (x, inbox) = (&self.server.x, self.server.atoms.CLIPBOARD);
-        let words = (MOST_BYTES / 4) as u32;
+        let words = (MAX_BYTES / 4) as u32;
         let reply = x.get_property(true, self.window, inbox, AtomEnum::ANY, 0, words)?.reply()?;
         if reply.bytes_after > 0 { Err(too_large()) } else { Ok(reply) }
     }
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
                     break;
                 }
                 bytes.append(&mut part.value);
-                if bytes.len() > MOST_BYTES {
+                if bytes.len() > MAX_BYTES {
                     return Err(too_large());
                 }
             }
@@ -123,25 +123,25 @@ impl<'a> Reader<'a> {
         let mut all = Vec::new();
         for (target, _) in self.offered()? {
             all.extend(self.format(target)?);
-            if all.iter().map(|format| format.bytes.len()).sum::<usize>() > MOST_BYTES {
+            if all.iter().map(|format| format.bytes.len()).sum::<usize>() > MAX_BYTES {
                 return Err(too_large());
             }
         }
         Ok(all)
     }
 
-    pub(super) fn text(&self) -> Result<Clip, Fault> {
+    pub(super) fn text(&self) -> Result<ClipboardContent, Fault> {
         let (offered, atoms) = (self.offered()?, &self.server.atoms);
         let offers = |wanted: &Atom| offered.iter().any(|(target, _)| target == wanted);
         if offers(&atoms.PASSWORD_HINT) {
-            return Ok(Clip::Secret);
+            return Ok(ClipboardContent::Secret);
         }
         let texts = [atoms.UTF8_STRING, atoms.PLAIN_TEXT, AtomEnum::STRING.into()];
         let text = texts.into_iter().find(offers).map(|target| self.format(target)).transpose()?;
         Ok(match text.flatten() {
-            Some(text) => Clip::Text(String::from_utf8_lossy(&text.bytes).into_owned()),
-            None if offered.is_empty() => Clip::Empty,
-            None => Clip::Other(offered.into_iter().map(|(_, name)| name).collect()),
+            Some(text) => ClipboardContent::Text(String::from_utf8_lossy(&text.bytes).into_owned()),
+            None if offered.is_empty() => ClipboardContent::Empty,
+            None => ClipboardContent::Other(offered.into_iter().map(|(_, name)| name).collect()),
         })
     }
 }

@@ -5,7 +5,7 @@ mod owner;
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Clip, Clipboard, Loan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use x11rb::connection::Connection;
@@ -85,7 +85,7 @@ impl Selection {
 }
 
 impl Clipboard for Selection {
-    fn read(&self, deadline: &Deadline) -> Result<Clip> {
+    fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         Reader::new(deadline).and_then(|reader| reader.text()).map_err(Fault::into_error)
     }
 
@@ -93,7 +93,7 @@ impl Clipboard for Selection {
         own(|atoms| as_text(text, atoms)).map(drop)
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn Loan>> {
+    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let before = copy_of_all(deadline)?;
         Ok(Box::new(Lent { owner: own_briefly(text)?, before }))
     }
@@ -113,7 +113,7 @@ struct Lent {
     before: Vec<Format>,
 }
 
-impl Loan for Lent {
+impl ClipboardLoan for Lent {
     fn refill(&mut self, text: &str) -> Result<()> {
         if !self.owner.is_current() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));

@@ -23,7 +23,7 @@ const PART: usize = 200_000;
 #[derive(Default)]
 struct Progress {
     taken: AtomicUsize,
-    is_over: Mutex<bool>,
+    is_expired: Mutex<bool>,
     ended: Condvar,
 }
 
@@ -45,19 +45,19 @@ impl Owner {
         let owner = Self(Arc::default());
         let progress = owner.0.clone();
         if formats.is_empty() {
-            *progress.is_over.lock() = true;
+            *progress.is_expired.lock() = true;
             return Ok(owner);
         }
         std::thread::spawn(move || {
             _ = Service { server, formats, transfers: Vec::new(), progress: &progress }.run();
-            *progress.is_over.lock() = true;
+            *progress.is_expired.lock() = true;
             progress.ended.notify_all();
         });
         Ok(owner)
     }
 
     pub(super) fn is_current(&self) -> bool {
-        !*self.0.is_over.lock()
+        !*self.0.is_expired.lock()
     }
 
     pub(super) fn times_taken(&self) -> usize {
@@ -65,7 +65,7 @@ impl Owner {
     }
 
     pub(super) fn wait(&self) {
-        self.0.ended.wait_while(&mut self.0.is_over.lock(), |is_over| !*is_over);
+        self.0.ended.wait_while(&mut self.0.is_expired.lock(), |is_expired| !*is_expired);
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod snapshot;
 
-use a11y_core::backend::{Action, Delivery, Extra};
+use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
@@ -44,12 +44,12 @@ impl Quirks for Chromium {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         if !walk::has_window(roots) || extra.hidden {
             return walk::fetch(session, roots, extra);
         }
-        if extra.is_fresh {
+        if extra.bypass_cache {
             session.link.caches.chromium.snapshot.discard();
         }
         let bulk = snapshot::bulk(session)?;

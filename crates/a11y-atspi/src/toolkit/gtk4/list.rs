@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Delivery, Extra, Items};
+use a11y_core::backend::{Delivery, FetchOptions, Items};
 use a11y_core::{Branch, Element, InWindow, Rect, Result, Role, Size, States, Traits, Unread};
 use atspi::Role as Native;
 
@@ -225,7 +225,11 @@ fn has_row(list: &Branch, row: usize) -> bool {
 }
 
 /// Finishes every such list in `branch`, and adds the rows that were asked for.
-pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra) -> Result<()> {
+pub(crate) fn complete(
+    session: &mut Session,
+    branch: &mut Branch,
+    extra: &FetchOptions,
+) -> Result<()> {
     if !branch.element.has(Traits::SCROLLS_TO_READ) {
         return branch.children.iter_mut().try_for_each(|child| complete(session, child, extra));
     }
@@ -235,7 +239,7 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
         }
     }
     let handle = branch.element.handle.clone();
-    for items in extra.items.iter().filter(|items| items.of == handle && !extra.is_still) {
+    for items in extra.items.iter().filter(|items| items.of == handle && !extra.no_scrolling) {
         let rows =
             items.rows.start..items.rows.end.min(branch.element.size.map_or(0, |size| size.rows));
         let Some(home) = scrollbar::vertical(session, &handle.key)? else { break };
@@ -244,7 +248,7 @@ pub(crate) fn complete(session: &mut Session, branch: &mut Branch, extra: &Extra
             _ = session
                 .despite_deadline(Duration::ZERO, |session| home.set(session, home.value))?;
             read?;
-            session.deadline.pause(FRAME * 2);
+            session.deadline.sleep(FRAME * 2);
         }
     }
     Ok(())
@@ -256,10 +260,10 @@ fn read_elsewhere(session: &mut Session, list: &mut Branch, items: &Items) -> Re
         _ = show_row(session, &list.element, next)?;
         let mut page = None;
         for _ in 0..FRAMES_TO_WAIT {
-            session.deadline.pause(FRAME);
+            session.deadline.sleep(FRAME);
             page = session
                 .quirks
-                .fetch(session, &[&list.element], &Extra::default())?
+                .fetch(session, &[&list.element], &FetchOptions::default())?
                 .pop()
                 .filter(|page| has_row(page, next));
             if page.is_some() {

@@ -10,7 +10,7 @@ mod masked;
 mod padding;
 mod structure;
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Handle, InWindow, Point, Result, Traits};
 use atspi::{Role as Native, State};
 
@@ -51,7 +51,7 @@ impl Quirks for Gtk4 {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         let mut branches = walk::fetch(session, roots, extra)?;
         branches.iter_mut().try_for_each(|branch| list::complete(session, branch, extra))?;
@@ -109,7 +109,7 @@ impl Quirks for Gtk4 {
         if session.version < MAPPED_ONLY {
             return fields::at_point(session, window, point);
         }
-        let (extra, bulk) = (Extra::default(), Bulk::fetch(session)?);
+        let (extra, bulk) = (FetchOptions::default(), Bulk::fetch(session)?);
         let mut walk = Walk::read(session, &[window], &extra, bulk)?;
         measure(&mut walk)?;
         Ok(geometry::at_point(&walk, point))

@@ -29,11 +29,11 @@ fn parse(key: &str) -> Option<(Key, usize, usize)> {
 fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
     let until = session.deadline.within(TO_ACCEPT);
     while is_editing(session, sheet)? {
-        if until.is_over() {
+        if until.is_expired() {
             return Err(Error::new(Code::Blocked, "a cell is being edited")
-                .next("press Enter or Escape first"));
+                .with_hint("press Enter or Escape first"));
         }
-        until.pause(Duration::from_millis(10));
+        until.sleep(Duration::from_millis(10));
     }
     Ok(())
 }
@@ -155,7 +155,7 @@ pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
             "Calc did not move to {}, which may be hidden or merged",
             cell_name(row, column)
         );
-        return Err(Error::new(Code::Unsupported, message).next("read the cells around it"));
+        return Err(Error::new(Code::Unsupported, message).with_hint("read the cells around it"));
     }
     Ok(delivery)
 }

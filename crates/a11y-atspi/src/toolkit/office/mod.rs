@@ -8,7 +8,7 @@ mod scroller;
 mod sheet;
 mod writer;
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{
     Branch, Element, Fields, Handle, InWindow, Point, Rect, Result, Role, States, Traits, Unread,
 };
@@ -58,7 +58,7 @@ impl Quirks for Office {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         Walk::read(session, roots, extra, Bulk::default())?.finish()
     }
@@ -165,7 +165,7 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
         }
         if walk.nodes[at].native() == Native::DocumentText {
             let key = walk.nodes[at].key().clone();
-            pages::prepare(walk.session, &key, walk.extra.is_still)?;
+            pages::prepare(walk.session, &key, walk.extra.no_scrolling)?;
         }
         // Its own menu bar, which GTK's stands in for, can claim to be showing.
         let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);

@@ -18,7 +18,7 @@ use crate::link::Session;
 const IN_PARENT: u32 = 2;
 /// Taller than one line of most texts.
 const TALL: i32 = 40;
-const MOST_VIEWS: usize = 5000;
+const MAX_VIEWS: usize = 5000;
 
 /// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
 pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
@@ -72,7 +72,7 @@ pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key,
 }
 
 /// Makes the paragraphs in view safe to read. Resizing the window can leave them empty.
-pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> Result<()> {
+pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
     let is_resized = match session.link.caches.office.view_sizes.insert(document.clone(), size) {
@@ -94,7 +94,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key, is_still: bool) -> 
         if is_resized { (0, 0) } else { (TALL, session.link.caches.office.empty_paragraphs) };
     let mut empty = count_empty(session, height)?;
     if empty > known
-        && !is_still
+        && !no_scrolling
         && let Some(scroller) = Scroller::of(session, document)?
     {
         scroller.renew(session)?;
@@ -134,16 +134,16 @@ pub(crate) fn each_view(
     };
     let (home, started) = (scroller.value(session)?, Instant::now());
     // Half of the time is kept for the way back.
-    let until = session.deadline.within(session.deadline.left() / 2);
+    let until = session.deadline.within(session.deadline.remaining() / 2);
     let mut go_through = |session: &mut Session| {
         scroller.renew(session)?;
         scroller.go_to(session, 0.0)?;
-        for _ in 0..MOST_VIEWS {
+        for _ in 0..MAX_VIEWS {
             if !look(session)? {
                 return Ok(None);
             }
-            if until.is_over() || !scroller.next_view(session)? {
-                return Ok(Some(!until.is_over()));
+            if until.is_expired() || !scroller.next_view(session)? {
+                return Ok(Some(!until.is_expired()));
             }
         }
         Ok(Some(false))

@@ -19,7 +19,7 @@ use crate::scrollbar::Bar;
 use crate::walk::Walk;
 
 /// With rows hidden by a filter, the view can span any number.
-const MOST_IN_VIEW: usize = 150;
+const MAX_IN_VIEW: usize = 150;
 const REUSED_FOR: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
 /// More than a view can have frozen.
@@ -51,7 +51,7 @@ fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
     let (first, last) =
         (corners.first().copied().unwrap_or_default(), corners.last().copied().unwrap_or_default());
     Ok((
-        first.0..(last.0 + 1).min(first.0 + MOST_IN_VIEW),
+        first.0..(last.0 + 1).min(first.0 + MAX_IN_VIEW),
         first.1..(last.1 + 1).min(first.1 + MAX_COLUMNS),
     ))
 }
@@ -187,7 +187,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let mut used =
         used(walk, at, (view_rows.start, rows_shown), (view_columns.start, columns_shown))?;
     // A bar stops at the edge of the sheet, and then falls short of the last view.
-    let to_edge = |used: usize, all: usize| if used + MOST_IN_VIEW >= all { all } else { used };
+    let to_edge = |used: usize, all: usize| if used + MAX_IN_VIEW >= all { all } else { used };
     used = used.map(|used| Size {
         rows: to_edge(used.rows, rows),
         columns: to_edge(used.columns, columns),

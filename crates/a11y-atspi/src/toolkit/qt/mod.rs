@@ -8,7 +8,7 @@ mod quick;
 
 use std::ops::Range;
 
-use a11y_core::backend::{Action, Delivery, Details, Extra};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
@@ -52,7 +52,7 @@ impl Quirks for Qt {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &Extra,
+        extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         if !walk::has_window(roots) {
             return walk::fetch(session, roots, extra);

@@ -43,7 +43,7 @@ impl World {
     /// A field of one line selects all that it holds.
     pub(crate) fn give_focus(&mut self, id: Id) {
         let window = self
-            .lineage(id)
+            .ancestors(id)
             .find(|&outer| matches!(self.role(outer), "AXWindow" | "AXSheet"))
             .unwrap();
         if self.focus.insert(window, id) != Some(id) && self.role(id) == "AXTextField" {

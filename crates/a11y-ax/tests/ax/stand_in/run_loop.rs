@@ -44,10 +44,10 @@ symbols! {
                 SOURCE.set(Some((source, version)));
                 callback(source, 0, 0, context);
             }
-            if until.is_over() {
+            if until.is_expired() {
                 return TIMED_OUT;
             }
-            until.pause(Duration::from_millis(1));
+            until.sleep(Duration::from_millis(1));
         }
         FINISHED
     }

@@ -18,7 +18,7 @@ const NOT_IMPLEMENTED: i32 = -25208;
 const API_DISABLED: i32 = -25211;
 const NO_VALUE: i32 = -25212;
 const PARAMETER_UNSUPPORTED: i32 = -25213;
-const USUAL_TIMEOUT: f32 = 6.0;
+const DEFAULT_TIMEOUT: f32 = 6.0;
 
 impl World {
     fn with_role(&self, id: Id, role: &str) -> Vec<Id> {
@@ -117,7 +117,7 @@ fn trip<T: Send + 'static>(
     handle: impl Fn(&mut World, Id) -> Result<T, i32> + Send + 'static,
 ) -> Result<T, i32> {
     let until = Deadline::after(Duration::from_secs_f32(
-        timeout_of(element, None).unwrap_or(USUAL_TIMEOUT),
+        timeout_of(element, None).unwrap_or(DEFAULT_TIMEOUT),
     ));
     let mut own = world();
     own.trips += 1;
@@ -130,16 +130,16 @@ fn trip<T: Send + 'static>(
     };
     let pid = own.items[id].pid;
     while own.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.is_frozen {
-        if until.is_over() {
+        if until.is_expired() {
             own.app_of(id).queue.push(Box::new(move |world| _ = handle(world, id)));
             return Err(CANNOT_COMPLETE);
         }
-        parking_lot::MutexGuard::unlocked(&mut own, || until.pause(Duration::from_millis(2)));
+        parking_lot::MutexGuard::unlocked(&mut own, || until.sleep(Duration::from_millis(2)));
     }
     let outcome = if own.items[id].is_gone { Err(INVALID_ELEMENT) } else { handle(&mut own, id) };
     if std::mem::take(&mut own.is_tracking) || own.apps.get(&pid).is_none_or(|app| app.is_frozen) {
         drop(own);
-        until.pause(until.left());
+        until.sleep(until.remaining());
         return Err(CANNOT_COMPLETE);
     }
     outcome
@@ -173,7 +173,7 @@ symbols! {
         0
     }
     fn AXUIElementSetMessagingTimeout(element: Ref, seconds: f32) -> i32 {
-        timeout_of(element, Some(if seconds > 0.0 { seconds } else { USUAL_TIMEOUT }));
+        timeout_of(element, Some(if seconds > 0.0 { seconds } else { DEFAULT_TIMEOUT }));
         0
     }
     fn AXUIElementCopyAttributeValue(element: Ref, name: Ref, out: *mut Ref) -> i32 {

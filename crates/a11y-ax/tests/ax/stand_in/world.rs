@@ -146,8 +146,8 @@ pub(crate) fn world() -> MutexGuard<'static, World> {
 pub(crate) fn wait_until(what: &str, condition: impl Fn(&World) -> bool) {
     let until = Deadline::after(Duration::from_secs(60));
     while !condition(&world()) {
-        assert!(!until.is_over(), "gave up waiting for {what}; the log is {:?}", world().log);
-        until.pause(Duration::from_millis(2));
+        assert!(!until.is_expired(), "gave up waiting for {what}; the log is {:?}", world().log);
+        until.sleep(Duration::from_millis(2));
     }
 }
 
@@ -196,7 +196,7 @@ impl World {
         [id].into_iter().chain(inner.flat_map(|&child| self.subtree(child))).collect()
     }
 
-    pub(crate) fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+    pub(crate) fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
         std::iter::successors(Some(id), |&id| self.items[id].parent)
     }
 

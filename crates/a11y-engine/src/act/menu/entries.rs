@@ -4,9 +4,9 @@ use a11y_core::outline::UNNAMED;
 use a11y_core::text::{named, quote, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
 
-use crate::look::Look;
+use crate::snapshot::Snapshot;
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 pub(super) fn is_entry(element: &Element) -> bool {
     element.role.is_toggle() || element.role.is_menu_item() || element.role == Role::Button
@@ -39,11 +39,12 @@ pub(super) fn offers(tree: &Tree, entries: &[NodeId], wanted: Option<&String>) -
 }
 
 /// What a path can start with: the items of menu bars and of open menus, and menu buttons.
-pub(super) fn starts(look: &Look) -> Vec<NodeId> {
-    let tree = &look.view.tree;
+pub(super) fn starts(snapshot: &Snapshot) -> Vec<NodeId> {
+    let tree = &snapshot.view.tree;
     outermost(
         tree,
-        look.view
+        snapshot
+            .view
             .in_scope()
             .filter(|&id| tree[id].role.is_menu_item() || tree[id].has(Traits::OPENS_MENU)),
     )
@@ -68,12 +69,12 @@ pub(super) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
             .fold(format!("  {name}"), |line, word| format!("{line} {word}"))
     };
     let rest =
-        (entries.len() > MOST_LISTED).then(|| format!("  … {} more", entries.len() - MOST_LISTED));
+        (entries.len() > MAX_LISTED).then(|| format!("  … {} more", entries.len() - MAX_LISTED));
     let mut menus = entries.first().into_iter().flat_map(|&first| tree.parent(first));
     let unread = menus
         .find_map(|menu| tree[menu].unread)
         .map(|why| format!("  … not read: {}", why.reason()));
-    entries.iter().take(MOST_LISTED).map(line).chain(rest).chain(unread).collect()
+    entries.iter().take(MAX_LISTED).map(line).chain(rest).chain(unread).collect()
 }
 
 pub(super) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {
@@ -83,11 +84,11 @@ pub(super) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) ->
             Code::NotFound,
             format!("{within} has no {}; it has:", quote_short(name)),
         )
-        .seeing(listing(tree, entries))),
+        .with_details(listing(tree, entries))),
         ref several => Err(Error::new(
             Code::Ambiguous,
             format!("{within} has {} entries named {}", several.len(), quote_short(name)),
         )
-        .next("give window as a title or a ref, or click the one that you mean")),
+        .with_hint("give window as a title or a ref, or click the one that you mean")),
     }
 }

@@ -15,31 +15,40 @@ pub use path::parse_path;
 
 use self::entries::{listing, offers, outermost, pick, shown_under, starts};
 use self::trail::Trail;
-use super::consent::Stakes;
-use super::goal::Goal;
-use super::{Act, ActOptions, Outcome, Verdict};
+use super::consent::PolicyScope;
+use super::goal::Postcondition;
+use super::{ActionOptions, Operation, Outcome, Verdict};
 use crate::aim::Purpose;
-use crate::look::Look;
-use crate::{Call, Place};
+use crate::snapshot::Snapshot;
+use crate::{Call, TargetSpec};
 
 const BEFORE_REOPENING: Duration = Duration::from_millis(120);
 const TO_TOGGLE: Duration = Duration::from_millis(400);
 
 impl<'a> Call<'a> {
     /// With a target, the path is in its context menu.
-    pub fn menu(&self, place: &Place, path: &[String], options: &'a ActOptions) -> Result<Outcome> {
+    pub fn menu(
+        &self,
+        place: &TargetSpec,
+        path: &[String],
+        options: &'a ActionOptions,
+    ) -> Result<Outcome> {
         let mut act = match (&place.target, path.first()) {
-            (None, Some(first)) => {
-                self.begin_on(place, options, (Stakes::Acting, Duration::ZERO), |call, look| {
-                    let id = call.first_menu(look, first, path.len() > 1)?;
-                    call.check_usable(look, id).map(|()| id)
-                })?
-            }
-            (None, None) => {
-                self.begin_on(place, options, (Stakes::Looking, Duration::ZERO), |call, look| {
-                    call.usable(look, place)
-                })?
-            }
+            (None, Some(first)) => self.begin_on(
+                place,
+                options,
+                (PolicyScope::Acting, Duration::ZERO),
+                |call, snapshot| {
+                    let id = call.first_menu(snapshot, first, path.len() > 1)?;
+                    call.check_usable(snapshot, id).map(|()| id)
+                },
+            )?,
+            (None, None) => self.begin_on(
+                place,
+                options,
+                (PolicyScope::Looking, Duration::ZERO),
+                |call, snapshot| call.usable(snapshot, place),
+            )?,
             _ => self.begin(place, options, Duration::ZERO)?,
         };
         let delivered = act.menu(place.target.is_some(), path);
@@ -53,22 +62,22 @@ impl<'a> Call<'a> {
     }
 
     /// A window that cannot be read may well have menus.
-    fn require_described(&self, look: &Look) -> Result<()> {
-        let tree = &look.view.tree;
+    fn require_described(&self, snapshot: &Snapshot) -> Result<()> {
+        let tree = &snapshot.view.tree;
         let is_bare = |&&id: &&NodeId| tree[id].unread.is_some() && tree.descendants(id).is_empty();
-        let Some(&window) = look.view.scope.iter().find(is_bare) else { return Ok(()) };
-        let message = format!("the menus of {} cannot be read", self.brief(look, window));
+        let Some(&window) = snapshot.view.scope.iter().find(is_bare) else { return Ok(()) };
+        let message = format!("the menus of {} cannot be read", self.brief(snapshot, window));
         Err(Error::new(Code::Unsupported, message)
-            .next("use their keys, or click them in a screenshot"))
+            .with_hint("use their keys, or click them in a screenshot"))
     }
 
-    fn first_menu(&self, look: &Look, name: &str, goes_on: bool) -> Result<NodeId> {
-        let (tree, mut entries) = (&look.view.tree, starts(look));
+    fn first_menu(&self, snapshot: &Snapshot, name: &str, goes_on: bool) -> Result<NodeId> {
+        let (tree, mut entries) = (&snapshot.view.tree, starts(snapshot));
         let is_named = |among: &[NodeId]| named(name, among, |id| &tree[id].name);
         // Not every toolkit marks a menu button, but a button that does something else must not be pressed.
         if is_named(&entries).is_empty() {
             let buttons: Vec<_> =
-                look.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
+                snapshot.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
             for id in is_named(&buttons) {
                 let is_closed = tree[id].is(States::CHECKABLE)
                     && !tree[id].is(States::CHECKED | States::COLLAPSED | States::EXPANDED);
@@ -76,7 +85,7 @@ impl<'a> Call<'a> {
                     .extend((self.opens_menu(&tree[id])? || (is_closed && goes_on)).then_some(id));
             }
         }
-        let window = self.main_window(look).ok();
+        let window = self.main_window(snapshot).ok();
         let preferences: [&dyn Fn(NodeId) -> bool; 2] =
             [&|id| Some(tree.root_of(id)) == window, &|id| tree[id].role.is_menu_item()];
         for is_preferred in preferences {
@@ -85,30 +94,30 @@ impl<'a> Call<'a> {
             }
         }
         if entries.is_empty() {
-            self.require_described(look)?;
+            self.require_described(snapshot)?;
             return Err(Error::new(
                 Code::NotFound,
-                format!("{} shows no menu bar or menu button", self.whereabouts(look)),
+                format!("{} shows no menu bar or menu button", self.whereabouts(snapshot)),
             )
-            .next("give target for a context menu, or click the button that opens a menu"));
+            .with_hint("give target for a context menu, or click the button that opens a menu"));
         }
-        pick(tree, &entries, name, &self.whereabouts(look))
+        pick(tree, &entries, name, &self.whereabouts(snapshot))
     }
 }
 
-impl Act<'_> {
-    fn menu(&mut self, is_context: bool, path: &[String]) -> Result<Goal> {
-        let tree = &self.look.view.tree;
+impl Operation<'_> {
+    fn menu(&mut self, is_context: bool, path: &[String]) -> Result<Postcondition> {
+        let tree = &self.snapshot.view.tree;
         if path.is_empty() && !is_context {
-            let menus = starts(&self.look);
+            let menus = starts(&self.snapshot);
             if menus.is_empty() {
-                self.call.require_described(&self.look)?;
+                self.call.require_described(&self.snapshot)?;
             }
-            let did = format!("the menus of {} are:", self.call.whereabouts(&self.look));
-            return Ok(Goal::seen(Verdict::Verified, did, listing(tree, &menus)));
+            let did = format!("the menus of {} are:", self.call.whereabouts(&self.snapshot));
+            return Ok(Postcondition::seen(Verdict::Verified, did, listing(tree, &menus)));
         }
         self.check_menu_path(is_context, path)?;
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let focused = tree.ids().filter(|&id| tree[id].is(States::FOCUSED));
         let mut trail = Trail {
             names: Vec::new(),
@@ -119,9 +128,9 @@ impl Act<'_> {
             window: None,
         };
         let goal = self.follow_path(is_context, path, &mut trail);
-        let last = (self.look.clone(), self.target);
+        let last = (self.snapshot.clone(), self.target);
         let closed = self.close_menus(&trail);
-        (self.look, self.target) = last;
+        (self.snapshot, self.target) = last;
         // Only the last step does anything, so how the menus were opened is no news.
         self.notes.retain(|note| !note.starts_with("used the"));
         let still_open = match closed {
@@ -133,9 +142,9 @@ impl Act<'_> {
         };
         // Chromium takes a press just after its menu has closed for the one that closed it.
         if goal.as_ref().map_or(true, |goal| goal.did.ends_with(':')) && !trail.shown.is_empty() {
-            self.call.deadline.pause(BEFORE_REOPENING);
+            self.call.deadline.sleep(BEFORE_REOPENING);
         }
-        let goal = goal.map_err(|error| error.seeing(still_open.clone()))?;
+        let goal = goal.map_err(|error| error.with_details(still_open.clone()))?;
         self.notes.extend(still_open);
         Ok(goal.apart_from(move |change, tree, id| trail.explains(change, &tree[id])))
     }
@@ -145,7 +154,7 @@ impl Act<'_> {
         is_context: bool,
         path: &[String],
         trail: &mut Trail,
-    ) -> Result<Goal> {
+    ) -> Result<Postcondition> {
         trail.names.push(if is_context {
             format!("context menu of {}", self.brief())
         } else {
@@ -165,17 +174,17 @@ impl Act<'_> {
                         Code::Unsupported,
                         format!("the app does not say whether {} opens a submenu", trail.path()),
                     )
-                    .next("end the path there, then click what it shows")),
+                    .with_hint("end the path there, then click what it shows")),
                     Some(_) => {
                         Err(Error::new(Code::NotFound, format!("{} has no submenu", trail.path()))
-                            .next("end the path there"))
+                            .with_hint("end the path there"))
                     }
                 };
             }
             let entries = self.open_menu(is_context && is_first, next, trail)?;
-            let tree = &self.look.view.tree;
+            let tree = &self.snapshot.view.tree;
             let Some(name) = next else {
-                return Ok(Goal::seen(
+                return Ok(Postcondition::seen(
                     Verdict::Verified,
                     format!("{} has:", trail.path()),
                     listing(tree, &entries),
@@ -196,21 +205,21 @@ impl Act<'_> {
         wanted: Option<&String>,
         trail: &mut Trail,
     ) -> Result<Vec<NodeId>> {
-        let mut already = shown_under(&self.look.view.tree, self.target);
+        let mut already = shown_under(&self.snapshot.view.tree, self.target);
         // A menu that opened by itself in the middle of the last read lacks its first entries there.
-        if !already.is_empty() && !offers(&self.look.view.tree, &already, wanted) {
+        if !already.is_empty() && !offers(&self.snapshot.view.tree, &already, wanted) {
             self.follow()?;
-            already = shown_under(&self.look.view.tree, self.target);
+            already = shown_under(&self.snapshot.view.tree, self.target);
         }
         if !already.is_empty() {
             return Ok(already);
         }
         // A part of the shell has no window to bring forward.
-        if trail.window.is_none() && self.look.scope.app.shell.is_none() {
+        if trail.window.is_none() && self.snapshot.scope.app.shell.is_none() {
             self.reveal()?;
             trail.window = Some(self.bring_forward(false)?);
         }
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let before: HashSet<_> = tree.ids().map(|id| tree[id].handle.clone()).collect();
         trail.openers.push(self.element().handle.clone());
         let click = Click {
@@ -228,36 +237,36 @@ impl Act<'_> {
             false => self.activate()?,
         }
         let mut last_count = 0;
-        let opened = self.soon(|act| {
+        let opened = self.poll_until(|act| {
             act.waiter.catch_up();
-            let look = act.call.look_again(&act.look)?;
-            let tree = &look.view.tree;
+            let snapshot = act.call.refresh(&act.snapshot)?;
+            let tree = &snapshot.view.tree;
             let is_new = |&id: &NodeId| !before.contains(&tree[id].handle);
             // A submenu's opener is not new, but a dialog is no menu.
             let in_dialog = |id| {
-                tree.lineage(id).any(|outer| tree[outer].role == Role::Dialog && is_new(&outer))
+                tree.ancestors(id).any(|outer| tree[outer].role == Role::Dialog && is_new(&outer))
             };
             let mut entries =
                 outermost(tree, tree.ids().filter(is_new).filter(|&id| !in_dialog(id)));
             if entries.iter().any(|&id| tree[id].role.is_menu_item()) {
                 let in_menu = |id| {
-                    tree.lineage(id)
+                    tree.ancestors(id)
                         .skip(1)
                         .any(|outer| is_new(&outer) && !tree[outer].role.is_item())
                 };
                 entries.retain(|&id| tree[id].role.is_menu_item() || in_menu(id));
             }
-            let holders = entries.iter().flat_map(|&id| tree.subtree(id).chain(tree.lineage(id)));
+            let holders = entries.iter().flat_map(|&id| tree.subtree(id).chain(tree.ancestors(id)));
             trail.shown.extend(holders.filter(is_new).map(|id| tree[id].handle.clone()));
             let has_wanted = offers(tree, &entries, wanted);
             let is_whole = std::mem::replace(&mut last_count, entries.len()) == entries.len();
-            Ok((!entries.is_empty() && (has_wanted || is_whole)).then_some((look, entries)))
+            Ok((!entries.is_empty() && (has_wanted || is_whole)).then_some((snapshot, entries)))
         })?;
-        let Some((look, entries)) = opened else {
+        let Some((snapshot, entries)) = opened else {
             // It was a toggle button after all.
             if !is_context
                 && self.element().is(States::CHECKABLE)
-                && self.call.glance(self.element(), false)?.tree[0].is(States::CHECKED)
+                && self.call.read_subtree(self.element(), false)?.tree[0].is(States::CHECKED)
             {
                 self.activate()?;
             }
@@ -265,29 +274,29 @@ impl Act<'_> {
                 Code::NotFound,
                 format!("{} showed no entries that can be read", trail.path()),
             )
-            .next("read the window"));
+            .with_hint("read the window"));
         };
-        let went_astray = is_context && self.missed_item(&look);
+        let went_astray = is_context && self.missed_item(&snapshot);
         let brief = self.brief();
-        (self.look, self.target) = (look, entries[0]);
+        (self.snapshot, self.target) = (snapshot, entries[0]);
         if went_astray {
             let message = format!(
                 "the click for the menu of {brief} did not reach it, so nothing was chosen"
             );
             return Err(
-                Error::new(Code::Mismatch, message).next("select it, and press the Menu key")
+                Error::new(Code::Mismatch, message).with_hint("select it, and press the Menu key")
             );
         }
         Ok(entries)
     }
 
     /// Whether the target is in an item that the click for its menu did not reach, as `now` shows.
-    fn missed_item(&self, now: &Look) -> bool {
-        let (before, after) = (&self.look.view.tree, &now.view.tree);
-        let Some(item) = before.lineage(self.target).find(|&id| before[id].role.is_item()) else {
+    fn missed_item(&self, now: &Snapshot) -> bool {
+        let (before, after) = (&self.snapshot.view.tree, &now.view.tree);
+        let Some(item) = before.ancestors(self.target).find(|&id| before[id].role.is_item()) else {
             return false;
         };
-        let now = |id: NodeId| after.by_handle(&before[id].handle).map(|id| &after[id]);
+        let now = |id: NodeId| after.find_handle(&before[id].handle).map(|id| &after[id]);
         let is_selected = |id: NodeId| now(id).is_some_and(|element| element.is(States::SELECTED));
         let mut others = before.parent(item).into_iter().flat_map(|list| before.children(list));
         now(item).is_some_and(|own| {
@@ -298,14 +307,14 @@ impl Act<'_> {
         })
     }
 
-    fn choose_entry(&mut self, trail: &Trail) -> Result<Goal> {
+    fn choose_entry(&mut self, trail: &Trail) -> Result<Postcondition> {
         let (entry, did) = (self.element().clone(), format!("chose {}", trail.path()));
         if entry.role == Role::MenuItemRadio && entry.is(States::CHECKED) {
-            return Ok(Goal::verified(format!("{} was checked already", trail.path())));
+            return Ok(Postcondition::verified(format!("{} was checked already", trail.path())));
         }
         self.activate()?;
         if entry.has(Traits::UNREAD_CHECK) {
-            return Ok(Goal::blind(did));
+            return Ok(Postcondition::blind(did));
         }
         // An entry that is off may not say that it can be checked.
         let until = self.call.deadline.within(if entry.is(States::CHECKABLE) {
@@ -316,25 +325,25 @@ impl Act<'_> {
         loop {
             let now = self
                 .call
-                .glance(&entry, true)
+                .read_subtree(&entry, true)
                 .ok()
                 .map(|now| now.tree[0].clone())
                 .filter(|now| now.name == entry.name);
             match now.map(|now| now.is(States::CHECKED)) {
                 Some(checked) if checked != entry.is(States::CHECKED) => {
-                    return Ok(Goal::verified(format!(
+                    return Ok(Postcondition::verified(format!(
                         "{did}, which is now {}",
                         if checked { "checked" } else { "unchecked" }
                     )));
                 }
-                Some(_) if !until.is_over() => until.pause(Duration::from_millis(20)),
+                Some(_) if !until.is_expired() => until.sleep(Duration::from_millis(20)),
                 _ => break,
             }
         }
         // It closes by itself, and Escape must not get there first.
         if !entry.is(States::CHECKABLE) && !trail.shown.is_empty() {
-            _ = self.soon(|act| Ok((!act.is_menu_open(trail)?).then_some(())));
+            _ = self.poll_until(|act| Ok((!act.is_menu_open(trail)?).then_some(())));
         }
-        Ok(Goal::effect(did))
+        Ok(Postcondition::effect(did))
     }
 }

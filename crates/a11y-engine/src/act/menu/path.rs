@@ -3,7 +3,7 @@
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
 
-const MOST_LEVELS: usize = 20;
+const MAX_LEVELS: usize = 20;
 
 /// `File > Save As`. A name that holds a `>` goes in quotes.
 pub fn parse_path(path: &str) -> Result<Vec<String>> {
@@ -20,9 +20,9 @@ pub fn parse_path(path: &str) -> Result<Vec<String>> {
         }
     }
     names.extend(Some(name.trim().to_owned()).filter(|last| !last.is_empty()));
-    if quoted || names.len() > MOST_LEVELS || names.iter().any(String::is_empty) {
+    if quoted || names.len() > MAX_LEVELS || names.iter().any(String::is_empty) {
         return Err(Error::invalid(format!("{} is not a menu path", quote_short(path)))
-            .next("write it as in File > Save As"));
+            .with_hint("write it as in File > Save As"));
     }
     Ok(names)
 }

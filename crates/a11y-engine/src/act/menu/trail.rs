@@ -9,7 +9,7 @@ use a11y_core::{Element, Handle, NodeId, Result, Role, States, Tree};
 use foldhash::HashSet;
 
 use super::entries::is_entry;
-use crate::act::Act;
+use crate::act::Operation;
 
 /// What has been opened, so that it can be closed and is not taken for an effect.
 pub(super) struct Trail {
@@ -51,7 +51,7 @@ impl Trail {
     }
 }
 
-impl Act<'_> {
+impl Operation<'_> {
     /// The newest pop-up that has opened since the start.
     pub(super) fn new_popup(&self, trail: &Trail) -> Option<NativeId> {
         self.popups().ok()?.into_iter().rfind(|popup| !trail.popups_before.contains(popup))
@@ -59,17 +59,17 @@ impl Act<'_> {
 
     pub(super) fn is_menu_open(&mut self, trail: &Trail) -> Result<bool> {
         self.waiter.catch_up();
-        Ok(trail.is_open(&self.call.look_again(&self.look)?.view.tree))
+        Ok(trail.is_open(&self.call.refresh(&self.snapshot)?.view.tree))
     }
 
     /// Whether none is left open. Escape is pressed only while one is, or it might close a dialog.
     pub(super) fn close_menus(&mut self, trail: &Trail) -> Result<bool> {
         self.call = self.call.for_clean_up();
-        let tree = &self.look.view.tree;
+        let tree = &self.snapshot.view.tree;
         let is_shown = |&id: &NodeId| is_entry(&tree[id]) && trail.shown.contains(&tree[id].handle);
         if let Some(entry) = tree.ids().find(is_shown).map(|id| tree[id].clone())
             && self.perform_on(&entry, &Action::CloseMenu).unwrap_or(false)
-            && self.soon(|act| Ok((!act.is_menu_open(trail)?).then_some(())))?.is_some()
+            && self.poll_until(|act| Ok((!act.is_menu_open(trail)?).then_some(())))?.is_some()
         {
             return Ok(true);
         }
@@ -84,7 +84,7 @@ impl Act<'_> {
                 return Ok(true);
             }
             // Buttons that appeared in a dialog may be an expander's, and there Escape would cancel.
-            let tree = &self.look.view.tree;
+            let tree = &self.snapshot.view.tree;
             let is_menu = tree
                 .ids()
                 .any(|id| tree[id].role.is_menu_item() && trail.shown.contains(&tree[id].handle));
@@ -100,7 +100,7 @@ impl Act<'_> {
                 self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
             }
             self.via = via;
-            self.soon(|act| {
+            self.poll_until(|act| {
                 Ok((act.popups()?.len() < count || (!is_unread && !act.is_menu_open(trail)?))
                     .then_some(()))
             })?;

@@ -250,8 +250,8 @@ impl Desktop {
     pub(crate) fn wait_until(&self, condition: impl Fn(&World) -> bool) {
         let until = Deadline::after(Duration::from_secs(60));
         while !condition(&self.world()) {
-            assert!(!until.is_over(), "gave up waiting; the log is {:?}", self.world().log);
-            until.pause(Duration::from_millis(2));
+            assert!(!until.is_expired(), "gave up waiting; the log is {:?}", self.world().log);
+            until.sleep(Duration::from_millis(2));
         }
     }
 
@@ -280,7 +280,7 @@ impl Desktop {
                     return Err(HRESULT(UIA_E_ELEMENTNOTAVAILABLE.cast_signed()));
                 }
                 (false, false) => return Ok(()),
-                (false, true) if until.is_over() => {
+                (false, true) if until.is_expired() => {
                     return Err(HRESULT(UIA_E_TIMEOUT.cast_signed()));
                 }
                 _ => drop(world),

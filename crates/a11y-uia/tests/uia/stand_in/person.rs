@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Aim, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, Watch,
+    self, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow, PointerTarget, Watch,
     WindowRequest, WindowSystem,
 };
 use a11y_core::keys::{Chord, Key};
@@ -97,8 +97,8 @@ struct Watcher(Desktop, u64);
 
 impl Watch for Watcher {
     fn wait(&mut self, until: &Deadline) -> bool {
-        while self.0.world().version == self.1 && !until.is_over() {
-            until.pause(Duration::from_millis(1));
+        while self.0.world().version == self.1 && !until.is_expired() {
+            until.sleep(Duration::from_millis(1));
         }
         let version = self.0.world().version;
         std::mem::replace(&mut self.1, version) != version
@@ -133,7 +133,7 @@ impl Input for Desktop {
         Ok(Point::new(0, 0))
     }
 
-    fn point(&self, aim: Aim, gesture: &Gesture, _: &Deadline) -> Result<()> {
+    fn point(&self, aim: PointerTarget, gesture: &Gesture, _: &Deadline) -> Result<()> {
         let id = self.hit(aim.at).unwrap();
         if matches!(gesture, Gesture::Click(_)) {
             self.log(format!("pointer on {}", self.text(id, P::Name)));

@@ -22,7 +22,7 @@ use probes::Probe;
 /// In objects of a bulk read. A tree that costs less is read afresh about as fast.
 const LEAST_COST: usize = 1500;
 /// An event may stand for changes to the parts of its object, if it has no more than these.
-const MOST_PARTS: usize = 200;
+const MAX_PARTS: usize = 200;
 
 /// What a link has from its last read.
 #[derive(Default)]
@@ -75,8 +75,8 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
                 stale.extend(bulk.around(key, probes::SHORTEST_RUN).cloned());
             }
             Change::Object(key) => {
-                let parts = bulk.branch(key, MOST_PARTS + 1);
-                match parts.len() > MOST_PARTS {
+                let parts = bulk.branch(key, MAX_PARTS + 1);
+                match parts.len() > MAX_PARTS {
                     true => stale.extend(bulk.leaves_of(key).chain([key]).cloned()),
                     false => stale.extend(parts),
                 }
@@ -142,7 +142,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
     if let Some(probed) = probed {
         // The rows that are now beside those in view.
         let is_unchecked =
-            |node: &&Node| node.element.has(Traits::REMEMBERED) && !probed.contains(node.key());
+            |node: &&Node| node.element.has(Traits::CACHED) && !probed.contains(node.key());
         let unchecked: Vec<_> =
             probes.iter().map(|&(at, _)| &nodes[at]).filter(is_unchecked).collect();
         let ask = |key: &Key| Call::on(key, ACCESSIBLE, "GetState");
@@ -178,7 +178,7 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
     let mut kept = HashMap::default();
     for element in elements {
         let (key, is_item) = (&element.handle.key, element.role.is_item());
-        for part in bulk.branch(key, if is_item { MOST_PARTS } else { 1 }) {
+        for part in bulk.branch(key, if is_item { MAX_PARTS } else { 1 }) {
             let Some(old) = bulk.get(&part) else { continue };
             let (_, facts) = kept.entry(part).or_insert((old, Facts::NAME | Facts::ROLE));
             if is_item && may_hold(old) {

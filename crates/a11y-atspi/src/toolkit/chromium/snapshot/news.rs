@@ -20,7 +20,7 @@ use crate::{bus, events, registry};
 /// With no read for this long the connection is closed, so that a busy page does not fill the bus.
 const LIFE: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(1);
-const MOST_EVENTS: usize = 2000;
+const MAX_EVENTS: usize = 2000;
 
 pub(super) enum Change {
     Object(Key),
@@ -63,7 +63,7 @@ impl News {
         let message = self.wire.exchange(1, ping, PATIENCE, deadline).ok()?.pop()?;
         Reply { message, app: self.app.clone() }.answer()?;
         let (events, mut changes) = (std::mem::take(&mut self.wire.signals), Vec::new());
-        if events.len() > MOST_EVENTS
+        if events.len() > MAX_EVENTS
             || events.iter().any(|event| self.read(event, &mut changes).is_none())
         {
             changes = vec![Change::Page];

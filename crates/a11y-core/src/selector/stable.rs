@@ -13,7 +13,7 @@ use crate::text::{clip, quote, times};
 use crate::{Element, Fields, Load, NodeId, Role, Tree, View};
 
 /// Of a row, those that are tried as what it is known by.
-const MOST_TEXTS: usize = 6;
+const MAX_TEXTS: usize = 6;
 
 /// The selector that an element's line starts with.
 pub fn role_and_name(element: &Element) -> String {
@@ -40,7 +40,7 @@ fn variable_parts(text: &str) -> Vec<Range<usize>> {
 
 /// A selector for the element and any that differs only in a time, a date or a code. A count stays,
 /// since "0 errors" is not "500 errors". None if its name is too long to say much, or holds a path.
-pub fn of_its_kind(element: &Element) -> Option<String> {
+pub fn generic_selector(element: &Element) -> Option<String> {
     with_any_digits_in(element, &variable_parts(&element.name))
 }
 
@@ -69,7 +69,7 @@ fn pattern(text: &str, variable: &[Range<usize>]) -> String {
 }
 
 /// A selector for a long message, by its first words up to any path. They tell a success from a failure.
-pub fn by_start_of_message(element: &Element) -> Option<String> {
+pub fn message_prefix_selector(element: &Element) -> Option<String> {
     const MIN_LENGTH: usize = 10;
     let (attribute, message) =
         element.value.as_ref().map_or(("name", &element.name), |value| ("value", value));
@@ -96,7 +96,7 @@ fn by_content(tree: &Tree, item: NodeId, skipped: NodeId) -> Vec<String> {
             .any(|inner| tree[inner].role.is_control() && tree[inner].role != Role::Link);
         !(tree[id].name.is_empty() || is_skipped || has_control)
     };
-    let mut texts: Vec<_> = tree.descendants(item).filter(is_content).take(MOST_TEXTS).collect();
+    let mut texts: Vec<_> = tree.descendants(item).filter(is_content).take(MAX_TEXTS).collect();
     // A small number is more likely its place than its key.
     texts.sort_by_key(|&id| tree[id].role != Role::RowHeader && is_small_number(&tree[id].name));
     let holds: Vec<_> =
@@ -109,7 +109,7 @@ fn by_content(tree: &Tree, item: NodeId, skipped: NodeId) -> Vec<String> {
 
 /// `own`, set apart by what is around the element.
 fn by_surroundings(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
-    let outers = || tree.lineage(id).skip(1).map(|outer| &tree[outer]);
+    let outers = || tree.ancestors(id).skip(1).map(|outer| &tree[outer]);
     let within = |outer: &Element| format!("{} {own}", role_and_name(outer));
     let mut tries: Vec<_> = outers().filter(|outer| !outer.name.is_empty()).map(within).collect();
     let is_label = |&before: &NodeId| matches!(tree[before].role, Role::Text | Role::Heading);
@@ -123,7 +123,7 @@ fn by_surroundings(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
 
 /// `own`, in the row that the element is or is in.
 fn by_row(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
-    let Some(item) = tree.lineage(id).find(|&outer| tree[outer].role.is_item()) else {
+    let Some(item) = tree.ancestors(id).find(|&outer| tree[outer].role.is_item()) else {
         return Vec::new();
     };
     let rows = by_content(tree, item, id);
@@ -140,7 +140,7 @@ fn by_row(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
 /// `own`, in the card that the element is in: a named group, or an article with a heading.
 fn by_card(tree: &Tree, id: NodeId, own: &str) -> Option<String> {
     let is_card = |&outer: &NodeId| matches!(tree[outer].role, Role::Group | Role::Article);
-    let card = tree.lineage(id).skip(1).find(is_card)?;
+    let card = tree.ancestors(id).skip(1).find(is_card)?;
     if !tree[card].name.is_empty() {
         return Some(format!("{} {own}", at_any_time(&tree[card])));
     }
@@ -198,7 +198,7 @@ pub fn distinguishing(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<
 ///
 /// What is in a row or a card goes by that even if it is the only one, as the next will have its like.
 /// A name comes before an id, so that a control which has been renamed is not taken for the same.
-pub fn lasting(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
+pub fn stable_selector(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
     let (tree, element) = (&view.tree, &view.tree[id]);
     let shows_value = element.value.as_ref() == Some(&element.name);
     let own = if shows_value { element.role.to_string() } else { role_and_name(element) };

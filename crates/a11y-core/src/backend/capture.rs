@@ -30,7 +30,7 @@ pub trait Capture: Send + Sync {
     ) -> Result<Option<Box<dyn Surface>>>;
 
     /// False if a picture flashes or asks the person, so that none is taken unless a caller wants it.
-    fn is_discreet(&self, _: &Deadline) -> bool {
+    fn is_unobtrusive(&self, _: &Deadline) -> bool {
         true
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use a11y_core::backend::{Extra, NativeId};
-use a11y_core::diff::Reading;
+use a11y_core::backend::{FetchOptions, NativeId};
+use a11y_core::diff::DiffInput;
 use a11y_core::identity::{Identity, identify};
 use a11y_core::{
     Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Unread, View,
@@ -14,15 +14,15 @@ use foldhash::HashMap;
 use crate::Call;
 use crate::foreign::ForeignWindow;
 use crate::scope::Scope;
-use crate::windows::{Survey, Window, about, mention, silent};
+use crate::windows::{DesktopState, Window, about, app_label, silent};
 
 /// Values that are read to see what an action changed.
-const MOST_WATCHED: usize = 2000;
+const MAX_WATCHED: usize = 2000;
 /// How long an app gets, once, to describe what it builds only when asked.
 const WAKING: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub(crate) struct Look {
+pub(crate) struct Snapshot {
     pub(crate) scope: Scope,
     pub(crate) view: View,
     pub(crate) identities: Vec<Identity>,
@@ -35,7 +35,7 @@ pub(crate) struct Look {
     pub(crate) foreign: Vec<ForeignWindow>,
     /// The processes that the app has started and that may show windows for it. Only an action needs them.
     pub(crate) helpers: Vec<u32>,
-    pub(crate) extra: Extra,
+    pub(crate) extra: FetchOptions,
     /// Whether it holds every window of the app.
     pub(crate) is_whole: bool,
 }
@@ -47,9 +47,9 @@ pub(crate) enum Breadth {
     App,
 }
 
-impl Look {
-    pub(crate) fn reading(&self) -> Reading<'_> {
-        Reading { tree: &self.view.tree, identities: &self.identities }
+impl Snapshot {
+    pub(crate) fn diff_input(&self) -> DiffInput<'_> {
+        DiffInput { tree: &self.view.tree, identities: &self.identities }
     }
 
     pub(crate) fn window_of(&self, id: NodeId) -> &Window {
@@ -59,7 +59,8 @@ impl Look {
 
     /// Whether a window that `earlier` could read has stopped answering, with no new one to show why.
     pub(crate) fn is_held_up_since(&self, earlier: &Self) -> bool {
-        let silent = |look: &Self| look.windows.iter().filter(|window| window.is_silent()).count();
+        let silent =
+            |snapshot: &Self| snapshot.windows.iter().filter(|window| window.is_silent()).count();
         silent(self) > silent(earlier) && self.windows.len() <= earlier.windows.len()
     }
 
@@ -124,7 +125,7 @@ impl Look {
             !window.is_popup() && !window.owners.contains(&tree[modal].handle)
         } else {
             // A page's dialog leaves the browser's own controls alone.
-            let page = tree.lineage(modal).find(|&outer| tree[outer].role == Role::Document);
+            let page = tree.ancestors(modal).find(|&outer| tree[outer].role == Role::Document);
             let blocked = page.unwrap_or(tree.root_of(modal));
             tree.descendants(blocked).contains(&id) && !tree.subtree(id).contains(&modal)
         };
@@ -136,42 +137,42 @@ impl Look {
         let tree = &mut self.view.tree;
         let mut valued: Vec<_> = tree.ids().filter(|&id| tree[id].role.has_value()).collect();
         valued.sort_by_key(|&id| tree[id].is(States::OFFSCREEN));
-        tree.load(valued.into_iter().take(MOST_WATCHED), Fields::VALUE, call)?;
+        tree.load(valued.into_iter().take(MAX_WATCHED), Fields::VALUE, call)?;
         let focused: Vec<_> = tree.ids().filter(|&id| tree[id].is(States::FOCUSED)).collect();
         tree.load(focused, Fields::VALUE | Fields::SELECTION, call)
     }
 }
 
 impl Call<'_> {
-    pub(crate) fn look(
+    pub(crate) fn snapshot(
         &self,
         scope: &Scope,
-        survey: &Survey,
+        survey: &DesktopState,
         breadth: Breadth,
-        extra: &Extra,
-    ) -> Result<Look> {
+        extra: &FetchOptions,
+    ) -> Result<Snapshot> {
         // An action reads twice, so it spares itself the search for labels if nothing has come or gone.
         let last_seen = self.caller.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
         let nothing = View::default();
         let earlier = last_seen.as_ref().map_or(&nothing, |last| &last.view);
-        let mut look = self.look_once(scope, survey, breadth, extra, earlier)?;
-        let unbuilt = |look: &Look| {
-            let mut elements = look.view.in_scope().map(|id| &look.view.tree[id]);
+        let mut snapshot = self.read_once(scope, survey, breadth, extra, earlier)?;
+        let unbuilt = |snapshot: &Snapshot| {
+            let mut elements = snapshot.view.in_scope().map(|id| &snapshot.view.tree[id]);
             elements.find(|e| e.unread == Some(Unread::NotBuilt)).map(|e| e.handle.clone())
         };
-        if let Some(handle) = unbuilt(&look)
+        if let Some(handle) = unbuilt(&snapshot)
             && self.engine.memory.lock().of(scope.app.id).waited_for.replace(handle.clone())
                 != Some(handle)
         {
             let until = self.deadline.within(WAKING);
-            while unbuilt(&look).is_some() && !until.is_over() {
-                until.pause(Duration::from_millis(50));
-                look = self.look_once(scope, survey, breadth, extra, earlier)?;
+            while unbuilt(&snapshot).is_some() && !until.is_expired() {
+                until.sleep(Duration::from_millis(50));
+                snapshot = self.read_once(scope, survey, breadth, extra, earlier)?;
             }
         }
-        self.rebind_refs(&look)?;
-        self.watch_passwords(&look);
-        Ok(look)
+        self.rebind_refs(&snapshot)?;
+        self.watch_passwords(&snapshot);
+        Ok(snapshot)
     }
 
     /// Takes out of a branch what must not be read: old texts of cells, and passwords that now show.
@@ -182,31 +183,31 @@ impl Call<'_> {
     }
 
     /// The same app again, all of it.
-    pub(crate) fn look_again(&self, earlier: &Look) -> Result<Look> {
+    pub(crate) fn refresh(&self, earlier: &Snapshot) -> Result<Snapshot> {
         let (survey, app) = (self.survey()?, &earlier.scope.app);
         if !survey.is_running(app) {
             return Ok(earlier.emptied());
         }
         let read = self
-            .look_once(&earlier.scope, &survey, Breadth::App, &earlier.extra, &earlier.view)
-            .and_then(|mut look| {
-                self.rebind_refs(&look)?;
-                look.load_for_diff(self)?;
-                Ok(look)
+            .read_once(&earlier.scope, &survey, Breadth::App, &earlier.extra, &earlier.view)
+            .and_then(|mut snapshot| {
+                self.rebind_refs(&snapshot)?;
+                snapshot.load_for_diff(self)?;
+                Ok(snapshot)
             });
         read.or_else(
             |error| if error.code() == Code::Stale { Ok(earlier.emptied()) } else { Err(error) },
         )
     }
 
-    fn look_once(
+    fn read_once(
         &self,
         scope: &Scope,
-        survey: &Survey,
+        survey: &DesktopState,
         breadth: Breadth,
-        extra: &Extra,
+        extra: &FetchOptions,
         earlier: &View,
-    ) -> Result<Look> {
+    ) -> Result<Snapshot> {
         let mut listed = self.windows(&scope.app, survey)?;
         let is_meant =
             |window: &Window| scope.window.as_ref().is_none_or(|w| window.is_covered_by(w));
@@ -222,8 +223,8 @@ impl Call<'_> {
         let can_be_read =
             |window: &Window| window.has_tree() && !window.is_silent() && !window.is_denied();
         let roots: Vec<_> = listed.iter().filter(|w| can_be_read(w)).map(|w| &w.element).collect();
-        let extra = &Extra {
-            is_still: self.settings().read_only || self.settings().dry_run,
+        let extra = &FetchOptions {
+            no_scrolling: self.settings().read_only || self.settings().dry_run,
             ..extra.clone()
         };
         let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
@@ -271,7 +272,7 @@ impl Call<'_> {
             Breadth::App => self.accessibility().helpers(&scope.app),
             Breadth::Scope => Vec::new(),
         };
-        Ok(Look {
+        Ok(Snapshot {
             scope: scope.clone(),
             view,
             identities,
@@ -290,13 +291,17 @@ impl Call<'_> {
     }
 
     /// One element as it is now, with what is inside it. Far cheaper than a look at the app.
-    pub(crate) fn glance(&self, element: &Element, hidden: bool) -> Result<View> {
-        self.glance_with(element, &Extra { hidden, ..Extra::default() })
+    pub(crate) fn read_subtree(&self, element: &Element, hidden: bool) -> Result<View> {
+        self.read_subtree_with(element, &FetchOptions { hidden, ..FetchOptions::default() })
     }
 
-    pub(crate) fn glance_with(&self, element: &Element, extra: &Extra) -> Result<View> {
-        let extra = &Extra {
-            is_still: self.settings().read_only || self.settings().dry_run,
+    pub(crate) fn read_subtree_with(
+        &self,
+        element: &Element,
+        extra: &FetchOptions,
+    ) -> Result<View> {
+        let extra = &FetchOptions {
+            no_scrolling: self.settings().read_only || self.settings().dry_run,
             ..extra.clone()
         };
         let mut fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
@@ -309,16 +314,16 @@ impl Call<'_> {
 }
 
 /// Fails if the scope has no window left.
-pub(crate) fn require_window(look: &Look) -> Result<()> {
-    let app = mention(&look.scope.app);
-    match &look.scope.window {
-        Some(handle) if !look.windows.iter().any(|window| window.element.handle == *handle) => {
+pub(crate) fn require_window(snapshot: &Snapshot) -> Result<()> {
+    let app = app_label(&snapshot.scope.app);
+    match &snapshot.scope.window {
+        Some(handle) if !snapshot.windows.iter().any(|window| window.element.handle == *handle) => {
             Err(Error::new(Code::Stale, format!("that window of {app} has closed"))
-                .next("call apps"))
+                .with_hint("call apps"))
         }
-        None if look.windows.is_empty() => {
-            Err(Error::new(Code::NotFound, format!("{app} shows no window")).next("call apps"))
+        None if snapshot.windows.is_empty() => {
+            Err(Error::new(Code::NotFound, format!("{app} shows no window")).with_hint("call apps"))
         }
-        _ => look.require_allowed(),
+        _ => snapshot.require_allowed(),
     }
 }
