@@ -8,10 +8,10 @@ use a11y_core::Error;
 use a11y_policy::Settings;
 use parking_lot::Mutex;
 
-use crate::guard::Concern;
-use crate::scope::Scope;
-use crate::shown::Shown;
-use crate::snapshot::Snapshot;
+use crate::policy::consent::Concern;
+use crate::query::scope::Scope;
+use crate::snapshot::read::Snapshot;
+use crate::snapshot::shown::Shown;
 
 /// What a caller's paths start from.
 #[derive(Clone, Debug)]

@@ -1,37 +1,25 @@
 //! The engine of a11y: refs, waits and the one action pipeline. It knows no operating system.
 //! Programs depend on `a11y-desktop`, not on this crate.
 
-mod act;
-mod aim;
+mod actions;
+mod batch;
 mod caller;
-mod changes;
-mod clipboard;
-mod described;
+mod capture;
+mod command;
 mod events;
 mod files;
-mod foreign;
-mod guard;
-mod locate;
-mod memory;
-mod naming;
-mod numbers;
-mod open;
-mod placement;
-mod read;
-mod redrawn;
-mod refs;
+mod input;
+mod policy;
+mod query;
+mod reads;
+mod recording;
+mod render;
 mod report;
-mod rows;
-mod scope;
+mod runtime;
+mod screen;
 mod secrets;
-mod shown;
-mod sight;
 mod snapshot;
-mod target;
-mod trace;
-mod turns;
-mod waiting;
-mod windows;
+mod verify;
 
 use std::fs::File;
 use std::sync::Arc;
@@ -41,40 +29,42 @@ use a11y_core::backend::{Accessibility, Backends, Launch, Launcher};
 use a11y_core::{Cancel, Deadline, Element, Error, Fields, Handle, Load, Result};
 use parking_lot::Mutex;
 
-pub use a11y_policy::Settings;
-pub use a11y_vision::ImageFormat;
-pub use act::{
+pub use crate::actions::clipboard::Clipped;
+pub use crate::actions::open::{OpenOptions, Opened};
+pub use crate::caller::{Caller, Folders};
+pub use crate::capture::exports::{
+    CaptureArea, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
+};
+pub use crate::command::target::{Pixel, Target, TargetSpec};
+pub use crate::command::window_spec::{Title, WindowDescription};
+pub use crate::events::subscriptions::{
+    Event, EventKind, EventOptions, Polled, SubscriptionId, Watching,
+};
+pub use crate::files::{OutputFile, PendingFile, shown};
+pub use crate::input::operation::{
     ActionOptions, Demand, Destination, Excerpt, Journal, Outcome, Scroll, Side, Typing, Verdict,
     Via, WindowAction, parse_path, tidy_text,
 };
-pub use caller::{Caller, Folders};
-pub use clipboard::Clipped;
-pub use described::{Title, WindowDescription};
-pub use events::{Event, EventKind, EventOptions, Polled, SubscriptionId, Watching};
-pub use files::{OutputFile, PendingFile, shown};
-pub use open::{OpenOptions, Opened};
-pub use read::{
+pub use crate::reads::exports::{
     AppInfo, Apps, Diagnosis, DialogCheck, Ending, LastSeen, Listing, Matches, Occurrence,
     ReadOptions, Reading, TreeOptions, Until, WaitOptions, Waited, WindowInfo,
 };
-pub use report::{Bounds, ElementInfo};
-pub use secrets::{MIN_SECRET_CHARS, Mask, Redact};
-pub use sight::{
-    CaptureArea, FrameId, Recognition, RecordOptions, Screenshot, ScreenshotOptions, TextLine,
-};
-pub use target::{Pixel, Target, TargetSpec};
-pub use trace::{Aimed, Effect, RecordedTarget, Recording, Secrecy};
+pub use crate::recording::step::{Aimed, Effect, RecordedTarget, Recording, Secrecy};
+pub use crate::report::element::{Bounds, ElementInfo};
+pub use crate::secrets::store::{MIN_SECRET_CHARS, Mask, Redact};
+pub use a11y_policy::Settings;
+pub use a11y_vision::ImageFormat;
 
-use events::Subscriptions;
-use guard::{Consent, Touched, UnwrittenLines};
-use memory::Memory;
-use numbers::IdAllocator;
-use refs::Refs;
-use scope::Scope;
-use secrets::Secrets;
-use sight::{Frames, Recorder};
-use target::Ref;
-use turns::Leases;
+use crate::capture::exports::{Frames, Recorder};
+use crate::command::target::Ref;
+use crate::events::subscriptions::Subscriptions;
+use crate::policy::consent::{Consent, Touched, UnwrittenLines};
+use crate::query::scope::Scope;
+use crate::runtime::ids::IdAllocator;
+use crate::runtime::leases::Leases;
+use crate::secrets::store::Secrets;
+use crate::snapshot::cache::Memory;
+use crate::snapshot::refs::Refs;
 
 /// How long to wait for something to be there and usable.
 const DEFAULT_WAIT: Duration = Duration::from_secs(2);
@@ -99,7 +89,7 @@ pub struct Engine {
     recorder: Mutex<Option<Recorder>>,
     subscriptions: Subscriptions,
     turns: Leases,
-    recent_clicks: Mutex<act::RecentClicks>,
+    recent_clicks: Mutex<crate::input::operation::RecentClicks>,
     launches: Launches,
     secrets: Secrets,
     unwritten_audit_lines: UnwrittenLines,
@@ -125,7 +115,7 @@ pub struct Call<'a> {
     given_refs: Arc<Mutex<Vec<Ref>>>,
     consent: Consent,
     /// The named secret that it writes.
-    secret: Option<secrets::Named>,
+    secret: Option<crate::secrets::store::Named>,
     /// How long a read waits for its target.
     read_timeout: Duration,
     /// For the audit log.
@@ -260,7 +250,7 @@ impl<'a> Call<'a> {
 impl Load for Call<'_> {
     fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
         self.accessibility().load(elements, fields, &self.deadline)?;
-        elements.iter_mut().for_each(|element| crate::secrets::mark_if_masked(element));
+        elements.iter_mut().for_each(|element| crate::secrets::store::mark_if_masked(element));
         Ok(())
     }
 }

@@ -12,16 +12,16 @@ use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{NodeId, Result, Role, States, Tree};
 use foldhash::HashMap;
 
-use super::EventKind::{self, *};
-use super::log::Seen;
 use crate::Call;
-use crate::changes::Departed;
-use crate::scope::Scope;
-use crate::snapshot::{Breadth, Snapshot};
-use crate::windows::DesktopState;
+use crate::events::log::Seen;
+use crate::events::subscriptions::EventKind::{self, *};
+use crate::query::scope::Scope;
+use crate::snapshot::changes::Departed;
+use crate::snapshot::read::{Breadth, Snapshot};
+use crate::snapshot::windows::DesktopState;
 
 impl Call<'_> {
-    pub(super) fn look_for_events(&self, scope: &Scope, survey: &DesktopState) -> Result<Snapshot> {
+    pub(crate) fn look_for_events(&self, scope: &Scope, survey: &DesktopState) -> Result<Snapshot> {
         let mut snapshot =
             self.snapshot(scope, survey, Breadth::Scope, &FetchOptions::default())?;
         snapshot.load_for_diff(self)?;
@@ -30,7 +30,7 @@ impl Call<'_> {
 }
 
 /// All that an alert or a notification says.
-pub(super) fn saying(tree: &Tree, id: NodeId) -> String {
+pub(crate) fn saying(tree: &Tree, id: NodeId) -> String {
     let is_text = |&inner: &NodeId| matches!(tree[inner].role, Role::Text | Role::Heading);
     let texts: Vec<_> = tree
         .descendants(id)
@@ -41,16 +41,16 @@ pub(super) fn saying(tree: &Tree, id: NodeId) -> String {
     texts.join(" ")
 }
 
-pub(super) struct Comparison<'a> {
-    pub(super) call: &'a Call<'a>,
-    pub(super) kinds: &'a [EventKind],
-    pub(super) before: &'a Snapshot,
-    pub(super) after: &'a Snapshot,
+pub(crate) struct Comparison<'a> {
+    pub(crate) call: &'a Call<'a>,
+    pub(crate) kinds: &'a [EventKind],
+    pub(crate) before: &'a Snapshot,
+    pub(crate) after: &'a Snapshot,
 }
 
 impl Comparison<'_> {
     /// `sources` are the elements that the system said had changed, in order. `read` is for the rest.
-    pub(super) fn events(&self, sources: &[Source], read: Instant) -> Vec<Seen> {
+    pub(crate) fn events(&self, sources: &[Source], read: Instant) -> Vec<Seen> {
         let heard: HashMap<_, _> = sources
             .iter()
             .enumerate()
@@ -81,7 +81,7 @@ impl Comparison<'_> {
     }
 
     /// About how many changes came so fast that the next had replaced them before they were read.
-    pub(super) fn merged(&self, sources: &[Source]) -> u64 {
+    pub(crate) fn merged(&self, sources: &[Source]) -> u64 {
         let mut times = HashMap::<_, u64>::default();
         sources
             .iter()
@@ -209,7 +209,7 @@ impl Comparison<'_> {
             let change = format!(
                 "~ {} {}",
                 self.call.brief(self.after, id),
-                super::desktop::new_state(was, now)?
+                crate::events::desktop::new_state(was, now)?
             );
             Some(self.seen(self.wanted(&[Window])?, id, at, change))
         };

@@ -7,14 +7,14 @@ use a11y_core::backend::{FetchOptions, NativeWindow, Shell};
 use a11y_core::outline::RefNamer;
 use a11y_core::text::quote_short;
 
-use super::EventKind;
-use super::app::saying;
-use super::log::Seen;
 use crate::Call;
-use crate::snapshot::Breadth;
-use crate::windows::{DesktopState, app_label};
+use crate::events::app::saying;
+use crate::events::log::Seen;
+use crate::events::subscriptions::EventKind;
+use crate::snapshot::read::Breadth;
+use crate::snapshot::windows::{DesktopState, app_label};
 
-pub(super) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'static str> {
+pub(crate) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'static str> {
     Some(match () {
         () if now.minimized != was.minimized => {
             if now.minimized {
@@ -37,10 +37,10 @@ pub(super) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'stat
 
 /// Each window as it was last seen, with its ref.
 #[derive(Default)]
-pub(super) struct Windows(Vec<(NativeWindow, Option<String>)>);
+pub(crate) struct Windows(Vec<(NativeWindow, Option<String>)>);
 
 impl Windows {
-    pub(super) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
+    pub(crate) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
         let Ok(natives) = &survey.natives else { return Vec::new() };
         let app_of =
             |native: &NativeWindow| survey.apps.iter().find(|app| Some(app.pid) == native.pid);
@@ -92,14 +92,14 @@ impl Windows {
     }
 }
 
-pub(super) struct Notifications {
+pub(crate) struct Notifications {
     /// Whether the shell has them in a part that no native window stands for.
     is_windowless: bool,
     showing: Vec<(Handle, String)>,
 }
 
 impl Notifications {
-    pub(super) fn new(call: &Call) -> Self {
+    pub(crate) fn new(call: &Call) -> Self {
         let parts = call.accessibility().shell(&call.deadline);
         Self {
             is_windowless: parts.iter().any(|part| part.shell == Some(Shell::Notification)),
@@ -107,7 +107,7 @@ impl Notifications {
         }
     }
 
-    pub(super) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
+    pub(crate) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
         let is_any = self.is_windowless
             || survey
                 .natives

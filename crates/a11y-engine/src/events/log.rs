@@ -37,7 +37,7 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    pub(super) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::Focus,
         Self::Value,
         Self::Name,
@@ -55,7 +55,7 @@ impl fmt::Display for EventKind {
     }
 }
 
-pub(super) fn listed(kinds: &[EventKind]) -> String {
+pub(crate) fn listed(kinds: &[EventKind]) -> String {
     kinds.iter().map(EventKind::to_string).collect::<Vec<_>>().join(", ")
 }
 
@@ -99,29 +99,29 @@ impl fmt::Display for Event {
 }
 
 /// An event before it has its place.
-pub(super) struct Seen {
-    pub(super) kind: EventKind,
-    pub(super) at: Instant,
-    pub(super) reference: Option<String>,
-    pub(super) change: String,
+pub(crate) struct Seen {
+    pub(crate) kind: EventKind,
+    pub(crate) at: Instant,
+    pub(crate) reference: Option<String>,
+    pub(crate) change: String,
 }
 
-pub(super) struct Log {
+pub(crate) struct Log {
     started: Instant,
     /// The latest, whether polled or not.
     kept: VecDeque<Event>,
     /// The number of the last event, and of the last that was polled.
-    pub(super) last: u64,
-    pub(super) polled: u64,
+    pub(crate) last: u64,
+    pub(crate) polled: u64,
     /// Since the last poll.
-    pub(super) merged: u64,
-    pub(super) asked_for: Instant,
-    pub(super) is_running: bool,
-    pub(super) is_answering: bool,
+    pub(crate) merged: u64,
+    pub(crate) asked_for: Instant,
+    pub(crate) is_running: bool,
+    pub(crate) is_answering: bool,
 }
 
 impl Log {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let now = Instant::now();
         Self {
             started: now,
@@ -135,7 +135,7 @@ impl Log {
         }
     }
 
-    pub(super) fn add(&mut self, Seen { kind, at, reference, change }: Seen) {
+    pub(crate) fn add(&mut self, Seen { kind, at, reference, change }: Seen) {
         let ms = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let earliest = self.kept.back().map_or((0, 0), |last| (last.after_ms, last.time_ms));
@@ -154,7 +154,7 @@ impl Log {
     }
 
     /// How many events after number `seen` are lost, and as many of the rest as a reply holds.
-    pub(super) fn after(&self, seen: u64) -> (u64, Vec<Event>) {
+    pub(crate) fn after(&self, seen: u64) -> (u64, Vec<Event>) {
         let mut bytes = 0;
         let fits = |event: &&Event| {
             let before = bytes;

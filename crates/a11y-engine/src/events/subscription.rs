@@ -7,13 +7,13 @@ use a11y_core::backend::Source;
 use a11y_core::{Cancel, Code, Deadline, Result};
 use parking_lot::{Condvar, Mutex};
 
-use super::app::Comparison;
-use super::desktop::{Notifications, Windows};
-use super::log::Log;
-use super::{Bell, EventKind, SubscriptionId};
-use crate::scope::Scope;
-use crate::snapshot::Snapshot;
-use crate::waiting::EventWaiter;
+use crate::events::app::Comparison;
+use crate::events::desktop::{Notifications, Windows};
+use crate::events::log::Log;
+use crate::events::subscriptions::{Bell, EventKind, SubscriptionId};
+use crate::query::retry::EventWaiter;
+use crate::query::scope::Scope;
+use crate::snapshot::read::Snapshot;
 use crate::{Call, Caller, Engine};
 
 /// For what the system sends no event of.
@@ -23,22 +23,22 @@ const IDLE_SHARE: u32 = 20;
 /// A read that an event came in the middle of may show a later change without an earlier one.
 const MAX_REREADS: usize = 2;
 
-pub(super) struct Subscription {
-    pub(super) id: SubscriptionId,
-    pub(super) owner: Caller,
+pub(crate) struct Subscription {
+    pub(crate) id: SubscriptionId,
+    pub(crate) owner: Caller,
     /// None for the whole desktop.
-    pub(super) scope: Option<Scope>,
-    pub(super) kinds: Vec<EventKind>,
-    pub(super) life: Duration,
-    pub(super) stop: Cancel,
-    pub(super) log: Mutex<Log>,
-    pub(super) grown: Condvar,
-    pub(super) bell: Arc<Bell>,
-    pub(super) last_read: Mutex<LastRead>,
+    pub(crate) scope: Option<Scope>,
+    pub(crate) kinds: Vec<EventKind>,
+    pub(crate) life: Duration,
+    pub(crate) stop: Cancel,
+    pub(crate) log: Mutex<Log>,
+    pub(crate) grown: Condvar,
+    pub(crate) bell: Arc<Bell>,
+    pub(crate) last_read: Mutex<LastRead>,
 }
 
 #[derive(Default)]
-pub(super) struct LastRead {
+pub(crate) struct LastRead {
     app: Option<Snapshot>,
     windows: Option<Windows>,
     notifications: Option<Notifications>,
@@ -47,7 +47,7 @@ pub(super) struct LastRead {
 
 impl LastRead {
     /// What is there now, of which no event tells.
-    pub(super) fn first(call: &Call, app: Option<Snapshot>, kinds: &[EventKind]) -> Result<Self> {
+    pub(crate) fn first(call: &Call, app: Option<Snapshot>, kinds: &[EventKind]) -> Result<Self> {
         let mut windows =
             (app.is_none() && kinds.contains(&EventKind::Window)).then(Windows::default);
         let mut notifications =
@@ -60,11 +60,11 @@ impl LastRead {
 }
 
 impl Subscription {
-    pub(super) fn is_expired(&self) -> bool {
+    pub(crate) fn is_expired(&self) -> bool {
         self.stop.is_cancelled() || self.log.lock().asked_for.elapsed() > self.life
     }
 
-    pub(super) fn keep_reading(&self, engine: &Engine) {
+    pub(crate) fn keep_reading(&self, engine: &Engine) {
         let caller = self.owner.alike();
         let call = || engine.call(&caller, self.stop.clone());
         let mut waiter = EventWaiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
@@ -81,7 +81,7 @@ impl Subscription {
     }
 
     /// Logs what has changed since the last read. Returns whether the app has more to tell already.
-    pub(super) fn read(&self, call: &Call, mut waiter: Option<&mut EventWaiter>) -> bool {
+    pub(crate) fn read(&self, call: &Call, mut waiter: Option<&mut EventWaiter>) -> bool {
         let mut last = loop {
             match self.last_read.try_lock_for(call.deadline.slice()) {
                 None if call.deadline.is_expired() => return false,

@@ -15,8 +15,8 @@ const MAX_LENGTH: usize = 20_000;
 const OPENINGS: [&str; 8] =
     ["verified", "changed", "unchanged", "sent", "dry", "error", "present", "gone"];
 
-pub(super) struct Secret {
-    pub(super) value: String,
+pub(crate) struct Secret {
+    pub(crate) value: String,
     label: String,
     /// Each run of characters that gives it away, and whether the app's own labels had that already.
     parts: Vec<(String, bool)>,
@@ -31,7 +31,7 @@ fn runs(text: &str, length: usize) -> impl Iterator<Item = Range<usize>> {
 impl Secret {
     /// `labels` are the texts that the app showed before it had the secret. To mask the label
     /// "Password" for the sake of "Password123" would hide nothing, and tell much.
-    pub(super) fn new(value: &str, label: &str, labels: &[&str]) -> Self {
+    pub(crate) fn new(value: &str, label: &str, labels: &[&str]) -> Self {
         let start = clip(value, MAX_LENGTH);
         let count = start.chars().count();
         let length = (2 * count).div_ceil(3).clamp(PART_LENGTHS.0, PART_LENGTHS.1).min(count);
@@ -90,7 +90,7 @@ fn is_in_own_word(reply: &str, place: &Range<usize>) -> bool {
 }
 
 impl Mask {
-    pub(super) fn new<'a>(secrets: impl Iterator<Item = &'a Secret>) -> Self {
+    pub(crate) fn new<'a>(secrets: impl Iterator<Item = &'a Secret>) -> Self {
         let mut mask = Self::default();
         for (label, secret) in secrets.enumerate() {
             mask.labels.push(secret.label.clone());

@@ -1,0 +1,3 @@
+pub(crate) mod entries;
+pub(crate) mod navigate;
+pub(crate) mod trail;

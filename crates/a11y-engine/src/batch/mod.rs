@@ -1,0 +1,3 @@
+pub(crate) mod aftermath;
+pub(crate) mod assertions;
+pub(crate) mod log;

@@ -1,0 +1,7 @@
+pub(crate) mod annotation;
+pub(crate) mod exports;
+pub(crate) mod frames;
+pub(crate) mod ocr;
+pub(crate) mod screenshot;
+pub(crate) mod subject;
+pub(crate) mod video;

@@ -1,0 +1,13 @@
+pub(crate) mod checked_keys;
+pub(crate) mod double_click;
+pub(crate) mod keyboard;
+pub(crate) mod moving_list;
+pub(crate) mod operation;
+pub(crate) mod paste;
+pub(crate) mod pixel_checks;
+pub(crate) mod pixel_target;
+pub(crate) mod pixel_watch;
+pub(crate) mod pointer;
+pub(crate) mod record;
+pub(crate) mod sorting;
+pub(crate) mod text;

@@ -1,0 +1,9 @@
+pub(crate) mod apps;
+pub(crate) mod doctor;
+pub(crate) mod element;
+pub(crate) mod exports;
+pub(crate) mod find;
+pub(crate) mod search;
+pub(crate) mod text;
+pub(crate) mod tree;
+pub(crate) mod wait;

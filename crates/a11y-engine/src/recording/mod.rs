@@ -1,0 +1,3 @@
+pub(crate) mod effect;
+pub(crate) mod step;
+pub(crate) mod target;

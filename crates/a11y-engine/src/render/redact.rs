@@ -1,0 +1,80 @@
+//! Masks the results that the library hands to a program.
+
+use crate::secrets::store::Mask;
+use crate::{
+    AppInfo, Apps, Clipped, ElementInfo, Event, Listing, Matches, Occurrence, Opened, Outcome,
+    Polled, Reading, Recognition, Screenshot, TextLine, Waited, Watching, WindowInfo,
+};
+
+/// A result that may hold an app's text.
+pub trait Redact {
+    /// Masks each text by `how`, but a struct knows which of its fields are lines of a reply.
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String);
+
+    fn redact(&mut self, mask: &Mask) {
+        if !mask.is_empty() {
+            self.rewrite(mask, Mask::text);
+        }
+    }
+}
+
+impl Redact for String {
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        *self = how(mask, self);
+    }
+}
+
+impl<T: Redact> Redact for Vec<T> {
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.iter_mut().for_each(|item| item.rewrite(mask, how));
+    }
+}
+
+impl<T: Redact> Redact for Option<T> {
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.iter_mut().for_each(|item| item.rewrite(mask, how));
+    }
+}
+
+/// A cell's name, and its formula.
+impl Redact for (String, String) {
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        self.1.rewrite(mask, how);
+    }
+}
+
+/// Every field must be listed, so that a new one cannot be forgotten.
+macro_rules! redact {
+    ($($type:ident: texts($($text:ident),*) lines($($line:ident),*) others($($other:ident),*);)*) => {$(
+        #[doc(hidden)]
+        impl Redact for $type {
+            fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
+                let Self { $($text,)* $($line,)* $($other: _,)* } = self;
+                $($text.rewrite(mask, Mask::text);)*
+                $($line.rewrite(mask, Mask::reply);)*
+            }
+        }
+    )*};
+}
+
+redact! {
+    AppInfo: texts(name, windows) lines() others(pid, toolkit, responding);
+    Apps: texts(apps) lines(lines) others(displays, pointer);
+    Clipped: texts(text) lines(line) others(length);
+    ElementInfo: texts(name, value) lines() others(reference, role, length, states, bounds, depth);
+    Event: texts() lines(change) others(number, kind, after_ms, time_ms, reference);
+    Listing: texts(elements) lines(lines, omitted) others(complete);
+    Matches: texts(matches) lines(near, not_searched, lines) others(count);
+    Occurrence: texts() lines(line) others(range);
+    Opened: texts(tree) lines(summary) others(pid, window, is_new);
+    Outcome: texts(element) lines(summary, changes) others(verdict, via);
+    Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
+    Reading: texts(element, text, description, id, actions, contents, url, formulas, places)
+        lines(omitted, lines) others(length, min, max, selection, complete, rows);
+    Recognition: texts(text) lines(lines) others(frame);
+    Screenshot: texts() lines(lines) others(frame, width, height, mime_type, path, bytes);
+    TextLine: texts(text) lines() others(reference, bounds, confidence);
+    Waited: texts(element) lines(lines) others(waited_ms);
+    Watching: texts() lines(summary) others(id);
+    WindowInfo: texts(title) lines() others(reference, focused, modal, has_tree, on_other_workspace);
+}

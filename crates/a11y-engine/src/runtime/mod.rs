@@ -1,0 +1,3 @@
+pub(crate) mod ids;
+pub(crate) mod leases;
+pub(crate) mod user;

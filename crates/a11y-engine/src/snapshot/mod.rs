@@ -1,0 +1,12 @@
+pub(crate) mod cache;
+pub(crate) mod changes;
+pub(crate) mod denial;
+pub(crate) mod foreign;
+pub(crate) mod labels;
+pub(crate) mod passwords;
+pub(crate) mod read;
+pub(crate) mod redrawn;
+pub(crate) mod refs;
+pub(crate) mod rows;
+pub(crate) mod shown;
+pub(crate) mod windows;

@@ -1,0 +1,3 @@
+pub(crate) mod cells;
+pub(crate) mod pictures;
+pub(crate) mod tables;
