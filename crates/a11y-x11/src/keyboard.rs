@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use a11y_core::backend::{self, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error};
-use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply, Group, ID};
 use x11rb::protocol::xproto::{
@@ -20,6 +19,7 @@ use xkeysym::Keysym;
 use crate::filters::Filters;
 use crate::held::Held;
 use crate::keymap::{ClipboardLoan, Keymap, Stroke};
+use crate::keysyms::{Typist, of_char, of_key, of_modifier};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use a11y_keysyms::{canonical, of_char};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt, ID, KeySymMap, MapPart, SetMapAux, VMod};
 use x11rb::protocol::xproto::Keycode;
 use xkeysym::Keysym;
 
+use crate::keysyms::{canonical, of_char};
 use crate::server::{Fault, Server};
 
 /// Where the letters are on a US keyboard: each row, and the keycode of its first key.

@@ -10,6 +10,7 @@ mod filters;
 mod held;
 mod keyboard;
 mod keymap;
+pub mod keysyms;
 mod pointer;
 mod server;
 mod surface;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{NativeWindow, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Error, Result};
-use a11y_keysyms::{Typist, of_char, of_key, of_modifier};
+use a11y_x11::keysyms::{Typist, of_char, of_key, of_modifier};
 use xkeysym::Keysym;
 
 use super::Hands;

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use a11y_keysyms::of_char;
+use a11y_x11::keysyms::of_char;
 use xkeysym::Keysym;
 
 /// Each row's first code in Linux, and what its keys give without and with Shift.

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 use a11y_core::{Code, Deadline, Error, Result};
-use a11y_keysyms::canonical;
+use a11y_x11::keysyms::canonical;
 use foldhash::HashMap;
 use wayland_client::protocol::wl_keyboard::{self, WlKeyboard};
 use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};

@@ -213,7 +213,7 @@ impl Input for Wayland {
         let devices = self.0.devices.devices.lock();
         !text.contains(is_wide)
             && devices.as_ref().is_none_or(|devices| {
-                text.chars().all(|c| devices.has(a11y_keysyms::of_char(c), false))
+                text.chars().all(|c| devices.has(a11y_x11::keysyms::of_char(c), false))
             })
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Gesture, PointerTarget};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
-use a11y_keysyms::of_modifier;
+use a11y_x11::keysyms::of_modifier;
 
 use super::{Hands, code_of};
 use crate::compositor::Scene;
