@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_headless::{Headless, Options};
+use a11y_platform::headless::{Headless, Options};
 use serde_json::json;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
 

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use a11y_headless::{Headless, Options, Screen};
+use a11y_platform::headless::{Headless, Options, Screen};
 
 use crate::{App, Desk, eventually};
 

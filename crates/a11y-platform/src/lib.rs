@@ -5,8 +5,12 @@
 mod clipboard_keeper;
 #[cfg(target_os = "linux")]
 mod discovery;
-mod headless;
+#[cfg(target_os = "linux")]
+pub mod headless;
+mod headless_command;
 mod keyring;
+#[cfg(target_os = "linux")]
+mod launcher;
 #[cfg(target_os = "linux")]
 mod linux;
 mod peers;
@@ -17,7 +21,7 @@ pub mod private;
 use std::fs::File;
 
 use a11y_core::backend::Backends;
-pub use headless::Headless;
+pub use headless_command::Headless;
 #[cfg(target_os = "linux")]
 use linux::backends as of_this_system;
 pub use peers::set_stopped;

@@ -36,7 +36,7 @@ fn on_x11() -> Backends {
         windows: Box::new(X11::default()),
         input: Box::new(X11::default()),
         clipboard: Box::new(a11y_x11::Selection),
-        launcher: Box::new(a11y_xdg::Xdg),
+        launcher: Box::new(crate::launcher::Xdg),
         capture: Box::new(X11::default()),
         ocr: Box::new(a11y_vision::Tesseract),
         cursor: Box::new(a11y_x11::Ring::default()),

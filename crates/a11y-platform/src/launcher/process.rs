@@ -13,7 +13,7 @@ use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
 
-use crate::Plan;
+use super::Plan;
 
 const TURN_ON: [&str; 3] =
     ["ACCESSIBILITY_ENABLED", "GNOME_ACCESSIBILITY", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON"];
@@ -28,7 +28,7 @@ const RUNNERS: [&str; 12] = [
     "unshare",
 ];
 
-pub(crate) struct Started {
+pub(super) struct Started {
     program: String,
     pid: Pid,
     token: String,
@@ -48,12 +48,12 @@ fn stem(name: &str) -> &str {
     name.trim_end_matches(".bin").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-pub(crate) fn is_runner(name: &str) -> bool {
+pub(super) fn is_runner(name: &str) -> bool {
     RUNNERS.contains(&stem(name))
 }
 
 impl Started {
-    pub(crate) fn new(plan: Plan, file_name: Option<String>, has_url: bool) -> Result<Self> {
+    pub(super) fn new(plan: Plan, file_name: Option<String>, has_url: bool) -> Result<Self> {
         let (first, arguments) =
             plan.words.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
         let program = last_part(first.as_ref());

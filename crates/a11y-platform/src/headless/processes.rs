@@ -26,14 +26,14 @@ done
 rm -rf "$2"
 "#;
 
-pub(crate) struct Processes {
+pub(super) struct Processes {
     folder: std::ffi::OsString,
     watchdog: Child,
     servers: Vec<Child>,
 }
 
 impl Processes {
-    pub(crate) fn new(folder: &Path) -> io::Result<Self> {
+    pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG, "a11y-headless", &format!("{MARK}={}", folder.display())]);
         watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
@@ -43,11 +43,11 @@ impl Processes {
         Ok(Self { folder: folder.into(), watchdog, servers: Vec::new() })
     }
 
-    pub(crate) fn mark(&self, command: &mut Command) {
+    pub(super) fn mark(&self, command: &mut Command) {
         command.env(MARK, &self.folder);
     }
 
-    pub(crate) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {
+    pub(super) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {
         let mut server = command.process_group(0).spawn()?;
         let output = server.stdout.take();
         self.servers.push(server);

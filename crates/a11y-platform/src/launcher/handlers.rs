@@ -7,16 +7,16 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 use xdg_mime::SharedMimeInfo;
 
-use crate::entries::{self, Entry};
+use super::entries::{self, Entry};
 
-pub(crate) fn is_program(path: &Path) -> bool {
+pub(super) fn is_program(path: &Path) -> bool {
     let mut start = [0; 4];
     let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && (start == *b"\x7fELF" || start.starts_with(b"#!"))
 }
 
 /// The program that a script's first line names.
-pub(crate) fn interpreter(script: &Path) -> Option<PathBuf> {
+pub(super) fn interpreter(script: &Path) -> Option<PathBuf> {
     let mut start = Vec::new();
     std::fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
     String::from_utf8_lossy(start.strip_prefix(b"#!")?).split_whitespace().next().map(Into::into)
@@ -54,7 +54,7 @@ fn of_any(types: &[String]) -> Result<Entry> {
     })
 }
 
-pub(crate) fn of_file(path: &Path) -> Result<Entry> {
+pub(super) fn of_file(path: &Path) -> Result<Entry> {
     let known = SharedMimeInfo::new();
     let by_name =
         path.file_name().map(|name| known.get_mime_types_from_file_name(&name.to_string_lossy()));
@@ -74,7 +74,7 @@ pub(crate) fn of_file(path: &Path) -> Result<Entry> {
     of_any(&[kind.to_string()].into_iter().chain(plain).collect::<Vec<_>>())
 }
 
-pub(crate) fn of_scheme(scheme: &str) -> Result<Entry> {
+pub(super) fn of_scheme(scheme: &str) -> Result<Entry> {
     match &*scheme.to_lowercase() {
         "file" => {
             Err(Error::invalid("a file is opened by its path").with_hint("leave out file://"))

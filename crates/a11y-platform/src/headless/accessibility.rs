@@ -4,9 +4,9 @@ use std::io;
 use std::path::Path;
 use std::process::Stdio;
 
-use crate::{Error, Headless};
+use super::{Error, Headless};
 
-pub(crate) const PART: &str = "the accessibility bus";
+pub(super) const PART: &str = "the accessibility bus";
 
 const LAUNCHERS: [&str; 3] = [
     "/usr/libexec/at-spi-bus-launcher",
@@ -22,7 +22,7 @@ const ENABLE: &str = "--dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Pro
     string:org.a11y.Status string:IsEnabled variant:boolean:true";
 
 impl Headless {
-    pub(crate) fn start_accessibility_bus(&mut self) -> Result<(), Error> {
+    pub(super) fn start_accessibility_bus(&mut self) -> Result<(), Error> {
         let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
         let mut launcher = self.command(launcher.unwrap_or(LAUNCHERS[0]));
         self.spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;

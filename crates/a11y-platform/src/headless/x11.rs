@@ -7,12 +7,12 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
-use crate::{Error, Headless, accessibility};
+use super::{Error, Headless, accessibility};
 
 const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
 impl Headless {
-    pub(crate) fn start_xvfb(&mut self) -> Result<(), Error> {
+    pub(super) fn start_xvfb(&mut self) -> Result<(), Error> {
         getrandom::fill(&mut self.cookie).map_err(|error| io::Error::other(error.to_string()))?;
         // An entry for any host and display: a family, then address, display, kind and secret.
         let mut authority = vec![0xff, 0xff];
@@ -29,7 +29,7 @@ impl Headless {
         Ok(())
     }
 
-    pub(crate) fn start_openbox(&mut self) -> Result<(), Error> {
+    pub(super) fn start_openbox(&mut self) -> Result<(), Error> {
         self.spawn("openbox", self.command("openbox").stdout(Stdio::null()))?;
         // Qt 5 can miss the bus for good if it has to ask for it, so wait until it is advertised.
         self.wait_for_property("AT_SPI_BUS", accessibility::PART)?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::{Error, Headless, SOCKET};
+use super::{Error, Headless, SOCKET};
 
 /// The last line tells us XWayland's display, which is empty if that is not installed.
 const CONFIG: &str = r#"
@@ -16,7 +16,7 @@ exec echo "$DISPLAY" > "$XDG_RUNTIME_DIR/display"
 "#;
 
 impl Headless {
-    pub(crate) fn start_sway(&mut self) -> Result<(), Error> {
+    pub(super) fn start_sway(&mut self) -> Result<(), Error> {
         let config = self.path().join("sway.conf");
         fs::write(&config, CONFIG)?;
         self.variables.push(("SWAYSOCK", self.path().join("sway.sock").into()));

@@ -1,8 +1,6 @@
 //! Starts programs, installed apps, files and URLs on Linux, with no shell. Programs depend on
 //! `a11y-desktop`, not on this crate.
 
-#![cfg(target_os = "linux")]
-
 mod entries;
 mod handlers;
 mod process;
@@ -18,7 +16,7 @@ use entries::Entry;
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/opt", "/snap", "/nix", "/var/lib/flatpak"];
 
-pub struct Xdg;
+pub(crate) struct Xdg;
 
 /// What to run.
 #[derive(Debug, Default)]

@@ -17,22 +17,18 @@ impl Headless {
     /// Runs a command on a desktop of its own, and returns its exit status.
     #[cfg(target_os = "linux")]
     pub fn run(self, program: &OsString, arguments: &[OsString]) -> Result<u8> {
-        use a11y_headless::{Options, Screen};
+        use crate::headless::{self, Options, Screen};
 
         let config = self.config.and_then(|path| std::path::absolute(path).ok());
         let variables =
             config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
         let screen = if self.wayland { Screen::Sway } else { Screen::X11 };
-        a11y_headless::run(
-            program,
-            arguments,
-            &Options { screen, keep_home: self.keep_home, variables },
-        )
-        .map_err(|error| match error {
-            a11y_headless::Error::Command { .. } => Error::invalid(error.to_string()),
-            _ => Error::new(Code::NoDesktop, error.to_string())
-                .with_hint("mend that, then try again"),
-        })
+        headless::run(program, arguments, &Options { screen, keep_home: self.keep_home, variables })
+            .map_err(|error| match error {
+                headless::Error::Command { .. } => Error::invalid(error.to_string()),
+                _ => Error::new(Code::NoDesktop, error.to_string())
+                    .with_hint("mend that, then try again"),
+            })
     }
 
     #[cfg(not(target_os = "linux"))]

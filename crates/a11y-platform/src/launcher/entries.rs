@@ -8,13 +8,13 @@ use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
 use ini_core::Item;
 
-use crate::Plan;
+use super::Plan;
 
 /// Where a command takes files and URLs.
 const CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
 
 /// The keys of one section of a key file.
-pub(crate) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
+pub(super) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
     let bytes = std::fs::read(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let items = ini_core::Parser::new(text.trim_start_matches('\u{feff}'))
@@ -31,7 +31,7 @@ pub(crate) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
 }
 
 /// The `applications` folders, the user's own first.
-pub(crate) fn folders() -> Vec<PathBuf> {
+pub(super) fn folders() -> Vec<PathBuf> {
     let base = xdg::BaseDirectories::new();
     base.get_data_home()
         .into_iter()
@@ -40,13 +40,13 @@ pub(crate) fn folders() -> Vec<PathBuf> {
         .collect()
 }
 
-pub(crate) struct Entry {
+pub(super) struct Entry {
     id: String,
     keys: HashMap<String, String>,
 }
 
 impl Entry {
-    pub(crate) fn read(path: &Path) -> Option<Self> {
+    pub(super) fn read(path: &Path) -> Option<Self> {
         let entry = Self {
             id: path.file_stem()?.to_str()?.to_owned(),
             keys: section(path, "Desktop Entry"),
@@ -64,12 +64,12 @@ impl Entry {
         !self.get("Exec").is_empty() && self.get("Hidden") != "true" && is_installed
     }
 
-    pub(crate) fn needs_terminal(&self) -> bool {
+    pub(super) fn needs_terminal(&self) -> bool {
         self.get("Terminal") == "true"
     }
 
     /// Its command, with `subjects` in the place that it has for files and URLs.
-    pub(crate) fn plan(&self, subjects: &[OsString]) -> Result<Plan> {
+    pub(super) fn plan(&self, subjects: &[OsString]) -> Result<Plan> {
         let unusable = |why: &str| {
             Error::new(
                 Code::Unsupported,
@@ -120,7 +120,7 @@ impl Entry {
     }
 }
 
-pub(crate) fn with_id(file_name: &str) -> Option<Entry> {
+pub(super) fn with_id(file_name: &str) -> Option<Entry> {
     folders().iter().find_map(|folder| Entry::read(&folder.join(file_name))).filter(Entry::can_run)
 }
 
@@ -139,7 +139,7 @@ fn all() -> Vec<Entry> {
 }
 
 /// Those that say that they open this media type, in an order that does not depend on the disk.
-pub(crate) fn for_type(kind: &str) -> Vec<Entry> {
+pub(super) fn for_type(kind: &str) -> Vec<Entry> {
     let mut all = all();
     all.retain(|entry| entry.get("MimeType").split(';').any(|own| own == kind));
     all.sort_by_key(|entry| (entry.get("NoDisplay") == "true", entry.id.clone()));
@@ -147,7 +147,7 @@ pub(crate) fn for_type(kind: &str) -> Vec<Entry> {
 }
 
 /// By its id, else by its name, else by its name in another language.
-pub(crate) fn named(what: &str) -> Result<Entry> {
+pub(super) fn named(what: &str) -> Result<Entry> {
     let (mut all, wanted) = (all(), what.trim().to_lowercase());
     let is = |text: &str| text.to_lowercase() == wanted;
     let is_listed = |entry: &Entry| entry.get("NoDisplay") != "true";

@@ -2,8 +2,6 @@
 //!
 //! Nothing on it can see the user's own desktop, and nothing outlives it.
 
-#![cfg(target_os = "linux")]
-
 mod accessibility;
 mod processes;
 mod run;

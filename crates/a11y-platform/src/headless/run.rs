@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::{Error, Headless, Options};
+use super::{Error, Headless, Options};
 
 /// For a command that is told to stop to finish its files, while its desktop is still there.
 const TO_STOP: Duration = Duration::from_secs(5);
