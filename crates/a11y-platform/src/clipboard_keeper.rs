@@ -9,13 +9,16 @@ use std::time::Duration;
 use a11y_core::Deadline;
 
 const MARK: &str = "A11Y_KEEP_CLIPBOARD";
+const TAKE_OVER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Hands the clipboard on when it is dropped.
 pub(crate) struct ClipboardKeeper(());
 
 fn keep(until_replaced: Option<impl FnOnce()>) {
     _ = std::io::stderr().write_all(b"\n");
-    until_replaced.into_iter().for_each(|wait| wait());
+    if let Some(wait) = until_replaced {
+        wait();
+    }
 }
 
 impl ClipboardKeeper {
@@ -23,7 +26,7 @@ impl ClipboardKeeper {
     /// that and exits.
     pub(crate) fn start() -> Self {
         if std::env::var_os(MARK).is_some() {
-            let deadline = Deadline::after(Duration::from_secs(5));
+            let deadline = Deadline::after(TAKE_OVER_TIMEOUT);
             match a11y_wayland::is_in_use() {
                 true => keep(a11y_wayland::Selection::take_over(&deadline).ok()),
                 false => keep(a11y_x11::Selection::take_over(&deadline).ok()),
@@ -36,12 +39,10 @@ impl ClipboardKeeper {
 
 impl Drop for ClipboardKeeper {
     fn drop(&mut self) {
-        let Some(program) = std::env::current_exe()
-            .ok()
-            .filter(|_| a11y_x11::Selection::is_ours() || a11y_wayland::Selection::is_ours())
-        else {
+        if !a11y_x11::Selection::is_ours() && !a11y_wayland::Selection::is_ours() {
             return;
-        };
+        }
+        let Ok(program) = std::env::current_exe() else { return };
         let mut keeper = Command::new(program);
         keeper.env(MARK, "1").current_dir("/").process_group(0);
         let keeper =

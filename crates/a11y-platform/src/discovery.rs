@@ -58,7 +58,9 @@ fn socket(address: &OsStr) -> String {
 impl Variables {
     /// None unless it is this user's, and on a desktop.
     fn of(process: &Path) -> Option<Self> {
-        (process.metadata().ok()?.uid() == rustix::process::geteuid().as_raw()).then_some(())?;
+        if process.metadata().ok()?.uid() != rustix::process::geteuid().as_raw() {
+            return None;
+        }
         let all = fs::read(process.join("environ")).ok()?;
         let taken = all.split(|&byte| byte == 0).filter_map(|pair| {
             let (name, value) = pair.split_at(pair.iter().position(|&byte| byte == b'=')?);

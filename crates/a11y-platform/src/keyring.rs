@@ -21,8 +21,9 @@ fn read(service: &str, account: &str) -> Result<String, String> {
 impl Keyring for System {
     /// On a thread of its own, as a locked keyring waits for the person without end.
     fn password(&self, service: &str, account: &str, deadline: &Deadline) -> Result<String> {
-        let ((tell, told), entry) = (channel(), [service, account].map(str::to_owned));
-        std::thread::spawn(move || tell.send(read(&entry[0], &entry[1])));
+        let (tell, told) = channel();
+        let (service, account) = (service.to_owned(), account.to_owned());
+        std::thread::spawn(move || tell.send(read(&service, &account)));
         let answer = loop {
             match told.recv_timeout(deadline.slice()) {
                 Ok(answer) => break answer,

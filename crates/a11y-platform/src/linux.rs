@@ -53,7 +53,8 @@ pub(crate) fn backends() -> Backends {
     if !a11y_wayland::is_in_use() {
         return on_x11();
     }
-    let (wayland, idle) = (Wayland::new(Arc::new(Atspi::default())), a11y_wayland::Idle::default());
+    let wayland = Wayland::new(Arc::new(Atspi::default()));
+    let idle = a11y_wayland::Idle::default();
     Backends {
         windows: Box::new(wayland.clone()),
         input: Box::new(wayland.clone()),

@@ -79,7 +79,8 @@ fn wait_for(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
 }
 
 fn take(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
-    let (folder, screen) = (private::folder_of_user()?, private::screen_name()?);
+    let folder = private::folder_of_user()?;
+    let screen = private::screen_name()?;
     let name = match resource {
         Resource::App(0) => format!("{screen}-shell"),
         Resource::App(pid) => format!("app-{pid}"),

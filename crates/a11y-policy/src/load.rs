@@ -130,11 +130,10 @@ impl Sources<'_> {
 
     fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<()> {
         let mut bytes = Vec::new();
-        let read =
-            File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| Error::invalid(format!("cannot read it: {error}")))? as u64
-            > MAX_BYTES
-        {
+        let length = File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| Error::invalid(format!("cannot read it: {error}")))?;
+        if length as u64 > MAX_BYTES {
             return Err(Error::invalid(format!("it is longer than {MAX_BYTES} bytes")));
         }
         self.read(&bytes, path.parent().unwrap_or(path), settings)
@@ -165,8 +164,8 @@ impl Sources<'_> {
         let mut pairs: Vec<_> = table.get_ref().iter().collect();
         pairs.sort_by_key(|(key, _)| key.span().start);
         for (key, value) in pairs {
-            let (place, name) =
-                (format!("line {}", line(key.span().start)), key.get_ref().replace('-', "_"));
+            let place = format!("line {}", line(key.span().start));
+            let name = key.get_ref().replace('-', "_");
             if name == "secrets" {
                 let no_table = || at(&place, Error::invalid("write each secret as [secrets.NAME]"));
                 for (name, table) in value.get_ref().as_table().ok_or_else(no_table)? {
@@ -262,8 +261,8 @@ mod tests {
     use super::*;
 
     fn read(file: impl AsRef<[u8]>) -> Result<Settings> {
-        let (mut settings, sources) =
-            (Settings::default(), Sources { tools: &["tree", "click"], ..Sources::default() });
+        let mut settings = Settings::default();
+        let sources = Sources { tools: &["tree", "click"], ..Sources::default() };
         sources.read(file.as_ref(), Path::new("."), &mut settings).map(|()| settings)
     }
 

@@ -87,7 +87,9 @@ impl Secret {
                     }
                     ("apps", _) => apps.push(item.to_lowercase()),
                     _ => {
-                        urls.push(urls::check(&item.to_lowercase()).map(|()| item.to_lowercase())?)
+                        let pattern = item.to_lowercase();
+                        urls::check(&pattern)?;
+                        urls.push(pattern);
                     }
                 }
             }

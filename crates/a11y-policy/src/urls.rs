@@ -22,7 +22,9 @@ impl<'a> Pattern<'a> {
         let (scheme, rest) =
             text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        (!host.contains([',', ';'])).then_some(())?;
+        if host.contains([',', ';']) {
+            return None;
+        }
         let (host, port) = match host.rsplit_once(':').filter(|(_, port)| !port.contains(']')) {
             Some((host, port)) => (host, Some(port.parse().ok()?)),
             None => (host, None),

@@ -53,11 +53,14 @@ fn is_one_of(name: &str, phrases: &[&str]) -> bool {
 impl Settings {
     /// A verb comes first or second in most languages, and last in the rest.
     pub fn is_destructive(&self, name: &str) -> bool {
-        let (name, words) = (spaced(name), |text: &str| text.split_whitespace().count());
+        let name = spaced(name);
+        let word_count = |text: &str| text.split_whitespace().count();
         let is_verb = |phrase: &str| {
             around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
                 true => name.chars().count() <= MAX_CHARACTERS_WITHOUT_SPACES,
-                false => words(before) <= 1 || (after.is_empty() && words(before) < MAX_WORDS),
+                false => {
+                    word_count(before) <= 1 || (after.is_empty() && word_count(before) < MAX_WORDS)
+                }
             })
         };
         self.confirm_words.over(defaults::CONFIRM_WORDS).any(is_verb)

@@ -63,7 +63,8 @@ pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<
 }
 
 pub fn encode(picture: &Pixels, format: ImageFormat) -> Result<Vec<u8>> {
-    let (width, height, mut bytes) = (picture.width(), picture.height(), Vec::new());
+    let (width, height) = (picture.width(), picture.height());
+    let mut bytes = Vec::new();
     match format {
         ImageFormat::Png => {
             let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);

@@ -1,7 +1,6 @@
 //! OCR on painted pictures, with the real Tesseract, which only Linux uses.
 
 #![cfg(target_os = "linux")]
-#![cfg(target_os = "linux")]
 
 use std::time::Duration;
 

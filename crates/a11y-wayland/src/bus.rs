@@ -3,11 +3,9 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::{Duration, Instant};
 
 use a11y_core::{Code, Deadline, Error, Result};
 use ashpd::desktop::ResponseError;
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::Handle;
@@ -15,11 +13,6 @@ use zbus::Connection;
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 
 use crate::link::PATIENCE;
-
-/// The most that a call waits for the person. The question stays open after it.
-const TO_ANSWER: Duration = Duration::from_secs(20);
-/// For so long a refusal stands, so that a loop cannot pester the person.
-const REFUSAL_LASTS: Duration = Duration::from_secs(60);
 
 pub(crate) fn failed(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("the desktop did not answer on the session bus: {error}"))
@@ -44,7 +37,7 @@ pub(crate) fn start<T: Send + 'static>(
 }
 
 /// None if `until` comes first.
-fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
+pub(crate) fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
     loop {
         match told.recv_timeout(until.slice()) {
             Err(RecvTimeoutError::Timeout) if until.is_expired() => return None,
@@ -69,24 +62,46 @@ pub(crate) async fn connect() -> Result<Connection> {
 
 /// An object's bus name, path and interface.
 #[derive(Clone, Copy)]
-pub(crate) struct Object<'a>(pub(crate) &'a str, pub(crate) &'a str, pub(crate) &'a str);
+pub(crate) struct Object<'a> {
+    name: &'a str,
+    path: &'a str,
+    interface: &'a str,
+}
 
-impl Object<'_> {
+/// The message bus itself.
+pub(crate) const DBUS: Object =
+    Object::new("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus");
+
+impl<'a> Object<'a> {
+    pub(crate) const fn new(name: &'a str, path: &'a str, interface: &'a str) -> Self {
+        Self { name, path, interface }
+    }
+
     pub(crate) async fn call<T: DeserializeOwned + Type>(
         self,
         bus: &Connection,
         member: &str,
         arguments: impl Serialize + DynamicType,
     ) -> Result<T> {
-        let reply = bus.call_method(Some(self.0), self.1, Some(self.2), member, &arguments).await;
-        reply.and_then(|reply| reply.body().deserialize()).map_err(failed)
+        self.call_raw(bus, member, arguments).await.map_err(failed)
+    }
+
+    /// Like [`Self::call`], but returns the D-Bus error, so that the caller can match on its name.
+    pub(crate) async fn call_raw<T: DeserializeOwned + Type>(
+        self,
+        bus: &Connection,
+        member: &str,
+        arguments: impl Serialize + DynamicType,
+    ) -> zbus::Result<T> {
+        let reply = bus
+            .call_method(Some(self.name), self.path, Some(self.interface), member, &arguments)
+            .await?;
+        reply.body().deserialize()
     }
 
     /// It starts nothing that is not running.
     pub(crate) async fn is_running(self, bus: &Connection) -> Result<bool> {
-        Object("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
-            .call(bus, "NameHasOwner", self.0)
-            .await
+        DBUS.call(bus, "NameHasOwner", self.name).await
     }
 }
 
@@ -125,60 +140,5 @@ pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Err
         ashpd::Error::PortalNotFound(_) => no_portal(name),
         error => Error::new(Code::Unsupported, format!("the {name} portal failed: {error}"))
             .with_hint("run `a11y doctor`"),
-    }
-}
-
-/// A request that the desktop may put to the person. Only one is open at a time.
-pub(crate) struct Question<T>(Mutex<State<T>>);
-
-enum State<T> {
-    Unasked,
-    Open(Receiver<Result<T>>),
-    Refused(Instant, Error),
-}
-
-impl<T> Default for Question<T> {
-    fn default() -> Self {
-        Self(Mutex::new(State::Unasked))
-    }
-}
-
-impl<T: Send + 'static> Question<T> {
-    /// Also returns whether the answer is to an earlier call's request.
-    pub(crate) fn ask(
-        &self,
-        wish: &str,
-        deadline: &Deadline,
-        request: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> Result<(T, bool)> {
-        let until = deadline.within(TO_ANSWER.min(deadline.remaining() / 2));
-        let unanswered = || {
-            let error = Error::new(
-                Code::PermissionDenied,
-                format!("the desktop is asking the person whether a11y may {wish}"),
-            );
-            deadline
-                .check()
-                .and(Err(error.with_hint("have the person answer its dialog, then try again")))
-        };
-        let Some(mut state) = self.0.try_lock_for(until.remaining()) else { return unanswered() };
-        let (told, is_earlier) = match std::mem::replace(&mut *state, State::Unasked) {
-            State::Refused(when, error) if when.elapsed() < REFUSAL_LASTS => {
-                *state = State::Refused(when, error.clone());
-                return Err(error);
-            }
-            State::Open(told) => (told, true),
-            _ => (start(request)?, false),
-        };
-        let Some(answer) = wait(&told, &until) else {
-            *state = State::Open(told);
-            return unanswered();
-        };
-        if let Some(error) =
-            answer.as_ref().err().filter(|error| error.code() == Code::PermissionDenied)
-        {
-            *state = State::Refused(Instant::now(), error.clone());
-        }
-        answer.map(|answer| (answer, is_earlier))
     }
 }

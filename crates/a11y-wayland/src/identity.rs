@@ -22,7 +22,8 @@ pub(crate) const APP_ID: &str = "org.a11y_desktop.A11y";
 const DESKTOP_ENTRY: &str = "[Desktop Entry]\nType=Application\nName=a11y\n\
     Comment=Lets agents and scripts operate desktop apps\nExec=true\nNoDisplay=true\n";
 /// The portal learns of a new entry within some seconds.
-const TRIES: (usize, Duration) = (20, Duration::from_millis(300));
+const MAX_REGISTER_RETRIES: usize = 20;
+const RETRY_DELAY: Duration = Duration::from_millis(300);
 
 /// Returns whether the entry is new.
 pub(crate) fn install_desktop_entry() -> bool {
@@ -37,7 +38,7 @@ pub(crate) fn install_desktop_entry() -> bool {
 
 /// A connection for the portals, and whether they know it by [`APP_ID`]. Before 1.19.4 they cannot.
 pub(crate) async fn connect() -> Result<(Connection, bool)> {
-    let mut tries_left = if install_desktop_entry() { TRIES.0 } else { 0 };
+    let mut tries_left = if install_desktop_entry() { MAX_REGISTER_RETRIES } else { 0 };
     loop {
         let bus = bus::connect().await?;
         let (portal, path) = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop");
@@ -48,7 +49,7 @@ pub(crate) async fn connect() -> Result<(Connection, bool)> {
                 if name.ends_with("Failed") && tries_left > 0 =>
             {
                 tries_left -= 1;
-                tokio::time::sleep(TRIES.1).await;
+                tokio::time::sleep(RETRY_DELAY).await;
             }
             registered => return Ok((bus, registered.is_ok())),
         }

@@ -39,7 +39,13 @@ pub struct Idle(Mutex<Option<Source>>);
 enum Source {
     Mutter(Connection),
     /// Whether there is a pause, and since when. The thread has the only other reference.
-    Heard(Arc<Mutex<(bool, Instant)>>),
+    Heard(Arc<Mutex<IdleState>>),
+}
+
+#[derive(Clone, Copy)]
+enum IdleState {
+    IdleSince(Instant),
+    ActiveSince(Instant),
 }
 
 fn is_offered(link: &Link) -> bool {
@@ -52,15 +58,18 @@ fn unknown() -> Error {
 }
 
 pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
-    match () {
-        () if bus::is_running(MUTTER, deadline) => Ok("Mutter's idle monitor".into()),
-        () if is_offered(link) => Ok("idle notifications".into()),
-        () => Err(unknown()),
+    if bus::is_running(MUTTER, deadline) {
+        Ok("Mutter's idle monitor".into())
+    } else if is_offered(link) {
+        Ok("idle notifications".into())
+    } else {
+        Err(unknown())
     }
 }
 
 fn listen(mut link: Link, deadline: &Deadline) -> Result<Source> {
-    let (seat, pause) = (link.bind::<WlSeat>(1)?, PAUSE.as_millis() as u32);
+    let seat = link.bind::<WlSeat>(1)?;
+    let pause = PAUSE.as_millis() as u32;
     match link.bind::<ExtIdleNotifierV1>(2) {
         Ok(notifier) if notifier.version() > 1 => {
             _ = notifier.get_input_idle_notification(pause, &seat, &link.handle, ())
@@ -75,7 +84,7 @@ fn listen(mut link: Link, deadline: &Deadline) -> Result<Source> {
             )
         }
     }
-    let state = Arc::new(Mutex::new((false, Instant::now())));
+    let state = Arc::new(Mutex::new(IdleState::ActiveSince(Instant::now())));
     let heard = state.clone();
     std::thread::spawn(move || {
         while link.pump(None).is_ok() && Arc::strong_count(&heard) > 1 {
@@ -87,7 +96,11 @@ fn listen(mut link: Link, deadline: &Deadline) -> Result<Source> {
                 .take::<OrgKdeKwinIdleTimeout>()
                 .into_iter()
                 .map(|(_, event)| matches!(event, org_kde_kwin_idle_timeout::Event::Idle));
-            standard.chain(older).for_each(|is_idle| *heard.lock() = (is_idle, Instant::now()));
+            for is_idle in standard.chain(older) {
+                let now = Instant::now();
+                *heard.lock() =
+                    if is_idle { IdleState::IdleSince(now) } else { IdleState::ActiveSince(now) };
+            }
             link.discard_events();
         }
     });
@@ -115,9 +128,11 @@ impl Idle {
                     .map(Duration::from_millis)
             }
             Source::Heard(state) => match *state.lock() {
-                (true, since) => Ok(since.elapsed() + PAUSE),
-                (false, since) if since.elapsed() < LONGEST_MOVEMENT => Ok(Duration::ZERO),
-                (false, _) => Err(unknown()),
+                IdleState::IdleSince(since) => Ok(since.elapsed() + PAUSE),
+                IdleState::ActiveSince(since) if since.elapsed() < LONGEST_MOVEMENT => {
+                    Ok(Duration::ZERO)
+                }
+                IdleState::ActiveSince(_) => Err(unknown()),
             },
         }
     }

@@ -13,6 +13,7 @@ mod identity;
 mod idle;
 mod input;
 mod link;
+mod permission;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -79,9 +80,11 @@ impl Wayland {
         work: impl FnOnce(&dyn Compositor) -> Result<T>,
     ) -> Result<T> {
         let known = self.0.compositor.lock().clone();
-        let Some(found) =
-            known.map_or_else(|| compositor::find(deadline), |known| Ok(Some(known)))?
-        else {
+        let compositor = match known {
+            Some(known) => Some(known),
+            None => compositor::find(deadline)?,
+        };
+        let Some(found) = compositor else {
             return work(&compositor::Blind(self.0.apps.clone()));
         };
         let done = work(&*found);

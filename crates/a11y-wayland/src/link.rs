@@ -55,7 +55,13 @@ pub(crate) struct Link {
     inbox: Inbox,
     registry: WlRegistry,
     /// Each one's number, interface and version.
-    globals: Vec<(u32, String, u32)>,
+    globals: Vec<Global>,
+}
+
+struct Global {
+    name: u32,
+    interface: String,
+    version: u32,
 }
 
 pub(crate) fn lost(error: impl Display) -> Error {
@@ -87,20 +93,27 @@ impl Link {
         let connection =
             Connection::from_socket(UnixStream::connect(socket).map_err(lost)?).map_err(lost)?;
         let queue = connection.new_event_queue();
-        let (handle, (inbox, globals)) = (queue.handle(), Default::default());
+        let handle = queue.handle();
         let registry = connection.display().get_registry(&handle, ());
-        let mut link = Self { connection, queue, handle, inbox, registry, globals };
+        let mut link = Self {
+            connection,
+            queue,
+            handle,
+            inbox: Inbox::default(),
+            registry,
+            globals: Vec::new(),
+        };
         link.sync(deadline)?;
         for (_, event) in link.take::<WlRegistry>() {
             if let wl_registry::Event::Global { name, interface, version } = event {
-                link.globals.push((name, interface, version));
+                link.globals.push(Global { name, interface, version });
             }
         }
         Ok(link)
     }
 
     pub(crate) fn offers<P: Proxy>(&self) -> bool {
-        self.globals.iter().any(|(_, interface, _)| interface == P::interface().name)
+        self.globals.iter().any(|global| global.interface == P::interface().name)
     }
 
     /// Each at `newest`, or the newest version that it has.
@@ -108,9 +121,9 @@ impl Link {
         &self,
         newest: u32,
     ) -> impl Iterator<Item = P> {
-        let all = self.globals.iter().filter(|(_, interface, _)| interface == P::interface().name);
-        all.map(move |(number, _, version)| {
-            self.registry.bind(*number, newest.min(*version), &self.handle, ())
+        let all = self.globals.iter().filter(|global| global.interface == P::interface().name);
+        all.map(move |global| {
+            self.registry.bind(global.name, newest.min(global.version), &self.handle, ())
         })
     }
 

@@ -125,8 +125,8 @@ pub(crate) fn read(
     visual: Option<Visualid>,
     area: Rect<InPicture>,
 ) -> Result<Pixels, Fault> {
-    let (x, y, width, height) =
-        (area.x as i16, area.y as i16, area.width as u16, area.height as u16);
+    let (x, y) = (area.x as i16, area.y as i16);
+    let (width, height) = (area.width as u16, area.height as u16);
     let (image, own_visual) = Image::get(&server.x, drawable, x, y, width, height)?;
     let layout = layout(server, visual.unwrap_or(own_visual))?;
     let mut pixels = Pixels::filled(width.into(), height.into(), [0; 3]);

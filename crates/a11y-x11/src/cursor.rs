@@ -48,7 +48,8 @@ impl Cursor for Ring {
 
 fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<(), Fault> {
     let server = Server::connect()?;
-    let (x, window) = (&server.x, create(&server)?);
+    let x = &server.x;
+    let window = create(&server)?;
     // The server then keeps what lies under the ring, for a screenshot to show in its place.
     x.composite_query_version(0, 4)?.reply()?;
     x.composite_redirect_subwindows(server.root, Redirect::AUTOMATIC)?.check()?;

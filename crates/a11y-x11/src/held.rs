@@ -25,7 +25,8 @@ impl<'a> Held<'a> {
         button: Option<u8>,
     ) -> Result<Self, Fault> {
         let Server { x, root, atoms } = server;
-        let (witness, class) = (x.generate_id()?, WindowClass::INPUT_ONLY);
+        let witness = x.generate_id()?;
+        let class = WindowClass::INPUT_ONLY;
         x.create_window(0, witness, *root, 0, 0, 1, 1, 0, class, 0, &CreateWindowAux::new())?;
         let releases = keys.iter().map(|&key| [KEY_RELEASE_EVENT, key]);
         let releases = releases.chain(button.map(|button| [BUTTON_RELEASE_EVENT, button]));
@@ -70,5 +71,5 @@ pub(crate) fn release_abandoned(server: &Server) -> Result<(), Fault> {
         }
     }
     server.x.delete_property(server.root, server.atoms._A11Y_HELD)?;
-    server.focus().map(drop)
+    server.sync()
 }

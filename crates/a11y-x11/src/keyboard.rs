@@ -19,12 +19,13 @@ use xkeysym::Keysym;
 use crate::filters::Filters;
 use crate::held::Held;
 use crate::keymap::{ClipboardLoan, Keymap, Stroke};
-use crate::keysyms::{Typist, of_char, of_key, of_modifier};
+use crate::keysyms::{FocusScope, Typist, of_char, of_key, of_modifier};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 
 const CATCH_UP: Duration = Duration::from_secs(3);
 const HANDS_OFF: Duration = Duration::from_secs(1);
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The keyboard, for one call. Dropping it lets go of every key and undoes every change.
 pub(crate) struct Keyboard<'a> {
@@ -38,10 +39,12 @@ pub(crate) struct Keyboard<'a> {
     /// The record of `held`, while keys stay down for longer than one write.
     record: Option<Held<'a>>,
     /// Caps Lock and Num Lock as they are to be left, and as they are now.
-    locks: (ModMask, ModMask),
+    final_locks: ModMask,
+    current_locks: ModMask,
     filters: Filters,
     /// When keys were last let go, and which. Until then any key may have been.
-    released: (Instant, Option<Vec<Keycode>>),
+    released_at: Instant,
+    released_keys: Option<Vec<Keycode>>,
     /// The focus, when it was last found to be right.
     approved: Option<Window>,
 }
@@ -74,37 +77,38 @@ impl<'a> Keyboard<'a> {
         let state = state(server)?;
         let keymap = Keymap::read(server, state.group.into())?;
         let locks = state.locked_mods & (ModMask::LOCK | NUM_LOCK);
-        let (bound, lent, held, approved) = Default::default();
+
         let mut keyboard = Self {
             server,
             window,
             deadline,
             keymap,
-            bound,
-            lent,
-            held,
+            bound: Vec::new(),
+            lent: Vec::new(),
+            held: Vec::new(),
             record: None,
-            locks: (locks, locks),
+            final_locks: locks,
+            current_locks: locks,
             filters: Filters::read(server)?,
-            released: (Instant::now(), None),
-            approved,
+            released_at: Instant::now(),
+            released_keys: None,
+            approved: None,
         };
         keyboard.set_locks(without(locks, ModMask::LOCK))?;
         Ok(keyboard)
     }
 
     fn set_locks(&mut self, locked: ModMask) -> Result<(), Fault> {
-        if std::mem::replace(&mut self.locks.1, locked) == locked {
+        if std::mem::replace(&mut self.current_locks, locked) == locked {
             return Ok(());
         }
-        let (keyboard, none) = (ID::USE_CORE_KBD.into(), ModMask::default());
         self.server.x.xkb_latch_lock_state(
-            keyboard,
+            ID::USE_CORE_KBD.into(),
             ModMask::LOCK | NUM_LOCK,
             locked,
             false,
             Group::M1,
-            none,
+            ModMask::default(),
             false,
             0,
         )?;
@@ -124,14 +128,15 @@ impl<'a> Keyboard<'a> {
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
             let sym = of_key(chord.key);
-            if let (Key::Char(letter), false) = (chord.key, chord.modifiers.is_empty())
+            if let Key::Char(letter) = chord.key
+                && !chord.modifiers.is_empty()
                 && let Some(loan) = self.keymap.lend_key(self.server, letter)?
             {
                 self.lent.push(loan);
                 self.catch_up()?;
             }
             self.bind(&[sym])?;
-            self.check_focus(sent > 0)?;
+            self.check_focus(FocusScope::for_chord(sent))?;
             self.press_chord(chord, sym, hold)?;
             sent += 1;
             // A slow handler is no failure, unless it leaves a binding or a later chord in doubt.
@@ -143,18 +148,17 @@ impl<'a> Keyboard<'a> {
 
     /// A digit of the number pad needs Num Lock, and a lock key must leave its mark after the call.
     fn press_chord(&mut self, chord: &Chord, sym: Keysym, hold: Duration) -> Result<(), Fault> {
-        let wanted = self.locks.0;
         match chord.key {
             Key::Keypad(_) => self.set_locks(NUM_LOCK)?,
-            Key::CapsLock | Key::NumLock => self.set_locks(wanted)?,
+            Key::CapsLock | Key::NumLock => self.set_locks(self.final_locks)?,
             _ => {}
         }
         self.strike(&chord.modifiers, sym, hold)?;
         if matches!(chord.key, Key::CapsLock | Key::NumLock) {
-            let now = state(self.server)?.locked_mods & (ModMask::LOCK | NUM_LOCK);
-            self.locks = (now, now);
+            self.current_locks = state(self.server)?.locked_mods & (ModMask::LOCK | NUM_LOCK);
+            self.final_locks = self.current_locks;
         }
-        self.set_locks(without(self.locks.0, ModMask::LOCK))
+        self.set_locks(without(self.final_locks, ModMask::LOCK))
     }
 
     fn has_changed_keymap(&self) -> bool {
@@ -209,7 +213,7 @@ impl<'a> Keyboard<'a> {
         Err(Error::new(Code::NotResponding, "the app has stopped taking input").into())
     }
 
-    fn check_focus(&mut self, or_dialog: bool) -> Result<(), Fault> {
+    fn check_focus(&mut self, scope: FocusScope) -> Result<(), Fault> {
         self.deadline.check()?;
         let focus = self.server.focus()?;
         if self.approved == Some(focus) {
@@ -219,7 +223,8 @@ impl<'a> Keyboard<'a> {
         let owned_by = |id: &NativeId| all.iter().find(|window| window.id == *id)?.owner;
         let focused = all.iter().find(|window| window.focused);
         let is_right = focused.is_some_and(|focused| {
-            let reach = if or_dialog || focused.popup { all.len() } else { 1 };
+            let reach =
+                if scope == FocusScope::WindowOrDialog || focused.popup { all.len() } else { 1 };
             let mut owners = std::iter::successors(Some(focused.id), owned_by).take(reach);
             owners.any(|id| crate::window(id) == self.window)
         });
@@ -253,7 +258,8 @@ impl<'a> Keyboard<'a> {
     }
 
     fn is_grabbed(&self) -> Result<bool, Fault> {
-        let (x, mode) = (&self.server.x, GrabMode::ASYNC);
+        let x = &self.server.x;
+        let mode = GrabMode::ASYNC;
         let grab = x.grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?;
         let status = grab.reply()?.status;
         x.ungrab_keyboard(x11rb::CURRENT_TIME)?;
@@ -290,9 +296,8 @@ impl<'a> Keyboard<'a> {
             self.push(Keysym::Shift_L)?;
         }
         if !self.held.contains(&code) {
-            let (when, keys) = &self.released;
-            if keys.as_ref().is_none_or(|keys| keys.contains(&code)) {
-                self.wait(self.filters.rest.saturating_sub(when.elapsed()))?;
+            if self.released_keys.as_ref().is_none_or(|keys| keys.contains(&code)) {
+                self.wait(self.filters.rest.saturating_sub(self.released_at.elapsed()))?;
             }
             self.held.push(code);
             self.server.fake(KEY_PRESS_EVENT, code)?;
@@ -304,7 +309,9 @@ impl<'a> Keyboard<'a> {
     pub(crate) fn release(&mut self) -> Result<(), Fault> {
         let keys = std::mem::take(&mut self.held);
         keys.iter().rev().try_for_each(|&code| self.server.fake(KEY_RELEASE_EVENT, code))?;
-        (self.released, self.record) = ((Instant::now(), Some(keys)), None);
+        self.released_at = Instant::now();
+        self.released_keys = Some(keys);
+        self.record = None;
         Ok(self.server.x.flush()?)
     }
 
@@ -327,12 +334,16 @@ impl Drop for Keyboard<'_> {
         _ = self.release();
         if self.has_changed_keymap() {
             // Keys that are still in the app's queue need their bindings.
-            _ = sync::app_has_caught_up(self.server, self.window, &Deadline::after(HANDS_OFF));
+            _ = sync::app_has_caught_up(
+                self.server,
+                self.window,
+                &Deadline::after(CLEANUP_TIMEOUT),
+            );
             self.bound.iter_mut().for_each(|(sym, _)| *sym = Keysym::NoSymbol);
             _ = self.write_bindings();
             self.lent.drain(..).for_each(|loan| _ = loan.write(self.server));
         }
-        _ = self.set_locks(self.locks.0);
+        _ = self.set_locks(self.final_locks);
         _ = self.server.focus();
     }
 }
@@ -352,11 +363,11 @@ impl Typist for Keyboard<'_> {
     }
 
     fn check_before_key(&mut self) -> Result<(), Self::Error> {
-        self.check_focus(false)
+        self.check_focus(FocusScope::Window)
     }
 
-    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
-        self.check_focus(is_last).map_err(|fault| match fault {
+    fn check_after_key(&mut self, scope: FocusScope) -> Result<(), Self::Error> {
+        self.check_focus(scope).map_err(|fault| match fault {
             Fault::Other(error) => Fault::Other(backend::with_focus_race(error)),
             other => other,
         })

@@ -30,12 +30,11 @@ pub(crate) struct Keymap {
 
 impl Keymap {
     pub(crate) fn read(server: &Server, group: u8) -> Result<Self, Fault> {
-        let (keyboard, none) = (ID::USE_CORE_KBD.into(), MapPart::default());
         let no_mods = VMod::default();
         let request = server.x.xkb_get_map(
-            keyboard,
+            ID::USE_CORE_KBD.into(),
             MapPart::KEY_SYMS,
-            none,
+            MapPart::default(),
             0,
             0,
             0,
@@ -61,7 +60,8 @@ impl Keymap {
                 continue;
             }
             keymap.keys.insert(code, key.clone());
-            let (groups, width) = ((key.group_info & 0x0f).max(1), usize::from(key.width));
+            let groups = (key.group_info & 0x0f).max(1);
+            let width = usize::from(key.width);
             let levels = key.syms.iter().skip(usize::from(group % groups) * width).take(width);
             for (&sym, shifted) in levels.zip([false, true]) {
                 keymap.strokes.entry(canonical(sym.into())).or_insert(Stroke { code, shifted });
@@ -107,9 +107,12 @@ pub(crate) struct ClipboardLoan(Keycode, KeySymMap);
 
 impl ClipboardLoan {
     pub(crate) fn write(self, server: &Server) -> Result<(), Fault> {
-        let (Self(code, key), setup) = (self, server.x.setup());
-        let (first, last, count) = (setup.min_keycode, setup.max_keycode, key.syms.len() as u16);
-        let (keyboard, values) = (ID::USE_CORE_KBD.into(), SetMapAux::new().syms(vec![key]));
+        let Self(code, key) = self;
+        let setup = server.x.setup();
+        let (first, last) = (setup.min_keycode, setup.max_keycode);
+        let count = key.syms.len() as u16;
+        let keyboard = ID::USE_CORE_KBD.into();
+        let values = SetMapAux::new().syms(vec![key]);
         let (flags, no_mods) = Default::default();
         let request = server.x.xkb_set_map(
             keyboard, flags, first, last, 0, 0, code, 1, count, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,

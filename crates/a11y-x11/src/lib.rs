@@ -61,9 +61,7 @@ impl X11 {
         }
         outcome.map_err(Fault::into_error)
     }
-}
 
-impl X11 {
     /// Since the last key or movement of the pointer, XTEST's included.
     pub fn idle_time(&self, deadline: &Deadline) -> Result<Duration> {
         let ask = |server: &Server| {

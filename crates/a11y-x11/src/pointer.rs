@@ -46,7 +46,8 @@ fn move_to(server: &Server, at: Point<OnScreen>) -> Result<(), Fault> {
 /// The windows that a click at a point would pass through, outermost first.
 fn windows_at(server: &Server, at: Point<OnScreen>) -> Result<Vec<Window>, Fault> {
     let (x, y) = coordinates(at);
-    let (mut found, mut outer) = (Vec::new(), server.root);
+    let mut found = Vec::new();
+    let mut outer = server.root;
     loop {
         outer = server.x.translate_coordinates(server.root, outer, x, y)?.reply()?.child;
         if outer == x11rb::NONE {
@@ -57,7 +58,8 @@ fn windows_at(server: &Server, at: Point<OnScreen>) -> Result<Vec<Window>, Fault
 }
 
 fn occluded(server: &Server, at: Point<OnScreen>) -> Result<Error, Fault> {
-    let (there, all) = (windows_at(server, at)?, windows::list(server)?);
+    let there = windows_at(server, at)?;
+    let all = windows::list(server)?;
     let cover = all.iter().find(|window| there.contains(&crate::window(window.id)));
     let message = match cover {
         Some(cover) => format!("{cover} is in the way"),

@@ -185,9 +185,15 @@ impl Server {
         Ok(self.x.get_input_focus()?.reply()?.focus)
     }
 
+    /// Makes a round trip, which returns once the server has processed every earlier request.
+    pub(crate) fn sync(&self) -> Result<(), Fault> {
+        self.focus().map(drop)
+    }
+
     /// The window that has the focus, and all that it is inside.
     pub(crate) fn focus_chain(&self) -> Result<Vec<Window>, Fault> {
-        let (mut chain, mut window) = (Vec::new(), self.focus()?);
+        let mut chain = Vec::new();
+        let mut window = self.focus()?;
         while window != self.root
             && let Some(tree) = self.x.query_tree(window)?.reply_unchecked()?
         {

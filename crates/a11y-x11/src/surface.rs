@@ -76,7 +76,8 @@ impl Kept {
 
     /// The window, and the windows inside it.
     fn parts(&self) -> Result<Vec<Window>, Fault> {
-        let (mut parts, mut next) = (vec![self.window], 0);
+        let mut parts = vec![self.window];
+        let mut next = 0;
         while let Some(&part) = parts.get(next).filter(|_| next < MAX_PARTS) {
             let tree = self.server.x.query_tree(part)?.reply_unchecked()?;
             parts.extend(tree.into_iter().flat_map(|tree| tree.children));
@@ -87,7 +88,8 @@ impl Kept {
 
     /// The parts that the server has no pixels for.
     fn exposed(&self) -> Result<Vec<Rect<InPicture>>, Fault> {
-        let (x, mut parts) = (&self.server.x, Vec::new());
+        let x = &self.server.x;
+        let mut parts = Vec::new();
         // A window that is watched afresh counts as damaged all over, which is no drawing.
         while let Some(event) = x.poll_for_event()? {
             match event {
@@ -106,7 +108,8 @@ impl Kept {
 
     fn wait_until_drawn(&self, until: &Deadline) -> Result<bool, Fault> {
         let x = &self.server.x;
-        let (mut blank, size) = (self.exposed()?, x.get_geometry(self.window)?.reply()?);
+        let mut blank = self.exposed()?;
+        let size = x.get_geometry(self.window)?.reply()?;
         let whole = vec![rect(0, 0, size.width, size.height)];
         // A browser that is wholly covered stops drawing, and first shows what it had then.
         let was_asleep = blank.iter().fold(whole, |left, &part| without(left, part)).is_empty();
@@ -116,7 +119,8 @@ impl Kept {
                 let Event::DamageNotify(damage::NotifyEvent { area, .. }) = event else { continue };
                 let area = rect(area.x, area.y, area.width, area.height);
                 if blank.is_empty() || blank.iter().any(|part| part.intersection(area).is_some()) {
-                    (blank, last_drawn) = (without(blank, area), Some(Instant::now()));
+                    blank = without(blank, area);
+                    last_drawn = Some(Instant::now());
                 }
             }
             let quiet = if was_asleep { TO_WAKE } else { QUIET };

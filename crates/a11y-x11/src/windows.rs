@@ -72,8 +72,10 @@ fn ask(
             size.height.into(),
         );
         let known_pid = known_pid.and_then(|ids| ids.reply().ok()?.ids.pop()?.value.pop());
-        let (title, states) = (title.text()?, states.numbers()?);
-        let (kinds, class) = (kinds.numbers()?, class.text()?);
+        let title = title.text()?;
+        let states = states.numbers()?;
+        let kinds = kinds.numbers()?;
+        let class = class.text()?;
         let shell = match kinds.first().copied().unwrap_or_default() {
             kind if kind == atoms._NET_WM_WINDOW_TYPE_NOTIFICATION => Some(Shell::Notification),
             kind if kind != atoms._NET_WM_WINDOW_TYPE_DOCK => None,

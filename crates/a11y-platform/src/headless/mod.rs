@@ -23,6 +23,7 @@ use processes::Processes;
 pub use run::run;
 
 const START: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 const SETTINGS: [(&str, &str); 10] = [
     ("ACCESSIBILITY_ENABLED", "1"),
@@ -181,7 +182,9 @@ impl Headless {
     /// A command that runs on this desktop, and is ended with it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        UNSET.iter().for_each(|name| _ = command.env_remove(name));
+        for name in UNSET {
+            command.env_remove(name);
+        }
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
         self.processes.mark(&mut command);
         command
@@ -193,9 +196,8 @@ impl Headless {
         command: &mut Command,
     ) -> Result<Option<std::process::ChildStdout>, Error> {
         let log = fs::File::options().create(true).append(true).open(self.path().join("log"))?;
-        self.processes.start(command.stdin(Stdio::null()).stderr(log)).map_err(|error| match error
-            .kind()
-        {
+        let started = self.processes.start(command.stdin(Stdio::null()).stderr(log));
+        started.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
                 Error::Missing { program: command.get_program().display().to_string(), package }
             }
@@ -231,7 +233,7 @@ impl Headless {
             if let Some(found) = attempt()? {
                 return Ok(found);
             }
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(POLL_INTERVAL);
         }
         Err(self.failed(part))
     }

@@ -12,6 +12,7 @@ use super::{Error, Headless, Options};
 
 /// For a command that is told to stop to finish its files, while its desktop is still there.
 const TO_STOP: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Returns the command's exit status as a shell would give it.
 pub fn run(program: &OsString, arguments: &[OsString], options: &Options) -> Result<u8, Error> {
@@ -27,7 +28,7 @@ pub fn run(program: &OsString, arguments: &[OsString], options: &Options) -> Res
         }
         match told_to_stop {
             Some(at) if at.elapsed() > TO_STOP => break Some(128 + SIGTERM),
-            Some(_) => std::thread::sleep(Duration::from_millis(10)),
+            Some(_) => std::thread::sleep(POLL_INTERVAL),
             None if signals.wait().any(|signal| matches!(signal, SIGHUP | SIGTERM)) => {
                 _ = kill_process(Pid::from_child(&command), Signal::TERM);
                 told_to_stop = Some(Instant::now());

@@ -44,7 +44,9 @@ impl Headless {
         let display = self.wait_for("sway", || {
             Ok(fs::read_to_string(&told).ok().filter(|line| line.ends_with('\n')))
         })?;
-        self.variables.extend(Some(("DISPLAY", display.trim().into())).filter(|_| display != "\n"));
+        if display != "\n" {
+            self.variables.push(("DISPLAY", display.trim().into()));
+        }
         let seat = a11y_wayland::hold_seat(&self.path().join(SOCKET));
         self.seat = Some(Box::new(seat.map_err(|error| Error::Failed {
             part: "sway's keyboard",

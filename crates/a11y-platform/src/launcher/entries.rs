@@ -82,7 +82,8 @@ impl Entry {
         }
         let command =
             shlex::split(&self.get("Exec").replace("\\\\", "\\")).filter(|words| !words.is_empty());
-        let (mut words, mut subjects) = (Vec::<OsString>::new(), subjects.iter().cloned());
+        let mut words = Vec::<OsString>::new();
+        let mut subjects = subjects.iter().cloned();
         for word in command.ok_or_else(|| unusable("has no command that can be read"))? {
             let has_code = CODES.iter().any(|code| word.contains(code));
             match &*word {
@@ -148,7 +149,8 @@ pub(super) fn for_type(kind: &str) -> Vec<Entry> {
 
 /// By its id, else by its name, else by its name in another language.
 pub(super) fn named(what: &str) -> Result<Entry> {
-    let (mut all, wanted) = (all(), what.trim().to_lowercase());
+    let mut all = all();
+    let wanted = what.trim().to_lowercase();
     let is = |text: &str| text.to_lowercase() == wanted;
     let is_listed = |entry: &Entry| entry.get("NoDisplay") != "true";
     let tests: [&dyn Fn(&Entry) -> bool; 3] = [

@@ -74,18 +74,23 @@ impl Started {
             command.arg("--force-renderer-accessibility");
         }
         command.args(arguments).envs(TURN_ON.map(|name| (name, "1")));
-        TURN_OFF.iter().for_each(|name| _ = command.env_remove(name));
+        for name in TURN_OFF {
+            command.env_remove(name);
+        }
         command.env(MARK, &token).env("DESKTOP_STARTUP_ID", &token);
-        plan.folder.inspect(|folder| _ = command.current_dir(folder));
+        if let Some(folder) = &plan.folder {
+            command.current_dir(folder);
+        }
         // Our own output may be the protocol, and the app outlives us.
         command
             .stdin(Stdio::null())
             .stdout(output.try_clone().map_err(failed)?)
             .stderr(output.try_clone().map_err(failed)?);
         let mut child = command.process_group(0).spawn().map_err(failed)?;
-        let (pid, status) = (Pid::from_raw(child.id().cast_signed()), Arc::new(OnceLock::new()));
-        let ended = Arc::clone(&status);
-        std::thread::spawn(move || child.wait().map(|status| ended.set(status)));
+        let pid = Pid::from_raw(child.id().cast_signed());
+        let status = Arc::new(OnceLock::new());
+        let shared_status = Arc::clone(&status);
+        std::thread::spawn(move || child.wait().map(|status| shared_status.set(status)));
 
         let real = which::which(first).ok().and_then(|found| found.canonicalize().ok());
         let names = [program.clone()].into_iter().chain(real.map(|real| last_part(&real)));
@@ -111,8 +116,8 @@ impl Launch for Started {
         let Some(pid) = window.pid else { return false };
         let group = getpgid(Some(Pid::from_raw(pid.cast_signed()))).ok();
         let is_marked = || {
-            let (all, mark) =
-                (fs::read(format!("/proc/{pid}/environ")), format!("{MARK}={}", self.token));
+            let all = fs::read(format!("/proc/{pid}/environ"));
+            let mark = format!("{MARK}={}", self.token);
             all.unwrap_or_default()
                 .split(|&byte| byte == 0)
                 .any(|variable| variable == mark.as_bytes())

@@ -38,7 +38,8 @@ pub struct Lock {
 impl Lock {
     /// None if another has it.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
-        let (mut options, started) = (File::options(), Instant::now());
+        let started = Instant::now();
+        let mut options = File::options();
         options.create(true).append(true).share_mode(0).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
         loop {
             let error = match options.open(path) {

@@ -80,14 +80,15 @@ impl Mp4 {
         });
         let complaints = std::thread::spawn(move || {
             let mut text = String::new();
-            errors.map(|errors| errors.take(4096).read_to_string(&mut text));
+            if let Some(errors) = errors {
+                _ = errors.take(4096).read_to_string(&mut text);
+            }
             text
         });
-        let (pictures, complaints) = (Some(pictures), Some(complaints));
         Ok(Self {
             ffmpeg,
-            pictures,
-            complaints,
+            pictures: Some(pictures),
+            complaints: Some(complaints),
             shown: Arc::new(first),
             fps,
             written: 0,
@@ -98,11 +99,15 @@ impl Mp4 {
     /// The rate is fixed, so a picture is repeated for as long as it lasted.
     fn write_until(&mut self, at: Duration) -> Result<()> {
         let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
-        let (patience, catching_up) = (Deadline::after(PATIENCE), Deadline::after(TO_CATCH_UP));
+        let patience = Deadline::after(PATIENCE);
+        let catching_up = Deadline::after(TO_CATCH_UP);
         let mut is_shown = false;
         while self.written + self.left_out < end && !(is_shown && catching_up.is_expired()) {
             match self.pictures.as_ref().map(|queue| queue.try_send(self.shown.clone())) {
-                Some(Ok(())) => (self.written, is_shown) = (self.written + 1, true),
+                Some(Ok(())) => {
+                    self.written += 1;
+                    is_shown = true;
+                }
                 Some(Err(TrySendError::Full(_))) if !patience.is_expired() => patience.sleep(POLL),
                 _ => return Err(self.failed()),
             }

@@ -11,8 +11,9 @@ use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Projection, 
 
 pub(crate) use screencopy::is_offered as has_screencopy;
 
-use crate::bus::{self, Question};
+use crate::bus;
 use crate::link::{Link, lost};
+use crate::permission::Question;
 use crate::{Wayland, identity, until};
 use portal::Taken;
 
@@ -54,13 +55,14 @@ impl Camera {
     fn ask(&self, deadline: &Deadline) -> Result<Taken> {
         let ask = || self.0.ask("take screenshots", deadline, portal::take());
         // One that an earlier call asked for is old.
-        let (taken, is_old) = ask()?;
-        Ok(if is_old { ask()?.0 } else { taken })
+        let response = ask()?;
+        Ok(if response.is_earlier { ask()?.value } else { response.value })
     }
 
     /// Has the person asked while a window of our own has the focus, and takes a picture once that has gone.
     fn ask_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<Taken> {
-        let (window, patience) = (identity::show_window(deadline)?, deadline.within(TO_BE_KNOWN));
+        let window = identity::show_window(deadline)?;
+        let patience = deadline.within(TO_BE_KNOWN);
         let own = || {
             let all = wayland.windows(deadline)?;
             Ok::<_, Error>(all.into_iter().find(|window| window.pid == Some(std::process::id())))
@@ -86,10 +88,8 @@ impl Camera {
         wayland: &Wayland,
         deadline: &Deadline,
     ) -> Result<Pixels> {
-        let (link, mut picture) = (
-            Link::connect(deadline)?,
-            Pixels::filled(area.width as usize, area.height as usize, [0; 3]),
-        );
+        let link = Link::connect(deadline)?;
+        let mut picture = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
         if has_screencopy(&link) {
             return screencopy::take(link, &mut picture, area, deadline).map(|()| picture);
         }

@@ -29,7 +29,8 @@ struct Output {
 }
 
 fn outputs(link: &mut Link, deadline: &Deadline) -> Result<Vec<Output>> {
-    let (manager, mut all) = (link.bind::<ZxdgOutputManagerV1>(1)?, Vec::new());
+    let manager = link.bind::<ZxdgOutputManagerV1>(1)?;
+    let mut all = Vec::new();
     for output in link.bind_all::<WlOutput>(1).collect::<Vec<_>>() {
         manager.get_xdg_output(&output, &link.handle, ());
         link.sync(deadline)?;
@@ -98,10 +99,8 @@ impl Buffer {
                 ));
             }
         };
-        let (size, file) = (
-            stride as usize * height as usize,
-            File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?),
-        );
+        let size = stride as usize * height as usize;
+        let file = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?);
         file.set_len(size as u64).map_err(lost)?;
         let pool = link.bind::<WlShm>(1)?.create_pool(file.as_fd(), size as i32, &link.handle, ());
         frame.copy(&pool.create_buffer(
@@ -121,7 +120,9 @@ impl Buffer {
             }
             event => Some(matches!(event, Event::Ready { .. })),
         })?;
-        is_copied.then_some(()).ok_or_else(failed)?;
+        if !is_copied {
+            return Err(failed());
+        }
         // One more, so that the last pixel of three bytes can be read as four.
         let mut bytes = vec![0; size + 1];
         file.read_exact_at(&mut bytes[..size], 0).map_err(lost)?;
@@ -158,8 +159,8 @@ impl Buffer {
             Transform::Flipped270 => (right - y, bottom - x),
             _ => (x, y),
         };
-        let (row, each) =
-            (if self.is_upside_down { bottom - y } else { y }, (self.stride / self.width).min(4));
+        let row = if self.is_upside_down { bottom - y } else { y };
+        let each = (self.stride / self.width).min(4);
         let pixel = self.bytes[row * self.stride + x * each..]
             .first_chunk()
             .map_or(0, |bytes| u32::from_le_bytes(*bytes));

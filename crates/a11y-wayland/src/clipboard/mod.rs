@@ -51,10 +51,11 @@ impl Owner {
             .find(|(own, _)| own == kind)
             .map(|(_, bytes)| bytes.clone())
             .unwrap_or_default();
-        self.taken
-            .iter()
-            .filter(|_| TEXT.contains(&kind))
-            .for_each(|taken| _ = taken.fetch_add(1, Ordering::Relaxed));
+        if let Some(taken) = &self.taken
+            && TEXT.contains(&kind)
+        {
+            taken.fetch_add(1, Ordering::Relaxed);
+        }
         std::thread::spawn(move || {
             pipe::write(pipe, &bytes);
             then();
@@ -76,10 +77,12 @@ fn none() -> Error {
 }
 
 pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
-    match () {
-        () if data_control::is_offered(link) => Ok("data-control".into()),
-        () if mutter::is_offered(deadline) => Ok("Mutter's remote desktop interface".into()),
-        () => Err(none()),
+    if data_control::is_offered(link) {
+        Ok("data-control".into())
+    } else if mutter::is_offered(deadline) {
+        Ok("Mutter's remote desktop interface".into())
+    } else {
+        Err(none())
     }
 }
 
@@ -113,7 +116,8 @@ fn own_briefly(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
 }
 
 fn copy_of_all(deadline: &Deadline) -> Result<Formats> {
-    let (mut board, mut room) = (open(deadline)?, MAX_BYTES);
+    let mut board = open(deadline)?;
+    let mut room = MAX_BYTES;
     // These come of X11 apps, and are requests and no formats.
     let is_format = |kind: &String| {
         !["SAVE_TARGETS", "TARGETS", "TIMESTAMP", "MULTIPLE", "DELETE"].contains(&&**kind)

@@ -17,10 +17,14 @@ const NAME: &str = "org.gnome.Mutter.RemoteDesktop";
 const SESSIONS: Object = Object(NAME, "/org/gnome/Mutter/RemoteDesktop", NAME);
 /// Mutter keeps the last text, and would put it back if the clipboard were only emptied.
 const NOTHING: &str = "application/x-a11y-empty";
+const LIMITS_EXCEEDED: &str = "org.freedesktop.DBus.Error.LimitsExceeded";
 
 /// It ends with its connection.
 #[derive(Clone)]
-struct Session(Connection, OwnedObjectPath);
+struct Session {
+    bus: Connection,
+    path: OwnedObjectPath,
+}
 
 struct Mutter {
     session: Session,
@@ -30,21 +34,24 @@ struct Mutter {
 
 impl Session {
     fn object(&self) -> Object<'_> {
-        Object(NAME, self.1.as_str(), "org.gnome.Mutter.RemoteDesktop.Session")
+        Object(NAME, self.path.as_str(), "org.gnome.Mutter.RemoteDesktop.Session")
     }
 
     async fn pipe(
         &self,
         member: &str,
         argument: impl serde::Serialize + zvariant::Type,
-    ) -> Result<OwnedFd> {
-        self.object().call::<zvariant::OwnedFd>(&self.0, member, argument).await.map(Into::into)
+    ) -> zbus::Result<OwnedFd> {
+        self.object()
+            .call_raw::<zvariant::OwnedFd>(&self.bus, member, argument)
+            .await
+            .map(Into::into)
     }
 
     async fn offer(&self, types: Vec<&str>) -> Result<()> {
         let options: HashMap<_, _> =
             (!types.is_empty()).then(|| ("mime-types", Value::from(types))).into_iter().collect();
-        self.object().call(&self.0, "SetSelection", options).await
+        self.object().call(&self.bus, "SetSelection", options).await
     }
 
     async fn serve(self, mut signals: MessageStream, owner: Arc<Owner>) {
@@ -63,7 +70,7 @@ impl Session {
                     let done = async move {
                         session
                             .object()
-                            .call::<()>(&session.0, "SelectionWriteDone", (serial, true))
+                            .call::<()>(&session.bus, "SelectionWriteDone", (serial, true))
                             .await
                     };
                     owner.serve(&kind, pipe, || _ = bus::start(done));
@@ -77,10 +84,10 @@ impl Session {
 /// Whether it is this session, and its types.
 fn new_owner(signal: &Message) -> Option<(bool, Vec<String>)> {
     signal.header().member().filter(|member| *member == "SelectionOwnerChanged")?;
-    let mut told: HashMap<String, OwnedValue> = signal.body().deserialize().ok()?;
-    let is_ours = told.remove("session-is-owner").is_some_and(|is| is.try_into() == Ok(true));
+    let mut options: HashMap<String, OwnedValue> = signal.body().deserialize().ok()?;
+    let is_ours = options.remove("session-is-owner").is_some_and(|is| is.try_into() == Ok(true));
     // Some versions wrap the list in a structure.
-    let types = told.remove("mime-types").and_then(|types| match Value::from(types) {
+    let types = options.remove("mime-types").and_then(|types| match Value::from(types) {
         Value::Structure(wrapped) => wrapped.into_fields().pop()?.try_into().ok(),
         types => types.try_into().ok(),
     });
@@ -94,11 +101,12 @@ pub(super) fn is_offered(deadline: &Deadline) -> bool {
 pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
     let opened = bus::run(deadline, async {
         let bus = bus::connect().await?;
-        let session = Session(bus.clone(), SESSIONS.call(&bus, "CreateSession", ()).await?);
+        let session =
+            Session { bus: bus.clone(), path: SESSIONS.call(&bus, "CreateSession", ()).await? };
         // Every session's signals go to all.
         let rule = zbus::MatchRule::builder()
             .msg_type(zbus::message::Type::Signal)
-            .path(session.1.clone())
+            .path(session.path.clone())
             .map_err(failed)?
             .build();
         let mut signals = MessageStream::for_match_rule(rule, &bus, None).await.map_err(failed)?;
@@ -106,8 +114,8 @@ pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
         session.object().call::<()>(&bus, "EnableClipboard", HashMap::<&str, Value>::new()).await?;
         // The session may also have announced its properties by then.
         let queued = std::iter::from_fn(|| signals.next().now_or_never().flatten());
-        let told = queued.filter_map(|signal| new_owner(&signal.ok()?)).last();
-        Ok(Mutter { session, signals, types: told.map(|(_, types)| types).unwrap_or_default() })
+        let latest = queued.filter_map(|signal| new_owner(&signal.ok()?)).last();
+        Ok(Mutter { session, signals, types: latest.map(|(_, types)| types).unwrap_or_default() })
     });
     Ok(Box::new(Kept(Some(opened?))))
 }
@@ -117,7 +125,9 @@ struct Kept(Option<Mutter>);
 
 impl Drop for Kept {
     fn drop(&mut self) {
-        _ = self.0.take().map(|mutter| bus::start(async { drop(mutter) }));
+        if let Some(mutter) = self.0.take() {
+            _ = bus::start(async { drop(mutter) });
+        }
     }
 }
 
@@ -133,16 +143,16 @@ impl Board for Kept {
     }
 
     fn receive(&mut self, kind: &str, deadline: &Deadline) -> Result<OwnedFd> {
-        let (session, kind) =
-            (self.0.as_ref().ok_or_else(super::none)?.session.clone(), kind.to_owned());
+        let session = self.0.as_ref().ok_or_else(super::none)?.session.clone();
+        let kind = kind.to_owned();
         bus::run(deadline, async move {
             loop {
                 match session.pipe("SelectionRead", &kind).await {
                     // It ends the last read a moment after its pipe has closed.
-                    Err(error) if error.message().contains("LimitsExceeded") => {
+                    Err(zbus::Error::MethodError(name, ..)) if name == LIMITS_EXCEEDED => {
                         tokio::time::sleep(crate::POLL).await
                     }
-                    pipe => return pipe,
+                    pipe => return pipe.map_err(failed),
                 }
             }
         })

@@ -20,7 +20,8 @@ fn is_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
 }
 
 pub(super) fn read(pipe: OwnedFd, most: usize, deadline: &Deadline) -> Result<Vec<u8>> {
-    let (mut bytes, mut piece) = (Vec::new(), [0; 1 << 16]);
+    let mut bytes = Vec::new();
+    let mut piece = [0; 1 << 16];
     while is_ready(&pipe, PollFlags::IN, &deadline.within(PATIENCE)) {
         match rustix::io::read(&pipe, &mut piece) {
             Ok(0) => return Ok(bytes),

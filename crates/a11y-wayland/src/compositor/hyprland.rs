@@ -95,8 +95,8 @@ impl Monitor {
         } else {
             [self.width, self.height]
         };
-        let ([width, height], [left, top, right, bottom]) =
-            (sides.map(|side| (side / self.scale).round() as i32), self.reserved);
+        let [width, height] = sides.map(|side| (side / self.scale).round() as i32);
+        let [left, top, right, bottom] = self.reserved;
         let work_area =
             Rect::new(self.x + left, self.y + top, width - left - right, height - top - bottom);
         Display {
@@ -136,14 +136,15 @@ impl Hyprland {
         deadline: &Deadline,
     ) -> Result<bool> {
         let fills_display = |area| scene.displays.iter().any(|display| display.bounds == area);
-        let is_full_screen =
-            scene.shown().any(|own| own.content.contains(at) && fills_display(own.content));
+        let is_full_screen = scene
+            .shown()
+            .any(|window| window.content.contains(at) && fills_display(window.content));
         // Level 2 lies over all but full-screen windows, and level 3 over those too.
         let levels = if is_full_screen { &["3"][..] } else { &["2", "3"] };
         let displays: HashMap<String, Layers> = self.ask("layers", deadline)?;
         let over = displays
             .values()
-            .flat_map(|own| levels.iter().filter_map(|&level| own.levels.get(level)));
+            .flat_map(|layers| levels.iter().filter_map(|&level| layers.levels.get(level)));
         let mut areas = over.flatten().map(|layer| Rect::new(layer.x, layer.y, layer.w, layer.h));
         Ok(areas.any(|area| area.contains(at) && !fills_display(area)))
     }
@@ -155,10 +156,10 @@ impl Compositor for Hyprland {
     }
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        let (mut clients, monitors): (Vec<Client>, Vec<Monitor>) =
-            (self.ask("clients", deadline)?, self.ask("monitors", deadline)?);
-        let (active, pointer): (Client, Position) =
-            (self.ask("activewindow", deadline)?, self.ask("cursorpos", deadline)?);
+        let mut clients: Vec<Client> = self.ask("clients", deadline)?;
+        let monitors: Vec<Monitor> = self.ask("monitors", deadline)?;
+        let active: Client = self.ask("activewindow", deadline)?;
+        let pointer: Position = self.ask("cursorpos", deadline)?;
         clients.retain(|client| client.mapped);
         // Within each of these layers, the list is in order.
         clients.sort_by_key(|client| {
@@ -170,15 +171,13 @@ impl Compositor for Hyprland {
             )
         });
         let window = |client: Client| {
-            let (id, [x, y], [width, height]) = (
-                u64::from_str_radix(client.address.trim_start_matches("0x"), 16).ok()?,
-                client.at,
-                client.size,
-            );
+            let id = u64::from_str_radix(client.address.trim_start_matches("0x"), 16).ok()?;
+            let [x, y] = client.at;
+            let [width, height] = client.size;
             let is_current = monitors.iter().any(|monitor| {
                 [&monitor.active_workspace, &monitor.special_workspace]
                     .iter()
-                    .any(|own| own.id == client.workspace.id)
+                    .any(|workspace| workspace.id == client.workspace.id)
             });
             let native = NativeWindow {
                 minimized: client.workspace.name == AWAY,
@@ -200,7 +199,7 @@ impl Compositor for Hyprland {
             displays: monitors
                 .iter()
                 .enumerate()
-                .map(|(at, monitor)| monitor.display(at == 0))
+                .map(|(index, monitor)| monitor.display(index == 0))
                 .collect(),
             pointer: Some(Point::new(pointer.x, pointer.y)),
             is_shell_there: false,
@@ -242,9 +241,8 @@ impl Compositor for Hyprland {
             }
             Command::Minimize => vec![format!("movetoworkspacesilent {AWAY},{window}")],
             // It acts on the window that has the focus.
-            Command::Maximize(is_to) => {
-                vec![focus, format!("fullscreenstate {} -1", u8::from(is_to))]
-            }
+            Command::Maximize => vec![focus, "fullscreenstate 1 -1".to_owned()],
+            Command::Unmaximize => vec![focus, "fullscreenstate 0 -1".to_owned()],
             Command::Close => vec![format!("closewindow {window}")],
         };
         steps.iter().try_for_each(|step| {
@@ -279,7 +277,8 @@ mod tests {
     fn a_stand_in_is_read_in_order_and_told_which_window() -> Result<(), Box<dyn std::error::Error>>
     {
         let folder = tempfile::tempdir()?;
-        let (path, (tell, told)) = (folder.path().join("socket"), std::sync::mpsc::channel());
+        let path = folder.path().join("socket");
+        let (tell, told) = std::sync::mpsc::channel();
         let listener = UnixListener::bind(&path)?;
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {

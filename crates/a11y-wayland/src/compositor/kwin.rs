@@ -42,10 +42,8 @@ impl Script for Kwin {
 
     fn run(&self, request: Value, deadline: &Deadline) -> Result<String> {
         static RUNS: AtomicU64 = AtomicU64::new(0);
-        let (bus, name) = (
-            self.0.clone(),
-            format!("a11y-{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed)),
-        );
+        let bus = self.0.clone();
+        let name = format!("a11y-{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
         let file = tempfile::Builder::new()
             .prefix("a11y-")
             .suffix(".js")

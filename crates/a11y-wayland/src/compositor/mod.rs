@@ -74,7 +74,8 @@ pub(crate) enum Command {
         content: Rect<OnScreen>,
     },
     Minimize,
-    Maximize(bool),
+    Maximize,
+    Unmaximize,
     Close,
 }
 
@@ -83,10 +84,9 @@ impl Command {
         match request {
             WindowRequest::Place(content) => {
                 // A shadow is no part of what a compositor places.
-                let (outer, inner) = (
-                    if window.frame == window.client { window.content } else { window.frame },
-                    window.content,
-                );
+                let outer =
+                    if window.frame == window.client { window.content } else { window.frame };
+                let inner = window.content;
                 let (x, y) = (content.x + outer.x - inner.x, content.y + outer.y - inner.y);
                 let frame = Rect::new(
                     x,
@@ -97,8 +97,8 @@ impl Command {
                 Self::Place { frame, content }
             }
             WindowRequest::Minimize => Self::Minimize,
-            WindowRequest::Maximize => Self::Maximize(true),
-            WindowRequest::Unmaximize => Self::Maximize(false),
+            WindowRequest::Maximize => Self::Maximize,
+            WindowRequest::Unmaximize => Self::Unmaximize,
             WindowRequest::Close => Self::Close,
         }
     }
@@ -168,10 +168,12 @@ pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
     }
     bus::run(deadline, async {
         let bus = bus::connect().await?;
-        Ok(match () {
-            () if gnome::is_there(&bus).await? => Some(Arc::new(gnome::Gnome(bus)) as _),
-            () if KWIN.is_running(&bus).await? => Some(Arc::new(kwin::Kwin(bus)) as _),
-            () => None,
+        Ok(if gnome::is_there(&bus).await? {
+            Some(Arc::new(gnome::Gnome(bus)) as _)
+        } else if KWIN.is_running(&bus).await? {
+            Some(Arc::new(kwin::Kwin(bus)) as _)
+        } else {
+            None
         })
     })
 }

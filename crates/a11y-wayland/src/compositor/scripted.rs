@@ -129,8 +129,8 @@ impl<S: Script> Compositor for S {
                 ("place", Some([frame.x, frame.y, frame.width, frame.height]))
             }
             Command::Minimize => ("minimize", None),
-            Command::Maximize(true) => ("maximize", None),
-            Command::Maximize(false) => ("unmaximize", None),
+            Command::Maximize => ("maximize", None),
+            Command::Unmaximize => ("unmaximize", None),
             Command::Close => ("close", None),
         };
         self.run(json!({"verb": verb, "id": window.0, "frame": frame}), deadline).map(drop)

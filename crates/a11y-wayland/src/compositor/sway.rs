@@ -80,8 +80,9 @@ impl Node {
     /// Adds the windows in it, the floating ones last.
     fn list(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
         if let Some(is_shown) = self.visible {
-            let (Area { x, y, width, height }, inner, bar) =
-                (self.rect, self.window_rect, self.deco_rect.height);
+            let Area { x, y, width, height } = self.rect;
+            let inner = self.window_rect;
+            let bar = self.deco_rect.height;
             let content = Rect::new(x + inner.x, y + inner.y, inner.width, inner.height);
             let name =
                 self.app_id.clone().or(self.window_properties.instance.clone()).unwrap_or_default();
@@ -108,10 +109,11 @@ impl Sway {
     }
 
     fn run(&self, commands: &str, deadline: &Deadline) -> Result<()> {
-        let done: Vec<Done> = self.ask(RUN_COMMAND, commands, deadline)?;
-        done.into_iter().find_map(|done| done.error).map_or(Ok(()), |error| {
-            Err(Error::new(Code::Unsupported, format!("sway refused: {error}")))
-        })
+        let results: Vec<Done> = self.ask(RUN_COMMAND, commands, deadline)?;
+        match results.into_iter().find_map(|result| result.error) {
+            Some(error) => Err(Error::new(Code::Unsupported, format!("sway refused: {error}"))),
+            None => Ok(()),
+        }
     }
 
     fn ask<T: DeserializeOwned>(&self, kind: u32, text: &str, deadline: &Deadline) -> Result<T> {
@@ -136,7 +138,8 @@ impl Compositor for Sway {
     }
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        let (root, mut scene) = (self.ask::<Node>(GET_TREE, "", deadline)?, Scene::default());
+        let root: Node = self.ask(GET_TREE, "", deadline)?;
+        let mut scene = Scene::default();
         for output in &root.nodes {
             let name = output.name.clone().unwrap_or_default();
             for workspace in &output.nodes {
@@ -210,9 +213,8 @@ impl Compositor for Sway {
                 )
             }
             Command::Minimize => "move scratchpad".to_owned(),
-            Command::Maximize(is_to) => {
-                format!("fullscreen {}", if is_to { "enable" } else { "disable" })
-            }
+            Command::Maximize => "fullscreen enable".to_owned(),
+            Command::Unmaximize => "fullscreen disable".to_owned(),
             Command::Close => "kill".to_owned(),
         };
         self.run(&format!("[con_id={}] {words}", window.0), deadline)

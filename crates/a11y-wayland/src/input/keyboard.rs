@@ -5,10 +5,10 @@ use std::time::Duration;
 use a11y_core::backend::{NativeWindow, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Modifier};
 use a11y_core::{Code, Error, Result};
-use a11y_x11::keysyms::{Typist, of_char, of_key, of_modifier};
+use a11y_x11::keysyms::{FocusScope, Typist, of_char, of_key, of_modifier};
 use xkeysym::Keysym;
 
-use super::Hands;
+use super::{Hands, KeyUse};
 use crate::until;
 
 fn off_layout(which: String) -> Error {
@@ -18,8 +18,9 @@ fn off_layout(which: String) -> Error {
 
 impl Hands<'_> {
     pub(super) fn type_text(mut self, text: &str, delay: Duration) -> Result<()> {
-        let (syms, mut sent): (Vec<_>, _) = (text.chars().map(of_char).collect(), 0);
-        if let Some(at) = syms.iter().position(|&sym| !self.devices.has(sym, false)) {
+        let syms: Vec<_> = text.chars().map(of_char).collect();
+        let mut sent = 0;
+        if let Some(at) = syms.iter().position(|&sym| !self.devices.has(sym, KeyUse::Text)) {
             return Err(off_layout(format!("character {} of the text", at + 1)));
         }
         let takes_all = self.app.as_ref().is_some_and(|app| {
@@ -38,17 +39,19 @@ impl Hands<'_> {
     }
 
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
-        let is_shortcut =
-            |chord: &Chord| chord.modifiers.iter().any(|&modifier| modifier != Modifier::Shift);
+        let key_use = |chord: &Chord| {
+            let is_shortcut = chord.modifiers.iter().any(|&modifier| modifier != Modifier::Shift);
+            if is_shortcut { KeyUse::Shortcut } else { KeyUse::Text }
+        };
         if let Some(at) =
-            chords.iter().position(|chord| !self.devices.has(of_key(chord.key), is_shortcut(chord)))
+            chords.iter().position(|chord| !self.devices.has(of_key(chord.key), key_use(chord)))
         {
             return Err(off_layout(format!("the key of chord {}", at + 1)));
         }
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
             self.devices.make_ready(&[of_key(chord.key)])?;
-            self.check_focus(sent > 0)?;
+            self.check_focus(FocusScope::for_chord(sent))?;
             self.strike(&chord.modifiers, of_key(chord.key), hold)?;
             sent += 1;
             // A slow handler is no failure, unless it leaves a later chord in doubt.
@@ -57,7 +60,7 @@ impl Hands<'_> {
         pressed.map_err(|error| with_progress(error, sent, chords.len(), "chords"))
     }
 
-    fn check_focus(&self, or_dialog: bool) -> Result<()> {
+    fn check_focus(&self, scope: FocusScope) -> Result<()> {
         self.deadline.check()?;
         let scene = self.wayland.scene(self.deadline)?;
         let (own, focused) = (scene.find(self.window), scene.focused());
@@ -66,7 +69,7 @@ impl Hands<'_> {
             own.is_some_and(|own| {
                 own.pid.is_some()
                     && own.pid == focused.pid
-                    && (or_dialog || own.popup || focused.popup)
+                    && (scope == FocusScope::WindowOrDialog || own.popup || focused.popup)
             })
         };
         if focused.is_some_and(|focused| focused.id == self.window || is_kin(focused)) {
@@ -85,7 +88,9 @@ impl Hands<'_> {
             .try_for_each(|sym| self.hold(sym))?;
         if !hold.is_zero() {
             self.devices.sync()?;
-            until(&self.deadline.within(hold), || Ok(self.check_focus(false).is_err()))?;
+            until(&self.deadline.within(hold), || {
+                Ok(self.check_focus(FocusScope::Window).is_err())
+            })?;
         }
         self.release()
     }
@@ -101,11 +106,11 @@ impl Typist for Hands<'_> {
     }
 
     fn check_before_key(&mut self) -> Result<(), Self::Error> {
-        self.check_focus(false)
+        self.check_focus(FocusScope::Window)
     }
 
-    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error> {
-        self.check_focus(is_last).map_err(with_focus_race)
+    fn check_after_key(&mut self, scope: FocusScope) -> Result<(), Self::Error> {
+        self.check_focus(scope).map_err(with_focus_race)
     }
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {

@@ -23,11 +23,22 @@ const NAMED: [(u32, Keysym); 17] = [
 ];
 
 /// Each one's code, what it gives, and its name and bit as a modifier.
-pub(super) const MODIFIERS: [(u32, Keysym, &str, u32); 4] = [
-    (42, Keysym::Shift_L, "Shift", 1),
-    (29, Keysym::Control_L, "Control", 4),
-    (56, Keysym::Alt_L, "Mod1", 8),
-    (125, Keysym::Super_L, "Mod4", 64),
+pub(super) const SHIFT_MASK: u32 = 1;
+
+pub(super) struct ModifierKey {
+    /// The key's evdev code.
+    code: u32,
+    pub(super) sym: Keysym,
+    /// The modifier's name in XKB.
+    name: &'static str,
+    pub(super) mask: u32,
+}
+
+pub(super) const MODIFIERS: [ModifierKey; 4] = [
+    ModifierKey { code: 42, sym: Keysym::Shift_L, name: "Shift", mask: SHIFT_MASK },
+    ModifierKey { code: 29, sym: Keysym::Control_L, name: "Control", mask: 4 },
+    ModifierKey { code: 56, sym: Keysym::Alt_L, name: "Mod1", mask: 8 },
+    ModifierKey { code: 125, sym: Keysym::Super_L, name: "Mod4", mask: 64 },
 ];
 
 /// XKB's codes are Linux's and so many.
@@ -52,7 +63,7 @@ impl Keymap {
         let functions =
             (59..=68).chain(87..=88).chain(183..=194).zip((Keysym::F1.raw()..).map(Keysym::new));
         let others =
-            NAMED.into_iter().chain(functions).chain(MODIFIERS.map(|(code, sym, ..)| (code, sym)));
+            NAMED.into_iter().chain(functions).chain(MODIFIERS.map(|key| (key.code, key.sym)));
         let levels = |(code, sym)| {
             (code, [sym, if sym == Keysym::Tab { Keysym::ISO_Left_Tab } else { sym }])
         };
@@ -61,13 +72,16 @@ impl Keymap {
 
     /// One that has as many of `syms`, from the start, as fit, and how many those are.
     pub(super) fn having(syms: &[Keysym]) -> (Self, usize) {
-        let (mut keymap, room) = (Self::us(), printing_keys().count());
+        let mut keymap = Self::us();
+        let room = printing_keys().count();
         let syms = &syms[..syms.len().min(room)];
         let mut free: Vec<_> =
             (0..room).filter(|&at| !keymap.0[at].1.iter().any(|own| syms.contains(own))).collect();
         for &sym in syms {
-            if keymap.stroke(sym).is_none() {
-                free.pop().into_iter().for_each(|at| keymap.0[at].1 = [sym; 2]);
+            if keymap.stroke(sym).is_none()
+                && let Some(at) = free.pop()
+            {
+                keymap.0[at].1 = [sym; 2];
             }
         }
         (keymap, syms.len())
@@ -96,9 +110,9 @@ impl Keymap {
             _ = writeln!(codes, "<K{code}> = {};", code + OFFSET);
             _ = writeln!(symbols, "key <K{code}> {{ type = {levels} }};");
         }
-        MODIFIERS.iter().for_each(|(code, _, name, _)| {
-            _ = writeln!(symbols, "modifier_map {name} {{ <K{code}> }};")
-        });
+        for ModifierKey { code, name, .. } in MODIFIERS {
+            _ = writeln!(symbols, "modifier_map {name} {{ <K{code}> }};");
+        }
         let standard =
             "xkb_types { include \"complete\" }; xkb_compatibility { include \"complete\" };";
         format!(

@@ -16,6 +16,7 @@ use xkbcommon_dl::{
 };
 use xkeysym::Keysym;
 
+use super::KeyUse;
 use super::keymap::OFFSET;
 use crate::link::{Link, lost};
 
@@ -23,7 +24,15 @@ const LONGEST_KEYMAP: u32 = 1 << 22;
 
 /// For each layout, each character that needs no modifier but Shift: its key, its level, and its keysym as the layout has it.
 #[derive(Default)]
-pub(super) struct Layouts(Vec<HashMap<Keysym, (u32, u32, Keysym)>>);
+pub(super) struct Layouts(Vec<HashMap<Keysym, LayoutKey>>);
+
+struct LayoutKey {
+    /// The key's evdev code.
+    code: u32,
+    level: u32,
+    /// The keysym as the layout has it, which may differ from the canonical one.
+    sym: Keysym,
+}
 
 pub(super) enum Stroke {
     Sym(Keysym),
@@ -73,13 +82,13 @@ impl Layouts {
             let context =
                 Some((xkb.xkb_context_new)(xkb_context_flags::XKB_CONTEXT_NO_DEFAULT_INCLUDES))
                     .filter(|context| !context.is_null())?;
-            let (format, flags) = (
-                xkb_keymap_format::XKB_KEYMAP_FORMAT_TEXT_V1,
-                xkb_keymap_compile_flags::XKB_KEYMAP_COMPILE_NO_FLAGS,
-            );
+            let format = xkb_keymap_format::XKB_KEYMAP_FORMAT_TEXT_V1;
+            let flags = xkb_keymap_compile_flags::XKB_KEYMAP_COMPILE_NO_FLAGS;
             let keymap = (xkb.xkb_keymap_new_from_string)(context, text.as_ptr(), format, flags);
             (xkb.xkb_context_unref)(context);
-            (!keymap.is_null()).then_some(())?;
+            if keymap.is_null() {
+                return None;
+            }
             let layout = |layout| {
                 let mut keys = HashMap::default();
                 for (code, level) in (OFFSET..256).flat_map(|code| [(code, 0), (code, 1)]) {
@@ -92,11 +101,11 @@ impl Layouts {
                         &raw mut syms,
                     ) == 1
                     {
-                        keys.entry(canonical(Keysym::new(*syms))).or_insert((
-                            code - OFFSET,
+                        keys.entry(canonical(Keysym::new(*syms))).or_insert(LayoutKey {
+                            code: code - OFFSET,
                             level,
-                            Keysym::new(*syms),
-                        ));
+                            sym: Keysym::new(*syms),
+                        });
                     }
                 }
                 keys
@@ -108,19 +117,19 @@ impl Layouts {
     }
 
     /// On a layout with no Latin letters, apps take a shortcut by its key's place.
-    pub(super) fn stroke(&self, sym: Keysym, in_shortcut: bool) -> Option<Stroke> {
+    pub(super) fn stroke(&self, sym: Keysym, key_use: KeyUse) -> Option<Stroke> {
         let found: Vec<_> = self.0.iter().filter_map(|layout| layout.get(&sym)).collect();
-        let &&(code, level, own) = found.first()?;
+        let &&LayoutKey { code, level, sym: own } = found.first()?;
         if found.len() == self.0.len() {
             return Some(Stroke::Sym(own));
         }
         let is_latin = |sym: &Keysym| sym.key_char().is_some_and(|c| c.is_ascii_alphabetic());
-        let gives_another = |layout: &HashMap<Keysym, (u32, u32, Keysym)>| {
-            layout
-                .iter()
-                .any(|(other, key)| (key.0, key.1) == (code, 0) && *other != sym && is_latin(other))
+        let gives_another = |layout: &HashMap<Keysym, LayoutKey>| {
+            layout.iter().any(|(other, key)| {
+                (key.code, key.level) == (code, 0) && *other != sym && is_latin(other)
+            })
         };
-        (in_shortcut && level == 0 && !self.0.iter().any(gives_another))
+        (key_use == KeyUse::Shortcut && level == 0 && !self.0.iter().any(gives_another))
             .then_some(Stroke::Code(code))
     }
 }

@@ -18,29 +18,42 @@ use xkeysym::Keysym;
 
 pub use simulated::hold_seat;
 
-use crate::bus::Question;
 use crate::compositor::Scene;
 use crate::link::Link;
+use crate::permission::Question;
 use crate::{Wayland, until};
 
 const CATCH_UP: Duration = Duration::from_secs(3);
 /// For an app that has no tree to answer through.
 const BLIND_WAIT: Duration = Duration::from_millis(60);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum KeyUse {
+    Text,
+    Shortcut,
+}
+
+/// The new state of a key or a button.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PressState {
+    Pressed,
+    Released,
+}
+
 trait Devices: Send {
     /// Whether a key gives it. A shortcut needs only a key in its place.
-    fn has(&self, sym: Keysym, in_shortcut: bool) -> bool;
+    fn has(&self, sym: Keysym, key_use: KeyUse) -> bool;
 
     /// Makes ready as many of `syms`, from the start, as it can at once, and returns how many.
     fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize>;
 
-    fn key(&mut self, sym: Keysym, is_down: bool) -> Result<()>;
+    fn key(&mut self, sym: Keysym, state: PressState) -> Result<()>;
 
     /// Heads for `to`. Where the scene tells of the pointer, the caller checks that it arrives.
     fn move_pointer(&mut self, to: Point<OnScreen>, scene: &Scene) -> Result<()>;
 
     /// By its code in Linux.
-    fn button(&mut self, code: u16, is_down: bool) -> Result<()>;
+    fn button(&mut self, code: u16, state: PressState) -> Result<()>;
 
     fn notch(&mut self, direction: Direction) -> Result<()>;
 
@@ -112,22 +125,19 @@ impl Wayland {
                 link if simulated::is_offered(&link) => {
                     Box::new(simulated::Simulated::new(link, deadline)?)
                 }
-                _ => Box::new(portal::Portal::new(
-                    grant
-                        .ask("use the keyboard and pointer", deadline, portal::Grant::request())?
-                        .0,
-                    deadline,
-                )?),
+                _ => {
+                    let request = portal::Grant::request();
+                    let response = grant.ask("use the keyboard and pointer", deadline, request)?;
+                    Box::new(portal::Portal::new(response.value, deadline)?)
+                }
             },
         };
         Ok((MutexGuard::map(slot, |slot| slot.insert(devices)), is_new))
     }
 
     fn hands<'a>(&'a self, window: NativeId, deadline: &'a Deadline) -> Result<Hands<'a>> {
-        let (devices, pid) = (
-            self.devices(deadline)?.0,
-            self.scene(deadline)?.find(window).and_then(|window| window.pid),
-        );
+        let (devices, _) = self.devices(deadline)?;
+        let pid = self.scene(deadline)?.find(window).and_then(|window| window.pid);
         let app = self
             .0
             .apps
@@ -162,15 +172,18 @@ impl Hands<'_> {
             return Ok(());
         }
         self.keys.push(sym);
-        self.devices.key(sym, true)
+        self.devices.key(sym, PressState::Pressed)
     }
 
     fn release(&mut self) -> Result<()> {
-        let button = self.button.take().map_or(Ok(()), |code| self.devices.button(code, false));
+        let button = self
+            .button
+            .take()
+            .map_or(Ok(()), |code| self.devices.button(code, PressState::Released));
         let keys: Vec<_> = std::mem::take(&mut self.keys)
             .into_iter()
             .rev()
-            .map(|sym| self.devices.key(sym, false))
+            .map(|sym| self.devices.key(sym, PressState::Released))
             .collect();
         keys.into_iter().chain([button, self.devices.sync()]).collect()
     }
@@ -213,7 +226,7 @@ impl Input for Wayland {
         let devices = self.0.devices.devices.lock();
         !text.contains(is_wide)
             && devices.as_ref().is_none_or(|devices| {
-                text.chars().all(|c| devices.has(a11y_x11::keysyms::of_char(c), false))
+                text.chars().all(|c| devices.has(a11y_x11::keysyms::of_char(c), KeyUse::Text))
             })
     }
 

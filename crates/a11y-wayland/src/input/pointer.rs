@@ -6,7 +6,7 @@ use a11y_core::backend::{Gesture, PointerTarget};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use a11y_x11::keysyms::of_modifier;
 
-use super::{Hands, code_of};
+use super::{Hands, PressState, code_of};
 use crate::compositor::Scene;
 use crate::until;
 
@@ -103,7 +103,9 @@ impl Hands<'_> {
         if *gesture != Gesture::Hover || made.is_err() {
             // A handler may ask where the pointer is, to put a menu there.
             _ = self.let_compositor_catch_up().and_then(|()| self.catch_up());
-            _ = home.map(|home| self.move_to(home));
+            if let Some(home) = home {
+                _ = self.move_to(home);
+            }
         }
         made
     }
@@ -129,10 +131,11 @@ impl Hands<'_> {
                     .iter()
                     .try_for_each(|&modifier| self.hold(of_modifier(modifier)))?;
                 self.devices.sync()?;
-                [true, false]
-                    .repeat(click.count.into())
-                    .into_iter()
-                    .try_for_each(|is_down| self.push(code_of(click.button), is_down))
+                for _ in 0..click.count {
+                    self.push(code_of(click.button), PressState::Pressed)?;
+                    self.push(code_of(click.button), PressState::Released)?;
+                }
+                Ok(())
             }
             Gesture::Wheel(direction, notches) => (0..*notches).try_for_each(|sent| {
                 if sent > 0 && sent % NOTCHES_AHEAD == 0 {
@@ -143,7 +146,7 @@ impl Hands<'_> {
                 self.devices.notch(*direction)
             }),
             Gesture::Drag { to, button, duration } => {
-                self.push(code_of(*button), true)?;
+                self.push(code_of(*button), PressState::Pressed)?;
                 // Let go of half way, it would land on whatever lies there.
                 self.carry(aim.at, to.at, *duration)
                     .inspect_err(|_| _ = self.move_to(aim.at))
@@ -152,9 +155,9 @@ impl Hands<'_> {
         }
     }
 
-    fn push(&mut self, code: u16, is_down: bool) -> Result<()> {
-        self.button = is_down.then_some(code);
-        self.devices.button(code, is_down)
+    fn push(&mut self, code: u16, state: PressState) -> Result<()> {
+        self.button = (state == PressState::Pressed).then_some(code);
+        self.devices.button(code, state)
     }
 
     fn carry(

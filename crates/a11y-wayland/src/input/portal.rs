@@ -13,8 +13,8 @@ use ashpd::desktop::remote_desktop::{
 use ashpd::desktop::{PersistMode, Session};
 use xkeysym::Keysym;
 
-use super::Devices;
 use super::layout::{Layouts, Stroke};
+use super::{Devices, KeyUse, PressState};
 use crate::compositor::Scene;
 use crate::link::{PATIENCE, lost};
 use crate::{bus, identity};
@@ -33,9 +33,7 @@ pub(super) struct Grant {
 }
 
 async fn portal_owner(bus: &zbus::Connection) -> Option<String> {
-    let names =
-        bus::Object("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus");
-    names.call(bus, "GetNameOwner", "org.freedesktop.portal.Desktop").await.ok()
+    bus::DBUS.call(bus, "GetNameOwner", "org.freedesktop.portal.Desktop").await.ok()
 }
 
 /// Where the token is kept that spares the person the question next time. It is good only for the
@@ -54,8 +52,8 @@ fn refused() -> Error {
 impl Grant {
     pub(super) async fn request() -> Result<Self> {
         let (bus, is_registered) = identity::connect().await?;
-        let (both, token_file) =
-            (DeviceType::Keyboard | DeviceType::Pointer, token_file(is_registered));
+        let both = DeviceType::Keyboard | DeviceType::Pointer;
+        let token_file = token_file(is_registered);
         let token = token_file.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
         let options = SelectDevicesOptions::default()
             .set_devices(both)
@@ -87,17 +85,19 @@ impl Grant {
     }
 
     fn remember(&self, token: Option<&str>) {
-        _ = self.token_file.as_ref().map(|path| match token {
-            Some(token) => crate::write_whole(path, token),
-            None => std::fs::remove_file(path),
-        });
+        if let Some(path) = &self.token_file {
+            _ = match token {
+                Some(token) => crate::write_whole(path, token),
+                None => std::fs::remove_file(path),
+            };
+        }
     }
 }
 
 enum Event {
-    Key(Stroke, bool),
+    Key(Stroke, PressState),
     Motion(i32, i32),
-    Button(u16, bool),
+    Button(u16, PressState),
     Notch(Axis, i32),
 }
 
@@ -118,8 +118,8 @@ impl Portal {
         };
         // The first event makes the device, and is lost. Shift would switch some input methods.
         [
-            Event::Key(Stroke::Sym(Keysym::Control_L), true),
-            Event::Key(Stroke::Sym(Keysym::Control_L), false),
+            Event::Key(Stroke::Sym(Keysym::Control_L), PressState::Pressed),
+            Event::Key(Stroke::Sym(Keysym::Control_L), PressState::Released),
             Event::Motion(0, 0),
         ]
         .into_iter()
@@ -130,11 +130,11 @@ impl Portal {
     }
 
     fn send(&self, event: Event) -> Result<()> {
-        let (grant, state) =
-            (
-                self.grant.clone(),
-                |is_down| if is_down { KeyState::Pressed } else { KeyState::Released },
-            );
+        let grant = self.grant.clone();
+        let state = |is_down| match is_down {
+            PressState::Pressed => KeyState::Pressed,
+            PressState::Released => KeyState::Released,
+        };
         bus::run(&Deadline::after(PATIENCE), async move {
             let Grant { portal, session, owner, .. } = &*grant;
             let sent = match event {
@@ -197,16 +197,16 @@ impl Portal {
 }
 
 impl Devices for Portal {
-    fn has(&self, sym: Keysym, in_shortcut: bool) -> bool {
-        self.layouts.stroke(sym, in_shortcut).is_some()
+    fn has(&self, sym: Keysym, key_use: KeyUse) -> bool {
+        self.layouts.stroke(sym, key_use).is_some()
     }
 
     fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize> {
         Ok(syms.len())
     }
 
-    fn key(&mut self, sym: Keysym, is_down: bool) -> Result<()> {
-        let stroke = self.layouts.stroke(sym, true).ok_or_else(|| {
+    fn key(&mut self, sym: Keysym, is_down: PressState) -> Result<()> {
+        let stroke = self.layouts.stroke(sym, KeyUse::Shortcut).ok_or_else(|| {
             Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"))
         })?;
         self.send(Event::Key(stroke, is_down))
@@ -217,7 +217,7 @@ impl Devices for Portal {
         self.send(Event::Motion(to.x - from.x, to.y - from.y))
     }
 
-    fn button(&mut self, code: u16, is_down: bool) -> Result<()> {
+    fn button(&mut self, code: u16, is_down: PressState) -> Result<()> {
         self.send(Event::Button(code, is_down))
     }
 

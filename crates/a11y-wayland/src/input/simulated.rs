@@ -17,8 +17,8 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_man
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1 as Pointer;
 use xkeysym::Keysym;
 
-use super::Devices;
-use super::keymap::{Keymap, MODIFIERS};
+use super::keymap::{Keymap, MODIFIERS, SHIFT_MASK};
+use super::{Devices, KeyUse, PressState};
 use crate::compositor::Scene;
 use crate::link::{Link, PATIENCE, lost};
 
@@ -65,7 +65,8 @@ impl Simulated {
     }
 
     fn send_keymap(&mut self) -> Result<()> {
-        let (text, mut file) = (self.keymap.text(), tempfile::tempfile().map_err(lost)?);
+        let text = self.keymap.text();
+        let mut file = tempfile::tempfile().map_err(lost)?;
         file.write_all(text.as_bytes()).map_err(lost)?;
         self.keyboard.keymap(KeymapFormat::XkbV1.into(), file.as_fd(), text.len() as u32);
         self.sync()
@@ -78,7 +79,7 @@ impl Simulated {
 }
 
 impl Devices for Simulated {
-    fn has(&self, _: Keysym, _: bool) -> bool {
+    fn has(&self, _: Keysym, _: KeyUse) -> bool {
         true
     }
 
@@ -91,17 +92,20 @@ impl Devices for Simulated {
         Ok(count)
     }
 
-    fn key(&mut self, sym: Keysym, is_down: bool) -> Result<()> {
+    fn key(&mut self, sym: Keysym, state: PressState) -> Result<()> {
+        let is_down = state == PressState::Pressed;
         let (code, is_shifted) = self
             .keymap
             .stroke(sym)
             .ok_or_else(|| lost(format!("the virtual keyboard has no {sym:?} key")))?;
         if is_shifted && is_down {
-            self.send_modifiers(MODIFIERS[0].3);
+            self.send_modifiers(SHIFT_MASK);
         }
         self.keyboard.key(now(), code, is_down.into());
-        let bit =
-            MODIFIERS.iter().find(|modifier| modifier.1 == sym).map_or(0, |modifier| modifier.3);
+        let bit = MODIFIERS
+            .iter()
+            .find(|modifier| modifier.sym == sym)
+            .map_or(0, |modifier| modifier.mask);
         self.modifiers = if is_down { self.modifiers | bit } else { self.modifiers & !bit };
         if bit != 0 || (is_shifted && !is_down) {
             self.send_modifiers(0);
@@ -129,11 +133,14 @@ impl Devices for Simulated {
         Ok(())
     }
 
-    fn button(&mut self, code: u16, is_down: bool) -> Result<()> {
+    fn button(&mut self, code: u16, state: PressState) -> Result<()> {
         self.pointer.button(
             now(),
             code.into(),
-            if is_down { ButtonState::Pressed } else { ButtonState::Released },
+            match state {
+                PressState::Pressed => ButtonState::Pressed,
+                PressState::Released => ButtonState::Released,
+            },
         );
         self.pointer.frame();
         Ok(())

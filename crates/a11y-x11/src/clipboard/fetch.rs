@@ -58,9 +58,11 @@ impl<'a> Reader<'a> {
     }
 
     fn take_delivery(&self) -> Result<GetPropertyReply, Fault> {
-        let (x, inbox) = (&self.server.x, self.server.atoms.CLIPBOARD);
+        let x = &self.server.x;
+        let property = self.server.atoms.CLIPBOARD;
         let words = (MAX_BYTES / 4) as u32;
-        let reply = x.get_property(true, self.window, inbox, AtomEnum::ANY, 0, words)?.reply()?;
+        let reply =
+            x.get_property(true, self.window, property, AtomEnum::ANY, 0, words)?.reply()?;
         if reply.bytes_after > 0 { Err(too_large()) } else { Ok(reply) }
     }
 
@@ -131,14 +133,18 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn text(&self) -> Result<ClipboardContent, Fault> {
-        let (offered, atoms) = (self.offered()?, &self.server.atoms);
+        let offered = self.offered()?;
+        let atoms = &self.server.atoms;
         let offers = |wanted: &Atom| offered.iter().any(|(target, _)| target == wanted);
         if offers(&atoms.PASSWORD_HINT) {
             return Ok(ClipboardContent::Secret);
         }
         let texts = [atoms.UTF8_STRING, atoms.PLAIN_TEXT, AtomEnum::STRING.into()];
-        let text = texts.into_iter().find(offers).map(|target| self.format(target)).transpose()?;
-        Ok(match text.flatten() {
+        let text = match texts.into_iter().find(offers) {
+            Some(target) => self.format(target)?,
+            None => None,
+        };
+        Ok(match text {
             Some(text) => ClipboardContent::Text(String::from_utf8_lossy(&text.bytes).into_owned()),
             None if offered.is_empty() => ClipboardContent::Empty,
             None => ClipboardContent::Other(offered.into_iter().map(|(_, name)| name).collect()),

@@ -34,7 +34,8 @@ impl Owner {
     /// With no formats, it empties the clipboard.
     pub(super) fn start(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Self, Fault> {
         let (server, window) = super::connect()?;
-        let (formats, clipboard) = (formats(&server.atoms), server.atoms.CLIPBOARD);
+        let formats = formats(&server.atoms);
+        let clipboard = server.atoms.CLIPBOARD;
         let holder = if formats.is_empty() { x11rb::NONE } else { window };
         server.x.set_selection_owner(holder, clipboard, x11rb::CURRENT_TIME)?;
         if server.x.get_selection_owner(clipboard)?.reply()?.owner != holder {
@@ -148,17 +149,16 @@ impl Service<'_> {
                     .fetch_add(usize::from(target != atoms.PASSWORD_HINT), Ordering::Relaxed);
             }
         }
-        let (response_type, sequence) = (SELECTION_NOTIFY_EVENT, 0);
-        let done = SelectionNotifyEvent {
-            response_type,
-            sequence,
+        let notification = SelectionNotifyEvent {
+            response_type: SELECTION_NOTIFY_EVENT,
+            sequence: 0,
             time,
             requestor,
             selection,
             target,
             property,
         };
-        x.send_event(false, requestor, EventMask::NO_EVENT, done)?;
+        x.send_event(false, requestor, EventMask::NO_EVENT, notification)?;
         Ok(())
     }
 

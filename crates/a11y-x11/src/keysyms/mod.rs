@@ -5,7 +5,7 @@ mod typing;
 use a11y_core::keys::{Key, Media, Modifier};
 use xkeysym::Keysym;
 
-pub use typing::Typist;
+pub use typing::{FocusScope, Typist};
 
 /// Many characters have an old keysym and a Unicode one. We go by the latter.
 pub fn canonical(sym: Keysym) -> Keysym {

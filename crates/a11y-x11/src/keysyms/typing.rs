@@ -4,6 +4,22 @@ use std::time::Duration;
 
 use xkeysym::Keysym;
 
+/// The windows that may have the focus for input to count as reaching its target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FocusScope {
+    /// Only the target window.
+    Window,
+    /// The target window or one of its dialogs, which an earlier key may have opened.
+    WindowOrDialog,
+}
+
+impl FocusScope {
+    /// The scope for the chord at `index` in a sequence.
+    pub fn for_chord(index: usize) -> Self {
+        if index == 0 { Self::Window } else { Self::WindowOrDialog }
+    }
+}
+
 pub trait Typist {
     type Error;
 
@@ -17,7 +33,7 @@ pub trait Typist {
     fn check_before_key(&mut self) -> Result<(), Self::Error>;
 
     /// Fails unless the last key has reached the window. The last one of a text may open a dialog.
-    fn check_after_key(&mut self, is_last: bool) -> Result<(), Self::Error>;
+    fn check_after_key(&mut self, scope: FocusScope) -> Result<(), Self::Error>;
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error>;
 
@@ -46,8 +62,11 @@ pub trait Typist {
                 let may_move_focus = matches!(sym, Keysym::Return | Keysym::Tab);
                 if may_move_focus {
                     self.let_app_catch_up()?;
+                } else if *sent == syms.len() {
+                    // The last key of a text may open a dialog.
+                    self.check_after_key(FocusScope::WindowOrDialog)?;
                 } else {
-                    self.check_after_key(*sent == syms.len())?;
+                    self.check_after_key(FocusScope::Window)?;
                 }
                 self.sleep(delay);
                 is_checked = !may_move_focus && delay.is_zero();
