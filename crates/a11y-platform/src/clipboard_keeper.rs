@@ -1,5 +1,6 @@
-//! On Linux the clipboard goes with the process that wrote it. So before the command or the server
-//! ends, it starts itself again to hold the clipboard until someone else copies.
+//! On Linux, the clipboard's contents disappear with the process that wrote them. So before the
+//! command or the server exits, it starts a copy of itself that owns the clipboard until someone
+//! else copies.
 
 use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
@@ -11,9 +12,10 @@ use a11y_core::Deadline;
 const MARK: &str = "A11Y_KEEP_CLIPBOARD";
 const TAKE_OVER_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Hands the clipboard on when it is dropped.
+/// A guard that hands the clipboard over to a keeper process when it is dropped.
 pub(crate) struct ClipboardKeeper(());
 
+/// Tells the parent that it may exit, and then blocks until the clipboard is replaced.
 fn keep(until_replaced: Option<impl FnOnce()>) {
     _ = std::io::stderr().write_all(b"\n");
     if let Some(wait) = until_replaced {
@@ -22,8 +24,8 @@ fn keep(until_replaced: Option<impl FnOnce()>) {
 }
 
 impl ClipboardKeeper {
-    /// In a process that was started to keep the clipboard, it does
-    /// that and exits.
+    /// Returns the guard. If this process was started as a keeper, it serves the clipboard and
+    /// exits instead of returning.
     pub(crate) fn start() -> Self {
         if std::env::var_os(MARK).is_some() {
             let deadline = Deadline::after(TAKE_OVER_TIMEOUT);
@@ -47,7 +49,8 @@ impl Drop for ClipboardKeeper {
         keeper.env(MARK, "1").current_dir("/").process_group(0);
         let keeper =
             keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
-        // It has to read the clipboard from us first.
+        // Wait for the keeper's signal, because it has to read the clipboard from us before we
+        // exit.
         if let Some(mut told) = keeper.ok().and_then(|keeper| keeper.stderr) {
             _ = told.read(&mut [0]);
         }

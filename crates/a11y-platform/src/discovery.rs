@@ -1,4 +1,4 @@
-//! Finding this user's desktop, for a client that has stripped the environment.
+//! Finds this user's desktop when a client has started us with a stripped environment.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -13,7 +13,8 @@ const DISPLAY: &str = "DISPLAY";
 const WAYLAND: &str = "WAYLAND_DISPLAY";
 const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 const PRIVATE: &str = "A11Y_HEADLESS_DESKTOP";
-/// What we and the apps that we open need, and where the config file is.
+/// The variables to recover: those that we and the apps we open need, and those that locate the
+/// config file.
 const TAKEN: [&str; 16] = [
     DISPLAY,
     BUS,
@@ -34,7 +35,7 @@ const TAKEN: [&str; 16] = [
 ];
 const MAX_ANCESTORS: usize = 100;
 
-/// Those of [`TAKEN`] that one process has, and its settings of a11y.
+/// One process's values for [`RECOVERED_VARIABLES`] and for a11y's settings.
 struct Variables(BTreeMap<String, OsString>);
 
 fn is_setting(name: &str) -> bool {
@@ -42,7 +43,7 @@ fn is_setting(name: &str) -> bool {
         || a11y_policy::SETTINGS.iter().any(|setting| setting.variable() == name)
 }
 
-/// `:0.0` is `:0`.
+/// Strips the screen number from a display name, so that `:0.0` becomes `:0`.
 fn screen(display: &OsStr) -> String {
     let display = display.to_string_lossy();
     display.rsplit_once(':').map_or(display.to_string(), |(host, number)| {
@@ -50,13 +51,14 @@ fn screen(display: &OsStr) -> String {
     })
 }
 
-/// Without the id that may follow it.
+/// Strips the GUID and any alternative addresses from a D-Bus address.
 fn socket(address: &OsStr) -> String {
     address.to_string_lossy().split([',', ';']).next().unwrap_or_default().to_owned()
 }
 
 impl Variables {
-    /// None unless it is this user's, and on a desktop.
+    /// Reads a process's environment. Returns `None` unless the process belongs to this user and
+    /// runs on a desktop.
     fn of(process: &Path) -> Option<Self> {
         if process.metadata().ok()?.uid() != rustix::process::geteuid().as_raw() {
             return None;
@@ -78,7 +80,8 @@ impl Variables {
         self.0.get(name).map_or(OsStr::new(""), OsString::as_os_str)
     }
 
-    /// On Wayland, only some of a desktop's processes know of XWayland.
+    /// Identifies the desktop by its display and bus. The Wayland display is preferred, because
+    /// only some of a Wayland desktop's processes know about XWayland.
     fn desktop(&self) -> (String, String) {
         (
             screen(self.get(if self.0.contains_key(WAYLAND) { WAYLAND } else { DISPLAY })),
@@ -86,7 +89,7 @@ impl Variables {
         )
     }
 
-    /// Whether it agrees with what we were given.
+    /// Whether these variables agree with those that our own environment does have.
     fn fits(&self) -> bool {
         let agrees = |name: &str, plain: fn(&OsStr) -> String| {
             std::env::var_os(name).is_none_or(|given| plain(&given) == plain(self.get(name)))
@@ -94,7 +97,7 @@ impl Variables {
         agrees(DISPLAY, screen) && agrees(WAYLAND, screen) && agrees(BUS, socket)
     }
 
-    /// A process may outlive its session.
+    /// Whether the desktop's sockets still exist, since a process may outlive its session.
     fn is_live(&self) -> bool {
         let (screen, bus) = self.desktop();
         let has_server = screen
@@ -109,7 +112,8 @@ impl Variables {
     }
 }
 
-/// All that those on one desktop have. A nearer one may have been stripped too.
+/// Merges the variables of all our ancestors on one desktop, because the nearest one's environment
+/// may have been stripped too.
 fn of_ancestors() -> Option<Variables> {
     let parent = |process: &PathBuf| {
         let status = fs::read_to_string(process.join("status")).ok()?;
@@ -134,9 +138,10 @@ fn of_ancestors() -> Option<Variables> {
     Some(nearest)
 }
 
-/// None if there are several.
+/// Searches all of this user's processes for a desktop. Returns `None` if there are several.
 fn of_the_only_desktop() -> Option<Variables> {
-    // A private desktop is somebody's own, unless we have been told a part of it.
+    // A headless desktop belongs to whoever started it, so it is ignored unless our environment
+    // names its display or bus.
     let is_named = [DISPLAY, BUS].iter().any(|name| std::env::var_os(name).is_some());
     let processes =
         fs::read_dir("/proc").ok()?.flatten().filter_map(|process| Variables::of(&process.path()));
@@ -148,12 +153,14 @@ fn of_the_only_desktop() -> Option<Variables> {
     is_only.then_some(first)
 }
 
-/// Starts this program again with the variables that it lacks, if it lacks any and they can be found.
+/// Re-executes this program with the desktop variables that it lacks, if any are missing and can be
+/// found.
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
     let is_stripped = lacks(BUS) || (lacks(DISPLAY) && lacks(WAYLAND));
     let found = of_ancestors().or_else(|| is_stripped.then(of_the_only_desktop)?);
-    // Where the desktop is named, its other display and the settings were left out on purpose.
+    // If our environment names a desktop, its other display and the settings were left out on
+    // purpose.
     let is_wanted = |name: &str| {
         is_stripped || !([DISPLAY, WAYLAND, "XDG_CONFIG_HOME"].contains(&name) || is_setting(name))
     };

@@ -1,15 +1,17 @@
-//! A private desktop, where this OS has one.
+//! Runs a command on a headless desktop. Only Linux has one, and other systems get an error.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use a11y_core::{Code, Error, Result};
 
+/// The options of `a11y headless`.
 #[derive(Default)]
 pub struct Headless {
     pub keep_home: bool,
     pub wayland: bool,
-    /// The desktop has a home folder of its own, but the person's policy holds there too.
+    /// The config file to use. The desktop has its own home folder, but the user's policy must
+    /// apply there too.
     pub config: Option<PathBuf>,
 }
 

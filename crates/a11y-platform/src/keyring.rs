@@ -19,7 +19,8 @@ fn read(service: &str, account: &str) -> Result<String, String> {
 }
 
 impl Keyring for System {
-    /// On a thread of its own, as a locked keyring waits for the person without end.
+    /// Reads on a separate thread, because a locked keyring waits indefinitely for the user to
+    /// unlock it.
     fn password(&self, service: &str, account: &str, deadline: &Deadline) -> Result<String> {
         let (tell, told) = channel();
         let (service, account) = (service.to_owned(), account.to_owned());

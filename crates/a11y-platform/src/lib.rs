@@ -1,5 +1,6 @@
-//! Picks the back ends of a11y for this operating system. Programs depend on `a11y-desktop`, not on
-//! this crate.
+//! Connects a11y to this operating system. It picks the back ends, coordinates a11y's processes
+//! with each other, and on Linux launches apps and runs headless desktops. Programs depend on
+//! `a11y-desktop`, not on this crate.
 
 #[cfg(target_os = "linux")]
 mod clipboard_keeper;
@@ -26,14 +27,14 @@ pub use headless_command::Headless;
 use linux::backends as of_this_system;
 pub use peers::set_stopped;
 
-/// The text editors that this system's desktops come with, as `open` takes them.
+/// The text editors that ship with this system's desktops, under the names that `open` accepts.
 pub const STOCK_EDITORS: &[&str] = cfg_select! {
     windows => &["notepad"],
     target_os = "macos" => &["TextEdit"],
     _ => &["mousepad", "gedit", "xed", "pluma", "kwrite", "featherpad", "kate", "gnome-text-editor"],
 };
 
-/// The back ends for the desktop that the environment names. Nothing connects until it is used.
+/// Creates the back ends for the desktop that the environment names. Each connects on first use.
 pub fn backends() -> Backends {
     Backends {
         peers: Some(Box::new(peers::Files::default())),
@@ -52,13 +53,13 @@ fn of_this_system() -> Backends {
     a11y_ax::Mac::on(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
 }
 
-/// The file that this session's servers and commands draw their refs' numbers from.
+/// Opens the file from which this session's servers and commands allocate ref numbers.
 pub fn ledger() -> std::io::Result<File> {
     let path = private::folder_of_session()?.join("numbers");
     File::options().create(true).truncate(false).read(true).write(true).open(path)
 }
 
-/// Runs a whole program, with what this system needs around it. To be called first in `main`.
+/// Runs `program` with the set-up and clean-up that this system needs. Call this first in `main`.
 pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     #[cfg(target_os = "linux")]
     discovery::restart_on_own_desktop();
@@ -70,13 +71,14 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     }
 }
 
-/// Has the system ask the person for the permissions that are missing, where it has any.
+/// Makes the system prompt the user for any missing permissions. Only macOS has such permissions.
 pub fn ask_for_permissions() {
     #[cfg(target_os = "macos")]
     a11y_ax::prompt(&a11y_cocoa::Cocoa);
 }
 
-/// Installs what GNOME on Wayland needs to tell where windows are, and returns its folder.
+/// Installs the GNOME Shell extension that reports window positions on Wayland, and returns its
+/// folder.
 pub fn install_extension() -> a11y_core::Result<std::path::PathBuf> {
     cfg_select! {
         target_os = "linux" => a11y_wayland::install_extension(),

@@ -11,6 +11,7 @@ use a11y_x11::X11;
 
 type IdleTime = Box<dyn Fn(&Deadline) -> Result<Duration> + Send + Sync>;
 
+/// Detects the user's presence from the display server's idle time and the lock screen.
 struct AtDesk(IdleTime, LockScreen);
 
 impl Person for AtDesk {

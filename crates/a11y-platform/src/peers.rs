@@ -1,4 +1,4 @@
-//! What processes tell each other through files. A lease is a locked one, which the system unlocks
+//! Coordinates a11y's processes through files. A lease is a locked file, which the system unlocks
 //! when its holder dies.
 
 use std::fs::{self, File};
@@ -21,13 +21,14 @@ pub(crate) struct Files {
     stop_signs: OnceLock<Vec<PathBuf>>,
 }
 
-/// A private desktop heeds its user's sign too, but its own does not reach out.
+/// The files whose existence means that `a11y stop` is in force. A headless desktop also obeys the
+/// user's file, but its own file has no effect outside it.
 fn stop_signs() -> Vec<PathBuf> {
     let folders = [private::folder_of_session(), private::folder_of_user()];
     folders.into_iter().flatten().map(|folder| folder.join(STOPPED)).collect()
 }
 
-/// Returns whether callers are stopped afterwards.
+/// Creates or removes this session's stop file, and returns whether callers are stopped afterwards.
 pub fn set_stopped(is_stopped: bool) -> Result<bool> {
     let set = |sign: PathBuf| match is_stopped {
         true => fs::write(sign, ""),
@@ -57,7 +58,7 @@ fn edit_stamp(stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Re
         File::options().create(true).truncate(false).read(true).write(true).open(path)?;
     file.lock()?;
     let mut bytes = [0; 8];
-    // A new file has none.
+    // A new file is empty, and reads as the epoch.
     _ = file.read_exact(&mut bytes);
     let mut time = SystemTime::UNIX_EPOCH + Duration::from_nanos(u64::from_le_bytes(bytes));
     edit(&mut time);
@@ -87,7 +88,8 @@ fn take(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
         Resource::RealInput => format!("{screen}-input"),
         Resource::Clipboard => format!("{screen}-clipboard"),
     };
-    // Whoever waits holds this, so a holder who comes straight back cannot take turn after turn.
+    // The waiting process holds this second lock, so a holder that releases the lease and asks
+    // again at once cannot starve it.
     let Some(_next) = wait_for(&folder.join(format!("{name}.next")), until)? else {
         return Ok(None);
     };
@@ -103,7 +105,8 @@ impl Peers for Files {
         Ok(lock.map(|lock| Box::new(lock) as _))
     }
 
-    /// Whatever keeps it from being kept also keeps a lease from being taken, which is reported.
+    /// Errors are ignored here. Whatever prevents writing the timestamp also prevents taking a
+    /// lease, and that failure is reported.
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
         _ = edit_stamp(stamp, edit);
     }

@@ -1,4 +1,5 @@
-//! What the lists hold before any setting adds to them. All are in lower case.
+//! The default contents of the list settings, which the user's settings add to. All entries are in
+//! lower case.
 
 pub(crate) fn of(setting: &str) -> &'static [&'static str] {
     match setting {
@@ -15,7 +16,7 @@ pub(crate) fn of(setting: &str) -> &'static [&'static str] {
     }
 }
 
-/// Password managers, keyrings, and the prompts of the three systems.
+/// Password managers, keyrings, and the authentication prompts of Linux, Windows and macOS.
 #[rustfmt::skip]
 pub(crate) const DENY_APPS: &[&str] = &[
     "1password*", "authy*", "bitwarden*", "buttercup", "dashlane*", "enpass*", "keepass*",
@@ -29,7 +30,8 @@ pub(crate) const DENY_APPS: &[&str] = &[
     "loginwindow", "usernotificationcenter", "universalaccessauthwarn", "coreservicesuiagent",
 ];
 
-/// They show other apps' file dialogs, and ask the person for the screen and the keyboard.
+/// Desktop portals, which show file dialogs for other apps and ask the user for access to the
+/// screen and the keyboard.
 pub(crate) const CONSENT_APPS: &[&str] = &["xdg-desktop-portal*", "org.freedesktop.impl.portal.*"];
 
 #[rustfmt::skip]
@@ -77,7 +79,8 @@ pub(crate) const CONFIRM_WORDS: &[&str] = &[
     "हटाएं", "हटाएँ", "मिटाएं", "मिटाएँ", "حذف", "מחק",
 ];
 
-/// Every question about saving has these, and its Yes saves.
+/// Words that are destructive on a button, but not in a dialog's question. Every prompt to save
+/// contains them, and answering Yes to it saves.
 #[rustfmt::skip]
 pub(crate) const ANSWERS_ONLY: &[&str] = &[
     "don't save", "do not save", "without saving", "discard", "verwerfen", "nicht speichern",
@@ -94,7 +97,7 @@ pub(crate) const HARMLESS_WORDS: &[&str] = &[
     "已删除", "格式", "취소", "서식",
 ];
 
-/// Those that quit, lock, log out, leave the desktop or open a command line.
+/// Shortcuts that quit, lock the screen, log out, leave the desktop or open a command line.
 #[rustfmt::skip]
 pub(crate) const CONFIRM_KEYS: &[&str] = &[
     "cmd+q", "cmd+shift+q", "cmd+alt+shift+q", "cmd+alt+escape", "alt+f4", "super+q", "super+l",
@@ -104,7 +107,7 @@ pub(crate) const CONFIRM_KEYS: &[&str] = &[
     "ctrl+alt+f8", "ctrl+alt+f9", "ctrl+alt+f10", "ctrl+alt+f11", "ctrl+alt+f12",
 ];
 
-/// Shells, interpreters, what runs a command that it is given, scripts, and a11y itself.
+/// Shells, interpreters, programs that run a given command, scripts, and a11y itself.
 #[rustfmt::skip]
 pub(crate) const CONFIRM_PROGRAMS: &[&str] = &[
     "a11y", "a11y-*", "sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh", "ash",
@@ -146,14 +149,14 @@ pub(crate) const PARTS_OF_TEXT: &[&str] = &[
     "zeilen", "spalten", "sélection", "ligne", "lignes", "selección", "línea", "riga", "選択", "选区",
 ];
 
-/// What the label of a password field ends in.
+/// Words that end the label of a password field.
 #[rustfmt::skip]
 pub(crate) const PASSWORDS: &[&str] = &[
     "password", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña", "senha",
     "wachtwoord", "lösenord", "salasana", "hasło", "heslo", "jelszó", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호",
 ];
 
-/// What the name of a field or an option ends in, if it takes a secret that is shown as it is typed.
+/// Words that end the name of a field or an option which takes a secret without masking it.
 #[rustfmt::skip]
 pub(crate) const OTHER_SECRETS: &[&str] = &[
     "secret", "token", "apikey", "api key", "access key", "secret key", "private key", "license key", "licence key",

@@ -1,5 +1,5 @@
-//! The settings of a11y, and what they allow. It only judges names: the engine enforces. Programs
-//! depend on `a11y-desktop`, not on this crate.
+//! The settings of a11y, and what they allow. This crate only classifies names, and the engine
+//! enforces the result. Programs depend on `a11y-desktop`, not on this crate.
 
 mod defaults;
 mod load;

@@ -1,5 +1,6 @@
-//! Reading the settings: from the config file, then variables, then flags. Anything that is not
-//! understood is an error, as to go on would be to go on with a looser policy than was meant.
+//! Loads the settings from the config file, then from environment variables, and then from flags.
+//! Anything that is not understood is an error, because ignoring it could leave a looser policy
+//! than the user intended.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -17,24 +18,25 @@ use crate::{SETTINGS, Secret, Setting, Settings, defaults};
 pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
 const MAX_BYTES: u64 = 1 << 20;
 
+/// The inputs from which settings are loaded, besides the environment.
 #[derive(Default)]
 pub struct Sources<'a> {
-    /// In place of the usual config file.
+    /// A config file to read instead of the default one.
     pub config: Option<PathBuf>,
-    /// Each setting that was given as a flag, with each time that it was.
+    /// Each setting that was given as a flag, with the value of every occurrence.
     pub flags: Vec<(&'static Setting, Vec<String>)>,
-    /// The tools that there are. Empty if their names are not to be checked.
+    /// The names of all tools. If this is empty, tool names are not validated.
     pub tools: &'a [&'a str],
 }
 
-/// The one that a variable names, or else the user's own if there is one.
+/// Returns the config file that `A11Y_CONFIG` names, or else the user's default file if it exists.
 pub fn config_file() -> Option<PathBuf> {
     if let Some(named) = std::env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()) {
         return Some(named.into());
     }
     let usual =
         etcetera::choose_base_strategy().ok()?.config_dir().join("a11y").join("config.toml");
-    // A broken link, or a folder that cannot be searched, may well stand for a policy.
+    // A broken link or an unreadable folder may hide a real policy, so neither counts as absent.
     let is_absent = usual
         .symlink_metadata()
         .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
@@ -55,7 +57,8 @@ fn unknown<'a>(what: &str, word: &str, known: impl Iterator<Item = &'a str> + Cl
     )
 }
 
-/// Other programs have variables that start so too, so only a near miss is an error.
+/// Rejects a variable that looks like a misspelt setting. Other programs also use the `A11Y_`
+/// prefix, so only a near miss is an error.
 fn check_variable(name: &str) -> Result<()> {
     let Some(rest) = name.strip_prefix("A11Y_").map(str::to_lowercase) else { return Ok(()) };
     let is_near = |setting: &&Setting| {
@@ -112,7 +115,8 @@ impl Sources<'_> {
         std::env::vars_os().try_for_each(|(name, _)| check_variable(&name.to_string_lossy()))?;
         for setting in SETTINGS {
             let Some(value) = std::env::var_os(setting.variable()) else { continue };
-            // An empty one must not drop the file's list. Where empty is an error, it still is.
+            // An empty variable must not clear the list from the config file. For a setting that
+            // rejects an empty value, it is still an error.
             if value.is_empty() && (setting.set)(&mut Settings::default(), &[]).is_ok() {
                 continue;
             }

@@ -1,10 +1,10 @@
-//! What the settings say of an app, a title, a program or a shortcut.
+//! Applies the settings to apps, window titles, programs and shortcuts.
 
 use a11y_core::keys::{Chord, Modifier, parse_chords};
 
 use crate::{Settings, defaults};
 
-/// Whether all of `text` fits `pattern`, where `*` is anything.
+/// Whether the whole of `text` matches `pattern`, in which `*` matches any sequence of characters.
 pub(crate) fn fits(pattern: &str, text: &str) -> bool {
     let Some((start, later)) = pattern.split_once('*') else { return pattern == text };
     let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
@@ -21,7 +21,8 @@ pub(crate) fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: 
     })
 }
 
-/// A pattern is any part of a title, or after `=` all of it.
+/// Whether any pattern matches `title`. A pattern matches any part of the title, or the whole title
+/// if it starts with `=`.
 fn titles_any<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> bool {
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     patterns.any(|pattern| match pattern.strip_prefix('=') {
@@ -30,7 +31,7 @@ fn titles_any<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> b
     })
 }
 
-/// The modifiers as the keyboard has them.
+/// A bit mask of the chord's physical modifiers, with `Cmd` resolved for this system.
 fn held(chord: &Chord) -> u8 {
     let shortcut = if cfg!(target_os = "macos") { Modifier::Super } else { Modifier::Ctrl };
     let real = chord
@@ -52,7 +53,7 @@ impl Settings {
         self.tools.as_ref().is_none_or(has) && !self.exclude_tools.as_ref().is_some_and(has)
     }
 
-    /// `names` are all that one app goes by.
+    /// Whether an app is denied. `names` lists all the names of that one app.
     pub fn denies_app(&self, names: &[&str]) -> bool {
         self.lists_as_denied(names)
             || self
@@ -61,7 +62,8 @@ impl Settings {
                 .is_some_and(|allowed| !names_any(allowed.iter().map(String::as_str), names))
     }
 
-    /// Whether any is denied by name, and not merely by not being allowed.
+    /// Whether any of `names` is on the deny list, as opposed to merely missing from the allow
+    /// list.
     pub fn lists_as_denied(&self, names: &[&str]) -> bool {
         names_any(self.deny_apps.over(defaults::DENY_APPS), names)
     }
@@ -76,11 +78,13 @@ impl Settings {
             .is_none_or(|allowed| titles_any(allowed.iter().map(String::as_str), title))
     }
 
+    /// Whether both settings allow and deny the same apps and windows.
     pub fn sees_the_same_as(&self, other: &Self) -> bool {
         (&self.allow_apps, &self.deny_apps, &self.allow_titles, &self.deny_titles)
             == (&other.allow_apps, &other.deny_apps, &other.allow_titles, &other.deny_titles)
     }
 
+    /// Whether actions in this app are restricted to its file dialogs.
     pub fn has_only_file_dialogs(&self, names: &[&str]) -> bool {
         names_any(self.consent_apps.over(defaults::CONSENT_APPS), names)
     }
@@ -89,7 +93,8 @@ impl Settings {
         names_any(self.confirm_apps.over(&[]), names)
     }
 
-    /// A version does not count, as in `python3.12`.
+    /// Whether opening a program needs confirmation. A version suffix, as in `python3.12`, is
+    /// ignored.
     pub fn confirms_program(&self, name: &str) -> bool {
         let plain = name.to_lowercase();
         let plain = plain
@@ -98,12 +103,13 @@ impl Settings {
         names_any(self.confirm_programs.over(defaults::CONFIRM_PROGRAMS), &[name, plain])
     }
 
-    /// The place of the first chord that quits, locks or logs out.
+    /// The index of the first chord that needs confirmation, such as one that quits, locks or logs
+    /// out.
     pub fn confirms_chord(&self, chords: &[Chord]) -> Option<usize> {
         first_listed(self.confirm_keys.over(defaults::CONFIRM_KEYS), chords)
     }
 
-    /// The place of the first chord that must not be pressed.
+    /// The index of the first chord that must not be pressed.
     pub fn denies_chord(&self, chords: &[Chord]) -> Option<usize> {
         first_listed(self.deny_keys.over(&[]), chords)
     }

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 use crate::rules::names_any;
 use crate::{Settings, urls};
 
-/// A secret's value, which no debug output shows.
+/// A secret's value, which is left out of debug output.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Hidden(String);
 
@@ -28,7 +28,8 @@ impl fmt::Debug for Hidden {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Source {
-    /// It is read as the settings are, since a daemon does not have the command's environment.
+    /// An environment variable. It is read when the settings are loaded, because a daemon does not
+    /// have the command's environment.
     Variable {
         name: String,
         value: Option<Hidden>,
@@ -105,7 +106,7 @@ impl Secret {
         Ok(Self { source, apps, urls })
     }
 
-    /// `names` are all that one app goes by.
+    /// Whether the secret may be written to an app. `names` lists all the names of that one app.
     pub fn is_for_app(&self, names: &[&str]) -> bool {
         names_any(self.apps.iter().map(String::as_str), names)
     }
@@ -114,6 +115,7 @@ impl Secret {
         urls::admits_any(self.urls.iter().map(String::as_str), address)
     }
 
+    /// Lists the apps and sites that the secret may be written to, for a message.
     pub fn places(&self) -> String {
         [&self.apps[..], &self.urls].concat().join(", ")
     }
@@ -123,7 +125,7 @@ impl Settings {
     pub fn secret(&self, name: &str) -> Result<&Secret> {
         self.secrets.get(name).ok_or_else(|| {
             let known: Vec<_> = self.secrets.keys().map(|name| quote_short(name)).collect();
-            // What was given may be a password in place of its name.
+            // The message omits `name`, because the caller may have passed a password by mistake.
             Error::invalid("there is no secret of that name").with_hint(match known.is_empty() {
                 true => "the config file names none: the person can add one as [secrets.NAME]"
                     .to_owned(),

@@ -1,7 +1,7 @@
-//! What the settings say of a web address.
+//! Applies the settings to web addresses.
 //!
-//! A pattern is a host, which covers its subdomains, and then maybe the start of a path. It is
-//! compared with the address as a browser would read it, so `good.com@evil.com` is `evil.com`.
+//! A pattern is a host, which also covers its subdomains, optionally followed by a path prefix. The
+//! address is parsed as a browser would parse it, so `good.com@evil.com` counts as `evil.com`.
 
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
@@ -33,7 +33,7 @@ impl<'a> Pattern<'a> {
             host if host.is_empty() || host.contains('*') => host.to_owned(),
             host => Host::parse(host).ok()?.to_string(),
         };
-        // A site is as much itself with no `s`.
+        // `http` and `https` are the same site, so neither restricts the scheme.
         Some(Self {
             scheme: scheme.filter(|scheme| !scheme.starts_with("http") && *scheme != "*"),
             host,
@@ -65,7 +65,8 @@ pub(crate) fn check(pattern: &str) -> Result<()> {
     })
 }
 
-/// Browsers also take an address with no scheme.
+/// Whether any pattern covers `address`. Browsers accept an address without a scheme, so that
+/// reading is tried too.
 fn covers_any<'a>(patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
     let address = address.trim().trim_start_matches("view-source:").trim_start_matches("blob:");
     let whole = Url::parse(address).ok();
@@ -76,7 +77,8 @@ fn covers_any<'a>(patterns: impl Iterator<Item = &'a str>, address: &str) -> boo
         .any(|pattern| whole.iter().chain(&bare).any(|url| pattern.covers(url)))
 }
 
-/// For a list of what is allowed, where a pattern that says `https://` means just that.
+/// The stricter match for an allow list, in which a pattern that starts with `https://` matches
+/// only HTTPS.
 pub(crate) fn admits_any<'a>(mut patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
     let Ok(url) = Url::parse(address) else { return false };
     patterns.any(|text| {

@@ -1,14 +1,15 @@
-//! What the name of a control says that it does.
+//! Infers what a control does from its name.
 
 use a11y_core::text::{clip, normalise};
 
 use crate::{Settings, defaults};
 
-/// A longer name is a sentence that mentions it, such as the title of an article.
+/// A longer name is a sentence that merely mentions the action, such as the title of an article.
 const MAX_WORDS: usize = 8;
 const MAX_CHARACTERS_WITHOUT_SPACES: usize = 24;
 
-/// A name's words, between single spaces.
+/// Normalises a name into words with a single space before, between and after them, so that whole
+/// words can be found by substring search.
 fn spaced(name: &str) -> String {
     let name = normalise(clip(name, 1000)).replace('’', "'");
     let words = name.split(|c: char| {
@@ -19,12 +20,13 @@ fn spaced(name: &str) -> String {
     words.filter(|word| !word.is_empty()).fold(" ".to_owned(), |all, word| all + word + " ")
 }
 
-/// Thai, Chinese and Japanese have no spaces, and Korean joins endings on.
+/// Whether `phrase` is in a script without word boundaries. Thai, Chinese and Japanese have no
+/// spaces, and Korean attaches endings to words.
 fn has_no_spaces(phrase: &str) -> bool {
     phrase.contains(|c| matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{d7af}'))
 }
 
-/// What is before and after `phrase`, wherever `name` has it.
+/// Returns the text before and after the first occurrence of `phrase` in `name`.
 fn around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
     if has_no_spaces(phrase) {
         name.split_once(phrase)
@@ -34,7 +36,8 @@ fn around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
 }
 
 fn spaced_like(phrase: &str) -> String {
-    // Most are plain, and this is asked very often.
+    // This is a fast path. Most phrases are only letters and spaces, and this function is called
+    // very often.
     if phrase.chars().all(|c| c.is_alphabetic() || c == ' ') {
         format!(" {phrase} ")
     } else {
@@ -51,7 +54,8 @@ fn is_one_of(name: &str, phrases: &[&str]) -> bool {
 }
 
 impl Settings {
-    /// A verb comes first or second in most languages, and last in the rest.
+    /// Whether a control's name has a destructive verb. The verb comes first or second in most
+    /// languages, and last in the rest.
     pub fn is_destructive(&self, name: &str) -> bool {
         let name = spaced(name);
         let word_count = |text: &str| text.split_whitespace().count();
@@ -67,7 +71,7 @@ impl Settings {
             && !has_any(&name, self.harmless_words.over(defaults::HARMLESS_WORDS))
     }
 
-    /// Of what a dialog says, to which Yes would be the answer.
+    /// Whether a dialog's text asks a question to which Yes would be a destructive answer.
     pub fn asks_to_destroy(&self, text: &str) -> bool {
         let is_act = |phrase: &&str| !defaults::ANSWERS_ONLY.contains(phrase);
         text.contains(['?', '？'])
@@ -86,12 +90,12 @@ pub fn is_yes(name: &str) -> bool {
     is_one_of(name, defaults::YES)
 }
 
-/// As in "Confirm password:", and not as in "Password hint".
+/// Whether a label names a password, as "Confirm password:" does and "Password hint" does not.
 pub fn names_password(label: &str) -> bool {
     ends_in_any(label, defaults::PASSWORDS)
 }
 
-/// A label, or a program's option, as in "API key" or `--access-token`.
+/// Whether a label or a program's option names a secret, such as "API key" or `--access-token`.
 pub fn names_secret(name: &str) -> bool {
     names_password(name) || ends_in_any(name, defaults::OTHER_SECRETS)
 }
@@ -109,7 +113,7 @@ pub fn names_part_of_text(name: &str) -> bool {
     has_any(&spaced(name), defaults::PARTS_OF_TEXT.iter().copied())
 }
 
-/// Whether a destructive entry of a text's own menu is about no more than that text.
+/// Whether a destructive item in a text's context menu affects only that text.
 pub fn is_about_text(name: &str) -> bool {
     let name = spaced(name);
     has_any(&name, defaults::PARTS_OF_TEXT.iter().copied())

@@ -1,9 +1,10 @@
-//! Boxes with tags, drawn over a picture.
+//! Draws tagged boxes over a picture.
 
 use a11y_core::{Colour, InPicture, Pixels, Rect};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-/// Each is dark enough for white letters, and has a white edge to show on a dark window.
+/// The colours of marks. Each is dark enough for white text, and is drawn with a white outline so
+/// that it shows on a dark window.
 pub const COLOURS: [(&str, Colour); 6] = [
     ("red", [0xd8, 0x00, 0x20]),
     ("blue", [0x00, 0x48, 0xe0]),
@@ -20,7 +21,7 @@ const LETTER: i32 = get_raster_width(WEIGHT, SIZE) as i32;
 const TAG_HEIGHT: i32 = 14;
 
 pub struct Mark {
-    /// An edge that is outside the picture is not drawn.
+    /// The box to draw. Any edge outside the picture is left out.
     pub bounds: Rect<InPicture>,
     pub tag: String,
     pub colour: Colour,
@@ -55,15 +56,15 @@ fn outline(picture: &mut Pixels, bounds: Rect<InPicture>, width: i32, colour: Co
     bounds.without(bounds.grown(-width)).into_iter().for_each(|edge| fill(picture, edge, colour));
 }
 
-/// How many sharp edges there are in an area, of which text has many.
+/// Counts the sharp edges in an area. A high count suggests text.
 fn detail(picture: &Pixels, area: Rect<InPicture>) -> i32 {
     let part = picture.part(area);
     let pairs = (0..part.height()).flat_map(|y| part.row(y).windows(2));
     pairs.filter(|pair| pair[0][1].abs_diff(pair[1][1]) > 32).count() as i32
 }
 
-/// At a corner of its box: clear of other tags above all, then where it cannot be taken for another
-/// box's, and hides the least.
+/// Picks a position for a tag at a corner of its box. Avoiding other tags matters most. After that,
+/// the tag should not seem to belong to another box, and should hide as little detail as possible.
 fn place_tag(
     mark: &Mark,
     pixels: &Pixels,

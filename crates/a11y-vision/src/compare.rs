@@ -1,11 +1,13 @@
-//! Where two pictures differ.
+//! Compares two pictures.
 
 use a11y_core::{Colour, InPicture, Pixels, Rect};
 
-/// A step in colour that is plainly an edge, and one that is what a tint may leave of it.
+/// A colour difference that is clearly an edge.
 const SHARP: u8 = 48;
+/// The smallest difference that remains of such an edge after the picture is tinted.
 const FAINT: u8 = 10;
 
+/// The largest difference between two colours in any channel.
 pub(crate) fn distance(a: Colour, b: Colour) -> u8 {
     a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1])).max(a[2].abs_diff(b[2]))
 }
@@ -23,7 +25,7 @@ pub fn have_same_shapes(one: &Pixels, other: &Pixels) -> bool {
     edges.iter().filter(|&&fainter| fainter < FAINT).count() * 10 <= edges.len()
 }
 
-/// What holds every pixel that is more than `tolerance` apart in some colour.
+/// Returns the bounding box of all pixels that differ by more than `tolerance` in any channel.
 pub fn difference(one: &Pixels, other: &Pixels, tolerance: u8) -> Option<Rect<InPicture>> {
     if (one.width(), one.height()) != (other.width(), other.height()) {
         return Some(one.bounds().union(other.bounds()));

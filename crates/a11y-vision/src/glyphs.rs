@@ -1,4 +1,4 @@
-//! Whether two pictures of a cell show the same text, whatever their colours.
+//! Decides whether two pictures of a cell show the same text, whatever their colours.
 
 use a11y_core::{Colour, Pixels};
 
@@ -6,8 +6,9 @@ use crate::compare::distance;
 
 /// Anything fainter, such as a focus ring in an empty cell, does not count as text.
 const MIN_CONTRAST: u8 = 128;
-/// Two pixels side by side differ if a glyph covers this much of them in one picture, and next to
-/// none in the other. A stem may fall between the two, and smoothing depends on the colours.
+/// A pair of adjacent pixels differs if a glyph covers this much of it in one picture, and almost
+/// none of it in the other. Pairs are compared because a stem may fall between two pixels, and
+/// anti-aliasing depends on the colours.
 const COVERED: f32 = 0.65;
 const BLANK: f32 = 0.15;
 const MIN_DIFFERING_PAIRS: usize = 3;
@@ -31,7 +32,7 @@ fn coverage(picture: &Pixels) -> Vec<Vec<f32>> {
 }
 
 impl Coverage<'_> {
-    /// From the first column that has text to the last.
+    /// The distance from the first column that has text to the last.
     fn width(&self) -> usize {
         let ends = self.0.iter().flat_map(|row| {
             let is_covered = |share: &f32| *share >= COVERED / 2.0;

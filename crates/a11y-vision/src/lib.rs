@@ -1,4 +1,5 @@
-//! What a11y does with pictures. Programs depend on `a11y-desktop`, not on this crate.
+//! Image processing for a11y: scaling, encoding, annotation, comparison, OCR and video. Programs
+//! depend on `a11y-desktop`, not on this crate.
 
 mod annotate;
 mod compare;

@@ -1,4 +1,4 @@
-//! Scaling and encoding one picture.
+//! Scales and encodes a single picture.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -34,7 +34,8 @@ fn failed(error: impl Display) -> Error {
     Error::new(Code::Internal, format!("cannot make the picture: {error}"))
 }
 
-/// The size of `picture`, shrunk in proportion if need be to at most a width, a height and an area.
+/// Returns the size of `picture`, scaled down proportionally if necessary so that it exceeds none
+/// of `width`, `height` and `area`.
 pub fn fitted(picture: &Pixels, width: usize, height: usize, area: usize) -> (usize, usize) {
     let (own_width, own_height) = (picture.width() as f64, picture.height() as f64);
     let by_area = (area as f64 / (own_width * own_height)).sqrt();
@@ -54,7 +55,7 @@ pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<
         picture.bytes(),
     );
     let to = TypedImage::from_buffer(width as u32, height as u32, resized.bytes_mut());
-    // It keeps small text sharp, without the halo of a wider filter.
+    // The Hamming filter keeps small text sharp, without the halo of a wider filter.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
     Resizer::new()
         .resize_typed(&from.map_err(failed)?, &mut to.map_err(failed)?, &options)

@@ -13,7 +13,7 @@ const BLACK: Colour = [0; 3];
 const BLUE: Colour = [53, 132, 228];
 const GREY: Colour = [170; 3];
 
-/// Five dots by seven, a row to a byte.
+/// A glyph of five by seven dots, with one byte for each row.
 fn glyph(letter: char) -> [u8; 7] {
     match letter {
         'E' => [31, 16, 16, 30, 16, 16, 31],
@@ -26,7 +26,7 @@ fn glyph(letter: char) -> [u8; 7] {
     }
 }
 
-/// Paints with dots two pixels wide, and gives the box of the ink.
+/// Paints text with dots two pixels wide, and returns its bounding box.
 fn write(picture: &mut Pixels, text: &str, x: i32, y: i32, colour: Colour) -> Rect<InPicture> {
     let dot = Pixels::filled(2, 2, colour);
     for (left, letter) in (x..).step_by(12).zip(text.chars()) {

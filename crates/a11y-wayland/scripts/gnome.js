@@ -1,4 +1,4 @@
-// The body of a11y's extension for GNOME Shell. a11y puts the imports before it as it installs it.
+// The body of a11y's extension for GNOME Shell. a11y prepends the imports when it installs it.
 /* global Clutter, Gio, Main, Meta, global */
 /* exported Service */
 
@@ -21,10 +21,10 @@ function kindOf(window) {
 /** @type {(window: Native) => Described} */
 function describeWindow(window) {
   const [outer, buffer] = [window.get_frame_rect(), window.get_buffer_rect()];
-  // Only an X11 window has a border that is not its app's own.
+  // Only an X11 window has a border that the compositor draws.
   const inner = window.frame_rect_to_client_rect(outer);
   const hasBorder = window.get_client_type() === Meta.WindowClientType.X11 && inner.height < outer.height;
-  // The overview, a menu of the shell or one of its prompts takes every key.
+  // The overview, a shell menu or a shell prompt receives every key.
   const shellHasKeys = Main.modalCount > 0 || Main.overview.visible;
   return {
     id: window.get_id(),
@@ -61,7 +61,7 @@ function isShellAt([x, y]) {
 /** @type {(at?: [number, number] | null) => Scene} */
 function describeShell(at) {
   const windows = stackedWindows().map(describeWindow);
-  // In the overview a denied window could not be blanked, so there is no display to take a picture of.
+  // A denied window could not be blanked in the overview, so report no display to capture.
   /** @type {(Rectangle & {index: number})[]} */
   const monitors = Main.overview.visible ? [] : Main.layoutManager.monitors;
   const [x, y] = global.get_pointer();
@@ -80,7 +80,7 @@ function describeShell(at) {
 
 /** @type {(window: Native, wish: Wish) => void} */
 function commandWindow(window, wish) {
-  // From GNOME 49 there are no directions to give.
+  // Since GNOME 49, `maximize` and `unmaximize` take no direction.
   const both = window.maximize.length > 0 ? [Meta.MaximizeFlags.BOTH] : [];
   if (wish.verb === "activate") Main.activateWindow(window, global.display.get_current_time_roundtrip());
   if (wish.verb === "place") window.move_resize_frame(true, ...wish.frame);

@@ -27,7 +27,8 @@ function sortOf(window) {
 
 /** @type {(window: Native) => Described} */
 function describeClient(window) {
-  // The app's own pixels are more than its frame by a shadow, or less by KWin's border.
+  // The app's buffer is larger than the frame if it has a shadow, and smaller if KWin draws a
+  // border.
   const [frame, buffer] = [window.frameGeometry, window.bufferGeometry];
   const hasBorder = buffer.height < frame.height;
   const isHere = isKwin5 ? window.desktop === workspace.currentDesktop : window.desktops.includes(workspace.currentDesktop);
@@ -35,7 +36,7 @@ function describeClient(window) {
     id: idOf(window),
     pid: window.pid,
     app: String(window.resourceClass),
-    // It numbers windows that have the same title.
+    // KWin appends a number to the captions of windows that have the same title.
     title: window.caption.replace(/ <\d+>\u200e?$/, ""),
     kind: sortOf(window),
     frame: toArea(hasBorder ? frame : buffer),

@@ -1,4 +1,4 @@
-// What a11y and its scripts exchange. `src/compositor/scripted.rs` is the other side.
+// The messages that a11y and its scripts exchange. `src/compositor/scripted.rs` is the Rust side.
 
 type Area = [x: number, y: number, width: number, height: number];
 

@@ -1,4 +1,5 @@
-//! The session bus and the portals. They need a runtime, which has one thread of its own.
+//! Calls on the session bus and to the portals. They need an async runtime, which runs on a
+//! dedicated thread.
 
 use std::fmt::Display;
 use std::sync::OnceLock;
@@ -19,7 +20,7 @@ pub(crate) fn failed(error: impl Display) -> Error {
         .with_hint("run `a11y doctor`")
 }
 
-/// Starts `work`, which goes on whether or not it is waited for.
+/// Spawns `work` on the runtime. It keeps running whether or not anyone waits for the result.
 pub(crate) fn start<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> Result<Receiver<T>> {
@@ -36,7 +37,7 @@ pub(crate) fn start<T: Send + 'static>(
     Ok(told)
 }
 
-/// None if `until` comes first.
+/// Waits for the result of spawned work. Returns `None` if `until` expires first.
 pub(crate) fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
     loop {
         match told.recv_timeout(until.slice()) {
@@ -47,6 +48,7 @@ pub(crate) fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Re
     }
 }
 
+/// Runs `work` on the runtime, and blocks until it finishes or times out.
 pub(crate) fn run<T: Send + 'static>(
     deadline: &Deadline,
     work: impl Future<Output = Result<T>> + Send + 'static,
@@ -60,7 +62,7 @@ pub(crate) async fn connect() -> Result<Connection> {
     Connection::session().await.map_err(failed)
 }
 
-/// An object's bus name, path and interface.
+/// A D-Bus object and the interface through which it is called.
 #[derive(Clone, Copy)]
 pub(crate) struct Object<'a> {
     name: &'a str,
@@ -99,7 +101,7 @@ impl<'a> Object<'a> {
         reply.body().deserialize()
     }
 
-    /// It starts nothing that is not running.
+    /// Whether the object's bus name has an owner. This does not activate the service.
     pub(crate) async fn is_running(self, bus: &Connection) -> Result<bool> {
         DBUS.call(bus, "NameHasOwner", self.name).await
     }
@@ -132,7 +134,8 @@ pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<
     version.ok().and_then(|version| version.try_into().ok()).ok_or_else(|| no_portal(name))
 }
 
-/// `refusal` is what the person's no comes to. A portal answers "other" for a fault of its own.
+/// Converts a portal's error, using `refusal` if the user declined. A portal responds with "other"
+/// when it has failed itself.
 pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Error) -> Error {
     match error {
         ashpd::Error::Response(ResponseError::Cancelled)

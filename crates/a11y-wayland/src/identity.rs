@@ -1,5 +1,5 @@
-//! Who a11y is to the portals. Unless it says, they take it for the terminal or editor that started
-//! it, and give that app the grant.
+//! Identifies a11y to the portals. Otherwise they mistake it for the terminal or editor that
+//! started it, and grant the permission to that app.
 
 use std::fs::File;
 use std::os::fd::AsFd;
@@ -18,14 +18,14 @@ use crate::bus;
 use crate::link::{Link, lost};
 
 pub(crate) const APP_ID: &str = "org.a11y_desktop.A11y";
-/// The portal takes only an id that has such an entry, with a program that exists.
+/// The portal accepts an app id only if it has a desktop entry whose program exists.
 const DESKTOP_ENTRY: &str = "[Desktop Entry]\nType=Application\nName=a11y\n\
     Comment=Lets agents and scripts operate desktop apps\nExec=true\nNoDisplay=true\n";
-/// The portal learns of a new entry within some seconds.
+/// The portal takes a few seconds to notice a new desktop entry.
 const MAX_REGISTER_RETRIES: usize = 20;
 const RETRY_DELAY: Duration = Duration::from_millis(300);
 
-/// Returns whether the entry is new.
+/// Installs the desktop entry if it is missing, and returns whether it did so.
 pub(crate) fn install_desktop_entry() -> bool {
     let name = format!("applications/{APP_ID}.desktop");
     let folders = xdg::BaseDirectories::new();
@@ -36,7 +36,8 @@ pub(crate) fn install_desktop_entry() -> bool {
             .is_ok()
 }
 
-/// A connection for the portals, and whether they know it by [`APP_ID`]. Before 1.19.4 they cannot.
+/// Opens a connection for the portals, and returns whether it is registered under [`APP_ID`].
+/// Registration needs xdg-desktop-portal 1.19.4 or later.
 pub(crate) async fn connect() -> Result<(Connection, bool)> {
     let mut tries_left = if install_desktop_entry() { MAX_REGISTER_RETRIES } else { 0 };
     loop {
@@ -56,8 +57,8 @@ pub(crate) async fn connect() -> Result<(Connection, bool)> {
     }
 }
 
-/// The app that an older portal takes this process for: that of its systemd unit, without the part
-/// that differs from one start to the next.
+/// Returns the app that an older portal mistakes this process for. That is the name of its systemd
+/// unit, without the part that changes with each start.
 pub(crate) fn launcher() -> Option<String> {
     let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
     let unit = groups
@@ -71,8 +72,8 @@ pub(crate) fn launcher() -> Option<String> {
     Some(name.to_owned())
 }
 
-/// Shows a clear window of one pixel under [`APP_ID`], for as long as the connection lasts. GNOME
-/// asks the person on behalf of an app only while that app has the focus.
+/// Shows a transparent one-pixel window under [`APP_ID`] until the returned connection is dropped.
+/// GNOME shows a permission dialog for an app only while that app has the focus.
 pub(crate) fn show_window(deadline: &Deadline) -> Result<Link> {
     let mut link = Link::connect(deadline)?;
     let surface = link.bind::<WlCompositor>(1)?.create_surface(&link.handle, ());

@@ -1,6 +1,7 @@
-//! How long the keyboard and pointer have been left alone.
+//! Measures how long the keyboard and pointer have been idle.
 //!
-//! Mutter says. The others only tell when a pause begins and ends, so a thread listens for that.
+//! Mutter reports the idle time directly. Other compositors only notify us when an idle period
+//! begins and ends, so a thread listens for those events.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -27,10 +28,12 @@ const MUTTER: Object = Object(
     "/org/gnome/Mutter/IdleMonitor/Core",
     "org.gnome.Mutter.IdleMonitor",
 );
+/// How long input must pause before the compositor reports it as idle.
 const PAUSE: Duration = Duration::from_millis(20);
-/// What came before we listened is not known, so the first answer waits so long.
+/// Input from before we subscribed is unknown, so the first query observes for this long.
 const FIRST_WATCH: Duration = Duration::from_millis(1050);
-/// No hand moves for longer with no pause. An app such as a video player is holding pauses back.
+/// Real input never lasts longer than this without a pause. If no pause is reported, an app such as
+/// a video player is inhibiting idle notifications.
 const LONGEST_MOVEMENT: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
@@ -38,7 +41,7 @@ pub struct Idle(Mutex<Option<Source>>);
 
 enum Source {
     Mutter(Connection),
-    /// Whether there is a pause, and since when. The thread has the only other reference.
+    /// The state that the listening thread updates. That thread holds the only other reference.
     Heard(Arc<Mutex<IdleState>>),
 }
 

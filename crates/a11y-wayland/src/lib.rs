@@ -1,7 +1,7 @@
 //! The Wayland back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
 //!
-//! Wayland itself gives a client none of what we need, so each capability goes by whichever
-//! mechanism the compositor is found to offer.
+//! The core Wayland protocol gives a client none of what we need, so each capability uses whichever
+//! mechanism the running compositor offers.
 
 #![cfg(target_os = "linux")]
 
@@ -35,16 +35,18 @@ pub use input::hold_seat;
 const TO_ACTIVATE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(5);
 
-/// Whether this process is in a Wayland session. Its XWayland, if any, is never used.
+/// Whether this process is in a Wayland session. If so, XWayland is never used, even if it is
+/// available.
 pub fn is_in_use() -> bool {
     variable("WAYLAND_DISPLAY").is_some()
 }
 
+/// Reads an environment variable, and treats an empty one as unset.
 fn variable(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
-/// Whether `condition` came to hold in time.
+/// Polls `condition`, and returns whether it became true before the deadline.
 fn until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
     while !condition()? {
         if deadline.is_expired() {
@@ -55,12 +57,12 @@ fn until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) -> Re
     Ok(true)
 }
 
-/// Its clones are the same back end.
+/// The Wayland back end. Clones share the same state.
 #[derive(Clone)]
 pub struct Wayland(Arc<Parts>);
 
 struct Parts {
-    /// Only an app's own answer shows that it has taken its input.
+    /// Used to ping apps, because only an app's own response shows that it has processed its input.
     apps: Arc<dyn Accessibility>,
     compositor: Mutex<Option<Arc<dyn Compositor>>>,
     devices: input::Slot,
@@ -73,7 +75,8 @@ impl Wayland {
         Self(Arc::new(Parts { apps, compositor, devices, camera }))
     }
 
-    /// It is looked for again after any failure, as it may have restarted or lost its extension.
+    /// Runs `work` on the cached compositor. The compositor is detected again after any failure,
+    /// because it may have restarted or lost its extension.
     fn with<T>(
         &self,
         deadline: &Deadline,
@@ -96,7 +99,8 @@ impl Wayland {
         self.with(deadline, |compositor| compositor.scene(None, deadline))
     }
 
-    /// Fails, with the fix, if the compositor gives no positions.
+    /// Like [`Self::scene`], but fails with advice if the compositor does not report window
+    /// positions.
     fn placed_scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
         self.with(deadline, |compositor| {
             compositor.mechanism().and_then(|_| compositor.scene(at, deadline))
@@ -193,12 +197,13 @@ impl Capture for Wayland {
     }
 }
 
-/// No compositor here can leave a surface out of a screenshot, so there is no ring.
+/// The agent's cursor is not shown on Wayland, because no supported compositor can leave a surface
+/// out of a screenshot.
 impl Cursor for Wayland {
     fn show(&self, _: Point<OnScreen>) {}
 }
 
-/// Only this user can read it.
+/// Replaces a file atomically with one that only this user can read.
 fn write_whole(path: &std::path::Path, text: &str) -> std::io::Result<()> {
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     std::fs::write(&draft, text)?;

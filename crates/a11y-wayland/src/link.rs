@@ -1,4 +1,4 @@
-//! One connection to the compositor, whose every wait has a deadline.
+//! A connection to the compositor, on which every wait has a deadline.
 
 use std::any::Any;
 use std::fmt::Display;
@@ -19,10 +19,10 @@ use wayland_protocols_wlr::data_control::v1::client::zwlr_data_control_offer_v1:
 
 use crate::variable;
 
-/// How long the compositor may be silent.
+/// How long to wait for the compositor to respond.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
 
-/// Events, each with its object, until someone takes them.
+/// Received events, each paired with its object, waiting to be taken by type.
 #[derive(Default)]
 pub(crate) struct Inbox(Vec<Box<dyn Any + Send>>);
 
@@ -38,7 +38,7 @@ impl<P: Proxy<Event: Send> + Send + 'static> Dispatch<P, ()> for Inbox {
         inbox.0.push(Box::new((object.clone(), event)));
     }
 
-    /// Of all that we bind, only the two clipboard devices make objects.
+    /// Of all the interfaces that we bind, only the two data-control devices create objects.
     fn event_created_child(_: u16, queue: &QueueHandle<Self>) -> Arc<dyn ObjectData> {
         if P::interface().name.starts_with("ext_") {
             queue.make_data::<ExtDataControlOfferV1, ()>(())
@@ -54,7 +54,6 @@ pub(crate) struct Link {
     pub(crate) handle: QueueHandle<Inbox>,
     inbox: Inbox,
     registry: WlRegistry,
-    /// Each one's number, interface and version.
     globals: Vec<Global>,
 }
 
@@ -116,7 +115,8 @@ impl Link {
         self.globals.iter().any(|global| global.interface == P::interface().name)
     }
 
-    /// Each at `newest`, or the newest version that it has.
+    /// Binds every global of type `P`, at `max_version` or the highest version that it supports if
+    /// that is lower.
     pub(crate) fn bind_all<P: Proxy<Event: Send> + Send + 'static>(
         &self,
         newest: u32,
@@ -142,12 +142,12 @@ impl Link {
         taken.filter_map(|event| Some(*event.downcast().ok()?)).collect()
     }
 
-    /// For a connection that is kept.
+    /// Drops all received events, so that they do not pile up on a long-lived connection.
     pub(crate) fn discard_events(&mut self) {
         self.inbox.0.clear();
     }
 
-    /// Sends what is queued, and waits for events. With no `limit`, that is for as long as it takes.
+    /// Flushes queued requests and waits for events. Without a `timeout`, it waits indefinitely.
     pub(crate) fn pump(&mut self, limit: Option<Duration>) -> Result<()> {
         unless_busy(self.queue.flush())?;
         if let Some(reading) = self.queue.prepare_read() {
@@ -158,7 +158,8 @@ impl Link {
         self.queue.dispatch_pending(&mut self.inbox).map(drop).map_err(lost)
     }
 
-    /// Waits for an event of `P` that gives something. Those before it are dropped.
+    /// Waits for an event of `P` for which `select` returns a value. Earlier events of `P` are
+    /// dropped.
     pub(crate) fn wait_for<P: Proxy + 'static, T>(
         &mut self,
         deadline: &Deadline,
@@ -178,7 +179,7 @@ impl Link {
         }
     }
 
-    /// Returns once the compositor has handled all that was sent.
+    /// Makes a round trip, which returns once the compositor has handled every earlier request.
     pub(crate) fn sync(&mut self, deadline: &Deadline) -> Result<()> {
         let own = self.connection.display().sync(&self.handle, ());
         self.wait_for(deadline, |callback: WlCallback, _| (callback == own).then_some(()))

@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 
 use crate::bus;
 
-/// The most that a call waits for the person. The question stays open after it.
+/// The longest that one call waits for the user. The dialog stays open afterwards.
 const TO_ANSWER: Duration = Duration::from_secs(20);
-/// For so long a refusal stands, so that a loop cannot pester the person.
+/// How long a refusal is remembered, so that a retry loop cannot pester the user.
 const REFUSAL_LASTS: Duration = Duration::from_secs(60);
 
-/// A request that the desktop may put to the person. Only one is open at a time.
+/// A request for which the desktop may show the user a dialog. Only one is pending at a time.
 pub(crate) struct Question<T>(Mutex<State<T>>);
 
 pub(crate) struct Response<T> {
@@ -35,7 +35,8 @@ impl<T> Default for Question<T> {
 }
 
 impl<T: Send + 'static> Question<T> {
-    /// Also returns whether the answer is to an earlier call's request.
+    /// Sends `request`, or keeps waiting for the one that an earlier call left pending. `action`
+    /// completes the message "whether a11y may ...".
     pub(crate) fn ask(
         &self,
         wish: &str,

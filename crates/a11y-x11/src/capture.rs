@@ -1,4 +1,4 @@
-//! Reading the screen's pixels, and the order of the windows on it.
+//! Reads the screen's pixels and the stacking order of its windows.
 
 use a11y_core::backend::{Audience, NativeWindow};
 use a11y_core::{Code, Error, InPicture, OnScreen, Pixels, Rect};
@@ -11,6 +11,7 @@ use x11rb::protocol::xproto::{
 use crate::cursor;
 use crate::server::{Fault, Server};
 
+/// Returns the visible ones among `windows`, from back to front.
 pub(crate) fn stack(
     server: &Server,
     windows: Vec<NativeWindow>,
@@ -19,7 +20,8 @@ pub(crate) fn stack(
     let order = x.query_tree(*root)?.reply()?.children;
     let mut tops: Vec<_> = windows.iter().map(|window| crate::window(window.id)).collect();
     let states: Vec<_> = tops.iter().map(|&window| x.get_window_attributes(window)).collect();
-    // A window manager puts each window inside frames of its own.
+    // A window manager reparents each window into frames of its own, so climb to the ancestor that
+    // is a child of the root.
     loop {
         let inner = tops.iter_mut().filter(|top| **top != x11rb::NONE && !order.contains(top));
         let asked: Vec<_> = inner.map(|top| (x.query_tree(*top), top)).collect();
@@ -41,6 +43,7 @@ pub(crate) fn stack(
     Ok(shown.into_iter().map(|(_, window)| window).collect())
 }
 
+/// Captures `area`. The agent's cursor is painted out unless the picture is for a person.
 pub(crate) fn screen(
     server: &Server,
     area: Rect<OnScreen>,
@@ -50,7 +53,8 @@ pub(crate) fn screen(
     if audience == Audience::Person {
         return whole();
     }
-    // A cursor may come, go or move meanwhile, and may be another process's.
+    // The agent's cursor may appear, vanish or move during the capture, and it may belong to
+    // another process. So check for it both before and after.
     if !cursor::has_been_shown(server)? {
         let pixels = whole()?;
         if !cursor::has_been_shown(server)? {
@@ -63,7 +67,8 @@ pub(crate) fn screen(
     for cursor in before.iter().chain(&after).filter(|top| top.is_cursor) {
         let Some(hidden) = cursor.bounds.intersection(area) else { continue };
         let place = hidden.within(area);
-        // The bare desktop has no pixels of its own to read. A corner is outside the round cursor.
+        // The desktop background has no window to read pixels from. The cursor is round, so the
+        // corner of its box shows the colour behind it.
         let corner = pixels.row(place.y as usize)[place.x as usize];
         pixels.paste(
             &Pixels::filled(place.width as usize, place.height as usize, corner),
@@ -86,7 +91,7 @@ struct Top {
     is_cursor: bool,
 }
 
-/// The root's children that show, from the back to the front.
+/// Lists the visible children of the root window, from back to front.
 fn tops(server: &Server) -> Result<Vec<Top>, Fault> {
     let x = &server.x;
     let ask = |window| {
@@ -118,7 +123,8 @@ pub(crate) fn layout(server: &Server, visual: Visualid) -> Result<PixelLayout, E
     })
 }
 
-/// A pixmap does not say what its `visual` is.
+/// Reads `area` of a window or a pixmap. The caller must give `visual` for a pixmap, because the
+/// server reports none for it.
 pub(crate) fn read(
     server: &Server,
     drawable: Drawable,

@@ -14,11 +14,12 @@ use crate::server::{Fault, Server};
 use crate::sync;
 
 const ACTIVATION: Duration = Duration::from_millis(1500);
-/// Tells the window manager that the request is the user's, not an app's grab for attention.
+/// The EWMH source indication that marks a request as the user's own, so that the window manager
+/// does not treat it as an app stealing the focus.
 const FROM_PAGER: u32 = 2;
 
 const ICONIC: u32 = 3;
-/// The flags for x, y, width and height.
+/// The flags of `_NET_MOVERESIZE_WINDOW` which say that x, y, width and height are all given.
 const WHOLE_GEOMETRY: u32 = 0xf << 8;
 
 fn tell(server: &Server, window: Window, kind: Atom, data: [u32; 5]) -> Result<(), Fault> {
@@ -52,7 +53,8 @@ pub(crate) fn activate(
 ) -> Result<Delivery, Fault> {
     let Server { x, atoms, .. } = server;
     if manager(server)?.is_some() {
-        // Some window managers only flag a window that is on another workspace.
+        // Some window managers only mark a window on another workspace as urgent, so switch to its
+        // workspace first.
         let own = server.property(window, atoms._NET_WM_DESKTOP)?.numbers()?.pop();
         let current = server.property(server.root, atoms._NET_CURRENT_DESKTOP)?.numbers()?.pop();
         if let Some(workspace) = crate::windows::other_workspace(own, current) {
@@ -85,7 +87,8 @@ pub(crate) fn request(
     };
     let (kind, data) = match request {
         WindowRequest::Place(wanted) => {
-            // The window manager counts the app's own shadow, and with this gravity not its border.
+            // The window manager's geometry includes the shadow that the app draws. With static
+            // gravity it excludes the window manager's own border.
             let (client, content) = (window.client, window.content);
             let [x, y, width, height] = [
                 wanted.x + client.x - content.x,

@@ -1,4 +1,4 @@
-//! The agent's cursor: a ring in a window that the pointer passes through.
+//! The agent's cursor: a ring drawn in a window that pointer input passes through.
 
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -18,15 +18,16 @@ use x11rb::wrapper::ConnectionExt as _;
 use crate::capture;
 use crate::server::{Fault, Server};
 
-/// By which every a11y process knows the window.
+/// The `WM_CLASS` by which every a11y process recognises the cursor's window.
 pub(crate) const CLASS: &str = "a11y-cursor\0a11y-cursor\0";
 const ATOM: &[u8] = b"_A11Y_CURSOR";
 const SIZE: u16 = 40;
 const SHOWN: Duration = Duration::from_millis(1500);
-/// How long the connection then waits for the next action.
+/// How long the connection stays open for the next action after the ring is hidden.
 const KEPT: Duration = Duration::from_secs(10);
 
-/// Whether any process has ever made one on this server, which keeps the atoms that it is given.
+/// Whether any process has ever created a cursor on this X server. Creating one interns a marker
+/// atom, and the server never forgets an atom.
 pub(crate) fn has_been_shown(server: &Server) -> Result<bool, Fault> {
     Ok(server.x.intern_atom(true, ATOM)?.reply()?.atom != x11rb::NONE)
 }
@@ -38,7 +39,8 @@ impl Cursor for Ring {
     fn show(&self, at: Point<OnScreen>) {
         let start = || {
             let (sender, points) = channel();
-            // An action does not fail for want of its marker.
+            // Errors are ignored, because an action must not fail just because its cursor cannot be
+            // shown.
             std::thread::spawn(move || points.iter().for_each(|first| _ = follow(first, &points)));
             sender
         };
@@ -46,11 +48,13 @@ impl Cursor for Ring {
     }
 }
 
+/// Shows the ring at each point that arrives, and returns when none has arrived for a while.
 fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<(), Fault> {
     let server = Server::connect()?;
     let x = &server.x;
     let window = create(&server)?;
-    // The server then keeps what lies under the ring, for a screenshot to show in its place.
+    // Redirection makes the server keep the pixels under the ring, so that a screenshot can show
+    // them in its place.
     x.composite_query_version(0, 4)?.reply()?;
     x.composite_redirect_subwindows(server.root, Redirect::AUTOMATIC)?.check()?;
     let mut next = Some(first);
@@ -91,7 +95,7 @@ fn create(server: &Server) -> Result<Window, Fault> {
         AtomEnum::STRING,
         CLASS.as_bytes(),
     )?;
-    // Compositors give this kind of window no shadow.
+    // Compositors draw no shadow around a drag-and-drop window.
     let kind = [atoms._NET_WM_WINDOW_TYPE_DND];
     x.change_property32(
         PropMode::REPLACE,
@@ -105,7 +109,8 @@ fn create(server: &Server) -> Result<Window, Fault> {
     Ok(window)
 }
 
-/// Discs of each radius and colour, one over the other.
+/// Creates a pixmap of concentric discs, each given as a radius and a colour and drawn over the
+/// previous one.
 fn discs(server: &Server, depth: u8, ground: u32, discs: &[(u16, u32)]) -> Result<Pixmap, Fault> {
     let x = &server.x;
     let (pixmap, pen) = (x.generate_id()?, x.generate_id()?);

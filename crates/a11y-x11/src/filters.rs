@@ -1,5 +1,5 @@
-//! The person's slow keys and bounce keys, which filter XTEST's keys too. They stay on, and keys are
-//! paced to pass them.
+//! The user's SlowKeys and BounceKeys settings, which also filter keys sent through XTEST. We leave
+//! them on, and pace our keys so that they pass.
 
 use std::time::Duration;
 
@@ -7,14 +7,14 @@ use x11rb::protocol::xkb::{BoolCtrl, ConnectionExt, ID};
 
 use crate::server::{Fault, Server};
 
-/// For the server's timer to fire before the next event.
+/// Extra time for the server's timer to fire before the next event.
 const MARGIN: Duration = Duration::from_millis(25);
 
-/// Both are zero unless the filter is on.
+/// The delays that the filters require. Each is zero if its filter is off.
 pub(crate) struct Filters {
-    /// How long a key must be down before it counts.
+    /// How long a key must be held before it registers.
     pub(crate) hold: Duration,
-    /// How long a key must be up before it counts again.
+    /// How long a key must be released before it registers again.
     pub(crate) rest: Duration,
 }
 

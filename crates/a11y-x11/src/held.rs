@@ -1,5 +1,6 @@
-//! A record, on the X server, of the keys and buttons that a11y holds down. The server keeps them
-//! down after a SIGKILL, so the next process lets go of them.
+//! A record, stored on the X server, of the keys and buttons that a11y is holding down. The server
+//! keeps them down if a11y is killed with SIGKILL, so the next process uses the record to release
+//! them.
 
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
@@ -10,15 +11,17 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use crate::server::{Fault, Server};
 
-/// The record lasts until this is dropped.
+/// A guard that deletes the record when it is dropped.
 pub(crate) struct Held<'a> {
     server: &'a Server,
-    /// It goes with this process's connection, which tells others that the holder has died.
+    /// A window that is destroyed when this process's connection closes, which tells other
+    /// processes that the holder has died.
     witness: Window,
 }
 
 impl<'a> Held<'a> {
-    /// The property has the witness, and then the kind and the detail of each event that lets go.
+    /// Writes the record: the sentinel window, followed by the type and detail of each release
+    /// event.
     pub(crate) fn record(
         server: &'a Server,
         keys: &[Keycode],
@@ -32,7 +35,8 @@ impl<'a> Held<'a> {
         let releases = releases.chain(button.map(|button| [BUTTON_RELEASE_EVENT, button]));
         let record: Vec<_> =
             [witness].into_iter().chain(releases.flatten().map(u32::from)).collect();
-        // A later client may be given the same id, so the witness has the record too.
+        // A later client may be given the same window id, so the sentinel carries a copy of the
+        // record to prove its identity.
         for window in [witness, *root] {
             x.change_property32(
                 PropMode::REPLACE,
@@ -55,7 +59,7 @@ impl Drop for Held<'_> {
     }
 }
 
-/// Lets go of what a process held when it died.
+/// Releases the keys and buttons that a process was holding when it died.
 pub(crate) fn release_abandoned(server: &Server) -> Result<(), Fault> {
     let read = |window| server.property(window, server.atoms._A11Y_HELD)?.numbers();
     let record = read(server.root)?;

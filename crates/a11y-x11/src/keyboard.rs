@@ -1,7 +1,7 @@
-//! Typing through XTEST.
+//! Keyboard input through XTEST.
 //!
-//! A character that the layout lacks is bound to a spare key. Apps look a key up only when they get
-//! round to its event, so a binding stays until the app has shown that it has caught up.
+//! A character that the layout lacks is temporarily bound to a spare key. Apps look a key up only
+//! when they process its event, so the binding stays until the app has shown that it has caught up.
 
 use std::time::{Duration, Instant};
 
@@ -23,33 +23,40 @@ use crate::keysyms::{FocusScope, Typist, of_char, of_key, of_modifier};
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 
+/// How long an app may take to process the keys that were sent.
 const CATCH_UP: Duration = Duration::from_secs(3);
+/// How long to wait for the user to release a modifier key.
 const HANDS_OFF: Duration = Duration::from_secs(1);
+/// How long to wait for the app before the keymap is restored.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The keyboard, for one call. Dropping it lets go of every key and undoes every change.
+/// The keyboard for the duration of one call. Dropping it releases every key and undoes every
+/// change to the keymap and the lock keys.
 pub(crate) struct Keyboard<'a> {
     server: &'a Server,
     window: Window,
     deadline: &'a Deadline,
     keymap: Keymap,
+    /// The spare keys that are currently bound to a keysym.
     bound: Vec<(Keysym, Keycode)>,
+    /// The original mappings of the keys that were remapped for shortcuts.
     lent: Vec<ClipboardLoan>,
     held: Vec<Keycode>,
-    /// The record of `held`, while keys stay down for longer than one write.
+    /// The server-side record of `held`, present while keys stay down for longer than one write.
     record: Option<Held<'a>>,
-    /// Caps Lock and Num Lock as they are to be left, and as they are now.
+    /// The state in which Caps Lock and Num Lock must be left after the call.
     final_locks: ModMask,
     current_locks: ModMask,
     filters: Filters,
-    /// When keys were last let go, and which. Until then any key may have been.
     released_at: Instant,
+    /// The keys that were released last. `None` before our first release, when the user may just
+    /// have released any key.
     released_keys: Option<Vec<Keycode>>,
-    /// The focus, when it was last found to be right.
+    /// The focused window as of the last successful focus check.
     approved: Option<Window>,
 }
 
-/// Every usual keymap has Num Lock on this modifier.
+/// All common keymaps put Num Lock on this modifier.
 const NUM_LOCK: ModMask = ModMask::M2;
 
 fn without(mask: ModMask, unwanted: ModMask) -> ModMask {
@@ -71,8 +78,8 @@ impl<'a> Keyboard<'a> {
         if !sync::until(&deadline.within(HANDS_OFF), hands_off)? {
             return Err(Error::new(Code::UserActive, "a modifier key is held down").into());
         }
-        // The core keyboard takes the keymap of the device that was used last. Letting go of a key
-        // that is not down makes that XTEST's, and reaches no app.
+        // The core keyboard adopts the keymap of the most recently used device. Releasing a key
+        // that is not down makes that the XTEST device, without sending an event to any app.
         server.fake(KEY_RELEASE_EVENT, server.x.setup().min_keycode)?;
         let state = state(server)?;
         let keymap = Keymap::read(server, state.group.into())?;
@@ -139,14 +146,16 @@ impl<'a> Keyboard<'a> {
             self.check_focus(FocusScope::for_chord(sent))?;
             self.press_chord(chord, sym, hold)?;
             sent += 1;
-            // A slow handler is no failure, unless it leaves a binding or a later chord in doubt.
+            // A slow key handler is not an error, unless it leaves a temporary binding or a later
+            // chord in doubt.
             let matters = sent < chords.len() || self.has_changed_keymap();
             self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
         });
         pressed.map_err(|fault| with_progress(fault, sent, chords.len(), "chords"))
     }
 
-    /// A digit of the number pad needs Num Lock, and a lock key must leave its mark after the call.
+    /// Presses one chord. A keypad digit needs Num Lock on, and the effect of a lock key must
+    /// outlast the call.
     fn press_chord(&mut self, chord: &Chord, sym: Keysym, hold: Duration) -> Result<(), Fault> {
         match chord.key {
             Key::Keypad(_) => self.set_locks(NUM_LOCK)?,
@@ -170,7 +179,8 @@ impl<'a> Keyboard<'a> {
         self.keymap.stroke(sym).or(bound.map(|&(_, code)| Stroke { code, shifted: false }))
     }
 
-    /// Gives keys to as many of `syms`, from the start, as there are spare keys for.
+    /// Binds spare keys for the longest prefix of `syms` that they can cover, and returns the
+    /// length of that prefix.
     fn bind(&mut self, syms: &[Keysym]) -> Result<usize, Fault> {
         let mut missing = Vec::new();
         let spare = self.keymap.spare.len();
@@ -200,7 +210,8 @@ impl<'a> Keyboard<'a> {
 
     fn write_bindings(&self) -> Result<(), Fault> {
         for &(sym, code) in &self.bound {
-            // Twice, or the server would take a capital for the shifted level of its small letter.
+            // The keysym is given for both levels. Otherwise the server would treat a capital as
+            // the shifted level of its lower-case letter.
             self.server.x.change_keyboard_mapping(1, code, 2, &[sym.raw(); 2])?;
         }
         Ok(())
@@ -228,7 +239,7 @@ impl<'a> Keyboard<'a> {
             let mut owners = std::iter::successors(Some(focused.id), owned_by).take(reach);
             owners.any(|id| crate::window(id) == self.window)
         });
-        // An open menu holds the keyboard, though its panel never has the focus.
+        // An open menu grabs the keyboard, although its window never has the focus.
         let is_menu =
             all.iter().any(|window| window.popup && crate::window(window.id) == self.window);
         let gets_keys = is_right || (is_menu && self.is_grabbed()?);
@@ -242,14 +253,14 @@ impl<'a> Keyboard<'a> {
         Ok(())
     }
 
-    /// An open menu of another app takes every key, wherever the focus is.
+    /// Fails if another app has an open menu, which receives every key wherever the focus is.
     fn check_grab(&self) -> Result<(), Fault> {
         let all = windows::list(self.server)?;
         let pid =
             all.iter().find(|window| crate::window(window.id) == self.window).and_then(|w| w.pid);
         let (own, foreign): (Vec<_>, Vec<_>) =
             all.iter().filter(|w| w.popup).partition(|w| w.pid == pid);
-        // Trying to grab disturbs the focus, so it is done only with cause.
+        // Testing for a grab disturbs the focus, so do it only when another app shows a pop-up.
         let Some(popup) = foreign.last().filter(|_| own.is_empty()) else { return Ok(()) };
         if !self.is_grabbed()? {
             return Ok(());
@@ -266,19 +277,20 @@ impl<'a> Keyboard<'a> {
         Ok(status != GrabStatus::SUCCESS)
     }
 
-    /// Holds `modifiers` until [`Self::release`].
+    /// Holds `modifiers` down until [`Self::release`] is called.
     pub(crate) fn hold(&mut self, modifiers: &[Modifier]) -> Result<(), Fault> {
         modifiers.iter().try_for_each(|&modifier| self.push(of_modifier(modifier)))
     }
 
-    /// To be called before anything is flushed that leaves a key or `button` down.
+    /// Records what is held on the server. Call this before flushing any request that leaves a key
+    /// or `button` down.
     pub(crate) fn record_held(&mut self, button: Option<u8>) -> Result<(), Fault> {
         self.record = None;
         self.record = Some(Held::record(self.server, &self.held, button)?);
         Ok(())
     }
 
-    /// Waits with all that has been sent carried out.
+    /// Lets the server process everything that was sent, and then sleeps.
     fn wait(&mut self, time: Duration) -> Result<(), Fault> {
         if !time.is_zero() {
             self.record_held(None)?;
@@ -315,7 +327,8 @@ impl<'a> Keyboard<'a> {
         Ok(self.server.x.flush()?)
     }
 
-    /// Unless held, a press and its release leave in one write, so that no kill can part them.
+    /// Presses and releases a key. Unless the key is to be held, both events are sent in one write,
+    /// so killing the process cannot leave the key down.
     fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<(), Fault> {
         self.hold(modifiers)?;
         self.push(sym)?;
@@ -323,7 +336,8 @@ impl<'a> Keyboard<'a> {
             self.record_held(None)?;
         }
         let until = self.deadline.within(hold);
-        // A held key repeats into whichever window has the focus.
+        // A held key auto-repeats into whichever window has the focus, so release it early if the
+        // focus moves.
         sync::until(&until, || Ok(hold.is_zero() || Some(self.server.focus()?) != self.approved))?;
         self.release()
     }

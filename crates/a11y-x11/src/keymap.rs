@@ -1,4 +1,4 @@
-//! Which key gives which character on the layout that is in use.
+//! Maps characters to the keys that produce them on the active layout.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use xkeysym::Keysym;
 use crate::keysyms::{canonical, of_char};
 use crate::server::{Fault, Server};
 
-/// Where the letters are on a US keyboard: each row, and the keycode of its first key.
+/// The letter rows of a US keyboard, each with the keycode of its first key.
 const US_ROWS: [(&str, Keycode); 3] = [("qwertyuiop", 24), ("asdfghjkl", 38), ("zxcvbnm", 52)];
 
 #[derive(Clone, Copy)]
@@ -20,11 +20,11 @@ pub(crate) struct Stroke {
 }
 
 pub(crate) struct Keymap {
-    /// Only what needs no modifier or Shift alone. AltGr and dead keys differ too much between
-    /// toolkits and input methods, so the rest goes on spare keys.
+    /// The keysyms that need no modifier other than Shift. AltGr and dead keys differ too much
+    /// between toolkits and input methods, so all other keysyms are bound to spare keys.
     strokes: HashMap<Keysym, Stroke>,
     keys: HashMap<Keycode, KeySymMap>,
-    /// Keycodes that mean nothing.
+    /// Keycodes that have no keysym.
     pub(crate) spare: Vec<Keycode>,
 }
 
@@ -55,7 +55,7 @@ impl Keymap {
         let mut keymap = Self { strokes: HashMap::new(), keys: HashMap::new(), spare: Vec::new() };
         for (key, code) in reply.map.syms_rtrn.iter().flatten().zip(reply.first_key_sym..=u8::MAX) {
             if key.syms.iter().all(|&sym| sym == x11rb::NO_SYMBOL) {
-                // Toolkits take the first keycode for "no key".
+                // Toolkits treat the lowest keycode as "no key".
                 keymap.spare.extend((code > 8).then_some(code));
                 continue;
             }
@@ -70,10 +70,11 @@ impl Keymap {
         Ok(keymap)
     }
 
-    /// Makes the key where a US keyboard has `letter` give that letter, and returns what it gave.
+    /// If the layout lacks `letter`, remaps the key that has it on a US keyboard, and returns that
+    /// key's original mapping.
     ///
-    /// On a layout without Latin letters, GTK takes a shortcut by its letter and Chromium by its
-    /// key's place, so a spare key would not do.
+    /// A spare key would not work for shortcuts on a layout without Latin letters, because GTK
+    /// matches a shortcut by its letter and Chromium by the position of its key.
     pub(crate) fn lend_key(
         &mut self,
         server: &Server,
@@ -102,7 +103,7 @@ impl Keymap {
     }
 }
 
-/// A key, and all that it gives.
+/// A keycode and all of its keysyms.
 pub(crate) struct ClipboardLoan(Keycode, KeySymMap);
 
 impl ClipboardLoan {

@@ -34,13 +34,15 @@ pub use cursor::Ring;
 use keyboard::Keyboard;
 use server::{Fault, Server};
 
-/// One connection to the X server. Input takes its own, so that typing holds up no read.
+/// A lazily opened connection to the X server. Input uses a separate instance, so that typing does
+/// not block reads.
 #[derive(Default)]
 pub struct X11 {
     server: Mutex<Option<Server>>,
 }
 
 impl X11 {
+    /// Runs `work` on the cached connection, and reconnects first if it has been lost.
     fn with<T>(
         &self,
         deadline: &Deadline,
@@ -52,7 +54,7 @@ impl X11 {
                 break slot;
             }
         };
-        // The server may have restarted since.
+        // The server may have restarted since the last call.
         let kept = slot.take().filter(|server| server.discard_events().is_ok());
         let server = kept.map_or_else(Server::connect, Ok)?;
         let outcome = held::release_abandoned(&server).and_then(|()| work(&server));
@@ -62,7 +64,7 @@ impl X11 {
         outcome.map_err(Fault::into_error)
     }
 
-    /// Since the last key or movement of the pointer, XTEST's included.
+    /// The time since the last key press or pointer movement, including those sent through XTEST.
     pub fn idle_time(&self, deadline: &Deadline) -> Result<Duration> {
         let ask = |server: &Server| {
             Ok(server.x.screensaver_query_info(server.root)?.reply()?.ms_since_user_input)

@@ -1,4 +1,4 @@
-//! The pointer, through XTEST.
+//! Pointer input through XTEST.
 
 use std::time::Duration;
 
@@ -14,17 +14,20 @@ use crate::keyboard::Keyboard;
 use crate::server::{Fault, Server};
 use crate::{sync, windows};
 
-/// For a window that was just raised to come to the top, and for an app to take a click.
+/// How long to wait for a raised window to reach the top, or for an app to process a click.
 const SETTLING: Duration = Duration::from_millis(300);
+/// How long the window manager may delay a click before passing it on.
 const HELD_BACK: Duration = Duration::from_secs(2);
 
-/// GTK 4 begins no drag until 100 ms after it has handled the press.
+/// GTK 4 does not start a drag until 100 ms after it has handled the press.
 const BEFORE_DRAG: Duration = Duration::from_millis(120);
+/// How many of a drag's first moves wait for the app.
 const FIRST_STEPS: i32 = 4;
+/// How often the pointer is nudged over the drop target before the button is released.
 const ROUNDS_OVER_TARGET: usize = 5;
 
 const FRAME: Duration = Duration::from_millis(16);
-/// Notches that may wait in the app's queue.
+/// How many wheel notches may wait in the app's event queue.
 const NOTCHES_AHEAD: usize = 50;
 
 pub(crate) fn position(server: &Server) -> Result<Point<OnScreen>, Fault> {
@@ -43,7 +46,7 @@ fn move_to(server: &Server, at: Point<OnScreen>) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The windows that a click at a point would pass through, outermost first.
+/// Lists the nested windows that contain a point, outermost first.
 fn windows_at(server: &Server, at: Point<OnScreen>) -> Result<Vec<Window>, Fault> {
     let (x, y) = coordinates(at);
     let mut found = Vec::new();
@@ -92,7 +95,7 @@ fn wait_until_clear(server: &Server, aim: PointerTarget, deadline: &Deadline) ->
     Err(occluded(server, aim.at)?.into())
 }
 
-/// The tooltip of an earlier hover may lie over the point. It goes once the pointer moves onto it.
+/// A tooltip from an earlier hover may cover the target. It closes once the pointer moves onto it.
 fn dismiss_tooltip(server: &Server, aim: PointerTarget) -> Result<(), Fault> {
     let there = windows_at(server, aim.at)?;
     if there.contains(&crate::window(aim.window)) {
@@ -103,6 +106,8 @@ fn dismiss_tooltip(server: &Server, aim: PointerTarget) -> Result<(), Fault> {
     if is_tooltip { move_to(server, aim.at) } else { Ok(()) }
 }
 
+/// Performs `gesture` at the target. Afterwards the pointer returns to where it was, unless the
+/// gesture is a hover.
 pub(crate) fn point(
     server: &Server,
     aim: PointerTarget,
@@ -110,7 +115,8 @@ pub(crate) fn point(
     deadline: &Deadline,
 ) -> Result<(), Fault> {
     let window = crate::window(aim.window);
-    // This also refuses while the person holds a modifier, which would change the gesture's meaning.
+    // Acquiring the keyboard fails while the user holds a modifier, which would change the
+    // gesture's meaning.
     let mut keyboard = Keyboard::take(server, window, deadline)?;
     if !sync::until(&deadline.within(SETTLING), || buttons_are_up(server))? {
         return Err(Error::new(Code::UserActive, "a pointer button is held down").into());
@@ -142,17 +148,19 @@ pub(crate) fn point(
             drag(server, aim, *to, number(*button), *duration, deadline)
         }
     };
-    // A window manager holds a click back while it looks at it. Moving on meanwhile loses it.
+    // A window manager delays a click while it inspects it, and moving the pointer during that time
+    // loses the click.
     sync::until(&Deadline::after(HELD_BACK), || buttons_are_up(server))?;
     keyboard.release()?;
-    // A handler may ask where the pointer is, to put a menu there.
+    // A click handler may query the pointer's position in order to open a menu there.
     sync::app_has_caught_up(server, window, &deadline.within(SETTLING))?;
     move_to(server, home)?;
     made
 }
 
-/// A Qt menu takes a press for a dismissal unless the pointer has moved in it at least seven times.
-/// Qt merges the moves that wait in its queue, so each must be handled before the next.
+/// A Qt menu treats a press as a dismissal unless the pointer has moved inside it at least seven
+/// times. Qt merges the moves that wait in its queue, so each must be handled before the next is
+/// sent.
 fn settle_in_popup(server: &Server, aim: PointerTarget, deadline: &Deadline) -> Result<(), Fault> {
     const MOVES: i32 = 8;
     let window = crate::window(aim.window);
@@ -169,7 +177,8 @@ fn settle_in_popup(server: &Server, aim: PointerTarget, deadline: &Deadline) -> 
     Ok(())
 }
 
-/// Qt 6.11 misses a double click whose presses come at the same instant.
+/// Clicks with a pause in between, because Qt 6.11 misses a double click whose presses have the
+/// same timestamp.
 fn click_repeatedly(server: &Server, button: u8, times: usize) -> Result<(), Fault> {
     for sent in 0..times {
         if sent > 0 {
@@ -188,7 +197,8 @@ fn strike(server: &Server, button: u8, times: usize) -> Result<(), Fault> {
     })
 }
 
-/// A jump only enters a widget. Tooltips wait for motion inside it.
+/// Moves the pointer by one pixel and back. A jump only enters a widget, and tooltips wait for
+/// motion inside it.
 fn linger(server: &Server, aim: PointerTarget, deadline: &Deadline) -> Result<(), Fault> {
     for at in [Point::new(aim.at.x + 1, aim.at.y), aim.at] {
         server.focus()?;
@@ -243,7 +253,8 @@ fn drag(
         catch_up()?;
         deadline.sleep(BEFORE_DRAG);
         for step in 1..=steps {
-            // A busy app would get all the moves at once, and begin to drag only after the drop.
+            // A busy app would receive all the moves at once, and start the drag only after the
+            // drop.
             if step <= FIRST_STEPS {
                 catch_up()?;
             }
@@ -255,8 +266,8 @@ fn drag(
                 Point::new(between(from.at.x, to.at.x, step), between(from.at.y, to.at.y, step)),
             )?;
         }
-        // The two apps must have agreed on the drop before the button goes up. A target may first
-        // fetch what is dragged, and accept it only at a later move.
+        // The two apps must agree on the drop before the button is released. A target may first
+        // fetch the dragged data, and accept it only on a later move.
         for _ in 0..ROUNDS_OVER_TARGET {
             linger(server, to, deadline)?;
             for end in [from, to, from] {
@@ -271,7 +282,7 @@ fn drag(
     };
     server.fake(BUTTON_PRESS_EVENT, button)?;
     let carried = carry();
-    // Let go of half way, it would land on whatever lies there.
+    // Releasing halfway would drop the item on whatever is there, so return to the start first.
     if carried.is_err() {
         move_to(server, from.at)?;
     }

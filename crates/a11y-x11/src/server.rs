@@ -14,7 +14,7 @@ use x11rb::reexports::x11rb_protocol::{parse_display::parse_display, xauth::get_
 use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
 use x11rb::utils::RawFdContainer;
 
-/// How long the server may be silent, as it is while another client has grabbed it.
+/// How long to wait for the server to respond. It is silent while another client has grabbed it.
 const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
 
 x11rb::atom_manager! {
@@ -57,6 +57,7 @@ x11rb::atom_manager! {
     }
 }
 
+/// An error that tells a broken connection, which must be reopened, from any other failure.
 pub(crate) enum Fault {
     Connection(ConnectionError),
     Other(Error),
@@ -108,7 +109,7 @@ fn no_display(message: String) -> Error {
     )
 }
 
-/// x11rb's own stream waits for ever.
+/// A stream that times out, because x11rb's default stream waits forever.
 pub(crate) struct Impatient(DefaultStream);
 
 impl Stream for Impatient {
@@ -118,7 +119,7 @@ impl Stream for Impatient {
         wanted.set(PollFlags::OUT, mode.writable());
         match poll(&mut [PollFd::new(&self.0, wanted)], Some(&PATIENCE)) {
             Ok(0) => Err(io::ErrorKind::TimedOut.into()),
-            // After a signal, x11rb tries to read and comes back here.
+            // If a signal interrupted the poll, x11rb tries to read and then polls again.
             _ => Ok(()),
         }
     }
@@ -132,6 +133,7 @@ impl Stream for Impatient {
     }
 }
 
+/// A connection to the X server, with its root window and our atoms.
 pub(crate) struct Server {
     pub(crate) x: RustConnection<Impatient>,
     pub(crate) root: Window,
@@ -148,7 +150,8 @@ impl Server {
 
     fn open(display: &str) -> Result<Self, Box<dyn std::error::Error>> {
         let parsed = parse_display(Some(display))?;
-        // For a local display, the addresses after the first are TCP, which we never need.
+        // For a local display, every address after the first is a TCP fallback, which we never
+        // need.
         let address = parsed.connect_instruction().next().ok_or("it names no server")?;
         let (stream, (family, peer)) = DefaultStream::connect(&address)?;
         let (name, secret) =
@@ -180,7 +183,7 @@ impl Server {
         Ok(())
     }
 
-    /// Returns once the server has carried out all that was sent.
+    /// Returns the window that has the keyboard focus.
     pub(crate) fn focus(&self) -> Result<Window, Fault> {
         Ok(self.x.get_input_focus()?.reply()?.focus)
     }
@@ -190,7 +193,7 @@ impl Server {
         self.focus().map(drop)
     }
 
-    /// The window that has the focus, and all that it is inside.
+    /// Returns the focused window and its ancestors, excluding the root.
     pub(crate) fn focus_chain(&self) -> Result<Vec<Window>, Fault> {
         let mut chain = Vec::new();
         let mut window = self.focus()?;
@@ -202,7 +205,7 @@ impl Server {
         Ok(chain)
     }
 
-    /// Asks without waiting, so that many can be in flight.
+    /// Requests a property without waiting for the reply, so that many requests can be in flight.
     pub(crate) fn property<'a>(
         &'a self,
         window: Window,
@@ -225,7 +228,7 @@ impl Server {
     }
 }
 
-/// A property that has been asked for. That of a window which has closed is empty.
+/// A pending property request. The property of a window that has closed reads as empty.
 pub(crate) struct Property<'a>(
     x11rb::cookie::Cookie<'a, RustConnection<Impatient>, GetPropertyReply>,
 );

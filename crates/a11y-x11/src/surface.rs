@@ -1,7 +1,7 @@
-//! A covered window's own pixels, through the Composite extension.
+//! Captures a covered window's own pixels through the Composite extension.
 //!
-//! Without a compositor, the server keeps only what shows. Once it is asked to keep the rest, the
-//! app has to draw that, and until then it holds the pixels of the window that covers it.
+//! Without a compositor, the server stores only the visible pixels. Once the window is redirected,
+//! the app has to draw the covered parts. Until it does, they hold the pixels of the window on top.
 
 use std::time::{Duration, Instant};
 
@@ -19,9 +19,12 @@ use crate::capture;
 use crate::server::{Fault, Server};
 
 const TO_DRAW: Duration = Duration::from_secs(1);
-/// An app that draws only its text over a plain background has finished when it is quiet this long.
+/// An app may redraw only its text over a plain background. It counts as finished once it has drawn
+/// nothing for this long.
 const QUIET: Duration = Duration::from_millis(150);
+/// The same period for a window that was completely covered, and has to resume drawing.
 const TO_WAKE: Duration = Duration::from_millis(300);
+/// The bit in a damage event's level which says that more events follow.
 const MORE_FOLLOW: u8 = 0x80;
 const MAX_PARTS: usize = 1000;
 
@@ -29,7 +32,7 @@ fn rect(x: i16, y: i16, width: u16, height: u16) -> Rect<InPicture> {
     Rect::new(x.into(), y.into(), width.into(), height.into())
 }
 
-/// Past a limit, nothing more is taken away.
+/// Subtracts `area` from `parts`. Once there are too many parts, nothing more is subtracted.
 fn without(parts: Vec<Rect<InPicture>>, area: Rect<InPicture>) -> Vec<Rect<InPicture>> {
     if parts.len() > MAX_PARTS {
         parts
@@ -38,7 +41,8 @@ fn without(parts: Vec<Rect<InPicture>>, area: Rect<InPicture>) -> Vec<Rect<InPic
     }
 }
 
-/// It has a connection of its own, with which the server's keeping ends.
+/// A window whose pixels the server keeps off screen. It has its own connection, because the
+/// redirection ends when that connection closes.
 pub(crate) struct Kept {
     server: Server,
     window: Window,
@@ -62,7 +66,8 @@ impl Kept {
         };
         let damage = x.generate_id()?;
         listen(EventMask::EXPOSURE)?;
-        // In one step, so that all the damage is the app's own drawing, and none of it is missed.
+        // The grab makes these two requests atomic, so all reported damage is the app's own drawing
+        // and none of it is missed.
         x.grab_server()?;
         x.composite_redirect_window(window, Redirect::AUTOMATIC)?;
         x.damage_create(damage, window, ReportLevel::RAW_RECTANGLES)?;
@@ -74,7 +79,7 @@ impl Kept {
         Ok(is_whole.then_some(kept))
     }
 
-    /// The window, and the windows inside it.
+    /// Lists the window and its descendants.
     fn parts(&self) -> Result<Vec<Window>, Fault> {
         let mut parts = vec![self.window];
         let mut next = 0;
@@ -86,11 +91,12 @@ impl Kept {
         Ok(parts)
     }
 
-    /// The parts that the server has no pixels for.
+    /// Returns the areas for which the server has no pixels.
     fn exposed(&self) -> Result<Vec<Rect<InPicture>>, Fault> {
         let x = &self.server.x;
         let mut parts = Vec::new();
-        // A window that is watched afresh counts as damaged all over, which is no drawing.
+        // A newly watched window is first reported as completely damaged. That report is not real
+        // drawing, so it is consumed here.
         while let Some(event) = x.poll_for_event()? {
             match event {
                 Event::Expose(part) => {
@@ -111,7 +117,8 @@ impl Kept {
         let mut blank = self.exposed()?;
         let size = x.get_geometry(self.window)?.reply()?;
         let whole = vec![rect(0, 0, size.width, size.height)];
-        // A browser that is wholly covered stops drawing, and first shows what it had then.
+        // A browser stops drawing while it is completely covered, and its first frame afterwards is
+        // the old one.
         let was_asleep = blank.iter().fold(whole, |left, &part| without(left, part)).is_empty();
         let mut last_drawn = None;
         loop {
@@ -140,7 +147,8 @@ impl Kept {
         let x = &self.server.x;
         let is = x.get_window_attributes(self.window)?.reply()?;
         let border = i32::from(x.get_geometry(self.window)?.reply()?.border_width);
-        // The window gets a new pixmap with each new size.
+        // The window gets a new pixmap whenever it is resized, so the pixmap is named again for
+        // each read.
         let pixmap = PixmapWrapper::for_pixmap(x, x.generate_id()?);
         x.composite_name_window_pixmap(self.window, pixmap.pixmap())?;
         let area = Rect::new(area.x + border, area.y + border, area.width, area.height);

@@ -1,4 +1,4 @@
-//! Waiting for the window manager and for apps.
+//! Waits for the window manager and for apps.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -12,11 +12,12 @@ use x11rb::protocol::xproto::{
 
 use crate::server::{Fault, Server};
 
-/// For an app that cannot be pinged. Enough to take a new keymap in every measured case.
+/// The fixed wait for an app that cannot be pinged. It was long enough for the app to load a new
+/// keymap in every measured case.
 const BLIND_WAIT: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(3);
 
-/// Whether `condition` came to hold in time.
+/// Polls `condition`, and returns whether it became true before the deadline.
 pub(crate) fn until(
     deadline: &Deadline,
     mut condition: impl FnMut() -> Result<bool, Fault>,
@@ -35,8 +36,9 @@ pub(crate) fn answers_pings(server: &Server, window: Window) -> Result<bool, Fau
     Ok(protocols.contains(&server.atoms._NET_WM_PING))
 }
 
-/// Waits until the app has handled every event sent so far, or its window has closed. An app takes
-/// its events in order, so its answer to a ping proves that.
+/// Waits until the app has handled every event sent so far, or its window has closed. Returns false
+/// on timeout. An app handles events in order, so its response to a ping proves that it has caught
+/// up.
 pub(crate) fn app_has_caught_up(
     server: &Server,
     window: Window,
@@ -53,7 +55,7 @@ pub(crate) fn app_has_caught_up(
         x.change_window_attributes(*root, &ChangeWindowAttributesAux::new().event_mask(mask))
     };
     let ping = [atoms._NET_WM_PING, LAST_TOKEN.fetch_add(1, Ordering::Relaxed), window, 0, 0];
-    // Qt sends its answer with the first of these, and the other toolkits with the second.
+    // Qt sends its response with the first of these masks, and other toolkits use the second.
     listen(EventMask::STRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_NOTIFY)?;
     x.send_event(
         false,

@@ -1,4 +1,4 @@
-//! Listing windows and displays, by the window manager's EWMH properties.
+//! Lists windows and displays, using the window manager's EWMH properties.
 
 use a11y_core::backend::{Chooser, Display, NativeId, NativeWindow, Shell};
 use a11y_core::{OnScreen, Rect};
@@ -35,7 +35,8 @@ pub(crate) fn list(server: &Server) -> Result<Vec<NativeWindow>, Fault> {
 
 type Described = Result<Option<NativeWindow>, Fault>;
 
-/// Sends every question about a window, and returns what reads the answers.
+/// Sends all requests about a window, and returns a function that reads the replies. This lets the
+/// requests for all windows share one round trip.
 fn ask(
     server: &Server,
     window: Window,
@@ -57,7 +58,8 @@ fn ask(
     let role = server.property(window, atoms.WM_WINDOW_ROLE)?;
     let launch = server.property(window, atoms._NET_STARTUP_ID)?;
     let claimed_pid = server.property(window, atoms._NET_WM_PID)?;
-    // The server's word is better: an app in a sandbox claims a pid of its own namespace.
+    // The server's record of the pid is more reliable, because a sandboxed app reports a pid from
+    // its own namespace.
     let client = ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID };
     let known_pid = x.res_query_client_ids(&[client]).ok();
     Ok(move |focus: &[Window]| {
@@ -109,27 +111,29 @@ fn ask(
             tooltip: kinds.contains(&atoms._NET_WM_WINDOW_TYPE_TOOLTIP),
             focused: focus.contains(&window),
         };
-        // Toolkits and window managers keep specks for their own use.
+        // Toolkits and window managers create one-pixel windows for internal use.
         Ok((client.width > 1 && client.height > 1 && class != crate::cursor::CLASS)
             .then_some(described))
     })
 }
 
-/// A window's workspace, unless that is the current one or it shows on all.
+/// Returns a window's workspace, unless it is the current one or the window is on all workspaces.
 pub(crate) fn other_workspace(own: Option<u32>, current: Option<u32>) -> Option<u32> {
     own.filter(|&own| own != u32::MAX && current.is_some_and(|current| current != own))
 }
 
-/// X11 has one type for panels and docks. A panel reaches from one corner of its display to the next.
+/// Tells a panel from a dock, which have the same window type in X11. A panel spans a whole edge of
+/// its display.
 fn spans_an_edge(server: &Server, bounds: Rect<OnScreen>) -> bool {
     let mut screens = server.x.setup().roots.iter().filter(|screen| screen.root == server.root);
-    // A third allows for three displays in a row.
+    // A third of the screen is enough, to allow for three displays in a row.
     screens.any(|screen| {
         let spans = |length: i32, whole: u16| length * 3 >= i32::from(whole);
         spans(bounds.width, screen.width_in_pixels) || spans(bounds.height, screen.height_in_pixels)
     })
 }
 
+/// Grows `rect` by its left, right, top and bottom extents, or shrinks it if `sign` is -1.
 fn grown(rect: Rect<OnScreen>, sides: &[u32], sign: i32) -> Rect<OnScreen> {
     let &[left, right, top, bottom] = sides else { return rect };
     let [left, right, top, bottom] =

@@ -1,4 +1,4 @@
-//! The accessibility bus.
+//! Starts the accessibility bus of a headless desktop.
 
 use std::io;
 use std::path::Path;
@@ -14,10 +14,12 @@ const LAUNCHERS: [&str; 3] = [
     "/usr/lib/at-spi2-core/at-spi-bus-launcher",
 ];
 
+/// The `dbus-send` arguments for a call that succeeds once the launcher owns its bus name.
 const HAS_LAUNCHER: &str =
     "--dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.a11y.Bus";
 
-/// Apps on AccessKit have a tree only while this is set. The launcher's flag for it is gone in 2.62.
+/// The `dbus-send` arguments that set `IsEnabled`. Apps built on AccessKit expose a tree only while
+/// it is set, and at-spi2-core 2.62 removed the launcher's flag for it.
 const ENABLE: &str = "--dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Properties.Set \
     string:org.a11y.Status string:IsEnabled variant:boolean:true";
 
@@ -26,7 +28,8 @@ impl Headless {
         let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
         let mut launcher = self.command(launcher.unwrap_or(LAUNCHERS[0]));
         self.spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;
-        // In this order, since a call to a name with no owner would start a second launcher.
+        // The order matters, because calling a name that has no owner would start a second
+        // launcher.
         for call in [HAS_LAUNCHER, ENABLE] {
             self.wait_for(PART, || Ok(self.is_answered(call)?.then_some(())))?;
         }

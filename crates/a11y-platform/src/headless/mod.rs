@@ -1,6 +1,7 @@
-//! A private Linux desktop: a session bus, an accessibility bus, and Xvfb with Openbox, or sway.
+//! A private Linux desktop: a session bus, an accessibility bus, and either Xvfb with Openbox or
+//! sway.
 //!
-//! Nothing on it can see the user's own desktop, and nothing outlives it.
+//! Nothing that runs on it can see the user's own desktop, and no process outlives it.
 
 mod accessibility;
 mod processes;
@@ -46,7 +47,7 @@ const ON_WAYLAND: [(&str, &str); 4] = [
     ("QT_QPA_PLATFORM", "wayland;xcb"),
 ];
 
-/// These would lead an app back to the user's desktop, or turn its tree off.
+/// Variables that would lead an app back to the user's desktop, or turn off its accessibility tree.
 const UNSET: [&str; 13] = [
     "GDK_BACKEND",
     "DISPLAY",
@@ -78,12 +79,13 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// The display server that a headless desktop runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Screen {
     #[default]
     X11,
     Sway,
-    /// Only the buses. The caller starts a compositor on `WAYLAND_DISPLAY`.
+    /// No display server, only the buses. The caller starts a compositor on `WAYLAND_DISPLAY`.
     Bare,
 }
 
@@ -93,18 +95,19 @@ pub struct Options {
     /// Let apps use the user's own files and settings. A browser may then hand its window to an
     /// instance on the user's own desktop.
     pub keep_home: bool,
-    /// For every command on it.
+    /// Extra environment variables for every command that runs on the desktop.
     pub variables: Vec<(&'static str, OsString)>,
 }
 
+/// A running headless desktop. Dropping it ends its processes and deletes its folder.
 pub struct Headless {
-    // In this order: the processes end before their folder goes.
+    // Fields drop in order, so the processes end before their folder is deleted.
     processes: Processes,
     folder: TempDir,
     variables: Vec<(&'static str, OsString)>,
     cookie: [u8; 16],
     display: String,
-    /// Its virtual keyboard and pointer, on sway.
+    /// The virtual keyboard and pointer, on sway.
     seat: Option<Box<dyn Send + Sync>>,
 }
 
@@ -131,7 +134,7 @@ impl Headless {
                 desktop.variables.extend(ON_WAYLAND.map(|(name, value)| (name, value.into())))
             }
         }
-        // GNOME's portal offers nothing but settings if this is set.
+        // GNOME's portal offers only its Settings interface if `GDK_BACKEND` is set.
         if options.screen == Screen::Bare {
             desktop.variables.retain(|(name, _)| *name != "GDK_BACKEND");
         }
@@ -169,17 +172,17 @@ impl Headless {
         Ok(())
     }
 
-    /// Its `XDG_RUNTIME_DIR`.
+    /// The desktop's `XDG_RUNTIME_DIR`.
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    /// The home folder of the desktop, which goes when it does.
+    /// The desktop's home folder, which is deleted with the desktop.
     pub fn home(&self) -> PathBuf {
         self.path().join("home")
     }
 
-    /// A command that runs on this desktop, and is ended with it.
+    /// Creates a command that runs on this desktop and ends with it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for name in UNSET {
@@ -205,7 +208,7 @@ impl Headless {
         })
     }
 
-    /// Starts a server, and returns the line with which it says that it is ready.
+    /// Starts a server, and returns the first line of its output, which signals that it is ready.
     fn announced(
         &mut self,
         part: &'static str,

@@ -1,4 +1,4 @@
-//! Makes sure that nothing outlives the desktop.
+//! Makes sure that no process outlives the headless desktop.
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -8,9 +8,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 /// Every process on the desktop inherits this variable, even one that detaches itself.
 const MARK: &str = "A11Y_HEADLESS_DESKTOP";
 
-/// Waits for its input to close, which it does however we end, a `kill -9` included. Then it asks
-/// the marked processes to end, insists after two seconds, and removes the folder. Chromium
-/// writes over its environment, so a process also counts if its errors go to a file of the desktop's.
+/// A script that waits for its standard input to close, which happens however we exit, even on
+/// `kill -9`. It then sends SIGTERM to the marked processes, sends SIGKILL after two seconds, and
+/// removes the folder. Chromium overwrites its environment, so a process also counts as marked if
+/// its standard error is a file in the desktop's folder.
 const WATCHDOG: &str = r#"
 read -r _
 marked() {
@@ -38,7 +39,7 @@ impl Processes {
         watchdog.args(["-c", WATCHDOG, "a11y-headless", &format!("{MARK}={}", folder.display())]);
         watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        // In a group of its own, a Ctrl+C at the terminal does not reach it.
+        // A separate process group keeps a Ctrl+C at the terminal from reaching the watchdog.
         let watchdog = watchdog.process_group(0).spawn()?;
         Ok(Self { folder: folder.into(), watchdog, servers: Vec::new() })
     }
@@ -57,7 +58,7 @@ impl Processes {
 
 impl Drop for Processes {
     fn drop(&mut self) {
-        // Waiting closes its input.
+        // `wait` closes the watchdog's standard input, which starts the clean-up.
         _ = self.watchdog.wait();
         for server in &mut self.servers {
             _ = server.kill();

@@ -10,14 +10,17 @@ use signal_hook::iterator::Signals;
 
 use super::{Error, Headless, Options};
 
-/// For a command that is told to stop to finish its files, while its desktop is still there.
+/// How long a command that was told to stop may take to finish writing its files, while its desktop
+/// still exists.
 const TO_STOP: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Returns the command's exit status as a shell would give it.
+/// Runs a command on a new headless desktop, and returns its exit status as a shell would report
+/// it.
 pub fn run(program: &OsString, arguments: &[OsString], options: &Options) -> Result<u8, Error> {
     let desktop = Headless::start(options)?;
-    // Ctrl+C reaches the command by itself. If that ends it, the desktop ends too.
+    // The terminal delivers Ctrl+C to the command directly. If the command then exits, the desktop
+    // ends too.
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
     let mut command = (desktop.command(program).args(arguments).spawn())
         .map_err(|source| Error::Command { program: program.display().to_string(), source })?;

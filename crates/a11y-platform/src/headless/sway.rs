@@ -1,11 +1,12 @@
-//! Sway, with no graphics card and no devices.
+//! Starts sway without a graphics card or input devices.
 
 use std::fs;
 use std::process::Stdio;
 
 use super::{Error, Headless, SOCKET};
 
-/// The last line tells us XWayland's display, which is empty if that is not installed.
+/// Sway's configuration. The last line writes XWayland's display to a file, and the name is empty
+/// if XWayland is not installed.
 const CONFIG: &str = r#"
 output * resolution 1600x1000
 focus_follows_mouse no
@@ -20,8 +21,8 @@ impl Headless {
         let config = self.path().join("sway.conf");
         fs::write(&config, CONFIG)?;
         self.variables.push(("SWAYSOCK", self.path().join("sway.sock").into()));
-        // It refuses to run as root, so it is shown another user's number. XWayland admits only a user
-        // that has a name, and every system has one for this number.
+        // Sway refuses to run as root, so a user namespace shows it uid 1 instead. XWayland accepts
+        // only a user that has a name, and every system has a name for uid 1.
         let mut sway = match rustix::process::geteuid().is_root() {
             true => {
                 self.spawn("sway", self.command("sway").arg("--version").stdout(Stdio::null()))?;

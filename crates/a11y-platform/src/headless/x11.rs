@@ -1,4 +1,4 @@
-//! Xvfb and Openbox.
+//! Starts Xvfb and Openbox.
 
 use std::process::Stdio;
 use std::{fs, io};
@@ -14,14 +14,16 @@ const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
 impl Headless {
     pub(super) fn start_xvfb(&mut self) -> Result<(), Error> {
         getrandom::fill(&mut self.cookie).map_err(|error| io::Error::other(error.to_string()))?;
-        // An entry for any host and display: a family, then address, display, kind and secret.
+        // An Xauthority entry for any host and display: the family, followed by the address,
+        // display, protocol name and secret.
         let mut authority = vec![0xff, 0xff];
         for field in [&[][..], &[], COOKIE_KIND, &self.cookie] {
             authority.extend((field.len() as u16).to_be_bytes().iter().chain(field));
         }
         fs::write(self.path().join("xauth"), authority)?;
         let mut xvfb = self.command("Xvfb");
-        // Without `-noreset` it forgets the address of the accessibility bus between clients.
+        // Without `-noreset`, Xvfb forgets the address of the accessibility bus when its last
+        // client disconnects.
         xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
         self.display = self.announced("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))?;
         self.variables.push(("DISPLAY", format!(":{}", self.display).into()));
@@ -31,12 +33,13 @@ impl Headless {
 
     pub(super) fn start_openbox(&mut self) -> Result<(), Error> {
         self.spawn("openbox", self.command("openbox").stdout(Stdio::null()))?;
-        // Qt 5 can miss the bus for good if it has to ask for it, so wait until it is advertised.
+        // Qt 5 may never connect to the bus if it has to ask for the address, so wait until the
+        // root window advertises it.
         self.wait_for_property("AT_SPI_BUS", accessibility::PART)?;
         self.wait_for_property("_NET_CLIENT_LIST", "Openbox")
     }
 
-    /// A connection to the desktop's X server, and its root window.
+    /// Connects to the desktop's X server, and returns the connection and the root window.
     pub fn connect(&self) -> io::Result<(RustConnection, u32)> {
         let socket =
             std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", self.display))?;

@@ -1,4 +1,4 @@
-//! Desktop entries: the apps that a person would find in the menu.
+//! Desktop entries (`.desktop` files), which describe the apps in the user's application menu.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -10,10 +10,10 @@ use ini_core::Item;
 
 use super::Plan;
 
-/// Where a command takes files and URLs.
+/// The field codes that mark where an `Exec` line takes files and URLs.
 const CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
 
-/// The keys of one section of a key file.
+/// Reads the keys and values of one section of a key file.
 pub(super) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
     let bytes = std::fs::read(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
@@ -30,7 +30,7 @@ pub(super) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
     inside.filter_map(pair).collect()
 }
 
-/// The `applications` folders, the user's own first.
+/// The `applications` folders in order of precedence, starting with the user's own.
 pub(super) fn folders() -> Vec<PathBuf> {
     let base = xdg::BaseDirectories::new();
     base.get_data_home()
@@ -68,7 +68,7 @@ impl Entry {
         self.get("Terminal") == "true"
     }
 
-    /// Its command, with `subjects` in the place that it has for files and URLs.
+    /// Builds the entry's command, substituting `documents` (files or URLs) for its field codes.
     pub(super) fn plan(&self, subjects: &[OsString]) -> Result<Plan> {
         let unusable = |why: &str| {
             Error::new(
@@ -87,7 +87,7 @@ impl Entry {
         for word in command.ok_or_else(|| unusable("has no command that can be read"))? {
             let has_code = CODES.iter().any(|code| word.contains(code));
             match &*word {
-                // The name of a file must never become a script, or part of one.
+                // A file name must never become a shell script, or part of one.
                 _ if has_code
                     && (words.last().is_some_and(|last| last == "-c")
                         || (word.len() > 2 && !word.starts_with('-'))) =>
@@ -139,7 +139,8 @@ fn all() -> Vec<Entry> {
     first_of_each.filter(Entry::can_run).collect()
 }
 
-/// Those that say that they open this media type, in an order that does not depend on the disk.
+/// Lists the entries that declare support for a media type, sorted so that the result does not
+/// depend on directory order.
 pub(super) fn for_type(kind: &str) -> Vec<Entry> {
     let mut all = all();
     all.retain(|entry| entry.get("MimeType").split(';').any(|own| own == kind));
@@ -147,7 +148,7 @@ pub(super) fn for_type(kind: &str) -> Vec<Entry> {
     all
 }
 
-/// By its id, else by its name, else by its name in another language.
+/// Finds an entry by its id, then by its name, and then by a translation of its name.
 pub(super) fn named(what: &str) -> Result<Entry> {
     let mut all = all();
     let wanted = what.trim().to_lowercase();

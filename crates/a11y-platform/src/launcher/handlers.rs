@@ -1,4 +1,4 @@
-//! Which app opens a file or a URL, by the user's and the system's `mimeapps.list`.
+//! Finds the app that opens a file or a URL, using the user's and the system's `mimeapps.list`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,14 +15,14 @@ pub(super) fn is_program(path: &Path) -> bool {
     read.is_ok() && (start == *b"\x7fELF" || start.starts_with(b"#!"))
 }
 
-/// The program that a script's first line names.
+/// Returns the interpreter that a script's `#!` line names.
 pub(super) fn interpreter(script: &Path) -> Option<PathBuf> {
     let mut start = Vec::new();
     std::fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
     String::from_utf8_lossy(start.strip_prefix(b"#!")?).split_whitespace().next().map(Into::into)
 }
 
-/// Each file and section that may name a handler, in order of precedence.
+/// Lists each file and section that may name a handler, in order of precedence.
 fn lists() -> Vec<(PathBuf, &'static str)> {
     let base = xdg::BaseDirectories::new();
     let folders =
@@ -36,6 +36,7 @@ fn lists() -> Vec<(PathBuf, &'static str)> {
     sections.flat_map(|section| files.iter().map(move |file| (file.clone(), section))).collect()
 }
 
+/// Finds a graphical app for the first of `types` that has one.
 fn of_any(types: &[String]) -> Result<Entry> {
     let lists: Vec<_> =
         lists().iter().map(|(file, section)| entries::section(file, section)).collect();

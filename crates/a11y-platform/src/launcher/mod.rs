@@ -1,5 +1,4 @@
-//! Starts programs, installed apps, files and URLs on Linux, with no shell. Programs depend on
-//! `a11y-desktop`, not on this crate.
+//! Launches programs, installed apps, files and URLs on Linux, without a shell.
 
 mod entries;
 mod handlers;
@@ -18,12 +17,12 @@ const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/opt", "/snap", "/nix", "/var/lib/fl
 
 pub(crate) struct Xdg;
 
-/// What to run.
+/// The command that opens what the caller asked for.
 #[derive(Debug, Default)]
 struct Plan {
     words: Vec<OsString>,
     folder: Option<PathBuf>,
-    /// What its windows may be called, besides the program's own name.
+    /// Window classes that the app may use, besides the program's own name.
     classes: Vec<String>,
 }
 
@@ -58,6 +57,8 @@ impl Launcher for Xdg {
     }
 }
 
+/// Resolves `what`, trying in turn a desktop entry's path, a program, a file, a URL and an
+/// installed app's name.
 fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
     let arguments: Vec<OsString> = arguments.iter().map(Into::into).collect();
     let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
@@ -65,7 +66,8 @@ fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
         true => entry.plan(&[subject]),
         false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
     };
-    // Some file systems mark every file as executable.
+    // Some file systems mark every file as executable, so check the contents of one that is given
+    // by path.
     let program =
         which::which(what).ok().filter(|found| !what.contains('/') || handlers::is_program(found));
     if path.extension().is_some_and(|ending| ending == "desktop")

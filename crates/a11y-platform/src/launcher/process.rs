@@ -1,4 +1,4 @@
-//! A started process, and how to tell its windows from others'.
+//! Starts a process, and tells its windows from those of other processes.
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
@@ -22,7 +22,7 @@ const TURN_OFF: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
 const MARK: &str = "A11Y_LAUNCH";
 const CHROMIUMS: [&str; 6] =
     ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
-/// These say nothing of which app a process is.
+/// Interpreters and wrappers, whose names do not identify the app that they run.
 const RUNNERS: [&str; 12] = [
     "sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs",
     "unshare",
@@ -43,7 +43,7 @@ fn last_part(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// `soffice.bin` and `python3.11` without their endings.
+/// Strips the suffix from a name such as `soffice.bin` or `python3.11`.
 fn stem(name: &str) -> &str {
     name.trim_end_matches(".bin").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
@@ -81,7 +81,8 @@ impl Started {
         if let Some(folder) = &plan.folder {
             command.current_dir(folder);
         }
-        // Our own output may be the protocol, and the app outlives us.
+        // The app must not inherit our standard streams. They may carry the MCP protocol, and the
+        // app outlives us.
         command
             .stdin(Stdio::null())
             .stdout(output.try_clone().map_err(failed)?)

@@ -1,4 +1,4 @@
-//! What this user's a11y processes share, and no other user can reach.
+//! Folders and lock files that this user's a11y processes share, and that no other user can access.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -26,7 +26,8 @@ fn make_private(path: PathBuf) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// It goes by no variable, as an MCP client may have stripped them.
+/// The folder that all of this user's processes share. It depends on no environment variable,
+/// because an MCP client may have stripped them.
 pub fn folder_of_user() -> io::Result<PathBuf> {
     let uid = geteuid().as_raw();
     let runtime = PathBuf::from(format!("/run/user/{uid}"));
@@ -37,17 +38,18 @@ pub fn folder_of_user() -> io::Result<PathBuf> {
     })
 }
 
-/// A private desktop has its own, which goes with it.
+/// The folder for this login session. A headless desktop has its own, which is deleted with it.
 pub fn folder_of_session() -> io::Result<PathBuf> {
     let runtime =
         std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| is_own_folder(path));
     runtime.map_or_else(folder_of_user, |runtime| make_private(runtime.join("a11y")))
 }
 
-/// The same for all who share a keyboard, and fit for a file's name.
+/// A name for the display that is safe in a file name. All processes that share a keyboard get the
+/// same name.
 pub fn screen_name() -> io::Result<String> {
     if let Some(socket) = std::env::var_os("WAYLAND_DISPLAY").filter(|name| !name.is_empty()) {
-        // Each private desktop has a socket of the same name.
+        // Every headless desktop's socket has the same name, so use its device and inode.
         let socket =
             Path::new(&std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default()).join(socket);
         return Ok(socket
@@ -65,21 +67,21 @@ pub fn screen_name() -> io::Result<String> {
     Ok(name.chars().filter(char::is_ascii_alphanumeric).take(30).collect())
 }
 
-/// A file that one process has at a time. It is removed when it is let go of.
+/// An exclusive lock file, which is deleted when the lock is released.
 pub struct Lock {
     path: PathBuf,
     _file: File,
 }
 
 impl Lock {
-    /// None if another has it.
+    /// Returns `None` if another process holds the lock.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
         loop {
             let file = File::options().create(true).append(true).open(path)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
-                // Its last holder removed it after we had opened it.
+                // The previous holder deleted the file after we opened it, so try again.
                 Ok(()) if file.metadata()?.nlink() == 0 => {}
                 Ok(()) => return Ok(Some(Self { path: path.into(), _file: file })),
             }

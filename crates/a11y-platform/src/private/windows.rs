@@ -1,4 +1,4 @@
-//! What this user's a11y processes share, and no other user can reach.
+//! Folders and lock files that this user's a11y processes share, and that no other user can access.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
 const ERROR_ACCESS_DENIED: i32 = 5;
 const ERROR_SHARING_VIOLATION: i32 = 32;
-/// Access is denied while the last holder's deletion is pending.
+/// How long to retry while access is denied because the previous holder's deletion is pending.
 const TO_BE_DELETED: Duration = Duration::from_millis(500);
 
-/// It has the rights of the profile that it is in.
+/// The folder that all of this user's processes share. It inherits the permissions of the user's
+/// profile.
 pub fn folder_of_user() -> io::Result<PathBuf> {
     let home = std::env::home_dir().ok_or_else(|| io::Error::other("this user has no profile"))?;
     let path = home.join(r"AppData\Local\a11y\run");
@@ -25,18 +26,19 @@ pub fn folder_of_session() -> io::Result<PathBuf> {
     folder_of_user()
 }
 
-/// The same for all who share a keyboard, and fit for a file's name.
+/// A name for the session that is safe in a file name. All processes that share a keyboard get the
+/// same name.
 pub fn screen_name() -> io::Result<String> {
     Ok(format!("session{}", a11y_win32::Account::of(std::process::id())?.session))
 }
 
-/// A file that one process has at a time. It is removed when it is let go of.
+/// An exclusive lock file, which is deleted when the lock is released.
 pub struct Lock {
     _file: File,
 }
 
 impl Lock {
-    /// None if another has it.
+    /// Returns `None` if another process holds the lock.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
         let started = Instant::now();
         let mut options = File::options();

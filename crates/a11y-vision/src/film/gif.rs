@@ -1,4 +1,4 @@
-//! A GIF, in which each frame holds only what changed.
+//! Encodes a GIF in which each frame holds only the pixels that changed.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -11,17 +11,18 @@ use gif::{Encoder, Frame, Repeat};
 use super::Film;
 use crate::difference;
 
-/// One pixel in so many is sampled to choose a palette, if a frame has over 256 colours.
+/// If a frame has over 256 colours, one pixel in this many is sampled to choose its palette.
 const SAMPLING: i32 = 20;
-/// In hundredths of a second. Players take anything shorter for a tenth.
+/// The shortest frame delay, in hundredths of a second. Players treat anything shorter as a tenth
+/// of a second.
 const SHORTEST: u64 = 2;
 
 pub(super) struct Gif {
     encoder: Encoder<BufWriter<File>>,
     shown: Pixels,
-    /// A frame is written once it is known how long it lasts.
+    /// The latest frame, which is written once its duration is known.
     waiting: Frame<'static>,
-    /// In hundredths of a second.
+    /// The duration written so far, in hundredths of a second.
     written: u64,
 }
 
@@ -53,7 +54,8 @@ impl Gif {
 
     fn write_until(&mut self, at: Duration) -> Result<()> {
         let end = (at.as_millis() as u64 / 10).max(self.written + SHORTEST);
-        // A frame lasts eleven minutes at most, and showing it again changes nothing.
+        // A frame can last at most eleven minutes, so a longer one is repeated, which looks the
+        // same.
         while self.written < end {
             self.waiting.delay = u16::try_from(end - self.written).unwrap_or(u16::MAX);
             self.encoder.write_frame(&self.waiting).map_err(failed)?;

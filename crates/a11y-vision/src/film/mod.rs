@@ -1,4 +1,4 @@
-//! Writing a recording as it is made. Only the latest picture is held in memory.
+//! Encodes a recording while it is being made. Only the latest picture is held in memory.
 
 mod gif;
 mod mp4;
@@ -17,9 +17,10 @@ pub enum FilmFormat {
     Mp4,
 }
 
-/// Every picture must be of the size that it was started with.
+/// A video encoder. Every picture must have the same size as the first.
 pub trait Film: Send {
-    /// Shows `picture` from the time `at` on. Times may be uneven, and never go back.
+    /// Shows `picture` from the time `at` onwards. Times may be unevenly spaced, but must never
+    /// decrease.
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()>;
 
     /// Makes the file playable, with the last picture lasting until `at`. Returns how long it
@@ -28,7 +29,7 @@ pub trait Film: Send {
 }
 
 impl FilmFormat {
-    /// `file` is open at `path`.
+    /// Starts encoding into `file`, which must be the open file at `path`.
     pub fn start(self, file: File, path: &Path, first: Pixels, fps: u32) -> Result<Box<dyn Film>> {
         Ok(match self {
             Self::Gif => Box::new(gif::Gif::start(file, first)?),

@@ -1,4 +1,4 @@
-//! An MP4, through ffmpeg.
+//! Encodes an MP4 by piping frames to ffmpeg.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,9 +13,9 @@ use a11y_core::{Code, Deadline, Error, Pixels, Result};
 
 use super::Film;
 
-/// How long ffmpeg may take over one picture, or to finish.
+/// How long ffmpeg may take to accept one picture, or to finish.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// After this, the repeats of a picture that are still owed are left out.
+/// If ffmpeg falls behind for this long, the remaining repeats of a picture are dropped.
 const TO_CATCH_UP: Duration = Duration::from_secs(1);
 const FRAGMENT_SECONDS: u32 = 5;
 const POLL: Duration = Duration::from_millis(2);
@@ -27,14 +27,14 @@ fn ffmpeg() -> Result<PathBuf> {
     })
 }
 
-/// For `doctor`.
+/// Returns the path of ffmpeg, for `doctor` to report.
 pub fn describe_mp4() -> Result<String> {
     ffmpeg().map(|path| one_line(&path.to_string_lossy()))
 }
 
 pub(super) struct Mp4 {
     ffmpeg: Child,
-    /// To a thread, as a write to an ffmpeg that has hung would never return.
+    /// The queue to the writer thread. Writing directly would block forever if ffmpeg hung.
     pictures: Option<SyncSender<Arc<Pixels>>>,
     complaints: Option<JoinHandle<String>>,
     shown: Arc<Pixels>,
@@ -54,7 +54,7 @@ impl Mp4 {
             .args(["-framerate", &fps.to_string(), "-i", "pipe:0"])
             // Players need an even width and height, and this pixel format.
             .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"])
-            // In fragments, so that what has been written plays even if the end is lost.
+            // A fragmented file remains playable even if its end is lost.
             .args([
                 "-g",
                 &(fps * FRAGMENT_SECONDS).to_string(),
@@ -63,7 +63,8 @@ impl Mp4 {
             ])
             .args("-preset ultrafast -f mp4".split(' '))
             .arg(output);
-        // Ctrl+C is for us, and we then end its input.
+        // Keep Ctrl+C away from ffmpeg. We handle it, and close ffmpeg's input so that it finishes
+        // the file.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let started =
@@ -96,7 +97,7 @@ impl Mp4 {
         })
     }
 
-    /// The rate is fixed, so a picture is repeated for as long as it lasted.
+    /// Repeats the current picture until the time `at`, because the frame rate is fixed.
     fn write_until(&mut self, at: Duration) -> Result<()> {
         let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
         let patience = Deadline::after(PATIENCE);

@@ -1,4 +1,5 @@
-//! The marks in a picture that could be letters: connected edges, less borders and rules.
+//! Finds blobs, the marks in a picture that could be letters. A blob is a set of connected edges,
+//! with borders and ruled lines removed.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -9,7 +10,8 @@ use super::edges::{Edges, FAINTEST, Shape, Straight, Way};
 use super::run::SHORTEST_TEXT;
 use super::{Area, too_much};
 
-/// Text over a texture stands out by its stronger edges, so a tangle is tried at each of these.
+/// Text over a texture stands out by its stronger edges, so an oversized shape is retried at each
+/// of these contrasts.
 const STEPS: [u8; 3] = [FAINTEST, 64, 128];
 const TALLEST_LETTER: i32 = 200;
 const LONGEST_DASH: i32 = 40;
@@ -38,7 +40,7 @@ impl Sieve<'_> {
         Ok(())
     }
 
-    /// Keeps the shape, or else what is left of it without its rules.
+    /// Keeps the shape, or the parts that remain once its ruled lines are removed.
     fn sift(&mut self, shape: Shape, steps: &[u8]) -> Result<()> {
         self.deadline.check()?;
         let [least, stronger @ ..] = steps else { return Ok(()) };
@@ -77,7 +79,7 @@ impl Sieve<'_> {
     }
 
     fn keep_storeys(&mut self, shape: &Shape) {
-        // A mark's last edge lies on the pixel after it.
+        // The last edge of a mark lies on the pixel after it, so its box shrinks by one pixel.
         let Area { x, y, width, height, .. } = shape.area;
         let mut blobs = self.edges.storeys(shape);
         if blobs.iter().filter(|storey| storey.height >= SHORTEST_TEXT).count() < 2 {
@@ -88,7 +90,8 @@ impl Sieve<'_> {
     }
 }
 
-/// Which of a shape's straight edges are borders or underlines, and not strokes of letters.
+/// Selects the straight edges of a shape that are borders or underlines rather than strokes of
+/// letters.
 fn rules(area: Area, mut straights: Vec<Straight>) -> Vec<Straight> {
     if area.width <= LONGEST_DASH && area.height <= THICKEST_DASH {
         return Vec::new();
@@ -119,12 +122,12 @@ fn rules(area: Area, mut straights: Vec<Straight>) -> Vec<Straight> {
     straights
 }
 
-/// Whether this is too slender for a letter, as the trunk of a tree view is.
+/// Whether an area is too slender for a letter, like the vertical line of a tree view.
 fn is_pole(area: Area) -> bool {
     area.height > 48 && area.width * 12 < area.height
 }
 
-/// Whether this is left of a border: a crossing, or a round corner.
+/// Whether `part` is a remnant of a border, such as a crossing or a rounded corner.
 fn is_crumb(part: &Shape, border: Area) -> bool {
     let area = part.area;
     let is_at_side = area.x <= border.x + 1 || area.right() >= border.right() - 1;
@@ -134,7 +137,8 @@ fn is_crumb(part: &Shape, border: Area) -> bool {
     is_tiny || (is_at_side && is_at_end && is_thin)
 }
 
-/// The edges inside a ring that has no straight ones, such as the dots around a focused row.
+/// Returns the edges inside an outline that has no straight segments, such as the dotted line
+/// around a focused row.
 fn inside_ring(shape: &Shape, edges: &Edges) -> Option<Shape> {
     let Area { x, y, width, height, .. } = shape.area;
     if height < 16 || width < 2 * height {

@@ -1,7 +1,8 @@
-//! Labels that artwork crowds, as in games, where their edges run into its edges.
+//! Finds labels that are crowded by artwork, as in games, so that their edges merge with the
+//! artwork's.
 //!
-//! Such text is far darker or lighter than what is around it, so it stands alone once all the
-//! shades between are taken out.
+//! Such text is much darker or lighter than its surroundings, so thresholding the picture isolates
+//! it.
 
 use a11y_core::{Colour, Deadline, Pixels, Result};
 
@@ -10,10 +11,10 @@ use super::{Area, blobs, layout};
 
 const DARK: u8 = 110;
 const LIGHT: u8 = 200;
-/// Fewer are too often scraps of the artwork.
+/// A run with fewer letters is too often a fragment of the artwork.
 const FEWEST_LETTERS: usize = 3;
 
-/// The runs that this finds outside the areas that are `known`.
+/// Finds such runs outside the `known` areas.
 pub(super) fn runs(picture: &Pixels, known: &[Area], deadline: &Deadline) -> Result<Vec<Run>> {
     let inks: [fn(&Colour) -> bool; 2] = [
         |colour| colour.iter().all(|&part| part < DARK),

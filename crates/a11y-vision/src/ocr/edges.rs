@@ -1,16 +1,16 @@
-//! Where the colour of a picture changes.
+//! Edge detection.
 //!
-//! Edges look the same whatever the colours, so one pass serves light, dark and mixed pictures.
+//! Edges look the same whatever the colours, so one pass handles light, dark and mixed pictures.
 
 use a11y_core::{Colour, Pixels};
 
 use super::Area;
 use crate::compare::distance;
 
-/// The least step in colour that makes an edge.
+/// The smallest colour difference that counts as an edge.
 pub(super) const FAINTEST: u8 = 24;
 const SHORTEST_STRAIGHT: i32 = 12;
-/// No stroke of a letter is this many times as long as it is thick.
+/// The ratio of length to thickness from which a line is too thin to be a stroke of a letter.
 const HAIRLINE: i32 = 28;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +19,7 @@ pub(super) enum Way {
     Down,
 }
 
-/// Edge pixels that touch.
+/// A connected set of edge pixels.
 pub(super) struct Shape {
     pub(super) pixels: Vec<u32>,
     pub(super) area: Area,
@@ -31,21 +31,22 @@ impl Shape {
     }
 }
 
-/// A straight edge with an even colour on at least one side.
+/// A straight edge with a uniform colour on at least one side.
 pub(super) struct Straight {
     pub(super) way: Way,
     start: usize,
     pub(super) x: i32,
     pub(super) y: i32,
     pub(super) length: i32,
-    /// Both its sides are mostly of one colour, as they are not along the feet of letters.
+    /// Whether each side is mostly one colour, which is not the case along the bottoms of letters.
     pub(super) is_plain: bool,
     pub(super) is_hairline: bool,
 }
 
 pub(super) struct Edges<'a> {
     colours: &'a [Colour],
-    /// How much each pixel differs from the one above it or before it. 0 once it is taken.
+    /// How much each pixel differs from the one above it or to its left. This becomes 0 once the
+    /// pixel is taken into a shape.
     steps: Vec<u8>,
     width: usize,
 }
@@ -68,12 +69,12 @@ impl<'a> Edges<'a> {
         ((at % self.width) as i32, (at / self.width) as i32)
     }
 
-    /// From a pixel to the next along an edge that runs this way.
+    /// The difference in index between consecutive pixels along an edge of this orientation.
     fn stride(&self, way: Way) -> usize {
         if way == Way::Across { 1 } else { self.width }
     }
 
-    /// The colours on the two sides of the edge that runs this way at a pixel.
+    /// The colours on the two sides of an edge of this orientation at a pixel.
     fn sides(&self, at: usize, way: Way) -> Option<[Colour; 2]> {
         let other = match way {
             Way::Across => at.checked_sub(self.width)?,
@@ -86,7 +87,7 @@ impl<'a> Edges<'a> {
         self.sides(at, way).map_or(0, |[a, b]| distance(a, b))
     }
 
-    /// Takes out the shape that `start` is part of.
+    /// Removes and returns the shape that contains the pixel `start`, by flood fill.
     pub(super) fn take(&mut self, start: usize) -> Option<Shape> {
         if self.steps[start] < FAINTEST {
             return None;
@@ -113,6 +114,7 @@ impl<'a> Edges<'a> {
         Some(shape)
     }
 
+    /// Whether a straight edge continues from this pixel to the next.
     fn goes_on(&self, at: usize, way: Way, least: u8) -> bool {
         let next = at + self.stride(way);
         let (Some(here), Some(there)) = (self.sides(at, way), self.sides(next, way)) else {
@@ -153,7 +155,8 @@ impl<'a> Edges<'a> {
         jumps.count() as i32 * 6 <= length
     }
 
-    /// Whether the colour is the same again a little way off on both sides of a straight edge.
+    /// Whether a straight edge belongs to a thin line, so that the colour is the same a short
+    /// distance away on both sides.
     fn is_hairline(&self, start: usize, way: Way, length: i32) -> bool {
         let middle = start + self.stride(way) * (length as usize / 2);
         let aside = self.stride(if way == Way::Across { Way::Down } else { Way::Across });
@@ -163,7 +166,8 @@ impl<'a> Edges<'a> {
         before.zip(after).is_some_and(|(&a, &b)| reach > 0 && distance(a, b) < FAINTEST)
     }
 
-    /// Puts back those edges of a shape that are at least this strong, less its `rules`.
+    /// Restores the edges of a taken shape that have at least `min_contrast`, except for its ruled
+    /// lines.
     pub(super) fn put_back(&mut self, shape: &Shape, least: u8, rules: &[Straight]) {
         for at in shape.places() {
             let step = self.step(at, Way::Across).max(self.step(at, Way::Down));
@@ -176,7 +180,8 @@ impl<'a> Edges<'a> {
         }
     }
 
-    /// The shape's box, cut at blank rows: the edges of letters on two lines touch across one.
+    /// Splits the shape's box at blank rows, because the edges of letters on two lines of text
+    /// touch across a single blank row.
     pub(super) fn storeys(&self, shape: &Shape) -> Vec<Area> {
         let mut rows: Vec<Option<Area>> = vec![None; shape.area.height as usize];
         for at in shape.places().filter(|&at| self.step(at, Way::Down) >= FAINTEST) {

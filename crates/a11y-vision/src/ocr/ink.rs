@@ -1,16 +1,16 @@
-//! Telling ink from paper, whatever their colours.
+//! Separates text (ink) from its background (paper), whatever their colours.
 
 use a11y_core::{Colour, Pixels};
 
 use super::Area;
 use crate::compare::distance;
 
-/// From a word's colours to greys, with its paper white and its ink black.
+/// Returns a function that maps a word's colours to greys, with white paper and black ink.
 pub(super) fn shading(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> {
     let paper = middle(&mut rim(word));
     let from_paper = move |colour: Colour| [0, 1, 2].map(|i| colour[i] as f32 - paper[i] as f32);
     let colours = word.bytes().as_chunks().0.iter().copied();
-    // The mean of the ink, in which the coloured fringes of subpixel text cancel out.
+    // Use the mean colour of the ink, in which the coloured fringes of subpixel text cancel out.
     let ink = colours.clone().filter(|&colour| distance(colour, paper) > 16).map(from_paper);
     let ink = ink.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|i| sum[i] + colour[i]));
     let depth = move |colour| from_paper(colour).iter().zip(ink).map(|(a, b)| a * b).sum::<f32>();
@@ -18,7 +18,7 @@ pub(super) fn shading(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> {
     move |colour| (255.0 * (1.0 - (depth(colour) / deepest).max(0.0))) as u8
 }
 
-/// Whether something stands out from an even ground here, as the specks of a photograph do not.
+/// Whether the area contrasts with a uniform background, which the specks of a photograph do not.
 pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
     let Some(area) = padded(area, picture) else { return false };
     let part = picture.part(area);
@@ -30,7 +30,7 @@ pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
     even.count() * 2 > rim.len()
 }
 
-/// With one pixel of ground all round, where the picture has it.
+/// Adds one pixel of background on each side, within the bounds of the picture.
 pub(super) fn padded(area: Area, picture: &Pixels) -> Option<Area> {
     area.grown(1).intersection(picture.bounds())
 }

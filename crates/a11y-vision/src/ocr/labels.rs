@@ -1,4 +1,4 @@
-//! From what Tesseract made of each run to the lines that are worth reporting.
+//! Filters Tesseract's reading of each run down to the lines that are worth reporting.
 
 use std::cmp::Reverse;
 
@@ -8,16 +8,17 @@ use super::Area;
 use super::run::Run;
 use super::tsv::{Word, confidence};
 
-/// Below this height, a letter or two cannot be told from specks.
+/// Below this height, one or two letters cannot be distinguished from noise.
 const SHORTEST_ALONE: i32 = 7;
 
-/// Artwork passes for text that is less sure than this.
+/// Below this confidence, the text may really be artwork.
 const SURE: u8 = 80;
 
 pub(super) fn read(runs: &[Run], words: Vec<Vec<Word>>) -> Vec<Label> {
     runs.iter().zip(words).filter_map(|(run, words)| Label::of(run, words)).collect()
 }
 
+/// Removes duplicate labels, and returns the rest in reading order.
 pub(super) fn lines(mut labels: Vec<Label>) -> Vec<TextLine> {
     // A shape and what it encloses may both have been read.
     labels.sort_by_key(|label| Reverse(label.line.confidence));
@@ -41,13 +42,14 @@ pub(super) struct Label {
 }
 
 impl Label {
-    /// Its box, unless it may be misread.
+    /// The label's box, unless its confidence is low enough that it may have been misread.
     pub(super) fn sure_area(&self) -> Option<Area> {
         (self.line.confidence >= SURE).then_some(self.line.bounds)
     }
 
     fn of(run: &Run, words: Vec<Word>) -> Option<Self> {
-        // Only the ends are trimmed: a word left out of the middle would change the sense.
+        // Only the ends are trimmed, because dropping a word from the middle would change the
+        // meaning.
         let is_stray = |word| is_stray(word) || (words.len() > 1 && is_ring(word, run));
         let first = words.iter().position(|word| !is_stray(word))?;
         let last = words.iter().rposition(|word| !is_stray(word))?;
@@ -84,7 +86,8 @@ fn is_ring(word: &Word, run: &Run) -> bool {
         && others.all(|blob| blob.y > tallest.y)
 }
 
-/// Tesseract gives both cases of a lone letter whose cases look alike, as in `Cc`.
+/// Tesseract returns both cases for a single letter whose cases look alike, as in `Cc`. This keeps
+/// only the capital.
 fn undoubled(text: String, run: &Run) -> String {
     match text.as_bytes() {
         [a, b] if a != b && a.eq_ignore_ascii_case(b) && run.letters() == 1 => {
@@ -94,7 +97,8 @@ fn undoubled(text: String, run: &Run) -> String {
     }
 }
 
-/// The shorter the text, the more easily an icon passes for it, and the more is asked of it.
+/// Whether a line is likely to be real text. Shorter text needs a higher confidence, because an
+/// icon is more easily mistaken for it.
 fn is_credible(line: &TextLine, run: &Run) -> bool {
     let TextLine { text, bounds, confidence } = line;
     let length = text.chars().count() as i32;
@@ -102,7 +106,7 @@ fn is_credible(line: &TextLine, run: &Run) -> bool {
     if !(length * run.size() / 5..=length * run.size() * 2).contains(&bounds.width) {
         return false;
     }
-    // Large letters do not touch.
+    // Large letters do not touch, so a single large blob cannot be several letters.
     let is_one_shape = run.size() >= 16 && run.letters() == 1;
     match wordy {
         _ if length == 1 => text.chars().all(|only| is_credible_alone(only, line)),
@@ -124,7 +128,7 @@ fn is_credible_alone(only: char, line: &TextLine) -> bool {
     let is_broad = width * 10 > height * 9;
     let least = match only {
         _ if height < SHORTEST_ALONE || width < 3 || width * 2 > height * 3 => return false,
-        // What rings, crosses, arrows and ticks are read as.
+        // Circles, crosses, arrows and ticks are misread as these letters.
         'a' | 'c' | 'e' | 'o' | 's' | 'v' | 'x' => return false,
         'O' | 'Q' if is_broad => return false,
         'A' | 'M' | 'W' | 'X' => 70,
@@ -137,7 +141,7 @@ fn is_credible_alone(only: char, line: &TextLine) -> bool {
     line.confidence >= least
 }
 
-/// From top to bottom, and each from left to right.
+/// Groups labels into rows from top to bottom, and sorts each row from left to right.
 fn rows(mut labels: Vec<Label>) -> Vec<Vec<Label>> {
     labels.sort_by_key(|label| label.baseline);
     let mut rows: Vec<Vec<Label>> = Vec::new();

@@ -1,4 +1,4 @@
-//! Which of Tesseract's languages to read with.
+//! Chooses the languages that Tesseract reads with.
 
 use std::env;
 
@@ -8,13 +8,13 @@ use a11y_core::{Code, Deadline, Error, Result};
 use super::program::{INSTALL, tesseract};
 
 const OVERRIDE: &str = "A11Y_OCR_LANGUAGES";
-/// The start of a locale's name, and Tesseract's name for its language. The first match counts.
+/// Pairs of a locale prefix and Tesseract's name for its language. The first match wins.
 const BY_LOCALE: &str = "ar:ara bg:bul ca:cat cs:ces da:dan de:deu el:ell es:spa et:est eu:eus \
     fa:fas fi:fin fr:fra gl:glg he:heb hi:hin hr:hrv hu:hun id:ind it:ita ja:jpn ko:kor lt:lit \
     lv:lav nb:nor nl:nld nn:nor pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sr:srp sv:swe th:tha \
     tr:tur uk:ukr vi:vie zh_HK:chi_tra zh_TW:chi_tra zh:chi_sim";
 
-/// As Tesseract spells them, such as `deu+eng`.
+/// Returns the languages in Tesseract's syntax, such as `deu+eng`.
 pub(super) fn languages(deadline: &Deadline) -> Result<String> {
     let listing = tesseract(&["--list-langs"], Vec::new(), deadline)?;
     let installed: Vec<_> = listing.lines().skip(1).filter(|name| *name != "osd").collect();

@@ -1,4 +1,4 @@
-//! Blobs into words, and words into the runs that are read as one label.
+//! Groups blobs into words, and words into runs. Each run is read as one label.
 
 use a11y_core::{Deadline, Pixels, Result};
 
@@ -8,7 +8,7 @@ use super::monospace::is_one_space;
 use super::run::{Run, SHORTEST_TEXT};
 use crate::compare::distance;
 
-/// The step in colour at the faintest line between two cells.
+/// The contrast of the faintest line that counts as a divider between two cells.
 const FAINTEST_DIVIDER: u8 = 12;
 
 pub(super) fn runs(blobs: Vec<Area>, picture: &Pixels, deadline: &Deadline) -> Result<Vec<Run>> {
@@ -23,7 +23,7 @@ pub(super) fn runs(blobs: Vec<Area>, picture: &Pixels, deadline: &Deadline) -> R
     }
     // Punctuation has bridged some gaps, and each run's size is better known.
     runs = merge(runs, deadline, |a, b| in_one_label(a, b) && undivided(a, b))?;
-    // A word of one letter shows no grid until it has joined a neighbour.
+    // A one-letter word reveals no monospace grid until it has joined a neighbour, so merge twice.
     for _ in 0..2 {
         runs = merge(runs, deadline, |a, b| in_one_monospaced_line(a, b) && undivided(a, b))?;
     }
@@ -39,6 +39,7 @@ fn shared_rows(a: Area, b: Area) -> i32 {
     a.bottom().min(b.bottom()) - a.y.max(b.y)
 }
 
+/// Whether two areas have similar heights and lie on the same line.
 fn are_peers(a: Area, b: Area) -> bool {
     let (short, tall) = (a.height.min(b.height), a.height.max(b.height));
     short >= SHORTEST_TEXT && short * 2 >= tall && shared_rows(a, b) * 3 >= short * 2
@@ -70,13 +71,14 @@ fn in_one_monospaced_line(left: &Run, right: &Run) -> bool {
         && is_one_space(&left.blobs, &right.blobs, size)
 }
 
-/// Whether a line runs down between the two, past their tops and bottoms, as between cells.
+/// Whether a vertical line runs between the two areas and extends past their tops and bottoms, as
+/// between table cells.
 fn is_divided(a: Area, b: Area, picture: &Pixels) -> bool {
     let both = a.union(b);
     let rows = (both.y - 2).max(0) as usize..(both.bottom() as usize + 2).min(picture.height());
     (a.right().min(b.right()) as usize + 1..a.x.max(b.x) as usize).any(|x| {
         let is_even = |row: &[_]| distance(row[x - 1], row[x]) < FAINTEST_DIVIDER;
-        // Where another line crosses it, it has no edge.
+        // The line has no edge where another line crosses it, so allow two such rows.
         rows.clone().filter(|&y| is_even(picture.row(y))).nth(2).is_none()
     })
 }
@@ -100,6 +102,7 @@ fn each_near_pair(
     Ok(())
 }
 
+/// Finds the representative of a set in a union-find forest.
 fn root(parents: &mut [usize], mut index: usize) -> usize {
     while parents[index] != index {
         parents[index] = parents[parents[index]];
@@ -132,7 +135,7 @@ fn merge(
     Ok(gather(runs, parents))
 }
 
-/// Gives each dot, accent, dash and hole of a letter to the nearest taller run.
+/// Attaches each dot, accent, dash and hole of a letter to the nearest taller run.
 fn attach_marks(mut runs: Vec<Run>, picture: &Pixels, deadline: &Deadline) -> Result<Vec<Run>> {
     runs.sort_by_key(|run| run.area.x);
     let mut parents: Vec<_> = (0..runs.len()).collect();
@@ -155,7 +158,7 @@ fn distance_as_mark(mark: Area, text: &Run) -> Option<i32> {
     let (beside, apart) = (gap(mark, area).max(0), (-shared_rows(mark, area)).max(0));
     let is_small = mark.height * 5 < area.height * 3 && mark.width * 2 <= size * 3;
     let is_near = beside * 10 <= size * 8 && apart * 3 <= size;
-    // Above are dots and accents, and below only underscores.
+    // A mark above the text may be a dot or an accent. A mark below it can only be an underscore.
     let is_placed = if mark.y >= area.bottom() {
         mark.height * 4 <= size && mark.width * 2 >= size && beside * 3 <= size
     } else {

@@ -1,7 +1,7 @@
-//! OCR by the distribution's Tesseract, which is found at run time.
+//! OCR with the system's Tesseract, which is found at run time.
 //!
-//! Tesseract expects a printed page, and misses much of a screenshot. So the labels are found
-//! here, and it is given each one by itself.
+//! Tesseract expects a printed page, and misses much of the text in a screenshot. So this module
+//! finds the labels itself, and gives Tesseract each one as a separate page.
 
 mod blobs;
 mod crowded;
@@ -45,7 +45,8 @@ impl Ocr for Tesseract {
         let known: Vec<_> = found.iter().filter_map(Label::sure_area).collect();
         match crowded::runs(picture, &known, deadline).and_then(read) {
             Ok(more) => found.extend(more.into_iter().filter(|label| label.sure_area().is_some())),
-            // A texture can fall into too many specks, which is no reason to lose the rest.
+            // A texture can break into too many blobs. That is no reason to discard the labels that
+            // were already found.
             Err(_) => deadline.check()?,
         }
         Ok(labels::lines(found))

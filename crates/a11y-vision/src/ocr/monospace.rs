@@ -1,4 +1,4 @@
-//! Telling a space of monospaced text, which is as wide as the gap between two labels.
+//! Recognises a space in monospaced text, which is as wide as the gap between two separate labels.
 
 use std::f32::consts::TAU;
 
@@ -6,7 +6,7 @@ use super::Area;
 
 const BLOBS_EACH_SIDE: usize = 8;
 const FEWEST_BLOBS: usize = 6;
-/// 1 is a perfect grid.
+/// How well the letters must fit a grid, where 1 is a perfect fit.
 const LEAST_FIT: f32 = 0.88;
 
 /// Whether the letters on both sides of a gap stand in one grid, with one empty cell between.
@@ -18,7 +18,8 @@ pub(super) fn is_one_space(left: &[Area], right: &[Area], size: i32) -> bool {
     };
     let near = left.iter().rev().take(BLOBS_EACH_SIDE).chain(right.iter().take(BLOBS_EACH_SIDE));
     let blobs: Vec<_> = near.copied().collect();
-    // A cell is narrower than a capital is tall, but wider than a small letter is.
+    // A cell is narrower than the height of a capital, but wider than the height of a lower-case
+    // letter.
     let are_all_small = left.iter().chain(right).all(|blob| (blob.y - first.y).abs() * 8 <= size);
     let widest = if are_all_small { 125 } else { 95 };
     let pitches = (65..=widest).map(|percent| (size * percent) as f32 / 100.0);
@@ -30,12 +31,13 @@ pub(super) fn is_one_space(left: &[Area], right: &[Area], size: i32) -> bool {
     blobs.len() >= FEWEST_BLOBS && possible.any(|pitch| fit(&blobs, pitch) >= LEAST_FIT)
 }
 
-/// Letters that touch are one blob.
+/// The number of cells that a blob spans. It can be several, because letters that touch form one
+/// blob.
 fn cells(blob: &Area, pitch: f32) -> f32 {
     (blob.width as f32 / pitch).round().max(1.0)
 }
 
-/// How nearly every blob is centred on its cells.
+/// Measures how well the blobs are centred on their cells, from 0 to 1.
 fn fit(blobs: &[Area], pitch: f32) -> f32 {
     let turns = blobs.iter().map(|blob| {
         let centre = blob.x as f32 + blob.width as f32 / 2.0;

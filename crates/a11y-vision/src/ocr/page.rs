@@ -1,4 +1,5 @@
-//! A run as Tesseract reads best: black on white, at one size, alone on a page.
+//! Renders a run in the form that Tesseract reads best: black on white, at a fixed size, and alone
+//! on a page.
 
 use std::io::Cursor;
 
@@ -24,7 +25,7 @@ pub(super) struct Page {
     size: i32,
 }
 
-/// The part of the picture that a run's page stands for, margins and all.
+/// The area of the picture that a run's page covers, including the margins.
 pub(super) fn frame(run: &Run) -> Area {
     let (area, size) = (run.area, run.size());
     let (side, top) = (size * 3 / 5, size * 2 / 5);
@@ -71,7 +72,7 @@ impl Page {
     }
 }
 
-/// One TIFF file of all the pages, with capitals `capital` pixels tall.
+/// Encodes all pages as one TIFF file, scaled so that capitals are `cap_height` pixels tall.
 pub(super) fn book(pages: &[&Page], capital: f32) -> Result<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new(&mut file).map_err(bug)?;
@@ -93,7 +94,7 @@ fn erase_underline(row: &mut [u8], size: usize) {
     }
 }
 
-/// The run cut at its spaces, as each word may have colours of its own.
+/// Splits the run at its spaces, because each word may have its own colours.
 fn words(run: &Run) -> Vec<Area> {
     let mut words: Vec<Area> = Vec::new();
     for blob in &run.blobs {

@@ -1,4 +1,4 @@
-//! Running the `tesseract` program.
+//! Runs the `tesseract` program.
 
 use std::ffi::OsStr;
 use std::io;
@@ -10,7 +10,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 pub(super) const INSTALL: &str = "install the packages tesseract-ocr and tesseract-ocr-eng";
 const POLL: Duration = Duration::from_millis(4);
 
-/// What Tesseract prints, given `input`.
+/// Runs Tesseract with `input` on its standard input, and returns its output.
 pub(super) fn tesseract(arguments: &[&str], input: Vec<u8>, deadline: &Deadline) -> Result<String> {
     run("tesseract".as_ref(), arguments, input, deadline)
 }

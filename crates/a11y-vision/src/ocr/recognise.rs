@@ -1,4 +1,4 @@
-//! Having Tesseract read the runs.
+//! Runs Tesseract on the pages, in parallel processes.
 
 use std::collections::HashMap;
 use std::thread;
@@ -11,27 +11,29 @@ use super::run::Run;
 use super::tsv::{self, Word, confidence};
 use super::{MAX_PIXELS, too_much};
 
-/// One way to show Tesseract a page.
+/// The settings for one recognition pass.
 #[derive(Clone, Copy)]
 struct Look {
     /// The height of a capital, in pixels.
     capital: f32,
-    /// Its page segmentation mode.
+    /// Tesseract's page segmentation mode.
     mode: &'static str,
 }
 
-/// As a line of text, which reads best. Then raw, which does not take a lone letter for noise.
+/// The first pass reads a page as a line of text, which is the most accurate. The second reads it
+/// as a raw line, which does not mistake a single letter for noise.
 const LOOKS: [Look; 2] = [Look { capital: 24.0, mode: "7" }, Look { capital: 20.0, mode: "13" }];
-/// The confidence at which a page needs no second look.
+/// The confidence at which a page needs no second pass.
 const SURE: f32 = 80.0;
 const MAX_RUNS: usize = 4000;
-/// The length of all runs together, in heights of a capital. A letter is about 0.7 long.
+/// The limit on the total length of all runs, measured in capital heights. A letter is about 0.7
+/// long.
 const MAX_LENGTH: usize = 30_000;
 const MAX_PROCESSES: usize = 4;
 /// Fewer pages than this take less time to read than a process takes to start.
 const FEWEST_PAGES: usize = 16;
 
-/// The words of each run, with their columns in the picture.
+/// Returns the words of each run, with their columns in the picture's coordinates.
 pub(super) fn words(
     runs: &[Run],
     picture: &Pixels,
@@ -46,7 +48,7 @@ pub(super) fn words(
         return Err(too_much());
     }
     let pages: Vec<_> = runs.iter().map(|run| Page::of(run, picture)).collect();
-    // Labels repeat, and pages that are alike are read once.
+    // Labels often repeat, so identical pages are read only once.
     let mut best: HashMap<&Page, Vec<Word>> = HashMap::new();
     let mut unsure: Vec<_> =
         pages.iter().filter(|page| best.insert(page, Vec::new()).is_none()).collect();

@@ -1,4 +1,4 @@
-//! Blobs that stand together on one line.
+//! A run is a group of blobs that stand together on one line.
 
 use super::Area;
 
@@ -7,7 +7,7 @@ const SMALLEST_ICON: i32 = 11;
 
 pub(super) struct Run {
     pub(super) area: Area,
-    /// From left to right.
+    /// The blobs from left to right.
     pub(super) blobs: Vec<Area>,
     pub(super) baseline: i32,
 }
@@ -23,28 +23,28 @@ impl Run {
         Some(Self { area, baseline: *bottoms.get(bottoms.len() / 3)?, blobs })
     }
 
-    /// About the height of a capital.
+    /// The approximate height of a capital letter.
     pub(super) fn size(&self) -> i32 {
         self.baseline - self.area.y
     }
 
-    /// Whether it is about square, as an icon is and few words are.
+    /// Whether the run is roughly square, as icons are and few words are.
     fn is_square(&self) -> bool {
         let Area { width, height, .. } = self.area;
         width * 5 >= height * 4 && width * 4 <= height * 5
     }
 
-    /// From the tops of its letters to the baseline.
+    /// The area from the tops of the letters to the baseline.
     pub(super) fn body(&self) -> Area {
         Area::new(self.area.x, self.area.y, self.area.width, self.size())
     }
 
-    /// Whether it is only upright lines, such as sliders and the sides of buttons.
+    /// Whether the run consists only of vertical lines, such as sliders and the sides of buttons.
     pub(super) fn is_bars(&self) -> bool {
         self.blobs.iter().all(|blob| blob.height > 16 && blob.width * 6 < blob.height)
     }
 
-    /// How many of its blobs stand side by side, and are tall enough for letters.
+    /// Counts the blobs that stand side by side and are tall enough to be letters.
     pub(super) fn letters(&self) -> usize {
         let is_tall = |blob: &&Area| blob.height >= SHORTEST_TEXT.max(self.size() / 2);
         let mut tall: Vec<_> = self.blobs.iter().filter(is_tall).collect();
@@ -52,7 +52,7 @@ impl Run {
         tall.len()
     }
 
-    /// Whether it is text of its own, and no dot or dash of a much larger run.
+    /// Whether the run is text in its own right, rather than a dot or dash of a much larger run.
     pub(super) fn is_word_beside(&self, larger: &Self) -> bool {
         let Area { width, height, .. } = self.area;
         let is_long = height >= 7 && width * 2 >= height * 3;

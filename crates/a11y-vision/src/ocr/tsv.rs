@@ -1,23 +1,23 @@
-//! Tesseract's table of words.
+//! Parses Tesseract's TSV output into words.
 
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Word {
     pub(super) text: String,
-    /// The columns of its page that it covers.
+    /// The pixel columns that the word covers on its page.
     pub(super) columns: Range<i32>,
     pub(super) confidence: f32,
 }
 
-/// The mean over all letters.
+/// The mean confidence of `words`, weighted by their lengths.
 pub(super) fn confidence(words: &[Word]) -> f32 {
     let letters = |word: &Word| word.text.chars().count() as f32;
     let total: f32 = words.iter().map(|word| word.confidence * letters(word)).sum();
     total / words.iter().map(letters).sum::<f32>().max(1.0)
 }
 
-/// The words on each of `count` pages.
+/// Returns the words on each of `count` pages.
 pub(super) fn pages(table: &str, count: usize) -> Vec<Vec<Word>> {
     let mut pages = vec![Vec::new(); count];
     for (page, word) in table.lines().filter_map(row) {

@@ -1,5 +1,5 @@
-//! Pictures of the screen, by screencopy or the portal. They have one pixel for each logical one,
-//! whatever a display's scale.
+//! Screen capture through the screencopy protocol or the Screenshot portal. The result has one
+//! pixel for each logical pixel, whatever a display's scale.
 
 mod portal;
 mod screencopy;
@@ -17,7 +17,7 @@ use crate::permission::Question;
 use crate::{Wayland, identity, until};
 use portal::Taken;
 
-/// GNOME Shell takes some seconds to learn of a desktop entry that is new.
+/// GNOME Shell takes a few seconds to notice a new desktop entry.
 const TO_BE_KNOWN: Duration = Duration::from_secs(8);
 const BETWEEN_TRIES: Duration = Duration::from_millis(500);
 
@@ -32,7 +32,9 @@ pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
         .map(|_| "the Screenshot portal, which asks the person once".into())
 }
 
-/// Draws into `picture`, which is of `area`, its share of an image of `size` that shows `shown`.
+/// Copies the overlapping part of a source image into `picture`, which covers `area` of the screen.
+/// The source has the dimensions `size` and shows the screen area `shown`, and `read` returns a
+/// part of it.
 fn draw(
     picture: &mut Pixels,
     area: Rect<OnScreen>,
@@ -54,12 +56,13 @@ fn draw(
 impl Camera {
     fn ask(&self, deadline: &Deadline) -> Result<Taken> {
         let ask = || self.0.ask("take screenshots", deadline, portal::take());
-        // One that an earlier call asked for is old.
+        // A screenshot that an earlier call requested is out of date, so take another.
         let response = ask()?;
         Ok(if response.is_earlier { ask()?.value } else { response.value })
     }
 
-    /// Has the person asked while a window of our own has the focus, and takes a picture once that has gone.
+    /// Requests permission while a window of ours has the focus, and takes the screenshot once that
+    /// window has closed.
     fn ask_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<Taken> {
         let window = identity::show_window(deadline)?;
         let patience = deadline.within(TO_BE_KNOWN);

@@ -36,13 +36,15 @@ fn decode(bytes: &[u8]) -> Option<Pixels> {
 
 pub(super) enum Taken {
     Picture(Pixels),
-    /// The portal gave none, and the person has not refused. It may have been unable to ask them.
+    /// The portal returned no picture, although the user has not refused. It may have been unable
+    /// to show its dialog.
     Nothing {
         is_registered: bool,
     },
 }
 
-/// Whether the person has said no to us. An older portal knows us by the app that started us, or by no id.
+/// Whether the permission store holds a refusal for us. An older portal identifies us by the app
+/// that started us, or by an empty id.
 async fn is_refused(bus: &zbus::Connection, is_registered: bool) -> bool {
     const STORE: &str = "org.freedesktop.impl.portal.PermissionStore";
     let store = Object(STORE, "/org/freedesktop/impl/portal/PermissionStore", STORE);
@@ -64,7 +66,7 @@ pub(super) async fn take() -> Result<Taken> {
         Screenshot::request().connection(Some(bus.clone())).interactive(false).send().await;
     let saved = match request.and_then(|request| request.response()) {
         Ok(saved) => saved,
-        // This portal gives the same answer for a refusal as for a fault.
+        // The Screenshot portal gives the same response for a refusal as for a failure.
         Err(ashpd::Error::Response(ResponseError::Other)) => {
             let is_refused = is_refused(&bus, is_registered).await;
             return if is_refused { Err(refused()) } else { Ok(Taken::Nothing { is_registered }) };
@@ -74,7 +76,8 @@ pub(super) async fn take() -> Result<Taken> {
     let read = || {
         let path = url::Url::parse(saved.uri().as_str()).ok()?.to_file_path().ok()?;
         let bytes = std::fs::read(&path);
-        // It was made for us, among the person's own pictures, and nothing in it is blanked.
+        // Delete the file. The portal saved it for us among the user's own pictures, and denied
+        // windows are not blanked in it.
         _ = std::fs::remove_file(path);
         decode(&bytes.ok()?)
     };

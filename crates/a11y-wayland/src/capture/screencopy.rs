@@ -56,13 +56,13 @@ fn outputs(link: &mut Link, deadline: &Deadline) -> Result<Vec<Output>> {
     Ok(all)
 }
 
-/// What an output was sent, as its device has it.
+/// One captured frame of an output, in the device's own orientation and pixel format.
 struct Buffer {
     bytes: Vec<u8>,
     width: usize,
     height: usize,
     stride: usize,
-    /// Where the top 8 bits of red, green and blue are in a pixel.
+    /// The bit offsets in a pixel of the top 8 bits of red, green and blue.
     shifts: [u32; 3],
     is_upside_down: bool,
     transform: Transform,
@@ -123,7 +123,7 @@ impl Buffer {
         if !is_copied {
             return Err(failed());
         }
-        // One more, so that the last pixel of three bytes can be read as four.
+        // One extra byte lets the last pixel be read as four bytes when pixels have only three.
         let mut bytes = vec![0; size + 1];
         file.read_exact_at(&mut bytes[..size], 0).map_err(lost)?;
         Ok(Self {
@@ -137,7 +137,7 @@ impl Buffer {
         })
     }
 
-    /// As a person sees it.
+    /// The size as the user sees it, after the output's rotation.
     fn size(&self) -> Rect<InPicture> {
         let (width, height) = if self.transform as u32 % 2 == 1 {
             (self.height, self.width)

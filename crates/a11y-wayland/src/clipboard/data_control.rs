@@ -1,4 +1,4 @@
-//! The data-control protocol, under its standard name and under that of wlroots.
+//! The data-control protocol, in its standard (`ext`) and wlroots (`zwlr`) variants.
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;

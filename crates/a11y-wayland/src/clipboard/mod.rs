@@ -1,4 +1,4 @@
-//! The clipboard. As on X11, whoever copied last must answer each paste.
+//! The clipboard. As on X11, the client that copied last must answer each paste request.
 
 mod data_control;
 mod mutter;
@@ -14,25 +14,25 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::link::{Link, PATIENCE};
 
-/// The best first.
+/// The MIME types of text, in order of preference.
 const TEXT: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
-/// Clipboard managers keep no history of what is marked so.
+/// This type tells clipboard managers to keep the contents out of their history.
 const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
 const MAX_BYTES: usize = 64 << 20;
 
-/// Each is a type, and what the clipboard holds as that.
+/// The clipboard's contents, as pairs of a MIME type and its data.
 type Formats = Vec<(String, Arc<[u8]>)>;
 
-/// One use of the clipboard.
+/// A connection to the clipboard, opened for one operation.
 trait Board {
     fn types(&mut self, deadline: &Deadline) -> Result<Vec<String>>;
 
     fn receive(&mut self, kind: &str, deadline: &Deadline) -> Result<OwnedFd>;
 
-    /// Makes `owner` the owner, and serves it until another is.
+    /// Offers `owner`'s contents, and serves them until another client takes the clipboard.
     fn own(self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()>;
 
-    /// Whether only an app's paste asks for the text.
+    /// Whether every request for the text comes from an app's paste, so that pastes can be counted.
     fn counts_pastes(&self) -> bool;
 }
 
@@ -44,6 +44,7 @@ struct Owner {
 }
 
 impl Owner {
+    /// Writes the contents to `pipe` on a new thread, and then calls `on_done`.
     fn serve(&self, kind: &str, pipe: OwnedFd, then: impl FnOnce() + Send + 'static) {
         let bytes = self
             .formats
@@ -68,7 +69,7 @@ impl Owner {
     }
 }
 
-/// The owner that this process made last.
+/// The clipboard owner that this process created most recently.
 static LAST_OWNER: Mutex<Option<Arc<Owner>>> = Mutex::new(None);
 
 fn none() -> Error {
@@ -118,7 +119,7 @@ fn own_briefly(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
 fn copy_of_all(deadline: &Deadline) -> Result<Formats> {
     let mut board = open(deadline)?;
     let mut room = MAX_BYTES;
-    // These come of X11 apps, and are requests and no formats.
+    // X11 apps offer these targets, which are requests and hold no contents.
     let is_format = |kind: &String| {
         !["SAVE_TARGETS", "TARGETS", "TIMESTAMP", "MULTIPLE", "DELETE"].contains(&&**kind)
     };
@@ -134,7 +135,7 @@ fn copy_of_all(deadline: &Deadline) -> Result<Formats> {
 pub struct Selection;
 
 impl Selection {
-    /// Whether what is on the clipboard would be lost if this process ended.
+    /// Whether this process owns the clipboard, whose contents would then be lost if it exited.
     pub fn is_ours() -> bool {
         LAST_OWNER
             .lock()
@@ -142,7 +143,8 @@ impl Selection {
             .is_some_and(|owner| *owner.is_current.lock() && !owner.formats.is_empty())
     }
 
-    /// Becomes the owner of what is on the clipboard, and returns what waits for someone else to be.
+    /// Copies the clipboard's contents and becomes their owner. The returned function blocks until
+    /// another client takes the clipboard.
     pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
         let owner = own(copy_of_all(deadline)?, deadline)?;
         Ok(move || {
@@ -177,11 +179,14 @@ impl Clipboard for Selection {
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let before = copy_of_all(deadline)?;
-        // Once it is begun, a cancel must not leave the loan with nobody to end it.
+        // This uses a separate deadline. Cancelling halfway could replace the clipboard without
+        // returning the guard that restores it.
         Ok(Box::new(Lent { owner: own_briefly(text, &Deadline::after(PATIENCE))?, before }))
     }
 }
 
+/// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
+/// else has copied in the meantime.
 struct Lent {
     owner: Arc<Owner>,
     before: Formats,

@@ -1,5 +1,6 @@
-//! GNOME's clipboard, through a session of Mutter's that is never started. Mutter has no
-//! data-control, and the Clipboard portal comes only with a grant of the keyboard.
+//! GNOME's clipboard, through a Mutter remote desktop session that is created but never started.
+//! Mutter lacks the data-control protocol, and the Clipboard portal is available only together with
+//! access to the keyboard.
 
 use std::collections::HashMap;
 use std::os::fd::OwnedFd;
@@ -15,11 +16,12 @@ use crate::bus::{self, Object, failed};
 
 const NAME: &str = "org.gnome.Mutter.RemoteDesktop";
 const SESSIONS: Object = Object(NAME, "/org/gnome/Mutter/RemoteDesktop", NAME);
-/// Mutter keeps the last text, and would put it back if the clipboard were only emptied.
+/// A placeholder type. Mutter remembers the last text, and would restore it if the clipboard were
+/// simply emptied.
 const NOTHING: &str = "application/x-a11y-empty";
 const LIMITS_EXCEEDED: &str = "org.freedesktop.DBus.Error.LimitsExceeded";
 
-/// It ends with its connection.
+/// A remote desktop session, which ends when its connection closes.
 #[derive(Clone)]
 struct Session {
     bus: Connection,
@@ -63,7 +65,8 @@ impl Session {
                 }
                 has_owned |= is_ours;
             } else if let Ok((kind, serial)) = signal.body().deserialize::<(String, u32)>() {
-                // Apart, as a stream that is not read holds up its whole connection.
+                // Serve in a separate task, because a signal stream that is not being read blocks
+                // its whole connection.
                 let (session, owner) = (self.clone(), owner.clone());
                 tokio::spawn(async move {
                     let Ok(pipe) = session.pipe("SelectionWrite", serial).await else { return };
@@ -81,7 +84,8 @@ impl Session {
     }
 }
 
-/// Whether it is this session, and its types.
+/// Parses a `SelectionOwnerChanged` signal into whether this session is the new owner, and the
+/// types on offer.
 fn new_owner(signal: &Message) -> Option<(bool, Vec<String>)> {
     signal.header().member().filter(|member| *member == "SelectionOwnerChanged")?;
     let mut options: HashMap<String, OwnedValue> = signal.body().deserialize().ok()?;
@@ -103,14 +107,14 @@ pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
         let bus = bus::connect().await?;
         let session =
             Session { bus: bus.clone(), path: SESSIONS.call(&bus, "CreateSession", ()).await? };
-        // Every session's signals go to all.
+        // Mutter broadcasts the signals of every session, so filter by our session's path.
         let rule = zbus::MatchRule::builder()
             .msg_type(zbus::message::Type::Signal)
             .path(session.path.clone())
             .map_err(failed)?
             .build();
         let mut signals = MessageStream::for_match_rule(rule, &bus, None).await.map_err(failed)?;
-        // If there is an owner, it says so before it answers.
+        // If the clipboard has an owner, Mutter signals that before it replies to this call.
         session.object().call::<()>(&bus, "EnableClipboard", HashMap::<&str, Value>::new()).await?;
         // The session may also have announced its properties by then.
         let queued = std::iter::from_fn(|| signals.next().now_or_never().flatten());
@@ -120,7 +124,7 @@ pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
     Ok(Box::new(Kept(Some(opened?))))
 }
 
-/// A stream must be dropped on the runtime.
+/// A wrapper that drops the session on the runtime, as its signal stream requires.
 struct Kept(Option<Mutter>);
 
 impl Drop for Kept {
@@ -148,7 +152,8 @@ impl Board for Kept {
         bus::run(deadline, async move {
             loop {
                 match session.pipe("SelectionRead", &kind).await {
-                    // It ends the last read a moment after its pipe has closed.
+                    // Mutter allows one read at a time, and finishes the previous one shortly after
+                    // its pipe has closed.
                     Err(zbus::Error::MethodError(name, ..)) if name == LIMITS_EXCEEDED => {
                         tokio::time::sleep(crate::POLL).await
                     }
@@ -171,7 +176,7 @@ impl Board for Kept {
         })
     }
 
-    /// Mutter itself asks for each new text.
+    /// Mutter itself reads each new text, so a read does not prove a paste.
     fn counts_pastes(&self) -> bool {
         false
     }

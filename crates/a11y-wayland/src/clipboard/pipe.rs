@@ -1,4 +1,5 @@
-//! The pipes that a paste goes through. The other end may be frozen.
+//! Reads and writes the pipes that carry clipboard data. Every wait has a timeout, because the app
+//! at the other end may be frozen.
 
 use std::os::fd::OwnedFd;
 

@@ -1,5 +1,5 @@
-//! For a compositor that tells nothing. Apps still say which windows they have, and which has the
-//! focus, and that is enough to send keys.
+//! The fallback for a compositor that reports nothing about windows. Apps still report their own
+//! windows and the focus through the accessibility tree, which is enough to send keys.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -53,7 +53,8 @@ impl Compositor for Blind {
         };
         let mut windows: Vec<_> =
             apps.iter().flat_map(of_app).filter(|window| !window.native.popup).collect();
-        // One of them has not yet heard that it has lost it.
+        // If several windows claim the focus, one has not yet learnt that it lost it, so none is
+        // trusted.
         if windows.iter().filter(|window| window.native.focused).count() > 1 {
             windows.iter_mut().for_each(|window| window.native.focused = false);
         }

@@ -17,7 +17,8 @@ const EXTENSION: Object = Object(
 );
 const UUID: &str = "windows@a11y-desktop";
 const SERVICE: &str = include_str!("../../scripts/gnome.js");
-/// GNOME 45 changed how an extension imports and is started, and nothing else that ours uses.
+/// GNOME 45 changed how an extension imports modules and how it is started. Nothing else that our
+/// extension uses has changed.
 const FIRST_WITH_MODULES: u32 = 45;
 const AS_SCRIPT: &str = "const {Clutter, Gio, Meta} = imports.gi;\nconst Main = imports.ui.main;\nfunction init() { return new Service(); }\n";
 const AS_MODULE: &str = "import Clutter from 'gi://Clutter';\nimport Gio from 'gi://Gio';\nimport Meta from 'gi://Meta';\nimport * as Main from 'resource:///org/gnome/shell/ui/main.js';\nexport {Service as default};\n";
@@ -58,7 +59,8 @@ fn output_of(program: &str, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-/// Installs it for this user and the GNOME Shell that is installed, turns it on, and returns its folder.
+/// Installs and enables the extension for this user and the installed version of GNOME Shell, and
+/// returns its folder.
 pub fn install_extension() -> Result<PathBuf> {
     let version = output_of("gnome-shell", &["--version"])?;
     let major = version
@@ -66,7 +68,7 @@ pub fn install_extension() -> Result<PathBuf> {
         .find_map(|word| word.parse::<u32>().ok())
         .filter(|&major| major >= 43)
         .ok_or_else(|| not_installed(&version))?;
-    // It must outlast an upgrade of the system.
+    // Declare later versions too, so that the extension survives a system upgrade.
     let (head, versions) = if major < FIRST_WITH_MODULES {
         (AS_SCRIPT, 43..FIRST_WITH_MODULES)
     } else {
@@ -87,7 +89,8 @@ pub fn install_extension() -> Result<PathBuf> {
     {
         crate::write_whole(&folder.join(name), &text).map_err(not_installed)?;
     }
-    // `gnome-extensions enable` refuses one that the running shell has not yet seen.
+    // `gnome-extensions enable` refuses an extension that the running shell has not seen yet, so
+    // change the setting directly.
     let enabled = output_of("gsettings", &["get", "org.gnome.shell", "enabled-extensions"])?;
     if !enabled.contains(UUID) {
         let others = enabled.strip_prefix('[').map_or("]".to_owned(), |rest| format!(", {rest}"));

@@ -1,4 +1,4 @@
-//! Hyprland's IPC. It lists no pop-ups, and does not say which window is a dialog of which.
+//! Hyprland's IPC. It does not list pop-ups, or report which window owns a dialog.
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{Command, Compositor, Scene, Toplevel, plain, socket};
 use crate::link::{lost, runtime_folder};
 
-/// It has no minimizing, so a window is put on this workspace.
+/// Hyprland cannot minimize windows, so they are moved to this workspace instead.
 const AWAY: &str = "special:minimized";
 
 pub(super) struct Hyprland(PathBuf);
@@ -38,7 +38,7 @@ struct Client {
     workspace: Workspace,
     floating: bool,
     pinned: bool,
-    /// A truth value before 0.42, and a number since.
+    /// A boolean before Hyprland 0.42, and a number since.
     fullscreen: Value,
     class: String,
     title: String,
@@ -51,12 +51,12 @@ struct Monitor {
     name: String,
     x: i32,
     y: i32,
-    /// In the device's pixels, before it is turned.
+    /// The size in physical pixels, before rotation.
     width: f64,
     height: f64,
     scale: f64,
     transform: u8,
-    /// Left, top, right and bottom.
+    /// The space reserved for bars at the left, top, right and bottom.
     reserved: [i32; 4],
     active_workspace: Workspace,
     special_workspace: Workspace,
@@ -128,7 +128,8 @@ impl Hyprland {
         serde_json::from_str(&self.say(&format!("j/{what}"), deadline)?).map_err(lost)
     }
 
-    /// Some shells keep a clear layer over a whole display, which takes no input and is passed over.
+    /// Whether a layer surface covers the point. Some shells keep a transparent layer over a whole
+    /// display. Such a layer takes no input, so it is ignored.
     fn has_layer_at(
         &self,
         at: Point<OnScreen>,
@@ -139,7 +140,7 @@ impl Hyprland {
         let is_full_screen = scene
             .shown()
             .any(|window| window.content.contains(at) && fills_display(window.content));
-        // Level 2 lies over all but full-screen windows, and level 3 over those too.
+        // Level 2 is above all windows except full-screen ones, and level 3 is above those too.
         let levels = if is_full_screen { &["3"][..] } else { &["2", "3"] };
         let displays: HashMap<String, Layers> = self.ask("layers", deadline)?;
         let over = displays
@@ -161,7 +162,7 @@ impl Compositor for Hyprland {
         let active: Client = self.ask("activewindow", deadline)?;
         let pointer: Position = self.ask("cursorpos", deadline)?;
         clients.retain(|client| client.mapped);
-        // Within each of these layers, the list is in order.
+        // Hyprland lists the windows within each of these groups in stacking order.
         clients.sort_by_key(|client| {
             (
                 client.pinned,
@@ -240,7 +241,7 @@ impl Compositor for Hyprland {
                 ]
             }
             Command::Minimize => vec![format!("movetoworkspacesilent {AWAY},{window}")],
-            // It acts on the window that has the focus.
+            // `fullscreenstate` acts on the focused window.
             Command::Maximize => vec![focus, "fullscreenstate 1 -1".to_owned()],
             Command::Unmaximize => vec![focus, "fullscreenstate 0 -1".to_owned()],
             Command::Close => vec![format!("closewindow {window}")],

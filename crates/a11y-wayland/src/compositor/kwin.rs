@@ -16,6 +16,7 @@ const SCRIPT: &str = include_str!("../../scripts/kwin.js");
 
 pub(super) struct Kwin(pub(super) Connection);
 
+/// Loads and starts the script at `path`, and waits for it to call back with its response.
 async fn answer(bus: &Connection, path: &str, name: &str) -> Result<String> {
     let mut messages = MessageStream::from(bus);
     let listening = async {
@@ -29,7 +30,8 @@ async fn answer(bus: &Connection, path: &str, name: &str) -> Result<String> {
         }
         Err(failed("the bus has closed"))
     };
-    // The number that it returns may be another script's too, so all that are loaded are started.
+    // The id that `loadScript` returns may also belong to another script, so start all loaded
+    // scripts instead of one by its id.
     let starting = async {
         SCRIPTING.call::<i32>(bus, "loadScript", (path, name)).await?;
         SCRIPTING.call::<()>(bus, "start", ()).await

@@ -1,4 +1,4 @@
-//! Where windows are, and moving them. Each compositor has a way of its own.
+//! Lists and controls windows. Each compositor has its own interface for this.
 
 mod blind;
 mod gnome;
@@ -29,11 +29,12 @@ pub(crate) struct Toplevel {
 /// The desktop at one moment, in the compositor's logical pixels.
 #[derive(Default)]
 pub(crate) struct Scene {
-    /// From the back to the front.
+    /// The windows from back to front.
     pub(crate) windows: Vec<Toplevel>,
     pub(crate) displays: Vec<Display>,
     pub(crate) pointer: Option<Point<OnScreen>>,
-    /// Whether a part of the shell that is no window lies at the point that was asked about.
+    /// Whether a part of the shell that is not a window covers the point that the caller asked
+    /// about.
     pub(crate) is_shell_there: bool,
 }
 
@@ -50,7 +51,8 @@ impl Scene {
         self.shown().rfind(|window| window.focused)
     }
 
-    /// Where bars are not listed, they are what lies outside every work area, unless a window is full screen.
+    /// Sets `is_shell_there` for a compositor that does not list its bars. Any point outside every
+    /// work area counts as a bar, unless a full-screen window covers it.
     fn noting_bars_at(mut self, at: Option<Point<OnScreen>>) -> Self {
         let is_free = |display: &Display, at| {
             display.work_area.contains(at)
@@ -68,7 +70,8 @@ impl Scene {
 #[derive(Clone, Copy)]
 pub(crate) enum Command {
     Activate,
-    /// The bounds for its frame, and those that its content then has.
+    /// Moves and resizes a window, given the bounds of its frame and the resulting bounds of its
+    /// content.
     Place {
         frame: Rect<OnScreen>,
         content: Rect<OnScreen>,
@@ -83,7 +86,7 @@ impl Command {
     pub(crate) fn of(window: &NativeWindow, request: WindowRequest) -> Self {
         match request {
             WindowRequest::Place(content) => {
-                // A shadow is no part of what a compositor places.
+                // The geometry that a compositor sets excludes the window's shadow.
                 let outer =
                     if window.frame == window.client { window.content } else { window.frame };
                 let inner = window.content;
@@ -105,7 +108,7 @@ impl Command {
 }
 
 pub(crate) trait Compositor: Send + Sync {
-    /// What gives the positions, or why there are none.
+    /// Names the mechanism that reports window positions, or explains why there is none.
     fn mechanism(&self) -> Result<&'static str>;
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene>;
@@ -126,7 +129,7 @@ pub(crate) trait Compositor: Send + Sync {
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()>;
 }
 
-/// A window with no border, no shadow and no state.
+/// Creates a window with no border, no shadow and no state flags.
 fn plain(
     id: u64,
     pid: Option<u32>,
@@ -156,9 +159,10 @@ fn plain(
     }
 }
 
-/// The first that answers.
+/// Returns the first compositor interface that responds.
 pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
-    // A compositor that has gone must not pass for one that has no way in.
+    // Check the socket first, so that a compositor that has exited is not mistaken for an
+    // unsupported one.
     UnixStream::connect(link::socket()).map_err(link::lost)?;
     if let Some(sway) = sway::Sway::find() {
         return Ok(Some(Arc::new(sway)));

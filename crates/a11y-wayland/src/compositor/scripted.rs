@@ -1,4 +1,5 @@
-//! The JSON that we exchange with our scripts inside GNOME Shell and KWin. `scripts/protocol.d.ts` is its other side.
+//! The JSON protocol of our scripts inside GNOME Shell and KWin. `scripts/protocol.d.ts` declares
+//! the same types for the scripts.
 
 use a11y_core::backend::{Display, NativeId, NativeWindow, Shell};
 use a11y_core::{Deadline, OnScreen, Point, Rect, Result};

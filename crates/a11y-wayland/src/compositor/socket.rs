@@ -1,4 +1,4 @@
-//! One request on a compositor's own socket.
+//! Sends one request over a compositor's IPC socket.
 
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;

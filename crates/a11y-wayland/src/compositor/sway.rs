@@ -1,4 +1,4 @@
-//! Sway's IPC. It lists no pop-ups, and does not say which window is a dialog of which.
+//! Sway's IPC. It does not list pop-ups, or report which window owns a dialog.
 
 use std::io::Read;
 use std::os::unix::net::UnixStream;
@@ -16,7 +16,7 @@ const GET_TREE: u32 = 4;
 const MAGIC: &[u8] = b"i3-ipc";
 /// The output that holds the scratchpad.
 const HIDDEN: &str = "__i3";
-/// `BTN_TRIGGER_HAPPY40`.
+/// `BTN_TRIGGER_HAPPY40`, a button that no real mouse has.
 const SPARE_BUTTON: u16 = 0x2e7;
 /// A mark that starts with an underscore is not drawn.
 const MARK: &str = "_a11y_pointer";
@@ -45,14 +45,14 @@ struct Node {
     pid: Option<u32>,
     app_id: Option<String>,
     window_properties: X11Properties,
-    /// With its borders, and without its title bar.
+    /// The bounds including the borders, but excluding the title bar.
     rect: Area,
-    /// Inside `rect`.
+    /// The bounds of the content, relative to `rect`.
     window_rect: Area,
     deco_rect: Area,
     focused: bool,
     marks: Vec<String>,
-    /// Only a window has it.
+    /// Present only if the node is a window.
     visible: Option<bool>,
     fullscreen_mode: u8,
     current_workspace: Option<String>,
@@ -77,7 +77,7 @@ impl Node {
             || self.nodes.iter().chain(&self.floating_nodes).any(|inner| inner.has_marked(window))
     }
 
-    /// Adds the windows in it, the floating ones last.
+    /// Appends the windows in this subtree to `windows`, with the floating ones last.
     fn list(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
         if let Some(is_shown) = self.visible {
             let Area { x, y, width, height } = self.rect;
@@ -126,7 +126,7 @@ impl Sway {
             stream
                 .take(u32::from_ne_bytes([head[6], head[7], head[8], head[9]]).into())
                 .read_to_end(&mut body)?;
-            // A title may be any bytes.
+            // A window title may be invalid UTF-8.
             Ok(serde_json::from_str(&String::from_utf8_lossy(&body))?)
         })
     }
@@ -164,7 +164,8 @@ impl Compositor for Sway {
                 });
             }
         }
-        // A floating window may reach over the tiles of a later output.
+        // A floating window may overlap the tiled windows of a later output, so sort all floating
+        // windows to the front.
         let workspaces = || root.nodes.iter().flat_map(|output| &output.nodes);
         let mut floating = Vec::new();
         workspaces()
@@ -184,9 +185,9 @@ impl Compositor for Sway {
         false
     }
 
-    /// Sway lists no notifications or overlays, but it runs a mouse binding only over a window. So a
-    /// button that no mouse has is bound to mark the window, and pressed. The binding keeps the press
-    /// from the app, and all of it is undone within one request.
+    /// Sway does not list notifications or overlays, but it runs a mouse binding only when the
+    /// pointer is over a window. So we bind an unused button to mark the window, and press it. The
+    /// binding keeps the press from reaching the app, and it is removed within the same request.
     fn is_pointer_blocked(&self, window: NativeId, deadline: &Deadline) -> Result<bool> {
         let [press, release] =
             ["", " --release"].map(|when| format!("--whole-window{when} {SPARE_BUTTON}"));

@@ -1,4 +1,4 @@
-//! Typing and chords, with the focus checked before each key.
+//! Types text and presses chords, and checks the focus before each key.
 
 use std::time::Duration;
 
@@ -54,7 +54,7 @@ impl Hands<'_> {
             self.check_focus(FocusScope::for_chord(sent))?;
             self.strike(&chord.modifiers, of_key(chord.key), hold)?;
             sent += 1;
-            // A slow handler is no failure, unless it leaves a later chord in doubt.
+            // A slow key handler is not an error, unless it leaves a later chord in doubt.
             self.catch_up().or_else(|error| if sent < chords.len() { Err(error) } else { Ok(()) })
         });
         pressed.map_err(|error| with_progress(error, sent, chords.len(), "chords"))
@@ -64,7 +64,8 @@ impl Hands<'_> {
         self.deadline.check()?;
         let scene = self.wayland.scene(self.deadline)?;
         let (own, focused) = (scene.find(self.window), scene.focused());
-        // Not every compositor says whose dialog a window is, and a pop-up's keys go by way of its window.
+        // Another window of the same process may count, because not every compositor reports a
+        // dialog's owner, and a pop-up receives its keys through its parent window.
         let is_kin = |focused: &NativeWindow| {
             own.is_some_and(|own| {
                 own.pid.is_some()

@@ -1,12 +1,13 @@
-//! The virtual keyboard's own keymap: a US one, as some apps take a shortcut by its key's place, with
-//! other characters on whichever keys the next run of text does not need.
+//! The virtual keyboard's keymap. It is based on the US layout, because some apps match a shortcut
+//! by the position of its key. Other characters are mapped onto whichever keys the next batch of
+//! text does not need.
 
 use std::fmt::Write;
 
 use a11y_x11::keysyms::of_char;
 use xkeysym::Keysym;
 
-/// Each row's first code in Linux, and what its keys give without and with Shift.
+/// The evdev code of each row's first key, and the row's characters without and with Shift.
 const ROWS: [(u32, &str, &str); 4] = [
     (2, "1234567890-=", "!@#$%^&*()_+"),
     (16, "qwertyuiop[]", "QWERTYUIOP{}"),
@@ -22,7 +23,6 @@ const NAMED: [(u32, Keysym); 17] = [
     (111, Keysym::Delete), (127, Keysym::Menu),
 ];
 
-/// Each one's code, what it gives, and its name and bit as a modifier.
 pub(super) const SHIFT_MASK: u32 = 1;
 
 pub(super) struct ModifierKey {
@@ -41,7 +41,7 @@ pub(super) const MODIFIERS: [ModifierKey; 4] = [
     ModifierKey { code: 125, sym: Keysym::Super_L, name: "Mod4", mask: 64 },
 ];
 
-/// XKB's codes are Linux's and so many.
+/// An XKB keycode is the evdev code plus this offset.
 pub(super) const OFFSET: u32 = 8;
 
 #[derive(Clone, PartialEq)]
@@ -70,7 +70,8 @@ impl Keymap {
         Self(printing_keys().chain(others.map(levels)).collect())
     }
 
-    /// One that has as many of `syms`, from the start, as fit, and how many those are.
+    /// Builds a keymap for as long a prefix of `syms` as fits, and returns it with the length of
+    /// that prefix.
     pub(super) fn having(syms: &[Keysym]) -> (Self, usize) {
         let mut keymap = Self::us();
         let room = printing_keys().count();
@@ -87,17 +88,17 @@ impl Keymap {
         (keymap, syms.len())
     }
 
-    /// Its key's code in Linux, and whether it needs Shift.
+    /// Returns the evdev code of the key for `sym`, and whether it needs Shift.
     pub(super) fn stroke(&self, sym: Keysym) -> Option<(u32, bool)> {
         self.0.iter().find_map(|(code, levels)| {
             Some((*code, levels.iter().position(|&own| own == sym)? == 1))
         })
     }
 
-    /// As XKB reads it.
+    /// Serialises the keymap in XKB's text format.
     pub(super) fn text(&self) -> String {
         let (mut codes, mut symbols) = (String::new(), String::new());
-        // GTK 3 ignores a shortcut on the last key, so that is a spare one.
+        // GTK 3 ignores a shortcut on the highest keycode, so add an unused key at the end.
         for (code, [plain, shifted]) in
             self.0.iter().copied().chain([(247, [Keysym::new(0xff_ffff); 2])])
         {

@@ -1,6 +1,8 @@
-//! What the person's layouts can give. The portal drops any other character without a word.
+//! Finds out which characters the user's keyboard layouts can produce. The portal silently drops
+//! any other character.
 //!
-//! Only the window with the focus is told which layout is active, so a character counts if all have it.
+//! Only the focused window is told which layout is active, so a character is usable only if every
+//! layout has it.
 
 use std::ffi::CStr;
 use std::fs::File;
@@ -22,7 +24,7 @@ use crate::link::{Link, lost};
 
 const LONGEST_KEYMAP: u32 = 1 << 22;
 
-/// For each layout, each character that needs no modifier but Shift: its key, its level, and its keysym as the layout has it.
+/// For each layout, the keys of the characters that need no modifier other than Shift.
 #[derive(Default)]
 pub(super) struct Layouts(Vec<HashMap<Keysym, LayoutKey>>);
 
@@ -36,7 +38,7 @@ struct LayoutKey {
 
 pub(super) enum Stroke {
     Sym(Keysym),
-    /// In Linux.
+    /// An evdev keycode.
     Code(u32),
 }
 
@@ -44,7 +46,7 @@ impl Layouts {
     pub(super) fn read(deadline: &Deadline) -> Result<Self> {
         let mut link = Link::connect(deadline)?;
         let seat: WlSeat = link.bind(1)?;
-        // To ask a seat for a keyboard that it lacks crashes GNOME Shell.
+        // Requesting a keyboard from a seat that has none crashes GNOME Shell.
         let has_keyboard = link.wait_for(deadline, |_: WlSeat, event| match event {
             wl_seat::Event::Capabilities { capabilities } => {
                 Some(u32::from(capabilities) & Capability::Keyboard.bits() != 0)
@@ -76,8 +78,8 @@ impl Layouts {
     #[allow(unsafe_code)]
     fn parse(text: &CStr) -> Option<Self> {
         let xkb = xkbcommon_option()?;
-        // SAFETY: the context and the keymap are checked for null, used only here, and let go of once.
-        // The keysym that is read belongs to the keymap, and is there when the count is 1.
+        // SAFETY: the context and the keymap are checked for null, used only here, and released
+        // once. `syms` points into the keymap, and is valid when the returned count is 1.
         unsafe {
             let context =
                 Some((xkb.xkb_context_new)(xkb_context_flags::XKB_CONTEXT_NO_DEFAULT_INCLUDES))
@@ -116,7 +118,8 @@ impl Layouts {
         }
     }
 
-    /// On a layout with no Latin letters, apps take a shortcut by its key's place.
+    /// Returns how to send `sym`, if it can be sent. On a layout without Latin letters, apps match
+    /// a shortcut by the position of its key, so a keycode is enough.
     pub(super) fn stroke(&self, sym: Keysym, key_use: KeyUse) -> Option<Stroke> {
         let found: Vec<_> = self.0.iter().filter_map(|layout| layout.get(&sym)).collect();
         let &&LayoutKey { code, level, sym: own } = found.first()?;

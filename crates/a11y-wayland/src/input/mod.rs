@@ -1,5 +1,6 @@
-//! Keys and the pointer: virtual devices where the compositor offers them, and else the portal.
-//! XTEST would reach only XWayland's windows, so it is never used.
+//! Keyboard and pointer input, through virtual devices if the compositor offers them and through
+//! the RemoteDesktop portal otherwise. XTEST would reach only XWayland's windows, so it is never
+//! used.
 
 mod keyboard;
 mod keymap;
@@ -23,8 +24,9 @@ use crate::link::Link;
 use crate::permission::Question;
 use crate::{Wayland, until};
 
+/// How long an app may take to process the input that was sent.
 const CATCH_UP: Duration = Duration::from_secs(3);
-/// For an app that has no tree to answer through.
+/// The fixed wait for an app that has no accessibility tree, and therefore cannot be pinged.
 const BLIND_WAIT: Duration = Duration::from_millis(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,30 +43,32 @@ enum PressState {
 }
 
 trait Devices: Send {
-    /// Whether a key gives it. A shortcut needs only a key in its place.
+    /// Whether some key produces `sym`. For a shortcut, a key in the right position is enough.
     fn has(&self, sym: Keysym, key_use: KeyUse) -> bool;
 
-    /// Makes ready as many of `syms`, from the start, as it can at once, and returns how many.
+    /// Maps keys for as long a prefix of `syms` as possible, and returns its length.
     fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize>;
 
     fn key(&mut self, sym: Keysym, state: PressState) -> Result<()>;
 
-    /// Heads for `to`. Where the scene tells of the pointer, the caller checks that it arrives.
+    /// Moves the pointer towards `to`. If the scene reports the pointer's position, the caller
+    /// checks that it arrives.
     fn move_pointer(&mut self, to: Point<OnScreen>, scene: &Scene) -> Result<()>;
 
-    /// By its code in Linux.
+    /// Presses or releases the button that has this evdev code.
     fn button(&mut self, code: u16, state: PressState) -> Result<()>;
 
     fn notch(&mut self, direction: Direction) -> Result<()>;
 
-    /// Returns once the compositor has all that was sent.
+    /// Returns once the compositor has received everything that was sent.
     fn sync(&mut self) -> Result<()>;
 
-    /// Whether it can still be used, and knows the layout as it is now.
+    /// Reloads the keyboard layout, and returns whether the devices are still usable.
     fn refresh(&mut self) -> bool;
 }
 
-/// Chromium drops a key that gives such a character, as an emoji is.
+/// Whether a character is outside the Basic Multilingual Plane, as most emoji are. Chromium drops a
+/// key that produces one.
 fn is_wide(character: char) -> bool {
     character.len_utf16() > 1
 }
@@ -77,7 +81,8 @@ fn code_of(button: Button) -> u16 {
     }
 }
 
-/// The devices are kept: apps miss the first events of a new one, and a new session asks the person.
+/// Keeps the devices between calls, because apps miss the first events of a new device, and a new
+/// portal session prompts the user.
 #[derive(Default)]
 pub(crate) struct Slot {
     devices: Mutex<Option<Box<dyn Devices>>>,
@@ -96,7 +101,8 @@ pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
     Ok(format!("the RemoteDesktop portal, which asks the person {when}"))
 }
 
-/// The devices, for one call on one window. Dropping it lets go of all that is held.
+/// Exclusive use of the devices for one call on one window. Dropping it releases every key and
+/// button that is held.
 struct Hands<'a> {
     wayland: &'a Wayland,
     devices: MappedMutexGuard<'a, Box<dyn Devices>>,
@@ -108,7 +114,8 @@ struct Hands<'a> {
 }
 
 impl Wayland {
-    /// Also returns whether they are new.
+    /// Locks the devices, and creates them if necessary. Also returns whether they were just
+    /// created.
     fn devices(
         &self,
         deadline: &Deadline,
@@ -150,7 +157,8 @@ impl Wayland {
 }
 
 impl Hands<'_> {
-    /// Waits until the app has read what was sent. A compositor disconnects an app whose events pile up.
+    /// Waits until the app has read the input that was sent. A compositor disconnects an app whose
+    /// events pile up.
     fn catch_up(&mut self) -> Result<()> {
         self.devices.sync()?;
         let patience = Deadline::after(CATCH_UP);

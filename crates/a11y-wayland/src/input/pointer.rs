@@ -1,4 +1,4 @@
-//! The pointer's gestures, each checked against what is at its point.
+//! Pointer gestures. Each one first checks what is at its target point.
 
 use std::time::Duration;
 
@@ -10,15 +10,15 @@ use super::{Hands, PressState, code_of};
 use crate::compositor::Scene;
 use crate::until;
 
-/// For a window that was just raised to come to the top, and for the pointer to arrive.
+/// How long to wait for a raised window to reach the top, or for the pointer to arrive.
 const SETTLING: Duration = Duration::from_millis(400);
 const FRAME: Duration = Duration::from_millis(16);
-/// Notches that may wait in the app's queue.
+/// How many wheel notches may wait in the app's event queue.
 const NOTCHES_AHEAD: usize = 20;
-/// A relative move may be stopped by a barrier or the edge of a display.
+/// A relative move may be stopped by a pointer barrier or the edge of a display, so it is retried.
 const MOVES: usize = 3;
 
-/// Why a press would not reach the window.
+/// Returns the reason why a press would not reach the target window, if there is one.
 fn obstacle(scene: &Scene, aim: PointerTarget) -> Option<String> {
     let is_there = |window: &&a11y_core::backend::NativeWindow| {
         !window.tooltip
@@ -46,7 +46,7 @@ impl Hands<'_> {
         obstacle(&scene, aim).map_or(Ok(scene), |why| Err(Error::new(Code::Occluded, why)))
     }
 
-    /// Moves the pointer to `aim`, and fails unless a press there would reach its window.
+    /// Moves the pointer to `target`, and fails unless a press there would reach its window.
     fn reach(&mut self, aim: PointerTarget) -> Result<()> {
         self.move_to(aim.at)?;
         self.wait_until_clear(aim)?;
@@ -63,7 +63,8 @@ impl Hands<'_> {
         Ok(())
     }
 
-    /// Even after a cancel, as it also takes the pointer back.
+    /// Moves the pointer. This ignores cancellation, because it is also used to move the pointer
+    /// back.
     fn move_to(&mut self, to: Point<OnScreen>) -> Result<()> {
         let deadline = Deadline::after(super::CATCH_UP);
         let mut scene = self.wayland.scene(&deadline)?;
@@ -81,7 +82,8 @@ impl Hands<'_> {
         Err(Error::new(Code::Occluded, format!("the pointer did not reach {to} on the screen")))
     }
 
-    /// A jump only enters a widget. Tooltips and drops wait for motion inside it.
+    /// Moves the pointer slightly and back. A jump only enters a widget, and tooltips and drops
+    /// wait for motion inside it.
     fn linger(&mut self, at: Point<OnScreen>) -> Result<()> {
         [Point::new(at.x + 2, at.y), at].into_iter().try_for_each(|at| {
             self.deadline.sleep(FRAME);
@@ -101,7 +103,7 @@ impl Hands<'_> {
             .and_then(|()| self.make(aim, gesture));
         self.release()?;
         if *gesture != Gesture::Hover || made.is_err() {
-            // A handler may ask where the pointer is, to put a menu there.
+            // A click handler may query the pointer's position in order to open a menu there.
             _ = self.let_compositor_catch_up().and_then(|()| self.catch_up());
             if let Some(home) = home {
                 _ = self.move_to(home);
@@ -110,9 +112,10 @@ impl Hands<'_> {
         made
     }
 
-    /// GNOME Shell 50 moves the pointer in one thread and passes on events in another. A move can
-    /// then overtake a release, which lands outside the app and closes the menu that the press opened.
-    /// An answer from the compositor shows that it has finished the frame that it was drawing.
+    /// GNOME Shell 50 moves the pointer in one thread and forwards events in another. A move can
+    /// therefore overtake a release, which then lands outside the app and closes the menu that the
+    /// press opened. A response from the compositor shows that it has finished the frame that it
+    /// was drawing.
     fn let_compositor_catch_up(&self) -> Result<()> {
         let deadline = Deadline::after(super::CATCH_UP);
         for _ in 0..2 {
@@ -147,7 +150,8 @@ impl Hands<'_> {
             }),
             Gesture::Drag { to, button, duration } => {
                 self.push(code_of(*button), PressState::Pressed)?;
-                // Let go of half way, it would land on whatever lies there.
+                // Releasing halfway would drop the item on whatever is there, so return to the
+                // start on failure.
                 self.carry(aim.at, to.at, *duration)
                     .inspect_err(|_| _ = self.move_to(aim.at))
                     .map_err(Error::after_sending)
@@ -176,7 +180,7 @@ impl Hands<'_> {
             self.deadline.check()?;
             self.move_to(Point::new(between(from.x, to.x, step), between(from.y, to.y, step)))?;
         }
-        // The two apps must have agreed on the drop before the button goes up.
+        // The two apps must agree on the drop before the button is released.
         self.linger(to)?;
         self.deadline.sleep(4 * FRAME);
         self.catch_up()

@@ -1,5 +1,5 @@
-//! The RemoteDesktop portal. The pointer moves by differences, since a position would need a video
-//! stream of the screen as well.
+//! Input through the RemoteDesktop portal. The pointer uses relative motion, because absolute
+//! motion would also need a video stream of the screen.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,16 +19,18 @@ use crate::compositor::Scene;
 use crate::link::{PATIENCE, lost};
 use crate::{bus, identity};
 
-/// For apps to take up a seat's first keyboard, and for the focus to come back from the dialog.
+/// Time for apps to bind a seat's first keyboard, and for the focus to return from the permission
+/// dialog.
 const TO_BE_NOTICED: Duration = Duration::from_millis(300);
-/// The portal answers before it has passed an event on.
+/// The portal replies before it has forwarded an event, so allow this long for the forwarding.
 const TO_PASS_ON: Duration = Duration::from_millis(4);
 
+/// A portal session in which the user has allowed both the keyboard and the pointer.
 pub(super) struct Grant {
     portal: RemoteDesktop,
     session: Session<RemoteDesktop>,
     token_file: Option<PathBuf>,
-    /// The portal's process on the bus, when it gave the grant.
+    /// The portal's unique bus name at the time of the grant.
     owner: Option<String>,
 }
 
@@ -36,8 +38,8 @@ async fn portal_owner(bus: &zbus::Connection) -> Option<String> {
     bus::DBUS.call(bus, "GetNameOwner", "org.freedesktop.portal.Desktop").await.ok()
 }
 
-/// Where the token is kept that spares the person the question next time. It is good only for the
-/// app that it was given to.
+/// The file for the restore token, which saves the user from being asked again. A token is valid
+/// only for the app that it was issued to.
 fn token_file(is_registered: bool) -> Option<PathBuf> {
     let app = if is_registered { Some(identity::APP_ID.to_owned()) } else { identity::launcher() };
     let name = app.map_or("portal-token".to_owned(), |app| format!("portal-token-{app}"));
@@ -64,7 +66,7 @@ impl Grant {
             let session = portal.create_session(Default::default()).await?;
             Ok((portal, session))
         };
-        // Nobody has been asked yet, so a failure here is no refusal.
+        // The user has not been asked yet, so a failure here is not a refusal.
         let no_session = || {
             Error::new(Code::Unsupported, "the desktop's RemoteDesktop portal opens no session")
                 .with_hint("run `a11y doctor`")
@@ -78,12 +80,14 @@ impl Grant {
         let granted =
             asked.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", refused))?;
         let grant = Self { portal, session, token_file, owner: portal_owner(&bus).await };
-        // The old token is spent only now. That of a partial grant would bring back the same part.
+        // The old token is used up only now. A token for a partial grant is not saved, because it
+        // would restore the same partial grant.
         let is_whole = granted.devices().contains(both);
         grant.remember(granted.restore_token().filter(|_| is_whole));
         is_whole.then_some(grant).ok_or_else(refused)
     }
 
+    /// Saves the restore token, or deletes the saved one if there is none.
     fn remember(&self, token: Option<&str>) {
         if let Some(path) = &self.token_file {
             _ = match token {
@@ -109,14 +113,15 @@ pub(super) struct Portal {
 
 impl Portal {
     pub(super) fn new(grant: Grant, deadline: &Deadline) -> Result<Self> {
-        // Plasma 5 and 6 take a step for a pixel.
+        // Plasma 5 and 6 treat one scroll step as one pixel.
         let is_plasma = bus::is_running(crate::compositor::KWIN, deadline);
         let mut portal = Self {
             grant: grant.into(),
             layouts: Layouts::default(),
             steps_in_notch: if is_plasma { 15 } else { 1 },
         };
-        // The first event makes the device, and is lost. Shift would switch some input methods.
+        // The first event creates the device and is lost. We send Control, because Shift would
+        // toggle some input methods.
         [
             Event::Key(Stroke::Sym(Keysym::Control_L), PressState::Pressed),
             Event::Key(Stroke::Sym(Keysym::Control_L), PressState::Released),
@@ -179,7 +184,8 @@ impl Portal {
                         .await
                 }
             };
-            // Unless the portal has gone or restarted, the person has ended the session, and must be asked again.
+            // Unless the portal has exited or restarted, a failure means that the user ended the
+            // session, and must be asked again.
             if sent.is_err() && portal_owner(portal.connection()).await == *owner {
                 grant.remember(None);
             }

@@ -1,5 +1,5 @@
-//! The virtual keyboard and pointer of wlroots. The keyboard has a keymap of its own, so the
-//! person's layout, Caps Lock and modifiers neither matter nor change.
+//! The virtual keyboard and pointer protocols of wlroots. The keyboard has its own keymap, so the
+//! user's layout, Caps Lock and modifiers neither affect it nor are changed by it.
 
 use std::io::Write;
 use std::os::fd::AsFd;
@@ -22,9 +22,9 @@ use super::{Devices, KeyUse, PressState};
 use crate::compositor::Scene;
 use crate::link::{Link, PATIENCE, lost};
 
-/// For apps to take up a seat's first keyboard and pointer.
+/// Time for apps to bind a seat's first keyboard and pointer.
 const TO_BE_NOTICED: Duration = Duration::from_millis(100);
-/// What a real wheel reports for one notch.
+/// The scroll distance that a real wheel reports for one notch.
 const NOTCH: f64 = 15.0;
 
 pub(super) struct Simulated {
@@ -39,14 +39,15 @@ pub(super) fn is_offered(link: &Link) -> bool {
     link.offers::<Keyboards>() && link.offers::<Pointers>()
 }
 
-/// Gives a compositor that has no devices a keyboard and a pointer, until what it returns is
-/// dropped. With no keyboard, no window is ever active.
+/// Gives a compositor without input devices a keyboard and a pointer, until the returned value is
+/// dropped. Without a keyboard, no window ever becomes active.
 pub fn hold_seat(socket: &Path) -> Result<impl Send + Sync + use<>> {
     let deadline = Deadline::after(PATIENCE);
     Simulated::new(Link::connect_to(socket, &deadline)?, &deadline).map(parking_lot::Mutex::new)
 }
 
-/// Apps compare it with the times of real events, to tell a double click.
+/// The current event time in milliseconds. It uses the same clock as real events, because apps
+/// compare the two to detect a double click.
 fn now() -> u32 {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     (time.tv_sec * 1000 + time.tv_nsec / 1_000_000) as u32
@@ -72,7 +73,8 @@ impl Simulated {
         self.sync()
     }
 
-    /// The compositor works out no modifiers for a virtual keyboard.
+    /// Sends the modifier state, which the compositor does not derive from a virtual keyboard's
+    /// keys.
     fn send_modifiers(&self, also: u32) {
         self.keyboard.modifiers(self.modifiers | also, 0, 0, 0);
     }
@@ -120,7 +122,8 @@ impl Devices for Simulated {
             .map(|display| display.bounds)
             .reduce(Rect::union)
             .ok_or_else(|| lost("no display is switched on"))?;
-        // A quarter of a pixel in, so that no rounding takes it to the one before.
+        // Aim a quarter of a pixel inside the target, so that rounding cannot land on the previous
+        // pixel.
         let quarters = |length: i32| 4 * length.max(0) as u32;
         self.pointer.motion_absolute(
             now(),

@@ -1,4 +1,4 @@
-//! Asking the clipboard's owner for what it holds.
+//! Reads the clipboard by requesting its contents from the selection's owner.
 
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ use crate::server::{Fault, Server};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_BYTES: usize = 64 << 20;
-/// These ask the owner to do something, or say something of the selection. They are not contents.
+/// Targets that ask the owner to do something or that describe the selection. They hold no
+/// contents.
 const NOT_FORMATS: [&str; 7] = [
     "TARGETS",
     "MULTIPLE",
@@ -57,6 +58,7 @@ impl<'a> Reader<'a> {
             .into())
     }
 
+    /// Reads and deletes the property into which the owner has written its response.
     fn take_delivery(&self) -> Result<GetPropertyReply, Fault> {
         let x = &self.server.x;
         let property = self.server.atoms.CLIPBOARD;
@@ -66,6 +68,7 @@ impl<'a> Reader<'a> {
         if reply.bytes_after > 0 { Err(too_large()) } else { Ok(reply) }
     }
 
+    /// Requests the contents in one format. Returns `None` if the owner refuses.
     fn format(&self, target: Atom) -> Result<Option<Format>, Fault> {
         let Server { x, atoms, .. } = &self.server;
         x.convert_selection(
@@ -84,7 +87,7 @@ impl<'a> Reader<'a> {
         }
         let mut part = self.take_delivery()?;
         let mut bytes = std::mem::take(&mut part.value);
-        // Something large comes in parts, the last of them empty.
+        // Large contents arrive in chunks (the INCR protocol), and an empty chunk ends them.
         if part.type_ == atoms.INCR {
             bytes.clear();
             loop {
@@ -106,7 +109,7 @@ impl<'a> Reader<'a> {
         Ok(Some(format).filter(|format| format.bits > 0))
     }
 
-    /// The formats on offer, with their names.
+    /// Lists the formats that the owner offers, with their names.
     fn offered(&self) -> Result<Vec<(Atom, String)>, Fault> {
         let list =
             self.format(self.server.atoms.TARGETS)?.map(|list| list.bytes).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! The clipboard. X11 stores nothing: whoever copied last must answer each paste.
+//! The clipboard. The X server stores nothing, so the client that copied last must answer each
+//! paste request.
 
 mod fetch;
 mod owner;
@@ -17,20 +18,20 @@ use crate::server::{Atoms, Fault, Server};
 use fetch::Reader;
 use owner::Owner;
 
-/// What the clipboard holds in one format.
+/// The clipboard's contents in one format.
 #[derive(Clone)]
 struct Format {
     target: Atom,
     kind: Atom,
-    /// The size of each unit: 8, 16 or 32.
+    /// The number of bits in each unit of data: 8, 16 or 32.
     bits: u8,
     bytes: Arc<[u8]>,
 }
 
-/// The owner that this process made last.
+/// The selection owner that this process created most recently.
 static LAST_OWNER: Mutex<Option<Owner>> = Mutex::new(None);
 
-/// A connection with a window that is never shown.
+/// Opens a connection with an invisible window, which selection transfers need.
 fn connect() -> Result<(Server, Window), Fault> {
     let server = Server::connect()?;
     let window = server.x.generate_id()?;
@@ -71,12 +72,13 @@ fn copy_of_all(deadline: &Deadline) -> Result<Vec<Format>> {
 pub struct Selection;
 
 impl Selection {
-    /// Whether what is on the clipboard would be lost if this process ended.
+    /// Whether this process owns the clipboard, whose contents would then be lost if it exited.
     pub fn is_ours() -> bool {
         LAST_OWNER.lock().as_ref().is_some_and(Owner::is_current)
     }
 
-    /// Becomes the owner of what is on the clipboard, and returns what waits for someone else to be.
+    /// Copies the clipboard's contents and becomes their owner. The returned function blocks until
+    /// another client takes the clipboard.
     pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
         let formats = copy_of_all(deadline)?;
         let owner = own(|_| formats)?;
@@ -101,13 +103,15 @@ impl Clipboard for Selection {
 
 fn own_briefly(text: &str) -> Result<Owner> {
     own(|atoms| {
-        // Clipboard managers keep no history of what is marked so.
+        // This hint tells clipboard managers to keep the text out of their history.
         let (target, kind) = (atoms.PASSWORD_HINT, atoms.UTF8_STRING);
         let hint = Format { target, kind, bits: 8, bytes: b"secret"[..].into() };
         [as_text(text, atoms), vec![hint]].concat()
     })
 }
 
+/// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
+/// else has copied in the meantime.
 struct Lent {
     owner: Owner,
     before: Vec<Format>,

@@ -1,4 +1,4 @@
-//! Holding the clipboard: a thread that answers each paste, until someone else copies.
+//! Owns the clipboard on a thread that answers paste requests until another client copies.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,7 +17,7 @@ use x11rb::wrapper::ConnectionExt as _;
 use super::Format;
 use crate::server::{Atoms, Fault, Server};
 
-/// What fits into one request on any server.
+/// The size of a chunk that fits into one request on any X server.
 const PART: usize = 200_000;
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ struct Progress {
 pub(super) struct Owner(Arc<Progress>);
 
 impl Owner {
-    /// With no formats, it empties the clipboard.
+    /// Takes ownership of the clipboard, or empties it if there are no formats.
     pub(super) fn start(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Self, Fault> {
         let (server, window) = super::connect()?;
         let formats = formats(&server.atoms);
@@ -70,7 +70,7 @@ impl Owner {
     }
 }
 
-/// Something large on its way, a part at a time.
+/// A large paste that is being sent in chunks (the INCR protocol).
 struct Transfer {
     to: (Window, Atom),
     format: Format,

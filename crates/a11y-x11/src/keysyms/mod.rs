@@ -1,4 +1,5 @@
-//! Keys and characters as X11 and Wayland name them. Programs depend on `a11y-desktop`, not on this crate.
+//! Converts keys and characters to keysyms. Wayland uses the same keysyms as X11, so the Wayland
+//! back end shares this module.
 
 mod typing;
 
@@ -7,7 +8,8 @@ use xkeysym::Keysym;
 
 pub use typing::{FocusScope, Typist};
 
-/// Many characters have an old keysym and a Unicode one. We go by the latter.
+/// Normalises a keysym. Many characters have both a legacy keysym and a Unicode one, and we always
+/// use the Unicode one.
 pub fn canonical(sym: Keysym) -> Keysym {
     let printable = sym.key_char().filter(|c| !c.is_control() && !sym.is_keypad_key());
     printable.map_or(sym, of_char)
@@ -36,7 +38,7 @@ pub fn of_key(key: Key) -> Keysym {
         Key::Char(c) => of_char(c),
         Key::Function(number) => Keysym::new(Keysym::F1.raw() + u32::from(number) - 1),
         Key::Modifier(modifier) => of_modifier(modifier),
-        // The keysyms of the number pad lie at a fixed distance from ASCII.
+        // Keypad keysyms are at a fixed offset from ASCII.
         Key::Keypad(c) => Keysym::new(Keysym::KP_Space.raw() + u32::from(c)),
         Key::KeypadEnter => Keysym::KP_Enter,
         Key::Media(Media::PlayPause) => Keysym::XF86_AudioPlay,

@@ -1,4 +1,5 @@
-//! Typing a text, a few keys ahead of the app.
+//! The typing loop that the X11 and Wayland back ends share. It stays at most a few keys ahead of
+//! the app.
 
 use std::time::Duration;
 
@@ -20,19 +21,20 @@ impl FocusScope {
     }
 }
 
+/// The keyboard operations that [`Typist::type_all`] is built on.
 pub trait Typist {
     type Error;
 
-    /// Keys that may wait in the app's queue, which is how many can still arrive after we stop.
+    /// How many keys may wait in the app's event queue. That many can still arrive after we stop.
     const AHEAD: usize;
 
-    /// Gives keys to as many of `syms`, from the start, as it can.
+    /// Maps keys for as long a prefix of `syms` as possible, and returns its length.
     fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error>;
 
     /// Fails unless the next key will reach the window.
     fn check_before_key(&mut self) -> Result<(), Self::Error>;
 
-    /// Fails unless the last key has reached the window. The last one of a text may open a dialog.
+    /// Fails unless the key that was just sent has reached a window in `scope`.
     fn check_after_key(&mut self, scope: FocusScope) -> Result<(), Self::Error>;
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error>;
@@ -41,7 +43,7 @@ pub trait Typist {
 
     fn let_app_catch_up(&mut self) -> Result<(), Self::Error>;
 
-    /// Counts in `sent` how far it came.
+    /// Types `syms`, counting them in `sent` so that the caller can report progress after an error.
     fn type_all(
         &mut self,
         syms: &[Keysym],
@@ -50,7 +52,8 @@ pub trait Typist {
     ) -> Result<(), Self::Error> {
         while *sent < syms.len() {
             let next = &syms[*sent..syms.len().min(*sent + Self::AHEAD)];
-            // With no time between two keys, the check after one serves as the check before the next.
+            // With no delay between two keys, the check after one also serves as the check before
+            // the next.
             let mut is_checked = false;
             for &sym in &next[..self.make_ready(next)?] {
                 if !is_checked {
@@ -58,7 +61,7 @@ pub trait Typist {
                 }
                 self.type_key(sym)?;
                 *sent += 1;
-                // These may move the focus, which the next check has to see.
+                // Return and Tab may move the focus, and the next check has to see the result.
                 let may_move_focus = matches!(sym, Keysym::Return | Keysym::Tab);
                 if may_move_focus {
                     self.let_app_catch_up()?;
