@@ -9,14 +9,14 @@ use std::time::Duration;
 
 use a11y_core::Deadline;
 
-const MARK: &str = "A11Y_KEEP_CLIPBOARD";
+const KEEPER_VARIABLE: &str = "A11Y_KEEP_CLIPBOARD";
 const TAKE_OVER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A guard that hands the clipboard over to a keeper process when it is dropped.
 pub(crate) struct ClipboardKeeper(());
 
 /// Tells the parent that it may exit, and then blocks until the clipboard is replaced.
-fn keep(until_replaced: Option<impl FnOnce()>) {
+fn serve(until_replaced: Option<impl FnOnce()>) {
     _ = std::io::stderr().write_all(b"\n");
     if let Some(wait) = until_replaced {
         wait();
@@ -27,11 +27,11 @@ impl ClipboardKeeper {
     /// Returns the guard. If this process was started as a keeper, it serves the clipboard and
     /// exits instead of returning.
     pub(crate) fn start() -> Self {
-        if std::env::var_os(MARK).is_some() {
+        if std::env::var_os(KEEPER_VARIABLE).is_some() {
             let deadline = Deadline::after(TAKE_OVER_TIMEOUT);
             match a11y_wayland::is_in_use() {
-                true => keep(a11y_wayland::Selection::take_over(&deadline).ok()),
-                false => keep(a11y_x11::Selection::take_over(&deadline).ok()),
+                true => serve(a11y_wayland::Selection::take_over(&deadline).ok()),
+                false => serve(a11y_x11::Selection::take_over(&deadline).ok()),
             }
             std::process::exit(0);
         }
@@ -46,13 +46,13 @@ impl Drop for ClipboardKeeper {
         }
         let Ok(program) = std::env::current_exe() else { return };
         let mut keeper = Command::new(program);
-        keeper.env(MARK, "1").current_dir("/").process_group(0);
+        keeper.env(KEEPER_VARIABLE, "1").current_dir("/").process_group(0);
         let keeper =
             keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         // Wait for the keeper's signal, because it has to read the clipboard from us before we
         // exit.
-        if let Some(mut told) = keeper.ok().and_then(|keeper| keeper.stderr) {
-            _ = told.read(&mut [0]);
+        if let Some(mut ready_pipe) = keeper.ok().and_then(|keeper| keeper.stderr) {
+            _ = ready_pipe.read(&mut [0]);
         }
     }
 }

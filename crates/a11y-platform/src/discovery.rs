@@ -10,17 +10,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const DISPLAY: &str = "DISPLAY";
-const WAYLAND: &str = "WAYLAND_DISPLAY";
-const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
-const PRIVATE: &str = "A11Y_HEADLESS_DESKTOP";
+const WAYLAND_DISPLAY: &str = "WAYLAND_DISPLAY";
+const BUS_ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
+const HEADLESS_MARKER: &str = "A11Y_HEADLESS_DESKTOP";
 /// The variables to recover: those that we and the apps we open need, and those that locate the
 /// config file.
-const TAKEN: [&str; 16] = [
+const RECOVERED_VARIABLES: [&str; 16] = [
     DISPLAY,
-    BUS,
-    PRIVATE,
+    BUS_ADDRESS,
+    HEADLESS_MARKER,
     "XAUTHORITY",
-    WAYLAND,
+    WAYLAND_DISPLAY,
     "SWAYSOCK",
     "HYPRLAND_INSTANCE_SIGNATURE",
     "AT_SPI_BUS_ADDRESS",
@@ -36,7 +36,7 @@ const TAKEN: [&str; 16] = [
 const MAX_ANCESTORS: usize = 100;
 
 /// One process's values for [`RECOVERED_VARIABLES`] and for a11y's settings.
-struct Variables(BTreeMap<String, OsString>);
+struct Environment(BTreeMap<String, OsString>);
 
 fn is_setting(name: &str) -> bool {
     name == a11y_policy::CONFIG_VARIABLE
@@ -44,7 +44,7 @@ fn is_setting(name: &str) -> bool {
 }
 
 /// Strips the screen number from a display name, so that `:0.0` becomes `:0`.
-fn screen(display: &OsStr) -> String {
+fn normalise_display(display: &OsStr) -> String {
     let display = display.to_string_lossy();
     display.rsplit_once(':').map_or(display.to_string(), |(host, number)| {
         format!("{host}:{}", number.split('.').next().unwrap_or_default())
@@ -52,27 +52,29 @@ fn screen(display: &OsStr) -> String {
 }
 
 /// Strips the GUID and any alternative addresses from a D-Bus address.
-fn socket(address: &OsStr) -> String {
+fn normalise_bus_address(address: &OsStr) -> String {
     address.to_string_lossy().split([',', ';']).next().unwrap_or_default().to_owned()
 }
 
-impl Variables {
+impl Environment {
     /// Reads a process's environment. Returns `None` unless the process belongs to this user and
     /// runs on a desktop.
-    fn of(process: &Path) -> Option<Self> {
+    fn read(process: &Path) -> Option<Self> {
         if process.metadata().ok()?.uid() != rustix::process::geteuid().as_raw() {
             return None;
         }
-        let all = fs::read(process.join("environ")).ok()?;
-        let taken = all.split(|&byte| byte == 0).filter_map(|pair| {
+        let environ = fs::read(process.join("environ")).ok()?;
+        let recovered = environ.split(|&byte| byte == 0).filter_map(|pair| {
             let (name, value) = pair.split_at(pair.iter().position(|&byte| byte == b'=')?);
             let name = std::str::from_utf8(name).ok()?;
-            let is_taken = TAKEN.contains(&name) || (name.starts_with("A11Y_") && is_setting(name));
-            (is_taken && value.len() > 1)
+            let is_recovered = RECOVERED_VARIABLES.contains(&name)
+                || (name.starts_with("A11Y_") && is_setting(name));
+            (is_recovered && value.len() > 1)
                 .then(|| (name.to_owned(), OsStr::from_bytes(&value[1..]).into()))
         });
-        Some(Self(taken.collect())).filter(|own| {
-            (own.0.contains_key(DISPLAY) || own.0.contains_key(WAYLAND)) && own.0.contains_key(BUS)
+        Some(Self(recovered.collect())).filter(|env| {
+            (env.0.contains_key(DISPLAY) || env.0.contains_key(WAYLAND_DISPLAY))
+                && env.0.contains_key(BUS_ADDRESS)
         })
     }
 
@@ -82,30 +84,37 @@ impl Variables {
 
     /// Identifies the desktop by its display and bus. The Wayland display is preferred, because
     /// only some of a Wayland desktop's processes know about XWayland.
-    fn desktop(&self) -> (String, String) {
+    fn desktop_id(&self) -> (String, String) {
         (
-            screen(self.get(if self.0.contains_key(WAYLAND) { WAYLAND } else { DISPLAY })),
-            socket(self.get(BUS)),
+            normalise_display(self.get(if self.0.contains_key(WAYLAND_DISPLAY) {
+                WAYLAND_DISPLAY
+            } else {
+                DISPLAY
+            })),
+            normalise_bus_address(self.get(BUS_ADDRESS)),
         )
     }
 
     /// Whether these variables agree with those that our own environment does have.
-    fn fits(&self) -> bool {
-        let agrees = |name: &str, plain: fn(&OsStr) -> String| {
-            std::env::var_os(name).is_none_or(|given| plain(&given) == plain(self.get(name)))
+    fn matches_ours(&self) -> bool {
+        let agrees = |name: &str, normalise: fn(&OsStr) -> String| {
+            std::env::var_os(name)
+                .is_none_or(|given| normalise(&given) == normalise(self.get(name)))
         };
-        agrees(DISPLAY, screen) && agrees(WAYLAND, screen) && agrees(BUS, socket)
+        agrees(DISPLAY, normalise_display)
+            && agrees(WAYLAND_DISPLAY, normalise_display)
+            && agrees(BUS_ADDRESS, normalise_bus_address)
     }
 
     /// Whether the desktop's sockets still exist, since a process may outlive its session.
     fn is_live(&self) -> bool {
-        let (screen, bus) = self.desktop();
+        let (screen, bus) = self.desktop_id();
         let has_server = screen
             .strip_prefix(':')
             .is_some_and(|number| Path::new(&format!("/tmp/.X11-unix/X{number}")).exists());
         let has_compositor = self
             .0
-            .get(WAYLAND)
+            .get(WAYLAND_DISPLAY)
             .is_some_and(|name| Path::new(self.get("XDG_RUNTIME_DIR")).join(name).exists());
         (has_server || has_compositor)
             && bus.strip_prefix("unix:path=").is_none_or(|path| Path::new(path).exists())
@@ -114,7 +123,7 @@ impl Variables {
 
 /// Merges the variables of all our ancestors on one desktop, because the nearest one's environment
 /// may have been stripped too.
-fn of_ancestors() -> Option<Variables> {
+fn find_in_ancestors() -> Option<Environment> {
     let parent = |process: &PathBuf| {
         let status = fs::read_to_string(process.join("status")).ok()?;
         Some(
@@ -123,12 +132,13 @@ fn of_ancestors() -> Option<Variables> {
         )
     };
     let ancestors = std::iter::successors(parent(&"/proc/self".into()), parent).take(MAX_ANCESTORS);
-    let mut fitting =
-        ancestors.filter_map(|process| Variables::of(&process)).filter(Variables::fits);
-    let mut nearest = fitting.next()?;
-    let desktop = nearest.desktop();
+    let mut matching = ancestors
+        .filter_map(|process| Environment::read(&process))
+        .filter(Environment::matches_ours);
+    let mut nearest = matching.next()?;
+    let desktop = nearest.desktop_id();
     for (name, value) in
-        fitting.filter(|other| other.desktop() == desktop).flat_map(|other| other.0)
+        matching.filter(|other| other.desktop_id() == desktop).flat_map(|other| other.0)
     {
         // A setting that a nearer process lacks may have been unset on purpose.
         if !is_setting(&name) {
@@ -139,16 +149,19 @@ fn of_ancestors() -> Option<Variables> {
 }
 
 /// Searches all of this user's processes for a desktop. Returns `None` if there are several.
-fn of_the_only_desktop() -> Option<Variables> {
+fn find_only_desktop() -> Option<Environment> {
     // A headless desktop belongs to whoever started it, so it is ignored unless our environment
     // names its display or bus.
-    let is_named = [DISPLAY, BUS].iter().any(|name| std::env::var_os(name).is_some());
-    let processes =
-        fs::read_dir("/proc").ok()?.flatten().filter_map(|process| Variables::of(&process.path()));
-    let mut found = processes
-        .filter(|own| own.fits() && own.is_live() && (is_named || !own.0.contains_key(PRIVATE)));
+    let is_named = [DISPLAY, BUS_ADDRESS].iter().any(|name| std::env::var_os(name).is_some());
+    let processes = fs::read_dir("/proc")
+        .ok()?
+        .flatten()
+        .filter_map(|process| Environment::read(&process.path()));
+    let mut found = processes.filter(|env| {
+        env.matches_ours() && env.is_live() && (is_named || !env.0.contains_key(HEADLESS_MARKER))
+    });
     let mut first = found.next()?;
-    let is_only = found.all(|other| other.desktop() == first.desktop());
+    let is_only = found.all(|other| other.desktop_id() == first.desktop_id());
     first.0.retain(|name, _| !is_setting(name));
     is_only.then_some(first)
 }
@@ -157,22 +170,23 @@ fn of_the_only_desktop() -> Option<Variables> {
 /// found.
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
-    let is_stripped = lacks(BUS) || (lacks(DISPLAY) && lacks(WAYLAND));
-    let found = of_ancestors().or_else(|| is_stripped.then(of_the_only_desktop)?);
+    let is_stripped = lacks(BUS_ADDRESS) || (lacks(DISPLAY) && lacks(WAYLAND_DISPLAY));
+    let found = find_in_ancestors().or_else(|| is_stripped.then(find_only_desktop)?);
     // If our environment names a desktop, its other display and the settings were left out on
     // purpose.
     let is_wanted = |name: &str| {
-        is_stripped || !([DISPLAY, WAYLAND, "XDG_CONFIG_HOME"].contains(&name) || is_setting(name))
+        is_stripped
+            || !([DISPLAY, WAYLAND_DISPLAY, "XDG_CONFIG_HOME"].contains(&name) || is_setting(name))
     };
     let mut missing = found.map(|found| found.0).unwrap_or_default();
     missing.retain(|name, _| lacks(name) && is_wanted(name));
     let Some(program) = std::env::current_exe().ok().filter(|_| !missing.is_empty()) else {
         return;
     };
-    let mut words = std::env::args_os();
+    let mut arguments = std::env::args_os();
     _ = Command::new(program)
-        .arg0(words.next().unwrap_or_default())
-        .args(words)
+        .arg0(arguments.next().unwrap_or_default())
+        .args(arguments)
         .envs(missing)
         .exec();
 }

@@ -7,31 +7,31 @@ use a11y_core::{Code, Deadline, Error, Result};
 
 pub(crate) struct System;
 
-fn read(service: &str, account: &str) -> Result<String, String> {
-    let why = |error: &keyring::Error| match error {
+fn read_password(service: &str, account: &str) -> Result<String, String> {
+    let describe = |error: &keyring::Error| match error {
         keyring::Error::NoEntry => format!("the keyring has nothing for {service}/{account}"),
         other => format!("the keyring failed: {other}"),
     };
-    keyring::Entry::store_status().as_ref().map_err(why)?;
+    keyring::Entry::store_status().as_ref().map_err(describe)?;
     keyring::Entry::new(service, account)
         .and_then(|entry| entry.get_password())
-        .map_err(|error| why(&error))
+        .map_err(|error| describe(&error))
 }
 
 impl Keyring for System {
     /// Reads on a separate thread, because a locked keyring waits indefinitely for the user to
     /// unlock it.
     fn password(&self, service: &str, account: &str, deadline: &Deadline) -> Result<String> {
-        let (tell, told) = channel();
+        let (sender, receiver) = channel();
         let (service, account) = (service.to_owned(), account.to_owned());
-        std::thread::spawn(move || tell.send(read(&service, &account)));
-        let answer = loop {
-            match told.recv_timeout(deadline.slice()) {
-                Ok(answer) => break answer,
+        std::thread::spawn(move || sender.send(read_password(&service, &account)));
+        let response = loop {
+            match receiver.recv_timeout(deadline.slice()) {
+                Ok(response) => break response,
                 Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
                 Err(_) => break Err("the keyring is locked, or does not answer".to_owned()),
             }
         };
-        answer.map_err(|why| Error::new(Code::Unsupported, why))
+        response.map_err(|message| Error::new(Code::Unsupported, message))
     }
 }

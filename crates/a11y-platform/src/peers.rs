@@ -12,46 +12,49 @@ use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::private::{self, Lock};
 
-const POLL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-const STOPPED: &str = "stopped";
+const STOP_FILE: &str = "stopped";
 
 #[derive(Default)]
 pub(crate) struct Files {
-    stop_signs: OnceLock<Vec<PathBuf>>,
+    stop_files: OnceLock<Vec<PathBuf>>,
 }
 
 /// The files whose existence means that `a11y stop` is in force. A headless desktop also obeys the
 /// user's file, but its own file has no effect outside it.
-fn stop_signs() -> Vec<PathBuf> {
+fn stop_files() -> Vec<PathBuf> {
     let folders = [private::folder_of_session(), private::folder_of_user()];
-    folders.into_iter().flatten().map(|folder| folder.join(STOPPED)).collect()
+    folders.into_iter().flatten().map(|folder| folder.join(STOP_FILE)).collect()
 }
 
 /// Creates or removes this session's stop file, and returns whether callers are stopped afterwards.
 pub fn set_stopped(is_stopped: bool) -> Result<bool> {
-    let set = |sign: PathBuf| match is_stopped {
-        true => fs::write(sign, ""),
-        false if sign.exists() => fs::remove_file(sign),
+    let set = |file: PathBuf| match is_stopped {
+        true => fs::write(file, ""),
+        false if file.exists() => fs::remove_file(file),
         false => Ok(()),
     };
-    let done = private::folder_of_session().and_then(|folder| set(folder.join(STOPPED)));
-    done.map_err(|error| {
+    let result = private::folder_of_session().and_then(|folder| set(folder.join(STOP_FILE)));
+    result.map_err(|error| {
         Error::new(Code::Unsupported, format!("cannot tell the other processes: {error}"))
     })?;
     Ok(Files::default().is_stopped())
 }
 
-fn edit_stamp(stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Result<()> {
-    let of_screen = |what: &str| {
+fn update_timestamp_file(
+    stamp: Timestamp,
+    edit: &mut dyn FnMut(&mut SystemTime),
+) -> io::Result<()> {
+    let per_screen_path = |what: &str| {
         io::Result::Ok(
             private::folder_of_user()?.join(format!("{}-{what}.time", private::screen_name()?)),
         )
     };
     let path = match stamp {
-        Timestamp::OwnInput => of_screen("input")?,
-        Timestamp::Click => of_screen("click")?,
-        Timestamp::InputTaken => of_screen("taken")?,
+        Timestamp::OwnInput => per_screen_path("input")?,
+        Timestamp::Click => per_screen_path("click")?,
+        Timestamp::InputTaken => per_screen_path("taken")?,
         Timestamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
     };
     let mut file =
@@ -70,16 +73,16 @@ fn edit_stamp(stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) -> io::Re
     file.unlock().and(written)
 }
 
-fn wait_for(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
+fn wait_for_lock(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
     loop {
         match Lock::try_take(path)? {
-            None if !until.is_expired() => until.sleep(POLL),
+            None if !until.is_expired() => until.sleep(POLL_INTERVAL),
             lock => return Ok(lock),
         }
     }
 }
 
-fn take(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
+fn acquire_lease(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
     let folder = private::folder_of_user()?;
     let screen = private::screen_name()?;
     let name = match resource {
@@ -90,15 +93,15 @@ fn take(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
     };
     // The waiting process holds this second lock, so a holder that releases the lease and asks
     // again at once cannot starve it.
-    let Some(_next) = wait_for(&folder.join(format!("{name}.next")), until)? else {
+    let Some(_queue_lock) = wait_for_lock(&folder.join(format!("{name}.next")), until)? else {
         return Ok(None);
     };
-    wait_for(&folder.join(format!("{name}.lease")), until)
+    wait_for_lock(&folder.join(format!("{name}.lease")), until)
 }
 
 impl Peers for Files {
     fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>> {
-        let lock = take(resource, until).map_err(|error| {
+        let lock = acquire_lease(resource, until).map_err(|error| {
             Error::new(Code::Unsupported, format!("cannot take turns with other callers: {error}"))
                 .with_hint("make that folder this user's own, and writable")
         })?;
@@ -108,10 +111,10 @@ impl Peers for Files {
     /// Errors are ignored here. Whatever prevents writing the timestamp also prevents taking a
     /// lease, and that failure is reported.
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
-        _ = edit_stamp(stamp, edit);
+        _ = update_timestamp_file(stamp, edit);
     }
 
     fn is_stopped(&self) -> bool {
-        self.stop_signs.get_or_init(stop_signs).iter().any(|sign| sign.exists())
+        self.stop_files.get_or_init(stop_files).iter().any(|file| file.exists())
     }
 }

@@ -1,7 +1,7 @@
 //! The default contents of the list settings, which the user's settings add to. All entries are in
 //! lower case.
 
-pub(crate) fn of(setting: &str) -> &'static [&'static str] {
+pub(crate) fn for_setting(setting: &str) -> &'static [&'static str] {
     match setting {
         "deny_apps" => DENY_APPS,
         "consent_apps" => CONSENT_APPS,
@@ -82,7 +82,7 @@ pub(crate) const CONFIRM_WORDS: &[&str] = &[
 /// Words that are destructive on a button, but not in a dialog's question. Every prompt to save
 /// contains them, and answering Yes to it saves.
 #[rustfmt::skip]
-pub(crate) const ANSWERS_ONLY: &[&str] = &[
+pub(crate) const SAVE_PROMPT_WORDS: &[&str] = &[
     "don't save", "do not save", "without saving", "discard", "verwerfen", "nicht speichern",
     "ohne speichern", "ne pas enregistrer", "sans enregistrer", "no guardar", "sin guardar",
     "descartar", "non salvare", "senza salvare", "sem salvar", "保存しない", "不保存", "不儲存",
@@ -128,14 +128,14 @@ pub(crate) const CONFIRM_PROGRAMS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub(crate) const YES: &[&str] = &[
+pub(crate) const YES_WORDS: &[&str] = &[
     "yes", "ok", "confirm", "continue", "proceed", "yes to all", "ja", "oui", "sí", "sì", "sim",
     "aceptar", "tak", "ano", "igen", "kyllä", "da", "да", "так", "evet", "ναι", "はい", "是", "确定",
     "確定", "예", "확인", "ใช่", "có", "ya", "हाँ", "نعم", "כן",
 ];
 
 #[rustfmt::skip]
-pub(crate) const EDIT: &[&str] = &[
+pub(crate) const EDIT_MENU_NAMES: &[&str] = &[
     "edit", "bearbeiten", "édition", "edition", "editar", "edición", "modifica", "bewerken",
     "redigera", "rediger", "muokkaa", "edycja", "úpravy", "szerkesztés", "editare", "επεξεργασία",
     "правка", "редагування", "düzen", "düzenle", "編集", "编辑", "編輯", "편집", "แก้ไข", "chỉnh sửa",
@@ -143,7 +143,7 @@ pub(crate) const EDIT: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub(crate) const PARTS_OF_TEXT: &[&str] = &[
+pub(crate) const TEXT_UNIT_WORDS: &[&str] = &[
     "selection", "text", "character", "word", "line", "lines", "paragraph", "sentence",
     "contents", "cell", "cells", "row", "rows", "column", "columns", "link", "auswahl", "zeile",
     "zeilen", "spalten", "sélection", "ligne", "lignes", "selección", "línea", "riga", "選択", "选区",
@@ -151,14 +151,14 @@ pub(crate) const PARTS_OF_TEXT: &[&str] = &[
 
 /// Words that end the label of a password field.
 #[rustfmt::skip]
-pub(crate) const PASSWORDS: &[&str] = &[
+pub(crate) const PASSWORD_WORDS: &[&str] = &[
     "password", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña", "senha",
     "wachtwoord", "lösenord", "salasana", "hasło", "heslo", "jelszó", "parola", "пароль", "パスワード", "密码", "密碼", "비밀번호",
 ];
 
 /// Words that end the name of a field or an option which takes a secret without masking it.
 #[rustfmt::skip]
-pub(crate) const OTHER_SECRETS: &[&str] = &[
+pub(crate) const OTHER_SECRET_WORDS: &[&str] = &[
     "secret", "token", "apikey", "api key", "access key", "secret key", "private key", "license key", "licence key",
     "passwd", "pwd", "pin", "otp",
 ];

@@ -16,7 +16,7 @@ use crate::values::Shape;
 use crate::{SETTINGS, Secret, Setting, Settings, defaults};
 
 pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The inputs from which settings are loaded, besides the environment.
 #[derive(Default)]
@@ -34,24 +34,28 @@ pub fn config_file() -> Option<PathBuf> {
     if let Some(named) = std::env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()) {
         return Some(named.into());
     }
-    let usual =
+    let default_path =
         etcetera::choose_base_strategy().ok()?.config_dir().join("a11y").join("config.toml");
     // A broken link or an unreadable folder may hide a real policy, so neither counts as absent.
-    let is_absent = usual
+    let is_absent = default_path
         .symlink_metadata()
         .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
-    (!is_absent).then_some(usual)
+    (!is_absent).then_some(default_path)
 }
 
-fn at(place: impl std::fmt::Display, error: Error) -> Error {
-    let message = format!("{place}: {}", error.message());
+fn with_location(location: impl std::fmt::Display, error: Error) -> Error {
+    let message = format!("{location}: {}", error.message());
     error.with_message(message)
 }
 
-fn unknown<'a>(what: &str, word: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
+fn unknown_name_error<'a>(
+    what: &str,
+    word: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Error {
     Error::invalid(format!("there is no {what} {}", quote_short(word))).with_hint(
         match closest(word, known.clone()) {
-            Some(meant) => format!("did you mean {meant}?"),
+            Some(suggestion) => format!("did you mean {suggestion}?"),
             None => format!("use one of: {}", known.collect::<Vec<_>>().join(", ")),
         },
     )
@@ -65,29 +69,29 @@ fn check_variable(name: &str) -> Result<()> {
         strsim::damerau_levenshtein(setting.name, &rest) <= setting.name.len() / 6
     };
     match SETTINGS.iter().filter(is_near).min_by_key(|setting| setting.name != rest) {
-        Some(meant) if meant.variable() != name => {
+        Some(suggestion) if suggestion.variable() != name => {
             Err(Error::invalid(format!("there is no setting {name}"))
-                .with_hint(format!("did you mean {}?", meant.variable())))
+                .with_hint(format!("did you mean {}?", suggestion.variable())))
         }
         _ => Ok(()),
     }
 }
 
 impl Setting {
-    fn items(&self, words: &[String]) -> Vec<String> {
+    fn split_items(&self, values: &[String]) -> Vec<String> {
         match self.shape {
-            Shape::List => words.iter().flat_map(|word| word.split(',')).map(Into::into).collect(),
-            _ => words.to_vec(),
+            Shape::List => values.iter().flat_map(|word| word.split(',')).map(Into::into).collect(),
+            _ => values.to_vec(),
         }
     }
 
-    fn items_in_file(&self, value: &DeValue) -> Result<Vec<String>> {
+    fn items_from_toml(&self, value: &DeValue) -> Result<Vec<String>> {
         let text = |item: &DeValue| item.as_str().map(str::to_owned);
         let items = match (value, self.shape) {
             (DeValue::Array(all), Shape::List) => {
                 all.iter().map(|item| text(item.get_ref())).collect()
             }
-            (DeValue::String(word), _) => Some(self.items(&[word.to_string()])),
+            (DeValue::String(word), _) => Some(self.split_items(&[word.to_string()])),
             (DeValue::Boolean(is_on), Shape::Switch) => Some(vec![is_on.to_string()]),
             (DeValue::Integer(number), Shape::One("N")) if number.radix() == 10 => {
                 Some(vec![number.as_str().to_owned()])
@@ -110,7 +114,7 @@ impl Sources<'_> {
         let mut settings = Settings::default();
         if let Some(path) = self.config.clone().or_else(config_file) {
             self.read_file(&path, &mut settings)
-                .map_err(|error| at(quote(&path.to_string_lossy()), error))?;
+                .map_err(|error| with_location(quote(&path.to_string_lossy()), error))?;
         }
         std::env::vars_os().try_for_each(|(name, _)| check_variable(&name.to_string_lossy()))?;
         for setting in SETTINGS {
@@ -122,12 +126,14 @@ impl Sources<'_> {
             }
             let value = value.into_string().map_err(|_| Error::invalid("it is not Unicode"));
             value
-                .and_then(|value| self.set(&mut settings, setting, &setting.items(&[value])))
-                .map_err(|error| at(setting.variable(), error))?;
+                .and_then(|value| {
+                    self.apply(&mut settings, setting, &setting.split_items(&[value]))
+                })
+                .map_err(|error| with_location(setting.variable(), error))?;
         }
-        for (setting, words) in &self.flags {
-            self.set(&mut settings, setting, &setting.items(words))
-                .map_err(|error| at(format!("--{}", setting.flag()), error))?;
+        for (setting, values) in &self.flags {
+            self.apply(&mut settings, setting, &setting.split_items(values))
+                .map_err(|error| with_location(format!("--{}", setting.flag()), error))?;
         }
         Ok(settings)
     }
@@ -135,15 +141,15 @@ impl Sources<'_> {
     fn read_file(&self, path: &Path, settings: &mut Settings) -> Result<()> {
         let mut bytes = Vec::new();
         let length = File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| Error::invalid(format!("cannot read it: {error}")))?;
-        if length as u64 > MAX_BYTES {
-            return Err(Error::invalid(format!("it is longer than {MAX_BYTES} bytes")));
+        if length as u64 > MAX_FILE_BYTES {
+            return Err(Error::invalid(format!("it is longer than {MAX_FILE_BYTES} bytes")));
         }
-        self.read(&bytes, path.parent().unwrap_or(path), settings)
+        self.parse_file(&bytes, path.parent().unwrap_or(path), settings)
     }
 
-    fn read(&self, bytes: &[u8], folder: &Path, settings: &mut Settings) -> Result<()> {
+    fn parse_file(&self, bytes: &[u8], folder: &Path, settings: &mut Settings) -> Result<()> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let line = |byte: usize| text.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1;
         if is_malformed {
@@ -168,27 +174,33 @@ impl Sources<'_> {
         let mut pairs: Vec<_> = table.get_ref().iter().collect();
         pairs.sort_by_key(|(key, _)| key.span().start);
         for (key, value) in pairs {
-            let place = format!("line {}", line(key.span().start));
+            let location = format!("line {}", line(key.span().start));
             let name = key.get_ref().replace('-', "_");
             if name == "secrets" {
-                let no_table = || at(&place, Error::invalid("write each secret as [secrets.NAME]"));
+                let no_table = || {
+                    with_location(&location, Error::invalid("write each secret as [secrets.NAME]"))
+                };
                 for (name, table) in value.get_ref().as_table().ok_or_else(no_table)? {
-                    let place = format!(
+                    let location = format!(
                         "line {}, secrets.{}",
                         line(name.span().start),
                         one_line(name.get_ref())
                     );
-                    let secret =
-                        Secret::parse(table.get_ref()).map_err(|error| at(place, error))?;
+                    let secret = Secret::parse(table.get_ref())
+                        .map_err(|error| with_location(location, error))?;
                     settings.secrets.insert(name.get_ref().to_string(), secret);
                 }
                 continue;
             }
             let setting = SETTINGS.iter().find(|setting| setting.name == name);
             let setting = setting.ok_or_else(|| {
-                at(
-                    &place,
-                    unknown("setting", key.get_ref(), SETTINGS.iter().map(|setting| setting.name)),
+                with_location(
+                    &location,
+                    unknown_name_error(
+                        "setting",
+                        key.get_ref(),
+                        SETTINGS.iter().map(|setting| setting.name),
+                    ),
                 )
             })?;
             let set = |mut items: Vec<String>| {
@@ -202,35 +214,35 @@ impl Sources<'_> {
                 }) {
                     *path = folder.join(&path).to_string_lossy().into_owned();
                 }
-                self.set(settings, setting, &items)
+                self.apply(settings, setting, &items)
             };
             setting
-                .items_in_file(value.get_ref())
+                .items_from_toml(value.get_ref())
                 .and_then(set)
-                .map_err(|error| at(format!("{place}, {}", setting.name), error))?;
+                .map_err(|error| with_location(format!("{location}, {}", setting.name), error))?;
             seen.push(setting.name);
         }
         Ok(())
     }
 
-    fn set(&self, settings: &mut Settings, setting: &Setting, items: &[String]) -> Result<()> {
+    fn apply(&self, settings: &mut Settings, setting: &Setting, items: &[String]) -> Result<()> {
         (setting.set)(settings, items)?;
         for item in
             items.iter().map(|item| item.trim().to_lowercase()).filter(|item| !item.is_empty())
         {
-            let defaults = defaults::of(setting.name).iter().copied();
+            let defaults = defaults::for_setting(setting.name).iter().copied();
             match (setting.name, item.strip_prefix('!')) {
-                (_, Some(gone))
+                (_, Some(removed))
                     if setting.shape == Shape::List
-                        && gone != "*"
-                        && !defaults.clone().any(|default| default == gone) =>
+                        && removed != "*"
+                        && !defaults.clone().any(|default| default == removed) =>
                 {
-                    return Err(unknown("default", gone, defaults));
+                    return Err(unknown_name_error("default", removed, defaults));
                 }
                 ("tools" | "exclude_tools", _)
                     if !self.tools.is_empty() && !self.tools.contains(&&*item) =>
                 {
-                    return Err(unknown("tool", &item, self.tools.iter().copied()));
+                    return Err(unknown_name_error("tool", &item, self.tools.iter().copied()));
                 }
                 (
                     "allow_apps" | "deny_apps" | "confirm_apps" | "consent_apps"
@@ -252,7 +264,7 @@ impl Sources<'_> {
                     )));
                 }
                 ("confirm_keys" | "deny_keys", None) => drop(parse_chords(&item)?),
-                ("deny_urls" | "confirm_urls", None) => crate::urls::check(&item)?,
+                ("deny_urls" | "confirm_urls", None) => crate::urls::validate_pattern(&item)?,
                 _ => {}
             }
         }
@@ -267,7 +279,7 @@ mod tests {
     fn read(file: impl AsRef<[u8]>) -> Result<Settings> {
         let mut settings = Settings::default();
         let sources = Sources { tools: &["tree", "click"], ..Sources::default() };
-        sources.read(file.as_ref(), Path::new("."), &mut settings).map(|()| settings)
+        sources.parse_file(file.as_ref(), Path::new("."), &mut settings).map(|()| settings)
     }
 
     #[test]

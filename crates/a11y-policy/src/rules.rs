@@ -5,7 +5,7 @@ use a11y_core::keys::{Chord, Modifier, parse_chords};
 use crate::{Settings, defaults};
 
 /// Whether the whole of `text` matches `pattern`, in which `*` matches any sequence of characters.
-pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+pub(crate) fn glob_matches(pattern: &str, text: &str) -> bool {
     let Some((start, later)) = pattern.split_once('*') else { return pattern == text };
     let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
     let inside = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
@@ -14,37 +14,44 @@ pub(crate) fn fits(pattern: &str, text: &str) -> bool {
     })
 }
 
-pub(crate) fn names_any<'a>(mut patterns: impl Iterator<Item = &'a str>, names: &[&str]) -> bool {
+pub(crate) fn any_name_matches<'a>(
+    mut patterns: impl Iterator<Item = &'a str>,
+    names: &[&str],
+) -> bool {
     let names: Vec<_> = names.iter().map(|name| name.trim().to_lowercase()).collect();
     patterns.any(|pattern| {
-        names.iter().any(|name| fits(pattern, name) || fits(pattern, name.trim_end_matches(".exe")))
+        names.iter().any(|name| {
+            glob_matches(pattern, name) || glob_matches(pattern, name.trim_end_matches(".exe"))
+        })
     })
 }
 
 /// Whether any pattern matches `title`. A pattern matches any part of the title, or the whole title
 /// if it starts with `=`.
-fn titles_any<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> bool {
+fn any_title_matches<'a>(mut patterns: impl Iterator<Item = &'a str>, title: &str) -> bool {
     let title = title.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     patterns.any(|pattern| match pattern.strip_prefix('=') {
-        Some(whole) => fits(whole.trim_start(), &title),
-        None => fits(&format!("*{pattern}*"), &title),
+        Some(whole) => glob_matches(whole.trim_start(), &title),
+        None => glob_matches(&format!("*{pattern}*"), &title),
     })
 }
 
 /// A bit mask of the chord's physical modifiers, with `Cmd` resolved for this system.
-fn held(chord: &Chord) -> u8 {
+fn modifier_mask(chord: &Chord) -> u8 {
     let shortcut = if cfg!(target_os = "macos") { Modifier::Super } else { Modifier::Ctrl };
-    let real = chord
+    let physical = chord
         .modifiers
         .iter()
         .map(|&modifier| if modifier == Modifier::Cmd { shortcut } else { modifier });
-    real.fold(0, |all, modifier| all | 1 << modifier as u8)
+    physical.fold(0, |all, modifier| all | 1 << modifier as u8)
 }
 
-fn first_listed<'a>(listed: impl Iterator<Item = &'a str>, chords: &[Chord]) -> Option<usize> {
+fn find_listed_chord<'a>(listed: impl Iterator<Item = &'a str>, chords: &[Chord]) -> Option<usize> {
     let listed: Vec<_> = listed.flat_map(parse_chords).flatten().collect();
-    let plain = |chord: &Chord| (chord.key.on_main_block(), held(chord));
-    chords.iter().position(|chord| listed.iter().any(|own| plain(own) == plain(chord)))
+    let normalised = |chord: &Chord| (chord.key.on_main_block(), modifier_mask(chord));
+    chords
+        .iter()
+        .position(|chord| listed.iter().any(|entry| normalised(entry) == normalised(chord)))
 }
 
 impl Settings {
@@ -59,23 +66,23 @@ impl Settings {
             || self
                 .allow_apps
                 .as_ref()
-                .is_some_and(|allowed| !names_any(allowed.iter().map(String::as_str), names))
+                .is_some_and(|allowed| !any_name_matches(allowed.iter().map(String::as_str), names))
     }
 
     /// Whether any of `names` is on the deny list, as opposed to merely missing from the allow
     /// list.
     pub fn lists_as_denied(&self, names: &[&str]) -> bool {
-        names_any(self.deny_apps.over(defaults::DENY_APPS), names)
+        any_name_matches(self.deny_apps.over(defaults::DENY_APPS), names)
     }
 
     pub fn denies_title(&self, title: &str) -> bool {
-        titles_any(self.deny_titles.over(defaults::DENY_TITLES), title)
+        any_title_matches(self.deny_titles.over(defaults::DENY_TITLES), title)
     }
 
     pub fn allows_title(&self, title: &str) -> bool {
         self.allow_titles
             .as_ref()
-            .is_none_or(|allowed| titles_any(allowed.iter().map(String::as_str), title))
+            .is_none_or(|allowed| any_title_matches(allowed.iter().map(String::as_str), title))
     }
 
     /// Whether both settings allow and deny the same apps and windows.
@@ -86,32 +93,35 @@ impl Settings {
 
     /// Whether actions in this app are restricted to its file dialogs.
     pub fn has_only_file_dialogs(&self, names: &[&str]) -> bool {
-        names_any(self.consent_apps.over(defaults::CONSENT_APPS), names)
+        any_name_matches(self.consent_apps.over(defaults::CONSENT_APPS), names)
     }
 
     pub fn confirms_app(&self, names: &[&str]) -> bool {
-        names_any(self.confirm_apps.over(&[]), names)
+        any_name_matches(self.confirm_apps.over(&[]), names)
     }
 
     /// Whether opening a program needs confirmation. A version suffix, as in `python3.12`, is
     /// ignored.
     pub fn confirms_program(&self, name: &str) -> bool {
-        let plain = name.to_lowercase();
-        let plain = plain
+        let normalised = name.to_lowercase();
+        let normalised = normalised
             .trim_end_matches(".exe")
             .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        names_any(self.confirm_programs.over(defaults::CONFIRM_PROGRAMS), &[name, plain])
+        any_name_matches(
+            self.confirm_programs.over(defaults::CONFIRM_PROGRAMS),
+            &[name, normalised],
+        )
     }
 
     /// The index of the first chord that needs confirmation, such as one that quits, locks or logs
     /// out.
     pub fn confirms_chord(&self, chords: &[Chord]) -> Option<usize> {
-        first_listed(self.confirm_keys.over(defaults::CONFIRM_KEYS), chords)
+        find_listed_chord(self.confirm_keys.over(defaults::CONFIRM_KEYS), chords)
     }
 
     /// The index of the first chord that must not be pressed.
     pub fn denies_chord(&self, chords: &[Chord]) -> Option<usize> {
-        first_listed(self.deny_keys.over(&[]), chords)
+        find_listed_chord(self.deny_keys.over(&[]), chords)
     }
 }
 
@@ -123,11 +133,11 @@ mod tests {
     #[test]
     fn a_star_is_anything_and_the_rest_must_be_whole() {
         let cases = [("a*b*c", "a-b-c"), ("a*", "a"), ("*", ""), ("a**b", "ab")];
-        assert!(cases.iter().all(|(pattern, text)| fits(pattern, text)));
+        assert!(cases.iter().all(|(pattern, text)| glob_matches(pattern, text)));
         assert!(
             ![("a*a", "a"), ("a", "ab"), ("*b*b*", "b")]
                 .iter()
-                .any(|(pattern, text)| fits(pattern, text))
+                .any(|(pattern, text)| glob_matches(pattern, text))
         );
     }
 
@@ -150,9 +160,9 @@ mod tests {
     #[test]
     fn a_shortcut_and_a_program_are_known_however_they_are_written() {
         let settings = Settings::default();
-        let place = |keys| settings.confirms_chord(&parse_chords(keys).expect("they are keys"));
+        let index = |keys| settings.confirms_chord(&parse_chords(keys).expect("they are keys"));
         assert_eq!(
-            ["Cmd+A Mod+Q", "Alt+Control+Del", "Cmd+W q"].map(place),
+            ["Cmd+A Mod+Q", "Alt+Control+Del", "Cmd+W q"].map(index),
             [Some(1), Some(0), None]
         );
         assert!(defaults::CONFIRM_KEYS.iter().all(|keys| parse_chords(keys).is_ok()));

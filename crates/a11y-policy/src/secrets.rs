@@ -7,7 +7,7 @@ use a11y_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use toml::de::DeValue;
 
-use crate::rules::names_any;
+use crate::rules::any_name_matches;
 use crate::{Settings, urls};
 
 /// A secret's value, which is left out of debug output.
@@ -47,7 +47,7 @@ pub struct Secret {
     urls: Vec<String>,
 }
 
-fn strings(key: &str, value: &DeValue) -> Result<Vec<String>> {
+fn parse_strings(key: &str, value: &DeValue) -> Result<Vec<String>> {
     let items = match value {
         DeValue::Array(all) => all.iter().map(|item| item.get_ref().as_str()).collect(),
         one => one.as_str().map(|text| vec![text]),
@@ -71,7 +71,7 @@ impl Secret {
                 return Err(Error::invalid(format!("a secret has no key {}", quote_short(key)))
                     .with_hint("give env or keyring, and apps or urls"));
             }
-            for item in strings(key, value.get_ref())? {
+            for item in parse_strings(key, value.get_ref())? {
                 match (key, item.rsplit_once('/')) {
                     ("env", _) => {
                         let value = std::env::var(&item).ok().map(Hidden);
@@ -89,7 +89,7 @@ impl Secret {
                     ("apps", _) => apps.push(item.to_lowercase()),
                     _ => {
                         let pattern = item.to_lowercase();
-                        urls::check(&pattern)?;
+                        urls::validate_pattern(&pattern)?;
                         urls.push(pattern);
                     }
                 }
@@ -108,11 +108,11 @@ impl Secret {
 
     /// Whether the secret may be written to an app. `names` lists all the names of that one app.
     pub fn is_for_app(&self, names: &[&str]) -> bool {
-        names_any(self.apps.iter().map(String::as_str), names)
+        any_name_matches(self.apps.iter().map(String::as_str), names)
     }
 
     pub fn is_for_site(&self, address: &str) -> bool {
-        urls::admits_any(self.urls.iter().map(String::as_str), address)
+        urls::allows_any(self.urls.iter().map(String::as_str), address)
     }
 
     /// Lists the apps and sites that the secret may be written to, for a message.

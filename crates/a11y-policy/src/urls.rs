@@ -7,7 +7,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
 use url::{Host, Url};
 
-use crate::rules::fits;
+use crate::rules::glob_matches;
 use crate::{Settings, defaults};
 
 struct Pattern<'a> {
@@ -44,13 +44,13 @@ impl<'a> Pattern<'a> {
 
     fn covers(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default().trim_end_matches('.').to_lowercase();
-        let mut outers = std::iter::successors(Some(&*host), |host| Some(host.split_once('.')?.1));
+        let mut domains = std::iter::successors(Some(&*host), |host| Some(host.split_once('.')?.1));
         let rest = &url[url::Position::BeforePath..];
         let path = percent_decoded(rest).to_lowercase().replace("//", "/");
         self.scheme.map_or(!host.is_empty(), |scheme| scheme == url.scheme())
-            && (self.host.is_empty() || outers.any(|host| fits(&self.host, host)))
+            && (self.host.is_empty() || domains.any(|host| glob_matches(&self.host, host)))
             && self.port.is_none_or(|port| url.port_or_known_default() == Some(port))
-            && fits(&format!("{}*", percent_decoded(self.path)), &path)
+            && glob_matches(&format!("{}*", percent_decoded(self.path)), &path)
     }
 }
 
@@ -58,7 +58,7 @@ fn percent_decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-pub(crate) fn check(pattern: &str) -> Result<()> {
+pub(crate) fn validate_pattern(pattern: &str) -> Result<()> {
     Pattern::parse(pattern).map(drop).ok_or_else(|| {
         Error::invalid(format!("{} is no site", quote_short(pattern)))
             .with_hint("write it as in example.com, example.com/admin or file://")
@@ -69,17 +69,19 @@ pub(crate) fn check(pattern: &str) -> Result<()> {
 /// reading is tried too.
 fn covers_any<'a>(patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
     let address = address.trim().trim_start_matches("view-source:").trim_start_matches("blob:");
-    let whole = Url::parse(address).ok();
-    let may_be_bare = !address.contains("://") && !address.starts_with(['/', '.', '-', '~', '\\']);
-    let bare = may_be_bare.then(|| Url::parse(&format!("http://{address}")).ok()).flatten();
+    let absolute = Url::parse(address).ok();
+    let may_lack_scheme =
+        !address.contains("://") && !address.starts_with(['/', '.', '-', '~', '\\']);
+    let with_http =
+        may_lack_scheme.then(|| Url::parse(&format!("http://{address}")).ok()).flatten();
     patterns
         .filter_map(Pattern::parse)
-        .any(|pattern| whole.iter().chain(&bare).any(|url| pattern.covers(url)))
+        .any(|pattern| absolute.iter().chain(&with_http).any(|url| pattern.covers(url)))
 }
 
 /// The stricter match for an allow list, in which a pattern that starts with `https://` matches
 /// only HTTPS.
-pub(crate) fn admits_any<'a>(mut patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
+pub(crate) fn allows_any<'a>(mut patterns: impl Iterator<Item = &'a str>, address: &str) -> bool {
     let Ok(url) = Url::parse(address) else { return false };
     patterns.any(|text| {
         Pattern::parse(text).is_some_and(|pattern| pattern.covers(&url))
@@ -143,7 +145,7 @@ mod tests {
     #[test]
     fn payment_pages_are_confirmed_and_ordinary_ones_are_not() {
         let settings = Settings::default();
-        assert!(defaults::CONFIRM_URLS.iter().all(|pattern| check(pattern).is_ok()));
+        assert!(defaults::CONFIRM_URLS.iter().all(|pattern| validate_pattern(pattern).is_ok()));
         for address in [
             "https://checkout.stripe.com/c/1",
             "https://www.paypal.com/",

@@ -10,7 +10,7 @@ const MAX_CHARACTERS_WITHOUT_SPACES: usize = 24;
 
 /// Normalises a name into words with a single space before, between and after them, so that whole
 /// words can be found by substring search.
-fn spaced(name: &str) -> String {
+fn normalise_words(name: &str) -> String {
     let name = normalise(clip(name, 1000)).replace('’', "'");
     let words = name.split(|c: char| {
         c.is_whitespace()
@@ -27,40 +27,40 @@ fn has_no_spaces(phrase: &str) -> bool {
 }
 
 /// Returns the text before and after the first occurrence of `phrase` in `name`.
-fn around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
+fn split_around<'a>(name: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
     if has_no_spaces(phrase) {
         name.split_once(phrase)
     } else {
-        name.split_once(&spaced_like(phrase))
+        name.split_once(&normalise_phrase(phrase))
     }
 }
 
-fn spaced_like(phrase: &str) -> String {
+fn normalise_phrase(phrase: &str) -> String {
     // This is a fast path. Most phrases are only letters and spaces, and this function is called
     // very often.
     if phrase.chars().all(|c| c.is_alphabetic() || c == ' ') {
         format!(" {phrase} ")
     } else {
-        spaced(phrase)
+        normalise_words(phrase)
     }
 }
 
-fn has_any<'a>(name: &str, mut phrases: impl Iterator<Item = &'a str>) -> bool {
-    phrases.any(|phrase| around(name, phrase).is_some())
+fn contains_any<'a>(name: &str, mut phrases: impl Iterator<Item = &'a str>) -> bool {
+    phrases.any(|phrase| split_around(name, phrase).is_some())
 }
 
 fn is_one_of(name: &str, phrases: &[&str]) -> bool {
-    phrases.contains(&spaced(name).trim())
+    phrases.contains(&normalise_words(name).trim())
 }
 
 impl Settings {
     /// Whether a control's name has a destructive verb. The verb comes first or second in most
     /// languages, and last in the rest.
     pub fn is_destructive(&self, name: &str) -> bool {
-        let name = spaced(name);
+        let name = normalise_words(name);
         let word_count = |text: &str| text.split_whitespace().count();
         let is_verb = |phrase: &str| {
-            around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
+            split_around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
                 true => name.chars().count() <= MAX_CHARACTERS_WITHOUT_SPACES,
                 false => {
                     word_count(before) <= 1 || (after.is_empty() && word_count(before) < MAX_WORDS)
@@ -68,55 +68,57 @@ impl Settings {
             })
         };
         self.confirm_words.over(defaults::CONFIRM_WORDS).any(is_verb)
-            && !has_any(&name, self.harmless_words.over(defaults::HARMLESS_WORDS))
+            && !contains_any(&name, self.harmless_words.over(defaults::HARMLESS_WORDS))
     }
 
     /// Whether a dialog's text asks a question to which Yes would be a destructive answer.
     pub fn asks_to_destroy(&self, text: &str) -> bool {
-        let is_act = |phrase: &&str| !defaults::ANSWERS_ONLY.contains(phrase);
+        let is_action = |phrase: &&str| !defaults::SAVE_PROMPT_WORDS.contains(phrase);
         text.contains(['?', '？'])
-            && has_any(
-                &spaced(text),
-                self.confirm_words.over(defaults::CONFIRM_WORDS).filter(is_act),
+            && contains_any(
+                &normalise_words(text),
+                self.confirm_words.over(defaults::CONFIRM_WORDS).filter(is_action),
             )
     }
 
     pub fn confirms_field(&self, name: &str) -> bool {
-        has_any(&spaced(name), self.confirm_fields.over(defaults::CONFIRM_FIELDS))
+        contains_any(&normalise_words(name), self.confirm_fields.over(defaults::CONFIRM_FIELDS))
     }
 }
 
 pub fn is_yes(name: &str) -> bool {
-    is_one_of(name, defaults::YES)
+    is_one_of(name, defaults::YES_WORDS)
 }
 
 /// Whether a label names a password, as "Confirm password:" does and "Password hint" does not.
 pub fn names_password(label: &str) -> bool {
-    ends_in_any(label, defaults::PASSWORDS)
+    ends_in_any(label, defaults::PASSWORD_WORDS)
 }
 
 /// Whether a label or a program's option names a secret, such as "API key" or `--access-token`.
 pub fn names_secret(name: &str) -> bool {
-    names_password(name) || ends_in_any(name, defaults::OTHER_SECRETS)
+    names_password(name) || ends_in_any(name, defaults::OTHER_SECRET_WORDS)
 }
 
 fn ends_in_any(name: &str, phrases: &[&str]) -> bool {
-    let name = spaced(name);
-    phrases.iter().any(|own| around(&name, own).is_some_and(|(_, after)| after.trim().is_empty()))
+    let name = normalise_words(name);
+    phrases
+        .iter()
+        .any(|phrase| split_around(&name, phrase).is_some_and(|(_, after)| after.trim().is_empty()))
 }
 
 pub fn is_edit_menu(name: &str) -> bool {
-    is_one_of(name, defaults::EDIT)
+    is_one_of(name, defaults::EDIT_MENU_NAMES)
 }
 
 pub fn names_part_of_text(name: &str) -> bool {
-    has_any(&spaced(name), defaults::PARTS_OF_TEXT.iter().copied())
+    contains_any(&normalise_words(name), defaults::TEXT_UNIT_WORDS.iter().copied())
 }
 
 /// Whether a destructive item in a text's context menu affects only that text.
 pub fn is_about_text(name: &str) -> bool {
-    let name = spaced(name);
-    has_any(&name, defaults::PARTS_OF_TEXT.iter().copied())
+    let name = normalise_words(name);
+    contains_any(&name, defaults::TEXT_UNIT_WORDS.iter().copied())
         || (name.split_whitespace().count() == 1
             && (name.chars().count() <= 6 || !has_no_spaces(&name)))
 }

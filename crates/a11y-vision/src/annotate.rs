@@ -15,9 +15,9 @@ pub const COLOURS: [(&str, Colour); 6] = [
 ];
 
 const WHITE: Colour = [0xff; 3];
-const WEIGHT: FontWeight = FontWeight::Bold;
-const SIZE: RasterHeight = RasterHeight::Size16;
-const LETTER: i32 = get_raster_width(WEIGHT, SIZE) as i32;
+const FONT_WEIGHT: FontWeight = FontWeight::Bold;
+const FONT_SIZE: RasterHeight = RasterHeight::Size16;
+const LETTER_WIDTH: i32 = get_raster_width(FONT_WEIGHT, FONT_SIZE) as i32;
 const TAG_HEIGHT: i32 = 14;
 
 pub struct Mark {
@@ -33,15 +33,15 @@ pub fn annotate(picture: &mut Pixels, marks: &[Mark]) {
         tags.push(place_tag(mark, picture, marks, &tags));
     }
     for mark in marks {
-        outline(picture, mark.bounds.grown(1), 1, WHITE);
+        draw_outline(picture, mark.bounds.grown(1), 1, WHITE);
     }
     for mark in marks {
-        outline(picture, mark.bounds, 2, mark.colour);
+        draw_outline(picture, mark.bounds, 2, mark.colour);
     }
     for (mark, tag) in marks.iter().zip(tags) {
         fill(picture, tag.grown(1), WHITE);
         fill(picture, tag, mark.colour);
-        write(picture, tag, &mark.tag, mark.colour);
+        draw_text(picture, tag, &mark.tag, mark.colour);
     }
 }
 
@@ -52,12 +52,12 @@ fn fill(picture: &mut Pixels, area: Rect<InPicture>, colour: Colour) {
     }
 }
 
-fn outline(picture: &mut Pixels, bounds: Rect<InPicture>, width: i32, colour: Colour) {
+fn draw_outline(picture: &mut Pixels, bounds: Rect<InPicture>, width: i32, colour: Colour) {
     bounds.without(bounds.grown(-width)).into_iter().for_each(|edge| fill(picture, edge, colour));
 }
 
 /// Counts the sharp edges in an area. A high count suggests text.
-fn detail(picture: &Pixels, area: Rect<InPicture>) -> i32 {
+fn count_edges(picture: &Pixels, area: Rect<InPicture>) -> i32 {
     let part = picture.part(area);
     let pairs = (0..part.height()).flat_map(|y| part.row(y).windows(2));
     pairs.filter(|pair| pair[0][1].abs_diff(pair[1][1]) > 32).count() as i32
@@ -72,47 +72,47 @@ fn place_tag(
     tags: &[Rect<InPicture>],
 ) -> Rect<InPicture> {
     let picture = pixels.bounds();
-    let width = LETTER * mark.tag.chars().count() as i32 + 2;
-    let own = mark.bounds.intersection(picture).unwrap_or(picture);
-    let (left, right) = (own.x, own.right() - width);
-    let (above, bottom) = (own.y - TAG_HEIGHT, own.bottom() - TAG_HEIGHT);
-    let places = [
+    let width = LETTER_WIDTH * mark.tag.chars().count() as i32 + 2;
+    let visible = mark.bounds.intersection(picture).unwrap_or(picture);
+    let (left, right) = (visible.x, visible.right() - width);
+    let (above, bottom) = (visible.y - TAG_HEIGHT, visible.bottom() - TAG_HEIGHT);
+    let candidates = [
         (left, above),
         (right, above),
-        (right, own.y),
+        (right, visible.y),
         (right, bottom),
-        (left, own.y),
+        (left, visible.y),
         (left, bottom),
-        (own.right(), own.y),
-        (left - width, own.y),
-        (left, own.bottom()),
+        (visible.right(), visible.y),
+        (left - width, visible.y),
+        (left, visible.bottom()),
     ];
-    let places = places.map(|(x, y)| {
+    let candidates = candidates.map(|(x, y)| {
         let (x, y) = (x.min(picture.width - width), y.min(picture.height - TAG_HEIGHT));
         Rect::new(x.max(0), y.max(0), width, TAG_HEIGHT)
     });
-    let cost = |place: &Rect<InPicture>| {
-        let shared = |other: Rect<InPicture>| {
-            other.intersection(*place).map_or(0, |shared| shared.width * shared.height)
+    let cost = |candidate: &Rect<InPicture>| {
+        let overlap = |other: Rect<InPicture>| {
+            other.intersection(*candidate).map_or(0, |overlap| overlap.width * overlap.height)
         };
         let others = marks
             .iter()
             .map(|other| other.bounds)
-            .filter(|other| !other.encloses(mark.bounds) && other.height <= 4 * own.height);
-        let on_tags: i32 = tags.iter().map(|tag| shared(tag.grown(1))).sum();
-        (on_tags, others.map(shared).sum::<i32>() + 2 * detail(pixels, *place))
+            .filter(|other| !other.encloses(mark.bounds) && other.height <= 4 * visible.height);
+        let tag_overlap: i32 = tags.iter().map(|tag| overlap(tag.grown(1))).sum();
+        (tag_overlap, others.map(overlap).sum::<i32>() + 2 * count_edges(pixels, *candidate))
     };
-    places.into_iter().min_by_key(cost).unwrap_or(own)
+    candidates.into_iter().min_by_key(cost).unwrap_or(visible)
 }
 
-fn write(picture: &mut Pixels, tag: Rect<InPicture>, text: &str, ground: Colour) {
-    let letters = text.chars().filter_map(|letter| get_raster(letter, WEIGHT, SIZE));
-    for (left, letter) in (tag.x + 1..).step_by(LETTER as usize).zip(letters) {
+fn draw_text(picture: &mut Pixels, tag: Rect<InPicture>, text: &str, background: Colour) {
+    let letters = text.chars().filter_map(|letter| get_raster(letter, FONT_WEIGHT, FONT_SIZE));
+    for (left, letter) in (tag.x + 1..).step_by(LETTER_WIDTH as usize).zip(letters) {
         for (y, row) in (tag.y..tag.bottom()).zip(letter.rows()) {
             for (x, &ink) in (left..).zip(row) {
                 let blend =
                     |part: u8| part + (u16::from(0xff - part) * u16::from(ink) / 0xff) as u8;
-                fill(picture, Rect::new(x, y, 1, 1), ground.map(blend));
+                fill(picture, Rect::new(x, y, 1, 1), background.map(blend));
             }
         }
     }

@@ -9,8 +9,8 @@ const MIN_CONTRAST: u8 = 128;
 /// A pair of adjacent pixels differs if a glyph covers this much of it in one picture, and almost
 /// none of it in the other. Pairs are compared because a stem may fall between two pixels, and
 /// anti-aliasing depends on the colours.
-const COVERED: f32 = 0.65;
-const BLANK: f32 = 0.15;
+const MIN_INK_COVERAGE: f32 = 0.65;
+const MAX_BLANK_COVERAGE: f32 = 0.15;
 const MIN_DIFFERING_PAIRS: usize = 3;
 
 /// How much of each pixel a line of text covers, from 0 to 1, row by row.
@@ -35,7 +35,7 @@ impl Coverage<'_> {
     /// The distance from the first column that has text to the last.
     fn width(&self) -> usize {
         let ends = self.0.iter().flat_map(|row| {
-            let is_covered = |share: &f32| *share >= COVERED / 2.0;
+            let is_covered = |share: &f32| *share >= MIN_INK_COVERAGE / 2.0;
             [row.iter().position(is_covered), row.iter().rposition(is_covered)]
         });
         let ends: Vec<_> = ends.flatten().collect();
@@ -47,7 +47,8 @@ impl Coverage<'_> {
         const MIN_LENGTH: usize = 16;
         let length = (self.width() * 9 / 10).max(MIN_LENGTH);
         self.0.iter().map(move |row| {
-            row.split(|&share| share < COVERED / 2.0).any(|unbroken| unbroken.len() >= length)
+            row.split(|&share| share < MIN_INK_COVERAGE / 2.0)
+                .any(|unbroken| unbroken.len() >= length)
         })
     }
 
@@ -63,7 +64,8 @@ impl Coverage<'_> {
         let rows = self.0.iter().zip(other.0).zip(is_ruled).filter(|(_, is_ruled)| !is_ruled);
         let pairs = rows.flat_map(|((a, b), _)| a.windows(2).zip(b.windows(2)));
         let sums = pairs.map(|(a, b)| (a[0] + a[1], b[0] + b[1]));
-        sums.filter(|&(a, b)| a.max(b) >= COVERED && a.min(b) <= BLANK).count()
+        sums.filter(|&(a, b)| a.max(b) >= MIN_INK_COVERAGE && a.min(b) <= MAX_BLANK_COVERAGE)
+            .count()
             >= MIN_DIFFERING_PAIRS
             && !self.may_be_bold_of(other)
             && !other.may_be_bold_of(self)
@@ -77,7 +79,8 @@ pub fn show_different_texts(one: &Pixels, other: &Pixels) -> bool {
         return false;
     }
     let (one, other) = (coverage(one), coverage(other));
-    let has_text = |y: &usize| one[*y].iter().chain(&other[*y]).any(|&share| share > BLANK);
+    let has_text =
+        |y: &usize| one[*y].iter().chain(&other[*y]).any(|&share| share > MAX_BLANK_COVERAGE);
     let rows: Vec<_> = (0..one.len().min(other.len())).filter(has_text).collect();
     rows.chunk_by(|above, below| above + 1 == *below).any(|line| {
         let line = line[0]..line[0] + line.len();

@@ -3,14 +3,14 @@
 
 mod annotate;
 mod compare;
-mod film;
 mod glyphs;
+mod image;
 mod ocr;
-mod still;
+mod video;
 
 pub use annotate::{COLOURS, Mark, annotate};
 pub use compare::{difference, have_same_shapes};
-pub use film::{Film, FilmFormat, describe_mp4};
 pub use glyphs::show_different_texts;
+pub use image::{ImageFormat, encode, fitted, resized};
 pub use ocr::Tesseract;
-pub use still::{ImageFormat, encode, fitted, resized};
+pub use video::{Film, FilmFormat, describe_mp4};

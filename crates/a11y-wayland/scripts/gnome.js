@@ -9,7 +9,7 @@ const INTERFACE = `<node><interface name="org.gnome.Shell.Extensions.A11y">
 /** @type {(rectangle: Rectangle) => Area} */
 const areaOf = ({ x, y, width, height }) => [x, y, width, height];
 
-/** @type {(window: Native) => Described["kind"]} */
+/** @type {(window: Native) => WindowInfo["kind"]} */
 function kindOf(window) {
   const { DROPDOWN_MENU, POPUP_MENU, COMBO, OVERRIDE_OTHER, DND, TOOLTIP, DOCK } = Meta.WindowType;
   const type = window.get_window_type();
@@ -18,7 +18,7 @@ function kindOf(window) {
   return [DROPDOWN_MENU, POPUP_MENU, COMBO, OVERRIDE_OTHER, DND].includes(type) ? "popup" : "window";
 }
 
-/** @type {(window: Native) => Described} */
+/** @type {(window: Native) => WindowInfo} */
 function describeWindow(window) {
   const [outer, buffer] = [window.get_frame_rect(), window.get_buffer_rect()];
   // Only an X11 window has a border that the compositor draws.
@@ -78,16 +78,16 @@ function describeShell(at) {
   };
 }
 
-/** @type {(window: Native, wish: Wish) => void} */
-function commandWindow(window, wish) {
+/** @type {(window: Native, request: ScriptRequest) => void} */
+function commandWindow(window, request) {
   // Since GNOME 49, `maximize` and `unmaximize` take no direction.
   const both = window.maximize.length > 0 ? [Meta.MaximizeFlags.BOTH] : [];
-  if (wish.verb === "activate") Main.activateWindow(window, global.display.get_current_time_roundtrip());
-  if (wish.verb === "place") window.move_resize_frame(true, ...wish.frame);
-  if (wish.verb === "minimize") window.minimize();
-  if (wish.verb === "maximize") window.maximize(...both);
-  if (wish.verb === "unmaximize") window.unmaximize(...both);
-  if (wish.verb === "close") window.delete(global.display.get_current_time_roundtrip());
+  if (request.verb === "activate") Main.activateWindow(window, global.display.get_current_time_roundtrip());
+  if (request.verb === "place") window.move_resize_frame(true, ...request.frame);
+  if (request.verb === "minimize") window.minimize();
+  if (request.verb === "maximize") window.maximize(...both);
+  if (request.verb === "unmaximize") window.unmaximize(...both);
+  if (request.verb === "close") window.delete(global.display.get_current_time_roundtrip());
 }
 
 class Service {
@@ -103,11 +103,11 @@ class Service {
 
   /** @param {string} text */
   Call(text) {
-    /** @type {Wish} */
-    const wish = JSON.parse(text);
-    if (wish.verb === "describe") return JSON.stringify(describeShell(wish.at));
-    const window = stackedWindows().find((window) => window.get_id() === wish.id);
-    if (window) commandWindow(window, wish);
+    /** @type {ScriptRequest} */
+    const request = JSON.parse(text);
+    if (request.verb === "describe") return JSON.stringify(describeShell(request.at));
+    const window = stackedWindows().find((window) => window.get_id() === request.id);
+    if (window) commandWindow(window, request);
     return "";
   }
 }

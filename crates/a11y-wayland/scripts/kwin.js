@@ -17,15 +17,15 @@ function stack() {
   return all.filter((window) => !window.deleted && !window.desktopWindow).sort((a, b) => a.stackingOrder - b.stackingOrder);
 }
 
-/** @type {(window: Native) => Described["kind"]} */
-function sortOf(window) {
+/** @type {(window: Native) => WindowInfo["kind"]} */
+function clientKind(window) {
   if (window.tooltip) return "tooltip";
   if (window.dock) return "panel";
   if (window.notification || window.criticalNotification || window.onScreenDisplay) return "notification";
   return window.popupWindow ? "popup" : "window";
 }
 
-/** @type {(window: Native) => Described} */
+/** @type {(window: Native) => WindowInfo} */
 function describeClient(window) {
   // The app's buffer is larger than the frame if it has a shadow, and smaller if KWin draws a
   // border.
@@ -38,7 +38,7 @@ function describeClient(window) {
     app: String(window.resourceClass),
     // KWin appends a number to the captions of windows that have the same title.
     title: window.caption.replace(/ <\d+>\u200e?$/, ""),
-    kind: sortOf(window),
+    kind: clientKind(window),
     frame: toArea(hasBorder ? frame : buffer),
     client: toArea(buffer),
     content: toArea(hasBorder ? buffer : frame),
@@ -68,22 +68,22 @@ function describeWorkspace() {
   };
 }
 
-/** @type {(window: Native, wish: Wish) => void} */
-function commandClient(window, wish) {
-  if (wish.verb === "activate") workspace[isKwin5 ? "activeClient" : "activeWindow"] = window;
-  if (wish.verb === "place") window.frameGeometry = { x: wish.frame[0], y: wish.frame[1], width: wish.frame[2], height: wish.frame[3] };
-  if (wish.verb === "minimize") window.minimized = true;
-  if (wish.verb === "maximize") window.setMaximize(true, true);
-  if (wish.verb === "unmaximize") window.setMaximize(false, false);
-  if (wish.verb === "close") window.closeWindow();
+/** @type {(window: Native, request: ScriptRequest) => void} */
+function commandClient(window, request) {
+  if (request.verb === "activate") workspace[isKwin5 ? "activeClient" : "activeWindow"] = window;
+  if (request.verb === "place") window.frameGeometry = { x: request.frame[0], y: request.frame[1], width: request.frame[2], height: request.frame[3] };
+  if (request.verb === "minimize") window.minimized = true;
+  if (request.verb === "maximize") window.setMaximize(true, true);
+  if (request.verb === "unmaximize") window.setMaximize(false, false);
+  if (request.verb === "close") window.closeWindow();
 }
 
-/** @type {(caller: string, token: string, wish: Wish) => void} */
-function serve(caller, token, wish) {
+/** @type {(caller: string, token: string, request: ScriptRequest) => void} */
+function serve(caller, token, request) {
   let reply = "";
   try {
-    if (wish.verb === "describe") reply = JSON.stringify(describeWorkspace());
-    else stack().filter((window) => idOf(window) === wish.id).forEach((window) => commandClient(window, wish));
+    if (request.verb === "describe") reply = JSON.stringify(describeWorkspace());
+    else stack().filter((window) => idOf(window) === request.id).forEach((window) => commandClient(window, request));
   } catch (error) {
     reply = String(error);
   }

@@ -2,18 +2,18 @@
 
 type Area = [x: number, y: number, width: number, height: number];
 
-type Wish =
+type ScriptRequest =
   | { verb: "describe"; at?: [number, number] | null }
   | { verb: "place"; id: number; frame: Area }
   | { verb: "activate" | "minimize" | "maximize" | "unmaximize" | "close"; id: number };
 
-interface Described {
+interface WindowInfo {
   id: number;
   pid: number;
   app: string;
   title: string;
   kind: "window" | "popup" | "tooltip" | "panel" | "notification";
-  /** Outside the compositor's border, inside it, and inside the app's own shadow. */
+  /** `frame` includes the compositor's border, `client` excludes it, and `content` also excludes the app's shadow. */
   frame: Area;
   client: Area;
   content: Area;
@@ -27,7 +27,7 @@ interface Described {
 
 interface Scene {
   /** From the back to the front. */
-  windows: Described[];
+  windows: WindowInfo[];
   displays: { name: string; bounds: Area; work_area: Area; primary: boolean }[];
   pointer: [number, number];
   is_shell_there: boolean;
@@ -40,7 +40,7 @@ interface Rectangle {
   height: number;
 }
 
-/** An object of the compositor's own, whose members differ from version to version. */
+/** A compositor object, whose members differ between versions. */
 type Native = Record<string, any>;
 
 declare const Clutter: Native, Gio: Native, Main: Native, Meta: Native, global: Native;

@@ -13,15 +13,15 @@ use tokio::runtime::Handle;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 
-use crate::link::PATIENCE;
+use crate::connection::RESPONSE_TIMEOUT;
 
-pub(crate) fn failed(error: impl Display) -> Error {
+pub(crate) fn bus_error(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("the desktop did not answer on the session bus: {error}"))
         .with_hint("run `a11y doctor`")
 }
 
 /// Spawns `work` on the runtime. It keeps running whether or not anyone waits for the result.
-pub(crate) fn start<T: Send + 'static>(
+pub(crate) fn spawn<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> Result<Receiver<T>> {
     static RUNTIME: OnceLock<std::io::Result<Handle>> = OnceLock::new();
@@ -32,18 +32,18 @@ pub(crate) fn start<T: Send + 'static>(
             .spawn(move || runtime.block_on(std::future::pending::<()>()))
             .map(|_| handle)
     });
-    let (tell, told) = channel();
-    runtime.as_ref().map_err(failed)?.spawn(async move { _ = tell.send(work.await) });
-    Ok(told)
+    let (sender, receiver) = channel();
+    runtime.as_ref().map_err(bus_error)?.spawn(async move { _ = sender.send(work.await) });
+    Ok(receiver)
 }
 
 /// Waits for the result of spawned work. Returns `None` if `until` expires first.
-pub(crate) fn wait<T>(told: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
+pub(crate) fn wait<T>(receiver: &Receiver<Result<T>>, until: &Deadline) -> Option<Result<T>> {
     loop {
-        match told.recv_timeout(until.slice()) {
+        match receiver.recv_timeout(until.slice()) {
             Err(RecvTimeoutError::Timeout) if until.is_expired() => return None,
             Err(RecvTimeoutError::Timeout) => {}
-            done => return Some(done.unwrap_or_else(|error| Err(failed(error)))),
+            result => return Some(result.unwrap_or_else(|error| Err(bus_error(error)))),
         }
     }
 }
@@ -53,13 +53,14 @@ pub(crate) fn run<T: Send + 'static>(
     deadline: &Deadline,
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let limited = async { tokio::time::timeout(PATIENCE, work).await.map_err(failed)? };
-    wait(&start(limited)?, deadline)
-        .unwrap_or_else(|| deadline.check().and(Err(failed("it is silent"))))
+    let with_timeout =
+        async { tokio::time::timeout(RESPONSE_TIMEOUT, work).await.map_err(bus_error)? };
+    wait(&spawn(with_timeout)?, deadline)
+        .unwrap_or_else(|| deadline.check().and(Err(bus_error("it is silent"))))
 }
 
 pub(crate) async fn connect() -> Result<Connection> {
-    Connection::session().await.map_err(failed)
+    Connection::session().await.map_err(bus_error)
 }
 
 /// A D-Bus object and the interface through which it is called.
@@ -85,7 +86,7 @@ impl<'a> Object<'a> {
         member: &str,
         arguments: impl Serialize + DynamicType,
     ) -> Result<T> {
-        self.call_raw(bus, member, arguments).await.map_err(failed)
+        self.call_raw(bus, member, arguments).await.map_err(bus_error)
     }
 
     /// Like [`Self::call`], but returns the D-Bus error, so that the caller can match on its name.
@@ -111,13 +112,13 @@ pub(crate) fn is_running(object: Object<'static>, deadline: &Deadline) -> bool {
     run(deadline, async move { object.is_running(&connect().await?).await }).unwrap_or(false)
 }
 
-fn no_portal(name: &str) -> Error {
+fn no_portal_error(name: &str) -> Error {
     Error::new(Code::Unsupported, format!("the compositor has no protocol for this, and the desktop has no {name} portal"))
         .with_hint("install xdg-desktop-portal and your desktop's own part of it, such as xdg-desktop-portal-gnome, then log in again")
 }
 
 pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<u32> {
-    let portal = Object(
+    let portal = Object::new(
         "org.freedesktop.portal.Desktop",
         "/org/freedesktop/portal/desktop",
         "org.freedesktop.DBus.Properties",
@@ -131,7 +132,7 @@ pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<
             )
             .await
     });
-    version.ok().and_then(|version| version.try_into().ok()).ok_or_else(|| no_portal(name))
+    version.ok().and_then(|version| version.try_into().ok()).ok_or_else(|| no_portal_error(name))
 }
 
 /// Converts a portal's error, using `refusal` if the user declined. A portal responds with "other"
@@ -140,7 +141,7 @@ pub(crate) fn portal_error(error: ashpd::Error, name: &str, refusal: fn() -> Err
     match error {
         ashpd::Error::Response(ResponseError::Cancelled)
         | ashpd::Error::Portal(ashpd::PortalError::NotAllowed(_)) => refusal(),
-        ashpd::Error::PortalNotFound(_) => no_portal(name),
+        ashpd::Error::PortalNotFound(_) => no_portal_error(name),
         error => Error::new(Code::Unsupported, format!("the {name} portal failed: {error}"))
             .with_hint("run `a11y doctor`"),
     }

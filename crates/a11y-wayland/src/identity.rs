@@ -15,7 +15,7 @@ use zbus::Connection;
 use zbus::zvariant::Value;
 
 use crate::bus;
-use crate::link::{Link, lost};
+use crate::connection::{WaylandConnection, compositor_error};
 
 pub(crate) const APP_ID: &str = "org.a11y_desktop.A11y";
 /// The portal accepts an app id only if it has a desktop entry whose program exists.
@@ -32,14 +32,14 @@ pub(crate) fn install_desktop_entry() -> bool {
     folders.find_data_file(&name).is_none()
         && folders
             .place_data_file(&name)
-            .and_then(|path| crate::write_whole(&path, DESKTOP_ENTRY))
+            .and_then(|path| crate::write_atomically(&path, DESKTOP_ENTRY))
             .is_ok()
 }
 
 /// Opens a connection for the portals, and returns whether it is registered under [`APP_ID`].
 /// Registration needs xdg-desktop-portal 1.19.4 or later.
 pub(crate) async fn connect() -> Result<(Connection, bool)> {
-    let mut tries_left = if install_desktop_entry() { MAX_REGISTER_RETRIES } else { 0 };
+    let mut retries_left = if install_desktop_entry() { MAX_REGISTER_RETRIES } else { 0 };
     loop {
         let bus = bus::connect().await?;
         let (portal, path) = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop");
@@ -47,9 +47,9 @@ pub(crate) async fn connect() -> Result<(Connection, bool)> {
         let registry = Some("org.freedesktop.host.portal.Registry");
         match bus.call_method(Some(portal), path, registry, "Register", &arguments).await {
             Err(zbus::Error::MethodError(name, ..))
-                if name.ends_with("Failed") && tries_left > 0 =>
+                if name.ends_with("Failed") && retries_left > 0 =>
             {
-                tries_left -= 1;
+                retries_left -= 1;
                 tokio::time::sleep(RETRY_DELAY).await;
             }
             registered => return Ok((bus, registered.is_ok())),
@@ -59,7 +59,7 @@ pub(crate) async fn connect() -> Result<(Connection, bool)> {
 
 /// Returns the app that an older portal mistakes this process for. That is the name of its systemd
 /// unit, without the part that changes with each start.
-pub(crate) fn launcher() -> Option<String> {
+pub(crate) fn launching_app() -> Option<String> {
     let groups = std::fs::read_to_string("/proc/self/cgroup").ok()?;
     let unit = groups
         .lines()
@@ -74,24 +74,24 @@ pub(crate) fn launcher() -> Option<String> {
 
 /// Shows a transparent one-pixel window under [`APP_ID`] until the returned connection is dropped.
 /// GNOME shows a permission dialog for an app only while that app has the focus.
-pub(crate) fn show_window(deadline: &Deadline) -> Result<Link> {
-    let mut link = Link::connect(deadline)?;
-    let surface = link.bind::<WlCompositor>(1)?.create_surface(&link.handle, ());
-    let shell = link.bind::<XdgWmBase>(1)?.get_xdg_surface(&surface, &link.handle, ());
-    let window = shell.get_toplevel(&link.handle, ());
+pub(crate) fn show_window(deadline: &Deadline) -> Result<WaylandConnection> {
+    let mut conn = WaylandConnection::connect(deadline)?;
+    let surface = conn.bind::<WlCompositor>(1)?.create_surface(&conn.handle, ());
+    let shell = conn.bind::<XdgWmBase>(1)?.get_xdg_surface(&surface, &conn.handle, ());
+    let window = shell.get_toplevel(&conn.handle, ());
     window.set_app_id(APP_ID.into());
     window.set_title("a11y".into());
     window.set_max_size(1, 1);
     surface.commit();
-    let serial = link.wait_for(deadline, |_: XdgSurface, event| match event {
+    let serial = conn.wait_for(deadline, |_: XdgSurface, event| match event {
         Event::Configure { serial } => Some(serial),
         _ => None,
     })?;
     shell.ack_configure(serial);
-    let pixel = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?);
-    pixel.set_len(4).map_err(lost)?;
-    let pool = link.bind::<WlShm>(1)?.create_pool(pixel.as_fd(), 4, &link.handle, ());
-    surface.attach(Some(&pool.create_buffer(0, 1, 1, 4, Format::Argb8888, &link.handle, ())), 0, 0);
+    let pixel = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(compositor_error)?);
+    pixel.set_len(4).map_err(compositor_error)?;
+    let pool = conn.bind::<WlShm>(1)?.create_pool(pixel.as_fd(), 4, &conn.handle, ());
+    surface.attach(Some(&pool.create_buffer(0, 1, 1, 4, Format::Argb8888, &conn.handle, ())), 0, 0);
     surface.commit();
-    link.sync(deadline).map(|()| link)
+    conn.sync(deadline).map(|()| conn)
 }

@@ -21,20 +21,20 @@ use wayland_protocols_plasma::idle::client::org_kde_kwin_idle_timeout::{
 use zbus::Connection;
 
 use crate::bus::{self, Object};
-use crate::link::Link;
+use crate::connection::WaylandConnection;
 
-const MUTTER: Object = Object(
+const MUTTER: Object = Object::new(
     "org.gnome.Mutter.IdleMonitor",
     "/org/gnome/Mutter/IdleMonitor/Core",
     "org.gnome.Mutter.IdleMonitor",
 );
 /// How long input must pause before the compositor reports it as idle.
-const PAUSE: Duration = Duration::from_millis(20);
+const IDLE_THRESHOLD: Duration = Duration::from_millis(20);
 /// Input from before we subscribed is unknown, so the first query observes for this long.
-const FIRST_WATCH: Duration = Duration::from_millis(1050);
+const FIRST_QUERY_DELAY: Duration = Duration::from_millis(1050);
 /// Real input never lasts longer than this without a pause. If no pause is reported, an app such as
 /// a video player is inhibiting idle notifications.
-const LONGEST_MOVEMENT: Duration = Duration::from_millis(1500);
+const MAX_CONTINUOUS_INPUT: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
 pub struct Idle(Mutex<Option<Source>>);
@@ -42,7 +42,7 @@ pub struct Idle(Mutex<Option<Source>>);
 enum Source {
     Mutter(Connection),
     /// The state that the listening thread updates. That thread holds the only other reference.
-    Heard(Arc<Mutex<IdleState>>),
+    Notifications(Arc<Mutex<IdleState>>),
 }
 
 #[derive(Clone, Copy)]
@@ -51,78 +51,78 @@ enum IdleState {
     ActiveSince(Instant),
 }
 
-fn is_offered(link: &Link) -> bool {
-    link.offers::<ExtIdleNotifierV1>() || link.offers::<OrgKdeKwinIdle>()
+fn is_offered(conn: &WaylandConnection) -> bool {
+    conn.offers::<ExtIdleNotifierV1>() || conn.offers::<OrgKdeKwinIdle>()
 }
 
-fn unknown() -> Error {
+fn unsupported_error() -> Error {
     Error::new(Code::Unsupported, "the compositor does not say when the person is at work")
         .with_hint("use --background-only beside a person")
 }
 
-pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
+pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
     if bus::is_running(MUTTER, deadline) {
         Ok("Mutter's idle monitor".into())
-    } else if is_offered(link) {
+    } else if is_offered(conn) {
         Ok("idle notifications".into())
     } else {
-        Err(unknown())
+        Err(unsupported_error())
     }
 }
 
-fn listen(mut link: Link, deadline: &Deadline) -> Result<Source> {
-    let seat = link.bind::<WlSeat>(1)?;
-    let pause = PAUSE.as_millis() as u32;
-    match link.bind::<ExtIdleNotifierV1>(2) {
+fn subscribe(mut conn: WaylandConnection, deadline: &Deadline) -> Result<Source> {
+    let seat = conn.bind::<WlSeat>(1)?;
+    let threshold_ms = IDLE_THRESHOLD.as_millis() as u32;
+    match conn.bind::<ExtIdleNotifierV1>(2) {
         Ok(notifier) if notifier.version() > 1 => {
-            _ = notifier.get_input_idle_notification(pause, &seat, &link.handle, ())
+            _ = notifier.get_input_idle_notification(threshold_ms, &seat, &conn.handle, ())
         }
-        Ok(notifier) => _ = notifier.get_idle_notification(pause, &seat, &link.handle, ()),
+        Ok(notifier) => _ = notifier.get_idle_notification(threshold_ms, &seat, &conn.handle, ()),
         Err(_) => {
-            _ = link.bind::<OrgKdeKwinIdle>(1).map_err(|_| unknown())?.get_idle_timeout(
+            _ = conn.bind::<OrgKdeKwinIdle>(1).map_err(|_| unsupported_error())?.get_idle_timeout(
                 &seat,
-                pause,
-                &link.handle,
+                threshold_ms,
+                &conn.handle,
                 (),
             )
         }
     }
     let state = Arc::new(Mutex::new(IdleState::ActiveSince(Instant::now())));
-    let heard = state.clone();
+    let shared_state = state.clone();
     std::thread::spawn(move || {
-        while link.pump(None).is_ok() && Arc::strong_count(&heard) > 1 {
-            let standard = link
-                .take::<ExtIdleNotificationV1>()
+        while conn.dispatch(None).is_ok() && Arc::strong_count(&shared_state) > 1 {
+            let standard = conn
+                .take_events::<ExtIdleNotificationV1>()
                 .into_iter()
                 .map(|(_, event)| matches!(event, ext_idle_notification_v1::Event::Idled));
-            let older = link
-                .take::<OrgKdeKwinIdleTimeout>()
+            let kde = conn
+                .take_events::<OrgKdeKwinIdleTimeout>()
                 .into_iter()
                 .map(|(_, event)| matches!(event, org_kde_kwin_idle_timeout::Event::Idle));
-            for is_idle in standard.chain(older) {
+            for is_idle in standard.chain(kde) {
                 let now = Instant::now();
-                *heard.lock() =
+                *shared_state.lock() =
                     if is_idle { IdleState::IdleSince(now) } else { IdleState::ActiveSince(now) };
             }
-            link.discard_events();
+            conn.discard_events();
         }
     });
-    deadline.sleep(FIRST_WATCH);
-    Ok(Source::Heard(state))
+    deadline.sleep(FIRST_QUERY_DELAY);
+    Ok(Source::Notifications(state))
 }
 
 impl Idle {
     pub fn time(&self, deadline: &Deadline) -> Result<Duration> {
         let mut slot = self.0.lock();
         let source = match slot.take() {
-            Some(Source::Heard(state)) if Arc::strong_count(&state) == 1 => {
-                listen(Link::connect(deadline)?, deadline)?
+            Some(Source::Notifications(state)) if Arc::strong_count(&state) == 1 => {
+                subscribe(WaylandConnection::connect(deadline)?, deadline)?
             }
             Some(source) => source,
             None if bus::is_running(MUTTER, deadline) => {
                 Source::Mutter(bus::run(deadline, bus::connect())?)
             }
-            None => listen(Link::connect(deadline)?, deadline)?,
+            None => subscribe(WaylandConnection::connect(deadline)?, deadline)?,
         };
         match slot.insert(source) {
             Source::Mutter(bus) => {
@@ -130,12 +130,12 @@ impl Idle {
                 bus::run(deadline, async move { MUTTER.call(&bus, "GetIdletime", ()).await })
                     .map(Duration::from_millis)
             }
-            Source::Heard(state) => match *state.lock() {
-                IdleState::IdleSince(since) => Ok(since.elapsed() + PAUSE),
-                IdleState::ActiveSince(since) if since.elapsed() < LONGEST_MOVEMENT => {
+            Source::Notifications(state) => match *state.lock() {
+                IdleState::IdleSince(since) => Ok(since.elapsed() + IDLE_THRESHOLD),
+                IdleState::ActiveSince(since) if since.elapsed() < MAX_CONTINUOUS_INPUT => {
                     Ok(Duration::ZERO)
                 }
-                IdleState::ActiveSince(_) => Err(unknown()),
+                IdleState::ActiveSince(_) => Err(unsupported_error()),
             },
         }
     }

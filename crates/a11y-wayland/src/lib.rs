@@ -9,10 +9,10 @@ mod bus;
 mod capture;
 mod clipboard;
 mod compositor;
+mod connection;
 mod identity;
 mod idle;
 mod input;
-mod link;
 mod permission;
 
 use std::sync::Arc;
@@ -30,79 +30,83 @@ pub use clipboard::Selection;
 pub use compositor::install_extension;
 use compositor::{Command, Compositor, Scene};
 pub use idle::Idle;
-pub use input::hold_seat;
+pub use input::attach_virtual_devices;
 
-const TO_ACTIVATE: Duration = Duration::from_millis(1500);
-const POLL: Duration = Duration::from_millis(5);
+const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(1500);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Whether this process is in a Wayland session. If so, XWayland is never used, even if it is
 /// available.
 pub fn is_in_use() -> bool {
-    variable("WAYLAND_DISPLAY").is_some()
+    env_var("WAYLAND_DISPLAY").is_some()
 }
 
 /// Reads an environment variable, and treats an empty one as unset.
-fn variable(name: &str) -> Option<std::ffi::OsString> {
+fn env_var(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// Polls `condition`, and returns whether it became true before the deadline.
-fn until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
+fn poll_until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
     while !condition()? {
         if deadline.is_expired() {
             return Ok(false);
         }
-        deadline.sleep(POLL);
+        deadline.sleep(POLL_INTERVAL);
     }
     Ok(true)
 }
 
 /// The Wayland back end. Clones share the same state.
 #[derive(Clone)]
-pub struct Wayland(Arc<Parts>);
+pub struct Wayland(Arc<Shared>);
 
-struct Parts {
+struct Shared {
     /// Used to ping apps, because only an app's own response shows that it has processed its input.
     apps: Arc<dyn Accessibility>,
     compositor: Mutex<Option<Arc<dyn Compositor>>>,
-    devices: input::Slot,
-    camera: capture::Camera,
+    devices: input::DeviceCache,
+    screen_capture: capture::ScreenCapture,
 }
 
 impl Wayland {
     pub fn new(apps: Arc<dyn Accessibility>) -> Self {
-        let (compositor, devices, camera) = Default::default();
-        Self(Arc::new(Parts { apps, compositor, devices, camera }))
+        let (compositor, devices, screen_capture) = Default::default();
+        Self(Arc::new(Shared { apps, compositor, devices, screen_capture }))
     }
 
     /// Runs `work` on the cached compositor. The compositor is detected again after any failure,
     /// because it may have restarted or lost its extension.
-    fn with<T>(
+    fn with_compositor<T>(
         &self,
         deadline: &Deadline,
         work: impl FnOnce(&dyn Compositor) -> Result<T>,
     ) -> Result<T> {
-        let known = self.0.compositor.lock().clone();
-        let compositor = match known {
-            Some(known) => Some(known),
+        let cached = self.0.compositor.lock().clone();
+        let compositor = match cached {
+            Some(cached) => Some(cached),
             None => compositor::find(deadline)?,
         };
         let Some(found) = compositor else {
-            return work(&compositor::Blind(self.0.apps.clone()));
+            return work(&compositor::FallbackCompositor(self.0.apps.clone()));
         };
-        let done = work(&*found);
-        *self.0.compositor.lock() = done.is_ok().then_some(found);
-        done
+        let result = work(&*found);
+        *self.0.compositor.lock() = result.is_ok().then_some(found);
+        result
     }
 
     fn scene(&self, deadline: &Deadline) -> Result<Scene> {
-        self.with(deadline, |compositor| compositor.scene(None, deadline))
+        self.with_compositor(deadline, |compositor| compositor.scene(None, deadline))
     }
 
     /// Like [`Self::scene`], but fails with advice if the compositor does not report window
     /// positions.
-    fn placed_scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        self.with(deadline, |compositor| {
+    fn scene_with_positions(
+        &self,
+        at: Option<Point<OnScreen>>,
+        deadline: &Deadline,
+    ) -> Result<Scene> {
+        self.with_compositor(deadline, |compositor| {
             compositor.mechanism().and_then(|_| compositor.scene(at, deadline))
         })
     }
@@ -114,7 +118,7 @@ impl WindowSystem for Wayland {
     }
 
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>> {
-        Ok(self.placed_scene(None, deadline)?.displays)
+        Ok(self.scene_with_positions(None, deadline)?.displays)
     }
 
     fn tracks_popups(&self) -> bool {
@@ -122,18 +126,20 @@ impl WindowSystem for Wayland {
     }
 
     fn lists_popups(&self, deadline: &Deadline) -> Result<bool> {
-        self.with(deadline, |compositor| Ok(compositor.lists_popups()))
+        self.with_compositor(deadline, |compositor| Ok(compositor.lists_popups()))
     }
 
     fn lists_proposed_sizes(&self, deadline: &Deadline) -> Result<bool> {
-        self.with(deadline, |compositor| Ok(compositor.lists_proposed_sizes()))
+        self.with_compositor(deadline, |compositor| Ok(compositor.lists_proposed_sizes()))
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
-        self.with(deadline, |compositor| compositor.command(id, Command::Activate, deadline))?;
+        self.with_compositor(deadline, |compositor| {
+            compositor.command(id, Command::Activate, deadline)
+        })?;
         let has_focus =
             || Ok(self.scene(deadline)?.focused().is_some_and(|window| window.id == id));
-        Ok(if until(&deadline.within(TO_ACTIVATE), has_focus)? {
+        Ok(if poll_until(&deadline.within(ACTIVATION_TIMEOUT), has_focus)? {
             Delivery::Accepted
         } else {
             Delivery::Refused
@@ -146,14 +152,14 @@ impl WindowSystem for Wayland {
         request: WindowRequest,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.with(deadline, |compositor| {
-            compositor.command(window.id, Command::of(window, request), deadline)
+        self.with_compositor(deadline, |compositor| {
+            compositor.command(window.id, Command::from_request(window, request), deadline)
         })
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
-        let link = match link::Link::connect(deadline) {
-            Ok(link) => link,
+        let conn = match connection::WaylandConnection::connect(deadline) {
+            Ok(conn) => conn,
             Err(error) => return vec![Check::of("display", Err(error))],
         };
         let count = |all: Vec<NativeWindow>| format!("Wayland, {}", pluralize(all.len(), "window"));
@@ -161,12 +167,12 @@ impl WindowSystem for Wayland {
             Check::of("display", self.windows(deadline).map(count)),
             Check::of(
                 "window positions and control",
-                self.with(deadline, |compositor| compositor.mechanism().map(Into::into)),
+                self.with_compositor(deadline, |compositor| compositor.mechanism().map(Into::into)),
             ),
-            Check::of("pointer and keys", input::mechanism(&link, deadline)),
-            Check::of("screenshots", capture::mechanism(&link, deadline)),
-            Check::of("clipboard", clipboard::mechanism(&link, deadline)),
-            Check::of("yielding to the person", idle::mechanism(&link, deadline)),
+            Check::of("pointer and keys", input::mechanism(&conn, deadline)),
+            Check::of("screenshots", capture::mechanism(&conn, deadline)),
+            Check::of("clipboard", clipboard::mechanism(&conn, deadline)),
+            Check::of("yielding to the person", idle::mechanism(&conn, deadline)),
         ]
     }
 }
@@ -177,7 +183,7 @@ impl Capture for Wayland {
         mut windows: Vec<NativeWindow>,
         deadline: &Deadline,
     ) -> Result<Vec<NativeWindow>> {
-        let scene = self.placed_scene(None, deadline)?;
+        let scene = self.scene_with_positions(None, deadline)?;
         let take = |shown: &NativeWindow| {
             Some(windows.swap_remove(windows.iter().position(|window| window.id == shown.id)?))
         };
@@ -185,7 +191,7 @@ impl Capture for Wayland {
     }
 
     fn screen(&self, area: Rect<OnScreen>, _: Audience, deadline: &Deadline) -> Result<Pixels> {
-        self.0.camera.take(area, self, deadline)
+        self.0.screen_capture.capture(area, self, deadline)
     }
 
     fn surface(&self, _: &NativeWindow, _: &Deadline) -> Result<Option<Box<dyn Surface>>> {
@@ -193,7 +199,8 @@ impl Capture for Wayland {
     }
 
     fn is_unobtrusive(&self, deadline: &Deadline) -> bool {
-        link::Link::connect(deadline).is_ok_and(|link| capture::has_screencopy(&link))
+        connection::WaylandConnection::connect(deadline)
+            .is_ok_and(|conn| capture::has_screencopy(&conn))
     }
 }
 
@@ -204,8 +211,8 @@ impl Cursor for Wayland {
 }
 
 /// Replaces a file atomically with one that only this user can read.
-fn write_whole(path: &std::path::Path, text: &str) -> std::io::Result<()> {
-    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    std::fs::write(&draft, text)?;
-    Ok(draft.persist(path).map(drop)?)
+fn write_atomically(path: &std::path::Path, text: &str) -> std::io::Result<()> {
+    let temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    std::fs::write(&temporary, text)?;
+    Ok(temporary.persist(path).map(drop)?)
 }

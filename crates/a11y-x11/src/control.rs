@@ -10,21 +10,26 @@ use x11rb::protocol::xproto::{
     StackMode, Window,
 };
 
-use crate::server::{Fault, Server};
+use crate::server::{RequestError, Server};
 use crate::sync;
 
-const ACTIVATION: Duration = Duration::from_millis(1500);
+const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(1500);
 /// The EWMH source indication that marks a request as the user's own, so that the window manager
 /// does not treat it as an app stealing the focus.
-const FROM_PAGER: u32 = 2;
+const SOURCE_PAGER: u32 = 2;
 
-const ICONIC: u32 = 3;
+const ICONIC_STATE: u32 = 3;
 /// The flags of `_NET_MOVERESIZE_WINDOW` which say that x, y, width and height are all given.
-const WHOLE_GEOMETRY: u32 = 0xf << 8;
+const ALL_GEOMETRY_FLAGS: u32 = 0xf << 8;
 
-fn tell(server: &Server, window: Window, kind: Atom, data: [u32; 5]) -> Result<(), Fault> {
+fn send_client_message(
+    server: &Server,
+    window: Window,
+    kind: Atom,
+    data: [u32; 5],
+) -> Result<(), RequestError> {
     let mask = EventMask::SUBSTRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_REDIRECT;
-    server.x.send_event(
+    server.conn.send_event(
         false,
         server.root,
         mask,
@@ -33,16 +38,17 @@ fn tell(server: &Server, window: Window, kind: Atom, data: [u32; 5]) -> Result<(
     Ok(())
 }
 
-fn manager(server: &Server) -> Result<Option<Window>, Fault> {
-    Ok(server.property(server.root, server.atoms._NET_SUPPORTING_WM_CHECK)?.numbers()?.pop())
+fn manager_window(server: &Server) -> Result<Option<Window>, RequestError> {
+    Ok(server.property(server.root, server.atoms._NET_SUPPORTING_WM_CHECK)?.into_u32s()?.pop())
 }
 
-pub(crate) fn manager_name(server: &Server) -> Result<String, Fault> {
+pub(crate) fn manager_name(server: &Server) -> Result<String, RequestError> {
     let missing = || {
         Error::new(Code::Unsupported, "none is running, so dialogs may not get the focus")
             .with_hint("start one, such as Openbox")
     };
-    let name = server.property(manager(server)?.ok_or_else(missing)?, server.atoms._NET_WM_NAME)?;
+    let name =
+        server.property(manager_window(server)?.ok_or_else(missing)?, server.atoms._NET_WM_NAME)?;
     Ok(one_line(&name.text()?))
 }
 
@@ -50,26 +56,31 @@ pub(crate) fn activate(
     server: &Server,
     window: Window,
     deadline: &Deadline,
-) -> Result<Delivery, Fault> {
-    let Server { x, atoms, .. } = server;
-    if manager(server)?.is_some() {
+) -> Result<Delivery, RequestError> {
+    let Server { conn, atoms, .. } = server;
+    if manager_window(server)?.is_some() {
         // Some window managers only mark a window on another workspace as urgent, so switch to its
         // workspace first.
-        let own = server.property(window, atoms._NET_WM_DESKTOP)?.numbers()?.pop();
-        let current = server.property(server.root, atoms._NET_CURRENT_DESKTOP)?.numbers()?.pop();
-        if let Some(workspace) = crate::windows::other_workspace(own, current) {
-            tell(server, server.root, atoms._NET_CURRENT_DESKTOP, [workspace, 0, 0, 0, 0])?;
+        let window_workspace = server.property(window, atoms._NET_WM_DESKTOP)?.into_u32s()?.pop();
+        let current = server.property(server.root, atoms._NET_CURRENT_DESKTOP)?.into_u32s()?.pop();
+        if let Some(workspace) = crate::windows::other_workspace(window_workspace, current) {
+            send_client_message(
+                server,
+                server.root,
+                atoms._NET_CURRENT_DESKTOP,
+                [workspace, 0, 0, 0, 0],
+            )?;
         }
-        tell(server, window, atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])?;
+        send_client_message(server, window, atoms._NET_ACTIVE_WINDOW, [SOURCE_PAGER, 0, 0, 0, 0])?;
     } else {
-        x.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
-        x.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?;
+        conn.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+        conn.set_input_focus(InputFocus::PARENT, window, x11rb::CURRENT_TIME)?;
     }
-    let until = deadline.within(ACTIVATION);
-    if !sync::until(&until, || Ok(server.focus_chain()?.contains(&window)))? {
+    let until = deadline.within(ACTIVATION_TIMEOUT);
+    if !sync::poll_until(&until, || Ok(server.focus_chain()?.contains(&window)))? {
         return Ok(Delivery::Refused);
     }
-    sync::app_has_caught_up(server, window, &until)?;
+    sync::wait_for_app(server, window, &until)?;
     Ok(Delivery::Accepted)
 }
 
@@ -77,13 +88,13 @@ pub(crate) fn request(
     server: &Server,
     window: &NativeWindow,
     request: WindowRequest,
-) -> Result<(), Fault> {
+) -> Result<(), RequestError> {
     manager_name(server)?;
     let atoms = &server.atoms;
     let maximize = |on: u32| {
-        let (across, down) =
+        let (horizontal, vertical) =
             (atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT);
-        (atoms._NET_WM_STATE, [on, across, down, FROM_PAGER, 0])
+        (atoms._NET_WM_STATE, [on, horizontal, vertical, SOURCE_PAGER, 0])
     };
     let (kind, data) = match request {
         WindowRequest::Place(wanted) => {
@@ -97,13 +108,13 @@ pub(crate) fn request(
                 wanted.height + client.height - content.height,
             ]
             .map(i32::cast_unsigned);
-            let flags = u32::from(Gravity::STATIC) | WHOLE_GEOMETRY | FROM_PAGER << 12;
+            let flags = u32::from(Gravity::STATIC) | ALL_GEOMETRY_FLAGS | SOURCE_PAGER << 12;
             (atoms._NET_MOVERESIZE_WINDOW, [flags, x, y, width, height])
         }
-        WindowRequest::Minimize => (atoms.WM_CHANGE_STATE, [ICONIC, 0, 0, 0, 0]),
+        WindowRequest::Minimize => (atoms.WM_CHANGE_STATE, [ICONIC_STATE, 0, 0, 0, 0]),
         WindowRequest::Maximize => maximize(1),
         WindowRequest::Unmaximize => maximize(0),
-        WindowRequest::Close => (atoms._NET_CLOSE_WINDOW, [0, FROM_PAGER, 0, 0, 0]),
+        WindowRequest::Close => (atoms._NET_CLOSE_WINDOW, [0, SOURCE_PAGER, 0, 0, 0]),
     };
-    tell(server, crate::window(window.id), kind, data)
+    send_client_message(server, crate::window_id(window.id), kind, data)
 }

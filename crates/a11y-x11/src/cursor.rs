@@ -16,20 +16,20 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::capture;
-use crate::server::{Fault, Server};
+use crate::server::{RequestError, Server};
 
 /// The `WM_CLASS` by which every a11y process recognises the cursor's window.
 pub(crate) const CLASS: &str = "a11y-cursor\0a11y-cursor\0";
-const ATOM: &[u8] = b"_A11Y_CURSOR";
+const MARKER_ATOM: &[u8] = b"_A11Y_CURSOR";
 const SIZE: u16 = 40;
-const SHOWN: Duration = Duration::from_millis(1500);
+const VISIBLE_DURATION: Duration = Duration::from_millis(1500);
 /// How long the connection stays open for the next action after the ring is hidden.
-const KEPT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Whether any process has ever created a cursor on this X server. Creating one interns a marker
 /// atom, and the server never forgets an atom.
-pub(crate) fn has_been_shown(server: &Server) -> Result<bool, Fault> {
-    Ok(server.x.intern_atom(true, ATOM)?.reply()?.atom != x11rb::NONE)
+pub(crate) fn was_ever_shown(server: &Server) -> Result<bool, RequestError> {
+    Ok(server.conn.intern_atom(true, MARKER_ATOM)?.reply()?.atom != x11rb::NONE)
 }
 
 #[derive(Default)]
@@ -41,7 +41,9 @@ impl Cursor for Ring {
             let (sender, points) = channel();
             // Errors are ignored, because an action must not fail just because its cursor cannot be
             // shown.
-            std::thread::spawn(move || points.iter().for_each(|first| _ = follow(first, &points)));
+            std::thread::spawn(move || {
+                points.iter().for_each(|first| _ = show_points(first, &points))
+            });
             sender
         };
         _ = self.0.get_or_init(start).send(at);
@@ -49,46 +51,49 @@ impl Cursor for Ring {
 }
 
 /// Shows the ring at each point that arrives, and returns when none has arrived for a while.
-fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<(), Fault> {
+fn show_points(
+    first: Point<OnScreen>,
+    points: &Receiver<Point<OnScreen>>,
+) -> Result<(), RequestError> {
     let server = Server::connect()?;
-    let x = &server.x;
-    let window = create(&server)?;
+    let conn = &server.conn;
+    let window = create_ring_window(&server)?;
     // Redirection makes the server keep the pixels under the ring, so that a screenshot can show
     // them in its place.
-    x.composite_query_version(0, 4)?.reply()?;
-    x.composite_redirect_subwindows(server.root, Redirect::AUTOMATIC)?.check()?;
+    conn.composite_query_version(0, 4)?.reply()?;
+    conn.composite_redirect_subwindows(server.root, Redirect::AUTOMATIC)?.check()?;
     let mut next = Some(first);
     while let Some(at) = next {
         let radius = i32::from(SIZE / 2);
         let place = ConfigureWindowAux::new().x(at.x - radius).y(at.y - radius);
-        x.configure_window(window, &place.stack_mode(StackMode::ABOVE))?;
-        x.map_window(window)?;
+        conn.configure_window(window, &place.stack_mode(StackMode::ABOVE))?;
+        conn.map_window(window)?;
         server.discard_events()?;
-        next = points.recv_timeout(SHOWN).ok();
+        next = points.recv_timeout(VISIBLE_DURATION).ok();
         if next.is_none() {
-            x.unmap_window(window)?.check()?;
-            next = points.recv_timeout(KEPT).ok();
+            conn.unmap_window(window)?.check()?;
+            next = points.recv_timeout(IDLE_TIMEOUT).ok();
         }
     }
     Ok(())
 }
 
-fn create(server: &Server) -> Result<Window, Fault> {
-    let Server { x, root, atoms } = server;
-    let layout = capture::layout(server, x.get_window_attributes(*root)?.reply()?.visual)?;
+fn create_ring_window(server: &Server) -> Result<Window, RequestError> {
+    let Server { conn, root, atoms } = server;
+    let layout = capture::pixel_layout(server, conn.get_window_attributes(*root)?.reply()?.visual)?;
     let [dark, white, orange] =
         [(0x2000, 0x2000, 0x2000), (0xffff, 0xffff, 0xffff), (0xffff, 0x6000, 0)]
             .map(|colour| layout.encode(colour));
-    let depth = x.get_geometry(*root)?.reply()?.depth;
-    let face = discs(server, depth, dark, &[(19, white), (17, orange)])?;
-    let outline = discs(server, 1, 0, &[(20, 1), (12, 0), (3, 1)])?;
+    let depth = conn.get_geometry(*root)?.reply()?.depth;
+    let face = draw_discs(server, depth, dark, &[(19, white), (17, orange)])?;
+    let outline = draw_discs(server, 1, 0, &[(20, 1), (12, 0), (3, 1)])?;
 
-    x.intern_atom(false, ATOM)?.reply()?;
-    let window = x.generate_id()?;
+    conn.intern_atom(false, MARKER_ATOM)?.reply()?;
+    let window = conn.generate_id()?;
     let settings = CreateWindowAux::new().override_redirect(1).background_pixmap(face);
     let (class, visual) = (WindowClass::INPUT_OUTPUT, x11rb::COPY_FROM_PARENT);
-    x.create_window(depth, window, *root, 0, 0, SIZE, SIZE, 0, class, visual, &settings)?;
-    x.change_property8(
+    conn.create_window(depth, window, *root, 0, 0, SIZE, SIZE, 0, class, visual, &settings)?;
+    conn.change_property8(
         PropMode::REPLACE,
         window,
         AtomEnum::WM_CLASS,
@@ -97,31 +102,37 @@ fn create(server: &Server) -> Result<Window, Fault> {
     )?;
     // Compositors draw no shadow around a drag-and-drop window.
     let kind = [atoms._NET_WM_WINDOW_TYPE_DND];
-    x.change_property32(
+    conn.change_property32(
         PropMode::REPLACE,
         window,
         atoms._NET_WM_WINDOW_TYPE,
         AtomEnum::ATOM,
         &kind,
     )?;
-    x.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, outline)?;
-    x.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?.check()?;
+    conn.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, outline)?;
+    conn.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?
+        .check()?;
     Ok(window)
 }
 
 /// Creates a pixmap of concentric discs, each given as a radius and a colour and drawn over the
 /// previous one.
-fn discs(server: &Server, depth: u8, ground: u32, discs: &[(u16, u32)]) -> Result<Pixmap, Fault> {
-    let x = &server.x;
-    let (pixmap, pen) = (x.generate_id()?, x.generate_id()?);
-    x.create_pixmap(depth, pixmap, server.root, SIZE, SIZE)?;
-    x.create_gc(pen, pixmap, &CreateGCAux::new().foreground(ground))?;
-    x.poly_fill_rectangle(pixmap, pen, &[Rectangle { x: 0, y: 0, width: SIZE, height: SIZE }])?;
+fn draw_discs(
+    server: &Server,
+    depth: u8,
+    background: u32,
+    discs: &[(u16, u32)],
+) -> Result<Pixmap, RequestError> {
+    let conn = &server.conn;
+    let (pixmap, gc) = (conn.generate_id()?, conn.generate_id()?);
+    conn.create_pixmap(depth, pixmap, server.root, SIZE, SIZE)?;
+    conn.create_gc(gc, pixmap, &CreateGCAux::new().foreground(background))?;
+    conn.poly_fill_rectangle(pixmap, gc, &[Rectangle { x: 0, y: 0, width: SIZE, height: SIZE }])?;
     for &(radius, colour) in discs {
         let (start, width) = ((SIZE / 2 - radius) as i16, radius * 2);
-        x.change_gc(pen, &ChangeGCAux::new().foreground(colour))?;
+        conn.change_gc(gc, &ChangeGCAux::new().foreground(colour))?;
         let disc = Arc { x: start, y: start, width, height: width, angle1: 0, angle2: 360 * 64 };
-        x.poly_fill_arc(pixmap, pen, &[disc])?;
+        conn.poly_fill_arc(pixmap, gc, &[disc])?;
     }
     Ok(pixmap)
 }

@@ -9,36 +9,36 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::wrapper::ConnectionExt as _;
 
-use crate::server::{Fault, Server};
+use crate::server::{RequestError, Server};
 
 /// A guard that deletes the record when it is dropped.
-pub(crate) struct Held<'a> {
+pub(crate) struct HeldInput<'a> {
     server: &'a Server,
     /// A window that is destroyed when this process's connection closes, which tells other
     /// processes that the holder has died.
-    witness: Window,
+    sentinel: Window,
 }
 
-impl<'a> Held<'a> {
+impl<'a> HeldInput<'a> {
     /// Writes the record: the sentinel window, followed by the type and detail of each release
     /// event.
     pub(crate) fn record(
         server: &'a Server,
         keys: &[Keycode],
         button: Option<u8>,
-    ) -> Result<Self, Fault> {
-        let Server { x, root, atoms } = server;
-        let witness = x.generate_id()?;
+    ) -> Result<Self, RequestError> {
+        let Server { conn, root, atoms } = server;
+        let sentinel = conn.generate_id()?;
         let class = WindowClass::INPUT_ONLY;
-        x.create_window(0, witness, *root, 0, 0, 1, 1, 0, class, 0, &CreateWindowAux::new())?;
+        conn.create_window(0, sentinel, *root, 0, 0, 1, 1, 0, class, 0, &CreateWindowAux::new())?;
         let releases = keys.iter().map(|&key| [KEY_RELEASE_EVENT, key]);
         let releases = releases.chain(button.map(|button| [BUTTON_RELEASE_EVENT, button]));
         let record: Vec<_> =
-            [witness].into_iter().chain(releases.flatten().map(u32::from)).collect();
+            [sentinel].into_iter().chain(releases.flatten().map(u32::from)).collect();
         // A later client may be given the same window id, so the sentinel carries a copy of the
         // record to prove its identity.
-        for window in [witness, *root] {
-            x.change_property32(
+        for window in [sentinel, *root] {
+            conn.change_property32(
                 PropMode::REPLACE,
                 window,
                 atoms._A11Y_HELD,
@@ -46,34 +46,34 @@ impl<'a> Held<'a> {
                 &record,
             )?;
         }
-        Ok(Self { server, witness })
+        Ok(Self { server, sentinel })
     }
 }
 
-impl Drop for Held<'_> {
+impl Drop for HeldInput<'_> {
     fn drop(&mut self) {
-        let Server { x, root, atoms } = self.server;
-        _ = x.delete_property(*root, atoms._A11Y_HELD);
-        _ = x.destroy_window(self.witness);
-        _ = x.flush();
+        let Server { conn, root, atoms } = self.server;
+        _ = conn.delete_property(*root, atoms._A11Y_HELD);
+        _ = conn.destroy_window(self.sentinel);
+        _ = conn.flush();
     }
 }
 
 /// Releases the keys and buttons that a process was holding when it died.
-pub(crate) fn release_abandoned(server: &Server) -> Result<(), Fault> {
-    let read = |window| server.property(window, server.atoms._A11Y_HELD)?.numbers();
+pub(crate) fn release_abandoned(server: &Server) -> Result<(), RequestError> {
+    let read = |window| server.property(window, server.atoms._A11Y_HELD)?.into_u32s();
     let record = read(server.root)?;
-    let Some((&witness, releases)) = record.split_first() else { return Ok(()) };
-    if read(witness)? == record {
+    let Some((&sentinel, releases)) = record.split_first() else { return Ok(()) };
+    if read(sentinel)? == record {
         return Ok(());
     }
     for &[kind, detail] in releases.as_chunks().0.iter().rev() {
         if let (Ok(kind @ (KEY_RELEASE_EVENT | BUTTON_RELEASE_EVENT)), Ok(detail)) =
             (kind.try_into(), detail.try_into())
         {
-            server.fake(kind, detail)?;
+            server.fake_input(kind, detail)?;
         }
     }
-    server.x.delete_property(server.root, server.atoms._A11Y_HELD)?;
+    server.conn.delete_property(server.root, server.atoms._A11Y_HELD)?;
     server.sync()
 }

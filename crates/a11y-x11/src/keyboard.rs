@@ -16,17 +16,17 @@ use x11rb::protocol::xproto::{
 };
 use xkeysym::Keysym;
 
-use crate::filters::Filters;
-use crate::held::Held;
-use crate::keymap::{ClipboardLoan, Keymap, Stroke};
+use crate::filters::KeyFilters;
+use crate::held::HeldInput;
+use crate::keymap::{KeyMapping, Keymap, Stroke};
 use crate::keysyms::{FocusScope, Typist, of_char, of_key, of_modifier};
-use crate::server::{Fault, Server};
+use crate::server::{RequestError, Server};
 use crate::{sync, windows};
 
 /// How long an app may take to process the keys that were sent.
-const CATCH_UP: Duration = Duration::from_secs(3);
+const APP_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long to wait for the user to release a modifier key.
-const HANDS_OFF: Duration = Duration::from_secs(1);
+const MODIFIER_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long to wait for the app before the keymap is restored.
 const CLEANUP_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -40,20 +40,20 @@ pub(crate) struct Keyboard<'a> {
     /// The spare keys that are currently bound to a keysym.
     bound: Vec<(Keysym, Keycode)>,
     /// The original mappings of the keys that were remapped for shortcuts.
-    lent: Vec<ClipboardLoan>,
+    saved_mappings: Vec<KeyMapping>,
     held: Vec<Keycode>,
     /// The server-side record of `held`, present while keys stay down for longer than one write.
-    record: Option<Held<'a>>,
+    record: Option<HeldInput<'a>>,
     /// The state in which Caps Lock and Num Lock must be left after the call.
     final_locks: ModMask,
     current_locks: ModMask,
-    filters: Filters,
+    filters: KeyFilters,
     released_at: Instant,
     /// The keys that were released last. `None` before our first release, when the user may just
     /// have released any key.
     released_keys: Option<Vec<Keycode>>,
     /// The focused window as of the last successful focus check.
-    approved: Option<Window>,
+    verified_focus: Option<Window>,
 }
 
 /// All common keymaps put Num Lock on this modifier.
@@ -63,25 +63,25 @@ fn without(mask: ModMask, unwanted: ModMask) -> ModMask {
     (u16::from(mask) & !u16::from(unwanted)).into()
 }
 
-fn state(server: &Server) -> Result<GetStateReply, Fault> {
-    Ok(server.x.xkb_get_state(ID::USE_CORE_KBD.into())?.reply()?)
+fn xkb_state(server: &Server) -> Result<GetStateReply, RequestError> {
+    Ok(server.conn.xkb_get_state(ID::USE_CORE_KBD.into())?.reply()?)
 }
 
 impl<'a> Keyboard<'a> {
-    pub(crate) fn take(
+    pub(crate) fn acquire(
         server: &'a Server,
         window: Window,
         deadline: &'a Deadline,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, RequestError> {
         server.require_input()?;
-        let hands_off = || Ok(state(server)?.base_mods == ModMask::default());
-        if !sync::until(&deadline.within(HANDS_OFF), hands_off)? {
+        let no_modifier_is_down = || Ok(xkb_state(server)?.base_mods == ModMask::default());
+        if !sync::poll_until(&deadline.within(MODIFIER_RELEASE_TIMEOUT), no_modifier_is_down)? {
             return Err(Error::new(Code::UserActive, "a modifier key is held down").into());
         }
         // The core keyboard adopts the keymap of the most recently used device. Releasing a key
         // that is not down makes that the XTEST device, without sending an event to any app.
-        server.fake(KEY_RELEASE_EVENT, server.x.setup().min_keycode)?;
-        let state = state(server)?;
+        server.fake_input(KEY_RELEASE_EVENT, server.conn.setup().min_keycode)?;
+        let state = xkb_state(server)?;
         let keymap = Keymap::read(server, state.group.into())?;
         let locks = state.locked_mods & (ModMask::LOCK | NUM_LOCK);
 
@@ -91,25 +91,25 @@ impl<'a> Keyboard<'a> {
             deadline,
             keymap,
             bound: Vec::new(),
-            lent: Vec::new(),
+            saved_mappings: Vec::new(),
             held: Vec::new(),
             record: None,
             final_locks: locks,
             current_locks: locks,
-            filters: Filters::read(server)?,
+            filters: KeyFilters::read(server)?,
             released_at: Instant::now(),
             released_keys: None,
-            approved: None,
+            verified_focus: None,
         };
         keyboard.set_locks(without(locks, ModMask::LOCK))?;
         Ok(keyboard)
     }
 
-    fn set_locks(&mut self, locked: ModMask) -> Result<(), Fault> {
+    fn set_locks(&mut self, locked: ModMask) -> Result<(), RequestError> {
         if std::mem::replace(&mut self.current_locks, locked) == locked {
             return Ok(());
         }
-        self.server.x.xkb_latch_lock_state(
+        self.server.conn.xkb_latch_lock_state(
             ID::USE_CORE_KBD.into(),
             ModMask::LOCK | NUM_LOCK,
             locked,
@@ -122,25 +122,25 @@ impl<'a> Keyboard<'a> {
         Ok(())
     }
 
-    pub(crate) fn type_text(mut self, text: &str, delay: Duration) -> Result<(), Fault> {
+    pub(crate) fn type_text(mut self, text: &str, delay: Duration) -> Result<(), RequestError> {
         self.check_grab()?;
         let syms: Vec<_> = text.chars().map(of_char).collect();
         let mut sent = 0;
         self.type_all(&syms, delay, &mut sent)
-            .map_err(|fault| with_progress(fault, sent, syms.len(), "characters"))
+            .map_err(|failure| with_progress(failure, sent, syms.len(), "characters"))
     }
 
-    pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), Fault> {
+    pub(crate) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<(), RequestError> {
         self.check_grab()?;
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
             let sym = of_key(chord.key);
             if let Key::Char(letter) = chord.key
                 && !chord.modifiers.is_empty()
-                && let Some(loan) = self.keymap.lend_key(self.server, letter)?
+                && let Some(original) = self.keymap.remap_latin_key(self.server, letter)?
             {
-                self.lent.push(loan);
-                self.catch_up()?;
+                self.saved_mappings.push(original);
+                self.wait_for_app()?;
             }
             self.bind(&[sym])?;
             self.check_focus(FocusScope::for_chord(sent))?;
@@ -148,30 +148,35 @@ impl<'a> Keyboard<'a> {
             sent += 1;
             // A slow key handler is not an error, unless it leaves a temporary binding or a later
             // chord in doubt.
-            let matters = sent < chords.len() || self.has_changed_keymap();
-            self.catch_up().or_else(|fault| if matters { Err(fault) } else { Ok(()) })
+            let must_wait = sent < chords.len() || self.has_changed_keymap();
+            self.wait_for_app().or_else(|failure| if must_wait { Err(failure) } else { Ok(()) })
         });
-        pressed.map_err(|fault| with_progress(fault, sent, chords.len(), "chords"))
+        pressed.map_err(|failure| with_progress(failure, sent, chords.len(), "chords"))
     }
 
     /// Presses one chord. A keypad digit needs Num Lock on, and the effect of a lock key must
     /// outlast the call.
-    fn press_chord(&mut self, chord: &Chord, sym: Keysym, hold: Duration) -> Result<(), Fault> {
+    fn press_chord(
+        &mut self,
+        chord: &Chord,
+        sym: Keysym,
+        hold: Duration,
+    ) -> Result<(), RequestError> {
         match chord.key {
             Key::Keypad(_) => self.set_locks(NUM_LOCK)?,
             Key::CapsLock | Key::NumLock => self.set_locks(self.final_locks)?,
             _ => {}
         }
-        self.strike(&chord.modifiers, sym, hold)?;
+        self.tap(&chord.modifiers, sym, hold)?;
         if matches!(chord.key, Key::CapsLock | Key::NumLock) {
-            self.current_locks = state(self.server)?.locked_mods & (ModMask::LOCK | NUM_LOCK);
+            self.current_locks = xkb_state(self.server)?.locked_mods & (ModMask::LOCK | NUM_LOCK);
             self.final_locks = self.current_locks;
         }
         self.set_locks(without(self.final_locks, ModMask::LOCK))
     }
 
     fn has_changed_keymap(&self) -> bool {
-        !self.bound.is_empty() || !self.lent.is_empty()
+        !self.bound.is_empty() || !self.saved_mappings.is_empty()
     }
 
     fn stroke(&self, sym: Keysym) -> Option<Stroke> {
@@ -181,7 +186,7 @@ impl<'a> Keyboard<'a> {
 
     /// Binds spare keys for the longest prefix of `syms` that they can cover, and returns the
     /// length of that prefix.
-    fn bind(&mut self, syms: &[Keysym]) -> Result<usize, Fault> {
+    fn bind(&mut self, syms: &[Keysym]) -> Result<usize, RequestError> {
         let mut missing = Vec::new();
         let spare = self.keymap.spare.len();
         let fits = |sym: &&Keysym| {
@@ -204,62 +209,67 @@ impl<'a> Keyboard<'a> {
         let syms = missing.into_iter().chain(std::iter::repeat(Keysym::NoSymbol));
         self.bound = syms.zip(self.keymap.spare.iter().copied()).take(in_use).collect();
         self.write_bindings()?;
-        self.catch_up()?;
+        self.wait_for_app()?;
         Ok(count)
     }
 
-    fn write_bindings(&self) -> Result<(), Fault> {
+    fn write_bindings(&self) -> Result<(), RequestError> {
         for &(sym, code) in &self.bound {
             // The keysym is given for both levels. Otherwise the server would treat a capital as
             // the shifted level of its lower-case letter.
-            self.server.x.change_keyboard_mapping(1, code, 2, &[sym.raw(); 2])?;
+            self.server.conn.change_keyboard_mapping(1, code, 2, &[sym.raw(); 2])?;
         }
         Ok(())
     }
 
-    fn catch_up(&self) -> Result<(), Fault> {
-        if sync::app_has_caught_up(self.server, self.window, &Deadline::after(CATCH_UP))? {
+    fn wait_for_app(&self) -> Result<(), RequestError> {
+        if sync::wait_for_app(self.server, self.window, &Deadline::after(APP_TIMEOUT))? {
             return Ok(());
         }
         Err(Error::new(Code::NotResponding, "the app has stopped taking input").into())
     }
 
-    fn check_focus(&mut self, scope: FocusScope) -> Result<(), Fault> {
+    fn check_focus(&mut self, scope: FocusScope) -> Result<(), RequestError> {
         self.deadline.check()?;
         let focus = self.server.focus()?;
-        if self.approved == Some(focus) {
+        if self.verified_focus == Some(focus) {
             return Ok(());
         }
-        let all = windows::list(self.server)?;
-        let owned_by = |id: &NativeId| all.iter().find(|window| window.id == *id)?.owner;
-        let focused = all.iter().find(|window| window.focused);
-        let is_right = focused.is_some_and(|focused| {
-            let reach =
-                if scope == FocusScope::WindowOrDialog || focused.popup { all.len() } else { 1 };
-            let mut owners = std::iter::successors(Some(focused.id), owned_by).take(reach);
-            owners.any(|id| crate::window(id) == self.window)
+        let windows = windows::list(self.server)?;
+        let owned_by = |id: &NativeId| windows.iter().find(|window| window.id == *id)?.owner;
+        let focused = windows.iter().find(|window| window.focused);
+        let has_focus = focused.is_some_and(|focused| {
+            let depth = if scope == FocusScope::WindowOrDialog || focused.popup {
+                windows.len()
+            } else {
+                1
+            };
+            let mut owners = std::iter::successors(Some(focused.id), owned_by).take(depth);
+            owners.any(|id| crate::window_id(id) == self.window)
         });
         // An open menu grabs the keyboard, although its window never has the focus.
         let is_menu =
-            all.iter().any(|window| window.popup && crate::window(window.id) == self.window);
-        let gets_keys = is_right || (is_menu && self.is_grabbed()?);
+            windows.iter().any(|window| window.popup && crate::window_id(window.id) == self.window);
+        let gets_keys = has_focus || (is_menu && self.is_grabbed()?);
         if !gets_keys {
             let holder = focused.map_or("another window".into(), ToString::to_string);
             return Err(
                 Error::new(Code::Occluded, format!("{holder} has the keyboard focus")).into()
             );
         }
-        self.approved = Some(focus).filter(|_| !is_menu);
+        self.verified_focus = Some(focus).filter(|_| !is_menu);
         Ok(())
     }
 
     /// Fails if another app has an open menu, which receives every key wherever the focus is.
-    fn check_grab(&self) -> Result<(), Fault> {
-        let all = windows::list(self.server)?;
-        let pid =
-            all.iter().find(|window| crate::window(window.id) == self.window).and_then(|w| w.pid);
+    fn check_grab(&self) -> Result<(), RequestError> {
+        let windows = windows::list(self.server)?;
+        let pid = windows
+            .iter()
+            .find(|window| crate::window_id(window.id) == self.window)
+            .and_then(|w| w.pid);
         let (own, foreign): (Vec<_>, Vec<_>) =
-            all.iter().filter(|w| w.popup).partition(|w| w.pid == pid);
+            windows.iter().filter(|w| w.popup).partition(|w| w.pid == pid);
         // Testing for a grab disturbs the focus, so do it only when another app shows a pop-up.
         let Some(popup) = foreign.last().filter(|_| own.is_empty()) else { return Ok(()) };
         if !self.is_grabbed()? {
@@ -268,77 +278,86 @@ impl<'a> Keyboard<'a> {
         Err(Error::new(Code::Occluded, format!("{popup} holds the keyboard")).into())
     }
 
-    fn is_grabbed(&self) -> Result<bool, Fault> {
-        let x = &self.server.x;
+    fn is_grabbed(&self) -> Result<bool, RequestError> {
+        let conn = &self.server.conn;
         let mode = GrabMode::ASYNC;
-        let grab = x.grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?;
+        let grab = conn.grab_keyboard(true, self.server.root, x11rb::CURRENT_TIME, mode, mode)?;
         let status = grab.reply()?.status;
-        x.ungrab_keyboard(x11rb::CURRENT_TIME)?;
+        conn.ungrab_keyboard(x11rb::CURRENT_TIME)?;
         Ok(status != GrabStatus::SUCCESS)
     }
 
     /// Holds `modifiers` down until [`Self::release`] is called.
-    pub(crate) fn hold(&mut self, modifiers: &[Modifier]) -> Result<(), Fault> {
-        modifiers.iter().try_for_each(|&modifier| self.push(of_modifier(modifier)))
+    pub(crate) fn hold(&mut self, modifiers: &[Modifier]) -> Result<(), RequestError> {
+        modifiers.iter().try_for_each(|&modifier| self.key_down(of_modifier(modifier)))
     }
 
     /// Records what is held on the server. Call this before flushing any request that leaves a key
     /// or `button` down.
-    pub(crate) fn record_held(&mut self, button: Option<u8>) -> Result<(), Fault> {
+    pub(crate) fn record_held(&mut self, button: Option<u8>) -> Result<(), RequestError> {
         self.record = None;
-        self.record = Some(Held::record(self.server, &self.held, button)?);
+        self.record = Some(HeldInput::record(self.server, &self.held, button)?);
         Ok(())
     }
 
     /// Lets the server process everything that was sent, and then sleeps.
-    fn wait(&mut self, time: Duration) -> Result<(), Fault> {
+    fn sync_and_sleep(&mut self, time: Duration) -> Result<(), RequestError> {
         if !time.is_zero() {
             self.record_held(None)?;
-            self.server.focus()?;
+            self.server.sync()?;
             self.deadline.sleep(time);
             self.deadline.check()?;
         }
         Ok(())
     }
 
-    fn push(&mut self, sym: Keysym) -> Result<(), Fault> {
+    fn key_down(&mut self, sym: Keysym) -> Result<(), RequestError> {
         let missing = || Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"));
         let Stroke { code, shifted } = self.stroke(sym).ok_or_else(missing)?;
         if shifted && sym != Keysym::Shift_L && !sym.is_keypad_key() {
-            self.push(Keysym::Shift_L)?;
+            self.key_down(Keysym::Shift_L)?;
         }
         if !self.held.contains(&code) {
             if self.released_keys.as_ref().is_none_or(|keys| keys.contains(&code)) {
-                self.wait(self.filters.rest.saturating_sub(self.released_at.elapsed()))?;
+                self.sync_and_sleep(
+                    self.filters.bounce_keys_delay.saturating_sub(self.released_at.elapsed()),
+                )?;
             }
             self.held.push(code);
-            self.server.fake(KEY_PRESS_EVENT, code)?;
-            self.wait(self.filters.hold)?;
+            self.server.fake_input(KEY_PRESS_EVENT, code)?;
+            self.sync_and_sleep(self.filters.slow_keys_delay)?;
         }
         Ok(())
     }
 
-    pub(crate) fn release(&mut self) -> Result<(), Fault> {
+    pub(crate) fn release(&mut self) -> Result<(), RequestError> {
         let keys = std::mem::take(&mut self.held);
-        keys.iter().rev().try_for_each(|&code| self.server.fake(KEY_RELEASE_EVENT, code))?;
+        keys.iter().rev().try_for_each(|&code| self.server.fake_input(KEY_RELEASE_EVENT, code))?;
         self.released_at = Instant::now();
         self.released_keys = Some(keys);
         self.record = None;
-        Ok(self.server.x.flush()?)
+        Ok(self.server.conn.flush()?)
     }
 
     /// Presses and releases a key. Unless the key is to be held, both events are sent in one write,
     /// so killing the process cannot leave the key down.
-    fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<(), Fault> {
+    fn tap(
+        &mut self,
+        modifiers: &[Modifier],
+        sym: Keysym,
+        hold: Duration,
+    ) -> Result<(), RequestError> {
         self.hold(modifiers)?;
-        self.push(sym)?;
+        self.key_down(sym)?;
         if !hold.is_zero() {
             self.record_held(None)?;
         }
         let until = self.deadline.within(hold);
         // A held key auto-repeats into whichever window has the focus, so release it early if the
         // focus moves.
-        sync::until(&until, || Ok(hold.is_zero() || Some(self.server.focus()?) != self.approved))?;
+        sync::poll_until(&until, || {
+            Ok(hold.is_zero() || Some(self.server.focus()?) != self.verified_focus)
+        })?;
         self.release()
     }
 }
@@ -348,31 +367,27 @@ impl Drop for Keyboard<'_> {
         _ = self.release();
         if self.has_changed_keymap() {
             // Keys that are still in the app's queue need their bindings.
-            _ = sync::app_has_caught_up(
-                self.server,
-                self.window,
-                &Deadline::after(CLEANUP_TIMEOUT),
-            );
+            _ = sync::wait_for_app(self.server, self.window, &Deadline::after(CLEANUP_TIMEOUT));
             self.bound.iter_mut().for_each(|(sym, _)| *sym = Keysym::NoSymbol);
             _ = self.write_bindings();
-            self.lent.drain(..).for_each(|loan| _ = loan.write(self.server));
+            self.saved_mappings.drain(..).for_each(|original| _ = original.write(self.server));
         }
         _ = self.set_locks(self.final_locks);
-        _ = self.server.focus();
+        _ = self.server.sync();
     }
 }
 
-fn with_progress(fault: Fault, sent: usize, total: usize, unit: &str) -> Fault {
-    let Fault::Other(error) = fault else { return fault };
-    Fault::Other(backend::with_progress(error, sent, total, unit))
+fn with_progress(failure: RequestError, sent: usize, total: usize, unit: &str) -> RequestError {
+    let RequestError::Other(error) = failure else { return failure };
+    RequestError::Other(backend::with_progress(error, sent, total, unit))
 }
 
 impl Typist for Keyboard<'_> {
-    type Error = Fault;
+    type Error = RequestError;
 
-    const AHEAD: usize = 64;
+    const MAX_QUEUED_KEYS: usize = 64;
 
-    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
+    fn map_keys(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
         self.bind(syms)
     }
 
@@ -381,21 +396,21 @@ impl Typist for Keyboard<'_> {
     }
 
     fn check_after_key(&mut self, scope: FocusScope) -> Result<(), Self::Error> {
-        self.check_focus(scope).map_err(|fault| match fault {
-            Fault::Other(error) => Fault::Other(backend::with_focus_race(error)),
+        self.check_focus(scope).map_err(|failure| match failure {
+            RequestError::Other(error) => RequestError::Other(backend::with_focus_race(error)),
             other => other,
         })
     }
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {
-        self.strike(&[], sym, Duration::ZERO)
+        self.tap(&[], sym, Duration::ZERO)
     }
 
     fn sleep(&self, time: Duration) {
         self.deadline.sleep(time);
     }
 
-    fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {
-        self.catch_up()
+    fn wait_until_processed(&mut self) -> Result<(), Self::Error> {
+        self.wait_for_app()
     }
 }

@@ -8,7 +8,7 @@ use x11rb::protocol::xproto::Keycode;
 use xkeysym::Keysym;
 
 use crate::keysyms::{canonical, of_char};
-use crate::server::{Fault, Server};
+use crate::server::{RequestError, Server};
 
 /// The letter rows of a US keyboard, each with the keycode of its first key.
 const US_ROWS: [(&str, Keycode); 3] = [("qwertyuiop", 24), ("asdfghjkl", 38), ("zxcvbnm", 52)];
@@ -29,9 +29,9 @@ pub(crate) struct Keymap {
 }
 
 impl Keymap {
-    pub(crate) fn read(server: &Server, group: u8) -> Result<Self, Fault> {
+    pub(crate) fn read(server: &Server, group: u8) -> Result<Self, RequestError> {
         let no_mods = VMod::default();
-        let request = server.x.xkb_get_map(
+        let request = server.conn.xkb_get_map(
             ID::USE_CORE_KBD.into(),
             MapPart::KEY_SYMS,
             MapPart::default(),
@@ -75,14 +75,16 @@ impl Keymap {
     ///
     /// A spare key would not work for shortcuts on a layout without Latin letters, because GTK
     /// matches a shortcut by its letter and Chromium by the position of its key.
-    pub(crate) fn lend_key(
+    pub(crate) fn remap_latin_key(
         &mut self,
         server: &Server,
         letter: char,
-    ) -> Result<Option<ClipboardLoan>, Fault> {
-        let place = |(row, first): &(&str, Keycode)| Some(first + row.find(letter)? as u8);
-        let found =
-            US_ROWS.iter().find_map(place).and_then(|code| Some((code, self.keys.get(&code)?)));
+    ) -> Result<Option<KeyMapping>, RequestError> {
+        let us_keycode = |(row, first): &(&str, Keycode)| Some(first + row.find(letter)? as u8);
+        let found = US_ROWS
+            .iter()
+            .find_map(us_keycode)
+            .and_then(|code| Some((code, self.keys.get(&code)?)));
         let Some((code, key)) = found.filter(|_| self.stroke(of_char(letter)).is_none()) else {
             return Ok(None);
         };
@@ -91,11 +93,11 @@ impl Keymap {
         for group in latin.syms.chunks_mut(usize::from(key.width).max(1)) {
             group.iter_mut().zip(cases).for_each(|(sym, case)| *sym = case);
         }
-        ClipboardLoan(code, latin).write(server)?;
-        let loan = ClipboardLoan(code, key.clone());
+        KeyMapping(code, latin).write(server)?;
+        let original = KeyMapping(code, key.clone());
         self.strokes.retain(|_, stroke| stroke.code != code);
         self.strokes.insert(of_char(letter), Stroke { code, shifted: false });
-        Ok(Some(loan))
+        Ok(Some(original))
     }
 
     pub(crate) fn stroke(&self, sym: Keysym) -> Option<Stroke> {
@@ -104,18 +106,18 @@ impl Keymap {
 }
 
 /// A keycode and all of its keysyms.
-pub(crate) struct ClipboardLoan(Keycode, KeySymMap);
+pub(crate) struct KeyMapping(Keycode, KeySymMap);
 
-impl ClipboardLoan {
-    pub(crate) fn write(self, server: &Server) -> Result<(), Fault> {
+impl KeyMapping {
+    pub(crate) fn write(self, server: &Server) -> Result<(), RequestError> {
         let Self(code, key) = self;
-        let setup = server.x.setup();
+        let setup = server.conn.setup();
         let (first, last) = (setup.min_keycode, setup.max_keycode);
         let count = key.syms.len() as u16;
         let keyboard = ID::USE_CORE_KBD.into();
         let values = SetMapAux::new().syms(vec![key]);
         let (flags, no_mods) = Default::default();
-        let request = server.x.xkb_set_map(
+        let request = server.conn.xkb_set_map(
             keyboard, flags, first, last, 0, 0, code, 1, count, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
             0, 0, 0, no_mods, &values,
         );

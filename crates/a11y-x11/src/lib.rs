@@ -32,7 +32,7 @@ use x11rb::protocol::screensaver::ConnectionExt as _;
 pub use clipboard::Selection;
 pub use cursor::Ring;
 use keyboard::Keyboard;
-use server::{Fault, Server};
+use server::{RequestError, Server};
 
 /// A lazily opened connection to the X server. Input uses a separate instance, so that typing does
 /// not block reads.
@@ -43,10 +43,10 @@ pub struct X11 {
 
 impl X11 {
     /// Runs `work` on the cached connection, and reconnects first if it has been lost.
-    fn with<T>(
+    fn with_server<T>(
         &self,
         deadline: &Deadline,
-        work: impl FnOnce(&Server) -> Result<T, Fault>,
+        work: impl FnOnce(&Server) -> Result<T, RequestError>,
     ) -> Result<T> {
         let mut slot = loop {
             deadline.check()?;
@@ -55,39 +55,39 @@ impl X11 {
             }
         };
         // The server may have restarted since the last call.
-        let kept = slot.take().filter(|server| server.discard_events().is_ok());
-        let server = kept.map_or_else(Server::connect, Ok)?;
+        let cached = slot.take().filter(|server| server.discard_events().is_ok());
+        let server = cached.map_or_else(Server::connect, Ok)?;
         let outcome = held::release_abandoned(&server).and_then(|()| work(&server));
-        if !matches!(outcome, Err(Fault::Connection(_))) && server.discard_events().is_ok() {
+        if !matches!(outcome, Err(RequestError::Connection(_))) && server.discard_events().is_ok() {
             *slot = Some(server);
         }
-        outcome.map_err(Fault::into_error)
+        outcome.map_err(RequestError::into_error)
     }
 
     /// The time since the last key press or pointer movement, including those sent through XTEST.
     pub fn idle_time(&self, deadline: &Deadline) -> Result<Duration> {
-        let ask = |server: &Server| {
-            Ok(server.x.screensaver_query_info(server.root)?.reply()?.ms_since_user_input)
+        let query = |server: &Server| {
+            Ok(server.conn.screensaver_query_info(server.root)?.reply()?.ms_since_user_input)
         };
-        self.with(deadline, ask).map(|ms| Duration::from_millis(ms.into()))
+        self.with_server(deadline, query).map(|ms| Duration::from_millis(ms.into()))
     }
 }
 
-fn window(id: NativeId) -> u32 {
+fn window_id(id: NativeId) -> u32 {
     u32::try_from(id.0).unwrap_or(x11rb::NONE)
 }
 
 impl WindowSystem for X11 {
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
-        self.with(deadline, windows::list)
+        self.with_server(deadline, windows::list)
     }
 
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>> {
-        self.with(deadline, windows::displays)
+        self.with_server(deadline, windows::displays)
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
-        self.with(deadline, |server| control::activate(server, window(id), deadline))
+        self.with_server(deadline, |server| control::activate(server, window_id(id), deadline))
     }
 
     fn request(
@@ -96,7 +96,7 @@ impl WindowSystem for X11 {
         request: WindowRequest,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.with(deadline, |server| control::request(server, window, request))
+        self.with_server(deadline, |server| control::request(server, window, request))
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
@@ -105,15 +105,16 @@ impl WindowSystem for X11 {
         if !display.ok {
             return vec![display];
         }
-        let manager = self.with(deadline, control::manager_name);
-        let input = self.with(deadline, |server| server.require_input().map(|()| "XTEST".into()));
+        let manager = self.with_server(deadline, control::manager_name);
+        let input =
+            self.with_server(deadline, |server| server.require_input().map(|()| "XTEST".into()));
         vec![display, Check::of("window manager", manager), Check::of("pointer and keys", input)]
     }
 }
 
 impl Capture for X11 {
     fn stack(&self, windows: Vec<NativeWindow>, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
-        self.with(deadline, |server| capture::stack(server, windows))
+        self.with_server(deadline, |server| capture::stack(server, windows))
     }
 
     fn screen(
@@ -122,22 +123,27 @@ impl Capture for X11 {
         audience: Audience,
         deadline: &Deadline,
     ) -> Result<Pixels> {
-        self.with(deadline, |server| capture::screen(server, area, audience))
+        self.with_server(deadline, |server| capture::screen(server, area, audience))
     }
 
-    fn surface(&self, of: &NativeWindow, deadline: &Deadline) -> Result<Option<Box<dyn Surface>>> {
-        let kept = surface::Kept::new(window(of.id), deadline).map_err(Fault::into_error)?;
-        Ok(kept.map(|kept| Box::new(kept) as _))
+    fn surface(
+        &self,
+        window: &NativeWindow,
+        deadline: &Deadline,
+    ) -> Result<Option<Box<dyn Surface>>> {
+        let redirected = surface::RedirectedWindow::new(window_id(window.id), deadline)
+            .map_err(RequestError::into_error)?;
+        Ok(redirected.map(|redirected| Box::new(redirected) as _))
     }
 }
 
 impl Input for X11 {
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>> {
-        self.with(deadline, pointer::position)
+        self.with_server(deadline, pointer::position)
     }
 
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
-        self.with(deadline, |server| pointer::point(server, aim, gesture, deadline))
+    fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.with_server(deadline, |server| pointer::point(server, target, gesture, deadline))
     }
 }
 
@@ -149,8 +155,8 @@ impl backend::Keyboard for X11 {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.with(deadline, |server| {
-            Keyboard::take(server, window(id), deadline)?.type_text(text, delay)
+        self.with_server(deadline, |server| {
+            Keyboard::acquire(server, window_id(id), deadline)?.type_text(text, delay)
         })
     }
 
@@ -161,8 +167,8 @@ impl backend::Keyboard for X11 {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.with(deadline, |server| {
-            Keyboard::take(server, window(id), deadline)?.press(chords, hold)
+        self.with_server(deadline, |server| {
+            Keyboard::acquire(server, window_id(id), deadline)?.press(chords, hold)
         })
     }
 }

@@ -15,7 +15,7 @@ use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
 use x11rb::utils::RawFdContainer;
 
 /// How long to wait for the server to respond. It is silent while another client has grabbed it.
-const PATIENCE: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
+const RESPONSE_TIMEOUT: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
 
 x11rb::atom_manager! {
     pub(crate) Atoms: AtomsCookie {
@@ -58,27 +58,27 @@ x11rb::atom_manager! {
 }
 
 /// An error that tells a broken connection, which must be reopened, from any other failure.
-pub(crate) enum Fault {
+pub(crate) enum RequestError {
     Connection(ConnectionError),
     Other(Error),
 }
 
-impl Fault {
+impl RequestError {
     pub(crate) fn into_error(self) -> Error {
         match self {
-            Self::Connection(error) => no_display(format!("lost the X server: {error}")),
+            Self::Connection(error) => no_display_error(format!("lost the X server: {error}")),
             Self::Other(error) => error,
         }
     }
 }
 
-impl From<ConnectionError> for Fault {
+impl From<ConnectionError> for RequestError {
     fn from(error: ConnectionError) -> Self {
         Self::Connection(error)
     }
 }
 
-impl From<ReplyError> for Fault {
+impl From<ReplyError> for RequestError {
     fn from(error: ReplyError) -> Self {
         match error {
             ReplyError::ConnectionError(error) => Self::Connection(error),
@@ -90,19 +90,19 @@ impl From<ReplyError> for Fault {
     }
 }
 
-impl From<ReplyOrIdError> for Fault {
+impl From<ReplyOrIdError> for RequestError {
     fn from(error: ReplyOrIdError) -> Self {
-        Self::Other(no_display(format!("the X server refused: {error}")))
+        Self::Other(no_display_error(format!("the X server refused: {error}")))
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for RequestError {
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
 }
 
-fn no_display(message: String) -> Error {
+fn no_display_error(message: String) -> Error {
     Error::new(Code::NoDesktop, message).with_hint(
         "give a11y the DISPLAY and XAUTHORITY of your desktop, \
          or run it on a private one with `a11y headless -- COMMAND`",
@@ -110,14 +110,14 @@ fn no_display(message: String) -> Error {
 }
 
 /// A stream that times out, because x11rb's default stream waits forever.
-pub(crate) struct Impatient(DefaultStream);
+pub(crate) struct TimeoutStream(DefaultStream);
 
-impl Stream for Impatient {
+impl Stream for TimeoutStream {
     fn poll(&self, mode: PollMode) -> io::Result<()> {
         let mut wanted = PollFlags::empty();
         wanted.set(PollFlags::IN, mode.readable());
         wanted.set(PollFlags::OUT, mode.writable());
-        match poll(&mut [PollFd::new(&self.0, wanted)], Some(&PATIENCE)) {
+        match poll(&mut [PollFd::new(&self.0, wanted)], Some(&RESPONSE_TIMEOUT)) {
             Ok(0) => Err(io::ErrorKind::TimedOut.into()),
             // If a signal interrupted the poll, x11rb tries to read and then polls again.
             _ => Ok(()),
@@ -135,7 +135,7 @@ impl Stream for Impatient {
 
 /// A connection to the X server, with its root window and our atoms.
 pub(crate) struct Server {
-    pub(crate) x: RustConnection<Impatient>,
+    pub(crate) conn: RustConnection<TimeoutStream>,
     pub(crate) root: Window,
     pub(crate) atoms: Atoms,
 }
@@ -143,9 +143,9 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn connect() -> Result<Self> {
         let display = std::env::var("DISPLAY").ok().filter(|display| !display.is_empty());
-        let display = display.ok_or_else(|| no_display("DISPLAY is not set".to_owned()))?;
+        let display = display.ok_or_else(|| no_display_error("DISPLAY is not set".to_owned()))?;
         Self::open(&display)
-            .map_err(|error| no_display(format!("cannot open display {display}: {error}")))
+            .map_err(|error| no_display_error(format!("cannot open display {display}: {error}")))
     }
 
     fn open(display: &str) -> Result<Self, Box<dyn std::error::Error>> {
@@ -157,20 +157,20 @@ impl Server {
         let (name, secret) =
             get_auth(family, &peer, parsed.display).ok().flatten().unwrap_or_default();
         let screen = usize::from(parsed.screen);
-        let x = RustConnection::connect_to_stream_with_auth_info(
-            Impatient(stream),
+        let conn = RustConnection::connect_to_stream_with_auth_info(
+            TimeoutStream(stream),
             screen,
             name,
             secret,
         )?;
-        let root = x.setup().roots.get(screen).ok_or("there is no such screen")?.root;
-        let atoms = Atoms::new(&x)?.reply()?;
-        Ok(Self { x, root, atoms })
+        let root = conn.setup().roots.get(screen).ok_or("there is no such screen")?.root;
+        let atoms = Atoms::new(&conn)?.reply()?;
+        Ok(Self { conn, root, atoms })
     }
 
-    pub(crate) fn require_input(&self) -> Result<(), Fault> {
-        let has_test = self.x.extension_information(xtest::X11_EXTENSION_NAME)?.is_some();
-        if has_test && self.x.xkb_use_extension(1, 0)?.reply()?.supported {
+    pub(crate) fn require_input(&self) -> Result<(), RequestError> {
+        let has_xtest = self.conn.extension_information(xtest::X11_EXTENSION_NAME)?.is_some();
+        if has_xtest && self.conn.xkb_use_extension(1, 0)?.reply()?.supported {
             return Ok(());
         }
         let error = Error::new(Code::Unsupported, "the X server lacks XTEST or XKEYBOARD");
@@ -178,27 +178,27 @@ impl Server {
     }
 
     /// Queues one key or button event.
-    pub(crate) fn fake(&self, kind: u8, detail: u8) -> Result<(), Fault> {
-        self.x.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, self.root, 0, 0, 0)?;
+    pub(crate) fn fake_input(&self, kind: u8, detail: u8) -> Result<(), RequestError> {
+        self.conn.xtest_fake_input(kind, detail, x11rb::CURRENT_TIME, self.root, 0, 0, 0)?;
         Ok(())
     }
 
     /// Returns the window that has the keyboard focus.
-    pub(crate) fn focus(&self) -> Result<Window, Fault> {
-        Ok(self.x.get_input_focus()?.reply()?.focus)
+    pub(crate) fn focus(&self) -> Result<Window, RequestError> {
+        Ok(self.conn.get_input_focus()?.reply()?.focus)
     }
 
     /// Makes a round trip, which returns once the server has processed every earlier request.
-    pub(crate) fn sync(&self) -> Result<(), Fault> {
+    pub(crate) fn sync(&self) -> Result<(), RequestError> {
         self.focus().map(drop)
     }
 
     /// Returns the focused window and its ancestors, excluding the root.
-    pub(crate) fn focus_chain(&self) -> Result<Vec<Window>, Fault> {
+    pub(crate) fn focus_chain(&self) -> Result<Vec<Window>, RequestError> {
         let mut chain = Vec::new();
         let mut window = self.focus()?;
         while window != self.root
-            && let Some(tree) = self.x.query_tree(window)?.reply_unchecked()?
+            && let Some(tree) = self.conn.query_tree(window)?.reply_unchecked()?
         {
             chain.push(std::mem::replace(&mut window, tree.parent));
         }
@@ -210,12 +210,19 @@ impl Server {
         &'a self,
         window: Window,
         name: impl Into<u32>,
-    ) -> Result<Property<'a>, Fault> {
-        Ok(Property(self.x.get_property(false, window, name.into(), AtomEnum::ANY, 0, 4096)?))
+    ) -> Result<PropertyCookie<'a>, RequestError> {
+        Ok(PropertyCookie(self.conn.get_property(
+            false,
+            window,
+            name.into(),
+            AtomEnum::ANY,
+            0,
+            4096,
+        )?))
     }
 
     pub(crate) fn wait_readable(&self, time: std::time::Duration) {
-        let socket = self.x.stream().0.as_fd();
+        let socket = self.conn.stream().0.as_fd();
         _ = poll(
             &mut [PollFd::new(&socket, PollFlags::IN)],
             Timespec::try_from(time).ok().as_ref(),
@@ -223,23 +230,23 @@ impl Server {
     }
 
     pub(crate) fn discard_events(&self) -> Result<(), ConnectionError> {
-        while self.x.poll_for_event()?.is_some() {}
-        self.x.flush()
+        while self.conn.poll_for_event()?.is_some() {}
+        self.conn.flush()
     }
 }
 
 /// A pending property request. The property of a window that has closed reads as empty.
-pub(crate) struct Property<'a>(
-    x11rb::cookie::Cookie<'a, RustConnection<Impatient>, GetPropertyReply>,
+pub(crate) struct PropertyCookie<'a>(
+    x11rb::cookie::Cookie<'a, RustConnection<TimeoutStream>, GetPropertyReply>,
 );
 
-impl Property<'_> {
-    pub(crate) fn numbers(self) -> Result<Vec<u32>, Fault> {
+impl PropertyCookie<'_> {
+    pub(crate) fn into_u32s(self) -> Result<Vec<u32>, RequestError> {
         let reply = self.0.reply_unchecked()?;
         Ok(reply.and_then(|reply| Some(reply.value32()?.collect())).unwrap_or_default())
     }
 
-    pub(crate) fn text(self) -> Result<String, Fault> {
+    pub(crate) fn text(self) -> Result<String, RequestError> {
         let bytes = self.0.reply_unchecked()?.map(|reply| reply.value).unwrap_or_default();
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }

@@ -6,40 +6,41 @@ use std::process::Stdio;
 
 use super::{Error, Headless};
 
-pub(super) const PART: &str = "the accessibility bus";
+pub(super) const COMPONENT: &str = "the accessibility bus";
 
-const LAUNCHERS: [&str; 3] = [
+const LAUNCHER_PATHS: [&str; 3] = [
     "/usr/libexec/at-spi-bus-launcher",
     "/usr/lib/at-spi-bus-launcher",
     "/usr/lib/at-spi2-core/at-spi-bus-launcher",
 ];
 
 /// The `dbus-send` arguments for a call that succeeds once the launcher owns its bus name.
-const HAS_LAUNCHER: &str =
+const GET_OWNER_CALL: &str =
     "--dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner string:org.a11y.Bus";
 
 /// The `dbus-send` arguments that set `IsEnabled`. Apps built on AccessKit expose a tree only while
 /// it is set, and at-spi2-core 2.62 removed the launcher's flag for it.
-const ENABLE: &str = "--dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Properties.Set \
+const ENABLE_CALL: &str = "--dest=org.a11y.Bus /org/a11y/bus org.freedesktop.DBus.Properties.Set \
     string:org.a11y.Status string:IsEnabled variant:boolean:true";
 
 impl Headless {
     pub(super) fn start_accessibility_bus(&mut self) -> Result<(), Error> {
-        let launcher = LAUNCHERS.into_iter().find(|path| Path::new(path).exists());
-        let mut launcher = self.command(launcher.unwrap_or(LAUNCHERS[0]));
+        let launcher = LAUNCHER_PATHS.into_iter().find(|path| Path::new(path).exists());
+        let mut launcher = self.command(launcher.unwrap_or(LAUNCHER_PATHS[0]));
         self.spawn("at-spi2-core", launcher.arg("--launch-immediately").stdout(Stdio::null()))?;
         // The order matters, because calling a name that has no owner would start a second
         // launcher.
-        for call in [HAS_LAUNCHER, ENABLE] {
-            self.wait_for(PART, || Ok(self.is_answered(call)?.then_some(())))?;
+        for call in [GET_OWNER_CALL, ENABLE_CALL] {
+            self.wait_for(COMPONENT, || Ok(self.call_succeeds(call)?.then_some(())))?;
         }
         Ok(())
     }
 
-    fn is_answered(&self, call: &str) -> io::Result<bool> {
+    fn call_succeeds(&self, call: &str) -> io::Result<bool> {
         let mut send = self.command("dbus-send");
         let sent = send.arg("--print-reply").args(call.split(' ')).output();
-        let named = |error: io::Error| io::Error::new(error.kind(), format!("dbus-send: {error}"));
-        Ok(sent.map_err(named)?.status.success())
+        let with_program_name =
+            |error: io::Error| io::Error::new(error.kind(), format!("dbus-send: {error}"));
+        Ok(sent.map_err(with_program_name)?.status.success())
     }
 }

@@ -23,10 +23,10 @@ use tempfile::TempDir;
 use processes::Processes;
 pub use run::run;
 
-const START: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-const SETTINGS: [(&str, &str); 10] = [
+const BASE_VARIABLES: [(&str, &str); 10] = [
     ("ACCESSIBILITY_ENABLED", "1"),
     ("GNOME_ACCESSIBILITY", "1"),
     ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"),
@@ -39,16 +39,16 @@ const SETTINGS: [(&str, &str); 10] = [
     ("SAL_USE_VCLPLUGIN", "gtk3"),
 ];
 
-const SOCKET: &str = "wayland-1";
-const ON_WAYLAND: [(&str, &str); 4] = [
-    ("WAYLAND_DISPLAY", SOCKET),
+const WAYLAND_SOCKET: &str = "wayland-1";
+const WAYLAND_VARIABLES: [(&str, &str); 4] = [
+    ("WAYLAND_DISPLAY", WAYLAND_SOCKET),
     ("XDG_SESSION_TYPE", "wayland"),
     ("GDK_BACKEND", "wayland,x11"),
     ("QT_QPA_PLATFORM", "wayland;xcb"),
 ];
 
 /// Variables that would lead an app back to the user's desktop, or turn off its accessibility tree.
-const UNSET: [&str; 13] = [
+const REMOVED_VARIABLES: [&str; 13] = [
     "GDK_BACKEND",
     "DISPLAY",
     "SWAYSOCK",
@@ -71,8 +71,8 @@ pub enum Error {
         "{program} is not installed; on Debian or Ubuntu, run `sudo apt-get install {package}`"
     )]
     Missing { program: String, package: &'static str },
-    #[error("{part} did not start: {log}")]
-    Failed { part: &'static str, log: String },
+    #[error("{component} did not start: {log}")]
+    Failed { component: &'static str, log: String },
     #[error("cannot run {program}: {source}")]
     Command { program: String, source: io::Error },
     #[error("cannot set up a private desktop: {0}")]
@@ -117,7 +117,8 @@ impl Headless {
         let folder = tempfile::Builder::new().prefix("a11y-").permissions(private).tempdir()?;
         let processes = Processes::new(folder.path())?;
         let variables =
-            [&SETTINGS.map(|(name, value)| (name, value.into()))[..], &options.variables].concat();
+            [&BASE_VARIABLES.map(|(name, value)| (name, value.into()))[..], &options.variables]
+                .concat();
         let mut desktop = Self {
             processes,
             folder,
@@ -130,9 +131,9 @@ impl Headless {
 
         match options.screen {
             Screen::X11 => desktop.start_xvfb()?,
-            Screen::Sway | Screen::Bare => {
-                desktop.variables.extend(ON_WAYLAND.map(|(name, value)| (name, value.into())))
-            }
+            Screen::Sway | Screen::Bare => desktop
+                .variables
+                .extend(WAYLAND_VARIABLES.map(|(name, value)| (name, value.into()))),
         }
         // GNOME's portal offers only its Settings interface if `GDK_BACKEND` is set.
         if options.screen == Screen::Bare {
@@ -142,7 +143,7 @@ impl Headless {
         let socket = desktop.path().join("bus");
         bus.args(["--session", "--nofork", "--print-address"]);
         bus.arg(format!("--address=unix:path={}", socket.display()));
-        let address = desktop.announced("dbus-daemon", "dbus", &mut bus)?;
+        let address = desktop.spawn_and_read_line("dbus-daemon", "dbus", &mut bus)?;
         desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", address.into()));
 
         desktop.start_accessibility_bus()?;
@@ -156,9 +157,9 @@ impl Headless {
 
     fn make_folders(&mut self, options: &Options) -> io::Result<()> {
         fs::create_dir(self.home())?;
-        let mut places = vec![("XDG_RUNTIME_DIR", ""), ("XAUTHORITY", "xauth")];
+        let mut paths = vec![("XDG_RUNTIME_DIR", ""), ("XAUTHORITY", "xauth")];
         if !options.keep_home {
-            places.extend([
+            paths.extend([
                 ("HOME", "home"),
                 ("XDG_CONFIG_HOME", "home/.config"),
                 ("XDG_DATA_HOME", "home/.local/share"),
@@ -167,8 +168,8 @@ impl Headless {
             ]);
         }
         let folder = self.folder.path();
-        let place = |path: &str| folder.join(path).components().collect::<PathBuf>().into();
-        self.variables.extend(places.into_iter().map(|(name, path)| (name, place(path))));
+        let absolute = |path: &str| folder.join(path).components().collect::<PathBuf>().into();
+        self.variables.extend(paths.into_iter().map(|(name, path)| (name, absolute(path))));
         Ok(())
     }
 
@@ -185,7 +186,7 @@ impl Headless {
     /// Creates a command that runs on this desktop and ends with it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        for name in UNSET {
+        for name in REMOVED_VARIABLES {
             command.env_remove(name);
         }
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -209,40 +210,40 @@ impl Headless {
     }
 
     /// Starts a server, and returns the first line of its output, which signals that it is ready.
-    fn announced(
+    fn spawn_and_read_line(
         &mut self,
-        part: &'static str,
+        component: &'static str,
         package: &'static str,
         command: &mut Command,
     ) -> Result<String, Error> {
         let output = self.spawn(package, command.stdout(Stdio::piped()))?;
-        let (lines, first) = mpsc::channel();
+        let (sender, receiver) = mpsc::channel();
         // Services that the bus starts inherit the pipe, so it is read to its end.
         std::thread::spawn(move || {
-            let all = output.into_iter().flat_map(|output| BufReader::new(output).split(b'\n'));
-            all.map_while(Result::ok).for_each(|line| _ = lines.send(line));
+            let lines = output.into_iter().flat_map(|output| BufReader::new(output).split(b'\n'));
+            lines.map_while(Result::ok).for_each(|line| _ = sender.send(line));
         });
-        let line = first.recv_timeout(START).map_err(|_| self.failed(part))?;
+        let line = receiver.recv_timeout(START_TIMEOUT).map_err(|_| self.start_error(component))?;
         Ok(String::from_utf8_lossy(&line).into_owned())
     }
 
     fn wait_for<T>(
         &self,
-        part: &'static str,
+        component: &'static str,
         mut attempt: impl FnMut() -> io::Result<Option<T>>,
     ) -> Result<T, Error> {
         let started = Instant::now();
-        while started.elapsed() < START {
+        while started.elapsed() < START_TIMEOUT {
             if let Some(found) = attempt()? {
                 return Ok(found);
             }
             std::thread::sleep(POLL_INTERVAL);
         }
-        Err(self.failed(part))
+        Err(self.start_error(component))
     }
 
-    fn failed(&self, part: &'static str) -> Error {
+    fn start_error(&self, component: &'static str) -> Error {
         let log = fs::read_to_string(self.path().join("log")).unwrap_or_default();
-        Error::Failed { part, log: log.trim().to_owned() }
+        Error::Failed { component, log: log.trim().to_owned() }
     }
 }

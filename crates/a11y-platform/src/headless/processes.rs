@@ -6,13 +6,13 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 /// Every process on the desktop inherits this variable, even one that detaches itself.
-const MARK: &str = "A11Y_HEADLESS_DESKTOP";
+const MARKER_VARIABLE: &str = "A11Y_HEADLESS_DESKTOP";
 
 /// A script that waits for its standard input to close, which happens however we exit, even on
 /// `kill -9`. It then sends SIGTERM to the marked processes, sends SIGKILL after two seconds, and
 /// removes the folder. Chromium overwrites its environment, so a process also counts as marked if
 /// its standard error is a file in the desktop's folder.
-const WATCHDOG: &str = r#"
+const WATCHDOG_SCRIPT: &str = r#"
 read -r _
 marked() {
     { grep -lsxzF "$1" /proc/[0-9]*/environ; find /proc/[0-9]*/fd/2 -lname "$2/*"; } | cut -d/ -f3
@@ -36,7 +36,12 @@ pub(super) struct Processes {
 impl Processes {
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG, "a11y-headless", &format!("{MARK}={}", folder.display())]);
+        watchdog.args([
+            "-c",
+            WATCHDOG_SCRIPT,
+            "a11y-headless",
+            &format!("{MARKER_VARIABLE}={}", folder.display()),
+        ]);
         watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // A separate process group keeps a Ctrl+C at the terminal from reaching the watchdog.
@@ -45,7 +50,7 @@ impl Processes {
     }
 
     pub(super) fn mark(&self, command: &mut Command) {
-        command.env(MARK, &self.folder);
+        command.env(MARKER_VARIABLE, &self.folder);
     }
 
     pub(super) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {

@@ -12,7 +12,7 @@ use super::{Error, Headless, Options};
 
 /// How long a command that was told to stop may take to finish writing its files, while its desktop
 /// still exists.
-const TO_STOP: Duration = Duration::from_secs(5);
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Runs a command on a new headless desktop, and returns its exit status as a shell would report
@@ -24,17 +24,17 @@ pub fn run(program: &OsString, arguments: &[OsString], options: &Options) -> Res
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
     let mut command = (desktop.command(program).args(arguments).spawn())
         .map_err(|source| Error::Command { program: program.display().to_string(), source })?;
-    let mut told_to_stop = None::<Instant>;
+    let mut stop_requested_at = None::<Instant>;
     let code = loop {
         if let Some(status) = command.try_wait()? {
             break status.code().or(status.signal().map(|signal| 128 + signal));
         }
-        match told_to_stop {
-            Some(at) if at.elapsed() > TO_STOP => break Some(128 + SIGTERM),
+        match stop_requested_at {
+            Some(at) if at.elapsed() > STOP_TIMEOUT => break Some(128 + SIGTERM),
             Some(_) => std::thread::sleep(POLL_INTERVAL),
             None if signals.wait().any(|signal| matches!(signal, SIGHUP | SIGTERM)) => {
                 _ = kill_process(Pid::from_child(&command), Signal::TERM);
-                told_to_stop = Some(Instant::now());
+                stop_requested_at = Some(Instant::now());
             }
             None => {}
         }

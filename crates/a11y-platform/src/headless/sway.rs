@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use super::{Error, Headless, SOCKET};
+use super::{Error, Headless, WAYLAND_SOCKET};
 
 /// Sway's configuration. The last line writes XWayland's display to a file, and the name is empty
 /// if XWayland is not installed.
@@ -41,16 +41,16 @@ impl Headless {
             "sway",
             sway.arg("--unsupported-gpu").arg("--config").arg(config).stdout(Stdio::null()),
         )?;
-        let told = self.path().join("display");
+        let display_file = self.path().join("display");
         let display = self.wait_for("sway", || {
-            Ok(fs::read_to_string(&told).ok().filter(|line| line.ends_with('\n')))
+            Ok(fs::read_to_string(&display_file).ok().filter(|line| line.ends_with('\n')))
         })?;
         if display != "\n" {
             self.variables.push(("DISPLAY", display.trim().into()));
         }
-        let seat = a11y_wayland::hold_seat(&self.path().join(SOCKET));
+        let seat = a11y_wayland::attach_virtual_devices(&self.path().join(WAYLAND_SOCKET));
         self.seat = Some(Box::new(seat.map_err(|error| Error::Failed {
-            part: "sway's keyboard",
+            component: "sway's keyboard",
             log: error.message().into(),
         })?));
         Ok(())

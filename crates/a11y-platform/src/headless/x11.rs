@@ -9,7 +9,7 @@ use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use super::{Error, Headless, accessibility};
 
-const COOKIE_KIND: &[u8] = b"MIT-MAGIC-COOKIE-1";
+const AUTH_PROTOCOL: &[u8] = b"MIT-MAGIC-COOKIE-1";
 
 impl Headless {
     pub(super) fn start_xvfb(&mut self) -> Result<(), Error> {
@@ -17,7 +17,7 @@ impl Headless {
         // An Xauthority entry for any host and display: the family, followed by the address,
         // display, protocol name and secret.
         let mut authority = vec![0xff, 0xff];
-        for field in [&[][..], &[], COOKIE_KIND, &self.cookie] {
+        for field in [&[][..], &[], AUTH_PROTOCOL, &self.cookie] {
             authority.extend((field.len() as u16).to_be_bytes().iter().chain(field));
         }
         fs::write(self.path().join("xauth"), authority)?;
@@ -25,7 +25,8 @@ impl Headless {
         // Without `-noreset`, Xvfb forgets the address of the accessibility bus when its last
         // client disconnects.
         xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
-        self.display = self.announced("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))?;
+        self.display =
+            self.spawn_and_read_line("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))?;
         self.variables.push(("DISPLAY", format!(":{}", self.display).into()));
 
         Ok(())
@@ -35,7 +36,7 @@ impl Headless {
         self.spawn("openbox", self.command("openbox").stdout(Stdio::null()))?;
         // Qt 5 may never connect to the bus if it has to ask for the address, so wait until the
         // root window advertises it.
-        self.wait_for_property("AT_SPI_BUS", accessibility::PART)?;
+        self.wait_for_property("AT_SPI_BUS", accessibility::COMPONENT)?;
         self.wait_for_property("_NET_CLIENT_LIST", "Openbox")
     }
 
@@ -44,24 +45,24 @@ impl Headless {
         let socket =
             std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", self.display))?;
         let (stream, _) = DefaultStream::from_unix_stream(socket)?;
-        let x = RustConnection::connect_to_stream_with_auth_info(
+        let conn = RustConnection::connect_to_stream_with_auth_info(
             stream,
             0,
-            COOKIE_KIND.into(),
+            AUTH_PROTOCOL.into(),
             self.cookie.into(),
         );
-        let x = x.map_err(io::Error::other)?;
-        let root = x.setup().roots[0].root;
-        Ok((x, root))
+        let conn = conn.map_err(io::Error::other)?;
+        let root = conn.setup().roots[0].root;
+        Ok((conn, root))
     }
 
-    fn wait_for_property(&self, name: &str, part: &'static str) -> Result<(), Error> {
-        let (x, root) = self.connect()?;
+    fn wait_for_property(&self, name: &str, component: &'static str) -> Result<(), Error> {
+        let (conn, root) = self.connect()?;
         let is_set = || -> Result<bool, x11rb::errors::ReplyError> {
-            let name = x.intern_atom(false, name.as_bytes())?.reply()?.atom;
-            Ok(x.get_property(false, root, name, AtomEnum::ANY, 0, 1)?.reply()?.type_
+            let name = conn.intern_atom(false, name.as_bytes())?.reply()?.atom;
+            Ok(conn.get_property(false, root, name, AtomEnum::ANY, 0, 1)?.reply()?.type_
                 != x11rb::NONE)
         };
-        self.wait_for(part, || Ok(is_set().map_err(io::Error::other)?.then_some(())))
+        self.wait_for(component, || Ok(is_set().map_err(io::Error::other)?.then_some(())))
     }
 }

@@ -8,13 +8,13 @@ use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
 use ini_core::Item;
 
-use super::Plan;
+use super::LaunchCommand;
 
 /// The field codes that mark where an `Exec` line takes files and URLs.
-const CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
+const FIELD_CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
 
 /// Reads the keys and values of one section of a key file.
-pub(super) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
+pub(super) fn read_section(path: &Path, wanted: &str) -> HashMap<String, String> {
     let bytes = std::fs::read(path).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let items = ini_core::Parser::new(text.trim_start_matches('\u{feff}'))
@@ -31,7 +31,7 @@ pub(super) fn section(path: &Path, wanted: &str) -> HashMap<String, String> {
 }
 
 /// The `applications` folders in order of precedence, starting with the user's own.
-pub(super) fn folders() -> Vec<PathBuf> {
+pub(super) fn application_folders() -> Vec<PathBuf> {
     let base = xdg::BaseDirectories::new();
     base.get_data_home()
         .into_iter()
@@ -49,7 +49,7 @@ impl Entry {
     pub(super) fn read(path: &Path) -> Option<Self> {
         let entry = Self {
             id: path.file_stem()?.to_str()?.to_owned(),
-            keys: section(path, "Desktop Entry"),
+            keys: read_section(path, "Desktop Entry"),
         };
         Some(entry).filter(|entry| !entry.keys.is_empty())
     }
@@ -69,11 +69,11 @@ impl Entry {
     }
 
     /// Builds the entry's command, substituting `documents` (files or URLs) for its field codes.
-    pub(super) fn plan(&self, subjects: &[OsString]) -> Result<Plan> {
-        let unusable = |why: &str| {
+    pub(super) fn command(&self, documents: &[OsString]) -> Result<LaunchCommand> {
+        let unusable = |reason: &str| {
             Error::new(
                 Code::Unsupported,
-                format!("the desktop entry {} {why}", quote_short(&self.id)),
+                format!("the desktop entry {} {reason}", quote_short(&self.id)),
             )
             .with_hint("open a program, with args")
         };
@@ -81,105 +81,111 @@ impl Entry {
             return Err(unusable("runs in a terminal"));
         }
         let command =
-            shlex::split(&self.get("Exec").replace("\\\\", "\\")).filter(|words| !words.is_empty());
-        let mut words = Vec::<OsString>::new();
-        let mut subjects = subjects.iter().cloned();
+            shlex::split(&self.get("Exec").replace("\\\\", "\\")).filter(|argv| !argv.is_empty());
+        let mut argv = Vec::<OsString>::new();
+        let mut documents = documents.iter().cloned();
         for word in command.ok_or_else(|| unusable("has no command that can be read"))? {
-            let has_code = CODES.iter().any(|code| word.contains(code));
+            let has_code = FIELD_CODES.iter().any(|code| word.contains(code));
             match &*word {
                 // A file name must never become a shell script, or part of one.
                 _ if has_code
-                    && (words.last().is_some_and(|last| last == "-c")
+                    && (argv.last().is_some_and(|last| last == "-c")
                         || (word.len() > 2 && !word.starts_with('-'))) =>
                 {
-                    if subjects.len() > 0 {
+                    if documents.len() > 0 {
                         return Err(unusable("would put the name into a script"));
                     }
-                    words.push(CODES.iter().fold(word, |word, code| word.replace(code, "")).into());
+                    argv.push(
+                        FIELD_CODES.iter().fold(word, |word, code| word.replace(code, "")).into(),
+                    );
                 }
-                _ if has_code && word.len() == 2 => words.extend(subjects.by_ref()),
+                _ if has_code && word.len() == 2 => argv.extend(documents.by_ref()),
                 _ if has_code => {
-                    words.extend(subjects.next().map(|subject| {
-                        OsString::from(CODES.iter().fold(word, |word, code| {
-                            word.replace(code, &subject.to_string_lossy())
+                    argv.extend(documents.next().map(|document| {
+                        OsString::from(FIELD_CODES.iter().fold(word, |word, code| {
+                            word.replace(code, &document.to_string_lossy())
                         }))
                     }))
                 }
-                "%c" => words.push(self.get("Name").into()),
+                "%c" => argv.push(self.get("Name").into()),
                 _ if word.len() == 2 && word.starts_with('%') && word != "%%" => {}
-                _ => words.push(word.replace("%%", "%").into()),
+                _ => argv.push(word.replace("%%", "%").into()),
             }
         }
-        words.extend(subjects);
+        argv.extend(documents);
         let short_id = self.id.rsplit('.').next().unwrap_or_default();
         let classes = [&self.id, short_id, self.get("StartupWMClass")].map(str::to_owned).into();
-        Ok(Plan {
-            words,
+        Ok(LaunchCommand {
+            argv,
             folder: self.keys.get("Path").filter(|path| !path.is_empty()).map(Into::into),
             classes,
         })
     }
 }
 
-pub(super) fn with_id(file_name: &str) -> Option<Entry> {
-    folders().iter().find_map(|folder| Entry::read(&folder.join(file_name))).filter(Entry::can_run)
+pub(super) fn find_by_id(file_name: &str) -> Option<Entry> {
+    application_folders()
+        .iter()
+        .find_map(|folder| Entry::read(&folder.join(file_name)))
+        .filter(Entry::can_run)
 }
 
-fn all() -> Vec<Entry> {
-    let files = folders()
+fn all_entries() -> Vec<Entry> {
+    let files = application_folders()
         .into_iter()
         .flat_map(std::fs::read_dir)
         .flatten()
         .flatten()
         .map(|file| file.path());
-    let entries = files.filter(|path| path.extension().is_some_and(|ending| ending == "desktop"));
+    let paths =
+        files.filter(|path| path.extension().is_some_and(|extension| extension == "desktop"));
     let mut seen = HashSet::new();
     let first_of_each =
-        entries.filter_map(|path| Entry::read(&path)).filter(|entry| seen.insert(entry.id.clone()));
+        paths.filter_map(|path| Entry::read(&path)).filter(|entry| seen.insert(entry.id.clone()));
     first_of_each.filter(Entry::can_run).collect()
 }
 
 /// Lists the entries that declare support for a media type, sorted so that the result does not
 /// depend on directory order.
-pub(super) fn for_type(kind: &str) -> Vec<Entry> {
-    let mut all = all();
-    all.retain(|entry| entry.get("MimeType").split(';').any(|own| own == kind));
-    all.sort_by_key(|entry| (entry.get("NoDisplay") == "true", entry.id.clone()));
-    all
+pub(super) fn for_type(media_type: &str) -> Vec<Entry> {
+    let mut entries = all_entries();
+    entries.retain(|entry| entry.get("MimeType").split(';').any(|declared| declared == media_type));
+    entries.sort_by_key(|entry| (entry.get("NoDisplay") == "true", entry.id.clone()));
+    entries
 }
 
 /// Finds an entry by its id, then by its name, and then by a translation of its name.
-pub(super) fn named(what: &str) -> Result<Entry> {
-    let mut all = all();
+pub(super) fn find_by_name(what: &str) -> Result<Entry> {
+    let mut entries = all_entries();
     let wanted = what.trim().to_lowercase();
-    let is = |text: &str| text.to_lowercase() == wanted;
+    let is_wanted = |text: &str| text.to_lowercase() == wanted;
     let is_listed = |entry: &Entry| entry.get("NoDisplay") != "true";
-    let tests: [&dyn Fn(&Entry) -> bool; 3] = [
-        &|entry| is(&entry.id) || is(&format!("{}.desktop", entry.id)),
-        &|entry| is_listed(entry) && is(entry.get("Name")),
+    let matchers: [&dyn Fn(&Entry) -> bool; 3] = [
+        &|entry| is_wanted(&entry.id) || is_wanted(&format!("{}.desktop", entry.id)),
+        &|entry| is_listed(entry) && is_wanted(entry.get("Name")),
         &|entry| {
             is_listed(entry)
-                && entry.keys.iter().any(|(key, name)| key.starts_with("Name[") && is(name))
+                && entry.keys.iter().any(|(key, name)| key.starts_with("Name[") && is_wanted(name))
         },
     ];
-    let line = |lead: &str, entry: &Entry| {
-        format!("{lead}: {} ({})", quote_short(entry.get("Name")), quote_short(&entry.id))
+    let describe = |label: &str, entry: &Entry| {
+        format!("{label}: {} ({})", quote_short(entry.get("Name")), quote_short(&entry.id))
     };
-    if let Some(test) = tests.into_iter().find(|test| all.iter().any(test)) {
-        all.retain(test);
+    if let Some(matcher) = matchers.into_iter().find(|matcher| entries.iter().any(matcher)) {
+        entries.retain(matcher);
         let error = Error::new(
             Code::Ambiguous,
-            format!("{} apps are called {}", all.len(), quote_short(what)),
+            format!("{} apps are called {}", entries.len(), quote_short(what)),
         )
-        .with_details(all.iter().map(|entry| line("match", entry)))
+        .with_details(entries.iter().map(|entry| describe("match", entry)))
         .with_hint("give the id in brackets");
-        return all.pop().filter(|_| all.is_empty()).ok_or(error);
+        return entries.pop().filter(|_| entries.is_empty()).ok_or(error);
     }
     let is_near = |entry: &&Entry| {
         let name = entry.get("Name").to_lowercase();
         is_listed(entry) && (name.contains(&wanted) || closest(&wanted, [&*name]).is_some())
     };
-    let advice = match wanted.contains(' ') {
+    let hint = match wanted.contains(' ') {
         true => "no shell is run: give the program as what, and its arguments as args",
         false => "give a program, an installed app's name, a file, or a URL with its scheme",
     };
@@ -187,19 +193,19 @@ pub(super) fn named(what: &str) -> Result<Entry> {
         Code::NotFound,
         format!("there is no program, app or file {}", quote_short(what)),
     )
-    .with_details(all.iter().filter(is_near).take(6).map(|entry| line("near", entry)))
-    .with_hint(advice))
+    .with_details(entries.iter().filter(is_near).take(6).map(|entry| describe("near", entry)))
+    .with_hint(hint))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn words(file: &str, subject: &str) -> Result<Vec<OsString>> {
+    fn argv(file: &str, document: &str) -> Result<Vec<OsString>> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("notes.desktop");
         std::fs::write(&path, file).unwrap();
-        Entry::read(&path).unwrap().plan(&[subject.into()]).map(|plan| plan.words)
+        Entry::read(&path).unwrap().command(&[document.into()]).map(|command| command.argv)
     }
 
     #[test]
@@ -212,7 +218,7 @@ mod tests {
         ];
         for file in saved {
             assert_eq!(
-                words(&file, "a b").unwrap(),
+                argv(&file, "a b").unwrap(),
                 ["my notes", "--new", "a b", "--end"],
                 "{file}"
             );
@@ -222,12 +228,10 @@ mod tests {
     #[test]
     fn a_file_name_never_becomes_part_of_a_script() {
         for script in ["%f", "view %f"] {
-            assert!(
-                words(&format!("[Desktop Entry]\nExec=sh -c \"{script}\""), "$(true)").is_err()
-            );
+            assert!(argv(&format!("[Desktop Entry]\nExec=sh -c \"{script}\""), "$(true)").is_err());
         }
         assert_eq!(
-            words("[Desktop Entry]\nExec=view --file=%f", "a b").unwrap(),
+            argv("[Desktop Entry]\nExec=view --file=%f", "a b").unwrap(),
             ["view", "--file=a b"]
         );
     }

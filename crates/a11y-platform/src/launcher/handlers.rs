@@ -10,23 +10,26 @@ use xdg_mime::SharedMimeInfo;
 use super::entries::{self, Entry};
 
 pub(super) fn is_program(path: &Path) -> bool {
-    let mut start = [0; 4];
-    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && (start == *b"\x7fELF" || start.starts_with(b"#!"))
+    let mut header = [0; 4];
+    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
+    read.is_ok() && (header == *b"\x7fELF" || header.starts_with(b"#!"))
 }
 
 /// Returns the interpreter that a script's `#!` line names.
 pub(super) fn interpreter(script: &Path) -> Option<PathBuf> {
-    let mut start = Vec::new();
-    std::fs::File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
-    String::from_utf8_lossy(start.strip_prefix(b"#!")?).split_whitespace().next().map(Into::into)
+    let mut header = Vec::new();
+    std::fs::File::open(script).ok()?.take(256).read_to_end(&mut header).ok()?;
+    String::from_utf8_lossy(header.strip_prefix(b"#!")?).split_whitespace().next().map(Into::into)
 }
 
 /// Lists each file and section that may name a handler, in order of precedence.
-fn lists() -> Vec<(PathBuf, &'static str)> {
+fn association_lists() -> Vec<(PathBuf, &'static str)> {
     let base = xdg::BaseDirectories::new();
-    let folders =
-        base.get_config_home().into_iter().chain(base.get_config_dirs()).chain(entries::folders());
+    let folders = base
+        .get_config_home()
+        .into_iter()
+        .chain(base.get_config_dirs())
+        .chain(entries::application_folders());
     let desktops = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default().to_lowercase();
     let names = desktops.split_terminator(':').map(|desktop| format!("{desktop}-mimeapps.list"));
     let names: Vec<_> = names.chain(["mimeapps.list".to_owned()]).collect();
@@ -37,16 +40,18 @@ fn lists() -> Vec<(PathBuf, &'static str)> {
 }
 
 /// Finds a graphical app for the first of `types` that has one.
-fn of_any(types: &[String]) -> Result<Entry> {
-    let lists: Vec<_> =
-        lists().iter().map(|(file, section)| entries::section(file, section)).collect();
-    let for_type = |kind: &String| {
+fn for_media_types(types: &[String]) -> Result<Entry> {
+    let lists: Vec<_> = association_lists()
+        .iter()
+        .map(|(file, section)| entries::read_section(file, section))
+        .collect();
+    let for_type = |media_type: &String| {
         let ids = lists
             .iter()
-            .filter_map(|list| list.get(kind))
+            .filter_map(|list| list.get(media_type))
             .flat_map(|ids| ids.split_terminator(';'));
-        let chosen: Vec<_> = ids.filter_map(entries::with_id).collect();
-        chosen.into_iter().chain(entries::for_type(kind))
+        let chosen: Vec<_> = ids.filter_map(entries::find_by_id).collect();
+        chosen.into_iter().chain(entries::for_type(media_type))
     };
     let mut apps = types.iter().flat_map(for_type);
     apps.find(|entry| !entry.needs_terminal()).ok_or_else(|| {
@@ -55,14 +60,15 @@ fn of_any(types: &[String]) -> Result<Entry> {
     })
 }
 
-pub(super) fn of_file(path: &Path) -> Result<Entry> {
-    let known = SharedMimeInfo::new();
-    let by_name =
-        path.file_name().map(|name| known.get_mime_types_from_file_name(&name.to_string_lossy()));
-    let kind = match by_name.as_deref() {
+pub(super) fn for_file(path: &Path) -> Result<Entry> {
+    let database = SharedMimeInfo::new();
+    let by_name = path
+        .file_name()
+        .map(|name| database.get_mime_types_from_file_name(&name.to_string_lossy()));
+    let media_type = match by_name.as_deref() {
         Some([only]) if path.is_file() && only.subtype() != "octet-stream" => only.clone(),
         _ if path.is_file() || path.is_dir() => {
-            known.guess_mime_type().path(path).guess().mime_type().clone()
+            database.guess_mime_type().path(path).guess().mime_type().clone()
         }
         _ => {
             return Err(Error::invalid(format!(
@@ -71,15 +77,15 @@ pub(super) fn of_file(path: &Path) -> Result<Entry> {
             )));
         }
     };
-    let plain = (kind.type_() == "text").then(|| "text/plain".to_owned());
-    of_any(&[kind.to_string()].into_iter().chain(plain).collect::<Vec<_>>())
+    let plain = (media_type.type_() == "text").then(|| "text/plain".to_owned());
+    for_media_types(&[media_type.to_string()].into_iter().chain(plain).collect::<Vec<_>>())
 }
 
-pub(super) fn of_scheme(scheme: &str) -> Result<Entry> {
+pub(super) fn for_scheme(scheme: &str) -> Result<Entry> {
     match &*scheme.to_lowercase() {
         "file" => {
             Err(Error::invalid("a file is opened by its path").with_hint("leave out file://"))
         }
-        scheme => of_any(&[format!("x-scheme-handler/{scheme}")]),
+        scheme => for_media_types(&[format!("x-scheme-handler/{scheme}")]),
     }
 }

@@ -19,8 +19,8 @@ pub(crate) struct Xdg;
 
 /// The command that opens what the caller asked for.
 #[derive(Debug, Default)]
-struct Plan {
-    words: Vec<OsString>,
+struct LaunchCommand {
+    argv: Vec<OsString>,
     folder: Option<PathBuf>,
     /// Window classes that the app may use, besides the program's own name.
     classes: Vec<String>,
@@ -36,50 +36,62 @@ impl Launcher for Xdg {
         let file_name =
             file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
         let has_url = given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
-        Ok(Box::new(process::Started::new(plan(what, arguments)?, file_name, has_url)?))
+        Ok(Box::new(process::LaunchedProcess::spawn(
+            resolve_command(what, arguments)?,
+            file_name,
+            has_url,
+        )?))
     }
 
     fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
-        let Ok(Plan { words, classes, .. }) = plan(what, arguments) else { return Vec::new() };
+        let Ok(LaunchCommand { argv, classes, .. }) = resolve_command(what, arguments) else {
+            return Vec::new();
+        };
         let program =
-            words.first().map(|first| which::which(first).unwrap_or_else(|_| first.into()));
-        let real = program.as_ref().and_then(|program| program.canonicalize().ok());
+            argv.first().map(|first| which::which(first).unwrap_or_else(|_| first.into()));
+        let real_path = program.as_ref().and_then(|program| program.canonicalize().ok());
         // Many installed apps are scripts, or are started through `env` or an interpreter.
         let is_installed = !classes.is_empty() && Entry::read(Path::new(what)).is_none();
-        let is_own_script = |real: &&PathBuf| {
-            !is_installed && !SYSTEM_FOLDERS.iter().any(|folder| real.starts_with(folder))
+        let is_own_script = |real_path: &&PathBuf| {
+            !is_installed && !SYSTEM_FOLDERS.iter().any(|folder| real_path.starts_with(folder))
         };
         let interpreter =
-            real.iter().filter(is_own_script).flat_map(|script| handlers::interpreter(script));
-        let paths = program.into_iter().chain(real.clone()).chain(interpreter);
+            real_path.iter().filter(is_own_script).flat_map(|script| handlers::interpreter(script));
+        let paths = program.into_iter().chain(real_path.clone()).chain(interpreter);
         let names = paths.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
-        names.filter(|name| !(is_installed && process::is_runner(name))).chain(classes).collect()
+        names
+            .filter(|name| !(is_installed && process::is_generic_runner(name)))
+            .chain(classes)
+            .collect()
     }
 }
 
 /// Resolves `what`, trying in turn a desktop entry's path, a program, a file, a URL and an
 /// installed app's name.
-fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
+fn resolve_command(what: &str, arguments: &[String]) -> Result<LaunchCommand> {
     let arguments: Vec<OsString> = arguments.iter().map(Into::into).collect();
     let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
-    let with_handler = |entry: Entry, subject: OsString| match arguments.is_empty() {
-        true => entry.plan(&[subject]),
+    let with_handler = |entry: Entry, document: OsString| match arguments.is_empty() {
+        true => entry.command(&[document]),
         false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
     };
     // Some file systems mark every file as executable, so check the contents of one that is given
     // by path.
     let program =
         which::which(what).ok().filter(|found| !what.contains('/') || handlers::is_program(found));
-    if path.extension().is_some_and(|ending| ending == "desktop")
+    if path.extension().is_some_and(|extension| extension == "desktop")
         && let Some(entry) = Entry::read(&path)
     {
-        entry.plan(&arguments)
+        entry.command(&arguments)
     } else if let Some(program) = program {
-        Ok(Plan { words: [vec![program.into()], arguments].concat(), ..Plan::default() })
+        Ok(LaunchCommand {
+            argv: [vec![program.into()], arguments].concat(),
+            ..LaunchCommand::default()
+        })
     } else if path.exists() {
-        with_handler(handlers::of_file(&path)?, path.into())
+        with_handler(handlers::for_file(&path)?, path.into())
     } else if let Some(scheme) = url_scheme(what) {
-        with_handler(handlers::of_scheme(scheme)?, what.into())
+        with_handler(handlers::for_scheme(scheme)?, what.into())
     } else if what.contains('/') && !what.contains(' ') || what.starts_with('/') {
         Err(Error::new(
             Code::NotFound,
@@ -87,6 +99,6 @@ fn plan(what: &str, arguments: &[String]) -> Result<Plan> {
         )
         .with_hint("correct the path"))
     } else {
-        entries::named(what)?.plan(&arguments)
+        entries::find_by_name(what)?.command(&arguments)
     }
 }

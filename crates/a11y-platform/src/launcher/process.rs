@@ -13,22 +13,22 @@ use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
 
-use super::Plan;
+use super::LaunchCommand;
 
-const TURN_ON: [&str; 3] =
+const ENABLING_VARIABLES: [&str; 3] =
     ["ACCESSIBILITY_ENABLED", "GNOME_ACCESSIBILITY", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON"];
-const TURN_OFF: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
+const DISABLING_VARIABLES: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
 /// Every descendant inherits this variable, even one that leaves the process group.
-const MARK: &str = "A11Y_LAUNCH";
-const CHROMIUMS: [&str; 6] =
+const MARKER_VARIABLE: &str = "A11Y_LAUNCH";
+const CHROMIUM_BROWSERS: [&str; 6] =
     ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
 /// Interpreters and wrappers, whose names do not identify the app that they run.
-const RUNNERS: [&str; 12] = [
+const GENERIC_RUNNERS: [&str; 12] = [
     "sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs",
     "unshare",
 ];
 
-pub(super) struct Started {
+pub(super) struct LaunchedProcess {
     program: String,
     pid: Pid,
     token: String,
@@ -39,7 +39,7 @@ pub(super) struct Started {
     has_url: bool,
 }
 
-fn last_part(path: &Path) -> String {
+fn lowercase_file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -48,16 +48,20 @@ fn stem(name: &str) -> &str {
     name.trim_end_matches(".bin").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-pub(super) fn is_runner(name: &str) -> bool {
-    RUNNERS.contains(&stem(name))
+pub(super) fn is_generic_runner(name: &str) -> bool {
+    GENERIC_RUNNERS.contains(&stem(name))
 }
 
-impl Started {
-    pub(super) fn new(plan: Plan, file_name: Option<String>, has_url: bool) -> Result<Self> {
+impl LaunchedProcess {
+    pub(super) fn spawn(
+        launch: LaunchCommand,
+        file_name: Option<String>,
+        has_url: bool,
+    ) -> Result<Self> {
         let (first, arguments) =
-            plan.words.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
-        let program = last_part(first.as_ref());
-        let failed = |error: std::io::Error| {
+            launch.argv.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
+        let program = lowercase_file_name(first.as_ref());
+        let spawn_error = |error: std::io::Error| {
             Error::new(
                 Code::Unsupported,
                 format!("cannot start {}: {error}", quote_short(&program)),
@@ -68,40 +72,43 @@ impl Started {
         let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
         let runtime = xdg::BaseDirectories::new().get_runtime_directory().cloned();
         let output = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
-            .map_err(failed)?;
+            .map_err(spawn_error)?;
         let mut command = Command::new(first);
-        if CHROMIUMS.iter().any(|name| program.starts_with(name)) {
+        if CHROMIUM_BROWSERS.iter().any(|name| program.starts_with(name)) {
             command.arg("--force-renderer-accessibility");
         }
-        command.args(arguments).envs(TURN_ON.map(|name| (name, "1")));
-        for name in TURN_OFF {
+        command.args(arguments).envs(ENABLING_VARIABLES.map(|name| (name, "1")));
+        for name in DISABLING_VARIABLES {
             command.env_remove(name);
         }
-        command.env(MARK, &token).env("DESKTOP_STARTUP_ID", &token);
-        if let Some(folder) = &plan.folder {
+        command.env(MARKER_VARIABLE, &token).env("DESKTOP_STARTUP_ID", &token);
+        if let Some(folder) = &launch.folder {
             command.current_dir(folder);
         }
         // The app must not inherit our standard streams. They may carry the MCP protocol, and the
         // app outlives us.
         command
             .stdin(Stdio::null())
-            .stdout(output.try_clone().map_err(failed)?)
-            .stderr(output.try_clone().map_err(failed)?);
-        let mut child = command.process_group(0).spawn().map_err(failed)?;
+            .stdout(output.try_clone().map_err(spawn_error)?)
+            .stderr(output.try_clone().map_err(spawn_error)?);
+        let mut child = command.process_group(0).spawn().map_err(spawn_error)?;
         let pid = Pid::from_raw(child.id().cast_signed());
         let status = Arc::new(OnceLock::new());
         let shared_status = Arc::clone(&status);
         std::thread::spawn(move || child.wait().map(|status| shared_status.set(status)));
 
-        let real = which::which(first).ok().and_then(|found| found.canonicalize().ok());
-        let names = [program.clone()].into_iter().chain(real.map(|real| last_part(&real)));
-        let names = names.chain(plan.classes).map(|name| stem(&name.to_lowercase()).to_owned());
-        let names =
-            names.filter(|name| !name.is_empty() && !RUNNERS.contains(&name.as_str())).collect();
+        let real_path = which::which(first).ok().and_then(|found| found.canonicalize().ok());
+        let names = [program.clone()]
+            .into_iter()
+            .chain(real_path.map(|real_path| lowercase_file_name(&real_path)));
+        let names = names.chain(launch.classes).map(|name| stem(&name.to_lowercase()).to_owned());
+        let names = names
+            .filter(|name| !name.is_empty() && !GENERIC_RUNNERS.contains(&name.as_str()))
+            .collect();
         Ok(Self { program, pid, token, names, status, output, file_name, has_url })
     }
 
-    fn last_words(&self) -> Vec<String> {
+    fn output_tail(&self) -> Vec<String> {
         let length = self.output.metadata().map_or(0, |file| file.len());
         let mut tail = vec![0; length.min(1000) as usize];
         let from = length - tail.len() as u64;
@@ -112,14 +119,15 @@ impl Started {
     }
 }
 
-impl Launch for Started {
+impl Launch for LaunchedProcess {
     fn made(&self, window: &Origin) -> bool {
         let Some(pid) = window.pid else { return false };
         let group = getpgid(Some(Pid::from_raw(pid.cast_signed()))).ok();
         let is_marked = || {
-            let all = fs::read(format!("/proc/{pid}/environ"));
-            let mark = format!("{MARK}={}", self.token);
-            all.unwrap_or_default()
+            let environ = fs::read(format!("/proc/{pid}/environ"));
+            let mark = format!("{MARKER_VARIABLE}={}", self.token);
+            environ
+                .unwrap_or_default()
                 .split(|&byte| byte == 0)
                 .any(|variable| variable == mark.as_bytes())
         };
@@ -128,9 +136,11 @@ impl Launch for Started {
 
     fn is_like(&self, window: &Origin) -> bool {
         let program = window.pid.and_then(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok());
-        let mut own =
-            program.iter().map(|path| last_part(path)).chain([window.app_name.to_lowercase()]);
-        own.any(|name| self.names.iter().any(|known| known == stem(&name)))
+        let mut window_names = program
+            .iter()
+            .map(|path| lowercase_file_name(path))
+            .chain([window.app_name.to_lowercase()]);
+        window_names.any(|name| self.names.iter().any(|known| known == stem(&name)))
     }
 
     fn ended(&self) -> Option<Result<()>> {
@@ -140,7 +150,7 @@ impl Launch for Started {
                 Code::NotFound,
                 format!("{} showed no window, and ended with {status}", quote_short(&self.program)),
             )
-            .with_details(self.last_words())
+            .with_details(self.output_tail())
             .with_hint("mend that, then open it again")
         };
         Some(if status.success() { Ok(()) } else { Err(failure()) })
@@ -148,7 +158,7 @@ impl Launch for Started {
 
     fn exit(&self) -> Option<Exit> {
         let status = self.status.get()?;
-        let output = self.last_words();
+        let output = self.output_tail();
         Some(Exit { is_success: status.success(), status: status.to_string(), output })
     }
 

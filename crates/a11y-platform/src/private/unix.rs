@@ -9,19 +9,21 @@ use rustix::process::geteuid;
 
 fn is_own_folder(path: &Path) -> bool {
     path.is_absolute()
-        && path.metadata().is_ok_and(|found| found.is_dir() && found.uid() == geteuid().as_raw())
+        && path
+            .metadata()
+            .is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == geteuid().as_raw())
 }
 
 fn make_private(path: PathBuf) -> io::Result<PathBuf> {
-    let about = |problem: String| io::Error::other(format!("{}: {problem}", path.display()));
+    let path_error = |problem: String| io::Error::other(format!("{}: {problem}", path.display()));
     if let Err(error) = DirBuilder::new().mode(0o700).create(&path)
         && error.kind() != ErrorKind::AlreadyExists
     {
-        return Err(about(error.to_string()));
+        return Err(path_error(error.to_string()));
     }
-    let found = path.symlink_metadata().map_err(|error| about(error.to_string()))?;
-    if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o077 != 0 {
-        return Err(about("it is not a folder that only this user can open".into()));
+    let metadata = path.symlink_metadata().map_err(|error| path_error(error.to_string()))?;
+    if !metadata.is_dir() || metadata.uid() != geteuid().as_raw() || metadata.mode() & 0o077 != 0 {
+        return Err(path_error("it is not a folder that only this user can open".into()));
     }
     Ok(path)
 }
@@ -52,9 +54,9 @@ pub fn screen_name() -> io::Result<String> {
         // Every headless desktop's socket has the same name, so use its device and inode.
         let socket =
             Path::new(&std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default()).join(socket);
-        return Ok(socket
-            .metadata()
-            .map_or("wayland".into(), |found| format!("wayland{}x{}", found.dev(), found.ino())));
+        return Ok(socket.metadata().map_or("wayland".into(), |metadata| {
+            format!("wayland{}x{}", metadata.dev(), metadata.ino())
+        }));
     }
     let display =
         std::env::var("DISPLAY").ok().filter(|_| cfg!(target_os = "linux")).unwrap_or_default();

@@ -10,7 +10,7 @@ const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
 const ERROR_ACCESS_DENIED: i32 = 5;
 const ERROR_SHARING_VIOLATION: i32 = 32;
 /// How long to retry while access is denied because the previous holder's deletion is pending.
-const TO_BE_DELETED: Duration = Duration::from_millis(500);
+const PENDING_DELETE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The folder that all of this user's processes share. It inherits the permissions of the user's
 /// profile.
@@ -50,7 +50,7 @@ impl Lock {
             };
             match error.raw_os_error() {
                 Some(ERROR_SHARING_VIOLATION) => return Ok(None),
-                Some(ERROR_ACCESS_DENIED) if started.elapsed() < TO_BE_DELETED => {
+                Some(ERROR_ACCESS_DENIED) if started.elapsed() < PENDING_DELETE_TIMEOUT => {
                     std::thread::sleep(Duration::from_millis(1))
                 }
                 _ => return Err(io::Error::other(format!("{}: {error}", path.display()))),

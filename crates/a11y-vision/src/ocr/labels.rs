@@ -9,26 +9,26 @@ use super::run::Run;
 use super::tsv::{Word, confidence};
 
 /// Below this height, one or two letters cannot be distinguished from noise.
-const SHORTEST_ALONE: i32 = 7;
+const MIN_SHORT_TEXT_HEIGHT: i32 = 7;
 
 /// Below this confidence, the text may really be artwork.
-const SURE: u8 = 80;
+const HIGH_CONFIDENCE: u8 = 80;
 
 pub(super) fn read(runs: &[Run], words: Vec<Vec<Word>>) -> Vec<Label> {
-    runs.iter().zip(words).filter_map(|(run, words)| Label::of(run, words)).collect()
+    runs.iter().zip(words).filter_map(|(run, words)| Label::new(run, words)).collect()
 }
 
 /// Removes duplicate labels, and returns the rest in reading order.
 pub(super) fn lines(mut labels: Vec<Label>) -> Vec<TextLine> {
     // A shape and what it encloses may both have been read.
     labels.sort_by_key(|label| Reverse(label.line.confidence));
-    let mut apart: Vec<Label> = Vec::new();
+    let mut distinct: Vec<Label> = Vec::new();
     for label in labels {
-        if !apart.iter().any(|surer| are_nested(surer.line.bounds, label.line.bounds)) {
-            apart.push(label);
+        if !distinct.iter().any(|better| are_nested(better.line.bounds, label.line.bounds)) {
+            distinct.push(label);
         }
     }
-    rows(apart).into_iter().flatten().map(|label| label.line).collect()
+    group_into_rows(distinct).into_iter().flatten().map(|label| label.line).collect()
 }
 
 fn are_nested(a: Area, b: Area) -> bool {
@@ -43,14 +43,14 @@ pub(super) struct Label {
 
 impl Label {
     /// The label's box, unless its confidence is low enough that it may have been misread.
-    pub(super) fn sure_area(&self) -> Option<Area> {
-        (self.line.confidence >= SURE).then_some(self.line.bounds)
+    pub(super) fn confident_area(&self) -> Option<Area> {
+        (self.line.confidence >= HIGH_CONFIDENCE).then_some(self.line.bounds)
     }
 
-    fn of(run: &Run, words: Vec<Word>) -> Option<Self> {
+    fn new(run: &Run, words: Vec<Word>) -> Option<Self> {
         // Only the ends are trimmed, because dropping a word from the middle would change the
         // meaning.
-        let is_stray = |word| is_stray(word) || (words.len() > 1 && is_ring(word, run));
+        let is_stray = |word| is_stray(word) || (words.len() > 1 && is_control_glyph(word, run));
         let first = words.iter().position(|word| !is_stray(word))?;
         let last = words.iter().rposition(|word| !is_stray(word))?;
         let kept = &words[first..=last];
@@ -60,24 +60,24 @@ impl Label {
         let bounds = blobs.copied().reduce(Area::union)?;
         let text = kept.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
         let confidence = confidence(kept).round() as u8;
-        let line = TextLine { text: undoubled(text, run), bounds, confidence };
+        let line = TextLine { text: fix_doubled_letter(text, run), bounds, confidence };
         let (baseline, size) = (run.baseline, run.size());
-        is_credible(&line, run).then_some(Self { line, baseline, size })
+        is_plausible(&line, run).then_some(Self { line, baseline, size })
     }
 }
 
 /// Whether a word is likely an icon, a border or a caret beside the text.
 fn is_stray(word: &Word) -> bool {
     let is_short = word.text.chars().count() <= 2;
-    let is_wordy = word.text.chars().any(char::is_alphanumeric);
+    let has_alphanumeric = word.text.chars().any(char::is_alphanumeric);
     let is_triangle = matches!(word.text.as_str(), "v" | "w" | "wv" | "vy" | "vv" | "¥");
     word.text == "|"
         || is_triangle
-        || (is_short && word.confidence < if is_wordy { 45.0 } else { 70.0 })
+        || (is_short && word.confidence < if has_alphanumeric { 45.0 } else { 70.0 })
 }
 
 /// Whether a word is a radio button, a check box or a knob: square, and taller than the text.
-fn is_ring(word: &Word, run: &Run) -> bool {
+fn is_control_glyph(word: &Word, run: &Run) -> bool {
     let Some(tallest) = run.blobs.iter().min_by_key(|blob| blob.y) else { return false };
     let mut others = run.blobs.iter().filter(|blob| blob.intersection(*tallest).is_none());
     word.text.chars().all(|letter| "O©®@()[]".contains(letter))
@@ -88,9 +88,9 @@ fn is_ring(word: &Word, run: &Run) -> bool {
 
 /// Tesseract returns both cases for a single letter whose cases look alike, as in `Cc`. This keeps
 /// only the capital.
-fn undoubled(text: String, run: &Run) -> String {
+fn fix_doubled_letter(text: String, run: &Run) -> String {
     match text.as_bytes() {
-        [a, b] if a != b && a.eq_ignore_ascii_case(b) && run.letters() == 1 => {
+        [a, b] if a != b && a.eq_ignore_ascii_case(b) && run.letter_count() == 1 => {
             char::from(a.to_ascii_uppercase()).into()
         }
         _ => text,
@@ -99,50 +99,52 @@ fn undoubled(text: String, run: &Run) -> String {
 
 /// Whether a line is likely to be real text. Shorter text needs a higher confidence, because an
 /// icon is more easily mistaken for it.
-fn is_credible(line: &TextLine, run: &Run) -> bool {
+fn is_plausible(line: &TextLine, run: &Run) -> bool {
     let TextLine { text, bounds, confidence } = line;
     let length = text.chars().count() as i32;
-    let wordy = text.chars().filter(|letter| letter.is_alphanumeric()).count();
+    let alphanumerics = text.chars().filter(|letter| letter.is_alphanumeric()).count();
     if !(length * run.size() / 5..=length * run.size() * 2).contains(&bounds.width) {
         return false;
     }
     // Large letters do not touch, so a single large blob cannot be several letters.
-    let is_one_shape = run.size() >= 16 && run.letters() == 1;
-    match wordy {
-        _ if length == 1 => text.chars().all(|only| is_credible_alone(only, line)),
+    let is_one_shape = run.size() >= 16 && run.letter_count() == 1;
+    match alphanumerics {
+        _ if length == 1 => text.chars().all(|character| is_plausible_character(character, line)),
         0 => false,
-        1 => *confidence >= 80 && bounds.height >= SHORTEST_ALONE,
-        2 => *confidence >= 80 && bounds.height >= SHORTEST_ALONE && !is_one_shape,
+        1 => *confidence >= 80 && bounds.height >= MIN_SHORT_TEXT_HEIGHT,
+        2 => *confidence >= 80 && bounds.height >= MIN_SHORT_TEXT_HEIGHT && !is_one_shape,
         3 => *confidence >= 75 && !is_one_shape,
         _ if text.split(' ').all(|word| word.chars().count() < 4) => *confidence >= 75,
         // Tesseract is unsure of code and paths even when it has them right.
         _ => {
             *confidence >= 55
-                || (*confidence >= 20 && wordy >= 8 && run.letters() as i32 * 2 >= length)
+                || (*confidence >= 20
+                    && alphanumerics >= 8
+                    && run.letter_count() as i32 * 2 >= length)
         }
     }
 }
 
-fn is_credible_alone(only: char, line: &TextLine) -> bool {
+fn is_plausible_character(character: char, line: &TextLine) -> bool {
     let Area { width, height, .. } = line.bounds;
     let is_broad = width * 10 > height * 9;
-    let least = match only {
-        _ if height < SHORTEST_ALONE || width < 3 || width * 2 > height * 3 => return false,
+    let min_confidence = match character {
+        _ if height < MIN_SHORT_TEXT_HEIGHT || width < 3 || width * 2 > height * 3 => return false,
         // Circles, crosses, arrows and ticks are misread as these letters.
         'a' | 'c' | 'e' | 'o' | 's' | 'v' | 'x' => return false,
         'O' | 'Q' if is_broad => return false,
         'A' | 'M' | 'W' | 'X' => 70,
         '+' | '%' => 90,
-        _ if only.is_numeric() && width < height => 75,
-        _ if only.is_uppercase() && !(is_broad && height >= 14) => 70,
-        _ if only.is_alphabetic() && !only.is_uppercase() => 90,
+        _ if character.is_numeric() && width < height => 75,
+        _ if character.is_uppercase() && !(is_broad && height >= 14) => 70,
+        _ if character.is_alphabetic() && !character.is_uppercase() => 90,
         _ => return false,
     };
-    line.confidence >= least
+    line.confidence >= min_confidence
 }
 
 /// Groups labels into rows from top to bottom, and sorts each row from left to right.
-fn rows(mut labels: Vec<Label>) -> Vec<Vec<Label>> {
+fn group_into_rows(mut labels: Vec<Label>) -> Vec<Vec<Label>> {
     labels.sort_by_key(|label| label.baseline);
     let mut rows: Vec<Vec<Label>> = Vec::new();
     for label in labels {

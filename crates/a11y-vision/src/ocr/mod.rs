@@ -35,16 +35,18 @@ impl Ocr for Tesseract {
     fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
         let languages = languages(deadline)?;
         if picture.width() * picture.height() > MAX_PIXELS {
-            return Err(too_much());
+            return Err(too_complex_error());
         }
         let read = |runs: Vec<Run>| {
             recognise::words(&runs, picture, &languages, deadline)
                 .map(|words| labels::read(&runs, words))
         };
         let mut found = read(layout::runs(blobs::find(picture, deadline)?, picture, deadline)?)?;
-        let known: Vec<_> = found.iter().filter_map(Label::sure_area).collect();
+        let known: Vec<_> = found.iter().filter_map(Label::confident_area).collect();
         match crowded::runs(picture, &known, deadline).and_then(read) {
-            Ok(more) => found.extend(more.into_iter().filter(|label| label.sure_area().is_some())),
+            Ok(more) => {
+                found.extend(more.into_iter().filter(|label| label.confident_area().is_some()))
+            }
             // A texture can break into too many blobs. That is no reason to discard the labels that
             // were already found.
             Err(_) => deadline.check()?,
@@ -59,7 +61,7 @@ impl Ocr for Tesseract {
     }
 }
 
-fn too_much() -> Error {
+fn too_complex_error() -> Error {
     Error::new(Code::Unsupported, "the picture has too much in it to read at once")
         .with_hint("read a smaller region")
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use a11y_core::text::one_line;
 use a11y_core::{Code, Deadline, Error, Result};
 
-pub(super) const INSTALL: &str = "install the packages tesseract-ocr and tesseract-ocr-eng";
-const POLL: Duration = Duration::from_millis(4);
+pub(super) const INSTALL_HINT: &str = "install the packages tesseract-ocr and tesseract-ocr-eng";
+const POLL_INTERVAL: Duration = Duration::from_millis(4);
 
 /// Runs Tesseract with `input` on its standard input, and returns its output.
 pub(super) fn tesseract(arguments: &[&str], input: Vec<u8>, deadline: &Deadline) -> Result<String> {
@@ -20,33 +20,33 @@ fn run(program: &OsStr, arguments: &[&str], input: Vec<u8>, deadline: &Deadline)
     // OpenMP's threads spin, which makes Tesseract slower on a busy machine.
     let command = duct::cmd(program, arguments).env("OMP_THREAD_LIMIT", "1");
     let piped = command.stdin_bytes(input).stdout_capture().stderr_capture();
-    let child = piped.unchecked().start().map_err(cannot_run)?;
+    let child = piped.unchecked().start().map_err(spawn_error)?;
     let output = loop {
-        if let Some(output) = child.try_wait().map_err(cannot_run)? {
+        if let Some(output) = child.try_wait().map_err(spawn_error)? {
             break output;
         }
-        if let Err(late) = deadline.check() {
+        if let Err(error) = deadline.check() {
             let _ = child.kill().and_then(|()| child.wait());
-            return Err(late);
+            return Err(error);
         }
-        deadline.sleep(POLL);
+        deadline.sleep(POLL_INTERVAL);
     };
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        let complaints = said.lines().filter(|line| !line.starts_with("Page "));
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let messages = stderr.lines().filter(|line| !line.starts_with("Page "));
         return Err(Error::new(Code::Unsupported, format!("Tesseract failed ({})", output.status))
-            .with_details(complaints.take(3).map(one_line))
-            .with_hint(INSTALL));
+            .with_details(messages.take(3).map(one_line))
+            .with_hint(INSTALL_HINT));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn cannot_run(error: io::Error) -> Error {
+fn spawn_error(error: io::Error) -> Error {
     let message = match error.kind() {
         io::ErrorKind::NotFound => "OCR needs Tesseract, which is not on PATH".to_owned(),
         _ => format!("cannot run Tesseract: {error}"),
     };
-    Error::new(Code::Unsupported, message).with_hint(INSTALL)
+    Error::new(Code::Unsupported, message).with_hint(INSTALL_HINT)
 }
 
 #[cfg(all(test, unix))]
@@ -76,6 +76,6 @@ mod tests {
     #[test]
     fn a_missing_program_names_the_packages() {
         let error = run("a11y-no-such".as_ref(), &[], Vec::new(), &after(20_000)).unwrap_err();
-        assert_eq!((error.code(), error.recovery()), (Code::Unsupported, INSTALL));
+        assert_eq!((error.code(), error.recovery()), (Code::Unsupported, INSTALL_HINT));
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Area;
 
-pub(super) const SHORTEST_TEXT: i32 = 5;
-const SMALLEST_ICON: i32 = 11;
+pub(super) const MIN_TEXT_HEIGHT: i32 = 5;
+const MIN_ICON_HEIGHT: i32 = 11;
 
 pub(super) struct Run {
     pub(super) area: Area,
@@ -13,7 +13,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn of(mut blobs: Vec<Area>) -> Option<Self> {
+    pub(super) fn new(mut blobs: Vec<Area>) -> Option<Self> {
         blobs.sort_by_key(|blob| blob.x);
         let area = blobs.iter().copied().reduce(Area::union)?;
         let tallest = blobs.iter().map(|blob| blob.height).max()?;
@@ -40,13 +40,13 @@ impl Run {
     }
 
     /// Whether the run consists only of vertical lines, such as sliders and the sides of buttons.
-    pub(super) fn is_bars(&self) -> bool {
+    pub(super) fn is_vertical_bars(&self) -> bool {
         self.blobs.iter().all(|blob| blob.height > 16 && blob.width * 6 < blob.height)
     }
 
     /// Counts the blobs that stand side by side and are tall enough to be letters.
-    pub(super) fn letters(&self) -> usize {
-        let is_tall = |blob: &&Area| blob.height >= SHORTEST_TEXT.max(self.size() / 2);
+    pub(super) fn letter_count(&self) -> usize {
+        let is_tall = |blob: &&Area| blob.height >= MIN_TEXT_HEIGHT.max(self.size() / 2);
         let mut tall: Vec<_> = self.blobs.iter().filter(is_tall).collect();
         tall.dedup_by(|next, last| next.right() <= last.right());
         tall.len()
@@ -56,17 +56,18 @@ impl Run {
     pub(super) fn is_word_beside(&self, larger: &Self) -> bool {
         let Area { width, height, .. } = self.area;
         let is_long = height >= 7 && width * 2 >= height * 3;
-        let is_enclosed = larger.letters() == 1 && self.area.intersection(larger.area).is_some();
-        self.letters() > 2 || (is_long && (self.blobs.len() > 1 || is_enclosed))
+        let is_enclosed =
+            larger.letter_count() == 1 && self.area.intersection(larger.area).is_some();
+        self.letter_count() > 2 || (is_long && (self.blobs.len() > 1 || is_enclosed))
     }
 
     pub(super) fn could_be_text(&self) -> bool {
         let Area { width, height, .. } = self.area;
-        self.size() >= SHORTEST_TEXT && height <= 3 * self.size() && width * 8 > height
+        self.size() >= MIN_TEXT_HEIGHT && height <= 3 * self.size() && width * 8 > height
     }
 
     pub(super) fn could_be_icon(&self) -> bool {
-        let is_whole = |blob: &Area| blob.width * 3 >= self.area.width * 2;
-        self.area.height >= SMALLEST_ICON && self.is_square() && self.blobs.iter().any(is_whole)
+        let spans_run = |blob: &Area| blob.width * 3 >= self.area.width * 2;
+        self.area.height >= MIN_ICON_HEIGHT && self.is_square() && self.blobs.iter().any(spans_run)
     }
 }

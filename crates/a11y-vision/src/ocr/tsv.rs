@@ -18,9 +18,9 @@ pub(super) fn confidence(words: &[Word]) -> f32 {
 }
 
 /// Returns the words on each of `count` pages.
-pub(super) fn pages(table: &str, count: usize) -> Vec<Vec<Word>> {
+pub(super) fn parse_pages(table: &str, count: usize) -> Vec<Vec<Word>> {
     let mut pages = vec![Vec::new(); count];
-    for (page, word) in table.lines().filter_map(row) {
+    for (page, word) in table.lines().filter_map(parse_row) {
         if let Some(words) = pages.get_mut(page) {
             words.push(word);
         }
@@ -28,7 +28,7 @@ pub(super) fn pages(table: &str, count: usize) -> Vec<Vec<Word>> {
     pages
 }
 
-fn row(line: &str) -> Option<(usize, Word)> {
+fn parse_row(line: &str) -> Option<(usize, Word)> {
     let fields: Vec<_> = line.split('\t').map(str::trim).collect();
     let ["5", page, _, _, _, _, left, _, width, _, confidence, text] = fields[..] else {
         return None;
@@ -53,6 +53,6 @@ mod tests {
             5\t3\t1\t1\t1\t1\t8\t8\t40\t20\t91.5\tbeyond\n\
             5\t2\t1\t1";
         let word = Word { text: "\"OK".into(), columns: 8..48, confidence: 91.5 };
-        assert_eq!(pages(table, 2), [vec![], vec![word]]);
+        assert_eq!(parse_pages(table, 2), [vec![], vec![word]]);
     }
 }

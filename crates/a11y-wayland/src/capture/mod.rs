@@ -12,20 +12,20 @@ use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Projection, 
 pub(crate) use screencopy::is_offered as has_screencopy;
 
 use crate::bus;
-use crate::link::{Link, lost};
-use crate::permission::Question;
-use crate::{Wayland, identity, until};
-use portal::Taken;
+use crate::connection::{WaylandConnection, compositor_error};
+use crate::permission::PermissionRequest;
+use crate::{Wayland, identity, poll_until};
+use portal::PortalCapture;
 
 /// GNOME Shell takes a few seconds to notice a new desktop entry.
-const TO_BE_KNOWN: Duration = Duration::from_secs(8);
-const BETWEEN_TRIES: Duration = Duration::from_millis(500);
+const REGISTRATION_TIMEOUT: Duration = Duration::from_secs(8);
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub(crate) struct Camera(Question<Taken>);
+pub(crate) struct ScreenCapture(PermissionRequest<PortalCapture>);
 
-pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
-    if has_screencopy(link) {
+pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+    if has_screencopy(conn) {
         return Ok("screencopy".into());
     }
     bus::portal_version("Screenshot", deadline)
@@ -35,81 +35,88 @@ pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
 /// Copies the overlapping part of a source image into `picture`, which covers `area` of the screen.
 /// The source has the dimensions `size` and shows the screen area `shown`, and `read` returns a
 /// part of it.
-fn draw(
+fn paste_scaled(
     picture: &mut Pixels,
     area: Rect<OnScreen>,
     (shown, size): (Rect<OnScreen>, Rect<InPicture>),
     read: impl FnOnce(Rect<InPicture>) -> Pixels,
 ) -> Result<()> {
-    let Some(shared) = area.intersection(shown) else { return Ok(()) };
-    let Some(part) = Projection { from: shown, to: size }.rect(shared).intersection(size) else {
+    let Some(overlap) = area.intersection(shown) else { return Ok(()) };
+    let Some(part) = Projection { from: shown, to: size }.rect(overlap).intersection(size) else {
         return Ok(());
     };
     picture.paste(
-        &*a11y_vision::resized(&read(part), (shared.width as usize, shared.height as usize))?,
-        shared.x - area.x,
-        shared.y - area.y,
+        &*a11y_vision::resized(&read(part), (overlap.width as usize, overlap.height as usize))?,
+        overlap.x - area.x,
+        overlap.y - area.y,
     );
     Ok(())
 }
 
-impl Camera {
-    fn ask(&self, deadline: &Deadline) -> Result<Taken> {
-        let ask = || self.0.ask("take screenshots", deadline, portal::take());
+impl ScreenCapture {
+    fn request(&self, deadline: &Deadline) -> Result<PortalCapture> {
+        let request = || self.0.ask("take screenshots", deadline, portal::capture());
         // A screenshot that an earlier call requested is out of date, so take another.
-        let response = ask()?;
-        Ok(if response.is_earlier { ask()?.value } else { response.value })
+        let response = request()?;
+        Ok(if response.is_from_earlier_call { request()?.value } else { response.value })
     }
 
     /// Requests permission while a window of ours has the focus, and takes the screenshot once that
     /// window has closed.
-    fn ask_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<Taken> {
+    fn request_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<PortalCapture> {
         let window = identity::show_window(deadline)?;
-        let patience = deadline.within(TO_BE_KNOWN);
-        let own = || {
-            let all = wayland.windows(deadline)?;
-            Ok::<_, Error>(all.into_iter().find(|window| window.pid == Some(std::process::id())))
+        let retry_deadline = deadline.within(REGISTRATION_TIMEOUT);
+        let our_window = || {
+            let windows = wayland.windows(deadline)?;
+            Ok::<_, Error>(
+                windows.into_iter().find(|window| window.pid == Some(std::process::id())),
+            )
         };
         loop {
-            if let Some(own) = own()? {
-                _ = wayland.activate(own.id, deadline)?;
+            if let Some(our_window) = our_window()? {
+                _ = wayland.activate(our_window.id, deadline)?;
             }
-            match self.ask(deadline)? {
-                Taken::Picture(_) => break,
-                nothing if patience.is_expired() => return Ok(nothing),
-                _ => patience.sleep(BETWEEN_TRIES),
+            match self.request(deadline)? {
+                PortalCapture::Picture(_) => break,
+                nothing if retry_deadline.is_expired() => return Ok(nothing),
+                _ => retry_deadline.sleep(RETRY_DELAY),
             }
         }
         drop(window);
-        until(&deadline.within(TO_BE_KNOWN), || Ok(own()?.is_none()))?;
-        self.ask(deadline)
+        poll_until(&deadline.within(REGISTRATION_TIMEOUT), || Ok(our_window()?.is_none()))?;
+        self.request(deadline)
     }
 
-    pub(crate) fn take(
+    pub(crate) fn capture(
         &self,
         area: Rect<OnScreen>,
         wayland: &Wayland,
         deadline: &Deadline,
     ) -> Result<Pixels> {
-        let link = Link::connect(deadline)?;
+        let conn = WaylandConnection::connect(deadline)?;
         let mut picture = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
-        if has_screencopy(&link) {
-            return screencopy::take(link, &mut picture, area, deadline).map(|()| picture);
+        if has_screencopy(&conn) {
+            return screencopy::capture(conn, &mut picture, area, deadline).map(|()| picture);
         }
-        let whole = match self.ask(deadline)? {
-            Taken::Nothing { is_registered: true } => self.ask_with_focus(wayland, deadline)?,
-            taken => taken,
+        let screenshot = match self.request(deadline)? {
+            PortalCapture::Nothing { is_registered: true } => {
+                self.request_with_focus(wayland, deadline)?
+            }
+            capture => capture,
         };
-        let Taken::Picture(whole) = whole else {
+        let PortalCapture::Picture(screenshot) = screenshot else {
             return Err(Error::new(Code::Unsupported, "the Screenshot portal took no picture, and did not ask the person")
                 .with_hint("GNOME asks only for the app that has the focus: have the person bring the app that started a11y to the front, then try again"));
         };
-        let all = wayland
+        let desktop = wayland
             .displays(deadline)?
             .iter()
             .map(|display| display.bounds)
             .reduce(Rect::union)
-            .ok_or_else(|| lost("no display is switched on"))?;
-        draw(&mut picture, area, (all, whole.bounds()), |part| whole.part(part)).map(|()| picture)
+            .ok_or_else(|| compositor_error("no display is switched on"))?;
+        paste_scaled(&mut picture, area, (desktop, screenshot.bounds()), |part| {
+            screenshot.part(part)
+        })
+        .map(|()| picture)
     }
 }

@@ -13,12 +13,12 @@ use crate::identity::{self, APP_ID};
 
 const MAX_BYTES: usize = 1 << 30;
 
-fn refused() -> Error {
+fn refusal_error() -> Error {
     Error::new(Code::PermissionDenied, "the person has not allowed a11y to take screenshots")
         .with_hint("the person can undo a refusal with `flatpak permission-remove screenshot screenshot`. The tree needs no grant")
 }
 
-fn decode(bytes: &[u8]) -> Option<Pixels> {
+fn decode_png(bytes: &[u8]) -> Option<Pixels> {
     let mut decoder =
         png::Decoder::new_with_limits(Cursor::new(bytes), png::Limits { bytes: MAX_BYTES });
     decoder.set_transformations(png::Transformations::normalize_to_color8());
@@ -34,7 +34,7 @@ fn decode(bytes: &[u8]) -> Option<Pixels> {
     Some(pixels)
 }
 
-pub(super) enum Taken {
+pub(super) enum PortalCapture {
     Picture(Pixels),
     /// The portal returned no picture, although the user has not refused. It may have been unable
     /// to show its dialog.
@@ -47,20 +47,20 @@ pub(super) enum Taken {
 /// that started us, or by an empty id.
 async fn is_refused(bus: &zbus::Connection, is_registered: bool) -> bool {
     const STORE: &str = "org.freedesktop.impl.portal.PermissionStore";
-    let store = Object(STORE, "/org/freedesktop/impl/portal/PermissionStore", STORE);
+    let store = Object::new(STORE, "/org/freedesktop/impl/portal/PermissionStore", STORE);
     let stored = store.call(bus, "Lookup", ("screenshot", "screenshot")).await;
-    let launcher = identity::launcher();
+    let launcher = identity::launching_app();
     let is_ours = |app: &str| match (is_registered, &launcher) {
         (true, _) => app == APP_ID,
         (false, Some(launcher)) => !app.is_empty() && launcher.ends_with(app),
         (false, None) => app.is_empty(),
     };
     stored.is_ok_and(|(apps, _): (HashMap<String, Vec<String>>, OwnedValue)| {
-        apps.iter().any(|(app, words)| is_ours(app) && *words == ["no"])
+        apps.iter().any(|(app, permissions)| is_ours(app) && *permissions == ["no"])
     })
 }
 
-pub(super) async fn take() -> Result<Taken> {
+pub(super) async fn capture() -> Result<PortalCapture> {
     let (bus, is_registered) = identity::connect().await?;
     let request =
         Screenshot::request().connection(Some(bus.clone())).interactive(false).send().await;
@@ -69,9 +69,13 @@ pub(super) async fn take() -> Result<Taken> {
         // The Screenshot portal gives the same response for a refusal as for a failure.
         Err(ashpd::Error::Response(ResponseError::Other)) => {
             let is_refused = is_refused(&bus, is_registered).await;
-            return if is_refused { Err(refused()) } else { Ok(Taken::Nothing { is_registered }) };
+            return if is_refused {
+                Err(refusal_error())
+            } else {
+                Ok(PortalCapture::Nothing { is_registered })
+            };
         }
-        Err(error) => return Err(bus::portal_error(error, "Screenshot", refused)),
+        Err(error) => return Err(bus::portal_error(error, "Screenshot", refusal_error)),
     };
     let read = || {
         let path = url::Url::parse(saved.uri().as_str()).ok()?.to_file_path().ok()?;
@@ -79,9 +83,9 @@ pub(super) async fn take() -> Result<Taken> {
         // Delete the file. The portal saved it for us among the user's own pictures, and denied
         // windows are not blanked in it.
         _ = std::fs::remove_file(path);
-        decode(&bytes.ok()?)
+        decode_png(&bytes.ok()?)
     };
-    read().map(Taken::Picture).ok_or_else(|| {
+    read().map(PortalCapture::Picture).ok_or_else(|| {
         Error::new(
             Code::Unsupported,
             format!("cannot read the portal's screenshot, {}", saved.uri().as_str()),

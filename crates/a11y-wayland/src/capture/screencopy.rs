@@ -16,10 +16,10 @@ use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
 };
 use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
 
-use crate::link::{Link, lost};
+use crate::connection::{WaylandConnection, compositor_error};
 
-pub(crate) fn is_offered(link: &Link) -> bool {
-    link.offers::<ZwlrScreencopyManagerV1>()
+pub(crate) fn is_offered(conn: &WaylandConnection) -> bool {
+    conn.offers::<ZwlrScreencopyManagerV1>()
 }
 
 struct Output {
@@ -28,15 +28,19 @@ struct Output {
     transform: Transform,
 }
 
-fn outputs(link: &mut Link, deadline: &Deadline) -> Result<Vec<Output>> {
-    let manager = link.bind::<ZxdgOutputManagerV1>(1)?;
-    let mut all = Vec::new();
-    for output in link.bind_all::<WlOutput>(1).collect::<Vec<_>>() {
-        manager.get_xdg_output(&output, &link.handle, ());
-        link.sync(deadline)?;
-        all.push(Output { output, bounds: Rect::new(0, 0, 0, 0), transform: Transform::Normal });
-        let Some(Output { bounds, .. }) = all.last_mut() else { continue };
-        for (_, event) in link.take::<ZxdgOutputV1>() {
+fn list_outputs(conn: &mut WaylandConnection, deadline: &Deadline) -> Result<Vec<Output>> {
+    let manager = conn.bind::<ZxdgOutputManagerV1>(1)?;
+    let mut outputs = Vec::new();
+    for output in conn.bind_all::<WlOutput>(1).collect::<Vec<_>>() {
+        manager.get_xdg_output(&output, &conn.handle, ());
+        conn.sync(deadline)?;
+        outputs.push(Output {
+            output,
+            bounds: Rect::new(0, 0, 0, 0),
+            transform: Transform::Normal,
+        });
+        let Some(Output { bounds, .. }) = outputs.last_mut() else { continue };
+        for (_, event) in conn.take_events::<ZxdgOutputV1>() {
             match event {
                 zxdg_output_v1::Event::LogicalPosition { x, y } => (bounds.x, bounds.y) = (x, y),
                 zxdg_output_v1::Event::LogicalSize { width, height } => {
@@ -46,14 +50,15 @@ fn outputs(link: &mut Link, deadline: &Deadline) -> Result<Vec<Output>> {
             }
         }
     }
-    for (output, event) in link.take::<WlOutput>() {
+    for (output, event) in conn.take_events::<WlOutput>() {
         if let wl_output::Event::Geometry { transform: WEnum::Value(transform), .. } = event {
-            all.iter_mut()
-                .filter(|own| own.output == output)
-                .for_each(|own| own.transform = transform);
+            outputs
+                .iter_mut()
+                .filter(|known| known.output == output)
+                .for_each(|known| known.transform = transform);
         }
     }
-    Ok(all)
+    Ok(outputs)
 }
 
 /// One captured frame of an output, in the device's own orientation and pixel format.
@@ -69,24 +74,24 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn copy(link: &mut Link, output: &Output, deadline: &Deadline) -> Result<Self> {
-        let failed = || {
+    fn copy(conn: &mut WaylandConnection, output: &Output, deadline: &Deadline) -> Result<Self> {
+        let copy_error = || {
             Error::new(Code::Unsupported, "the compositor could not copy the screen")
                 .with_hint("see whether the display is switched on")
         };
-        let frame = link.bind::<ZwlrScreencopyManagerV1>(1)?.capture_output(
+        let frame = conn.bind::<ZwlrScreencopyManagerV1>(1)?.capture_output(
             0,
             &output.output,
-            &link.handle,
+            &conn.handle,
             (),
         );
-        let offered = link.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
+        let offered = conn.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
             Event::Buffer { format: WEnum::Value(format), width, height, stride } => {
                 Some(Some((format, width, height, stride)))
             }
             _ => Some(None),
         });
-        let (format, width, height, stride) = offered?.ok_or_else(failed)?;
+        let (format, width, height, stride) = offered?.ok_or_else(copy_error)?;
         let shifts = match format {
             Format::Xrgb8888 | Format::Argb8888 => [16, 8, 0],
             Format::Xbgr8888 | Format::Abgr8888 | Format::Bgr888 => [0, 8, 16],
@@ -100,20 +105,20 @@ impl Buffer {
             }
         };
         let size = stride as usize * height as usize;
-        let file = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(lost)?);
-        file.set_len(size as u64).map_err(lost)?;
-        let pool = link.bind::<WlShm>(1)?.create_pool(file.as_fd(), size as i32, &link.handle, ());
+        let file = File::from(memfd_create("a11y", MemfdFlags::CLOEXEC).map_err(compositor_error)?);
+        file.set_len(size as u64).map_err(compositor_error)?;
+        let pool = conn.bind::<WlShm>(1)?.create_pool(file.as_fd(), size as i32, &conn.handle, ());
         frame.copy(&pool.create_buffer(
             0,
             width as i32,
             height as i32,
             stride as i32,
             format,
-            &link.handle,
+            &conn.handle,
             (),
         ));
         let mut is_upside_down = false;
-        let is_copied = link.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
+        let is_copied = conn.wait_for(deadline, |_: ZwlrScreencopyFrameV1, event| match event {
             Event::Flags { flags } => {
                 is_upside_down = flags == WEnum::Value(Flags::YInvert);
                 None
@@ -121,11 +126,11 @@ impl Buffer {
             event => Some(matches!(event, Event::Ready { .. })),
         })?;
         if !is_copied {
-            return Err(failed());
+            return Err(copy_error());
         }
         // One extra byte lets the last pixel be read as four bytes when pixels have only three.
         let mut bytes = vec![0; size + 1];
-        file.read_exact_at(&mut bytes[..size], 0).map_err(lost)?;
+        file.read_exact_at(&mut bytes[..size], 0).map_err(compositor_error)?;
         Ok(Self {
             bytes,
             width: width as usize,
@@ -147,7 +152,7 @@ impl Buffer {
         Rect::new(0, 0, width as i32, height as i32)
     }
 
-    fn at(&self, x: usize, y: usize) -> Colour {
+    fn pixel_at(&self, x: usize, y: usize) -> Colour {
         let (right, bottom) = (self.width - 1, self.height - 1);
         let (x, y) = match self.transform {
             Transform::_90 => (y, bottom - x),
@@ -160,8 +165,8 @@ impl Buffer {
             _ => (x, y),
         };
         let row = if self.is_upside_down { bottom - y } else { y };
-        let each = (self.stride / self.width).min(4);
-        let pixel = self.bytes[row * self.stride + x * each..]
+        let bytes_per_pixel = (self.stride / self.width).min(4);
+        let pixel = self.bytes[row * self.stride + x * bytes_per_pixel..]
             .first_chunk()
             .map_or(0, |bytes| u32::from_le_bytes(*bytes));
         self.shifts.map(|shift| (pixel >> shift) as u8)
@@ -174,24 +179,26 @@ impl Buffer {
                 .row_mut(row)
                 .iter_mut()
                 .zip(area.x as usize..)
-                .for_each(|(pixel, x)| *pixel = self.at(x, y));
+                .for_each(|(pixel, x)| *pixel = self.pixel_at(x, y));
         }
         pixels
     }
 }
 
-pub(super) fn take(
-    mut link: Link,
+pub(super) fn capture(
+    mut conn: WaylandConnection,
     picture: &mut Pixels,
     area: Rect<OnScreen>,
     deadline: &Deadline,
 ) -> Result<()> {
-    for output in outputs(&mut link, deadline)?
+    for output in list_outputs(&mut conn, deadline)?
         .iter()
         .filter(|output| output.bounds.intersection(area).is_some())
     {
-        let buffer = Buffer::copy(&mut link, output, deadline)?;
-        super::draw(picture, area, (output.bounds, buffer.size()), |part| buffer.part(part))?;
+        let buffer = Buffer::copy(&mut conn, output, deadline)?;
+        super::paste_scaled(picture, area, (output.bounds, buffer.size()), |part| {
+            buffer.part(part)
+        })?;
     }
     Ok(())
 }

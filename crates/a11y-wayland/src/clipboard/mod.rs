@@ -12,10 +12,10 @@ use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
-use crate::link::{Link, PATIENCE};
+use crate::connection::{RESPONSE_TIMEOUT, WaylandConnection};
 
 /// The MIME types of text, in order of preference.
-const TEXT: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
+const TEXT_TYPES: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
 /// This type tells clipboard managers to keep the contents out of their history.
 const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
 const MAX_BYTES: usize = 64 << 20;
@@ -24,13 +24,13 @@ const MAX_BYTES: usize = 64 << 20;
 type Formats = Vec<(String, Arc<[u8]>)>;
 
 /// A connection to the clipboard, opened for one operation.
-trait Board {
+trait ClipboardAccess {
     fn types(&mut self, deadline: &Deadline) -> Result<Vec<String>>;
 
-    fn receive(&mut self, kind: &str, deadline: &Deadline) -> Result<OwnedFd>;
+    fn receive(&mut self, mime: &str, deadline: &Deadline) -> Result<OwnedFd>;
 
     /// Offers `owner`'s contents, and serves them until another client takes the clipboard.
-    fn own(self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()>;
+    fn set_owner(self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()>;
 
     /// Whether every request for the text comes from an app's paste, so that pastes can be counted.
     fn counts_pastes(&self) -> bool;
@@ -38,32 +38,32 @@ trait Board {
 
 struct Owner {
     formats: Formats,
-    taken: Option<AtomicUsize>,
+    paste_count: Option<AtomicUsize>,
     is_current: Mutex<bool>,
     replaced: Condvar,
 }
 
 impl Owner {
     /// Writes the contents to `pipe` on a new thread, and then calls `on_done`.
-    fn serve(&self, kind: &str, pipe: OwnedFd, then: impl FnOnce() + Send + 'static) {
+    fn serve(&self, mime: &str, pipe: OwnedFd, on_done: impl FnOnce() + Send + 'static) {
         let bytes = self
             .formats
             .iter()
-            .find(|(own, _)| own == kind)
+            .find(|(offered, _)| offered == mime)
             .map(|(_, bytes)| bytes.clone())
             .unwrap_or_default();
-        if let Some(taken) = &self.taken
-            && TEXT.contains(&kind)
+        if let Some(paste_count) = &self.paste_count
+            && TEXT_TYPES.contains(&mime)
         {
-            taken.fetch_add(1, Ordering::Relaxed);
+            paste_count.fetch_add(1, Ordering::Relaxed);
         }
         std::thread::spawn(move || {
             pipe::write(pipe, &bytes);
-            then();
+            on_done();
         });
     }
 
-    fn retire(&self) {
+    fn mark_replaced(&self) {
         *self.is_current.lock() = false;
         self.replaced.notify_all();
     }
@@ -72,64 +72,67 @@ impl Owner {
 /// The clipboard owner that this process created most recently.
 static LAST_OWNER: Mutex<Option<Arc<Owner>>> = Mutex::new(None);
 
-fn none() -> Error {
+fn no_clipboard_error() -> Error {
     Error::new(Code::Unsupported, "the compositor gives no access to the clipboard")
         .with_hint("use set or type, with no paste")
 }
 
-pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
-    if data_control::is_offered(link) {
+pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+    if data_control::is_offered(conn) {
         Ok("data-control".into())
     } else if mutter::is_offered(deadline) {
         Ok("Mutter's remote desktop interface".into())
     } else {
-        Err(none())
+        Err(no_clipboard_error())
     }
 }
 
-fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
-    match Link::connect(deadline)? {
-        link if data_control::is_offered(&link) => data_control::open(link),
+fn open(deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
+    match WaylandConnection::connect(deadline)? {
+        conn if data_control::is_offered(&conn) => data_control::open(conn),
         _ if mutter::is_offered(deadline) => mutter::open(deadline),
-        _ => Err(none()),
+        _ => Err(no_clipboard_error()),
     }
 }
 
-fn own(formats: Formats, deadline: &Deadline) -> Result<Arc<Owner>> {
-    let board = open(deadline)?;
+fn set_contents(formats: Formats, deadline: &Deadline) -> Result<Arc<Owner>> {
+    let clipboard = open(deadline)?;
     let owner = Arc::new(Owner {
         formats,
-        taken: board.counts_pastes().then(AtomicUsize::default),
+        paste_count: clipboard.counts_pastes().then(AtomicUsize::default),
         is_current: true.into(),
         replaced: Condvar::new(),
     });
-    board.own(owner.clone(), deadline)?;
+    clipboard.set_owner(owner.clone(), deadline)?;
     Ok(LAST_OWNER.lock().insert(owner).clone())
 }
 
-fn as_text(text: &str) -> Formats {
+fn text_formats(text: &str) -> Formats {
     let bytes = Arc::<[u8]>::from(text.as_bytes());
-    TEXT.map(|kind| (kind.to_owned(), bytes.clone())).into()
+    TEXT_TYPES.map(|mime| (mime.to_owned(), bytes.clone())).into()
 }
 
-fn own_briefly(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
-    own([as_text(text), vec![(PASSWORD_HINT.into(), b"secret"[..].into())]].concat(), deadline)
+fn set_temporary_text(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
+    set_contents(
+        [text_formats(text), vec![(PASSWORD_HINT.into(), b"secret"[..].into())]].concat(),
+        deadline,
+    )
 }
 
-fn copy_of_all(deadline: &Deadline) -> Result<Formats> {
-    let mut board = open(deadline)?;
-    let mut room = MAX_BYTES;
+fn read_all_formats(deadline: &Deadline) -> Result<Formats> {
+    let mut clipboard = open(deadline)?;
+    let mut remaining_bytes = MAX_BYTES;
     // X11 apps offer these targets, which are requests and hold no contents.
-    let is_format = |kind: &String| {
-        !["SAVE_TARGETS", "TARGETS", "TIMESTAMP", "MULTIPLE", "DELETE"].contains(&&**kind)
+    let is_format = |mime: &String| {
+        !["SAVE_TARGETS", "TARGETS", "TIMESTAMP", "MULTIPLE", "DELETE"].contains(&&**mime)
     };
-    let kinds = board.types(deadline)?;
-    let copy = |kind: String| {
-        let bytes = pipe::read(board.receive(&kind, deadline)?, room, deadline)?;
-        room -= bytes.len();
-        Ok((kind, bytes.into()))
+    let mime_types = clipboard.types(deadline)?;
+    let copy = |mime: String| {
+        let bytes = pipe::read(clipboard.receive(&mime, deadline)?, remaining_bytes, deadline)?;
+        remaining_bytes -= bytes.len();
+        Ok((mime, bytes.into()))
     };
-    kinds.into_iter().filter(is_format).map(copy).collect()
+    mime_types.into_iter().filter(is_format).map(copy).collect()
 }
 
 pub struct Selection;
@@ -146,7 +149,7 @@ impl Selection {
     /// Copies the clipboard's contents and becomes their owner. The returned function blocks until
     /// another client takes the clipboard.
     pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
-        let owner = own(copy_of_all(deadline)?, deadline)?;
+        let owner = set_contents(read_all_formats(deadline)?, deadline)?;
         Ok(move || {
             owner.replaced.wait_while(&mut owner.is_current.lock(), |is_current| *is_current)
         })
@@ -155,61 +158,67 @@ impl Selection {
 
 impl Clipboard for Selection {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
-        let mut board = open(deadline)?;
-        let kinds = board.types(deadline)?;
-        let has = |kind: &&str| kinds.iter().any(|own| own == kind);
-        Ok(match TEXT.into_iter().find(has) {
+        let mut clipboard = open(deadline)?;
+        let mime_types = clipboard.types(deadline)?;
+        let has = |mime: &&str| mime_types.iter().any(|offered| offered == mime);
+        Ok(match TEXT_TYPES.into_iter().find(has) {
             _ if has(&PASSWORD_HINT) => ClipboardContent::Secret,
-            Some(kind) => ClipboardContent::Text(
+            Some(mime) => ClipboardContent::Text(
                 String::from_utf8_lossy(&pipe::read(
-                    board.receive(kind, deadline)?,
+                    clipboard.receive(mime, deadline)?,
                     MAX_BYTES,
                     deadline,
                 )?)
                 .into_owned(),
             ),
-            None if kinds.is_empty() => ClipboardContent::Empty,
-            None => ClipboardContent::Other(kinds),
+            None if mime_types.is_empty() => ClipboardContent::Empty,
+            None => ClipboardContent::Other(mime_types),
         })
     }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
-        own(as_text(text), deadline).map(drop)
+        set_contents(text_formats(text), deadline).map(drop)
     }
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
-        let before = copy_of_all(deadline)?;
+        let previous = read_all_formats(deadline)?;
         // This uses a separate deadline. Cancelling halfway could replace the clipboard without
         // returning the guard that restores it.
-        Ok(Box::new(Lent { owner: own_briefly(text, &Deadline::after(PATIENCE))?, before }))
+        Ok(Box::new(Loan {
+            owner: set_temporary_text(text, &Deadline::after(RESPONSE_TIMEOUT))?,
+            previous,
+        }))
     }
 }
 
 /// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
 /// else has copied in the meantime.
-struct Lent {
+struct Loan {
     owner: Arc<Owner>,
-    before: Formats,
+    previous: Formats,
 }
 
-impl ClipboardLoan for Lent {
+impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
         if !*self.owner.is_current.lock() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
         }
-        self.owner = own_briefly(text, &Deadline::after(PATIENCE))?;
+        self.owner = set_temporary_text(text, &Deadline::after(RESPONSE_TIMEOUT))?;
         Ok(())
     }
 
     fn times_taken(&self) -> Option<usize> {
-        self.owner.taken.as_ref().map(|taken| taken.load(Ordering::Relaxed))
+        self.owner.paste_count.as_ref().map(|paste_count| paste_count.load(Ordering::Relaxed))
     }
 }
 
-impl Drop for Lent {
+impl Drop for Loan {
     fn drop(&mut self) {
         if *self.owner.is_current.lock() {
-            _ = own(std::mem::take(&mut self.before), &Deadline::after(PATIENCE));
+            _ = set_contents(
+                std::mem::take(&mut self.previous),
+                &Deadline::after(RESPONSE_TIMEOUT),
+            );
         }
     }
 }

@@ -11,14 +11,14 @@ use futures_util::{FutureExt, StreamExt};
 use zbus::zvariant::{self, OwnedObjectPath, OwnedValue, Value};
 use zbus::{Connection, Message, MessageStream};
 
-use super::{Board, Owner};
-use crate::bus::{self, Object, failed};
+use super::{ClipboardAccess, Owner};
+use crate::bus::{self, Object, bus_error};
 
-const NAME: &str = "org.gnome.Mutter.RemoteDesktop";
-const SESSIONS: Object = Object(NAME, "/org/gnome/Mutter/RemoteDesktop", NAME);
+const BUS_NAME: &str = "org.gnome.Mutter.RemoteDesktop";
+const REMOTE_DESKTOP: Object = Object::new(BUS_NAME, "/org/gnome/Mutter/RemoteDesktop", BUS_NAME);
 /// A placeholder type. Mutter remembers the last text, and would restore it if the clipboard were
 /// simply emptied.
-const NOTHING: &str = "application/x-a11y-empty";
+const EMPTY_TYPE: &str = "application/x-a11y-empty";
 const LIMITS_EXCEEDED: &str = "org.freedesktop.DBus.Error.LimitsExceeded";
 
 /// A remote desktop session, which ends when its connection closes.
@@ -36,10 +36,10 @@ struct Mutter {
 
 impl Session {
     fn object(&self) -> Object<'_> {
-        Object(NAME, self.path.as_str(), "org.gnome.Mutter.RemoteDesktop.Session")
+        Object::new(BUS_NAME, self.path.as_str(), "org.gnome.Mutter.RemoteDesktop.Session")
     }
 
-    async fn pipe(
+    async fn open_pipe(
         &self,
         member: &str,
         argument: impl serde::Serialize + zvariant::Type,
@@ -59,37 +59,40 @@ impl Session {
     async fn serve(self, mut signals: MessageStream, owner: Arc<Owner>) {
         let mut has_owned = false;
         while let Some(Ok(signal)) = signals.next().await {
-            if let Some((is_ours, _)) = new_owner(&signal) {
+            if let Some((is_ours, _)) = parse_owner_change(&signal) {
                 if has_owned && !is_ours {
                     break;
                 }
                 has_owned |= is_ours;
-            } else if let Ok((kind, serial)) = signal.body().deserialize::<(String, u32)>() {
+            } else if let Ok((mime, serial)) = signal.body().deserialize::<(String, u32)>() {
                 // Serve in a separate task, because a signal stream that is not being read blocks
                 // its whole connection.
                 let (session, owner) = (self.clone(), owner.clone());
                 tokio::spawn(async move {
-                    let Ok(pipe) = session.pipe("SelectionWrite", serial).await else { return };
+                    let Ok(pipe) = session.open_pipe("SelectionWrite", serial).await else {
+                        return;
+                    };
                     let done = async move {
                         session
                             .object()
                             .call::<()>(&session.bus, "SelectionWriteDone", (serial, true))
                             .await
                     };
-                    owner.serve(&kind, pipe, || _ = bus::start(done));
+                    owner.serve(&mime, pipe, || _ = bus::spawn(done));
                 });
             }
         }
-        owner.retire();
+        owner.mark_replaced();
     }
 }
 
 /// Parses a `SelectionOwnerChanged` signal into whether this session is the new owner, and the
 /// types on offer.
-fn new_owner(signal: &Message) -> Option<(bool, Vec<String>)> {
+fn parse_owner_change(signal: &Message) -> Option<(bool, Vec<String>)> {
     signal.header().member().filter(|member| *member == "SelectionOwnerChanged")?;
     let mut options: HashMap<String, OwnedValue> = signal.body().deserialize().ok()?;
-    let is_ours = options.remove("session-is-owner").is_some_and(|is| is.try_into() == Ok(true));
+    let is_ours =
+        options.remove("session-is-owner").is_some_and(|value| value.try_into() == Ok(true));
     // Some versions wrap the list in a structure.
     let types = options.remove("mime-types").and_then(|types| match Value::from(types) {
         Value::Structure(wrapped) => wrapped.into_fields().pop()?.try_into().ok(),
@@ -99,76 +102,80 @@ fn new_owner(signal: &Message) -> Option<(bool, Vec<String>)> {
 }
 
 pub(super) fn is_offered(deadline: &Deadline) -> bool {
-    bus::is_running(SESSIONS, deadline)
+    bus::is_running(REMOTE_DESKTOP, deadline)
 }
 
-pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn Board>> {
+pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
     let opened = bus::run(deadline, async {
         let bus = bus::connect().await?;
-        let session =
-            Session { bus: bus.clone(), path: SESSIONS.call(&bus, "CreateSession", ()).await? };
+        let session = Session {
+            bus: bus.clone(),
+            path: REMOTE_DESKTOP.call(&bus, "CreateSession", ()).await?,
+        };
         // Mutter broadcasts the signals of every session, so filter by our session's path.
         let rule = zbus::MatchRule::builder()
             .msg_type(zbus::message::Type::Signal)
             .path(session.path.clone())
-            .map_err(failed)?
+            .map_err(bus_error)?
             .build();
-        let mut signals = MessageStream::for_match_rule(rule, &bus, None).await.map_err(failed)?;
+        let mut signals =
+            MessageStream::for_match_rule(rule, &bus, None).await.map_err(bus_error)?;
         // If the clipboard has an owner, Mutter signals that before it replies to this call.
         session.object().call::<()>(&bus, "EnableClipboard", HashMap::<&str, Value>::new()).await?;
         // The session may also have announced its properties by then.
         let queued = std::iter::from_fn(|| signals.next().now_or_never().flatten());
-        let latest = queued.filter_map(|signal| new_owner(&signal.ok()?)).last();
+        let latest = queued.filter_map(|signal| parse_owner_change(&signal.ok()?)).last();
         Ok(Mutter { session, signals, types: latest.map(|(_, types)| types).unwrap_or_default() })
     });
-    Ok(Box::new(Kept(Some(opened?))))
+    Ok(Box::new(MutterClipboard(Some(opened?))))
 }
 
 /// A wrapper that drops the session on the runtime, as its signal stream requires.
-struct Kept(Option<Mutter>);
+struct MutterClipboard(Option<Mutter>);
 
-impl Drop for Kept {
+impl Drop for MutterClipboard {
     fn drop(&mut self) {
         if let Some(mutter) = self.0.take() {
-            _ = bus::start(async { drop(mutter) });
+            _ = bus::spawn(async { drop(mutter) });
         }
     }
 }
 
-impl Board for Kept {
+impl ClipboardAccess for MutterClipboard {
     fn types(&mut self, _: &Deadline) -> Result<Vec<String>> {
         Ok(self
             .0
             .iter()
             .flat_map(|mutter| &mutter.types)
-            .filter(|kind| *kind != NOTHING)
+            .filter(|mime| *mime != EMPTY_TYPE)
             .cloned()
             .collect())
     }
 
-    fn receive(&mut self, kind: &str, deadline: &Deadline) -> Result<OwnedFd> {
-        let session = self.0.as_ref().ok_or_else(super::none)?.session.clone();
-        let kind = kind.to_owned();
+    fn receive(&mut self, mime: &str, deadline: &Deadline) -> Result<OwnedFd> {
+        let session = self.0.as_ref().ok_or_else(super::no_clipboard_error)?.session.clone();
+        let mime = mime.to_owned();
         bus::run(deadline, async move {
             loop {
-                match session.pipe("SelectionRead", &kind).await {
+                match session.open_pipe("SelectionRead", &mime).await {
                     // Mutter allows one read at a time, and finishes the previous one shortly after
                     // its pipe has closed.
                     Err(zbus::Error::MethodError(name, ..)) if name == LIMITS_EXCEEDED => {
-                        tokio::time::sleep(crate::POLL).await
+                        tokio::time::sleep(crate::POLL_INTERVAL).await
                     }
-                    pipe => return pipe.map_err(failed),
+                    pipe => return pipe.map_err(bus_error),
                 }
             }
         })
     }
 
-    fn own(mut self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()> {
-        let Mutter { session, signals, .. } = self.0.take().ok_or_else(super::none)?;
+    fn set_owner(mut self: Box<Self>, owner: Arc<Owner>, deadline: &Deadline) -> Result<()> {
+        let Mutter { session, signals, .. } =
+            self.0.take().ok_or_else(super::no_clipboard_error)?;
         bus::run(deadline, async move {
-            let types: Vec<_> = owner.formats.iter().map(|(kind, _)| &**kind).collect();
+            let types: Vec<_> = owner.formats.iter().map(|(mime, _)| &**mime).collect();
             if types.is_empty() {
-                session.offer(vec![NOTHING]).await?;
+                session.offer(vec![EMPTY_TYPE]).await?;
             }
             session.offer(types).await?;
             tokio::spawn(session.serve(signals, owner));

@@ -7,9 +7,9 @@ use a11y_core::{Code, Deadline, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use crate::link::PATIENCE;
+use crate::connection::RESPONSE_TIMEOUT;
 
-fn is_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
+fn wait_until_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
     while !until.is_expired() {
         if poll(&mut [PollFd::new(pipe, wanted)], Timespec::try_from(until.slice()).ok().as_ref())
             == Ok(1)
@@ -20,20 +20,20 @@ fn is_ready(pipe: &OwnedFd, wanted: PollFlags, until: &Deadline) -> bool {
     false
 }
 
-pub(super) fn read(pipe: OwnedFd, most: usize, deadline: &Deadline) -> Result<Vec<u8>> {
+pub(super) fn read(pipe: OwnedFd, max_bytes: usize, deadline: &Deadline) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut piece = [0; 1 << 16];
-    while is_ready(&pipe, PollFlags::IN, &deadline.within(PATIENCE)) {
-        match rustix::io::read(&pipe, &mut piece) {
+    let mut buffer = [0; 1 << 16];
+    while wait_until_ready(&pipe, PollFlags::IN, &deadline.within(RESPONSE_TIMEOUT)) {
+        match rustix::io::read(&pipe, &mut buffer) {
             Ok(0) => return Ok(bytes),
-            Ok(length) if bytes.len() + length > most => {
+            Ok(length) if bytes.len() + length > max_bytes => {
                 return Err(Error::new(
                     Code::Unsupported,
                     "the clipboard holds too much to read or put back",
                 )
                 .with_hint("type with no paste, or copy something smaller"));
             }
-            Ok(length) => bytes.extend(&piece[..length]),
+            Ok(length) => bytes.extend(&buffer[..length]),
             Err(Errno::AGAIN | Errno::INTR) => {}
             Err(_) => break,
         }
@@ -46,7 +46,9 @@ pub(super) fn read(pipe: OwnedFd, most: usize, deadline: &Deadline) -> Result<Ve
 
 pub(super) fn write(pipe: OwnedFd, mut bytes: &[u8]) {
     _ = rustix::io::ioctl_fionbio(&pipe, true);
-    while !bytes.is_empty() && is_ready(&pipe, PollFlags::OUT, &Deadline::after(PATIENCE)) {
+    while !bytes.is_empty()
+        && wait_until_ready(&pipe, PollFlags::OUT, &Deadline::after(RESPONSE_TIMEOUT))
+    {
         match rustix::io::write(&pipe, bytes) {
             Ok(length) => bytes = &bytes[length..],
             Err(Errno::AGAIN | Errno::INTR) => {}

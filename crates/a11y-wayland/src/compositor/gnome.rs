@@ -10,7 +10,7 @@ use zbus::Connection;
 use super::scripted::Script;
 use crate::bus::{self, Object};
 
-const EXTENSION: Object = Object(
+const EXTENSION: Object = Object::new(
     "org.gnome.Shell",
     "/org/gnome/Shell/Extensions/A11y",
     "org.gnome.Shell.Extensions.A11y",
@@ -19,13 +19,13 @@ const UUID: &str = "windows@a11y-desktop";
 const SERVICE: &str = include_str!("../../scripts/gnome.js");
 /// GNOME 45 changed how an extension imports modules and how it is started. Nothing else that our
 /// extension uses has changed.
-const FIRST_WITH_MODULES: u32 = 45;
-const AS_SCRIPT: &str = "const {Clutter, Gio, Meta} = imports.gi;\nconst Main = imports.ui.main;\nfunction init() { return new Service(); }\n";
-const AS_MODULE: &str = "import Clutter from 'gi://Clutter';\nimport Gio from 'gi://Gio';\nimport Meta from 'gi://Meta';\nimport * as Main from 'resource:///org/gnome/shell/ui/main.js';\nexport {Service as default};\n";
+const FIRST_ES_MODULE_VERSION: u32 = 45;
+const SCRIPT_PRELUDE: &str = "const {Clutter, Gio, Meta} = imports.gi;\nconst Main = imports.ui.main;\nfunction init() { return new Service(); }\n";
+const MODULE_PRELUDE: &str = "import Clutter from 'gi://Clutter';\nimport Gio from 'gi://Gio';\nimport Meta from 'gi://Meta';\nimport * as Main from 'resource:///org/gnome/shell/ui/main.js';\nexport {Service as default};\n";
 
 pub(super) struct Gnome(pub(super) Connection);
 
-pub(super) async fn is_there(bus: &Connection) -> Result<bool> {
+pub(super) async fn is_extension_running(bus: &Connection) -> Result<bool> {
     Ok(EXTENSION.is_running(bus).await?
         && EXTENSION.call::<String>(bus, "Call", r#"{"verb": "describe"}"#).await.is_ok())
 }
@@ -43,7 +43,7 @@ impl Script for Gnome {
     }
 }
 
-fn not_installed(error: impl std::fmt::Display) -> Error {
+fn install_error(error: impl std::fmt::Display) -> Error {
     Error::new(Code::Unsupported, format!("cannot install the extension: {error}"))
         .with_hint("it is for GNOME Shell 43 and later, and needs gsettings")
 }
@@ -52,9 +52,9 @@ fn output_of(program: &str, arguments: &[&str]) -> Result<String> {
     let output = Command::new(program)
         .args(arguments)
         .output()
-        .map_err(|error| not_installed(format!("{program}: {error}")))?;
+        .map_err(|error| install_error(format!("{program}: {error}")))?;
     if !output.status.success() {
-        return Err(not_installed(String::from_utf8_lossy(&output.stderr).trim()));
+        return Err(install_error(String::from_utf8_lossy(&output.stderr).trim()));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
@@ -67,14 +67,14 @@ pub fn install_extension() -> Result<PathBuf> {
         .split([' ', '.'])
         .find_map(|word| word.parse::<u32>().ok())
         .filter(|&major| major >= 43)
-        .ok_or_else(|| not_installed(&version))?;
+        .ok_or_else(|| install_error(&version))?;
     // Declare later versions too, so that the extension survives a system upgrade.
-    let (head, versions) = if major < FIRST_WITH_MODULES {
-        (AS_SCRIPT, 43..FIRST_WITH_MODULES)
+    let (prelude, versions) = if major < FIRST_ES_MODULE_VERSION {
+        (SCRIPT_PRELUDE, 43..FIRST_ES_MODULE_VERSION)
     } else {
-        (AS_MODULE, FIRST_WITH_MODULES..major + 10)
+        (MODULE_PRELUDE, FIRST_ES_MODULE_VERSION..major + 10)
     };
-    let about = json!({
+    let metadata = json!({
         "uuid": UUID,
         "name": "a11y",
         "description": "Tells this user's programs where windows are, and lets them move, raise and close them.",
@@ -83,11 +83,12 @@ pub fn install_extension() -> Result<PathBuf> {
     crate::identity::install_desktop_entry();
     let folder = xdg::BaseDirectories::new()
         .create_data_directory(format!("gnome-shell/extensions/{UUID}"))
-        .map_err(not_installed)?;
-    for (name, text) in
-        [("metadata.json", format!("{about:#}\n")), ("extension.js", format!("{head}\n{SERVICE}"))]
-    {
-        crate::write_whole(&folder.join(name), &text).map_err(not_installed)?;
+        .map_err(install_error)?;
+    for (name, text) in [
+        ("metadata.json", format!("{metadata:#}\n")),
+        ("extension.js", format!("{prelude}\n{SERVICE}")),
+    ] {
+        crate::write_atomically(&folder.join(name), &text).map_err(install_error)?;
     }
     // `gnome-extensions enable` refuses an extension that the running shell has not seen yet, so
     // change the setting directly.

@@ -12,11 +12,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Command, Compositor, Scene, Toplevel, plain, socket};
-use crate::link::{lost, runtime_folder};
+use super::{Command, Compositor, Scene, Toplevel, basic_window, socket};
+use crate::connection::{compositor_error, runtime_folder};
 
 /// Hyprland cannot minimize windows, so they are moved to this workspace instead.
-const AWAY: &str = "special:minimized";
+const MINIMIZED_WORKSPACE: &str = "special:minimized";
 
 pub(super) struct Hyprland(PathBuf);
 
@@ -112,20 +112,20 @@ impl Hyprland {
     pub(super) fn find() -> Option<Self> {
         let socket = runtime_folder()
             .join("hypr")
-            .join(crate::variable("HYPRLAND_INSTANCE_SIGNATURE")?)
+            .join(crate::env_var("HYPRLAND_INSTANCE_SIGNATURE")?)
             .join(".socket.sock");
         UnixStream::connect(&socket).is_ok().then_some(Self(socket))
     }
 
-    fn say(&self, words: &str, deadline: &Deadline) -> Result<String> {
-        socket::ask(&self.0, words.as_bytes(), deadline, |mut stream| {
+    fn send(&self, request: &str, deadline: &Deadline) -> Result<String> {
+        socket::request(&self.0, request.as_bytes(), deadline, |mut stream| {
             let mut bytes = Vec::new();
             stream.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
         })
     }
 
-    fn ask<T: DeserializeOwned>(&self, what: &str, deadline: &Deadline) -> Result<T> {
-        serde_json::from_str(&self.say(&format!("j/{what}"), deadline)?).map_err(lost)
+    fn query<T: DeserializeOwned>(&self, what: &str, deadline: &Deadline) -> Result<T> {
+        serde_json::from_str(&self.send(&format!("j/{what}"), deadline)?).map_err(compositor_error)
     }
 
     /// Whether a layer surface covers the point. Some shells keep a transparent layer over a whole
@@ -142,11 +142,12 @@ impl Hyprland {
             .any(|window| window.content.contains(at) && fills_display(window.content));
         // Level 2 is above all windows except full-screen ones, and level 3 is above those too.
         let levels = if is_full_screen { &["3"][..] } else { &["2", "3"] };
-        let displays: HashMap<String, Layers> = self.ask("layers", deadline)?;
-        let over = displays
+        let displays: HashMap<String, Layers> = self.query("layers", deadline)?;
+        let above_windows = displays
             .values()
             .flat_map(|layers| levels.iter().filter_map(|&level| layers.levels.get(level)));
-        let mut areas = over.flatten().map(|layer| Rect::new(layer.x, layer.y, layer.w, layer.h));
+        let mut areas =
+            above_windows.flatten().map(|layer| Rect::new(layer.x, layer.y, layer.w, layer.h));
         Ok(areas.any(|area| area.contains(at) && !fills_display(area)))
     }
 }
@@ -157,10 +158,10 @@ impl Compositor for Hyprland {
     }
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        let mut clients: Vec<Client> = self.ask("clients", deadline)?;
-        let monitors: Vec<Monitor> = self.ask("monitors", deadline)?;
-        let active: Client = self.ask("activewindow", deadline)?;
-        let pointer: Position = self.ask("cursorpos", deadline)?;
+        let mut clients: Vec<Client> = self.query("clients", deadline)?;
+        let monitors: Vec<Monitor> = self.query("monitors", deadline)?;
+        let active: Client = self.query("activewindow", deadline)?;
+        let pointer: Position = self.query("cursorpos", deadline)?;
         clients.retain(|client| client.mapped);
         // Hyprland lists the windows within each of these groups in stacking order.
         clients.sort_by_key(|client| {
@@ -181,11 +182,11 @@ impl Compositor for Hyprland {
                     .any(|workspace| workspace.id == client.workspace.id)
             });
             let native = NativeWindow {
-                minimized: client.workspace.name == AWAY,
-                on_other_workspace: !is_current && client.workspace.name != AWAY,
+                minimized: client.workspace.name == MINIMIZED_WORKSPACE,
+                on_other_workspace: !is_current && client.workspace.name != MINIMIZED_WORKSPACE,
                 maximized: client.is_fullscreen(),
                 focused: client.address == active.address,
-                ..plain(
+                ..basic_window(
                     id,
                     client.pid.try_into().ok(),
                     client.class,
@@ -205,7 +206,7 @@ impl Compositor for Hyprland {
             pointer: Some(Point::new(pointer.x, pointer.y)),
             is_shell_there: false,
         };
-        let mut scene = scene.noting_bars_at(at);
+        let mut scene = scene.detect_bar_at(at);
         if let Some(at) = at {
             scene.is_shell_there |= self.has_layer_at(at, &scene, deadline)?;
         }
@@ -225,9 +226,9 @@ impl Compositor for Hyprland {
         let focus = format!("focuswindow {window}");
         let steps = match command {
             Command::Activate => {
-                let is_away =
+                let is_minimized =
                     self.scene(None, deadline)?.find(id).is_some_and(|window| window.minimized);
-                is_away
+                is_minimized
                     .then(|| format!("movetoworkspace +0,{window}"))
                     .into_iter()
                     .chain([focus, format!("alterzorder top,{window}")])
@@ -240,14 +241,16 @@ impl Compositor for Hyprland {
                     format!("movewindowpixel exact {x} {y},{window}"),
                 ]
             }
-            Command::Minimize => vec![format!("movetoworkspacesilent {AWAY},{window}")],
+            Command::Minimize => {
+                vec![format!("movetoworkspacesilent {MINIMIZED_WORKSPACE},{window}")]
+            }
             // `fullscreenstate` acts on the focused window.
             Command::Maximize => vec![focus, "fullscreenstate 1 -1".to_owned()],
             Command::Unmaximize => vec![focus, "fullscreenstate 0 -1".to_owned()],
             Command::Close => vec![format!("closewindow {window}")],
         };
         steps.iter().try_for_each(|step| {
-            match self.say(&format!("dispatch {step}"), deadline)?.trim() {
+            match self.send(&format!("dispatch {step}"), deadline)?.trim() {
                 "ok" => Ok(()),
                 other => Err(Error::new(
                     Code::Unsupported,
@@ -279,7 +282,7 @@ mod tests {
     {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("socket");
-        let (tell, told) = std::sync::mpsc::channel();
+        let (sender, receiver) = std::sync::mpsc::channel();
         let listener = UnixListener::bind(&path)?;
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -291,7 +294,7 @@ mod tests {
                     "j/layers" => LAYERS,
                     "j/activewindow" => r#"{"address": "0xb2"}"#,
                     "j/cursorpos" => r#"{"x": 1, "y": 2}"#,
-                    other => tell.send(other.to_owned()).map_or("no", |()| "ok"),
+                    other => sender.send(other.to_owned()).map_or("no", |()| "ok"),
                 };
                 _ = stream.write_all(reply.as_bytes());
             }
@@ -314,7 +317,7 @@ mod tests {
         }
         hyprland.command(NativeId(0xc3), Command::Activate, &deadline)?;
         assert_eq!(
-            told.try_iter().take(2).collect::<Vec<_>>(),
+            receiver.try_iter().take(2).collect::<Vec<_>>(),
             ["dispatch movetoworkspace +0,address:0xc3", "dispatch focuswindow address:0xc3"]
         );
         Ok(())

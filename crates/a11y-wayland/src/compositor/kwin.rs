@@ -8,16 +8,17 @@ use serde_json::{Value, json};
 use zbus::{Connection, MessageStream};
 
 use super::scripted::Script;
-use crate::bus::{self, Object, failed};
-use crate::link::{PATIENCE, runtime_folder};
+use crate::bus::{self, Object, bus_error};
+use crate::connection::{RESPONSE_TIMEOUT, runtime_folder};
 
-pub(crate) const SCRIPTING: Object = Object("org.kde.KWin", "/Scripting", "org.kde.kwin.Scripting");
+pub(crate) const SCRIPTING: Object =
+    Object::new("org.kde.KWin", "/Scripting", "org.kde.kwin.Scripting");
 const SCRIPT: &str = include_str!("../../scripts/kwin.js");
 
 pub(super) struct Kwin(pub(super) Connection);
 
 /// Loads and starts the script at `path`, and waits for it to call back with its response.
-async fn answer(bus: &Connection, path: &str, name: &str) -> Result<String> {
+async fn run_script(bus: &Connection, path: &str, name: &str) -> Result<String> {
     let mut messages = MessageStream::from(bus);
     let listening = async {
         while let Some(Ok(message)) = messages.next().await {
@@ -28,7 +29,7 @@ async fn answer(bus: &Connection, path: &str, name: &str) -> Result<String> {
                 return Ok(reply);
             }
         }
-        Err(failed("the bus has closed"))
+        Err(bus_error("the bus has closed"))
     };
     // The id that `loadScript` returns may also belong to another script, so start all loaded
     // scripts instead of one by its id.
@@ -43,24 +44,26 @@ impl Script for Kwin {
     const MECHANISM: &str = "KWin scripting";
 
     fn run(&self, request: Value, deadline: &Deadline) -> Result<String> {
-        static RUNS: AtomicU64 = AtomicU64::new(0);
+        static RUN_COUNT: AtomicU64 = AtomicU64::new(0);
         let bus = self.0.clone();
-        let name = format!("a11y-{}-{}", std::process::id(), RUNS.fetch_add(1, Ordering::Relaxed));
+        let name =
+            format!("a11y-{}-{}", std::process::id(), RUN_COUNT.fetch_add(1, Ordering::Relaxed));
         let file = tempfile::Builder::new()
             .prefix("a11y-")
             .suffix(".js")
             .tempfile_in(runtime_folder())
-            .map_err(failed)?;
+            .map_err(bus_error)?;
         let call = json!([bus.unique_name().map(ToString::to_string), name, request]);
-        std::fs::write(&file, format!("{SCRIPT}\nserve.apply(null, {call});\n")).map_err(failed)?;
+        std::fs::write(&file, format!("{SCRIPT}\nserve.apply(null, {call});\n"))
+            .map_err(bus_error)?;
         bus::run(deadline, async move {
             let reply = tokio::time::timeout(
-                PATIENCE / 2,
-                answer(&bus, &file.path().to_string_lossy(), &name),
+                RESPONSE_TIMEOUT / 2,
+                run_script(&bus, &file.path().to_string_lossy(), &name),
             )
             .await;
             SCRIPTING.call::<bool>(&bus, "unloadScript", &name).await?;
-            reply.map_err(failed)?
+            reply.map_err(bus_error)?
         })
     }
 }

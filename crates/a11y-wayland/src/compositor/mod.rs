@@ -1,6 +1,6 @@
 //! Lists and controls windows. Each compositor has its own interface for this.
 
-mod blind;
+mod fallback;
 mod gnome;
 mod hyprland;
 mod kwin;
@@ -14,11 +14,11 @@ use std::sync::Arc;
 use a11y_core::backend::{Display, NativeId, NativeWindow, WindowRequest};
 use a11y_core::{Deadline, OnScreen, Point, Rect, Result};
 
-pub(crate) use blind::Blind;
+pub(crate) use fallback::FallbackCompositor;
 pub use gnome::install_extension;
 pub(crate) use kwin::SCRIPTING as KWIN;
 
-use crate::{bus, link};
+use crate::{bus, connection};
 
 pub(crate) struct Toplevel {
     pub(crate) native: NativeWindow,
@@ -53,7 +53,7 @@ impl Scene {
 
     /// Sets `is_shell_there` for a compositor that does not list its bars. Any point outside every
     /// work area counts as a bar, unless a full-screen window covers it.
-    fn noting_bars_at(mut self, at: Option<Point<OnScreen>>) -> Self {
+    fn detect_bar_at(mut self, at: Option<Point<OnScreen>>) -> Self {
         let is_free = |display: &Display, at| {
             display.work_area.contains(at)
                 || (display.bounds.contains(at)
@@ -83,7 +83,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn of(window: &NativeWindow, request: WindowRequest) -> Self {
+    pub(crate) fn from_request(window: &NativeWindow, request: WindowRequest) -> Self {
         match request {
             WindowRequest::Place(content) => {
                 // The geometry that a compositor sets excludes the window's shadow.
@@ -130,7 +130,7 @@ pub(crate) trait Compositor: Send + Sync {
 }
 
 /// Creates a window with no border, no shadow and no state flags.
-fn plain(
+fn basic_window(
     id: u64,
     pid: Option<u32>,
     app_name: String,
@@ -163,7 +163,7 @@ fn plain(
 pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
     // Check the socket first, so that a compositor that has exited is not mistaken for an
     // unsupported one.
-    UnixStream::connect(link::socket()).map_err(link::lost)?;
+    UnixStream::connect(connection::socket()).map_err(connection::compositor_error)?;
     if let Some(sway) = sway::Sway::find() {
         return Ok(Some(Arc::new(sway)));
     }
@@ -172,7 +172,7 @@ pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
     }
     bus::run(deadline, async {
         let bus = bus::connect().await?;
-        Ok(if gnome::is_there(&bus).await? {
+        Ok(if gnome::is_extension_running(&bus).await? {
             Some(Arc::new(gnome::Gnome(bus)) as _)
         } else if KWIN.is_running(&bus).await? {
             Some(Arc::new(kwin::Kwin(bus)) as _)

@@ -6,8 +6,8 @@ use a11y_core::{Deadline, OnScreen, Point, Rect, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Command, Compositor, Scene, Toplevel, plain};
-use crate::bus::failed;
+use super::{Command, Compositor, Scene, Toplevel, basic_window};
+use crate::bus::bus_error;
 
 pub(super) trait Script: Send + Sync {
     const MECHANISM: &str;
@@ -23,7 +23,7 @@ fn rect(area: Area) -> Rect<OnScreen> {
 }
 
 #[derive(Deserialize)]
-struct Described {
+struct SceneResponse {
     windows: Vec<Window>,
     displays: Vec<Screen>,
     pointer: [f64; 2],
@@ -86,7 +86,13 @@ impl From<Window> for Toplevel {
             shell: Shell::ALL.into_iter().find(|shell| shell.as_str() == kind),
             popup: kind == "popup" || kind == "tooltip",
             tooltip: kind == "tooltip",
-            ..plain(id, pid.try_into().ok().filter(|&pid| pid > 0), app, title, rect(content))
+            ..basic_window(
+                id,
+                pid.try_into().ok().filter(|&pid| pid > 0),
+                app,
+                title,
+                rect(content),
+            )
         };
         Self { native, is_shown: shown }
     }
@@ -100,9 +106,9 @@ impl<S: Script> Compositor for S {
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
         let reply =
             self.run(json!({"verb": "describe", "at": at.map(|at| [at.x, at.y])}), deadline)?;
-        let Described { windows, displays, pointer: [x, y], is_shell_there } =
+        let SceneResponse { windows, displays, pointer: [x, y], is_shell_there } =
             serde_json::from_str(&reply).map_err(|error| {
-                failed(format!("{error}: {}", a11y_core::text::quote_short(&reply)))
+                bus_error(format!("{error}: {}", a11y_core::text::quote_short(&reply)))
             })?;
         let display = |Screen { name, bounds, work_area, primary }| Display {
             name,

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use a11y_core::{Deadline, Result};
 
-use crate::link::{PATIENCE, lost};
+use crate::connection::{RESPONSE_TIMEOUT, compositor_error};
 
-pub(super) fn ask<T>(
+pub(super) fn request<T>(
     socket: &Path,
     request: &[u8],
     deadline: &Deadline,
@@ -16,10 +16,10 @@ pub(super) fn ask<T>(
 ) -> Result<T> {
     let exchange = || {
         let mut stream = UnixStream::connect(socket)?;
-        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(RESPONSE_TIMEOUT))?;
         stream.write_all(request)?;
         read(stream)
     };
     deadline.check()?;
-    exchange().map_err(lost)
+    exchange().map_err(compositor_error)
 }

@@ -9,13 +9,13 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Command, Compositor, Scene, Toplevel, plain, socket};
+use super::{Command, Compositor, Scene, Toplevel, basic_window, socket};
 
 const RUN_COMMAND: u32 = 0;
 const GET_TREE: u32 = 4;
 const MAGIC: &[u8] = b"i3-ipc";
 /// The output that holds the scratchpad.
-const HIDDEN: &str = "__i3";
+const SCRATCHPAD_OUTPUT: &str = "__i3";
 /// `BTN_TRIGGER_HAPPY40`, a button that no real mouse has.
 const SPARE_BUTTON: u16 = 0x2e7;
 /// A mark that starts with an underscore is not drawn.
@@ -67,7 +67,7 @@ struct X11Properties {
 }
 
 #[derive(Deserialize)]
-struct Done {
+struct CommandResult {
     error: Option<String>,
 }
 
@@ -78,53 +78,68 @@ impl Node {
     }
 
     /// Appends the windows in this subtree to `windows`, with the floating ones last.
-    fn list(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
+    fn collect_windows(&self, minimized: bool, windows: &mut Vec<Toplevel>) {
         if let Some(is_shown) = self.visible {
             let Area { x, y, width, height } = self.rect;
             let inner = self.window_rect;
-            let bar = self.deco_rect.height;
+            let title_height = self.deco_rect.height;
             let content = Rect::new(x + inner.x, y + inner.y, inner.width, inner.height);
             let name =
                 self.app_id.clone().or(self.window_properties.instance.clone()).unwrap_or_default();
             let native = NativeWindow {
-                frame: Rect::new(x, y - bar, width, height + bar),
+                frame: Rect::new(x, y - title_height, width, height + title_height),
                 minimized,
                 maximized: self.fullscreen_mode != 0,
                 focused: self.focused,
-                ..plain(self.id, self.pid, name, self.name.clone().unwrap_or_default(), content)
+                ..basic_window(
+                    self.id,
+                    self.pid,
+                    name,
+                    self.name.clone().unwrap_or_default(),
+                    content,
+                )
             };
             windows.push(Toplevel { native, is_shown: is_shown && !minimized });
         }
         self.nodes
             .iter()
             .chain(&self.floating_nodes)
-            .for_each(|inner| inner.list(minimized, windows));
+            .for_each(|inner| inner.collect_windows(minimized, windows));
     }
 }
 
 impl Sway {
     pub(super) fn find() -> Option<Self> {
-        let socket = PathBuf::from(crate::variable("SWAYSOCK")?);
+        let socket = PathBuf::from(crate::env_var("SWAYSOCK")?);
         UnixStream::connect(&socket).is_ok().then_some(Self(socket))
     }
 
     fn run(&self, commands: &str, deadline: &Deadline) -> Result<()> {
-        let results: Vec<Done> = self.ask(RUN_COMMAND, commands, deadline)?;
+        let results: Vec<CommandResult> = self.request(RUN_COMMAND, commands, deadline)?;
         match results.into_iter().find_map(|result| result.error) {
             Some(error) => Err(Error::new(Code::Unsupported, format!("sway refused: {error}"))),
             None => Ok(()),
         }
     }
 
-    fn ask<T: DeserializeOwned>(&self, kind: u32, text: &str, deadline: &Deadline) -> Result<T> {
-        let request =
-            [MAGIC, &(text.len() as u32).to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()]
-                .concat();
-        socket::ask(&self.0, &request, deadline, |mut stream| {
-            let (mut head, mut body) = ([0; 14], Vec::new());
-            stream.read_exact(&mut head)?;
+    fn request<T: DeserializeOwned>(
+        &self,
+        message_type: u32,
+        payload: &str,
+        deadline: &Deadline,
+    ) -> Result<T> {
+        let request = [
+            MAGIC,
+            &(payload.len() as u32).to_ne_bytes(),
+            &message_type.to_ne_bytes(),
+            payload.as_bytes(),
+        ]
+        .concat();
+        socket::request(&self.0, &request, deadline, |mut stream| {
+            let (mut header, mut body) = ([0; 14], Vec::new());
+            stream.read_exact(&mut header)?;
             stream
-                .take(u32::from_ne_bytes([head[6], head[7], head[8], head[9]]).into())
+                .take(u32::from_ne_bytes([header[6], header[7], header[8], header[9]]).into())
                 .read_to_end(&mut body)?;
             // A window title may be invalid UTF-8.
             Ok(serde_json::from_str(&String::from_utf8_lossy(&body))?)
@@ -138,23 +153,23 @@ impl Compositor for Sway {
     }
 
     fn scene(&self, at: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        let root: Node = self.ask(GET_TREE, "", deadline)?;
+        let root: Node = self.request(GET_TREE, "", deadline)?;
         let mut scene = Scene::default();
         for output in &root.nodes {
             let name = output.name.clone().unwrap_or_default();
             for workspace in &output.nodes {
                 let first = scene.windows.len();
-                workspace.list(name == HIDDEN, &mut scene.windows);
+                workspace.collect_windows(name == SCRATCHPAD_OUTPUT, &mut scene.windows);
                 for window in &mut scene.windows[first..] {
                     window.native.on_other_workspace =
-                        name != HIDDEN && workspace.name != output.current_workspace;
+                        name != SCRATCHPAD_OUTPUT && workspace.name != output.current_workspace;
                 }
             }
             if let Some(current) = output
                 .nodes
                 .iter()
                 .find(|workspace| workspace.name == output.current_workspace)
-                .filter(|_| name != HIDDEN)
+                .filter(|_| name != SCRATCHPAD_OUTPUT)
             {
                 scene.displays.push(Display {
                     name,
@@ -170,11 +185,11 @@ impl Compositor for Sway {
         let mut floating = Vec::new();
         workspaces()
             .flat_map(|workspace| &workspace.floating_nodes)
-            .for_each(|node| node.list(false, &mut floating));
+            .for_each(|node| node.collect_windows(false, &mut floating));
         scene
             .windows
-            .sort_by_key(|window| floating.iter().any(|own| own.native.id == window.native.id));
-        Ok(scene.noting_bars_at(at))
+            .sort_by_key(|window| floating.iter().any(|other| other.native.id == window.native.id));
+        Ok(scene.detect_bar_at(at))
     }
 
     fn lists_proposed_sizes(&self) -> bool {
@@ -200,13 +215,13 @@ impl Compositor for Sway {
             format!("unbindcode {release}"),
         ];
         self.run(&commands.join("; "), deadline)?;
-        let root: Node = self.ask(GET_TREE, "", deadline)?;
+        let root: Node = self.request(GET_TREE, "", deadline)?;
         self.run(&format!("unmark {MARK}"), deadline)?;
         Ok(!root.has_marked(window))
     }
 
     fn command(&self, window: NativeId, command: Command, deadline: &Deadline) -> Result<()> {
-        let words = match command {
+        let action = match command {
             Command::Activate => "focus".to_owned(),
             Command::Place { frame: Rect { x, y, width, height, .. }, .. } => {
                 format!(
@@ -218,6 +233,6 @@ impl Compositor for Sway {
             Command::Unmaximize => "fullscreen disable".to_owned(),
             Command::Close => "kill".to_owned(),
         };
-        self.run(&format!("[con_id={}] {words}", window.0), deadline)
+        self.run(&format!("[con_id={}] {action}", window.0), deadline)
     }
 }

@@ -8,28 +8,32 @@ use a11y_core::{Code, Error, Result};
 use a11y_x11::keysyms::{FocusScope, Typist, of_char, of_key, of_modifier};
 use xkeysym::Keysym;
 
-use super::{Hands, KeyUse};
-use crate::until;
+use super::{InputSession, KeyUse};
+use crate::poll_until;
 
-fn off_layout(which: String) -> Error {
+fn not_on_layout_error(which: String) -> Error {
     Error::new(Code::Unsupported, format!("{which} is not on every keyboard layout of this desktop, which would drop it; nothing of it was sent"))
         .with_hint("use set, or leave only a layout that has it")
 }
 
-impl Hands<'_> {
+impl InputSession<'_> {
     pub(super) fn type_text(mut self, text: &str, delay: Duration) -> Result<()> {
         let syms: Vec<_> = text.chars().map(of_char).collect();
         let mut sent = 0;
-        if let Some(at) = syms.iter().position(|&sym| !self.devices.has(sym, KeyUse::Text)) {
-            return Err(off_layout(format!("character {} of the text", at + 1)));
+        if let Some(index) =
+            syms.iter().position(|&sym| !self.devices.can_produce(sym, KeyUse::Text))
+        {
+            return Err(not_on_layout_error(format!("character {} of the text", index + 1)));
         }
-        let takes_all = self.app.as_ref().is_some_and(|app| {
+        let accepts_any_character = self.app.as_ref().is_some_and(|app| {
             ["gtk", "qt"].iter().any(|name| app.toolkit.to_lowercase().starts_with(name))
         });
-        if let Some(at) = text.chars().position(super::is_wide).filter(|_| !takes_all) {
+        if let Some(index) =
+            text.chars().position(super::is_outside_bmp).filter(|_| !accepts_any_character)
+        {
             let message = format!(
                 "this app may drop character {} of the text if it comes as a key; nothing of it was sent",
-                at + 1
+                index + 1
             );
             return Err(Error::new(Code::Unsupported, message)
                 .with_hint("write it to the clipboard, and press Cmd+V"));
@@ -43,19 +47,21 @@ impl Hands<'_> {
             let is_shortcut = chord.modifiers.iter().any(|&modifier| modifier != Modifier::Shift);
             if is_shortcut { KeyUse::Shortcut } else { KeyUse::Text }
         };
-        if let Some(at) =
-            chords.iter().position(|chord| !self.devices.has(of_key(chord.key), key_use(chord)))
+        if let Some(index) = chords
+            .iter()
+            .position(|chord| !self.devices.can_produce(of_key(chord.key), key_use(chord)))
         {
-            return Err(off_layout(format!("the key of chord {}", at + 1)));
+            return Err(not_on_layout_error(format!("the key of chord {}", index + 1)));
         }
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
-            self.devices.make_ready(&[of_key(chord.key)])?;
+            self.devices.map_keys(&[of_key(chord.key)])?;
             self.check_focus(FocusScope::for_chord(sent))?;
-            self.strike(&chord.modifiers, of_key(chord.key), hold)?;
+            self.tap(&chord.modifiers, of_key(chord.key), hold)?;
             sent += 1;
             // A slow key handler is not an error, unless it leaves a later chord in doubt.
-            self.catch_up().or_else(|error| if sent < chords.len() { Err(error) } else { Ok(()) })
+            self.wait_for_app()
+                .or_else(|error| if sent < chords.len() { Err(error) } else { Ok(()) })
         });
         pressed.map_err(|error| with_progress(error, sent, chords.len(), "chords"))
     }
@@ -63,17 +69,17 @@ impl Hands<'_> {
     fn check_focus(&self, scope: FocusScope) -> Result<()> {
         self.deadline.check()?;
         let scene = self.wayland.scene(self.deadline)?;
-        let (own, focused) = (scene.find(self.window), scene.focused());
+        let (target, focused) = (scene.find(self.window), scene.focused());
         // Another window of the same process may count, because not every compositor reports a
         // dialog's owner, and a pop-up receives its keys through its parent window.
-        let is_kin = |focused: &NativeWindow| {
-            own.is_some_and(|own| {
-                own.pid.is_some()
-                    && own.pid == focused.pid
-                    && (scope == FocusScope::WindowOrDialog || own.popup || focused.popup)
+        let is_related = |focused: &NativeWindow| {
+            target.is_some_and(|target| {
+                target.pid.is_some()
+                    && target.pid == focused.pid
+                    && (scope == FocusScope::WindowOrDialog || target.popup || focused.popup)
             })
         };
-        if focused.is_some_and(|focused| focused.id == self.window || is_kin(focused)) {
+        if focused.is_some_and(|focused| focused.id == self.window || is_related(focused)) {
             return Ok(());
         }
         let holder =
@@ -81,7 +87,7 @@ impl Hands<'_> {
         Err(Error::new(Code::Occluded, format!("{holder} has the keyboard focus")))
     }
 
-    fn strike(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<()> {
+    fn tap(&mut self, modifiers: &[Modifier], sym: Keysym, hold: Duration) -> Result<()> {
         modifiers
             .iter()
             .map(|&modifier| of_modifier(modifier))
@@ -89,7 +95,7 @@ impl Hands<'_> {
             .try_for_each(|sym| self.hold(sym))?;
         if !hold.is_zero() {
             self.devices.sync()?;
-            until(&self.deadline.within(hold), || {
+            poll_until(&self.deadline.within(hold), || {
                 Ok(self.check_focus(FocusScope::Window).is_err())
             })?;
         }
@@ -97,13 +103,13 @@ impl Hands<'_> {
     }
 }
 
-impl Typist for Hands<'_> {
+impl Typist for InputSession<'_> {
     type Error = Error;
 
-    const AHEAD: usize = 24;
+    const MAX_QUEUED_KEYS: usize = 24;
 
-    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
-        self.devices.make_ready(syms)
+    fn map_keys(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error> {
+        self.devices.map_keys(syms)
     }
 
     fn check_before_key(&mut self) -> Result<(), Self::Error> {
@@ -115,14 +121,14 @@ impl Typist for Hands<'_> {
     }
 
     fn type_key(&mut self, sym: Keysym) -> Result<(), Self::Error> {
-        self.strike(&[], sym, Duration::ZERO)
+        self.tap(&[], sym, Duration::ZERO)
     }
 
     fn sleep(&self, time: Duration) {
         self.deadline.sleep(time);
     }
 
-    fn let_app_catch_up(&mut self) -> Result<(), Self::Error> {
-        self.catch_up()
+    fn wait_until_processed(&mut self) -> Result<(), Self::Error> {
+        self.wait_for_app()
     }
 }

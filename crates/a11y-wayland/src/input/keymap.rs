@@ -16,7 +16,7 @@ const ROWS: [(u32, &str, &str); 4] = [
 ];
 
 #[rustfmt::skip]
-const NAMED: [(u32, Keysym); 17] = [
+const NAMED_KEYS: [(u32, Keysym); 17] = [
     (1, Keysym::Escape), (14, Keysym::BackSpace), (15, Keysym::Tab), (28, Keysym::Return), (57, Keysym::space),
     (99, Keysym::Print), (102, Keysym::Home), (103, Keysym::Up), (104, Keysym::Page_Up), (105, Keysym::Left),
     (106, Keysym::Right), (107, Keysym::End), (108, Keysym::Down), (109, Keysym::Page_Down), (110, Keysym::Insert),
@@ -42,7 +42,7 @@ pub(super) const MODIFIERS: [ModifierKey; 4] = [
 ];
 
 /// An XKB keycode is the evdev code plus this offset.
-pub(super) const OFFSET: u32 = 8;
+pub(super) const XKB_KEYCODE_OFFSET: u32 = 8;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Keymap(Vec<(u32, [Keysym; 2])>);
@@ -63,7 +63,7 @@ impl Keymap {
         let functions =
             (59..=68).chain(87..=88).chain(183..=194).zip((Keysym::F1.raw()..).map(Keysym::new));
         let others =
-            NAMED.into_iter().chain(functions).chain(MODIFIERS.map(|key| (key.code, key.sym)));
+            NAMED_KEYS.into_iter().chain(functions).chain(MODIFIERS.map(|key| (key.code, key.sym)));
         let levels = |(code, sym)| {
             (code, [sym, if sym == Keysym::Tab { Keysym::ISO_Left_Tab } else { sym }])
         };
@@ -72,17 +72,18 @@ impl Keymap {
 
     /// Builds a keymap for as long a prefix of `syms` as fits, and returns it with the length of
     /// that prefix.
-    pub(super) fn having(syms: &[Keysym]) -> (Self, usize) {
+    pub(super) fn with_keysyms(syms: &[Keysym]) -> (Self, usize) {
         let mut keymap = Self::us();
-        let room = printing_keys().count();
-        let syms = &syms[..syms.len().min(room)];
-        let mut free: Vec<_> =
-            (0..room).filter(|&at| !keymap.0[at].1.iter().any(|own| syms.contains(own))).collect();
+        let capacity = printing_keys().count();
+        let syms = &syms[..syms.len().min(capacity)];
+        let mut free: Vec<_> = (0..capacity)
+            .filter(|&index| !keymap.0[index].1.iter().any(|mapped| syms.contains(mapped)))
+            .collect();
         for &sym in syms {
             if keymap.stroke(sym).is_none()
-                && let Some(at) = free.pop()
+                && let Some(index) = free.pop()
             {
-                keymap.0[at].1 = [sym; 2];
+                keymap.0[index].1 = [sym; 2];
             }
         }
         (keymap, syms.len())
@@ -91,12 +92,12 @@ impl Keymap {
     /// Returns the evdev code of the key for `sym`, and whether it needs Shift.
     pub(super) fn stroke(&self, sym: Keysym) -> Option<(u32, bool)> {
         self.0.iter().find_map(|(code, levels)| {
-            Some((*code, levels.iter().position(|&own| own == sym)? == 1))
+            Some((*code, levels.iter().position(|&mapped| mapped == sym)? == 1))
         })
     }
 
     /// Serialises the keymap in XKB's text format.
-    pub(super) fn text(&self) -> String {
+    pub(super) fn to_xkb(&self) -> String {
         let (mut codes, mut symbols) = (String::new(), String::new());
         // GTK 3 ignores a shortcut on the highest keycode, so add an unused key at the end.
         for (code, [plain, shifted]) in
@@ -108,7 +109,7 @@ impl Keymap {
             } else {
                 format!("\"TWO_LEVEL\", [{plain:#x}, {shifted:#x}]")
             };
-            _ = writeln!(codes, "<K{code}> = {};", code + OFFSET);
+            _ = writeln!(codes, "<K{code}> = {};", code + XKB_KEYCODE_OFFSET);
             _ = writeln!(symbols, "key <K{code}> {{ type = {levels} }};");
         }
         for ModifierKey { code, name, .. } in MODIFIERS {
@@ -135,7 +136,7 @@ mod tests {
             .map(of_char)
             .collect();
         for start in 0..all.len() {
-            let (keymap, count) = Keymap::having(&all[start..]);
+            let (keymap, count) = Keymap::with_keysyms(&all[start..]);
             assert!(
                 count > 0 && all[start..][..count].iter().all(|&sym| keymap.stroke(sym).is_some()),
                 "{start}"

@@ -19,10 +19,10 @@ use xkbcommon_dl::{
 use xkeysym::Keysym;
 
 use super::KeyUse;
-use super::keymap::OFFSET;
-use crate::link::{Link, lost};
+use super::keymap::XKB_KEYCODE_OFFSET;
+use crate::connection::{WaylandConnection, compositor_error};
 
-const LONGEST_KEYMAP: u32 = 1 << 22;
+const MAX_KEYMAP_BYTES: u32 = 1 << 22;
 
 /// For each layout, the keys of the characters that need no modifier other than Shift.
 #[derive(Default)]
@@ -44,10 +44,10 @@ pub(super) enum Stroke {
 
 impl Layouts {
     pub(super) fn read(deadline: &Deadline) -> Result<Self> {
-        let mut link = Link::connect(deadline)?;
-        let seat: WlSeat = link.bind(1)?;
+        let mut conn = WaylandConnection::connect(deadline)?;
+        let seat: WlSeat = conn.bind(1)?;
         // Requesting a keyboard from a seat that has none crashes GNOME Shell.
-        let has_keyboard = link.wait_for(deadline, |_: WlSeat, event| match event {
+        let has_keyboard = conn.wait_for(deadline, |_: WlSeat, event| match event {
             wl_seat::Event::Capabilities { capabilities } => {
                 Some(u32::from(capabilities) & Capability::Keyboard.bits() != 0)
             }
@@ -60,15 +60,15 @@ impl Layouts {
             )
             .with_hint("try again"));
         }
-        seat.get_keyboard(&link.handle, ());
-        let (file, size) = link.wait_for(deadline, |_: WlKeyboard, event| match event {
+        seat.get_keyboard(&conn.handle, ());
+        let (file, size) = conn.wait_for(deadline, |_: WlKeyboard, event| match event {
             wl_keyboard::Event::Keymap { fd, size, .. } => {
-                Some((File::from(fd), size.min(LONGEST_KEYMAP)))
+                Some((File::from(fd), size.min(MAX_KEYMAP_BYTES)))
             }
             _ => None,
         })?;
         let mut text = vec![0; size as usize + 1];
-        file.read_exact_at(&mut text[..size as usize], 0).map_err(lost)?;
+        file.read_exact_at(&mut text[..size as usize], 0).map_err(compositor_error)?;
         CStr::from_bytes_until_nul(&text).ok().and_then(Self::parse).ok_or_else(|| {
             Error::new(Code::Unsupported, "the keyboard's layout cannot be read")
                 .with_hint("install libxkbcommon")
@@ -93,7 +93,9 @@ impl Layouts {
             }
             let layout = |layout| {
                 let mut keys = HashMap::default();
-                for (code, level) in (OFFSET..256).flat_map(|code| [(code, 0), (code, 1)]) {
+                for (code, level) in
+                    (XKB_KEYCODE_OFFSET..256).flat_map(|code| [(code, 0), (code, 1)])
+                {
                     let mut syms = std::ptr::null();
                     if (xkb.xkb_keymap_key_get_syms_by_level)(
                         keymap,
@@ -104,7 +106,7 @@ impl Layouts {
                     ) == 1
                     {
                         keys.entry(canonical(Keysym::new(*syms))).or_insert(LayoutKey {
-                            code: code - OFFSET,
+                            code: code - XKB_KEYCODE_OFFSET,
                             level,
                             sym: Keysym::new(*syms),
                         });
@@ -122,17 +124,17 @@ impl Layouts {
     /// a shortcut by the position of its key, so a keycode is enough.
     pub(super) fn stroke(&self, sym: Keysym, key_use: KeyUse) -> Option<Stroke> {
         let found: Vec<_> = self.0.iter().filter_map(|layout| layout.get(&sym)).collect();
-        let &&LayoutKey { code, level, sym: own } = found.first()?;
+        let &&LayoutKey { code, level, sym: layout_sym } = found.first()?;
         if found.len() == self.0.len() {
-            return Some(Stroke::Sym(own));
+            return Some(Stroke::Sym(layout_sym));
         }
         let is_latin = |sym: &Keysym| sym.key_char().is_some_and(|c| c.is_ascii_alphabetic());
-        let gives_another = |layout: &HashMap<Keysym, LayoutKey>| {
+        let has_other_letter_there = |layout: &HashMap<Keysym, LayoutKey>| {
             layout.iter().any(|(other, key)| {
                 (key.code, key.level) == (code, 0) && *other != sym && is_latin(other)
             })
         };
-        (key_use == KeyUse::Shortcut && level == 0 && !self.0.iter().any(gives_another))
+        (key_use == KeyUse::Shortcut && level == 0 && !self.0.iter().any(has_other_letter_there))
             .then_some(Stroke::Code(code))
     }
 }

@@ -7,7 +7,7 @@ mod keymap;
 mod layout;
 mod pointer;
 mod portal;
-mod simulated;
+mod virtual_devices;
 
 use std::time::Duration;
 
@@ -17,17 +17,17 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use xkeysym::Keysym;
 
-pub use simulated::hold_seat;
+pub use virtual_devices::attach_virtual_devices;
 
 use crate::compositor::Scene;
-use crate::link::Link;
-use crate::permission::Question;
-use crate::{Wayland, until};
+use crate::connection::WaylandConnection;
+use crate::permission::PermissionRequest;
+use crate::{Wayland, poll_until};
 
 /// How long an app may take to process the input that was sent.
-const CATCH_UP: Duration = Duration::from_secs(3);
+const APP_TIMEOUT: Duration = Duration::from_secs(3);
 /// The fixed wait for an app that has no accessibility tree, and therefore cannot be pinged.
-const BLIND_WAIT: Duration = Duration::from_millis(60);
+const NO_PING_DELAY: Duration = Duration::from_millis(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum KeyUse {
@@ -44,10 +44,10 @@ enum PressState {
 
 trait Devices: Send {
     /// Whether some key produces `sym`. For a shortcut, a key in the right position is enough.
-    fn has(&self, sym: Keysym, key_use: KeyUse) -> bool;
+    fn can_produce(&self, sym: Keysym, key_use: KeyUse) -> bool;
 
     /// Maps keys for as long a prefix of `syms` as possible, and returns its length.
-    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize>;
+    fn map_keys(&mut self, syms: &[Keysym]) -> Result<usize>;
 
     fn key(&mut self, sym: Keysym, state: PressState) -> Result<()>;
 
@@ -58,7 +58,7 @@ trait Devices: Send {
     /// Presses or releases the button that has this evdev code.
     fn button(&mut self, code: u16, state: PressState) -> Result<()>;
 
-    fn notch(&mut self, direction: Direction) -> Result<()>;
+    fn scroll_notch(&mut self, direction: Direction) -> Result<()>;
 
     /// Returns once the compositor has received everything that was sent.
     fn sync(&mut self) -> Result<()>;
@@ -69,11 +69,11 @@ trait Devices: Send {
 
 /// Whether a character is outside the Basic Multilingual Plane, as most emoji are. Chromium drops a
 /// key that produces one.
-fn is_wide(character: char) -> bool {
+fn is_outside_bmp(character: char) -> bool {
     character.len_utf16() > 1
 }
 
-fn code_of(button: Button) -> u16 {
+fn evdev_code(button: Button) -> u16 {
     match button {
         Button::Left => 0x110,
         Button::Right => 0x111,
@@ -84,26 +84,26 @@ fn code_of(button: Button) -> u16 {
 /// Keeps the devices between calls, because apps miss the first events of a new device, and a new
 /// portal session prompts the user.
 #[derive(Default)]
-pub(crate) struct Slot {
+pub(crate) struct DeviceCache {
     devices: Mutex<Option<Box<dyn Devices>>>,
-    grant: Question<portal::Grant>,
+    grant: PermissionRequest<portal::Grant>,
 }
 
-pub(crate) fn mechanism(link: &Link, deadline: &Deadline) -> Result<String> {
-    if simulated::is_offered(link) {
+pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+    if virtual_devices::is_offered(conn) {
         return Ok("the virtual keyboard and pointer".into());
     }
-    let when = if crate::bus::portal_version("RemoteDesktop", deadline)? < 2 {
+    let frequency = if crate::bus::portal_version("RemoteDesktop", deadline)? < 2 {
         "once for each server or daemon"
     } else {
         "once"
     };
-    Ok(format!("the RemoteDesktop portal, which asks the person {when}"))
+    Ok(format!("the RemoteDesktop portal, which asks the person {frequency}"))
 }
 
 /// Exclusive use of the devices for one call on one window. Dropping it releases every key and
 /// button that is held.
-struct Hands<'a> {
+struct InputSession<'a> {
     wayland: &'a Wayland,
     devices: MappedMutexGuard<'a, Box<dyn Devices>>,
     window: NativeId,
@@ -120,17 +120,17 @@ impl Wayland {
         &self,
         deadline: &Deadline,
     ) -> Result<(MappedMutexGuard<'_, Box<dyn Devices>>, bool)> {
-        let Slot { devices, grant } = &self.0.devices;
+        let DeviceCache { devices, grant } = &self.0.devices;
         let mut slot = devices
             .try_lock_for(deadline.remaining())
             .ok_or_else(|| Error::new(Code::Leased, "another call has the keyboard"))?;
-        let kept = slot.take().and_then(|mut kept| kept.refresh().then_some(kept));
-        let is_new = kept.is_none();
-        let devices: Box<dyn Devices> = match kept {
-            Some(kept) => kept,
-            None => match Link::connect(deadline)? {
-                link if simulated::is_offered(&link) => {
-                    Box::new(simulated::Simulated::new(link, deadline)?)
+        let cached = slot.take().and_then(|mut cached| cached.refresh().then_some(cached));
+        let is_new = cached.is_none();
+        let devices: Box<dyn Devices> = match cached {
+            Some(cached) => cached,
+            None => match WaylandConnection::connect(deadline)? {
+                conn if virtual_devices::is_offered(&conn) => {
+                    Box::new(virtual_devices::VirtualDevices::new(conn, deadline)?)
                 }
                 _ => {
                     let request = portal::Grant::request();
@@ -142,7 +142,11 @@ impl Wayland {
         Ok((MutexGuard::map(slot, |slot| slot.insert(devices)), is_new))
     }
 
-    fn hands<'a>(&'a self, window: NativeId, deadline: &'a Deadline) -> Result<Hands<'a>> {
+    fn input_session<'a>(
+        &'a self,
+        window: NativeId,
+        deadline: &'a Deadline,
+    ) -> Result<InputSession<'a>> {
         let (devices, _) = self.devices(deadline)?;
         let pid = self.scene(deadline)?.find(window).and_then(|window| window.pid);
         let app = self
@@ -152,23 +156,32 @@ impl Wayland {
             .unwrap_or_default()
             .into_iter()
             .find(|app| Some(app.pid) == pid);
-        Ok(Hands { wayland: self, devices, window, app, deadline, keys: Vec::new(), button: None })
+        Ok(InputSession {
+            wayland: self,
+            devices,
+            window,
+            app,
+            deadline,
+            keys: Vec::new(),
+            button: None,
+        })
     }
 }
 
-impl Hands<'_> {
+impl InputSession<'_> {
     /// Waits until the app has read the input that was sent. A compositor disconnects an app whose
     /// events pile up.
-    fn catch_up(&mut self) -> Result<()> {
+    fn wait_for_app(&mut self) -> Result<()> {
         self.devices.sync()?;
-        let patience = Deadline::after(CATCH_UP);
+        let timeout = Deadline::after(APP_TIMEOUT);
         let Some(app) = self.app.as_ref().map(|app| app.id) else {
-            patience.sleep(BLIND_WAIT);
+            timeout.sleep(NO_PING_DELAY);
             return Ok(());
         };
-        let is_silent = |error: Error| matches!(error.code(), Code::NotResponding | Code::Timeout);
-        if until(&patience, || {
-            Ok(!self.wayland.0.apps.windows(app, &patience).is_err_and(is_silent))
+        let is_unresponsive =
+            |error: Error| matches!(error.code(), Code::NotResponding | Code::Timeout);
+        if poll_until(&timeout, || {
+            Ok(!self.wayland.0.apps.windows(app, &timeout).is_err_and(is_unresponsive))
         })? {
             return Ok(());
         }
@@ -197,7 +210,7 @@ impl Hands<'_> {
     }
 }
 
-impl Drop for Hands<'_> {
+impl Drop for InputSession<'_> {
     fn drop(&mut self) {
         _ = self.release();
     }
@@ -211,7 +224,7 @@ impl backend::Keyboard for Wayland {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.hands(window, deadline)?.type_text(text, delay)
+        self.input_session(window, deadline)?.type_text(text, delay)
     }
 
     fn press(
@@ -221,7 +234,7 @@ impl backend::Keyboard for Wayland {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.hands(window, deadline)?.press(chords, hold)
+        self.input_session(window, deadline)?.press(chords, hold)
     }
 }
 
@@ -232,9 +245,10 @@ impl Input for Wayland {
 
     fn can_type(&self, text: &str) -> bool {
         let devices = self.0.devices.devices.lock();
-        !text.contains(is_wide)
+        !text.contains(is_outside_bmp)
             && devices.as_ref().is_none_or(|devices| {
-                text.chars().all(|c| devices.has(a11y_x11::keysyms::of_char(c), KeyUse::Text))
+                text.chars()
+                    .all(|c| devices.can_produce(a11y_x11::keysyms::of_char(c), KeyUse::Text))
             })
     }
 
@@ -244,7 +258,7 @@ impl Input for Wayland {
         })
     }
 
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
-        self.hands(aim.window, deadline)?.point(aim, gesture)
+    fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.input_session(target.window, deadline)?.point(target, gesture)
     }
 }

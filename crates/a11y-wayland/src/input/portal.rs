@@ -16,14 +16,14 @@ use xkeysym::Keysym;
 use super::layout::{Layouts, Stroke};
 use super::{Devices, KeyUse, PressState};
 use crate::compositor::Scene;
-use crate::link::{PATIENCE, lost};
+use crate::connection::{RESPONSE_TIMEOUT, compositor_error};
 use crate::{bus, identity};
 
 /// Time for apps to bind a seat's first keyboard, and for the focus to return from the permission
 /// dialog.
-const TO_BE_NOTICED: Duration = Duration::from_millis(300);
+const NEW_DEVICE_DELAY: Duration = Duration::from_millis(300);
 /// The portal replies before it has forwarded an event, so allow this long for the forwarding.
-const TO_PASS_ON: Duration = Duration::from_millis(4);
+const FORWARDING_DELAY: Duration = Duration::from_millis(4);
 
 /// A portal session in which the user has allowed both the keyboard and the pointer.
 pub(super) struct Grant {
@@ -41,12 +41,13 @@ async fn portal_owner(bus: &zbus::Connection) -> Option<String> {
 /// The file for the restore token, which saves the user from being asked again. A token is valid
 /// only for the app that it was issued to.
 fn token_file(is_registered: bool) -> Option<PathBuf> {
-    let app = if is_registered { Some(identity::APP_ID.to_owned()) } else { identity::launcher() };
+    let app =
+        if is_registered { Some(identity::APP_ID.to_owned()) } else { identity::launching_app() };
     let name = app.map_or("portal-token".to_owned(), |app| format!("portal-token-{app}"));
     xdg::BaseDirectories::with_prefix("a11y").place_state_file(name).ok()
 }
 
-fn refused() -> Error {
+fn refusal_error() -> Error {
     Error::new(Code::PermissionDenied, "the person has not allowed a11y both the keyboard and the pointer")
         .with_hint("the desktop asks again after a minute: the person must turn on Allow Remote Interaction, then share. Element actions need no grant")
 }
@@ -54,11 +55,11 @@ fn refused() -> Error {
 impl Grant {
     pub(super) async fn request() -> Result<Self> {
         let (bus, is_registered) = identity::connect().await?;
-        let both = DeviceType::Keyboard | DeviceType::Pointer;
+        let required_devices = DeviceType::Keyboard | DeviceType::Pointer;
         let token_file = token_file(is_registered);
         let token = token_file.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
         let options = SelectDevicesOptions::default()
-            .set_devices(both)
+            .set_devices(required_devices)
             .set_persist_mode(PersistMode::ExplicitlyRevoked)
             .set_restore_token(token.as_deref());
         let opened = async {
@@ -77,21 +78,22 @@ impl Grant {
             portal.select_devices(&session, options).await?.response()?;
             portal.start(&session, None, Default::default()).await?.response()
         };
-        let granted =
-            asked.await.map_err(|error| bus::portal_error(error, "RemoteDesktop", refused))?;
+        let granted = asked
+            .await
+            .map_err(|error| bus::portal_error(error, "RemoteDesktop", refusal_error))?;
         let grant = Self { portal, session, token_file, owner: portal_owner(&bus).await };
         // The old token is used up only now. A token for a partial grant is not saved, because it
         // would restore the same partial grant.
-        let is_whole = granted.devices().contains(both);
-        grant.remember(granted.restore_token().filter(|_| is_whole));
-        is_whole.then_some(grant).ok_or_else(refused)
+        let is_complete = granted.devices().contains(required_devices);
+        grant.save_token(granted.restore_token().filter(|_| is_complete));
+        is_complete.then_some(grant).ok_or_else(refusal_error)
     }
 
     /// Saves the restore token, or deletes the saved one if there is none.
-    fn remember(&self, token: Option<&str>) {
+    fn save_token(&self, token: Option<&str>) {
         if let Some(path) = &self.token_file {
             _ = match token {
-                Some(token) => crate::write_whole(path, token),
+                Some(token) => crate::write_atomically(path, token),
                 None => std::fs::remove_file(path),
             };
         }
@@ -108,7 +110,7 @@ enum Event {
 pub(super) struct Portal {
     grant: Arc<Grant>,
     layouts: Layouts,
-    steps_in_notch: i32,
+    steps_per_notch: i32,
 }
 
 impl Portal {
@@ -118,7 +120,7 @@ impl Portal {
         let mut portal = Self {
             grant: grant.into(),
             layouts: Layouts::default(),
-            steps_in_notch: if is_plasma { 15 } else { 1 },
+            steps_per_notch: if is_plasma { 15 } else { 1 },
         };
         // The first event creates the device and is lost. We send Control, because Shift would
         // toggle some input methods.
@@ -129,36 +131,36 @@ impl Portal {
         ]
         .into_iter()
         .try_for_each(|event| portal.send(event))?;
-        deadline.sleep(TO_BE_NOTICED);
+        deadline.sleep(NEW_DEVICE_DELAY);
         portal.layouts = Layouts::read(deadline)?;
         Ok(portal)
     }
 
     fn send(&self, event: Event) -> Result<()> {
         let grant = self.grant.clone();
-        let state = |is_down| match is_down {
+        let key_state = |state| match state {
             PressState::Pressed => KeyState::Pressed,
             PressState::Released => KeyState::Released,
         };
-        bus::run(&Deadline::after(PATIENCE), async move {
+        bus::run(&Deadline::after(RESPONSE_TIMEOUT), async move {
             let Grant { portal, session, owner, .. } = &*grant;
             let sent = match event {
-                Event::Key(Stroke::Sym(sym), is_down) => {
+                Event::Key(Stroke::Sym(sym), state) => {
                     portal
                         .notify_keyboard_keysym(
                             session,
                             sym.raw() as i32,
-                            state(is_down),
+                            key_state(state),
                             Default::default(),
                         )
                         .await
                 }
-                Event::Key(Stroke::Code(code), is_down) => {
+                Event::Key(Stroke::Code(code), state) => {
                     portal
                         .notify_keyboard_keycode(
                             session,
                             code as i32,
-                            state(is_down),
+                            key_state(state),
                             Default::default(),
                         )
                         .await
@@ -168,12 +170,12 @@ impl Portal {
                         .notify_pointer_motion(session, x.into(), y.into(), Default::default())
                         .await
                 }
-                Event::Button(code, is_down) => {
+                Event::Button(code, state) => {
                     portal
                         .notify_pointer_button(
                             session,
                             code.into(),
-                            state(is_down),
+                            key_state(state),
                             Default::default(),
                         )
                         .await
@@ -187,7 +189,7 @@ impl Portal {
             // Unless the portal has exited or restarted, a failure means that the user ended the
             // session, and must be asked again.
             if sent.is_err() && portal_owner(portal.connection()).await == *owner {
-                grant.remember(None);
+                grant.save_token(None);
             }
             sent.map_err(|error| {
                 Error::new(
@@ -203,47 +205,49 @@ impl Portal {
 }
 
 impl Devices for Portal {
-    fn has(&self, sym: Keysym, key_use: KeyUse) -> bool {
+    fn can_produce(&self, sym: Keysym, key_use: KeyUse) -> bool {
         self.layouts.stroke(sym, key_use).is_some()
     }
 
-    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize> {
+    fn map_keys(&mut self, syms: &[Keysym]) -> Result<usize> {
         Ok(syms.len())
     }
 
-    fn key(&mut self, sym: Keysym, is_down: PressState) -> Result<()> {
+    fn key(&mut self, sym: Keysym, state: PressState) -> Result<()> {
         let stroke = self.layouts.stroke(sym, KeyUse::Shortcut).ok_or_else(|| {
             Error::new(Code::Unsupported, format!("the keyboard has no {sym:?} key"))
         })?;
-        self.send(Event::Key(stroke, is_down))
+        self.send(Event::Key(stroke, state))
     }
 
     fn move_pointer(&mut self, to: Point<OnScreen>, scene: &Scene) -> Result<()> {
-        let from = scene.pointer.ok_or_else(|| lost("it does not say where the pointer is"))?;
+        let from = scene
+            .pointer
+            .ok_or_else(|| compositor_error("it does not say where the pointer is"))?;
         self.send(Event::Motion(to.x - from.x, to.y - from.y))
     }
 
-    fn button(&mut self, code: u16, is_down: PressState) -> Result<()> {
-        self.send(Event::Button(code, is_down))
+    fn button(&mut self, code: u16, state: PressState) -> Result<()> {
+        self.send(Event::Button(code, state))
     }
 
-    fn notch(&mut self, direction: Direction) -> Result<()> {
+    fn scroll_notch(&mut self, direction: Direction) -> Result<()> {
         let axis = if matches!(direction, Direction::Up | Direction::Down) {
             Axis::Vertical
         } else {
             Axis::Horizontal
         };
         let sign = if matches!(direction, Direction::Up | Direction::Left) { -1 } else { 1 };
-        self.send(Event::Notch(axis, sign * self.steps_in_notch))
+        self.send(Event::Notch(axis, sign * self.steps_per_notch))
     }
 
     fn sync(&mut self) -> Result<()> {
-        Deadline::after(TO_PASS_ON).sleep(TO_PASS_ON);
+        Deadline::after(FORWARDING_DELAY).sleep(FORWARDING_DELAY);
         Ok(())
     }
 
     fn refresh(&mut self) -> bool {
-        self.layouts = Layouts::read(&Deadline::after(PATIENCE)).unwrap_or_default();
+        self.layouts = Layouts::read(&Deadline::after(RESPONSE_TIMEOUT)).unwrap_or_default();
         self.send(Event::Motion(0, 0)).is_ok()
     }
 }

@@ -14,7 +14,7 @@ use x11rb::protocol::xproto::{
     Atom, ConnectionExt, CreateWindowAux, EventMask, Window, WindowClass,
 };
 
-use crate::server::{Atoms, Fault, Server};
+use crate::server::{Atoms, RequestError, Server};
 use fetch::Reader;
 use owner::Owner;
 
@@ -32,11 +32,11 @@ struct Format {
 static LAST_OWNER: Mutex<Option<Owner>> = Mutex::new(None);
 
 /// Opens a connection with an invisible window, which selection transfers need.
-fn connect() -> Result<(Server, Window), Fault> {
+fn connect() -> Result<(Server, Window), RequestError> {
     let server = Server::connect()?;
-    let window = server.x.generate_id()?;
+    let window = server.conn.generate_id()?;
     let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
-    server.x.create_window(
+    server.conn.create_window(
         0,
         window,
         server.root,
@@ -52,20 +52,20 @@ fn connect() -> Result<(Server, Window), Fault> {
     Ok((server, window))
 }
 
-fn as_text(text: &str, atoms: &Atoms) -> Vec<Format> {
+fn text_formats(text: &str, atoms: &Atoms) -> Vec<Format> {
     let bytes = Arc::<[u8]>::from(text.as_bytes());
     let format = |target| Format { target, kind: target, bits: 8, bytes: bytes.clone() };
     [atoms.UTF8_STRING, atoms.PLAIN_TEXT].map(format).into()
 }
 
-fn own(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Owner> {
-    let owner = Owner::start(formats).map_err(Fault::into_error)?;
+fn set_contents(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Owner> {
+    let owner = Owner::start(formats).map_err(RequestError::into_error)?;
     *LAST_OWNER.lock() = Some(owner.clone());
     Ok(owner)
 }
 
-fn copy_of_all(deadline: &Deadline) -> Result<Vec<Format>> {
-    Reader::new(deadline).and_then(|reader| reader.all()).map_err(Fault::into_error)
+fn read_all_formats(deadline: &Deadline) -> Result<Vec<Format>> {
+    Reader::new(deadline).and_then(|reader| reader.read_all()).map_err(RequestError::into_error)
 }
 
 /// The `CLIPBOARD` selection.
@@ -80,49 +80,51 @@ impl Selection {
     /// Copies the clipboard's contents and becomes their owner. The returned function blocks until
     /// another client takes the clipboard.
     pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
-        let formats = copy_of_all(deadline)?;
-        let owner = own(|_| formats)?;
+        let formats = read_all_formats(deadline)?;
+        let owner = set_contents(|_| formats)?;
         Ok(move || owner.wait())
     }
 }
 
 impl Clipboard for Selection {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
-        Reader::new(deadline).and_then(|reader| reader.text()).map_err(Fault::into_error)
+        Reader::new(deadline)
+            .and_then(|reader| reader.read_text())
+            .map_err(RequestError::into_error)
     }
 
     fn write(&self, text: &str, _: &Deadline) -> Result<()> {
-        own(|atoms| as_text(text, atoms)).map(drop)
+        set_contents(|atoms| text_formats(text, atoms)).map(drop)
     }
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
-        let before = copy_of_all(deadline)?;
-        Ok(Box::new(Lent { owner: own_briefly(text)?, before }))
+        let previous = read_all_formats(deadline)?;
+        Ok(Box::new(Loan { owner: set_temporary_text(text)?, previous }))
     }
 }
 
-fn own_briefly(text: &str) -> Result<Owner> {
-    own(|atoms| {
+fn set_temporary_text(text: &str) -> Result<Owner> {
+    set_contents(|atoms| {
         // This hint tells clipboard managers to keep the text out of their history.
         let (target, kind) = (atoms.PASSWORD_HINT, atoms.UTF8_STRING);
         let hint = Format { target, kind, bits: 8, bytes: b"secret"[..].into() };
-        [as_text(text, atoms), vec![hint]].concat()
+        [text_formats(text, atoms), vec![hint]].concat()
     })
 }
 
 /// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
 /// else has copied in the meantime.
-struct Lent {
+struct Loan {
     owner: Owner,
-    before: Vec<Format>,
+    previous: Vec<Format>,
 }
 
-impl ClipboardLoan for Lent {
+impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
         if !self.owner.is_current() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
         }
-        self.owner = own_briefly(text)?;
+        self.owner = set_temporary_text(text)?;
         Ok(())
     }
 
@@ -131,10 +133,10 @@ impl ClipboardLoan for Lent {
     }
 }
 
-impl Drop for Lent {
+impl Drop for Loan {
     fn drop(&mut self) {
         if self.owner.is_current() {
-            _ = own(|_| std::mem::take(&mut self.before));
+            _ = set_contents(|_| std::mem::take(&mut self.previous));
         }
     }
 }

@@ -15,64 +15,64 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::Format;
-use crate::server::{Atoms, Fault, Server};
+use crate::server::{Atoms, RequestError, Server};
 
 /// The size of a chunk that fits into one request on any X server.
-const PART: usize = 200_000;
+const MAX_CHUNK_BYTES: usize = 200_000;
 
 #[derive(Default)]
-struct Progress {
-    taken: AtomicUsize,
-    is_expired: Mutex<bool>,
+struct OwnerState {
+    paste_count: AtomicUsize,
+    has_ended: Mutex<bool>,
     ended: Condvar,
 }
 
 #[derive(Clone)]
-pub(super) struct Owner(Arc<Progress>);
+pub(super) struct Owner(Arc<OwnerState>);
 
 impl Owner {
     /// Takes ownership of the clipboard, or empties it if there are no formats.
-    pub(super) fn start(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Self, Fault> {
+    pub(super) fn start(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Self, RequestError> {
         let (server, window) = super::connect()?;
         let formats = formats(&server.atoms);
         let clipboard = server.atoms.CLIPBOARD;
         let holder = if formats.is_empty() { x11rb::NONE } else { window };
-        server.x.set_selection_owner(holder, clipboard, x11rb::CURRENT_TIME)?;
-        if server.x.get_selection_owner(clipboard)?.reply()?.owner != holder {
+        server.conn.set_selection_owner(holder, clipboard, x11rb::CURRENT_TIME)?;
+        if server.conn.get_selection_owner(clipboard)?.reply()?.owner != holder {
             return Err(
                 Error::new(Code::UserActive, "another app took the clipboard just then").into()
             );
         }
         let owner = Self(Arc::default());
-        let progress = owner.0.clone();
+        let state = owner.0.clone();
         if formats.is_empty() {
-            *progress.is_expired.lock() = true;
+            *state.has_ended.lock() = true;
             return Ok(owner);
         }
         std::thread::spawn(move || {
-            _ = Service { server, formats, transfers: Vec::new(), progress: &progress }.run();
-            *progress.is_expired.lock() = true;
-            progress.ended.notify_all();
+            _ = Service { server, formats, transfers: Vec::new(), state: &state }.run();
+            *state.has_ended.lock() = true;
+            state.ended.notify_all();
         });
         Ok(owner)
     }
 
     pub(super) fn is_current(&self) -> bool {
-        !*self.0.is_expired.lock()
+        !*self.0.has_ended.lock()
     }
 
     pub(super) fn times_taken(&self) -> usize {
-        self.0.taken.load(Ordering::Relaxed)
+        self.0.paste_count.load(Ordering::Relaxed)
     }
 
     pub(super) fn wait(&self) {
-        self.0.ended.wait_while(&mut self.0.is_expired.lock(), |is_expired| !*is_expired);
+        self.0.ended.wait_while(&mut self.0.has_ended.lock(), |has_ended| !*has_ended);
     }
 }
 
 /// A large paste that is being sent in chunks (the INCR protocol).
 struct Transfer {
-    to: (Window, Atom),
+    destination: (Window, Atom),
     format: Format,
     sent: usize,
 }
@@ -81,33 +81,33 @@ struct Service<'a> {
     server: Server,
     formats: Vec<Format>,
     transfers: Vec<Transfer>,
-    progress: &'a Progress,
+    state: &'a OwnerState,
 }
 
 impl Service<'_> {
-    fn run(mut self) -> Result<(), Fault> {
+    fn run(mut self) -> Result<(), RequestError> {
         loop {
-            self.server.x.flush()?;
-            match self.server.x.poll_for_event()? {
+            self.server.conn.flush()?;
+            match self.server.conn.poll_for_event()? {
                 None => self.server.wait_readable(Duration::from_secs(3600)),
                 Some(Event::SelectionClear(_)) => return Ok(()),
-                Some(Event::SelectionRequest(request)) => self.answer(&request)?,
-                Some(Event::PropertyNotify(taken)) if taken.state == Property::DELETE => {
-                    self.send_next_part((taken.window, taken.atom))?;
+                Some(Event::SelectionRequest(request)) => self.handle_request(&request)?,
+                Some(Event::PropertyNotify(event)) if event.state == Property::DELETE => {
+                    self.send_next_chunk((event.window, event.atom))?;
                 }
                 Some(_) => {}
             }
         }
     }
 
-    fn put(
+    fn write_property(
         &self,
         (window, property): (Window, Atom),
         format: &Format,
         bytes: &[u8],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), RequestError> {
         let units = (bytes.len() / usize::from(format.bits / 8)) as u32;
-        self.server.x.change_property(
+        self.server.conn.change_property(
             PropMode::REPLACE,
             window,
             property,
@@ -119,33 +119,39 @@ impl Service<'_> {
         Ok(())
     }
 
-    fn answer(&mut self, request: &SelectionRequestEvent) -> Result<(), Fault> {
-        let Server { x, atoms, .. } = &self.server;
+    fn handle_request(&mut self, request: &SelectionRequestEvent) -> Result<(), RequestError> {
+        let Server { conn, atoms, .. } = &self.server;
         let SelectionRequestEvent { time, requestor, selection, target, mut property, .. } =
             *request;
         match self.formats.iter().find(|format| format.target == target) {
             None if target == atoms.TARGETS => {
-                let all: Vec<_> =
+                let targets: Vec<_> =
                     self.formats.iter().map(|format| format.target).chain([target]).collect();
-                x.change_property32(PropMode::REPLACE, requestor, property, AtomEnum::ATOM, &all)?;
+                conn.change_property32(
+                    PropMode::REPLACE,
+                    requestor,
+                    property,
+                    AtomEnum::ATOM,
+                    &targets,
+                )?;
             }
             None => property = x11rb::NONE,
-            Some(format) if format.bytes.len() > PART => {
+            Some(format) if format.bytes.len() > MAX_CHUNK_BYTES => {
                 let events =
                     ChangeWindowAttributesAux::new().event_mask(EventMask::PROPERTY_CHANGE);
-                x.change_window_attributes(requestor, &events)?;
+                conn.change_window_attributes(requestor, &events)?;
                 let size = [format.bytes.len() as u32];
-                x.change_property32(PropMode::REPLACE, requestor, property, atoms.INCR, &size)?;
+                conn.change_property32(PropMode::REPLACE, requestor, property, atoms.INCR, &size)?;
                 self.transfers.push(Transfer {
-                    to: (requestor, property),
+                    destination: (requestor, property),
                     format: format.clone(),
                     sent: 0,
                 });
             }
             Some(format) => {
-                self.put((requestor, property), format, &format.bytes)?;
-                self.progress
-                    .taken
+                self.write_property((requestor, property), format, &format.bytes)?;
+                self.state
+                    .paste_count
                     .fetch_add(usize::from(target != atoms.PASSWORD_HINT), Ordering::Relaxed);
             }
         }
@@ -158,21 +164,23 @@ impl Service<'_> {
             target,
             property,
         };
-        x.send_event(false, requestor, EventMask::NO_EVENT, notification)?;
+        conn.send_event(false, requestor, EventMask::NO_EVENT, notification)?;
         Ok(())
     }
 
-    fn send_next_part(&mut self, to: (Window, Atom)) -> Result<(), Fault> {
-        let Some(at) = self.transfers.iter().position(|transfer| transfer.to == to) else {
+    fn send_next_chunk(&mut self, destination: (Window, Atom)) -> Result<(), RequestError> {
+        let Some(index) =
+            self.transfers.iter().position(|transfer| transfer.destination == destination)
+        else {
             return Ok(());
         };
-        let Transfer { format, sent, .. } = self.transfers.remove(at);
-        let end = format.bytes.len().min(sent + PART);
-        self.put(to, &format, &format.bytes[sent..end])?;
+        let Transfer { format, sent, .. } = self.transfers.remove(index);
+        let end = format.bytes.len().min(sent + MAX_CHUNK_BYTES);
+        self.write_property(destination, &format, &format.bytes[sent..end])?;
         if sent < end {
-            self.transfers.push(Transfer { to, format, sent: end });
+            self.transfers.push(Transfer { destination, format, sent: end });
         } else {
-            self.progress.taken.fetch_add(1, Ordering::Relaxed);
+            self.state.paste_count.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())
     }

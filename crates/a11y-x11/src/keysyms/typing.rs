@@ -26,10 +26,10 @@ pub trait Typist {
     type Error;
 
     /// How many keys may wait in the app's event queue. That many can still arrive after we stop.
-    const AHEAD: usize;
+    const MAX_QUEUED_KEYS: usize;
 
     /// Maps keys for as long a prefix of `syms` as possible, and returns its length.
-    fn make_ready(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error>;
+    fn map_keys(&mut self, syms: &[Keysym]) -> Result<usize, Self::Error>;
 
     /// Fails unless the next key will reach the window.
     fn check_before_key(&mut self) -> Result<(), Self::Error>;
@@ -41,7 +41,7 @@ pub trait Typist {
 
     fn sleep(&self, time: Duration);
 
-    fn let_app_catch_up(&mut self) -> Result<(), Self::Error>;
+    fn wait_until_processed(&mut self) -> Result<(), Self::Error>;
 
     /// Types `syms`, counting them in `sent` so that the caller can report progress after an error.
     fn type_all(
@@ -51,11 +51,11 @@ pub trait Typist {
         sent: &mut usize,
     ) -> Result<(), Self::Error> {
         while *sent < syms.len() {
-            let next = &syms[*sent..syms.len().min(*sent + Self::AHEAD)];
+            let batch = &syms[*sent..syms.len().min(*sent + Self::MAX_QUEUED_KEYS)];
             // With no delay between two keys, the check after one also serves as the check before
             // the next.
             let mut is_checked = false;
-            for &sym in &next[..self.make_ready(next)?] {
+            for &sym in &batch[..self.map_keys(batch)?] {
                 if !is_checked {
                     self.check_before_key()?;
                 }
@@ -64,7 +64,7 @@ pub trait Typist {
                 // Return and Tab may move the focus, and the next check has to see the result.
                 let may_move_focus = matches!(sym, Keysym::Return | Keysym::Tab);
                 if may_move_focus {
-                    self.let_app_catch_up()?;
+                    self.wait_until_processed()?;
                 } else if *sent == syms.len() {
                     // The last key of a text may open a dialog.
                     self.check_after_key(FocusScope::WindowOrDialog)?;
@@ -74,7 +74,7 @@ pub trait Typist {
                 self.sleep(delay);
                 is_checked = !may_move_focus && delay.is_zero();
             }
-            self.let_app_catch_up()?;
+            self.wait_until_processed()?;
         }
         Ok(())
     }

@@ -14,13 +14,13 @@ use a11y_core::{Code, Deadline, Error, Pixels, Result};
 use super::Film;
 
 /// How long ffmpeg may take to accept one picture, or to finish.
-const PATIENCE: Duration = Duration::from_secs(10);
+const FFMPEG_TIMEOUT: Duration = Duration::from_secs(10);
 /// If ffmpeg falls behind for this long, the remaining repeats of a picture are dropped.
-const TO_CATCH_UP: Duration = Duration::from_secs(1);
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(1);
 const FRAGMENT_SECONDS: u32 = 5;
-const POLL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-fn ffmpeg() -> Result<PathBuf> {
+fn find_ffmpeg() -> Result<PathBuf> {
     which::which("ffmpeg").map_err(|_| {
         Error::new(Code::Unsupported, "an MP4 needs ffmpeg, which is not installed")
             .with_hint("install the package ffmpeg, or record a .gif")
@@ -29,25 +29,25 @@ fn ffmpeg() -> Result<PathBuf> {
 
 /// Returns the path of ffmpeg, for `doctor` to report.
 pub fn describe_mp4() -> Result<String> {
-    ffmpeg().map(|path| one_line(&path.to_string_lossy()))
+    find_ffmpeg().map(|path| one_line(&path.to_string_lossy()))
 }
 
 pub(super) struct Mp4 {
     ffmpeg: Child,
     /// The queue to the writer thread. Writing directly would block forever if ffmpeg hung.
     pictures: Option<SyncSender<Arc<Pixels>>>,
-    complaints: Option<JoinHandle<String>>,
-    shown: Arc<Pixels>,
+    stderr_reader: Option<JoinHandle<String>>,
+    current: Arc<Pixels>,
     fps: u32,
-    written: u64,
-    left_out: u64,
+    frames_written: u64,
+    frames_dropped: u64,
 }
 
 impl Mp4 {
     pub(super) fn start(path: &Path, first: Pixels, fps: u32) -> Result<Self> {
         let mut output = std::ffi::OsString::from("file:");
         output.push(path);
-        let mut command = Command::new(ffmpeg()?);
+        let mut command = Command::new(find_ffmpeg()?);
         command
             .args("-loglevel error -y -f rawvideo -pixel_format rgb24".split(' '))
             .args(["-video_size", &format!("{}x{}", first.width(), first.height())])
@@ -79,7 +79,7 @@ impl Mp4 {
             let mut input = input?;
             queue.iter().try_for_each(|picture| input.write_all(picture.bytes())).ok()
         });
-        let complaints = std::thread::spawn(move || {
+        let stderr_reader = std::thread::spawn(move || {
             let mut text = String::new();
             if let Some(errors) = errors {
                 _ = errors.take(4096).read_to_string(&mut text);
@@ -89,39 +89,44 @@ impl Mp4 {
         Ok(Self {
             ffmpeg,
             pictures: Some(pictures),
-            complaints: Some(complaints),
-            shown: Arc::new(first),
+            stderr_reader: Some(stderr_reader),
+            current: Arc::new(first),
             fps,
-            written: 0,
-            left_out: 0,
+            frames_written: 0,
+            frames_dropped: 0,
         })
     }
 
     /// Repeats the current picture until the time `at`, because the frame rate is fixed.
     fn write_until(&mut self, at: Duration) -> Result<()> {
         let end = ((at.as_secs_f64() * f64::from(self.fps)).round() as u64).max(1);
-        let patience = Deadline::after(PATIENCE);
-        let catching_up = Deadline::after(TO_CATCH_UP);
-        let mut is_shown = false;
-        while self.written + self.left_out < end && !(is_shown && catching_up.is_expired()) {
-            match self.pictures.as_ref().map(|queue| queue.try_send(self.shown.clone())) {
+        let timeout = Deadline::after(FFMPEG_TIMEOUT);
+        let catch_up_deadline = Deadline::after(CATCH_UP_TIMEOUT);
+        let mut is_written = false;
+        while self.frames_written + self.frames_dropped < end
+            && !(is_written && catch_up_deadline.is_expired())
+        {
+            match self.pictures.as_ref().map(|queue| queue.try_send(self.current.clone())) {
                 Some(Ok(())) => {
-                    self.written += 1;
-                    is_shown = true;
+                    self.frames_written += 1;
+                    is_written = true;
                 }
-                Some(Err(TrySendError::Full(_))) if !patience.is_expired() => patience.sleep(POLL),
-                _ => return Err(self.failed()),
+                Some(Err(TrySendError::Full(_))) if !timeout.is_expired() => {
+                    timeout.sleep(POLL_INTERVAL)
+                }
+                _ => return Err(self.kill_and_report()),
             }
         }
-        self.left_out = self.left_out.max(end.saturating_sub(self.written));
+        self.frames_dropped = self.frames_dropped.max(end.saturating_sub(self.frames_written));
         Ok(())
     }
 
-    fn failed(&mut self) -> Error {
+    fn kill_and_report(&mut self) -> Error {
         _ = self.ffmpeg.kill();
-        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
-        let why = said.lines().next().unwrap_or("it stopped answering, or was ended");
-        Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(clip(why, 300))))
+        let stderr =
+            self.stderr_reader.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        let reason = stderr.lines().next().unwrap_or("it stopped answering, or was ended");
+        Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(clip(reason, 300))))
             .with_hint("record a .gif, which needs no other program")
     }
 }
@@ -129,21 +134,21 @@ impl Mp4 {
 impl Film for Mp4 {
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()> {
         self.write_until(at)?;
-        self.shown = Arc::new(picture);
+        self.current = Arc::new(picture);
         Ok(())
     }
 
     fn finish(mut self: Box<Self>, at: Duration) -> Result<Duration> {
         self.write_until(at + Duration::from_secs(1) / self.fps)?;
         self.pictures = None;
-        let until = Deadline::after(PATIENCE);
+        let until = Deadline::after(FFMPEG_TIMEOUT);
         loop {
             match self.ffmpeg.try_wait() {
                 Ok(Some(status)) if status.success() => {
-                    return Ok(Duration::from_secs(self.written) / self.fps);
+                    return Ok(Duration::from_secs(self.frames_written) / self.fps);
                 }
-                Ok(None) if !until.is_expired() => until.sleep(POLL),
-                _ => return Err(self.failed()),
+                Ok(None) if !until.is_expired() => until.sleep(POLL_INTERVAL),
+                _ => return Err(self.kill_and_report()),
             }
         }
     }

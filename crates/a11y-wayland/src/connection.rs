@@ -17,10 +17,10 @@ use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
 use wayland_protocols::ext::data_control::v1::client::ext_data_control_offer_v1::ExtDataControlOfferV1;
 use wayland_protocols_wlr::data_control::v1::client::zwlr_data_control_offer_v1::ZwlrDataControlOfferV1;
 
-use crate::variable;
+use crate::env_var;
 
 /// How long to wait for the compositor to respond.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
+pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Received events, each paired with its object, waiting to be taken by type.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl<P: Proxy<Event: Send> + Send + 'static> Dispatch<P, ()> for Inbox {
     }
 }
 
-pub(crate) struct Link {
+pub(crate) struct WaylandConnection {
     connection: Connection,
     queue: EventQueue<Inbox>,
     pub(crate) handle: QueueHandle<Inbox>,
@@ -63,38 +63,39 @@ struct Global {
     version: u32,
 }
 
-pub(crate) fn lost(error: impl Display) -> Error {
+pub(crate) fn compositor_error(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("cannot reach the Wayland compositor: {error}"))
         .with_hint("give a11y the WAYLAND_DISPLAY and XDG_RUNTIME_DIR of your desktop, or run it on a private one with `a11y headless -- COMMAND`")
 }
 
 pub(crate) fn runtime_folder() -> PathBuf {
-    variable("XDG_RUNTIME_DIR").unwrap_or_default().into()
+    env_var("XDG_RUNTIME_DIR").unwrap_or_default().into()
 }
 
 pub(crate) fn socket() -> PathBuf {
-    runtime_folder().join(variable("WAYLAND_DISPLAY").unwrap_or_default())
+    runtime_folder().join(env_var("WAYLAND_DISPLAY").unwrap_or_default())
 }
 
-fn unless_busy<T>(done: Result<T, WaylandError>) -> Result<()> {
-    match done {
+fn ignore_would_block<T>(result: Result<T, WaylandError>) -> Result<()> {
+    match result {
         Err(WaylandError::Io(error)) if error.kind() == ErrorKind::WouldBlock => Ok(()),
-        done => done.map(drop).map_err(lost),
+        result => result.map(drop).map_err(compositor_error),
     }
 }
 
-impl Link {
+impl WaylandConnection {
     pub(crate) fn connect(deadline: &Deadline) -> Result<Self> {
         Self::connect_to(&socket(), deadline)
     }
 
     pub(crate) fn connect_to(socket: &Path, deadline: &Deadline) -> Result<Self> {
         let connection =
-            Connection::from_socket(UnixStream::connect(socket).map_err(lost)?).map_err(lost)?;
+            Connection::from_socket(UnixStream::connect(socket).map_err(compositor_error)?)
+                .map_err(compositor_error)?;
         let queue = connection.new_event_queue();
         let handle = queue.handle();
         let registry = connection.display().get_registry(&handle, ());
-        let mut link = Self {
+        let mut conn = Self {
             connection,
             queue,
             handle,
@@ -102,13 +103,13 @@ impl Link {
             registry,
             globals: Vec::new(),
         };
-        link.sync(deadline)?;
-        for (_, event) in link.take::<WlRegistry>() {
+        conn.sync(deadline)?;
+        for (_, event) in conn.take_events::<WlRegistry>() {
             if let wl_registry::Event::Global { name, interface, version } = event {
-                link.globals.push(Global { name, interface, version });
+                conn.globals.push(Global { name, interface, version });
             }
         }
-        Ok(link)
+        Ok(conn)
     }
 
     pub(crate) fn offers<P: Proxy>(&self) -> bool {
@@ -119,16 +120,19 @@ impl Link {
     /// that is lower.
     pub(crate) fn bind_all<P: Proxy<Event: Send> + Send + 'static>(
         &self,
-        newest: u32,
+        max_version: u32,
     ) -> impl Iterator<Item = P> {
-        let all = self.globals.iter().filter(|global| global.interface == P::interface().name);
-        all.map(move |global| {
-            self.registry.bind(global.name, newest.min(global.version), &self.handle, ())
+        let matching = self.globals.iter().filter(|global| global.interface == P::interface().name);
+        matching.map(move |global| {
+            self.registry.bind(global.name, max_version.min(global.version), &self.handle, ())
         })
     }
 
-    pub(crate) fn bind<P: Proxy<Event: Send> + Send + 'static>(&self, newest: u32) -> Result<P> {
-        self.bind_all(newest).next().ok_or_else(|| {
+    pub(crate) fn bind<P: Proxy<Event: Send> + Send + 'static>(
+        &self,
+        max_version: u32,
+    ) -> Result<P> {
+        self.bind_all(max_version).next().ok_or_else(|| {
             Error::new(
                 Code::Unsupported,
                 format!("the compositor does not offer {}", P::interface().name),
@@ -137,7 +141,7 @@ impl Link {
         })
     }
 
-    pub(crate) fn take<P: Proxy + 'static>(&mut self) -> Vec<(P, P::Event)> {
+    pub(crate) fn take_events<P: Proxy + 'static>(&mut self) -> Vec<(P, P::Event)> {
         let taken = self.inbox.0.extract_if(.., |event| event.is::<(P, P::Event)>());
         taken.filter_map(|event| Some(*event.downcast().ok()?)).collect()
     }
@@ -148,14 +152,14 @@ impl Link {
     }
 
     /// Flushes queued requests and waits for events. Without a `timeout`, it waits indefinitely.
-    pub(crate) fn pump(&mut self, limit: Option<Duration>) -> Result<()> {
-        unless_busy(self.queue.flush())?;
+    pub(crate) fn dispatch(&mut self, timeout: Option<Duration>) -> Result<()> {
+        ignore_would_block(self.queue.flush())?;
         if let Some(reading) = self.queue.prepare_read() {
-            let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
-            _ = poll(&mut [PollFd::new(&reading.connection_fd(), PollFlags::IN)], limit.as_ref());
-            unless_busy(reading.read())?;
+            let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+            _ = poll(&mut [PollFd::new(&reading.connection_fd(), PollFlags::IN)], timeout.as_ref());
+            ignore_would_block(reading.read())?;
         }
-        self.queue.dispatch_pending(&mut self.inbox).map(drop).map_err(lost)
+        self.queue.dispatch_pending(&mut self.inbox).map(drop).map_err(compositor_error)
     }
 
     /// Waits for an event of `P` for which `select` returns a value. Earlier events of `P` are
@@ -163,25 +167,27 @@ impl Link {
     pub(crate) fn wait_for<P: Proxy + 'static, T>(
         &mut self,
         deadline: &Deadline,
-        mut test: impl FnMut(P, P::Event) -> Option<T>,
+        mut select: impl FnMut(P, P::Event) -> Option<T>,
     ) -> Result<T> {
-        let until = deadline.within(PATIENCE);
+        let until = deadline.within(RESPONSE_TIMEOUT);
         loop {
-            self.pump(Some(until.slice()))?;
-            if let Some(found) =
-                self.take::<P>().into_iter().find_map(|(object, event)| test(object, event))
+            self.dispatch(Some(until.slice()))?;
+            if let Some(found) = self
+                .take_events::<P>()
+                .into_iter()
+                .find_map(|(object, event)| select(object, event))
             {
                 return Ok(found);
             }
             if until.is_expired() {
-                return deadline.check().and(Err(lost("it does not answer")));
+                return deadline.check().and(Err(compositor_error("it does not answer")));
             }
         }
     }
 
     /// Makes a round trip, which returns once the compositor has handled every earlier request.
     pub(crate) fn sync(&mut self, deadline: &Deadline) -> Result<()> {
-        let own = self.connection.display().sync(&self.handle, ());
-        self.wait_for(deadline, |callback: WlCallback, _| (callback == own).then_some(()))
+        let expected = self.connection.display().sync(&self.handle, ());
+        self.wait_for(deadline, |callback: WlCallback, _| (callback == expected).then_some(()))
     }
 }

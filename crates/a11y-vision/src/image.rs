@@ -30,18 +30,19 @@ impl ImageFormat {
     }
 }
 
-fn failed(error: impl Display) -> Error {
+fn image_error(error: impl Display) -> Error {
     Error::new(Code::Internal, format!("cannot make the picture: {error}"))
 }
 
 /// Returns the size of `picture`, scaled down proportionally if necessary so that it exceeds none
 /// of `width`, `height` and `area`.
 pub fn fitted(picture: &Pixels, width: usize, height: usize, area: usize) -> (usize, usize) {
-    let (own_width, own_height) = (picture.width() as f64, picture.height() as f64);
-    let by_area = (area as f64 / (own_width * own_height)).sqrt();
-    let scale = (width as f64 / own_width).min(height as f64 / own_height).min(by_area).min(1.0);
+    let (source_width, source_height) = (picture.width() as f64, picture.height() as f64);
+    let by_area = (area as f64 / (source_width * source_height)).sqrt();
+    let scale =
+        (width as f64 / source_width).min(height as f64 / source_height).min(by_area).min(1.0);
     let scaled = |length: f64| ((length * scale).round() as usize).max(1);
-    (scaled(own_width), scaled(own_height))
+    (scaled(source_width), scaled(source_height))
 }
 
 pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<'_, Pixels>> {
@@ -58,8 +59,8 @@ pub fn resized(picture: &Pixels, (width, height): (usize, usize)) -> Result<Cow<
     // The Hamming filter keeps small text sharp, without the halo of a wider filter.
     let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Hamming));
     Resizer::new()
-        .resize_typed(&from.map_err(failed)?, &mut to.map_err(failed)?, &options)
-        .map_err(failed)?;
+        .resize_typed(&from.map_err(image_error)?, &mut to.map_err(image_error)?, &options)
+        .map_err(image_error)?;
     Ok(Cow::Owned(resized))
 }
 
@@ -71,13 +72,13 @@ pub fn encode(picture: &Pixels, format: ImageFormat) -> Result<Vec<u8>> {
             let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
             encoder.set_color(png::ColorType::Rgb);
             encoder.set_compression(png::Compression::Fast);
-            let mut writer = encoder.write_header().map_err(failed)?;
-            writer.write_image_data(picture.bytes()).map_err(failed)?;
-            writer.finish().map_err(failed)?;
+            let mut writer = encoder.write_header().map_err(image_error)?;
+            writer.write_image_data(picture.bytes()).map_err(image_error)?;
+            writer.finish().map_err(image_error)?;
         }
         ImageFormat::Jpeg => jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY)
             .encode(picture.bytes(), width as u16, height as u16, jpeg_encoder::ColorType::Rgb)
-            .map_err(failed)?,
+            .map_err(image_error)?,
     }
     Ok(bytes)
 }

@@ -8,11 +8,11 @@ use std::time::Duration;
 use a11y_core::backend::{Accessibility, App, NativeId, NativeWindow};
 use a11y_core::{Code, Deadline, Element, Error, OnScreen, Point, Rect, Result, States};
 
-use super::{Command, Compositor, Scene, Toplevel, gnome, plain};
+use super::{Command, Compositor, Scene, Toplevel, basic_window, gnome};
 
-pub(crate) struct Blind(pub(crate) Arc<dyn Accessibility>);
+pub(crate) struct FallbackCompositor(pub(crate) Arc<dyn Accessibility>);
 
-fn needs(what: &str) -> Error {
+fn unsupported_error(what: &str) -> Error {
     let error = Error::new(
         Code::Unsupported,
         format!("this needs {what}, which the compositor does not give"),
@@ -24,35 +24,41 @@ fn needs(what: &str) -> Error {
     })
 }
 
-fn window(app: &App, element: Element) -> Toplevel {
+fn to_toplevel(app: &App, element: Element) -> Toplevel {
     let mut id = DefaultHasher::new();
     element.handle.hash(&mut id);
     let native = NativeWindow {
         modal: element.is(States::MODAL),
         focused: element.is(States::FOCUSED),
         popup: element.name.is_empty() && !element.is(States::FOCUSED | States::MODAL),
-        ..plain(id.finish(), Some(app.pid), app.name.clone(), element.name, Rect::new(0, 0, 0, 0))
+        ..basic_window(
+            id.finish(),
+            Some(app.pid),
+            app.name.clone(),
+            element.name,
+            Rect::new(0, 0, 0, 0),
+        )
     };
     Toplevel { native, is_shown: true }
 }
 
-impl Compositor for Blind {
+impl Compositor for FallbackCompositor {
     fn mechanism(&self) -> Result<&'static str> {
-        Err(needs("the positions of windows"))
+        Err(unsupported_error("the positions of windows"))
     }
 
     fn scene(&self, _: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
         let apps = self.0.apps(deadline)?;
-        let of_app = |app: &App| {
+        let app_windows = |app: &App| {
             self.0
                 .windows(app.id, deadline)
                 .unwrap_or_default()
                 .into_iter()
-                .map(|element| window(app, element))
+                .map(|element| to_toplevel(app, element))
                 .collect::<Vec<_>>()
         };
         let mut windows: Vec<_> =
-            apps.iter().flat_map(of_app).filter(|window| !window.native.popup).collect();
+            apps.iter().flat_map(app_windows).filter(|window| !window.native.popup).collect();
         // If several windows claim the focus, one has not yet learnt that it lost it, so none is
         // trusted.
         if windows.iter().filter(|window| window.native.focused).count() > 1 {
@@ -68,7 +74,7 @@ impl Compositor for Blind {
             {
                 Ok(())
             }
-            _ => Err(needs("control of windows")),
+            _ => Err(unsupported_error("control of windows")),
         }
     }
 }
