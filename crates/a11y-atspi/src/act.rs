@@ -1,4 +1,4 @@
-//! Native actions.
+//! Performs actions as the AT-SPI specification describes them.
 
 use a11y_core::backend::{Action, Delivery};
 use a11y_core::{Code, Element, Result, Role, States, Traits};
@@ -15,8 +15,8 @@ use crate::node::{Interfaces, NativeStates};
 use crate::toolkit::web;
 use crate::{passage, scrollbar};
 
-/// The actions that mean a click, best first. The first action of an element can be anything: on a
-/// GTK 4 text view it deletes a line.
+/// The names of the actions that mean a click, best first. An element's first action is no safe
+/// default: on a GTK 4 text view it deletes a line.
 pub(crate) const CLICKS: &[&str] = &[
     "click",
     "press",
@@ -36,7 +36,8 @@ pub(crate) const CLICKS: &[&str] = &[
 const MAX_ACTIONS: usize = 200;
 const SCROLL_ANYWHERE: u32 = 6;
 
-/// `GetActions` would be one call, but its names are translated.
+/// Reads the names of an object's actions one by one. `GetActions` would take a single call, but it
+/// returns localized names.
 pub(crate) fn action_names(session: &mut Session, key: &Key) -> Result<Vec<String>> {
     let count = session.ask_one(Call::get(key, ACTION, "NActions"))?.count().unwrap_or(0);
     let name = |at| Call::on(key, ACTION, "GetName").with(Arguments::Index(int(at)));
@@ -44,7 +45,7 @@ pub(crate) fn action_names(session: &mut Session, key: &Key) -> Result<Vec<Strin
     Ok(replies.iter().map(|reply| reply.get().unwrap_or_default()).collect())
 }
 
-/// Does the first of `wanted` that the object has.
+/// Performs the first action in `wanted` that the object has.
 pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Result<Delivery> {
     let names = action_names(session, key)?;
     let index =
@@ -53,7 +54,8 @@ pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Re
     session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(int(index))))
 }
 
-/// Some actions take several commands. A failure after the first is no clean refusal.
+/// Performs an action through the toolkit's quirks. Some actions take several commands, so a
+/// failure after the first accepted command leaves the outcome in doubt.
 pub(crate) fn perform(
     session: &mut Session,
     element: &Element,
@@ -66,7 +68,7 @@ pub(crate) fn perform(
     })
 }
 
-/// Performs `action` as the specification has it.
+/// Performs `action` as the specification describes.
 pub(crate) fn standard(
     session: &mut Session,
     element: &Element,
@@ -75,7 +77,8 @@ pub(crate) fn standard(
     let key = address(element);
     let can = |traits| element.traits.contains(traits);
     match action {
-        // A field's own action is Enter, and a cell's opens or edits it.
+        // A field's default action presses Enter, and a cell's opens or edits the cell. Neither is
+        // a click.
         Action::Activate
             if matches!(element.role, Role::Textbox | Role::Spinbutton | Role::Slider) =>
         {
@@ -84,7 +87,8 @@ pub(crate) fn standard(
         Action::Activate if element.role == Role::Cell && !can(Traits::WEB) => {
             Ok(Delivery::Refused)
         }
-        // The ATK bridge logs a critical warning in the app for an interface that is not there.
+        // Calling an interface that the object lacks makes the ATK bridge log a critical warning in
+        // the app.
         Action::Activate | Action::Named(_) | Action::Expand(_) if !can(Traits::ACTIONS) => {
             Ok(Delivery::Refused)
         }
@@ -100,7 +104,7 @@ pub(crate) fn standard(
         }
         Action::Focus => session.command(Call::on(key, COMPONENT, "GrabFocus")),
         Action::Select => select(session, element),
-        // A page does not take the choice of an option that is not showing.
+        // A web page ignores the choice of an option that is not showing.
         Action::Choose if can(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
         Action::Choose => do_action(session, key, CLICKS),
         Action::Reveal => {
@@ -125,7 +129,7 @@ pub(crate) fn set_text(session: &mut Session, key: &Key, text: &str) -> Result<D
         .command(Call::on(key, EDITABLE_TEXT, "SetTextContents").with(Arguments::Text(text.into())))
 }
 
-/// An object's parent, and its index there.
+/// An object's parent, and its index in that parent.
 pub(crate) fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
     let [parent, index] = session.ask([
         Call::get(key, ACCESSIBLE, "Parent"),
@@ -163,7 +167,8 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     select_child(session, &parent, index)
 }
 
-/// AT-SPI only adds to a selection, where a click replaces it.
+/// Selects only `row`, as a click would. AT-SPI can only add to a selection, so the other rows are
+/// deselected afterwards.
 fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
     let change = |member, row| Call::on(table, TABLE, member).with(Arguments::Index(row));
     if session.command(change("AddRowSelection", row))? == Delivery::Refused {

@@ -1,5 +1,7 @@
-//! What `Cache.GetItems` gives in one call. The app describes each object afresh, but leaves some
-//! out, so a list of children counts only where it agrees with the parent's own count.
+//! The result of a bulk read: `Cache.GetItems`, which describes many objects in one call.
+//!
+//! The descriptions are current, but the app leaves some objects out. A list of children is
+//! therefore trusted only if its length matches the parent's own child count.
 
 use std::fmt;
 
@@ -14,10 +16,10 @@ use crate::call::{Arguments, Call, Key, key_of};
 use crate::link::Session;
 use crate::node::{Interfaces, NativeStates, Node};
 
-/// Asking about one object costs as much as this many in a bulk read.
+/// Querying one object individually costs as much as this many objects in a bulk read.
 pub(crate) const COST_OF_ASKING: usize = 8;
 
-/// Adds or removes the bus's rule for the signals in which `app` describes its new objects.
+/// A call to `AddMatch` or `RemoveMatch` for the signals in which `app` describes new objects.
 pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
     let rule = format!("type='signal',sender='{app}',member='AddAccessible'");
     Call::bus(member).with(Arguments::Text(rule))
@@ -25,8 +27,8 @@ pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
 
 type Reference<'a> = (&'a str, ObjectPath<'a>);
 
-/// The object, its app, its parent, its index, its child count, its interfaces, its name, its role,
-/// its description and its states.
+/// One entry of `GetItems`: the object, its app, its parent, its index, its child count, its
+/// interfaces, its name, its role, its description and its states.
 type Item<'a> = (
     Reference<'a>,
     Reference<'a>,
@@ -40,19 +42,20 @@ type Item<'a> = (
     Vec<u32>,
 );
 
+/// What the app has reported about one object.
 #[derive(Default)]
 pub(crate) struct Described {
     pub(crate) parent: Option<Key>,
     pub(crate) index: i32,
     pub(crate) child_count: Option<usize>,
-    /// If they were asked for outright.
+    /// The children, if they were listed with `GetChildren`.
     pub(crate) children: Option<Vec<Key>>,
     pub(crate) interfaces: Interfaces,
     pub(crate) name: String,
     pub(crate) role: u32,
     pub(crate) description: Option<String>,
     pub(crate) states: NativeStates,
-    /// It is from an earlier read.
+    /// Whether this information comes from an earlier read.
     pub(crate) is_remembered: bool,
 }
 
@@ -78,7 +81,8 @@ impl Described {
 pub(crate) struct Bulk {
     objects: HashMap<Key, Described>,
     children: HashMap<Key, Vec<Key>>,
-    /// How many more may be missing from an earlier read before a fresh one is cheaper.
+    /// If the objects come from an earlier read, how many more of them may be missing before a new
+    /// bulk read becomes cheaper.
     pub(crate) slack: Option<usize>,
 }
 
@@ -87,7 +91,7 @@ impl Bulk {
         Self { objects: objects.collect(), ..Self::default() }
     }
 
-    /// The objects of a walk, to start the next from.
+    /// Captures the nodes of a walk, so that the next walk can start from them.
     pub(crate) fn remembering(nodes: &[Node]) -> Self {
         let described = |node: &Node| Described {
             parent: node.parent.map(|at| nodes[at].key().clone()),
@@ -130,7 +134,7 @@ impl Bulk {
         self.get(key).and_then(|found| found.children.as_deref()).unwrap_or_default()
     }
 
-    /// `key` and what was inside it, or at least `most` of those.
+    /// `key` and its cached descendants. The search stops once it has found at least `limit`.
     pub(crate) fn branch(&self, key: &Key, most: usize) -> Vec<Key> {
         let (mut keys, mut next) = (vec![key.clone()], 0);
         while let Some(outer) = keys.get(next).filter(|_| keys.len() < most) {
@@ -140,13 +144,14 @@ impl Bulk {
         keys
     }
 
-    /// What `key` was inside, nearest first, up to one that had `most` children.
+    /// The cached ancestors of `key`, nearest first, stopping before the first that has `limit` or
+    /// more children.
     pub(crate) fn around<'a>(&'a self, key: &'a Key, most: usize) -> impl Iterator<Item = &'a Key> {
         let outwards = std::iter::successors(Some(key), |key| self.get(key)?.parent.as_ref());
         outwards.skip(1).take_while(move |outer| self.remembered_children(outer).len() < most)
     }
 
-    /// The children of `key` that had none of their own.
+    /// The cached children of `key` that have no children themselves.
     pub(crate) fn leaves_of(&self, key: &Key) -> impl Iterator<Item = &Key> {
         self.remembered_children(key)
             .iter()
@@ -165,7 +170,7 @@ impl Bulk {
         Ok(bulk)
     }
 
-    /// Takes in the objects that `AddAccessible` signals describe.
+    /// Adds the objects that `AddAccessible` signals describe.
     pub(crate) fn hear(&mut self, app: &str, signals: &[Message]) {
         for body in signals.iter().map(Message::body) {
             if let Ok(item) = body.deserialize() {
@@ -198,7 +203,7 @@ impl Bulk {
         }
     }
 
-    /// Describes `node`, if it is among the objects.
+    /// Fills in `node`, and returns whether the bulk read has its object.
     pub(crate) fn describe(&mut self, node: &mut Node) -> bool {
         self.objects.get_mut(node.key()).map(|found| found.move_to(node)).is_some()
     }
@@ -227,7 +232,8 @@ impl Type for Interfaces {
     const SIGNATURE: &'static Signature = <Vec<String>>::SIGNATURE;
 }
 
-/// Straight from names to flags: the names are most of the bytes of a bulk reply.
+/// Deserializes straight to flags without allocating, because interface names make up most of the
+/// bytes of a bulk reply.
 impl<'de> Deserialize<'de> for Interfaces {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::empty())

@@ -10,22 +10,24 @@ use a11y_core::{Code, Deadline, Error, Result};
 use crate::call::{Call, Reply};
 use crate::wire::Wire;
 
-/// The bus launcher may have to start the bus first.
+/// This allows time for the bus launcher to start the bus.
 const PATIENCE: Duration = Duration::from_secs(3);
 const LAUNCHER: &str = "org.a11y.Bus/org/a11y/bus";
 
+/// The value of an environment variable, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Connects to a bus and says hello.
+/// Connects to a bus and registers with its `Hello` method.
 pub(crate) fn join(address: &str, deadline: &Deadline) -> io::Result<Wire> {
     let mut wire = Wire::connect(address, &deadline.within(PATIENCE))?;
     ask(&mut wire, &Call::bus("Hello"), deadline)?;
     Ok(wire)
 }
 
-/// Calls that name their own destination. Those unanswered after `patience` have no message.
+/// Makes calls that name their own destination. A call that is still unanswered after `timeout`
+/// yields a [`Reply`] with no message.
 pub(crate) fn ask_all(
     wire: &mut Wire,
     calls: &[Call],
@@ -44,6 +46,7 @@ pub(crate) fn ask(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Resu
     reply.filter(|reply| reply.message.is_some()).ok_or_else(|| ErrorKind::TimedOut.into())
 }
 
+/// Connects to the session bus.
 pub(crate) fn session(deadline: &Deadline) -> Result<Wire> {
     let usual = || {
         let uid = rustix::process::geteuid().as_raw();
@@ -81,7 +84,8 @@ pub(crate) fn lost(error: io::Error) -> Error {
         .with_hint("try again; if it stays down, log in again")
 }
 
-/// The user's setting is only reported: it is stored, and changing it is theirs to do.
+/// Reports whether accessibility is switched on. The setting is persistent and belongs to the user,
+/// so we never change it.
 pub(crate) fn switch_state(deadline: &Deadline) -> Result<String> {
     let call = Call::get(&LAUNCHER.into(), "org.a11y.Status", "IsEnabled");
     let reply = session(deadline).ok().and_then(|mut wire| ask(&mut wire, &call, deadline).ok());

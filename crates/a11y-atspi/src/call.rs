@@ -29,26 +29,28 @@ pub(crate) const TEXT: &str = "org.a11y.atspi.Text";
 pub(crate) const VALUE: &str = "org.a11y.atspi.Value";
 const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
-/// AT-SPI's kinds of coordinates.
+/// AT-SPI's coordinate types.
 pub(crate) const SCREEN: u32 = 0;
 pub(crate) const WINDOW: u32 = 1;
 pub(crate) const PARENT: u32 = 2;
 
-/// An object's address: its path, after its bus name if that is not the app's own. An element
-/// that the app has no object for, such as a row, has its parent's key, `#` and a suffix.
+/// An object's address: its D-Bus path, prefixed by its bus name if another process owns it. A
+/// synthetic element, such as a row that the app has no object for, has its parent's key followed
+/// by `#` and a suffix.
 pub(crate) type Key = Arc<str>;
 
-/// The object that stands for an element now.
+/// The key of the object that currently represents an element.
 pub(crate) fn address(element: &Element) -> &Key {
     element.address.as_ref().unwrap_or(&element.handle.key)
 }
 
-/// The key of an object that `app` names, unless it is the null object.
+/// The key for a bus name and path that `app` gave us, or `None` for the null object.
 pub(crate) fn key_of(app: &str, name: &str, path: &str) -> Option<Key> {
     let own = name == app || name.is_empty();
     (path != NULL).then(|| if own { path.into() } else { format!("{name}{path}").into() })
 }
 
+/// Truncates a name to a length that is safe to store and compare.
 pub(crate) fn short_name(name: &str) -> String {
     a11y_core::text::clip(name, Element::VALUE_LIMIT).to_owned()
 }
@@ -60,15 +62,16 @@ pub(crate) enum Arguments {
     Unsigned(u32),
     Pair(i32, i32),
     Triple(i32, i32, i32),
-    /// An offset in a text, and the unit of text to give from there.
+    /// An offset in a text, and the unit of text to return from there.
     Granular(i32, u32),
-    /// x, y and the kind of coordinates.
+    /// x, y and the coordinate type.
     Point(i32, i32, u32),
     Text(String),
     Get(&'static str, &'static str),
     SetNumber(&'static str, &'static str, f64),
-    /// For a tray menu: all its entries, and a click on one.
+    /// Requests all entries of a tray menu.
     WholeLayout,
+    /// A click on the tray menu entry with this id.
     Clicked(i32),
 }
 
@@ -89,7 +92,7 @@ impl Call {
         Self::new(key.clone(), interface, member)
     }
 
-    /// One property. `GetAll` would crash Qt 5.
+    /// Reads one property. There is no call for all properties, because `GetAll` crashes Qt 5.
     pub(crate) fn get(key: &Key, interface: &'static str, property: &'static str) -> Self {
         Self::on(key, PROPERTIES, "Get").with(Arguments::Get(interface, property))
     }
@@ -103,7 +106,7 @@ impl Call {
         Self::new("org.freedesktop.DBus/org/freedesktop/DBus", "org.freedesktop.DBus", member)
     }
 
-    /// Answered by the app's main loop, unlike D-Bus's own ping.
+    /// A call that the app's main loop must answer. D-Bus's own ping is answered without it.
     pub(crate) fn ping() -> Self {
         Self::new(ROOT, ACCESSIBLE, "GetRole")
     }
@@ -112,17 +115,17 @@ impl Call {
         Self { arguments, ..self }
     }
 
-    /// Whether it goes to another process than the app.
+    /// Whether the call goes to a process other than the app.
     pub(crate) fn is_foreign(&self) -> bool {
         self.key.find('/').is_some_and(|path| path > 0)
     }
 
-    /// The root object of the process that it goes to.
+    /// The root object of the process that the call goes to.
     pub(crate) fn root(&self) -> Key {
         format!("{}{ROOT}", self.key.split('/').next().unwrap_or_default()).into()
     }
 
-    /// None if the app gave an address that D-Bus does not allow.
+    /// Encodes the call. Returns `None` if the app gave us an address that is invalid in D-Bus.
     pub(crate) fn message(&self, app: &str) -> Option<Message> {
         let builder = self.builder(app)?;
         match &self.arguments {
@@ -144,8 +147,8 @@ impl Call {
         .ok()
     }
 
-    /// The call with descriptors as its last arguments, which the ATK bridge ignores. None for the
-    /// calls that only move a selection, and so open no dialog.
+    /// Encodes the call with file descriptors as extra arguments, which the ATK bridge ignores.
+    /// Returns `None` for calls that only move a selection, since those open no dialog.
     pub(crate) fn message_holding(&self, app: &str, held: [BorrowedFd; 2]) -> Option<Message> {
         let (builder, [socket, pipe]) = (self.builder(app)?, held.map(Fd::from));
         match &self.arguments {
@@ -171,7 +174,8 @@ impl Call {
     }
 }
 
-/// The messages of the questions that every read asks again. Making one takes longer than sending it.
+/// Encoded messages for the queries that every read repeats. Encoding a message takes longer than
+/// sending it.
 #[derive(Default)]
 pub(crate) struct Prepared(HashMap<(Key, &'static str), Message>);
 
@@ -194,22 +198,24 @@ impl Prepared {
     }
 }
 
-/// An object as a reply names it.
+/// A bus name and a path, which is how a reply refers to an object.
 type Reference = (String, OwnedObjectPath);
 
 #[derive(Clone)]
 pub(crate) struct Reply {
+    /// `None` if the call was not answered.
     pub(crate) message: Option<Message>,
-    /// The bus name of the app, to tell its objects from others'.
+    /// The app's bus name, which distinguishes its objects from those of other processes.
     pub(crate) app: Arc<str>,
 }
 
 impl Reply {
+    /// The message, unless the call failed or was not answered.
     pub(crate) fn answer(&self) -> Option<&Message> {
         self.message.as_ref().filter(|message| message.message_type() == Kind::MethodReturn)
     }
 
-    /// Whether the bus says that the callee has left.
+    /// Whether the bus reports that the callee has disconnected.
     pub(crate) fn is_disconnected(&self) -> bool {
         let error = self.message.as_ref().filter(|message| message.message_type() == Kind::Error);
         let header = error.map(Message::header);
@@ -225,7 +231,7 @@ impl Reply {
         self.answer()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
     }
 
-    /// A name, cut to a length that is safe to keep and compare.
+    /// A string property, truncated by [`clip_name`].
     pub(crate) fn name(&self) -> String {
         let body = self.answer().map(Message::body);
         let name =
@@ -233,12 +239,12 @@ impl Reply {
         name.map(|name| short_name(name.0)).unwrap_or_default()
     }
 
-    /// The answer to `GetRole`.
+    /// Decodes a reply to `GetRole`.
     pub(crate) fn role(&self) -> Role {
         self.get::<u32>().and_then(|role| role.try_into().ok()).unwrap_or(Role::Unknown)
     }
 
-    /// A property that is a count, which some toolkits give as -1.
+    /// A property that holds a count. Some toolkits report -1, which yields `None`.
     pub(crate) fn count(&self) -> Option<usize> {
         usize::try_from(self.property::<i32>()?).ok()
     }
@@ -247,7 +253,7 @@ impl Reply {
         key_of(&self.app, name, path)
     }
 
-    /// The object that a method or a property gives.
+    /// The object that a method returned or a property holds.
     pub(crate) fn key(&self) -> Option<Key> {
         self.key_of(&self.get().or_else(|| self.property())?)
     }
@@ -264,7 +270,7 @@ impl Reply {
     }
 }
 
-/// Calls about many items, each with what to do with its reply.
+/// Calls about many items, each with a handler that applies its reply to its item.
 pub(crate) struct Batch<T> {
     pub(crate) calls: Vec<Call>,
     pub(crate) uses: Vec<(usize, Use<T>)>,
@@ -283,7 +289,7 @@ impl<T> Batch<T> {
     }
 }
 
-/// A count or an offset as AT-SPI takes it.
+/// Converts a count or an offset to AT-SPI's integer type, saturating.
 pub(crate) fn int(number: usize) -> i32 {
     i32::try_from(number).unwrap_or(i32::MAX)
 }

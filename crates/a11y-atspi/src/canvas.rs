@@ -1,4 +1,5 @@
-//! Canvases, which get a line so that a caller knows to look at their pixels.
+//! Marks canvases. A canvas gets a line in the outline so that the caller knows to take a
+//! screenshot of it.
 
 use a11y_core::text::clip;
 use a11y_core::{Element, Fields, Result, Role, States, Unread};
@@ -8,7 +9,7 @@ use crate::call::{ACCESSIBLE, Call};
 use crate::node::Node;
 use crate::walk::Walk;
 
-/// A smaller one is an icon or a swatch.
+/// A canvas with a shorter side than this, in pixels, is an icon or a colour swatch.
 const SMALLEST: i32 = 60;
 
 pub(crate) fn has_canvas_role(node: &Node) -> bool {
@@ -34,7 +35,7 @@ pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<
     for (&at, reply) in canvases.iter().zip(walk.session.ask_each(&canvases, question)?) {
         let element = &mut walk.nodes[at].element;
         (element.role, element.unread) = (Role::Img, Some(Unread::Painted));
-        // An app that draws its own result may put it in words there.
+        // An app that draws its own content may describe it in the canvas's description.
         let words = reply.property::<String>().filter(|words| !words.is_empty());
         element.value = words.map(|words| clip(&words, Element::VALUE_LIMIT).to_owned());
         element.known |= Fields::VALUE;

@@ -1,4 +1,4 @@
-//! What only a call on one element needs to know of it.
+//! Reads the details that are needed only when one element is inspected or acted on.
 
 use a11y_core::backend::Details;
 use a11y_core::{Element, Result, Role, States, Traits};
@@ -7,7 +7,7 @@ use crate::act::action_names;
 use crate::call::{Arguments, Call, HYPERLINK, Key, TEXT, VALUE, address};
 use crate::link::Session;
 
-/// The pixels that one notch of the wheel scrolls: about three lines, or more in a web page.
+/// How many pixels one notch of the wheel scrolls: about three lines, or more in a web page.
 const NOTCH: i32 = 54;
 const NOTCH_IN_PAGE: i32 = 120;
 

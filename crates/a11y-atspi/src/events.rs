@@ -1,4 +1,4 @@
-//! Listens to one app while someone waits on it, and costs nothing otherwise.
+//! Listens to one app's events while a caller is waiting on it. At other times nothing listens.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ use crate::call::{Arguments, Call, key_of};
 use crate::link::Peer;
 use crate::wire::Wire;
 
-/// Named one by one, since GTK 4 also reports every move of every widget.
+/// The signals are listed individually, because GTK 4 also reports every move of every widget.
 const SIGNALS: [&str; 7] = [
     "member='StateChanged'",
     "member='PropertyChange'",
@@ -24,10 +24,11 @@ const SIGNALS: [&str; 7] = [
     "interface='org.a11y.atspi.Event.Document'",
 ];
 
-/// What a table sends when its app tells it that a row has changed.
+/// The signal that a table sends when its app reports that a row has changed.
 const ROW_CHANGED: &str = "VisibleDataChanged";
 
-/// Taken in one go, so that an app that floods the bus cannot keep a waiter reading for ever.
+/// The most events to read in one `wait`, so that an app that floods the bus cannot keep the caller
+/// reading forever.
 const MAX_AT_ONCE: usize = 20_000;
 
 const MAX_SOURCES: usize = 2000;
@@ -36,7 +37,7 @@ fn add_match(rule: &str) -> Call {
     Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")))
 }
 
-/// The calls that make the bus pass on the events of `sender`.
+/// The calls that make the bus forward the events of `sender`.
 pub(crate) fn matches(sender: &str) -> impl Iterator<Item = Call> {
     SIGNALS.iter().map(move |signal| add_match(&format!("sender='{sender}',{signal}")))
 }
@@ -61,17 +62,19 @@ impl Listener {
     }
 }
 
-/// The rest of an event's body differs between versions, but each starts with a string.
+/// Whether the string that starts an event's body begins with `kind`. The body is not deserialized,
+/// because the rest of it differs between versions.
 pub(crate) fn is_of_kind(event: &Message, kind: &str) -> bool {
     event.body().data().get(4..).is_some_and(|text| text.starts_with(kind.as_bytes()))
 }
 
-/// Whether a state was set, and not cleared.
+/// Whether a `StateChanged` event reports that the state was set, as opposed to cleared.
 pub(crate) fn is_gain(event: &Message) -> bool {
     let body = event.body();
     body.deserialize_unchecked::<(&str, i32)>().is_ok_and(|(_, is_set)| is_set == 1)
 }
 
+/// The aspect that an event changes, if it is of a kind that is sent once for each change.
 fn counts(event: &Message) -> Aspects {
     let kinds = [
         ("accessible-name", Aspects::NAME),

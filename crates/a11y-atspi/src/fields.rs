@@ -1,4 +1,4 @@
-//! The parts of an element that are read only when needed.
+//! Loads the fields of an element that are read only on demand.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -31,7 +31,7 @@ pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
 
 fn keep_text(element: &mut &mut Element, reply: &Reply) {
     let Some(text) = reply.get().map(without_padding) else { return };
-    // A GTK 3 spin button has no text until it is first drawn as enabled.
+    // A GTK 3 spin button has no text until it has been drawn in the enabled state.
     if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
         return;
     }
@@ -43,7 +43,7 @@ fn keep_text(element: &mut &mut Element, reply: &Reply) {
     element.value = Some(start.to_owned());
 }
 
-/// The calls that will read the fields of one element.
+/// Collects the calls that will read the fields of one element.
 pub(crate) struct Request<'a, 'e> {
     pub(crate) element: &'a Element,
     quirks: &'static dyn Quirks,
@@ -52,7 +52,8 @@ pub(crate) struct Request<'a, 'e> {
 }
 
 impl<'e> Request<'_, 'e> {
-    /// Replies are applied in the order of their calls, so a later one can correct an earlier one.
+    /// Adds a call. Replies are applied in the order of their calls, so a later reply can correct
+    /// an earlier one.
     pub(crate) fn add(&mut self, call: Call, apply: fn(&mut &'e mut Element, &Reply)) {
         self.batch.add(self.at, call, apply);
     }
@@ -70,7 +71,7 @@ impl<'e> Request<'_, 'e> {
         });
     }
 
-    /// Reads `field` as the specification has it.
+    /// Adds the calls that read `field` as the specification describes.
     pub(crate) fn standard(&mut self, field: Fields) {
         let (element, key) = (self.element, address(self.element));
         match field {
@@ -118,7 +119,7 @@ impl<'e> Request<'_, 'e> {
         if element.traits.contains(Traits::NUMBER) {
             self.add(Call::get(key, VALUE, "CurrentValue"), |element, reply| {
                 element.number = reply.property().filter(|number: &f64| number.is_finite());
-                // Toolkits keep single precision, whose tail is noise in a double.
+                // Toolkits store single precision, so the extra digits of a double are noise.
                 let shown =
                     |n: f64| if n.fract() == 0.0 { n.to_string() } else { (n as f32).to_string() };
                 element.value = element.number.map(shown);
@@ -147,7 +148,7 @@ pub(crate) fn load(
     for (at, element) in elements.iter().enumerate() {
         let (key, lacks) = (address(element), element.lacks(fields));
         let mut request = Request { element, quirks, batch: &mut batch, at };
-        // The app has no object for an element that we made up, so only its place can be found.
+        // The app has no object for a synthetic element, so only its bounds can be read.
         if key.contains('#') {
             match parse_run(key) {
                 _ if !lacks.contains(Fields::BOUNDS) => {}
@@ -161,7 +162,8 @@ pub(crate) fn load(
         selections.extend((lacks.contains(Fields::SELECTION) && has_text(element)).then_some(at));
     }
     session.run(batch, elements)?;
-    // An app may give nothing for a range that runs past the end, so the length comes first.
+    // An app may return nothing for a range that runs past the end of the text, so long texts are
+    // read only now that their lengths are known.
     let mut batch = Batch::<&mut Element>::new();
     for at in long_texts {
         let end =
@@ -180,7 +182,8 @@ pub(crate) fn load(
     rows.into_iter().try_for_each(|at| measure_row(session, elements[at]))
 }
 
-/// The text of an editable region is in the paragraphs inside it, whose offsets are their own.
+/// Assembles the value of an editable web region. Its text is in the paragraphs inside it, each of
+/// which has its own offsets.
 fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
     web::trim_region(session, field)?;
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
@@ -193,7 +196,7 @@ fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
     Ok(())
 }
 
-/// A row that we made up reaches from its first cell to its last.
+/// Sets the bounds of a synthetic row, which extends from its first cell to its last.
 fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let (table, number) = match locate_row(session, row) {
         Ok(Some(place)) => place,
@@ -207,7 +210,7 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     let calls: Vec<_> =
         ends.iter().filter_map(|end| Some(session.quirks.extents(&end.key()?))).collect();
     let ends = session.ask_all(&calls)?;
-    // A cell of a hidden column has no size, and lies anywhere.
+    // A cell in a hidden column has no size and an arbitrary position.
     let ends = ends.iter().filter_map(|end| bounds(row, end));
     row.bounds = ends.reduce(|a, b| {
         if a.is_empty() {
@@ -225,7 +228,7 @@ pub(crate) fn attributes(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetAttributes")
 }
 
-/// The first of `names` in a reply to [`attributes`].
+/// The value of the first of `names` that is present in a reply to `GetAttributes`.
 pub(crate) fn attribute(reply: &Reply, names: &[&str]) -> String {
     let mut all: HashMap<String, String> = reply.get().unwrap_or_default();
     names.iter().find_map(|name| all.remove(*name)).unwrap_or_default()
@@ -244,7 +247,7 @@ pub(crate) fn at_point(
 ) -> Result<Vec<Handle>> {
     let point = session.quirks.point(window, point.x, point.y);
     let mut keys = vec![window.handle.key.clone()];
-    // Some toolkits answer with the innermost element, and some go down one level at a time.
+    // Some toolkits return the innermost object, and others descend one level for each call.
     while let Some(outer) = keys.last().filter(|_| keys.len() < 64) {
         let call = Call::on(outer, COMPONENT, "GetAccessibleAtPoint").with(point.clone());
         match session.ask_one(call)?.key().filter(|inner| !keys.contains(inner)) {

@@ -1,6 +1,6 @@
-//! Tables and lists that offer only cells by position. We make up their rows.
+//! Reads tables and lists that offer only cells by position, and adds synthetic rows to them.
 //!
-//! They are never asked for their children: a spreadsheet claims two billion.
+//! Such a container is never asked for its children, because a spreadsheet claims two billion.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -11,22 +11,22 @@ use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, add
 use crate::link::Session;
 use crate::walk::{MAX_MANAGED, Walk};
 
-/// Rows that a screen can show.
+/// About as many rows as fit on a screen.
 pub(crate) const SCREENFUL: usize = 60;
 pub(crate) const MAX_COLUMNS: usize = 50;
-/// Rows that one request can ask for.
+/// The most rows that one request may ask for.
 const MAX_ASKED: usize = 1000;
 const MAX_IN_VIEW: usize = 200;
 
-/// The table and the number of a row that we made up.
+/// The table and the row number in the key of a synthetic row.
 pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
     let (table, row) = key.split_once('#')?;
     let number = row.split_once('@').map_or(row, |(number, _)| number);
     Some((table.into(), number.parse().ok()?))
 }
 
-/// The table of a row that we made up, and its number now. Its address holds its first cell, which
-/// stays with its record when other rows come or go.
+/// The table of a synthetic row, and the row's current number. The row's address includes its first
+/// cell, which stays with the same record when other rows are added or removed.
 pub(crate) fn locate_row(session: &mut Session, row: &Element) -> Result<Option<(Key, i32)>> {
     let Some((table, read_at)) = parse_row(address(row)) else { return Ok(None) };
     let Some((_, cell)) = address(row).split_once('@') else {
@@ -41,12 +41,10 @@ pub(crate) fn locate_row(session: &mut Session, row: &Element) -> Result<Option<
     Ok(Some((table, int(now.ok_or_else(gone)?))))
 }
 
-/// Asks for the cell at a position.
 pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
     Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, column))
 }
 
-/// Asks for the header of a column.
 pub(crate) fn header_of(table: &Key, column: i32) -> Call {
     Call::on(table, TABLE, "GetColumnHeader").with(Arguments::Index(column))
 }
@@ -60,7 +58,7 @@ pub(crate) fn column_headers(
     Ok(replies.iter().map(Reply::key).collect())
 }
 
-/// `shown`, and the rows of `at` that the request asks for.
+/// The rows in `shown`, together with the rows of this table that the request asks for.
 pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
     let handle = &walk.nodes[at].element.handle;
     let asked = walk.extra.items.iter().filter(|items| items.of == *handle);
@@ -70,7 +68,7 @@ pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usi
     wanted.into_iter().collect()
 }
 
-/// Adds the rows of `at`, and returns the cells that are still to be described.
+/// Adds the rows of a table, and returns the cells that have yet to be described.
 pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     let key = walk.nodes[at].key().clone();
     let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
@@ -93,7 +91,8 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     let is_list = matches!(element.role, Role::List | Role::Listbox);
     element.role = if is_list { Role::Listbox } else { Role::Table };
     element.size = Some(Size { rows, columns });
-    // GTK 3 and Qt do not say so. Where only one can be, a Ctrl+click selects as a plain one does.
+    // GTK 3 and Qt do not report whether several rows can be selected. Assuming so is harmless,
+    // because in a single-selection table Ctrl+click acts as a plain click.
     element.traits |= Traits::MULTI_SELECT;
     element.unread = (columns > MAX_COLUMNS && asked_columns.is_none()).then_some(Unread::TooLarge);
     let first = asked_columns.filter(|_| columns > MAX_COLUMNS).map_or(0, |asked| asked.start);
@@ -129,8 +128,8 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
     Ok(cells)
 }
 
-/// The number of items, if they flow over the rows and columns, as icons do. Otherwise each row is one
-/// item, and any other column is a part of its model that does not show.
+/// The number of items, if they flow across rows and columns as icons do. Otherwise each row is one
+/// item, and the other columns are hidden parts of the list's model.
 fn count_in_flow(
     session: &mut Session,
     list: &Key,
@@ -166,7 +165,8 @@ pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Opti
     Some(at)
 }
 
-/// Feels down the left edge, past the header, for a cell. Returns it and its index.
+/// Finds the first visible cell by hit-testing down the left edge, past the header. Returns the
+/// cell and its index.
 fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
     walk.measure([at])?;
     let table = &walk.nodes[at].element;
@@ -206,7 +206,7 @@ fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
     Ok(row..row + count.map_or(SCREENFUL, |count| (count.max(1) as usize).min(MAX_IN_VIEW)))
 }
 
-/// Gives each row that we made up the states that the toolkit puts on its cells.
+/// Gives each synthetic row the states that the toolkit puts on its cells.
 pub(crate) fn finish_rows(walk: &mut Walk) {
     const OF_ROW: States = States::EXPANDED.union(States::COLLAPSED).union(States::SELECTABLE);
     for at in 0..walk.nodes.len() {
@@ -214,7 +214,7 @@ pub(crate) fn finish_rows(walk: &mut Walk) {
             continue;
         }
         let cells = walk.nodes[at].children.clone();
-        // We made up some cells too.
+        // Some cells are synthetic too, and cannot serve as an address.
         if let Some(cell) =
             cells.iter().map(|&cell| walk.nodes[cell].key()).find(|key| !key.contains('#'))
         {

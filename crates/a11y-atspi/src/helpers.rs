@@ -1,11 +1,11 @@
-//! The processes that an app starts to show windows for it, as GIMP does its plug-ins.
+//! Finds the processes that an app starts to show windows on its behalf, such as GIMP's plug-ins.
 
 use std::fs;
 
 const TOOLKIT_LIBRARIES: [&str; 4] = ["/libgtk-", "/libQt5Gui.", "/libQt6Gui.", "/libfltk."];
 
-/// The children of `pid` that have loaded a toolkit. Those that run the same program are a browser's
-/// workers, which show nothing.
+/// The child processes of `pid` that have loaded a toolkit. Children that run the same executable
+/// as `pid` are skipped, because they are a browser's workers and show no windows.
 pub(crate) fn of(pid: u32) -> Vec<u32> {
     let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
     let has_toolkit = |pid: u32| {

@@ -1,5 +1,7 @@
-//! Firefox, WebKit and LibreOffice have no objects for plain text. A container has it all, with a
-//! mark wherever one of its children lies. This makes a run of each stretch between the marks.
+//! Creates synthetic text runs for toolkits that have no objects for plain text.
+//!
+//! In Firefox, WebKit and LibreOffice, a container holds all of its text, with a U+FFFC mark in the
+//! place of each child. Each stretch of text between the marks becomes a run.
 
 use std::ops::Range;
 
@@ -11,16 +13,18 @@ use crate::fields::get_text;
 use crate::node::{Interfaces, Node};
 use crate::walk::Walk;
 
+/// The object replacement character, which stands for a child in its parent's text.
 pub(crate) const MARK: char = '\u{fffc}';
 
-/// The object and the characters of a run that we made up.
+/// The object and the character range in the key of a synthetic text run.
 pub(crate) fn parse_run(key: &str) -> Option<(Key, Range<usize>)> {
     let (object, range) = key.split_once("#t")?;
     let (start, end) = range.split_once('-')?;
     Some((object.into(), start.parse().ok()?..end.parse().ok()?))
 }
 
-/// Firefox follows an emoji with a U+FEFF, so that characters add up to its UTF-16 offsets.
+/// Removes the U+FEFF that Firefox adds after each emoji to make character counts match its UTF-16
+/// offsets.
 pub(crate) fn without_padding(mut text: String) -> String {
     let mut follows_wide = false;
     text.retain(|character| {
@@ -29,7 +33,7 @@ pub(crate) fn without_padding(mut text: String) -> String {
     text
 }
 
-/// A child, as far as its place in its parent's text goes.
+/// What is needed to locate a child in its parent's text.
 pub(crate) struct Embedded<'a> {
     pub(crate) has_mark: bool,
     pub(crate) text: &'a str,
@@ -37,12 +41,13 @@ pub(crate) struct Embedded<'a> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Piece<'a> {
-    /// Its offset in characters, and the text.
+    /// A run's offset in characters, and its text.
     Run(usize, &'a str),
     Child(usize),
 }
 
-/// Puts each child in its place. WebKit has the text of an inline child where the others have a mark.
+/// Splits `text` into runs and puts each child in its place among them. WebKit includes the text of
+/// an inline child where other toolkits put a mark.
 pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<'a>> {
     let all_marked =
         text.matches(MARK).count() == children.len() && children.iter().all(|child| child.has_mark);
@@ -92,7 +97,7 @@ fn needs_text(node: &Node) -> bool {
         && !is_field
 }
 
-/// Gives those of `nodes` that hold text their runs.
+/// Adds text runs to those `nodes` that hold text.
 pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> Result<()> {
     let in_field = |at: usize| walk.above(at).any(|outer| outer.element.role == Role::Textbox);
     let nodes: Vec<_> = nodes.filter(|&at| needs_text(&walk.nodes[at]) && !in_field(at)).collect();
@@ -118,7 +123,7 @@ pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> R
             }
         }
     }
-    // A label is a box around its text and, often, its field.
+    // A label with children is only a container for its text and, often, its field.
     for at in nodes {
         let node = &mut walk.nodes[at];
         if node.element.role == Role::Text

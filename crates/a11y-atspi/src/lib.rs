@@ -45,6 +45,7 @@ pub use lock_screen::LockScreen;
 use registry::Registry;
 use source::Source;
 
+/// The AT-SPI implementation of [`Accessibility`].
 #[derive(Default)]
 pub struct Atspi {
     registry: Mutex<Registry>,
@@ -61,7 +62,8 @@ fn lock<'a, T>(mutex: &'a Mutex<T>, deadline: &Deadline) -> Result<MutexGuard<'a
 }
 
 impl Atspi {
-    /// Each app has its own connection and lock, so that a frozen one holds up no other.
+    /// Runs `work` in a session with `app`. Each app has its own connection and lock, so that a
+    /// frozen app does not block the others.
     fn with<T>(
         &self,
         app: AppId,
@@ -73,6 +75,7 @@ impl Atspi {
         work(&mut Session::open(&mut link, deadline)?)
     }
 
+    /// Runs `work` on the tray or on an AT-SPI app, whichever `app` identifies.
     fn ask<T>(
         &self,
         app: AppId,

@@ -1,4 +1,5 @@
-//! Whether the screen is locked. X11 does not know, so the session's screen saver and logind are asked.
+//! Detects a locked screen. X11 has no such notion, so this asks the session's screen saver and
+//! logind.
 
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use crate::bus::{self, ask_all};
 use crate::call::{Arguments, Call, Key, Reply};
 use crate::wire::Wire;
 
-/// Each is a bus name and an interface, and gives the path.
+/// Each name is both a bus name and an interface, and the object path is derived from it.
 const SCREEN_SAVERS: [&str; 5] = [
     "org.freedesktop.ScreenSaver",
     "org.gnome.ScreenSaver",
@@ -26,7 +27,8 @@ pub struct LockScreen {
     system: Mutex<Option<Wire>>,
 }
 
-/// No replies if the bus cannot be reached.
+/// Makes `calls` on the connection in `slot`, connecting first if necessary. Returns no replies if
+/// the bus is unreachable.
 fn ask(
     slot: &Mutex<Option<Wire>>,
     join: impl FnOnce() -> Option<Wire>,
@@ -48,7 +50,7 @@ impl LockScreen {
     fn screen_saver_is_active(&self, deadline: &Deadline) -> bool {
         let ask =
             |calls: &[Call]| ask(&self.session, || bus::session(deadline).ok(), calls, deadline);
-        // A call to one that is not running would start it.
+        // Check which ones are running first, because a call to any other would start it.
         let owned =
             ask(&SCREEN_SAVERS
                 .map(|name| Call::bus("NameHasOwner").with(Arguments::Text(name.into()))));
@@ -62,7 +64,8 @@ impl LockScreen {
         ask(&calls).iter().any(|reply| reply.get() == Some(true))
     }
 
-    /// It speaks of the login that we were started from, which a private desktop is not.
+    /// logind reports on the login session that started this process, so its answer does not apply
+    /// to a private desktop.
     fn logind_says_so(&self, deadline: &Deadline) -> bool {
         if bus::variable("A11Y_HEADLESS_DESKTOP").is_some() {
             return false;

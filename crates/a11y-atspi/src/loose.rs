@@ -1,4 +1,4 @@
-//! What can be learnt only from events, above all the objects that are nobody's children.
+//! What can be learned only from an app's events, chiefly the objects that no parent lists.
 
 use std::collections::BTreeSet;
 
@@ -14,21 +14,23 @@ const MAX_HEARD: usize = 200;
 const MAX_FOUND: usize = 30;
 const MAX_FOCUSED: usize = 8;
 
-/// Shared by an app's link and those who listen to it.
+/// Shared between an app's session and its event listeners.
 #[derive(Default)]
 pub(crate) struct Loose {
+    /// The objects that recently reported being shown, being focused or changing their value.
     heard: Vec<Key>,
+    /// The objects that are known to be missing from their parent's children, with their roles.
     found: Vec<(Key, Native)>,
-    /// The last few objects to say that they had taken the focus. Not all of them really had.
+    /// The last few objects to report that they took the focus. Some of these reports are false.
     pub(crate) focused: Vec<Key>,
-    /// The root objects of the processes that the app embeds, as a panel does its plug-ins.
+    /// The root objects of the processes that the app embeds, such as a panel's plug-ins.
     pub(crate) embedded: BTreeSet<Key>,
-    /// The tables whose apps have been heard to tell them when a row changes.
+    /// The tables that have reported a changed row, which shows that their app notifies them.
     pub(crate) told_of_rows: BTreeSet<Key>,
 }
 
 impl Loose {
-    /// The objects that sent events since the last time.
+    /// Takes the objects that have sent events since this was last called.
     pub(crate) fn take_heard(&mut self) -> Vec<Key> {
         std::mem::take(&mut self.heard)
     }
@@ -64,8 +66,8 @@ fn role(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetRole")
 }
 
-/// Notes those of `heard` that have one of `roles`, and a parent whose role does not list them.
-/// Returns those whose parents do, with their roles.
+/// Classifies the event `sources` that have one of `roles`. An object whose parent's role satisfies
+/// `is_unlisted_under` is recorded as unlisted. The others are returned with their roles.
 pub(crate) fn sift(
     session: &mut Session,
     mut heard: Vec<Key>,

@@ -1,4 +1,4 @@
-//! Names for the controls that have none of their own, but a label that is not among their children.
+//! Names unnamed controls after a label that is not among their children.
 
 use a11y_core::{Result, States, Traits};
 
@@ -6,7 +6,7 @@ use crate::call::{ACCESSIBLE, Call, short_name};
 use crate::fields::{LABELLED_BY, get_text};
 use crate::walk::Walk;
 
-/// Fields are left to the engine, which also takes their labels out of the tree.
+/// Fields are left to the engine, which also removes their labels from the tree.
 pub(crate) fn from_labels(walk: &mut Walk) -> Result<()> {
     let is_nameless = |&at: &usize| {
         let element = &walk.nodes[at].element;

@@ -1,11 +1,11 @@
-//! An object as AT-SPI describes it, and what that means in our roles and states.
+//! An object as AT-SPI describes it, and its translation to our roles, states and traits.
 
 use a11y_core::{Element, InWindow, Rect, Role, States, Traits};
 use atspi::{Role as Native, State};
 
 use crate::call::{self, Key, Reply};
 
-/// Newer than the `atspi` crate's list.
+/// The `atspi` crate does not list this role yet.
 const SWITCH_ROLE: u32 = 130;
 
 bitflags::bitflags! {
@@ -24,7 +24,7 @@ bitflags::bitflags! {
 }
 
 impl Interfaces {
-    /// Whether an object with these stands as a mark in its parent's text.
+    /// Whether an object with these interfaces appears as a U+FFFC mark in its parent's text.
     pub(crate) fn has_mark(self) -> bool {
         self.contains(Self::HYPERLINK) || (self.contains(Self::IMAGE) && !self.contains(Self::TEXT))
     }
@@ -45,7 +45,7 @@ impl Interfaces {
     }
 }
 
-/// Bits that we do not know are kept, and ignored.
+/// AT-SPI's state set. Unknown bits are preserved and ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NativeStates(u64);
 
@@ -57,7 +57,7 @@ impl NativeStates {
         Self(word(0) | word(1) << 32)
     }
 
-    /// None if the object is gone.
+    /// Decodes a reply to `GetState`. Returns `None` if the object no longer exists.
     pub(crate) fn of(reply: &Reply) -> Option<Self> {
         Some(Self::new(&reply.get::<Vec<u32>>()?)).filter(|states| !states.has(State::Defunct))
     }
@@ -79,9 +79,10 @@ pub(crate) struct Node {
     pub(crate) interfaces: Interfaces,
     pub(crate) parent: Option<usize>,
     pub(crate) children: Vec<usize>,
-    /// Its children are all that it lists.
+    /// Whether `children` holds every child that the object lists.
     pub(crate) is_opened: bool,
-    /// It is gone, or a quirk has made it part of another.
+    /// Whether the node is left out of the result, because its object no longer exists or a quirk
+    /// has merged it into another node.
     pub(crate) dropped: bool,
 }
 
@@ -104,7 +105,7 @@ impl Node {
         &self.element.handle.key
     }
 
-    /// Whether it belongs to another process, which the app embeds.
+    /// Whether the object belongs to another process, which the app embeds.
     pub(crate) fn is_foreign(&self) -> bool {
         !self.key().starts_with('/')
     }
@@ -117,7 +118,7 @@ impl Node {
         self.states.has(state)
     }
 
-    /// Fills in our role, states and traits. `parent` is our role for the node above.
+    /// Fills in our role, states and traits. `parent` is our role for the parent node.
     pub(crate) fn translate(&mut self, parent: Option<Role>) {
         let role = self.role(parent);
         self.element.role = role;
@@ -217,7 +218,7 @@ impl Node {
         let has = |state| self.has(state);
         let toggles = self.native() == Native::ToggleButton;
         let is_field = matches!(role, Role::Textbox | Role::Spinbutton | Role::Combobox);
-        // Chromium takes `Enabled` from a field that is only read-only.
+        // Chromium clears `Enabled` on a field that is merely read-only.
         let usable = has(State::Enabled)
             || has(State::Sensitive)
             || (has(State::ReadOnly) && has(State::Focusable));
@@ -249,11 +250,11 @@ impl Node {
     }
 }
 
-/// The rectangle in a reply to `GetExtents`, in the window of `element`.
+/// Decodes a reply to `GetExtents`, relative to the window of `element`.
 pub(crate) fn bounds(element: &Element, reply: &Reply) -> Option<Rect<InWindow>> {
     let (x, y, width, height): (i32, i32, i32, i32) = reply.get()?;
     let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
-    // GTK 3's way, and Firefox's, to say that it is not drawn.
+    // GTK 3 and Firefox use these values for an object that is not drawn.
     (x != i32::MIN && width >= 0)
         .then(|| Rect::new(x.saturating_sub(left), y.saturating_sub(top), width, height))
 }

@@ -1,10 +1,11 @@
-//! GTK lists children in the order that they were added, or its reverse. This is reading order.
+//! Sorts children into reading order. GTK lists them in the order in which they were added, or in
+//! the reverse of that.
 
 use a11y_core::{InWindow, Rect, Role, States};
 
 use crate::walk::Walk;
 
-/// The containers whose order means nothing, and that hold more than one shown child.
+/// The layout containers that have more than one shown child. Their listed order is meaningless.
 pub(crate) fn containers(walk: &Walk) -> Vec<usize> {
     let is_layout = |&at: &usize| {
         matches!(walk.nodes[at].element.role, Role::Generic | Role::Window | Role::Dialog)
@@ -23,7 +24,8 @@ pub(crate) fn sort(walk: &mut Walk, containers: &[usize]) {
         let place = |child: usize| Some((walk.nodes[child].element.bounds?, child));
         let mut placed: Vec<_> = shown(walk, at).filter_map(place).collect();
         if placed.len() < shown(walk, at).count() {
-            // What is scrolled away has no position in GTK 3, so the rest must show which way they run.
+            // In GTK 3 a child that is scrolled out of view has no position, so the direction is
+            // inferred from the other children.
             if placed.first().zip(placed.last()).is_some_and(|(first, last)| first.0.y > last.0.y) {
                 walk.nodes[at].children.reverse();
             }

@@ -1,5 +1,5 @@
-//! An element's whole text, where that is spread over many objects: an editable region, a web page,
-//! a Writer document.
+//! Assembles text that is spread over many objects, as in an editable region, a web page or a
+//! Writer document.
 
 use std::ops::Range;
 
@@ -16,32 +16,33 @@ use crate::node::{Interfaces, NativeStates};
 
 const MAX_OBJECTS: usize = 50_000;
 
-/// A stretch of the whole text. It has no object if it is a line break or an image's name.
+/// A part of the whole text. A line break or an image's name has no object.
 struct Stretch {
+    /// The object that holds this text, and the offset in it.
     object: Option<(Key, usize)>,
     text: String,
 }
 
-/// A stretch that has an object.
+/// A segment that has an object, with its position in the whole text.
 struct Placed<'a> {
     key: &'a Key,
-    /// Where it starts in its object, as the app counts.
+    /// Where the segment starts in its object, in the app's units.
     offset: usize,
-    /// Its characters in the whole text.
+    /// The segment's character range in the whole text.
     whole: Range<usize>,
-    /// Empty unless the app counts UTF-16 units.
+    /// The segment's text if the app counts UTF-16 units, and otherwise empty.
     text: &'a str,
 }
 
 impl Placed<'_> {
-    /// From a place in the whole text to the app's own.
+    /// Converts an offset in the whole text to an offset in the object.
     fn own(&self, at: usize) -> usize {
         let before = at - self.whole.start;
         let wide = self.text.chars().take(before).filter(|character| character.len_utf16() > 1);
         self.offset + before + wide.count()
     }
 
-    /// The reverse, kept inside the stretch.
+    /// Converts an offset in the object to an offset in the whole text, clamped to the segment.
     fn in_whole(&self, own: usize) -> usize {
         let before = in_characters(self.text, &(0..own.saturating_sub(self.offset))).end;
         (self.whole.start + before).min(self.whole.end)
@@ -58,15 +59,16 @@ struct Object {
     children: Vec<usize>,
 }
 
-/// The part of a document that was in view when a range of it was selected.
+/// A document and its text as far as it was read while a range of it was being selected.
 pub(crate) struct Selected(Key, Spread);
 
+/// The text of an element, assembled from all the objects that hold it.
 #[derive(Default)]
 struct Spread {
     stretches: Vec<Stretch>,
-    /// The first of the stretches that were added last, whose objects are still alive.
+    /// The index of the first segment of the latest part. Only that part's objects still exist.
     latest: usize,
-    /// What those were read from.
+    /// The objects that the latest part was read from.
     tops: Vec<Key>,
     is_cut: bool,
     counts_units: bool,
@@ -93,7 +95,8 @@ fn is_block(role: Native) -> bool {
         )
 }
 
-/// Reads `tops` and all that is embedded in them, a level at a time.
+/// Reads `roots` and everything embedded in them, level by level. Also returns whether a limit cut
+/// the read short.
 fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)> {
     let mut all: Vec<_> = tops.into_iter().map(|key| Object { key, ..Object::default() }).collect();
     let mut level = 0..all.len();
@@ -141,7 +144,8 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
 }
 
 impl Spread {
-    /// Reads it part by part. After each, `then` says whether to go on.
+    /// Reads the text part by part. `after_part` runs after each part, and returns whether to
+    /// continue.
     fn read(
         session: &mut Session,
         element: &Element,
@@ -202,7 +206,7 @@ impl Spread {
             text: all[child].text.as_deref().unwrap_or_default(),
         };
         let mut children: Vec<_> = object.children.clone();
-        // Chromium has the plain text as children too.
+        // Chromium also lists plain text as children, which would duplicate it.
         if children.iter().filter(|&&child| all[child].has_mark).count()
             == text.matches(MARK).count()
             && !text.is_empty()
@@ -230,7 +234,7 @@ impl Spread {
         self.stretches.iter().map(|stretch| &*stretch.text).collect()
     }
 
-    /// Those of the latest stretches.
+    /// Locates the segments of the latest part.
     fn placed(&self) -> Vec<Placed<'_>> {
         let mut end = 0;
         let place = |stretch: &Stretch| {
@@ -275,7 +279,8 @@ impl Spread {
         Ok(())
     }
 
-    /// Selects what of `range` is in the latest stretches. `delivery` is what came of the earlier ones.
+    /// Selects the portion of `range` that lies in the latest part of the text. `delivery` is the
+    /// result for the earlier parts.
     fn select(
         &self,
         session: &mut Session,
@@ -288,7 +293,7 @@ impl Spread {
             let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
             if start < end || (range.is_empty() && start == end && parts.is_empty()) {
                 let own = stretch.own(start)..stretch.own(end);
-                // What is embedded between two stretches of one object is selected with them.
+                // Anything embedded between two segments of one object is selected along with them.
                 match parts.iter().position(|(outer, _)| *outer == key) {
                     Some(at) => {
                         parts.truncate(at + 1);
@@ -314,7 +319,7 @@ pub(crate) fn get_selection(key: &Key) -> Call {
     Call::on(key, TEXT, "GetSelection").with(Arguments::Index(0))
 }
 
-/// The range in a reply to [`get_selection`], unless it is empty.
+/// Decodes a reply to `GetSelection`. Returns `None` for an empty range.
 pub(crate) fn selected_range(reply: &Reply) -> Option<Range<usize>> {
     let (a, b): (i32, i32) = reply.get()?;
     Some(a.min(b).try_into().ok()?..a.max(b).try_into().ok()?)
@@ -327,7 +332,7 @@ fn add_selection(key: &Key, range: &Range<usize>) -> Call {
 
 fn select_in(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<Delivery> {
     let (start, end) = (int(range.start), int(range.end));
-    // Placing the caret also brings it into view, and drops any other selection.
+    // Placing the caret also scrolls it into view, and clears any other selection.
     let placed =
         session.command(Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(start)))?;
     if range.is_empty() {
@@ -368,7 +373,8 @@ pub(crate) fn select(
     Ok(delivery)
 }
 
-/// From the one view that was selected in, where that holds it all, and else from the whole text.
+/// Reads a range that was just selected. If the view in which it was selected holds all of it, only
+/// that view is read. Otherwise the whole text is.
 pub(crate) fn read_selected(
     session: &mut Session,
     element: &Element,

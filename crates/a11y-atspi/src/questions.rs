@@ -8,19 +8,20 @@ use crate::link::Session;
 use crate::node::NativeStates;
 
 bitflags::bitflags! {
-    /// What to ask about an object, beside its states.
+    /// What to query about an object, in addition to its states.
     #[derive(Clone, Copy)]
     pub(crate) struct Facts: u8 {
         const NAME = 1;
         const ROLE = 1 << 1;
         const INTERFACES = 1 << 2;
         const CHILDREN = 1 << 3;
-        /// What a walk needs before it opens an object.
+        /// What a walk needs to know before it lists an object's children.
         const OWN = Self::NAME.bits() | Self::ROLE.bits() | Self::INTERFACES.bits();
     }
 }
 
-/// Asks about all of `objects` in one stream. One that has gone comes back defunct.
+/// Queries all of `objects` in one pipelined exchange. An object that no longer exists is returned
+/// with the defunct state.
 pub(crate) fn describe<'k>(
     session: &mut Session,
     objects: impl Iterator<Item = (&'k Key, Facts)>,

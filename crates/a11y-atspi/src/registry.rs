@@ -1,4 +1,4 @@
-//! The apps that are on the bus.
+//! The list of apps on the accessibility bus.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,15 +14,16 @@ use crate::link::{Link, Peer, gone};
 use crate::wire::Wire;
 
 const REGISTRY: &str = "org.a11y.atspi.Registry";
-/// How long a listing waits for a new app to say who it is, and for one that failed to before.
+/// How long a listing waits for a new app to identify itself.
 const FIRST_ASKING: Duration = Duration::from_millis(250);
+/// How long a listing waits for an app that has failed to identify itself before.
 const ASKING_AGAIN: Duration = Duration::from_millis(10);
 
-/// Toolkits send an event only once someone has asked for its kind.
+/// Toolkits send a kind of event only after a client has registered for it.
 const EVENTS: [&str; 9] = [
     "object:state-changed",
     "object:property-change",
-    // Qt does not count this among the above.
+    // Qt does not treat this as covered by `object:property-change`.
     "object:property-change:accessible-value",
     "object:children-changed",
     "object:text-changed",
@@ -53,7 +54,7 @@ struct Bus {
 
 struct Entry {
     app: App,
-    /// Whether it has said who it is. None until it is asked.
+    /// Whether the app has identified itself. `None` until it has been asked to.
     answered: Option<bool>,
     peer: Peer,
     link: Arc<Mutex<Link>>,
@@ -64,7 +65,7 @@ impl Registry {
         let mut bus = match self.bus.take() {
             Some(bus) => bus,
             None => {
-                // Bus names mean nothing on another bus.
+                // The known bus names would be meaningless on a new bus.
                 self.apps.clear();
                 let address = bus::address(deadline)?;
                 let wire = bus::join(&address, deadline).map_err(bus::lost)?;
@@ -101,13 +102,14 @@ impl Registry {
         Ok(apps.map(|entry| entry.app.clone()).filter(|app| app.pid != 0).collect())
     }
 
+    /// Reads the process id, name and toolkit of each app that has not reported them yet.
     fn introduce(&mut self, bus: &mut Bus, deadline: &Deadline) -> std::io::Result<()> {
         let mut strangers: Vec<_> =
             self.apps.iter_mut().filter(|(_, entry)| entry.answered != Some(true)).collect();
         let questions = |(root, entry): &(&Key, &mut Entry)| {
             let name = Arguments::Text(entry.peer.name.to_string());
             [
-                // `Application.Id` is no process id.
+                // `Application.Id` is not a process id, so the bus is asked instead.
                 Call::bus("GetConnectionUnixProcessID").with(name),
                 Call::get(root, ACCESSIBLE, "Name"),
                 Call::get(root, APPLICATION, "ToolkitName"),
@@ -136,7 +138,8 @@ impl Registry {
         Ok(self.entry(app)?.link.clone())
     }
 
-    /// The request lasts as long as the connection, so it is made once.
+    /// Registers for events and returns the app's identity. A registration lasts as long as the
+    /// connection, so it is made only once.
     pub(crate) fn ask_for_events(&mut self, app: AppId, deadline: &Deadline) -> Result<Peer> {
         if let Some(bus) = self.bus.as_mut().filter(|bus| !bus.asked_for_events) {
             ask_all(&mut bus.wire, &registrations(), FIRST_ASKING, deadline).map_err(bus::lost)?;

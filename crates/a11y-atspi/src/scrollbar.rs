@@ -1,4 +1,4 @@
-//! Scrolling by a pane's scroll bars, where a toolkit has no other way.
+//! Scrolls by moving a pane's scroll bars, for toolkits that offer no other way.
 
 use a11y_core::backend::Delivery;
 use a11y_core::{Element, Result};
@@ -12,7 +12,7 @@ pub(crate) struct Bar {
     key: Key,
     pub(crate) is_vertical: bool,
     pub(crate) value: f64,
-    /// The whole length, from which most toolkits take off what is in view.
+    /// The bar's maximum. Most toolkits report the content's length minus the length of the view.
     pub(crate) most: f64,
 }
 
@@ -29,7 +29,7 @@ impl Bar {
     }
 }
 
-/// The nearest scroll pane around an object.
+/// The nearest scroll pane that contains an object.
 pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     let mut key = inside.clone();
     for _ in 0..64 {
@@ -44,7 +44,7 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     Ok(None)
 }
 
-/// The scroll bars among a pane's children, each with whether it is vertical.
+/// The scroll bars among a pane's children, with their orientations.
 fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, bool)>> {
     let children = session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
     let found = questions::describe(session, children.iter().map(|key| (key, Facts::ROLE)))?;
@@ -57,7 +57,7 @@ pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     let mut bars = Vec::new();
     for (bar, is_vertical) in among_children(session, pane)? {
         let mut found = Bar::read(session, bar.clone(), is_vertical)?;
-        // A bar that has no value may be a shell around the range that has.
+        // A bar with no value may be a wrapper around a range widget that has the value.
         if found.is_none()
             && let Some(inner) =
                 session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop()
@@ -74,7 +74,7 @@ pub(crate) fn vertical(session: &mut Session, inside: &Key) -> Result<Option<Bar
     Ok(of_pane(session, &pane)?.into_iter().find(|bar| bar.is_vertical))
 }
 
-/// Makes `row` about the first in view.
+/// Scrolls so that `row` is roughly the first row in view.
 pub(crate) fn show_row(
     session: &mut Session,
     bar: Option<Bar>,

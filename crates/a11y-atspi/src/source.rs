@@ -1,4 +1,4 @@
-//! Where elements come from: an app over AT-SPI, or the tray.
+//! The operations that AT-SPI apps and the tray have in common.
 
 use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Handle, Result};
@@ -6,7 +6,7 @@ use a11y_core::{Branch, Element, Handle, Result};
 use crate::link::Session;
 use crate::{act, fields, windows};
 
-/// What both can do. The rest is for elements of an app alone.
+/// A source of elements. The operations that are not listed here apply only to AT-SPI apps.
 pub(crate) trait Source {
     fn windows(&mut self) -> Result<Vec<Element>>;
     fn fetch(&mut self, roots: &[&Element], extra: &FetchOptions) -> Result<Vec<Branch>>;

@@ -1,5 +1,5 @@
-//! Tray icons and their menus, from the session bus (StatusNotifierItem and dbusmenu). A panel draws
-//! them as nameless buttons, if it describes them at all.
+//! Tray icons and their menus, read from the session bus (StatusNotifierItem and dbusmenu). AT-SPI
+//! is of no use here, because a panel exposes the icons as unnamed buttons, if at all.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use crate::link::unanswered;
 use crate::source::Source;
 use crate::wire::Wire;
 
-/// The registry counts up from 1.
+/// The tray's app id. It cannot collide with the registry's ids, which count up from 1.
 pub(crate) const ID: AppId = AppId(1 << 62);
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const ITEM: &str = "org.kde.StatusNotifierItem";
@@ -58,7 +58,7 @@ impl Source for Tray<'_> {
         fetch(roots, self.0)
     }
 
-    /// A read gives all that there is, shown or not.
+    /// A fetch returns every entry, shown or not, so an entry that it lacked no longer exists.
     fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
         Ok(vec![false; handles.len()])
     }

@@ -1,4 +1,4 @@
-//! Whether an object is on screen, as its states say.
+//! Decides from an object's states whether it is on screen.
 
 use a11y_core::States;
 use atspi::State;

@@ -15,18 +15,21 @@ use crate::questions::{self, Facts};
 use crate::{canvas, grid, names};
 
 const MAX_NODES: usize = 100_000;
-/// A container that makes its children on demand is read whole only up to this many.
+/// A container that creates its children on demand is read in full only if it has at most this
+/// many.
 pub(crate) const MAX_MANAGED: usize = 1000;
 
+/// The state of one read of a tree. A parent always comes before its children in `nodes`.
 pub(crate) struct Walk<'a, 's> {
     pub(crate) session: &'a mut Session<'s>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) bulk: Bulk,
     pub(crate) extra: &'a FetchOptions,
-    /// An app may list an object twice, or inside itself.
+    /// The keys of all nodes, because an app may list an object twice or inside itself.
     seen: HashSet<Key>,
-    /// How many nodes the bulk read left out.
+    /// How many nodes had to be queried individually because the bulk read lacked them.
     pub(crate) asked: usize,
+    /// Whether the walk has subscribed to `AddAccessible` signals.
     listening: bool,
 }
 
@@ -34,7 +37,7 @@ fn is_window(root: &Element) -> bool {
     matches!(root.role, Role::Window | Role::Dialog)
 }
 
-/// Whether a read is large enough that a bulk read pays.
+/// Whether any root is a window, in which case the read is large enough to justify a bulk read.
 pub(crate) fn has_window(roots: &[&Element]) -> bool {
     roots.iter().any(|root| is_window(root))
 }
@@ -60,7 +63,7 @@ impl<'a, 's> Walk<'a, 's> {
         Self { session, nodes, bulk, extra, seen, asked: 0, listening: false }
     }
 
-    /// Reads all that is under `roots`, and asks only about what `bulk` lacks.
+    /// Reads everything under `roots`, and queries only the objects that `bulk` lacks.
     pub(crate) fn read(
         session: &'a mut Session<'s>,
         roots: &[&Element],
@@ -93,7 +96,8 @@ impl<'a, 's> Walk<'a, 's> {
         Ok((0..roots).filter_map(|root| assemble(&mut nodes, root)).collect())
     }
 
-    /// Adds a node that is still to be described, unless it is there already.
+    /// Adds a node that has yet to be described. Returns `None` if the node is already present or
+    /// the tree is too large.
     pub(crate) fn add(&mut self, key: Key, parent: Option<usize>) -> Option<usize> {
         if let Some(parent) = parent.filter(|_| self.nodes.len() >= MAX_NODES) {
             self.nodes[parent].element.unread = Some(Unread::TooLarge);
@@ -125,12 +129,12 @@ impl<'a, 's> Walk<'a, 's> {
         self.parent(at).is_some_and(|parent| parent.element.role == role)
     }
 
-    /// The nodes above `at`, nearest first.
+    /// The ancestors of a node, nearest first.
     pub(crate) fn above(&self, at: usize) -> impl Iterator<Item = &Node> {
         std::iter::successors(self.parent(at), |node| Some(&self.nodes[node.parent?]))
     }
 
-    /// The first node at or under `at` that is shown and passes `test`.
+    /// The first node in the subtree at `index` that is shown and passes `test`.
     pub(crate) fn first(&self, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
         let node = Some(&self.nodes[at])
             .filter(|node| !node.dropped && !node.element.is(States::HIDDEN))?;
@@ -138,6 +142,7 @@ impl<'a, 's> Walk<'a, 's> {
         test(node).then_some(at).or_else(inside)
     }
 
+    /// Reads the bounds of those `nodes` whose bounds are not known yet.
     pub(crate) fn measure(&mut self, nodes: impl IntoIterator<Item = usize>) -> Result<()> {
         let mut batch = Batch::<Node>::new();
         for at in nodes {
@@ -152,7 +157,7 @@ impl<'a, 's> Walk<'a, 's> {
         self.session.run(batch, &mut self.nodes)
     }
 
-    /// Describes the nodes of `level`, and reads all that is under them.
+    /// Describes the nodes of `level`, and reads everything under them.
     pub(crate) fn descend(&mut self, level: Vec<usize>) -> Result<()> {
         let read = self.read_levels(level);
         if std::mem::take(&mut self.listening) {
@@ -186,7 +191,7 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(())
     }
 
-    /// Describes each node from the bulk read, or else by asking.
+    /// Describes each node from the bulk read, or by querying the app if the bulk read lacks it.
     pub(crate) fn fill_in(&mut self, level: &[usize]) -> Result<()> {
         let mut missing = level.to_vec();
         missing.retain(|&at| !self.bulk.describe(&mut self.nodes[at]));
@@ -218,7 +223,7 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(())
     }
 
-    /// Finds the children of a level, and returns them as the next.
+    /// Adds the children of a level, and returns them as the next level.
     fn expand(&mut self, level: Vec<usize>) -> Result<Vec<usize>> {
         let quirks = self.session.quirks;
         let (mut next, mut grids, mut asked) = (Vec::new(), Vec::new(), Vec::new());
@@ -256,7 +261,7 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(next)
     }
 
-    /// Reads part of a container that claims too many children to ask for. False if it does not.
+    /// If a container has too many children to list, reads some of them and returns true.
     fn read_part(&mut self, at: usize, next: &mut Vec<usize>) -> Result<bool> {
         let key = self.nodes[at].key().clone();
         let count = self.session.ask_one(Call::get(&key, ACCESSIBLE, "ChildCount"))?.count();
@@ -265,7 +270,7 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(true)
     }
 
-    /// Adds the children that are `shown` and those that the request asks for, out of `count`.
+    /// Adds the children in `shown` and those that the request asks for. `count` is the total.
     pub(crate) fn add_by_index(
         &mut self,
         at: usize,

@@ -1,4 +1,4 @@
-//! An app's top-level windows, and where they are.
+//! Lists an app's top-level windows and reads their positions.
 
 use a11y_core::backend::FetchOptions;
 use a11y_core::{Element, Fields, Point, Result, States};
@@ -25,7 +25,8 @@ pub(crate) fn list(session: &mut Session) -> Result<Vec<Element>> {
     walk.fill_in(&level)?;
     quirks.measure_windows(&mut walk)?;
     let shown = |node: &Node| {
-        // The menus of an embedded process are the app's, but not its other windows.
+        // The menus of an embedded process count as the app's windows, but its other windows do
+        // not.
         let is_own = !node.is_foreign() || matches!(node.native(), Native::Window | Native::Menu);
         is_own && !node.dropped && (node.has(State::Visible) || node.has(State::Showing))
     };
@@ -42,7 +43,7 @@ pub(crate) fn measure(walk: &mut Walk) -> Result<()> {
     measure_in(walk, &[SCREEN, WINDOW])
 }
 
-/// Asks for each window's extents in the given kinds of coordinates, the screen's first.
+/// Reads each window's extents in the given coordinate types, screen coordinates first.
 pub(crate) fn measure_in(walk: &mut Walk, kinds: &[u32]) -> Result<()> {
     let mut batch = Batch::<Node>::new();
     for (at, window) in walk.nodes.iter().enumerate() {
@@ -56,7 +57,7 @@ pub(crate) fn measure_in(walk: &mut Walk, kinds: &[u32]) -> Result<()> {
         }
         if kinds.contains(&WINDOW) {
             batch.add(at, extents.with(Arguments::Unsigned(WINDOW)), |node, reply| {
-                // A window that counts the window manager's border starts above and left of 0,0.
+                // A window that includes the window manager's border starts above and left of 0,0.
                 let corner = node.element.origin.take();
                 node.element.bounds = bounds(&node.element, reply);
                 let inside = corner.zip(node.element.bounds);

@@ -1,7 +1,8 @@
-//! One D-Bus connection, blocking and pipelined. zbus makes and reads the messages.
+//! A blocking, pipelined D-Bus connection. zbus only encodes and decodes the messages.
 //!
 //! zbus's own connection costs several system calls and a task switch for each message, and needs
-//! a runtime. A read of a window is hundreds of small calls, so here they share writes and reads.
+//! an async runtime. Reading a window takes hundreds of small calls, so this connection combines
+//! many calls in each write and many replies in each read.
 
 use std::io::{self, ErrorKind, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
@@ -19,21 +20,22 @@ use zbus::zvariant::Endian;
 use zbus::zvariant::serialized::{Context, Data};
 use zbus::{Address, Message};
 
-/// Calls that may be unanswered at once.
+/// The maximum number of calls that may be awaiting a reply.
 const IN_FLIGHT: usize = 256;
-/// Calls in one write. Small enough that the app starts while the next are being made.
+/// The number of calls in one write. It is small so that the app can start on them while the next
+/// ones are being encoded.
 const BURST: usize = 32;
-/// The most that D-Bus allows.
+/// The largest message that D-Bus allows, in bytes.
 const MAX_MESSAGE: usize = 1 << 27;
 
 pub(crate) struct Wire {
     stream: UnixStream,
     outbox: Vec<u8>,
     inbox: Vec<u8>,
-    /// How much of `inbox` has been handed out.
+    /// How many bytes of `inbox` have been decoded and returned.
     taken: usize,
     last_serial: u32,
-    /// Signals that came while waiting for replies.
+    /// The signals that arrived while waiting for replies.
     pub(crate) signals: Vec<Message>,
 }
 
@@ -79,8 +81,9 @@ impl Wire {
         self.stream.as_fd()
     }
 
-    /// Queues a call, and returns the serial that its reply will bear. The serial is the wire's own,
-    /// so that a message can be made once and sent many times.
+    /// Queues a call, and returns the serial that its reply will refer to. The connection
+    /// overwrites the message's serial with its own, so that a message can be built once and sent
+    /// many times.
     pub(crate) fn post(&mut self, call: &Message) -> u32 {
         self.last_serial = self.last_serial.checked_add(1).unwrap_or(1);
         let start = self.outbox.len();
@@ -89,7 +92,7 @@ impl Wire {
         self.last_serial
     }
 
-    /// Sends a call at once, with this connection's own socket attached, and one more descriptor.
+    /// Sends a call immediately, with this connection's own socket and `extra_fd` attached.
     pub(crate) fn send_with_socket(&mut self, call: &Message, more: BorrowedFd) -> io::Result<u32> {
         let serial = self.post(call);
         let sockets = [self.stream.as_fd(), more];
@@ -106,7 +109,7 @@ impl Wire {
         Ok(serial)
     }
 
-    /// Writes what is queued, and waits for something to read. False if `until` came first.
+    /// Writes the queued bytes and waits for data to read. Returns false if `until` expires first.
     fn pump(&mut self, until: &Deadline) -> io::Result<bool> {
         self.inbox.drain(..std::mem::take(&mut self.taken));
         loop {
@@ -133,7 +136,7 @@ impl Wire {
         }
     }
 
-    /// The next message, if the whole of it has been read.
+    /// Decodes the next message, if all of its bytes have arrived.
     fn buffered(&mut self) -> io::Result<Option<Message>> {
         let bytes = &self.inbox[self.taken..];
         let Some(head) = bytes.get(..16) else { return Ok(None) };
@@ -153,7 +156,7 @@ impl Wire {
         message.map(Some).map_err(io::Error::other)
     }
 
-    /// The next message of any kind, or none if `until` comes first.
+    /// Returns the next message of any kind, or `None` if `until` expires first.
     pub(crate) fn receive(&mut self, until: &Deadline) -> io::Result<Option<Message>> {
         loop {
             if let Some(message) = self.buffered()? {
@@ -165,8 +168,8 @@ impl Wire {
         }
     }
 
-    /// Makes `count` calls and returns their replies in order. It gives up on the rest when no
-    /// reply has come for `patience`. Replies that come later are dropped.
+    /// Makes `count` calls and returns their replies in order. If no reply arrives for `timeout`,
+    /// the remaining calls are abandoned, and their replies are dropped if they arrive later.
     pub(crate) fn exchange(
         &mut self,
         count: usize,
@@ -207,7 +210,7 @@ impl Wire {
     }
 }
 
-/// The serial of the call that `message` answers.
+/// The serial of the call that `message` replies to.
 pub(crate) fn reply_to(message: &Message) -> Option<u32> {
     message.header().reply_serial().map(|serial| serial.get())
 }

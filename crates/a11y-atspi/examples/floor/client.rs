@@ -18,7 +18,7 @@ struct Client {
     connection: Connection,
     app: String,
     is_gtk4: bool,
-    /// What is out of view in a page is part of its tree.
+    /// In a browser, off-screen content is part of the tree and must be read too.
     is_browser: bool,
     /// From the bulk read: the role, states, count of children, and whether there is a name.
     items: HashMap<OwnedObjectPath, (u32, u32, i32, bool)>,
@@ -95,7 +95,7 @@ impl Client {
             }
             _ => false,
         };
-        // Its label is found by relation, or else by position.
+        // An unnamed field's label is found by relation, or else by position.
         if is_field && !has_name {
             _ = tokio::join!(
                 self.call::<Vec<(u32, Vec<Object>)>>(&path, "Accessible.GetRelationSet", &()),

@@ -1,5 +1,6 @@
-//! The benchmark's floor: a bare client that reads what `tree` shows of the app with this process id, and
-//! prints the microseconds that took. It shares no code with a11y, and does nothing with the answers.
+//! The benchmark's baseline ("floor"): a minimal client that reads what `tree` shows of the app
+//! with the given process id, and prints how many microseconds that took. It shares no code with
+//! a11y, and discards the replies.
 
 #![allow(clippy::print_stdout)]
 

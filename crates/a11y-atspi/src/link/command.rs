@@ -1,4 +1,4 @@
-//! Calls that change something. Each is sent once, and only to an app that is answering.
+//! Commands: calls that change something. Each is sent once, and only to an app that is responding.
 
 use std::io::{self, PipeReader};
 use std::os::fd::AsFd;
@@ -12,27 +12,29 @@ use super::{AT_WORK, FIRST_WORD, Session};
 use crate::call::{APPLICATION, Call, Reply};
 use crate::wire::{Wire, reply_to};
 
-/// How long a command may go unanswered before the app is asked whether it is there at all.
+/// How long a command may go unanswered before the app is pinged.
 const PROMPT: Duration = Duration::from_millis(100);
 
-/// A connection for commands alone.
+/// A direct connection to an app that carries only commands.
 pub(super) struct Spare {
     address: String,
     wire: Wire,
-    /// The last command carried its other end, which the app closes once the handler has returned.
+    /// The read end of a pipe whose write end was attached to the last command. The app closes the
+    /// write end once that command's handler has returned.
     receipt: Option<PipeReader>,
 }
 
 impl Spare {
     fn connect(address: String, app: &str, deadline: &Deadline) -> io::Result<Self> {
         let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
-        // Without a call before it, about 3 commands in 100 are lost.
+        // Unless another call precedes the first command, about 3% of commands are lost.
         let ping = wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
         ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
         Ok(Self { address, wire, receipt: None })
     }
 
-    /// Asking on the connection itself would deadlock the app at its next key press, if it is stuck.
+    /// Whether the last command's handler has returned. This checks the pipe, because a call on a
+    /// blocked connection would deadlock the app at its next key press.
     fn is_free(&self) -> bool {
         self.receipt.as_ref().is_none_or(|receipt| {
             let mut pipes = [PollFd::new(receipt, PollFlags::empty())];
@@ -43,7 +45,7 @@ impl Spare {
 }
 
 impl Session<'_> {
-    /// Sends a call that changes something, once.
+    /// Sends a call that changes something. The call is never retried.
     pub(crate) fn command(&mut self, call: Call) -> Result<Delivery> {
         let delivery = self.send_command(&call)?;
         self.has_commanded |= delivery == Delivery::Accepted;
@@ -51,7 +53,8 @@ impl Session<'_> {
     }
 
     fn send_command(&mut self, call: &Call) -> Result<Delivery> {
-        // A call to a frozen app would run when it thaws, long after we reported a failure.
+        // Ping first: a frozen app would run the command when it recovers, long after we have
+        // reported a failure.
         self.expect_prompt_answer();
         self.ask_one(Call::ping())?;
         self.deadline.check()?;
@@ -71,7 +74,8 @@ impl Session<'_> {
                 Some(spare) => &mut spare.wire,
                 None => self.wire(call.is_foreign())?,
             };
-            // An app that answers a later call first is inside the handler, showing a dialog.
+            // If the app answers the later ping before the command, it is still inside the
+            // command's handler, showing a dialog.
             match (wire.receive(&until), pinged) {
                 (Ok(Some(message)), _) if reply_to(&message) == Some(serial) => {
                     if on_spare {
@@ -83,7 +87,7 @@ impl Session<'_> {
                     (until, pinged) = (deadline.within(PROMPT), Some(Ping::Answered));
                 }
                 (Ok(Some(_)), _) => {}
-                // The command may well be what made it exit.
+                // If the connection broke, the command is probably what made the app exit.
                 (Err(_), _) | (Ok(None), Some(Ping::Answered)) => return Ok(Delivery::Accepted),
                 (Ok(None), Some(Ping::Sent(_))) => return Err(unanswered()),
                 (Ok(None), None) if on_spare => {
@@ -101,12 +105,16 @@ impl Session<'_> {
         }
     }
 
-    /// Some toolkits run a handler inside the dispatch of the connection that the call came on. If the
-    /// handler shows a modal dialog, that connection is stuck until the dialog closes, and closing
-    /// it meanwhile deadlocks the app. So commands have a connection of their own, and each carries
-    /// that connection's socket, which keeps it open inside the app even after we exit.
+    /// Sends `call` on the command connection. Returns `None` if it should go on the ordinary one.
     ///
-    /// It is used again unless it is stuck, as the app never frees one, and polls them all ever after.
+    /// Some toolkits run a handler inside the dispatch of the connection that the call arrived on.
+    /// If the handler shows a modal dialog, that connection is blocked until the dialog closes, and
+    /// closing the connection meanwhile deadlocks the app. Commands therefore have their own
+    /// connection, and each command carries that connection's socket, which keeps it open inside
+    /// the app even after we exit.
+    ///
+    /// The connection is reused unless it is blocked, because the app never frees a connection and
+    /// keeps polling all of them.
     fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Spare, u32)>> {
         let address = match &self.link.direct {
             _ if !self.quirks.blocks_in_handlers() => None,
@@ -137,6 +145,7 @@ impl Session<'_> {
     }
 }
 
+/// The state of the ping that follows a slow command.
 #[derive(Clone, Copy)]
 enum Ping {
     Sent(u32),

@@ -19,31 +19,37 @@ use crate::quirks::Quirks;
 use crate::toolkit::{self, Caches, Standard, Version};
 use crate::wire::Wire;
 
-/// How long an app may be silent before it is taken for frozen: at the start of a request, when
-/// it was silent the last time too, and once it has begun to answer.
+/// How long an app may take over the first reply of a request before it is considered frozen.
 const FIRST_WORD: Duration = Duration::from_secs(1);
+/// Replaces [`FIRST_REPLY_TIMEOUT`] for an app that also failed to answer the previous request.
 const STILL_SILENT: Duration = Duration::from_millis(100);
+/// How long an app may take over each reply once it has begun to answer.
 const AT_WORK: Duration = Duration::from_secs(5);
-/// Chromium is silent while it describes a whole page, and 70,000 nodes can take it longer than that.
+/// Chromium is silent while it describes a whole page, which can exceed [`REPLY_TIMEOUT`] for a
+/// page of 70,000 nodes.
 const DESCRIBING_ALL: Duration = Duration::from_secs(15);
 
+/// An app's identity on the bus. Its session and its event listeners each hold a clone.
 #[derive(Clone)]
 pub(crate) struct Peer {
     pub(crate) id: AppId,
     pub(crate) name: Arc<str>,
-    /// The address of the bus that it is on.
     pub(crate) bus: Arc<str>,
     pub(crate) loose: Arc<Mutex<Loose>>,
 }
 
+/// The connections and caches of one app, which last from one request to the next.
 pub(crate) struct Link {
     pub(crate) peer: Peer,
-    /// As the app gives it.
+    /// The name that the app reports.
     pub(crate) app_name: String,
     bus: Option<Wire>,
+    /// The address of the app's peer-to-peer socket and the connection to it, if it has one.
     direct: Option<(String, Wire)>,
     spare: Option<command::Spare>,
+    /// `None` until the handshake has succeeded.
     toolkit: Option<(&'static dyn Quirks, Version)>,
+    /// Whether the last query timed out.
     silent: bool,
     prepared: Prepared,
     pub(crate) caches: Caches,
@@ -71,15 +77,16 @@ pub(crate) fn gone() -> Error {
     Error::new(Code::Stale, "the app has exited")
 }
 
-/// One request's use of a [`Link`].
+/// One request's exclusive use of an [`AppState`].
 pub(crate) struct Session<'a> {
     pub(crate) link: &'a mut Link,
     pub(crate) quirks: &'static dyn Quirks,
     /// The version of the app's toolkit.
     pub(crate) version: Version,
     pub(crate) deadline: &'a Deadline,
+    /// The timeout of the next query.
     patience: Duration,
-    /// Whether a command of this request has been taken.
+    /// Whether the app has accepted a command during this request.
     pub(crate) has_commanded: bool,
 }
 
@@ -95,6 +102,7 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
+    /// Identifies the app's toolkit, and connects to the app's own socket if it has one.
     fn meet(&mut self) -> Result<()> {
         let root = Key::from(ROOT);
         self.expect_prompt_answer();
@@ -103,14 +111,14 @@ impl<'a> Session<'a> {
             Call::get(&root, APPLICATION, "ToolkitName"),
             Call::get(&root, APPLICATION, "Version"),
         ])?;
-        // Asking also makes GTK 3 and Chromium fill the cache that `GetItems` reads.
+        // This call also makes GTK 3 and Chromium fill the cache that `GetItems` reads.
         self.expect_long_answer();
         let socket = self.ask_one(Call::on(&root, APPLICATION, "GetApplicationBusAddress"))?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.version = Version::parse(&text(version));
         self.link.app_name = text(app);
         self.quirks = toolkit::quirks_for(&self.link.app_name, &text(name), self.version);
-        // The socket of an app in a sandbox may be out of reach.
+        // The socket of a sandboxed app may be unreachable. The bus is used in that case.
         self.link.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;
             Some((address, wire))
@@ -120,8 +128,8 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// For putting something back, which must happen even if the call was cancelled.
-    /// `undone` is how long what it undoes took.
+    /// Runs clean-up work under a new deadline, so that it happens even if the request was
+    /// cancelled. `time_spent` is how long the work that is being undone took.
     pub(crate) fn despite_deadline<T>(
         &mut self,
         undone: Duration,
@@ -130,12 +138,12 @@ impl<'a> Session<'a> {
         work(&mut Session::open(self.link, &Deadline::after(AT_WORK + 2 * undone))?)
     }
 
-    /// Makes the next call double as a ping.
+    /// Shortens the timeout of the next query, so that it also detects a frozen app.
     pub(crate) fn expect_prompt_answer(&mut self) {
         self.patience = if self.link.silent { STILL_SILENT } else { FIRST_WORD };
     }
 
-    /// Gives the next call longer, if the app has just shown that it is awake.
+    /// Lengthens the timeout of the next query, provided that the app has just answered one.
     pub(crate) fn expect_long_answer(&mut self) {
         if self.patience == AT_WORK {
             self.patience = DESCRIBING_ALL;
@@ -160,18 +168,19 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Starts afresh next time, which tells an app that exited from a socket that broke.
+    /// Discards all state after a connection error. The next request reconnects, which shows
+    /// whether the app has exited or only the socket broke.
     fn broken(&mut self) -> Error {
         *self.link = Link::new(self.link.peer.clone());
         gone()
     }
 
-    /// The signals that came over the bus since the last call.
+    /// Takes the signals that have arrived over the bus since this was last called.
     pub(crate) fn signals(&mut self) -> Vec<Message> {
         self.link.bus.as_mut().map(|wire| std::mem::take(&mut wire.signals)).unwrap_or_default()
     }
 
-    /// The replies to `calls`, in order.
+    /// Makes `calls` in one pipelined exchange, and returns their replies in order.
     pub(crate) fn ask_all(&mut self, calls: &[Call]) -> Result<Vec<Reply>> {
         if calls.is_empty() {
             return Ok(Vec::new());
@@ -204,7 +213,7 @@ impl<'a> Session<'a> {
         Ok(std::array::from_fn(|at| replies[at].clone()))
     }
 
-    /// One question for each of `items`.
+    /// Makes one call for each of `items`.
     pub(crate) fn ask_each<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
@@ -217,6 +226,7 @@ impl<'a> Session<'a> {
         self.ask([call]).map(|[reply]| reply)
     }
 
+    /// Makes the calls of `batch`, and applies each reply to its item.
     pub(crate) fn run<T>(&mut self, batch: Batch<T>, items: &mut [T]) -> Result<()> {
         for (reply, (item, apply)) in self.ask_all(&batch.calls)?.iter().zip(batch.uses) {
             apply(&mut items[item], reply);

@@ -44,7 +44,7 @@ impl Quirks for Gecko {
 
     fn request_field(&self, request: &mut Request, field: Fields) {
         match parse_run(address(request.element)) {
-            // Firefox counts the character at the end of a range too.
+            // Firefox also includes the character at the end offset of a range.
             Some((object, run)) if field == Fields::BOUNDS && run.len() > 1 => {
                 request.run_bounds(&object, run.start..run.end - 1);
             }
@@ -53,8 +53,10 @@ impl Quirks for Gecko {
     }
 }
 
-/// Firefox fetches each kind of fact about a page only once it has been asked for one, and until then
-/// answers that there is none: no names, no bounds. Returns whether the page had anything to ask about.
+/// Makes Firefox load the details of a page, and returns whether the page had any child to query.
+///
+/// Firefox fetches each kind of information, such as names or bounds, only after it has first been
+/// asked for that kind. Until then it reports that there is none.
 fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
     let Some(first) =
         session.ask_one(Call::on(page, ACCESSIBLE, "GetChildren"))?.keys().into_iter().next()
@@ -82,7 +84,8 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
     }
 }
 
-/// A tab that is not in front is only "not showing", as is what has been scrolled away.
+/// Hides background tabs and the lists of `<select>` elements. A background tab is merely "not
+/// showing", which would otherwise read as scrolled out of view.
 fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let is_page = |&&at: &&usize| {
         walk.nodes[at].native() == Native::DocumentWeb && walk.nodes[at].has(State::Showing)
@@ -96,7 +99,8 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     for &at in level {
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
         let node = &mut walk.nodes[at];
-        // The list of a `<select>` always claims to show. What opens is a copy, outside the page.
+        // The list of a `<select>` always claims to be showing. The list that really opens is a
+        // copy, outside the page.
         if in_combo && node.native() == Native::Menu && node.element.has(Traits::WEB) {
             node.element.states |= States::HIDDEN;
         }
@@ -108,7 +112,8 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// In a window that is minimized or fully covered, the page in front looks like one in another tab.
+/// Marks windows that show no page as not fully read. In a minimized or fully covered window, the
+/// current page looks like a background tab.
 fn mark_missing_pages(walk: &mut Walk) {
     let is_hidden_holder = |node: &Node| {
         node.native() == Native::ScrollPane
@@ -130,7 +135,7 @@ fn mark_missing_pages(walk: &mut Walk) {
 
 fn refine(walk: &mut Walk) {
     for node in &mut walk.nodes {
-        // Back and New Tab have a menu only when they are held down.
+        // Buttons such as Back and New Tab open their menu only when they are held down.
         if node.element.role == Role::Button
             && !node.element.has(Traits::WEB)
             && !node.has(State::Expandable)

@@ -14,7 +14,8 @@ use crate::quirks::Quirks;
 use crate::walk::Walk;
 use crate::{act, details, loose, order, visibility, windows};
 
-/// The apps that are known to edit their lists without emitting `row-changed`. HomeBank does up to 5.9 at least.
+/// The apps that are known to edit their lists without emitting `row-changed`. HomeBank does so up
+/// to version 5.9 at least.
 const EDIT_SILENTLY: [&str; 1] = ["homebank"];
 
 pub(super) struct Gtk3;
@@ -24,7 +25,7 @@ impl Quirks for Gtk3 {
         true
     }
 
-    /// A menu that belongs to a button is nobody's child.
+    /// A button's menu is not listed as the child of any object.
     fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
         let heard = session.link.peer.loose.lock().take_heard();
         loose::sift(session, heard, &[Native::Menu], |parent| {
@@ -71,7 +72,8 @@ impl Quirks for Gtk3 {
             (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
                 focus_row(session, &table, row)
             }
-            // Its "toggle" activates the row, as a double click does, and toggles nothing.
+            // The cell's "toggle" action toggles nothing. It activates the row, as a double click
+            // does.
             (Action::Activate | Action::Named(_), _) if element.has(Traits::TOGGLES_BY_SPACE) => {
                 Ok(Delivery::Refused)
             }
@@ -81,7 +83,8 @@ impl Quirks for Gtk3 {
     }
 }
 
-/// In every version of GTK, how far the wheel scrolls depends on the size of the view.
+/// Reads an element's details. In every version of GTK, how far the wheel scrolls depends on the
+/// size of the view.
 pub(super) fn details_with_notch(session: &mut Session, element: &Element) -> Result<Details> {
     let mut details = details::read(session, element)?;
     if !element.has(Traits::WEB) {
@@ -91,7 +94,7 @@ pub(super) fn details_with_notch(session: &mut Session, element: &Element) -> Re
     Ok(details)
 }
 
-/// The action is on the cell that has the expander.
+/// Expands or collapses a row through its first cell, which has the expander and its action.
 fn expand_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
     let Some(cell) = session.ask_one(cell_at(table, row, 0))?.key() else {
         return Ok(Delivery::Refused);
@@ -99,7 +102,7 @@ fn expand_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
     act::do_action(session, &cell, &["expand or contract"])
 }
 
-/// The combo box has the selection, and not the menu that its options are in.
+/// Chooses an option through its combo box, which owns the selection in place of the menu.
 fn choose(session: &mut Session, option: &Key) -> Result<Delivery> {
     let Some((menu, index)) = act::place(session, option)? else { return Ok(Delivery::Refused) };
     let Some(combo) = session.ask_one(Call::get(&menu, ACCESSIBLE, "Parent"))?.key() else {
@@ -114,7 +117,8 @@ pub(super) fn judge_by_states(walk: &mut Walk, level: &[usize]) {
     visibility::by_states(walk, nodes);
 }
 
-/// A viewport takes itself for scrolled out of view once its contents have moved by its own height.
+/// A viewport wrongly reports that it is not showing once its contents have scrolled by its own
+/// height.
 fn is_shown_viewport(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     node.native() == Native::Viewport
@@ -122,8 +126,9 @@ fn is_shown_viewport(walk: &Walk, at: usize) -> bool {
         && walk.parent(at).is_some_and(|pane| pane.has(State::Showing))
 }
 
-/// A window with a title bar of its own counts its shadow, whose size not every compositor tells. Its
-/// bar and its one other child fill the rest.
+/// Removes the shadow from the bounds of windows that draw their own title bar. Not every
+/// compositor reports the shadow's size, so it is inferred from the title bar and the window's one
+/// other child, which together fill the rest.
 fn trim_shadows(walk: &mut Walk) -> Result<()> {
     for at in 0..walk.nodes.len() {
         let keys =
@@ -146,8 +151,8 @@ fn trim_shadows(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Hidden and scrolled away look the same: visible, not showing, and with no position. So this goes
-/// by what the widget is in.
+/// Decides which off-screen widgets are really hidden. GTK 3 reports hidden and scrolled-away
+/// widgets alike (visible, not showing, no position), so this goes by their containers.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let in_doubt = |&at: &usize| {
         let in_row = walk.above(at).take(3).any(|outer| outer.element.role == Role::Row);
@@ -158,7 +163,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let (maybe, hidden): (Vec<_>, Vec<_>) =
         level.iter().copied().filter(in_doubt).partition(|&at| may_be_scrolled_away(walk, at));
     walk.measure(maybe.iter().filter_map(|&at| walk.nodes[at].parent).collect::<Vec<_>>())?;
-    // A closed revealer is there, but flat.
+    // A closed revealer is still showing, but has no width or no height.
     let in_flat_parent = |&at: &usize| {
         let bounds = walk.parent(at).and_then(|parent| parent.element.bounds);
         bounds.is_some_and(|bounds| bounds.width <= 1 || bounds.height <= 1)
@@ -184,7 +189,7 @@ fn may_be_scrolled_away(walk: &Walk, at: usize) -> bool {
         Role::Button => parent.has(State::Expanded),
         role => !role.is_menu_item() && parent.native() != Native::ScrollPane,
     };
-    // A row between two that show has been filtered out.
+    // A row that is not showing between two rows that are has been filtered out.
     let (before, after) =
         parent.children.split_at(parent.children.partition_point(|&child| child < at));
     let is_filtered = || {
@@ -195,19 +200,20 @@ fn may_be_scrolled_away(walk: &Walk, at: usize) -> bool {
     is_shown_by_parent && walk.above(at).any(|outer| scrolls(walk, outer)) && !is_filtered()
 }
 
-/// A table cannot be asked to scroll, but focusing a cell selects its row and brings it into view.
+/// Focuses a row's first cell, which selects the row and scrolls it into view. A table has no call
+/// for scrolling.
 fn focus_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> {
     let first = cell_at(table, row, 0);
     let Some(cell) = session.ask_one(first)?.key() else { return Ok(Delivery::Refused) };
     session.command(Call::on(&cell, COMPONENT, "GrabFocus"))
 }
 
-/// Whether it is GTK's, and not part of a page or of a LibreOffice document.
+/// Whether a node is a GTK widget, as opposed to part of a web page or a LibreOffice document.
 fn is_widget(node: &Node) -> bool {
     !node.element.has(Traits::WEB) && (node.has(State::Sensitive) || !node.has(State::Enabled))
 }
 
-/// The wrappers around a WebKit page have no states.
+/// Whether a node is one of the wrappers around a WebKit page, which report no states.
 fn holds_a_page(node: &Node) -> bool {
     (node.native() == Native::Filler && node.states.is_empty())
         || (node.native() == Native::ScrollPane && node.is_foreign() && !node.has(State::Visible))
@@ -252,7 +258,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
         if is_blank_status_bar(&walk.nodes[at]) {
             walk.nodes[at].element.unread = Some(Unread::NotExposed);
         }
-        // WebKit's page is as long as what it holds, and moves with it.
+        // WebKit's page is as long as its content and moves when scrolled, so it can seem off
+        // screen.
         if walk.nodes[at].native() == Native::DocumentWeb
             && !walk.parent(at).is_some_and(|outer| outer.element.has(Traits::WEB))
         {
@@ -270,7 +277,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             cell(walk, at, toggles.contains(&at));
         }
     }
-    // A box lists its children in order already, and each position costs GTK a call to the X server.
+    // Boxes are skipped: they already list their children in order, and each position costs GTK a
+    // call to the X server.
     let mut containers = order::containers(walk);
     containers
         .retain(|&at| walk.nodes[at].native() != Native::Filler && is_widget(&walk.nodes[at]));
@@ -281,8 +289,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Its cells take a new text only when its model emits `row-changed`, which an app that draws them
-/// from data of its own need not do.
+/// Whether a node is a tree view. Its cells update their text only when the model emits
+/// `row-changed`, which an app that draws the cells from its own data need not do.
 fn is_tree_view(node: &Node) -> bool {
     matches!(node.native(), Native::Table | Native::TreeTable)
         && is_widget(node)
@@ -290,8 +298,8 @@ fn is_tree_view(node: &Node) -> bool {
         && !node.element.has(Traits::SHEET)
 }
 
-/// The check and radio items of a popover's menu never say that they are checked. Only their height
-/// tells them from real check boxes: they are as high as a menu's other entries.
+/// Marks the check and radio items of a popover menu, which never report being checked. Only their
+/// height distinguishes them from real check boxes: they are as tall as the menu's other entries.
 fn mark_model_buttons(walk: &mut Walk) -> Result<()> {
     const MIN_ENTRY_HEIGHT: i32 = 24;
     let is_popover = |node: &Node| node.native() == Native::Panel && node.has(State::Modal);
@@ -318,9 +326,10 @@ fn mark_model_buttons(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A list box does not list the headers between its rows, which leave gaps.
+/// Marks list boxes that have headers between their rows. GTK does not list the headers, so they
+/// are detected from the gaps that they leave.
 fn mark_list_headers(walk: &mut Walk) -> Result<()> {
-    // A header that is less high is a separator.
+    // A shorter header is only a separator.
     const MIN_HEADER_HEIGHT: i32 = 14;
     for list in 0..walk.nodes.len() {
         let node = &walk.nodes[list];
@@ -334,7 +343,7 @@ fn mark_list_headers(walk: &mut Walk) -> Result<()> {
         let mut places: Vec<_> =
             rows.iter().filter_map(|&row| walk.nodes[row].element.bounds).collect();
         places.sort_by_key(|row| row.y);
-        // The room above the first row counts only if the list is not scrolled.
+        // The gap above the first row counts only if the list is not scrolled.
         let is_at_top = rows.first() == walk.nodes[list].children.first();
         let above = places.first().filter(|_| is_at_top).map(|row| row.y.saturating_sub(own.y));
         let between = places.windows(2).map(|pair| pair[1].y.saturating_sub(pair[0].bottom()));
@@ -345,8 +354,9 @@ fn mark_list_headers(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A grid lists its children last first. With no positions to sort by, as in a row that is scrolled
-/// away, the order in which they were added is the best guess, and keeps the row's name the same.
+/// Reverses the children of grids whose children have no positions, as in a row that is scrolled
+/// away. A grid lists its children last first. The order in which they were added is the best
+/// guess, and keeps the row's name stable.
 fn reverse_unplaced_grids(walk: &mut Walk, containers: &[usize]) {
     for &at in containers {
         let node = &walk.nodes[at];
@@ -359,7 +369,8 @@ fn reverse_unplaced_grids(walk: &mut Walk, containers: &[usize]) {
     }
 }
 
-/// Every cell claims to be showing.
+/// Marks the rows that are scrolled out of view by their bounds, because every cell claims to be
+/// showing.
 fn rows_out_of_view(walk: &mut Walk) -> Result<()> {
     let scrolling_row = |at: usize| {
         let (row, table) = (&walk.nodes[at], walk.nodes[at].parent?);
@@ -382,7 +393,8 @@ fn rows_out_of_view(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A combo box that has no name gives its value, or the icon beside that, as its name.
+/// Reads the values of combo boxes. An unnamed combo box reports its value, or the name of the icon
+/// beside the value, as its name.
 fn combo_values(walk: &mut Walk) -> Result<()> {
     let is_shown_combo = |&at: &usize| {
         let element = &walk.nodes[at].element;
@@ -427,8 +439,9 @@ fn has_twin(session: &mut Session, option: &Key, name: &str) -> Result<bool> {
     Ok(ends.iter().all(|end| end.name() == name))
 }
 
-/// An option is named after its first cell, which may be a caption that all share, or an icon. The
-/// combo box's name is then the only place that has its value.
+/// Handles a combo box whose options cannot be told apart. An option is named after its first cell,
+/// which may be a caption that all options share, or an icon. The combo box's name is then the only
+/// place that has its value.
 fn undescribed_options(walk: &mut Walk, combo: usize, caption: String) {
     for list in walk.nodes[combo].children.clone() {
         walk.nodes[list].dropped |= walk.nodes[list].element.role == Role::Listbox;
@@ -439,7 +452,8 @@ fn undescribed_options(walk: &mut Walk, combo: usize, caption: String) {
     element.unread = Some(Unread::NotExposed);
 }
 
-/// A tool item has the tooltip, and the button that fills it has nothing.
+/// Copies a tool item's tooltip to the button that fills it, which has no name or description of
+/// its own.
 fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
     let with_holder = |at: usize| {
         let button = &walk.nodes[at].element;
@@ -465,7 +479,7 @@ fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Something that scrolls and takes the focus, yet has nothing in it, such as a file manager's icons.
+/// Whether a node scrolls and takes the focus but has no children, like a file manager's icon view.
 fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     let is_blank = node.children.is_empty()
@@ -478,7 +492,8 @@ fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
         && beside.any(|&other| walk.nodes[other].native() == Native::ScrollBar)
 }
 
-/// A status bar gives its message as its name, and never lists the widgets that an app has added to it.
+/// A status bar reports its message as its name, and never lists the widgets that an app has added
+/// to it.
 fn is_blank_status_bar(node: &Node) -> bool {
     node.native() == Native::StatusBar
         && is_widget(node)
@@ -487,7 +502,8 @@ fn is_blank_status_bar(node: &Node) -> bool {
         && node.element.name.is_empty()
 }
 
-/// The cells that are check boxes. An app's own renderers have no text or image either, and no toggle.
+/// Finds the cells that are check boxes. An app's custom renderers also lack text and an image, so
+/// the "toggle" action is what distinguishes a check box.
 fn toggles(walk: &mut Walk) -> Result<HashSet<usize>> {
     let is_bare = |node: &Node| {
         let has_content = node.interfaces.intersects(Interfaces::TEXT | Interfaces::IMAGE)
@@ -509,7 +525,7 @@ fn toggles(walk: &mut Walk) -> Result<HashSet<usize>> {
         .collect())
 }
 
-/// Each renderer in a column is a "cell".
+/// Gives a cell its real role. GTK calls every renderer in a column a "cell".
 fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
     let node = &walk.nodes[at];
     let role = match node.interfaces {
@@ -522,7 +538,8 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
     let toggles = if role == Role::Checkbox { Traits::TOGGLES_BY_SPACE } else { Traits::empty() };
     let is_part = walk.parent(at).is_some_and(|parent| parent.native() == Native::TableCell);
     if is_part {
-        // A sidebar has one renderer for headings and one for items, and the hidden one does not say so.
+        // A sidebar has one renderer for headings and one for items. The hidden one does not report
+        // being hidden, and repeats the other's text.
         let siblings = walk.parent(at).into_iter().flat_map(|parent| &parent.children);
         let is_repeat = siblings.take_while(|&&other| other != at).any(|&other| {
             let other = &walk.nodes[other];
@@ -535,7 +552,7 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
         }
         element.states -= States::SELECTED | States::FOCUSABLE | States::FOCUSED;
     } else if role == Role::Checkbox {
-        // The cell and the box in it are one object, and must be two elements.
+        // GTK has one object for the cell and its check box, but we need two elements.
         let inner = walk.nodes[at].element.clone();
         let Some(added) = walk.add(format!("{}#box", inner.handle.key).into(), Some(at)) else {
             return;

@@ -13,7 +13,8 @@ mod web_items;
 
 use crate::quirks::Quirks;
 
-/// A toolkit that is not known here is taken to follow the specification.
+/// The behaviour that the AT-SPI specification describes. It is the base of the other toolkits, and
+/// is used as it is for a toolkit that we do not know.
 pub(crate) struct Standard;
 
 impl Quirks for Standard {}
@@ -23,7 +24,8 @@ impl Quirks for Standard {}
 pub(crate) struct Version(pub(crate) u32, pub(crate) u32);
 
 impl Version {
-    /// Stands for a version that the app does not state, so that no old workaround applies to it.
+    /// The version of an app that does not state one. It compares as the newest, so that no
+    /// workaround for an old version applies.
     pub(crate) const UNKNOWN: Self = Self(u32::MAX, 0);
 
     pub(crate) fn parse(text: &str) -> Self {

@@ -1,6 +1,8 @@
-//! Thunar, whose list tells GTK of a new order in a way that GTK ignores. The cells then keep the
-//! names of the files that were in their places. In 4.18 that follows a sort or a rename, and in
-//! 4.20 a rename. Reloading the folder puts them right.
+//! Thunar, a GTK 3 file manager whose list can report stale names.
+//!
+//! Thunar notifies GTK of a new row order in a way that GTK ignores, so each cell keeps the name of
+//! the file that used to be in its position. In 4.18 this happens after a sort or a rename, and in
+//! 4.20 after a rename. Reloading the folder corrects the cells.
 
 use std::time::Duration;
 
@@ -15,8 +17,8 @@ use crate::link::Session;
 use crate::quirks::Quirks;
 use crate::walk::{self, Walk};
 
-/// The name of the toolbar's button, which is there even while it is hidden. In another language
-/// the rows are marked as not read.
+/// Translations of the name of the toolbar's Reload button, which exists even while it is hidden.
+/// In any other language, stale rows are marked as unread instead.
 const RELOAD: [&str; 17] = [
     "Reload",
     "Neu laden",
@@ -44,9 +46,9 @@ pub(super) struct Thunar;
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// By table.
+    /// The last read of each file list, by table.
     lists: HashMap<Key, List>,
-    /// Whether a header or a menu's toggle has been used since the last read.
+    /// Whether a column header or a menu toggle has been used since the last read.
     may_have_sorted: bool,
 }
 
@@ -89,7 +91,8 @@ impl List {
             return self.files == last.files;
         }
         let old: HashMap<_, _> = last.files.iter().cloned().collect();
-        // Even the selected file's new name may be in another file's cell, with all between shifted.
+        // After a rename, even the selected file's new name may be in another file's cell, with all
+        // the names in between shifted.
         let is_renamed =
             self.files.iter().any(|(cell, name)| old.get(cell).is_some_and(|old| old != name));
         let names: HashSet<_> = self.files.iter().map(|(_, name)| name).collect();
@@ -106,7 +109,8 @@ impl List {
     }
 }
 
-/// The side pane is a table too, and lies outside the tabs.
+/// Finds the table of files, which is inside the tabs. The side pane is a table too, but lies
+/// outside them.
 fn file_table(branch: &mut Branch, in_tab: bool) -> Option<&mut Branch> {
     if branch.element.is(States::HIDDEN) {
         return None;
@@ -168,7 +172,8 @@ impl Quirks for Thunar {
             let Some((table, mut list)) = list_in(window) else { continue };
             let last = session.link.caches.thunar.lists.get(&table);
             let is_suspect = last.is_some_and(|last| list.seems_out_of_date(last, may_have_sorted));
-            // Another process may have read the cells before the order changed.
+            // On our first read the cells may already be stale, because another process may have
+            // read them before the order changed.
             let is_first = last.is_none() && !list.files.is_empty();
             if (is_suspect || is_first) && !extra.no_scrolling && reload(session, window)? {
                 let root = roots.iter().find(|root| root.handle == window.element.handle);

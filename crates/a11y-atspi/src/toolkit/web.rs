@@ -21,12 +21,12 @@ pub(crate) enum Engine {
 
 /// Corrects the pages in a tree, and gives their text its runs.
 pub(crate) fn refine(walk: &mut Walk, engine: Engine) -> Result<()> {
-    // Firefox's own controls hold their text as a page does.
+    // Firefox's own controls hold their text as a page does, so it needs this even with no page.
     if engine != Engine::Gecko && !walk.nodes.iter().any(|node| node.element.has(Traits::WEB)) {
         return Ok(());
     }
     correct_roles(walk, engine)?;
-    // Chromium alone has objects for plain text.
+    // Only Chromium has objects for plain text.
     if engine != Engine::Chromium {
         let lacks_runs = |&at: &usize| {
             walk.nodes[at].element.has(Traits::WEB) || walk.nodes[at].element.role == Role::Text
@@ -38,13 +38,14 @@ pub(crate) fn refine(walk: &mut Walk, engine: Engine) -> Result<()> {
     Ok(())
 }
 
-/// The list of a closed `<select>` is hidden, and is the only place that says what is chosen.
+/// Whether a node is the list of a `<select>`. The list is hidden while closed, but is the only
+/// place that says which option is chosen.
 pub(crate) fn is_list_of_select(walk: &Walk, at: usize) -> bool {
     walk.nodes[at].element.has(Traits::WEB) && walk.is_child_of(at, Role::Combobox)
 }
 
-/// WebKit, whose pages are in another process, ends a region's last paragraph with a line break of
-/// its own.
+/// Removes the line break that WebKit adds after the last paragraph of an editable region. WebKit
+/// is recognised by its pages being in another process.
 pub(crate) fn trim_region(session: &mut Session, field: &mut Element) -> Result<()> {
     let question = attributes(address(field));
     if field.role == Role::Textbox
@@ -67,7 +68,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
         let is_date = is_date(walk, at);
         let in_date = walk.above(at).any(|outer| outer.element.has(Traits::DATE));
         let node = &mut walk.nodes[at];
-        // These set a value with none of the key events that a page may go by.
+        // Setting the text directly fires none of the key events that a page may rely on.
         node.element.traits -= Traits::SET_TEXT;
         match (node.element.role, node.native()) {
             _ if is_date => date(walk, at),
@@ -82,7 +83,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                     });
                 }
             }
-            // WebKit's list markers, and Firefox's inline elements.
+            // WebKit's list markers and Firefox's inline elements have the role of a text field.
             (Role::Textbox, Native::Text)
                 if !node.has(State::Focusable) && !node.has(State::Editable) =>
             {
@@ -98,15 +99,17 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
             (Role::ListItem | Role::Option, _) => {
                 node.element.name = without_bullet(&node.element.name).to_owned()
             }
-            // Only Firefox has the value of a date's part in its text. WebKit has today's there while it is empty.
+            // Only Firefox has the value of a date part in its text. While the part is empty,
+            // WebKit reports today's date there.
             (Role::Spinbutton, _) if in_date && engine != Engine::Gecko => {
                 node.element.traits -= Traits::TEXT
             }
-            // A number field is typed into, as its page expects. Setting its value fires no event.
+            // A number field must be typed into, because setting its value fires no event in the
+            // page.
             (Role::Spinbutton, _) if node.has(State::Editable) => {
                 node.element.traits -= Traits::NUMBER
             }
-            // WebKit's number field is known by its two arrows.
+            // WebKit's number field is recognised by its two arrow buttons.
             (Role::Textbox, _)
                 if node.is_foreign() && node.children.len() == 2 && !node.has(State::MultiLine) =>
             {
@@ -131,7 +134,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                         Some(role) if element.role == Role::Region || role == Role::Switch => {
                             element.role = role
                         }
-                        // WebKit calls every combo box editable.
+                        // WebKit reports every combo box as editable.
                         Some(Role::Combobox) if attribute(reply, &["tag"]) != "input" => {
                             element.states -= States::EDITABLE
                         }
@@ -150,11 +153,11 @@ pub(super) fn without_bullet(text: &str) -> &str {
     ["• ", "◦ ", "■ ", "▪ "].iter().find_map(|bullet| text.strip_prefix(bullet)).unwrap_or(text)
 }
 
-/// Corrects what depends on the runs of text being there.
+/// Applies the corrections that need the text runs to have been added.
 fn finish(walk: &mut Walk) {
     for at in 0..walk.nodes.len() {
         unlabel_value(walk, at);
-        // WebKit has the state of a `<details>` on it, and not on its summary.
+        // WebKit puts the expanded state on a `<details>` element instead of on its summary.
         let details = walk.parent(at).filter(|outer| {
             outer.native() == Native::Unknown && walk.nodes[at].element.role == Role::Button
         });
@@ -174,7 +177,8 @@ fn finish(walk: &mut Walk) {
     }
 }
 
-/// WebKit adds a field's value to its name if it lies inside its label.
+/// Removes a field's value from its name. WebKit appends the value if the field is inside its
+/// label.
 fn unlabel_value(walk: &mut Walk, at: usize) {
     let field = &walk.nodes[at];
     let label = walk.parent(at).filter(|label| {
@@ -189,7 +193,8 @@ fn unlabel_value(walk: &mut Walk, at: usize) {
     }
 }
 
-/// A `<select>` has no value, only a selected option in a list that is hidden while it is closed.
+/// Sets the value of a `<select>` from its selected option. The `<select>` reports no value itself,
+/// and its list is hidden while it is closed.
 pub(super) fn select_value(walk: &mut Walk, at: usize) {
     let lists = walk.nodes[at].children.iter().map(|&list| &walk.nodes[list]);
     let mut options =
@@ -214,7 +219,7 @@ fn is_date(walk: &Walk, at: usize) -> bool {
         && has_parts()
 }
 
-/// Firefox makes a plain group of a time.
+/// Whether a node is a time field, which Firefox exposes as a plain group of spin buttons.
 fn is_time(walk: &Walk, at: usize) -> bool {
     let is_part = |&part: &usize| {
         walk.nodes[part].native() == Native::SpinButton && !walk.nodes[part].has(State::Editable)
@@ -222,14 +227,14 @@ fn is_time(walk: &Walk, at: usize) -> bool {
     walk.nodes[at].children.len() > 1 && walk.nodes[at].children.iter().all(is_part)
 }
 
-/// One field, whose parts hold the value.
+/// Turns a date or time into a single field, whose parts hold the value.
 fn date(walk: &mut Walk, at: usize) {
     let element = &mut walk.nodes[at].element;
     (element.role, element.traits) =
         (Role::Textbox, (element.traits - Traits::TEXT) | Traits::DATE);
     element.states -= States::READONLY | States::MULTILINE | States::EDITABLE;
     element.known |= Fields::VALUE;
-    // WebKit adds the parts' names to the label.
+    // WebKit appends the names of the parts to the label.
     if let Some((label, _)) =
         element.name.split_once(" / ").and_then(|(start, _)| start.rsplit_once(' '))
     {
@@ -237,7 +242,8 @@ fn date(walk: &mut Walk, at: usize) {
     }
 }
 
-/// Whether the page made the control itself, and so hears only of keys and the pointer.
+/// Whether an element is a web control that the page implements itself. Such a control responds
+/// only to the keyboard and the pointer.
 pub(crate) fn is_custom(session: &mut Session, element: &Element) -> Result<bool> {
     Ok(element.has(Traits::WEB)
         && attribute(&session.ask_one(attributes(address(element)))?, &["tag"]) != "input")

@@ -1,4 +1,4 @@
-//! The numbers of a page's rows and list items.
+//! Numbers the rows and list items of a web page.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,8 @@ use crate::fields::{attribute, attributes};
 use crate::node::Node;
 use crate::walk::Walk;
 
-/// A page that makes its items on demand says which each one is, and of how many.
+/// Numbers the items of virtualized lists and tables. A page that creates its items on demand gives
+/// each item's position and the total in ARIA attributes.
 pub(super) fn number(walk: &mut Walk, engine: Engine) -> Result<()> {
     let items = |walk: &Walk, at: usize| -> Vec<usize> {
         let inner = |&child: &usize| match walk.nodes[child].element.role {
@@ -78,9 +79,10 @@ pub(super) fn number(walk: &mut Walk, engine: Engine) -> Result<()> {
     Ok(())
 }
 
-/// Chromium makes the rows' numbers rise in the order of the page's source, where a grid that reuses
-/// its rows has them in any order. Only the first number is then true, and the others follow from
-/// where the rows are drawn. Returns whether the numbers can be trusted.
+/// Renumbers rows by where they are drawn, and returns whether the numbers can be trusted.
+///
+/// Chromium forces row numbers to increase in DOM order, but a grid that recycles its rows has them
+/// in any order. Only the first row's number is then correct.
 fn renumber_by_place(walk: &mut Walk, rows: &[usize]) -> Result<bool> {
     walk.measure(rows.iter().copied())?;
     let places: Option<Vec<_>> = rows.iter().map(|&row| walk.nodes[row].element.bounds).collect();

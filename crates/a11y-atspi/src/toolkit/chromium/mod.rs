@@ -29,7 +29,7 @@ pub(super) struct Cache {
 }
 
 impl Quirks for Chromium {
-    /// Chromium builds its tree once it is asked something that only an assistive tool would ask.
+    /// Chromium builds its tree only after a query that only an assistive tool would make.
     fn connect(&self, session: &mut Session) -> Result<()> {
         let root = Key::from(ROOT);
         session.ask([attributes(&root), Call::on(&root, ACCESSIBLE, "GetRelationSet")]).map(drop)
@@ -78,7 +78,7 @@ impl Quirks for Chromium {
         }
     }
 
-    /// Its own drop-downs are like a page's.
+    /// The browser's own drop-downs behave like a page's `<select>`.
     fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
         walk.is_child_of(at, Role::Combobox)
     }
@@ -96,7 +96,7 @@ impl Quirks for Chromium {
             return request.id_from_attributes();
         }
         request.standard(field);
-        // The text of a number field can stay as it was before the last key.
+        // The text of a number field can lag one key press behind.
         if field == Fields::VALUE
             && element.role == Role::Spinbutton
             && element.is(States::EDITABLE)
@@ -117,14 +117,15 @@ impl Quirks for Chromium {
     ) -> Result<Delivery> {
         match action {
             Action::Select if web::selects_only_by_pointer(element) => Ok(Delivery::Refused),
-            // It takes the choice of an option that is not showing too.
+            // Chromium also accepts the choice of an option that is not showing.
             Action::Choose => act::do_action(session, address(element), act::CLICKS),
             _ => act::standard(session, element, action),
         }
     }
 }
 
-/// A `<fieldset>` or a table keeps its first name when the text of its legend or caption is replaced.
+/// Renames each `<fieldset>` or table after its legend or caption. Chromium keeps the original name
+/// when that text is replaced.
 fn rename_by_legends(walk: &mut Walk) -> Result<()> {
     let with_other_title = |at: usize| {
         let node = &walk.nodes[at];
@@ -158,8 +159,9 @@ fn rename_by_legends(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Once a script has changed a `<select>` that was chosen in, no option says that it is selected. The
-/// `<select>` itself still has the place of its choice.
+/// Reads the value of a `<select>` from the position of its choice. If a script changes a
+/// `<select>` after an option was chosen in it, no option reports being selected, but the
+/// `<select>` still has the position in its attributes.
 fn read_choices_by_place(walk: &mut Walk) -> Result<()> {
     let lacks_value = |&at: &usize| {
         let element = &walk.nodes[at].element;
@@ -190,7 +192,8 @@ fn refine(walk: &mut Walk) {
         let node = &mut walk.nodes[at];
         let is_leaf = node.children.is_empty() && !node.element.is(States::HIDDEN);
         match node.element.role {
-            // These stand in for a page, or a whole window, that is still to be described.
+            // An empty document or window is a placeholder for one that Chromium has yet to
+            // describe.
             Role::Document if is_leaf && !node.has(State::Focusable) => {
                 node.element.unread = Some(Unread::NotBuilt);
             }
@@ -200,7 +203,7 @@ fn refine(walk: &mut Walk) {
             Role::Combobox if !node.has(State::Editable) && !node.element.has(Traits::WEB) => {
                 web::select_value(walk, at)
             }
-            // A label is a box around its text and, often, its field.
+            // A label with children is only a container for its text and, often, its field.
             Role::Text if !is_leaf && node.native() != Native::Static => {
                 node.element.role = Role::Generic;
                 node.element.name.clear();
@@ -230,7 +233,8 @@ fn without_shortcut(name: &str) -> &str {
         .map_or(name, |(at, _)| &name[..at])
 }
 
-/// A tab's name ends in a figure that changes by itself: `Inbox - Memory usage - 23.8 MB`.
+/// Removes the constantly changing figure from a tab's name, as in `Inbox - Memory usage - 23.8
+/// MB`.
 fn without_memory_use(name: &str) -> &str {
     let is_size = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_digit())
@@ -242,8 +246,9 @@ fn without_memory_use(name: &str) -> &str {
     }
 }
 
-/// A window counts its shadow, whose size not every compositor tells. Inside some wrappers of the same
-/// size is a view that fills the rest.
+/// Removes the shadow from the bounds of each window. Not every compositor reports the shadow's
+/// size, so it is inferred from the view that fills the rest, which lies inside a few wrappers as
+/// large as the window.
 fn trim_shadows(walk: &mut Walk) -> Result<()> {
     const WRAPPERS: usize = 4;
     let quirks = walk.session.quirks;

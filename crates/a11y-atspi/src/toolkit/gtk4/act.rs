@@ -1,4 +1,4 @@
-//! What GTK 4 has no action for.
+//! Actions in GTK 4, which lacks several of AT-SPI's methods.
 
 use a11y_core::backend::{Action, Delivery};
 use a11y_core::{Element, InWindow, Rect, Result, Role, Traits};
@@ -19,18 +19,18 @@ pub(super) fn perform(
     match action {
         _ if element.has(Traits::WEB) => act::standard(session, element, action),
         Action::Activate if element.role == Role::Combobox => open_drop_down(session, key),
-        // There is no `GrabFocus`.
+        // GTK 4 does not implement `GrabFocus`.
         Action::Focus => Ok(Delivery::Refused),
         Action::Reveal => reveal(session, element),
         Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
-        // Selecting in the list of a drop-down moves the highlight, and commits nothing.
+        // Selecting in a drop-down's list only moves the highlight, and does not commit the choice.
         Action::Choose => do_action(session, key, &["click"]),
         Action::ShowRow(row) => list::show_row(session, element, *row),
         _ => act::standard(session, element, action),
     }
 }
 
-/// A drop-down acts through the button inside it.
+/// Opens a drop-down by clicking the button inside it, which has the action.
 fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
     let mut parts = vec![key.clone()];
     for _ in 0..2 {
@@ -46,13 +46,13 @@ fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
     Ok(Delivery::Refused)
 }
 
-/// `SelectChild` counts the model's rows, and a row's index counts the widgets that are shown. Where
-/// some are filtered out or scrolled away, it would select another row.
+/// `SelectChild` counts the model's rows, whereas a row's index counts the shown widgets. If some
+/// rows are filtered out or scrolled away, it would select the wrong row.
 fn selects_only_by_pointer(element: &Element) -> bool {
     element.role.is_item()
 }
 
-/// There is no `ScrollTo`, so this moves the scroll bars of the nearest pane.
+/// Moves the scroll bars of the nearest pane, because GTK 4 does not implement `ScrollTo`.
 fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
     let Some(pane) = scrollbar::pane(session, address(element))? else {
         return Ok(Delivery::Refused);
@@ -71,7 +71,7 @@ fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
     Ok(delivery)
 }
 
-/// How far to scroll along one axis, which is not at all if the centre of `own` is in view.
+/// How far to scroll along one axis. This is 0 if the centre of `target` is already in view.
 fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, vertical: bool) -> i32 {
     let (at, middle) = (own.centre(), view.centre());
     let (distance, span) =

@@ -1,5 +1,5 @@
-//! GTK before 4.12, which lists the widgets that are not mapped too, and names a widget that has no
-//! label after its class.
+//! GTK before 4.12, which also lists unmapped widgets, and names an unlabelled widget after its
+//! class.
 
 use a11y_core::{Element, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
@@ -34,8 +34,9 @@ pub(super) fn bulk_children(bulk: &Bulk, key: &Key) -> Option<Vec<Key>> {
     (found.len() == count).then(|| found.into_iter().map(shown).collect())?
 }
 
-/// A widget on a page that is not in front has the same states as one in view. It has no size if it
-/// was never shown, and otherwise denies that it contains its own centre.
+/// Marks widgets that are unmapped or scrolled away. A widget on a background page has the same
+/// states as a visible one. It has no size if it was never shown, and otherwise reports that it
+/// does not contain its own centre.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let (mut measured, mut probed) = (Vec::new(), Vec::new());
     for &at in level {
@@ -56,7 +57,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
         if !is_page && !is_popover(node) && in_control() {
             continue;
         }
-        // A wrapper prints nothing, and what is in it will speak for itself.
+        // A wrapper is not printed, and its children are checked individually.
         let is_wrapper = node.element.role == Role::Generic;
         if is_page || !is_wrapper {
             probed.push(at);
@@ -90,7 +91,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     list::number_recycled_rows(walk, level)
 }
 
-/// A list unmaps the rows that are out of view.
+/// The state for an unmapped widget. A list unmaps the rows that are merely out of view.
 fn unmapped(node: &Node) -> States {
     if node.element.role.is_item() { States::OFFSCREEN } else { States::HIDDEN }
 }
@@ -102,7 +103,7 @@ fn is_popover(node: &Node) -> bool {
     (node.native() == Native::Filler && popover) || node.native() == Native::Menu
 }
 
-/// A widget with no label is named after its class: `GtkButton`, `HistoryView`, `app+Row`.
+/// Whether a name looks like a class name, such as `GtkButton`, `HistoryView` or `app+Row`.
 fn is_class_name(name: &str) -> bool {
     let is_identifier =
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+".contains(&byte));
@@ -118,7 +119,7 @@ pub(super) fn untitle(window: &mut Element) {
     }
 }
 
-/// Tells widgets by their class names, and then takes those names away.
+/// Recognises widgets by their class names, and then clears those names.
 pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
     canvas::mark(walk, |node| matches!(&*node.element.name, "GtkDrawingArea" | "GtkGLArea"))?;
     let is_label = |node: &&Node| node.native() == Native::Label;
@@ -133,7 +134,7 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
                 let root = walk.root_of(at);
                 walk.nodes[root].element.traits |= Traits::FILE_DIALOG;
             }
-            // The arrow of a submenu.
+            // This icon is the arrow of a submenu.
             ("GtkBuiltinIcon", Some(item)) if walk.is_child_of(at, Role::MenuItem) => {
                 walk.nodes[item].element.traits |= Traits::OPENS_MENU;
             }
@@ -157,7 +158,8 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A frame's title is a plain label, which GTK also appends to the name of the frame's child.
+/// Names a frame after its title. The title is a plain label, whose text GTK also appends to the
+/// name of the frame's child.
 fn frame(walk: &mut Walk, at: usize) {
     let [title, child] = walk.nodes[at].children[..] else { return };
     if walk.nodes[title].native() != Native::Label {

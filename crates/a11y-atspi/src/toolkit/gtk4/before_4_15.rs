@@ -1,4 +1,5 @@
-//! What GTK 4.12 and 4.14, and libadwaita 1.5 with them, describe otherwise than later versions.
+//! GTK 4.12 and 4.14 with libadwaita 1.5, which describe some widgets differently from later
+//! versions.
 
 use std::collections::HashMap;
 
@@ -21,22 +22,23 @@ pub(super) fn modernise(walk: &mut Walk) {
             continue;
         }
         match node.native() {
-            // libadwaita's switch row.
+            // A checkable list item is libadwaita's switch row.
             Native::ListItem if node.has(State::Checkable) => node.element.role = Role::Checkbox,
             Native::Text if in_list => spin_row(walk, at),
             Native::Panel => node.role_number = Native::Grouping as u32,
             Native::Filler => node.role_number = Native::Panel as u32,
             Native::Dialog if node.parent.is_some() => dialog(walk, at),
-            // The arrow keys do not change which row of a drop-down says that it is selected.
+            // The arrow keys do not change which row of a drop-down reports being selected.
             Native::ListItem => node.element.traits |= Traits::NO_HIGHLIGHT,
-            // Its name still has the mark of its mnemonic.
+            // The name of a menu bar item still has its mnemonic's underscore.
             _ if in_bar => node.element.name = node.element.name.replacen('_', "", 1),
             _ => {}
         }
     }
 }
 
-/// libadwaita's spin row calls itself a text, and the spin button in it is named after its value.
+/// libadwaita's spin row has the role of a text field, and the spin button in it is named after its
+/// value.
 fn spin_row(walk: &mut Walk, at: usize) {
     let Some(spin) = walk.first(at, &|part| part.native() == Native::SpinButton) else { return };
     walk.nodes[spin].element.name.clear();
@@ -45,7 +47,7 @@ fn spin_row(walk: &mut Walk, at: usize) {
     row.states -= States::SELECTABLE;
 }
 
-/// A libadwaita dialog has no name, and the sheet in it is a dialog too.
+/// A libadwaita dialog has no name, and the sheet inside it also has the role of a dialog.
 fn dialog(walk: &mut Walk, at: usize) {
     let is_unnamed = walk.nodes[at].element.name.is_empty();
     let is_sheet = |outer: &Node| outer.native() == Native::Dialog && outer.parent.is_some();
@@ -62,8 +64,8 @@ fn dialog(walk: &mut Walk, at: usize) {
     }
 }
 
-/// A label's name has its markup and the mark of its mnemonic, and so has all that it names. Its
-/// text is what shows.
+/// Replaces names that contain markup or a mnemonic's underscore with the label's displayed text.
+/// This affects both the label and every widget that is named after it.
 pub(super) fn remove_markup(walk: &mut Walk) -> Result<()> {
     let may_have_markup = |&at: &usize| {
         let node = &walk.nodes[at];

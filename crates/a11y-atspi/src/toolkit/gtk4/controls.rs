@@ -22,7 +22,7 @@ pub(super) fn fold(walk: &mut Walk) -> Result<()> {
             _ => {}
         }
     }
-    // From the leaves up, so that a control sees its parts already tidied.
+    // Work from the leaves up, so that a control's parts are corrected before the control.
     for at in (0..walk.nodes.len()).rev() {
         if !walk.nodes[at].is_foreign() {
             control(walk, at);
@@ -31,8 +31,9 @@ pub(super) fn fold(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A label that is empty is named after its tooltip, and some have a text but no name. A menu item
-/// that lists no labels has its shortcut in an attribute, beside its mnemonic.
+/// Reads the text of labels and the shortcuts of menu items. An empty label is named after its
+/// tooltip, and some labels have text but no name. A menu item that lists no labels has its
+/// shortcut in an attribute, next to its mnemonic.
 fn read_texts(walk: &mut Walk) -> Result<()> {
     let mut batch = Batch::<Node>::new();
     for (at, node) in walk.nodes.iter().enumerate() {
@@ -70,7 +71,7 @@ fn is_text(node: &Node) -> bool {
     node.element.role == Role::Text && !node.element.name.is_empty()
 }
 
-/// The first part of a control that passes `test`, other than what is in its popover.
+/// The first descendant of a control that passes `test`, ignoring the control's popover.
 fn part(walk: &Walk, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
     let shown = |&child: &usize| {
         let node = &walk.nodes[child];
@@ -82,7 +83,8 @@ fn part(walk: &Walk, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> 
     )
 }
 
-/// A grid view or a flow box calls itself a table, and has cells but no rows: it is a list of options.
+/// Turns a grid view or a flow box into a list of options. GTK reports it as a table that has cells
+/// but no rows.
 fn grid(walk: &mut Walk, at: usize) {
     let items = walk.nodes[at].children.clone();
     if items.iter().any(|&item| walk.nodes[item].element.role == Role::Row) {
@@ -94,7 +96,7 @@ fn grid(walk: &mut Walk, at: usize) {
             continue;
         }
         walk.nodes[item].element.role = Role::Option;
-        // An app may give the widget in an item the role of a cell too.
+        // An app may also give the role of a cell to the widget inside an item.
         if let Some(inner) = part(walk, item, &|node| node.element.role == Role::Cell) {
             walk.nodes[inner].element.role = Role::Generic;
             walk.nodes[inner].element.name.clear();
@@ -108,14 +110,14 @@ fn control(walk: &mut Walk, at: usize) {
         Role::Combobox => drop_down(walk, at),
         Role::Checkbox | Role::Switch => switch_row(walk, at),
         Role::Tab | Role::Tablist => {
-            // Its label has the name, without the mnemonic.
+            // A tab's label has the same name without the mnemonic.
             let has_label = walk.first(at, &is_text).is_some();
             let name = &mut walk.nodes[at].element.name;
             if matches!(&**name, "Tab" | "Tab list") || (name.contains('_') && has_label) {
                 name.clear();
             }
         }
-        // Its second label is its shortcut.
+        // A menu item's second label is its shortcut.
         role if role.is_menu_item() && !walk.nodes[at].element.name.is_empty() => {
             let is_other =
                 |part: &Node| is_text(part) && part.element.name != walk.nodes[at].element.name;
@@ -124,7 +126,7 @@ fn control(walk: &mut Walk, at: usize) {
                     std::mem::take(&mut walk.nodes[shortcut].element.name);
             }
         }
-        // GTK names it after all that is in it, tooltips included.
+        // GTK names a cell after everything in it, including tooltips.
         Role::Cell if part(walk, at, &|node| node.native() == Native::Label).is_some() => {
             walk.nodes[at].element.name.clear();
             drop_icons_named_after_text(walk, at);
@@ -137,7 +139,7 @@ fn control(walk: &mut Walk, at: usize) {
             walk.nodes[at].element.role = Role::Group;
         }
         Role::Generic if !walk.nodes[at].element.name.is_empty() => split_button(walk, at),
-        // The value is on the range inside it.
+        // A scroll bar's value is on the range widget inside it.
         Role::Scrollbar => {
             if let [range] = walk.nodes[at].children[..] {
                 let Element { handle, traits, .. } = walk.nodes[range].element.clone();
@@ -150,7 +152,7 @@ fn control(walk: &mut Walk, at: usize) {
 }
 
 fn list_box(walk: &mut Walk, at: usize) {
-    // An app may give the role to what holds a list.
+    // An app may give the role of a list to a container that holds one.
     if walk.nodes[at].children.iter().any(|&part| walk.nodes[part].native() == Native::ScrollPane) {
         walk.nodes[at].element.role = Role::Generic;
         return;
@@ -164,12 +166,13 @@ fn list_box(walk: &mut Walk, at: usize) {
     }
 }
 
-/// An item goes by the first text that it shows. Its own name may be its tooltip, or all its texts.
+/// Names an item after the first text that it shows. GTK's name for it may be its tooltip, or all
+/// of its texts joined.
 fn item(walk: &mut Walk, at: usize) {
     let Some(label) = part(walk, at, &is_text) else { return };
     let text = walk.nodes[label].element.name.clone();
     drop_icons_named_after_text(walk, at);
-    // A row of settings is only the label of the field in it.
+    // A settings row serves only as the label of the field in it.
     let is_field = |node: &Node| {
         node.element.role.is_toggle()
             || (node.element.role.has_value() && node.element.role.is_control())
@@ -190,7 +193,7 @@ fn item(walk: &mut Walk, at: usize) {
     }
 }
 
-/// An icon that is labelled by the text beside it only says that again.
+/// Drops icons that are named after the text beside them, since they only repeat it.
 fn drop_icons_named_after_text(walk: &mut Walk, at: usize) {
     let Some(label) = part(walk, at, &is_text) else { return };
     let text = walk.nodes[label].element.name.clone();
@@ -201,7 +204,8 @@ fn drop_icons_named_after_text(walk: &mut Walk, at: usize) {
     }
 }
 
-/// libadwaita's split button has the name of its main button, which is named after its menu button.
+/// libadwaita's split button has the name that belongs to its main button, and the main button is
+/// named after the menu button.
 fn split_button(walk: &mut Walk, at: usize) {
     let [main, shell] = walk.nodes[at].children[..] else { return };
     if walk.nodes[main].native() == Native::Button
@@ -229,7 +233,7 @@ fn switch_row(walk: &mut Walk, at: usize) {
 }
 
 fn button(walk: &mut Walk, at: usize) {
-    // An open expander is named after its contents too.
+    // GTK includes an open expander's contents in its name.
     if let Some(label) = part(walk, at, &is_text).filter(|_| walk.nodes[at].has(State::Expanded))
         && walk.nodes[at].element.name.starts_with(&walk.nodes[label].element.name)
     {
@@ -239,7 +243,7 @@ fn button(walk: &mut Walk, at: usize) {
     if node.has(State::Pressed) {
         node.element.states |= States::CHECKABLE | States::CHECKED;
     }
-    // Its label and its relation to that label both go into its name: "7 7".
+    // GTK builds the name from both the label and the relation to that label, giving "7 7".
     let name = &mut node.element.name;
     let plain = name.replacen('_', "", 1);
     let doubled = |name: &str| {
@@ -250,7 +254,7 @@ fn button(walk: &mut Walk, at: usize) {
     if let Some(once) = doubled(name).or_else(|| doubled(&plain)) {
         *name = once;
     }
-    // A menu button is a shell around the button that acts.
+    // A menu button is a wrapper around the button that has the action.
     let is_button = |child: &usize| walk.nodes[*child].element.role == Role::Button;
     if let Some(inner) = walk.nodes[at].children.iter().copied().find(is_button) {
         let outer = &mut walk.nodes[at].element;
@@ -269,7 +273,8 @@ fn button(walk: &mut Walk, at: usize) {
     }
 }
 
-/// A drop-down shows its value in a button inside it, and a libadwaita combo row in a list of one.
+/// A drop-down shows its value in a button inside it, and a libadwaita combo row shows it in a list
+/// with one item.
 fn drop_down(walk: &mut Walk, at: usize) {
     let has_field = part(walk, at, &|node| node.element.role == Role::Textbox).is_some();
     let face = part(walk, at, &|node| node.element.role == Role::Listbox)
@@ -286,7 +291,7 @@ fn drop_down(walk: &mut Walk, at: usize) {
     walk.nodes[face].dropped = true;
     let has_title = part(walk, at, &is_text).is_some();
     let element = &mut walk.nodes[at].element;
-    // With no label of its own, it is named after its value.
+    // A drop-down with no label is named after its value.
     if !has_title && label.as_ref() == Some(&element.name) {
         element.name.clear();
         element.known |= Fields::LABELLED_BY;

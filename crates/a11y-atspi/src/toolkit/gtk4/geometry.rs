@@ -1,4 +1,4 @@
-//! Where widgets are and whether they show, from GTK 4.12 on.
+//! The position and visibility of widgets, from GTK 4.12 on.
 
 use a11y_core::{Handle, InWindow, Point, Rect, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
@@ -10,7 +10,7 @@ use crate::walk::Walk;
 
 const POPUP_LAYER: u32 = 5;
 
-/// Gives every node its bounds, and marks the popovers and what does not show.
+/// Gives every node its bounds, and marks popovers and the widgets that are not visible.
 pub(super) fn measure(walk: &mut Walk) -> Result<()> {
     ask_bounds(walk, 0)?;
     structure::add_unlisted_rows(walk)?;
@@ -26,9 +26,9 @@ fn has_place(node: &Node) -> bool {
     !node.is_foreign() && !node.dropped && !node.element.is(States::HIDDEN)
 }
 
-/// Reads the bounds of the nodes from `first` on, as GTK gives them.
+/// Reads the uncorrected bounds of the nodes from `first` on.
 pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
-    // A page that is not in front is listed without its contents, and its extents are garbage.
+    // A background page is listed without its contents, and its extents are garbage.
     for node in &mut walk.nodes[first..] {
         if is_stack_page(node) && node.children.is_empty() {
             node.element.states |= States::HIDDEN;
@@ -37,7 +37,7 @@ pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
     let placed: Vec<_> =
         (first..walk.nodes.len()).filter(|&at| has_place(&walk.nodes[at])).collect();
     walk.measure(placed)?;
-    // So can be those of a page that does list its widget, so it goes by that widget's.
+    // The extents of a page that lists its widget can be garbage too, so use the widget's.
     for at in (first..walk.nodes.len()).rev() {
         if let (true, &[widget]) = (is_stack_page(&walk.nodes[at]), &walk.nodes[at].children[..]) {
             walk.nodes[at].element.bounds = walk.nodes[widget].element.bounds;
@@ -46,7 +46,8 @@ pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
     Ok(())
 }
 
-/// A popover that is no menu holds its contents and its arrow, and is in another layer.
+/// Marks popovers, which are in the pop-up layer. The candidates are menus, and widgets with one or
+/// two children, since any other popover holds just its contents and its arrow.
 fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
     let may_be_one = |&at: &usize| {
         let node = &walk.nodes[at];
@@ -71,7 +72,8 @@ fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// A closed revealer or banner is mapped, and has no height. A popover shows whatever it hangs from.
+/// Hides widgets that have no area, such as a closed revealer or banner, which is still mapped. A
+/// widget that holds a popover is exempt, because a popover shows regardless of its parent.
 fn hide_flat(walk: &mut Walk, nodes: &[usize]) {
     let mut holds_popover = vec![false; walk.nodes.len()];
     for &at in nodes.iter().rev() {
@@ -84,7 +86,8 @@ fn hide_flat(walk: &mut Walk, nodes: &[usize]) {
     }
 }
 
-/// The part of its surface in which each node can show. Parents come before their children.
+/// For each node, the part of its surface in which it can be visible. This relies on parents coming
+/// before their children.
 fn views(walk: &Walk) -> Vec<Option<Rect<InWindow>>> {
     let mut views: Vec<Option<Rect<InWindow>>> = Vec::with_capacity(walk.nodes.len());
     for node in &walk.nodes {
@@ -105,7 +108,8 @@ fn views(walk: &Walk) -> Vec<Option<Rect<InWindow>>> {
     views
 }
 
-/// A widget counts as in view if its middle is, or if it is too large to fit and any of it is.
+/// Marks widgets that are scrolled out of view. A widget is in view if its centre is, or if it is
+/// too large to fit and any part of it is.
 fn mark_clipped(walk: &mut Walk, nodes: &[usize]) {
     let views = views(walk);
     for &at in nodes {
@@ -123,7 +127,7 @@ fn mark_clipped(walk: &mut Walk, nodes: &[usize]) {
     }
 }
 
-/// The topmost widget at a point that is more than a wrapper, after all that it is in.
+/// The path to the topmost widget at a point, outermost first. Mere wrappers are not hits.
 pub(super) fn at_point(walk: &Walk, point: Point<InWindow>) -> Vec<Handle> {
     let Some(hit) =
         (!walk.nodes.is_empty()).then(|| topmost(walk, &views(walk), 0, point)).flatten()
@@ -147,7 +151,7 @@ fn topmost(
         return None;
     }
     let inner = node.children.iter().rev().find_map(|&child| topmost(walk, views, child, point));
-    // An overlay scroll bar is there only while the pointer is near it.
+    // An overlay scroll bar is present only while the pointer is near it.
     let is_solid = !matches!(element.role, Role::Generic | Role::Scrollbar | Role::Separator)
         || is_popover(node);
     inner.or((is_solid && element.bounds.is_some_and(|own| own.contains(point))).then_some(at))

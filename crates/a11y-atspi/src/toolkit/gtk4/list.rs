@@ -1,6 +1,7 @@
-//! GTK 4's list, column and grid views, which have widgets for only some of their items. Newer
-//! versions say which item a widget shows, and of how many. In the others the scroll bar tells both,
-//! where all rows are equally high.
+//! GTK 4's list, column and grid views, which have widgets for only some of their items.
+//!
+//! Newer versions report each widget's position and the total number of items. In older versions
+//! both are computed from the scroll bar, provided that all rows have the same height.
 
 use std::time::Duration;
 
@@ -15,15 +16,16 @@ use crate::node::Interfaces;
 use crate::scrollbar::{self, Bar};
 use crate::walk::Walk;
 
-/// How many rows have widgets, in view or not.
+/// How many rows of a view have widgets, whether they are visible or not.
 const WIDGETS: usize = 200;
-/// A row whose middle is further than this outside its view has been scrolled away.
+/// A row whose centre is more than this many pixels outside its view has been scrolled away.
 const MAX_OVERHANG: i32 = 2;
 const MAX_PAGES: usize = 100;
 const FRAME: Duration = Duration::from_millis(17);
 const FRAMES_TO_WAIT: usize = 60;
 
-/// Whether it is a view that scrolls itself. A list box has all its rows, and a viewport around it.
+/// Whether a node is a view that scrolls itself. A list box is not: it has widgets for all its
+/// rows, and scrolls inside a viewport.
 fn is_view(walk: &mut Walk, at: usize) -> Result<bool> {
     let node = &walk.nodes[at];
     if !matches!(node.native(), Native::List | Native::Table) || node.is_foreign() {
@@ -40,8 +42,8 @@ fn is_view(walk: &mut Walk, at: usize) -> Result<bool> {
     Ok(matches!(outer, Native::ScrollPane | Native::TreeTable))
 }
 
-/// Before 4.12: numbers the rows of `level` that are in view, and drops the others if their list has
-/// widgets for only some.
+/// Before 4.12: if a list has widgets for only some rows, numbers the visible rows in `level` and
+/// drops the others.
 pub(super) fn number_recycled_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut lists: Vec<_> = level.iter().filter_map(|&at| walk.nodes[at].parent).collect();
     lists.dedup();
@@ -60,7 +62,8 @@ pub(super) fn number_recycled_rows(walk: &mut Walk, level: &[usize]) -> Result<(
     Ok(())
 }
 
-/// From 4.12 on, a view lists only the items that are in view or next to it.
+/// From 4.12 on: numbers the rows of each view, which lists only the items in or next to the
+/// visible area.
 pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
     for list in 0..walk.nodes.len() {
         let is_item = |&row: &usize| {
@@ -87,7 +90,7 @@ pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether the items say where they are.
+/// Numbers `rows` from their attributes, and returns whether those were usable.
 fn number_by_attributes(walk: &mut Walk, list: usize, rows: &[usize]) -> Result<bool> {
     let question = |&row: &usize| attributes(walk.nodes[row].key());
     let number = |reply: &_, name| attribute(reply, &[name]).parse::<usize>().ok();
@@ -100,7 +103,7 @@ fn number_by_attributes(walk: &mut Walk, list: usize, rows: &[usize]) -> Result<
     let replies = walk.session.ask_each(rows, question)?;
     let positions: Option<Vec<_>> =
         replies.iter().map(|reply| number(reply, "posinset")?.checked_sub(1)).collect();
-    // The rows of a tree count only their siblings.
+    // In a tree, a row's position counts only its siblings.
     let is_run = |all: &Vec<usize>| all.windows(2).all(|pair| pair[0] < pair[1]);
     let is_one_set = replies.iter().all(|reply| number(reply, "setsize") == Some(count));
     let Some(positions) = positions.filter(|all| is_one_set && is_run(all)) else {
@@ -124,9 +127,9 @@ fn set_positions(
     element.traits |= Traits::SCROLLS_TO_READ;
 }
 
-/// Numbers `rows`, or else marks the list as not all read. Returns which.
+/// Numbers `rows` from the scroll bar and returns true, or marks the list as partly unread.
 fn number_by_bar(walk: &mut Walk, list: usize, rows: &[usize], bar: Option<Bar>) -> bool {
-    // The scroll bar does not count the padding, and neither do the bounds as GTK gives them.
+    // The scroll bar excludes the padding, so it must be compared with the uncorrected bounds.
     let as_given = |at: usize| {
         let (own, origin) = (walk.nodes[at].element.bounds?, walk.nodes[at].element.origin);
         let y = own.y.saturating_add(origin.map_or(0, |origin| origin.y));
@@ -146,7 +149,7 @@ fn number_by_bar(walk: &mut Walk, list: usize, rows: &[usize], bar: Option<Bar>)
     numbered.is_ok()
 }
 
-/// The number of the first of `rows`, and how many the list has in all.
+/// The position of the first of `rows`, and the total number of rows in the list.
 fn first_and_count(
     rows: &[Rect<InWindow>],
     view: Rect<InWindow>,
@@ -169,18 +172,19 @@ fn first_and_count(
     Ok((first as usize, (length / pitch) as usize))
 }
 
-/// Makes `row` about the first in view.
+/// Scrolls so that `row` is roughly the first row in view.
 pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Result<Delivery> {
     let Some((bar, size)) = scrollbar::vertical(session, address(list))?.zip(list.size) else {
         return Ok(Delivery::Refused);
     };
     let pitch = bar.most / size.rows.max(1) as f64;
-    // Half a row more or less than now, so that a read can tell when the rows have moved.
+    // Offset the rows by half a row from where they are now, so that a read can detect when they
+    // have moved.
     let value = row as f64 * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round();
     bar.set(session, value.round())
 }
 
-/// A column view is a row of titles and a list of rows. This makes them one table.
+/// Merges the two parts of a column view, a row of titles and a list of rows, into one table.
 pub(super) fn column_view(walk: &mut Walk, at: usize) {
     let is_list = |&child: &usize| walk.nodes[child].native() == Native::List;
     let Some(list) = walk.nodes[at].children.iter().copied().find(is_list) else { return };
@@ -205,7 +209,7 @@ pub(super) fn column_view(walk: &mut Walk, at: usize) {
     table.element.traits |= traits & Traits::SCROLLS_TO_READ;
 }
 
-/// Gives a numbered row, and all in it, a handle that stays with the row and not with its widgets.
+/// Gives a numbered row and its descendants handles that follow the row, not its recycled widgets.
 fn key_by_position(branch: &mut Branch, key: String) {
     for (nth, child) in branch.children.iter_mut().enumerate() {
         key_by_position(child, format!("{key}/{nth}"));
@@ -224,7 +228,8 @@ fn has_row(list: &Branch, row: usize) -> bool {
     list.children.iter().any(|child| child.element.position == Some(row))
 }
 
-/// Finishes every such list in `branch`, and adds the rows that were asked for.
+/// Assigns positional handles in every numbered list in `branch`, and scrolls to read any requested
+/// rows that are out of view.
 pub(crate) fn complete(
     session: &mut Session,
     branch: &mut Branch,

@@ -1,5 +1,5 @@
-//! An entry whose text is invisible has the role of a plain one. Older versions even give its text,
-//! and only what is drawn of it tells that it is a password.
+//! Detects password entries. An entry with invisible text has the role of a plain entry, and older
+//! versions even return its text. Only the characters that it draws show that it is a password.
 
 use a11y_core::{Result, Role, States, Traits};
 
@@ -7,7 +7,7 @@ use crate::call::{Arguments, Call, TEXT};
 use crate::walk::Walk;
 
 const LINE: u32 = 3;
-/// What GTK draws for each character, by the font.
+/// The characters that GTK draws in place of a password, depending on the font.
 const MASKS: [char; 6] = ['●', '•', '∙', '✱', '✺', '*'];
 
 pub(super) fn mark(walk: &mut Walk) -> Result<()> {
@@ -24,7 +24,7 @@ pub(super) fn mark(walk: &mut Walk) -> Result<()> {
     let lines = walk.session.ask_each(&entries, first_line)?;
     for (at, line) in entries.into_iter().zip(lines) {
         let Some((drawn, ..)) = line.get::<(String, i32, i32)>() else { continue };
-        // A star or two is more likely a wildcard.
+        // One or two asterisks are more likely to be a wildcard.
         if MASKS.iter().any(|&mask| drawn.chars().all(|own| own == mask)) && drawn.len() > 2 {
             let element = &mut walk.nodes[at].element;
             (element.states, element.value) = (element.states | States::PASSWORD, None);

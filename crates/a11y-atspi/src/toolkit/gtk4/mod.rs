@@ -35,7 +35,7 @@ impl Quirks for Gtk4 {
         WINDOW
     }
 
-    /// GTK 4.8 reads -1 as 0.
+    /// GTK 4.8 treats -1 as 0.
     fn end_of_text(&self) -> i32 {
         i32::MAX
     }
@@ -58,14 +58,14 @@ impl Quirks for Gtk4 {
         Ok(branches)
     }
 
-    /// An object is in the bulk read only once it has been asked for. GTK describes it in a signal at
-    /// that moment, which saves four calls for each object of a first read.
+    /// An object is in the bulk read only after it has been requested once. GTK describes it in a
+    /// signal at that moment, which saves four calls for each object in a first read.
     fn announces_children(&self) -> bool {
         true
     }
 
     fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        // `Showing` says nothing: some versions always set it, and others never.
+        // `Showing` is ignored, because some versions always set it and others never do.
         let is_invisible = |&at: &usize| !walk.nodes[at].has(State::Visible);
         let invisible: Vec<_> = level.iter().copied().filter(is_invisible).collect();
         visibility::by_states(walk, invisible);
@@ -98,8 +98,8 @@ impl Quirks for Gtk4 {
         gtk3::details_with_notch(session, element)
     }
 
-    /// From 4.12 on, GTK's own answer takes each widget's position off twice, and may be a widget
-    /// that is not mapped.
+    /// From 4.12 on, GTK's own hit test subtracts each widget's position twice, and may return an
+    /// unmapped widget.
     fn at_point(
         &self,
         session: &mut Session,
@@ -133,12 +133,13 @@ fn measure(walk: &mut Walk) -> Result<()> {
     geometry::measure(walk)
 }
 
-/// Whether it is GTK's own, and not part of a web page.
+/// Whether a node is a GTK widget, as opposed to part of a web page.
 fn is_widget(node: &Node) -> bool {
     !node.is_foreign() && node.interfaces.contains(Interfaces::ACTION)
 }
 
-/// GTK puts an object that is no widget between a stack and each of its pages.
+/// Whether a node is the object that GTK puts between a stack and each of its pages. That object is
+/// not a widget.
 fn is_stack_page(node: &Node) -> bool {
     !node.is_foreign() && node.native() == Native::Panel && !is_widget(node)
 }

@@ -1,10 +1,10 @@
-//! The padding by which GTK's position of a widget is wrong.
+//! Corrects the positions that GTK reports for widgets, which are wrong by some padding.
 //!
-//! GTK 4.12 and 4.14 give the corner of a widget's content, inside its own padding, together with
-//! its full size. In 4.18 to 4.24 at least, GTK adds up each widget's position inside the content of
-//! its parent, and so loses the padding and border of every ancestor: 30 pixels or more for a button
-//! in a row. No call gives the padding. It is estimated from the room that a widget's children leave
-//! in it, which is nearly always even.
+//! GTK 4.12 and 4.14 report the corner of a widget's content, inside its padding, together with its
+//! full size. From 4.18 to 4.24 at least, GTK adds up each widget's position inside its parent's
+//! content, and so loses the padding and border of every ancestor: 30 pixels or more for a button
+//! in a row. No call returns the padding, so it is estimated from the space that a widget's
+//! children leave inside it, which is nearly always symmetric.
 
 use a11y_core::{InWindow, Point, Rect, Role, States, Traits};
 use atspi::Role as Native;
@@ -14,11 +14,12 @@ use crate::node::Node;
 use crate::toolkit::Version;
 use crate::walk::Walk;
 
-/// 4.14 loses no ancestor's padding, and 4.18 does. A correction is in doubt for the versions between.
+/// 4.14 does not lose the padding of ancestors, and 4.18 does. For the versions in between, the
+/// correction is uncertain.
 const MAY_LOSE_PADDING: Version = Version(4, 15);
 const LOSES_PADDING: Version = Version(4, 18);
 
-/// More room than this beside the children is not padding, but space that they do not fill.
+/// Any larger space beside the children is unfilled space, not padding.
 const MAX_PADDING: i32 = 24;
 const MAX_PADDING_ABOVE_ROWS: i32 = 18;
 
@@ -34,7 +35,7 @@ impl Estimate {
         Self { pixels, doubt: 0 }
     }
 
-    /// For a distance that is either this one or none.
+    /// The estimate for a distance that is either this one or zero.
     fn or_none(self) -> Self {
         Self { pixels: self.pixels / 2, doubt: self.doubt.max(self.pixels - self.pixels / 2) }
     }
@@ -46,18 +47,18 @@ impl Estimate {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    /// Its rows start at the top and seldom end at the bottom.
+    /// A list, whose rows start at the top and seldom reach the bottom.
     List,
-    /// A box, in which room on one axis alone may as well come from alignment.
+    /// A box, in which space on only one axis may just as well come from alignment.
     Layout,
     Other,
 }
 
-/// The padding to the left of and above the children, which together cover `contents`.
+/// Estimates the padding to the left of and above the children, which together cover `contents`.
 fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estimate; 2] {
     let room = |before: i32, after: i32| {
         Some(after.saturating_sub(before) / 2)
-            // Contents that start outside have been scrolled, and tell nothing.
+            // Contents that start outside the widget have been scrolled, and reveal nothing.
             .filter(|room| before >= 0 && (0..=MAX_PADDING).contains(room))
             .unwrap_or(0)
     };
@@ -76,7 +77,7 @@ fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estim
     }
 }
 
-/// The bounds of `at`, and those of all its children together.
+/// The bounds of a node, and the union of its children's bounds.
 fn own_and_contents(walk: &Walk, at: usize) -> Option<(Rect<InWindow>, Rect<InWindow>)> {
     let node = &walk.nodes[at];
     let own = node.element.bounds.filter(|own| !own.is_empty())?;
@@ -89,19 +90,19 @@ fn is_list(node: &Node) -> bool {
     matches!(node.native(), Native::List | Native::ListBox | Native::Table)
 }
 
-/// A window alone has no origin.
+/// Among the roots of a walk, only a window has no origin.
 fn is_window(node: &Node) -> bool {
     node.parent.is_none() && node.element.origin.is_none()
 }
 
-/// How far the reported position of the children of `at` is off, beyond that of `at` itself.
+/// The error in the reported position of a node's children, on top of the node's own error.
 fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
     let (node, (own, contents)) = (&walk.nodes[at], own_and_contents(walk, at)?);
     if walk.session.version < MAY_LOSE_PADDING {
-        // Positions count from inside the window's border.
+        // Positions are measured from inside the window's border.
         return is_window(node).then(|| estimate(Kind::Other, own, contents));
     }
-    // A page has the position of the widget in it, which then counts twice.
+    // A page reports the position of the widget in it, so that position is counted twice.
     if is_stack_page(node) {
         return Some(
             [own.x.saturating_sub(contents.x), own.y.saturating_sub(contents.y)]
@@ -109,7 +110,7 @@ fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
         );
     }
     let kind = match node.native() {
-        // A window gives its border as a position above and left of 0,0.
+        // A window reports its border as a position above and left of 0,0.
         _ if is_window(node) => {
             return Some([own.x, own.y].map(|corner| Estimate::sure(corner.saturating_neg())));
         }
@@ -121,8 +122,9 @@ fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
     Some(if walk.session.version < LOSES_PADDING { lost.map(Estimate::or_none) } else { lost })
 }
 
-/// Moves each widget from the corner of its content to its own. One that lists no children stays,
-/// and the middle of its bounds is still inside it, since a padding is less than half of the size.
+/// Moves each widget's bounds from the corner of its content to its outer corner. A widget with no
+/// children is not moved, but the centre of its bounds is still inside it, because padding is less
+/// than half of the size.
 fn move_to_own_corner(walk: &mut Walk) {
     for at in (0..walk.nodes.len()).rev() {
         let node = &walk.nodes[at];
@@ -131,7 +133,7 @@ fn move_to_own_corner(walk: &mut Walk) {
             own = contents;
         } else if !node.is_foreign() && !is_window(node) && !is_popover(node) {
             let [across, down] = estimate(Kind::Other, own, contents);
-            // The rows of a list seldom reach its bottom, so the room below them is no padding.
+            // The rows of a list seldom reach its bottom, so the space below them is not padding.
             let down = if is_list(node) { Estimate::default() } else { down };
             (own.x, own.y) =
                 (own.x.saturating_sub(across.pixels), own.y.saturating_sub(down.pixels));
@@ -140,8 +142,8 @@ fn move_to_own_corner(walk: &mut Walk) {
     }
 }
 
-/// Moves each node to where it is drawn. Its origin moves the other way, so that a later read that
-/// starts from it is corrected alike.
+/// Moves each node to where it is drawn. Its origin moves the opposite way, so that a later read
+/// that starts from the node gets the same correction.
 pub(super) fn restore(walk: &mut Walk) {
     if walk.session.version < MAY_LOSE_PADDING {
         move_to_own_corner(walk);
@@ -152,7 +154,8 @@ pub(super) fn restore(walk: &mut Walk) {
     for (at, node) in walk.nodes.iter_mut().enumerate() {
         let Some(parent) = node.parent.filter(|_| !node.is_foreign()) else { continue };
         let mut shift = [0, 1].map(|axis| shifts[parent][axis].plus(lost[parent][axis]));
-        // A popover is found on the screen by its size, wherever it claims to be.
+        // A popover is located on the screen by its size, so an error in its position does not
+        // matter.
         if is_popover(node) {
             shift = shift.map(|axis| Estimate::sure(axis.pixels));
         }

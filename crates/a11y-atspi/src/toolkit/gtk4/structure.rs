@@ -1,4 +1,5 @@
-//! Widgets that have no role of their own from GTK 4.12 on, told by their place and shape.
+//! Recognises widgets by their position and shape, since from GTK 4.12 on they have neither a role
+//! of their own nor a class name.
 
 use a11y_core::{InWindow, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
@@ -14,7 +15,7 @@ use crate::walk::Walk;
 /// Any smaller gap between the rows of a list is spacing.
 const MIN_ROW_HEIGHT: i32 = 40;
 const MAX_UNLISTED_ROWS: usize = 100;
-/// How deep in its dialog the file chooser lies.
+/// The maximum depth of the file chooser in its dialog.
 const FILE_CHOOSER_DEPTH: usize = 4;
 
 pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
@@ -23,13 +24,13 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
             let element = &mut walk.nodes[at].element;
             (element.role, element.states) = (Role::Dialog, element.states | States::MODAL);
         } else if is_stack_page(&walk.nodes[at]) {
-            // Its name is its tab's, mnemonic and all.
+            // A page has its tab's name, including the mnemonic.
             walk.nodes[at].element.name.clear();
         } else if draws_its_own_items(walk, at) {
             walk.nodes[at].element.unread = Some(Unread::NotExposed);
         } else if walk.nodes[at].element.role.is_menu_item() && !walk.nodes[at].has(State::HasPopup)
         {
-            // Any item is "expandable" once the pointer or the focus has left it.
+            // Every item reports being "expandable" once the pointer or the focus has left it.
             let item = &mut walk.nodes[at].element;
             item.traits -= Traits::OPENS_MENU;
             if !walk.is_child_of(at, Role::Menubar) {
@@ -45,8 +46,8 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
     mark_file_choosers(walk)
 }
 
-/// A libadwaita dialog lies over all of its window and blocks it, but has no modal state. A toast is
-/// an alert too, and a small one.
+/// Whether a node is a libadwaita dialog, which covers and blocks its whole window but lacks the
+/// modal state. A toast also has the alert role, but is small.
 fn is_modal(walk: &Walk, at: usize) -> bool {
     let (node, Some(parent)) = (&walk.nodes[at], walk.parent(at)) else { return false };
     let bounds = node.element.bounds.zip(parent.element.bounds);
@@ -57,11 +58,11 @@ fn is_modal(walk: &Walk, at: usize) -> bool {
         && bounds.is_some_and(|(own, outer)| own.encloses(outer))
 }
 
-/// A frame's title is a plain label, and GTK gives its text to the frame's child as its name. That
-/// would hide what a button says.
+/// Names a frame after its title. The title is a plain label, and GTK uses its text as the name of
+/// the frame's child, which would hide a button's own text.
 fn frame(walk: &mut Walk, at: usize) -> Result<()> {
     let [mut title, mut child] = walk.nodes[at].children[..] else { return Ok(()) };
-    // They are listed in the order in which the app set them.
+    // The title and the child are listed in the order in which the app set them.
     if walk.nodes[title].native() != Native::Label && walk.nodes[child].native() == Native::Label {
         let relations = Call::on(walk.nodes[title].key(), ACCESSIBLE, "GetRelationSet");
         if walk.session.ask_one(relations)?.related(LABELLED_BY).as_ref()
@@ -83,7 +84,8 @@ fn frame(walk: &mut Walk, at: usize) -> Result<()> {
     Ok(())
 }
 
-/// A tree view or an icon view scrolls and takes the focus, and lists nothing but its headers.
+/// Whether a node is a tree view or an icon view, which scrolls and takes the focus but lists only
+/// its headers.
 fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     node.element.role == Role::Generic
@@ -91,8 +93,9 @@ fn draws_its_own_items(walk: &Walk, at: usize) -> bool {
         && walk.parent(at).is_some_and(|outer| outer.native() == Native::ScrollPane)
 }
 
-/// A drawing area is a bare widget. So is an empty box, which has an orientation, and the shade
-/// behind a sheet, which has something on top of it.
+/// Whether a node is a drawing area, which appears as a bare widget. Two other bare widgets are
+/// excluded: an empty box, which has an orientation, and the shade behind a sheet, which has a
+/// sibling on top of it.
 fn is_drawn(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     let is_bare = matches!(node.native(), Native::Panel | Native::Filler)
@@ -109,7 +112,7 @@ fn is_drawn(walk: &Walk, at: usize) -> bool {
         && !walk.above(at).any(|outer| outer.element.role.is_control())
 }
 
-/// The file chooser is known by an action that only it has.
+/// Marks file dialogs. The file chooser is recognised by an action that no other widget has.
 fn mark_file_choosers(walk: &mut Walk) -> Result<()> {
     let is_candidate = |&at: &usize| {
         let node = &walk.nodes[at];
@@ -129,10 +132,10 @@ fn mark_file_choosers(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// The highest stretch of a list box that none of its children covers, if a row would fit there.
+/// The topmost area of a list box that no child covers and that is large enough for a row.
 fn gap(walk: &Walk, list: usize) -> Option<Rect<InWindow>> {
     let node = &walk.nodes[list];
-    // A list that scrolls is as high as its view, however few rows it has.
+    // A list that scrolls is as tall as its view, however few rows it has.
     let scrolls = walk
         .above(list)
         .take(2)
@@ -155,8 +158,9 @@ fn gap(walk: &Walk, list: usize) -> Option<Rect<InWindow>> {
     None
 }
 
-/// libadwaita's spin row calls itself presentation, and GTK then lists neither it nor what is in it.
-/// It leaves a gap in its list, and a hit test there finds it. This needs the bounds as GTK gives them.
+/// Adds libadwaita's spin rows. Such a row has the presentation role, so GTK lists neither it nor
+/// its contents. It leaves a gap in its list, where a hit test finds it. This must run while the
+/// bounds are still uncorrected.
 pub(super) fn add_unlisted_rows(walk: &mut Walk) -> Result<()> {
     for list in 0..walk.nodes.len() {
         for _ in 0..MAX_UNLISTED_ROWS {
@@ -180,7 +184,7 @@ pub(super) fn add_unlisted_rows(walk: &mut Walk) -> Result<()> {
 fn row_in(walk: &mut Walk, list: usize, gap: Rect<InWindow>) -> Result<Option<Key>> {
     let (element, session) = (&walk.nodes[list].element, &mut *walk.session);
     let list = &element.handle.key;
-    // GTK takes the list's position in its parent off the point twice.
+    // GTK subtracts the list's position in its parent from the point twice.
     let extents = Call::on(list, COMPONENT, "GetExtents").with(Arguments::Unsigned(PARENT));
     let (left, top, ..): (i32, i32, i32, i32) = session.ask_one(extents)?.get().unwrap_or_default();
     let (x, y) = (

@@ -1,4 +1,4 @@
-//! Calc's current cell: moving to it, writing a number into it, and what it would be edited as.
+//! Calc's current cell: moving to it, writing a number into it, and reading its editable content.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::link::Session;
 use crate::scrollbar::Bar;
 
 const TO_ACCEPT: Duration = Duration::from_secs(1);
-/// Past the cells in use, a scroll bar grows by one view each time that it is moved to its end.
+/// Beyond the used cells, a scroll bar grows by one view each time it is moved to its end.
 const MAX_VIEWS_PAST_END: usize = 2000;
 
 /// The sheet, the row and the column in the key of a row or a cell.
@@ -25,7 +25,8 @@ fn parse(key: &str) -> Option<(Key, usize, usize)> {
     Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
 }
 
-/// An Enter that was just pressed takes a moment.
+/// Fails if a cell is being edited. It waits briefly first, because Calc takes a moment to process
+/// an Enter that was just pressed.
 fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
     let until = session.deadline.within(TO_ACCEPT);
     while is_editing(session, sheet)? {
@@ -38,7 +39,7 @@ fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
     Ok(())
 }
 
-/// The editor that lies over a cell while that is being edited.
+/// The editor that covers a cell while the cell is being edited.
 fn editor(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
     let document = ancestor(session, sheet, 1)?.into_iter().collect();
     let beside = shown_under(session, document, |role| role == Native::DocumentSpreadsheet)?;
@@ -50,7 +51,8 @@ fn editor(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
     Ok(None)
 }
 
-/// While a cell is being edited, moving to another would put its name into the formula.
+/// Whether a cell is being edited. Moving to another cell would then insert its name into the
+/// formula.
 fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
     Ok(!has_state(session, sheet, State::Focusable)? || editor(session, sheet)?.is_some())
 }
@@ -71,7 +73,7 @@ pub(super) fn go_to(
         return bar.go_to(session, &cell_name(row, column));
     }
     let object = cell_object(session, sheet, row, column)?;
-    // Focusing a cell neither drops the selection nor scrolls.
+    // Focusing a cell neither clears the selection nor scrolls.
     _ = session.command(Call::on(sheet, SELECTION, "ClearSelection"))?;
     let delivery = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
     if delivery == Delivery::Accepted && !has_state(session, &object, State::Showing)? {
@@ -82,7 +84,8 @@ pub(super) fn go_to(
 
 fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<()> {
     let bars = scroll_bars_of_sheet(session, sheet)?;
-    // A bar starts after the rows or columns that are frozen, and nothing says how many those are.
+    // A bar's range starts after the frozen rows or columns, and Calc does not report how many
+    // there are, so several counts are tried.
     for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
         for bar in &bars {
             let line = if bar.is_vertical { row } else { column };
@@ -116,8 +119,8 @@ pub(super) fn select(session: &mut Session, element: &Element) -> Result<Deliver
     go_to(session, &sheet, row, column)
 }
 
-/// The name box may show a range's name in place of the cell's, and a cell is focused only while its
-/// window is.
+/// Whether a cell is the current one. Two checks are needed: the name box may show a range's name
+/// in place of the cell's, and a cell reports the focus only while its window has it.
 fn is_current(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<bool> {
     if let Some(bar) = FormulaBar::of(session, sheet)?
         && bar.name(session)? == cell_name(row, column)
@@ -134,7 +137,8 @@ fn plain_number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|_| is_plain)
 }
 
-/// Only a number can be written with no editor.
+/// Writes `text` into a cell if it is a plain number. Anything else needs an editor, and is
+/// refused.
 pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
     require_at_rest(session, &sheet)?;
@@ -146,7 +150,7 @@ pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
         .map_or(Ok(Delivery::Refused), |number| session.command(Call::set_number(&object, number)))
 }
 
-/// Like [`select`], and fails unless keys will go to that very cell.
+/// Like [`select`], but fails unless keys will go to exactly that cell.
 pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
     let delivery = go_to(session, &sheet, row, column)?;

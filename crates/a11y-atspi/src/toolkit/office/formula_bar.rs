@@ -1,7 +1,7 @@
-//! Calc's formula bar. It may be turned off, and LibreOffice 25.2 lists nothing in it.
+//! Calc's formula bar. The user may have turned it off, and LibreOffice 25.2 lists nothing in it.
 //!
-//! The bar's input line takes `SetTextContents`, but that now and then loses the text or crashes Calc.
-//! It is only ever read.
+//! The bar's input line accepts `SetTextContents`, but that sometimes loses the text or crashes
+//! Calc, so we only read it.
 
 use std::time::{Duration, Instant};
 
@@ -16,10 +16,10 @@ use crate::call::Key;
 use crate::fields::get_text;
 use crate::link::Session;
 
-/// How long a bar that was not found is not looked for again.
+/// How long to wait before searching again for a bar that was not found.
 const TAKEN_FOR_ABSENT: Duration = Duration::from_secs(2);
 
-/// What the last search for the bar of a sheet found.
+/// The result of the last search for a sheet's formula bar.
 pub(super) struct Search {
     sheet: Key,
     bar: Option<FormulaBar>,
@@ -29,7 +29,7 @@ pub(super) struct Search {
 #[derive(Clone)]
 pub(super) struct FormulaBar {
     name_box: Key,
-    /// It holds one paragraph for each line.
+    /// The input line, which holds one paragraph for each line of text.
     pub(super) input: Key,
 }
 
@@ -44,7 +44,7 @@ impl FormulaBar {
             Some((None, made)) if made.elapsed() < TAKEN_FOR_ABSENT => return Ok(None),
             _ => {}
         }
-        // The sheet is in a document, in a pane, beside the bar.
+        // The sheet is inside a document, which is inside a pane, which is a sibling of the bar.
         let outer = ancestor(session, sheet, 3)?;
         let all = shown_under(session, outer.into_iter().collect(), |role| {
             !matches!(role, Native::DocumentSpreadsheet | Native::SplitPane)
@@ -69,13 +69,13 @@ impl FormulaBar {
         do_action(session, &self.name_box, &["activate"])
     }
 
-    /// The current cell's name, or that of a range that it is in.
+    /// The name of the current cell, or of a range that contains it.
     pub(super) fn name(&self, session: &mut Session) -> Result<String> {
         Ok(session.ask_one(get_text(&self.name_box, 0, -1))?.get().unwrap_or_default())
     }
 }
 
-/// The row and the column of the current cell, if the formula bar shows that it holds nothing.
+/// The row and the column of the current cell, if the formula bar shows that the cell is empty.
 pub(super) fn current_if_empty(
     session: &mut Session,
     sheet: &Key,

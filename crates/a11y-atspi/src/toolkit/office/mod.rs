@@ -53,7 +53,7 @@ impl Quirks for Office {
         Gtk3.measure_windows(walk)
     }
 
-    /// A bulk read would hold every menu, and every cell that was read in the last 15 s.
+    /// Skips the bulk read, which would include every menu and every cell read in the last 15 s.
     fn fetch(
         &self,
         session: &mut Session,
@@ -114,7 +114,8 @@ impl Quirks for Office {
         pages::each_view(session, address(document), is_all_in_view, reader)
     }
 
-    /// Its own objects and its GTK widgets do not agree on where a point is.
+    /// Hit tests are unreliable, because LibreOffice's own objects and its GTK widgets disagree on
+    /// coordinates.
     fn at_point(&self, _: &mut Session, _: &Element, _: Point<InWindow>) -> Result<Vec<Handle>> {
         Ok(Vec::new())
     }
@@ -127,7 +128,7 @@ impl Quirks for Office {
     ) -> Result<Delivery> {
         match action {
             _ if element.has(Traits::SHEET) => on_sheet(session, element, action),
-            // It reads any number for a scroll bar of its own as 0.
+            // LibreOffice's own scroll bars treat any number as 0.
             Action::SetNumber(_)
                 if element.role == Role::Scrollbar && element.has(Traits::ACTIONS) =>
             {
@@ -157,7 +158,7 @@ fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result
 fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut widgets = Vec::new();
     for &at in level {
-        // A document has only what is in view, whatever its paragraphs say.
+        // A document lists only what is in view, whatever states its paragraphs report.
         if walk.above(at).any(|outer| outer.element.role == Role::Document) {
             walk.nodes[at].element.states -= States::OFFSCREEN;
         } else {
@@ -167,7 +168,7 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
             let key = walk.nodes[at].key().clone();
             pages::prepare(walk.session, &key, walk.extra.no_scrolling)?;
         }
-        // Its own menu bar, which GTK's stands in for, can claim to be showing.
+        // LibreOffice's own menu bar is replaced by GTK's, but can still claim to be showing.
         let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);
         walk.nodes[at].dropped |= is_in_pane && walk.nodes[at].native() == Native::MenuBar;
         if let Some(frame) =
@@ -179,7 +180,8 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     gtk3::judge(walk, &widgets)
 }
 
-/// Its own objects give their places as if the window had no menu bar.
+/// Corrects the origin of LibreOffice's own objects, which report their positions as if the window
+/// had no menu bar.
 fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
     walk.measure([pane, frame])?;
     let real = walk.nodes[frame].element.bounds;
@@ -191,7 +193,8 @@ fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
     Ok(())
 }
 
-/// Adds the calls that put right the bounds of a GTK widget among its own objects, which is not shifted.
+/// Adds the calls that correct the bounds of a GTK widget among LibreOffice's own objects. Such a
+/// widget must not get the correction of [`shift_below_menus`].
 fn unshift(request: &mut Request) {
     let key = address(request.element);
     request.add(attributes(key), |element, reply| {
@@ -207,14 +210,15 @@ fn unshift(request: &mut Request) {
     );
 }
 
-/// Its own one, which it shows where the system's are turned off, is known only by its labels.
+/// Whether a window is LibreOffice's own file dialog, which it shows when the system's dialogs are
+/// turned off. Only its labels identify it.
 fn is_file_dialog(walk: &Walk, window: usize) -> bool {
     ["File name:", "File type:"]
         .iter()
         .all(|label| walk.first(window, &|part| part.element.name == *label).is_some())
 }
 
-/// In 25.2, a field in a toolbar is a chain of panels with nothing at its end.
+/// In 25.2, a field in a toolbar is exposed as a chain of panels with nothing at the end.
 fn is_hollow_tool(walk: &Walk, at: usize) -> bool {
     let node = &walk.nodes[at];
     node.native() == Native::Panel
@@ -224,8 +228,8 @@ fn is_hollow_tool(walk: &Walk, at: usize) -> bool {
         && walk.first(at, &|part| part.element.role != Role::Generic).is_none()
 }
 
-/// Whether a shape has the caret. None if it is no shape with text. A shape says that it is focused
-/// once it is selected, though the keys still go to the one that is being edited.
+/// Whether a shape has the caret, or `None` if the node is not a shape with text. A shape reports
+/// the focus as soon as it is selected, although keys still go to the shape that is being edited.
 fn caret_in_shape(walk: &Walk, at: usize) -> Option<bool> {
     let node = &walk.nodes[at];
     let is_shape =
@@ -237,8 +241,8 @@ fn caret_in_shape(walk: &Walk, at: usize) -> Option<bool> {
     Some(paragraphs.any(|paragraph| paragraph.has(State::Focused)))
 }
 
-/// A drop-down is a button beside a hidden combo box, and a field if it can be typed into. Without a
-/// field it does not say what is chosen.
+/// Turns the button of a drop-down into a combo box. A drop-down consists of a button beside a
+/// hidden combo box, plus a field if it is editable. Without a field it does not report its value.
 fn drop_down(walk: &mut Walk, hidden: usize) {
     let parts = walk.parent(hidden).map(|holder| holder.children.clone()).unwrap_or_default();
     let mut shown = parts.into_iter().filter(|&part| !walk.nodes[part].element.is(States::HIDDEN));
@@ -269,13 +273,14 @@ fn refine(walk: &mut Walk) -> Result<()> {
                 (node.element.role, node.element.unread) = (Role::Group, Some(Unread::NotExposed))
             }
             Native::RootPane => node.element.name.clear(),
-            // Its number counts hundredths of some unit, and only typing puts its text into effect.
+            // A spin button's number is in hundredths of some unit, and its text takes effect only
+            // when typed.
             Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
             Native::ComboBox if node.element.is(States::HIDDEN) => drop_down(walk, at),
             Native::Table if !node.has(State::ManagesDescendants) => writer::make_rows(walk, at)?,
             Native::Dialog if is_file_dialog => node.element.traits |= Traits::FILE_DIALOG,
             Native::Separator => node.dropped = true,
-            // Its name is a URL, and the sheet in it says all.
+            // The document's name is a URL, and the sheet inside it has all the information.
             Native::DocumentSpreadsheet => {
                 (node.element.role, node.element.name) = (Role::Generic, String::new())
             }

@@ -1,8 +1,9 @@
-//! Going through a Writer document a view at a time.
+//! Reads a Writer document one view at a time.
 //!
-//! Writer takes a paragraph's text from its layout, and keeps that for only about 300 paragraphs. Any
-//! other reads as empty, and goes on doing so for as long as its object lives. So a paragraph must be
-//! asked for its text only while it is in view, and following one to the next is no way to the rest.
+//! Writer takes a paragraph's text from its layout, which it keeps for only about 300 paragraphs.
+//! Any other paragraph reads as empty, and stays empty for as long as its object exists. A
+//! paragraph's text must therefore be read only while it is in view, and the rest of the document
+//! cannot be reached by following the relations between paragraphs.
 
 use std::cell::Cell;
 use std::time::Instant;
@@ -16,11 +17,11 @@ use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, SCREEN, TE
 use crate::link::Session;
 
 const IN_PARENT: u32 = 2;
-/// Taller than one line of most texts.
+/// A height in pixels that exceeds one line of most text.
 const TALL: i32 = 40;
 const MAX_VIEWS: usize = 5000;
 
-/// The paragraphs that are in view in reading order, each with its height, laid out and safe to read.
+/// The visible paragraphs in reading order, with their heights. They are laid out and safe to read.
 pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     let mut parts = vec![(document.clone(), false)];
     for _ in 0..20 {
@@ -64,20 +65,21 @@ pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key,
         .zip(&extents)
         .filter_map(|(key, reply)| Some((key, height(reply)?)))
         .unzip();
-    // Asking what is at a point of a paragraph lays it out, which would otherwise wait for the next paint.
+    // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
     session.ask_each(&keys, |key| {
         Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, IN_PARENT))
     })?;
     Ok(keys.into_iter().zip(heights).collect())
 }
 
-/// Makes the paragraphs in view safe to read. Resizing the window can leave them empty.
+/// Makes the visible paragraphs safe to read. Resizing the window can leave them empty.
 pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
     let is_resized = match session.link.caches.office.view_sizes.insert(document.clone(), size) {
         Some(before) => before != size,
-        // It may be newly opened. Further down, a scroll might not come back to the very place.
+        // A document that we have not seen may be newly opened. It counts as resized only if it is
+        // at the top, because elsewhere scrolling might not return to exactly the same position.
         None => match Scroller::of(session, document)? {
             Some(scroller) => scroller.value(session)? == 0.0,
             None => false,
@@ -89,7 +91,8 @@ pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool)
         let counts = session.ask_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
         Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
     };
-    // Some really are empty, most of all single lines, and those must not cost a scroll at each read.
+    // Some paragraphs really are empty, especially single lines, and must not cause a scroll on
+    // every read.
     let (height, known) =
         if is_resized { (0, 0) } else { (TALL, session.link.caches.office.empty_paragraphs) };
     let mut empty = count_empty(session, height)?;
@@ -104,8 +107,9 @@ pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool)
     Ok(())
 }
 
-/// Gives `visit` the new paragraphs of each view from the top, and scrolls back unless that stops it
-/// by returning false. Returns whether the whole was seen.
+/// Passes the new paragraphs of each view to `visit`, starting from the top. Afterwards it scrolls
+/// back, unless `visit` stopped it by returning false. Returns whether the whole document was
+/// visited.
 pub(crate) fn each_view(
     session: &mut Session,
     document: &Key,
@@ -120,8 +124,9 @@ pub(crate) fn each_view(
             (parts.len(), parts.iter().map(|part| i64::from(part.1)).sum::<i64>());
         let fresh: Vec<_> =
             parts.into_iter().map(|part| part.0).filter(|key| seen.insert(key.clone())).collect();
-        // Each view overlaps the last, so after one that is full of text, some of that must still show.
-        // Far more than a view is the cells of a table, which lie side by side.
+        // Consecutive views overlap, so after a view that is full of text, some of that text must
+        // still be visible. Heights that add up to far more than a view come from table cells,
+        // which lie side by side.
         has_skipped.set(has_skipped.get() || (was_full && fresh.len() == count));
         was_full = view.is_some_and(|(_, height)| {
             (9..=13).contains(&(filled * 10 / i64::from(height.max(1))))
@@ -133,7 +138,7 @@ pub(crate) fn each_view(
         return look(session).map(|_| is_all_in_view);
     };
     let (home, started) = (scroller.value(session)?, Instant::now());
-    // Half of the time is kept for the way back.
+    // Half of the remaining time is reserved for scrolling back.
     let until = session.deadline.within(session.deadline.remaining() / 2);
     let mut go_through = |session: &mut Session| {
         scroller.renew(session)?;

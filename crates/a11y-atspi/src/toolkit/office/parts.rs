@@ -1,4 +1,4 @@
-//! Finding the parts around a document, outside a walk.
+//! Finds the objects around a document, such as its scroll bars, without a walk.
 
 use a11y_core::Result;
 use atspi::{Role as Native, State};
@@ -22,14 +22,15 @@ pub(super) fn ancestor(session: &mut Session, key: &Key, levels: usize) -> Resul
     Ok(outer)
 }
 
-/// An editor holds one paragraph for each line.
+/// The lines of an editor, which holds one paragraph for each line.
 pub(super) fn lines_of(session: &mut Session, editor: &Key) -> Result<Vec<String>> {
     let lines = session.ask_one(Call::on(editor, ACCESSIBLE, "GetChildren"))?.keys();
     let texts = session.ask_each(&lines, |line| get_text(line, 0, -1))?;
     Ok(texts.iter().filter_map(Reply::get).collect())
 }
 
-/// The objects under `tops` that are shown, each with its parent's place and its role.
+/// The shown objects under `roots`, each with the index of its parent and its role. The search
+/// descends only into the roles that `should_descend` accepts.
 pub(super) fn shown_under(
     session: &mut Session,
     tops: Vec<Key>,
@@ -44,7 +45,7 @@ pub(super) fn shown_under(
         let replies = session.ask_all(&level.iter().flat_map(questions).collect::<Vec<_>>())?;
         let first = found.len();
         for ((key, parent), replies) in level.drain(..).zip(replies.chunks(2)) {
-            // The panel of the input line calls itself defunct.
+            // The panel of the input line wrongly reports itself as defunct.
             if NativeStates::of(&replies[1]).is_none_or(|states| states.has(State::Showing)) {
                 found.push((key, parent, replies[0].role()));
             }
@@ -61,12 +62,13 @@ pub(super) fn shown_under(
 pub(super) struct ScrollBar {
     pub(super) key: Key,
     pub(super) is_vertical: bool,
-    /// LibreOffice's own bar takes steps and no value, and counts the view in its maximum. GTK's, which
-    /// newer versions use, does the opposite.
+    /// Whether this is LibreOffice's own bar, which moves only in steps and includes the view in
+    /// its maximum. Newer versions use GTK's bar, which accepts a value and excludes the view.
     pub(super) is_own: bool,
 }
 
-/// LibreOffice's own bars are children of the document's pane, and GTK's lie several levels down.
+/// Finds a document's scroll bars. LibreOffice's own bars are children of the document's pane, and
+/// GTK's are several levels deeper.
 pub(super) fn scroll_bars(session: &mut Session, document: &Key) -> Result<Vec<ScrollBar>> {
     let pane = ancestor(session, document, 1)?;
     let is_wrapper = |role| {

@@ -1,5 +1,5 @@
-//! Scrolling a Writer document by its vertical bar. That opens no dialog and changes no document, so
-//! each move is sent like a question.
+//! Scrolls a Writer document with its vertical bar. Scrolling opens no dialog and does not change
+//! the document, so each move is sent as a query instead of a command.
 
 use std::cell::OnceCell;
 
@@ -11,17 +11,17 @@ use crate::act::action_names;
 use crate::call::{ACTION, Arguments, Call, Key, VALUE, int};
 use crate::link::Session;
 
-/// In the bar's units, of which a pixel has 15 at 100%.
+/// The length of the calibration move, in the bar's units. One pixel is 15 units at 100% zoom.
 const TRIAL_MOVE: f64 = 300.0;
-/// Of a view, so that each overlaps the next.
+/// The fraction of a view to scroll by, so that consecutive views overlap.
 const PAGE: f64 = 0.75;
 
 pub(super) struct Scroller {
     document: Key,
     bar: Key,
-    /// Empty for a bar that takes a value.
+    /// The bar's action names. Empty for a bar that accepts a value.
     actions: Vec<String>,
-    /// How much such a bar must move for the next view.
+    /// How far a bar that accepts a value must move to reach the next view.
     page: OnceCell<f64>,
 }
 
@@ -43,7 +43,7 @@ impl Scroller {
             .unwrap_or_default())
     }
 
-    /// Whether it moved.
+    /// Makes `call`, and returns whether the bar moved.
     fn moves(&self, session: &mut Session, call: Call) -> Result<bool> {
         let value = || Call::get(&self.bar, VALUE, "CurrentValue");
         let [before, _, after] = session.ask([value(), call, value()])?;
@@ -64,7 +64,8 @@ impl Scroller {
         self.moves(session, Call::set_number(&self.bar, value.max(0.0)))
     }
 
-    /// The bar's units depend on the zoom, so this moves it a little and sees how far the text goes.
+    /// How far to move the bar for the next view. Its units depend on the zoom, so this moves it a
+    /// little and measures how far the text moves.
     fn page(&self, session: &mut Session) -> Result<f64> {
         if let Some(&page) = self.page.get() {
             return Ok(page);
@@ -74,7 +75,8 @@ impl Scroller {
                 session.ask_one(session.quirks.extents(key))?.get();
             Result::Ok(own.unwrap_or_default())
         };
-        // The first move puts the view where the bar says that it is, which typing may have changed.
+        // The first move synchronizes the view with the bar, since typing may have scrolled only
+        // the view.
         let home = self.value(session)?;
         let step = if home >= 2.0 * TRIAL_MOVE { -TRIAL_MOVE } else { TRIAL_MOVE };
         self.set(session, home + step)?;
@@ -85,14 +87,14 @@ impl Scroller {
         let (moved, after) = ((self.value(session)? - start).abs(), extents(session, &mark)?);
         self.set(session, home)?;
         let pixels = before.1.abs_diff(after.1);
-        // A step that is too short only takes longer.
+        // The fallback is deliberately small, because a step that is too short only costs time.
         let per_pixel =
             if pixels > 0 && before.3 == after.3 { moved / f64::from(pixels) } else { 3.0 };
         let page = f64::from(extents(session, &self.document)?.3) * PAGE * per_pixel;
         Ok(*self.page.get_or_init(|| page.max(TRIAL_MOVE).round()))
     }
 
-    /// Whether it moved.
+    /// Scrolls down by one view, and returns whether the bar moved.
     pub(super) fn next_view(&self, session: &mut Session) -> Result<bool> {
         if !self.actions.is_empty() {
             return self.step(session, "incrementBlock");
@@ -101,7 +103,7 @@ impl Scroller {
         self.set(session, next)
     }
 
-    /// To the very place, or to within a line of it if it can be reached only in steps.
+    /// Scrolls to `wanted`: exactly, or to within a line if the bar moves only in steps.
     pub(super) fn go_to(&self, session: &mut Session, wanted: f64) -> Result<()> {
         if self.actions.is_empty() {
             return self.set(session, wanted).map(drop);
@@ -112,7 +114,7 @@ impl Scroller {
         Ok(())
     }
 
-    /// Takes all that is in view out of it and back, so that it is made anew.
+    /// Scrolls the visible paragraphs out of view and back, so that Writer recreates their objects.
     pub(super) fn renew(&self, session: &mut Session) -> Result<()> {
         let home = self.value(session)?;
         self.next_view(session)?;

@@ -1,4 +1,5 @@
-//! Calc. A cell's object is made anew each time that it is asked for, so cells go by position.
+//! Reads a Calc sheet. Calc creates a new object each time a cell is requested, so cells are
+//! identified by position.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -18,11 +19,11 @@ use crate::node::NativeStates;
 use crate::scrollbar::Bar;
 use crate::walk::Walk;
 
-/// With rows hidden by a filter, the view can span any number.
+/// A limit is needed because the view can span any number of rows when a filter hides some.
 const MAX_IN_VIEW: usize = 150;
 const REUSED_FOR: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
-/// More than a view can have frozen.
+/// More rows or columns than a view can have frozen.
 pub(super) const FROZEN: usize = 200;
 
 pub(crate) fn is_sheet(walk: &Walk, at: usize) -> bool {
@@ -56,8 +57,9 @@ fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
     ))
 }
 
-/// Each scroll bar reaches one view past the last cell in use, or past the view if that is further.
-/// It starts after the rows or columns that are frozen. Each view is its first line, and how many show.
+/// Estimates the used range from the scroll bars. Each bar extends one view past the last used
+/// cell, or past the current view if that is further, and starts after the frozen rows or columns.
+/// `down` and `across` each hold the view's first line and the number of lines shown.
 fn used(
     walk: &mut Walk,
     at: usize,
@@ -96,12 +98,13 @@ pub(super) fn cells(
     Ok(cells.iter().map(Reply::key).collect())
 }
 
-/// The objects of cells that were asked for lately. Each new one costs Calc about 7 KB for the 15 s
-/// that it lives. One that has given a text is not kept: it would go on giving that if the cell were emptied.
+/// The objects of recently requested cells. Each new object costs Calc about 7 KB for the 15 s that
+/// it lives. An object that has returned text is not cached, because it would keep returning that
+/// text if the cell were emptied.
 #[derive(Default)]
 pub(crate) struct Lately(HashMap<(Key, usize, usize), (Key, Instant)>);
 
-/// Like [`cells`], with the answer of each to `call`.
+/// Like [`cell_objects`], but uses the cache, and also returns each cell's reply to `call`.
 fn ask_cells(
     session: &mut Session,
     sheet: &Key,
@@ -139,7 +142,7 @@ fn ask_cells(
     Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
 }
 
-/// A call for each of `cells`. One that is missing gets no answer.
+/// Makes a call for each of `cells`. A missing cell yields a reply with no message.
 fn ask_each(
     session: &mut Session,
     cells: &[Option<Key>],
@@ -162,7 +165,7 @@ fn which_show(
         .collect())
 }
 
-/// Adds the rows that are in view and those that are asked for, without the empty ones at the edges.
+/// Adds the visible rows and the requested rows, omitting empty ones at the edges.
 pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let (sheet, handle) = (walk.nodes[at].key().clone(), walk.nodes[at].element.handle.clone());
     let counts =
@@ -170,7 +173,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
     let size = Size { rows, columns };
     let (view_rows, view_columns) = view(walk, at)?;
-    // While a formula is being typed, the sheet shrinks to what that refers to.
+    // While a formula is being typed, the sheet shrinks to the range that the formula refers to.
     let (view_rows, view_columns) = (
         view_rows.start..view_rows.end.min(rows),
         view_columns.start..view_columns.end.min(columns),
@@ -186,14 +189,15 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         [&row_shows, &column_shows].map(|all| all.iter().filter(|&&shows| shows).count());
     let mut used =
         used(walk, at, (view_rows.start, rows_shown), (view_columns.start, columns_shown))?;
-    // A bar stops at the edge of the sheet, and then falls short of the last view.
+    // A bar stops at the edge of the sheet, so near the edge the estimate is up to a view too
+    // small.
     let to_edge = |used: usize, all: usize| if used + MAX_IN_VIEW >= all { all } else { used };
     used = used.map(|used| Size {
         rows: to_edge(used.rows, rows),
         columns: to_edge(used.columns, columns),
     });
 
-    // Where little lies past the view, reading that too shows where the data ends.
+    // If only a little lies beyond the view, read that too, to learn where the data ends.
     let reaching = |view: &Range<usize>, end: Option<usize>| {
         view.start..end.filter(|&end| end <= view.end + 2).unwrap_or(view.end)
     };
@@ -225,14 +229,15 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     for ((row, column), _) in places().zip(&texts).filter(|(_, text)| !text.is_empty()) {
         walk.session.link.caches.office.cells.0.remove(&(sheet.clone(), row, column));
     }
-    // Calc keeps one object for the current cell.
+    // Calc keeps a single object for the current cell, whose text is stale once the cell is
+    // emptied.
     if let Some(emptied) = formula_bar::current_if_empty(walk.session, &sheet)? {
         places()
             .zip(&mut texts)
             .filter(|(place, _)| *place == emptied)
             .for_each(|(_, text)| text.clear());
     }
-    // A cell with an error has no text, like an empty one, but it has a formula.
+    // A cell with an error has no text, like an empty cell, but it does have a formula.
     let is_in_use =
         |(row, column)| used.is_none_or(|used| row < used.rows && column < used.columns);
     let blank = places().zip(&texts).zip(&objects).filter_map(|((place, text), object)| {
@@ -290,7 +295,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     Ok(())
 }
 
-/// The places of those of `cells` that have a formula.
+/// The positions of those `cells` that have a formula.
 fn with_formulas(
     session: &mut Session,
     cells: Vec<((usize, usize), &Key)>,
@@ -323,7 +328,8 @@ fn add_cell(
     Some(at)
 }
 
-/// The attribute is cut at the first `:` or `;`, just after the backslash that was to escape it.
+/// Stores a cell's formula. Calc truncates the attribute at the first `:` or `;`, just after the
+/// backslash that should have escaped it.
 pub(crate) fn keep_formula(cell: &mut &mut Element, attributes: &Reply) {
     let escaped = attribute(attributes, &["Formula"]);
     let mut characters = escaped.chars();

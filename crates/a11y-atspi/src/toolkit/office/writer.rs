@@ -1,4 +1,4 @@
-//! Writer. A document's children are the paragraphs in view.
+//! Corrects the tree of a Writer document, whose children are only the visible paragraphs.
 
 use a11y_core::text::characters;
 use a11y_core::{Result, Role, States, Traits, Unread};
@@ -34,7 +34,7 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// A table's children are its cells.
+/// Groups a table's cells into synthetic rows. Writer lists the cells directly under the table.
 pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
     let (key, cells) =
         (walk.nodes[table].key().clone(), std::mem::take(&mut walk.nodes[table].children));
@@ -47,14 +47,15 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
             rows.entry(number).or_insert_with(|| add_row(walk, table, number)).unwrap_or(table);
         (walk.nodes[row].element.position, walk.nodes[cell].parent) = (None, Some(row));
         walk.nodes[row].children.push(cell);
-        // Its name is its address, which would pass for the text of an empty cell.
+        // A cell's name is its address, which would be mistaken for the text of an empty cell.
         walk.nodes[cell].element.name.clear();
     }
     Ok(())
 }
 
 fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Result<bool> {
-    // Naming a paragraph that is out of view makes an object for it, which a long document cannot afford.
+    // Referring to a paragraph that is out of view creates an object for it, which is too costly in
+    // a long document.
     if attribute(&walk.session.ask_one(attributes(walk.nodes[document].key()))?, &["total-pages"])
         != "1"
     {
@@ -69,7 +70,7 @@ fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Res
     Ok(neighbours.all(|key| paragraphs.iter().any(|&at| *walk.nodes[at].key() == key)))
 }
 
-/// A link is no child of its paragraph, only a range of it.
+/// Splits links out of the text runs. A link is only a range of its paragraph, not a child.
 fn add_links(walk: &mut Walk, paragraphs: &[usize]) -> Result<()> {
     let question = |&at: &usize| Call::on(walk.nodes[at].key(), HYPERTEXT, "GetNLinks");
     for (&at, count) in paragraphs.iter().zip(walk.session.ask_each(paragraphs, question)?) {
@@ -121,7 +122,7 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
     walk.nodes[paragraph].children.extend(&after[1..]);
 }
 
-/// The object that knows where such a link leads.
+/// The hyperlink object for a text run that is a link. Only that object has the URL.
 pub(crate) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
     let Some((paragraph, range)) = parse_run(run) else { return Ok(None) };
     let nth =

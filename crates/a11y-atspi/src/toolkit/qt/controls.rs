@@ -13,17 +13,20 @@ use crate::toolkit::Version;
 use crate::walk::Walk;
 
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
-    // A widget that paints its own contents is a bare one that takes the focus.
+    // A widget that paints its own contents appears as a bare widget that takes the focus.
     canvas::mark(walk, |node| node.native() == Native::Filler && node.has(State::Focusable))?;
     let is_quick = quick::refine(walk)?;
-    // A frame that takes the focus and holds nothing paints its contents too, and is named after some.
+    // An empty frame that takes the focus also paints its contents, and is named after some of
+    // them.
     for at in shown(walk, |at, node| !is_quick[at] && is_painted_frame(node)) {
         walk.nodes[at].element.unread = Some(Unread::NotExposed);
     }
-    // Setting a line's text emits no `textEdited` and passes no validator, and toggling emits no `clicked`.
+    // These native actions skip signals: setting a line edit's text emits no `textEdited` and
+    // bypasses the validator, and toggling emits no `clicked`.
     let is_silent = |at: usize, node: &Node| match node.element.role {
         Role::Textbox => !node.element.is(States::MULTILINE),
-        // A cell's text goes straight to the model, past its editor and any widget that covers it.
+        // A cell's text goes straight to the model, bypassing its editor and any widget that covers
+        // it.
         Role::Cell | Role::TreeItem => walk.is_child_of(at, Role::Row),
         Role::Checkbox | Role::Radio => !is_quick[at],
         Role::Button => node.element.is(States::CHECKABLE) && !is_quick[at],
@@ -42,7 +45,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     names(walk, &is_quick)
 }
 
-/// An item says that it is checked, but not that it could be. Beside a checked one, it likely can.
+/// Infers which list items have a check box. An item reports being checked, but not being
+/// checkable. If one item in a list is checked, the others are probably checkable.
 fn hidden_check_boxes(walk: &mut Walk) {
     let is_item =
         |node: &Node| node.native() == Native::ListItem && node.element.position.is_some();
@@ -72,8 +76,8 @@ fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
         .collect()
 }
 
-/// KDE hides its menu button by giving it no size. Until that button has been pressed, it is
-/// known only as the last in its toolbar, enabled and with no action at all.
+/// Corrects KDE's menu button, which KDE hides by giving it no size. Until it has been pressed, it
+/// can be recognised only as the last button in its toolbar, enabled but with no actions.
 fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let buttons = shown(walk, |at, node| {
         !is_quick[at] && node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
@@ -94,7 +98,8 @@ fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     walk.session.run(batch, &mut walk.nodes)
 }
 
-/// A combo box's name is its current text, or its label's if it has none.
+/// Clears the name of an empty combo box. Qt names a combo box after its current text, or after its
+/// label if that text is empty.
 fn empty_combos(walk: &mut Walk) -> Result<()> {
     let combos =
         shown(walk, |_, node| node.element.role == Role::Combobox && node.element.value.is_none());
@@ -114,7 +119,8 @@ fn empty_combos(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// A widget that hands its focus on to another says that it is focused when that one is.
+/// A widget with a focus proxy reports the focus whenever its proxy has it, so two widgets can seem
+/// focused.
 fn drop_borrowed_focus(walk: &mut Walk) {
     let focused = shown(walk, |_, node| node.element.is(States::FOCUSED));
     let has_keys = |at: usize| {
@@ -135,7 +141,7 @@ fn drop_borrowed_focus(walk: &mut Walk) {
 fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let mut tooltips = Batch::<Node>::new();
     for (at, &is_quick) in is_quick.iter().enumerate() {
-        // Qt lists bars after what they are above.
+        // Qt lists bars after the content that they are drawn above.
         let mut children = std::mem::take(&mut walk.nodes[at].children);
         let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
         children.sort_by_key(|&child| {
@@ -157,7 +163,8 @@ fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             | Role::Table => {
                 walk.nodes[at].element.name.clear();
             }
-            // Its text may really be the same, so the name gives way only to a tooltip.
+            // The button's text may really equal the group's name, so it is cleared only if there
+            // is a tooltip to use instead.
             Role::Button | Role::Checkbox => {
                 tooltips.add(
                     at,
@@ -181,16 +188,16 @@ fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             element.traits |= Traits::SELECTS_ON_PRESS;
         }
         match element.role {
-            // In Qt Quick its children are its labels.
+            // In Qt Quick, a menu item's children are its labels and not a submenu.
             Role::MenuItem if has_children && !is_quick => element.traits |= Traits::OPENS_MENU,
-            // Its name is its current text. Its label is only a relation.
+            // A combo box's name is its current text. Its label is available only as a relation.
             Role::Combobox if element.value.is_none() => {
                 element.value = Some(std::mem::take(&mut element.name));
                 element.known |= Fields::VALUE;
             }
-            // Its name is that of its current tab.
+            // A tab list is named after its current tab.
             Role::Tablist => element.name.clear(),
-            // Before 6.5, the current tab is "focused" wherever the focus is.
+            // Before 6.5, the current tab reports being "focused" wherever the focus is.
             Role::Tab if element.is(States::FOCUSED) => {
                 element.states = (element.states - States::FOCUSED) | States::SELECTED;
             }

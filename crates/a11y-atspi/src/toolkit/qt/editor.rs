@@ -1,5 +1,5 @@
-//! The field in which an item of a view is edited, or the control that covers it. The view lists only its items, so the field is
-//! known from the event with which it took the focus.
+//! Finds the editor of an item in a view: the field in which the item is edited, or the control
+//! that covers it. The view lists only its items, so the editor is known only from its focus event.
 
 use a11y_core::{Result, Traits};
 use atspi::{Role as Native, State};
@@ -10,7 +10,7 @@ use crate::walk::Walk;
 /// Between a field and its view there can be a viewport, and a spin box or a combo box.
 const MAX_DEPTH: usize = 4;
 
-/// Adds the field after its view, if one is open.
+/// Adds the editor after its view, if one is open.
 pub(super) fn add(walk: &mut Walk) -> Result<()> {
     let shared = walk.session.link.peer.loose.clone();
     let mut heard = std::mem::take(&mut shared.lock().focused);
@@ -23,7 +23,8 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
         ) {
             continue;
         }
-        // It may be in another window than those that are being read, so it is kept while it exists.
+        // The editor may be in a window that is not being read, so remember it for as long as it
+        // exists.
         shared.lock().focused.push(key.clone());
         let Some(view) = holder(walk, &key)? else { continue };
         let outer = walk.nodes[view].parent.filter(|_| walk.nodes[view].element.size.is_some());
@@ -36,7 +37,7 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// The nearest of its ancestors that the walk has read and found to be showing.
+/// The nearest ancestor of `field` that the walk has read, provided that it is showing.
 fn holder(walk: &mut Walk, field: &Key) -> Result<Option<usize>> {
     let mut inner = field.clone();
     for _ in 0..MAX_DEPTH {

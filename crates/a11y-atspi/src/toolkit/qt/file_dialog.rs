@@ -1,4 +1,4 @@
-//! Recognises Qt's and KDE's file dialogs, which nothing names as such.
+//! Recognises Qt's and KDE's file dialogs, which have no role or name that identifies them.
 
 use a11y_core::{Result, Role, States, Traits};
 use atspi::Role as Native;
@@ -15,7 +15,8 @@ pub(super) fn mark(walk: &mut Walk) -> Result<()> {
     mark_kdes(walk)
 }
 
-/// It has a folder and a filter, a name, and two views side by side.
+/// Qt's own dialog has combo boxes for the folder and the filter, a name field, and two views side
+/// by side.
 fn is_qts_own(walk: &Walk, at: usize) -> bool {
     let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
     let count = |role: Role| parts().filter(|part| part.element.role == role).count();
@@ -23,7 +24,7 @@ fn is_qts_own(walk: &Walk, at: usize) -> bool {
     has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
 }
 
-/// KDE's is known by its field for the name, whose id lists the classes that it is in.
+/// KDE's dialog is recognised by its name field, whose id lists the classes that contain it.
 fn mark_kdes(walk: &mut Walk) -> Result<()> {
     let is_candidate = |&at: &usize| {
         let element = &walk.nodes[at].element;
@@ -44,7 +45,7 @@ fn mark_kdes(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// The field for the folder is of the same class, inside a navigator.
+/// The folder field has the same class as the name field, but is inside a navigator.
 fn is_kdes_name_field(id: &str) -> bool {
     let id = id.to_lowercase();
     id.contains("filewidget.") && id.contains(".kurlcombobox.") && !id.contains(".kurlnavigator.")

@@ -1,6 +1,8 @@
-//! Qt keeps one object for an action, however many menus have it. That object has the place and the
-//! visibility of the action in the first menu that was read, which may be closed. Once that menu
-//! is gone, the object is invalid for good.
+//! Corrects Qt's menus.
+//!
+//! Qt has one object for each action, however many menus contain it. That object reports the
+//! position and visibility of the action in the first menu that was read, which may be closed. Once
+//! that menu is destroyed, the object is permanently invalid.
 
 use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread};
 use atspi::{Role as Native, State};
@@ -14,10 +16,10 @@ use crate::walk::Walk;
 /// Less than half the height of any entry.
 const PROBE_STEP: i32 = 6;
 const MAX_PROBES: usize = 400;
-/// More than a separator and what the probes miss on both sides of it.
+/// More than the height of a separator plus what the probes miss on both sides of it.
 const MIN_GAP: i32 = 22;
 
-/// The most levels, and the most objects in one, that are gone through under a menu bar.
+/// Limits on the traversal of a menu bar: the number of levels, and of objects in one level.
 const MAX_DEPTH: usize = 12;
 const MAX_WIDTH: usize = 5000;
 
@@ -26,8 +28,8 @@ fn children_of(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
     Ok(replies.iter().flat_map(Reply::keys).take(MAX_WIDTH).collect())
 }
 
-/// Lists all that is in the menu bars, once. Their menus last as long as their window, so the actions
-/// in them then never belong to a context menu, which goes as it closes.
+/// Lists the contents of each menu bar once, so that Qt binds the actions to those menus. They last
+/// as long as their window, whereas a context menu is destroyed when it closes.
 pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
     let windows = children_of(session, &[ROOT.into()])?;
     let parts = children_of(session, &windows)?;
@@ -42,8 +44,8 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// An entry's submenu that a button has opened by itself. The tree has it only under that entry, which
-/// is in a closed menu. `others` are the menus that belong to no entry.
+/// Finds an entry's submenu that a button has opened on its own. The tree lists it only under that
+/// entry, which is in a closed menu. `others` are the menus that belong to no entry.
 pub(super) fn detached_submenu(session: &mut Session, others: &[Key]) -> Result<Option<Key>> {
     let heard = std::mem::take(&mut session.link.caches.qt.open_submenus);
     let open = showing(session, &heard)?;
@@ -116,7 +118,7 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
     Ok(())
 }
 
-/// Whether the menu counts more than it lists, and has room for an entry where none is.
+/// Whether a menu counts more children than it lists, and has a gap large enough for an entry.
 fn lacks_entries(walk: &mut Walk, menu: usize, whole: Rect<InWindow>) -> Result<bool> {
     let listed = walk.nodes[menu].children.iter().map(|&at| &walk.nodes[at].element);
     let shown = listed.filter(|entry| entry.role.is_menu_item() && !entry.is(States::HIDDEN));
@@ -132,7 +134,8 @@ fn lacks_entries(walk: &mut Walk, menu: usize, whole: Rect<InWindow>) -> Result<
     Ok(count.is_some_and(|count| count > walk.nodes[menu].children.len()))
 }
 
-/// The entries that a hit test finds down the menu, which goes by the menu's own layout.
+/// Finds the entries and their bounds by hit-testing down the menu. A hit test uses this menu's own
+/// layout, so it is correct for shared entries too.
 fn probe(
     walk: &mut Walk,
     menu: usize,
@@ -157,7 +160,8 @@ fn probe(
     Ok(places)
 }
 
-/// An entry's name ends in a tab and its shortcut, if the app wrote that itself.
+/// Moves a shortcut from an entry's name to its description. The name ends in a tab and the
+/// shortcut if the app wrote that itself.
 pub(super) fn split_shortcut(entry: &mut Element) {
     if let Some((name, keys)) = entry.name.split_once('\t') {
         (entry.name, entry.description) = (name.to_owned(), keys.to_owned());

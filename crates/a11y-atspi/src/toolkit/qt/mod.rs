@@ -40,7 +40,7 @@ impl Quirks for Qt {
         Ok(menus)
     }
 
-    /// Qt answers in screen coordinates for most windows, whichever kind it is asked for.
+    /// Qt returns screen coordinates for most windows, whichever type is requested.
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         for window in &mut walk.nodes {
             window.element.traits.set(Traits::INSIDE_OWN_BORDER, windows::are_on_wayland());
@@ -68,7 +68,7 @@ impl Quirks for Qt {
         caches.qt.role(key)
     }
 
-    /// They follow from the role, and [`learn`] fills them in.
+    /// Interfaces are never queried, because `correct_node` derives them from the role.
     fn known_interfaces(&self, _: &Caches, _: &Key) -> Option<Interfaces> {
         Some(Interfaces::empty())
     }
@@ -88,7 +88,8 @@ impl Quirks for Qt {
         if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
-        // In Qt Quick, any item can hold others. Its page calls itself a tab, also among widgets.
+        // In Qt Quick, any item can have children. A Qt Quick page has the role of a tab, even when
+        // it is embedded among widgets.
         let is_page =
             walk.nodes[at].element.role == Role::Tab && !walk.is_child_of(at, Role::Tablist);
         let is_leaf = !may_have_children(&walk.nodes[at])
@@ -116,7 +117,7 @@ impl Quirks for Qt {
 
     fn request_field(&self, request: &mut Request, field: Fields) {
         match field {
-            // Qt names a labelled field itself, except a combo box.
+            // Qt already names a field after its label, unless it is a combo box.
             Fields::LABELLED_BY if request.element.role != Role::Combobox => {}
             Fields::DESCRIPTION => {
                 let call = Call::get(address(request.element), ACCESSIBLE, "Description");
@@ -148,18 +149,19 @@ impl Quirks for Qt {
             Action::Focus => act::do_action(session, key, &["SetFocus"]),
             _ if element.has(Traits::WEB) => act::standard(session, element, action),
             Action::Activate if activates_only_by_pointer(element) => Ok(Delivery::Refused),
-            // A tool button that opens its menu at once has this action alone, and ignores it.
+            // A tool button that opens its menu immediately has only this action, and ignores it.
             Action::Activate
                 if element.role == Role::Button
                     && act::action_names(session, key)? == ["ShowMenu"] =>
             {
                 Ok(Delivery::Refused)
             }
-            // In Qt Quick, one action of a toggle does nothing, and the other does not tell the app.
+            // In Qt Quick, one of a toggle's actions does nothing, and the other does not notify
+            // the app.
             Action::Activate if element.is(States::CHECKABLE) && quick::is_item(session, key)? => {
                 Ok(Delivery::Refused)
             }
-            // Qt Quick accepts the request, and only moves the caret.
+            // Qt Quick accepts the request, but only moves the caret.
             Action::SelectText(_) if quick::is_item(session, key)? => Ok(Delivery::Refused),
             Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
             Action::Choose
@@ -167,9 +169,10 @@ impl Quirks for Qt {
             {
                 act::do_action(session, key, &["Press"])
             }
-            // Selecting in the list of a drop-down moves the highlight, and commits nothing.
+            // Selecting in a drop-down's list only moves the highlight, and does not commit the
+            // choice.
             Action::Choose => act::do_action(session, key, &["click"]),
-            // Qt gives a cell's text to its model, if that may be edited.
+            // Qt passes a cell's text to its model, if the model is editable.
             Action::SetText(text) if element.role == Role::Cell => {
                 act::set_text(session, key, text)
             }
@@ -182,7 +185,8 @@ impl Quirks for Qt {
     }
 }
 
-/// Context menus and the scroll bars of tables are nobody's children.
+/// The unlisted objects with the `wanted` role. Context menus and the scroll bars of tables are not
+/// listed as the child of any object, so they are found from their events.
 fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     let shared = session.link.peer.loose.clone();
     let (mut heard, cache) = (shared.lock().take_heard(), &mut session.link.caches.qt);
@@ -205,20 +209,21 @@ fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     Ok(shared.lock().with_role(wanted))
 }
 
-/// What is known of an app from earlier reads.
+/// What earlier reads have learned about a Qt app.
 #[derive(Default)]
 pub(super) struct Cache {
-    /// These roles never change, so each is asked for once.
+    /// The roles that never change, so that each is queried only once.
     roles: HashMap<Key, u32>,
-    /// The highest number in a path. Qt gives its last number again once that object has gone, and no other.
+    /// The highest object number seen in a path. Qt reuses only its latest number, once that object
+    /// has been destroyed.
     newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
     is_quick: HashMap<Key, bool>,
     claimed_menu_bars: HashSet<Key>,
-    /// The menus that belong to an entry and were heard to open, oldest first.
+    /// The submenus that have reported opening, oldest first.
     open_submenus: Vec<Key>,
-    /// By table and column.
+    /// The header objects, by table and column.
     headers: HashMap<(Key, i32), Key>,
 }
 
@@ -227,7 +232,7 @@ impl Cache {
         self.roles.get(key).copied()
     }
 
-    /// Notes an object, and returns whether its path may come to be another's.
+    /// Records an object's number, and returns whether Qt may reuse its path for another object.
     fn may_be_reused(&mut self, key: &Key) -> bool {
         let Some(number) = key.rsplit('/').next().and_then(|last| last.parse().ok()) else {
             return false;
@@ -254,8 +259,9 @@ impl Cache {
     }
 }
 
-/// Stands in for a bulk read: asks again about every object of the last read, in one stream, where
-/// a walk would wait at each level. Only the questions are remembered, never the answers.
+/// Substitutes for a bulk read by querying every object of the last read again in one pipelined
+/// exchange, where a walk would wait at each level. Only the list of objects is cached, never the
+/// replies.
 fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
     let cache = &mut session.link.caches.qt;
     let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
@@ -268,8 +274,9 @@ fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
 }
 
-/// Qt makes a new object each time it is asked for a header, and never frees it. That object gives
-/// its column's current title for as long as the table lasts, so each is asked for once.
+/// Returns the headers of `columns`, requesting each only once. Qt creates a new object for every
+/// request and never frees it, but that object reports its column's current title for as long as
+/// the table exists.
 fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Vec<Option<Key>>> {
     let known = &mut session.link.caches.qt.headers;
     if known.len() >= MAX_CACHED {
@@ -286,8 +293,8 @@ fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Ve
     Ok(columns.map(|column| known.get(&place(column)).cloned()).collect())
 }
 
-/// Qt finds a header by way of the first row. With no rows, the headers are the table's children, after
-/// the corner button if there is one.
+/// Returns the headers of a table with no rows. Qt looks a header up through the first row, so they
+/// are taken from the table's children instead, after the corner button if there is one.
 fn headers_of_empty(
     session: &mut Session,
     table: &Key,
@@ -301,7 +308,8 @@ fn headers_of_empty(
     Ok(columns.map(header).collect())
 }
 
-/// A table's scroll bar is known once it has moved while we listened.
+/// Finds a table's vertical scroll bar, which is known only if it has moved while we were
+/// listening.
 fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
     for bar in unlisted(session, Native::ScrollBar)? {
         let [holder, extents] =
@@ -317,7 +325,7 @@ fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
     Ok(None)
 }
 
-/// Remembers the role, and works out the interfaces from it.
+/// Caches a node's role, and derives its interfaces from the role.
 fn learn(node: &mut Node, cache: &mut Cache) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
     node.interfaces = Interfaces::ACTION
@@ -330,7 +338,7 @@ fn learn(node: &mut Node, cache: &mut Cache) {
             }
             _ => Interfaces::empty(),
         };
-    // A field can start to hide what is typed into it.
+    // A text field can turn into a password field, which changes its role.
     let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
     if !cache.may_be_reused(node.key()) && !may_change && !cache.roles.contains_key(node.key()) {
         if cache.roles.len() >= MAX_CACHED {
@@ -351,7 +359,7 @@ fn may_have_children(node: &Node) -> bool {
     }
 }
 
-/// Qt 5 says that the list of a closed combo box is showing. It has no size.
+/// Hides the list of a closed combo box. Qt 5 reports that it is showing, but it has no size.
 fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let is_list = |&at: &usize| {
         let element = &walk.nodes[at].element;
@@ -367,7 +375,7 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// A tooltip comes as the rich text that the app wrote it in.
+/// Converts a tooltip to plain text. Qt returns the rich text that the app wrote.
 fn without_markup(text: String) -> String {
     if !text.starts_with('<') || !text.ends_with('>') {
         return text;
@@ -377,13 +385,13 @@ fn without_markup(text: String) -> String {
 }
 
 /// Selecting an item only highlights it. It does not become the current item, which is what most
-/// apps go by.
+/// apps respond to.
 fn selects_only_by_pointer(element: &Element) -> bool {
     element.role != Role::Tab && !element.is(States::OFFSCREEN)
 }
 
-/// An item's own action leaves its menu open, and an app that waits for the choice never gets it. That of
-/// a shared item would open its submenu from the other menu.
+/// A menu item's own action leaves the menu open, so an app that waits for the choice never gets
+/// it. The action of a shared item would open its submenu from the other menu.
 fn activates_only_by_pointer(element: &Element) -> bool {
     element.role.is_menu_item()
         && (!element.has(Traits::OPENS_MENU) || element.has(Traits::SHARED_ENTRY))

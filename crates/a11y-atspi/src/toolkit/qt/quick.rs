@@ -1,4 +1,4 @@
-//! Qt Quick, whose controls describe themselves otherwise than Qt's widgets do.
+//! Qt Quick, whose controls describe themselves differently from Qt's widgets.
 
 use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::Role as Native;
@@ -10,7 +10,8 @@ use crate::node::Node;
 use crate::toolkit::Version;
 use crate::walk::Walk;
 
-/// An object's id is made of its class name and those of its ancestors.
+/// Whether an object is a Qt Quick item. Its id consists of its class name and those of its
+/// ancestors.
 pub(super) fn is_item(session: &mut Session, key: &Key) -> Result<bool> {
     if let Some(&known) = session.link.caches.qt.is_quick.get(key) {
         return Ok(known);
@@ -29,8 +30,8 @@ pub(super) fn is_in_quick_window(walk: &mut Walk, at: usize) -> Result<bool> {
     is_item(walk.session, &root)
 }
 
-/// An item that is scrolled out of its window says that it is not visible. Unlike one that is
-/// hidden, it still has a size.
+/// Marks items that are scrolled out of their window as off screen. They report being invisible,
+/// but unlike hidden items they still have a size.
 pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut unseen = Vec::new();
     for &at in level {
@@ -48,7 +49,7 @@ pub(super) fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// Returns the nodes that are Qt Quick's.
+/// Corrects Qt Quick's controls, and returns for each node whether it belongs to Qt Quick.
 pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
     let mut is_quick = vec![false; walk.nodes.len()];
     for at in 0..walk.nodes.len() {
@@ -70,7 +71,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
                 walk.nodes[at].element.traits |= Traits::MAY_OPEN_MENU | Traits::NO_HIGHLIGHT
             }
             Role::List | Role::Table | Role::Tree => clip_items(walk, at)?,
-            // A page calls itself a tab.
+            // A page has the role of a tab.
             Role::Tab if !walk.is_child_of(at, Role::Tablist) => {
                 walk.nodes[at].element.role = Role::Generic
             }
@@ -79,7 +80,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
             Role::Tablist if walk.first(at, &|part| part.element.role == Role::Tab).is_none() => {
                 button_box(walk, at)?;
             }
-            // A view makes only the items near those in view, and does not count the rest.
+            // A view creates only the items near the visible ones, and does not count the rest.
             Role::ListItem | Role::TreeItem | Role::Cell
                 if walk.nodes[at].element.is(States::OFFSCREEN) =>
             {
@@ -115,8 +116,8 @@ fn without_mnemonic(name: &str) -> String {
     name.split("&&").map(strip).collect::<Vec<_>>().join("&")
 }
 
-/// The row of buttons in a dialog calls itself a list of tabs. Qt 6.8 may leave buttons out of it, and
-/// then only the room that they take tells.
+/// Corrects the row of buttons in a dialog, which has the role of a tab list. Qt 6.8 may omit
+/// buttons from it, which can be detected only from the space that they occupy.
 fn button_box(walk: &mut Walk, at: usize) -> Result<()> {
     walk.nodes[at].element.role = Role::Generic;
     if walk.session.version > Version(6, 8) {
@@ -135,7 +136,8 @@ fn button_box(walk: &mut Walk, at: usize) -> Result<()> {
     Ok(())
 }
 
-/// An item that is scrolled out of its view says that it shows, as long as it is inside the window.
+/// Marks items that are scrolled out of their view. They claim to be showing as long as they are
+/// inside the window.
 fn clip_items(walk: &mut Walk, view: usize) -> Result<()> {
     let items = walk.nodes[view].children.clone();
     walk.measure(items.iter().copied().chain([view]))?;
@@ -151,8 +153,8 @@ fn clip_items(walk: &mut Walk, view: usize) -> Result<()> {
     Ok(())
 }
 
-/// Its value is in a field inside it, which is disabled unless it can be typed into. With no name of
-/// its own, it is named after its value.
+/// A combo box's value is in a field inside it, which is disabled unless it is editable. A combo
+/// box with no name of its own is named after its value.
 fn combo_box(walk: &mut Walk, at: usize) -> Result<()> {
     let field = walk.first(at, &|part| part.native() == Native::Text);
     let text = match field {
@@ -171,8 +173,9 @@ fn combo_box(walk: &mut Walk, at: usize) -> Result<()> {
     Ok(())
 }
 
-/// Every pop-up is a dialog that does not say whether it is modal. One that has taken the focus is
-/// taken to be, unless it is a drawer, which is as high as its window.
+/// Classifies a pop-up. Every pop-up has the role of a dialog, and none reports whether it is
+/// modal. One that has the focus is assumed to be modal, unless it is a drawer, which is as tall as
+/// its window.
 fn popup(walk: &mut Walk, at: usize) -> Result<()> {
     let root = walk.root_of(at);
     walk.measure([at, root])?;
@@ -194,7 +197,7 @@ fn popup(walk: &mut Walk, at: usize) -> Result<()> {
     if has_focus && holds_controls && !is_drawer {
         walk.nodes[at].element.states |= States::MODAL;
     } else if is_list && !is_drawer {
-        // That of a combo box.
+        // This pop-up is the list of a combo box.
         walk.nodes[at].element.role = Role::Listbox;
     } else {
         walk.nodes[at].element.role = Role::Generic;

@@ -19,20 +19,24 @@ use crate::questions::{Facts, describe};
 use news::{Change, News};
 use probes::Probe;
 
-/// In objects of a bulk read. A tree that costs less is read afresh about as fast.
+/// The cost, in objects of a bulk read, below which a tree is not cached. A new read of such a tree
+/// is about as fast.
 const LEAST_COST: usize = 1500;
-/// An event may stand for changes to the parts of its object, if it has no more than these.
+/// An event also invalidates the descendants of its object, if there are at most this many.
 const MAX_PARTS: usize = 200;
 
-/// What a link has from its last read.
+/// The last read of an app's windows, and the subscription that reports changes to it.
 #[derive(Default)]
 pub(crate) struct Keeper {
+    /// Whether the last tree was too small to be worth caching.
     was_small: bool,
-    /// The bulk read left out most of the page, as it does any that loads after the app's first client came.
+    /// Whether the bulk read left out most of the page. This happens for any page that loads after
+    /// the app's first client has connected.
     is_unlisted: bool,
     news: Option<News>,
+    /// The cached objects, and those of them that must be probed on the next read.
     kept: Option<(Bulk, Vec<(Key, Probe)>)>,
-    /// What this read has asked about, if it began from the last one.
+    /// The objects that the current read has probed, if it started from the cache.
     probed: Option<HashSet<Key>>,
 }
 
@@ -42,7 +46,8 @@ impl Keeper {
     }
 }
 
-/// What a walk starts from: the last read brought up to date, or else a bulk read.
+/// Returns the objects that a walk starts from: the cached ones brought up to date, or else a new
+/// bulk read.
 pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
     let keeper = &mut session.link.caches.chromium.snapshot;
     let (kept, peer) = (keeper.kept.take(), &session.link.peer);
@@ -63,7 +68,8 @@ pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
     Bulk::fetch(session)
 }
 
-/// Takes out what has changed, which the walk then asks about. False if that is a whole page.
+/// Removes the changed objects, so that the walk queries them again. Returns false if the whole
+/// page is invalid.
 fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
     let mut stale = Vec::new();
     for change in changes {
@@ -71,7 +77,8 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
             Change::Page => return false,
             Change::Branch(key) => {
                 stale.extend(bulk.branch(key, usize::MAX));
-                // Nothing is said of where it has moved from, which may have been named after it.
+                // No event names the old ancestors of a moved subtree, whose names may have come
+                // from it.
                 stale.extend(bulk.around(key, probes::SHORTEST_RUN).cloned());
             }
             Change::Object(key) => {
@@ -90,14 +97,16 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
     true
 }
 
-/// Nothing may be reported of a part that moves from one plain box to another.
+/// Whether an object's children must be listed again. Chromium may not report a node that moves
+/// from one plain container to another.
 fn may_hold(old: &Described) -> bool {
     let is_text = old.role == Native::Static as u32;
     old.children.as_ref().is_some_and(|own| !(is_text && own.is_empty()))
 }
 
-/// False if so much has scrolled that any row may be in view, or if parts have changed places, as
-/// they then may have in every row.
+/// Refreshes the probed objects, and returns whether the rest of the cache is still usable. It is
+/// not if the page has scrolled so far that any row may be in view, or if children have been
+/// reordered, since that may have happened in every row.
 fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
     let facts = |key: &Key, probe: Probe| {
@@ -129,8 +138,9 @@ fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Res
     Ok(scrolled < probes::MARGIN)
 }
 
-/// Keeps a walk for the next read, before any quirk has touched it. False if it cannot be trusted.
-/// `asked` is how many of its nodes were described one by one.
+/// Caches the nodes of a walk, which no quirk may have changed yet. Returns false if the walk
+/// relied on stale data and must be repeated. `queried` is how many nodes were described
+/// individually.
 pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
     let keeper = &mut session.link.caches.chromium.snapshot;
     let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
@@ -140,7 +150,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
     let cost_of_each = if keeper.is_unlisted { COST_OF_ASKING } else { 1 };
     keeper.was_small = nodes.len() * cost_of_each < LEAST_COST;
     if let Some(probed) = probed {
-        // The rows that are now beside those in view.
+        // Check the rows that have come close to the view since the probes were chosen.
         let is_unchecked =
             |node: &&Node| node.element.has(Traits::CACHED) && !probed.contains(node.key());
         let unchecked: Vec<_> =
@@ -155,7 +165,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
             return Ok(false);
         }
     }
-    // A page that is loading does not report what it adds.
+    // A page that is loading does not report the nodes that it adds.
     let is_loading = |node: &Node| node.native() == Native::DocumentWeb && node.has(State::Busy);
     let keeper = &mut session.link.caches.chromium.snapshot;
     if keeper.was_small {
@@ -170,7 +180,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
     Ok(true)
 }
 
-/// Whether these are as they were remembered. If not, the next read is a fresh one.
+/// Whether `elements` still match the cache. If they do not, the cache is discarded.
 pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bool> {
     let Some((bulk, probes)) = session.link.caches.chromium.snapshot.kept.take() else {
         return Ok(false);

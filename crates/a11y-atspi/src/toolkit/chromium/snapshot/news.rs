@@ -1,4 +1,5 @@
-//! The events between one read and the next. They wait in the bus, so they cost us nothing meanwhile.
+//! Collects the events between one read and the next, which say what to remove from the cache. The
+//! events queue up in the bus, so they cost us nothing in the meantime.
 
 use std::collections::HashMap;
 use std::io;
@@ -17,14 +18,15 @@ use crate::link::Peer;
 use crate::wire::Wire;
 use crate::{bus, events, registry};
 
-/// With no read for this long the connection is closed, so that a busy page does not fill the bus.
+/// The connection is closed after this long without a read, so that a busy page does not fill the
+/// bus's queue.
 const LIFE: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(1);
 const MAX_EVENTS: usize = 2000;
 
 pub(super) enum Change {
     Object(Key),
-    /// It has come, gone or moved, with all that is inside it.
+    /// An object and all its descendants were added, removed or moved.
     Branch(Key),
     Page,
 }
@@ -32,6 +34,7 @@ pub(super) enum Change {
 pub(super) struct News {
     wire: Wire,
     app: Arc<str>,
+    /// Each message restarts the [`IDLE_TIMEOUT`] of the thread that closes the connection.
     in_use: Sender<()>,
 }
 
@@ -50,15 +53,16 @@ impl News {
             socket.shutdown(Shutdown::Both)
         })?;
         let mut news = Self { wire, app: peer.name.clone(), in_use };
-        // Once it has answered, the app has heard that someone listens.
+        // Once the app has answered a ping, it has also learned that there is a listener.
         news.take(deadline).ok_or(io::ErrorKind::TimedOut)?;
         Ok(news)
     }
 
-    /// All that the app has reported up to now. None if some may be missing.
+    /// Takes all the changes that the app has reported so far. Returns `None` if some may be
+    /// missing.
     pub(super) fn take(&mut self, deadline: &Deadline) -> Option<Vec<Change>> {
         self.in_use.send(()).ok()?;
-        // The answer comes after every event that was sent before it.
+        // The reply to the ping arrives after every event that was sent before it.
         let ping = &mut |_| Call::ping().message(&self.app);
         let message = self.wire.exchange(1, ping, PATIENCE, deadline).ok()?.pop()?;
         Reply { message, app: self.app.clone() }.answer()?;
@@ -71,7 +75,8 @@ impl News {
         Some(changes)
     }
 
-    /// None if it is about a whole page, or is not understood.
+    /// Adds the changes that an event reports. Returns `None` if the event concerns a whole page or
+    /// is not understood.
     fn read(&self, event: &Message, changes: &mut Vec<Change>) -> Option<()> {
         let header = event.header();
         let key = key_of(&self.app, header.sender()?, header.path()?)?;

@@ -1,24 +1,27 @@
-//! What to ask about on each read, because Chromium would not report a change to it: scrolling, order,
-//! and states such as `required` or the loss of `selected`. That is everything but the rows of long tables
-//! and lists that are far out of view, and in those, the fields and what is selected or focused.
+//! Chooses the objects to query on every read, because Chromium would not report a change to them.
+//!
+//! Unreported changes include scrolling, order, and states such as `required` or the loss of
+//! `selected`. Every object is probed except the rows of long tables and lists that are far out of
+//! view. Even in those rows, fields and anything selected or focused are probed.
 
 use a11y_core::Traits;
 use atspi::State;
 
 use crate::node::Node;
 
-/// The rows on each side of those in view, and at each end.
+/// How many rows are probed on each side of the visible ones, and at each end of the list.
 pub(super) const MARGIN: usize = 3;
 pub(super) const SHORTEST_RUN: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Probe {
-    /// One of the browser's own: its name too.
+    /// One of the browser's own controls. Its name is queried too.
     Control,
-    /// What holds many rows.
+    /// A container with many rows.
     Run,
-    /// One of those rows.
+    /// A row of such a container.
     Item,
+    /// Any other object in a page.
     States,
 }
 
@@ -33,7 +36,8 @@ pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
         let is_row = |&row: &usize| nodes[row].element.role.is_item();
         let is_run = is_page && rows.len() >= SHORTEST_RUN && rows.iter().any(is_row);
         let is_showing = |&row: &usize| nodes[row].has(State::Showing);
-        // With no row in view, there is no telling which will come first.
+        // If a visible list has no row in view, any row may be the first to appear, so all are
+        // probed.
         if is_run && (!node.has(State::Showing) || rows.iter().any(is_showing)) {
             for (nth, row) in rows.iter().enumerate() {
                 let is_near = (nth.checked_sub(MARGIN))
