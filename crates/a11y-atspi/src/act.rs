@@ -8,11 +8,11 @@ use crate::call::{
     ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, address,
     int,
 };
+use crate::fields::{attribute, attributes};
 use crate::grid::locate_row;
 use crate::hypertext::parse_run;
 use crate::link::{Session, unanswered};
 use crate::node::{Interfaces, NativeStates};
-use crate::toolkit::web;
 use crate::{passage, scrollbar};
 
 /// The names of the actions that mean a click, best first. An element's first action is no safe
@@ -114,7 +114,7 @@ pub(crate) fn standard(
             )
         }
         Action::SetText(text) if can(Traits::SET_TEXT) => set_text(session, key, text),
-        Action::SetNumber(number) if can(Traits::NUMBER) && !web::is_custom(session, element)? => {
+        Action::SetNumber(number) if can(Traits::NUMBER) && !is_custom(session, element)? => {
             session.command(Call::set_number(key, *number))
         }
         Action::SelectText(range) => passage::select(session, element, range),
@@ -144,7 +144,7 @@ pub(crate) fn select_child(session: &mut Session, parent: &Key, index: i32) -> R
 
 fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     let key = address(element);
-    if element.has(Traits::WEB) && web::selects_only_by_pointer(element) {
+    if element.has(Traits::WEB) && selects_only_by_pointer(element) {
         return Ok(Delivery::Refused);
     }
     if let Some((table, row)) = locate_row(session, element)? {
@@ -180,4 +180,16 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
         _ = session.command(change("RemoveRowSelection", other))?;
     }
     Ok(Delivery::Accepted)
+}
+
+/// Whether an element is a web control that the page implements itself. Such a control responds
+/// only to the keyboard and the pointer.
+fn is_custom(session: &mut Session, element: &Element) -> Result<bool> {
+    Ok(element.has(Traits::WEB)
+        && attribute(&session.ask_one(attributes(address(element)))?, &["tag"]) != "input")
+}
+
+/// Selecting an option of a web list box fires no `input` event, so the page would not notice.
+pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+    element.role == Role::Option
 }

@@ -12,8 +12,7 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use zbus::Message;
 use zbus::zvariant::{ObjectPath, Signature, Type};
 
-use crate::call::{Arguments, Call, Key, key_of};
-use crate::link::Session;
+use crate::call::{Arguments, Call, Key, Reply, key_of};
 use crate::node::{Interfaces, NativeStates, Node};
 
 /// Querying one object individually costs as much as this many objects in a bulk read.
@@ -158,16 +157,15 @@ impl Bulk {
             .filter(|child| self.remembered_children(child).is_empty())
     }
 
-    pub(crate) fn fetch(session: &mut Session) -> Result<Self> {
-        let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
+    /// Decodes a reply to `GetItems`. An app with no bulk read yields no objects.
+    pub(crate) fn from_reply(reply: &Reply) -> Self {
         let mut bulk = Self::default();
-        session.expect_long_answer();
-        if let Some(body) = session.ask_one(call)?.answer().map(Message::body) {
+        if let Some(body) = reply.answer().map(Message::body) {
             let items: Vec<Item> = body.deserialize().unwrap_or_default();
             bulk.objects.reserve(items.len());
-            items.into_iter().for_each(|item| bulk.insert(session.name(), item));
+            items.into_iter().for_each(|item| bulk.insert(&reply.app, item));
         }
-        Ok(bulk)
+        bulk
     }
 
     /// Adds the objects that `AddAccessible` signals describe.
@@ -205,7 +203,9 @@ impl Bulk {
 
     /// Fills in `node`, and returns whether the bulk read has its object.
     pub(crate) fn describe(&mut self, node: &mut Node) -> bool {
-        self.objects.get_mut(node.key()).map(|found| found.move_to(node)).is_some()
+        let Some(info) = self.objects.get_mut(node.key()) else { return false };
+        info.move_to(node);
+        true
     }
 
     /// The objects that name `key` as their parent, in the order of their indexes.

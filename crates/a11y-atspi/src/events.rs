@@ -32,6 +32,7 @@ const ROW_CHANGED: &str = "VisibleDataChanged";
 const MAX_AT_ONCE: usize = 20_000;
 
 const MAX_SOURCES: usize = 2000;
+const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(1);
 
 fn add_match(rule: &str) -> Call {
     Call::bus("AddMatch").with(Arguments::Text(format!("type='signal',{rule}")))
@@ -57,7 +58,7 @@ impl Listener {
         let exit = add_match(&format!("member='NameOwnerChanged',arg0='{}'", peer.name));
         let rows = add_match(&format!("sender='{}',member='{ROW_CHANGED}'", peer.name));
         let calls: Vec<_> = senders.flat_map(matches).chain([exit, rows]).collect();
-        bus::ask_all(&mut wire, &calls, Duration::from_secs(1), deadline).map_err(bus::lost)?;
+        bus::ask_all(&mut wire, &calls, SUBSCRIBE_TIMEOUT, deadline).map_err(bus::lost)?;
         Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }
 }

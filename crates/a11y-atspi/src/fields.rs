@@ -16,7 +16,6 @@ use crate::link::Session;
 use crate::node::{NativeStates, bounds};
 use crate::passage::{self, get_selection, selected_range};
 use crate::quirks::Quirks;
-use crate::toolkit::web;
 
 pub(crate) const LABELLED_BY: u32 = 2;
 
@@ -185,7 +184,7 @@ pub(crate) fn load(
 /// Assembles the value of an editable web region. Its text is in the paragraphs inside it, each of
 /// which has its own offsets.
 fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
-    web::trim_region(session, field)?;
+    session.quirks.correct_web_value(session, field)?;
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
         let passage = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
@@ -240,6 +239,8 @@ pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bo
     Ok(replies.iter().map(|reply| NativeStates::of(reply).is_some()).collect())
 }
 
+const MAX_HIT_DEPTH: usize = 64;
+
 pub(crate) fn at_point(
     session: &mut Session,
     window: &Element,
@@ -248,7 +249,7 @@ pub(crate) fn at_point(
     let point = session.quirks.point(window, point.x, point.y);
     let mut keys = vec![window.handle.key.clone()];
     // Some toolkits return the innermost object, and others descend one level for each call.
-    while let Some(outer) = keys.last().filter(|_| keys.len() < 64) {
+    while let Some(outer) = keys.last().filter(|_| keys.len() < MAX_HIT_DEPTH) {
         let call = Call::on(outer, COMPONENT, "GetAccessibleAtPoint").with(point.clone());
         match session.ask_one(call)?.key().filter(|inner| !keys.contains(inner)) {
             Some(inner) => keys.push(inner),

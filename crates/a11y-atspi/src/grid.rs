@@ -9,8 +9,11 @@ use a11y_core::{Code, Element, Error, Result, Role, Size, States, Traits, Unread
 
 use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, address, int};
 use crate::link::Session;
-use crate::walk::{MAX_MANAGED, Walk};
+use crate::walk::Walk;
 
+/// A container that creates its children on demand is read in full only if it has at most this
+/// many.
+pub(crate) const MAX_MANAGED: usize = 1000;
 /// About as many rows as fit on a screen.
 pub(crate) const SCREENFUL: usize = 60;
 pub(crate) const MAX_COLUMNS: usize = 50;
@@ -103,9 +106,10 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
 
     let keys = |replies: Vec<Reply>| replies.iter().map(Reply::key).collect::<Vec<_>>();
     let table = &walk.nodes[at].element;
-    let mut found = match is_list {
-        true => Vec::new(),
-        false => walk.session.quirks.column_headers(walk.session, table, columns.clone())?,
+    let mut found = if is_list {
+        Vec::new()
+    } else {
+        walk.session.quirks.column_headers(walk.session, table, columns.clone())?
     };
     let places =
         wanted.iter().flat_map(|&row| columns.clone().map(move |column| (int(row), column)));
@@ -154,7 +158,7 @@ fn expand_flow(walk: &mut Walk, at: usize, count: usize) -> Result<Vec<usize>> {
         shown = first.saturating_sub(SCREENFUL)..first + MAX_IN_VIEW;
     }
     walk.nodes[at].element.role = Role::Listbox;
-    walk.add_by_index(at, shown, count)
+    add_by_index(walk, at, shown, count)
 }
 
 pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
@@ -230,4 +234,25 @@ pub(crate) fn finish_rows(walk: &mut Walk) {
         let shared = all & (States::OFFSCREEN | States::DISABLED);
         walk.nodes[at].element.states = (any & (OF_ROW | States::SELECTED)) | shared;
     }
+}
+
+/// Adds the children in `shown` and those that the request asks for. `count` is the total.
+pub(crate) fn add_by_index(
+    walk: &mut Walk,
+    at: usize,
+    shown: Range<usize>,
+    count: usize,
+) -> Result<Vec<usize>> {
+    walk.nodes[at].element.size = Some(Size { rows: count, columns: 1 });
+    let wanted = wanted_rows(walk, at, shown, count);
+    let child = Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetChildAtIndex");
+    let nth = |&n: &usize| child.clone().with(Arguments::Index(int(n)));
+    let mut added = Vec::new();
+    for (reply, position) in walk.session.ask_each(&wanted, nth)?.iter().zip(wanted) {
+        if let Some(child) = reply.key().and_then(|key| walk.add(key, Some(at))) {
+            walk.nodes[child].element.position = Some(position);
+            added.push(child);
+        }
+    }
+    Ok(added)
 }

@@ -72,7 +72,7 @@ impl Atspi {
     ) -> Result<T> {
         let link = lock(&self.registry, deadline)?.link(app)?;
         let mut link = lock(&link, deadline)?;
-        work(&mut Session::open(&mut link, deadline)?)
+        work(&mut Session::open(&mut link, toolkit::quirks_for, deadline)?)
     }
 
     /// Runs `work` on the tray or on an AT-SPI app, whichever `app` identifies.

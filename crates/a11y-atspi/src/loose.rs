@@ -41,6 +41,15 @@ impl Loose {
         }
     }
 
+    pub(crate) fn is_unlisted(&self, key: &Key) -> bool {
+        self.found.iter().any(|(known, _)| known == key)
+    }
+
+    pub(crate) fn add_unlisted(&mut self, key: Key, role: Native) {
+        self.found.drain(..self.found.len().saturating_sub(MAX_FOUND));
+        self.found.push((key, role));
+    }
+
     pub(crate) fn forget(&mut self, key: &Key) {
         self.found.retain(|(known, _)| known != key);
     }
@@ -75,7 +84,7 @@ pub(crate) fn sift(
     is_unlisted_under: impl Fn(Native) -> bool,
 ) -> Result<Vec<(Key, Native)>> {
     let (shared, mut listed) = (session.link.peer.loose.clone(), Vec::new());
-    heard.retain(|key| !shared.lock().found.iter().any(|(known, _)| known == key));
+    heard.retain(|key| !shared.lock().is_unlisted(key));
     let replies = session.ask_each(&heard, role)?;
     for (key, own) in heard.into_iter().zip(replies.iter().map(Reply::role)) {
         if !roles.contains(&own) {
@@ -84,9 +93,7 @@ pub(crate) fn sift(
         let parent =
             session.ask_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key().unwrap_or_default();
         if is_unlisted_under(session.ask_one(role(&parent))?.role()) {
-            let found = &mut shared.lock().found;
-            found.drain(..found.len().saturating_sub(MAX_FOUND));
-            found.push((key, own));
+            shared.lock().add_unlisted(key, own);
         } else {
             listed.push((key, own));
         }

@@ -88,14 +88,13 @@ pub(crate) struct Node {
 
 impl Node {
     pub(crate) fn new(element: Element, parent: Option<usize>) -> Self {
-        let (role_number, states, interfaces, children) = Default::default();
         Self {
             element,
-            role_number,
-            states,
-            interfaces,
+            role_number: 0,
+            states: NativeStates::default(),
+            interfaces: Interfaces::empty(),
             parent,
-            children,
+            children: Vec::new(),
             is_opened: false,
             dropped: false,
         }

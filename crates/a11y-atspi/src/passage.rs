@@ -59,8 +59,15 @@ struct Object {
     children: Vec<usize>,
 }
 
+impl Object {
+    fn is_empty(&self) -> bool {
+        self.text.as_deref().is_none_or(str::is_empty) && self.children.is_empty()
+    }
+}
+
 /// A document and its text as far as it was read while a range of it was being selected.
-pub(crate) struct Selected(Key, Spread);
+#[derive(Default)]
+struct Selected(Option<(Key, Spread)>);
 
 /// The text of an element, assembled from all the objects that hold it.
 #[derive(Default)]
@@ -168,11 +175,22 @@ impl Spread {
             if !self.stretches.is_empty() {
                 self.push(None, "\n");
             }
-            self.add(&all, top, true);
+            if all[top].is_empty() {
+                self.push(Some((all[top].key.clone(), 0)), "");
+            } else {
+                self.add(&all, top);
+            }
             self.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
         }
         self.tops = tops;
         Ok(())
+    }
+
+    /// Replaces the latest part with a new read of the same objects.
+    fn reread_latest_part(&mut self, session: &mut Session) -> Result<()> {
+        self.stretches.truncate(self.latest);
+        let tops = std::mem::take(&mut self.tops);
+        self.append(session, tops)
     }
 
     fn passage(self, range: Range<usize>) -> TextRange {
@@ -191,15 +209,11 @@ impl Spread {
         }
     }
 
-    fn add(&mut self, all: &[Object], at: usize, is_top: bool) {
+    fn add(&mut self, all: &[Object], at: usize) {
         let object = &all[at];
         let text = object.text.as_deref().unwrap_or_default();
-        if text.is_empty() && object.children.is_empty() {
-            return if is_top {
-                self.push(Some((object.key.clone(), 0)), "")
-            } else {
-                self.push(None, &object.name)
-            };
+        if object.is_empty() {
+            return self.push(None, &object.name);
         }
         let embedded = |&child: &usize| Embedded {
             has_mark: all[child].has_mark,
@@ -222,10 +236,10 @@ impl Spread {
                 }
                 Piece::Child(child) if all[children[child]].is_block => {
                     self.end_line();
-                    self.add(all, children[child], false);
+                    self.add(all, children[child]);
                     self.end_line();
                 }
-                Piece::Child(child) => self.add(all, children[child], false),
+                Piece::Child(child) => self.add(all, children[child]),
             }
         }
     }
@@ -278,41 +292,6 @@ impl Spread {
         (self.selected, self.caret) = (selected, caret);
         Ok(())
     }
-
-    /// Selects the portion of `range` that lies in the latest part of the text. `delivery` is the
-    /// result for the earlier parts.
-    fn select(
-        &self,
-        session: &mut Session,
-        range: &Range<usize>,
-        mut delivery: Delivery,
-    ) -> Result<Delivery> {
-        let mut parts = Vec::<(&Key, Range<usize>)>::new();
-        for stretch in self.placed() {
-            let (key, whole) = (stretch.key, &stretch.whole);
-            let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
-            if start < end || (range.is_empty() && start == end && parts.is_empty()) {
-                let own = stretch.own(start)..stretch.own(end);
-                // Anything embedded between two segments of one object is selected along with them.
-                match parts.iter().position(|(outer, _)| *outer == key) {
-                    Some(at) => {
-                        parts.truncate(at + 1);
-                        parts[at].1.end = own.end;
-                    }
-                    None => parts.push((key, own)),
-                }
-            }
-        }
-        for (key, own) in parts {
-            delivery = match delivery {
-                Delivery::Refused => select_in(session, key, &own)?,
-                Delivery::Accepted => {
-                    session.command(add_selection(key, &own)).map(|_| delivery)?
-                }
-            };
-        }
-        Ok(delivery)
-    }
 }
 
 pub(crate) fn get_selection(key: &Key) -> Call {
@@ -356,19 +335,20 @@ pub(crate) fn select(
     range: &Range<usize>,
 ) -> Result<Delivery> {
     if !is_spread(element) {
-        let own = match session.quirks.counts_units() {
-            true => in_units(&read(session, element, 0..range.end)?.text, range),
-            false => range.clone(),
+        let own = if session.quirks.counts_units() {
+            in_units(&read(session, element, 0..range.end)?.text, range)
+        } else {
+            range.clone()
         };
         return select_in(session, address(element), &own);
     }
     let mut delivery = Delivery::Refused;
     let spread = Spread::read(session, element, |session, spread| {
-        delivery = spread.select(session, range, delivery)?;
+        delivery = select_in_latest_part(session, spread, range, delivery)?;
         Ok(spread.placed().last().is_none_or(|last| last.whole.end < range.end))
     })?;
     if element.has(Traits::SCROLLS_TO_READ) {
-        session.link.selected = Some(Selected(address(element).clone(), spread));
+        session.link.caches.get::<Selected>().0 = Some((address(element).clone(), spread));
     }
     Ok(delivery)
 }
@@ -380,12 +360,10 @@ pub(crate) fn read_selected(
     element: &Element,
     range: Range<usize>,
 ) -> Result<TextRange> {
-    if let Some(Selected(document, mut spread)) = session.link.selected.take()
+    if let Some((document, mut spread)) = session.link.caches.get::<Selected>().0.take()
         && document == *address(element)
     {
-        spread.stretches.truncate(spread.latest);
-        let tops = std::mem::take(&mut spread.tops);
-        spread.append(session, tops)?;
+        spread.reread_latest_part(session)?;
         spread.note_selection(session)?;
         let passage = TextRange { is_cut: true, ..spread.passage(range.clone()) };
         if passage.selection.as_ref() == Some(&range) {
@@ -433,4 +411,37 @@ pub(crate) fn read(
         selection: selection.map(|own| in_characters(&whole, &own)),
         is_cut: false,
     })
+}
+
+/// Selects the portion of `range` that lies in the latest part of the text. `delivery` is the
+/// result for the earlier parts.
+fn select_in_latest_part(
+    session: &mut Session,
+    spread: &Spread,
+    range: &Range<usize>,
+    mut delivery: Delivery,
+) -> Result<Delivery> {
+    let mut parts = Vec::<(&Key, Range<usize>)>::new();
+    for stretch in spread.placed() {
+        let (key, whole) = (stretch.key, &stretch.whole);
+        let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
+        if start < end || (range.is_empty() && start == end && parts.is_empty()) {
+            let own = stretch.own(start)..stretch.own(end);
+            // Anything embedded between two segments of one object is selected along with them.
+            match parts.iter().position(|(outer, _)| *outer == key) {
+                Some(at) => {
+                    parts.truncate(at + 1);
+                    parts[at].1.end = own.end;
+                }
+                None => parts.push((key, own)),
+            }
+        }
+    }
+    for (key, own) in parts {
+        delivery = match delivery {
+            Delivery::Refused => select_in(session, key, &own)?,
+            Delivery::Accepted => session.command(add_selection(key, &own)).map(|_| delivery)?,
+        };
+    }
+    Ok(delivery)
 }

@@ -2,7 +2,7 @@
 
 use a11y_core::Result;
 
-use crate::bulk::Described;
+use crate::bulk::{Bulk, Described};
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
 use crate::node::NativeStates;
@@ -28,7 +28,7 @@ pub(crate) fn describe<'k>(
 ) -> Result<Vec<Described>> {
     let (mut batch, mut answers, mut met) = (Batch::<Described>::new(), Vec::new(), Vec::new());
     for (at, (key, facts)) in objects.enumerate() {
-        let known_role = session.quirks.known_role(&session.link.caches, key);
+        let known_role = session.quirks.known_role(&mut session.link.caches, key);
         answers.push(Described::with_role(known_role.unwrap_or_default()));
         batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
             object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
@@ -44,7 +44,7 @@ pub(crate) fn describe<'k>(
             });
         }
         if facts.contains(Facts::INTERFACES) {
-            if let Some(known) = session.quirks.known_interfaces(&session.link.caches, key) {
+            if let Some(known) = session.quirks.known_interfaces(&mut session.link.caches, key) {
                 answers[at].interfaces = known;
             } else {
                 met.push((at, key));
@@ -64,4 +64,11 @@ pub(crate) fn describe<'k>(
         session.quirks.note_answers(&mut session.link.caches, key, &answers[at]);
     }
     Ok(answers)
+}
+
+/// Reads all the objects that the app offers in one call.
+pub(crate) fn fetch_bulk(session: &mut Session) -> Result<Bulk> {
+    let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
+    session.expect_long_answer();
+    Ok(Bulk::from_reply(&session.ask_one(call)?))
 }

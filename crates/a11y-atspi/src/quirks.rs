@@ -6,53 +6,61 @@ use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
 use crate::bulk::Described;
-use crate::call::{Arguments, COMPONENT, Call, Key, SCREEN, address};
+use crate::call::{Arguments, COMPONENT, Call, Key};
 use crate::fields::Request;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
-use crate::toolkit::{Caches, web};
+use crate::toolkit::{Caches, Version};
 use crate::walk::Walk;
-use crate::{act, details, fields, grid, visibility, walk, windows};
 
-/// Takes the objects that hold the next part of a text, and returns whether more is wanted.
+/// Receives the objects that hold the next part of a text, and returns whether to continue.
 pub(crate) type TextReader<'a> = dyn FnMut(&mut Session, Vec<Key>) -> Result<bool> + 'a;
 
-/// Each default follows the specification. A toolkit overrides what it does otherwise, and calls the
-/// default's function for the rest. Code outside `toolkit` never asks which toolkit it has.
+/// Chooses the quirks for an app from its name, its toolkit's name and its toolkit's version.
+pub(crate) type QuirksSelector = fn(&str, &str, Version) -> &'static dyn Quirks;
+
+/// The points at which a toolkit may depart from the AT-SPI specification.
+///
+/// Code outside `toolkit` never asks which toolkit an app uses. It calls these hooks instead. A
+/// toolkit overrides the hooks that it needs, and inherits the others from its [`base`](Self::base).
 pub(crate) trait Quirks: Sync {
+    /// The quirks that supply every hook that is not overridden. Each chain of bases ends at
+    /// `Standard`, which implements all hooks as the specification describes.
+    fn base(&self) -> &'static dyn Quirks;
+
     /// Runs once for each app, before anything is read.
-    fn connect(&self, _: &mut Session) -> Result<()> {
-        Ok(())
+    fn connect(&self, session: &mut Session) -> Result<()> {
+        self.base().connect(session)
     }
 
-    /// Whether a handler that shows a dialog blocks the connection that its command came on.
+    /// Whether a handler that shows a dialog blocks the connection that its command arrived on.
     fn blocks_in_handlers(&self) -> bool {
-        false
+        self.base().blocks_in_handlers()
     }
 
-    /// The kind of coordinates to ask in. Window coordinates are often wrong in pop-ups.
+    /// The coordinate type to use in calls.
     fn coordinates(&self) -> u32 {
-        SCREEN
+        self.base().coordinates()
     }
 
-    /// Whether text offsets are UTF-16 units, so that an emoji counts twice.
+    /// Whether text offsets count UTF-16 units, so that an emoji counts twice.
     fn counts_units(&self) -> bool {
-        false
+        self.base().counts_units()
     }
 
     /// The offset that stands for the end of a text.
     fn end_of_text(&self) -> i32 {
-        -1
+        self.base().end_of_text()
     }
 
     /// The windows that the app does not list among its children.
-    fn unlisted_windows(&self, _: &mut Session) -> Result<Vec<Key>> {
-        Ok(Vec::new())
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        self.base().unlisted_windows(session)
     }
 
-    /// Finds the bounds and the origin of the windows, which are all the nodes of the walk.
+    /// Reads the bounds and the origin of the windows, which are the only nodes of `walk`.
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
-        windows::measure(walk)
+        self.base().measure_windows(walk)
     }
 
     /// Reads the trees under `roots`.
@@ -62,88 +70,99 @@ pub(crate) trait Quirks: Sync {
         roots: &[&Element],
         extra: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        walk::fetch(session, roots, extra)
+        self.base().fetch(session, roots, extra)
     }
 
-    /// Whether elements that came from an earlier read are still as they were.
-    fn confirm(&self, _: &mut Session, _: &[&Element]) -> Result<bool> {
-        Ok(false)
+    /// Whether elements that came from an earlier read are unchanged.
+    fn confirm(&self, session: &mut Session, elements: &[&Element]) -> Result<bool> {
+        self.base().confirm(session, elements)
     }
 
     /// Whether listing an object's children makes the app describe them in `AddAccessible` signals.
     fn announces_children(&self) -> bool {
-        false
+        self.base().announces_children()
     }
 
-    /// An object's role, if there is no need to ask.
-    fn known_role(&self, _: &Caches, _: &Key) -> Option<u32> {
-        None
+    /// An object's role, if it is known without a query.
+    fn known_role(&self, caches: &mut Caches, key: &Key) -> Option<u32> {
+        self.base().known_role(caches, key)
     }
 
-    /// An object's interfaces, if there is no need to ask.
-    fn known_interfaces(&self, _: &Caches, _: &Key) -> Option<Interfaces> {
-        None
+    /// An object's interfaces, if they are known without a query.
+    fn known_interfaces(&self, caches: &mut Caches, key: &Key) -> Option<Interfaces> {
+        self.base().known_interfaces(caches, key)
     }
 
-    /// Sees the answers about an object that was described by asking.
-    fn note_answers(&self, _: &mut Caches, _: &Key, _: &Described) {}
+    /// Lets the toolkit cache what was learned about an object whose interfaces had to be queried.
+    fn note_answers(&self, caches: &mut Caches, key: &Key, info: &Described) {
+        self.base().note_answers(caches, key, info);
+    }
 
-    /// Corrects a node as the app described it, before it is translated.
-    fn correct(&self, _: &mut Caches, _: &mut Node) {}
+    /// Corrects a node after the app has described it and before it is translated.
+    fn correct(&self, caches: &mut Caches, node: &mut Node) {
+        self.base().correct(caches, node);
+    }
 
     /// Marks the nodes of one level as hidden or off screen.
     fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        visibility::by_states(walk, level.iter().copied());
-        Ok(())
+        self.base().judge(walk, level)
     }
 
-    /// Whether what is inside a hidden node is needed all the same.
+    /// Whether the children of a node must be read even though it is hidden.
     fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
-        web::is_list_of_select(walk, at)
+        self.base().reads_hidden(walk, at)
     }
 
-    /// Adds the children of a node that cannot be asked for them in the usual way. Returns those
-    /// that are still to be described, or `None` to leave the node to the walk.
-    fn open(&self, _: &mut Walk, _at: usize) -> Result<Option<Vec<usize>>> {
-        Ok(None)
+    /// Adds the children of a node that cannot be listed in the usual way. Returns those that have
+    /// yet to be described, or `None` to leave the node to the walk.
+    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
+        self.base().open(walk, at)
     }
 
     /// The children of an object in order, if the bulk read has them all.
     fn bulk_children(&self, walk: &Walk, key: &Key) -> Option<Vec<Key>> {
-        walk.bulk.children(key)
+        self.base().bulk_children(walk, key)
     }
 
+    /// The header object of each of a table's `columns`.
     fn column_headers(
         &self,
         session: &mut Session,
         table: &Element,
         columns: Range<i32>,
     ) -> Result<Vec<Option<Key>>> {
-        grid::column_headers(session, table, columns)
+        self.base().column_headers(session, table, columns)
     }
 
-    /// Corrects a whole tree once it is read.
+    /// Corrects a whole tree once it has been read.
     fn refine(&self, walk: &mut Walk) -> Result<()> {
-        web::refine(walk, web::Engine::Other)
+        self.base().refine(walk)
     }
 
     /// Adds the calls that read one field of an element.
     fn request_field(&self, request: &mut Request, field: Fields) {
-        request.standard(field);
+        self.base().request_field(request, field);
     }
 
+    /// Corrects the value of an element in a web page after its fields have been loaded.
+    fn correct_web_value(&self, session: &mut Session, element: &mut Element) -> Result<()> {
+        self.base().correct_web_value(session, element)
+    }
+
+    /// Reads an element's actions, limits and other details.
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
-        details::read(session, element)
+        self.base().details(session, element)
     }
 
-    /// Hands `reader` the objects that hold a document's text, and returns whether that was all of it.
+    /// Passes `reader` the objects that hold a document's text, and returns whether that was all
+    /// of the text.
     fn read_document(
         &self,
         session: &mut Session,
         document: &Element,
         reader: &mut TextReader,
     ) -> Result<bool> {
-        reader(session, vec![address(document).clone()]).map(|_| true)
+        self.base().read_document(session, document, reader)
     }
 
     /// The objects at a point, outermost first. Empty if the app cannot tell.
@@ -153,25 +172,27 @@ pub(crate) trait Quirks: Sync {
         window: &Element,
         point: Point<InWindow>,
     ) -> Result<Vec<Handle>> {
-        fields::at_point(session, window, point)
+        self.base().at_point(session, window, point)
     }
 
+    /// Performs an action on an element.
     fn perform(
         &self,
         session: &mut Session,
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        act::standard(session, element, action)
+        self.base().perform(session, element, action)
     }
 }
 
 impl dyn Quirks {
+    /// The call that reads the bounds of an object.
     pub(crate) fn extents(&self, key: &Key) -> Call {
         Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(self.coordinates()))
     }
 
-    /// A point of the window that `element` is in.
+    /// The arguments for a point in the window that contains `element`.
     pub(crate) fn point(&self, element: &Element, x: i32, y: i32) -> Arguments {
         let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
         Arguments::Point(x + left, y + top, self.coordinates())

@@ -6,22 +6,41 @@ use atspi::{Role as Native, State};
 
 use crate::call::{ACCESSIBLE, Call, Key, VALUE};
 use crate::link::Session;
+use crate::node::NativeStates;
 use crate::questions::{self, Facts};
+
+const MAX_PANE_DEPTH: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Orientation {
+    Horizontal,
+    Vertical,
+}
+
+impl Orientation {
+    pub(crate) fn of(states: NativeStates) -> Self {
+        if states.has(State::Vertical) { Self::Vertical } else { Self::Horizontal }
+    }
+}
 
 pub(crate) struct Bar {
     key: Key,
-    pub(crate) is_vertical: bool,
+    pub(crate) orientation: Orientation,
     pub(crate) value: f64,
     /// The bar's maximum. Most toolkits report the content's length minus the length of the view.
     pub(crate) most: f64,
 }
 
 impl Bar {
-    pub(crate) fn read(session: &mut Session, key: Key, is_vertical: bool) -> Result<Option<Self>> {
+    pub(crate) fn read(
+        session: &mut Session,
+        key: Key,
+        orientation: Orientation,
+    ) -> Result<Option<Self>> {
         let numbers = session
             .ask(["CurrentValue", "MaximumValue"].map(|name| Call::get(&key, VALUE, name)))?;
         let [value, most] = numbers.map(|reply| reply.property::<f64>());
-        Ok(value.zip(most).map(|(value, most)| Self { key, is_vertical, value, most }))
+        Ok(value.zip(most).map(|(value, most)| Self { key, orientation, value, most }))
     }
 
     pub(crate) fn set(&self, session: &mut Session, value: f64) -> Result<Delivery> {
@@ -32,7 +51,7 @@ impl Bar {
 /// The nearest scroll pane that contains an object.
 pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     let mut key = inside.clone();
-    for _ in 0..64 {
+    for _ in 0..MAX_PANE_DEPTH {
         let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
         let [parent, role] = session.ask(asked)?;
         if role.role() == Native::ScrollPane {
@@ -45,24 +64,24 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
 }
 
 /// The scroll bars among a pane's children, with their orientations.
-fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, bool)>> {
+fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, Orientation)>> {
     let children = session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
     let found = questions::describe(session, children.iter().map(|key| (key, Facts::ROLE)))?;
     let bars =
         children.into_iter().zip(found).filter(|(_, own)| own.role == Native::ScrollBar as u32);
-    Ok(bars.map(|(key, own)| (key, own.states.has(State::Vertical))).collect())
+    Ok(bars.map(|(key, own)| (key, Orientation::of(own.states))).collect())
 }
 
 pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     let mut bars = Vec::new();
-    for (bar, is_vertical) in among_children(session, pane)? {
-        let mut found = Bar::read(session, bar.clone(), is_vertical)?;
+    for (bar, orientation) in among_children(session, pane)? {
+        let mut found = Bar::read(session, bar.clone(), orientation)?;
         // A bar with no value may be a wrapper around a range widget that has the value.
         if found.is_none()
             && let Some(inner) =
                 session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop()
         {
-            found = Bar::read(session, inner, is_vertical)?;
+            found = Bar::read(session, inner, orientation)?;
         }
         bars.extend(found);
     }
@@ -71,7 +90,7 @@ pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
 
 pub(crate) fn vertical(session: &mut Session, inside: &Key) -> Result<Option<Bar>> {
     let Some(pane) = pane(session, inside)? else { return Ok(None) };
-    Ok(of_pane(session, &pane)?.into_iter().find(|bar| bar.is_vertical))
+    Ok(of_pane(session, &pane)?.into_iter().find(|bar| bar.orientation == Orientation::Vertical))
 }
 
 /// Scrolls so that `row` is roughly the first row in view.

@@ -1,23 +1,18 @@
 //! Reads a tree level by level, with all of a level's calls in flight at once.
 
-use std::ops::Range;
-
 use a11y_core::backend::FetchOptions;
-use a11y_core::{Branch, Element, Fields, Result, Role, Size, States, Traits, Unread};
+use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::State;
 use foldhash::HashSet;
 
 use crate::bulk::{self, Bulk};
-use crate::call::{ACCESSIBLE, Arguments, Batch, Call, Key, address, int};
+use crate::call::{ACCESSIBLE, Batch, Call, Key, address};
 use crate::link::Session;
 use crate::node::{Interfaces, Node, bounds};
 use crate::questions::{self, Facts};
 use crate::{canvas, grid, names};
 
 const MAX_NODES: usize = 100_000;
-/// A container that creates its children on demand is read in full only if it has at most this
-/// many.
-pub(crate) const MAX_MANAGED: usize = 1000;
 
 /// The state of one read of a tree. A parent always comes before its children in `nodes`.
 pub(crate) struct Walk<'a, 's> {
@@ -47,7 +42,7 @@ pub(crate) fn fetch(
     roots: &[&Element],
     extra: &FetchOptions,
 ) -> Result<Vec<Branch>> {
-    let bulk = if has_window(roots) { Bulk::fetch(session)? } else { Bulk::default() };
+    let bulk = if has_window(roots) { questions::fetch_bulk(session)? } else { Bulk::default() };
     Walk::read(session, roots, extra, bulk)?.finish()
 }
 
@@ -59,41 +54,15 @@ fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
 
 impl<'a, 's> Walk<'a, 's> {
     pub(crate) fn new(session: &'a mut Session<'s>, extra: &'a FetchOptions) -> Self {
-        let (nodes, bulk, seen) = Default::default();
-        Self { session, nodes, bulk, extra, seen, asked: 0, listening: false }
-    }
-
-    /// Reads everything under `roots`, and queries only the objects that `bulk` lacks.
-    pub(crate) fn read(
-        session: &'a mut Session<'s>,
-        roots: &[&Element],
-        extra: &'a FetchOptions,
-        bulk: Bulk,
-    ) -> Result<Self> {
-        let mut walk = Self { bulk, ..Self::new(session, extra) };
-        let mut level = Vec::new();
-        for root in roots {
-            let Some(at) = walk.add(address(root).clone(), None) else { continue };
-            let element = &mut walk.nodes[at].element;
-            (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
-            element.traits = root.traits & (Traits::WEB | Traits::SHEET);
-            if is_window(root) {
-                (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
-            }
-            level.push(at);
+        Self {
+            session,
+            nodes: Vec::new(),
+            bulk: Bulk::default(),
+            extra,
+            seen: HashSet::default(),
+            asked: 0,
+            listening: false,
         }
-        walk.descend(level).map(|()| walk)
-    }
-
-    /// Applies the toolkit's corrections, and returns a branch for each root.
-    pub(crate) fn finish(mut self) -> Result<Vec<Branch>> {
-        let roots = self.nodes.iter().take_while(|node| node.parent.is_none()).count();
-        canvas::mark(&mut self, canvas::has_canvas_role)?;
-        names::from_labels(&mut self)?;
-        self.session.quirks.refine(&mut self)?;
-        grid::finish_rows(&mut self);
-        let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
-        Ok((0..roots).filter_map(|root| assemble(&mut nodes, root)).collect())
     }
 
     /// Adds a node that has yet to be described. Returns `None` if the node is already present or
@@ -156,6 +125,41 @@ impl<'a, 's> Walk<'a, 's> {
         }
         self.session.run(batch, &mut self.nodes)
     }
+}
+
+impl<'a, 's> Walk<'a, 's> {
+    /// Reads everything under `roots`, and queries only the objects that `bulk` lacks.
+    pub(crate) fn read(
+        session: &'a mut Session<'s>,
+        roots: &[&Element],
+        extra: &'a FetchOptions,
+        bulk: Bulk,
+    ) -> Result<Self> {
+        let mut walk = Self { bulk, ..Self::new(session, extra) };
+        let mut level = Vec::new();
+        for root in roots {
+            let Some(at) = walk.add(address(root).clone(), None) else { continue };
+            let element = &mut walk.nodes[at].element;
+            (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
+            element.traits = root.traits & (Traits::WEB | Traits::SHEET);
+            if is_window(root) {
+                (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
+            }
+            level.push(at);
+        }
+        walk.descend(level).map(|()| walk)
+    }
+
+    /// Applies the toolkit's corrections, and returns a branch for each root.
+    pub(crate) fn finish(mut self) -> Result<Vec<Branch>> {
+        let roots = self.nodes.iter().take_while(|node| node.parent.is_none()).count();
+        canvas::mark(&mut self, canvas::has_canvas_role)?;
+        names::from_labels(&mut self)?;
+        self.session.quirks.refine(&mut self)?;
+        grid::finish_rows(&mut self);
+        let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
+        Ok((0..roots).filter_map(|root| assemble(&mut nodes, root)).collect())
+    }
 
     /// Describes the nodes of `level`, and reads everything under them.
     pub(crate) fn descend(&mut self, level: Vec<usize>) -> Result<()> {
@@ -208,7 +212,7 @@ impl<'a, 's> Walk<'a, 's> {
         if let Some(slack) = self.bulk.slack {
             let missing = level.iter().filter(|&&at| self.bulk.get(self.nodes[at].key()).is_none());
             match slack.checked_sub(missing.count()) {
-                None => self.bulk = Bulk::fetch(self.session)?,
+                None => self.bulk = questions::fetch_bulk(self.session)?,
                 left => self.bulk.slack = left,
             }
         }
@@ -236,7 +240,8 @@ impl<'a, 's> Walk<'a, 's> {
             let managed = node.has(State::ManagesDescendants);
             if managed && node.interfaces.contains(Interfaces::TABLE) {
                 grids.push(at);
-            } else if managed && self.read_part(at, &mut next)? {
+            } else if managed && let Some(children) = self.read_part(at)? {
+                next.extend(children);
             } else if let Some(keys) = quirks.bulk_children(self, self.nodes[at].key()) {
                 self.nodes[at].is_opened = true;
                 next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(at))));
@@ -261,33 +266,12 @@ impl<'a, 's> Walk<'a, 's> {
         Ok(next)
     }
 
-    /// If a container has too many children to list, reads some of them and returns true.
-    fn read_part(&mut self, at: usize, next: &mut Vec<usize>) -> Result<bool> {
+    /// Adds some of the children of a container that has too many to list. Returns `None` if the
+    /// container is small enough to be listed in full.
+    fn read_part(&mut self, at: usize) -> Result<Option<Vec<usize>>> {
         let key = self.nodes[at].key().clone();
         let count = self.session.ask_one(Call::get(&key, ACCESSIBLE, "ChildCount"))?.count();
-        let Some(rows) = count.filter(|&count| count > MAX_MANAGED) else { return Ok(false) };
-        next.extend(self.add_by_index(at, 0..grid::SCREENFUL, rows)?);
-        Ok(true)
-    }
-
-    /// Adds the children in `shown` and those that the request asks for. `count` is the total.
-    pub(crate) fn add_by_index(
-        &mut self,
-        at: usize,
-        shown: Range<usize>,
-        count: usize,
-    ) -> Result<Vec<usize>> {
-        self.nodes[at].element.size = Some(Size { rows: count, columns: 1 });
-        let wanted = grid::wanted_rows(self, at, shown, count);
-        let child = Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildAtIndex");
-        let nth = |&n: &usize| child.clone().with(Arguments::Index(int(n)));
-        let mut added = Vec::new();
-        for (reply, position) in self.session.ask_each(&wanted, nth)?.iter().zip(wanted) {
-            if let Some(child) = reply.key().and_then(|key| self.add(key, Some(at))) {
-                self.nodes[child].element.position = Some(position);
-                added.push(child);
-            }
-        }
-        Ok(added)
+        let Some(rows) = count.filter(|&count| count > grid::MAX_MANAGED) else { return Ok(None) };
+        grid::add_by_index(self, at, 0..grid::SCREENFUL, rows).map(Some)
     }
 }

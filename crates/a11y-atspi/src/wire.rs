@@ -55,8 +55,14 @@ impl Wire {
         };
         let stream = UnixStream::connect_addr(&socket.ok_or(ErrorKind::Unsupported)?)?;
         stream.set_nonblocking(true)?;
-        let (outbox, inbox, signals) = Default::default();
-        let mut wire = Self { stream, outbox, inbox, taken: 0, last_serial: 0, signals };
+        let mut wire = Self {
+            stream,
+            outbox: Vec::new(),
+            inbox: Vec::new(),
+            taken: 0,
+            last_serial: 0,
+            signals: Vec::new(),
+        };
         wire.authenticate(deadline)?;
         Ok(wire)
     }

@@ -125,14 +125,13 @@ async fn connect(pid: u32) -> Result<Client> {
         if ask(&connection, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", &app).await
             == Ok(pid)
         {
-            let (items, children) = Default::default();
             return Ok(Client {
                 connection,
                 app,
                 is_gtk4: false,
                 is_browser: false,
-                items,
-                children,
+                items: HashMap::new(),
+                children: HashMap::new(),
             });
         }
     }

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader};
 use std::os::fd::AsFd;
+use std::slice;
 use std::time::Duration;
 
 use a11y_core::backend::Delivery;
@@ -25,10 +26,15 @@ pub(super) struct Spare {
 }
 
 impl Spare {
-    fn connect(address: String, app: &str, deadline: &Deadline) -> io::Result<Self> {
-        let mut wire = Wire::connect(&address, &deadline.within(FIRST_WORD))?;
+    fn connect(
+        address: String,
+        app: &str,
+        timeout: Duration,
+        deadline: &Deadline,
+    ) -> io::Result<Self> {
+        let mut wire = Wire::connect(&address, &deadline.within(timeout))?;
         // Unless another call precedes the first command, about 3% of commands are lost.
-        let ping = wire.exchange(1, &mut |_| Call::ping().message(app), FIRST_WORD, deadline)?;
+        let ping = wire.exchange(1, &mut |_| Call::ping().message(app), timeout, deadline)?;
         ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
         Ok(Self { address, wire, receipt: None })
     }
@@ -63,7 +69,7 @@ impl Session<'_> {
             Some((spare, serial)) => (Some(spare), serial),
             None => {
                 let Some(message) = call.message(&app) else { return Ok(Delivery::Refused) };
-                (None, self.wire(call.is_foreign())?.post(&message))
+                (None, self.wire(slice::from_ref(call))?.post(&message))
             }
         };
         let (mut until, mut pinged) = (self.deadline.within(PROMPT), None);
@@ -72,7 +78,7 @@ impl Session<'_> {
             let on_spare = spare.is_some();
             let wire = match &mut spare {
                 Some(spare) => &mut spare.wire,
-                None => self.wire(call.is_foreign())?,
+                None => self.wire(slice::from_ref(call))?,
             };
             // If the app answers the later ping before the command, it is still inside the
             // command's handler, showing a dialog.
@@ -129,7 +135,8 @@ impl Session<'_> {
         let last = &mut self.link.spare;
         let send = || {
             let free = last.take().filter(|last| last.address == address && last.is_free());
-            let mut spare = free.map_or_else(|| Spare::connect(address, app, deadline), Ok)?;
+            let mut spare =
+                free.map_or_else(|| Spare::connect(address, app, FIRST_WORD, deadline), Ok)?;
             let (receipt, held) = io::pipe()?;
             let Some(message) = call.message_holding(app, [spare.wire.socket(), held.as_fd()])
             else {

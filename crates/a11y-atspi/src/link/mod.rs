@@ -14,9 +14,8 @@ pub(crate) use command::unanswered;
 use crate::bus;
 use crate::call::{ACCESSIBLE, APPLICATION, Batch, Call, Key, Prepared, ROOT, Reply};
 use crate::loose::Loose;
-use crate::passage::Selected;
-use crate::quirks::Quirks;
-use crate::toolkit::{self, Caches, Standard, Version};
+use crate::quirks::{Quirks, QuirksSelector};
+use crate::toolkit::{Caches, Version};
 use crate::wire::Wire;
 
 /// How long an app may take over the first reply of a request before it is considered frozen.
@@ -53,7 +52,6 @@ pub(crate) struct Link {
     silent: bool,
     prepared: Prepared,
     pub(crate) caches: Caches,
-    pub(crate) selected: Option<Selected>,
 }
 
 impl Link {
@@ -68,7 +66,6 @@ impl Link {
             silent: false,
             prepared: Prepared::default(),
             caches: Caches::default(),
-            selected: None,
         }
     }
 }
@@ -81,6 +78,7 @@ pub(crate) fn gone() -> Error {
 pub(crate) struct Session<'a> {
     pub(crate) link: &'a mut Link,
     pub(crate) quirks: &'static dyn Quirks,
+    select_quirks: QuirksSelector,
     /// The version of the app's toolkit.
     pub(crate) version: Version,
     pub(crate) deadline: &'a Deadline,
@@ -91,11 +89,24 @@ pub(crate) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn open(link: &'a mut Link, deadline: &'a Deadline) -> Result<Self> {
+    /// Starts a request. The first request to an app also performs the handshake.
+    pub(crate) fn open(
+        link: &'a mut Link,
+        select_quirks: QuirksSelector,
+        deadline: &'a Deadline,
+    ) -> Result<Self> {
         let known = link.toolkit.is_some();
-        let (quirks, version) = link.toolkit.unwrap_or((&Standard, Version::UNKNOWN));
-        let mut session =
-            Self { link, quirks, version, deadline, patience: AT_WORK, has_commanded: false };
+        let unidentified = || (select_quirks("", "", Version::UNKNOWN), Version::UNKNOWN);
+        let (quirks, version) = link.toolkit.unwrap_or_else(unidentified);
+        let mut session = Self {
+            link,
+            quirks,
+            select_quirks,
+            version,
+            deadline,
+            patience: AT_WORK,
+            has_commanded: false,
+        };
         if !known {
             session.meet()?;
         }
@@ -117,7 +128,7 @@ impl<'a> Session<'a> {
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.version = Version::parse(&text(version));
         self.link.app_name = text(app);
-        self.quirks = toolkit::quirks_for(&self.link.app_name, &text(name), self.version);
+        self.quirks = (self.select_quirks)(&self.link.app_name, &text(name), self.version);
         // The socket of a sandboxed app may be unreachable. The bus is used in that case.
         self.link.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_WORD)).ok()?;
@@ -135,9 +146,12 @@ impl<'a> Session<'a> {
         undone: Duration,
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
-        work(&mut Session::open(self.link, &Deadline::after(AT_WORK + 2 * undone))?)
+        let deadline = Deadline::after(AT_WORK + 2 * undone);
+        work(&mut Session::open(self.link, self.select_quirks, &deadline)?)
     }
+}
 
+impl Session<'_> {
     /// Shortens the timeout of the next query, so that it also detects a frozen app.
     pub(crate) fn expect_prompt_answer(&mut self) {
         self.patience = if self.link.silent { STILL_SILENT } else { FIRST_WORD };
@@ -158,9 +172,11 @@ impl<'a> Session<'a> {
         Handle { app: self.link.peer.id, key }
     }
 
-    fn wire(&mut self, by_bus: bool) -> Result<&mut Wire> {
+    /// The connection for `calls`: the app's own socket if it has one and every call goes to the
+    /// app, and otherwise the bus.
+    fn wire(&mut self, calls: &[Call]) -> Result<&mut Wire> {
         match (&mut self.link.direct, &mut self.link.bus) {
-            (Some((_, wire)), _) if !by_bus => Ok(wire),
+            (Some((_, wire)), _) if !calls.iter().any(Call::is_foreign) => Ok(wire),
             (_, Some(wire)) => Ok(wire),
             (_, unset) => {
                 Ok(unset.insert(bus::join(&self.link.peer.bus, self.deadline).map_err(bus::lost)?))
@@ -187,7 +203,7 @@ impl<'a> Session<'a> {
         }
         let (app, deadline, patience) = (self.name().clone(), self.deadline, self.patience);
         let mut prepared = std::mem::take(&mut self.link.prepared);
-        let wire = self.wire(calls.iter().any(Call::is_foreign))?;
+        let wire = self.wire(calls)?;
         let messages = wire.exchange(
             calls.len(),
             &mut |at| prepared.message(&calls[at], &app),
@@ -208,6 +224,7 @@ impl<'a> Session<'a> {
         if own.any(|(_, reply)| reply.is_disconnected()) { Err(gone()) } else { Ok(replies) }
     }
 
+    /// Makes a fixed number of calls, so that the replies can be destructured.
     pub(crate) fn ask<const N: usize>(&mut self, calls: [Call; N]) -> Result<[Reply; N]> {
         let replies = self.ask_all(&calls)?;
         Ok(std::array::from_fn(|at| replies[at].clone()))

@@ -13,20 +13,26 @@ use crate::hypertext::parse_run;
 use crate::link::Session;
 use crate::node::Node;
 use crate::quirks::Quirks;
+use crate::toolkit::Standard;
 use crate::visibility;
 use crate::walk::Walk;
 
 const TO_WARM_UP: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(30);
 
 pub(super) struct Gecko;
 
 #[derive(Default)]
-pub(super) struct Cache {
+struct Cache {
     /// Whether Firefox has been made to describe its pages in full.
     is_warm: bool,
 }
 
 impl Quirks for Gecko {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
     fn counts_units(&self) -> bool {
         true
     }
@@ -80,7 +86,7 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
         if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_expired() {
             return Ok(true);
         }
-        until.sleep(Duration::from_millis(30));
+        until.sleep(POLL_INTERVAL);
     }
 }
 
@@ -90,11 +96,11 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let is_page = |&&at: &&usize| {
         walk.nodes[at].native() == Native::DocumentWeb && walk.nodes[at].has(State::Showing)
     };
-    if let Some(&page) =
-        level.iter().find(is_page).filter(|_| !walk.session.link.caches.gecko.is_warm)
+    if let Some(&page) = level.iter().find(is_page)
+        && !walk.session.link.caches.get::<Cache>().is_warm
     {
         let key = walk.nodes[page].key().clone();
-        walk.session.link.caches.gecko.is_warm = warm_up(walk.session, &key)?;
+        walk.session.link.caches.get::<Cache>().is_warm = warm_up(walk.session, &key)?;
     }
     for &at in level {
         let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);

@@ -11,6 +11,7 @@ use crate::grid::{cell_at, locate_row};
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::quirks::Quirks;
+use crate::toolkit::Standard;
 use crate::walk::Walk;
 use crate::{act, details, loose, order, visibility, windows};
 
@@ -21,6 +22,10 @@ const EDIT_SILENTLY: [&str; 1] = ["homebank"];
 pub(super) struct Gtk3;
 
 impl Quirks for Gtk3 {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
     fn blocks_in_handlers(&self) -> bool {
         true
     }
@@ -66,20 +71,7 @@ impl Quirks for Gtk3 {
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        match (action, locate_row(session, element)?) {
-            (Action::Expand(_), Some((table, row))) => expand_row(session, &table, row),
-            (Action::Expand(_), None) => Ok(Delivery::Refused),
-            (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
-                focus_row(session, &table, row)
-            }
-            // The cell's "toggle" action toggles nothing. It activates the row, as a double click
-            // does.
-            (Action::Activate | Action::Named(_), _) if element.has(Traits::TOGGLES_BY_SPACE) => {
-                Ok(Delivery::Refused)
-            }
-            (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
-            _ => act::standard(session, element, action),
-        }
+        perform(session, element, action)
     }
 }
 
@@ -266,15 +258,10 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
             walk.nodes[at].element.states -= States::OFFSCREEN;
         }
         if is_tree_view(&walk.nodes[at]) {
-            let link = &walk.session.link;
-            let is_silent = EDIT_SILENTLY.contains(&&*link.app_name);
-            let is_told = link.peer.loose.lock().told_of_rows.contains(walk.nodes[at].key());
-            let traits = &mut walk.nodes[at].element.traits;
-            traits.set(Traits::CACHED_TEXT, is_silent || !is_told);
-            traits.set(Traits::SILENT_EDITS, is_silent);
+            mark_stale_text(walk, at);
         }
         if walk.nodes[at].native() == Native::TableCell && is_widget(&walk.nodes[at]) {
-            cell(walk, at, toggles.contains(&at));
+            cell(walk, at, &toggles);
         }
     }
     // Boxes are skipped: they already list their children in order, and each position costs GTK a
@@ -526,12 +513,12 @@ fn toggles(walk: &mut Walk) -> Result<HashSet<usize>> {
 }
 
 /// Gives a cell its real role. GTK calls every renderer in a column a "cell".
-fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
+fn cell(walk: &mut Walk, at: usize, toggle_cells: &HashSet<usize>) {
     let node = &walk.nodes[at];
     let role = match node.interfaces {
         _ if !node.children.is_empty() => Role::Cell,
         has if has.contains(Interfaces::TEXT) => Role::Text,
-        _ if is_toggle => Role::Checkbox,
+        _ if toggle_cells.contains(&at) => Role::Checkbox,
         _ => Role::Img,
     };
     let has_image = node.interfaces.contains(Interfaces::IMAGE);
@@ -564,4 +551,31 @@ fn cell(walk: &mut Walk, at: usize, is_toggle: bool) {
         walk.nodes[added].element.traits |= toggles;
         walk.nodes[added].element.states -= States::SELECTED | States::FOCUSED;
     }
+}
+
+fn perform(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
+    match (action, locate_row(session, element)?) {
+        (Action::Expand(_), Some((table, row))) => expand_row(session, &table, row),
+        (Action::Expand(_), None) => Ok(Delivery::Refused),
+        (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
+            focus_row(session, &table, row)
+        }
+        // The cell's "toggle" action toggles nothing. It activates the row, as a double click
+        // does.
+        (Action::Activate | Action::Named(_), _) if element.has(Traits::TOGGLES_BY_SPACE) => {
+            Ok(Delivery::Refused)
+        }
+        (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
+        _ => act::standard(session, element, action),
+    }
+}
+
+/// Marks a tree view whose cells may keep their old text after an edit.
+fn mark_stale_text(walk: &mut Walk, at: usize) {
+    let link = &walk.session.link;
+    let is_silent = EDIT_SILENTLY.contains(&&*link.app_name);
+    let is_told = link.peer.loose.lock().told_of_rows.contains(walk.nodes[at].key());
+    let traits = &mut walk.nodes[at].element.traits;
+    traits.set(Traits::CACHED_TEXT, is_silent || !is_told);
+    traits.set(Traits::SILENT_EDITS, is_silent);
 }

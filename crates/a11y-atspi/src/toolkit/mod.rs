@@ -8,16 +8,162 @@ mod gtk4;
 mod office;
 mod qt;
 mod thunar;
-pub(crate) mod web;
+mod web;
 mod web_items;
 
-use crate::quirks::Quirks;
+use std::any::Any;
+use std::ops::Range;
+
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
+
+use crate::bulk::Described;
+use crate::call::{Key, SCREEN, address};
+use crate::fields::Request;
+use crate::link::Session;
+use crate::node::{Interfaces, Node};
+use crate::quirks::{Quirks, TextReader};
+use crate::walk::Walk;
+use crate::{act, details, fields, grid, visibility, walk, windows};
 
 /// The behaviour that the AT-SPI specification describes. It is the base of the other toolkits, and
 /// is used as it is for a toolkit that we do not know.
 pub(crate) struct Standard;
 
-impl Quirks for Standard {}
+// A hook that was missing here would call itself through `base` forever.
+#[deny(clippy::missing_trait_methods)]
+impl Quirks for Standard {
+    fn base(&self) -> &'static dyn Quirks {
+        &Self
+    }
+
+    fn connect(&self, _: &mut Session) -> Result<()> {
+        Ok(())
+    }
+
+    fn blocks_in_handlers(&self) -> bool {
+        false
+    }
+
+    /// Window coordinates are often wrong in pop-ups.
+    fn coordinates(&self) -> u32 {
+        SCREEN
+    }
+
+    fn counts_units(&self) -> bool {
+        false
+    }
+
+    fn end_of_text(&self) -> i32 {
+        -1
+    }
+
+    fn unlisted_windows(&self, _: &mut Session) -> Result<Vec<Key>> {
+        Ok(Vec::new())
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        windows::measure(walk)
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        extra: &FetchOptions,
+    ) -> Result<Vec<Branch>> {
+        walk::fetch(session, roots, extra)
+    }
+
+    fn confirm(&self, _: &mut Session, _: &[&Element]) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn announces_children(&self) -> bool {
+        false
+    }
+
+    fn known_role(&self, _: &mut Caches, _: &Key) -> Option<u32> {
+        None
+    }
+
+    fn known_interfaces(&self, _: &mut Caches, _: &Key) -> Option<Interfaces> {
+        None
+    }
+
+    fn note_answers(&self, _: &mut Caches, _: &Key, _: &Described) {}
+
+    fn correct(&self, _: &mut Caches, _: &mut Node) {}
+
+    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::by_states(walk, level.iter().copied());
+        Ok(())
+    }
+
+    fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
+        web::is_list_of_select(walk, at)
+    }
+
+    fn open(&self, _: &mut Walk, _: usize) -> Result<Option<Vec<usize>>> {
+        Ok(None)
+    }
+
+    fn bulk_children(&self, walk: &Walk, key: &Key) -> Option<Vec<Key>> {
+        walk.bulk.children(key)
+    }
+
+    fn column_headers(
+        &self,
+        session: &mut Session,
+        table: &Element,
+        columns: Range<i32>,
+    ) -> Result<Vec<Option<Key>>> {
+        grid::column_headers(session, table, columns)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        web::refine(walk, web::Engine::Other)
+    }
+
+    fn request_field(&self, request: &mut Request, field: Fields) {
+        request.standard(field);
+    }
+
+    fn correct_web_value(&self, session: &mut Session, element: &mut Element) -> Result<()> {
+        web::trim_region(session, element)
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        details::read(session, element)
+    }
+
+    fn read_document(
+        &self,
+        session: &mut Session,
+        document: &Element,
+        reader: &mut TextReader,
+    ) -> Result<bool> {
+        reader(session, vec![address(document).clone()]).map(|_| true)
+    }
+
+    fn at_point(
+        &self,
+        session: &mut Session,
+        window: &Element,
+        point: Point<InWindow>,
+    ) -> Result<Vec<Handle>> {
+        fields::at_point(session, window, point)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        act::standard(session, element, action)
+    }
+}
 
 /// The major and minor version of a toolkit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,16 +183,22 @@ impl Version {
     }
 }
 
-/// What the workarounds of one app's toolkit have learnt from earlier requests.
+/// What higher layers remember about an app between requests. It holds at most one value of each
+/// type, so a toolkit can define its own cache without the session depending on it.
 #[derive(Default)]
-pub(crate) struct Caches {
-    chromium: chromium::Cache,
-    gecko: gecko::Cache,
-    office: office::Cache,
-    qt: qt::Cache,
-    thunar: thunar::Cache,
+pub(crate) struct Caches(Vec<Box<dyn Any + Send>>);
+
+impl Caches {
+    /// The cache of type `T`, which is created on first use.
+    pub(crate) fn get<T: Any + Send + Default>(&mut self) -> &mut T {
+        if !self.0.iter().any(|cache| cache.is::<T>()) {
+            self.0.push(Box::new(T::default()));
+        }
+        self.0.iter_mut().find_map(|cache| cache.downcast_mut()).expect("the cache was just added")
+    }
 }
 
+/// Chooses the quirks for an app. An unknown toolkit or major version gets no workarounds.
 pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static dyn Quirks {
     match (&*toolkit.to_lowercase(), version.0) {
         ("gtk", 4) => &gtk4::Gtk4,

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ use crate::act;
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::quirks::Quirks;
-use crate::walk::{self, Walk};
+use crate::walk;
 
 /// Translations of the name of the toolbar's Reload button, which exists even while it is hidden.
 /// In any other language, stale rows are marked as unread instead.
@@ -45,7 +45,7 @@ const MAX_LISTS: usize = 100;
 pub(super) struct Thunar;
 
 #[derive(Default)]
-pub(super) struct Cache {
+struct Cache {
     /// The last read of each file list, by table.
     lists: HashMap<Key, List>,
     /// Whether a column header or a menu toggle has been used since the last read.
@@ -111,18 +111,24 @@ impl List {
 
 /// Finds the table of files, which is inside the tabs. The side pane is a table too, but lies
 /// outside them.
-fn file_table(branch: &mut Branch, in_tab: bool) -> Option<&mut Branch> {
-    if branch.element.is(States::HIDDEN) {
-        return None;
-    } else if in_tab && branch.element.role == Role::Table {
-        return Some(branch);
+fn file_table(branch: &mut Branch) -> Option<&mut Branch> {
+    match branch.element.role {
+        _ if branch.element.is(States::HIDDEN) => None,
+        Role::Tablist => branch.children.iter_mut().find_map(first_shown_table),
+        _ => branch.children.iter_mut().find_map(file_table),
     }
-    let in_tab = in_tab || branch.element.role == Role::Tablist;
-    branch.children.iter_mut().find_map(|child| file_table(child, in_tab))
+}
+
+fn first_shown_table(branch: &mut Branch) -> Option<&mut Branch> {
+    match branch.element.role {
+        _ if branch.element.is(States::HIDDEN) => None,
+        Role::Table => Some(branch),
+        _ => branch.children.iter_mut().find_map(first_shown_table),
+    }
 }
 
 fn list_in(window: &mut Branch) -> Option<(Key, List)> {
-    let table = file_table(window, false)?.clone();
+    let table = file_table(window)?.clone();
     Some((table.element.handle.key.clone(), List::of(window, &table)))
 }
 
@@ -145,16 +151,8 @@ fn reload(session: &mut Session, window: &Branch) -> Result<bool> {
 }
 
 impl Quirks for Thunar {
-    fn blocks_in_handlers(&self) -> bool {
-        Gtk3.blocks_in_handlers()
-    }
-
-    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
-        Gtk3.unlisted_windows(session)
-    }
-
-    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
-        Gtk3.measure_windows(walk)
+    fn base(&self) -> &'static dyn Quirks {
+        &Gtk3
     }
 
     fn fetch(
@@ -167,10 +165,11 @@ impl Quirks for Thunar {
         if !walk::has_window(roots) {
             return Ok(windows);
         }
-        let may_have_sorted = std::mem::take(&mut session.link.caches.thunar.may_have_sorted);
+        let may_have_sorted =
+            std::mem::take(&mut session.link.caches.get::<Cache>().may_have_sorted);
         for window in &mut windows {
             let Some((table, mut list)) = list_in(window) else { continue };
-            let last = session.link.caches.thunar.lists.get(&table);
+            let last = session.link.caches.get::<Cache>().lists.get(&table);
             let is_suspect = last.is_some_and(|last| list.seems_out_of_date(last, may_have_sorted));
             // On our first read the cells may already be stale, because another process may have
             // read them before the order changed.
@@ -181,12 +180,12 @@ impl Quirks for Thunar {
                     *window = fresh;
                 }
                 list = list_in(window).map(|(_, list)| list).unwrap_or_default();
-            } else if let Some(own) = file_table(window, false).filter(|_| is_suspect) {
+            } else if let Some(own) = file_table(window).filter(|_| is_suspect) {
                 own.children.retain(|row| row.element.position.is_none());
                 (own.element.unread, own.element.size) = (Some(Unread::OutOfDate), None);
                 list.is_out_of_date = true;
             }
-            let lists = &mut session.link.caches.thunar.lists;
+            let lists = &mut session.link.caches.get::<Cache>().lists;
             if lists.len() >= MAX_LISTS {
                 lists.clear();
             }
@@ -195,29 +194,13 @@ impl Quirks for Thunar {
         Ok(windows)
     }
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        Gtk3.judge(walk, level)
-    }
-
-    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
-        Gtk3.open(walk, at)
-    }
-
-    fn refine(&self, walk: &mut Walk) -> Result<()> {
-        Gtk3.refine(walk)
-    }
-
-    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
-        Gtk3.details(session, element)
-    }
-
     fn perform(
         &self,
         session: &mut Session,
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        session.link.caches.thunar.may_have_sorted |= element.role == Role::ColumnHeader
+        session.link.caches.get::<Cache>().may_have_sorted |= element.role == Role::ColumnHeader
             || (element.role.is_menu_item() && element.role.is_toggle());
         Gtk3.perform(session, element, action)
     }

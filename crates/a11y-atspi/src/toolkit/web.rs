@@ -241,15 +241,3 @@ fn date(walk: &mut Walk, at: usize) {
         element.name = label.to_owned();
     }
 }
-
-/// Whether an element is a web control that the page implements itself. Such a control responds
-/// only to the keyboard and the pointer.
-pub(crate) fn is_custom(session: &mut Session, element: &Element) -> Result<bool> {
-    Ok(element.has(Traits::WEB)
-        && attribute(&session.ask_one(attributes(address(element)))?, &["tag"]) != "input")
-}
-
-/// Selecting an option of a list box fires no `input` event, so the page would not know.
-pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
-    element.role == Role::Option
-}

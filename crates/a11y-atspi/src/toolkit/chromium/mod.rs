@@ -14,6 +14,7 @@ use crate::fields::{LABELLED_BY, Request, attribute, attributes};
 use crate::link::Session;
 use crate::node::Interfaces;
 use crate::quirks::Quirks;
+use crate::toolkit::Standard;
 use crate::walk::{self, Walk};
 use crate::{act, windows};
 
@@ -21,14 +22,16 @@ const MAX_CACHED_INTERFACES: usize = 20_000;
 
 pub(super) struct Chromium;
 
+/// An object's interfaces depend only on its class, and its path is never reused, so they can be
+/// cached indefinitely.
 #[derive(Default)]
-pub(super) struct Cache {
-    /// An object's interfaces are those of its class, and its path is never used again.
-    interfaces: HashMap<Key, Interfaces>,
-    snapshot: snapshot::Keeper,
-}
+struct InterfaceCache(HashMap<Key, Interfaces>);
 
 impl Quirks for Chromium {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
     /// Chromium builds its tree only after a query that only an assistive tool would make.
     fn connect(&self, session: &mut Session) -> Result<()> {
         let root = Key::from(ROOT);
@@ -50,7 +53,7 @@ impl Quirks for Chromium {
             return walk::fetch(session, roots, extra);
         }
         if extra.bypass_cache {
-            session.link.caches.chromium.snapshot.discard();
+            session.link.caches.get::<snapshot::Keeper>().discard();
         }
         let bulk = snapshot::bulk(session)?;
         let walk = Walk::read(session, roots, extra, bulk)?;
@@ -64,12 +67,12 @@ impl Quirks for Chromium {
         snapshot::confirm(session, elements)
     }
 
-    fn known_interfaces(&self, caches: &Caches, key: &Key) -> Option<Interfaces> {
-        caches.chromium.interfaces.get(key).copied()
+    fn known_interfaces(&self, caches: &mut Caches, key: &Key) -> Option<Interfaces> {
+        caches.get::<InterfaceCache>().0.get(key).copied()
     }
 
     fn note_answers(&self, caches: &mut Caches, key: &Key, answers: &Described) {
-        let cache = &mut caches.chromium.interfaces;
+        let cache = &mut caches.get::<InterfaceCache>().0;
         if cache.len() >= MAX_CACHED_INTERFACES {
             cache.clear();
         }
@@ -116,7 +119,7 @@ impl Quirks for Chromium {
         action: &Action,
     ) -> Result<Delivery> {
         match action {
-            Action::Select if web::selects_only_by_pointer(element) => Ok(Delivery::Refused),
+            Action::Select if act::selects_only_by_pointer(element) => Ok(Delivery::Refused),
             // Chromium also accepts the choice of an option that is not showing.
             Action::Choose => act::do_action(session, address(element), act::CLICKS),
             _ => act::standard(session, element, action),

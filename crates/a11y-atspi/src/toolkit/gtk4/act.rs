@@ -8,7 +8,7 @@ use crate::act::{self, do_action};
 use crate::call::{ACCESSIBLE, Call, Key, address};
 use crate::link::Session;
 use crate::node::bounds;
-use crate::scrollbar;
+use crate::scrollbar::{self, Orientation};
 
 pub(super) fn perform(
     session: &mut Session,
@@ -63,7 +63,7 @@ fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
     };
     let mut delivery = Delivery::Refused;
     for bar in scrollbar::of_pane(session, &pane)? {
-        let distance = distance_to_centre(own, view, bar.is_vertical);
+        let distance = distance_to_centre(own, view, bar.orientation);
         if distance != 0 {
             delivery = bar.set(session, bar.value + f64::from(distance))?;
         }
@@ -72,9 +72,11 @@ fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
 }
 
 /// How far to scroll along one axis. This is 0 if the centre of `target` is already in view.
-fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, vertical: bool) -> i32 {
+fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, axis: Orientation) -> i32 {
     let (at, middle) = (own.centre(), view.centre());
-    let (distance, span) =
-        if vertical { (at.y - middle.y, view.height) } else { (at.x - middle.x, view.width) };
+    let (distance, span) = match axis {
+        Orientation::Vertical => (at.y - middle.y, view.height),
+        Orientation::Horizontal => (at.x - middle.x, view.width),
+    };
     if distance.abs() * 2 < span { 0 } else { distance }
 }

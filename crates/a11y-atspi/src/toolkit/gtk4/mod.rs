@@ -15,11 +15,12 @@ use a11y_core::{Branch, Element, Handle, InWindow, Point, Result, Traits};
 use atspi::{Role as Native, State};
 
 use super::{Version, gtk3, web};
-use crate::bulk::Bulk;
 use crate::call::{Key, WINDOW};
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
+use crate::questions::fetch_bulk;
 use crate::quirks::Quirks;
+use crate::toolkit::Standard;
 use crate::walk::{self, Walk};
 use crate::{fields, order, visibility, windows};
 
@@ -30,6 +31,10 @@ const MAPPED_ONLY: Version = Version(4, 12);
 pub(super) struct Gtk4;
 
 impl Quirks for Gtk4 {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
     /// GTK 4 has no screen coordinates.
     fn coordinates(&self) -> u32 {
         WINDOW
@@ -73,9 +78,10 @@ impl Quirks for Gtk4 {
     }
 
     fn bulk_children(&self, walk: &Walk, key: &Key) -> Option<Vec<Key>> {
-        match walk.session.version < Version(4, 10) {
-            true => before_4_12::bulk_children(&walk.bulk, key),
-            false => walk.bulk.children(key),
+        if walk.session.version < Version(4, 10) {
+            before_4_12::bulk_children(&walk.bulk, key)
+        } else {
+            walk.bulk.children(key)
         }
     }
 
@@ -109,7 +115,7 @@ impl Quirks for Gtk4 {
         if session.version < MAPPED_ONLY {
             return fields::at_point(session, window, point);
         }
-        let (extra, bulk) = (FetchOptions::default(), Bulk::fetch(session)?);
+        let (extra, bulk) = (FetchOptions::default(), fetch_bulk(session)?);
         let mut walk = Walk::read(session, &[window], &extra, bulk)?;
         measure(&mut walk)?;
         Ok(geometry::at_point(&walk, point))

@@ -12,9 +12,10 @@ use super::parts::{ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_un
 use super::sheet::{FROZEN, cells};
 use crate::call::{COMPONENT, Call, Key, SELECTION};
 use crate::link::Session;
-use crate::scrollbar::Bar;
+use crate::scrollbar::{Bar, Orientation};
 
 const TO_ACCEPT: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Beyond the used cells, a scroll bar grows by one view each time it is moved to its end.
 const MAX_VIEWS_PAST_END: usize = 2000;
 
@@ -34,7 +35,7 @@ fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
             return Err(Error::new(Code::Blocked, "a cell is being edited")
                 .with_hint("press Enter or Escape first"));
         }
-        until.sleep(Duration::from_millis(10));
+        until.sleep(POLL_INTERVAL);
     }
     Ok(())
 }
@@ -88,7 +89,7 @@ fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> R
     // there are, so several counts are tried.
     for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
         for bar in &bars {
-            let line = if bar.is_vertical { row } else { column };
+            let line = if bar.orientation == Orientation::Vertical { row } else { column };
             move_bar(session, &bar.key, line.saturating_sub(frozen + 2) as f64)?;
         }
         let object = cell_object(session, sheet, row, column)?;
@@ -102,7 +103,7 @@ fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> R
 fn move_bar(session: &mut Session, key: &Key, wanted: f64) -> Result<()> {
     let mut last = None;
     for _ in 0..MAX_VIEWS_PAST_END {
-        let bar = Bar::read(session, key.clone(), true)?;
+        let bar = Bar::read(session, key.clone(), Orientation::Vertical)?;
         let Some(bar) = bar.filter(|bar| bar.value != wanted && last != Some(bar.value)) else {
             break;
         };

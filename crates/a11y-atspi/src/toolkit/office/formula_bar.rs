@@ -19,8 +19,11 @@ use crate::link::Session;
 /// How long to wait before searching again for a bar that was not found.
 const TAKEN_FOR_ABSENT: Duration = Duration::from_secs(2);
 
+#[derive(Default)]
+struct FormulaBarCache(Option<Search>);
+
 /// The result of the last search for a sheet's formula bar.
-pub(super) struct Search {
+struct Search {
     sheet: Key,
     bar: Option<FormulaBar>,
     made: Instant,
@@ -35,8 +38,13 @@ pub(super) struct FormulaBar {
 
 impl FormulaBar {
     pub(super) fn of(session: &mut Session, sheet: &Key) -> Result<Option<Self>> {
-        let last =
-            session.link.caches.office.formula_bar.as_ref().filter(|last| last.sheet == *sheet);
+        let last = session
+            .link
+            .caches
+            .get::<FormulaBarCache>()
+            .0
+            .as_ref()
+            .filter(|last| last.sheet == *sheet);
         match last.map(|last| (last.bar.clone(), last.made)) {
             Some((Some(bar), _)) if has_state(session, &bar.name_box, State::Showing)? => {
                 return Ok(Some(bar));
@@ -60,7 +68,7 @@ impl FormulaBar {
             Some(Self { name_box: all[name_box].0.clone(), input: all[all[line].1?].0.clone() })
         });
         let search = Search { sheet: sheet.clone(), bar: found.clone(), made: Instant::now() };
-        session.link.caches.office.formula_bar = Some(search);
+        session.link.caches.get::<FormulaBarCache>().0 = Some(search);
         Ok(found)
     }
 

@@ -16,7 +16,7 @@ use atspi::{Role as Native, State};
 
 use super::gtk3::{self, Gtk3};
 use crate::bulk::Bulk;
-use crate::call::{Arguments, COMPONENT, Call, Key, WINDOW, address};
+use crate::call::{Arguments, COMPONENT, Call, WINDOW, address};
 use crate::fields::{Request, attribute, attributes};
 use crate::link::Session;
 use crate::node::Interfaces;
@@ -26,31 +26,13 @@ use crate::{details, hypertext};
 
 pub(super) struct Office;
 
-#[derive(Default)]
-pub(super) struct Cache {
-    cells: sheet::Lately,
-    formula_bar: Option<formula_bar::Search>,
-    /// How many of those in view in Writer were found to be truly empty.
-    empty_paragraphs: usize,
-    /// Of each Writer document, when it was last read.
-    view_sizes: foldhash::HashMap<Key, Option<(i32, i32)>>,
-}
-
 impl Quirks for Office {
-    fn blocks_in_handlers(&self) -> bool {
-        Gtk3.blocks_in_handlers()
+    fn base(&self) -> &'static dyn Quirks {
+        &Gtk3
     }
 
     fn counts_units(&self) -> bool {
         true
-    }
-
-    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
-        Gtk3.unlisted_windows(session)
-    }
-
-    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
-        Gtk3.measure_windows(walk)
     }
 
     /// Skips the bulk read, which would include every menu and every cell read in the last 15 s.
@@ -110,8 +92,7 @@ impl Quirks for Office {
         document: &Element,
         reader: &mut TextReader,
     ) -> Result<bool> {
-        let is_all_in_view = !document.has(Traits::SCROLLS_TO_READ);
-        pages::each_view(session, address(document), is_all_in_view, reader)
+        pages::each_view(session, document, reader)
     }
 
     /// Hit tests are unreliable, because LibreOffice's own objects and its GTK widgets disagree on
@@ -166,7 +147,7 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
         }
         if walk.nodes[at].native() == Native::DocumentText {
             let key = walk.nodes[at].key().clone();
-            pages::prepare(walk.session, &key, walk.extra.no_scrolling)?;
+            pages::prepare(walk.session, &key, walk.extra)?;
         }
         // LibreOffice's own menu bar is replaced by GTK's, but can still claim to be showing.
         let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);

@@ -8,23 +8,34 @@
 use std::cell::Cell;
 use std::time::Instant;
 
-use a11y_core::Result;
+use a11y_core::backend::FetchOptions;
+use a11y_core::{Element, Result, Traits};
 use atspi::Role as Native;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::scroller::Scroller;
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, SCREEN, TEXT};
+use crate::call::{
+    ACCESSIBLE, Arguments, COMPONENT, Call, Key, PARENT, Reply, SCREEN, TEXT, address,
+};
 use crate::link::Session;
 
-const IN_PARENT: u32 = 2;
 /// A height in pixels that exceeds one line of most text.
 const TALL: i32 = 40;
 const MAX_VIEWS: usize = 5000;
+const MAX_NESTING: usize = 20;
+
+#[derive(Default)]
+struct ViewCache {
+    /// How many of the visible paragraphs were found to be really empty.
+    empty_paragraphs: usize,
+    /// The size of each document's view when it was last read.
+    view_sizes: HashMap<Key, Option<(i32, i32)>>,
+}
 
 /// The visible paragraphs in reading order, with their heights. They are laid out and safe to read.
 pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     let mut parts = vec![(document.clone(), false)];
-    for _ in 0..20 {
+    for _ in 0..MAX_NESTING {
         let holders: Vec<_> =
             parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
         let lists: Vec<_> = session
@@ -67,24 +78,25 @@ pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key,
         .unzip();
     // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
     session.ask_each(&keys, |key| {
-        Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, IN_PARENT))
+        Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
     })?;
     Ok(keys.into_iter().zip(heights).collect())
 }
 
 /// Makes the visible paragraphs safe to read. Resizing the window can leave them empty.
-pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool) -> Result<()> {
+pub(super) fn prepare(session: &mut Session, document: &Key, extra: &FetchOptions) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
-    let is_resized = match session.link.caches.office.view_sizes.insert(document.clone(), size) {
-        Some(before) => before != size,
-        // A document that we have not seen may be newly opened. It counts as resized only if it is
-        // at the top, because elsewhere scrolling might not return to exactly the same position.
-        None => match Scroller::of(session, document)? {
-            Some(scroller) => scroller.value(session)? == 0.0,
-            None => false,
-        },
-    };
+    let is_resized =
+        match session.link.caches.get::<ViewCache>().view_sizes.insert(document.clone(), size) {
+            Some(before) => before != size,
+            // A document that we have not seen may be newly opened. It counts as resized only if it is
+            // at the top, because elsewhere scrolling might not return to exactly the same position.
+            None => match Scroller::of(session, document)? {
+                Some(scroller) => scroller.value(session)? == 0.0,
+                None => false,
+            },
+        };
     let count_empty = |session: &mut Session, higher_than: i32| {
         let parts = in_view(session, document)?.into_iter().filter(|part| part.1 > higher_than);
         let keys: Vec<_> = parts.map(|part| part.0).collect();
@@ -93,17 +105,20 @@ pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool)
     };
     // Some paragraphs really are empty, especially single lines, and must not cause a scroll on
     // every read.
-    let (height, known) =
-        if is_resized { (0, 0) } else { (TALL, session.link.caches.office.empty_paragraphs) };
+    let (height, known) = if is_resized {
+        (0, 0)
+    } else {
+        (TALL, session.link.caches.get::<ViewCache>().empty_paragraphs)
+    };
     let mut empty = count_empty(session, height)?;
     if empty > known
-        && !no_scrolling
+        && !extra.no_scrolling
         && let Some(scroller) = Scroller::of(session, document)?
     {
         scroller.renew(session)?;
         empty = count_empty(session, TALL)?;
     }
-    session.link.caches.office.empty_paragraphs = empty;
+    session.link.caches.get::<ViewCache>().empty_paragraphs = empty;
     Ok(())
 }
 
@@ -112,11 +127,12 @@ pub(super) fn prepare(session: &mut Session, document: &Key, no_scrolling: bool)
 /// visited.
 pub(crate) fn each_view(
     session: &mut Session,
-    document: &Key,
-    is_all_in_view: bool,
+    document: &Element,
     visit: &mut dyn FnMut(&mut Session, Vec<Key>) -> Result<bool>,
 ) -> Result<bool> {
-    let view = session.link.caches.office.view_sizes.get(document).copied().flatten();
+    let is_all_in_view = !document.has(Traits::SCROLLS_TO_READ);
+    let document = address(document);
+    let view = session.link.caches.get::<ViewCache>().view_sizes.get(document).copied().flatten();
     let (mut seen, mut was_full, has_skipped) = (HashSet::default(), false, Cell::new(false));
     let mut look = |session: &mut Session| {
         let parts = in_view(session, document)?;

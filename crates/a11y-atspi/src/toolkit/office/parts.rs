@@ -7,6 +7,9 @@ use crate::call::{ACCESSIBLE, Call, Key, Reply};
 use crate::fields::get_text;
 use crate::link::Session;
 use crate::node::NativeStates;
+use crate::scrollbar::Orientation;
+
+const MAX_OBJECTS: usize = 5000;
 
 pub(super) fn has_state(session: &mut Session, key: &Key, state: State) -> Result<bool> {
     let reply = session.ask_one(Call::on(key, ACCESSIBLE, "GetState"))?;
@@ -38,7 +41,7 @@ pub(super) fn shown_under(
 ) -> Result<Vec<(Key, Option<usize>, Native)>> {
     let (mut found, mut level) =
         (Vec::new(), tops.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
-    while !level.is_empty() && found.len() < 5000 {
+    while !level.is_empty() && found.len() < MAX_OBJECTS {
         let questions = |(key, _): &(Key, _)| {
             ["GetRole", "GetState"].map(|member| Call::on(key, ACCESSIBLE, member))
         };
@@ -61,7 +64,7 @@ pub(super) fn shown_under(
 
 pub(super) struct ScrollBar {
     pub(super) key: Key,
-    pub(super) is_vertical: bool,
+    pub(super) orientation: Orientation,
     /// Whether this is LibreOffice's own bar, which moves only in steps and includes the view in
     /// its maximum. Newer versions use GTK's bar, which accepts a value and excludes the view.
     pub(super) is_own: bool,
@@ -77,8 +80,9 @@ pub(super) fn scroll_bars(session: &mut Session, document: &Key) -> Result<Vec<S
     let mut bars = Vec::new();
     for (key, parent, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
         if role == Native::ScrollBar {
-            let is_vertical = has_state(session, &key, State::Vertical)?;
-            bars.push(ScrollBar { key, is_vertical, is_own: parent == Some(0) });
+            let states = session.ask_one(Call::on(&key, ACCESSIBLE, "GetState"))?;
+            let orientation = Orientation::of(NativeStates::of(&states).unwrap_or_default());
+            bars.push(ScrollBar { key, orientation, is_own: parent == Some(0) });
         }
     }
     Ok(bars)

@@ -10,6 +10,7 @@ use super::parts;
 use crate::act::action_names;
 use crate::call::{ACTION, Arguments, Call, Key, VALUE, int};
 use crate::link::Session;
+use crate::scrollbar::Orientation;
 
 /// The length of the calibration move, in the bar's units. One pixel is 15 units at 100% zoom.
 const TRIAL_MOVE: f64 = 300.0;
@@ -27,8 +28,9 @@ pub(super) struct Scroller {
 
 impl Scroller {
     pub(super) fn of(session: &mut Session, document: &Key) -> Result<Option<Self>> {
-        let Some(bar) =
-            parts::scroll_bars(session, document)?.into_iter().find(|bar| bar.is_vertical)
+        let Some(bar) = parts::scroll_bars(session, document)?
+            .into_iter()
+            .find(|bar| bar.orientation == Orientation::Vertical)
         else {
             return Ok(None);
         };

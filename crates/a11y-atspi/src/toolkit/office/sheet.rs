@@ -16,7 +16,7 @@ use crate::fields::{attribute, attributes, get_text};
 use crate::grid::{MAX_COLUMNS, add_row, cell_at};
 use crate::link::Session;
 use crate::node::NativeStates;
-use crate::scrollbar::Bar;
+use crate::scrollbar::{Bar, Orientation};
 use crate::walk::Walk;
 
 /// A limit is needed because the view can span any number of rows when a filter hides some.
@@ -73,10 +73,13 @@ fn used(
         beside.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
     let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[at].key().clone())?;
     let (mut rows, mut columns) = (None, None);
-    for parts::ScrollBar { key, is_vertical, is_own } in bars {
-        let (end, (first, shown)) =
-            if is_vertical { (&mut rows, down) } else { (&mut columns, across) };
-        let most = Bar::read(walk.session, key, is_vertical)?
+    for parts::ScrollBar { key, orientation, is_own } in bars {
+        let (end, (first, shown)) = if orientation == Orientation::Vertical {
+            (&mut rows, down)
+        } else {
+            (&mut columns, across)
+        };
+        let most = Bar::read(walk.session, key, orientation)?
             .map(|bar| bar.most as usize + first.saturating_sub(bar.value as usize));
         *end = most
             .map(|most| match most {
@@ -112,32 +115,26 @@ fn ask_cells(
     call: impl Fn(&Key) -> Call,
 ) -> Result<(Vec<Option<Key>>, Vec<Reply>)> {
     let slot = |&(row, column): &(usize, usize)| (sheet.clone(), row, column);
-    session.link.caches.office.cells.0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
+    session.link.caches.get::<Lately>().0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
     for _ in 0..2 {
-        let missing: Vec<_> = places
-            .iter()
-            .copied()
-            .filter(|place| !session.link.caches.office.cells.0.contains_key(&slot(place)))
-            .collect();
+        let cache = &session.link.caches.get::<Lately>().0;
+        let missing: Vec<_> =
+            places.iter().copied().filter(|place| !cache.contains_key(&slot(place))).collect();
         let now = Instant::now();
-        for (place, object) in missing.iter().zip(cells(session, sheet, missing.iter().copied())?) {
-            session
-                .link
-                .caches
-                .office
-                .cells
-                .0
-                .extend(object.map(|object| (slot(place), (object, now))));
+        let fetched = cells(session, sheet, missing.iter().copied())?;
+        let cache = &mut session.link.caches.get::<Lately>().0;
+        for (place, object) in missing.iter().zip(fetched) {
+            if let Some(object) = object {
+                cache.insert(slot(place), (object, now));
+            }
         }
-        let objects: Vec<_> = places
-            .iter()
-            .map(|place| Some(session.link.caches.office.cells.0.get(&slot(place))?.0.clone()))
-            .collect();
+        let objects: Vec<_> =
+            places.iter().map(|place| Some(cache.get(&slot(place))?.0.clone())).collect();
         let replies = ask_each(session, &objects, &call)?;
         if replies.iter().all(|reply| reply.answer().is_some()) {
             return Ok((objects, replies));
         }
-        session.link.caches.office.cells.0.clear();
+        session.link.caches.get::<Lately>().0.clear();
     }
     Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
 }
@@ -227,7 +224,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
     let mut texts: Vec<String> =
         texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
     for ((row, column), _) in places().zip(&texts).filter(|(_, text)| !text.is_empty()) {
-        walk.session.link.caches.office.cells.0.remove(&(sheet.clone(), row, column));
+        walk.session.link.caches.get::<Lately>().0.remove(&(sheet.clone(), row, column));
     }
     // Calc keeps a single object for the current cell, whose text is stale once the cell is
     // emptied.

@@ -8,6 +8,7 @@ use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread}
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
+use super::Cache;
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, ROOT, Reply};
 use crate::link::Session;
 use crate::node::NativeStates;
@@ -35,7 +36,7 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
     let parts = children_of(session, &windows)?;
     let roles = session.ask_each(&parts, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
     let bars = parts.into_iter().zip(roles).filter(|(_, reply)| reply.role() == Native::MenuBar);
-    let claimed = &mut session.link.caches.qt.claimed_menu_bars;
+    let claimed = &mut session.link.caches.get::<Cache>().claimed_menu_bars;
     let mut level: Vec<_> =
         bars.map(|(bar, _)| bar).filter(|bar| claimed.insert(bar.clone())).collect();
     for _ in 0..MAX_DEPTH {
@@ -47,9 +48,9 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
 /// Finds an entry's submenu that a button has opened on its own. The tree lists it only under that
 /// entry, which is in a closed menu. `others` are the menus that belong to no entry.
 pub(super) fn detached_submenu(session: &mut Session, others: &[Key]) -> Result<Option<Key>> {
-    let heard = std::mem::take(&mut session.link.caches.qt.open_submenus);
+    let heard = std::mem::take(&mut session.link.caches.get::<Cache>().open_submenus);
     let open = showing(session, &heard)?;
-    session.link.caches.qt.open_submenus.clone_from(&open);
+    session.link.caches.get::<Cache>().open_submenus.clone_from(&open);
     let Some(outermost) = open.into_iter().next() else { return Ok(None) };
     let entry = session.ask_one(Call::get(&outermost, ACCESSIBLE, "Parent"))?.key();
     let openers: Vec<_> = others.iter().cloned().chain(entry).collect();

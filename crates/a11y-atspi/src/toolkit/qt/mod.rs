@@ -21,7 +21,8 @@ use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::questions::{self, Facts};
 use crate::quirks::Quirks;
-use crate::scrollbar::{self, Bar};
+use crate::scrollbar::{self, Bar, Orientation};
+use crate::toolkit::Standard;
 use crate::walk::{self, Walk};
 use crate::{act, details, grid, loose, visibility, windows};
 
@@ -30,6 +31,10 @@ const MAX_CACHED: usize = 50_000;
 pub(super) struct Qt;
 
 impl Quirks for Qt {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
     fn counts_units(&self) -> bool {
         true
     }
@@ -59,22 +64,22 @@ impl Quirks for Qt {
         }
         let bulk = ask_ahead(session, roots)?;
         let mut walk = Walk::read(session, roots, extra, bulk)?;
-        walk.session.link.caches.qt.note_read(&walk.nodes);
+        walk.session.link.caches.get::<Cache>().note_read(&walk.nodes);
         editor::add(&mut walk)?;
         walk.finish()
     }
 
-    fn known_role(&self, caches: &Caches, key: &Key) -> Option<u32> {
-        caches.qt.role(key)
+    fn known_role(&self, caches: &mut Caches, key: &Key) -> Option<u32> {
+        caches.get::<Cache>().role(key)
     }
 
     /// Interfaces are never queried, because `correct_node` derives them from the role.
-    fn known_interfaces(&self, _: &Caches, _: &Key) -> Option<Interfaces> {
+    fn known_interfaces(&self, _: &mut Caches, _: &Key) -> Option<Interfaces> {
         Some(Interfaces::empty())
     }
 
     fn correct(&self, caches: &mut Caches, node: &mut Node) {
-        learn(node, &mut caches.qt);
+        learn(node, caches.get::<Cache>());
     }
 
     fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
@@ -104,9 +109,10 @@ impl Quirks for Qt {
         table: &Element,
         columns: Range<i32>,
     ) -> Result<Vec<Option<Key>>> {
-        match table.size.is_some_and(|size| size.rows > 0) {
-            true => headers(session, &table.handle.key, columns),
-            false => headers_of_empty(session, &table.handle.key, columns),
+        if table.size.is_some_and(|size| size.rows > 0) {
+            headers(session, &table.handle.key, columns)
+        } else {
+            headers_of_empty(session, &table.handle.key, columns)
         }
     }
 
@@ -144,44 +150,7 @@ impl Quirks for Qt {
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        let key = address(element);
-        match action {
-            Action::Focus => act::do_action(session, key, &["SetFocus"]),
-            _ if element.has(Traits::WEB) => act::standard(session, element, action),
-            Action::Activate if activates_only_by_pointer(element) => Ok(Delivery::Refused),
-            // A tool button that opens its menu immediately has only this action, and ignores it.
-            Action::Activate
-                if element.role == Role::Button
-                    && act::action_names(session, key)? == ["ShowMenu"] =>
-            {
-                Ok(Delivery::Refused)
-            }
-            // In Qt Quick, one of a toggle's actions does nothing, and the other does not notify
-            // the app.
-            Action::Activate if element.is(States::CHECKABLE) && quick::is_item(session, key)? => {
-                Ok(Delivery::Refused)
-            }
-            // Qt Quick accepts the request, but only moves the caret.
-            Action::SelectText(_) if quick::is_item(session, key)? => Ok(Delivery::Refused),
-            Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
-            Action::Choose
-                if element.has(Traits::SHARED_ENTRY) || quick::is_item(session, key)? =>
-            {
-                act::do_action(session, key, &["Press"])
-            }
-            // Selecting in a drop-down's list only moves the highlight, and does not commit the
-            // choice.
-            Action::Choose => act::do_action(session, key, &["click"]),
-            // Qt passes a cell's text to its model, if the model is editable.
-            Action::SetText(text) if element.role == Role::Cell => {
-                act::set_text(session, key, text)
-            }
-            Action::ShowRow(row) => {
-                let bar = vertical_bar(session, key)?;
-                scrollbar::show_row(session, bar, element, *row)
-            }
-            _ => act::standard(session, element, action),
-        }
+        perform(session, element, action)
     }
 }
 
@@ -189,7 +158,7 @@ impl Quirks for Qt {
 /// listed as the child of any object, so they are found from their events.
 fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     let shared = session.link.peer.loose.clone();
-    let (mut heard, cache) = (shared.lock().take_heard(), &mut session.link.caches.qt);
+    let (mut heard, cache) = (shared.lock().take_heard(), session.link.caches.get::<Cache>());
     for key in heard.iter().filter(|key| cache.may_be_reused(key)) {
         shared.lock().forget(key);
     }
@@ -203,7 +172,7 @@ fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     submenus.extend(
         listed.into_iter().filter(|(_, role)| *role == Native::PopupMenu).map(|(key, _)| key),
     );
-    let open = &mut session.link.caches.qt.open_submenus;
+    let open = &mut session.link.caches.get::<Cache>().open_submenus;
     submenus.retain(|key| !open.contains(key));
     open.extend(submenus);
     Ok(shared.lock().with_role(wanted))
@@ -263,7 +232,7 @@ impl Cache {
 /// exchange, where a walk would wait at each level. Only the list of objects is cached, never the
 /// replies.
 fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
-    let cache = &mut session.link.caches.qt;
+    let cache = session.link.caches.get::<Cache>();
     let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
     if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
         objects.clear();
@@ -278,7 +247,7 @@ fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
 /// request and never frees it, but that object reports its column's current title for as long as
 /// the table exists.
 fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Vec<Option<Key>>> {
-    let known = &mut session.link.caches.qt.headers;
+    let known = &mut session.link.caches.get::<Cache>().headers;
     if known.len() >= MAX_CACHED {
         known.clear();
     }
@@ -286,7 +255,7 @@ fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Ve
     let new: Vec<_> =
         columns.clone().filter(|&column| !known.contains_key(&place(column))).collect();
     let replies = session.ask_each(&new, |&column| grid::header_of(table, column))?;
-    let known = &mut session.link.caches.qt.headers;
+    let known = &mut session.link.caches.get::<Cache>().headers;
     known.extend(
         new.into_iter().zip(replies).filter_map(|(at, reply)| Some((place(at), reply.key()?))),
     );
@@ -319,7 +288,7 @@ fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
         let is_upright =
             extents.get().is_some_and(|(_, _, width, height): (i32, i32, i32, i32)| height > width);
         if is_upright && outer.key().as_ref() == Some(table) {
-            return Bar::read(session, bar, true);
+            return Bar::read(session, bar, Orientation::Vertical);
         }
     }
     Ok(None)
@@ -395,4 +364,40 @@ fn selects_only_by_pointer(element: &Element) -> bool {
 fn activates_only_by_pointer(element: &Element) -> bool {
     element.role.is_menu_item()
         && (!element.has(Traits::OPENS_MENU) || element.has(Traits::SHARED_ENTRY))
+}
+
+fn perform(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
+    let key = address(element);
+    match action {
+        Action::Focus => act::do_action(session, key, &["SetFocus"]),
+        _ if element.has(Traits::WEB) => act::standard(session, element, action),
+        Action::Activate if activates_only_by_pointer(element) => Ok(Delivery::Refused),
+        // A tool button that opens its menu immediately has only this action, and ignores it.
+        Action::Activate
+            if element.role == Role::Button && act::action_names(session, key)? == ["ShowMenu"] =>
+        {
+            Ok(Delivery::Refused)
+        }
+        // In Qt Quick, one of a toggle's actions does nothing, and the other does not notify
+        // the app.
+        Action::Activate if element.is(States::CHECKABLE) && quick::is_item(session, key)? => {
+            Ok(Delivery::Refused)
+        }
+        // Qt Quick accepts the request, but only moves the caret.
+        Action::SelectText(_) if quick::is_item(session, key)? => Ok(Delivery::Refused),
+        Action::Select if selects_only_by_pointer(element) => Ok(Delivery::Refused),
+        Action::Choose if element.has(Traits::SHARED_ENTRY) || quick::is_item(session, key)? => {
+            act::do_action(session, key, &["Press"])
+        }
+        // Selecting in a drop-down's list only moves the highlight, and does not commit the
+        // choice.
+        Action::Choose => act::do_action(session, key, &["click"]),
+        // Qt passes a cell's text to its model, if the model is editable.
+        Action::SetText(text) if element.role == Role::Cell => act::set_text(session, key, text),
+        Action::ShowRow(row) => {
+            let bar = vertical_bar(session, key)?;
+            scrollbar::show_row(session, bar, element, *row)
+        }
+        _ => act::standard(session, element, action),
+    }
 }

@@ -3,6 +3,7 @@
 use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::Role as Native;
 
+use super::Cache;
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::fields::get_text;
 use crate::link::Session;
@@ -13,12 +14,12 @@ use crate::walk::Walk;
 /// Whether an object is a Qt Quick item. Its id consists of its class name and those of its
 /// ancestors.
 pub(super) fn is_item(session: &mut Session, key: &Key) -> Result<bool> {
-    if let Some(&known) = session.link.caches.qt.is_quick.get(key) {
+    if let Some(&known) = session.link.caches.get::<Cache>().is_quick.get(key) {
         return Ok(known);
     }
     let id = session.ask_one(Call::get(key, ACCESSIBLE, "AccessibleId"))?.name();
     let is_quick = ["QQuick", "_QML"].iter().any(|part| id.contains(part));
-    let cache = &mut session.link.caches.qt;
+    let cache = session.link.caches.get::<Cache>();
     if cache.is_quick.len() < super::MAX_CACHED && !cache.may_be_reused(key) {
         cache.is_quick.insert(key.clone(), is_quick);
     }

@@ -15,7 +15,7 @@ use crate::bulk::{Bulk, COST_OF_ASKING, Described};
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::node::{NativeStates, Node};
-use crate::questions::{Facts, describe};
+use crate::questions::{Facts, describe, fetch_bulk};
 use news::{Change, News};
 use probes::Probe;
 
@@ -49,7 +49,7 @@ impl Keeper {
 /// Returns the objects that a walk starts from: the cached ones brought up to date, or else a new
 /// bulk read.
 pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
-    let keeper = &mut session.link.caches.chromium.snapshot;
+    let keeper = session.link.caches.get::<Keeper>();
     let (kept, peer) = (keeper.kept.take(), &session.link.peer);
     let heard = keeper.news.as_mut().and_then(|news| news.take(session.deadline));
     if heard.is_none() {
@@ -61,11 +61,11 @@ pub(crate) fn bulk(session: &mut Session) -> Result<Bulk> {
         && forget(&mut bulk, &changes)
         && probe(session, &mut bulk, &probes)?
     {
-        session.link.caches.chromium.snapshot.probed =
+        session.link.caches.get::<Keeper>().probed =
             Some(probes.into_iter().map(|(key, _)| key).collect());
         return Ok(bulk);
     }
-    Bulk::fetch(session)
+    fetch_bulk(session)
 }
 
 /// Removes the changed objects, so that the walk queries them again. Returns false if the whole
@@ -83,9 +83,10 @@ fn forget(bulk: &mut Bulk, changes: &[Change]) -> bool {
             }
             Change::Object(key) => {
                 let parts = bulk.branch(key, MAX_PARTS + 1);
-                match parts.len() > MAX_PARTS {
-                    true => stale.extend(bulk.leaves_of(key).chain([key]).cloned()),
-                    false => stale.extend(parts),
+                if parts.len() > MAX_PARTS {
+                    stale.extend(bulk.leaves_of(key).chain([key]).cloned())
+                } else {
+                    stale.extend(parts)
                 }
             }
         }
@@ -142,7 +143,7 @@ fn probe(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Res
 /// relied on stale data and must be repeated. `queried` is how many nodes were described
 /// individually.
 pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
-    let keeper = &mut session.link.caches.chromium.snapshot;
+    let keeper = session.link.caches.get::<Keeper>();
     let (probed, probes) = (keeper.probed.take(), probes::choose(nodes));
     if probed.is_none() {
         keeper.is_unlisted = asked > nodes.len() / 2;
@@ -167,7 +168,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
     }
     // A page that is loading does not report the nodes that it adds.
     let is_loading = |node: &Node| node.native() == Native::DocumentWeb && node.has(State::Busy);
-    let keeper = &mut session.link.caches.chromium.snapshot;
+    let keeper = session.link.caches.get::<Keeper>();
     if keeper.was_small {
         keeper.news = None;
     } else if keeper.news.is_some()
@@ -182,7 +183,7 @@ pub(crate) fn keep(session: &mut Session, nodes: &[Node], asked: usize) -> Resul
 
 /// Whether `elements` still match the cache. If they do not, the cache is discarded.
 pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bool> {
-    let Some((bulk, probes)) = session.link.caches.chromium.snapshot.kept.take() else {
+    let Some((bulk, probes)) = session.link.caches.get::<Keeper>().kept.take() else {
         return Ok(false);
     };
     let mut kept = HashMap::default();
@@ -202,6 +203,6 @@ pub(crate) fn confirm(session: &mut Session, elements: &[&Element]) -> Result<bo
             && (now.children.is_none() || now.children == old.children)
     });
     drop(kept);
-    session.link.caches.chromium.snapshot.kept = is_same.then_some((bulk, probes));
+    session.link.caches.get::<Keeper>().kept = is_same.then_some((bulk, probes));
     Ok(is_same)
 }
