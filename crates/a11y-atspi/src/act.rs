@@ -6,18 +6,20 @@ use atspi::State;
 
 use crate::call::{
     ACCESSIBLE, ACTION, Arguments, COMPONENT, Call, EDITABLE_TEXT, Key, SELECTION, TABLE, address,
-    int,
+    to_i32,
 };
-use crate::fields::{attribute, attributes};
+use crate::fields::{find_attribute, get_attributes};
 use crate::grid::locate_row;
-use crate::hypertext::parse_run;
-use crate::link::{Session, unanswered};
+use crate::hypertext::parse_text_run;
+use crate::link::Session;
+use crate::link::command::in_doubt_error;
 use crate::node::{Interfaces, NativeStates};
-use crate::{passage, scrollbar};
+use crate::passage;
+use crate::scrollbar;
 
 /// The names of the actions that mean a click, best first. An element's first action is no safe
 /// default: on a GTK 4 text view it deletes a line.
-pub(crate) const CLICKS: &[&str] = &[
+pub(crate) const CLICK_ACTIONS: &[&str] = &[
     "click",
     "press",
     "toggle",
@@ -39,9 +41,9 @@ const SCROLL_ANYWHERE: u32 = 6;
 /// Reads the names of an object's actions one by one. `GetActions` would take a single call, but it
 /// returns localized names.
 pub(crate) fn action_names(session: &mut Session, key: &Key) -> Result<Vec<String>> {
-    let count = session.ask_one(Call::get(key, ACTION, "NActions"))?.count().unwrap_or(0);
-    let name = |at| Call::on(key, ACTION, "GetName").with(Arguments::Index(int(at)));
-    let replies = session.ask_each(0..count.min(MAX_ACTIONS), name)?;
+    let count = session.query_one(Call::get(key, ACTION, "NActions"))?.count().unwrap_or(0);
+    let name = |index| Call::on(key, ACTION, "GetName").with(Arguments::Index(to_i32(index)));
+    let replies = session.query_each(0..count.min(MAX_ACTIONS), name)?;
     Ok(replies.iter().map(|reply| reply.get().unwrap_or_default()).collect())
 }
 
@@ -51,7 +53,7 @@ pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Re
     let index =
         wanted.iter().find_map(|w| names.iter().position(|name| name.eq_ignore_ascii_case(w)));
     let Some(index) = index else { return Ok(Delivery::Refused) };
-    session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(int(index))))
+    session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(to_i32(index))))
 }
 
 /// Performs an action through the toolkit's quirks. Some actions take several commands, so a
@@ -63,7 +65,7 @@ pub(crate) fn perform(
 ) -> Result<Delivery> {
     session.quirks.perform(session, element, action).map_err(|error| match error.code() {
         Code::ReadOnly | Code::Unsupported | Code::Blocked => error,
-        _ if session.has_commanded => unanswered(),
+        _ if session.command_accepted => in_doubt_error(),
         _ => error,
     })
 }
@@ -92,7 +94,7 @@ pub(crate) fn standard(
         Action::Activate | Action::Named(_) | Action::Expand(_) if !can(Traits::ACTIONS) => {
             Ok(Delivery::Refused)
         }
-        Action::Activate => do_action(session, key, CLICKS),
+        Action::Activate => do_action(session, key, CLICK_ACTIONS),
         Action::Named(name) => do_action(session, key, &[name]),
         Action::Expand(open) => {
             do_action(session, key, &[if *open { "expand" } else { "collapse" }])
@@ -106,15 +108,17 @@ pub(crate) fn standard(
         Action::Select => select(session, element),
         // A web page ignores the choice of an option that is not showing.
         Action::Choose if can(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
-        Action::Choose => do_action(session, key, CLICKS),
+        Action::Choose => do_action(session, key, CLICK_ACTIONS),
         Action::Reveal => {
-            let object = parse_run(key).map_or_else(|| key.clone(), |(object, _)| object);
+            let object = parse_text_run(key).map_or_else(|| key.clone(), |(object, _)| object);
             session.command(
                 Call::on(&object, COMPONENT, "ScrollTo").with(Arguments::Unsigned(SCROLL_ANYWHERE)),
             )
         }
         Action::SetText(text) if can(Traits::SET_TEXT) => set_text(session, key, text),
-        Action::SetNumber(number) if can(Traits::NUMBER) && !is_custom(session, element)? => {
+        Action::SetNumber(number)
+            if can(Traits::NUMBER) && !is_custom_web_control(session, element)? =>
+        {
             session.command(Call::set_number(key, *number))
         }
         Action::SelectText(range) => passage::select(session, element, range),
@@ -130,8 +134,8 @@ pub(crate) fn set_text(session: &mut Session, key: &Key, text: &str) -> Result<D
 }
 
 /// An object's parent, and its index in that parent.
-pub(crate) fn place(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
-    let [parent, index] = session.ask([
+pub(crate) fn parent_and_index(session: &mut Session, key: &Key) -> Result<Option<(Key, i32)>> {
+    let [parent, index] = session.query([
         Call::get(key, ACCESSIBLE, "Parent"),
         Call::on(key, ACCESSIBLE, "GetIndexInParent"),
     ])?;
@@ -144,7 +148,7 @@ pub(crate) fn select_child(session: &mut Session, parent: &Key, index: i32) -> R
 
 fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     let key = address(element);
-    if element.has(Traits::WEB) && selects_only_by_pointer(element) {
+    if element.has(Traits::WEB) && is_option(element) {
         return Ok(Delivery::Refused);
     }
     if let Some((table, row)) = locate_row(session, element)? {
@@ -155,9 +159,11 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     {
         return Ok(Delivery::Accepted);
     }
-    let Some((parent, index)) = place(session, key)? else { return Ok(Delivery::Refused) };
+    let Some((parent, index)) = parent_and_index(session, key)? else {
+        return Ok(Delivery::Refused);
+    };
     let [states, interfaces] = session
-        .ask(["GetState", "GetInterfaces"].map(|member| Call::on(&parent, ACCESSIBLE, member)))?;
+        .query(["GetState", "GetInterfaces"].map(|member| Call::on(&parent, ACCESSIBLE, member)))?;
     if !interfaces.get().is_some_and(|has: Interfaces| has.contains(Interfaces::SELECTION)) {
         return Ok(Delivery::Refused);
     }
@@ -175,7 +181,7 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
         return Ok(Delivery::Refused);
     }
     let selected: Option<Vec<i32>> =
-        session.ask_one(Call::on(table, TABLE, "GetSelectedRows"))?.get();
+        session.query_one(Call::on(table, TABLE, "GetSelectedRows"))?.get();
     for other in selected.into_iter().flatten().filter(|&other| other != row) {
         _ = session.command(change("RemoveRowSelection", other))?;
     }
@@ -184,12 +190,13 @@ fn select_row(session: &mut Session, table: &Key, row: i32) -> Result<Delivery> 
 
 /// Whether an element is a web control that the page implements itself. Such a control responds
 /// only to the keyboard and the pointer.
-fn is_custom(session: &mut Session, element: &Element) -> Result<bool> {
+fn is_custom_web_control(session: &mut Session, element: &Element) -> Result<bool> {
     Ok(element.has(Traits::WEB)
-        && attribute(&session.ask_one(attributes(address(element)))?, &["tag"]) != "input")
+        && find_attribute(&session.query_one(get_attributes(address(element)))?, &["tag"])
+            != "input")
 }
 
 /// Selecting an option of a web list box fires no `input` event, so the page would not notice.
-pub(crate) fn selects_only_by_pointer(element: &Element) -> bool {
+pub(crate) fn is_option(element: &Element) -> bool {
     element.role == Role::Option
 }

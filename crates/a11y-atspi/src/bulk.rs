@@ -12,14 +12,14 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use zbus::Message;
 use zbus::zvariant::{ObjectPath, Signature, Type};
 
-use crate::call::{Arguments, Call, Key, Reply, key_of};
+use crate::call::{Arguments, Call, Key, Reply, clip_name, key_of};
 use crate::node::{Interfaces, NativeStates, Node};
 
 /// Querying one object individually costs as much as this many objects in a bulk read.
-pub(crate) const COST_OF_ASKING: usize = 8;
+pub(crate) const QUERY_COST: usize = 8;
 
 /// A call to `AddMatch` or `RemoveMatch` for the signals in which `app` describes new objects.
-pub(crate) fn announcements(member: &'static str, app: &str) -> Call {
+pub(crate) fn add_accessible_rule(member: &'static str, app: &str) -> Call {
     let rule = format!("type='signal',sender='{app}',member='AddAccessible'");
     Call::bus(member).with(Arguments::Text(rule))
 }
@@ -43,7 +43,7 @@ type Item<'a> = (
 
 /// What the app has reported about one object.
 #[derive(Default)]
-pub(crate) struct Described {
+pub(crate) struct ObjectInfo {
     pub(crate) parent: Option<Key>,
     pub(crate) index: i32,
     pub(crate) child_count: Option<usize>,
@@ -55,10 +55,10 @@ pub(crate) struct Described {
     pub(crate) description: Option<String>,
     pub(crate) states: NativeStates,
     /// Whether this information comes from an earlier read.
-    pub(crate) is_remembered: bool,
+    pub(crate) is_cached: bool,
 }
 
-impl Described {
+impl ObjectInfo {
     pub(crate) fn with_role(role: u32) -> Self {
         Self { role, ..Self::default() }
     }
@@ -67,8 +67,8 @@ impl Described {
         (node.role_number, node.states, node.interfaces) =
             (self.role, self.states, self.interfaces);
         node.dropped = self.states.has(State::Defunct);
-        node.element.traits.set(Traits::CACHED, self.is_remembered);
-        node.element.name = crate::call::short_name(&std::mem::take(&mut self.name));
+        node.element.traits.set(Traits::CACHED, self.is_cached);
+        node.element.name = clip_name(&std::mem::take(&mut self.name));
         if let Some(description) = self.description.take() {
             node.element.description = description;
             node.element.known |= Fields::DESCRIPTION;
@@ -78,25 +78,25 @@ impl Described {
 
 #[derive(Default)]
 pub(crate) struct Bulk {
-    objects: HashMap<Key, Described>,
+    objects: HashMap<Key, ObjectInfo>,
     children: HashMap<Key, Vec<Key>>,
     /// If the objects come from an earlier read, how many more of them may be missing before a new
     /// bulk read becomes cheaper.
-    pub(crate) slack: Option<usize>,
+    pub(crate) miss_budget: Option<usize>,
 }
 
 impl Bulk {
-    pub(crate) fn of(objects: impl Iterator<Item = (Key, Described)>) -> Self {
+    pub(crate) fn of(objects: impl Iterator<Item = (Key, ObjectInfo)>) -> Self {
         Self { objects: objects.collect(), ..Self::default() }
     }
 
     /// Captures the nodes of a walk, so that the next walk can start from them.
-    pub(crate) fn remembering(nodes: &[Node]) -> Self {
-        let described = |node: &Node| Described {
-            parent: node.parent.map(|at| nodes[at].key().clone()),
+    pub(crate) fn from_nodes(nodes: &[Node]) -> Self {
+        let described = |node: &Node| ObjectInfo {
+            parent: node.parent.map(|index| nodes[index].key().clone()),
             children: node
-                .is_opened
-                .then(|| node.children.iter().map(|&at| nodes[at].key().clone()).collect()),
+                .children_listed
+                .then(|| node.children.iter().map(|&index| nodes[index].key().clone()).collect()),
             interfaces: node.interfaces,
             name: node.element.name.clone(),
             description: node
@@ -105,23 +105,23 @@ impl Bulk {
                 .contains(Fields::DESCRIPTION)
                 .then(|| node.element.description.clone()),
             states: node.states,
-            is_remembered: true,
-            ..Described::with_role(node.role_number)
+            is_cached: true,
+            ..ObjectInfo::with_role(node.role_number)
         };
         let mut bulk = Self::of(nodes.iter().map(|node| (node.key().clone(), described(node))));
         nodes.iter().filter(|node| node.dropped).for_each(|node| bulk.remove(node.key()));
-        Self { slack: Some(nodes.len() / COST_OF_ASKING), ..bulk }
+        Self { miss_budget: Some(nodes.len() / QUERY_COST), ..bulk }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.objects.len()
     }
 
-    pub(crate) fn get(&self, key: &Key) -> Option<&Described> {
+    pub(crate) fn get(&self, key: &Key) -> Option<&ObjectInfo> {
         self.objects.get(key)
     }
 
-    pub(crate) fn get_mut(&mut self, key: &Key) -> Option<&mut Described> {
+    pub(crate) fn get_mut(&mut self, key: &Key) -> Option<&mut ObjectInfo> {
         self.objects.get_mut(key)
     }
 
@@ -129,15 +129,15 @@ impl Bulk {
         self.objects.remove(key);
     }
 
-    fn remembered_children(&self, key: &Key) -> &[Key] {
+    fn cached_children(&self, key: &Key) -> &[Key] {
         self.get(key).and_then(|found| found.children.as_deref()).unwrap_or_default()
     }
 
     /// `key` and its cached descendants. The search stops once it has found at least `limit`.
-    pub(crate) fn branch(&self, key: &Key, most: usize) -> Vec<Key> {
+    pub(crate) fn subtree(&self, key: &Key, limit: usize) -> Vec<Key> {
         let (mut keys, mut next) = (vec![key.clone()], 0);
-        while let Some(outer) = keys.get(next).filter(|_| keys.len() < most) {
-            keys.extend_from_slice(self.remembered_children(outer));
+        while let Some(ancestor) = keys.get(next).filter(|_| keys.len() < limit) {
+            keys.extend_from_slice(self.cached_children(ancestor));
             next += 1;
         }
         keys
@@ -145,22 +145,24 @@ impl Bulk {
 
     /// The cached ancestors of `key`, nearest first, stopping before the first that has `limit` or
     /// more children.
-    pub(crate) fn around<'a>(&'a self, key: &'a Key, most: usize) -> impl Iterator<Item = &'a Key> {
+    pub(crate) fn ancestors<'a>(
+        &'a self,
+        key: &'a Key,
+        limit: usize,
+    ) -> impl Iterator<Item = &'a Key> {
         let outwards = std::iter::successors(Some(key), |key| self.get(key)?.parent.as_ref());
-        outwards.skip(1).take_while(move |outer| self.remembered_children(outer).len() < most)
+        outwards.skip(1).take_while(move |ancestor| self.cached_children(ancestor).len() < limit)
     }
 
     /// The cached children of `key` that have no children themselves.
     pub(crate) fn leaves_of(&self, key: &Key) -> impl Iterator<Item = &Key> {
-        self.remembered_children(key)
-            .iter()
-            .filter(|child| self.remembered_children(child).is_empty())
+        self.cached_children(key).iter().filter(|child| self.cached_children(child).is_empty())
     }
 
     /// Decodes a reply to `GetItems`. An app with no bulk read yields no objects.
     pub(crate) fn from_reply(reply: &Reply) -> Self {
         let mut bulk = Self::default();
-        if let Some(body) = reply.answer().map(Message::body) {
+        if let Some(body) = reply.success().map(Message::body) {
             let items: Vec<Item> = body.deserialize().unwrap_or_default();
             bulk.objects.reserve(items.len());
             items.into_iter().for_each(|item| bulk.insert(&reply.app, item));
@@ -169,7 +171,7 @@ impl Bulk {
     }
 
     /// Adds the objects that `AddAccessible` signals describe.
-    pub(crate) fn hear(&mut self, app: &str, signals: &[Message]) {
+    pub(crate) fn add_from_signals(&mut self, app: &str, signals: &[Message]) {
         for body in signals.iter().map(Message::body) {
             if let Ok(item) = body.deserialize() {
                 self.insert(app, item);
@@ -184,7 +186,7 @@ impl Bulk {
         let parent = key_of(app, parent.0, &parent.1);
         let (name, description, states) =
             (name.into(), Some(description.into()), NativeStates::new(&states));
-        let described = Described {
+        let described = ObjectInfo {
             parent: parent.clone(),
             index,
             child_count: child_count.try_into().ok(),
@@ -194,7 +196,7 @@ impl Bulk {
             role,
             description,
             states,
-            is_remembered: false,
+            is_cached: false,
         };
         if let (None, Some(parent)) = (self.objects.insert(key.clone(), described), parent) {
             self.children.entry(parent).or_default().push(key);
@@ -209,7 +211,7 @@ impl Bulk {
     }
 
     /// The objects that name `key` as their parent, in the order of their indexes.
-    pub(crate) fn listed_under(&self, key: &Key) -> Vec<(&Key, &Described)> {
+    pub(crate) fn listed_under(&self, key: &Key) -> Vec<(&Key, &ObjectInfo)> {
         let listed = self.children.get(key).into_iter().flatten();
         let mut found: Vec<_> =
             listed.filter_map(|child| Some((child, self.get(child)?))).collect();
@@ -222,7 +224,7 @@ impl Bulk {
         let parent = self.objects.get(key)?;
         let Some(count) = parent.child_count else { return parent.children.clone() };
         let found = self.listed_under(key);
-        let in_order = found.iter().zip(0..).all(|((_, child), at)| child.index == at);
+        let in_order = found.iter().zip(0..).all(|((_, child), index)| child.index == index);
         (in_order && found.len() == count)
             .then(|| found.into_iter().map(|(key, _)| key.clone()).collect())
     }

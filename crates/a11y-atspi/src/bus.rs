@@ -11,50 +11,50 @@ use crate::call::{Call, Reply};
 use crate::wire::Wire;
 
 /// This allows time for the bus launcher to start the bus.
-const PATIENCE: Duration = Duration::from_secs(3);
+const BUS_TIMEOUT: Duration = Duration::from_secs(3);
 const LAUNCHER: &str = "org.a11y.Bus/org/a11y/bus";
 
 /// The value of an environment variable, unless it is unset or empty.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub(crate) fn env_var(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// Connects to a bus and registers with its `Hello` method.
-pub(crate) fn join(address: &str, deadline: &Deadline) -> io::Result<Wire> {
-    let mut wire = Wire::connect(address, &deadline.within(PATIENCE))?;
-    ask(&mut wire, &Call::bus("Hello"), deadline)?;
+pub(crate) fn connect(address: &str, deadline: &Deadline) -> io::Result<Wire> {
+    let mut wire = Wire::connect(address, &deadline.within(BUS_TIMEOUT))?;
+    query(&mut wire, &Call::bus("Hello"), deadline)?;
     Ok(wire)
 }
 
 /// Makes calls that name their own destination. A call that is still unanswered after `timeout`
 /// yields a [`Reply`] with no message.
-pub(crate) fn ask_all(
+pub(crate) fn query_all(
     wire: &mut Wire,
     calls: &[Call],
-    patience: Duration,
+    timeout: Duration,
     deadline: &Deadline,
 ) -> io::Result<Vec<Reply>> {
     let replies =
-        wire.exchange(calls.len(), &mut |at| calls[at].message(""), patience, deadline)?;
+        wire.exchange(calls.len(), &mut |index| calls[index].message(""), timeout, deadline)?;
     wire.signals.clear();
     let app = Arc::<str>::default();
     Ok(replies.into_iter().map(|message| Reply { message, app: app.clone() }).collect())
 }
 
-pub(crate) fn ask(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Result<Reply> {
-    let reply = ask_all(wire, std::slice::from_ref(call), PATIENCE, deadline)?.pop();
+pub(crate) fn query(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Result<Reply> {
+    let reply = query_all(wire, std::slice::from_ref(call), BUS_TIMEOUT, deadline)?.pop();
     reply.filter(|reply| reply.message.is_some()).ok_or_else(|| ErrorKind::TimedOut.into())
 }
 
 /// Connects to the session bus.
-pub(crate) fn session(deadline: &Deadline) -> Result<Wire> {
+pub(crate) fn connect_session(deadline: &Deadline) -> Result<Wire> {
     let usual = || {
         let uid = rustix::process::geteuid().as_raw();
-        let folder = variable("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
+        let folder = env_var("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
         format!("unix:path={folder}/bus")
     };
-    let given = variable("DBUS_SESSION_BUS_ADDRESS");
-    join(&given.clone().unwrap_or_else(usual), deadline).map_err(|error| {
+    let given = env_var("DBUS_SESSION_BUS_ADDRESS");
+    connect(&given.clone().unwrap_or_else(usual), deadline).map_err(|error| {
         let message = match given {
             Some(address) => format!("cannot reach the session bus at {address}: {error}"),
             None => "no desktop session: DBUS_SESSION_BUS_ADDRESS is not set".to_owned(),
@@ -68,18 +68,19 @@ pub(crate) fn session(deadline: &Deadline) -> Result<Wire> {
 
 /// The address of the accessibility bus.
 pub(crate) fn address(deadline: &Deadline) -> Result<String> {
-    if let Some(address) = variable("AT_SPI_BUS_ADDRESS") {
+    if let Some(address) = env_var("AT_SPI_BUS_ADDRESS") {
         return Ok(address);
     }
     let call = Call::new(LAUNCHER, "org.a11y.Bus", "GetAddress");
-    let address = ask(&mut session(deadline)?, &call, deadline).ok().and_then(|reply| reply.get());
+    let address =
+        query(&mut connect_session(deadline)?, &call, deadline).ok().and_then(|reply| reply.get());
     address.ok_or_else(|| {
         Error::new(Code::NoDesktop, "this session has no accessibility bus")
             .with_hint("install at-spi2-core, then log in again")
     })
 }
 
-pub(crate) fn lost(error: io::Error) -> Error {
+pub(crate) fn unreachable_error(error: io::Error) -> Error {
     Error::new(Code::NoDesktop, format!("cannot reach the accessibility bus: {error}"))
         .with_hint("try again; if it stays down, log in again")
 }
@@ -88,11 +89,12 @@ pub(crate) fn lost(error: io::Error) -> Error {
 /// so we never change it.
 pub(crate) fn switch_state(deadline: &Deadline) -> Result<String> {
     let call = Call::get(&LAUNCHER.into(), "org.a11y.Status", "IsEnabled");
-    let reply = session(deadline).ok().and_then(|mut wire| ask(&mut wire, &call, deadline).ok());
+    let reply =
+        connect_session(deadline).ok().and_then(|mut wire| query(&mut wire, &call, deadline).ok());
     if reply.and_then(|reply| reply.property()) == Some(true) {
         return Ok("on".to_owned());
     }
-    if variable("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
+    if env_var("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
         return Ok("on for apps that inherit this environment".to_owned());
     }
     Err(Error::new(Code::Unsupported, "off, so Qt apps and browsers may have no tree").with_hint(

@@ -13,7 +13,7 @@ use zbus::message::Type as Kind;
 use zbus::zvariant::{Fd, OwnedObjectPath, Type, Value, as_value};
 
 pub(crate) const ROOT: &str = "/org/a11y/atspi/accessible/root";
-const NULL: &str = "/org/a11y/atspi/null";
+const NULL_PATH: &str = "/org/a11y/atspi/null";
 
 pub(crate) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub(crate) const ACTION: &str = "org.a11y.atspi.Action";
@@ -46,12 +46,13 @@ pub(crate) fn address(element: &Element) -> &Key {
 
 /// The key for a bus name and path that `app` gave us, or `None` for the null object.
 pub(crate) fn key_of(app: &str, name: &str, path: &str) -> Option<Key> {
-    let own = name == app || name.is_empty();
-    (path != NULL).then(|| if own { path.into() } else { format!("{name}{path}").into() })
+    let is_app_object = name == app || name.is_empty();
+    (path != NULL_PATH)
+        .then(|| if is_app_object { path.into() } else { format!("{name}{path}").into() })
 }
 
 /// Truncates a name to a length that is safe to store and compare.
-pub(crate) fn short_name(name: &str) -> String {
+pub(crate) fn clip_name(name: &str) -> String {
     a11y_core::text::clip(name, Element::VALUE_LIMIT).to_owned()
 }
 
@@ -149,8 +150,8 @@ impl Call {
 
     /// Encodes the call with file descriptors as extra arguments, which the ATK bridge ignores.
     /// Returns `None` for calls that only move a selection, since those open no dialog.
-    pub(crate) fn message_holding(&self, app: &str, held: [BorrowedFd; 2]) -> Option<Message> {
-        let (builder, [socket, pipe]) = (self.builder(app)?, held.map(Fd::from));
+    pub(crate) fn message_with_fds(&self, app: &str, fds: [BorrowedFd; 2]) -> Option<Message> {
+        let (builder, [socket, pipe]) = (self.builder(app)?, fds.map(Fd::from));
         match &self.arguments {
             Arguments::None => builder.build(&(socket, pipe)),
             Arguments::Index(index) => builder.build(&(index, socket, pipe)),
@@ -177,22 +178,22 @@ impl Call {
 /// Encoded messages for the queries that every read repeats. Encoding a message takes longer than
 /// sending it.
 #[derive(Default)]
-pub(crate) struct Prepared(HashMap<(Key, &'static str), Message>);
+pub(crate) struct MessageCache(HashMap<(Key, &'static str), Message>);
 
-impl Prepared {
-    const MOST: usize = 5000;
+impl MessageCache {
+    const MAX_MESSAGES: usize = 5000;
 
     pub(crate) fn message(&mut self, call: &Call, app: &str) -> Option<Message> {
-        let question = match (call.interface, &call.arguments) {
+        let member = match (call.interface, &call.arguments) {
             (ACCESSIBLE, Arguments::None) => call.member,
             (_, &Arguments::Get(ACCESSIBLE, property)) => property,
             _ => return call.message(app),
         };
-        if self.0.len() >= Self::MOST {
+        if self.0.len() >= Self::MAX_MESSAGES {
             self.0.clear();
         }
-        match self.0.entry((call.key.clone(), question)) {
-            Entry::Occupied(made) => Some(made.get().clone()),
+        match self.0.entry((call.key.clone(), member)) {
+            Entry::Occupied(cached) => Some(cached.get().clone()),
             Entry::Vacant(slot) => Some(slot.insert(call.message(app)?).clone()),
         }
     }
@@ -211,7 +212,7 @@ pub(crate) struct Reply {
 
 impl Reply {
     /// The message, unless the call failed or was not answered.
-    pub(crate) fn answer(&self) -> Option<&Message> {
+    pub(crate) fn success(&self) -> Option<&Message> {
         self.message.as_ref().filter(|message| message.message_type() == Kind::MethodReturn)
     }
 
@@ -224,19 +225,19 @@ impl Reply {
     }
 
     pub(crate) fn get<T: DeserializeOwned + Type>(&self) -> Option<T> {
-        self.answer()?.body().deserialize().ok()
+        self.success()?.body().deserialize().ok()
     }
 
     pub(crate) fn property<T: DeserializeOwned + Type>(&self) -> Option<T> {
-        self.answer()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
+        self.success()?.body().deserialize::<as_value::Deserialize<T>>().ok().map(|value| value.0)
     }
 
     /// A string property, truncated by [`clip_name`].
     pub(crate) fn name(&self) -> String {
-        let body = self.answer().map(Message::body);
+        let body = self.success().map(Message::body);
         let name =
             body.as_ref().and_then(|body| body.deserialize::<as_value::Deserialize<&str>>().ok());
-        name.map(|name| short_name(name.0)).unwrap_or_default()
+        name.map(|name| clip_name(name.0)).unwrap_or_default()
     }
 
     /// Decodes a reply to `GetRole`.
@@ -264,7 +265,7 @@ impl Reply {
     }
 
     /// The first target of a relation, from `GetRelationSet`.
-    pub(crate) fn related(&self, relation: u32) -> Option<Key> {
+    pub(crate) fn relation_target(&self, relation: u32) -> Option<Key> {
         let relations: Vec<(u32, Vec<Reference>)> = self.get()?;
         self.key_of(relations.iter().find(|found| found.0 == relation)?.1.first()?)
     }
@@ -273,23 +274,23 @@ impl Reply {
 /// Calls about many items, each with a handler that applies its reply to its item.
 pub(crate) struct Batch<T> {
     pub(crate) calls: Vec<Call>,
-    pub(crate) uses: Vec<(usize, Use<T>)>,
+    pub(crate) handlers: Vec<(usize, ReplyHandler<T>)>,
 }
 
-type Use<T> = fn(&mut T, &Reply);
+type ReplyHandler<T> = fn(&mut T, &Reply);
 
 impl<T> Batch<T> {
     pub(crate) fn new() -> Self {
-        Self { calls: Vec::new(), uses: Vec::new() }
+        Self { calls: Vec::new(), handlers: Vec::new() }
     }
 
-    pub(crate) fn add(&mut self, item: usize, call: Call, apply: Use<T>) {
+    pub(crate) fn add(&mut self, item: usize, call: Call, apply: ReplyHandler<T>) {
         self.calls.push(call);
-        self.uses.push((item, apply));
+        self.handlers.push((item, apply));
     }
 }
 
 /// Converts a count or an offset to AT-SPI's integer type, saturating.
-pub(crate) fn int(number: usize) -> i32 {
+pub(crate) fn to_i32(number: usize) -> i32 {
     i32::try_from(number).unwrap_or(i32::MAX)
 }

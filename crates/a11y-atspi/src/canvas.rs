@@ -10,15 +10,15 @@ use crate::node::Node;
 use crate::walk::Walk;
 
 /// A canvas with a shorter side than this, in pixels, is an icon or a colour swatch.
-const SMALLEST: i32 = 60;
+const MIN_CANVAS_SIZE: i32 = 60;
 
 pub(crate) fn has_canvas_role(node: &Node) -> bool {
-    matches!(node.native(), Native::Canvas | Native::DrawingArea)
+    matches!(node.native_role(), Native::Canvas | Native::DrawingArea)
 }
 
 pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<()> {
-    let is_canvas = |&at: &usize| {
-        let (node, element) = (&walk.nodes[at], &walk.nodes[at].element);
+    let is_canvas = |&index: &usize| {
+        let (node, element) = (&walk.nodes[index], &walk.nodes[index].element);
         is_drawn(node)
             && node.children.is_empty()
             && element.unread.is_none()
@@ -26,14 +26,14 @@ pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<
     };
     let canvases: Vec<_> = (0..walk.nodes.len()).filter(is_canvas).collect();
     walk.measure(canvases.iter().copied())?;
-    let is_large = |&at: &usize| {
-        let bounds = walk.nodes[at].element.bounds;
-        bounds.is_some_and(|bounds| bounds.width.min(bounds.height) >= SMALLEST)
+    let is_large = |&index: &usize| {
+        let bounds = walk.nodes[index].element.bounds;
+        bounds.is_some_and(|bounds| bounds.width.min(bounds.height) >= MIN_CANVAS_SIZE)
     };
     let canvases: Vec<_> = canvases.into_iter().filter(is_large).collect();
-    let question = |&at: &usize| Call::get(walk.nodes[at].key(), ACCESSIBLE, "Description");
-    for (&at, reply) in canvases.iter().zip(walk.session.ask_each(&canvases, question)?) {
-        let element = &mut walk.nodes[at].element;
+    let query = |&index: &usize| Call::get(walk.nodes[index].key(), ACCESSIBLE, "Description");
+    for (&index, reply) in canvases.iter().zip(walk.session.query_each(&canvases, query)?) {
+        let element = &mut walk.nodes[index].element;
         (element.role, element.unread) = (Role::Img, Some(Unread::Painted));
         // An app that draws its own content may describe it in the canvas's description.
         let words = reply.property::<String>().filter(|words| !words.is_empty());

@@ -8,12 +8,12 @@ use crate::call::{Arguments, Call, HYPERLINK, Key, TEXT, VALUE, address};
 use crate::link::Session;
 
 /// How many pixels one notch of the wheel scrolls: about three lines, or more in a web page.
-const NOTCH: i32 = 54;
-const NOTCH_IN_PAGE: i32 = 120;
+const PIXELS_PER_NOTCH: i32 = 54;
+const PIXELS_PER_NOTCH_IN_PAGE: i32 = 120;
 
 pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> {
     let key = address(element);
-    let notch = if element.has(Traits::WEB) { NOTCH_IN_PAGE } else { NOTCH };
+    let notch = if element.has(Traits::WEB) { PIXELS_PER_NOTCH_IN_PAGE } else { PIXELS_PER_NOTCH };
     let mut details = Details { notch: Some(notch), ..Details::default() };
     if element.has(Traits::ACTIONS) {
         details.actions = action_names(session, key)?;
@@ -21,14 +21,15 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
     details.opens_menu = details.actions.iter().any(|action| action == "ShowMenu");
     if element.has(Traits::NUMBER) {
         let names = ["MinimumValue", "MaximumValue", "MinimumIncrement"];
-        let [least, most, step] = session
-            .ask(names.map(|name| Call::get(key, VALUE, name)))?
+        let [min, max, step] = session
+            .query(names.map(|name| Call::get(key, VALUE, name)))?
             .map(|reply| reply.property::<f64>());
-        details.limits = least.zip(most).filter(|(least, most)| least < most).map(|(a, b)| a..=b);
+        details.limits = min.zip(max).filter(|(min, max)| min < max).map(|(a, b)| a..=b);
         details.step = step.filter(|&step| step > 0.0);
     }
     if element.is(States::PASSWORD) {
-        details.password_length = session.ask_one(Call::get(key, TEXT, "CharacterCount"))?.count();
+        details.password_length =
+            session.query_one(Call::get(key, TEXT, "CharacterCount"))?.count();
     }
     if element.role == Role::Link && element.has(Traits::WEB) {
         details.url = url(session, key)?;
@@ -38,5 +39,5 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
 
 pub(crate) fn url(session: &mut Session, link: &Key) -> Result<String> {
     let call = Call::on(link, HYPERLINK, "GetURI").with(Arguments::Index(0));
-    Ok(session.ask_one(call)?.get().unwrap_or_default())
+    Ok(session.query_one(call)?.get().unwrap_or_default())
 }

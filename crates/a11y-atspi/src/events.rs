@@ -29,7 +29,7 @@ const ROW_CHANGED: &str = "VisibleDataChanged";
 
 /// The most events to read in one `wait`, so that an app that floods the bus cannot keep the caller
 /// reading forever.
-const MAX_AT_ONCE: usize = 20_000;
+const MAX_EVENTS_PER_WAIT: usize = 20_000;
 
 const MAX_SOURCES: usize = 2000;
 const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -39,7 +39,7 @@ fn add_match(rule: &str) -> Call {
 }
 
 /// The calls that make the bus forward the events of `sender`.
-pub(crate) fn matches(sender: &str) -> impl Iterator<Item = Call> {
+pub(crate) fn subscription_calls(sender: &str) -> impl Iterator<Item = Call> {
     SIGNALS.iter().map(move |signal| add_match(&format!("sender='{sender}',{signal}")))
 }
 
@@ -51,14 +51,15 @@ pub(crate) struct Listener {
 
 impl Listener {
     pub(crate) fn start(peer: &Peer, deadline: &Deadline) -> Result<Self> {
-        let mut wire = bus::join(&peer.bus, deadline).map_err(bus::lost)?;
-        let embedded = peer.loose.lock().embedded.clone();
+        let mut wire = bus::connect(&peer.bus_address, deadline).map_err(bus::unreachable_error)?;
+        let embedded = peer.history.lock().embedded.clone();
         let senders =
-            embedded.iter().filter_map(|root| root.split('/').next()).chain([&*peer.name]);
-        let exit = add_match(&format!("member='NameOwnerChanged',arg0='{}'", peer.name));
-        let rows = add_match(&format!("sender='{}',member='{ROW_CHANGED}'", peer.name));
-        let calls: Vec<_> = senders.flat_map(matches).chain([exit, rows]).collect();
-        bus::ask_all(&mut wire, &calls, SUBSCRIBE_TIMEOUT, deadline).map_err(bus::lost)?;
+            embedded.iter().filter_map(|root| root.split('/').next()).chain([&*peer.bus_name]);
+        let exit = add_match(&format!("member='NameOwnerChanged',arg0='{}'", peer.bus_name));
+        let rows = add_match(&format!("sender='{}',member='{ROW_CHANGED}'", peer.bus_name));
+        let calls: Vec<_> = senders.flat_map(subscription_calls).chain([exit, rows]).collect();
+        bus::query_all(&mut wire, &calls, SUBSCRIBE_TIMEOUT, deadline)
+            .map_err(bus::unreachable_error)?;
         Ok(Self { wire: Some(wire), peer: peer.clone(), sources: VecDeque::new() })
     }
 }
@@ -70,13 +71,13 @@ pub(crate) fn is_of_kind(event: &Message, kind: &str) -> bool {
 }
 
 /// Whether a `StateChanged` event reports that the state was set, as opposed to cleared.
-pub(crate) fn is_gain(event: &Message) -> bool {
+pub(crate) fn is_state_set(event: &Message) -> bool {
     let body = event.body();
     body.deserialize_unchecked::<(&str, i32)>().is_ok_and(|(_, is_set)| is_set == 1)
 }
 
 /// The aspect that an event changes, if it is of a kind that is sent once for each change.
-fn counts(event: &Message) -> Aspects {
+fn changed_aspects(event: &Message) -> Aspects {
     let kinds = [
         ("accessible-name", Aspects::NAME),
         ("accessible-value", Aspects::VALUE),
@@ -99,21 +100,25 @@ impl Watch for Listener {
             Ok(None) => return false,
             Ok(Some(first)) => {
                 let now = until.within(Duration::ZERO);
-                let rest = (0..MAX_AT_ONCE).map_while(|_| wire.receive(&now).ok()?);
+                let rest = (0..MAX_EVENTS_PER_WAIT).map_while(|_| wire.receive(&now).ok()?);
                 for event in [first].into_iter().chain(rest) {
                     let (peer, header) = (&self.peer, event.header());
                     let place = header.sender().zip(header.path());
                     if let Some(key) =
-                        place.and_then(|(sender, path)| key_of(&peer.name, sender, path))
+                        place.and_then(|(sender, path)| key_of(&peer.bus_name, sender, path))
                     {
                         if header.member().is_some_and(|member| member == ROW_CHANGED) {
-                            peer.loose.lock().note_told_of_rows(key);
+                            peer.history.lock().record_row_change(key);
                             continue;
                         }
-                        peer.loose.lock().hear(&key, &event);
+                        peer.history.lock().record(&key, &event);
                         self.sources.drain(..self.sources.len().saturating_sub(MAX_SOURCES));
                         let (handle, at) = (Handle { app: peer.id, key }, Instant::now());
-                        self.sources.push_back(Source { handle, at, counts: counts(&event) });
+                        self.sources.push_back(Source {
+                            handle,
+                            at,
+                            counts: changed_aspects(&event),
+                        });
                     }
                 }
             }

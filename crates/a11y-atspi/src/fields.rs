@@ -8,13 +8,13 @@ use a11y_core::{Code, Element, Fields, Handle, InWindow, Point, Result, Role, St
 
 use crate::call::{
     ACCESSIBLE, Arguments, Batch, COMPONENT, Call, Key, Reply, SCREEN, TABLE, TEXT, VALUE, address,
-    int,
+    to_i32,
 };
-use crate::grid::{cell_at, locate_row};
-use crate::hypertext::{MARK, parse_run, without_padding};
+use crate::grid::{get_cell, locate_row};
+use crate::hypertext::{MARK, parse_text_run, without_padding};
 use crate::link::Session;
-use crate::node::{NativeStates, bounds};
-use crate::passage::{self, get_selection, selected_range};
+use crate::node::{NativeStates, parse_bounds};
+use crate::passage::{self, get_selection, parse_selection};
 use crate::quirks::Quirks;
 
 pub(crate) const LABELLED_BY: u32 = 2;
@@ -28,7 +28,7 @@ pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
     Call::on(key, TEXT, "GetText").with(Arguments::Pair(start, end))
 }
 
-fn keep_text(element: &mut &mut Element, reply: &Reply) {
+fn store_text(element: &mut &mut Element, reply: &Reply) {
     let Some(text) = reply.get().map(without_padding) else { return };
     // A GTK 3 spin button has no text until it has been drawn in the enabled state.
     if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
@@ -43,48 +43,49 @@ fn keep_text(element: &mut &mut Element, reply: &Reply) {
 }
 
 /// Collects the calls that will read the fields of one element.
-pub(crate) struct Request<'a, 'e> {
+pub(crate) struct FieldRequest<'a, 'e> {
     pub(crate) element: &'a Element,
     quirks: &'static dyn Quirks,
     batch: &'a mut Batch<&'e mut Element>,
-    at: usize,
+    index: usize,
 }
 
-impl<'e> Request<'_, 'e> {
+impl<'e> FieldRequest<'_, 'e> {
     /// Adds a call. Replies are applied in the order of their calls, so a later reply can correct
     /// an earlier one.
     pub(crate) fn add(&mut self, call: Call, apply: fn(&mut &'e mut Element, &Reply)) {
-        self.batch.add(self.at, call, apply);
+        self.batch.add(self.index, call, apply);
     }
 
-    pub(crate) fn run_bounds(&mut self, object: &Key, run: Range<usize>) {
-        let range = Arguments::Point(int(run.start), int(run.end), SCREEN);
+    pub(crate) fn add_text_run_bounds(&mut self, object: &Key, run: Range<usize>) {
+        let range = Arguments::Point(to_i32(run.start), to_i32(run.end), SCREEN);
         self.add(Call::on(object, TEXT, "GetRangeExtents").with(range), |element, reply| {
-            element.bounds = bounds(element, reply);
+            element.bounds = parse_bounds(element, reply);
         });
     }
 
-    pub(crate) fn id_from_attributes(&mut self) {
-        self.add(attributes(address(self.element)), |element, reply| {
-            element.id = attribute(reply, &["id"]);
+    pub(crate) fn add_id_from_attributes(&mut self) {
+        self.add(get_attributes(address(self.element)), |element, reply| {
+            element.id = find_attribute(reply, &["id"]);
         });
     }
 
     /// Adds the calls that read `field` as the specification describes.
-    pub(crate) fn standard(&mut self, field: Fields) {
+    pub(crate) fn add_standard(&mut self, field: Fields) {
         let (element, key) = (self.element, address(self.element));
         match field {
             Fields::VALUE => self.value(),
-            Fields::BOUNDS => match parse_run(key) {
-                Some((object, run)) => self.run_bounds(&object, run),
+            Fields::BOUNDS => match parse_text_run(key) {
+                Some((object, run)) => self.add_text_run_bounds(&object, run),
                 None => self.add(self.quirks.extents(key), |element, reply| {
-                    element.bounds = bounds(element, reply);
+                    element.bounds = parse_bounds(element, reply);
                 }),
             },
             Fields::LABELLED_BY => {
                 self.add(Call::on(key, ACCESSIBLE, "GetRelationSet"), |element, reply| {
                     let app = element.handle.app;
-                    element.labelled_by = reply.related(LABELLED_BY).map(|key| Handle { app, key });
+                    element.labelled_by =
+                        reply.relation_target(LABELLED_BY).map(|key| Handle { app, key });
                 });
             }
             Fields::DESCRIPTION => {
@@ -93,11 +94,12 @@ impl<'e> Request<'_, 'e> {
                 });
             }
             Fields::PLACEHOLDER if has_text(element) => {
-                self.add(attributes(key), |element, reply| {
-                    element.placeholder = attribute(reply, &["placeholder-text", "placeholder"]);
+                self.add(get_attributes(key), |element, reply| {
+                    element.placeholder =
+                        find_attribute(reply, &["placeholder-text", "placeholder"]);
                 });
             }
-            Fields::ID if element.has(Traits::WEB) => self.id_from_attributes(),
+            Fields::ID if element.has(Traits::WEB) => self.add_id_from_attributes(),
             Fields::ID => self.add(Call::get(key, ACCESSIBLE, "AccessibleId"), |element, reply| {
                 element.id = reply.property().unwrap_or_default();
             }),
@@ -106,7 +108,7 @@ impl<'e> Request<'_, 'e> {
                     element.selection = reply.count().map(|caret| caret..caret);
                 });
                 self.add(get_selection(key), |element, reply| {
-                    element.selection = selected_range(reply).or(element.selection.take());
+                    element.selection = parse_selection(reply).or(element.selection.take());
                 });
             }
             _ => {}
@@ -127,7 +129,7 @@ impl<'e> Request<'_, 'e> {
         if has_long_text(element) {
             self.add(Call::get(key, TEXT, "CharacterCount"), |e, reply| e.length = reply.count());
         } else if has_text(element) {
-            self.add(get_text(key, 0, self.quirks.end_of_text()), keep_text);
+            self.add(get_text(key, 0, self.quirks.end_of_text()), store_text);
         }
     }
 }
@@ -144,52 +146,56 @@ pub(crate) fn load(
     let quirks = session.quirks;
     let mut batch = Batch::<&mut Element>::new();
     let (mut long_texts, mut rows, mut selections) = (Vec::new(), Vec::new(), Vec::new());
-    for (at, element) in elements.iter().enumerate() {
+    for (index, element) in elements.iter().enumerate() {
         let (key, lacks) = (address(element), element.lacks(fields));
-        let mut request = Request { element, quirks, batch: &mut batch, at };
+        let mut request = FieldRequest { element, quirks, batch: &mut batch, index };
         // The app has no object for a synthetic element, so only its bounds can be read.
         if key.contains('#') {
-            match parse_run(key) {
+            match parse_text_run(key) {
                 _ if !lacks.contains(Fields::BOUNDS) => {}
                 Some(_) => quirks.request_field(&mut request, Fields::BOUNDS),
-                None => rows.push(at),
+                None => rows.push(index),
             }
             continue;
         }
         lacks.iter().for_each(|field| quirks.request_field(&mut request, field));
-        long_texts.extend((lacks.contains(Fields::VALUE) && has_long_text(element)).then_some(at));
-        selections.extend((lacks.contains(Fields::SELECTION) && has_text(element)).then_some(at));
+        long_texts
+            .extend((lacks.contains(Fields::VALUE) && has_long_text(element)).then_some(index));
+        selections
+            .extend((lacks.contains(Fields::SELECTION) && has_text(element)).then_some(index));
     }
-    session.run(batch, elements)?;
+    session.run_batch(batch, elements)?;
     // An app may return nothing for a range that runs past the end of the text, so long texts are
     // read only now that their lengths are known.
     let mut batch = Batch::<&mut Element>::new();
-    for at in long_texts {
-        let end =
-            elements[at].length.map_or(quirks.end_of_text(), |n| int(n.min(Element::VALUE_LIMIT)));
-        batch.add(at, get_text(address(elements[at]), 0, end), keep_text);
+    for index in long_texts {
+        let end = elements[index]
+            .length
+            .map_or(quirks.end_of_text(), |n| to_i32(n.min(Element::VALUE_LIMIT)));
+        batch.add(index, get_text(address(elements[index]), 0, end), store_text);
     }
-    session.run(batch, elements)?;
-    for at in selections.into_iter().filter(|_| quirks.counts_units()) {
-        let Element { value, selection, .. } = &mut *elements[at];
-        *selection =
-            selection.take().map(|own| in_characters(value.as_deref().unwrap_or_default(), &own));
+    session.run_batch(batch, elements)?;
+    for index in selections.into_iter().filter(|_| quirks.uses_utf16_offsets()) {
+        let Element { value, selection, .. } = &mut *elements[index];
+        *selection = selection
+            .take()
+            .map(|range| in_characters(value.as_deref().unwrap_or_default(), &range));
     }
     for element in elements.iter_mut().filter(|element| element.has(Traits::WEB)) {
-        flatten(session, element)?;
+        load_web_value(session, element)?;
     }
-    rows.into_iter().try_for_each(|at| measure_row(session, elements[at]))
+    rows.into_iter().try_for_each(|index| measure_row(session, elements[index]))
 }
 
 /// Assembles the value of an editable web region. Its text is in the paragraphs inside it, each of
 /// which has its own offsets.
-fn flatten(session: &mut Session, field: &mut Element) -> Result<()> {
+fn load_web_value(session: &mut Session, field: &mut Element) -> Result<()> {
     session.quirks.correct_web_value(session, field)?;
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
-        let passage = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
-        field.length = Some(passage.length).filter(|&length| length > Element::VALUE_LIMIT);
-        (field.value, field.selection) = (Some(passage.text), passage.selection);
+        let text_range = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
+        field.length = Some(text_range.length).filter(|&length| length > Element::VALUE_LIMIT);
+        (field.value, field.selection) = (Some(text_range.text), text_range.selection);
         field.known |= Fields::SELECTION;
     }
     Ok(())
@@ -202,15 +208,15 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
         Err(error) if error.code() != Code::Stale => return Err(error),
         _ => return Ok(()),
     };
-    let columns = session.ask_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
-    let cell = |column| cell_at(&table, number, column);
-    let last = if row.has(Traits::SHEET) { 0 } else { int(columns) - 1 };
-    let ends = session.ask([cell(0), cell(last)])?;
+    let columns = session.query_one(Call::get(&table, TABLE, "NColumns"))?.count().unwrap_or(1);
+    let cell = |column| get_cell(&table, number, column);
+    let last = if row.has(Traits::SHEET) { 0 } else { to_i32(columns) - 1 };
+    let ends = session.query([cell(0), cell(last)])?;
     let calls: Vec<_> =
         ends.iter().filter_map(|end| Some(session.quirks.extents(&end.key()?))).collect();
-    let ends = session.ask_all(&calls)?;
+    let ends = session.query_all(&calls)?;
     // A cell in a hidden column has no size and an arbitrary position.
-    let ends = ends.iter().filter_map(|end| bounds(row, end));
+    let ends = ends.iter().filter_map(|end| parse_bounds(row, end));
     row.bounds = ends.reduce(|a, b| {
         if a.is_empty() {
             b
@@ -223,19 +229,19 @@ fn measure_row(session: &mut Session, row: &mut Element) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn attributes(key: &Key) -> Call {
+pub(crate) fn get_attributes(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetAttributes")
 }
 
 /// The value of the first of `names` that is present in a reply to `GetAttributes`.
-pub(crate) fn attribute(reply: &Reply, names: &[&str]) -> String {
+pub(crate) fn find_attribute(reply: &Reply, names: &[&str]) -> String {
     let mut all: HashMap<String, String> = reply.get().unwrap_or_default();
     names.iter().find_map(|name| all.remove(*name)).unwrap_or_default()
 }
 
 pub(crate) fn exist(session: &mut Session, handles: &[&Handle]) -> Result<Vec<bool>> {
     let state = |handle: &&Handle| Call::on(&handle.key, ACCESSIBLE, "GetState");
-    let replies = session.ask_each(handles, state)?;
+    let replies = session.query_each(handles, state)?;
     Ok(replies.iter().map(|reply| NativeStates::of(reply).is_some()).collect())
 }
 
@@ -249,9 +255,9 @@ pub(crate) fn at_point(
     let point = session.quirks.point(window, point.x, point.y);
     let mut keys = vec![window.handle.key.clone()];
     // Some toolkits return the innermost object, and others descend one level for each call.
-    while let Some(outer) = keys.last().filter(|_| keys.len() < MAX_HIT_DEPTH) {
-        let call = Call::on(outer, COMPONENT, "GetAccessibleAtPoint").with(point.clone());
-        match session.ask_one(call)?.key().filter(|inner| !keys.contains(inner)) {
+    while let Some(ancestor) = keys.last().filter(|_| keys.len() < MAX_HIT_DEPTH) {
+        let call = Call::on(ancestor, COMPONENT, "GetAccessibleAtPoint").with(point.clone());
+        match session.query_one(call)?.key().filter(|inner| !keys.contains(inner)) {
             Some(inner) => keys.push(inner),
             None => break,
         }

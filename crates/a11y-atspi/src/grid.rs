@@ -7,18 +7,19 @@ use std::ops::Range;
 
 use a11y_core::{Code, Element, Error, Result, Role, Size, States, Traits, Unread};
 
-use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, address, int};
+use crate::call::{ACCESSIBLE, Arguments, COMPONENT, Call, Key, Reply, TABLE, address, to_i32};
 use crate::link::Session;
+use crate::node::parse_bounds;
 use crate::walk::Walk;
 
 /// A container that creates its children on demand is read in full only if it has at most this
 /// many.
-pub(crate) const MAX_MANAGED: usize = 1000;
+pub(crate) const MAX_MANAGED_CHILDREN: usize = 1000;
 /// About as many rows as fit on a screen.
-pub(crate) const SCREENFUL: usize = 60;
+pub(crate) const ROWS_PER_SCREEN: usize = 60;
 pub(crate) const MAX_COLUMNS: usize = 50;
 /// The most rows that one request may ask for.
-const MAX_ASKED: usize = 1000;
+const MAX_REQUESTED_ROWS: usize = 1000;
 const MAX_IN_VIEW: usize = 200;
 
 /// The table and the row number in the key of a synthetic row.
@@ -31,24 +32,24 @@ pub(crate) fn parse_row(key: &str) -> Option<(Key, usize)> {
 /// The table of a synthetic row, and the row's current number. The row's address includes its first
 /// cell, which stays with the same record when other rows are added or removed.
 pub(crate) fn locate_row(session: &mut Session, row: &Element) -> Result<Option<(Key, i32)>> {
-    let Some((table, read_at)) = parse_row(address(row)) else { return Ok(None) };
+    let Some((table, row_when_read)) = parse_row(address(row)) else { return Ok(None) };
     let Some((_, cell)) = address(row).split_once('@') else {
-        return Ok(Some((table, int(read_at))));
+        return Ok(Some((table, to_i32(row_when_read))));
     };
-    let index = session.ask_one(Call::on(&cell.into(), ACCESSIBLE, "GetIndexInParent"))?.get();
-    let now = match index.filter(|&index: &i32| index >= 0) {
+    let index = session.query_one(Call::on(&cell.into(), ACCESSIBLE, "GetIndexInParent"))?.get();
+    let current_row = match index.filter(|&index: &i32| index >= 0) {
         Some(index) => row_at(session, &table, index)?,
         None => None,
     };
-    let gone = || Error::new(Code::Stale, "the row went before it could be used");
-    Ok(Some((table, int(now.ok_or_else(gone)?))))
+    let stale_error = || Error::new(Code::Stale, "the row went before it could be used");
+    Ok(Some((table, to_i32(current_row.ok_or_else(stale_error)?))))
 }
 
-pub(crate) fn cell_at(table: &Key, row: i32, column: i32) -> Call {
+pub(crate) fn get_cell(table: &Key, row: i32, column: i32) -> Call {
     Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, column))
 }
 
-pub(crate) fn header_of(table: &Key, column: i32) -> Call {
+pub(crate) fn get_column_header(table: &Key, column: i32) -> Call {
     Call::on(table, TABLE, "GetColumnHeader").with(Arguments::Index(column))
 }
 
@@ -57,67 +58,80 @@ pub(crate) fn column_headers(
     table: &Element,
     columns: Range<i32>,
 ) -> Result<Vec<Option<Key>>> {
-    let replies = session.ask_each(columns, |column| header_of(&table.handle.key, column))?;
+    let replies =
+        session.query_each(columns, |column| get_column_header(&table.handle.key, column))?;
     Ok(replies.iter().map(Reply::key).collect())
 }
 
 /// The rows in `shown`, together with the rows of this table that the request asks for.
-pub(crate) fn wanted_rows(walk: &Walk, at: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
-    let handle = &walk.nodes[at].element.handle;
-    let asked = walk.extra.items.iter().filter(|items| items.of == *handle);
-    let shown = if asked.clone().any(|items| items.alone) { 0..0 } else { shown };
-    let asked = asked.flat_map(|items| items.rows.clone().take(MAX_ASKED));
-    let wanted: BTreeSet<_> = shown.chain(asked).filter(|&row| row < rows).collect();
+pub(crate) fn wanted_rows(
+    walk: &Walk,
+    index: usize,
+    shown: Range<usize>,
+    rows: usize,
+) -> Vec<usize> {
+    let handle = &walk.nodes[index].element.handle;
+    let requested = walk.options.items.iter().filter(|items| items.of == *handle);
+    let shown = if requested.clone().any(|items| items.alone) { 0..0 } else { shown };
+    let requested = requested.flat_map(|items| items.rows.clone().take(MAX_REQUESTED_ROWS));
+    let wanted: BTreeSet<_> = shown.chain(requested).filter(|&row| row < rows).collect();
     wanted.into_iter().collect()
 }
 
 /// Adds the rows of a table, and returns the cells that have yet to be described.
-pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<Vec<usize>> {
-    let key = walk.nodes[at].key().clone();
+pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<Vec<usize>> {
+    let key = walk.nodes[index].key().clone();
     let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
-    let [rows, columns] = walk.session.ask(counts)?.map(|reply| reply.count().unwrap_or(0));
-    if matches!(walk.nodes[at].element.role, Role::List | Role::Listbox)
+    let [rows, columns] = walk.session.query(counts)?.map(|reply| reply.count().unwrap_or(0));
+    if matches!(walk.nodes[index].element.role, Role::List | Role::Listbox)
         && let Some(count) = count_in_flow(walk.session, &key, rows, columns)?
     {
-        return expand_flow(walk, at, count);
+        return expand_flow(walk, index, count);
     }
-    let shown =
-        if rows.saturating_mul(columns) <= MAX_MANAGED { 0..rows } else { rows_in_view(walk, at)? };
-    let handle = &walk.nodes[at].element.handle;
-    let asked_columns = walk
-        .extra
+    let shown = if rows.saturating_mul(columns) <= MAX_MANAGED_CHILDREN {
+        0..rows
+    } else {
+        rows_in_view(walk, index)?
+    };
+    let handle = &walk.nodes[index].element.handle;
+    let requested_columns = walk
+        .options
         .items
         .iter()
         .find_map(|items| items.columns.clone().filter(|_| items.of == *handle));
-    let wanted = wanted_rows(walk, at, shown, rows);
-    let element = &mut walk.nodes[at].element;
+    let wanted = wanted_rows(walk, index, shown, rows);
+    let element = &mut walk.nodes[index].element;
     let is_list = matches!(element.role, Role::List | Role::Listbox);
     element.role = if is_list { Role::Listbox } else { Role::Table };
     element.size = Some(Size { rows, columns });
     // GTK 3 and Qt do not report whether several rows can be selected. Assuming so is harmless,
     // because in a single-selection table Ctrl+click acts as a plain click.
     element.traits |= Traits::MULTI_SELECT;
-    element.unread = (columns > MAX_COLUMNS && asked_columns.is_none()).then_some(Unread::TooLarge);
-    let first = asked_columns.filter(|_| columns > MAX_COLUMNS).map_or(0, |asked| asked.start);
-    let columns = int(first)..int(columns.min(first + if is_list { 1 } else { MAX_COLUMNS }));
+    element.unread =
+        (columns > MAX_COLUMNS && requested_columns.is_none()).then_some(Unread::TooLarge);
+    let first =
+        requested_columns.filter(|_| columns > MAX_COLUMNS).map_or(0, |requested| requested.start);
+    let columns = to_i32(first)..to_i32(columns.min(first + if is_list { 1 } else { MAX_COLUMNS }));
     if columns.is_empty() {
         return Ok(Vec::new());
     }
 
     let keys = |replies: Vec<Reply>| replies.iter().map(Reply::key).collect::<Vec<_>>();
-    let table = &walk.nodes[at].element;
+    let table = &walk.nodes[index].element;
     let mut found = if is_list {
         Vec::new()
     } else {
         walk.session.quirks.column_headers(walk.session, table, columns.clone())?
     };
-    let places =
-        wanted.iter().flat_map(|&row| columns.clone().map(move |column| (int(row), column)));
-    found.extend(keys(walk.session.ask_each(places, |(row, column)| cell_at(&key, row, column))?));
+    let positions =
+        wanted.iter().flat_map(|&row| columns.clone().map(move |column| (to_i32(row), column)));
+    found.extend(keys(
+        walk.session.query_each(positions, |(row, column)| get_cell(&key, row, column))?,
+    ));
     let lines = (!is_list).then_some(None).into_iter().chain(wanted.into_iter().map(Some));
     let mut cells = Vec::new();
     for (row, line) in lines.zip(found.chunks(columns.len())) {
-        let Some(parent) = (if is_list { Some(at) } else { add_row(walk, at, row) }) else {
+        let Some(parent) = (if is_list { Some(index) } else { add_row(walk, index, row) }) else {
             continue;
         };
         for (column, key) in (first..).zip(line) {
@@ -140,49 +154,49 @@ fn count_in_flow(
     rows: usize,
     columns: usize,
 ) -> Result<Option<usize>> {
-    let count = session.ask_one(Call::get(list, ACCESSIBLE, "ChildCount"))?.count();
+    let count = session.query_one(Call::get(list, ACCESSIBLE, "ChildCount"))?.count();
     if count != rows.checked_mul(columns) || columns <= 1 || rows == 0 {
         return Ok(count.filter(|&count| count > 0 && Some(count) != rows.checked_mul(columns)));
     }
-    let Some(second) = session.ask_one(cell_at(list, 0, 1))?.key() else { return Ok(None) };
+    let Some(second) = session.query_one(get_cell(list, 0, 1))?.key() else { return Ok(None) };
     let extents: Option<(i32, i32, i32, i32)> =
-        session.ask_one(session.quirks.extents(&second))?.get();
+        session.query_one(session.quirks.extents(&second))?.get();
     Ok(count.filter(|_| extents.is_some_and(|(.., width, height)| width > 0 && height > 0)))
 }
 
-fn expand_flow(walk: &mut Walk, at: usize, count: usize) -> Result<Vec<usize>> {
+fn expand_flow(walk: &mut Walk, node_index: usize, count: usize) -> Result<Vec<usize>> {
     let mut shown = 0..count;
-    if count > MAX_MANAGED {
-        let first =
-            first_in_view(walk, at)?.map_or(0, |(_, index)| usize::try_from(index).unwrap_or(0));
-        shown = first.saturating_sub(SCREENFUL)..first + MAX_IN_VIEW;
+    if count > MAX_MANAGED_CHILDREN {
+        let first = first_in_view(walk, node_index)?
+            .map_or(0, |(_, index)| usize::try_from(index).unwrap_or(0));
+        shown = first.saturating_sub(ROWS_PER_SCREEN)..first + MAX_IN_VIEW;
     }
-    walk.nodes[at].element.role = Role::Listbox;
-    add_by_index(walk, at, shown, count)
+    walk.nodes[node_index].element.role = Role::Listbox;
+    add_by_index(walk, node_index, shown, count)
 }
 
 pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Option<usize> {
     let suffix = row.map_or_else(|| "head".to_owned(), |row| row.to_string());
-    let at = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
-    let element = &mut walk.nodes[at].element;
+    let index = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
+    let element = &mut walk.nodes[index].element;
     (element.role, element.position) = (Role::Row, row);
-    Some(at)
+    Some(index)
 }
 
 /// Finds the first visible cell by hit-testing down the left edge, past the header. Returns the
 /// cell and its index.
-fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
-    walk.measure([at])?;
-    let table = &walk.nodes[at].element;
+fn first_in_view(walk: &mut Walk, node_index: usize) -> Result<Option<(Key, i32)>> {
+    walk.measure([node_index])?;
+    let table = &walk.nodes[node_index].element;
     let Some(bounds) = table.bounds else { return Ok(None) };
     let x = bounds.x + bounds.width.min(160) / 2;
     for y in (bounds.y + 2..bounds.bottom()).step_by(10).take(8) {
         let point = walk.session.quirks.point(table, x, y);
         let hit = Call::on(&table.handle.key, COMPONENT, "GetAccessibleAtPoint").with(point);
-        let Some(cell) = walk.session.ask_one(hit)?.key() else { continue };
+        let Some(cell) = walk.session.query_one(hit)?.key() else { continue };
         let index: i32 = walk
             .session
-            .ask_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?
+            .query_one(Call::on(&cell, ACCESSIBLE, "GetIndexInParent"))?
             .get()
             .unwrap_or(-1);
         let is_item = matches!(table.role, Role::List | Role::Listbox)
@@ -196,34 +210,38 @@ fn first_in_view(walk: &mut Walk, at: usize) -> Result<Option<(Key, i32)>> {
 
 fn row_at(session: &mut Session, table: &Key, index: i32) -> Result<Option<usize>> {
     let row = Call::on(table, TABLE, "GetRowAtIndex").with(Arguments::Index(index));
-    Ok(session.ask_one(row)?.get::<i32>().and_then(|row| usize::try_from(row).ok()))
+    Ok(session.query_one(row)?.get::<i32>().and_then(|row| usize::try_from(row).ok()))
 }
 
-fn rows_in_view(walk: &mut Walk, at: usize) -> Result<Range<usize>> {
-    let Some((cell, index)) = first_in_view(walk, at)? else { return Ok(0..SCREENFUL) };
-    let table = &walk.nodes[at].element;
+fn rows_in_view(walk: &mut Walk, node_index: usize) -> Result<Range<usize>> {
+    let Some((cell, index)) = first_in_view(walk, node_index)? else {
+        return Ok(0..ROWS_PER_SCREEN);
+    };
+    let table = &walk.nodes[node_index].element;
     let row = row_at(walk.session, &table.handle.key, index)?.unwrap_or(0);
-    let own =
-        crate::node::bounds(table, &walk.session.ask_one(walk.session.quirks.extents(&cell))?);
-    let count = (own.filter(|own| own.height > 0).zip(table.bounds))
-        .map(|(own, view)| (view.bottom() - own.y) / own.height + 1);
-    Ok(row..row + count.map_or(SCREENFUL, |count| (count.max(1) as usize).min(MAX_IN_VIEW)))
+    let cell_bounds =
+        parse_bounds(table, &walk.session.query_one(walk.session.quirks.extents(&cell))?);
+    let count = (cell_bounds.filter(|cell_bounds| cell_bounds.height > 0).zip(table.bounds))
+        .map(|(cell_bounds, view)| (view.bottom() - cell_bounds.y) / cell_bounds.height + 1);
+    Ok(row..row + count.map_or(ROWS_PER_SCREEN, |count| (count.max(1) as usize).min(MAX_IN_VIEW)))
 }
 
 /// Gives each synthetic row the states that the toolkit puts on its cells.
 pub(crate) fn finish_rows(walk: &mut Walk) {
-    const OF_ROW: States = States::EXPANDED.union(States::COLLAPSED).union(States::SELECTABLE);
-    for at in 0..walk.nodes.len() {
-        if parse_row(walk.nodes[at].key()).is_none() || walk.nodes[at].element.has(Traits::SHEET) {
+    const ROW_STATES: States = States::EXPANDED.union(States::COLLAPSED).union(States::SELECTABLE);
+    for index in 0..walk.nodes.len() {
+        if parse_row(walk.nodes[index].key()).is_none()
+            || walk.nodes[index].element.has(Traits::SHEET)
+        {
             continue;
         }
-        let cells = walk.nodes[at].children.clone();
+        let cells = walk.nodes[index].children.clone();
         // Some cells are synthetic too, and cannot serve as an address.
         if let Some(cell) =
             cells.iter().map(|&cell| walk.nodes[cell].key()).find(|key| !key.contains('#'))
         {
-            let address = format!("{}@{cell}", walk.nodes[at].key());
-            walk.nodes[at].element.address = Some(address.into());
+            let address = format!("{}@{cell}", walk.nodes[index].key());
+            walk.nodes[index].element.address = Some(address.into());
         }
         let (mut any, mut all) = (States::empty(), States::all());
         for &cell in &cells {
@@ -232,24 +250,24 @@ pub(crate) fn finish_rows(walk: &mut Walk) {
             *states -= States::EXPANDED | States::COLLAPSED;
         }
         let shared = all & (States::OFFSCREEN | States::DISABLED);
-        walk.nodes[at].element.states = (any & (OF_ROW | States::SELECTED)) | shared;
+        walk.nodes[index].element.states = (any & (ROW_STATES | States::SELECTED)) | shared;
     }
 }
 
 /// Adds the children in `shown` and those that the request asks for. `count` is the total.
 pub(crate) fn add_by_index(
     walk: &mut Walk,
-    at: usize,
+    index: usize,
     shown: Range<usize>,
     count: usize,
 ) -> Result<Vec<usize>> {
-    walk.nodes[at].element.size = Some(Size { rows: count, columns: 1 });
-    let wanted = wanted_rows(walk, at, shown, count);
-    let child = Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetChildAtIndex");
-    let nth = |&n: &usize| child.clone().with(Arguments::Index(int(n)));
+    walk.nodes[index].element.size = Some(Size { rows: count, columns: 1 });
+    let wanted = wanted_rows(walk, index, shown, count);
+    let child = Call::on(walk.nodes[index].key(), ACCESSIBLE, "GetChildAtIndex");
+    let nth = |&n: &usize| child.clone().with(Arguments::Index(to_i32(n)));
     let mut added = Vec::new();
-    for (reply, position) in walk.session.ask_each(&wanted, nth)?.iter().zip(wanted) {
-        if let Some(child) = reply.key().and_then(|key| walk.add(key, Some(at))) {
+    for (reply, position) in walk.session.query_each(&wanted, nth)?.iter().zip(wanted) {
+        if let Some(child) = reply.key().and_then(|key| walk.add(key, Some(index))) {
             walk.nodes[child].element.position = Some(position);
             added.push(child);
         }

@@ -6,7 +6,7 @@ const TOOLKIT_LIBRARIES: [&str; 4] = ["/libgtk-", "/libQt5Gui.", "/libQt6Gui.", 
 
 /// The child processes of `pid` that have loaded a toolkit. Children that run the same executable
 /// as `pid` are skipped, because they are a browser's workers and show no windows.
-pub(crate) fn of(pid: u32) -> Vec<u32> {
+pub(crate) fn find(pid: u32) -> Vec<u32> {
     let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
     let has_toolkit = |pid: u32| {
         let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
@@ -19,6 +19,6 @@ pub(crate) fn of(pid: u32) -> Vec<u32> {
         .collect();
     let children =
         lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|pid| pid.parse().ok());
-    let own = program(pid);
-    children.filter(|&child| program(child) != own && has_toolkit(child)).collect()
+    let own_program = program(pid);
+    children.filter(|&child| program(child) != own_program && has_toolkit(child)).collect()
 }

@@ -17,7 +17,7 @@ use crate::walk::Walk;
 pub(crate) const MARK: char = '\u{fffc}';
 
 /// The object and the character range in the key of a synthetic text run.
-pub(crate) fn parse_run(key: &str) -> Option<(Key, Range<usize>)> {
+pub(crate) fn parse_text_run(key: &str) -> Option<(Key, Range<usize>)> {
     let (object, range) = key.split_once("#t")?;
     let (start, end) = range.split_once('-')?;
     Some((object.into(), start.parse().ok()?..end.parse().ok()?))
@@ -57,9 +57,9 @@ pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<
         offset += rest[..length + skipped].chars().count();
         *rest = &rest[length + skipped..];
     };
-    for (at, child) in children.iter().enumerate() {
+    for (index, child) in children.iter().enumerate() {
         let mark = || rest.find(MARK).map(|start| (start, MARK.len_utf8()));
-        let own = || {
+        let inline_text = || {
             rest.find(child.text)
                 .filter(|_| !child.text.is_empty())
                 .map(|start| (start, child.text.len()))
@@ -67,12 +67,12 @@ pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<
         let place = if all_marked {
             mark()
         } else {
-            [own(), mark().filter(|_| child.has_mark)].into_iter().flatten().min()
+            [inline_text(), mark().filter(|_| child.has_mark)].into_iter().flatten().min()
         };
         if let Some((start, length)) = place {
             cut(&mut pieces, &mut rest, start, length);
         }
-        pieces.push(Piece::Child(at));
+        pieces.push(Piece::Child(index));
     }
     let length = rest.len();
     cut(&mut pieces, &mut rest, length, 0);
@@ -81,11 +81,11 @@ pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<
 
 fn needs_text(node: &Node) -> bool {
     let (element, role) = (&node.element, node.element.role);
-    let is_its_name = role.is_control()
+    let is_named_by_text = role.is_control()
         || role.is_item()
         || role.is_cell()
         || matches!(role, Role::Text | Role::Heading);
-    let says_all = is_its_name
+    let name_is_enough = is_named_by_text
         && role != Role::Combobox
         && !element.name.is_empty()
         && node.children.is_empty();
@@ -93,42 +93,44 @@ fn needs_text(node: &Node) -> bool {
     node.interfaces.contains(Interfaces::TEXT)
         && !node.dropped
         && !element.is(States::HIDDEN)
-        && !says_all
+        && !name_is_enough
         && !is_field
 }
 
 /// Adds text runs to those `nodes` that hold text.
 pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> Result<()> {
-    let in_field = |at: usize| walk.above(at).any(|outer| outer.element.role == Role::Textbox);
-    let nodes: Vec<_> = nodes.filter(|&at| needs_text(&walk.nodes[at]) && !in_field(at)).collect();
-    let question = |&at: &usize| get_text(walk.nodes[at].key(), 0, -1);
+    let in_field =
+        |index: usize| walk.ancestors(index).any(|ancestor| ancestor.element.role == Role::Textbox);
+    let nodes: Vec<_> =
+        nodes.filter(|&index| needs_text(&walk.nodes[index]) && !in_field(index)).collect();
+    let query = |&index: &usize| get_text(walk.nodes[index].key(), 0, -1);
     let texts: Vec<String> = walk
         .session
-        .ask_each(&nodes, question)?
+        .query_each(&nodes, query)?
         .iter()
         .map(|reply| reply.get().unwrap_or_default())
         .collect();
-    for (&at, text) in nodes.iter().zip(&texts) {
-        let children = std::mem::take(&mut walk.nodes[at].children);
+    for (&index, text) in nodes.iter().zip(&texts) {
+        let children = std::mem::take(&mut walk.nodes[index].children);
         let embedded = |&child: &usize| {
-            let own = nodes
+            let child_text = nodes
                 .binary_search(&child)
                 .map_or(&walk.nodes[child].element.name, |found| &texts[found]);
-            Embedded { has_mark: walk.nodes[child].interfaces.has_mark(), text: own }
+            Embedded { has_mark: walk.nodes[child].interfaces.has_mark(), text: child_text }
         };
         for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
             match piece {
-                Piece::Child(child) => walk.nodes[at].children.push(children[child]),
-                Piece::Run(start, run) => _ = add_run(walk, at, start, run),
+                Piece::Child(child) => walk.nodes[index].children.push(children[child]),
+                Piece::Run(start, run) => _ = add_run(walk, index, start, run),
             }
         }
     }
     // A label with children is only a container for its text and, often, its field.
-    for at in nodes {
-        let node = &mut walk.nodes[at];
+    for index in nodes {
+        let node = &mut walk.nodes[index];
         if node.element.role == Role::Text
             && !node.children.is_empty()
-            && node.native() != Native::Static
+            && node.native_role() != Native::Static
         {
             node.element.role = Role::Generic;
             node.element.name.clear();
@@ -140,12 +142,12 @@ pub(crate) fn add_runs(walk: &mut Walk, nodes: impl Iterator<Item = usize>) -> R
 pub(crate) fn add_run(walk: &mut Walk, parent: usize, start: usize, text: &str) -> Option<usize> {
     let key = format!("{}#t{start}-{}", walk.nodes[parent].key(), start + text.chars().count());
     let states = walk.nodes[parent].element.states & States::OFFSCREEN;
-    let at = walk.add(key.into(), Some(parent))?;
-    let run = &mut walk.nodes[at].element;
+    let index = walk.add(key.into(), Some(parent))?;
+    let run = &mut walk.nodes[index].element;
     (run.role, run.name, run.states) =
         (Role::Text, without_padding(text.replace(MARK, "")), states);
     run.traits |= Traits::INLINE;
-    Some(at)
+    Some(index)
 }
 
 #[cfg(test)]

@@ -1,5 +1,4 @@
 //! The AT-SPI back end of a11y, for Linux. Programs depend on `a11y-desktop`, not on this crate.
-
 #![cfg(target_os = "linux")]
 
 mod act;
@@ -40,10 +39,12 @@ use a11y_core::backend::{
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
 
-use link::Session;
-pub use lock_screen::LockScreen;
-use registry::Registry;
-use source::Source;
+use crate::events::Listener;
+use crate::link::Session;
+pub use crate::lock_screen::LockScreen;
+use crate::registry::Registry;
+use crate::source::Source;
+use crate::tray::Tray;
 
 /// The AT-SPI implementation of [`Accessibility`].
 #[derive(Default)]
@@ -64,27 +65,27 @@ fn lock<'a, T>(mutex: &'a Mutex<T>, deadline: &Deadline) -> Result<MutexGuard<'a
 impl Atspi {
     /// Runs `work` in a session with `app`. Each app has its own connection and lock, so that a
     /// frozen app does not block the others.
-    fn with<T>(
+    fn with_session<T>(
         &self,
         app: AppId,
         deadline: &Deadline,
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
-        let link = lock(&self.registry, deadline)?.link(app)?;
-        let mut link = lock(&link, deadline)?;
-        work(&mut Session::open(&mut link, toolkit::quirks_for, deadline)?)
+        let state = lock(&self.registry, deadline)?.app_state(app)?;
+        let mut state = lock(&state, deadline)?;
+        work(&mut Session::open(&mut state, toolkit::quirks_for, deadline)?)
     }
 
     /// Runs `work` on the tray or on an AT-SPI app, whichever `app` identifies.
-    fn ask<T>(
+    fn with_source<T>(
         &self,
         app: AppId,
         deadline: &Deadline,
         work: impl FnOnce(&mut dyn Source) -> Result<T>,
     ) -> Result<T> {
         match app {
-            tray::ID => work(&mut tray::Tray(deadline)),
-            _ => self.with(app, deadline, |session| work(session)),
+            tray::ID => work(&mut Tray(deadline)),
+            _ => self.with_session(app, deadline, |session| work(session)),
         }
     }
 }
@@ -99,21 +100,21 @@ impl Accessibility for Atspi {
     }
 
     fn helpers(&self, app: &App) -> Vec<u32> {
-        helpers::of(app.pid)
+        helpers::find(app.pid)
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
-        self.ask(app, deadline, |source| source.windows())
+        self.with_source(app, deadline, |source| source.windows())
     }
 
     fn fetch(
         &self,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
-        self.ask(first.handle.app, deadline, |source| source.fetch(roots, extra))
+        self.with_source(first.handle.app, deadline, |source| source.fetch(roots, options))
     }
 
     fn load(
@@ -123,21 +124,23 @@ impl Accessibility for Atspi {
         deadline: &Deadline,
     ) -> Result<()> {
         let Some(app) = elements.first().map(|first| first.handle.app) else { return Ok(()) };
-        self.with(app, deadline, |session| fields::load(session, elements, fields))
+        self.with_session(app, deadline, |session| fields::load(session, elements, fields))
     }
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let Some(first) = handles.first() else { return Ok(Vec::new()) };
-        self.ask(first.app, deadline, |source| source.exist(handles))
+        self.with_source(first.app, deadline, |source| source.exist(handles))
     }
 
     fn revalidate(&self, elements: &[&Element], deadline: &Deadline) -> Result<bool> {
         let Some(first) = elements.first() else { return Ok(true) };
-        self.with(first.handle.app, deadline, |session| session.quirks.confirm(session, elements))
+        self.with_session(first.handle.app, deadline, |session| {
+            session.quirks.revalidate(session, elements)
+        })
     }
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
-        self.ask(element.handle.app, deadline, |source| source.details(element))
+        self.with_source(element.handle.app, deadline, |source| source.details(element))
     }
 
     fn text(
@@ -146,7 +149,9 @@ impl Accessibility for Atspi {
         range: Range<usize>,
         deadline: &Deadline,
     ) -> Result<TextRange> {
-        self.with(element.handle.app, deadline, |session| passage::read(session, element, range))
+        self.with_session(element.handle.app, deadline, |session| {
+            passage::read(session, element, range)
+        })
     }
 
     fn selected_text(
@@ -155,7 +160,7 @@ impl Accessibility for Atspi {
         range: Range<usize>,
         deadline: &Deadline,
     ) -> Result<TextRange> {
-        self.with(element.handle.app, deadline, |session| {
+        self.with_session(element.handle.app, deadline, |session| {
             passage::read_selected(session, element, range)
         })
     }
@@ -166,18 +171,18 @@ impl Accessibility for Atspi {
         point: Point<InWindow>,
         deadline: &Deadline,
     ) -> Result<Vec<Handle>> {
-        self.with(window.handle.app, deadline, |session| {
+        self.with_session(window.handle.app, deadline, |session| {
             session.quirks.at_point(session, window, point)
         })
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
-        self.ask(element.handle.app, deadline, |source| source.perform(element, action))
+        self.with_source(element.handle.app, deadline, |source| source.perform(element, action))
     }
 
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>> {
-        let peer = lock(&self.registry, deadline)?.ask_for_events(app, deadline)?;
-        Ok(Box::new(events::Listener::start(&peer, deadline)?))
+        let peer = lock(&self.registry, deadline)?.register_for_events(app, deadline)?;
+        Ok(Box::new(Listener::start(&peer, deadline)?))
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {

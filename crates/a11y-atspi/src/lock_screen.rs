@@ -6,7 +6,7 @@ use std::time::Duration;
 use a11y_core::Deadline;
 use parking_lot::Mutex;
 
-use crate::bus::{self, ask_all};
+use crate::bus::{self, query_all};
 use crate::call::{Arguments, Call, Key, Reply};
 use crate::wire::Wire;
 
@@ -19,7 +19,7 @@ const SCREEN_SAVERS: [&str; 5] = [
     "org.xfce.ScreenSaver",
 ];
 const OWN_SESSION: &str = "org.freedesktop.login1/org/freedesktop/login1/session/auto";
-const PATIENCE: Duration = Duration::from_millis(300);
+const REPLY_TIMEOUT: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
 pub struct LockScreen {
@@ -29,7 +29,7 @@ pub struct LockScreen {
 
 /// Makes `calls` on the connection in `slot`, connecting first if necessary. Returns no replies if
 /// the bus is unreachable.
-fn ask(
+fn query_bus(
     slot: &Mutex<Option<Wire>>,
     join: impl FnOnce() -> Option<Wire>,
     calls: &[Call],
@@ -37,19 +37,20 @@ fn ask(
 ) -> Vec<Reply> {
     let mut slot = slot.lock();
     let Some(mut wire) = slot.take().or_else(join) else { return Vec::new() };
-    ask_all(&mut wire, calls, PATIENCE, deadline)
+    query_all(&mut wire, calls, REPLY_TIMEOUT, deadline)
         .inspect(|_| *slot = Some(wire))
         .unwrap_or_default()
 }
 
 impl LockScreen {
     pub fn is_locked(&self, deadline: &Deadline) -> bool {
-        self.screen_saver_is_active(deadline) || self.logind_says_so(deadline)
+        self.screen_saver_is_active(deadline) || self.logind_reports_locked(deadline)
     }
 
     fn screen_saver_is_active(&self, deadline: &Deadline) -> bool {
-        let ask =
-            |calls: &[Call]| ask(&self.session, || bus::session(deadline).ok(), calls, deadline);
+        let ask = |calls: &[Call]| {
+            query_bus(&self.session, || bus::connect_session(deadline).ok(), calls, deadline)
+        };
         // Check which ones are running first, because a call to any other would start it.
         let owned =
             ask(&SCREEN_SAVERS
@@ -66,28 +67,29 @@ impl LockScreen {
 
     /// logind reports on the login session that started this process, so its answer does not apply
     /// to a private desktop.
-    fn logind_says_so(&self, deadline: &Deadline) -> bool {
-        if bus::variable("A11Y_HEADLESS_DESKTOP").is_some() {
+    fn logind_reports_locked(&self, deadline: &Deadline) -> bool {
+        if bus::env_var("A11Y_HEADLESS_DESKTOP").is_some() {
             return false;
         }
         let join = || {
-            let address = bus::variable("DBUS_SYSTEM_BUS_ADDRESS");
-            bus::join(
+            let address = bus::env_var("DBUS_SYSTEM_BUS_ADDRESS");
+            bus::connect(
                 address.as_deref().unwrap_or("unix:path=/run/dbus/system_bus_socket"),
-                &deadline.within(PATIENCE),
+                &deadline.within(REPLY_TIMEOUT),
             )
             .ok()
         };
         let calls = ["LockedHint", "Display"]
             .map(|name| Call::get(&Key::from(OWN_SESSION), "org.freedesktop.login1.Session", name));
-        let [locked, display] = &ask(&self.system, join, &calls, deadline)[..] else {
+        let [locked, display] = &query_bus(&self.system, join, &calls, deadline)[..] else {
             return false;
         };
-        let (its, ours) = (
+        let (session_display, our_display) = (
             display.property::<String>().unwrap_or_default(),
-            bus::variable("DISPLAY").unwrap_or_default(),
+            bus::env_var("DISPLAY").unwrap_or_default(),
         );
         locked.property() == Some(true)
-            && (its.is_empty() || its.split('.').next() == ours.split('.').next())
+            && (session_display.is_empty()
+                || session_display.split('.').next() == our_display.split('.').next())
     }
 }

@@ -53,7 +53,7 @@ impl NativeStates {
     pub(crate) const DEFUNCT: Self = Self(State::Defunct as u64);
 
     pub(crate) fn new(words: &[u32]) -> Self {
-        let word = |at: usize| u64::from(words.get(at).copied().unwrap_or(0));
+        let word = |index: usize| u64::from(words.get(index).copied().unwrap_or(0));
         Self(word(0) | word(1) << 32)
     }
 
@@ -80,7 +80,7 @@ pub(crate) struct Node {
     pub(crate) parent: Option<usize>,
     pub(crate) children: Vec<usize>,
     /// Whether `children` holds every child that the object lists.
-    pub(crate) is_opened: bool,
+    pub(crate) children_listed: bool,
     /// Whether the node is left out of the result, because its object no longer exists or a quirk
     /// has merged it into another node.
     pub(crate) dropped: bool,
@@ -95,7 +95,7 @@ impl Node {
             interfaces: Interfaces::empty(),
             parent,
             children: Vec::new(),
-            is_opened: false,
+            children_listed: false,
             dropped: false,
         }
     }
@@ -109,7 +109,7 @@ impl Node {
         !self.key().starts_with('/')
     }
 
-    pub(crate) fn native(&self) -> Native {
+    pub(crate) fn native_role(&self) -> Native {
         Native::try_from(self.role_number).unwrap_or(Native::Unknown)
     }
 
@@ -132,7 +132,7 @@ impl Node {
             self.element.traits.set(meaning, self.interfaces.contains(interface));
         }
         self.element.traits.set(Traits::MULTI_SELECT, self.has(State::Multiselectable));
-        self.element.traits |= match self.native() {
+        self.element.traits |= match self.native_role() {
             Native::Static => Traits::INLINE,
             Native::DocumentWeb => Traits::WEB,
             Native::FileChooser => Traits::FILE_DIALOG,
@@ -147,7 +147,7 @@ impl Node {
     fn role(&self, parent: Option<Role>) -> Role {
         use Native as N;
         let selectable = self.has(State::Selectable);
-        match (self.native(), parent) {
+        match (self.native_role(), parent) {
             _ if self.role_number == SWITCH_ROLE => Role::Switch,
             (N::Dialog | N::FileChooser | N::ColorChooser | N::FontChooser | N::Alert, None) => {
                 Role::Dialog
@@ -215,13 +215,13 @@ impl Node {
 
     fn common_states(&self, role: Role) -> States {
         let has = |state| self.has(state);
-        let toggles = self.native() == Native::ToggleButton;
+        let toggles = self.native_role() == Native::ToggleButton;
         let is_field = matches!(role, Role::Textbox | Role::Spinbutton | Role::Combobox);
         // Chromium clears `Enabled` on a field that is merely read-only.
         let usable = has(State::Enabled)
             || has(State::Sensitive)
             || (has(State::ReadOnly) && has(State::Focusable));
-        let editable = has(State::Editable) || self.native() == Native::Terminal;
+        let editable = has(State::Editable) || self.native_role() == Native::Terminal;
         let locked = has(State::ReadOnly) || (role == Role::Textbox && !editable);
         let closed = has(State::Expandable) && !has(State::Expanded) && role != Role::Combobox;
         let checked = has(State::Checked) || (toggles && has(State::Pressed));
@@ -238,7 +238,7 @@ impl Node {
             (States::READONLY, locked && is_field && usable),
             (States::REQUIRED, has(State::Required)),
             (States::INVALID, has(State::InvalidEntry)),
-            (States::PASSWORD, self.native() == Native::PasswordText),
+            (States::PASSWORD, self.native_role() == Native::PasswordText),
             (States::MULTILINE, has(State::MultiLine) && is_field),
             (States::MODAL, has(State::Modal)),
             (States::BUSY, has(State::Busy)),
@@ -250,7 +250,7 @@ impl Node {
 }
 
 /// Decodes a reply to `GetExtents`, relative to the window of `element`.
-pub(crate) fn bounds(element: &Element, reply: &Reply) -> Option<Rect<InWindow>> {
+pub(crate) fn parse_bounds(element: &Element, reply: &Reply) -> Option<Rect<InWindow>> {
     let (x, y, width, height): (i32, i32, i32, i32) = reply.get()?;
     let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
     // GTK 3 and Firefox use these values for an object that is not drawn.

@@ -7,45 +7,52 @@ use crate::walk::Walk;
 
 /// The layout containers that have more than one shown child. Their listed order is meaningless.
 pub(crate) fn containers(walk: &Walk) -> Vec<usize> {
-    let is_layout = |&at: &usize| {
-        matches!(walk.nodes[at].element.role, Role::Generic | Role::Window | Role::Dialog)
+    let is_layout = |&index: &usize| {
+        matches!(walk.nodes[index].element.role, Role::Generic | Role::Window | Role::Dialog)
     };
-    (0..walk.nodes.len()).filter(is_layout).filter(|&at| shown(walk, at).count() > 1).collect()
+    (0..walk.nodes.len())
+        .filter(is_layout)
+        .filter(|&index| shown_children(walk, index).count() > 1)
+        .collect()
 }
 
-pub(crate) fn shown<'a>(walk: &'a Walk, at: usize) -> impl Iterator<Item = usize> + 'a {
-    let children = walk.nodes[at].children.iter().copied();
+pub(crate) fn shown_children<'a>(walk: &'a Walk, index: usize) -> impl Iterator<Item = usize> + 'a {
+    let children = walk.nodes[index].children.iter().copied();
     children.filter(|&child| !walk.nodes[child].element.is(States::HIDDEN))
 }
 
 /// Sorts the children of `containers`, whose bounds must have been read.
 pub(crate) fn sort(walk: &mut Walk, containers: &[usize]) {
-    for &at in containers {
+    for &index in containers {
         let place = |child: usize| Some((walk.nodes[child].element.bounds?, child));
-        let mut placed: Vec<_> = shown(walk, at).filter_map(place).collect();
-        if placed.len() < shown(walk, at).count() {
+        let mut positioned: Vec<_> = shown_children(walk, index).filter_map(place).collect();
+        if positioned.len() < shown_children(walk, index).count() {
             // In GTK 3 a child that is scrolled out of view has no position, so the direction is
             // inferred from the other children.
-            if placed.first().zip(placed.last()).is_some_and(|(first, last)| first.0.y > last.0.y) {
-                walk.nodes[at].children.reverse();
+            if positioned
+                .first()
+                .zip(positioned.last())
+                .is_some_and(|(first, last)| first.0.y > last.0.y)
+            {
+                walk.nodes[index].children.reverse();
             }
             continue;
         }
-        sort_for_reading(&mut placed);
-        let mut children = std::mem::take(&mut walk.nodes[at].children);
+        sort_for_reading(&mut positioned);
+        let mut children = std::mem::take(&mut walk.nodes[index].children);
         children.retain(|&child| walk.nodes[child].element.is(States::HIDDEN));
-        walk.nodes[at].children =
-            placed.into_iter().map(|(_, child)| child).chain(children).collect();
+        walk.nodes[index].children =
+            positioned.into_iter().map(|(_, child)| child).chain(children).collect();
     }
 }
 
-fn sort_for_reading(placed: &mut [(Rect<InWindow>, usize)]) {
-    placed.sort_by_key(|(bounds, _)| bounds.x);
-    if placed.windows(2).all(|pair| pair[0].0.right() <= pair[1].0.x) {
+fn sort_for_reading(positioned: &mut [(Rect<InWindow>, usize)]) {
+    positioned.sort_by_key(|(bounds, _)| bounds.x);
+    if positioned.windows(2).all(|pair| pair[0].0.right() <= pair[1].0.x) {
         return;
     }
-    placed.sort_by_key(|(bounds, _)| bounds.y);
-    let mut rest = placed;
+    positioned.sort_by_key(|(bounds, _)| bounds.y);
+    let mut rest = positioned;
     while let Some((first, _)) = rest.first() {
         let mut bottom = first.bottom();
         let on_line = rest.iter().take_while(|(bounds, _)| {

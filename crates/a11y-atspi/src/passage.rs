@@ -8,7 +8,7 @@ use a11y_core::text::{characters, in_characters, in_units};
 use a11y_core::{Branch, Code, Element, Error, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Arguments, Call, Key, Reply, TEXT, address, int};
+use crate::call::{ACCESSIBLE, Arguments, Call, Key, Reply, TEXT, address, to_i32};
 use crate::fields::get_text;
 use crate::hypertext::{Embedded, MARK, Piece, interleave, without_padding};
 use crate::link::Session;
@@ -17,14 +17,14 @@ use crate::node::{Interfaces, NativeStates};
 const MAX_OBJECTS: usize = 50_000;
 
 /// A part of the whole text. A line break or an image's name has no object.
-struct Stretch {
+struct Segment {
     /// The object that holds this text, and the offset in it.
     object: Option<(Key, usize)>,
     text: String,
 }
 
 /// A segment that has an object, with its position in the whole text.
-struct Placed<'a> {
+struct LocatedSegment<'a> {
     key: &'a Key,
     /// Where the segment starts in its object, in the app's units.
     offset: usize,
@@ -34,23 +34,23 @@ struct Placed<'a> {
     text: &'a str,
 }
 
-impl Placed<'_> {
+impl LocatedSegment<'_> {
     /// Converts an offset in the whole text to an offset in the object.
-    fn own(&self, at: usize) -> usize {
-        let before = at - self.whole.start;
+    fn to_object_offset(&self, offset: usize) -> usize {
+        let before = offset - self.whole.start;
         let wide = self.text.chars().take(before).filter(|character| character.len_utf16() > 1);
         self.offset + before + wide.count()
     }
 
     /// Converts an offset in the object to an offset in the whole text, clamped to the segment.
-    fn in_whole(&self, own: usize) -> usize {
-        let before = in_characters(self.text, &(0..own.saturating_sub(self.offset))).end;
+    fn to_text_offset(&self, offset: usize) -> usize {
+        let before = in_characters(self.text, &(0..offset.saturating_sub(self.offset))).end;
         (self.whole.start + before).min(self.whole.end)
     }
 }
 
 #[derive(Default)]
-struct Object {
+struct TextObject {
     key: Key,
     text: Option<String>,
     name: String,
@@ -59,7 +59,7 @@ struct Object {
     children: Vec<usize>,
 }
 
-impl Object {
+impl TextObject {
     fn is_empty(&self) -> bool {
         self.text.as_deref().is_none_or(str::is_empty) && self.children.is_empty()
     }
@@ -67,18 +67,18 @@ impl Object {
 
 /// A document and its text as far as it was read while a range of it was being selected.
 #[derive(Default)]
-struct Selected(Option<(Key, Spread)>);
+struct LastSelection(Option<(Key, CompositeText)>);
 
 /// The text of an element, assembled from all the objects that hold it.
 #[derive(Default)]
-struct Spread {
-    stretches: Vec<Stretch>,
+struct CompositeText {
+    segments: Vec<Segment>,
     /// The index of the first segment of the latest part. Only that part's objects still exist.
     latest: usize,
     /// The objects that the latest part was read from.
-    tops: Vec<Key>,
+    roots: Vec<Key>,
     is_cut: bool,
-    counts_units: bool,
+    uses_utf16_offsets: bool,
     selected: Option<Range<usize>>,
     caret: Option<usize>,
 }
@@ -104,42 +104,44 @@ fn is_block(role: Native) -> bool {
 
 /// Reads `roots` and everything embedded in them, level by level. Also returns whether a limit cut
 /// the read short.
-fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)> {
-    let mut all: Vec<_> = tops.into_iter().map(|key| Object { key, ..Object::default() }).collect();
+fn read_objects(session: &mut Session, roots: Vec<Key>) -> Result<(Vec<TextObject>, bool)> {
+    let mut all: Vec<_> =
+        roots.into_iter().map(|key| TextObject { key, ..TextObject::default() }).collect();
     let mut level = 0..all.len();
     for _ in 0..Branch::DEPTH_LIMIT {
-        let questions = |at: usize| {
-            let key = &all[at].key;
+        let queries = |index: usize| {
+            let key = &all[index].key;
             let [role, states, has] = ["GetRole", "GetState", "GetInterfaces"]
                 .map(|member| Call::on(key, ACCESSIBLE, member));
             [role, states, has, Call::get(key, ACCESSIBLE, "Name")]
         };
-        let replies = session.ask_all(&level.clone().flat_map(questions).collect::<Vec<_>>())?;
+        let replies = session.query_all(&level.clone().flat_map(queries).collect::<Vec<_>>())?;
         let (mut with_text, mut opened) = (Vec::new(), Vec::new());
-        for (at, replies) in level.clone().zip(replies.chunks(4)) {
+        for (index, replies) in level.clone().zip(replies.chunks(4)) {
             let role = replies[0].role();
             let is_shown = NativeStates::of(&replies[1])
                 .is_some_and(|s| s.has(State::Visible) || role == Native::ScrollPane);
             let has: Interfaces = replies[2].get().unwrap_or_default();
-            (all[at].is_block, all[at].has_mark) = (is_block(role), has.has_mark());
+            (all[index].is_block, all[index].has_mark) = (is_block(role), has.has_mark());
             if role != Native::PasswordText && is_shown {
-                all[at].name = replies[3].property().unwrap_or_default();
-                if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }.push(at);
+                all[index].name = replies[3].property().unwrap_or_default();
+                if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }
+                    .push(index);
             }
         }
-        let question = |&at: &usize| get_text(&all[at].key, 0, -1);
-        for (&at, reply) in with_text.iter().zip(session.ask_each(&with_text, question)?) {
-            all[at].text = reply.get().map(without_padding);
+        let query = |&index: &usize| get_text(&all[index].key, 0, -1);
+        for (&index, reply) in with_text.iter().zip(session.query_each(&with_text, query)?) {
+            all[index].text = reply.get().map(without_padding);
             opened.extend(
-                all[at].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(at),
+                all[index].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(index),
             );
         }
-        let question = |&at: &usize| Call::on(&all[at].key, ACCESSIBLE, "GetChildren");
-        for (&at, reply) in opened.iter().zip(session.ask_each(&opened, question)?) {
+        let query = |&index: &usize| Call::on(&all[index].key, ACCESSIBLE, "GetChildren");
+        for (&index, reply) in opened.iter().zip(session.query_each(&opened, query)?) {
             for key in reply.keys() {
                 let child = all.len();
-                all[at].children.push(child);
-                all.push(Object { key, ..Object::default() });
+                all[index].children.push(child);
+                all.push(TextObject { key, ..TextObject::default() });
             }
         }
         level = level.end..all.len();
@@ -150,67 +152,69 @@ fn objects(session: &mut Session, tops: Vec<Key>) -> Result<(Vec<Object>, bool)>
     Ok((all, !level.is_empty()))
 }
 
-impl Spread {
+impl CompositeText {
     /// Reads the text part by part. `after_part` runs after each part, and returns whether to
     /// continue.
     fn read(
         session: &mut Session,
         element: &Element,
-        mut then: impl FnMut(&mut Session, &mut Self) -> Result<bool>,
+        mut after_part: impl FnMut(&mut Session, &mut Self) -> Result<bool>,
     ) -> Result<Self> {
-        let mut spread = Self { counts_units: session.quirks.counts_units(), ..Self::default() };
-        let mut add = |session: &mut Session, tops: Vec<Key>| {
-            spread.append(session, tops)?;
-            then(session, &mut spread)
+        let mut composite =
+            Self { uses_utf16_offsets: session.quirks.uses_utf16_offsets(), ..Self::default() };
+        let mut add = |session: &mut Session, roots: Vec<Key>| {
+            composite.append(session, roots)?;
+            after_part(session, &mut composite)
         };
         let is_whole = session.quirks.read_document(session, element, &mut add)?;
-        spread.is_cut |= !is_whole;
-        Ok(spread)
+        composite.is_cut |= !is_whole;
+        Ok(composite)
     }
 
-    fn append(&mut self, session: &mut Session, tops: Vec<Key>) -> Result<()> {
-        let (all, too_many) = objects(session, tops.clone())?;
-        (self.latest, self.is_cut) = (self.stretches.len(), self.is_cut || too_many);
-        for top in 0..tops.len() {
-            if !self.stretches.is_empty() {
+    fn append(&mut self, session: &mut Session, roots: Vec<Key>) -> Result<()> {
+        let (all, too_many) = read_objects(session, roots.clone())?;
+        (self.latest, self.is_cut) = (self.segments.len(), self.is_cut || too_many);
+        for root in 0..roots.len() {
+            if !self.segments.is_empty() {
                 self.push(None, "\n");
             }
-            if all[top].is_empty() {
-                self.push(Some((all[top].key.clone(), 0)), "");
+            if all[root].is_empty() {
+                self.push(Some((all[root].key.clone(), 0)), "");
             } else {
-                self.add(&all, top);
+                self.add(&all, root);
             }
-            self.stretches.pop_if(|last| last.object.is_none() && last.text == "\n");
+            self.segments.pop_if(|last| last.object.is_none() && last.text == "\n");
         }
-        self.tops = tops;
+        self.roots = roots;
         Ok(())
     }
 
     /// Replaces the latest part with a new read of the same objects.
     fn reread_latest_part(&mut self, session: &mut Session) -> Result<()> {
-        self.stretches.truncate(self.latest);
-        let tops = std::mem::take(&mut self.tops);
-        self.append(session, tops)
+        self.segments.truncate(self.latest);
+        let roots = std::mem::take(&mut self.roots);
+        self.append(session, roots)
     }
 
-    fn passage(self, range: Range<usize>) -> TextRange {
-        let (whole, selection) = (self.text(), self.selected.or(self.caret.map(|at| at..at)));
+    fn into_text_range(self, range: Range<usize>) -> TextRange {
+        let (whole, selection) =
+            (self.text(), self.selected.or(self.caret.map(|offset| offset..offset)));
         let text = characters(&whole, range).to_owned();
         TextRange { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
     }
 
     fn push(&mut self, object: Option<(Key, usize)>, text: &str) {
-        self.stretches.push(Stretch { object, text: text.to_owned() });
+        self.segments.push(Segment { object, text: text.to_owned() });
     }
 
     fn end_line(&mut self) {
-        if self.stretches.last().is_some_and(|last| !last.text.ends_with('\n')) {
+        if self.segments.last().is_some_and(|last| !last.text.ends_with('\n')) {
             self.push(None, "\n");
         }
     }
 
-    fn add(&mut self, all: &[Object], at: usize) {
-        let object = &all[at];
+    fn add(&mut self, all: &[TextObject], index: usize) {
+        let object = &all[index];
         let text = object.text.as_deref().unwrap_or_default();
         if object.is_empty() {
             return self.push(None, &object.name);
@@ -230,9 +234,12 @@ impl Spread {
         for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
             match piece {
                 Piece::Run(start, run) => {
-                    let own =
-                        if self.counts_units { in_units(text, &(0..start)).end } else { start };
-                    self.push(Some((object.key.clone(), own)), run)
+                    let offset = if self.uses_utf16_offsets {
+                        in_units(text, &(0..start)).end
+                    } else {
+                        start
+                    };
+                    self.push(Some((object.key.clone(), offset)), run)
                 }
                 Piece::Child(child) if all[children[child]].is_block => {
                     self.end_line();
@@ -245,22 +252,22 @@ impl Spread {
     }
 
     fn text(&self) -> String {
-        self.stretches.iter().map(|stretch| &*stretch.text).collect()
+        self.segments.iter().map(|segment| &*segment.text).collect()
     }
 
     /// Locates the segments of the latest part.
-    fn placed(&self) -> Vec<Placed<'_>> {
+    fn latest_segments(&self) -> Vec<LocatedSegment<'_>> {
         let mut end = 0;
-        let place = |stretch: &Stretch| {
+        let place = |segment: &Segment| {
             let start = end;
-            end += stretch.text.chars().count();
+            end += segment.text.chars().count();
             start..end
         };
-        let ranges: Vec<_> = self.stretches.iter().map(place).collect();
-        let all = self.stretches.iter().zip(ranges).skip(self.latest);
-        all.filter_map(|(stretch, whole)| {
-            let text = if self.counts_units { &*stretch.text } else { "" };
-            stretch.object.as_ref().map(|(key, offset)| Placed {
+        let ranges: Vec<_> = self.segments.iter().map(place).collect();
+        let all = self.segments.iter().zip(ranges).skip(self.latest);
+        all.filter_map(|(segment, whole)| {
+            let text = if self.uses_utf16_offsets { &*segment.text } else { "" };
+            segment.object.as_ref().map(|(key, offset)| LocatedSegment {
                 key,
                 offset: *offset,
                 whole,
@@ -270,19 +277,23 @@ impl Spread {
         .collect()
     }
 
-    fn note_selection(&mut self, session: &mut Session) -> Result<()> {
-        let placed = self.placed();
-        let questions = |Placed { key, .. }: &Placed| {
+    fn read_selection(&mut self, session: &mut Session) -> Result<()> {
+        let located = self.latest_segments();
+        let queries = |LocatedSegment { key, .. }: &LocatedSegment| {
             [Call::on(key, TEXT, "GetNSelections"), Call::get(key, TEXT, "CaretOffset")]
         };
-        let replies = session.ask_all(&placed.iter().flat_map(questions).collect::<Vec<_>>())?;
+        let replies = session.query_all(&located.iter().flat_map(queries).collect::<Vec<_>>())?;
         let (mut selected, mut caret) = (self.selected.clone(), self.caret);
-        for (stretch, replies) in placed.iter().zip(replies.chunks(2)) {
-            let (key, inside) = (stretch.key, |at| stretch.in_whole(at));
-            let own = stretch.offset..=stretch.own(stretch.whole.end);
-            caret = replies[1].count().filter(|at| own.contains(at)).map(inside).or(caret);
+        for (segment, replies) in located.iter().zip(replies.chunks(2)) {
+            let (key, inside) = (segment.key, |offset| segment.to_text_offset(offset));
+            let object_range = segment.offset..=segment.to_object_offset(segment.whole.end);
+            caret = replies[1]
+                .count()
+                .filter(|offset| object_range.contains(offset))
+                .map(inside)
+                .or(caret);
             if replies[0].get::<i32>() > Some(0) {
-                let part = selected_range(&session.ask_one(get_selection(key))?)
+                let part = parse_selection(&session.query_one(get_selection(key))?)
                     .map(|part| inside(part.start)..inside(part.end));
                 if let Some(part) = part.filter(|part| !part.is_empty()) {
                     selected = Some(selected.map_or(part.start, |so_far| so_far.start)..part.end);
@@ -299,23 +310,24 @@ pub(crate) fn get_selection(key: &Key) -> Call {
 }
 
 /// Decodes a reply to `GetSelection`. Returns `None` for an empty range.
-pub(crate) fn selected_range(reply: &Reply) -> Option<Range<usize>> {
+pub(crate) fn parse_selection(reply: &Reply) -> Option<Range<usize>> {
     let (a, b): (i32, i32) = reply.get()?;
     Some(a.min(b).try_into().ok()?..a.max(b).try_into().ok()?)
         .filter(|range: &Range<usize>| !range.is_empty())
 }
 
 fn add_selection(key: &Key, range: &Range<usize>) -> Call {
-    Call::on(key, TEXT, "AddSelection").with(Arguments::Pair(int(range.start), int(range.end)))
+    Call::on(key, TEXT, "AddSelection")
+        .with(Arguments::Pair(to_i32(range.start), to_i32(range.end)))
 }
 
-fn select_in(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<Delivery> {
-    let (start, end) = (int(range.start), int(range.end));
+fn select_in_object(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<Delivery> {
+    let (start, end) = (to_i32(range.start), to_i32(range.end));
     // Placing the caret also scrolls it into view, and clears any other selection.
-    let placed =
+    let located =
         session.command(Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(start)))?;
     if range.is_empty() {
-        return Ok(placed);
+        return Ok(located);
     }
     match session
         .command(Call::on(key, TEXT, "SetSelection").with(Arguments::Triple(0, start, end)))?
@@ -325,7 +337,7 @@ fn select_in(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<D
     }
 }
 
-fn is_spread(element: &Element) -> bool {
+fn is_composite(element: &Element) -> bool {
     element.has(Traits::WEB) || element.role == Role::Document
 }
 
@@ -334,21 +346,21 @@ pub(crate) fn select(
     element: &Element,
     range: &Range<usize>,
 ) -> Result<Delivery> {
-    if !is_spread(element) {
-        let own = if session.quirks.counts_units() {
+    if !is_composite(element) {
+        let object_range = if session.quirks.uses_utf16_offsets() {
             in_units(&read(session, element, 0..range.end)?.text, range)
         } else {
             range.clone()
         };
-        return select_in(session, address(element), &own);
+        return select_in_object(session, address(element), &object_range);
     }
     let mut delivery = Delivery::Refused;
-    let spread = Spread::read(session, element, |session, spread| {
-        delivery = select_in_latest_part(session, spread, range, delivery)?;
-        Ok(spread.placed().last().is_none_or(|last| last.whole.end < range.end))
+    let composite = CompositeText::read(session, element, |session, composite| {
+        delivery = select_in_latest_part(session, composite, range, delivery)?;
+        Ok(composite.latest_segments().last().is_none_or(|last| last.whole.end < range.end))
     })?;
     if element.has(Traits::SCROLLS_TO_READ) {
-        session.link.caches.get::<Selected>().0 = Some((address(element).clone(), spread));
+        session.app.caches.get::<LastSelection>().0 = Some((address(element).clone(), composite));
     }
     Ok(delivery)
 }
@@ -360,14 +372,14 @@ pub(crate) fn read_selected(
     element: &Element,
     range: Range<usize>,
 ) -> Result<TextRange> {
-    if let Some((document, mut spread)) = session.link.caches.get::<Selected>().0.take()
+    if let Some((document, mut composite)) = session.app.caches.get::<LastSelection>().0.take()
         && document == *address(element)
     {
-        spread.reread_latest_part(session)?;
-        spread.note_selection(session)?;
-        let passage = TextRange { is_cut: true, ..spread.passage(range.clone()) };
-        if passage.selection.as_ref() == Some(&range) {
-            return Ok(passage);
+        composite.reread_latest_part(session)?;
+        composite.read_selection(session)?;
+        let text_range = TextRange { is_cut: true, ..composite.into_text_range(range.clone()) };
+        if text_range.selection.as_ref() == Some(&range) {
+            return Ok(text_range);
         }
     }
     read(session, element, range)
@@ -382,33 +394,33 @@ pub(crate) fn read(
     if element.is(States::PASSWORD) {
         return Err(unreadable());
     }
-    if is_spread(element) {
-        let spread = Spread::read(session, element, |session, spread| {
-            spread.note_selection(session).map(|()| true)
+    if is_composite(element) {
+        let composite = CompositeText::read(session, element, |session, composite| {
+            composite.read_selection(session).map(|()| true)
         })?;
-        return Ok(spread.passage(range));
+        return Ok(composite.into_text_range(range));
     }
-    let (key, counts_units) = (address(element), session.quirks.counts_units());
-    let asked = [
+    let (key, uses_utf16_offsets) = (address(element), session.quirks.uses_utf16_offsets());
+    let calls = [
         Call::get(key, TEXT, "CharacterCount"),
         Call::get(key, TEXT, "CaretOffset"),
         get_selection(key),
     ];
-    let [length, caret, selection] = session.ask(asked)?;
+    let [length, caret, selection] = session.query(calls)?;
     let length = length.count().ok_or_else(unreadable)?;
-    let selection = selected_range(&selection).or(caret.count().map(|at| at..at));
+    let selection = parse_selection(&selection).or(caret.count().map(|offset| offset..offset));
     let mut part = |Range { start, end }: Range<usize>| {
-        let part = get_text(key, int(start.min(length)), int(end.min(length)));
-        session.ask_one(part)?.get().map(without_padding).ok_or_else(unreadable)
+        let part = get_text(key, to_i32(start.min(length)), to_i32(end.min(length)));
+        session.query_one(part)?.get().map(without_padding).ok_or_else(unreadable)
     };
-    if !counts_units {
+    if !uses_utf16_offsets {
         return Ok(TextRange { text: part(range)?, length, selection, is_cut: false });
     }
     let whole = part(0..length)?;
     Ok(TextRange {
         text: characters(&whole, range).to_owned(),
         length: whole.chars().count(),
-        selection: selection.map(|own| in_characters(&whole, &own)),
+        selection: selection.map(|units| in_characters(&whole, &units)),
         is_cut: false,
     })
 }
@@ -417,30 +429,32 @@ pub(crate) fn read(
 /// result for the earlier parts.
 fn select_in_latest_part(
     session: &mut Session,
-    spread: &Spread,
+    composite: &CompositeText,
     range: &Range<usize>,
     mut delivery: Delivery,
 ) -> Result<Delivery> {
     let mut parts = Vec::<(&Key, Range<usize>)>::new();
-    for stretch in spread.placed() {
-        let (key, whole) = (stretch.key, &stretch.whole);
+    for segment in composite.latest_segments() {
+        let (key, whole) = (segment.key, &segment.whole);
         let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
         if start < end || (range.is_empty() && start == end && parts.is_empty()) {
-            let own = stretch.own(start)..stretch.own(end);
+            let object_range = segment.to_object_offset(start)..segment.to_object_offset(end);
             // Anything embedded between two segments of one object is selected along with them.
             match parts.iter().position(|(outer, _)| *outer == key) {
-                Some(at) => {
-                    parts.truncate(at + 1);
-                    parts[at].1.end = own.end;
+                Some(index) => {
+                    parts.truncate(index + 1);
+                    parts[index].1.end = object_range.end;
                 }
-                None => parts.push((key, own)),
+                None => parts.push((key, object_range)),
             }
         }
     }
-    for (key, own) in parts {
+    for (key, object_range) in parts {
         delivery = match delivery {
-            Delivery::Refused => select_in(session, key, &own)?,
-            Delivery::Accepted => session.command(add_selection(key, &own)).map(|_| delivery)?,
+            Delivery::Refused => select_in_object(session, key, &object_range)?,
+            Delivery::Accepted => {
+                session.command(add_selection(key, &object_range)).map(|_| delivery)?
+            }
         };
     }
     Ok(delivery)

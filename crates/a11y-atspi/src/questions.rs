@@ -2,7 +2,7 @@
 
 use a11y_core::Result;
 
-use crate::bulk::{Bulk, Described};
+use crate::bulk::{Bulk, ObjectInfo};
 use crate::call::{ACCESSIBLE, Batch, Call, Key};
 use crate::link::Session;
 use crate::node::NativeStates;
@@ -10,7 +10,7 @@ use crate::node::NativeStates;
 bitflags::bitflags! {
     /// What to query about an object, in addition to its states.
     #[derive(Clone, Copy)]
-    pub(crate) struct Facts: u8 {
+    pub(crate) struct Properties: u8 {
         const NAME = 1;
         const ROLE = 1 << 1;
         const INTERFACES = 1 << 2;
@@ -24,51 +24,52 @@ bitflags::bitflags! {
 /// with the defunct state.
 pub(crate) fn describe<'k>(
     session: &mut Session,
-    objects: impl Iterator<Item = (&'k Key, Facts)>,
-) -> Result<Vec<Described>> {
-    let (mut batch, mut answers, mut met) = (Batch::<Described>::new(), Vec::new(), Vec::new());
-    for (at, (key, facts)) in objects.enumerate() {
-        let known_role = session.quirks.known_role(&mut session.link.caches, key);
-        answers.push(Described::with_role(known_role.unwrap_or_default()));
-        batch.add(at, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
+    objects: impl Iterator<Item = (&'k Key, Properties)>,
+) -> Result<Vec<ObjectInfo>> {
+    let (mut batch, mut infos, mut newly_queried) =
+        (Batch::<ObjectInfo>::new(), Vec::new(), Vec::new());
+    for (index, (key, properties)) in objects.enumerate() {
+        let known_role = session.quirks.known_role(&mut session.app.caches, key);
+        infos.push(ObjectInfo::with_role(known_role.unwrap_or_default()));
+        batch.add(index, Call::on(key, ACCESSIBLE, "GetState"), |object, reply| {
             object.states = NativeStates::of(reply).unwrap_or(NativeStates::DEFUNCT);
         });
-        if facts.contains(Facts::NAME) {
-            batch.add(at, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
+        if properties.contains(Properties::NAME) {
+            batch.add(index, Call::get(key, ACCESSIBLE, "Name"), |object, reply| {
                 object.name = reply.name();
             });
         }
-        if facts.contains(Facts::ROLE) && known_role.is_none() {
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
+        if properties.contains(Properties::ROLE) && known_role.is_none() {
+            batch.add(index, Call::on(key, ACCESSIBLE, "GetRole"), |object, reply| {
                 object.role = reply.get().unwrap_or_default();
             });
         }
-        if facts.contains(Facts::INTERFACES) {
-            if let Some(known) = session.quirks.known_interfaces(&mut session.link.caches, key) {
-                answers[at].interfaces = known;
+        if properties.contains(Properties::INTERFACES) {
+            if let Some(known) = session.quirks.known_interfaces(&mut session.app.caches, key) {
+                infos[index].interfaces = known;
             } else {
-                met.push((at, key));
-                batch.add(at, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
+                newly_queried.push((index, key));
+                batch.add(index, Call::on(key, ACCESSIBLE, "GetInterfaces"), |object, reply| {
                     object.interfaces = reply.get().unwrap_or_default();
                 });
             }
         }
-        if facts.contains(Facts::CHILDREN) {
-            batch.add(at, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
+        if properties.contains(Properties::CHILDREN) {
+            batch.add(index, Call::on(key, ACCESSIBLE, "GetChildren"), |object, reply| {
                 object.children = Some(reply.keys());
             });
         }
     }
-    session.run(batch, &mut answers)?;
-    for (at, key) in met {
-        session.quirks.note_answers(&mut session.link.caches, key, &answers[at]);
+    session.run_batch(batch, &mut infos)?;
+    for (index, key) in newly_queried {
+        session.quirks.cache_object_info(&mut session.app.caches, key, &infos[index]);
     }
-    Ok(answers)
+    Ok(infos)
 }
 
 /// Reads all the objects that the app offers in one call.
 pub(crate) fn fetch_bulk(session: &mut Session) -> Result<Bulk> {
     let call = Call::new("/org/a11y/atspi/cache", "org.a11y.atspi.Cache", "GetItems");
-    session.expect_long_answer();
-    Ok(Bulk::from_reply(&session.ask_one(call)?))
+    session.use_long_timeout();
+    Ok(Bulk::from_reply(&session.query_one(call)?))
 }

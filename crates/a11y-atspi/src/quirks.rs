@@ -5,9 +5,9 @@ use std::ops::Range;
 use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
-use crate::bulk::Described;
+use crate::bulk::ObjectInfo;
 use crate::call::{Arguments, COMPONENT, Call, Key};
-use crate::fields::Request;
+use crate::fields::FieldRequest;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::toolkit::{Caches, Version};
@@ -29,8 +29,8 @@ pub(crate) trait Quirks: Sync {
     fn base(&self) -> &'static dyn Quirks;
 
     /// Runs once for each app, before anything is read.
-    fn connect(&self, session: &mut Session) -> Result<()> {
-        self.base().connect(session)
+    fn on_connect(&self, session: &mut Session) -> Result<()> {
+        self.base().on_connect(session)
     }
 
     /// Whether a handler that shows a dialog blocks the connection that its command arrived on.
@@ -39,13 +39,13 @@ pub(crate) trait Quirks: Sync {
     }
 
     /// The coordinate type to use in calls.
-    fn coordinates(&self) -> u32 {
-        self.base().coordinates()
+    fn coordinate_type(&self) -> u32 {
+        self.base().coordinate_type()
     }
 
     /// Whether text offsets count UTF-16 units, so that an emoji counts twice.
-    fn counts_units(&self) -> bool {
-        self.base().counts_units()
+    fn uses_utf16_offsets(&self) -> bool {
+        self.base().uses_utf16_offsets()
     }
 
     /// The offset that stands for the end of a text.
@@ -68,14 +68,14 @@ pub(crate) trait Quirks: Sync {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        self.base().fetch(session, roots, extra)
+        self.base().fetch(session, roots, options)
     }
 
     /// Whether elements that came from an earlier read are unchanged.
-    fn confirm(&self, session: &mut Session, elements: &[&Element]) -> Result<bool> {
-        self.base().confirm(session, elements)
+    fn revalidate(&self, session: &mut Session, elements: &[&Element]) -> Result<bool> {
+        self.base().revalidate(session, elements)
     }
 
     /// Whether listing an object's children makes the app describe them in `AddAccessible` signals.
@@ -94,29 +94,29 @@ pub(crate) trait Quirks: Sync {
     }
 
     /// Lets the toolkit cache what was learned about an object whose interfaces had to be queried.
-    fn note_answers(&self, caches: &mut Caches, key: &Key, info: &Described) {
-        self.base().note_answers(caches, key, info);
+    fn cache_object_info(&self, caches: &mut Caches, key: &Key, info: &ObjectInfo) {
+        self.base().cache_object_info(caches, key, info);
     }
 
     /// Corrects a node after the app has described it and before it is translated.
-    fn correct(&self, caches: &mut Caches, node: &mut Node) {
-        self.base().correct(caches, node);
+    fn correct_node(&self, caches: &mut Caches, node: &mut Node) {
+        self.base().correct_node(caches, node);
     }
 
     /// Marks the nodes of one level as hidden or off screen.
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        self.base().judge(walk, level)
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        self.base().mark_visibility(walk, level)
     }
 
     /// Whether the children of a node must be read even though it is hidden.
-    fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
-        self.base().reads_hidden(walk, at)
+    fn reads_hidden_children(&self, walk: &Walk, index: usize) -> bool {
+        self.base().reads_hidden_children(walk, index)
     }
 
     /// Adds the children of a node that cannot be listed in the usual way. Returns those that have
     /// yet to be described, or `None` to leave the node to the walk.
-    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
-        self.base().open(walk, at)
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        self.base().add_children(walk, index)
     }
 
     /// The children of an object in order, if the bulk read has them all.
@@ -140,7 +140,7 @@ pub(crate) trait Quirks: Sync {
     }
 
     /// Adds the calls that read one field of an element.
-    fn request_field(&self, request: &mut Request, field: Fields) {
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
         self.base().request_field(request, field);
     }
 
@@ -189,12 +189,12 @@ pub(crate) trait Quirks: Sync {
 impl dyn Quirks {
     /// The call that reads the bounds of an object.
     pub(crate) fn extents(&self, key: &Key) -> Call {
-        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(self.coordinates()))
+        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(self.coordinate_type()))
     }
 
     /// The arguments for a point in the window that contains `element`.
     pub(crate) fn point(&self, element: &Element, x: i32, y: i32) -> Arguments {
         let (left, top) = element.origin.map_or((0, 0), |origin| (origin.x, origin.y));
-        Arguments::Point(x + left, y + top, self.coordinates())
+        Arguments::Point(x + left, y + top, self.coordinate_type())
     }
 }

@@ -7,7 +7,7 @@ use atspi::{Role as Native, State};
 use crate::call::{ACCESSIBLE, Call, Key, VALUE};
 use crate::link::Session;
 use crate::node::NativeStates;
-use crate::questions::{self, Facts};
+use crate::questions::{self, Properties};
 
 const MAX_PANE_DEPTH: usize = 64;
 
@@ -28,7 +28,7 @@ pub(crate) struct Bar {
     pub(crate) orientation: Orientation,
     pub(crate) value: f64,
     /// The bar's maximum. Most toolkits report the content's length minus the length of the view.
-    pub(crate) most: f64,
+    pub(crate) max: f64,
 }
 
 impl Bar {
@@ -38,22 +38,22 @@ impl Bar {
         orientation: Orientation,
     ) -> Result<Option<Self>> {
         let numbers = session
-            .ask(["CurrentValue", "MaximumValue"].map(|name| Call::get(&key, VALUE, name)))?;
-        let [value, most] = numbers.map(|reply| reply.property::<f64>());
-        Ok(value.zip(most).map(|(value, most)| Self { key, orientation, value, most }))
+            .query(["CurrentValue", "MaximumValue"].map(|name| Call::get(&key, VALUE, name)))?;
+        let [value, max] = numbers.map(|reply| reply.property::<f64>());
+        Ok(value.zip(max).map(|(value, max)| Self { key, orientation, value, max }))
     }
 
     pub(crate) fn set(&self, session: &mut Session, value: f64) -> Result<Delivery> {
-        session.command(Call::set_number(&self.key, value.clamp(0.0, self.most.max(0.0))))
+        session.command(Call::set_number(&self.key, value.clamp(0.0, self.max.max(0.0))))
     }
 }
 
 /// The nearest scroll pane that contains an object.
-pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
+pub(crate) fn enclosing_pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
     let mut key = inside.clone();
     for _ in 0..MAX_PANE_DEPTH {
-        let asked = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
-        let [parent, role] = session.ask(asked)?;
+        let calls = [Call::get(&key, ACCESSIBLE, "Parent"), Call::on(&key, ACCESSIBLE, "GetRole")];
+        let [parent, role] = session.query(calls)?;
         if role.role() == Native::ScrollPane {
             return Ok(Some(key));
         }
@@ -64,22 +64,22 @@ pub(crate) fn pane(session: &mut Session, inside: &Key) -> Result<Option<Key>> {
 }
 
 /// The scroll bars among a pane's children, with their orientations.
-fn among_children(session: &mut Session, pane: &Key) -> Result<Vec<(Key, Orientation)>> {
-    let children = session.ask_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
-    let found = questions::describe(session, children.iter().map(|key| (key, Facts::ROLE)))?;
+fn child_bars(session: &mut Session, pane: &Key) -> Result<Vec<(Key, Orientation)>> {
+    let children = session.query_one(Call::on(pane, ACCESSIBLE, "GetChildren"))?.keys();
+    let found = questions::describe(session, children.iter().map(|key| (key, Properties::ROLE)))?;
     let bars =
-        children.into_iter().zip(found).filter(|(_, own)| own.role == Native::ScrollBar as u32);
-    Ok(bars.map(|(key, own)| (key, Orientation::of(own.states))).collect())
+        children.into_iter().zip(found).filter(|(_, info)| info.role == Native::ScrollBar as u32);
+    Ok(bars.map(|(key, info)| (key, Orientation::of(info.states))).collect())
 }
 
 pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
     let mut bars = Vec::new();
-    for (bar, orientation) in among_children(session, pane)? {
+    for (bar, orientation) in child_bars(session, pane)? {
         let mut found = Bar::read(session, bar.clone(), orientation)?;
         // A bar with no value may be a wrapper around a range widget that has the value.
         if found.is_none()
             && let Some(inner) =
-                session.ask_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop()
+                session.query_one(Call::on(&bar, ACCESSIBLE, "GetChildren"))?.keys().pop()
         {
             found = Bar::read(session, inner, orientation)?;
         }
@@ -89,7 +89,7 @@ pub(crate) fn of_pane(session: &mut Session, pane: &Key) -> Result<Vec<Bar>> {
 }
 
 pub(crate) fn vertical(session: &mut Session, inside: &Key) -> Result<Option<Bar>> {
-    let Some(pane) = pane(session, inside)? else { return Ok(None) };
+    let Some(pane) = enclosing_pane(session, inside)? else { return Ok(None) };
     Ok(of_pane(session, &pane)?.into_iter().find(|bar| bar.orientation == Orientation::Vertical))
 }
 
@@ -102,7 +102,7 @@ pub(crate) fn show_row(
 ) -> Result<Delivery> {
     let Some((bar, size)) = bar.zip(table.size) else { return Ok(Delivery::Refused) };
     let (row, rows) = (row as f64, size.rows.max(1) as f64);
-    let counts_rows = bar.most < rows;
-    let length = bar.most + table.bounds.map_or(0.0, |view| view.height.into());
+    let counts_rows = bar.max < rows;
+    let length = bar.max + table.bounds.map_or(0.0, |view| view.height.into());
     bar.set(session, if counts_rows { row } else { (row * length / rows).round() })
 }

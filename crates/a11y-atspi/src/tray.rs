@@ -13,7 +13,7 @@ use zbus::zvariant::{OwnedObjectPath, OwnedValue};
 
 use crate::bus;
 use crate::call::{Arguments, Call, Key, Reply};
-use crate::link::unanswered;
+use crate::link::command::in_doubt_error;
 use crate::source::Source;
 use crate::wire::Wire;
 
@@ -22,19 +22,19 @@ pub(crate) const ID: AppId = AppId(1 << 62);
 const WATCHER: &str = "org.kde.StatusNotifierWatcher";
 const ITEM: &str = "org.kde.StatusNotifierItem";
 const MENU: &str = "com.canonical.dbusmenu";
-const PATIENCE: Duration = Duration::from_secs(1);
-const MAX_LEVELS: usize = 20;
+const REPLY_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_MENU_DEPTH: usize = 20;
 
 /// An entry's id, its properties, and the entries under it.
 type Layout = (i32, HashMap<String, OwnedValue>, Vec<OwnedValue>);
 /// An icon's name, its pixels, a title and a text.
 type Tooltip = (String, Vec<(i32, i32, Vec<u8>)>, String, String);
 
-fn ask(wire: &mut Wire, calls: &[Call], deadline: &Deadline) -> Result<Vec<Reply>> {
-    bus::ask_all(wire, calls, PATIENCE, deadline).map_err(bus::lost)
+fn query(wire: &mut Wire, calls: &[Call], deadline: &Deadline) -> Result<Vec<Reply>> {
+    bus::query_all(wire, calls, REPLY_TIMEOUT, deadline).map_err(bus::unreachable_error)
 }
 
-fn element(key: impl Into<Key>, role: Role, name: &str) -> Element {
+fn new_element(key: impl Into<Key>, role: Role, name: &str) -> Element {
     let mut element = Element::new(Handle { app: ID, key: key.into() }, role, name);
     (element.known, element.traits) = (Fields::all(), Traits::ACTIONS);
     element
@@ -42,7 +42,7 @@ fn element(key: impl Into<Key>, role: Role, name: &str) -> Element {
 
 pub(crate) fn app(deadline: &Deadline) -> Option<App> {
     let call = Call::bus("GetConnectionUnixProcessID").with(Arguments::Text(WATCHER.into()));
-    let pid = bus::ask(&mut bus::session(deadline).ok()?, &call, deadline).ok()?.get()?;
+    let pid = bus::query(&mut bus::connect_session(deadline).ok()?, &call, deadline).ok()?.get()?;
     Some(App { id: ID, name: "tray".into(), pid, toolkit: String::new(), shell: Some(Shell::Tray) })
 }
 
@@ -73,21 +73,21 @@ impl Source for Tray<'_> {
 }
 
 fn window() -> Element {
-    element("tray", Role::Window, "Tray")
+    new_element("tray", Role::Window, "Tray")
 }
 
 fn fetch(roots: &[&Element], deadline: &Deadline) -> Result<Vec<Branch>> {
-    let wire = &mut bus::session(deadline)?;
+    let wire = &mut bus::connect_session(deadline)?;
     let listed = Call::get(
         &format!("{WATCHER}/StatusNotifierWatcher").into(),
         WATCHER,
         "RegisteredStatusNotifierItems",
     );
-    let names: Vec<String> = ask(wire, &[listed], deadline)?[0].property().unwrap_or_default();
+    let names: Vec<String> = query(wire, &[listed], deadline)?[0].property().unwrap_or_default();
     let mut all = Branch::from(window());
     for name in names {
         let key = if name.contains('/') { name } else { format!("{name}/StatusNotifierItem") };
-        all.children.push(icon(wire, &key.into(), deadline)?);
+        all.children.push(read_icon(wire, &key.into(), deadline)?);
     }
     Ok(roots
         .iter()
@@ -95,17 +95,17 @@ fn fetch(roots: &[&Element], deadline: &Deadline) -> Result<Vec<Branch>> {
         .collect())
 }
 
-fn icon(wire: &mut Wire, key: &Key, deadline: &Deadline) -> Result<Branch> {
-    let replies = ask(
+fn read_icon(wire: &mut Wire, key: &Key, deadline: &Deadline) -> Result<Branch> {
+    let replies = query(
         wire,
         &["Title", "Id", "Status", "ToolTip", "Menu"].map(|name| Call::get(key, ITEM, name)),
         deadline,
     )?;
     let [title, id, status] =
-        [0, 1, 2].map(|at| replies[at].property::<String>().unwrap_or_default());
+        [0, 1, 2].map(|index| replies[index].property::<String>().unwrap_or_default());
     let (_, _, tip, more) = replies[3].property::<Tooltip>().unwrap_or_default();
     let name = [&title, &tip, &id].into_iter().find(|name| !name.is_empty());
-    let mut icon = Branch::from(element(key.clone(), Role::Button, name.unwrap_or(&id)));
+    let mut icon = Branch::from(new_element(key.clone(), Role::Button, name.unwrap_or(&id)));
     icon.element.value =
         Some(format!("{tip} {more}").trim().to_owned()).filter(|tip| Some(tip) != name);
     icon.element.states.set(States::HIDDEN, status == "Passive");
@@ -118,14 +118,14 @@ fn icon(wire: &mut Wire, key: &Key, deadline: &Deadline) -> Result<Branch> {
             Call::on(&menu, MENU, "AboutToShow").with(Arguments::Index(0)),
             Call::on(&menu, MENU, "GetLayout").with(Arguments::WholeLayout),
         ];
-        let layout = ask(wire, &calls, deadline)?[1].get::<(u32, Layout)>();
-        icon.children = layout.map(|(_, top)| entries(&menu, top.2, 0)).unwrap_or_default();
+        let layout = query(wire, &calls, deadline)?[1].get::<(u32, Layout)>();
+        icon.children = layout.map(|(_, top)| menu_entries(&menu, top.2, 0)).unwrap_or_default();
     }
     icon.element.traits.set(Traits::OPENS_MENU, !icon.children.is_empty());
     Ok(icon)
 }
 
-fn entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
+fn menu_entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
     let entry = |(id, properties, inner): Layout| {
         let text = |name: &str| {
             properties
@@ -143,7 +143,7 @@ fn entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
             _ => Role::MenuItem,
         };
         let parts: Vec<_> = text("label").split("__").map(|part| part.replace('_', "")).collect();
-        let mut element = element(format!("{menu}#{id}"), role, &parts.join("_"));
+        let mut element = new_element(format!("{menu}#{id}"), role, &parts.join("_"));
         element.states.set(States::DISABLED, is_off("enabled"));
         element.states.set(States::HIDDEN, is_off("visible"));
         element.states.set(
@@ -153,7 +153,11 @@ fn entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branch> {
         element.traits.set(Traits::OPENS_MENU, !inner.is_empty());
         Branch {
             element,
-            children: if depth < MAX_LEVELS { entries(menu, inner, depth + 1) } else { Vec::new() },
+            children: if depth < MAX_MENU_DEPTH {
+                menu_entries(menu, inner, depth + 1)
+            } else {
+                Vec::new()
+            },
         }
     };
     layouts.into_iter().filter_map(|layout| Layout::try_from(layout).ok()).map(entry).collect()
@@ -174,14 +178,14 @@ fn perform(element: &Element, action: &Action, deadline: &Deadline) -> Result<De
         ),
         _ => return Ok(Delivery::Refused),
     };
-    let wire = &mut bus::session(deadline)?;
-    if ask(wire, &[alive], deadline)?[0].message.is_none() {
+    let wire = &mut bus::connect_session(deadline)?;
+    if query(wire, &[alive], deadline)?[0].message.is_none() {
         return Err(Error::new(Code::NotResponding, "the icon's app does not answer"));
     }
-    let reply = ask(wire, &[call], deadline).map_err(|_| unanswered())?.remove(0);
+    let reply = query(wire, &[call], deadline).map_err(|_| in_doubt_error())?.remove(0);
     match &reply.message {
-        None => Err(unanswered()),
-        Some(_) if reply.answer().is_some() || reply.is_disconnected() => Ok(Delivery::Accepted),
+        None => Err(in_doubt_error()),
+        Some(_) if reply.success().is_some() || reply.is_disconnected() => Ok(Delivery::Accepted),
         Some(_) => Err(Error::new(Code::Unsupported, "the icon's app takes no click on it")
             .with_hint("click an item of its menu")),
     }

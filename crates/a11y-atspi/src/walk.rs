@@ -7,10 +7,12 @@ use foldhash::HashSet;
 
 use crate::bulk::{self, Bulk};
 use crate::call::{ACCESSIBLE, Batch, Call, Key, address};
+use crate::canvas;
+use crate::grid;
 use crate::link::Session;
-use crate::node::{Interfaces, Node, bounds};
-use crate::questions::{self, Facts};
-use crate::{canvas, grid, names};
+use crate::names;
+use crate::node::{Interfaces, Node, parse_bounds};
+use crate::questions::{self, Properties};
 
 const MAX_NODES: usize = 100_000;
 
@@ -19,13 +21,13 @@ pub(crate) struct Walk<'a, 's> {
     pub(crate) session: &'a mut Session<'s>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) bulk: Bulk,
-    pub(crate) extra: &'a FetchOptions,
+    pub(crate) options: &'a FetchOptions,
     /// The keys of all nodes, because an app may list an object twice or inside itself.
     seen: HashSet<Key>,
     /// How many nodes had to be queried individually because the bulk read lacked them.
-    pub(crate) asked: usize,
+    pub(crate) queried_count: usize,
     /// Whether the walk has subscribed to `AddAccessible` signals.
-    listening: bool,
+    is_subscribed: bool,
 }
 
 fn is_window(root: &Element) -> bool {
@@ -40,28 +42,28 @@ pub(crate) fn has_window(roots: &[&Element]) -> bool {
 pub(crate) fn fetch(
     session: &mut Session,
     roots: &[&Element],
-    extra: &FetchOptions,
+    options: &FetchOptions,
 ) -> Result<Vec<Branch>> {
     let bulk = if has_window(roots) { questions::fetch_bulk(session)? } else { Bulk::default() };
-    Walk::read(session, roots, extra, bulk)?.finish()
+    Walk::read(session, roots, options, bulk)?.finish()
 }
 
-fn assemble(nodes: &mut [Option<Node>], at: usize) -> Option<Branch> {
-    let Node { element, children, .. } = nodes[at].take().filter(|node| !node.dropped)?;
+fn assemble(nodes: &mut [Option<Node>], index: usize) -> Option<Branch> {
+    let Node { element, children, .. } = nodes[index].take().filter(|node| !node.dropped)?;
     let children = children.into_iter().filter_map(|child| assemble(nodes, child)).collect();
     Some(Branch { element, children })
 }
 
 impl<'a, 's> Walk<'a, 's> {
-    pub(crate) fn new(session: &'a mut Session<'s>, extra: &'a FetchOptions) -> Self {
+    pub(crate) fn new(session: &'a mut Session<'s>, options: &'a FetchOptions) -> Self {
         Self {
             session,
             nodes: Vec::new(),
             bulk: Bulk::default(),
-            extra,
+            options,
             seen: HashSet::default(),
-            asked: 0,
-            listening: false,
+            queried_count: 0,
+            is_subscribed: false,
         }
     }
 
@@ -75,55 +77,61 @@ impl<'a, 's> Walk<'a, 's> {
         if !self.seen.insert(key.clone()) {
             return None;
         }
-        let at = self.nodes.len();
+        let index = self.nodes.len();
         let mut element = Element::new(self.session.handle(key), Role::Generic, "");
         if let Some(parent) = parent.map(|parent| &mut self.nodes[parent]) {
             element.origin = parent.element.origin;
             element.traits = parent.element.traits & Traits::WEB;
-            parent.children.push(at);
+            parent.children.push(index);
         }
         self.nodes.push(Node::new(element, parent));
-        Some(at)
+        Some(index)
     }
 
-    pub(crate) fn parent(&self, at: usize) -> Option<&Node> {
-        self.nodes[at].parent.map(|parent| &self.nodes[parent])
+    pub(crate) fn parent(&self, index: usize) -> Option<&Node> {
+        self.nodes[index].parent.map(|parent| &self.nodes[parent])
     }
 
-    pub(crate) fn root_of(&self, at: usize) -> usize {
-        std::iter::successors(Some(at), |&at| self.nodes[at].parent).last().unwrap_or(at)
+    pub(crate) fn root_of(&self, index: usize) -> usize {
+        std::iter::successors(Some(index), |&index| self.nodes[index].parent)
+            .last()
+            .unwrap_or(index)
     }
 
-    pub(crate) fn is_child_of(&self, at: usize, role: Role) -> bool {
-        self.parent(at).is_some_and(|parent| parent.element.role == role)
+    pub(crate) fn is_child_of(&self, index: usize, role: Role) -> bool {
+        self.parent(index).is_some_and(|parent| parent.element.role == role)
     }
 
     /// The ancestors of a node, nearest first.
-    pub(crate) fn above(&self, at: usize) -> impl Iterator<Item = &Node> {
-        std::iter::successors(self.parent(at), |node| Some(&self.nodes[node.parent?]))
+    pub(crate) fn ancestors(&self, index: usize) -> impl Iterator<Item = &Node> {
+        std::iter::successors(self.parent(index), |node| Some(&self.nodes[node.parent?]))
     }
 
     /// The first node in the subtree at `index` that is shown and passes `test`.
-    pub(crate) fn first(&self, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
-        let node = Some(&self.nodes[at])
+    pub(crate) fn find_shown(&self, index: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
+        let node = Some(&self.nodes[index])
             .filter(|node| !node.dropped && !node.element.is(States::HIDDEN))?;
-        let inside = || node.children.iter().find_map(|&child| self.first(child, test));
-        test(node).then_some(at).or_else(inside)
+        let inside = || node.children.iter().find_map(|&child| self.find_shown(child, test));
+        test(node).then_some(index).or_else(inside)
     }
 
     /// Reads the bounds of those `nodes` whose bounds are not known yet.
     pub(crate) fn measure(&mut self, nodes: impl IntoIterator<Item = usize>) -> Result<()> {
         let mut batch = Batch::<Node>::new();
-        for at in nodes {
-            let element = &mut self.nodes[at].element;
+        for index in nodes {
+            let element = &mut self.nodes[index].element;
             if !element.known.contains(Fields::BOUNDS) {
                 element.known |= Fields::BOUNDS;
-                batch.add(at, self.session.quirks.extents(&element.handle.key), |node, reply| {
-                    node.element.bounds = bounds(&node.element, reply);
-                });
+                batch.add(
+                    index,
+                    self.session.quirks.extents(&element.handle.key),
+                    |node, reply| {
+                        node.element.bounds = parse_bounds(&node.element, reply);
+                    },
+                );
             }
         }
-        self.session.run(batch, &mut self.nodes)
+        self.session.run_batch(batch, &mut self.nodes)
     }
 }
 
@@ -132,20 +140,20 @@ impl<'a, 's> Walk<'a, 's> {
     pub(crate) fn read(
         session: &'a mut Session<'s>,
         roots: &[&Element],
-        extra: &'a FetchOptions,
+        options: &'a FetchOptions,
         bulk: Bulk,
     ) -> Result<Self> {
-        let mut walk = Self { bulk, ..Self::new(session, extra) };
+        let mut walk = Self { bulk, ..Self::new(session, options) };
         let mut level = Vec::new();
         for root in roots {
-            let Some(at) = walk.add(address(root).clone(), None) else { continue };
-            let element = &mut walk.nodes[at].element;
+            let Some(index) = walk.add(address(root).clone(), None) else { continue };
+            let element = &mut walk.nodes[index].element;
             (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
             element.traits = root.traits & (Traits::WEB | Traits::SHEET);
             if is_window(root) {
                 (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
             }
-            level.push(at);
+            level.push(index);
         }
         walk.descend(level).map(|()| walk)
     }
@@ -164,8 +172,9 @@ impl<'a, 's> Walk<'a, 's> {
     /// Describes the nodes of `level`, and reads everything under them.
     pub(crate) fn descend(&mut self, level: Vec<usize>) -> Result<()> {
         let read = self.read_levels(level);
-        if std::mem::take(&mut self.listening) {
-            self.session.ask_one(bulk::announcements("RemoveMatch", self.session.name()))?;
+        if std::mem::take(&mut self.is_subscribed) {
+            self.session
+                .query_one(bulk::add_accessible_rule("RemoveMatch", self.session.bus_name()))?;
             self.session.signals();
         }
         read
@@ -174,20 +183,22 @@ impl<'a, 's> Walk<'a, 's> {
     fn read_levels(&mut self, mut level: Vec<usize>) -> Result<()> {
         for depth in 1..=Branch::DEPTH_LIMIT {
             self.describe(&level)?;
-            level.retain(|&at| !self.nodes[at].dropped);
+            level.retain(|&index| !self.nodes[index].dropped);
             let quirks = self.session.quirks;
-            quirks.judge(self, &level)?;
-            level.retain(|&at| !self.nodes[at].dropped);
-            level.retain(|&at| {
-                self.extra.hidden
-                    || !self.nodes[at].element.is(States::HIDDEN)
-                    || quirks.reads_hidden(self, at)
+            quirks.mark_visibility(self, &level)?;
+            level.retain(|&index| !self.nodes[index].dropped);
+            level.retain(|&index| {
+                self.options.hidden
+                    || !self.nodes[index].element.is(States::HIDDEN)
+                    || quirks.reads_hidden_children(self, index)
             });
             if level.is_empty() {
                 break;
             }
             if depth == Branch::DEPTH_LIMIT {
-                level.iter().for_each(|&at| self.nodes[at].element.unread = Some(Unread::TooLarge));
+                level
+                    .iter()
+                    .for_each(|&index| self.nodes[index].element.unread = Some(Unread::TooLarge));
                 break;
             }
             level = self.expand(level)?;
@@ -196,33 +207,35 @@ impl<'a, 's> Walk<'a, 's> {
     }
 
     /// Describes each node from the bulk read, or by querying the app if the bulk read lacks it.
-    pub(crate) fn fill_in(&mut self, level: &[usize]) -> Result<()> {
+    pub(crate) fn fill_from_bulk_or_query(&mut self, level: &[usize]) -> Result<()> {
         let mut missing = level.to_vec();
-        missing.retain(|&at| !self.bulk.describe(&mut self.nodes[at]));
-        self.asked += missing.len();
-        let objects = missing.iter().map(|&at| (self.nodes[at].key(), Facts::OWN));
-        for (mut answer, at) in questions::describe(self.session, objects)?.into_iter().zip(missing)
+        missing.retain(|&index| !self.bulk.describe(&mut self.nodes[index]));
+        self.queried_count += missing.len();
+        let objects = missing.iter().map(|&index| (self.nodes[index].key(), Properties::OWN));
+        for (mut info, index) in
+            questions::describe(self.session, objects)?.into_iter().zip(missing)
         {
-            answer.move_to(&mut self.nodes[at]);
+            info.move_to(&mut self.nodes[index]);
         }
         Ok(())
     }
 
     fn describe(&mut self, level: &[usize]) -> Result<()> {
-        if let Some(slack) = self.bulk.slack {
-            let missing = level.iter().filter(|&&at| self.bulk.get(self.nodes[at].key()).is_none());
-            match slack.checked_sub(missing.count()) {
+        if let Some(miss_budget) = self.bulk.miss_budget {
+            let missing =
+                level.iter().filter(|&&index| self.bulk.get(self.nodes[index].key()).is_none());
+            match miss_budget.checked_sub(missing.count()) {
                 None => self.bulk = questions::fetch_bulk(self.session)?,
-                left => self.bulk.slack = left,
+                left => self.bulk.miss_budget = left,
             }
         }
-        self.fill_in(level)?;
-        for &at in level {
-            self.session.quirks.correct(&mut self.session.link.caches, &mut self.nodes[at]);
-            let role = self.nodes[at].element.role;
+        self.fill_from_bulk_or_query(level)?;
+        for &index in level {
+            self.session.quirks.correct_node(&mut self.session.app.caches, &mut self.nodes[index]);
+            let role = self.nodes[index].element.role;
             let is_top = matches!(role, Role::Window | Role::Dialog | Role::Tooltip);
-            let above = self.parent(at).map(|parent| parent.element.role);
-            self.nodes[at].translate(above.or((!is_top).then_some(Role::Generic)));
+            let parent_role = self.parent(index).map(|parent| parent.element.role);
+            self.nodes[index].translate(parent_role.or((!is_top).then_some(Role::Generic)));
         }
         Ok(())
     }
@@ -230,48 +243,51 @@ impl<'a, 's> Walk<'a, 's> {
     /// Adds the children of a level, and returns them as the next level.
     fn expand(&mut self, level: Vec<usize>) -> Result<Vec<usize>> {
         let quirks = self.session.quirks;
-        let (mut next, mut grids, mut asked) = (Vec::new(), Vec::new(), Vec::new());
-        for at in level {
-            if let Some(children) = quirks.open(self, at)? {
+        let (mut next, mut grids, mut to_query) = (Vec::new(), Vec::new(), Vec::new());
+        for index in level {
+            if let Some(children) = quirks.add_children(self, index)? {
                 next.extend(children);
                 continue;
             }
-            let node = &self.nodes[at];
+            let node = &self.nodes[index];
             let managed = node.has(State::ManagesDescendants);
             if managed && node.interfaces.contains(Interfaces::TABLE) {
-                grids.push(at);
-            } else if managed && let Some(children) = self.read_part(at)? {
+                grids.push(index);
+            } else if managed && let Some(children) = self.read_part(index)? {
                 next.extend(children);
-            } else if let Some(keys) = quirks.bulk_children(self, self.nodes[at].key()) {
-                self.nodes[at].is_opened = true;
-                next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(at))));
+            } else if let Some(keys) = quirks.bulk_children(self, self.nodes[index].key()) {
+                self.nodes[index].children_listed = true;
+                next.extend(keys.into_iter().filter_map(|key| self.add(key, Some(index))));
             } else {
-                asked.push(at);
+                to_query.push(index);
             }
         }
-        if quirks.announces_children() && !asked.is_empty() && !self.listening {
-            self.session.ask_one(bulk::announcements("AddMatch", self.session.name()))?;
-            self.listening = true;
+        if quirks.announces_children() && !to_query.is_empty() && !self.is_subscribed {
+            self.session
+                .query_one(bulk::add_accessible_rule("AddMatch", self.session.bus_name()))?;
+            self.is_subscribed = true;
         }
-        let call = |&at: &usize| Call::on(self.nodes[at].key(), ACCESSIBLE, "GetChildren");
-        for (reply, at) in self.session.ask_each(&asked, call)?.iter().zip(asked) {
-            self.nodes[at].is_opened = true;
-            next.extend(reply.keys().into_iter().filter_map(|key| self.add(key, Some(at))));
+        let call = |&index: &usize| Call::on(self.nodes[index].key(), ACCESSIBLE, "GetChildren");
+        for (reply, index) in self.session.query_each(&to_query, call)?.iter().zip(to_query) {
+            self.nodes[index].children_listed = true;
+            next.extend(reply.keys().into_iter().filter_map(|key| self.add(key, Some(index))));
         }
         let signals = self.session.signals();
-        self.bulk.hear(self.session.name(), &signals);
-        for at in grids {
-            next.extend(grid::expand(self, at)?);
+        self.bulk.add_from_signals(self.session.bus_name(), &signals);
+        for index in grids {
+            next.extend(grid::expand(self, index)?);
         }
         Ok(next)
     }
 
     /// Adds some of the children of a container that has too many to list. Returns `None` if the
     /// container is small enough to be listed in full.
-    fn read_part(&mut self, at: usize) -> Result<Option<Vec<usize>>> {
-        let key = self.nodes[at].key().clone();
-        let count = self.session.ask_one(Call::get(&key, ACCESSIBLE, "ChildCount"))?.count();
-        let Some(rows) = count.filter(|&count| count > grid::MAX_MANAGED) else { return Ok(None) };
-        grid::add_by_index(self, at, 0..grid::SCREENFUL, rows).map(Some)
+    fn read_part(&mut self, index: usize) -> Result<Option<Vec<usize>>> {
+        let key = self.nodes[index].key().clone();
+        let count = self.session.query_one(Call::get(&key, ACCESSIBLE, "ChildCount"))?.count();
+        let Some(rows) = count.filter(|&count| count > grid::MAX_MANAGED_CHILDREN) else {
+            return Ok(None);
+        };
+        grid::add_by_index(self, index, 0..grid::ROWS_PER_SCREEN, rows).map(Some)
     }
 }

@@ -4,30 +4,32 @@ use a11y_core::backend::FetchOptions;
 use a11y_core::{Element, Fields, Point, Result, States};
 use atspi::{Role as Native, State};
 
+use crate::bus::env_var;
 use crate::call::{ACCESSIBLE, Arguments, Batch, COMPONENT, Call, ROOT, SCREEN, WINDOW};
 use crate::link::Session;
 use crate::loose;
-use crate::node::{Node, bounds};
+use crate::node::{Node, parse_bounds};
 use crate::walk::Walk;
 
 const MAX_WINDOWS: usize = 500;
 
 pub(crate) fn list(session: &mut Session) -> Result<Vec<Element>> {
     let quirks = session.quirks;
-    session.expect_prompt_answer();
-    let mut keys = session.ask_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
+    session.use_short_timeout();
+    let mut keys = session.query_one(Call::new(ROOT, ACCESSIBLE, "GetChildren"))?.keys();
     keys.extend(quirks.unlisted_windows(session)?);
     keys.extend(loose::embedded_windows(session)?);
-    let extra = FetchOptions::default();
-    let mut walk = Walk::new(session, &extra);
+    let options = FetchOptions::default();
+    let mut walk = Walk::new(session, &options);
     let level: Vec<_> =
         keys.into_iter().take(MAX_WINDOWS).filter_map(|key| walk.add(key, None)).collect();
-    walk.fill_in(&level)?;
+    walk.fill_from_bulk_or_query(&level)?;
     quirks.measure_windows(&mut walk)?;
     let shown = |node: &Node| {
         // The menus of an embedded process count as the app's windows, but its other windows do
         // not.
-        let is_own = !node.is_foreign() || matches!(node.native(), Native::Window | Native::Menu);
+        let is_own =
+            !node.is_foreign() || matches!(node.native_role(), Native::Window | Native::Menu);
         is_own && !node.dropped && (node.has(State::Visible) || node.has(State::Showing))
     };
     let finish = |mut node: Node| {
@@ -46,29 +48,29 @@ pub(crate) fn measure(walk: &mut Walk) -> Result<()> {
 /// Reads each window's extents in the given coordinate types, screen coordinates first.
 pub(crate) fn measure_in(walk: &mut Walk, kinds: &[u32]) -> Result<()> {
     let mut batch = Batch::<Node>::new();
-    for (at, window) in walk.nodes.iter().enumerate() {
+    for (index, window) in walk.nodes.iter().enumerate() {
         let extents = Call::on(window.key(), COMPONENT, "GetExtents");
         if kinds.contains(&SCREEN) {
-            batch.add(at, extents.clone().with(Arguments::Unsigned(SCREEN)), |node, reply| {
-                let on_screen = bounds(&node.element, reply);
+            batch.add(index, extents.clone().with(Arguments::Unsigned(SCREEN)), |node, reply| {
+                let on_screen = parse_bounds(&node.element, reply);
                 node.element.origin = on_screen.map(|corner| Point::new(corner.x, corner.y));
-                node.element.bounds = bounds(&node.element, reply);
+                node.element.bounds = parse_bounds(&node.element, reply);
             });
         }
         if kinds.contains(&WINDOW) {
-            batch.add(at, extents.with(Arguments::Unsigned(WINDOW)), |node, reply| {
+            batch.add(index, extents.with(Arguments::Unsigned(WINDOW)), |node, reply| {
                 // A window that includes the window manager's border starts above and left of 0,0.
                 let corner = node.element.origin.take();
-                node.element.bounds = bounds(&node.element, reply);
+                node.element.bounds = parse_bounds(&node.element, reply);
                 let inside = corner.zip(node.element.bounds);
-                node.element.origin =
-                    inside.map(|(at, own)| Point::new(at.x - own.x, at.y - own.y));
+                node.element.origin = inside
+                    .map(|(screen, window)| Point::new(screen.x - window.x, screen.y - window.y));
             });
         }
     }
-    walk.session.run(batch, &mut walk.nodes)
+    walk.session.run_batch(batch, &mut walk.nodes)
 }
 
-pub(crate) fn are_on_wayland() -> bool {
-    crate::bus::variable("WAYLAND_DISPLAY").is_some()
+pub(crate) fn is_wayland() -> bool {
+    env_var("WAYLAND_DISPLAY").is_some()
 }

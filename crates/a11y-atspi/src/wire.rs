@@ -21,19 +21,19 @@ use zbus::zvariant::serialized::{Context, Data};
 use zbus::{Address, Message};
 
 /// The maximum number of calls that may be awaiting a reply.
-const IN_FLIGHT: usize = 256;
+const MAX_IN_FLIGHT: usize = 256;
 /// The number of calls in one write. It is small so that the app can start on them while the next
 /// ones are being encoded.
-const BURST: usize = 32;
+const CALLS_PER_WRITE: usize = 32;
 /// The largest message that D-Bus allows, in bytes.
-const MAX_MESSAGE: usize = 1 << 27;
+const MAX_MESSAGE_SIZE: usize = 1 << 27;
 
 pub(crate) struct Wire {
     stream: UnixStream,
     outbox: Vec<u8>,
     inbox: Vec<u8>,
     /// How many bytes of `inbox` have been decoded and returned.
-    taken: usize,
+    consumed: usize,
     last_serial: u32,
     /// The signals that arrived while waiting for replies.
     pub(crate) signals: Vec<Message>,
@@ -59,7 +59,7 @@ impl Wire {
             stream,
             outbox: Vec::new(),
             inbox: Vec::new(),
-            taken: 0,
+            consumed: 0,
             last_serial: 0,
             signals: Vec::new(),
         };
@@ -99,9 +99,13 @@ impl Wire {
     }
 
     /// Sends a call immediately, with this connection's own socket and `extra_fd` attached.
-    pub(crate) fn send_with_socket(&mut self, call: &Message, more: BorrowedFd) -> io::Result<u32> {
+    pub(crate) fn send_with_socket(
+        &mut self,
+        call: &Message,
+        extra_fd: BorrowedFd,
+    ) -> io::Result<u32> {
         let serial = self.post(call);
-        let sockets = [self.stream.as_fd(), more];
+        let sockets = [self.stream.as_fd(), extra_fd];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&sockets));
@@ -117,7 +121,7 @@ impl Wire {
 
     /// Writes the queued bytes and waits for data to read. Returns false if `until` expires first.
     fn pump(&mut self, until: &Deadline) -> io::Result<bool> {
-        self.inbox.drain(..std::mem::take(&mut self.taken));
+        self.inbox.drain(..std::mem::take(&mut self.consumed));
         loop {
             if !self.outbox.is_empty() {
                 match self.stream.write(&self.outbox) {
@@ -144,16 +148,16 @@ impl Wire {
 
     /// Decodes the next message, if all of its bytes have arrived.
     fn buffered(&mut self) -> io::Result<Option<Message>> {
-        let bytes = &self.inbox[self.taken..];
+        let bytes = &self.inbox[self.consumed..];
         let Some(head) = bytes.get(..16) else { return Ok(None) };
         let endian = if head[0] == b'B' { Endian::Big } else { Endian::Little };
         let (body, fields) = (endian.read_u32(&head[4..]), endian.read_u32(&head[12..]));
         let length = (16 + u64::from(fields)).next_multiple_of(8) + u64::from(body);
-        let length = usize::try_from(length).ok().filter(|&length| length <= MAX_MESSAGE);
+        let length = usize::try_from(length).ok().filter(|&length| length <= MAX_MESSAGE_SIZE);
         let Some(bytes) = bytes.get(..length.ok_or(ErrorKind::InvalidData)?) else {
             return Ok(None);
         };
-        self.taken += bytes.len();
+        self.consumed += bytes.len();
         let data = Data::new(bytes.to_vec(), Context::new_dbus(endian, 0));
         #[allow(unsafe_code)]
         // SAFETY: the bytes are one whole message by its own header, which is all that zbus's own
@@ -180,17 +184,17 @@ impl Wire {
         &mut self,
         count: usize,
         call: &mut dyn FnMut(usize) -> Option<Message>,
-        patience: Duration,
+        timeout: Duration,
         deadline: &Deadline,
     ) -> io::Result<Vec<Option<Message>>> {
         let mut replies = vec![None; count];
         let mut waiting = foldhash::HashMap::default();
         let mut posted = 0;
-        let mut until = deadline.within(patience);
+        let mut until = deadline.within(timeout);
         while (posted < count || !waiting.is_empty()) && !deadline.is_expired() {
-            let room = |waiting: usize| waiting + BURST <= IN_FLIGHT;
+            let room = |waiting: usize| waiting + CALLS_PER_WRITE <= MAX_IN_FLIGHT;
             if room(waiting.len()) {
-                let burst = posted..count.min(posted + BURST);
+                let burst = posted..count.min(posted + CALLS_PER_WRITE);
                 posted = burst.end;
                 waiting.extend(burst.filter_map(|index| Some((self.post(&call(index)?), index))));
             }
@@ -204,9 +208,11 @@ impl Wire {
             while let Some(message) = next {
                 if message.message_type() == Type::Signal {
                     self.signals.push(message);
-                } else if let Some(index) = reply_to(&message).and_then(|to| waiting.remove(&to)) {
+                } else if let Some(index) =
+                    reply_serial(&message).and_then(|to| waiting.remove(&to))
+                {
                     replies[index] = Some(message);
-                    until = deadline.within(patience);
+                    until = deadline.within(timeout);
                 }
                 next = self.buffered()?;
             }
@@ -217,6 +223,6 @@ impl Wire {
 }
 
 /// The serial of the call that `message` replies to.
-pub(crate) fn reply_to(message: &Message) -> Option<u32> {
+pub(crate) fn reply_serial(message: &Message) -> Option<u32> {
     message.header().reply_serial().map(|serial| serial.get())
 }

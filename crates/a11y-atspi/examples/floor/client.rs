@@ -25,7 +25,7 @@ struct Client {
     children: HashMap<OwnedObjectPath, Vec<OwnedObjectPath>>,
 }
 
-async fn ask<T: DeserializeOwned + Type>(
+async fn call_method<T: DeserializeOwned + Type>(
     connection: &Connection,
     (name, path): (&str, &str),
     method: &str,
@@ -46,7 +46,7 @@ impl Client {
         method: &str,
         body: &(impl Serialize + DynamicType),
     ) -> Option<T> {
-        ask(&self.connection, (&self.app, path), &format!("org.a11y.atspi.{method}"), body)
+        call_method(&self.connection, (&self.app, path), &format!("org.a11y.atspi.{method}"), body)
             .await
             .ok()
     }
@@ -56,7 +56,7 @@ impl Client {
             "org.freedesktop.DBus.Properties.Get",
             (format!("org.a11y.atspi.{interface}"), property),
         );
-        ask::<OwnedValue>(&self.connection, (&self.app, path), get, &body)
+        call_method::<OwnedValue>(&self.connection, (&self.app, path), get, &body)
             .await
             .ok()?
             .try_into()
@@ -116,13 +116,15 @@ async fn connect(pid: u32) -> Result<Client> {
     let (launcher, daemon) =
         (("org.a11y.Bus", "/org/a11y/bus"), ("org.freedesktop.DBus", "/org/freedesktop/DBus"));
     let address: String =
-        ask(&Connection::session().await?, launcher, "org.a11y.Bus.GetAddress", &()).await?;
+        call_method(&Connection::session().await?, launcher, "org.a11y.Bus.GetAddress", &())
+            .await?;
     let connection = Builder::address(&*address)?.build().await?;
     let registry = ("org.a11y.atspi.Registry", ROOT);
     let apps: Vec<Object> =
-        ask(&connection, registry, "org.a11y.atspi.Accessible.GetChildren", &()).await?;
+        call_method(&connection, registry, "org.a11y.atspi.Accessible.GetChildren", &()).await?;
     for (app, _) in apps {
-        if ask(&connection, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", &app).await
+        if call_method(&connection, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", &app)
+            .await
             == Ok(pid)
         {
             return Ok(Client {
@@ -140,8 +142,9 @@ async fn connect(pid: u32) -> Result<Client> {
 
 pub(crate) async fn read(pid: u32) -> Result<()> {
     let mut client = connect(pid).await?;
-    let own: Option<String> = client.call(ROOT, "Application.GetApplicationBusAddress", &()).await;
-    if let Some(address) = own.filter(|address| !address.is_empty()) {
+    let address: Option<String> =
+        client.call(ROOT, "Application.GetApplicationBusAddress", &()).await;
+    if let Some(address) = address.filter(|address| !address.is_empty()) {
         client.connection = Builder::address(&*address)?.p2p().build().await?;
     }
     client.is_gtk4 = client
@@ -154,12 +157,12 @@ pub(crate) async fn read(pid: u32) -> Result<()> {
     if let Ok(reply) =
         client.connection.call_method(app, "/org/a11y/atspi/cache", cache, "GetItems", &()).await
     {
-        for (own, _, parent, _, count, _, name, role, _, states) in
+        for (object, _, parent, _, count, _, name, role, _, states) in
             reply.body().deserialize::<Vec<Item>>().unwrap_or_default()
         {
-            client.children.entry(parent.1).or_default().push(own.1.clone());
+            client.children.entry(parent.1).or_default().push(object.1.clone());
             client.items.insert(
-                own.1,
+                object.1,
                 (role, states.first().copied().unwrap_or(0), count, !name.is_empty()),
             );
         }

@@ -9,23 +9,23 @@ use a11y_core::backend::Delivery;
 use a11y_core::{Code, Deadline, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{AT_WORK, FIRST_WORD, Session};
 use crate::call::{APPLICATION, Call, Reply};
-use crate::wire::{Wire, reply_to};
+use crate::link::{FIRST_REPLY_TIMEOUT, REPLY_TIMEOUT, Session};
+use crate::wire::{Wire, reply_serial};
 
 /// How long a command may go unanswered before the app is pinged.
-const PROMPT: Duration = Duration::from_millis(100);
+const PING_DELAY: Duration = Duration::from_millis(100);
 
 /// A direct connection to an app that carries only commands.
-pub(super) struct Spare {
+pub(super) struct CommandConnection {
     address: String,
     wire: Wire,
     /// The read end of a pipe whose write end was attached to the last command. The app closes the
     /// write end once that command's handler has returned.
-    receipt: Option<PipeReader>,
+    handler_pipe: Option<PipeReader>,
 }
 
-impl Spare {
+impl CommandConnection {
     fn connect(
         address: String,
         app: &str,
@@ -36,14 +36,14 @@ impl Spare {
         // Unless another call precedes the first command, about 3% of commands are lost.
         let ping = wire.exchange(1, &mut |_| Call::ping().message(app), timeout, deadline)?;
         ping[0].as_ref().ok_or(io::ErrorKind::TimedOut)?;
-        Ok(Self { address, wire, receipt: None })
+        Ok(Self { address, wire, handler_pipe: None })
     }
 
     /// Whether the last command's handler has returned. This checks the pipe, because a call on a
     /// blocked connection would deadlock the app at its next key press.
     fn is_free(&self) -> bool {
-        self.receipt.as_ref().is_none_or(|receipt| {
-            let mut pipes = [PollFd::new(receipt, PollFlags::empty())];
+        self.handler_pipe.as_ref().is_none_or(|handler_pipe| {
+            let mut pipes = [PollFd::new(handler_pipe, PollFlags::empty())];
             poll(&mut pipes, Some(&Timespec::default())).is_ok()
                 && pipes[0].revents().contains(PollFlags::HUP)
         })
@@ -54,58 +54,61 @@ impl Session<'_> {
     /// Sends a call that changes something. The call is never retried.
     pub(crate) fn command(&mut self, call: Call) -> Result<Delivery> {
         let delivery = self.send_command(&call)?;
-        self.has_commanded |= delivery == Delivery::Accepted;
+        self.command_accepted |= delivery == Delivery::Accepted;
         Ok(delivery)
     }
 
     fn send_command(&mut self, call: &Call) -> Result<Delivery> {
         // Ping first: a frozen app would run the command when it recovers, long after we have
         // reported a failure.
-        self.expect_prompt_answer();
-        self.ask_one(Call::ping())?;
+        self.use_short_timeout();
+        self.query_one(Call::ping())?;
         self.deadline.check()?;
-        let app = self.name().clone();
-        let (mut spare, serial) = match self.send_on_spare_connection(call)? {
-            Some((spare, serial)) => (Some(spare), serial),
+        let app = self.bus_name().clone();
+        let (mut connection, serial) = match self.send_on_command_connection(call)? {
+            Some((connection, serial)) => (Some(connection), serial),
             None => {
                 let Some(message) = call.message(&app) else { return Ok(Delivery::Refused) };
                 (None, self.wire(slice::from_ref(call))?.post(&message))
             }
         };
-        let (mut until, mut pinged) = (self.deadline.within(PROMPT), None);
+        let (mut until, mut pinged) = (self.deadline.within(PING_DELAY), None);
         let deadline = self.deadline;
         loop {
-            let on_spare = spare.is_some();
-            let wire = match &mut spare {
-                Some(spare) => &mut spare.wire,
+            let on_command_connection = connection.is_some();
+            let wire = match &mut connection {
+                Some(connection) => &mut connection.wire,
                 None => self.wire(slice::from_ref(call))?,
             };
             // If the app answers the later ping before the command, it is still inside the
             // command's handler, showing a dialog.
             match (wire.receive(&until), pinged) {
-                (Ok(Some(message)), _) if reply_to(&message) == Some(serial) => {
-                    if on_spare {
-                        self.link.spare = spare;
+                (Ok(Some(message)), _) if reply_serial(&message) == Some(serial) => {
+                    if on_command_connection {
+                        self.app.command_connection = connection;
                     }
-                    return Ok(delivery(&Reply { message: Some(message), app }));
+                    return Ok(delivery_of(&Reply { message: Some(message), app }));
                 }
-                (Ok(Some(message)), Some(Ping::Sent(ping))) if reply_to(&message) == Some(ping) => {
-                    (until, pinged) = (deadline.within(PROMPT), Some(Ping::Answered));
+                (Ok(Some(message)), Some(Ping::Sent(ping)))
+                    if reply_serial(&message) == Some(ping) =>
+                {
+                    (until, pinged) = (deadline.within(PING_DELAY), Some(Ping::Answered));
                 }
                 (Ok(Some(_)), _) => {}
                 // If the connection broke, the command is probably what made the app exit.
                 (Err(_), _) | (Ok(None), Some(Ping::Answered)) => return Ok(Delivery::Accepted),
-                (Ok(None), Some(Ping::Sent(_))) => return Err(unanswered()),
-                (Ok(None), None) if on_spare => {
-                    if self.ask_one(Call::ping()).is_err_and(|error| error.code() != Code::Stale) {
-                        return Err(unanswered());
+                (Ok(None), Some(Ping::Sent(_))) => return Err(in_doubt_error()),
+                (Ok(None), None) if on_command_connection => {
+                    if self.query_one(Call::ping()).is_err_and(|error| error.code() != Code::Stale)
+                    {
+                        return Err(in_doubt_error());
                     }
-                    (until, pinged) = (deadline.within(PROMPT), Some(Ping::Answered));
+                    (until, pinged) = (deadline.within(PING_DELAY), Some(Ping::Answered));
                 }
                 (Ok(None), None) => {
-                    let ping = Call::ping().message(&app).ok_or_else(unanswered)?;
+                    let ping = Call::ping().message(&app).ok_or_else(in_doubt_error)?;
                     (until, pinged) =
-                        (deadline.within(AT_WORK), Some(Ping::Sent(wire.post(&ping))));
+                        (deadline.within(REPLY_TIMEOUT), Some(Ping::Sent(wire.post(&ping))));
                 }
             }
         }
@@ -121,30 +124,39 @@ impl Session<'_> {
     ///
     /// The connection is reused unless it is blocked, because the app never frees a connection and
     /// keeps polling all of them.
-    fn send_on_spare_connection(&mut self, call: &Call) -> Result<Option<(Spare, u32)>> {
-        let address = match &self.link.direct {
+    fn send_on_command_connection(
+        &mut self,
+        call: &Call,
+    ) -> Result<Option<(CommandConnection, u32)>> {
+        let address = match &self.app.direct {
             _ if !self.quirks.blocks_in_handlers() => None,
             Some((address, _)) if !call.is_foreign() => Some(address.clone()),
-            Some(_) => {
-                self.ask_one(Call::on(&call.root(), APPLICATION, "GetApplicationBusAddress"))?.get()
-            }
+            Some(_) => self
+                .query_one(Call::on(&call.root(), APPLICATION, "GetApplicationBusAddress"))?
+                .get(),
             None => None,
         };
         let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(None) };
-        let (app, deadline) = (&self.link.peer.name, self.deadline);
-        let last = &mut self.link.spare;
+        let (app, deadline) = (&self.app.peer.bus_name, self.deadline);
+        let last = &mut self.app.command_connection;
         let send = || {
             let free = last.take().filter(|last| last.address == address && last.is_free());
-            let mut spare =
-                free.map_or_else(|| Spare::connect(address, app, FIRST_WORD, deadline), Ok)?;
-            let (receipt, held) = io::pipe()?;
-            let Some(message) = call.message_holding(app, [spare.wire.socket(), held.as_fd()])
+            let mut connection = free.map_or_else(
+                || CommandConnection::connect(address, app, FIRST_REPLY_TIMEOUT, deadline),
+                Ok,
+            )?;
+            let (handler_pipe, pipe_writer) = io::pipe()?;
+            let Some(message) =
+                call.message_with_fds(app, [connection.wire.socket(), pipe_writer.as_fd()])
             else {
-                *last = Some(spare);
+                *last = Some(connection);
                 return Ok(None);
             };
-            let serial = spare.wire.send_with_socket(&message, held.as_fd())?;
-            io::Result::Ok(Some((Spare { receipt: Some(receipt), ..spare }, serial)))
+            let serial = connection.wire.send_with_socket(&message, pipe_writer.as_fd())?;
+            io::Result::Ok(Some((
+                CommandConnection { handler_pipe: Some(handler_pipe), ..connection },
+                serial,
+            )))
         };
         send().map_err(|error| {
             Error::new(Code::NotResponding, format!("the app takes no new connection: {error}"))
@@ -159,11 +171,11 @@ enum Ping {
     Answered,
 }
 
-pub(crate) fn unanswered() -> Error {
+pub(crate) fn in_doubt_error() -> Error {
     Error::new(Code::InDoubt, "the action was sent, but the app has not answered").after_sending()
 }
 
-fn delivery(reply: &Reply) -> Delivery {
-    let taken = reply.answer().is_some() && reply.get() != Some(false);
-    if taken || reply.is_disconnected() { Delivery::Accepted } else { Delivery::Refused }
+fn delivery_of(reply: &Reply) -> Delivery {
+    let accepted = reply.success().is_some() && reply.get() != Some(false);
+    if accepted || reply.is_disconnected() { Delivery::Accepted } else { Delivery::Refused }
 }

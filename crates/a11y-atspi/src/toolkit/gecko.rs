@@ -6,18 +6,18 @@ use std::time::Duration;
 use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use super::web;
 use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, SCREEN, TEXT, address};
-use crate::fields::{Request, attribute, attributes, get_text};
-use crate::hypertext::parse_run;
+use crate::fields::{FieldRequest, find_attribute, get_attributes, get_text};
+use crate::hypertext::parse_text_run;
 use crate::link::Session;
 use crate::node::Node;
 use crate::quirks::Quirks;
 use crate::toolkit::Standard;
+use crate::toolkit::web::{self, Engine};
 use crate::visibility;
 use crate::walk::Walk;
 
-const TO_WARM_UP: Duration = Duration::from_secs(1);
+const WARM_UP_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
 
 pub(super) struct Gecko;
@@ -33,28 +33,28 @@ impl Quirks for Gecko {
         &Standard
     }
 
-    fn counts_units(&self) -> bool {
+    fn uses_utf16_offsets(&self) -> bool {
         true
     }
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        visibility::by_states(walk, level.iter().copied());
-        judge(walk, level)
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::mark_by_states(walk, level.iter().copied());
+        hide_background_content(walk, level)
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
-        refine(walk);
+        refine_nodes(walk);
         mark_missing_pages(walk);
-        web::refine(walk, web::Engine::Gecko)
+        web::refine(walk, Engine::Gecko)
     }
 
-    fn request_field(&self, request: &mut Request, field: Fields) {
-        match parse_run(address(request.element)) {
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
+        match parse_text_run(address(request.element)) {
             // Firefox also includes the character at the end offset of a range.
             Some((object, run)) if field == Fields::BOUNDS && run.len() > 1 => {
-                request.run_bounds(&object, run.start..run.end - 1);
+                request.add_text_run_bounds(&object, run.start..run.end - 1);
             }
-            _ => request.standard(field),
+            _ => request.add_standard(field),
         }
     }
 }
@@ -65,13 +65,13 @@ impl Quirks for Gecko {
 /// asked for that kind. Until then it reports that there is none.
 fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
     let Some(first) =
-        session.ask_one(Call::on(page, ACCESSIBLE, "GetChildren"))?.keys().into_iter().next()
+        session.query_one(Call::on(page, ACCESSIBLE, "GetChildren"))?.keys().into_iter().next()
     else {
         return Ok(false);
     };
-    let until = session.deadline.within(TO_WARM_UP);
+    let until = session.deadline.within(WARM_UP_TIMEOUT);
     loop {
-        let [.., bounds, all] = session.ask([
+        let [.., bounds, all] = session.query([
             Call::get(&first, ACCESSIBLE, "Name"),
             Call::get(&first, ACCESSIBLE, "Description"),
             Call::on(page, TEXT, "GetRangeExtents").with(Arguments::Point(0, 1, SCREEN)),
@@ -80,10 +80,10 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
             get_text(page, 0, 1),
             Call::get(page, TEXT, "CaretOffset"),
             session.quirks.extents(&first),
-            attributes(&first),
+            get_attributes(&first),
         ])?;
-        let has_bounds = bounds.get().is_some_and(|own: (i32, i32, i32, i32)| own.2 > 0);
-        if (has_bounds && !attribute(&all, &["tag"]).is_empty()) || until.is_expired() {
+        let has_bounds = bounds.get().is_some_and(|rect: (i32, i32, i32, i32)| rect.2 > 0);
+        if (has_bounds && !find_attribute(&all, &["tag"]).is_empty()) || until.is_expired() {
             return Ok(true);
         }
         until.sleep(POLL_INTERVAL);
@@ -92,25 +92,27 @@ fn warm_up(session: &mut Session, page: &Key) -> Result<bool> {
 
 /// Hides background tabs and the lists of `<select>` elements. A background tab is merely "not
 /// showing", which would otherwise read as scrolled out of view.
-fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let is_page = |&&at: &&usize| {
-        walk.nodes[at].native() == Native::DocumentWeb && walk.nodes[at].has(State::Showing)
+fn hide_background_content(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_page = |&&index: &&usize| {
+        walk.nodes[index].native_role() == Native::DocumentWeb
+            && walk.nodes[index].has(State::Showing)
     };
     if let Some(&page) = level.iter().find(is_page)
-        && !walk.session.link.caches.get::<Cache>().is_warm
+        && !walk.session.app.caches.get::<Cache>().is_warm
     {
         let key = walk.nodes[page].key().clone();
-        walk.session.link.caches.get::<Cache>().is_warm = warm_up(walk.session, &key)?;
+        walk.session.app.caches.get::<Cache>().is_warm = warm_up(walk.session, &key)?;
     }
-    for &at in level {
-        let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
-        let node = &mut walk.nodes[at];
+    for &index in level {
+        let in_combo =
+            walk.parent(index).is_some_and(|parent| parent.element.role == Role::Combobox);
+        let node = &mut walk.nodes[index];
         // The list of a `<select>` always claims to be showing. The list that really opens is a
         // copy, outside the page.
-        if in_combo && node.native() == Native::Menu && node.element.has(Traits::WEB) {
+        if in_combo && node.native_role() == Native::Menu && node.element.has(Traits::WEB) {
             node.element.states |= States::HIDDEN;
         }
-        let holds_a_page = matches!(node.native(), Native::ScrollPane | Native::InternalFrame);
+        let holds_a_page = matches!(node.native_role(), Native::ScrollPane | Native::InternalFrame);
         if holds_a_page && !node.element.has(Traits::WEB) && node.element.is(States::OFFSCREEN) {
             node.element.states ^= States::OFFSCREEN | States::HIDDEN;
         }
@@ -122,24 +124,26 @@ fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
 /// current page looks like a background tab.
 fn mark_missing_pages(walk: &mut Walk) {
     let is_hidden_holder = |node: &Node| {
-        node.native() == Native::ScrollPane
+        node.native_role() == Native::ScrollPane
             && !node.element.has(Traits::WEB)
             && node.element.is(States::HIDDEN)
     };
     let is_page =
-        |node: &Node| matches!(node.native(), Native::DocumentWeb | Native::InternalFrame);
-    let holders = (0..walk.nodes.len()).filter(|&at| is_hidden_holder(&walk.nodes[at]));
-    let mut windows: BTreeMap<_, _> =
-        holders.filter_map(|at| Some((walk.root_of(at), walk.nodes[at].parent?))).collect();
+        |node: &Node| matches!(node.native_role(), Native::DocumentWeb | Native::InternalFrame);
+    let holders = (0..walk.nodes.len()).filter(|&index| is_hidden_holder(&walk.nodes[index]));
+    let mut windows: BTreeMap<_, _> = holders
+        .filter_map(|index| Some((walk.root_of(index), walk.nodes[index].parent?)))
+        .collect();
     windows.retain(|&window, _| {
-        walk.nodes[window].element.role == Role::Window && walk.first(window, &is_page).is_none()
+        walk.nodes[window].element.role == Role::Window
+            && walk.find_shown(window, &is_page).is_none()
     });
     for panel in windows.into_values() {
         walk.nodes[panel].element.unread = Some(Unread::NotBuilt);
     }
 }
 
-fn refine(walk: &mut Walk) {
+fn refine_nodes(walk: &mut Walk) {
     for node in &mut walk.nodes {
         // Buttons such as Back and New Tab open their menu only when they are held down.
         if node.element.role == Role::Button
@@ -149,7 +153,7 @@ fn refine(walk: &mut Walk) {
             node.element.traits -= Traits::OPENS_MENU;
         }
         let is_leaf = node.children.is_empty() && !node.element.is(States::HIDDEN);
-        let is_coming = node.native() == Native::InternalFrame
+        let is_coming = node.native_role() == Native::InternalFrame
             || (node.element.role == Role::Document && node.has(State::Busy));
         if is_leaf && is_coming && node.has(State::Showing) {
             node.element.unread = Some(Unread::NotBuilt);

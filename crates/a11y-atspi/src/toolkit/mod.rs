@@ -17,14 +17,26 @@ use std::ops::Range;
 use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
-use crate::bulk::Described;
+use crate::act;
+use crate::bulk::ObjectInfo;
 use crate::call::{Key, SCREEN, address};
-use crate::fields::Request;
+use crate::details;
+use crate::fields::{self, FieldRequest};
+use crate::grid;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
 use crate::quirks::{Quirks, TextReader};
-use crate::walk::Walk;
-use crate::{act, details, fields, grid, visibility, walk, windows};
+use crate::toolkit::chromium::Chromium;
+use crate::toolkit::gecko::Gecko;
+use crate::toolkit::gtk3::Gtk3;
+use crate::toolkit::gtk4::Gtk4;
+use crate::toolkit::office::Office;
+use crate::toolkit::qt::Qt;
+use crate::toolkit::thunar::Thunar;
+use crate::toolkit::web::Engine;
+use crate::visibility;
+use crate::walk::{self, Walk};
+use crate::windows;
 
 /// The behaviour that the AT-SPI specification describes. It is the base of the other toolkits, and
 /// is used as it is for a toolkit that we do not know.
@@ -37,7 +49,7 @@ impl Quirks for Standard {
         &Self
     }
 
-    fn connect(&self, _: &mut Session) -> Result<()> {
+    fn on_connect(&self, _: &mut Session) -> Result<()> {
         Ok(())
     }
 
@@ -46,11 +58,11 @@ impl Quirks for Standard {
     }
 
     /// Window coordinates are often wrong in pop-ups.
-    fn coordinates(&self) -> u32 {
+    fn coordinate_type(&self) -> u32 {
         SCREEN
     }
 
-    fn counts_units(&self) -> bool {
+    fn uses_utf16_offsets(&self) -> bool {
         false
     }
 
@@ -70,12 +82,12 @@ impl Quirks for Standard {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        walk::fetch(session, roots, extra)
+        walk::fetch(session, roots, options)
     }
 
-    fn confirm(&self, _: &mut Session, _: &[&Element]) -> Result<bool> {
+    fn revalidate(&self, _: &mut Session, _: &[&Element]) -> Result<bool> {
         Ok(false)
     }
 
@@ -91,20 +103,20 @@ impl Quirks for Standard {
         None
     }
 
-    fn note_answers(&self, _: &mut Caches, _: &Key, _: &Described) {}
+    fn cache_object_info(&self, _: &mut Caches, _: &Key, _: &ObjectInfo) {}
 
-    fn correct(&self, _: &mut Caches, _: &mut Node) {}
+    fn correct_node(&self, _: &mut Caches, _: &mut Node) {}
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        visibility::by_states(walk, level.iter().copied());
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::mark_by_states(walk, level.iter().copied());
         Ok(())
     }
 
-    fn reads_hidden(&self, walk: &Walk, at: usize) -> bool {
-        web::is_list_of_select(walk, at)
+    fn reads_hidden_children(&self, walk: &Walk, index: usize) -> bool {
+        web::is_list_of_select(walk, index)
     }
 
-    fn open(&self, _: &mut Walk, _: usize) -> Result<Option<Vec<usize>>> {
+    fn add_children(&self, _: &mut Walk, _: usize) -> Result<Option<Vec<usize>>> {
         Ok(None)
     }
 
@@ -122,15 +134,15 @@ impl Quirks for Standard {
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
-        web::refine(walk, web::Engine::Other)
+        web::refine(walk, Engine::Other)
     }
 
-    fn request_field(&self, request: &mut Request, field: Fields) {
-        request.standard(field);
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
+        request.add_standard(field);
     }
 
     fn correct_web_value(&self, session: &mut Session, element: &mut Element) -> Result<()> {
-        web::trim_region(session, element)
+        web::trim_trailing_newline(session, element)
     }
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
@@ -201,13 +213,13 @@ impl Caches {
 /// Chooses the quirks for an app. An unknown toolkit or major version gets no workarounds.
 pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static dyn Quirks {
     match (&*toolkit.to_lowercase(), version.0) {
-        ("gtk", 4) => &gtk4::Gtk4,
-        ("gtk", 2 | 3) | ("vcl", _) if app == "soffice" => &office::Office,
-        ("gtk", 3) if app.eq_ignore_ascii_case("thunar") => &thunar::Thunar,
-        ("gtk", 2 | 3) | ("gail" | "vcl", _) => &gtk3::Gtk3,
-        ("qt", 5 | 6) => &qt::Qt,
-        ("gecko", _) => &gecko::Gecko,
-        ("chromium", _) => &chromium::Chromium,
+        ("gtk", 4) => &Gtk4,
+        ("gtk", 2 | 3) | ("vcl", _) if app == "soffice" => &Office,
+        ("gtk", 3) if app.eq_ignore_ascii_case("thunar") => &Thunar,
+        ("gtk", 2 | 3) | ("gail" | "vcl", _) => &Gtk3,
+        ("qt", 5 | 6) => &Qt,
+        ("gecko", _) => &Gecko,
+        ("chromium", _) => &Chromium,
         _ => &Standard,
     }
 }
@@ -227,7 +239,7 @@ mod tests {
     fn an_unknown_toolkit_or_major_version_gets_no_workaround() {
         let differs = |toolkit, version| {
             let quirks = quirks_for("app", toolkit, Version::parse(version));
-            quirks.coordinates() != Standard.coordinates() || quirks.counts_units()
+            quirks.coordinate_type() != Standard.coordinate_type() || quirks.uses_utf16_offsets()
         };
         assert!(differs("GTK", "4.18.6") && differs("Qt", "6.8.2"));
         assert!(!differs("GTK", "5.0.0") && !differs("Qt", "7.0") && !differs("Slint", "1.9"));

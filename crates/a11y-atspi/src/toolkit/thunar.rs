@@ -10,16 +10,16 @@ use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 
-use super::gtk3::Gtk3;
 use crate::act;
 use crate::call::{ACCESSIBLE, Call, Key};
 use crate::link::Session;
 use crate::quirks::Quirks;
+use crate::toolkit::gtk3::Gtk3;
 use crate::walk;
 
 /// Translations of the name of the toolbar's Reload button, which exists even while it is hidden.
 /// In any other language, stale rows are marked as unread instead.
-const RELOAD: [&str; 17] = [
+const RELOAD_NAMES: [&str; 17] = [
     "Reload",
     "Neu laden",
     "Recharger",
@@ -39,7 +39,7 @@ const RELOAD: [&str; 17] = [
     "Uppdatera",
 ];
 /// How long a reload takes to reach the cells.
-const RELOADING: Duration = Duration::from_millis(300);
+const RELOAD_DELAY: Duration = Duration::from_millis(300);
 const MAX_LISTS: usize = 100;
 
 pub(super) struct Thunar;
@@ -47,14 +47,14 @@ pub(super) struct Thunar;
 #[derive(Default)]
 struct Cache {
     /// The last read of each file list, by table.
-    lists: HashMap<Key, List>,
+    lists: HashMap<Key, FileList>,
     /// Whether a column header or a menu toggle has been used since the last read.
     may_have_sorted: bool,
 }
 
 /// A list of files as it was last read.
 #[derive(Clone, Default, PartialEq)]
-struct List {
+struct FileList {
     /// The cell and the name of each file, in order.
     files: Vec<(Key, String)>,
     /// The name in the one selected row.
@@ -64,7 +64,7 @@ struct List {
     is_out_of_date: bool,
 }
 
-impl List {
+impl FileList {
     fn of(window: &Branch, table: &Branch) -> Self {
         let file = |row: &Branch| {
             let is_name = |part: &Element| {
@@ -127,25 +127,29 @@ fn first_shown_table(branch: &mut Branch) -> Option<&mut Branch> {
     }
 }
 
-fn list_in(window: &mut Branch) -> Option<(Key, List)> {
+fn list_in(window: &mut Branch) -> Option<(Key, FileList)> {
     let table = file_table(window)?.clone();
-    Some((table.element.handle.key.clone(), List::of(window, &table)))
+    Some((table.element.handle.key.clone(), FileList::of(window, &table)))
 }
 
 fn reload(session: &mut Session, window: &Branch) -> Result<bool> {
     let Some(toolbar) = window.find(&|part| part.role == Role::Toolbar) else { return Ok(false) };
     let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
-    let items = session.ask_one(children(&toolbar.element.handle.key))?.keys();
+    let items = session.query_one(children(&toolbar.element.handle.key))?.keys();
     let buttons: Vec<_> =
-        session.ask_each(&items, children)?.iter().flat_map(|reply| reply.keys()).collect();
-    let names = session.ask_each(&buttons, |key| Call::get(key, ACCESSIBLE, "Name"))?;
+        session.query_each(&items, children)?.iter().flat_map(|reply| reply.keys()).collect();
+    let names = session.query_each(&buttons, |key| Call::get(key, ACCESSIBLE, "Name"))?;
     let is_reload = |name: &str| {
-        RELOAD.iter().any(|known| name.split('(').next().is_some_and(|own| own.trim() == *known))
+        RELOAD_NAMES
+            .iter()
+            .any(|known| name.split('(').next().is_some_and(|label| label.trim() == *known))
     };
-    let Some(at) = names.iter().position(|name| is_reload(&name.name())) else { return Ok(false) };
-    let is_done = act::do_action(session, &buttons[at], &["click"])? == Delivery::Accepted;
+    let Some(index) = names.iter().position(|name| is_reload(&name.name())) else {
+        return Ok(false);
+    };
+    let is_done = act::do_action(session, &buttons[index], &["click"])? == Delivery::Accepted;
     if is_done {
-        session.deadline.sleep(RELOADING);
+        session.deadline.sleep(RELOAD_DELAY);
     }
     Ok(is_done)
 }
@@ -159,33 +163,35 @@ impl Quirks for Thunar {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        let mut windows = walk::fetch(session, roots, extra)?;
+        let mut windows = walk::fetch(session, roots, options)?;
         if !walk::has_window(roots) {
             return Ok(windows);
         }
         let may_have_sorted =
-            std::mem::take(&mut session.link.caches.get::<Cache>().may_have_sorted);
+            std::mem::take(&mut session.app.caches.get::<Cache>().may_have_sorted);
         for window in &mut windows {
             let Some((table, mut list)) = list_in(window) else { continue };
-            let last = session.link.caches.get::<Cache>().lists.get(&table);
+            let last = session.app.caches.get::<Cache>().lists.get(&table);
             let is_suspect = last.is_some_and(|last| list.seems_out_of_date(last, may_have_sorted));
             // On our first read the cells may already be stale, because another process may have
             // read them before the order changed.
             let is_first = last.is_none() && !list.files.is_empty();
-            if (is_suspect || is_first) && !extra.no_scrolling && reload(session, window)? {
+            if (is_suspect || is_first) && !options.no_scrolling && reload(session, window)? {
                 let root = roots.iter().find(|root| root.handle == window.element.handle);
-                if let Some(fresh) = walk::fetch(session, root.copied().as_slice(), extra)?.pop() {
+                if let Some(fresh) = walk::fetch(session, root.copied().as_slice(), options)?.pop()
+                {
                     *window = fresh;
                 }
                 list = list_in(window).map(|(_, list)| list).unwrap_or_default();
-            } else if let Some(own) = file_table(window).filter(|_| is_suspect) {
-                own.children.retain(|row| row.element.position.is_none());
-                (own.element.unread, own.element.size) = (Some(Unread::OutOfDate), None);
+            } else if let Some(stale_table) = file_table(window).filter(|_| is_suspect) {
+                stale_table.children.retain(|row| row.element.position.is_none());
+                (stale_table.element.unread, stale_table.element.size) =
+                    (Some(Unread::OutOfDate), None);
                 list.is_out_of_date = true;
             }
-            let lists = &mut session.link.caches.get::<Cache>().lists;
+            let lists = &mut session.app.caches.get::<Cache>().lists;
             if lists.len() >= MAX_LISTS {
                 lists.clear();
             }
@@ -200,7 +206,7 @@ impl Quirks for Thunar {
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
-        session.link.caches.get::<Cache>().may_have_sorted |= element.role == Role::ColumnHeader
+        session.app.caches.get::<Cache>().may_have_sorted |= element.role == Role::ColumnHeader
             || (element.role.is_menu_item() && element.role.is_toggle());
         Gtk3.perform(session, element, action)
     }

@@ -3,12 +3,12 @@
 use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use super::web_items;
 use crate::call::{Arguments, Batch, Call, DOCUMENT, address};
-use crate::fields::{attribute, attributes};
+use crate::fields::{find_attribute, get_attributes};
 use crate::hypertext;
 use crate::link::Session;
 use crate::node::Node;
+use crate::toolkit::web_items;
 use crate::walk::Walk;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +28,9 @@ pub(crate) fn refine(walk: &mut Walk, engine: Engine) -> Result<()> {
     correct_roles(walk, engine)?;
     // Only Chromium has objects for plain text.
     if engine != Engine::Chromium {
-        let lacks_runs = |&at: &usize| {
-            walk.nodes[at].element.has(Traits::WEB) || walk.nodes[at].element.role == Role::Text
+        let lacks_runs = |&index: &usize| {
+            walk.nodes[index].element.has(Traits::WEB)
+                || walk.nodes[index].element.role == Role::Text
         };
         let nodes: Vec<_> = (0..walk.nodes.len()).filter(lacks_runs).collect();
         hypertext::add_runs(walk, nodes.into_iter())?;
@@ -40,18 +41,18 @@ pub(crate) fn refine(walk: &mut Walk, engine: Engine) -> Result<()> {
 
 /// Whether a node is the list of a `<select>`. The list is hidden while closed, but is the only
 /// place that says which option is chosen.
-pub(crate) fn is_list_of_select(walk: &Walk, at: usize) -> bool {
-    walk.nodes[at].element.has(Traits::WEB) && walk.is_child_of(at, Role::Combobox)
+pub(crate) fn is_list_of_select(walk: &Walk, index: usize) -> bool {
+    walk.nodes[index].element.has(Traits::WEB) && walk.is_child_of(index, Role::Combobox)
 }
 
 /// Removes the line break that WebKit adds after the last paragraph of an editable region. WebKit
 /// is recognised by its pages being in another process.
-pub(crate) fn trim_region(session: &mut Session, field: &mut Element) -> Result<()> {
-    let question = attributes(address(field));
+pub(crate) fn trim_trailing_newline(session: &mut Session, field: &mut Element) -> Result<()> {
+    let query = get_attributes(address(field));
     if field.role == Role::Textbox
-        && question.is_foreign()
+        && query.is_foreign()
         && field.value.as_ref().is_some_and(|value| value.ends_with('\n'))
-        && attribute(&session.ask_one(question)?, &["tag"]) != "textarea"
+        && find_attribute(&session.query_one(query)?, &["tag"]) != "textarea"
     {
         field.value.as_mut().map(String::pop);
     }
@@ -60,24 +61,24 @@ pub(crate) fn trim_region(session: &mut Session, field: &mut Element) -> Result<
 
 fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
     let mut batch = Batch::<Node>::new();
-    for at in 0..walk.nodes.len() {
-        if !walk.nodes[at].element.has(Traits::WEB) {
+    for index in 0..walk.nodes.len() {
+        if !walk.nodes[index].element.has(Traits::WEB) {
             continue;
         }
-        let parent = walk.parent(at).map(|parent| parent.element.role);
-        let is_date = is_date(walk, at);
-        let in_date = walk.above(at).any(|outer| outer.element.has(Traits::DATE));
-        let node = &mut walk.nodes[at];
+        let parent = walk.parent(index).map(|parent| parent.element.role);
+        let is_date = is_date(walk, index);
+        let in_date = walk.ancestors(index).any(|ancestor| ancestor.element.has(Traits::DATE));
+        let node = &mut walk.nodes[index];
         // Setting the text directly fires none of the key events that a page may rely on.
         node.element.traits -= Traits::SET_TEXT;
-        match (node.element.role, node.native()) {
-            _ if is_date => date(walk, at),
+        match (node.element.role, node.native_role()) {
+            _ if is_date => merge_date_parts(walk, index),
             (Role::Document, _) => {
                 node.element.traits |= Traits::TEXT;
                 for name in ["URI", "DocURL"] {
                     let url = Call::on(node.key(), DOCUMENT, "GetAttributeValue")
                         .with(Arguments::Text(name.into()));
-                    batch.add(at, url, |node, reply| {
+                    batch.add(index, url, |node, reply| {
                         let url = reply.get::<String>().filter(|url| !url.is_empty());
                         node.element.value = node.element.value.take().or(url);
                     });
@@ -116,17 +117,17 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                 node.element.role = Role::Spinbutton
             }
             (Role::Region | Role::Combobox, _) | (_, Native::ToggleButton | Native::Unknown) => {
-                batch.add(at, attributes(node.key()), |node, reply| {
+                batch.add(index, get_attributes(node.key()), |node, reply| {
                     let element = &mut node.element;
-                    match Role::parse(&attribute(reply, &["computed-role", "xml-roles"])) {
-                        _ if attribute(reply, &["tag"]) == "summary" => {
+                    match Role::parse(&find_attribute(reply, &["computed-role", "xml-roles"])) {
+                        _ if find_attribute(reply, &["tag"]) == "summary" => {
                             (element.role, element.states) =
                                 (Role::Button, element.states - States::CHECKABLE);
                         }
 
                         Some(Role::Button)
                             if element.role == Role::Combobox
-                                && attribute(reply, &["tag"]) != "select" =>
+                                && find_attribute(reply, &["tag"]) != "select" =>
                         {
                             element.role = Role::Button;
                             element.traits |= Traits::OPENS_MENU;
@@ -135,7 +136,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                             element.role = role
                         }
                         // WebKit reports every combo box as editable.
-                        Some(Role::Combobox) if attribute(reply, &["tag"]) != "input" => {
+                        Some(Role::Combobox) if find_attribute(reply, &["tag"]) != "input" => {
                             element.states -= States::EDITABLE
                         }
                         _ => {}
@@ -145,8 +146,8 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
             _ => {}
         }
     }
-    walk.session.run(batch, &mut walk.nodes)?;
-    web_items::number(walk, engine)
+    walk.session.run_batch(batch, &mut walk.nodes)?;
+    web_items::number_items(walk, engine)
 }
 
 pub(super) fn without_bullet(text: &str) -> &str {
@@ -155,22 +156,23 @@ pub(super) fn without_bullet(text: &str) -> &str {
 
 /// Applies the corrections that need the text runs to have been added.
 fn finish(walk: &mut Walk) {
-    for at in 0..walk.nodes.len() {
-        unlabel_value(walk, at);
+    for index in 0..walk.nodes.len() {
+        remove_value_from_name(walk, index);
         // WebKit puts the expanded state on a `<details>` element instead of on its summary.
-        let details = walk.parent(at).filter(|outer| {
-            outer.native() == Native::Unknown && walk.nodes[at].element.role == Role::Button
+        let details = walk.parent(index).filter(|parent| {
+            parent.native_role() == Native::Unknown
+                && walk.nodes[index].element.role == Role::Button
         });
         let disclosed =
-            details.map(|outer| outer.element.states & (States::EXPANDED | States::COLLAPSED));
-        walk.nodes[at].element.states |= disclosed.unwrap_or_default();
-        let element = &mut walk.nodes[at].element;
+            details.map(|parent| parent.element.states & (States::EXPANDED | States::COLLAPSED));
+        walk.nodes[index].element.states |= disclosed.unwrap_or_default();
+        let element = &mut walk.nodes[index].element;
         match element.role {
             Role::Text if element.has(Traits::WEB) => {
                 element.name = without_bullet(&element.name).to_owned()
             }
             Role::Combobox if element.has(Traits::WEB) && !element.is(States::EDITABLE) => {
-                select_value(walk, at)
+                set_select_value(walk, index)
             }
             _ => {}
         }
@@ -179,57 +181,60 @@ fn finish(walk: &mut Walk) {
 
 /// Removes a field's value from its name. WebKit appends the value if the field is inside its
 /// label.
-fn unlabel_value(walk: &mut Walk, at: usize) {
-    let field = &walk.nodes[at];
-    let label = walk.parent(at).filter(|label| {
-        field.is_foreign() && field.element.role.has_value() && label.native() == Native::Label
+fn remove_value_from_name(walk: &mut Walk, index: usize) {
+    let field = &walk.nodes[index];
+    let label = walk.parent(index).filter(|label| {
+        field.is_foreign() && field.element.role.has_value() && label.native_role() == Native::Label
     });
     let mut parts =
         label.into_iter().flat_map(|label| &label.children).map(|&part| &walk.nodes[part].element);
     let text = parts.find(|part| part.role == Role::Text).map(|text| text.name.trim().to_owned());
     if let Some(text) = text.filter(|text| !text.is_empty() && field.element.name.starts_with(text))
     {
-        walk.nodes[at].element.name = text;
+        walk.nodes[index].element.name = text;
     }
 }
 
 /// Sets the value of a `<select>` from its selected option. The `<select>` reports no value itself,
 /// and its list is hidden while it is closed.
-pub(super) fn select_value(walk: &mut Walk, at: usize) {
-    let lists = walk.nodes[at].children.iter().map(|&list| &walk.nodes[list]);
+pub(super) fn set_select_value(walk: &mut Walk, index: usize) {
+    let lists = walk.nodes[index].children.iter().map(|&list| &walk.nodes[list]);
     let mut options =
         lists.flat_map(|list| &list.children).map(|&option| &walk.nodes[option].element);
     let selected = options.find(|option| option.is(States::SELECTED));
-    let shown =
-        || Some(&walk.nodes[walk.first(at, &|node| node.element.role == Role::Text)?].element);
+    let shown = || {
+        Some(&walk.nodes[walk.find_shown(index, &|node| node.element.role == Role::Text)?].element)
+    };
     let value = selected.or_else(shown).map(|element| element.name.trim().to_owned());
-    let element = &mut walk.nodes[at].element;
+    let element = &mut walk.nodes[index].element;
     element.value = value;
     element.known |= Fields::VALUE;
 }
 
-fn is_date(walk: &Walk, at: usize) -> bool {
-    let node = &walk.nodes[at];
-    let has_parts = || walk.first(at, &|part| part.native() == Native::SpinButton).is_some();
-    (node.native() == Native::DateEditor
-        || (node.native() == Native::Entry && !node.has(State::Editable))
+fn is_date(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    let has_parts =
+        || walk.find_shown(index, &|part| part.native_role() == Native::SpinButton).is_some();
+    (node.native_role() == Native::DateEditor
+        || (node.native_role() == Native::Entry && !node.has(State::Editable))
         || (node.element.role == Role::Generic
             && !node.element.name.is_empty()
-            && is_time(walk, at)))
+            && is_time(walk, index)))
         && has_parts()
 }
 
 /// Whether a node is a time field, which Firefox exposes as a plain group of spin buttons.
-fn is_time(walk: &Walk, at: usize) -> bool {
+fn is_time(walk: &Walk, index: usize) -> bool {
     let is_part = |&part: &usize| {
-        walk.nodes[part].native() == Native::SpinButton && !walk.nodes[part].has(State::Editable)
+        walk.nodes[part].native_role() == Native::SpinButton
+            && !walk.nodes[part].has(State::Editable)
     };
-    walk.nodes[at].children.len() > 1 && walk.nodes[at].children.iter().all(is_part)
+    walk.nodes[index].children.len() > 1 && walk.nodes[index].children.iter().all(is_part)
 }
 
 /// Turns a date or time into a single field, whose parts hold the value.
-fn date(walk: &mut Walk, at: usize) {
-    let element = &mut walk.nodes[at].element;
+fn merge_date_parts(walk: &mut Walk, index: usize) {
+    let element = &mut walk.nodes[index].element;
     (element.role, element.traits) =
         (Role::Textbox, (element.traits - Traits::TEXT) | Traits::DATE);
     element.states -= States::READONLY | States::MULTILINE | States::EDITABLE;

@@ -3,12 +3,12 @@
 use a11y_core::backend::{Action, Delivery};
 use a11y_core::{Element, InWindow, Rect, Result, Role, Traits};
 
-use super::list;
 use crate::act::{self, do_action};
 use crate::call::{ACCESSIBLE, Call, Key, address};
 use crate::link::Session;
-use crate::node::bounds;
+use crate::node::parse_bounds;
 use crate::scrollbar::{self, Orientation};
+use crate::toolkit::gtk4::list;
 
 pub(super) fn perform(
     session: &mut Session,
@@ -35,7 +35,7 @@ fn open_drop_down(session: &mut Session, key: &Key) -> Result<Delivery> {
     let mut parts = vec![key.clone()];
     for _ in 0..2 {
         let children = |key: &Key| Call::on(key, ACCESSIBLE, "GetChildren");
-        let replies = session.ask_each(&parts, children)?;
+        let replies = session.query_each(&parts, children)?;
         parts = replies.iter().flat_map(|reply| reply.keys()).collect();
         for part in &parts {
             if do_action(session, part, &["click"])? == Delivery::Accepted {
@@ -54,16 +54,17 @@ fn selects_only_by_pointer(element: &Element) -> bool {
 
 /// Moves the scroll bars of the nearest pane, because GTK 4 does not implement `ScrollTo`.
 fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
-    let Some(pane) = scrollbar::pane(session, address(element))? else {
+    let Some(pane) = scrollbar::enclosing_pane(session, address(element))? else {
         return Ok(Delivery::Refused);
     };
-    let places = session.ask([address(element), &pane].map(|key| session.quirks.extents(key)))?;
-    let [Some(own), Some(view)] = places.map(|reply| bounds(element, &reply)) else {
+    let extents =
+        session.query([address(element), &pane].map(|key| session.quirks.extents(key)))?;
+    let [Some(target), Some(view)] = extents.map(|reply| parse_bounds(element, &reply)) else {
         return Ok(Delivery::Refused);
     };
     let mut delivery = Delivery::Refused;
     for bar in scrollbar::of_pane(session, &pane)? {
-        let distance = distance_to_centre(own, view, bar.orientation);
+        let distance = distance_to_centre(target, view, bar.orientation);
         if distance != 0 {
             delivery = bar.set(session, bar.value + f64::from(distance))?;
         }
@@ -72,11 +73,11 @@ fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
 }
 
 /// How far to scroll along one axis. This is 0 if the centre of `target` is already in view.
-fn distance_to_centre(own: Rect<InWindow>, view: Rect<InWindow>, axis: Orientation) -> i32 {
-    let (at, middle) = (own.centre(), view.centre());
+fn distance_to_centre(target: Rect<InWindow>, view: Rect<InWindow>, axis: Orientation) -> i32 {
+    let (centre, middle) = (target.centre(), view.centre());
     let (distance, span) = match axis {
-        Orientation::Vertical => (at.y - middle.y, view.height),
-        Orientation::Horizontal => (at.x - middle.x, view.width),
+        Orientation::Vertical => (centre.y - middle.y, view.height),
+        Orientation::Horizontal => (centre.x - middle.x, view.width),
     };
     if distance.abs() * 2 < span { 0 } else { distance }
 }

@@ -6,28 +6,28 @@ use std::collections::HashMap;
 use a11y_core::{Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use super::is_widget;
-use crate::call::{Call, Reply, short_name};
+use crate::call::{Call, Reply, clip_name};
 use crate::fields::get_text;
 use crate::node::Node;
+use crate::toolkit::gtk4::is_widget;
 use crate::walk::Walk;
 
 /// Makes each widget look as it does in later versions, so that the same rules recognise it.
 pub(super) fn modernise(walk: &mut Walk) {
-    for at in 0..walk.nodes.len() {
-        let in_bar = walk.is_child_of(at, Role::Menubar);
-        let in_list = walk.is_child_of(at, Role::List);
-        let node = &mut walk.nodes[at];
+    for index in 0..walk.nodes.len() {
+        let in_bar = walk.is_child_of(index, Role::Menubar);
+        let in_list = walk.is_child_of(index, Role::List);
+        let node = &mut walk.nodes[index];
         if !is_widget(node) {
             continue;
         }
-        match node.native() {
+        match node.native_role() {
             // A checkable list item is libadwaita's switch row.
             Native::ListItem if node.has(State::Checkable) => node.element.role = Role::Checkbox,
-            Native::Text if in_list => spin_row(walk, at),
+            Native::Text if in_list => refine_spin_row(walk, index),
             Native::Panel => node.role_number = Native::Grouping as u32,
             Native::Filler => node.role_number = Native::Panel as u32,
-            Native::Dialog if node.parent.is_some() => dialog(walk, at),
+            Native::Dialog if node.parent.is_some() => refine_dialog(walk, index),
             // The arrow keys do not change which row of a drop-down reports being selected.
             Native::ListItem => node.element.traits |= Traits::NO_HIGHLIGHT,
             // The name of a menu bar item still has its mnemonic's underscore.
@@ -39,27 +39,33 @@ pub(super) fn modernise(walk: &mut Walk) {
 
 /// libadwaita's spin row has the role of a text field, and the spin button in it is named after its
 /// value.
-fn spin_row(walk: &mut Walk, at: usize) {
-    let Some(spin) = walk.first(at, &|part| part.native() == Native::SpinButton) else { return };
+fn refine_spin_row(walk: &mut Walk, index: usize) {
+    let Some(spin) = walk.find_shown(index, &|part| part.native_role() == Native::SpinButton)
+    else {
+        return;
+    };
     walk.nodes[spin].element.name.clear();
-    let row = &mut walk.nodes[at].element;
+    let row = &mut walk.nodes[index].element;
     row.role = Role::ListItem;
     row.states -= States::SELECTABLE;
 }
 
 /// A libadwaita dialog has no name, and the sheet inside it also has the role of a dialog.
-fn dialog(walk: &mut Walk, at: usize) {
-    let is_unnamed = walk.nodes[at].element.name.is_empty();
-    let is_sheet = |outer: &Node| outer.native() == Native::Dialog && outer.parent.is_some();
-    if is_unnamed && walk.above(at).any(is_sheet) {
-        walk.nodes[at].element.role = Role::Generic;
+fn refine_dialog(walk: &mut Walk, index: usize) {
+    let is_unnamed = walk.nodes[index].element.name.is_empty();
+    let is_sheet =
+        |ancestor: &Node| ancestor.native_role() == Native::Dialog && ancestor.parent.is_some();
+    if is_unnamed && walk.ancestors(index).any(is_sheet) {
+        walk.nodes[index].element.role = Role::Generic;
     } else if is_unnamed {
         let is_title = |part: &Node| {
-            part.native() == Native::Label
-                && part.parent.is_some_and(|outer| !walk.nodes[outer].element.role.is_control())
+            part.native_role() == Native::Label
+                && part
+                    .parent
+                    .is_some_and(|ancestor| !walk.nodes[ancestor].element.role.is_control())
         };
-        if let Some(title) = walk.first(at, &is_title) {
-            walk.nodes[at].element.name = walk.nodes[title].element.name.clone();
+        if let Some(title) = walk.find_shown(index, &is_title) {
+            walk.nodes[index].element.name = walk.nodes[title].element.name.clone();
         }
     }
 }
@@ -67,17 +73,17 @@ fn dialog(walk: &mut Walk, at: usize) {
 /// Replaces names that contain markup or a mnemonic's underscore with the label's displayed text.
 /// This affects both the label and every widget that is named after it.
 pub(super) fn remove_markup(walk: &mut Walk) -> Result<()> {
-    let may_have_markup = |&at: &usize| {
-        let node = &walk.nodes[at];
+    let may_have_markup = |&index: &usize| {
+        let node = &walk.nodes[index];
         is_widget(node)
-            && node.native() == Native::Label
+            && node.native_role() == Native::Label
             && node.element.name.contains(['_', '<', '&'])
     };
     let labels: Vec<_> = (0..walk.nodes.len()).filter(may_have_markup).collect();
-    let ask = |&at: &usize| -> Call { get_text(walk.nodes[at].key(), 0, i32::MAX) };
-    let replies = walk.session.ask_each(&labels, ask)?;
-    let shown = |(&at, reply): (&usize, Reply)| {
-        Some((walk.nodes[at].element.name.clone(), short_name(&reply.get::<String>()?)))
+    let query = |&index: &usize| -> Call { get_text(walk.nodes[index].key(), 0, i32::MAX) };
+    let replies = walk.session.query_each(&labels, query)?;
+    let shown = |(&index, reply): (&usize, Reply)| {
+        Some((walk.nodes[index].element.name.clone(), clip_name(&reply.get::<String>()?)))
     };
     let shown: HashMap<_, _> = labels.iter().zip(replies).filter_map(shown).collect();
     for node in walk.nodes.iter_mut().filter(|node| !node.is_foreign()) {

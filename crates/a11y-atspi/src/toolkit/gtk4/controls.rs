@@ -3,29 +3,30 @@
 use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use super::{is_popover, is_widget, list};
-use crate::call::{Batch, address};
-use crate::fields::{attribute, attributes, get_text};
+use crate::call::{Batch, address, clip_name};
+use crate::fields::{find_attribute, get_attributes, get_text};
 use crate::node::{Interfaces, Node};
+use crate::toolkit::gtk4::list;
+use crate::toolkit::gtk4::{is_popover, is_widget};
 use crate::walk::Walk;
 
 pub(super) fn fold(walk: &mut Walk) -> Result<()> {
     read_texts(walk)?;
-    for at in 0..walk.nodes.len() {
-        match walk.nodes[at].native() {
-            _ if walk.nodes[at].is_foreign() => {}
-            _ if walk.is_child_of(at, Role::Menubar) => {
-                walk.nodes[at].element.traits |= Traits::OPENS_MENU;
+    for index in 0..walk.nodes.len() {
+        match walk.nodes[index].native_role() {
+            _ if walk.nodes[index].is_foreign() => {}
+            _ if walk.is_child_of(index, Role::Menubar) => {
+                walk.nodes[index].element.traits |= Traits::OPENS_MENU;
             }
-            Native::TreeTable => list::column_view(walk, at),
-            Native::Table => grid(walk, at),
+            Native::TreeTable => list::fold_column_view(walk, index),
+            Native::Table => fold_grid(walk, index),
             _ => {}
         }
     }
     // Work from the leaves up, so that a control's parts are corrected before the control.
-    for at in (0..walk.nodes.len()).rev() {
-        if !walk.nodes[at].is_foreign() {
-            control(walk, at);
+    for index in (0..walk.nodes.len()).rev() {
+        if !walk.nodes[index].is_foreign() {
+            fold_control(walk, index);
         }
     }
     Ok(())
@@ -36,24 +37,24 @@ pub(super) fn fold(walk: &mut Walk) -> Result<()> {
 /// shortcut in an attribute, next to its mnemonic.
 fn read_texts(walk: &mut Walk) -> Result<()> {
     let mut batch = Batch::<Node>::new();
-    for (at, node) in walk.nodes.iter().enumerate() {
+    for (index, node) in walk.nodes.iter().enumerate() {
         if !is_widget(node) || node.element.is(States::HIDDEN) {
             continue;
         }
-        let in_cell = || walk.above(at).take(4).any(|outer| outer.element.role.is_cell());
+        let in_cell = || walk.ancestors(index).take(4).any(|outer| outer.element.role.is_cell());
         let may_be_tooltip = || node.element.description.is_empty() && in_cell();
-        if node.native() == Native::Label
+        if node.native_role() == Native::Label
             && node.interfaces.contains(Interfaces::TEXT)
             && (node.element.name.is_empty() || may_be_tooltip())
         {
-            batch.add(at, get_text(node.key(), 0, i32::MAX), |label, reply| {
+            batch.add(index, get_text(node.key(), 0, i32::MAX), |label, reply| {
                 if let Some(text) = reply.get::<String>() {
-                    label.element.name = crate::call::short_name(&text);
+                    label.element.name = clip_name(&text);
                 }
             });
         } else if node.element.role.is_menu_item() && node.element.description.is_empty() {
-            batch.add(at, attributes(address(&node.element)), |item, reply| {
-                let keys = attribute(reply, &["keyshortcuts"]);
+            batch.add(index, get_attributes(address(&node.element)), |item, reply| {
+                let keys = find_attribute(reply, &["keyshortcuts"]);
                 let is_mnemonic = |keys: &str| {
                     keys.strip_prefix("Alt+").is_some_and(|key| {
                         key.chars().count() == 1 && !key.starts_with(char::is_uppercase)
@@ -64,7 +65,7 @@ fn read_texts(walk: &mut Walk) -> Result<()> {
             });
         }
     }
-    walk.session.run(batch, &mut walk.nodes)
+    walk.session.run_batch(batch, &mut walk.nodes)
 }
 
 fn is_text(node: &Node) -> bool {
@@ -72,78 +73,87 @@ fn is_text(node: &Node) -> bool {
 }
 
 /// The first descendant of a control that passes `test`, ignoring the control's popover.
-fn part(walk: &Walk, at: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
+fn find_part(walk: &Walk, index: usize, test: &impl Fn(&Node) -> bool) -> Option<usize> {
     let shown = |&child: &usize| {
         let node = &walk.nodes[child];
         !node.dropped && !node.element.is(States::HIDDEN) && !is_popover(node)
     };
-    let mut children = walk.nodes[at].children.iter().copied().filter(shown);
-    children.find_map(
-        |child| if test(&walk.nodes[child]) { Some(child) } else { part(walk, child, test) },
-    )
+    let mut children = walk.nodes[index].children.iter().copied().filter(shown);
+    children.find_map(|child| {
+        if test(&walk.nodes[child]) { Some(child) } else { find_part(walk, child, test) }
+    })
 }
 
 /// Turns a grid view or a flow box into a list of options. GTK reports it as a table that has cells
 /// but no rows.
-fn grid(walk: &mut Walk, at: usize) {
-    let items = walk.nodes[at].children.clone();
+fn fold_grid(walk: &mut Walk, index: usize) {
+    let items = walk.nodes[index].children.clone();
     if items.iter().any(|&item| walk.nodes[item].element.role == Role::Row) {
         return;
     }
-    walk.nodes[at].element.role = Role::Listbox;
+    walk.nodes[index].element.role = Role::Listbox;
     for item in items {
         if walk.nodes[item].element.role != Role::Cell {
             continue;
         }
         walk.nodes[item].element.role = Role::Option;
         // An app may also give the role of a cell to the widget inside an item.
-        if let Some(inner) = part(walk, item, &|node| node.element.role == Role::Cell) {
+        if let Some(inner) = find_part(walk, item, &|node| node.element.role == Role::Cell) {
             walk.nodes[inner].element.role = Role::Generic;
             walk.nodes[inner].element.name.clear();
         }
     }
 }
 
-fn control(walk: &mut Walk, at: usize) {
-    match walk.nodes[at].element.role {
-        Role::Button => button(walk, at),
-        Role::Combobox => drop_down(walk, at),
-        Role::Checkbox | Role::Switch => switch_row(walk, at),
+fn fold_control(walk: &mut Walk, index: usize) {
+    match walk.nodes[index].element.role {
+        Role::Button => fold_button(walk, index),
+        Role::Combobox => fold_drop_down(walk, index),
+        Role::Checkbox | Role::Switch => fold_switch_row(walk, index),
         Role::Tab | Role::Tablist => {
             // A tab's label has the same name without the mnemonic.
-            let has_label = walk.first(at, &is_text).is_some();
-            let name = &mut walk.nodes[at].element.name;
+            let has_label = walk.find_shown(index, &is_text).is_some();
+            let name = &mut walk.nodes[index].element.name;
             if matches!(&**name, "Tab" | "Tab list") || (name.contains('_') && has_label) {
                 name.clear();
             }
         }
         // A menu item's second label is its shortcut.
-        role if role.is_menu_item() && !walk.nodes[at].element.name.is_empty() => {
+        role if role.is_menu_item() && !walk.nodes[index].element.name.is_empty() => {
             let is_other =
-                |part: &Node| is_text(part) && part.element.name != walk.nodes[at].element.name;
-            if let Some(shortcut) = part(walk, at, &is_other) {
-                walk.nodes[at].element.description =
+                |part: &Node| is_text(part) && part.element.name != walk.nodes[index].element.name;
+            if let Some(shortcut) = find_part(walk, index, &is_other) {
+                walk.nodes[index].element.description =
                     std::mem::take(&mut walk.nodes[shortcut].element.name);
             }
         }
         // GTK names a cell after everything in it, including tooltips.
-        Role::Cell if part(walk, at, &|node| node.native() == Native::Label).is_some() => {
-            walk.nodes[at].element.name.clear();
-            drop_icons_named_after_text(walk, at);
+        Role::Cell
+            if find_part(walk, index, &|node| node.native_role() == Native::Label).is_some() =>
+        {
+            walk.nodes[index].element.name.clear();
+            drop_icons_named_after_text(walk, index);
         }
-        Role::ListItem | Role::Option => item(walk, at),
-        Role::List => list_box(walk, at),
+        Role::ListItem | Role::Option => fold_item(walk, index),
+        Role::List => fold_list_box(walk, index),
         // A drop-down's popover has the role of the list in it.
-        Role::Listbox if is_popover(&walk.nodes[at]) => walk.nodes[at].element.role = Role::Group,
-        Role::Generic if walk.nodes[at].element.unread.is_some() || is_popover(&walk.nodes[at]) => {
-            walk.nodes[at].element.role = Role::Group;
+        Role::Listbox if is_popover(&walk.nodes[index]) => {
+            walk.nodes[index].element.role = Role::Group
         }
-        Role::Generic if !walk.nodes[at].element.name.is_empty() => split_button(walk, at),
+        Role::Generic
+            if walk.nodes[index].element.unread.is_some() || is_popover(&walk.nodes[index]) =>
+        {
+            walk.nodes[index].element.role = Role::Group;
+        }
+        Role::Generic if !walk.nodes[index].element.name.is_empty() => {
+            fold_split_button(walk, index)
+        }
         // A scroll bar's value is on the range widget inside it.
         Role::Scrollbar => {
-            if let [range] = walk.nodes[at].children[..] {
+            if let [range] = walk.nodes[index].children[..] {
                 let Element { handle, traits, .. } = walk.nodes[range].element.clone();
-                (walk.nodes[at].element.handle, walk.nodes[at].element.traits) = (handle, traits);
+                (walk.nodes[index].element.handle, walk.nodes[index].element.traits) =
+                    (handle, traits);
                 walk.nodes[range].dropped = true;
             }
         }
@@ -151,14 +161,18 @@ fn control(walk: &mut Walk, at: usize) {
     }
 }
 
-fn list_box(walk: &mut Walk, at: usize) {
+fn fold_list_box(walk: &mut Walk, index: usize) {
     // An app may give the role of a list to a container that holds one.
-    if walk.nodes[at].children.iter().any(|&part| walk.nodes[part].native() == Native::ScrollPane) {
-        walk.nodes[at].element.role = Role::Generic;
+    if walk.nodes[index]
+        .children
+        .iter()
+        .any(|&part| walk.nodes[part].native_role() == Native::ScrollPane)
+    {
+        walk.nodes[index].element.role = Role::Generic;
         return;
     }
-    walk.nodes[at].element.role = Role::Listbox;
-    for item in walk.nodes[at].children.clone() {
+    walk.nodes[index].element.role = Role::Listbox;
+    for item in walk.nodes[index].children.clone() {
         let item = &mut walk.nodes[item].element;
         if item.role == Role::ListItem {
             item.role = Role::Option;
@@ -168,37 +182,37 @@ fn list_box(walk: &mut Walk, at: usize) {
 
 /// Names an item after the first text that it shows. GTK's name for it may be its tooltip, or all
 /// of its texts joined.
-fn item(walk: &mut Walk, at: usize) {
-    let Some(label) = part(walk, at, &is_text) else { return };
+fn fold_item(walk: &mut Walk, index: usize) {
+    let Some(label) = find_part(walk, index, &is_text) else { return };
     let text = walk.nodes[label].element.name.clone();
-    drop_icons_named_after_text(walk, at);
+    drop_icons_named_after_text(walk, index);
     // A settings row serves only as the label of the field in it.
     let is_field = |node: &Node| {
         node.element.role.is_toggle()
             || (node.element.role.has_value() && node.element.role.is_control())
     };
-    if let Some(field) = part(walk, at, &is_field)
+    if let Some(field) = find_part(walk, index, &is_field)
         && [text.as_str(), ""].contains(&walk.nodes[field].element.name.as_str())
-        && !walk.nodes[at].element.is(States::SELECTABLE | States::EXPANDED | States::COLLAPSED)
+        && !walk.nodes[index].element.is(States::SELECTABLE | States::EXPANDED | States::COLLAPSED)
         && !walk.nodes[field].element.is(States::READONLY)
     {
         (walk.nodes[field].element.name, walk.nodes[label].dropped) = (text, true);
-        walk.nodes[at].element.role = Role::Generic;
-        return walk.nodes[at].element.name.clear();
+        walk.nodes[index].element.role = Role::Generic;
+        return walk.nodes[index].element.name.clear();
     }
-    let element = &mut walk.nodes[at].element;
-    let own = std::mem::replace(&mut element.name, text);
-    if element.description.is_empty() && !own.starts_with(&element.name) {
-        element.description = own;
+    let element = &mut walk.nodes[index].element;
+    let old_name = std::mem::replace(&mut element.name, text);
+    if element.description.is_empty() && !old_name.starts_with(&element.name) {
+        element.description = old_name;
     }
 }
 
 /// Drops icons that are named after the text beside them, since they only repeat it.
-fn drop_icons_named_after_text(walk: &mut Walk, at: usize) {
-    let Some(label) = part(walk, at, &is_text) else { return };
+fn drop_icons_named_after_text(walk: &mut Walk, index: usize) {
+    let Some(label) = find_part(walk, index, &is_text) else { return };
     let text = walk.nodes[label].element.name.clone();
     while let Some(icon) =
-        part(walk, at, &|node| node.element.role == Role::Img && node.element.name == text)
+        find_part(walk, index, &|node| node.element.role == Role::Img && node.element.name == text)
     {
         walk.nodes[icon].dropped = true;
     }
@@ -206,21 +220,25 @@ fn drop_icons_named_after_text(walk: &mut Walk, at: usize) {
 
 /// libadwaita's split button has the name that belongs to its main button, and the main button is
 /// named after the menu button.
-fn split_button(walk: &mut Walk, at: usize) {
-    let [main, shell] = walk.nodes[at].children[..] else { return };
-    if walk.nodes[main].native() == Native::Button
-        && walk.nodes[shell].native() == Native::Button
+fn fold_split_button(walk: &mut Walk, index: usize) {
+    let [main, shell] = walk.nodes[index].children[..] else { return };
+    if walk.nodes[main].native_role() == Native::Button
+        && walk.nodes[shell].native_role() == Native::Button
         && walk.nodes[shell].element.role == Role::Generic
     {
-        walk.nodes[main].element.name = std::mem::take(&mut walk.nodes[at].element.name);
+        walk.nodes[main].element.name = std::mem::take(&mut walk.nodes[index].element.name);
     }
 }
 
 /// A libadwaita switch row has the role of the switch in it, and only that switch has an action.
-fn switch_row(walk: &mut Walk, at: usize) {
-    let outer = walk.nodes[at].element.clone();
-    let Some(inner) = part(walk, at, &|node| node.element.role == outer.role) else { return };
-    if let Some(title) = part(walk, at, &|node| is_text(node) && node.element.name == outer.name) {
+fn fold_switch_row(walk: &mut Walk, index: usize) {
+    let outer = walk.nodes[index].element.clone();
+    let Some(inner) = find_part(walk, index, &|node| node.element.role == outer.role) else {
+        return;
+    };
+    if let Some(title) =
+        find_part(walk, index, &|node| is_text(node) && node.element.name == outer.name)
+    {
         walk.nodes[title].dropped = true;
     }
     let switch = &mut walk.nodes[inner].element;
@@ -228,18 +246,19 @@ fn switch_row(walk: &mut Walk, at: usize) {
     if switch.name.is_empty() {
         switch.name = outer.name;
     }
-    walk.nodes[at].element.role = Role::Generic;
-    walk.nodes[at].element.name.clear();
+    walk.nodes[index].element.role = Role::Generic;
+    walk.nodes[index].element.name.clear();
 }
 
-fn button(walk: &mut Walk, at: usize) {
+fn fold_button(walk: &mut Walk, index: usize) {
     // GTK includes an open expander's contents in its name.
-    if let Some(label) = part(walk, at, &is_text).filter(|_| walk.nodes[at].has(State::Expanded))
-        && walk.nodes[at].element.name.starts_with(&walk.nodes[label].element.name)
+    if let Some(label) =
+        find_part(walk, index, &is_text).filter(|_| walk.nodes[index].has(State::Expanded))
+        && walk.nodes[index].element.name.starts_with(&walk.nodes[label].element.name)
     {
-        walk.nodes[at].element.name = walk.nodes[label].element.name.clone();
+        walk.nodes[index].element.name = walk.nodes[label].element.name.clone();
     }
-    let node = &mut walk.nodes[at];
+    let node = &mut walk.nodes[index];
     if node.has(State::Pressed) {
         node.element.states |= States::CHECKABLE | States::CHECKED;
     }
@@ -256,8 +275,8 @@ fn button(walk: &mut Walk, at: usize) {
     }
     // A menu button is a wrapper around the button that has the action.
     let is_button = |child: &usize| walk.nodes[*child].element.role == Role::Button;
-    if let Some(inner) = walk.nodes[at].children.iter().copied().find(is_button) {
-        let outer = &mut walk.nodes[at].element;
+    if let Some(inner) = walk.nodes[index].children.iter().copied().find(is_button) {
+        let outer = &mut walk.nodes[index].element;
         outer.role = Role::Generic;
         let (name, description) = (std::mem::take(&mut outer.name), outer.description.clone());
         let bounds = outer.bounds;
@@ -275,22 +294,22 @@ fn button(walk: &mut Walk, at: usize) {
 
 /// A drop-down shows its value in a button inside it, and a libadwaita combo row shows it in a list
 /// with one item.
-fn drop_down(walk: &mut Walk, at: usize) {
-    let has_field = part(walk, at, &|node| node.element.role == Role::Textbox).is_some();
-    let face = part(walk, at, &|node| node.element.role == Role::Listbox)
-        .or_else(|| part(walk, at, &|node| node.element.role == Role::Button));
+fn fold_drop_down(walk: &mut Walk, index: usize) {
+    let has_field = find_part(walk, index, &|node| node.element.role == Role::Textbox).is_some();
+    let face = find_part(walk, index, &|node| node.element.role == Role::Listbox)
+        .or_else(|| find_part(walk, index, &|node| node.element.role == Role::Button));
     let Some(face) = face else { return };
-    let label = walk.first(face, &is_text).map(|label| walk.nodes[label].element.name.clone());
+    let label = walk.find_shown(face, &is_text).map(|label| walk.nodes[label].element.name.clone());
     let states = walk.nodes[face].element.states;
-    let is_open = walk.first(at, &is_popover).is_some();
+    let is_open = walk.find_shown(index, &is_popover).is_some();
     // The old combo box draws its value itself.
-    let is_drawn = walk.first(face, &|part| part.element.unread.is_some()).is_some()
+    let is_drawn = walk.find_shown(face, &|part| part.element.unread.is_some()).is_some()
         || (label.is_none()
             && !has_field
-            && walk.nodes[at].interfaces.contains(Interfaces::SELECTION));
+            && walk.nodes[index].interfaces.contains(Interfaces::SELECTION));
     walk.nodes[face].dropped = true;
-    let has_title = part(walk, at, &is_text).is_some();
-    let element = &mut walk.nodes[at].element;
+    let has_title = find_part(walk, index, &is_text).is_some();
+    let element = &mut walk.nodes[index].element;
     // A drop-down with no label is named after its value.
     if !has_title && label.as_ref() == Some(&element.name) {
         element.name.clear();

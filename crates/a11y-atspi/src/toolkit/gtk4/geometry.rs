@@ -3,44 +3,49 @@
 use a11y_core::{Handle, InWindow, Point, Rect, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use super::{is_popover, is_stack_page, is_widget, padding, structure};
 use crate::call::{COMPONENT, Call};
 use crate::node::Node;
+use crate::toolkit::gtk4::padding;
+use crate::toolkit::gtk4::structure;
+use crate::toolkit::gtk4::{is_popover, is_stack_page, is_widget};
 use crate::walk::Walk;
 
 const POPUP_LAYER: u32 = 5;
 
 /// Gives every node its bounds, and marks popovers and the widgets that are not visible.
 pub(super) fn measure(walk: &mut Walk) -> Result<()> {
-    ask_bounds(walk, 0)?;
+    read_raw_bounds(walk, 0)?;
     structure::add_unlisted_rows(walk)?;
-    let placed: Vec<_> = (0..walk.nodes.len()).filter(|&at| has_place(&walk.nodes[at])).collect();
-    mark_popovers(walk, &placed)?;
-    padding::restore(walk);
-    hide_flat(walk, &placed);
-    mark_clipped(walk, &placed);
+    let positioned: Vec<_> =
+        (0..walk.nodes.len()).filter(|&index| has_position(&walk.nodes[index])).collect();
+    mark_popovers(walk, &positioned)?;
+    padding::correct_positions(walk);
+    hide_empty(walk, &positioned);
+    mark_clipped(walk, &positioned);
     Ok(())
 }
 
-fn has_place(node: &Node) -> bool {
+fn has_position(node: &Node) -> bool {
     !node.is_foreign() && !node.dropped && !node.element.is(States::HIDDEN)
 }
 
 /// Reads the uncorrected bounds of the nodes from `first` on.
-pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
+pub(super) fn read_raw_bounds(walk: &mut Walk, first: usize) -> Result<()> {
     // A background page is listed without its contents, and its extents are garbage.
     for node in &mut walk.nodes[first..] {
         if is_stack_page(node) && node.children.is_empty() {
             node.element.states |= States::HIDDEN;
         }
     }
-    let placed: Vec<_> =
-        (first..walk.nodes.len()).filter(|&at| has_place(&walk.nodes[at])).collect();
-    walk.measure(placed)?;
+    let positioned: Vec<_> =
+        (first..walk.nodes.len()).filter(|&index| has_position(&walk.nodes[index])).collect();
+    walk.measure(positioned)?;
     // The extents of a page that lists its widget can be garbage too, so use the widget's.
-    for at in (first..walk.nodes.len()).rev() {
-        if let (true, &[widget]) = (is_stack_page(&walk.nodes[at]), &walk.nodes[at].children[..]) {
-            walk.nodes[at].element.bounds = walk.nodes[widget].element.bounds;
+    for index in (first..walk.nodes.len()).rev() {
+        if let (true, &[widget]) =
+            (is_stack_page(&walk.nodes[index]), &walk.nodes[index].children[..])
+        {
+            walk.nodes[index].element.bounds = walk.nodes[widget].element.bounds;
         }
     }
     Ok(())
@@ -49,12 +54,13 @@ pub(super) fn ask_bounds(walk: &mut Walk, first: usize) -> Result<()> {
 /// Marks popovers, which are in the pop-up layer. The candidates are menus, and widgets with one or
 /// two children, since any other popover holds just its contents and its arrow.
 fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
-    let may_be_one = |&at: &usize| {
-        let node = &walk.nodes[at];
+    let may_be_one = |&index: &usize| {
+        let node = &walk.nodes[index];
         let is_box = node.has(State::Horizontal) || node.has(State::Vertical);
-        let fills_parent =
-            walk.parent(at).is_some_and(|outer| outer.element.bounds == node.element.bounds);
-        node.native() == Native::Menu
+        let fills_parent = walk
+            .parent(index)
+            .is_some_and(|ancestor| ancestor.element.bounds == node.element.bounds);
+        node.native_role() == Native::Menu
             || (is_widget(node)
                 && matches!(
                     node.element.role,
@@ -65,22 +71,22 @@ fn mark_popovers(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
                 && (1..=2).contains(&node.children.len()))
     };
     let candidates: Vec<_> = nodes.iter().copied().filter(may_be_one).collect();
-    let layer = |&at: &usize| Call::on(walk.nodes[at].key(), COMPONENT, "GetLayer");
-    for (&at, reply) in candidates.iter().zip(walk.session.ask_each(&candidates, layer)?) {
-        walk.nodes[at].element.traits.set(Traits::SURFACE, reply.get() == Some(POPUP_LAYER));
+    let layer = |&index: &usize| Call::on(walk.nodes[index].key(), COMPONENT, "GetLayer");
+    for (&index, reply) in candidates.iter().zip(walk.session.query_each(&candidates, layer)?) {
+        walk.nodes[index].element.traits.set(Traits::SURFACE, reply.get() == Some(POPUP_LAYER));
     }
     Ok(())
 }
 
 /// Hides widgets that have no area, such as a closed revealer or banner, which is still mapped. A
 /// widget that holds a popover is exempt, because a popover shows regardless of its parent.
-fn hide_flat(walk: &mut Walk, nodes: &[usize]) {
+fn hide_empty(walk: &mut Walk, nodes: &[usize]) {
     let mut holds_popover = vec![false; walk.nodes.len()];
-    for &at in nodes.iter().rev() {
-        let node = &mut walk.nodes[at];
+    for &index in nodes.iter().rev() {
+        let node = &mut walk.nodes[index];
         let Some(parent) = node.parent else { continue };
-        holds_popover[parent] |= holds_popover[at] || is_popover(node);
-        if !holds_popover[at] && node.element.bounds.is_some_and(Rect::is_empty) {
+        holds_popover[parent] |= holds_popover[index] || is_popover(node);
+        if !holds_popover[index] && node.element.bounds.is_some_and(Rect::is_empty) {
             node.element.states |= States::HIDDEN;
         }
     }
@@ -88,19 +94,20 @@ fn hide_flat(walk: &mut Walk, nodes: &[usize]) {
 
 /// For each node, the part of its surface in which it can be visible. This relies on parents coming
 /// before their children.
-fn views(walk: &Walk) -> Vec<Option<Rect<InWindow>>> {
+fn clip_rects(walk: &Walk) -> Vec<Option<Rect<InWindow>>> {
     let mut views: Vec<Option<Rect<InWindow>>> = Vec::with_capacity(walk.nodes.len());
     for node in &walk.nodes {
         let view = node.parent.filter(|_| !is_popover(node)).and_then(|parent| {
-            let outer = &walk.nodes[parent];
-            let is_window =
-                outer.parent.is_none() && matches!(outer.element.role, Role::Window | Role::Dialog);
-            let clips = is_window || is_popover(outer) || outer.native() == Native::ScrollPane;
-            match (outer.element.bounds.filter(|_| clips), views[parent]) {
-                (Some(own), Some(view)) => {
-                    Some(own.intersection(view).unwrap_or(Rect::new(0, 0, 0, 0)))
+            let ancestor = &walk.nodes[parent];
+            let is_window = ancestor.parent.is_none()
+                && matches!(ancestor.element.role, Role::Window | Role::Dialog);
+            let clips =
+                is_window || is_popover(ancestor) || ancestor.native_role() == Native::ScrollPane;
+            match (ancestor.element.bounds.filter(|_| clips), views[parent]) {
+                (Some(bounds), Some(view)) => {
+                    Some(bounds.intersection(view).unwrap_or(Rect::new(0, 0, 0, 0)))
                 }
-                (own, view) => own.or(view),
+                (bounds, view) => bounds.or(view),
             }
         });
         views.push(view);
@@ -111,16 +118,17 @@ fn views(walk: &Walk) -> Vec<Option<Rect<InWindow>>> {
 /// Marks widgets that are scrolled out of view. A widget is in view if its centre is, or if it is
 /// too large to fit and any part of it is.
 fn mark_clipped(walk: &mut Walk, nodes: &[usize]) {
-    let views = views(walk);
-    for &at in nodes {
-        let element = &mut walk.nodes[at].element;
-        let (Some(own), Some(view)) = (element.bounds, views[at]) else { continue };
-        let (middle, part) = (own.centre(), own.intersection(view).filter(|part| !part.is_empty()));
+    let views = clip_rects(walk);
+    for &index in nodes {
+        let element = &mut walk.nodes[index].element;
+        let (Some(bounds), Some(view)) = (element.bounds, views[index]) else { continue };
+        let (middle, part) =
+            (bounds.centre(), bounds.intersection(view).filter(|part| !part.is_empty()));
         let is_small =
             element.role.is_control() || element.role.is_item() || element.role.is_cell();
         let shows = part.is_some_and(|part| {
-            let across = own.width > view.width || (part.x..part.right()).contains(&middle.x);
-            let down = own.height > view.height || (part.y..part.bottom()).contains(&middle.y);
+            let across = bounds.width > view.width || (part.x..part.right()).contains(&middle.x);
+            let down = bounds.height > view.height || (part.y..part.bottom()).contains(&middle.y);
             !is_small || (across && down)
         });
         element.states.set(States::OFFSCREEN, !shows);
@@ -130,12 +138,12 @@ fn mark_clipped(walk: &mut Walk, nodes: &[usize]) {
 /// The path to the topmost widget at a point, outermost first. Mere wrappers are not hits.
 pub(super) fn at_point(walk: &Walk, point: Point<InWindow>) -> Vec<Handle> {
     let Some(hit) =
-        (!walk.nodes.is_empty()).then(|| topmost(walk, &views(walk), 0, point)).flatten()
+        (!walk.nodes.is_empty()).then(|| topmost(walk, &clip_rects(walk), 0, point)).flatten()
     else {
         return Vec::new();
     };
     let inwards =
-        walk.above(hit).collect::<Vec<&Node>>().into_iter().rev().chain([&walk.nodes[hit]]);
+        walk.ancestors(hit).collect::<Vec<&Node>>().into_iter().rev().chain([&walk.nodes[hit]]);
     inwards.skip(1).map(|node| node.element.handle.clone()).collect()
 }
 
@@ -143,16 +151,18 @@ pub(super) fn at_point(walk: &Walk, point: Point<InWindow>) -> Vec<Handle> {
 fn topmost(
     walk: &Walk,
     views: &[Option<Rect<InWindow>>],
-    at: usize,
+    index: usize,
     point: Point<InWindow>,
 ) -> Option<usize> {
-    let (node, element) = (&walk.nodes[at], &walk.nodes[at].element);
-    if element.is(States::HIDDEN) || views[at].is_some_and(|view| !view.contains(point)) {
+    let (node, element) = (&walk.nodes[index], &walk.nodes[index].element);
+    if element.is(States::HIDDEN) || views[index].is_some_and(|view| !view.contains(point)) {
         return None;
     }
     let inner = node.children.iter().rev().find_map(|&child| topmost(walk, views, child, point));
     // An overlay scroll bar is present only while the pointer is near it.
     let is_solid = !matches!(element.role, Role::Generic | Role::Scrollbar | Role::Separator)
         || is_popover(node);
-    inner.or((is_solid && element.bounds.is_some_and(|own| own.contains(point))).then_some(at))
+    inner
+        .or((is_solid && element.bounds.is_some_and(|bounds| bounds.contains(point)))
+            .then_some(index))
 }

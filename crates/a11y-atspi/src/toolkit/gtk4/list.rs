@@ -10,45 +10,45 @@ use a11y_core::{Branch, Element, InWindow, Rect, Result, Role, Size, States, Tra
 use atspi::Role as Native;
 
 use crate::call::{ACCESSIBLE, Call, address};
-use crate::fields::{attribute, attributes};
+use crate::fields::{find_attribute, get_attributes};
 use crate::link::Session;
 use crate::node::Interfaces;
 use crate::scrollbar::{self, Bar};
 use crate::walk::Walk;
 
 /// How many rows of a view have widgets, whether they are visible or not.
-const WIDGETS: usize = 200;
+const MAX_ROW_WIDGETS: usize = 200;
 /// A row whose centre is more than this many pixels outside its view has been scrolled away.
 const MAX_OVERHANG: i32 = 2;
 const MAX_PAGES: usize = 100;
-const FRAME: Duration = Duration::from_millis(17);
-const FRAMES_TO_WAIT: usize = 60;
+const FRAME_INTERVAL: Duration = Duration::from_millis(17);
+const MAX_FRAMES_TO_WAIT: usize = 60;
 
 /// Whether a node is a view that scrolls itself. A list box is not: it has widgets for all its
 /// rows, and scrolls inside a viewport.
-fn is_view(walk: &mut Walk, at: usize) -> Result<bool> {
-    let node = &walk.nodes[at];
-    if !matches!(node.native(), Native::List | Native::Table) || node.is_foreign() {
+fn is_view(walk: &mut Walk, index: usize) -> Result<bool> {
+    let node = &walk.nodes[index];
+    if !matches!(node.native_role(), Native::List | Native::Table) || node.is_foreign() {
         return Ok(false);
     }
-    let outer = match walk.parent(at) {
-        Some(outer) => outer.native(),
+    let ancestor = match walk.parent(index) {
+        Some(ancestor) => ancestor.native_role(),
         None => {
-            let parent = walk.session.ask_one(Call::get(node.key(), ACCESSIBLE, "Parent"))?;
+            let parent = walk.session.query_one(Call::get(node.key(), ACCESSIBLE, "Parent"))?;
             let role = Call::on(&parent.key().unwrap_or_default(), ACCESSIBLE, "GetRole");
-            walk.session.ask_one(role)?.role()
+            walk.session.query_one(role)?.role()
         }
     };
-    Ok(matches!(outer, Native::ScrollPane | Native::TreeTable))
+    Ok(matches!(ancestor, Native::ScrollPane | Native::TreeTable))
 }
 
 /// Before 4.12: if a list has widgets for only some rows, numbers the visible rows in `level` and
 /// drops the others.
 pub(super) fn number_recycled_rows(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let mut lists: Vec<_> = level.iter().filter_map(|&at| walk.nodes[at].parent).collect();
+    let mut lists: Vec<_> = level.iter().filter_map(|&index| walk.nodes[index].parent).collect();
     lists.dedup();
     for list in lists {
-        if walk.nodes[list].children.len() < WIDGETS || !is_view(walk, list)? {
+        if walk.nodes[list].children.len() < MAX_ROW_WIDGETS || !is_view(walk, list)? {
             continue;
         }
         walk.measure([list])?;
@@ -76,9 +76,9 @@ pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
         }
         let bar = scrollbar::vertical(walk.session, &walk.nodes[list].key().clone())?;
         let view = walk.nodes[list].element.bounds;
-        let mut places = rows.iter().filter_map(|&row| walk.nodes[row].element.bounds);
+        let mut row_bounds = rows.iter().filter_map(|&row| walk.nodes[row].element.bounds);
         // A view may scroll with no bar, or sideways.
-        let overflows = places.any(|row| {
+        let overflows = row_bounds.any(|row| {
             view.is_some_and(|view| {
                 !view.grown(MAX_OVERHANG).contains(row.centre()) && row.width <= view.width
             })
@@ -92,15 +92,15 @@ pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
 
 /// Numbers `rows` from their attributes, and returns whether those were usable.
 fn number_by_attributes(walk: &mut Walk, list: usize, rows: &[usize]) -> Result<bool> {
-    let question = |&row: &usize| attributes(walk.nodes[row].key());
-    let number = |reply: &_, name| attribute(reply, &[name]).parse::<usize>().ok();
-    let Some(count) = number(&walk.session.ask_one(question(&rows[0]))?, "setsize") else {
+    let query = |&row: &usize| get_attributes(walk.nodes[row].key());
+    let number = |reply: &_, name| find_attribute(reply, &[name]).parse::<usize>().ok();
+    let Some(count) = number(&walk.session.query_one(query(&rows[0]))?, "setsize") else {
         return Ok(false);
     };
     if count <= rows.len() {
         return Ok(true);
     }
-    let replies = walk.session.ask_each(rows, question)?;
+    let replies = walk.session.query_each(rows, query)?;
     let positions: Option<Vec<_>> =
         replies.iter().map(|reply| number(reply, "posinset")?.checked_sub(1)).collect();
     // In a tree, a row's position counts only its siblings.
@@ -130,15 +130,16 @@ fn set_positions(
 /// Numbers `rows` from the scroll bar and returns true, or marks the list as partly unread.
 fn number_by_bar(walk: &mut Walk, list: usize, rows: &[usize], bar: Option<Bar>) -> bool {
     // The scroll bar excludes the padding, so it must be compared with the uncorrected bounds.
-    let as_given = |at: usize| {
-        let (own, origin) = (walk.nodes[at].element.bounds?, walk.nodes[at].element.origin);
-        let y = own.y.saturating_add(origin.map_or(0, |origin| origin.y));
-        Some(Rect::new(own.x, y, own.width, own.height))
+    let raw_bounds = |index: usize| {
+        let (bounds, origin) =
+            (walk.nodes[index].element.bounds?, walk.nodes[index].element.origin);
+        let y = bounds.y.saturating_add(origin.map_or(0, |origin| origin.y));
+        Some(Rect::new(bounds.x, y, bounds.width, bounds.height))
     };
-    let places: Vec<_> = rows.iter().filter_map(|&row| as_given(row)).collect();
-    let numbered = match (bar, as_given(list)) {
-        (Some(bar), Some(view)) if places.len() == rows.len() => {
-            first_and_count(&places, view, &bar)
+    let row_bounds: Vec<_> = rows.iter().filter_map(|&row| raw_bounds(row)).collect();
+    let numbered = match (bar, raw_bounds(list)) {
+        (Some(bar), Some(view)) if row_bounds.len() == rows.len() => {
+            first_and_count(&row_bounds, view, &bar)
         }
         _ => Err(Unread::OutOfView),
     };
@@ -162,7 +163,7 @@ fn first_and_count(
     }
     // There may be spacing between the rows, but none after the last.
     let (spacing, pitch) = (f64::from(pitch.saturating_sub(rows[0].height)), f64::from(pitch));
-    let mut lengths = [bar.most, bar.most + spacing].into_iter();
+    let mut lengths = [bar.max, bar.max + spacing].into_iter();
     let length = lengths.find(|length| length % pitch == 0.0).ok_or(Unread::OutOfView)?;
     let first = (bar.value + f64::from(rows[0].centre().y.saturating_sub(view.y))) / pitch;
     // Between a scroll and the next frame, widgets show new rows in their old places.
@@ -177,7 +178,7 @@ pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Res
     let Some((bar, size)) = scrollbar::vertical(session, address(list))?.zip(list.size) else {
         return Ok(Delivery::Refused);
     };
-    let pitch = bar.most / size.rows.max(1) as f64;
+    let pitch = bar.max / size.rows.max(1) as f64;
     // Offset the rows by half a row from where they are now, so that a read can detect when they
     // have moved.
     let value = row as f64 * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round();
@@ -185,24 +186,24 @@ pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Res
 }
 
 /// Merges the two parts of a column view, a row of titles and a list of rows, into one table.
-pub(super) fn column_view(walk: &mut Walk, at: usize) {
-    let is_list = |&child: &usize| walk.nodes[child].native() == Native::List;
-    let Some(list) = walk.nodes[at].children.iter().copied().find(is_list) else { return };
+pub(super) fn fold_column_view(walk: &mut Walk, index: usize) {
+    let is_list = |&child: &usize| walk.nodes[child].native_role() == Native::List;
+    let Some(list) = walk.nodes[index].children.iter().copied().find(is_list) else { return };
     let rows = std::mem::take(&mut walk.nodes[list].children);
     let selects = walk.nodes[list].interfaces.contains(Interfaces::SELECTION);
     let Element { size, unread, traits, .. } = walk.nodes[list].element.clone();
     walk.nodes[list].dropped = true;
-    let headers = walk.nodes[at].children.iter().filter(|&&child| child != list);
+    let headers = walk.nodes[index].children.iter().filter(|&&child| child != list);
     for title in headers.flat_map(|&header| walk.nodes[header].children.clone()).collect::<Vec<_>>()
     {
         walk.nodes[title].element.role = Role::ColumnHeader;
     }
     let columns = rows.iter().map(|&row| walk.nodes[row].children.len()).max().unwrap_or(0);
     for &row in &rows {
-        walk.nodes[row].parent = Some(at);
+        walk.nodes[row].parent = Some(index);
         walk.nodes[row].element.states.set(States::SELECTABLE, selects);
     }
-    let table = &mut walk.nodes[at];
+    let table = &mut walk.nodes[index];
     table.children.extend(rows);
     (table.element.size, table.element.unread) =
         (size.map(|size| Size { columns, ..size }), unread);
@@ -218,10 +219,10 @@ fn key_by_position(branch: &mut Branch, key: String) {
     element.address = Some(std::mem::replace(&mut element.handle.key, key.into()));
 }
 
-fn put_out_of_view(branch: &mut Branch) {
+fn mark_out_of_view(branch: &mut Branch) {
     (branch.element.bounds, branch.element.address) = (None, None);
     branch.element.states |= States::OFFSCREEN;
-    branch.children.iter_mut().for_each(put_out_of_view);
+    branch.children.iter_mut().for_each(mark_out_of_view);
 }
 
 fn has_row(list: &Branch, row: usize) -> bool {
@@ -233,10 +234,10 @@ fn has_row(list: &Branch, row: usize) -> bool {
 pub(crate) fn complete(
     session: &mut Session,
     branch: &mut Branch,
-    extra: &FetchOptions,
+    options: &FetchOptions,
 ) -> Result<()> {
     if !branch.element.has(Traits::SCROLLS_TO_READ) {
-        return branch.children.iter_mut().try_for_each(|child| complete(session, child, extra));
+        return branch.children.iter_mut().try_for_each(|child| complete(session, child, options));
     }
     for row in &mut branch.children {
         if let Some(position) = row.element.position {
@@ -244,28 +245,29 @@ pub(crate) fn complete(
         }
     }
     let handle = branch.element.handle.clone();
-    for items in extra.items.iter().filter(|items| items.of == handle && !extra.no_scrolling) {
+    for items in options.items.iter().filter(|items| items.of == handle && !options.no_scrolling) {
         let rows =
             items.rows.start..items.rows.end.min(branch.element.size.map_or(0, |size| size.rows));
-        let Some(home) = scrollbar::vertical(session, &handle.key)? else { break };
+        let Some(original) = scrollbar::vertical(session, &handle.key)? else { break };
         if rows.clone().any(|row| !has_row(branch, row)) {
-            let read = read_elsewhere(session, branch, &Items { rows, ..items.clone() });
-            _ = session
-                .despite_deadline(Duration::ZERO, |session| home.set(session, home.value))?;
+            let read = read_by_scrolling(session, branch, &Items { rows, ..items.clone() });
+            _ = session.with_cleanup_deadline(Duration::ZERO, |session| {
+                original.set(session, original.value)
+            })?;
             read?;
-            session.deadline.sleep(FRAME * 2);
+            session.deadline.sleep(FRAME_INTERVAL * 2);
         }
     }
     Ok(())
 }
 
-fn read_elsewhere(session: &mut Session, list: &mut Branch, items: &Items) -> Result<()> {
+fn read_by_scrolling(session: &mut Session, list: &mut Branch, items: &Items) -> Result<()> {
     for _ in 0..MAX_PAGES {
         let Some(next) = items.rows.clone().find(|&row| !has_row(list, row)) else { break };
         _ = show_row(session, &list.element, next)?;
         let mut page = None;
-        for _ in 0..FRAMES_TO_WAIT {
-            session.deadline.sleep(FRAME);
+        for _ in 0..MAX_FRAMES_TO_WAIT {
+            session.deadline.sleep(FRAME_INTERVAL);
             page = session
                 .quirks
                 .fetch(session, &[&list.element], &FetchOptions::default())?
@@ -277,9 +279,12 @@ fn read_elsewhere(session: &mut Session, list: &mut Branch, items: &Items) -> Re
         }
         let Some(page) = page else { break };
         for mut row in page.children {
-            if row.element.position.is_some_and(|at| items.rows.contains(&at) && !has_row(list, at))
+            if row
+                .element
+                .position
+                .is_some_and(|position| items.rows.contains(&position) && !has_row(list, position))
             {
-                put_out_of_view(&mut row);
+                mark_out_of_view(&mut row);
                 list.children.push(row);
             }
         }

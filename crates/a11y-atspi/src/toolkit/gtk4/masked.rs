@@ -11,22 +11,25 @@ const LINE: u32 = 3;
 const MASKS: [char; 6] = ['●', '•', '∙', '✱', '✺', '*'];
 
 pub(super) fn mark(walk: &mut Walk) -> Result<()> {
-    let is_entry = |&at: &usize| {
-        let element = &walk.nodes[at].element;
+    let is_entry = |&index: &usize| {
+        let element = &walk.nodes[index].element;
         element.role == Role::Textbox
             && !element.has(Traits::WEB)
             && !element.is(States::MULTILINE | States::PASSWORD)
     };
     let entries: Vec<_> = (0..walk.nodes.len()).filter(is_entry).collect();
-    let first_line = |&at: &usize| {
-        Call::on(walk.nodes[at].key(), TEXT, "GetStringAtOffset").with(Arguments::Granular(0, LINE))
+    let first_line = |&index: &usize| {
+        Call::on(walk.nodes[index].key(), TEXT, "GetStringAtOffset")
+            .with(Arguments::Granular(0, LINE))
     };
-    let lines = walk.session.ask_each(&entries, first_line)?;
-    for (at, line) in entries.into_iter().zip(lines) {
+    let lines = walk.session.query_each(&entries, first_line)?;
+    for (index, line) in entries.into_iter().zip(lines) {
         let Some((drawn, ..)) = line.get::<(String, i32, i32)>() else { continue };
         // One or two asterisks are more likely to be a wildcard.
-        if MASKS.iter().any(|&mask| drawn.chars().all(|own| own == mask)) && drawn.len() > 2 {
-            let element = &mut walk.nodes[at].element;
+        if MASKS.iter().any(|&mask| drawn.chars().all(|character| character == mask))
+            && drawn.len() > 2
+        {
+            let element = &mut walk.nodes[index].element;
             (element.states, element.value) = (element.states | States::PASSWORD, None);
         }
     }

@@ -14,15 +14,19 @@ use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Handle, InWindow, Point, Result, Traits};
 use atspi::{Role as Native, State};
 
-use super::{Version, gtk3, web};
 use crate::call::{Key, WINDOW};
+use crate::fields;
 use crate::link::Session;
 use crate::node::{Interfaces, Node};
+use crate::order;
 use crate::questions::fetch_bulk;
 use crate::quirks::Quirks;
-use crate::toolkit::Standard;
+use crate::toolkit::gtk3;
+use crate::toolkit::web::{self, Engine};
+use crate::toolkit::{Standard, Version};
+use crate::visibility;
 use crate::walk::{self, Walk};
-use crate::{fields, order, visibility, windows};
+use crate::windows;
 
 /// From this version on, GTK lists only the widgets that are mapped, and no longer names a widget
 /// after its class.
@@ -36,7 +40,7 @@ impl Quirks for Gtk4 {
     }
 
     /// GTK 4 has no screen coordinates.
-    fn coordinates(&self) -> u32 {
+    fn coordinate_type(&self) -> u32 {
         WINDOW
     }
 
@@ -47,7 +51,9 @@ impl Quirks for Gtk4 {
 
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         if walk.session.version < MAPPED_ONLY {
-            walk.nodes.iter_mut().for_each(|window| before_4_12::untitle(&mut window.element));
+            walk.nodes
+                .iter_mut()
+                .for_each(|window| before_4_12::clear_class_title(&mut window.element));
         }
         windows::measure_in(walk, &[WINDOW])
     }
@@ -56,10 +62,10 @@ impl Quirks for Gtk4 {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        let mut branches = walk::fetch(session, roots, extra)?;
-        branches.iter_mut().try_for_each(|branch| list::complete(session, branch, extra))?;
+        let mut branches = walk::fetch(session, roots, options)?;
+        branches.iter_mut().try_for_each(|branch| list::complete(session, branch, options))?;
         Ok(branches)
     }
 
@@ -69,12 +75,16 @@ impl Quirks for Gtk4 {
         true
     }
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
         // `Showing` is ignored, because some versions always set it and others never do.
-        let is_invisible = |&at: &usize| !walk.nodes[at].has(State::Visible);
+        let is_invisible = |&index: &usize| !walk.nodes[index].has(State::Visible);
         let invisible: Vec<_> = level.iter().copied().filter(is_invisible).collect();
-        visibility::by_states(walk, invisible);
-        if walk.session.version < MAPPED_ONLY { before_4_12::judge(walk, level) } else { Ok(()) }
+        visibility::mark_by_states(walk, invisible);
+        if walk.session.version < MAPPED_ONLY {
+            before_4_12::mark_unmapped(walk, level)
+        } else {
+            Ok(())
+        }
     }
 
     fn bulk_children(&self, walk: &Walk, key: &Key) -> Option<Vec<Key>> {
@@ -89,7 +99,7 @@ impl Quirks for Gtk4 {
         if walk.session.version < MAPPED_ONLY {
             before_4_12::recognise(walk)?;
         } else {
-            measure(walk)?;
+            measure_widgets(walk)?;
             structure::recognise(walk)?;
             list::number_mapped_rows(walk)?;
         }
@@ -97,7 +107,7 @@ impl Quirks for Gtk4 {
         masked::mark(walk)?;
         let containers = order::containers(walk);
         order::sort(walk, &containers);
-        web::refine(walk, web::Engine::Other)
+        web::refine(walk, Engine::Other)
     }
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
@@ -115,9 +125,9 @@ impl Quirks for Gtk4 {
         if session.version < MAPPED_ONLY {
             return fields::at_point(session, window, point);
         }
-        let (extra, bulk) = (FetchOptions::default(), fetch_bulk(session)?);
-        let mut walk = Walk::read(session, &[window], &extra, bulk)?;
-        measure(&mut walk)?;
+        let (options, bulk) = (FetchOptions::default(), fetch_bulk(session)?);
+        let mut walk = Walk::read(session, &[window], &options, bulk)?;
+        measure_widgets(&mut walk)?;
         Ok(geometry::at_point(&walk, point))
     }
 
@@ -131,7 +141,7 @@ impl Quirks for Gtk4 {
     }
 }
 
-fn measure(walk: &mut Walk) -> Result<()> {
+fn measure_widgets(walk: &mut Walk) -> Result<()> {
     if walk.session.version < Version(4, 15) {
         before_4_15::remove_markup(walk)?;
         before_4_15::modernise(walk);
@@ -147,7 +157,7 @@ fn is_widget(node: &Node) -> bool {
 /// Whether a node is the object that GTK puts between a stack and each of its pages. That object is
 /// not a widget.
 fn is_stack_page(node: &Node) -> bool {
-    !node.is_foreign() && node.native() == Native::Panel && !is_widget(node)
+    !node.is_foreign() && node.native_role() == Native::Panel && !is_widget(node)
 }
 
 fn is_popover(node: &Node) -> bool {

@@ -9,9 +9,9 @@
 use a11y_core::{InWindow, Point, Rect, Role, States, Traits};
 use atspi::Role as Native;
 
-use super::{is_popover, is_stack_page};
 use crate::node::Node;
 use crate::toolkit::Version;
+use crate::toolkit::gtk4::{is_popover, is_stack_page};
 use crate::walk::Walk;
 
 /// 4.14 does not lose the padding of ancestors, and 4.18 does. For the versions in between, the
@@ -27,21 +27,27 @@ const MAX_PADDING_ABOVE_ROWS: i32 = 18;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Estimate {
     pixels: i32,
-    doubt: i32,
+    uncertainty: i32,
 }
 
 impl Estimate {
-    fn sure(pixels: i32) -> Self {
-        Self { pixels, doubt: 0 }
+    fn exact(pixels: i32) -> Self {
+        Self { pixels, uncertainty: 0 }
     }
 
     /// The estimate for a distance that is either this one or zero.
-    fn or_none(self) -> Self {
-        Self { pixels: self.pixels / 2, doubt: self.doubt.max(self.pixels - self.pixels / 2) }
+    fn or_zero(self) -> Self {
+        Self {
+            pixels: self.pixels / 2,
+            uncertainty: self.uncertainty.max(self.pixels - self.pixels / 2),
+        }
     }
 
     fn plus(self, other: Self) -> Self {
-        Self { pixels: self.pixels.saturating_add(other.pixels), doubt: self.doubt + other.doubt }
+        Self {
+            pixels: self.pixels.saturating_add(other.pixels),
+            uncertainty: self.uncertainty + other.uncertainty,
+        }
     }
 }
 
@@ -55,39 +61,41 @@ enum Kind {
 }
 
 /// Estimates the padding to the left of and above the children, which together cover `contents`.
-fn estimate(kind: Kind, own: Rect<InWindow>, contents: Rect<InWindow>) -> [Estimate; 2] {
+fn estimate(kind: Kind, bounds: Rect<InWindow>, contents: Rect<InWindow>) -> [Estimate; 2] {
     let room = |before: i32, after: i32| {
         Some(after.saturating_sub(before) / 2)
             // Contents that start outside the widget have been scrolled, and reveal nothing.
             .filter(|room| before >= 0 && (0..=MAX_PADDING).contains(room))
             .unwrap_or(0)
     };
-    let margin = contents.x.saturating_sub(own.x);
-    let left = room(margin, own.right().saturating_sub(contents.right()));
-    let top =
-        room(contents.y.saturating_sub(own.y), own.bottom().saturating_sub(contents.bottom()));
-    let [across, down] = [left, top].map(Estimate::sure);
+    let margin = contents.x.saturating_sub(bounds.x);
+    let left = room(margin, bounds.right().saturating_sub(contents.right()));
+    let top = room(
+        contents.y.saturating_sub(bounds.y),
+        bounds.bottom().saturating_sub(contents.bottom()),
+    );
+    let [across, down] = [left, top].map(Estimate::exact);
     match kind {
         Kind::List => {
             let like_the_side = left.saturating_add(margin).clamp(0, MAX_PADDING_ABOVE_ROWS);
-            [across, Estimate { pixels: like_the_side, doubt: like_the_side / 3 }]
+            [across, Estimate { pixels: like_the_side, uncertainty: like_the_side / 3 }]
         }
-        Kind::Layout if left == 0 || top == 0 => [across.or_none(), down.or_none()],
+        Kind::Layout if left == 0 || top == 0 => [across.or_zero(), down.or_zero()],
         Kind::Layout | Kind::Other => [across, down],
     }
 }
 
 /// The bounds of a node, and the union of its children's bounds.
-fn own_and_contents(walk: &Walk, at: usize) -> Option<(Rect<InWindow>, Rect<InWindow>)> {
-    let node = &walk.nodes[at];
-    let own = node.element.bounds.filter(|own| !own.is_empty())?;
+fn bounds_and_contents(walk: &Walk, index: usize) -> Option<(Rect<InWindow>, Rect<InWindow>)> {
+    let node = &walk.nodes[index];
+    let bounds = node.element.bounds.filter(|bounds| !bounds.is_empty())?;
     let inside = node.children.iter().map(|&child| &walk.nodes[child]);
     let inside = inside.filter(|child| !is_popover(child) && !child.element.is(States::HIDDEN));
-    Some((own, inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?))
+    Some((bounds, inside.filter_map(|child| child.element.bounds).reduce(Rect::union)?))
 }
 
 fn is_list(node: &Node) -> bool {
-    matches!(node.native(), Native::List | Native::ListBox | Native::Table)
+    matches!(node.native_role(), Native::List | Native::ListBox | Native::Table)
 }
 
 /// Among the roots of a walk, only a window has no origin.
@@ -96,80 +104,83 @@ fn is_window(node: &Node) -> bool {
 }
 
 /// The error in the reported position of a node's children, on top of the node's own error.
-fn lost_in(walk: &Walk, at: usize) -> Option<[Estimate; 2]> {
-    let (node, (own, contents)) = (&walk.nodes[at], own_and_contents(walk, at)?);
+fn lost_padding(walk: &Walk, index: usize) -> Option<[Estimate; 2]> {
+    let (node, (bounds, contents)) = (&walk.nodes[index], bounds_and_contents(walk, index)?);
     if walk.session.version < MAY_LOSE_PADDING {
         // Positions are measured from inside the window's border.
-        return is_window(node).then(|| estimate(Kind::Other, own, contents));
+        return is_window(node).then(|| estimate(Kind::Other, bounds, contents));
     }
     // A page reports the position of the widget in it, so that position is counted twice.
     if is_stack_page(node) {
         return Some(
-            [own.x.saturating_sub(contents.x), own.y.saturating_sub(contents.y)]
-                .map(Estimate::sure),
+            [bounds.x.saturating_sub(contents.x), bounds.y.saturating_sub(contents.y)]
+                .map(Estimate::exact),
         );
     }
-    let kind = match node.native() {
+    let kind = match node.native_role() {
         // A window reports its border as a position above and left of 0,0.
         _ if is_window(node) => {
-            return Some([own.x, own.y].map(|corner| Estimate::sure(corner.saturating_neg())));
+            return Some(
+                [bounds.x, bounds.y].map(|corner| Estimate::exact(corner.saturating_neg())),
+            );
         }
         _ if is_list(node) => Kind::List,
         Native::Panel if node.element.role == Role::Generic && !is_popover(node) => Kind::Layout,
         _ => Kind::Other,
     };
-    let lost = estimate(kind, own, contents);
-    Some(if walk.session.version < LOSES_PADDING { lost.map(Estimate::or_none) } else { lost })
+    let lost = estimate(kind, bounds, contents);
+    Some(if walk.session.version < LOSES_PADDING { lost.map(Estimate::or_zero) } else { lost })
 }
 
 /// Moves each widget's bounds from the corner of its content to its outer corner. A widget with no
 /// children is not moved, but the centre of its bounds is still inside it, because padding is less
 /// than half of the size.
-fn move_to_own_corner(walk: &mut Walk) {
-    for at in (0..walk.nodes.len()).rev() {
-        let node = &walk.nodes[at];
-        let Some((mut own, contents)) = own_and_contents(walk, at) else { continue };
+fn move_to_outer_corner(walk: &mut Walk) {
+    for index in (0..walk.nodes.len()).rev() {
+        let node = &walk.nodes[index];
+        let Some((mut bounds, contents)) = bounds_and_contents(walk, index) else { continue };
         if is_stack_page(node) {
-            own = contents;
+            bounds = contents;
         } else if !node.is_foreign() && !is_window(node) && !is_popover(node) {
-            let [across, down] = estimate(Kind::Other, own, contents);
+            let [across, down] = estimate(Kind::Other, bounds, contents);
             // The rows of a list seldom reach its bottom, so the space below them is not padding.
             let down = if is_list(node) { Estimate::default() } else { down };
-            (own.x, own.y) =
-                (own.x.saturating_sub(across.pixels), own.y.saturating_sub(down.pixels));
+            (bounds.x, bounds.y) =
+                (bounds.x.saturating_sub(across.pixels), bounds.y.saturating_sub(down.pixels));
         }
-        walk.nodes[at].element.bounds = Some(own);
+        walk.nodes[index].element.bounds = Some(bounds);
     }
 }
 
 /// Moves each node to where it is drawn. Its origin moves the opposite way, so that a later read
 /// that starts from the node gets the same correction.
-pub(super) fn restore(walk: &mut Walk) {
+pub(super) fn correct_positions(walk: &mut Walk) {
     if walk.session.version < MAY_LOSE_PADDING {
-        move_to_own_corner(walk);
+        move_to_outer_corner(walk);
     }
     let lost: Vec<_> =
-        (0..walk.nodes.len()).map(|at| lost_in(walk, at).unwrap_or_default()).collect();
+        (0..walk.nodes.len()).map(|index| lost_padding(walk, index).unwrap_or_default()).collect();
     let mut shifts = vec![[Estimate::default(); 2]; walk.nodes.len()];
-    for (at, node) in walk.nodes.iter_mut().enumerate() {
+    for (index, node) in walk.nodes.iter_mut().enumerate() {
         let Some(parent) = node.parent.filter(|_| !node.is_foreign()) else { continue };
         let mut shift = [0, 1].map(|axis| shifts[parent][axis].plus(lost[parent][axis]));
         // A popover is located on the screen by its size, so an error in its position does not
         // matter.
         if is_popover(node) {
-            shift = shift.map(|axis| Estimate::sure(axis.pixels));
+            shift = shift.map(|axis| Estimate::exact(axis.pixels));
         }
-        shifts[at] = shift;
+        shifts[index] = shift;
         let ([across, down], element) = (shift, &mut node.element);
         let origin = element.origin.unwrap_or(Point::new(0, 0));
         element.origin = Some(Point::new(
             origin.x.saturating_sub(across.pixels),
             origin.y.saturating_sub(down.pixels),
         ));
-        if let Some(own) = &mut element.bounds {
-            (own.x, own.y) =
-                (own.x.saturating_add(across.pixels), own.y.saturating_add(down.pixels));
-            let is_unsure = across.doubt * 2 >= own.width || down.doubt * 2 >= own.height;
+        if let Some(bounds) = &mut element.bounds {
+            (bounds.x, bounds.y) =
+                (bounds.x.saturating_add(across.pixels), bounds.y.saturating_add(down.pixels));
+            let is_unsure =
+                across.uncertainty * 2 >= bounds.width || down.uncertainty * 2 >= bounds.height;
             element.traits.set(Traits::UNSURE_BOUNDS, is_unsure);
         }
     }
@@ -179,10 +190,10 @@ pub(super) fn restore(walk: &mut Walk) {
 mod tests {
     use super::*;
 
-    fn pixels(kind: Kind, own: [i32; 4], contents: [i32; 4]) -> [i32; 2] {
-        let [own, contents] =
-            [own, contents].map(|[x, y, width, height]| Rect::new(x, y, width, height));
-        estimate(kind, own, contents).map(|axis| axis.pixels)
+    fn pixels(kind: Kind, bounds: [i32; 4], contents: [i32; 4]) -> [i32; 2] {
+        let [bounds, contents] =
+            [bounds, contents].map(|[x, y, width, height]| Rect::new(x, y, width, height));
+        estimate(kind, bounds, contents).map(|axis| axis.pixels)
     }
 
     #[test]
@@ -206,6 +217,6 @@ mod tests {
     fn room_on_one_axis_of_a_box_is_in_doubt() {
         let [across, _] =
             estimate(Kind::Layout, Rect::new(0, 0, 140, 30), Rect::new(0, 0, 100, 30));
-        assert_eq!(across, Estimate { pixels: 10, doubt: 10 });
+        assert_eq!(across, Estimate { pixels: 10, uncertainty: 10 });
     }
 }

@@ -7,20 +7,22 @@ use a11y_core::range::cell_name;
 use a11y_core::{Code, Element, Error, Result, Role};
 use atspi::{Role as Native, State};
 
-use super::formula_bar::FormulaBar;
-use super::parts::{ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under};
-use super::sheet::{FROZEN, cells};
 use crate::call::{COMPONENT, Call, Key, SELECTION};
 use crate::link::Session;
 use crate::scrollbar::{Bar, Orientation};
+use crate::toolkit::office::formula_bar::FormulaBar;
+use crate::toolkit::office::parts::{
+    ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under,
+};
+use crate::toolkit::office::sheet::{MAX_FROZEN, cell_objects};
 
-const TO_ACCEPT: Duration = Duration::from_secs(1);
+const EDIT_END_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Beyond the used cells, a scroll bar grows by one view each time it is moved to its end.
 const MAX_VIEWS_PAST_END: usize = 2000;
 
 /// The sheet, the row and the column in the key of a row or a cell.
-fn parse(key: &str) -> Option<(Key, usize, usize)> {
+fn parse_cell_key(key: &str) -> Option<(Key, usize, usize)> {
     let (sheet, place) = key.split_once('#')?;
     let (row, column) = place.split_once(',').unwrap_or((place, "0"));
     Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
@@ -28,8 +30,8 @@ fn parse(key: &str) -> Option<(Key, usize, usize)> {
 
 /// Fails if a cell is being edited. It waits briefly first, because Calc takes a moment to process
 /// an Enter that was just pressed.
-fn require_at_rest(session: &mut Session, sheet: &Key) -> Result<()> {
-    let until = session.deadline.within(TO_ACCEPT);
+fn require_not_editing(session: &mut Session, sheet: &Key) -> Result<()> {
+    let until = session.deadline.within(EDIT_END_TIMEOUT);
     while is_editing(session, sheet)? {
         if until.is_expired() {
             return Err(Error::new(Code::Blocked, "a cell is being edited")
@@ -59,7 +61,10 @@ fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
 }
 
 fn cell_object(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Key> {
-    Ok(cells(session, sheet, [(row, column)].into_iter())?.pop().flatten().unwrap_or_default())
+    Ok(cell_objects(session, sheet, [(row, column)].into_iter())?
+        .pop()
+        .flatten()
+        .unwrap_or_default())
 }
 
 /// Makes a cell the current one and the only one selected, and scrolls to it.
@@ -69,7 +74,7 @@ pub(super) fn go_to(
     row: usize,
     column: usize,
 ) -> Result<Delivery> {
-    require_at_rest(session, sheet)?;
+    require_not_editing(session, sheet)?;
     if let Some(bar) = FormulaBar::of(session, sheet)? {
         return bar.go_to(session, &cell_name(row, column));
     }
@@ -87,7 +92,7 @@ fn scroll_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> R
     let bars = scroll_bars_of_sheet(session, sheet)?;
     // A bar's range starts after the frozen rows or columns, and Calc does not report how many
     // there are, so several counts are tried.
-    for frozen in [0, 1, 2, 4, 8, 16, 32, FROZEN] {
+    for frozen in [0, 1, 2, 4, 8, 16, 32, MAX_FROZEN] {
         for bar in &bars {
             let line = if bar.orientation == Orientation::Vertical { row } else { column };
             move_bar(session, &bar.key, line.saturating_sub(frozen + 2) as f64)?;
@@ -114,7 +119,7 @@ fn move_bar(session: &mut Session, key: &Key, wanted: f64) -> Result<()> {
 }
 
 pub(super) fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
-    let Some((sheet, row, column)) = parse(&element.handle.key) else {
+    let Some((sheet, row, column)) = parse_cell_key(&element.handle.key) else {
         return Ok(Delivery::Refused);
     };
     go_to(session, &sheet, row, column)
@@ -141,8 +146,10 @@ fn plain_number(text: &str) -> Option<f64> {
 /// Writes `text` into a cell if it is a plain number. Anything else needs an editor, and is
 /// refused.
 pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
-    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
-    require_at_rest(session, &sheet)?;
+    let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
+        return Ok(Delivery::Refused);
+    };
+    require_not_editing(session, &sheet)?;
     let object = cell_object(session, &sheet, row, column)?;
     if !has_state(session, &object, State::Editable)? {
         return Err(Error::new(Code::ReadOnly, format!("{} is protected", cell_name(row, column))));
@@ -153,7 +160,9 @@ pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
 
 /// Like [`select`], but fails unless keys will go to exactly that cell.
 pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
-    let Some((sheet, row, column)) = parse(&cell.handle.key) else { return Ok(Delivery::Refused) };
+    let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
+        return Ok(Delivery::Refused);
+    };
     let delivery = go_to(session, &sheet, row, column)?;
     if !is_current(session, &sheet, row, column)? {
         let message = format!(
@@ -167,7 +176,8 @@ pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
 
 /// What the formula bar or the cell's own editor shows, if `cell` is the current one.
 pub(super) fn entry(session: &mut Session, cell: &Element) -> Result<Option<String>> {
-    let Some((sheet, row, column)) = parse(&cell.handle.key).filter(|_| cell.role == Role::Cell)
+    let Some((sheet, row, column)) =
+        parse_cell_key(&cell.handle.key).filter(|_| cell.role == Role::Cell)
     else {
         return Ok(None);
     };

@@ -10,14 +10,14 @@ use a11y_core::backend::Delivery;
 use a11y_core::range::parse_cell;
 use atspi::{Role as Native, State};
 
-use super::parts::{ancestor, has_state, lines_of, shown_under};
 use crate::act::{do_action, set_text};
 use crate::call::Key;
 use crate::fields::get_text;
 use crate::link::Session;
+use crate::toolkit::office::parts::{ancestor, has_state, lines_of, shown_under};
 
 /// How long to wait before searching again for a bar that was not found.
-const TAKEN_FOR_ABSENT: Duration = Duration::from_secs(2);
+const SEARCH_RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 struct FormulaBarCache(Option<Search>);
@@ -26,7 +26,7 @@ struct FormulaBarCache(Option<Search>);
 struct Search {
     sheet: Key,
     bar: Option<FormulaBar>,
-    made: Instant,
+    searched_at: Instant,
 }
 
 #[derive(Clone)]
@@ -39,36 +39,40 @@ pub(super) struct FormulaBar {
 impl FormulaBar {
     pub(super) fn of(session: &mut Session, sheet: &Key) -> Result<Option<Self>> {
         let last = session
-            .link
+            .app
             .caches
             .get::<FormulaBarCache>()
             .0
             .as_ref()
             .filter(|last| last.sheet == *sheet);
-        match last.map(|last| (last.bar.clone(), last.made)) {
+        match last.map(|last| (last.bar.clone(), last.searched_at)) {
             Some((Some(bar), _)) if has_state(session, &bar.name_box, State::Showing)? => {
                 return Ok(Some(bar));
             }
-            Some((None, made)) if made.elapsed() < TAKEN_FOR_ABSENT => return Ok(None),
+            Some((None, searched_at)) if searched_at.elapsed() < SEARCH_RETRY_DELAY => {
+                return Ok(None);
+            }
             _ => {}
         }
         // The sheet is inside a document, which is inside a pane, which is a sibling of the bar.
-        let outer = ancestor(session, sheet, 3)?;
-        let all = shown_under(session, outer.into_iter().collect(), |role| {
+        let enclosing = ancestor(session, sheet, 3)?;
+        let all = shown_under(session, enclosing.into_iter().collect(), |role| {
             !matches!(role, Native::DocumentSpreadsheet | Native::SplitPane)
         })?;
-        let bar_of = |at: usize| {
-            std::iter::successors(Some(at), |&at| all[at].1)
-                .find(|&at| all[at].2 == Native::ToolBar)
+        let bar_of = |index: usize| {
+            std::iter::successors(Some(index), |&index| all[index].1)
+                .find(|&index| all[index].2 == Native::ToolBar)
         };
-        let found = (0..all.len()).filter(|&at| all[at].2 == Native::Paragraph).find_map(|line| {
-            let bar = bar_of(line)?;
-            let name_box =
-                (0..all.len()).find(|&at| all[at].2 == Native::Text && bar_of(at) == Some(bar))?;
-            Some(Self { name_box: all[name_box].0.clone(), input: all[all[line].1?].0.clone() })
-        });
-        let search = Search { sheet: sheet.clone(), bar: found.clone(), made: Instant::now() };
-        session.link.caches.get::<FormulaBarCache>().0 = Some(search);
+        let found =
+            (0..all.len()).filter(|&index| all[index].2 == Native::Paragraph).find_map(|line| {
+                let bar = bar_of(line)?;
+                let name_box = (0..all.len())
+                    .find(|&index| all[index].2 == Native::Text && bar_of(index) == Some(bar))?;
+                Some(Self { name_box: all[name_box].0.clone(), input: all[all[line].1?].0.clone() })
+            });
+        let search =
+            Search { sheet: sheet.clone(), bar: found.clone(), searched_at: Instant::now() };
+        session.app.caches.get::<FormulaBarCache>().0 = Some(search);
         Ok(found)
     }
 
@@ -79,7 +83,7 @@ impl FormulaBar {
 
     /// The name of the current cell, or of a range that contains it.
     pub(super) fn name(&self, session: &mut Session) -> Result<String> {
-        Ok(session.ask_one(get_text(&self.name_box, 0, -1))?.get().unwrap_or_default())
+        Ok(session.query_one(get_text(&self.name_box, 0, -1))?.get().unwrap_or_default())
     }
 }
 

@@ -14,15 +14,16 @@ use a11y_core::{
 };
 use atspi::{Role as Native, State};
 
-use super::gtk3::{self, Gtk3};
 use crate::bulk::Bulk;
 use crate::call::{Arguments, COMPONENT, Call, WINDOW, address};
-use crate::fields::{Request, attribute, attributes};
+use crate::details;
+use crate::fields::{FieldRequest, find_attribute, get_attributes};
+use crate::hypertext;
 use crate::link::Session;
 use crate::node::Interfaces;
 use crate::quirks::{Quirks, TextReader};
+use crate::toolkit::gtk3::{self, Gtk3};
 use crate::walk::Walk;
-use crate::{details, hypertext};
 
 pub(super) struct Office;
 
@@ -31,7 +32,7 @@ impl Quirks for Office {
         &Gtk3
     }
 
-    fn counts_units(&self) -> bool {
+    fn uses_utf16_offsets(&self) -> bool {
         true
     }
 
@@ -40,36 +41,38 @@ impl Quirks for Office {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        Walk::read(session, roots, extra, Bulk::default())?.finish()
+        Walk::read(session, roots, options, Bulk::default())?.finish()
     }
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        gtk3::judge_by_states(walk, level);
-        judge(walk, level)
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        gtk3::mark_by_widget_states(walk, level);
+        mark_level(walk, level)
     }
 
-    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
-        let node = &walk.nodes[at];
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        let node = &walk.nodes[index];
         let is_grid =
             node.has(State::ManagesDescendants) && node.interfaces.contains(Interfaces::TABLE);
-        if is_grid && sheet::is_sheet(walk, at) {
-            return sheet::expand(walk, at).map(|()| Some(Vec::new()));
+        if is_grid && sheet::is_sheet(walk, index) {
+            return sheet::expand(walk, index).map(|()| Some(Vec::new()));
         }
-        Gtk3.open(walk, at)
+        Gtk3.add_children(walk, index)
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
-        refine(walk)
+        refine_tree(walk)
     }
 
-    fn request_field(&self, request: &mut Request, field: Fields) {
-        request.standard(field);
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
+        request.add_standard(field);
         let key = address(request.element);
         match field {
-            Fields::FORMULA => request.add(attributes(key), sheet::keep_formula),
-            Fields::BOUNDS if hypertext::parse_run(key).is_none() => unshift(request),
+            Fields::FORMULA => request.add(get_attributes(key), sheet::store_formula),
+            Fields::BOUNDS if hypertext::parse_text_run(key).is_none() => {
+                request_unshifted_bounds(request)
+            }
             _ => {}
         }
     }
@@ -92,7 +95,7 @@ impl Quirks for Office {
         document: &Element,
         reader: &mut TextReader,
     ) -> Result<bool> {
-        pages::each_view(session, document, reader)
+        pages::for_each_view(session, document, reader)
     }
 
     /// Hit tests are unreliable, because LibreOffice's own objects and its GTK widgets disagree on
@@ -108,7 +111,7 @@ impl Quirks for Office {
         action: &Action,
     ) -> Result<Delivery> {
         match action {
-            _ if element.has(Traits::SHEET) => on_sheet(session, element, action),
+            _ if element.has(Traits::SHEET) => perform_on_sheet(session, element, action),
             // LibreOffice's own scroll bars treat any number as 0.
             Action::SetNumber(_)
                 if element.role == Role::Scrollbar && element.has(Traits::ACTIONS) =>
@@ -120,7 +123,7 @@ impl Quirks for Office {
     }
 }
 
-fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
+fn perform_on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result<Delivery> {
     let key = &element.handle.key;
     match action {
         Action::ShowRow(row) => cursor::go_to(session, key, *row, 0),
@@ -136,29 +139,31 @@ fn on_sheet(session: &mut Session, element: &Element, action: &Action) -> Result
     }
 }
 
-fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
+fn mark_level(walk: &mut Walk, level: &[usize]) -> Result<()> {
     let mut widgets = Vec::new();
-    for &at in level {
+    for &index in level {
         // A document lists only what is in view, whatever states its paragraphs report.
-        if walk.above(at).any(|outer| outer.element.role == Role::Document) {
-            walk.nodes[at].element.states -= States::OFFSCREEN;
+        if walk.ancestors(index).any(|ancestor| ancestor.element.role == Role::Document) {
+            walk.nodes[index].element.states -= States::OFFSCREEN;
         } else {
-            widgets.push(at);
+            widgets.push(index);
         }
-        if walk.nodes[at].native() == Native::DocumentText {
-            let key = walk.nodes[at].key().clone();
-            pages::prepare(walk.session, &key, walk.extra)?;
+        if walk.nodes[index].native_role() == Native::DocumentText {
+            let key = walk.nodes[index].key().clone();
+            pages::prepare(walk.session, &key, walk.options)?;
         }
         // LibreOffice's own menu bar is replaced by GTK's, but can still claim to be showing.
-        let is_in_pane = walk.parent(at).is_some_and(|parent| parent.native() == Native::RootPane);
-        walk.nodes[at].dropped |= is_in_pane && walk.nodes[at].native() == Native::MenuBar;
+        let is_in_pane =
+            walk.parent(index).is_some_and(|parent| parent.native_role() == Native::RootPane);
+        walk.nodes[index].dropped |=
+            is_in_pane && walk.nodes[index].native_role() == Native::MenuBar;
         if let Some(frame) =
-            walk.nodes[at].parent.filter(|_| walk.nodes[at].native() == Native::RootPane)
+            walk.nodes[index].parent.filter(|_| walk.nodes[index].native_role() == Native::RootPane)
         {
-            shift_below_menus(walk, at, frame)?;
+            shift_below_menus(walk, index, frame)?;
         }
     }
-    gtk3::judge(walk, &widgets)
+    gtk3::hide_unshown_widgets(walk, &widgets)
 }
 
 /// Corrects the origin of LibreOffice's own objects, which report their positions as if the window
@@ -167,8 +172,9 @@ fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
     walk.measure([pane, frame])?;
     let real = walk.nodes[frame].element.bounds;
     let element = &mut walk.nodes[pane].element;
-    if let (Some(own), Some(real), Some(origin)) = (element.bounds, real, element.origin) {
-        element.origin = Some(Point::new(origin.x + own.x - real.x, origin.y + own.y - real.y));
+    if let (Some(bounds), Some(real), Some(origin)) = (element.bounds, real, element.origin) {
+        element.origin =
+            Some(Point::new(origin.x + bounds.x - real.x, origin.y + bounds.y - real.y));
         element.bounds = Some(real);
     }
     Ok(())
@@ -176,17 +182,18 @@ fn shift_below_menus(walk: &mut Walk, pane: usize, frame: usize) -> Result<()> {
 
 /// Adds the calls that correct the bounds of a GTK widget among LibreOffice's own objects. Such a
 /// widget must not get the correction of [`shift_below_menus`].
-fn unshift(request: &mut Request) {
+fn request_unshifted_bounds(request: &mut FieldRequest) {
     let key = address(request.element);
-    request.add(attributes(key), |element, reply| {
-        element.bounds.take_if(|_| attribute(reply, &["toolkit"]) == "gtk");
+    request.add(get_attributes(key), |element, reply| {
+        element.bounds.take_if(|_| find_attribute(reply, &["toolkit"]) == "gtk");
     });
     request.add(
         Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(WINDOW)),
         |element, reply| {
-            let own = reply.get().filter(|&(x, ..): &(i32, i32, i32, i32)| x != i32::MIN);
-            element.bounds =
-                element.bounds.or(own.map(|(x, y, width, height)| Rect::new(x, y, width, height)));
+            let bounds = reply.get().filter(|&(x, ..): &(i32, i32, i32, i32)| x != i32::MIN);
+            element.bounds = element
+                .bounds
+                .or(bounds.map(|(x, y, width, height)| Rect::new(x, y, width, height)));
         },
     );
 }
@@ -196,39 +203,40 @@ fn unshift(request: &mut Request) {
 fn is_file_dialog(walk: &Walk, window: usize) -> bool {
     ["File name:", "File type:"]
         .iter()
-        .all(|label| walk.first(window, &|part| part.element.name == *label).is_some())
+        .all(|label| walk.find_shown(window, &|part| part.element.name == *label).is_some())
 }
 
 /// In 25.2, a field in a toolbar is exposed as a chain of panels with nothing at the end.
-fn is_hollow_tool(walk: &Walk, at: usize) -> bool {
-    let node = &walk.nodes[at];
-    node.native() == Native::Panel
+fn is_unexposed_toolbar_field(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    node.native_role() == Native::Panel
         && node.has(State::Focusable)
         && !node.children.is_empty()
-        && walk.is_child_of(at, Role::Toolbar)
-        && walk.first(at, &|part| part.element.role != Role::Generic).is_none()
+        && walk.is_child_of(index, Role::Toolbar)
+        && walk.find_shown(index, &|part| part.element.role != Role::Generic).is_none()
 }
 
 /// Whether a shape has the caret, or `None` if the node is not a shape with text. A shape reports
 /// the focus as soon as it is selected, although keys still go to the shape that is being edited.
-fn caret_in_shape(walk: &Walk, at: usize) -> Option<bool> {
-    let node = &walk.nodes[at];
-    let is_shape =
-        node.native() == Native::Panel && node.has(State::Selectable) && node.has(State::Editable);
+fn caret_in_shape(walk: &Walk, index: usize) -> Option<bool> {
+    let node = &walk.nodes[index];
+    let is_shape = node.native_role() == Native::Panel
+        && node.has(State::Selectable)
+        && node.has(State::Editable);
     let parts = node.children.iter().map(|&part| &walk.nodes[part]);
     let mut paragraphs =
-        parts.filter(|part| is_shape && part.native() == Native::Paragraph).peekable();
+        parts.filter(|part| is_shape && part.native_role() == Native::Paragraph).peekable();
     paragraphs.peek()?;
     Some(paragraphs.any(|paragraph| paragraph.has(State::Focused)))
 }
 
 /// Turns the button of a drop-down into a combo box. A drop-down consists of a button beside a
 /// hidden combo box, plus a field if it is editable. Without a field it does not report its value.
-fn drop_down(walk: &mut Walk, hidden: usize) {
+fn refine_drop_down(walk: &mut Walk, hidden: usize) {
     let parts = walk.parent(hidden).map(|holder| holder.children.clone()).unwrap_or_default();
     let mut shown = parts.into_iter().filter(|&part| !walk.nodes[part].element.is(States::HIDDEN));
     if let (Some(only), None) = (shown.next(), shown.next())
-        && walk.nodes[only].native() == Native::ToggleButton
+        && walk.nodes[only].native_role() == Native::ToggleButton
     {
         let element = &mut walk.nodes[only].element;
         element.states.set(States::EXPANDED, element.is(States::CHECKED));
@@ -238,14 +246,14 @@ fn drop_down(walk: &mut Walk, hidden: usize) {
     }
 }
 
-fn refine(walk: &mut Walk) -> Result<()> {
-    gtk3::refine(walk)?;
-    for at in 0..walk.nodes.len() {
-        let is_file_dialog = walk.nodes[at].parent.is_none() && is_file_dialog(walk, at);
-        let is_hollow = is_hollow_tool(walk, at);
-        let has_caret = caret_in_shape(walk, at);
-        let node = &mut walk.nodes[at];
-        match node.native() {
+fn refine_tree(walk: &mut Walk) -> Result<()> {
+    gtk3::refine_widgets(walk)?;
+    for index in 0..walk.nodes.len() {
+        let is_file_dialog = walk.nodes[index].parent.is_none() && is_file_dialog(walk, index);
+        let is_hollow = is_unexposed_toolbar_field(walk, index);
+        let has_caret = caret_in_shape(walk, index);
+        let node = &mut walk.nodes[index];
+        match node.native_role() {
             _ if let Some(has_caret) = has_caret => {
                 node.element.traits |= Traits::TEXT_SHAPE;
                 node.element.states.set(States::FOCUSED, has_caret);
@@ -257,8 +265,10 @@ fn refine(walk: &mut Walk) -> Result<()> {
             // A spin button's number is in hundredths of some unit, and its text takes effect only
             // when typed.
             Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
-            Native::ComboBox if node.element.is(States::HIDDEN) => drop_down(walk, at),
-            Native::Table if !node.has(State::ManagesDescendants) => writer::make_rows(walk, at)?,
+            Native::ComboBox if node.element.is(States::HIDDEN) => refine_drop_down(walk, index),
+            Native::Table if !node.has(State::ManagesDescendants) => {
+                writer::make_rows(walk, index)?
+            }
             Native::Dialog if is_file_dialog => node.element.traits |= Traits::FILE_DIALOG,
             Native::Separator => node.dropped = true,
             // The document's name is a URL, and the sheet inside it has all the information.
@@ -268,8 +278,11 @@ fn refine(walk: &mut Walk) -> Result<()> {
             _ => {}
         }
     }
-    let holds_text = |&at: &usize| {
-        matches!(walk.nodes[at].native(), Native::Paragraph | Native::Heading | Native::Label)
+    let holds_text = |&index: &usize| {
+        matches!(
+            walk.nodes[index].native_role(),
+            Native::Paragraph | Native::Heading | Native::Label
+        )
     };
     let texts: Vec<_> = (0..walk.nodes.len()).filter(holds_text).collect();
     hypertext::add_runs(walk, texts.iter().copied())?;

@@ -13,14 +13,14 @@ use a11y_core::{Element, Result, Traits};
 use atspi::Role as Native;
 use foldhash::{HashMap, HashSet};
 
-use super::scroller::Scroller;
 use crate::call::{
     ACCESSIBLE, Arguments, COMPONENT, Call, Key, PARENT, Reply, SCREEN, TEXT, address,
 };
 use crate::link::Session;
+use crate::toolkit::office::scroller::Scroller;
 
 /// A height in pixels that exceeds one line of most text.
-const TALL: i32 = 40;
+const MIN_MULTILINE_HEIGHT: i32 = 40;
 const MAX_VIEWS: usize = 5000;
 const MAX_NESTING: usize = 20;
 
@@ -33,18 +33,18 @@ struct ViewCache {
 }
 
 /// The visible paragraphs in reading order, with their heights. They are laid out and safe to read.
-pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
+pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
     let mut parts = vec![(document.clone(), false)];
     for _ in 0..MAX_NESTING {
         let holders: Vec<_> =
             parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
         let lists: Vec<_> = session
-            .ask_each(&holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
+            .query_each(&holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
             .iter()
             .map(Reply::keys)
             .collect();
         let mut roles = session
-            .ask_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
+            .query_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
             .into_iter();
         let mut lists = lists.into_iter();
         let mut classify =
@@ -62,14 +62,14 @@ pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key,
         }
     }
     let keys: Vec<_> = parts.into_iter().map(|part| part.0).collect();
-    let extents = session.ask_each(&keys, |key| {
+    let extents = session.query_each(&keys, |key| {
         Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
     })?;
     let height = |reply: &Reply| {
         reply
             .get()
             .filter(|&(_, _, width, height): &(i32, i32, i32, i32)| width > 1 && height > 2)
-            .map(|own| own.3)
+            .map(|bounds| bounds.3)
     };
     let (keys, heights): (Vec<_>, Vec<_>) = keys
         .into_iter()
@@ -77,18 +77,19 @@ pub(super) fn in_view(session: &mut Session, document: &Key) -> Result<Vec<(Key,
         .filter_map(|(key, reply)| Some((key, height(reply)?)))
         .unzip();
     // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
-    session.ask_each(&keys, |key| {
+    session.query_each(&keys, |key| {
         Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
     })?;
     Ok(keys.into_iter().zip(heights).collect())
 }
 
 /// Makes the visible paragraphs safe to read. Resizing the window can leave them empty.
-pub(super) fn prepare(session: &mut Session, document: &Key, extra: &FetchOptions) -> Result<()> {
+pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOptions) -> Result<()> {
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
-    let size = session.ask_one(extents)?.get().map(|own: (i32, i32, i32, i32)| (own.2, own.3));
+    let size =
+        session.query_one(extents)?.get().map(|bounds: (i32, i32, i32, i32)| (bounds.2, bounds.3));
     let is_resized =
-        match session.link.caches.get::<ViewCache>().view_sizes.insert(document.clone(), size) {
+        match session.app.caches.get::<ViewCache>().view_sizes.insert(document.clone(), size) {
             Some(before) => before != size,
             // A document that we have not seen may be newly opened. It counts as resized only if it is
             // at the top, because elsewhere scrolling might not return to exactly the same position.
@@ -98,9 +99,10 @@ pub(super) fn prepare(session: &mut Session, document: &Key, extra: &FetchOption
             },
         };
     let count_empty = |session: &mut Session, higher_than: i32| {
-        let parts = in_view(session, document)?.into_iter().filter(|part| part.1 > higher_than);
+        let parts =
+            visible_paragraphs(session, document)?.into_iter().filter(|part| part.1 > higher_than);
         let keys: Vec<_> = parts.map(|part| part.0).collect();
-        let counts = session.ask_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
+        let counts = session.query_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
         Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
     };
     // Some paragraphs really are empty, especially single lines, and must not cause a scroll on
@@ -108,59 +110,59 @@ pub(super) fn prepare(session: &mut Session, document: &Key, extra: &FetchOption
     let (height, known) = if is_resized {
         (0, 0)
     } else {
-        (TALL, session.link.caches.get::<ViewCache>().empty_paragraphs)
+        (MIN_MULTILINE_HEIGHT, session.app.caches.get::<ViewCache>().empty_paragraphs)
     };
     let mut empty = count_empty(session, height)?;
     if empty > known
-        && !extra.no_scrolling
+        && !options.no_scrolling
         && let Some(scroller) = Scroller::of(session, document)?
     {
-        scroller.renew(session)?;
-        empty = count_empty(session, TALL)?;
+        scroller.recreate_paragraphs(session)?;
+        empty = count_empty(session, MIN_MULTILINE_HEIGHT)?;
     }
-    session.link.caches.get::<ViewCache>().empty_paragraphs = empty;
+    session.app.caches.get::<ViewCache>().empty_paragraphs = empty;
     Ok(())
 }
 
 /// Passes the new paragraphs of each view to `visit`, starting from the top. Afterwards it scrolls
 /// back, unless `visit` stopped it by returning false. Returns whether the whole document was
 /// visited.
-pub(crate) fn each_view(
+pub(crate) fn for_each_view(
     session: &mut Session,
     document: &Element,
     visit: &mut dyn FnMut(&mut Session, Vec<Key>) -> Result<bool>,
 ) -> Result<bool> {
     let is_all_in_view = !document.has(Traits::SCROLLS_TO_READ);
     let document = address(document);
-    let view = session.link.caches.get::<ViewCache>().view_sizes.get(document).copied().flatten();
+    let view = session.app.caches.get::<ViewCache>().view_sizes.get(document).copied().flatten();
     let (mut seen, mut was_full, has_skipped) = (HashSet::default(), false, Cell::new(false));
-    let mut look = |session: &mut Session| {
-        let parts = in_view(session, document)?;
+    let mut visit_view = |session: &mut Session| {
+        let parts = visible_paragraphs(session, document)?;
         let (count, filled) =
             (parts.len(), parts.iter().map(|part| i64::from(part.1)).sum::<i64>());
-        let fresh: Vec<_> =
+        let unseen: Vec<_> =
             parts.into_iter().map(|part| part.0).filter(|key| seen.insert(key.clone())).collect();
         // Consecutive views overlap, so after a view that is full of text, some of that text must
         // still be visible. Heights that add up to far more than a view come from table cells,
         // which lie side by side.
-        has_skipped.set(has_skipped.get() || (was_full && fresh.len() == count));
+        has_skipped.set(has_skipped.get() || (was_full && unseen.len() == count));
         was_full = view.is_some_and(|(_, height)| {
             (9..=13).contains(&(filled * 10 / i64::from(height.max(1))))
         });
-        visit(session, fresh)
+        visit(session, unseen)
     };
     let Some(scroller) = (if is_all_in_view { None } else { Scroller::of(session, document)? })
     else {
-        return look(session).map(|_| is_all_in_view);
+        return visit_view(session).map(|_| is_all_in_view);
     };
-    let (home, started) = (scroller.value(session)?, Instant::now());
+    let (original, started) = (scroller.value(session)?, Instant::now());
     // Half of the remaining time is reserved for scrolling back.
     let until = session.deadline.within(session.deadline.remaining() / 2);
-    let mut go_through = |session: &mut Session| {
-        scroller.renew(session)?;
+    let mut visit_all_views = |session: &mut Session| {
+        scroller.recreate_paragraphs(session)?;
         scroller.go_to(session, 0.0)?;
         for _ in 0..MAX_VIEWS {
-            if !look(session)? {
+            if !visit_view(session)? {
                 return Ok(None);
             }
             if until.is_expired() || !scroller.next_view(session)? {
@@ -169,9 +171,11 @@ pub(crate) fn each_view(
         }
         Ok(Some(false))
     };
-    let outcome: Result<Option<bool>> = go_through(session);
+    let outcome: Result<Option<bool>> = visit_all_views(session);
     if !matches!(outcome, Ok(None)) {
-        session.despite_deadline(started.elapsed(), |session| scroller.go_to(session, home))?;
+        session.with_cleanup_deadline(started.elapsed(), |session| {
+            scroller.go_to(session, original)
+        })?;
     }
     outcome.map(|is_whole| is_whole.unwrap_or(false) && !has_skipped.get())
 }

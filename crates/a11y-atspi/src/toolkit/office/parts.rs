@@ -12,23 +12,23 @@ use crate::scrollbar::Orientation;
 const MAX_OBJECTS: usize = 5000;
 
 pub(super) fn has_state(session: &mut Session, key: &Key, state: State) -> Result<bool> {
-    let reply = session.ask_one(Call::on(key, ACCESSIBLE, "GetState"))?;
+    let reply = session.query_one(Call::on(key, ACCESSIBLE, "GetState"))?;
     Ok(NativeStates::of(&reply).is_some_and(|states| states.has(state)))
 }
 
 pub(super) fn ancestor(session: &mut Session, key: &Key, levels: usize) -> Result<Option<Key>> {
-    let mut outer = Some(key.clone());
+    let mut ancestor = Some(key.clone());
     for _ in 0..levels {
-        let Some(inner) = outer else { break };
-        outer = session.ask_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key();
+        let Some(inner) = ancestor else { break };
+        ancestor = session.query_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key();
     }
-    Ok(outer)
+    Ok(ancestor)
 }
 
 /// The lines of an editor, which holds one paragraph for each line.
 pub(super) fn lines_of(session: &mut Session, editor: &Key) -> Result<Vec<String>> {
-    let lines = session.ask_one(Call::on(editor, ACCESSIBLE, "GetChildren"))?.keys();
-    let texts = session.ask_each(&lines, |line| get_text(line, 0, -1))?;
+    let lines = session.query_one(Call::on(editor, ACCESSIBLE, "GetChildren"))?.keys();
+    let texts = session.query_each(&lines, |line| get_text(line, 0, -1))?;
     Ok(texts.iter().filter_map(Reply::get).collect())
 }
 
@@ -36,16 +36,16 @@ pub(super) fn lines_of(session: &mut Session, editor: &Key) -> Result<Vec<String
 /// descends only into the roles that `should_descend` accepts.
 pub(super) fn shown_under(
     session: &mut Session,
-    tops: Vec<Key>,
-    opens: impl Fn(Native) -> bool,
+    roots: Vec<Key>,
+    should_descend: impl Fn(Native) -> bool,
 ) -> Result<Vec<(Key, Option<usize>, Native)>> {
     let (mut found, mut level) =
-        (Vec::new(), tops.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
+        (Vec::new(), roots.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
     while !level.is_empty() && found.len() < MAX_OBJECTS {
-        let questions = |(key, _): &(Key, _)| {
+        let queries = |(key, _): &(Key, _)| {
             ["GetRole", "GetState"].map(|member| Call::on(key, ACCESSIBLE, member))
         };
-        let replies = session.ask_all(&level.iter().flat_map(questions).collect::<Vec<_>>())?;
+        let replies = session.query_all(&level.iter().flat_map(queries).collect::<Vec<_>>())?;
         let first = found.len();
         for ((key, parent), replies) in level.drain(..).zip(replies.chunks(2)) {
             // The panel of the input line wrongly reports itself as defunct.
@@ -53,10 +53,11 @@ pub(super) fn shown_under(
                 found.push((key, parent, replies[0].role()));
             }
         }
-        let opened: Vec<_> = (first..found.len()).filter(|&at| opens(found[at].2)).collect();
-        let question = |&at: &usize| Call::on(&found[at].0, ACCESSIBLE, "GetChildren");
-        for (&at, reply) in opened.iter().zip(session.ask_each(&opened, question)?) {
-            level.extend(reply.keys().into_iter().map(|key| (key, Some(at))));
+        let opened: Vec<_> =
+            (first..found.len()).filter(|&index| should_descend(found[index].2)).collect();
+        let query = |&index: &usize| Call::on(&found[index].0, ACCESSIBLE, "GetChildren");
+        for (&index, reply) in opened.iter().zip(session.query_each(&opened, query)?) {
+            level.extend(reply.keys().into_iter().map(|key| (key, Some(index))));
         }
     }
     Ok(found)
@@ -67,7 +68,7 @@ pub(super) struct ScrollBar {
     pub(super) orientation: Orientation,
     /// Whether this is LibreOffice's own bar, which moves only in steps and includes the view in
     /// its maximum. Newer versions use GTK's bar, which accepts a value and excludes the view.
-    pub(super) is_own: bool,
+    pub(super) is_libreoffice_bar: bool,
 }
 
 /// Finds a document's scroll bars. LibreOffice's own bars are children of the document's pane, and
@@ -80,9 +81,9 @@ pub(super) fn scroll_bars(session: &mut Session, document: &Key) -> Result<Vec<S
     let mut bars = Vec::new();
     for (key, parent, role) in shown_under(session, pane.into_iter().collect(), is_wrapper)? {
         if role == Native::ScrollBar {
-            let states = session.ask_one(Call::on(&key, ACCESSIBLE, "GetState"))?;
+            let states = session.query_one(Call::on(&key, ACCESSIBLE, "GetState"))?;
             let orientation = Orientation::of(NativeStates::of(&states).unwrap_or_default());
-            bars.push(ScrollBar { key, orientation, is_own: parent == Some(0) });
+            bars.push(ScrollBar { key, orientation, is_libreoffice_bar: parent == Some(0) });
         }
     }
     Ok(bars)

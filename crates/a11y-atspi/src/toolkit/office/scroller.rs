@@ -5,17 +5,17 @@ use std::cell::OnceCell;
 
 use a11y_core::Result;
 
-use super::pages::in_view;
-use super::parts;
 use crate::act::action_names;
-use crate::call::{ACTION, Arguments, Call, Key, VALUE, int};
+use crate::call::{ACTION, Arguments, Call, Key, VALUE, to_i32};
 use crate::link::Session;
 use crate::scrollbar::Orientation;
+use crate::toolkit::office::pages::visible_paragraphs;
+use crate::toolkit::office::parts;
 
 /// The length of the calibration move, in the bar's units. One pixel is 15 units at 100% zoom.
-const TRIAL_MOVE: f64 = 300.0;
+const CALIBRATION_MOVE: f64 = 300.0;
 /// The fraction of a view to scroll by, so that consecutive views overlap.
-const PAGE: f64 = 0.75;
+const PAGE_FRACTION: f64 = 0.75;
 
 pub(super) struct Scroller {
     document: Key,
@@ -34,13 +34,14 @@ impl Scroller {
         else {
             return Ok(None);
         };
-        let actions = if bar.is_own { action_names(session, &bar.key)? } else { Vec::new() };
+        let actions =
+            if bar.is_libreoffice_bar { action_names(session, &bar.key)? } else { Vec::new() };
         Ok(Some(Self { document: document.clone(), bar: bar.key, actions, page: OnceCell::new() }))
     }
 
     pub(super) fn value(&self, session: &mut Session) -> Result<f64> {
         Ok(session
-            .ask_one(Call::get(&self.bar, VALUE, "CurrentValue"))?
+            .query_one(Call::get(&self.bar, VALUE, "CurrentValue"))?
             .property()
             .unwrap_or_default())
     }
@@ -48,17 +49,17 @@ impl Scroller {
     /// Makes `call`, and returns whether the bar moved.
     fn moves(&self, session: &mut Session, call: Call) -> Result<bool> {
         let value = || Call::get(&self.bar, VALUE, "CurrentValue");
-        let [before, _, after] = session.ask([value(), call, value()])?;
+        let [before, _, after] = session.query([value(), call, value()])?;
         Ok(before.property::<f64>() != after.property::<f64>())
     }
 
     fn step(&self, session: &mut Session, action: &str) -> Result<bool> {
-        let Some(index) = self.actions.iter().position(|own| own == action) else {
+        let Some(index) = self.actions.iter().position(|name| name == action) else {
             return Ok(false);
         };
         self.moves(
             session,
-            Call::on(&self.bar, ACTION, "DoAction").with(Arguments::Index(int(index))),
+            Call::on(&self.bar, ACTION, "DoAction").with(Arguments::Index(to_i32(index))),
         )
     }
 
@@ -73,27 +74,28 @@ impl Scroller {
             return Ok(page);
         }
         let extents = |session: &mut Session, key: &Key| {
-            let own: Option<(i32, i32, i32, i32)> =
-                session.ask_one(session.quirks.extents(key))?.get();
-            Result::Ok(own.unwrap_or_default())
+            let bounds: Option<(i32, i32, i32, i32)> =
+                session.query_one(session.quirks.extents(key))?.get();
+            Result::Ok(bounds.unwrap_or_default())
         };
         // The first move synchronizes the view with the bar, since typing may have scrolled only
         // the view.
-        let home = self.value(session)?;
-        let step = if home >= 2.0 * TRIAL_MOVE { -TRIAL_MOVE } else { TRIAL_MOVE };
-        self.set(session, home + step)?;
-        let shown = in_view(session, &self.document)?;
-        let mark = shown.get(shown.len() / 2).map(|part| part.0.clone()).unwrap_or_default();
-        let (start, before) = (self.value(session)?, extents(session, &mark)?);
+        let original = self.value(session)?;
+        let step =
+            if original >= 2.0 * CALIBRATION_MOVE { -CALIBRATION_MOVE } else { CALIBRATION_MOVE };
+        self.set(session, original + step)?;
+        let shown = visible_paragraphs(session, &self.document)?;
+        let landmark = shown.get(shown.len() / 2).map(|part| part.0.clone()).unwrap_or_default();
+        let (start, before) = (self.value(session)?, extents(session, &landmark)?);
         self.set(session, start + step)?;
-        let (moved, after) = ((self.value(session)? - start).abs(), extents(session, &mark)?);
-        self.set(session, home)?;
+        let (moved, after) = ((self.value(session)? - start).abs(), extents(session, &landmark)?);
+        self.set(session, original)?;
         let pixels = before.1.abs_diff(after.1);
         // The fallback is deliberately small, because a step that is too short only costs time.
         let per_pixel =
             if pixels > 0 && before.3 == after.3 { moved / f64::from(pixels) } else { 3.0 };
-        let page = f64::from(extents(session, &self.document)?.3) * PAGE * per_pixel;
-        Ok(*self.page.get_or_init(|| page.max(TRIAL_MOVE).round()))
+        let page = f64::from(extents(session, &self.document)?.3) * PAGE_FRACTION * per_pixel;
+        Ok(*self.page.get_or_init(|| page.max(CALIBRATION_MOVE).round()))
     }
 
     /// Scrolls down by one view, and returns whether the bar moved.
@@ -117,10 +119,10 @@ impl Scroller {
     }
 
     /// Scrolls the visible paragraphs out of view and back, so that Writer recreates their objects.
-    pub(super) fn renew(&self, session: &mut Session) -> Result<()> {
-        let home = self.value(session)?;
+    pub(super) fn recreate_paragraphs(&self, session: &mut Session) -> Result<()> {
+        let original = self.value(session)?;
         self.next_view(session)?;
         self.next_view(session)?;
-        self.go_to(session, home)
+        self.go_to(session, original)
     }
 }

@@ -10,41 +10,44 @@ use a11y_core::{Code, Element, Error, Fields, Result, Role, Size, States, Traits
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use super::{formula_bar, parts};
-use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, int};
-use crate::fields::{attribute, attributes, get_text};
-use crate::grid::{MAX_COLUMNS, add_row, cell_at};
+use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, to_i32};
+use crate::fields::{find_attribute, get_attributes, get_text};
+use crate::grid::{MAX_COLUMNS, add_row, get_cell};
 use crate::link::Session;
 use crate::node::NativeStates;
 use crate::scrollbar::{Bar, Orientation};
+use crate::toolkit::office::formula_bar;
+use crate::toolkit::office::parts::{self, ScrollBar};
 use crate::walk::Walk;
 
 /// A limit is needed because the view can span any number of rows when a filter hides some.
 const MAX_IN_VIEW: usize = 150;
-const REUSED_FOR: Duration = Duration::from_secs(10);
+const CELL_CACHE_TTL: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
 /// More rows or columns than a view can have frozen.
-pub(super) const FROZEN: usize = 200;
+pub(super) const MAX_FROZEN: usize = 200;
 
-pub(crate) fn is_sheet(walk: &Walk, at: usize) -> bool {
-    walk.nodes[at].element.has(Traits::SHEET)
-        || walk.parent(at).is_some_and(|outer| outer.native() == Native::DocumentSpreadsheet)
+pub(crate) fn is_sheet(walk: &Walk, index: usize) -> bool {
+    walk.nodes[index].element.has(Traits::SHEET)
+        || walk
+            .parent(index)
+            .is_some_and(|ancestor| ancestor.native_role() == Native::DocumentSpreadsheet)
 }
 
 /// The rows and the columns that are in view.
-fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
-    walk.measure([at])?;
-    let sheet = walk.nodes[at].element.clone();
+fn visible_range(walk: &mut Walk, index: usize) -> Result<(Range<usize>, Range<usize>)> {
+    walk.measure([index])?;
+    let sheet = walk.nodes[index].element.clone();
     let mut corners = Vec::new();
     for (x, y) in
         sheet.bounds.into_iter().flat_map(|b| [(b.x + 2, b.y + 2), (b.right() - 2, b.bottom() - 2)])
     {
         let hit = Call::on(&sheet.handle.key, COMPONENT, "GetAccessibleAtPoint")
             .with(walk.session.quirks.point(&sheet, x, y));
-        let Some(cell) = walk.session.ask_one(hit)?.key() else { break };
+        let Some(cell) = walk.session.query_one(hit)?.key() else { break };
         let name: String = walk
             .session
-            .ask_one(Call::get(&cell, ACCESSIBLE, "Name"))?
+            .query_one(Call::get(&cell, ACCESSIBLE, "Name"))?
             .property()
             .unwrap_or_default();
         corners.extend(name.split(' ').find_map(parse_cell));
@@ -60,44 +63,47 @@ fn view(walk: &mut Walk, at: usize) -> Result<(Range<usize>, Range<usize>)> {
 /// Estimates the used range from the scroll bars. Each bar extends one view past the last used
 /// cell, or past the current view if that is further, and starts after the frozen rows or columns.
 /// `down` and `across` each hold the view's first line and the number of lines shown.
-fn used(
+fn estimate_used_range(
     walk: &mut Walk,
-    at: usize,
+    index: usize,
     down: (usize, usize),
     across: (usize, usize),
 ) -> Result<Option<Size>> {
-    let Some(pane) = walk.above(at).nth(1) else { return Ok(walk.nodes[at].element.used) };
+    let Some(pane) = walk.ancestors(index).nth(1) else {
+        return Ok(walk.nodes[index].element.used);
+    };
     let beside = pane.children.iter().map(|&part| &walk.nodes[part]);
     let beside: Vec<_> = beside.filter(|part| !part.element.is(States::HIDDEN)).collect();
     let is_split =
-        beside.iter().filter(|part| part.native() == Native::DocumentSpreadsheet).count() > 1;
-    let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[at].key().clone())?;
+        beside.iter().filter(|part| part.native_role() == Native::DocumentSpreadsheet).count() > 1;
+    let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[index].key().clone())?;
     let (mut rows, mut columns) = (None, None);
-    for parts::ScrollBar { key, orientation, is_own } in bars {
+    for ScrollBar { key, orientation, is_libreoffice_bar } in bars {
         let (end, (first, shown)) = if orientation == Orientation::Vertical {
             (&mut rows, down)
         } else {
             (&mut columns, across)
         };
-        let most = Bar::read(walk.session, key, orientation)?
-            .map(|bar| bar.most as usize + first.saturating_sub(bar.value as usize));
-        *end = most
-            .map(|most| match most {
-                _ if is_split => most + FROZEN,
-                _ if is_own => (most + 1).saturating_sub(shown),
-                _ => most,
+        let max = Bar::read(walk.session, key, orientation)?
+            .map(|bar| bar.max as usize + first.saturating_sub(bar.value as usize));
+        *end = max
+            .map(|max| match max {
+                _ if is_split => max + MAX_FROZEN,
+                _ if is_libreoffice_bar => (max + 1).saturating_sub(shown),
+                _ => max,
             })
             .max(*end);
     }
     Ok(rows.zip(columns).map(|(rows, columns)| Size { rows, columns }))
 }
 
-pub(super) fn cells(
+pub(super) fn cell_objects(
     session: &mut Session,
     sheet: &Key,
-    places: impl Iterator<Item = (usize, usize)>,
+    positions: impl Iterator<Item = (usize, usize)>,
 ) -> Result<Vec<Option<Key>>> {
-    let cells = session.ask_each(places, |(row, column)| cell_at(sheet, int(row), int(column)))?;
+    let cells = session
+        .query_each(positions, |(row, column)| get_cell(sheet, to_i32(row), to_i32(column)))?;
     Ok(cells.iter().map(Reply::key).collect())
 }
 
@@ -105,55 +111,63 @@ pub(super) fn cells(
 /// it lives. An object that has returned text is not cached, because it would keep returning that
 /// text if the cell were emptied.
 #[derive(Default)]
-pub(crate) struct Lately(HashMap<(Key, usize, usize), (Key, Instant)>);
+pub(crate) struct CellCache(HashMap<(Key, usize, usize), (Key, Instant)>);
 
 /// Like [`cell_objects`], but uses the cache, and also returns each cell's reply to `call`.
-fn ask_cells(
+fn query_cells(
     session: &mut Session,
     sheet: &Key,
-    places: &[(usize, usize)],
+    positions: &[(usize, usize)],
     call: impl Fn(&Key) -> Call,
 ) -> Result<(Vec<Option<Key>>, Vec<Reply>)> {
     let slot = |&(row, column): &(usize, usize)| (sheet.clone(), row, column);
-    session.link.caches.get::<Lately>().0.retain(|_, (_, made)| made.elapsed() < REUSED_FOR);
+    session
+        .app
+        .caches
+        .get::<CellCache>()
+        .0
+        .retain(|_, (_, created)| created.elapsed() < CELL_CACHE_TTL);
     for _ in 0..2 {
-        let cache = &session.link.caches.get::<Lately>().0;
-        let missing: Vec<_> =
-            places.iter().copied().filter(|place| !cache.contains_key(&slot(place))).collect();
+        let cache = &session.app.caches.get::<CellCache>().0;
+        let missing: Vec<_> = positions
+            .iter()
+            .copied()
+            .filter(|position| !cache.contains_key(&slot(position)))
+            .collect();
         let now = Instant::now();
-        let fetched = cells(session, sheet, missing.iter().copied())?;
-        let cache = &mut session.link.caches.get::<Lately>().0;
-        for (place, object) in missing.iter().zip(fetched) {
+        let fetched = cell_objects(session, sheet, missing.iter().copied())?;
+        let cache = &mut session.app.caches.get::<CellCache>().0;
+        for (position, object) in missing.iter().zip(fetched) {
             if let Some(object) = object {
-                cache.insert(slot(place), (object, now));
+                cache.insert(slot(position), (object, now));
             }
         }
         let objects: Vec<_> =
-            places.iter().map(|place| Some(cache.get(&slot(place))?.0.clone())).collect();
-        let replies = ask_each(session, &objects, &call)?;
-        if replies.iter().all(|reply| reply.answer().is_some()) {
+            positions.iter().map(|position| Some(cache.get(&slot(position))?.0.clone())).collect();
+        let replies = query_objects(session, &objects, &call)?;
+        if replies.iter().all(|reply| reply.success().is_some()) {
             return Ok((objects, replies));
         }
-        session.link.caches.get::<Lately>().0.clear();
+        session.app.caches.get::<CellCache>().0.clear();
     }
     Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
 }
 
 /// Makes a call for each of `cells`. A missing cell yields a reply with no message.
-fn ask_each(
+fn query_objects(
     session: &mut Session,
     cells: &[Option<Key>],
     call: impl Fn(&Key) -> Call,
 ) -> Result<Vec<Reply>> {
-    session.ask_each(cells, |cell| call(&cell.clone().unwrap_or_default()))
+    session.query_each(cells, |cell| call(&cell.clone().unwrap_or_default()))
 }
 
-fn which_show(
+fn are_showing(
     session: &mut Session,
     sheet: &Key,
-    places: impl Iterator<Item = (usize, usize)>,
+    positions: impl Iterator<Item = (usize, usize)>,
 ) -> Result<Vec<bool>> {
-    let (_, states) = ask_cells(session, sheet, &places.collect::<Vec<_>>(), |cell| {
+    let (_, states) = query_cells(session, sheet, &positions.collect::<Vec<_>>(), |cell| {
         Call::on(cell, ACCESSIBLE, "GetState")
     })?;
     Ok(states
@@ -163,29 +177,34 @@ fn which_show(
 }
 
 /// Adds the visible rows and the requested rows, omitting empty ones at the edges.
-pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
-    let (sheet, handle) = (walk.nodes[at].key().clone(), walk.nodes[at].element.handle.clone());
+pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
+    let (sheet, handle) =
+        (walk.nodes[index].key().clone(), walk.nodes[index].element.handle.clone());
     let counts =
-        walk.session.ask(["NRows", "NColumns"].map(|count| Call::get(&sheet, TABLE, count)))?;
+        walk.session.query(["NRows", "NColumns"].map(|count| Call::get(&sheet, TABLE, count)))?;
     let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
     let size = Size { rows, columns };
-    let (view_rows, view_columns) = view(walk, at)?;
+    let (view_rows, view_columns) = visible_range(walk, index)?;
     // While a formula is being typed, the sheet shrinks to the range that the formula refers to.
     let (view_rows, view_columns) = (
         view_rows.start..view_rows.end.min(rows),
         view_columns.start..view_columns.end.min(columns),
     );
     let row_shows =
-        which_show(walk.session, &sheet, view_rows.clone().map(|row| (row, view_columns.start)))?;
-    let column_shows = which_show(
+        are_showing(walk.session, &sheet, view_rows.clone().map(|row| (row, view_columns.start)))?;
+    let column_shows = are_showing(
         walk.session,
         &sheet,
         view_columns.clone().map(|column| (view_rows.start, column)),
     )?;
     let [rows_shown, columns_shown] =
         [&row_shows, &column_shows].map(|all| all.iter().filter(|&&shows| shows).count());
-    let mut used =
-        used(walk, at, (view_rows.start, rows_shown), (view_columns.start, columns_shown))?;
+    let mut used = estimate_used_range(
+        walk,
+        index,
+        (view_rows.start, rows_shown),
+        (view_columns.start, columns_shown),
+    )?;
     // A bar stops at the edge of the sheet, so near the edge the estimate is up to a view too
     // small.
     let to_edge = |used: usize, all: usize| if used + MAX_IN_VIEW >= all { all } else { used };
@@ -202,8 +221,8 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         reaching(&view_rows, used.map(|used| used.rows)),
         reaching(&view_columns, used.map(|used| used.columns)),
     );
-    let asked: Vec<_> = walk.extra.items.iter().filter(|items| items.of == handle).collect();
-    let alone = asked.iter().find(|items| items.alone);
+    let requested: Vec<_> = walk.options.items.iter().filter(|items| items.of == handle).collect();
+    let alone = requested.iter().find(|items| items.alone);
     if let Some(items) = alone {
         (near_rows, columns) = (
             0..0,
@@ -211,38 +230,41 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         );
     }
     let columns = columns.start..columns.end.min(size.columns).min(columns.start + 4 * MAX_COLUMNS);
-    let asked_rows =
-        asked.iter().flat_map(|items| items.rows.clone().take(MAX_CELLS / columns.len().max(1)));
-    let asked_rows: BTreeSet<_> = asked_rows.filter(|&row| row < size.rows).collect();
-    let rows: Vec<_> = asked_rows.union(&near_rows.clone().collect()).copied().collect();
+    let requested_rows = requested
+        .iter()
+        .flat_map(|items| items.rows.clone().take(MAX_CELLS / columns.len().max(1)));
+    let requested_rows: BTreeSet<_> = requested_rows.filter(|&row| row < size.rows).collect();
+    let rows: Vec<_> = requested_rows.union(&near_rows.clone().collect()).copied().collect();
 
-    let places = || rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column)));
+    let positions =
+        || rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column)));
     let (objects, texts) =
-        ask_cells(walk.session, &sheet, &places().collect::<Vec<_>>(), |cell| {
+        query_cells(walk.session, &sheet, &positions().collect::<Vec<_>>(), |cell| {
             get_text(cell, 0, -1)
         })?;
     let mut texts: Vec<String> =
         texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
-    for ((row, column), _) in places().zip(&texts).filter(|(_, text)| !text.is_empty()) {
-        walk.session.link.caches.get::<Lately>().0.remove(&(sheet.clone(), row, column));
+    for ((row, column), _) in positions().zip(&texts).filter(|(_, text)| !text.is_empty()) {
+        walk.session.app.caches.get::<CellCache>().0.remove(&(sheet.clone(), row, column));
     }
     // Calc keeps a single object for the current cell, whose text is stale once the cell is
     // emptied.
     if let Some(emptied) = formula_bar::current_if_empty(walk.session, &sheet)? {
-        places()
+        positions()
             .zip(&mut texts)
-            .filter(|(place, _)| *place == emptied)
+            .filter(|(position, _)| *position == emptied)
             .for_each(|(_, text)| text.clear());
     }
     // A cell with an error has no text, like an empty cell, but it does have a formula.
     let is_in_use =
         |(row, column)| used.is_none_or(|used| row < used.rows && column < used.columns);
-    let blank = places().zip(&texts).zip(&objects).filter_map(|((place, text), object)| {
-        Some((place, object.as_ref()?)).filter(|_| text.is_empty() && is_in_use(place))
+    let blank = positions().zip(&texts).zip(&objects).filter_map(|((position, text), object)| {
+        Some((position, object.as_ref()?)).filter(|_| text.is_empty() && is_in_use(position))
     });
     let unread = with_formulas(walk.session, blank.collect())?;
-    let filled =
-        places().zip(&texts).filter(|(place, text)| !text.is_empty() || unread.contains(place));
+    let filled = positions()
+        .zip(&texts)
+        .filter(|(position, text)| !text.is_empty() || unread.contains(position));
     let end =
         filled.fold((0, 0), |end, ((row, column), _)| (end.0.max(row + 1), end.1.max(column + 1)));
     if used.is_some_and(|used| near_rows == (0..used.rows) && columns == (0..used.columns)) {
@@ -255,7 +277,7 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         end.1.max(columns.start + 1).min(columns.end)
     };
 
-    let element = &mut walk.nodes[at].element;
+    let element = &mut walk.nodes[index].element;
     (element.size, element.used) = (Some(size), used);
     element.traits |= Traits::SHEET;
     let is_past = |end: usize| columns.start > 0 || end > columns.end;
@@ -265,25 +287,26 @@ pub(crate) fn expand(walk: &mut Walk, at: usize) -> Result<()> {
         .iter()
         .copied()
         .enumerate()
-        .filter(|(_, row)| *row < end.0 || asked_rows.contains(row))
+        .filter(|(_, row)| *row < end.0 || requested_rows.contains(row))
         .collect();
-    if let Some(header) = (!kept_rows.is_empty()).then(|| add_row(walk, at, None)).flatten() {
+    if let Some(header) = (!kept_rows.is_empty()).then(|| add_row(walk, index, None)).flatten() {
         add_cell(walk, header, Role::ColumnHeader, None, String::new());
         kept_columns.clone().for_each(|column| {
             _ = add_cell(walk, header, Role::ColumnHeader, Some(column), column_name(column))
         });
     }
     for (nth, number) in kept_rows {
-        let Some(row) = add_row(walk, at, Some(number)) else { continue };
+        let Some(row) = add_row(walk, index, Some(number)) else { continue };
         let shows =
             number.checked_sub(view_rows.start).and_then(|nth| row_shows.get(nth)) == Some(&true);
         walk.nodes[row].element.states.set(States::OFFSCREEN, !shows);
         add_cell(walk, row, Role::RowHeader, None, (number + 1).to_string());
-        for (place, column) in (nth * columns.len()..).zip(kept_columns.clone()) {
-            if let Some(cell) = add_cell(walk, row, Role::Cell, Some(column), texts[place].clone())
+        for (position, column) in (nth * columns.len()..).zip(kept_columns.clone()) {
+            if let Some(cell) =
+                add_cell(walk, row, Role::Cell, Some(column), texts[position].clone())
             {
                 let cell = &mut walk.nodes[cell].element;
-                cell.address = objects[place].clone();
+                cell.address = objects[position].clone();
                 cell.traits.set(Traits::UNREAD_RESULT, unread.contains(&(number, column)));
                 cell.states.set(States::OFFSCREEN, !shows || !view_columns.contains(&column));
             }
@@ -297,8 +320,8 @@ fn with_formulas(
     session: &mut Session,
     cells: Vec<((usize, usize), &Key)>,
 ) -> Result<BTreeSet<(usize, usize)>> {
-    let replies = session.ask_each(&cells, |(_, cell)| attributes(cell))?;
-    let has_formula = |reply: &Reply| !attribute(reply, &["Formula"]).is_empty();
+    let replies = session.query_each(&cells, |(_, cell)| get_attributes(cell))?;
+    let has_formula = |reply: &Reply| !find_attribute(reply, &["Formula"]).is_empty();
     Ok(cells
         .iter()
         .zip(&replies)
@@ -315,20 +338,20 @@ fn add_cell(
     text: String,
 ) -> Option<usize> {
     let suffix = column.map_or_else(|| "head".to_owned(), |column| column.to_string());
-    let at = walk.add(format!("{},{suffix}", walk.nodes[row].key()).into(), Some(row))?;
+    let index = walk.add(format!("{},{suffix}", walk.nodes[row].key()).into(), Some(row))?;
     let states = walk.nodes[row].element.states & States::OFFSCREEN;
     walk.nodes[row].element.traits |= Traits::SHEET;
-    let cell = &mut walk.nodes[at].element;
+    let cell = &mut walk.nodes[index].element;
     (cell.role, cell.column, cell.name, cell.states) = (role, column, text, states);
     (cell.traits, cell.known) =
         (Traits::SHEET, Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY);
-    Some(at)
+    Some(index)
 }
 
 /// Stores a cell's formula. Calc truncates the attribute at the first `:` or `;`, just after the
 /// backslash that should have escaped it.
-pub(crate) fn keep_formula(cell: &mut &mut Element, attributes: &Reply) {
-    let escaped = attribute(attributes, &["Formula"]);
+pub(crate) fn store_formula(cell: &mut &mut Element, attributes: &Reply) {
+    let escaped = find_attribute(attributes, &["Formula"]);
     let mut characters = escaped.chars();
     let plain = std::iter::from_fn(|| {
         characters.next().map(|c| if c == '\\' { characters.next().unwrap_or('…') } else { c })

@@ -5,10 +5,10 @@ use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, TABLE, int};
-use crate::fields::{attribute, attributes};
+use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, TABLE, to_i32};
+use crate::fields::{find_attribute, get_attributes};
 use crate::grid::add_row;
-use crate::hypertext::{add_run, parse_run};
+use crate::hypertext::{add_run, parse_text_run};
 use crate::link::Session;
 use crate::walk::Walk;
 
@@ -16,14 +16,16 @@ const FLOWS_TO: u32 = 10;
 const FLOWS_FROM: u32 = 11;
 
 pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
-    let documents =
-        (0..walk.nodes.len()).filter(|&at| walk.nodes[at].native() == Native::DocumentText);
+    let documents = (0..walk.nodes.len())
+        .filter(|&index| walk.nodes[index].native_role() == Native::DocumentText);
     for document in documents.collect::<Vec<_>>() {
         let handle = walk.nodes[document].element.handle.clone();
-        let is_inside = |&at: &usize| walk.above(at).any(|outer| outer.element.handle == handle);
+        let is_inside = |&index: &usize| {
+            walk.ancestors(index).any(|ancestor| ancestor.element.handle == handle)
+        };
         let inside: Vec<_> = texts.iter().copied().filter(is_inside).collect();
         let is_whole = is_all_in_view(walk, document, &inside)?;
-        let has_focus = inside.iter().any(|&at| walk.nodes[at].has(State::Focused));
+        let has_focus = inside.iter().any(|&index| walk.nodes[index].has(State::Focused));
         let element = &mut walk.nodes[document].element;
         element.unread = (!is_whole).then_some(Unread::OutOfView);
         element.traits |= Traits::TEXT;
@@ -38,8 +40,8 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
 pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
     let (key, cells) =
         (walk.nodes[table].key().clone(), std::mem::take(&mut walk.nodes[table].children));
-    let row_of = |nth| Call::on(&key, TABLE, "GetRowAtIndex").with(Arguments::Index(int(nth)));
-    let numbers = walk.session.ask_each(0..cells.len(), row_of)?;
+    let row_of = |nth| Call::on(&key, TABLE, "GetRowAtIndex").with(Arguments::Index(to_i32(nth)));
+    let numbers = walk.session.query_each(0..cells.len(), row_of)?;
     let mut rows = HashMap::default();
     for (cell, number) in cells.into_iter().zip(numbers) {
         let number = number.get::<i32>().and_then(|number| number.try_into().ok());
@@ -56,38 +58,41 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
 fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Result<bool> {
     // Referring to a paragraph that is out of view creates an object for it, which is too costly in
     // a long document.
-    if attribute(&walk.session.ask_one(attributes(walk.nodes[document].key()))?, &["total-pages"])
-        != "1"
+    if find_attribute(
+        &walk.session.query_one(get_attributes(walk.nodes[document].key()))?,
+        &["total-pages"],
+    ) != "1"
     {
         return Ok(false);
     }
-    let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
-    let replies = walk.session.ask_each(paragraphs, relations)?;
+    let relations =
+        |&index: &usize| Call::on(walk.nodes[index].key(), ACCESSIBLE, "GetRelationSet");
+    let replies = walk.session.query_each(paragraphs, relations)?;
     let mut neighbours = replies
         .iter()
-        .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.related(way)))
+        .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.relation_target(way)))
         .flatten();
-    Ok(neighbours.all(|key| paragraphs.iter().any(|&at| *walk.nodes[at].key() == key)))
+    Ok(neighbours.all(|key| paragraphs.iter().any(|&index| *walk.nodes[index].key() == key)))
 }
 
 /// Splits links out of the text runs. A link is only a range of its paragraph, not a child.
 fn add_links(walk: &mut Walk, paragraphs: &[usize]) -> Result<()> {
-    let question = |&at: &usize| Call::on(walk.nodes[at].key(), HYPERTEXT, "GetNLinks");
-    for (&at, count) in paragraphs.iter().zip(walk.session.ask_each(paragraphs, question)?) {
-        let key = walk.nodes[at].key().clone();
+    let query = |&index: &usize| Call::on(walk.nodes[index].key(), HYPERTEXT, "GetNLinks");
+    for (&index, count) in paragraphs.iter().zip(walk.session.query_each(paragraphs, query)?) {
+        let key = walk.nodes[index].key().clone();
         for nth in 0..count.get::<i32>().unwrap_or(0).min(100) {
             let Some(link) = walk
                 .session
-                .ask_one(Call::on(&key, HYPERTEXT, "GetLink").with(Arguments::Index(nth)))?
+                .query_one(Call::on(&key, HYPERTEXT, "GetLink").with(Arguments::Index(nth)))?
                 .key()
             else {
                 continue;
             };
             let ends = walk
                 .session
-                .ask(["StartIndex", "EndIndex"].map(|end| Call::get(&link, HYPERLINK, end)))?;
+                .query(["StartIndex", "EndIndex"].map(|end| Call::get(&link, HYPERLINK, end)))?;
             if let [Some(start), Some(end)] = ends.map(|end| end.count()) {
-                split_run(walk, at, start, end);
+                split_run(walk, index, start, end);
             }
         }
     }
@@ -96,7 +101,7 @@ fn add_links(walk: &mut Walk, paragraphs: &[usize]) -> Result<()> {
 
 fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
     let holding = |(nth, &child): (usize, &usize)| {
-        let (_, run) = parse_run(walk.nodes[child].key())?;
+        let (_, run) = parse_text_run(walk.nodes[child].key())?;
         (run.start <= start && start < end && end <= run.end).then_some((nth, child, run))
     };
     let Some((nth, child, run)) =
@@ -112,9 +117,10 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
     for (part, role) in
         [(run.start..start, Role::Text), (start..end, Role::Link), (end..run.end, Role::Text)]
     {
-        let own = characters(&text, part.start - run.start..part.end - run.start);
-        if let Some(added) =
-            (!own.is_empty()).then(|| add_run(walk, paragraph, part.start, own)).flatten()
+        let part_text = characters(&text, part.start - run.start..part.end - run.start);
+        if let Some(added) = (!part_text.is_empty())
+            .then(|| add_run(walk, paragraph, part.start, part_text))
+            .flatten()
         {
             walk.nodes[added].element.role = role;
         }
@@ -124,13 +130,13 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
 
 /// The hyperlink object for a text run that is a link. Only that object has the URL.
 pub(crate) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
-    let Some((paragraph, range)) = parse_run(run) else { return Ok(None) };
+    let Some((paragraph, range)) = parse_text_run(run) else { return Ok(None) };
     let nth =
-        Call::on(&paragraph, HYPERTEXT, "GetLinkIndex").with(Arguments::Index(int(range.start)));
-    let Some(nth) = session.ask_one(nth)?.get::<i32>().filter(|&nth| nth >= 0) else {
+        Call::on(&paragraph, HYPERTEXT, "GetLinkIndex").with(Arguments::Index(to_i32(range.start)));
+    let Some(nth) = session.query_one(nth)?.get::<i32>().filter(|&nth| nth >= 0) else {
         return Ok(None);
     };
     Ok(session
-        .ask_one(Call::on(&paragraph, HYPERTEXT, "GetLink").with(Arguments::Index(nth)))?
+        .query_one(Call::on(&paragraph, HYPERTEXT, "GetLink").with(Arguments::Index(nth)))?
         .key())
 }

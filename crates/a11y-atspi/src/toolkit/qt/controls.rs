@@ -4,56 +4,58 @@ use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
-use super::{file_dialog, menu, quick};
 use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
 use crate::canvas;
 use crate::fields::LABELLED_BY;
 use crate::node::Node;
 use crate::toolkit::Version;
+use crate::toolkit::qt::file_dialog;
+use crate::toolkit::qt::menu;
+use crate::toolkit::qt::quick;
 use crate::walk::Walk;
 
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // A widget that paints its own contents appears as a bare widget that takes the focus.
-    canvas::mark(walk, |node| node.native() == Native::Filler && node.has(State::Focusable))?;
+    canvas::mark(walk, |node| node.native_role() == Native::Filler && node.has(State::Focusable))?;
     let is_quick = quick::refine(walk)?;
     // An empty frame that takes the focus also paints its contents, and is named after some of
     // them.
-    for at in shown(walk, |at, node| !is_quick[at] && is_painted_frame(node)) {
-        walk.nodes[at].element.unread = Some(Unread::NotExposed);
+    for index in shown_widgets(walk, |index, node| !is_quick[index] && is_painted_frame(node)) {
+        walk.nodes[index].element.unread = Some(Unread::NotExposed);
     }
     // These native actions skip signals: setting a line edit's text emits no `textEdited` and
     // bypasses the validator, and toggling emits no `clicked`.
-    let is_silent = |at: usize, node: &Node| match node.element.role {
+    let is_silent = |index: usize, node: &Node| match node.element.role {
         Role::Textbox => !node.element.is(States::MULTILINE),
         // A cell's text goes straight to the model, bypassing its editor and any widget that covers
         // it.
-        Role::Cell | Role::TreeItem => walk.is_child_of(at, Role::Row),
-        Role::Checkbox | Role::Radio => !is_quick[at],
-        Role::Button => node.element.is(States::CHECKABLE) && !is_quick[at],
+        Role::Cell | Role::TreeItem => walk.is_child_of(index, Role::Row),
+        Role::Checkbox | Role::Radio => !is_quick[index],
+        Role::Button => node.element.is(States::CHECKABLE) && !is_quick[index],
         _ => false,
     };
-    for at in shown(walk, is_silent) {
-        walk.nodes[at].element.traits |= Traits::SILENT_ACTION;
+    for index in shown_widgets(walk, is_silent) {
+        walk.nodes[index].element.traits |= Traits::SILENT_ACTION;
     }
     if walk.session.version < Version(6, 8) {
-        hidden_check_boxes(walk);
+        infer_check_boxes(walk);
     }
-    tool_buttons(walk, &is_quick)?;
-    empty_combos(walk)?;
-    drop_borrowed_focus(walk);
+    refine_tool_buttons(walk, &is_quick)?;
+    clear_empty_combo_names(walk)?;
+    drop_proxy_focus(walk);
     file_dialog::mark(walk)?;
-    names(walk, &is_quick)
+    refine_names_and_order(walk, &is_quick)
 }
 
 /// Infers which list items have a check box. An item reports being checked, but not being
 /// checkable. If one item in a list is checked, the others are probably checkable.
-fn hidden_check_boxes(walk: &mut Walk) {
+fn infer_check_boxes(walk: &mut Walk) {
     let is_item =
-        |node: &Node| node.native() == Native::ListItem && node.element.position.is_some();
-    let checked = shown(walk, |_, node| is_item(node) && node.element.is(States::CHECKED));
-    let lists: HashSet<_> = checked.into_iter().map(|at| walk.nodes[at].parent).collect();
-    for at in shown(walk, |_, node| is_item(node)) {
-        let node = &mut walk.nodes[at];
+        |node: &Node| node.native_role() == Native::ListItem && node.element.position.is_some();
+    let checked = shown_widgets(walk, |_, node| is_item(node) && node.element.is(States::CHECKED));
+    let lists: HashSet<_> = checked.into_iter().map(|index| walk.nodes[index].parent).collect();
+    for index in shown_widgets(walk, |_, node| is_item(node)) {
+        let node = &mut walk.nodes[index];
         node.element.traits.set(Traits::HIDES_CHECK_BOX, !lists.contains(&node.parent));
         node.element.states.set(States::CHECKABLE, lists.contains(&node.parent));
     }
@@ -61,58 +63,64 @@ fn hidden_check_boxes(walk: &mut Walk) {
 
 fn is_painted_frame(node: &Node) -> bool {
     // Qt 5 gives a frame the role of a window.
-    (node.native() == Native::Panel || (node.native() == Native::Frame && node.parent.is_some()))
+    (node.native_role() == Native::Panel
+        || (node.native_role() == Native::Frame && node.parent.is_some()))
         && node.has(State::Focusable)
         && !node.element.is(States::CHECKABLE)
         && node.children.is_empty()
 }
 
-fn shown(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
+fn shown_widgets(walk: &Walk, test: impl Fn(usize, &Node) -> bool) -> Vec<usize> {
     let is_shown = |node: &Node| {
         !node.dropped && !node.element.is(States::HIDDEN) && !node.element.has(Traits::WEB)
     };
     (0..walk.nodes.len())
-        .filter(|&at| is_shown(&walk.nodes[at]) && test(at, &walk.nodes[at]))
+        .filter(|&index| is_shown(&walk.nodes[index]) && test(index, &walk.nodes[index]))
         .collect()
 }
 
 /// Corrects KDE's menu button, which KDE hides by giving it no size. Until it has been pressed, it
 /// can be recognised only as the last button in its toolbar, enabled but with no actions.
-fn tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
-    let buttons = shown(walk, |at, node| {
-        !is_quick[at] && node.native() == Native::Button && walk.is_child_of(at, Role::Toolbar)
+fn refine_tool_buttons(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
+    let buttons = shown_widgets(walk, |index, node| {
+        !is_quick[index]
+            && node.native_role() == Native::Button
+            && walk.is_child_of(index, Role::Toolbar)
     });
     walk.measure(buttons.iter().copied())?;
     let mut batch = Batch::<Node>::new();
-    for at in buttons {
-        let is_last = walk.parent(at).is_some_and(|bar| bar.children.last() == Some(&at));
-        let button = &mut walk.nodes[at].element;
+    for index in buttons {
+        let is_last = walk.parent(index).is_some_and(|bar| bar.children.last() == Some(&index));
+        let button = &mut walk.nodes[index].element;
         if button.bounds.is_some_and(Rect::is_empty) {
             button.states |= States::HIDDEN;
         } else if is_last && !button.is(States::DISABLED) && !button.has(Traits::OPENS_MENU) {
-            batch.add(at, Call::get(&button.handle.key, ACTION, "NActions"), |node, reply| {
+            batch.add(index, Call::get(&button.handle.key, ACTION, "NActions"), |node, reply| {
                 node.element.traits.set(Traits::OPENS_MENU, reply.count().unwrap_or(0) == 0);
             });
         }
     }
-    walk.session.run(batch, &mut walk.nodes)
+    walk.session.run_batch(batch, &mut walk.nodes)
 }
 
 /// Clears the name of an empty combo box. Qt names a combo box after its current text, or after its
 /// label if that text is empty.
-fn empty_combos(walk: &mut Walk) -> Result<()> {
-    let combos =
-        shown(walk, |_, node| node.element.role == Role::Combobox && node.element.value.is_none());
-    let relations = |&at: &usize| Call::on(walk.nodes[at].key(), ACCESSIBLE, "GetRelationSet");
-    for (&at, reply) in combos.iter().zip(walk.session.ask_each(&combos, relations)?) {
-        let label = reply.related(LABELLED_BY);
+fn clear_empty_combo_names(walk: &mut Walk) -> Result<()> {
+    let combos = shown_widgets(walk, |_, node| {
+        node.element.role == Role::Combobox && node.element.value.is_none()
+    });
+    let relations =
+        |&index: &usize| Call::on(walk.nodes[index].key(), ACCESSIBLE, "GetRelationSet");
+    for (&index, reply) in combos.iter().zip(walk.session.query_each(&combos, relations)?) {
+        let label = reply.relation_target(LABELLED_BY);
         let has_labels_text = |other: &Node| {
-            Some(other.key()) == label.as_ref() && other.element.name == walk.nodes[at].element.name
+            Some(other.key()) == label.as_ref()
+                && other.element.name == walk.nodes[index].element.name
         };
         if walk.nodes.iter().any(has_labels_text) {
-            walk.nodes[at].element.name.clear();
+            walk.nodes[index].element.name.clear();
         }
-        let combo = &mut walk.nodes[at].element;
+        let combo = &mut walk.nodes[index].element;
         combo.labelled_by = label.map(|key| walk.session.handle(key));
         combo.known |= Fields::LABELLED_BY;
     }
@@ -121,54 +129,54 @@ fn empty_combos(walk: &mut Walk) -> Result<()> {
 
 /// A widget with a focus proxy reports the focus whenever its proxy has it, so two widgets can seem
 /// focused.
-fn drop_borrowed_focus(walk: &mut Walk) {
-    let focused = shown(walk, |_, node| node.element.is(States::FOCUSED));
-    let has_keys = |at: usize| {
+fn drop_proxy_focus(walk: &mut Walk) {
+    let focused = shown_widgets(walk, |_, node| node.element.is(States::FOCUSED));
+    let has_keys = |index: usize| {
         matches!(
-            walk.nodes[at].element.role,
+            walk.nodes[index].element.role,
             Role::Textbox | Role::Table | Role::Listbox | Role::Img
         )
     };
-    if focused.iter().any(|&at| has_keys(at)) {
-        for at in focused {
-            if walk.nodes[at].element.role == Role::Button {
-                walk.nodes[at].element.states -= States::FOCUSED;
+    if focused.iter().any(|&index| has_keys(index)) {
+        for index in focused {
+            if walk.nodes[index].element.role == Role::Button {
+                walk.nodes[index].element.states -= States::FOCUSED;
             }
         }
     }
 }
 
-fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
+fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
     let mut tooltips = Batch::<Node>::new();
-    for (at, &is_quick) in is_quick.iter().enumerate() {
+    for (index, &is_quick) in is_quick.iter().enumerate() {
         // Qt lists bars after the content that they are drawn above.
-        let mut children = std::mem::take(&mut walk.nodes[at].children);
+        let mut children = std::mem::take(&mut walk.nodes[index].children);
         let bars = [Role::Menubar, Role::Toolbar, Role::Tablist];
         children.sort_by_key(|&child| {
             bars.iter().position(|bar| *bar == walk.nodes[child].element.role).unwrap_or(bars.len())
         });
-        walk.nodes[at].children = children;
+        walk.nodes[index].children = children;
         // A control with no label is named after the group box that it is in.
-        let own = &walk.nodes[at].element;
-        let has_groups_name = walk
-            .parent(at)
-            .is_some_and(|group| group.native() == Native::Panel && group.element.name == own.name);
-        match own.role {
-            _ if !has_groups_name || own.is(States::HIDDEN) => {}
+        let control = &walk.nodes[index].element;
+        let has_groups_name = walk.parent(index).is_some_and(|group| {
+            group.native_role() == Native::Panel && group.element.name == control.name
+        });
+        match control.role {
+            _ if !has_groups_name || control.is(States::HIDDEN) => {}
             Role::Textbox
             | Role::Spinbutton
             | Role::Slider
             | Role::Progressbar
             | Role::Listbox
             | Role::Table => {
-                walk.nodes[at].element.name.clear();
+                walk.nodes[index].element.name.clear();
             }
             // The button's text may really equal the group's name, so it is cleared only if there
             // is a tooltip to use instead.
             Role::Button | Role::Checkbox => {
                 tooltips.add(
-                    at,
-                    Call::get(&own.handle.key, ACCESSIBLE, "Description"),
+                    index,
+                    Call::get(&control.handle.key, ACCESSIBLE, "Description"),
                     |node, reply| {
                         if reply.property::<String>().is_some_and(|tooltip| !tooltip.is_empty()) {
                             node.element.name.clear();
@@ -178,9 +186,9 @@ fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             }
             _ => {}
         }
-        let in_row = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Row);
-        let has_children = !walk.nodes[at].children.is_empty();
-        let element = &mut walk.nodes[at].element;
+        let in_row = walk.parent(index).is_some_and(|parent| parent.element.role == Role::Row);
+        let has_children = !walk.nodes[index].children.is_empty();
+        let element = &mut walk.nodes[index].element;
         if element.role.is_menu_item() {
             menu::split_shortcut(element);
         }
@@ -205,5 +213,5 @@ fn names(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             _ => {}
         }
     }
-    walk.session.run(tooltips, &mut walk.nodes)
+    walk.session.run_batch(tooltips, &mut walk.nodes)
 }

@@ -12,11 +12,11 @@ const MAX_DEPTH: usize = 4;
 
 /// Adds the editor after its view, if one is open.
 pub(super) fn add(walk: &mut Walk) -> Result<()> {
-    let shared = walk.session.link.peer.loose.clone();
-    let mut heard = std::mem::take(&mut shared.lock().focused);
-    heard.retain(|key| walk.nodes.iter().all(|node| node.key() != key));
-    let roles = walk.session.ask_each(&heard, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
-    for (key, role) in heard.into_iter().zip(roles) {
+    let history = walk.session.app.peer.history.clone();
+    let mut focused = std::mem::take(&mut history.lock().focused);
+    focused.retain(|key| walk.nodes.iter().all(|node| node.key() != key));
+    let roles = walk.session.query_each(&focused, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    for (key, role) in focused.into_iter().zip(roles) {
         if !matches!(
             role.role(),
             Native::Text | Native::SpinButton | Native::ComboBox | Native::CheckBox
@@ -25,10 +25,10 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
         }
         // The editor may be in a window that is not being read, so remember it for as long as it
         // exists.
-        shared.lock().focused.push(key.clone());
-        let Some(view) = holder(walk, &key)? else { continue };
-        let outer = walk.nodes[view].parent.filter(|_| walk.nodes[view].element.size.is_some());
-        if let Some(field) = walk.add(key, Some(outer.unwrap_or(view))) {
+        history.lock().focused.push(key.clone());
+        let Some(view) = showing_ancestor(walk, &key)? else { continue };
+        let ancestor = walk.nodes[view].parent.filter(|_| walk.nodes[view].element.size.is_some());
+        if let Some(field) = walk.add(key, Some(ancestor.unwrap_or(view))) {
             walk.descend(vec![field])?;
             walk.nodes[field].element.traits |= Traits::ITEM_EDITOR;
             walk.nodes[field].dropped |= !walk.nodes[field].has(State::Showing);
@@ -38,17 +38,17 @@ pub(super) fn add(walk: &mut Walk) -> Result<()> {
 }
 
 /// The nearest ancestor of `field` that the walk has read, provided that it is showing.
-fn holder(walk: &mut Walk, field: &Key) -> Result<Option<usize>> {
+fn showing_ancestor(walk: &mut Walk, field: &Key) -> Result<Option<usize>> {
     let mut inner = field.clone();
     for _ in 0..MAX_DEPTH {
-        let Some(outer) = walk.session.ask_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key()
+        let Some(ancestor) = walk.session.query_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key()
         else {
             break;
         };
-        if let Some(at) = walk.nodes.iter().position(|node| *node.key() == outer) {
-            return Ok(Some(at).filter(|&at| walk.nodes[at].has(State::Showing)));
+        if let Some(index) = walk.nodes.iter().position(|node| *node.key() == ancestor) {
+            return Ok(Some(index).filter(|&index| walk.nodes[index].has(State::Showing)));
         }
-        inner = outer;
+        inner = ancestor;
     }
     Ok(None)
 }

@@ -7,38 +7,38 @@ use crate::call::{ACCESSIBLE, Call};
 use crate::walk::Walk;
 
 pub(super) fn mark(walk: &mut Walk) -> Result<()> {
-    for at in 0..walk.nodes.len() {
-        if walk.nodes[at].element.role == Role::Dialog && is_qts_own(walk, at) {
-            walk.nodes[at].element.traits |= Traits::FILE_DIALOG;
+    for index in 0..walk.nodes.len() {
+        if walk.nodes[index].element.role == Role::Dialog && is_qt_dialog(walk, index) {
+            walk.nodes[index].element.traits |= Traits::FILE_DIALOG;
         }
     }
-    mark_kdes(walk)
+    mark_kde_dialogs(walk)
 }
 
 /// Qt's own dialog has combo boxes for the folder and the filter, a name field, and two views side
 /// by side.
-fn is_qts_own(walk: &Walk, at: usize) -> bool {
-    let parts = || walk.nodes[at].children.iter().map(|&part| &walk.nodes[part]);
+fn is_qt_dialog(walk: &Walk, index: usize) -> bool {
+    let parts = || walk.nodes[index].children.iter().map(|&part| &walk.nodes[part]);
     let count = |role: Role| parts().filter(|part| part.element.role == role).count();
-    let has_views = parts().any(|part| part.native() == Native::SplitPane);
+    let has_views = parts().any(|part| part.native_role() == Native::SplitPane);
     has_views && count(Role::Combobox) == 2 && count(Role::Textbox) == 1 && count(Role::Button) >= 6
 }
 
 /// KDE's dialog is recognised by its name field, whose id lists the classes that contain it.
-fn mark_kdes(walk: &mut Walk) -> Result<()> {
-    let is_candidate = |&at: &usize| {
-        let element = &walk.nodes[at].element;
+fn mark_kde_dialogs(walk: &mut Walk) -> Result<()> {
+    let is_candidate = |&index: &usize| {
+        let element = &walk.nodes[index].element;
         element.role == Role::Textbox
             && !element.is(States::HIDDEN)
-            && walk.is_child_of(at, Role::Combobox)
-            && walk.nodes[walk.root_of(at)].element.role == Role::Dialog
+            && walk.is_child_of(index, Role::Combobox)
+            && walk.nodes[walk.root_of(index)].element.role == Role::Dialog
     };
     let fields: Vec<_> = (0..walk.nodes.len()).filter(is_candidate).collect();
-    let id = |&at: &usize| Call::get(walk.nodes[at].key(), ACCESSIBLE, "AccessibleId");
-    for (&at, id) in fields.iter().zip(walk.session.ask_each(&fields, id)?) {
-        if is_kdes_name_field(&id.name()) {
-            let dialog = walk.root_of(at);
-            walk.nodes[at].element.traits |= Traits::FILE_NAME;
+    let id = |&index: &usize| Call::get(walk.nodes[index].key(), ACCESSIBLE, "AccessibleId");
+    for (&index, id) in fields.iter().zip(walk.session.query_each(&fields, id)?) {
+        if is_kde_name_field(&id.name()) {
+            let dialog = walk.root_of(index);
+            walk.nodes[index].element.traits |= Traits::FILE_NAME;
             walk.nodes[dialog].element.traits |= Traits::FILE_DIALOG;
         }
     }
@@ -46,7 +46,7 @@ fn mark_kdes(walk: &mut Walk) -> Result<()> {
 }
 
 /// The folder field has the same class as the name field, but is inside a navigator.
-fn is_kdes_name_field(id: &str) -> bool {
+fn is_kde_name_field(id: &str) -> bool {
     let id = id.to_lowercase();
     id.contains("filewidget.") && id.contains(".kurlcombobox.") && !id.contains(".kurlnavigator.")
 }
@@ -58,9 +58,9 @@ mod tests {
     #[test]
     fn only_the_field_for_the_name_marks_kdes_dialog() {
         let inside = "QApplication.KFileCustomDialog.filewidget.QSplitter.QWidget";
-        assert!(is_kdes_name_field(&format!("{inside}.KUrlComboBox.KLineEdit")));
-        assert!(!is_kdes_name_field(&format!("{inside}.KUrlNavigator.KUrlComboBox.KLineEdit")));
-        assert!(!is_kdes_name_field(&format!("{inside}.KFileFilterCombo.KLineEdit")));
-        assert!(!is_kdes_name_field("QApplication.QDialog.KUrlRequester.KUrlComboBox.KLineEdit"));
+        assert!(is_kde_name_field(&format!("{inside}.KUrlComboBox.KLineEdit")));
+        assert!(!is_kde_name_field(&format!("{inside}.KUrlNavigator.KUrlComboBox.KLineEdit")));
+        assert!(!is_kde_name_field(&format!("{inside}.KFileFilterCombo.KLineEdit")));
+        assert!(!is_kde_name_field("QApplication.QDialog.KUrlRequester.KUrlComboBox.KLineEdit"));
     }
 }

@@ -8,10 +8,11 @@ use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread}
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use super::Cache;
 use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, ROOT, Reply};
 use crate::link::Session;
 use crate::node::NativeStates;
+use crate::toolkit::qt::Cache;
+use crate::toolkit::qt::quick::is_item;
 use crate::walk::Walk;
 
 /// Less than half the height of any entry.
@@ -25,7 +26,7 @@ const MAX_DEPTH: usize = 12;
 const MAX_WIDTH: usize = 5000;
 
 fn children_of(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
-    let replies = session.ask_each(keys, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?;
+    let replies = session.query_each(keys, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?;
     Ok(replies.iter().flat_map(Reply::keys).take(MAX_WIDTH).collect())
 }
 
@@ -34,9 +35,9 @@ fn children_of(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
 pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
     let windows = children_of(session, &[ROOT.into()])?;
     let parts = children_of(session, &windows)?;
-    let roles = session.ask_each(&parts, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    let roles = session.query_each(&parts, |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
     let bars = parts.into_iter().zip(roles).filter(|(_, reply)| reply.role() == Native::MenuBar);
-    let claimed = &mut session.link.caches.get::<Cache>().claimed_menu_bars;
+    let claimed = &mut session.app.caches.get::<Cache>().claimed_menu_bars;
     let mut level: Vec<_> =
         bars.map(|(bar, _)| bar).filter(|bar| claimed.insert(bar.clone())).collect();
     for _ in 0..MAX_DEPTH {
@@ -48,17 +49,17 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
 /// Finds an entry's submenu that a button has opened on its own. The tree lists it only under that
 /// entry, which is in a closed menu. `others` are the menus that belong to no entry.
 pub(super) fn detached_submenu(session: &mut Session, others: &[Key]) -> Result<Option<Key>> {
-    let heard = std::mem::take(&mut session.link.caches.get::<Cache>().open_submenus);
-    let open = showing(session, &heard)?;
-    session.link.caches.get::<Cache>().open_submenus.clone_from(&open);
+    let submenus = std::mem::take(&mut session.app.caches.get::<Cache>().open_submenus);
+    let open = filter_showing(session, &submenus)?;
+    session.app.caches.get::<Cache>().open_submenus.clone_from(&open);
     let Some(outermost) = open.into_iter().next() else { return Ok(None) };
-    let entry = session.ask_one(Call::get(&outermost, ACCESSIBLE, "Parent"))?.key();
+    let entry = session.query_one(Call::get(&outermost, ACCESSIBLE, "Parent"))?.key();
     let openers: Vec<_> = others.iter().cloned().chain(entry).collect();
-    Ok(showing(session, &openers)?.is_empty().then_some(outermost))
+    Ok(filter_showing(session, &openers)?.is_empty().then_some(outermost))
 }
 
-fn showing(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
-    let replies = session.ask_each(keys, |key| Call::on(key, ACCESSIBLE, "GetState"))?;
+fn filter_showing(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
+    let replies = session.query_each(keys, |key| Call::on(key, ACCESSIBLE, "GetState"))?;
     let shows = |reply: &Reply| NativeStates::of(reply).is_some_and(|all| all.has(State::Showing));
     Ok(keys
         .iter()
@@ -70,34 +71,37 @@ fn showing(session: &mut Session, keys: &[Key]) -> Result<Vec<Key>> {
 
 /// Corrects the entries of the open menus that hold nodes of `level`.
 pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let is_entry = |&&at: &&usize| walk.nodes[at].element.role.is_menu_item();
+    let is_entry = |&&index: &&usize| walk.nodes[index].element.role.is_menu_item();
     let mut menus: Vec<_> =
-        level.iter().filter(is_entry).filter_map(|&at| walk.nodes[at].parent).collect();
+        level.iter().filter(is_entry).filter_map(|&index| walk.nodes[index].parent).collect();
     menus.dedup();
-    menus.retain(|&at| {
-        let menu = &walk.nodes[at];
+    menus.retain(|&index| {
+        let menu = &walk.nodes[index];
         let is_open = !menu.element.is(States::HIDDEN)
-            && walk.above(at).all(|outer| !outer.element.is(States::HIDDEN));
-        menu.native() == Native::PopupMenu && !menu.element.has(Traits::WEB) && is_open
+            && walk.ancestors(index).all(|ancestor| !ancestor.element.is(States::HIDDEN));
+        menu.native_role() == Native::PopupMenu && !menu.element.has(Traits::WEB) && is_open
     });
     for menu in menus {
-        if super::quick::is_item(walk.session, &walk.nodes[menu].key().clone())? {
+        if is_item(walk.session, &walk.nodes[menu].key().clone())? {
             continue;
         }
         let mut entries = walk.nodes[menu].children.clone();
-        entries.retain(|&at| walk.nodes[at].element.role.is_menu_item());
+        entries.retain(|&index| walk.nodes[index].element.role.is_menu_item());
         walk.measure(entries.iter().copied().chain([menu]))?;
         let Some(whole) = walk.nodes[menu].element.bounds else { continue };
-        entries.retain(|&at| {
-            let entry = &walk.nodes[at].element;
+        entries.retain(|&index| {
+            let entry = &walk.nodes[index].element;
             entry.is(States::HIDDEN)
-                || !entry.bounds.is_some_and(|own| !own.is_empty() && whole.encloses(own))
+                || !entry.bounds.is_some_and(|bounds| !bounds.is_empty() && whole.encloses(bounds))
         });
-        let places =
-            if entries.is_empty() { HashMap::default() } else { probe(walk, menu, whole)? };
-        for at in entries {
-            let place = places.get(walk.nodes[at].key()).copied();
-            let entry = &mut walk.nodes[at].element;
+        let hit_bounds = if entries.is_empty() {
+            HashMap::default()
+        } else {
+            hit_test_entries(walk, menu, whole)?
+        };
+        for index in entries {
+            let place = hit_bounds.get(walk.nodes[index].key()).copied();
+            let entry = &mut walk.nodes[index].element;
             if place.is_some() {
                 entry.states -= States::HIDDEN | States::OFFSCREEN;
                 entry.bounds = place;
@@ -107,8 +111,8 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
             }
         }
         // An entry that holds widgets, such as a search field and a list, has neither a name nor children.
-        let holds_widgets = |&at: &usize| {
-            let entry = &walk.nodes[at].element;
+        let holds_widgets = |&index: &usize| {
+            let entry = &walk.nodes[index].element;
             entry.role.is_menu_item() && entry.name.is_empty() && !entry.is(States::HIDDEN)
         };
         if walk.nodes[menu].children.iter().any(holds_widgets) || lacks_entries(walk, menu, whole)?
@@ -121,23 +125,25 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
 
 /// Whether a menu counts more children than it lists, and has a gap large enough for an entry.
 fn lacks_entries(walk: &mut Walk, menu: usize, whole: Rect<InWindow>) -> Result<bool> {
-    let listed = walk.nodes[menu].children.iter().map(|&at| &walk.nodes[at].element);
+    let listed = walk.nodes[menu].children.iter().map(|&index| &walk.nodes[index].element);
     let shown = listed.filter(|entry| entry.role.is_menu_item() && !entry.is(States::HIDDEN));
-    let spans = shown.filter_map(|entry| entry.bounds.map(|own| (own.y, own.bottom())));
+    let spans = shown.filter_map(|entry| entry.bounds.map(|bounds| (bounds.y, bounds.bottom())));
     let mut spans: Vec<_> =
         spans.chain([(whole.y, whole.y), (whole.bottom(), whole.bottom())]).collect();
     spans.sort_unstable();
     if !spans.windows(2).any(|pair| pair[1].0.saturating_sub(pair[0].1) >= MIN_GAP) {
         return Ok(false);
     }
-    let count =
-        walk.session.ask_one(Call::get(walk.nodes[menu].key(), ACCESSIBLE, "ChildCount"))?.count();
+    let count = walk
+        .session
+        .query_one(Call::get(walk.nodes[menu].key(), ACCESSIBLE, "ChildCount"))?
+        .count();
     Ok(count.is_some_and(|count| count > walk.nodes[menu].children.len()))
 }
 
 /// Finds the entries and their bounds by hit-testing down the menu. A hit test uses this menu's own
 /// layout, so it is correct for shared entries too.
-fn probe(
+fn hit_test_entries(
     walk: &mut Walk,
     menu: usize,
     whole: Rect<InWindow>,
@@ -152,13 +158,13 @@ fn probe(
         Call::on(&element.handle.key, COMPONENT, "GetAccessibleAtPoint")
             .with(quirks.point(element, x, y))
     };
-    let mut places = HashMap::<Key, Rect<InWindow>>::default();
-    for (&(x, y), reply) in points.iter().zip(walk.session.ask_each(&points, hit)?) {
+    let mut hit_bounds = HashMap::<Key, Rect<InWindow>>::default();
+    for (&(x, y), reply) in points.iter().zip(walk.session.query_each(&points, hit)?) {
         let Some(key) = reply.key() else { continue };
         let spot = Rect::new(x - 10, y, 20, 1);
-        places.entry(key).and_modify(|place| *place = place.union(spot)).or_insert(spot);
+        hit_bounds.entry(key).and_modify(|place| *place = place.union(spot)).or_insert(spot);
     }
-    Ok(places)
+    Ok(hit_bounds)
 }
 
 /// Moves a shortcut from an entry's name to its description. The name ends in a tab and the

@@ -13,18 +13,23 @@ use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
-use super::{Caches, web};
+use crate::act;
 use crate::bulk::Bulk;
 use crate::call::{ACCESSIBLE, Call, Key, SCREEN, address};
-use crate::fields::Request;
+use crate::details;
+use crate::fields::FieldRequest;
+use crate::grid;
 use crate::link::Session;
+use crate::loose;
 use crate::node::{Interfaces, Node};
-use crate::questions::{self, Facts};
+use crate::questions::{self, Properties};
 use crate::quirks::Quirks;
 use crate::scrollbar::{self, Bar, Orientation};
-use crate::toolkit::Standard;
+use crate::toolkit::web::{self, Engine};
+use crate::toolkit::{Caches, Standard};
+use crate::visibility;
 use crate::walk::{self, Walk};
-use crate::{act, details, grid, loose, visibility, windows};
+use crate::windows;
 
 const MAX_CACHED: usize = 50_000;
 
@@ -35,12 +40,12 @@ impl Quirks for Qt {
         &Standard
     }
 
-    fn counts_units(&self) -> bool {
+    fn uses_utf16_offsets(&self) -> bool {
         true
     }
 
     fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
-        let mut menus = unlisted(session, Native::PopupMenu)?;
+        let mut menus = unlisted_with_role(session, Native::PopupMenu)?;
         menus.extend(menu::detached_submenu(session, &menus)?);
         Ok(menus)
     }
@@ -48,7 +53,7 @@ impl Quirks for Qt {
     /// Qt returns screen coordinates for most windows, whichever type is requested.
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         for window in &mut walk.nodes {
-            window.element.traits.set(Traits::INSIDE_OWN_BORDER, windows::are_on_wayland());
+            window.element.traits.set(Traits::INSIDE_OWN_BORDER, windows::is_wayland());
         }
         windows::measure_in(walk, &[SCREEN])
     }
@@ -57,14 +62,14 @@ impl Quirks for Qt {
         &self,
         session: &mut Session,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         if !walk::has_window(roots) {
-            return walk::fetch(session, roots, extra);
+            return walk::fetch(session, roots, options);
         }
-        let bulk = ask_ahead(session, roots)?;
-        let mut walk = Walk::read(session, roots, extra, bulk)?;
-        walk.session.link.caches.get::<Cache>().note_read(&walk.nodes);
+        let bulk = prefetch(session, roots)?;
+        let mut walk = Walk::read(session, roots, options, bulk)?;
+        walk.session.app.caches.get::<Cache>().record_read(&walk.nodes);
         editor::add(&mut walk)?;
         walk.finish()
     }
@@ -78,28 +83,30 @@ impl Quirks for Qt {
         Some(Interfaces::empty())
     }
 
-    fn correct(&self, caches: &mut Caches, node: &mut Node) {
-        learn(node, caches.get::<Cache>());
+    fn correct_node(&self, caches: &mut Caches, node: &mut Node) {
+        infer_interfaces(node, caches.get::<Cache>());
     }
 
-    fn judge(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
-        visibility::by_states(walk, level.iter().copied());
-        quick::judge(walk, level)?;
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::mark_by_states(walk, level.iter().copied());
+        quick::mark_scrolled_away(walk, level)?;
         menu::place_shared_entries(walk, level)?;
-        judge(walk, level)
+        hide_closed_combo_lists(walk, level)
     }
 
-    fn open(&self, walk: &mut Walk, at: usize) -> Result<Option<Vec<usize>>> {
-        if walk.nodes[at].native() == Native::PopupMenu && !walk.is_child_of(at, Role::MenuItem) {
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        if walk.nodes[index].native_role() == Native::PopupMenu
+            && !walk.is_child_of(index, Role::MenuItem)
+        {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
         // In Qt Quick, any item can have children. A Qt Quick page has the role of a tab, even when
         // it is embedded among widgets.
         let is_page =
-            walk.nodes[at].element.role == Role::Tab && !walk.is_child_of(at, Role::Tablist);
-        let is_leaf = !may_have_children(&walk.nodes[at])
+            walk.nodes[index].element.role == Role::Tab && !walk.is_child_of(index, Role::Tablist);
+        let is_leaf = !may_have_children(&walk.nodes[index])
             && !is_page
-            && !quick::is_in_quick_window(walk, at)?;
+            && !quick::is_in_quick_window(walk, index)?;
         Ok(is_leaf.then(Vec::new))
     }
 
@@ -110,18 +117,18 @@ impl Quirks for Qt {
         columns: Range<i32>,
     ) -> Result<Vec<Option<Key>>> {
         if table.size.is_some_and(|size| size.rows > 0) {
-            headers(session, &table.handle.key, columns)
+            cached_headers(session, &table.handle.key, columns)
         } else {
-            headers_of_empty(session, &table.handle.key, columns)
+            headers_of_empty_table(session, &table.handle.key, columns)
         }
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         controls::refine(walk)?;
-        web::refine(walk, web::Engine::Other)
+        web::refine(walk, Engine::Other)
     }
 
-    fn request_field(&self, request: &mut Request, field: Fields) {
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
         match field {
             // Qt already names a field after its label, unless it is a combo box.
             Fields::LABELLED_BY if request.element.role != Role::Combobox => {}
@@ -131,7 +138,7 @@ impl Quirks for Qt {
                     element.description = without_markup(reply.property().unwrap_or_default());
                 });
             }
-            _ => request.standard(field),
+            _ => request.add_standard(field),
         }
     }
 
@@ -156,26 +163,28 @@ impl Quirks for Qt {
 
 /// The unlisted objects with the `wanted` role. Context menus and the scroll bars of tables are not
 /// listed as the child of any object, so they are found from their events.
-fn unlisted(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
-    let shared = session.link.peer.loose.clone();
-    let (mut heard, cache) = (shared.lock().take_heard(), session.link.caches.get::<Cache>());
-    for key in heard.iter().filter(|key| cache.may_be_reused(key)) {
-        shared.lock().forget(key);
+fn unlisted_with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
+    let history = session.app.peer.history.clone();
+    let (mut sources, cache) =
+        (history.lock().take_recent_sources(), session.app.caches.get::<Cache>());
+    for key in sources.iter().filter(|key| cache.may_be_reused(key)) {
+        history.lock().remove_unlisted(key);
     }
-    let found = shared.lock().with_role(Native::PopupMenu);
+    let found = history.lock().unlisted_with_role(Native::PopupMenu);
     let is_submenu =
         |key: &&Key| cache.role(key) == Some(Native::PopupMenu as u32) && !found.contains(key);
-    let mut submenus: Vec<_> = heard.iter().filter(is_submenu).cloned().collect();
-    heard.retain(|key| cache.role(key).is_none());
+    let mut submenus: Vec<_> = sources.iter().filter(is_submenu).cloned().collect();
+    sources.retain(|key| cache.role(key).is_none());
     let roles = [Native::PopupMenu, Native::ScrollBar];
-    let listed = loose::sift(session, heard, &roles, |parent| parent != Native::MenuItem)?;
+    let listed =
+        loose::classify_sources(session, sources, &roles, |parent| parent != Native::MenuItem)?;
     submenus.extend(
         listed.into_iter().filter(|(_, role)| *role == Native::PopupMenu).map(|(key, _)| key),
     );
-    let open = &mut session.link.caches.get::<Cache>().open_submenus;
+    let open = &mut session.app.caches.get::<Cache>().open_submenus;
     submenus.retain(|key| !open.contains(key));
     open.extend(submenus);
-    Ok(shared.lock().with_role(wanted))
+    Ok(history.lock().unlisted_with_role(wanted))
 }
 
 /// What earlier reads have learned about a Qt app.
@@ -210,7 +219,7 @@ impl Cache {
         number == self.newest
     }
 
-    fn note_read(&mut self, nodes: &[Node]) {
+    fn record_read(&mut self, nodes: &[Node]) {
         for gone in nodes.iter().filter(|node| node.dropped && node.element.column.is_some()) {
             self.headers.retain(|_, header| header != gone.key());
         }
@@ -231,47 +240,56 @@ impl Cache {
 /// Substitutes for a bulk read by querying every object of the last read again in one pipelined
 /// exchange, where a walk would wait at each level. Only the list of objects is cached, never the
 /// replies.
-fn ask_ahead(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
-    let cache = session.link.caches.get::<Cache>();
+fn prefetch(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
+    let cache = session.app.caches.get::<Cache>();
     let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
     if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
         objects.clear();
     }
-    let facts = |opened| if opened { Facts::OWN | Facts::CHILDREN } else { Facts::OWN };
-    let found =
-        questions::describe(session, objects.iter().map(|(key, opened)| (key, facts(*opened))))?;
+    let properties =
+        |opened| if opened { Properties::OWN | Properties::CHILDREN } else { Properties::OWN };
+    let found = questions::describe(
+        session,
+        objects.iter().map(|(key, opened)| (key, properties(*opened))),
+    )?;
     Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
 }
 
 /// Returns the headers of `columns`, requesting each only once. Qt creates a new object for every
 /// request and never frees it, but that object reports its column's current title for as long as
 /// the table exists.
-fn headers(session: &mut Session, table: &Key, columns: Range<i32>) -> Result<Vec<Option<Key>>> {
-    let known = &mut session.link.caches.get::<Cache>().headers;
-    if known.len() >= MAX_CACHED {
-        known.clear();
-    }
-    let place = |column| (table.clone(), column);
-    let new: Vec<_> =
-        columns.clone().filter(|&column| !known.contains_key(&place(column))).collect();
-    let replies = session.ask_each(&new, |&column| grid::header_of(table, column))?;
-    let known = &mut session.link.caches.get::<Cache>().headers;
-    known.extend(
-        new.into_iter().zip(replies).filter_map(|(at, reply)| Some((place(at), reply.key()?))),
-    );
-    Ok(columns.map(|column| known.get(&place(column)).cloned()).collect())
-}
-
-/// Returns the headers of a table with no rows. Qt looks a header up through the first row, so they
-/// are taken from the table's children instead, after the corner button if there is one.
-fn headers_of_empty(
+fn cached_headers(
     session: &mut Session,
     table: &Key,
     columns: Range<i32>,
 ) -> Result<Vec<Option<Key>>> {
-    let children = session.ask_one(Call::on(table, ACCESSIBLE, "GetChildren"))?.keys();
+    let known = &mut session.app.caches.get::<Cache>().headers;
+    if known.len() >= MAX_CACHED {
+        known.clear();
+    }
+    let cache_key = |column| (table.clone(), column);
+    let new: Vec<_> =
+        columns.clone().filter(|&column| !known.contains_key(&cache_key(column))).collect();
+    let replies = session.query_each(&new, |&column| grid::get_column_header(table, column))?;
+    let known = &mut session.app.caches.get::<Cache>().headers;
+    known.extend(
+        new.into_iter()
+            .zip(replies)
+            .filter_map(|(new_column, reply)| Some((cache_key(new_column), reply.key()?))),
+    );
+    Ok(columns.map(|column| known.get(&cache_key(column)).cloned()).collect())
+}
+
+/// Returns the headers of a table with no rows. Qt looks a header up through the first row, so they
+/// are taken from the table's children instead, after the corner button if there is one.
+fn headers_of_empty_table(
+    session: &mut Session,
+    table: &Key,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let children = session.query_one(Call::on(table, ACCESSIBLE, "GetChildren"))?.keys();
     let first = children.first().cloned().unwrap_or_default();
-    let role = session.ask_one(Call::on(&first, ACCESSIBLE, "GetRole"))?.role();
+    let role = session.query_one(Call::on(&first, ACCESSIBLE, "GetRole"))?.role();
     let skipped = usize::from(!matches!(role, Native::TableColumnHeader | Native::ColumnHeader));
     let header = |column: i32| children.get(usize::try_from(column).ok()? + skipped).cloned();
     Ok(columns.map(header).collect())
@@ -280,14 +298,17 @@ fn headers_of_empty(
 /// Finds a table's vertical scroll bar, which is known only if it has moved while we were
 /// listening.
 fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
-    for bar in unlisted(session, Native::ScrollBar)? {
+    for bar in unlisted_with_role(session, Native::ScrollBar)? {
         let [holder, extents] =
-            session.ask([Call::get(&bar, ACCESSIBLE, "Parent"), session.quirks.extents(&bar)])?;
-        let outer =
-            session.ask_one(Call::get(&holder.key().unwrap_or_default(), ACCESSIBLE, "Parent"))?;
+            session.query([Call::get(&bar, ACCESSIBLE, "Parent"), session.quirks.extents(&bar)])?;
+        let ancestor = session.query_one(Call::get(
+            &holder.key().unwrap_or_default(),
+            ACCESSIBLE,
+            "Parent",
+        ))?;
         let is_upright =
             extents.get().is_some_and(|(_, _, width, height): (i32, i32, i32, i32)| height > width);
-        if is_upright && outer.key().as_ref() == Some(table) {
+        if is_upright && ancestor.key().as_ref() == Some(table) {
             return Bar::read(session, bar, Orientation::Vertical);
         }
     }
@@ -295,10 +316,10 @@ fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
 }
 
 /// Caches a node's role, and derives its interfaces from the role.
-fn learn(node: &mut Node, cache: &mut Cache) {
+fn infer_interfaces(node: &mut Node, cache: &mut Cache) {
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
     node.interfaces = Interfaces::ACTION
-        | match node.native() {
+        | match node.native_role() {
             _ if node.has(State::ManagesDescendants) => Interfaces::TABLE,
             Native::Text | Native::PasswordText => text,
             Native::SpinButton => text | Interfaces::VALUE,
@@ -308,7 +329,8 @@ fn learn(node: &mut Node, cache: &mut Cache) {
             _ => Interfaces::empty(),
         };
     // A text field can turn into a password field, which changes its role.
-    let may_change = matches!(node.native(), Native::Text | Native::PasswordText | Native::Invalid);
+    let may_change =
+        matches!(node.native_role(), Native::Text | Native::PasswordText | Native::Invalid);
     if !cache.may_be_reused(node.key()) && !may_change && !cache.roles.contains_key(node.key()) {
         if cache.roles.len() >= MAX_CACHED {
             cache.roles.clear();
@@ -319,7 +341,7 @@ fn learn(node: &mut Node, cache: &mut Cache) {
 
 fn may_have_children(node: &Node) -> bool {
     match node.element.role {
-        Role::Button => node.has(State::HasPopup) || node.native() == Native::PushButtonMenu,
+        Role::Button => node.has(State::HasPopup) || node.native_role() == Native::PushButtonMenu,
         Role::Text | Role::Checkbox | Role::Radio | Role::Tab | Role::Slider | Role::Scrollbar => {
             false
         }
@@ -329,16 +351,17 @@ fn may_have_children(node: &Node) -> bool {
 }
 
 /// Hides the list of a closed combo box. Qt 5 reports that it is showing, but it has no size.
-fn judge(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let is_list = |&at: &usize| {
-        let element = &walk.nodes[at].element;
-        let in_combo = walk.parent(at).is_some_and(|parent| parent.element.role == Role::Combobox);
+fn hide_closed_combo_lists(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_list = |&index: &usize| {
+        let element = &walk.nodes[index].element;
+        let in_combo =
+            walk.parent(index).is_some_and(|parent| parent.element.role == Role::Combobox);
         in_combo && element.role == Role::Listbox && !element.is(States::HIDDEN)
     };
     let lists: Vec<_> = level.iter().copied().filter(is_list).collect();
     walk.measure(lists.iter().copied())?;
-    for at in lists {
-        let element = &mut walk.nodes[at].element;
+    for index in lists {
+        let element = &mut walk.nodes[index].element;
         element.states.set(States::HIDDEN, element.bounds.is_none_or(|bounds| bounds.is_empty()));
     }
     Ok(())

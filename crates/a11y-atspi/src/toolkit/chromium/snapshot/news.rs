@@ -13,15 +13,17 @@ use a11y_core::Deadline;
 use zbus::Message;
 use zbus::zvariant::{OwnedObjectPath, OwnedValue};
 
+use crate::bus;
 use crate::call::{Call, Key, Reply, key_of};
+use crate::events;
 use crate::link::Peer;
+use crate::registry;
 use crate::wire::Wire;
-use crate::{bus, events, registry};
 
 /// The connection is closed after this long without a read, so that a busy page does not fill the
 /// bus's queue.
-const LIFE: Duration = Duration::from_secs(60);
-const PATIENCE: Duration = Duration::from_secs(1);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_EVENTS: usize = 2000;
 
 pub(super) enum Change {
@@ -31,41 +33,43 @@ pub(super) enum Change {
     Page,
 }
 
-pub(super) struct News {
+pub(super) struct ChangeListener {
     wire: Wire,
     app: Arc<str>,
     /// Each message restarts the [`IDLE_TIMEOUT`] of the thread that closes the connection.
-    in_use: Sender<()>,
+    keep_alive: Sender<()>,
 }
 
-impl News {
+impl ChangeListener {
     pub(super) fn start(peer: &Peer, deadline: &Deadline) -> io::Result<Self> {
-        let mut wire = bus::join(&peer.bus, deadline)?;
-        let calls: Vec<_> = events::matches(&peer.name).chain(registry::registrations()).collect();
-        let replies = bus::ask_all(&mut wire, &calls, PATIENCE, deadline)?;
-        if replies.iter().any(|reply| reply.answer().is_none()) {
+        let mut wire = bus::connect(&peer.bus_address, deadline)?;
+        let calls: Vec<_> = events::subscription_calls(&peer.bus_name)
+            .chain(registry::registration_calls())
+            .collect();
+        let replies = bus::query_all(&mut wire, &calls, REPLY_TIMEOUT, deadline)?;
+        if replies.iter().any(|reply| reply.success().is_none()) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let (socket, (in_use, used)) =
+        let (socket, (keep_alive, keep_alive_receiver)) =
             (UnixStream::from(wire.socket().try_clone_to_owned()?), channel());
         std::thread::Builder::new().spawn(move || {
-            while used.recv_timeout(LIFE).is_ok() {}
+            while keep_alive_receiver.recv_timeout(IDLE_TIMEOUT).is_ok() {}
             socket.shutdown(Shutdown::Both)
         })?;
-        let mut news = Self { wire, app: peer.name.clone(), in_use };
+        let mut listener = Self { wire, app: peer.bus_name.clone(), keep_alive };
         // Once the app has answered a ping, it has also learned that there is a listener.
-        news.take(deadline).ok_or(io::ErrorKind::TimedOut)?;
-        Ok(news)
+        listener.take(deadline).ok_or(io::ErrorKind::TimedOut)?;
+        Ok(listener)
     }
 
     /// Takes all the changes that the app has reported so far. Returns `None` if some may be
     /// missing.
     pub(super) fn take(&mut self, deadline: &Deadline) -> Option<Vec<Change>> {
-        self.in_use.send(()).ok()?;
+        self.keep_alive.send(()).ok()?;
         // The reply to the ping arrives after every event that was sent before it.
         let ping = &mut |_| Call::ping().message(&self.app);
-        let message = self.wire.exchange(1, ping, PATIENCE, deadline).ok()?.pop()?;
-        Reply { message, app: self.app.clone() }.answer()?;
+        let message = self.wire.exchange(1, ping, REPLY_TIMEOUT, deadline).ok()?.pop()?;
+        Reply { message, app: self.app.clone() }.success()?;
         let (events, mut changes) = (std::mem::take(&mut self.wire.signals), Vec::new());
         if events.len() > MAX_EVENTS
             || events.iter().any(|event| self.read(event, &mut changes).is_none())

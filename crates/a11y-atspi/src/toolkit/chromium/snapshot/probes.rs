@@ -11,39 +11,39 @@ use crate::node::Node;
 
 /// How many rows are probed on each side of the visible ones, and at each end of the list.
 pub(super) const MARGIN: usize = 3;
-pub(super) const SHORTEST_RUN: usize = 30;
+pub(super) const MIN_LONG_LIST_ROWS: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Probe {
     /// One of the browser's own controls. Its name is queried too.
     Control,
     /// A container with many rows.
-    Run,
+    LongList,
     /// A row of such a container.
-    Item,
+    Row,
     /// Any other object in a page.
     States,
 }
 
 pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
     let mut probes = Vec::new();
-    let (mut is_far, mut in_run) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    let (mut is_far, mut in_long_list) = (vec![false; nodes.len()], vec![false; nodes.len()]);
     // A parent comes before its children.
-    for (at, node) in nodes.iter().enumerate() {
-        is_far[at] |= node.parent.is_some_and(|parent| is_far[parent]);
+    for (index, node) in nodes.iter().enumerate() {
+        is_far[index] |= node.parent.is_some_and(|parent| is_far[parent]);
         let is_page = node.element.has(Traits::WEB);
         let rows = &node.children;
         let is_row = |&row: &usize| nodes[row].element.role.is_item();
-        let is_run = is_page && rows.len() >= SHORTEST_RUN && rows.iter().any(is_row);
+        let is_long_list = is_page && rows.len() >= MIN_LONG_LIST_ROWS && rows.iter().any(is_row);
         let is_showing = |&row: &usize| nodes[row].has(State::Showing);
         // If a visible list has no row in view, any row may be the first to appear, so all are
         // probed.
-        if is_run && (!node.has(State::Showing) || rows.iter().any(is_showing)) {
+        if is_long_list && (!node.has(State::Showing) || rows.iter().any(is_showing)) {
             for (nth, row) in rows.iter().enumerate() {
                 let is_near = (nth.checked_sub(MARGIN))
                     .and_then(|start| rows.get(start..=nth + MARGIN))
                     .is_none_or(|around| around.iter().any(is_showing));
-                (is_far[*row], in_run[*row]) = (!is_near && is_row(row), true);
+                (is_far[*row], in_long_list[*row]) = (!is_near && is_row(row), true);
             }
         }
         let role = node.element.role;
@@ -51,15 +51,15 @@ pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
             || role.is_toggle()
             || [State::Showing, State::Selected, State::Focused]
                 .into_iter()
-                .any(|own| node.has(own));
+                .any(|state| node.has(state));
         let probe = match () {
             () if !is_page => Probe::Control,
-            () if is_run => Probe::Run,
-            () if is_far[at] && !is_notable => continue,
-            () if in_run[at] => Probe::Item,
+            () if is_long_list => Probe::LongList,
+            () if is_far[index] && !is_notable => continue,
+            () if in_long_list[index] => Probe::Row,
             () => Probe::States,
         };
-        probes.push((at, probe));
+        probes.push((index, probe));
     }
     probes
 }
