@@ -64,8 +64,9 @@ impl ObjectInfo {
     }
 
     pub(crate) fn move_to(&mut self, node: &mut Node) {
-        (node.role_number, node.states, node.interfaces) =
-            (self.role, self.states, self.interfaces);
+        node.role_number = self.role;
+        node.states = self.states;
+        node.interfaces = self.interfaces;
         node.dropped = self.states.has(State::Defunct);
         node.element.traits.set(Traits::CACHED, self.is_cached);
         node.element.name = clip_name(&std::mem::take(&mut self.name));
@@ -135,7 +136,8 @@ impl Bulk {
 
     /// `key` and its cached descendants. The search stops once it has found at least `limit`.
     pub(crate) fn subtree(&self, key: &Key, limit: usize) -> Vec<Key> {
-        let (mut keys, mut next) = (vec![key.clone()], 0);
+        let mut keys = vec![key.clone()];
+        let mut next = 0;
         while let Some(ancestor) = keys.get(next).filter(|_| keys.len() < limit) {
             keys.extend_from_slice(self.cached_children(ancestor));
             next += 1;
@@ -184,8 +186,9 @@ impl Bulk {
             item;
         let Some(key) = key_of(app, object.0, &object.1) else { return };
         let parent = key_of(app, parent.0, &parent.1);
-        let (name, description, states) =
-            (name.into(), Some(description.into()), NativeStates::new(&states));
+        let name = name.into();
+        let description = Some(description.into());
+        let states = NativeStates::new(&states);
         let described = ObjectInfo {
             parent: parent.clone(),
             index,

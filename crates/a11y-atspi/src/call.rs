@@ -151,7 +151,8 @@ impl Call {
     /// Encodes the call with file descriptors as extra arguments, which the ATK bridge ignores.
     /// Returns `None` for calls that only move a selection, since those open no dialog.
     pub(crate) fn message_with_fds(&self, app: &str, fds: [BorrowedFd; 2]) -> Option<Message> {
-        let (builder, [socket, pipe]) = (self.builder(app)?, fds.map(Fd::from));
+        let builder = self.builder(app)?;
+        let [socket, pipe] = fds.map(Fd::from);
         match &self.arguments {
             Arguments::None => builder.build(&(socket, pipe)),
             Arguments::Index(index) => builder.build(&(index, socket, pipe)),

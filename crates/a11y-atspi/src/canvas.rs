@@ -18,7 +18,8 @@ pub(crate) fn has_canvas_role(node: &Node) -> bool {
 
 pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<()> {
     let is_canvas = |&index: &usize| {
-        let (node, element) = (&walk.nodes[index], &walk.nodes[index].element);
+        let node = &walk.nodes[index];
+        let element = &walk.nodes[index].element;
         is_drawn(node)
             && node.children.is_empty()
             && element.unread.is_none()
@@ -34,7 +35,8 @@ pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<
     let query = |&index: &usize| Call::get(walk.nodes[index].key(), ACCESSIBLE, "Description");
     for (&index, reply) in canvases.iter().zip(walk.session.query_each(&canvases, query)?) {
         let element = &mut walk.nodes[index].element;
-        (element.role, element.unread) = (Role::Img, Some(Unread::Painted));
+        element.role = Role::Img;
+        element.unread = Some(Unread::Painted);
         // An app that draws its own content may describe it in the canvas's description.
         let words = reply.property::<String>().filter(|words| !words.is_empty());
         element.value = words.map(|words| clip(&words, Element::VALUE_LIMIT).to_owned());

@@ -102,7 +102,8 @@ impl Watch for Listener {
                 let now = until.within(Duration::ZERO);
                 let rest = (0..MAX_EVENTS_PER_WAIT).map_while(|_| wire.receive(&now).ok()?);
                 for event in [first].into_iter().chain(rest) {
-                    let (peer, header) = (&self.peer, event.header());
+                    let peer = &self.peer;
+                    let header = event.header();
                     let place = header.sender().zip(header.path());
                     if let Some(key) =
                         place.and_then(|(sender, path)| key_of(&peer.bus_name, sender, path))
@@ -113,7 +114,8 @@ impl Watch for Listener {
                         }
                         peer.history.lock().record(&key, &event);
                         self.sources.drain(..self.sources.len().saturating_sub(MAX_SOURCES));
-                        let (handle, at) = (Handle { app: peer.id, key }, Instant::now());
+                        let handle = Handle { app: peer.id, key };
+                        let at = Instant::now();
                         self.sources.push_back(Source {
                             handle,
                             at,

@@ -72,7 +72,8 @@ impl<'e> FieldRequest<'_, 'e> {
 
     /// Adds the calls that read `field` as the specification describes.
     pub(crate) fn add_standard(&mut self, field: Fields) {
-        let (element, key) = (self.element, address(self.element));
+        let element = self.element;
+        let key = address(self.element);
         match field {
             Fields::VALUE => self.value(),
             Fields::BOUNDS => match parse_text_run(key) {
@@ -116,7 +117,8 @@ impl<'e> FieldRequest<'_, 'e> {
     }
 
     fn value(&mut self) {
-        let (element, key) = (self.element, address(self.element));
+        let element = self.element;
+        let key = address(self.element);
         if element.traits.contains(Traits::NUMBER) {
             self.add(Call::get(key, VALUE, "CurrentValue"), |element, reply| {
                 element.number = reply.property().filter(|number: &f64| number.is_finite());
@@ -145,9 +147,12 @@ pub(crate) fn load(
 ) -> Result<()> {
     let quirks = session.quirks;
     let mut batch = Batch::<&mut Element>::new();
-    let (mut long_texts, mut rows, mut selections) = (Vec::new(), Vec::new(), Vec::new());
+    let mut long_texts = Vec::new();
+    let mut rows = Vec::new();
+    let mut selections = Vec::new();
     for (index, element) in elements.iter().enumerate() {
-        let (key, lacks) = (address(element), element.lacks(fields));
+        let key = address(element);
+        let lacks = element.lacks(fields);
         let mut request = FieldRequest { element, quirks, batch: &mut batch, index };
         // The app has no object for a synthetic element, so only its bounds can be read.
         if key.contains('#') {
@@ -195,7 +200,8 @@ fn load_web_value(session: &mut Session, field: &mut Element) -> Result<()> {
     {
         let text_range = passage::read(session, field, 0..Element::VALUE_LIMIT)?;
         field.length = Some(text_range.length).filter(|&length| length > Element::VALUE_LIMIT);
-        (field.value, field.selection) = (Some(text_range.text), text_range.selection);
+        field.value = Some(text_range.text);
+        field.selection = text_range.selection;
         field.known |= Fields::SELECTION;
     }
     Ok(())

@@ -179,7 +179,8 @@ pub(crate) fn add_row(walk: &mut Walk, table: usize, row: Option<usize>) -> Opti
     let suffix = row.map_or_else(|| "head".to_owned(), |row| row.to_string());
     let index = walk.add(format!("{}#{suffix}", walk.nodes[table].key()).into(), Some(table))?;
     let element = &mut walk.nodes[index].element;
-    (element.role, element.position) = (Role::Row, row);
+    element.role = Role::Row;
+    element.position = row;
     Some(index)
 }
 
@@ -243,10 +244,12 @@ pub(crate) fn finish_rows(walk: &mut Walk) {
             let address = format!("{}@{cell}", walk.nodes[index].key());
             walk.nodes[index].element.address = Some(address.into());
         }
-        let (mut any, mut all) = (States::empty(), States::all());
+        let mut any = States::empty();
+        let mut all = States::all();
         for &cell in &cells {
             let states = &mut walk.nodes[cell].element.states;
-            (any, all) = (any | *states, all & *states);
+            any |= *states;
+            all &= *states;
             *states -= States::EXPANDED | States::COLLAPSED;
         }
         let shared = all & (States::OFFSCREEN | States::DISABLED);

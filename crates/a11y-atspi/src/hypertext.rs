@@ -51,7 +51,9 @@ pub(crate) enum Piece<'a> {
 pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<'a>> {
     let all_marked =
         text.matches(MARK).count() == children.len() && children.iter().all(|child| child.has_mark);
-    let (mut pieces, mut rest, mut offset) = (Vec::new(), text, 0);
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    let mut offset = 0;
     let mut cut = |pieces: &mut Vec<_>, rest: &mut &'a str, length: usize, skipped: usize| {
         pieces.extend((length > 0).then(|| Piece::Run(offset, &rest[..length])));
         offset += rest[..length + skipped].chars().count();
@@ -80,7 +82,8 @@ pub(crate) fn interleave<'a>(text: &'a str, children: &[Embedded]) -> Vec<Piece<
 }
 
 fn needs_text(node: &Node) -> bool {
-    let (element, role) = (&node.element, node.element.role);
+    let element = &node.element;
+    let role = node.element.role;
     let is_named_by_text = role.is_control()
         || role.is_item()
         || role.is_cell()
@@ -144,8 +147,9 @@ pub(crate) fn add_run(walk: &mut Walk, parent: usize, start: usize, text: &str) 
     let states = walk.nodes[parent].element.states & States::OFFSCREEN;
     let index = walk.add(key.into(), Some(parent))?;
     let run = &mut walk.nodes[index].element;
-    (run.role, run.name, run.states) =
-        (Role::Text, without_padding(text.replace(MARK, "")), states);
+    run.role = Role::Text;
+    run.name = without_padding(text.replace(MARK, ""));
+    run.states = states;
     run.traits |= Traits::INLINE;
     Some(index)
 }

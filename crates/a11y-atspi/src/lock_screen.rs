@@ -84,10 +84,8 @@ impl LockScreen {
         let [locked, display] = &query_bus(&self.system, join, &calls, deadline)[..] else {
             return false;
         };
-        let (session_display, our_display) = (
-            display.property::<String>().unwrap_or_default(),
-            bus::env_var("DISPLAY").unwrap_or_default(),
-        );
+        let session_display = display.property::<String>().unwrap_or_default();
+        let our_display = bus::env_var("DISPLAY").unwrap_or_default();
         locked.property() == Some(true)
             && (session_display.is_empty()
                 || session_display.split('.').next() == our_display.split('.').next())

@@ -89,7 +89,8 @@ pub(crate) fn classify_sources(
     roles: &[Native],
     is_unlisted_under: impl Fn(Native) -> bool,
 ) -> Result<Vec<(Key, Native)>> {
-    let (history, mut listed) = (session.app.peer.history.clone(), Vec::new());
+    let history = session.app.peer.history.clone();
+    let mut listed = Vec::new();
     sources.retain(|key| !history.lock().is_unlisted(key));
     let replies = session.query_each(&sources, get_role)?;
     for (key, role) in sources.into_iter().zip(replies.iter().map(Reply::role)) {

@@ -116,13 +116,15 @@ fn read_objects(session: &mut Session, roots: Vec<Key>) -> Result<(Vec<TextObjec
             [role, states, has, Call::get(key, ACCESSIBLE, "Name")]
         };
         let replies = session.query_all(&level.clone().flat_map(queries).collect::<Vec<_>>())?;
-        let (mut with_text, mut opened) = (Vec::new(), Vec::new());
+        let mut with_text = Vec::new();
+        let mut opened = Vec::new();
         for (index, replies) in level.clone().zip(replies.chunks(4)) {
             let role = replies[0].role();
             let is_shown = NativeStates::of(&replies[1])
                 .is_some_and(|s| s.has(State::Visible) || role == Native::ScrollPane);
             let has: Interfaces = replies[2].get().unwrap_or_default();
-            (all[index].is_block, all[index].has_mark) = (is_block(role), has.has_mark());
+            all[index].is_block = is_block(role);
+            all[index].has_mark = has.has_mark();
             if role != Native::PasswordText && is_shown {
                 all[index].name = replies[3].property().unwrap_or_default();
                 if has.contains(Interfaces::TEXT) { &mut with_text } else { &mut opened }
@@ -173,7 +175,8 @@ impl CompositeText {
 
     fn append(&mut self, session: &mut Session, roots: Vec<Key>) -> Result<()> {
         let (all, too_many) = read_objects(session, roots.clone())?;
-        (self.latest, self.is_cut) = (self.segments.len(), self.is_cut || too_many);
+        self.latest = self.segments.len();
+        self.is_cut |= too_many;
         for root in 0..roots.len() {
             if !self.segments.is_empty() {
                 self.push(None, "\n");
@@ -197,8 +200,8 @@ impl CompositeText {
     }
 
     fn into_text_range(self, range: Range<usize>) -> TextRange {
-        let (whole, selection) =
-            (self.text(), self.selected.or(self.caret.map(|offset| offset..offset)));
+        let whole = self.text();
+        let selection = self.selected.or(self.caret.map(|offset| offset..offset));
         let text = characters(&whole, range).to_owned();
         TextRange { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
     }
@@ -283,9 +286,11 @@ impl CompositeText {
             [Call::on(key, TEXT, "GetNSelections"), Call::get(key, TEXT, "CaretOffset")]
         };
         let replies = session.query_all(&located.iter().flat_map(queries).collect::<Vec<_>>())?;
-        let (mut selected, mut caret) = (self.selected.clone(), self.caret);
+        let mut selected = self.selected.clone();
+        let mut caret = self.caret;
         for (segment, replies) in located.iter().zip(replies.chunks(2)) {
-            let (key, inside) = (segment.key, |offset| segment.to_text_offset(offset));
+            let key = segment.key;
+            let inside = |offset| segment.to_text_offset(offset);
             let object_range = segment.offset..=segment.to_object_offset(segment.whole.end);
             caret = replies[1]
                 .count()
@@ -300,7 +305,8 @@ impl CompositeText {
                 }
             }
         }
-        (self.selected, self.caret) = (selected, caret);
+        self.selected = selected;
+        self.caret = caret;
         Ok(())
     }
 }
@@ -400,7 +406,8 @@ pub(crate) fn read(
         })?;
         return Ok(composite.into_text_range(range));
     }
-    let (key, uses_utf16_offsets) = (address(element), session.quirks.uses_utf16_offsets());
+    let key = address(element);
+    let uses_utf16_offsets = session.quirks.uses_utf16_offsets();
     let calls = [
         Call::get(key, TEXT, "CharacterCount"),
         Call::get(key, TEXT, "CaretOffset"),
@@ -435,7 +442,8 @@ fn select_in_latest_part(
 ) -> Result<Delivery> {
     let mut parts = Vec::<(&Key, Range<usize>)>::new();
     for segment in composite.latest_segments() {
-        let (key, whole) = (segment.key, &segment.whole);
+        let key = segment.key;
+        let whole = &segment.whole;
         let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
         if start < end || (range.is_empty() && start == end && parts.is_empty()) {
             let object_range = segment.to_object_offset(start)..segment.to_object_offset(end);

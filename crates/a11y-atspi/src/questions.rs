@@ -26,8 +26,9 @@ pub(crate) fn describe<'k>(
     session: &mut Session,
     objects: impl Iterator<Item = (&'k Key, Properties)>,
 ) -> Result<Vec<ObjectInfo>> {
-    let (mut batch, mut infos, mut newly_queried) =
-        (Batch::<ObjectInfo>::new(), Vec::new(), Vec::new());
+    let mut batch = Batch::<ObjectInfo>::new();
+    let mut infos = Vec::new();
+    let mut newly_queried = Vec::new();
     for (index, (key, properties)) in objects.enumerate() {
         let known_role = session.quirks.known_role(&mut session.app.caches, key);
         infos.push(ObjectInfo::with_role(known_role.unwrap_or_default()));

@@ -88,7 +88,8 @@ impl Registry {
         for root in &roots {
             self.apps.entry(root.clone()).or_insert_with(|| {
                 self.last_id += 1;
-                let (id, name) = (AppId(self.last_id), root.split('/').next().unwrap_or_default());
+                let id = AppId(self.last_id);
+                let name = root.split('/').next().unwrap_or_default();
                 let peer = Peer {
                     id,
                     bus_name: name.into(),

@@ -101,7 +101,8 @@ pub(crate) fn show_row(
     row: usize,
 ) -> Result<Delivery> {
     let Some((bar, size)) = bar.zip(table.size) else { return Ok(Delivery::Refused) };
-    let (row, rows) = (row as f64, size.rows.max(1) as f64);
+    let row = row as f64;
+    let rows = size.rows.max(1) as f64;
     let counts_rows = bar.max < rows;
     let length = bar.max + table.bounds.map_or(0.0, |view| view.height.into());
     bar.set(session, if counts_rows { row } else { (row * length / rows).round() })

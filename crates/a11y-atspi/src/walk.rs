@@ -148,10 +148,13 @@ impl<'a, 's> Walk<'a, 's> {
         for root in roots {
             let Some(index) = walk.add(address(root).clone(), None) else { continue };
             let element = &mut walk.nodes[index].element;
-            (element.role, element.origin, element.used) = (root.role, root.origin, root.used);
+            element.role = root.role;
+            element.origin = root.origin;
+            element.used = root.used;
             element.traits = root.traits & (Traits::WEB | Traits::SHEET);
             if is_window(root) {
-                (element.bounds, element.known) = (root.bounds, root.known & Fields::BOUNDS);
+                element.bounds = root.bounds;
+                element.known = root.known & Fields::BOUNDS;
             }
             level.push(index);
         }
@@ -243,7 +246,9 @@ impl<'a, 's> Walk<'a, 's> {
     /// Adds the children of a level, and returns them as the next level.
     fn expand(&mut self, level: Vec<usize>) -> Result<Vec<usize>> {
         let quirks = self.session.quirks;
-        let (mut next, mut grids, mut to_query) = (Vec::new(), Vec::new(), Vec::new());
+        let mut next = Vec::new();
+        let mut grids = Vec::new();
+        let mut to_query = Vec::new();
         for index in level {
             if let Some(children) = quirks.add_children(self, index)? {
                 next.extend(children);

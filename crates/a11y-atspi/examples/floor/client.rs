@@ -52,10 +52,8 @@ impl Client {
     }
 
     async fn get(&self, path: &str, interface: &str, property: &str) -> Option<String> {
-        let (get, body) = (
-            "org.freedesktop.DBus.Properties.Get",
-            (format!("org.a11y.atspi.{interface}"), property),
-        );
+        let get = "org.freedesktop.DBus.Properties.Get";
+        let body = (format!("org.a11y.atspi.{interface}"), property);
         call_method::<OwnedValue>(&self.connection, (&self.app, path), get, &body)
             .await
             .ok()?
@@ -113,8 +111,8 @@ impl Client {
 }
 
 async fn connect(pid: u32) -> Result<Client> {
-    let (launcher, daemon) =
-        (("org.a11y.Bus", "/org/a11y/bus"), ("org.freedesktop.DBus", "/org/freedesktop/DBus"));
+    let launcher = ("org.a11y.Bus", "/org/a11y/bus");
+    let daemon = ("org.freedesktop.DBus", "/org/freedesktop/DBus");
     let address: String =
         call_method(&Connection::session().await?, launcher, "org.a11y.Bus.GetAddress", &())
             .await?;
@@ -153,7 +151,8 @@ pub(crate) async fn read(pid: u32) -> Result<()> {
         .is_some_and(|version| version.starts_with("4."));
     client.is_browser =
         client.get(ROOT, "Application", "ToolkitName").await.is_some_and(|name| name == "Chromium");
-    let (app, cache) = (Some(&*client.app), Some("org.a11y.atspi.Cache"));
+    let app = Some(&*client.app);
+    let cache = Some("org.a11y.atspi.Cache");
     if let Ok(reply) =
         client.connection.call_method(app, "/org/a11y/atspi/cache", cache, "GetItems", &()).await
     {

@@ -72,7 +72,8 @@ impl Session<'_> {
                 (None, self.wire(slice::from_ref(call))?.post(&message))
             }
         };
-        let (mut until, mut pinged) = (self.deadline.within(PING_DELAY), None);
+        let mut until = self.deadline.within(PING_DELAY);
+        let mut pinged = None;
         let deadline = self.deadline;
         loop {
             let on_command_connection = connection.is_some();
@@ -92,7 +93,8 @@ impl Session<'_> {
                 (Ok(Some(message)), Some(Ping::Sent(ping)))
                     if reply_serial(&message) == Some(ping) =>
                 {
-                    (until, pinged) = (deadline.within(PING_DELAY), Some(Ping::Answered));
+                    until = deadline.within(PING_DELAY);
+                    pinged = Some(Ping::Answered);
                 }
                 (Ok(Some(_)), _) => {}
                 // If the connection broke, the command is probably what made the app exit.
@@ -103,12 +105,13 @@ impl Session<'_> {
                     {
                         return Err(in_doubt_error());
                     }
-                    (until, pinged) = (deadline.within(PING_DELAY), Some(Ping::Answered));
+                    until = deadline.within(PING_DELAY);
+                    pinged = Some(Ping::Answered);
                 }
                 (Ok(None), None) => {
                     let ping = Call::ping().message(&app).ok_or_else(in_doubt_error)?;
-                    (until, pinged) =
-                        (deadline.within(REPLY_TIMEOUT), Some(Ping::Sent(wire.post(&ping))));
+                    until = deadline.within(REPLY_TIMEOUT);
+                    pinged = Some(Ping::Sent(wire.post(&ping)));
                 }
             }
         }
@@ -137,7 +140,8 @@ impl Session<'_> {
             None => None,
         };
         let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(None) };
-        let (app, deadline) = (&self.app.peer.bus_name, self.deadline);
+        let app = &self.app.peer.bus_name;
+        let deadline = self.deadline;
         let last = &mut self.app.command_connection;
         let send = || {
             let free = last.take().filter(|last| last.address == address && last.is_free());

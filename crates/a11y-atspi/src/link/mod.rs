@@ -202,7 +202,9 @@ impl Session<'_> {
         if calls.is_empty() {
             return Ok(Vec::new());
         }
-        let (app, deadline, timeout) = (self.bus_name().clone(), self.deadline, self.timeout);
+        let app = self.bus_name().clone();
+        let deadline = self.deadline;
+        let timeout = self.timeout;
         let mut message_cache = std::mem::take(&mut self.app.message_cache);
         let wire = self.wire(calls)?;
         let messages = wire.exchange(
@@ -220,7 +222,8 @@ impl Session<'_> {
             self.app.is_unresponsive = true;
             return Err(Error::new(Code::NotResponding, "the app does not answer"));
         }
-        (self.app.is_unresponsive, self.timeout) = (false, REPLY_TIMEOUT);
+        self.app.is_unresponsive = false;
+        self.timeout = REPLY_TIMEOUT;
         let replies: Vec<_> =
             messages.into_iter().map(|message| Reply { message, app: app.clone() }).collect();
         let mut app_replies = calls.iter().zip(&replies).filter(|(call, _)| !call.is_foreign());

@@ -135,7 +135,8 @@ fn trim_shadows(walk: &mut Walk) -> Result<()> {
             .session
             .query_one(Call::on(walk.nodes[index].key(), ACCESSIBLE, "GetChildren"))?
             .keys();
-        let (quirks, window) = (walk.session.quirks, &mut walk.nodes[index].element);
+        let quirks = walk.session.quirks;
+        let window = &mut walk.nodes[index].element;
         let replies = walk.session.query_each(keys.iter().take(2), |key| quirks.extents(key))?;
         let parts: Vec<_> =
             replies.iter().filter_map(|reply| parse_bounds(window, reply)).collect();
@@ -263,7 +264,8 @@ pub(super) fn refine_widgets(walk: &mut Walk) -> Result<()> {
         }
         if draws_its_own_items(walk, index) {
             let element = &mut walk.nodes[index].element;
-            (element.role, element.unread) = (Role::Group, Some(Unread::NotExposed));
+            element.role = Role::Group;
+            element.unread = Some(Unread::NotExposed);
         }
         if is_blank_status_bar(&walk.nodes[index]) {
             walk.nodes[index].element.unread = Some(Unread::NotExposed);
@@ -388,7 +390,8 @@ fn reverse_unplaced_grids(walk: &mut Walk, containers: &[usize]) {
 /// showing.
 fn mark_rows_out_of_view(walk: &mut Walk) -> Result<()> {
     let scrolling_row = |index: usize| {
-        let (row, table) = (&walk.nodes[index], walk.nodes[index].parent?);
+        let row = &walk.nodes[index];
+        let table = walk.nodes[index].parent?;
         let is_data = row.element.role == Role::Row
             && row.element.position.is_some()
             && !row.element.has(Traits::SHEET);
@@ -490,7 +493,8 @@ fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
         .session
         .query_each(&buttons, |(_, holder)| Call::get(holder, ACCESSIBLE, "Description"))?;
     for ((index, _), tooltip) in buttons.into_iter().zip(tooltips) {
-        let (button, tooltip) = (&mut walk.nodes[index].element, tooltip.name());
+        let button = &mut walk.nodes[index].element;
+        let tooltip = tooltip.name();
         if !tooltip.is_empty() {
             button.description = tooltip;
             button.known |= Fields::DESCRIPTION;
@@ -568,7 +572,8 @@ fn refine_cell(walk: &mut Walk, index: usize, toggle_cells: &HashSet<usize>) {
             other.interfaces.contains(Interfaces::TEXT) && other.element.name == node.element.name
         });
         let element = &mut walk.nodes[index].element;
-        (element.role, element.traits) = (role, element.traits | toggles);
+        element.role = role;
+        element.traits |= toggles;
         if (role == Role::Img && !has_image) || (role == Role::Text && is_repeat) {
             element.name.clear();
         }

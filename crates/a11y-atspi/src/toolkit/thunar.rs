@@ -187,8 +187,8 @@ impl Quirks for Thunar {
                 list = list_in(window).map(|(_, list)| list).unwrap_or_default();
             } else if let Some(stale_table) = file_table(window).filter(|_| is_suspect) {
                 stale_table.children.retain(|row| row.element.position.is_none());
-                (stale_table.element.unread, stale_table.element.size) =
-                    (Some(Unread::OutOfDate), None);
+                stale_table.element.unread = Some(Unread::OutOfDate);
+                stale_table.element.size = None;
                 list.is_out_of_date = true;
             }
             let lists = &mut session.app.caches.get::<Cache>().lists;

@@ -88,13 +88,13 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
             (Role::Textbox, Native::Text)
                 if !node.has(State::Focusable) && !node.has(State::Editable) =>
             {
-                (node.element.role, node.element.states) =
-                    (Role::Text, node.element.states - States::READONLY);
+                node.element.role = Role::Text;
+                node.element.states -= States::READONLY;
                 node.element.traits |= Traits::INLINE;
             }
             (Role::ListItem, _) if parent == Some(Role::Listbox) => {
-                (node.element.role, node.element.name) =
-                    (Role::Option, without_bullet(&node.element.name).to_owned());
+                node.element.role = Role::Option;
+                node.element.name = without_bullet(&node.element.name).to_owned();
                 node.element.states |= States::SELECTABLE;
             }
             (Role::ListItem | Role::Option, _) => {
@@ -121,8 +121,8 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                     let element = &mut node.element;
                     match Role::parse(&find_attribute(reply, &["computed-role", "xml-roles"])) {
                         _ if find_attribute(reply, &["tag"]) == "summary" => {
-                            (element.role, element.states) =
-                                (Role::Button, element.states - States::CHECKABLE);
+                            element.role = Role::Button;
+                            element.states -= States::CHECKABLE;
                         }
 
                         Some(Role::Button)
@@ -235,8 +235,8 @@ fn is_time(walk: &Walk, index: usize) -> bool {
 /// Turns a date or time into a single field, whose parts hold the value.
 fn merge_date_parts(walk: &mut Walk, index: usize) {
     let element = &mut walk.nodes[index].element;
-    (element.role, element.traits) =
-        (Role::Textbox, (element.traits - Traits::TEXT) | Traits::DATE);
+    element.role = Role::Textbox;
+    element.traits = (element.traits - Traits::TEXT) | Traits::DATE;
     element.states -= States::READONLY | States::MULTILINE | States::EDITABLE;
     element.known |= Fields::VALUE;
     // WebKit appends the names of the parts to the label.

@@ -262,8 +262,8 @@ fn trim_shadows(walk: &mut Walk) -> Result<()> {
     const WRAPPERS: usize = 4;
     let quirks = walk.session.quirks;
     for index in 0..walk.nodes.len() {
-        let (mut wrappers, window) =
-            (vec![walk.nodes[index].key().clone()], &mut walk.nodes[index].element);
+        let mut wrappers = vec![walk.nodes[index].key().clone()];
+        let window = &mut walk.nodes[index].element;
         let Some(whole) = window.bounds.filter(|_| !window.name.is_empty()) else { continue };
         for _ in 0..WRAPPERS {
             let children = walk
@@ -273,8 +273,9 @@ fn trim_shadows(walk: &mut Walk) -> Result<()> {
             let replies = walk.session.query_each(&keys, |key| quirks.extents(key))?;
             let sizes: Vec<_> = replies.iter().map(|reply| parse_bounds(window, reply)).collect();
             let fills = |part: &Rect<_>| {
-                let (side, above, below) =
-                    (part.x - whole.x, part.y - whole.y, whole.bottom() - part.bottom());
+                let side = part.x - whole.x;
+                let above = part.y - whole.y;
+                let below = whole.bottom() - part.bottom();
                 side > 0
                     && side == whole.right() - part.right()
                     && above <= side

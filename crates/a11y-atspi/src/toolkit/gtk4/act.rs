@@ -74,7 +74,8 @@ fn reveal(session: &mut Session, element: &Element) -> Result<Delivery> {
 
 /// How far to scroll along one axis. This is 0 if the centre of `target` is already in view.
 fn distance_to_centre(target: Rect<InWindow>, view: Rect<InWindow>, axis: Orientation) -> i32 {
-    let (centre, middle) = (target.centre(), view.centre());
+    let centre = target.centre();
+    let middle = view.centre();
     let (distance, span) = match axis {
         Orientation::Vertical => (centre.y - middle.y, view.height),
         Orientation::Horizontal => (centre.x - middle.x, view.width),

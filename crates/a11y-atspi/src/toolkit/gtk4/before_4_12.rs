@@ -39,7 +39,8 @@ pub(super) fn bulk_children(bulk: &Bulk, key: &Key) -> Option<Vec<Key>> {
 /// states as a visible one. It has no size if it was never shown, and otherwise reports that it
 /// does not contain its own centre.
 pub(super) fn mark_unmapped(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let (mut measured, mut probed) = (Vec::new(), Vec::new());
+    let mut measured = Vec::new();
+    let mut probed = Vec::new();
     for &index in level {
         let node = &walk.nodes[index];
         let Some(parent) = walk.parent(index).filter(|_| !node.element.is(States::HIDDEN)) else {

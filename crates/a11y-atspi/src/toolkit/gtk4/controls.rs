@@ -152,8 +152,8 @@ fn fold_control(walk: &mut Walk, index: usize) {
         Role::Scrollbar => {
             if let [range] = walk.nodes[index].children[..] {
                 let Element { handle, traits, .. } = walk.nodes[range].element.clone();
-                (walk.nodes[index].element.handle, walk.nodes[index].element.traits) =
-                    (handle, traits);
+                walk.nodes[index].element.handle = handle;
+                walk.nodes[index].element.traits = traits;
                 walk.nodes[range].dropped = true;
             }
         }
@@ -196,7 +196,8 @@ fn fold_item(walk: &mut Walk, index: usize) {
         && !walk.nodes[index].element.is(States::SELECTABLE | States::EXPANDED | States::COLLAPSED)
         && !walk.nodes[field].element.is(States::READONLY)
     {
-        (walk.nodes[field].element.name, walk.nodes[label].dropped) = (text, true);
+        walk.nodes[field].element.name = text;
+        walk.nodes[label].dropped = true;
         walk.nodes[index].element.role = Role::Generic;
         return walk.nodes[index].element.name.clear();
     }
@@ -278,11 +279,13 @@ fn fold_button(walk: &mut Walk, index: usize) {
     if let Some(inner) = walk.nodes[index].children.iter().copied().find(is_button) {
         let outer = &mut walk.nodes[index].element;
         outer.role = Role::Generic;
-        let (name, description) = (std::mem::take(&mut outer.name), outer.description.clone());
+        let name = std::mem::take(&mut outer.name);
+        let description = outer.description.clone();
         let bounds = outer.bounds;
         let inner = &mut walk.nodes[inner].element;
         if inner.name.is_empty() {
-            (inner.name, inner.description) = (name, description);
+            inner.name = name;
+            inner.description = description;
         }
         inner.bounds = inner.bounds.or(bounds);
         inner.traits |= Traits::OPENS_MENU;

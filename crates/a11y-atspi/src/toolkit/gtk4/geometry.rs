@@ -122,8 +122,8 @@ fn mark_clipped(walk: &mut Walk, nodes: &[usize]) {
     for &index in nodes {
         let element = &mut walk.nodes[index].element;
         let (Some(bounds), Some(view)) = (element.bounds, views[index]) else { continue };
-        let (middle, part) =
-            (bounds.centre(), bounds.intersection(view).filter(|part| !part.is_empty()));
+        let middle = bounds.centre();
+        let part = bounds.intersection(view).filter(|part| !part.is_empty());
         let is_small =
             element.role.is_control() || element.role.is_item() || element.role.is_cell();
         let shows = part.is_some_and(|part| {
@@ -154,7 +154,8 @@ fn topmost(
     index: usize,
     point: Point<InWindow>,
 ) -> Option<usize> {
-    let (node, element) = (&walk.nodes[index], &walk.nodes[index].element);
+    let node = &walk.nodes[index];
+    let element = &walk.nodes[index].element;
     if element.is(States::HIDDEN) || views[index].is_some_and(|view| !view.contains(point)) {
         return None;
     }

@@ -131,8 +131,8 @@ fn set_positions(
 fn number_by_bar(walk: &mut Walk, list: usize, rows: &[usize], bar: Option<Bar>) -> bool {
     // The scroll bar excludes the padding, so it must be compared with the uncorrected bounds.
     let raw_bounds = |index: usize| {
-        let (bounds, origin) =
-            (walk.nodes[index].element.bounds?, walk.nodes[index].element.origin);
+        let bounds = walk.nodes[index].element.bounds?;
+        let origin = walk.nodes[index].element.origin;
         let y = bounds.y.saturating_add(origin.map_or(0, |origin| origin.y));
         Some(Rect::new(bounds.x, y, bounds.width, bounds.height))
     };
@@ -162,7 +162,8 @@ fn first_and_count(
         return Err(Unread::OutOfView);
     }
     // There may be spacing between the rows, but none after the last.
-    let (spacing, pitch) = (f64::from(pitch.saturating_sub(rows[0].height)), f64::from(pitch));
+    let spacing = f64::from(pitch.saturating_sub(rows[0].height));
+    let pitch = f64::from(pitch);
     let mut lengths = [bar.max, bar.max + spacing].into_iter();
     let length = lengths.find(|length| length % pitch == 0.0).ok_or(Unread::OutOfView)?;
     let first = (bar.value + f64::from(rows[0].centre().y.saturating_sub(view.y))) / pitch;
@@ -205,8 +206,8 @@ pub(super) fn fold_column_view(walk: &mut Walk, index: usize) {
     }
     let table = &mut walk.nodes[index];
     table.children.extend(rows);
-    (table.element.size, table.element.unread) =
-        (size.map(|size| Size { columns, ..size }), unread);
+    table.element.size = size.map(|size| Size { columns, ..size });
+    table.element.unread = unread;
     table.element.traits |= traits & Traits::SCROLLS_TO_READ;
 }
 
@@ -220,7 +221,8 @@ fn key_by_position(branch: &mut Branch, key: String) {
 }
 
 fn mark_out_of_view(branch: &mut Branch) {
-    (branch.element.bounds, branch.element.address) = (None, None);
+    branch.element.bounds = None;
+    branch.element.address = None;
     branch.element.states |= States::OFFSCREEN;
     branch.children.iter_mut().for_each(mark_out_of_view);
 }

@@ -30,7 +30,8 @@ pub(super) fn mark(walk: &mut Walk) -> Result<()> {
             && drawn.len() > 2
         {
             let element = &mut walk.nodes[index].element;
-            (element.states, element.value) = (element.states | States::PASSWORD, None);
+            element.states |= States::PASSWORD;
+            element.value = None;
         }
     }
     Ok(())

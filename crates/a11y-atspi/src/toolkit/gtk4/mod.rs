@@ -125,7 +125,8 @@ impl Quirks for Gtk4 {
         if session.version < MAPPED_ONLY {
             return fields::at_point(session, window, point);
         }
-        let (options, bulk) = (FetchOptions::default(), fetch_bulk(session)?);
+        let options = FetchOptions::default();
+        let bulk = fetch_bulk(session)?;
         let mut walk = Walk::read(session, &[window], &options, bulk)?;
         measure_widgets(&mut walk)?;
         Ok(geometry::at_point(&walk, point))

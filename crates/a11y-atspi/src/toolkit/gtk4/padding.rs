@@ -105,7 +105,8 @@ fn is_window(node: &Node) -> bool {
 
 /// The error in the reported position of a node's children, on top of the node's own error.
 fn lost_padding(walk: &Walk, index: usize) -> Option<[Estimate; 2]> {
-    let (node, (bounds, contents)) = (&walk.nodes[index], bounds_and_contents(walk, index)?);
+    let node = &walk.nodes[index];
+    let (bounds, contents) = bounds_and_contents(walk, index)?;
     if walk.session.version < MAY_LOSE_PADDING {
         // Positions are measured from inside the window's border.
         return is_window(node).then(|| estimate(Kind::Other, bounds, contents));
@@ -170,7 +171,8 @@ pub(super) fn correct_positions(walk: &mut Walk) {
             shift = shift.map(|axis| Estimate::exact(axis.pixels));
         }
         shifts[index] = shift;
-        let ([across, down], element) = (shift, &mut node.element);
+        let [across, down] = shift;
+        let element = &mut node.element;
         let origin = element.origin.unwrap_or(Point::new(0, 0));
         element.origin = Some(Point::new(
             origin.x.saturating_sub(across.pixels),

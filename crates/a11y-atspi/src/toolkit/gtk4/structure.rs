@@ -23,7 +23,8 @@ pub(super) fn recognise(walk: &mut Walk) -> Result<()> {
     for index in 0..walk.nodes.len() {
         if is_modal(walk, index) {
             let element = &mut walk.nodes[index].element;
-            (element.role, element.states) = (Role::Dialog, element.states | States::MODAL);
+            element.role = Role::Dialog;
+            element.states |= States::MODAL;
         } else if is_stack_page(&walk.nodes[index]) {
             // A page has its tab's name, including the mnemonic.
             walk.nodes[index].element.name.clear();
@@ -179,8 +180,8 @@ pub(super) fn add_unlisted_rows(walk: &mut Walk) -> Result<()> {
             let mut rows = std::mem::take(&mut walk.nodes[list].children);
             rows.sort_by_key(|&row| walk.nodes[row].element.bounds.map(|bounds| bounds.y));
             walk.nodes[list].children = rows;
-            (walk.nodes[row].element.role, walk.nodes[row].element.name) =
-                (Role::Generic, String::new());
+            walk.nodes[row].element.role = Role::Generic;
+            walk.nodes[row].element.name = String::new();
         }
     }
     Ok(())
@@ -188,7 +189,8 @@ pub(super) fn add_unlisted_rows(walk: &mut Walk) -> Result<()> {
 
 /// The child of `list` that is at the top of `gap`.
 fn row_in_gap(walk: &mut Walk, list: usize, gap: Rect<InWindow>) -> Result<Option<Key>> {
-    let (element, session) = (&walk.nodes[list].element, &mut *walk.session);
+    let element = &walk.nodes[list].element;
+    let session = &mut *walk.session;
     let list = &element.handle.key;
     // GTK subtracts the list's position in its parent from the point twice.
     let extents = Call::on(list, COMPONENT, "GetExtents").with(Arguments::Unsigned(PARENT));

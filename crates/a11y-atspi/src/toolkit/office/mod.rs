@@ -78,7 +78,8 @@ impl Quirks for Office {
     }
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
-        let (mut details, key) = (details::read(session, element)?, address(element));
+        let mut details = details::read(session, element)?;
+        let key = address(element);
         if element.role == Role::Link {
             let link = writer::link_of(session, key)?.unwrap_or_else(|| key.clone());
             details.url = details::url(session, &link)?;
@@ -240,8 +241,8 @@ fn refine_drop_down(walk: &mut Walk, hidden: usize) {
     {
         let element = &mut walk.nodes[only].element;
         element.states.set(States::EXPANDED, element.is(States::CHECKED));
-        (element.role, element.states) =
-            (Role::Combobox, element.states - States::CHECKABLE - States::CHECKED);
+        element.role = Role::Combobox;
+        element.states -= States::CHECKABLE | States::CHECKED;
         element.known |= Fields::VALUE;
     }
 }
@@ -259,7 +260,8 @@ fn refine_tree(walk: &mut Walk) -> Result<()> {
                 node.element.states.set(States::FOCUSED, has_caret);
             }
             _ if is_hollow => {
-                (node.element.role, node.element.unread) = (Role::Group, Some(Unread::NotExposed))
+                node.element.role = Role::Group;
+                node.element.unread = Some(Unread::NotExposed);
             }
             Native::RootPane => node.element.name.clear(),
             // A spin button's number is in hundredths of some unit, and its text takes effect only
@@ -273,7 +275,8 @@ fn refine_tree(walk: &mut Walk) -> Result<()> {
             Native::Separator => node.dropped = true,
             // The document's name is a URL, and the sheet inside it has all the information.
             Native::DocumentSpreadsheet => {
-                (node.element.role, node.element.name) = (Role::Generic, String::new())
+                node.element.role = Role::Generic;
+                node.element.name = String::new();
             }
             _ => {}
         }

@@ -135,11 +135,13 @@ pub(crate) fn for_each_view(
     let is_all_in_view = !document.has(Traits::SCROLLS_TO_READ);
     let document = address(document);
     let view = session.app.caches.get::<ViewCache>().view_sizes.get(document).copied().flatten();
-    let (mut seen, mut was_full, has_skipped) = (HashSet::default(), false, Cell::new(false));
+    let mut seen = HashSet::default();
+    let mut was_full = false;
+    let has_skipped = Cell::new(false);
     let mut visit_view = |session: &mut Session| {
         let parts = visible_paragraphs(session, document)?;
-        let (count, filled) =
-            (parts.len(), parts.iter().map(|part| i64::from(part.1)).sum::<i64>());
+        let count = parts.len();
+        let filled = parts.iter().map(|part| i64::from(part.1)).sum::<i64>();
         let unseen: Vec<_> =
             parts.into_iter().map(|part| part.0).filter(|key| seen.insert(key.clone())).collect();
         // Consecutive views overlap, so after a view that is full of text, some of that text must
@@ -155,7 +157,8 @@ pub(crate) fn for_each_view(
     else {
         return visit_view(session).map(|_| is_all_in_view);
     };
-    let (original, started) = (scroller.value(session)?, Instant::now());
+    let original = scroller.value(session)?;
+    let started = Instant::now();
     // Half of the remaining time is reserved for scrolling back.
     let until = session.deadline.within(session.deadline.remaining() / 2);
     let mut visit_all_views = |session: &mut Session| {

@@ -39,8 +39,8 @@ pub(super) fn shown_under(
     roots: Vec<Key>,
     should_descend: impl Fn(Native) -> bool,
 ) -> Result<Vec<(Key, Option<usize>, Native)>> {
-    let (mut found, mut level) =
-        (Vec::new(), roots.into_iter().map(|key| (key, None)).collect::<Vec<_>>());
+    let mut found = Vec::new();
+    let mut level = roots.into_iter().map(|key| (key, None)).collect::<Vec<_>>();
     while !level.is_empty() && found.len() < MAX_OBJECTS {
         let queries = |(key, _): &(Key, _)| {
             ["GetRole", "GetState"].map(|member| Call::on(key, ACCESSIBLE, member))

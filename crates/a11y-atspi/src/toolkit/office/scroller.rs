@@ -86,9 +86,11 @@ impl Scroller {
         self.set(session, original + step)?;
         let shown = visible_paragraphs(session, &self.document)?;
         let landmark = shown.get(shown.len() / 2).map(|part| part.0.clone()).unwrap_or_default();
-        let (start, before) = (self.value(session)?, extents(session, &landmark)?);
+        let start = self.value(session)?;
+        let before = extents(session, &landmark)?;
         self.set(session, start + step)?;
-        let (moved, after) = ((self.value(session)? - start).abs(), extents(session, &landmark)?);
+        let moved = (self.value(session)? - start).abs();
+        let after = extents(session, &landmark)?;
         self.set(session, original)?;
         let pixels = before.1.abs_diff(after.1);
         // The fallback is deliberately small, because a step that is too short only costs time.

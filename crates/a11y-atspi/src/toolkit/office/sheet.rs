@@ -52,8 +52,8 @@ fn visible_range(walk: &mut Walk, index: usize) -> Result<(Range<usize>, Range<u
             .unwrap_or_default();
         corners.extend(name.split(' ').find_map(parse_cell));
     }
-    let (first, last) =
-        (corners.first().copied().unwrap_or_default(), corners.last().copied().unwrap_or_default());
+    let first = corners.first().copied().unwrap_or_default();
+    let last = corners.last().copied().unwrap_or_default();
     Ok((
         first.0..(last.0 + 1).min(first.0 + MAX_IN_VIEW),
         first.1..(last.1 + 1).min(first.1 + MAX_COLUMNS),
@@ -77,7 +77,8 @@ fn estimate_used_range(
     let is_split =
         beside.iter().filter(|part| part.native_role() == Native::DocumentSpreadsheet).count() > 1;
     let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[index].key().clone())?;
-    let (mut rows, mut columns) = (None, None);
+    let mut rows = None;
+    let mut columns = None;
     for ScrollBar { key, orientation, is_libreoffice_bar } in bars {
         let (end, (first, shown)) = if orientation == Orientation::Vertical {
             (&mut rows, down)
@@ -178,18 +179,16 @@ fn are_showing(
 
 /// Adds the visible rows and the requested rows, omitting empty ones at the edges.
 pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
-    let (sheet, handle) =
-        (walk.nodes[index].key().clone(), walk.nodes[index].element.handle.clone());
+    let sheet = walk.nodes[index].key().clone();
+    let handle = walk.nodes[index].element.handle.clone();
     let counts =
         walk.session.query(["NRows", "NColumns"].map(|count| Call::get(&sheet, TABLE, count)))?;
     let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
     let size = Size { rows, columns };
     let (view_rows, view_columns) = visible_range(walk, index)?;
     // While a formula is being typed, the sheet shrinks to the range that the formula refers to.
-    let (view_rows, view_columns) = (
-        view_rows.start..view_rows.end.min(rows),
-        view_columns.start..view_columns.end.min(columns),
-    );
+    let view_rows = view_rows.start..view_rows.end.min(rows);
+    let view_columns = view_columns.start..view_columns.end.min(columns);
     let row_shows =
         are_showing(walk.session, &sheet, view_rows.clone().map(|row| (row, view_columns.start)))?;
     let column_shows = are_showing(
@@ -217,17 +216,13 @@ pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     let reaching = |view: &Range<usize>, end: Option<usize>| {
         view.start..end.filter(|&end| end <= view.end + 2).unwrap_or(view.end)
     };
-    let (mut near_rows, mut columns) = (
-        reaching(&view_rows, used.map(|used| used.rows)),
-        reaching(&view_columns, used.map(|used| used.columns)),
-    );
+    let mut near_rows = reaching(&view_rows, used.map(|used| used.rows));
+    let mut columns = reaching(&view_columns, used.map(|used| used.columns));
     let requested: Vec<_> = walk.options.items.iter().filter(|items| items.of == handle).collect();
     let alone = requested.iter().find(|items| items.alone);
     if let Some(items) = alone {
-        (near_rows, columns) = (
-            0..0,
-            items.columns.clone().unwrap_or(0..used.unwrap_or(size).columns.min(MAX_COLUMNS)),
-        );
+        near_rows = 0..0;
+        columns = items.columns.clone().unwrap_or(0..used.unwrap_or(size).columns.min(MAX_COLUMNS));
     }
     let columns = columns.start..columns.end.min(size.columns).min(columns.start + 4 * MAX_COLUMNS);
     let requested_rows = requested
@@ -278,7 +273,8 @@ pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     };
 
     let element = &mut walk.nodes[index].element;
-    (element.size, element.used) = (Some(size), used);
+    element.size = Some(size);
+    element.used = used;
     element.traits |= Traits::SHEET;
     let is_past = |end: usize| columns.start > 0 || end > columns.end;
     element.unread = (alone.is_none() && used.is_none_or(|used| is_past(used.columns)))
@@ -342,9 +338,12 @@ fn add_cell(
     let states = walk.nodes[row].element.states & States::OFFSCREEN;
     walk.nodes[row].element.traits |= Traits::SHEET;
     let cell = &mut walk.nodes[index].element;
-    (cell.role, cell.column, cell.name, cell.states) = (role, column, text, states);
-    (cell.traits, cell.known) =
-        (Traits::SHEET, Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY);
+    cell.role = role;
+    cell.column = column;
+    cell.name = text;
+    cell.states = states;
+    cell.traits = Traits::SHEET;
+    cell.known = Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY;
     Some(index)
 }
 

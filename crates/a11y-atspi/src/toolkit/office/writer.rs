@@ -38,8 +38,8 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
 
 /// Groups a table's cells into synthetic rows. Writer lists the cells directly under the table.
 pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
-    let (key, cells) =
-        (walk.nodes[table].key().clone(), std::mem::take(&mut walk.nodes[table].children));
+    let key = walk.nodes[table].key().clone();
+    let cells = std::mem::take(&mut walk.nodes[table].children);
     let row_of = |nth| Call::on(&key, TABLE, "GetRowAtIndex").with(Arguments::Index(to_i32(nth)));
     let numbers = walk.session.query_each(0..cells.len(), row_of)?;
     let mut rows = HashMap::default();
@@ -47,7 +47,8 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
         let number = number.get::<i32>().and_then(|number| number.try_into().ok());
         let row =
             rows.entry(number).or_insert_with(|| add_row(walk, table, number)).unwrap_or(table);
-        (walk.nodes[row].element.position, walk.nodes[cell].parent) = (None, Some(row));
+        walk.nodes[row].element.position = None;
+        walk.nodes[cell].parent = Some(row);
         walk.nodes[row].children.push(cell);
         // A cell's name is its address, which would be mistaken for the text of an empty cell.
         walk.nodes[cell].element.name.clear();
@@ -112,8 +113,8 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
     if run == (start..end) {
         return walk.nodes[child].element.role = Role::Link;
     }
-    let (text, after) =
-        (walk.nodes[child].element.name.clone(), walk.nodes[paragraph].children.split_off(nth));
+    let text = walk.nodes[child].element.name.clone();
+    let after = walk.nodes[paragraph].children.split_off(nth);
     for (part, role) in
         [(run.start..start, Role::Text), (start..end, Role::Link), (end..run.end, Role::Text)]
     {

@@ -148,7 +148,8 @@ fn hit_test_entries(
     menu: usize,
     whole: Rect<InWindow>,
 ) -> Result<HashMap<Key, Rect<InWindow>>> {
-    let (element, quirks) = (&walk.nodes[menu].element, walk.session.quirks);
+    let element = &walk.nodes[menu].element;
+    let quirks = walk.session.quirks;
     // A long menu has several columns, each at least this wide.
     let columns = (whole.x + 30..whole.right()).step_by(300);
     let rows = (whole.y..whole.bottom()).step_by(PROBE_STEP as usize);

@@ -165,8 +165,8 @@ impl Quirks for Qt {
 /// listed as the child of any object, so they are found from their events.
 fn unlisted_with_role(session: &mut Session, wanted: Native) -> Result<Vec<Key>> {
     let history = session.app.peer.history.clone();
-    let (mut sources, cache) =
-        (history.lock().take_recent_sources(), session.app.caches.get::<Cache>());
+    let mut sources = history.lock().take_recent_sources();
+    let cache = session.app.caches.get::<Cache>();
     for key in sources.iter().filter(|key| cache.may_be_reused(key)) {
         history.lock().remove_unlisted(key);
     }

@@ -65,8 +65,8 @@ pub(super) fn refine(walk: &mut Walk) -> Result<Vec<bool>> {
         match walk.nodes[index].element.role {
             Role::Menubar | Role::MenuItem if in_bar => {
                 let element = &mut walk.nodes[index].element;
-                (element.role, element.traits) =
-                    (Role::MenuItem, element.traits | Traits::OPENS_MENU);
+                element.role = Role::MenuItem;
+                element.traits |= Traits::OPENS_MENU;
             }
             Role::MenuItem => {
                 walk.nodes[index].element.traits |= Traits::MAY_OPEN_MENU | Traits::NO_HIGHLIGHT
@@ -134,7 +134,8 @@ fn refine_button_box(walk: &mut Walk, index: usize) -> Result<()> {
     if let ([only], Some(whole)) = (&widths[..], row.bounds)
         && whole.width / 2 >= *only
     {
-        (row.role, row.unread) = (Role::Group, Some(Unread::NotExposed));
+        row.role = Role::Group;
+        row.unread = Some(Unread::NotExposed);
     }
     Ok(())
 }
@@ -173,7 +174,8 @@ fn refine_combo_box(walk: &mut Walk, index: usize) -> Result<()> {
     if element.name == value {
         element.name.clear();
     }
-    (element.value, element.known) = (Some(value), element.known | Fields::VALUE);
+    element.value = Some(value);
+    element.known |= Fields::VALUE;
     Ok(())
 }
 

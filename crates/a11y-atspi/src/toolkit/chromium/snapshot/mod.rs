@@ -50,7 +50,8 @@ impl PageCache {
 /// bulk read.
 pub(crate) fn load(session: &mut Session) -> Result<Bulk> {
     let cache = session.app.caches.get::<PageCache>();
-    let (cached, peer) = (cache.cached.take(), &session.app.peer);
+    let cached = cache.cached.take();
+    let peer = &session.app.peer;
     let changes_so_far =
         cache.listener.as_mut().and_then(|listener| listener.take(session.deadline));
     if changes_so_far.is_none() {
@@ -133,9 +134,12 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
                 Probe::Control | Probe::States => 0,
             };
         }
-        (old.states, old.children) = (now.states, now.children.or(old.children.take()));
+        old.states = now.states;
+        old.children = now.children.or(old.children.take());
         if *probe == Probe::Control {
-            (old.name, old.description, old.is_cached) = (now.name, None, false);
+            old.name = now.name;
+            old.description = None;
+            old.is_cached = false;
         }
     }
     Ok(scrolled < probes::MARGIN)
@@ -146,7 +150,8 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
 /// individually.
 pub(crate) fn store(session: &mut Session, nodes: &[Node], asked: usize) -> Result<bool> {
     let cache = session.app.caches.get::<PageCache>();
-    let (probed, probes) = (cache.probed.take(), probes::choose(nodes));
+    let probed = cache.probed.take();
+    let probes = probes::choose(nodes);
     if probed.is_none() {
         cache.is_unlisted = asked > nodes.len() / 2;
     }
@@ -191,7 +196,8 @@ pub(crate) fn revalidate(session: &mut Session, elements: &[&Element]) -> Result
     };
     let mut cached = HashMap::default();
     for element in elements {
-        let (key, is_item) = (&element.handle.key, element.role.is_item());
+        let key = &element.handle.key;
+        let is_item = element.role.is_item();
         for part in bulk.subtree(key, if is_item { MAX_DESCENDANTS } else { 1 }) {
             let Some(old) = bulk.get(&part) else { continue };
             let (_, properties) =

@@ -50,8 +50,8 @@ impl ChangeListener {
         if replies.iter().any(|reply| reply.success().is_none()) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let (socket, (keep_alive, keep_alive_receiver)) =
-            (UnixStream::from(wire.socket().try_clone_to_owned()?), channel());
+        let socket = UnixStream::from(wire.socket().try_clone_to_owned()?);
+        let (keep_alive, keep_alive_receiver) = channel();
         std::thread::Builder::new().spawn(move || {
             while keep_alive_receiver.recv_timeout(IDLE_TIMEOUT).is_ok() {}
             socket.shutdown(Shutdown::Both)
@@ -70,7 +70,8 @@ impl ChangeListener {
         let ping = &mut |_| Call::ping().message(&self.app);
         let message = self.wire.exchange(1, ping, REPLY_TIMEOUT, deadline).ok()?.pop()?;
         Reply { message, app: self.app.clone() }.success()?;
-        let (events, mut changes) = (std::mem::take(&mut self.wire.signals), Vec::new());
+        let events = std::mem::take(&mut self.wire.signals);
+        let mut changes = Vec::new();
         if events.len() > MAX_EVENTS
             || events.iter().any(|event| self.read(event, &mut changes).is_none())
         {

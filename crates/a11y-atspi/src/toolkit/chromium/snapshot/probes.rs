@@ -27,7 +27,8 @@ pub(super) enum Probe {
 
 pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
     let mut probes = Vec::new();
-    let (mut is_far, mut in_long_list) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    let mut is_far = vec![false; nodes.len()];
+    let mut in_long_list = vec![false; nodes.len()];
     // A parent comes before its children.
     for (index, node) in nodes.iter().enumerate() {
         is_far[index] |= node.parent.is_some_and(|parent| is_far[parent]);
@@ -43,7 +44,8 @@ pub(super) fn choose(nodes: &[Node]) -> Vec<(usize, Probe)> {
                 let is_near = (nth.checked_sub(MARGIN))
                     .and_then(|start| rows.get(start..=nth + MARGIN))
                     .is_none_or(|around| around.iter().any(is_showing));
-                (is_far[*row], in_long_list[*row]) = (!is_near && is_row(row), true);
+                is_far[*row] = !is_near && is_row(row);
+                in_long_list[*row] = true;
             }
         }
         let role = node.element.role;
