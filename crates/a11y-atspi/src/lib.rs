@@ -1,35 +1,32 @@
 //! The AT-SPI back end of a11y, for Linux. Programs depend on `a11y-desktop`, not on this crate.
+//!
+//! The modules are layers. Each may use only those listed before it, and no two files import each
+//! other, directly or indirectly. A `mod.rs` only declares modules.
+//!
+//! 1. `protocol`: AT-SPI's calls, replies and events as data.
+//! 2. `model`: what we know about an app and its objects.
+//! 3. `transport`: D-Bus connections.
+//! 4. `session`: the conversation with one app, and the `Quirks` trait.
+//! 5. `read`: reading, as the specification describes it.
+//! 6. `action`: acting, as the specification describes it.
+//! 7. `toolkit`: the implementations of `Quirks`, and the choice of one for an app.
+//! 8. `shell`: the tray and the lock screen, which are not part of AT-SPI.
+//! 9. `source`, and then this file: dispatch of each request to an app or to the tray.
+//!
+//! The layers below `toolkit` never ask which toolkit an app uses. They call a hook of `Quirks`
+//! wherever toolkits differ.
+
 #![cfg(target_os = "linux")]
 
-mod act;
-mod bulk;
-mod bus;
-mod call;
-mod canvas;
-mod details;
-mod events;
-mod fields;
-mod grid;
-mod helpers;
-mod hypertext;
-mod link;
-mod lock_screen;
-mod loose;
-mod names;
-mod node;
-mod order;
-mod passage;
-mod questions;
-mod quirks;
-mod registry;
-mod scrollbar;
+mod action;
+mod model;
+mod protocol;
+mod read;
+mod session;
+mod shell;
 mod source;
 mod toolkit;
-mod tray;
-mod visibility;
-mod walk;
-mod windows;
-mod wire;
+mod transport;
 
 use std::ops::Range;
 
@@ -39,12 +36,17 @@ use a11y_core::backend::{
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::events::Listener;
-use crate::link::Session;
-pub use crate::lock_screen::LockScreen;
-use crate::registry::Registry;
-use crate::source::Source;
-use crate::tray::Tray;
+use crate::read::fields;
+use crate::read::text;
+use crate::session::context::Session;
+use crate::session::listener::Listener;
+use crate::session::registry::Registry;
+pub use crate::shell::lock_screen::LockScreen;
+use crate::shell::tray;
+use crate::source::{Source, Tray};
+use crate::toolkit::helper_processes;
+use crate::toolkit::select::quirks_for;
+use crate::transport::bus;
 
 /// The AT-SPI implementation of [`Accessibility`].
 #[derive(Default)]
@@ -73,7 +75,7 @@ impl Atspi {
     ) -> Result<T> {
         let state = lock(&self.registry, deadline)?.app_state(app)?;
         let mut state = lock(&state, deadline)?;
-        work(&mut Session::open(&mut state, toolkit::quirks_for, deadline)?)
+        work(&mut Session::open(&mut state, quirks_for, deadline)?)
     }
 
     /// Runs `work` on the tray or on an AT-SPI app, whichever `app` identifies.
@@ -100,7 +102,7 @@ impl Accessibility for Atspi {
     }
 
     fn helpers(&self, app: &App) -> Vec<u32> {
-        helpers::find(app.pid)
+        helper_processes::find(app.pid)
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
@@ -150,7 +152,7 @@ impl Accessibility for Atspi {
         deadline: &Deadline,
     ) -> Result<TextRange> {
         self.with_session(element.handle.app, deadline, |session| {
-            passage::read(session, element, range)
+            text::read(session, element, range)
         })
     }
 
@@ -161,7 +163,7 @@ impl Accessibility for Atspi {
         deadline: &Deadline,
     ) -> Result<TextRange> {
         self.with_session(element.handle.app, deadline, |session| {
-            passage::read_selected(session, element, range)
+            text::read_selected(session, element, range)
         })
     }
 

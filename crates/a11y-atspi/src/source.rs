@@ -1,12 +1,13 @@
 //! The operations that AT-SPI apps and the tray have in common.
 
 use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
-use a11y_core::{Branch, Element, Handle, Result};
+use a11y_core::{Branch, Deadline, Element, Handle, Result};
 
-use crate::act;
-use crate::fields;
-use crate::link::Session;
-use crate::windows;
+use crate::action::perform::perform;
+use crate::read::describe;
+use crate::read::windows;
+use crate::session::context::Session;
+use crate::shell::tray;
 
 /// A source of elements. The operations that are not listed here apply only to AT-SPI apps.
 pub(crate) trait Source {
@@ -27,7 +28,7 @@ impl Source for Session<'_> {
     }
 
     fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
-        fields::exist(self, handles)
+        describe::exist(self, handles)
     }
 
     fn details(&mut self, element: &Element) -> Result<Details> {
@@ -35,6 +36,32 @@ impl Source for Session<'_> {
     }
 
     fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {
-        act::perform(self, element, action)
+        perform(self, element, action)
+    }
+}
+
+/// One request's use of the tray.
+pub(crate) struct Tray<'a>(pub(crate) &'a Deadline);
+
+impl Source for Tray<'_> {
+    fn windows(&mut self) -> Result<Vec<Element>> {
+        Ok(vec![tray::window()])
+    }
+
+    fn fetch(&mut self, roots: &[&Element], _: &FetchOptions) -> Result<Vec<Branch>> {
+        tray::fetch(roots, self.0)
+    }
+
+    /// A fetch returns every entry, shown or not, so an entry that it lacked no longer exists.
+    fn exist(&mut self, handles: &[&Handle]) -> Result<Vec<bool>> {
+        Ok(vec![false; handles.len()])
+    }
+
+    fn details(&mut self, _: &Element) -> Result<Details> {
+        Ok(Details::default())
+    }
+
+    fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {
+        tray::perform(element, action, self.0)
     }
 }

@@ -6,16 +6,16 @@ use std::time::Duration;
 use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, ACTION, Arguments, Call, Key, SCREEN, TEXT, address};
-use crate::fields::{FieldRequest, find_attribute, get_attributes, get_text};
-use crate::hypertext::parse_text_run;
-use crate::link::Session;
-use crate::node::Node;
-use crate::quirks::Quirks;
-use crate::toolkit::Standard;
-use crate::toolkit::web::{self, Engine};
-use crate::visibility;
-use crate::walk::Walk;
+use crate::model::node::Node;
+use crate::protocol::call::{Arguments, Call, get_attributes, get_text};
+use crate::protocol::constants::{ACCESSIBLE, ACTION, SCREEN, TEXT};
+use crate::protocol::key::{Key, address, parse_text_run};
+use crate::protocol::reply::find_attribute;
+use crate::read::visibility;
+use crate::session::context::{FieldRequest, Quirks, Session, Walk};
+use crate::toolkit::standard::Standard;
+use crate::toolkit::web::engine::Engine;
+use crate::toolkit::web::refine::refine_pages;
 
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
@@ -45,7 +45,7 @@ impl Quirks for Gecko {
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine_nodes(walk);
         mark_missing_pages(walk);
-        web::refine(walk, Engine::Gecko)
+        refine_pages(walk, Engine::Gecko)
     }
 
     fn request_field(&self, request: &mut FieldRequest, field: Fields) {

@@ -10,12 +10,13 @@ use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Result, Role, States, Unread};
 use foldhash::{HashMap, HashSet};
 
-use crate::act;
-use crate::call::{ACCESSIBLE, Call, Key};
-use crate::link::Session;
-use crate::quirks::Quirks;
-use crate::toolkit::gtk3::Gtk3;
-use crate::walk;
+use crate::action::perform::do_action;
+use crate::protocol::call::Call;
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::key::Key;
+use crate::read::walk;
+use crate::session::context::{Quirks, Session};
+use crate::toolkit::gtk3::quirks::Gtk3;
 
 /// Translations of the name of the toolbar's Reload button, which exists even while it is hidden.
 /// In any other language, stale rows are marked as unread instead.
@@ -147,7 +148,7 @@ fn reload(session: &mut Session, window: &Branch) -> Result<bool> {
     let Some(index) = names.iter().position(|name| is_reload(&name.name())) else {
         return Ok(false);
     };
-    let is_done = act::do_action(session, &buttons[index], &["click"])? == Delivery::Accepted;
+    let is_done = do_action(session, &buttons[index], &["click"])? == Delivery::Accepted;
     if is_done {
         session.deadline.sleep(RELOAD_DELAY);
     }

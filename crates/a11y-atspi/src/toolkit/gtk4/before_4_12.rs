@@ -5,13 +5,17 @@ use a11y_core::{Element, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
-use crate::bulk::{Bulk, ObjectInfo};
-use crate::call::{Batch, COMPONENT, Call, Key};
-use crate::canvas;
-use crate::node::{Interfaces, Node};
-use crate::toolkit::gtk4::is_stack_page;
+use crate::model::bulk::{Bulk, ObjectInfo};
+use crate::model::node::Node;
+use crate::protocol::batch::Batch;
+use crate::protocol::call::Call;
+use crate::protocol::constants::COMPONENT;
+use crate::protocol::flags::Interfaces;
+use crate::protocol::key::Key;
+use crate::read::canvas;
+use crate::session::context::Walk;
 use crate::toolkit::gtk4::list;
-use crate::walk::Walk;
+use crate::toolkit::gtk4::widget::is_stack_page;
 
 fn is_page_object(object: &ObjectInfo) -> bool {
     !object.interfaces.contains(Interfaces::COMPONENT)

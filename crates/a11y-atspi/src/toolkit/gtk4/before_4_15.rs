@@ -6,11 +6,11 @@ use std::collections::HashMap;
 use a11y_core::{Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use crate::call::{Call, Reply, clip_name};
-use crate::fields::get_text;
-use crate::node::Node;
-use crate::toolkit::gtk4::is_widget;
-use crate::walk::Walk;
+use crate::model::node::Node;
+use crate::protocol::call::{Call, get_text};
+use crate::protocol::reply::{Reply, clip_name};
+use crate::session::context::Walk;
+use crate::toolkit::gtk4::widget::is_widget;
 
 /// Makes each widget look as it does in later versions, so that the same rules recognise it.
 pub(super) fn modernise(walk: &mut Walk) {

@@ -3,12 +3,15 @@
 use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
-use crate::call::{Batch, address, clip_name};
-use crate::fields::{find_attribute, get_attributes, get_text};
-use crate::node::{Interfaces, Node};
+use crate::model::node::Node;
+use crate::protocol::batch::Batch;
+use crate::protocol::call::{get_attributes, get_text};
+use crate::protocol::flags::Interfaces;
+use crate::protocol::key::address;
+use crate::protocol::reply::{clip_name, find_attribute};
+use crate::session::context::Walk;
 use crate::toolkit::gtk4::list;
-use crate::toolkit::gtk4::{is_popover, is_widget};
-use crate::walk::Walk;
+use crate::toolkit::gtk4::widget::{is_popover, is_widget};
 
 pub(super) fn fold(walk: &mut Walk) -> Result<()> {
     read_texts(walk)?;

@@ -3,51 +3,27 @@
 use a11y_core::{Handle, InWindow, Point, Rect, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use crate::call::{COMPONENT, Call};
-use crate::node::Node;
+use crate::model::node::Node;
+use crate::protocol::call::Call;
+use crate::protocol::constants::COMPONENT;
+use crate::session::context::Walk;
 use crate::toolkit::gtk4::padding;
-use crate::toolkit::gtk4::structure;
-use crate::toolkit::gtk4::{is_popover, is_stack_page, is_widget};
-use crate::walk::Walk;
+use crate::toolkit::gtk4::raw_bounds::{has_position, read_raw_bounds};
+use crate::toolkit::gtk4::unlisted_rows;
+use crate::toolkit::gtk4::widget::{is_popover, is_widget};
 
 const POPUP_LAYER: u32 = 5;
 
 /// Gives every node its bounds, and marks popovers and the widgets that are not visible.
 pub(super) fn measure(walk: &mut Walk) -> Result<()> {
     read_raw_bounds(walk, 0)?;
-    structure::add_unlisted_rows(walk)?;
+    unlisted_rows::add_unlisted_rows(walk)?;
     let positioned: Vec<_> =
         (0..walk.nodes.len()).filter(|&index| has_position(&walk.nodes[index])).collect();
     mark_popovers(walk, &positioned)?;
     padding::correct_positions(walk);
     hide_empty(walk, &positioned);
     mark_clipped(walk, &positioned);
-    Ok(())
-}
-
-fn has_position(node: &Node) -> bool {
-    !node.is_foreign() && !node.dropped && !node.element.is(States::HIDDEN)
-}
-
-/// Reads the uncorrected bounds of the nodes from `first` on.
-pub(super) fn read_raw_bounds(walk: &mut Walk, first: usize) -> Result<()> {
-    // A background page is listed without its contents, and its extents are garbage.
-    for node in &mut walk.nodes[first..] {
-        if is_stack_page(node) && node.children.is_empty() {
-            node.element.states |= States::HIDDEN;
-        }
-    }
-    let positioned: Vec<_> =
-        (first..walk.nodes.len()).filter(|&index| has_position(&walk.nodes[index])).collect();
-    walk.measure(positioned)?;
-    // The extents of a page that lists its widget can be garbage too, so use the widget's.
-    for index in (first..walk.nodes.len()).rev() {
-        if let (true, &[widget]) =
-            (is_stack_page(&walk.nodes[index]), &walk.nodes[index].children[..])
-        {
-            walk.nodes[index].element.bounds = walk.nodes[widget].element.bounds;
-        }
-    }
     Ok(())
 }
 

@@ -3,26 +3,20 @@
 //! Newer versions report each widget's position and the total number of items. In older versions
 //! both are computed from the scroll bar, provided that all rows have the same height.
 
-use std::time::Duration;
-
-use a11y_core::backend::{Delivery, FetchOptions, Items};
-use a11y_core::{Branch, Element, InWindow, Rect, Result, Role, Size, States, Traits, Unread};
+use a11y_core::{Element, InWindow, Rect, Result, Role, Size, States, Traits, Unread};
 use atspi::Role as Native;
 
-use crate::call::{ACCESSIBLE, Call, address};
-use crate::fields::{find_attribute, get_attributes};
-use crate::link::Session;
-use crate::node::Interfaces;
-use crate::scrollbar::{self, Bar};
-use crate::walk::Walk;
+use crate::action::scrollbar::{self, Bar};
+use crate::protocol::call::{Call, get_attributes};
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::flags::Interfaces;
+use crate::protocol::reply::find_attribute;
+use crate::session::context::Walk;
 
 /// How many rows of a view have widgets, whether they are visible or not.
 const MAX_ROW_WIDGETS: usize = 200;
 /// A row whose centre is more than this many pixels outside its view has been scrolled away.
 const MAX_OVERHANG: i32 = 2;
-const MAX_PAGES: usize = 100;
-const FRAME_INTERVAL: Duration = Duration::from_millis(17);
-const MAX_FRAMES_TO_WAIT: usize = 60;
 
 /// Whether a node is a view that scrolls itself. A list box is not: it has widgets for all its
 /// rows, and scrolls inside a viewport.
@@ -104,9 +98,9 @@ fn number_by_attributes(walk: &mut Walk, list: usize, rows: &[usize]) -> Result<
     let positions: Option<Vec<_>> =
         replies.iter().map(|reply| number(reply, "posinset")?.checked_sub(1)).collect();
     // In a tree, a row's position counts only its siblings.
-    let is_run = |all: &Vec<usize>| all.windows(2).all(|pair| pair[0] < pair[1]);
+    let is_increasing = |all: &Vec<usize>| all.windows(2).all(|pair| pair[0] < pair[1]);
     let is_one_set = replies.iter().all(|reply| number(reply, "setsize") == Some(count));
-    let Some(positions) = positions.filter(|all| is_one_set && is_run(all)) else {
+    let Some(positions) = positions.filter(|all| is_one_set && is_increasing(all)) else {
         return Ok(false);
     };
     set_positions(walk, list, rows.iter().copied().zip(positions), count);
@@ -174,18 +168,6 @@ fn first_and_count(
     Ok((first as usize, (length / pitch) as usize))
 }
 
-/// Scrolls so that `row` is roughly the first row in view.
-pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Result<Delivery> {
-    let Some((bar, size)) = scrollbar::vertical(session, address(list))?.zip(list.size) else {
-        return Ok(Delivery::Refused);
-    };
-    let pitch = bar.max / size.rows.max(1) as f64;
-    // Offset the rows by half a row from where they are now, so that a read can detect when they
-    // have moved.
-    let value = row as f64 * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round();
-    bar.set(session, value.round())
-}
-
 /// Merges the two parts of a column view, a row of titles and a list of rows, into one table.
 pub(super) fn fold_column_view(walk: &mut Walk, index: usize) {
     let is_list = |&child: &usize| walk.nodes[child].native_role() == Native::List;
@@ -209,88 +191,4 @@ pub(super) fn fold_column_view(walk: &mut Walk, index: usize) {
     table.element.size = size.map(|size| Size { columns, ..size });
     table.element.unread = unread;
     table.element.traits |= traits & Traits::SCROLLS_TO_READ;
-}
-
-/// Gives a numbered row and its descendants handles that follow the row, not its recycled widgets.
-fn key_by_position(branch: &mut Branch, key: String) {
-    for (nth, child) in branch.children.iter_mut().enumerate() {
-        key_by_position(child, format!("{key}/{nth}"));
-    }
-    let element = &mut branch.element;
-    element.address = Some(std::mem::replace(&mut element.handle.key, key.into()));
-}
-
-fn mark_out_of_view(branch: &mut Branch) {
-    branch.element.bounds = None;
-    branch.element.address = None;
-    branch.element.states |= States::OFFSCREEN;
-    branch.children.iter_mut().for_each(mark_out_of_view);
-}
-
-fn has_row(list: &Branch, row: usize) -> bool {
-    list.children.iter().any(|child| child.element.position == Some(row))
-}
-
-/// Assigns positional handles in every numbered list in `branch`, and scrolls to read any requested
-/// rows that are out of view.
-pub(crate) fn complete(
-    session: &mut Session,
-    branch: &mut Branch,
-    options: &FetchOptions,
-) -> Result<()> {
-    if !branch.element.has(Traits::SCROLLS_TO_READ) {
-        return branch.children.iter_mut().try_for_each(|child| complete(session, child, options));
-    }
-    for row in &mut branch.children {
-        if let Some(position) = row.element.position {
-            key_by_position(row, format!("{}#r{position}", branch.element.handle.key));
-        }
-    }
-    let handle = branch.element.handle.clone();
-    for items in options.items.iter().filter(|items| items.of == handle && !options.no_scrolling) {
-        let rows =
-            items.rows.start..items.rows.end.min(branch.element.size.map_or(0, |size| size.rows));
-        let Some(original) = scrollbar::vertical(session, &handle.key)? else { break };
-        if rows.clone().any(|row| !has_row(branch, row)) {
-            let read = read_by_scrolling(session, branch, &Items { rows, ..items.clone() });
-            _ = session.with_cleanup_deadline(Duration::ZERO, |session| {
-                original.set(session, original.value)
-            })?;
-            read?;
-            session.deadline.sleep(FRAME_INTERVAL * 2);
-        }
-    }
-    Ok(())
-}
-
-fn read_by_scrolling(session: &mut Session, list: &mut Branch, items: &Items) -> Result<()> {
-    for _ in 0..MAX_PAGES {
-        let Some(next) = items.rows.clone().find(|&row| !has_row(list, row)) else { break };
-        _ = show_row(session, &list.element, next)?;
-        let mut page = None;
-        for _ in 0..MAX_FRAMES_TO_WAIT {
-            session.deadline.sleep(FRAME_INTERVAL);
-            page = session
-                .quirks
-                .fetch(session, &[&list.element], &FetchOptions::default())?
-                .pop()
-                .filter(|page| has_row(page, next));
-            if page.is_some() {
-                break;
-            }
-        }
-        let Some(page) = page else { break };
-        for mut row in page.children {
-            if row
-                .element
-                .position
-                .is_some_and(|position| items.rows.contains(&position) && !has_row(list, position))
-            {
-                mark_out_of_view(&mut row);
-                list.children.push(row);
-            }
-        }
-    }
-    list.children.sort_by_key(|row| row.element.position);
-    Ok(())
 }

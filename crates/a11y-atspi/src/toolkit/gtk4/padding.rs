@@ -9,10 +9,10 @@
 use a11y_core::{InWindow, Point, Rect, Role, States, Traits};
 use atspi::Role as Native;
 
-use crate::node::Node;
-use crate::toolkit::Version;
-use crate::toolkit::gtk4::{is_popover, is_stack_page};
-use crate::walk::Walk;
+use crate::model::node::Node;
+use crate::model::version::Version;
+use crate::session::context::Walk;
+use crate::toolkit::gtk4::widget::{is_popover, is_stack_page};
 
 /// 4.14 does not lose the padding of ancestors, and 4.18 does. For the versions in between, the
 /// correction is uncertain.
@@ -77,8 +77,8 @@ fn estimate(kind: Kind, bounds: Rect<InWindow>, contents: Rect<InWindow>) -> [Es
     let [across, down] = [left, top].map(Estimate::exact);
     match kind {
         Kind::List => {
-            let like_the_side = left.saturating_add(margin).clamp(0, MAX_PADDING_ABOVE_ROWS);
-            [across, Estimate { pixels: like_the_side, uncertainty: like_the_side / 3 }]
+            let same_as_side = left.saturating_add(margin).clamp(0, MAX_PADDING_ABOVE_ROWS);
+            [across, Estimate { pixels: same_as_side, uncertainty: same_as_side / 3 }]
         }
         Kind::Layout if left == 0 || top == 0 => [across.or_zero(), down.or_zero()],
         Kind::Layout | Kind::Other => [across, down],

@@ -2,19 +2,22 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::Delivery;
+use a11y_core::backend::{Action, Delivery};
 use a11y_core::range::cell_name;
 use a11y_core::{Code, Element, Error, Result, Role};
 use atspi::{Role as Native, State};
 
-use crate::call::{COMPONENT, Call, Key, SELECTION};
-use crate::link::Session;
-use crate::scrollbar::{Bar, Orientation};
+use crate::action::scrollbar::{Bar, Orientation};
+use crate::protocol::call::Call;
+use crate::protocol::constants::{COMPONENT, SELECTION};
+use crate::protocol::key::Key;
+use crate::session::context::Session;
+use crate::toolkit::office::cells::cell_objects;
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::parts::{
     ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under,
 };
-use crate::toolkit::office::sheet::{MAX_FROZEN, cell_objects};
+use crate::toolkit::office::sheet::MAX_FROZEN;
 
 const EDIT_END_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -68,12 +71,7 @@ fn cell_object(session: &mut Session, sheet: &Key, row: usize, column: usize) ->
 }
 
 /// Makes a cell the current one and the only one selected, and scrolls to it.
-pub(super) fn go_to(
-    session: &mut Session,
-    sheet: &Key,
-    row: usize,
-    column: usize,
-) -> Result<Delivery> {
+fn go_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Delivery> {
     require_not_editing(session, sheet)?;
     if let Some(bar) = FormulaBar::of(session, sheet)? {
         return bar.go_to(session, &cell_name(row, column));
@@ -118,7 +116,7 @@ fn move_bar(session: &mut Session, key: &Key, wanted: f64) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
+fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&element.handle.key) else {
         return Ok(Delivery::Refused);
     };
@@ -145,7 +143,7 @@ fn plain_number(text: &str) -> Option<f64> {
 
 /// Writes `text` into a cell if it is a plain number. Anything else needs an editor, and is
 /// refused.
-pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
+fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
         return Ok(Delivery::Refused);
     };
@@ -159,7 +157,7 @@ pub(super) fn write(session: &mut Session, cell: &Element, text: &str) -> Result
 }
 
 /// Like [`select`], but fails unless keys will go to exactly that cell.
-pub(super) fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
+fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
         return Ok(Delivery::Refused);
     };
@@ -190,5 +188,23 @@ pub(super) fn entry(session: &mut Session, cell: &Element) -> Result<Option<Stri
             Ok(Some(lines_of(session, &editor)?.join("\n")))
         }
         _ => Ok(None),
+    }
+}
+
+pub(super) fn perform_on_sheet(
+    session: &mut Session,
+    element: &Element,
+    action: &Action,
+) -> Result<Delivery> {
+    let key = &element.handle.key;
+    match action {
+        Action::ShowRow(row) => go_to(session, key, *row, 0),
+        Action::Focus if element.role == Role::Table => {
+            session.command(Call::on(key, COMPONENT, "GrabFocus"))
+        }
+        Action::SetText(text) if element.role == Role::Cell => write(session, element, text),
+        Action::Focus => focus(session, element),
+        Action::Activate | Action::Select | Action::Reveal => select(session, element),
+        _ => Ok(Delivery::Refused),
     }
 }

@@ -10,10 +10,10 @@ use a11y_core::backend::Delivery;
 use a11y_core::range::parse_cell;
 use atspi::{Role as Native, State};
 
-use crate::act::{do_action, set_text};
-use crate::call::Key;
-use crate::fields::get_text;
-use crate::link::Session;
+use crate::action::perform::{do_action, set_text};
+use crate::protocol::call::get_text;
+use crate::protocol::key::Key;
+use crate::session::context::Session;
 use crate::toolkit::office::parts::{ancestor, has_state, lines_of, shown_under};
 
 /// How long to wait before searching again for a bar that was not found.

@@ -10,19 +10,18 @@ use std::time::Instant;
 
 use a11y_core::backend::FetchOptions;
 use a11y_core::{Element, Result, Traits};
-use atspi::Role as Native;
 use foldhash::{HashMap, HashSet};
 
-use crate::call::{
-    ACCESSIBLE, Arguments, COMPONENT, Call, Key, PARENT, Reply, SCREEN, TEXT, address,
-};
-use crate::link::Session;
+use crate::protocol::call::{Arguments, Call};
+use crate::protocol::constants::{COMPONENT, SCREEN, TEXT};
+use crate::protocol::key::{Key, address};
+use crate::session::context::Session;
+use crate::toolkit::office::paragraphs::visible_paragraphs;
 use crate::toolkit::office::scroller::Scroller;
 
 /// A height in pixels that exceeds one line of most text.
 const MIN_MULTILINE_HEIGHT: i32 = 40;
 const MAX_VIEWS: usize = 5000;
-const MAX_NESTING: usize = 20;
 
 #[derive(Default)]
 struct ViewCache {
@@ -30,57 +29,6 @@ struct ViewCache {
     empty_paragraphs: usize,
     /// The size of each document's view when it was last read.
     view_sizes: HashMap<Key, Option<(i32, i32)>>,
-}
-
-/// The visible paragraphs in reading order, with their heights. They are laid out and safe to read.
-pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
-    let mut parts = vec![(document.clone(), false)];
-    for _ in 0..MAX_NESTING {
-        let holders: Vec<_> =
-            parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
-        let lists: Vec<_> = session
-            .query_each(&holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
-            .iter()
-            .map(Reply::keys)
-            .collect();
-        let mut roles = session
-            .query_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
-            .into_iter();
-        let mut lists = lists.into_iter();
-        let mut classify =
-            |key| Some((key, matches!(roles.next()?.role(), Native::Paragraph | Native::Heading)));
-        let open = |part: (Key, bool)| {
-            if part.1 {
-                vec![part]
-            } else {
-                lists.next().into_iter().flatten().filter_map(&mut classify).collect()
-            }
-        };
-        parts = parts.into_iter().flat_map(open).collect();
-        if parts.iter().all(|part| part.1) {
-            break;
-        }
-    }
-    let keys: Vec<_> = parts.into_iter().map(|part| part.0).collect();
-    let extents = session.query_each(&keys, |key| {
-        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
-    })?;
-    let height = |reply: &Reply| {
-        reply
-            .get()
-            .filter(|&(_, _, width, height): &(i32, i32, i32, i32)| width > 1 && height > 2)
-            .map(|bounds| bounds.3)
-    };
-    let (keys, heights): (Vec<_>, Vec<_>) = keys
-        .into_iter()
-        .zip(&extents)
-        .filter_map(|(key, reply)| Some((key, height(reply)?)))
-        .unzip();
-    // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
-    session.query_each(&keys, |key| {
-        Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
-    })?;
-    Ok(keys.into_iter().zip(heights).collect())
 }
 
 /// Makes the visible paragraphs safe to read. Resizing the window can leave them empty.
@@ -127,7 +75,7 @@ pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOpti
 /// Passes the new paragraphs of each view to `visit`, starting from the top. Afterwards it scrolls
 /// back, unless `visit` stopped it by returning false. Returns whether the whole document was
 /// visited.
-pub(crate) fn for_each_view(
+pub(super) fn for_each_view(
     session: &mut Session,
     document: &Element,
     visit: &mut dyn FnMut(&mut Session, Vec<Key>) -> Result<bool>,

@@ -3,11 +3,13 @@
 use a11y_core::Result;
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Call, Key, Reply};
-use crate::fields::get_text;
-use crate::link::Session;
-use crate::node::NativeStates;
-use crate::scrollbar::Orientation;
+use crate::action::scrollbar::Orientation;
+use crate::protocol::call::{Call, get_text};
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::flags::NativeStates;
+use crate::protocol::key::Key;
+use crate::protocol::reply::Reply;
+use crate::session::context::Session;
 
 const MAX_OBJECTS: usize = 5000;
 

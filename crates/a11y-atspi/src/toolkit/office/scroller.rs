@@ -5,11 +5,13 @@ use std::cell::OnceCell;
 
 use a11y_core::Result;
 
-use crate::act::action_names;
-use crate::call::{ACTION, Arguments, Call, Key, VALUE, to_i32};
-use crate::link::Session;
-use crate::scrollbar::Orientation;
-use crate::toolkit::office::pages::visible_paragraphs;
+use crate::action::scrollbar::Orientation;
+use crate::protocol::call::{Arguments, Call, to_i32};
+use crate::protocol::constants::{ACTION, VALUE};
+use crate::protocol::key::Key;
+use crate::read::details::action_names;
+use crate::session::context::Session;
+use crate::toolkit::office::paragraphs::visible_paragraphs;
 use crate::toolkit::office::parts;
 
 /// The length of the calibration move, in the bar's units. One pixel is 15 units at 100% zoom.

@@ -3,31 +3,27 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use a11y_core::range::{column_name, parse_cell};
-use a11y_core::{Code, Element, Error, Fields, Result, Role, Size, States, Traits};
-use atspi::{Role as Native, State};
-use foldhash::HashMap;
+use a11y_core::{Fields, Result, Role, Size, States, Traits};
+use atspi::Role as Native;
 
-use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, Reply, TABLE, to_i32};
-use crate::fields::{find_attribute, get_attributes, get_text};
-use crate::grid::{MAX_COLUMNS, add_row, get_cell};
-use crate::link::Session;
-use crate::node::NativeStates;
-use crate::scrollbar::{Bar, Orientation};
+use crate::action::scrollbar::{Bar, Orientation};
+use crate::protocol::call::{Call, get_text};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TABLE};
+use crate::read::grid::{MAX_COLUMNS, add_row};
+use crate::session::context::Walk;
+use crate::toolkit::office::cells::{CellCache, are_showing, query_cells, with_formulas};
 use crate::toolkit::office::formula_bar;
 use crate::toolkit::office::parts::{self, ScrollBar};
-use crate::walk::Walk;
 
 /// A limit is needed because the view can span any number of rows when a filter hides some.
 const MAX_IN_VIEW: usize = 150;
-const CELL_CACHE_TTL: Duration = Duration::from_secs(10);
 const MAX_CELLS: usize = 20_000;
 /// More rows or columns than a view can have frozen.
 pub(super) const MAX_FROZEN: usize = 200;
 
-pub(crate) fn is_sheet(walk: &Walk, index: usize) -> bool {
+pub(super) fn is_sheet(walk: &Walk, index: usize) -> bool {
     walk.nodes[index].element.has(Traits::SHEET)
         || walk
             .parent(index)
@@ -98,87 +94,8 @@ fn estimate_used_range(
     Ok(rows.zip(columns).map(|(rows, columns)| Size { rows, columns }))
 }
 
-pub(super) fn cell_objects(
-    session: &mut Session,
-    sheet: &Key,
-    positions: impl Iterator<Item = (usize, usize)>,
-) -> Result<Vec<Option<Key>>> {
-    let cells = session
-        .query_each(positions, |(row, column)| get_cell(sheet, to_i32(row), to_i32(column)))?;
-    Ok(cells.iter().map(Reply::key).collect())
-}
-
-/// The objects of recently requested cells. Each new object costs Calc about 7 KB for the 15 s that
-/// it lives. An object that has returned text is not cached, because it would keep returning that
-/// text if the cell were emptied.
-#[derive(Default)]
-pub(crate) struct CellCache(HashMap<(Key, usize, usize), (Key, Instant)>);
-
-/// Like [`cell_objects`], but uses the cache, and also returns each cell's reply to `call`.
-fn query_cells(
-    session: &mut Session,
-    sheet: &Key,
-    positions: &[(usize, usize)],
-    call: impl Fn(&Key) -> Call,
-) -> Result<(Vec<Option<Key>>, Vec<Reply>)> {
-    let slot = |&(row, column): &(usize, usize)| (sheet.clone(), row, column);
-    session
-        .app
-        .caches
-        .get::<CellCache>()
-        .0
-        .retain(|_, (_, created)| created.elapsed() < CELL_CACHE_TTL);
-    for _ in 0..2 {
-        let cache = &session.app.caches.get::<CellCache>().0;
-        let missing: Vec<_> = positions
-            .iter()
-            .copied()
-            .filter(|position| !cache.contains_key(&slot(position)))
-            .collect();
-        let now = Instant::now();
-        let fetched = cell_objects(session, sheet, missing.iter().copied())?;
-        let cache = &mut session.app.caches.get::<CellCache>().0;
-        for (position, object) in missing.iter().zip(fetched) {
-            if let Some(object) = object {
-                cache.insert(slot(position), (object, now));
-            }
-        }
-        let objects: Vec<_> =
-            positions.iter().map(|position| Some(cache.get(&slot(position))?.0.clone())).collect();
-        let replies = query_objects(session, &objects, &call)?;
-        if replies.iter().all(|reply| reply.success().is_some()) {
-            return Ok((objects, replies));
-        }
-        session.app.caches.get::<CellCache>().0.clear();
-    }
-    Err(Error::new(Code::NotResponding, "Calc does not give its cells just now"))
-}
-
-/// Makes a call for each of `cells`. A missing cell yields a reply with no message.
-fn query_objects(
-    session: &mut Session,
-    cells: &[Option<Key>],
-    call: impl Fn(&Key) -> Call,
-) -> Result<Vec<Reply>> {
-    session.query_each(cells, |cell| call(&cell.clone().unwrap_or_default()))
-}
-
-fn are_showing(
-    session: &mut Session,
-    sheet: &Key,
-    positions: impl Iterator<Item = (usize, usize)>,
-) -> Result<Vec<bool>> {
-    let (_, states) = query_cells(session, sheet, &positions.collect::<Vec<_>>(), |cell| {
-        Call::on(cell, ACCESSIBLE, "GetState")
-    })?;
-    Ok(states
-        .iter()
-        .map(|reply| NativeStates::of(reply).is_some_and(|states| states.has(State::Showing)))
-        .collect())
-}
-
 /// Adds the visible rows and the requested rows, omitting empty ones at the edges.
-pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
+pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     let sheet = walk.nodes[index].key().clone();
     let handle = walk.nodes[index].element.handle.clone();
     let counts =
@@ -266,7 +183,7 @@ pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
         used = Some(Size { rows: end.0, columns: end.1 });
     }
     let is_given = alone.is_some_and(|items| items.columns.is_some());
-    let kept_columns = columns.start..if is_given {
+    let output_columns = columns.start..if is_given {
         columns.end
     } else {
         end.1.max(columns.start + 1).min(columns.end)
@@ -279,25 +196,25 @@ pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     let is_past = |end: usize| columns.start > 0 || end > columns.end;
     element.unread = (alone.is_none() && used.is_none_or(|used| is_past(used.columns)))
         .then_some(a11y_core::Unread::OutOfView);
-    let kept_rows: Vec<_> = rows
+    let output_rows: Vec<_> = rows
         .iter()
         .copied()
         .enumerate()
         .filter(|(_, row)| *row < end.0 || requested_rows.contains(row))
         .collect();
-    if let Some(header) = (!kept_rows.is_empty()).then(|| add_row(walk, index, None)).flatten() {
+    if let Some(header) = (!output_rows.is_empty()).then(|| add_row(walk, index, None)).flatten() {
         add_cell(walk, header, Role::ColumnHeader, None, String::new());
-        kept_columns.clone().for_each(|column| {
+        output_columns.clone().for_each(|column| {
             _ = add_cell(walk, header, Role::ColumnHeader, Some(column), column_name(column))
         });
     }
-    for (nth, number) in kept_rows {
+    for (nth, number) in output_rows {
         let Some(row) = add_row(walk, index, Some(number)) else { continue };
         let shows =
             number.checked_sub(view_rows.start).and_then(|nth| row_shows.get(nth)) == Some(&true);
         walk.nodes[row].element.states.set(States::OFFSCREEN, !shows);
         add_cell(walk, row, Role::RowHeader, None, (number + 1).to_string());
-        for (position, column) in (nth * columns.len()..).zip(kept_columns.clone()) {
+        for (position, column) in (nth * columns.len()..).zip(output_columns.clone()) {
             if let Some(cell) =
                 add_cell(walk, row, Role::Cell, Some(column), texts[position].clone())
             {
@@ -309,21 +226,6 @@ pub(crate) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The positions of those `cells` that have a formula.
-fn with_formulas(
-    session: &mut Session,
-    cells: Vec<((usize, usize), &Key)>,
-) -> Result<BTreeSet<(usize, usize)>> {
-    let replies = session.query_each(&cells, |(_, cell)| get_attributes(cell))?;
-    let has_formula = |reply: &Reply| !find_attribute(reply, &["Formula"]).is_empty();
-    Ok(cells
-        .iter()
-        .zip(&replies)
-        .filter(|(_, reply)| has_formula(reply))
-        .map(|(cell, _)| cell.0)
-        .collect())
 }
 
 fn add_cell(
@@ -345,18 +247,4 @@ fn add_cell(
     cell.traits = Traits::SHEET;
     cell.known = Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY;
     Some(index)
-}
-
-/// Stores a cell's formula. Calc truncates the attribute at the first `:` or `;`, just after the
-/// backslash that should have escaped it.
-pub(crate) fn store_formula(cell: &mut &mut Element, attributes: &Reply) {
-    let escaped = find_attribute(attributes, &["Formula"]);
-    let mut characters = escaped.chars();
-    let plain = std::iter::from_fn(|| {
-        characters.next().map(|c| if c == '\\' { characters.next().unwrap_or('…') } else { c })
-    });
-    cell.formula = Some(plain.collect::<String>())
-        .filter(|text| !text.is_empty())
-        .map(|text| format!("={text}"))
-        .unwrap_or_default();
 }

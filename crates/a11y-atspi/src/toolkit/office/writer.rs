@@ -5,12 +5,13 @@ use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::call::{ACCESSIBLE, Arguments, Call, HYPERLINK, HYPERTEXT, Key, TABLE, to_i32};
-use crate::fields::{find_attribute, get_attributes};
-use crate::grid::add_row;
-use crate::hypertext::{add_run, parse_text_run};
-use crate::link::Session;
-use crate::walk::Walk;
+use crate::protocol::call::{Arguments, Call, get_attributes, to_i32};
+use crate::protocol::constants::{ACCESSIBLE, HYPERLINK, HYPERTEXT, TABLE};
+use crate::protocol::key::{Key, parse_text_run};
+use crate::protocol::reply::find_attribute;
+use crate::read::grid::add_row;
+use crate::read::text_runs::add_run;
+use crate::session::context::{Session, Walk};
 
 const FLOWS_TO: u32 = 10;
 const FLOWS_FROM: u32 = 11;
@@ -130,7 +131,7 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
 }
 
 /// The hyperlink object for a text run that is a link. Only that object has the URL.
-pub(crate) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
+pub(super) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
     let Some((paragraph, range)) = parse_text_run(run) else { return Ok(None) };
     let nth =
         Call::on(&paragraph, HYPERTEXT, "GetLinkIndex").with(Arguments::Index(to_i32(range.start)));

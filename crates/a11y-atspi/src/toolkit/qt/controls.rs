@@ -4,15 +4,16 @@ use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashSet;
 
-use crate::call::{ACCESSIBLE, ACTION, Batch, Call};
-use crate::canvas;
-use crate::fields::LABELLED_BY;
-use crate::node::Node;
-use crate::toolkit::Version;
+use crate::model::node::Node;
+use crate::model::version::Version;
+use crate::protocol::batch::Batch;
+use crate::protocol::call::Call;
+use crate::protocol::constants::{ACCESSIBLE, ACTION, LABELLED_BY};
+use crate::read::canvas;
+use crate::session::context::Walk;
 use crate::toolkit::qt::file_dialog;
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
-use crate::walk::Walk;
 
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // A widget that paints its own contents appears as a bare widget that takes the focus.
@@ -214,4 +215,30 @@ fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
         }
     }
     walk.session.run_batch(tooltips, &mut walk.nodes)
+}
+
+/// Hides the list of a closed combo box. Qt 5 reports that it is showing, but it has no size.
+pub(super) fn hide_closed_combo_lists(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_list = |&index: &usize| {
+        let element = &walk.nodes[index].element;
+        let in_combo =
+            walk.parent(index).is_some_and(|parent| parent.element.role == Role::Combobox);
+        in_combo && element.role == Role::Listbox && !element.is(States::HIDDEN)
+    };
+    let lists: Vec<_> = level.iter().copied().filter(is_list).collect();
+    walk.measure(lists.iter().copied())?;
+    for index in lists {
+        let element = &mut walk.nodes[index].element;
+        element.states.set(States::HIDDEN, element.bounds.is_none_or(|bounds| bounds.is_empty()));
+    }
+    Ok(())
+}
+
+/// Converts a tooltip to plain text. Qt returns the rich text that the app wrote.
+pub(super) fn without_markup(text: String) -> String {
+    if !text.starts_with('<') || !text.ends_with('>') {
+        return text;
+    }
+    let parts = text.split('<').filter_map(|part| Some(part.split_once('>')?.1));
+    parts.collect::<String>().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }

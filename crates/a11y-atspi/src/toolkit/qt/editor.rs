@@ -4,8 +4,10 @@
 use a11y_core::{Result, Traits};
 use atspi::{Role as Native, State};
 
-use crate::call::{ACCESSIBLE, Call, Key};
-use crate::walk::Walk;
+use crate::protocol::call::Call;
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::key::Key;
+use crate::session::context::Walk;
 
 /// Between a field and its view there can be a viewport, and a spin box or a combo box.
 const MAX_DEPTH: usize = 4;

@@ -3,8 +3,9 @@
 use a11y_core::{Result, Role, States, Traits};
 use atspi::Role as Native;
 
-use crate::call::{ACCESSIBLE, Call};
-use crate::walk::Walk;
+use crate::protocol::call::Call;
+use crate::protocol::constants::ACCESSIBLE;
+use crate::session::context::Walk;
 
 pub(super) fn mark(walk: &mut Walk) -> Result<()> {
     for index in 0..walk.nodes.len() {
@@ -56,7 +57,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_field_for_the_name_marks_kdes_dialog() {
+    fn only_the_name_field_identifies_the_kde_dialog() {
         let inside = "QApplication.KFileCustomDialog.filewidget.QSplitter.QWidget";
         assert!(is_kde_name_field(&format!("{inside}.KUrlComboBox.KLineEdit")));
         assert!(!is_kde_name_field(&format!("{inside}.KUrlNavigator.KUrlComboBox.KLineEdit")));

@@ -8,14 +8,16 @@ use a11y_core::{Element, Fields, InWindow, Rect, Result, States, Traits, Unread}
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::call::{ACCESSIBLE, COMPONENT, Call, Key, ROOT, Reply};
-use crate::link::Session;
-use crate::node::NativeStates;
-use crate::toolkit::qt::Cache;
+use crate::protocol::call::Call;
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, ROOT};
+use crate::protocol::flags::NativeStates;
+use crate::protocol::key::Key;
+use crate::protocol::reply::Reply;
+use crate::session::context::{Session, Walk};
+use crate::toolkit::qt::cache::Cache;
 use crate::toolkit::qt::quick::is_item;
-use crate::walk::Walk;
 
-/// Less than half the height of any entry.
+/// The distance between hit tests, which is less than half the height of any entry.
 const PROBE_STEP: i32 = 6;
 const MAX_PROBES: usize = 400;
 /// More than the height of a separator plus what the probes miss on both sides of it.
@@ -110,7 +112,8 @@ pub(super) fn place_shared_entries(walk: &mut Walk, level: &[usize]) -> Result<(
                 entry.states |= States::HIDDEN;
             }
         }
-        // An entry that holds widgets, such as a search field and a list, has neither a name nor children.
+        // An entry that holds widgets, such as a search field and a list, has neither a name nor
+        // children.
         let holds_widgets = |&index: &usize| {
             let entry = &walk.nodes[index].element;
             entry.role.is_menu_item() && entry.name.is_empty() && !entry.is(States::HIDDEN)

@@ -3,13 +3,13 @@
 use a11y_core::{Fields, Rect, Result, Role, States, Traits, Unread};
 use atspi::Role as Native;
 
-use crate::call::{ACCESSIBLE, Call, Key};
-use crate::fields::get_text;
-use crate::link::Session;
-use crate::node::Node;
-use crate::toolkit::Version;
-use crate::toolkit::qt::{Cache, MAX_CACHED};
-use crate::walk::Walk;
+use crate::model::node::Node;
+use crate::model::version::Version;
+use crate::protocol::call::{Call, get_text};
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::key::Key;
+use crate::session::context::{Session, Walk};
+use crate::toolkit::qt::cache::{Cache, MAX_CACHED};
 
 /// Whether an object is a Qt Quick item. Its id consists of its class name and those of its
 /// ancestors.

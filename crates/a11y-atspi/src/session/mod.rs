@@ -1,0 +1,9 @@
+//! The list of apps, and the conversation with one of them: queries, commands and events.
+
+mod command;
+pub(crate) mod context;
+pub(crate) mod listener;
+mod open;
+pub(crate) mod peer;
+mod query;
+pub(crate) mod registry;

@@ -1,0 +1,4 @@
+//! What all versions of GTK have in common.
+
+pub(super) mod order;
+pub(super) mod wheel;

@@ -1,0 +1,11 @@
+//! GTK 3, and GTK 2, which uses the same accessibility bridge.
+
+mod actions;
+mod combo_box;
+pub(super) mod quirks;
+pub(super) mod refine;
+mod shadow;
+pub(super) mod shown;
+mod socket;
+mod tree_view;
+mod widget;

@@ -1,0 +1,76 @@
+//! The hooks that GTK 3 overrides.
+
+use a11y_core::backend::{Action, Delivery, Details};
+use a11y_core::{Element, Result};
+use atspi::Role as Native;
+
+use crate::protocol::key::Key;
+use crate::read::unlisted::classify_sources;
+use crate::read::windows;
+use crate::session::context::{Quirks, Session, Walk};
+use crate::toolkit::gtk::wheel::details_with_notch;
+use crate::toolkit::gtk3::actions::perform_action;
+use crate::toolkit::gtk3::refine::refine_widgets;
+use crate::toolkit::gtk3::shadow::trim_shadows;
+use crate::toolkit::gtk3::shown::{hide_unshown_widgets, mark_by_widget_states};
+use crate::toolkit::gtk3::socket::{add_plug, is_socket};
+use crate::toolkit::standard::Standard;
+use crate::toolkit::web::engine::Engine;
+use crate::toolkit::web::refine::refine_pages;
+use crate::transport::environment::is_wayland;
+
+pub(crate) struct Gtk3;
+
+impl Quirks for Gtk3 {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
+    fn blocks_in_handlers(&self) -> bool {
+        true
+    }
+
+    /// A button's menu is not listed as the child of any object.
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        let sources = session.app.peer.history.lock().take_recent_sources();
+        classify_sources(session, sources, &[Native::Menu], |parent| {
+            matches!(parent, Native::Button | Native::ToggleButton)
+        })?;
+        Ok(session.app.peer.history.lock().unlisted_with_role(Native::Menu))
+    }
+
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        windows::measure(walk)?;
+        if is_wayland() { trim_shadows(walk) } else { Ok(()) }
+    }
+
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        mark_by_widget_states(walk, level);
+        hide_unshown_widgets(walk, level)
+    }
+
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        if !is_socket(walk, index) {
+            return Ok(None);
+        }
+        Ok(Some(add_plug(walk, index)?.into_iter().collect()))
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine_widgets(walk)?;
+        refine_pages(walk, Engine::Other)
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        details_with_notch(session, element)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        perform_action(session, element, action)
+    }
+}

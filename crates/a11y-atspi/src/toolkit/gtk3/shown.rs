@@ -1,0 +1,72 @@
+//! Decides which GTK 3 widgets are hidden and which are only scrolled out of view.
+
+use a11y_core::{Result, Role, States, Traits};
+use atspi::{Role as Native, State};
+
+use crate::read::visibility;
+use crate::session::context::Walk;
+use crate::toolkit::gtk3::widget::{is_page_wrapper, scrolls};
+
+pub(crate) fn mark_by_widget_states(walk: &mut Walk, level: &[usize]) {
+    let has_states =
+        |&index: &usize| !is_page_wrapper(&walk.nodes[index]) && !is_shown_viewport(walk, index);
+    let nodes: Vec<_> = level.iter().copied().filter(has_states).collect();
+    visibility::mark_by_states(walk, nodes);
+}
+
+/// A viewport wrongly reports that it is not showing once its contents have scrolled by its own
+/// height.
+fn is_shown_viewport(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    node.native_role() == Native::Viewport
+        && node.has(State::Visible)
+        && walk.parent(index).is_some_and(|pane| pane.has(State::Showing))
+}
+
+/// Decides which off-screen widgets are really hidden. GTK 3 reports hidden and scrolled-away
+/// widgets alike (visible, not showing, no position), so this goes by their containers.
+pub(crate) fn hide_unshown_widgets(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_ambiguous = |&index: &usize| {
+        let in_row =
+            walk.ancestors(index).take(3).any(|ancestor| ancestor.element.role == Role::Row);
+        walk.nodes[index].element.is(States::OFFSCREEN)
+            && !in_row
+            && !walk.nodes[index].element.has(Traits::WEB)
+    };
+    let (maybe, hidden): (Vec<_>, Vec<_>) = level
+        .iter()
+        .copied()
+        .filter(is_ambiguous)
+        .partition(|&index| may_be_scrolled_away(walk, index));
+    walk.measure(maybe.iter().filter_map(|&index| walk.nodes[index].parent).collect::<Vec<_>>())?;
+    // A closed revealer is still showing, but has no width or no height.
+    let in_flat_parent = |&index: &usize| {
+        let bounds = walk.parent(index).and_then(|parent| parent.element.bounds);
+        bounds.is_some_and(|bounds| bounds.width <= 1 || bounds.height <= 1)
+    };
+    for index in maybe.into_iter().filter(in_flat_parent).chain(hidden).collect::<Vec<_>>() {
+        walk.nodes[index].element.states ^= States::OFFSCREEN | States::HIDDEN;
+    }
+    Ok(())
+}
+
+fn may_be_scrolled_away(walk: &Walk, index: usize) -> bool {
+    let Some(parent) = walk.parent(index) else { return false };
+    let is_showing = |&node: &usize| walk.nodes[node].has(State::Showing);
+    let is_shown_by_parent = match parent.element.role {
+        Role::Tab => parent.has(State::Selected),
+        Role::Button => parent.has(State::Expanded),
+        role => !role.is_menu_item() && parent.native_role() != Native::ScrollPane,
+    };
+    // A row that is not showing between two rows that are has been filtered out.
+    let (before, after) =
+        parent.children.split_at(parent.children.partition_point(|&child| child < index));
+    let is_filtered = || {
+        walk.nodes[index].element.role.is_item()
+            && before.iter().any(is_showing)
+            && after.iter().any(is_showing)
+    };
+    is_shown_by_parent
+        && walk.ancestors(index).any(|ancestor| scrolls(walk, ancestor))
+        && !is_filtered()
+}

@@ -1,0 +1,118 @@
+//! The hooks that LibreOffice overrides. It inherits the others from GTK 3.
+
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result, Role, Traits};
+use atspi::State;
+
+use crate::model::bulk::Bulk;
+use crate::protocol::call::get_attributes;
+use crate::protocol::flags::Interfaces;
+use crate::protocol::key::{address, parse_text_run};
+use crate::read::details;
+use crate::session::context::{FieldRequest, Quirks, Session, TextReader, Walk};
+use crate::toolkit::gtk3::quirks::Gtk3;
+use crate::toolkit::gtk3::shown::mark_by_widget_states;
+use crate::toolkit::office::cells;
+use crate::toolkit::office::cursor::{self, perform_on_sheet};
+use crate::toolkit::office::geometry::{mark_level, request_unshifted_bounds};
+use crate::toolkit::office::pages;
+use crate::toolkit::office::refine::refine_tree;
+use crate::toolkit::office::sheet;
+use crate::toolkit::office::writer;
+
+pub(crate) struct Office;
+
+impl Quirks for Office {
+    fn base(&self) -> &'static dyn Quirks {
+        &Gtk3
+    }
+
+    fn uses_utf16_offsets(&self) -> bool {
+        true
+    }
+
+    /// Skips the bulk read, which would include every menu and every cell read in the last 15 s.
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        options: &FetchOptions,
+    ) -> Result<Vec<Branch>> {
+        Walk::read(session, roots, options, Bulk::default())?.finish()
+    }
+
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        mark_by_widget_states(walk, level);
+        mark_level(walk, level)
+    }
+
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        let node = &walk.nodes[index];
+        let is_grid =
+            node.has(State::ManagesDescendants) && node.interfaces.contains(Interfaces::TABLE);
+        if is_grid && sheet::is_sheet(walk, index) {
+            return sheet::expand(walk, index).map(|()| Some(Vec::new()));
+        }
+        Gtk3.add_children(walk, index)
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        refine_tree(walk)
+    }
+
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
+        request.add_standard(field);
+        let key = address(request.element);
+        match field {
+            Fields::FORMULA => request.add(get_attributes(key), cells::store_formula),
+            Fields::BOUNDS if parse_text_run(key).is_none() => request_unshifted_bounds(request),
+            _ => {}
+        }
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        let mut details = details::read(session, element)?;
+        let key = address(element);
+        if element.role == Role::Link {
+            let link = writer::link_of(session, key)?.unwrap_or_else(|| key.clone());
+            details.url = details::url(session, &link)?;
+        }
+        if element.has(Traits::SHEET) {
+            details.entry = cursor::entry(session, element)?;
+        }
+        Ok(details)
+    }
+
+    fn read_document(
+        &self,
+        session: &mut Session,
+        document: &Element,
+        reader: &mut TextReader,
+    ) -> Result<bool> {
+        pages::for_each_view(session, document, reader)
+    }
+
+    /// Hit tests are unreliable, because LibreOffice's own objects and its GTK widgets disagree on
+    /// coordinates.
+    fn at_point(&self, _: &mut Session, _: &Element, _: Point<InWindow>) -> Result<Vec<Handle>> {
+        Ok(Vec::new())
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        match action {
+            _ if element.has(Traits::SHEET) => perform_on_sheet(session, element, action),
+            // LibreOffice's own scroll bars treat any number as 0.
+            Action::SetNumber(_)
+                if element.role == Role::Scrollbar && element.has(Traits::ACTIONS) =>
+            {
+                Ok(Delivery::Refused)
+            }
+            _ => Gtk3.perform(session, element, action),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Corrects a tree of LibreOffice's controls and documents after it has been read.
+
+use a11y_core::{Fields, Result, Role, States, Traits, Unread};
+use atspi::{Role as Native, State};
+
+use crate::read::text_runs::add_runs;
+use crate::session::context::Walk;
+use crate::toolkit::gtk3::refine::refine_widgets;
+use crate::toolkit::office::writer;
+
+/// Whether a window is LibreOffice's own file dialog, which it shows when the system's dialogs are
+/// turned off. Only its labels identify it.
+fn is_file_dialog(walk: &Walk, window: usize) -> bool {
+    ["File name:", "File type:"]
+        .iter()
+        .all(|label| walk.find_shown(window, &|part| part.element.name == *label).is_some())
+}
+
+/// In 25.2, a field in a toolbar is exposed as a chain of panels with nothing at the end.
+fn is_unexposed_toolbar_field(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    node.native_role() == Native::Panel
+        && node.has(State::Focusable)
+        && !node.children.is_empty()
+        && walk.is_child_of(index, Role::Toolbar)
+        && walk.find_shown(index, &|part| part.element.role != Role::Generic).is_none()
+}
+
+/// Whether a shape has the caret, or `None` if the node is not a shape with text. A shape reports
+/// the focus as soon as it is selected, although keys still go to the shape that is being edited.
+fn caret_in_shape(walk: &Walk, index: usize) -> Option<bool> {
+    let node = &walk.nodes[index];
+    let is_shape = node.native_role() == Native::Panel
+        && node.has(State::Selectable)
+        && node.has(State::Editable);
+    let parts = node.children.iter().map(|&part| &walk.nodes[part]);
+    let mut paragraphs =
+        parts.filter(|part| is_shape && part.native_role() == Native::Paragraph).peekable();
+    paragraphs.peek()?;
+    Some(paragraphs.any(|paragraph| paragraph.has(State::Focused)))
+}
+
+/// Turns the button of a drop-down into a combo box. A drop-down consists of a button beside a
+/// hidden combo box, plus a field if it is editable. Without a field it does not report its value.
+fn refine_drop_down(walk: &mut Walk, hidden: usize) {
+    let parts = walk.parent(hidden).map(|holder| holder.children.clone()).unwrap_or_default();
+    let mut shown = parts.into_iter().filter(|&part| !walk.nodes[part].element.is(States::HIDDEN));
+    if let (Some(only), None) = (shown.next(), shown.next())
+        && walk.nodes[only].native_role() == Native::ToggleButton
+    {
+        let element = &mut walk.nodes[only].element;
+        element.states.set(States::EXPANDED, element.is(States::CHECKED));
+        element.role = Role::Combobox;
+        element.states -= States::CHECKABLE | States::CHECKED;
+        element.known |= Fields::VALUE;
+    }
+}
+
+pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
+    refine_widgets(walk)?;
+    for index in 0..walk.nodes.len() {
+        let is_file_dialog = walk.nodes[index].parent.is_none() && is_file_dialog(walk, index);
+        let is_hollow = is_unexposed_toolbar_field(walk, index);
+        let has_caret = caret_in_shape(walk, index);
+        let node = &mut walk.nodes[index];
+        match node.native_role() {
+            _ if let Some(has_caret) = has_caret => {
+                node.element.traits |= Traits::TEXT_SHAPE;
+                node.element.states.set(States::FOCUSED, has_caret);
+            }
+            _ if is_hollow => {
+                node.element.role = Role::Group;
+                node.element.unread = Some(Unread::NotExposed);
+            }
+            Native::RootPane => node.element.name.clear(),
+            // A spin button's number is in hundredths of some unit, and its text takes effect only
+            // when typed.
+            Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
+            Native::ComboBox if node.element.is(States::HIDDEN) => refine_drop_down(walk, index),
+            Native::Table if !node.has(State::ManagesDescendants) => {
+                writer::make_rows(walk, index)?
+            }
+            Native::Dialog if is_file_dialog => node.element.traits |= Traits::FILE_DIALOG,
+            Native::Separator => node.dropped = true,
+            // The document's name is a URL, and the sheet inside it has all the information.
+            Native::DocumentSpreadsheet => {
+                node.element.role = Role::Generic;
+                node.element.name = String::new();
+            }
+            _ => {}
+        }
+    }
+    let holds_text = |&index: &usize| {
+        matches!(
+            walk.nodes[index].native_role(),
+            Native::Paragraph | Native::Heading | Native::Label
+        )
+    };
+    let texts: Vec<_> = (0..walk.nodes.len()).filter(holds_text).collect();
+    add_runs(walk, texts.iter().copied())?;
+    writer::refine(walk, &texts)
+}

@@ -1,0 +1,114 @@
+//! Reduces the number of calls to a Qt app, using what earlier reads have learned.
+
+use a11y_core::{Element, Result, Role, States};
+use atspi::{Role as Native, State};
+use foldhash::{HashMap, HashSet};
+
+use crate::model::bulk::Bulk;
+use crate::model::node::Node;
+use crate::protocol::flags::Interfaces;
+use crate::protocol::key::Key;
+use crate::read::describe::{Properties, describe};
+use crate::session::context::Session;
+
+pub(super) const MAX_CACHED: usize = 50_000;
+
+/// What earlier reads have learned about a Qt app.
+#[derive(Default)]
+pub(super) struct Cache {
+    /// The roles that never change, so that each is queried only once.
+    roles: HashMap<Key, u32>,
+    /// The highest object number seen in a path. Qt reuses only its latest number, once that object
+    /// has been destroyed.
+    newest: u64,
+    /// The windows of the last read, and each object in them with whether it may have children.
+    last_read: (Vec<Key>, Vec<(Key, bool)>),
+    pub(super) is_quick: HashMap<Key, bool>,
+    pub(super) claimed_menu_bars: HashSet<Key>,
+    /// The submenus that have reported opening, oldest first.
+    pub(super) open_submenus: Vec<Key>,
+    /// The header objects, by table and column.
+    pub(super) headers: HashMap<(Key, i32), Key>,
+}
+
+impl Cache {
+    pub(super) fn role(&self, key: &Key) -> Option<u32> {
+        self.roles.get(key).copied()
+    }
+
+    /// Records an object's number, and returns whether Qt may reuse its path for another object.
+    pub(super) fn may_be_reused(&mut self, key: &Key) -> bool {
+        let Some(number) = key.rsplit('/').next().and_then(|last| last.parse().ok()) else {
+            return false;
+        };
+        self.newest = self.newest.max(number);
+        number == self.newest
+    }
+
+    pub(super) fn record_read(&mut self, nodes: &[Node]) {
+        for gone in nodes.iter().filter(|node| node.dropped && node.element.column.is_some()) {
+            self.headers.retain(|_, header| header != gone.key());
+        }
+        let windows = nodes.iter().take_while(|node| node.parent.is_none());
+        let opened = |node: &Node| {
+            !node.element.is(States::HIDDEN)
+                && !node.has(State::ManagesDescendants)
+                && (may_have_children(node) || !node.children.is_empty())
+        };
+        let objects = nodes.iter().filter(|node| !node.dropped && node.role_number != 0);
+        self.last_read = (
+            windows.map(|window| window.key().clone()).collect(),
+            objects.map(|node| (node.key().clone(), opened(node))).collect(),
+        );
+    }
+}
+
+/// Substitutes for a bulk read by querying every object of the last read again in one pipelined
+/// exchange, where a walk would wait at each level. Only the list of objects is cached, never the
+/// replies.
+pub(super) fn prefetch(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
+    let cache = session.app.caches.get::<Cache>();
+    let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
+    if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
+        objects.clear();
+    }
+    let properties =
+        |opened| if opened { Properties::OWN | Properties::CHILDREN } else { Properties::OWN };
+    let found = describe(session, objects.iter().map(|(key, opened)| (key, properties(*opened))))?;
+    Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
+}
+
+/// Caches a node's role, and derives its interfaces from the role.
+pub(super) fn infer_interfaces(node: &mut Node, cache: &mut Cache) {
+    let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
+    node.interfaces = Interfaces::ACTION
+        | match node.native_role() {
+            _ if node.has(State::ManagesDescendants) => Interfaces::TABLE,
+            Native::Text | Native::PasswordText => text,
+            Native::SpinButton => text | Interfaces::VALUE,
+            Native::Slider | Native::Dial | Native::ScrollBar | Native::ProgressBar => {
+                Interfaces::VALUE
+            }
+            _ => Interfaces::empty(),
+        };
+    // A text field can turn into a password field, which changes its role.
+    let may_change =
+        matches!(node.native_role(), Native::Text | Native::PasswordText | Native::Invalid);
+    if !cache.may_be_reused(node.key()) && !may_change && !cache.roles.contains_key(node.key()) {
+        if cache.roles.len() >= MAX_CACHED {
+            cache.roles.clear();
+        }
+        cache.roles.insert(node.key().clone(), node.role_number);
+    }
+}
+
+pub(super) fn may_have_children(node: &Node) -> bool {
+    match node.element.role {
+        Role::Button => node.has(State::HasPopup) || node.native_role() == Native::PushButtonMenu,
+        Role::Text | Role::Checkbox | Role::Radio | Role::Tab | Role::Slider | Role::Scrollbar => {
+            false
+        }
+        Role::Progressbar | Role::Separator => false,
+        role => !role.is_cell() && node.element.position.is_none(),
+    }
+}

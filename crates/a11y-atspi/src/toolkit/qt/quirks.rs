@@ -1,0 +1,159 @@
+//! The hooks that Qt overrides.
+
+use std::ops::Range;
+
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::{Branch, Element, Fields, Result, Role, Traits};
+use atspi::Role as Native;
+
+use crate::model::caches::Caches;
+use crate::model::node::Node;
+use crate::protocol::call::Call;
+use crate::protocol::constants::{ACCESSIBLE, SCREEN};
+use crate::protocol::flags::Interfaces;
+use crate::protocol::key::{Key, address};
+use crate::read::details;
+use crate::read::visibility;
+use crate::read::walk;
+use crate::read::windows;
+use crate::session::context::{FieldRequest, Quirks, Session, Walk};
+use crate::toolkit::qt::actions::perform_action;
+use crate::toolkit::qt::cache::{Cache, infer_interfaces, may_have_children, prefetch};
+use crate::toolkit::qt::controls::{self, hide_closed_combo_lists, without_markup};
+use crate::toolkit::qt::editor;
+use crate::toolkit::qt::menu;
+use crate::toolkit::qt::quick;
+use crate::toolkit::qt::table::{cached_headers, headers_of_empty_table};
+use crate::toolkit::qt::unlisted::unlisted_with_role;
+use crate::toolkit::standard::Standard;
+use crate::toolkit::web::engine::Engine;
+use crate::toolkit::web::refine::refine_pages;
+use crate::transport::environment::is_wayland;
+
+pub(crate) struct Qt;
+
+impl Quirks for Qt {
+    fn base(&self) -> &'static dyn Quirks {
+        &Standard
+    }
+
+    fn uses_utf16_offsets(&self) -> bool {
+        true
+    }
+
+    fn unlisted_windows(&self, session: &mut Session) -> Result<Vec<Key>> {
+        let mut menus = unlisted_with_role(session, Native::PopupMenu)?;
+        menus.extend(menu::detached_submenu(session, &menus)?);
+        Ok(menus)
+    }
+
+    /// Qt returns screen coordinates for most windows, whichever type is requested.
+    fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
+        for window in &mut walk.nodes {
+            window.element.traits.set(Traits::INSIDE_OWN_BORDER, is_wayland());
+        }
+        windows::measure_in(walk, &[SCREEN])
+    }
+
+    fn fetch(
+        &self,
+        session: &mut Session,
+        roots: &[&Element],
+        options: &FetchOptions,
+    ) -> Result<Vec<Branch>> {
+        if !walk::has_window(roots) {
+            return walk::fetch(session, roots, options);
+        }
+        let bulk = prefetch(session, roots)?;
+        let mut walk = Walk::read(session, roots, options, bulk)?;
+        walk.session.app.caches.get::<Cache>().record_read(&walk.nodes);
+        editor::add(&mut walk)?;
+        walk.finish()
+    }
+
+    fn known_role(&self, caches: &mut Caches, key: &Key) -> Option<u32> {
+        caches.get::<Cache>().role(key)
+    }
+
+    /// Interfaces are never queried, because `correct_node` derives them from the role.
+    fn known_interfaces(&self, _: &mut Caches, _: &Key) -> Option<Interfaces> {
+        Some(Interfaces::empty())
+    }
+
+    fn correct_node(&self, caches: &mut Caches, node: &mut Node) {
+        infer_interfaces(node, caches.get::<Cache>());
+    }
+
+    fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
+        visibility::mark_by_states(walk, level.iter().copied());
+        quick::mark_scrolled_away(walk, level)?;
+        menu::place_shared_entries(walk, level)?;
+        hide_closed_combo_lists(walk, level)
+    }
+
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        if walk.nodes[index].native_role() == Native::PopupMenu
+            && !walk.is_child_of(index, Role::MenuItem)
+        {
+            menu::claim_actions_for_menu_bars(walk.session)?;
+        }
+        // In Qt Quick, any item can have children. A Qt Quick page has the role of a tab, even when
+        // it is embedded among widgets.
+        let is_page =
+            walk.nodes[index].element.role == Role::Tab && !walk.is_child_of(index, Role::Tablist);
+        let is_leaf = !may_have_children(&walk.nodes[index])
+            && !is_page
+            && !quick::is_in_quick_window(walk, index)?;
+        Ok(is_leaf.then(Vec::new))
+    }
+
+    fn column_headers(
+        &self,
+        session: &mut Session,
+        table: &Element,
+        columns: Range<i32>,
+    ) -> Result<Vec<Option<Key>>> {
+        if table.size.is_some_and(|size| size.rows > 0) {
+            cached_headers(session, &table.handle.key, columns)
+        } else {
+            headers_of_empty_table(session, &table.handle.key, columns)
+        }
+    }
+
+    fn refine(&self, walk: &mut Walk) -> Result<()> {
+        controls::refine(walk)?;
+        refine_pages(walk, Engine::Other)
+    }
+
+    fn request_field(&self, request: &mut FieldRequest, field: Fields) {
+        match field {
+            // Qt already names a field after its label, unless it is a combo box.
+            Fields::LABELLED_BY if request.element.role != Role::Combobox => {}
+            Fields::DESCRIPTION => {
+                let call = Call::get(address(request.element), ACCESSIBLE, "Description");
+                request.add(call, |element, reply| {
+                    element.description = without_markup(reply.property().unwrap_or_default());
+                });
+            }
+            _ => request.add_standard(field),
+        }
+    }
+
+    fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
+        let mut details = details::read(session, element)?;
+        // An item view scrolls by three rows.
+        if element.size.is_some() && !element.has(Traits::WEB) {
+            details.notch = Some(90);
+        }
+        Ok(details)
+    }
+
+    fn perform(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        action: &Action,
+    ) -> Result<Delivery> {
+        perform_action(session, element, action)
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds the headers and the scroll bar of a Qt table.
+
+use std::ops::Range;
+
+use a11y_core::Result;
+use atspi::Role as Native;
+
+use crate::action::scrollbar::{Bar, Orientation};
+use crate::protocol::call::{Call, get_column_header};
+use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::key::Key;
+use crate::session::context::Session;
+use crate::toolkit::qt::cache::{Cache, MAX_CACHED};
+use crate::toolkit::qt::unlisted::unlisted_with_role;
+
+/// Returns the headers of `columns`, requesting each only once. Qt creates a new object for every
+/// request and never frees it, but that object reports its column's current title for as long as
+/// the table exists.
+pub(super) fn cached_headers(
+    session: &mut Session,
+    table: &Key,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let known = &mut session.app.caches.get::<Cache>().headers;
+    if known.len() >= MAX_CACHED {
+        known.clear();
+    }
+    let cache_key = |column| (table.clone(), column);
+    let new: Vec<_> =
+        columns.clone().filter(|&column| !known.contains_key(&cache_key(column))).collect();
+    let replies = session.query_each(&new, |&column| get_column_header(table, column))?;
+    let known = &mut session.app.caches.get::<Cache>().headers;
+    known.extend(
+        new.into_iter()
+            .zip(replies)
+            .filter_map(|(new_column, reply)| Some((cache_key(new_column), reply.key()?))),
+    );
+    Ok(columns.map(|column| known.get(&cache_key(column)).cloned()).collect())
+}
+
+/// Returns the headers of a table with no rows. Qt looks a header up through the first row, so they
+/// are taken from the table's children instead, after the corner button if there is one.
+pub(super) fn headers_of_empty_table(
+    session: &mut Session,
+    table: &Key,
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let children = session.query_one(Call::on(table, ACCESSIBLE, "GetChildren"))?.keys();
+    let first = children.first().cloned().unwrap_or_default();
+    let role = session.query_one(Call::on(&first, ACCESSIBLE, "GetRole"))?.role();
+    let skipped = usize::from(!matches!(role, Native::TableColumnHeader | Native::ColumnHeader));
+    let header = |column: i32| children.get(usize::try_from(column).ok()? + skipped).cloned();
+    Ok(columns.map(header).collect())
+}
+
+/// Finds a table's vertical scroll bar, which is known only if it has moved while we were
+/// listening.
+pub(super) fn vertical_bar(session: &mut Session, table: &Key) -> Result<Option<Bar>> {
+    for bar in unlisted_with_role(session, Native::ScrollBar)? {
+        let [holder, extents] =
+            session.query([Call::get(&bar, ACCESSIBLE, "Parent"), session.quirks.extents(&bar)])?;
+        let ancestor = session.query_one(Call::get(
+            &holder.key().unwrap_or_default(),
+            ACCESSIBLE,
+            "Parent",
+        ))?;
+        let is_upright =
+            extents.get().is_some_and(|(_, _, width, height): (i32, i32, i32, i32)| height > width);
+        if is_upright && ancestor.key().as_ref() == Some(table) {
+            return Bar::read(session, bar, Orientation::Vertical);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,7 @@
+//! D-Bus connections. This layer knows nothing about elements or toolkits.
+
+pub(crate) mod bus;
+pub(crate) mod command_connection;
+pub(crate) mod environment;
+pub(crate) mod errors;
+pub(crate) mod wire;
