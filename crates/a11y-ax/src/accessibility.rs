@@ -12,8 +12,8 @@ use a11y_core::{
 
 use crate::act::{Sender, TO_ANSWER};
 use crate::apps::{Running, exited};
+use crate::cache::Entry;
 use crate::ffi::{Ax, Fault, Observer};
-use crate::known::Entry;
 use crate::translate::{self, Setting};
 use crate::walk::{Lead, Walk};
 use crate::{Mac, access, act, shell, text};

@@ -6,9 +6,9 @@ use a11y_core::backend::{Action, Delivery, Details};
 use a11y_core::text::in_units;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, States, Traits};
 
+use crate::cache::Entry;
 use crate::ffi::{Answer, Ax, Fault, Value};
 use crate::host::Host;
-use crate::known::Entry;
 use crate::text;
 
 /// An action that opens a menu or a modal dialog is answered only when that closes.

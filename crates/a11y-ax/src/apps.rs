@@ -7,9 +7,9 @@ use a11y_core::backend::{App, Shell};
 use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
 use parking_lot::Mutex;
 
+use crate::cache::Known;
 use crate::ffi::{Ax, Fault, Value};
 use crate::host::{Host, Process, Surface};
-use crate::known::Known;
 use crate::panes::Memory;
 use crate::translate::Setting;
 use crate::{layers, shell};

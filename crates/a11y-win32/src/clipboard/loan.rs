@@ -10,7 +10,7 @@ use a11y_core::backend::ClipboardLoan;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::UI::WindowsAndMessaging::{WINDOW_EX_STYLE, WM_RENDERFORMAT};
 
-use super::board::{self, Board, Format};
+use super::opened::{self, Board, Format};
 use super::{TO_ANSWER, WORKERS, encode, silent};
 use crate::pump::{self, Class, OwnWindow};
 use crate::wait;
@@ -42,8 +42,8 @@ impl Class for Owner {
         if is_asked {
             OFFER.with_borrow(|offer| {
                 if let Some(offer) = offer
-                    && board::render(Format::TEXT, &offer.bytes).is_ok()
-                    && board::is_open_in_front()
+                    && opened::render(Format::TEXT, &offer.bytes).is_ok()
+                    && opened::is_open_in_front()
                 {
                     offer.taken.fetch_add(1, Ordering::Relaxed);
                 }

@@ -1,8 +1,8 @@
 //! The clipboard. Reading it can mean waiting for the app that copied, so it is used on threads
 //! that can be given up.
 
-mod board;
 mod loan;
+mod opened;
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 use crate::access;
 use crate::pump::OwnWindow;
 use crate::wait::Workers;
-use board::{Board, Format};
+use opened::{Board, Format};
 
 const TO_ANSWER: Duration = Duration::from_secs(5);
 

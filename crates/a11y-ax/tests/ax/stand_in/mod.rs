@@ -6,7 +6,7 @@
 
 mod foundation;
 mod host;
-mod person;
+mod input;
 mod run_loop;
 mod server;
 mod world;

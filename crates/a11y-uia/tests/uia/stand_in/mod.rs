@@ -8,6 +8,6 @@ mod client;
 mod desktop;
 mod object;
 mod patterns;
-mod person;
+mod system;
 
 pub(crate) use desktop::{Desktop, Id, Item, PID, Value};
