@@ -14,18 +14,20 @@ const MAX_ANCESTORS: usize = 100;
 
 /// A process and its ancestors, nearest first.
 pub(crate) fn ancestors(host: &dyn Host, pid: u32) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(pid), |&pid| host.parent(pid).filter(|&parent| parent > 1))
+    std::iter::successors(Some(pid), |&pid| host.parent_pid(pid).filter(|&parent| parent > 1))
         .take(MAX_ANCESTORS)
 }
 
 /// macOS gives a permission to the app that started a process, or else to the program itself.
-fn responsible(host: &dyn Host) -> String {
+fn responsible_app(host: &dyn Host) -> String {
     let programs: Vec<_> =
-        ancestors(host, std::process::id()).filter_map(|pid| host.program(pid)).collect();
+        ancestors(host, std::process::id()).filter_map(|pid| host.executable(pid)).collect();
     let bundles = programs.iter().flat_map(|program| program.ancestors());
-    let app =
-        bundles.filter(|folder| folder.extension().is_some_and(|ending| ending == "app")).last();
-    let name = app.and_then(|app| app.file_stem()).or(programs.first().map(|own| own.as_os_str()));
+    let app = bundles
+        .filter(|folder| folder.extension().is_some_and(|extension| extension == "app"))
+        .last();
+    let name =
+        app.and_then(|app| app.file_stem()).or(programs.first().map(|program| program.as_os_str()));
     quote(&name.unwrap_or_default().to_string_lossy())
 }
 
@@ -33,7 +35,7 @@ fn require(is_granted: bool, permission: &str, host: &dyn Host) -> Result<()> {
     if is_granted {
         return Ok(());
     }
-    let app = responsible(host);
+    let app = responsible_app(host);
     Err(Error::new(Code::PermissionDenied, format!("{app} lacks the {permission} permission")).with_hint(format!(
         "turn {app} on in System Settings > Privacy & Security > {permission}, and restart it; `a11y doctor --prompt` adds it to that list"
     )))
@@ -52,7 +54,7 @@ pub(crate) fn require_unlocked(host: &dyn Host) -> Result<()> {
 
 impl Person for Mac {
     fn idle_time(&self, _: &Deadline) -> Result<Duration> {
-        self.host.hands().map(|hands| hands.idle)
+        self.host.input_state().map(|state| state.idle)
     }
 
     fn require_unlocked(&self, _: &Deadline) -> Result<()> {
@@ -67,7 +69,7 @@ pub(crate) fn require_capture(host: &dyn Host) -> Result<()> {
 }
 
 pub(crate) fn checks(host: &dyn Host) -> Vec<Check> {
-    let granted = |()| format!("granted to {}", responsible(host));
+    let granted = |()| format!("granted to {}", responsible_app(host));
     vec![
         Check::of("Accessibility", require_trust(host).map(granted)),
         Check::of(

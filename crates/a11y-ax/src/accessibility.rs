@@ -10,57 +10,59 @@ use a11y_core::{
     Role, States, Traits, Unread,
 };
 
-use crate::act::{Sender, TO_ANSWER};
-use crate::apps::{Running, exited};
-use crate::cache::Entry;
-use crate::ffi::{Ax, Fault, Observer};
-use crate::translate::{self, Setting};
-use crate::walk::{Lead, Walk};
+use crate::act::{ActionSender, RESPONSE_TIMEOUT};
+use crate::apps::{RunningApp, exited_error};
+use crate::cache::CachedElement;
+use crate::ffi::{AxElement, AxError, Observer};
+use crate::translate::{self, Context};
+use crate::walk::{PendingNode, Walk};
 use crate::{Mac, access, act, shell, text};
 
 const MAX_ANCESTORS: usize = 100;
 
 impl Mac {
     /// An app that has ended is as silent as one that is frozen.
-    fn explain<T>(&self, app: &Running, outcome: Result<T>) -> Result<T> {
+    fn refine_error<T>(&self, app: &RunningApp, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| match error.code() {
-            Code::NotResponding if self.census().is_ok() && self.apps.find(app.id).is_err() => {
-                exited()
+            Code::NotResponding if self.snapshot().is_ok() && self.apps.find(app.id).is_err() => {
+                exited_error()
             }
             Code::PermissionDenied => access::require_trust(&*self.host).err().unwrap_or(error),
             _ => error,
         })
     }
 
-    fn with_entry<T>(
+    fn with_cached<T>(
         &self,
         handle: &Handle,
-        work: impl FnOnce(&Running, Entry) -> Result<T>,
+        work: impl FnOnce(&RunningApp, CachedElement) -> Result<T>,
     ) -> Result<T> {
         let app = self.apps.find(handle.app)?;
-        let entry = app.known.lock().get(handle)?;
-        self.explain(&app, work(&app, entry))
+        let entry = app.cache.lock().get(handle)?;
+        self.refine_error(&app, work(&app, entry))
     }
 
     fn read(
         &self,
-        app: &Running,
+        app: &RunningApp,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
-        let mut walk = Walk { app, extra, deadline, focused: None };
-        let (mut menus, mut is_waking) = (None, false);
+        let mut walk = Walk { app, options, deadline, focused: None };
+        let (mut menu_bar, mut is_tree_pending) = (None, false);
         if app.shell.is_none() {
-            let own = Ax::application(app.pid)?
+            let app_node = AxElement::application(app.pid)?
                 .read(&["AXFocusedUIElement", "AXMenuBar", "AXMainWindow"], deadline)?;
-            (walk.focused, is_waking) = (own.element("AXFocusedUIElement"), app.wake(deadline)?);
-            menus = own.element("AXMenuBar").map(|bar| (bar, own.element("AXMainWindow")));
+            (walk.focused, is_tree_pending) =
+                (app_node.element("AXFocusedUIElement"), app.enable_web_accessibility(deadline)?);
+            menu_bar =
+                app_node.element("AXMenuBar").map(|bar| (bar, app_node.element("AXMainWindow")));
         }
         let mut branches = Vec::new();
         for root in roots {
-            let entry = app.known.lock().get(&root.handle);
-            let Entry { ax, setting } = match (entry, app.shell) {
+            let entry = app.cache.lock().get(&root.handle);
+            let CachedElement { ax, context } = match (entry, app.shell) {
                 (Ok(entry), _) => entry,
                 (Err(_), Some(kind)) if root.handle == shell::root(app).handle => {
                     branches.push(shell::read(&walk, kind, &*self.host)?);
@@ -68,27 +70,27 @@ impl Mac {
                 }
                 (Err(_), _) => continue,
             };
-            let lead = Lead {
+            let pending = PendingNode {
                 position: root.position,
-                ..Lead::new(ax.clone(), Setting { in_closed_menu: false, ..setting.clone() })
+                ..PendingNode::new(ax.clone(), Context { in_closed_menu: false, ..context.clone() })
             };
-            let Some(mut branch) = walk.read(lead)? else { continue };
-            if setting.parent.is_none() && branch.element.role == Role::Window {
+            let Some(mut branch) = walk.read(pending)? else { continue };
+            if context.parent.is_none() && branch.element.role == Role::Window {
                 let has = |test: fn(&Element) -> bool| {
                     branch.children.iter().any(|child| child.find(&test).is_some())
                 };
-                if is_waking && !has(|element| element.has(Traits::WEB)) {
+                if is_tree_pending && !has(|element| element.has(Traits::WEB)) {
                     branch.element.unread = Some(Unread::NotBuilt);
                 } else if !has(|element| !element.name.is_empty() || element.role.is_control()) {
                     branch.element.unread = Some(Unread::Painted);
                 }
-                if let Some((bar, main)) = &menus {
-                    let setting = Setting {
+                if let Some((bar, main)) = &menu_bar {
+                    let context = Context {
                         parent: Some(Role::Window),
-                        menus_of: Some(ax.clone()),
-                        ..setting
+                        menu_bar_owner: Some(ax.clone()),
+                        ..context
                     };
-                    let mut bar = walk.read(Lead::new(bar.clone(), setting))?;
+                    let mut bar = walk.read(PendingNode::new(bar.clone(), context))?;
                     // An open menu is that of the main window.
                     let titles = bar.iter_mut().flat_map(|bar| &mut bar.children);
                     titles
@@ -106,7 +108,7 @@ impl Mac {
 impl Accessibility for Mac {
     fn apps(&self, _: &Deadline) -> Result<Vec<App>> {
         access::require_trust(&*self.host)?;
-        Ok(self.census()?.apps.iter().map(|running| running.app()).collect())
+        Ok(self.snapshot()?.apps.iter().map(|running| running.app()).collect())
     }
 
     fn shell(&self, _: &Deadline) -> Vec<App> {
@@ -117,23 +119,27 @@ impl Accessibility for Mac {
         deadline.check()?;
         // Apps list no window while the screen is locked.
         self.require_usable()?;
-        let (census, app) = (self.census()?, self.apps.find(app)?);
+        let (desktop, app) = (self.snapshot()?, self.apps.find(app)?);
         if app.shell.is_some() {
             return Ok(vec![shell::root(&app)]);
         }
-        let answered = Ax::application(app.pid)?.read(&[], &deadline.within(TO_ANSWER));
-        let panes = self.explain(
+        let response =
+            AxElement::application(app.pid)?.read(&[], &deadline.within(RESPONSE_TIMEOUT));
+        let panes = self.refine_error(
             &app,
-            answered.and_then(|_| app.read_panes(&census, deadline)).map_err(Error::from),
+            response.and_then(|_| app.refresh_panes(&desktop, deadline)).map_err(Error::from),
         )?;
-        let density = self.host.density();
+        let scale = self.host.scale_factor();
         let describe = |pane: &crate::panes::Pane| {
-            let setting =
-                Setting::root(pane.node.frame().unwrap_or(Rect::new(0, 0, 0, 0)), density);
-            let role = translate::role(&pane.node, &setting, false);
-            let mut element =
-                translate::element(&pane.node, role, app.note(&pane.node.ax, &setting), &setting);
-            element.states.set(States::FOCUSED, pane.is_key && panes.is_in_front == Some(true));
+            let context = Context::root(pane.node.frame().unwrap_or(Rect::new(0, 0, 0, 0)), scale);
+            let role = translate::role(&pane.node, &context, false);
+            let mut element = translate::element(
+                &pane.node,
+                role,
+                app.cache_element(&pane.node.ax, &context),
+                &context,
+            );
+            element.states.set(States::FOCUSED, pane.is_key && panes.is_frontmost == Some(true));
             element
         };
         Ok(panes.all.iter().map(describe).collect())
@@ -142,12 +148,12 @@ impl Accessibility for Mac {
     fn fetch(
         &self,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
         let app = self.apps.find(first.handle.app)?;
-        self.explain(&app, self.read(&app, roots, extra, deadline))
+        self.refine_error(&app, self.read(&app, roots, options, deadline))
     }
 
     fn load(
@@ -160,7 +166,7 @@ impl Accessibility for Mac {
             .iter_mut()
             .filter(|element| element.has(Traits::TEXT) && !element.lacks(fields).is_empty())
         {
-            match self.with_entry(&element.handle.clone(), |_, entry| {
+            match self.with_cached(&element.handle.clone(), |_, entry| {
                 Ok(text::load(&entry.ax, element, deadline)?)
             }) {
                 Err(error) if error.code() == Code::Stale => {}
@@ -173,11 +179,11 @@ impl Accessibility for Mac {
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let exists = |handle: &&Handle| {
             // Of one that has been let go, nothing is known, so nothing may take its place.
-            let Ok(entry) = self.apps.find(handle.app)?.known.lock().get(handle) else {
+            let Ok(entry) = self.apps.find(handle.app)?.cache.lock().get(handle) else {
                 return Ok(true);
             };
             match entry.ax.read(&[], deadline) {
-                Err(Fault::Gone) => Ok(false),
+                Err(AxError::InvalidElement) => Ok(false),
                 read => Ok(read.map(|_| true)?),
             }
         };
@@ -188,7 +194,7 @@ impl Accessibility for Mac {
         if element.handle == shell::root(&*self.apps.find(element.handle.app)?).handle {
             return Ok(Details::default());
         }
-        self.with_entry(&element.handle, |_, entry| act::details(&entry.ax, element, deadline))
+        self.with_cached(&element.handle, |_, entry| act::details(&entry.ax, element, deadline))
     }
 
     fn text(
@@ -197,18 +203,18 @@ impl Accessibility for Mac {
         range: Range<usize>,
         deadline: &Deadline,
     ) -> Result<TextRange> {
-        let whole = match element.role {
+        let full_text = match element.role {
             _ if element.is(States::PASSWORD) => None,
             Role::Document => self
                 .fetch(&[element], &FetchOptions::default(), deadline)?
                 .first()
-                .map(text::of_page),
-            _ => {
-                self.with_entry(&element.handle, |_, entry| Ok(text::whole(&entry.ax, deadline)?))?
-            }
+                .map(text::page_text),
+            _ => self.with_cached(&element.handle, |_, entry| {
+                Ok(text::read_all(&entry.ax, deadline)?)
+            })?,
         };
-        whole
-            .map(|whole| text::part(whole, range))
+        full_text
+            .map(|full_text| text::slice(full_text, range))
             .ok_or_else(|| Error::new(Code::Unsupported, "the app does not give its text"))
     }
 
@@ -218,27 +224,27 @@ impl Accessibility for Mac {
         point: Point<InWindow>,
         deadline: &Deadline,
     ) -> Result<Vec<Handle>> {
-        self.with_entry(&window.handle, |app, Entry { ax, setting }| {
-            let hit = Ax::application(app.pid)?.at(
-                setting.origin.x + point.x,
-                setting.origin.y + point.y,
+        self.with_cached(&window.handle, |app, CachedElement { ax, context }| {
+            let hit = AxElement::application(app.pid)?.hit_test(
+                context.origin.x + point.x,
+                context.origin.y + point.y,
                 deadline,
             )?;
-            let parent = |inner: &Ax| {
+            let parent = |inner: &AxElement| {
                 (*inner != ax).then(|| inner.get("AXParent", deadline).ok()?.element())?
             };
             let ancestors: Vec<_> =
                 std::iter::successors(hit, parent).take(MAX_ANCESTORS).collect();
             // The app answers for whichever of its windows is in front.
-            let own = ancestors.iter().rev().filter(|_| ancestors.last() == Some(&ax));
-            Ok(own.map(|ax| Handle { app: app.id, key: app.known.lock().key(ax, None) }).collect())
+            let path = ancestors.iter().rev().filter(|_| ancestors.last() == Some(&ax));
+            Ok(path.map(|ax| Handle { app: app.id, key: app.cache.lock().key(ax, None) }).collect())
         })
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
         self.require_usable()?;
-        self.with_entry(&element.handle, |_, entry| {
-            Sender { host: &*self.host, deadline }.perform(&entry, element, action)
+        self.with_cached(&element.handle, |_, entry| {
+            ActionSender { host: &*self.host, deadline }.perform(&entry, element, action)
         })
     }
 

@@ -6,22 +6,22 @@ use a11y_core::backend::{Action, Delivery, Details};
 use a11y_core::text::in_units;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, States, Traits};
 
-use crate::cache::Entry;
-use crate::ffi::{Answer, Ax, Fault, Value};
+use crate::cache::CachedElement;
+use crate::ffi::{AxElement, AxError, AxResult, Value};
 use crate::host::Host;
 use crate::text;
 
 /// An action that opens a menu or a modal dialog is answered only when that closes.
-const TO_ACT: Duration = Duration::from_millis(300);
+const ACTION_TIMEOUT: Duration = Duration::from_millis(300);
 /// For an app to answer at all, before anything is sent to it.
-pub(crate) const TO_ANSWER: Duration = Duration::from_millis(700);
+pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_millis(700);
 /// In points. It is our own choice, as the wheel's events say how far to go.
-pub(crate) const NOTCH: i32 = 60;
+pub(crate) const WHEEL_NOTCH_POINTS: i32 = 60;
 
 /// `AXShowMenu` is `show_menu`. An app's own action is `Name:Delete`, with more lines after.
-fn spoken(action: &str) -> String {
-    if let Some(own) = action.strip_prefix("Name:") {
-        return own.lines().next().unwrap_or_default().to_owned();
+fn display_name(action: &str) -> String {
+    if let Some(custom) = action.strip_prefix("Name:") {
+        return custom.lines().next().unwrap_or_default().to_owned();
     }
     let letters = action.trim_start_matches("AX").char_indices();
     letters
@@ -34,71 +34,82 @@ fn spoken(action: &str) -> String {
         .collect()
 }
 
-pub(crate) fn details(ax: &Ax, element: &Element, deadline: &Deadline) -> Result<Details> {
+pub(crate) fn details(ax: &AxElement, element: &Element, deadline: &Deadline) -> Result<Details> {
     let node = ax.read(&["AXMinValue", "AXMaxValue", "AXValueIncrement", "AXURL"], deadline)?;
     let limits = match element.role {
         Role::Scrollbar => Some((0.0, 1.0)),
         _ => node.number("AXMinValue").zip(node.number("AXMaxValue")),
     };
     Ok(Details {
-        actions: ax.actions(deadline)?.iter().map(|action| spoken(action)).collect(),
-        limits: limits.filter(|(least, most)| least < most).map(|(least, most)| least..=most),
+        actions: ax.actions(deadline)?.iter().map(|action| display_name(action)).collect(),
+        limits: limits.filter(|(min, max)| min < max).map(|(min, max)| min..=max),
         step: node.number("AXValueIncrement").filter(|&step| step > 0.0),
         url: if element.role == Role::Link { node.text("AXURL").to_owned() } else { String::new() },
-        notch: Some(NOTCH),
+        notch: Some(WHEEL_NOTCH_POINTS),
         ..Details::default()
     })
 }
 
-pub(crate) struct Sender<'a> {
+pub(crate) struct ActionSender<'a> {
     pub(crate) host: &'a dyn Host,
     pub(crate) deadline: &'a Deadline,
 }
 
-impl Sender<'_> {
+impl ActionSender<'_> {
     /// An app takes its messages in order, so once it answers a later one, it has had this.
-    fn send(&self, to: &Ax, call: impl FnOnce(&Deadline) -> Answer<()>) -> Result<Answer<()>> {
-        let answer = call(&self.deadline.within(TO_ACT));
-        while answer == Err(Fault::Silent) {
+    fn send(
+        &self,
+        to: &AxElement,
+        call: impl FnOnce(&Deadline) -> AxResult<()>,
+    ) -> Result<AxResult<()>> {
+        let result = call(&self.deadline.within(ACTION_TIMEOUT));
+        while result == Err(AxError::NoResponse) {
             match to.read(&[], self.deadline) {
-                Err(Fault::Late) => {
+                Err(AxError::DeadlineExpired) => {
                     return Err(Error::new(
                         Code::InDoubt,
                         "the action was sent, but the app has not answered",
                     ));
                 }
-                Err(Fault::Silent)
+                Err(AxError::NoResponse)
                     if to.pid().is_some_and(|pid| self.host.process(pid).is_some()) =>
                 {
-                    self.deadline.sleep(TO_ACT / 10)
+                    self.deadline.sleep(ACTION_TIMEOUT / 10)
                 }
                 _ => return Ok(Ok(())),
             }
         }
-        match answer {
-            Err(fault @ (Fault::Late | Fault::Forbidden)) => Err(fault.into()),
-            answer => Ok(answer),
+        match result {
+            Err(error @ (AxError::DeadlineExpired | AxError::PermissionDenied)) => {
+                Err(error.into())
+            }
+            result => Ok(result),
         }
     }
 
     /// The first of `actions` that it offers.
-    pub(crate) fn any_of(&self, ax: &Ax, actions: &[&str]) -> Result<Delivery> {
-        let offered = ax.actions(&self.deadline.within(TO_ANSWER))?;
-        let Some(action) = actions.iter().find(|&action| offered.iter().any(|own| own == action))
+    pub(crate) fn perform_first_of(&self, ax: &AxElement, actions: &[&str]) -> Result<Delivery> {
+        let supported = ax.actions(&self.deadline.within(RESPONSE_TIMEOUT))?;
+        let Some(action) =
+            actions.iter().find(|&action| supported.iter().any(|name| name == action))
         else {
             return Ok(Delivery::Refused);
         };
         // Apps report all sorts of errors for what they have done.
-        let answer = self.send(ax, |until| ax.perform(action, until))?;
-        Ok(if answer == Err(Fault::NoAction) { Delivery::Refused } else { Delivery::Accepted })
+        let result = self.send(ax, |until| ax.perform(action, until))?;
+        Ok(if result == Err(AxError::ActionUnsupported) {
+            Delivery::Refused
+        } else {
+            Delivery::Accepted
+        })
     }
 
-    pub(crate) fn set(&self, ax: &Ax, name: &str, value: Value) -> Result<Delivery> {
-        if !ax.is_settable(name, &self.deadline.within(TO_ANSWER))? {
+    pub(crate) fn set(&self, ax: &AxElement, name: &str, value: Value) -> Result<Delivery> {
+        if !ax.is_settable(name, &self.deadline.within(RESPONSE_TIMEOUT))? {
             return Ok(Delivery::Refused);
         }
-        let answer = self.send(ax, |until| ax.set(name, value, until))?;
-        Ok(if matches!(answer, Err(Fault::Absent | Fault::Failed)) {
+        let result = self.send(ax, |until| ax.set(name, value, until))?;
+        Ok(if matches!(result, Err(AxError::Unsupported | AxError::Failed)) {
             Delivery::Refused
         } else {
             Delivery::Accepted
@@ -107,16 +118,16 @@ impl Sender<'_> {
 
     pub(crate) fn perform(
         &self,
-        entry: &Entry,
+        entry: &CachedElement,
         element: &Element,
         action: &Action,
     ) -> Result<Delivery> {
         let (ax, role) = (&entry.ax, element.role);
         // A message to a frozen app would be acted on when it thaws.
-        let node = ax.read(&["AXParent"], &self.deadline.within(TO_ANSWER))?;
+        let node = ax.read(&["AXParent"], &self.deadline.within(RESPONSE_TIMEOUT))?;
         match action {
             // An item of a closed menu may be disabled by now, and pressing it would still succeed.
-            _ if entry.setting.in_closed_menu => Ok(Delivery::Refused),
+            _ if entry.context.in_closed_menu => Ok(Delivery::Refused),
             Action::Activate
                 if matches!(role, Role::Textbox | Role::Slider | Role::Spinbutton | Role::Cell) =>
             {
@@ -125,14 +136,14 @@ impl Sender<'_> {
             Action::Activate => {
                 // The menus act on the app's main window, whichever they were listed under.
                 if let Some(window) = entry
-                    .setting
-                    .menus_of
+                    .context
+                    .menu_bar_owner
                     .as_ref()
-                    .filter(|_| entry.setting.parent == Some(Role::Menubar))
+                    .filter(|_| entry.context.parent == Some(Role::Menubar))
                 {
                     self.make_main(window)?;
                 }
-                self.any_of(
+                self.perform_first_of(
                     ax,
                     if element.has(Traits::OPENS_MENU) || role == Role::Combobox {
                         &["AXPress", "AXShowMenu"]
@@ -141,30 +152,30 @@ impl Sender<'_> {
                     },
                 )
             }
-            Action::Choose if role.is_menu_item() => self.any_of(ax, &["AXPress"]),
+            Action::Choose if role.is_menu_item() => self.perform_first_of(ax, &["AXPress"]),
             Action::Choose => Ok(Delivery::Refused),
             // That of a page's element opens the browser's menu, and not the page's own.
             Action::OpenContextMenu if element.has(Traits::WEB) => Ok(Delivery::Refused),
-            Action::OpenContextMenu => self.any_of(ax, &["AXShowMenu"]),
+            Action::OpenContextMenu => self.perform_first_of(ax, &["AXShowMenu"]),
             Action::CloseMenu => match node
                 .element("AXParent")
                 .map(|menu| menu.read(&["AXPosition", "AXSize"], self.deadline))
                 .transpose()?
             {
                 Some(menu) if menu.role() == "AXMenu" && !menu.is_closed_menu() => {
-                    self.any_of(&menu.ax, &["AXCancel"])
+                    self.perform_first_of(&menu.ax, &["AXCancel"])
                 }
                 _ => Ok(Delivery::Refused),
             },
             Action::Focus => self.set(ax, "AXFocused", Value::Flag(true)),
-            Action::Select if role == Role::Tab => self.any_of(ax, &["AXPress"]),
+            Action::Select if role == Role::Tab => self.perform_first_of(ax, &["AXPress"]),
             // Through its container, as setting its own flag may leave others selected.
             Action::Select => {
                 let list =
                     if node.role() == "AXRow" { "AXSelectedRows" } else { "AXSelectedChildren" };
-                let alone = Value::List(vec![Value::Element(ax.clone())]);
+                let selection = Value::List(vec![Value::Element(ax.clone())]);
                 node.element("AXParent")
-                    .map_or(Ok(Delivery::Refused), |parent| self.set(&parent, list, alone))
+                    .map_or(Ok(Delivery::Refused), |parent| self.set(&parent, list, selection))
             }
             Action::Reveal => self.reveal(ax, entry, 0.5),
             Action::ShowRow(row) => {
@@ -176,16 +187,16 @@ impl Sender<'_> {
                 self.set(ax, name, Value::Flag(*open))
             }
             Action::Named(name) => {
-                let offered = ax.actions(self.deadline)?;
-                let own = offered.iter().find(|own| spoken(own) == *name);
-                self.any_of(ax, own.map(String::as_str).as_slice())
+                let supported = ax.actions(self.deadline)?;
+                let candidate = supported.iter().find(|candidate| display_name(candidate) == *name);
+                self.perform_first_of(ax, candidate.map(String::as_str).as_slice())
             }
             Action::SetText(text) if element.has(Traits::SET_TEXT) => {
                 self.set_text(ax, element, text)
             }
             Action::SetText(_) => Ok(Delivery::Refused),
             Action::SetNumber(number) => self.set(ax, "AXValue", Value::Number(*number)),
-            Action::SelectText(range) => match text::whole(ax, self.deadline)? {
+            Action::SelectText(range) => match text::read_all(ax, self.deadline)? {
                 Some(whole) => {
                     self.set(ax, "AXSelectedTextRange", Value::Range(in_units(&whole.text, range)))
                 }
@@ -194,8 +205,8 @@ impl Sender<'_> {
         }
     }
 
-    fn make_main(&self, window: &Ax) -> Result<()> {
-        let is_main = || Ok::<_, Fault>(window.read(&["AXMain"], self.deadline)?.is("AXMain"));
+    fn make_main(&self, window: &AxElement) -> Result<()> {
+        let is_main = || Ok::<_, AxError>(window.read(&["AXMain"], self.deadline)?.is("AXMain"));
         if is_main()?
             || (self.set(window, "AXMain", Value::Flag(true))? == Delivery::Accepted && is_main()?)
         {
@@ -205,7 +216,7 @@ impl Sender<'_> {
             .with_hint("focus this window first"))
     }
 
-    fn set_text(&self, ax: &Ax, element: &Element, text: &str) -> Result<Delivery> {
+    fn set_text(&self, ax: &AxElement, element: &Element, text: &str) -> Result<Delivery> {
         let (is_web, value) = (element.has(Traits::WEB), Value::from(text));
         // An editor in a page would show the text and not know of it, and a password cannot be checked.
         if element.is(States::PASSWORD) || (is_web && element.is(States::MULTILINE)) {
@@ -213,7 +224,7 @@ impl Sender<'_> {
         }
         // WebKit writes to whatever has the focus, and AppKit's field editor is there only while it has.
         _ = self.set(ax, "AXFocused", Value::Flag(true))?;
-        let app = Ax::application(ax.pid().ok_or(Fault::Gone)?)?;
+        let app = AxElement::application(ax.pid().ok_or(AxError::InvalidElement)?)?;
         if app.get("AXFocusedUIElement", self.deadline)?.element().as_ref() != Some(ax) {
             return Ok(Delivery::Refused);
         }
@@ -221,7 +232,7 @@ impl Sender<'_> {
             return self.set(ax, "AXValue", value);
         }
         // Setting its value would tell neither the app's bindings nor its undo stack.
-        let Some(whole) = text::whole(ax, self.deadline)?.filter(|whole| !whole.is_cut) else {
+        let Some(whole) = text::read_all(ax, self.deadline)?.filter(|whole| !whole.is_cut) else {
             return Ok(Delivery::Refused);
         };
         let all = Value::Range(in_units(&whole.text, &(0..whole.length)));
@@ -233,23 +244,25 @@ impl Sender<'_> {
         self.set(ax, "AXSelectedText", value)
     }
 
-    /// Where the app has no action for it, its scroll bar puts it `share` of the way down the view.
-    fn reveal(&self, ax: &Ax, entry: &Entry, share: f64) -> Result<Delivery> {
-        if self.any_of(ax, &["AXScrollToVisible"])? == Delivery::Accepted {
+    /// Where the app has no action for it, its scroll bar puts it `fraction` of the way down the view.
+    fn reveal(&self, ax: &AxElement, entry: &CachedElement, fraction: f64) -> Result<Delivery> {
+        if self.perform_first_of(ax, &["AXScrollToVisible"])? == Delivery::Accepted {
             return Ok(Delivery::Accepted);
         }
-        let Some(area) = &entry.setting.scroll_area else { return Ok(Delivery::Refused) };
+        let Some(area) = &entry.context.scroll_area else { return Ok(Delivery::Refused) };
         let area = area
             .read(&["AXPosition", "AXSize", "AXContents", "AXVerticalScrollBar"], self.deadline)?;
-        let frame =
-            |ax: &Ax| ax.read(&["AXPosition", "AXSize"], self.deadline).map(|node| node.frame());
+        let frame = |ax: &AxElement| {
+            ax.read(&["AXPosition", "AXSize"], self.deadline).map(|node| node.frame())
+        };
         let content = area.elements("AXContents").first().map(frame).transpose()?.flatten();
-        let (Some(view), Some(content), Some(own), Some(bar)) =
+        let (Some(view), Some(content), Some(bounds), Some(bar)) =
             (area.frame(), content, frame(ax)?, area.element("AXVerticalScrollBar"))
         else {
             return Ok(Delivery::Refused);
         };
-        let offset = f64::from(own.y - content.y) - f64::from(view.height - own.height) * share;
+        let offset =
+            f64::from(bounds.y - content.y) - f64::from(view.height - bounds.height) * fraction;
         self.set(
             &bar,
             "AXValue",

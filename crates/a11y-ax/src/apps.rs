@@ -7,17 +7,17 @@ use a11y_core::backend::{App, Shell};
 use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
 use parking_lot::Mutex;
 
-use crate::cache::Known;
-use crate::ffi::{Ax, Fault, Value};
+use crate::cache::ElementCache;
+use crate::ffi::{AxElement, AxError, Value};
 use crate::host::{Host, Process, Surface};
-use crate::panes::Memory;
-use crate::translate::Setting;
+use crate::panes::PaneCache;
+use crate::translate::Context;
 use crate::{layers, shell};
 
 /// Open and Save panels are drawn by this, and are in the tree of the app that shows them.
 const PANEL_SERVICE: &str = "com.apple.appkit.xpc.openAndSavePanelService";
 /// They describe their pages only for a screen reader.
-const BROWSERS: [&str; 8] = [
+const BROWSER_BUNDLE_PREFIXES: [&str; 8] = [
     "com.google.Chrome",
     "org.chromium.",
     "com.microsoft.edgemac",
@@ -28,25 +28,25 @@ const BROWSERS: [&str; 8] = [
     "org.mozilla.",
 ];
 /// Chrome waits two seconds before it begins.
-const TO_WAKE: Duration = Duration::from_secs(4);
-pub(crate) const ENHANCED: &str = "AXEnhancedUserInterface";
+const WEB_TREE_TIMEOUT: Duration = Duration::from_secs(4);
+pub(crate) const ENHANCED_UI: &str = "AXEnhancedUserInterface";
 
-pub(crate) struct Running {
+pub(crate) struct RunningApp {
     pub(crate) id: AppId,
     /// 0 for a part of the shell.
     pub(crate) pid: u32,
     pub(crate) process: Process,
     pub(crate) shell: Option<Shell>,
-    pub(crate) known: Mutex<Known>,
-    pub(crate) panes: Mutex<Memory>,
+    pub(crate) cache: Mutex<ElementCache>,
+    pub(crate) panes: Mutex<PaneCache>,
     /// Some once it has been looked at, with the time at which it was told to describe its pages.
-    woken: Mutex<Option<Option<Instant>>>,
+    web_accessibility: Mutex<Option<Option<Instant>>>,
 }
 
-impl Running {
+impl RunningApp {
     fn new(id: u64, pid: u32, process: Process, shell: Option<Shell>) -> Arc<Self> {
-        let (known, panes, woken) = Default::default();
-        Arc::new(Self { id: AppId(id), pid, process, shell, known, panes, woken })
+        let (cache, panes, web_accessibility) = Default::default();
+        Arc::new(Self { id: AppId(id), pid, process, shell, cache, panes, web_accessibility })
     }
 
     pub(crate) fn app(&self) -> App {
@@ -59,49 +59,53 @@ impl Running {
         }
     }
 
-    pub(crate) fn note(&self, ax: &Ax, setting: &Setting) -> Handle {
-        Handle { app: self.id, key: self.known.lock().note(ax, setting) }
+    pub(crate) fn cache_element(&self, ax: &AxElement, context: &Context) -> Handle {
+        Handle { app: self.id, key: self.cache.lock().insert(ax, context) }
     }
 
     /// Once only, as each request starts Chrome's wait anew. Returns whether its pages may be still to come.
-    pub(crate) fn wake(&self, deadline: &Deadline) -> Result<bool> {
-        let mut woken = self.woken.lock();
-        if woken.is_none() {
-            let (app, yes) = (Ax::application(self.pid)?, Value::Flag(true));
-            let node = app.read(&["AXManualAccessibility", ENHANCED], deadline)?;
-            let is_browser = BROWSERS.iter().any(|start| self.process.bundle.starts_with(start));
-            let is_woken = match node.is("AXManualAccessibility") || node.is(ENHANCED) {
+    pub(crate) fn enable_web_accessibility(&self, deadline: &Deadline) -> Result<bool> {
+        let mut web_accessibility = self.web_accessibility.lock();
+        if web_accessibility.is_none() {
+            let (app, yes) = (AxElement::application(self.pid)?, Value::Flag(true));
+            let node = app.read(&["AXManualAccessibility", ENHANCED_UI], deadline)?;
+            let is_browser = BROWSER_BUNDLE_PREFIXES
+                .iter()
+                .any(|prefix| self.process.bundle.starts_with(prefix));
+            let is_woken = match node.is("AXManualAccessibility") || node.is(ENHANCED_UI) {
                 true => false,
                 // It takes effect though it reports an error.
-                false if is_browser => app.set(ENHANCED, yes, deadline) != Err(Fault::Late),
+                false if is_browser => {
+                    app.set(ENHANCED_UI, yes, deadline) != Err(AxError::DeadlineExpired)
+                }
                 // Only Electron knows this one.
                 false => app.set("AXManualAccessibility", yes, deadline).is_ok(),
             };
-            *woken = Some(is_woken.then(Instant::now));
+            *web_accessibility = Some(is_woken.then(Instant::now));
         }
-        Ok(woken.flatten().is_some_and(|since| since.elapsed() < TO_WAKE))
+        Ok(web_accessibility.flatten().is_some_and(|since| since.elapsed() < WEB_TREE_TIMEOUT))
     }
 }
 
 /// The window server's windows, and the apps that they belong to.
-pub(crate) struct Census {
+pub(crate) struct DesktopSnapshot {
     /// From the front to the back.
     pub(crate) surfaces: Vec<Surface>,
-    pub(crate) apps: Vec<Arc<Running>>,
+    pub(crate) apps: Vec<Arc<RunningApp>>,
     /// Processes that draw for another.
     pub(crate) services: Vec<u32>,
 }
 
 pub(crate) struct Apps {
     /// With the last id that was given out.
-    running: Mutex<(Vec<Arc<Running>>, u64)>,
-    pub(crate) shell: Vec<Arc<Running>>,
+    running: Mutex<(Vec<Arc<RunningApp>>, u64)>,
+    pub(crate) shell: Vec<Arc<RunningApp>>,
 }
 
 impl Default for Apps {
     fn default() -> Self {
         let part = |(id, kind): (u64, Shell)| {
-            Running::new(
+            RunningApp::new(
                 id,
                 0,
                 Process { name: kind.as_str().into(), ..Process::default() },
@@ -113,13 +117,13 @@ impl Default for Apps {
     }
 }
 
-pub(crate) fn exited() -> Error {
+pub(crate) fn exited_error() -> Error {
     Error::new(Code::Stale, "the app has exited")
 }
 
 impl Apps {
     /// It asks no app. The workspace's own list stands still in a program with no main run loop.
-    pub(crate) fn census(&self, host: &dyn Host) -> Result<Census> {
+    pub(crate) fn snapshot(&self, host: &dyn Host) -> Result<DesktopSnapshot> {
         let surfaces = host.surfaces()?;
         let mut pids: Vec<_> = surfaces.iter().map(|surface| surface.pid).collect();
         pids.sort_unstable();
@@ -133,23 +137,23 @@ impl Apps {
                 Some(Process { name: window.owner.clone(), ..Process::default() })
             };
             let Some(process) = host.process(pid).or_else(unbundled) else { continue };
-            let known = running.iter().find(|known| known.pid == pid);
+            let existing = running.iter().find(|existing| existing.pid == pid);
             if process.bundle == PANEL_SERVICE {
                 services.push(pid);
-            } else if let Some(known) = known {
-                apps.push(known.clone());
+            } else if let Some(existing) = existing {
+                apps.push(existing.clone());
             } else if !shell::BUNDLES.contains(&&*process.bundle)
                 && (process.is_regular || shown().any(layers::may_be_window))
             {
                 *last_id += 1;
-                apps.push(Running::new(*last_id, pid, process, None));
+                apps.push(RunningApp::new(*last_id, pid, process, None));
             }
         }
         running.clone_from(&apps);
-        Ok(Census { surfaces, apps, services })
+        Ok(DesktopSnapshot { surfaces, apps, services })
     }
 
-    pub(crate) fn find(&self, id: AppId) -> Result<Arc<Running>> {
+    pub(crate) fn find(&self, id: AppId) -> Result<Arc<RunningApp>> {
         self.running
             .lock()
             .0
@@ -157,6 +161,6 @@ impl Apps {
             .chain(&self.shell)
             .find(|running| running.id == id)
             .cloned()
-            .ok_or_else(exited)
+            .ok_or_else(exited_error)
     }
 }

@@ -5,53 +5,55 @@ use std::sync::Arc;
 use a11y_core::{Code, Error, Handle, Result};
 use foldhash::HashMap;
 
-use crate::ffi::Ax;
-use crate::translate::Setting;
+use crate::ffi::AxElement;
+use crate::translate::Context;
 
 /// Past this many, the half that was seen longest ago is let go.
-const MOST: usize = 250_000;
+const MAX_ENTRIES: usize = 250_000;
 
 #[derive(Clone)]
-pub(crate) struct Entry {
-    pub(crate) ax: Ax,
-    pub(crate) setting: Setting,
+pub(crate) struct CachedElement {
+    pub(crate) ax: AxElement,
+    pub(crate) context: Context,
 }
 
 /// A menu bar is listed under each window, and has another key under each.
-type Place = (Ax, Option<Ax>);
+type Identity = (AxElement, Option<AxElement>);
 
 #[derive(Default)]
-pub(crate) struct Known {
-    keys: HashMap<Place, (Arc<str>, u64)>,
-    entries: HashMap<Arc<str>, Entry>,
+pub(crate) struct ElementCache {
+    keys: HashMap<Identity, (Arc<str>, u64)>,
+    entries: HashMap<Arc<str>, CachedElement>,
     clock: u64,
 }
 
-impl Known {
-    pub(crate) fn key(&mut self, ax: &Ax, menus_of: Option<&Ax>) -> Arc<str> {
-        if self.keys.len() >= MOST {
-            let mut times: Vec<_> = self.keys.values().map(|(_, seen)| *seen).collect();
-            let oldest_kept = *times.select_nth_unstable(MOST / 2).1;
-            for (_, (key, _)) in self.keys.extract_if(|_, (_, seen)| *seen < oldest_kept) {
+impl ElementCache {
+    pub(crate) fn key(&mut self, ax: &AxElement, menu_bar_owner: Option<&AxElement>) -> Arc<str> {
+        if self.keys.len() >= MAX_ENTRIES {
+            let mut times: Vec<_> = self.keys.values().map(|(_, last_used)| *last_used).collect();
+            let oldest_kept = *times.select_nth_unstable(MAX_ENTRIES / 2).1;
+            for (_, (key, _)) in self.keys.extract_if(|_, (_, last_used)| *last_used < oldest_kept)
+            {
                 self.entries.remove(&key);
             }
         }
         self.clock += 1;
-        let (key, seen) = self
+        let (key, last_used) = self
             .keys
-            .entry((ax.clone(), menus_of.cloned()))
+            .entry((ax.clone(), menu_bar_owner.cloned()))
             .or_insert_with(|| (self.clock.to_string().into(), 0));
-        *seen = self.clock;
+        *last_used = self.clock;
         key.clone()
     }
 
-    pub(crate) fn note(&mut self, ax: &Ax, setting: &Setting) -> Arc<str> {
-        let key = self.key(ax, setting.menus_of.as_ref());
-        self.entries.insert(key.clone(), Entry { ax: ax.clone(), setting: setting.clone() });
+    pub(crate) fn insert(&mut self, ax: &AxElement, context: &Context) -> Arc<str> {
+        let key = self.key(ax, context.menu_bar_owner.as_ref());
+        self.entries
+            .insert(key.clone(), CachedElement { ax: ax.clone(), context: context.clone() });
         key
     }
 
-    pub(crate) fn get(&self, handle: &Handle) -> Result<Entry> {
+    pub(crate) fn get(&self, handle: &Handle) -> Result<CachedElement> {
         self.entries
             .get(&handle.key)
             .cloned()

@@ -6,12 +6,12 @@ use a11y_core::backend::{Audience, Capture, Cursor, NativeWindow, Ocr, Surface, 
 use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 
-use crate::host::{CURSOR, Recognized, Scene};
+use crate::host::{CURSOR, CaptureSource, RecognizedLine};
 use crate::{Mac, access};
 
-const TO_CAPTURE: Duration = Duration::from_secs(5);
+const CAPTURE_TIMEOUT: Duration = Duration::from_secs(5);
 
-fn size_of(area: Rect<OnScreen>) -> [usize; 2] {
+fn pixel_size(area: Rect<OnScreen>) -> [usize; 2] {
     [area.width, area.height].map(|side| side.max(0) as usize)
 }
 
@@ -29,78 +29,82 @@ impl Capture for Mac {
     ) -> Result<Pixels> {
         access::require_capture(&*self.host)?;
         let surfaces = if audience == Audience::Model { self.host.surfaces()? } else { Vec::new() };
-        let without: Vec<_> = surfaces
+        let excluded: Vec<_> = surfaces
             .iter()
             .filter(|surface| surface.title == CURSOR)
             .map(|surface| surface.id)
             .collect();
-        let (density, [width, height]) = (self.host.density(), size_of(area));
-        let mut whole = Pixels::filled(width, height, [0; 3]);
+        let (scale, [width, height]) = (self.host.scale_factor(), pixel_size(area));
+        let mut image = Pixels::filled(width, height, [0; 3]);
         for screen in self.host.screens() {
-            let Some(shown) = density.points(area).intersection(screen.bounds) else { continue };
+            let Some(shown) = scale.rect_to_points(area).intersection(screen.bounds) else {
+                continue;
+            };
             let part = Rect::new(
                 shown.x - screen.bounds.x,
                 shown.y - screen.bounds.y,
                 shown.width,
                 shown.height,
             );
-            let (scene, place) = (
-                Scene::Display { id: screen.id, part, without: without.clone() },
-                density.pixels(shown),
+            let (source, place) = (
+                CaptureSource::Display { id: screen.id, part, excluded: excluded.clone() },
+                scale.rect_to_pixels(shown),
             );
-            whole.paste(
-                &self.host.picture(&scene, size_of(place), deadline)?,
+            image.paste(
+                &self.host.capture(&source, pixel_size(place), deadline)?,
                 place.x - area.x,
                 place.y - area.y,
             );
         }
-        Ok(whole)
+        Ok(image)
     }
 
     fn surface(&self, window: &NativeWindow, _: &Deadline) -> Result<Option<Box<dyn Surface>>> {
         access::require_capture(&*self.host)?;
-        let own = u32::try_from(window.id.0).ok().filter(|_| !window.minimized);
-        Ok(own.map(|id| Box::new(Covered { mac: self.clone(), id }) as _))
+        let id = u32::try_from(window.id.0).ok().filter(|_| !window.minimized);
+        Ok(id.map(|id| Box::new(WindowSurface { mac: self.clone(), id }) as _))
     }
 }
 
-struct Covered {
+struct WindowSurface {
     mac: Mac,
     id: u32,
 }
 
-impl Surface for Covered {
+impl Surface for WindowSurface {
     fn read(&self, area: Rect<InPicture>) -> Result<Pixels> {
         let host = &self.mac.host;
         let now = host.surfaces()?.into_iter().find(|surface| surface.id == self.id);
         let bounds = now.ok_or_else(|| Error::new(Code::Stale, "the window has closed"))?.bounds;
-        let size = size_of(host.density().pixels(bounds));
-        Ok(host.picture(&Scene::Window(self.id), size, &Deadline::after(TO_CAPTURE))?.part(area))
+        let size = pixel_size(host.scale_factor().rect_to_pixels(bounds));
+        Ok(host
+            .capture(&CaptureSource::Window(self.id), size, &Deadline::after(CAPTURE_TIMEOUT))?
+            .part(area))
     }
 }
 
-fn line_of(read: Recognized, picture: Rect<InPicture>) -> TextLine {
+fn to_text_line(line: RecognizedLine, picture: Rect<InPicture>) -> TextLine {
     let ([x, y, width, height], [across, down]) =
-        (read.bounds, [picture.width, picture.height].map(f64::from));
+        (line.bounds, [picture.width, picture.height].map(f64::from));
     let [x, y, width, height] =
         [x * across, (1.0 - y - height) * down, width * across, height * down]
             .map(|number| number.round() as i32);
     TextLine {
-        text: read.text,
+        text: line.text,
         bounds: Rect::new(x, y, width, height),
-        confidence: (read.confidence.clamp(0.0, 1.0) * 100.0).round() as u8,
+        confidence: (line.confidence.clamp(0.0, 1.0) * 100.0).round() as u8,
     }
 }
 
 impl Ocr for Mac {
     fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>> {
-        static TURN: Mutex<()> = Mutex::new(());
-        let own = picture.clone();
-        let read = self.aside(&TURN, deadline, move |host| host.recognize(&own))?;
+        static OCR_LOCK: Mutex<()> = Mutex::new(());
+        let copy = picture.clone();
+        let read = self.run_exclusive(&OCR_LOCK, deadline, move |host| host.recognize(&copy))?;
         let read =
             read.ok_or_else(|| Error::new(Code::Timeout, "the text was not read in time"))?;
         Ok(TextLine::in_reading_order(
-            read.into_iter().map(|read| line_of(read, picture.bounds())).collect(),
+            read.into_iter().map(|read| to_text_line(read, picture.bounds())).collect(),
         ))
     }
 
@@ -111,6 +115,6 @@ impl Ocr for Mac {
 
 impl Cursor for Mac {
     fn show(&self, at: Point<OnScreen>) {
-        self.host.mark(self.host.density().point(at));
+        self.host.show_cursor(self.host.scale_factor().point_to_points(at));
     }
 }

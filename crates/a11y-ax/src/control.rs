@@ -9,69 +9,85 @@ use a11y_core::backend::{
 use a11y_core::text::pluralize;
 use a11y_core::{Code, Deadline, Error, Rect, Result};
 
-use crate::act::{Sender, TO_ANSWER};
-use crate::apps::{Census, ENHANCED, Running};
-use crate::ffi::{Ax, Value};
+use crate::act::{ActionSender, RESPONSE_TIMEOUT};
+use crate::apps::{DesktopSnapshot, ENHANCED_UI, RunningApp};
+use crate::ffi::{AxElement, Value};
 use crate::host::InPoints;
-use crate::node::spread;
+use crate::node::parallel_map;
 use crate::panes::Pane;
 use crate::{Mac, access};
 
 /// For each app, when the whole desktop is listed.
-const IN_PASSING: Duration = Duration::from_millis(250);
+const LISTING_TIMEOUT: Duration = Duration::from_millis(250);
 /// It may take a change of Space.
-const ACTIVATION: Duration = Duration::from_millis(2500);
-const POLL: Duration = Duration::from_millis(10);
+const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(2500);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// One window and its app, as they are now.
-pub(crate) struct Sighting {
-    pub(crate) app: Arc<Running>,
+pub(crate) struct WindowSnapshot {
+    pub(crate) app: Arc<RunningApp>,
     pub(crate) native: NativeWindow,
     pub(crate) pane: Option<Pane>,
     /// All the windows of its app.
     pub(crate) siblings: Vec<NativeWindow>,
-    pub(crate) census: Census,
+    pub(crate) desktop: DesktopSnapshot,
 }
 
-fn closed() -> Error {
+fn window_closed_error() -> Error {
     Error::new(Code::Stale, "the window has closed")
 }
 
 impl Mac {
     /// It fails if the app does not answer, as what is sent to it would take effect when it thaws.
-    pub(crate) fn sight(&self, window: NativeId, deadline: &Deadline) -> Result<Sighting> {
+    pub(crate) fn snapshot_window(
+        &self,
+        window: NativeId,
+        deadline: &Deadline,
+    ) -> Result<WindowSnapshot> {
         self.require_usable()?;
-        let census = self.census()?;
-        let pid = census
+        let desktop = self.snapshot()?;
+        let pid = desktop
             .surfaces
             .iter()
             .find(|surface| u64::from(surface.id) == window.0)
-            .ok_or_else(closed)?
+            .ok_or_else(window_closed_error)?
             .pid;
-        let shows_it = |app: &&Arc<Running>| app.pid == pid || app.has_paired(window);
-        let app = census.apps.iter().find(shows_it).ok_or_else(closed)?.clone();
-        let panes = app.read_panes(&census, &deadline.within(3 * TO_ANSWER))?;
-        let siblings = app.natives(&panes, &census, &[], self.host.density());
-        let native = siblings.iter().find(|native| native.id == window).ok_or_else(closed)?.clone();
+        let owns_window = |app: &&Arc<RunningApp>| app.pid == pid || app.has_paired(window);
+        let app = desktop.apps.iter().find(owns_window).ok_or_else(window_closed_error)?.clone();
+        let panes = app.refresh_panes(&desktop, &deadline.within(3 * RESPONSE_TIMEOUT))?;
+        let siblings = app.native_windows(&panes, &desktop, &[], self.host.scale_factor());
+        let native = siblings
+            .iter()
+            .find(|native| native.id == window)
+            .ok_or_else(window_closed_error)?
+            .clone();
         let pane = panes.all.into_iter().find(|pane| pane.surface.map(u64::from) == Some(window.0));
-        Ok(Sighting { app, native, pane, siblings, census })
+        Ok(WindowSnapshot { app, native, pane, siblings, desktop })
     }
 
     /// While a screen reader is thought to run, apps animate each change, and lose the next one.
-    fn place(&self, app: &Running, window: &Ax, to: Rect<InPoints>, sender: &Sender) -> Result<()> {
-        let own = Ax::application(app.pid)?;
-        let is_enhanced = own.read(&[ENHANCED], sender.deadline)?.is(ENHANCED);
-        let enhance = |on| {
-            _ = is_enhanced.then(|| own.set(ENHANCED, Value::Flag(on), &Deadline::after(TO_ANSWER)))
+    fn place(
+        &self,
+        app: &RunningApp,
+        window: &AxElement,
+        to: Rect<InPoints>,
+        sender: &ActionSender,
+    ) -> Result<()> {
+        let app_element = AxElement::application(app.pid)?;
+        let is_enhanced = app_element.read(&[ENHANCED_UI], sender.deadline)?.is(ENHANCED_UI);
+        let set_enhanced = |on| {
+            _ = is_enhanced.then(|| {
+                app_element.set(ENHANCED_UI, Value::Flag(on), &Deadline::after(RESPONSE_TIMEOUT))
+            })
         };
         let size = || ("AXSize", Value::Size([to.width, to.height].map(f64::from)));
-        enhance(false);
+        set_enhanced(false);
         // A window is kept on its display, so it may take its size only where it was, or only where it goes.
         let steps = [size(), ("AXPosition", Value::Point([to.x, to.y].map(f64::from))), size()];
         let placed = steps
             .into_iter()
             .try_for_each(|(name, value)| sender.set(window, name, value).map(drop));
-        enhance(true);
+        set_enhanced(true);
         placed
     }
 }
@@ -79,59 +95,62 @@ impl Mac {
 impl WindowSystem for Mac {
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
         deadline.check()?;
-        let (census, screens, density) = (self.census()?, self.host.screens(), self.host.density());
-        let of_app = |app: &Arc<Running>| {
-            app.natives(
-                &app.panes_in_passing(&census, &deadline.within(IN_PASSING)),
-                &census,
+        let (desktop, screens, scale) =
+            (self.snapshot()?, self.host.screens(), self.host.scale_factor());
+        let of_app = |app: &Arc<RunningApp>| {
+            app.native_windows(
+                &app.panes_or_cached(&desktop, &deadline.within(LISTING_TIMEOUT)),
+                &desktop,
                 &screens,
-                density,
+                scale,
             )
         };
-        let mut all = spread(&census.apps, census.apps.len(), of_app).concat();
+        let mut all = parallel_map(&desktop.apps, desktop.apps.len(), of_app).concat();
         let depth = |native: &NativeWindow| {
-            census.surfaces.iter().position(|surface| u64::from(surface.id) == native.id.0)
+            desktop.surfaces.iter().position(|surface| u64::from(surface.id) == native.id.0)
         };
         all.sort_by_cached_key(|native| std::cmp::Reverse(depth(native)));
         Ok(all)
     }
 
     fn displays(&self, _: &Deadline) -> Result<Vec<Display>> {
-        let (density, screens) = (self.host.density(), self.host.screens().into_iter().enumerate());
+        let (scale, screens) =
+            (self.host.scale_factor(), self.host.screens().into_iter().enumerate());
         Ok(screens
-            .map(|(at, screen)| Display {
+            .map(|(index, screen)| Display {
                 name: screen.name,
-                bounds: density.pixels(screen.bounds),
-                primary: at == 0,
-                work_area: density.pixels(screen.work_area),
+                bounds: scale.rect_to_pixels(screen.bounds),
+                primary: index == 0,
+                work_area: scale.rect_to_pixels(screen.work_area),
             })
             .collect())
     }
 
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery> {
-        let Sighting { app, native, pane, .. } = self.sight(window, deadline)?;
-        let (sender, own) = (Sender { host: &*self.host, deadline }, Ax::application(app.pid)?);
+        let WindowSnapshot { app, native, pane, .. } = self.snapshot_window(window, deadline)?;
+        let (sender, app_element) =
+            (ActionSender { host: &*self.host, deadline }, AxElement::application(app.pid)?);
         if let Some(pane) = pane {
             // A sheet has the keys when its window has.
             let window = pane.owner.unwrap_or(pane.node.ax);
             if native.minimized {
-                _ = sender.set(&own, "AXHidden", Value::Flag(false))?;
+                _ = sender.set(&app_element, "AXHidden", Value::Flag(false))?;
                 _ = sender.set(&window, "AXMinimized", Value::Flag(false))?;
             }
             _ = sender.set(&window, "AXMain", Value::Flag(true))?;
-            _ = sender.any_of(&window, &["AXRaise"])?;
+            _ = sender.perform_first_of(&window, &["AXRaise"])?;
         }
-        _ = sender.set(&own, "AXFrontmost", Value::Flag(true))?;
+        _ = sender.set(&app_element, "AXFrontmost", Value::Flag(true))?;
         self.host.activate(app.pid);
-        let until = deadline.within(ACTIVATION);
+        let until = deadline.within(ACTIVATION_TIMEOUT);
         while !until.is_expired() {
             if self
-                .sight(window, deadline)
+                .snapshot_window(window, deadline)
                 .is_ok_and(|now| now.native.focused && !now.native.minimized)
             {
                 return Ok(Delivery::Accepted);
             }
-            until.sleep(POLL);
+            until.sleep(POLL_INTERVAL);
         }
         Ok(Delivery::Refused)
     }
@@ -142,23 +161,29 @@ impl WindowSystem for Mac {
         request: WindowRequest,
         deadline: &Deadline,
     ) -> Result<()> {
-        let Sighting { app, pane, .. } = self.sight(native.id, deadline)?;
-        let cannot = |why: &str| {
-            Error::new(Code::Unsupported, format!("{native} {why}"))
+        let WindowSnapshot { app, pane, .. } = self.snapshot_window(native.id, deadline)?;
+        let unsupported = |reason: &str| {
+            Error::new(Code::Unsupported, format!("{native} {reason}"))
                 .with_hint("use its own buttons or keys")
         };
         let Pane { node, surface, .. } =
-            pane.ok_or_else(|| cannot("has no tree, which macOS needs to control it"))?;
-        let (sender, density) = (Sender { host: &*self.host, deadline }, self.host.density());
-        let (frame, id, screens) =
-            (density.points(native.content), surface.unwrap_or_default(), self.host.screens());
+            pane.ok_or_else(|| unsupported("has no tree, which macOS needs to control it"))?;
+        let (sender, scale) =
+            (ActionSender { host: &*self.host, deadline }, self.host.scale_factor());
+        let (frame, id, screens) = (
+            scale.rect_to_points(native.content),
+            surface.unwrap_or_default(),
+            self.host.screens(),
+        );
         let screen = screens
             .iter()
             .find(|screen| screen.bounds.contains(frame.centre()))
             .or(screens.first());
         let area = screen.map_or(frame, |screen| screen.work_area);
         match request {
-            WindowRequest::Place(to) => self.place(&app, &node.ax, density.points(to), &sender),
+            WindowRequest::Place(to) => {
+                self.place(&app, &node.ax, scale.rect_to_points(to), &sender)
+            }
             WindowRequest::Minimize => {
                 sender.set(&node.ax, "AXMinimized", Value::Flag(true)).map(drop)
             }
@@ -179,8 +204,8 @@ impl WindowSystem for Mac {
                     .ax
                     .get("AXCloseButton", deadline)?
                     .element()
-                    .ok_or_else(|| cannot("has no close button"))?;
-                sender.any_of(&button, &["AXPress"]).map(drop)
+                    .ok_or_else(|| unsupported("has no close button"))?;
+                sender.perform_first_of(&button, &["AXPress"]).map(drop)
             }
         }
     }
@@ -190,11 +215,11 @@ impl WindowSystem for Mac {
             format!(
                 "{}, at {} to a point",
                 pluralize(self.host.screens().len(), "display"),
-                pluralize(self.host.density().0 as usize, "pixel")
+                pluralize(self.host.scale_factor().0 as usize, "pixel")
             )
         };
         vec![
-            Check::of("desktop", self.census().map(describe)),
+            Check::of("desktop", self.snapshot().map(describe)),
             Check::of(
                 "screen lock",
                 access::require_unlocked(&*self.host).map(|()| "unlocked".into()),
@@ -202,7 +227,7 @@ impl WindowSystem for Mac {
             Check::of("keyboard layout", self.host.layout().map(|_| "readable".into())),
             Check::of(
                 "last input",
-                self.host.hands().map(|hands| format!("{} s ago", hands.idle.as_secs())),
+                self.host.input_state().map(|state| format!("{} s ago", state.idle.as_secs())),
             ),
         ]
     }

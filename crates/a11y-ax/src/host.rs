@@ -12,24 +12,24 @@ pub struct InPoints;
 
 /// How many of our pixels make a point. It is that of the finest display, so that one number serves for all.
 #[derive(Clone, Copy, Debug)]
-pub struct Density(pub i32);
+pub struct ScaleFactor(pub i32);
 
-impl Density {
-    pub fn pixels(self, rect: Rect<InPoints>) -> Rect<OnScreen> {
+impl ScaleFactor {
+    pub fn rect_to_pixels(self, rect: Rect<InPoints>) -> Rect<OnScreen> {
         let [x, y, width, height] =
             [rect.x, rect.y, rect.width, rect.height].map(|n| n.saturating_mul(self.0));
         Rect::new(x, y, width, height)
     }
 
-    pub fn point(self, at: Point<OnScreen>) -> Point<InPoints> {
+    pub fn point_to_points(self, at: Point<OnScreen>) -> Point<InPoints> {
         Point::new(at.x.div_euclid(self.0), at.y.div_euclid(self.0))
     }
 
     /// The whole points that hold it.
-    pub fn points(self, rect: Rect<OnScreen>) -> Rect<InPoints> {
+    pub fn rect_to_points(self, rect: Rect<OnScreen>) -> Rect<InPoints> {
         let (start, last) = (
-            self.point(Point::new(rect.x, rect.y)),
-            self.point(Point::new(rect.right() - 1, rect.bottom() - 1)),
+            self.point_to_points(Point::new(rect.x, rect.y)),
+            self.point_to_points(Point::new(rect.right() - 1, rect.bottom() - 1)),
         );
         Rect::new(start.x, start.y, last.x + 1 - start.x, last.y + 1 - start.y)
     }
@@ -68,7 +68,7 @@ pub struct Screen {
 
 /// What a key gives in the current layout, with these modifier flags held.
 #[derive(Clone, Copy, Debug)]
-pub struct Meaning {
+pub struct KeyMapping {
     pub code: u16,
     pub flags: u64,
     pub character: char,
@@ -114,15 +114,15 @@ pub enum Event {
 
 /// What the person is doing.
 #[derive(Clone, Copy, Debug)]
-pub struct Hands {
+pub struct InputState {
     pub pointer: Point<InPoints>,
     pub flags: u64,
-    pub holds_button: bool,
+    pub is_button_down: bool,
     pub idle: Duration,
 }
 
 /// One thing on the pasteboard: each of its types, with its data.
-pub type Item = Vec<(String, Vec<u8>)>;
+pub type PasteboardItem = Vec<(String, Vec<u8>)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Document {
@@ -131,16 +131,16 @@ pub enum Document {
 }
 
 #[derive(Clone, Debug)]
-pub enum Scene {
+pub enum CaptureSource {
     /// `part` is from the display's top left.
-    Display { id: u32, part: Rect<InPoints>, without: Vec<u32> },
+    Display { id: u32, part: Rect<InPoints>, excluded: Vec<u32> },
     /// Without its shadow, and whatever covers it.
     Window(u32),
 }
 
 /// A line that Vision has read.
 #[derive(Clone, Debug)]
-pub struct Recognized {
+pub struct RecognizedLine {
     pub text: String,
     /// From 0 to 1.
     pub confidence: f32,
@@ -161,7 +161,7 @@ pub trait Host: Send + Sync {
     /// Those of every app, with a window or not.
     fn pids(&self) -> Vec<u32>;
 
-    fn density(&self) -> Density;
+    fn scale_factor(&self) -> ScaleFactor;
 
     /// The primary one comes first.
     fn screens(&self) -> Vec<Screen>;
@@ -170,12 +170,12 @@ pub trait Host: Send + Sync {
     fn activate(&self, pid: u32);
 
     /// With no flags, with Shift and with Command. Dead keys are left out.
-    fn layout(&self) -> Result<Vec<Meaning>>;
+    fn layout(&self) -> Result<Vec<KeyMapping>>;
 
     /// To one process, or else as if from the hardware.
     fn post(&self, event: Event, to: Option<u32>) -> Result<()>;
 
-    fn hands(&self) -> Result<Hands>;
+    fn input_state(&self) -> Result<InputState>;
 
     fn is_locked(&self) -> bool;
 
@@ -185,22 +185,22 @@ pub trait Host: Send + Sync {
     /// With `prompt`, the system asks the person if it never has.
     fn may_capture(&self, prompt: bool) -> bool;
 
-    fn program(&self, pid: u32) -> Option<PathBuf>;
+    fn executable(&self, pid: u32) -> Option<PathBuf>;
 
-    fn parent(&self, pid: u32) -> Option<u32>;
+    fn parent_pid(&self, pid: u32) -> Option<u32>;
 
     /// It counts the times that the pasteboard has been replaced.
-    fn pasteboard_age(&self) -> isize;
+    fn pasteboard_change_count(&self) -> isize;
 
     /// Types that are not `wanted` come with no data. An app that only promised its data can block this.
-    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Item>;
+    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem>;
 
     /// With `is_private`, it does not go to the person's other devices. Returns the new age.
-    fn set_pasteboard(&self, items: &[Item], is_private: bool) -> Result<isize>;
+    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize>;
 
     fn app_for(&self, document: &Document) -> Option<PathBuf>;
 
-    fn app_with_id(&self, bundle: &str) -> Option<PathBuf>;
+    fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf>;
 
     /// With `arguments`, a new process is started even if one runs. Returns the pid.
     fn open(
@@ -212,12 +212,17 @@ pub trait Host: Send + Sync {
     ) -> Result<u32>;
 
     /// Scaled to this many pixels.
-    fn picture(&self, scene: &Scene, size: [usize; 2], deadline: &Deadline) -> Result<Pixels>;
+    fn capture(
+        &self,
+        source: &CaptureSource,
+        size: [usize; 2],
+        deadline: &Deadline,
+    ) -> Result<Pixels>;
 
-    fn recognize(&self, picture: &Pixels) -> Result<Vec<Recognized>>;
+    fn recognize(&self, picture: &Pixels) -> Result<Vec<RecognizedLine>>;
 
     fn languages(&self) -> Result<Vec<String>>;
 
     /// Shows the agent's cursor for a moment.
-    fn mark(&self, at: Point<InPoints>);
+    fn show_cursor(&self, at: Point<InPoints>);
 }

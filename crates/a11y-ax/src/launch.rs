@@ -14,12 +14,12 @@ use crate::host::Document;
 use crate::{Mac, access};
 
 /// The first start of an app waits for its signature to be checked.
-const TO_START: Duration = Duration::from_secs(20);
-const FOLDERS: [&str; 3] =
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
+const APP_FOLDERS: [&str; 3] =
     ["/Applications", "/System/Applications", "/System/Library/CoreServices"];
 
 fn is_bundle(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "app")
+    path.extension().is_some_and(|extension| extension == "app")
 }
 
 fn document(word: &str) -> Option<Document> {
@@ -28,21 +28,21 @@ fn document(word: &str) -> Option<Document> {
 }
 
 /// Those in the usual folders, and one level down, as in Utilities.
-fn installed() -> Vec<PathBuf> {
-    let inside = |folder: &Path| {
+fn installed_apps() -> Vec<PathBuf> {
+    let list_folder = |folder: &Path| {
         std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
     };
     let folders = std::env::home_dir()
         .map(|home| home.join("Applications"))
         .into_iter()
-        .chain(FOLDERS.map(PathBuf::from));
-    let entries = folders.flat_map(|folder| inside(&folder));
+        .chain(APP_FOLDERS.map(PathBuf::from));
+    let entries = folders.flat_map(|folder| list_folder(&folder));
     entries
         .flat_map(|entry| {
             if is_bundle(&entry) {
                 vec![entry]
             } else {
-                inside(&entry).filter(|inner| is_bundle(inner)).collect()
+                list_folder(&entry).filter(|inner| is_bundle(inner)).collect()
             }
         })
         .collect()
@@ -52,14 +52,14 @@ fn name_of(app: &Path) -> &str {
     app.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-enum Start {
+enum Launched {
     App { pid: u32, was_running: bool },
     Program { pid: u32, name: String, status: Arc<OnceLock<ExitStatus>> },
 }
 
 impl Mac {
     /// An app that runs already takes documents, and never sees a command line.
-    fn start_app(&self, app: &Path, arguments: &[String]) -> Result<Start> {
+    fn start_app(&self, app: &Path, arguments: &[String]) -> Result<Launched> {
         let documents: Option<Vec<_>> = arguments.iter().map(|word| document(word)).collect();
         let (arguments, before) =
             (if documents.is_some() { &[] } else { arguments }, self.host.pids());
@@ -67,17 +67,17 @@ impl Mac {
             app,
             &documents.unwrap_or_default(),
             arguments,
-            &Deadline::after(TO_START),
+            &Deadline::after(LAUNCH_TIMEOUT),
         )?;
-        Ok(Start::App { pid, was_running: before.contains(&pid) })
+        Ok(Launched::App { pid, was_running: before.contains(&pid) })
     }
 
-    fn start(&self, what: &str, arguments: &[String]) -> Result<Start> {
-        let (apps, wanted) = (installed(), what.trim_end_matches(".app").to_lowercase());
+    fn start(&self, what: &str, arguments: &[String]) -> Result<Launched> {
+        let (apps, wanted) = (installed_apps(), what.trim_end_matches(".app").to_lowercase());
         let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
         // A folder named Notes or Music may well be in the working directory.
         if let Some(app) =
-            named.or_else(|| self.host.app_with_id(what).filter(|_| !what.contains('/')))
+            named.or_else(|| self.host.app_with_bundle_id(what).filter(|_| !what.contains('/')))
         {
             return self.start_app(&app, arguments);
         }
@@ -88,14 +88,17 @@ impl Mac {
                 Err(Error::invalid("args go with a program or an app, not with a file or a URL"))
             }
             (_, Some(document)) => {
-                let none = || {
+                let no_app_error = || {
                     Error::new(
                         Code::NotFound,
                         format!("no installed app opens {}", quote_short(what)),
                     )
                     .with_hint("name an app, and give this in args")
                 };
-                self.start_app(&self.host.app_for(&document).ok_or_else(none)?, &[what.to_owned()])
+                self.start_app(
+                    &self.host.app_for(&document).ok_or_else(no_app_error)?,
+                    &[what.to_owned()],
+                )
             }
             _ if what.starts_with('/') || (what.contains('/') && !what.contains(' ')) => {
                 Err(Error::new(Code::NotFound, format!("there is no file {}", quote_short(what)))
@@ -116,7 +119,7 @@ impl Mac {
     }
 }
 
-fn start_program(program: &Path, arguments: &[String]) -> Result<Start> {
+fn start_program(program: &Path, arguments: &[String]) -> Result<Launched> {
     let (name, mut command) = (quote_short(name_of(program)), Command::new(program));
     command
         .args(arguments)
@@ -124,34 +127,34 @@ fn start_program(program: &Path, arguments: &[String]) -> Result<Start> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    let cannot = |error| {
+    let start_error = |error| {
         Error::new(Code::NotFound, format!("cannot start {name}: {error}"))
             .with_hint("mend that, then open it again")
     };
-    let (mut child, status) = (command.spawn().map_err(cannot)?, Arc::new(OnceLock::new()));
-    let (pid, told) = (child.id(), status.clone());
+    let (mut child, status) = (command.spawn().map_err(start_error)?, Arc::new(OnceLock::new()));
+    let (pid, shared_status) = (child.id(), status.clone());
     std::thread::Builder::new()
-        .spawn(move || child.wait().map(|ended| told.set(ended)))
-        .map_err(cannot)?;
-    Ok(Start::Program { pid, name, status })
+        .spawn(move || child.wait().map(|ended| shared_status.set(ended)))
+        .map_err(start_error)?;
+    Ok(Launched::Program { pid, name, status })
 }
 
 impl Launcher for Mac {
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
-        let given = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
+        let words = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
         let file =
-            given().map(Path::new).find(|path| path.is_file() && which::which(path).is_err());
+            words().map(Path::new).find(|path| path.is_file() && which::which(path).is_err());
         // The Finder and most titles hide a file's ending.
         let file_name = file.map(|file| name_of(file).to_owned());
-        let has_url = given().any(|word| matches!(url_scheme(word), Some("http" | "https")));
-        let start = self.start(what, arguments)?;
-        let (Start::App { pid, .. } | Start::Program { pid, .. }) = start;
+        let has_url = words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+        let launched = self.start(what, arguments)?;
+        let (Launched::App { pid, .. } | Launched::Program { pid, .. }) = launched;
         let bundle = self
             .host
             .process(pid)
             .map(|process| process.bundle)
             .filter(|bundle| !bundle.is_empty());
-        Ok(Box::new(Started { mac: self.clone(), start, bundle, file_name, has_url }))
+        Ok(Box::new(StartedProcess { mac: self.clone(), launched, bundle, file_name, has_url }))
     }
 
     fn names(&self, what: &str, _: &[String]) -> Vec<String> {
@@ -159,28 +162,29 @@ impl Launcher for Mac {
         let opener = document(what)
             .filter(|_| program.is_none())
             .and_then(|document| self.host.app_for(&document));
-        let all = [program, opener, self.host.app_with_id(what)].into_iter().flatten();
+        let all = [program, opener, self.host.app_with_bundle_id(what)].into_iter().flatten();
         all.map(|path| name_of(&path).to_owned()).collect()
     }
 }
 
-struct Started {
+struct StartedProcess {
     mac: Mac,
-    start: Start,
+    launched: Launched,
     bundle: Option<String>,
     file_name: Option<String>,
     has_url: bool,
 }
 
-impl Launch for Started {
+impl Launch for StartedProcess {
     fn made(&self, window: &Origin) -> bool {
-        let (Start::App { pid, was_running: false } | Start::Program { pid, .. }) = self.start
+        let (Launched::App { pid, was_running: false } | Launched::Program { pid, .. }) =
+            self.launched
         else {
             return false;
         };
-        window
-            .pid
-            .is_some_and(|own| access::ancestors(&*self.mac.host, own).any(|each| each == pid))
+        window.pid.is_some_and(|window_pid| {
+            access::ancestors(&*self.mac.host, window_pid).any(|ancestor| ancestor == pid)
+        })
     }
 
     fn is_like(&self, window: &Origin) -> bool {
@@ -191,11 +195,11 @@ impl Launch for Started {
     }
 
     fn ended(&self) -> Option<Result<()>> {
-        match &self.start {
-            Start::App { pid, was_running } => {
+        match &self.launched {
+            Launched::App { pid, was_running } => {
                 (*was_running || self.mac.host.process(*pid).is_none()).then_some(Ok(()))
             }
-            Start::Program { name, status, .. } => {
+            Launched::Program { name, status, .. } => {
                 status.get().map(|status| match status.success() {
                     true => Ok(()),
                     false => Err(Error::new(
@@ -209,7 +213,7 @@ impl Launch for Started {
     }
 
     fn exit(&self) -> Option<Exit> {
-        let Start::Program { status, .. } = &self.start else { return None };
+        let Launched::Program { status, .. } = &self.launched else { return None };
         let status = status.get()?;
         Some(Exit { is_success: status.success(), status: status.to_string(), output: Vec::new() })
     }

@@ -33,7 +33,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
 pub use access::prompt;
-use apps::{Apps, Census};
+use apps::{Apps, DesktopSnapshot};
 use host::Host;
 
 /// All the back ends. Clones share what they know.
@@ -65,35 +65,35 @@ impl Mac {
         }
     }
 
-    /// For a call that has no timeout: it runs on a thread that can be given up, behind a `gate`, so that only
+    /// For a call that has no timeout: it runs on a thread that can be given up, behind a `lock`, so that only
     /// one such thread is ever stuck. None if the deadline came first.
-    fn aside<T: Send + 'static>(
+    fn run_exclusive<T: Send + 'static>(
         &self,
-        gate: &'static Mutex<()>,
+        lock: &'static Mutex<()>,
         deadline: &Deadline,
         work: impl FnOnce(&dyn Host) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let (host, until, (tell, told)) = (self.host.clone(), deadline.clone(), channel());
+        let (host, until, (sender, receiver)) = (self.host.clone(), deadline.clone(), channel());
         let run = move || {
-            gate.try_lock_for(until.remaining())
+            lock.try_lock_for(until.remaining())
                 .filter(|_| !until.is_expired())
-                .map(|_turn| tell.send(work(&*host)).is_ok())
+                .map(|_guard| sender.send(work(&*host)).is_ok())
         };
         let started = std::thread::Builder::new().spawn(run);
         started.map_err(|error| {
             Error::new(Code::Internal, format!("cannot start a thread: {error}"))
         })?;
         loop {
-            match told.recv_timeout(deadline.slice()) {
-                Ok(done) => return done.map(Some),
+            match receiver.recv_timeout(deadline.slice()) {
+                Ok(result) => return result.map(Some),
                 Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
                 Err(_) => return Ok(None),
             }
         }
     }
 
-    fn census(&self) -> Result<Census> {
-        self.apps.census(&*self.host)
+    fn snapshot(&self) -> Result<DesktopSnapshot> {
+        self.apps.snapshot(&*self.host)
     }
 
     /// Without the permission, events are dropped without a word.

@@ -2,45 +2,45 @@
 
 use a11y_core::{Deadline, Rect};
 
-use crate::ffi::{Answer, Ax, Value};
+use crate::ffi::{AxElement, AxResult, Value};
 use crate::host::InPoints;
 
 #[derive(Clone)]
 pub(crate) struct Node {
-    pub(crate) ax: Ax,
+    pub(crate) ax: AxElement,
     values: Vec<(&'static str, Value)>,
 }
 
 impl Value {
-    pub(crate) fn element(self) -> Option<Ax> {
+    pub(crate) fn element(self) -> Option<AxElement> {
         if let Self::Element(element) = self { Some(element) } else { None }
     }
 
-    pub(crate) fn elements(self) -> Vec<Ax> {
+    pub(crate) fn elements(self) -> Vec<AxElement> {
         let Self::List(items) = self else { return Vec::new() };
         items.into_iter().filter_map(Self::element).collect()
     }
 }
 
-impl Ax {
+impl AxElement {
     /// The role comes first, as every live element has one.
-    pub(crate) fn read(&self, names: &[&'static str], deadline: &Deadline) -> Answer<Node> {
+    pub(crate) fn read(&self, names: &[&'static str], deadline: &Deadline) -> AxResult<Node> {
         let names = [&["AXRole"], names].concat();
         let values = self.attributes(&names, deadline)?;
         Ok(Node { ax: self.clone(), values: names.into_iter().zip(values).collect() })
     }
 
-    pub(crate) fn get(&self, name: &'static str, deadline: &Deadline) -> Answer<Value> {
+    pub(crate) fn get(&self, name: &'static str, deadline: &Deadline) -> AxResult<Value> {
         Ok(self.read(&[name], deadline)?.get(name).clone())
     }
 }
 
 impl Node {
     pub(crate) fn get(&self, name: &str) -> &Value {
-        self.values.iter().find(|(own, _)| *own == name).map_or(&Value::None, |(_, value)| value)
+        self.values.iter().find(|(key, _)| *key == name).map_or(&Value::None, |(_, value)| value)
     }
 
-    pub(crate) fn add(&mut self, more: Self) {
+    pub(crate) fn merge(&mut self, more: Self) {
         self.values.extend(more.values);
     }
 
@@ -65,11 +65,11 @@ impl Node {
         self.flag(name) == Some(true)
     }
 
-    pub(crate) fn element(&self, name: &str) -> Option<Ax> {
+    pub(crate) fn element(&self, name: &str) -> Option<AxElement> {
         self.get(name).clone().element()
     }
 
-    pub(crate) fn elements(&self, name: &str) -> Vec<Ax> {
+    pub(crate) fn elements(&self, name: &str) -> Vec<AxElement> {
         self.get(name).clone().elements()
     }
 
@@ -98,7 +98,7 @@ impl Node {
 }
 
 /// `work` on each item, over so many threads. The results are in order.
-pub(crate) fn spread<T: Sync, R: Send>(
+pub(crate) fn parallel_map<T: Sync, R: Send>(
     items: &[T],
     threads: usize,
     work: impl Fn(&T) -> R + Sync,
@@ -107,9 +107,9 @@ pub(crate) fn spread<T: Sync, R: Send>(
         return items.iter().map(work).collect();
     }
     std::thread::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(threads));
-        let running: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>()))
+        let chunks = items.chunks(items.len().div_ceil(threads));
+        let running: Vec<_> = chunks
+            .map(|chunk| scope.spawn(|| chunk.iter().map(&work).collect::<Vec<_>>()))
             .collect();
         running
             .into_iter()

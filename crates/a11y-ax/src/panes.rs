@@ -8,25 +8,25 @@ use a11y_core::backend::{Chooser, NativeId, NativeWindow};
 use a11y_core::{Deadline, Rect};
 use foldhash::HashMap;
 
-use crate::apps::{Census, Running};
-use crate::ffi::{Answer, Ax, Fault};
-use crate::host::{Density, InPoints, Screen, Surface};
+use crate::apps::{DesktopSnapshot, RunningApp};
+use crate::ffi::{AxElement, AxError, AxResult};
+use crate::host::{InPoints, ScaleFactor, Screen, Surface};
 use crate::layers;
 use crate::node::Node;
 use crate::translate::{ATTRIBUTES, is_file_panel};
 
 /// How long an app that was silent is not asked again merely to list the desktop.
-const LEFT_ALONE: Duration = Duration::from_secs(3);
+const UNRESPONSIVE_BACKOFF: Duration = Duration::from_secs(3);
 const MAX_SHEETS: usize = 8;
 /// In points. The menu bar or the Dock may keep a window a little short of the work area.
-const SLACK: i32 = 6;
-const LARGEST_BUBBLE: i32 = 100;
+const MAXIMIZED_TOLERANCE: i32 = 6;
+const MAX_INDICATOR_SIZE: i32 = 100;
 
 #[derive(Clone)]
 pub(crate) struct Pane {
     pub(crate) node: Node,
     /// The window that it is a sheet of.
-    pub(crate) owner: Option<Ax>,
+    pub(crate) owner: Option<AxElement>,
     pub(crate) surface: Option<u32>,
     /// Whether the app gives it the keys that it gets.
     pub(crate) is_key: bool,
@@ -36,38 +36,46 @@ pub(crate) struct Pane {
 pub(crate) struct Panes {
     pub(crate) all: Vec<Pane>,
     /// None if the app has no accessibility at all.
-    pub(crate) is_in_front: Option<bool>,
+    pub(crate) is_frontmost: Option<bool>,
 }
 
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct PaneCache {
     last: Panes,
-    silent_since: Option<Instant>,
+    unresponsive_since: Option<Instant>,
     /// Where each window was before we maximized it.
     pub(crate) restored: HashMap<u32, Rect<InPoints>>,
 }
 
-fn read_pane(ax: &Ax, owner: Option<Ax>, deadline: &Deadline) -> Answer<Option<Pane>> {
+fn read_pane(
+    ax: &AxElement,
+    owner: Option<AxElement>,
+    deadline: &Deadline,
+) -> AxResult<Option<Pane>> {
     match ax.read(&[ATTRIBUTES, &["AXChildren", "AXFullScreen"]].concat(), deadline) {
-        Err(Fault::Gone) => Ok(None),
+        Err(AxError::InvalidElement) => Ok(None),
         node => Ok(Some(Pane { node: node?, owner, surface: None, is_key: false })),
     }
 }
 
 /// The system puts its signs for Caps Lock and for screen sharing among an app's windows.
-fn is_bubble(window: &Node) -> bool {
-    let is_small = |frame: Rect<InPoints>| frame.width.max(frame.height) < LARGEST_BUBBLE;
+fn is_system_indicator(window: &Node) -> bool {
+    let is_small = |frame: Rect<InPoints>| frame.width.max(frame.height) < MAX_INDICATOR_SIZE;
     window.subrole() == "AXDialog"
         && !(window.is("AXModal") || window.is("AXMinimized"))
         && window.frame().is_some_and(is_small)
 }
 
-/// Those of `among` that have this role.
-fn with_role(role: &str, among: Vec<Ax>, deadline: &Deadline) -> Answer<Vec<Ax>> {
+/// Those of `candidates` that have this role.
+fn with_role(
+    role: &str,
+    candidates: Vec<AxElement>,
+    deadline: &Deadline,
+) -> AxResult<Vec<AxElement>> {
     let mut found = Vec::new();
-    for ax in among {
+    for ax in candidates {
         match ax.read(&["AXPosition", "AXSize"], deadline) {
-            Err(Fault::Gone) => {}
+            Err(AxError::InvalidElement) => {}
             node => found.extend(
                 Some(node?)
                     .filter(|node| node.role() == role && !node.is_closed_menu())
@@ -78,49 +86,65 @@ fn with_role(role: &str, among: Vec<Ax>, deadline: &Deadline) -> Answer<Vec<Ax>>
     Ok(found)
 }
 
-impl Running {
-    fn surfaces<'a>(&self, census: &'a Census) -> impl Iterator<Item = &'a Surface> + Clone {
-        census
+impl RunningApp {
+    fn surfaces<'a>(
+        &self,
+        desktop: &'a DesktopSnapshot,
+    ) -> impl Iterator<Item = &'a Surface> + Clone {
+        desktop
             .surfaces
             .iter()
-            .filter(|surface| surface.pid == self.pid || census.services.contains(&surface.pid))
+            .filter(|surface| surface.pid == self.pid || desktop.services.contains(&surface.pid))
     }
 
     pub(crate) fn has_paired(&self, window: NativeId) -> bool {
         self.panes.lock().last.all.iter().any(|pane| pane.surface.map(u64::from) == Some(window.0))
     }
 
-    pub(crate) fn read_panes(&self, census: &Census, deadline: &Deadline) -> Answer<Panes> {
-        let read = self.ask_for_panes(census, deadline);
-        let mut memory = self.panes.lock();
-        memory.silent_since = matches!(read, Err(Fault::Silent)).then(Instant::now);
+    pub(crate) fn refresh_panes(
+        &self,
+        desktop: &DesktopSnapshot,
+        deadline: &Deadline,
+    ) -> AxResult<Panes> {
+        let read = self.query_panes(desktop, deadline);
+        let mut cache = self.panes.lock();
+        cache.unresponsive_since = matches!(read, Err(AxError::NoResponse)).then(Instant::now);
         let mut panes = read?;
-        pair(&mut panes.all, &memory.last.all, self.surfaces(census).collect(), self.pid);
-        memory.restored.retain(|id, _| census.surfaces.iter().any(|surface| surface.id == *id));
-        memory.last = panes.clone();
+        pair_with_surfaces(
+            &mut panes.all,
+            &cache.last.all,
+            self.surfaces(desktop).collect(),
+            self.pid,
+        );
+        cache.restored.retain(|id, _| desktop.surfaces.iter().any(|surface| surface.id == *id));
+        cache.last = panes.clone();
         Ok(panes)
     }
 
     /// As they are, or as they last were if the app does not answer.
-    pub(crate) fn panes_in_passing(&self, census: &Census, deadline: &Deadline) -> Panes {
-        let is_left_alone =
-            self.panes.lock().silent_since.is_some_and(|since| since.elapsed() < LEFT_ALONE);
-        let fresh = (!is_left_alone).then(|| self.read_panes(census, deadline).ok()).flatten();
-        fresh.unwrap_or_else(|| Panes { is_in_front: None, ..self.panes.lock().last.clone() })
+    pub(crate) fn panes_or_cached(&self, desktop: &DesktopSnapshot, deadline: &Deadline) -> Panes {
+        let is_backing_off = self
+            .panes
+            .lock()
+            .unresponsive_since
+            .is_some_and(|since| since.elapsed() < UNRESPONSIVE_BACKOFF);
+        let fresh = (!is_backing_off).then(|| self.refresh_panes(desktop, deadline).ok()).flatten();
+        fresh.unwrap_or_else(|| Panes { is_frontmost: None, ..self.panes.lock().last.clone() })
     }
 
-    fn ask_for_panes(&self, census: &Census, deadline: &Deadline) -> Answer<Panes> {
-        let app = Ax::application(self.pid)?
+    fn query_panes(&self, desktop: &DesktopSnapshot, deadline: &Deadline) -> AxResult<Panes> {
+        let app = AxElement::application(self.pid)?
             .read(&["AXWindows", "AXChildren", "AXFrontmost", "AXFocusedWindow"], deadline)?;
         let (windows, mut all) = (app.elements("AXWindows"), Vec::new());
         for window in &windows {
             // The Finder lists its desktop, which is a scroll area.
-            let is_one = |pane: &Pane| pane.node.role() == "AXWindow" && !is_bubble(&pane.node);
-            all.extend(read_pane(window, None, deadline)?.filter(is_one));
+            let is_window =
+                |pane: &Pane| pane.node.role() == "AXWindow" && !is_system_indicator(&pane.node);
+            all.extend(read_pane(window, None, deadline)?.filter(is_window));
         }
         // Finding a sheet takes a trip for each child of a window, so it is done only when a surface is left over.
         let shown = self
-            .surfaces(census)
+            .surfaces(desktop)
             .filter(|surface| surface.is_shown && layers::may_be_window(surface));
         let (menus, others): (Vec<_>, Vec<_>) = shown.partition(|surface| layers::is_menu(surface));
         let mut next = 0;
@@ -151,23 +175,23 @@ impl Running {
             }
         }
         all.iter_mut().for_each(|pane| pane.is_key = Some(&pane.node.ax) == key.as_ref());
-        Ok(Panes { all, is_in_front: app.flag("AXFrontmost") })
+        Ok(Panes { all, is_frontmost: app.flag("AXFrontmost") })
     }
 
     /// Its windows as the engine knows them, in no order.
-    pub(crate) fn natives(
+    pub(crate) fn native_windows(
         &self,
         panes: &Panes,
-        census: &Census,
+        desktop: &DesktopSnapshot,
         screens: &[Screen],
-        density: Density,
+        scale: ScaleFactor,
     ) -> Vec<NativeWindow> {
-        let front = census
+        let front = desktop
             .surfaces
             .iter()
             .find(|surface| surface.is_shown && surface.layer == 0)
             .map(|surface| surface.id);
-        let id_of = |ax: &Ax| panes.all.iter().find(|pane| pane.node.ax == *ax)?.surface;
+        let id_of = |ax: &AxElement| panes.all.iter().find(|pane| pane.node.ax == *ax)?.surface;
         let describe = |surface: &Surface| {
             let pane = panes.all.iter().find(|pane| pane.surface == Some(surface.id));
             if pane.is_none()
@@ -177,8 +201,10 @@ impl Running {
             }
             let is = |name| pane.is_some_and(|pane| pane.node.is(name));
             let (bounds, owner) =
-                (density.pixels(surface.bounds), pane.and_then(|pane| pane.owner.as_ref()));
-            let fills = |screen: &Screen| surface.bounds.grown(SLACK).encloses(screen.work_area);
+                (scale.rect_to_pixels(surface.bounds), pane.and_then(|pane| pane.owner.as_ref()));
+            let fills = |screen: &Screen| {
+                surface.bounds.grown(MAXIMIZED_TOLERANCE).encloses(screen.work_area)
+            };
             Some(NativeWindow {
                 id: NativeId(surface.id.into()),
                 pid: Some(self.pid),
@@ -200,41 +226,42 @@ impl Running {
                     || layers::is_tooltip(surface)
                     || (pane.is_none() && !panes.all.is_empty()),
                 tooltip: layers::is_tooltip(surface),
-                focused: panes.is_in_front.map_or(front == Some(surface.id), |is_in_front| {
-                    is_in_front && pane.is_some_and(|pane| pane.is_key)
+                focused: panes.is_frontmost.map_or(front == Some(surface.id), |is_frontmost| {
+                    is_frontmost && pane.is_some_and(|pane| pane.is_key)
                 }),
             })
         };
-        self.surfaces(census).filter_map(describe).collect()
+        self.surfaces(desktop).filter_map(describe).collect()
     }
 }
 
-fn pair(panes: &mut [Pane], earlier: &[Pane], mut free: Vec<&Surface>, pid: u32) {
+fn pair_with_surfaces(panes: &mut [Pane], earlier: &[Pane], mut unpaired: Vec<&Surface>, pid: u32) {
     // A panel may have a surface of its app and one of the service. A tab's siblings have its frame, and do not show.
-    free.sort_by_key(|surface| (!surface.is_shown, surface.pid != pid));
-    let fits = |pane: &Pane, surface: &Surface| pane.node.frame() == Some(surface.bounds);
-    let is_as_shown =
+    unpaired.sort_by_key(|surface| (!surface.is_shown, surface.pid != pid));
+    let same_frame = |pane: &Pane, surface: &Surface| pane.node.frame() == Some(surface.bounds);
+    let same_visibility =
         |pane: &Pane, surface: &Surface| surface.is_shown != pane.node.is("AXMinimized");
-    let is_titled = |pane: &Pane, surface: &Surface| {
+    let same_title = |pane: &Pane, surface: &Surface| {
         !surface.title.is_empty() && pane.node.text("AXTitle") == surface.title
     };
-    let was = |pane: &Pane, surface: &Surface| {
+    let was_paired = |pane: &Pane, surface: &Surface| {
         earlier.iter().any(|old| old.node.ax == pane.node.ax && old.surface == Some(surface.id))
     };
-    type Clue<'a> = &'a dyn Fn(&Pane, &Surface) -> bool;
+    type Criterion<'a> = &'a dyn Fn(&Pane, &Surface) -> bool;
     // The two lists are both from the front to the back, which decides among equals.
-    let rounds: [&[Clue]; 5] = [
-        &[&was, &fits, &is_as_shown],
-        &[&fits, &is_titled, &is_as_shown],
-        &[&fits, &is_as_shown],
-        &[&was],
-        &[&fits],
+    let rounds: [&[Criterion]; 5] = [
+        &[&was_paired, &same_frame, &same_visibility],
+        &[&same_frame, &same_title, &same_visibility],
+        &[&same_frame, &same_visibility],
+        &[&was_paired],
+        &[&same_frame],
     ];
-    for clues in rounds {
+    for criteria in rounds {
         for pane in panes.iter_mut().filter(|pane| pane.surface.is_none()) {
-            let found =
-                free.iter().position(|surface| clues.iter().all(|clue| clue(pane, surface)));
-            pane.surface = found.map(|at| free.remove(at).id);
+            let found = unpaired
+                .iter()
+                .position(|surface| criteria.iter().all(|criterion| criterion(pane, surface)));
+            pane.surface = found.map(|index| unpaired.remove(index).id);
         }
     }
 }

@@ -7,42 +7,43 @@ use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
 use crate::Mac;
-use crate::host::{Host, Item};
+use crate::host::{Host, PasteboardItem};
 
 const TEXT: &str = "public.utf8-plain-text";
 const CONCEALED: &str = "org.nspasteboard.ConcealedType";
 const TRANSIENT: &str = "org.nspasteboard.TransientType";
-const TO_ANSWER: Duration = Duration::from_secs(3);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// AppKit's pasteboard is not for two threads at once.
-static TURN: Mutex<()> = Mutex::new(());
+static PASTEBOARD_LOCK: Mutex<()> = Mutex::new(());
 
-fn holding(text: &str, marks: &[&str]) -> [Item; 1] {
-    let marks = marks.iter().map(|&mark| (mark.to_owned(), Vec::new()));
-    [[(TEXT.to_owned(), text.into())].into_iter().chain(marks).collect()]
+fn text_item(text: &str, markers: &[&str]) -> [PasteboardItem; 1] {
+    let markers = markers.iter().map(|&marker| (marker.to_owned(), Vec::new()));
+    [[(TEXT.to_owned(), text.into())].into_iter().chain(markers).collect()]
 }
 
-fn has(items: &[Item], wanted: &str) -> bool {
+fn has_type(items: &[PasteboardItem], wanted: &str) -> bool {
     items.iter().flatten().any(|(kind, _)| kind == wanted)
 }
 
 impl Mac {
-    fn at_pasteboard<T: Send + 'static>(
+    fn with_pasteboard<T: Send + 'static>(
         &self,
         deadline: &Deadline,
         work: impl FnOnce(&dyn Host) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let silent =
+        let not_responding_error =
             || Error::new(Code::NotResponding, "the app that has the clipboard does not answer");
-        self.aside(&TURN, &deadline.within(TO_ANSWER), work)?.ok_or_else(silent)
+        self.run_exclusive(&PASTEBOARD_LOCK, &deadline.within(RESPONSE_TIMEOUT), work)?
+            .ok_or_else(not_responding_error)
     }
 }
 
 impl Clipboard for Mac {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
-        self.at_pasteboard(deadline, |host| {
+        self.with_pasteboard(deadline, |host| {
             let types = host.pasteboard(&|_| false);
-            if has(&types, CONCEALED) {
+            if has_type(&types, CONCEALED) {
                 return Ok(ClipboardContent::Secret);
             }
             let mut texts = host
@@ -67,48 +68,48 @@ impl Clipboard for Mac {
     }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
-        let items = holding(text, &[]);
-        self.at_pasteboard(deadline, move |host| host.set_pasteboard(&items, false).map(drop))
+        let items = text_item(text, &[]);
+        self.with_pasteboard(deadline, move |host| host.set_pasteboard(&items, false).map(drop))
     }
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
-        let (age, saved) = self.at_pasteboard(deadline, |host| {
-            Ok((host.pasteboard_age(), host.pasteboard(&|_| true)))
+        let (change_count, saved) = self.with_pasteboard(deadline, |host| {
+            Ok((host.pasteboard_change_count(), host.pasteboard(&|_| true)))
         })?;
-        let mut lent = Lent { mac: self.clone(), saved, age, is_ours: false };
-        lent.refill(text)?;
-        Ok(Box::new(lent))
+        let mut loan = Loan { mac: self.clone(), saved, change_count, has_written: false };
+        loan.refill(text)?;
+        Ok(Box::new(loan))
     }
 }
 
-struct Lent {
+struct Loan {
     mac: Mac,
-    saved: Vec<Item>,
+    saved: Vec<PasteboardItem>,
     /// As we last saw or left it.
-    age: isize,
-    is_ours: bool,
+    change_count: isize,
+    has_written: bool,
 }
 
-impl Lent {
+impl Loan {
     /// None if someone has copied meanwhile.
-    fn replace(&self, items: Vec<Item>, is_private: bool) -> Result<Option<isize>> {
-        let age = self.age;
+    fn replace(&self, items: Vec<PasteboardItem>, is_private: bool) -> Result<Option<isize>> {
+        let change_count = self.change_count;
         let replace = move |host: &dyn Host| {
-            (host.pasteboard_age() == age)
+            (host.pasteboard_change_count() == change_count)
                 .then(|| host.set_pasteboard(&items, is_private))
                 .transpose()
         };
-        self.mac.at_pasteboard(&Deadline::after(TO_ANSWER), replace)
+        self.mac.with_pasteboard(&Deadline::after(RESPONSE_TIMEOUT), replace)
     }
 }
 
-impl ClipboardLoan for Lent {
+impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
-        let copied = || Error::new(Code::UserActive, "something else was copied meanwhile");
-        self.age = self
-            .replace(holding(text, &[TRANSIENT, CONCEALED]).into(), true)?
-            .ok_or_else(copied)?;
-        self.is_ours = true;
+        let copied_error = || Error::new(Code::UserActive, "something else was copied meanwhile");
+        self.change_count = self
+            .replace(text_item(text, &[TRANSIENT, CONCEALED]).into(), true)?
+            .ok_or_else(copied_error)?;
+        self.has_written = true;
         Ok(())
     }
 
@@ -117,10 +118,10 @@ impl ClipboardLoan for Lent {
     }
 }
 
-impl Drop for Lent {
+impl Drop for Loan {
     fn drop(&mut self) {
         let saved = std::mem::take(&mut self.saved);
-        let is_private = has(&saved, CONCEALED);
-        _ = self.is_ours.then(|| self.replace(saved, is_private));
+        let is_private = has_type(&saved, CONCEALED);
+        _ = self.has_written.then(|| self.replace(saved, is_private));
     }
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use a11y_core::backend::Shell;
 use a11y_core::{Branch, Deadline, Element, Fields, Handle, Rect, Result, Role, Unread};
 
-use crate::apps::Running;
-use crate::ffi::{Answer, Ax, Fault};
+use crate::apps::RunningApp;
+use crate::ffi::{AxElement, AxError, AxResult};
 use crate::host::Host;
-use crate::node::spread;
-use crate::translate::Setting;
-use crate::walk::{Lead, Walk};
+use crate::node::parallel_map;
+use crate::translate::Context;
+use crate::walk::{PendingNode, Walk};
 
 const DOCK: &str = "com.apple.dock";
 const NOTIFICATIONS: &str = "com.apple.notificationcenterui";
@@ -18,10 +18,10 @@ pub(crate) const BUNDLES: [&str; 2] = [DOCK, NOTIFICATIONS];
 pub(crate) const PARTS: [Shell; 4] =
     [Shell::Dock, Shell::Menubar, Shell::Tray, Shell::Notification];
 /// Every app is asked for its extras, and some helpers never answer.
-const FOR_EACH_APP: Duration = Duration::from_millis(250);
+const PER_APP_TIMEOUT: Duration = Duration::from_millis(250);
 const THREADS: usize = 16;
 
-pub(crate) fn root(part: &Running) -> Element {
+pub(crate) fn root(part: &RunningApp) -> Element {
     let mut root =
         Element::new(Handle { app: part.id, key: "root".into() }, Role::Window, &part.process.name);
     root.known = Fields::all();
@@ -29,20 +29,25 @@ pub(crate) fn root(part: &Running) -> Element {
 }
 
 /// What an app has in this part of the shell.
-fn share(kind: Shell, pid: u32, bundle: &str, deadline: &Deadline) -> Answer<Vec<Ax>> {
-    let app = Ax::application(pid)?;
+fn app_elements(
+    kind: Shell,
+    pid: u32,
+    bundle: &str,
+    deadline: &Deadline,
+) -> AxResult<Vec<AxElement>> {
+    let app = AxElement::application(pid)?;
     Ok(match (kind, bundle) {
         (Shell::Dock, DOCK) => app.get("AXChildren", deadline)?.elements(),
         (Shell::Notification, NOTIFICATIONS) => app.get("AXWindows", deadline)?.elements(),
         (Shell::Menubar | Shell::Tray, _) => {
             let app = app.read(
                 &["AXFrontmost", "AXMenuBar", "AXExtrasMenuBar"],
-                &deadline.within(FOR_EACH_APP),
+                &deadline.within(PER_APP_TIMEOUT),
             )?;
-            let own = app
+            let menu_bar = app
                 .element("AXMenuBar")
                 .filter(|_| kind == Shell::Menubar && app.is("AXFrontmost"));
-            own.into_iter().chain(app.element("AXExtrasMenuBar")).collect()
+            menu_bar.into_iter().chain(app.element("AXExtrasMenuBar")).collect()
         }
         _ => Vec::new(),
     })
@@ -52,22 +57,25 @@ pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> 
     // AppKit would answer a call on our own process on the calling thread, which is not the main one.
     let others = host.pids().into_iter().filter(|&pid| pid != std::process::id());
     let apps: Vec<_> = others.filter_map(|pid| Some((pid, host.process(pid)?))).collect();
-    let shares =
-        spread(&apps, THREADS, |(pid, process)| share(kind, *pid, &process.bundle, walk.deadline));
-    let setting = Setting {
+    let results = parallel_map(&apps, THREADS, |(pid, process)| {
+        app_elements(kind, *pid, &process.bundle, walk.deadline)
+    });
+    let context = Context {
         parent: Some(Role::Window),
-        ..Setting::root(Rect::new(0, 0, 0, 0), host.density())
+        ..Context::root(Rect::new(0, 0, 0, 0), host.scale_factor())
     };
-    let mut whole = Branch::from(root(walk.app));
-    for ((_, process), share) in apps.iter().zip(shares) {
+    let mut tree = Branch::from(root(walk.app));
+    for ((_, process), elements) in apps.iter().zip(results) {
         // A helper that is silent most likely has nothing here.
-        if share == Err(Fault::Silent)
+        if elements == Err(AxError::NoResponse)
             && (process.is_regular || BUNDLES.contains(&&*process.bundle))
         {
-            whole.element.unread = Some(Unread::Incomplete);
+            tree.element.unread = Some(Unread::Incomplete);
         }
-        for ax in share.unwrap_or_default() {
-            let Some(mut branch) = walk.read(Lead::new(ax, setting.clone()))? else { continue };
+        for ax in elements.unwrap_or_default() {
+            let Some(mut branch) = walk.read(PendingNode::new(ax, context.clone()))? else {
+                continue;
+            };
             // Most extras are only an icon.
             for item in branch
                 .children
@@ -81,8 +89,8 @@ pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> 
                 Role::Listbox => Role::Toolbar,
                 role => role,
             };
-            whole.children.push(branch);
+            tree.children.push(branch);
         }
     }
-    walk.deadline.check().map(|()| whole)
+    walk.deadline.check().map(|()| tree)
 }

@@ -4,21 +4,21 @@ use std::collections::BTreeMap;
 
 use a11y_core::{Branch, Element, Role, Size, States, Traits, Unread};
 
-use crate::ffi::Answer;
+use crate::ffi::AxResult;
 use crate::node::Node;
-use crate::translate::Setting;
-use crate::walk::{Lead, Walk};
+use crate::translate::Context;
+use crate::walk::{PendingNode, Walk};
 
-const MAX_ROWS_READ_WHOLE: usize = 60;
-const MAX_ASKED: usize = 1000;
+const MAX_SMALL_TABLE_ROWS: usize = 60;
+const MAX_REQUESTED_ROWS: usize = 1000;
 
 /// Its header, and its rows: all of them, or those in view and those that were asked for.
 pub(crate) fn rows(
     walk: &Walk,
     node: &Node,
     table: &mut Element,
-    setting: &Setting,
-) -> Answer<Vec<Lead>> {
+    context: &Context,
+) -> AxResult<Vec<PendingNode>> {
     let (ax, deadline) = (&node.ax, walk.deadline);
     let size =
         Size { rows: ax.count("AXRows", deadline)?, columns: ax.count("AXColumns", deadline)? };
@@ -27,65 +27,69 @@ pub(crate) fn rows(
     }
     let parts = ax.read(&["AXHeader", "AXVisibleRows", "AXShownMenuUIElement"], deadline)?;
     let (mut wanted, mut rows) = (vec![0..size.rows; 1], BTreeMap::new());
-    if size.rows > MAX_ROWS_READ_WHOLE {
+    if size.rows > MAX_SMALL_TABLE_ROWS {
         table.size = Some(size);
-        let asked = walk.extra.items.iter().filter(|items| items.of == table.handle);
-        wanted =
-            asked.clone().map(|items| items.rows.start..items.rows.end.min(size.rows)).collect();
-        let shown = parts.elements("AXVisibleRows");
-        if let Some(first) = shown.first().filter(|_| !asked.clone().any(|items| items.alone)) {
+        let requested = walk.options.items.iter().filter(|items| items.of == table.handle);
+        wanted = requested
+            .clone()
+            .map(|items| items.rows.start..items.rows.end.min(size.rows))
+            .collect();
+        let visible = parts.elements("AXVisibleRows");
+        if let Some(first) = visible.first().filter(|_| !requested.clone().any(|items| items.alone))
+        {
             let first = first.read(&["AXIndex"], deadline)?.number("AXIndex");
             table.unread = first.is_none().then_some(Unread::OutOfView);
-            rows.extend((first.unwrap_or(0.0) as u32 as usize..).zip(shown));
+            rows.extend((first.unwrap_or(0.0) as u32 as usize..).zip(visible));
         }
     }
     for part in wanted.into_iter().filter(|part| !part.is_empty()) {
-        let part = part.start..part.end.min(part.start + MAX_ASKED);
+        let part = part.start..part.end.min(part.start + MAX_REQUESTED_ROWS);
         rows.extend(part.clone().zip(ax.slice("AXRows", part, deadline)?.elements()));
     }
-    let inside = setting.inside(node, table.role);
+    let row_context = context.for_child(node, table.role);
     let is_numbered = table.size.is_some() && table.unread.is_none();
-    let lead = |ax, position: Option<usize>| Lead {
-        may_be_vast: false,
+    let pending = |ax, position: Option<usize>| PendingNode {
+        may_be_large: false,
         position: position.filter(|_| is_numbered),
-        ..Lead::new(ax, inside.clone())
+        ..PendingNode::new(ax, row_context.clone())
     };
     let header = parts
         .element("AXHeader")
         .filter(|_| table.role == Role::Table)
-        .map(|header| lead(header, None));
-    let rows = rows.into_iter().map(|(position, row)| lead(row, Some(position)));
+        .map(|header| pending(header, None));
+    let rows = rows.into_iter().map(|(position, row)| pending(row, Some(position)));
     // Its context menu is the last of its children, which are not asked for.
     let count = ax.count("AXChildren", deadline)?;
     let last = ax.slice("AXChildren", count.saturating_sub(1)..count, deadline)?.elements().pop();
     let menu =
         last.filter(|last| last.read(&[], deadline).is_ok_and(|last| last.role() == "AXMenu"));
-    let menu = parts.element("AXShownMenuUIElement").or(menu).map(|menu| lead(menu, None));
+    let menu = parts.element("AXShownMenuUIElement").or(menu).map(|menu| pending(menu, None));
     Ok(header.into_iter().chain(rows).chain(menu).collect())
 }
 
 /// Takes out a row's disclosure triangle, and gives the states that it had.
-fn take_triangle(row: &mut Branch) -> Option<States> {
+fn take_disclosure_triangle(row: &mut Branch) -> Option<States> {
     let open = States::EXPANDED | States::COLLAPSED;
     match row
         .children
         .iter()
         .position(|part| part.element.role == Role::Button && part.element.is(open))
     {
-        Some(at) => Some(row.children.remove(at).element.states & open),
-        None => row.children.iter_mut().find_map(take_triangle),
+        Some(index) => Some(row.children.remove(index).element.states & open),
+        None => row.children.iter_mut().find_map(take_disclosure_triangle),
     }
 }
 
 /// For a branch whose children are whole.
-pub(crate) fn shape(branch: &mut Branch, node: &Node) {
+pub(crate) fn normalize(branch: &mut Branch, node: &Node) {
     let is_header = |part: &Branch| part.element.role == Role::ColumnHeader;
     if branch.element.role == Role::Group && branch.children.iter().any(is_header) {
         branch.element.role = Role::Row;
     }
     if node.role() == "AXRow" && !branch.element.has(Traits::WEB) {
         // Every row of an outline says whether it is open, whether or not it can be.
-        let open = take_triangle(branch).or(node.is("AXDisclosing").then_some(States::EXPANDED));
+        let open = take_disclosure_triangle(branch)
+            .or(node.is("AXDisclosing").then_some(States::EXPANDED));
         branch.element.states = (branch.element.states - States::EXPANDED - States::COLLAPSED)
             | open.unwrap_or_default();
         for (column, cell) in

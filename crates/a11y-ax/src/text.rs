@@ -6,23 +6,24 @@ use a11y_core::backend::TextRange;
 use a11y_core::text::{characters, clip, in_characters};
 use a11y_core::{Branch, Deadline, Element, Fields, Role};
 
-use crate::ffi::{Answer, Ax, Value};
+use crate::ffi::{AxElement, AxResult, Value};
 
 /// In UTF-16 units.
-const LONGEST: usize = 20_000_000;
+const MAX_TEXT_UNITS: usize = 20_000_000;
 
-pub(crate) fn keep_value(element: &mut Element, whole: &str) {
-    let start = clip(whole, Element::VALUE_LIMIT);
-    element.length = (start.len() < whole.len()).then(|| whole.chars().count());
+pub(crate) fn store_value(element: &mut Element, text: &str) {
+    let start = clip(text, Element::VALUE_LIMIT);
+    element.length = (start.len() < text.len()).then(|| text.chars().count());
     (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
 }
 
 /// All that a field holds. None if it will not say.
-pub(crate) fn whole(ax: &Ax, deadline: &Deadline) -> Answer<Option<TextRange>> {
+pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<TextRange>> {
     let node = ax.read(&["AXNumberOfCharacters", "AXSelectedTextRange"], deadline)?;
-    let is_cut = node.number("AXNumberOfCharacters").is_some_and(|units| units > LONGEST as f64);
+    let is_cut =
+        node.number("AXNumberOfCharacters").is_some_and(|units| units > MAX_TEXT_UNITS as f64);
     let value = match is_cut {
-        true => ax.parameterized("AXStringForRange", Value::Range(0..LONGEST), deadline)?,
+        true => ax.parameterized("AXStringForRange", Value::Range(0..MAX_TEXT_UNITS), deadline)?,
         false => ax.get("AXValue", deadline)?,
     };
     let text = match value {
@@ -38,9 +39,9 @@ pub(crate) fn whole(ax: &Ax, deadline: &Deadline) -> Answer<Option<TextRange>> {
     Ok(Some(TextRange { length: text.chars().count(), text, selection, is_cut }))
 }
 
-pub(crate) fn load(ax: &Ax, element: &mut Element, deadline: &Deadline) -> Answer<()> {
-    if let Some(TextRange { text, selection, .. }) = whole(ax, deadline)? {
-        keep_value(element, &text);
+pub(crate) fn load(ax: &AxElement, element: &mut Element, deadline: &Deadline) -> AxResult<()> {
+    if let Some(TextRange { text, selection, .. }) = read_all(ax, deadline)? {
+        store_value(element, &text);
         element.selection = selection;
     }
     element.known |= Fields::VALUE | Fields::SELECTION;
@@ -48,24 +49,24 @@ pub(crate) fn load(ax: &Ax, element: &mut Element, deadline: &Deadline) -> Answe
 }
 
 /// A page's text as its elements give it, as the attributes for it all are not public.
-pub(crate) fn of_page(page: &Branch) -> TextRange {
-    fn add(branch: &Branch, passage: &mut TextRange) {
+pub(crate) fn page_text(page: &Branch) -> TextRange {
+    fn append(branch: &Branch, output: &mut TextRange) {
         let Element { role, name, unread, .. } = &branch.element;
-        passage.is_cut |= unread.is_some();
-        passage.text.extend((*role == Role::Text).then_some(&**name));
-        branch.children.iter().for_each(|child| add(child, passage));
+        output.is_cut |= unread.is_some();
+        output.text.extend((*role == Role::Text).then_some(&**name));
+        branch.children.iter().for_each(|child| append(child, output));
         if !matches!(role, Role::Text | Role::Link)
-            && !passage.text.is_empty()
-            && !passage.text.ends_with('\n')
+            && !output.text.is_empty()
+            && !output.text.ends_with('\n')
         {
-            passage.text.push('\n');
+            output.text.push('\n');
         }
     }
-    let mut passage = TextRange::default();
-    add(page, &mut passage);
-    TextRange { length: passage.text.chars().count(), ..passage }
+    let mut output = TextRange::default();
+    append(page, &mut output);
+    TextRange { length: output.text.chars().count(), ..output }
 }
 
-pub(crate) fn part(whole: TextRange, range: Range<usize>) -> TextRange {
-    TextRange { text: characters(&whole.text, range).to_owned(), ..whole }
+pub(crate) fn slice(full: TextRange, range: Range<usize>) -> TextRange {
+    TextRange { text: characters(&full.text, range).to_owned(), ..full }
 }

@@ -3,10 +3,10 @@
 use a11y_core::text::clip;
 use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
 
-use crate::ffi::{Ax, Value};
-use crate::host::{Density, InPoints};
+use crate::ffi::{AxElement, Value};
+use crate::host::{InPoints, ScaleFactor};
 use crate::node::Node;
-use crate::text::keep_value;
+use crate::text::store_value;
 
 /// What is read of every element, besides its value and its children.
 pub(crate) const ATTRIBUTES: &[&str] = &[
@@ -36,51 +36,55 @@ pub(crate) const ATTRIBUTES: &[&str] = &[
 
 /// What an element takes from those that it is in.
 #[derive(Clone)]
-pub(crate) struct Setting {
+pub(crate) struct Context {
     pub(crate) parent: Option<Role>,
     pub(crate) origin: Point<InPoints>,
-    pub(crate) density: Density,
+    pub(crate) scale: ScaleFactor,
     /// What can be seen of its surroundings. None in a menu, which may be anywhere.
-    pub(crate) view: Option<Rect<InPoints>>,
-    pub(crate) scroll_area: Option<Ax>,
-    pub(crate) in_page: bool,
+    pub(crate) viewport: Option<Rect<InPoints>>,
+    pub(crate) scroll_area: Option<AxElement>,
+    pub(crate) in_web_page: bool,
     pub(crate) in_row: bool,
     pub(crate) in_closed_menu: bool,
     /// The window that this copy of the menu bar is listed under.
-    pub(crate) menus_of: Option<Ax>,
+    pub(crate) menu_bar_owner: Option<AxElement>,
 }
 
-impl Setting {
-    pub(crate) fn root(frame: Rect<InPoints>, density: Density) -> Self {
+impl Context {
+    pub(crate) fn root(frame: Rect<InPoints>, scale: ScaleFactor) -> Self {
         Self {
             parent: None,
             origin: Point::new(frame.x, frame.y),
-            density,
-            view: None,
+            scale,
+            viewport: None,
             scroll_area: None,
-            in_page: false,
+            in_web_page: false,
             in_row: false,
             in_closed_menu: false,
-            menus_of: None,
+            menu_bar_owner: None,
         }
     }
 
-    pub(crate) fn inside(&self, node: &Node, role: Role) -> Self {
-        let (own, scrolls) = (node.frame(), node.role() == "AXScrollArea");
-        let view = match node.role() {
-            "AXWindow" | "AXSheet" | "AXPopover" => own,
+    pub(crate) fn for_child(&self, node: &Node, role: Role) -> Self {
+        let (frame, is_scroll_area) = (node.frame(), node.role() == "AXScrollArea");
+        let viewport = match node.role() {
+            "AXWindow" | "AXSheet" | "AXPopover" => frame,
             "AXMenu" | "AXMenuBar" => None,
-            "AXScrollArea" | "AXWebArea" => match self.view.zip(own) {
-                Some((outer, own)) => outer.intersection(own).or(Some(Rect::new(0, 0, 0, 0))),
-                None => self.view.or(own),
+            "AXScrollArea" | "AXWebArea" => match self.viewport.zip(frame) {
+                Some((outer, frame)) => outer.intersection(frame).or(Some(Rect::new(0, 0, 0, 0))),
+                None => self.viewport.or(frame),
             },
-            _ => self.view,
+            _ => self.viewport,
         };
         Self {
             parent: Some(role),
-            view,
-            scroll_area: if scrolls { Some(node.ax.clone()) } else { self.scroll_area.clone() },
-            in_page: self.in_page || node.role() == "AXWebArea",
+            viewport,
+            scroll_area: if is_scroll_area {
+                Some(node.ax.clone())
+            } else {
+                self.scroll_area.clone()
+            },
+            in_web_page: self.in_web_page || node.role() == "AXWebArea",
             in_row: self.in_row || role.is_item(),
             in_closed_menu: self.in_closed_menu || node.is_closed_menu(),
             ..self.clone()
@@ -92,13 +96,13 @@ impl Setting {
 fn landmark(subrole: &str) -> Option<Role> {
     let named = ["AXLandmark", "AXApplication", "AXDocument"]
         .iter()
-        .find_map(|start| subrole.strip_prefix(start));
+        .find_map(|prefix| subrole.strip_prefix(prefix));
     Role::parse(named.or((subrole == "AXTabPanel").then_some(subrole))?)
         .filter(|role| !role.is_control())
 }
 
-pub(crate) fn role(node: &Node, setting: &Setting, has_focus: bool) -> Role {
-    let is_label = setting.in_row && !setting.in_page && !has_focus;
+pub(crate) fn role(node: &Node, context: &Context, has_focus: bool) -> Role {
+    let is_label = context.in_row && !context.in_web_page && !has_focus;
     match (node.role(), node.subrole()) {
         ("AXWindow", _) if is_file_panel(node) => Role::Dialog,
         // A minimized window says that it is a dialog.
@@ -115,20 +119,20 @@ pub(crate) fn role(node: &Node, setting: &Setting, has_focus: bool) -> Role {
         ) => Role::Button,
         ("AXPopUpButton" | "AXComboBox", _) => Role::Combobox,
         // A row's text is a field that can be edited only once it has been clicked into.
-        ("AXTextField" | "AXStaticText", _) if is_label && setting.parent == Some(Role::Row) => {
+        ("AXTextField" | "AXStaticText", _) if is_label && context.parent == Some(Role::Row) => {
             Role::Cell
         }
         ("AXTextField", _) if is_label => Role::Text,
         ("AXList", "AXContentList" | "AXDescriptionList") => Role::List,
         ("AXList", _) => Role::Listbox,
-        ("AXRow", _) if setting.parent == Some(Role::Tree) => Role::TreeItem,
-        ("AXCell", _) if setting.parent == Some(Role::TreeItem) => Role::Generic,
+        ("AXRow", _) if context.parent == Some(Role::Tree) => Role::TreeItem,
+        ("AXCell", _) if context.parent == Some(Role::TreeItem) => Role::Generic,
         ("AXGroup" | "AXStaticText" | "AXImage", _)
-            if setting.parent == Some(Role::Listbox) && node.flag("AXSelected").is_some() =>
+            if context.parent == Some(Role::Listbox) && node.flag("AXSelected").is_some() =>
         {
             Role::Option
         }
-        ("AXGroup", _) if setting.parent == Some(Role::List) => Role::ListItem,
+        ("AXGroup", _) if context.parent == Some(Role::List) => Role::ListItem,
         ("AXGroup", subrole) => landmark(subrole).unwrap_or(Role::Group),
         ("AXMenuItem", _)
             if node.text("AXTitle").is_empty() && node.flag("AXEnabled") == Some(false) =>
@@ -142,30 +146,31 @@ pub(crate) fn role(node: &Node, setting: &Setting, has_focus: bool) -> Role {
     }
 }
 
-fn states(node: &Node, role: Role, setting: &Setting) -> States {
-    let level = node.number("AXValue");
-    let toggles = role.is_toggle() || node.role() == "AXCheckBox";
+fn states(node: &Node, role: Role, context: &Context) -> States {
+    let value = node.number("AXValue");
+    let is_toggle = role.is_toggle() || node.role() == "AXCheckBox";
     let mark = node.text("AXMenuItemMarkChar");
     let is_open = match node.role() {
         "AXDisclosureTriangle" => node.flag("AXValue"),
         // Browsers say that all is collapsed that is not expanded.
         _ => node
             .flag("AXExpanded")
-            .filter(|&is_open| is_open || !setting.in_page && !role.has_value()),
+            .filter(|&is_open| is_open || !context.in_web_page && !role.has_value()),
     };
     let is_field = role == Role::Textbox || node.role() == "AXComboBox";
     // Chromium flattens what is scrolled away against the edge.
-    let is_flat = |own: Rect<InPoints>| setting.in_page && own.height <= 1 && own.width > 1;
-    let is_away = |(view, own): (Rect<InPoints>, Rect<InPoints>)| {
-        is_flat(own) || (!own.is_empty() && view.intersection(own).is_none())
+    let is_flat =
+        |frame: Rect<InPoints>| context.in_web_page && frame.height <= 1 && frame.width > 1;
+    let is_outside = |(viewport, frame): (Rect<InPoints>, Rect<InPoints>)| {
+        is_flat(frame) || (!frame.is_empty() && viewport.intersection(frame).is_none())
     };
     let rules = [
-        (States::CHECKABLE, toggles || !mark.is_empty()),
-        (States::CHECKED, (toggles && level == Some(1.0)) || !matches!(mark, "" | "-" | "–")),
-        (States::MIXED, (toggles && level == Some(2.0)) || matches!(mark, "-" | "–")),
+        (States::CHECKABLE, is_toggle || !mark.is_empty()),
+        (States::CHECKED, (is_toggle && value == Some(1.0)) || !matches!(mark, "" | "-" | "–")),
+        (States::MIXED, (is_toggle && value == Some(2.0)) || matches!(mark, "-" | "–")),
         (
             States::SELECTABLE,
-            role == Role::Tab || (role.is_item() && !setting.in_page) || role == Role::Option,
+            role == Role::Tab || (role.is_item() && !context.in_web_page) || role == Role::Option,
         ),
         (
             States::SELECTED,
@@ -181,7 +186,7 @@ fn states(node: &Node, role: Role, setting: &Setting) -> States {
         (States::EDITABLE, is_field),
         (States::REQUIRED, node.is("AXRequired")),
         (States::INVALID, !matches!(node.text("AXInvalid"), "" | "false")),
-        (States::PASSWORD, is_secret(node)),
+        (States::PASSWORD, is_password_field(node)),
         (States::MULTILINE, node.role() == "AXTextArea"),
         (States::MODAL, role == Role::Dialog && node.is("AXModal") || node.role() == "AXSheet"),
         (States::BUSY, node.is("AXElementBusy")),
@@ -190,13 +195,13 @@ fn states(node: &Node, role: Role, setting: &Setting) -> States {
         (
             States::OFFSCREEN,
             !matches!(node.role(), "AXMenu" | "AXPopover")
-                && setting.view.zip(node.frame()).is_some_and(is_away),
+                && context.viewport.zip(node.frame()).is_some_and(is_outside),
         ),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
 
-pub(crate) fn is_secret(node: &Node) -> bool {
+pub(crate) fn is_password_field(node: &Node) -> bool {
     [node.role(), node.subrole()].contains(&"AXSecureTextField")
 }
 
@@ -204,7 +209,7 @@ pub(crate) fn is_file_panel(node: &Node) -> bool {
     matches!(node.text("AXIdentifier"), "open-panel" | "save-panel")
 }
 
-fn traits(node: &Node, role: Role, setting: &Setting) -> Traits {
+fn traits(node: &Node, role: Role, context: &Context) -> Traits {
     let has_menu = role.is_menu_item() && !node.elements("AXChildren").is_empty();
     let rules = [
         (Traits::ACTIONS, true),
@@ -221,8 +226,8 @@ fn traits(node: &Node, role: Role, setting: &Setting) -> Traits {
                 || (role == Role::Button && node.is("AXHasPopup")),
         ),
         (Traits::SURFACE, node.role() == "AXPopover"),
-        (Traits::WEB, setting.in_page || role == Role::Document),
-        (Traits::INLINE, setting.in_page && role == Role::Text),
+        (Traits::WEB, context.in_web_page || role == Role::Document),
+        (Traits::INLINE, context.in_web_page && role == Role::Text),
         (Traits::BLOCKS_ONLY_OWNER, node.role() == "AXSheet"),
         (Traits::FILE_DIALOG, is_file_panel(node)),
         (Traits::FILE_NAME, node.text("AXIdentifier") == "saveAsNameTextField"),
@@ -230,45 +235,45 @@ fn traits(node: &Node, role: Role, setting: &Setting) -> Traits {
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
 
-fn first_of<'a>(node: &'a Node, names: &[&str]) -> &'a str {
+fn first_text<'a>(node: &'a Node, names: &[&str]) -> &'a str {
     clip(
         names.iter().map(|name| node.text(name)).find(|text| !text.is_empty()).unwrap_or_default(),
         Element::VALUE_LIMIT,
     )
 }
 
-pub(crate) fn element(node: &Node, role: Role, handle: Handle, setting: &Setting) -> Element {
+pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context) -> Element {
     let name = match node.role() {
         "AXStaticText" | "AXTextField" if !role.has_value() => {
-            first_of(node, &["AXValue", "AXTitle", "AXDescription"])
+            first_text(node, &["AXValue", "AXTitle", "AXDescription"])
         }
         // AppKit gives it the title of its chosen item.
         "AXPopUpButton" if node.text("AXTitle") == node.text("AXValue") => {
-            first_of(node, &["AXDescription"])
+            first_text(node, &["AXDescription"])
         }
-        _ => first_of(node, &["AXTitle", "AXDescription"]),
+        _ => first_text(node, &["AXTitle", "AXDescription"]),
     };
     let mut element = Element::new(handle, role, name);
-    (element.states, element.traits) = (states(node, role, setting), traits(node, role, setting));
-    let Point { x, y, .. } = setting.origin;
-    let origin = setting.density.pixels(Rect::new(x, y, 0, 0));
+    (element.states, element.traits) = (states(node, role, context), traits(node, role, context));
+    let Point { x, y, .. } = context.origin;
+    let origin = context.scale.rect_to_pixels(Rect::new(x, y, 0, 0));
     element.origin = Some(Point::new(origin.x, origin.y));
     element.bounds = node
         .frame()
-        .filter(|own| !own.is_empty())
-        .map(|own| Rect::new(own.x - x, own.y - y, own.width, own.height));
-    element.id = first_of(node, &["AXDOMIdentifier", "AXIdentifier"]).to_owned();
+        .filter(|frame| !frame.is_empty())
+        .map(|frame| Rect::new(frame.x - x, frame.y - y, frame.width, frame.height));
+    element.id = first_text(node, &["AXDOMIdentifier", "AXIdentifier"]).to_owned();
     // AppKit numbers the views that their author has not named.
     element.id.retain(|_| !node.text("AXIdentifier").starts_with("_NS:"));
-    element.description = first_of(node, &["AXHelp"]).to_owned();
-    element.placeholder = first_of(node, &["AXPlaceholderValue"]).to_owned();
+    element.description = first_text(node, &["AXHelp"]).to_owned();
+    element.placeholder = first_text(node, &["AXPlaceholderValue"]).to_owned();
     element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
     match node.get("AXValue") {
-        _ if role == Role::Document => keep_value(&mut element, node.text("AXURL")),
+        _ if role == Role::Document => store_value(&mut element, node.text("AXURL")),
         _ if element.lacks(Fields::VALUE).is_empty() => {}
-        Value::Text(text) => keep_value(&mut element, text),
+        Value::Text(text) => store_value(&mut element, text),
         Value::Number(number) => {
-            keep_value(&mut element, &number.to_string());
+            store_value(&mut element, &number.to_string());
             element.number = Some(*number);
         }
         _ => {}
@@ -277,7 +282,7 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, setting: &Setting
 }
 
 /// Whether it is drawn for a window or a control, or repeats what is listed elsewhere.
-pub(crate) fn is_trim(node: &Node) -> bool {
+pub(crate) fn is_decoration(node: &Node) -> bool {
     matches!(
         node.role(),
         "AXColumn" | "AXListMarker" | "AXGrowArea" | "AXValueIndicator" | "AXRuler" | "AXSheet"

@@ -4,84 +4,86 @@ use a11y_core::backend::FetchOptions;
 use a11y_core::{Branch, Code, Deadline, Element, Error, Handle, Result, Role, States, Unread};
 use foldhash::HashSet;
 
-use crate::apps::Running;
-use crate::ffi::{Answer, Ax, Fault};
-use crate::node::{Node, spread};
+use crate::apps::RunningApp;
+use crate::ffi::{AxElement, AxError, AxResult};
+use crate::node::{Node, parallel_map};
 use crate::table;
-use crate::translate::{self, ATTRIBUTES, Setting, is_trim};
+use crate::translate::{self, ATTRIBUTES, Context, is_decoration};
 
 const MAX_NODES: usize = 100_000;
 /// An app answers on one thread, so more would only queue there.
 const THREADS: usize = 4;
-const LEAST_FOR_A_THREAD: usize = 8;
+const MIN_NODES_PER_THREAD: usize = 8;
 
 /// An element that is yet to be read.
-pub(crate) struct Lead {
-    pub(crate) ax: Ax,
-    pub(crate) setting: Setting,
+pub(crate) struct PendingNode {
+    pub(crate) ax: AxElement,
+    pub(crate) context: Context,
     /// Whether its value or its children may be vast, and so must not be asked for unseen.
-    pub(crate) may_be_vast: bool,
+    pub(crate) may_be_large: bool,
     pub(crate) position: Option<usize>,
 }
 
-impl Lead {
-    pub(crate) fn new(ax: Ax, setting: Setting) -> Self {
-        Self { ax, setting, may_be_vast: true, position: None }
+impl PendingNode {
+    pub(crate) fn new(ax: AxElement, context: Context) -> Self {
+        Self { ax, context, may_be_large: true, position: None }
     }
 }
 
-struct Found {
+struct ReadNode {
     element: Element,
     node: Node,
-    below: Vec<Lead>,
+    children: Vec<PendingNode>,
 }
 
 pub(crate) struct Walk<'a> {
-    pub(crate) app: &'a Running,
-    pub(crate) extra: &'a FetchOptions,
+    pub(crate) app: &'a RunningApp,
+    pub(crate) options: &'a FetchOptions,
     pub(crate) deadline: &'a Deadline,
     /// Unlike an element's own flag, this holds while the app is in the background.
-    pub(crate) focused: Option<Ax>,
+    pub(crate) focused: Option<AxElement>,
 }
 
 impl Walk<'_> {
     /// None if it has gone.
-    pub(crate) fn read(&self, root: Lead) -> Result<Option<Branch>> {
+    pub(crate) fn read(&self, root: PendingNode) -> Result<Option<Branch>> {
         let (mut all, mut seen) = (Vec::<(Branch, Node, usize)>::new(), HashSet::default());
         seen.insert(root.ax.clone());
         let (mut level, mut depth) = (vec![(root, 0)], 0);
         while !level.is_empty() {
-            let threads = THREADS.min(level.len() / LEAST_FOR_A_THREAD);
+            let threads = THREADS.min(level.len() / MIN_NODES_PER_THREAD);
             // One silence is enough: each further element would wait as long again.
-            let silence = a11y_core::Cancel::default();
-            let found = spread(&level, threads, |(lead, _)| match silence.is_cancelled() {
-                true => Err(Fault::Silent),
-                false => self.one(lead, depth == 0).inspect_err(|&fault| {
-                    if fault == Fault::Silent {
-                        silence.cancel()
-                    }
-                }),
-            });
+            let unresponsive = a11y_core::Cancel::default();
+            let found =
+                parallel_map(&level, threads, |(pending, _)| match unresponsive.is_cancelled() {
+                    true => Err(AxError::NoResponse),
+                    false => self.read_node(pending, depth == 0).inspect_err(|&error| {
+                        if error == AxError::NoResponse {
+                            unresponsive.cancel()
+                        }
+                    }),
+                });
             let mut next = Vec::new();
             for (found, (_, parent)) in found.into_iter().zip(level) {
-                let Found { mut element, node, mut below } = match found {
+                let ReadNode { mut element, node, mut children } = match found {
                     Ok(Some(found)) => found,
-                    Ok(None) | Err(Fault::Gone) => continue,
-                    Err(Fault::Late) if !self.deadline.is_cancelled() => {
+                    Ok(None) | Err(AxError::InvalidElement) => continue,
+                    Err(AxError::DeadlineExpired) if !self.deadline.is_cancelled() => {
                         return Err(Error::new(
                             Code::NotResponding,
                             "the app answers too slowly to be read",
                         ));
                     }
-                    Err(fault) => return Err(fault.into()),
+                    Err(error) => return Err(error.into()),
                 };
-                below.retain(|lead| seen.insert(lead.ax.clone()));
-                if !below.is_empty() && (seen.len() > MAX_NODES || depth + 2 >= Branch::DEPTH_LIMIT)
+                children.retain(|pending| seen.insert(pending.ax.clone()));
+                if !children.is_empty()
+                    && (seen.len() > MAX_NODES || depth + 2 >= Branch::DEPTH_LIMIT)
                 {
                     element.unread = Some(Unread::TooLarge);
-                    below.clear();
+                    children.clear();
                 }
-                next.extend(below.into_iter().map(|lead| (lead, all.len())));
+                next.extend(children.into_iter().map(|pending| (pending, all.len())));
                 all.push((element.into(), node, parent));
             }
             (level, depth) = (next, depth + 1);
@@ -89,42 +91,42 @@ impl Walk<'_> {
         // Each comes after its parent, so it is whole when it is taken from the end.
         while let Some((mut branch, node, parent)) = all.pop() {
             branch.children.reverse();
-            table::shape(&mut branch, &node);
+            table::normalize(&mut branch, &node);
             match all.get_mut(parent) {
-                Some((outer, ..)) => outer.children.push(branch),
+                Some((parent_branch, ..)) => parent_branch.children.push(branch),
                 None => return Ok(Some(branch)),
             }
         }
         Ok(None)
     }
 
-    fn one(&self, lead: &Lead, is_root: bool) -> Answer<Option<Found>> {
-        let Lead { ax, setting, .. } = lead;
+    fn read_node(&self, pending: &PendingNode, is_root: bool) -> AxResult<Option<ReadNode>> {
+        let PendingNode { ax, context, .. } = pending;
         let rest = ["AXValue", "AXChildren"];
         let mut node = ax.read(
-            &[ATTRIBUTES, if lead.may_be_vast { &[] } else { &rest }].concat(),
+            &[ATTRIBUTES, if pending.may_be_large { &[] } else { &rest }].concat(),
             self.deadline,
         )?;
-        let is_shut = node.is_closed_menu() && !self.extra.hidden;
-        if !is_root && (is_trim(&node) || is_shut) {
+        let is_closed = node.is_closed_menu() && !self.options.hidden;
+        if !is_root && (is_decoration(&node) || is_closed) {
             return Ok(None);
         }
-        let is_table = matches!(node.role(), "AXTable" | "AXOutline") && !setting.in_page;
+        let is_table = matches!(node.role(), "AXTable" | "AXOutline") && !context.in_web_page;
         if node.role() == "AXWebArea" {
-            node.add(ax.read(&["AXURL", "AXChildren"], self.deadline)?);
-        } else if lead.may_be_vast && !is_table {
-            let is_text = node.role() == "AXTextArea" || translate::is_secret(&node);
-            node.add(ax.read(&rest[usize::from(is_text)..], self.deadline)?);
+            node.merge(ax.read(&["AXURL", "AXChildren"], self.deadline)?);
+        } else if pending.may_be_large && !is_table {
+            let is_text = node.role() == "AXTextArea" || translate::is_password_field(&node);
+            node.merge(ax.read(&rest[usize::from(is_text)..], self.deadline)?);
         }
         let has_focus = self.focused.as_ref() == Some(ax);
-        let role = translate::role(&node, setting, has_focus);
-        let handle = self.app.note(ax, setting);
-        let mut element = translate::element(&node, role, handle, setting);
+        let role = translate::role(&node, context, has_focus);
+        let handle = self.app.cache_element(ax, context);
+        let mut element = translate::element(&node, role, handle, context);
         element.states.set(States::FOCUSED, has_focus);
-        element.position = lead.position;
+        element.position = pending.position;
         let label = node.element("AXTitleUIElement");
         element.labelled_by = label
-            .map(|label| Handle { app: self.app.id, key: self.app.known.lock().key(&label, None) });
+            .map(|label| Handle { app: self.app.id, key: self.app.cache.lock().key(&label, None) });
         if element.is(States::EDITABLE)
             && !element.is(States::DISABLED)
             && !self.can_be_edited(&node)?
@@ -132,24 +134,24 @@ impl Walk<'_> {
             element.states = (element.states - States::EDITABLE) | States::READONLY;
         }
         if is_table {
-            let below = table::rows(self, &node, &mut element, setting)?;
-            return Ok(Some(Found { element, node, below }));
+            let children = table::rows(self, &node, &mut element, context)?;
+            return Ok(Some(ReadNode { element, node, children }));
         }
         let is_leaf = matches!(
             role,
             Role::Slider | Role::Scrollbar | Role::Spinbutton | Role::Text | Role::Progressbar
         );
-        let inside = setting.inside(&node, role);
-        let lead = |ax| Lead {
-            may_be_vast: node.role() == "AXScrollArea",
-            ..Lead::new(ax, inside.clone())
+        let child_context = context.for_child(&node, role);
+        let pending = |ax| PendingNode {
+            may_be_large: node.role() == "AXScrollArea",
+            ..PendingNode::new(ax, child_context.clone())
         };
-        let below =
-            node.elements("AXChildren").into_iter().filter(|_| !is_leaf).map(lead).collect();
-        Ok(Some(Found { element, node, below }))
+        let children =
+            node.elements("AXChildren").into_iter().filter(|_| !is_leaf).map(pending).collect();
+        Ok(Some(ReadNode { element, node, children }))
     }
 
-    fn can_be_edited(&self, node: &Node) -> Answer<bool> {
+    fn can_be_edited(&self, node: &Node) -> AxResult<bool> {
         // A terminal takes keys, though its value cannot be set.
         Ok(node.ax.is_settable("AXValue", self.deadline)?
             || (node.role() == "AXTextArea" && self.focused.as_ref() == Some(&node.ax)))

@@ -9,7 +9,7 @@ use foreign_types::{ForeignType, ForeignTypeRef};
 use objc2_core_graphics::CGImage;
 
 /// Red, green, blue and a spare byte, from the top row down.
-fn context([width, height]: [usize; 2]) -> Option<CGContext> {
+fn create_context([width, height]: [usize; 2]) -> Option<CGContext> {
     // SAFETY: the name is a constant.
     let space = CGColorSpace::create_with_name(unsafe { kCGColorSpaceSRGB })?;
     (width * height > 0).then(|| {
@@ -25,8 +25,9 @@ fn context([width, height]: [usize; 2]) -> Option<CGContext> {
     })
 }
 
-pub(crate) fn pixels_of(image: &CGImage, size: [usize; 2]) -> Option<Pixels> {
-    let (mut context, mut pixels) = (context(size)?, Pixels::filled(size[0], size[1], [0; 3]));
+pub(crate) fn to_pixels(image: &CGImage, size: [usize; 2]) -> Option<Pixels> {
+    let (mut context, mut pixels) =
+        (create_context(size)?, Pixels::filled(size[0], size[1], [0; 3]));
     // SAFETY: both types are the same C object, which outlives this borrow.
     let image = unsafe {
         core_graphics::image::CGImageRef::from_ptr(std::ptr::from_ref(image).cast_mut().cast())
@@ -42,7 +43,7 @@ pub(crate) fn pixels_of(image: &CGImage, size: [usize; 2]) -> Option<Pixels> {
 }
 
 pub(crate) fn with_image<T>(pixels: &Pixels, work: impl FnOnce(&CGImage) -> T) -> Option<T> {
-    let mut context = context([pixels.width(), pixels.height()])?;
+    let mut context = create_context([pixels.width(), pixels.height()])?;
     for (to, from) in context.data().chunks_exact_mut(4).zip(pixels.bytes().chunks_exact(3)) {
         to[..3].copy_from_slice(from);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::channel;
 
-use a11y_ax::host::Scene;
+use a11y_ax::host::CaptureSource;
 use a11y_core::{Code, Deadline, Error, Pixels, Result};
 use block2::RcBlock;
 use core_graphics::display::CGDisplay;
@@ -16,31 +16,33 @@ use objc2_screen_capture_kit::{
     SCContentFilter, SCScreenshotManager, SCShareableContent, SCStreamConfiguration,
 };
 
-use crate::threads::completion;
-use crate::{bitmap, failed};
+use crate::threads::await_completion;
+use crate::{bitmap, os_error};
 
-const TAKE: &str = "take a picture";
+const OPERATION: &str = "take a picture";
 
 /// None if the window or the display has gone.
-fn set_up(
+fn configure(
     content: &SCShareableContent,
-    scene: &Scene,
+    source: &CaptureSource,
     [width, height]: [usize; 2],
 ) -> Option<(Retained<SCContentFilter>, Retained<SCStreamConfiguration>)> {
     // SAFETY: getters and setters of live objects, which macOS 14.0 has, but for the one that is asked about.
     unsafe {
-        let (how, mut windows) = (SCStreamConfiguration::new(), content.windows().to_vec());
-        how.setWidth(width);
-        how.setHeight(height);
-        how.setScalesToFit(true);
-        how.setShowsCursor(false);
-        how.setColorSpaceName(kCGColorSpaceSRGB);
-        let filter = match scene {
-            Scene::Display { id, part, without } => {
+        let (configuration, mut windows) =
+            (SCStreamConfiguration::new(), content.windows().to_vec());
+        configuration.setWidth(width);
+        configuration.setHeight(height);
+        configuration.setScalesToFit(true);
+        configuration.setShowsCursor(false);
+        configuration.setColorSpaceName(kCGColorSpaceSRGB);
+        let filter = match source {
+            CaptureSource::Display { id, part, excluded } => {
                 let [x, y, width, height] =
                     [part.x, part.y, part.width, part.height].map(f64::from);
-                how.setSourceRect(CGRect::new(CGPoint::new(x, y), CGSize::new(width, height)));
-                windows.retain(|window| without.contains(&window.windowID()));
+                configuration
+                    .setSourceRect(CGRect::new(CGPoint::new(x, y), CGSize::new(width, height)));
+                windows.retain(|window| excluded.contains(&window.windowID()));
                 let display = content
                     .displays()
                     .to_vec()
@@ -52,11 +54,11 @@ fn set_up(
                     &NSArray::from_retained_slice(&windows),
                 )
             }
-            Scene::Window(id) => {
-                how.setIgnoreShadowsSingleWindow(true);
-                how.setIgnoreGlobalClipSingleWindow(true);
-                if how.respondsToSelector(sel!(setIncludeChildWindows:)) {
-                    how.setIncludeChildWindows(false);
+            CaptureSource::Window(id) => {
+                configuration.setIgnoreShadowsSingleWindow(true);
+                configuration.setIgnoreGlobalClipSingleWindow(true);
+                if configuration.respondsToSelector(sel!(setIncludeChildWindows:)) {
+                    configuration.setIncludeChildWindows(false);
                 }
                 SCContentFilter::initWithDesktopIndependentWindow(
                     SCContentFilter::alloc(),
@@ -64,44 +66,50 @@ fn set_up(
                 )
             }
         };
-        Some((filter, how))
+        Some((filter, configuration))
     }
 }
 
-pub(crate) fn picture(scene: &Scene, size: [usize; 2], deadline: &Deadline) -> Result<Pixels> {
+pub(crate) fn capture(
+    source: &CaptureSource,
+    size: [usize; 2],
+    deadline: &Deadline,
+) -> Result<Pixels> {
     // This connects to the window server. Without that, making a filter aborts the process.
     CGDisplay::main();
-    let ((tell, told), scene) = (channel(), scene.clone());
-    let listed = RcBlock::new(move |content: *mut SCShareableContent, error: *mut NSError| {
+    let ((sender, receiver), source) = (channel(), source.clone());
+    let on_content = RcBlock::new(move |content: *mut SCShareableContent, error: *mut NSError| {
         // SAFETY: each is null, or live while the handler runs.
         let (content, error) = unsafe { (content.as_ref(), error.as_ref()) };
-        let Some((filter, how)) = content.and_then(|content| set_up(content, &scene, size)) else {
-            _ = tell.send(Err(failed(TAKE, error)));
+        let Some((filter, configuration)) =
+            content.and_then(|content| configure(content, &source, size))
+        else {
+            _ = sender.send(Err(os_error(OPERATION, error)));
             return;
         };
-        let tell = tell.clone();
-        let taken = RcBlock::new(move |image: *mut CGImage, error: *mut NSError| {
+        let sender = sender.clone();
+        let on_image = RcBlock::new(move |image: *mut CGImage, error: *mut NSError| {
             // SAFETY: as above.
             let (image, error) = unsafe { (image.as_ref(), error.as_ref()) };
-            _ = tell.send(
+            _ = sender.send(
                 image
-                    .and_then(|image| bitmap::pixels_of(image, size))
-                    .ok_or_else(|| failed(TAKE, error)),
+                    .and_then(|image| bitmap::to_pixels(image, size))
+                    .ok_or_else(|| os_error(OPERATION, error)),
             );
         });
         // SAFETY: it copies the handler, which holds only what may go to another thread.
         unsafe {
             SCScreenshotManager::captureImageWithFilter_configuration_completionHandler(
                 &filter,
-                &how,
-                Some(&taken),
+                &configuration,
+                Some(&on_image),
             )
         };
     });
     // SAFETY: it copies the handler, which holds only what may go to another thread.
     unsafe {
-        SCShareableContent::getShareableContentExcludingDesktopWindows_onScreenWindowsOnly_completionHandler(false, true, &listed)
+        SCShareableContent::getShareableContentExcludingDesktopWindows_onScreenWindowsOnly_completionHandler(false, true, &on_content)
     };
-    completion(&told, deadline)
+    await_completion(&receiver, deadline)
         .ok_or_else(|| Error::new(Code::Timeout, "macOS gave no picture in time"))?
 }

@@ -14,18 +14,18 @@ use objc2_app_kit::{
 };
 use objc2_foundation::{NSPoint, NSRect, NSSize, NSString};
 
-use crate::desktop::flipped;
-use crate::threads::later_on_main;
+use crate::desktop::flip_y;
+use crate::threads::post_to_main;
 
 const RADIUS: f64 = 16.0;
-const SHOWN: Duration = Duration::from_millis(1500);
+const DISPLAY_DURATION: Duration = Duration::from_millis(1500);
 
 thread_local! {
     /// On the main thread, with when it was last moved.
     static RING: RefCell<Option<(Retained<NSWindow>, Instant)>> = const { RefCell::new(None) };
 }
 
-fn ring(main: MainThreadMarker) -> Retained<NSWindow> {
+fn create_ring(main: MainThreadMarker) -> Retained<NSWindow> {
     let app = NSApplication::sharedApplication(main);
     // A program with no bundle may show no window until it says so.
     if app.activationPolicy() == NSApplicationActivationPolicy::Prohibited {
@@ -64,18 +64,19 @@ fn ring(main: MainThreadMarker) -> Retained<NSWindow> {
 }
 
 pub(crate) fn show(at: Point<InPoints>) {
-    later_on_main(move |main| {
-        let window = RING.take().map_or_else(|| ring(main), |(window, _)| window);
-        window.setFrameOrigin(NSPoint::new(f64::from(at.x) - RADIUS, flipped(at.y.into(), RADIUS)));
+    post_to_main(move |main| {
+        let window = RING.take().map_or_else(|| create_ring(main), |(window, _)| window);
+        window.setFrameOrigin(NSPoint::new(f64::from(at.x) - RADIUS, flip_y(at.y.into(), RADIUS)));
         window.orderFrontRegardless();
         RING.set(Some((window, Instant::now())));
         let hide = || {
             RING.with_borrow(|ring| {
                 ring.iter()
-                    .filter(|(_, moved)| moved.elapsed() >= SHOWN)
+                    .filter(|(_, moved)| moved.elapsed() >= DISPLAY_DURATION)
                     .for_each(|(window, _)| window.orderOut(None))
             })
         };
-        _ = DispatchTime::try_from(SHOWN).map(|then| DispatchQueue::main().after(then, hide));
+        _ = DispatchTime::try_from(DISPLAY_DURATION)
+            .map(|then| DispatchQueue::main().after(then, hide));
     });
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
-use a11y_ax::host::{Density, InPoints, Screen, Surface};
+use a11y_ax::host::{InPoints, ScaleFactor, Screen, Surface};
 use a11y_core::{Code, Error, Rect, Result};
 use core_graphics::display::CGDisplay;
 use objc2::runtime::AnyObject;
@@ -18,10 +18,10 @@ use objc2_foundation::{
     NSActivityOptions, NSArray, NSDictionary, NSNumber, NSProcessInfo, NSString, ns_string,
 };
 
-use crate::pooled;
-use crate::threads::on_main;
+use crate::threads::run_on_main;
+use crate::with_pool;
 
-const AWAKE: Duration = Duration::from_secs(60);
+const STAY_AWAKE_DURATION: Duration = Duration::from_secs(60);
 
 fn entry(dictionary: &AnyObject, key: &str) -> Option<Retained<AnyObject>> {
     dictionary.downcast_ref::<NSDictionary>()?.objectForKey(&NSString::from_str(key))
@@ -43,7 +43,7 @@ fn rounded(numbers: [f64; 4]) -> Rect<InPoints> {
     Rect::new(x, y, width, height)
 }
 
-fn listed(option: CGWindowListOption) -> Option<Vec<Surface>> {
+fn list_windows(option: CGWindowListOption) -> Option<Vec<Surface>> {
     let list = CGWindowListCopyWindowInfo(
         option | CGWindowListOption::ExcludeDesktopElements,
         kCGNullWindowID,
@@ -69,13 +69,13 @@ fn listed(option: CGWindowListOption) -> Option<Vec<Surface>> {
 
 /// Only the list of those on the screen is documented to be in order.
 pub(crate) fn surfaces() -> Result<Vec<Surface>> {
-    let both =
-        listed(CGWindowListOption::OptionOnScreenOnly).zip(listed(CGWindowListOption::OptionAll));
-    let none = || {
+    let both = list_windows(CGWindowListOption::OptionOnScreenOnly)
+        .zip(list_windows(CGWindowListOption::OptionAll));
+    let no_desktop_error = || {
         Error::new(Code::NoDesktop, "this session has no window server")
             .with_hint("run it where a user is logged in at the screen")
     };
-    let (shown, mut others) = both.ok_or_else(none)?;
+    let (shown, mut others) = both.ok_or_else(no_desktop_error)?;
     others.retain(|other| !shown.iter().any(|surface| surface.id == other.id));
     Ok([shown, others].concat())
 }
@@ -89,15 +89,15 @@ fn displays() -> impl Iterator<Item = CGDisplay> {
         .filter(|display| display.mirrors_display() == 0)
 }
 
-pub(crate) fn density() -> Density {
-    let of = |display: CGDisplay| {
+pub(crate) fn scale_factor() -> ScaleFactor {
+    let scale_of = |display: CGDisplay| {
         display.display_mode().and_then(|mode| mode.pixel_width().checked_div(mode.width()))
     };
-    Density(displays().filter_map(of).fold(1, u64::max) as i32)
+    ScaleFactor(displays().filter_map(scale_of).fold(1, u64::max) as i32)
 }
 
 /// AppKit counts upwards, from the bottom of the main display.
-pub(crate) fn flipped(y: f64, height: f64) -> f64 {
+pub(crate) fn flip_y(y: f64, height: f64) -> f64 {
     CGDisplay::main().bounds().size.height - y - height
 }
 
@@ -106,7 +106,7 @@ fn described(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>
     let describe = |screen: Retained<NSScreen>| {
         let (id, area) =
             (number(&screen.deviceDescription(), "NSScreenNumber"), screen.visibleFrame());
-        let top = flipped(area.origin.y, area.size.height);
+        let top = flip_y(area.origin.y, area.size.height);
         (
             id,
             screen.localizedName().to_string(),
@@ -117,10 +117,10 @@ fn described(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>
 }
 
 pub(crate) fn screens() -> Vec<Screen> {
-    let described = on_main(described).unwrap_or_default();
+    let described = run_on_main(described).unwrap_or_default();
     let screen = |display: CGDisplay| {
-        let (id, own) = (display.id, display.bounds());
-        let bounds = rounded([own.origin.x, own.origin.y, own.size.width, own.size.height]);
+        let (id, frame) = (display.id, display.bounds());
+        let bounds = rounded([frame.origin.x, frame.origin.y, frame.size.width, frame.size.height]);
         let known = described.iter().find(|known| known.0 == Some(id.into()));
         let (name, work_area) =
             known.map_or((id.to_string(), bounds), |known| (known.1.clone(), known.2));
@@ -141,25 +141,25 @@ pub(crate) fn is_locked() -> bool {
 pub(crate) fn stay_awake() {
     static KEEPER: OnceLock<SyncSender<()>> = OnceLock::new();
     let start = || {
-        let (tell, told) = sync_channel(1);
+        let (sender, receiver) = sync_channel(1);
         let keep = move || {
             let process = NSProcessInfo::processInfo();
             let options =
                 NSActivityOptions::UserInitiated | NSActivityOptions::IdleDisplaySleepDisabled;
-            while told.recv().is_ok() {
-                let activity = pooled(|| {
+            while receiver.recv().is_ok() {
+                let activity = with_pool(|| {
                     process.beginActivityWithOptions_reason(
                         options,
                         ns_string!("a11y is operating an app"),
                     )
                 });
-                while told.recv_timeout(AWAKE).is_ok() {}
+                while receiver.recv_timeout(STAY_AWAKE_DURATION).is_ok() {}
                 // SAFETY: it is the token that the same object gave.
-                pooled(|| unsafe { process.endActivity(&activity) });
+                with_pool(|| unsafe { process.endActivity(&activity) });
             }
         };
         _ = std::thread::Builder::new().spawn(keep);
-        tell
+        sender
     };
     _ = KEEPER.get_or_init(start).try_send(());
 }

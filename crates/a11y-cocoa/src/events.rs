@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_ax::host::{Event, Hands, InPoints};
+use a11y_ax::host::{Event, InPoints, InputState};
 use a11y_core::Point;
 use a11y_core::backend::Button;
 use core_graphics::event::{
@@ -16,12 +16,12 @@ use objc2_core_graphics as state;
 /// `kCGAnyInputEventType`.
 const ANY_INPUT: state::CGEventType = state::CGEventType(!0);
 
-fn place(at: Point<InPoints>) -> CGPoint {
+fn to_cg_point(at: Point<InPoints>) -> CGPoint {
     CGPoint::new(at.x.into(), at.y.into())
 }
 
 /// With the kinds of event for its press, its release and a drag.
-fn kinds(button: Button) -> (CGMouseButton, [Kind; 3]) {
+fn button_events(button: Button) -> (CGMouseButton, [Kind; 3]) {
     match button {
         Button::Left => {
             (CGMouseButton::Left, [Kind::LeftMouseDown, Kind::LeftMouseUp, Kind::LeftMouseDragged])
@@ -39,58 +39,58 @@ fn kinds(button: Button) -> (CGMouseButton, [Kind; 3]) {
 
 pub(crate) fn post(event: Event, to: Option<u32>) -> Result<(), ()> {
     let source = CGEventSource::new(CGEventSourceStateID::CombinedSessionState)?;
-    let (made, flags) = match event {
+    let (cg_event, flags) = match event {
         Event::Key { code, is_down, flags, text } => {
             let key = CGEvent::new_keyboard_event(source, code, is_down)?;
             text.inspect(|text| key.set_string(&text.to_string()));
             (key, flags)
         }
         Event::Move { to, held } => {
-            let (button, [.., dragged]) = kinds(held.unwrap_or_default());
+            let (button, [.., dragged]) = button_events(held.unwrap_or_default());
             (
                 CGEvent::new_mouse_event(
                     source,
                     held.map_or(Kind::MouseMoved, |_| dragged),
-                    place(to),
+                    to_cg_point(to),
                     button,
                 )?,
                 0,
             )
         }
         Event::Button { at, button, is_down, count, flags } => {
-            let (button, [down, up, _]) = kinds(button);
+            let (button, [down, up, _]) = button_events(button);
             let click = CGEvent::new_mouse_event(
                 source,
                 if is_down { down } else { up },
-                place(at),
+                to_cg_point(at),
                 button,
             )?;
             click.set_integer_value_field(EventField::MOUSE_EVENT_CLICK_STATE, count.into());
             (click, flags)
         }
         Event::Wheel { at, up, left } => {
-            let turn = CGEvent::new_scroll_event(source, ScrollEventUnit::PIXEL, 2, up, left, 0)?;
-            turn.set_location(place(at));
-            (turn, 0)
+            let scroll = CGEvent::new_scroll_event(source, ScrollEventUnit::PIXEL, 2, up, left, 0)?;
+            scroll.set_location(to_cg_point(at));
+            (scroll, 0)
         }
     };
-    made.set_flags(CGEventFlags::from_bits_truncate(flags));
+    cg_event.set_flags(CGEventFlags::from_bits_truncate(flags));
     match to {
-        Some(pid) => made.post_to_pid(pid.cast_signed()),
-        None => made.post(CGEventTapLocation::HID),
+        Some(pid) => cg_event.post_to_pid(pid.cast_signed()),
+        None => cg_event.post(CGEventTapLocation::HID),
     }
     Ok(())
 }
 
-pub(crate) fn hands() -> Result<Hands, ()> {
+pub(crate) fn input_state() -> Result<InputState, ()> {
     let at =
         CGEvent::new(CGEventSource::new(CGEventSourceStateID::CombinedSessionState)?)?.location();
     let hardware = state::CGEventSourceStateID::HIDSystemState;
     let idle = state::CGEventSource::seconds_since_last_event_type(hardware, ANY_INPUT);
-    Ok(Hands {
+    Ok(InputState {
         pointer: Point::new(at.x.floor() as i32, at.y.floor() as i32),
         flags: state::CGEventSource::flags_state(hardware).0,
-        holds_button: (0..3).any(|button| {
+        is_button_down: (0..3).any(|button| {
             state::CGEventSource::button_state(hardware, state::CGMouseButton(button))
         }),
         idle: Duration::try_from_secs_f64(idle).unwrap_or_default(),

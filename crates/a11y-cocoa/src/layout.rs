@@ -3,12 +3,12 @@
 use std::ffi::c_ulong;
 use std::ptr::NonNull;
 
-use a11y_ax::host::{Meaning, flags};
+use a11y_ax::host::{KeyMapping, flags};
 use a11y_core::{Code, Error, Result};
 use objc2::MainThreadMarker;
 use objc2_core_foundation::{CFData, CFRetained, CFString, CFType};
 
-use crate::threads::on_main;
+use crate::threads::run_on_main;
 
 /// The keys of the main block, and two of the Japanese keyboard's.
 const CODES: [std::ops::RangeInclusive<u16>; 2] = [0..=0x32, 0x5d..=0x5e];
@@ -30,13 +30,13 @@ unsafe extern "C" {
         keyboard: u32,
         options: u32,
         dead_key: &mut u32,
-        most: c_ulong,
+        max_length: c_ulong,
         length: &mut c_ulong,
         text: *mut u16,
     ) -> i32;
 }
 
-fn read(_: MainThreadMarker) -> Option<Vec<Meaning>> {
+fn read(_: MainThreadMarker) -> Option<Vec<KeyMapping>> {
     // SAFETY: this is the main thread, and a `Copy` gives a reference of ours.
     let source = unsafe { CFRetained::from_raw(TISCopyCurrentKeyboardLayoutInputSource()?) };
     // SAFETY: that property is null or a CFData, which lives as long as the source.
@@ -46,7 +46,7 @@ fn read(_: MainThreadMarker) -> Option<Vec<Meaning>> {
             LMGetKbdType().into(),
         )
     };
-    let meaning = |code, (flags, modifiers)| {
+    let mapping = |code, (flags, modifiers)| {
         let (mut text, mut length, mut dead_key) = ([0; 4], 0, 0);
         // SAFETY: the data is a UCKeyboardLayout, and the buffer's length goes with it.
         let status = unsafe {
@@ -64,25 +64,27 @@ fn read(_: MainThreadMarker) -> Option<Vec<Meaning>> {
             )
         };
         let character = char::from_u32(text[0].into()).filter(|_| status == 0 && length == 1)?;
-        Some(Meaning { code, flags, character })
+        Some(KeyMapping { code, flags, character })
     };
     Some(
         CODES
             .into_iter()
             .flatten()
-            .flat_map(|code| LEVELS.map(|level| meaning(code, level)))
+            .flat_map(|code| LEVELS.map(|level| mapping(code, level)))
             .flatten()
             .collect(),
     )
 }
 
-pub(crate) fn current() -> Result<Vec<Meaning>> {
-    let busy = || {
+pub(crate) fn current() -> Result<Vec<KeyMapping>> {
+    let no_run_loop_error = || {
         Error::new(
             Code::Unsupported,
             "only the main thread may read the keyboard layout, and it runs no loop",
         )
         .with_hint("make this call from the main thread")
     };
-    on_main(read).ok_or_else(busy)?.ok_or_else(|| crate::cannot("give the keyboard layout"))
+    run_on_main(read)
+        .ok_or_else(no_run_loop_error)?
+        .ok_or_else(|| crate::refused_error("give the keyboard layout"))
 }

@@ -19,8 +19,8 @@ mod workspace;
 use std::path::{Path, PathBuf};
 
 use a11y_ax::host::{
-    Density, Document, Event, Hands, Host, InPoints, Item, Meaning, Process, Recognized, Scene,
-    Screen, Surface,
+    CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
+    Process, RecognizedLine, ScaleFactor, Screen, Surface,
 };
 use a11y_core::text::one_line;
 use a11y_core::{Code, Deadline, Error, Pixels, Point, Result};
@@ -30,17 +30,17 @@ use objc2_foundation::NSError;
 
 pub use threads::serve_main_thread;
 
-fn cannot(what: &str) -> Error {
+fn refused_error(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("macOS would not {what}"))
 }
 
-fn failed(what: &str, error: Option<&NSError>) -> Error {
-    error.map_or(cannot(what), |error| {
-        cannot(&format!("{what}: {}", one_line(&error.localizedDescription().to_string())))
+fn os_error(what: &str, error: Option<&NSError>) -> Error {
+    error.map_or(refused_error(what), |error| {
+        refused_error(&format!("{what}: {}", one_line(&error.localizedDescription().to_string())))
     })
 }
 
-fn pooled<T>(work: impl FnOnce() -> T) -> T {
+fn with_pool<T>(work: impl FnOnce() -> T) -> T {
     autoreleasepool(|_| work())
 }
 
@@ -48,19 +48,19 @@ pub struct Cocoa;
 
 impl Host for Cocoa {
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        pooled(desktop::surfaces)
+        with_pool(desktop::surfaces)
     }
 
     fn process(&self, pid: u32) -> Option<Process> {
-        pooled(|| workspace::process(pid))
+        with_pool(|| workspace::process(pid))
     }
 
     fn pids(&self) -> Vec<u32> {
         workspace::pids()
     }
 
-    fn density(&self) -> Density {
-        desktop::density()
+    fn scale_factor(&self) -> ScaleFactor {
+        desktop::scale_factor()
     }
 
     fn screens(&self) -> Vec<Screen> {
@@ -68,23 +68,23 @@ impl Host for Cocoa {
     }
 
     fn activate(&self, pid: u32) {
-        pooled(|| workspace::activate(pid));
+        with_pool(|| workspace::activate(pid));
     }
 
-    fn layout(&self) -> Result<Vec<Meaning>> {
+    fn layout(&self) -> Result<Vec<KeyMapping>> {
         layout::current()
     }
 
     fn post(&self, event: Event, to: Option<u32>) -> Result<()> {
-        events::post(event, to).map_err(|()| cannot("make an event"))
+        events::post(event, to).map_err(|()| refused_error("make an event"))
     }
 
-    fn hands(&self) -> Result<Hands> {
-        events::hands().map_err(|()| cannot("say where the pointer is"))
+    fn input_state(&self) -> Result<InputState> {
+        events::input_state().map_err(|()| refused_error("say where the pointer is"))
     }
 
     fn is_locked(&self) -> bool {
-        pooled(desktop::is_locked)
+        with_pool(desktop::is_locked)
     }
 
     fn stay_awake(&self) {
@@ -95,32 +95,32 @@ impl Host for Cocoa {
         if prompt { ScreenCaptureAccess.request() } else { ScreenCaptureAccess.preflight() }
     }
 
-    fn program(&self, pid: u32) -> Option<PathBuf> {
-        workspace::program(pid)
+    fn executable(&self, pid: u32) -> Option<PathBuf> {
+        workspace::executable(pid)
     }
 
-    fn parent(&self, pid: u32) -> Option<u32> {
-        workspace::parent(pid)
+    fn parent_pid(&self, pid: u32) -> Option<u32> {
+        workspace::parent_pid(pid)
     }
 
-    fn pasteboard_age(&self) -> isize {
-        pooled(pasteboard::age)
+    fn pasteboard_change_count(&self) -> isize {
+        with_pool(pasteboard::change_count)
     }
 
-    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
-        pooled(|| pasteboard::read(wanted))
+    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem> {
+        with_pool(|| pasteboard::read(wanted))
     }
 
-    fn set_pasteboard(&self, items: &[Item], is_private: bool) -> Result<isize> {
-        pooled(|| pasteboard::write(items, is_private))
+    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize> {
+        with_pool(|| pasteboard::write(items, is_private))
     }
 
     fn app_for(&self, document: &Document) -> Option<PathBuf> {
-        pooled(|| workspace::app_for(document))
+        with_pool(|| workspace::app_for(document))
     }
 
-    fn app_with_id(&self, bundle: &str) -> Option<PathBuf> {
-        pooled(|| workspace::app_with_id(bundle))
+    fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf> {
+        with_pool(|| workspace::app_with_bundle_id(bundle))
     }
 
     fn open(
@@ -130,22 +130,27 @@ impl Host for Cocoa {
         arguments: &[String],
         deadline: &Deadline,
     ) -> Result<u32> {
-        pooled(|| workspace::open(app, documents, arguments, deadline))
+        with_pool(|| workspace::open(app, documents, arguments, deadline))
     }
 
-    fn picture(&self, scene: &Scene, size: [usize; 2], deadline: &Deadline) -> Result<Pixels> {
-        pooled(|| capture::picture(scene, size, deadline))
+    fn capture(
+        &self,
+        source: &CaptureSource,
+        size: [usize; 2],
+        deadline: &Deadline,
+    ) -> Result<Pixels> {
+        with_pool(|| capture::capture(source, size, deadline))
     }
 
-    fn recognize(&self, picture: &Pixels) -> Result<Vec<Recognized>> {
-        pooled(|| vision::recognize(picture))
+    fn recognize(&self, picture: &Pixels) -> Result<Vec<RecognizedLine>> {
+        with_pool(|| vision::recognize(picture))
     }
 
     fn languages(&self) -> Result<Vec<String>> {
-        pooled(vision::languages)
+        with_pool(vision::languages)
     }
 
-    fn mark(&self, at: Point<InPoints>) {
+    fn show_cursor(&self, at: Point<InPoints>) {
         cursor::show(at);
     }
 }

@@ -1,18 +1,18 @@
 //! The general pasteboard.
 
-use a11y_ax::host::Item;
+use a11y_ax::host::PasteboardItem;
 use a11y_core::Result;
 use objc2::rc::Retained;
 use objc2::runtime::ProtocolObject;
 use objc2_app_kit::{NSPasteboard, NSPasteboardContentsOptions, NSPasteboardItem};
 use objc2_foundation::{NSArray, NSData, NSString};
 
-pub(crate) fn age() -> isize {
+pub(crate) fn change_count() -> isize {
     NSPasteboard::generalPasteboard().changeCount()
 }
 
-pub(crate) fn read(wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
-    let of = |item: Retained<NSPasteboardItem>| {
+pub(crate) fn read(wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem> {
+    let read_item = |item: Retained<NSPasteboardItem>| {
         let with_data = |kind: Retained<NSString>| {
             let data = wanted(&kind.to_string()).then(|| item.dataForType(&kind)).flatten();
             (kind.to_string(), data.map(|data| data.to_vec()).unwrap_or_default())
@@ -23,27 +23,29 @@ pub(crate) fn read(wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
         .pasteboardItems()
         .into_iter()
         .flat_map(|items| items.to_vec())
-        .map(of)
+        .map(read_item)
         .collect()
 }
 
-pub(crate) fn write(items: &[Item], is_private: bool) -> Result<isize> {
-    let object = |item: &Item| {
-        let made = NSPasteboardItem::new();
+pub(crate) fn write(items: &[PasteboardItem], is_private: bool) -> Result<isize> {
+    let object = |item: &PasteboardItem| {
+        let object = NSPasteboardItem::new();
         item.iter().for_each(|(kind, data)| {
-            _ = made.setData_forType(&NSData::with_bytes(data), &NSString::from_str(kind))
+            _ = object.setData_forType(&NSData::with_bytes(data), &NSString::from_str(kind))
         });
-        ProtocolObject::from_retained(made)
+        ProtocolObject::from_retained(object)
     };
-    let (board, objects) =
+    let (pasteboard, objects) =
         (NSPasteboard::generalPasteboard(), items.iter().map(object).collect::<Vec<_>>());
     let options = if is_private {
         NSPasteboardContentsOptions::CurrentHostOnly
     } else {
         NSPasteboardContentsOptions::empty()
     };
-    let age = board.prepareForNewContentsWithOptions(options);
+    let change_count = pasteboard.prepareForNewContentsWithOptions(options);
     let is_written =
-        items.is_empty() || board.writeObjects(&NSArray::from_retained_slice(&objects));
-    is_written.then_some(age).ok_or_else(|| crate::cannot("write to the pasteboard"))
+        items.is_empty() || pasteboard.writeObjects(&NSArray::from_retained_slice(&objects));
+    is_written
+        .then_some(change_count)
+        .ok_or_else(|| crate::refused_error("write to the pasteboard"))
 }

@@ -9,33 +9,39 @@ use dispatch2::DispatchQueue;
 use objc2::MainThreadMarker;
 use objc2_core_foundation::{CFRunLoop, kCFRunLoopDefaultMode};
 
-use crate::pooled;
+use crate::with_pool;
 
-const TO_ANSWER: Duration = Duration::from_millis(500);
+const MAIN_THREAD_TIMEOUT: Duration = Duration::from_millis(500);
 /// When it is known to run its loop, and may be busy starting AppKit.
-const TO_ANSWER_IF_SERVED: Duration = Duration::from_secs(5);
-const TURN: f64 = 0.1;
+const RUN_LOOP_TIMEOUT: Duration = Duration::from_secs(5);
+const RUN_LOOP_SLICE_SECONDS: f64 = 0.1;
 /// What a main thread has.
-const STACK: usize = 8 << 20;
+const STACK_SIZE: usize = 8 << 20;
 
 /// Set while the main thread leaves its queue unserved, as in a program with no run loop.
-static IS_UNSERVED: AtomicBool = AtomicBool::new(false);
-static IS_SERVED: AtomicBool = AtomicBool::new(false);
+static IS_QUEUE_STALLED: AtomicBool = AtomicBool::new(false);
+static HAS_RUN_LOOP: AtomicBool = AtomicBool::new(false);
 
 /// Runs `program` on another thread, while this one, the main thread, runs its loop.
 pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     let (running, has_ended) = channel::<()>();
-    IS_SERVED.store(true, Ordering::Relaxed);
+    HAS_RUN_LOOP.store(true, Ordering::Relaxed);
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || {
             let outcome = program();
             drop(running);
-            later_on_main(|_| _ = CFRunLoop::current().inspect(|own| own.stop()));
+            post_to_main(|_| _ = CFRunLoop::current().inspect(|run_loop| run_loop.stop()));
             outcome
         });
         while has_ended.try_recv() == Err(TryRecvError::Empty) {
             // SAFETY: the mode is a constant.
-            pooled(|| CFRunLoop::run_in_mode(unsafe { kCFRunLoopDefaultMode }, TURN, false));
+            with_pool(|| {
+                CFRunLoop::run_in_mode(
+                    unsafe { kCFRunLoopDefaultMode },
+                    RUN_LOOP_SLICE_SECONDS,
+                    false,
+                )
+            });
         }
         thread
             .expect("a thread can be started")
@@ -44,34 +50,35 @@ pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-pub(crate) fn later_on_main(work: impl FnOnce(MainThreadMarker) + Send + 'static) {
+pub(crate) fn post_to_main(work: impl FnOnce(MainThreadMarker) + Send + 'static) {
     DispatchQueue::main()
-        .exec_async(|| _ = MainThreadMarker::new().map(|main| pooled(|| work(main))));
+        .exec_async(|| _ = MainThreadMarker::new().map(|main| with_pool(|| work(main))));
 }
 
 /// None if the main thread does not get to it.
-pub(crate) fn on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) -> Option<T> {
+pub(crate) fn run_on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) -> Option<T> {
     if let Some(main) = MainThreadMarker::new() {
-        return Some(pooled(|| work(main)));
+        return Some(with_pool(|| work(main)));
     }
-    if IS_UNSERVED.load(Ordering::Relaxed) {
+    if IS_QUEUE_STALLED.load(Ordering::Relaxed) {
         return None;
     }
-    let (tell, told) = channel();
-    later_on_main(move |main| _ = tell.send(work(main)));
-    let patience = if IS_SERVED.load(Ordering::Relaxed) { TO_ANSWER_IF_SERVED } else { TO_ANSWER };
-    let done = told.recv_timeout(patience).ok();
-    if done.is_none() {
-        IS_UNSERVED.store(true, Ordering::Relaxed);
-        later_on_main(|_| IS_UNSERVED.store(false, Ordering::Relaxed));
+    let (sender, receiver) = channel();
+    post_to_main(move |main| _ = sender.send(work(main)));
+    let timeout =
+        if HAS_RUN_LOOP.load(Ordering::Relaxed) { RUN_LOOP_TIMEOUT } else { MAIN_THREAD_TIMEOUT };
+    let result = receiver.recv_timeout(timeout).ok();
+    if result.is_none() {
+        IS_QUEUE_STALLED.store(true, Ordering::Relaxed);
+        post_to_main(|_| IS_QUEUE_STALLED.store(false, Ordering::Relaxed));
     }
-    done
+    result
 }
 
 /// What a completion handler sends. None if the deadline comes first.
-pub(crate) fn completion<T>(told: &Receiver<T>, deadline: &Deadline) -> Option<T> {
+pub(crate) fn await_completion<T>(receiver: &Receiver<T>, deadline: &Deadline) -> Option<T> {
     loop {
-        match told.recv_timeout(deadline.slice()) {
+        match receiver.recv_timeout(deadline.slice()) {
             Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
             outcome => return outcome.ok(),
         }

@@ -1,6 +1,6 @@
 //! Vision's text recognition.
 
-use a11y_ax::host::Recognized;
+use a11y_ax::host::RecognizedLine;
 use a11y_core::{Pixels, Result};
 use objc2::AnyThread;
 use objc2::rc::Retained;
@@ -10,7 +10,7 @@ use objc2_vision::{
     VNRequestTextRecognitionLevel,
 };
 
-use crate::{bitmap, cannot, failed};
+use crate::{bitmap, os_error, refused_error};
 
 fn request() -> Retained<VNRecognizeTextRequest> {
     let request = VNRecognizeTextRequest::new();
@@ -22,7 +22,7 @@ fn request() -> Retained<VNRecognizeTextRequest> {
     request
 }
 
-pub(crate) fn recognize(picture: &Pixels) -> Result<Vec<Recognized>> {
+pub(crate) fn recognize(picture: &Pixels) -> Result<Vec<RecognizedLine>> {
     let request = request();
     let performed = bitmap::with_image(picture, |image| {
         // SAFETY: there are no options, so none can have the wrong type.
@@ -36,13 +36,18 @@ pub(crate) fn recognize(picture: &Pixels) -> Result<Vec<Recognized>> {
         handler.performRequests_error(&NSArray::<VNRequest>::from_slice(&[&request]))
     });
     performed
-        .ok_or_else(|| cannot("make a picture"))?
-        .map_err(|error| failed("read the text", Some(&error)))?;
-    let line = |seen: Retained<VNRecognizedTextObservation>| {
+        .ok_or_else(|| refused_error("make a picture"))?
+        .map_err(|error| os_error("read the text", Some(&error)))?;
+    let line = |observation: Retained<VNRecognizedTextObservation>| {
         // SAFETY: a getter of a live object.
-        let (best, at) = (seen.topCandidates(1).firstObject()?, unsafe { seen.boundingBox() });
+        let (best, at) =
+            (observation.topCandidates(1).firstObject()?, unsafe { observation.boundingBox() });
         let bounds = [at.origin.x, at.origin.y, at.size.width, at.size.height];
-        Some(Recognized { text: best.string().to_string(), confidence: best.confidence(), bounds })
+        Some(RecognizedLine {
+            text: best.string().to_string(),
+            confidence: best.confidence(),
+            bounds,
+        })
     };
     Ok(request.results().into_iter().flat_map(|all| all.to_vec()).filter_map(line).collect())
 }
@@ -51,7 +56,7 @@ pub(crate) fn languages() -> Result<Vec<String>> {
     // SAFETY: a getter of a live object.
     let all = unsafe { request().supportedRecognitionLanguagesAndReturnError() };
     Ok(all
-        .map_err(|error| failed("list Vision's languages", Some(&error)))?
+        .map_err(|error| os_error("list Vision's languages", Some(&error)))?
         .to_vec()
         .iter()
         .map(ToString::to_string)

@@ -15,8 +15,8 @@ use objc2_app_kit::{
 };
 use objc2_foundation::{NSArray, NSError, NSString, NSURL};
 
-use crate::failed;
-use crate::threads::completion;
+use crate::os_error;
+use crate::threads::await_completion;
 
 /// Far more than the system's limit.
 const MAX_PROCESSES: usize = 32_768;
@@ -51,7 +51,7 @@ pub(crate) fn pids() -> Vec<u32> {
     pids
 }
 
-pub(crate) fn program(pid: u32) -> Option<PathBuf> {
+pub(crate) fn executable(pid: u32) -> Option<PathBuf> {
     let mut path = vec![0u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
     // SAFETY: the buffer's size goes with it. It returns the length of the path.
     let length = unsafe {
@@ -62,7 +62,7 @@ pub(crate) fn program(pid: u32) -> Option<PathBuf> {
 }
 
 /// The short form is given for another user's process too, such as a terminal's `login`.
-pub(crate) fn parent(pid: u32) -> Option<u32> {
+pub(crate) fn parent_pid(pid: u32) -> Option<u32> {
     let size = size_of::<libc::proc_bsdshortinfo>() as i32;
     // SAFETY: it is all numbers, so zeros are valid, and its size goes with it.
     unsafe {
@@ -89,7 +89,7 @@ pub(crate) fn app_for(document: &Document) -> Option<PathBuf> {
     NSWorkspace::sharedWorkspace().URLForApplicationToOpenURL(&*url(document)?)?.to_file_path()
 }
 
-pub(crate) fn app_with_id(bundle: &str) -> Option<PathBuf> {
+pub(crate) fn app_with_bundle_id(bundle: &str) -> Option<PathBuf> {
     NSWorkspace::sharedWorkspace()
         .URLForApplicationWithBundleIdentifier(&NSString::from_str(bundle))?
         .to_file_path()
@@ -104,37 +104,41 @@ pub(crate) fn open(
     let urls =
         NSURL::from_directory_path(app).zip(documents.iter().map(url).collect::<Option<Vec<_>>>());
     let (app, documents) = urls.ok_or_else(|| Error::invalid("macOS cannot make a URL of that"))?;
-    let (how, words) = (
+    let (configuration, words) = (
         NSWorkspaceOpenConfiguration::configuration(),
         arguments.iter().map(|word| NSString::from_str(word)),
     );
-    how.setArguments(&NSArray::from_retained_slice(&words.collect::<Vec<_>>()));
-    how.setCreatesNewApplicationInstance(!arguments.is_empty());
-    how.setPromptsUserIfNeeded(false);
-    let (tell, told) = channel();
+    configuration.setArguments(&NSArray::from_retained_slice(&words.collect::<Vec<_>>()));
+    configuration.setCreatesNewApplicationInstance(!arguments.is_empty());
+    configuration.setPromptsUserIfNeeded(false);
+    let (sender, receiver) = channel();
     let handler = RcBlock::new(move |app: *mut NSRunningApplication, error: *mut NSError| {
         // SAFETY: each is null, or live while the handler runs.
         let (app, error) = unsafe { (app.as_ref(), error.as_ref()) };
-        _ = tell.send(
+        _ = sender.send(
             app.and_then(|app| u32::try_from(app.processIdentifier()).ok())
-                .ok_or_else(|| failed("open it", error)),
+                .ok_or_else(|| os_error("open it", error)),
         );
     });
     let workspace = NSWorkspace::sharedWorkspace();
     if documents.is_empty() {
-        workspace.openApplicationAtURL_configuration_completionHandler(&app, &how, Some(&handler));
+        workspace.openApplicationAtURL_configuration_completionHandler(
+            &app,
+            &configuration,
+            Some(&handler),
+        );
     } else {
         let documents = NSArray::from_retained_slice(&documents);
         workspace.openURLs_withApplicationAtURL_configuration_completionHandler(
             &documents,
             &app,
-            &how,
+            &configuration,
             Some(&handler),
         );
     }
-    let unanswered = || {
+    let unanswered_error = || {
         Error::new(Code::InDoubt, "macOS has not said whether it started")
             .with_hint("call apps before you open it again")
     };
-    completion(&told, deadline).ok_or_else(unanswered)?
+    await_completion(&receiver, deadline).ok_or_else(unanswered_error)?
 }

@@ -27,11 +27,11 @@ use windows::Win32::UI::Accessibility::{
 };
 use windows::core::Interface;
 
-const TO_CONNECT: Duration = Duration::from_secs(2);
-const TO_ANSWER: Duration = Duration::from_secs(15);
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(2);
+const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15);
 const NOT_IMPLEMENTED: u32 = 0x8000_4001;
 /// The app's process has ended: disconnected, server unavailable, call failed, object not connected.
-const ENDED: [u32; 4] = [0x8001_0108, 0x8007_06ba, 0x8007_06be, 0x8004_01fd];
+const PROCESS_EXITED_CODES: [u32; 4] = [0x8001_0108, 0x8007_06ba, 0x8007_06be, 0x8004_01fd];
 
 pub(crate) type ComResult<T> = uiautomation::Result<T>;
 
@@ -65,7 +65,7 @@ macro_rules! shared {
 shared!(UIAutomation, UIElement);
 
 /// Keeps the multithreaded apartment alive for good. A new thread is then in it from its start.
-pub(crate) fn hold_apartment() -> ComResult<()> {
+pub(crate) fn keep_mta_alive() -> ComResult<()> {
     // SAFETY: it has no preconditions, and the cookie need never be given back.
     Ok(unsafe { CoIncrementMTAUsage() }.map(drop)?)
 }
@@ -79,8 +79,8 @@ pub(crate) fn create() -> windows::core::Result<IUIAutomation2> {
 pub(crate) fn configure(automation: IUIAutomation2) -> ComResult<UIAutomation> {
     // SAFETY: plain setters on a live object.
     unsafe {
-        automation.SetConnectionTimeout(TO_CONNECT.as_millis() as u32)?;
-        automation.SetTransactionTimeout(TO_ANSWER.as_millis() as u32)?;
+        automation.SetConnectionTimeout(CONNECTION_TIMEOUT.as_millis() as u32)?;
+        automation.SetTransactionTimeout(TRANSACTION_TIMEOUT.as_millis() as u32)?;
         automation.SetAutoSetFocus(false)?;
     }
     Ok(IUIAutomation::from(automation).into())
@@ -130,10 +130,10 @@ impl Value {
     pub(crate) fn cached(element: &UIElement, property: UIProperty) -> Self {
         element
             .get_cached_property_value(property)
-            .map_or(Self::None, |value| Self::of(&value.into()))
+            .map_or(Self::None, |value| Self::from_variant(&value.into()))
     }
 
-    pub(crate) fn of(value: &VARIANT) -> Self {
+    pub(crate) fn from_variant(value: &VARIANT) -> Self {
         // SAFETY: each field of the union is read only under the tag that names it.
         unsafe {
             let data = &value.Anonymous.Anonymous.Anonymous;
@@ -147,10 +147,10 @@ impl Value {
                     element.map_or(Self::None, |element| Self::Element(runtime_id(&element)))
                 }
                 kind if kind == VARENUM(VT_ARRAY.0 | VT_I4.0) => {
-                    Self::Numbers(numbers::<i32>(data.parray))
+                    Self::Numbers(read_numbers::<i32>(data.parray))
                 }
                 kind if kind == VARENUM(VT_ARRAY.0 | VT_R8.0) => {
-                    Self::Numbers(numbers::<f64>(data.parray))
+                    Self::Numbers(read_numbers::<f64>(data.parray))
                 }
                 _ => Self::None,
             }
@@ -161,8 +161,8 @@ impl Value {
 /// # Safety
 ///
 /// `array` must be null, or a live array of `T`.
-unsafe fn numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f64> {
-    const MOST: usize = 64;
+unsafe fn read_numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f64> {
+    const MAX_LENGTH: usize = 64;
     // SAFETY: both fail on null, and else only read the header.
     let (Ok(first), Ok(last)) =
         (unsafe { (SafeArrayGetLBound(array, 1), SafeArrayGetUBound(array, 1)) })
@@ -175,7 +175,7 @@ unsafe fn numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f64> {
         unsafe { SafeArrayGetElement(array, &index, (&raw mut number).cast()) }.ok()?;
         Some(number.into())
     };
-    (first..=last).take(MOST).filter_map(read).collect()
+    (first..=last).take(MAX_LENGTH).filter_map(read).collect()
 }
 
 /// The crate's own leaks the array.
@@ -183,7 +183,7 @@ fn runtime_id(element: &IUIAutomationElement) -> Vec<f64> {
     // SAFETY: it gives null or an array of integers that is ours, which is destroyed once, after use.
     unsafe {
         let Ok(array) = element.GetRuntimeId() else { return Vec::new() };
-        let id = numbers::<i32>(array);
+        let id = read_numbers::<i32>(array);
         _ = SafeArrayDestroy(array);
         id
     }
@@ -195,17 +195,17 @@ pub(crate) fn optional<T>(result: ComResult<T>) -> ComResult<Option<T>> {
 }
 
 /// Whether the provider has said that it does not do this, and so has done nothing.
-pub(crate) fn is_refusal(error: &uiautomation::Error) -> bool {
+pub(crate) fn is_unsupported_operation(error: &uiautomation::Error) -> bool {
     [NOT_IMPLEMENTED, UIA_E_NOTSUPPORTED].contains(&error.code().cast_unsigned())
 }
 
-pub(crate) fn is_invalid(error: &uiautomation::Error) -> bool {
+pub(crate) fn is_invalid_operation(error: &uiautomation::Error) -> bool {
     error.code().cast_unsigned() == UIA_E_INVALIDOPERATION
 }
 
-pub(crate) fn explain(error: uiautomation::Error) -> Error {
+pub(crate) fn convert_error(error: uiautomation::Error) -> Error {
     match error.code().cast_unsigned() {
-        code if code == UIA_E_ELEMENTNOTAVAILABLE || ENDED.contains(&code) => {
+        code if code == UIA_E_ELEMENTNOTAVAILABLE || PROCESS_EXITED_CODES.contains(&code) => {
             Error::new(Code::Stale, "the element has gone")
         }
         UIA_E_ELEMENTNOTENABLED => Error::new(Code::Disabled, "the element is disabled"),

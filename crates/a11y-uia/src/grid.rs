@@ -13,56 +13,61 @@ use uiautomation::types::UIProperty as P;
 use crate::com::optional;
 use crate::node::Node;
 use crate::session::{Depth, Session};
-use crate::table::row_of;
-use crate::walk::{Spot, Walk};
+use crate::table::synthetic_row;
+use crate::walk::{Placement, Walk};
 
-const MAX_ROWS_READ_WHOLE: usize = 200;
-const SCREENFUL: usize = 60;
+const MAX_SMALL_TABLE_ROWS: usize = 200;
+const DEFAULT_VISIBLE_ROWS: usize = 60;
 const MAX_COLUMNS: usize = 50;
-const MAX_ASKED: usize = 1000;
+const MAX_REQUESTED_ROWS: usize = 1000;
 
 pub(crate) fn is_large(table: &Node) -> bool {
-    table.count(P::GridRowCount) > MAX_ROWS_READ_WHOLE
+    table.count(P::GridRowCount) > MAX_SMALL_TABLE_ROWS
 }
 
 fn rows_in_view(table: &Node, rows: usize) -> Range<usize> {
     if !table.is(P::ScrollVerticallyScrollable) {
-        return 0..SCREENFUL;
+        return 0..DEFAULT_VISIBLE_ROWS;
     }
-    let share = |property| table.number(property).clamp(0.0, 100.0) / 100.0;
-    let shown = rows as f64 * share(P::ScrollVerticalViewSize);
-    let first = ((rows as f64 - shown) * share(P::ScrollVerticalScrollPercent)).round() as usize;
-    first..first + (shown.ceil() as usize).clamp(1, MAX_ROWS_READ_WHOLE)
+    let fraction = |property| table.number(property).clamp(0.0, 100.0) / 100.0;
+    let visible = rows as f64 * fraction(P::ScrollVerticalViewSize);
+    let first =
+        ((rows as f64 - visible) * fraction(P::ScrollVerticalScrollPercent)).round() as usize;
+    first..first + (visible.ceil() as usize).clamp(1, MAX_SMALL_TABLE_ROWS)
 }
 
 /// WPF scrolls to each cell that it is asked for.
-fn scroll_back(session: &Session, table: &Node) -> Result<()> {
-    if !table.is_of(&["WPF"]) || !table.is(P::ScrollVerticallyScrollable) {
+fn restore_scroll(session: &Session, table: &Node) -> Result<()> {
+    if !table.has_framework(&["WPF"]) || !table.is(P::ScrollVerticallyScrollable) {
         return Ok(());
     }
-    let [across, down] = [P::ScrollHorizontalScrollPercent, P::ScrollVerticalScrollPercent]
-        .map(|way| table.number(way));
-    session.call(|| table.0.get_pattern::<UIScrollPattern>()?.set_scroll_percent(across, down))
+    let [horizontal, vertical] = [P::ScrollHorizontalScrollPercent, P::ScrollVerticalScrollPercent]
+        .map(|axis| table.number(axis));
+    session
+        .call(|| table.0.get_pattern::<UIScrollPattern>()?.set_scroll_percent(horizontal, vertical))
 }
 
 pub(crate) fn read(
     walk: &mut Walk,
     table: &Node,
     mut element: Element,
-    spot: &Spot,
+    placement: &Placement,
 ) -> Result<Branch> {
     let session = walk.session;
     let size =
         Size { rows: table.count(P::GridRowCount), columns: table.count(P::GridColumnCount) };
-    let asked = walk.extra.items.iter().filter(|items| items.of == element.handle);
-    let shown =
-        if asked.clone().any(|items| items.alone) { 0..0 } else { rows_in_view(table, size.rows) };
-    let asked_columns = asked.clone().find_map(|items| items.columns.clone());
-    let others = asked.flat_map(|items| items.rows.clone().take(MAX_ASKED));
-    let others: BTreeSet<_> = others.filter(|row| !shown.contains(row)).collect();
+    let requested = walk.options.items.iter().filter(|items| items.of == element.handle);
+    let visible = if requested.clone().any(|items| items.alone) {
+        0..0
+    } else {
+        rows_in_view(table, size.rows)
+    };
+    let requested_columns = requested.clone().find_map(|items| items.columns.clone());
+    let other_rows = requested.flat_map(|items| items.rows.clone().take(MAX_REQUESTED_ROWS));
+    let other_rows: BTreeSet<_> = other_rows.filter(|row| !visible.contains(row)).collect();
     let is_wide = size.columns > MAX_COLUMNS;
-    element.unread = (is_wide && asked_columns.is_none()).then_some(Unread::TooLarge);
-    let first = asked_columns.filter(|_| is_wide).map_or(0, |asked| asked.start);
+    element.unread = (is_wide && requested_columns.is_none()).then_some(Unread::TooLarge);
+    let first = requested_columns.filter(|_| is_wide).map_or(0, |requested| requested.start);
     let columns = first..size.columns.min(first + MAX_COLUMNS);
     (element.role, element.size) = (Role::Table, Some(size));
 
@@ -73,27 +78,28 @@ pub(crate) fn read(
             // One that is out of view may be a placeholder, which answers nothing else.
             let placeholder = cell
                 .as_ref()
-                .filter(|_| !shown.contains(&row))
+                .filter(|_| !visible.contains(&row))
                 .and_then(|cell| cell.get_pattern::<UIVirtualizedItemPattern>().ok());
             placeholder.map(|placeholder| placeholder.realize()).transpose().map(|_| cell)
         })
     };
-    let cells = |walk: &mut Walk,
-                 row: usize,
-                 parts: Vec<(usize, UIElement)>|
-     -> Result<Vec<Branch>> {
-        let mut read = Vec::new();
-        for (column, part) in parts {
-            let mut spot =
-                spot.inside(table, &element, row.wrapping_mul(size.columns).wrapping_add(column));
-            spot.setting.parent = Some(Role::Row);
-            if let Some(mut cell) = walk.read_whole(&part.into(), &spot)? {
-                cell.element.column = Some(column);
-                read.push(cell);
+    let read_cells =
+        |walk: &mut Walk, row: usize, parts: Vec<(usize, UIElement)>| -> Result<Vec<Branch>> {
+            let mut branches = Vec::new();
+            for (column, part) in parts {
+                let mut placement = placement.for_child(
+                    table,
+                    &element,
+                    row.wrapping_mul(size.columns).wrapping_add(column),
+                );
+                placement.context.parent = Some(Role::Row);
+                if let Some(mut cell) = walk.read_subtree(&part.into(), &placement)? {
+                    cell.element.column = Some(column);
+                    branches.push(cell);
+                }
             }
-        }
-        Ok(read)
-    };
+            Ok(branches)
+        };
     let mut children = Vec::new();
     if table.is(P::IsTablePatternAvailable) {
         let headers = session
@@ -103,46 +109,50 @@ pub(crate) fn read(
             .flatten()
             .enumerate()
             .filter(|(column, _)| columns.contains(column));
-        let headers = cells(walk, size.rows, headers.collect())?;
-        children.extend((!headers.is_empty()).then(|| row_of(&element.handle, None, headers)));
+        let headers = read_cells(walk, size.rows, headers.collect())?;
+        children
+            .extend((!headers.is_empty()).then(|| synthetic_row(&element.handle, None, headers)));
     }
-    let (walker, mut has_rows) =
+    let (walker, mut has_row_elements) =
         (session.call(|| session.automation.get_control_view_walker())?, None);
     // Those in view come last, so that their bounds are true when it has been scrolled back.
-    for row in others.into_iter().chain(shown.clone()).filter(|&row| row < size.rows) {
-        if row == shown.start {
-            scroll_back(session, table)?;
+    for row in other_rows.into_iter().chain(visible.clone()).filter(|&row| row < size.rows) {
+        if row == visible.start {
+            restore_scroll(session, table)?;
         }
-        let Some(leader) = cell(row, columns.start)? else { continue };
+        let Some(first_cell) = cell(row, columns.start)? else { continue };
         let parent = |depth| {
             session
-                .call(|| walker.get_parent_build_cache(&leader, &session.request(depth)?))
+                .call(|| walker.get_parent_build_cache(&first_cell, &session.cache_request(depth)?))
                 .map(Node::from)
         };
         // The parent may be the table itself, whose subtree must not be asked for.
-        if has_rows.is_none() {
+        if has_row_elements.is_none() {
             let parent = parent(Depth::Element)?;
-            has_rows = Some(
+            has_row_elements = Some(
                 !is_wide
                     && !parent.is(P::IsGridPatternAvailable)
-                    && parent.kind() != uiautomation::types::ControlType::Group,
+                    && parent.control_type() != uiautomation::types::ControlType::Group,
             );
         }
-        let read = if has_rows == Some(true) {
-            walk.take_whole(&parent(Depth::Subtree)?, &spot.inside(table, &element, row))?
+        let branch = if has_row_elements == Some(true) {
+            walk.build_with_values(
+                &parent(Depth::Subtree)?,
+                &placement.for_child(table, &element, row),
+            )?
         } else {
-            let mut parts = vec![(columns.start, leader)];
+            let mut parts = vec![(columns.start, first_cell)];
             for column in columns.clone().skip(1) {
                 parts.extend(cell(row, column)?.map(|cell| (column, cell)));
             }
-            Some(row_of(&element.handle, Some(row), cells(walk, row, parts)?))
+            Some(synthetic_row(&element.handle, Some(row), read_cells(walk, row, parts)?))
         };
-        children.extend(read.map(|mut read| {
-            read.element.position = Some(row);
-            read
+        children.extend(branch.map(|mut branch| {
+            branch.element.position = Some(row);
+            branch
         }));
     }
-    scroll_back(session, table)?;
+    restore_scroll(session, table)?;
     children.sort_by_key(|row| row.element.position);
     Ok(Branch { element, children })
 }

@@ -12,9 +12,9 @@ pub trait Host: Send + Sync {
     /// Asking UI Automation for them would wait for every app that is frozen.
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
 
-    fn answers(&self, window: NativeId, limit: Duration) -> bool;
+    fn is_responsive(&self, window: NativeId, timeout: Duration) -> bool;
 
-    fn inner_windows(&self, window: NativeId, class: &str) -> Vec<NativeId>;
+    fn child_windows(&self, window: NativeId, class: &str) -> Vec<NativeId>;
 
     fn require_access(&self, pid: u32) -> Result<()>;
 
@@ -32,12 +32,12 @@ impl Host for System {
         a11y_win32::windows(deadline)
     }
 
-    fn answers(&self, window: NativeId, limit: Duration) -> bool {
-        a11y_win32::answers(window, limit)
+    fn is_responsive(&self, window: NativeId, timeout: Duration) -> bool {
+        a11y_win32::is_responsive(window, timeout)
     }
 
-    fn inner_windows(&self, window: NativeId, class: &str) -> Vec<NativeId> {
-        a11y_win32::inner_windows(window, class)
+    fn child_windows(&self, window: NativeId, class: &str) -> Vec<NativeId> {
+        a11y_win32::child_windows(window, class)
     }
 
     fn require_access(&self, pid: u32) -> Result<()> {

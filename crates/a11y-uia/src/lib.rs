@@ -30,22 +30,22 @@ use parking_lot::Mutex;
 use uiautomation::UIAutomation;
 use uiautomation::types::UIProperty;
 
-use com::{Shared, explain};
+use com::{Shared, convert_error};
 pub use host::Host;
 use node::Node;
-use session::{Depth, Known, Session};
+use session::{Depth, ElementCache, Session};
 use worker::Workers;
 
 /// For a window's thread to take a message.
-const TO_ANSWER: Duration = Duration::from_millis(700);
+const PING_TIMEOUT: Duration = Duration::from_millis(700);
 /// For a list of windows, while an earlier call is unanswered.
-const TO_GET_PAST: Duration = Duration::from_secs(2);
+const BLOCKED_PROVIDER_TIMEOUT: Duration = Duration::from_secs(2);
 /// For work that is about no app.
 const NO_APP: AppId = AppId(0);
 
-struct Running {
+struct RunningApp {
     app: App,
-    known: Arc<Mutex<Known>>,
+    cache: Arc<Mutex<ElementCache>>,
 }
 
 pub struct Uia {
@@ -53,7 +53,7 @@ pub struct Uia {
     workers: Workers,
     automation: Arc<Mutex<Option<Shared<UIAutomation>>>>,
     /// With the last id that was given out.
-    running: Mutex<(Vec<Running>, u64)>,
+    running: Mutex<(Vec<RunningApp>, u64)>,
 }
 
 impl Default for Uia {
@@ -62,11 +62,11 @@ impl Default for Uia {
     }
 }
 
-fn silent() -> Error {
+fn not_responding_error() -> Error {
     Error::new(Code::NotResponding, "the app does not answer")
 }
 
-fn exited() -> Error {
+fn exited_error() -> Error {
     Error::new(Code::Stale, "the app has exited")
 }
 
@@ -76,69 +76,69 @@ impl Uia {
         Self { host, workers, automation, running }
     }
 
-    fn find(&self, app: AppId) -> Result<(u32, Arc<Mutex<Known>>)> {
+    fn find_app(&self, app: AppId) -> Result<(u32, Arc<Mutex<ElementCache>>)> {
         let running = self.running.lock();
         let found = running.0.iter().find(|running| running.app.id == app);
-        found.map(|running| (running.app.pid, running.known.clone())).ok_or_else(exited)
+        found.map(|running| (running.app.pid, running.cache.clone())).ok_or_else(exited_error)
     }
 
     /// Runs `work` on a worker. If that is given up, it makes no further call.
-    fn start<T: Send + 'static>(
+    fn run_on_worker<T: Send + 'static>(
         &self,
         app: AppId,
         deadline: &Deadline,
-        give_up: impl FnMut() -> bool,
+        should_abandon: impl FnMut() -> bool,
         work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let (pid, known) = if app == NO_APP { Default::default() } else { self.find(app)? };
+        let (pid, cache) = if app == NO_APP { Default::default() } else { self.find_app(app)? };
         let (host, slot, abandoned) =
             (self.host.clone(), self.automation.clone(), Cancel::default());
-        let own_deadline = Deadline::new(deadline.remaining(), abandoned.clone());
-        let outcome = self.workers.run(app, deadline, give_up, move || {
+        let worker_deadline = Deadline::new(deadline.remaining(), abandoned.clone());
+        let outcome = self.workers.run(app, deadline, should_abandon, move || {
             let connect =
-                || com::hold_apartment().and_then(|()| com::configure(host.automation()?));
+                || com::keep_mta_alive().and_then(|()| com::configure(host.automation()?));
             let connected = slot.lock().clone();
             let automation =
-                connected.map_or_else(|| connect().map(Shared::from), Ok).map_err(explain)?;
+                connected.map_or_else(|| connect().map(Shared::from), Ok).map_err(convert_error)?;
             *slot.lock() = Some(automation.clone());
-            work(&Session { automation, host, app, pid, known, deadline: own_deadline })
+            work(&Session { automation, host, app, pid, cache, deadline: worker_deadline })
         });
         abandoned.cancel();
         fence(Ordering::SeqCst);
         outcome
     }
 
-    fn ask<T: Send + 'static>(
+    fn query<T: Send + 'static>(
         &self,
         app: AppId,
         deadline: &Deadline,
         work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        match self.start(app, deadline, || false, work) {
-            _ if deadline.is_cancelled() => deadline.check().and(Err(silent())),
-            Err(error) if error.code() == Code::Timeout => Err(silent()),
-            outcome => outcome?.ok_or_else(silent),
+        match self.run_on_worker(app, deadline, || false, work) {
+            _ if deadline.is_cancelled() => deadline.check().and(Err(not_responding_error())),
+            Err(error) if error.code() == Code::Timeout => Err(not_responding_error()),
+            outcome => outcome?.ok_or_else(not_responding_error),
         }
     }
 
-    fn natives(&self, app: AppId, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
-        let (pid, _) = self.find(app)?;
+    fn native_windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
+        let (pid, _) = self.find_app(app)?;
         let mut natives = self.host.windows(deadline)?;
         natives.retain(|native| native.pid == Some(pid));
-        if natives.is_empty() { Err(exited()) } else { Ok(natives) }
+        if natives.is_empty() { Err(exited_error()) } else { Ok(natives) }
     }
 
     /// Those whose threads answer. It fails if none does.
-    fn answering(
+    fn responsive_windows(
         &self,
         mut natives: Vec<NativeWindow>,
         deadline: &Deadline,
     ) -> Result<Vec<NativeWindow>> {
-        let patience = deadline.within(TO_ANSWER);
+        let ping_deadline = deadline.within(PING_TIMEOUT);
         natives.retain(|native| {
-            self.host.answers(native.id, patience.remaining().max(TO_ANSWER / 20))
+            self.host.is_responsive(native.id, ping_deadline.remaining().max(PING_TIMEOUT / 20))
         });
-        if natives.is_empty() { Err(silent()) } else { Ok(natives) }
+        if natives.is_empty() { Err(not_responding_error()) } else { Ok(natives) }
     }
 }
 
@@ -159,7 +159,7 @@ impl Accessibility for Uia {
                     toolkit: String::new(),
                     shell: None,
                 };
-                running.push(Running { app, known: Arc::default() });
+                running.push(RunningApp { app, cache: Arc::default() });
             }
         }
         Ok(running.iter().map(|running| running.app.clone()).collect())
@@ -171,30 +171,37 @@ impl Accessibility for Uia {
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
-        let (known, all) = (self.find(app)?.1, self.natives(app, deadline)?);
-        let natives = self.answering(all.clone(), deadline)?;
+        let (cache, all) = (self.find_app(app)?.1, self.native_windows(app, deadline)?);
+        let natives = self.responsive_windows(all.clone(), deadline)?;
         // Some providers take no other call until the dialog that an action opened has closed.
-        let may_be_held = self.workers.is_at_work(app);
-        let until = if may_be_held { deadline.within(TO_GET_PAST) } else { deadline.clone() };
-        let described = match self.ask(app, &until, move |session| walk::windows(session, &natives))
-        {
-            // With no UI Automation at all, keys and pixels still work, and `doctor` says why.
-            Err(error) if error.code() == Code::Unsupported => Vec::new(),
-            Err(error) if error.code() == Code::NotResponding && may_be_held => Vec::new(),
-            described => described?,
+        let may_be_blocked = self.workers.has_pending_call(app);
+        let until = if may_be_blocked {
+            deadline.within(BLOCKED_PROVIDER_TIMEOUT)
+        } else {
+            deadline.clone()
         };
-        Ok(known.lock().windows(described, &all))
+        let described =
+            match self.query(app, &until, move |session| walk::windows(session, &natives)) {
+                // With no UI Automation at all, keys and pixels still work, and `doctor` says why.
+                Err(error) if error.code() == Code::Unsupported => Vec::new(),
+                Err(error) if error.code() == Code::NotResponding && may_be_blocked => Vec::new(),
+                described => described?,
+            };
+        Ok(cache.lock().update_windows(described, &all))
     }
 
     fn fetch(
         &self,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
-        let (roots, extra): (Vec<_>, _) = (roots.iter().copied().cloned().collect(), extra.clone());
-        self.ask(first.handle.app, deadline, move |session| walk::fetch(session, &roots, &extra))
+        let (roots, options): (Vec<_>, _) =
+            (roots.iter().copied().cloned().collect(), options.clone());
+        self.query(first.handle.app, deadline, move |session| {
+            walk::fetch(session, &roots, &options)
+        })
     }
 
     fn load(
@@ -203,12 +210,12 @@ impl Accessibility for Uia {
         fields: Fields,
         deadline: &Deadline,
     ) -> Result<()> {
-        let mut lacking: Vec<_> =
+        let mut incomplete: Vec<_> =
             elements.iter_mut().filter(|element| !element.lacks(fields).is_empty()).collect();
-        let Some(app) = lacking.first().map(|element| element.handle.app) else { return Ok(()) };
+        let Some(app) = incomplete.first().map(|element| element.handle.app) else { return Ok(()) };
         let mut copies: Vec<Element> =
-            lacking.iter().map(|element| Element::clone(element)).collect();
-        let loaded = self.ask(app, deadline, move |session| {
+            incomplete.iter().map(|element| Element::clone(element)).collect();
+        let loaded = self.query(app, deadline, move |session| {
             for element in &mut copies {
                 // One element that has gone, or that will not say, costs only its own value.
                 match text::load(session, element, fields) {
@@ -220,17 +227,17 @@ impl Accessibility for Uia {
             }
             Ok(copies)
         })?;
-        lacking.iter_mut().zip(loaded).for_each(|(element, loaded)| ***element = loaded);
+        incomplete.iter_mut().zip(loaded).for_each(|(element, loaded)| ***element = loaded);
         Ok(())
     }
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let Some(first) = handles.first() else { return Ok(Vec::new()) };
         let handles: Vec<_> = handles.iter().copied().cloned().collect();
-        self.ask(first.app, deadline, move |session| {
+        self.query(first.app, deadline, move |session| {
             let exists = |handle| {
                 // Of one that has been let go, nothing is known, so nothing may take its place.
-                let Ok(entry) = session.entry(handle) else { return Ok(true) };
+                let Ok(entry) = session.cached(handle) else { return Ok(true) };
                 match session.read(&entry.node.0, Depth::Element) {
                     Err(error) if error.code() == Code::Stale => Ok(false),
                     read => read.map(|_| true),
@@ -242,7 +249,7 @@ impl Accessibility for Uia {
 
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
         let element = element.clone();
-        self.ask(element.handle.app, deadline, move |session| act::details(session, &element))
+        self.query(element.handle.app, deadline, move |session| act::details(session, &element))
     }
 
     fn text(
@@ -252,8 +259,8 @@ impl Accessibility for Uia {
         deadline: &Deadline,
     ) -> Result<TextRange> {
         let handle = element.handle.clone();
-        self.ask(handle.app, deadline, move |session| {
-            text::passage(session, &session.entry(&handle)?.node, range)
+        self.query(handle.app, deadline, move |session| {
+            text::read_range(session, &session.cached(&handle)?.node, range)
         })
     }
 
@@ -264,18 +271,18 @@ impl Accessibility for Uia {
         deadline: &Deadline,
     ) -> Result<Vec<Handle>> {
         let Some(origin) = window.origin else { return Ok(Vec::new()) };
-        self.ask(window.handle.app, deadline, move |session| {
+        self.query(window.handle.app, deadline, move |session| {
             let at = uiautomation::types::Point::new(origin.x + point.x, origin.y + point.y);
-            let request = || session.request_for(&[UIProperty::RuntimeId], Depth::Element);
+            let request = || session.cache_request_for(&[UIProperty::RuntimeId], Depth::Element);
             // What is there may be another app's, which we do not know, or a frozen one's.
             let hit =
                 session.call(|| session.automation.element_from_point_build_cache(at, &request()?));
-            let known = session.known.lock();
+            let cache = session.cache.lock();
             let first = hit
                 .ok()
                 .and_then(|hit| Node::from(hit).key())
-                .filter(|key| known.get(key).is_some());
-            let ancestors = std::iter::successors(first, |key| known.get(key)?.parent)
+                .filter(|key| cache.get(key).is_some());
+            let ancestors = std::iter::successors(first, |key| cache.get(key)?.parent)
                 .take(Branch::DEPTH_LIMIT);
             let mut handles: Vec<_> = ancestors.map(|key| session.handle(key)).collect();
             handles.reverse();
@@ -285,12 +292,12 @@ impl Accessibility for Uia {
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
         let (app, is_sent) = (element.handle.app, Arc::new(AtomicBool::new(false)));
-        self.host.require_access(self.find(app)?.0)?;
+        self.host.require_access(self.find_app(app)?.0)?;
         // A call to a frozen app would run when it thaws.
-        let before = self.natives(app, deadline)?;
-        self.answering(before.clone(), deadline)?;
+        let before = self.native_windows(app, deadline)?;
+        self.responsive_windows(before.clone(), deadline)?;
         let has_new_window = || {
-            let now = self.natives(app, deadline).unwrap_or_default();
+            let now = self.native_windows(app, deadline).unwrap_or_default();
             let is_new = |native: &NativeWindow| {
                 !native.tooltip && !before.iter().any(|old| old.id == native.id)
             };
@@ -298,25 +305,27 @@ impl Accessibility for Uia {
         };
         let (element, action, flag) = (element.clone(), action.clone(), is_sent.clone());
         let send = move |session: &Session| {
-            act::Sender { session, is_sent: &flag, action: &action }.perform(&element)
+            act::ActionSender { session, is_sent: &flag, action: &action }.perform(&element)
         };
-        match self.start(app, deadline, has_new_window, send)? {
+        match self.run_on_worker(app, deadline, has_new_window, send)? {
             Some(delivery) => Ok(delivery),
             // The call returns only when the dialog or the menu that it opened has closed.
             None if !deadline.is_expired() => Ok(Delivery::Accepted),
-            None if is_sent.load(Ordering::SeqCst) => Err(act::unanswered()),
-            None => Err(silent()),
+            None if is_sent.load(Ordering::SeqCst) => Err(act::unanswered_error()),
+            None => Err(not_responding_error()),
         }
     }
 
     fn watch(&self, app: AppId, _: &Deadline) -> Result<Box<dyn Watch>> {
-        self.host.watch(self.find(app)?.0)
+        self.host.watch(self.find_app(app)?.0)
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
-        let read = self.ask(NO_APP, deadline, |session| {
+        let read = self.query(NO_APP, deadline, |session| {
             let read = || {
-                session.automation.get_root_element_build_cache(&session.request(Depth::Element)?)
+                session
+                    .automation
+                    .get_root_element_build_cache(&session.cache_request(Depth::Element)?)
             };
             let root = session.call(read)?;
             session.call(|| session.automation.get_control_view_walker()).map(|_| drop(root))

@@ -70,7 +70,7 @@ pub(crate) const PROPERTIES: &[P] = &[
 ];
 
 /// Windows before 10 version 1809 refuses to be asked for these.
-pub(crate) const NEWER: [P; 2] = [P::HeadingLevel, P::IsDialog];
+pub(crate) const OPTIONAL_PROPERTIES: [P; 2] = [P::HeadingLevel, P::IsDialog];
 
 #[derive(Clone)]
 pub(crate) struct Node(pub(crate) Shared<UIElement>);
@@ -81,7 +81,7 @@ impl From<UIElement> for Node {
     }
 }
 
-fn key(id: Vec<f64>) -> Option<Arc<str>> {
+fn key_from_runtime_id(id: Vec<f64>) -> Option<Arc<str>> {
     let parts: Vec<_> = id.iter().map(f64::to_string).collect();
     (!parts.is_empty()).then(|| parts.join(".").into())
 }
@@ -112,15 +112,15 @@ impl Node {
     /// Its runtime id. A few providers give none.
     pub(crate) fn key(&self) -> Option<Arc<str>> {
         let Value::Numbers(id) = Value::cached(&self.0, P::RuntimeId) else { return None };
-        key(id)
+        key_from_runtime_id(id)
     }
 
-    pub(crate) fn label(&self) -> Option<Arc<str>> {
+    pub(crate) fn label_key(&self) -> Option<Arc<str>> {
         let Value::Element(id) = Value::cached(&self.0, P::LabeledBy) else { return None };
-        key(id)
+        key_from_runtime_id(id)
     }
 
-    pub(crate) fn kind(&self) -> ControlType {
+    pub(crate) fn control_type(&self) -> ControlType {
         ControlType::try_from(self.number(P::ControlType) as i32).unwrap_or(ControlType::Custom)
     }
 
@@ -150,12 +150,12 @@ impl Node {
         (self.is(P::IsExpandCollapsePatternAvailable) && state != LEAF).then_some(state != 0)
     }
 
-    pub(crate) fn is_of(&self, frameworks: &[&str]) -> bool {
+    pub(crate) fn has_framework(&self, frameworks: &[&str]) -> bool {
         frameworks.contains(&&*self.text(P::FrameworkId))
     }
 
     /// Whether it is one of the stock controls of Win32 or Windows Forms.
-    pub(crate) fn is_stock(&self) -> bool {
-        self.is_of(&["Win32", "WinForm"])
+    pub(crate) fn is_win32_control(&self) -> bool {
+        self.has_framework(&["Win32", "WinForm"])
     }
 }

@@ -10,58 +10,58 @@ use uiautomation::core::{UICacheRequest, UICondition};
 use uiautomation::types::{TreeScope, UIProperty as P};
 use uiautomation::{UIAutomation, UIElement};
 
-use crate::com::{self, ComResult, Shared, explain};
+use crate::com::{self, ComResult, Shared, convert_error};
 use crate::host::Host;
-use crate::node::{NEWER, Node, PROPERTIES};
-use crate::translate::Setting;
+use crate::node::{Node, OPTIONAL_PROPERTIES, PROPERTIES};
+use crate::translate::Context;
 
 /// An element holds on to all that was cached with it, so one that is no longer seen is soon let go.
-const FETCHES_KEPT: u64 = 40;
+const MAX_CACHE_AGE: u64 = 40;
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct CachedElement {
     pub(crate) node: Node,
-    pub(crate) setting: Setting,
+    pub(crate) context: Context,
     pub(crate) parent: Option<Arc<str>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Known {
-    entries: HashMap<Arc<str>, (Entry, u64)>,
-    fetches: u64,
+pub(crate) struct ElementCache {
+    entries: HashMap<Arc<str>, (CachedElement, u64)>,
+    generation: u64,
     /// Each as it was last described.
     windows: HashMap<NativeId, Element>,
 }
 
-impl Known {
-    pub(crate) fn get(&self, key: &str) -> Option<Entry> {
+impl ElementCache {
+    pub(crate) fn get(&self, key: &str) -> Option<CachedElement> {
         self.entries.get(key).map(|(entry, _)| entry.clone())
     }
 
-    pub(crate) fn note(&mut self, key: Arc<str>, entry: Entry) {
-        self.entries.insert(key, (entry, self.fetches));
+    pub(crate) fn insert(&mut self, key: Arc<str>, entry: CachedElement) {
+        self.entries.insert(key, (entry, self.generation));
     }
 
     /// The windows that were just `described`, and those of `natives` that once were and now are silent.
-    pub(crate) fn windows(
+    pub(crate) fn update_windows(
         &mut self,
         described: Vec<(NativeId, Element)>,
         natives: &[NativeWindow],
     ) -> Vec<Element> {
         let mut earlier = std::mem::replace(&mut self.windows, described.into_iter().collect());
         for native in natives.iter().filter(|native| !native.popup) {
-            if let Some(mut silent) = earlier.remove(&native.id) {
-                silent.unread = Some(Unread::Silent);
-                self.windows.entry(native.id).or_insert(silent);
+            if let Some(mut frozen) = earlier.remove(&native.id) {
+                frozen.unread = Some(Unread::Silent);
+                self.windows.entry(native.id).or_insert(frozen);
             }
         }
         natives.iter().filter_map(|native| self.windows.get(&native.id).cloned()).collect()
     }
 
     /// Counts a fetch of whole windows.
-    pub(crate) fn age(&mut self) {
-        self.fetches += 1;
-        self.entries.retain(|_, (_, seen)| *seen + FETCHES_KEPT > self.fetches);
+    pub(crate) fn evict_stale(&mut self) {
+        self.generation += 1;
+        self.entries.retain(|_, (_, last_seen)| *last_seen + MAX_CACHE_AGE > self.generation);
     }
 }
 
@@ -78,7 +78,7 @@ pub(crate) struct Session {
     pub(crate) host: Arc<dyn Host>,
     pub(crate) app: AppId,
     pub(crate) pid: u32,
-    pub(crate) known: Arc<Mutex<Known>>,
+    pub(crate) cache: Arc<Mutex<ElementCache>>,
     pub(crate) deadline: Deadline,
 }
 
@@ -86,11 +86,11 @@ impl Session {
     /// Makes a call to the app, unless the request has been given up.
     pub(crate) fn call<T>(&self, call: impl FnOnce() -> ComResult<T>) -> Result<T> {
         self.deadline.check()?;
-        call().map_err(explain)
+        call().map_err(convert_error)
     }
 
-    pub(crate) fn entry(&self, handle: &Handle) -> Result<Entry> {
-        self.known
+    pub(crate) fn cached(&self, handle: &Handle) -> Result<CachedElement> {
+        self.cache
             .lock()
             .get(&handle.key)
             .ok_or_else(|| Error::new(Code::Stale, "the element has gone"))
@@ -101,12 +101,16 @@ impl Session {
     }
 
     /// By default it goes by the control view, which leaves out what is there for layout alone.
-    pub(crate) fn request_for(&self, properties: &[P], depth: Depth) -> ComResult<UICacheRequest> {
+    pub(crate) fn cache_request_for(
+        &self,
+        properties: &[P],
+        depth: Depth,
+    ) -> ComResult<UICacheRequest> {
         let request = self.automation.create_cache_request()?;
         for &property in properties {
-            request
-                .add_property(property)
-                .or_else(|error| if NEWER.contains(&property) { Ok(()) } else { Err(error) })?;
+            request.add_property(property).or_else(|error| {
+                if OPTIONAL_PROPERTIES.contains(&property) { Ok(()) } else { Err(error) }
+            })?;
         }
         match depth {
             Depth::Element => {}
@@ -116,15 +120,15 @@ impl Session {
         Ok(request)
     }
 
-    pub(crate) fn request(&self, depth: Depth) -> ComResult<UICacheRequest> {
-        self.request_for(PROPERTIES, depth)
+    pub(crate) fn cache_request(&self, depth: Depth) -> ComResult<UICacheRequest> {
+        self.cache_request_for(PROPERTIES, depth)
     }
 
     pub(crate) fn read(&self, element: &UIElement, depth: Depth) -> Result<Node> {
-        self.call(|| element.build_updated_cache(&self.request(depth)?)).map(Node::from)
+        self.call(|| element.build_updated_cache(&self.cache_request(depth)?)).map(Node::from)
     }
 
-    pub(crate) fn equal(
+    pub(crate) fn property_equals(
         &self,
         property: P,
         value: impl Into<uiautomation::variants::Variant>,
@@ -133,7 +137,7 @@ impl Session {
     }
 
     /// The natives of this app.
-    pub(crate) fn natives(&self) -> Result<Vec<NativeWindow>> {
+    pub(crate) fn native_windows(&self) -> Result<Vec<NativeWindow>> {
         let mut all = self.host.windows(&self.deadline)?;
         all.retain(|native| native.pid == Some(self.pid));
         Ok(all)

@@ -4,27 +4,33 @@ use a11y_core::{Branch, Element, Fields, Handle, Rect, Role, Size, States, Unrea
 use uiautomation::types::{ControlType, UIProperty as P};
 
 use crate::node::Node;
-use crate::walk::Spot;
+use crate::walk::Placement;
 
 /// Qt and Excel put cells straight into the table, and each says where it is.
 pub(crate) fn is_bare_cell(node: &Node) -> bool {
-    let is_row = node.kind() == ControlType::ListItem
+    let is_row = node.control_type() == ControlType::ListItem
         || node.children().iter().any(|inner| inner.is(P::IsGridItemPatternAvailable));
     node.is(P::IsGridItemPatternAvailable) && !is_row
 }
 
 /// A bare cell is read as if it were in a row.
-pub(crate) fn spot_for(node: &Node, mut spot: Spot) -> Spot {
-    if spot.setting.parent == Some(Role::Table) && !spot.setting.in_page && is_bare_cell(node) {
-        spot.setting.parent = Some(Role::Row);
+pub(crate) fn placement_for(node: &Node, mut placement: Placement) -> Placement {
+    if placement.context.parent == Some(Role::Table)
+        && !placement.context.in_web_page
+        && is_bare_cell(node)
+    {
+        placement.context.parent = Some(Role::Row);
     }
-    spot
+    placement
 }
 
 /// An element that the app has no object for.
-fn made_up(of: &Handle, suffix: &str, role: Role, children: Vec<Branch>) -> Branch {
-    let mut element =
-        Element::new(Handle { app: of.app, key: format!("{}#{suffix}", of.key).into() }, role, "");
+fn synthetic_element(owner: &Handle, suffix: &str, role: Role, children: Vec<Branch>) -> Branch {
+    let mut element = Element::new(
+        Handle { app: owner.app, key: format!("{}#{suffix}", owner.key).into() },
+        role,
+        "",
+    );
     let states = || children.iter().map(|child| child.element.states);
     element.states = (states().collect::<States>() & (States::SELECTABLE | States::SELECTED))
         | (states().fold(States::all(), States::intersection) & States::OFFSCREEN);
@@ -34,25 +40,25 @@ fn made_up(of: &Handle, suffix: &str, role: Role, children: Vec<Branch>) -> Bran
 }
 
 /// `number` is None for the header.
-pub(crate) fn row_of(table: &Handle, number: Option<usize>, cells: Vec<Branch>) -> Branch {
-    made_up(
+pub(crate) fn synthetic_row(table: &Handle, number: Option<usize>, cells: Vec<Branch>) -> Branch {
+    synthetic_element(
         table,
         &number.map_or("head".to_owned(), |number| number.to_string()),
         Role::Row,
-        in_cells(cells),
+        wrap_in_cells(cells),
     )
 }
 
-fn in_cells(parts: Vec<Branch>) -> Vec<Branch> {
+fn wrap_in_cells(parts: Vec<Branch>) -> Vec<Branch> {
     let in_cell = |part: Branch| match part.element.role.is_cell() {
         true => part,
-        false => made_up(&part.element.handle.clone(), "cell", Role::Cell, vec![part]),
+        false => synthetic_element(&part.element.handle.clone(), "cell", Role::Cell, vec![part]),
     };
     parts.into_iter().map(in_cell).collect()
 }
 
 /// `nodes` are those of the branch's children.
-pub(crate) fn shape(branch: &mut Branch, node: &Node, nodes: &[Node]) {
+pub(crate) fn normalize(branch: &mut Branch, node: &Node, nodes: &[Node]) {
     match branch.element.role {
         Role::Row if !branch.children.is_empty() => {
             // It is named after its first cell.
@@ -60,17 +66,17 @@ pub(crate) fn shape(branch: &mut Branch, node: &Node, nodes: &[Node]) {
             branch
                 .children
                 .retain(|part| part.element.role != Role::Img || !part.element.name.is_empty());
-            branch.children = in_cells(std::mem::take(&mut branch.children));
+            branch.children = wrap_in_cells(std::mem::take(&mut branch.children));
         }
-        Role::Table => gather_rows(branch, nodes),
+        Role::Table => group_cells_into_rows(branch, nodes),
         _ => {}
     }
     if node.is(P::IsItemContainerPatternAvailable) && node.is(P::ScrollVerticallyScrollable) {
-        mark_unmade_items(branch, node, nodes);
+        mark_unrealized_items(branch, node, nodes);
     }
 }
 
-fn gather_rows(table: &mut Branch, nodes: &[Node]) {
+fn group_cells_into_rows(table: &mut Branch, nodes: &[Node]) {
     let mut runs = Vec::<(Option<Option<usize>>, Vec<Branch>)>::new();
     for (child, node) in std::mem::take(&mut table.children).into_iter().zip(nodes) {
         let row = match child.element.role {
@@ -85,23 +91,25 @@ fn gather_rows(table: &mut Branch, nodes: &[Node]) {
     }
     for (row, parts) in runs {
         match row {
-            Some(number) => table.children.push(row_of(&table.element.handle, number, parts)),
+            Some(number) => {
+                table.children.push(synthetic_row(&table.element.handle, number, parts))
+            }
             None => table.children.extend(parts),
         }
     }
 }
 
 /// A virtual list has children only for the items near the view.
-fn mark_unmade_items(list: &mut Branch, node: &Node, nodes: &[Node]) {
-    let made = list.children.iter().filter(|item| item.element.role.is_item()).count();
-    let told = nodes.iter().map(|item| item.count(P::SizeOfSet)).max().unwrap_or(0);
-    if told > made && list.children.len() == nodes.len() {
+fn mark_unrealized_items(list: &mut Branch, node: &Node, nodes: &[Node]) {
+    let realized = list.children.iter().filter(|item| item.element.role.is_item()).count();
+    let reported = nodes.iter().map(|item| item.count(P::SizeOfSet)).max().unwrap_or(0);
+    if reported > realized && list.children.len() == nodes.len() {
         list.element.size =
-            Some(Size { rows: told, columns: node.count(P::GridColumnCount).max(1) });
+            Some(Size { rows: reported, columns: node.count(P::GridColumnCount).max(1) });
         for (item, node) in list.children.iter_mut().zip(nodes) {
             item.element.position = node.count(P::PositionInSet).checked_sub(1);
         }
-    } else if told == 0 {
+    } else if reported == 0 {
         list.element.unread = Some(Unread::OutOfView);
     }
 }

@@ -14,34 +14,37 @@ use crate::node::Node;
 use crate::session::{Depth, Session};
 
 /// In UTF-16 units.
-const LONGEST: i32 = 20_000_000;
+const MAX_TEXT_UNITS: i32 = 20_000_000;
 const MAX_CORRECTIONS: usize = 8;
 
 /// Edit controls end a line with CR LF, and rich ones with CR.
-pub(crate) fn with_plain_ends(text: &str) -> String {
+pub(crate) fn normalize_newlines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-pub(crate) fn keep_value(element: &mut Element, raw: &str) {
-    let whole = with_plain_ends(raw);
-    let start = clip(&whole, Element::VALUE_LIMIT);
-    element.length = (start.len() < whole.len()).then(|| whole.chars().count());
-    if element.role == Role::Textbox && whole.contains('\n') {
+pub(crate) fn store_value(element: &mut Element, raw: &str) {
+    let full = normalize_newlines(raw);
+    let start = clip(&full, Element::VALUE_LIMIT);
+    element.length = (start.len() < full.len()).then(|| full.chars().count());
+    if element.role == Role::Textbox && full.contains('\n') {
         element.states |= States::MULTILINE;
     }
     (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
 }
 
-fn length_of(range: &UITextRange) -> ComResult<usize> {
-    Ok(with_plain_ends(&range.get_text(LONGEST)?).chars().count())
+fn character_count(range: &UITextRange) -> ComResult<usize> {
+    Ok(normalize_newlines(&range.get_text(MAX_TEXT_UNITS)?).chars().count())
 }
 
-fn whole_text(session: &Session, node: &Node) -> Result<Option<String>> {
+fn full_text(session: &Session, node: &Node) -> Result<Option<String>> {
     session.call(|| match () {
         () if node.is(P::IsPassword) => Ok(None),
-        () if node.is(P::IsTextPatternAvailable) => {
-            node.0.get_pattern::<UITextPattern>()?.get_document_range()?.get_text(LONGEST).map(Some)
-        }
+        () if node.is(P::IsTextPatternAvailable) => node
+            .0
+            .get_pattern::<UITextPattern>()?
+            .get_document_range()?
+            .get_text(MAX_TEXT_UNITS)
+            .map(Some),
         () if node.is(P::IsValuePatternAvailable) => {
             node.0.get_pattern::<UIValuePattern>()?.get_value().map(Some)
         }
@@ -62,8 +65,8 @@ fn selection(session: &Session, node: &Node) -> Result<Option<Range<usize>>> {
         };
         let before = pattern.get_document_range()?;
         before.move_endpoint_by_range(End, &selected, Start)?;
-        let start = length_of(&before)?;
-        Ok(Some(start..start + length_of(&selected)?))
+        let start = character_count(&before)?;
+        Ok(Some(start..start + character_count(&selected)?))
     })
 }
 
@@ -81,13 +84,13 @@ fn selected_name(session: &Session, node: &Node) -> Result<Option<String>> {
 }
 
 pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> Result<()> {
-    let (node, lacks) = (session.entry(&element.handle)?.node, element.lacks(fields));
+    let (node, lacks) = (session.cached(&element.handle)?.node, element.lacks(fields));
     if lacks.contains(Fields::VALUE) {
-        let own = whole_text(session, &node)?;
+        let own = full_text(session, &node)?;
         if let Some(value) =
             own.map_or_else(|| selected_name(session, &node), |own| Ok(Some(own)))?
         {
-            keep_value(element, &value);
+            store_value(element, &value);
         }
     }
     if lacks.contains(Fields::SELECTION) {
@@ -96,13 +99,14 @@ pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> 
     Ok(())
 }
 
-pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Result<TextRange> {
-    let raw = whole_text(session, node)?.unwrap_or_default();
-    let (whole, is_cut) = (with_plain_ends(&raw), raw.encode_utf16().count() >= LONGEST as usize);
-    let text = characters(&whole, range).to_owned();
+pub(crate) fn read_range(session: &Session, node: &Node, range: Range<usize>) -> Result<TextRange> {
+    let raw = full_text(session, node)?.unwrap_or_default();
+    let (full, is_cut) =
+        (normalize_newlines(&raw), raw.encode_utf16().count() >= MAX_TEXT_UNITS as usize);
+    let text = characters(&full, range).to_owned();
     Ok(TextRange {
         text,
-        length: whole.chars().count(),
+        length: full.chars().count(),
         selection: selection(session, node)?,
         is_cut,
     })
@@ -110,18 +114,18 @@ pub(crate) fn passage(session: &Session, node: &Node, range: Range<usize>) -> Re
 
 /// The text from its start up to so many characters. Providers differ on how many units an emoji or
 /// the end of a line is, so it is measured after each move.
-fn up_to(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange>> {
+fn prefix_range(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange>> {
     let range = pattern.get_document_range()?;
     range.move_endpoint_by_range(End, &pattern.get_document_range()?, Start)?;
-    let whole = pattern.get_document_range()?.get_text(LONGEST)?;
+    let full = pattern.get_document_range()?.get_text(MAX_TEXT_UNITS)?;
     for _ in 0..MAX_CORRECTIONS + wanted.max(1).ilog2() as usize {
-        let text = range.get_text(LONGEST)?;
+        let text = range.get_text(MAX_TEXT_UNITS)?;
         // Half an emoji, or half of CR LF, counts as one character too.
-        let is_whole = whole
+        let is_at_boundary = full
             .strip_prefix(&text)
             .is_some_and(|rest| !(text.ends_with('\r') && rest.starts_with('\n')));
-        let steps = match wanted as i64 - with_plain_ends(&text).chars().count() as i64 {
-            0 if is_whole => return Ok(Some(range)),
+        let steps = match wanted as i64 - normalize_newlines(&text).chars().count() as i64 {
+            0 if is_at_boundary => return Ok(Some(range)),
             0 => 1,
             steps => i32::try_from(steps).unwrap_or(i32::MAX),
         };
@@ -131,10 +135,10 @@ fn up_to(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange
 }
 
 /// The range of these characters, if the app can say.
-pub(crate) fn range_of(node: &Node, wanted: &Range<usize>) -> ComResult<Option<UITextRange>> {
+pub(crate) fn find_range(node: &Node, wanted: &Range<usize>) -> ComResult<Option<UITextRange>> {
     let pattern: UITextPattern = node.0.get_pattern()?;
     let (Some(before), Some(range)) =
-        (up_to(&pattern, wanted.start)?, up_to(&pattern, wanted.end)?)
+        (prefix_range(&pattern, wanted.start)?, prefix_range(&pattern, wanted.end)?)
     else {
         return Ok(None);
     };

@@ -15,33 +15,33 @@ const HEADING_LEVELS: std::ops::RangeInclusive<usize> = 80051..=80059;
 
 /// What an element takes from those that it is in.
 #[derive(Clone, Copy)]
-pub(crate) struct Setting {
+pub(crate) struct Context {
     pub(crate) parent: Option<Role>,
     pub(crate) origin: Point<OnScreen>,
-    pub(crate) in_page: bool,
+    pub(crate) in_web_page: bool,
     /// Whether what is not on the screen may be only scrolled away.
     pub(crate) may_scroll: bool,
     /// In a closed menu or combo box.
-    pub(crate) is_shut: bool,
+    pub(crate) in_closed_popup: bool,
 }
 
-impl Setting {
-    pub(crate) fn inside(self, node: &Node, element: &Element) -> Self {
-        let holds_popup = element.role == Role::Combobox || element.role.is_menu_item();
+impl Context {
+    pub(crate) fn for_child(self, node: &Node, element: &Element) -> Self {
+        let has_popup = element.role == Role::Combobox || element.role.is_menu_item();
         Self {
             parent: Some(element.role),
-            in_page: element.has(Traits::WEB),
+            in_web_page: element.has(Traits::WEB),
             may_scroll: self.may_scroll
                 || node.is(P::IsScrollPatternAvailable)
                 || element.has(Traits::WEB),
-            is_shut: self.is_shut || (holds_popup && node.expanded() == Some(false)),
+            in_closed_popup: self.in_closed_popup || (has_popup && node.expanded() == Some(false)),
             ..self
         }
     }
 }
 
 fn is_page(node: &Node) -> bool {
-    node.kind() == C::Document && node.is_of(&["Chrome", "Gecko"])
+    node.control_type() == C::Document && node.has_framework(&["Chrome", "Gecko"])
 }
 
 fn has_aria(node: &Node, property: &str) -> bool {
@@ -80,13 +80,13 @@ fn aria_role(node: &Node) -> Option<Role> {
     })
 }
 
-fn role(node: &Node, setting: Setting) -> Role {
-    let (kind, is) = (node.kind(), |property| node.is(property));
+fn role(node: &Node, context: Context) -> Role {
+    let (control_type, is) = (node.control_type(), |property| node.is(property));
     let has_columns = is(P::IsGridPatternAvailable) && is(P::IsTablePatternAvailable);
-    if let Some(role) = aria_role(node).filter(|_| setting.in_page) {
+    if let Some(role) = aria_role(node).filter(|_| context.in_web_page) {
         return role;
     }
-    match (kind, setting.parent) {
+    match (control_type, context.parent) {
         (C::Window | C::Pane, _) if is(P::IsDialog) || is(P::WindowIsModal) => Role::Dialog,
         (C::Window, None) if node.text(P::ClassName) == "#32770" => Role::Dialog,
         (C::Window | C::Pane | C::Custom, None) => Role::Window,
@@ -135,34 +135,36 @@ fn role(node: &Node, setting: Setting) -> Role {
     }
 }
 
-fn states(node: &Node, role: Role, setting: Setting) -> States {
+fn states(node: &Node, role: Role, context: Context) -> States {
     let (is, legacy) = (|property| node.is(property), node.count(P::LegacyIAccessibleState));
     let toggle = is(P::IsTogglePatternAvailable).then(|| node.count(P::ToggleToggleState));
-    let selects = is(P::IsSelectionItemPatternAvailable);
-    let is_selected = selects && is(P::SelectionItemIsSelected);
+    let is_selectable = is(P::IsSelectionItemPatternAvailable);
+    let is_selected = is_selectable && is(P::SelectionItemIsSelected);
     let is_radio = matches!(role, Role::Radio | Role::MenuItemRadio);
     let checked = toggle == Some(1)
         || (is_radio && is_selected)
         || (role.is_menu_item() && legacy & LEGACY_CHECKED != 0);
-    let locked = match role {
+    let is_read_only = match role {
         Role::Textbox => is(P::IsValuePatternAvailable) && is(P::ValueIsReadOnly),
         Role::Spinbutton | Role::Slider => {
             is(P::IsRangeValuePatternAvailable) && is(P::RangeValueIsReadOnly)
         }
         _ => false,
     };
-    let has_lines = node.kind() == C::Document
-        || is(P::IsScrollPatternAvailable) && !node.is_stock() && is(P::ScrollVerticallyScrollable)
+    let is_multiline = node.control_type() == C::Document
+        || is(P::IsScrollPatternAvailable)
+            && !node.is_win32_control()
+            && is(P::ScrollVerticallyScrollable)
         || has_aria(node, "multiline");
     // One flag stands for both. What has no place, in nothing that scrolls, is not just out of view.
-    let is_hidden = (setting.is_shut && role != Role::Textbox)
-        || (is(P::IsOffscreen) && node.bounds().is_none() && !setting.may_scroll);
-    let is_inner = setting.parent.is_some();
+    let is_hidden = (context.in_closed_popup && role != Role::Textbox)
+        || (is(P::IsOffscreen) && node.bounds().is_none() && !context.may_scroll);
+    let has_parent = context.parent.is_some();
     let rules = [
         (States::CHECKABLE, toggle.is_some() || checked),
         (States::CHECKED, checked),
         (States::MIXED, toggle == Some(2)),
-        (States::SELECTABLE, selects && !is_radio),
+        (States::SELECTABLE, is_selectable && !is_radio),
         (States::SELECTED, is_selected && !is_radio),
         (States::EXPANDED, node.expanded() == Some(true)),
         (
@@ -170,69 +172,73 @@ fn states(node: &Node, role: Role, setting: Setting) -> States {
             node.expanded() == Some(false) && role != Role::Combobox && !role.is_menu_item(),
         ),
         // A window is disabled while it has a modal dialog, which is told otherwise.
-        (States::DISABLED, !is(P::IsEnabled) && is_inner),
-        (States::EDITABLE, role == Role::Textbox && !locked),
-        (States::READONLY, locked && is(P::IsEnabled)),
+        (States::DISABLED, !is(P::IsEnabled) && has_parent),
+        (States::EDITABLE, role == Role::Textbox && !is_read_only),
+        (States::READONLY, is_read_only && is(P::IsEnabled)),
         (States::REQUIRED, is(P::IsRequiredForForm)),
         (States::INVALID, has_aria(node, "invalid")),
         (States::PASSWORD, is(P::IsPassword)),
-        (States::MULTILINE, role == Role::Textbox && has_lines),
+        (States::MULTILINE, role == Role::Textbox && is_multiline),
         (States::MODAL, role == Role::Dialog && (is(P::WindowIsModal) || has_aria(node, "modal"))),
         (States::BUSY, legacy & LEGACY_BUSY != 0),
         (States::FOCUSABLE, is(P::IsKeyboardFocusable)),
         (States::FOCUSED, is(P::HasKeyboardFocus)),
-        (States::HIDDEN, is_hidden && is_inner),
-        (States::OFFSCREEN, is(P::IsOffscreen) && !is_hidden && is_inner),
+        (States::HIDDEN, is_hidden && has_parent),
+        (States::OFFSCREEN, is(P::IsOffscreen) && !is_hidden && has_parent),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
 
-fn traits(node: &Node, element: &Element, setting: Setting) -> Traits {
+fn traits(node: &Node, element: &Element, context: Context) -> Traits {
     let (is, role) = (|property| node.is(property), element.role);
     let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
     // Setting these skips the app's handlers: Notepad would not know that it has something to save.
     // WPF's bindings take a value only as the field loses the focus.
-    let is_typed = node.is_of(&["WPF"])
-        || node.is_stock()
-            && (element.is(States::MULTILINE) || setting.parent == Some(Role::Combobox));
-    let is_level = node.bounds().is_some_and(|bounds| bounds.width > bounds.height);
+    let needs_typing = node.has_framework(&["WPF"])
+        || node.is_win32_control()
+            && (element.is(States::MULTILINE) || context.parent == Some(Role::Combobox));
+    let is_horizontal = node.bounds().is_some_and(|bounds| bounds.width > bounds.height);
     let rules = [
         (Traits::ACTIONS, true),
         (Traits::TEXT, is(P::IsTextPatternAvailable) || role == Role::Textbox),
-        (Traits::SET_TEXT, is(P::IsValuePatternAvailable) && !is(P::ValueIsReadOnly) && !is_typed),
+        (
+            Traits::SET_TEXT,
+            is(P::IsValuePatternAvailable) && !is(P::ValueIsReadOnly) && !needs_typing,
+        ),
         (Traits::NUMBER, is(P::IsRangeValuePatternAvailable)),
         (
             Traits::OPENS_MENU,
             role != Role::Combobox
                 && (has_popup || (role.is_menu_item() && node.expanded().is_some())),
         ),
-        (Traits::WEB, setting.in_page || is_page(node)),
+        (Traits::WEB, context.in_web_page || is_page(node)),
         (
             Traits::FILE_NAME,
             role == Role::Textbox && FILE_NAME_IDS.contains(&&*node.text(P::AutomationId)),
         ),
-        (Traits::DOWN_IS_MORE, role == Role::Slider && node.is_stock() && is_level),
+        (Traits::DOWN_IS_MORE, role == Role::Slider && node.is_win32_control() && is_horizontal),
         (Traits::TERMINAL, node.text(P::ClassName) == "TermControl"),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
 
 /// With every field but the text that it holds and its selection.
-pub(crate) fn element(node: &Node, handle: Handle, setting: Setting) -> Element {
-    let (role, mut name) = (role(node, setting), node.text(P::Name));
+pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element {
+    let (role, mut name) = (role(node, context), node.text(P::Name));
     if role.is_menu_item() {
         // Its shortcut follows a tab.
         name.truncate(name.find('\t').unwrap_or(name.len()));
     }
     let mut element =
         Element::new(handle, role, a11y_core::text::clip(&name, Element::VALUE_LIMIT));
-    element.states = states(node, role, setting);
-    element.traits = traits(node, &element, setting);
-    element.origin = Some(setting.origin);
-    let Point { x, y, .. } = setting.origin;
-    element.bounds =
-        node.bounds().map(|own| Rect::new(own.x - x, own.y - y, own.width, own.height));
-    element.labelled_by = node.label().map(|key| Handle { app: element.handle.app, key });
+    element.states = states(node, role, context);
+    element.traits = traits(node, &element, context);
+    element.origin = Some(context.origin);
+    let Point { x, y, .. } = context.origin;
+    element.bounds = node
+        .bounds()
+        .map(|bounds| Rect::new(bounds.x - x, bounds.y - y, bounds.width, bounds.height));
+    element.labelled_by = node.label_key().map(|key| Handle { app: element.handle.app, key });
     (element.id, element.description) = (node.text(P::AutomationId), node.text(P::HelpText));
     element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
     if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
@@ -244,11 +250,11 @@ pub(crate) fn element(node: &Node, handle: Handle, setting: Setting) -> Element 
 }
 
 /// Whether it is a part that the platform draws for a window or a control, and no element of ours.
-pub(crate) fn is_trim(node: &Node, parent: &Element) -> bool {
-    match (node.kind(), parent.role) {
+pub(crate) fn is_decoration(node: &Node, parent: &Element) -> bool {
+    match (node.control_type(), parent.role) {
         (C::TitleBar | C::Thumb, _) | (C::Button, Role::Combobox) => true,
         (_, Role::Slider | Role::Scrollbar | Role::Spinbutton | Role::Progressbar) => true,
-        (kind, Role::Textbox) => kind != C::Button,
+        (control_type, Role::Textbox) => control_type != C::Button,
         _ => false,
     }
 }

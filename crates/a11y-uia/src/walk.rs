@@ -12,24 +12,25 @@ use uiautomation::types::{ControlType, TreeScope, UIProperty as P};
 
 use crate::com::optional;
 use crate::node::Node;
-use crate::session::{Depth, Entry, Session};
-use crate::translate::{self, Setting, is_trim};
+use crate::session::{CachedElement, Depth, Session};
+use crate::translate::{self, Context, is_decoration};
 use crate::{grid, table, text};
 
 const MAX_NODES: usize = 100_000;
-const MAX_TRIES: usize = 3;
+const MAX_READ_ATTEMPTS: usize = 3;
 /// The stock edit control cuts its value at about this many UTF-16 units.
-const MAX_VALUE_CHARS: usize = 4095;
+const MAX_EDIT_VALUE_UNITS: usize = 4095;
 /// Small tables that are passed over in the search for a large one.
-const MAX_PROBES: usize = 4;
+const MAX_TABLE_PROBES: usize = 4;
 /// The window in which Chromium, Electron and WebView2 show a page. It is described once it is asked for.
-const PAGE_WINDOW: &str = "Chrome_RenderWidgetHostHWND";
+const PAGE_WINDOW_CLASS: &str = "Chrome_RenderWidgetHostHWND";
 
-fn of_window(session: &Session, window: NativeId, depth: Depth) -> Result<Node> {
+fn read_window(session: &Session, window: NativeId, depth: Depth) -> Result<Node> {
     let read = || {
-        session
-            .automation
-            .element_from_handle_build_cache((window.0 as isize).into(), &session.request(depth)?)
+        session.automation.element_from_handle_build_cache(
+            (window.0 as isize).into(),
+            &session.cache_request(depth)?,
+        )
     };
     session.call(read).map(Node::from)
 }
@@ -41,24 +42,24 @@ pub(crate) fn windows(
 ) -> Result<Vec<(NativeId, Element)>> {
     let mut windows = Vec::new();
     for native in natives {
-        let node = match of_window(session, native.id, Depth::Children) {
+        let node = match read_window(session, native.id, Depth::Children) {
             Err(error) if matches!(error.code(), Code::Stale | Code::Unsupported) => continue,
             node => node?,
         };
         let origin = Point::new(native.content.x, native.content.y);
-        let setting = Setting {
+        let context = Context {
             parent: None,
             origin,
-            in_page: false,
+            in_web_page: false,
             may_scroll: native.minimized,
-            is_shut: false,
+            in_closed_popup: false,
         };
         let key: Arc<str> = node.key().unwrap_or_else(|| format!("window:{}", native.id.0).into());
-        let mut element = translate::element(&node, session.handle(key.clone()), setting);
+        let mut element = translate::element(&node, session.handle(key.clone()), context);
         // Its own bounds take in the title bar and a border that cannot be seen.
         element.bounds = Some(Rect::new(0, 0, native.content.width, native.content.height));
         element.states.set(States::FOCUSED, native.focused);
-        session.known.lock().note(key, Entry { node, setting, parent: None });
+        session.cache.lock().insert(key, CachedElement { node, context, parent: None });
         windows.push((native.id, element));
     }
     Ok(windows)
@@ -67,12 +68,12 @@ pub(crate) fn windows(
 pub(crate) fn fetch(
     session: &Session,
     roots: &[Element],
-    extra: &FetchOptions,
+    options: &FetchOptions,
 ) -> Result<Vec<Branch>> {
-    let natives = session.natives()?;
+    let natives = session.native_windows()?;
     let mut walk = Walk {
         session,
-        extra,
+        options,
         natives,
         seen: HashSet::default(),
         values: HashMap::default(),
@@ -81,38 +82,40 @@ pub(crate) fn fetch(
     let mut entries: Vec<_> = roots
         .iter()
         .enumerate()
-        .filter_map(|(at, root)| Some((at, session.entry(&root.handle).ok()?)))
+        .filter_map(|(index, root)| Some((index, session.cached(&root.handle).ok()?)))
         .collect();
     // A menu or a list may be both a window and a part of what opened it, which is the better place.
-    entries.sort_by_key(|(_, entry)| walk.native(&entry.node).is_some_and(|native| native.popup));
+    entries.sort_by_key(|(_, entry)| {
+        walk.native_window(&entry.node).is_some_and(|native| native.popup)
+    });
     if entries.iter().any(|(_, entry)| entry.parent.is_none()) {
-        session.known.lock().age();
+        session.cache.lock().evict_stale();
     }
     let mut branches = Vec::new();
-    for (at, entry) in entries {
-        branches.extend(walk.root(&roots[at], entry)?.map(|branch| (at, branch)));
+    for (index, entry) in entries {
+        branches.extend(walk.read_root(&roots[index], entry)?.map(|branch| (index, branch)));
     }
-    branches.sort_by_key(|(at, _)| *at);
+    branches.sort_by_key(|(index, _)| *index);
     Ok(branches.into_iter().map(|(_, branch)| branch).collect())
 }
 
 /// Where a node is to go.
 #[derive(Clone)]
-pub(crate) struct Spot {
-    pub(crate) setting: Setting,
+pub(crate) struct Placement {
+    pub(crate) context: Context,
     pub(crate) parent: Option<Arc<str>>,
     /// For a node with no runtime id.
-    pub(crate) spare_key: Arc<str>,
+    pub(crate) fallback_key: Arc<str>,
     pub(crate) depth: usize,
 }
 
-impl Spot {
-    pub(crate) fn inside(&self, node: &Node, element: &Element, index: usize) -> Self {
-        let (key, setting) = (&element.handle.key, self.setting.inside(node, element));
+impl Placement {
+    pub(crate) fn for_child(&self, node: &Node, element: &Element, index: usize) -> Self {
+        let (key, context) = (&element.handle.key, self.context.for_child(node, element));
         Self {
-            setting,
+            context,
             parent: Some(key.clone()),
-            spare_key: format!("{key}/{index}").into(),
+            fallback_key: format!("{key}/{index}").into(),
             depth: self.depth + 1,
         }
     }
@@ -120,7 +123,7 @@ impl Spot {
 
 pub(crate) struct Walk<'a> {
     pub(crate) session: &'a Session,
-    pub(crate) extra: &'a FetchOptions,
+    pub(crate) options: &'a FetchOptions,
     natives: Vec<NativeWindow>,
     seen: HashSet<Arc<str>>,
     values: HashMap<Arc<str>, String>,
@@ -128,51 +131,52 @@ pub(crate) struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn native(&self, node: &Node) -> Option<&NativeWindow> {
+    fn native_window(&self, node: &Node) -> Option<&NativeWindow> {
         self.natives.iter().find(|native| node.is_window(native.id))
     }
 
-    fn root(
+    fn read_root(
         &mut self,
         root: &Element,
-        Entry { node, mut setting, parent }: Entry,
+        CachedElement { node, mut context, parent }: CachedElement,
     ) -> Result<Option<Branch>> {
         // Whether the combo box that it is in is open may have changed since.
-        setting.is_shut = false;
-        let window = self.native(&node).filter(|_| parent.is_none()).map(|native| native.id);
-        let spot = Spot { setting, parent, spare_key: root.handle.key.clone(), depth: 0 };
-        let Some(mut branch) = self.read(&node, &spot)? else { return Ok(None) };
+        context.in_closed_popup = false;
+        let window = self.native_window(&node).filter(|_| parent.is_none()).map(|native| native.id);
+        let placement =
+            Placement { context, parent, fallback_key: root.handle.key.clone(), depth: 0 };
+        let Some(mut branch) = self.read(&node, &placement)? else { return Ok(None) };
         let Some(window) = window else {
             (branch.element.position, branch.element.column) = (root.position, root.column);
             return Ok(Some(branch));
         };
         branch.element.bounds = root.bounds;
         for (index, page) in
-            self.session.host.inner_windows(window, PAGE_WINDOW).into_iter().enumerate()
+            self.session.host.child_windows(window, PAGE_WINDOW_CLASS).into_iter().enumerate()
         {
             if self.pages.iter().any(|seen| seen.is_window(page)) {
                 continue;
             }
-            let page = match of_window(self.session, page, Depth::Element) {
+            let page = match read_window(self.session, page, Depth::Element) {
                 Err(error) if error.code() == Code::Stale => continue,
                 page => page?,
             };
-            let spot = spot.inside(&node, &branch.element, usize::MAX - index);
-            branch.children.extend(self.read(&page, &spot)?);
+            let placement = placement.for_child(&node, &branch.element, usize::MAX - index);
+            branch.children.extend(self.read(&page, &placement)?);
         }
         Ok(Some(branch))
     }
 
     /// Reads it afresh, with all that is in it. None if it has gone.
-    fn read(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
-        for _ in 0..MAX_TRIES {
+    fn read(&mut self, cached: &Node, placement: &Placement) -> Result<Option<Branch>> {
+        for _ in 0..MAX_READ_ATTEMPTS {
             let seen = self.seen.clone();
-            match self.read_once(stale, spot) {
+            match self.read_once(cached, placement) {
                 Err(error) if error.code() == Code::Stale => self.seen = seen,
                 read => return read,
             }
             // What went may have been only something inside it.
-            match self.session.read(&stale.0, Depth::Element) {
+            match self.session.read(&cached.0, Depth::Element) {
                 Err(error) if error.code() == Code::Stale => return Ok(None),
                 read => read?,
             };
@@ -180,60 +184,76 @@ impl Walk<'_> {
         Err(Error::new(Code::NotResponding, "the app keeps changing while it is read"))
     }
 
-    fn read_once(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
-        let Some(large) = self.large_table_in(stale)? else { return self.read_whole(stale, spot) };
-        if large.key().is_some() && large.key() == stale.key() {
+    fn read_once(&mut self, cached: &Node, placement: &Placement) -> Result<Option<Branch>> {
+        let Some(large) = self.find_large_table(cached)? else {
+            return self.read_subtree(cached, placement);
+        };
+        if large.key().is_some() && large.key() == cached.key() {
             return self
-                .describe(&large, spot)
-                .map(|element| grid::read(self, &large, element, spot))
+                .describe(&large, placement)
+                .map(|element| grid::read(self, &large, element, placement))
                 .transpose();
         }
-        let node = self.session.read(&stale.0, Depth::Children)?;
-        self.assemble(&node, spot, Self::read)
+        let node = self.session.read(&cached.0, Depth::Children)?;
+        self.assemble(&node, placement, Self::read)
     }
 
-    pub(crate) fn read_whole(&mut self, stale: &Node, spot: &Spot) -> Result<Option<Branch>> {
-        let node = self.session.read(&stale.0, Depth::Subtree)?;
-        self.take_whole(&node, spot)
+    pub(crate) fn read_subtree(
+        &mut self,
+        cached: &Node,
+        placement: &Placement,
+    ) -> Result<Option<Branch>> {
+        let node = self.session.read(&cached.0, Depth::Subtree)?;
+        self.build_with_values(&node, placement)
     }
 
     /// For a node whose subtree is cached.
-    pub(crate) fn take_whole(&mut self, node: &Node, spot: &Spot) -> Result<Option<Branch>> {
+    pub(crate) fn build_with_values(
+        &mut self,
+        node: &Node,
+        placement: &Placement,
+    ) -> Result<Option<Branch>> {
         let session = self.session;
-        let valued = session.call(|| {
-            let is_plain = session.equal(P::IsPassword, false)?;
-            let condition = session
-                .automation
-                .create_and_condition(session.equal(P::IsValuePatternAvailable, true)?, is_plain)?;
-            let request = session.request_for(&[P::RuntimeId, P::ValueValue], Depth::Element)?;
+        let with_values = session.call(|| {
+            let is_not_password = session.property_equals(P::IsPassword, false)?;
+            let condition = session.automation.create_and_condition(
+                session.property_equals(P::IsValuePatternAvailable, true)?,
+                is_not_password,
+            )?;
+            let request =
+                session.cache_request_for(&[P::RuntimeId, P::ValueValue], Depth::Element)?;
             optional(node.0.find_all_build_cache(TreeScope::Subtree, &condition, &request))
         })?;
-        let valued = valued.into_iter().flatten().map(Node::from);
-        self.values.extend(valued.filter_map(|node| Some((node.key()?, node.text(P::ValueValue)))));
-        self.build(node, spot)
+        let with_values = with_values.into_iter().flatten().map(Node::from);
+        self.values
+            .extend(with_values.filter_map(|node| Some((node.key()?, node.text(P::ValueValue)))));
+        self.build(node, placement)
     }
 
     /// A search stops at its first match, so it never goes into that.
-    fn large_table_in(&self, node: &Node) -> Result<Option<Node>> {
+    fn find_large_table(&self, node: &Node) -> Result<Option<Node>> {
         let session = self.session;
-        let mut condition = session.call(|| session.equal(P::IsGridPatternAvailable, true))?;
-        for _ in 0..MAX_PROBES {
+        let mut condition =
+            session.call(|| session.property_equals(P::IsGridPatternAvailable, true))?;
+        for _ in 0..MAX_TABLE_PROBES {
             let find = || {
                 optional(node.0.find_first_build_cache(
                     TreeScope::Subtree,
                     &condition,
-                    &session.request(Depth::Element)?,
+                    &session.cache_request(Depth::Element)?,
                 ))
             };
             match session.call(find)?.map(Node::from) {
                 // A page is described as a whole, whatever is asked for.
-                Some(table) if grid::is_large(&table) && !table.is_of(&["Chrome"]) => {
+                Some(table) if grid::is_large(&table) && !table.has_framework(&["Chrome"]) => {
                     return Ok(Some(table));
                 }
                 // A condition cannot say "more than".
                 Some(table) => {
-                    let same_size =
-                        || session.equal(P::GridRowCount, table.count(P::GridRowCount) as i32);
+                    let same_size = || {
+                        session
+                            .property_equals(P::GridRowCount, table.count(P::GridRowCount) as i32)
+                    };
                     let automation = &session.automation;
                     condition = session.call(|| {
                         automation.create_and_condition(
@@ -248,20 +268,22 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    fn build(&mut self, node: &Node, spot: &Spot) -> Result<Option<Branch>> {
-        self.assemble(node, spot, Self::build)
+    fn build(&mut self, node: &Node, placement: &Placement) -> Result<Option<Branch>> {
+        self.assemble(node, placement, Self::build)
     }
 
     /// None if it has been seen already, or is not wanted.
-    pub(crate) fn describe(&mut self, node: &Node, spot: &Spot) -> Option<Element> {
-        let key = node.key().unwrap_or_else(|| spot.spare_key.clone());
+    pub(crate) fn describe(&mut self, node: &Node, placement: &Placement) -> Option<Element> {
+        let key = node.key().unwrap_or_else(|| placement.fallback_key.clone());
         // A dialog is listed under its owner, and is a window of its own for us.
-        let is_dialog = spot.depth > 0 && self.native(node).is_some_and(|native| !native.popup);
+        let is_dialog =
+            placement.depth > 0 && self.native_window(node).is_some_and(|native| !native.popup);
         if is_dialog || !self.seen.insert(key.clone()) {
             return None;
         }
-        let mut element = translate::element(node, self.session.handle(key.clone()), spot.setting);
-        if element.is(States::HIDDEN) && !self.extra.hidden && spot.depth > 0 {
+        let mut element =
+            translate::element(node, self.session.handle(key.clone()), placement.context);
+        if element.is(States::HIDDEN) && !self.options.hidden && placement.depth > 0 {
             return None;
         }
         match self.values.remove(&key) {
@@ -269,55 +291,61 @@ impl Walk<'_> {
             Some(value)
                 if value.is_empty()
                     && element.role == Role::Cell
-                    && node.is_of(&["Qt", "Chrome"]) => {}
+                    && node.has_framework(&["Qt", "Chrome"]) => {}
             Some(value)
-                if value.encode_utf16().count() >= MAX_VALUE_CHARS
+                if value.encode_utf16().count() >= MAX_EDIT_VALUE_UNITS
                     && element.role == Role::Textbox
                     && node.is(P::IsTextPatternAvailable) => {}
             Some(value) if element.role == Role::Cell => {
-                element.name = text::with_plain_ends(&value)
+                element.name = text::normalize_newlines(&value)
             }
             Some(value) if element.lacks(Fields::VALUE) == Fields::VALUE => {
-                text::keep_value(&mut element, &value)
+                text::store_value(&mut element, &value)
             }
-            Some(url) if element.is_page() => text::keep_value(&mut element, &url),
+            Some(url) if element.is_page() => text::store_value(&mut element, &url),
             _ => {}
         }
-        if node.kind() == ControlType::Document {
+        if node.control_type() == ControlType::Document {
             self.pages.push(node.clone());
         }
-        let entry =
-            Entry { node: node.clone(), setting: spot.setting, parent: spot.parent.clone() };
-        self.session.known.lock().note(key, entry);
+        let entry = CachedElement {
+            node: node.clone(),
+            context: placement.context,
+            parent: placement.parent.clone(),
+        };
+        self.session.cache.lock().insert(key, entry);
         Some(element)
     }
 
     fn assemble(
         &mut self,
         node: &Node,
-        spot: &Spot,
-        child_of: impl Fn(&mut Self, &Node, &Spot) -> Result<Option<Branch>>,
+        placement: &Placement,
+        read_child: impl Fn(&mut Self, &Node, &Placement) -> Result<Option<Branch>>,
     ) -> Result<Option<Branch>> {
-        let Some(element) = self.describe(node, spot) else { return Ok(None) };
+        let Some(element) = self.describe(node, placement) else { return Ok(None) };
         let (mut branch, mut nodes) = (Branch::from(element), Vec::new());
         for (index, child) in node.children().into_iter().enumerate() {
             // Rows and cells that we make up add two levels.
-            if self.seen.len() >= MAX_NODES || 3 * (spot.depth + 1) >= Branch::DEPTH_LIMIT {
+            if self.seen.len() >= MAX_NODES || 3 * (placement.depth + 1) >= Branch::DEPTH_LIMIT {
                 branch.element.unread = Some(Unread::TooLarge);
                 break;
             }
-            if !is_trim(&child, &branch.element)
-                && let Some(inner) = child_of(
+            if !is_decoration(&child, &branch.element)
+                && let Some(child_branch) = read_child(
                     self,
                     &child,
-                    &table::spot_for(&child, spot.inside(node, &branch.element, index)),
+                    &table::placement_for(
+                        &child,
+                        placement.for_child(node, &branch.element, index),
+                    ),
                 )?
             {
-                branch.children.push(inner);
+                branch.children.push(child_branch);
                 nodes.push(child);
             }
         }
-        table::shape(&mut branch, node, &nodes);
+        table::normalize(&mut branch, node, &nodes);
         let is_page = branch.element.is_page();
         if is_page && branch.children.is_empty() && branch.element.name.is_empty() {
             branch.element.unread = Some(Unread::NotBuilt);

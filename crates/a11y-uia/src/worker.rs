@@ -9,18 +9,18 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 /// At work or stuck. One app that never answers cannot use up the others' share.
-const MAX_FOR_AN_APP: usize = 8;
-const MAX_IN_ALL: usize = 64;
-const POLL: Duration = Duration::from_millis(20);
+const MAX_THREADS_PER_APP: usize = 8;
+const MAX_THREADS: usize = 64;
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 type Counts = Arc<Mutex<HashMap<AppId, usize>>>;
 
 #[derive(Default)]
 pub(crate) struct Workers(Counts);
 
-struct Counted(Counts, AppId);
+struct Permit(Counts, AppId);
 
-impl Drop for Counted {
+impl Drop for Permit {
     fn drop(&mut self) {
         let mut counts = self.0.lock();
         counts.entry(self.1).and_modify(|count| *count -= 1);
@@ -29,28 +29,28 @@ impl Drop for Counted {
 }
 
 impl Workers {
-    /// None if the deadline came first, or `give_up` said so.
+    /// None if the deadline came first, or `should_abandon` said so.
     pub(crate) fn run<T: Send + 'static>(
         &self,
         app: AppId,
         deadline: &Deadline,
-        mut give_up: impl FnMut() -> bool,
+        mut should_abandon: impl FnMut() -> bool,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         deadline.check()?;
-        let (pluralize, (sender, outcome)) = (self.count(app)?, channel());
+        let (permit, (sender, receiver)) = (self.acquire_permit(app)?, channel());
         let started = std::thread::Builder::new().name("a11y-uia".into()).spawn(move || {
-            let done = work();
-            drop(pluralize);
-            _ = sender.send(done);
+            let result = work();
+            drop(permit);
+            _ = sender.send(result);
         });
         started.map_err(|error| {
             Error::new(Code::Internal, format!("cannot start a thread: {error}"))
         })?;
         loop {
-            match outcome.recv_timeout(deadline.slice().min(POLL)) {
-                Ok(done) => return done.map(Some),
-                Err(RecvTimeoutError::Timeout) if deadline.is_expired() || give_up() => {
+            match receiver.recv_timeout(deadline.slice().min(POLL_INTERVAL)) {
+                Ok(result) => return result.map(Some),
+                Err(RecvTimeoutError::Timeout) if deadline.is_expired() || should_abandon() => {
                     return Ok(None);
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -65,14 +65,14 @@ impl Workers {
         }
     }
 
-    pub(crate) fn is_at_work(&self, app: AppId) -> bool {
+    pub(crate) fn has_pending_call(&self, app: AppId) -> bool {
         self.0.lock().contains_key(&app)
     }
 
-    fn count(&self, app: AppId) -> Result<Counted> {
+    fn acquire_permit(&self, app: AppId) -> Result<Permit> {
         let mut counts = self.0.lock();
-        if counts.get(&app).is_some_and(|&count| count >= MAX_FOR_AN_APP)
-            || counts.values().sum::<usize>() >= MAX_IN_ALL
+        if counts.get(&app).is_some_and(|&count| count >= MAX_THREADS_PER_APP)
+            || counts.values().sum::<usize>() >= MAX_THREADS
         {
             return Err(Error::new(
                 Code::NotResponding,
@@ -80,6 +80,6 @@ impl Workers {
             ));
         }
         *counts.entry(app).or_default() += 1;
-        Ok(Counted(self.0.clone(), app))
+        Ok(Permit(self.0.clone(), app))
     }
 }

@@ -14,15 +14,15 @@ use windows::Win32::UI::Input::KeyboardAndMouse::{GetLastInputInfo, LASTINPUTINF
 use windows::core::{Owned, PWSTR};
 
 use crate::process::{self, Process};
-use crate::system::{cannot, from_wide, size};
+use crate::system::{from_wide, os_error, struct_size};
 use crate::window::Window;
 use crate::{listing, wait};
 
-const MEDIUM: u32 = 0x2000;
-const HIGH: u32 = 0x3000;
-const SYSTEM: u32 = 0x4000;
-const TO_ANSWER: Duration = Duration::from_secs(2);
-const ONE_TRY: Duration = Duration::from_millis(250);
+const MEDIUM_INTEGRITY: u32 = 0x2000;
+const HIGH_INTEGRITY: u32 = 0x3000;
+const SYSTEM_INTEGRITY: u32 = 0x4000;
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
+const PING_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub(crate) struct Session;
 
@@ -36,13 +36,13 @@ impl Person for Session {
     }
 }
 
-pub(crate) fn require(pid: u32) -> Result<()> {
+pub(crate) fn require_process(pid: u32) -> Result<()> {
     require_unlocked()?;
     let own = own_integrity()?;
     let is_higher = match Process::open(pid).and_then(|process| process.integrity()) {
         Ok(level) => level > own,
         // That of another user or of the system. One that has ended is for the caller to find stale.
-        Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH,
+        Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH_INTEGRITY,
     };
     if is_higher {
         let name = process::name(pid).unwrap_or_default();
@@ -53,34 +53,35 @@ pub(crate) fn require(pid: u32) -> Result<()> {
 }
 
 pub(crate) fn require_window(window: Window) -> Result<()> {
-    require(window.pid().ok_or_else(gone)?)
+    require_process(window.pid().ok_or_else(window_closed_error)?)
 }
 
-pub(crate) fn gone() -> Error {
+pub(crate) fn window_closed_error() -> Error {
     Error::new(Code::Stale, "the window has closed")
 }
 
 /// What is sent to a hung app would take effect whenever it wakes, long after the reply.
-pub(crate) fn require_answer(window: Window, deadline: &Deadline) -> Result<()> {
-    let is_settled = || window.thread().is_none() || window.answers(ONE_TRY);
-    if !wait::until(&deadline.within(TO_ANSWER), is_settled) {
+pub(crate) fn require_responsive(window: Window, deadline: &Deadline) -> Result<()> {
+    let is_closed_or_responsive =
+        || window.thread().is_none() || window.is_responsive(PING_TIMEOUT);
+    if !wait::poll_until(&deadline.within(RESPONSE_TIMEOUT), is_closed_or_responsive) {
         deadline.check()?;
-        let message = format!("{} does not answer", listing::mention(Some(window)));
+        let message = format!("{} does not answer", listing::display_name(Some(window)));
         return Err(Error::new(Code::NotResponding, message));
     }
-    window.thread().map(drop).ok_or_else(gone)
+    window.thread().map(drop).ok_or_else(window_closed_error)
 }
 
 fn own_integrity() -> Result<u32> {
     let own = Process::open(std::process::id()).and_then(|own| own.integrity());
-    own.map_err(cannot("read the integrity level of a11y"))
+    own.map_err(os_error("read the integrity level of a11y"))
 }
 
 pub(crate) fn describe_integrity() -> Result<String> {
     Ok(match own_integrity()? {
-        SYSTEM.. => "system",
-        HIGH.. => "high, so apps that run as an administrator can be operated",
-        MEDIUM.. => "medium, so apps that run as an administrator cannot be operated",
+        SYSTEM_INTEGRITY.. => "system",
+        HIGH_INTEGRITY.. => "high, so apps that run as an administrator can be operated",
+        MEDIUM_INTEGRITY.. => "medium, so apps that run as an administrator cannot be operated",
         _ => "low, so most apps cannot be operated",
     }
     .into())
@@ -127,22 +128,25 @@ fn is_session_locked() -> bool {
         {
             return false;
         }
-        let info = (length >= size::<WTSINFOEXW>()).then(|| buffer.0.cast::<WTSINFOEXW>().read());
+        let info =
+            (length >= struct_size::<WTSINFOEXW>()).then(|| buffer.0.cast::<WTSINFOEXW>().read());
         WTSFreeMemory(buffer.0.cast());
         info.is_some_and(|info| {
-            let own = info.Data.WTSInfoExLevel1;
+            let details = info.Data.WTSInfoExLevel1;
             info.Level == 1
-                && (own.SessionFlags == WTS_SESSIONSTATE_LOCK as i32
-                    || own.SessionState == WTSDisconnected)
+                && (details.SessionFlags == WTS_SESSIONSTATE_LOCK as i32
+                    || details.SessionState == WTSDisconnected)
         })
     }
 }
 
 /// Since the last input in this session, ours included.
 pub(crate) fn idle_time() -> Result<Duration> {
-    let mut last = LASTINPUTINFO { cbSize: size::<LASTINPUTINFO>(), dwTime: 0 };
+    let mut last = LASTINPUTINFO { cbSize: struct_size::<LASTINPUTINFO>(), dwTime: 0 };
     // SAFETY: `last` outlives the call, and gives its size.
-    unsafe { GetLastInputInfo(&raw mut last) }.ok().map_err(cannot("tell when input last came"))?;
+    unsafe { GetLastInputInfo(&raw mut last) }
+        .ok()
+        .map_err(os_error("tell when input last came"))?;
     // SAFETY: it takes no argument.
     Ok(Duration::from_millis(unsafe { GetTickCount() }.wrapping_sub(last.dwTime).into()))
 }

@@ -4,7 +4,7 @@ use a11y_core::{Code, Error, Pixels, Result};
 use windows::Win32::Graphics::Gdi::*;
 use windows::core::Owned;
 
-use crate::system::{cannot, size};
+use crate::system::{os_error, struct_size};
 
 /// Four 8K displays.
 const MAX_PIXELS: usize = 4 * 7680 * 4320;
@@ -27,7 +27,7 @@ impl Bitmap {
             return Err(Error::new(Code::Unsupported, message));
         }
         let header = BITMAPINFOHEADER {
-            biSize: size::<BITMAPINFOHEADER>(),
+            biSize: struct_size::<BITMAPINFOHEADER>(),
             biWidth: width,
             biHeight: -height,
             biPlanes: 1,
@@ -40,7 +40,7 @@ impl Bitmap {
         // SAFETY: `info` and `bits` outlive the call, and both objects are ours to free.
         let (section, context) = unsafe {
             let section = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0);
-            let section = Owned::new(section.map_err(cannot("make a picture"))?);
+            let section = Owned::new(section.map_err(os_error("make a picture"))?);
             let context = CreateCompatibleDC(None);
             SelectObject(context, (*section).into());
             (section, context)

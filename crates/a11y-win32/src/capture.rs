@@ -10,15 +10,15 @@ use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
 use windows::Win32::UI::WindowsAndMessaging::PW_RENDERFULLCONTENT;
 
 use crate::bitmap::Bitmap;
-use crate::system::{cannot, rect};
-use crate::wait::Workers;
+use crate::system::{os_error, rect};
+use crate::wait::WorkerPool;
 use crate::window::Window;
 use crate::{access, cursor, dpi, listing};
 
-const TO_ANSWER: Duration = Duration::from_millis(300);
-const TO_DRAW: Duration = Duration::from_secs(1);
+const PING_TIMEOUT: Duration = Duration::from_millis(300);
+const DRAW_TIMEOUT: Duration = Duration::from_secs(1);
 /// The parts of one picture are cut from the same print.
-const FRESH: Duration = Duration::from_millis(25);
+const MAX_FRAME_AGE: Duration = Duration::from_millis(25);
 
 pub(crate) struct Gdi;
 
@@ -39,42 +39,50 @@ impl Capture for Gdi {
     ) -> Result<Pixels> {
         deadline.check()?;
         access::require_unlocked()?;
-        let _pixels = dpi::DevicePixels::enter();
+        let _dpi_scope = dpi::DpiAwareScope::enter();
         let Rect { x, y, width, height, .. } = area;
         let bitmap = Bitmap::new(width, height)?;
-        let _veil = (audience == Audience::Model).then(|| cursor::Veil::over(area));
+        let _exclusion =
+            (audience == Audience::Model).then(|| cursor::CaptureExclusion::over(area));
         // SAFETY: both contexts are live during the copy, and the screen's is released once.
         let copied = unsafe {
-            let (screen, how) = (GetDC(None), SRCCOPY | CAPTUREBLT);
-            let copied = BitBlt(bitmap.context, 0, 0, width, height, Some(screen), x, y, how);
+            let (screen, operation) = (GetDC(None), SRCCOPY | CAPTUREBLT);
+            let copied = BitBlt(bitmap.context, 0, 0, width, height, Some(screen), x, y, operation);
             ReleaseDC(None, screen);
             copied
         };
-        copied.map_err(cannot("copy the screen"))?;
+        copied.map_err(os_error("copy the screen"))?;
         Ok(bitmap.pixels())
     }
 
-    fn surface(&self, of: &NativeWindow, deadline: &Deadline) -> Result<Option<Box<dyn Surface>>> {
-        let window = Window::from(of.id);
-        let first = print(window, deadline).map(|pixels| Mutex::new((Instant::now(), pixels)));
+    fn surface(
+        &self,
+        native: &NativeWindow,
+        deadline: &Deadline,
+    ) -> Result<Option<Box<dyn Surface>>> {
+        let window = Window::from(native.id);
+        let first =
+            print_window(window, deadline).map(|pixels| Mutex::new((Instant::now(), pixels)));
         deadline.check()?;
-        Ok(first.map(|last| Box::new(Printed { window, last }) as _))
+        Ok(first.map(|last| Box::new(PrintedWindow { window, last }) as _))
     }
 }
 
-struct Printed {
+struct PrintedWindow {
     window: Window,
     last: Mutex<(Instant, Pixels)>,
 }
 
-impl Surface for Printed {
+impl Surface for PrintedWindow {
     fn read(&self, area: Rect<InPicture>) -> Result<Pixels> {
         let mut last = self.last.lock();
-        if last.0.elapsed() > FRESH {
-            let pixels = print(self.window, &Deadline::after(TO_DRAW)).ok_or_else(|| {
-                let stopped = Error::new(Code::NotResponding, "the covered window no longer draws");
-                self.window.thread().map_or_else(access::gone, |_| stopped)
-            })?;
+        if last.0.elapsed() > MAX_FRAME_AGE {
+            let pixels =
+                print_window(self.window, &Deadline::after(DRAW_TIMEOUT)).ok_or_else(|| {
+                    let stopped =
+                        Error::new(Code::NotResponding, "the covered window no longer draws");
+                    self.window.thread().map_or_else(access::window_closed_error, |_| stopped)
+                })?;
             *last = (Instant::now(), pixels);
         }
         Ok(last.1.part(area))
@@ -82,8 +90,8 @@ impl Surface for Printed {
 }
 
 /// Has the window draw [`NativeWindow::client`].
-fn print(window: Window, deadline: &Deadline) -> Option<Pixels> {
-    static PRINTERS: Workers = Workers::new();
+fn print_window(window: Window, deadline: &Deadline) -> Option<Pixels> {
+    static WORKERS: WorkerPool = WorkerPool::new();
     let draw = move || {
         let info = window.info()?;
         let outer = rect(info.rcWindow);
@@ -91,12 +99,12 @@ fn print(window: Window, deadline: &Deadline) -> Option<Pixels> {
         let flags = PRINT_WINDOW_FLAGS(PW_RENDERFULLCONTENT);
         // SAFETY: the context is live during the call, and the system checks the handle.
         unsafe { PrintWindow(window.handle(), bitmap.context, flags) }.ok().ok()?;
-        let pixels = bitmap.pixels().part(listing::inside(window, &info).within(outer));
+        let pixels = bitmap.pixels().part(listing::content_bounds(window, &info).within(outer));
         // A window that cannot be printed may report success and draw nothing.
         pixels.bytes().iter().any(|&byte| byte != 0).then_some(pixels)
     };
-    if dpi::is_stretched(window) || !window.answers(TO_ANSWER.min(deadline.remaining())) {
+    if dpi::is_stretched(window) || !window.is_responsive(PING_TIMEOUT.min(deadline.remaining())) {
         return None;
     }
-    PRINTERS.run(&deadline.within(TO_DRAW), draw).ok()??
+    WORKERS.run(&deadline.within(DRAW_TIMEOUT), draw).ok()??
 }

@@ -10,13 +10,13 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Rect, Result};
 use windows::Win32::System::Threading::{AttachThreadInput, GetCurrentThreadId};
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use crate::system::{cannot, rect};
-use crate::wait::{self, Workers};
+use crate::system::{os_error, rect};
+use crate::wait::{self, WorkerPool};
 use crate::window::Window;
 use crate::{access, displays, dpi, input, listing, pump};
 
-const ACTIVATION: Duration = Duration::from_millis(2500);
-const EACH_WAY: Duration = Duration::from_millis(400);
+const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(2500);
+const ATTEMPT_TIMEOUT: Duration = Duration::from_millis(400);
 
 pub(crate) struct Desktop;
 
@@ -30,20 +30,20 @@ impl WindowSystem for Desktop {
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
-        static ACTIVATORS: Workers = Workers::new();
+        static WORKERS: WorkerPool = WorkerPool::new();
         let window = Window::from(id);
         access::require_window(window)?;
-        access::require_answer(window, deadline)?;
-        let until = deadline.within(ACTIVATION);
+        access::require_responsive(window, deadline)?;
+        let until = deadline.within(ACTIVATION_TIMEOUT);
         if window.has_style(WS_MINIMIZE) {
-            window.show_soon(SW_RESTORE);
-            wait::until(&until, || !window.has_style(WS_MINIMIZE));
+            window.show_async(SW_RESTORE);
+            wait::poll_until(&until, || !window.has_style(WS_MINIMIZE));
         }
         // It may have the focus and still be covered.
         _ = window.position(HWND_TOP, Rect::new(0, 0, 0, 0), SWP_NOMOVE | SWP_NOSIZE);
-        ACTIVATORS.run(&until.clone(), move || bring_forward(window, &until))?;
+        WORKERS.run(&until.clone(), move || bring_to_foreground(window, &until))?;
         // The app takes the focus only when it gets round to the news.
-        window.answers(EACH_WAY);
+        window.is_responsive(ATTEMPT_TIMEOUT);
         let is_ready = Window::foreground() == Some(window) && !window.has_style(WS_MINIMIZE);
         Ok(if is_ready { Delivery::Accepted } else { Delivery::Refused })
     }
@@ -56,13 +56,13 @@ impl WindowSystem for Desktop {
     ) -> Result<()> {
         let window = Window::from(native.id);
         access::require_window(window)?;
-        access::require_answer(window, deadline)?;
+        access::require_responsive(window, deadline)?;
         match request {
             WindowRequest::Place(wanted) => return place(window, wanted),
             WindowRequest::Close => return close(window, native),
-            WindowRequest::Minimize => window.show_soon(SW_MINIMIZE),
-            WindowRequest::Maximize => window.show_soon(SW_MAXIMIZE),
-            WindowRequest::Unmaximize => window.show_soon(SW_RESTORE),
+            WindowRequest::Minimize => window.show_async(SW_MINIMIZE),
+            WindowRequest::Maximize => window.show_async(SW_MAXIMIZE),
+            WindowRequest::Unmaximize => window.show_async(SW_RESTORE),
         }
         Ok(())
     }
@@ -84,47 +84,48 @@ impl WindowSystem for Desktop {
 }
 
 /// Windows lets a process choose the foreground window only on certain terms. No way here presses a key.
-fn bring_forward(window: Window, until: &Deadline) {
-    let is_there = || Window::foreground() == Some(window);
-    let is_done = || {
-        is_there() || until.is_expired() || {
+fn bring_to_foreground(window: Window, until: &Deadline) {
+    let is_foreground = || Window::foreground() == Some(window);
+    let try_activate = || {
+        is_foreground() || until.is_expired() || {
             // SAFETY: it takes only a handle, which the system checks.
             let granted = unsafe { SetForegroundWindow(window.handle()) }.as_bool();
-            granted && wait::until(&until.within(EACH_WAY), is_there)
+            granted && wait::poll_until(&until.within(ATTEMPT_TIMEOUT), is_foreground)
         }
     };
-    if is_done() {
+    if try_activate() {
         return;
     }
     // One is that the last input was its own.
     input::send_empty_event();
-    if is_done() {
+    if try_activate() {
         return;
     }
     // Another is that it shares the foreground thread's input, and so would hang with that thread.
-    let holder = Window::foreground().filter(|holder| holder.answers(EACH_WAY));
-    let Some(holder) = holder.and_then(Window::thread) else { return };
+    let foreground =
+        Window::foreground().filter(|foreground| foreground.is_responsive(ATTEMPT_TIMEOUT));
+    let Some(foreground) = foreground.and_then(Window::thread) else { return };
     // Only a thread with a message queue can be attached.
-    pump::turn(Duration::ZERO);
+    pump::process_messages(Duration::ZERO);
     // SAFETY: it takes no pointer.
-    let attach = |on| unsafe { AttachThreadInput(GetCurrentThreadId(), holder, on) }.as_bool();
+    let attach = |on| unsafe { AttachThreadInput(GetCurrentThreadId(), foreground, on) }.as_bool();
     if attach(true) {
-        is_done();
+        try_activate();
         attach(false);
     }
 }
 
 fn place(window: Window, wanted: Rect<OnScreen>) -> Result<()> {
-    let _pixels = dpi::DevicePixels::enter();
-    let info = window.info().ok_or_else(access::gone)?;
-    let (outer, content) = (rect(info.rcWindow), listing::inside(window, &info));
+    let _dpi_scope = dpi::DpiAwareScope::enter();
+    let info = window.info().ok_or_else(access::window_closed_error)?;
+    let (outer, content) = (rect(info.rcWindow), listing::content_bounds(window, &info));
     let bounds = Rect::new(
         wanted.x + outer.x - content.x,
         wanted.y + outer.y - content.y,
         wanted.width + outer.width - content.width,
         wanted.height + outer.height - content.height,
     );
-    window.position(HWND_TOP, bounds, SWP_NOZORDER).map_err(cannot("move the window"))
+    window.position(HWND_TOP, bounds, SWP_NOZORDER).map_err(os_error("move the window"))
 }
 
 fn close(window: Window, native: &NativeWindow) -> Result<()> {
@@ -132,5 +133,5 @@ fn close(window: Window, native: &NativeWindow) -> Result<()> {
     if window.has_style(WS_DISABLED) {
         return Err(Error::new(Code::Blocked, format!("a dialog blocks {native}")));
     }
-    window.post(WM_SYSCOMMAND, SC_CLOSE as usize, 0).map_err(cannot("close the window"))
+    window.post(WM_SYSCOMMAND, SC_CLOSE as usize, 0).map_err(os_error("close the window"))
 }

@@ -11,38 +11,38 @@ use windows::Win32::Foundation::COLORREF;
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use crate::pump::{self, Class, OwnWindow};
-use crate::system::{cannot, rect};
+use crate::pump::{self, OwnedWindow, WindowClass};
+use crate::system::{os_error, rect};
 use crate::wait;
 use crate::window::Window;
 
 /// By which every a11y process knows the window.
 pub(crate) const CLASS: &str = "a11y-cursor";
 const RADIUS: i32 = 20;
-const SHOWN: Duration = Duration::from_millis(1500);
-const TICK: Duration = Duration::from_millis(15);
+const DISPLAY_DURATION: Duration = Duration::from_millis(1500);
+const POLL_INTERVAL: Duration = Duration::from_millis(15);
 /// For the screen to be drawn again without the ring.
-const REPAINT: Duration = Duration::from_millis(60);
-const TO_ANSWER: Duration = Duration::from_millis(500);
+const REPAINT_DELAY: Duration = Duration::from_millis(60);
+const RESPONSE_TIMEOUT: Duration = Duration::from_millis(500);
 
-const VEIL: u32 = WM_APP;
-const UNVEIL: u32 = WM_APP + 1;
+const WM_BEGIN_CAPTURE: u32 = WM_APP;
+const WM_END_CAPTURE: u32 = WM_APP + 1;
 
-const CLEAR: COLORREF = COLORREF(0xff00ff);
+const TRANSPARENT_KEY: COLORREF = COLORREF(0xff00ff);
 const ORANGE: COLORREF = COLORREF(0x0060ff);
 /// Of each radius and colour, one over the other.
 const DISCS: [(i32, COLORREF); 6] = [
-    (2 * RADIUS, CLEAR),
+    (2 * RADIUS, TRANSPARENT_KEY),
     (RADIUS, COLORREF(0x202020)),
     (19, COLORREF(0xffffff)),
     (17, ORANGE),
-    (12, CLEAR),
+    (12, TRANSPARENT_KEY),
     (3, ORANGE),
 ];
 
 thread_local! {
     /// How many pictures are being taken that must not show this thread's ring.
-    static VEILS: Cell<usize> = const { Cell::new(0) };
+    static ACTIVE_CAPTURES: Cell<usize> = const { Cell::new(0) };
 }
 
 #[derive(Default)]
@@ -53,7 +53,9 @@ impl Cursor for Ring {
         let start = || {
             let (sender, points) = channel();
             // An action does not fail for want of its marker.
-            _ = wait::spawn(move || points.iter().for_each(|first| _ = follow(first, &points)));
+            _ = wait::spawn(move || {
+                points.iter().for_each(|first| _ = follow_points(first, &points))
+            });
             sender
         };
         _ = self.0.get_or_init(start).send(at);
@@ -61,30 +63,31 @@ impl Cursor for Ring {
 }
 
 /// Shows a ring until no point has come for a while.
-fn follow(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<()> {
-    let own = OwnWindow::new::<Ring>()?;
-    VEILS.set(0);
+fn follow_points(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<()> {
+    let ring = OwnedWindow::new::<Ring>()?;
+    ACTIVE_CAPTURES.set(0);
     // SAFETY: it takes no pointer.
-    unsafe { SetLayeredWindowAttributes(own.window.handle(), CLEAR, 0, LWA_COLORKEY) }
-        .map_err(cannot("make the cursor"))?;
-    let (mut next, mut since) = (Ok(first), Instant::now());
-    while since.elapsed() < SHOWN && next != Err(TryRecvError::Disconnected) {
+    unsafe { SetLayeredWindowAttributes(ring.window.handle(), TRANSPARENT_KEY, 0, LWA_COLORKEY) }
+        .map_err(os_error("make the cursor"))?;
+    let (mut next, mut last_moved) = (Ok(first), Instant::now());
+    while last_moved.elapsed() < DISPLAY_DURATION && next != Err(TryRecvError::Disconnected) {
         if let Ok(at) = next {
-            let show = if VEILS.get() == 0 { SWP_SHOWWINDOW } else { SET_WINDOW_POS_FLAGS(0) };
-            _ = own.window.position(HWND_TOPMOST, Rect::new(at.x, at.y, 0, 0).grown(RADIUS), show);
-            since = Instant::now();
+            let show =
+                if ACTIVE_CAPTURES.get() == 0 { SWP_SHOWWINDOW } else { SET_WINDOW_POS_FLAGS(0) };
+            _ = ring.window.position(HWND_TOPMOST, Rect::new(at.x, at.y, 0, 0).grown(RADIUS), show);
+            last_moved = Instant::now();
         }
-        pump::turn(TICK);
+        pump::process_messages(POLL_INTERVAL);
         next = points.try_recv();
     }
     // It may have come just as the time ran out.
-    drop(own);
-    next.map_or(Ok(()), |at| follow(at, points))
+    drop(ring);
+    next.map_or(Ok(()), |at| follow_points(at, points))
 }
 
-impl Class for Ring {
+impl WindowClass for Ring {
     const NAME: &str = CLASS;
-    const LOOK: Option<WINDOW_EX_STYLE> = Some(WINDOW_EX_STYLE(
+    const EXTENDED_STYLE: Option<WINDOW_EX_STYLE> = Some(WINDOW_EX_STYLE(
         WS_EX_LAYERED.0
             | WS_EX_TRANSPARENT.0
             | WS_EX_NOACTIVATE.0
@@ -93,20 +96,24 @@ impl Class for Ring {
     ));
 
     fn handle(window: Window, message: u32, _: usize) -> bool {
-        let show = |how| {
-            _ = window.position(HWND_TOPMOST, Rect::new(0, 0, 0, 0), how | SWP_NOMOVE | SWP_NOSIZE)
+        let show = |flags| {
+            _ = window.position(
+                HWND_TOPMOST,
+                Rect::new(0, 0, 0, 0),
+                flags | SWP_NOMOVE | SWP_NOSIZE,
+            )
         };
         match message {
             WM_PAINT => paint(window),
-            VEIL => {
-                VEILS.set(VEILS.get() + 1);
+            WM_BEGIN_CAPTURE => {
+                ACTIVE_CAPTURES.set(ACTIVE_CAPTURES.get() + 1);
                 if !set_affinity(window, WDA_EXCLUDEFROMCAPTURE) {
                     show(SWP_HIDEWINDOW);
                 }
             }
-            UNVEIL => {
-                VEILS.set(VEILS.get().saturating_sub(1));
-                if VEILS.get() == 0 {
+            WM_END_CAPTURE => {
+                ACTIVE_CAPTURES.set(ACTIVE_CAPTURES.get().saturating_sub(1));
+                if ACTIVE_CAPTURES.get() == 0 {
                     set_affinity(window, WDA_NONE);
                     show(SWP_SHOWWINDOW);
                 }
@@ -119,13 +126,13 @@ impl Class for Ring {
 
 /// Windows before 10 version 2004 takes a request for exclusion as one to show black, so it is read back.
 fn set_affinity(window: Window, wanted: WINDOW_DISPLAY_AFFINITY) -> bool {
-    let mut kept = 0;
-    // SAFETY: `kept` outlives the call, and the window is this thread's.
+    let mut actual = 0;
+    // SAFETY: `actual` outlives the call, and the window is this thread's.
     let is_set = unsafe {
         SetWindowDisplayAffinity(window.handle(), wanted).is_ok()
-            && GetWindowDisplayAffinity(window.handle(), &raw mut kept).is_ok()
+            && GetWindowDisplayAffinity(window.handle(), &raw mut actual).is_ok()
     };
-    is_set && kept == wanted.0
+    is_set && actual == wanted.0
 }
 
 fn paint(window: Window) {
@@ -146,25 +153,25 @@ fn paint(window: Window) {
 
 /// Keeps the rings of all a11y processes out of pictures until it is dropped. Excluded for good,
 /// they would be missing from recordings too.
-pub(crate) struct Veil(Vec<Window>);
+pub(crate) struct CaptureExclusion(Vec<Window>);
 
-impl Veil {
+impl CaptureExclusion {
     pub(crate) fn over(area: Rect<OnScreen>) -> Self {
         let mut rings = Window::top_level();
         rings.retain(|ring| {
             ring.class() == CLASS
-                && ring.info().is_some_and(|is| rect(is.rcWindow).intersection(area).is_some())
+                && ring.info().is_some_and(|info| rect(info.rcWindow).intersection(area).is_some())
         });
-        rings.iter().for_each(|ring| _ = ring.ask(VEIL, TO_ANSWER));
+        rings.iter().for_each(|ring| _ = ring.send_message(WM_BEGIN_CAPTURE, RESPONSE_TIMEOUT));
         if !rings.is_empty() {
-            std::thread::sleep(REPAINT);
+            std::thread::sleep(REPAINT_DELAY);
         }
         Self(rings)
     }
 }
 
-impl Drop for Veil {
+impl Drop for CaptureExclusion {
     fn drop(&mut self) {
-        self.0.iter().for_each(|ring| _ = ring.post(UNVEIL, 0, 0));
+        self.0.iter().for_each(|ring| _ = ring.post(WM_END_CAPTURE, 0, 0));
     }
 }

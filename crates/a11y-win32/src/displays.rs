@@ -9,7 +9,7 @@ use windows::Win32::UI::WindowsAndMessaging::{MONITORINFOF_PRIMARY, USER_DEFAULT
 use windows::core::BOOL;
 
 use crate::dpi;
-use crate::system::{from_wide, rect, size};
+use crate::system::{from_wide, rect, struct_size};
 use crate::window::Window;
 
 unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, into: LPARAM) -> BOOL {
@@ -19,7 +19,7 @@ unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, into:
 }
 
 pub(crate) fn list() -> Result<Vec<Display>> {
-    let _pixels = dpi::DevicePixels::enter();
+    let _dpi_scope = dpi::DpiAwareScope::enter();
     let mut all = Vec::<Display>::new();
     // SAFETY: `collect` gets the vector that it expects.
     _ = unsafe { EnumDisplayMonitors(None, None, Some(collect), LPARAM(&raw mut all as isize)) };
@@ -32,7 +32,7 @@ pub(crate) fn list() -> Result<Vec<Display>> {
 
 fn describe(monitor: HMONITOR) -> Option<Display> {
     let mut info = MONITORINFOEXW::default();
-    info.monitorInfo.cbSize = size::<MONITORINFOEXW>();
+    info.monitorInfo.cbSize = struct_size::<MONITORINFOEXW>();
     // SAFETY: `info` starts with a `MONITORINFO`, which gives the size of the whole.
     unsafe { GetMonitorInfoW(monitor, (&raw mut info).cast()) }.ok().ok()?;
     Some(Display {
@@ -55,7 +55,7 @@ pub(crate) fn of(window: Window) -> Option<Display> {
 
 /// That of its display, to which even a window that knows nothing of scaling is stretched.
 pub(crate) fn dpi_of(window: Window) -> u32 {
-    let (_pixels, mut across, mut down) = (crate::dpi::DevicePixels::enter(), 0, 0);
+    let (_dpi_scope, mut across, mut down) = (crate::dpi::DpiAwareScope::enter(), 0, 0);
     // SAFETY: both numbers outlive the call.
     unsafe { GetDpiForMonitor(nearest(window), MDT_EFFECTIVE_DPI, &raw mut across, &raw mut down) }
         .map_or(USER_DEFAULT_SCREEN_DPI, |()| down)

@@ -11,34 +11,34 @@ use crate::window::Window;
 const PER_MONITOR: DPI_AWARENESS_CONTEXT = DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2;
 
 /// It has no effect in a program that has made its own choice.
-pub(crate) fn claim_for_process() {
+pub(crate) fn set_process_awareness() {
     // SAFETY: the argument is a predefined context.
     _ = unsafe { SetProcessDpiAwarenessContext(PER_MONITOR) };
 }
 
 /// This thread counts in device pixels until it is dropped.
-pub(crate) struct DevicePixels {
-    before: DPI_AWARENESS_CONTEXT,
-    on_this_thread: PhantomData<*const ()>,
+pub(crate) struct DpiAwareScope {
+    previous: DPI_AWARENESS_CONTEXT,
+    not_send: PhantomData<*const ()>,
 }
 
-impl DevicePixels {
+impl DpiAwareScope {
     pub(crate) fn enter() -> Self {
         // SAFETY: the argument is a predefined context.
-        let before = unsafe { SetThreadDpiAwarenessContext(PER_MONITOR) };
-        Self { before, on_this_thread: PhantomData }
+        let previous = unsafe { SetThreadDpiAwarenessContext(PER_MONITOR) };
+        Self { previous, not_send: PhantomData }
     }
 }
 
-impl Drop for DevicePixels {
+impl Drop for DpiAwareScope {
     fn drop(&mut self) {
         // SAFETY: the system gave this context, and ignores it if it is null.
-        unsafe { SetThreadDpiAwarenessContext(self.before) };
+        unsafe { SetThreadDpiAwarenessContext(self.previous) };
     }
 }
 
 pub(crate) fn describe() -> Result<String> {
-    let _pixels = DevicePixels::enter();
+    let _dpi_scope = DpiAwareScope::enter();
     // SAFETY: the context is the one that the system has for this thread.
     let awareness = unsafe { GetAwarenessFromDpiAwarenessContext(GetThreadDpiAwarenessContext()) };
     if awareness != DPI_AWARENESS_PER_MONITOR_AWARE {
@@ -51,6 +51,6 @@ pub(crate) fn describe() -> Result<String> {
 /// Whether the system scales the window up, so that its own pixels are not the screen's.
 pub(crate) fn is_stretched(window: Window) -> bool {
     // SAFETY: it takes only a handle.
-    let own = unsafe { GetDpiForWindow(window.handle()) };
-    own != displays::dpi_of(window)
+    let window_dpi = unsafe { GetDpiForWindow(window.handle()) };
+    window_dpi != displays::dpi_of(window)
 }

@@ -13,22 +13,22 @@ use windows::core::Owned;
 
 use crate::{pump, wait};
 
-const TO_HOOK: Duration = Duration::from_secs(2);
+const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the thread may outlive its watch.
-const LINGER: Duration = Duration::from_millis(100);
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 thread_local! {
     /// A hook is called on the thread that set it.
-    static BELL: RefCell<Option<SyncSender<()>>> = const { RefCell::new(None) };
+    static NOTIFIER: RefCell<Option<SyncSender<()>>> = const { RefCell::new(None) };
 }
 
-pub(crate) struct Hooked {
-    rung: Receiver<()>,
+pub(crate) struct WinEventWatch {
+    events: Receiver<()>,
     /// The thread ends when this is dropped.
-    _leash: Sender<()>,
+    _keep_alive: Sender<()>,
 }
 
-unsafe extern "system" fn ring(
+unsafe extern "system" fn on_event(
     _: HWINEVENTHOOK,
     _: u32,
     _: HWND,
@@ -38,34 +38,36 @@ unsafe extern "system" fn ring(
     _: u32,
 ) {
     if object != OBJID_CARET.0 && object != OBJID_CURSOR.0 {
-        BELL.with_borrow(|bell| bell.iter().for_each(|bell| _ = bell.try_send(())));
+        NOTIFIER
+            .with_borrow(|notifier| notifier.iter().for_each(|notifier| _ = notifier.try_send(())));
     }
 }
 
-impl Hooked {
+impl WinEventWatch {
     pub(crate) fn start(pid: u32) -> Result<Self> {
-        let ((bell, rung), (leash, held), (report, hooked)) =
+        let ((notifier, events), (keep_alive, alive), (report, hooked)) =
             (sync_channel(1), channel(), channel());
         wait::spawn(move || {
-            BELL.set(Some(bell));
-            let (first, last, how) = (EVENT_MIN, EVENT_OBJECT_END, WINEVENT_OUTOFCONTEXT);
-            // SAFETY: `ring` has the signature of a hook, and this thread removes the one that it sets.
-            let hook =
-                unsafe { Owned::new(SetWinEventHook(first, last, None, Some(ring), pid, 0, how)) };
+            NOTIFIER.set(Some(notifier));
+            let (first, last, flags) = (EVENT_MIN, EVENT_OBJECT_END, WINEVENT_OUTOFCONTEXT);
+            // SAFETY: `on_event` has the signature of a hook, and this thread removes the one that it sets.
+            let hook = unsafe {
+                Owned::new(SetWinEventHook(first, last, None, Some(on_event), pid, 0, flags))
+            };
             _ = report.send(!hook.is_invalid());
-            while held.try_recv() == Err(TryRecvError::Empty) {
-                pump::turn(LINGER);
+            while alive.try_recv() == Err(TryRecvError::Empty) {
+                pump::process_messages(STOP_POLL_INTERVAL);
             }
         })?;
-        if hooked.recv_timeout(TO_HOOK) != Ok(true) {
+        if hooked.recv_timeout(HOOK_TIMEOUT) != Ok(true) {
             return Err(Error::new(Code::Unsupported, "cannot listen to the app's events"));
         }
-        Ok(Self { rung, _leash: leash })
+        Ok(Self { events, _keep_alive: keep_alive })
     }
 }
 
-impl Watch for Hooked {
+impl Watch for WinEventWatch {
     fn wait(&mut self, until: &Deadline) -> bool {
-        wait::receive(&self.rung, until).is_some()
+        wait::receive(&self.events, until).is_some()
     }
 }

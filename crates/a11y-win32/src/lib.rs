@@ -34,7 +34,7 @@ use window::Window;
 
 /// All the back ends but the one for accessibility.
 pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
-    dpi::claim_for_process();
+    dpi::set_process_awareness();
     Backends {
         accessibility,
         windows: Box::new(control::Desktop),
@@ -56,23 +56,23 @@ pub fn windows(deadline: &Deadline) -> Result<Vec<NativeWindow>> {
     Ok(listing::list())
 }
 
-/// Whether the window's thread takes a message within `limit`.
-pub fn answers(window: NativeId, limit: Duration) -> bool {
-    Window::from(window).answers(limit)
+/// Whether the window's thread takes a message within `timeout`.
+pub fn is_responsive(window: NativeId, timeout: Duration) -> bool {
+    Window::from(window).is_responsive(timeout)
 }
 
 /// The visible windows of a class inside `window`, at any depth.
-pub fn inner_windows(window: NativeId, class: &str) -> Vec<NativeId> {
+pub fn child_windows(window: NativeId, class: &str) -> Vec<NativeId> {
     let inner = Window::from(window).descendants().into_iter();
     inner.filter(|inner| inner.is_visible() && inner.class() == class).map(Window::id).collect()
 }
 
 /// Fails if the process has a higher integrity than ours, or the screen is locked.
 pub fn require_access(pid: u32) -> Result<()> {
-    access::require(pid)
+    access::require_process(pid)
 }
 
 /// The WinEvents of a process.
 pub fn watch(pid: u32) -> Result<Box<dyn Watch>> {
-    Ok(Box::new(events::Hooked::start(pid)?))
+    Ok(Box::new(events::WinEventWatch::start(pid)?))
 }

@@ -12,12 +12,13 @@ use crate::window::Window;
 use crate::{cursor, displays, dpi, process};
 
 const CORE_WINDOW: &str = "Windows.UI.Core.CoreWindow";
-const PANELS: [&str; 2] = ["Shell_TrayWnd", "Shell_SecondaryTrayWnd"];
-const TRAYS: [&str; 2] = ["NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"];
-const START_MENUS: [&str; 4] = ["startmenuexperiencehost", "searchhost", "searchapp", "searchui"];
+const PANEL_CLASSES: [&str; 2] = ["Shell_TrayWnd", "Shell_SecondaryTrayWnd"];
+const TRAY_CLASSES: [&str; 2] = ["NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"];
+const START_MENU_PROCESSES: [&str; 4] =
+    ["startmenuexperiencehost", "searchhost", "searchapp", "searchui"];
 /// The wallpaper, a menu's shadow, the system's stand-in for a hung window, and the agent's cursor.
-const SCENERY: [&str; 5] = ["Progman", "WorkerW", "SysShadow", "Ghost", cursor::CLASS];
-const POPUPS: [&str; 4] = [
+const IGNORED_CLASSES: [&str; 5] = ["Progman", "WorkerW", "SysShadow", "Ghost", cursor::CLASS];
+const POPUP_CLASSES: [&str; 4] = [
     "#32768",
     "ComboLBox",
     "Xaml_WindowedPopupClass",
@@ -26,7 +27,7 @@ const POPUPS: [&str; 4] = [
 const TOOLTIP: &str = "tooltips_class32";
 const DIALOG: &str = "#32770";
 /// The ids of the field for the file's name: in the Open dialog, the Save dialog and the oldest form.
-const FILE_NAME_FIELDS: [i32; 3] = [1148, 1001, 1152];
+const FILE_NAME_CONTROL_IDS: [i32; 3] = [1148, 1001, 1152];
 
 /// From the back to the front.
 pub(crate) fn list() -> Vec<NativeWindow> {
@@ -41,17 +42,18 @@ pub(crate) fn list() -> Vec<NativeWindow> {
 
 /// From the back to the front, whether they show or not.
 pub(crate) fn z_order() -> Vec<Window> {
-    let desktops = Window::top_level();
-    let known: HashSet<_> = desktops.iter().map(|window| window.id()).collect();
+    let desktop_windows = Window::top_level();
+    let known: HashSet<_> = desktop_windows.iter().map(|window| window.id()).collect();
     // The shell has layers above the desktop's, which an enumeration leaves out.
-    let shells = Window::in_all_layers().into_iter().filter(|window| !known.contains(&window.id()));
-    let mut all: Vec<_> = shells.chain(desktops).collect();
+    let shell_windows =
+        Window::in_all_layers().into_iter().filter(|window| !known.contains(&window.id()));
+    let mut all: Vec<_> = shell_windows.chain(desktop_windows).collect();
     all.reverse();
     all
 }
 
 /// For a message.
-pub(crate) fn mention(window: Option<Window>) -> String {
+pub(crate) fn display_name(window: Option<Window>) -> String {
     window.and_then(describe).map_or("another window".into(), |window| window.to_string())
 }
 
@@ -62,16 +64,16 @@ fn is_shown(window: Window) -> bool {
 /// None if it is not one to list.
 pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     let class = is_shown(window).then(|| window.class())?;
-    if SCENERY.contains(&&*class) {
+    if IGNORED_CLASSES.contains(&&*class) {
         return None;
     }
-    let _pixels = dpi::DevicePixels::enter();
+    let _dpi_scope = dpi::DpiAwareScope::enter();
     let info = window.info()?;
     let minimized = info.dwStyle.contains(WS_MINIMIZE);
     let (frame, client) = if minimized {
         restored_bounds(window, &info).map(|bounds| (bounds, bounds))?
     } else {
-        (window.visible_bounds().unwrap_or(rect(info.rcWindow)), inside(window, &info))
+        (window.visible_bounds().unwrap_or(rect(info.rcWindow)), content_bounds(window, &info))
     };
     // Toolkits keep specks for their own use.
     if frame.width <= 1 || frame.height <= 1 {
@@ -82,7 +84,8 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     let shell = shell_part(&class, &app_name);
     let tooltip = class == TOOLTIP;
     let focused = Window::foreground() == Some(window);
-    let popup = shell.is_none() && (tooltip || POPUPS.contains(&&*class) || floats(&info, focused));
+    let popup = shell.is_none()
+        && (tooltip || POPUP_CLASSES.contains(&&*class) || is_custom_popup(&info, focused));
     // Some toolkits give every window a hidden or empty owner.
     let has_size = |owner: Window| owner.info().is_some_and(|info| !rect(info.rcWindow).is_empty());
     let owner = window.owners().find(|&owner| is_shown(owner) && has_size(owner));
@@ -112,7 +115,7 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
 }
 
 /// The client area, and the menu bar above it.
-pub(crate) fn inside(window: Window, info: &WINDOWINFO) -> Rect<OnScreen> {
+pub(crate) fn content_bounds(window: Window, info: &WINDOWINFO) -> Rect<OnScreen> {
     let (outer, client) = (rect(info.rcWindow), rect(info.rcClient));
     if !window.has_menu_bar() {
         return client;
@@ -146,37 +149,37 @@ fn hosted_pid(window: Window, class: &str) -> Option<u32> {
     }
     let inner = window.descendants().into_iter().find(|inner| inner.class() == CORE_WINDOW);
     // While it is minimized the app's window is a top-level one, tied to the frame only by its title.
-    let parked = || {
-        let (mut alike, title) = (Window::in_all_layers(), window.title());
-        alike.retain(|core| core.class() == CORE_WINDOW && core.title() == title);
-        alike.pop().filter(|_| alike.is_empty() && !title.is_empty())
+    let find_by_title = || {
+        let (mut candidates, title) = (Window::in_all_layers(), window.title());
+        candidates.retain(|core| core.class() == CORE_WINDOW && core.title() == title);
+        candidates.pop().filter(|_| candidates.is_empty() && !title.is_empty())
     };
-    inner.or_else(parked)?.pid()
+    inner.or_else(find_by_title)?.pid()
 }
 
 fn shell_part(class: &str, app_name: &str) -> Option<Shell> {
     match class {
-        _ if PANELS.contains(&class) => Some(Shell::Panel),
-        _ if TRAYS.contains(&class) => Some(Shell::Tray),
-        CORE_WINDOW if START_MENUS.contains(&app_name) => Some(Shell::Menubar),
+        _ if PANEL_CLASSES.contains(&class) => Some(Shell::Panel),
+        _ if TRAY_CLASSES.contains(&class) => Some(Shell::Tray),
+        CORE_WINDOW if START_MENU_PROCESSES.contains(&app_name) => Some(Shell::Menubar),
         CORE_WINDOW if app_name == "shellexperiencehost" => Some(Shell::Notification),
         _ => None,
     }
 }
 
 /// A toolkit's own menu or drop-down. Not all say that they take no focus, but none has it.
-fn floats(info: &WINDOWINFO, focused: bool) -> bool {
+fn is_custom_popup(info: &WINDOWINFO, focused: bool) -> bool {
     let (style, extended) = (info.dwStyle, info.dwExStyle);
-    let is_aside = extended.contains(WS_EX_TOOLWINDOW | WS_EX_TOPMOST) && !focused;
+    let is_floating_tool = extended.contains(WS_EX_TOOLWINDOW | WS_EX_TOPMOST) && !focused;
     !style.contains(WS_CAPTION)
         && !extended.contains(WS_EX_APPWINDOW)
-        && (extended.contains(WS_EX_NOACTIVATE) || is_aside)
+        && (extended.contains(WS_EX_NOACTIVATE) || is_floating_tool)
 }
 
 fn picks_files(control: Window) -> bool {
     match &*control.class() {
         "SHELLDLL_DefView" => true,
-        "ComboBoxEx32" => control.control_id() == FILE_NAME_FIELDS[0],
+        "ComboBoxEx32" => control.control_id() == FILE_NAME_CONTROL_IDS[0],
         // The address bar, which a folded save dialog has though it shows no folder.
         "Breadcrumb Parent" => true,
         _ => false,
@@ -184,5 +187,5 @@ fn picks_files(control: Window) -> bool {
 }
 
 fn is_name_field(control: Window) -> bool {
-    control.class() == "Edit" && FILE_NAME_FIELDS.contains(&control.control_id())
+    control.class() == "Edit" && FILE_NAME_CONTROL_IDS.contains(&control.control_id())
 }

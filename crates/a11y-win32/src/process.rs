@@ -9,7 +9,7 @@ use windows::Win32::System::Diagnostics::ToolHelp::*;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR, Result};
 
-use crate::system::{from_wide, size};
+use crate::system::{from_wide, struct_size};
 
 /// While it is held, the system gives its pid to no other process.
 pub(crate) struct Process(Owned<HANDLE>);
@@ -69,7 +69,7 @@ impl Process {
         has_ended.then_some(code)
     }
 
-    pub(crate) fn started(&self) -> Option<u64> {
+    pub(crate) fn start_time(&self) -> Option<u64> {
         let mut times = [FILETIME::default(); 4];
         let [start, end, kernel, user] = &mut times;
         // SAFETY: the handle is open, and the times outlive the call.
@@ -120,7 +120,8 @@ impl Process {
 /// The pid that started each process. That one may have ended, and its pid be in use again.
 pub(crate) fn parents() -> HashMap<u32, u32> {
     let mut parents = HashMap::new();
-    let mut entry = PROCESSENTRY32W { dwSize: size::<PROCESSENTRY32W>(), ..Default::default() };
+    let mut entry =
+        PROCESSENTRY32W { dwSize: struct_size::<PROCESSENTRY32W>(), ..Default::default() };
     // SAFETY: the snapshot is ours to close, and `entry` gives its size and outlives each call.
     unsafe {
         let Ok(snapshot) = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0) else { return parents };

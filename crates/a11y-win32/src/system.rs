@@ -6,7 +6,7 @@ use a11y_core::{Code, Error, OnScreen, Rect};
 use windows::Win32::Foundation::RECT;
 
 /// For `map_err`, with what was being tried.
-pub(crate) fn cannot<E: Display>(what: &str) -> impl Fn(E) -> Error {
+pub(crate) fn os_error<E: Display>(what: &str) -> impl Fn(E) -> Error {
     move |error| Error::new(Code::Unsupported, format!("cannot {what}: {error}"))
 }
 
@@ -20,6 +20,6 @@ pub(crate) fn rect(RECT { left, top, right, bottom }: RECT) -> Rect<OnScreen> {
 }
 
 /// For the field in which a structure gives its own size.
-pub(crate) const fn size<T>() -> u32 {
+pub(crate) const fn struct_size<T>() -> u32 {
     size_of::<T>() as u32
 }

@@ -7,28 +7,28 @@ use std::time::Duration;
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::dpi;
-use crate::system::cannot;
+use crate::system::os_error;
 
-const POLL: Duration = Duration::from_millis(4);
+const POLL_INTERVAL: Duration = Duration::from_millis(4);
 /// Of each kind of work.
 const MAX_THREADS: usize = 8;
 
-/// Whether `test` passed in time. It is tried at least once.
-pub(crate) fn until(deadline: &Deadline, mut test: impl FnMut() -> bool) -> bool {
+/// Whether `condition` passed in time. It is tried at least once.
+pub(crate) fn poll_until(deadline: &Deadline, mut condition: impl FnMut() -> bool) -> bool {
     loop {
-        if test() {
+        if condition() {
             return true;
         }
         if deadline.is_expired() {
             return false;
         }
-        deadline.sleep(POLL);
+        deadline.sleep(POLL_INTERVAL);
     }
 }
 
-pub(crate) fn receive<T>(from: &Receiver<T>, deadline: &Deadline) -> Option<T> {
+pub(crate) fn receive<T>(receiver: &Receiver<T>, deadline: &Deadline) -> Option<T> {
     loop {
-        match from.recv_timeout(deadline.slice()) {
+        match receiver.recv_timeout(deadline.slice()) {
             Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
             outcome => return outcome.ok(),
         }
@@ -37,25 +37,25 @@ pub(crate) fn receive<T>(from: &Receiver<T>, deadline: &Deadline) -> Option<T> {
 
 /// Starts a thread that counts in device pixels.
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let aware = move || {
-        let _pixels = dpi::DevicePixels::enter();
+    let dpi_aware_work = move || {
+        let _dpi_scope = dpi::DpiAwareScope::enter();
         work();
     };
-    std::thread::Builder::new().spawn(aware).map(drop).map_err(cannot("start a thread"))
+    std::thread::Builder::new().spawn(dpi_aware_work).map(drop).map_err(os_error("start a thread"))
 }
 
 /// Threads for one kind of call that another app can block. It bounds how many may be lost.
-pub(crate) struct Workers(AtomicUsize);
+pub(crate) struct WorkerPool(AtomicUsize);
 
-struct Slot(&'static Workers);
+struct Permit(&'static WorkerPool);
 
-impl Drop for Slot {
+impl Drop for Permit {
     fn drop(&mut self) {
         self.0.0.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
-impl Workers {
+impl WorkerPool {
     pub(crate) const fn new() -> Self {
         Self(AtomicUsize::new(0))
     }
@@ -65,13 +65,13 @@ impl Workers {
         &'static self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<Receiver<T>> {
-        let (running, slot) = (self.0.fetch_add(1, Ordering::Relaxed), Slot(self));
+        let (running, permit) = (self.0.fetch_add(1, Ordering::Relaxed), Permit(self));
         if running >= MAX_THREADS {
             return Err(Error::new(Code::NotResponding, "earlier calls have not been answered"));
         }
         let (sender, outcome) = channel();
         spawn(move || {
-            let _slot = slot;
+            let _permit = permit;
             _ = sender.send(work());
         })?;
         Ok(outcome)

@@ -1,4 +1,4 @@
-//! A window handle. Only [`Window::ask`] and [`Window::answers`] wait for the window's app.
+//! A window handle. Only [`Window::ask`] and [`Window::is_responsive`] wait for the window's app.
 //!
 //! A handle is an index that the system checks on each use, so any value is safe to pass.
 
@@ -13,10 +13,10 @@ use windows::Win32::Graphics::Dwm::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;
 
-use crate::system::{from_wide, rect, size};
+use crate::system::{from_wide, rect, struct_size};
 
 /// Ends a walk over windows that change meanwhile.
-const MAX_STEPS: usize = 256;
+const MAX_OWNERS: usize = 256;
 const MAX_WINDOWS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,8 @@ impl Window {
 
     /// The control that has its keys, which may be of another thread or process, or else itself.
     pub(crate) fn focus(self) -> Self {
-        let mut info = GUITHREADINFO { cbSize: size::<GUITHREADINFO>(), ..Default::default() };
+        let mut info =
+            GUITHREADINFO { cbSize: struct_size::<GUITHREADINFO>(), ..Default::default() };
         // SAFETY: `info` outlives the call, and gives its size.
         let read = self.thread().map(|thread| unsafe { GetGUIThreadInfo(thread, &raw mut info) });
         let focus = read.and_then(Result::ok).and_then(|()| Self::of(info.hwndFocus));
@@ -103,8 +104,8 @@ impl Window {
     /// Nearest first.
     pub(crate) fn owners(self) -> impl Iterator<Item = Self> {
         // SAFETY: it takes only a handle.
-        let owner = |of: &Self| Self::of(unsafe { GetWindow(of.handle(), GW_OWNER) }.ok()?);
-        std::iter::successors(owner(&self), owner).take(MAX_STEPS)
+        let owner = |window: &Self| Self::of(unsafe { GetWindow(window.handle(), GW_OWNER) }.ok()?);
+        std::iter::successors(owner(&self), owner).take(MAX_OWNERS)
     }
 
     /// None if the window has gone.
@@ -139,7 +140,7 @@ impl Window {
     }
 
     pub(crate) fn info(self) -> Option<WINDOWINFO> {
-        let mut info = WINDOWINFO { cbSize: size::<WINDOWINFO>(), ..Default::default() };
+        let mut info = WINDOWINFO { cbSize: struct_size::<WINDOWINFO>(), ..Default::default() };
         // SAFETY: `info` outlives the call, and gives its size.
         unsafe { GetWindowInfo(self.handle(), &raw mut info) }.ok().map(|()| info)
     }
@@ -165,12 +166,12 @@ impl Window {
 
     /// Hidden by the compositor, as on another virtual desktop.
     pub(crate) fn is_cloaked(self) -> bool {
-        let (mut by, length) = (0u32, size::<u32>());
+        let (mut cloaked, length) = (0u32, struct_size::<u32>());
         // SAFETY: the buffer is of the length given, and outlives the call.
         let read = unsafe {
-            DwmGetWindowAttribute(self.handle(), DWMWA_CLOAKED, (&raw mut by).cast(), length)
+            DwmGetWindowAttribute(self.handle(), DWMWA_CLOAKED, (&raw mut cloaked).cast(), length)
         };
-        read.is_ok() && by != 0
+        read.is_ok() && cloaked != 0
     }
 
     /// Without the invisible border by which it is resized.
@@ -178,35 +179,49 @@ impl Window {
         let (mut bounds, wanted) = (RECT::default(), DWMWA_EXTENDED_FRAME_BOUNDS);
         // SAFETY: the buffer is of the length given, and outlives the call.
         let read = unsafe {
-            DwmGetWindowAttribute(self.handle(), wanted, (&raw mut bounds).cast(), size::<RECT>())
+            DwmGetWindowAttribute(
+                self.handle(),
+                wanted,
+                (&raw mut bounds).cast(),
+                struct_size::<RECT>(),
+            )
         };
         read.ok().map(|()| rect(bounds)).filter(|bounds| !bounds.is_empty())
     }
 
     /// Its bounds when neither minimized nor maximized, which for most windows count from the work area.
     pub(crate) fn normal_position(self) -> Option<Rect<OnScreen>> {
-        let mut place = WINDOWPLACEMENT { length: size::<WINDOWPLACEMENT>(), ..Default::default() };
-        // SAFETY: `place` outlives the call, and gives its size.
-        unsafe { GetWindowPlacement(self.handle(), &raw mut place) }.ok()?;
-        Some(rect(place.rcNormalPosition))
+        let mut placement =
+            WINDOWPLACEMENT { length: struct_size::<WINDOWPLACEMENT>(), ..Default::default() };
+        // SAFETY: `placement` outlives the call, and gives its size.
+        unsafe { GetWindowPlacement(self.handle(), &raw mut placement) }.ok()?;
+        Some(rect(placement.rcNormalPosition))
     }
 
     /// Sends a message that has no parameters, and waits for it to be handled.
-    pub(crate) fn ask(self, message: u32, limit: Duration) -> windows::core::Result<()> {
-        let (flags, time) = (SMTO_ABORTIFHUNG, limit.as_millis().clamp(1, 60_000) as u32);
+    pub(crate) fn send_message(self, message: u32, timeout: Duration) -> windows::core::Result<()> {
+        let (flags, milliseconds) = (SMTO_ABORTIFHUNG, timeout.as_millis().clamp(1, 60_000) as u32);
         // SAFETY: the message carries no pointer.
         let sent = unsafe {
             // Not every failure sets it.
             SetLastError(ERROR_SUCCESS);
-            SendMessageTimeoutW(self.handle(), message, WPARAM(0), LPARAM(0), flags, time, None)
+            SendMessageTimeoutW(
+                self.handle(),
+                message,
+                WPARAM(0),
+                LPARAM(0),
+                flags,
+                milliseconds,
+                None,
+            )
         };
         if sent.0 == 0 { Err(windows::core::Error::from_thread()) } else { Ok(()) }
     }
 
-    pub(crate) fn answers(self, limit: Duration) -> bool {
+    pub(crate) fn is_responsive(self, timeout: Duration) -> bool {
         // Some values that are no window would broadcast.
         self.thread().is_some()
-            && match self.ask(WM_NULL, limit) {
+            && match self.send_message(WM_NULL, timeout) {
                 Err(error) if error.code() == ERROR_ACCESS_DENIED.to_hresult() => {
                     // SAFETY: it takes only a handle.
                     !unsafe { IsHungAppWindow(self.handle()) }.as_bool()
@@ -219,16 +234,16 @@ impl Window {
     pub(crate) fn post(
         self,
         message: u32,
-        first: usize,
-        second: isize,
+        wparam: usize,
+        lparam: isize,
     ) -> windows::core::Result<()> {
         // SAFETY: the message carries no pointer.
-        unsafe { PostMessageW(Some(self.handle()), message, WPARAM(first), LPARAM(second)) }
+        unsafe { PostMessageW(Some(self.handle()), message, WPARAM(wparam), LPARAM(lparam)) }
     }
 
-    pub(crate) fn show_soon(self, how: SHOW_WINDOW_CMD) {
+    pub(crate) fn show_async(self, command: SHOW_WINDOW_CMD) {
         // SAFETY: it takes no pointer.
-        _ = unsafe { ShowWindowAsync(self.handle(), how) };
+        _ = unsafe { ShowWindowAsync(self.handle(), command) };
     }
 
     /// It waits only for a window of this thread, and never activates.

@@ -19,7 +19,7 @@ thread_local! {
 pub(crate) fn run(title: &str) {
     let (class, title, mut message) = (w!("fixture"), HSTRING::from(title), MSG::default());
     let style = WS_OVERLAPPEDWINDOW | WS_CLIPCHILDREN | WS_VISIBLE;
-    let lines = WINDOW_STYLE((ES_MULTILINE | ES_AUTOVSCROLL) as u32) | WS_CHILD | WS_VISIBLE;
+    let edit_style = WINDOW_STYLE((ES_MULTILINE | ES_AUTOVSCROLL) as u32) | WS_CHILD | WS_VISIBLE;
     // SAFETY: every pointer is to a local that outlives its call.
     unsafe {
         RegisterClassW(&WNDCLASSW {
@@ -29,17 +29,39 @@ pub(crate) fn run(title: &str) {
             hbrBackground: GetSysColorBrush(COLOR_BTNFACE),
             ..Default::default()
         });
-        let make = |class, text: &HSTRING, style, [x, y, width, height]: [i32; 4], parent, menu| {
-            let plain = WINDOW_EX_STYLE(0);
-            CreateWindowExW(
-                plain, class, text, style, x, y, width, height, parent, menu, None, None,
-            )
-        };
-        let bar = CreateMenu().unwrap();
-        AppendMenuW(bar, MF_STRING, 7, w!("&Save")).unwrap();
-        let window = make(class, &title, style, [100, 100, 400, 320], None, Some(bar)).unwrap();
+        let create_window =
+            |class, text: &HSTRING, style, [x, y, width, height]: [i32; 4], parent, menu| {
+                let extended_style = WINDOW_EX_STYLE(0);
+                CreateWindowExW(
+                    extended_style,
+                    class,
+                    text,
+                    style,
+                    x,
+                    y,
+                    width,
+                    height,
+                    parent,
+                    menu,
+                    None,
+                    None,
+                )
+            };
+        let menu_bar = CreateMenu().unwrap();
+        AppendMenuW(menu_bar, MF_STRING, 7, w!("&Save")).unwrap();
+        let window =
+            create_window(class, &title, style, [100, 100, 400, 320], None, Some(menu_bar))
+                .unwrap();
         FIELD.set(
-            make(w!("EDIT"), &HSTRING::new(), lines, [0, 0, 380, 100], Some(window), None).unwrap(),
+            create_window(
+                w!("EDIT"),
+                &HSTRING::new(),
+                edit_style,
+                [0, 0, 380, 100],
+                Some(window),
+                None,
+            )
+            .unwrap(),
         );
         if title == "Topmost" {
             SetWindowPos(window, Some(HWND_TOPMOST), 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE).unwrap();
@@ -47,14 +69,14 @@ pub(crate) fn run(title: &str) {
         _ = SetFocus(Some(FIELD.get()));
         println!("ready");
         while GetMessageW(&mut message, None, 0, 0).as_bool() {
-            note_key(window, &message);
+            handle_key(window, &message);
             _ = TranslateMessage(&message);
             DispatchMessageW(&message);
         }
     }
 }
 
-fn note_key(window: HWND, message: &MSG) {
+fn handle_key(window: HWND, message: &MSG) {
     match (message.message, VIRTUAL_KEY(message.wParam.0 as u16)) {
         (WM_KEYDOWN | WM_KEYUP, VK_PACKET) => {}
         (WM_KEYDOWN, VK_F2) => {
@@ -94,29 +116,29 @@ fn ask_for_file(owner: HWND) -> String {
 unsafe extern "system" fn procedure(
     window: HWND,
     message: u32,
-    first: WPARAM,
-    second: LPARAM,
+    wparam: WPARAM,
+    lparam: LPARAM,
 ) -> LRESULT {
-    let at = POINT { x: i32::from(second.0 as i16), y: i32::from((second.0 >> 16) as i16) };
-    let upper = (first.0 >> 16) as i16;
+    let at = POINT { x: i32::from(lparam.0 as i16), y: i32::from((lparam.0 >> 16) as i16) };
+    let high_word = (wparam.0 >> 16) as i16;
     // SAFETY: every pointer is to a local that outlives its call.
     unsafe {
         let place = if PtInRect(&SQUARE, at).as_bool() { "square" } else { "ground" };
         match message {
-            WM_COMMAND if upper == EN_CHANGE as i16 => {
+            WM_COMMAND if high_word == EN_CHANGE as i16 => {
                 let mut text = [0; 4096];
                 let length = GetWindowTextW(FIELD.get(), &mut text) as usize;
                 println!("text {:?}", String::from_utf16_lossy(&text[..length]));
             }
-            WM_COMMAND if second.0 == 0 => println!("menu"),
+            WM_COMMAND if lparam.0 == 0 => println!("menu"),
             WM_LBUTTONDOWN => println!("press on {place}"),
             WM_LBUTTONUP => println!("release on {place}"),
             WM_LBUTTONDBLCLK => println!("double click on {place}"),
             WM_RBUTTONDOWN => println!("right press on {place}"),
-            WM_MOUSEWHEEL => println!("wheel {upper}"),
+            WM_MOUSEWHEEL => println!("wheel {high_word}"),
             WM_MOVE => println!("at {},{}", at.x, at.y),
-            WM_SIZE if first.0 == SIZE_MINIMIZED as usize => println!("minimized"),
-            WM_SIZE if first.0 == SIZE_MAXIMIZED as usize => println!("maximized"),
+            WM_SIZE if wparam.0 == SIZE_MINIMIZED as usize => println!("minimized"),
+            WM_SIZE if wparam.0 == SIZE_MAXIMIZED as usize => println!("maximized"),
             WM_SIZE => println!("width {}", at.x),
             WM_SETFOCUS => _ = SetFocus(Some(FIELD.get())),
             WM_PAINT => {
@@ -130,7 +152,7 @@ unsafe extern "system" fn procedure(
                 println!("closed");
                 PostQuitMessage(0);
             }
-            _ => return DefWindowProcW(window, message, first, second),
+            _ => return DefWindowProcW(window, message, wparam, lparam),
         }
     }
     LRESULT(0)

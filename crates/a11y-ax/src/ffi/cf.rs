@@ -11,11 +11,11 @@ use core_foundation_sys::number::*;
 use core_foundation_sys::string::*;
 use core_foundation_sys::url::{CFURLGetString, CFURLGetTypeID};
 
-use super::element::Ax;
+use super::element::AxElement;
 use super::sys::*;
 
 /// An app's list may hold lists, but none of use holds more.
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
 /// One reference to an object.
 pub(super) struct Cf(NonNull<c_void>);
@@ -39,12 +39,12 @@ impl Cf {
     ///
     /// # Safety
     /// `object` is null or live.
-    unsafe fn share<T>(object: *const T) -> Option<Self> {
+    unsafe fn retain<T>(object: *const T) -> Option<Self> {
         // SAFETY: it is live, and the new reference is ours.
         (!object.is_null()).then(|| unsafe { Self::adopt(CFRetain(object.cast())) })?
     }
 
-    pub(super) fn raw<T>(&self) -> *mut T {
+    pub(super) fn as_ptr<T>(&self) -> *mut T {
         self.0.as_ptr().cast()
     }
 }
@@ -52,7 +52,7 @@ impl Cf {
 impl Clone for Cf {
     fn clone(&self) -> Self {
         // SAFETY: it is live, and the new reference is the clone's.
-        unsafe { CFRetain(self.raw()) };
+        unsafe { CFRetain(self.as_ptr()) };
         Self(self.0)
     }
 }
@@ -60,14 +60,14 @@ impl Clone for Cf {
 impl Drop for Cf {
     fn drop(&mut self) {
         // SAFETY: this gives up the one reference that it holds.
-        unsafe { CFRelease(self.raw()) }
+        unsafe { CFRelease(self.as_ptr()) }
     }
 }
 
 impl PartialEq for Cf {
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: both are live.
-        unsafe { CFEqual(self.raw(), other.raw()) != 0 }
+        unsafe { CFEqual(self.as_ptr(), other.as_ptr()) != 0 }
     }
 }
 
@@ -76,7 +76,7 @@ impl Eq for Cf {}
 impl Hash for Cf {
     fn hash<H: Hasher>(&self, state: &mut H) {
         // SAFETY: it is live.
-        unsafe { CFHash(self.raw()) }.hash(state);
+        unsafe { CFHash(self.as_ptr()) }.hash(state);
     }
 }
 
@@ -88,7 +88,7 @@ pub(crate) enum Value {
     Flag(bool),
     Number(f64),
     Text(String),
-    Element(Ax),
+    Element(AxElement),
     List(Vec<Value>),
     Point([f64; 2]),
     Size([f64; 2]),
@@ -111,7 +111,9 @@ impl Value {
         // retains its items. The two booleans are constants, which we do not own.
         unsafe {
             match self {
-                Self::Flag(flag) => Cf::share(if *flag { kCFBooleanTrue } else { kCFBooleanFalse }),
+                Self::Flag(flag) => {
+                    Cf::retain(if *flag { kCFBooleanTrue } else { kCFBooleanFalse })
+                }
                 Self::Number(number) => Cf::adopt(CFNumberCreate(
                     null(),
                     kCFNumberFloat64Type,
@@ -128,12 +130,12 @@ impl Value {
                 Self::Element(element) => Some(element.0.clone()),
                 Self::List(items) => {
                     let items = items.iter().map(Self::to_cf).collect::<Option<Vec<_>>>()?;
-                    let raw: Vec<CFTypeRef> =
-                        items.iter().map(|item| item.raw::<c_void>().cast_const()).collect();
+                    let pointers: Vec<CFTypeRef> =
+                        items.iter().map(|item| item.as_ptr::<c_void>().cast_const()).collect();
                     Cf::adopt(CFArrayCreate(
                         null(),
-                        raw.as_ptr(),
-                        raw.len() as CFIndex,
+                        pointers.as_ptr(),
+                        pointers.len() as CFIndex,
                         &kCFTypeArrayCallBacks,
                     ))
                 }
@@ -152,45 +154,53 @@ impl Value {
         }
     }
 
-    pub(super) fn of(object: Option<Cf>) -> Self {
-        Self::at_depth(object, 0)
+    pub(super) fn from_cf(object: Option<Cf>) -> Self {
+        Self::from_cf_at_depth(object, 0)
     }
 
-    fn at_depth(object: Option<Cf>, depth: usize) -> Self {
-        let Some(object) = object.filter(|_| depth <= DEEPEST) else { return Self::None };
+    fn from_cf_at_depth(object: Option<Cf>, depth: usize) -> Self {
+        let Some(object) = object.filter(|_| depth <= MAX_DEPTH) else { return Self::None };
         // SAFETY: it is live, and goes only to the functions of the type that it says it has. Each
         // buffer is as long as what is asked for, and what a `Get` gives is retained before use.
         unsafe {
-            match CFGetTypeID(object.raw()) {
+            match CFGetTypeID(object.as_ptr()) {
                 kind if kind == CFStringGetTypeID() => {
-                    let mut units = vec![0; CFStringGetLength(object.raw()) as usize];
+                    let mut units = vec![0; CFStringGetLength(object.as_ptr()) as usize];
                     CFStringGetCharacters(
-                        object.raw(),
+                        object.as_ptr(),
                         CFRange::init(0, units.len() as CFIndex),
                         units.as_mut_ptr(),
                     );
                     Self::Text(String::from_utf16_lossy(&units))
                 }
-                kind if kind == AXUIElementGetTypeID() => Self::Element(Ax(object)),
-                kind if kind == CFBooleanGetTypeID() => Self::Flag(CFBooleanGetValue(object.raw())),
+                kind if kind == AXUIElementGetTypeID() => Self::Element(AxElement(object)),
+                kind if kind == CFBooleanGetTypeID() => {
+                    Self::Flag(CFBooleanGetValue(object.as_ptr()))
+                }
                 kind if kind == CFNumberGetTypeID() => {
                     let mut number = 0f64;
-                    CFNumberGetValue(object.raw(), kCFNumberFloat64Type, (&raw mut number).cast());
+                    CFNumberGetValue(
+                        object.as_ptr(),
+                        kCFNumberFloat64Type,
+                        (&raw mut number).cast(),
+                    );
                     if number.is_finite() { Self::Number(number) } else { Self::None }
                 }
                 kind if kind == CFArrayGetTypeID() => {
-                    let item = |at| {
-                        Self::at_depth(
-                            Cf::share(CFArrayGetValueAtIndex(object.raw(), at)),
+                    let item = |index| {
+                        Self::from_cf_at_depth(
+                            Cf::retain(CFArrayGetValueAtIndex(object.as_ptr(), index)),
                             depth + 1,
                         )
                     };
-                    Self::List((0..CFArrayGetCount(object.raw())).map(item).collect())
+                    Self::List((0..CFArrayGetCount(object.as_ptr())).map(item).collect())
                 }
                 kind if kind == CFURLGetTypeID() => {
-                    Self::at_depth(Cf::share(CFURLGetString(object.raw())), depth + 1)
+                    Self::from_cf_at_depth(Cf::retain(CFURLGetString(object.as_ptr())), depth + 1)
                 }
-                kind if kind == AXValueGetTypeID() => Self::unwrapped(&object).unwrap_or_default(),
+                kind if kind == AXValueGetTypeID() => {
+                    Self::from_ax_value(&object).unwrap_or_default()
+                }
                 _ => Self::None,
             }
         }
@@ -199,12 +209,12 @@ impl Value {
     /// # Safety
     /// `object` is an AXValue.
     #[allow(non_upper_case_globals)]
-    unsafe fn unwrapped(object: &Cf) -> Option<Self> {
+    unsafe fn from_ax_value(object: &Cf) -> Option<Self> {
         // SAFETY: it writes only if the value is of `kind`, and each kind gets a buffer of its layout.
         unsafe {
-            let kind = AXValueGetType(object.raw());
+            let kind = AXValueGetType(object.as_ptr());
             let (mut pair, mut range, mut code) = ([0f64; 2], CFRange::init(0, 0), 0i32);
-            let read = |into: *mut c_void| AXValueGetValue(object.raw(), kind, into);
+            let read = |into: *mut c_void| AXValueGetValue(object.as_ptr(), kind, into);
             match kind {
                 kAXValueTypeCGPoint => read(pair.as_mut_ptr().cast()).then_some(Self::Point(pair)),
                 kAXValueTypeCGSize => read(pair.as_mut_ptr().cast()).then_some(Self::Size(pair)),

@@ -12,7 +12,7 @@ use super::cf::{Cf, Value};
 use super::sys::*;
 
 /// A trip cannot be cancelled, so this is also how long a cancel can take.
-const LONGEST_TRIP: Duration = Duration::from_secs(3);
+const MAX_CALL_TIMEOUT: Duration = Duration::from_secs(3);
 
 const ILLEGAL_ARGUMENT: i32 = -25201;
 const INVALID_ELEMENT: i32 = -25202;
@@ -25,49 +25,51 @@ const NO_VALUE: i32 = -25212;
 const PARAMETER_UNSUPPORTED: i32 = -25213;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
+pub(crate) enum AxError {
     /// The deadline had passed, so nothing was sent.
-    Late,
-    Gone,
+    DeadlineExpired,
+    InvalidElement,
     /// The app is busy, frozen or no more. It may yet get the message.
-    Silent,
-    Forbidden,
+    NoResponse,
+    PermissionDenied,
     /// The element has no such attribute, or takes no such value.
-    Absent,
-    NoAction,
+    Unsupported,
+    ActionUnsupported,
     Failed,
 }
 
-pub(crate) type Answer<T> = Result<T, Fault>;
+pub(crate) type AxResult<T> = Result<T, AxError>;
 
-impl Fault {
-    fn check(code: i32) -> Answer<()> {
+impl AxError {
+    fn check(code: i32) -> AxResult<()> {
         Err(match code {
             0 => return Ok(()),
-            INVALID_ELEMENT => Self::Gone,
-            CANNOT_COMPLETE => Self::Silent,
-            API_DISABLED => Self::Forbidden,
-            ACTION_UNSUPPORTED => Self::NoAction,
+            INVALID_ELEMENT => Self::InvalidElement,
+            CANNOT_COMPLETE => Self::NoResponse,
+            API_DISABLED => Self::PermissionDenied,
+            ACTION_UNSUPPORTED => Self::ActionUnsupported,
             ILLEGAL_ARGUMENT
             | ATTRIBUTE_UNSUPPORTED
             | NOT_IMPLEMENTED
             | NO_VALUE
-            | PARAMETER_UNSUPPORTED => Self::Absent,
+            | PARAMETER_UNSUPPORTED => Self::Unsupported,
             _ => Self::Failed,
         })
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Late => Self::new(Code::Timeout, "the call was cancelled, or ran out of time"),
-            Fault::Gone => Self::new(Code::Stale, "the element has gone"),
-            Fault::Silent => Self::new(Code::NotResponding, "the app does not answer"),
-            Fault::Forbidden => {
+impl From<AxError> for Error {
+    fn from(error: AxError) -> Self {
+        match error {
+            AxError::DeadlineExpired => {
+                Self::new(Code::Timeout, "the call was cancelled, or ran out of time")
+            }
+            AxError::InvalidElement => Self::new(Code::Stale, "the element has gone"),
+            AxError::NoResponse => Self::new(Code::NotResponding, "the app does not answer"),
+            AxError::PermissionDenied => {
                 Self::new(Code::PermissionDenied, "the Accessibility permission is missing")
             }
-            Fault::Absent | Fault::NoAction | Fault::Failed => {
+            AxError::Unsupported | AxError::ActionUnsupported | AxError::Failed => {
                 Self::new(Code::Unsupported, "the app refused")
             }
         }
@@ -75,64 +77,70 @@ impl From<Fault> for Error {
 }
 
 /// What an app will not tell is no error of a read.
-fn or_nothing<T: Default>(answer: Answer<T>) -> Answer<T> {
-    answer.or_else(|fault| {
-        if matches!(fault, Fault::Absent | Fault::Failed) { Ok(T::default()) } else { Err(fault) }
+fn ignore_missing<T: Default>(result: AxResult<T>) -> AxResult<T> {
+    result.or_else(|error| {
+        if matches!(error, AxError::Unsupported | AxError::Failed) {
+            Ok(T::default())
+        } else {
+            Err(error)
+        }
     })
 }
 
-fn object(value: impl Into<Value>) -> Answer<Cf> {
-    value.into().to_cf().ok_or(Fault::Absent)
+fn to_cf(value: impl Into<Value>) -> AxResult<Cf> {
+    value.into().to_cf().ok_or(AxError::Unsupported)
 }
 
 /// With `prompt`, the system asks the person, and this does not wait for the answer.
 pub(crate) fn is_trusted(prompt: bool) -> bool {
-    let Ok(yes) = object(Value::Flag(true)) else { return false };
+    let Ok(yes) = to_cf(Value::Flag(true)) else { return false };
     // SAFETY: the options are null, or a dictionary that has retained its one key and value.
     unsafe {
-        let (key, value): (CFTypeRef, CFTypeRef) = (kAXTrustedCheckOptionPrompt.cast(), yes.raw());
+        let (key, value): (CFTypeRef, CFTypeRef) =
+            (kAXTrustedCheckOptionPrompt.cast(), yes.as_ptr());
         let (keys, values) = (&kCFTypeDictionaryKeyCallBacks, &kCFTypeDictionaryValueCallBacks);
         let options = prompt
             .then(|| Cf::adopt(CFDictionaryCreate(null(), &key, &value, 1, keys, values)))
             .flatten();
-        AXIsProcessTrustedWithOptions(options.as_ref().map_or(null(), |options| options.raw()))
+        AXIsProcessTrustedWithOptions(options.as_ref().map_or(null(), |options| options.as_ptr()))
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Ax(pub(super) Cf);
+pub(crate) struct AxElement(pub(super) Cf);
 
-impl Ax {
-    pub(crate) fn application(pid: u32) -> Answer<Self> {
+impl AxElement {
+    pub(crate) fn application(pid: u32) -> AxResult<Self> {
         // SAFETY: any pid will do, and the result is ours.
         unsafe { Cf::adopt(AXUIElementCreateApplication(pid.cast_signed())) }
             .map(Self)
-            .ok_or(Fault::Failed)
+            .ok_or(AxError::Failed)
     }
 
     /// The timeout of a call on it becomes that of all this process's calls that have none of their own.
-    pub(crate) fn system() -> Answer<Self> {
+    pub(crate) fn system() -> AxResult<Self> {
         // SAFETY: the result is ours.
-        unsafe { Cf::adopt(AXUIElementCreateSystemWide()) }.map(Self).ok_or(Fault::Failed)
+        unsafe { Cf::adopt(AXUIElementCreateSystemWide()) }.map(Self).ok_or(AxError::Failed)
     }
 
     pub(crate) fn pid(&self) -> Option<u32> {
         let mut pid = 0;
         // SAFETY: it is live, and `pid` outlives the call.
-        (unsafe { AXUIElementGetPid(self.0.raw(), &mut pid) } == 0).then_some(pid.cast_unsigned())
+        (unsafe { AXUIElementGetPid(self.0.as_ptr(), &mut pid) } == 0)
+            .then_some(pid.cast_unsigned())
     }
 
-    pub(super) fn trip(
+    pub(super) fn round_trip(
         &self,
         deadline: &Deadline,
         call: impl FnOnce(AXUIElementRef) -> i32,
-    ) -> Answer<()> {
-        deadline.check().map_err(|_| Fault::Late)?;
+    ) -> AxResult<()> {
+        deadline.check().map_err(|_| AxError::DeadlineExpired)?;
         // Zero would mean the default.
-        let limit = deadline.remaining().clamp(Duration::from_millis(1), LONGEST_TRIP);
+        let timeout = deadline.remaining().clamp(Duration::from_millis(1), MAX_CALL_TIMEOUT);
         // SAFETY: it is live.
-        unsafe { AXUIElementSetMessagingTimeout(self.0.raw(), limit.as_secs_f32()) };
-        Fault::check(call(self.0.raw()))
+        unsafe { AXUIElementSetMessagingTimeout(self.0.as_ptr(), timeout.as_secs_f32()) };
+        AxError::check(call(self.0.as_ptr()))
     }
 
     /// # Safety
@@ -141,45 +149,47 @@ impl Ax {
         &self,
         deadline: &Deadline,
         call: impl FnOnce(AXUIElementRef, *mut CFTypeRef) -> i32,
-    ) -> Answer<Value> {
+    ) -> AxResult<Value> {
         let mut out = null();
-        let answer = self.trip(deadline, |own| call(own, &mut out));
+        let result = self.round_trip(deadline, |element| call(element, &mut out));
         // SAFETY: as the caller promises. It is set only on success.
-        or_nothing(answer.map(|()| Value::of(unsafe { Cf::adopt(out) })))
+        ignore_missing(result.map(|()| Value::from_cf(unsafe { Cf::adopt(out) })))
     }
 
     /// The one call that the system-wide element is known to take.
-    pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> Answer<Value> {
-        let name = object(name)?;
+    pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> AxResult<Value> {
+        let name = to_cf(name)?;
         // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
         unsafe {
-            self.copy(deadline, |own, out| AXUIElementCopyAttributeValue(own, name.raw(), out))
+            self.copy(deadline, |element, out| {
+                AXUIElementCopyAttributeValue(element, name.as_ptr(), out)
+            })
         }
     }
 
     /// One value for each name.
-    pub(crate) fn attributes(&self, names: &[&str], deadline: &Deadline) -> Answer<Vec<Value>> {
-        let list = object(Value::List(names.iter().map(|&name| name.into()).collect()))?;
+    pub(crate) fn attributes(&self, names: &[&str], deadline: &Deadline) -> AxResult<Vec<Value>> {
+        let list = to_cf(Value::List(names.iter().map(|&name| name.into()).collect()))?;
         // SAFETY: `list` is an array of strings, and a `Copy` gives a reference of ours.
         let read = unsafe {
-            self.copy(deadline, |own, out| {
-                AXUIElementCopyMultipleAttributeValues(own, list.raw(), 0, out.cast())
+            self.copy(deadline, |element, out| {
+                AXUIElementCopyMultipleAttributeValues(element, list.as_ptr(), 0, out.cast())
             })
         };
         let mut values = if let Value::List(values) = read? { values } else { Vec::new() };
         // An element that has gone may say so for each attribute, and not for the call.
         if let Some(&Value::Failed(code)) = values.first() {
-            or_nothing(Fault::check(code))?;
+            ignore_missing(AxError::check(code))?;
         }
         values.resize(names.len(), Value::None);
         Ok(values)
     }
 
-    pub(crate) fn count(&self, name: &str, deadline: &Deadline) -> Answer<usize> {
-        let (name, mut count) = (object(name)?, 0);
+    pub(crate) fn count(&self, name: &str, deadline: &Deadline) -> AxResult<usize> {
+        let (name, mut count) = (to_cf(name)?, 0);
         // SAFETY: `name` is a string, and `count` outlives the call.
-        or_nothing(self.trip(deadline, |own| unsafe {
-            AXUIElementGetAttributeValueCount(own, name.raw(), &mut count)
+        ignore_missing(self.round_trip(deadline, |element| unsafe {
+            AXUIElementGetAttributeValueCount(element, name.as_ptr(), &mut count)
         }))?;
         Ok(usize::try_from(count).unwrap_or(0))
     }
@@ -190,12 +200,12 @@ impl Ax {
         name: &str,
         part: Range<usize>,
         deadline: &Deadline,
-    ) -> Answer<Value> {
-        let (name, start, most) = (object(name)?, part.start as CFIndex, part.len() as CFIndex);
+    ) -> AxResult<Value> {
+        let (name, start, max_count) = (to_cf(name)?, part.start as CFIndex, part.len() as CFIndex);
         // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
         unsafe {
-            self.copy(deadline, |own, out| {
-                AXUIElementCopyAttributeValues(own, name.raw(), start, most, out.cast())
+            self.copy(deadline, |element, out| {
+                AXUIElementCopyAttributeValues(element, name.as_ptr(), start, max_count, out.cast())
             })
         }
     }
@@ -205,37 +215,42 @@ impl Ax {
         name: &str,
         parameter: Value,
         deadline: &Deadline,
-    ) -> Answer<Value> {
-        let (name, parameter) = (object(name)?, object(parameter)?);
+    ) -> AxResult<Value> {
+        let (name, parameter) = (to_cf(name)?, to_cf(parameter)?);
         // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
         unsafe {
-            self.copy(deadline, |own, out| {
-                AXUIElementCopyParameterizedAttributeValue(own, name.raw(), parameter.raw(), out)
+            self.copy(deadline, |element, out| {
+                AXUIElementCopyParameterizedAttributeValue(
+                    element,
+                    name.as_ptr(),
+                    parameter.as_ptr(),
+                    out,
+                )
             })
         }
     }
 
-    pub(crate) fn is_settable(&self, name: &str, deadline: &Deadline) -> Answer<bool> {
-        let (name, mut settable) = (object(name)?, 0);
+    pub(crate) fn is_settable(&self, name: &str, deadline: &Deadline) -> AxResult<bool> {
+        let (name, mut settable) = (to_cf(name)?, 0);
         // SAFETY: `name` is a string, and `settable` outlives the call.
-        or_nothing(self.trip(deadline, |own| unsafe {
-            AXUIElementIsAttributeSettable(own, name.raw(), &mut settable)
+        ignore_missing(self.round_trip(deadline, |element| unsafe {
+            AXUIElementIsAttributeSettable(element, name.as_ptr(), &mut settable)
         }))?;
         Ok(settable != 0)
     }
 
-    pub(crate) fn set(&self, name: &str, value: Value, deadline: &Deadline) -> Answer<()> {
-        let (name, value) = (object(name)?, object(value)?);
+    pub(crate) fn set(&self, name: &str, value: Value, deadline: &Deadline) -> AxResult<()> {
+        let (name, value) = (to_cf(name)?, to_cf(value)?);
         // SAFETY: both are live during the call, which takes neither over.
-        self.trip(deadline, |own| unsafe {
-            AXUIElementSetAttributeValue(own, name.raw(), value.raw())
+        self.round_trip(deadline, |element| unsafe {
+            AXUIElementSetAttributeValue(element, name.as_ptr(), value.as_ptr())
         })
     }
 
-    pub(crate) fn actions(&self, deadline: &Deadline) -> Answer<Vec<String>> {
+    pub(crate) fn actions(&self, deadline: &Deadline) -> AxResult<Vec<String>> {
         // SAFETY: a `Copy` gives a reference of ours.
         let Value::List(names) = (unsafe {
-            self.copy(deadline, |own, out| AXUIElementCopyActionNames(own, out.cast()))
+            self.copy(deadline, |element, out| AXUIElementCopyActionNames(element, out.cast()))
         })?
         else {
             return Ok(Vec::new());
@@ -246,18 +261,20 @@ impl Ax {
             .collect())
     }
 
-    pub(crate) fn perform(&self, action: &str, deadline: &Deadline) -> Answer<()> {
-        let action = object(action)?;
+    pub(crate) fn perform(&self, action: &str, deadline: &Deadline) -> AxResult<()> {
+        let action = to_cf(action)?;
         // SAFETY: `action` is a string.
-        self.trip(deadline, |own| unsafe { AXUIElementPerformAction(own, action.raw()) })
+        self.round_trip(deadline, |element| unsafe {
+            AXUIElementPerformAction(element, action.as_ptr())
+        })
     }
 
     /// Of an application, or of the system.
-    pub(crate) fn at(&self, x: i32, y: i32, deadline: &Deadline) -> Answer<Option<Self>> {
+    pub(crate) fn hit_test(&self, x: i32, y: i32, deadline: &Deadline) -> AxResult<Option<Self>> {
         // SAFETY: a `Copy` gives a reference of ours.
         let hit = unsafe {
-            self.copy(deadline, |own, out| {
-                AXUIElementCopyElementAtPosition(own, x as f32, y as f32, out.cast())
+            self.copy(deadline, |element, out| {
+                AXUIElementCopyElementAtPosition(element, x as f32, y as f32, out.cast())
             })
         };
         Ok(hit?.element())

@@ -11,7 +11,7 @@ use core_foundation_sys::runloop::*;
 use core_foundation_sys::string::CFStringRef;
 
 use super::cf::{Cf, Value};
-use super::element::{Ax, Fault};
+use super::element::{AxElement, AxError};
 use super::sys::*;
 
 /// Asked of the application, they come for all of its elements.
@@ -34,51 +34,57 @@ const NOTIFICATIONS: [&str; 17] = [
     "AXElementBusyChanged",
     "AXLoadComplete",
 ];
-const TO_SUBSCRIBE: Duration = Duration::from_secs(3);
+const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long the thread outlasts its watcher.
-const TURN: f64 = 0.1;
+const STOP_POLL_SECONDS: f64 = 0.1;
 
 pub(crate) struct Observer {
-    heard: Receiver<()>,
+    events: Receiver<()>,
     stop: Cancel,
 }
 
-unsafe extern "C" fn notice(
+unsafe extern "C" fn on_notification(
     _: AXObserverRef,
     _: AXUIElementRef,
     _: CFStringRef,
-    tell: *mut c_void,
+    sender: *mut c_void,
 ) {
     // SAFETY: it is the sender that `listen` borrows, and only its run loop calls this.
-    _ = unsafe { &*tell.cast::<SyncSender<()>>() }.try_send(());
+    _ = unsafe { &*sender.cast::<SyncSender<()>>() }.try_send(());
 }
 
-fn listen(pid: u32, tell: &SyncSender<()>, stop: &Cancel) -> Option<()> {
-    let (app, mut made) = (Ax::application(pid).ok()?, null_mut());
-    // SAFETY: `made` outlives the call, which leaves null or a reference of ours in it.
+fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
+    let (app, mut created) = (AxElement::application(pid).ok()?, null_mut());
+    // SAFETY: `created` outlives the call, which leaves null or a reference of ours in it.
     let observer = unsafe {
-        AXObserverCreate(pid.cast_signed(), notice, &mut made);
-        Cf::adopt(made)?
+        AXObserverCreate(pid.cast_signed(), on_notification, &mut created);
+        Cf::adopt(created)?
     };
-    let (until, context) =
-        (Deadline::new(TO_SUBSCRIBE, stop.clone()), std::ptr::from_ref(tell).cast_mut().cast());
+    let (until, context) = (
+        Deadline::new(SUBSCRIBE_TIMEOUT, stop.clone()),
+        std::ptr::from_ref(sender).cast_mut().cast(),
+    );
     for name in NOTIFICATIONS.into_iter().filter_map(|name| Value::from(name).to_cf()) {
         // SAFETY: all are live, and the context outlasts the observer.
-        let add =
-            |app| unsafe { AXObserverAddNotification(observer.raw(), app, name.raw(), context) };
+        let add = |app| unsafe {
+            AXObserverAddNotification(observer.as_ptr(), app, name.as_ptr(), context)
+        };
         // An app that is starting refuses at once.
-        while matches!(app.trip(&until, add), Err(Fault::Silent)) && !until.is_expired() {
+        while matches!(app.round_trip(&until, add), Err(AxError::NoResponse)) && !until.is_expired()
+        {
             until.sleep(Duration::from_millis(50));
         }
     }
     // SAFETY: the source is the observer's, which outlasts its time in this thread's own run loop.
     unsafe {
-        let (source, own) = (AXObserverGetRunLoopSource(observer.raw()), CFRunLoopGetCurrent());
-        CFRunLoopAddSource(own, source, kCFRunLoopDefaultMode);
+        let (source, run_loop) =
+            (AXObserverGetRunLoopSource(observer.as_ptr()), CFRunLoopGetCurrent());
+        CFRunLoopAddSource(run_loop, source, kCFRunLoopDefaultMode);
         while !stop.is_cancelled()
-            && CFRunLoopRunInMode(kCFRunLoopDefaultMode, TURN, 0) != kCFRunLoopRunFinished
+            && CFRunLoopRunInMode(kCFRunLoopDefaultMode, STOP_POLL_SECONDS, 0)
+                != kCFRunLoopRunFinished
         {}
-        CFRunLoopRemoveSource(own, source, kCFRunLoopDefaultMode);
+        CFRunLoopRemoveSource(run_loop, source, kCFRunLoopDefaultMode);
     }
     Some(())
 }
@@ -86,22 +92,22 @@ fn listen(pid: u32, tell: &SyncSender<()>, stop: &Cancel) -> Option<()> {
 impl Observer {
     /// It does not wait for the app.
     pub(crate) fn start(pid: u32) -> Result<Self> {
-        let ((tell, heard), stop) = (sync_channel(1), Cancel::default());
-        let told_to_stop = stop.clone();
+        let ((sender, events), stop) = (sync_channel(1), Cancel::default());
+        let thread_stop = stop.clone();
         let started = std::thread::Builder::new()
             .name("a11y-ax".into())
-            .spawn(move || listen(pid, &tell, &told_to_stop));
+            .spawn(move || listen(pid, &sender, &thread_stop));
         started.map_err(|error| {
             Error::new(Code::Internal, format!("cannot start a thread: {error}"))
         })?;
-        Ok(Self { heard, stop })
+        Ok(Self { events, stop })
     }
 }
 
 impl Watch for Observer {
     fn wait(&mut self, until: &Deadline) -> bool {
         loop {
-            match self.heard.recv_timeout(until.slice()) {
+            match self.events.recv_timeout(until.slice()) {
                 Ok(()) => return true,
                 Err(_) if until.is_expired() => return false,
                 Err(RecvTimeoutError::Disconnected) => until.sleep(until.slice()),

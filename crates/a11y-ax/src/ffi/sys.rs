@@ -49,7 +49,7 @@ unsafe extern "C" {
         element: AXUIElementRef,
         name: CFStringRef,
         index: CFIndex,
-        most: CFIndex,
+        max_count: CFIndex,
         values: *mut CFArrayRef,
     ) -> i32;
     pub(super) fn AXUIElementCopyParameterizedAttributeValue(

@@ -7,28 +7,28 @@ use a11y_core::keys::{Chord, Key};
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Result};
 
-use super::layout::{Stroke, stroke};
-use super::{BREATH, Held};
+use super::layout::{Keystroke, keystroke};
+use super::{HeldInput, MIN_EVENT_INTERVAL};
 use crate::Mac;
-use crate::act::TO_ANSWER;
-use crate::control::Sighting;
-use crate::ffi::Ax;
+use crate::act::RESPONSE_TIMEOUT;
+use crate::control::WindowSnapshot;
+use crate::ffi::AxElement;
 use crate::host::Event;
 
 /// A keyboard repeats a held key by itself, so the system does not do it for ours.
-const FIRST_REPEAT: Duration = Duration::from_millis(500);
-const NEXT_REPEAT: Duration = Duration::from_millis(83);
+const REPEAT_DELAY: Duration = Duration::from_millis(500);
+const REPEAT_INTERVAL: Duration = Duration::from_millis(83);
 /// For the last event to pass through the window server.
-const TO_ARRIVE: Duration = Duration::from_millis(20);
+const DELIVERY_DELAY: Duration = Duration::from_millis(20);
 
-pub(super) struct Keys<'a> {
+pub(super) struct KeySender<'a> {
     pub(super) mac: &'a Mac,
     pub(super) window: NativeId,
     pub(super) is_posted: bool,
     pub(super) deadline: &'a Deadline,
 }
 
-impl Keys<'_> {
+impl KeySender<'_> {
     pub(super) fn type_text(&self, text: &str, delay: Duration) -> Result<()> {
         let key = |character| match character {
             '\n' => Key::Enter,
@@ -45,7 +45,7 @@ impl Keys<'_> {
     }
 
     pub(super) fn press(&self, chords: &[Chord], hold: Duration) -> Result<()> {
-        self.send(chords, true, hold, TO_ARRIVE)
+        self.send(chords, true, hold, DELIVERY_DELAY)
             .map_err(|(error, sent)| with_progress(error, sent, chords.len(), "chords"))
     }
 
@@ -58,72 +58,74 @@ impl Keys<'_> {
         pause: Duration,
     ) -> Result<(), (Error, usize)> {
         let layout = self.mac.host.layout();
-        let strokes = chords.iter().map(|chord| stroke(&layout, chord)).collect::<Result<Vec<_>>>();
-        for (sent, stroke) in strokes.map_err(|error| (error, 0))?.iter().enumerate() {
-            let to = self.check(or_dialog && sent > 0).map_err(|error| (error, sent))?;
-            self.strike(stroke, to, hold).map_err(|error| (error, sent + 1))?;
-            self.deadline.sleep(if stroke.text.is_some() {
-                pause.max(BREATH)
+        let keystrokes =
+            chords.iter().map(|chord| keystroke(&layout, chord)).collect::<Result<Vec<_>>>();
+        for (sent, keystroke) in keystrokes.map_err(|error| (error, 0))?.iter().enumerate() {
+            let to = self.check_focus(or_dialog && sent > 0).map_err(|error| (error, sent))?;
+            self.tap(keystroke, to, hold).map_err(|error| (error, sent + 1))?;
+            self.deadline.sleep(if keystroke.text.is_some() {
+                pause.max(MIN_EVENT_INTERVAL)
             } else {
-                pause.max(TO_ARRIVE)
+                pause.max(DELIVERY_DELAY)
             });
         }
-        self.deadline.sleep(TO_ARRIVE);
+        self.deadline.sleep(DELIVERY_DELAY);
         Ok(())
     }
 
-    fn strike(&self, stroke: &Stroke, to: Option<u32>, hold: Duration) -> Result<()> {
-        let mut held = Held::new(&*self.mac.host, to);
-        let flags = held.press_modifiers(stroke.modifiers)? | stroke.flags;
+    fn tap(&self, keystroke: &Keystroke, to: Option<u32>, hold: Duration) -> Result<()> {
+        let mut held = HeldInput::new(&*self.mac.host, to);
+        let flags = held.press_modifiers(keystroke.modifiers)? | keystroke.flags;
         let key = |is_down| {
-            stroke.code.map(|code| Event::Key { code, is_down, flags, text: stroke.text })
+            keystroke.code.map(|code| Event::Key { code, is_down, flags, text: keystroke.text })
         };
         key(true).zip(key(false)).map(|(down, up)| held.press(down, up)).transpose()?;
-        let (until, mut interval) = (self.deadline.within(hold), FIRST_REPEAT);
+        let (until, mut interval) = (self.deadline.within(hold), REPEAT_DELAY);
         loop {
-            until.sleep(std::mem::replace(&mut interval, NEXT_REPEAT));
+            until.sleep(std::mem::replace(&mut interval, REPEAT_INTERVAL));
             if until.is_expired() {
                 return Ok(());
             }
-            self.check(false)?;
+            self.check_focus(false)?;
             key(true).map(|down| self.mac.host.post(down, to)).transpose()?;
         }
     }
 
     /// Returns the process to post to, if the key is not to be a real one.
-    fn check(&self, or_dialog: bool) -> Result<Option<u32>> {
+    fn check_focus(&self, or_dialog: bool) -> Result<Option<u32>> {
         self.deadline.check()?;
-        let Sighting { app, native, pane, siblings, census } =
-            self.mac.sight(self.window, self.deadline)?;
-        let elsewhere = |what: String| {
+        let WindowSnapshot { app, native, pane, siblings, desktop } =
+            self.mac.snapshot_window(self.window, self.deadline)?;
+        let focus_error = |what: String| {
             Err(Error::new(Code::Occluded, format!("{what} has the keyboard focus")))
         };
         if self.is_posted {
             return if pane.is_some_and(|pane| pane.is_key) {
                 Ok(Some(app.pid))
             } else {
-                elsewhere("another window of the app".into())
+                focus_error("another window of the app".into())
             };
         }
         // Spotlight and its like take the keys without coming to the front.
-        let holder =
-            Ax::system()?.attribute("AXFocusedApplication", &self.deadline.within(TO_ANSWER)).ok();
-        let holder = holder
-            .and_then(|holder| holder.element()?.pid())
-            .filter(|pid| *pid != app.pid && !census.services.contains(pid));
-        if let Some(pid) = holder {
-            return elsewhere(format!(
+        let focused_app = AxElement::system()?
+            .attribute("AXFocusedApplication", &self.deadline.within(RESPONSE_TIMEOUT))
+            .ok();
+        let focused_app = focused_app
+            .and_then(|focused_app| focused_app.element()?.pid())
+            .filter(|pid| *pid != app.pid && !desktop.services.contains(pid));
+        if let Some(pid) = focused_app {
+            return focus_error(format!(
                 "app={} pid={pid}",
                 word(&self.mac.host.process(pid).unwrap_or_default().name)
             ));
         }
         // A menu has no focus of its own, but takes the keys of its app.
-        let gets_them = |focus: &NativeWindow| {
+        let is_acceptable_focus = |focus: &NativeWindow| {
             focus.id == self.window || native.popup || (or_dialog && focus.modal)
         };
         match siblings.iter().find(|window| window.focused) {
-            Some(focus) if gets_them(focus) => Ok(None),
-            focus => elsewhere(focus.map_or("another window".into(), NativeWindow::to_string)),
+            Some(focus) if is_acceptable_focus(focus) => Ok(None),
+            focus => focus_error(focus.map_or("another window".into(), NativeWindow::to_string)),
         }
     }
 }

@@ -3,7 +3,7 @@
 use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
 
-use crate::host::{Meaning, flags};
+use crate::host::{KeyMapping, flags};
 
 pub(super) const MODIFIER_KEYS: [(u64, u16); 4] =
     [(flags::COMMAND, 0x37), (flags::CONTROL, 0x3b), (flags::OPTION, 0x3a), (flags::SHIFT, 0x38)];
@@ -17,7 +17,7 @@ const FUNCTION_KEYS: [u16; 20] = [
     0x40, 0x4f, 0x50, 0x5a,
 ];
 
-pub(super) struct Stroke {
+pub(super) struct Keystroke {
     pub(super) modifiers: u64,
     /// None for a modifier by itself.
     pub(super) code: Option<u16>,
@@ -26,7 +26,7 @@ pub(super) struct Stroke {
     pub(super) text: Option<char>,
 }
 
-pub(super) fn flags_of(modifiers: &[Modifier]) -> u64 {
+pub(super) fn modifier_flags(modifiers: &[Modifier]) -> u64 {
     let flag = |modifier: &Modifier| match modifier {
         Modifier::Cmd | Modifier::Super => flags::COMMAND,
         Modifier::Ctrl => flags::CONTROL,
@@ -36,31 +36,37 @@ pub(super) fn flags_of(modifiers: &[Modifier]) -> u64 {
     modifiers.iter().map(flag).fold(0, |all, one| all | one)
 }
 
-fn no_key(what: &str) -> Error {
+fn no_key_error(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("the keyboard has no key for {what}"))
         .with_hint("use another key, or a menu")
 }
 
 /// It carries the character, whatever the layout. The code is for the apps that look only at that.
-fn character(layout: &[Meaning], wanted: char) -> Stroke {
-    let own = layout.iter().find(|key| key.character == wanted && key.flags != flags::COMMAND);
-    Stroke { modifiers: 0, code: Some(own.map_or(0, |key| key.code)), flags: 0, text: Some(wanted) }
+fn character_keystroke(layout: &[KeyMapping], wanted: char) -> Keystroke {
+    let mapping = layout.iter().find(|key| key.character == wanted && key.flags != flags::COMMAND);
+    Keystroke {
+        modifiers: 0,
+        code: Some(mapping.map_or(0, |key| key.code)),
+        flags: 0,
+        text: Some(wanted),
+    }
 }
 
 /// With Command down, a layout may have other letters: Russian has Latin ones, and one Dvorak has QWERTY.
-fn shortcut(layout: &[Meaning], wanted: char, modifiers: u64) -> Result<Stroke> {
+fn shortcut_keystroke(layout: &[KeyMapping], wanted: char, modifiers: u64) -> Result<Keystroke> {
     let levels = if modifiers & flags::COMMAND != 0 {
         [flags::COMMAND, 0, flags::SHIFT]
     } else {
         [0, flags::SHIFT, flags::COMMAND]
     };
     let wanted = wanted.to_ascii_lowercase();
-    let at = |level| layout.iter().find(|key| key.flags == level && key.character == wanted);
+    let find_at_level =
+        |level| layout.iter().find(|key| key.flags == level && key.character == wanted);
     let key = levels
         .into_iter()
-        .find_map(at)
-        .ok_or_else(|| no_key("a character of the shortcut in this layout"))?;
-    Ok(Stroke {
+        .find_map(find_at_level)
+        .ok_or_else(|| no_key_error("a character of the shortcut in this layout"))?;
+    Ok(Keystroke {
         modifiers: modifiers | (key.flags & flags::SHIFT),
         code: Some(key.code),
         flags: 0,
@@ -68,26 +74,27 @@ fn shortcut(layout: &[Meaning], wanted: char, modifiers: u64) -> Result<Stroke> 
     })
 }
 
-pub(super) fn stroke(layout: &Result<Vec<Meaning>>, chord: &Chord) -> Result<Stroke> {
-    let modifiers = flags_of(&chord.modifiers);
+pub(super) fn keystroke(layout: &Result<Vec<KeyMapping>>, chord: &Chord) -> Result<Keystroke> {
+    let modifiers = modifier_flags(&chord.modifiers);
     let (code, flags) = match chord.key {
         Key::Char(wanted) if modifiers == 0 => {
-            return Ok(character(layout.as_deref().unwrap_or_default(), wanted));
+            return Ok(character_keystroke(layout.as_deref().unwrap_or_default(), wanted));
         }
         Key::Char(wanted) => {
-            return shortcut(layout.as_deref().map_err(Error::clone)?, wanted, modifiers);
+            return shortcut_keystroke(layout.as_deref().map_err(Error::clone)?, wanted, modifiers);
         }
-        Key::Modifier(own) => {
-            return Ok(Stroke {
-                modifiers: modifiers | flags_of(&[own]),
+        Key::Modifier(modifier) => {
+            return Ok(Keystroke {
+                modifiers: modifiers | modifier_flags(&[modifier]),
                 code: None,
                 flags: 0,
                 text: None,
             });
         }
         Key::Function(number) => {
-            let code = usize::from(number).checked_sub(1).and_then(|at| FUNCTION_KEYS.get(at));
-            (*code.ok_or_else(|| no_key(&format!("F{number}")))?, flags::FUNCTION)
+            let code =
+                usize::from(number).checked_sub(1).and_then(|index| FUNCTION_KEYS.get(index));
+            (*code.ok_or_else(|| no_key_error(&format!("F{number}")))?, flags::FUNCTION)
         }
         Key::Enter => (0x24, 0),
         Key::Tab => (0x30, 0),
@@ -104,8 +111,8 @@ pub(super) fn stroke(layout: &Result<Vec<Meaning>>, chord: &Chord) -> Result<Str
         Key::Down => (0x7d, flags::FUNCTION),
         Key::Up => (0x7e, flags::FUNCTION),
         Key::Keypad(character) => {
-            let code = KEYPAD.iter().find(|(own, _)| *own == character);
-            (code.ok_or_else(|| no_key(&format!("{:?}", chord.key)))?.1, 0)
+            let code = KEYPAD.iter().find(|(label, _)| *label == character);
+            (code.ok_or_else(|| no_key_error(&format!("{:?}", chord.key)))?.1, 0)
         }
         Key::KeypadEnter => (0x4c, 0),
         Key::Media(Media::VolumeUp) => (0x48, 0),
@@ -118,7 +125,7 @@ pub(super) fn stroke(layout: &Result<Vec<Meaning>>, chord: &Chord) -> Result<Str
         | Key::ScrollLock
         | Key::Pause
         | Key::Insert
-        | Key::PrintScreen => return Err(no_key(&format!("{:?}", chord.key))),
+        | Key::PrintScreen => return Err(no_key_error(&format!("{:?}", chord.key))),
     };
-    Ok(Stroke { modifiers, code: Some(code), flags, text: None })
+    Ok(Keystroke { modifiers, code: Some(code), flags, text: None })
 }

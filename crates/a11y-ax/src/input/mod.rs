@@ -12,20 +12,20 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
 use crate::Mac;
 use crate::host::{Event, Host, flags};
-use keyboard::Keys;
+use keyboard::KeySender;
 
-const HANDS_OFF: Duration = Duration::from_secs(1);
+const KEY_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 /// The window server drops or merges events that come faster.
-const BREATH: Duration = Duration::from_millis(4);
+const MIN_EVENT_INTERVAL: Duration = Duration::from_millis(4);
 
 /// Keys and buttons that are down until this is dropped.
-struct Held<'a> {
+struct HeldInput<'a> {
     host: &'a dyn Host,
     to: Option<u32>,
     releases: Vec<Event>,
 }
 
-impl<'a> Held<'a> {
+impl<'a> HeldInput<'a> {
     fn new(host: &'a dyn Host, to: Option<u32>) -> Self {
         Self { host, to, releases: Vec::new() }
     }
@@ -49,7 +49,7 @@ impl<'a> Held<'a> {
     }
 }
 
-impl Drop for Held<'_> {
+impl Drop for HeldInput<'_> {
     fn drop(&mut self) {
         self.releases.iter().rev().for_each(|&up| _ = self.host.post(up, self.to));
     }
@@ -57,20 +57,20 @@ impl Drop for Held<'_> {
 
 impl Mac {
     /// What the person holds would change what our input means.
-    fn require_hands_off(&self, deadline: &Deadline) -> Result<()> {
-        let until = deadline.within(HANDS_OFF);
+    fn require_released(&self, deadline: &Deadline) -> Result<()> {
+        let until = deadline.within(KEY_RELEASE_TIMEOUT);
         loop {
-            let hands = self.host.hands()?;
+            let state = self.host.input_state()?;
             let holds_modifier =
-                hands.flags & (flags::SHIFT | flags::CONTROL | flags::OPTION | flags::COMMAND) != 0;
-            if !holds_modifier && !hands.holds_button {
+                state.flags & (flags::SHIFT | flags::CONTROL | flags::OPTION | flags::COMMAND) != 0;
+            if !holds_modifier && !state.is_button_down {
                 return Ok(());
             }
             if until.is_expired() {
                 let what = if holds_modifier { "a modifier key" } else { "a pointer button" };
                 return Err(Error::new(Code::UserActive, format!("{what} is held down")));
             }
-            until.sleep(BREATH);
+            until.sleep(MIN_EVENT_INTERVAL);
         }
     }
 }
@@ -83,8 +83,8 @@ impl Keyboard for Mac {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.require_hands_off(deadline)?;
-        Keys { mac: self, window, is_posted: false, deadline }.type_text(text, delay)
+        self.require_released(deadline)?;
+        KeySender { mac: self, window, is_posted: false, deadline }.type_text(text, delay)
     }
 
     fn press(
@@ -94,18 +94,18 @@ impl Keyboard for Mac {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        self.require_hands_off(deadline)?;
-        Keys { mac: self, window, is_posted: false, deadline }.press(chords, hold)
+        self.require_released(deadline)?;
+        KeySender { mac: self, window, is_posted: false, deadline }.press(chords, hold)
     }
 }
 
 impl Input for Mac {
     /// The system repeats no key of ours, so only modifiers and buttons matter.
     fn release_abandoned(&self) -> bool {
-        let Ok(hands) = self.host.hands() else { return false };
-        let keys = layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| hands.flags & flag != 0);
+        let Ok(state) = self.host.input_state() else { return false };
+        let keys = layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| state.flags & flag != 0);
         let keys = keys.map(|(_, code)| Event::Key { code, is_down: false, flags: 0, text: None });
-        let at = hands.pointer;
+        let at = state.pointer;
         let buttons = [Button::Left, Button::Right, Button::Middle].map(|button| Event::Button {
             at,
             button,
@@ -113,52 +113,52 @@ impl Input for Mac {
             count: 1,
             flags: 0,
         });
-        let buttons = buttons.into_iter().filter(|_| hands.holds_button);
+        let buttons = buttons.into_iter().filter(|_| state.is_button_down);
         keys.chain(buttons).filter(|&up| self.host.post(up, None).is_ok()).count() > 0
     }
 
     fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
-        let Point { x, y, .. } = self.host.hands()?.pointer;
-        let at = self.host.density().pixels(Rect::new(x, y, 0, 0));
+        let Point { x, y, .. } = self.host.input_state()?.pointer;
+        let at = self.host.scale_factor().rect_to_pixels(Rect::new(x, y, 0, 0));
         Ok(Point::new(at.x, at.y))
     }
 
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
-        self.require_hands_off(deadline)?;
-        pointer::Pointer { mac: self, deadline }.point(aim, gesture)
+    fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        self.require_released(deadline)?;
+        pointer::Pointer { mac: self, deadline }.point(target, gesture)
     }
 
     fn poster(&self) -> Option<Box<dyn KeyPoster>> {
-        Some(Box::new(Posted(self.clone())))
+        Some(Box::new(BackgroundKeyboard(self.clone())))
     }
 }
 
 /// Only keys: no public call makes a click arrive in an app that is not in front.
-struct Posted(Mac);
+struct BackgroundKeyboard(Mac);
 
-impl KeyPoster for Posted {
+impl KeyPoster for BackgroundKeyboard {
     fn obstacle(
         &self,
         window: NativeId,
         chords: &[Chord],
         deadline: &Deadline,
     ) -> Result<Option<&'static str>> {
-        let sighting = self.0.sight(window, deadline)?;
+        let snapshot = self.0.snapshot_window(window, deadline)?;
         let is_shortcut = |chord: &Chord| {
             chord.modifiers.iter().any(|held| matches!(held, Modifier::Cmd | Modifier::Super))
         };
-        Ok(match sighting.pane {
+        Ok(match snapshot.pane {
             _ if chords.iter().any(is_shortcut) => {
                 Some("an app in the background has its shortcuts disabled")
             }
-            _ if sighting.native.chooser.is_some() => Some("the panel is another process"),
-            Some(pane) if pane.is_key && !sighting.native.minimized => None,
+            _ if snapshot.native.chooser.is_some() => Some("the panel is another process"),
+            Some(pane) if pane.is_key && !snapshot.native.minimized => None,
             _ => Some("posted keys would go to another window of the app"),
         })
     }
 }
 
-impl Keyboard for Posted {
+impl Keyboard for BackgroundKeyboard {
     fn type_text(
         &self,
         window: NativeId,
@@ -166,7 +166,7 @@ impl Keyboard for Posted {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        Keys { mac: &self.0, window, is_posted: true, deadline }.type_text(text, delay)
+        KeySender { mac: &self.0, window, is_posted: true, deadline }.type_text(text, delay)
     }
 
     fn press(
@@ -176,6 +176,6 @@ impl Keyboard for Posted {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        Keys { mac: &self.0, window, is_posted: true, deadline }.press(chords, hold)
+        KeySender { mac: &self.0, window, is_posted: true, deadline }.press(chords, hold)
     }
 }

@@ -6,16 +6,16 @@ use a11y_core::backend::{Button, Click, Direction, Gesture, PointerTarget, Windo
 use a11y_core::text::word;
 use a11y_core::{Code, Deadline, Error, Point, Result};
 
-use super::layout::flags_of;
-use super::{BREATH, Held};
+use super::layout::modifier_flags;
+use super::{HeldInput, MIN_EVENT_INTERVAL};
 use crate::Mac;
-use crate::act::{NOTCH, TO_ANSWER};
-use crate::ffi::Ax;
+use crate::act::{RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
+use crate::ffi::AxElement;
 use crate::host::{Event, InPoints};
 
 /// For a window that was just raised to come to the top.
-const SETTLING: Duration = Duration::from_millis(300);
-const FRAME: Duration = Duration::from_millis(16);
+const SETTLE_TIMEOUT: Duration = Duration::from_millis(300);
+const FRAME_INTERVAL: Duration = Duration::from_millis(16);
 
 pub(super) struct Pointer<'a> {
     pub(super) mac: &'a Mac,
@@ -23,117 +23,122 @@ pub(super) struct Pointer<'a> {
 }
 
 impl Pointer<'_> {
-    fn place(&self, aim: PointerTarget) -> Point<InPoints> {
-        self.mac.host.density().point(aim.at)
+    fn position_of(&self, target: PointerTarget) -> Point<InPoints> {
+        self.mac.host.scale_factor().point_to_points(target.at)
     }
 
     fn move_to(&self, to: Point<InPoints>, held: Option<Button>) -> Result<()> {
-        self.mac.host.post(Event::Move { to, held }, None).inspect(|()| self.deadline.sleep(FRAME))
+        self.mac
+            .host
+            .post(Event::Move { to, held }, None)
+            .inspect(|()| self.deadline.sleep(FRAME_INTERVAL))
     }
 
-    fn require_clear(&self, aim: PointerTarget) -> Result<()> {
-        let (own, at) = (self.mac.sight(aim.window, self.deadline)?, self.place(aim));
-        let in_the_way =
+    fn require_unobstructed(&self, target: PointerTarget) -> Result<()> {
+        let (snapshot, at) =
+            (self.mac.snapshot_window(target.window, self.deadline)?, self.position_of(target));
+        let occluded_error =
             |what: String| Err(Error::new(Code::Occluded, format!("{what} is in the way")));
         let all = self.mac.windows(self.deadline)?;
-        match all
-            .iter()
-            .rfind(|window| !window.minimized && !window.tooltip && window.frame.contains(aim.at))
-        {
-            Some(top) if top.id == aim.window => {}
-            Some(top) => return in_the_way(top.to_string()),
+        match all.iter().rfind(|window| {
+            !window.minimized && !window.tooltip && window.frame.contains(target.at)
+        }) {
+            Some(top) if top.id == target.window => {}
+            Some(top) => return occluded_error(top.to_string()),
             None => {
                 return Err(Error::new(
                     Code::Occluded,
-                    format!("the window cannot be reached at {} on the screen", aim.at),
+                    format!("the window cannot be reached at {} on the screen", target.at),
                 ));
             }
         }
         // The Dock and the notifications are in clear windows as large as the display, so only they can say.
-        let hit = Ax::system()?
-            .at(at.x, at.y, &self.deadline.within(TO_ANSWER))
+        let hit = AxElement::system()?
+            .hit_test(at.x, at.y, &self.deadline.within(RESPONSE_TIMEOUT))
             .ok()
             .flatten()
             .and_then(|hit| hit.pid());
-        let other = hit.filter(|pid| *pid != own.app.pid && !own.census.services.contains(pid));
+        let other =
+            hit.filter(|pid| *pid != snapshot.app.pid && !snapshot.desktop.services.contains(pid));
         // A page in Safari is of a process that has no window.
         let has_window = |pid: &u32| {
-            own.census.surfaces.iter().any(|surface| surface.pid == *pid && surface.is_shown)
+            snapshot.desktop.surfaces.iter().any(|surface| surface.pid == *pid && surface.is_shown)
         };
         other.filter(has_window).map_or(Ok(()), |pid| {
-            in_the_way(format!(
+            occluded_error(format!(
                 "app={}",
                 word(&self.mac.host.process(pid).unwrap_or_default().name)
             ))
         })
     }
 
-    fn wait_until_clear(&self, aim: PointerTarget) -> Result<()> {
-        let until = self.deadline.within(SETTLING);
+    fn wait_until_unobstructed(&self, target: PointerTarget) -> Result<()> {
+        let until = self.deadline.within(SETTLE_TIMEOUT);
         loop {
-            match self.require_clear(aim) {
+            match self.require_unobstructed(target) {
                 Err(error) if error.code() == Code::Occluded && !until.is_expired() => {
-                    until.sleep(FRAME)
+                    until.sleep(FRAME_INTERVAL)
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    pub(super) fn point(&self, aim: PointerTarget, gesture: &Gesture) -> Result<()> {
-        self.wait_until_clear(aim)?;
+    pub(super) fn point(&self, target: PointerTarget, gesture: &Gesture) -> Result<()> {
+        self.wait_until_unobstructed(target)?;
         if let Gesture::Drag { to, .. } = gesture {
-            self.wait_until_clear(*to)?;
+            self.wait_until_unobstructed(*to)?;
         }
-        let (home, at) = (self.mac.host.hands()?.pointer, self.place(aim));
+        let (original_position, at) =
+            (self.mac.host.input_state()?.pointer, self.position_of(target));
         self.move_to(at, None)?;
         // The Dock or the menu bar may have slid in.
-        let made = self.require_clear(aim).and_then(|()| match gesture {
+        let result = self.require_unobstructed(target).and_then(|()| match gesture {
             // A jump only enters a control. Tooltips wait for motion inside it.
             Gesture::Hover => [Point::new(at.x + 1, at.y), at]
                 .into_iter()
                 .try_for_each(|to| self.move_to(to, None)),
             Gesture::Click(click) => self.click(at, click),
-            Gesture::Wheel(direction, notches) => self.wheel(aim, *direction, *notches),
+            Gesture::Wheel(direction, notches) => self.wheel(target, *direction, *notches),
             Gesture::Drag { to, button, duration } => {
                 self.drag(at, *to, *button, *duration).map_err(Error::after_sending)
             }
         });
-        if made.is_err() || *gesture != Gesture::Hover {
+        if result.is_err() || *gesture != Gesture::Hover {
             // A handler may ask where the pointer is, to put a menu there.
-            self.deadline.sleep(2 * FRAME);
-            _ = self.mac.sight(aim.window, &self.deadline.within(SETTLING));
-            _ = self.move_to(home, None);
+            self.deadline.sleep(2 * FRAME_INTERVAL);
+            _ = self.mac.snapshot_window(target.window, &self.deadline.within(SETTLE_TIMEOUT));
+            _ = self.move_to(original_position, None);
         }
-        made
+        result
     }
 
     fn click(&self, at: Point<InPoints>, click: &Click) -> Result<()> {
-        let mut keys = Held::new(&*self.mac.host, None);
-        let flags = keys.press_modifiers(flags_of(&click.modifiers))?;
+        let mut keys = HeldInput::new(&*self.mac.host, None);
+        let flags = keys.press_modifiers(modifier_flags(&click.modifiers))?;
         for count in 1..=click.count {
             let event = |is_down| Event::Button { at, button: click.button, is_down, count, flags };
-            let mut button = Held::new(&*self.mac.host, None);
+            let mut button = HeldInput::new(&*self.mac.host, None);
             button
                 .press(event(true), event(false))
                 .map_err(|error| if count > 1 { error.after_sending() } else { error })?;
-            self.deadline.sleep(BREATH);
+            self.deadline.sleep(MIN_EVENT_INTERVAL);
         }
         Ok(())
     }
 
-    fn wheel(&self, aim: PointerTarget, direction: Direction, notches: usize) -> Result<()> {
+    fn wheel(&self, target: PointerTarget, direction: Direction, notches: usize) -> Result<()> {
         let (up, left) = match direction {
-            Direction::Up => (NOTCH, 0),
-            Direction::Down => (-NOTCH, 0),
-            Direction::Left => (0, NOTCH),
-            Direction::Right => (0, -NOTCH),
+            Direction::Up => (WHEEL_NOTCH_POINTS, 0),
+            Direction::Down => (-WHEEL_NOTCH_POINTS, 0),
+            Direction::Left => (0, WHEEL_NOTCH_POINTS),
+            Direction::Right => (0, -WHEEL_NOTCH_POINTS),
         };
         (0..notches).try_for_each(|sent| {
-            let turned = self.require_clear(aim).and_then(|()| {
-                self.mac.host.post(Event::Wheel { at: self.place(aim), up, left }, None)
+            let result = self.require_unobstructed(target).and_then(|()| {
+                self.mac.host.post(Event::Wheel { at: self.position_of(target), up, left }, None)
             });
-            turned.map_err(|error| if sent > 0 { error.after_sending() } else { error })
+            result.map_err(|error| if sent > 0 { error.after_sending() } else { error })
         })
     }
 
@@ -145,7 +150,8 @@ impl Pointer<'_> {
         duration: Duration,
     ) -> Result<()> {
         let event = |at, is_down| Event::Button { at, button, is_down, count: 1, flags: 0 };
-        let (end, steps) = (self.place(to), duration.div_duration_f64(FRAME).max(8.0) as i32);
+        let (end, steps) =
+            (self.position_of(to), duration.div_duration_f64(FRAME_INTERVAL).max(8.0) as i32);
         // An app may answer nothing while it tracks a drag, so only the window server is asked.
         let top = || {
             let mut shown = self
@@ -156,24 +162,24 @@ impl Pointer<'_> {
                 .filter(|surface| surface.is_shown && surface.layer == 0);
             Ok::<_, Error>(shown.find(|surface| surface.bounds.contains(end)).map(|top| top.id))
         };
-        let (before, mut held) = (top()?, Held::new(&*self.mac.host, None));
+        let (before, mut held) = (top()?, HeldInput::new(&*self.mac.host, None));
         held.press(event(from, true), event(from, false))?;
-        let between = |from: i32, to: i32, step| {
+        let interpolate = |from: i32, to: i32, step| {
             from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
         };
         // The last place comes twice, as the two apps must have agreed on the drop before the button goes up.
-        let carried = (1..=steps).chain([steps]).try_for_each(|step| {
+        let moved = (1..=steps).chain([steps]).try_for_each(|step| {
             self.deadline.check()?;
             self.move_to(
-                Point::new(between(from.x, end.x, step), between(from.y, end.y, step)),
+                Point::new(interpolate(from.x, end.x, step), interpolate(from.y, end.y, step)),
                 Some(button),
             )
         });
         let is_covered = top()? != before;
         // Let go of half way, it would land on whatever lies there.
-        if carried.is_err() || is_covered {
+        if moved.is_err() || is_covered {
             _ = self.move_to(from, Some(button));
-            return carried.and(Err(Error::new(
+            return moved.and(Err(Error::new(
                 Code::Occluded,
                 "another window came in the way, so it was put back",
             )));

@@ -10,20 +10,20 @@ use a11y_core::backend::ClipboardLoan;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::UI::WindowsAndMessaging::{WINDOW_EX_STYLE, WM_RENDERFORMAT};
 
-use super::opened::{self, Board, Format};
-use super::{TO_ANSWER, WORKERS, encode, silent};
-use crate::pump::{self, Class, OwnWindow};
+use super::opened::{self, Format, OpenedClipboard};
+use super::{RESPONSE_TIMEOUT, WORKERS, encode, not_responding_error};
+use crate::pump::{self, OwnedWindow, WindowClass};
 use crate::wait;
 use crate::window::Window;
 
-const TICK: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// Far longer than the caller waits: the alternative is to lose what the person had copied.
-const TO_PUT_BACK: Duration = Duration::from_secs(120);
-const NO: [u8; 4] = [0; 4];
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(120);
+const FLAG_OFF: [u8; 4] = [0; 4];
 
 struct Offer {
     bytes: Vec<u8>,
-    taken: Arc<AtomicUsize>,
+    read_count: Arc<AtomicUsize>,
 }
 
 thread_local! {
@@ -33,23 +33,23 @@ thread_local! {
 
 pub(super) struct Owner;
 
-impl Class for Owner {
+impl WindowClass for Owner {
     const NAME: &str = "a11y-clipboard";
-    const LOOK: Option<WINDOW_EX_STYLE> = None;
+    const EXTENDED_STYLE: Option<WINDOW_EX_STYLE> = None;
 
     fn handle(_: Window, message: u32, format: usize) -> bool {
-        let is_asked = message == WM_RENDERFORMAT && format == Format::TEXT.0 as usize;
-        if is_asked {
+        let is_render_request = message == WM_RENDERFORMAT && format == Format::TEXT.0 as usize;
+        if is_render_request {
             OFFER.with_borrow(|offer| {
                 if let Some(offer) = offer
                     && opened::render(Format::TEXT, &offer.bytes).is_ok()
-                    && opened::is_open_in_front()
+                    && opened::is_opened_by_foreground_app()
                 {
-                    offer.taken.fetch_add(1, Ordering::Relaxed);
+                    offer.read_count.fetch_add(1, Ordering::Relaxed);
                 }
             });
         }
-        is_asked
+        is_render_request
     }
 }
 
@@ -59,117 +59,118 @@ struct Request {
     reply: Sender<Result<()>>,
 }
 
-pub(super) struct Lent {
+pub(super) struct Loan {
     /// The clipboard is put back when this is dropped.
     requests: Option<Sender<Request>>,
-    ended: Receiver<()>,
-    taken: Arc<AtomicUsize>,
+    finished: Receiver<()>,
+    read_count: Arc<AtomicUsize>,
 }
 
-impl Lent {
+impl Loan {
     pub(super) fn start(text: &str, deadline: &Deadline) -> Result<Self> {
         let (requests, inbox) = channel();
-        let ended = WORKERS.start(move || serve(&inbox))?;
-        let lent = Self { requests: Some(requests), ended, taken: Arc::default() };
-        lent.offer(text, deadline).map(|()| lent)
+        let finished = WORKERS.start(move || serve(&inbox))?;
+        let loan = Self { requests: Some(requests), finished, read_count: Arc::default() };
+        loan.offer(text, deadline).map(|()| loan)
     }
 
     fn offer(&self, text: &str, deadline: &Deadline) -> Result<()> {
         let (offer, (reply, outcome)) =
-            (Offer { bytes: encode(text), taken: self.taken.clone() }, channel());
+            (Offer { bytes: encode(text), read_count: self.read_count.clone() }, channel());
         if let Some(requests) = &self.requests {
             _ = requests.send(Request { offer, deadline: deadline.clone(), reply });
         }
-        wait::receive(&outcome, deadline).ok_or_else(silent)?
+        wait::receive(&outcome, deadline).ok_or_else(not_responding_error)?
     }
 }
 
-impl ClipboardLoan for Lent {
+impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
-        self.offer(text, &Deadline::after(TO_ANSWER))
+        self.offer(text, &Deadline::after(RESPONSE_TIMEOUT))
     }
 
     fn times_taken(&self) -> Option<usize> {
-        Some(self.taken.load(Ordering::Relaxed))
+        Some(self.read_count.load(Ordering::Relaxed))
     }
 }
 
-impl Drop for Lent {
+impl Drop for Loan {
     fn drop(&mut self) {
         self.requests = None;
-        _ = self.ended.recv_timeout(TO_ANSWER);
+        _ = self.finished.recv_timeout(RESPONSE_TIMEOUT);
     }
 }
 
 type Contents = Vec<(Format, Vec<u8>)>;
 
 fn serve(inbox: &Receiver<Request>) {
-    let (owner, mut before) = (OwnWindow::new::<Owner>(), None);
+    let (owner, mut saved) = (OwnedWindow::new::<Owner>(), None);
     let window = owner.as_ref().map(|owner| owner.window).map_err(Error::clone);
     loop {
         match inbox.try_recv() {
             Ok(Request { offer, deadline, reply }) => {
                 _ = reply.send(
-                    window.clone().and_then(|own| promise(own, offer, &mut before, &deadline)),
+                    window.clone().and_then(|window| publish(window, offer, &mut saved, &deadline)),
                 );
             }
-            Err(TryRecvError::Empty) => pump::turn(TICK),
+            Err(TryRecvError::Empty) => pump::process_messages(POLL_INTERVAL),
             Err(TryRecvError::Disconnected) => break,
         }
     }
-    if let (Ok(window), Some(before)) = (window, before) {
-        _ = put_back(window, &before);
+    if let (Ok(window), Some(saved)) = (window, saved) {
+        _ = restore(window, &saved);
     }
 }
 
-fn promise(
+fn publish(
     owner: Window,
     offer: Offer,
-    before: &mut Option<Contents>,
+    saved: &mut Option<Contents>,
     deadline: &Deadline,
 ) -> Result<()> {
-    let board = Board::open(Some(owner), deadline)?;
-    if before.is_none() {
-        board.require_owner_answers()?;
-        let wanted = board.formats().into_iter().filter(|format| format.can_be_kept());
-        let in_time = wanted.take_while(|_| !deadline.is_expired());
-        let copy = in_time.filter_map(|format| Some((format, board.get(format)?))).collect();
+    let clipboard = OpenedClipboard::open(Some(owner), deadline)?;
+    if saved.is_none() {
+        clipboard.require_responsive_owner()?;
+        let wanted = clipboard.formats().into_iter().filter(|format| format.can_be_saved());
+        let until_deadline = wanted.take_while(|_| !deadline.is_expired());
+        let copy =
+            until_deadline.filter_map(|format| Some((format, clipboard.get(format)?))).collect();
         // The caller has given up, and the copy may not be whole.
         deadline.check()?;
-        *before = Some(copy);
-    } else if board.owner() != Some(owner) {
+        *saved = Some(copy);
+    } else if clipboard.owner() != Some(owner) {
         return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
     }
-    board.empty()?;
+    clipboard.empty()?;
     OFFER.set(Some(offer));
-    for mark in Format::permissions().into_iter().chain([Format::unmonitored()]) {
-        board.set(mark, &NO)?;
+    for marker in Format::privacy_flags().into_iter().chain([Format::exclude_from_monitors()]) {
+        clipboard.set(marker, &FLAG_OFF)?;
     }
-    board.promise(Format::TEXT);
+    clipboard.set_delayed(Format::TEXT);
     Ok(())
 }
 
-fn put_back(owner: Window, before: &Contents) -> Result<()> {
-    let board = {
-        let until = Deadline::after(TO_PUT_BACK);
+fn restore(owner: Window, saved: &Contents) -> Result<()> {
+    let clipboard = {
+        let until = Deadline::after(RESTORE_TIMEOUT);
         loop {
-            match Board::open(Some(owner), &until) {
+            match OpenedClipboard::open(Some(owner), &until) {
                 Err(_) if !until.is_expired() => {}
                 opened => break opened?,
             }
         }
     };
-    if board.owner() != Some(owner) {
+    if clipboard.owner() != Some(owner) {
         return Ok(());
     }
-    board.empty()?;
-    before.iter().for_each(|(format, bytes)| _ = board.set(*format, bytes));
+    clipboard.empty()?;
+    saved.iter().for_each(|(format, bytes)| _ = clipboard.set(*format, bytes));
     // The history has it already. The marks alone would make an empty clipboard seem to hold something.
-    if !before.is_empty() && !board.holds_secret() {
-        Format::permissions()
+    if !saved.is_empty() && !clipboard.holds_secret() {
+        Format::privacy_flags()
             .into_iter()
-            .chain([Format::restored()])
-            .for_each(|mark| _ = board.set(mark, &NO));
+            .chain([Format::restored_marker()])
+            .for_each(|marker| _ = clipboard.set(marker, &FLAG_OFF));
     }
     Ok(())
 }

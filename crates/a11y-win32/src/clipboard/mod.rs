@@ -10,17 +10,17 @@ use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::access;
-use crate::pump::OwnWindow;
-use crate::wait::Workers;
-use opened::{Board, Format};
+use crate::pump::OwnedWindow;
+use crate::wait::WorkerPool;
+use opened::{Format, OpenedClipboard};
 
-const TO_ANSWER: Duration = Duration::from_secs(5);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(5);
 
-static WORKERS: Workers = Workers::new();
+static WORKERS: WorkerPool = WorkerPool::new();
 
 pub(crate) struct SystemClipboard;
 
-fn silent() -> Error {
+fn not_responding_error() -> Error {
     Error::new(Code::NotResponding, "the app that holds the clipboard does not answer")
 }
 
@@ -35,15 +35,18 @@ fn decode(bytes: &[u8]) -> String {
     crate::system::from_wide(&units).replace("\r\n", "\n")
 }
 
-fn read(board: &Board) -> Result<ClipboardContent> {
-    board.require_owner_answers()?;
-    let mut formats = board.formats();
-    formats
-        .retain(|format| *format != Format::restored() && !Format::permissions().contains(format));
-    Ok(if board.holds_secret() {
+fn read(clipboard: &OpenedClipboard) -> Result<ClipboardContent> {
+    clipboard.require_responsive_owner()?;
+    let mut formats = clipboard.formats();
+    formats.retain(|format| {
+        *format != Format::restored_marker() && !Format::privacy_flags().contains(format)
+    });
+    Ok(if clipboard.holds_secret() {
         ClipboardContent::Secret
     } else if formats.contains(&Format::TEXT) {
-        ClipboardContent::Text(decode(&board.get(Format::TEXT).ok_or_else(silent)?))
+        ClipboardContent::Text(decode(
+            &clipboard.get(Format::TEXT).ok_or_else(not_responding_error)?,
+        ))
     } else if formats.is_empty() {
         ClipboardContent::Empty
     } else {
@@ -54,10 +57,10 @@ fn read(board: &Board) -> Result<ClipboardContent> {
 impl Clipboard for SystemClipboard {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         access::require_unlocked()?;
-        let until = deadline.within(TO_ANSWER);
+        let until = deadline.within(RESPONSE_TIMEOUT);
         WORKERS
-            .run(&until.clone(), move || read(&Board::open(None, &until)?))?
-            .ok_or_else(silent)?
+            .run(&until.clone(), move || read(&OpenedClipboard::open(None, &until)?))?
+            .ok_or_else(not_responding_error)?
     }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
@@ -65,19 +68,19 @@ impl Clipboard for SystemClipboard {
         if text.contains('\0') {
             return Err(Error::invalid("the clipboard cannot hold a NUL character"));
         }
-        let (bytes, until) = (encode(text), deadline.within(TO_ANSWER));
+        let (bytes, until) = (encode(text), deadline.within(RESPONSE_TIMEOUT));
         let written = WORKERS.run(&until.clone(), move || {
-            let owner = OwnWindow::new::<loan::Owner>()?;
-            let board = Board::open(Some(owner.window), &until)?;
-            board.empty()?;
-            board.set(Format::TEXT, &bytes)
+            let owner = OwnedWindow::new::<loan::Owner>()?;
+            let clipboard = OpenedClipboard::open(Some(owner.window), &until)?;
+            clipboard.empty()?;
+            clipboard.set(Format::TEXT, &bytes)
         });
-        written?.ok_or_else(|| Error::new(Code::InDoubt, silent().message()))?
+        written?.ok_or_else(|| Error::new(Code::InDoubt, not_responding_error().message()))?
     }
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         access::require_unlocked()?;
-        Ok(Box::new(loan::Lent::start(text, &deadline.within(TO_ANSWER))?))
+        Ok(Box::new(loan::Loan::start(text, &deadline.within(RESPONSE_TIMEOUT))?))
     }
 }
 
@@ -86,9 +89,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_loan_stays_out_of_the_history_and_puts_every_format_back() {
+    fn a_loan_stays_out_of_the_history_and_restores_every_format() {
         let (clipboard, deadline) = (SystemClipboard, Deadline::after(Duration::from_secs(60)));
-        let (sound, open) = (Format(12), || Board::open(None, &deadline).unwrap());
+        let (sound, open) = (Format(12), || OpenedClipboard::open(None, &deadline).unwrap());
         clipboard.write("mine", &deadline).unwrap();
         open().set(sound, b"RIFF").unwrap();
 
@@ -97,9 +100,9 @@ mod tests {
             (clipboard.read(&deadline).unwrap(), loan.times_taken()),
             (ClipboardContent::Secret, Some(0))
         );
-        assert_eq!(open().get(Format::permissions()[0]).unwrap()[..4], [0; 4]);
+        assert_eq!(open().get(Format::privacy_flags()[0]).unwrap()[..4], [0; 4]);
         assert_eq!(decode(&open().get(Format::TEXT).unwrap()), "lent");
-        assert!(crate::wait::until(&deadline, || loan.times_taken() == Some(1)));
+        assert!(crate::wait::poll_until(&deadline, || loan.times_taken() == Some(1)));
 
         drop(loan);
         assert_eq!(clipboard.read(&deadline).unwrap(), ClipboardContent::Text("mine".into()));

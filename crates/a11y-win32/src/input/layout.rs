@@ -4,11 +4,11 @@ use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 
-use super::stream::Switch;
+use super::stream::EventPair;
 use crate::window::Window;
 
 /// Without the flag, most of these would be their twins on the number pad.
-const EXTENDED: [VIRTUAL_KEY; 22] = [
+const EXTENDED_KEYS: [VIRTUAL_KEY; 22] = [
     VK_APPS,
     VK_DELETE,
     VK_DIVIDE,
@@ -33,18 +33,18 @@ const EXTENDED: [VIRTUAL_KEY; 22] = [
     VK_UP,
 ];
 /// By their bits in what `VkKeyScanEx` gives.
-const LEVELS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
+const SHIFT_STATE_KEYS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
 /// Chinese, Japanese and Korean.
 const INPUT_METHOD_LANGUAGES: [usize; 3] = [0x04, 0x11, 0x12];
 /// For `ToUnicodeEx`, which would otherwise remember a dead key.
-const KEEP_STATE: u32 = 1 << 2;
+const KEEP_KEYBOARD_STATE: u32 = 1 << 2;
 
 pub(super) struct Layout(HKL);
 
-pub(super) struct Stroke {
-    pub(super) held: Vec<Switch>,
+pub(super) struct Keystroke {
+    pub(super) held: Vec<EventPair>,
     /// One key, or the UTF-16 units of a character that has none.
-    pub(super) struck: Vec<Switch>,
+    pub(super) tapped: Vec<EventPair>,
 }
 
 fn modifier_key(modifier: Modifier) -> VIRTUAL_KEY {
@@ -57,10 +57,10 @@ fn modifier_key(modifier: Modifier) -> VIRTUAL_KEY {
 }
 
 /// The character itself, whatever the layout.
-pub(super) fn unicode(character: char) -> Stroke {
-    let unit = |&unit: &u16| Switch::key(VIRTUAL_KEY(0), unit, KEYEVENTF_UNICODE);
-    let struck = character.encode_utf16(&mut [0; 2]).iter().map(unit).collect();
-    Stroke { held: Vec::new(), struck }
+pub(super) fn unicode(character: char) -> Keystroke {
+    let unit = |&unit: &u16| EventPair::key(VIRTUAL_KEY(0), unit, KEYEVENTF_UNICODE);
+    let tapped = character.encode_utf16(&mut [0; 2]).iter().map(unit).collect();
+    Keystroke { held: Vec::new(), tapped }
 }
 
 impl Layout {
@@ -68,8 +68,8 @@ impl Layout {
         // SAFETY: it takes no pointer.
         let of_thread = |thread| unsafe { GetKeyboardLayout(thread) };
         // A console's thread has none, and ours is then the best guess.
-        let own = window.thread().map(of_thread).filter(|layout| !layout.is_invalid());
-        Self(own.unwrap_or_else(|| of_thread(0)))
+        let window_layout = window.thread().map(of_thread).filter(|layout| !layout.is_invalid());
+        Self(window_layout.unwrap_or_else(|| of_thread(0)))
     }
 
     fn map(&self, key: VIRTUAL_KEY, to: MAP_VIRTUAL_KEY_TYPE) -> u32 {
@@ -77,60 +77,72 @@ impl Layout {
         unsafe { MapVirtualKeyExW(key.0.into(), to, Some(self.0)) }
     }
 
-    fn switch(&self, key: VIRTUAL_KEY) -> Switch {
+    fn event_pair(&self, key: VIRTUAL_KEY) -> EventPair {
         let flags =
-            if EXTENDED.contains(&key) { KEYEVENTF_EXTENDEDKEY } else { KEYBD_EVENT_FLAGS(0) };
-        Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, flags)
+            if EXTENDED_KEYS.contains(&key) { KEYEVENTF_EXTENDEDKEY } else { KEYBD_EVENT_FLAGS(0) };
+        EventPair::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, flags)
     }
 
-    pub(super) fn switches(&self, keys: impl IntoIterator<Item = VIRTUAL_KEY>) -> Vec<Switch> {
+    pub(super) fn event_pairs(
+        &self,
+        keys: impl IntoIterator<Item = VIRTUAL_KEY>,
+    ) -> Vec<EventPair> {
         let mut distinct = Vec::new();
         for key in keys {
             if !distinct.contains(&key) {
                 distinct.push(key);
             }
         }
-        distinct.into_iter().map(|key| self.switch(key)).collect()
+        distinct.into_iter().map(|key| self.event_pair(key)).collect()
     }
 
-    pub(super) fn modifiers(&self, modifiers: &[Modifier]) -> Vec<Switch> {
-        self.switches(modifiers.iter().copied().map(modifier_key))
+    pub(super) fn modifiers(&self, modifiers: &[Modifier]) -> Vec<EventPair> {
+        self.event_pairs(modifiers.iter().copied().map(modifier_key))
     }
 
     /// The key for a character, and the bits of its level.
     fn find(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
         let unit = u16::try_from(u32::from(character)).ok()?;
         // SAFETY: it takes only a handle, which the system checks.
-        let [key, level] = unsafe { VkKeyScanExW(unit, self.0) }.to_le_bytes();
+        let [key, shift_state] = unsafe { VkKeyScanExW(unit, self.0) }.to_le_bytes();
         // The higher bits are for shift states that we cannot press, and all are set for no key.
-        (level < 8).then_some((VIRTUAL_KEY(key.into()), level))
+        (shift_state < 8).then_some((VIRTUAL_KEY(key.into()), shift_state))
     }
 
     /// Whether a real key is certain to give it. With an input method, or with AltGr, it might not.
-    pub(super) fn has_sure_key(&self, character: char) -> bool {
+    pub(super) fn has_reliable_key(&self, character: char) -> bool {
         let has_input_method = INPUT_METHOD_LANGUAGES.contains(&(self.0.0 as usize & 0x3ff));
-        !has_input_method && self.find_plain(character).is_some_and(|(_, level)| level <= 1)
+        !has_input_method
+            && self.find_plain(character).is_some_and(|(_, shift_state)| shift_state <= 1)
     }
 
     /// None if a key would not give this character by itself.
     fn find_plain(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
         // SAFETY: it takes no pointer. A thread's own copy of the state is as old as its last message.
-        let ask = || unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
-        let caps_are_locked = std::thread::scope(|fresh| fresh.spawn(ask).join()).ok()?;
-        let (key, level) = self.find(character)?;
+        let read_caps_lock = || unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
+        let is_caps_lock_on =
+            std::thread::scope(|scope| scope.spawn(read_caps_lock).join()).ok()?;
+        let (key, shift_state) = self.find(character)?;
         let has_case = character.is_lowercase() || character.is_uppercase();
-        let level = level ^ u8::from(caps_are_locked && has_case);
-        let (mut state, mut given) = ([0; 256], [0; 4]);
-        state[usize::from(VK_CAPITAL.0)] = caps_are_locked.into();
-        for (_, held) in LEVELS.into_iter().filter(|(bit, _)| level & bit != 0) {
+        let shift_state = shift_state ^ u8::from(is_caps_lock_on && has_case);
+        let (mut state, mut produced) = ([0; 256], [0; 4]);
+        state[usize::from(VK_CAPITAL.0)] = is_caps_lock_on.into();
+        for (_, held) in SHIFT_STATE_KEYS.into_iter().filter(|(bit, _)| shift_state & bit != 0) {
             state[usize::from(held.0)] = 0x80;
         }
         let scan = self.map(key, MAPVK_VK_TO_VSC);
         // SAFETY: both buffers go with their lengths. For a dead key the count is negative.
         let count = unsafe {
-            ToUnicodeEx(key.0.into(), scan, &state, &mut given, KEEP_STATE, Some(self.0))
+            ToUnicodeEx(
+                key.0.into(),
+                scan,
+                &state,
+                &mut produced,
+                KEEP_KEYBOARD_STATE,
+                Some(self.0),
+            )
         };
-        (count == 1 && u32::from(given[0]) == u32::from(character)).then_some((key, level))
+        (count == 1 && u32::from(produced[0]) == u32::from(character)).then_some((key, shift_state))
     }
 
     /// Shortcuts go by the Latin keys, which even a layout with no Latin letters has.
@@ -144,8 +156,8 @@ impl Layout {
         })
     }
 
-    pub(super) fn stroke(&self, chord: &Chord) -> Result<Stroke> {
-        let (key, level) = match chord.key {
+    pub(super) fn keystroke(&self, chord: &Chord) -> Result<Keystroke> {
+        let (key, shift_state) = match chord.key {
             Key::Char(character) if chord.modifiers.is_empty() => {
                 match self.find_plain(character) {
                     Some(found) => found,
@@ -189,16 +201,21 @@ impl Layout {
             Key::Tab => (VK_TAB, 0),
             Key::Up => (VK_UP, 0),
         };
-        let for_level = LEVELS.into_iter().filter(|(bit, _)| level & bit != 0).map(|(_, key)| key);
-        let held = chord.modifiers.iter().copied().map(modifier_key).chain(for_level);
-        Ok(Stroke {
-            held: self.switches(held.filter(|&held| held != key)),
+        let shift_keys = SHIFT_STATE_KEYS
+            .into_iter()
+            .filter(|(bit, _)| shift_state & bit != 0)
+            .map(|(_, key)| key);
+        let held = chord.modifiers.iter().copied().map(modifier_key).chain(shift_keys);
+        Ok(Keystroke {
+            held: self.event_pairs(held.filter(|&held| held != key)),
             // Only the flag tells the number pad's Enter from the other.
-            struck: vec![match chord.key {
-                Key::KeypadEnter => {
-                    Switch::key(key, self.map(key, MAPVK_VK_TO_VSC) as u16, KEYEVENTF_EXTENDEDKEY)
-                }
-                _ => self.switch(key),
+            tapped: vec![match chord.key {
+                Key::KeypadEnter => EventPair::key(
+                    key,
+                    self.map(key, MAPVK_VK_TO_VSC) as u16,
+                    KEYEVENTF_EXTENDEDKEY,
+                ),
+                _ => self.event_pair(key),
             }],
         })
     }

@@ -16,39 +16,39 @@ use crate::window::Window;
 use crate::{access, dpi, wait};
 use keyboard::Keyboard;
 use layout::Layout;
-use stream::Switch;
+use stream::EventPair;
 pub(crate) use stream::send_empty_event;
 
-const HANDS_OFF: Duration = Duration::from_secs(1);
+const KEY_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 /// For an app to take what is in its queue.
-const BREATH: Duration = Duration::from_millis(15);
+const INPUT_PROCESSING_DELAY: Duration = Duration::from_millis(15);
 
 pub(crate) struct Injector;
 
 impl Input for Injector {
     fn release_abandoned(&self) -> bool {
         let buttons = [
-            (VK_LBUTTON, Switch::button(MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP)),
-            (VK_RBUTTON, Switch::button(MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP)),
-            (VK_MBUTTON, Switch::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP)),
+            (VK_LBUTTON, EventPair::button(MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP)),
+            (VK_RBUTTON, EventPair::button(MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP)),
+            (VK_MBUTTON, EventPair::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP)),
         ];
         let keys = (VK_BACK.0..VK_OEM_CLEAR.0).map(VIRTUAL_KEY).filter(|key| !is_up(key));
         let layout = Window::foreground().map(Layout::of);
-        let mut down = layout.map(|layout| layout.switches(keys)).unwrap_or_default();
+        let mut down = layout.map(|layout| layout.event_pairs(keys)).unwrap_or_default();
         down.extend(buttons.iter().filter(|(key, _)| !is_up(key)).map(|(_, button)| *button));
         stream::release(&down) && !down.is_empty()
     }
 
     fn pointer(&self, _: &Deadline) -> Result<Point<OnScreen>> {
-        let _pixels = dpi::DevicePixels::enter();
+        let _dpi_scope = dpi::DpiAwareScope::enter();
         access::require_unlocked()?;
         pointer::position()
     }
 
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
-        let _pixels = dpi::DevicePixels::enter();
-        prepare(aim.window.into(), deadline)?;
-        pointer::point(aim, gesture, deadline)
+    fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+        let _dpi_scope = dpi::DpiAwareScope::enter();
+        require_ready(target.window.into(), deadline)?;
+        pointer::point(target, gesture, deadline)
     }
 }
 
@@ -60,7 +60,7 @@ impl backend::Keyboard for Injector {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        prepare(id.into(), deadline)?;
+        require_ready(id.into(), deadline)?;
         Keyboard::new(id.into(), deadline).type_text(text, delay)
     }
 
@@ -71,20 +71,20 @@ impl backend::Keyboard for Injector {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        prepare(id.into(), deadline)?;
+        require_ready(id.into(), deadline)?;
         Keyboard::new(id.into(), deadline).press(chords, hold)
     }
 }
 
-fn prepare(window: Window, deadline: &Deadline) -> Result<()> {
+fn require_ready(window: Window, deadline: &Deadline) -> Result<()> {
     access::require_window(window)?;
-    access::require_answer(window, deadline)?;
+    access::require_responsive(window, deadline)?;
     require_no_modifier(deadline)
 }
 
 /// One that the person holds would change what our input means.
 fn require_no_modifier(deadline: &Deadline) -> Result<()> {
-    require_up(&[VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN], "a modifier key", deadline)
+    require_released(&[VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN], "a modifier key", deadline)
 }
 
 fn is_up(key: &VIRTUAL_KEY) -> bool {
@@ -92,8 +92,8 @@ fn is_up(key: &VIRTUAL_KEY) -> bool {
     unsafe { GetAsyncKeyState(key.0.into()) >= 0 }
 }
 
-fn require_up(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<()> {
-    if wait::until(&deadline.within(HANDS_OFF), || keys.iter().all(is_up)) {
+fn require_released(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<()> {
+    if wait::poll_until(&deadline.within(KEY_RELEASE_TIMEOUT), || keys.iter().all(is_up)) {
         return Ok(());
     }
     Err(Error::new(Code::UserActive, format!("{what} is held down")))
@@ -101,10 +101,10 @@ fn require_up(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Result<(
 
 /// Gives the app time for the input so far. A sent message overtakes input, so one answer alone
 /// would not show that any was read.
-fn catch_up(window: Window, deadline: &Deadline) -> Result<()> {
+fn wait_for_app(window: Window, deadline: &Deadline) -> Result<()> {
     for _ in 0..2 {
-        deadline.sleep(BREATH);
-        match access::require_answer(window, deadline) {
+        deadline.sleep(INPUT_PROCESSING_DELAY);
+        match access::require_responsive(window, deadline) {
             // The input may well have closed it.
             Err(error) if error.code() == Code::Stale => break,
             outcome => outcome?,

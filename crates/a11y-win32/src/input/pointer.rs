@@ -9,39 +9,41 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::layout::Layout;
-use super::stream::{self, Held, Switch};
-use super::{catch_up, require_up};
-use crate::system::cannot;
+use super::stream::{self, EventPair, HeldInput};
+use super::{require_released, wait_for_app};
+use crate::system::os_error;
 use crate::window::Window;
 use crate::{access, displays, listing, wait};
 
 /// For a window that was just raised to come to the top, and for an app to take a click.
-const SETTLING: Duration = Duration::from_millis(300);
-const FRAME: Duration = Duration::from_millis(16);
+const SETTLE_TIMEOUT: Duration = Duration::from_millis(300);
+const FRAME_INTERVAL: Duration = Duration::from_millis(16);
 /// Absolute coordinates divide the desktop into this many steps each way.
-const STEPS: i64 = 1 << 16;
+const ABSOLUTE_RANGE: i64 = 1 << 16;
 
 pub(super) fn position() -> Result<Point<OnScreen>> {
     let mut at = POINT::default();
     // SAFETY: `at` outlives the call.
-    unsafe { GetCursorPos(&raw mut at) }.map_err(cannot("find the pointer"))?;
+    unsafe { GetCursorPos(&raw mut at) }.map_err(os_error("find the pointer"))?;
     Ok(Point::new(at.x, at.y))
 }
 
 /// The step in the middle of a pixel, which no rounding takes to the next one.
-fn step_of(at: i32, start: i32, length: i32) -> i32 {
-    let step = (i64::from(at - start) * STEPS + STEPS / 2) / i64::from(length.max(1));
-    step.clamp(0, STEPS - 1) as i32
+fn to_absolute(at: i32, start: i32, length: i32) -> i32 {
+    let step =
+        (i64::from(at - start) * ABSOLUTE_RANGE + ABSOLUTE_RANGE / 2) / i64::from(length.max(1));
+    step.clamp(0, ABSOLUTE_RANGE - 1) as i32
 }
 
 fn move_to(at: Point<OnScreen>) -> Result<()> {
     let bounds = displays::list()?.into_iter().map(|display| display.bounds);
     let all = bounds.reduce(Rect::union).unwrap_or(Rect::new(0, 0, 1, 1));
-    let steps = (step_of(at.x, all.x, all.width), step_of(at.y, all.y, all.height));
+    let steps = (to_absolute(at.x, all.x, all.width), to_absolute(at.y, all.y, all.height));
     let flags = MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK;
     stream::send(&[stream::mouse(flags, steps, 0)])?;
     // Displays of different scales can make it land beside the point.
-    if !wait::until(&Deadline::after(FRAME), || position().is_ok_and(|now| now == at)) {
+    if !wait::poll_until(&Deadline::after(FRAME_INTERVAL), || position().is_ok_and(|now| now == at))
+    {
         // SAFETY: it takes no pointer.
         _ = unsafe { SetCursorPos(at.x, at.y) };
     }
@@ -49,86 +51,91 @@ fn move_to(at: Point<OnScreen>) -> Result<()> {
 }
 
 /// Events name the physical buttons, which the person may have swapped.
-fn switch(button: Button) -> Switch {
+fn button_events(button: Button) -> EventPair {
     // SAFETY: it takes no pointer.
     let swapped = unsafe { GetSystemMetrics(SM_SWAPBUTTON) } != 0;
     match (button, swapped) {
-        (Button::Middle, _) => Switch::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP),
+        (Button::Middle, _) => EventPair::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP),
         (Button::Left, false) | (Button::Right, true) => {
-            Switch::button(MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP)
+            EventPair::button(MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP)
         }
-        _ => Switch::button(MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP),
+        _ => EventPair::button(MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP),
     }
 }
 
-fn is_clear(aim: PointerTarget) -> bool {
-    Window::at(aim.at) == Some(aim.window.into())
+fn is_unobstructed(target: PointerTarget) -> bool {
+    Window::at(target.at) == Some(target.window.into())
 }
 
-fn occluded(aim: PointerTarget) -> Error {
-    let cover = Window::at(aim.at).filter(|&cover| cover != aim.window.into());
+fn occluded_error(target: PointerTarget) -> Error {
+    let cover = Window::at(target.at).filter(|&cover| cover != target.window.into());
     let message = match cover.and_then(listing::describe) {
         Some(cover) => format!("{cover} is in the way"),
-        None => format!("the window cannot be reached at {} on the screen", aim.at),
+        None => format!("the window cannot be reached at {} on the screen", target.at),
     };
     Error::new(Code::Occluded, message)
 }
 
-fn wait_until_clear(aim: PointerTarget, deadline: &Deadline) -> Result<()> {
-    let is_clear = wait::until(&deadline.within(SETTLING), || is_clear(aim));
-    if is_clear { Ok(()) } else { Err(occluded(aim)) }
+fn wait_until_unobstructed(target: PointerTarget, deadline: &Deadline) -> Result<()> {
+    let is_unobstructed =
+        wait::poll_until(&deadline.within(SETTLE_TIMEOUT), || is_unobstructed(target));
+    if is_unobstructed { Ok(()) } else { Err(occluded_error(target)) }
 }
 
 /// The system keeps the pointer on the screen, and an app may confine it, so it may have stopped short.
-fn require_on_target(aim: PointerTarget) -> Result<()> {
-    if position()? == aim.at && is_clear(aim) { Ok(()) } else { Err(occluded(aim)) }
+fn require_on_target(target: PointerTarget) -> Result<()> {
+    if position()? == target.at && is_unobstructed(target) {
+        Ok(())
+    } else {
+        Err(occluded_error(target))
+    }
 }
 
-pub(super) fn point(aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
-    require_up(&[VK_LBUTTON, VK_MBUTTON, VK_RBUTTON], "a pointer button", deadline)?;
-    wait_until_clear(aim, deadline)?;
+pub(super) fn point(target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()> {
+    require_released(&[VK_LBUTTON, VK_MBUTTON, VK_RBUTTON], "a pointer button", deadline)?;
+    wait_until_unobstructed(target, deadline)?;
     if let Gesture::Drag { to, .. } = gesture {
         access::require_window(to.window.into())?;
-        access::require_answer(to.window.into(), deadline)?;
-        wait_until_clear(*to, deadline)?;
+        access::require_responsive(to.window.into(), deadline)?;
+        wait_until_unobstructed(*to, deadline)?;
     }
     deadline.check()?;
-    let home = position()?;
-    move_to(aim.at)?;
-    let made = require_on_target(aim).and_then(|()| match gesture {
-        Gesture::Hover => linger(aim, deadline),
-        Gesture::Click(how) => click(aim, how),
-        Gesture::Wheel(direction, notches) => wheel(aim, *direction, *notches, deadline),
-        Gesture::Drag { to, button, duration } => drag(aim, *to, *button, *duration, deadline),
+    let original_position = position()?;
+    move_to(target.at)?;
+    let result = require_on_target(target).and_then(|()| match gesture {
+        Gesture::Hover => jiggle(target, deadline),
+        Gesture::Click(options) => click(target, options),
+        Gesture::Wheel(direction, notches) => wheel(target, *direction, *notches, deadline),
+        Gesture::Drag { to, button, duration } => drag(target, *to, *button, *duration, deadline),
     });
-    if made.is_err() || *gesture != Gesture::Hover {
+    if result.is_err() || *gesture != Gesture::Hover {
         // A handler may ask where the pointer is, to put a menu there.
-        _ = catch_up(aim.window.into(), &deadline.within(SETTLING));
-        _ = move_to(home);
+        _ = wait_for_app(target.window.into(), &deadline.within(SETTLE_TIMEOUT));
+        _ = move_to(original_position);
     }
-    made
+    result
 }
 
-fn click(aim: PointerTarget, click: &Click) -> Result<()> {
-    let window = aim.window.into();
+fn click(target: PointerTarget, click: &Click) -> Result<()> {
+    let window = target.window.into();
     // Modifiers are keys, and go to the foreground window wherever the pointer is.
     if let Some(focus) = Window::foreground().filter(|_| !click.modifiers.is_empty()) {
         access::require_window(focus)?;
     }
     let held = Layout::of(window).modifiers(&click.modifiers);
-    stream::strike(&held, &vec![switch(click.button); click.count.into()])
+    stream::tap(&held, &vec![button_events(click.button); click.count.into()])
 }
 
 /// A jump only enters a control. Tooltips wait for motion inside it.
-fn linger(aim: PointerTarget, deadline: &Deadline) -> Result<()> {
-    [Point::new(aim.at.x + 1, aim.at.y), aim.at].into_iter().try_for_each(|at| {
-        deadline.sleep(FRAME);
+fn jiggle(target: PointerTarget, deadline: &Deadline) -> Result<()> {
+    [Point::new(target.at.x + 1, target.at.y), target.at].into_iter().try_for_each(|at| {
+        deadline.sleep(FRAME_INTERVAL);
         move_to(at)
     })
 }
 
 fn wheel(
-    aim: PointerTarget,
+    target: PointerTarget,
     direction: Direction,
     notches: usize,
     deadline: &Deadline,
@@ -141,13 +148,13 @@ fn wheel(
     };
     let notch = [stream::mouse(axis, (0, 0), sign * WHEEL_DELTA.cast_signed())];
     for sent in 0..notches {
-        let turn = || {
+        let send_notch = || {
             deadline.check()?;
-            access::require_answer(aim.window.into(), deadline)?;
-            require_on_target(aim)?;
+            access::require_responsive(target.window.into(), deadline)?;
+            require_on_target(target)?;
             stream::send(&notch)
         };
-        turn().map_err(|error| if sent > 0 { error.after_sending() } else { error })?;
+        send_notch().map_err(|error| if sent > 0 { error.after_sending() } else { error })?;
     }
     Ok(())
 }
@@ -159,37 +166,38 @@ fn drag(
     duration: Duration,
     deadline: &Deadline,
 ) -> Result<()> {
-    let steps = duration.div_duration_f64(FRAME).max(8.0) as i32;
-    let between = |from: i32, to: i32, step: i32| {
+    let steps = duration.div_duration_f64(FRAME_INTERVAL).max(8.0) as i32;
+    let interpolate = |from: i32, to: i32, step: i32| {
         from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
     };
     let before: Vec<_> = listing::list().iter().map(|window| window.id).collect();
-    let carry = || {
+    let move_to_target = || {
         for step in 1..=steps {
-            deadline.sleep(FRAME);
+            deadline.sleep(FRAME_INTERVAL);
             deadline.check()?;
-            let (x, y) = (between(from.at.x, to.at.x, step), between(from.at.y, to.at.y, step));
+            let (x, y) =
+                (interpolate(from.at.x, to.at.x, step), interpolate(from.at.y, to.at.y, step));
             move_to(Point::new(x, y))?;
         }
         // The two apps must have agreed on the drop before the button goes up.
-        linger(to, deadline)?;
+        jiggle(to, deadline)?;
         for end in [from, to] {
-            _ = catch_up(end.window.into(), &deadline.within(SETTLING));
+            _ = wait_for_app(end.window.into(), &deadline.within(SETTLE_TIMEOUT));
         }
         // What is being carried may itself be a window under the pointer.
-        let is_carried = |there: Window| {
-            let is_party =
-                [from, to].iter().any(|end| Window::from(end.window).pid() == there.pid());
-            is_party
-                && listing::describe(there)
-                    .is_none_or(|there| there.popup || !before.contains(&there.id))
+        let is_drag_image = |window: Window| {
+            let is_source_or_target_app =
+                [from, to].iter().any(|end| Window::from(end.window).pid() == window.pid());
+            is_source_or_target_app
+                && listing::describe(window)
+                    .is_none_or(|window| window.popup || !before.contains(&window.id))
         };
-        let is_there = is_clear(to) || Window::at(to.at).is_some_and(is_carried);
-        if is_there && position()? == to.at { Ok(()) } else { Err(occluded(to)) }
+        let is_over_target = is_unobstructed(to) || Window::at(to.at).is_some_and(is_drag_image);
+        if is_over_target && position()? == to.at { Ok(()) } else { Err(occluded_error(to)) }
     };
-    let _held = Held::press(&[switch(button)])?;
+    let _held = HeldInput::press(&[button_events(button)])?;
     // Let go of half way, it would land on whatever lies there.
-    carry().inspect_err(|_| _ = move_to(from.at)).map_err(Error::after_sending)
+    move_to_target().inspect_err(|_| _ = move_to(from.at)).map_err(Error::after_sending)
 }
 
 #[cfg(test)]
@@ -200,7 +208,8 @@ mod tests {
     fn each_pixel_of_a_desktop_with_a_negative_origin_has_its_own_step() {
         let (start, length) = (-2560, 2560 + 3840);
         for at in start..start + length {
-            let landed = i64::from(step_of(at, start, length)) * i64::from(length) / STEPS;
+            let landed =
+                i64::from(to_absolute(at, start, length)) * i64::from(length) / ABSOLUTE_RANGE;
             assert_eq!(start + landed as i32, at);
         }
     }

@@ -15,41 +15,40 @@ use crate::system::from_wide;
 const APP_PATHS: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
 /// The kind of a folder, for [`handler`].
 pub(super) const FOLDER: &str = "Folder";
-const DEEPEST_FOLDER: usize = 4;
+const MAX_FOLDER_DEPTH: usize = 4;
 
 /// An app of the Start menu.
 #[derive(Clone)]
-pub(super) enum Installed {
+pub(super) enum InstalledApp {
     Shortcut(PathBuf),
     /// By its application user model id.
     Package(String),
 }
 
-pub(super) fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
 /// A batch file is none: its arguments would be read by a command interpreter.
 pub(super) fn is_program(path: &Path) -> bool {
-    has_ending(path, "exe") || has_ending(path, "com")
+    has_extension(path, "exe") || has_extension(path, "com")
 }
 
 pub(super) fn program(what: &str) -> Option<PathBuf> {
     let file = if is_program(what.as_ref()) { what.to_owned() } else { format!("{what}.exe") };
     // The alias of a Store app is a link that only starting it can follow.
-    let is_there = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
+    let exists = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
     if what.contains(['/', '\\']) {
-        return std::path::absolute(file).ok().filter(is_there);
+        return std::path::absolute(file).ok().filter(exists);
     }
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::env::split_paths(&folders).filter(|folder| folder.is_absolute());
     let roots = [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE].into_iter();
-    let registered =
-        roots.filter_map(|root| registered(root, &file)).filter(|path| is_program(path));
-    folders.map(|folder| folder.join(&file)).chain(registered).find(is_there)
+    let registered = roots.filter_map(|root| app_path(root, &file)).filter(|path| is_program(path));
+    folders.map(|folder| folder.join(&file)).chain(registered).find(exists)
 }
 
-fn registered(root: HKEY, file: &str) -> Option<PathBuf> {
+fn app_path(root: HKEY, file: &str) -> Option<PathBuf> {
     let (key, mut path) = (HSTRING::from(format!(r"{APP_PATHS}\{file}")), [0u16; 2048]);
     let (mut length, buffer) = (size_of_val(&path) as u32, Some(path.as_mut_ptr().cast()));
     // SAFETY: the key's name outlives the call, and the buffer is of the length given, in bytes.
@@ -62,7 +61,7 @@ fn registered(root: HKEY, file: &str) -> Option<PathBuf> {
 pub(super) fn handler(kind: &str) -> Option<String> {
     let is_scheme = !kind.starts_with('.') && kind != FOLDER;
     let flags = if is_scheme { ASSOCF_IS_PROTOCOL } else { ASSOCF_INIT_IGNOREUNKNOWN };
-    let ask = |what| {
+    let query = |what| {
         let (kind, mut text) = (HSTRING::from(kind), [0u16; 2048]);
         let (mut length, buffer) = (text.len() as u32, Some(PWSTR(text.as_mut_ptr())));
         // SAFETY: the name outlives the call, and the buffer is of the length given.
@@ -70,8 +69,8 @@ pub(super) fn handler(kind: &str) -> Option<String> {
         found.is_ok().then(|| from_wide(&text))
     };
     // A Store app has only an id, as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`.
-    let of_package = |id: String| Some(id.split_once('_')?.0.rsplit('.').next()?.to_lowercase());
-    ask(ASSOCSTR_EXECUTABLE).map(stem).or_else(|| ask(ASSOCSTR_APPID).and_then(of_package))
+    let package_name = |id: String| Some(id.split_once('_')?.0.rsplit('.').next()?.to_lowercase());
+    query(ASSOCSTR_EXECUTABLE).map(stem).or_else(|| query(ASSOCSTR_APPID).and_then(package_name))
 }
 
 /// # Safety
@@ -85,19 +84,19 @@ unsafe fn take_string(text: PWSTR) -> String {
     }
 }
 
-fn add_shortcuts(folder: &Path, depth: usize, all: &mut Vec<(String, Installed)>) {
+fn add_shortcuts(folder: &Path, depth: usize, all: &mut Vec<(String, InstalledApp)>) {
     for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if has_ending(&path, "lnk") {
+        if has_extension(&path, "lnk") {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            all.push((name, Installed::Shortcut(path)));
-        } else if depth < DEEPEST_FOLDER {
+            all.push((name, InstalledApp::Shortcut(path)));
+        } else if depth < MAX_FOLDER_DEPTH {
             add_shortcuts(&path, depth + 1, all);
         }
     }
 }
 
 /// The apps that have no shortcut, as those from the Store.
-fn packages() -> windows::core::Result<Vec<(String, Installed)>> {
+fn packages() -> windows::core::Result<Vec<(String, InstalledApp)>> {
     let mut all = Vec::new();
     // SAFETY: COM is set up on this thread, `next` outlives each call, and the names are ours to free.
     unsafe {
@@ -112,13 +111,13 @@ fn packages() -> windows::core::Result<Vec<(String, Installed)>> {
                 (name(SIGDN_NORMALDISPLAY), name(SIGDN_PARENTRELATIVEPARSING))
                 && id.contains('!')
             {
-                all.push((name, Installed::Package(id)));
+                all.push((name, InstalledApp::Package(id)));
             }
         }
     }
 }
 
-pub(super) fn installed(what: &str) -> Result<Installed> {
+pub(super) fn installed(what: &str) -> Result<InstalledApp> {
     let (mut all, wanted) = (Vec::new(), what.trim().to_lowercase());
     for folder in [FOLDERID_Programs, FOLDERID_CommonPrograms] {
         // SAFETY: the id outlives the call, and the path is ours to free.
@@ -128,17 +127,17 @@ pub(super) fn installed(what: &str) -> Result<Installed> {
         path.iter().for_each(|path| add_shortcuts(path.as_ref(), 0, &mut all));
     }
     all.extend(packages().unwrap_or_default());
-    let id = |app: &Installed| match app {
-        Installed::Shortcut(path) => path.display().to_string(),
-        Installed::Package(id) => id.clone(),
+    let id = |app: &InstalledApp| match app {
+        InstalledApp::Shortcut(path) => path.display().to_string(),
+        InstalledApp::Package(id) => id.clone(),
     };
-    let is_it = |(name, app): &&(String, Installed)| {
+    let is_match = |(name, app): &&(String, InstalledApp)| {
         name.to_lowercase() == wanted || id(app).to_lowercase() == wanted
     };
-    let line = |lead: &str, (name, app): &(String, Installed)| {
-        format!("{lead}: {} ({})", quote_short(name), id(app))
+    let line = |label: &str, (name, app): &(String, InstalledApp)| {
+        format!("{label}: {} ({})", quote_short(name), id(app))
     };
-    match &all.iter().filter(is_it).collect::<Vec<_>>()[..] {
+    match &all.iter().filter(is_match).collect::<Vec<_>>()[..] {
         [] => {}
         [(_, only)] => return Ok(only.clone()),
         several => {
@@ -148,11 +147,11 @@ pub(super) fn installed(what: &str) -> Result<Installed> {
                 .with_hint("give what is in brackets"));
         }
     }
-    let is_near = |(name, _): &&(String, Installed)| {
+    let is_similar = |(name, _): &&(String, InstalledApp)| {
         let name = name.to_lowercase();
         name.contains(&wanted) || closest(&wanted, [&*name]).is_some()
     };
-    let advice = match wanted.contains(' ') {
+    let hint = match wanted.contains(' ') {
         true => "no shell is run: give the program as what, and its arguments as args",
         false => "give a program, an installed app's name, a file, or a URL with its scheme",
     };
@@ -160,6 +159,6 @@ pub(super) fn installed(what: &str) -> Result<Installed> {
         Code::NotFound,
         format!("there is no program, app or file {}", quote_short(what)),
     )
-    .with_details(all.iter().filter(is_near).take(6).map(|app| line("near", app)))
-    .with_hint(advice))
+    .with_details(all.iter().filter(is_similar).take(6).map(|app| line("near", app)))
+    .with_hint(hint))
 }

@@ -12,35 +12,36 @@ use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::System::Com::*;
 
-use crate::wait::Workers;
-use find::Installed;
+use crate::wait::WorkerPool;
+use find::InstalledApp;
 pub use start::start_unseen;
-use started::Started;
+use started::StartedProcess;
 
 /// The system may wait for another app to take a file, or for the network.
-const TO_START: Duration = Duration::from_secs(20);
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Starter;
 
 impl Launcher for Starter {
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
-        static STARTERS: Workers = Workers::new();
-        let given: Vec<_> = [&[what.to_owned()], arguments].concat();
-        if given.iter().any(|word| word.contains('\0')) {
+        static WORKERS: WorkerPool = WorkerPool::new();
+        let words: Vec<_> = [&[what.to_owned()], arguments].concat();
+        if words.iter().any(|word| word.contains('\0')) {
             return Err(Error::invalid("what and args cannot hold a NUL character"));
         }
         let work = move || {
             let _apartment = Apartment::enter();
-            let mut started = launch(&given[0], &given[1..])?;
-            let mut files = given.iter().map(Path::new).filter(|path| path.is_file());
-            let file = files.find(|path| !find::is_program(path) && !find::has_ending(path, "lnk"));
+            let mut started = launch(&words[0], &words[1..])?;
+            let mut files = words.iter().map(Path::new).filter(|path| path.is_file());
+            let file =
+                files.find(|path| !find::is_program(path) && !find::has_extension(path, "lnk"));
             started.file_name = file.and_then(|file| Some(file.file_name()?.to_str()?.to_owned()));
             started.has_url =
-                given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+                words.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
             Ok(started)
         };
-        let started: Result<Started> =
-            STARTERS.run(&Deadline::after(TO_START), work)?.ok_or_else(|| {
+        let started: Result<StartedProcess> =
+            WORKERS.run(&Deadline::after(LAUNCH_TIMEOUT), work)?.ok_or_else(|| {
                 let message =
                     format!("the system has not said whether {} started", quote_short(what));
                 Error::new(Code::InDoubt, message).with_hint("call apps before you open it again")
@@ -49,14 +50,14 @@ impl Launcher for Starter {
     }
 
     fn names(&self, what: &str, _: &[String]) -> Vec<String> {
-        let (_apartment, ending) = (Apartment::enter(), Path::new(what).extension());
+        let (_apartment, extension) = (Apartment::enter(), Path::new(what).extension());
         let name = match (url_scheme(what), find::program(what)) {
             (Some(scheme), _) => find::handler(scheme),
             (_, Some(program)) => {
                 Some(crate::process::stem(program.canonicalize().unwrap_or(program)))
             }
             _ if Path::new(what).exists() => {
-                ending.and_then(|ending| find::handler(&format!(".{}", ending.display())))
+                extension.and_then(|extension| find::handler(&format!(".{}", extension.display())))
             }
             _ => None,
         };
@@ -86,31 +87,31 @@ impl Drop for Apartment {
     }
 }
 
-fn launch(what: &str, arguments: &[String]) -> Result<Started> {
+fn launch(what: &str, arguments: &[String]) -> Result<StartedProcess> {
     let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
-    let no_arguments = || match arguments.is_empty() {
+    let require_no_arguments = || match arguments.is_empty() {
         true => Ok(()),
         false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
     };
     if let Some(scheme) = url_scheme(what) {
-        no_arguments()?;
+        require_no_arguments()?;
         start::by_association(what.as_ref(), &[], find::handler(scheme))
     } else if let Some(program) = find::program(what) {
         start::program(&program, arguments)
     } else if path.exists() {
-        if !find::has_ending(&path, "lnk") {
-            no_arguments()?;
+        if !find::has_extension(&path, "lnk") {
+            require_no_arguments()?;
         }
-        let ending = path.extension().map(|ending| format!(".{}", ending.display()));
-        let kind = if path.is_dir() { Some(find::FOLDER.into()) } else { ending };
+        let extension = path.extension().map(|extension| format!(".{}", extension.display()));
+        let kind = if path.is_dir() { Some(find::FOLDER.into()) } else { extension };
         start::by_association(path.as_ref(), arguments, kind.and_then(|kind| find::handler(&kind)))
     } else if Path::new(what).has_root() || (what.contains(['/', '\\']) && !what.contains(' ')) {
         let message = format!("there is no file {}", quote_short(&path.to_string_lossy()));
         Err(Error::new(Code::NotFound, message).with_hint("correct the path"))
     } else {
         match find::installed(what)? {
-            Installed::Shortcut(path) => start::by_association(path.as_ref(), arguments, None),
-            Installed::Package(id) => start::package(&id, arguments),
+            InstalledApp::Shortcut(path) => start::by_association(path.as_ref(), arguments, None),
+            InstalledApp::Package(id) => start::package(&id, arguments),
         }
     }
 }

@@ -12,14 +12,14 @@ use windows::Win32::UI::Shell::*;
 use windows::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
 use windows::core::{HSTRING, PCWSTR, PWSTR};
 
-use super::started::Started;
+use super::started::StartedProcess;
 use crate::process::{Process, stem};
-use crate::system::size;
+use crate::system::struct_size;
 
-const CHROMIUMS: [&str; 6] = ["chrome", "chromium", "msedge", "brave", "vivaldi", "opera"];
+const CHROMIUM_BROWSERS: [&str; 6] = ["chrome", "chromium", "msedge", "brave", "vivaldi", "opera"];
 
 /// So that a program's C runtime reads it back as one argument.
-fn quoted(word: &str) -> String {
+fn quote_argument(word: &str) -> String {
     if !word.is_empty() && !word.contains([' ', '\t', '\n', '"']) {
         return word.to_owned();
     }
@@ -35,11 +35,11 @@ fn quoted(word: &str) -> String {
     text + &"\\".repeat(backslashes) + "\""
 }
 
-fn joined(words: &[String]) -> String {
-    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+fn join_arguments(words: &[String]) -> String {
+    words.iter().map(|word| quote_argument(word)).collect::<Vec<_>>().join(" ")
 }
 
-fn failure(what: &str, error: &windows::core::Error) -> Error {
+fn launch_error(what: &str, error: &windows::core::Error) -> Error {
     let what = quote_short(what);
     if error.code() == ERROR_ELEVATION_REQUIRED.to_hresult() {
         Error::new(Code::ElevationRequired, format!("{what} runs only as an administrator"))
@@ -52,16 +52,18 @@ fn failure(what: &str, error: &windows::core::Error) -> Error {
     }
 }
 
-pub(super) fn program(path: &Path, arguments: &[String]) -> Result<Started> {
+pub(super) fn program(path: &Path, arguments: &[String]) -> Result<StartedProcess> {
     let name = stem(path);
-    let wake = if CHROMIUMS.contains(&&*name) { "--force-renderer-accessibility " } else { "" };
-    let process = create(path, &format!("{wake}{}", joined(arguments)), CREATE_NEW_CONSOLE);
-    Ok(Started::new(Some(process.map_err(|error| failure(&name, &error))?), Some(name)))
+    let switch =
+        if CHROMIUM_BROWSERS.contains(&&*name) { "--force-renderer-accessibility " } else { "" };
+    let process =
+        create(path, &format!("{switch}{}", join_arguments(arguments)), CREATE_NEW_CONSOLE);
+    Ok(StartedProcess::new(Some(process.map_err(|error| launch_error(&name, &error))?), Some(name)))
 }
 
 /// Starts a program with no console, to outlive us.
 pub fn start_unseen(path: &Path, arguments: &[String]) -> std::io::Result<()> {
-    Ok(create(path, &joined(arguments), DETACHED_PROCESS).map(drop)?)
+    Ok(create(path, &join_arguments(arguments), DETACHED_PROCESS).map(drop)?)
 }
 
 fn create(
@@ -72,16 +74,16 @@ fn create(
     let line = format!("\"{}\" {arguments}", path.display());
     let mut line: Vec<_> = line.trim_end().encode_utf16().chain([0]).collect();
     let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
-    let startup = STARTUPINFOW { cb: size::<STARTUPINFOW>(), ..Default::default() };
+    let startup = STARTUPINFOW { cb: struct_size::<STARTUPINFOW>(), ..Default::default() };
     let create = |flags| {
-        let (mut made, flags) =
+        let (mut info, flags) =
             (PROCESS_INFORMATION::default(), flags | console | CREATE_UNICODE_ENVIRONMENT);
         // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
         // handles are ours to close.
         unsafe {
-            CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut made)?;
-            _ = CloseHandle(made.hThread);
-            Ok(Process::adopt(made.hProcess))
+            CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut info)?;
+            _ = CloseHandle(info.hThread);
+            Ok(Process::adopt(info.hProcess))
         }
     };
     // A client may run us in a job that ends all its processes, and need not let any leave.
@@ -93,10 +95,10 @@ pub(super) fn by_association(
     what: &OsStr,
     arguments: &[String],
     handler: Option<String>,
-) -> Result<Started> {
-    let (file, parameters) = (HSTRING::from(what), HSTRING::from(joined(arguments)));
+) -> Result<StartedProcess> {
+    let (file, parameters) = (HSTRING::from(what), HSTRING::from(join_arguments(arguments)));
     let mut request = SHELLEXECUTEINFOW {
-        cbSize: size::<SHELLEXECUTEINFOW>(),
+        cbSize: struct_size::<SHELLEXECUTEINFOW>(),
         fMask: SEE_MASK_NOCLOSEPROCESS | SEE_MASK_NOASYNC | SEE_MASK_FLAG_NO_UI,
         lpFile: PCWSTR(file.as_ptr()),
         lpParameters: if arguments.is_empty() {
@@ -108,19 +110,19 @@ pub(super) fn by_association(
         ..Default::default()
     };
     // SAFETY: the request and its strings outlive the call.
-    let asked = unsafe { ShellExecuteExW(&raw mut request) };
+    let result = unsafe { ShellExecuteExW(&raw mut request) };
     // Wine gives the cause only in the older way.
     let has_no_app = request.hInstApp.0 as usize == SE_ERR_NOASSOC as usize;
     let cause = |error| if has_no_app { ERROR_NO_ASSOCIATION.into() } else { error };
-    asked.map_err(|error| failure(&what.to_string_lossy(), &cause(error)))?;
+    result.map_err(|error| launch_error(&what.to_string_lossy(), &cause(error)))?;
     // SAFETY: a handle that it gives is ours to close.
     let process =
         (!request.hProcess.is_invalid()).then(|| unsafe { Process::adopt(request.hProcess) });
-    Ok(Started::new(process, handler))
+    Ok(StartedProcess::new(process, handler))
 }
 
-pub(super) fn package(id: &str, arguments: &[String]) -> Result<Started> {
-    let (app, arguments) = (HSTRING::from(id), HSTRING::from(joined(arguments)));
+pub(super) fn package(id: &str, arguments: &[String]) -> Result<StartedProcess> {
+    let (app, arguments) = (HSTRING::from(id), HSTRING::from(join_arguments(arguments)));
     // SAFETY: COM is set up on this thread, and the strings outlive the call.
     let pid = unsafe {
         CoCreateInstance(&ApplicationActivationManager, None, CLSCTX_LOCAL_SERVER).and_then(
@@ -129,7 +131,10 @@ pub(super) fn package(id: &str, arguments: &[String]) -> Result<Started> {
             },
         )
     };
-    Ok(Started::new(Process::open(pid.map_err(|error| failure(id, &error))?).ok(), None))
+    Ok(StartedProcess::new(
+        Process::open(pid.map_err(|error| launch_error(id, &error))?).ok(),
+        None,
+    ))
 }
 
 #[cfg(test)]
@@ -139,6 +144,6 @@ mod tests {
     #[test]
     fn arguments_keep_their_spaces_quotes_and_backslashes() {
         let words = [r"a\b", "", r"c d\", r#"e\"f"#].map(String::from);
-        assert_eq!(joined(&words), r#"a\b "" "c d\\" "e\\\"f""#);
+        assert_eq!(join_arguments(&words), r#"a\b "" "c d\\" "e\\\"f""#);
     }
 }

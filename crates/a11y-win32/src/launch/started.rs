@@ -9,7 +9,7 @@ use a11y_core::{Code, Error, Result};
 use crate::process::{self, Process};
 
 /// These say nothing of which app a process is.
-const RUNNERS: [&str; 11] = [
+const INTERPRETERS: [&str; 11] = [
     "cmd",
     "powershell",
     "pwsh",
@@ -23,7 +23,7 @@ const RUNNERS: [&str; 11] = [
     "javaw",
 ];
 /// A program, and the one that shows its window without descending from it.
-const HAND_OVERS: [(&str, &str); 7] = [
+const DELEGATES: [(&str, &str); 7] = [
     ("calc", "calculatorapp"),
     ("calc", "calculator"),
     ("cmd", "windowsterminal"),
@@ -33,11 +33,11 @@ const HAND_OVERS: [(&str, &str); 7] = [
     ("control", "explorer"),
 ];
 /// Windows counts from 1601, in tenths of a microsecond.
-const TICKS_TO_1970: u64 = 116_444_736_000_000_000;
+const UNIX_EPOCH_TICKS: u64 = 116_444_736_000_000_000;
 /// A process that is older when the system hands it to us was running already.
-const JUST_NOW: Duration = Duration::from_secs(5);
+const MAX_NEW_PROCESS_AGE: Duration = Duration::from_secs(5);
 
-pub(super) struct Started {
+pub(super) struct StartedProcess {
     /// None if the system handed the request to a process that was running.
     process: Option<Process>,
     names: Vec<String>,
@@ -46,41 +46,44 @@ pub(super) struct Started {
 }
 
 fn is_new(process: &Process) -> bool {
-    let since_1970 = |ticks: u64| Duration::from_micros(ticks.saturating_sub(TICKS_TO_1970) / 10);
+    let since_1970 =
+        |ticks: u64| Duration::from_micros(ticks.saturating_sub(UNIX_EPOCH_TICKS) / 10);
     let age = |ticks| SystemTime::now().duration_since(UNIX_EPOCH + since_1970(ticks)).ok();
-    process.started().and_then(age).is_none_or(|age| age < JUST_NOW)
+    process.start_time().and_then(age).is_none_or(|age| age < MAX_NEW_PROCESS_AGE)
 }
 
-impl Started {
+impl StartedProcess {
     pub(super) fn new(process: Option<Process>, expected: Option<String>) -> Self {
         let names = expected.into_iter().chain(process.as_ref().and_then(Process::name)).collect();
         Self { process: process.filter(is_new), names, file_name: None, has_url: false }
     }
 }
 
-impl Launch for Started {
+impl Launch for StartedProcess {
     fn made(&self, window: &Origin) -> bool {
-        let (Some(own), Some(pid)) = (&self.process, window.pid) else { return false };
-        if pid == own.pid() {
+        let (Some(launched), Some(pid)) = (&self.process, window.pid) else { return false };
+        if pid == launched.pid() {
             return true;
         }
         let parents = process::parents();
-        let line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied());
+        let ancestors = std::iter::successors(Some(pid), |pid| parents.get(pid).copied());
         // One that is older than ours names an earlier holder of the pid as its parent.
         let is_younger = |&pid: &u32| {
-            pid == own.pid() || Process::open(pid).is_ok_and(|its| its.started() >= own.started())
+            pid == launched.pid()
+                || Process::open(pid)
+                    .is_ok_and(|process| process.start_time() >= launched.start_time())
         };
-        line.take(parents.len()).take_while(is_younger).any(|pid| pid == own.pid())
+        ancestors.take(parents.len()).take_while(is_younger).any(|pid| pid == launched.pid())
     }
 
     fn is_like(&self, window: &Origin) -> bool {
         let shown_by = &*window.app_name;
-        let is_it = |name: &String| {
-            (name == shown_by && !RUNNERS.contains(&shown_by))
-                || HAND_OVERS.contains(&(name, shown_by))
+        let is_match = |name: &String| {
+            (name == shown_by && !INTERPRETERS.contains(&shown_by))
+                || DELEGATES.contains(&(name, shown_by))
         };
         // Explorer is the taskbar too.
-        !window.is_shell && self.names.iter().any(is_it)
+        !window.is_shell && self.names.iter().any(is_match)
     }
 
     fn ended(&self) -> Option<Result<()>> {

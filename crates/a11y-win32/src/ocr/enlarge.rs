@@ -3,29 +3,29 @@
 use a11y_core::Pixels;
 
 /// The two pixels that each new one lies between, and the second's share in 256ths.
-fn sources(old: usize, new: usize) -> Vec<(usize, usize, u32)> {
-    let between = |at: usize| {
+fn sample_positions(old: usize, new: usize) -> Vec<(usize, usize, u32)> {
+    let sample = |at: usize| {
         let exact = ((at as f64 + 0.5) * old as f64 / new as f64 - 0.5).max(0.0);
         let first = (exact as usize).min(old - 1);
         (first, (first + 1).min(old - 1), (exact.fract() * 256.0) as u32)
     };
-    (0..new).map(between).collect()
+    (0..new).map(sample).collect()
 }
 
 /// Blue, green, red and opaque alpha, interpolated. The picture is not empty.
 pub(super) fn to_bgra(picture: &Pixels, width: usize, height: usize) -> Vec<u8> {
-    let mix = |a: u8, b: u8, share: u32| {
-        ((u32::from(a) * (256 - share) + u32::from(b) * share) >> 8) as u8
+    let mix = |a: u8, b: u8, weight: u32| {
+        ((u32::from(a) * (256 - weight) + u32::from(b) * weight) >> 8) as u8
     };
     let (columns, mut bytes) =
-        (sources(picture.width(), width), Vec::with_capacity(width * height * 4));
-    for (above, below, down) in sources(picture.height(), height) {
+        (sample_positions(picture.width(), width), Vec::with_capacity(width * height * 4));
+    for (above, below, y_weight) in sample_positions(picture.height(), height) {
         let (above, below) = (picture.row(above), picture.row(below));
-        for &(left, right, across) in &columns {
+        for &(left, right, x_weight) in &columns {
             let [blue, green, red] = [2, 1, 0].map(|channel| {
-                let [upper, lower] =
-                    [above, below].map(|row| mix(row[left][channel], row[right][channel], across));
-                mix(upper, lower, down)
+                let [upper, lower] = [above, below]
+                    .map(|row| mix(row[left][channel], row[right][channel], x_weight));
+                mix(upper, lower, y_weight)
             });
             bytes.extend([blue, green, red, 0xff]);
         }
@@ -38,7 +38,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_edge_is_smoothed_and_the_channels_are_turned_round() {
+    fn an_edge_is_smoothed_and_the_channels_are_reversed() {
         let mut picture = Pixels::filled(2, 1, [0; 3]);
         picture.row_mut(0)[1] = [200, 0, 0];
         let expected = [0, 50, 150, 200].map(|red| [0, 0, red, 0xff]);

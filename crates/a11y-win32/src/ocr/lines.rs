@@ -4,7 +4,7 @@ use a11y_core::backend::TextLine;
 use a11y_core::{InPicture, Rect};
 
 /// The engine does not say how sure it is.
-const UNRATED: u8 = 0;
+const UNKNOWN_CONFIDENCE: u8 = 0;
 
 pub(super) struct Word {
     pub(super) text: String,
@@ -30,7 +30,7 @@ fn split(row: Vec<Word>) -> Vec<TextLine> {
                 line.text += &text;
                 line.bounds = line.bounds.union(bounds);
             }
-            None => lines.push(TextLine { text, bounds, confidence: UNRATED }),
+            None => lines.push(TextLine { text, bounds, confidence: UNKNOWN_CONFIDENCE }),
         }
     }
     lines
@@ -45,7 +45,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn labels_side_by_side_are_parted_and_read_row_by_row() {
+    fn adjacent_labels_are_split_and_read_row_by_row() {
         let word = |text: &str, x, y| Word { text: text.into(), bounds: Rect::new(x, y, 30, 10) };
         let lines = regroup(vec![
             vec![word("Save", 0, 41), word("as", 34, 41), word("Cancel", 100, 40)],

@@ -9,8 +9,8 @@ use windows::Graphics::Imaging::{BitmapPixelFormat, SoftwareBitmap};
 use windows::Media::Ocr::{OcrEngine, OcrWord};
 use windows::Security::Cryptography::CryptographicBuffer;
 
-use crate::system::cannot;
-use crate::wait::Workers;
+use crate::system::os_error;
+use crate::wait::WorkerPool;
 use lines::Word;
 
 /// The engine misses text of the size that interfaces use.
@@ -22,9 +22,9 @@ fn with_engine<T: Send + 'static>(
     deadline: &Deadline,
     work: impl FnOnce(&OcrEngine) -> windows::core::Result<T> + Send + 'static,
 ) -> Result<T> {
-    static READERS: Workers = Workers::new();
+    static WORKERS: WorkerPool = WorkerPool::new();
     let outcome =
-        READERS.run(deadline, move || work(&engine()?).map_err(cannot("recognise text")))?;
+        WORKERS.run(deadline, move || work(&engine()?).map_err(os_error("recognise text")))?;
     outcome.ok_or_else(|| Error::new(Code::Timeout, "text recognition did not end in time"))?
 }
 
@@ -33,8 +33,8 @@ fn engine() -> Result<OcrEngine> {
         Error::new(Code::Unsupported, "this system has no text recognition (Windows.Media.Ocr)")
             .with_hint("use screenshot")
     })?;
-    let any = |_| OcrEngine::TryCreateFromLanguage(&languages.GetAt(0)?);
-    OcrEngine::TryCreateFromUserProfileLanguages().or_else(any).map_err(|_| {
+    let first_language = |_| OcrEngine::TryCreateFromLanguage(&languages.GetAt(0)?);
+    OcrEngine::TryCreateFromUserProfileLanguages().or_else(first_language).map_err(|_| {
         Error::new(Code::Unsupported, "no language for text recognition is installed")
             .with_hint("in Settings, add optical character recognition to a language")
     })
@@ -50,7 +50,7 @@ fn read(engine: &OcrEngine, picture: &Pixels) -> windows::core::Result<Vec<TextL
     let (width, height) = (width as i32, height as i32);
     let bitmap =
         SoftwareBitmap::CreateCopyFromBuffer(&buffer, BitmapPixelFormat::Bgra8, width, height)?;
-    let back = Projection::<InPicture, InPicture> {
+    let to_original = Projection::<InPicture, InPicture> {
         from: Rect::new(0, 0, width, height),
         to: picture.bounds(),
     };
@@ -67,7 +67,7 @@ fn read(engine: &OcrEngine, picture: &Pixels) -> windows::core::Result<Vec<TextL
         at.Y += x * sine + y * cosine - y;
         let bounds =
             Rect::new(at.X as i32, at.Y as i32, at.Width.ceil() as i32, at.Height.ceil() as i32);
-        Ok(Word { text: word.Text()?.to_string_lossy(), bounds: back.rect(bounds) })
+        Ok(Word { text: word.Text()?.to_string_lossy(), bounds: to_original.rect(bounds) })
     };
     let mut rows = Vec::new();
     for line in result.Lines()? {

@@ -27,8 +27,8 @@ struct Slot {
 }
 
 /// With the last number that was given out. Those below the first are constants.
-static OBJECTS: Mutex<(BTreeMap<Ref, Slot>, Ref)> = Mutex::new((BTreeMap::new(), FIRST));
-const FIRST: Ref = 16;
+static OBJECTS: Mutex<(BTreeMap<Ref, Slot>, Ref)> = Mutex::new((BTreeMap::new(), LAST_CONSTANT));
+const LAST_CONSTANT: Ref = 16;
 
 #[unsafe(no_mangle)]
 static kCFBooleanFalse: Ref = 1;
@@ -96,14 +96,14 @@ pub(super) fn text(string: Ref) -> String {
     text
 }
 
-pub(super) fn put<T>(out: *mut T, value: T) {
+pub(super) fn write_out<T>(out: *mut T, value: T) {
     // SAFETY: the caller gives room for the result.
     unsafe { out.write(value) }
 }
 
-pub(super) fn take<T: Copy>(from: *const T, count: isize) -> Vec<T> {
+pub(super) fn read_items<T: Copy>(from: *const T, count: isize) -> Vec<T> {
     // SAFETY: the caller gives that many.
-    (0..count).map(|at| unsafe { from.offset(at).read() }).collect()
+    (0..count).map(|index| unsafe { from.offset(index).read() }).collect()
 }
 
 /// Defines C functions.
@@ -140,12 +140,12 @@ symbols! {
     }
     fn CFRetain(object: Ref) -> Ref {
         assert_ne!(object, 0);
-        (object > FIRST).then(|| with_slot(object, |slot| slot.count += 1));
+        (object > LAST_CONSTANT).then(|| with_slot(object, |slot| slot.count += 1));
         object
     }
     fn CFRelease(object: Ref) {
         assert_ne!(object, 0);
-        if object > FIRST && with_slot(object, |slot| { slot.count -= 1; slot.count == 0 }) {
+        if object > LAST_CONSTANT && with_slot(object, |slot| { slot.count -= 1; slot.count == 0 }) {
             let slot = OBJECTS.lock().0.remove(&object).unwrap();
             match slot.object {
                 Object::Array(parts) => parts.into_iter().for_each(|part| CFRelease(part)),
@@ -160,34 +160,34 @@ symbols! {
     fn CFBooleanGetValue(boolean: Ref) -> bool { boolean == 2 }
     fn CFNumberCreate(_allocator: Ref, kind: u32, number: *const f64) -> Ref {
         assert_eq!(kind, FLOAT_64);
-        create(Data::Number(take(number, 1)[0]))
+        create(Data::Number(read_items(number, 1)[0]))
     }
     fn CFNumberGetValue(number: Ref, kind: u32, out: *mut f64) -> bool {
         let (Data::Number(number), FLOAT_64) = (data(number), kind) else { panic!("that is no such number") };
-        put(out, number);
+        write_out(out, number);
         true
     }
     fn CFStringCreateWithCharacters(_allocator: Ref, units: *const u16, count: isize) -> Ref {
-        create(Data::Text(String::from_utf16(&take(units, count)).unwrap()))
+        create(Data::Text(String::from_utf16(&read_items(units, count)).unwrap()))
     }
     fn CFStringGetLength(string: Ref) -> isize { text(string).encode_utf16().count() as isize }
     fn CFStringGetCharacters(string: Ref, range: CFRange, out: *mut u16) {
         let units: Vec<_> = text(string).encode_utf16().collect();
         let part = &units[range.location as usize..][..range.length as usize];
-        part.iter().enumerate().for_each(|(at, &unit)| put(out.wrapping_add(at), unit));
+        part.iter().enumerate().for_each(|(index, &unit)| write_out(out.wrapping_add(index), unit));
     }
     fn CFURLGetString(url: Ref) -> Ref { if let Object::Url(text) = object(url) { text } else { panic!("that is no URL") } }
     fn CFArrayCreate(_allocator: Ref, items: *const Ref, count: isize, _callbacks: *const c_void) -> Ref {
-        new(Object::Array(take(items, count).into_iter().map(|item| CFRetain(item)).collect()))
+        new(Object::Array(read_items(items, count).into_iter().map(|item| CFRetain(item)).collect()))
     }
-    fn CFArrayGetCount(array: Ref) -> isize { in_array(array, |items| items.len() as isize) }
-    fn CFArrayGetValueAtIndex(array: Ref, at: isize) -> Ref { in_array(array, |items| items[at as usize]) }
+    fn CFArrayGetCount(array: Ref) -> isize { with_array(array, |items| items.len() as isize) }
+    fn CFArrayGetValueAtIndex(array: Ref, index: isize) -> Ref { with_array(array, |items| items[index as usize]) }
     fn CFDictionaryCreate(_allocator: Ref, keys: *const Ref, values: *const Ref, count: isize, _for_keys: *const c_void, _for_values: *const c_void) -> Ref {
         assert_eq!(count, 1);
-        new(Object::Dictionary([keys, values].map(|parts| CFRetain(take(parts, 1)[0]))))
+        new(Object::Dictionary([keys, values].map(|parts| CFRetain(read_items(parts, 1)[0]))))
     }
     fn AXValueCreate(kind: u32, value: *const c_void) -> Ref {
-        let (pair, range) = (take(value.cast::<[f64; 2]>(), 1)[0], take(value.cast::<[usize; 2]>(), 1)[0]);
+        let (pair, range) = (read_items(value.cast::<[f64; 2]>(), 1)[0], read_items(value.cast::<[usize; 2]>(), 1)[0]);
         create(match kind {
             1 => Data::Point(pair),
             2 => Data::Size(pair),
@@ -207,16 +207,16 @@ symbols! {
     fn AXValueGetValue(value: Ref, kind: u32, out: *mut c_void) -> bool {
         match data(value) {
             _ if kind != AXValueGetType(value) => return false,
-            Data::Point(pair) | Data::Size(pair) => put(out.cast(), pair),
-            Data::Range(range) => put(out.cast(), [range.start, range.len()]),
-            Data::Error(code) => put(out.cast(), code),
+            Data::Point(pair) | Data::Size(pair) => write_out(out.cast(), pair),
+            Data::Range(range) => write_out(out.cast(), [range.start, range.len()]),
+            Data::Error(code) => write_out(out.cast(), code),
             _ => return false,
         }
         true
     }
 }
 
-fn in_array<T>(array: Ref, work: impl FnOnce(&[Ref]) -> T) -> T {
+fn with_array<T>(array: Ref, work: impl FnOnce(&[Ref]) -> T) -> T {
     with_slot(array, |slot| {
         if let Object::Array(items) = &slot.object {
             work(items)

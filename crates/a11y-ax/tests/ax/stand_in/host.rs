@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use a11y_ax::host::{
-    Density, Document, Event, Hands, Host, InPoints, Item, Meaning, Process, Recognized, Scene,
-    Screen, Surface,
+    CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
+    Process, RecognizedLine, ScaleFactor, Screen, Surface,
 };
 use a11y_core::{Deadline, Pixels, Point, Rect, Result};
 
@@ -60,8 +60,8 @@ impl Host for StandIn {
         pids
     }
 
-    fn density(&self) -> Density {
-        Density(2)
+    fn scale_factor(&self) -> ScaleFactor {
+        ScaleFactor(2)
     }
 
     fn screens(&self) -> Vec<Screen> {
@@ -77,7 +77,7 @@ impl Host for StandIn {
     /// macOS 14 grants it only to the app that is in front.
     fn activate(&self, _: u32) {}
 
-    fn layout(&self) -> Result<Vec<Meaning>> {
+    fn layout(&self) -> Result<Vec<KeyMapping>> {
         Ok(world().layout())
     }
 
@@ -86,9 +86,9 @@ impl Host for StandIn {
         Ok(())
     }
 
-    fn hands(&self) -> Result<Hands> {
+    fn input_state(&self) -> Result<InputState> {
         let pointer = world().pointer.unwrap_or(Point::new(500, 990));
-        Ok(Hands { pointer, flags: 0, holds_button: false, idle: Duration::from_secs(7) })
+        Ok(InputState { pointer, flags: 0, is_button_down: false, idle: Duration::from_secs(7) })
     }
 
     fn is_locked(&self) -> bool {
@@ -105,11 +105,11 @@ impl Host for StandIn {
         may
     }
 
-    fn program(&self, pid: u32) -> Option<PathBuf> {
+    fn executable(&self, pid: u32) -> Option<PathBuf> {
         Some(ANCESTORS.get(pid.wrapping_sub(2) as usize).unwrap_or(&"/usr/local/bin/a11y").into())
     }
 
-    fn parent(&self, pid: u32) -> Option<u32> {
+    fn parent_pid(&self, pid: u32) -> Option<u32> {
         Some(if pid == std::process::id() {
             2
         } else if pid == 2 {
@@ -119,11 +119,11 @@ impl Host for StandIn {
         })
     }
 
-    fn pasteboard_age(&self) -> isize {
-        world().pasteboard_age
+    fn pasteboard_change_count(&self) -> isize {
+        world().pasteboard_change_count
     }
 
-    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Item> {
+    fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem> {
         let mut items = world().pasteboard.clone();
         items
             .iter_mut()
@@ -133,7 +133,7 @@ impl Host for StandIn {
         items
     }
 
-    fn set_pasteboard(&self, items: &[Item], is_private: bool) -> Result<isize> {
+    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize> {
         let mut world = world();
         let kinds: Vec<_> =
             items.iter().flatten().map(|(kind, _)| kind.rsplit('.').next().unwrap()).collect();
@@ -142,8 +142,9 @@ impl Host for StandIn {
             kinds.join(" "),
             if is_private { ", private" } else { "" }
         ));
-        (world.pasteboard, world.pasteboard_age) = (items.into(), world.pasteboard_age + 1);
-        Ok(world.pasteboard_age)
+        (world.pasteboard, world.pasteboard_change_count) =
+            (items.into(), world.pasteboard_change_count + 1);
+        Ok(world.pasteboard_change_count)
     }
 
     fn app_for(&self, document: &Document) -> Option<PathBuf> {
@@ -151,7 +152,7 @@ impl Host for StandIn {
             .then(|| "/Applications/Notes.app".into())
     }
 
-    fn app_with_id(&self, bundle: &str) -> Option<PathBuf> {
+    fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf> {
         (bundle == "com.example.notes").then(|| "/Applications/Notes.app".into())
     }
 
@@ -181,25 +182,30 @@ impl Host for StandIn {
         Ok(PID)
     }
 
-    fn picture(&self, scene: &Scene, [width, height]: [usize; 2], _: &Deadline) -> Result<Pixels> {
+    fn capture(
+        &self,
+        source: &CaptureSource,
+        [width, height]: [usize; 2],
+        _: &Deadline,
+    ) -> Result<Pixels> {
         let (mut pixels, screens, world) =
             (Pixels::filled(width, height, [0, 0, 99]), self.screens(), world());
-        match scene {
-            Scene::Window(id) => pixels.paste(&world.paint(*id as usize - 1000), 0, 0),
-            Scene::Display { id, part, without } => {
+        match source {
+            CaptureSource::Window(id) => pixels.paste(&world.paint(*id as usize - 1000), 0, 0),
+            CaptureSource::Display { id, part, excluded } => {
                 let display = screens.iter().find(|screen| screen.id == *id).unwrap().bounds;
                 assert!(Rect::new(0, 0, display.width, display.height).encloses(*part));
                 for pane in world
                     .panes
                     .iter()
                     .rev()
-                    .filter(|pane| !without.contains(&(1000 + pane.item as u32)))
+                    .filter(|pane| !excluded.contains(&(1000 + pane.item as u32)))
                 {
-                    let own = world.frame(pane.item);
+                    let frame = world.frame(pane.item);
                     pixels.paste(
                         &world.paint(pane.item),
-                        2 * (own.x - display.x - part.x),
-                        2 * (own.y - display.y - part.y),
+                        2 * (frame.x - display.x - part.x),
+                        2 * (frame.y - display.y - part.y),
                     );
                 }
             }
@@ -207,8 +213,8 @@ impl Host for StandIn {
         Ok(pixels)
     }
 
-    fn recognize(&self, _: &Pixels) -> Result<Vec<Recognized>> {
-        let line = |text: &str, y| Recognized {
+    fn recognize(&self, _: &Pixels) -> Result<Vec<RecognizedLine>> {
+        let line = |text: &str, y| RecognizedLine {
             text: text.into(),
             confidence: 0.5,
             bounds: [0.25, y, 0.5, 0.1],
@@ -220,7 +226,7 @@ impl Host for StandIn {
         Ok(vec!["en-US".into()])
     }
 
-    fn mark(&self, at: Point<InPoints>) {
+    fn show_cursor(&self, at: Point<InPoints>) {
         world().note(format!("mark {at}"));
     }
 }

@@ -1,6 +1,6 @@
 //! What AppKit and the window server make of the focus, keys and clicks.
 
-use a11y_ax::host::{Event, InPoints, Meaning, flags};
+use a11y_ax::host::{Event, InPoints, KeyMapping, flags};
 use a11y_core::Point;
 
 use super::world::{Data, Id, World};
@@ -11,10 +11,10 @@ const AZERTY: &str = "qsdfhgwxcv@bazeryt";
 const MODIFIERS: [u16; 4] = [0x37, 0x38, 0x3a, 0x3b];
 
 impl World {
-    pub(super) fn layout(&self) -> Vec<Meaning> {
+    pub(super) fn layout(&self) -> Vec<KeyMapping> {
         let keys = (0..).zip(if self.is_azerty { AZERTY } else { QWERTY }.chars());
         keys.flat_map(|(code, character)| {
-            [0, flags::COMMAND].map(|flags| Meaning { code, flags, character })
+            [0, flags::COMMAND].map(|flags| KeyMapping { code, flags, character })
         })
         .collect()
     }
@@ -30,14 +30,14 @@ impl World {
     }
 
     /// The key window, or its topmost sheet.
-    fn has_keys(&self, pid: u32) -> Option<Id> {
+    fn key_recipient(&self, pid: u32) -> Option<Id> {
         self.subtree(self.apps[&pid].key_window?)
             .into_iter()
             .rfind(|&id| matches!(self.role(id), "AXWindow" | "AXSheet"))
     }
 
     pub(super) fn focused(&self, pid: u32) -> Option<Id> {
-        self.focus.get(&self.has_keys(pid)?).copied().filter(|&id| !self.items[id].is_gone)
+        self.focus.get(&self.key_recipient(pid)?).copied().filter(|&id| !self.items[id].is_gone)
     }
 
     /// A field of one line selects all that it holds.
@@ -69,11 +69,11 @@ impl World {
         units.splice(selected, text.encode_utf16());
         self.set(id, "AXValue", String::from_utf16(&units).unwrap());
         self.set(id, "AXSelectedTextRange", Data::Range(caret..caret));
-        self.react(id, "edit");
+        self.run_handler(id, "edit");
     }
 
     /// With a pid, other apps' windows do not count.
-    pub(super) fn hit(&self, at: Point<InPoints>, pid: Option<u32>) -> Option<Id> {
+    pub(super) fn hit_test(&self, at: Point<InPoints>, pid: Option<u32>) -> Option<Id> {
         let is_there = |&id: &Id| {
             self.frame(id).contains(at) && pid.is_none_or(|pid| self.items[id].pid == pid)
         };
@@ -82,8 +82,8 @@ impl World {
             .rfind(is_there)
     }
 
-    fn strike(&mut self, pid: u32, code: u16, held: u64, text: Option<char>) {
-        let (window, focused) = (self.has_keys(pid).unwrap(), self.focused(pid));
+    fn press_key(&mut self, pid: u32, code: u16, held: u64, text: Option<char>) {
+        let (window, focused) = (self.key_recipient(pid).unwrap(), self.focused(pid));
         let letter = self.layout().iter().find(|key| key.code == code).map(|key| key.character);
         match (held & flags::COMMAND != 0, letter, focused) {
             // An app in the background has no key window, so its menus are disabled.
@@ -92,12 +92,12 @@ impl World {
             (true, Some('v'), Some(field)) => {
                 self.insert(field, &String::from_utf8(self.pasteboard[0][0].1.clone()).unwrap())
             }
-            (true, Some(letter), _) => self.react(
+            (true, Some(letter), _) => self.run_handler(
                 window,
                 &format!("Cmd+{}{letter}", if held & flags::SHIFT != 0 { "Shift+" } else { "" }),
             ),
             (_, _, Some(field)) if text.is_some() => self.insert(field, &String::from_iter(text)),
-            _ if code == 0x24 => self.react(window, "Enter"),
+            _ if code == 0x24 => self.run_handler(window, "Enter"),
             _ => self.note(format!("key {code:#x}")),
         }
     }
@@ -108,12 +108,12 @@ impl World {
             Event::Key { code, flags, text, .. } => {
                 self.keys_down.push(code);
                 if !MODIFIERS.contains(&code) {
-                    self.strike(to.unwrap_or(self.front), code, flags, text);
+                    self.press_key(to.unwrap_or(self.front), code, flags, text);
                 }
             }
             Event::Move { to, .. } => self.pointer = Some(to),
             Event::Button { at, is_down, count, .. } => {
-                let name = self.hit(at, None).map_or("nothing", |id| self.text(id, "AXTitle"));
+                let name = self.hit_test(at, None).map_or("nothing", |id| self.text(id, "AXTitle"));
                 self.note(format!(
                     "{} {count} on {name}",
                     if is_down { "press" } else { "release" }

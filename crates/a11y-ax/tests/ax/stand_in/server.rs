@@ -5,7 +5,8 @@ use std::time::Duration;
 use a11y_core::{Deadline, Point};
 
 use super::foundation::{
-    Object, Ref, create, data, kAXTrustedCheckOptionPrompt, object, put, symbols, text, timeout_of,
+    Object, Ref, create, data, kAXTrustedCheckOptionPrompt, object, symbols, text, timeout_of,
+    write_out,
 };
 use super::world::{Data, Id, World, world};
 
@@ -79,13 +80,13 @@ impl World {
                 self.with_role(id, "AXRow").into_iter().for_each(|row| {
                     self.set(row, "AXSelected", rows.contains(&Data::Element(row)))
                 });
-                self.react(id, name);
+                self.run_handler(id, name);
             }
             // An app's bindings do not hear of it.
             ("AXValue", text @ Data::Text(_)) => self.set(id, name, text),
             (_, value) => {
                 self.set(id, name, value);
-                self.react(id, name);
+                self.run_handler(id, name);
             }
         }
         // It takes effect all the same.
@@ -96,7 +97,7 @@ impl World {
         match action {
             _ if !self.items[id].actions.contains(&action) => return Err(ACTION_UNSUPPORTED),
             "AXRaise" => self.raise(id),
-            _ if self.is(id, "AXEnabled") => self.react(id, action),
+            _ if self.is(id, "AXEnabled") => self.run_handler(id, action),
             _ => {}
         }
         Ok(())
@@ -112,33 +113,36 @@ impl World {
 }
 
 /// One message to an app. If the app is frozen, it is handled when that thaws, whoever waits.
-fn trip<T: Send + 'static>(
+fn round_trip<T: Send + 'static>(
     element: Ref,
     handle: impl Fn(&mut World, Id) -> Result<T, i32> + Send + 'static,
 ) -> Result<T, i32> {
     let until = Deadline::after(Duration::from_secs_f32(
         timeout_of(element, None).unwrap_or(DEFAULT_TIMEOUT),
     ));
-    let mut own = world();
-    own.trips += 1;
-    own.threads.insert(std::thread::current().id());
+    let mut state = world();
+    state.trips += 1;
+    state.threads.insert(std::thread::current().id());
     let id = match data(element) {
-        _ if own.denied.contains(&"Accessibility") => return Err(API_DISABLED),
-        Data::App(pid) => own.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.root,
+        _ if state.denied.contains(&"Accessibility") => return Err(API_DISABLED),
+        Data::App(pid) => state.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.root,
         Data::Element(id) => id,
         _ => return Err(ILLEGAL_ARGUMENT),
     };
-    let pid = own.items[id].pid;
-    while own.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.is_frozen {
+    let pid = state.items[id].pid;
+    while state.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.is_frozen {
         if until.is_expired() {
-            own.app_of(id).queue.push(Box::new(move |world| _ = handle(world, id)));
+            state.app_of(id).queue.push(Box::new(move |world| _ = handle(world, id)));
             return Err(CANNOT_COMPLETE);
         }
-        parking_lot::MutexGuard::unlocked(&mut own, || until.sleep(Duration::from_millis(2)));
+        parking_lot::MutexGuard::unlocked(&mut state, || until.sleep(Duration::from_millis(2)));
     }
-    let outcome = if own.items[id].is_gone { Err(INVALID_ELEMENT) } else { handle(&mut own, id) };
-    if std::mem::take(&mut own.is_tracking) || own.apps.get(&pid).is_none_or(|app| app.is_frozen) {
-        drop(own);
+    let outcome =
+        if state.items[id].is_gone { Err(INVALID_ELEMENT) } else { handle(&mut state, id) };
+    if std::mem::take(&mut state.is_tracking)
+        || state.apps.get(&pid).is_none_or(|app| app.is_frozen)
+    {
+        drop(state);
         until.sleep(until.remaining());
         return Err(CANNOT_COMPLETE);
     }
@@ -149,8 +153,8 @@ fn code(outcome: Result<(), i32>) -> i32 {
     outcome.err().unwrap_or(0)
 }
 
-fn give(out: *mut Ref, outcome: Result<Data, i32>) -> i32 {
-    code(outcome.map(|value| put(out, create(value))))
+fn write_result(out: *mut Ref, outcome: Result<Data, i32>) -> i32 {
+    code(outcome.map(|value| write_out(out, create(value))))
 }
 
 symbols! {
@@ -166,8 +170,8 @@ symbols! {
     fn AXUIElementCreateSystemWide() -> Ref { create(Data::System) }
     fn AXUIElementGetPid(element: Ref, out: *mut u32) -> i32 {
         match data(element) {
-            Data::App(pid) => put(out, pid),
-            Data::Element(id) => put(out, world().items[id].pid),
+            Data::App(pid) => write_out(out, pid),
+            Data::Element(id) => write_out(out, world().items[id].pid),
             _ => return ILLEGAL_ARGUMENT,
         }
         0
@@ -177,46 +181,46 @@ symbols! {
         0
     }
     fn AXUIElementCopyAttributeValue(element: Ref, name: Ref, out: *mut Ref) -> i32 {
-        let is_known = data(element) == Data::System && text(name) == "AXFocusedApplication";
-        give(out, if is_known { Ok(Data::App(world().front)) } else { Err(ATTRIBUTE_UNSUPPORTED) })
+        let is_supported = data(element) == Data::System && text(name) == "AXFocusedApplication";
+        write_result(out, if is_supported { Ok(Data::App(world().front)) } else { Err(ATTRIBUTE_UNSUPPORTED) })
     }
     fn AXUIElementCopyMultipleAttributeValues(element: Ref, names: Ref, options: u32, out: *mut Ref) -> i32 {
         let (Data::List(names), 0) = (data(names), options) else { return ILLEGAL_ARGUMENT };
-        give(out, trip(element, move |world, id| {
+        write_result(out, round_trip(element, move |world, id| {
             let of = |name: &Data| if let Data::Text(name) = name { world.attribute(id, name) } else { Err(ILLEGAL_ARGUMENT) };
             Ok(Data::List(names.iter().map(|name| of(name).unwrap_or_else(Data::Error)).collect()))
         }))
     }
     fn AXUIElementGetAttributeValueCount(element: Ref, name: Ref, out: *mut isize) -> i32 {
         let name = text(name);
-        code(trip(element, move |world, id| world.list(id, &name)).map(|items| put(out, items.len() as isize)))
+        code(round_trip(element, move |world, id| world.list(id, &name)).map(|items| write_out(out, items.len() as isize)))
     }
-    fn AXUIElementCopyAttributeValues(element: Ref, name: Ref, start: usize, most: usize, out: *mut Ref) -> i32 {
+    fn AXUIElementCopyAttributeValues(element: Ref, name: Ref, start: usize, max_count: usize, out: *mut Ref) -> i32 {
         let name = text(name);
-        let part = |items: Vec<Data>| if start < items.len() { Ok(Data::List(items.into_iter().skip(start).take(most).collect())) } else { Err(ILLEGAL_ARGUMENT) };
-        give(out, trip(element, move |world, id| world.list(id, &name)).and_then(part))
+        let part = |items: Vec<Data>| if start < items.len() { Ok(Data::List(items.into_iter().skip(start).take(max_count).collect())) } else { Err(ILLEGAL_ARGUMENT) };
+        write_result(out, round_trip(element, move |world, id| world.list(id, &name)).and_then(part))
     }
     fn AXUIElementCopyParameterizedAttributeValue(element: Ref, _name: Ref, _parameter: Ref, out: *mut Ref) -> i32 {
-        give(out, trip(element, |_, _| Err(PARAMETER_UNSUPPORTED)))
+        write_result(out, round_trip(element, |_, _| Err(PARAMETER_UNSUPPORTED)))
     }
     fn AXUIElementIsAttributeSettable(element: Ref, name: Ref, out: *mut u8) -> i32 {
         let name = text(name);
-        code(trip(element, move |world, id| Ok(world.items[id].settable.contains(&&*name))).map(|is| put(out, is.into())))
+        code(round_trip(element, move |world, id| Ok(world.items[id].settable.contains(&&*name))).map(|is| write_out(out, is.into())))
     }
     fn AXUIElementSetAttributeValue(element: Ref, name: Ref, value: Ref) -> i32 {
         let (name, value) = (text(name), data(value));
-        code(trip(element, move |world, id| world.set_attribute(id, &name, value.clone())))
+        code(round_trip(element, move |world, id| world.set_attribute(id, &name, value.clone())))
     }
     fn AXUIElementCopyActionNames(element: Ref, out: *mut Ref) -> i32 {
-        give(out, trip(element, |world, id| Ok(Data::List(world.items[id].actions.iter().map(|&action| action.into()).collect()))))
+        write_result(out, round_trip(element, |world, id| Ok(Data::List(world.items[id].actions.iter().map(|&action| action.into()).collect()))))
     }
     fn AXUIElementPerformAction(element: Ref, action: Ref) -> i32 {
         let action = text(action);
-        code(trip(element, move |world, id| world.perform(id, &action)))
+        code(round_trip(element, move |world, id| world.perform(id, &action)))
     }
     fn AXUIElementCopyElementAtPosition(scope: Ref, x: f32, y: f32, out: *mut Ref) -> i32 {
         let pid = if let Data::App(pid) = data(scope) { Some(pid) } else { None };
-        let hit = world().hit(Point::new(x as i32, y as i32), pid);
-        give(out, hit.map(Data::Element).ok_or(NO_VALUE))
+        let hit = world().hit_test(Point::new(x as i32, y as i32), pid);
+        write_result(out, hit.map(Data::Element).ok_or(NO_VALUE))
     }
 }

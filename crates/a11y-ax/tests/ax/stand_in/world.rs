@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) type Id = usize;
 /// It is told the action, the attribute or the key that set it off.
-type Reaction = Arc<dyn Fn(&mut World, Id, &str) + Send + Sync>;
+type Handler = Arc<dyn Fn(&mut World, Id, &str) + Send + Sync>;
 pub(super) type Message = Box<dyn FnOnce(&mut World) + Send>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +57,7 @@ pub(crate) struct Item {
     pub(crate) children: Vec<Id>,
     pub(crate) parent: Option<Id>,
     pub(super) pid: u32,
-    reaction: Option<Reaction>,
+    handler: Option<Handler>,
     pub(crate) is_gone: bool,
 }
 
@@ -86,11 +86,8 @@ impl Item {
             .with("AXSize", Data::Size([width, height].map(f64::from)))
     }
 
-    pub(crate) fn on(
-        self,
-        reaction: impl Fn(&mut World, Id, &str) + Send + Sync + 'static,
-    ) -> Self {
-        Self { reaction: Some(Arc::new(reaction)), ..self }
+    pub(crate) fn on(self, handler: impl Fn(&mut World, Id, &str) + Send + Sync + 'static) -> Self {
+        Self { handler: Some(Arc::new(handler)), ..self }
     }
 }
 
@@ -132,8 +129,8 @@ pub(crate) struct World {
     pub(crate) is_azerty: bool,
     pub(crate) keys_down: Vec<u16>,
     pub(crate) pointer: Option<Point<InPoints>>,
-    pub(crate) pasteboard: Vec<host::Item>,
-    pub(super) pasteboard_age: isize,
+    pub(crate) pasteboard: Vec<host::PasteboardItem>,
+    pub(super) pasteboard_change_count: isize,
     pub(super) version: u64,
 }
 
@@ -261,7 +258,7 @@ impl World {
         self.log.push(line.into());
     }
 
-    pub(super) fn react(&mut self, id: Id, cause: &str) {
-        self.items[id].reaction.clone().inspect(|reaction| reaction(self, id, cause));
+    pub(super) fn run_handler(&mut self, id: Id, cause: &str) {
+        self.items[id].handler.clone().inspect(|handler| handler(self, id, cause));
     }
 }

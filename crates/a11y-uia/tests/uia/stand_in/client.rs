@@ -22,7 +22,7 @@ use windows::Win32::UI::Accessibility::{
 use windows::core::{BOOL, IUnknown, Interface};
 
 use super::desktop::{Desktop, Id, Item, Value, World};
-use super::object::{Outcome, Raw, data, give, methods, new};
+use super::object::{MethodResult, Raw, data, methods, new, write_out};
 use super::patterns;
 
 type Condition = Arc<dyn Fn(&Item) -> bool + Send + Sync>;
@@ -38,7 +38,7 @@ pub(super) struct Element {
 }
 
 impl Element {
-    pub(super) fn bare(desktop: &Desktop, id: Id) -> Self {
+    pub(super) fn uncached(desktop: &Desktop, id: Id) -> Self {
         Self { desktop: desktop.clone(), id, cached: Arc::default(), children: None }
     }
 
@@ -79,13 +79,15 @@ impl Element {
     }
 
     /// In document order, and no further than it must go.
-    fn find(&self, scope: TreeScope, condition: Raw, most: usize, request: Raw) -> Vec<Self> {
+    fn find(&self, scope: TreeScope, condition: Raw, max_count: usize, request: Raw) -> Vec<Self> {
         assert_eq!(scope, TreeScope_Subtree, "the stand-in has no other search");
         let mut world = self.desktop.world();
         let (mut visited, all) = (0, world.subtree(self.id));
         let all = all.into_iter().inspect(|_| visited += 1);
-        let found: Vec<_> =
-            all.filter(|&id| data::<Condition>(condition)(&world.items[id])).take(most).collect();
+        let found: Vec<_> = all
+            .filter(|&id| data::<Condition>(condition)(&world.items[id]))
+            .take(max_count)
+            .collect();
         world.visited += visited;
         drop(world);
         found.into_iter().map(|id| Self::with_cache(&self.desktop, id, request)).collect()
@@ -95,31 +97,31 @@ impl Element {
         new::<IUIAutomationElement, IUnknown, _>(self, |table| {
             methods!(table, this: Element;
                 BuildUpdatedCache(request: Raw, out: *mut Raw) => {
-                    this.desktop.cross("BuildUpdatedCache", this.id)?;
-                    give(out, Element::with_cache(&this.desktop, this.id, request).object())
+                    this.desktop.begin_call("BuildUpdatedCache", this.id)?;
+                    write_out(out, Element::with_cache(&this.desktop, this.id, request).object())
                 };
                 FindFirstBuildCache(scope: TreeScope, condition: Raw, request: Raw, out: *mut Raw) => {
-                    this.desktop.cross("FindFirstBuildCache", this.id)?;
-                    give(out, this.find(scope, condition, 1, request).pop().map_or(null_mut(), Element::object))
+                    this.desktop.begin_call("FindFirstBuildCache", this.id)?;
+                    write_out(out, this.find(scope, condition, 1, request).pop().map_or(null_mut(), Element::object))
                 };
                 FindAllBuildCache(scope: TreeScope, condition: Raw, request: Raw, out: *mut Raw) => {
-                    this.desktop.cross("FindAllBuildCache", this.id)?;
-                    give(out, array(this.find(scope, condition, usize::MAX, request)))
+                    this.desktop.begin_call("FindAllBuildCache", this.id)?;
+                    write_out(out, array(this.find(scope, condition, usize::MAX, request)))
                 };
-                GetCachedChildren(out: *mut Raw) => give(out, array(this.children.as_deref().ok_or(E_INVALIDARG)?.clone()));
+                GetCachedChildren(out: *mut Raw) => write_out(out, array(this.children.as_deref().ok_or(E_INVALIDARG)?.clone()));
                 GetCachedPropertyValue(property: UIA_PROPERTY_ID, out: *mut VARIANT) => {
-                    give(out, variant(&this.desktop, this.cached.get(&property.0).ok_or(E_INVALIDARG)?))
+                    write_out(out, variant(&this.desktop, this.cached.get(&property.0).ok_or(E_INVALIDARG)?))
                 };
                 GetRuntimeId(out: *mut *mut SAFEARRAY) => {
-                    let Value::Wholes(id) = this.desktop.get(this.id, P::RuntimeId) else { return give(out, null_mut()) };
-                    give(out, safe_array(VT_I4, &id))
+                    let Value::Integers(id) = this.desktop.get(this.id, P::RuntimeId) else { return write_out(out, null_mut()) };
+                    write_out(out, safe_array(VT_I4, &id))
                 };
                 GetCurrentPattern(pattern: UIA_PATTERN_ID, out: *mut Raw) => {
-                    this.desktop.cross("GetCurrentPattern", this.id)?;
-                    give(out, patterns::of(this, pattern))
+                    this.desktop.begin_call("GetCurrentPattern", this.id)?;
+                    write_out(out, patterns::pattern_object(this, pattern))
                 };
                 SetFocus() => {
-                    this.desktop.cross("SetFocus", this.id)?;
+                    this.desktop.begin_call("SetFocus", this.id)?;
                     this.desktop.focus(this.id);
                     Ok(())
                 };
@@ -135,8 +137,8 @@ pub(super) fn array(elements: Vec<Element>) -> Raw {
     }
     new::<IUIAutomationElementArray, IUnknown, _>(elements, |table| {
         methods!(table, this: Vec<Element>;
-            Length(out: *mut i32) => give(out, this.len() as i32);
-            GetElement(index: i32, out: *mut Raw) => give(out, this.get(index as usize).ok_or(E_INVALIDARG)?.clone().object());
+            Length(out: *mut i32) => write_out(out, this.len() as i32);
+            GetElement(index: i32, out: *mut Raw) => write_out(out, this.get(index as usize).ok_or(E_INVALIDARG)?.clone().object());
         );
     })
 }
@@ -163,20 +165,20 @@ fn variant(desktop: &Desktop, value: &Value) -> VARIANT {
     match value {
         Value::Empty => VARIANT::default(),
         Value::Flag(flag) => (*flag).into(),
-        Value::Whole(number) => (*number).into(),
+        Value::Integer(number) => (*number).into(),
         Value::Number(number) => (*number).into(),
         Value::Text(text) => text.as_str().into(),
-        Value::Wholes(numbers) => of_array(VT_I4, safe_array(VT_I4, numbers)),
+        Value::Integers(numbers) => of_array(VT_I4, safe_array(VT_I4, numbers)),
         Value::Numbers(numbers) => of_array(VT_R8, safe_array(VT_R8, numbers)),
         Value::Element(id) => {
             // SAFETY: a new object, whose one reference the variant takes.
-            unsafe { IUnknown::from_raw(Element::bare(desktop, *id).object()) }.into()
+            unsafe { IUnknown::from_raw(Element::uncached(desktop, *id).object()) }.into()
         }
     }
 }
 
-fn condition(out: *mut Raw, test: impl Fn(&Item) -> bool + Send + Sync + 'static) -> Outcome {
-    give(out, new::<IUIAutomationCondition, IUnknown, Condition>(Arc::new(test), |_| {}))
+fn condition(out: *mut Raw, test: impl Fn(&Item) -> bool + Send + Sync + 'static) -> MethodResult {
+    write_out(out, new::<IUIAutomationCondition, IUnknown, Condition>(Arc::new(test), |_| {}))
 }
 
 /// A variant that is passed by value stays the caller's.
@@ -215,9 +217,9 @@ fn walker() -> Raw {
         methods!(table, this: ();
             GetParentElementBuildCache(element: Raw, request: Raw, out: *mut Raw) => {
                 let Element { desktop, id, .. } = data(element);
-                desktop.cross("GetParentElementBuildCache", *id)?;
+                desktop.begin_call("GetParentElementBuildCache", *id)?;
                 let parent = desktop.world().items[*id].parent;
-                give(out, parent.map_or(null_mut(), |parent| Element::with_cache(desktop, parent, request).object()))
+                write_out(out, parent.map_or(null_mut(), |parent| Element::with_cache(desktop, parent, request).object()))
             };
         );
     })
@@ -237,17 +239,17 @@ pub(super) fn automation(desktop: &Desktop) -> IUIAutomation2 {
             };
         );
         methods!(table.base__, this: Desktop;
-            CreateCacheRequest(out: *mut Raw) => give(out, request());
-            ControlViewWalker(out: *mut Raw) => give(out, walker());
+            CreateCacheRequest(out: *mut Raw) => write_out(out, request());
+            ControlViewWalker(out: *mut Raw) => write_out(out, walker());
             ElementFromHandleBuildCache(window: HWND, request: Raw, out: *mut Raw) => {
                 let id = window.0 as usize & 0x7fff_ffff;
-                this.cross("ElementFromHandleBuildCache", id)?;
-                give(out, Element::with_cache(this, id, request).object())
+                this.begin_call("ElementFromHandleBuildCache", id)?;
+                write_out(out, Element::with_cache(this, id, request).object())
             };
             ElementFromPointBuildCache(point: POINT, request: Raw, out: *mut Raw) => {
-                let id = this.hit(Point::new(point.x, point.y)).ok_or(E_INVALIDARG)?;
-                this.cross("ElementFromPointBuildCache", id)?;
-                give(out, Element::with_cache(this, id, request).object())
+                let id = this.hit_test(Point::new(point.x, point.y)).ok_or(E_INVALIDARG)?;
+                this.begin_call("ElementFromPointBuildCache", id)?;
+                write_out(out, Element::with_cache(this, id, request).object())
             };
             CreatePropertyCondition(property: UIA_PROPERTY_ID, value: VARIANT, out: *mut Raw) => {
                 let wanted = borrowed(value);

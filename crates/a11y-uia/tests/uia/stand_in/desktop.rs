@@ -14,16 +14,16 @@ use windows::core::HRESULT;
 
 pub(crate) const PID: u32 = 4242;
 pub(crate) type Id = usize;
-type Reaction = Arc<dyn Fn(&Desktop, Id) + Send + Sync>;
+type Handler = Arc<dyn Fn(&Desktop, Id) + Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
     Empty,
     Flag(bool),
-    Whole(i32),
+    Integer(i32),
     Number(f64),
     Text(String),
-    Wholes(Vec<i32>),
+    Integers(Vec<i32>),
     Numbers(Vec<f64>),
     Element(Id),
 }
@@ -38,7 +38,7 @@ macro_rules! values {
     )*};
 }
 
-values!(bool => Flag, i32 => Whole, f64 => Number, &str => Text, String => Text);
+values!(bool => Flag, i32 => Integer, f64 => Number, &str => Text, String => Text);
 
 #[derive(Clone, Default)]
 pub(crate) struct Item {
@@ -46,7 +46,7 @@ pub(crate) struct Item {
     pub(super) children: Vec<Id>,
     pub(super) parent: Option<Id>,
     /// What the app does when it is operated.
-    pub(super) reaction: Option<Reaction>,
+    pub(super) handler: Option<Handler>,
     /// In UTF-16 units.
     pub(super) selection: (usize, usize),
     pub(super) is_gone: bool,
@@ -71,8 +71,8 @@ impl Item {
         self.with(P::BoundingRectangle, Value::Numbers([x, y, width, height].map(f64::from).into()))
     }
 
-    pub(crate) fn on(self, reaction: impl Fn(&Desktop, Id) + Send + Sync + 'static) -> Self {
-        Self { reaction: Some(Arc::new(reaction)), ..self }
+    pub(crate) fn on(self, handler: impl Fn(&Desktop, Id) + Send + Sync + 'static) -> Self {
+        Self { handler: Some(Arc::new(handler)), ..self }
     }
 
     /// A property that is not supported has its documented default.
@@ -131,7 +131,7 @@ impl World {
 pub(crate) struct Desktop(Arc<Mutex<World>>);
 
 /// An element's window handle. Its top bit is set, so that a sign that is lost or gained shows.
-pub(super) fn native(id: Id) -> NativeId {
+pub(super) fn native_id(id: Id) -> NativeId {
     NativeId(0x8000_0000 + id as u64)
 }
 
@@ -145,7 +145,7 @@ impl Desktop {
         let id = world.items.len();
         item.properties
             .entry(P::RuntimeId as i32)
-            .or_insert(Value::Wholes(vec![42, -7, id as i32]));
+            .or_insert(Value::Integers(vec![42, -7, id as i32]));
         world.items.push(Item { parent, ..item });
         parent.inspect(|&parent| world.items[parent].children.push(id));
         world.version += 1;
@@ -153,7 +153,7 @@ impl Desktop {
     }
 
     pub(crate) fn give_handle(&self, id: Id) {
-        self.set(id, P::NativeWindowHandle, (native(id).0 as u32).cast_signed());
+        self.set(id, P::NativeWindowHandle, (native_id(id).0 as u32).cast_signed());
     }
 
     /// A top-level window, which UI Automation lists under its owner. The title bar is 30 high.
@@ -167,14 +167,14 @@ impl Desktop {
         self.give_handle(id);
         let content = Rect::new(frame.x, frame.y + 30, frame.width, frame.height - 30);
         let mut window = NativeWindow {
-            id: native(id),
+            id: native_id(id),
             pid: Some(PID),
             app_name: "contacts".into(),
             title: self.text(id, P::Name),
             frame,
             client: content,
             content,
-            owner: owner.map(native),
+            owner: owner.map(native_id),
             modal: self.is(id, P::WindowIsModal),
             minimized: false,
             on_other_workspace: false,
@@ -202,7 +202,7 @@ impl Desktop {
         let mut world = self.world();
         for gone in world.subtree(id) {
             world.items[gone].is_gone = true;
-            world.windows.retain(|window| window.id != native(gone));
+            world.windows.retain(|window| window.id != native_id(gone));
         }
         if let Some(parent) = world.items[id].parent {
             world.items[parent].children.retain(|&child| child != id);
@@ -260,13 +260,13 @@ impl Desktop {
         self.wait_until(|world| world.items[window].is_gone);
     }
 
-    pub(super) fn react(&self, id: Id) {
-        let reaction = self.world().items[id].reaction.clone();
-        reaction.inspect(|reaction| reaction(self, id));
+    pub(super) fn run_handler(&self, id: Id) {
+        let handler = self.world().items[id].handler.clone();
+        handler.inspect(|handler| handler(self, id));
     }
 
     /// The start of a call to the app about an element.
-    pub(super) fn cross(&self, call: &'static str, id: Id) -> Result<(), HRESULT> {
+    pub(super) fn begin_call(&self, call: &'static str, id: Id) -> Result<(), HRESULT> {
         let (mut apartment, mut qualifier) = Default::default();
         // SAFETY: both are valid to write.
         unsafe { CoGetApartmentType(&mut apartment, &mut qualifier) }.unwrap();

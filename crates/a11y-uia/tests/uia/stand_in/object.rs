@@ -7,7 +7,7 @@ use windows::Win32::Foundation::{E_NOINTERFACE, E_NOTIMPL, S_OK};
 use windows::core::{GUID, HRESULT, IUnknown, IUnknown_Vtbl, Interface};
 
 pub(super) type Raw = *mut c_void;
-pub(super) type Outcome = Result<(), HRESULT>;
+pub(super) type MethodResult = Result<(), HRESULT>;
 
 #[repr(C)]
 struct Object<T> {
@@ -24,15 +24,15 @@ extern "system" fn not_implemented() -> HRESULT {
     E_NOTIMPL
 }
 
-extern "system" fn query<T>(this: Raw, interface: *const GUID, out: *mut Raw) -> HRESULT {
+extern "system" fn query_interface<T>(this: Raw, interface: *const GUID, out: *mut Raw) -> HRESULT {
     // SAFETY: COM's caller gives a live object of ours and valid pointers.
     let is_ours = unsafe { (*this.cast::<Object<T>>()).interfaces.contains(&*interface) };
-    is_ours.then(|| add::<T>(this));
-    give(out, if is_ours { this } else { std::ptr::null_mut() })
+    is_ours.then(|| add_ref::<T>(this));
+    write_out(out, if is_ours { this } else { std::ptr::null_mut() })
         .map_or(E_NOINTERFACE, |()| if is_ours { S_OK } else { E_NOINTERFACE })
 }
 
-extern "system" fn add<T>(this: Raw) -> u32 {
+extern "system" fn add_ref<T>(this: Raw) -> u32 {
     // SAFETY: the caller holds a reference.
     unsafe { &*this.cast::<Object<T>>() }.count.fetch_add(1, Ordering::SeqCst) + 1
 }
@@ -40,9 +40,9 @@ extern "system" fn add<T>(this: Raw) -> u32 {
 extern "system" fn release<T>(this: Raw) -> u32 {
     // SAFETY: the caller gives up a reference, and the last one owns the box that `new` made.
     unsafe {
-        let left = (*this.cast::<Object<T>>()).count.fetch_sub(1, Ordering::SeqCst) - 1;
-        (left == 0).then(|| drop(Box::from_raw(this.cast::<Object<T>>())));
-        left
+        let remaining = (*this.cast::<Object<T>>()).count.fetch_sub(1, Ordering::SeqCst) - 1;
+        (remaining == 0).then(|| drop(Box::from_raw(this.cast::<Object<T>>())));
+        remaining
     }
 }
 
@@ -56,8 +56,11 @@ pub(super) fn new<I: Interface, Base: Interface, T>(
             .into_boxed_slice();
     // SAFETY: a vtable is nothing but function pointers, and starts with those of IUnknown.
     unsafe {
-        let unknown =
-            IUnknown_Vtbl { QueryInterface: query::<T>, AddRef: add::<T>, Release: release::<T> };
+        let unknown = IUnknown_Vtbl {
+            QueryInterface: query_interface::<T>,
+            AddRef: add_ref::<T>,
+            Release: release::<T>,
+        };
         slots.as_mut_ptr().cast::<IUnknown_Vtbl>().write(unknown);
         fill(&mut *slots.as_mut_ptr().cast());
     }
@@ -78,18 +81,18 @@ pub(super) fn data<'a, T>(object: Raw) -> &'a T {
     unsafe { &(*object.cast::<Object<T>>()).data }
 }
 
-pub(super) fn give<T>(out: *mut T, value: T) -> Outcome {
+pub(super) fn write_out<T>(out: *mut T, value: T) -> MethodResult {
     // SAFETY: COM's caller gives room for the result, with nothing in it to drop.
     unsafe { out.write(value) };
     Ok(())
 }
 
-/// Sets methods of a vtable. Each gets the object's data, and gives an [`Outcome`].
+/// Sets methods of a vtable. Each gets the object's data, and gives an [`MethodResult`].
 macro_rules! methods {
     ($table:expr, $this:ident: $kind:ty; $($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {$(
         $table.$name = {
             extern "system" fn method(raw: Raw $(, $argument: $type)*) -> windows::core::HRESULT {
-                let run = |$this: &$kind| -> $crate::stand_in::object::Outcome {
+                let run = |$this: &$kind| -> $crate::stand_in::object::MethodResult {
                     let _ = $this;
                     $body
                 };

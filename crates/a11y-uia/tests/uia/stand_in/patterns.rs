@@ -12,32 +12,36 @@ use windows::core::{BSTR, HRESULT, IUnknown};
 
 use super::client::{Element, array};
 use super::desktop::{Id, Value};
-use super::object::{Outcome, Raw, data, give, methods, new};
+use super::object::{MethodResult, Raw, data, methods, new, write_out};
 
 impl Element {
     /// Makes a change, and runs the app's handler inside the call.
-    fn operate(&self, call: &'static str, change: impl FnOnce(&Self) -> Outcome) -> Outcome {
-        self.desktop.cross(call, self.id)?;
+    fn operate(
+        &self,
+        call: &'static str,
+        change: impl FnOnce(&Self) -> MethodResult,
+    ) -> MethodResult {
+        self.desktop.begin_call(call, self.id)?;
         if !self.desktop.is(self.id, P::IsEnabled) {
             return Err(HRESULT(UIA_E_ELEMENTNOTENABLED.cast_signed()));
         }
         change(self)?;
-        self.desktop.react(self.id);
+        self.desktop.run_handler(self.id);
         Ok(())
     }
 
-    fn set(&self, property: P, value: impl Into<Value>) -> Outcome {
+    fn set(&self, property: P, value: impl Into<Value>) -> MethodResult {
         self.desktop.set(self.id, property, value);
         Ok(())
     }
 
     /// Those in it that pass `test`.
-    fn inside(&self, test: impl Fn(Id) -> bool) -> Vec<Self> {
+    fn descendants_where(&self, test: impl Fn(Id) -> bool) -> Vec<Self> {
         let all = self.desktop.world().subtree(self.id);
         all.into_iter()
             .skip(1)
             .filter(|&id| test(id))
-            .map(|id| Self::bare(&self.desktop, id))
+            .map(|id| Self::uncached(&self.desktop, id))
             .collect()
     }
 
@@ -46,12 +50,12 @@ impl Element {
     }
 }
 
-fn give_text(out: *mut Raw, units: &[u16]) -> Outcome {
-    give(out.cast(), BSTR::from_wide(units))
+fn write_text(out: *mut Raw, units: &[u16]) -> MethodResult {
+    write_out(out.cast(), BSTR::from_wide(units))
 }
 
 /// Null if the element does not support it.
-pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
+pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
     macro_rules! offer {
         ($id:ident, $available:ident, $interface:ty, $this:ident; $($methods:tt)*) => {
             if pattern == $id && element.desktop.is(element.id, P::$available) {
@@ -82,7 +86,7 @@ pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
             // SAFETY: a BSTR, which stays the caller's.
             it.set(P::ValueValue, unsafe { transmute::<Raw, ManuallyDrop<BSTR>>(text) }.to_string())
         });
-        CurrentValue(out: *mut Raw) => this.desktop.cross("CurrentValue", this.id).and_then(|()| give_text(out, &this.units()));
+        CurrentValue(out: *mut Raw) => this.desktop.begin_call("CurrentValue", this.id).and_then(|()| write_text(out, &this.units()));
     );
     offer!(UIA_RangeValuePatternId, IsRangeValuePatternAvailable, IUIAutomationRangeValuePattern, this;
         SetValue(number: f64) => this.operate("SetValue", |it| it.set(P::RangeValueValue, number));
@@ -100,13 +104,13 @@ pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
     );
     offer!(UIA_SelectionPatternId, IsSelectionPatternAvailable, IUIAutomationSelectionPattern, this;
         GetCurrentSelection(out: *mut Raw) => {
-            this.desktop.cross("GetCurrentSelection", this.id)?;
-            give(out, array(this.inside(|id| this.desktop.is(id, P::SelectionItemIsSelected))))
+            this.desktop.begin_call("GetCurrentSelection", this.id)?;
+            write_out(out, array(this.descendants_where(|id| this.desktop.is(id, P::SelectionItemIsSelected))))
         };
     );
     offer!(UIA_ScrollPatternId, IsScrollPatternAvailable, IUIAutomationScrollPattern, this;
-        SetScrollPercent(_across: f64, down: f64) => this.operate("SetScrollPercent", |it| {
-            if (0.0..=100.0).contains(&down) { it.set(P::ScrollVerticalScrollPercent, down) } else { Err(E_INVALIDARG) }
+        SetScrollPercent(_horizontal: f64, vertical: f64) => this.operate("SetScrollPercent", |it| {
+            if (0.0..=100.0).contains(&vertical) { it.set(P::ScrollVerticalScrollPercent, vertical) } else { Err(E_INVALIDARG) }
         });
     );
     offer!(UIA_ScrollItemPatternId, IsScrollItemPatternAvailable, IUIAutomationScrollItemPattern, this;
@@ -117,32 +121,32 @@ pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
     );
     offer!(UIA_GridPatternId, IsGridPatternAvailable, IUIAutomationGridPattern, this;
         GetItem(row: i32, column: i32, out: *mut Raw) => {
-            this.desktop.cross("GetItem", this.id)?;
+            this.desktop.begin_call("GetItem", this.id)?;
             let (world, place) = (this.desktop.world(), [(P::GridItemRow, row), (P::GridItemColumn, column)]);
-            let is_it = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
-            let cell = world.subtree(this.id).into_iter().find(is_it).ok_or(E_INVALIDARG)?;
-            give(out, Element::bare(&this.desktop, cell).object())
+            let is_at_position = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
+            let cell = world.subtree(this.id).into_iter().find(is_at_position).ok_or(E_INVALIDARG)?;
+            write_out(out, Element::uncached(&this.desktop, cell).object())
         };
     );
     offer!(UIA_TablePatternId, IsTablePatternAvailable, IUIAutomationTablePattern, this;
         GetCurrentColumnHeaders(out: *mut Raw) => {
-            this.desktop.cross("GetCurrentColumnHeaders", this.id)?;
-            give(out, array(this.inside(|id| this.desktop.get(id, P::ControlType) == (ControlType::HeaderItem as i32).into())))
+            this.desktop.begin_call("GetCurrentColumnHeaders", this.id)?;
+            write_out(out, array(this.descendants_where(|id| this.desktop.get(id, P::ControlType) == (ControlType::HeaderItem as i32).into())))
         };
     );
     offer!(UIA_ItemContainerPatternId, IsItemContainerPatternAvailable, IUIAutomationItemContainerPattern, this;
         // Its items are all that name it as their parent, whether or not they are its children yet.
         FindItemByProperty(previous: Raw, _property: UIA_PROPERTY_ID, value: VARIANT, out: *mut Raw) => {
             std::mem::forget(value);
-            this.desktop.cross("FindItemByProperty", this.id)?;
+            this.desktop.begin_call("FindItemByProperty", this.id)?;
             let (world, first) = (this.desktop.world(), if previous.is_null() { 0 } else { data::<Element>(previous).id + 1 });
             let next = (first..world.items.len()).find(|&id| world.items[id].parent == Some(this.id));
-            give(out, next.map_or(null_mut(), |id| Element::bare(&this.desktop, id).object()))
+            write_out(out, next.map_or(null_mut(), |id| Element::uncached(&this.desktop, id).object()))
         };
     );
     offer!(UIA_TextPatternId, IsTextPatternAvailable, IUIAutomationTextPattern, this;
-        DocumentRange(out: *mut Raw) => this.desktop.cross("DocumentRange", this.id).and_then(|()| give(out, range(this, (0, this.units().len()))));
-        GetSelection(out: *mut Raw) => this.desktop.cross("GetSelection", this.id).and_then(|()| give(out, selection(this)));
+        DocumentRange(out: *mut Raw) => this.desktop.begin_call("DocumentRange", this.id).and_then(|()| write_out(out, range(this, (0, this.units().len()))));
+        GetSelection(out: *mut Raw) => this.desktop.begin_call("GetSelection", this.id).and_then(|()| write_out(out, selection(this)));
     );
     null_mut()
 }
@@ -150,10 +154,10 @@ pub(super) fn of(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
 fn selection(element: &Element) -> Raw {
     new::<IUIAutomationTextRangeArray, IUnknown, _>(element.clone(), |table| {
         methods!(table, this: Element;
-            Length(out: *mut i32) => give(out, 1);
+            Length(out: *mut i32) => write_out(out, 1);
             GetElement(_index: i32, out: *mut Raw) => {
                 let selected = this.desktop.world().items[this.id].selection;
-                give(out, range(this, selected))
+                write_out(out, range(this, selected))
             };
         );
     })
@@ -164,7 +168,7 @@ struct TextRange(Element, Mutex<[usize; 2]>);
 
 impl TextRange {
     /// An end that crosses the other takes that along.
-    fn move_end(&self, end: TextPatternRangeEndpoint, to: usize) -> Outcome {
+    fn move_end(&self, end: TextPatternRangeEndpoint, to: usize) -> MethodResult {
         let mut ends = self.1.lock();
         *ends = if end == TextPatternRangeEndpoint_Start {
             [to, ends[1].max(to)]
@@ -180,10 +184,10 @@ fn range(element: &Element, ends: (usize, usize)) -> Raw {
     let ends = Mutex::new([ends.0.min(length), ends.1.min(length)]);
     new::<IUIAutomationTextRange, IUnknown, _>(TextRange(element.clone(), ends), |table| {
         methods!(table, this: TextRange;
-            GetText(most: i32, out: *mut Raw) => {
-                this.0.desktop.cross("GetText", this.0.id)?;
+            GetText(max_count: i32, out: *mut Raw) => {
+                this.0.desktop.begin_call("GetText", this.0.id)?;
                 let [start, end] = *this.1.lock();
-                give_text(out, &this.0.units()[start..end.min(start.saturating_add(most as usize))])
+                write_text(out, &this.0.units()[start..end.min(start.saturating_add(max_count as usize))])
             };
             MoveEndpointByRange(end: TextPatternRangeEndpoint, other: Raw, others_end: TextPatternRangeEndpoint) => {
                 let to = data::<TextRange>(other).1.lock()[others_end.0 as usize];
@@ -192,10 +196,10 @@ fn range(element: &Element, ends: (usize, usize)) -> Raw {
             MoveEndpointByUnit(end: TextPatternRangeEndpoint, _unit: TextUnit, count: i32, out: *mut i32) => {
                 let from = this.1.lock()[end.0 as usize];
                 let to = from.saturating_add_signed(count as isize).min(this.0.units().len());
-                this.move_end(end, to).and_then(|()| give(out, to as i32 - from as i32))
+                this.move_end(end, to).and_then(|()| write_out(out, to as i32 - from as i32))
             };
             Select() => {
-                this.0.desktop.cross("Select", this.0.id)?;
+                this.0.desktop.begin_call("Select", this.0.id)?;
                 this.0.desktop.world().items[this.0.id].selection = (*this.1.lock()).into();
                 Ok(())
             };

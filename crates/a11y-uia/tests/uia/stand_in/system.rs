@@ -11,26 +11,26 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use uiautomation::types::UIProperty as P;
 use windows::Win32::UI::Accessibility::IUIAutomation2;
 
-use super::desktop::{Desktop, Id, native};
+use super::desktop::{Desktop, Id, native_id};
 
 impl Desktop {
-    pub(super) fn hit(&self, point: Point<OnScreen>) -> Option<Id> {
+    pub(super) fn hit_test(&self, point: Point<OnScreen>) -> Option<Id> {
         let world = self.world();
         world.items.iter().rposition(|item| !item.is_gone && item.bounds().contains(point))
     }
 
-    fn alone(&self, id: Id, among: Vec<Id>, property: P) {
+    fn set_exclusively(&self, id: Id, among: Vec<Id>, property: P) {
         among.into_iter().for_each(|other| self.set(other, property, other == id));
     }
 
     pub(crate) fn focus(&self, id: Id) {
         let all = (0..self.world().items.len()).collect();
-        self.alone(id, all, P::HasKeyboardFocus);
+        self.set_exclusively(id, all, P::HasKeyboardFocus);
     }
 
     pub(crate) fn select(&self, id: Id) {
         let parent = self.world().items[id].parent.unwrap();
-        self.alone(id, self.children(parent), P::SelectionItemIsSelected);
+        self.set_exclusively(id, self.children(parent), P::SelectionItemIsSelected);
     }
 
     fn focused(&self) -> Option<Id> {
@@ -66,17 +66,17 @@ impl a11y_uia::Host for Desktop {
         Ok(self.world().windows.clone())
     }
 
-    fn answers(&self, window: NativeId, _: Duration) -> bool {
+    fn is_responsive(&self, window: NativeId, _: Duration) -> bool {
         let world = self.world();
-        !world.is_frozen && world.frozen_window.map(native) != Some(window)
+        !world.is_frozen && world.frozen_window.map(native_id) != Some(window)
     }
 
-    fn inner_windows(&self, _: NativeId, class: &str) -> Vec<NativeId> {
+    fn child_windows(&self, _: NativeId, class: &str) -> Vec<NativeId> {
         self.world()
             .inner_windows
             .iter()
             .filter(|inner| inner.0 == class)
-            .map(|inner| native(inner.1))
+            .map(|inner| native_id(inner.1))
             .collect()
     }
 
@@ -133,12 +133,12 @@ impl Input for Desktop {
         Ok(Point::new(0, 0))
     }
 
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, _: &Deadline) -> Result<()> {
-        let id = self.hit(aim.at).unwrap();
+    fn point(&self, target: PointerTarget, gesture: &Gesture, _: &Deadline) -> Result<()> {
+        let id = self.hit_test(target.at).unwrap();
         if matches!(gesture, Gesture::Click(_)) {
             self.log(format!("pointer on {}", self.text(id, P::Name)));
             self.is(id, P::IsSelectionItemPatternAvailable).then(|| self.select(id));
-            self.react(id);
+            self.run_handler(id);
         }
         Ok(())
     }
@@ -163,9 +163,9 @@ impl backend::Keyboard for Desktop {
                 }
                 _ if !modifiers.is_empty() => self.set(self.focused().unwrap(), P::ValueValue, ""),
                 (Key::Down, Some((_, items, at))) => self.select(items[at + 1]),
-                (Key::Enter, Some((_, items, at))) => self.react(items[at]),
+                (Key::Enter, Some((_, items, at))) => self.run_handler(items[at]),
                 (Key::Escape, _) => self.close_popup(),
-                (Key::Enter, None) => self.react(self.focused().unwrap()),
+                (Key::Enter, None) => self.run_handler(self.focused().unwrap()),
                 _ => self.log(format!("key {key:?}")),
             }
         }
