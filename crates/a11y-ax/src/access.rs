@@ -18,7 +18,8 @@ pub(crate) fn ancestors(host: &dyn Host, pid: u32) -> impl Iterator<Item = u32> 
         .take(MAX_ANCESTORS)
 }
 
-/// macOS gives a permission to the app that started a process, or else to the program itself.
+/// The quoted name of the app that holds our permissions. macOS grants them to the app that started
+/// a process, or else to the program itself.
 fn responsible_app(host: &dyn Host) -> String {
     let programs: Vec<_> =
         ancestors(host, std::process::id()).filter_map(|pid| host.executable(pid)).collect();
@@ -62,7 +63,7 @@ impl Person for Mac {
     }
 }
 
-/// Without the permission, a picture would show only the wallpaper.
+/// Without the permission, a screenshot would show only the wallpaper.
 pub(crate) fn require_capture(host: &dyn Host) -> Result<()> {
     require(host.may_capture(false), "Screen Recording", host)?;
     require_unlocked(host).inspect(|()| host.stay_awake())
@@ -79,7 +80,7 @@ pub(crate) fn checks(host: &dyn Host) -> Vec<Check> {
     ]
 }
 
-/// Has the system ask the person for each permission that is missing.
+/// Makes the system prompt the user for each missing permission.
 pub fn prompt(host: &dyn Host) {
     is_trusted(true);
     host.may_capture(true);

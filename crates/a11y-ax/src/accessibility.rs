@@ -1,4 +1,4 @@
-//! The accessibility trait.
+//! The [`Accessibility`] implementation.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ use crate::{Mac, access, act, shell, text};
 const MAX_ANCESTORS: usize = 100;
 
 impl Mac {
-    /// An app that has ended is as silent as one that is frozen.
+    /// Gives an error its real cause. An app that has exited fails in the same way as a frozen one.
     fn refine_error<T>(&self, app: &RunningApp, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| match error.code() {
             Code::NotResponding if self.snapshot().is_ok() && self.apps.find(app.id).is_err() => {
@@ -91,7 +91,7 @@ impl Mac {
                         ..context
                     };
                     let mut bar = walk.read(PendingNode::new(bar.clone(), context))?;
-                    // An open menu is that of the main window.
+                    // An open menu belongs to the main window, so it is left out under the others.
                     let titles = bar.iter_mut().flat_map(|bar| &mut bar.children);
                     titles
                         .filter(|_| main.as_ref().is_some_and(|main| *main != ax))
@@ -117,7 +117,7 @@ impl Accessibility for Mac {
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
         deadline.check()?;
-        // Apps list no window while the screen is locked.
+        // Apps list no windows while the screen is locked.
         self.require_usable()?;
         let (desktop, app) = (self.snapshot()?, self.apps.find(app)?);
         if app.shell.is_some() {
@@ -178,7 +178,8 @@ impl Accessibility for Mac {
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {
         let exists = |handle: &&Handle| {
-            // Of one that has been let go, nothing is known, so nothing may take its place.
+            // Nothing is known about an element that was evicted from the cache. Reporting that it
+            // exists stops another element from taking its place.
             let Ok(entry) = self.apps.find(handle.app)?.cache.lock().get(handle) else {
                 return Ok(true);
             };
@@ -235,7 +236,7 @@ impl Accessibility for Mac {
             };
             let ancestors: Vec<_> =
                 std::iter::successors(hit, parent).take(MAX_ANCESTORS).collect();
-            // The app answers for whichever of its windows is in front.
+            // The app hit-tests whichever of its windows is in front, which may not be this one.
             let path = ancestors.iter().rev().filter(|_| ancestors.last() == Some(&ax));
             Ok(path.map(|ax| Handle { app: app.id, key: app.cache.lock().key(ax, None) }).collect())
         })

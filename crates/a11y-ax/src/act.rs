@@ -1,4 +1,4 @@
-//! Native actions, and attributes that can be set.
+//! Native actions and attribute writes.
 
 use std::time::Duration;
 
@@ -11,14 +11,17 @@ use crate::ffi::{AxElement, AxError, AxResult, Value};
 use crate::host::Host;
 use crate::text;
 
-/// An action that opens a menu or a modal dialog is answered only when that closes.
+/// How long to wait for an action's response. An action that opens a menu or a modal dialog gets a
+/// response only when that closes.
 const ACTION_TIMEOUT: Duration = Duration::from_millis(300);
-/// For an app to answer at all, before anything is sent to it.
+/// How long an app may take to respond to the check made before anything is sent to it.
 pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_millis(700);
-/// In points. It is our own choice, as the wheel's events say how far to go.
+/// How far one notch of the wheel scrolls. We choose this, because wheel events state their
+/// distance.
 pub(crate) const WHEEL_NOTCH_POINTS: i32 = 60;
 
-/// `AXShowMenu` is `show_menu`. An app's own action is `Name:Delete`, with more lines after.
+/// Converts an action's name: `AXShowMenu` becomes `show_menu`. A custom action is `Name:Delete`
+/// followed by more lines, and becomes `Delete`.
 fn display_name(action: &str) -> String {
     if let Some(custom) = action.strip_prefix("Name:") {
         return custom.lines().next().unwrap_or_default().to_owned();
@@ -56,7 +59,8 @@ pub(crate) struct ActionSender<'a> {
 }
 
 impl ActionSender<'_> {
-    /// An app takes its messages in order, so once it answers a later one, it has had this.
+    /// Sends an action, and pings the app if there is no response. An app handles messages in
+    /// order, so a response to the ping shows that it has received the action.
     fn send(
         &self,
         to: &AxElement,
@@ -87,7 +91,7 @@ impl ActionSender<'_> {
         }
     }
 
-    /// The first of `actions` that it offers.
+    /// Performs the first of `actions` that the element supports.
     pub(crate) fn perform_first_of(&self, ax: &AxElement, actions: &[&str]) -> Result<Delivery> {
         let supported = ax.actions(&self.deadline.within(RESPONSE_TIMEOUT))?;
         let Some(action) =
@@ -95,7 +99,7 @@ impl ActionSender<'_> {
         else {
             return Ok(Delivery::Refused);
         };
-        // Apps report all sorts of errors for what they have done.
+        // Apps report all sorts of errors for actions that they did perform.
         let result = self.send(ax, |until| ax.perform(action, until))?;
         Ok(if result == Err(AxError::ActionUnsupported) {
             Delivery::Refused
@@ -123,10 +127,12 @@ impl ActionSender<'_> {
         action: &Action,
     ) -> Result<Delivery> {
         let (ax, role) = (&entry.ax, element.role);
-        // A message to a frozen app would be acted on when it thaws.
+        // This read doubles as a ping, because a frozen app would perform the action when it
+        // recovers.
         let node = ax.read(&["AXParent"], &self.deadline.within(RESPONSE_TIMEOUT))?;
         match action {
-            // An item of a closed menu may be disabled by now, and pressing it would still succeed.
+            // An item of a closed menu may have become disabled, and pressing it would still report
+            // success.
             _ if entry.context.in_closed_menu => Ok(Delivery::Refused),
             Action::Activate
                 if matches!(role, Role::Textbox | Role::Slider | Role::Spinbutton | Role::Cell) =>
@@ -134,7 +140,7 @@ impl ActionSender<'_> {
                 Ok(Delivery::Refused)
             }
             Action::Activate => {
-                // The menus act on the app's main window, whichever they were listed under.
+                // The menu bar acts on the app's main window, whichever window it was listed under.
                 if let Some(window) = entry
                     .context
                     .menu_bar_owner
@@ -154,7 +160,7 @@ impl ActionSender<'_> {
             }
             Action::Choose if role.is_menu_item() => self.perform_first_of(ax, &["AXPress"]),
             Action::Choose => Ok(Delivery::Refused),
-            // That of a page's element opens the browser's menu, and not the page's own.
+            // On a web element, `AXShowMenu` opens the browser's menu instead of the page's.
             Action::OpenContextMenu if element.has(Traits::WEB) => Ok(Delivery::Refused),
             Action::OpenContextMenu => self.perform_first_of(ax, &["AXShowMenu"]),
             Action::CloseMenu => match node
@@ -169,7 +175,8 @@ impl ActionSender<'_> {
             },
             Action::Focus => self.set(ax, "AXFocused", Value::Flag(true)),
             Action::Select if role == Role::Tab => self.perform_first_of(ax, &["AXPress"]),
-            // Through its container, as setting its own flag may leave others selected.
+            // Selection goes through the container, because setting the item's own flag may leave
+            // other items selected.
             Action::Select => {
                 let list =
                     if node.role() == "AXRow" { "AXSelectedRows" } else { "AXSelectedChildren" };
@@ -218,11 +225,13 @@ impl ActionSender<'_> {
 
     fn set_text(&self, ax: &AxElement, element: &Element, text: &str) -> Result<Delivery> {
         let (is_web, value) = (element.has(Traits::WEB), Value::from(text));
-        // An editor in a page would show the text and not know of it, and a password cannot be checked.
+        // An editor in a web page would show the text without registering it, and a password cannot
+        // be verified.
         if element.is(States::PASSWORD) || (is_web && element.is(States::MULTILINE)) {
             return Ok(Delivery::Refused);
         }
-        // WebKit writes to whatever has the focus, and AppKit's field editor is there only while it has.
+        // WebKit writes to whatever has the focus, and AppKit's field editor exists only while the
+        // field is focused.
         _ = self.set(ax, "AXFocused", Value::Flag(true))?;
         let app = AxElement::application(ax.pid().ok_or(AxError::InvalidElement)?)?;
         if app.get("AXFocusedUIElement", self.deadline)?.element().as_ref() != Some(ax) {
@@ -231,7 +240,8 @@ impl ActionSender<'_> {
         if is_web {
             return self.set(ax, "AXValue", value);
         }
-        // Setting its value would tell neither the app's bindings nor its undo stack.
+        // The text is selected and replaced, because setting `AXValue` would bypass the app's
+        // bindings and its undo stack.
         let Some(whole) = text::read_all(ax, self.deadline)?.filter(|whole| !whole.is_cut) else {
             return Ok(Delivery::Refused);
         };
@@ -244,7 +254,8 @@ impl ActionSender<'_> {
         self.set(ax, "AXSelectedText", value)
     }
 
-    /// Where the app has no action for it, its scroll bar puts it `fraction` of the way down the view.
+    /// Scrolls an element into view. If the app has no action for that, the scroll bar is set so
+    /// that the element is `fraction` of the way down the viewport.
     fn reveal(&self, ax: &AxElement, entry: &CachedElement, fraction: f64) -> Result<Delivery> {
         if self.perform_first_of(ax, &["AXScrollToVisible"])? == Delivery::Accepted {
             return Ok(Delivery::Accepted);

@@ -1,4 +1,4 @@
-//! Which apps there are, and what is remembered of each.
+//! The running apps, and the state cached for each.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,9 +14,9 @@ use crate::panes::PaneCache;
 use crate::translate::Context;
 use crate::{layers, shell};
 
-/// Open and Save panels are drawn by this, and are in the tree of the app that shows them.
+/// This service draws Open and Save panels, which appear in the tree of the app that shows them.
 const PANEL_SERVICE: &str = "com.apple.appkit.xpc.openAndSavePanelService";
-/// They describe their pages only for a screen reader.
+/// Browsers that build an accessibility tree for their pages only when a screen reader is running.
 const BROWSER_BUNDLE_PREFIXES: [&str; 8] = [
     "com.google.Chrome",
     "org.chromium.",
@@ -27,7 +27,8 @@ const BROWSER_BUNDLE_PREFIXES: [&str; 8] = [
     "company.thebrowser.",
     "org.mozilla.",
 ];
-/// Chrome waits two seconds before it begins.
+/// How long a page's tree may take to appear. Chrome waits two seconds before it starts building
+/// one.
 const WEB_TREE_TIMEOUT: Duration = Duration::from_secs(4);
 pub(crate) const ENHANCED_UI: &str = "AXEnhancedUserInterface";
 
@@ -87,12 +88,12 @@ impl RunningApp {
     }
 }
 
-/// The window server's windows, and the apps that they belong to.
+/// The window server's windows and the apps that own them, at one moment.
 pub(crate) struct DesktopSnapshot {
-    /// From the front to the back.
+    /// Ordered from front to back.
     pub(crate) surfaces: Vec<Surface>,
     pub(crate) apps: Vec<Arc<RunningApp>>,
-    /// Processes that draw for another.
+    /// The pids of services that draw windows for other apps.
     pub(crate) services: Vec<u32>,
 }
 
@@ -122,7 +123,8 @@ pub(crate) fn exited_error() -> Error {
 }
 
 impl Apps {
-    /// It asks no app. The workspace's own list stands still in a program with no main run loop.
+    /// Lists windows and apps without sending a message to any app. `NSWorkspace`'s list of apps is
+    /// not used, because it never updates in a program without a main run loop.
     pub(crate) fn snapshot(&self, host: &dyn Host) -> Result<DesktopSnapshot> {
         let surfaces = host.surfaces()?;
         let mut pids: Vec<_> = surfaces.iter().map(|surface| surface.pid).collect();

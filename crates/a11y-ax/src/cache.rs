@@ -1,4 +1,4 @@
-//! The elements that earlier reads of an app found, by the keys of their handles.
+//! A cache of the elements that earlier reads of an app found, indexed by handle key.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::ffi::AxElement;
 use crate::translate::Context;
 
-/// Past this many, the half that was seen longest ago is let go.
+/// When the cache reaches this size, the least recently used half is evicted.
 const MAX_ENTRIES: usize = 250_000;
 
 #[derive(Clone)]
@@ -17,11 +17,13 @@ pub(crate) struct CachedElement {
     pub(crate) context: Context,
 }
 
-/// A menu bar is listed under each window, and has another key under each.
+/// An element and, if it is part of the menu bar, the window that it is listed under. The menu bar
+/// is listed under every window, with different keys under each.
 type Identity = (AxElement, Option<AxElement>);
 
 #[derive(Default)]
 pub(crate) struct ElementCache {
+    /// Each element's key, and the value of `clock` when it was last used.
     keys: HashMap<Identity, (Arc<str>, u64)>,
     entries: HashMap<Arc<str>, CachedElement>,
     clock: u64,

@@ -1,4 +1,4 @@
-//! Pictures, the text in them, and the agent's cursor.
+//! Screenshots of the screen and of covered windows.
 
 use std::time::Duration;
 

@@ -17,13 +17,13 @@ use crate::node::parallel_map;
 use crate::panes::Pane;
 use crate::{Mac, access};
 
-/// For each app, when the whole desktop is listed.
+/// How long each app may take to respond when all windows are listed.
 const LISTING_TIMEOUT: Duration = Duration::from_millis(250);
-/// It may take a change of Space.
+/// Activation may involve switching to another Space.
 const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(2500);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// One window and its app, as they are now.
+/// The state of one window and its app at one moment.
 pub(crate) struct WindowSnapshot {
     pub(crate) app: Arc<RunningApp>,
     pub(crate) native: NativeWindow,
@@ -38,7 +38,8 @@ fn window_closed_error() -> Error {
 }
 
 impl Mac {
-    /// It fails if the app does not answer, as what is sent to it would take effect when it thaws.
+    /// Reads a window's current state. Fails if the app does not respond, because input sent to a
+    /// frozen app would take effect when it recovers.
     pub(crate) fn snapshot_window(
         &self,
         window: NativeId,
@@ -65,7 +66,8 @@ impl Mac {
         Ok(WindowSnapshot { app, native, pane, siblings, desktop })
     }
 
-    /// While a screen reader is thought to run, apps animate each change, and lose the next one.
+    /// Moves and resizes a window with `AXEnhancedUserInterface` turned off. While that is on, apps
+    /// animate each change and drop the next one.
     fn place(
         &self,
         app: &RunningApp,
@@ -82,7 +84,8 @@ impl Mac {
         };
         let size = || ("AXSize", Value::Size([to.width, to.height].map(f64::from)));
         set_enhanced(false);
-        // A window is kept on its display, so it may take its size only where it was, or only where it goes.
+        // macOS keeps a window within its display, so the new size may fit only at the old position
+        // or only at the new one. The size is therefore set both before and after the move.
         let steps = [size(), ("AXPosition", Value::Point([to.x, to.y].map(f64::from))), size()];
         let placed = steps
             .into_iter()
@@ -131,7 +134,7 @@ impl WindowSystem for Mac {
         let (sender, app_element) =
             (ActionSender { host: &*self.host, deadline }, AxElement::application(app.pid)?);
         if let Some(pane) = pane {
-            // A sheet has the keys when its window has.
+            // A sheet receives keys when its parent window is activated.
             let window = pane.owner.unwrap_or(pane.node.ax);
             if native.minimized {
                 _ = sender.set(&app_element, "AXHidden", Value::Flag(false))?;
@@ -187,7 +190,8 @@ impl WindowSystem for Mac {
             WindowRequest::Minimize => {
                 sender.set(&node.ax, "AXMinimized", Value::Flag(true)).map(drop)
             }
-            // The green button would give it a Space of its own, or a size of the app's choosing.
+            // The green button would move the window to its own Space, or give it a size that the
+            // app chooses.
             WindowRequest::Maximize => {
                 app.panes.lock().restored.insert(id, frame);
                 self.place(&app, &node.ax, area, &sender)

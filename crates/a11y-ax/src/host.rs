@@ -1,4 +1,5 @@
-//! What the back end needs of macOS besides accessibility. It makes no decision, as only a Mac can test it.
+//! The macOS services that this back end needs besides accessibility. An implementation should
+//! contain no logic, because only a Mac can test it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -6,11 +7,12 @@ use std::time::Duration;
 use a11y_core::backend::Button;
 use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 
-/// The system's own unit, from the top left of the primary display.
+/// The coordinate space of macOS: points, from the top left of the primary display.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InPoints;
 
-/// How many of our pixels make a point. It is that of the finest display, so that one number serves for all.
+/// Pixels per point. The highest value of any display is used, so that one factor serves all of
+/// them.
 #[derive(Clone, Copy, Debug)]
 pub struct ScaleFactor(pub i32);
 
@@ -25,7 +27,7 @@ impl ScaleFactor {
         Point::new(at.x.div_euclid(self.0), at.y.div_euclid(self.0))
     }
 
-    /// The whole points that hold it.
+    /// The smallest rectangle of whole points that contains `rect`.
     pub fn rect_to_points(self, rect: Rect<OnScreen>) -> Rect<InPoints> {
         let (start, last) = (
             self.point_to_points(Point::new(rect.x, rect.y)),
@@ -35,7 +37,7 @@ impl ScaleFactor {
     }
 }
 
-/// A window as the window server has it.
+/// A window as the window server describes it.
 #[derive(Clone, Debug)]
 pub struct Surface {
     pub id: u32,
@@ -45,7 +47,7 @@ pub struct Surface {
     pub bounds: Rect<InPoints>,
     /// Empty without the Screen Recording permission.
     pub title: String,
-    /// On this Space, and not wholly transparent.
+    /// Whether the window is on the current Space and not fully transparent.
     pub is_shown: bool,
 }
 
@@ -53,7 +55,7 @@ pub struct Surface {
 pub struct Process {
     pub name: String,
     pub bundle: String,
-    /// Whether it is in the Dock while it runs.
+    /// Whether the app appears in the Dock while it runs.
     pub is_regular: bool,
 }
 
@@ -62,11 +64,11 @@ pub struct Screen {
     pub id: u32,
     pub name: String,
     pub bounds: Rect<InPoints>,
-    /// Without the menu bar and the Dock.
+    /// The bounds without the menu bar and the Dock.
     pub work_area: Rect<InPoints>,
 }
 
-/// What a key gives in the current layout, with these modifier flags held.
+/// The character that a key produces in the current layout, with these modifier flags held.
 #[derive(Clone, Copy, Debug)]
 pub struct KeyMapping {
     pub code: u16,
@@ -85,7 +87,7 @@ pub mod flags {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    /// `text` replaces what the layout would make of it.
+    /// `text` overrides the character that the layout would produce.
     Key {
         code: u16,
         is_down: bool,
@@ -104,7 +106,7 @@ pub enum Event {
         count: u8,
         flags: u64,
     },
-    /// In points, towards the start.
+    /// The distances are in points, and are positive towards the start of the content.
     Wheel {
         at: Point<InPoints>,
         up: i32,
@@ -112,7 +114,7 @@ pub enum Event {
     },
 }
 
-/// What the person is doing.
+/// The current state of the pointer and the keyboard.
 #[derive(Clone, Copy, Debug)]
 pub struct InputState {
     pub pointer: Point<InPoints>,
@@ -121,7 +123,7 @@ pub struct InputState {
     pub idle: Duration,
 }
 
-/// One thing on the pasteboard: each of its types, with its data.
+/// One item on the pasteboard: each of its types, with the data for that type.
 pub type PasteboardItem = Vec<(String, Vec<u8>)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,47 +134,48 @@ pub enum Document {
 
 #[derive(Clone, Debug)]
 pub enum CaptureSource {
-    /// `part` is from the display's top left.
+    /// Part of a display, relative to its top left, without the `excluded` windows.
     Display { id: u32, part: Rect<InPoints>, excluded: Vec<u32> },
-    /// Without its shadow, and whatever covers it.
+    /// A window without its shadow, even if it is covered.
     Window(u32),
 }
 
-/// A line that Vision has read.
+/// A line of text that Vision recognized.
 #[derive(Clone, Debug)]
 pub struct RecognizedLine {
     pub text: String,
     /// From 0 to 1.
     pub confidence: f32,
-    /// x, y, width and height, as shares of the picture, from its bottom left.
+    /// x, y, width and height, as fractions of the image, measured from its bottom left.
     pub bounds: [f64; 4],
 }
 
-/// The title of the window that [`Host::mark`] shows, by which every a11y process knows it.
+/// The title of the window that [`Host::show_cursor`] shows, by which every a11y process recognizes
+/// it.
 pub const CURSOR: &str = "a11y-cursor";
 
 pub trait Host: Send + Sync {
-    /// From the front to the back, shown or not.
+    /// All windows from front to back, including hidden ones.
     fn surfaces(&self) -> Result<Vec<Surface>>;
 
-    /// None if it has ended, or is no app.
+    /// Returns `None` if the process has exited or is not an app.
     fn process(&self, pid: u32) -> Option<Process>;
 
-    /// Those of every app, with a window or not.
+    /// The pids of all apps, whether or not they have a window.
     fn pids(&self) -> Vec<u32>;
 
     fn scale_factor(&self) -> ScaleFactor;
 
-    /// The primary one comes first.
+    /// The displays, with the primary one first.
     fn screens(&self) -> Vec<Screen>;
 
-    /// The system is free to ignore it.
+    /// Asks for an app to be brought to the front. The system may ignore the request.
     fn activate(&self, pid: u32);
 
-    /// With no flags, with Shift and with Command. Dead keys are left out.
+    /// What each key produces alone, with Shift and with Command. Dead keys are left out.
     fn layout(&self) -> Result<Vec<KeyMapping>>;
 
-    /// To one process, or else as if from the hardware.
+    /// Posts an event to the process `to`, or as hardware input if that is `None`.
     fn post(&self, event: Event, to: Option<u32>) -> Result<()>;
 
     fn input_state(&self) -> Result<InputState>;
@@ -189,10 +192,11 @@ pub trait Host: Send + Sync {
 
     fn parent_pid(&self, pid: u32) -> Option<u32>;
 
-    /// It counts the times that the pasteboard has been replaced.
+    /// How many times the pasteboard's contents have been replaced.
     fn pasteboard_change_count(&self) -> isize;
 
-    /// Types that are not `wanted` come with no data. An app that only promised its data can block this.
+    /// Reads the pasteboard. Types that are not `wanted` come with no data. An app that provides
+    /// its data lazily can block this call.
     fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem>;
 
     /// With `is_private`, it does not go to the person's other devices. Returns the new age.
@@ -202,7 +206,8 @@ pub trait Host: Send + Sync {
 
     fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf>;
 
-    /// With `arguments`, a new process is started even if one runs. Returns the pid.
+    /// Opens an app, and returns its pid. If there are `arguments`, a new process is started even
+    /// if the app is running.
     fn open(
         &self,
         app: &Path,
@@ -211,7 +216,7 @@ pub trait Host: Send + Sync {
         deadline: &Deadline,
     ) -> Result<u32>;
 
-    /// Scaled to this many pixels.
+    /// Captures an image, scaled to `size` pixels.
     fn capture(
         &self,
         source: &CaptureSource,

@@ -13,7 +13,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 use crate::host::Document;
 use crate::{Mac, access};
 
-/// The first start of an app waits for its signature to be checked.
+/// An app's first launch waits for its signature to be verified.
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 const APP_FOLDERS: [&str; 3] =
     ["/Applications", "/System/Applications", "/System/Library/CoreServices"];
@@ -27,7 +27,7 @@ fn document(word: &str) -> Option<Document> {
     file.or_else(|| url_scheme(word).map(|_| Document::Url(word.to_owned())))
 }
 
-/// Those in the usual folders, and one level down, as in Utilities.
+/// The apps in the standard folders and their direct subfolders, such as Utilities.
 fn installed_apps() -> Vec<PathBuf> {
     let list_folder = |folder: &Path| {
         std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -58,7 +58,8 @@ enum Launched {
 }
 
 impl Mac {
-    /// An app that runs already takes documents, and never sees a command line.
+    /// Passes the arguments as documents if they all are, because a running app accepts documents
+    /// but never sees a command line.
     fn start_app(&self, app: &Path, arguments: &[String]) -> Result<Launched> {
         let documents: Option<Vec<_>> = arguments.iter().map(|word| document(word)).collect();
         let (arguments, before) =
@@ -75,7 +76,8 @@ impl Mac {
     fn start(&self, what: &str, arguments: &[String]) -> Result<Launched> {
         let (apps, wanted) = (installed_apps(), what.trim_end_matches(".app").to_lowercase());
         let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
-        // A folder named Notes or Music may well be in the working directory.
+        // Apps are tried first, because the working directory may well contain a folder named Notes
+        // or Music.
         if let Some(app) =
             named.or_else(|| self.host.app_with_bundle_id(what).filter(|_| !what.contains('/')))
         {
@@ -144,7 +146,7 @@ impl Launcher for Mac {
         let words = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
         let file =
             words().map(Path::new).find(|path| path.is_file() && which::which(path).is_err());
-        // The Finder and most titles hide a file's ending.
+        // The Finder and most window titles hide a file's extension.
         let file_name = file.map(|file| name_of(file).to_owned());
         let has_url = words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
         let launched = self.start(what, arguments)?;

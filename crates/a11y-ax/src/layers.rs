@@ -1,4 +1,4 @@
-//! What the window server's layers hold, by the levels of `CGWindowLevel.h`.
+//! Classifies windows by their window server layer. The levels come from `CGWindowLevel.h`.
 
 use crate::host::Surface;
 
@@ -6,10 +6,10 @@ const DOCK: i32 = 20;
 const MENU_BAR: i32 = 24;
 const STATUS_ITEMS: i32 = 25;
 const MENUS: i32 = 101;
-/// Above it are what is being dragged, the screen saver, and the agent's cursor.
+/// The layers above this one hold drag images, the screen saver and the agent's cursor.
 const HELP: i32 = 200;
 
-/// Toolkits keep specks for their own use.
+/// Whether a surface may be an app's window. Toolkits create one-point windows for internal use.
 pub(crate) fn may_be_window(surface: &Surface) -> bool {
     (0..=HELP).contains(&surface.layer)
         && ![DOCK, MENU_BAR, STATUS_ITEMS].contains(&surface.layer)

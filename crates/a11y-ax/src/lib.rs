@@ -1,6 +1,7 @@
 //! The macOS back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
 //!
-//! It has all the logic, and builds on Linux too, where it is tested on a stand-in for the C API and for the [`Host`].
+//! This crate has all the logic. It also builds on Linux, where it is tested against stand-ins for
+//! the C API and the [`Host`].
 
 #![cfg(unix)]
 
@@ -36,7 +37,7 @@ pub use access::prompt;
 use apps::{Apps, DesktopSnapshot};
 use host::Host;
 
-/// All the back ends. Clones share what they know.
+/// Implements every back end for macOS. Clones share their caches.
 #[derive(Clone)]
 pub struct Mac {
     host: Arc<dyn Host>,
@@ -65,8 +66,8 @@ impl Mac {
         }
     }
 
-    /// For a call that has no timeout: it runs on a thread that can be given up, behind a `lock`, so that only
-    /// one such thread is ever stuck. None if the deadline came first.
+    /// Runs a call that has no timeout on a thread that can be abandoned. The thread holds `lock`,
+    /// so at most one is ever stuck in the call. Returns `None` if the deadline passes first.
     fn run_exclusive<T: Send + 'static>(
         &self,
         lock: &'static Mutex<()>,
@@ -96,7 +97,8 @@ impl Mac {
         self.apps.snapshot(&*self.host)
     }
 
-    /// Without the permission, events are dropped without a word.
+    /// Fails if the permission is missing or the screen is locked. Without the permission, macOS
+    /// drops events without an error.
     fn require_usable(&self) -> Result<()> {
         access::require_trust(&*self.host)?;
         access::require_unlocked(&*self.host).inspect(|()| self.host.stay_awake())

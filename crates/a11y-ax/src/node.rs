@@ -1,4 +1,4 @@
-//! An element as one trip read it.
+//! An element with the attributes that were read from it.
 
 use a11y_core::{Deadline, Rect};
 
@@ -23,7 +23,8 @@ impl Value {
 }
 
 impl AxElement {
-    /// The role comes first, as every live element has one.
+    /// Reads attributes in one round trip. `AXRole` is always read first, because every live
+    /// element has one.
     pub(crate) fn read(&self, names: &[&'static str], deadline: &Deadline) -> AxResult<Node> {
         let names = [&["AXRole"], names].concat();
         let values = self.attributes(&names, deadline)?;
@@ -48,7 +49,7 @@ impl Node {
         if let Value::Text(text) = self.get(name) { text } else { "" }
     }
 
-    /// Apps give a flag as a number, and a number as a flag.
+    /// Apps use numbers and booleans interchangeably, so both are accepted.
     pub(crate) fn number(&self, name: &str) -> Option<f64> {
         match *self.get(name) {
             Value::Number(number) => Some(number),
@@ -91,13 +92,14 @@ impl Node {
         Some(Rect::new(x, y, width, height))
     }
 
-    /// A closed menu keeps its items, with whatever states they last had.
+    /// Whether this is a closed menu. A closed menu keeps its items, with whatever states they last
+    /// had.
     pub(crate) fn is_closed_menu(&self) -> bool {
         self.role() == "AXMenu" && self.frame().is_none_or(Rect::is_empty)
     }
 }
 
-/// `work` on each item, over so many threads. The results are in order.
+/// Maps `work` over the items on up to `threads` threads, keeping their order.
 pub(crate) fn parallel_map<T: Sync, R: Send>(
     items: &[T],
     threads: usize,

@@ -1,6 +1,7 @@
-//! An app's windows, sheets and open menus, each joined to its window of the window server.
+//! An app's windows, sheets and open menus, each matched to its window in the window server.
 //!
-//! No public call gives that link, so it goes by frame and title, and then by what was found before.
+//! No public call provides that link, so they are matched by frame, by title and by earlier
+//! matches.
 
 use std::time::{Duration, Instant};
 
@@ -15,27 +16,30 @@ use crate::layers;
 use crate::node::Node;
 use crate::translate::{ATTRIBUTES, is_file_panel};
 
-/// How long an app that was silent is not asked again merely to list the desktop.
+/// How long window listings skip an app after it fails to respond.
 const UNRESPONSIVE_BACKOFF: Duration = Duration::from_secs(3);
 const MAX_SHEETS: usize = 8;
-/// In points. The menu bar or the Dock may keep a window a little short of the work area.
+/// In points. The menu bar or the Dock may keep a maximized window slightly smaller than the work
+/// area.
 const MAXIMIZED_TOLERANCE: i32 = 6;
 const MAX_INDICATOR_SIZE: i32 = 100;
 
+/// A window, a sheet or an open menu.
 #[derive(Clone)]
 pub(crate) struct Pane {
     pub(crate) node: Node,
-    /// The window that it is a sheet of.
+    /// For a sheet, the window that it is attached to.
     pub(crate) owner: Option<AxElement>,
+    /// The id of the matching window in the window server.
     pub(crate) surface: Option<u32>,
-    /// Whether the app gives it the keys that it gets.
+    /// Whether this is the app's key window, which receives its keyboard input.
     pub(crate) is_key: bool,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Panes {
     pub(crate) all: Vec<Pane>,
-    /// None if the app has no accessibility at all.
+    /// `None` if the app has no accessibility support.
     pub(crate) is_frontmost: Option<bool>,
 }
 
@@ -43,7 +47,7 @@ pub(crate) struct Panes {
 pub(crate) struct PaneCache {
     last: Panes,
     unresponsive_since: Option<Instant>,
-    /// Where each window was before we maximized it.
+    /// Each window's frame before we maximized it.
     pub(crate) restored: HashMap<u32, Rect<InPoints>>,
 }
 
@@ -58,7 +62,8 @@ fn read_pane(
     }
 }
 
-/// The system puts its signs for Caps Lock and for screen sharing among an app's windows.
+/// Whether this is the indicator for Caps Lock or screen sharing, which the system lists among an
+/// app's windows.
 fn is_system_indicator(window: &Node) -> bool {
     let is_small = |frame: Rect<InPoints>| frame.width.max(frame.height) < MAX_INDICATOR_SIZE;
     window.subrole() == "AXDialog"
@@ -66,7 +71,6 @@ fn is_system_indicator(window: &Node) -> bool {
         && window.frame().is_some_and(is_small)
 }
 
-/// Those of `candidates` that have this role.
 fn with_role(
     role: &str,
     candidates: Vec<AxElement>,
@@ -121,7 +125,7 @@ impl RunningApp {
         Ok(panes)
     }
 
-    /// As they are, or as they last were if the app does not answer.
+    /// The app's current panes, or the last known ones if it does not respond.
     pub(crate) fn panes_or_cached(&self, desktop: &DesktopSnapshot, deadline: &Deadline) -> Panes {
         let is_backing_off = self
             .panes
@@ -137,12 +141,13 @@ impl RunningApp {
             .read(&["AXWindows", "AXChildren", "AXFrontmost", "AXFocusedWindow"], deadline)?;
         let (windows, mut all) = (app.elements("AXWindows"), Vec::new());
         for window in &windows {
-            // The Finder lists its desktop, which is a scroll area.
+            // The Finder also lists its desktop, which is a scroll area.
             let is_window =
                 |pane: &Pane| pane.node.role() == "AXWindow" && !is_system_indicator(&pane.node);
             all.extend(read_pane(window, None, deadline)?.filter(is_window));
         }
-        // Finding a sheet takes a trip for each child of a window, so it is done only when a surface is left over.
+        // Finding a sheet takes a round trip for each child of a window, so it is done only while a
+        // surface is unaccounted for.
         let shown = self
             .surfaces(desktop)
             .filter(|surface| surface.is_shown && layers::may_be_window(surface));
@@ -178,7 +183,7 @@ impl RunningApp {
         Ok(Panes { all, is_frontmost: app.flag("AXFrontmost") })
     }
 
-    /// Its windows as the engine knows them, in no order.
+    /// The app's windows as the engine sees them, in no particular order.
     pub(crate) fn native_windows(
         &self,
         panes: &Panes,
@@ -221,7 +226,8 @@ impl RunningApp {
                 shell: None,
                 chooser: pane.filter(|pane| is_file_panel(&pane.node)).map(|_| Chooser::Cocoa),
                 launch_token: String::new(),
-                // What an app that describes its windows does not list is a popover, or the like.
+                // If an app lists its windows but not this one, this one is a popover or something
+                // similar.
                 popup: layers::is_menu(surface)
                     || layers::is_tooltip(surface)
                     || (pane.is_none() && !panes.all.is_empty()),
@@ -236,7 +242,8 @@ impl RunningApp {
 }
 
 fn pair_with_surfaces(panes: &mut [Pane], earlier: &[Pane], mut unpaired: Vec<&Surface>, pid: u32) {
-    // A panel may have a surface of its app and one of the service. A tab's siblings have its frame, and do not show.
+    // Visible surfaces and the app's own are preferred. A file panel may have one surface from its
+    // app and one from the service, and a window's hidden tabs have the same frame as the window.
     unpaired.sort_by_key(|surface| (!surface.is_shown, surface.pid != pid));
     let same_frame = |pane: &Pane, surface: &Surface| pane.node.frame() == Some(surface.bounds);
     let same_visibility =
@@ -248,7 +255,7 @@ fn pair_with_surfaces(panes: &mut [Pane], earlier: &[Pane], mut unpaired: Vec<&S
         earlier.iter().any(|old| old.node.ax == pane.node.ax && old.surface == Some(surface.id))
     };
     type Criterion<'a> = &'a dyn Fn(&Pane, &Surface) -> bool;
-    // The two lists are both from the front to the back, which decides among equals.
+    // Both lists are ordered from front to back, which breaks ties.
     let rounds: [&[Criterion]; 5] = [
         &[&was_paired, &same_frame, &same_visibility],
         &[&same_frame, &same_title, &same_visibility],

@@ -1,4 +1,5 @@
-//! The clipboard. The marks are those of nspasteboard.org, which password and clipboard managers keep to.
+//! The clipboard. The marker types come from nspasteboard.org, whose conventions password and
+//! clipboard managers follow.
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ const CONCEALED: &str = "org.nspasteboard.ConcealedType";
 const TRANSIENT: &str = "org.nspasteboard.TransientType";
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// AppKit's pasteboard is not for two threads at once.
+/// AppKit's pasteboard is not thread-safe.
 static PASTEBOARD_LOCK: Mutex<()> = Mutex::new(());
 
 fn text_item(text: &str, markers: &[&str]) -> [PasteboardItem; 1] {
@@ -85,7 +86,7 @@ impl Clipboard for Mac {
 struct Loan {
     mac: Mac,
     saved: Vec<PasteboardItem>,
-    /// As we last saw or left it.
+    /// The pasteboard's change count when we last read or wrote it.
     change_count: isize,
     has_written: bool,
 }

@@ -1,4 +1,5 @@
-//! The Dock, the menu bar, its extras and notifications. None has a window that its app lists.
+//! The Dock, the menu bar, menu bar extras and notifications. None of them is a window that its app
+//! lists.
 
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ const NOTIFICATIONS: &str = "com.apple.notificationcenterui";
 pub(crate) const BUNDLES: [&str; 2] = [DOCK, NOTIFICATIONS];
 pub(crate) const PARTS: [Shell; 4] =
     [Shell::Dock, Shell::Menubar, Shell::Tray, Shell::Notification];
-/// Every app is asked for its extras, and some helpers never answer.
+/// Every app is asked for its menu bar extras, and some helper processes never respond.
 const PER_APP_TIMEOUT: Duration = Duration::from_millis(250);
 const THREADS: usize = 16;
 
@@ -28,7 +29,7 @@ pub(crate) fn root(part: &RunningApp) -> Element {
     root
 }
 
-/// What an app has in this part of the shell.
+/// The elements that one app contributes to a part of the shell.
 fn app_elements(
     kind: Shell,
     pid: u32,
@@ -54,7 +55,8 @@ fn app_elements(
 }
 
 pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> {
-    // AppKit would answer a call on our own process on the calling thread, which is not the main one.
+    // Our own process is skipped, because AppKit would handle the call on the calling thread, which
+    // is not the main thread.
     let others = host.pids().into_iter().filter(|&pid| pid != std::process::id());
     let apps: Vec<_> = others.filter_map(|pid| Some((pid, host.process(pid)?))).collect();
     let results = parallel_map(&apps, THREADS, |(pid, process)| {
@@ -66,7 +68,7 @@ pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> 
     };
     let mut tree = Branch::from(root(walk.app));
     for ((_, process), elements) in apps.iter().zip(results) {
-        // A helper that is silent most likely has nothing here.
+        // A helper process that does not respond most likely has nothing to show here.
         if elements == Err(AxError::NoResponse)
             && (process.is_regular || BUNDLES.contains(&&*process.bundle))
         {
@@ -76,7 +78,7 @@ pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> 
             let Some(mut branch) = walk.read(PendingNode::new(ax, context.clone()))? else {
                 continue;
             };
-            // Most extras are only an icon.
+            // Most extras are only an icon, so they are named after their app.
             for item in branch
                 .children
                 .iter_mut()

@@ -1,4 +1,4 @@
-//! Tables and outlines. AppKit makes the views of each row that is asked about, which is slow.
+//! Tables and outlines. AppKit creates the views of each row that is queried, which is slow.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,8 @@ use crate::walk::{PendingNode, Walk};
 const MAX_SMALL_TABLE_ROWS: usize = 60;
 const MAX_REQUESTED_ROWS: usize = 1000;
 
-/// Its header, and its rows: all of them, or those in view and those that were asked for.
+/// Lists a table's header and rows. For a large table, only the visible and the requested rows are
+/// listed.
 pub(crate) fn rows(
     walk: &Walk,
     node: &Node,
@@ -58,7 +59,7 @@ pub(crate) fn rows(
         .filter(|_| table.role == Role::Table)
         .map(|header| pending(header, None));
     let rows = rows.into_iter().map(|(position, row)| pending(row, Some(position)));
-    // Its context menu is the last of its children, which are not asked for.
+    // A table's context menu is its last child. The other children are not requested.
     let count = ax.count("AXChildren", deadline)?;
     let last = ax.slice("AXChildren", count.saturating_sub(1)..count, deadline)?.elements().pop();
     let menu =
@@ -67,7 +68,7 @@ pub(crate) fn rows(
     Ok(header.into_iter().chain(rows).chain(menu).collect())
 }
 
-/// Takes out a row's disclosure triangle, and gives the states that it had.
+/// Removes a row's disclosure triangle, and returns its expanded or collapsed state.
 fn take_disclosure_triangle(row: &mut Branch) -> Option<States> {
     let open = States::EXPANDED | States::COLLAPSED;
     match row
@@ -80,14 +81,14 @@ fn take_disclosure_triangle(row: &mut Branch) -> Option<States> {
     }
 }
 
-/// For a branch whose children are whole.
+/// Fixes up header rows, outline rows and empty pages. The branch's children must be complete.
 pub(crate) fn normalize(branch: &mut Branch, node: &Node) {
     let is_header = |part: &Branch| part.element.role == Role::ColumnHeader;
     if branch.element.role == Role::Group && branch.children.iter().any(is_header) {
         branch.element.role = Role::Row;
     }
     if node.role() == "AXRow" && !branch.element.has(Traits::WEB) {
-        // Every row of an outline says whether it is open, whether or not it can be.
+        // Every row of an outline reports whether it is expanded, even if it cannot expand.
         let open = take_disclosure_triangle(branch)
             .or(node.is("AXDisclosing").then_some(States::EXPANDED));
         branch.element.states = (branch.element.states - States::EXPANDED - States::COLLAPSED)

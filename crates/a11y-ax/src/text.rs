@@ -1,4 +1,4 @@
-//! Values, texts and selections. Apps count UTF-16 units, and callers count characters.
+//! Values, text and selections. Apps count in UTF-16 units, and callers count in characters.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use a11y_core::{Branch, Deadline, Element, Fields, Role};
 
 use crate::ffi::{AxElement, AxResult, Value};
 
-/// In UTF-16 units.
+/// The most text that is read from an element, in UTF-16 units.
 const MAX_TEXT_UNITS: usize = 20_000_000;
 
 pub(crate) fn store_value(element: &mut Element, text: &str) {
@@ -17,7 +17,7 @@ pub(crate) fn store_value(element: &mut Element, text: &str) {
     (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
 }
 
-/// All that a field holds. None if it will not say.
+/// Reads a field's whole text, or returns `None` if the app does not provide it.
 pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<TextRange>> {
     let node = ax.read(&["AXNumberOfCharacters", "AXSelectedTextRange"], deadline)?;
     let is_cut =
@@ -48,7 +48,8 @@ pub(crate) fn load(ax: &AxElement, element: &mut Element, deadline: &Deadline) -
     Ok(())
 }
 
-/// A page's text as its elements give it, as the attributes for it all are not public.
+/// Assembles a page's text from its elements, because the attributes for the whole text are not
+/// public.
 pub(crate) fn page_text(page: &Branch) -> TextRange {
     fn append(branch: &Branch, output: &mut TextRange) {
         let Element { role, name, unread, .. } = &branch.element;

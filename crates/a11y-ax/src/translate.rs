@@ -1,4 +1,4 @@
-//! From AX's roles, subroles and attributes to our roles, states and traits.
+//! Translates AX roles, subroles and attributes into our roles, states and traits.
 
 use a11y_core::text::clip;
 use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
@@ -8,7 +8,7 @@ use crate::host::{InPoints, ScaleFactor};
 use crate::node::Node;
 use crate::text::store_value;
 
-/// What is read of every element, besides its value and its children.
+/// The attributes that are read from every element, besides its value and its children.
 pub(crate) const ATTRIBUTES: &[&str] = &[
     "AXSubrole",
     "AXTitle",
@@ -34,13 +34,13 @@ pub(crate) const ATTRIBUTES: &[&str] = &[
     "AXIndex",
 ];
 
-/// What an element takes from those that it is in.
+/// What an element inherits from its ancestors.
 #[derive(Clone)]
 pub(crate) struct Context {
     pub(crate) parent: Option<Role>,
     pub(crate) origin: Point<InPoints>,
     pub(crate) scale: ScaleFactor,
-    /// What can be seen of its surroundings. None in a menu, which may be anywhere.
+    /// The visible area around the element. `None` inside a menu, which may appear anywhere.
     pub(crate) viewport: Option<Rect<InPoints>>,
     pub(crate) scroll_area: Option<AxElement>,
     pub(crate) in_web_page: bool,
@@ -92,7 +92,7 @@ impl Context {
     }
 }
 
-/// The roles that a page gives to what is otherwise a group.
+/// The role that a web page gives to an element that would otherwise be a group.
 fn landmark(subrole: &str) -> Option<Role> {
     let named = ["AXLandmark", "AXApplication", "AXDocument"]
         .iter()
@@ -105,7 +105,7 @@ pub(crate) fn role(node: &Node, context: &Context, has_focus: bool) -> Role {
     let is_label = context.in_row && !context.in_web_page && !has_focus;
     match (node.role(), node.subrole()) {
         ("AXWindow", _) if is_file_panel(node) => Role::Dialog,
-        // A minimized window says that it is a dialog.
+        // A minimized window reports that it is a dialog.
         ("AXWindow", _) if node.is("AXMinimized") && !node.is("AXModal") => Role::Window,
         ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => Role::Dialog,
         ("AXWindow", _) => Role::Window,
@@ -118,7 +118,7 @@ pub(crate) fn role(node: &Node, context: &Context, has_focus: bool) -> Role {
             _,
         ) => Role::Button,
         ("AXPopUpButton" | "AXComboBox", _) => Role::Combobox,
-        // A row's text is a field that can be edited only once it has been clicked into.
+        // A row's text is a field that becomes editable only after it is clicked.
         ("AXTextField" | "AXStaticText", _) if is_label && context.parent == Some(Role::Row) => {
             Role::Cell
         }
@@ -152,13 +152,13 @@ fn states(node: &Node, role: Role, context: &Context) -> States {
     let mark = node.text("AXMenuItemMarkChar");
     let is_open = match node.role() {
         "AXDisclosureTriangle" => node.flag("AXValue"),
-        // Browsers say that all is collapsed that is not expanded.
+        // Browsers report every element that is not expanded as collapsed.
         _ => node
             .flag("AXExpanded")
             .filter(|&is_open| is_open || !context.in_web_page && !role.has_value()),
     };
     let is_field = role == Role::Textbox || node.role() == "AXComboBox";
-    // Chromium flattens what is scrolled away against the edge.
+    // Chromium flattens scrolled-away elements against the edge of the viewport.
     let is_flat =
         |frame: Rect<InPoints>| context.in_web_page && frame.height <= 1 && frame.width > 1;
     let is_outside = |(viewport, frame): (Rect<InPoints>, Rect<InPoints>)| {
@@ -178,7 +178,7 @@ fn states(node: &Node, role: Role, context: &Context) -> States {
         ),
         (States::EXPANDED, is_open == Some(true)),
         (States::COLLAPSED, is_open == Some(false) && !role.is_menu_item()),
-        // Containers and labels say that they are disabled when they merely take no clicks.
+        // Containers and labels report that they are disabled when they only ignore clicks.
         (
             States::DISABLED,
             node.flag("AXEnabled") == Some(false) && (role.is_control() || role == Role::Option),
@@ -247,7 +247,7 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
         "AXStaticText" | "AXTextField" if !role.has_value() => {
             first_text(node, &["AXValue", "AXTitle", "AXDescription"])
         }
-        // AppKit gives it the title of its chosen item.
+        // AppKit gives a pop-up button the title of its selected item.
         "AXPopUpButton" if node.text("AXTitle") == node.text("AXValue") => {
             first_text(node, &["AXDescription"])
         }
@@ -263,7 +263,7 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
         .filter(|frame| !frame.is_empty())
         .map(|frame| Rect::new(frame.x - x, frame.y - y, frame.width, frame.height));
     element.id = first_text(node, &["AXDOMIdentifier", "AXIdentifier"]).to_owned();
-    // AppKit numbers the views that their author has not named.
+    // AppKit generates ids for views that the developer did not name.
     element.id.retain(|_| !node.text("AXIdentifier").starts_with("_NS:"));
     element.description = first_text(node, &["AXHelp"]).to_owned();
     element.placeholder = first_text(node, &["AXPlaceholderValue"]).to_owned();
@@ -281,7 +281,8 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
     element
 }
 
-/// Whether it is drawn for a window or a control, or repeats what is listed elsewhere.
+/// Whether the node is drawn as part of a window or a control, or duplicates something that is
+/// listed elsewhere.
 pub(crate) fn is_decoration(node: &Node) -> bool {
     matches!(
         node.role(),

@@ -1,4 +1,4 @@
-//! Reading a tree, a level at a time, with one trip for most elements.
+//! Reads a tree one level at a time, with one round trip for most elements.
 
 use a11y_core::backend::FetchOptions;
 use a11y_core::{Branch, Code, Deadline, Element, Error, Handle, Result, Role, States, Unread};
@@ -11,15 +11,16 @@ use crate::table;
 use crate::translate::{self, ATTRIBUTES, Context, is_decoration};
 
 const MAX_NODES: usize = 100_000;
-/// An app answers on one thread, so more would only queue there.
+/// An app responds on one thread, so more threads would only queue there.
 const THREADS: usize = 4;
 const MIN_NODES_PER_THREAD: usize = 8;
 
-/// An element that is yet to be read.
+/// An element that has not been read yet.
 pub(crate) struct PendingNode {
     pub(crate) ax: AxElement,
     pub(crate) context: Context,
-    /// Whether its value or its children may be vast, and so must not be asked for unseen.
+    /// Whether the element's value or children may be very large. If so, its role is checked before
+    /// they are requested.
     pub(crate) may_be_large: bool,
     pub(crate) position: Option<usize>,
 }
@@ -40,19 +41,20 @@ pub(crate) struct Walk<'a> {
     pub(crate) app: &'a RunningApp,
     pub(crate) options: &'a FetchOptions,
     pub(crate) deadline: &'a Deadline,
-    /// Unlike an element's own flag, this holds while the app is in the background.
+    /// The app's focused element. Unlike an element's own flag, this is valid while the app is in
+    /// the background.
     pub(crate) focused: Option<AxElement>,
 }
 
 impl Walk<'_> {
-    /// None if it has gone.
+    /// Reads a subtree. Returns `None` if its root no longer exists.
     pub(crate) fn read(&self, root: PendingNode) -> Result<Option<Branch>> {
         let (mut all, mut seen) = (Vec::<(Branch, Node, usize)>::new(), HashSet::default());
         seen.insert(root.ax.clone());
         let (mut level, mut depth) = (vec![(root, 0)], 0);
         while !level.is_empty() {
             let threads = THREADS.min(level.len() / MIN_NODES_PER_THREAD);
-            // One silence is enough: each further element would wait as long again.
+            // One timeout ends the read, because each remaining element would wait just as long.
             let unresponsive = a11y_core::Cancel::default();
             let found =
                 parallel_map(&level, threads, |(pending, _)| match unresponsive.is_cancelled() {
@@ -88,7 +90,8 @@ impl Walk<'_> {
             }
             (level, depth) = (next, depth + 1);
         }
-        // Each comes after its parent, so it is whole when it is taken from the end.
+        // Each node comes after its parent, so a node popped from the end already has all its
+        // children.
         while let Some((mut branch, node, parent)) = all.pop() {
             branch.children.reverse();
             table::normalize(&mut branch, &node);
@@ -152,7 +155,7 @@ impl Walk<'_> {
     }
 
     fn can_be_edited(&self, node: &Node) -> AxResult<bool> {
-        // A terminal takes keys, though its value cannot be set.
+        // A terminal accepts keys even though its value cannot be set.
         Ok(node.ax.is_settable("AXValue", self.deadline)?
             || (node.role() == "AXTextArea" && self.focused.as_ref() == Some(&node.ax)))
     }

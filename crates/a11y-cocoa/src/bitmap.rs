@@ -1,4 +1,5 @@
-//! Between our pixels and a `CGImage`, which the two families of bindings each have a name for.
+//! Conversions between our pixels and a `CGImage`, which the two families of bindings declare as
+//! separate types.
 
 use a11y_core::Pixels;
 use core_graphics::base::kCGImageAlphaNoneSkipLast;
@@ -8,7 +9,7 @@ use core_graphics::geometry::{CGPoint, CGRect, CGSize};
 use foreign_types::{ForeignType, ForeignTypeRef};
 use objc2_core_graphics::CGImage;
 
-/// Red, green, blue and a spare byte, from the top row down.
+/// Creates a bitmap of red, green, blue and an unused byte, from the top row down.
 fn create_context([width, height]: [usize; 2]) -> Option<CGContext> {
     // SAFETY: the name is a constant.
     let space = CGColorSpace::create_with_name(unsafe { kCGColorSpaceSRGB })?;

@@ -1,4 +1,4 @@
-//! One picture, through ScreenCaptureKit.
+//! Screenshots through ScreenCaptureKit.
 
 use std::sync::mpsc::channel;
 
@@ -21,13 +21,14 @@ use crate::{bitmap, os_error};
 
 const OPERATION: &str = "take a picture";
 
-/// None if the window or the display has gone.
+/// Returns `None` if the window or the display no longer exists.
 fn configure(
     content: &SCShareableContent,
     source: &CaptureSource,
     [width, height]: [usize; 2],
 ) -> Option<(Retained<SCContentFilter>, Retained<SCStreamConfiguration>)> {
-    // SAFETY: getters and setters of live objects, which macOS 14.0 has, but for the one that is asked about.
+    // SAFETY: these are getters and setters of live objects. All exist in macOS 14.0, except the
+    // one that is checked first.
     unsafe {
         let (configuration, mut windows) =
             (SCStreamConfiguration::new(), content.windows().to_vec());
@@ -75,11 +76,12 @@ pub(crate) fn capture(
     size: [usize; 2],
     deadline: &Deadline,
 ) -> Result<Pixels> {
-    // This connects to the window server. Without that, making a filter aborts the process.
+    // This call connects to the window server. Without a connection, creating a filter aborts the
+    // process.
     CGDisplay::main();
     let ((sender, receiver), source) = (channel(), source.clone());
     let on_content = RcBlock::new(move |content: *mut SCShareableContent, error: *mut NSError| {
-        // SAFETY: each is null, or live while the handler runs.
+        // SAFETY: each pointer is null, or live while the handler runs.
         let (content, error) = unsafe { (content.as_ref(), error.as_ref()) };
         let Some((filter, configuration)) =
             content.and_then(|content| configure(content, &source, size))
@@ -89,7 +91,7 @@ pub(crate) fn capture(
         };
         let sender = sender.clone();
         let on_image = RcBlock::new(move |image: *mut CGImage, error: *mut NSError| {
-            // SAFETY: as above.
+            // SAFETY: each pointer is null, or live while the handler runs.
             let (image, error) = unsafe { (image.as_ref(), error.as_ref()) };
             _ = sender.send(
                 image
@@ -97,7 +99,7 @@ pub(crate) fn capture(
                     .ok_or_else(|| os_error(OPERATION, error)),
             );
         });
-        // SAFETY: it copies the handler, which holds only what may go to another thread.
+        // SAFETY: the call copies the handler, which captures only values that are `Send`.
         unsafe {
             SCScreenshotManager::captureImageWithFilter_configuration_completionHandler(
                 &filter,
@@ -106,7 +108,7 @@ pub(crate) fn capture(
             )
         };
     });
-    // SAFETY: it copies the handler, which holds only what may go to another thread.
+    // SAFETY: the call copies the handler, which captures only values that are `Send`.
     unsafe {
         SCShareableContent::getShareableContentExcludingDesktopWindows_onScreenWindowsOnly_completionHandler(false, true, &on_content)
     };

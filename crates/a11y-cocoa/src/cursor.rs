@@ -1,4 +1,4 @@
-//! The agent's cursor: a ring in a window that the pointer passes through.
+//! The agent's cursor: a ring in a click-through window.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -21,13 +21,13 @@ const RADIUS: f64 = 16.0;
 const DISPLAY_DURATION: Duration = Duration::from_millis(1500);
 
 thread_local! {
-    /// On the main thread, with when it was last moved.
+    /// The window and when it was last moved. Only the main thread uses this.
     static RING: RefCell<Option<(Retained<NSWindow>, Instant)>> = const { RefCell::new(None) };
 }
 
 fn create_ring(main: MainThreadMarker) -> Retained<NSWindow> {
     let app = NSApplication::sharedApplication(main);
-    // A program with no bundle may show no window until it says so.
+    // A program without a bundle cannot show a window until it changes its activation policy.
     if app.activationPolicy() == NSApplicationActivationPolicy::Prohibited {
         app.setActivationPolicy(NSApplicationActivationPolicy::Accessory);
     }
@@ -37,7 +37,7 @@ fn create_ring(main: MainThreadMarker) -> Retained<NSWindow> {
     shape.setCornerRadius(RADIUS);
     shape.setBorderWidth(RADIUS / 4.0);
     shape.setBorderColor(&NSColor::orangeColor());
-    // SAFETY: it is told at once not to release itself when it closes, as we hold it.
+    // SAFETY: we own the window, so it is immediately told not to release itself when it closes.
     let window = unsafe {
         let (style, store) = (NSWindowStyleMask::Borderless, NSBackingStoreType::Buffered);
         let window = NSWindow::initWithContentRect_styleMask_backing_defer(

@@ -67,7 +67,8 @@ fn list_windows(option: CGWindowListOption) -> Option<Vec<Surface>> {
     Some(list.downcast_ref::<NSArray>()?.to_vec().into_iter().filter_map(surface).collect())
 }
 
-/// Only the list of those on the screen is documented to be in order.
+/// Lists the on-screen windows first, because only their list is documented to be in stacking
+/// order.
 pub(crate) fn surfaces() -> Result<Vec<Surface>> {
     let both = list_windows(CGWindowListOption::OptionOnScreenOnly)
         .zip(list_windows(CGWindowListOption::OptionAll));
@@ -80,7 +81,7 @@ pub(crate) fn surfaces() -> Result<Vec<Surface>> {
     Ok([shown, others].concat())
 }
 
-/// The main one comes first.
+/// The active displays that are not mirrors, with the main one first.
 fn displays() -> impl Iterator<Item = CGDisplay> {
     CGDisplay::active_displays()
         .unwrap_or_default()
@@ -96,7 +97,8 @@ pub(crate) fn scale_factor() -> ScaleFactor {
     ScaleFactor(displays().filter_map(scale_of).fold(1, u64::max) as i32)
 }
 
-/// AppKit counts upwards, from the bottom of the main display.
+/// Converts a y coordinate to or from AppKit's, which counts upwards from the bottom of the main
+/// display.
 pub(crate) fn flip_y(y: f64, height: f64) -> f64 {
     CGDisplay::main().bounds().size.height - y - height
 }
@@ -129,7 +131,7 @@ pub(crate) fn screens() -> Vec<Screen> {
     displays().map(screen).collect()
 }
 
-/// No header names the first key, and no other public call tells.
+/// `CGSSessionScreenIsLocked` is in no header, but no other public call reports the lock.
 pub(crate) fn is_locked() -> bool {
     CGSessionCopyCurrentDictionary().is_some_and(|session| {
         let session: &AnyObject = CFType::as_ref(&session);
@@ -154,7 +156,7 @@ pub(crate) fn stay_awake() {
                     )
                 });
                 while receiver.recv_timeout(STAY_AWAKE_DURATION).is_ok() {}
-                // SAFETY: it is the token that the same object gave.
+                // SAFETY: `activity` is the token that the same object returned.
                 with_pool(|| unsafe { process.endActivity(&activity) });
             }
         };

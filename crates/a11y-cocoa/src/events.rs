@@ -1,4 +1,4 @@
-//! Making events, and seeing the person's.
+//! Posting input events, and reading the state of the user's input devices.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ fn to_cg_point(at: Point<InPoints>) -> CGPoint {
     CGPoint::new(at.x.into(), at.y.into())
 }
 
-/// With the kinds of event for its press, its release and a drag.
+/// A button's id, and the event types for its press, its release and a drag.
 fn button_events(button: Button) -> (CGMouseButton, [Kind; 3]) {
     match button {
         Button::Left => {

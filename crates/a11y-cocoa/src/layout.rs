@@ -10,9 +10,9 @@ use objc2_core_foundation::{CFData, CFRetained, CFString, CFType};
 
 use crate::threads::run_on_main;
 
-/// The keys of the main block, and two of the Japanese keyboard's.
+/// The keys of the main block, and two keys of the Japanese keyboard.
 const CODES: [std::ops::RangeInclusive<u16>; 2] = [0..=0x32, 0x5d..=0x5e];
-/// Our flags, and Carbon's shifted right by eight.
+/// Pairs of our modifier flags and Carbon's, which are shifted right by eight bits.
 const LEVELS: [(u64, u32); 3] = [(0, 0), (flags::SHIFT, 2), (flags::COMMAND, 1)];
 const KEY_DOWN: u16 = 0;
 
@@ -37,7 +37,7 @@ unsafe extern "C" {
 }
 
 fn read(_: MainThreadMarker) -> Option<Vec<KeyMapping>> {
-    // SAFETY: this is the main thread, and a `Copy` gives a reference of ours.
+    // SAFETY: this is the main thread, and a `Copy` function returns an owned reference.
     let source = unsafe { CFRetained::from_raw(TISCopyCurrentKeyboardLayoutInputSource()?) };
     // SAFETY: that property is null or a CFData, which lives as long as the source.
     let (layout, keyboard) = unsafe {
@@ -48,7 +48,7 @@ fn read(_: MainThreadMarker) -> Option<Vec<KeyMapping>> {
     };
     let mapping = |code, (flags, modifiers)| {
         let (mut text, mut length, mut dead_key) = ([0; 4], 0, 0);
-        // SAFETY: the data is a UCKeyboardLayout, and the buffer's length goes with it.
+        // SAFETY: the data is a UCKeyboardLayout, and the buffer's length is passed with it.
         let status = unsafe {
             UCKeyTranslate(
                 layout.byte_ptr(),

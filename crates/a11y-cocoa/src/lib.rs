@@ -1,6 +1,7 @@
 //! The calls to macOS that `a11y-ax` needs besides accessibility. Programs depend on `a11y-desktop`, not on this crate.
 //!
-//! Only a Mac can test it, so it decides nothing. Our threads have no autorelease pool, so each call makes one.
+//! Only a Mac can test this crate, so it contains no logic. Our threads have no autorelease pool,
+//! so each call creates one.
 
 #![cfg(target_os = "macos")]
 #![allow(unsafe_code)]

@@ -1,4 +1,5 @@
-//! The main thread, which alone may ask for the layout and the screens, and waiting for other threads.
+//! Running work on the main thread, which is the only one that may read the keyboard layout and the
+//! screens, and waiting for completion handlers.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError, channel};
@@ -12,17 +13,19 @@ use objc2_core_foundation::{CFRunLoop, kCFRunLoopDefaultMode};
 use crate::with_pool;
 
 const MAIN_THREAD_TIMEOUT: Duration = Duration::from_millis(500);
-/// When it is known to run its loop, and may be busy starting AppKit.
+/// The longer timeout for a main thread that is known to run its loop, but may be busy starting
+/// AppKit.
 const RUN_LOOP_TIMEOUT: Duration = Duration::from_secs(5);
 const RUN_LOOP_SLICE_SECONDS: f64 = 0.1;
-/// What a main thread has.
+/// The stack size of a main thread.
 const STACK_SIZE: usize = 8 << 20;
 
-/// Set while the main thread leaves its queue unserved, as in a program with no run loop.
+/// Set while the main thread is not draining its queue, as in a program without a run loop.
 static IS_QUEUE_STALLED: AtomicBool = AtomicBool::new(false);
 static HAS_RUN_LOOP: AtomicBool = AtomicBool::new(false);
 
-/// Runs `program` on another thread, while this one, the main thread, runs its loop.
+/// Runs `program` on another thread while the calling thread, which must be the main thread, runs
+/// its run loop.
 pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     let (running, has_ended) = channel::<()>();
     HAS_RUN_LOOP.store(true, Ordering::Relaxed);
@@ -55,7 +58,7 @@ pub(crate) fn post_to_main(work: impl FnOnce(MainThreadMarker) + Send + 'static)
         .exec_async(|| _ = MainThreadMarker::new().map(|main| with_pool(|| work(main))));
 }
 
-/// None if the main thread does not get to it.
+/// Runs `work` on the main thread. Returns `None` if that thread does not get to it in time.
 pub(crate) fn run_on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) -> Option<T> {
     if let Some(main) = MainThreadMarker::new() {
         return Some(with_pool(|| work(main)));
@@ -75,7 +78,8 @@ pub(crate) fn run_on_main<T: Send + 'static>(work: fn(MainThreadMarker) -> T) ->
     result
 }
 
-/// What a completion handler sends. None if the deadline comes first.
+/// Waits for the result that a completion handler sends. Returns `None` if the deadline passes
+/// first.
 pub(crate) fn await_completion<T>(receiver: &Receiver<T>, deadline: &Deadline) -> Option<T> {
     loop {
         match receiver.recv_timeout(deadline.slice()) {

@@ -16,7 +16,7 @@ fn request() -> Retained<VNRecognizeTextRequest> {
     let request = VNRecognizeTextRequest::new();
     request.setRecognitionLevel(VNRequestTextRecognitionLevel::Accurate);
     request.setAutomaticallyDetectsLanguage(true);
-    // Names and numbers must come as they are written.
+    // Names and numbers must be returned exactly as they are written.
     request.setUsesLanguageCorrection(false);
     request.setMinimumTextHeight(0.0);
     request
@@ -39,7 +39,7 @@ pub(crate) fn recognize(picture: &Pixels) -> Result<Vec<RecognizedLine>> {
         .ok_or_else(|| refused_error("make a picture"))?
         .map_err(|error| os_error("read the text", Some(&error)))?;
     let line = |observation: Retained<VNRecognizedTextObservation>| {
-        // SAFETY: a getter of a live object.
+        // SAFETY: this is a getter of a live object.
         let (best, at) =
             (observation.topCandidates(1).firstObject()?, unsafe { observation.boundingBox() });
         let bounds = [at.origin.x, at.origin.y, at.size.width, at.size.height];
@@ -53,7 +53,7 @@ pub(crate) fn recognize(picture: &Pixels) -> Result<Vec<RecognizedLine>> {
 }
 
 pub(crate) fn languages() -> Result<Vec<String>> {
-    // SAFETY: a getter of a live object.
+    // SAFETY: this is a getter of a live object.
     let all = unsafe { request().supportedRecognitionLanguagesAndReturnError() };
     Ok(all
         .map_err(|error| os_error("list Vision's languages", Some(&error)))?

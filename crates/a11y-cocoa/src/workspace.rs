@@ -44,7 +44,8 @@ pub(crate) fn activate(pid: u32) {
 
 pub(crate) fn pids() -> Vec<u32> {
     let mut pids = vec![0u32; MAX_PROCESSES];
-    // SAFETY: the buffer's size in bytes goes with it. It returns how many pids it wrote.
+    // SAFETY: the buffer's size in bytes is passed with it. The call returns how many pids it
+    // wrote.
     let count =
         unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
     pids.truncate(count.max(0) as usize);
@@ -53,7 +54,7 @@ pub(crate) fn pids() -> Vec<u32> {
 
 pub(crate) fn executable(pid: u32) -> Option<PathBuf> {
     let mut path = vec![0u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
-    // SAFETY: the buffer's size goes with it. It returns the length of the path.
+    // SAFETY: the buffer's size is passed with it. The call returns the length of the path.
     let length = unsafe {
         libc::proc_pidpath(pid.cast_signed(), path.as_mut_ptr().cast(), path.len() as u32)
     };
@@ -61,10 +62,11 @@ pub(crate) fn executable(pid: u32) -> Option<PathBuf> {
     (length > 0).then(|| OsString::from_vec(path).into())
 }
 
-/// The short form is given for another user's process too, such as a terminal's `login`.
+/// Uses the short form of the process information, which is also available for another user's
+/// process, such as a terminal's `login`.
 pub(crate) fn parent_pid(pid: u32) -> Option<u32> {
     let size = size_of::<libc::proc_bsdshortinfo>() as i32;
-    // SAFETY: it is all numbers, so zeros are valid, and its size goes with it.
+    // SAFETY: the structure holds only numbers, so zeros are valid, and its size is passed with it.
     unsafe {
         let mut info: libc::proc_bsdshortinfo = std::mem::zeroed();
         let written = libc::proc_pidinfo(
@@ -113,7 +115,7 @@ pub(crate) fn open(
     configuration.setPromptsUserIfNeeded(false);
     let (sender, receiver) = channel();
     let handler = RcBlock::new(move |app: *mut NSRunningApplication, error: *mut NSError| {
-        // SAFETY: each is null, or live while the handler runs.
+        // SAFETY: each pointer is null, or live while the handler runs.
         let (app, error) = unsafe { (app.as_ref(), error.as_ref()) };
         _ = sender.send(
             app.and_then(|app| u32::try_from(app.processIdentifier()).ok())

@@ -21,11 +21,13 @@ use crate::node::Node;
 use crate::session::Session;
 use crate::text;
 
-/// Each item on the way to one costs a call.
+/// Finding an item of a virtual list costs one call for each item before it.
 const MAX_ITEMS_ENUMERATED: usize = 2000;
+/// How many rows after the requested one are also scrolled into view.
 const LOOKAHEAD_ROWS: usize = 3;
+/// `UIA_ScrollPatternNoScroll`, which leaves an axis where it is.
 const NO_SCROLL: f64 = -1.0;
-/// Three lines, and what browsers make of them.
+/// One notch of the wheel scrolls three lines. Browsers scroll further than native controls.
 const WHEEL_NOTCH_PIXELS: i32 = 57;
 const WEB_WHEEL_NOTCH_PIXELS: i32 = 100;
 
@@ -33,20 +35,23 @@ pub(crate) fn unanswered_error() -> Error {
     Error::new(Code::InDoubt, "the action was sent, but the app has not answered")
 }
 
-/// Whether its patterns would do less than a click, or would hold the app up.
+/// Whether the element needs a real click, because its patterns would do less than a click does or
+/// would block the app.
 fn needs_pointer(element: &Element, node: &Node) -> bool {
     match &*node.text(P::FrameworkId) {
-        // It answers no other call while a dialog that an Invoke opened is showing.
+        // Windows Forms answers no other call while a dialog opened by Invoke is showing.
         "WinForm" => true,
-        // Toggle and Select skip the click handlers, and Invoke leaves the last field uncommitted.
+        // In WPF, Toggle and Select skip the click handlers, and Invoke leaves the last edited
+        // field uncommitted.
         "WPF" => !element.role.is_menu_item(),
-        // Only buttons act after the call has returned, and much else offers Invoke and does nothing.
+        // In Qt only buttons act after the call has returned. Many other controls offer Invoke but
+        // do nothing.
         "Qt" => !matches!(element.role, Role::Button | Role::Link | Role::Checkbox | Role::Radio),
         _ => false,
     }
 }
 
-/// The actions that `read` lists.
+/// The named actions that the `read` tool lists for an element.
 fn action_names(node: &Node) -> Vec<String> {
     let candidates = [
         (node.is(P::IsInvokePatternAvailable), "invoke"),
@@ -83,20 +88,23 @@ pub(crate) fn details(session: &Session, element: &Element) -> Result<Details> {
     Ok(details)
 }
 
+/// Performs one action on a worker thread.
 pub(crate) struct ActionSender<'a> {
     pub(crate) session: &'a Session,
-    /// Set before anything goes to the app, after which a request that is given up is in doubt.
+    /// Set before anything is sent to the app. A request abandoned after that point is in doubt.
     pub(crate) is_sent: &'a AtomicBool,
     pub(crate) action: &'a Action,
 }
 
 impl ActionSender<'_> {
     fn send(&self, call: impl FnOnce() -> ComResult<()>) -> Result<Delivery> {
-        // In this order, whoever gives the request up either sees the flag or has stopped the call.
+        // The flag is set before the deadline is checked, so a caller that abandons the request
+        // either sees the flag or has prevented the call.
         self.is_sent.store(true, Ordering::SeqCst);
         fence(Ordering::SeqCst);
         self.session.deadline.check()?;
-        // An app's own handler may fail with the same code, after it has done half of its work.
+        // An invalid-operation error may also come from an app's handler that has done half of its
+        // work, so it counts as a refusal only for actions that are safe to repeat.
         let is_idempotent = match self.action {
             Action::Named(name) => name.ends_with("_selection"),
             action => *action != Action::Activate,
@@ -115,7 +123,8 @@ impl ActionSender<'_> {
         }
     }
 
-    /// Refused if the element lacks the pattern.
+    /// Sends `call` through the pattern `T`. The action is refused if the element lacks that
+    /// pattern.
     fn with_pattern<T>(
         &self,
         element: &UIElement,
@@ -129,7 +138,7 @@ impl ActionSender<'_> {
     }
 
     pub(crate) fn perform(&self, element: &Element) -> Result<Delivery> {
-        // A row or a cell that we made up has nothing to ask.
+        // Synthetic rows and cells have no counterpart in the app.
         if element.handle.key.contains('#') {
             return Ok(Delivery::Refused);
         }
@@ -139,12 +148,13 @@ impl ActionSender<'_> {
             Action::Activate => self.activate(element, &node),
             Action::Focus if !node.is(P::IsKeyboardFocusable) => Ok(Delivery::Refused),
             Action::Focus => self.send(|| target.set_focus()),
-            // A stock tab strip shows the tab as selected, and its app never hears of it.
+            // A Win32 tab control would show the tab as selected without notifying its app.
             Action::Select if element.role == Role::Tab && node.is_win32_control() => {
                 Ok(Delivery::Refused)
             }
             Action::Select => self.with_pattern(target, UISelectionItemPattern::select),
-            // Selecting an option commits nothing in a stock combo box, and leaves any other open.
+            // Selecting an option does not commit it in a Win32 combo box, and leaves other combo
+            // boxes open.
             Action::Choose => Ok(Delivery::Refused),
             Action::Reveal => self.reveal(target),
             Action::ShowRow(row) => self.show_row(element, &node, *row),
@@ -154,7 +164,7 @@ impl ActionSender<'_> {
             Action::SetText(text) if element.has(Traits::SET_TEXT) => {
                 self.with_pattern(target, |value: &UIValuePattern| com::set_value(value, text))
             }
-            // A stock slider moves, and its app never hears of it.
+            // A Win32 slider would move without notifying its app.
             Action::SetNumber(_) if node.is_win32_control() => Ok(Delivery::Refused),
             Action::SetNumber(number) => {
                 self.with_pattern(target, |range: &UIRangeValuePattern| range.set_value(*number))
@@ -227,7 +237,8 @@ impl ActionSender<'_> {
         }
     }
 
-    /// An item of a virtual list is a mere placeholder until it is realized.
+    /// Scrolls an element into view. An item of a virtual list is only a placeholder until it is
+    /// realized.
     fn reveal(&self, target: &UIElement) -> Result<Delivery> {
         _ = self.with_pattern(target, UIVirtualizedItemPattern::realize)?;
         self.with_pattern(target, UIScrollItemPattern::scroll_into_view)
@@ -235,7 +246,8 @@ impl ActionSender<'_> {
 
     fn show_row(&self, element: &Element, table: &Node, row: usize) -> Result<Delivery> {
         let rows = element.size.map_or(0, |size| size.rows);
-        // An item is scrolled only as far as the nearer edge, which would leave out those after it.
+        // An item scrolls only as far as the nearest edge, which would leave the following rows out
+        // of view. Revealing a later row first avoids that.
         if let Some(later) =
             self.row_item(table, (row + LOOKAHEAD_ROWS).min(rows.saturating_sub(1)))?
         {

@@ -1,4 +1,5 @@
-//! The calls that `uiautomation` lacks or gets wrong, which are all that is unsafe here.
+//! Calls that the `uiautomation` crate lacks or gets wrong. All of this crate's unsafe code is
+//! here.
 
 #![allow(unsafe_code)]
 
@@ -30,12 +31,13 @@ use windows::core::Interface;
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(2);
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15);
 const NOT_IMPLEMENTED: u32 = 0x8000_4001;
-/// The app's process has ended: disconnected, server unavailable, call failed, object not connected.
+/// The errors that mean the app's process has exited: disconnected, server unavailable, call failed
+/// and object not connected.
 const PROCESS_EXITED_CODES: [u32; 4] = [0x8001_0108, 0x8007_06ba, 0x8007_06be, 0x8004_01fd];
 
 pub(crate) type ComResult<T> = uiautomation::Result<T>;
 
-/// An object of UI Automation's client, which any of our workers may use.
+/// A UI Automation client object that any worker thread may use.
 #[derive(Clone)]
 pub(crate) struct Shared<T>(T);
 
@@ -54,19 +56,21 @@ macro_rules! shared {
                 Self(object)
             }
         }
-        // SAFETY: it is made and called only on workers, which are all in the multithreaded
-        // apartment. Elsewhere it is only counted, which these in-process objects do atomically.
+        // SAFETY: the object is created and called only on worker threads, which are all in the
+        // multithreaded apartment. Other threads only change its reference count, which is atomic
+        // for these in-process objects.
         unsafe impl Send for Shared<$kind> {}
-        // SAFETY: objects of that apartment take calls from many threads at once.
+        // SAFETY: objects in the multithreaded apartment accept concurrent calls.
         unsafe impl Sync for Shared<$kind> {}
     )*};
 }
 
 shared!(UIAutomation, UIElement);
 
-/// Keeps the multithreaded apartment alive for good. A new thread is then in it from its start.
+/// Keeps the multithreaded apartment alive until the process exits, so that each new thread joins
+/// it implicitly.
 pub(crate) fn keep_mta_alive() -> ComResult<()> {
-    // SAFETY: it has no preconditions, and the cookie need never be given back.
+    // SAFETY: the call has no preconditions, and its cookie does not have to be released.
     Ok(unsafe { CoIncrementMTAUsage() }.map(drop)?)
 }
 
@@ -75,9 +79,10 @@ pub(crate) fn create() -> windows::core::Result<IUIAutomation2> {
     unsafe { CoCreateInstance(&CUIAutomation8, None, CLSCTX_INPROC_SERVER) }
 }
 
-/// By default a call may wait for twenty seconds, and an action first moves the person's focus.
+/// Overrides UI Automation's defaults, under which a call may block for twenty seconds and an
+/// action first moves the user's focus.
 pub(crate) fn configure(automation: IUIAutomation2) -> ComResult<UIAutomation> {
-    // SAFETY: plain setters on a live object.
+    // SAFETY: these are plain setters on a live object.
     unsafe {
         automation.SetConnectionTimeout(CONNECTION_TIMEOUT.as_millis() as u32)?;
         automation.SetTransactionTimeout(TRANSACTION_TIMEOUT.as_millis() as u32)?;
@@ -86,14 +91,15 @@ pub(crate) fn configure(automation: IUIAutomation2) -> ComResult<UIAutomation> {
     Ok(IUIAutomation::from(automation).into())
 }
 
-/// The crate's scopes have no name for this one.
+/// Sets a scope that `uiautomation`'s `TreeScope` cannot express.
 pub(crate) fn cache_element_and_children(request: &UICacheRequest) -> ComResult<()> {
     let request: &IUIAutomationCacheRequest = request.as_ref();
-    // SAFETY: a plain setter on a live object.
+    // SAFETY: this is a plain setter on a live object.
     Ok(unsafe { request.SetTreeScope(TreeScope(TreeScope_Element.0 | TreeScope_Children.0)) }?)
 }
 
-/// The item after `previous`, or the first. The crate can ask for neither the first nor just any.
+/// Returns the item after `previous`, or the first item. `uiautomation` can neither start at the
+/// beginning nor match any item.
 pub(crate) fn next_item(
     container: &UIItemContainerPattern,
     previous: Option<&UIElement>,
@@ -105,15 +111,16 @@ pub(crate) fn next_item(
         .into())
 }
 
-/// The crate passes an empty text as a null pointer, which some providers refuse.
+/// Replaces `UIValuePattern::set_value`, which passes empty text as a null pointer that some
+/// providers reject.
 pub(crate) fn set_value(pattern: &UIValuePattern, text: &str) -> ComResult<()> {
     let pattern: &IUIAutomationValuePattern = pattern.as_ref();
     let units: Vec<_> = text.encode_utf16().collect();
-    // SAFETY: the slice's length goes with it, and the string outlives the call.
+    // SAFETY: the slice carries its length, and the string outlives the call.
     Ok(unsafe { pattern.SetValue(&SysAllocStringLen(Some(&units))) }?)
 }
 
-/// A property's value. The crate's own conversions coerce types, and abort under Wine.
+/// A property's value. The conversions in `uiautomation` coerce types, and abort under Wine.
 #[derive(Default)]
 pub(crate) enum Value {
     #[default]
@@ -163,7 +170,7 @@ impl Value {
 /// `array` must be null, or a live array of `T`.
 unsafe fn read_numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f64> {
     const MAX_LENGTH: usize = 64;
-    // SAFETY: both fail on null, and else only read the header.
+    // SAFETY: both calls fail on null, and otherwise only read the array's header.
     let (Ok(first), Ok(last)) =
         (unsafe { (SafeArrayGetLBound(array, 1), SafeArrayGetUBound(array, 1)) })
     else {
@@ -178,9 +185,10 @@ unsafe fn read_numbers<T: Default + Into<f64>>(array: *const SAFEARRAY) -> Vec<f
     (first..=last).take(MAX_LENGTH).filter_map(read).collect()
 }
 
-/// The crate's own leaks the array.
+/// Replaces `UIElement::get_runtime_id`, which leaks the array.
 fn runtime_id(element: &IUIAutomationElement) -> Vec<f64> {
-    // SAFETY: it gives null or an array of integers that is ours, which is destroyed once, after use.
+    // SAFETY: the call returns null or an integer array that we own. The array is destroyed once,
+    // after use.
     unsafe {
         let Ok(array) = element.GetRuntimeId() else { return Vec::new() };
         let id = read_numbers::<i32>(array);
@@ -189,12 +197,12 @@ fn runtime_id(element: &IUIAutomationElement) -> Vec<f64> {
     }
 }
 
-/// None where the crate reports a null result as an error with the code 0.
+/// Maps a null result, which `uiautomation` reports as an error with code 0, to `None`.
 pub(crate) fn optional<T>(result: ComResult<T>) -> ComResult<Option<T>> {
     result.map(Some).or_else(|error| if error.code() == 0 { Ok(None) } else { Err(error) })
 }
 
-/// Whether the provider has said that it does not do this, and so has done nothing.
+/// Whether the provider said that it does not support the operation, and so has done nothing.
 pub(crate) fn is_unsupported_operation(error: &uiautomation::Error) -> bool {
     [NOT_IMPLEMENTED, UIA_E_NOTSUPPORTED].contains(&error.code().cast_unsigned())
 }

@@ -1,4 +1,4 @@
-//! A large table, of which only the rows in view and those asked for are read.
+//! Reading a large table. Only the visible rows and the requested rows are read.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -36,7 +36,7 @@ fn rows_in_view(table: &Node, rows: usize) -> Range<usize> {
     first..first + (visible.ceil() as usize).clamp(1, MAX_SMALL_TABLE_ROWS)
 }
 
-/// WPF scrolls to each cell that it is asked for.
+/// Restores the table's scroll position, because WPF scrolls to each cell that is requested.
 fn restore_scroll(session: &Session, table: &Node) -> Result<()> {
     if !table.has_framework(&["WPF"]) || !table.is(P::ScrollVerticallyScrollable) {
         return Ok(());
@@ -75,7 +75,8 @@ pub(crate) fn read(
     let cell = |row: usize, column: usize| {
         session.call(|| {
             let cell = optional(grid.get_item(row as i32, column as i32))?;
-            // One that is out of view may be a placeholder, which answers nothing else.
+            // A cell that is out of view may be a placeholder, which answers nothing until it is
+            // realized.
             let placeholder = cell
                 .as_ref()
                 .filter(|_| !visible.contains(&row))
@@ -115,7 +116,8 @@ pub(crate) fn read(
     }
     let (walker, mut has_row_elements) =
         (session.call(|| session.automation.get_control_view_walker())?, None);
-    // Those in view come last, so that their bounds are true when it has been scrolled back.
+    // The visible rows are read last, after the scroll position is restored, so that their bounds
+    // are correct.
     for row in other_rows.into_iter().chain(visible.clone()).filter(|&row| row < size.rows) {
         if row == visible.start {
             restore_scroll(session, table)?;
@@ -126,7 +128,7 @@ pub(crate) fn read(
                 .call(|| walker.get_parent_build_cache(&first_cell, &session.cache_request(depth)?))
                 .map(Node::from)
         };
-        // The parent may be the table itself, whose subtree must not be asked for.
+        // The parent may be the table itself, whose subtree is too large to request.
         if has_row_elements.is_none() {
             let parent = parent(Depth::Element)?;
             has_row_elements = Some(

@@ -1,4 +1,4 @@
-//! What the back end needs of the system. Tests put a stand-in in its place.
+//! The system services that this back end uses. Tests replace them with a stand-in.
 
 use std::time::Duration;
 
@@ -9,13 +9,16 @@ use windows::Win32::UI::Accessibility::IUIAutomation2;
 pub trait Host: Send + Sync {
     fn automation(&self) -> windows::core::Result<IUIAutomation2>;
 
-    /// Asking UI Automation for them would wait for every app that is frozen.
+    /// Lists the top-level windows without UI Automation, which would wait for every frozen app.
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
 
+    /// Whether the window's thread handles a message within `timeout`.
     fn is_responsive(&self, window: NativeId, timeout: Duration) -> bool;
 
+    /// The visible descendants of `window` that have this window class.
     fn child_windows(&self, window: NativeId, class: &str) -> Vec<NativeId>;
 
+    /// Fails if the process has a higher integrity level than ours, or the screen is locked.
     fn require_access(&self, pid: u32) -> Result<()>;
 
     fn watch(&self, pid: u32) -> Result<Box<dyn Watch>>;
@@ -44,7 +47,7 @@ impl Host for System {
         a11y_win32::require_access(pid)
     }
 
-    /// WinEvents, as adding and removing a UI Automation handler each wait on the app.
+    /// Uses WinEvents, because adding or removing a UI Automation event handler blocks on the app.
     fn watch(&self, pid: u32) -> Result<Box<dyn Watch>> {
         a11y_win32::watch(pid)
     }

@@ -36,11 +36,12 @@ use node::Node;
 use session::{Depth, ElementCache, Session};
 use worker::Workers;
 
-/// For a window's thread to take a message.
+/// How long a window's thread may take to handle a message before it counts as frozen.
 const PING_TIMEOUT: Duration = Duration::from_millis(700);
-/// For a list of windows, while an earlier call is unanswered.
+/// How long to wait for an app's windows to be described while an earlier call to it is still
+/// pending.
 const BLOCKED_PROVIDER_TIMEOUT: Duration = Duration::from_secs(2);
-/// For work that is about no app.
+/// The id used for work that concerns no particular app.
 const NO_APP: AppId = AppId(0);
 
 struct RunningApp {
@@ -48,6 +49,7 @@ struct RunningApp {
     cache: Arc<Mutex<ElementCache>>,
 }
 
+/// The accessibility back end for Windows.
 pub struct Uia {
     host: Arc<dyn Host>,
     workers: Workers,
@@ -82,7 +84,8 @@ impl Uia {
         found.map(|running| (running.app.pid, running.cache.clone())).ok_or_else(exited_error)
     }
 
-    /// Runs `work` on a worker. If that is given up, it makes no further call.
+    /// Runs `work` on a worker thread. Returns `None` if the request is abandoned, after which the
+    /// worker makes no further call to the app.
     fn run_on_worker<T: Send + 'static>(
         &self,
         app: AppId,
@@ -108,6 +111,7 @@ impl Uia {
         outcome
     }
 
+    /// Runs a read on a worker thread, and reports a timeout as an app that is not responding.
     fn query<T: Send + 'static>(
         &self,
         app: AppId,
@@ -128,7 +132,7 @@ impl Uia {
         if natives.is_empty() { Err(exited_error()) } else { Ok(natives) }
     }
 
-    /// Those whose threads answer. It fails if none does.
+    /// Keeps the windows whose threads respond, and fails if there are none.
     fn responsive_windows(
         &self,
         mut natives: Vec<NativeWindow>,
@@ -165,7 +169,7 @@ impl Accessibility for Uia {
         Ok(running.iter().map(|running| running.app.clone()).collect())
     }
 
-    /// The taskbar, the tray and the Start menu all have windows.
+    /// Returns nothing, because the taskbar, the tray and the Start menu all have native windows.
     fn shell(&self, _: &Deadline) -> Vec<App> {
         Vec::new()
     }
@@ -173,7 +177,7 @@ impl Accessibility for Uia {
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
         let (cache, all) = (self.find_app(app)?.1, self.native_windows(app, deadline)?);
         let natives = self.responsive_windows(all.clone(), deadline)?;
-        // Some providers take no other call until the dialog that an action opened has closed.
+        // Some providers accept no other call until the dialog that an action opened has closed.
         let may_be_blocked = self.workers.has_pending_call(app);
         let until = if may_be_blocked {
             deadline.within(BLOCKED_PROVIDER_TIMEOUT)
@@ -182,7 +186,8 @@ impl Accessibility for Uia {
         };
         let described =
             match self.query(app, &until, move |session| walk::windows(session, &natives)) {
-                // With no UI Automation at all, keys and pixels still work, and `doctor` says why.
+                // Keys and screenshots still work without UI Automation, and `doctor` explains what is
+                // missing.
                 Err(error) if error.code() == Code::Unsupported => Vec::new(),
                 Err(error) if error.code() == Code::NotResponding && may_be_blocked => Vec::new(),
                 described => described?,
@@ -217,7 +222,7 @@ impl Accessibility for Uia {
             incomplete.iter().map(|element| Element::clone(element)).collect();
         let loaded = self.query(app, deadline, move |session| {
             for element in &mut copies {
-                // One element that has gone, or that will not say, costs only its own value.
+                // An element that has disappeared or withholds its value does not fail the others.
                 match text::load(session, element, fields) {
                     Err(error) if matches!(error.code(), Code::NotResponding | Code::Timeout) => {
                         return Err(error);
@@ -236,7 +241,8 @@ impl Accessibility for Uia {
         let handles: Vec<_> = handles.iter().copied().cloned().collect();
         self.query(first.app, deadline, move |session| {
             let exists = |handle| {
-                // Of one that has been let go, nothing is known, so nothing may take its place.
+                // Nothing is known about an element that was evicted from the cache. Reporting that
+                // it exists stops another element from taking its place.
                 let Ok(entry) = session.cached(handle) else { return Ok(true) };
                 match session.read(&entry.node.0, Depth::Element) {
                     Err(error) if error.code() == Code::Stale => Ok(false),
@@ -274,7 +280,8 @@ impl Accessibility for Uia {
         self.query(window.handle.app, deadline, move |session| {
             let at = uiautomation::types::Point::new(origin.x + point.x, origin.y + point.y);
             let request = || session.cache_request_for(&[UIProperty::RuntimeId], Depth::Element);
-            // What is there may be another app's, which we do not know, or a frozen one's.
+            // The element at the point may belong to a frozen app, or to another app and so not be
+            // in the cache.
             let hit =
                 session.call(|| session.automation.element_from_point_build_cache(at, &request()?));
             let cache = session.cache.lock();
@@ -293,7 +300,7 @@ impl Accessibility for Uia {
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
         let (app, is_sent) = (element.handle.app, Arc::new(AtomicBool::new(false)));
         self.host.require_access(self.find_app(app)?.0)?;
-        // A call to a frozen app would run when it thaws.
+        // A call to a frozen app would stay queued, and run when the app recovers.
         let before = self.native_windows(app, deadline)?;
         self.responsive_windows(before.clone(), deadline)?;
         let has_new_window = || {
@@ -309,7 +316,7 @@ impl Accessibility for Uia {
         };
         match self.run_on_worker(app, deadline, has_new_window, send)? {
             Some(delivery) => Ok(delivery),
-            // The call returns only when the dialog or the menu that it opened has closed.
+            // A new window has appeared. The call will return only when that dialog or menu closes.
             None if !deadline.is_expired() => Ok(Delivery::Accepted),
             None if is_sent.load(Ordering::SeqCst) => Err(act::unanswered_error()),
             None => Err(not_responding_error()),

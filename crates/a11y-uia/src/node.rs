@@ -1,4 +1,4 @@
-//! An element as one cached read gave it. Looking at it makes no call to the app.
+//! An element with its cached properties. Reading them makes no call to the app.
 
 use std::sync::Arc;
 
@@ -8,7 +8,8 @@ use uiautomation::types::{ControlType, UIProperty as P};
 
 use crate::com::{Shared, Value};
 
-/// A field's text is not among them, as it may be a password.
+/// The properties cached for every element. A field's text is left out, because it may be a
+/// password.
 pub(crate) const PROPERTIES: &[P] = &[
     P::RuntimeId,
     P::ControlType,
@@ -69,7 +70,7 @@ pub(crate) const PROPERTIES: &[P] = &[
     P::LegacyIAccessibleDefaultAction,
 ];
 
-/// Windows before 10 version 1809 refuses to be asked for these.
+/// Windows before 10 version 1809 rejects requests for these properties.
 pub(crate) const OPTIONAL_PROPERTIES: [P; 2] = [P::HeadingLevel, P::IsDialog];
 
 #[derive(Clone)]
@@ -109,7 +110,7 @@ impl Node {
         }
     }
 
-    /// Its runtime id. A few providers give none.
+    /// The element's runtime id as a string. A few providers give no id.
     pub(crate) fn key(&self) -> Option<Arc<str>> {
         let Value::Numbers(id) = Value::cached(&self.0, P::RuntimeId) else { return None };
         key_from_runtime_id(id)
@@ -124,7 +125,8 @@ impl Node {
         ControlType::try_from(self.number(P::ControlType) as i32).unwrap_or(ControlType::Custom)
     }
 
-    /// Only the low 32 bits of a window's handle count.
+    /// Whether this element is the given window. Only the low 32 bits of a window handle are
+    /// significant.
     pub(crate) fn is_window(&self, window: a11y_core::backend::NativeId) -> bool {
         (self.number(P::NativeWindowHandle) as i32).cast_unsigned() == window.0 as u32
     }
@@ -138,12 +140,12 @@ impl Node {
         Some(Rect::new(x, y, width, height)).filter(|bounds| !bounds.is_empty())
     }
 
-    /// Empty unless they were cached with it.
+    /// The children that were cached with this element, if any.
     pub(crate) fn children(&self) -> Vec<Self> {
         self.0.get_cached_children().unwrap_or_default().into_iter().map(Self::from).collect()
     }
 
-    /// Some, and whether it is open, if it has something to open.
+    /// Whether the element is expanded, or `None` if it cannot expand.
     pub(crate) fn expanded(&self) -> Option<bool> {
         const LEAF: usize = 3;
         let state = self.count(P::ExpandCollapseExpandCollapseState);
@@ -154,7 +156,7 @@ impl Node {
         frameworks.contains(&&*self.text(P::FrameworkId))
     }
 
-    /// Whether it is one of the stock controls of Win32 or Windows Forms.
+    /// Whether the element is a standard control of Win32 or Windows Forms.
     pub(crate) fn is_win32_control(&self) -> bool {
         self.has_framework(&["Win32", "WinForm"])
     }

@@ -1,4 +1,4 @@
-//! One request's way to an app, and the elements that earlier ones found there.
+//! One request's connection to an app, and the cache of elements that earlier requests found.
 
 use std::sync::Arc;
 
@@ -15,7 +15,8 @@ use crate::host::Host;
 use crate::node::{Node, OPTIONAL_PROPERTIES, PROPERTIES};
 use crate::translate::Context;
 
-/// An element holds on to all that was cached with it, so one that is no longer seen is soon let go.
+/// How many fetches an element stays cached after it was last seen. The limit is low because an
+/// element keeps alive everything that was read with it.
 const MAX_CACHE_AGE: u64 = 40;
 
 #[derive(Clone)]
@@ -27,9 +28,11 @@ pub(crate) struct CachedElement {
 
 #[derive(Default)]
 pub(crate) struct ElementCache {
+    /// Each element by its key, with the generation in which it was last seen.
     entries: HashMap<Arc<str>, (CachedElement, u64)>,
+    /// Counts the fetches of whole windows.
     generation: u64,
-    /// Each as it was last described.
+    /// The last description of each window.
     windows: HashMap<NativeId, Element>,
 }
 
@@ -42,7 +45,8 @@ impl ElementCache {
         self.entries.insert(key, (entry, self.generation));
     }
 
-    /// The windows that were just `described`, and those of `natives` that once were and now are silent.
+    /// Stores and returns the windows that were just `described`. A window in `natives` that was
+    /// described earlier but not this time is kept, and marked as not responding.
     pub(crate) fn update_windows(
         &mut self,
         described: Vec<(NativeId, Element)>,
@@ -58,7 +62,7 @@ impl ElementCache {
         natives.iter().filter_map(|native| self.windows.get(&native.id).cloned()).collect()
     }
 
-    /// Counts a fetch of whole windows.
+    /// Starts a new generation, and drops the elements that have not been seen recently.
     pub(crate) fn evict_stale(&mut self) {
         self.generation += 1;
         self.entries.retain(|_, (_, last_seen)| *last_seen + MAX_CACHE_AGE > self.generation);
@@ -72,7 +76,7 @@ pub(crate) enum Depth {
     Subtree,
 }
 
-/// It lives on a worker, and may outlive the request.
+/// The state of one request. A session lives on a worker thread, so it may outlive its caller.
 pub(crate) struct Session {
     pub(crate) automation: Shared<UIAutomation>,
     pub(crate) host: Arc<dyn Host>,
@@ -83,7 +87,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Makes a call to the app, unless the request has been given up.
+    /// Makes a call to the app, unless the request has been abandoned.
     pub(crate) fn call<T>(&self, call: impl FnOnce() -> ComResult<T>) -> Result<T> {
         self.deadline.check()?;
         call().map_err(convert_error)
@@ -100,7 +104,8 @@ impl Session {
         Handle { app: self.app, key }
     }
 
-    /// By default it goes by the control view, which leaves out what is there for layout alone.
+    /// Builds a cache request. Its default filter is the control view, which leaves out elements
+    /// that exist only for layout.
     pub(crate) fn cache_request_for(
         &self,
         properties: &[P],
@@ -136,7 +141,6 @@ impl Session {
         self.automation.create_property_condition(property, value.into(), None)
     }
 
-    /// The natives of this app.
     pub(crate) fn native_windows(&self) -> Result<Vec<NativeWindow>> {
         let mut all = self.host.windows(&self.deadline)?;
         all.retain(|native| native.pid == Some(self.pid));

@@ -1,4 +1,4 @@
-//! Giving every table the same shape, rows of cells, and every long list its true size.
+//! Normalizes every table to rows of cells, and gives every virtual list its true size.
 
 use a11y_core::{Branch, Element, Fields, Handle, Rect, Role, Size, States, Unread};
 use uiautomation::types::{ControlType, UIProperty as P};
@@ -6,14 +6,15 @@ use uiautomation::types::{ControlType, UIProperty as P};
 use crate::node::Node;
 use crate::walk::Placement;
 
-/// Qt and Excel put cells straight into the table, and each says where it is.
+/// Whether the node is a cell with no row around it. Qt and Excel put cells directly in the table,
+/// and each cell reports its position.
 pub(crate) fn is_bare_cell(node: &Node) -> bool {
     let is_row = node.control_type() == ControlType::ListItem
         || node.children().iter().any(|inner| inner.is(P::IsGridItemPatternAvailable));
     node.is(P::IsGridItemPatternAvailable) && !is_row
 }
 
-/// A bare cell is read as if it were in a row.
+/// Adjusts a placement so that a bare cell is translated as if it were in a row.
 pub(crate) fn placement_for(node: &Node, mut placement: Placement) -> Placement {
     if placement.context.parent == Some(Role::Table)
         && !placement.context.in_web_page
@@ -24,7 +25,7 @@ pub(crate) fn placement_for(node: &Node, mut placement: Placement) -> Placement 
     placement
 }
 
-/// An element that the app has no object for.
+/// Creates an element that has no object in the app. A `#` in its key marks it as synthetic.
 fn synthetic_element(owner: &Handle, suffix: &str, role: Role, children: Vec<Branch>) -> Branch {
     let mut element = Element::new(
         Handle { app: owner.app, key: format!("{}#{suffix}", owner.key).into() },
@@ -39,7 +40,7 @@ fn synthetic_element(owner: &Handle, suffix: &str, role: Role, children: Vec<Bra
     Branch { element, children }
 }
 
-/// `number` is None for the header.
+/// Creates a row around `cells`. `number` is `None` for the header row.
 pub(crate) fn synthetic_row(table: &Handle, number: Option<usize>, cells: Vec<Branch>) -> Branch {
     synthetic_element(
         table,
@@ -57,11 +58,11 @@ fn wrap_in_cells(parts: Vec<Branch>) -> Vec<Branch> {
     parts.into_iter().map(in_cell).collect()
 }
 
-/// `nodes` are those of the branch's children.
+/// Normalizes a row, a table or a list. `nodes` correspond to the branch's children.
 pub(crate) fn normalize(branch: &mut Branch, node: &Node, nodes: &[Node]) {
     match branch.element.role {
         Role::Row if !branch.children.is_empty() => {
-            // It is named after its first cell.
+            // A row's name only repeats its first cell.
             branch.element.name.clear();
             branch
                 .children
@@ -77,6 +78,8 @@ pub(crate) fn normalize(branch: &mut Branch, node: &Node, nodes: &[Node]) {
 }
 
 fn group_cells_into_rows(table: &mut Branch, nodes: &[Node]) {
+    // Each run is consecutive children of one row. Its key is `None` for a child that needs no row,
+    // and `Some(None)` for the header.
     let mut runs = Vec::<(Option<Option<usize>>, Vec<Branch>)>::new();
     for (child, node) in std::mem::take(&mut table.children).into_iter().zip(nodes) {
         let row = match child.element.role {
@@ -99,7 +102,7 @@ fn group_cells_into_rows(table: &mut Branch, nodes: &[Node]) {
     }
 }
 
-/// A virtual list has children only for the items near the view.
+/// Records that a virtual list is incomplete: it has children only for the items near the viewport.
 fn mark_unrealized_items(list: &mut Branch, node: &Node, nodes: &[Node]) {
     let realized = list.children.iter().filter(|item| item.element.role.is_item()).count();
     let reported = nodes.iter().map(|item| item.count(P::SizeOfSet)).max().unwrap_or(0);

@@ -1,4 +1,4 @@
-//! Values, texts and selections. Callers count characters, with one for each end of a line.
+//! Values, text and selections. Callers count in characters, and a line ending counts as one.
 
 use std::ops::Range;
 
@@ -13,11 +13,11 @@ use crate::com::{ComResult, optional};
 use crate::node::Node;
 use crate::session::{Depth, Session};
 
-/// In UTF-16 units.
+/// The most text that is read from an element, in UTF-16 units.
 const MAX_TEXT_UNITS: i32 = 20_000_000;
 const MAX_CORRECTIONS: usize = 8;
 
-/// Edit controls end a line with CR LF, and rich ones with CR.
+/// Converts line endings to LF. Edit controls use CR LF, and rich edit controls use CR.
 pub(crate) fn normalize_newlines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
@@ -70,7 +70,7 @@ fn selection(session: &Session, node: &Node) -> Result<Option<Range<usize>>> {
     })
 }
 
-/// A combo box that has no value shows its selected item.
+/// The name of the selected item, which is what a combo box without a value shows.
 fn selected_name(session: &Session, node: &Node) -> Result<Option<String>> {
     if !node.is(P::IsSelectionPatternAvailable) {
         return Ok(None);
@@ -112,15 +112,16 @@ pub(crate) fn read_range(session: &Session, node: &Node, range: Range<usize>) ->
     })
 }
 
-/// The text from its start up to so many characters. Providers differ on how many units an emoji or
-/// the end of a line is, so it is measured after each move.
+/// Returns the range that covers the first `wanted` characters. Providers disagree on how many
+/// units an emoji or a line ending takes, so the range is measured after each move.
 fn prefix_range(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITextRange>> {
     let range = pattern.get_document_range()?;
     range.move_endpoint_by_range(End, &pattern.get_document_range()?, Start)?;
     let full = pattern.get_document_range()?.get_text(MAX_TEXT_UNITS)?;
     for _ in 0..MAX_CORRECTIONS + wanted.max(1).ilog2() as usize {
         let text = range.get_text(MAX_TEXT_UNITS)?;
-        // Half an emoji, or half of CR LF, counts as one character too.
+        // Half of an emoji or of a CR LF also counts as one character, so the count alone is not
+        // enough.
         let is_at_boundary = full
             .strip_prefix(&text)
             .is_some_and(|rest| !(text.ends_with('\r') && rest.starts_with('\n')));
@@ -134,7 +135,8 @@ fn prefix_range(pattern: &UITextPattern, wanted: usize) -> ComResult<Option<UITe
     Ok(None)
 }
 
-/// The range of these characters, if the app can say.
+/// Returns the range that covers the `wanted` characters, or `None` if the provider cannot locate
+/// them.
 pub(crate) fn find_range(node: &Node, wanted: &Range<usize>) -> ComResult<Option<UITextRange>> {
     let pattern: UITextPattern = node.0.get_pattern()?;
     let (Some(before), Some(range)) =

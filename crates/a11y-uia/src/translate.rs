@@ -1,27 +1,28 @@
-//! From control types, properties and patterns to our roles, states and traits.
+//! Translates control types, properties and patterns into our roles, states and traits.
 
 use a11y_core::{Element, Fields, Handle, OnScreen, Point, Rect, Role, States, Traits};
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::node::Node;
 
-/// Of the states that MSAA had before UI Automation.
+/// Bits of the legacy MSAA state.
 const LEGACY_CHECKED: usize = 0x10;
 const LEGACY_BUSY: usize = 0x800;
 const LEGACY_HAS_POPUP: usize = 0x4000_0000;
-/// In the Save dialog, the Open dialog, and their older forms.
+/// The automation ids of the file name field in the Save dialog, the Open dialog and their older
+/// versions.
 const FILE_NAME_IDS: [&str; 3] = ["1001", "1148", "1152"];
 const HEADING_LEVELS: std::ops::RangeInclusive<usize> = 80051..=80059;
 
-/// What an element takes from those that it is in.
+/// What an element inherits from its ancestors.
 #[derive(Clone, Copy)]
 pub(crate) struct Context {
     pub(crate) parent: Option<Role>,
     pub(crate) origin: Point<OnScreen>,
     pub(crate) in_web_page: bool,
-    /// Whether what is not on the screen may be only scrolled away.
+    /// Whether an off-screen element may only be scrolled out of view, and not hidden.
     pub(crate) may_scroll: bool,
-    /// In a closed menu or combo box.
+    /// Whether the element is inside a closed menu or combo box.
     pub(crate) in_closed_popup: bool,
 }
 
@@ -50,7 +51,7 @@ fn has_aria(node: &Node, property: &str) -> bool {
         .any(|pair| pair.split_once('=') == Some((property, "true")))
 }
 
-/// The roles that a page can say and a control type cannot.
+/// Returns the element's ARIA role if it is one that no control type expresses.
 fn aria_role(node: &Node) -> Option<Role> {
     use Role::*;
     Role::parse(&node.text(P::AriaRole)).filter(|role| {
@@ -104,7 +105,7 @@ fn role(node: &Node, context: Context) -> Role {
         (C::Button | C::SplitButton, _) => Role::Button,
         (C::CheckBox, _) => Role::Checkbox,
         (C::ComboBox, _) => Role::Combobox,
-        // Notepad's text is a document too.
+        // Notepad's text area is a document too.
         (C::Document, _) if !is_page(node) && is(P::IsValuePatternAvailable) => Role::Textbox,
         (C::Document, _) => Role::Document,
         (C::Edit, _) => Role::Textbox,
@@ -119,7 +120,7 @@ fn role(node: &Node, context: Context) -> Role {
         (C::ScrollBar, _) => Role::Scrollbar,
         (C::Separator, _) => Role::Separator,
         (C::Slider, _) => Role::Slider,
-        // Without a number of its own, it is a field and two buttons.
+        // A spinner without a value of its own is only a container for a field and two buttons.
         (C::Spinner, _) if is(P::IsRangeValuePatternAvailable) => Role::Spinbutton,
         (C::StatusBar, _) => Role::Status,
         (C::Tab, _) => Role::Tablist,
@@ -156,7 +157,8 @@ fn states(node: &Node, role: Role, context: Context) -> States {
             && !node.is_win32_control()
             && is(P::ScrollVerticallyScrollable)
         || has_aria(node, "multiline");
-    // One flag stands for both. What has no place, in nothing that scrolls, is not just out of view.
+    // `IsOffscreen` means either hidden or scrolled away. An element is hidden if it has no bounds
+    // and no ancestor that scrolls.
     let is_hidden = (context.in_closed_popup && role != Role::Textbox)
         || (is(P::IsOffscreen) && node.bounds().is_none() && !context.may_scroll);
     let has_parent = context.parent.is_some();
@@ -171,7 +173,7 @@ fn states(node: &Node, role: Role, context: Context) -> States {
             States::COLLAPSED,
             node.expanded() == Some(false) && role != Role::Combobox && !role.is_menu_item(),
         ),
-        // A window is disabled while it has a modal dialog, which is told otherwise.
+        // A window is disabled while it has a modal dialog, which is reported separately.
         (States::DISABLED, !is(P::IsEnabled) && has_parent),
         (States::EDITABLE, role == Role::Textbox && !is_read_only),
         (States::READONLY, is_read_only && is(P::IsEnabled)),
@@ -192,8 +194,8 @@ fn states(node: &Node, role: Role, context: Context) -> States {
 fn traits(node: &Node, element: &Element, context: Context) -> Traits {
     let (is, role) = (|property| node.is(property), element.role);
     let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
-    // Setting these skips the app's handlers: Notepad would not know that it has something to save.
-    // WPF's bindings take a value only as the field loses the focus.
+    // Setting the value of these fields skips the app's handlers, so Notepad would not know that it
+    // has unsaved changes. WPF's bindings take a value only when the field loses focus.
     let needs_typing = node.has_framework(&["WPF"])
         || node.is_win32_control()
             && (element.is(States::MULTILINE) || context.parent == Some(Role::Combobox));
@@ -222,11 +224,11 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
 
-/// With every field but the text that it holds and its selection.
+/// Translates a node. The result has every field except the text value and the selection.
 pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element {
     let (role, mut name) = (role(node, context), node.text(P::Name));
     if role.is_menu_item() {
-        // Its shortcut follows a tab.
+        // A menu item's name ends with a tab and its shortcut.
         name.truncate(name.find('\t').unwrap_or(name.len()));
     }
     let mut element =
@@ -249,7 +251,8 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
     element
 }
 
-/// Whether it is a part that the platform draws for a window or a control, and no element of ours.
+/// Whether the node is a part that the platform draws for a window or a control, which is left out
+/// of the tree.
 pub(crate) fn is_decoration(node: &Node, parent: &Element) -> bool {
     match (node.control_type(), parent.role) {
         (C::TitleBar | C::Thumb, _) | (C::Button, Role::Combobox) => true,

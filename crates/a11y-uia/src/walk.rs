@@ -1,7 +1,7 @@
 //! Reading windows in bulk: one call for the structure and one for the values.
 //!
-//! A large table would take minutes that way, so it is looked for first, and the way down to it is
-//! gone level by level.
+//! Reading a large table that way would take minutes. The walk therefore searches for one first,
+//! and descends to it one level at a time.
 
 use std::sync::Arc;
 
@@ -18,11 +18,12 @@ use crate::{grid, table, text};
 
 const MAX_NODES: usize = 100_000;
 const MAX_READ_ATTEMPTS: usize = 3;
-/// The stock edit control cuts its value at about this many UTF-16 units.
+/// The Win32 edit control truncates its value at about this many UTF-16 units.
 const MAX_EDIT_VALUE_UNITS: usize = 4095;
-/// Small tables that are passed over in the search for a large one.
+/// How many small tables the search for a large table may skip.
 const MAX_TABLE_PROBES: usize = 4;
-/// The window in which Chromium, Electron and WebView2 show a page. It is described once it is asked for.
+/// The class of the window in which Chromium, Electron and WebView2 show a page. The page's tree is
+/// built only after that window is queried.
 const PAGE_WINDOW_CLASS: &str = "Chrome_RenderWidgetHostHWND";
 
 fn read_window(session: &Session, window: NativeId, depth: Depth) -> Result<Node> {
@@ -35,7 +36,7 @@ fn read_window(session: &Session, window: NativeId, depth: Depth) -> Result<Node
     session.call(read).map(Node::from)
 }
 
-/// A window that UI Automation cannot describe is left out.
+/// Describes top-level windows, leaving out any that UI Automation cannot describe.
 pub(crate) fn windows(
     session: &Session,
     natives: &[NativeWindow],
@@ -56,7 +57,7 @@ pub(crate) fn windows(
         };
         let key: Arc<str> = node.key().unwrap_or_else(|| format!("window:{}", native.id.0).into());
         let mut element = translate::element(&node, session.handle(key.clone()), context);
-        // Its own bounds take in the title bar and a border that cannot be seen.
+        // UI Automation's bounds include the title bar and an invisible border.
         element.bounds = Some(Rect::new(0, 0, native.content.width, native.content.height));
         element.states.set(States::FOCUSED, native.focused);
         session.cache.lock().insert(key, CachedElement { node, context, parent: None });
@@ -84,7 +85,8 @@ pub(crate) fn fetch(
         .enumerate()
         .filter_map(|(index, root)| Some((index, session.cached(&root.handle).ok()?)))
         .collect();
-    // A menu or a list may be both a window and a part of what opened it, which is the better place.
+    // A menu or a list may appear both as a window and under the control that opened it. Pop-ups
+    // are read last, so that it ends up under the control.
     entries.sort_by_key(|(_, entry)| {
         walk.native_window(&entry.node).is_some_and(|native| native.popup)
     });
@@ -99,12 +101,12 @@ pub(crate) fn fetch(
     Ok(branches.into_iter().map(|(_, branch)| branch).collect())
 }
 
-/// Where a node is to go.
+/// A node's position in the tree that is being built.
 #[derive(Clone)]
 pub(crate) struct Placement {
     pub(crate) context: Context,
     pub(crate) parent: Option<Arc<str>>,
-    /// For a node with no runtime id.
+    /// The key to use if the node has no runtime id.
     pub(crate) fallback_key: Arc<str>,
     pub(crate) depth: usize,
 }
@@ -121,11 +123,13 @@ impl Placement {
     }
 }
 
+/// The state of one fetch.
 pub(crate) struct Walk<'a> {
     pub(crate) session: &'a Session,
     pub(crate) options: &'a FetchOptions,
     natives: Vec<NativeWindow>,
     seen: HashSet<Arc<str>>,
+    /// Values that were read in bulk and not yet given to their elements, by key.
     values: HashMap<Arc<str>, String>,
     pages: Vec<Node>,
 }
@@ -140,7 +144,7 @@ impl Walk<'_> {
         root: &Element,
         CachedElement { node, mut context, parent }: CachedElement,
     ) -> Result<Option<Branch>> {
-        // Whether the combo box that it is in is open may have changed since.
+        // The enclosing combo box may have opened since the element was cached.
         context.in_closed_popup = false;
         let window = self.native_window(&node).filter(|_| parent.is_none()).map(|native| native.id);
         let placement =
@@ -167,7 +171,7 @@ impl Walk<'_> {
         Ok(Some(branch))
     }
 
-    /// Reads it afresh, with all that is in it. None if it has gone.
+    /// Reads a node and its subtree from the app. Returns `None` if the node no longer exists.
     fn read(&mut self, cached: &Node, placement: &Placement) -> Result<Option<Branch>> {
         for _ in 0..MAX_READ_ATTEMPTS {
             let seen = self.seen.clone();
@@ -175,7 +179,8 @@ impl Walk<'_> {
                 Err(error) if error.code() == Code::Stale => self.seen = seen,
                 read => return read,
             }
-            // What went may have been only something inside it.
+            // The element that disappeared may have been only a descendant, in which case the read
+            // is retried.
             match self.session.read(&cached.0, Depth::Element) {
                 Err(error) if error.code() == Code::Stale => return Ok(None),
                 read => read?,
@@ -207,7 +212,7 @@ impl Walk<'_> {
         self.build_with_values(&node, placement)
     }
 
-    /// For a node whose subtree is cached.
+    /// Reads the values in a node's subtree, which must be cached, and builds its branch.
     pub(crate) fn build_with_values(
         &mut self,
         node: &Node,
@@ -230,7 +235,8 @@ impl Walk<'_> {
         self.build(node, placement)
     }
 
-    /// A search stops at its first match, so it never goes into that.
+    /// Finds a large table at or below `node`. A search stops at its first match, so it never
+    /// enters the table.
     fn find_large_table(&self, node: &Node) -> Result<Option<Node>> {
         let session = self.session;
         let mut condition =
@@ -244,11 +250,12 @@ impl Walk<'_> {
                 ))
             };
             match session.call(find)?.map(Node::from) {
-                // A page is described as a whole, whatever is asked for.
+                // Chromium builds a page's whole tree whatever is requested, so its tables need no
+                // special handling.
                 Some(table) if grid::is_large(&table) && !table.has_framework(&["Chrome"]) => {
                     return Ok(Some(table));
                 }
-                // A condition cannot say "more than".
+                // A condition cannot express "more than", so each small size is excluded in turn.
                 Some(table) => {
                     let same_size = || {
                         session
@@ -272,10 +279,11 @@ impl Walk<'_> {
         self.assemble(node, placement, Self::build)
     }
 
-    /// None if it has been seen already, or is not wanted.
+    /// Translates and caches a node. Returns `None` if the node was already visited or should be
+    /// left out.
     pub(crate) fn describe(&mut self, node: &Node, placement: &Placement) -> Option<Element> {
         let key = node.key().unwrap_or_else(|| placement.fallback_key.clone());
-        // A dialog is listed under its owner, and is a window of its own for us.
+        // UI Automation lists a dialog under its owner, but we treat it as a separate window.
         let is_dialog =
             placement.depth > 0 && self.native_window(node).is_some_and(|native| !native.popup);
         if is_dialog || !self.seen.insert(key.clone()) {
@@ -287,11 +295,13 @@ impl Walk<'_> {
             return None;
         }
         match self.values.remove(&key) {
-            // These give a cell's text as its name, and a value only to one that is being edited.
+            // Qt and Chromium give a cell's text as its name, and give a value only while the cell
+            // is being edited.
             Some(value)
                 if value.is_empty()
                     && element.role == Role::Cell
                     && node.has_framework(&["Qt", "Chrome"]) => {}
+            // The value may be truncated, so it is loaded later through the text pattern.
             Some(value)
                 if value.encode_utf16().count() >= MAX_EDIT_VALUE_UNITS
                     && element.role == Role::Textbox
@@ -326,7 +336,7 @@ impl Walk<'_> {
         let Some(element) = self.describe(node, placement) else { return Ok(None) };
         let (mut branch, mut nodes) = (Branch::from(element), Vec::new());
         for (index, child) in node.children().into_iter().enumerate() {
-            // Rows and cells that we make up add two levels.
+            // Synthetic rows and cells can add two levels for each real one.
             if self.seen.len() >= MAX_NODES || 3 * (placement.depth + 1) >= Branch::DEPTH_LIMIT {
                 branch.element.unread = Some(Unread::TooLarge);
                 break;

@@ -1,4 +1,5 @@
-//! A thread for each request. A COM call that is stuck cannot be interrupted, so its thread is given up.
+//! Runs each request on its own thread. A blocked COM call cannot be interrupted, so its thread is
+//! abandoned.
 
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -8,7 +9,8 @@ use a11y_core::{AppId, Code, Deadline, Error, Result};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-/// At work or stuck. One app that never answers cannot use up the others' share.
+/// Counts both working and blocked threads. The limit stops one frozen app from using up the
+/// threads of the others.
 const MAX_THREADS_PER_APP: usize = 8;
 const MAX_THREADS: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -18,6 +20,7 @@ type Counts = Arc<Mutex<HashMap<AppId, usize>>>;
 #[derive(Default)]
 pub(crate) struct Workers(Counts);
 
+/// Counts one thread against its app's limit until it is dropped.
 struct Permit(Counts, AppId);
 
 impl Drop for Permit {
@@ -29,7 +32,8 @@ impl Drop for Permit {
 }
 
 impl Workers {
-    /// None if the deadline came first, or `should_abandon` said so.
+    /// Runs `work` on a new thread. Returns `None` if the deadline passes or `should_abandon`
+    /// returns true first.
     pub(crate) fn run<T: Send + 'static>(
         &self,
         app: AppId,

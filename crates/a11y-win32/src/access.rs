@@ -1,4 +1,4 @@
-//! Whether what we send can arrive. Windows drops it without a word if not.
+//! Checks that input can reach a window. When it cannot, Windows drops it without an error.
 
 use std::time::Duration;
 
@@ -24,6 +24,7 @@ const SYSTEM_INTEGRITY: u32 = 0x4000;
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
 const PING_TIMEOUT: Duration = Duration::from_millis(250);
 
+/// The Windows session of the signed-in user.
 pub(crate) struct Session;
 
 impl Person for Session {
@@ -36,12 +37,14 @@ impl Person for Session {
     }
 }
 
+/// Fails if the screen is locked, or the process has a higher integrity level than ours.
 pub(crate) fn require_process(pid: u32) -> Result<()> {
     require_unlocked()?;
     let own = own_integrity()?;
     let is_higher = match Process::open(pid).and_then(|process| process.integrity()) {
         Ok(level) => level > own,
-        // That of another user or of the system. One that has ended is for the caller to find stale.
+        // Access is denied to processes of another user or of the system. A process that has exited
+        // passes, and the caller reports it as stale.
         Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH_INTEGRITY,
     };
     if is_higher {
@@ -60,7 +63,8 @@ pub(crate) fn window_closed_error() -> Error {
     Error::new(Code::Stale, "the window has closed")
 }
 
-/// What is sent to a hung app would take effect whenever it wakes, long after the reply.
+/// Fails if the window is hung, because input sent to it would take effect whenever it recovers,
+/// long after our reply.
 pub(crate) fn require_responsive(window: Window, deadline: &Deadline) -> Result<()> {
     let is_closed_or_responsive =
         || window.thread().is_none() || window.is_responsive(PING_TIMEOUT);
@@ -88,7 +92,7 @@ pub(crate) fn describe_integrity() -> Result<String> {
 }
 
 pub(crate) fn require_unlocked() -> Result<()> {
-    // The lock screen's first page is on the user's own desktop, so both are asked.
+    // The first page of the lock screen is on the user's own desktop, so both checks are needed.
     if is_session_locked() {
         return Err(Error::new(Code::ScreenLocked, "the screen is locked or disconnected"));
     }
@@ -109,7 +113,7 @@ fn desktop_name(desktop: HDESK) -> Option<String> {
 }
 
 fn has_input_desktop() -> bool {
-    // SAFETY: neither takes a pointer. The first handle is ours to close, and the second is not.
+    // SAFETY: neither call takes a pointer. We own the first handle, but not the second.
     let (input, own) = unsafe {
         let input = OpenInputDesktop(DESKTOP_CONTROL_FLAGS(0), false, DESKTOP_READOBJECTS);
         (input.map(|input| Owned::new(input)), GetThreadDesktop(GetCurrentThreadId()))
@@ -120,8 +124,8 @@ fn has_input_desktop() -> bool {
 
 fn is_session_locked() -> bool {
     let (mut buffer, mut length, session) = (PWSTR::null(), 0, WTS_CURRENT_SESSION);
-    // SAFETY: on success the system has allocated `length` bytes, which are read only if they hold
-    // the whole structure, of plain numbers, and are then freed once.
+    // SAFETY: on success the system has allocated `length` bytes. They are read only if they hold
+    // the whole structure, which is plain numbers, and are then freed once.
     unsafe {
         if WTSQuerySessionInformationW(None, session, WTSSessionInfoEx, &mut buffer, &mut length)
             .is_err()
@@ -140,13 +144,13 @@ fn is_session_locked() -> bool {
     }
 }
 
-/// Since the last input in this session, ours included.
+/// The time since the last input in this session, including our own.
 pub(crate) fn idle_time() -> Result<Duration> {
     let mut last = LASTINPUTINFO { cbSize: struct_size::<LASTINPUTINFO>(), dwTime: 0 };
-    // SAFETY: `last` outlives the call, and gives its size.
+    // SAFETY: `last` outlives the call, and its size field is set.
     unsafe { GetLastInputInfo(&raw mut last) }
         .ok()
         .map_err(os_error("tell when input last came"))?;
-    // SAFETY: it takes no argument.
+    // SAFETY: the call takes no arguments.
     Ok(Duration::from_millis(unsafe { GetTickCount() }.wrapping_sub(last.dwTime).into()))
 }

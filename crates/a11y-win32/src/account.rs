@@ -1,4 +1,4 @@
-//! Whose a process is.
+//! The account that a process runs under.
 
 use std::io;
 
@@ -7,7 +7,8 @@ use windows::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 
 use crate::process::Process;
 
-/// Processes of the same one can do nothing through each other that they could not do themselves.
+/// A process's user, session and integrity level. Processes with the same account gain no
+/// privileges by acting through each other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Account {
     /// A SID, as in `S-1-5-21-…`.
@@ -25,8 +26,9 @@ impl Account {
     }
 }
 
-/// The same for all the processes of one console. None if this one has none.
+/// An id shared by all processes attached to this console, or `None` if this process has no
+/// console.
 pub fn console() -> Option<usize> {
-    // SAFETY: it takes nothing.
+    // SAFETY: the call takes no arguments.
     Some(unsafe { GetConsoleWindow() }.0 as usize).filter(|&window| window != 0)
 }

@@ -6,12 +6,12 @@ use windows::core::Owned;
 
 use crate::system::{os_error, struct_size};
 
-/// Four 8K displays.
+/// The pixels of four 8K displays.
 const MAX_PIXELS: usize = 4 * 7680 * 4320;
 
 pub(crate) struct Bitmap {
     pub(crate) context: HDC,
-    /// Freed after the context that it is selected into.
+    /// Must be freed after the context that it is selected into.
     _section: Owned<HBITMAP>,
     /// Blue, green, red and an unused byte, row by row from the top.
     bits: *const [u8; 4],
@@ -37,7 +37,7 @@ impl Bitmap {
         };
         let (info, mut bits) =
             (BITMAPINFO { bmiHeader: header, ..Default::default() }, std::ptr::null_mut());
-        // SAFETY: `info` and `bits` outlive the call, and both objects are ours to free.
+        // SAFETY: `info` and `bits` outlive the call, and we own both objects.
         let (section, context) = unsafe {
             let section = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0);
             let section = Owned::new(section.map_err(os_error("make a picture"))?);
@@ -66,7 +66,7 @@ impl Bitmap {
 
 impl Drop for Bitmap {
     fn drop(&mut self) {
-        // SAFETY: the context is ours, and is not used again.
+        // SAFETY: we own the context, and it is not used again.
         _ = unsafe { DeleteDC(self.context) };
     }
 }

@@ -1,4 +1,4 @@
-//! Pictures of the screen, and of windows that are covered.
+//! Screenshots of the screen and of covered windows.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,8 @@ use crate::{access, cursor, dpi, listing};
 
 const PING_TIMEOUT: Duration = Duration::from_millis(300);
 const DRAW_TIMEOUT: Duration = Duration::from_secs(1);
-/// The parts of one picture are cut from the same print.
+/// A captured frame is reused for this long, so that all parts of one screenshot come from the same
+/// frame.
 const MAX_FRAME_AGE: Duration = Duration::from_millis(25);
 
 pub(crate) struct Gdi;
@@ -89,7 +90,7 @@ impl Surface for PrintedWindow {
     }
 }
 
-/// Has the window draw [`NativeWindow::client`].
+/// Asks the window to draw its [`NativeWindow::client`] area into a bitmap.
 fn print_window(window: Window, deadline: &Deadline) -> Option<Pixels> {
     static WORKERS: WorkerPool = WorkerPool::new();
     let draw = move || {

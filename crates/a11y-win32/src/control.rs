@@ -39,10 +39,11 @@ impl WindowSystem for Desktop {
             window.show_async(SW_RESTORE);
             wait::poll_until(&until, || !window.has_style(WS_MINIMIZE));
         }
-        // It may have the focus and still be covered.
+        // A window can have the focus and still be covered, so it is raised as well.
         _ = window.position(HWND_TOP, Rect::new(0, 0, 0, 0), SWP_NOMOVE | SWP_NOSIZE);
         WORKERS.run(&until.clone(), move || bring_to_foreground(window, &until))?;
-        // The app takes the focus only when it gets round to the news.
+        // The app takes the focus only when it processes the activation message, so wait for it to
+        // do that.
         window.is_responsive(ATTEMPT_TIMEOUT);
         let is_ready = Window::foreground() == Some(window) && !window.has_style(WS_MINIMIZE);
         Ok(if is_ready { Delivery::Accepted } else { Delivery::Refused })
@@ -83,12 +84,13 @@ impl WindowSystem for Desktop {
     }
 }
 
-/// Windows lets a process choose the foreground window only on certain terms. No way here presses a key.
+/// Tries each way to become eligible to set the foreground window, which Windows restricts. None of
+/// them presses a key.
 fn bring_to_foreground(window: Window, until: &Deadline) {
     let is_foreground = || Window::foreground() == Some(window);
     let try_activate = || {
         is_foreground() || until.is_expired() || {
-            // SAFETY: it takes only a handle, which the system checks.
+            // SAFETY: the call takes only a handle, which the system checks.
             let granted = unsafe { SetForegroundWindow(window.handle()) }.as_bool();
             granted && wait::poll_until(&until.within(ATTEMPT_TIMEOUT), is_foreground)
         }
@@ -96,18 +98,19 @@ fn bring_to_foreground(window: Window, until: &Deadline) {
     if try_activate() {
         return;
     }
-    // One is that the last input was its own.
+    // A process is eligible if it sent the last input event.
     input::send_empty_event();
     if try_activate() {
         return;
     }
-    // Another is that it shares the foreground thread's input, and so would hang with that thread.
+    // A thread is also eligible if it shares the foreground thread's input queue. It would hang
+    // along with that thread, so the thread must be responsive.
     let foreground =
         Window::foreground().filter(|foreground| foreground.is_responsive(ATTEMPT_TIMEOUT));
     let Some(foreground) = foreground.and_then(Window::thread) else { return };
     // Only a thread with a message queue can be attached.
     pump::process_messages(Duration::ZERO);
-    // SAFETY: it takes no pointer.
+    // SAFETY: the call takes no pointers.
     let attach = |on| unsafe { AttachThreadInput(GetCurrentThreadId(), foreground, on) }.as_bool();
     if attach(true) {
         try_activate();
@@ -129,7 +132,8 @@ fn place(window: Window, wanted: Rect<OnScreen>) -> Result<()> {
 }
 
 fn close(window: Window, native: &NativeWindow) -> Result<()> {
-    // Its close button would do nothing, and apps do not expect to be closed under a dialog.
+    // The close button of a disabled window does nothing, and apps do not expect to be closed while
+    // a dialog is open.
     if window.has_style(WS_DISABLED) {
         return Err(Error::new(Code::Blocked, format!("a dialog blocks {native}")));
     }

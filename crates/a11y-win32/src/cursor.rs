@@ -1,4 +1,4 @@
-//! The agent's cursor: a ring in a window that the pointer passes through.
+//! The agent's cursor: a ring in a click-through window.
 
 use std::cell::Cell;
 use std::sync::OnceLock;
@@ -16,12 +16,12 @@ use crate::system::{os_error, rect};
 use crate::wait;
 use crate::window::Window;
 
-/// By which every a11y process knows the window.
+/// The window class, by which every a11y process recognizes a cursor window.
 pub(crate) const CLASS: &str = "a11y-cursor";
 const RADIUS: i32 = 20;
 const DISPLAY_DURATION: Duration = Duration::from_millis(1500);
 const POLL_INTERVAL: Duration = Duration::from_millis(15);
-/// For the screen to be drawn again without the ring.
+/// How long the screen takes to be redrawn without the ring.
 const REPAINT_DELAY: Duration = Duration::from_millis(60);
 const RESPONSE_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -30,7 +30,7 @@ const WM_END_CAPTURE: u32 = WM_APP + 1;
 
 const TRANSPARENT_KEY: COLORREF = COLORREF(0xff00ff);
 const ORANGE: COLORREF = COLORREF(0x0060ff);
-/// Of each radius and colour, one over the other.
+/// The radius and colour of each disc, painted in this order to form the ring.
 const DISCS: [(i32, COLORREF); 6] = [
     (2 * RADIUS, TRANSPARENT_KEY),
     (RADIUS, COLORREF(0x202020)),
@@ -41,7 +41,7 @@ const DISCS: [(i32, COLORREF); 6] = [
 ];
 
 thread_local! {
-    /// How many pictures are being taken that must not show this thread's ring.
+    /// How many screenshots in progress must not show this thread's ring.
     static ACTIVE_CAPTURES: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -52,7 +52,7 @@ impl Cursor for Ring {
     fn show(&self, at: Point<OnScreen>) {
         let start = || {
             let (sender, points) = channel();
-            // An action does not fail for want of its marker.
+            // An action should not fail because its marker cannot be shown.
             _ = wait::spawn(move || {
                 points.iter().for_each(|first| _ = follow_points(first, &points))
             });
@@ -62,11 +62,11 @@ impl Cursor for Ring {
     }
 }
 
-/// Shows a ring until no point has come for a while.
+/// Moves a ring to each point, and removes it when no point has arrived for a while.
 fn follow_points(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> Result<()> {
     let ring = OwnedWindow::new::<Ring>()?;
     ACTIVE_CAPTURES.set(0);
-    // SAFETY: it takes no pointer.
+    // SAFETY: the call takes no pointers.
     unsafe { SetLayeredWindowAttributes(ring.window.handle(), TRANSPARENT_KEY, 0, LWA_COLORKEY) }
         .map_err(os_error("make the cursor"))?;
     let (mut next, mut last_moved) = (Ok(first), Instant::now());
@@ -80,7 +80,7 @@ fn follow_points(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> 
         pump::process_messages(POLL_INTERVAL);
         next = points.try_recv();
     }
-    // It may have come just as the time ran out.
+    // A point may have arrived just as the time ran out.
     drop(ring);
     next.map_or(Ok(()), |at| follow_points(at, points))
 }
@@ -124,10 +124,11 @@ impl WindowClass for Ring {
     }
 }
 
-/// Windows before 10 version 2004 takes a request for exclusion as one to show black, so it is read back.
+/// Sets the display affinity, and returns whether it took effect. The value is read back because
+/// Windows before 10 version 2004 treats a request for exclusion as a request to show black.
 fn set_affinity(window: Window, wanted: WINDOW_DISPLAY_AFFINITY) -> bool {
     let mut actual = 0;
-    // SAFETY: `actual` outlives the call, and the window is this thread's.
+    // SAFETY: `actual` outlives the call, and this thread owns the window.
     let is_set = unsafe {
         SetWindowDisplayAffinity(window.handle(), wanted).is_ok()
             && GetWindowDisplayAffinity(window.handle(), &raw mut actual).is_ok()
@@ -151,8 +152,8 @@ fn paint(window: Window) {
     }
 }
 
-/// Keeps the rings of all a11y processes out of pictures until it is dropped. Excluded for good,
-/// they would be missing from recordings too.
+/// Keeps the cursors of all a11y processes out of screenshots until it is dropped. The exclusion is
+/// temporary so that they still appear in recordings.
 pub(crate) struct CaptureExclusion(Vec<Window>);
 
 impl CaptureExclusion {

@@ -1,4 +1,4 @@
-//! The displays.
+//! Listing displays, and finding the one that a window is on.
 
 use a11y_core::backend::Display;
 use a11y_core::{Code, Error, Result};
@@ -21,7 +21,7 @@ unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, into:
 pub(crate) fn list() -> Result<Vec<Display>> {
     let _dpi_scope = dpi::DpiAwareScope::enter();
     let mut all = Vec::<Display>::new();
-    // SAFETY: `collect` gets the vector that it expects.
+    // SAFETY: `collect` receives a pointer to the vector type that it expects.
     _ = unsafe { EnumDisplayMonitors(None, None, Some(collect), LPARAM(&raw mut all as isize)) };
     if all.is_empty() {
         return Err(Error::new(Code::NoDesktop, "this session has no display")
@@ -33,7 +33,7 @@ pub(crate) fn list() -> Result<Vec<Display>> {
 fn describe(monitor: HMONITOR) -> Option<Display> {
     let mut info = MONITORINFOEXW::default();
     info.monitorInfo.cbSize = struct_size::<MONITORINFOEXW>();
-    // SAFETY: `info` starts with a `MONITORINFO`, which gives the size of the whole.
+    // SAFETY: `info` starts with a `MONITORINFO`, whose size field covers the whole structure.
     unsafe { GetMonitorInfoW(monitor, (&raw mut info).cast()) }.ok().ok()?;
     Some(Display {
         name: from_wide(&info.szDevice).trim_start_matches(['\\', '.']).to_owned(),
@@ -44,16 +44,16 @@ fn describe(monitor: HMONITOR) -> Option<Display> {
 }
 
 fn nearest(window: Window) -> HMONITOR {
-    // SAFETY: it takes only a handle, which the system checks.
+    // SAFETY: the call takes only a handle, which the system checks.
     unsafe { MonitorFromWindow(window.handle(), MONITOR_DEFAULTTONEAREST) }
 }
 
-/// For a minimized window, the one that it was on.
+/// The display that a window is on, or was on before it was minimized.
 pub(crate) fn of(window: Window) -> Option<Display> {
     describe(nearest(window))
 }
 
-/// That of its display, to which even a window that knows nothing of scaling is stretched.
+/// The DPI of the window's display. Even a window that is not DPI-aware is stretched to it.
 pub(crate) fn dpi_of(window: Window) -> u32 {
     let (_dpi_scope, mut across, mut down) = (crate::dpi::DpiAwareScope::enter(), 0, 0);
     // SAFETY: both numbers outlive the call.

@@ -1,4 +1,5 @@
-//! Counting in device pixels. Windows scales every coordinate for a caller that does not ask for them.
+//! DPI awareness. We work in device pixels, but Windows scales every coordinate for a caller that
+//! is not DPI-aware.
 
 use std::marker::PhantomData;
 
@@ -10,13 +11,14 @@ use crate::window::Window;
 
 const PER_MONITOR: DPI_AWARENESS_CONTEXT = DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2;
 
-/// It has no effect in a program that has made its own choice.
+/// Makes the process DPI-aware. This has no effect if the host program has already chosen its
+/// awareness.
 pub(crate) fn set_process_awareness() {
     // SAFETY: the argument is a predefined context.
     _ = unsafe { SetProcessDpiAwarenessContext(PER_MONITOR) };
 }
 
-/// This thread counts in device pixels until it is dropped.
+/// Makes the current thread use device pixels until this value is dropped.
 pub(crate) struct DpiAwareScope {
     previous: DPI_AWARENESS_CONTEXT,
     not_send: PhantomData<*const ()>,
@@ -32,7 +34,7 @@ impl DpiAwareScope {
 
 impl Drop for DpiAwareScope {
     fn drop(&mut self) {
-        // SAFETY: the system gave this context, and ignores it if it is null.
+        // SAFETY: the system returned this context, and ignores it if it is null.
         unsafe { SetThreadDpiAwarenessContext(self.previous) };
     }
 }
@@ -48,9 +50,9 @@ pub(crate) fn describe() -> Result<String> {
     Ok("per monitor".into())
 }
 
-/// Whether the system scales the window up, so that its own pixels are not the screen's.
+/// Whether the system scales the window up, so that its pixels do not match the screen's.
 pub(crate) fn is_stretched(window: Window) -> bool {
-    // SAFETY: it takes only a handle.
+    // SAFETY: the call takes only a handle.
     let window_dpi = unsafe { GetDpiForWindow(window.handle()) };
     window_dpi != displays::dpi_of(window)
 }

@@ -1,4 +1,4 @@
-//! WinEvents, which tell that an app may have changed.
+//! WinEvents, which signal that an app may have changed.
 
 use std::cell::RefCell;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, TryRecvError, channel, sync_channel};
@@ -14,17 +14,17 @@ use windows::core::Owned;
 use crate::{pump, wait};
 
 const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the thread may outlive its watch.
+/// How long the hook's thread may outlive its watch.
 const STOP_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 thread_local! {
-    /// A hook is called on the thread that set it.
+    /// Thread-local because a hook is called on the thread that installed it.
     static NOTIFIER: RefCell<Option<SyncSender<()>>> = const { RefCell::new(None) };
 }
 
 pub(crate) struct WinEventWatch {
     events: Receiver<()>,
-    /// The thread ends when this is dropped.
+    /// The hook's thread exits when this sender is dropped.
     _keep_alive: Sender<()>,
 }
 
@@ -50,7 +50,8 @@ impl WinEventWatch {
         wait::spawn(move || {
             NOTIFIER.set(Some(notifier));
             let (first, last, flags) = (EVENT_MIN, EVENT_OBJECT_END, WINEVENT_OUTOFCONTEXT);
-            // SAFETY: `on_event` has the signature of a hook, and this thread removes the one that it sets.
+            // SAFETY: `on_event` has the signature of a hook, and the thread that installs the hook
+            // also removes it.
             let hook = unsafe {
                 Owned::new(SetWinEventHook(first, last, None, Some(on_event), pid, 0, flags))
             };

@@ -32,7 +32,7 @@ pub use account::{Account, console};
 pub use launch::start_unseen;
 use window::Window;
 
-/// All the back ends but the one for accessibility.
+/// Combines an accessibility back end with the other back ends for Windows.
 pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
     dpi::set_process_awareness();
     Backends {
@@ -50,29 +50,29 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
     }
 }
 
-/// The top-level windows, from the back to the front. It sends no message to any of them.
+/// Lists the top-level windows from back to front, without sending a message to any of them.
 pub fn windows(deadline: &Deadline) -> Result<Vec<NativeWindow>> {
     deadline.check()?;
     Ok(listing::list())
 }
 
-/// Whether the window's thread takes a message within `timeout`.
+/// Whether the window's thread handles a message within `timeout`.
 pub fn is_responsive(window: NativeId, timeout: Duration) -> bool {
     Window::from(window).is_responsive(timeout)
 }
 
-/// The visible windows of a class inside `window`, at any depth.
+/// The visible descendants of `window` that have this window class.
 pub fn child_windows(window: NativeId, class: &str) -> Vec<NativeId> {
     let inner = Window::from(window).descendants().into_iter();
     inner.filter(|inner| inner.is_visible() && inner.class() == class).map(Window::id).collect()
 }
 
-/// Fails if the process has a higher integrity than ours, or the screen is locked.
+/// Fails if the process has a higher integrity level than ours, or the screen is locked.
 pub fn require_access(pid: u32) -> Result<()> {
     access::require_process(pid)
 }
 
-/// The WinEvents of a process.
+/// Subscribes to the WinEvents of a process.
 pub fn watch(pid: u32) -> Result<Box<dyn Watch>> {
     Ok(Box::new(events::WinEventWatch::start(pid)?))
 }

@@ -1,4 +1,4 @@
-//! The top-level windows, and what kind each is. No window is sent a message.
+//! Lists and classifies the top-level windows, without sending a message to any of them.
 
 use std::collections::HashSet;
 
@@ -16,7 +16,8 @@ const PANEL_CLASSES: [&str; 2] = ["Shell_TrayWnd", "Shell_SecondaryTrayWnd"];
 const TRAY_CLASSES: [&str; 2] = ["NotifyIconOverflowWindow", "TopLevelWindowForOverflowXamlIsland"];
 const START_MENU_PROCESSES: [&str; 4] =
     ["startmenuexperiencehost", "searchhost", "searchapp", "searchui"];
-/// The wallpaper, a menu's shadow, the system's stand-in for a hung window, and the agent's cursor.
+/// The wallpaper, a menu's shadow, the system's substitute for a hung window, and the agent's
+/// cursor.
 const IGNORED_CLASSES: [&str; 5] = ["Progman", "WorkerW", "SysShadow", "Ghost", cursor::CLASS];
 const POPUP_CLASSES: [&str; 4] = [
     "#32768",
@@ -26,13 +27,15 @@ const POPUP_CLASSES: [&str; 4] = [
 ];
 const TOOLTIP: &str = "tooltips_class32";
 const DIALOG: &str = "#32770";
-/// The ids of the field for the file's name: in the Open dialog, the Save dialog and the oldest form.
+/// The control ids of the file name field in the Open dialog, the Save dialog and the oldest dialog
+/// style.
 const FILE_NAME_CONTROL_IDS: [i32; 3] = [1148, 1001, 1152];
 
-/// From the back to the front.
+/// The visible windows, from back to front.
 pub(crate) fn list() -> Vec<NativeWindow> {
     let mut all: Vec<_> = z_order().into_iter().filter_map(describe).collect();
-    // A Find dialog that was open before a modal one came has the same disabled owner.
+    // Only the frontmost dialog of a disabled owner is modal. A Find dialog that was already open
+    // has the same owner.
     let mut blocked = HashSet::new();
     for window in all.iter_mut().rev().filter(|window| window.modal) {
         window.modal = blocked.insert(window.owner);
@@ -40,11 +43,11 @@ pub(crate) fn list() -> Vec<NativeWindow> {
     all
 }
 
-/// From the back to the front, whether they show or not.
+/// All top-level windows from back to front, including hidden ones.
 pub(crate) fn z_order() -> Vec<Window> {
     let desktop_windows = Window::top_level();
     let known: HashSet<_> = desktop_windows.iter().map(|window| window.id()).collect();
-    // The shell has layers above the desktop's, which an enumeration leaves out.
+    // The shell has layers above the desktop's, which `EnumWindows` leaves out.
     let shell_windows =
         Window::in_all_layers().into_iter().filter(|window| !known.contains(&window.id()));
     let mut all: Vec<_> = shell_windows.chain(desktop_windows).collect();
@@ -52,7 +55,7 @@ pub(crate) fn z_order() -> Vec<Window> {
     all
 }
 
-/// For a message.
+/// Names a window in an error message.
 pub(crate) fn display_name(window: Option<Window>) -> String {
     window.and_then(describe).map_or("another window".into(), |window| window.to_string())
 }
@@ -61,7 +64,7 @@ fn is_shown(window: Window) -> bool {
     window.is_visible() && !window.is_cloaked()
 }
 
-/// None if it is not one to list.
+/// Describes a window, or returns `None` if it should not be listed.
 pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     let class = is_shown(window).then(|| window.class())?;
     if IGNORED_CLASSES.contains(&&*class) {
@@ -75,7 +78,7 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     } else {
         (window.visible_bounds().unwrap_or(rect(info.rcWindow)), content_bounds(window, &info))
     };
-    // Toolkits keep specks for their own use.
+    // Toolkits create one-pixel windows for internal use.
     if frame.width <= 1 || frame.height <= 1 {
         return None;
     }
@@ -89,7 +92,7 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     // Some toolkits give every window a hidden or empty owner.
     let has_size = |owner: Window| owner.info().is_some_and(|info| !rect(info.rcWindow).is_empty());
     let owner = window.owners().find(|&owner| is_shown(owner) && has_size(owner));
-    // A palette beside a modal dialog has a disabled owner too, but is disabled with it.
+    // A palette next to a modal dialog also has a disabled owner, but is itself disabled.
     let is_usable = || !info.dwStyle.contains(WS_DISABLED) || class == DIALOG;
     Some(NativeWindow {
         id: window.id(),
@@ -120,20 +123,22 @@ pub(crate) fn content_bounds(window: Window, info: &WINDOWINFO) -> Rect<OnScreen
     if !window.has_menu_bar() {
         return client;
     }
-    // Measured from the frame, as asking for the bar's own bounds can make the app lay it out.
+    // The menu bar is measured from the frame, because asking for its bounds can make the app lay
+    // it out.
     let border = (client.x - outer.x).min(outer.right() - client.right());
     let caption = match info.dwExStyle.contains(WS_EX_TOOLWINDOW) {
         _ if !info.dwStyle.contains(WS_CAPTION) => None,
         true => Some(SM_CYSMCAPTION),
         false => Some(SM_CYCAPTION),
     };
-    // SAFETY: it takes no pointer.
+    // SAFETY: the call takes no pointers.
     let height = |metric| unsafe { GetSystemMetricsForDpi(metric, displays::dpi_of(window)) };
     let top = (outer.y + border + caption.map_or(0, height)).min(client.y);
     Rect::new(client.x, top, client.width, client.bottom() - top)
 }
 
-/// A minimized window is parked far off the screen.
+/// The bounds that a minimized window will be restored to. Its current position is far off the
+/// screen.
 fn restored_bounds(window: Window, info: &WINDOWINFO) -> Option<Rect<OnScreen>> {
     let normal = window.normal_position()?;
     let display = displays::of(window).filter(|_| !info.dwExStyle.contains(WS_EX_TOOLWINDOW));
@@ -142,13 +147,13 @@ fn restored_bounds(window: Window, info: &WINDOWINFO) -> Option<Rect<OnScreen>> 
     Some(Rect::new(normal.x + dx, normal.y + dy, normal.width, normal.height))
 }
 
-/// A Store app draws inside a frame that belongs to another process.
+/// The pid of a Store app, which draws inside a frame that belongs to another process.
 fn hosted_pid(window: Window, class: &str) -> Option<u32> {
     if class != "ApplicationFrameWindow" {
         return None;
     }
     let inner = window.descendants().into_iter().find(|inner| inner.class() == CORE_WINDOW);
-    // While it is minimized the app's window is a top-level one, tied to the frame only by its title.
+    // While the app is minimized its window is top-level, and only the title links it to the frame.
     let find_by_title = || {
         let (mut candidates, title) = (Window::in_all_layers(), window.title());
         candidates.retain(|core| core.class() == CORE_WINDOW && core.title() == title);
@@ -167,7 +172,8 @@ fn shell_part(class: &str, app_name: &str) -> Option<Shell> {
     }
 }
 
-/// A toolkit's own menu or drop-down. Not all say that they take no focus, but none has it.
+/// Whether the window is a menu or drop-down that a toolkit draws itself. Not all of these declare
+/// that they refuse the focus, but none has it.
 fn is_custom_popup(info: &WINDOWINFO, focused: bool) -> bool {
     let (style, extended) = (info.dwStyle, info.dwExStyle);
     let is_floating_tool = extended.contains(WS_EX_TOOLWINDOW | WS_EX_TOPMOST) && !focused;
@@ -180,7 +186,7 @@ fn picks_files(control: Window) -> bool {
     match &*control.class() {
         "SHELLDLL_DefView" => true,
         "ComboBoxEx32" => control.control_id() == FILE_NAME_CONTROL_IDS[0],
-        // The address bar, which a folded save dialog has though it shows no folder.
+        // The address bar, which a collapsed Save dialog has even though it shows no folder.
         "Breadcrumb Parent" => true,
         _ => false,
     }

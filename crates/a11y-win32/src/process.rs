@@ -1,4 +1,4 @@
-//! What can be known of a process from outside it.
+//! Information about other processes.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -11,13 +11,13 @@ use windows::core::{Owned, PWSTR, Result};
 
 use crate::system::{from_wide, struct_size};
 
-/// While it is held, the system gives its pid to no other process.
+/// An open process handle. While it is held, the system does not reuse the pid.
 pub(crate) struct Process(Owned<HANDLE>);
 
 // SAFETY: a process handle can be used and closed on any thread.
 unsafe impl Send for Process {}
 
-/// A program's file name, in lower case and without its ending.
+/// A program's file name, in lower case and without its extension.
 pub(crate) fn stem(program: impl AsRef<Path>) -> String {
     program.as_ref().file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }
@@ -27,10 +27,10 @@ pub(crate) fn name(pid: u32) -> Option<String> {
 }
 
 impl Process {
-    /// With the rights that an elevated process grants too.
+    /// Opens a process with only the rights that an elevated process also grants.
     pub(crate) fn open(pid: u32) -> Result<Self> {
         let rights = PROCESS_QUERY_LIMITED_INFORMATION;
-        // SAFETY: it takes no pointer, and the handles that it gives are ours to close.
+        // SAFETY: the call takes no pointers, and we own the handle that it returns.
         unsafe {
             let handle = OpenProcess(rights | PROCESS_SYNCHRONIZE, false, pid);
             Ok(Self::adopt(handle.or_else(|_| OpenProcess(rights, false, pid))?))
@@ -40,7 +40,7 @@ impl Process {
     /// # Safety
     /// `handle` is an open process handle that nothing else will close.
     pub(crate) unsafe fn adopt(handle: HANDLE) -> Self {
-        // SAFETY: as the caller promises.
+        // SAFETY: the caller guarantees this.
         Self(unsafe { Owned::new(handle) })
     }
 
@@ -58,7 +58,7 @@ impl Process {
         Some(stem(from_wide(&path)))
     }
 
-    /// None while it runs.
+    /// Returns `None` while the process is running.
     pub(crate) fn exit_code(&self) -> Option<u32> {
         let mut code = 0;
         // SAFETY: the handle is open, and `code` outlives the call.
@@ -77,16 +77,16 @@ impl Process {
         Some(u64::from(start.dwHighDateTime) << 32 | u64::from(start.dwLowDateTime))
     }
 
-    /// Calls `read` with the SID that starts one class of facts about its token.
+    /// Calls `read` with the SID at the start of one class of the process's token information.
     fn with_sid<T>(
         &self,
         class: TOKEN_INFORMATION_CLASS,
         read: impl FnOnce(PSID) -> Result<T>,
     ) -> Result<T> {
         let mut token = Owned::<HANDLE>::default();
-        // SAFETY: the handle is open, and `token` takes the one that is made.
+        // SAFETY: the handle is open, and `token` takes ownership of the new handle.
         unsafe { OpenProcessToken(*self.0, TOKEN_QUERY, &mut *token) }?;
-        // Aligned for the entry, with room for the longest SID after it.
+        // The buffer is aligned for the entry, and has room for the longest SID after it.
         let (mut buffer, mut used) = ([0u64; 16], 0);
         let (entry, length) = (buffer.as_mut_ptr(), size_of_val(&buffer) as u32);
         // SAFETY: the buffer is of the length given. On success both a user and a label start with
@@ -97,9 +97,9 @@ impl Process {
         })
     }
 
-    /// The last part of its mandatory label: 0x2000 is medium, and 0x3000 high.
+    /// The last part of the process's mandatory label: 0x2000 is medium, and 0x3000 is high.
     pub(crate) fn integrity(&self) -> Result<u32> {
-        // SAFETY: the SID is valid, and a label's has at least one part.
+        // SAFETY: the SID is valid, and a label's SID has at least one sub-authority.
         self.with_sid(TokenIntegrityLevel, |sid| unsafe {
             let last = u32::from(*GetSidSubAuthorityCount(sid)).saturating_sub(1);
             Ok(*GetSidSubAuthority(sid, last))
@@ -107,7 +107,7 @@ impl Process {
     }
 
     pub(crate) fn user(&self) -> Result<String> {
-        // SAFETY: the SID is valid. The string that is made ends in a NUL, and is ours to free.
+        // SAFETY: the SID is valid. The new string is NUL-terminated, and we own it.
         self.with_sid(TokenUser, |sid| unsafe {
             let mut text = PWSTR::null();
             Authorization::ConvertSidToStringSidW(sid, &raw mut text)?;
@@ -117,12 +117,12 @@ impl Process {
     }
 }
 
-/// The pid that started each process. That one may have ended, and its pid be in use again.
+/// Maps each pid to its parent's. A parent may have exited, and its pid may have been reused.
 pub(crate) fn parents() -> HashMap<u32, u32> {
     let mut parents = HashMap::new();
     let mut entry =
         PROCESSENTRY32W { dwSize: struct_size::<PROCESSENTRY32W>(), ..Default::default() };
-    // SAFETY: the snapshot is ours to close, and `entry` gives its size and outlives each call.
+    // SAFETY: we own the snapshot, and `entry` has its size field set and outlives each call.
     unsafe {
         let Ok(snapshot) = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0) else { return parents };
         let snapshot = Owned::new(snapshot);

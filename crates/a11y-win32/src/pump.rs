@@ -1,4 +1,4 @@
-//! Windows of our own, and the message loop that they and hooks need.
+//! Windows that we create, and the message loop that they and event hooks need.
 
 use std::marker::PhantomData;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::access;
 use crate::system::os_error;
 use crate::window::Window;
 
-/// Waits up to `timeout` for a message to this thread, and handles all that have come.
+/// Waits up to `timeout` for a message to this thread, and then dispatches all pending messages.
 pub(crate) fn process_messages(timeout: Duration) {
     let (mut message, milliseconds) = (MSG::default(), timeout.as_millis().min(60_000) as u32);
     // SAFETY: `message` outlives each call, and is dispatched as the system filled it in.
@@ -25,13 +25,13 @@ pub(crate) fn process_messages(timeout: Duration) {
     }
 }
 
-/// A kind of window of ours.
+/// A window class that this crate registers.
 pub(crate) trait WindowClass {
     const NAME: &str;
-    /// None for a window that only takes messages.
+    /// `None` for a message-only window.
     const EXTENDED_STYLE: Option<WINDOW_EX_STYLE>;
 
-    /// Returns whether that was all there is to do with the message.
+    /// Handles a message. Returns `false` to pass it on to the default window procedure.
     fn handle(window: Window, message: u32, wparam: usize) -> bool;
 }
 
@@ -44,11 +44,11 @@ unsafe extern "system" fn procedure<C: WindowClass>(
     if Window::of(handle).is_some_and(|window| C::handle(window, message, wparam.0)) {
         return LRESULT(0);
     }
-    // SAFETY: the message is passed on as the system gave it.
+    // SAFETY: the message is forwarded unchanged.
     unsafe { DefWindowProcW(handle, message, wparam, lparam) }
 }
 
-/// It starts hidden, and is destroyed when this is dropped.
+/// A window that starts hidden, and is destroyed when this value is dropped.
 pub(crate) struct OwnedWindow {
     pub(crate) window: Window,
     not_send: PhantomData<*const ()>,
@@ -58,7 +58,8 @@ impl OwnedWindow {
     pub(crate) fn new<C: WindowClass>() -> Result<Self> {
         let (name, style) = (HSTRING::from(C::NAME), C::EXTENDED_STYLE.unwrap_or_default());
         let parent = C::EXTENDED_STYLE.is_none().then_some(HWND_MESSAGE);
-        // SAFETY: the name outlives the calls, which copy it. Registering a class again only fails.
+        // SAFETY: the name outlives the calls, which copy it. Registering a class twice fails
+        // harmlessly.
         let created = unsafe {
             let module = GetModuleHandleW(None).unwrap_or_default().into();
             RegisterClassW(&WNDCLASSW {
@@ -90,7 +91,7 @@ impl OwnedWindow {
 
 impl Drop for OwnedWindow {
     fn drop(&mut self) {
-        // SAFETY: this thread made the window.
+        // SAFETY: this thread created the window.
         _ = unsafe { DestroyWindow(self.window.handle()) };
     }
 }

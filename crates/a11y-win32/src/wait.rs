@@ -1,4 +1,4 @@
-//! Waiting, for a condition or for a call that cannot be interrupted.
+//! Waiting for a condition, or for a call that cannot be interrupted.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
@@ -10,10 +10,10 @@ use crate::dpi;
 use crate::system::os_error;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(4);
-/// Of each kind of work.
+/// The limit for each [`WorkerPool`].
 const MAX_THREADS: usize = 8;
 
-/// Whether `condition` passed in time. It is tried at least once.
+/// Returns whether `condition` became true before the deadline. It is checked at least once.
 pub(crate) fn poll_until(deadline: &Deadline, mut condition: impl FnMut() -> bool) -> bool {
     loop {
         if condition() {
@@ -35,7 +35,7 @@ pub(crate) fn receive<T>(receiver: &Receiver<T>, deadline: &Deadline) -> Option<
     }
 }
 
-/// Starts a thread that counts in device pixels.
+/// Starts a DPI-aware thread.
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
     let dpi_aware_work = move || {
         let _dpi_scope = dpi::DpiAwareScope::enter();
@@ -44,7 +44,8 @@ pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
     std::thread::Builder::new().spawn(dpi_aware_work).map(drop).map_err(os_error("start a thread"))
 }
 
-/// Threads for one kind of call that another app can block. It bounds how many may be lost.
+/// Threads for one kind of call that another app can block. The pool limits how many can be stuck
+/// at once.
 pub(crate) struct WorkerPool(AtomicUsize);
 
 struct Permit(&'static WorkerPool);
@@ -60,7 +61,8 @@ impl WorkerPool {
         Self(AtomicUsize::new(0))
     }
 
-    /// What `work` will give. Dropping the receiver gives the thread up.
+    /// Starts `work`, and returns a receiver for its result. Dropping the receiver abandons the
+    /// thread.
     pub(crate) fn start<T: Send + 'static>(
         &'static self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -77,7 +79,7 @@ impl WorkerPool {
         Ok(outcome)
     }
 
-    /// None if it has not ended by the deadline.
+    /// Runs `work`, and returns `None` if it has not finished by the deadline.
     pub(crate) fn run<T: Send + 'static>(
         &'static self,
         deadline: &Deadline,

@@ -1,4 +1,5 @@
-//! A window handle. Only [`Window::ask`] and [`Window::is_responsive`] wait for the window's app.
+//! A window handle. Only [`Window::send_message`] and [`Window::is_responsive`] wait for the
+//! window's app.
 //!
 //! A handle is an index that the system checks on each use, so any value is safe to pass.
 
@@ -15,7 +16,7 @@ use windows::core::BOOL;
 
 use crate::system::{from_wide, rect, struct_size};
 
-/// Ends a walk over windows that change meanwhile.
+/// These limits end a traversal even if the windows change while it runs.
 const MAX_OWNERS: usize = 256;
 const MAX_WINDOWS: usize = 10_000;
 
@@ -47,18 +48,19 @@ impl Window {
         NativeId(self.0 as u64)
     }
 
-    /// From the front to the back, without the shell's own layers.
+    /// The top-level windows from front to back, without the shell's layers.
     pub(crate) fn top_level() -> Vec<Self> {
         let mut all = Vec::<Self>::new();
-        // SAFETY: `collect` gets the vector that it expects.
+        // SAFETY: `collect` receives a pointer to the vector type that it expects.
         _ = unsafe { EnumWindows(Some(collect), LPARAM(&raw mut all as isize)) };
         all
     }
 
-    /// The top-level windows of every layer, from the front to the back. It may miss one that moves meanwhile.
+    /// The top-level windows of every layer, from front to back. A window that moves during the
+    /// call may be missed.
     pub(crate) fn in_all_layers() -> Vec<Self> {
         let after = |last: Option<Self>| {
-            // SAFETY: it takes only handles.
+            // SAFETY: the call takes only handles.
             Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), None, None) }.ok()?)
         };
         std::iter::successors(after(None), |&last| after(Some(last))).take(MAX_WINDOWS).collect()
@@ -66,25 +68,26 @@ impl Window {
 
     pub(crate) fn descendants(self) -> Vec<Self> {
         let mut all = Vec::<Self>::new();
-        // With no parent it would list the top-level windows.
+        // With a null parent, `EnumChildWindows` would list the top-level windows.
         if self.0 != 0 {
             let into = LPARAM(&raw mut all as isize);
-            // SAFETY: `collect` gets the vector that it expects.
+            // SAFETY: `collect` receives a pointer to the vector type that it expects.
             _ = unsafe { EnumChildWindows(Some(self.handle()), Some(collect), into) };
         }
         all
     }
 
     pub(crate) fn foreground() -> Option<Self> {
-        // SAFETY: it takes no argument.
+        // SAFETY: the call takes no arguments.
         Self::of(unsafe { GetForegroundWindow() })?.root()
     }
 
-    /// The control that has its keys, which may be of another thread or process, or else itself.
+    /// The control that has this window's keyboard focus, or else the window itself. The control
+    /// may belong to another thread or process.
     pub(crate) fn focus(self) -> Self {
         let mut info =
             GUITHREADINFO { cbSize: struct_size::<GUITHREADINFO>(), ..Default::default() };
-        // SAFETY: `info` outlives the call, and gives its size.
+        // SAFETY: `info` outlives the call, and its size field is set.
         let read = self.thread().map(|thread| unsafe { GetGUIThreadInfo(thread, &raw mut info) });
         let focus = read.and_then(Result::ok).and_then(|()| Self::of(info.hwndFocus));
         focus.filter(|focus| focus.root() == Some(self)).unwrap_or(self)
@@ -92,23 +95,23 @@ impl Window {
 
     /// The top-level window that a click would reach.
     pub(crate) fn at(point: Point<OnScreen>) -> Option<Self> {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         Self::of(unsafe { WindowFromPoint(POINT { x: point.x, y: point.y }) })?.root()
     }
 
     fn root(self) -> Option<Self> {
-        // SAFETY: it takes only a handle.
+        // SAFETY: the call takes only a handle.
         Self::of(unsafe { GetAncestor(self.handle(), GA_ROOT) })
     }
 
-    /// Nearest first.
+    /// The chain of owner windows, nearest first.
     pub(crate) fn owners(self) -> impl Iterator<Item = Self> {
-        // SAFETY: it takes only a handle.
+        // SAFETY: the call takes only a handle.
         let owner = |window: &Self| Self::of(unsafe { GetWindow(window.handle(), GW_OWNER) }.ok()?);
         std::iter::successors(owner(&self), owner).take(MAX_OWNERS)
     }
 
-    /// None if the window has gone.
+    /// Returns `None` if the window has closed.
     fn thread_and_pid(self) -> Option<(u32, u32)> {
         let mut pid = 0;
         // SAFETY: `pid` outlives the call.
@@ -126,22 +129,22 @@ impl Window {
 
     pub(crate) fn class(self) -> String {
         let mut name = [0; 257];
-        // SAFETY: the buffer's length goes with it.
+        // SAFETY: the buffer's length is passed with it.
         unsafe { GetClassNameW(self.handle(), &mut name) };
         from_wide(&name)
     }
 
-    /// As the system last stored it.
+    /// The title as the system last stored it, which needs no message to the app.
     pub(crate) fn title(self) -> String {
         let mut title = [0; 1024];
-        // SAFETY: the buffer's length goes with it.
+        // SAFETY: the buffer's length is passed with it.
         unsafe { InternalGetWindowText(self.handle(), &mut title) };
         from_wide(&title)
     }
 
     pub(crate) fn info(self) -> Option<WINDOWINFO> {
         let mut info = WINDOWINFO { cbSize: struct_size::<WINDOWINFO>(), ..Default::default() };
-        // SAFETY: `info` outlives the call, and gives its size.
+        // SAFETY: `info` outlives the call, and its size field is set.
         unsafe { GetWindowInfo(self.handle(), &raw mut info) }.ok().map(|()| info)
     }
 
@@ -150,21 +153,21 @@ impl Window {
     }
 
     pub(crate) fn is_visible(self) -> bool {
-        // SAFETY: it takes only a handle.
+        // SAFETY: the call takes only a handle.
         unsafe { IsWindowVisible(self.handle()) }.as_bool()
     }
 
     pub(crate) fn has_menu_bar(self) -> bool {
-        // SAFETY: it takes only a handle.
+        // SAFETY: the call takes only a handle.
         !unsafe { GetMenu(self.handle()) }.is_invalid()
     }
 
     pub(crate) fn control_id(self) -> i32 {
-        // SAFETY: it takes only a handle.
+        // SAFETY: the call takes only a handle.
         unsafe { GetDlgCtrlID(self.handle()) }
     }
 
-    /// Hidden by the compositor, as on another virtual desktop.
+    /// Whether the compositor hides the window, as it does on another virtual desktop.
     pub(crate) fn is_cloaked(self) -> bool {
         let (mut cloaked, length) = (0u32, struct_size::<u32>());
         // SAFETY: the buffer is of the length given, and outlives the call.
@@ -174,7 +177,7 @@ impl Window {
         read.is_ok() && cloaked != 0
     }
 
-    /// Without the invisible border by which it is resized.
+    /// The bounds without the invisible resize border.
     pub(crate) fn visible_bounds(self) -> Option<Rect<OnScreen>> {
         let (mut bounds, wanted) = (RECT::default(), DWMWA_EXTENDED_FRAME_BOUNDS);
         // SAFETY: the buffer is of the length given, and outlives the call.
@@ -189,11 +192,12 @@ impl Window {
         read.ok().map(|()| rect(bounds)).filter(|bounds| !bounds.is_empty())
     }
 
-    /// Its bounds when neither minimized nor maximized, which for most windows count from the work area.
+    /// The bounds when neither minimized nor maximized. For most windows they are relative to the
+    /// work area.
     pub(crate) fn normal_position(self) -> Option<Rect<OnScreen>> {
         let mut placement =
             WINDOWPLACEMENT { length: struct_size::<WINDOWPLACEMENT>(), ..Default::default() };
-        // SAFETY: `placement` outlives the call, and gives its size.
+        // SAFETY: `placement` outlives the call, and its size field is set.
         unsafe { GetWindowPlacement(self.handle(), &raw mut placement) }.ok()?;
         Some(rect(placement.rcNormalPosition))
     }
@@ -203,7 +207,7 @@ impl Window {
         let (flags, milliseconds) = (SMTO_ABORTIFHUNG, timeout.as_millis().clamp(1, 60_000) as u32);
         // SAFETY: the message carries no pointer.
         let sent = unsafe {
-            // Not every failure sets it.
+            // Not every failure sets the last error.
             SetLastError(ERROR_SUCCESS);
             SendMessageTimeoutW(
                 self.handle(),
@@ -219,18 +223,18 @@ impl Window {
     }
 
     pub(crate) fn is_responsive(self, timeout: Duration) -> bool {
-        // Some values that are no window would broadcast.
+        // The window must exist, because some other handle values would broadcast the message.
         self.thread().is_some()
             && match self.send_message(WM_NULL, timeout) {
                 Err(error) if error.code() == ERROR_ACCESS_DENIED.to_hresult() => {
-                    // SAFETY: it takes only a handle.
+                    // SAFETY: the call takes only a handle.
                     !unsafe { IsHungAppWindow(self.handle()) }.as_bool()
                 }
                 outcome => outcome.is_ok(),
             }
     }
 
-    /// For a message whose parameters are plain numbers.
+    /// Posts a message whose parameters are plain numbers.
     pub(crate) fn post(
         self,
         message: u32,
@@ -242,11 +246,12 @@ impl Window {
     }
 
     pub(crate) fn show_async(self, command: SHOW_WINDOW_CMD) {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         _ = unsafe { ShowWindowAsync(self.handle(), command) };
     }
 
-    /// It waits only for a window of this thread, and never activates.
+    /// Moves or restacks the window without activating it. The call blocks only if this thread owns
+    /// the window.
     pub(crate) fn position(
         self,
         after: HWND,
@@ -255,7 +260,7 @@ impl Window {
     ) -> windows::core::Result<()> {
         let Rect { x, y, width, height, .. } = outer;
         let flags = flags | SWP_ASYNCWINDOWPOS | SWP_NOACTIVATE;
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         unsafe { SetWindowPos(self.handle(), Some(after), x, y, width, height, flags) }
     }
 }

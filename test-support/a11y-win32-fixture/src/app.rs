@@ -108,7 +108,7 @@ fn ask_for_file(owner: HWND) -> String {
         Flags: OFN_EXPLORER | OFN_NOCHANGEDIR,
         ..Default::default()
     };
-    // SAFETY: the buffer's length goes with it, and both outlive the call.
+    // SAFETY: the buffer's length is passed with it, and both outlive the call.
     _ = unsafe { GetSaveFileNameW(&mut request) };
     String::from_utf16_lossy(&path).trim_end_matches('\0').to_owned()
 }

@@ -1,7 +1,8 @@
-//! A Win32 app that logs on stdout what happens to it: a text field above a red square.
+//! A Win32 test app that logs its events to stdout. It shows a text field above a red square.
 //!
-//! Its argument is its title, and with `Topmost` it stays on top. F2 opens a modal message box, and F3
-//! freezes it until there is a file `thaw`.
+//! The only argument is the window's title, and the title `Topmost` keeps the window on top. F2
+//! opens a modal message box, F3 freezes the app until a file named `thaw` exists, and F4 opens a
+//! Save dialog.
 
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 

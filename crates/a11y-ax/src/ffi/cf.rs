@@ -1,4 +1,4 @@
-//! Core Foundation objects. [`Cf`] is the only thing that retains or releases one.
+//! Core Foundation objects. Only [`Cf`] retains or releases them.
 
 use std::ffi::c_void;
 use std::hash::{Hash, Hasher};
@@ -14,20 +14,22 @@ use core_foundation_sys::url::{CFURLGetString, CFURLGetTypeID};
 use super::element::AxElement;
 use super::sys::*;
 
-/// An app's list may hold lists, but none of use holds more.
+/// The nesting limit for lists. An app's list may contain lists, but deeper nesting is never
+/// useful.
 const MAX_DEPTH: usize = 3;
 
-/// One reference to an object.
+/// An owned reference to a Core Foundation object.
 pub(super) struct Cf(NonNull<c_void>);
 
-// SAFETY: retain counts are atomic, and the objects that cross threads are immutable values and
-// AXUIElements, whose one variable part is a timeout. A thread may get the one that another has set.
+// SAFETY: retain counts are atomic. The objects that cross threads are immutable values and
+// AXUIElements, whose only mutable state is a timeout. At worst, a thread uses the timeout that
+// another thread has set.
 unsafe impl Send for Cf {}
 // SAFETY: as for Send.
 unsafe impl Sync for Cf {}
 
 impl Cf {
-    /// For the result of a function with `Create` or `Copy` in its name.
+    /// Takes ownership of the result of a function with `Create` or `Copy` in its name.
     ///
     /// # Safety
     /// `object` is null, or a reference that the caller owns and gives up.
@@ -35,12 +37,12 @@ impl Cf {
         NonNull::new(object.cast_mut().cast()).map(Self)
     }
 
-    /// For the result of a function with `Get` in its name.
+    /// Retains the result of a function with `Get` in its name.
     ///
     /// # Safety
     /// `object` is null or live.
     unsafe fn retain<T>(object: *const T) -> Option<Self> {
-        // SAFETY: it is live, and the new reference is ours.
+        // SAFETY: the object is live, and we own the new reference.
         (!object.is_null()).then(|| unsafe { Self::adopt(CFRetain(object.cast())) })?
     }
 
@@ -51,7 +53,7 @@ impl Cf {
 
 impl Clone for Cf {
     fn clone(&self) -> Self {
-        // SAFETY: it is live, and the new reference is the clone's.
+        // SAFETY: the object is live, and the clone owns the new reference.
         unsafe { CFRetain(self.as_ptr()) };
         Self(self.0)
     }
@@ -59,14 +61,14 @@ impl Clone for Cf {
 
 impl Drop for Cf {
     fn drop(&mut self) {
-        // SAFETY: this gives up the one reference that it holds.
+        // SAFETY: this releases the one reference that `self` owns.
         unsafe { CFRelease(self.as_ptr()) }
     }
 }
 
 impl PartialEq for Cf {
     fn eq(&self, other: &Self) -> bool {
-        // SAFETY: both are live.
+        // SAFETY: both objects are live.
         unsafe { CFEqual(self.as_ptr(), other.as_ptr()) != 0 }
     }
 }
@@ -75,12 +77,12 @@ impl Eq for Cf {}
 
 impl Hash for Cf {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        // SAFETY: it is live.
+        // SAFETY: the object is live.
         unsafe { CFHash(self.as_ptr()) }.hash(state);
     }
 }
 
-/// What an attribute holds. An app may give any type for any of them.
+/// An attribute's value. An app may return any type for any attribute.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) enum Value {
     #[default]
@@ -94,7 +96,7 @@ pub(crate) enum Value {
     Size([f64; 2]),
     /// In UTF-16 units.
     Range(Range<usize>),
-    /// The error for one attribute of several.
+    /// The error code for one attribute of a batch.
     Failed(i32),
 }
 
@@ -105,10 +107,10 @@ impl From<&str> for Value {
 }
 
 impl Value {
-    /// None if it is not one to send, or memory has run out.
+    /// Returns `None` if the value cannot be sent, or if allocation fails.
     pub(super) fn to_cf(&self) -> Option<Cf> {
-        // SAFETY: each constructor copies from a local of the type that it is told of, and an array
-        // retains its items. The two booleans are constants, which we do not own.
+        // SAFETY: each constructor copies from a local of the stated type, and an array retains its
+        // items. The two booleans are constants that we do not own.
         unsafe {
             match self {
                 Self::Flag(flag) => {
@@ -160,8 +162,9 @@ impl Value {
 
     fn from_cf_at_depth(object: Option<Cf>, depth: usize) -> Self {
         let Some(object) = object.filter(|_| depth <= MAX_DEPTH) else { return Self::None };
-        // SAFETY: it is live, and goes only to the functions of the type that it says it has. Each
-        // buffer is as long as what is asked for, and what a `Get` gives is retained before use.
+        // SAFETY: the object is live, and is passed only to functions for the type that it reports.
+        // Each buffer is as long as the requested range, and the result of a `Get` is retained
+        // before use.
         unsafe {
             match CFGetTypeID(object.as_ptr()) {
                 kind if kind == CFStringGetTypeID() => {
@@ -210,7 +213,8 @@ impl Value {
     /// `object` is an AXValue.
     #[allow(non_upper_case_globals)]
     unsafe fn from_ax_value(object: &Cf) -> Option<Self> {
-        // SAFETY: it writes only if the value is of `kind`, and each kind gets a buffer of its layout.
+        // SAFETY: the call writes only if the value is of `kind`, and each kind gets a buffer with
+        // its layout.
         unsafe {
             let kind = AXValueGetType(object.as_ptr());
             let (mut pair, mut range, mut code) = ([0f64; 2], CFRange::init(0, 0), 0i32);

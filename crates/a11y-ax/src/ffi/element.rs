@@ -1,4 +1,4 @@
-//! An `AXUIElement`. Each call that takes a deadline is one trip to its app.
+//! An `AXUIElement`. Each method that takes a deadline makes one round trip to the app.
 
 use std::ops::Range;
 use std::ptr::null;
@@ -11,7 +11,7 @@ use core_foundation_sys::dictionary::*;
 use super::cf::{Cf, Value};
 use super::sys::*;
 
-/// A trip cannot be cancelled, so this is also how long a cancel can take.
+/// A call cannot be interrupted, so this is also the longest that a cancellation can take.
 const MAX_CALL_TIMEOUT: Duration = Duration::from_secs(3);
 
 const ILLEGAL_ARGUMENT: i32 = -25201;
@@ -29,10 +29,10 @@ pub(crate) enum AxError {
     /// The deadline had passed, so nothing was sent.
     DeadlineExpired,
     InvalidElement,
-    /// The app is busy, frozen or no more. It may yet get the message.
+    /// The app is busy, is frozen or has exited. It may still receive the message.
     NoResponse,
     PermissionDenied,
-    /// The element has no such attribute, or takes no such value.
+    /// The element has no such attribute, or does not accept such a value.
     Unsupported,
     ActionUnsupported,
     Failed,
@@ -76,7 +76,7 @@ impl From<AxError> for Error {
     }
 }
 
-/// What an app will not tell is no error of a read.
+/// Substitutes a default for a value that the app does not provide, so that the read does not fail.
 fn ignore_missing<T: Default>(result: AxResult<T>) -> AxResult<T> {
     result.or_else(|error| {
         if matches!(error, AxError::Unsupported | AxError::Failed) {
@@ -111,21 +111,22 @@ pub(crate) struct AxElement(pub(super) Cf);
 
 impl AxElement {
     pub(crate) fn application(pid: u32) -> AxResult<Self> {
-        // SAFETY: any pid will do, and the result is ours.
+        // SAFETY: any pid is valid, and we own the result.
         unsafe { Cf::adopt(AXUIElementCreateApplication(pid.cast_signed())) }
             .map(Self)
             .ok_or(AxError::Failed)
     }
 
-    /// The timeout of a call on it becomes that of all this process's calls that have none of their own.
+    /// The system-wide element. A timeout set on it becomes the default for all of this process's
+    /// calls.
     pub(crate) fn system() -> AxResult<Self> {
-        // SAFETY: the result is ours.
+        // SAFETY: we own the result.
         unsafe { Cf::adopt(AXUIElementCreateSystemWide()) }.map(Self).ok_or(AxError::Failed)
     }
 
     pub(crate) fn pid(&self) -> Option<u32> {
         let mut pid = 0;
-        // SAFETY: it is live, and `pid` outlives the call.
+        // SAFETY: the element is live, and `pid` outlives the call.
         (unsafe { AXUIElementGetPid(self.0.as_ptr(), &mut pid) } == 0)
             .then_some(pid.cast_unsigned())
     }
@@ -136,15 +137,15 @@ impl AxElement {
         call: impl FnOnce(AXUIElementRef) -> i32,
     ) -> AxResult<()> {
         deadline.check().map_err(|_| AxError::DeadlineExpired)?;
-        // Zero would mean the default.
+        // A timeout of zero would select the system's default.
         let timeout = deadline.remaining().clamp(Duration::from_millis(1), MAX_CALL_TIMEOUT);
-        // SAFETY: it is live.
+        // SAFETY: the element is live.
         unsafe { AXUIElementSetMessagingTimeout(self.0.as_ptr(), timeout.as_secs_f32()) };
         AxError::check(call(self.0.as_ptr()))
     }
 
     /// # Safety
-    /// `call` leaves null or a reference of ours in its second argument.
+    /// `call` must leave null or an owned reference in its second argument.
     unsafe fn copy(
         &self,
         deadline: &Deadline,
@@ -152,14 +153,14 @@ impl AxElement {
     ) -> AxResult<Value> {
         let mut out = null();
         let result = self.round_trip(deadline, |element| call(element, &mut out));
-        // SAFETY: as the caller promises. It is set only on success.
+        // SAFETY: the caller guarantees this. `out` is set only on success.
         ignore_missing(result.map(|()| Value::from_cf(unsafe { Cf::adopt(out) })))
     }
 
-    /// The one call that the system-wide element is known to take.
+    /// Reads one attribute. This is the only read that the system-wide element is known to support.
     pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> AxResult<Value> {
         let name = to_cf(name)?;
-        // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
+        // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
         unsafe {
             self.copy(deadline, |element, out| {
                 AXUIElementCopyAttributeValue(element, name.as_ptr(), out)
@@ -167,17 +168,17 @@ impl AxElement {
         }
     }
 
-    /// One value for each name.
+    /// Reads several attributes, and returns one value for each name.
     pub(crate) fn attributes(&self, names: &[&str], deadline: &Deadline) -> AxResult<Vec<Value>> {
         let list = to_cf(Value::List(names.iter().map(|&name| name.into()).collect()))?;
-        // SAFETY: `list` is an array of strings, and a `Copy` gives a reference of ours.
+        // SAFETY: `list` is an array of strings, and a `Copy` function returns an owned reference.
         let read = unsafe {
             self.copy(deadline, |element, out| {
                 AXUIElementCopyMultipleAttributeValues(element, list.as_ptr(), 0, out.cast())
             })
         };
         let mut values = if let Value::List(values) = read? { values } else { Vec::new() };
-        // An element that has gone may say so for each attribute, and not for the call.
+        // A destroyed element may report that for each attribute, while the call itself succeeds.
         if let Some(&Value::Failed(code)) = values.first() {
             ignore_missing(AxError::check(code))?;
         }
@@ -194,7 +195,7 @@ impl AxElement {
         Ok(usize::try_from(count).unwrap_or(0))
     }
 
-    /// A part of an attribute that is a list.
+    /// Reads part of a list attribute.
     pub(crate) fn slice(
         &self,
         name: &str,
@@ -202,7 +203,7 @@ impl AxElement {
         deadline: &Deadline,
     ) -> AxResult<Value> {
         let (name, start, max_count) = (to_cf(name)?, part.start as CFIndex, part.len() as CFIndex);
-        // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
+        // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
         unsafe {
             self.copy(deadline, |element, out| {
                 AXUIElementCopyAttributeValues(element, name.as_ptr(), start, max_count, out.cast())
@@ -217,7 +218,7 @@ impl AxElement {
         deadline: &Deadline,
     ) -> AxResult<Value> {
         let (name, parameter) = (to_cf(name)?, to_cf(parameter)?);
-        // SAFETY: `name` is a string, and a `Copy` gives a reference of ours.
+        // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
         unsafe {
             self.copy(deadline, |element, out| {
                 AXUIElementCopyParameterizedAttributeValue(
@@ -241,14 +242,14 @@ impl AxElement {
 
     pub(crate) fn set(&self, name: &str, value: Value, deadline: &Deadline) -> AxResult<()> {
         let (name, value) = (to_cf(name)?, to_cf(value)?);
-        // SAFETY: both are live during the call, which takes neither over.
+        // SAFETY: both objects are live during the call, which takes ownership of neither.
         self.round_trip(deadline, |element| unsafe {
             AXUIElementSetAttributeValue(element, name.as_ptr(), value.as_ptr())
         })
     }
 
     pub(crate) fn actions(&self, deadline: &Deadline) -> AxResult<Vec<String>> {
-        // SAFETY: a `Copy` gives a reference of ours.
+        // SAFETY: a `Copy` function returns an owned reference.
         let Value::List(names) = (unsafe {
             self.copy(deadline, |element, out| AXUIElementCopyActionNames(element, out.cast()))
         })?
@@ -269,9 +270,9 @@ impl AxElement {
         })
     }
 
-    /// Of an application, or of the system.
+    /// Finds the element at a point. `self` must be an application or the system-wide element.
     pub(crate) fn hit_test(&self, x: i32, y: i32, deadline: &Deadline) -> AxResult<Option<Self>> {
-        // SAFETY: a `Copy` gives a reference of ours.
+        // SAFETY: a `Copy` function returns an owned reference.
         let hit = unsafe {
             self.copy(deadline, |element, out| {
                 AXUIElementCopyElementAtPosition(element, x as f32, y as f32, out.cast())

@@ -1,4 +1,4 @@
-//! The C API of accessibility, made safe. All that is unsafe in this crate is here.
+//! Safe wrappers for the accessibility C API. All of this crate's unsafe code is here.
 
 #![allow(unsafe_code)]
 

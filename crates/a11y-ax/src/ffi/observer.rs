@@ -1,4 +1,4 @@
-//! An app's notifications, heard on a thread that has a run loop for them.
+//! An app's notifications, received on a thread with its own run loop.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -14,7 +14,7 @@ use super::cf::{Cf, Value};
 use super::element::{AxElement, AxError};
 use super::sys::*;
 
-/// Asked of the application, they come for all of its elements.
+/// Subscribing to these on the application delivers them for all of its elements.
 const NOTIFICATIONS: [&str; 17] = [
     "AXValueChanged",
     "AXCreated",
@@ -35,7 +35,7 @@ const NOTIFICATIONS: [&str; 17] = [
     "AXLoadComplete",
 ];
 const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(3);
-/// How long the thread outlasts its watcher.
+/// How long the thread may outlive its observer.
 const STOP_POLL_SECONDS: f64 = 0.1;
 
 pub(crate) struct Observer {
@@ -49,13 +49,14 @@ unsafe extern "C" fn on_notification(
     _: CFStringRef,
     sender: *mut c_void,
 ) {
-    // SAFETY: it is the sender that `listen` borrows, and only its run loop calls this.
+    // SAFETY: the context is the sender that `listen` borrows, and only the run loop in `listen`
+    // calls this function.
     _ = unsafe { &*sender.cast::<SyncSender<()>>() }.try_send(());
 }
 
 fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
     let (app, mut created) = (AxElement::application(pid).ok()?, null_mut());
-    // SAFETY: `created` outlives the call, which leaves null or a reference of ours in it.
+    // SAFETY: `created` outlives the call, which leaves null or an owned reference in it.
     let observer = unsafe {
         AXObserverCreate(pid.cast_signed(), on_notification, &mut created);
         Cf::adopt(created)?
@@ -65,17 +66,18 @@ fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
         std::ptr::from_ref(sender).cast_mut().cast(),
     );
     for name in NOTIFICATIONS.into_iter().filter_map(|name| Value::from(name).to_cf()) {
-        // SAFETY: all are live, and the context outlasts the observer.
+        // SAFETY: all the objects are live, and the context outlives the observer.
         let add = |app| unsafe {
             AXObserverAddNotification(observer.as_ptr(), app, name.as_ptr(), context)
         };
-        // An app that is starting refuses at once.
+        // An app that is still starting fails immediately, so the subscription is retried.
         while matches!(app.round_trip(&until, add), Err(AxError::NoResponse)) && !until.is_expired()
         {
             until.sleep(Duration::from_millis(50));
         }
     }
-    // SAFETY: the source is the observer's, which outlasts its time in this thread's own run loop.
+    // SAFETY: the observer owns the source, and outlives the time that the source is in this
+    // thread's run loop.
     unsafe {
         let (source, run_loop) =
             (AXObserverGetRunLoopSource(observer.as_ptr()), CFRunLoopGetCurrent());
@@ -90,7 +92,7 @@ fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
 }
 
 impl Observer {
-    /// It does not wait for the app.
+    /// Starts listening, without waiting for the app.
     pub(crate) fn start(pid: u32) -> Result<Self> {
         let ((sender, events), stop) = (sync_channel(1), Cancel::default());
         let thread_stop = stop.clone();

@@ -1,4 +1,5 @@
-//! What `accessibility-sys` declares, which builds only for Apple's systems. Tests define these symbols.
+//! The declarations of `accessibility-sys`, which builds only for Apple targets. On other targets
+//! the tests define these symbols.
 
 #![allow(non_upper_case_globals)]
 

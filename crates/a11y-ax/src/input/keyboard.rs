@@ -1,4 +1,4 @@
-//! Typing. Which window would get a key is checked before each.
+//! Keyboard input. Before each key, we check which window would receive it.
 
 use std::time::Duration;
 
@@ -15,10 +15,10 @@ use crate::control::WindowSnapshot;
 use crate::ffi::AxElement;
 use crate::host::Event;
 
-/// A keyboard repeats a held key by itself, so the system does not do it for ours.
+/// Key repeat comes from the keyboard hardware, so we have to simulate it for a held key.
 const REPEAT_DELAY: Duration = Duration::from_millis(500);
 const REPEAT_INTERVAL: Duration = Duration::from_millis(83);
-/// For the last event to pass through the window server.
+/// How long an event takes to pass through the window server.
 const DELIVERY_DELAY: Duration = Duration::from_millis(20);
 
 pub(super) struct KeySender<'a> {
@@ -37,7 +37,7 @@ impl KeySender<'_> {
         };
         let chords: Vec<Chord> = text.chars().map(|character| key(character).into()).collect();
         self.send(&chords, false, Duration::ZERO, delay).map_err(|(error, sent)| {
-            // A real key is on its way for some time after it is sent.
+            // A real key is still in transit for some time after it is sent.
             let is_in_doubt = sent > 0 && !self.is_posted;
             let error = if is_in_doubt { with_focus_race(error) } else { error };
             with_progress(error, sent, chords.len(), "characters")
@@ -49,7 +49,7 @@ impl KeySender<'_> {
             .map_err(|(error, sent)| with_progress(error, sent, chords.len(), "chords"))
     }
 
-    /// An error comes with how many were sent.
+    /// Sends the chords. An error comes with the number that were sent.
     fn send(
         &self,
         chords: &[Chord],
@@ -91,7 +91,8 @@ impl KeySender<'_> {
         }
     }
 
-    /// Returns the process to post to, if the key is not to be a real one.
+    /// Checks that the next key would reach the target window. Returns the pid to post it to, or
+    /// `None` for real input.
     fn check_focus(&self, or_dialog: bool) -> Result<Option<u32>> {
         self.deadline.check()?;
         let WindowSnapshot { app, native, pane, siblings, desktop } =
@@ -106,7 +107,7 @@ impl KeySender<'_> {
                 focus_error("another window of the app".into())
             };
         }
-        // Spotlight and its like take the keys without coming to the front.
+        // Spotlight and similar apps take the keyboard without coming to the front.
         let focused_app = AxElement::system()?
             .attribute("AXFocusedApplication", &self.deadline.within(RESPONSE_TIMEOUT))
             .ok();
@@ -119,7 +120,7 @@ impl KeySender<'_> {
                 word(&self.mac.host.process(pid).unwrap_or_default().name)
             ));
         }
-        // A menu has no focus of its own, but takes the keys of its app.
+        // A menu never has the focus, but receives its app's keys.
         let is_acceptable_focus = |focus: &NativeWindow| {
             focus.id == self.window || native.popup || (or_dialog && focus.modal)
         };

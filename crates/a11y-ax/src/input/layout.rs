@@ -1,4 +1,4 @@
-//! Which key makes a chord. The codes are those of `Events.h`.
+//! Maps a chord to a key. The key codes come from `Events.h`.
 
 use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
@@ -19,9 +19,9 @@ const FUNCTION_KEYS: [u16; 20] = [
 
 pub(super) struct Keystroke {
     pub(super) modifiers: u64,
-    /// None for a modifier by itself.
+    /// `None` for a modifier pressed by itself.
     pub(super) code: Option<u16>,
-    /// Those that the key itself carries.
+    /// The flags that the key itself sets, such as the function flag of an arrow key.
     pub(super) flags: u64,
     pub(super) text: Option<char>,
 }
@@ -41,7 +41,8 @@ fn no_key_error(what: &str) -> Error {
         .with_hint("use another key, or a menu")
 }
 
-/// It carries the character, whatever the layout. The code is for the apps that look only at that.
+/// A keystroke that carries the character itself, whatever the layout. The key code is for apps
+/// that look only at that.
 fn character_keystroke(layout: &[KeyMapping], wanted: char) -> Keystroke {
     let mapping = layout.iter().find(|key| key.character == wanted && key.flags != flags::COMMAND);
     Keystroke {
@@ -52,7 +53,8 @@ fn character_keystroke(layout: &[KeyMapping], wanted: char) -> Keystroke {
     }
 }
 
-/// With Command down, a layout may have other letters: Russian has Latin ones, and one Dvorak has QWERTY.
+/// Finds the key for a shortcut. A layout may have different letters while Command is down: Russian
+/// has Latin ones, and one Dvorak layout has QWERTY.
 fn shortcut_keystroke(layout: &[KeyMapping], wanted: char, modifiers: u64) -> Result<Keystroke> {
     let levels = if modifiers & flags::COMMAND != 0 {
         [flags::COMMAND, 0, flags::SHIFT]
@@ -118,7 +120,7 @@ pub(super) fn keystroke(layout: &Result<Vec<KeyMapping>>, chord: &Chord) -> Resu
         Key::Media(Media::VolumeUp) => (0x48, 0),
         Key::Media(Media::VolumeDown) => (0x49, 0),
         Key::Media(Media::Mute) => (0x4a, 0),
-        // A Mac has no such keys, or takes them only as events of another kind.
+        // A Mac has no such keys, or delivers them only as another kind of event.
         Key::Media(_)
         | Key::CapsLock
         | Key::NumLock

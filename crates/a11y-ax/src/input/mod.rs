@@ -1,4 +1,4 @@
-//! Input: real, or posted to one process.
+//! Real input, and keys posted to one process.
 
 mod keyboard;
 mod layout;
@@ -14,11 +14,12 @@ use crate::Mac;
 use crate::host::{Event, Host, flags};
 use keyboard::KeySender;
 
+/// How long to wait for the user to release a key or a button.
 const KEY_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 /// The window server drops or merges events that come faster.
 const MIN_EVENT_INTERVAL: Duration = Duration::from_millis(4);
 
-/// Keys and buttons that are down until this is dropped.
+/// Holds keys and buttons down until it is dropped.
 struct HeldInput<'a> {
     host: &'a dyn Host,
     to: Option<u32>,
@@ -36,7 +37,7 @@ impl<'a> HeldInput<'a> {
         Ok(())
     }
 
-    /// Returns the flags that are then down.
+    /// Presses the modifiers in `wanted`, and returns the flags that are then down.
     fn press_modifiers(&mut self, wanted: u64) -> Result<u64> {
         let mut down = 0;
         for (flag, code) in layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| wanted & flag != 0)
@@ -56,7 +57,8 @@ impl Drop for HeldInput<'_> {
 }
 
 impl Mac {
-    /// What the person holds would change what our input means.
+    /// Fails if the user is holding a modifier or a button, which would change the meaning of our
+    /// input.
     fn require_released(&self, deadline: &Deadline) -> Result<()> {
         let until = deadline.within(KEY_RELEASE_TIMEOUT);
         loop {
@@ -100,7 +102,7 @@ impl Keyboard for Mac {
 }
 
 impl Input for Mac {
-    /// The system repeats no key of ours, so only modifiers and buttons matter.
+    /// The system does not repeat our keys, so only modifiers and buttons need releasing.
     fn release_abandoned(&self) -> bool {
         let Ok(state) = self.host.input_state() else { return false };
         let keys = layout::MODIFIER_KEYS.into_iter().filter(|(flag, _)| state.flags & flag != 0);
@@ -133,7 +135,8 @@ impl Input for Mac {
     }
 }
 
-/// Only keys: no public call makes a click arrive in an app that is not in front.
+/// Posts keys to an app in the background. There is no pointer equivalent, because no public call
+/// delivers a click to such an app.
 struct BackgroundKeyboard(Mac);
 
 impl KeyPoster for BackgroundKeyboard {

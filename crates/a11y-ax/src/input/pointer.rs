@@ -1,4 +1,4 @@
-//! The pointer.
+//! Pointer input.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::act::{RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
 use crate::ffi::AxElement;
 use crate::host::{Event, InPoints};
 
-/// For a window that was just raised to come to the top.
+/// How long to wait for a raised window to reach the top.
 const SETTLE_TIMEOUT: Duration = Duration::from_millis(300);
 const FRAME_INTERVAL: Duration = Duration::from_millis(16);
 
@@ -52,7 +52,8 @@ impl Pointer<'_> {
                 ));
             }
         }
-        // The Dock and the notifications are in clear windows as large as the display, so only they can say.
+        // The Dock and notifications are in transparent windows as large as the display, so only a
+        // hit test shows whether they are in the way.
         let hit = AxElement::system()?
             .hit_test(at.x, at.y, &self.deadline.within(RESPONSE_TIMEOUT))
             .ok()
@@ -60,7 +61,7 @@ impl Pointer<'_> {
             .and_then(|hit| hit.pid());
         let other =
             hit.filter(|pid| *pid != snapshot.app.pid && !snapshot.desktop.services.contains(pid));
-        // A page in Safari is of a process that has no window.
+        // A page in Safari belongs to a process that has no window.
         let has_window = |pid: &u32| {
             snapshot.desktop.surfaces.iter().any(|surface| surface.pid == *pid && surface.is_shown)
         };
@@ -92,9 +93,9 @@ impl Pointer<'_> {
         let (original_position, at) =
             (self.mac.host.input_state()?.pointer, self.position_of(target));
         self.move_to(at, None)?;
-        // The Dock or the menu bar may have slid in.
+        // The Dock or the menu bar may have slid into view when the pointer moved.
         let result = self.require_unobstructed(target).and_then(|()| match gesture {
-            // A jump only enters a control. Tooltips wait for motion inside it.
+            // A jump only enters a control, and tooltips wait for motion inside it.
             Gesture::Hover => [Point::new(at.x + 1, at.y), at]
                 .into_iter()
                 .try_for_each(|to| self.move_to(to, None)),
@@ -105,7 +106,7 @@ impl Pointer<'_> {
             }
         });
         if result.is_err() || *gesture != Gesture::Hover {
-            // A handler may ask where the pointer is, to put a menu there.
+            // The app's handler may read the pointer's position, for example to place a menu.
             self.deadline.sleep(2 * FRAME_INTERVAL);
             _ = self.mac.snapshot_window(target.window, &self.deadline.within(SETTLE_TIMEOUT));
             _ = self.move_to(original_position, None);
@@ -152,7 +153,7 @@ impl Pointer<'_> {
         let event = |at, is_down| Event::Button { at, button, is_down, count: 1, flags: 0 };
         let (end, steps) =
             (self.position_of(to), duration.div_duration_f64(FRAME_INTERVAL).max(8.0) as i32);
-        // An app may answer nothing while it tracks a drag, so only the window server is asked.
+        // An app may not respond while it tracks a drag, so only the window server is queried.
         let top = || {
             let mut shown = self
                 .mac
@@ -167,7 +168,8 @@ impl Pointer<'_> {
         let interpolate = |from: i32, to: i32, step| {
             from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32
         };
-        // The last place comes twice, as the two apps must have agreed on the drop before the button goes up.
+        // The last position is sent twice, because the source and the target must agree on the drop
+        // before the button is released.
         let moved = (1..=steps).chain([steps]).try_for_each(|step| {
             self.deadline.check()?;
             self.move_to(
@@ -176,7 +178,8 @@ impl Pointer<'_> {
             )
         });
         let is_covered = top()? != before;
-        // Let go of half way, it would land on whatever lies there.
+        // After a failure the pointer returns to the start, so that the item is not dropped
+        // halfway.
         if moved.is_err() || is_covered {
             _ = self.move_to(from, Some(button));
             return moved.and(Err(Error::new(

@@ -3,7 +3,7 @@
 use crate::stand_in::{Data, Id, Item, World, wait_until, world};
 
 pub(crate) const PID: u32 = 200;
-/// On a display to the left of the main one.
+/// The x position of test windows, on a display to the left of the main one.
 pub(crate) const LEFT: i32 = -900;
 
 /// A window, and a way to add controls to it from the top down.
@@ -22,7 +22,7 @@ pub(crate) fn window(title: &str) -> Item {
 }
 
 impl App {
-    /// It is in the background, as a terminal is in front.
+    /// Creates an app that is in the background, behind a terminal.
     pub(crate) fn new(title: &str) -> Self {
         let mut world = world();
         let (root, terminal) = (
@@ -78,7 +78,7 @@ pub(crate) fn close_menus(world: &mut World) {
     world.panes.retain(|pane| pane.layer != 101);
 }
 
-/// It keeps its items while it is closed, and then has no size.
+/// Adds a menu. While it is closed it keeps its items, but has no size.
 pub(crate) fn menu(world: &mut World, opener: Id, items: impl IntoIterator<Item = Item>) -> Id {
     let x = LEFT
         + 150
@@ -94,7 +94,7 @@ pub(crate) fn menu(world: &mut World, opener: Id, items: impl IntoIterator<Item 
     menu
 }
 
-/// For what has a menu.
+/// The handler for a control that opens a menu.
 pub(crate) fn drop_down(world: &mut World, opener: Id, _: &str) {
     let menu = *world.items[opener].children.last().unwrap();
     world.set(menu, "AXSize", Data::Size([150.0, 100.0]));
@@ -116,7 +116,7 @@ pub(crate) fn entry(
     })
 }
 
-/// Its menu exists only while it is open.
+/// A pop-up button whose menu exists only while it is open.
 fn country() -> Item {
     let own =
         Item::new("AXPopUpButton", "").with("AXDescription", "Country").with("AXValue", "Peru");

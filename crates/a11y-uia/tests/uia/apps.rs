@@ -5,7 +5,7 @@ use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::stand_in::{Desktop, Id, Item, PID, Value};
 
-/// On a display to the left of the primary one.
+/// The x position of test windows, on a display to the left of the primary one.
 pub(crate) const LEFT: i32 = -900;
 
 /// A window, and a way to add controls to it from the top down.
@@ -66,7 +66,7 @@ pub(crate) fn dialog(desktop: &Desktop, owner: Id, title: &str, chooses_files: b
     })
 }
 
-/// Its items exist only while it is dropped down, in a window of their own.
+/// A combo box whose items exist only while it is open, in a window of their own.
 fn country() -> Item {
     let combo = Item::new(C::ComboBox, "Country")
         .has(&[P::IsValuePatternAvailable])
@@ -187,8 +187,8 @@ impl a11y_conformance::Form for App {
     }
 }
 
-/// A table of which the first ten rows are in view. With `has_rows` it is shaped as a list view, and else
-/// as Qt's, with the cells straight in it.
+/// A table whose first ten rows are visible. With `has_rows` it is shaped like a list view.
+/// Otherwise the cells are direct children, as in Qt.
 pub(crate) fn orders(app: &mut App, rows: i32, has_rows: bool) -> Id {
     let desktop = app.desktop.clone();
     let has = [

@@ -1,4 +1,5 @@
-//! Borrowing the clipboard for a paste. The text is only promised, so that we hear when it is taken.
+//! Borrowing the clipboard for a paste. The text uses delayed rendering, so that we are told when
+//! an app reads it.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::wait;
 use crate::window::Window;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
-/// Far longer than the caller waits: the alternative is to lose what the person had copied.
+/// Much longer than the caller waits, because giving up would lose what the user had copied.
 const RESTORE_TIMEOUT: Duration = Duration::from_secs(120);
 const FLAG_OFF: [u8; 4] = [0; 4];
 
@@ -27,10 +28,11 @@ struct Offer {
 }
 
 thread_local! {
-    /// What this thread's window has promised.
+    /// The text that this thread's window renders on request.
     static OFFER: RefCell<Option<Offer>> = const { RefCell::new(None) };
 }
 
+/// The class of the hidden window that owns the clipboard.
 pub(super) struct Owner;
 
 impl WindowClass for Owner {
@@ -60,7 +62,7 @@ struct Request {
 }
 
 pub(super) struct Loan {
-    /// The clipboard is put back when this is dropped.
+    /// Dropping this sender makes the worker restore the clipboard.
     requests: Option<Sender<Request>>,
     finished: Receiver<()>,
     read_count: Arc<AtomicUsize>,
@@ -103,6 +105,7 @@ impl Drop for Loan {
 
 type Contents = Vec<(Format, Vec<u8>)>;
 
+/// Publishes each requested text, and restores the clipboard when the channel closes.
 fn serve(inbox: &Receiver<Request>) {
     let (owner, mut saved) = (OwnedWindow::new::<Owner>(), None);
     let window = owner.as_ref().map(|owner| owner.window).map_err(Error::clone);
@@ -122,6 +125,7 @@ fn serve(inbox: &Receiver<Request>) {
     }
 }
 
+/// Offers the text on the clipboard. The first call saves the previous contents in `saved`.
 fn publish(
     owner: Window,
     offer: Offer,
@@ -135,7 +139,8 @@ fn publish(
         let until_deadline = wanted.take_while(|_| !deadline.is_expired());
         let copy =
             until_deadline.filter_map(|format| Some((format, clipboard.get(format)?))).collect();
-        // The caller has given up, and the copy may not be whole.
+        // If the deadline has passed, the caller has stopped waiting and the copy may be
+        // incomplete.
         deadline.check()?;
         *saved = Some(copy);
     } else if clipboard.owner() != Some(owner) {
@@ -165,7 +170,8 @@ fn restore(owner: Window, saved: &Contents) -> Result<()> {
     }
     clipboard.empty()?;
     saved.iter().for_each(|(format, bytes)| _ = clipboard.set(*format, bytes));
-    // The history has it already. The marks alone would make an empty clipboard seem to hold something.
+    // The restored content is already in the history, so it is flagged to keep it from being added
+    // again. An empty clipboard gets no flags, because they would make it look occupied.
     if !saved.is_empty() && !clipboard.holds_secret() {
         Format::privacy_flags()
             .into_iter()

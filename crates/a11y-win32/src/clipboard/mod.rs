@@ -1,5 +1,5 @@
-//! The clipboard. Reading it can mean waiting for the app that copied, so it is used on threads
-//! that can be given up.
+//! The clipboard. Reading it can block on the app that owns it, so all access runs on threads that
+//! can be abandoned.
 
 mod loan;
 mod opened;
@@ -24,7 +24,7 @@ fn not_responding_error() -> Error {
     Error::new(Code::NotResponding, "the app that holds the clipboard does not answer")
 }
 
-/// As the clipboard holds text: UTF-16 with CRLF line ends, and a NUL.
+/// Encodes text as the clipboard stores it: UTF-16 with CR LF line endings and a final NUL.
 fn encode(text: &str) -> Vec<u8> {
     let text = text.replace("\r\n", "\n").replace('\n', "\r\n");
     text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect()

@@ -18,7 +18,7 @@ use crate::window::Window;
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_INTERVAL: Duration = Duration::from_millis(5);
-/// Numbered from 1.
+/// The names of the standard formats, which are numbered from 1.
 const STANDARD_FORMATS: &str = "TEXT BITMAP METAFILEPICT SYLK DIF TIFF OEMTEXT DIB PALETTE PENDATA RIFF WAVE \
     UNICODETEXT ENHMETAFILE HDROP LOCALE DIBV5";
 
@@ -34,17 +34,19 @@ impl Format {
         Self(unsafe { RegisterClipboardFormatW(&HSTRING::from(name)) })
     }
 
-    /// How password managers mark what they copy.
+    /// The format with which password managers mark what they copy.
     pub(super) fn exclude_from_monitors() -> Self {
         Self::register("ExcludeClipboardContentFromMonitorProcessing")
     }
 
-    /// With a value of 0, these keep it out of the history and off the person's other devices.
+    /// The formats that, when set to 0, keep the content out of the clipboard history and off the
+    /// user's other devices.
     pub(super) fn privacy_flags() -> [Self; 2] {
         ["CanIncludeInClipboardHistory", "CanUploadToCloudClipboard"].map(Self::register)
     }
 
-    /// Says that the permissions are ours, on something that we put back.
+    /// Marks content that we restored, to show that its privacy flags are ours and do not indicate
+    /// a secret.
     pub(super) fn restored_marker() -> Self {
         Self::register("a11y-restored")
     }
@@ -54,32 +56,34 @@ impl Format {
             return format!("CF_{name}");
         }
         let mut name = [0; 256];
-        // SAFETY: the buffer's length goes with it.
+        // SAFETY: the buffer's length is passed with it.
         let length = unsafe { GetClipboardFormatNameW(self.0, &mut name) };
         if length > 0 { from_wide(&name) } else { format!("{:#x}", self.0) }
     }
 
-    /// The others are handles. The system makes bitmaps, palettes and old metafiles again from these.
+    /// Whether the data is in global memory, and not another kind of handle. The system recreates
+    /// bitmaps, palettes and old metafiles from these formats.
     fn is_global_memory(self) -> bool {
         matches!(self.0, 1 | 4..=8 | 10..=13 | 15..=17 | 0x81 | 0xc000..)
     }
 
-    /// Whether a copy of it means anything. OLE's own formats point into the app that copied.
+    /// Whether a copy of the data is usable later. OLE's formats point into the source app, so
+    /// theirs is not.
     pub(super) fn can_be_saved(self) -> bool {
         let is_ole = ["DataObject", "Ole Private Data"].map(Self::register).contains(&self);
         (self.is_global_memory() && !is_ole) || self == Self::METAFILE
     }
 }
 
-/// No other program can use the clipboard until this is dropped.
+/// Holds the clipboard open. No other program can use it until this value is dropped.
 pub(super) struct OpenedClipboard(PhantomData<*const ()>);
 
 impl OpenedClipboard {
-    /// `owner` is the window that will own it if it is emptied.
+    /// Opens the clipboard. If it is then emptied, `owner` becomes its owner.
     pub(super) fn open(owner: Option<Window>, deadline: &Deadline) -> Result<Self> {
         deadline.check()?;
         let until = deadline.within(OPEN_TIMEOUT);
-        // SAFETY: it takes only a handle, which the system checks.
+        // SAFETY: the call takes only a handle, which the system checks.
         while unsafe { OpenClipboard(owner.map(Window::handle)) }.is_err() {
             if until.is_expired() {
                 return Err(Error::new(
@@ -87,18 +91,19 @@ impl OpenedClipboard {
                     "another app keeps the clipboard open",
                 ));
             }
-            // Whoever has it open may be waiting for us to render.
+            // The app that has the clipboard open may be waiting for us to render a format.
             pump::process_messages(RETRY_INTERVAL);
         }
         Ok(Self(PhantomData))
     }
 
     pub(super) fn owner(&self) -> Option<Window> {
-        // SAFETY: it takes no argument.
+        // SAFETY: the call takes no arguments.
         Window::of(unsafe { GetClipboardOwner() }.ok()?)
     }
 
-    /// Waiting for a frozen one to render would keep every app from the clipboard.
+    /// Fails if the owner is frozen, because waiting for it to render would lock every app out of
+    /// the clipboard.
     pub(super) fn require_responsive_owner(&self) -> Result<()> {
         if self.owner().is_none_or(|owner| owner.is_responsive(OPEN_TIMEOUT)) {
             Ok(())
@@ -107,7 +112,7 @@ impl OpenedClipboard {
         }
     }
 
-    /// Password managers use either mark.
+    /// Whether the content is marked as a secret. Password managers use either of two markers.
     pub(super) fn holds_secret(&self) -> bool {
         let (formats, [history, _]) = (self.formats(), Format::privacy_flags());
         let is_excluded_from_history =
@@ -117,27 +122,28 @@ impl OpenedClipboard {
     }
 
     pub(super) fn formats(&self) -> Vec<Format> {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         let after =
             |last: &u32| Some(unsafe { EnumClipboardFormats(*last) }).filter(|&next| next != 0);
         std::iter::successors(after(&0), after).map(Format).collect()
     }
 
-    /// It waits for the owner, if that has put off rendering the format.
+    /// Reads a format's data. This blocks on the owner if the owner uses delayed rendering.
     pub(super) fn get(&self, format: Format) -> Option<Vec<u8>> {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         let handle = unsafe { GetClipboardData(format.0) }.ok()?;
         if format == Format::METAFILE {
             let metafile = HENHMETAFILE(handle.0);
-            // SAFETY: the handle lasts while the clipboard is open, and the buffer's length goes with it.
+            // SAFETY: the handle is valid while the clipboard is open, and the buffer carries its
+            // length.
             return unsafe {
                 let mut bytes = vec![0; GetEnhMetaFileBits(metafile, None) as usize];
                 (GetEnhMetaFileBits(metafile, Some(&mut bytes)) > 0).then_some(bytes)
             };
         }
         let memory = format.is_global_memory().then_some(HGLOBAL(handle.0))?;
-        // SAFETY: the format is one of global memory, which lasts while the clipboard is open, and
-        // no more than its size is read while it is locked.
+        // SAFETY: the format is stored in global memory, which is valid while the clipboard is
+        // open. No more than its size is read, and only while it is locked.
         unsafe {
             let start = GlobalLock(memory).cast::<u8>();
             if start.is_null() {
@@ -150,7 +156,7 @@ impl OpenedClipboard {
     }
 
     pub(super) fn empty(&self) -> Result<()> {
-        // SAFETY: it takes no argument.
+        // SAFETY: the call takes no arguments.
         unsafe { EmptyClipboard() }.map_err(os_error("empty the clipboard"))
     }
 
@@ -158,23 +164,25 @@ impl OpenedClipboard {
         render(format, bytes)
     }
 
-    /// The owner will be asked for it when an app wants it.
+    /// Offers a format with delayed rendering: the owner is asked for the data when an app reads
+    /// it.
     pub(super) fn set_delayed(&self, format: Format) {
-        // SAFETY: it takes no pointer. Its result is null whether or not it succeeds.
+        // SAFETY: the call takes no pointers. It returns null whether or not it succeeds.
         _ = unsafe { SetClipboardData(format.0, None) };
     }
 }
 
 impl Drop for OpenedClipboard {
     fn drop(&mut self) {
-        // SAFETY: this thread opened it.
+        // SAFETY: this thread opened the clipboard.
         _ = unsafe { CloseClipboard() };
     }
 }
 
-/// Whether the app that has the clipboard open may be the one in front, and not some monitor.
+/// Whether the app that has the clipboard open could be the foreground app, and not a clipboard
+/// monitor.
 pub(super) fn is_opened_by_foreground_app() -> bool {
-    // SAFETY: it takes no argument.
+    // SAFETY: the call takes no arguments.
     let reader = unsafe { GetOpenClipboardWindow() }.ok().and_then(Window::of);
     let is_same_process = |(reader, foreground): (Window, Window)| {
         [foreground.pid(), foreground.focus().pid()].contains(&reader.pid())
@@ -182,11 +190,13 @@ pub(super) fn is_opened_by_foreground_app() -> bool {
     reader.zip(Window::foreground()).is_none_or(is_same_process)
 }
 
-/// Hands over the data of a format. An owner that is asked for it must not open the clipboard.
+/// Stores a format's data. This does not open the clipboard, which an owner must not do when it is
+/// asked to render.
 pub(super) fn render(format: Format, bytes: &[u8]) -> Result<()> {
     let failed = os_error("write to the clipboard");
     if format == Format::METAFILE {
-        // SAFETY: the slice's length goes with it. The drawing is deleted only if the system did not take it.
+        // SAFETY: the slice carries its length. The metafile is deleted only if the system did not
+        // take ownership of it.
         return unsafe {
             let metafile = SetEnhMetaFileBits(bytes);
             if metafile.is_invalid() {

@@ -1,4 +1,4 @@
-//! Typing. Keys go to whichever window is in the foreground, so that is checked before each.
+//! Keyboard input. Keys go to the foreground window, so that window is checked before each key.
 
 use std::time::Duration;
 
@@ -14,19 +14,20 @@ use crate::{access, listing, wait};
 
 /// No window is in the foreground while the focus passes from one to another.
 const FOCUS_CHANGE_TIMEOUT: Duration = Duration::from_millis(300);
-/// A keyboard repeats a held key by itself, so the system does not do it for ours.
+/// Key repeat comes from the keyboard hardware, so we have to simulate it for a held key.
 const REPEAT_DELAY: Duration = Duration::from_millis(500);
 const REPEAT_INTERVAL: Duration = Duration::from_millis(33);
-/// That of Windows 11's Notepad. When it falls behind, it takes each waiting character for the last one sent.
+/// The class of the text area in Windows 11's Notepad. When it falls behind, it reads every queued
+/// character as the last one that was sent.
 const SLOW_EDIT_CLASS: &str = "RichEditD2DPT";
 const SLOW_EDIT_KEY_DELAY: Duration = Duration::from_millis(5);
 const SLOW_EDIT_UNICODE_DELAY: Duration = Duration::from_millis(30);
 
-/// The keyboard, for one call.
+/// The state of one typing call.
 pub(super) struct Keyboard<'a> {
     window: Window,
     deadline: &'a Deadline,
-    /// The foreground window, when it was last found to be right.
+    /// The foreground window when the focus check last passed.
     verified_foreground: Option<Window>,
 }
 
@@ -60,11 +61,12 @@ impl<'a> Keyboard<'a> {
                 self.check_after_key()?;
             }
             self.deadline.sleep(pause);
-            // Enter and Tab may move the focus, which the next check has to see.
+            // Enter and Tab may move the focus, and the next check must see that.
             if key.is_some() || sent == total {
                 return wait_for_app(focus, self.deadline);
             }
-            // Keeps few keys in the app's queue, which is how many can still arrive after we stop.
+            // Waiting keeps the app's queue short, which limits how many keys can still arrive
+            // after we stop.
             access::require_responsive(focus, self.deadline)
         });
         typed.map_err(|error| with_progress(error, sent, total, "characters"))
@@ -81,7 +83,7 @@ impl<'a> Keyboard<'a> {
                 self.hold(&keystroke, hold)?;
             }
             sent += 1;
-            // A slow handler is no failure, unless it leaves a later chord in doubt.
+            // A slow handler is a failure only if it leaves a later chord in doubt.
             wait_for_app(focus, self.deadline)
                 .or_else(|e| if sent < chords.len() { Err(e) } else { Ok(()) })
         });
@@ -107,7 +109,8 @@ impl<'a> Keyboard<'a> {
         Ok(())
     }
 
-    /// Returns the control that the next key will go to.
+    /// Checks that the next key would reach the target window, and returns the control that would
+    /// receive it.
     fn check_focus(&mut self, or_dialog: bool) -> Result<Window> {
         self.deadline.check()?;
         require_no_modifier(self.deadline)?;
@@ -142,7 +145,7 @@ impl<'a> Keyboard<'a> {
         let (target, focused) = (listing::describe(self.window), listing::describe(focus));
         let is_popup = focused.as_ref().is_some_and(|focused| focused.popup);
         let is_owned = (or_dialog || is_popup) && focus.owners().any(|owner| owner == self.window);
-        // A menu never has the focus, but takes the keys of the thread that opened it.
+        // A menu never has the focus, but receives the keys of the thread that opened it.
         let is_menu = target.as_ref().is_some_and(|target| target.popup)
             && focus.thread() == self.window.thread();
         // The Start menu gives the focus to its search box, which is a window of another process.

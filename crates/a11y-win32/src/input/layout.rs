@@ -1,4 +1,4 @@
-//! Which keys make a chord, in the keyboard layout of the window that gets it.
+//! Maps a chord to keys, in the keyboard layout of the window that receives it.
 
 use a11y_core::keys::{Chord, Key, Media, Modifier};
 use a11y_core::{Code, Error, Result};
@@ -7,7 +7,8 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use super::stream::EventPair;
 use crate::window::Window;
 
-/// Without the flag, most of these would be their twins on the number pad.
+/// The keys that need the extended-key flag. Without it, most would be read as their number pad
+/// equivalents.
 const EXTENDED_KEYS: [VIRTUAL_KEY; 22] = [
     VK_APPS,
     VK_DELETE,
@@ -32,11 +33,11 @@ const EXTENDED_KEYS: [VIRTUAL_KEY; 22] = [
     VK_SNAPSHOT,
     VK_UP,
 ];
-/// By their bits in what `VkKeyScanEx` gives.
+/// The modifier key for each bit of the shift state that `VkKeyScanEx` returns.
 const SHIFT_STATE_KEYS: [(u8, VIRTUAL_KEY); 3] = [(1, VK_SHIFT), (2, VK_CONTROL), (4, VK_MENU)];
-/// Chinese, Japanese and Korean.
+/// The primary language ids of Chinese, Japanese and Korean.
 const INPUT_METHOD_LANGUAGES: [usize; 3] = [0x04, 0x11, 0x12];
-/// For `ToUnicodeEx`, which would otherwise remember a dead key.
+/// A flag that stops `ToUnicodeEx` from remembering a dead key.
 const KEEP_KEYBOARD_STATE: u32 = 1 << 2;
 
 pub(super) struct Layout(HKL);
@@ -56,7 +57,7 @@ fn modifier_key(modifier: Modifier) -> VIRTUAL_KEY {
     }
 }
 
-/// The character itself, whatever the layout.
+/// A keystroke that sends the character itself, whatever the layout.
 pub(super) fn unicode(character: char) -> Keystroke {
     let unit = |&unit: &u16| EventPair::key(VIRTUAL_KEY(0), unit, KEYEVENTF_UNICODE);
     let tapped = character.encode_utf16(&mut [0; 2]).iter().map(unit).collect();
@@ -65,15 +66,15 @@ pub(super) fn unicode(character: char) -> Keystroke {
 
 impl Layout {
     pub(super) fn of(window: Window) -> Self {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         let of_thread = |thread| unsafe { GetKeyboardLayout(thread) };
-        // A console's thread has none, and ours is then the best guess.
+        // A console's thread has no layout, so ours is the best guess.
         let window_layout = window.thread().map(of_thread).filter(|layout| !layout.is_invalid());
         Self(window_layout.unwrap_or_else(|| of_thread(0)))
     }
 
     fn map(&self, key: VIRTUAL_KEY, to: MAP_VIRTUAL_KEY_TYPE) -> u32 {
-        // SAFETY: it takes only a handle, which the system checks.
+        // SAFETY: the call takes only a handle, which the system checks.
         unsafe { MapVirtualKeyExW(key.0.into(), to, Some(self.0)) }
     }
 
@@ -100,26 +101,29 @@ impl Layout {
         self.event_pairs(modifiers.iter().copied().map(modifier_key))
     }
 
-    /// The key for a character, and the bits of its level.
+    /// The key and the shift state that produce a character.
     fn find(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
         let unit = u16::try_from(u32::from(character)).ok()?;
-        // SAFETY: it takes only a handle, which the system checks.
+        // SAFETY: the call takes only a handle, which the system checks.
         let [key, shift_state] = unsafe { VkKeyScanExW(unit, self.0) }.to_le_bytes();
-        // The higher bits are for shift states that we cannot press, and all are set for no key.
+        // The higher bits are shift states that we cannot press. All bits are set if there is no
+        // key.
         (shift_state < 8).then_some((VIRTUAL_KEY(key.into()), shift_state))
     }
 
-    /// Whether a real key is certain to give it. With an input method, or with AltGr, it might not.
+    /// Whether a real key is certain to produce the character. It might not with an input method or
+    /// with AltGr.
     pub(super) fn has_reliable_key(&self, character: char) -> bool {
         let has_input_method = INPUT_METHOD_LANGUAGES.contains(&(self.0.0 as usize & 0x3ff));
         !has_input_method
             && self.find_plain(character).is_some_and(|(_, shift_state)| shift_state <= 1)
     }
 
-    /// None if a key would not give this character by itself.
+    /// Like [`Self::find`], but allows for Caps Lock and rejects dead keys.
     fn find_plain(&self, character: char) -> Option<(VIRTUAL_KEY, u8)> {
-        // SAFETY: it takes no pointer. A thread's own copy of the state is as old as its last message.
+        // SAFETY: the call takes no pointers.
         let read_caps_lock = || unsafe { GetKeyState(VK_CAPITAL.0.into()) } & 1 != 0;
+        // A thread's copy of the key state is as old as its last message, so a new thread reads it.
         let is_caps_lock_on =
             std::thread::scope(|scope| scope.spawn(read_caps_lock).join()).ok()?;
         let (key, shift_state) = self.find(character)?;
@@ -131,7 +135,7 @@ impl Layout {
             state[usize::from(held.0)] = 0x80;
         }
         let scan = self.map(key, MAPVK_VK_TO_VSC);
-        // SAFETY: both buffers go with their lengths. For a dead key the count is negative.
+        // SAFETY: both buffers carry their lengths. For a dead key the count is negative.
         let count = unsafe {
             ToUnicodeEx(
                 key.0.into(),
@@ -145,7 +149,8 @@ impl Layout {
         (count == 1 && u32::from(produced[0]) == u32::from(character)).then_some((key, shift_state))
     }
 
-    /// Shortcuts go by the Latin keys, which even a layout with no Latin letters has.
+    /// Finds the key for a shortcut. Shortcuts use the Latin virtual keys, which exist even in
+    /// layouts without Latin letters.
     fn find_for_shortcut(&self, character: char) -> Result<(VIRTUAL_KEY, u8)> {
         if character.is_ascii_alphanumeric() {
             return Ok((VIRTUAL_KEY(character.to_ascii_uppercase() as u16), 0));
@@ -208,7 +213,7 @@ impl Layout {
         let held = chord.modifiers.iter().copied().map(modifier_key).chain(shift_keys);
         Ok(Keystroke {
             held: self.event_pairs(held.filter(|&held| held != key)),
-            // Only the flag tells the number pad's Enter from the other.
+            // Only the extended-key flag distinguishes the number pad's Enter from the main one.
             tapped: vec![match chord.key {
                 Key::KeypadEnter => EventPair::key(
                     key,

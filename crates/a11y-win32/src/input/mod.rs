@@ -19,8 +19,9 @@ use layout::Layout;
 use stream::EventPair;
 pub(crate) use stream::send_empty_event;
 
+/// How long to wait for the user to release a key or a button.
 const KEY_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
-/// For an app to take what is in its queue.
+/// How long an app is given to read its input queue.
 const INPUT_PROCESSING_DELAY: Duration = Duration::from_millis(15);
 
 pub(crate) struct Injector;
@@ -82,13 +83,13 @@ fn require_ready(window: Window, deadline: &Deadline) -> Result<()> {
     require_no_modifier(deadline)
 }
 
-/// One that the person holds would change what our input means.
+/// Fails if the user is holding a modifier key, which would change the meaning of our input.
 fn require_no_modifier(deadline: &Deadline) -> Result<()> {
     require_released(&[VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN], "a modifier key", deadline)
 }
 
 fn is_up(key: &VIRTUAL_KEY) -> bool {
-    // SAFETY: it takes no pointer.
+    // SAFETY: the call takes no pointers.
     unsafe { GetAsyncKeyState(key.0.into()) >= 0 }
 }
 
@@ -99,13 +100,13 @@ fn require_released(keys: &[VIRTUAL_KEY], what: &str, deadline: &Deadline) -> Re
     Err(Error::new(Code::UserActive, format!("{what} is held down")))
 }
 
-/// Gives the app time for the input so far. A sent message overtakes input, so one answer alone
-/// would not show that any was read.
+/// Gives the app time to process the input sent so far. It is pinged twice because a sent message
+/// overtakes queued input, so one response would not show that any input was read.
 fn wait_for_app(window: Window, deadline: &Deadline) -> Result<()> {
     for _ in 0..2 {
         deadline.sleep(INPUT_PROCESSING_DELAY);
         match access::require_responsive(window, deadline) {
-            // The input may well have closed it.
+            // The input may have closed the window.
             Err(error) if error.code() == Code::Stale => break,
             outcome => outcome?,
         }

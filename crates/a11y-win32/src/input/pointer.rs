@@ -1,4 +1,4 @@
-//! The pointer.
+//! Pointer input.
 
 use std::time::Duration;
 
@@ -15,10 +15,10 @@ use crate::system::os_error;
 use crate::window::Window;
 use crate::{access, displays, listing, wait};
 
-/// For a window that was just raised to come to the top, and for an app to take a click.
+/// How long to wait for a raised window to reach the top, or for an app to process a click.
 const SETTLE_TIMEOUT: Duration = Duration::from_millis(300);
 const FRAME_INTERVAL: Duration = Duration::from_millis(16);
-/// Absolute coordinates divide the desktop into this many steps each way.
+/// Absolute coordinates divide each axis of the desktop into this many steps.
 const ABSOLUTE_RANGE: i64 = 1 << 16;
 
 pub(super) fn position() -> Result<Point<OnScreen>> {
@@ -28,7 +28,7 @@ pub(super) fn position() -> Result<Point<OnScreen>> {
     Ok(Point::new(at.x, at.y))
 }
 
-/// The step in the middle of a pixel, which no rounding takes to the next one.
+/// The absolute coordinate of a pixel's centre, which rounding cannot move into the next pixel.
 fn to_absolute(at: i32, start: i32, length: i32) -> i32 {
     let step =
         (i64::from(at - start) * ABSOLUTE_RANGE + ABSOLUTE_RANGE / 2) / i64::from(length.max(1));
@@ -41,18 +41,18 @@ fn move_to(at: Point<OnScreen>) -> Result<()> {
     let steps = (to_absolute(at.x, all.x, all.width), to_absolute(at.y, all.y, all.height));
     let flags = MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK;
     stream::send(&[stream::mouse(flags, steps, 0)])?;
-    // Displays of different scales can make it land beside the point.
+    // With displays of different scales, the pointer can land beside the point.
     if !wait::poll_until(&Deadline::after(FRAME_INTERVAL), || position().is_ok_and(|now| now == at))
     {
-        // SAFETY: it takes no pointer.
+        // SAFETY: the call takes no pointers.
         _ = unsafe { SetCursorPos(at.x, at.y) };
     }
     Ok(())
 }
 
-/// Events name the physical buttons, which the person may have swapped.
+/// The events for a logical button. Events name physical buttons, which the user may have swapped.
 fn button_events(button: Button) -> EventPair {
-    // SAFETY: it takes no pointer.
+    // SAFETY: the call takes no pointers.
     let swapped = unsafe { GetSystemMetrics(SM_SWAPBUTTON) } != 0;
     match (button, swapped) {
         (Button::Middle, _) => EventPair::button(MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP),
@@ -82,7 +82,8 @@ fn wait_until_unobstructed(target: PointerTarget, deadline: &Deadline) -> Result
     if is_unobstructed { Ok(()) } else { Err(occluded_error(target)) }
 }
 
-/// The system keeps the pointer on the screen, and an app may confine it, so it may have stopped short.
+/// Checks that the pointer arrived. It may have stopped short, because the system keeps it on the
+/// screen and an app may confine it.
 fn require_on_target(target: PointerTarget) -> Result<()> {
     if position()? == target.at && is_unobstructed(target) {
         Ok(())
@@ -109,7 +110,7 @@ pub(super) fn point(target: PointerTarget, gesture: &Gesture, deadline: &Deadlin
         Gesture::Drag { to, button, duration } => drag(target, *to, *button, *duration, deadline),
     });
     if result.is_err() || *gesture != Gesture::Hover {
-        // A handler may ask where the pointer is, to put a menu there.
+        // The app's handler may read the pointer's position, for example to place a menu.
         _ = wait_for_app(target.window.into(), &deadline.within(SETTLE_TIMEOUT));
         _ = move_to(original_position);
     }
@@ -126,7 +127,8 @@ fn click(target: PointerTarget, click: &Click) -> Result<()> {
     stream::tap(&held, &vec![button_events(click.button); click.count.into()])
 }
 
-/// A jump only enters a control. Tooltips wait for motion inside it.
+/// Moves the pointer by a pixel and back. A jump only enters a control, and tooltips wait for
+/// motion inside it.
 fn jiggle(target: PointerTarget, deadline: &Deadline) -> Result<()> {
     [Point::new(target.at.x + 1, target.at.y), target.at].into_iter().try_for_each(|at| {
         deadline.sleep(FRAME_INTERVAL);
@@ -179,12 +181,12 @@ fn drag(
                 (interpolate(from.at.x, to.at.x, step), interpolate(from.at.y, to.at.y, step));
             move_to(Point::new(x, y))?;
         }
-        // The two apps must have agreed on the drop before the button goes up.
+        // The source and the target must agree on the drop before the button is released.
         jiggle(to, deadline)?;
         for end in [from, to] {
             _ = wait_for_app(end.window.into(), &deadline.within(SETTLE_TIMEOUT));
         }
-        // What is being carried may itself be a window under the pointer.
+        // The dragged item may itself be a window under the pointer.
         let is_drag_image = |window: Window| {
             let is_source_or_target_app =
                 [from, to].iter().any(|end| Window::from(end.window).pid() == window.pid());
@@ -196,7 +198,7 @@ fn drag(
         if is_over_target && position()? == to.at { Ok(()) } else { Err(occluded_error(to)) }
     };
     let _held = HeldInput::press(&[button_events(button)])?;
-    // Let go of half way, it would land on whatever lies there.
+    // After a failure the pointer returns to the start, so that the item is not dropped halfway.
     move_to_target().inspect_err(|_| _ = move_to(from.at)).map_err(Error::after_sending)
 }
 

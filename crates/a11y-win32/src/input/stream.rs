@@ -1,4 +1,4 @@
-//! Events, and putting them in the system's input stream.
+//! Builds input events and inserts them into the system's input stream.
 
 use std::sync::Once;
 use std::time::Duration;
@@ -11,9 +11,10 @@ use windows::core::BOOL;
 
 use crate::{access, wait};
 
+/// How long a security prompt can block input.
 const RELEASE_RETRY_TIMEOUT: Duration = Duration::from_secs(150);
 
-/// A key or a button.
+/// The press and release events of a key or a button.
 #[derive(Clone, Copy)]
 pub(super) struct EventPair {
     pub(super) down: INPUT,
@@ -40,9 +41,9 @@ pub(super) fn mouse(flags: MOUSE_EVENT_FLAGS, (dx, dy): (i32, i32), data: i32) -
     INPUT { r#type: INPUT_MOUSE, Anonymous: INPUT_0 { mi } }
 }
 
-/// No other input comes between them.
+/// Sends the events as one batch, with no other input between them.
 pub(super) fn send(events: &[INPUT]) -> Result<()> {
-    // SAFETY: the slice's length goes with it, and each event is of the kind that it says.
+    // SAFETY: the slice carries its length, and each event's type matches its contents.
     let inserted = unsafe { SendInput(events, size_of::<INPUT>() as i32) };
     if inserted as usize == events.len() {
         return Ok(());
@@ -52,13 +53,13 @@ pub(super) fn send(events: &[INPUT]) -> Result<()> {
     Err(if inserted > 0 { error.after_sending() } else { error })
 }
 
-/// It moves and presses nothing, but counts as input from this process.
+/// Sends an event that moves and presses nothing, but counts as input from this process.
 pub(crate) fn send_empty_event() {
     _ = send(&[mouse(MOUSE_EVENT_FLAGS(0), (0, 0), 0)]);
 }
 
-/// Presses and releases each of `tapped` in turn while `held` are down. It is one call to the
-/// system, so that no kill can part a press from its release.
+/// Presses and releases each of `tapped` in turn while `held` are down. This is a single system
+/// call, so killing the process cannot separate a press from its release.
 pub(super) fn tap(held: &[EventPair], tapped: &[EventPair]) -> Result<()> {
     let events = (held.iter().map(|pair| pair.down))
         .chain(tapped.iter().flat_map(|pair| [pair.down, pair.up]))
@@ -66,15 +67,16 @@ pub(super) fn tap(held: &[EventPair], tapped: &[EventPair]) -> Result<()> {
     send(&events.collect::<Vec<_>>()).inspect_err(|_| _ = release(&[held, tapped].concat()))
 }
 
-/// Whether all went up.
+/// Releases keys and buttons in reverse order, and returns whether all were released.
 pub(super) fn release(pairs: &[EventPair]) -> bool {
     pairs.iter().rev().filter(|pair| send(&[pair.up]).is_err()).count() == 0
 }
 
-/// What is down now. The engine holds the keyboard and pointer for one call at a time.
+/// The keys and buttons that we are holding. The engine lets only one call use real input at a
+/// time.
 static HELD: Mutex<Vec<EventPair>> = Mutex::new(Vec::new());
 
-/// A console that closes ends its processes without unwinding them.
+/// Releases held input when the console closes, which terminates its processes without unwinding.
 unsafe extern "system" fn on_console_event(event: u32) -> BOOL {
     if event >= CTRL_CLOSE_EVENT {
         release(&HELD.lock());
@@ -82,7 +84,7 @@ unsafe extern "system" fn on_console_event(event: u32) -> BOOL {
     false.into()
 }
 
-/// Down until this is dropped.
+/// Holds keys or buttons down until it is dropped.
 pub(super) struct HeldInput(());
 
 impl HeldInput {
@@ -99,7 +101,7 @@ impl HeldInput {
 impl Drop for HeldInput {
     fn drop(&mut self) {
         let pairs = std::mem::take(&mut *HELD.lock());
-        // A security prompt keeps input away for as long as it shows.
+        // A security prompt blocks input for as long as it is showing, so the release is retried.
         if !release(&pairs) {
             _ = wait::spawn(move || {
                 let until = Deadline::after(RELEASE_RETRY_TIMEOUT);

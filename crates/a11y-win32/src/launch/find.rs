@@ -1,4 +1,4 @@
-//! Finding what a name stands for.
+//! Resolves a name to a program, an installed app or a file's handler.
 
 use std::path::{Path, PathBuf};
 
@@ -13,15 +13,15 @@ use crate::process::stem;
 use crate::system::from_wide;
 
 const APP_PATHS: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
-/// The kind of a folder, for [`handler`].
+/// The association key for folders, for use with [`handler`].
 pub(super) const FOLDER: &str = "Folder";
 const MAX_FOLDER_DEPTH: usize = 4;
 
-/// An app of the Start menu.
+/// An app in the Start menu.
 #[derive(Clone)]
 pub(super) enum InstalledApp {
     Shortcut(PathBuf),
-    /// By its application user model id.
+    /// A packaged app, identified by its application user model id.
     Package(String),
 }
 
@@ -29,14 +29,15 @@ pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
-/// A batch file is none: its arguments would be read by a command interpreter.
+/// Whether the file is an executable. Batch files do not count, because a command interpreter would
+/// parse their arguments.
 pub(super) fn is_program(path: &Path) -> bool {
     has_extension(path, "exe") || has_extension(path, "com")
 }
 
 pub(super) fn program(what: &str) -> Option<PathBuf> {
     let file = if is_program(what.as_ref()) { what.to_owned() } else { format!("{what}.exe") };
-    // The alias of a Store app is a link that only starting it can follow.
+    // A Store app's alias is a link that can be followed only by starting it.
     let exists = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !found.is_dir());
     if what.contains(['/', '\\']) {
         return std::path::absolute(file).ok().filter(exists);
@@ -57,7 +58,7 @@ fn app_path(root: HKEY, file: &str) -> Option<PathBuf> {
     read.is_ok().then(|| from_wide(&path).trim_matches('"').into())
 }
 
-/// The name of the program that opens a scheme, or files with an ending such as `.txt`.
+/// The name of the program that opens a URL scheme, or files with an extension such as `.txt`.
 pub(super) fn handler(kind: &str) -> Option<String> {
     let is_scheme = !kind.starts_with('.') && kind != FOLDER;
     let flags = if is_scheme { ASSOCF_IS_PROTOCOL } else { ASSOCF_INIT_IGNOREUNKNOWN };
@@ -68,7 +69,7 @@ pub(super) fn handler(kind: &str) -> Option<String> {
         let found = unsafe { AssocQueryStringW(flags, what, &kind, None, buffer, &mut length) };
         found.is_ok().then(|| from_wide(&text))
     };
-    // A Store app has only an id, as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`.
+    // A Store app has only an id, such as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`.
     let package_name = |id: String| Some(id.split_once('_')?.0.rsplit('.').next()?.to_lowercase());
     query(ASSOCSTR_EXECUTABLE).map(stem).or_else(|| query(ASSOCSTR_APPID).and_then(package_name))
 }
@@ -76,7 +77,7 @@ pub(super) fn handler(kind: &str) -> Option<String> {
 /// # Safety
 /// `text` is a string that COM allocated, and that nothing else will free.
 unsafe fn take_string(text: PWSTR) -> String {
-    // SAFETY: as the caller promises. It is copied before it is freed.
+    // SAFETY: the caller guarantees this. The string is copied before it is freed.
     unsafe {
         let copy = String::from_utf16_lossy(text.as_wide());
         CoTaskMemFree(Some(text.0.cast()));
@@ -95,10 +96,11 @@ fn add_shortcuts(folder: &Path, depth: usize, all: &mut Vec<(String, InstalledAp
     }
 }
 
-/// The apps that have no shortcut, as those from the Store.
+/// The apps that have no shortcut, such as Store apps.
 fn packages() -> windows::core::Result<Vec<(String, InstalledApp)>> {
     let mut all = Vec::new();
-    // SAFETY: COM is set up on this thread, `next` outlives each call, and the names are ours to free.
+    // SAFETY: COM is initialized on this thread, `next` outlives each call, and we own the returned
+    // names.
     unsafe {
         let folder: IShellItem = SHGetKnownFolderItem(&FOLDERID_AppsFolder, KF_FLAG_DEFAULT, None)?;
         let items: IEnumShellItems = folder.BindToHandler(None, &BHID_EnumItems)?;
@@ -120,7 +122,7 @@ fn packages() -> windows::core::Result<Vec<(String, InstalledApp)>> {
 pub(super) fn installed(what: &str) -> Result<InstalledApp> {
     let (mut all, wanted) = (Vec::new(), what.trim().to_lowercase());
     for folder in [FOLDERID_Programs, FOLDERID_CommonPrograms] {
-        // SAFETY: the id outlives the call, and the path is ours to free.
+        // SAFETY: the id outlives the call, and we own the returned path.
         let path = unsafe {
             SHGetKnownFolderPath(&folder, KF_FLAG_DEFAULT, None).map(|path| take_string(path))
         };

@@ -17,7 +17,7 @@ use find::InstalledApp;
 pub use start::start_unseen;
 use started::StartedProcess;
 
-/// The system may wait for another app to take a file, or for the network.
+/// Launching can block on another app that must accept the file, or on the network.
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Starter;
@@ -65,12 +65,13 @@ impl Launcher for Starter {
     }
 }
 
-/// COM on this thread, of the kind that shell extensions need.
+/// Initializes COM on this thread as a single-threaded apartment, which shell extensions need. The
+/// field says whether that succeeded.
 struct Apartment(bool);
 
 impl Apartment {
     fn enter() -> Self {
-        // SAFETY: it takes no pointer, and a success is balanced on drop.
+        // SAFETY: the call takes no pointers, and a success is balanced on drop.
         Self(
             unsafe { CoInitializeEx(None, COINIT_APARTMENTTHREADED | COINIT_DISABLE_OLE1DDE) }
                 .is_ok(),
@@ -81,7 +82,7 @@ impl Apartment {
 impl Drop for Apartment {
     fn drop(&mut self) {
         if self.0 {
-            // SAFETY: this thread entered it, and has released its objects.
+            // SAFETY: this thread entered the apartment, and has released its objects.
             unsafe { CoUninitialize() };
         }
     }

@@ -1,4 +1,5 @@
-//! The three ways to start something. None passes on our handles, as our output may be the protocol.
+//! Starts a program, an associated app or a packaged app. The new process never inherits our
+//! handles, because our stdout may carry the protocol.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -18,7 +19,7 @@ use crate::system::struct_size;
 
 const CHROMIUM_BROWSERS: [&str; 6] = ["chrome", "chromium", "msedge", "brave", "vivaldi", "opera"];
 
-/// So that a program's C runtime reads it back as one argument.
+/// Quotes a word so that a program's C runtime parses it as one argument.
 fn quote_argument(word: &str) -> String {
     if !word.is_empty() && !word.contains([' ', '\t', '\n', '"']) {
         return word.to_owned();
@@ -61,7 +62,7 @@ pub(super) fn program(path: &Path, arguments: &[String]) -> Result<StartedProces
     Ok(StartedProcess::new(Some(process.map_err(|error| launch_error(&name, &error))?), Some(name)))
 }
 
-/// Starts a program with no console, to outlive us.
+/// Starts a program that has no console and outlives this process.
 pub fn start_unseen(path: &Path, arguments: &[String]) -> std::io::Result<()> {
     Ok(create(path, &join_arguments(arguments), DETACHED_PROCESS).map(drop)?)
 }
@@ -78,19 +79,21 @@ fn create(
     let create = |flags| {
         let (mut info, flags) =
             (PROCESS_INFORMATION::default(), flags | console | CREATE_UNICODE_ENVIRONMENT);
-        // SAFETY: all that is pointed at outlives the call, and the line may be written to. Both
-        // handles are ours to close.
+        // SAFETY: every pointer's target outlives the call, and the command line is writable. We
+        // own both returned handles.
         unsafe {
             CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut info)?;
             _ = CloseHandle(info.hThread);
             Ok(Process::adopt(info.hProcess))
         }
     };
-    // A client may run us in a job that ends all its processes, and need not let any leave.
+    // A client may run us in a job that kills all its processes when it ends. The job may also
+    // forbid breaking away.
     create(CREATE_BREAKAWAY_FROM_JOB).or_else(|_| create(PROCESS_CREATION_FLAGS(0)))
 }
 
-/// As a double click would. `handler` is the program that is expected to show it.
+/// Opens a file or a URL as a double click would. `handler` is the program that is expected to show
+/// it.
 pub(super) fn by_association(
     what: &OsStr,
     arguments: &[String],
@@ -111,11 +114,11 @@ pub(super) fn by_association(
     };
     // SAFETY: the request and its strings outlive the call.
     let result = unsafe { ShellExecuteExW(&raw mut request) };
-    // Wine gives the cause only in the older way.
+    // Wine reports the cause only through the legacy `hInstApp` field.
     let has_no_app = request.hInstApp.0 as usize == SE_ERR_NOASSOC as usize;
     let cause = |error| if has_no_app { ERROR_NO_ASSOCIATION.into() } else { error };
     result.map_err(|error| launch_error(&what.to_string_lossy(), &cause(error)))?;
-    // SAFETY: a handle that it gives is ours to close.
+    // SAFETY: we own any handle that the call returns.
     let process =
         (!request.hProcess.is_invalid()).then(|| unsafe { Process::adopt(request.hProcess) });
     Ok(StartedProcess::new(process, handler))
@@ -123,7 +126,7 @@ pub(super) fn by_association(
 
 pub(super) fn package(id: &str, arguments: &[String]) -> Result<StartedProcess> {
     let (app, arguments) = (HSTRING::from(id), HSTRING::from(join_arguments(arguments)));
-    // SAFETY: COM is set up on this thread, and the strings outlive the call.
+    // SAFETY: COM is initialized on this thread, and the strings outlive the call.
     let pid = unsafe {
         CoCreateInstance(&ApplicationActivationManager, None, CLSCTX_LOCAL_SERVER).and_then(
             |manager: IApplicationActivationManager| {

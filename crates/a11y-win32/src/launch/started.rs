@@ -1,4 +1,4 @@
-//! A started process, and how to tell its windows from others'.
+//! A launched process, and how to recognize its windows.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -8,7 +8,7 @@ use a11y_core::{Code, Error, Result};
 
 use crate::process::{self, Process};
 
-/// These say nothing of which app a process is.
+/// Programs that run other programs, so that their names do not identify an app.
 const INTERPRETERS: [&str; 11] = [
     "cmd",
     "powershell",
@@ -22,7 +22,7 @@ const INTERPRETERS: [&str; 11] = [
     "java",
     "javaw",
 ];
-/// A program, and the one that shows its window without descending from it.
+/// Pairs of a program and an unrelated process that shows its window.
 const DELEGATES: [(&str, &str); 7] = [
     ("calc", "calculatorapp"),
     ("calc", "calculator"),
@@ -32,13 +32,13 @@ const DELEGATES: [(&str, &str); 7] = [
     ("wt", "windowsterminal"),
     ("control", "explorer"),
 ];
-/// Windows counts from 1601, in tenths of a microsecond.
+/// Windows counts time from 1601, in units of 100 nanoseconds.
 const UNIX_EPOCH_TICKS: u64 = 116_444_736_000_000_000;
-/// A process that is older when the system hands it to us was running already.
+/// A process that is older than this when the system returns it was already running.
 const MAX_NEW_PROCESS_AGE: Duration = Duration::from_secs(5);
 
 pub(super) struct StartedProcess {
-    /// None if the system handed the request to a process that was running.
+    /// `None` if the system passed the request to a process that was already running.
     process: Option<Process>,
     names: Vec<String>,
     pub(super) file_name: Option<String>,
@@ -67,7 +67,8 @@ impl Launch for StartedProcess {
         }
         let parents = process::parents();
         let ancestors = std::iter::successors(Some(pid), |pid| parents.get(pid).copied());
-        // One that is older than ours names an earlier holder of the pid as its parent.
+        // A process that is older than ours cannot descend from it. Its parent is an earlier
+        // process with the same pid.
         let is_younger = |&pid: &u32| {
             pid == launched.pid()
                 || Process::open(pid)
@@ -82,14 +83,14 @@ impl Launch for StartedProcess {
             (name == shown_by && !INTERPRETERS.contains(&shown_by))
                 || DELEGATES.contains(&(name, shown_by))
         };
-        // Explorer is the taskbar too.
+        // Explorer also owns the taskbar.
         !window.is_shell && self.names.iter().any(is_match)
     }
 
     fn ended(&self) -> Option<Result<()>> {
         let code = self.process.as_ref().map_or(Some(0), Process::exit_code)?;
         let name = self.names.first().map_or("the program", String::as_str);
-        // Explorer hands every folder to the desktop's own process, and then ends with 1.
+        // Explorer passes every folder to the desktop's process, and then exits with code 1.
         if code == 0 || name == "explorer" {
             return Some(Ok(()));
         }

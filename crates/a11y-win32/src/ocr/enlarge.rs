@@ -1,8 +1,9 @@
-//! Scaling a picture for the engine.
+//! Scales an image up for the OCR engine.
 
 use a11y_core::Pixels;
 
-/// The two pixels that each new one lies between, and the second's share in 256ths.
+/// For each new pixel, the two source pixels that it lies between and the weight of the second in
+/// 256ths.
 fn sample_positions(old: usize, new: usize) -> Vec<(usize, usize, u32)> {
     let sample = |at: usize| {
         let exact = ((at as f64 + 0.5) * old as f64 / new as f64 - 0.5).max(0.0);
@@ -12,7 +13,7 @@ fn sample_positions(old: usize, new: usize) -> Vec<(usize, usize, u32)> {
     (0..new).map(sample).collect()
 }
 
-/// Blue, green, red and opaque alpha, interpolated. The picture is not empty.
+/// Resizes a non-empty image with bilinear interpolation, and converts it to opaque BGRA.
 pub(super) fn to_bgra(picture: &Pixels, width: usize, height: usize) -> Vec<u8> {
     let mix = |a: u8, b: u8, weight: u32| {
         ((u32::from(a) * (256 - weight) + u32::from(b) * weight) >> 8) as u8

@@ -1,9 +1,9 @@
-//! From the engine's lines, which run across unrelated labels, to words that stand together.
+//! Splits the OCR engine's lines, which run across unrelated labels, into groups of adjacent words.
 
 use a11y_core::backend::TextLine;
 use a11y_core::{InPicture, Rect};
 
-/// The engine does not say how sure it is.
+/// The engine reports no confidence.
 const UNKNOWN_CONFIDENCE: u8 = 0;
 
 pub(super) struct Word {
@@ -11,7 +11,8 @@ pub(super) struct Word {
     pub(super) bounds: Rect<InPicture>,
 }
 
-/// Chinese and Japanese come as a word for each character, and are written with no spaces.
+/// Whether the character is Chinese or Japanese. These are written without spaces, but the engine
+/// returns each character as a word.
 fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}')
 }
@@ -20,7 +21,7 @@ fn split(row: Vec<Word>) -> Vec<TextLine> {
     let height = row.iter().map(|word| word.bounds.height).max().unwrap_or(0);
     let mut lines = Vec::<TextLine>::new();
     for Word { text, bounds } in row {
-        // On either side, as some scripts run to the left.
+        // The gap is measured on both sides, because some scripts run from right to left.
         let gap = |line: Rect<InPicture>| (bounds.x - line.right()).max(line.x - bounds.right());
         match lines.last_mut().filter(|line| gap(line.bounds) <= height) {
             Some(line) => {

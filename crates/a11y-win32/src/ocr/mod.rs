@@ -13,7 +13,8 @@ use crate::system::os_error;
 use crate::wait::WorkerPool;
 use lines::Word;
 
-/// The engine misses text of the size that interfaces use.
+/// Images are enlarged by this factor, because the engine misses text of the size that user
+/// interfaces use.
 const ZOOM: f64 = 2.0;
 
 pub(crate) struct MediaOcr;
@@ -55,7 +56,8 @@ fn read(engine: &OcrEngine, picture: &Pixels) -> windows::core::Result<Vec<TextL
         to: picture.bounds(),
     };
     let result = engine.RecognizeAsync(&bitmap)?.join()?;
-    // The bounds are those in the picture as the engine turned it about its middle.
+    // The engine rotates the image about its centre to straighten the text, and reports bounds in
+    // the rotated image.
     let (sine, cosine) = (result.TextAngle().and_then(|angle| angle.Value()).unwrap_or(0.0) as f32)
         .to_radians()
         .sin_cos();

@@ -1,4 +1,5 @@
-//! Core Foundation. A reference is a number in a table, so a use after the last release is seen, and aborts.
+//! Core Foundation. A reference is a key into a table, so a use after the last release is detected
+//! and aborts.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -13,7 +14,7 @@ pub(super) type Ref = usize;
 #[derive(Clone)]
 pub(super) enum Object {
     Plain(Data),
-    /// These hold a reference to each of their parts.
+    /// This and the next two variants hold a reference to each of their parts.
     Array(Vec<Ref>),
     Dictionary([Ref; 2]),
     Url(Ref),
@@ -26,7 +27,7 @@ struct Slot {
     timeout: Option<f32>,
 }
 
-/// With the last number that was given out. Those below the first are constants.
+/// The live objects, and the last reference that was allocated.
 static OBJECTS: Mutex<(BTreeMap<Ref, Slot>, Ref)> = Mutex::new((BTreeMap::new(), LAST_CONSTANT));
 const LAST_CONSTANT: Ref = 16;
 
@@ -97,12 +98,12 @@ pub(super) fn text(string: Ref) -> String {
 }
 
 pub(super) fn write_out<T>(out: *mut T, value: T) {
-    // SAFETY: the caller gives room for the result.
+    // SAFETY: the caller provides space for the result.
     unsafe { out.write(value) }
 }
 
 pub(super) fn read_items<T: Copy>(from: *const T, count: isize) -> Vec<T> {
-    // SAFETY: the caller gives that many.
+    // SAFETY: the caller provides `count` items.
     (0..count).map(|index| unsafe { from.offset(index).read() }).collect()
 }
 

@@ -1,4 +1,5 @@
-//! The rest of the system: two Retina displays, of which the second is to the left.
+//! The rest of the simulated system, with two Retina displays. The second is to the left of the
+//! first.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,7 +18,7 @@ const ANCESTORS: [&str; 2] =
 pub(crate) struct StandIn;
 
 impl World {
-    /// Each window has one colour, but for a white point at 10,20.
+    /// Each window is one colour, except for a white point at 10,20.
     fn paint(&self, window: Id) -> Pixels {
         let Rect { width, height, .. } = self.frame(window);
         let mut pixels = Pixels::filled(
@@ -74,7 +75,7 @@ impl Host for StandIn {
         [(1, 0), (2, -1000)].map(screen).into()
     }
 
-    /// macOS 14 grants it only to the app that is in front.
+    /// Does nothing, because macOS 14 honours the request only from the frontmost app.
     fn activate(&self, _: u32) {}
 
     fn layout(&self) -> Result<Vec<KeyMapping>> {

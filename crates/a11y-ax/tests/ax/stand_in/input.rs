@@ -1,11 +1,11 @@
-//! What AppKit and the window server make of the focus, keys and clicks.
+//! How AppKit and the window server handle the focus, keys and clicks.
 
 use a11y_ax::host::{Event, InPoints, KeyMapping, flags};
 use a11y_core::Point;
 
 use super::world::{Data, Id, World};
 
-/// By their codes, from 0.
+/// The character of each key, indexed by key code.
 const QWERTY: &str = "asdfhgzxcv§bqweryt";
 const AZERTY: &str = "qsdfhgwxcv@bazeryt";
 const MODIFIERS: [u16; 4] = [0x37, 0x38, 0x3a, 0x3b];
@@ -40,7 +40,7 @@ impl World {
         self.focus.get(&self.key_recipient(pid)?).copied().filter(|&id| !self.items[id].is_gone)
     }
 
-    /// A field of one line selects all that it holds.
+    /// Focuses an element. A single-line field also selects all its text.
     pub(crate) fn give_focus(&mut self, id: Id) {
         let window = self
             .ancestors(id)
@@ -72,7 +72,7 @@ impl World {
         self.run_handler(id, "edit");
     }
 
-    /// With a pid, other apps' windows do not count.
+    /// Finds the element at a point. With a pid, other apps' windows are ignored.
     pub(super) fn hit_test(&self, at: Point<InPoints>, pid: Option<u32>) -> Option<Id> {
         let is_there = |&id: &Id| {
             self.frame(id).contains(at) && pid.is_none_or(|pid| self.items[id].pid == pid)

@@ -1,6 +1,6 @@
-//! A stand-in for macOS: the C symbols of Core Foundation and of accessibility, and the host, over apps that
-//! live in memory. It keeps to what Apple's headers say of ownership, error codes, missing attributes and
-//! timeouts, and counts the trips to each app.
+//! A stand-in for macOS: the C symbols of Core Foundation and accessibility, and the host, backed
+//! by in-memory apps. It follows Apple's headers on ownership, error codes, missing attributes and
+//! timeouts, and counts the round trips to each app.
 
 #![allow(unsafe_code, non_snake_case, non_upper_case_globals)]
 

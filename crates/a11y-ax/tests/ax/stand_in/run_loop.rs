@@ -1,4 +1,4 @@
-//! Observers, which call back only while their source is in the loop that this thread runs.
+//! Observers, which call back only while their source is in the current thread's run loop.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -17,7 +17,7 @@ const TIMED_OUT: i32 = 3;
 thread_local! {
     static CALLBACK: Cell<Option<Callback>> = const { Cell::new(None) };
     static CONTEXT: Cell<Option<*mut c_void>> = const { Cell::new(None) };
-    /// With the version of the world that it has told of.
+    /// The source, and the last version of the world that it reported.
     static SOURCE: Cell<Option<(Ref, u64)>> = const { Cell::new(None) };
 }
 

@@ -1,4 +1,4 @@
-//! `AXUIElement.h`.
+//! The functions of `AXUIElement.h`.
 
 use std::time::Duration;
 
@@ -82,14 +82,14 @@ impl World {
                 });
                 self.run_handler(id, name);
             }
-            // An app's bindings do not hear of it.
+            // Setting the value does not notify the app's bindings.
             ("AXValue", text @ Data::Text(_)) => self.set(id, name, text),
             (_, value) => {
                 self.set(id, name, value);
                 self.run_handler(id, name);
             }
         }
-        // It takes effect all the same.
+        // This attribute takes effect even though it reports an error.
         if name == "AXEnhancedUserInterface" { Err(NOT_IMPLEMENTED) } else { Ok(()) }
     }
 
@@ -112,7 +112,8 @@ impl World {
     }
 }
 
-/// One message to an app. If the app is frozen, it is handled when that thaws, whoever waits.
+/// Sends one message to an app. A frozen app handles it on recovery, even if the caller has timed
+/// out.
 fn round_trip<T: Send + 'static>(
     element: Ref,
     handle: impl Fn(&mut World, Id) -> Result<T, i32> + Send + 'static,

@@ -10,7 +10,7 @@ use a11y_core::{Deadline, Point, Rect};
 use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) type Id = usize;
-/// It is told the action, the attribute or the key that set it off.
+/// Receives the name of the action, attribute or key that triggered it.
 type Handler = Arc<dyn Fn(&mut World, Id, &str) + Send + Sync>;
 pub(super) type Message = Box<dyn FnOnce(&mut World) + Send>;
 
@@ -96,7 +96,7 @@ pub(crate) struct App {
     pub(crate) process: Process,
     pub(crate) key_window: Option<Id>,
     pub(crate) is_frozen: bool,
-    /// What was sent while it was frozen.
+    /// The messages that were sent while the app was frozen.
     pub(super) queue: Vec<Message>,
 }
 
@@ -105,7 +105,7 @@ pub(crate) struct App {
 pub(crate) struct Pane {
     pub(crate) item: Id,
     pub(crate) layer: i32,
-    /// The process that draws it.
+    /// The process that draws the window.
     pub(crate) pid: u32,
 }
 
@@ -113,10 +113,10 @@ pub(crate) struct Pane {
 pub(crate) struct World {
     pub(crate) items: Vec<Item>,
     pub(crate) apps: HashMap<u32, App>,
-    /// From the front to the back.
+    /// Ordered from front to back.
     pub(crate) panes: Vec<Pane>,
     pub(crate) front: u32,
-    /// For each window.
+    /// The focused element of each window.
     pub(super) focus: HashMap<Id, Id>,
     pub(crate) log: Vec<String>,
     pub(crate) trips: usize,
@@ -134,7 +134,7 @@ pub(crate) struct World {
     pub(super) version: u64,
 }
 
-/// C functions have nothing else to go by, so there is one, and the tests take turns.
+/// The world is global because the C functions have no other context, so tests run one at a time.
 pub(crate) fn world() -> MutexGuard<'static, World> {
     static WORLD: LazyLock<Mutex<World>> = LazyLock::new(Mutex::default);
     WORLD.lock()
@@ -172,7 +172,7 @@ impl World {
         id
     }
 
-    /// A window, a sheet or a menu.
+    /// Adds and shows a window, a sheet or a menu.
     pub(crate) fn open(&mut self, parent: Id, item: Item) -> Id {
         let id = self.add(parent, item);
         self.show(id);

@@ -28,7 +28,7 @@ use super::patterns;
 type Condition = Arc<dyn Fn(&Item) -> bool + Send + Sync>;
 type Request = Mutex<(Vec<i32>, TreeScope)>;
 
-/// An element, with what was cached when it was obtained.
+/// An element, with the properties that were cached when it was obtained.
 #[derive(Clone)]
 pub(super) struct Element {
     pub(super) desktop: Desktop,
@@ -78,7 +78,7 @@ impl Element {
         Self::cache(desktop, &mut desktop.world(), id, &properties, scope)
     }
 
-    /// In document order, and no further than it must go.
+    /// Searches in document order, and stops after `max_count` matches.
     fn find(&self, scope: TreeScope, condition: Raw, max_count: usize, request: Raw) -> Vec<Self> {
         assert_eq!(scope, TreeScope_Subtree, "the stand-in has no other search");
         let mut world = self.desktop.world();
@@ -130,7 +130,7 @@ impl Element {
     }
 }
 
-/// Null if it would be empty, which the client has to allow for.
+/// Returns null for an empty array, which clients of UI Automation must handle.
 pub(super) fn array(elements: Vec<Element>) -> Raw {
     if elements.is_empty() {
         return null_mut();
@@ -171,7 +171,7 @@ fn variant(desktop: &Desktop, value: &Value) -> VARIANT {
         Value::Integers(numbers) => of_array(VT_I4, safe_array(VT_I4, numbers)),
         Value::Numbers(numbers) => of_array(VT_R8, safe_array(VT_R8, numbers)),
         Value::Element(id) => {
-            // SAFETY: a new object, whose one reference the variant takes.
+            // SAFETY: the object is new, and the variant takes its only reference.
             unsafe { IUnknown::from_raw(Element::uncached(desktop, *id).object()) }.into()
         }
     }
@@ -181,7 +181,8 @@ fn condition(out: *mut Raw, test: impl Fn(&Item) -> bool + Send + Sync + 'static
     write_out(out, new::<IUIAutomationCondition, IUnknown, Condition>(Arc::new(test), |_| {}))
 }
 
-/// A variant that is passed by value stays the caller's.
+/// Reads a variant without dropping it, because the caller keeps ownership of one that is passed by
+/// value.
 fn borrowed(variant: VARIANT) -> Value {
     let variant = ManuallyDrop::new(variant);
     // SAFETY: each field is read under its tag.
@@ -265,6 +266,7 @@ pub(super) fn automation(desktop: &Desktop) -> IUIAutomation2 {
             };
         );
     });
-    // SAFETY: a new object of that interface, whose one reference this takes.
+    // SAFETY: the object is new and implements this interface, and the wrapper takes its only
+    // reference.
     unsafe { IUIAutomation2::from_raw(object) }
 }

@@ -45,9 +45,9 @@ pub(crate) struct Item {
     pub(super) properties: HashMap<i32, Value>,
     pub(super) children: Vec<Id>,
     pub(super) parent: Option<Id>,
-    /// What the app does when it is operated.
+    /// What the app does when this element is operated.
     pub(super) handler: Option<Handler>,
-    /// In UTF-16 units.
+    /// The selected text, in UTF-16 units.
     pub(super) selection: (usize, usize),
     pub(super) is_gone: bool,
 }
@@ -75,7 +75,7 @@ impl Item {
         Self { handler: Some(Arc::new(handler)), ..self }
     }
 
-    /// A property that is not supported has its documented default.
+    /// Returns a property's value, or its documented default if the element does not support it.
     pub(super) fn get(&self, property: i32) -> Value {
         self.properties.get(&property).cloned().unwrap_or(match P::try_from(property) {
             Ok(P::ValueIsReadOnly | P::RangeValueIsReadOnly) => true.into(),
@@ -100,21 +100,22 @@ pub(crate) struct World {
     pub(super) items: Vec<Item>,
     pub(super) windows: Vec<NativeWindow>,
     pub(crate) log: Vec<String>,
-    /// Those that would cross to the app's process.
+    /// The calls so far that would cross into the app's process.
     pub(crate) calls: Vec<&'static str>,
-    /// Elements that the app has had to look at.
+    /// How many elements the app has had to visit.
     pub(crate) visited: usize,
     pub(crate) is_frozen: bool,
-    /// One with a thread of its own, which has hung.
+    /// A window that has its own thread, which is hung.
     pub(crate) frozen_window: Option<Id>,
-    /// It takes messages, but this call never returns, whatever the timeouts.
+    /// The name of a call that never returns, whatever the timeouts. The app still handles
+    /// messages.
     pub(crate) stuck_in: Option<&'static str>,
     pub(crate) is_elevated: bool,
-    /// Child windows, with their class, that are in no tree until they are asked for.
+    /// Child windows, with their classes. They are in no tree until they are queried directly.
     pub(crate) inner_windows: Vec<(&'static str, Id)>,
     pub(super) timeout: Option<Duration>,
     pub(crate) keeps_focus: bool,
-    /// It has the clipboard, and the other back ends that need no stand-in.
+    /// Provides the clipboard and the other back ends that need no stand-in.
     pub(crate) rest: a11y_fake::Fake,
     pub(super) version: u64,
 }
@@ -130,7 +131,7 @@ impl World {
 #[derive(Clone, Default)]
 pub(crate) struct Desktop(Arc<Mutex<World>>);
 
-/// An element's window handle. Its top bit is set, so that a sign that is lost or gained shows.
+/// An element's window handle. The top bit is set to expose sign-extension bugs.
 pub(super) fn native_id(id: Id) -> NativeId {
     NativeId(0x8000_0000 + id as u64)
 }
@@ -156,7 +157,8 @@ impl Desktop {
         self.set(id, P::NativeWindowHandle, (native_id(id).0 as u32).cast_signed());
     }
 
-    /// A top-level window, which UI Automation lists under its owner. The title bar is 30 high.
+    /// Opens a top-level window, which UI Automation lists under its owner. Its title bar is 30
+    /// pixels high.
     pub(crate) fn open(
         &self,
         owner: Option<Id>,
@@ -238,7 +240,8 @@ impl Desktop {
         self.world().items[id].children.clone()
     }
 
-    /// The others live on, as items that a virtual list has yet to make.
+    /// Replaces an element's children. The removed ones still exist, like the unrealized items of a
+    /// virtual list.
     pub(crate) fn keep_children(&self, id: Id, children: Vec<Id>) {
         self.world().items[id].children = children;
     }
@@ -255,7 +258,7 @@ impl Desktop {
         }
     }
 
-    /// As a modal loop does, it returns when the window has closed.
+    /// Blocks until the window closes, as a modal loop does.
     pub(crate) fn block_on(&self, window: Id) {
         self.wait_until(|world| world.items[window].is_gone);
     }
@@ -265,10 +268,10 @@ impl Desktop {
         handler.inspect(|handler| handler(self, id));
     }
 
-    /// The start of a call to the app about an element.
+    /// Records a cross-process call about an element, and blocks or fails as the app would.
     pub(super) fn begin_call(&self, call: &'static str, id: Id) -> Result<(), HRESULT> {
         let (mut apartment, mut qualifier) = Default::default();
-        // SAFETY: both are valid to write.
+        // SAFETY: both pointers are valid for writes.
         unsafe { CoGetApartmentType(&mut apartment, &mut qualifier) }.unwrap();
         assert_eq!(apartment, APTTYPE_MTA);
         self.world().calls.push(call);

@@ -1,6 +1,6 @@
-//! A stand-in for UI Automation, which Wine lacks: COM objects with the real interfaces, over apps
-//! that live in memory. It keeps to what Microsoft documents of caching, null results, default values,
-//! errors and blocking, and counts the calls that would cross to another process.
+//! A stand-in for UI Automation, which Wine lacks: COM objects with the real interfaces, backed by
+//! in-memory apps. It follows Microsoft's documentation on caching, null results, default values,
+//! errors and blocking, and counts the calls that would cross into another process.
 
 #![allow(unsafe_code)]
 

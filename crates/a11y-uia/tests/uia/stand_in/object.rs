@@ -1,4 +1,4 @@
-//! COM objects of which only some methods are written. The rest answer `E_NOTIMPL`.
+//! COM objects that implement only some of their methods. The rest return `E_NOTIMPL`.
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,7 +11,7 @@ pub(super) type MethodResult = Result<(), HRESULT>;
 
 #[repr(C)]
 struct Object<T> {
-    /// Boxed, and freed with the object.
+    /// The vtable pointer, which points into `slots`.
     methods: *const usize,
     slots: Box<[usize]>,
     count: AtomicU32,
@@ -19,13 +19,14 @@ struct Object<T> {
     data: T,
 }
 
-/// On x86-64 the caller clears the arguments, so this can stand for a method with any.
+/// On x86-64 the caller cleans up the arguments, so this function can replace a method of any
+/// signature.
 extern "system" fn not_implemented() -> HRESULT {
     E_NOTIMPL
 }
 
 extern "system" fn query_interface<T>(this: Raw, interface: *const GUID, out: *mut Raw) -> HRESULT {
-    // SAFETY: COM's caller gives a live object of ours and valid pointers.
+    // SAFETY: the COM caller passes one of our live objects and valid pointers.
     let is_ours = unsafe { (*this.cast::<Object<T>>()).interfaces.contains(&*interface) };
     is_ours.then(|| add_ref::<T>(this));
     write_out(out, if is_ours { this } else { std::ptr::null_mut() })
@@ -46,7 +47,7 @@ extern "system" fn release<T>(this: Raw) -> u32 {
     }
 }
 
-/// A new object of the interface `I`, which extends `Base`.
+/// Creates an object that implements the interface `I`, which extends `Base`.
 pub(super) fn new<I: Interface, Base: Interface, T>(
     data: T,
     fill: impl FnOnce(&mut I::Vtable),
@@ -75,19 +76,20 @@ pub(super) fn new<I: Interface, Base: Interface, T>(
     .cast()
 }
 
-/// What is in an object of ours that was made with a `T`, which each interface has just one of.
+/// The data of an object that was created with a `T`. Each interface always uses the same `T`.
 pub(super) fn data<'a, T>(object: Raw) -> &'a T {
     // SAFETY: the caller of a method keeps the object and its arguments alive for the call.
     unsafe { &(*object.cast::<Object<T>>()).data }
 }
 
 pub(super) fn write_out<T>(out: *mut T, value: T) -> MethodResult {
-    // SAFETY: COM's caller gives room for the result, with nothing in it to drop.
+    // SAFETY: the COM caller provides space for the result, which holds nothing that needs
+    // dropping.
     unsafe { out.write(value) };
     Ok(())
 }
 
-/// Sets methods of a vtable. Each gets the object's data, and gives an [`MethodResult`].
+/// Sets methods of a vtable. Each method receives the object's data and returns a [`MethodResult`].
 macro_rules! methods {
     ($table:expr, $this:ident: $kind:ty; $($name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {$(
         $table.$name = {

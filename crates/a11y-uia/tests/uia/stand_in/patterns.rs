@@ -35,7 +35,6 @@ impl Element {
         Ok(())
     }
 
-    /// Those in it that pass `test`.
     fn descendants_where(&self, test: impl Fn(Id) -> bool) -> Vec<Self> {
         let all = self.desktop.world().subtree(self.id);
         all.into_iter()
@@ -54,7 +53,7 @@ fn write_text(out: *mut Raw, units: &[u16]) -> MethodResult {
     write_out(out.cast(), BSTR::from_wide(units))
 }
 
-/// Null if the element does not support it.
+/// Creates the object for a pattern, or returns null if the element does not support it.
 pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw {
     macro_rules! offer {
         ($id:ident, $available:ident, $interface:ty, $this:ident; $($methods:tt)*) => {
@@ -83,7 +82,7 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
             if text.is_null() {
                 return Err(E_INVALIDARG);
             }
-            // SAFETY: a BSTR, which stays the caller's.
+            // SAFETY: the argument is a BSTR, which the caller still owns.
             it.set(P::ValueValue, unsafe { transmute::<Raw, ManuallyDrop<BSTR>>(text) }.to_string())
         });
         CurrentValue(out: *mut Raw) => this.desktop.begin_call("CurrentValue", this.id).and_then(|()| write_text(out, &this.units()));
@@ -135,7 +134,8 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
         };
     );
     offer!(UIA_ItemContainerPatternId, IsItemContainerPatternAvailable, IUIAutomationItemContainerPattern, this;
-        // Its items are all that name it as their parent, whether or not they are its children yet.
+        // A container's items are all the elements that name it as their parent, whether or not
+        // they are realized.
         FindItemByProperty(previous: Raw, _property: UIA_PROPERTY_ID, value: VARIANT, out: *mut Raw) => {
             std::mem::forget(value);
             this.desktop.begin_call("FindItemByProperty", this.id)?;
@@ -163,11 +163,11 @@ fn selection(element: &Element) -> Raw {
     })
 }
 
-/// Its unit of a character is one of UTF-16, so an emoji or a CR LF takes two.
+/// A text range whose character unit is one UTF-16 unit, so an emoji or a CR LF takes two.
 struct TextRange(Element, Mutex<[usize; 2]>);
 
 impl TextRange {
-    /// An end that crosses the other takes that along.
+    /// Moves one endpoint. If it passes the other endpoint, that one moves with it.
     fn move_end(&self, end: TextPatternRangeEndpoint, to: usize) -> MethodResult {
         let mut ends = self.1.lock();
         *ends = if end == TextPatternRangeEndpoint_Start {

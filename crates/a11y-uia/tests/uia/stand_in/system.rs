@@ -1,4 +1,4 @@
-//! The rest of the system around the stand-in: windows, the pointer and the keyboard.
+//! The rest of the simulated system: windows, the pointer and the keyboard.
 
 use std::time::Duration;
 
@@ -19,6 +19,7 @@ impl Desktop {
         world.items.iter().rposition(|item| !item.is_gone && item.bounds().contains(point))
     }
 
+    /// Makes `property` true for `id` and false for the other elements in `among`.
     fn set_exclusively(&self, id: Id, among: Vec<Id>, property: P) {
         among.into_iter().for_each(|other| self.set(other, property, other == id));
     }
@@ -40,7 +41,7 @@ impl Desktop {
             .position(|item| !item.is_gone && item.get(P::HasKeyboardFocus as i32) == true.into())
     }
 
-    /// The items of the pop-up that is open, and which is highlighted.
+    /// The open pop-up, its items, and the index of the highlighted item.
     fn popup(&self) -> Option<(Id, Vec<Id>, usize)> {
         let popup =
             self.world().windows.iter().rfind(|window| window.popup)?.id.0 as usize & 0x7fff_ffff;
@@ -152,7 +153,7 @@ impl backend::Keyboard for Desktop {
         Ok(())
     }
 
-    /// Any shortcut but Paste stands for "select all", and so empties the field.
+    /// Every shortcut except Paste is treated as "select all", and empties the field.
     fn press(&self, _: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
         for Chord { modifiers, key } in chords {
             match (key, self.popup()) {
