@@ -7,7 +7,7 @@ use a11y_core::text::quote;
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::Mac;
-use crate::ffi::is_trusted;
+use crate::ffi::{is_trusted, request_trust};
 use crate::host::Host;
 
 const MAX_ANCESTORS: usize = 100;
@@ -43,7 +43,7 @@ fn require(is_granted: bool, permission: &str, host: &dyn Host) -> Result<()> {
 }
 
 pub(crate) fn require_trust(host: &dyn Host) -> Result<()> {
-    require(is_trusted(false), "Accessibility", host)
+    require(is_trusted(), "Accessibility", host)
 }
 
 pub(crate) fn require_unlocked(host: &dyn Host) -> Result<()> {
@@ -65,7 +65,7 @@ impl Person for Mac {
 
 /// Without the permission, a screenshot would show only the wallpaper.
 pub(crate) fn require_capture(host: &dyn Host) -> Result<()> {
-    require(host.may_capture(false), "Screen Recording", host)?;
+    require(host.has_capture_permission(), "Screen Recording", host)?;
     require_unlocked(host).inspect(|()| host.stay_awake())
 }
 
@@ -75,13 +75,13 @@ pub(crate) fn checks(host: &dyn Host) -> Vec<Check> {
         Check::of("Accessibility", require_trust(host).map(granted)),
         Check::of(
             "Screen Recording",
-            require(host.may_capture(false), "Screen Recording", host).map(granted),
+            require(host.has_capture_permission(), "Screen Recording", host).map(granted),
         ),
     ]
 }
 
 /// Makes the system prompt the user for each missing permission.
 pub fn prompt(host: &dyn Host) {
-    is_trusted(true);
-    host.may_capture(true);
+    request_trust();
+    host.request_capture_permission();
 }

@@ -54,8 +54,8 @@ impl Mac {
         if app.shell.is_none() {
             let app_node = AxElement::application(app.pid)?
                 .read(&["AXFocusedUIElement", "AXMenuBar", "AXMainWindow"], deadline)?;
-            (walk.focused, is_tree_pending) =
-                (app_node.element("AXFocusedUIElement"), app.enable_web_accessibility(deadline)?);
+            walk.focused = app_node.element("AXFocusedUIElement");
+            is_tree_pending = app.enable_web_accessibility(deadline)?;
             menu_bar =
                 app_node.element("AXMenuBar").map(|bar| (bar, app_node.element("AXMainWindow")));
         }
@@ -132,7 +132,7 @@ impl Accessibility for Mac {
         let scale = self.host.scale_factor();
         let describe = |pane: &crate::panes::Pane| {
             let context = Context::root(pane.node.frame().unwrap_or(Rect::new(0, 0, 0, 0)), scale);
-            let role = translate::role(&pane.node, &context, false);
+            let role = translate::role(&pane.node, &context, None);
             let mut element = translate::element(
                 &pane.node,
                 role,

@@ -163,16 +163,15 @@ impl ActionSender<'_> {
             // On a web element, `AXShowMenu` opens the browser's menu instead of the page's.
             Action::OpenContextMenu if element.has(Traits::WEB) => Ok(Delivery::Refused),
             Action::OpenContextMenu => self.perform_first_of(ax, &["AXShowMenu"]),
-            Action::CloseMenu => match node
-                .element("AXParent")
-                .map(|menu| menu.read(&["AXPosition", "AXSize"], self.deadline))
-                .transpose()?
-            {
-                Some(menu) if menu.role() == "AXMenu" && !menu.is_closed_menu() => {
+            Action::CloseMenu => {
+                let Some(parent) = node.element("AXParent") else { return Ok(Delivery::Refused) };
+                let menu = parent.read(&["AXPosition", "AXSize"], self.deadline)?;
+                if menu.role() == "AXMenu" && !menu.is_closed_menu() {
                     self.perform_first_of(&menu.ax, &["AXCancel"])
+                } else {
+                    Ok(Delivery::Refused)
                 }
-                _ => Ok(Delivery::Refused),
-            },
+            }
             Action::Focus => self.set(ax, "AXFocused", Value::Flag(true)),
             Action::Select if role == Role::Tab => self.perform_first_of(ax, &["AXPress"]),
             // Selection goes through the container, because setting the item's own flag may leave
@@ -224,7 +223,8 @@ impl ActionSender<'_> {
     }
 
     fn set_text(&self, ax: &AxElement, element: &Element, text: &str) -> Result<Delivery> {
-        let (is_web, value) = (element.has(Traits::WEB), Value::from(text));
+        let is_web = element.has(Traits::WEB);
+        let value = Value::from(text);
         // An editor in a web page would show the text without registering it, and a password cannot
         // be verified.
         if element.is(States::PASSWORD) || (is_web && element.is(States::MULTILINE)) {
@@ -266,7 +266,10 @@ impl ActionSender<'_> {
         let frame = |ax: &AxElement| {
             ax.read(&["AXPosition", "AXSize"], self.deadline).map(|node| node.frame())
         };
-        let content = area.elements("AXContents").first().map(frame).transpose()?.flatten();
+        let content = match area.elements("AXContents").first() {
+            Some(content) => frame(content)?,
+            None => None,
+        };
         let (Some(view), Some(content), Some(bounds), Some(bar)) =
             (area.frame(), content, frame(ax)?, area.element("AXVerticalScrollBar"))
         else {

@@ -32,6 +32,16 @@ const BROWSER_BUNDLE_PREFIXES: [&str; 8] = [
 const WEB_TREE_TIMEOUT: Duration = Duration::from_secs(4);
 pub(crate) const ENHANCED_UI: &str = "AXEnhancedUserInterface";
 
+/// Whether we have asked an app to build the accessibility trees of its web pages.
+#[derive(Clone, Copy, Default)]
+enum WebAccessibility {
+    #[default]
+    Unchecked,
+    /// The app has it turned on already, or has no such setting.
+    NotRequested,
+    RequestedAt(Instant),
+}
+
 pub(crate) struct RunningApp {
     pub(crate) id: AppId,
     /// 0 for a part of the shell.
@@ -40,14 +50,20 @@ pub(crate) struct RunningApp {
     pub(crate) shell: Option<Shell>,
     pub(crate) cache: Mutex<ElementCache>,
     pub(crate) panes: Mutex<PaneCache>,
-    /// Some once it has been looked at, with the time at which it was told to describe its pages.
-    web_accessibility: Mutex<Option<Option<Instant>>>,
+    web_accessibility: Mutex<WebAccessibility>,
 }
 
 impl RunningApp {
     fn new(id: u64, pid: u32, process: Process, shell: Option<Shell>) -> Arc<Self> {
-        let (cache, panes, web_accessibility) = Default::default();
-        Arc::new(Self { id: AppId(id), pid, process, shell, cache, panes, web_accessibility })
+        Arc::new(Self {
+            id: AppId(id),
+            pid,
+            process,
+            shell,
+            cache: Mutex::default(),
+            panes: Mutex::default(),
+            web_accessibility: Mutex::default(),
+        })
     }
 
     pub(crate) fn app(&self) -> App {
@@ -64,27 +80,34 @@ impl RunningApp {
         Handle { app: self.id, key: self.cache.lock().insert(ax, context) }
     }
 
-    /// Once only, as each request starts Chrome's wait anew. Returns whether its pages may be still to come.
+    /// Asks a browser or an Electron app to build the trees of its pages, and returns whether they
+    /// may still be pending. It asks only once, because each request restarts Chrome's delay.
     pub(crate) fn enable_web_accessibility(&self, deadline: &Deadline) -> Result<bool> {
-        let mut web_accessibility = self.web_accessibility.lock();
-        if web_accessibility.is_none() {
-            let (app, yes) = (AxElement::application(self.pid)?, Value::Flag(true));
+        let mut state = self.web_accessibility.lock();
+        if matches!(*state, WebAccessibility::Unchecked) {
+            let app = AxElement::application(self.pid)?;
             let node = app.read(&["AXManualAccessibility", ENHANCED_UI], deadline)?;
             let is_browser = BROWSER_BUNDLE_PREFIXES
                 .iter()
                 .any(|prefix| self.process.bundle.starts_with(prefix));
-            let is_woken = match node.is("AXManualAccessibility") || node.is(ENHANCED_UI) {
-                true => false,
-                // It takes effect though it reports an error.
-                false if is_browser => {
-                    app.set(ENHANCED_UI, yes, deadline) != Err(AxError::DeadlineExpired)
-                }
-                // Only Electron knows this one.
-                false => app.set("AXManualAccessibility", yes, deadline).is_ok(),
+            let is_requested = if node.is("AXManualAccessibility") || node.is(ENHANCED_UI) {
+                false
+            } else if is_browser {
+                // Setting this attribute takes effect even though it reports an error.
+                app.set(ENHANCED_UI, Value::Flag(true), deadline) != Err(AxError::DeadlineExpired)
+            } else {
+                // Only Electron supports this attribute.
+                app.set("AXManualAccessibility", Value::Flag(true), deadline).is_ok()
             };
-            *web_accessibility = Some(is_woken.then(Instant::now));
+            *state = if is_requested {
+                WebAccessibility::RequestedAt(Instant::now())
+            } else {
+                WebAccessibility::NotRequested
+            };
         }
-        Ok(web_accessibility.flatten().is_some_and(|since| since.elapsed() < WEB_TREE_TIMEOUT))
+        Ok(
+            matches!(*state, WebAccessibility::RequestedAt(time) if time.elapsed() < WEB_TREE_TIMEOUT),
+        )
     }
 }
 
@@ -97,9 +120,13 @@ pub(crate) struct DesktopSnapshot {
     pub(crate) services: Vec<u32>,
 }
 
+struct AppRegistry {
+    apps: Vec<Arc<RunningApp>>,
+    last_id: u64,
+}
+
 pub(crate) struct Apps {
-    /// With the last id that was given out.
-    running: Mutex<(Vec<Arc<RunningApp>>, u64)>,
+    registry: Mutex<AppRegistry>,
     pub(crate) shell: Vec<Arc<RunningApp>>,
 }
 
@@ -114,7 +141,8 @@ impl Default for Apps {
             )
         };
         let shell: Vec<_> = (1..).zip(shell::PARTS).map(part).collect();
-        Self { running: Mutex::new((Vec::new(), shell.len() as u64)), shell }
+        let registry = AppRegistry { apps: Vec::new(), last_id: shell.len() as u64 };
+        Self { registry: Mutex::new(registry), shell }
     }
 }
 
@@ -131,7 +159,7 @@ impl Apps {
         pids.sort_unstable();
         pids.dedup();
         let (mut apps, mut services) = (Vec::new(), Vec::new());
-        let (running, last_id) = &mut *self.running.lock();
+        let AppRegistry { apps: running, last_id } = &mut *self.registry.lock();
         for pid in pids {
             let shown = || surfaces.iter().filter(|surface| surface.pid == pid && surface.is_shown);
             let unbundled = || {
@@ -156,9 +184,9 @@ impl Apps {
     }
 
     pub(crate) fn find(&self, id: AppId) -> Result<Arc<RunningApp>> {
-        self.running
+        self.registry
             .lock()
-            .0
+            .apps
             .iter()
             .chain(&self.shell)
             .find(|running| running.id == id)

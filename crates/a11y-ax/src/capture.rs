@@ -34,7 +34,8 @@ impl Capture for Mac {
             .filter(|surface| surface.title == CURSOR)
             .map(|surface| surface.id)
             .collect();
-        let (scale, [width, height]) = (self.host.scale_factor(), pixel_size(area));
+        let scale = self.host.scale_factor();
+        let [width, height] = pixel_size(area);
         let mut image = Pixels::filled(width, height, [0; 3]);
         for screen in self.host.screens() {
             let Some(shown) = scale.rect_to_points(area).intersection(screen.bounds) else {
@@ -46,10 +47,8 @@ impl Capture for Mac {
                 shown.width,
                 shown.height,
             );
-            let (source, place) = (
-                CaptureSource::Display { id: screen.id, part, excluded: excluded.clone() },
-                scale.rect_to_pixels(shown),
-            );
+            let source = CaptureSource::Display { id: screen.id, part, excluded: excluded.clone() };
+            let place = scale.rect_to_pixels(shown);
             image.paste(
                 &self.host.capture(&source, pixel_size(place), deadline)?,
                 place.x - area.x,
@@ -84,11 +83,15 @@ impl Surface for WindowSurface {
 }
 
 fn to_text_line(line: RecognizedLine, picture: Rect<InPicture>) -> TextLine {
-    let ([x, y, width, height], [across, down]) =
-        (line.bounds, [picture.width, picture.height].map(f64::from));
-    let [x, y, width, height] =
-        [x * across, (1.0 - y - height) * down, width * across, height * down]
-            .map(|number| number.round() as i32);
+    let [x, y, width, height] = line.bounds;
+    let [total_width, total_height] = [picture.width, picture.height].map(f64::from);
+    let [x, y, width, height] = [
+        x * total_width,
+        (1.0 - y - height) * total_height,
+        width * total_width,
+        height * total_height,
+    ]
+    .map(|number| number.round() as i32);
     TextLine {
         text: line.text,
         bounds: Rect::new(x, y, width, height),

@@ -78,9 +78,13 @@ impl Mac {
         let app_element = AxElement::application(app.pid)?;
         let is_enhanced = app_element.read(&[ENHANCED_UI], sender.deadline)?.is(ENHANCED_UI);
         let set_enhanced = |on| {
-            _ = is_enhanced.then(|| {
-                app_element.set(ENHANCED_UI, Value::Flag(on), &Deadline::after(RESPONSE_TIMEOUT))
-            })
+            if is_enhanced {
+                _ = app_element.set(
+                    ENHANCED_UI,
+                    Value::Flag(on),
+                    &Deadline::after(RESPONSE_TIMEOUT),
+                );
+            }
         };
         let size = || ("AXSize", Value::Size([to.width, to.height].map(f64::from)));
         set_enhanced(false);
@@ -98,8 +102,9 @@ impl Mac {
 impl WindowSystem for Mac {
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
         deadline.check()?;
-        let (desktop, screens, scale) =
-            (self.snapshot()?, self.host.screens(), self.host.scale_factor());
+        let desktop = self.snapshot()?;
+        let screens = self.host.screens();
+        let scale = self.host.scale_factor();
         let of_app = |app: &Arc<RunningApp>| {
             app.native_windows(
                 &app.panes_or_cached(&desktop, &deadline.within(LISTING_TIMEOUT)),
@@ -117,8 +122,8 @@ impl WindowSystem for Mac {
     }
 
     fn displays(&self, _: &Deadline) -> Result<Vec<Display>> {
-        let (scale, screens) =
-            (self.host.scale_factor(), self.host.screens().into_iter().enumerate());
+        let scale = self.host.scale_factor();
+        let screens = self.host.screens().into_iter().enumerate();
         Ok(screens
             .map(|(index, screen)| Display {
                 name: screen.name,
@@ -131,8 +136,8 @@ impl WindowSystem for Mac {
 
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery> {
         let WindowSnapshot { app, native, pane, .. } = self.snapshot_window(window, deadline)?;
-        let (sender, app_element) =
-            (ActionSender { host: &*self.host, deadline }, AxElement::application(app.pid)?);
+        let sender = ActionSender { host: &*self.host, deadline };
+        let app_element = AxElement::application(app.pid)?;
         if let Some(pane) = pane {
             // A sheet receives keys when its parent window is activated.
             let window = pane.owner.unwrap_or(pane.node.ax);
@@ -171,13 +176,11 @@ impl WindowSystem for Mac {
         };
         let Pane { node, surface, .. } =
             pane.ok_or_else(|| unsupported("has no tree, which macOS needs to control it"))?;
-        let (sender, scale) =
-            (ActionSender { host: &*self.host, deadline }, self.host.scale_factor());
-        let (frame, id, screens) = (
-            scale.rect_to_points(native.content),
-            surface.unwrap_or_default(),
-            self.host.screens(),
-        );
+        let sender = ActionSender { host: &*self.host, deadline };
+        let scale = self.host.scale_factor();
+        let frame = scale.rect_to_points(native.content);
+        let id = surface.unwrap_or_default();
+        let screens = self.host.screens();
         let screen = screens
             .iter()
             .find(|screen| screen.bounds.contains(frame.centre()))

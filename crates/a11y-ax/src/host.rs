@@ -126,6 +126,14 @@ pub struct InputState {
 /// One item on the pasteboard: each of its types, with the data for that type.
 pub type PasteboardItem = Vec<(String, Vec<u8>)>;
 
+/// Where the pasteboard's contents may be pasted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PasteboardScope {
+    /// Universal Clipboard may copy them to the user's other devices.
+    AllDevices,
+    ThisDevice,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Document {
     File(PathBuf),
@@ -185,8 +193,10 @@ pub trait Host: Send + Sync {
     /// Keeps the display on for the next minute.
     fn stay_awake(&self);
 
-    /// With `prompt`, the system asks the person if it never has.
-    fn may_capture(&self, prompt: bool) -> bool;
+    fn has_capture_permission(&self) -> bool;
+
+    /// Prompts the user for the Screen Recording permission, unless the system has asked before.
+    fn request_capture_permission(&self);
 
     fn executable(&self, pid: u32) -> Option<PathBuf>;
 
@@ -199,8 +209,8 @@ pub trait Host: Send + Sync {
     /// its data lazily can block this call.
     fn pasteboard(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem>;
 
-    /// With `is_private`, it does not go to the person's other devices. Returns the new age.
-    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize>;
+    /// Replaces the pasteboard's contents, and returns the new change count.
+    fn set_pasteboard(&self, items: &[PasteboardItem], scope: PasteboardScope) -> Result<isize>;
 
     fn app_for(&self, document: &Document) -> Option<PathBuf>;
 

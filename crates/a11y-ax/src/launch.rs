@@ -62,8 +62,8 @@ impl Mac {
     /// but never sees a command line.
     fn start_app(&self, app: &Path, arguments: &[String]) -> Result<Launched> {
         let documents: Option<Vec<_>> = arguments.iter().map(|word| document(word)).collect();
-        let (arguments, before) =
-            (if documents.is_some() { &[] } else { arguments }, self.host.pids());
+        let arguments = if documents.is_some() { &[] } else { arguments };
+        let before = self.host.pids();
         let pid = self.host.open(
             app,
             &documents.unwrap_or_default(),
@@ -74,7 +74,8 @@ impl Mac {
     }
 
     fn start(&self, what: &str, arguments: &[String]) -> Result<Launched> {
-        let (apps, wanted) = (installed_apps(), what.trim_end_matches(".app").to_lowercase());
+        let apps = installed_apps();
+        let wanted = what.trim_end_matches(".app").to_lowercase();
         let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
         // Apps are tried first, because the working directory may well contain a folder named Notes
         // or Music.
@@ -122,7 +123,8 @@ impl Mac {
 }
 
 fn start_program(program: &Path, arguments: &[String]) -> Result<Launched> {
-    let (name, mut command) = (quote_short(name_of(program)), Command::new(program));
+    let name = quote_short(name_of(program));
+    let mut command = Command::new(program);
     command
         .args(arguments)
         .process_group(0)
@@ -133,8 +135,10 @@ fn start_program(program: &Path, arguments: &[String]) -> Result<Launched> {
         Error::new(Code::NotFound, format!("cannot start {name}: {error}"))
             .with_hint("mend that, then open it again")
     };
-    let (mut child, status) = (command.spawn().map_err(start_error)?, Arc::new(OnceLock::new()));
-    let (pid, shared_status) = (child.id(), status.clone());
+    let mut child = command.spawn().map_err(start_error)?;
+    let pid = child.id();
+    let status = Arc::new(OnceLock::new());
+    let shared_status = status.clone();
     std::thread::Builder::new()
         .spawn(move || child.wait().map(|ended| shared_status.set(ended)))
         .map_err(start_error)?;

@@ -74,7 +74,9 @@ impl Mac {
         deadline: &Deadline,
         work: impl FnOnce(&dyn Host) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let (host, until, (sender, receiver)) = (self.host.clone(), deadline.clone(), channel());
+        let host = self.host.clone();
+        let until = deadline.clone();
+        let (sender, receiver) = channel();
         let run = move || {
             lock.try_lock_for(until.remaining())
                 .filter(|_| !until.is_expired())

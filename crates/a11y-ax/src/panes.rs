@@ -139,7 +139,8 @@ impl RunningApp {
     fn query_panes(&self, desktop: &DesktopSnapshot, deadline: &Deadline) -> AxResult<Panes> {
         let app = AxElement::application(self.pid)?
             .read(&["AXWindows", "AXChildren", "AXFrontmost", "AXFocusedWindow"], deadline)?;
-        let (windows, mut all) = (app.elements("AXWindows"), Vec::new());
+        let windows = app.elements("AXWindows");
+        let mut all = Vec::new();
         for window in &windows {
             // The Finder also lists its desktop, which is a scroll area.
             let is_window =
@@ -166,11 +167,9 @@ impl RunningApp {
         }
         let mut key = app.element("AXFocusedWindow");
         for pane in &all {
-            key = if pane.owner.is_some() && pane.owner == key {
-                Some(pane.node.ax.clone())
-            } else {
-                key
-            };
+            if pane.owner.is_some() && pane.owner == key {
+                key = Some(pane.node.ax.clone());
+            }
         }
         if !menus.is_empty() {
             let rest =
@@ -205,8 +204,8 @@ impl RunningApp {
                 return None;
             }
             let is = |name| pane.is_some_and(|pane| pane.node.is(name));
-            let (bounds, owner) =
-                (scale.rect_to_pixels(surface.bounds), pane.and_then(|pane| pane.owner.as_ref()));
+            let bounds = scale.rect_to_pixels(surface.bounds);
+            let owner = pane.and_then(|pane| pane.owner.as_ref());
             let fills = |screen: &Screen| {
                 surface.bounds.grown(MAXIMIZED_TOLERANCE).encloses(screen.work_area)
             };

@@ -8,7 +8,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
 use crate::Mac;
-use crate::host::{Host, PasteboardItem};
+use crate::host::{Host, PasteboardItem, PasteboardScope};
 
 const TEXT: &str = "public.utf8-plain-text";
 const CONCEALED: &str = "org.nspasteboard.ConcealedType";
@@ -70,7 +70,9 @@ impl Clipboard for Mac {
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
         let items = text_item(text, &[]);
-        self.with_pasteboard(deadline, move |host| host.set_pasteboard(&items, false).map(drop))
+        self.with_pasteboard(deadline, move |host| {
+            host.set_pasteboard(&items, PasteboardScope::AllDevices).map(drop)
+        })
     }
 
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
@@ -92,13 +94,14 @@ struct Loan {
 }
 
 impl Loan {
-    /// None if someone has copied meanwhile.
-    fn replace(&self, items: Vec<PasteboardItem>, is_private: bool) -> Result<Option<isize>> {
+    /// Returns the new change count, or `None` without writing if someone else has copied something.
+    fn replace(&self, items: Vec<PasteboardItem>, scope: PasteboardScope) -> Result<Option<isize>> {
         let change_count = self.change_count;
         let replace = move |host: &dyn Host| {
-            (host.pasteboard_change_count() == change_count)
-                .then(|| host.set_pasteboard(&items, is_private))
-                .transpose()
+            if host.pasteboard_change_count() != change_count {
+                return Ok(None);
+            }
+            host.set_pasteboard(&items, scope).map(Some)
         };
         self.mac.with_pasteboard(&Deadline::after(RESPONSE_TIMEOUT), replace)
     }
@@ -108,7 +111,7 @@ impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
         let copied_error = || Error::new(Code::UserActive, "something else was copied meanwhile");
         self.change_count = self
-            .replace(text_item(text, &[TRANSIENT, CONCEALED]).into(), true)?
+            .replace(text_item(text, &[TRANSIENT, CONCEALED]).into(), PasteboardScope::ThisDevice)?
             .ok_or_else(copied_error)?;
         self.has_written = true;
         Ok(())
@@ -122,7 +125,13 @@ impl ClipboardLoan for Loan {
 impl Drop for Loan {
     fn drop(&mut self) {
         let saved = std::mem::take(&mut self.saved);
-        let is_private = has_type(&saved, CONCEALED);
-        _ = self.has_written.then(|| self.replace(saved, is_private));
+        let scope = if has_type(&saved, CONCEALED) {
+            PasteboardScope::ThisDevice
+        } else {
+            PasteboardScope::AllDevices
+        };
+        if self.has_written {
+            _ = self.replace(saved, scope);
+        }
     }
 }

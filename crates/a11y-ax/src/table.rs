@@ -27,7 +27,8 @@ pub(crate) fn rows(
         table.role = Role::Table;
     }
     let parts = ax.read(&["AXHeader", "AXVisibleRows", "AXShownMenuUIElement"], deadline)?;
-    let (mut wanted, mut rows) = (vec![0..size.rows; 1], BTreeMap::new());
+    let mut wanted = vec![0..size.rows; 1];
+    let mut rows = BTreeMap::new();
     if size.rows > MAX_SMALL_TABLE_ROWS {
         table.size = Some(size);
         let requested = walk.options.items.iter().filter(|items| items.of == table.handle);

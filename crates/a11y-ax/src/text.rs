@@ -14,7 +14,8 @@ const MAX_TEXT_UNITS: usize = 20_000_000;
 pub(crate) fn store_value(element: &mut Element, text: &str) {
     let start = clip(text, Element::VALUE_LIMIT);
     element.length = (start.len() < text.len()).then(|| text.chars().count());
-    (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
+    element.value = Some(start.to_owned());
+    element.known |= Fields::VALUE;
 }
 
 /// Reads a field's whole text, or returns `None` if the app does not provide it.

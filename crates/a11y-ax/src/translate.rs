@@ -66,7 +66,8 @@ impl Context {
     }
 
     pub(crate) fn for_child(&self, node: &Node, role: Role) -> Self {
-        let (frame, is_scroll_area) = (node.frame(), node.role() == "AXScrollArea");
+        let frame = node.frame();
+        let is_scroll_area = node.role() == "AXScrollArea";
         let viewport = match node.role() {
             "AXWindow" | "AXSheet" | "AXPopover" => frame,
             "AXMenu" | "AXMenuBar" => None,
@@ -101,7 +102,9 @@ fn landmark(subrole: &str) -> Option<Role> {
         .filter(|role| !role.is_control())
 }
 
-pub(crate) fn role(node: &Node, context: &Context, has_focus: bool) -> Role {
+/// `focused` is the app's focused element, if it is known.
+pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) -> Role {
+    let has_focus = focused == Some(&node.ax);
     let is_label = context.in_row && !context.in_web_page && !has_focus;
     match (node.role(), node.subrole()) {
         ("AXWindow", _) if is_file_panel(node) => Role::Dialog,
@@ -254,7 +257,8 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
         _ => first_text(node, &["AXTitle", "AXDescription"]),
     };
     let mut element = Element::new(handle, role, name);
-    (element.states, element.traits) = (states(node, role, context), traits(node, role, context));
+    element.states = states(node, role, context);
+    element.traits = traits(node, role, context);
     let Point { x, y, .. } = context.origin;
     let origin = context.scale.rect_to_pixels(Rect::new(x, y, 0, 0));
     element.origin = Some(Point::new(origin.x, origin.y));
@@ -264,7 +268,9 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
         .map(|frame| Rect::new(frame.x - x, frame.y - y, frame.width, frame.height));
     element.id = first_text(node, &["AXDOMIdentifier", "AXIdentifier"]).to_owned();
     // AppKit generates ids for views that the developer did not name.
-    element.id.retain(|_| !node.text("AXIdentifier").starts_with("_NS:"));
+    if node.text("AXIdentifier").starts_with("_NS:") {
+        element.id.clear();
+    }
     element.description = first_text(node, &["AXHelp"]).to_owned();
     element.placeholder = first_text(node, &["AXPlaceholderValue"]).to_owned();
     element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;

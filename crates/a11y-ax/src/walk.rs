@@ -49,7 +49,9 @@ pub(crate) struct Walk<'a> {
 impl Walk<'_> {
     /// Reads a subtree. Returns `None` if its root no longer exists.
     pub(crate) fn read(&self, root: PendingNode) -> Result<Option<Branch>> {
-        let (mut all, mut seen) = (Vec::<(Branch, Node, usize)>::new(), HashSet::default());
+        // Each node that has been read, with the index of its parent.
+        let mut all = Vec::<(Branch, Node, usize)>::new();
+        let mut seen = HashSet::default();
         seen.insert(root.ax.clone());
         let (mut level, mut depth) = (vec![(root, 0)], 0);
         while !level.is_empty() {
@@ -122,7 +124,7 @@ impl Walk<'_> {
             node.merge(ax.read(&rest[usize::from(is_text)..], self.deadline)?);
         }
         let has_focus = self.focused.as_ref() == Some(ax);
-        let role = translate::role(&node, context, has_focus);
+        let role = translate::role(&node, context, self.focused.as_ref());
         let handle = self.app.cache_element(ax, context);
         let mut element = translate::element(&node, role, handle, context);
         element.states.set(States::FOCUSED, has_focus);

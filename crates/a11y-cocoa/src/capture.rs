@@ -30,8 +30,8 @@ fn configure(
     // SAFETY: these are getters and setters of live objects. All exist in macOS 14.0, except the
     // one that is checked first.
     unsafe {
-        let (configuration, mut windows) =
-            (SCStreamConfiguration::new(), content.windows().to_vec());
+        let configuration = SCStreamConfiguration::new();
+        let mut windows = content.windows().to_vec();
         configuration.setWidth(width);
         configuration.setHeight(height);
         configuration.setScalesToFit(true);
@@ -79,7 +79,8 @@ pub(crate) fn capture(
     // This call connects to the window server. Without a connection, creating a filter aborts the
     // process.
     CGDisplay::main();
-    let ((sender, receiver), source) = (channel(), source.clone());
+    let (sender, receiver) = channel();
+    let source = source.clone();
     let on_content = RcBlock::new(move |content: *mut SCShareableContent, error: *mut NSError| {
         // SAFETY: each pointer is null, or live while the handler runs.
         let (content, error) = unsafe { (content.as_ref(), error.as_ref()) };

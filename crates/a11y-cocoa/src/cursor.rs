@@ -31,8 +31,8 @@ fn create_ring(main: MainThreadMarker) -> Retained<NSWindow> {
     if app.activationPolicy() == NSApplicationActivationPolicy::Prohibited {
         app.setActivationPolicy(NSApplicationActivationPolicy::Accessory);
     }
-    let (frame, shape) =
-        (NSRect::new(NSPoint::ZERO, NSSize::new(2.0 * RADIUS, 2.0 * RADIUS)), NSBox::new(main));
+    let frame = NSRect::new(NSPoint::ZERO, NSSize::new(2.0 * RADIUS, 2.0 * RADIUS));
+    let shape = NSBox::new(main);
     shape.setBoxType(NSBoxType::Custom);
     shape.setCornerRadius(RADIUS);
     shape.setBorderWidth(RADIUS / 4.0);

@@ -104,10 +104,10 @@ pub(crate) fn flip_y(y: f64, height: f64) -> f64 {
 }
 
 /// Each display's id, name and work area.
-fn described(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>)> {
+fn screen_details(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>)> {
     let describe = |screen: Retained<NSScreen>| {
-        let (id, area) =
-            (number(&screen.deviceDescription(), "NSScreenNumber"), screen.visibleFrame());
+        let id = number(&screen.deviceDescription(), "NSScreenNumber");
+        let area = screen.visibleFrame();
         let top = flip_y(area.origin.y, area.size.height);
         (
             id,
@@ -119,7 +119,7 @@ fn described(main: MainThreadMarker) -> Vec<(Option<f64>, String, Rect<InPoints>
 }
 
 pub(crate) fn screens() -> Vec<Screen> {
-    let described = run_on_main(described).unwrap_or_default();
+    let described = run_on_main(screen_details).unwrap_or_default();
     let screen = |display: CGDisplay| {
         let (id, frame) = (display.id, display.bounds());
         let bounds = rounded([frame.origin.x, frame.origin.y, frame.size.width, frame.size.height]);

@@ -42,7 +42,9 @@ pub(crate) fn post(event: Event, to: Option<u32>) -> Result<(), ()> {
     let (cg_event, flags) = match event {
         Event::Key { code, is_down, flags, text } => {
             let key = CGEvent::new_keyboard_event(source, code, is_down)?;
-            text.inspect(|text| key.set_string(&text.to_string()));
+            if let Some(text) = text {
+                key.set_string(&text.to_string());
+            }
             (key, flags)
         }
         Event::Move { to, held } => {

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 
 use a11y_ax::host::{
     CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
-    Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
 };
 use a11y_core::text::one_line;
 use a11y_core::{Code, Deadline, Error, Pixels, Point, Result};
@@ -92,8 +92,12 @@ impl Host for Cocoa {
         desktop::stay_awake();
     }
 
-    fn may_capture(&self, prompt: bool) -> bool {
-        if prompt { ScreenCaptureAccess.request() } else { ScreenCaptureAccess.preflight() }
+    fn has_capture_permission(&self) -> bool {
+        ScreenCaptureAccess.preflight()
+    }
+
+    fn request_capture_permission(&self) {
+        ScreenCaptureAccess.request();
     }
 
     fn executable(&self, pid: u32) -> Option<PathBuf> {
@@ -112,8 +116,8 @@ impl Host for Cocoa {
         with_pool(|| pasteboard::read(wanted))
     }
 
-    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize> {
-        with_pool(|| pasteboard::write(items, is_private))
+    fn set_pasteboard(&self, items: &[PasteboardItem], scope: PasteboardScope) -> Result<isize> {
+        with_pool(|| pasteboard::write(items, scope))
     }
 
     fn app_for(&self, document: &Document) -> Option<PathBuf> {

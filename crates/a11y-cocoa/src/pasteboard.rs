@@ -1,6 +1,6 @@
 //! The general pasteboard.
 
-use a11y_ax::host::PasteboardItem;
+use a11y_ax::host::{PasteboardItem, PasteboardScope};
 use a11y_core::Result;
 use objc2::rc::Retained;
 use objc2::runtime::ProtocolObject;
@@ -27,20 +27,19 @@ pub(crate) fn read(wanted: &dyn Fn(&str) -> bool) -> Vec<PasteboardItem> {
         .collect()
 }
 
-pub(crate) fn write(items: &[PasteboardItem], is_private: bool) -> Result<isize> {
-    let object = |item: &PasteboardItem| {
+pub(crate) fn write(items: &[PasteboardItem], scope: PasteboardScope) -> Result<isize> {
+    let to_object = |item: &PasteboardItem| {
         let object = NSPasteboardItem::new();
-        item.iter().for_each(|(kind, data)| {
-            _ = object.setData_forType(&NSData::with_bytes(data), &NSString::from_str(kind))
-        });
+        for (kind, data) in item {
+            _ = object.setData_forType(&NSData::with_bytes(data), &NSString::from_str(kind));
+        }
         ProtocolObject::from_retained(object)
     };
-    let (pasteboard, objects) =
-        (NSPasteboard::generalPasteboard(), items.iter().map(object).collect::<Vec<_>>());
-    let options = if is_private {
-        NSPasteboardContentsOptions::CurrentHostOnly
-    } else {
-        NSPasteboardContentsOptions::empty()
+    let pasteboard = NSPasteboard::generalPasteboard();
+    let objects: Vec<_> = items.iter().map(to_object).collect();
+    let options = match scope {
+        PasteboardScope::ThisDevice => NSPasteboardContentsOptions::CurrentHostOnly,
+        PasteboardScope::AllDevices => NSPasteboardContentsOptions::empty(),
     };
     let change_count = pasteboard.prepareForNewContentsWithOptions(options);
     let is_written =

@@ -38,13 +38,8 @@ pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
         });
         while has_ended.try_recv() == Err(TryRecvError::Empty) {
             // SAFETY: the mode is a constant.
-            with_pool(|| {
-                CFRunLoop::run_in_mode(
-                    unsafe { kCFRunLoopDefaultMode },
-                    RUN_LOOP_SLICE_SECONDS,
-                    false,
-                )
-            });
+            let mode = unsafe { kCFRunLoopDefaultMode };
+            with_pool(|| CFRunLoop::run_in_mode(mode, RUN_LOOP_SLICE_SECONDS, false));
         }
         thread
             .expect("a thread can be started")

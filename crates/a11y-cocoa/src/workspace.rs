@@ -26,9 +26,9 @@ fn running(pid: u32) -> Option<Retained<NSRunningApplication>> {
 }
 
 pub(crate) fn process(pid: u32) -> Option<Process> {
-    let (app, text) = (running(pid)?, |text: Option<Retained<NSString>>| {
-        text.map(|text| text.to_string()).unwrap_or_default()
-    });
+    let app = running(pid)?;
+    let text =
+        |text: Option<Retained<NSString>>| text.map(|text| text.to_string()).unwrap_or_default();
     let is_regular = app.activationPolicy() == NSApplicationActivationPolicy::Regular;
     Some(Process {
         name: text(app.localizedName()),
@@ -38,8 +38,9 @@ pub(crate) fn process(pid: u32) -> Option<Process> {
 }
 
 pub(crate) fn activate(pid: u32) {
-    running(pid)
-        .inspect(|app| _ = app.activateWithOptions(NSApplicationActivationOptions::empty()));
+    if let Some(app) = running(pid) {
+        _ = app.activateWithOptions(NSApplicationActivationOptions::empty());
+    }
 }
 
 pub(crate) fn pids() -> Vec<u32> {
@@ -106,10 +107,8 @@ pub(crate) fn open(
     let urls =
         NSURL::from_directory_path(app).zip(documents.iter().map(url).collect::<Option<Vec<_>>>());
     let (app, documents) = urls.ok_or_else(|| Error::invalid("macOS cannot make a URL of that"))?;
-    let (configuration, words) = (
-        NSWorkspaceOpenConfiguration::configuration(),
-        arguments.iter().map(|word| NSString::from_str(word)),
-    );
+    let configuration = NSWorkspaceOpenConfiguration::configuration();
+    let words = arguments.iter().map(|word| NSString::from_str(word));
     configuration.setArguments(&NSArray::from_retained_slice(&words.collect::<Vec<_>>()));
     configuration.setCreatesNewApplicationInstance(!arguments.is_empty());
     configuration.setPromptsUserIfNeeded(false);

@@ -117,9 +117,10 @@ impl ActionSender<'_> {
             {
                 Ok(Delivery::Refused)
             }
-            Err(error) => Err(Some(convert_error(error))
-                .filter(|error| error.code() == Code::Disabled)
-                .unwrap_or_else(unanswered_error)),
+            Err(error) => match convert_error(error) {
+                error if error.code() == Code::Disabled => Err(error),
+                _ => Err(unanswered_error()),
+            },
         }
     }
 
@@ -181,7 +182,8 @@ impl ActionSender<'_> {
     }
 
     fn activate(&self, element: &Element, node: &Node) -> Result<Delivery> {
-        let (target, is) = (&*node.0, |property| node.is(property));
+        let target = &*node.0;
+        let is = |property| node.is(property);
         let opens_popup = element.role == Role::Combobox || element.has(Traits::OPENS_MENU);
         match (element.role, node.expanded()) {
             (Role::Textbox | Role::Spinbutton | Role::Slider | Role::Cell, _) => {

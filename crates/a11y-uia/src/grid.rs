@@ -69,7 +69,8 @@ pub(crate) fn read(
     element.unread = (is_wide && requested_columns.is_none()).then_some(Unread::TooLarge);
     let first = requested_columns.filter(|_| is_wide).map_or(0, |requested| requested.start);
     let columns = first..size.columns.min(first + MAX_COLUMNS);
-    (element.role, element.size) = (Role::Table, Some(size));
+    element.role = Role::Table;
+    element.size = Some(size);
 
     let grid: UIGridPattern = session.call(|| table.0.get_pattern())?;
     let cell = |row: usize, column: usize| {
@@ -81,7 +82,10 @@ pub(crate) fn read(
                 .as_ref()
                 .filter(|_| !visible.contains(&row))
                 .and_then(|cell| cell.get_pattern::<UIVirtualizedItemPattern>().ok());
-            placeholder.map(|placeholder| placeholder.realize()).transpose().map(|_| cell)
+            if let Some(placeholder) = placeholder {
+                placeholder.realize()?;
+            }
+            Ok(cell)
         })
     };
     let read_cells =
@@ -114,8 +118,8 @@ pub(crate) fn read(
         children
             .extend((!headers.is_empty()).then(|| synthetic_row(&element.handle, None, headers)));
     }
-    let (walker, mut has_row_elements) =
-        (session.call(|| session.automation.get_control_view_walker())?, None);
+    let walker = session.call(|| session.automation.get_control_view_walker())?;
+    let mut has_row_elements = None;
     // The visible rows are read last, after the scroll position is restored, so that their bounds
     // are correct.
     for row in other_rows.into_iter().chain(visible.clone()).filter(|&row| row < size.rows) {
@@ -149,10 +153,10 @@ pub(crate) fn read(
             }
             Some(synthetic_row(&element.handle, Some(row), read_cells(walk, row, parts)?))
         };
-        children.extend(branch.map(|mut branch| {
+        if let Some(mut branch) = branch {
             branch.element.position = Some(row);
-            branch
-        }));
+            children.push(branch);
+        }
     }
     restore_scroll(session, table)?;
     children.sort_by_key(|row| row.element.position);

@@ -49,13 +49,18 @@ struct RunningApp {
     cache: Arc<Mutex<ElementCache>>,
 }
 
+#[derive(Default)]
+struct AppRegistry {
+    apps: Vec<RunningApp>,
+    last_id: u64,
+}
+
 /// The accessibility back end for Windows.
 pub struct Uia {
     host: Arc<dyn Host>,
     workers: Workers,
     automation: Arc<Mutex<Option<Shared<UIAutomation>>>>,
-    /// With the last id that was given out.
-    running: Mutex<(Vec<RunningApp>, u64)>,
+    registry: Mutex<AppRegistry>,
 }
 
 impl Default for Uia {
@@ -74,13 +79,17 @@ fn exited_error() -> Error {
 
 impl Uia {
     pub fn on(host: Arc<dyn Host>) -> Self {
-        let (workers, automation, running) = Default::default();
-        Self { host, workers, automation, running }
+        Self {
+            host,
+            workers: Workers::default(),
+            automation: Arc::default(),
+            registry: Mutex::default(),
+        }
     }
 
     fn find_app(&self, app: AppId) -> Result<(u32, Arc<Mutex<ElementCache>>)> {
-        let running = self.running.lock();
-        let found = running.0.iter().find(|running| running.app.id == app);
+        let registry = self.registry.lock();
+        let found = registry.apps.iter().find(|running| running.app.id == app);
         found.map(|running| (running.app.pid, running.cache.clone())).ok_or_else(exited_error)
     }
 
@@ -94,8 +103,9 @@ impl Uia {
         work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let (pid, cache) = if app == NO_APP { Default::default() } else { self.find_app(app)? };
-        let (host, slot, abandoned) =
-            (self.host.clone(), self.automation.clone(), Cancel::default());
+        let host = self.host.clone();
+        let slot = self.automation.clone();
+        let abandoned = Cancel::default();
         let worker_deadline = Deadline::new(deadline.remaining(), abandoned.clone());
         let outcome = self.workers.run(app, deadline, should_abandon, move || {
             let connect =
@@ -149,7 +159,7 @@ impl Uia {
 impl Accessibility for Uia {
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
         let natives = self.host.windows(deadline)?;
-        let (running, last_id) = &mut *self.running.lock();
+        let AppRegistry { apps: running, last_id } = &mut *self.registry.lock();
         running.retain(|running| natives.iter().any(|native| native.pid == Some(running.app.pid)));
         for native in natives.iter().filter(|native| !native.popup) {
             if let Some(pid) =
@@ -175,7 +185,8 @@ impl Accessibility for Uia {
     }
 
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>> {
-        let (cache, all) = (self.find_app(app)?.1, self.native_windows(app, deadline)?);
+        let (_, cache) = self.find_app(app)?;
+        let all = self.native_windows(app, deadline)?;
         let natives = self.responsive_windows(all.clone(), deadline)?;
         // Some providers accept no other call until the dialog that an action opened has closed.
         let may_be_blocked = self.workers.has_pending_call(app);
@@ -202,8 +213,8 @@ impl Accessibility for Uia {
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
         let Some(first) = roots.first() else { return Ok(Vec::new()) };
-        let (roots, options): (Vec<_>, _) =
-            (roots.iter().copied().cloned().collect(), options.clone());
+        let roots: Vec<_> = roots.iter().copied().cloned().collect();
+        let options = options.clone();
         self.query(first.handle.app, deadline, move |session| {
             walk::fetch(session, &roots, &options)
         })
@@ -298,7 +309,8 @@ impl Accessibility for Uia {
     }
 
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
-        let (app, is_sent) = (element.handle.app, Arc::new(AtomicBool::new(false)));
+        let app = element.handle.app;
+        let is_sent = Arc::new(AtomicBool::new(false));
         self.host.require_access(self.find_app(app)?.0)?;
         // A call to a frozen app would stay queued, and run when the app recovers.
         let before = self.native_windows(app, deadline)?;

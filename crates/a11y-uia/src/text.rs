@@ -29,7 +29,8 @@ pub(crate) fn store_value(element: &mut Element, raw: &str) {
     if element.role == Role::Textbox && full.contains('\n') {
         element.states |= States::MULTILINE;
     }
-    (element.value, element.known) = (Some(start.to_owned()), element.known | Fields::VALUE);
+    element.value = Some(start.to_owned());
+    element.known |= Fields::VALUE;
 }
 
 fn character_count(range: &UITextRange) -> ComResult<usize> {
@@ -37,18 +38,17 @@ fn character_count(range: &UITextRange) -> ComResult<usize> {
 }
 
 fn full_text(session: &Session, node: &Node) -> Result<Option<String>> {
-    session.call(|| match () {
-        () if node.is(P::IsPassword) => Ok(None),
-        () if node.is(P::IsTextPatternAvailable) => node
-            .0
-            .get_pattern::<UITextPattern>()?
-            .get_document_range()?
-            .get_text(MAX_TEXT_UNITS)
-            .map(Some),
-        () if node.is(P::IsValuePatternAvailable) => {
+    session.call(|| {
+        if node.is(P::IsPassword) {
+            Ok(None)
+        } else if node.is(P::IsTextPatternAvailable) {
+            let document = node.0.get_pattern::<UITextPattern>()?.get_document_range()?;
+            document.get_text(MAX_TEXT_UNITS).map(Some)
+        } else if node.is(P::IsValuePatternAvailable) {
             node.0.get_pattern::<UIValuePattern>()?.get_value().map(Some)
+        } else {
+            Ok(None)
         }
-        () => Ok(None),
     })
 }
 
@@ -84,12 +84,14 @@ fn selected_name(session: &Session, node: &Node) -> Result<Option<String>> {
 }
 
 pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> Result<()> {
-    let (node, lacks) = (session.cached(&element.handle)?.node, element.lacks(fields));
+    let node = session.cached(&element.handle)?.node;
+    let lacks = element.lacks(fields);
     if lacks.contains(Fields::VALUE) {
-        let own = full_text(session, &node)?;
-        if let Some(value) =
-            own.map_or_else(|| selected_name(session, &node), |own| Ok(Some(own)))?
-        {
+        let value = match full_text(session, &node)? {
+            Some(text) => Some(text),
+            None => selected_name(session, &node)?,
+        };
+        if let Some(value) = value {
             store_value(element, &value);
         }
     }
@@ -101,8 +103,8 @@ pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> 
 
 pub(crate) fn read_range(session: &Session, node: &Node, range: Range<usize>) -> Result<TextRange> {
     let raw = full_text(session, node)?.unwrap_or_default();
-    let (full, is_cut) =
-        (normalize_newlines(&raw), raw.encode_utf16().count() >= MAX_TEXT_UNITS as usize);
+    let full = normalize_newlines(&raw);
+    let is_cut = raw.encode_utf16().count() >= MAX_TEXT_UNITS as usize;
     let text = characters(&full, range).to_owned();
     Ok(TextRange {
         text,

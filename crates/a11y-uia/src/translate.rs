@@ -55,34 +55,40 @@ fn has_aria(node: &Node, property: &str) -> bool {
 fn aria_role(node: &Node) -> Option<Role> {
     use Role::*;
     Role::parse(&node.text(P::AriaRole)).filter(|role| {
-        matches!(
-            role,
-            Alert
-                | Article
-                | Banner
-                | Cell
-                | ColumnHeader
-                | Complementary
-                | ContentInfo
-                | Dialog
-                | Form
-                | Heading
-        ) || matches!(
-            role,
-            Log | Main
-                | MenuItemCheckbox
-                | MenuItemRadio
-                | Meter
-                | Navigation
-                | RadioGroup
-                | Region
-                | Row
-        ) || matches!(role, RowHeader | Search | Status | Switch | Tabpanel | Timer)
+        [
+            Alert,
+            Article,
+            Banner,
+            Cell,
+            ColumnHeader,
+            Complementary,
+            ContentInfo,
+            Dialog,
+            Form,
+            Heading,
+            Log,
+            Main,
+            MenuItemCheckbox,
+            MenuItemRadio,
+            Meter,
+            Navigation,
+            RadioGroup,
+            Region,
+            Row,
+            RowHeader,
+            Search,
+            Status,
+            Switch,
+            Tabpanel,
+            Timer,
+        ]
+        .contains(role)
     })
 }
 
 fn role(node: &Node, context: Context) -> Role {
-    let (control_type, is) = (node.control_type(), |property| node.is(property));
+    let control_type = node.control_type();
+    let is = |property| node.is(property);
     let has_columns = is(P::IsGridPatternAvailable) && is(P::IsTablePatternAvailable);
     if let Some(role) = aria_role(node).filter(|_| context.in_web_page) {
         return role;
@@ -137,7 +143,8 @@ fn role(node: &Node, context: Context) -> Role {
 }
 
 fn states(node: &Node, role: Role, context: Context) -> States {
-    let (is, legacy) = (|property| node.is(property), node.count(P::LegacyIAccessibleState));
+    let is = |property| node.is(property);
+    let legacy = node.count(P::LegacyIAccessibleState);
     let toggle = is(P::IsTogglePatternAvailable).then(|| node.count(P::ToggleToggleState));
     let is_selectable = is(P::IsSelectionItemPatternAvailable);
     let is_selected = is_selectable && is(P::SelectionItemIsSelected);
@@ -192,7 +199,8 @@ fn states(node: &Node, role: Role, context: Context) -> States {
 }
 
 fn traits(node: &Node, element: &Element, context: Context) -> Traits {
-    let (is, role) = (|property| node.is(property), element.role);
+    let is = |property| node.is(property);
+    let role = element.role;
     let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
     // Setting the value of these fields skips the app's handlers, so Notepad would not know that it
     // has unsaved changes. WPF's bindings take a value only when the field loses focus.
@@ -226,7 +234,8 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
 
 /// Translates a node. The result has every field except the text value and the selection.
 pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element {
-    let (role, mut name) = (role(node, context), node.text(P::Name));
+    let role = role(node, context);
+    let mut name = node.text(P::Name);
     if role.is_menu_item() {
         // A menu item's name ends with a tab and its shortcut.
         name.truncate(name.find('\t').unwrap_or(name.len()));
@@ -241,11 +250,13 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
         .bounds()
         .map(|bounds| Rect::new(bounds.x - x, bounds.y - y, bounds.width, bounds.height));
     element.labelled_by = node.label_key().map(|key| Handle { app: element.handle.app, key });
-    (element.id, element.description) = (node.text(P::AutomationId), node.text(P::HelpText));
+    element.id = node.text(P::AutomationId);
+    element.description = node.text(P::HelpText);
     element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
     if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
         let number = node.number(P::RangeValueValue);
-        (element.number, element.value) = (Some(number), Some(number.to_string()));
+        element.number = Some(number);
+        element.value = Some(number.to_string());
         element.known |= Fields::VALUE;
     }
     element

@@ -151,7 +151,8 @@ impl Walk<'_> {
             Placement { context, parent, fallback_key: root.handle.key.clone(), depth: 0 };
         let Some(mut branch) = self.read(&node, &placement)? else { return Ok(None) };
         let Some(window) = window else {
-            (branch.element.position, branch.element.column) = (root.position, root.column);
+            branch.element.position = root.position;
+            branch.element.column = root.column;
             return Ok(Some(branch));
         };
         branch.element.bounds = root.bounds;
@@ -194,10 +195,8 @@ impl Walk<'_> {
             return self.read_subtree(cached, placement);
         };
         if large.key().is_some() && large.key() == cached.key() {
-            return self
-                .describe(&large, placement)
-                .map(|element| grid::read(self, &large, element, placement))
-                .transpose();
+            let Some(element) = self.describe(&large, placement) else { return Ok(None) };
+            return grid::read(self, &large, element, placement).map(Some);
         }
         let node = self.session.read(&cached.0, Depth::Children)?;
         self.assemble(&node, placement, Self::read)
@@ -334,7 +333,8 @@ impl Walk<'_> {
         read_child: impl Fn(&mut Self, &Node, &Placement) -> Result<Option<Branch>>,
     ) -> Result<Option<Branch>> {
         let Some(element) = self.describe(node, placement) else { return Ok(None) };
-        let (mut branch, mut nodes) = (Branch::from(element), Vec::new());
+        let mut branch = Branch::from(element);
+        let mut nodes = Vec::new();
         for (index, child) in node.children().into_iter().enumerate() {
             // Synthetic rows and cells can add two levels for each real one.
             if self.seen.len() >= MAX_NODES || 3 * (placement.depth + 1) >= Branch::DEPTH_LIMIT {

@@ -42,7 +42,8 @@ impl Workers {
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         deadline.check()?;
-        let (permit, (sender, receiver)) = (self.acquire_permit(app)?, channel());
+        let permit = self.acquire_permit(app)?;
+        let (sender, receiver) = channel();
         let started = std::thread::Builder::new().name("a11y-uia".into()).spawn(move || {
             let result = work();
             drop(permit);

@@ -19,7 +19,8 @@ pub struct Account {
 
 impl Account {
     pub fn of(pid: u32) -> io::Result<Self> {
-        let (process, mut session) = (Process::open(pid)?, 0);
+        let process = Process::open(pid)?;
+        let mut session = 0;
         // SAFETY: `session` outlives the call.
         unsafe { ProcessIdToSessionId(pid, &raw mut session) }?;
         Ok(Self { user: process.user()?, session, integrity: process.integrity()? })

@@ -35,8 +35,8 @@ impl Bitmap {
             biCompression: BI_RGB.0,
             ..Default::default()
         };
-        let (info, mut bits) =
-            (BITMAPINFO { bmiHeader: header, ..Default::default() }, std::ptr::null_mut());
+        let info = BITMAPINFO { bmiHeader: header, ..Default::default() };
+        let mut bits = std::ptr::null_mut();
         // SAFETY: `info` and `bits` outlive the call, and we own both objects.
         let (section, context) = unsafe {
             let section = CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0);

@@ -69,7 +69,8 @@ fn follow_points(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> 
     // SAFETY: the call takes no pointers.
     unsafe { SetLayeredWindowAttributes(ring.window.handle(), TRANSPARENT_KEY, 0, LWA_COLORKEY) }
         .map_err(os_error("make the cursor"))?;
-    let (mut next, mut last_moved) = (Ok(first), Instant::now());
+    let mut next = Ok(first);
+    let mut last_moved = Instant::now();
     while last_moved.elapsed() < DISPLAY_DURATION && next != Err(TryRecvError::Disconnected) {
         if let Ok(at) = next {
             let show =

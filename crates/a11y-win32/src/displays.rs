@@ -55,8 +55,9 @@ pub(crate) fn of(window: Window) -> Option<Display> {
 
 /// The DPI of the window's display. Even a window that is not DPI-aware is stretched to it.
 pub(crate) fn dpi_of(window: Window) -> u32 {
-    let (_dpi_scope, mut across, mut down) = (crate::dpi::DpiAwareScope::enter(), 0, 0);
+    let _dpi_scope = dpi::DpiAwareScope::enter();
+    let (mut dpi_x, mut dpi_y) = (0, 0);
     // SAFETY: both numbers outlive the call.
-    unsafe { GetDpiForMonitor(nearest(window), MDT_EFFECTIVE_DPI, &raw mut across, &raw mut down) }
-        .map_or(USER_DEFAULT_SCREEN_DPI, |()| down)
+    unsafe { GetDpiForMonitor(nearest(window), MDT_EFFECTIVE_DPI, &raw mut dpi_x, &raw mut dpi_y) }
+        .map_or(USER_DEFAULT_SCREEN_DPI, |()| dpi_y)
 }

@@ -38,15 +38,19 @@ unsafe extern "system" fn on_event(
     _: u32,
 ) {
     if object != OBJID_CARET.0 && object != OBJID_CURSOR.0 {
-        NOTIFIER
-            .with_borrow(|notifier| notifier.iter().for_each(|notifier| _ = notifier.try_send(())));
+        NOTIFIER.with_borrow(|notifier| {
+            if let Some(notifier) = notifier {
+                _ = notifier.try_send(());
+            }
+        });
     }
 }
 
 impl WinEventWatch {
     pub(crate) fn start(pid: u32) -> Result<Self> {
-        let ((notifier, events), (keep_alive, alive), (report, hooked)) =
-            (sync_channel(1), channel(), channel());
+        let (notifier, events) = sync_channel(1);
+        let (keep_alive, alive) = channel();
+        let (report, hooked) = channel();
         wait::spawn(move || {
             NOTIFIER.set(Some(notifier));
             let (first, last, flags) = (EVENT_MIN, EVENT_OBJECT_END, WINEVENT_OUTOFCONTEXT);

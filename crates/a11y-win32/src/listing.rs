@@ -155,7 +155,8 @@ fn hosted_pid(window: Window, class: &str) -> Option<u32> {
     let inner = window.descendants().into_iter().find(|inner| inner.class() == CORE_WINDOW);
     // While the app is minimized its window is top-level, and only the title links it to the frame.
     let find_by_title = || {
-        let (mut candidates, title) = (Window::in_all_layers(), window.title());
+        let mut candidates = Window::in_all_layers();
+        let title = window.title();
         candidates.retain(|core| core.class() == CORE_WINDOW && core.title() == title);
         candidates.pop().filter(|_| candidates.is_empty() && !title.is_empty())
     };

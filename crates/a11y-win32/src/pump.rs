@@ -15,7 +15,8 @@ use crate::window::Window;
 
 /// Waits up to `timeout` for a message to this thread, and then dispatches all pending messages.
 pub(crate) fn process_messages(timeout: Duration) {
-    let (mut message, milliseconds) = (MSG::default(), timeout.as_millis().min(60_000) as u32);
+    let mut message = MSG::default();
+    let milliseconds = timeout.as_millis().min(60_000) as u32;
     // SAFETY: `message` outlives each call, and is dispatched as the system filled it in.
     unsafe {
         MsgWaitForMultipleObjectsEx(None, milliseconds, QS_ALLINPUT, MWMO_INPUTAVAILABLE);
@@ -56,7 +57,8 @@ pub(crate) struct OwnedWindow {
 
 impl OwnedWindow {
     pub(crate) fn new<C: WindowClass>() -> Result<Self> {
-        let (name, style) = (HSTRING::from(C::NAME), C::EXTENDED_STYLE.unwrap_or_default());
+        let name = HSTRING::from(C::NAME);
+        let style = C::EXTENDED_STYLE.unwrap_or_default();
         let parent = C::EXTENDED_STYLE.is_none().then_some(HWND_MESSAGE);
         // SAFETY: the name outlives the calls, which copy it. Registering a class twice fails
         // harmlessly.

@@ -67,7 +67,8 @@ impl WorkerPool {
         &'static self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<Receiver<T>> {
-        let (running, permit) = (self.0.fetch_add(1, Ordering::Relaxed), Permit(self));
+        let running = self.0.fetch_add(1, Ordering::Relaxed);
+        let permit = Permit(self);
         if running >= MAX_THREADS {
             return Err(Error::new(Code::NotResponding, "earlier calls have not been answered"));
         }

@@ -169,7 +169,8 @@ impl Window {
 
     /// Whether the compositor hides the window, as it does on another virtual desktop.
     pub(crate) fn is_cloaked(self) -> bool {
-        let (mut cloaked, length) = (0u32, struct_size::<u32>());
+        let mut cloaked = 0u32;
+        let length = struct_size::<u32>();
         // SAFETY: the buffer is of the length given, and outlives the call.
         let read = unsafe {
             DwmGetWindowAttribute(self.handle(), DWMWA_CLOAKED, (&raw mut cloaked).cast(), length)
@@ -179,7 +180,8 @@ impl Window {
 
     /// The bounds without the invisible resize border.
     pub(crate) fn visible_bounds(self) -> Option<Rect<OnScreen>> {
-        let (mut bounds, wanted) = (RECT::default(), DWMWA_EXTENDED_FRAME_BOUNDS);
+        let mut bounds = RECT::default();
+        let wanted = DWMWA_EXTENDED_FRAME_BOUNDS;
         // SAFETY: the buffer is of the length given, and outlives the call.
         let read = unsafe {
             DwmGetWindowAttribute(
@@ -204,7 +206,8 @@ impl Window {
 
     /// Sends a message that has no parameters, and waits for it to be handled.
     pub(crate) fn send_message(self, message: u32, timeout: Duration) -> windows::core::Result<()> {
-        let (flags, milliseconds) = (SMTO_ABORTIFHUNG, timeout.as_millis().clamp(1, 60_000) as u32);
+        let flags = SMTO_ABORTIFHUNG;
+        let milliseconds = timeout.as_millis().clamp(1, 60_000) as u32;
         // SAFETY: the message carries no pointer.
         let sent = unsafe {
             // Not every failure sets the last error.

@@ -1,3 +1,5 @@
+//! The fixture's window and its message loop.
+
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -17,7 +19,9 @@ thread_local! {
 }
 
 pub(crate) fn run(title: &str) {
-    let (class, title, mut message) = (w!("fixture"), HSTRING::from(title), MSG::default());
+    let class = w!("fixture");
+    let title = HSTRING::from(title);
+    let mut message = MSG::default();
     let style = WS_OVERLAPPEDWINDOW | WS_CLIPCHILDREN | WS_VISIBLE;
     let edit_style = WINDOW_STYLE((ES_MULTILINE | ES_AUTOVSCROLL) as u32) | WS_CHILD | WS_VISIBLE;
     // SAFETY: every pointer is to a local that outlives its call.

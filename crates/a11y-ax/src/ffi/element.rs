@@ -91,18 +91,22 @@ fn to_cf(value: impl Into<Value>) -> AxResult<Cf> {
     value.into().to_cf().ok_or(AxError::Unsupported)
 }
 
-/// With `prompt`, the system asks the person, and this does not wait for the answer.
-pub(crate) fn is_trusted(prompt: bool) -> bool {
-    let Ok(yes) = to_cf(Value::Flag(true)) else { return false };
+/// Whether this process has the Accessibility permission.
+pub(crate) fn is_trusted() -> bool {
+    // SAFETY: null options are allowed.
+    unsafe { AXIsProcessTrustedWithOptions(null()) }
+}
+
+/// Makes the system prompt the user for the Accessibility permission, without waiting for an answer.
+pub(crate) fn request_trust() {
+    let Ok(yes) = to_cf(Value::Flag(true)) else { return };
     // SAFETY: the options are null, or a dictionary that has retained its one key and value.
     unsafe {
         let (key, value): (CFTypeRef, CFTypeRef) =
             (kAXTrustedCheckOptionPrompt.cast(), yes.as_ptr());
         let (keys, values) = (&kCFTypeDictionaryKeyCallBacks, &kCFTypeDictionaryValueCallBacks);
-        let options = prompt
-            .then(|| Cf::adopt(CFDictionaryCreate(null(), &key, &value, 1, keys, values)))
-            .flatten();
-        AXIsProcessTrustedWithOptions(options.as_ref().map_or(null(), |options| options.as_ptr()))
+        let options = Cf::adopt(CFDictionaryCreate(null(), &key, &value, 1, keys, values));
+        AXIsProcessTrustedWithOptions(options.as_ref().map_or(null(), |options| options.as_ptr()));
     }
 }
 
@@ -187,7 +191,8 @@ impl AxElement {
     }
 
     pub(crate) fn count(&self, name: &str, deadline: &Deadline) -> AxResult<usize> {
-        let (name, mut count) = (to_cf(name)?, 0);
+        let name = to_cf(name)?;
+        let mut count = 0;
         // SAFETY: `name` is a string, and `count` outlives the call.
         ignore_missing(self.round_trip(deadline, |element| unsafe {
             AXUIElementGetAttributeValueCount(element, name.as_ptr(), &mut count)
@@ -202,7 +207,8 @@ impl AxElement {
         part: Range<usize>,
         deadline: &Deadline,
     ) -> AxResult<Value> {
-        let (name, start, max_count) = (to_cf(name)?, part.start as CFIndex, part.len() as CFIndex);
+        let name = to_cf(name)?;
+        let (start, max_count) = (part.start as CFIndex, part.len() as CFIndex);
         // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
         unsafe {
             self.copy(deadline, |element, out| {
@@ -232,7 +238,8 @@ impl AxElement {
     }
 
     pub(crate) fn is_settable(&self, name: &str, deadline: &Deadline) -> AxResult<bool> {
-        let (name, mut settable) = (to_cf(name)?, 0);
+        let name = to_cf(name)?;
+        let mut settable = 0;
         // SAFETY: `name` is a string, and `settable` outlives the call.
         ignore_missing(self.round_trip(deadline, |element| unsafe {
             AXUIElementIsAttributeSettable(element, name.as_ptr(), &mut settable)

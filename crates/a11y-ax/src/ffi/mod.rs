@@ -12,5 +12,5 @@ mod sys;
 use accessibility_sys as sys;
 
 pub(crate) use cf::Value;
-pub(crate) use element::{AxElement, AxError, AxResult, is_trusted};
+pub(crate) use element::{AxElement, AxError, AxResult, is_trusted, request_trust};
 pub(crate) use observer::Observer;

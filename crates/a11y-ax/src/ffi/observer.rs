@@ -35,6 +35,7 @@ const NOTIFICATIONS: [&str; 17] = [
     "AXLoadComplete",
 ];
 const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(3);
+const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 /// How long the thread may outlive its observer.
 const STOP_POLL_SECONDS: f64 = 0.1;
 
@@ -55,16 +56,15 @@ unsafe extern "C" fn on_notification(
 }
 
 fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
-    let (app, mut created) = (AxElement::application(pid).ok()?, null_mut());
+    let app = AxElement::application(pid).ok()?;
+    let mut created = null_mut();
     // SAFETY: `created` outlives the call, which leaves null or an owned reference in it.
     let observer = unsafe {
         AXObserverCreate(pid.cast_signed(), on_notification, &mut created);
         Cf::adopt(created)?
     };
-    let (until, context) = (
-        Deadline::new(SUBSCRIBE_TIMEOUT, stop.clone()),
-        std::ptr::from_ref(sender).cast_mut().cast(),
-    );
+    let until = Deadline::new(SUBSCRIBE_TIMEOUT, stop.clone());
+    let context = std::ptr::from_ref(sender).cast_mut().cast();
     for name in NOTIFICATIONS.into_iter().filter_map(|name| Value::from(name).to_cf()) {
         // SAFETY: all the objects are live, and the context outlives the observer.
         let add = |app| unsafe {
@@ -73,7 +73,7 @@ fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
         // An app that is still starting fails immediately, so the subscription is retried.
         while matches!(app.round_trip(&until, add), Err(AxError::NoResponse)) && !until.is_expired()
         {
-            until.sleep(Duration::from_millis(50));
+            until.sleep(RETRY_INTERVAL);
         }
     }
     // SAFETY: the observer owns the source, and outlives the time that the source is in this
@@ -94,7 +94,8 @@ fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
 impl Observer {
     /// Starts listening, without waiting for the app.
     pub(crate) fn start(pid: u32) -> Result<Self> {
-        let ((sender, events), stop) = (sync_channel(1), Cancel::default());
+        let (sender, events) = sync_channel(1);
+        let stop = Cancel::default();
         let thread_stop = stop.clone();
         let started = std::thread::Builder::new()
             .name("a11y-ax".into())

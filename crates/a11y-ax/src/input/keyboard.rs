@@ -21,10 +21,26 @@ const REPEAT_INTERVAL: Duration = Duration::from_millis(83);
 /// How long an event takes to pass through the window server.
 const DELIVERY_DELAY: Duration = Duration::from_millis(20);
 
+/// How keys reach the app.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    /// As hardware input, which goes to the focused window.
+    Real,
+    /// Posted to the app's process, which may be in the background.
+    Posted,
+}
+
+/// Which windows may receive a key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Recipient {
+    Target,
+    TargetOrDialog,
+}
+
 pub(super) struct KeySender<'a> {
     pub(super) mac: &'a Mac,
     pub(super) window: NativeId,
-    pub(super) is_posted: bool,
+    pub(super) route: Route,
     pub(super) deadline: &'a Deadline,
 }
 
@@ -36,16 +52,16 @@ impl KeySender<'_> {
             other => Key::Char(other),
         };
         let chords: Vec<Chord> = text.chars().map(|character| key(character).into()).collect();
-        self.send(&chords, false, Duration::ZERO, delay).map_err(|(error, sent)| {
+        self.send(&chords, Recipient::Target, Duration::ZERO, delay).map_err(|(error, sent)| {
             // A real key is still in transit for some time after it is sent.
-            let is_in_doubt = sent > 0 && !self.is_posted;
+            let is_in_doubt = sent > 0 && self.route == Route::Real;
             let error = if is_in_doubt { with_focus_race(error) } else { error };
             with_progress(error, sent, chords.len(), "characters")
         })
     }
 
     pub(super) fn press(&self, chords: &[Chord], hold: Duration) -> Result<()> {
-        self.send(chords, true, hold, DELIVERY_DELAY)
+        self.send(chords, Recipient::TargetOrDialog, hold, DELIVERY_DELAY)
             .map_err(|(error, sent)| with_progress(error, sent, chords.len(), "chords"))
     }
 
@@ -53,7 +69,7 @@ impl KeySender<'_> {
     fn send(
         &self,
         chords: &[Chord],
-        or_dialog: bool,
+        later_recipient: Recipient,
         hold: Duration,
         pause: Duration,
     ) -> Result<(), (Error, usize)> {
@@ -61,7 +77,8 @@ impl KeySender<'_> {
         let keystrokes =
             chords.iter().map(|chord| keystroke(&layout, chord)).collect::<Result<Vec<_>>>();
         for (sent, keystroke) in keystrokes.map_err(|error| (error, 0))?.iter().enumerate() {
-            let to = self.check_focus(or_dialog && sent > 0).map_err(|error| (error, sent))?;
+            let recipient = if sent > 0 { later_recipient } else { Recipient::Target };
+            let to = self.check_focus(recipient).map_err(|error| (error, sent))?;
             self.tap(keystroke, to, hold).map_err(|error| (error, sent + 1))?;
             self.deadline.sleep(if keystroke.text.is_some() {
                 pause.max(MIN_EVENT_INTERVAL)
@@ -79,28 +96,33 @@ impl KeySender<'_> {
         let key = |is_down| {
             keystroke.code.map(|code| Event::Key { code, is_down, flags, text: keystroke.text })
         };
-        key(true).zip(key(false)).map(|(down, up)| held.press(down, up)).transpose()?;
-        let (until, mut interval) = (self.deadline.within(hold), REPEAT_DELAY);
+        if let (Some(down), Some(up)) = (key(true), key(false)) {
+            held.press(down, up)?;
+        }
+        let until = self.deadline.within(hold);
+        let mut interval = REPEAT_DELAY;
         loop {
             until.sleep(std::mem::replace(&mut interval, REPEAT_INTERVAL));
             if until.is_expired() {
                 return Ok(());
             }
-            self.check_focus(false)?;
-            key(true).map(|down| self.mac.host.post(down, to)).transpose()?;
+            self.check_focus(Recipient::Target)?;
+            if let Some(down) = key(true) {
+                self.mac.host.post(down, to)?;
+            }
         }
     }
 
     /// Checks that the next key would reach the target window. Returns the pid to post it to, or
     /// `None` for real input.
-    fn check_focus(&self, or_dialog: bool) -> Result<Option<u32>> {
+    fn check_focus(&self, recipient: Recipient) -> Result<Option<u32>> {
         self.deadline.check()?;
         let WindowSnapshot { app, native, pane, siblings, desktop } =
             self.mac.snapshot_window(self.window, self.deadline)?;
         let focus_error = |what: String| {
             Err(Error::new(Code::Occluded, format!("{what} has the keyboard focus")))
         };
-        if self.is_posted {
+        if self.route == Route::Posted {
             return if pane.is_some_and(|pane| pane.is_key) {
                 Ok(Some(app.pid))
             } else {
@@ -122,7 +144,9 @@ impl KeySender<'_> {
         }
         // A menu never has the focus, but receives its app's keys.
         let is_acceptable_focus = |focus: &NativeWindow| {
-            focus.id == self.window || native.popup || (or_dialog && focus.modal)
+            focus.id == self.window
+                || native.popup
+                || (recipient == Recipient::TargetOrDialog && focus.modal)
         };
         match siblings.iter().find(|window| window.focused) {
             Some(focus) if is_acceptable_focus(focus) => Ok(None),

@@ -12,7 +12,7 @@ use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
 use crate::Mac;
 use crate::host::{Event, Host, flags};
-use keyboard::KeySender;
+use keyboard::{KeySender, Route};
 
 /// How long to wait for the user to release a key or a button.
 const KEY_RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -86,7 +86,7 @@ impl Keyboard for Mac {
         deadline: &Deadline,
     ) -> Result<()> {
         self.require_released(deadline)?;
-        KeySender { mac: self, window, is_posted: false, deadline }.type_text(text, delay)
+        KeySender { mac: self, window, route: Route::Real, deadline }.type_text(text, delay)
     }
 
     fn press(
@@ -97,7 +97,7 @@ impl Keyboard for Mac {
         deadline: &Deadline,
     ) -> Result<()> {
         self.require_released(deadline)?;
-        KeySender { mac: self, window, is_posted: false, deadline }.press(chords, hold)
+        KeySender { mac: self, window, route: Route::Real, deadline }.press(chords, hold)
     }
 }
 
@@ -169,7 +169,7 @@ impl Keyboard for BackgroundKeyboard {
         delay: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        KeySender { mac: &self.0, window, is_posted: true, deadline }.type_text(text, delay)
+        KeySender { mac: &self.0, window, route: Route::Posted, deadline }.type_text(text, delay)
     }
 
     fn press(
@@ -179,6 +179,6 @@ impl Keyboard for BackgroundKeyboard {
         hold: Duration,
         deadline: &Deadline,
     ) -> Result<()> {
-        KeySender { mac: &self.0, window, is_posted: true, deadline }.press(chords, hold)
+        KeySender { mac: &self.0, window, route: Route::Posted, deadline }.press(chords, hold)
     }
 }

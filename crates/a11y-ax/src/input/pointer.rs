@@ -35,8 +35,8 @@ impl Pointer<'_> {
     }
 
     fn require_unobstructed(&self, target: PointerTarget) -> Result<()> {
-        let (snapshot, at) =
-            (self.mac.snapshot_window(target.window, self.deadline)?, self.position_of(target));
+        let snapshot = self.mac.snapshot_window(target.window, self.deadline)?;
+        let at = self.position_of(target);
         let occluded_error =
             |what: String| Err(Error::new(Code::Occluded, format!("{what} is in the way")));
         let all = self.mac.windows(self.deadline)?;
@@ -90,8 +90,8 @@ impl Pointer<'_> {
         if let Gesture::Drag { to, .. } = gesture {
             self.wait_until_unobstructed(*to)?;
         }
-        let (original_position, at) =
-            (self.mac.host.input_state()?.pointer, self.position_of(target));
+        let original_position = self.mac.host.input_state()?.pointer;
+        let at = self.position_of(target);
         self.move_to(at, None)?;
         // The Dock or the menu bar may have slid into view when the pointer moved.
         let result = self.require_unobstructed(target).and_then(|()| match gesture {
@@ -151,8 +151,8 @@ impl Pointer<'_> {
         duration: Duration,
     ) -> Result<()> {
         let event = |at, is_down| Event::Button { at, button, is_down, count: 1, flags: 0 };
-        let (end, steps) =
-            (self.position_of(to), duration.div_duration_f64(FRAME_INTERVAL).max(8.0) as i32);
+        let end = self.position_of(to);
+        let steps = duration.div_duration_f64(FRAME_INTERVAL).max(8.0) as i32;
         // An app may not respond while it tracks a drag, so only the window server is queried.
         let top = || {
             let mut shown = self
@@ -163,7 +163,8 @@ impl Pointer<'_> {
                 .filter(|surface| surface.is_shown && surface.layer == 0);
             Ok::<_, Error>(shown.find(|surface| surface.bounds.contains(end)).map(|top| top.id))
         };
-        let (before, mut held) = (top()?, HeldInput::new(&*self.mac.host, None));
+        let before = top()?;
+        let mut held = HeldInput::new(&*self.mac.host, None);
         held.press(event(from, true), event(from, false))?;
         let interpolate = |from: i32, to: i32, step| {
             from + (f64::from(to - from) * f64::from(step) / f64::from(steps)) as i32

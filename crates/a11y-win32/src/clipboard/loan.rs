@@ -77,8 +77,8 @@ impl Loan {
     }
 
     fn offer(&self, text: &str, deadline: &Deadline) -> Result<()> {
-        let (offer, (reply, outcome)) =
-            (Offer { bytes: encode(text), read_count: self.read_count.clone() }, channel());
+        let offer = Offer { bytes: encode(text), read_count: self.read_count.clone() };
+        let (reply, outcome) = channel();
         if let Some(requests) = &self.requests {
             _ = requests.send(Request { offer, deadline: deadline.clone(), reply });
         }
@@ -107,7 +107,8 @@ type Contents = Vec<(Format, Vec<u8>)>;
 
 /// Publishes each requested text, and restores the clipboard when the channel closes.
 fn serve(inbox: &Receiver<Request>) {
-    let (owner, mut saved) = (OwnedWindow::new::<Owner>(), None);
+    let owner = OwnedWindow::new::<Owner>();
+    let mut saved = None;
     let window = owner.as_ref().map(|owner| owner.window).map_err(Error::clone);
     loop {
         match inbox.try_recv() {

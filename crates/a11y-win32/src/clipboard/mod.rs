@@ -68,7 +68,8 @@ impl Clipboard for SystemClipboard {
         if text.contains('\0') {
             return Err(Error::invalid("the clipboard cannot hold a NUL character"));
         }
-        let (bytes, until) = (encode(text), deadline.within(RESPONSE_TIMEOUT));
+        let bytes = encode(text);
+        let until = deadline.within(RESPONSE_TIMEOUT);
         let written = WORKERS.run(&until.clone(), move || {
             let owner = OwnedWindow::new::<loan::Owner>()?;
             let clipboard = OpenedClipboard::open(Some(owner.window), &until)?;

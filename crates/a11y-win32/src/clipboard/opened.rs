@@ -114,7 +114,8 @@ impl OpenedClipboard {
 
     /// Whether the content is marked as a secret. Password managers use either of two markers.
     pub(super) fn holds_secret(&self) -> bool {
-        let (formats, [history, _]) = (self.formats(), Format::privacy_flags());
+        let formats = self.formats();
+        let [history, _] = Format::privacy_flags();
         let is_excluded_from_history =
             || self.get(history).is_some_and(|flag| flag.starts_with(&[0; 4]));
         formats.contains(&Format::exclude_from_monitors())

@@ -23,6 +23,13 @@ const SLOW_EDIT_CLASS: &str = "RichEditD2DPT";
 const SLOW_EDIT_KEY_DELAY: Duration = Duration::from_millis(5);
 const SLOW_EDIT_UNICODE_DELAY: Duration = Duration::from_millis(30);
 
+/// Which windows may receive a key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Recipient {
+    Target,
+    TargetOrDialog,
+}
+
 /// The state of one typing call.
 pub(super) struct Keyboard<'a> {
     window: Window,
@@ -44,8 +51,9 @@ impl<'a> Keyboard<'a> {
                 '\t' => Some(Key::Tab),
                 _ => None,
             };
-            let focus = self.check_focus(false)?;
-            let (layout, is_slow_edit) = (Layout::of(focus), focus.class() == SLOW_EDIT_CLASS);
+            let focus = self.check_focus(Recipient::Target)?;
+            let layout = Layout::of(focus);
+            let is_slow_edit = focus.class() == SLOW_EDIT_CLASS;
             let (keystroke, pause) = match key {
                 Some(key) => (layout.keystroke(&key.into())?, delay),
                 None if !is_slow_edit => (unicode(character), delay),
@@ -75,7 +83,9 @@ impl<'a> Keyboard<'a> {
     pub(super) fn press(mut self, chords: &[Chord], hold: Duration) -> Result<()> {
         let mut sent = 0;
         let pressed = chords.iter().try_for_each(|chord| {
-            let focus = self.check_focus(sent > 0)?;
+            // An earlier chord may have opened a dialog.
+            let recipient = if sent > 0 { Recipient::TargetOrDialog } else { Recipient::Target };
+            let focus = self.check_focus(recipient)?;
             let keystroke = Layout::of(focus).keystroke(chord)?;
             if hold.is_zero() {
                 stream::tap(&keystroke.held, &keystroke.tapped)?;
@@ -93,7 +103,8 @@ impl<'a> Keyboard<'a> {
     fn hold(&self, keystroke: &Keystroke, duration: Duration) -> Result<()> {
         let _held = HeldInput::press(&[&keystroke.held[..], &keystroke.tapped].concat())?;
         let repeat: Vec<_> = keystroke.tapped.iter().map(|pair| pair.down).collect();
-        let (until, mut interval) = (self.deadline.within(duration), REPEAT_DELAY);
+        let until = self.deadline.within(duration);
+        let mut interval = REPEAT_DELAY;
         let has_focus_moved = || Window::foreground() != self.verified_foreground;
         while !wait::poll_until(&until.within(interval), has_focus_moved) && !until.is_expired() {
             stream::send(&repeat).map_err(Error::after_sending)?;
@@ -111,7 +122,7 @@ impl<'a> Keyboard<'a> {
 
     /// Checks that the next key would reach the target window, and returns the control that would
     /// receive it.
-    fn check_focus(&mut self, or_dialog: bool) -> Result<Window> {
+    fn check_focus(&mut self, recipient: Recipient) -> Result<Window> {
         self.deadline.check()?;
         require_no_modifier(self.deadline)?;
         wait::poll_until(&self.deadline.within(FOCUS_CHANGE_TIMEOUT), || {
@@ -121,7 +132,7 @@ impl<'a> Keyboard<'a> {
         if let Some(focus) = focus.filter(|_| focus == self.verified_foreground) {
             return Ok(focus.focus());
         }
-        let Some(focus) = focus.filter(|&focus| self.is_acceptable_focus(focus, or_dialog)) else {
+        let Some(focus) = focus.filter(|&focus| self.is_acceptable_focus(focus, recipient)) else {
             access::require_unlocked()?;
             return Err(focus_lost_error(focus));
         };
@@ -131,20 +142,22 @@ impl<'a> Keyboard<'a> {
     }
 
     fn check_after_key(&self) -> Result<()> {
-        let is_other = |&focus: &Window| !self.is_acceptable_focus(focus, true);
+        let is_other =
+            |&focus: &Window| !self.is_acceptable_focus(focus, Recipient::TargetOrDialog);
         match Window::foreground().filter(is_other) {
             Some(other) => Err(with_focus_race(focus_lost_error(Some(other)))),
             None => Ok(()),
         }
     }
 
-    fn is_acceptable_focus(&self, focus: Window, or_dialog: bool) -> bool {
+    fn is_acceptable_focus(&self, focus: Window, recipient: Recipient) -> bool {
         if focus == self.window {
             return true;
         }
         let (target, focused) = (listing::describe(self.window), listing::describe(focus));
         let is_popup = focused.as_ref().is_some_and(|focused| focused.popup);
-        let is_owned = (or_dialog || is_popup) && focus.owners().any(|owner| owner == self.window);
+        let is_owned = (recipient == Recipient::TargetOrDialog || is_popup)
+            && focus.owners().any(|owner| owner == self.window);
         // A menu never has the focus, but receives the keys of the thread that opened it.
         let is_menu = target.as_ref().is_some_and(|target| target.popup)
             && focus.thread() == self.window.thread();

@@ -13,6 +13,7 @@ use crate::{access, wait};
 
 /// How long a security prompt can block input.
 const RELEASE_RETRY_TIMEOUT: Duration = Duration::from_secs(150);
+const RELEASE_RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The press and release events of a key or a button.
 #[derive(Clone, Copy)]
@@ -106,7 +107,7 @@ impl Drop for HeldInput {
             _ = wait::spawn(move || {
                 let until = Deadline::after(RELEASE_RETRY_TIMEOUT);
                 while !until.is_expired() && !release(&pairs) {
-                    until.sleep(Duration::from_millis(100));
+                    until.sleep(RELEASE_RETRY_INTERVAL);
                 }
             });
         }

@@ -50,7 +50,8 @@ pub(super) fn program(what: &str) -> Option<PathBuf> {
 }
 
 fn app_path(root: HKEY, file: &str) -> Option<PathBuf> {
-    let (key, mut path) = (HSTRING::from(format!(r"{APP_PATHS}\{file}")), [0u16; 2048]);
+    let key = HSTRING::from(format!(r"{APP_PATHS}\{file}"));
+    let mut path = [0u16; 2048];
     let (mut length, buffer) = (size_of_val(&path) as u32, Some(path.as_mut_ptr().cast()));
     // SAFETY: the key's name outlives the call, and the buffer is of the length given, in bytes.
     let read =
@@ -63,7 +64,8 @@ pub(super) fn handler(kind: &str) -> Option<String> {
     let is_scheme = !kind.starts_with('.') && kind != FOLDER;
     let flags = if is_scheme { ASSOCF_IS_PROTOCOL } else { ASSOCF_INIT_IGNOREUNKNOWN };
     let query = |what| {
-        let (kind, mut text) = (HSTRING::from(kind), [0u16; 2048]);
+        let kind = HSTRING::from(kind);
+        let mut text = [0u16; 2048];
         let (mut length, buffer) = (text.len() as u32, Some(PWSTR(text.as_mut_ptr())));
         // SAFETY: the name outlives the call, and the buffer is of the length given.
         let found = unsafe { AssocQueryStringW(flags, what, &kind, None, buffer, &mut length) };
@@ -120,13 +122,16 @@ fn packages() -> windows::core::Result<Vec<(String, InstalledApp)>> {
 }
 
 pub(super) fn installed(what: &str) -> Result<InstalledApp> {
-    let (mut all, wanted) = (Vec::new(), what.trim().to_lowercase());
+    let mut all = Vec::new();
+    let wanted = what.trim().to_lowercase();
     for folder in [FOLDERID_Programs, FOLDERID_CommonPrograms] {
         // SAFETY: the id outlives the call, and we own the returned path.
         let path = unsafe {
             SHGetKnownFolderPath(&folder, KF_FLAG_DEFAULT, None).map(|path| take_string(path))
         };
-        path.iter().for_each(|path| add_shortcuts(path.as_ref(), 0, &mut all));
+        if let Ok(path) = path {
+            add_shortcuts(path.as_ref(), 0, &mut all);
+        }
     }
     all.extend(packages().unwrap_or_default());
     let id = |app: &InstalledApp| match app {

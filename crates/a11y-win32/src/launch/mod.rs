@@ -50,7 +50,8 @@ impl Launcher for Starter {
     }
 
     fn names(&self, what: &str, _: &[String]) -> Vec<String> {
-        let (_apartment, extension) = (Apartment::enter(), Path::new(what).extension());
+        let _apartment = Apartment::enter();
+        let extension = Path::new(what).extension();
         let name = match (url_scheme(what), find::program(what)) {
             (Some(scheme), _) => find::handler(scheme),
             (_, Some(program)) => {

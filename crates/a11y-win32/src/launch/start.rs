@@ -77,8 +77,8 @@ fn create(
     let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
     let startup = STARTUPINFOW { cb: struct_size::<STARTUPINFOW>(), ..Default::default() };
     let create = |flags| {
-        let (mut info, flags) =
-            (PROCESS_INFORMATION::default(), flags | console | CREATE_UNICODE_ENVIRONMENT);
+        let mut info = PROCESS_INFORMATION::default();
+        let flags = flags | console | CREATE_UNICODE_ENVIRONMENT;
         // SAFETY: every pointer's target outlives the call, and the command line is writable. We
         // own both returned handles.
         unsafe {

@@ -18,8 +18,8 @@ pub(super) fn to_bgra(picture: &Pixels, width: usize, height: usize) -> Vec<u8> 
     let mix = |a: u8, b: u8, weight: u32| {
         ((u32::from(a) * (256 - weight) + u32::from(b) * weight) >> 8) as u8
     };
-    let (columns, mut bytes) =
-        (sample_positions(picture.width(), width), Vec::with_capacity(width * height * 4));
+    let columns = sample_positions(picture.width(), width);
+    let mut bytes = Vec::with_capacity(width * height * 4);
     for (above, below, y_weight) in sample_positions(picture.height(), height) {
         let (above, below) = (picture.row(above), picture.row(below));
         for &(left, right, x_weight) in &columns {

@@ -141,7 +141,7 @@ symbols! {
     }
     fn CFRetain(object: Ref) -> Ref {
         assert_ne!(object, 0);
-        (object > LAST_CONSTANT).then(|| with_slot(object, |slot| slot.count += 1));
+        if object > LAST_CONSTANT { with_slot(object, |slot| slot.count += 1); }
         object
     }
     fn CFRelease(object: Ref) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use a11y_ax::host::{
     CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
-    Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
 };
 use a11y_core::{Deadline, Pixels, Point, Rect, Result};
 
@@ -100,10 +100,14 @@ impl Host for StandIn {
         world().is_kept_awake = true;
     }
 
-    fn may_capture(&self, prompt: bool) -> bool {
-        let may = !world().denied.contains(&"Screen Recording");
-        (prompt && !may).then(|| world().note("asked for Screen Recording"));
-        may
+    fn has_capture_permission(&self) -> bool {
+        !world().denied.contains(&"Screen Recording")
+    }
+
+    fn request_capture_permission(&self) {
+        if !self.has_capture_permission() {
+            world().note("asked for Screen Recording");
+        }
     }
 
     fn executable(&self, pid: u32) -> Option<PathBuf> {
@@ -134,17 +138,17 @@ impl Host for StandIn {
         items
     }
 
-    fn set_pasteboard(&self, items: &[PasteboardItem], is_private: bool) -> Result<isize> {
+    fn set_pasteboard(&self, items: &[PasteboardItem], scope: PasteboardScope) -> Result<isize> {
         let mut world = world();
         let kinds: Vec<_> =
             items.iter().flatten().map(|(kind, _)| kind.rsplit('.').next().unwrap()).collect();
         world.note(format!(
             "pasteboard {}{}",
             kinds.join(" "),
-            if is_private { ", private" } else { "" }
+            if scope == PasteboardScope::ThisDevice { ", private" } else { "" }
         ));
-        (world.pasteboard, world.pasteboard_change_count) =
-            (items.into(), world.pasteboard_change_count + 1);
+        world.pasteboard = items.into();
+        world.pasteboard_change_count += 1;
         Ok(world.pasteboard_change_count)
     }
 
@@ -189,8 +193,9 @@ impl Host for StandIn {
         [width, height]: [usize; 2],
         _: &Deadline,
     ) -> Result<Pixels> {
-        let (mut pixels, screens, world) =
-            (Pixels::filled(width, height, [0, 0, 99]), self.screens(), world());
+        let mut pixels = Pixels::filled(width, height, [0, 0, 99]);
+        let screens = self.screens();
+        let world = world();
         match source {
             CaptureSource::Window(id) => pixels.paste(&world.paint(*id as usize - 1000), 0, 0),
             CaptureSource::Display { id, part, excluded } => {

@@ -26,7 +26,9 @@ impl World {
 
     pub(crate) fn activate(&mut self, pid: u32) {
         self.front = pid;
-        self.apps[&pid].key_window.inspect(|&window| self.raise(window));
+        if let Some(window) = self.apps[&pid].key_window {
+            self.raise(window);
+        }
     }
 
     /// The key window, or its topmost sheet.

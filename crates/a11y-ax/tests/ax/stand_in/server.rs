@@ -27,8 +27,8 @@ impl World {
     }
 
     fn attribute(&self, id: Id, name: &str) -> Result<Data, i32> {
-        let (item, element) =
-            (&self.items[id], |id: Option<Id>| id.map(Data::Element).ok_or(NO_VALUE));
+        let item = &self.items[id];
+        let element = |id: Option<Id>| id.map(Data::Element).ok_or(NO_VALUE);
         let bar = |is_extras| {
             self.with_role(id, "AXMenuBar")
                 .into_iter()

@@ -205,7 +205,8 @@ impl World {
         if let Some(parent) = self.items[id].parent {
             self.items[parent].children.retain(|&child| child != id);
         }
-        let (pid, mut shown) = (self.items[id].pid, self.panes.iter().map(|pane| pane.item));
+        let pid = self.items[id].pid;
+        let mut shown = self.panes.iter().map(|pane| pane.item);
         let next =
             shown.find(|&other| self.items[other].pid == pid && self.role(other) == "AXWindow");
         let app = self.app_of(id);
@@ -259,6 +260,8 @@ impl World {
     }
 
     pub(super) fn run_handler(&mut self, id: Id, cause: &str) {
-        self.items[id].handler.clone().inspect(|handler| handler(self, id, cause));
+        if let Some(handler) = self.items[id].handler.clone() {
+            handler(self, id, cause);
+        }
     }
 }

@@ -148,7 +148,9 @@ impl Desktop {
             .entry(P::RuntimeId as i32)
             .or_insert(Value::Integers(vec![42, -7, id as i32]));
         world.items.push(Item { parent, ..item });
-        parent.inspect(|&parent| world.items[parent].children.push(id));
+        if let Some(parent) = parent {
+            world.items[parent].children.push(id);
+        }
         world.version += 1;
         id
     }
@@ -209,12 +211,9 @@ impl Desktop {
         if let Some(parent) = world.items[id].parent {
             world.items[parent].children.retain(|&child| child != id);
         }
-        world
-            .windows
-            .iter_mut()
-            .rfind(|window| !window.popup)
-            .into_iter()
-            .for_each(|last| last.focused = true);
+        if let Some(last) = world.windows.iter_mut().rfind(|window| !window.popup) {
+            last.focused = true;
+        }
         world.version += 1;
     }
 
@@ -265,7 +264,9 @@ impl Desktop {
 
     pub(super) fn run_handler(&self, id: Id) {
         let handler = self.world().items[id].handler.clone();
-        handler.inspect(|handler| handler(self, id));
+        if let Some(handler) = handler {
+            handler(self, id);
+        }
     }
 
     /// Records a cross-process call about an element, and blocks or fails as the app would.

@@ -28,9 +28,11 @@ extern "system" fn not_implemented() -> HRESULT {
 extern "system" fn query_interface<T>(this: Raw, interface: *const GUID, out: *mut Raw) -> HRESULT {
     // SAFETY: the COM caller passes one of our live objects and valid pointers.
     let is_ours = unsafe { (*this.cast::<Object<T>>()).interfaces.contains(&*interface) };
-    is_ours.then(|| add_ref::<T>(this));
-    write_out(out, if is_ours { this } else { std::ptr::null_mut() })
-        .map_or(E_NOINTERFACE, |()| if is_ours { S_OK } else { E_NOINTERFACE })
+    if is_ours {
+        add_ref::<T>(this);
+    }
+    _ = write_out(out, if is_ours { this } else { std::ptr::null_mut() });
+    if is_ours { S_OK } else { E_NOINTERFACE }
 }
 
 extern "system" fn add_ref<T>(this: Raw) -> u32 {
@@ -42,7 +44,9 @@ extern "system" fn release<T>(this: Raw) -> u32 {
     // SAFETY: the caller gives up a reference, and the last one owns the box that `new` made.
     unsafe {
         let remaining = (*this.cast::<Object<T>>()).count.fetch_sub(1, Ordering::SeqCst) - 1;
-        (remaining == 0).then(|| drop(Box::from_raw(this.cast::<Object<T>>())));
+        if remaining == 0 {
+            drop(Box::from_raw(this.cast::<Object<T>>()));
+        }
         remaining
     }
 }

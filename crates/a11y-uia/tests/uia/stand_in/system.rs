@@ -54,7 +54,9 @@ impl Desktop {
         let Some((popup, ..)) = self.popup() else { return };
         let opener = self.world().items[popup].parent;
         self.remove(popup);
-        opener.inspect(|&opener| self.set(opener, P::ExpandCollapseExpandCollapseState, 0));
+        if let Some(opener) = opener {
+            self.set(opener, P::ExpandCollapseExpandCollapseState, 0);
+        }
     }
 }
 
@@ -138,7 +140,9 @@ impl Input for Desktop {
         let id = self.hit_test(target.at).unwrap();
         if matches!(gesture, Gesture::Click(_)) {
             self.log(format!("pointer on {}", self.text(id, P::Name)));
-            self.is(id, P::IsSelectionItemPatternAvailable).then(|| self.select(id));
+            if self.is(id, P::IsSelectionItemPatternAvailable) {
+                self.select(id);
+            }
             self.run_handler(id);
         }
         Ok(())
