@@ -13,8 +13,8 @@ use crate::act::{ActionSender, RESPONSE_TIMEOUT};
 use crate::apps::{DesktopSnapshot, ENHANCED_UI, RunningApp};
 use crate::ffi::{AxElement, Value};
 use crate::host::InPoints;
-use crate::node::parallel_map;
 use crate::panes::Pane;
+use crate::parallel::parallel_map;
 use crate::{Mac, access};
 
 /// How long each app may take to respond when all windows are listed.

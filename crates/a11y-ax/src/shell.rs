@@ -9,7 +9,7 @@ use a11y_core::{Branch, Deadline, Element, Fields, Handle, Rect, Result, Role, U
 use crate::apps::RunningApp;
 use crate::ffi::{AxElement, AxError, AxResult};
 use crate::host::Host;
-use crate::node::parallel_map;
+use crate::parallel::parallel_map;
 use crate::translate::Context;
 use crate::walk::{PendingNode, Walk};
 

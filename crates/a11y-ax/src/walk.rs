@@ -6,7 +6,8 @@ use foldhash::HashSet;
 
 use crate::apps::RunningApp;
 use crate::ffi::{AxElement, AxError, AxResult};
-use crate::node::{Node, parallel_map};
+use crate::node::Node;
+use crate::parallel::parallel_map;
 use crate::table;
 use crate::translate::{self, ATTRIBUTES, Context, is_decoration};
 

@@ -3,6 +3,7 @@
 #![cfg(windows)]
 
 mod act;
+mod cache;
 mod com;
 mod grid;
 mod host;
@@ -30,10 +31,11 @@ use parking_lot::Mutex;
 use uiautomation::UIAutomation;
 use uiautomation::types::UIProperty;
 
+use cache::ElementCache;
 use com::{Shared, convert_error};
 pub use host::Host;
 use node::Node;
-use session::{Depth, ElementCache, Session};
+use session::{Depth, Session};
 use worker::Workers;
 
 /// How long a window's thread may take to handle a message before it counts as frozen.

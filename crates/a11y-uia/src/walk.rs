@@ -10,9 +10,10 @@ use a11y_core::{Branch, Code, Element, Error, Fields, Point, Rect, Result, Role,
 use foldhash::{HashMap, HashSet};
 use uiautomation::types::{ControlType, TreeScope, UIProperty as P};
 
+use crate::cache::CachedElement;
 use crate::com::optional;
 use crate::node::Node;
-use crate::session::{CachedElement, Depth, Session};
+use crate::session::{Depth, Session};
 use crate::translate::{self, Context, is_decoration};
 use crate::{grid, table, text};
 
