@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use a11y_core::{Code, Error, OnScreen, Rect};
 use windows::Win32::Foundation::RECT;
+use windows::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
+use windows::core::{s, w};
 
 /// Returns a `map_err` function for a failed attempt to do `what`.
 pub(crate) fn os_error<E: Display>(what: &str) -> impl Fn(E) -> Error {
@@ -22,4 +24,12 @@ pub(crate) fn rect(RECT { left, top, right, bottom }: RECT) -> Rect<OnScreen> {
 /// The value for a Win32 structure's size field.
 pub(crate) const fn struct_size<T>() -> u32 {
     size_of::<T>() as u32
+}
+
+pub(crate) fn is_wine() -> bool {
+    // SAFETY: both names end with a NUL, and the function is only looked up.
+    unsafe {
+        GetModuleHandleW(w!("ntdll.dll"))
+            .is_ok_and(|ntdll| GetProcAddress(ntdll, s!("wine_get_version")).is_some())
+    }
 }

@@ -59,6 +59,11 @@ impl Window {
     /// The top-level windows of every layer, from front to back. A window that moves during the
     /// call may be missed.
     pub(crate) fn in_all_layers() -> Vec<Self> {
+        // Wine has no layers, and its server (10.0) loops forever when it is asked for the window after
+        // one that is being destroyed.
+        if crate::system::is_wine() {
+            return Self::top_level();
+        }
         let after = |last: Option<Self>| {
             // SAFETY: the call takes only handles.
             Self::of(unsafe { FindWindowExW(None, last.map(Self::handle), None, None) }.ok()?)
