@@ -31,8 +31,10 @@ mod transport;
 use std::ops::Range;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, TextRange, Watch,
+    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
+    TextRange, Watch,
 };
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -93,6 +95,17 @@ impl Atspi {
 }
 
 impl Accessibility for Atspi {
+    fn file_dialogs(&self) -> FileDialogConventions {
+        FileDialogConventions {
+            // GTK's Open dialog has no field for the name until it is asked for.
+            show_name_field: Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }),
+            name_label: Some("File name:"),
+            search_label: Some("Search"),
+            // Browsers and sandboxed apps have a desktop portal show their dialogs.
+            hosts: &["xdg-desktop-portal", "org.freedesktop.impl.portal."],
+        }
+    }
+
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
         lock(&self.registry, deadline)?.apps(deadline)
     }

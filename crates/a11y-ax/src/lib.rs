@@ -66,6 +66,7 @@ impl Mac {
             person: own(),
             peers: None,
             keyring: None,
+            clock: a11y_core::system_clock(),
         }
     }
 

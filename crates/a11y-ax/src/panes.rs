@@ -5,7 +5,8 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Chooser, NativeId, NativeWindow};
+use a11y_core::backend::{NativeId, NativeWindow, PathEntry};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Deadline, Rect};
 use foldhash::HashMap;
 
@@ -223,7 +224,9 @@ impl RunningApp {
                 on_other_workspace: false,
                 maximized: is("AXFullScreen") || screens.iter().any(fills),
                 shell: None,
-                chooser: pane.filter(|pane| is_file_panel(&pane.node)).map(|_| Chooser::Cocoa),
+                file_dialog: pane
+                    .filter(|pane| is_file_panel(&pane.node))
+                    .map(|_| go_to_folder_sheet()),
                 launch_token: String::new(),
                 // If an app lists its windows but not this one, this one is a popover or something
                 // similar.
@@ -269,5 +272,13 @@ fn pair_with_surfaces(panes: &mut [Pane], earlier: &[Pane], mut unpaired: Vec<&S
                 .position(|surface| criteria.iter().all(|criterion| criterion(pane, surface)));
             pane.surface = found.map(|index| unpaired.remove(index).id);
         }
+    }
+}
+
+/// A file panel takes a path in its Go to Folder sheet.
+fn go_to_folder_sheet() -> PathEntry {
+    PathEntry::Sheet {
+        shortcut: Chord { modifiers: vec![Modifier::Cmd, Modifier::Shift], key: Key::Char('g') },
+        lookup_time: std::time::Duration::from_millis(400),
     }
 }

@@ -37,7 +37,8 @@ pub(crate) fn rows(
             .map(|items| items.rows.start..items.rows.end.min(size.rows))
             .collect();
         let visible = parts.elements("AXVisibleRows");
-        if let Some(first) = visible.first().filter(|_| !requested.clone().any(|items| items.alone))
+        if let Some(first) =
+            visible.first().filter(|_| !requested.clone().any(|items| items.exclusive))
         {
             let first = first.read(&["AXIndex"], deadline)?.number("AXIndex");
             table.unread = first.is_none().then_some(Unread::OutOfView);

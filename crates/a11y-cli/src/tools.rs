@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use a11y_core::{Cancel, Result};
 use a11y_daemon::Command;
-use a11y_engine::{Caller, Engine};
+use a11y_engine::{Answer, Caller, CallerKind, Engine, Executor, Output, Reply};
 use a11y_policy::{ConfirmBy, Settings};
-use a11y_tools::{Answer, Arguments, Reply, Session, dispatch};
+use a11y_tools::{Arguments, Session};
 
 pub(crate) enum Tools {
     Shared(Box<Command<'static>>),
@@ -43,8 +43,11 @@ impl Tools {
             );
         }
         // A later command with a daemon must not take these refs for its own.
-        let engine = Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger());
-        Self::Own(engine.into(), Session::new(Caller::shell_command(settings.clone())).into())
+        let engine = Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger());
+        Self::Own(
+            engine.into(),
+            Session::new(Caller::new(CallerKind::OneShot, settings.clone())).into(),
+        )
     }
 
     /// What is to be printed.
@@ -58,13 +61,10 @@ impl Tools {
         match self {
             Self::Shared(command) => command.call(name, arguments, as_json, stop),
             Self::Own(engine, session) => {
-                let call = engine.call(&session.caller, stop.clone());
-                let reply = dispatch(
-                    &session.context(call, &remark).asking(asker(session.caller.settings())),
-                    name,
-                    arguments,
-                );
-                engine.return_numbers();
+                let executor = Executor::new(engine, &session.caller, stop.clone())
+                    .asking(asker(session.caller.settings()));
+                let reply = session.call_tool(&executor, &remark, name, arguments);
+                engine.release_unused_ids();
                 reply.map(|reply| reply.printed(as_json))
             }
         }
@@ -73,16 +73,16 @@ impl Tools {
     /// With no daemon, a recording lasts only as long as this process. None if there is none.
     pub(crate) fn finish_recording(&self, waits: bool, stop: &Cancel) -> Option<Result<Reply>> {
         let Self::Own(engine, _) = self else { return None };
-        engine.recording_has_ended()?;
+        engine.video_has_ended()?;
         if waits {
             remark(format!(
                 "a11y: press Ctrl+C, or send SIGTERM to process {}, to stop recording",
                 std::process::id()
             ));
         }
-        while waits && !stop.is_cancelled() && engine.recording_has_ended() == Some(false) {
+        while waits && !stop.is_cancelled() && engine.video_has_ended() == Some(false) {
             std::thread::sleep(Duration::from_millis(50));
         }
-        Some(engine.stop_recording().map(Reply::of_action))
+        Some(engine.stop_video().map(|report| Output::Action(report).into()))
     }
 }

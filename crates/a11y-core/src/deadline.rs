@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Code, Error, Result};
+use crate::{Clock, Error, Interruption, Result, system_clock};
 
 /// A flag that another thread raises to stop a call.
 #[derive(Clone, Default)]
@@ -40,19 +40,31 @@ impl From<Arc<AtomicBool>> for Cancel {
     }
 }
 
-/// The time by which a call must end, and its cancel flag.
-#[derive(Clone, Debug)]
+/// The time by which a call must end, with its cancel flag and the clock that it runs on.
+#[derive(Clone)]
 pub struct Deadline {
     at: Instant,
     cancel: Cancel,
+    clock: Arc<dyn Clock>,
+}
+
+impl std::fmt::Debug for Deadline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Deadline").field("remaining", &self.remaining()).finish_non_exhaustive()
+    }
 }
 
 impl Deadline {
     /// The longest that anything blocks without looking at the cancel flag.
     const SLICE: Duration = Duration::from_millis(50);
 
+    /// A deadline on the system's clock.
     pub fn new(limit: Duration, cancel: Cancel) -> Self {
-        Self { at: Instant::now() + limit, cancel }
+        Self::on(system_clock(), limit, cancel)
+    }
+
+    pub fn on(clock: Arc<dyn Clock>, limit: Duration, cancel: Cancel) -> Self {
+        Self { at: clock.now() + limit, cancel, clock }
     }
 
     /// A deadline that cannot be cancelled, for clean-up that must happen anyway.
@@ -60,13 +72,22 @@ impl Deadline {
         Self::new(limit, Cancel::default())
     }
 
-    /// This deadline, or an earlier one.
+    /// The earlier of this deadline and `limit` from now.
     pub fn within(&self, limit: Duration) -> Self {
-        Self::new(limit.min(self.remaining()), self.cancel.clone())
+        self.until(self.clock.now() + limit.min(self.remaining()))
+    }
+
+    /// The earlier of this deadline and `at`.
+    pub fn until(&self, at: Instant) -> Self {
+        Self { at: at.min(self.at), ..self.clone() }
+    }
+
+    pub fn end(&self) -> Instant {
+        self.at
     }
 
     pub fn remaining(&self) -> Duration {
-        self.at.saturating_duration_since(Instant::now())
+        self.at.saturating_duration_since(self.clock.now())
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -79,24 +100,28 @@ impl Deadline {
 
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() {
-            Err(Error::new(Code::Timeout, "the call was cancelled"))
+            Err(Error::interrupted(Interruption::Cancelled))
         } else if self.remaining().is_zero() {
-            Err(Error::new(Code::Timeout, "the call ran out of time"))
+            Err(Error::interrupted(Interruption::TimedOut))
         } else {
             Ok(())
         }
     }
 
-    /// How long to block before checking again.
+    /// How long to block before checking the cancel flag again.
     pub fn slice(&self) -> Duration {
         self.remaining().min(Self::SLICE)
     }
 
-    /// Lets `time` pass, or less if the deadline comes first.
+    /// Sleeps for `time`, or until the deadline if that comes first.
     pub fn sleep(&self, time: Duration) {
-        let until = self.within(time);
-        while !until.is_expired() {
-            std::thread::sleep(until.slice());
+        self.within(time).wait();
+    }
+
+    /// Blocks until the deadline expires or is cancelled.
+    pub fn wait(&self) {
+        while !self.is_expired() {
+            self.clock.sleep(self.slice());
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The one error type: a code for programs, and what was seen and what to do for people.
 
+use std::any::Any;
 use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
 
@@ -133,8 +136,27 @@ impl fmt::Display for Code {
     }
 }
 
+/// Why a call was cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    Cancelled,
+    TimedOut,
+    /// The person ran `a11y stop`.
+    Stopped,
+}
+
+impl Interruption {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Cancelled => "the call was cancelled",
+            Self::TimedOut => "the call ran out of time",
+            Self::Stopped => "a11y has been stopped",
+        }
+    }
+}
+
 /// A failure. It prints as `error CODE: what happened`, then what was seen and what to do next.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 pub struct Error {
     code: Code,
     message: String,
@@ -142,8 +164,15 @@ pub struct Error {
     recovery: Option<String>,
     sent: bool,
     /// How many keys were sent, and where the part of the message that says so begins.
-    pub(crate) progress: Option<(u32, u32)>,
+    progress: Option<(u32, u32)>,
+    /// If it is set, the message starts with its text.
+    interruption: Option<Interruption>,
+    /// Typed data for a handler further up, so that no handler has to read the message.
+    cause: Option<Cause>,
 }
+
+/// A cause is never changed, so a panic cannot leave it half updated.
+type Cause = Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>;
 
 impl Error {
     #[doc(hidden)]
@@ -155,6 +184,8 @@ impl Error {
             recovery: None,
             sent: false,
             progress: None,
+            interruption: None,
+            cause: None,
         }
     }
 
@@ -177,8 +208,72 @@ impl Error {
 
     #[doc(hidden)]
     pub fn with_message(mut self, message: impl Into<String>) -> Self {
-        (self.message, self.progress) = (message.into(), None);
+        self.message = message.into();
+        (self.progress, self.interruption) = (None, None);
         self
+    }
+
+    /// Adds to the end of the message.
+    #[doc(hidden)]
+    pub fn with_suffix(mut self, suffix: &str) -> Self {
+        self.message.push_str(suffix);
+        self.progress = None;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn interrupted(reason: Interruption) -> Self {
+        let error = match reason {
+            Interruption::Cancelled | Interruption::TimedOut => {
+                Self::new(Code::Timeout, reason.text())
+            }
+            Interruption::Stopped => Self::new(Code::Denied, reason.text())
+                .with_hint("wait for the person to run `a11y resume`"),
+        };
+        Self { interruption: Some(reason), ..error }
+    }
+
+    #[doc(hidden)]
+    pub fn interruption(&self) -> Option<Interruption> {
+        self.interruption
+    }
+
+    /// Gives an interruption another reason, and keeps what it says of how far the call got.
+    #[doc(hidden)]
+    pub fn with_reason(self, reason: Interruption) -> Self {
+        let Some(old) = self.interruption else { return self };
+        let suffix = self.message.get(old.text().len()..).unwrap_or_default();
+        Self { sent: self.was_sent(), ..Self::interrupted(reason).with_suffix(suffix) }
+    }
+
+    #[doc(hidden)]
+    pub fn with_cause(mut self, cause: impl Any + Send + Sync) -> Self {
+        self.cause = Some(Arc::new(AssertUnwindSafe(Box::new(cause))));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn cause_of_type<T: Any>(&self) -> Option<&T> {
+        self.cause.as_ref()?.0.downcast_ref()
+    }
+
+    /// Says how much of the input was sent before the failure.
+    pub(crate) fn with_progress(self, sent: usize, total: usize, unit: &str) -> Self {
+        let progress = u32::try_from(sent).ok().zip(u32::try_from(self.message.len()).ok());
+        let error = self.with_suffix(&format!("; {sent} of {total} {unit} were sent"));
+        let error = match error.code {
+            _ if sent == 0 => error,
+            Code::NotResponding => Self::new(Code::InDoubt, error.message).after_sending(),
+            _ => error.after_sending(),
+        };
+        Self { progress, ..error }
+    }
+
+    /// Undoes [`Self::with_progress`], and returns how much had been sent.
+    pub(crate) fn take_progress(&mut self) -> usize {
+        let Some((sent, start)) = self.progress.take() else { return 0 };
+        self.message.truncate(self.message.floor_char_boundary(start as usize));
+        sent as usize
     }
 
     #[doc(hidden)]
@@ -236,6 +331,19 @@ impl Error {
             Leased,
         ];
         !self.sent && passing.contains(&self.code)
+    }
+}
+
+/// The cause is left out, as it is not masked when the texts are.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("code", &self.code)
+            .field("message", &self.message)
+            .field("seen", &self.seen)
+            .field("recovery", &self.recovery)
+            .field("sent", &self.sent)
+            .finish_non_exhaustive()
     }
 }
 

@@ -4,6 +4,7 @@
 //! see, and [`selector`], [`outline`] and [`diff`] all work on that one tree.
 
 pub mod backend;
+mod clock;
 pub mod context;
 mod deadline;
 pub mod diff;
@@ -22,9 +23,10 @@ pub mod text;
 mod tree;
 mod view;
 
+pub use clock::{Clock, system_clock};
 pub use deadline::{Cancel, Deadline};
 pub use element::{AppId, Branch, Element, Fields, Handle, Size, Traits, Unread};
-pub use error::{Code, Error, Result};
+pub use error::{Code, Error, Interruption, Result};
 pub use geometry::{InPicture, InWindow, OnScreen, Point, Projection, Rect, whole_numbers};
 pub use pixels::{Colour, Pixels};
 pub use role::Role;

@@ -9,7 +9,7 @@ use crate::text::quote_short;
 use crate::{Error, Result};
 
 /// Counted from 0. An end that was left open is `usize::MAX`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     pub rows: Range<usize>,
     pub columns: Option<Range<usize>>,

@@ -5,9 +5,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use a11y_core::{Cancel, Code, Deadline, Error, Result};
-use a11y_engine::{Folders, Settings};
+use a11y_engine::{Answer, Folders, Settings};
 use a11y_platform::private::Lock;
-use a11y_tools::{Answer, Arguments, Tool};
+use a11y_tools::{Arguments, Tool};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Stream as _;
 use serde::Serialize;
@@ -151,7 +151,7 @@ impl Command<'_> {
         as_json: bool,
         cancel: &Cancel,
     ) -> Result<String> {
-        let mutates = Tool::named(tool)?.mutates;
+        let mutates = Tool::named(tool)?.id.mutates();
         let link = reach(self.settings.daemon_idle, cancel).map_err(unreached)?;
         let link = link.ok_or_else(|| Error::new(Code::Timeout, "the call was cancelled"))?;
         let order = Order {

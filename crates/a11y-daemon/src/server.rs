@@ -6,9 +6,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use a11y_core::{Cancel, Code, Error, Result};
-use a11y_engine::Engine;
+use a11y_engine::{Answer, Engine, Executor};
 use a11y_platform::private::Lock;
-use a11y_tools::{Answer, Session, Sessions, dispatch};
+use a11y_tools::{Session, Sessions};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Listener;
 use parking_lot::{Condvar, Mutex};
@@ -55,7 +55,7 @@ pub fn serve(idle: Duration, signalled: Cancel) -> Result<()> {
         Error::new(Code::Leased, "a daemon is running already").with_hint("a11y daemon stop")
     })?;
     let daemon = Arc::new(Daemon {
-        engine: Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger()),
+        engine: Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger()),
         version: address::version().map_err(cannot)?,
         callers: Mutex::default(),
         state: Mutex::new(State { calls: 0, last_call: Instant::now(), is_closing: false }),
@@ -101,8 +101,8 @@ impl Daemon {
             self.changed.wait_while_for(&mut self.state.lock(), |state| state.calls > 0, patience);
             self.halt.cancel();
         }
-        _ = self.engine.stop_recording();
-        self.engine.return_numbers();
+        _ = self.engine.stop_video();
+        self.engine.release_unused_ids();
     }
 
     fn attend(&self, stream: Stream) -> io::Result<()> {
@@ -164,13 +164,19 @@ impl Daemon {
         session.caller = session.caller.in_shell(order.settings, order.folders.into());
         let (launcher, progress) =
             (ByCommand(outbox.clone()), |line| _ = outbox.send((Report::Progress(line), None)));
-        let call = self.engine.call(&session.caller, cancel).launching_by(&launcher);
+
         let ask = |question: &str| {
             launcher.ask(Question::Confirm(question.to_owned())).unwrap_or(Answer::Dismissed)
         };
-        let reply =
-            dispatch(&session.context(call, &progress).asking(&ask), &order.tool, order.arguments);
-        self.engine.return_numbers();
+        // The command prints the log on its own stderr, as it does with progress.
+        let log_outbox = outbox.clone();
+        let log = Arc::new(move |line| _ = log_outbox.send((Report::Progress(line), None)));
+        let executor = Executor::new(&self.engine, &session.caller, cancel)
+            .launching_by(&launcher)
+            .asking(&ask)
+            .logging_to(log);
+        let reply = session.call_tool(&executor, &progress, &order.tool, order.arguments);
+        self.engine.release_unused_ids();
         // The next command may have the environment or the permission that this daemon lacks.
         if reply
             .as_ref()

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use a11y_core::Rect;
 use a11y_engine::{
-    CaptureArea, ImageFormat, Outcome, OutputFile, Recognition, RecordOptions, Screenshot,
-    ScreenshotOptions,
+    CaptureArea, Command, ImageFormat, Outcome, OutputFile, Recognition, Screenshot,
+    ScreenshotCommand, VideoCommand,
 };
 
 use crate::{Desktop, Locator, Result, unicode};
@@ -23,7 +23,7 @@ use crate::{Desktop, Locator, Result, unicode};
 #[derive(Clone, Debug)]
 pub struct Camera {
     desktop: Desktop,
-    of: Of,
+    subject: Subject,
     region: Option<[i32; 4]>,
     annotate: Option<String>,
     max_width: Option<usize>,
@@ -33,15 +33,15 @@ pub struct Camera {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Of {
+pub(crate) enum Subject {
     Display(String),
-    Place(Locator),
+    Element(Locator),
 }
 
 impl Camera {
-    pub(crate) fn new(desktop: Desktop, of: Of) -> Self {
+    pub(crate) fn new(desktop: Desktop, subject: Subject) -> Self {
         let (region, annotate, max_width, format, fps, overwrite) = Default::default();
-        Self { desktop, of, region, annotate, max_width, format, fps, overwrite }
+        Self { desktop, subject, region, annotate, max_width, format, fps, overwrite }
     }
 
     /// Only this part of a window or a display, in the units of [`Bounds`](crate::Bounds).
@@ -92,34 +92,45 @@ impl Camera {
 
     /// Reads the text in it.
     pub fn ocr(&self) -> Result<Recognition> {
-        self.desktop.read("ocr", |call| call.ocr(&self.extent()?))
+        self.desktop.execute(Command::Ocr(self.area()?))
     }
 
     /// Records a whole window or display as a `.gif` or an `.mp4`, until [`Desktop::stop_recording`],
     /// or until the last clone of the desktop is dropped.
     pub fn record(&self, path: impl AsRef<Path>) -> Result<Outcome> {
-        let options = RecordOptions { output: self.output(path.as_ref())?, fps: self.fps };
-        self.desktop.act("record", |call| call.start_recording(&self.extent()?, &options))
+        let output = self.output(path.as_ref())?;
+        self.desktop.execute(Command::StartVideo(VideoCommand {
+            area: self.area()?,
+            output,
+            fps: self.fps,
+        }))
     }
 
     fn take(&self, output: Option<OutputFile>) -> Result<Screenshot> {
         let annotate = self.annotate.as_deref().map(str::parse).transpose()?;
-        let options =
-            ScreenshotOptions { annotate, max_width: self.max_width, format: self.format, output };
-        self.desktop.read("screenshot", |call| call.screenshot(&self.extent()?, &options))
+        let Self { max_width, format, .. } = *self;
+        self.desktop.execute(Command::Screenshot(ScreenshotCommand {
+            area: self.area()?,
+            annotate,
+            max_width,
+            format,
+            output,
+        }))
     }
 
     fn output(&self, path: &Path) -> Result<OutputFile> {
         Ok(OutputFile { path: unicode(path)?.to_owned(), overwrite: self.overwrite })
     }
 
-    fn extent(&self) -> Result<CaptureArea> {
+    fn area(&self) -> Result<CaptureArea> {
         let region = self.region.map(|[x, y, width, height]| Rect::new(x, y, width, height));
-        Ok(match &self.of {
-            Of::Display(name) => {
+        Ok(match &self.subject {
+            Subject::Display(name) => {
                 CaptureArea { display: Some(name.clone()), region, ..CaptureArea::default() }
             }
-            Of::Place(locator) => CaptureArea { place: locator.place()?, region, display: None },
+            Subject::Element(locator) => {
+                CaptureArea { target: locator.target()?, region, display: None }
+            }
         })
     }
 }

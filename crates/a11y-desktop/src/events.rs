@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use a11y_engine::{Call, EventKind, EventOptions, Polled, SubscriptionId, TargetSpec};
+use a11y_engine::{
+    Command, EventKind, EventsCommand, Polled, SubscriptionId, TargetSpec, Watching,
+};
 
 use crate::{Desktop, Result};
 
@@ -14,25 +16,31 @@ pub struct Events {
 impl Events {
     pub(crate) fn start(
         desktop: &Desktop,
-        place: &TargetSpec,
+        target: TargetSpec,
         kinds: &[EventKind],
         timeout: Option<Duration>,
     ) -> Result<Self> {
-        let options = EventOptions { kinds: kinds.to_vec(), timeout, life: None };
-        let id = desktop.read("events", |call| call.start_events(place, &options))?.id;
+        let start = EventsCommand::Start { target, kinds: kinds.to_vec(), timeout };
+        let id = desktop.execute::<Watching>(Command::Events(start))?.id;
         Ok(Self { id, desktop: desktop.clone() })
     }
 
     /// The events since the last poll. It waits up to `timeout` for there to be any.
     pub fn poll(&self, timeout: Duration) -> Result<Polled> {
-        self.desktop.read("events", |call| call.poll_events(Some(self.id), Some(timeout)))
+        self.desktop.execute(Command::Events(EventsCommand::Poll {
+            id: Some(self.id),
+            timeout: Some(timeout),
+        }))
     }
 }
 
 impl Drop for Events {
     fn drop(&mut self) {
-        let stop = |call: &Call| call.stop_events(Some(self.id));
-        // It must end even if that cannot be logged.
-        _ = self.desktop.read("events", stop).or_else(|_| stop(&self.desktop.call()));
+        let (executor, stop) =
+            (self.desktop.executor(), Command::Events(EventsCommand::Stop { id: Some(self.id) }));
+        // The subscription must end even if that cannot be written to the audit log.
+        if executor.execute(&stop).result.is_err() {
+            executor.internal().execute(&stop);
+        }
     }
 }

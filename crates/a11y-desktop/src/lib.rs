@@ -43,7 +43,10 @@ pub use a11y_engine::{
     Occurrence, Opened, Outcome, Polled, Reading, Recognition, Screenshot, Side, TextLine, Until,
     Verdict, Via, Waited, WindowInfo,
 };
-use a11y_engine::{Call, Caller, Engine, OpenOptions, Redact, Settings};
+use a11y_engine::{
+    Caller, CallerKind, ClipboardText, Command, Engine, Executor, FromOutput, OpenCommand, Output,
+    Redact, Report, Settings,
+};
 
 pub use camera::Camera;
 pub use events::Events;
@@ -76,18 +79,18 @@ impl Desktop {
     /// Connects to nothing yet. With no desktop, each call fails with [`Code::NoDesktop`]. It obeys the
     /// config file and the `A11Y_*` variables; if they are wrong, each call fails and says why.
     pub fn new() -> Self {
-        Self::with(false)
+        Self::with_settings(|settings| settings)
     }
 
     /// Like [`new`](Self::new), with a ring that shows a person where each action lands.
     pub fn with_cursor() -> Self {
-        Self::with(true)
+        Self::with_settings(|settings| Settings { cursor: true, ..settings })
     }
 
-    fn with(cursor: bool) -> Self {
+    fn with_settings(adjust: fn(Settings) -> Settings) -> Self {
         let settings = a11y_policy::Sources::default().load();
-        let caller = settings.map_or_else(Caller::without_settings, |own| {
-            Caller::new(Settings { cursor: cursor || own.cursor, ..own })
+        let caller = settings.map_or_else(Caller::without_settings, |settings| {
+            Caller::new(CallerKind::Library, adjust(settings))
         });
         Self {
             shared: Arc::new((Engine::new(a11y_platform::backends()), caller)),
@@ -103,14 +106,14 @@ impl Desktop {
 
     /// The apps and their windows.
     pub fn apps(&self) -> Result<Apps> {
-        self.read("apps", |call| call.apps())
+        self.execute(Command::Apps)
     }
 
     /// What works on this machine, and the fix for what does not.
     pub fn doctor(&self) -> Diagnosis {
-        // It must work when the log does not, to be of use in finding out why.
-        let logged = self.call().audited("doctor", |_| None, |call| Ok(call.doctor()));
-        logged.unwrap_or_else(|_| self.call().doctor())
+        // It must work when the audit log does not, so that it can help to find out why.
+        let report = self.executor().execute(&Command::Doctor).render();
+        report.unwrap_or_else(|_| self.executor().diagnose())
     }
 
     /// An app or a window: part of an app's name or of a title, a ref such as `w1`, or `pid:4242`.
@@ -123,77 +126,55 @@ impl Desktop {
     /// Give [`Opened::window`] to [`window`](Self::window). No shell is run.
     pub fn open(&self, what: &str, arguments: &[&str]) -> Result<Opened> {
         let arguments = arguments.iter().map(|&word| word.to_owned()).collect();
-        let verdict = |opened: &Opened| {
-            Some(if opened.is_new { Verdict::Changed } else { Verdict::Unchanged })
-        };
-        self.run("open", verdict, |call| {
-            call.open(what, &OpenOptions { arguments, ..OpenOptions::default() })
-        })
+        let command = OpenCommand { what: what.to_owned(), arguments, ..OpenCommand::default() };
+        let report = self.executor().execute(&Command::Open(command));
+        if let Ok(Output::Action(_)) = report.result {
+            return Err(Error::new(Code::Denied, "this is a dry run, so nothing is opened"));
+        }
+        self.render(report)
     }
 
     /// The clipboard's text. None if it is empty, or holds something else or a password.
     pub fn clipboard(&self) -> Result<Option<String>> {
-        Ok(self.read("clipboard", |call| call.read_clipboard(0..usize::MAX))?.text)
+        Ok(self.execute::<ClipboardText>(Command::ReadClipboard(0..usize::MAX))?.text)
     }
 
     /// Writes the clipboard. On X11 it lasts as long as this process, unless a clipboard manager runs.
     pub fn set_clipboard(&self, text: &str) -> Result<Outcome> {
-        self.act("clipboard", |call| call.write_clipboard(text))
+        self.execute(Command::WriteClipboard(text.to_owned()))
     }
 
     /// The pixels of a display: one that [`apps`](Self::apps) names, `primary` or `all`.
     pub fn camera(&self, display: impl Into<String>) -> Camera {
-        Camera::new(self.clone(), camera::Of::Display(display.into()))
+        Camera::new(self.clone(), camera::Subject::Display(display.into()))
     }
 
     /// Ends what [`Camera::record`] began, and saves the file.
     pub fn stop_recording(&self) -> Result<Outcome> {
-        self.act("record", |call| call.stop_recording())
+        self.execute(Command::StopVideo)
     }
 
     /// Follows the windows of every app, and the desktop's notifications.
     pub fn events(&self) -> Result<Events> {
-        Events::start(
-            self,
-            &Default::default(),
-            &[EventKind::Window, EventKind::Notification],
-            None,
-        )
+        Events::start(self, Default::default(), &[EventKind::Window, EventKind::Notification], None)
     }
 
-    /// Every call goes through here, to be logged and masked as a tool's is.
-    fn run<'a, T: Redact>(
-        &'a self,
-        tool: &str,
-        verdict: impl FnOnce(&T) -> Option<Verdict>,
-        work: impl FnOnce(&Call<'a>) -> Result<T>,
-    ) -> Result<T> {
-        let call = self.call();
-        let (done, mask) = (call.audited(tool, verdict, work), call.mask());
-        let mut result = done.map_err(|error| mask.error(error))?;
+    fn execute<T: FromOutput + Redact>(&self, command: Command) -> Result<T> {
+        self.render(self.executor().execute(&command))
+    }
+
+    /// Masks the secrets in a result or an error, as is done for a tool's reply.
+    fn render<T: FromOutput + Redact>(&self, report: Report) -> Result<T> {
+        let mask = self.shared.0.mask();
+        let mut result: T = report.render().map_err(|error| mask.error(error))?;
         result.redact(&mask);
         Ok(result)
     }
 
-    fn read<'a, T: Redact>(
-        &'a self,
-        tool: &str,
-        work: impl FnOnce(&Call<'a>) -> Result<T>,
-    ) -> Result<T> {
-        self.run(tool, |_| None, work)
-    }
-
-    fn act<'a>(
-        &'a self,
-        tool: &str,
-        work: impl FnOnce(&Call<'a>) -> Result<Outcome>,
-    ) -> Result<Outcome> {
-        self.run(tool, |outcome: &Outcome| Some(outcome.verdict), work)
-    }
-
-    fn call(&self) -> Call<'_> {
+    fn executor(&self) -> Executor<'_> {
         let (engine, caller) = &*self.shared;
-        engine.call(caller, Cancel::default()).confirming(self.is_confirmed, &[])
+        let executor = Executor::new(engine, caller, Cancel::default());
+        if self.is_confirmed { executor.confirmed() } else { executor }
     }
 }
 

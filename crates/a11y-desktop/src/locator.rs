@@ -4,12 +4,13 @@ use std::time::Duration;
 pub use a11y_core::backend::Direction;
 use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActionOptions, Call, Destination, Excerpt, Listing, Matches, Outcome, Pixel, ReadOptions,
-    Reading, Redact, Scroll, TargetSpec, TreeOptions, Typing, Until, WaitOptions, Waited,
-    WindowAction, parse_path,
+    ActionCommand, ActionKind, ActionOptions, Command, DEFAULT_DRAG_TIME, Destination, Excerpt,
+    FindCommand, Listing, Matches, NamedAction, Outcome, Pixel, ReadCommand, Reading, Scroll,
+    TargetSpec, TextSource, TreeCommand, Typing, Until, WaitCommand, Waited, WindowAction,
+    parse_menu_path,
 };
 
-use crate::camera::Of;
+use crate::camera::Subject;
 use crate::{Camera, Desktop, Error, EventKind, Events, Result};
 
 /// A way to find an element, which is looked up afresh on each use. An action needs exactly one
@@ -47,7 +48,7 @@ impl Locator {
     }
 
     pub(crate) fn events(&self, kinds: &[EventKind]) -> Result<Events> {
-        Events::start(&self.desktop, &self.place()?, kinds, self.timeout)
+        Events::start(&self.desktop, self.target()?, kinds, self.timeout)
     }
 
     /// For a point, or text from OCR, in something animated: its pixels need not be as they were.
@@ -64,7 +65,7 @@ impl Locator {
 
     /// The pixels of the one match.
     pub fn camera(&self) -> Camera {
-        Camera::new(self.desktop.clone(), Of::Place(self.clone()))
+        Camera::new(self.desktop.clone(), Subject::Element(self.clone()))
     }
 
     /// How long to wait: by default 2 seconds for an action's target, and 10 for [`wait`](Self::wait)
@@ -82,229 +83,236 @@ impl Locator {
 
     /// Every match. None is no error.
     pub fn find(&self) -> Result<Matches> {
-        self.query("find", |call| call.find(&self.place()?, Some(usize::MAX)))
+        self.desktop.execute(Command::Find(FindCommand {
+            target: self.target()?,
+            limit: Some(usize::MAX),
+            timeout: self.timeout,
+        }))
     }
 
     /// The outline of the one match.
     pub fn tree(&self) -> Result<Listing> {
-        self.query("tree", |call| call.tree(&self.place()?, &TreeOptions::default()))
+        self.desktop.execute(Command::Tree(TreeCommand {
+            target: self.target()?,
+            timeout: self.timeout,
+            ..TreeCommand::default()
+        }))
     }
 
     /// The value, properties and actions of the one match.
     pub fn read(&self) -> Result<Reading> {
-        self.read_with(&ReadOptions::default())
+        self.read_with(None, None)
     }
 
     /// Characters or rows as in `1:5000`, which counts from 1 and includes both ends, or cells as in `A1:D20`.
     pub fn read_range(&self, range: &str) -> Result<Reading> {
-        self.read_with(&ReadOptions { range: Some(range.to_owned()), search: None })
+        self.read_with(Some(range.to_owned()), None)
     }
 
     /// The [places](Reading::places) where `text` occurs in a text or a table of any size.
     pub fn search(&self, text: &str) -> Result<Reading> {
-        self.read_with(&ReadOptions { range: None, search: Some(text.to_owned()) })
+        self.read_with(None, Some(text.to_owned()))
     }
 
     /// Waits for a condition.
     pub fn wait(&self, until: Until) -> Result<Waited> {
-        self.wait_with(WaitOptions { until, text: None, timeout: self.timeout })
+        self.wait_with(until, None)
     }
 
     /// Waits for a match to show `text`.
     pub fn wait_for_text(&self, text: &str) -> Result<Waited> {
-        self.wait_with(WaitOptions {
-            until: Until::Present,
-            text: Some(text.into()),
-            timeout: self.timeout,
-        })
+        self.wait_with(Until::Present, Some(text.to_owned()))
     }
 
     /// Does the element's own action if it has one, and else clicks with the pointer.
     pub fn click(&self) -> Result<Outcome> {
-        self.click_with(None)
+        self.act_at_point(ActionKind::Click(None))
     }
 
     /// Clicks twice with the pointer.
     pub fn double_click(&self) -> Result<Outcome> {
-        self.click_with(Some(&Click { count: 2, ..Click::default() }))
+        self.act_at_point(ActionKind::Click(Some(Click { count: 2, ..Click::default() })))
     }
 
     /// Clicks with the pointer's right button.
     pub fn right_click(&self) -> Result<Outcome> {
-        self.click_with(Some(&Click { button: Button::Right, ..Click::default() }))
+        self.act_at_point(ActionKind::Click(Some(Click {
+            button: Button::Right,
+            ..Click::default()
+        })))
     }
 
     /// Makes the control hold text, a number, `true` or `false`, or the option of that name, and
     /// reads it back.
     pub fn set(&self, value: impl Display) -> Result<Outcome> {
-        self.act("set", |call, options| call.set(&self.place()?, &value.to_string(), options))
+        self.act(ActionKind::Set { value: TextSource::Literal(value.to_string()), range: None })
     }
 
     /// Focuses the element and types at its caret, as real keys.
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
-        self.act("type", |call, options| {
-            call.type_text(&self.place()?, text, Typing::Keys(Duration::ZERO), options)
-        })
+        self.type_keys(TextSource::Literal(text.to_owned()))
     }
 
     /// Like [`Self::set`], with the value of a secret that the config file names.
     pub fn set_secret(&self, name: &str) -> Result<Outcome> {
-        self.act("set", |call, options| {
-            let (call, value) = call.with_secret(name)?;
-            call.set(&self.place()?, &value, options)
-        })
+        self.act(ActionKind::Set { value: TextSource::Secret(name.to_owned()), range: None })
     }
 
     /// Like [`Self::type_text`], with the value of a secret that the config file names.
     pub fn type_secret(&self, name: &str) -> Result<Outcome> {
-        self.act("type", |call, options| {
-            let (call, text) = call.with_secret(name)?;
-            call.type_text(&self.place()?, &text, Typing::Keys(Duration::ZERO), options)
-        })
+        self.type_keys(TextSource::Secret(name.to_owned()))
     }
 
     /// Like [`type_text`](Self::type_text), through the clipboard, which is then put back.
     pub fn paste(&self, text: &str) -> Result<Outcome> {
-        self.act("type", |call, options| {
-            call.type_text(&self.place()?, text, Typing::Paste, options)
+        self.act(ActionKind::Type {
+            text: TextSource::Literal(text.to_owned()),
+            method: Typing::Paste,
         })
     }
 
     /// Writes cells of a table from `range` on, and reads them back. `block` has tabs between cells, and
     /// a line for each row.
     pub fn set_cells(&self, range: &str, block: &str) -> Result<Outcome> {
-        self.act("set", |call, options| {
-            call.set_cells(&self.place()?, &range.parse()?, block, options)
+        self.act(ActionKind::Set {
+            value: TextSource::Literal(block.to_owned()),
+            range: Some(range.parse()?),
         })
     }
 
     /// Chooses from its context menu, as in `Share > Mail`. A path that ends on a menu lists it.
     pub fn menu(&self, path: &str) -> Result<Outcome> {
-        self.act("menu", |call, options| call.menu(&self.place()?, &parse_path(path)?, options))
+        self.act(ActionKind::Menu(parse_menu_path(path)?))
     }
 
     /// Does `focus`, `select`, `expand`, `collapse`, `increment`, `decrement`, `reveal`, or one of
     /// [its own actions](Reading::actions).
     pub fn perform(&self, action: &str) -> Result<Outcome> {
-        self.act("perform", |call, options| {
-            call.perform(&self.place()?, action, &Excerpt::default(), options)
+        self.act(ActionKind::Perform {
+            action: NamedAction::parse(action),
+            excerpt: Excerpt::default(),
         })
     }
 
     /// Selects the one place where `text` occurs in it.
     pub fn select_text(&self, text: &str) -> Result<Outcome> {
         let excerpt = Excerpt { text: Some(text.to_owned()), range: None };
-        self.act("perform", |call, options| {
-            call.perform(&self.place()?, "select_text", &excerpt, options)
-        })
+        self.act(ActionKind::Perform { action: NamedAction::SelectText, excerpt })
     }
 
     /// Scrolls it by so many pages.
     pub fn scroll(&self, direction: Direction, pages: usize) -> Result<Outcome> {
-        self.scroll_with(&Scroll::Pages(direction, pages))
+        self.act_at_point(ActionKind::Scroll(Scroll::Pages(direction, pages)))
     }
 
     /// Scrolls it down until something in it matches `selector`.
     pub fn scroll_to(&self, selector: &str) -> Result<Outcome> {
-        self.scroll_with(&Scroll::To(Direction::Down, selector.parse()?))
+        self.act_at_point(ActionKind::Scroll(Scroll::To(Direction::Down, selector.parse()?)))
     }
 
     /// Scrolls a table or a list to a row, counted from 1.
     pub fn scroll_to_row(&self, row: usize) -> Result<Outcome> {
-        self.scroll_with(&Scroll::Row(
-            row.checked_sub(1).ok_or_else(|| Error::invalid("row counts from 1"))?,
-        ))
+        self.act_at_point(ActionKind::Scroll(Scroll::to_row(row)?))
     }
 
     /// Rests the pointer on it, and reports a tooltip.
     pub fn hover(&self) -> Result<Outcome> {
-        self.act("hover", |call, options| call.hover(&self.aim()?, options))
+        self.act_at_point(ActionKind::Hover)
     }
 
     /// Drags it onto another element, which may be in another app.
     pub fn drag_to(&self, other: &Self) -> Result<Outcome> {
-        self.drag(&Destination::Place(other.aim()?))
+        self.drag(Destination::Target(other.target_or_point()?))
     }
 
     /// Drags it by so many pixels to the right, and down.
     pub fn drag_by(&self, x: i32, y: i32) -> Result<Outcome> {
-        self.drag(&Destination::Offset(Pixel { x, y, frame: None }))
+        self.drag(Destination::Offset(Pixel { x, y, frame: None }))
     }
 
     /// Focuses the element and presses chords such as `Cmd+A Delete`.
     pub fn key(&self, keys: &str) -> Result<Outcome> {
-        self.act("key", |call, options| call.key(&self.place()?, keys, Duration::ZERO, options))
+        self.act(ActionKind::Key { keys: keys.to_owned(), hold: Duration::ZERO })
     }
 
     pub(crate) fn choose_file(&self, path: &str) -> Result<Outcome> {
-        self.act("choose_file", |call, options| call.choose_file(&self.place()?, path, options))
+        self.act(ActionKind::ChooseFile(path.to_owned()))
     }
 
     pub(crate) fn control(&self, action: WindowAction) -> Result<Outcome> {
-        self.act("window", |call, options| call.window(&self.place()?, action, options))
+        self.act(ActionKind::Window(action))
     }
 
-    fn scroll_with(&self, how: &Scroll) -> Result<Outcome> {
-        self.act("scroll", |call, options| call.scroll(&self.aim()?, how, options))
-    }
-
-    fn drag(&self, to: &Destination) -> Result<Outcome> {
-        self.act("drag", |call, options| {
-            call.drag(&self.aim()?, to, Button::Left, Duration::from_millis(300), options)
+    fn drag(&self, to: Destination) -> Result<Outcome> {
+        self.act_at_point(ActionKind::Drag {
+            to,
+            button: Button::Left,
+            duration: DEFAULT_DRAG_TIME,
         })
     }
 
-    fn click_with(&self, pointer: Option<&Click>) -> Result<Outcome> {
-        self.act("click", |call, options| call.click(&self.aim()?, pointer, options))
+    fn type_keys(&self, text: TextSource) -> Result<Outcome> {
+        self.act(ActionKind::Type { text, method: Typing::Keys(Duration::ZERO) })
     }
 
-    fn read_with(&self, options: &ReadOptions) -> Result<Reading> {
-        self.query("read", |call| call.read(&self.place()?, options))
+    fn read_with(&self, range: Option<String>, search: Option<String>) -> Result<Reading> {
+        self.desktop.execute(Command::Read(ReadCommand {
+            target: self.target()?,
+            range,
+            search,
+            timeout: self.timeout,
+        }))
     }
 
-    fn query<T: Redact>(&self, tool: &str, work: impl FnOnce(&Call) -> Result<T>) -> Result<T> {
-        self.desktop.read(tool, |call| work(&call.clone().reading_within(self.timeout)))
+    fn wait_with(&self, until: Until, text: Option<String>) -> Result<Waited> {
+        self.desktop.execute(Command::Wait(WaitCommand {
+            target: self.target()?,
+            until,
+            text,
+            timeout: self.timeout,
+        }))
     }
 
-    fn wait_with(&self, options: WaitOptions) -> Result<Waited> {
-        self.query("wait", |call| call.wait(&self.place()?, &options))
-    }
-
-    pub(crate) fn place(&self) -> Result<TargetSpec> {
-        let place = self.aim()?;
-        if place.pixel.is_some() {
+    pub(crate) fn target(&self) -> Result<TargetSpec> {
+        let target = self.target_or_point()?;
+        if target.pixel.is_some() {
             return Err(Error::invalid(
                 "a point can only be clicked, hovered over, dragged or scrolled at",
             ));
         }
-        Ok(place)
+        Ok(target)
     }
 
-    /// For the pointer, which can also go to a point.
-    fn aim(&self) -> Result<TargetSpec> {
+    fn target_or_point(&self) -> Result<TargetSpec> {
         // An empty string must not come to mean "the app last used" or "whatever has the focus".
         if self.window.trim().is_empty() {
             return Err(Error::invalid("the window's name is empty"));
         }
-        let target = self.target.as_deref().map(str::parse).transpose()?;
+        let element = self.target.as_deref().map(str::parse).transpose()?;
         let pixel = match &self.pixel {
             Some((frame, x, y)) => Some(Pixel { x: *x, y: *y, frame: Some(frame.parse()?) }),
             None => None,
         };
-        Ok(TargetSpec { target, window: Some(self.window.trim().to_owned()), pixel })
+        Ok(TargetSpec { element, window: Some(self.window.parse()?), pixel })
     }
 
-    fn act(
-        &self,
-        tool: &str,
-        work: impl for<'a> FnOnce(&Call<'a>, &'a ActionOptions) -> Result<Outcome>,
-    ) -> Result<Outcome> {
-        let options = self.options()?;
-        self.desktop.act(tool, |call| work(call, &options))
+    fn act(&self, kind: ActionKind) -> Result<Outcome> {
+        self.act_on(self.target()?, kind)
     }
 
-    fn options(&self) -> Result<ActionOptions> {
+    /// For a pointer action, whose target may be a point.
+    fn act_at_point(&self, kind: ActionKind) -> Result<Outcome> {
+        self.act_on(self.target_or_point()?, kind)
+    }
+
+    fn act_on(&self, target: TargetSpec, kind: ActionKind) -> Result<Outcome> {
         let expect = self.expect.as_deref().map(str::parse).transpose()?;
-        Ok(ActionOptions { timeout: self.timeout, quiet: false, expect, live: self.live })
+        let options = ActionOptions {
+            timeout: self.timeout,
+            expect,
+            live: self.live,
+            ..ActionOptions::default()
+        };
+        self.desktop.execute(Command::Action(ActionCommand { kind, target, options }))
     }
 }

@@ -47,6 +47,7 @@ fn on_x11() -> Backends {
         )),
         peers: None,
         keyring: None,
+        clock: a11y_core::system_clock(),
     }
 }
 

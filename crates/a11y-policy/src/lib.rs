@@ -13,7 +13,7 @@ mod words;
 pub use load::{CONFIG_VARIABLE, Sources, config_file};
 pub use secrets::{Hidden, Secret, Source};
 pub use settings::{SETTINGS, Setting, Settings};
-pub use values::{ConfirmBy, Shape};
+pub use values::{ConfirmBy, LogLevel, Shape, TimeScale};
 pub use words::{
     is_about_text, is_edit_menu, is_yes, names_part_of_text, names_password, names_secret,
 };

@@ -93,7 +93,10 @@ impl Setting {
             }
             (DeValue::String(word), _) => Some(self.split_items(&[word.to_string()])),
             (DeValue::Boolean(is_on), Shape::Switch) => Some(vec![is_on.to_string()]),
-            (DeValue::Integer(number), Shape::One("N")) if number.radix() == 10 => {
+            (DeValue::Float(number), Shape::One("FACTOR")) => {
+                Some(vec![number.as_str().to_owned()])
+            }
+            (DeValue::Integer(number), Shape::One("N" | "FACTOR")) if number.radix() == 10 => {
                 Some(vec![number.as_str().to_owned()])
             }
             _ => None,
@@ -102,6 +105,7 @@ impl Setting {
             Error::invalid(match self.shape {
                 Shape::Switch => "it must be true or false",
                 Shape::One("N") => "it must be a whole number",
+                Shape::One("FACTOR") => "it must be a number",
                 Shape::One(_) => "it must be a string",
                 Shape::List => "it must be a list of strings",
             })
@@ -373,7 +377,7 @@ mod tests {
         error invalid_argument: line 2, rate: it must be a whole number, 0 or more, not "-1"
         error invalid_argument: line 2, dry_run: it is given twice
         error invalid_argument: line 2: there is no setting "policy"
-        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, deny_keys, confirm_by, ask_client, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, cursor, structured, headless, no_daemon, daemon_idle, caller
+        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, deny_keys, confirm_by, ask_client, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, time_scale, log, cursor, structured, headless, no_daemon, daemon_idle, caller
         "#);
     }
 }

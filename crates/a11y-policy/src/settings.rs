@@ -7,7 +7,7 @@ use a11y_core::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::Secret;
-use crate::values::{ConfirmBy, List, Shape, Value};
+use crate::values::{ConfirmBy, List, LogLevel, Shape, TimeScale, Value};
 
 pub struct Setting {
     /// As a key of the config file.
@@ -106,6 +106,10 @@ settings! {
     burst: u32 = 200,
     /// Add a line of JSON for each call to this file
     audit_log: Option<PathBuf> = None,
+    /// Multiply the time that apps get to react by this, on a slow machine
+    time_scale: TimeScale = TimeScale::default(),
+    /// Log the stages of each call on stderr, without any text or value
+    log: LogLevel = LogLevel::Off,
     /// Show a ring where each action lands
     cursor: bool = false,
     /// Add structuredContent to each MCP result

@@ -91,6 +91,52 @@ impl Value for ConfirmBy {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LogLevel {
+    Off,
+    Debug,
+}
+
+impl Value for LogLevel {
+    const SHAPE: Shape = Shape::One("off|debug");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        match &*one(items).to_lowercase() {
+            "off" => Ok(Self::Off),
+            "debug" => Ok(Self::Debug),
+            _ => Err(must_be("off or debug", items)),
+        }
+    }
+}
+
+/// The factor by which the engine's waits are lengthened.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimeScale(f64);
+
+impl Default for TimeScale {
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
+
+impl TimeScale {
+    /// Shorter waits would turn slow effects into wrong verdicts, so there is no factor below 1.
+    const RANGE: std::ops::RangeInclusive<f64> = 1.0..=10.0;
+
+    pub fn apply(self, time: std::time::Duration) -> std::time::Duration {
+        time.mul_f64(self.0)
+    }
+}
+
+impl Value for TimeScale {
+    const SHAPE: Shape = Shape::One("FACTOR");
+
+    fn parse(items: &[String]) -> Result<Self> {
+        let factor = one(items).parse().ok().filter(|factor| Self::RANGE.contains(factor));
+        factor.map(Self).ok_or_else(|| must_be("a number from 1 to 10, as in 2.5", items))
+    }
+}
+
 /// Additions to the defaults, so that naming one app cannot drop the guard on all the others. An item
 /// that starts with `!` takes a default away, and `!*` all of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,10 @@
-//! A client with strict schemas has its model fill in every argument. What it puts in those that it
-//! does not mean must not change the call.
+//! Clients with strict schemas make the model fill in every argument. The placeholders that it
+//! gives for the arguments it does not mean must not change the call.
 
+use a11y_flow::Arguments;
 use serde_json::Value;
 
-use crate::{Arguments, Tool};
+use crate::params::Param;
 
 fn is_blank(value: &Value) -> bool {
     match value {
@@ -16,17 +17,18 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-/// Elsewhere a zero is meant, and `row: 0` is a mistake that deserves its error.
-pub(crate) fn remove(tool: &Tool, arguments: &mut Arguments) {
+/// If some arguments are left out, a zero is taken as meant, so that `row: 0` gets its error.
+pub(crate) fn remove_placeholders(params: &[Param], arguments: &mut Arguments) {
     let given = &*arguments;
+    let takes = |name: &str| params.iter().any(|param| param.name == name);
     let has = |name: &str| given.get(name).is_some_and(|value| !is_blank(value));
     let is = |name: &str, word: &str| given.get(name).is_some_and(|value| value == word);
-    let is_filled_in = tool.params.iter().all(|param| given.contains_key(&param.name));
-    let has_no_point = tool.takes("frame") && !has("x") && !has("y") && !has("frame");
+    let is_filled_in = params.iter().all(|param| given.contains_key(&param.name));
+    let has_no_point = takes("frame") && !has("x") && !has("y") && !has("frame");
     let is_meant = |name: &str, value: &Value| match name {
-        "x" | "y" if tool.takes("frame") => !(has_no_point && (has("target") || is_filled_in)),
+        "x" | "y" if takes("frame") => !(has_no_point && (has("target") || is_filled_in)),
         "value" | "text" if has("secret") => !is_blank(value),
-        _ if !is_filled_in || !tool.takes(name) => true,
+        _ if !is_filled_in || !takes(name) => true,
         "value" => true,
         "x" | "y" => is("action", "move"),
         "width" | "height" => is("action", "resize") && has(name),

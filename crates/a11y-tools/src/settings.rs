@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 const HEADING: &str = "Settings (each is also an A11Y_* variable, and a key of a11y/config.toml)";
 const CONFIG: &str = "config";
-/// The rest are only in the long help.
+/// The other settings appear only in the long help.
 const COMMON: [&str; 4] = ["read_only", "dry_run", "no_daemon", "caller"];
 
 fn flag(setting: &Setting) -> Arg {
@@ -55,7 +55,7 @@ pub fn config_file(matches: &ArgMatches) -> Option<PathBuf> {
     named_config_file(matches).or_else(a11y_policy::config_file)
 }
 
-/// What a setting's flag was given, each time that it was.
+/// The values of every occurrence of a setting's flag.
 pub fn words_given(matches: &ArgMatches, setting: &Setting) -> Vec<String> {
     let words =
         levels(matches).filter_map(|level| level.try_get_many::<String>(setting.name).ok()?);
@@ -67,7 +67,7 @@ pub fn load(matches: &ArgMatches) -> Result<Settings> {
         let words = words_given(matches, setting);
         (!words.is_empty()).then_some((setting, words))
     };
-    let tools: Vec<_> = crate::tools().iter().map(|tool| tool.name).collect();
+    let tools: Vec<_> = a11y_engine::ToolId::ALL.iter().map(|tool| tool.name()).collect();
     Sources {
         config: config_file(matches),
         flags: SETTINGS.iter().filter_map(given).collect(),

@@ -57,7 +57,7 @@ pub(crate) fn read(
     let size =
         Size { rows: table.count(P::GridRowCount), columns: table.count(P::GridColumnCount) };
     let requested = walk.options.items.iter().filter(|items| items.of == element.handle);
-    let visible = if requested.clone().any(|items| items.alone) {
+    let visible = if requested.clone().any(|items| items.exclusive) {
         0..0
     } else {
         rows_in_view(table, size.rows)

@@ -21,9 +21,10 @@ use std::sync::atomic::{AtomicBool, Ordering, fence};
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, NativeWindow, TextRange,
-    Watch,
+    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
+    NativeWindow, TextRange, Watch,
 };
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{
     AppId, Branch, Cancel, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
 };
@@ -159,6 +160,15 @@ impl Uia {
 }
 
 impl Accessibility for Uia {
+    fn file_dialogs(&self) -> FileDialogConventions {
+        FileDialogConventions {
+            show_name_field: Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }),
+            name_label: Some("File name:"),
+            search_label: Some("Search"),
+            hosts: &[],
+        }
+    }
+
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
         let natives = self.host.windows(deadline)?;
         let AppRegistry { apps: running, last_id } = &mut *self.registry.lock();

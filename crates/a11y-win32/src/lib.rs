@@ -47,6 +47,7 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         person: Box::new(access::Session),
         peers: None,
         keyring: None,
+        clock: a11y_core::system_clock(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use a11y_core::backend::{Chooser, NativeWindow, Shell};
+use a11y_core::backend::{NativeWindow, PathEntry, Shell};
 use a11y_core::{OnScreen, Rect};
 use windows::Win32::UI::HiDpi::GetSystemMetricsForDpi;
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -108,8 +108,8 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
         on_other_workspace: false,
         maximized: info.dwStyle.contains(WS_MAXIMIZE),
         shell,
-        chooser: (class == DIALOG && window.descendants().into_iter().any(picks_files))
-            .then(|| Chooser::Plain { name_has_focus: is_name_field(window.focus()) }),
+        file_dialog: (class == DIALOG && window.descendants().into_iter().any(picks_files))
+            .then(|| PathEntry::plain(is_name_field(window.focus()))),
         launch_token: String::new(),
         popup,
         tooltip,

@@ -6,6 +6,7 @@ mod capture;
 mod clipboard;
 mod control;
 mod cursor;
+mod file_dialog;
 mod filters;
 mod held;
 mod keyboard;

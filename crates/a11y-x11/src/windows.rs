@@ -1,6 +1,6 @@
 //! Lists windows and displays, using the window manager's EWMH properties.
 
-use a11y_core::backend::{Chooser, Display, NativeId, NativeWindow, Shell};
+use a11y_core::backend::{Display, NativeId, NativeWindow, Shell};
 use a11y_core::{OnScreen, Rect};
 use x11rb::connection::Connection;
 use x11rb::protocol::randr::ConnectionExt as _;
@@ -108,7 +108,7 @@ fn request_window(
             on_other_workspace: other_workspace(workspace.into_u32s()?.pop(), current_workspace)
                 .is_some(),
             shell,
-            chooser: (role.text()? == "GtkFileChooserDialog").then_some(Chooser::Gtk),
+            file_dialog: crate::file_dialog::path_entry(&role.text()?),
             launch_token: launch.text()?,
             popup: shell.is_none()
                 && (popup || window_types.contains(&atoms._NET_WM_WINDOW_TYPE_SPLASH)),

@@ -3,7 +3,8 @@
 
 use std::time::Duration;
 
-use a11y_tools::Answer;
+use a11y_engine::Answer;
+
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientResult, ElicitRequest, ElicitResult, ElicitationAction, InputRequest,

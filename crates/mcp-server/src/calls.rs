@@ -6,7 +6,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use a11y_core::{Cancel, Code, Deadline, Error, Result};
-use a11y_tools::{Answer, Reply, Tool, dispatch};
+use a11y_engine::{Answer, Executor, Reply};
+use a11y_tools::Tool;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{
@@ -128,7 +129,7 @@ impl State {
         let caller = caller(arguments.shift_remove(CALLER))?;
         let (session, earlier) = (self.session(&caller), self.calls.cancelled.take(&caller));
         let (flag, (keep, reply)) = (cancel.clone(), channel());
-        let action = Tool::named(&request.name).ok().filter(|tool| tool.mutates);
+        let action = Tool::named(&request.name).ok().filter(|tool| tool.id.mutates());
         let untold = action.map(|tool| Untold { caller, tool: tool.name, reply });
         let work = tokio::task::spawn_blocking(move || {
             let _held =
@@ -146,10 +147,9 @@ impl State {
                 }
             };
             let earlier: Vec<_> = earlier.into_iter().map(Untold::told).collect();
-            let call = state.engine.call(&session.caller, flag.clone());
-            let reply =
-                dispatch(&session.context(call, &progress).asking(&ask), &request.name, arguments);
-            state.engine.return_numbers();
+            let executor = Executor::new(&state.engine, &session.caller, flag.clone()).asking(&ask);
+            let reply = session.call_tool(&executor, &progress, &request.name, arguments);
+            state.engine.release_unused_ids();
             _ = keep.send(reply.as_ref().map_or_else(Error::to_string, |reply| reply.text.clone()));
             let mut result = result(reply, state.settings.structured);
             result.content.extend(earlier.into_iter().map(ContentBlock::text));

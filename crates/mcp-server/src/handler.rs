@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use a11y_engine::{Caller, Engine, Settings};
-use a11y_tools::{Reach, Session, Sessions, tools};
+use a11y_engine::{Caller, CallerKind, Engine, Settings};
+use a11y_tools::{Impact, Session, Sessions, tools};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
     PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
@@ -51,17 +51,19 @@ impl State {
     /// `caller` is empty for one that gives no name.
     pub(crate) fn session(&self, caller: &str) -> Session {
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions.named(caller.to_owned(), || Session::new(Caller::new(self.settings.clone())))
+        sessions.named(caller.to_owned(), || {
+            Session::new(Caller::new(CallerKind::Client, self.settings.clone()))
+        })
     }
 }
 
 fn listed(tool: &a11y_tools::Tool, settings: &Settings) -> Tool {
     // A read-only server neither scrolls nor writes files.
-    let reach = if settings.read_only { Reach::Reads } else { tool.reach };
+    let reach = if settings.read_only { Impact::Reads } else { tool.impact };
     let hints = ToolAnnotations::new()
-        .read_only(reach == Reach::Reads)
-        .destructive(matches!(reach, Reach::Replaces | Reach::Anything));
-    let hints = if reach == Reach::Anything { hints } else { hints.open_world(false) };
+        .read_only(reach == Impact::Reads)
+        .destructive(matches!(reach, Impact::Replaces | Impact::Anything));
+    let hints = if reach == Impact::Anything { hints } else { hints.open_world(false) };
     let mut schema = tool.schema();
     schema["properties"][CALLER] = json!({"type": "string", "description": "Your name, if shared"});
     Tool::new(tool.name, tool.about, schema).with_annotations(hints)
@@ -70,7 +72,7 @@ fn listed(tool: &a11y_tools::Tool, settings: &Settings) -> Tool {
 impl Server {
     pub(crate) fn new(settings: Settings) -> Self {
         // An agent may bring refs from the server before this one, or take these to the shell.
-        let engine = Engine::new(a11y_platform::backends()).numbered_by(a11y_platform::ledger());
+        let engine = Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger());
         let (ring, news) = watch::channel(());
         engine.on_events(move || ring.send_replace(()));
         Self(Arc::new(State {
@@ -86,7 +88,7 @@ impl Server {
     /// A cancelled call still has keys to release and a keymap to put back, and a recording its file to end.
     pub(crate) fn wind_up(&self) {
         self.0.calls.wait_for_all();
-        _ = self.0.engine.stop_recording();
+        _ = self.0.engine.stop_video();
     }
 }
 
@@ -109,7 +111,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let settings = &self.0.settings;
-        let offered = tools().iter().filter(|tool| tool.is_offered(settings));
+        let offered = tools().iter().filter(|tool| tool.id.is_offered(settings));
         let mut all =
             ListToolsResult::with_all_items(offered.map(|tool| listed(tool, settings)).collect());
         all.ttl_ms = Some(TOOL_LIST_LIFE_MS);

@@ -6,7 +6,8 @@ use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use a11y_core::{Code, Error, Result};
-use a11y_tools::Answer;
+use a11y_engine::Answer;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, InputRequiredResult};

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Accessibility, Action, App, Check, Delivery, Details, Display, FetchOptions, Gesture,
-    Input, Items, NativeId, NativeWindow, PointerTarget, TextRange, Watch, WindowRequest,
-    WindowSystem,
+    self, Accessibility, Action, App, Check, Delivery, Details, Display, FetchOptions,
+    FileDialogConventions, Gesture, Input, Items, NativeId, NativeWindow, PointerTarget, TextRange,
+    Watch, WindowRequest, WindowSystem,
 };
-use a11y_core::keys::{Chord, Key};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Load, OnScreen, Point,
     Rect, Result, Role, States, Traits, Unread,
@@ -167,6 +167,15 @@ impl Fake {
 }
 
 impl Accessibility for Fake {
+    fn file_dialogs(&self) -> FileDialogConventions {
+        FileDialogConventions {
+            show_name_field: Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }),
+            name_label: Some("File name:"),
+            search_label: Some("Search"),
+            hosts: &["xdg-desktop-portal", "org.freedesktop.impl.portal."],
+        }
+    }
+
     fn apps(&self, _: &Deadline) -> Result<Vec<App>> {
         let world = self.0.lock();
         let mut apps: Vec<_> =
@@ -180,6 +189,8 @@ impl Accessibility for Fake {
     }
 
     fn windows(&self, app: AppId, _: &Deadline) -> Result<Vec<Element>> {
+        // Without this, a loop that polls the app would never reach its deadline.
+        self.advance(Duration::from_millis(1));
         let reaction = self.0.lock().each_read.clone();
         reaction.inspect(|reaction| reaction(self));
         let world = self.0.lock();
@@ -314,7 +325,7 @@ impl WindowSystem for Fake {
                 on_other_workspace: false,
                 maximized: false,
                 shell: None,
-                chooser: None,
+                file_dialog: None,
                 launch_token: String::new(),
                 popup: own.role == Role::Menu,
                 tooltip: false,

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod backend;
+mod clock;
 mod others;
 pub mod parse;
 mod sight;
@@ -11,9 +12,10 @@ mod system;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use a11y_core::backend::{Backends, NativeId};
-use a11y_core::{Branch, Element, Fields, Handle, Load, Result, View};
+use a11y_core::{Branch, Clock, Element, Fields, Handle, Load, Result, View};
 use parking_lot::Mutex;
 
 use parse::Window;
@@ -41,6 +43,7 @@ struct World {
     pastes: usize,
     values_read: usize,
     others: others::Others,
+    clock: Arc<clock::FakeClock>,
     /// Counts changes, for those who watch.
     version: u64,
 }
@@ -116,6 +119,15 @@ impl Fake {
         std::mem::take(&mut self.0.lock().log)
     }
 
+    /// How much time has passed on the desktop's clock, which moves only when something waits on it.
+    pub fn elapsed(&self) -> Duration {
+        self.0.lock().clock.elapsed()
+    }
+
+    pub fn advance(&self, time: Duration) {
+        self.0.lock().clock.sleep(time);
+    }
+
     pub fn values_read(&self) -> usize {
         self.0.lock().values_read
     }
@@ -133,6 +145,7 @@ impl Fake {
             person: Box::new(self.clone()),
             peers: Some(Box::new(self.clone())),
             keyring: None,
+            clock: self.0.lock().clock.clone(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The person at the in-memory desktop, and what its engines share.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use a11y_core::backend::{Peers, Person, Resource, Timestamp};
 use a11y_core::{Code, Deadline, Error, Result};
@@ -11,7 +11,7 @@ use crate::Fake;
 #[derive(Default)]
 pub(crate) struct Others {
     /// It may be still to come, for a person who goes on typing.
-    last_input: Option<Instant>,
+    last_input: Option<Duration>,
     is_locked: bool,
     is_stopped: bool,
     stamps: HashMap<Timestamp, SystemTime>,
@@ -20,7 +20,8 @@ pub(crate) struct Others {
 impl Fake {
     /// The person types from now on, for so long.
     pub fn touch(&self, time: Duration) {
-        self.0.lock().others.last_input = Some(Instant::now() + time);
+        let end = self.elapsed() + time;
+        self.0.lock().others.last_input = Some(end);
     }
 
     pub fn lock_screen(&self, is_locked: bool) {
@@ -34,7 +35,9 @@ impl Fake {
 
 impl Person for Fake {
     fn idle_time(&self, _: &Deadline) -> Result<Duration> {
-        Ok(self.0.lock().others.last_input.map_or(Duration::from_secs(3600), |last| last.elapsed()))
+        let now = self.elapsed();
+        let last = self.0.lock().others.last_input;
+        Ok(last.map_or(Duration::from_secs(3600), |last| now.saturating_sub(last)))
     }
 
     fn require_unlocked(&self, _: &Deadline) -> Result<()> {

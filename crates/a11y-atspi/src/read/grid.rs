@@ -53,7 +53,7 @@ pub(crate) fn column_headers(
 fn wanted_rows(walk: &Walk, index: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
     let handle = &walk.nodes[index].element.handle;
     let requested = walk.options.items.iter().filter(|items| items.of == *handle);
-    let shown = if requested.clone().any(|items| items.alone) { 0..0 } else { shown };
+    let shown = if requested.clone().any(|items| items.exclusive) { 0..0 } else { shown };
     let requested = requested.flat_map(|items| items.rows.clone().take(MAX_REQUESTED_ROWS));
     let wanted: BTreeSet<_> = shown.chain(requested).filter(|&row| row < rows).collect();
     wanted.into_iter().collect()

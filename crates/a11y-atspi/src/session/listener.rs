@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{Source, Watch};
+use a11y_core::backend::{EventSource, Watch};
 use a11y_core::diff::Aspects;
 use a11y_core::{Deadline, Handle, Result};
 use zbus::Message;
@@ -28,7 +28,7 @@ const SUBSCRIBE_TIMEOUT: Duration = Duration::from_secs(1);
 pub(crate) struct Listener {
     wire: Option<Wire>,
     peer: Peer,
-    sources: VecDeque<Source>,
+    sources: VecDeque<EventSource>,
 }
 
 impl Listener {
@@ -86,10 +86,10 @@ impl Watch for Listener {
                         self.sources.drain(..self.sources.len().saturating_sub(MAX_SOURCES));
                         let handle = Handle { app: peer.id, key };
                         let at = Instant::now();
-                        self.sources.push_back(Source {
+                        self.sources.push_back(EventSource {
                             handle,
                             at,
-                            counts: changed_aspects(&event),
+                            aspects: changed_aspects(&event),
                         });
                     }
                 }
@@ -99,7 +99,7 @@ impl Watch for Listener {
         true
     }
 
-    fn sources(&mut self) -> Vec<Source> {
+    fn sources(&mut self) -> Vec<EventSource> {
         std::mem::take(&mut self.sources).into()
     }
 }

@@ -61,9 +61,8 @@ impl AxError {
 impl From<AxError> for Error {
     fn from(error: AxError) -> Self {
         match error {
-            AxError::DeadlineExpired => {
-                Self::new(Code::Timeout, "the call was cancelled, or ran out of time")
-            }
+            AxError::DeadlineExpired => Self::interrupted(a11y_core::Interruption::Cancelled)
+                .with_suffix(", or ran out of time"),
             AxError::InvalidElement => Self::new(Code::Stale, "the element has gone"),
             AxError::NoResponse => Self::new(Code::NotResponding, "the app does not answer"),
             AxError::PermissionDenied => {

@@ -7,7 +7,7 @@ mod pointer;
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Gesture, Input, KeyPoster, Keyboard, NativeId, PointerTarget};
-use a11y_core::keys::{Chord, Modifier};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
 use crate::Mac;
@@ -102,6 +102,10 @@ impl Keyboard for Mac {
 }
 
 impl Input for Mac {
+    fn trash_shortcut(&self) -> Option<Chord> {
+        Some(Chord { modifiers: vec![Modifier::Cmd], key: Key::Backspace })
+    }
+
     /// The system does not repeat our keys, so only modifiers and buttons need releasing.
     fn release_abandoned(&self) -> bool {
         let Ok(state) = self.host.input_state() else { return false };
@@ -154,7 +158,7 @@ impl KeyPoster for BackgroundKeyboard {
             _ if chords.iter().any(is_shortcut) => {
                 Some("an app in the background has its shortcuts disabled")
             }
-            _ if snapshot.native.chooser.is_some() => Some("the panel is another process"),
+            _ if snapshot.native.file_dialog.is_some() => Some("the panel is another process"),
             Some(pane) if pane.is_key && !snapshot.native.minimized => None,
             _ => Some("posted keys would go to another window of the app"),
         })

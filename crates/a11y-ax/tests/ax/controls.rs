@@ -4,33 +4,33 @@ use std::time::Duration;
 
 use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Code, Deadline};
-use a11y_engine::{Excerpt, ReadOptions};
+use a11y_engine::{Excerpt, ReadCommand};
 
 use crate::apps::{App, LEFT, PID, button, contact_form, field, log_click, window};
 use crate::stand_in::{Id, Item, StandIn, World, world};
-use crate::{Bench, Turn, at, has, logged, text, within};
+use crate::{Harness, Turn, at, has, logged, text, within};
 
 #[test]
 fn a_form_is_filled_in_without_coming_forward() {
-    let (bench, _app) = (Bench::new(), contact_form());
-    has(&bench.set("'Full name'", "Zoë 😀"), &["verified: textbox \"Full name\" = \"Zoë 😀\""]);
-    has(&bench.set("checkbox", "true"), &["verified: "]);
-    has(&bench.set("slider", "30"), &["verified: "]);
-    has(&bench.click("tab 'Advanced'"), &["verified: ", "Advanced settings"]);
+    let (harness, _app) = (Harness::new(), contact_form());
+    has(&harness.set("'Full name'", "Zoë 😀"), &["verified: textbox \"Full name\" = \"Zoë 😀\""]);
+    has(&harness.set("checkbox", "true"), &["verified: "]);
+    has(&harness.set("slider", "30"), &["verified: "]);
+    has(&harness.click("tab 'Advanced'"), &["verified: ", "Advanced settings"]);
     let excerpt = Excerpt { text: Some("two".into()), range: None };
     has(
-        &text(bench.call().perform(&at("'Notes'"), "select_text", &excerpt, &bench.options)),
+        &text(harness.call().perform(&at("'Notes'"), "select_text", &excerpt, &harness.options)),
         &["verified: "],
     );
     has(
-        &text(bench.call().read(&at("'Notes'"), &ReadOptions::default())),
+        &text(harness.call().read(&at("'Notes'"), &ReadCommand::default())),
         &["characters 7:9 selected"],
     );
     has(
-        &bench.click("'Ask'"),
+        &harness.click("'Ask'"),
         &["changed: ", "+ dialog \"Replace contact?\" modal", "+   button \"Cancel\""],
     );
-    has(&bench.click("'Save'"), &["error blocked: "]);
+    has(&harness.click("'Save'"), &["error blocked: "]);
     logged(&["name \"Zoë 😀\"", "subscribe true", "volume 30", "tab \"Advanced\""]);
     let world = world();
     assert!(world.front == 100 && world.pointer.is_none() && world.is_kept_awake);
@@ -38,8 +38,8 @@ fn a_form_is_filled_in_without_coming_forward() {
 
 #[test]
 fn a_pop_up_button_is_opened_to_choose() {
-    let (bench, _app) = (Bench::new(), contact_form());
-    has(&bench.set("combobox", "norway"), &["verified: combobox \"Country\" = \"Norway\""]);
+    let (harness, _app) = (Harness::new(), contact_form());
+    has(&harness.set("combobox", "norway"), &["verified: combobox \"Country\" = \"Norway\""]);
     logged(&["country \"Norway\""]);
 }
 
@@ -52,7 +52,7 @@ fn sheet(world: &mut World, owner: Id, title: &str, y: i32) -> Id {
 
 #[test]
 fn a_sheet_blocks_its_own_window_and_no_other_and_a_popover_is_a_dialog() {
-    let (bench, mut app) = (Bench::new(), App::new("First"));
+    let (harness, mut app) = (Harness::new(), App::new("First"));
     let first = app.window;
     app.add(button("Close").on(move |world, _, _| {
         let asking = sheet(world, first, "Keep it?", 60);
@@ -66,13 +66,13 @@ fn a_sheet_blocks_its_own_window_and_no_other_and_a_popover_is_a_dialog() {
             world.add(popover, button("Mail"));
         }),
     );
-    has(&bench.click("'Close'"), &["changed: ", "+ dialog \"Keep it?\" modal"]);
-    has(&bench.click("'Close'"), &["error blocked: ", "in it: button \"Keep\""]);
+    has(&harness.click("'Close'"), &["changed: ", "+ dialog \"Keep it?\" modal"]);
+    has(&harness.click("'Close'"), &["error blocked: ", "in it: button \"Keep\""]);
     has(
-        &text(bench.call().click(&within("Second", "'Share'"), None, &bench.options)),
+        &text(harness.call().click(&within("Second", "'Share'"), None, &harness.options)),
         &["changed: ", "+ dialog", "button \"Mail\""],
     );
-    has(&bench.click("'Keep'"), &["changed: ", "- dialog \"Keep it?\""]);
+    has(&harness.click("'Keep'"), &["changed: ", "- dialog \"Keep it?\""]);
 }
 
 /// A sheet that another process draws. It logs the path that it ends with.
@@ -114,9 +114,10 @@ fn file_panel(world: &mut World, owner: Id, saves: bool) {
 
 #[test]
 fn open_and_save_panels_of_another_process_are_completed() {
-    let (bench, app, folder) = (Bench::new(), App::new("Editor"), tempfile::tempdir().unwrap());
+    let (harness, app, folder) = (Harness::new(), App::new("Editor"), tempfile::tempdir().unwrap());
     let (folder, path) = (folder.path().display(), folder.path().join("Zoë's notes.txt"));
-    let choose = || text(bench.call().choose_file(&at(""), path.to_str().unwrap(), &bench.options));
+    let choose =
+        || text(harness.call().choose_file(&at(""), path.to_str().unwrap(), &harness.options));
     file_panel(&mut world(), app.window, true);
     has(&choose(), &["changed: ", "which closed"]);
     file_panel(&mut world(), app.window, false);
@@ -152,7 +153,7 @@ fn an_action_that_is_never_answered_is_in_doubt_and_is_sent_once() {
 
 #[test]
 fn an_apps_own_actions_are_listed_and_performed() {
-    let (bench, mut app) = (Bench::new(), App::new("Mail"));
+    let (harness, mut app) = (Harness::new(), App::new("Mail"));
     let own = "Name:Archive\nTarget:0x0\nSelector:(null)";
     app.add(
         button("Letter")
@@ -160,7 +161,7 @@ fn an_apps_own_actions_are_listed_and_performed() {
             .does(own)
             .on(|world, _, action| world.note(action)),
     );
-    has(&text(bench.call().read(&at("'Letter'"), &ReadOptions::default())), &["Archive"]);
-    text(bench.call().perform(&at("'Letter'"), "Archive", &Excerpt::default(), &bench.options));
+    has(&text(harness.call().read(&at("'Letter'"), &ReadCommand::default())), &["Archive"]);
+    text(harness.call().perform(&at("'Letter'"), "Archive", &Excerpt::default(), &harness.options));
     logged(&[own]);
 }

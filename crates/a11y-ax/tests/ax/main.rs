@@ -16,9 +16,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_ax::Mac;
-use a11y_core::Cancel;
+use a11y_driver::Driver;
 use a11y_engine::{
-    ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions, Typing, parse_path,
+    ActionOptions, Caller, Engine, TargetSpec, TreeCommand, Typing, parse_menu_path,
 };
 use parking_lot::{Mutex, MutexGuard};
 
@@ -32,10 +32,9 @@ fn it_conforms() {
 
 #[test]
 fn objects_are_held_while_they_are_known_and_released_with_the_back_end() {
-    let Bench { engine, caller, _turn, .. } = Bench::new();
+    let Harness { engine, caller, _turn, .. } = Harness::new();
     apps::contact_form();
-    let read =
-        || text(engine.call(&caller, Cancel::default()).tree(&at(""), &TreeOptions::default()));
+    let read = || text(Driver::new(&engine, &caller).tree(&at(""), &TreeCommand::default()));
     let (first, held) = (read(), live_objects());
     assert!(held > 20);
     (0..20).for_each(|_| assert_eq!(read(), first));
@@ -69,7 +68,7 @@ impl Drop for Turn {
     }
 }
 
-struct Bench {
+struct Harness {
     engine: Engine,
     caller: Caller,
     options: ActionOptions,
@@ -81,7 +80,7 @@ fn text(reply: a11y_core::Result<impl Display>) -> String {
 }
 
 fn within(window: &str, target: &str) -> TargetSpec {
-    TargetSpec::new(Some(target), Some(window)).unwrap()
+    TargetSpec::parse(Some(target), Some(window)).unwrap()
 }
 
 fn at(target: &str) -> TargetSpec {
@@ -98,18 +97,18 @@ fn logged(wanted: &[&str]) {
     assert_eq!(std::mem::take(&mut world().log), wanted);
 }
 
-impl Bench {
+impl Harness {
     fn new() -> Self {
         let (_turn, engine) = (Turn::take(), Engine::new(Mac::on(Arc::new(StandIn)).backends()));
         Self { engine, caller: Caller::default(), options: ActionOptions::default(), _turn }
     }
 
-    fn call(&self) -> Call<'_> {
-        self.engine.call(&self.caller, Cancel::default()).confirming(true, &[])
+    fn call(&self) -> Driver<'_> {
+        Driver::new(&self.engine, &self.caller)
     }
 
     fn tree(&self) -> String {
-        text(self.call().tree(&at(""), &TreeOptions::default()))
+        text(self.call().tree(&at(""), &TreeCommand::default()))
     }
 
     fn click(&self, target: &str) -> String {
@@ -129,6 +128,6 @@ impl Bench {
     }
 
     fn menu(&self, place: &TargetSpec, path: &str) -> String {
-        text(self.call().menu(place, &parse_path(path).unwrap(), &self.options))
+        text(self.call().menu(place, &parse_menu_path(path).unwrap(), &self.options))
     }
 }

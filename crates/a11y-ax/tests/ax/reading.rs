@@ -1,14 +1,14 @@
 //! What a read gives, and what it costs the app.
 
-use a11y_engine::{ReadOptions, TreeOptions};
+use a11y_engine::{ReadCommand, TreeCommand};
 
 use crate::apps::{App, LEFT, PID, button, contact_form, field, label, orders};
 use crate::stand_in::{Data, Item, world};
-use crate::{Bench, at, has, logged, text};
+use crate::{Harness, at, has, logged, text};
 
 #[test]
 fn the_form_reads_as_it_does_on_linux() {
-    let (bench, _app) = (Bench::new(), contact_form());
+    let (harness, _app) = (Harness::new(), contact_form());
     let wanted = r#"window "Contact" [w1] app=contacts pid=200
   textbox "Full name" = "old" [e1]
   textbox "Serial" = "S-1" readonly [e2]
@@ -28,25 +28,25 @@ fn the_form_reads_as_it_does_on_linux() {
   button "Delete" disabled [e14]
   button "Nothing" [e15]
   button "Ask" [e16]"#;
-    assert_eq!(bench.tree(), wanted);
-    has(&text(bench.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,65,200,20"]);
+    assert_eq!(harness.tree(), wanted);
+    has(&text(harness.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,65,200,20"]);
     has(
-        &text(bench.call().apps()),
+        &text(harness.call().apps()),
         &["window \"Contact\" [w1] at=-1800,60,1600,1800", "shell:dock"],
     );
 }
 
 #[test]
 fn a_node_takes_one_trip_and_the_trips_are_spread_over_threads() {
-    let (bench, mut app) = (Bench::new(), App::new("Grid"));
+    let (harness, mut app) = (Harness::new(), App::new("Grid"));
     for row in 0..250 {
         let group = app.add(Item::new("AXGroup", ""));
         for item in [label(&format!("Row {row}")), button("Pay"), button("Drop")] {
             app.add_to(group, item);
         }
     }
-    let whole = TreeOptions { budget: Some(1_000_000), ..TreeOptions::default() };
-    has(&text(bench.call().tree(&at(""), &whole)), &["\"Row 249\""]);
+    let whole = TreeCommand { budget: Some(1_000_000), ..TreeCommand::default() };
+    has(&text(harness.call().tree(&at(""), &whole)), &["\"Row 249\""]);
     let world = world();
     assert!(
         (1000..1020).contains(&world.trips) && world.threads.len() >= 4,
@@ -58,22 +58,24 @@ fn a_node_takes_one_trip_and_the_trips_are_spread_over_threads() {
 #[test]
 fn a_long_table_costs_no_more_than_a_shorter_one_and_any_row_can_be_read() {
     let trips = |rows| {
-        let bench = Bench::new();
+        let harness = Harness::new();
         orders(&App::new("Shop"), rows);
         has(
-            &bench.tree(),
+            &harness.tree(),
             &[
                 &format!("table \"Orders\" {rows} rows, 2 columns"),
                 "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e",
             ],
         );
-        let (trips, last) =
-            (world().trips, ReadOptions { range: Some(format!("{rows}:{rows}")), search: None });
+        let (trips, last) = (
+            world().trips,
+            ReadCommand { range: Some(format!("{rows}:{rows}")), ..ReadCommand::default() },
+        );
         has(
-            &text(bench.call().read(&at("table"), &last)),
+            &text(harness.call().read(&at("table"), &last)),
             &[&format!("| No. {rows} | Customer {rows} |")],
         );
-        has(&bench.click("row:has(cell 'No. 3')"), &["verified: ", "Customer 3 | selected"]);
+        has(&harness.click("row:has(cell 'No. 3')"), &["verified: ", "Customer 3 | selected"]);
         trips
     };
     trips(12);
@@ -86,7 +88,7 @@ fn electron_and_chrome_are_woken_once() {
         ("com.example.chat", "AXManualAccessibility"),
         ("com.google.Chrome", "AXEnhancedUserInterface"),
     ] {
-        let (bench, App { root, window, .. }) = (Bench::new(), App::new("Shop"));
+        let (harness, App { root, window, .. }) = (Harness::new(), App::new("Shop"));
         let mut own = world();
         own.app_of(root).process.bundle = bundle.into();
         own.items[root] = own.items[root].clone().takes(&[switch]).on(move |world, _, cause| {
@@ -106,14 +108,14 @@ fn electron_and_chrome_are_woken_once() {
             );
         });
         drop(own);
-        bench.tree();
+        harness.tree();
         has(
-            &bench.tree(),
+            &harness.tree(),
             &[
                 "document \"Cart\" = \"https://example.com/\" [e1]\n    main [e2]\n      textbox \"Note\" invalid",
             ],
         );
-        has(&bench.set("[id=note]", "Zoë"), &["verified: "]);
+        has(&harness.set("[id=note]", "Zoë"), &["verified: "]);
         // Tab takes the focus out of the field, which commits it.
         logged(&[switch, "key 0x30"]);
     }
@@ -121,7 +123,7 @@ fn electron_and_chrome_are_woken_once() {
 
 #[test]
 fn nonsense_from_an_app_costs_only_its_own_element() {
-    let (bench, mut app) = (Bench::new(), App::new("Odd"));
+    let (harness, mut app) = (Harness::new(), App::new("Odd"));
     let odd = [
         Data::Number(f64::NAN),
         Data::Error(-1),
@@ -162,16 +164,16 @@ fn nonsense_from_an_app_costs_only_its_own_element() {
     app.add_to(deepest, button("Deep"));
     app.add(button("Plain"));
     let tree =
-        text(bench.call().tree(&at(""), &TreeOptions { bounds: true, ..TreeOptions::default() }));
+        text(harness.call().tree(&at(""), &TreeCommand { bounds: true, ..TreeCommand::default() }));
     has(&tree, &["button \"Plain\"", "past the limit"]);
     assert!(!tree.contains("Gone"));
 }
 
 #[test]
 fn a_frozen_app_leaves_the_others_readable() {
-    let (bench, _app) = (Bench::new(), contact_form());
+    let (harness, _app) = (Harness::new(), contact_form());
     world().freeze(100, true);
-    has(&bench.click("'Save'"), &["changed: "]);
+    has(&harness.click("'Save'"), &["changed: "]);
     world().freeze(PID, true);
-    has(&bench.tree(), &["error not_responding: "]);
+    has(&harness.tree(), &["error not_responding: "]);
 }

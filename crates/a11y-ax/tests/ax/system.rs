@@ -1,30 +1,30 @@
 //! Permissions, windows, pictures, `open` and the clipboard.
 
 use a11y_ax::host::CURSOR;
-use a11y_engine::{CaptureArea, OpenOptions, ScreenshotOptions, Side, WindowAction};
+use a11y_engine::{CaptureArea, OpenCommand, ScreenshotCommand, Side, WindowAction};
 
 use crate::apps::{App, PID, contact_form, window};
 use crate::stand_in::{Item, StandIn, world};
-use crate::{Bench, at, has, logged, text};
+use crate::{Harness, at, has, logged, text};
 
 fn whole_window() -> CaptureArea {
-    CaptureArea { place: at(""), ..CaptureArea::default() }
+    CaptureArea { target: at(""), ..CaptureArea::default() }
 }
 
 #[test]
 fn a_missing_permission_is_named_with_its_app_and_is_asked_for_only_on_request() {
-    let (bench, _app) = (Bench::new(), contact_form());
+    let (harness, _app) = (Harness::new(), contact_form());
     world().denied = vec!["Screen Recording"];
-    has(&bench.tree(), &["textbox"]);
-    let shot = text(bench.call().screenshot(&whole_window(), &ScreenshotOptions::default()));
+    has(&harness.tree(), &["textbox"]);
+    let shot = text(harness.call().screenshot(&whole_window(), &ScreenshotCommand::default()));
     has(&shot, &["error permission_denied: \"Editor\" lacks the Screen Recording permission"]);
     world().denied.push("Accessibility");
     let pane = "turn \"Editor\" on in System Settings > Privacy & Security > Accessibility";
-    for reply in [bench.tree(), bench.click("'Save'"), text(bench.call().apps())] {
+    for reply in [harness.tree(), harness.click("'Save'"), text(harness.call().apps())] {
         has(&reply, &["error permission_denied: ", pane]);
     }
     has(
-        &bench.call().doctor().to_string(),
+        &harness.call().doctor().to_string(),
         &["FAIL Accessibility: ", pane, "FAIL Screen Recording: ", "ok   last input: 7 s ago"],
     );
     logged(&[]);
@@ -34,15 +34,15 @@ fn a_missing_permission_is_named_with_its_app_and_is_asked_for_only_on_request()
 
 #[test]
 fn nothing_is_sent_while_the_screen_is_locked() {
-    let (bench, _app) = (Bench::new(), contact_form());
+    let (harness, _app) = (Harness::new(), contact_form());
     world().is_locked = true;
-    has(&bench.click("'Save'"), &["error screen_locked: "]);
+    has(&harness.click("'Save'"), &["error screen_locked: "]);
     logged(&[]);
 }
 
 #[test]
 fn a_window_is_placed_with_the_screen_reader_mode_off() {
-    let (bench, App { root, window, .. }) = (Bench::new(), contact_form());
+    let (harness, App { root, window, .. }) = (Harness::new(), contact_form());
     let mut own = world();
     own.items[root] = own.items[root]
         .clone()
@@ -61,7 +61,7 @@ fn a_window_is_placed_with_the_screen_reader_mode_off() {
         (WindowAction::Snap(Side::Right), "500,25,500,975"),
         (WindowAction::Close, "500,25,500,975"),
     ] {
-        has(&text(bench.call().window(&at(""), action, &bench.options)), &["verified: "]);
+        has(&text(harness.call().window(&at(""), action, &harness.options)), &["verified: "]);
         assert_eq!(world().frame(window).to_string(), frame);
     }
     assert!(world().is(root, "AXEnhancedUserInterface") && world().items[window].is_gone);
@@ -70,14 +70,14 @@ fn a_window_is_placed_with_the_screen_reader_mode_off() {
 
 #[test]
 fn a_picture_has_retina_pixels_and_neither_a_cover_nor_the_cursor() {
-    let (bench, App { window: own, .. }) = (Bench::new(), App::new("Small"));
+    let (harness, App { window: own, .. }) = (Harness::new(), App::new("Small"));
     let small = world().items[own].clone().at(-50, 30, 100, 80);
     world().items[own] = small;
     let terminal = world().apps[&100].root;
     world().open(terminal, window("Cover").at(-60, 20, 30, 60));
     world().open(terminal, Item::new("AXUnknown", CURSOR).at(10, 60, 30, 30));
     world().panes[0].layer = 1000;
-    let shot = bench.call().screenshot(&whole_window(), &ScreenshotOptions::default()).unwrap();
+    let shot = harness.call().screenshot(&whole_window(), &ScreenshotCommand::default()).unwrap();
     let mut reader = png::Decoder::new(std::io::Cursor::new(&shot.bytes)).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut bytes).unwrap();
@@ -94,21 +94,21 @@ fn a_picture_has_retina_pixels_and_neither_a_cover_nor_the_cursor() {
 
 #[test]
 fn recognized_text_is_turned_the_right_way_up() {
-    let (bench, _app) = (Bench::new(), App::new("Canvas"));
-    let lines = text(bench.call().ocr(&whole_window()));
+    let (harness, _app) = (Harness::new(), App::new("Canvas"));
+    let lines = text(harness.call().ocr(&whole_window()));
     has(&lines, &["\"Head\"", "200,0,400,90", "200,810,400,90"]);
     assert!(lines.find("Head") < lines.find("Foot"), "{lines}");
 }
 
 #[test]
 fn open_gives_files_as_documents_and_other_arguments_as_a_command_line() {
-    let (bench, folder) = (Bench::new(), tempfile::tempdir().unwrap());
+    let (harness, folder) = (Harness::new(), tempfile::tempdir().unwrap());
     let open = |what: &str, arguments: &[&str]| {
-        text(bench.call().open(
+        text(harness.call().open(
             what,
-            &OpenOptions {
+            &OpenCommand {
                 arguments: arguments.iter().map(|&word| word.into()).collect(),
-                ..OpenOptions::default()
+                ..OpenCommand::default()
             },
         ))
     };
@@ -128,19 +128,19 @@ fn open_gives_files_as_documents_and_other_arguments_as_a_command_line() {
 
 #[test]
 fn a_concealed_clipboard_is_not_read() {
-    let bench = Bench::new();
-    has(&text(bench.call().write_clipboard("Zoë\n😀")), &["verified: "]);
-    has(&text(bench.call().read_clipboard(0..usize::MAX)), &["\"Zoë\\n😀\""]);
+    let harness = Harness::new();
+    has(&text(harness.call().write_clipboard("Zoë\n😀")), &["verified: "]);
+    has(&text(harness.call().read_clipboard(0..usize::MAX)), &["\"Zoë\\n😀\""]);
     world().pasteboard[0].push(("org.nspasteboard.ConcealedType".into(), Vec::new()));
-    has(&text(bench.call().read_clipboard(0..usize::MAX)), &["a password, which is not read"]);
+    has(&text(harness.call().read_clipboard(0..usize::MAX)), &["a password, which is not read"]);
 }
 
 #[test]
 fn a_panel_is_a_dialog_of_each_document_and_the_caps_lock_sign_is_no_window() {
-    let (bench, App { root, .. }) = (Bench::new(), contact_form());
+    let (harness, App { root, .. }) = (Harness::new(), contact_form());
     world().open(root, window("").with("AXSubrole", "AXDialog").at(50, 50, 84, 77));
-    assert!(!bench.tree().contains("dialog"));
+    assert!(!harness.tree().contains("dialog"));
     world().open(root, window("Open").with("AXIdentifier", "open-panel").at(20, 40, 600, 400));
-    let document = a11y_engine::TargetSpec::new(None, Some("Contact")).unwrap();
-    has(&text(bench.call().tree(&document, &Default::default())), &["dialog \"Open\""]);
+    let document = a11y_engine::TargetSpec::parse(None, Some("Contact")).unwrap();
+    has(&text(harness.call().tree(&document, &Default::default())), &["dialog \"Open\""]);
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use a11y_core::text::quote_short;
 use a11y_core::{Cancel, Code, Deadline, Error, Result};
-use a11y_engine::{Caller, Engine};
-use a11y_tools::{Session, dispatch};
+use a11y_engine::{Caller, Engine, Executor};
+use a11y_tools::Session;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -77,9 +77,10 @@ impl<'a> Editor<'a> {
 
     pub(super) fn tool(&self, name: &str, arguments: Value) -> Result<Value> {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let (call, session) =
-            (self.engine.call(self.caller, self.stop.clone()), Session::default());
-        Ok(dispatch(&session.context(call, &drop), name, arguments)?.into_json())
+        let executor = Executor::new(self.engine, self.caller, self.stop.clone());
+        Ok(Session::new(self.caller.clone())
+            .call_tool(&executor, &drop, name, arguments)?
+            .into_json())
     }
 
     pub(super) fn on_file(&self, name: &str, mut arguments: Value) -> Result<Value> {

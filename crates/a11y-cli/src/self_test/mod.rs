@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use a11y_core::{Cancel, Code, Result};
-use a11y_engine::{Caller, Engine, Settings};
+use a11y_engine::{Caller, CallerKind, Engine, Executor, Settings};
 use serde_json::json;
 
 use editor::Editor;
@@ -76,9 +76,12 @@ pub(crate) fn run(
     stop: Cancel,
     as_json: bool,
 ) -> ExitCode {
-    let (engine, caller) = (Engine::new(a11y_platform::backends()), Caller::new(settings.clone()));
-    let (diagnosis, mut table) =
-        (engine.call(&caller, stop.clone()).doctor(), Table { as_json, rows: Vec::new() });
+    let (engine, caller) =
+        (Engine::new(a11y_platform::backends()), Caller::new(CallerKind::Client, settings.clone()));
+    let (diagnosis, mut table) = (
+        Executor::new(&engine, &caller, stop.clone()).diagnose(),
+        Table { as_json, rows: Vec::new() },
+    );
     table.say(&format!("{diagnosis}\n"));
     table.say("| capability  | result    |    ms | what was seen |\n|-------------|-----------|------:|---------------|");
     if let Some(mut editor) =

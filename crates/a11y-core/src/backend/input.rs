@@ -35,7 +35,7 @@ pub struct PointerTarget {
 }
 
 /// Which way the view moves over what it shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     /// Towards the start.
     Up,
@@ -95,6 +95,11 @@ pub trait Input: Keyboard + Send + Sync {
         false
     }
 
+    /// A shortcut besides Delete that deletes the selected file in the system's file manager.
+    fn trash_shortcut(&self) -> Option<Chord> {
+        None
+    }
+
     /// False if the system would drop some of it.
     fn can_type(&self, _text: &str) -> bool {
         true
@@ -128,29 +133,18 @@ pub fn with_focus_race(error: Error) -> Error {
     if error.code() != Code::Occluded {
         return error;
     }
-    let message = format!("{}, and may have received the last character", error.message());
-    error.with_message(message)
+    error.with_suffix(", and may have received the last character")
 }
 
 /// Says how far the input got.
 pub fn with_progress(error: Error, sent: usize, total: usize, unit: &str) -> Error {
-    let message = format!("{}; {sent} of {total} {unit} were sent", error.message());
-    let progress = u32::try_from(sent).ok().zip(u32::try_from(error.message().len()).ok());
-    let mut error = match error.code() {
-        _ if sent == 0 => error.with_message(message),
-        Code::NotResponding => Error::new(Code::InDoubt, message).after_sending(),
-        _ => error.with_message(message).after_sending(),
-    };
-    error.progress = progress;
-    error
+    error.with_progress(sent, total, unit)
 }
 
 /// [`with_progress`] for a text that is typed in parts, of which `earlier` characters came before this one.
-pub fn with_total_progress(error: Error, earlier: usize, total: usize) -> Error {
-    let (sent, end) =
-        error.progress.map_or((0, usize::MAX), |(sent, end)| (sent as usize, end as usize));
-    let cause = error.message().get(..end).unwrap_or(error.message()).to_owned();
-    with_progress(error.with_message(cause), earlier + sent, total, "characters")
+pub fn with_total_progress(mut error: Error, earlier: usize, total: usize) -> Error {
+    let sent = error.take_progress();
+    error.with_progress(earlier + sent, total, "characters")
 }
 
 impl Click {

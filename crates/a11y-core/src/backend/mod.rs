@@ -7,27 +7,30 @@
 
 mod capture;
 mod clipboard;
+mod file_dialog;
 mod input;
 mod launch;
 mod others;
 mod windows;
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde::Serialize;
 
 use crate::diff::Aspects;
-use crate::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
+use crate::{AppId, Branch, Clock, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardLoan};
+pub use file_dialog::{DialogBounds, DialogStep, FileDialogConventions, PathEntry};
 pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
     with_progress, with_total_progress,
 };
 pub use launch::{Exit, Launch, Launcher, Origin};
 pub use others::{Keyring, Peers, Person, Resource, Timestamp};
-pub use windows::{Chooser, Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
+pub use windows::{Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
 /// The back ends of one desktop. They connect on first use.
 pub struct Backends {
@@ -43,6 +46,7 @@ pub struct Backends {
     /// None for a desktop that no other process can reach.
     pub peers: Option<Box<dyn Peers>>,
     pub keyring: Option<Box<dyn Keyring>>,
+    pub clock: Arc<dyn Clock>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,8 +97,8 @@ pub struct Items {
     pub rows: Range<usize>,
     /// None for those that are in use.
     pub columns: Option<Range<usize>>,
-    /// In place of the rows on screen, and not besides them.
-    pub alone: bool,
+    /// Read only these rows, without the rows that are on screen.
+    pub exclusive: bool,
 }
 
 /// What only a call on the element itself needs to know of it.
@@ -157,6 +161,27 @@ pub enum Action {
     SelectText(Range<usize>),
 }
 
+impl Action {
+    /// The kind of action without its text or value, which must stay out of logs.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Activate => "activate",
+            Self::Focus => "focus",
+            Self::Select => "select",
+            Self::Choose => "choose",
+            Self::OpenContextMenu => "open_context_menu",
+            Self::CloseMenu => "close_menu",
+            Self::Reveal => "reveal",
+            Self::ShowRow(_) => "show_row",
+            Self::Expand(_) => "expand",
+            Self::Named(_) => "named",
+            Self::SetText(_) => "set_text",
+            Self::SetNumber(_) => "set_number",
+            Self::SelectText(_) => "select_text",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Delivery {
@@ -177,6 +202,10 @@ pub trait Accessibility: Send + Sync {
     /// The processes that the app has started and that may show windows for it.
     fn helpers(&self, _: &App) -> Vec<u32> {
         Vec::new()
+    }
+
+    fn file_dialogs(&self) -> FileDialogConventions {
+        FileDialogConventions::default()
     }
 
     /// The windows that are showing, with their bounds. The active one is focused.
@@ -251,17 +280,17 @@ pub trait Watch {
     fn wait(&mut self, until: &Deadline) -> bool;
 
     /// Takes the elements that the latest events were about, in order, where the system says.
-    fn sources(&mut self) -> Vec<Source> {
+    fn sources(&mut self) -> Vec<EventSource> {
         Vec::new()
     }
 }
 
 /// One of the system's own events.
-pub struct Source {
+pub struct EventSource {
     pub handle: Handle,
     pub at: Instant,
-    /// What it is about, if it is of a kind that comes once for each change. Else empty.
-    pub counts: Aspects,
+    /// What changed. It is empty unless the system sends exactly one such event for each change.
+    pub aspects: Aspects,
 }
 
 /// One line of `doctor`.

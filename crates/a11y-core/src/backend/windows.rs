@@ -4,23 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Check, Delivery, Shell};
+use super::{Check, Delivery, PathEntry, Shell};
 use crate::text::{quote_short, word};
 use crate::{Deadline, OnScreen, Rect, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NativeId(pub u64);
-
-/// How a file dialog takes a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Chooser {
-    /// In a field that Ctrl+L shows.
-    Gtk,
-    /// In its field for the name.
-    Plain { name_has_focus: bool },
-    /// In a sheet that Cmd+Shift+G shows. To save, that takes only the folder.
-    Cocoa,
-}
 
 /// A window as the window system knows it, whether or not it has a tree.
 #[derive(Clone, Debug)]
@@ -41,7 +30,7 @@ pub struct NativeWindow {
     pub on_other_workspace: bool,
     pub shell: Option<Shell>,
     /// Set if it says that it is a dialog to open or save a file.
-    pub chooser: Option<Chooser>,
+    pub file_dialog: Option<PathEntry>,
     /// The launch that it says it came of.
     pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.

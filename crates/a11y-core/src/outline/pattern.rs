@@ -27,10 +27,10 @@ type Fill<'a> = &'a dyn Fn(&str) -> Result<String>;
 
 /// Lines that must be there in this order, each inside the one that it is indented under. Other
 /// elements may be between them, and a line is held only to what it says.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pattern(Vec<Wanted>);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Wanted {
     /// Counted from 1.
     number: usize,
@@ -47,14 +47,14 @@ struct Wanted {
     inside: Vec<Wanted>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Text {
     text: String,
     is_start: bool,
 }
 
 /// The first line that a tree does not show.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Miss {
     pub number: usize,
     pub line: String,

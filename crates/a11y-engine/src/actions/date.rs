@@ -5,7 +5,11 @@ use std::time::Duration;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, Result, Role};
 
+use crate::input::focus::focus_target;
 use crate::input::operation::Operation;
+use crate::input::typing::type_unwatched;
+use crate::report::action::Performed;
+use crate::snapshot::read::read_subtree;
 use crate::verify::postcondition::Postcondition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,8 +24,11 @@ enum Part {
     Half,
 }
 
+/// A maximum this large stands for none.
+const NO_LIMIT: f64 = 1e7;
+
 /// For a browser that gives no limits.
-fn most_by_name(name: &str) -> f64 {
+fn maximum_by_name(name: &str) -> f64 {
     let known = [
         (9999.0, "year jahr année año anno ano jaar rok год 年 년"),
         (12.0, "month monat mois mes mese mês maand miesiąc месяц 月 월"),
@@ -37,14 +44,14 @@ fn most_by_name(name: &str) -> f64 {
         .map_or(f64::NAN, |known| known.0)
 }
 
-/// Tells the parts apart by the most that each takes, since their names are translated.
-fn parts(most: &[f64]) -> Option<Vec<Part>> {
-    let has_date = most.iter().any(|&most| most >= 9999.0);
+/// Tells the parts apart by their maximum values, since their names are translated.
+fn parts(maxima: &[f64]) -> Option<Vec<Part>> {
+    let has_date = maxima.iter().any(|&maximum| maximum >= 9999.0);
     let mut found: Vec<Part> = Vec::new();
-    let has_halves = most.iter().any(|&most| most <= 2.0);
-    for &most in most {
-        found.push(match most as u32 {
-            _ if most.is_nan() => return None,
+    let has_halves = maxima.iter().any(|&maximum| maximum <= 2.0);
+    for &maximum in maxima {
+        found.push(match maximum as u32 {
+            _ if maximum.is_nan() => return None,
             23 if has_halves => Part::HourOfHalf,
             9999.. => Part::Year,
             12 if has_date && !found.contains(&Part::Month) => Part::Month,
@@ -100,88 +107,85 @@ fn days_in(year: Option<u32>, month: Option<u32>) -> u32 {
     }
 }
 
-fn keys(part: Part, number: u32) -> String {
+fn text_of(part: Part, number: u32) -> String {
     match part {
         Part::Half => if number == 0 { "AM" } else { "PM" }.to_owned(),
         _ => format!("{number:02}"),
     }
 }
 
-impl Operation<'_> {
-    fn date_parts(&self) -> Result<Vec<Element>> {
-        let mut tree = self.call.read_subtree(self.element(), false)?.tree;
-        let parts: Vec<_> = tree.ids().filter(|&id| tree[id].role == Role::Spinbutton).collect();
-        tree.load(parts.iter().copied(), Fields::VALUE, &self.call)?;
-        Ok(parts.into_iter().map(|id| tree[id].clone()).collect())
+/// Whether a part's spin button shows `number`.
+fn shows(element: &Element, part: Part, number: u32) -> bool {
+    let Some(shown) = element.value.as_deref() else { return false };
+    match part {
+        Part::Half => shown == text_of(part, number) || shown == (number + 1).to_string(),
+        _ => shown.parse() == Ok(number),
     }
+}
 
-    pub(crate) fn set_date(&mut self, value: &str) -> Result<Postcondition> {
-        let (brief, field, fields) =
-            (self.brief(), self.element().handle.clone(), self.date_parts()?);
-        let most = |part: &Element| {
-            Ok(self
-                .call
-                .accessibility()
-                .details(part, &self.call.deadline)?
-                .limits
-                .filter(|limits| *limits.end() < 1e7)
-                .map_or_else(|| most_by_name(&part.name), |limits| *limits.end()))
-        };
-        let parts = parts(&fields.iter().map(most).collect::<Result<Vec<_>>>()?);
-        let parts = parts.ok_or_else(|| {
-            Error::new(Code::Unsupported, format!("the parts of {brief} cannot be told apart"))
-                .with_hint("set each part")
-        })?;
-        let wanted = numbers(value, &parts).ok_or_else(|| {
-            Error::invalid(format!("{brief} does not take {}", quote_short(value)))
-                .with_hint("write it as in 2026-12-31, 17:30 or 2026-12-31 17:30")
-        })?;
-        for ((element, &part), &number) in fields.iter().zip(&parts).zip(&wanted) {
-            self.retarget(&element.handle)?;
-            let window = self.focus()?;
-            self.type_text(
-                window,
-                &keys(part, number)
-                    [..if part == Part::Half { 1 } else { keys(part, number).len() }],
-                Duration::ZERO,
-            )?;
-            self.follow()?;
-        }
-        self.retarget(&field)?;
-        let holds = |((element, &part), &number): ((&Element, &Part), &u32)| match (
-            part,
-            element.value.as_deref(),
-        ) {
-            (Part::Half, Some(shown)) => {
-                shown == keys(part, number) || shown == (number + 1).to_string()
-            }
-            (_, shown) => shown.and_then(|shown| shown.parse().ok()) == Some(number),
-        };
-        let mut now = Vec::new();
-        let passed = self.poll_until(|act| {
-            now = act.date_parts()?;
-            Ok((now.len() == parts.len() && now.iter().zip(&parts).zip(&wanted).all(holds))
-                .then_some(()))
-        })?;
-        if passed.is_none() {
-            let shown: Vec<_> = now
-                .iter()
-                .map(|part| quote_short(part.value.as_deref().unwrap_or_default()))
-                .collect();
-            return Err(Error::new(
-                Code::Mismatch,
-                format!(
-                    "wanted {}, but the parts of {brief} read {}",
-                    quote_short(value),
-                    shown.join(", ")
-                ),
-            ));
-        }
-        Ok(Postcondition::verified(format!("{brief} holds {}", quote_short(value.trim())))
-            .apart_from(move |_, tree, id| {
-                tree.ancestors(id).any(|outer| tree[outer].handle == field)
-            }))
+fn read_spin_buttons(op: &Operation) -> Result<Vec<Element>> {
+    let mut tree = read_subtree(&op.reader, op.element())?;
+    let ids: Vec<_> = tree.ids().filter(|&id| tree[id].role == Role::Spinbutton).collect();
+    tree.load(ids.iter().copied(), Fields::VALUE, op.call())?;
+    Ok(ids.into_iter().map(|id| tree[id].clone()).collect())
+}
+
+pub(crate) fn set_date(op: &mut Operation, value: &str) -> Result<Postcondition> {
+    let (label, field, buttons) = (op.label(), op.element().handle.clone(), read_spin_buttons(op)?);
+    let maximum = |button: &Element| {
+        let limit = op
+            .details(button)?
+            .limits
+            .map(|limits| *limits.end())
+            .filter(|&limit| limit < NO_LIMIT);
+        Ok(limit.unwrap_or_else(|| maximum_by_name(&button.name)))
+    };
+    let Some(parts) = parts(&buttons.iter().map(maximum).collect::<Result<Vec<_>>>()?) else {
+        return Err(Error::new(
+            Code::Unsupported,
+            format!("the parts of {label} cannot be told apart"),
+        )
+        .with_hint("set each part"));
+    };
+    let Some(numbers) = numbers(value, &parts) else {
+        let error = Error::invalid(format!("{label} does not take {}", quote_short(value)));
+        return Err(error.with_hint("write it as in 2026-12-31, 17:30 or 2026-12-31 17:30"));
+    };
+    let wanted: Vec<_> = parts.into_iter().zip(numbers).collect();
+    for (button, &(part, number)) in buttons.iter().zip(&wanted) {
+        op.retarget(&button.handle)?;
+        let window = focus_target(op)?;
+        let text = text_of(part, number);
+        type_unwatched(
+            op,
+            window,
+            if part == Part::Half { &text[..1] } else { &text },
+            Duration::ZERO,
+        )?;
+        op.follow()?;
     }
+    op.retarget(&field)?;
+    let mut now = Vec::new();
+    let holds_it = op.poll_until(|op| {
+        now = read_spin_buttons(op)?;
+        Ok(now.len() == wanted.len()
+            && now.iter().zip(&wanted).all(|(button, &(part, number))| shows(button, part, number)))
+    })?;
+    if !holds_it {
+        let shown: Vec<_> = now
+            .iter()
+            .map(|button| quote_short(button.value.as_deref().unwrap_or_default()))
+            .collect();
+        let message = format!(
+            "wanted {}, but the parts of {label} read {}",
+            quote_short(value),
+            shown.join(", ")
+        );
+        return Err(Error::new(Code::Mismatch, message));
+    }
+    let performed = Performed::SetDate { field: label, value: value.trim().to_owned() };
+    Ok(Postcondition::verified(performed)
+        .ignoring(move |_, node| node.ancestors().any(|outer| outer.handle == field)))
 }
 
 #[cfg(test)]
@@ -190,7 +194,7 @@ mod tests {
 
     #[test]
     fn parts_are_filled_in_the_order_of_any_language() {
-        let filled = |most: &[f64], value| numbers(value, &parts(most).unwrap());
+        let filled = |maxima: &[f64], value| numbers(value, &parts(maxima).unwrap());
         assert_eq!(filled(&[12.0, 31.0, 275_760.0], "2026-03-09"), Some(vec![3, 9, 2026]));
         assert_eq!(filled(&[31.0, 12.0, 9999.0], "2026-03-09"), Some(vec![9, 3, 2026]));
         assert_eq!(

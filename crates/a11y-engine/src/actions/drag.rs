@@ -3,161 +3,135 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Gesture, PointerTarget};
-use a11y_core::{Error, NodeId, OnScreen, Point, Result, whole_numbers};
+use a11y_core::{Error, NodeId, OnScreen, Point, Result};
 
-use crate::actions::click::check_not_blind;
-use crate::command::target::Ref;
-use crate::input::operation::{ActionOptions, Operation, Outcome};
-use crate::policy::rules::PolicyScope;
-use crate::query::aim::Purpose;
-use crate::query::retry::{Found, Search};
-use crate::snapshot::read::Snapshot;
+use crate::actions::click::require_not_unread_window;
+use crate::actions::plan::Plan;
+use crate::capture::frames::get_frame;
+use crate::command::action::Destination;
+use crate::command::target::{Pixel, TargetSpec};
+use crate::input::foreground::take_real_input;
+use crate::input::gesture::{PixelCheck, check_pixel_target, gesture_postcondition, send_gesture};
+use crate::input::operation::Operation;
+use crate::input::pixel_lookup::locate_pixel;
+use crate::input::pixel_target::PixelTarget;
+use crate::input::reveal::{reveal, take_aim};
+use crate::policy::intent::Intent;
+use crate::query::aim::{Purpose, aim_at};
+use crate::query::locate::{locate_usable, require_as_shown};
+use crate::query::retry::Search;
+use crate::report::action::Performed;
+use crate::report::note::Note;
+use crate::snapshot::labels::label_of;
+use crate::snapshot::model::Snapshot;
+use crate::snapshot::reader::Reader;
 use crate::verify::postcondition::Postcondition;
-use crate::{Call, FrameId, Pixel, Target, TargetSpec};
 
-/// Where a drag ends.
-#[derive(Clone, Debug)]
-pub enum Destination {
-    Place(TargetSpec),
-    /// To the right of where it began, and down: in pixels of this frame, or else of the start's.
-    Offset(Pixel),
+pub(crate) fn plan_drag(to: &Destination, button: Button, duration: Duration) -> Plan<'_> {
+    Plan::new(move |op| drag(op, to, button, duration))
+        .choosing(locate_end)
+        .lasting(duration)
+        .accepting_point()
 }
 
-impl Destination {
-    /// `+dx,+dy`, `x,y` of `frame`, or else a target. With no `window`, a selector is for that of `from`.
-    pub fn new(
-        to: &str,
-        window: Option<&str>,
-        frame: Option<FrameId>,
-        from: &TargetSpec,
-    ) -> Result<Self> {
-        match whole_numbers(to).as_deref() {
-            Some(&[x, y]) if to.trim_start().starts_with(['+', '-']) => {
-                Ok(Self::Offset(Pixel { x, y, frame }))
-            }
-            Some(_) => Ok(Self::Place(TargetSpec::of_end(to, window, frame)?)),
-            None => {
-                let inherited = from.window.as_deref().filter(|_| Ref::parse(to).is_none());
-                Ok(Self::Place(TargetSpec::new(Some(to), window.or(inherited))?))
-            }
-        }
+fn locate_end(reader: &Reader, snapshot: &mut Snapshot, spec: &TargetSpec) -> Result<NodeId> {
+    let id = locate_usable(reader, snapshot, spec)?;
+    // Letting go over an entry would choose it without the policy's check.
+    if snapshot.node(id).role.is_menu_item() {
+        return Err(Error::invalid("a drag cannot start or end in a menu").with_hint("use menu"));
     }
+    require_not_unread_window(reader, snapshot.node(id))?;
+    Ok(id)
 }
 
-impl<'a> Call<'a> {
-    pub fn drag(
-        &self,
-        from: &TargetSpec,
-        to: &Destination,
-        button: Button,
-        duration: Duration,
-        options: &'a ActionOptions,
-    ) -> Result<Outcome> {
-        from.require_aim()?;
-        let mut act = self.begin_pointing(
-            from,
-            options,
-            (PolicyScope::Acting, duration),
-            |call, snapshot| call.end_of_drag(snapshot, from),
-        )?;
-        let delivered = act.drag(to, button, duration);
-        act.finish(delivered)
-    }
-
-    fn end_of_drag(&self, snapshot: &mut Snapshot, place: &TargetSpec) -> Result<NodeId> {
-        let id = self.usable(snapshot, place)?;
-        // Letting go over an entry would choose it unchecked.
-        if snapshot.view.tree[id].role.is_menu_item() {
-            return Err(
-                Error::invalid("a drag cannot start or end in a menu").with_hint("use menu")
-            );
+fn drag(
+    op: &mut Operation,
+    to: &Destination,
+    button: Button,
+    duration: Duration,
+) -> Result<Postcondition> {
+    let end_pixel = match (to, &op.pixel) {
+        (Destination::Target(spec), _) => PixelTarget::resolve(&op.reader, spec)?,
+        (Destination::Offset(by), Some(start)) => {
+            start.moved_to(offset_point(op, start.at, *by)?)?
         }
-        check_not_blind(self, snapshot, id).map(|()| id)
-    }
-}
-
-impl Operation<'_> {
-    fn drag(
-        &mut self,
-        to: &Destination,
-        button: Button,
-        duration: Duration,
-    ) -> Result<Postcondition> {
-        let end_pin = match (to, &self.pin) {
-            (Destination::Place(place), _) => self.call.pin(place)?,
-            (Destination::Offset(by), Some(pin)) => {
-                pin.beside(self.moved(pin.at, *by)?).transpose()?
-            }
-            (Destination::Offset(_), None) => None,
-        };
-        end_pin.as_ref().map(|pin| self.call.check_pin_allowed(pin)).transpose()?;
-        if let (Destination::Place(place), None, true) =
-            (to, &end_pin, self.call.settings().dry_run)
-        {
-            self.look_at_end(place, |call, snapshot| call.end_of_drag(snapshot, place))?;
-        }
-        if let Some(pin) = &end_pin {
+        (Destination::Offset(_), None) => None,
+    };
+    match (&end_pixel, to) {
+        (Some(end), _) => {
+            end.require_allowed(&op.reader)?;
             // Bringing the start into view may change what is at the end.
-            if self.pin.is_none() {
-                self.reveal()?;
+            if op.pixel.is_none() {
+                reveal(op)?;
             }
-            self.take_input()?;
-            self.check_pin(pin, false)?;
+            take_real_input(op)?;
+            check_pixel_target(op, end, PixelCheck::BeforeRaising)?;
         }
-        let from = self.take_aim(Purpose::Press)?;
-        let (aim, end) = match (to, &end_pin) {
-            (_, Some(pin)) => {
-                let place = match to {
-                    Destination::Place(place) => pin.within(place),
-                    Destination::Offset(_) => pin.within(&TargetSpec::default()),
-                };
-                self.look_at_end(&place, |call, snapshot| call.pinned(snapshot, pin, &place))?;
-                self.call.trace_point(pin.text.as_deref(), false);
-                self.check_pin(pin, true)?;
-                (pin.aim(), format!("to {}", pin.label))
-            }
-            (Destination::Offset(by), None) => (
-                PointerTarget { at: self.moved(from.at, *by)?, ..from },
-                format!("by {:+},{:+}", by.x, by.y),
-            ),
-            (Destination::Place(place), None) => {
-                place.require_aim()?;
-                let (mut snapshot, id) =
-                    self.look_at_end(place, |call, snapshot| call.end_of_drag(snapshot, place))?;
-                (
-                    self.call.aim(&mut snapshot, id, Purpose::Press)?,
-                    format!("to {}", self.call.brief(&snapshot, id)),
-                )
-            }
-        };
-        self.make(from, &Gesture::Drag { to: aim, button, duration })?;
-        Ok(self.gesture_goal(format!("dragged {} {end}", self.brief())))
-    }
-
-    fn moved(&self, start: Point<OnScreen>, by: Pixel) -> Result<Point<OnScreen>> {
-        let named = by.frame.map(|id| self.call.frame(id)).transpose()?;
-        let frame = named.as_ref().or(self.pin.as_ref().and_then(|pin| pin.frame()));
-        let scaled =
-            |x, y| frame.map_or(Point::new(x, y), |frame| frame.projection.point(Point::new(x, y)));
-        let (zero, far) = (scaled(0, 0), scaled(by.x, by.y));
-        Ok(Point::new(start.x + far.x - zero.x, start.y + far.y - zero.y))
-    }
-
-    fn look_at_end(
-        &mut self,
-        place: &TargetSpec,
-        choose: impl Fn(&Call, &mut Snapshot) -> Result<NodeId>,
-    ) -> Result<(Snapshot, NodeId)> {
-        let search = Search::new(place, self.patience());
-        let Found { mut snapshot, value: id, .. } =
-            self.call.search(&search, |snapshot| choose(&self.call, snapshot))?;
-        self.call.check_as_shown(place.target.as_ref().and_then(Target::reference), &snapshot)?;
-        self.call.check_place(&snapshot, id, self.stakes)?;
-        self.call.trace_site(&mut snapshot, id, place);
-        if snapshot.scope.app.pid != self.snapshot.scope.app.pid {
-            self.turns.push(self.call.take_app(&snapshot.scope.app, self.patience())?);
-            self.notes.push("only the changes in the first app are listed".to_owned());
+        // A dry run stops when it takes aim, and must have checked the end by then.
+        (None, Destination::Target(spec)) if op.settings().dry_run => {
+            _ = resolve_end(op, spec, locate_end)?
         }
-        Ok((snapshot, id))
+        (None, _) => {}
     }
+    let start = take_aim(op, Purpose::Press)?;
+    let dragged_to = |op: &Operation, to| Performed::DraggedTo { from: op.label(), to };
+    let (end, performed) = match (&end_pixel, to) {
+        (Some(end), _) => {
+            let spec = match to {
+                Destination::Target(spec) => end.element_spec(spec),
+                Destination::Offset(_) => end.element_spec(&TargetSpec::default()),
+            };
+            resolve_end(op, &spec, |reader, snapshot, spec| {
+                locate_pixel(reader, snapshot, end, spec)
+            })?;
+            op.recorder.mark_as_point(end.text.as_deref(), None);
+            check_pixel_target(op, end, PixelCheck::AfterRaising)?;
+            (end.aim(), dragged_to(op, end.label.clone()))
+        }
+        (None, Destination::Offset(by)) => (
+            PointerTarget { at: offset_point(op, start.at, *by)?, ..start },
+            Performed::DraggedBy { from: op.label(), x: by.x, y: by.y },
+        ),
+        (None, Destination::Target(spec)) => {
+            spec.require_element_or_pixel()?;
+            let (mut snapshot, id) = resolve_end(op, spec, locate_end)?;
+            (
+                aim_at(&op.reader, &mut snapshot, id, Purpose::Press)?,
+                dragged_to(op, label_of(&op.reader, snapshot.node(id))),
+            )
+        }
+    };
+    send_gesture(op, start, &Gesture::Drag { to: end, button, duration })?;
+    Ok(gesture_postcondition(op, performed))
+}
+
+/// `by` is in the pixels of its own frame, or else of the start's frame, or else of the screen.
+fn offset_point(op: &Operation, start: Point<OnScreen>, by: Pixel) -> Result<Point<OnScreen>> {
+    let frame = match by.frame {
+        Some(id) => Some(get_frame(&op.reader, id)?),
+        None => op.pixel.as_ref().and_then(|pixel| pixel.frame().cloned()),
+    };
+    let on_screen = |x, y| {
+        frame.as_ref().map_or(Point::new(x, y), |frame| frame.projection.point(Point::new(x, y)))
+    };
+    let (origin, moved) = (on_screen(0, 0), on_screen(by.x, by.y));
+    Ok(Point::new(start.x + moved.x - origin.x, start.y + moved.y - origin.y))
+}
+
+/// Finds and checks the element that the drag ends on, which may be in another app.
+fn resolve_end(
+    op: &mut Operation,
+    spec: &TargetSpec,
+    choose: impl Fn(&Reader, &mut Snapshot, &TargetSpec) -> Result<NodeId>,
+) -> Result<(Snapshot, NodeId)> {
+    let (mut snapshot, id) = Search::new(spec, op.timeout())
+        .run(&op.reader, |snapshot| choose(&op.reader, snapshot, spec))?;
+    require_as_shown(&op.reader, spec.reference(), &snapshot)?;
+    op.enforce(Intent::ActAt(snapshot.node(id)))?;
+    op.recorder.add_target(&op.reader, &mut snapshot, id, spec);
+    if snapshot.app().pid != op.snapshot().app().pid {
+        op.devices.apps.push(op.state.leases.app(op.call(), snapshot.app(), op.timeout())?);
+        op.note(Note::OnlyFirstAppListed);
+    }
+    Ok((snapshot, id))
 }

@@ -1,19 +1,30 @@
+//! The commands that change something, and the pipeline that they share.
+
+pub(crate) mod activate;
 pub(crate) mod caret;
-pub(crate) mod cell_editor;
 pub(crate) mod cells;
 pub(crate) mod choose;
 pub(crate) mod click;
 pub(crate) mod clipboard;
+pub(crate) mod commit;
+pub(crate) mod conclude;
 pub(crate) mod date;
+pub(crate) mod dispatch;
 pub(crate) mod drag;
 pub(crate) mod field;
 pub(crate) mod file_dialog;
-pub(crate) mod go_to_folder;
+pub(crate) mod hover;
+pub(crate) mod key;
+pub(crate) mod launches;
 pub(crate) mod menu;
+pub(crate) mod number;
 pub(crate) mod open;
 pub(crate) mod perform;
+pub(crate) mod pipeline;
+pub(crate) mod plan;
 pub(crate) mod scroll;
 pub(crate) mod select_text;
 pub(crate) mod set;
-pub(crate) mod typing;
+pub(crate) mod toggle;
+pub(crate) mod type_text;
 pub(crate) mod window;

@@ -1,123 +1,142 @@
-//! `open`: starting something, and finding the window that came of it.
+//! `open` starts something, and finds the window that comes of it.
 
-use std::fmt;
-use std::time::{Duration, Instant};
-
-use a11y_core::backend::{FetchOptions, Launch, NativeWindow, WindowRequest};
-use a11y_core::diff::{Change, diff};
-use a11y_core::outline::{self, DEFAULT_BUDGET};
+use a11y_core::backend::{FetchOptions, Launch, Launcher, NativeWindow, WindowRequest};
+use a11y_core::diff::Change;
+use a11y_core::outline;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
-use serde::Serialize;
 
-use crate::query::retry::EventWaiter;
-use crate::query::scope::Scope;
-use crate::reads::exports::check_budget;
-use crate::snapshot::read::{Breadth, Snapshot};
-use crate::{Call, Listing};
+use crate::actions::launches::Launches;
+use crate::command::action::OpenCommand;
+use crate::command::read::checked_budget;
+use crate::command::window_spec::WindowSpec;
+use crate::policy::admission::admit_action;
+use crate::policy::guard::Guard;
+use crate::policy::intent::Intent;
+use crate::query::retry::retry;
+use crate::query::waiter::EventWaiter;
+use crate::report::action::DryRun;
+use crate::report::desktop::{OpenNote, OpenReport};
+use crate::runtime::poll::poll;
+use crate::snapshot::cache::OpenedApp;
+use crate::snapshot::labels::ref_of;
+use crate::snapshot::listing::list_outline;
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::read::{Breadth, take_snapshot};
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::{DesktopState, list_windows};
+use crate::snapshot::window::Scope;
+use crate::timing::{
+    HANDOVER_TIMEOUT, LOAD_INTERVAL, LOAD_TIMEOUT, OPEN_POLL, OPEN_TIMEOUT, Scaled, TREE_TIMEOUT,
+};
 
-const DEFAULT_WAIT: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(40);
-/// After its launcher has ended, for a running app to show something new before it is taken as it is.
-const TO_HAND_OVER: Duration = Duration::from_secs(3);
-/// For a window that is there to get its tree, its document and its final shape.
-const TO_FILL: Duration = Duration::from_secs(10);
-const TO_GET_A_TREE: Duration = Duration::from_secs(3);
-const AT_REST: Duration = Duration::from_millis(250);
-/// LibreOffice's first window is a speck under some window managers.
-const SMALLEST: i32 = 60;
 const MAX_ARGUMENTS: usize = 1000;
-/// Those whose end can be told. Each holds a file open.
-const MAX_LAUNCHES: usize = 16;
+/// Under some window managers, an app's first window is only a few pixels large.
+const MIN_WINDOW_SIZE: i32 = 60;
 
-#[derive(Clone, Debug, Default)]
-pub struct OpenOptions {
-    pub arguments: Vec<String>,
-    pub budget: Option<usize>,
-    pub timeout: Option<Duration>,
+pub(crate) enum OpenResult {
+    DryRun(DryRun),
+    Opened(Box<(OpenReport, Snapshot)>),
 }
 
-/// What was opened. It prints as `a11y open` does.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Opened {
-    /// What was seen, in one line.
-    pub summary: String,
-    /// The process that has the window, which need not be the one that was started.
-    pub pid: u32,
-    /// What names it as a window: a ref, or `pid:N` if the whole app is new.
-    pub window: String,
-    /// Its outline.
-    pub tree: Listing,
-    /// False if the app was running already, and showed nothing new.
-    pub is_new: bool,
-}
-
-impl fmt::Display for Opened {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {}\n{}",
-            if self.is_new { "changed" } else { "unchanged" },
-            self.summary,
-            self.tree
-        )
+pub(crate) fn open(
+    reader: &Reader,
+    guard: Guard,
+    launcher: &dyn Launcher,
+    launches: &Launches,
+    command: &OpenCommand,
+) -> Result<OpenResult> {
+    let (call, what) = (&reader.call, command.what.trim());
+    let budget = checked_budget(command.budget)?;
+    if what.is_empty() || command.arguments.len() > MAX_ARGUMENTS {
+        return Err(Error::invalid(format!(
+            "what must not be empty, nor args longer than {MAX_ARGUMENTS}"
+        )));
     }
+    admit_action(call)?;
+    let folders = call.profile.folders();
+    let expand = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
+    let (program, arguments) =
+        (expand(what), command.arguments.iter().map(|word| expand(word)).collect::<Vec<_>>());
+    let programs = launcher.names(&program, &arguments);
+    call.audit.lock().app = programs.first().cloned();
+    guard.enforce(
+        reader,
+        Intent::Launch { what: &program, arguments: &arguments, programs: &programs },
+    )?;
+    if call.settings().dry_run {
+        return Ok(OpenResult::DryRun(DryRun::Open(program)));
+    }
+
+    let timeout = call.timeout_or(command.timeout, OPEN_TIMEOUT);
+    let unlocking = call.allowing(timeout)?;
+    retry(&unlocking, timeout, |_| unlocking.require_unlocked())?;
+    let reader = &reader.allowing(timeout)?;
+    let before = DesktopState::read(reader)?.natives?;
+    let launch = call.stage("launch", || launcher.launch(&program, &arguments))?;
+    let opening = Opening { reader, what, launch, before, until: reader.call.within(timeout) };
+    let (report, snapshot) =
+        call.stage("await window", || opening.finish(budget)).map_err(Error::after_sending)?;
+    // A launcher that has ended has handed over to a running app, and its status is not that app's.
+    if opening.launch.ended().is_none() {
+        launches.add(report.pid, opening.launch);
+    }
+    Ok(OpenResult::Opened((report, snapshot).into()))
 }
 
 struct Opening<'a> {
-    call: Call<'a>,
+    reader: &'a Reader<'a>,
+    what: &'a str,
     launch: Box<dyn Launch>,
+    /// The windows that were open before the launch.
     before: Vec<NativeWindow>,
     until: Deadline,
 }
 
-impl Call<'_> {
-    /// What `open` does before it starts anything. Returns `what` and the arguments with `~` expanded.
-    pub fn check_open(&self, what: &str, options: &OpenOptions) -> Result<(String, Vec<String>)> {
-        check_budget(options.budget.unwrap_or(DEFAULT_BUDGET))?;
-        if what.trim().is_empty() || options.arguments.len() > MAX_ARGUMENTS {
-            return Err(Error::invalid(format!(
-                "what must not be empty, nor args longer than {MAX_ARGUMENTS}"
-            )));
-        }
-        self.admit()?;
-        let folders = self.folders();
-        let expanded = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
-        let (what, arguments) = (
-            expanded(what.trim()),
-            options.arguments.iter().map(|word| expanded(word)).collect::<Vec<_>>(),
-        );
-        self.check_launch(&what, &arguments).map(|()| (what, arguments))
-    }
-
-    pub fn open(&self, what: &str, options: &OpenOptions) -> Result<Opened> {
-        let (program, arguments) = self.check_open(what, options)?;
-        if self.settings().dry_run {
-            return Err(Error::new(Code::Denied, "this is a dry run, so nothing is opened"));
-        }
-        let (budget, timeout) =
-            (options.budget.unwrap_or(DEFAULT_BUDGET), options.timeout.unwrap_or(DEFAULT_WAIT));
-        let waiting = self.allowing(timeout)?;
-        waiting.retry(timeout, |_| waiting.require_unlocked())?;
-        let call = self.allowing(timeout)?;
-        let before = call.survey()?.natives?;
-        let launch = call.launcher.launch(&program, &arguments)?;
-        let opening = Opening { until: call.deadline.within(timeout), call, launch, before };
-        let opened = opening.finish(what.trim(), budget).map_err(Error::after_sending)?;
-        // One that has ended has handed over, and its status is not the app's.
-        if opening.launch.ended().is_none() {
-            let mut launches = self.launches.lock();
-            let surplus = launches.len().saturating_sub(MAX_LAUNCHES);
-            launches.drain(..surplus);
-            launches.push((opened.pid, opening.launch));
-        }
-        Ok(opened)
-    }
+/// What a new window does not show yet.
+#[derive(Clone, Copy)]
+struct Missing {
+    note: Option<OpenNote>,
+    timeout: Scaled,
 }
 
 impl Opening<'_> {
-    fn is_fresh(&self, window: &NativeWindow) -> bool {
+    fn finish(&self, budget: usize) -> Result<(OpenReport, Snapshot)> {
+        let (reader, mut window) = (self.reader, self.first_window()?);
+        let (mut snapshot, notes) = self.wait_until_loaded(&mut window)?;
+        *reader.memory.last_used.lock() = Some(snapshot.scope.clone());
+        let earlier_windows =
+            self.before.iter().map(|old| old.id).filter(|&id| id != window.id).collect();
+        reader
+            .request
+            .opened
+            .lock()
+            .push(OpenedApp { scope: snapshot.scope.clone(), earlier_windows });
+        let roots = snapshot.view.scope.clone();
+        let outline = list_outline(
+            reader,
+            &mut snapshot,
+            &roots,
+            &outline::Options { budget, ..outline::Options::default() },
+        )?;
+        let pid = snapshot.app().pid;
+        let spec = snapshot
+            .named_window()
+            .map_or(WindowSpec::Pid(pid), |window| WindowSpec::Ref(ref_of(reader, window)));
+        Ok((
+            OpenReport {
+                what: self.what.to_owned(),
+                pid,
+                window: spec,
+                is_new: self.is_new_or_retitled(&window),
+                outline,
+                notes,
+            },
+            snapshot,
+        ))
+    }
+
+    fn is_new_or_retitled(&self, window: &NativeWindow) -> bool {
         !self.before.iter().any(|old| old.id == window.id && old.title == window.title)
     }
 
@@ -125,202 +144,174 @@ impl Opening<'_> {
         self.launch.file_name().is_some_and(|name| window.title.contains(name))
     }
 
-    /// The best window so far. One that merely opened at the same time is never taken.
-    fn candidate(&self, or_old: bool) -> Result<Option<NativeWindow>> {
-        let mut all = self.call.natives()?;
-        all.retain(|window| {
-            let is_ours =
-                || self.launch.made(&window.into()) || self.launch.is_like(&window.into());
+    /// The best window so far. One that merely opened at the same time is never taken, and an old window
+    /// that has not changed only if `accepts_old` holds for it.
+    fn best_window(&self, accepts_old: impl Fn() -> bool) -> Result<Option<NativeWindow>> {
+        let is_candidate = |window: &NativeWindow| {
             let is_new = !self.before.iter().any(|old| old.id == window.id);
             // An old window's title may change by itself, so it counts only once the launcher has handed over.
-            let has_handed_over =
-                || self.launch.ended().is_some() && (or_old || self.is_fresh(window));
-            !window.popup && (is_new || has_handed_over()) && is_ours()
-        });
-        Ok(all.into_iter().max_by_key(|window| {
-            (self.is_fresh(window), self.shows_file(window), window.owner.is_none(), window.focused)
+            let has_handed_over = || {
+                self.launch.ended().is_some() && (self.is_new_or_retitled(window) || accepts_old())
+            };
+            !window.popup
+                && (is_new || has_handed_over())
+                && (self.launch.made(&window.into()) || self.launch.is_like(&window.into()))
+        };
+        let candidates = self.reader.call.native_windows()?.into_iter().filter(is_candidate);
+        Ok(candidates.max_by_key(|window| {
+            (
+                self.is_new_or_retitled(window),
+                self.shows_file(window),
+                window.owner.is_none(),
+                window.focused,
+            )
         }))
     }
 
-    fn first_window(&self, what: &str) -> Result<NativeWindow> {
-        let mut ended = None;
-        loop {
+    fn first_window(&self) -> Result<NativeWindow> {
+        let call = &self.reader.call;
+        let mut ended_at = None;
+        let window = poll(&self.until, OPEN_POLL, || {
             let end = self.launch.ended();
-            let handed_over = end.as_ref().map(|_| *ended.get_or_insert_with(Instant::now));
-            if let Some(window) = self.candidate(
-                handed_over.is_some_and(|at| at.elapsed() > TO_HAND_OVER)
-                    && matches!(end, Some(Ok(()))),
-            )? {
-                return Ok(window);
+            if end.is_some() {
+                ended_at.get_or_insert_with(|| call.now());
             }
-            end.transpose()?;
-            self.call.deadline.check()?;
-            if self.until.is_expired() {
-                let state = if ended.is_some() { "has ended" } else { "is still running" };
-                let message = format!(
-                    "started {}, which {state}, but saw no window that is certainly its own",
-                    quote_short(what)
-                );
-                return Err(Error::new(Code::Timeout, message)
-                    .with_hint("call apps before you open it again"));
-            }
-            self.until.sleep(POLL);
-        }
-    }
-
-    /// The window's app, or only the window if the app had others before.
-    fn look_at(&self, window: &NativeWindow) -> Result<Snapshot> {
-        let survey = self.call.survey()?;
-        let gone = || Error::new(Code::Stale, "its window closed again").with_hint("call apps");
-        let app = survey
-            .apps
-            .iter()
-            .find(|app| Some(app.pid) == window.pid.or(Some(0)))
-            .ok_or_else(gone)?;
-        let mut scope = Scope::whole(app);
-        if self.before.iter().any(|old| old.pid == window.pid && !old.popup) {
-            let is_it = |own: &crate::snapshot::windows::Window| {
-                own.native.as_ref().is_some_and(|native| native.id == window.id)
+            let shows_nothing_new = || {
+                matches!(end, Some(Ok(())))
+                    && ended_at.is_some_and(|at| call.since(at) > call.time(HANDOVER_TIMEOUT))
             };
-            scope.window = Some(
-                self.call
-                    .windows(app, &survey)?
-                    .into_iter()
-                    .find(is_it)
-                    .ok_or_else(gone)?
-                    .element
-                    .handle,
-            );
-        }
-        let extra = FetchOptions { bypass_cache: true, ..FetchOptions::default() };
-        let snapshot = self.call.snapshot(&scope, &survey, Breadth::Scope, &extra)?;
-        if snapshot.view.scope.is_empty() { Err(gone()) } else { Ok(snapshot) }
-    }
-
-    /// What is still to come in the window, and how long that may take.
-    fn lacks(
-        &self,
-        snapshot: &Snapshot,
-        window: &NativeWindow,
-    ) -> Option<(&'static str, Duration)> {
-        let tree = &snapshot.view.tree;
-        let mut elements =
-            snapshot.view.in_scope().map(|id| &tree[id]).collect::<Vec<_>>().into_iter();
-        let is_page = |element: &a11y_core::Element| {
-            element.role == Role::Document
-                && element.has(Traits::WEB)
-                && element.value.as_ref().is_some_and(|url| !url.starts_with("about:"))
-        };
-        if elements.clone().all(|element| element.unread == Some(Unread::NoTree)) {
-            Some(("", TO_GET_A_TREE))
-        } else if self.launch.has_url() && !elements.clone().any(is_page) {
-            Some(("it shows no page yet", TO_FILL))
-        } else if elements.any(|element| {
-            element.unread == Some(Unread::NotBuilt)
-                || (element.role == Role::Document && element.is(States::BUSY))
-        }) {
-            Some(("it is still loading", TO_FILL))
-        } else if self.launch.file_name().is_some()
-            && !self.shows_file(window)
-            && snapshot.view.modal().is_none()
-        {
-            Some(("its title does not name the file", TO_GET_A_TREE))
-        } else {
-            None
-        }
-    }
-
-    fn finish(&self, what: &str, budget: usize) -> Result<Opened> {
-        let mut window = self.first_window(what)?;
-        let (call, mut notes) = (&self.call, Vec::new());
-        let (mut since, mut last, mut waiter) = (Instant::now(), None::<Snapshot>, None);
-        let mut snapshot = loop {
-            if let Some(better) = self.candidate(true)? {
-                since = if better.id == window.id { since } else { Instant::now() };
-                window = better;
+            match (self.best_window(shows_nothing_new)?, end) {
+                (None, Some(Err(failure))) => Err(failure),
+                (None, _) => call.deadline.check().map(|()| None),
+                (window, _) => Ok(window),
             }
-            let is_speck = window.content.width.max(window.content.height) < SMALLEST
+        })?;
+        window.ok_or_else(|| {
+            let state = if ended_at.is_some() { "has ended" } else { "is still running" };
+            let message = format!(
+                "started {}, which {state}, but saw no window that is certainly its own",
+                quote_short(self.what)
+            );
+            Error::new(Code::Timeout, message).with_hint("call apps before you open it again")
+        })
+    }
+
+    /// Reads until the window has its content and has stopped changing. `window` is replaced if a better one opens.
+    fn wait_until_loaded(&self, window: &mut NativeWindow) -> Result<(Snapshot, Vec<OpenNote>)> {
+        let call = &self.reader.call;
+        let (mut since, mut previous, mut waiter, mut notes) =
+            (call.now(), None::<Snapshot>, None, Vec::new());
+        loop {
+            if let Some(best) = self.best_window(|| true)? {
+                if best.id != window.id {
+                    since = call.now();
+                }
+                *window = best;
+            }
+            let is_too_small = window.content.width.max(window.content.height) < MIN_WINDOW_SIZE
                 && window.owner.is_none()
                 && window.shell.is_none();
-            if is_speck
+            if is_too_small
                 && notes.is_empty()
-                && last.is_some()
+                && previous.is_some()
                 && call
-                    .engine
                     .backends
                     .windows
-                    .request(&window, WindowRequest::Maximize, &call.deadline)
+                    .request(window, WindowRequest::Maximize, &call.deadline)
                     .is_ok()
             {
-                notes.push("it came up too small to use, and was maximized");
-                last = None;
+                notes.push(OpenNote::Maximized);
+                previous = None;
             }
-            let ran_out = self.until.is_expired();
-            let snapshot = match self.look_at(&window) {
+            let is_overdue = self.until.is_expired();
+            let snapshot = match self.read(window) {
                 Ok(snapshot) => snapshot,
-                Err(error) if ran_out || call.is_cancelled() => return Err(error),
+                Err(error) if is_overdue || call.is_cancelled() => return Err(error),
                 Err(error) if error.code() == Code::Denied => {
-                    let message = format!("started {}, but {}", quote_short(what), error.message());
+                    let message =
+                        format!("started {}, but {}", quote_short(self.what), error.message());
                     return Err(error.with_message(message));
                 }
                 Err(_) => {
-                    self.launch.ended().transpose()?;
-                    self.until.sleep(POLL);
+                    if let Some(Err(failure)) = self.launch.ended() {
+                        return Err(failure);
+                    }
+                    self.until.sleep(OPEN_POLL);
                     continue;
                 }
             };
-            // Some toolkits describe a page only to someone who listens.
+            // Some toolkits describe a page only while someone listens to their events.
             waiter
-                .get_or_insert_with(|| EventWaiter::new(call, Some(snapshot.scope.app.id)))
-                .catch_up();
-            let lack = self.lacks(&snapshot, &window);
-            let is_reshaped = |last: &Snapshot| {
-                diff(last.diff_input(), snapshot.diff_input())
+                .get_or_insert_with(|| EventWaiter::new(call, Some(snapshot.app().id)))
+                .discard_events();
+            let missing = self.missing_from(&snapshot, window);
+            let has_waited = |timeout| call.since(since) > call.time(timeout);
+            let has_same_structure = |previous: &Snapshot| {
+                previous
+                    .diff_to(&snapshot)
                     .changes
                     .iter()
-                    .any(|change| !matches!(change, Change::Altered { .. }))
+                    .all(|change| matches!(change, Change::Altered { .. }))
             };
             let is_at_rest =
-                last.as_ref().is_some_and(|last| !is_reshaped(last)) || since.elapsed() > TO_FILL;
-            if ran_out
-                || (is_at_rest && lack.is_none_or(|(_, patience)| since.elapsed() > patience))
+                previous.as_ref().is_some_and(has_same_structure) || has_waited(LOAD_TIMEOUT);
+            if is_overdue
+                || (is_at_rest && missing.is_none_or(|missing| has_waited(missing.timeout)))
             {
-                notes.extend(lack.map(|lack| lack.0).filter(|note| !note.is_empty()));
-                break snapshot;
+                notes.extend(missing.and_then(|missing| missing.note));
+                return Ok((snapshot, notes));
             }
-            last = Some(snapshot);
-            self.until.sleep(AT_REST);
-        };
-        *call.caller.last_used.lock() = Some(snapshot.scope.clone());
-        *call.acted_on.lock() = Some(snapshot.scope.clone());
-        if let Some(journal) = call.journal {
-            let others = self.before.iter().map(|old| old.id).filter(|&id| id != window.id);
-            journal.note_opened(&snapshot.scope, others.collect());
+            previous = Some(snapshot);
+            self.until.sleep(call.time(LOAD_INTERVAL));
         }
-        let roots = snapshot.view.scope.clone();
-        let tree = call.listing(
-            &mut snapshot,
-            &roots,
-            &outline::Options { budget, ..outline::Options::default() },
-        )?;
-        let (pid, is_new) = (snapshot.scope.app.pid, self.is_fresh(&window));
-        let own = snapshot
-            .scope
-            .window
-            .as_ref()
-            .and_then(|handle| snapshot.view.tree.find_handle(handle));
-        let name = own
-            .and_then(|id| call.info(&snapshot, id).reference)
-            .unwrap_or_else(|| format!("pid:{pid}"));
-        let mut summary = match is_new {
-            true => format!("opened {}", quote_short(what)),
-            false => format!(
-                "started {}, which was running already and showed nothing new",
-                quote_short(what)
-            ),
+    }
+
+    /// The window's whole app, or only the window if the app had others before.
+    fn read(&self, window: &NativeWindow) -> Result<Snapshot> {
+        let desktop = DesktopState::read(self.reader)?;
+        let closed = || Error::new(Code::Stale, "its window closed again").with_hint("call apps");
+        let app = desktop
+            .apps
+            .iter()
+            .find(|app| app.pid == window.pid.unwrap_or(0))
+            .ok_or_else(closed)?;
+        let mut scope = Scope::whole_app(app);
+        if self.before.iter().any(|old| old.pid == window.pid && !old.popup) {
+            let own = list_windows(self.reader, app, &desktop)?
+                .into_iter()
+                .find(|each| each.native_id() == Some(window.id));
+            scope.window = Some(own.ok_or_else(closed)?.element.handle);
+        }
+        let options = FetchOptions { bypass_cache: true, ..FetchOptions::default() };
+        let snapshot = take_snapshot(self.reader, &scope, &desktop, Breadth::Scope, &options)?;
+        if snapshot.view.scope.is_empty() { Err(closed()) } else { Ok(snapshot) }
+    }
+
+    fn missing_from(&self, snapshot: &Snapshot, window: &NativeWindow) -> Option<Missing> {
+        let is_real_page = |node: Node| {
+            node.role == Role::Document
+                && node.has(Traits::WEB)
+                && node.value.as_ref().is_some_and(|url| !url.starts_with("about:"))
         };
-        summary.extend((!notes.is_empty()).then(|| format!(" ({})", notes.join("; "))));
-        *call.caller.last_read.lock() = Some(call.remember(snapshot));
-        Ok(Opened { summary, pid, window: name, tree, is_new })
+        let is_loading = |node: Node| {
+            node.unread == Some(Unread::NotBuilt)
+                || (node.role == Role::Document && node.is(States::BUSY))
+        };
+        let (note, timeout) =
+            if snapshot.scope_nodes().all(|node| node.unread == Some(Unread::NoTree)) {
+                (None, TREE_TIMEOUT)
+            } else if self.launch.has_url() && !snapshot.scope_nodes().any(is_real_page) {
+                (Some(OpenNote::NoPageYet), LOAD_TIMEOUT)
+            } else if snapshot.scope_nodes().any(is_loading) {
+                (Some(OpenNote::StillLoading), LOAD_TIMEOUT)
+            } else if self.launch.file_name().is_some()
+                && !self.shows_file(window)
+                && snapshot.modal().is_none()
+            {
+                (Some(OpenNote::TitleLacksFile), TREE_TIMEOUT)
+            } else {
+                return None;
+            };
+        Some(Missing { note, timeout })
     }
 }

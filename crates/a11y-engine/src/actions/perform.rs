@@ -1,230 +1,143 @@
 //! `perform`.
 
-use std::time::Duration;
-
-use a11y_core::backend::{Action, Click};
+use a11y_core::backend::Action;
 use a11y_core::keys::Key;
-use a11y_core::range::Span;
 use a11y_core::text::{quote_short, word};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use crate::actions::set::step_key;
-use crate::input::operation::{ActionOptions, Operation, Outcome};
-use crate::policy::rules::PolicyScope;
+use crate::actions::activate::activate;
+use crate::actions::number::{StepDirection, step_number, steppable_number};
+use crate::actions::plan::Plan;
+use crate::actions::select_text::{cannot_be, select_text};
+use crate::actions::toggle::select_item;
+use crate::command::action::{Excerpt, NamedAction};
+use crate::input::focus::focus_target;
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::keys::press_key;
+use crate::input::ladder::{deliver, try_deliver_to};
+use crate::input::operation::Operation;
+use crate::input::pointer::fall_back_to_pointer;
+use crate::input::reveal::reveal;
+use crate::input::scroll_position::is_in_view;
+use crate::policy::intent::PolicyScope;
+use crate::report::action::{Performed, Via};
+use crate::report::note::PointerReason;
+use crate::snapshot::model::Node;
+use crate::timing::SELECT_TEXT_ALLOWANCE;
 use crate::verify::postcondition::Postcondition;
-use crate::{Call, LONG_WAIT, TargetSpec};
 
-const COMMON: [&str; 8] =
-    ["focus", "select", "expand", "collapse", "increment", "decrement", "reveal", "select_text"];
-
-/// What `select_text` is to select. With both, the text is looked for in the range.
-#[derive(Clone, Debug, Default)]
-pub struct Excerpt {
-    pub text: Option<String>,
-    pub range: Option<Span>,
-}
-
-fn common_name(action: &str) -> String {
-    action.trim().to_lowercase().replace(['-', ' '], "_")
-}
-
-impl Excerpt {
-    pub fn check(&self, action: &str) -> Result<()> {
-        if (self.text.is_some() || self.range.is_some()) != (common_name(action) == "select_text") {
-            return Err(Error::invalid(
-                "select_text needs text or range, and no other action takes them",
-            ));
+pub(crate) fn plan_perform<'p>(action: &'p NamedAction, excerpt: &'p Excerpt) -> Plan<'p> {
+    match action {
+        NamedAction::Focus => Plan::new(focus),
+        NamedAction::Select => Plan::new(select),
+        NamedAction::Expand => Plan::new(|op| expand(op, States::EXPANDED)),
+        NamedAction::Collapse => Plan::new(|op| expand(op, States::COLLAPSED)),
+        NamedAction::Increment => Plan::new(|op| step(op, StepDirection::Up)),
+        NamedAction::Decrement => Plan::new(|op| step(op, StepDirection::Down)),
+        NamedAction::Reveal => Plan::new(bring_into_view).in_scope(PolicyScope::Looking),
+        NamedAction::SelectText => {
+            Plan::new(|op| select_text(op, excerpt)).lasting(SELECT_TEXT_ALLOWANCE)
         }
-        Ok(())
+        NamedAction::Native(name) => Plan::new(|op| perform_native(op, name)),
     }
 }
 
-impl<'a> Call<'a> {
-    pub fn perform(
-        &self,
-        place: &TargetSpec,
-        action: &str,
-        excerpt: &Excerpt,
-        options: &'a ActionOptions,
-    ) -> Result<Outcome> {
-        place.required_target()?;
-        let common = common_name(action);
-        excerpt.check(action)?;
-        // A long document may have to be gone through three times.
-        let lasting = if common == "select_text" { 6 * LONG_WAIT } else { Duration::ZERO };
-        let stakes = if common == "reveal" { PolicyScope::Looking } else { PolicyScope::Acting };
-        let mut act = self.begin_on(place, options, (stakes, lasting), |call, snapshot| {
-            call.usable(snapshot, place)
-        })?;
-        let delivered = match &*common {
-            "focus" => act.take_focus(),
-            "select" => act.select_item(),
-            "expand" | "collapse" => act.expand(common == "expand"),
-            "increment" | "decrement" => act.step(common == "increment"),
-            "reveal" => act.bring_into_view(),
-            "select_text" => act.select_text(excerpt),
-            _ => act.perform_named(action.trim()),
-        };
-        act.finish(delivered)
+fn focus(op: &mut Operation) -> Result<Postcondition> {
+    let had_focus = op.element().is(States::FOCUSED);
+    focus_target(op)?;
+    // Focusing usually only prepares an action, but here it is the action.
+    if !had_focus {
+        op.log.via.get_or_insert(Via::Action);
     }
+    Ok(Postcondition::required(Performed::Focused(op.label()), "focused", |node| {
+        node.is_root() || node.focused().is_some()
+    }))
 }
 
-impl Operation<'_> {
-    pub(crate) fn cannot(&self, what: &str) -> Error {
-        Error::new(Code::Unsupported, format!("{} cannot be {what}", self.brief()))
-            .with_hint("read it to see what it offers")
+fn select(op: &mut Operation) -> Result<Postcondition> {
+    let target = op.element().clone();
+    if target.has(Traits::SHEET) && try_deliver_to(op, &target, &Action::Select)? {
+        return Ok(Postcondition::any_change(Performed::WentToCell(op.label())));
     }
-
-    /// For what was done before the last read, and would otherwise pass for having been so already.
-    fn note_if(&mut self, was_needed: bool) {
-        if was_needed && self.via == crate::input::operation::Via::Nothing {
-            self.via = crate::input::operation::Via::Action;
-        }
+    if !target.is(States::SELECTABLE) && target.role != Role::Tab {
+        return Err(cannot_be(op, "selected"));
     }
+    select_item(op)
+}
 
-    fn take_focus(&mut self) -> Result<Postcondition> {
-        let had_it = self.element().is(States::FOCUSED);
-        self.focus()?;
-        self.note_if(!had_it);
-        let is_window = self.snapshot.view.tree.parent(self.target).is_none();
-        Ok(Postcondition::state(
-            format!("focused {}", self.brief()),
-            "focused".to_owned(),
-            move |tree, id| is_window || tree.focused(tree.subtree(id)).is_some(),
-        ))
+fn bring_into_view(op: &mut Operation) -> Result<Postcondition> {
+    let was_in_view = is_in_view(op.node());
+    reveal(op)?;
+    if !is_in_view(op.node()) {
+        return Err(cannot_be(op, "scrolled to by the app").with_hint("use scroll, with it as to"));
     }
-
-    fn select_item(&mut self) -> Result<Postcondition> {
-        if self.element().has(Traits::SHEET) && self.own_action(&Action::Select)? {
-            return Ok(Postcondition::effect(format!("went to {}", self.brief())));
-        }
-        if !self.element().is(States::SELECTABLE) && self.element().role != Role::Tab {
-            return Err(self.cannot("selected"));
-        }
-        self.select_goal()
+    if !was_in_view {
+        op.log.via.get_or_insert(Via::Action);
     }
+    Ok(Postcondition::required(Performed::Revealed(op.label()), "in view", is_in_view))
+}
 
-    fn bring_into_view(&mut self) -> Result<Postcondition> {
-        let was_away = self.element().is(States::OFFSCREEN);
-        self.reveal()?;
-        if self.element().is(States::OFFSCREEN) {
-            return Err(self
-                .cannot("scrolled to by the app")
-                .with_hint("use scroll, with it as to"));
-        }
-        self.note_if(was_away);
-        Ok(Postcondition::state(
-            format!("revealed {}", self.brief()),
-            "in view".to_owned(),
-            |tree, id| !tree[id].is(States::OFFSCREEN),
-        ))
-    }
-
-    fn expand(&mut self, open: bool) -> Result<Postcondition> {
-        let (tree, state) = (&self.snapshot.view.tree, if open { "expanded" } else { "collapsed" });
-        // A row may have a button for it.
-        let own = tree
-            .subtree(self.target)
-            .take_while(|&id| id == self.target || !tree[id].role.is_item());
-        let part = own.clone().find(|&id| tree[id].is(States::EXPANDED | States::COLLAPSED));
-        let part = part.filter(|&id| id == self.target || self.element().role.is_item());
-        // What does not say that it is open cannot be seen to close.
-        let opens = open
-            && (self.element().role == Role::Combobox || self.element().has(Traits::OPENS_MENU));
-        self.narrow_to(part.or(opens.then_some(self.target)).ok_or_else(|| self.cannot(state))?)?;
-        if self.element().is(States::EXPANDED) != open && !self.own_action(&Action::Expand(open))? {
-            if self.element().role.is_item() {
-                // Only a click both selects it and gives its tree the keys.
-                self.pointer(&Click::default(), Some("the row has no action for it"))?;
-                let window = self.bring_forward(false)?;
-                self.press(
-                    window,
-                    &[if open { Key::Right } else { Key::Left }.into()],
-                    Duration::ZERO,
-                )?;
-            } else {
-                self.activate()?;
+/// `state` is [`States::EXPANDED`] or [`States::COLLAPSED`].
+fn expand(op: &mut Operation, state: States) -> Result<Postcondition> {
+    let opens = state == States::EXPANDED;
+    let state_name = if opens { "expanded" } else { "collapsed" };
+    // A row may have a button for it.
+    let target = op.node();
+    let expander = target
+        .subtree()
+        .take_while(|part| *part == target || (target.role.is_item() && !part.role.is_item()))
+        .find(|part| part.is(States::EXPANDED | States::COLLAPSED));
+    // What does not say that it is open can be opened, but cannot be seen to close.
+    let is_opener = opens && (target.role == Role::Combobox || target.has(Traits::OPENS_MENU));
+    let reports_state = expander.is_some();
+    let part =
+        expander.or(is_opener.then_some(target)).ok_or_else(|| cannot_be(op, state_name))?.index();
+    op.narrow_to(part)?;
+    if op.element().is(States::EXPANDED) != opens {
+        deliver(op, &Action::Expand(opens), |op| {
+            if !op.element().role.is_item() {
+                return activate(op);
             }
-        }
-        let (did, test) =
-            (format!("{state} {}", self.brief()), move |tree: &a11y_core::Tree, id| {
-                tree[id].is(States::EXPANDED) == open
-            });
-        // Not every toolkit says that a menu is open.
-        Ok(if part.is_some() {
-            Postcondition::state(did, state.to_owned(), test)
-        } else {
-            Postcondition::optional(did, test)
-        })
+            // Only a click both selects a row and gives its tree the keyboard.
+            fall_back_to_pointer(op, PointerReason::NoRowAction)?;
+            let window = bring_forward(op, Raise::IfUnfocused)?;
+            press_key(op, window, if opens { Key::Right } else { Key::Left })
+        })?;
     }
+    let performed =
+        if opens { Performed::Expanded(op.label()) } else { Performed::Collapsed(op.label()) };
+    let test = move |node: Node| node.is(States::EXPANDED) == opens;
+    Ok(if reports_state {
+        Postcondition::required(performed, state_name, test)
+    } else {
+        Postcondition::optional(performed, test)
+    })
+}
 
-    fn step(&mut self, up: bool) -> Result<Postcondition> {
-        let (element, way) = (self.element().clone(), if up { "more" } else { "less" });
-        self.check_writable()?;
-        let number = |element: &a11y_core::Element| {
-            element.number.or_else(|| element.value.as_ref()?.trim().parse().ok())
-        };
-        let before = number(&element)
-            .filter(|_| matches!(element.role, Role::Slider | Role::Spinbutton | Role::Scrollbar));
-        let before = before.ok_or_else(|| self.cannot("stepped"))?;
-        let details = self.call.accessibility().details(&element, &self.call.deadline)?;
-        if details
-            .limits
-            .as_ref()
-            .is_some_and(|limits| before == *if up { limits.end() } else { limits.start() })
-        {
-            return Err(Error::invalid(format!(
-                "{} is at {before}, and takes no {way}",
-                self.brief()
-            )));
-        }
-        let next = details.step.map(|step| if up { before + step } else { before - step });
-        let next = next.map(|next| {
-            details.limits.map_or(next, |limits| next.clamp(*limits.start(), *limits.end()))
-        });
-        let access =
-            if element.role == Role::Spinbutton { Some(self.enter_field()?) } else { None };
-        if !next.map_or(Ok(false), |next| self.own_action(&Action::SetNumber(next)))? {
-            let window = self.focus_for(&[])?;
-            self.notes.push("used the keyboard, as the app has no other way to step it".to_owned());
-            self.press(window, &[step_key(&element, up)], Duration::ZERO)?;
-        }
-        if let Some(access) = access {
-            self.commit(access)?;
-        }
-        let has_moved = move |now: f64| if up { now > before } else { now < before };
-        Ok(Postcondition::state(
-            format!("stepped {}", self.brief()),
-            format!("{way} than {before}"),
-            move |tree, id| number(&tree[id]).is_some_and(has_moved),
-        ))
-    }
+fn step(op: &mut Operation, direction: StepDirection) -> Result<Postcondition> {
+    op.require_writable_target()?;
+    let before = steppable_number(op.element()).ok_or_else(|| cannot_be(op, "stepped"))?;
+    step_number(op, before, direction)
+}
 
-    fn perform_named(&mut self, name: &str) -> Result<Postcondition> {
-        let has_tree = self.snapshot.window_of(self.target).has_tree();
-        let details = has_tree
-            .then(|| self.call.accessibility().details(self.element(), &self.call.deadline))
-            .transpose()?;
-        let actions = details.map(|details| details.actions).unwrap_or_default();
-        let Some(own) =
-            actions.iter().find(|own| !own.is_empty() && own.eq_ignore_ascii_case(name))
-        else {
-            let all: Vec<_> =
-                COMMON.into_iter().chain(actions.iter().map(String::as_str)).map(word).collect();
-            return Err(Error::invalid(format!(
-                "{} has no action {}",
-                self.brief(),
-                quote_short(name)
-            ))
-            .with_hint(format!("use one of: {}", all.join(", "))));
-        };
-        if !self.own_action(&Action::Named(own.clone()))? {
-            return Err(Error::new(
-                Code::Unsupported,
-                format!("the app refused {} on {}", word(own), self.brief()),
-            )
-            .with_hint("use click or key"));
-        }
-        Ok(Postcondition::effect(format!("performed {} on {}", word(own), self.brief())))
-    }
+fn perform_native(op: &mut Operation, wanted: &str) -> Result<Postcondition> {
+    let offered =
+        if op.node().window().has_tree() { op.details(op.element())?.actions } else { Vec::new() };
+    let Some(name) =
+        offered.iter().find(|name| !name.is_empty() && name.eq_ignore_ascii_case(wanted))
+    else {
+        let standard = NamedAction::STANDARD.map(|(name, _)| name);
+        let all: Vec<_> =
+            standard.into_iter().chain(offered.iter().map(String::as_str)).map(word).collect();
+        let message = format!("{} has no action {}", op.label(), quote_short(wanted));
+        return Err(Error::invalid(message).with_hint(format!("use one of: {}", all.join(", "))));
+    };
+    deliver(op, &Action::Named(name.clone()), |op| {
+        let message = format!("the app refused {} on {}", word(name), op.label());
+        Err(Error::new(Code::Unsupported, message).with_hint("use click or key"))
+    })?;
+    Ok(Postcondition::any_change(Performed::NativeAction {
+        target: op.label(),
+        name: name.clone(),
+    }))
 }

@@ -3,148 +3,149 @@
 use std::ops::Range;
 
 use a11y_core::backend::{Action, TextRange};
+use a11y_core::range::Span;
 use a11y_core::text::{characters, occurrences, pluralize, quote_short};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use crate::input::operation::{Excerpt, Operation};
-use crate::reads::exports::{LONGEST_SEARCHED, place_line};
+use crate::actions::caret::select_by_keys;
+use crate::command::action::Excerpt;
+use crate::input::focus::focus_target;
+use crate::input::ladder::{deliver, send_native};
+use crate::input::operation::Operation;
+use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text};
+use crate::render::label::{describe_characters, describe_selection, to_lines};
+use crate::report::action::Performed;
 use crate::verify::postcondition::Postcondition;
 
-impl Operation<'_> {
-    pub(crate) fn select_text(&mut self, excerpt: &Excerpt) -> Result<Postcondition> {
-        let tree = &self.snapshot.view.tree;
-        // A text in a document is only a part of the document's.
-        let is_whole = |id| {
-            tree[id].has(Traits::TEXT) && matches!(tree[id].role, Role::Document | Role::Textbox)
-        };
-        let holder = tree.ancestors(self.target).find(|&id| is_whole(id)).unwrap_or(self.target);
-        let context = (holder != self.target).then(|| tree.text_of(self.target));
-        self.target = holder;
-        if !self.element().has(Traits::TEXT) || self.element().is(States::PASSWORD) {
-            return Err(self.cannot("selected in"));
-        }
-        let passage = self.call.accessibility().text(
-            self.element(),
-            0..LONGEST_SEARCHED,
-            &self.call.deadline,
-        )?;
-        if (passage.is_cut || passage.length > LONGEST_SEARCHED) && excerpt.range.is_none() {
-            return Err(Error::new(
-                Code::Timeout,
-                format!("only part of {} could be read", self.brief()),
-            )
+const MAX_LISTED: usize = 6;
+/// With more places than this, none is preferred for matching the letter case too.
+const MAX_COMPARED_PLACES: usize = 1000;
+
+/// The error for an action that the target does not offer. `done` completes "cannot be".
+pub(crate) fn cannot_be(op: &Operation, done: &str) -> Error {
+    Error::new(Code::Unsupported, format!("{} cannot be {done}", op.label()))
+        .with_hint("read it to see what it offers")
+}
+
+pub(crate) fn select_text(op: &mut Operation, excerpt: &Excerpt) -> Result<Postcondition> {
+    // A paragraph's text is only a part of its document's, which is where the selection is.
+    let given = op.node();
+    let holder = given
+        .ancestors()
+        .find(|outer| {
+            outer.has(Traits::TEXT) && matches!(outer.role, Role::Document | Role::Textbox)
+        })
+        .unwrap_or(given);
+    let paragraph = (holder != given).then(|| given.text());
+    op.target.move_to(holder.index());
+    let holder = op.element().clone();
+    if !holder.has(Traits::TEXT) || holder.is(States::PASSWORD) {
+        return Err(cannot_be(op, "selected in"));
+    }
+    let whole = op.read_text(&holder, 0..MAX_SEARCHED_CHARS)?;
+    if (whole.is_cut || whole.length > MAX_SEARCHED_CHARS) && excerpt.range.is_none() {
+        let message = format!("only part of {} could be read", op.label());
+        return Err(Error::new(Code::Timeout, message)
             .with_hint("read it with search, and give the place as range"));
+    }
+    let range = find_excerpt(op, excerpt, paragraph.as_deref(), &whole.text)?;
+    if holder.is(States::EDITABLE) && !holder.has(Traits::PLACES_CARET) {
+        focus_target(op)?;
+    } else if holder.is(States::EDITABLE) && !holder.is(States::FOCUSED) {
+        send_native(op, &holder, &Action::Focus)?;
+    }
+    deliver(op, &Action::SelectText(range.clone()), |op| {
+        // Anywhere but in a field, the arrow keys scroll or do something else.
+        if holder.role != Role::Textbox || holder.has(Traits::TERMINAL) {
+            return Err(cannot_be(op, "selected in"));
         }
-        let range = self.place_of(excerpt, context.as_deref(), &passage.text)?;
-        if self.element().is(States::EDITABLE) && !self.element().has(Traits::PLACES_CARET) {
-            self.focus()?;
-        } else if self.element().is(States::EDITABLE) && !self.element().is(States::FOCUSED) {
-            self.perform_on(&self.element().clone(), &Action::Focus)?;
+        select_by_keys(op, &range, whole.length)
+    })?;
+    read_back(op, &whole.text, range)
+}
+
+fn read_back(op: &mut Operation, whole: &str, range: Range<usize>) -> Result<Postcondition> {
+    let text = characters(whole, range.clone());
+    let mut now = TextRange::default();
+    // The characters are read again too, as the text may have changed since they were counted.
+    let is_selected = op.poll_until(|op| {
+        now = op.call().accessibility().selected_text(
+            op.element(),
+            range.clone(),
+            &op.call().deadline,
+        )?;
+        Ok(now.selection.as_ref() == Some(&range) && now.text == text)
+    })?;
+    let performed =
+        Performed::SelectedText { within: op.label(), text: text.to_owned(), range: range.clone() };
+    if is_selected {
+        return Ok(
+            Postcondition::verified(performed).ignoring_scrolling(op.element().handle.clone())
+        );
+    }
+    // A browser selects correctly after an emoji, but counts the emoji twice in what it reports.
+    let has_surrogates = characters(whole, 0..range.end).chars().any(|c| c.len_utf16() > 1);
+    if has_surrogates && now.text == text && op.element().has(Traits::WEB) {
+        return Ok(Postcondition::unreadable(performed));
+    }
+    let found = match &now.selection {
+        _ if now.text != text => "a text that has changed meanwhile".to_owned(),
+        Some(selection) => describe_selection(selection),
+        None => "no selection".to_owned(),
+    };
+    let message = format!(
+        "wanted {} of {} selected, but read back {found}",
+        describe_characters(&range),
+        op.label()
+    );
+    Err(Error::new(Code::Mismatch, message))
+}
+
+/// The one place in `whole` that is meant. With a `paragraph`, it must be in that.
+fn find_excerpt(
+    op: &Operation,
+    excerpt: &Excerpt,
+    paragraph: Option<&str>,
+    whole: &str,
+) -> Result<Range<usize>> {
+    let length = whole.chars().count();
+    let within = match (&excerpt.range, paragraph) {
+        (Some(Span { rows, columns: None }), None) if rows.start < length => {
+            Vec::from([rows.start..rows.end.min(length); 1])
         }
-        if !self.own_action(&Action::SelectText(range.clone()))? {
-            // Elsewhere the arrow keys scroll, or do something else.
-            if self.element().role != Role::Textbox || self.element().has(Traits::TERMINAL) {
-                return Err(self.cannot("selected in"));
-            }
-            self.select_by_keys(&range, passage.length)?;
-        }
-        let (wanted, text) = (place_line(&range), characters(&passage.text, range.clone()));
-        let mut now = TextRange::default();
-        // The characters are read again too, as the text may have changed since they were counted.
-        let holds = self.poll_until(|act| {
-            now = act.call.accessibility().selected_text(
-                act.element(),
-                range.clone(),
-                &act.call.deadline,
-            )?;
-            Ok((now.selection.as_ref() == Some(&range) && now.text == text).then_some(()))
-        })?;
-        // Chromium selects rightly after an emoji, but counts it twice in what it reports.
-        let has_wide = characters(&passage.text, 0..range.end).chars().any(|c| c.len_utf16() > 1);
-        if holds.is_none() && has_wide && now.text == text && self.element().has(Traits::WEB) {
-            return Ok(Postcondition::blind(format!(
-                "selected {}, {wanted} of {}",
-                quote_short(text),
-                self.brief()
+        (Some(_), _) => {
+            return Err(Error::invalid(format!(
+                "range must be characters of {}, which has {length}",
+                op.label()
             )));
         }
-        if holds.is_none() {
-            let seen = now
-                .selection
-                .as_ref()
-                .map_or("no selection".to_owned(), crate::snapshot::changes::describe_selection);
-            let seen = if now.text == text {
-                seen
-            } else {
-                "a text that has changed meanwhile".to_owned()
-            };
-            return Err(Error::new(
-                Code::Mismatch,
-                format!("wanted {wanted} of {} selected, but read back {seen}", self.brief()),
-            ));
-        }
-
-        let did = format!("selected {}, {wanted} of {}", quote_short(text), self.brief());
-        let holder = self.element().handle.clone();
-        Ok(Postcondition::verified(did).apart_from_scrolling(holder))
+        (None, Some(paragraph)) => occurrences(whole, paragraph),
+        (None, None) => Vec::from([0..length; 1]),
+    };
+    let Some(text) = &excerpt.text else {
+        return within.into_iter().next().ok_or_else(|| op.stale_error());
+    };
+    let mut places = occurrences(whole, text);
+    places.retain(|place| {
+        within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)
+    });
+    let is_exact = |place: &Range<usize>| characters(whole, place.clone()) == text.trim();
+    if places.len() <= MAX_COMPARED_PLACES && places.iter().any(is_exact) {
+        places.retain(is_exact);
     }
-
-    /// The one place in `whole` that is meant.
-    fn place_of(
-        &self,
-        excerpt: &Excerpt,
-        context: Option<&str>,
-        whole: &str,
-    ) -> Result<Range<usize>> {
-        let length = whole.chars().count();
-        let within = match &excerpt.range {
-            Some(span)
-                if span.columns.is_some() || span.rows.start >= length || context.is_some() =>
-            {
-                return Err(Error::invalid(format!(
-                    "range must be characters of {}, which has {length}",
-                    self.brief()
-                )));
-            }
-            Some(span) => std::iter::once(span.rows.start..span.rows.end.min(length)).collect(),
-            None => context.map_or(std::iter::once(0..length).collect(), |context| {
-                occurrences(whole, context)
-            }),
-        };
-        let Some(text) = &excerpt.text else {
-            return within.into_iter().next().ok_or_else(|| self.stale_error());
-        };
-        let mut places = occurrences(whole, text);
-        places.retain(|place| {
-            within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)
-        });
-        let is_exact = |place: &Range<usize>| characters(whole, place.clone()) == text.trim();
-        if places.len() <= 1000 && places.iter().any(is_exact) {
-            places.retain(is_exact);
-        }
-        match &places[..] {
-            [only] => Ok(only.clone()),
-            [] => Err(Error::new(
-                Code::NotFound,
-                format!("{} was not found in {}", quote_short(text), self.brief()),
-            )
+    let text = quote_short(text);
+    match &places[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Error::new(Code::NotFound, format!("{text} was not found in {}", op.label()))
             .with_hint("read it, with search")),
-            _ => Err(Error::new(
-                Code::Ambiguous,
-                format!(
-                    "{} holds {} {}",
-                    self.brief(),
-                    quote_short(text),
-                    pluralize(places.len(), "time")
-                ),
-            )
-            .with_details(
-                places
-                    .iter()
-                    .take(6)
-                    .map(|place| crate::reads::exports::place_in_context(whole, place)),
-            )
-            .with_hint("give more of the text, or one of these as range")),
+        several => {
+            let message =
+                format!("{} holds {text} {}", op.label(), pluralize(several.len(), "time"));
+            let hits =
+                several.iter().take(MAX_LISTED).map(|place| hit_in_text(whole, place.clone()));
+            Err(Error::new(Code::Ambiguous, message)
+                .with_details(to_lines(hits))
+                .with_hint("give more of the text, or one of these as range"))
         }
     }
 }

@@ -1,21 +1,29 @@
 //! What a step of a run must not leave behind: an app that has ended, or a dialog that nothing expects.
 
-use std::time::Duration;
-
-use a11y_core::backend::Exit;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Result, Role, States};
 
-use crate::input::operation::dialogs;
-use crate::snapshot::read::Snapshot;
-use crate::snapshot::windows::app_label;
-use crate::{Call, DEFAULT_WAIT, Target, TargetSpec};
+use crate::actions::launches::Launches;
+use crate::actions::plan::Aftermath;
+use crate::batch::journal::AsOf;
+use crate::command::target::TargetSpec;
+use crate::events::desktop::message_texts;
+use crate::query::locate::find_in_app;
+use crate::query::retry::retry;
+use crate::query::scope::resolve_scope;
+use crate::report::label::AppLabel;
+use crate::runtime::poll::poll_condition;
+use crate::snapshot::labels::label_of;
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::read::refresh;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
+use crate::timing::{EXIT_TIMEOUT, POLL, TARGET_TIMEOUT};
 
-/// How long a process gets to end once its windows have gone.
-const EXITING: Duration = Duration::from_millis(1500);
-const MAX_QUOTED: usize = 3;
+const MAX_QUOTED_TEXTS: usize = 3;
+const MAY_EXIT_HINT: &str = "if it is meant to, give the step may_exit: true";
 
-/// Which ends of the app a step allows. None allows a failure status.
+/// Which ways for the app to end a step allows. None allows a crash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The app must still show a window, as its end would pass for what the step expects.
@@ -26,129 +34,116 @@ pub enum Ending {
 }
 
 /// Which new dialogs fail a step.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct DialogCheck {
-    /// What the steps that follow are aimed at. A dialog that one of them is in was expected.
+    /// The targets of the steps that follow. A dialog that holds one of them was expected.
     pub next: Vec<TargetSpec>,
     pub only_modal: bool,
-    /// Whether to read the app again first, as no later step will.
-    pub is_last: bool,
+    pub as_of: AsOf,
 }
 
-impl Call<'_> {
-    fn exit_of(&self, pid: u32) -> Option<Exit> {
-        self.launches.lock().iter().rfind(|(own, _)| *own == pid)?.1.exit()
+/// Fails if the action has ended its app in a way that is not allowed.
+pub(crate) fn check_alive(
+    reader: &Reader,
+    launches: &Launches,
+    action: &Aftermath,
+    ending: Ending,
+    as_of: AsOf,
+) -> Result<()> {
+    let reader = &reader.allowing(reader.call.time(EXIT_TIMEOUT))?;
+    let app = action.snapshot.app();
+    let has_no_window = action.snapshot.is_empty()
+        || (as_of == AsOf::Now
+            && refresh(reader, &action.snapshot).is_ok_and(|now| now.is_empty()));
+    if !has_no_window || app.shell.is_some() {
+        return Ok(());
     }
-
-    /// Fails if the last action of a run has ended its app. With `read_again`, it may have done so since.
-    pub fn check_alive(&self, ending: Ending, read_again: bool) -> Result<()> {
-        let last = self.journal.and_then(|journal| journal.last_action.lock().clone());
-        let Some(last) = last else { return Ok(()) };
-        let (call, app) = (self.allowing(EXITING)?, &last.after.scope.app);
-        let has_window = |snapshot: &Snapshot| !snapshot.view.tree.ids().is_empty();
-        let is_showing = has_window(&last.after)
-            && (!read_again
-                || call.refresh(&last.after).map_or(true, |snapshot| has_window(&snapshot)));
-        if is_showing || app.shell.is_some() {
-            return Ok(());
-        }
-        let is_ours = self.launches.lock().iter().any(|(pid, _)| *pid == app.pid);
-        let has_ended = || {
-            Ok::<_, Error>(if is_ours {
-                self.exit_of(app.pid).is_some()
-            } else {
-                !call.survey()?.is_running(app)
-            })
-        };
-        let until = call.deadline.within(if is_ours || ending != Ending::Allowed {
-            EXITING
-        } else {
-            Duration::ZERO
-        });
-        while !has_ended()? && !until.is_expired() {
-            until.sleep(Duration::from_millis(20));
-        }
-        let (exit, is_running) = (self.exit_of(app.pid), call.survey()?.is_running(app));
-        let advice = "if it is meant to, give the step may_exit: true";
-        let error = match (exit, ending) {
-            (Some(exit), _) if !exit.is_success => Error::new(
-                Code::NotFound,
-                format!("{} has crashed, with {}", app_label(app), exit.status),
-            )
-            .with_details(exit.output),
-            (_, Ending::Allowed) | (Some(_), Ending::IfClean) => return Ok(()),
-            (None, Ending::IfClean) if is_running => return Ok(()),
-            (Some(exit), _) => {
-                Error::new(Code::NotFound, format!("the app has exited, with {}", exit.status))
-                    .with_details(exit.output)
-                    .with_details([advice])
-            }
-            (None, _) => Error::new(Code::NotFound, "the app has exited, or has no window left")
-                .with_details([advice]),
-        };
-        Err(error.after_sending())
+    let is_running = || Ok(DesktopState::read(reader)?.is_running(app));
+    if launches.contains(app.pid) {
+        poll_condition(&reader.call.within(EXIT_TIMEOUT), POLL, || {
+            Ok(launches.exit_of(app.pid).is_some())
+        })?;
+    } else if ending != Ending::Allowed {
+        poll_condition(&reader.call.within(EXIT_TIMEOUT), POLL, || {
+            is_running().map(|is_running: bool| !is_running)
+        })?;
     }
+    let failure = |message: String| Error::new(Code::NotFound, message).after_sending();
+    match (launches.exit_of(app.pid), ending, is_running()?) {
+        (Some(exit), ..) if !exit.is_success => {
+            Err(failure(format!("{} has crashed, with {}", AppLabel::of(app), exit.status))
+                .with_details(exit.output))
+        }
+        (_, Ending::Allowed, _) | (Some(_), Ending::IfClean, _) | (None, Ending::IfClean, true) => {
+            Ok(())
+        }
+        (Some(exit), ..) => Err(failure(format!("the app has exited, with {}", exit.status))
+            .with_details(exit.output)
+            .with_details([MAY_EXIT_HINT])),
+        (None, ..) => Err(failure("the app has exited, or has no window left".to_owned())
+            .with_details([MAY_EXIT_HINT])),
+    }
+}
 
-    fn is_aimed_at(&self, snapshot: &mut Snapshot, place: &TargetSpec, dialog: NodeId) -> bool {
-        let by_window = || {
-            let scope = self.survey().and_then(|survey| {
-                self.scope(&TargetSpec { target: None, ..place.clone() }, &survey)
-            });
-            scope.is_ok_and(|scope| {
-                scope.window.as_ref() == Some(&snapshot.view.tree[dialog].handle)
-            })
+/// Fails if the action has opened a dialog that stays, and that nothing expects.
+pub(crate) fn check_dialogs(
+    reader: &Reader,
+    action: &Aftermath,
+    check: &DialogCheck,
+) -> Result<()> {
+    let new_dialogs = |snapshot: &Snapshot| -> Vec<NodeId> {
+        let counts = |dialog: &Node| {
+            let shows_progress = dialog.subtree().any(|inner| inner.role == Role::Progressbar);
+            !action.known_dialogs.contains(&dialog.handle)
+                && !shows_progress
+                && (!check.only_modal || dialog.is(States::MODAL))
         };
-        if place.window.is_some() && by_window() {
+        snapshot.dialogs().filter(counts).map(Node::index).collect()
+    };
+    if check.as_of == AsOf::LastAction && new_dialogs(&action.snapshot).is_empty() {
+        return Ok(());
+    }
+    let timeout = reader.call.time(TARGET_TIMEOUT);
+    let reader = &reader.allowing(timeout)?;
+    let checked = retry(&reader.call, timeout, |app| {
+        *app = Some(action.snapshot.app().id);
+        let mut snapshot = refresh(reader, &action.snapshot)?;
+        let mut dialogs = new_dialogs(&snapshot).into_iter();
+        match dialogs.find(|&dialog| {
+            !check.next.iter().any(|spec| points_into(reader, &mut snapshot, spec, dialog))
+        }) {
+            Some(dialog) => Err(unexpected_dialog(reader, snapshot.node(dialog))),
+            None => Ok(()),
+        }
+    });
+    checked.map_err(Error::after_sending)
+}
+
+/// Whether `spec` names the dialog as its window, or matches something in it.
+fn points_into(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    spec: &TargetSpec,
+    dialog: NodeId,
+) -> bool {
+    if spec.window.is_some() {
+        let window = TargetSpec::of_window(spec.window.clone());
+        let scope =
+            DesktopState::read(reader).and_then(|desktop| resolve_scope(reader, &window, &desktop));
+        if scope.is_ok_and(|scope| scope.window.as_ref() == Some(&snapshot.node(dialog).handle)) {
             return true;
         }
-        let Some(Target::Selector(selector)) = &place.target else { return false };
-        let found = self.matches_in_app(snapshot, selector).unwrap_or_default();
-        found.iter().any(|id| snapshot.view.tree.subtree(dialog).contains(id))
     }
+    let Some(selector) = spec.selector() else { return false };
+    let matches = find_in_app(&reader.call, snapshot, selector).unwrap_or_default();
+    matches.into_iter().any(|id| snapshot.node(dialog).contains(snapshot.node(id)))
+}
 
-    /// Fails if the last action of a run has opened a dialog that stays, and that nothing expects.
-    pub fn check_dialogs(&self, check: &DialogCheck) -> Result<()> {
-        let last = self.journal.and_then(|journal| journal.last_action.lock().clone());
-        let Some(last) = last else { return Ok(()) };
-        let call = self.allowing(DEFAULT_WAIT)?;
-        let unexpected = |snapshot: &Snapshot| -> Vec<NodeId> {
-            let tree = &snapshot.view.tree;
-            let is_progress =
-                |id| tree.subtree(id).any(|inner| tree[inner].role == Role::Progressbar);
-            let counts = |&id: &NodeId| {
-                !last.known_dialogs.contains(&tree[id].handle)
-                    && !is_progress(id)
-                    && (!check.only_modal || tree[id].is(States::MODAL))
-            };
-            dialogs(snapshot).filter(counts).collect()
-        };
-        if !check.is_last && unexpected(&last.after).is_empty() {
-            return Ok(());
-        }
-        let checked = call.retry(DEFAULT_WAIT, |app| {
-            *app = Some(last.after.scope.app.id);
-            let mut snapshot = call.refresh(&last.after)?;
-            let mut left = unexpected(&snapshot);
-            left.retain(|&dialog| {
-                !check.next.iter().any(|place| call.is_aimed_at(&mut snapshot, place, dialog))
-            });
-            let (Some(&dialog), tree) = (left.first(), &snapshot.view.tree) else { return Ok(()) };
-            let texts = tree
-                .descendants(dialog)
-                .filter(|&id| matches!(tree[id].role, Role::Text | Role::Heading));
-            let said = texts
-                .take(MAX_QUOTED)
-                .map(|id| format!("it says: {}", quote_short(&tree[id].name)));
-            Err(Error::new(
-                Code::Blocked,
-                format!(
-                    "the app has opened {}, which the flow does not expect",
-                    call.brief(&snapshot, dialog)
-                ),
-            )
-            .with_details(said)
-            .with_details(["if it is meant to, give the step an expect that matches the dialog"]))
-        });
-        checked.map_err(Error::after_sending)
-    }
+fn unexpected_dialog(reader: &Reader, dialog: Node) -> Error {
+    let message =
+        format!("the app has opened {}, which the flow does not expect", label_of(reader, dialog));
+    let texts = message_texts(dialog).into_iter().take(MAX_QUOTED_TEXTS);
+    Error::new(Code::Blocked, message)
+        .with_details(texts.map(|text| format!("it says: {}", quote_short(&text))))
+        .with_details(["if it is meant to, give the step an expect that matches the dialog"])
 }

@@ -1,3 +1,6 @@
+//! What only the steps of a run need.
+
 pub(crate) mod aftermath;
-pub(crate) mod assertions;
-pub(crate) mod log;
+pub(crate) mod disappearance;
+pub(crate) mod journal;
+pub(crate) mod pixel_text;

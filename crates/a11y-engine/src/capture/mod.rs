@@ -1,5 +1,6 @@
+//! Screenshots, OCR and video.
+
 pub(crate) mod annotation;
-pub(crate) mod exports;
 pub(crate) mod frames;
 pub(crate) mod ocr;
 pub(crate) mod screenshot;

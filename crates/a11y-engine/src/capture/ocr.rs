@@ -1,173 +1,120 @@
 //! `ocr`, and the text that `tree` adds from pixels.
 
-use std::time::Duration;
-
 use a11y_core::backend::{self, Audience};
-use a11y_core::outline::DEFAULT_BUDGET;
-use a11y_core::text::{normalise, pluralize, quote};
-use a11y_core::{Element, Fields, InWindow, NodeId, Projection, Rect, Result, Role, States, Tree};
-use serde::Serialize;
+use a11y_core::text::normalise;
+use a11y_core::{Element, Fields, InWindow, NodeId, Projection, Rect, Result, Role, States};
 
-use crate::capture::exports::CaptureArea;
+use crate::capture::frames::add_frame;
 use crate::capture::subject::Subject;
-use crate::command::target::Ref;
+use crate::command::capture::CaptureArea;
+use crate::command::ids::Ref;
+use crate::command::target::TargetSpec;
+use crate::query::geometry::{load_positions, position_among};
+use crate::report::capture::{OcrReport, TextLine};
+use crate::report::element::Bounds;
 use crate::runtime::ids::Series;
-use crate::snapshot::read::Snapshot;
-use crate::{Bounds, Call, TargetSpec};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
+use crate::timing::OCR_ALLOWANCE;
 
-/// On top of the usual time for work. A large display full of text takes a while.
-const READING: Duration = Duration::from_secs(40);
-
-/// The text in a picture. It prints as `a11y ocr` does.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Recognition {
-    /// The id of the picture, whose pixels are counted as the bounds are.
-    pub frame: String,
-    /// In reading order.
-    pub text: Vec<TextLine>,
-    #[serde(skip)]
-    pub(crate) lines: Vec<String>,
-}
-
-/// Words that were read from pixels.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct TextLine {
-    /// Its ref, which can be clicked for 30 seconds while its pixels stay the same.
-    #[serde(rename = "ref")]
-    pub reference: String,
-    /// What it says.
-    pub text: String,
-    /// Where it is.
-    pub bounds: Bounds,
-    /// From 0 to 100.
-    pub confidence: u8,
-}
-
-/// What an element says, and where.
-struct Told {
+/// The text that the tree has for an element, and where the element is.
+struct KnownText {
     bounds: Rect<InWindow>,
     text: String,
-    /// Whatever is read in a label or a control is its text, even if it is misread.
-    is_all: bool,
-    /// A field's name may be that of a label beside it, which has no element of its own.
+    /// Whatever OCR reads in a plain label or control is its text, even if it is misread.
+    is_complete: bool,
+    /// A field's name may come from a label beside it that has no element of its own.
     label: Option<String>,
 }
 
-impl Told {
-    fn of(tree: &Tree, id: NodeId, bounds: Rect<InWindow>) -> Self {
-        let Element { role, name, value, unread, .. } = &tree[id];
-        let text = normalise(&format!("{name} {}", value.as_deref().unwrap_or_default()));
+impl KnownText {
+    fn of(node: Node, bounds: Rect<InWindow>) -> Self {
+        let Element { role, name, value, unread, .. } = node.element();
         let is_plain = role.is_control()
             || role.is_cell()
             || role.is_item()
             || matches!(role, Role::Text | Role::Heading);
-        let is_all = is_plain && unread.is_none() && tree.descendants(id).is_empty();
-        Self { bounds, text, is_all, label: role.has_value().then(|| normalise(name)) }
+        Self {
+            bounds,
+            text: normalise(&format!("{name} {}", value.as_deref().unwrap_or_default())),
+            is_complete: is_plain && unread.is_none() && node.is_leaf(),
+            label: role.has_value().then(|| normalise(name)),
+        }
     }
 
-    fn has(&self, text: &str, bounds: Rect<InWindow>) -> bool {
-        let says_it = || format!(" {} ", self.text).contains(&format!(" {text} "));
+    fn covers(&self, text: &str, bounds: Rect<InWindow>) -> bool {
+        let has_words = || format!(" {} ", self.text).contains(&format!(" {text} "));
         self.label.as_deref() == Some(text)
-            || (self.bounds.contains(bounds.centre()) && (self.is_all || says_it()))
+            || (self.bounds.contains(bounds.centre()) && (self.is_complete || has_words()))
     }
 }
 
-impl Call<'_> {
-    pub fn ocr(&self, extent: &CaptureArea) -> Result<Recognition> {
-        let call = self.allowing(READING)?;
-        call.recognise(call.subject(extent, Audience::Model)?, DEFAULT_BUDGET, "", |_, _| true)
-    }
+pub(crate) fn read_pixels(reader: &Reader, area: &CaptureArea) -> Result<OcrReport> {
+    let reader = &reader.allowing(reader.call.time(OCR_ALLOWANCE))?;
+    recognise(reader, Subject::resolve(reader, area, Audience::Model)?, None)
+}
 
-    /// Lines for the text in the pixels of `place` that none of the elements under `roots` has.
-    pub(crate) fn text_beyond_tree(
-        &self,
-        place: &TargetSpec,
-        snapshot: &mut Snapshot,
-        roots: &[NodeId],
-        budget: usize,
-    ) -> Result<Recognition> {
-        let call = self.allowing(READING)?;
-        let subject = call.subject(
-            &CaptureArea { place: place.clone(), ..CaptureArea::default() },
-            Audience::Model,
-        )?;
-        let tree = &mut snapshot.view.tree;
-        let shown = roots
-            .iter()
-            .flat_map(|&root| tree.subtree(root))
-            .filter(|&id| !tree[id].is(States::OFFSCREEN));
-        let shown: Vec<_> = shown.collect();
-        tree.load(shown.iter().copied(), Fields::VALUE, &call)?;
-        call.load_places(snapshot, &shown)?;
-        let mut told = Vec::new();
-        for id in shown.into_iter().filter(|id| !roots.contains(id) || place.target.is_some()) {
-            if let Ok(placed) = call.place(snapshot, id, &subject.stack.0) {
-                told.push(Told::of(
-                    &snapshot.view.tree,
-                    id,
-                    subject.units.back().rect(placed.on_screen()),
-                ));
-            }
+/// The text in the pixels of `spec` that none of the elements under `roots` has.
+pub(crate) fn read_beyond_tree(
+    reader: &Reader,
+    spec: &TargetSpec,
+    snapshot: &mut Snapshot,
+    roots: &[NodeId],
+) -> Result<OcrReport> {
+    let reader = &reader.allowing(reader.call.time(OCR_ALLOWANCE))?;
+    let subject = Subject::resolve(
+        reader,
+        &CaptureArea { target: spec.clone(), ..CaptureArea::default() },
+        Audience::Model,
+    )?;
+    let nodes = roots.iter().flat_map(|&root| snapshot.node(root).subtree());
+    let visible: Vec<_> =
+        nodes.filter(|node| !node.is(States::OFFSCREEN)).map(Node::index).collect();
+    snapshot.load(&reader.call, visible.iter().copied(), Fields::VALUE)?;
+    load_positions(&reader.call, snapshot, &visible)?;
+    let mut known = Vec::new();
+    for id in visible.into_iter().filter(|id| !roots.contains(id) || spec.element.is_some()) {
+        if let Ok(position) = position_among(reader, snapshot, id, &subject.stack.0) {
+            known.push(KnownText::of(
+                snapshot.node(id),
+                subject.units.back().rect(position.on_screen()),
+            ));
         }
-        call.recognise(subject, budget, " that the tree lacks", |text, bounds| {
-            let text = normalise(text);
-            !told.iter().any(|told| told.has(&text, bounds))
-        })
     }
+    recognise(reader, subject, Some(&known))
+}
 
-    fn recognise(
-        &self,
-        mut subject: Subject,
-        budget: usize,
-        which: &str,
-        is_wanted: impl Fn(&str, Rect<InWindow>) -> bool,
-    ) -> Result<Recognition> {
-        let shot = subject.shoot(self)?;
-        let area = subject.units.back().rect(shot.area);
-        let in_window = Projection { from: shot.pixels.bounds(), to: area };
-        let mut found = self.engine.backends.ocr.read(&shot.pixels, &self.deadline)?;
-        found.retain(|line| is_wanted(&line.text, in_window.rect(line.bounds)));
-        let refs = self.engine.numbers.take(Series::Element, found.len());
-        let told = |(number, line): (u64, &backend::TextLine)| TextLine {
-            reference: Ref { is_window: false, number }.to_string(),
-            text: line.text.clone(),
-            bounds: Bounds::of(in_window.rect(line.bounds)),
-            confidence: line.confidence,
-        };
-        let (text, mut lines): (Vec<_>, _) =
-            (refs.clone().zip(&found).map(told).collect(), shot.caveats());
-        let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
-        let frame = self.add_frame(shot, picture, found, refs);
-        lines.insert(
-            0,
-            format!("ocr [{frame}] of {}: {}{which}", subject.label, pluralize(text.len(), "line")),
-        );
-        let mut bytes = 0;
-        for (at, TextLine { reference, text: words, bounds, confidence }) in text.iter().enumerate()
-        {
-            if bytes > budget {
-                let rest = Rect::<InWindow>::new(
-                    area.x,
-                    bounds.y - 2,
-                    area.width,
-                    area.bottom() - bounds.y + 2,
-                );
-                lines.push(format!(
-                    "… {}: ocr of region {rest}",
-                    pluralize(text.len() - at, "more line")
-                ));
-                break;
-            }
-            let Bounds { x, y, width, height } = bounds;
-            let line = format!(
-                "text {} at={x},{y},{width},{height} {confidence}% [{reference}]",
-                quote(words)
-            );
-            bytes += line.len() + 1;
-            lines.push(line);
-        }
-        Ok(Recognition { frame: frame.to_string(), text, lines })
+/// With `known`, the text that it covers is left out.
+fn recognise(
+    reader: &Reader,
+    mut subject: Subject,
+    known: Option<&[KnownText]>,
+) -> Result<OcrReport> {
+    let call = &reader.call;
+    let shot = subject.shoot(call)?;
+    let area = subject.units.back().rect(shot.area);
+    let to_window = Projection { from: shot.pixels.bounds(), to: area };
+    let mut lines = call.stage("ocr", || call.backends.ocr.read(&shot.pixels, &call.deadline))?;
+    if let Some(known) = known {
+        lines.retain(|line| {
+            let text = normalise(&line.text);
+            !known.iter().any(|known| known.covers(&text, to_window.rect(line.bounds)))
+        });
     }
+    let refs = reader.cache.ids.take(Series::Element, lines.len());
+    let describe = |(number, line): (u64, &backend::TextLine)| TextLine {
+        reference: Ref { is_window: false, number }.to_string(),
+        text: line.text.clone(),
+        bounds: Bounds::of(to_window.rect(line.bounds)),
+        confidence: line.confidence,
+    };
+    let picture = Rect::new(area.x, area.y, area.width.max(1), area.height.max(1));
+    Ok(OcrReport {
+        subject: subject.label,
+        is_beyond_tree: known.is_some(),
+        area,
+        text: refs.clone().zip(&lines).map(describe).collect(),
+        caveats: shot.caveats(),
+        frame: add_frame(reader, shot, picture, lines, refs),
+    })
 }

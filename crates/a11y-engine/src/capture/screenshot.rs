@@ -1,167 +1,135 @@
-//! `screenshot`, and the picture of what came of an action.
+//! `screenshot`, and the small picture that an action can add to its report.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use a11y_core::backend::Audience;
 use a11y_core::selector::Selector;
 use a11y_core::{Error, Projection, Result};
 use a11y_vision::{ImageFormat, annotate, encode, fitted, resized};
-use serde::Serialize;
 
-use crate::capture::exports::{CaptureArea, Shot};
-use crate::capture::subject::Subject;
-use crate::files::{self, PendingFile};
-use crate::{Call, DEFAULT_WAIT, OutputFile};
+use crate::capture::annotation::find_boxes;
+use crate::capture::frames::add_frame;
+use crate::capture::subject::{Subject, WindowChoice};
+use crate::command::capture::ScreenshotCommand;
+use crate::report::capture::ScreenshotReport;
+use crate::runtime::files::{PendingFile, write_temporary};
+use crate::screen::camera::Shot;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
+use crate::snapshot::window::Scope;
+use crate::timing::TARGET_TIMEOUT;
 
-/// Models shrink a picture that is longer or larger, and would then be wrong about its pixels.
-const LONGEST_SIDE: usize = 1568;
-const LARGEST_AREA: usize = 1_190_000;
+/// Models shrink a picture that is longer or larger than this, and would then be wrong about its pixels.
+const MAX_SIDE: usize = 1568;
+const MAX_AREA: usize = 1_190_000;
 /// Clients refuse a result of over a megabyte, and Base64 adds a third.
-const LARGEST_PNG: usize = 720_000;
-const NARROWEST: usize = 16;
-const SMALL_SIDE: usize = 640;
+const MAX_PNG_BYTES: usize = 720_000;
+const MIN_WIDTH: usize = 16;
+const RESULT_SIDE: usize = 640;
 
-const ENDINGS: [(&str, ImageFormat); 3] =
+const EXTENSIONS: [(&str, ImageFormat); 3] =
     [(".png", ImageFormat::Png), (".jpg", ImageFormat::Jpeg), (".jpeg", ImageFormat::Jpeg)];
 
-#[derive(Clone, Debug, Default)]
-pub struct ScreenshotOptions {
-    pub annotate: Option<Selector>,
-    pub max_width: Option<usize>,
-    pub format: Option<ImageFormat>,
-    pub output: Option<OutputFile>,
+/// How a shot is to be turned into a screenshot.
+#[derive(Default)]
+struct Encoding<'a> {
+    size: (usize, usize),
+    annotate: Option<&'a Selector>,
+    format: Option<ImageFormat>,
+    file: Option<PendingFile>,
 }
 
-/// A picture. It prints as the text of `a11y screenshot`.
-#[derive(Clone, Serialize)]
-#[non_exhaustive]
-pub struct Screenshot {
-    /// Its id, such as `f3`. For 30 seconds, its pixels can be pointed at.
-    pub frame: String,
-    /// In pixels.
-    pub width: usize,
-    /// In pixels.
-    pub height: usize,
-    /// `image/png` or `image/jpeg`.
-    pub mime_type: &'static str,
-    /// The file that it was saved in, if it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<PathBuf>,
-    /// The encoded picture.
-    #[serde(skip)]
-    pub bytes: Vec<u8>,
-    /// What it is of, what covers that, and the legend.
-    pub lines: Vec<String>,
-}
-
-impl std::fmt::Debug for Screenshot {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Screenshot").field("lines", &self.lines).finish_non_exhaustive()
+pub(crate) fn take_screenshot(
+    reader: &Reader,
+    command: &ScreenshotCommand,
+) -> Result<ScreenshotReport> {
+    if command.max_width.is_some_and(|width| width < MIN_WIDTH) {
+        return Err(Error::invalid(format!("max_width must be {MIN_WIDTH} or more")));
     }
-}
-
-impl Call<'_> {
-    pub fn screenshot(
-        &self,
-        extent: &CaptureArea,
-        options: &ScreenshotOptions,
-    ) -> Result<Screenshot> {
-        if options.max_width.is_some_and(|width| width < NARROWEST) {
-            return Err(Error::invalid(format!("max_width must be {NARROWEST} or more")));
-        }
-        let named = options.output.as_ref().map(|output| output.kind(&ENDINGS)).transpose()?;
-        if named.zip(options.format).is_some_and(|(named, format)| named != format) {
+    let (mut format, mut file) = (command.format, None);
+    if let Some(output) = &command.output {
+        let by_extension = output.format(&EXTENSIONS)?;
+        if *format.get_or_insert(by_extension) != by_extension {
             return Err(Error::invalid("format does not agree with the ending of path"));
         }
-        let draft = options.output.as_ref().map(|output| output.begin(self)).transpose()?;
-        let call = self.allowing(DEFAULT_WAIT)?;
-        let mut subject = call.subject(extent, Audience::Model)?;
-        let shot = subject.shoot(&call)?;
-        let size = match options.max_width {
-            None => fitted(&shot.pixels, LONGEST_SIDE, LONGEST_SIDE, LARGEST_AREA),
-            Some(width) if draft.is_some() || self.caller.in_shell => {
-                fitted(&shot.pixels, width, usize::MAX, usize::MAX)
-            }
-            Some(width) => fitted(&shot.pixels, width.min(LONGEST_SIDE), LONGEST_SIDE, usize::MAX),
-        };
-        call.develop(
+        file = Some(PendingFile::create(&reader.call, output)?);
+    }
+    let reader = &reader.allowing(reader.call.time(TARGET_TIMEOUT))?;
+    let mut subject = Subject::resolve(reader, &command.area, Audience::Model)?;
+    let shot = subject.shoot(&reader.call)?;
+    let is_saved = file.is_some() || reader.call.profile.is_in_shell();
+    let size = match command.max_width {
+        None => fitted(&shot.pixels, MAX_SIDE, MAX_SIDE, MAX_AREA),
+        Some(width) if is_saved => fitted(&shot.pixels, width, usize::MAX, usize::MAX),
+        Some(width) => fitted(&shot.pixels, width.min(MAX_SIDE), MAX_SIDE, usize::MAX),
+    };
+    encode_screenshot(
+        reader,
+        subject,
+        shot,
+        Encoding { size, annotate: command.annotate.as_ref(), format, file },
+    )
+}
+
+/// A small picture of the window that was acted on, or of the dialog that it now shows.
+pub(crate) fn screenshot_of_result(reader: &Reader, scope: &Scope) -> Result<ScreenshotReport> {
+    let reader = &reader.allowing(Duration::ZERO)?;
+    let desktop = DesktopState::read(reader)?;
+    let mut subject =
+        Subject::of_window(reader, scope, &desktop, WindowChoice::Frontmost, Audience::Model)?;
+    let shot = subject.shoot(&reader.call)?;
+    let shot = subject.camera.retake_until_still(&reader.call, shot)?;
+    let size = fitted(&shot.pixels, RESULT_SIDE, RESULT_SIDE, usize::MAX);
+    encode_screenshot(reader, subject, shot, Encoding { size, ..Encoding::default() })
+}
+
+fn encode_screenshot(
+    reader: &Reader,
+    subject: Subject,
+    shot: Shot,
+    encoding: Encoding,
+) -> Result<ScreenshotReport> {
+    let mut picture = resized(&shot.pixels, encoding.size)?;
+    let (bounds, label) = (picture.bounds(), subject.label.clone());
+    let mut legend = Vec::new();
+    if let Some(selector) = encoding.annotate {
+        let (marks, entries) = find_boxes(
+            reader,
             subject,
-            shot,
-            size,
-            options.annotate.as_ref(),
-            named.or(options.format),
-            draft,
-        )
+            &shot,
+            Projection { from: shot.area, to: bounds },
+            selector,
+        )?;
+        annotate(picture.to_mut(), &marks);
+        legend = entries;
     }
-
-    /// A small picture of the window that this call last acted on, or of the dialog that it now shows.
-    pub fn screenshot_of_result(&self) -> Result<Screenshot> {
-        let call = self.allowing(Duration::ZERO)?;
-        let scope = self.acted_on.lock().clone();
-        let scope = scope.ok_or_else(|| Error::invalid("no window was acted on"))?;
-        let mut subject = call.window_in(&scope, call.survey()?, true, Audience::Model)?;
-        let shot = subject.shoot(&call)?;
-        let shot = subject.camera.at_rest(shot, &call.deadline)?;
-        let size = fitted(&shot.pixels, SMALL_SIDE, SMALL_SIDE, usize::MAX);
-        call.develop(subject, shot, size, None, None, None)
+    let mut format = encoding.format.unwrap_or(ImageFormat::Png);
+    let mut bytes = encode(&picture, format)?;
+    // A client refuses a reply that is too large, whatever format was asked for.
+    let is_inline = encoding.file.is_none() && !reader.call.profile.is_in_shell();
+    if (encoding.format.is_none() || is_inline) && bytes.len() > MAX_PNG_BYTES {
+        format = ImageFormat::Jpeg;
+        bytes = encode(&picture, format)?;
     }
-
-    fn develop(
-        &self,
-        subject: Subject,
-        shot: Shot,
-        (width, height): (usize, usize),
-        boxed: Option<&Selector>,
-        format: Option<ImageFormat>,
-        draft: Option<PendingFile>,
-    ) -> Result<Screenshot> {
-        let mut lines = shot.caveats();
-        let mut picture = resized(&shot.pixels, (width, height))?;
-        let (bounds, label) = (picture.bounds(), subject.label.clone());
-        if let Some(selector) = boxed {
-            let (marks, legend) =
-                self.marks(subject, &shot, Projection { from: shot.area, to: bounds }, selector)?;
-            annotate(picture.to_mut(), &marks);
-            lines.extend(legend);
-        }
-        let mut chosen = format.unwrap_or(ImageFormat::Png);
-        let mut bytes = encode(&picture, chosen)?;
-        // A client refuses a reply that is too large, whatever format was asked for.
-        let is_inline = draft.is_none() && !self.caller.in_shell;
-        if (format.is_none() || is_inline) && bytes.len() > LARGEST_PNG {
-            chosen = ImageFormat::Jpeg;
-            bytes = encode(&picture, chosen)?;
-        }
-        let ending =
-            ENDINGS.iter().find(|(_, format)| *format == chosen).map_or("", |(ending, _)| ending);
-        let path = match draft {
-            Some(draft) => Some(draft.write(&bytes)?),
-            None => {
-                self.caller.in_shell.then(|| self.write_temporary(ending, &bytes)).transpose()?
-            }
-        };
-        let scaled = match shot.area {
-            area if area.width == bounds.width => String::new(),
-            area => format!(", scaled from {}x{}", area.width, area.height),
-        };
-        let saved = path.as_ref().map(|path| format!(", saved as {}", files::shown(path)));
-        let frame = self.add_frame(shot, bounds, Vec::new(), 0..0);
-        lines.insert(
-            0,
-            format!(
-                "screenshot [{frame}] {width}x{height} of {label}{scaled}{}",
-                saved.unwrap_or_default()
-            ),
-        );
-        Ok(Screenshot {
-            frame: frame.to_string(),
-            width,
-            height,
-            mime_type: chosen.mime_type(),
-            path,
-            bytes,
-            lines,
-        })
-    }
+    let extension = EXTENSIONS
+        .iter()
+        .find(|(_, known)| *known == format)
+        .map_or("", |(extension, _)| extension);
+    let path = match encoding.file {
+        Some(file) => Some(file.write(&bytes)?),
+        None if is_inline => None,
+        None => Some(write_temporary(&reader.call, extension, &bytes)?),
+    };
+    Ok(ScreenshotReport {
+        subject: label,
+        size: encoding.size,
+        scaled_from: (shot.area.width != bounds.width)
+            .then_some((shot.area.width, shot.area.height)),
+        format,
+        path,
+        bytes,
+        caveats: shot.caveats(),
+        legend,
+        frame: add_frame(reader, shot, bounds, Vec::new(), 0..0),
+    })
 }

@@ -6,7 +6,7 @@ use a11y_core::{Error, Result};
 const MAX_LEVELS: usize = 20;
 
 /// `File > Save As`. A name that holds a `>` goes in quotes.
-pub fn parse_path(path: &str) -> Result<Vec<String>> {
+pub fn parse_menu_path(path: &str) -> Result<Vec<String>> {
     let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
     let mut characters = path.trim().chars();
     while let Some(character) = characters.next() {

@@ -1,218 +1,210 @@
-//! The events of one app: what differs from one read of it to the next.
+//! The events of one app are the differences between one snapshot of it and the next.
 //!
 //! So they are the same on every system, and no event can hold what a tree would not, such as a
-//! password. The system's own events say when to read, and in what order things happened.
+//! password. The system's own events only say when to read, and in what order things happened.
 
 use std::time::Instant;
 
-use a11y_core::backend::{FetchOptions, Source};
-use a11y_core::diff::{Aspects, Change, diff};
-use a11y_core::outline::{RefNamer, Style};
-use a11y_core::text::{pluralize, quote_short};
-use a11y_core::{NodeId, Result, Role, States, Tree};
+use a11y_core::backend::EventSource;
+use a11y_core::diff::{Aspects, Change};
+use a11y_core::{Role, States};
 use foldhash::HashMap;
 
-use crate::Call;
-use crate::events::log::Seen;
-use crate::events::subscriptions::EventKind::{self, *};
-use crate::query::scope::Scope;
-use crate::snapshot::changes::Departed;
-use crate::snapshot::read::{Breadth, Snapshot};
-use crate::snapshot::windows::DesktopState;
+use crate::command::events::EventKind;
+use crate::events::desktop::{message_texts, window_transition};
+use crate::events::log::NewEvent;
+use crate::report::change::ElementChange;
+use crate::report::desktop::{EventChange, WindowTransition};
+use crate::snapshot::changes::{describe_altered, describe_removed};
+use crate::snapshot::labels::{label_of, line_of, ref_of};
+use crate::snapshot::model::{Node, Snapshot, changed_node};
+use crate::snapshot::reader::Reader;
 
-impl Call<'_> {
-    pub(crate) fn look_for_events(&self, scope: &Scope, survey: &DesktopState) -> Result<Snapshot> {
-        let mut snapshot =
-            self.snapshot(scope, survey, Breadth::Scope, &FetchOptions::default())?;
-        snapshot.load_for_diff(self)?;
-        Ok(snapshot)
-    }
-}
-
-/// All that an alert or a notification says.
-pub(crate) fn saying(tree: &Tree, id: NodeId) -> String {
-    let is_text = |&inner: &NodeId| matches!(tree[inner].role, Role::Text | Role::Heading);
-    let texts: Vec<_> = tree
-        .descendants(id)
-        .filter(is_text)
-        .take(10)
-        .map(|inner| quote_short(&tree[inner].name))
-        .collect();
-    texts.join(" ")
-}
-
-pub(crate) struct Comparison<'a> {
-    pub(crate) call: &'a Call<'a>,
+pub(crate) struct AppComparison<'a> {
+    pub(crate) reader: &'a Reader<'a>,
+    /// The kinds of event that are wanted.
     pub(crate) kinds: &'a [EventKind],
     pub(crate) before: &'a Snapshot,
     pub(crate) after: &'a Snapshot,
 }
 
-impl Comparison<'_> {
-    /// `sources` are the elements that the system said had changed, in order. `read` is for the rest.
-    pub(crate) fn events(&self, sources: &[Source], read: Instant) -> Vec<Seen> {
-        let heard: HashMap<_, _> = sources
+fn is_window(node: Node) -> bool {
+    node.is_root() || node.role == Role::Dialog
+}
+
+impl AppComparison<'_> {
+    /// `sources` are the system's own events, in order. A change that none is about comes last.
+    pub(crate) fn events(&self, sources: &[EventSource]) -> Vec<NewEvent> {
+        let now = self.reader.call.now();
+        let reported: HashMap<_, _> = sources
             .iter()
             .enumerate()
             .map(|(order, source)| (&source.handle, (order, source.at)))
             .collect();
         let when = |change: &Change| {
-            let (snapshot, id) = match *change {
-                Change::Removed(id) => (self.before, id),
-                Change::Added(id) | Change::Altered { after: id, .. } => (self.after, id),
-            };
-            let tree = &snapshot.view.tree;
-            let about = |id: NodeId| heard.get(&tree[id].handle).copied();
-            let around = || tree.subtree(id).chain(tree.parent(id)).filter_map(about).max();
-            about(id).or_else(around).unwrap_or((usize::MAX, read))
+            let node = changed_node(change, self.before, self.after);
+            let of = |node: Node| reported.get(&node.handle).copied();
+            of(node)
+                .or_else(|| node.subtree().chain(node.parent()).filter_map(of).max())
+                .unwrap_or((usize::MAX, now))
         };
-        let mut changes: Vec<_> = diff(self.before.diff_input(), self.after.diff_input())
-            .changes
-            .into_iter()
-            .map(|change| (when(&change), change))
-            .collect();
+        let changes = self.before.diff_to(self.after).changes.into_iter();
+        let mut changes: Vec<_> = changes.map(|change| (when(&change), change)).collect();
         changes.sort_by_key(|((order, _), _)| *order);
-        let seen = changes.into_iter().flat_map(|((_, at), change)| self.of(change, at));
-        let seen: Vec<_> = seen.collect();
+        let events: Vec<_> =
+            changes.into_iter().flat_map(|((_, at), change)| self.events_of(change, at)).collect();
         // A window takes the focus before the input that changes it, though one read may show both.
-        let start = seen.first().map_or(read, |first| first.at);
-        let (focused, others) = (self.window_states(true, start), self.window_states(false, read));
-        focused.into_iter().chain(seen).chain(others).collect()
+        let first = events.first().map_or(now, |first| first.at);
+        let (mut focused, mut others) = (Vec::new(), Vec::new());
+        for (window, transition, has_taken_focus) in self.window_transitions() {
+            let change =
+                EventChange::AppWindow { label: label_of(self.reader, window), transition };
+            let (list, at) =
+                if has_taken_focus { (&mut focused, first) } else { (&mut others, now) };
+            list.extend(
+                self.first_wanted(&[EventKind::Window])
+                    .map(|kind| self.event(kind, window, at, change)),
+            );
+        }
+        focused.into_iter().chain(events).chain(others).collect()
     }
 
-    /// About how many changes came so fast that the next had replaced them before they were read.
-    pub(crate) fn merged(&self, sources: &[Source]) -> u64 {
-        let mut times = HashMap::<_, u64>::default();
-        sources
-            .iter()
-            .for_each(|source| *times.entry((&source.handle, source.counts)).or_default() += 1);
-        times.retain(|_, times| *times > 1);
-        let tree = &self.after.view.tree;
+    /// About how many changes were replaced by the next one before they could be read.
+    pub(crate) fn merged(&self, sources: &[EventSource]) -> u64 {
+        let mut counts = HashMap::<_, u64>::default();
+        for source in sources {
+            *counts.entry((&source.handle, source.aspects)).or_default() += 1;
+        }
+        counts.retain(|_, count| *count > 1);
+        if counts.is_empty() {
+            return 0;
+        }
         let aspects: [(_, &[_]); 3] = [
-            (Aspects::NAME, &[Name, Text]),
-            (Aspects::VALUE, &[Value, Text]),
-            (Aspects::STATES, &[State]),
+            (Aspects::NAME, &[EventKind::Name, EventKind::Text]),
+            (Aspects::VALUE, &[EventKind::Value, EventKind::Text]),
+            (Aspects::STATES, &[EventKind::State]),
         ];
-        // The count would give a password's length away.
-        let lost = tree
-            .ids()
-            .filter(|&id| !times.is_empty() && !tree[id].is(States::PASSWORD))
-            .map(|id| {
-                let wanted = aspects.iter().filter(|(_, kinds)| self.wanted(kinds).is_some());
-                wanted
-                    .filter_map(|(aspect, _)| times.get(&(&tree[id].handle, *aspect)))
-                    .max()
-                    .map_or(0, |times| times - 1)
-            });
-        lost.sum()
+        let lost = |node: Node| {
+            let wanted = aspects.iter().filter(|(_, kinds)| self.first_wanted(kinds).is_some());
+            wanted
+                .filter_map(|(aspect, _)| counts.get(&(&node.handle, *aspect)).copied())
+                .max()
+                .map_or(0, |count| count - 1)
+        };
+        // The count would give away a password's length.
+        self.after.nodes().filter(|node| !node.is(States::PASSWORD)).map(lost).sum()
     }
 
-    /// The first of `kinds` that is wanted.
-    fn wanted(&self, kinds: &[EventKind]) -> Option<EventKind> {
+    fn first_wanted(&self, kinds: &[EventKind]) -> Option<EventKind> {
         kinds.iter().copied().find(|kind| self.kinds.contains(kind))
     }
 
-    fn seen(&self, kind: EventKind, id: NodeId, at: Instant, mut change: String) -> Seen {
-        let reference = self.call.namer(self.after).reference(id);
-        if !change.contains(&format!("[{reference}]")) {
-            change = format!("{change} [{reference}]");
-        }
-        Seen { kind, at, reference: Some(reference), change }
+    fn structure_kind(&self, node: Node) -> Option<EventKind> {
+        self.first_wanted(if is_window(node) {
+            &[EventKind::Window, EventKind::Structure]
+        } else {
+            &[EventKind::Structure]
+        })
     }
 
-    fn of(&self, change: Change, at: Instant) -> Vec<Seen> {
-        let (call, old, new) = (self.call, &self.before.view.tree, &self.after.view.tree);
-        let is_window =
-            |tree: &Tree, id| tree.parent(id).is_none() || tree[id].role == Role::Dialog;
-        let line = |id| call.line(self.after, id, Style::default());
+    fn event(&self, kind: EventKind, node: Node, at: Instant, change: EventChange) -> NewEvent {
+        NewEvent { kind, at, reference: Some(ref_of(self.reader, node)), change }
+    }
+
+    fn events_of(&self, change: Change, at: Instant) -> Vec<NewEvent> {
+        let node = changed_node(&change, self.before, self.after);
         match change {
-            Change::Added(id) => {
-                let kinds: &[_] =
-                    if is_window(new, id) { &[Window, Structure] } else { &[Structure] };
-                let alert = new
-                    .subtree(id)
-                    .find(|&inner| new[inner].role == Role::Alert)
-                    .filter(|_| self.kinds.contains(&Notification));
-                let added = self.wanted(kinds).filter(|_| alert != Some(id)).map(|kind| {
-                    let inside = match new.descendants(id).len() {
-                        count if count == 0 || new[id].role == Role::Row => String::new(),
-                        count => format!(" (with {})", pluralize(count, "element")),
-                    };
-                    self.seen(kind, id, at, format!("+ {}{inside}", line(id)))
-                });
-                let alert = alert.map(|id| {
-                    self.seen(Notification, id, at, format!("+ {} {}", line(id), saying(new, id)))
-                });
-                let focus = self.wanted(&[Focus]).zip(new.focused(new.subtree(id)));
-                let focus =
-                    focus.map(|(kind, id)| self.seen(kind, id, at, format!("~ {}", line(id))));
-                [added, alert, focus].into_iter().flatten().collect()
-            }
-            Change::Removed(id) => {
-                let kinds: &[_] =
-                    if is_window(old, id) { &[Window, Structure] } else { &[Structure] };
-                let reference = Some(Departed(call, self.before).reference(id))
-                    .filter(|known| !known.is_empty());
-                let gone =
-                    |kind| Seen { kind, at, reference, change: call.removed(self.before, id) };
-                self.wanted(kinds).map(gone).into_iter().collect()
-            }
-            Change::Altered { before, after: id, what } => {
-                let (role, in_alert) =
-                    (new[id].role, new.ancestors(id).any(|outer| new[outer].role == Role::Alert));
-                let renamed: &[_] = match role {
-                    _ if is_window(new, id) => &[Window, Name],
-                    _ if in_alert => &[Notification, Name, Text],
-                    Role::Row => &[Value, Name, Text],
-                    Role::Text | Role::Heading | Role::Status => &[Name, Text],
-                    _ => &[Name],
+            Change::Added(_) => self.added(node, at),
+            Change::Removed(_) => {
+                let reference = self.reader.cache.refs.lock().of_removed(node);
+                let event = |kind| NewEvent {
+                    kind,
+                    at,
+                    reference,
+                    change: EventChange::Element(describe_removed(self.reader, node)),
                 };
-                let aspects: [(_, &[_]); 6] = [
-                    (Aspects::FOCUS, &[Focus]),
-                    (Aspects::NAME, renamed),
-                    (Aspects::VALUE, if role == Role::Textbox { &[Value, Text] } else { &[Value] }),
-                    (Aspects::STATES, &[State]),
-                    (Aspects::SELECTION, &[Text]),
-                    (Aspects::SIZE | Aspects::ORDER, &[Structure]),
-                ];
-                // A field that takes the focus has a selection only because it is read then.
-                let is_news = |aspect: Aspects| {
-                    what.intersects(aspect)
-                        && (aspect != Aspects::SELECTION || old[before].is(States::FOCUSED))
-                };
-                let mut kinds: Vec<_> = aspects
-                    .into_iter()
-                    .filter(|(aspect, _)| is_news(*aspect))
-                    .filter_map(|(_, kinds)| self.wanted(kinds))
-                    .collect();
-                kinds.dedup();
-                kinds
-                    .into_iter()
-                    .map(|kind| {
-                        self.seen(kind, id, at, call.altered(&old[before], self.after, id, what))
-                    })
-                    .collect()
+                self.structure_kind(node).map(event).into_iter().collect()
+            }
+            Change::Altered { before, what, .. } => {
+                self.altered(self.before.node(before), node, what, at)
             }
         }
     }
 
-    /// What only the window system knows, of the windows that have just taken the focus or of the rest.
-    fn window_states(&self, has_taken_focus: bool, at: Instant) -> Vec<Seen> {
-        let (old, new) = (&self.before.view.tree, &self.after.view.tree);
-        let changed = |id: NodeId| {
-            let was = old.roots().find(|&root| old[root].handle == new[id].handle)?;
-            let (was, now) = (
-                self.before.window_of(was).native.as_ref()?,
-                self.after.window_of(id).native.as_ref()?,
-            );
-            ((now.focused && !was.focused) == has_taken_focus).then_some(())?;
-            let change = format!(
-                "~ {} {}",
-                self.call.brief(self.after, id),
-                crate::events::desktop::new_state(was, now)?
-            );
-            Some(self.seen(self.wanted(&[Window])?, id, at, change))
+    fn added(&self, node: Node, at: Instant) -> Vec<NewEvent> {
+        let line = |node| line_of(self.reader, node);
+        let alert = node
+            .subtree()
+            .find(|inner| inner.role == Role::Alert)
+            .filter(|_| self.kinds.contains(&EventKind::Notification));
+        let mut events = Vec::new();
+        if let Some(kind) = self.structure_kind(node).filter(|_| alert != Some(node)) {
+            let inside = if node.role == Role::Row { 0 } else { node.descendants().count() };
+            events.push(self.event(
+                kind,
+                node,
+                at,
+                EventChange::Added { line: line(node), inside },
+            ));
+        }
+        if let Some(alert) = alert {
+            events.push(self.event(
+                EventKind::Notification,
+                alert,
+                at,
+                EventChange::Alert { line: line(alert), texts: message_texts(alert) },
+            ));
+        }
+        if let Some((kind, focused)) = self.first_wanted(&[EventKind::Focus]).zip(node.focused()) {
+            let change = ElementChange::Altered { line: line(focused), details: Vec::new() };
+            events.push(self.event(kind, focused, at, EventChange::Element(change)));
+        }
+        events
+    }
+
+    fn altered(&self, old: Node, new: Node, what: Aspects, at: Instant) -> Vec<NewEvent> {
+        use EventKind as Kind;
+        let if_renamed: &[_] = match new.role {
+            _ if is_window(new) => &[Kind::Window, Kind::Name],
+            _ if new.closest(Role::Alert).is_some() => {
+                &[Kind::Notification, Kind::Name, Kind::Text]
+            }
+            Role::Row => &[Kind::Value, Kind::Name, Kind::Text],
+            Role::Text | Role::Heading | Role::Status => &[Kind::Name, Kind::Text],
+            _ => &[Kind::Name],
         };
-        new.roots().filter_map(changed).collect()
+        let aspects: [(_, &[_]); 6] = [
+            (Aspects::FOCUS, &[Kind::Focus]),
+            (Aspects::NAME, if_renamed),
+            (
+                Aspects::VALUE,
+                if new.role == Role::Textbox { &[Kind::Value, Kind::Text] } else { &[Kind::Value] },
+            ),
+            (Aspects::STATES, &[Kind::State]),
+            // A field that takes the focus gains a selection only because that is read from then on.
+            (Aspects::SELECTION, if old.is(States::FOCUSED) { &[Kind::Text] } else { &[] }),
+            (Aspects::SIZE | Aspects::ORDER, &[Kind::Structure]),
+        ];
+        let changed = aspects.into_iter().filter(|(aspect, _)| what.intersects(*aspect));
+        let mut kinds: Vec<_> = changed.filter_map(|(_, kinds)| self.first_wanted(kinds)).collect();
+        kinds.dedup();
+        let event = |kind| {
+            self.event(
+                kind,
+                new,
+                at,
+                EventChange::Element(describe_altered(self.reader, &old, new, what)),
+            )
+        };
+        kinds.into_iter().map(event).collect()
+    }
+
+    /// What only the window system knows of each window, and whether the window has just taken the focus.
+    fn window_transitions(&self) -> impl Iterator<Item = (Node<'_>, WindowTransition, bool)> {
+        self.after.roots().filter_map(|window| {
+            let was = self.before.roots().find(|root| root.handle == window.handle)?;
+            let (was, now) = (was.window().native.as_ref()?, window.window().native.as_ref()?);
+            Some((window, window_transition(was, now)?, now.focused && !was.focused))
+        })
     }
 }

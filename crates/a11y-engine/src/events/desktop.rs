@@ -1,104 +1,101 @@
-//! The events that are of no one app: notifications, and the windows of all.
+//! The events that belong to no one app: notifications, and the windows of all apps.
 
-use std::time::Instant;
+use a11y_core::backend::{NativeWindow, Shell};
+use a11y_core::{Handle, Role};
 
-use a11y_core::Handle;
-use a11y_core::backend::{FetchOptions, NativeWindow, Shell};
-use a11y_core::outline::RefNamer;
-use a11y_core::text::quote_short;
+use crate::command::events::EventKind;
+use crate::command::ids::Ref;
+use crate::events::log::NewEvent;
+use crate::query::scope::shell_surfaces;
+use crate::report::desktop::{EventChange, WindowTransition};
+use crate::report::label::AppLabel;
+use crate::runtime::call::Call;
+use crate::snapshot::labels::ref_of;
+use crate::snapshot::model::Node;
+use crate::snapshot::read::snapshot_scope;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::{DesktopState, list_windows};
 
-use crate::Call;
-use crate::events::app::saying;
-use crate::events::log::Seen;
-use crate::events::subscriptions::EventKind;
-use crate::snapshot::read::Breadth;
-use crate::snapshot::windows::{DesktopState, app_label};
+const MAX_MESSAGE_TEXTS: usize = 10;
 
-pub(crate) fn new_state(was: &NativeWindow, now: &NativeWindow) -> Option<&'static str> {
-    Some(match () {
-        () if now.minimized != was.minimized => {
-            if now.minimized {
-                "minimized"
-            } else {
-                "restored"
-            }
-        }
-        () if now.maximized != was.maximized => {
-            if now.maximized {
-                "maximized"
-            } else {
-                "restored"
-            }
-        }
-        () if now.focused && !was.focused => "focused",
-        () => return None,
-    })
+/// What an alert or a notification says.
+pub(crate) fn message_texts(node: Node) -> Vec<String> {
+    let texts = node.descendants().filter(|inner| matches!(inner.role, Role::Text | Role::Heading));
+    texts.take(MAX_MESSAGE_TEXTS).map(|text| text.name.clone()).collect()
+}
+
+pub(crate) fn window_transition(
+    was: &NativeWindow,
+    now: &NativeWindow,
+) -> Option<WindowTransition> {
+    if now.minimized != was.minimized {
+        Some(if now.minimized { WindowTransition::Minimized } else { WindowTransition::Restored })
+    } else if now.maximized != was.maximized {
+        Some(if now.maximized { WindowTransition::Maximized } else { WindowTransition::Restored })
+    } else {
+        (now.focused && !was.focused).then_some(WindowTransition::Focused)
+    }
 }
 
 /// Each window as it was last seen, with its ref.
 #[derive(Default)]
-pub(crate) struct Windows(Vec<(NativeWindow, Option<String>)>);
+pub(crate) struct WindowTracker(Vec<(NativeWindow, Option<Ref>)>);
 
-impl Windows {
-    pub(crate) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
-        let Ok(natives) = &survey.natives else { return Vec::new() };
+impl WindowTracker {
+    pub(crate) fn update(&mut self, reader: &Reader, desktop: &DesktopState) -> Vec<NewEvent> {
+        let Ok(natives) = &desktop.natives else { return Vec::new() };
         let app_of =
-            |native: &NativeWindow| survey.apps.iter().find(|app| Some(app.pid) == native.pid);
-        let reference = |native: &NativeWindow| {
+            |native: &NativeWindow| desktop.apps.iter().find(|app| Some(app.pid) == native.pid);
+        let new_ref = |native: &NativeWindow| {
             let app = app_of(native)?;
-            let mut windows = call.windows(app, survey).ok()?.into_iter();
-            let own = windows
-                .find(|window| window.native.as_ref().is_some_and(|own| own.id == native.id))?;
-            Some(call.engine.refs.lock().of_window(app, &own.element).to_string())
+            let window = list_windows(reader, app, desktop)
+                .ok()?
+                .into_iter()
+                .find(|window| window.native_id() == Some(native.id))?;
+            Some(reader.cache.refs.lock().of_window(app, &window.element))
         };
-        let seen = |mark: char,
-                    native: &NativeWindow,
-                    reference: &Option<String>,
-                    state: String| {
-            let own =
-                reference.as_ref().map(|reference| format!(" [{reference}]")).unwrap_or_default();
-            let app = app_of(native).map(|app| format!(" {}", app_label(app))).unwrap_or_default();
-            let change = format!("{mark} window {}{own}{app}{state}", quote_short(&native.title));
-            Seen {
-                kind: EventKind::Window,
-                at: Instant::now(),
-                reference: reference.clone(),
-                change,
-            }
+        let event = |native: &NativeWindow, reference: Option<Ref>, transition| NewEvent {
+            kind: EventKind::Window,
+            at: reader.call.now(),
+            reference,
+            change: EventChange::DesktopWindow {
+                title: native.title.clone(),
+                reference,
+                app: app_of(native).map(AppLabel::of),
+                transition,
+            },
         };
         let before = std::mem::take(&mut self.0);
-        // One that is denied by now has only gone from view.
+        // A window that has become denied has not closed, and gets no event.
         let closed = before.iter().filter(|(was, _)| !natives.iter().any(|now| now.id == was.id));
-        let mut events: Vec<_> =
-            closed.map(|(was, known)| seen('-', was, known, String::new())).collect();
+        let mut events: Vec<_> = closed
+            .map(|(was, reference)| event(was, *reference, WindowTransition::Closed))
+            .collect();
         for now in natives
             .iter()
-            .filter(|native| !native.popup && native.shell.is_none() && !survey.is_denied(native))
+            .filter(|native| !native.popup && native.shell.is_none() && !desktop.is_denied(native))
         {
-            let earlier = before.iter().find(|(was, _)| was.id == now.id);
-            let known = earlier.map_or_else(|| reference(now), |(_, known)| known.clone());
-            events.extend(match earlier {
-                None => Some(seen('+', now, &known, String::new())),
-                Some((was, _)) if was.title != now.title => {
-                    Some(seen('~', now, &known, format!(" (was {})", quote_short(&was.title))))
+            let (reference, transition) = match before.iter().find(|(was, _)| was.id == now.id) {
+                None => (new_ref(now), Some(WindowTransition::Opened)),
+                Some((was, reference)) if was.title != now.title => {
+                    (*reference, Some(WindowTransition::Retitled { was: was.title.clone() }))
                 }
-                Some((was, _)) => {
-                    new_state(was, now).map(|state| seen('~', now, &known, format!(" {state}")))
-                }
-            });
-            self.0.push((now.clone(), known));
+                Some((was, reference)) => (*reference, window_transition(was, now)),
+            };
+            events.extend(transition.map(|transition| event(now, reference, transition)));
+            self.0.push((now.clone(), reference));
         }
         events
     }
 }
 
-pub(crate) struct Notifications {
-    /// Whether the shell has them in a part that no native window stands for.
+pub(crate) struct NotificationTracker {
+    /// Whether the shell shows notifications with no native window.
     is_windowless: bool,
-    showing: Vec<(Handle, String)>,
+    showing: Vec<(Handle, Vec<String>)>,
 }
 
-impl Notifications {
+impl NotificationTracker {
     pub(crate) fn new(call: &Call) -> Self {
         let parts = call.accessibility().shell(&call.deadline);
         Self {
@@ -107,47 +104,41 @@ impl Notifications {
         }
     }
 
-    pub(crate) fn events(&mut self, call: &Call, survey: &DesktopState) -> Vec<Seen> {
-        let is_any = self.is_windowless
-            || survey
-                .natives
-                .iter()
-                .flatten()
-                .any(|native| native.shell == Some(Shell::Notification));
-        let scopes =
-            is_any.then(|| call.shell_surfaces(Shell::Notification, survey).ok()).flatten();
+    pub(crate) fn update(&mut self, reader: &Reader, desktop: &DesktopState) -> Vec<NewEvent> {
+        let is_notification = |native: &NativeWindow| native.shell == Some(Shell::Notification);
+        let mut surfaces = Vec::new();
+        if self.is_windowless || desktop.all_natives().any(is_notification) {
+            surfaces = shell_surfaces(reader, Shell::Notification, desktop).unwrap_or_default();
+        }
         let (mut showing, mut events) = (Vec::new(), Vec::new());
-        for (scope, _) in scopes.into_iter().flatten() {
-            // To forget them after a failed read would be to tell of them twice.
-            let Ok(snapshot) =
-                call.snapshot(&scope, survey, Breadth::Scope, &FetchOptions::default())
-            else {
+        for surface in surfaces {
+            // Forgetting them after a failed read would report them twice.
+            let Ok(snapshot) = snapshot_scope(reader, &surface.scope, desktop) else {
                 return events;
             };
-            let tree = &snapshot.view.tree;
-            let each = tree.roots().flat_map(|root| match &snapshot.window_of(root).native {
-                Some(native) => (native.shell == Some(Shell::Notification))
-                    .then_some(root)
-                    .into_iter()
-                    .collect(),
-                None => tree.children(root).collect::<Vec<_>>(),
+            let notifications = snapshot.roots().flat_map(|root| match &root.window().native {
+                Some(native) if is_notification(native) => vec![root],
+                Some(_) => Vec::new(),
+                None => root.children().collect(),
             });
-            for (id, text) in
-                each.map(|id| (id, saying(tree, id))).filter(|(_, text)| !text.is_empty())
-            {
-                let own = (tree[id].handle.clone(), text);
-                if !self.showing.contains(&own) {
-                    let reference = call.namer(&snapshot).reference(id);
-                    let change = format!("+ notification [{reference}] {}", own.1);
-                    events.push(Seen {
+            for node in notifications {
+                let texts = message_texts(node);
+                if texts.is_empty() {
+                    continue;
+                }
+                let key = (node.handle.clone(), texts.clone());
+                if !self.showing.contains(&key) {
+                    let reference = ref_of(reader, node);
+                    let change = EventChange::Notification { reference, texts };
+                    events.push(NewEvent {
                         kind: EventKind::Notification,
-                        at: Instant::now(),
+                        at: reader.call.now(),
                         reference: Some(reference),
                         change,
                     });
-                    self.showing.push(own.clone());
+                    self.showing.push(key.clone());
                 }
-                showing.push(own);
+                showing.push(key);
             }
         }
         self.showing = showing;

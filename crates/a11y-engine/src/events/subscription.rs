@@ -1,139 +1,256 @@
 //! One subscription, and the thread that reads for it.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
-use a11y_core::backend::Source;
+use a11y_core::backend::{Backends, EventSource};
 use a11y_core::{Cancel, Code, Deadline, Result};
 use parking_lot::{Condvar, Mutex};
 
-use crate::events::app::Comparison;
-use crate::events::desktop::{Notifications, Windows};
-use crate::events::log::Log;
-use crate::events::subscriptions::{Bell, EventKind, SubscriptionId};
-use crate::query::retry::EventWaiter;
-use crate::query::scope::Scope;
-use crate::snapshot::read::Snapshot;
-use crate::{Call, Caller, Engine};
+use crate::command::events::EventKind;
+use crate::command::ids::SubscriptionId;
+use crate::events::app::AppComparison;
+use crate::events::desktop::{NotificationTracker, WindowTracker};
+use crate::events::log::EventLog;
+use crate::query::waiter::EventWaiter;
+use crate::report::desktop::PollReport;
+use crate::report::label::AppLabel;
+use crate::runtime::call::Call;
+use crate::runtime::ids::Series;
+use crate::runtime::profile::{CallerId, Profile};
+use crate::snapshot::cache::{CallerMemory, DesktopCache, RequestMemory};
+use crate::snapshot::model::Snapshot;
+use crate::snapshot::read::snapshot_scope;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
+use crate::snapshot::window::Scope;
+use crate::timing::{SUBSCRIPTION_LIFETIME, SUBSCRIPTION_POLL};
 
-/// For what the system sends no event of.
-const POLL: Duration = Duration::from_millis(400);
-/// A quiet app is read for at most this share of the time, and a busy one for half.
-const IDLE_SHARE: u32 = 20;
-/// A read that an event came in the middle of may show a later change without an earlier one.
+/// A quiet app is read for at most one part in so many of the time, and a busy one for half of it.
+const IDLE_DUTY_CYCLE: u32 = 20;
+/// A read that an event interrupted may show a later change without an earlier one, so it is repeated.
 const MAX_REREADS: usize = 2;
+
+/// It is called when any subscription has something new.
+pub(crate) type EventCallback = OnceLock<Box<dyn Fn() + Send + Sync>>;
 
 pub(crate) struct Subscription {
     pub(crate) id: SubscriptionId,
-    pub(crate) owner: Caller,
+    pub(crate) owner: CallerId,
     /// None for the whole desktop.
     pub(crate) scope: Option<Scope>,
     pub(crate) kinds: Vec<EventKind>,
-    pub(crate) life: Duration,
     pub(crate) stop: Cancel,
-    pub(crate) log: Mutex<Log>,
-    pub(crate) grown: Condvar,
-    pub(crate) bell: Arc<Bell>,
-    pub(crate) last_read: Mutex<LastRead>,
+    pub(crate) log: Mutex<EventLog>,
+    pub(crate) has_grown: Condvar,
+    /// It has the owner's settings, and no shell's limits.
+    pub(crate) profile: Profile,
+    /// It is not the owner's, as the owner is shown an event only when it polls.
+    memory: CallerMemory,
+    request: RequestMemory,
+    state: Mutex<ReadState>,
+    callback: Arc<EventCallback>,
 }
 
+/// What the next read is compared with.
 #[derive(Default)]
-pub(crate) struct LastRead {
+struct ReadState {
     app: Option<Snapshot>,
-    windows: Option<Windows>,
-    notifications: Option<Notifications>,
-    sources: Vec<Source>,
+    windows: Option<WindowTracker>,
+    notifications: Option<NotificationTracker>,
 }
 
-impl LastRead {
-    /// What is there now, of which no event tells.
-    pub(crate) fn first(call: &Call, app: Option<Snapshot>, kinds: &[EventKind]) -> Result<Self> {
-        let mut windows =
-            (app.is_none() && kinds.contains(&EventKind::Window)).then(Windows::default);
-        let mut notifications =
-            kinds.contains(&EventKind::Notification).then(|| Notifications::new(call));
-        let survey = call.survey()?;
-        windows.as_mut().map(|windows| windows.events(call, &survey));
-        notifications.as_mut().map(|notifications| notifications.events(call, &survey));
-        Ok(Self { app, windows, notifications, sources: Vec::new() })
-    }
+fn read_app(reader: &Reader, scope: &Scope, desktop: &DesktopState) -> Result<Snapshot> {
+    let mut snapshot = snapshot_scope(reader, scope, desktop)?;
+    snapshot.load_for_diff(&reader.call)?;
+    Ok(snapshot)
 }
 
 impl Subscription {
-    pub(crate) fn is_expired(&self) -> bool {
-        self.stop.is_cancelled() || self.log.lock().asked_for.elapsed() > self.life
+    /// Reads what is there now, which no event tells of.
+    pub(crate) fn new(
+        owner: &Reader,
+        scope: Option<Scope>,
+        kinds: Vec<EventKind>,
+        callback: Arc<EventCallback>,
+    ) -> Result<Self> {
+        let subscription = Self {
+            id: SubscriptionId(owner.cache.ids.next(Series::Subscription)),
+            owner: owner.call.profile.id,
+            scope,
+            kinds,
+            stop: Cancel::default(),
+            log: Mutex::new(EventLog::new(owner.call.now())),
+            has_grown: Condvar::new(),
+            profile: Profile {
+                settings: owner.call.profile.settings.clone(),
+                ..Profile::default()
+            },
+            memory: CallerMemory::default(),
+            request: RequestMemory::default(),
+            state: Mutex::default(),
+            callback,
+        };
+        *subscription.state.lock() =
+            subscription.first_state(&subscription.reader(owner.call.clone(), owner.cache))?;
+        Ok(subscription)
     }
 
-    pub(crate) fn keep_reading(&self, engine: &Engine) {
-        let caller = self.owner.alike();
-        let call = || engine.call(&caller, self.stop.clone());
+    fn first_state(&self, reader: &Reader) -> Result<ReadState> {
+        let desktop = DesktopState::read(reader)?;
+        let mut state = ReadState::default();
+        match &self.scope {
+            Some(scope) => state.app = Some(read_app(reader, scope, &desktop)?),
+            None if self.kinds.contains(&EventKind::Window) => {
+                _ = state.windows.insert(WindowTracker::default()).update(reader, &desktop)
+            }
+            None => {}
+        }
+        if self.kinds.contains(&EventKind::Notification) {
+            state
+                .notifications
+                .insert(NotificationTracker::new(&reader.call))
+                .update(reader, &desktop);
+        }
+        Ok(state)
+    }
+
+    fn reader<'a>(&'a self, mut call: Call<'a>, cache: &'a DesktopCache) -> Reader<'a> {
+        call.profile = &self.profile;
+        Reader::new(call, cache, &self.memory, &self.request)
+    }
+
+    pub(crate) fn is_expired(&self, now: Instant) -> bool {
+        self.stop.is_cancelled() || now > self.log.lock().last_request + SUBSCRIPTION_LIFETIME
+    }
+
+    /// The body of its thread. It rests by the system's clock, so that it does not drive a test's clock.
+    pub(crate) fn read_until_stopped(&self, backends: &Arc<Backends>, cache: &DesktopCache) {
+        let call = || Call::new(backends, &self.profile, self.stop.clone());
+        let pause = |time| Deadline::new(time, self.stop.clone());
         let mut waiter = EventWaiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
-        while !self.is_expired() && self.log.lock().is_running {
+        while !self.is_expired(backends.clock.now()) && self.log.lock().is_running {
             let started = Instant::now();
-            let has_news = self.read(&call(), Some(&mut waiter));
-            let (took, rest) = (started.elapsed(), |time| Deadline::new(time, self.stop.clone()));
-            rest(took).sleep(took);
-            if !has_news {
-                waiter.heard(&rest(POLL.max(took * IDLE_SHARE)));
+            let has_pending = self.update(&self.reader(call(), cache), Some(&mut waiter));
+            let took = started.elapsed();
+            pause(took).wait();
+            if !has_pending {
+                waiter.wait_for_event(&pause(SUBSCRIPTION_POLL.max(took * IDLE_DUTY_CYCLE)));
             }
         }
-        *self.last_read.lock() = LastRead::default();
+        *self.state.lock() = ReadState::default();
     }
 
-    /// Logs what has changed since the last read. Returns whether the app has more to tell already.
-    pub(crate) fn read(&self, call: &Call, mut waiter: Option<&mut EventWaiter>) -> bool {
-        let mut last = loop {
-            match self.last_read.try_lock_for(call.deadline.slice()) {
+    /// Logs what has changed up to now, on the caller's thread.
+    pub(crate) fn catch_up(&self, caller: &Reader) {
+        self.update(&self.reader(caller.call.clone(), caller.cache), None);
+    }
+
+    /// Logs what has changed since the last read. Returns whether the app has reported more already.
+    fn update(&self, reader: &Reader, waiter: Option<&mut EventWaiter>) -> bool {
+        let call = &reader.call;
+        let mut state = loop {
+            match self.state.try_lock_for(call.deadline.slice()) {
+                Some(state) => break state,
                 None if call.deadline.is_expired() => return false,
                 None => {}
-                Some(last) => break last,
             }
         };
-        let LastRead { app, windows, notifications, sources } = &mut *last;
-        let Ok(survey) = call.survey() else { return false };
-        let (mut events, mut has_news, mut is_answering) = (Vec::new(), false, true);
-        let mut merged = 0;
-        let is_running = self.scope.as_ref().is_none_or(|scope| survey.is_running(&scope.app));
-        if let Some((scope, before)) = self.scope.as_ref().zip(app.as_mut()) {
-            let mut rereads = 0;
-            let after = loop {
-                let snapshot = if is_running {
-                    call.look_for_events(scope, &survey)
+        let Ok(desktop) = DesktopState::read(reader) else { return false };
+        let is_running = self.scope.as_ref().is_none_or(|scope| desktop.is_running(&scope.app));
+        let (mut events, mut merged) = (Vec::new(), 0);
+        let (mut has_pending, mut is_responding) = (false, true);
+        if let Some(before) = &mut state.app {
+            let read = || {
+                if is_running {
+                    read_app(reader, &before.scope, &desktop)
                 } else {
                     Ok(before.emptied())
-                };
-                if let Some(waiter) = &mut waiter {
-                    has_news = waiter.heard(&call.deadline.within(Duration::ZERO));
-                    sources.extend(waiter.sources());
-                }
-                rereads += 1;
-                if !has_news || snapshot.is_err() || rereads > MAX_REREADS {
-                    break snapshot;
                 }
             };
-            let sources = std::mem::take(sources);
-            match after {
+            let AppRead { snapshot, sources, was_interrupted } = read_uninterrupted(read, waiter);
+            has_pending = was_interrupted;
+            match snapshot {
                 Ok(after) => {
-                    let comparison = Comparison { call, kinds: &self.kinds, before, after: &after };
-                    (events, merged) =
-                        (comparison.events(&sources, Instant::now()), comparison.merged(&sources));
+                    let comparison =
+                        AppComparison { reader, kinds: &self.kinds, before, after: &after };
+                    events = comparison.events(&sources);
+                    merged = comparison.merged(&sources);
                     *before = after;
                 }
-                Err(error) => is_answering = error.code() != Code::NotResponding,
+                Err(error) => is_responding = error.code() != Code::NotResponding,
             }
         }
-        events.extend(windows.iter_mut().flat_map(|windows| windows.events(call, &survey)));
-        events.extend(notifications.iter_mut().flat_map(|each| each.events(call, &survey)));
+        events
+            .extend(state.windows.iter_mut().flat_map(|windows| windows.update(reader, &desktop)));
+        events.extend(
+            state
+                .notifications
+                .iter_mut()
+                .flat_map(|notifications| notifications.update(reader, &desktop)),
+        );
+
         let mut log = self.log.lock();
-        let is_news = !events.is_empty() || log.is_running != is_running;
-        events.into_iter().for_each(|event| log.add(event));
-        (log.is_running, log.is_answering) = (is_running, is_answering);
+        let has_grown = !events.is_empty() || log.is_running != is_running;
+        events.into_iter().for_each(|event| log.add(call, event));
+        log.is_running = is_running;
+        log.is_responding = is_responding;
         log.merged += merged;
         drop(log);
-        if is_news {
-            self.grown.notify_all();
-            self.bell.get().inspect(|ring| ring());
+        if has_grown {
+            self.has_grown.notify_all();
+            if let Some(callback) = self.callback.get() {
+                callback();
+            }
         }
-        has_news
+        has_pending
     }
+
+    /// The events after number `seen`. They stay in the log.
+    pub(crate) fn report(&self, log: &mut EventLog, seen: u64, now: Instant) -> PollReport {
+        log.last_request = now;
+        let events = log.events_after(seen);
+        PollReport {
+            id: self.id,
+            app: self.scope.as_ref().map(|scope| AppLabel::of(&scope.app)),
+            has_stopped: false,
+            dropped: events.first().map_or(0, |first| first.number - seen - 1),
+            merged: log.merged,
+            waiting: events.last().map_or(0, |last| log.last - last.number),
+            events,
+            alive: log.is_running,
+            responding: log.is_responding,
+        }
+    }
+
+    /// The events that have not been polled, which from now on have been.
+    pub(crate) fn take_report(&self, log: &mut EventLog, now: Instant) -> PollReport {
+        let report = self.report(log, log.polled, now);
+        log.polled = report.events.last().map_or(log.polled, |last| last.number);
+        log.merged = 0;
+        report
+    }
+}
+
+struct AppRead {
+    snapshot: Result<Snapshot>,
+    sources: Vec<EventSource>,
+    was_interrupted: bool,
+}
+
+fn read_uninterrupted(
+    read: impl Fn() -> Result<Snapshot>,
+    waiter: Option<&mut EventWaiter>,
+) -> AppRead {
+    let mut result = AppRead { snapshot: read(), sources: Vec::new(), was_interrupted: false };
+    let Some(waiter) = waiter else { return result };
+    for rereads in 0.. {
+        result.was_interrupted = waiter.has_pending_event();
+        result.sources.extend(waiter.take_sources());
+        if !result.was_interrupted || result.snapshot.is_err() || rereads == MAX_REREADS {
+            break;
+        }
+        result.snapshot = read();
+    }
+    result
 }

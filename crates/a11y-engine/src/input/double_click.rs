@@ -4,44 +4,51 @@ use std::time::{Duration, SystemTime};
 
 use a11y_core::backend::Timestamp;
 use a11y_core::{OnScreen, Point};
+use parking_lot::Mutex;
 
-use crate::Call;
+use crate::runtime::call::Call;
+use crate::timing::DOUBLE_CLICK_TIME;
 
-/// The longest that the toolkits allow by default, and the furthest, at a scale of 2.
-const DOUBLE_CLICK: Duration = Duration::from_millis(500);
-const SAME_SPOT: u32 = 10;
+/// The furthest that toolkits let the second press be from the first, at a scale of 2.
+const SAME_SPOT_PIXELS: u32 = 10;
 
-/// This process's own. GTK 4 counts for each widget, so a click elsewhere in between does not help.
+/// This process's recent clicks. Some toolkits count clicks for each widget, so a click elsewhere in
+/// between does not help.
 #[derive(Default)]
-pub(crate) struct RecentClicks(Vec<(Point<OnScreen>, SystemTime)>);
+pub(crate) struct RecentClicks(Mutex<Vec<(Point<OnScreen>, SystemTime)>>);
 
-fn time_left(since: SystemTime) -> Option<Duration> {
-    DOUBLE_CLICK.checked_sub(since.elapsed().ok()?)
+fn time_left(call: &Call, click: SystemTime) -> Option<Duration> {
+    DOUBLE_CLICK_TIME.checked_sub(call.wall_time().duration_since(click).ok()?)
 }
 
-impl Call<'_> {
-    /// How long a click at `at` must wait. Processes share only the time of their last click, so
-    /// one by another is waited out wherever it was.
-    pub(crate) fn time_to_single_click(&self, at: Point<OnScreen>) -> Option<Duration> {
+impl RecentClicks {
+    /// How long a click at `at` must wait to count as a single one. Processes share only the time of the
+    /// last click, so another process's click is waited out wherever it was.
+    pub(crate) fn time_to_single_click(
+        &self,
+        call: &Call,
+        at: Point<OnScreen>,
+    ) -> Option<Duration> {
         let mut latest = SystemTime::UNIX_EPOCH;
-        if let Some(peers) = &self.engine.backends.peers {
+        if let Some(peers) = &call.backends.peers {
             peers.update_timestamp(Timestamp::Click, &mut |time| latest = *time);
         }
-        let own = &self.engine.recent_clicks.lock().0;
-        let is_near =
-            |last: &Point<OnScreen>| last.x.abs_diff(at.x).max(last.y.abs_diff(at.y)) <= SAME_SPOT;
-        let near = own.iter().filter(|(place, _)| is_near(place)).map(|(_, time)| *time);
-        let foreign = own.iter().all(|(_, time)| *time != latest).then_some(latest);
-        time_left(near.chain(foreign).max()?)
+        let own = self.0.lock();
+        let is_near = |point: &Point<OnScreen>| {
+            point.x.abs_diff(at.x).max(point.y.abs_diff(at.y)) <= SAME_SPOT_PIXELS
+        };
+        let near = own.iter().filter(|(point, _)| is_near(point)).map(|(_, time)| *time);
+        let by_other_process = own.iter().all(|(_, time)| *time != latest).then_some(latest);
+        time_left(call, near.chain(by_other_process).max()?)
     }
 
-    pub(crate) fn note_click(&self, at: Point<OnScreen>) {
-        let now = SystemTime::now();
-        if let Some(peers) = &self.engine.backends.peers {
+    pub(crate) fn add(&self, call: &Call, at: Point<OnScreen>) {
+        let now = call.wall_time();
+        if let Some(peers) = &call.backends.peers {
             peers.update_timestamp(Timestamp::Click, &mut |time| *time = now);
         }
-        let own = &mut self.engine.recent_clicks.lock().0;
-        own.retain(|(_, time)| time_left(*time).is_some());
+        let mut own = self.0.lock();
+        own.retain(|(_, time)| time_left(call, *time).is_some());
         own.push((at, now));
     }
 }

@@ -1,210 +1,149 @@
-//! Actions at a [`PixelTarget`]: what is under it, and the checks before the pointer goes there.
+//! Finds the element under a [`PixelTarget`], and the texts that say which record it is for.
 
-use std::time::Duration;
-
-use a11y_core::backend::NativeWindow;
 use a11y_core::context::{Clue, Relation, context};
 use a11y_core::text::{quote_short, times};
-use a11y_core::{Code, Error, Fields, NodeId, OnScreen, Rect, Result, Role, States};
+use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
-use crate::input::operation::{ActionOptions, Operation};
-use crate::input::pixel_target::{Likeness, PixelTarget};
-use crate::policy::rules::PolicyScope;
-use crate::query::geometry::fit;
-use crate::snapshot::read::Snapshot;
-use crate::{Call, TargetSpec};
+use crate::command::target::TargetSpec;
+use crate::input::pixel_target::{ContextArea, PixelTarget};
+use crate::query::geometry::{hit_test, load_positions, position_among, position_of};
+use crate::query::locate::{locate_usable, require_usable};
+use crate::runtime::call::Call;
+use crate::screen::frames::Frame;
+use crate::screen::placement::fit_window;
+use crate::snapshot::labels::{label_of, scope_label};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
 
-const MAX_ITEMS: usize = 500;
+const MAX_MENU_ITEMS: usize = 500;
 /// A container draws its name along its top.
 const TITLE_HEIGHT: i32 = 20;
 
-impl<'a> Call<'a> {
-    /// Like [`Self::begin_on`], for a place that may be a point. `choose` is for when it is none.
-    pub(crate) fn begin_pointing(
-        &self,
-        place: &TargetSpec,
-        options: &'a ActionOptions,
-        lasting: (PolicyScope, Duration),
-        choose: impl Fn(&Self, &mut Snapshot) -> Result<NodeId>,
-    ) -> Result<Operation<'a>> {
-        let Some(mut pin) = self.pin(place)? else {
-            return self.begin_on(place, options, lasting, choose);
-        };
-        self.check_pin_allowed(&pin)?;
-        pin.check_in_place(&self.stack()?)?;
-        let place = pin.within(place);
-        let mut act = self.begin_on(&place, options, lasting, |call, snapshot| {
-            call.pinned(snapshot, &pin, &place)
-        })?;
-        pin.context = act.context_in_frame(&pin);
-        // Where in a button is all the same, but not where in a slider or a canvas.
-        let role = act.element().role;
-        self.trace_point(
-            pin.text.as_deref(),
-            role.is_item() || (role.is_control() && !role.has_value()),
-        );
-        let remarks = [
-            // It is no reason to refuse, as pixels are for where the tree may be wrong.
-            (act.element().is(States::DISABLED), "the app says that it is disabled"),
-            (
-                options.live && pin.frame().is_some(),
-                "live: what was there was not compared with the frame",
-            ),
-        ];
-        act.notes.extend(
-            remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.to_owned()),
-        );
-        act.pin = Some(pin.into());
-        Ok(act)
+/// The innermost element that is known to be under the point. If `spec` names an element, the point must be in it.
+pub(crate) fn locate_pixel(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    pixel: &PixelTarget,
+    spec: &TargetSpec,
+) -> Result<NodeId> {
+    let root = window_under(reader, snapshot, pixel)?;
+    let hit = if pixel.window.popup {
+        menu_item_under(reader, snapshot, pixel)
+    } else {
+        require_usable(reader, snapshot.node(root))?;
+        element_under(&reader.call, snapshot, root, pixel)
+    };
+    if spec.element.is_none() {
+        return Ok(hit.unwrap_or(root));
     }
-
-    /// A pop-up may be no window of the tree, so it is judged as the system has it.
-    pub(crate) fn check_pin_allowed(&self, pin: &PixelTarget) -> Result<()> {
-        if self.survey()?.is_denied(&pin.window) {
-            return Err(Error::new(
-                Code::Denied,
-                format!("the settings deny the window at {}", pin.label),
-            ));
-        }
-        Ok(())
+    let id = locate_usable(reader, snapshot, spec)?;
+    let position = position_of(reader, snapshot, id)?;
+    let named = snapshot.node(id);
+    if !pixel.is_in(&position) {
+        return Err(Error::invalid(format!(
+            "{} is not inside {}",
+            pixel.label,
+            label_of(reader, named)
+        )));
     }
-
-    /// The innermost element that is known to be under the pin. Any target of `place` must hold it.
-    pub(crate) fn pinned(
-        &self,
-        snapshot: &mut Snapshot,
-        pin: &PixelTarget,
-        place: &TargetSpec,
-    ) -> Result<NodeId> {
-        let root = self.root_under(snapshot, pin)?;
-        if !pin.window.popup {
-            self.check_usable(snapshot, root)?;
+    match hit.map(|hit| snapshot.node(hit)).filter(|hit| !hit.contains(named)) {
+        None => Ok(id),
+        Some(inner) if named.contains(inner) => Ok(inner.index()),
+        Some(other) => {
+            let (other, named) = (label_of(reader, other), label_of(reader, named));
+            Err(Error::new(Code::Occluded, format!("{other} lies over {named} at {}", pixel.label)))
         }
-        let hit = self.element_under(snapshot, root, pin);
-        let Some(target) = &place.target else { return Ok(hit.unwrap_or(root)) };
-        let id = self.locate(snapshot, target)?;
-        self.check_usable(snapshot, id)?;
-        if !pin.is_in(&self.place(snapshot, id, &self.natives()?)?) {
-            return Err(Error::invalid(format!(
-                "{} is not inside {}",
-                pin.label,
-                self.brief(snapshot, id)
-            )));
-        }
-        let tree = &snapshot.view.tree;
-        match hit.filter(|&hit| !tree.subtree(hit).contains(&id)) {
-            Some(hit) if !tree.subtree(id).contains(&hit) => {
-                let message = format!(
-                    "{} lies over {} at {}",
-                    self.brief(snapshot, hit),
-                    self.brief(snapshot, id),
-                    pin.label
-                );
-                Err(Error::new(Code::Occluded, message))
-            }
-            inner => Ok(inner.unwrap_or(id)),
-        }
-    }
-
-    /// A pop-up that the tree does not list counts as part of a window that it does.
-    fn root_under(&self, snapshot: &Snapshot, pin: &PixelTarget) -> Result<NodeId> {
-        let roots = || snapshot.view.scope.iter().copied();
-        let is = |id, test: &dyn Fn(&NativeWindow) -> bool| {
-            snapshot.window_of(id).native.as_ref().is_some_and(test)
-        };
-        let host = || {
-            roots().filter(|&id| is(id, &|native| pin.window.popup && native.pid == pin.window.pid))
-        };
-        (roots().find(|&id| is(id, &|native| native.id == pin.window.id)))
-            .or_else(|| host().find(|&id| is(id, &|native| native.focused)).or(host().next()))
-            .ok_or_else(|| {
-                Error::invalid(format!(
-                    "{} is in {}, not in {}",
-                    pin.label,
-                    pin.window,
-                    self.whereabouts(snapshot)
-                ))
-            })
-    }
-
-    fn element_under(
-        &self,
-        snapshot: &mut Snapshot,
-        root: NodeId,
-        pin: &PixelTarget,
-    ) -> Option<NodeId> {
-        if pin.window.popup {
-            return self.item_under(snapshot, pin);
-        }
-        snapshot.window_of(root).has_tree().then_some(())?;
-        snapshot.view.tree.load([root], Fields::BOUNDS, self).ok()?;
-        let placement = fit(&snapshot.view.tree[root], &pin.window)?;
-        self.element_at(snapshot, root, placement.back().point(pin.at)).ok()?
-    }
-
-    /// Apps do not say what is at a point of a menu.
-    fn item_under(&self, snapshot: &mut Snapshot, pin: &PixelTarget) -> Option<NodeId> {
-        let tree = &snapshot.view.tree;
-        let is_item = |&id: &NodeId| {
-            (tree[id].role.is_menu_item() || tree[id].role == Role::Option)
-                && !tree[id].is(States::OFFSCREEN)
-        };
-        let items: Vec<_> = tree.ids().filter(is_item).take(MAX_ITEMS).collect();
-        let natives = self.load_places(snapshot, &items).and_then(|()| self.natives()).ok()?;
-        items
-            .into_iter()
-            .rfind(|&id| self.place(snapshot, id, &natives).is_ok_and(|placed| pin.is_in(&placed)))
     }
 }
 
-impl Operation<'_> {
-    /// Where the texts are that say which record the target is for, apart from those that a reply
-    /// has given since the frame, and those with a time in them.
-    fn context_in_frame(&mut self, pin: &PixelTarget) -> Vec<(Rect<OnScreen>, String)> {
-        let (Some(frame), Ok(natives)) = (pin.frame(), self.call.natives()) else {
-            return Vec::new();
-        };
-        let (tree, shown) = (&self.snapshot.view.tree, self.call.caller.shown.lock());
-        let is_drawn = |clue: &Clue| {
-            !matches!(clue.relation, Relation::Title | Relation::Address)
-                && times(clue.text).next().is_none()
-                && !shown.has_reported(tree, clue, frame.shot.taken)
-        };
-        let describe = |clue: Clue| {
-            (clue.source, format!("{}, now {}", clue.relation, quote_short(clue.text)))
-        };
-        let mut clues: Vec<_> =
-            context(tree, self.target).into_iter().filter(is_drawn).map(describe).collect();
-        drop(shown);
-        // The pixels around the point stand for the target itself.
-        clues.retain(|&(source, _)| source != self.target);
-        let item = tree.ancestors(self.target).find(|&outer| tree[outer].role.is_item());
-        let is_text = |&id: &NodeId| {
-            !tree[id].name.is_empty()
-                && tree.descendants(id).is_empty()
-                && !tree[id].role.is_control()
-        };
-        let first = item.and_then(|item| tree.descendants(item).find(is_text));
-        clues.extend(first.map(|id| (id, format!("its row, now {}", quote_short(&tree[id].name)))));
-        let area = |(source, what): (NodeId, String)| {
-            let mut area = self.call.place(&mut self.snapshot, source, &natives).ok()?.on_screen();
-            if !self.snapshot.view.tree.descendants(source).is_empty() {
-                area.height = area.height.min(TITLE_HEIGHT);
-            }
-            Some((area.intersection(frame.shot.area)?, what))
-        };
-        clues.into_iter().filter_map(area).collect()
-    }
+/// A pop-up that the tree does not list counts as a part of a window that it does.
+fn window_under(reader: &Reader, snapshot: &Snapshot, pixel: &PixelTarget) -> Result<NodeId> {
+    let is_host = |root: &Node| {
+        pixel.window.popup
+            && root.window().native.as_ref().is_some_and(|native| native.pid == pixel.window.pid)
+    };
+    let hosts = || snapshot.scope_roots().filter(is_host);
+    let own =
+        snapshot.scope_roots().find(|root| root.window().native_id() == Some(pixel.window.id));
+    let root =
+        own.or_else(|| hosts().find(|root| root.window().has_focus())).or_else(|| hosts().next());
+    root.map(Node::index).ok_or_else(|| {
+        Error::invalid(format!(
+            "{} is in {}, not in {}",
+            pixel.label,
+            pixel.window,
+            scope_label(reader, snapshot)
+        ))
+    })
+}
 
-    /// Whether all is at a pin as the caller saw it. It is asked before a window is raised, and again after.
-    pub(crate) fn check_pin(&self, pin: &PixelTarget, is_again: bool) -> Result<()> {
-        pin.check_in_place(&self.call.stack()?)?;
-        match (self.has_moved_focus, is_again) {
-            _ if self.options.live => Ok(()),
-            (false, true) => Ok(()),
-            (false, false) => self.call.check_pixels(pin, Likeness::Colours, &pin.context),
-            // Some apps show something new as soon as they get it.
-            (true, _) => self.call.check_pixels(pin, Likeness::Shapes, &[]),
-        }
+fn element_under(
+    call: &Call,
+    snapshot: &mut Snapshot,
+    root: NodeId,
+    pixel: &PixelTarget,
+) -> Option<NodeId> {
+    if !snapshot.node(root).window().has_tree() {
+        return None;
     }
+    snapshot.load(call, [root], Fields::BOUNDS).ok()?;
+    let window = snapshot.node(root);
+    let point = fit_window(&window, &pixel.window)?.back().point(pixel.at);
+    hit_test(call, window, point).ok()?.map(Node::index)
+}
+
+/// Apps do not say what is at a point of a menu, so each item's bounds are tried.
+fn menu_item_under(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    pixel: &PixelTarget,
+) -> Option<NodeId> {
+    let is_item = |node: &Node| {
+        (node.role.is_menu_item() || node.role == Role::Option) && !node.is(States::OFFSCREEN)
+    };
+    let items: Vec<_> =
+        snapshot.nodes().filter(is_item).take(MAX_MENU_ITEMS).map(Node::index).collect();
+    load_positions(&reader.call, snapshot, &items).ok()?;
+    let natives = reader.call.native_windows().ok()?;
+    items.into_iter().rfind(|&id| {
+        position_among(reader, snapshot, id, &natives).is_ok_and(|position| pixel.is_in(&position))
+    })
+}
+
+/// Where the frame shows the texts that say which record `target` is for. Texts with a time in them are
+/// left out, and so are those that a reply has given since the frame.
+pub(crate) fn context_in_frame(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    target: NodeId,
+    frame: &Frame,
+) -> Vec<ContextArea> {
+    let Ok(natives) = reader.call.native_windows() else { return Vec::new() };
+    let tree = snapshot.tree();
+    let is_compared = |clue: &Clue| {
+        // The pixels around the point stand for the target itself.
+        clue.source != target
+            && !matches!(clue.relation, Relation::Title | Relation::Address)
+            && times(clue.text).next().is_none()
+            && !reader.memory.shown.lock().has_reported(tree, clue, frame.sequence)
+    };
+    let clues = context(tree, target).into_iter().filter(is_compared);
+    let mut sources: Vec<_> = clues
+        .map(|clue| (clue.source, format!("{}, now {}", clue.relation, quote_short(clue.text))))
+        .collect();
+    let is_text = |node: &Node| !node.name.is_empty() && node.is_leaf() && !node.role.is_control();
+    let first_of_row =
+        snapshot.node(target).item().and_then(|item| item.descendants().find(is_text));
+    sources.extend(
+        first_of_row
+            .map(|text| (text.index(), format!("its row, now {}", quote_short(&text.name)))),
+    );
+    let locate = |(source, description): (NodeId, String)| {
+        let mut area = position_among(reader, snapshot, source, &natives).ok()?.on_screen();
+        if !snapshot.node(source).is_leaf() {
+            area.height = area.height.min(TITLE_HEIGHT);
+        }
+        Some(ContextArea { area: area.intersection(frame.shot.area)?, description })
+    };
+    sources.into_iter().filter_map(locate).collect()
 }

@@ -1,21 +1,20 @@
-//! Watching pixels, where the tree cannot show what an action did.
+//! Watches pixels where the tree cannot show what an action did.
 //!
-//! They may be changing for any reason, so they never make a verdict better than `sent`.
-
-use std::time::Duration;
+//! Pixels may change for any reason, so they never make a verdict better than `sent`.
 
 use a11y_core::backend::Audience;
-use a11y_core::{Element, InWindow, Rect, States, Unread};
+use a11y_core::{InWindow, NodeId, Rect, States, Unread};
 use a11y_vision::difference;
 
-use crate::Call;
-use crate::capture::exports::{Camera, Shot};
-use crate::input::operation::Operation;
-use crate::query::geometry::Placement;
+use crate::query::geometry::{Position, position_among};
+use crate::runtime::call::Call;
+use crate::screen::camera::{Camera, Shot};
+use crate::screen::placement::Placement;
+use crate::screen::stack::window_stack;
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
+use crate::timing::{REPAINT_POLL, REPAINT_TIMEOUT};
 
-/// For an app that has taken the input to draw.
-const TO_DRAW: Duration = Duration::from_millis(150);
-const POLL: Duration = Duration::from_millis(15);
 const MAX_WATCHED: usize = 20;
 
 pub(crate) struct PixelWatch {
@@ -24,67 +23,71 @@ pub(crate) struct PixelWatch {
     units: Placement,
 }
 
-fn is_mute(element: &Element) -> bool {
-    matches!(element.unread, Some(Unread::NoTree | Unread::Painted))
-        && !element.is(States::OFFSCREEN)
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Repaint {
+    In(Rect<InWindow>),
+    Nowhere,
 }
 
-impl Operation<'_> {
-    /// Notes how the canvases in the target's window look before anything is sent. With a point on
-    /// anything but a control, the whole window counts as one.
-    pub(crate) fn watch_pixels(&mut self) {
-        if self.canvas.is_none() {
-            self.canvas = self.canvas_now();
-        }
-    }
-
-    fn canvas_now(&mut self) -> Option<PixelWatch> {
-        let (call, tree, role) = (&self.call, &self.snapshot.view.tree, self.element().role);
-        let root = tree.root_of(self.target);
-        let watched: Vec<_> = match self.pin.is_some() && !(role.is_control() || role.is_item()) {
-            true => vec![root],
-            false => {
-                tree.subtree(root).filter(|&id| is_mute(&tree[id])).take(MAX_WATCHED).collect()
-            }
-        };
-        watched.first().filter(|_| call.engine.backends.capture.is_unobtrusive(&call.deadline))?;
-        let stack = call.stack().ok()?;
-        let window = stack.find(self.snapshot.window_of(root).native.as_ref()?.id)?;
-        let placed: Vec<_> = watched
-            .into_iter()
-            .filter_map(|id| call.place(&mut self.snapshot, id, &stack.0).ok())
-            .collect();
-        let area = placed
-            .iter()
-            .map(|placed| placed.on_screen())
-            .reduce(Rect::union)?
-            .intersection(window.content)?;
-        // The pixels of what is covered can take a good part of a second.
-        if !stack.layers(Some(window), area).all(|layer| stack.belongs_to(layer, window)) {
-            return None;
-        }
-        let mut camera = call.camera(Audience::Model).ok()?;
-        let before = camera.shoot(&stack, Some(window), area, &call.deadline).ok()?;
-        Some(PixelWatch { camera, before, units: placed.first()?.placement })
-    }
+/// The visible parts of a window that the app draws without describing them.
+pub(crate) fn canvases_in(window: Node) -> Vec<NodeId> {
+    let is_canvas = |node: &Node| {
+        matches!(node.unread, Some(Unread::NoTree | Unread::Painted)) && !node.is(States::OFFSCREEN)
+    };
+    window.subtree().filter(is_canvas).take(MAX_WATCHED).map(Node::index).collect()
 }
 
 impl PixelWatch {
-    /// The region that differs from before, if any does. None if that cannot be seen.
-    pub(crate) fn repainted(mut self, call: &Call) -> Option<Option<Rect<InWindow>>> {
-        let until = call.deadline.within(TO_DRAW);
+    /// Takes a picture of these elements, which are all in one window. None if that cannot be done quickly and unnoticed.
+    pub(crate) fn start(
+        reader: &Reader,
+        snapshot: &mut Snapshot,
+        watched: &[NodeId],
+    ) -> Option<Self> {
+        let call = &reader.call;
+        let native = snapshot.node(*watched.first()?).window().native_id()?;
+        if !call.backends.capture.is_unobtrusive(&call.deadline) {
+            return None;
+        }
+        let stack = window_stack(call).ok()?;
+        let window = stack.find(native)?;
+        let positions: Vec<_> = watched
+            .iter()
+            .filter_map(|&id| position_among(reader, snapshot, id, &stack.0).ok())
+            .collect();
+        let area = positions
+            .iter()
+            .map(Position::on_screen)
+            .reduce(Rect::union)?
+            .intersection(window.content)?;
+        // Capturing a covered window can take a good part of a second.
+        if !stack.layers(Some(window), area).all(|layer| stack.belongs_to(layer, window)) {
+            return None;
+        }
+        let mut camera = Camera::new(call, Audience::Model).ok()?;
+        let before = camera.shoot(&stack, Some(window), area, &call.deadline).ok()?;
+        Some(Self { camera, before, units: positions.first()?.placement })
+    }
+
+    /// None if the pixels can no longer be compared.
+    pub(crate) fn finish(mut self, call: &Call) -> Option<Repaint> {
+        let until = call.within(REPAINT_TIMEOUT);
         loop {
-            let now = self.camera.again(&self.before, &call.deadline).ok()??;
+            let now = self.camera.retake(&self.before, &call.deadline).ok()??;
             if let Some(Rect { x, y, width, height, .. }) =
                 difference(&self.before.pixels, &now.pixels, 0)
             {
-                let changed = Rect::new(now.area.x + x, now.area.y + y, width, height);
-                return Some(Some(self.units.back().rect(changed)));
+                return Some(Repaint::In(self.units.back().rect(Rect::new(
+                    now.area.x + x,
+                    now.area.y + y,
+                    width,
+                    height,
+                ))));
             }
             if until.is_expired() {
-                return Some(None);
+                return Some(Repaint::Nowhere);
             }
-            until.sleep(POLL);
+            until.sleep(REPAINT_POLL);
         }
     }
 }

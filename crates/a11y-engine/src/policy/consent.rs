@@ -1,164 +1,134 @@
-//! Enforcing the settings. Every read goes through `survey` and `windows`, and every action through
-//! `begin_on` and the few places that send, so no tool and no front end has a way around.
+//! Who has agreed to what, and asking the person when nobody has.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use a11y_core::{Cancel, Code, Error, Result};
-use a11y_policy::{ConfirmBy, Settings};
+use a11y_core::{Code, Error, Result};
+use a11y_policy::ConfirmBy;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::policy::audit::{Touched, UnwrittenLines};
-pub(crate) use crate::snapshot::denial::{denied_natives, denied_window, shows_denied_tab};
+use crate::report::concern::{Concern, Destruction};
+use crate::runtime::call::Call;
 
-use crate::{Call, Outcome, Verdict, Via};
+/// More questions than one action can raise.
+const MAX_QUESTIONS: usize = 5;
+const MAX_DECLINED: usize = 1000;
+const ONLY_A_PERSON: &str = "only a person can confirm it, and none can be asked here: leave it to them. \
+    They can let confirm count with --confirm-by agent";
+const IF_UNSEEN: &str = "leave it to the person, and do not look for another way. If they were shown no question, \
+    they can start a11y with --ask-client=false, and confirm then counts";
 
-/// How soon an action under way learns of `a11y stop`.
-const STOP_POLL: Duration = Duration::from_millis(30);
-
-#[derive(Clone, Default)]
-pub(crate) struct Consent {
-    /// By the caller, for whatever the call comes to.
-    is_given: bool,
-    /// The questions that a person has said yes to.
-    approved: Arc<[String]>,
-    /// Those that were answered with no, which the caller's word does not overrule.
-    declined: Arc<[String]>,
+/// What comes of a question to the person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Yes,
+    No,
+    /// The client turned it down, whether or not a person saw it.
+    Declined,
+    /// It was closed, or has timed out.
+    Dismissed,
+    /// There is no way to ask.
+    Unasked,
 }
 
-/// A destructive control, and the record that it was for.
-pub(crate) struct Concern {
-    pub(crate) control: String,
-    pub(crate) record: String,
+/// What one caller has been asked, and refused.
+#[derive(Default)]
+pub(crate) struct ConsentHistory {
+    /// After a no, the caller's own `confirm` no longer counts for anything.
+    has_heard_no: bool,
+    /// The questions that a client has declined or closed, newest first. `confirm` does not overrule them.
+    declined: Vec<Concern>,
+    /// The last destructive action that was refused for lack of confirmation.
+    unconfirmed: Option<Destruction>,
 }
 
-fn stopped() -> Error {
-    Error::new(Code::Denied, "a11y has been stopped")
-        .with_hint("wait for the person to run `a11y resume`")
+/// The consent that one command has.
+pub(crate) struct Consent<'a> {
+    /// The caller gave `confirm`, which covers whatever the command comes to.
+    is_confirmed: bool,
+    /// The concerns that the person has said yes to.
+    approved: Vec<Concern>,
+    history: &'a Mutex<ConsentHistory>,
 }
 
-impl Outcome {
-    #[doc(hidden)]
-    pub fn of_dry_run(would: impl std::fmt::Display) -> Self {
-        let summary = format!("would {would}; nothing was sent");
+impl<'a> Consent<'a> {
+    pub(crate) fn new(history: &'a Mutex<ConsentHistory>, is_confirmed: bool) -> Self {
         Self {
-            verdict: Verdict::DryRun,
-            summary,
-            via: Via::Nothing,
-            element: None,
-            changes: Vec::new(),
+            is_confirmed: is_confirmed && !history.lock().has_heard_no,
+            approved: Vec::new(),
+            history,
         }
     }
-}
 
-impl Call<'_> {
-    pub fn settings(&self) -> &Settings {
-        &self.caller.settings
-    }
-
-    pub fn is_confirmed(&self) -> bool {
-        self.consent.is_given
-    }
-
-    /// This call, with the caller's word or without it, and with a person's to these questions.
-    pub fn confirming(&self, is_given: bool, approved: &[String]) -> Self {
-        let consent = Consent { is_given, approved: approved.into(), ..self.consent.clone() };
-        Self { consent, ..self.clone() }
-    }
-
-    /// This call, for a caller who has been told no to these questions.
-    pub fn remembering_declined(self, declined: &[String]) -> Self {
-        Self { consent: Consent { declined: declined.into(), ..self.consent }, ..self }
-    }
-
-    /// `concern` says what would be done and why that matters. It must be the same on a second try.
-    pub(crate) fn require_consent(&self, concern: String) -> Result<()> {
-        let by_agent = self.settings().confirm_by == ConfirmBy::Agent;
-        let is_given = self.consent.is_given && !self.consent.declined.contains(&concern);
-        if (is_given && by_agent) || self.consent.approved.contains(&concern) {
-            self.trace(|trace| trace.was_confirmed = true);
-            self.touched.lock().was_confirmed = true;
+    /// Fails unless the concern is covered. The error carries it, for [`Self::ask`].
+    pub(crate) fn require(&self, call: &Call, concern: Concern) -> Result<()> {
+        let mut history = self.history.lock();
+        let agent_may_confirm = call.settings().confirm_by == ConfirmBy::Agent;
+        // `confirm` counts only for the record that the caller was last asked about with this control.
+        let earlier_record = match &concern {
+            Concern::Destruction(now) => {
+                let asked = history.unconfirmed.take_if(|asked| asked.has_same_trigger(now));
+                asked
+                    .map(|asked| asked.record)
+                    .filter(|record| self.is_confirmed && *record != now.record)
+            }
+            _ => None,
+        };
+        let is_confirmed = self.is_confirmed
+            && agent_may_confirm
+            && earlier_record.is_none()
+            && !history.declined.contains(&concern);
+        if is_confirmed || self.approved.contains(&concern) {
+            call.audit.lock().was_confirmed = true;
             return Ok(());
         }
-        let error = Error::new(Code::ConfirmationRequired, concern);
-        Err(if by_agent {
-            error
+        if let Concern::Destruction(destruction) = &concern {
+            history.unconfirmed = Some(destruction.clone());
+        }
+        let error = Error::new(Code::ConfirmationRequired, concern.to_string()).with_cause(concern);
+        Err(match earlier_record {
+            Some(record) => {
+                error.with_details([format!("it has changed since you were asked {record}")])
+            }
+            None if agent_may_confirm => error,
+            None => error.with_hint(ONLY_A_PERSON),
+        })
+    }
+
+    /// If `error` is a missing confirmation, asks the person. Ok means that they agreed, and that the
+    /// command is to be run again from its start.
+    pub(crate) fn ask(&mut self, error: Error, ask: impl FnOnce(&str) -> Answer) -> Result<()> {
+        let Some(concern) = error.cause_of_type::<Concern>().cloned() else { return Err(error) };
+        // A command that has sent something cannot be run again.
+        if error.was_sent() {
+            return Err(error.with_hint("send the rest in a call of its own"));
+        }
+        let answer = if self.approved.len() < MAX_QUESTIONS {
+            ask(error.message())
         } else {
-            error.with_hint("only a person can confirm it, and none can be asked here: leave it to them. They can let confirm count with --confirm-by agent")
-        })
-    }
-
-    /// Like [`Self::require_consent`]. The caller's word counts only for the record that it was
-    /// last asked about, if it was asked about this control.
-    pub(crate) fn require_consent_for(&self, concern: Concern, message: String) -> Result<()> {
-        let mut unconfirmed = self.caller.unconfirmed.lock();
-        let asked = unconfirmed.take_if(|asked| asked.control == concern.control);
-        let is_other = |asked: &Concern| self.consent.is_given && asked.record != concern.record;
-        let outcome = match asked.filter(is_other) {
-            Some(asked) if !self.consent.approved.contains(&message) => {
-                let error = Error::new(Code::ConfirmationRequired, message);
-                Err(error.with_details([format!(
-                    "it has changed since you were asked {}",
-                    asked.record
-                )]))
-            }
-            _ => self.require_consent(message),
+            Answer::Unasked
         };
-        if outcome.is_err() {
-            *unconfirmed = Some(concern);
-        }
-        outcome
-    }
-
-    pub(crate) fn require_not_stopped(&self) -> Result<()> {
-        self.caller.fault.clone().map_or(Ok(()), Err)?;
-        let is_stopped = !self.is_cleaning_up
-            && self.engine.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped());
-        if is_stopped { Err(stopped()) } else { Ok(()) }
-    }
-
-    /// This call's flag, which `a11y stop` raises too.
-    pub(crate) fn cancel_or_stop(&self) -> Cancel {
-        let (backends, last) = (self.engine.backends.clone(), Mutex::new((Instant::now(), false)));
-        self.cancel.or(move || {
-            let (asked, is_stopped) = &mut *last.lock();
-            if !*is_stopped && asked.elapsed() > STOP_POLL {
-                (*asked, *is_stopped) = (
-                    Instant::now(),
-                    backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()),
-                );
+        tracing::debug!(?answer, "asked for confirmation");
+        let denied = |why: &str| Error::new(Code::Denied, format!("{why}: {}", error.message()));
+        let mut history = self.history.lock();
+        match answer {
+            Answer::Yes => {
+                self.approved.push(concern);
+                Ok(())
             }
-            *is_stopped
-        })
-    }
-
-    /// Says so if `a11y stop` is what cut an action short.
-    pub(crate) fn or_stopped(&self, error: Error) -> Error {
-        let Some(rest) = error.message().strip_prefix("the call was cancelled") else {
-            return error;
-        };
-        if !self.engine.backends.peers.as_ref().is_some_and(|peers| peers.is_stopped()) {
-            return error;
+            Answer::No => {
+                history.has_heard_no = true;
+                Err(denied("the answer was no"))
+            }
+            Answer::Declined | Answer::Dismissed => {
+                history.declined.insert(0, concern);
+                history.declined.truncate(MAX_DECLINED);
+                let why = if answer == Answer::Declined {
+                    "the client declined"
+                } else {
+                    "no answer came"
+                };
+                Err(denied(why).with_hint(IF_UNSEEN))
+            }
+            Answer::Unasked => Err(error),
         }
-        let stopped = stopped().with_message(format!("a11y has been stopped{rest}"));
-        if error.was_sent() { stopped.after_sending() } else { stopped }
-    }
-
-    /// `what` is ruled out by `--read-only`.
-    pub(crate) fn require_writable(&self, what: &str) -> Result<()> {
-        self.require_not_stopped()?;
-        if self.settings().read_only {
-            return Err(Error::new(
-                Code::Denied,
-                format!("a11y is read-only, so it does not {what}"),
-            ));
-        }
-        Ok(())
-    }
-
-    /// What comes before anything that acts.
-    pub(crate) fn admit(&self) -> Result<()> {
-        self.require_writable("act")?;
-        self.keep_pace()
     }
 }

@@ -1,191 +1,158 @@
-//! From an app's own coordinates to the screen.
-//!
-//! Toolkits disagree on whether a window includes its border and shadow, and on whether they count
-//! device pixels. So the size that the app reports is fitted to the sizes that the system reports.
+//! Finds where an element is drawn on the screen.
 
 use a11y_core::backend::{NativeId, NativeWindow};
 use a11y_core::{
-    Code, Element, Error, Fields, InWindow, NodeId, OnScreen, Projection, Rect, Result, Role,
-    States, Traits, Tree,
+    Code, Error, Fields, InWindow, NodeId, OnScreen, Point, Rect, Result, Role, States, Traits,
+    Tree,
 };
 
-use crate::Call;
-use crate::snapshot::read::Snapshot;
+use crate::runtime::call::Call;
+use crate::screen::placement::{Placement, fit_window};
+use crate::screen::stack::window_stack;
+use crate::snapshot::labels::label_of;
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
 
-/// What an app's own even border can add to width and height together.
-const BORDER: f64 = 28.0;
-/// Smaller windows too often have the same proportions by chance.
-const MIN_SIZE_FOR_ANY_SCALE: i32 = 200;
-
-const MIN_SHOWN: i32 = 6;
-
-pub(crate) type Placement = Projection<InWindow, OnScreen>;
-
-/// None if the two cannot be the same window.
-pub(crate) fn fit(element: &Element, window: &NativeWindow) -> Option<Placement> {
-    let own = element.bounds?;
-    let has_own_border =
-        element.has(Traits::INSIDE_OWN_BORDER) && !window.popup && window.frame == window.client;
-    fit_evenly(own, window)
-        .or_else(|| fit_below_title(own, window.content).filter(|_| has_own_border))
-        .or_else(|| fit_any_scale(own, window.content))
-}
-
-/// Qt can take its scale from the font's DPI, such as 100/96. Both sides must then agree on it.
-fn fit_any_scale(own: Rect<InWindow>, native: Rect<OnScreen>) -> Option<Placement> {
-    let scale = f64::from(native.width) / f64::from(own.width);
-    let error = (f64::from(own.height) * scale - f64::from(native.height)).abs();
-    let is_large = own.width.min(own.height) >= MIN_SIZE_FOR_ANY_SCALE;
-    (is_large && (1.0..=4.0).contains(&scale) && error <= scale + 1.0)
-        .then_some(Projection { from: own, to: native })
-}
-
-/// The border is as wide below as at the sides, and the rest is the title bar.
-fn fit_below_title(own: Rect<InWindow>, native: Rect<OnScreen>) -> Option<Placement> {
-    (1..=3).find_map(|scale| {
-        let (width, height) = (own.width.checked_mul(scale)?, own.height.checked_mul(scale)?);
-        let side = native.width.checked_sub(width)? / 2;
-        let top = native.height.checked_sub(height)?.checked_sub(side)?;
-        let is_likely = (0..=5 * scale).contains(&side) && (20 * scale..=50 * scale).contains(&top);
-        is_likely.then(|| Projection {
-            from: own,
-            to: Rect::new(native.x + side, native.y + top, width, height),
-        })
-    })
-}
-
-fn fit_evenly(own: Rect<InWindow>, window: &NativeWindow) -> Option<Placement> {
-    let fit = |native: Rect<OnScreen>| {
-        let quarters = (f64::from(native.width) / f64::from(own.width) * 4.0).round();
-        let scale = (quarters / 4.0).max(1.0);
-        let [width, height] =
-            [own.width, own.height].map(|own| (f64::from(own) * scale).round() as i32);
-        let (spare_x, spare_y) =
-            (native.width.saturating_sub(width), native.height.saturating_sub(height));
-        let error = (f64::from(spare_x).abs() + f64::from(spare_y).abs()) / scale;
-        (error, Rect::new(native.x + spare_x / 2, native.y + spare_y / 2, width, height))
-    };
-    let fits = [window.content, window.client, window.frame].map(fit).into_iter();
-    let (error, to) = fits.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    (!own.is_empty() && error <= BORDER).then_some(Projection { from: own, to })
-}
+/// With fewer pixels of an element in view, the pointer could land on a border.
+const MIN_VISIBLE_HEIGHT: i32 = 6;
 
 /// The window or pop-up that an element is drawn in.
-pub(crate) fn surface(tree: &Tree, id: NodeId) -> NodeId {
-    tree.ancestors(id).find(|&id| tree[id].has(Traits::SURFACE)).unwrap_or(tree.root_of(id))
+pub(crate) fn surface_of(node: Node) -> Node {
+    node.ancestors().find(|outer| outer.has(Traits::SURFACE)).unwrap_or(node.root())
 }
 
-pub(crate) fn is_in_menu(tree: &Tree, id: NodeId) -> bool {
+/// Whether it is inside a menu or a combo box, and so may be drawn in a pop-up.
+pub(crate) fn is_in_drop_down(tree: &Tree, id: NodeId) -> bool {
     let opens_popup =
         |role: Role| role.is_menu_item() || matches!(role, Role::Menu | Role::Combobox);
-    tree.ancestors(id).skip(1).any(|id| opens_popup(tree[id].role))
+    tree.ancestors(id).skip(1).any(|outer| opens_popup(tree[outer].role))
 }
 
-/// What is at the edge of its table, list or page shows only in part.
-fn holders(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
-    tree.ancestors(id).skip(1).filter(|&id| {
-        let is_list = tree[id].role == Role::Listbox && !is_in_menu(tree, id);
+/// The tables, lists and pages around it, whose edges may cut it off.
+fn viewports(node: Node) -> impl Iterator<Item = Node> {
+    node.ancestors().skip(1).filter(|outer| {
+        let (tree, id) = (outer.tree(), outer.index());
+        let is_list = outer.role == Role::Listbox && !is_in_drop_down(tree, id);
         is_list
-            || tree[id].size.is_some()
+            || outer.size.is_some()
             || tree.has_unknown_count(id)
-            || tree[id].role == Role::Document
+            || outer.role == Role::Document
     })
 }
 
 /// Where an element is drawn.
-pub(crate) struct Placed {
+pub(crate) struct Position {
     pub(crate) window: NativeId,
     pub(crate) placement: Placement,
     pub(crate) whole: Rect<InWindow>,
     /// The part that is not scrolled away.
-    pub(crate) shown: Rect<InWindow>,
+    pub(crate) visible: Rect<InWindow>,
 }
 
-impl Placed {
-    /// Whether so little of it shows that the pointer could land on a border.
-    pub(crate) fn is_sliver(&self) -> bool {
-        self.shown.height < self.whole.height.min(2 * MIN_SHOWN) / 2
+impl Position {
+    pub(crate) fn is_barely_visible(&self) -> bool {
+        self.visible.height < self.whole.height.min(2 * MIN_VISIBLE_HEIGHT) / 2
     }
 
     pub(crate) fn on_screen(&self) -> Rect<OnScreen> {
-        self.placement.rect(self.shown)
+        self.placement.rect(self.visible)
     }
 }
 
-impl Call<'_> {
-    pub(crate) fn natives(&self) -> Result<Vec<NativeWindow>> {
-        self.engine.backends.windows.windows(&self.deadline)
+/// The native window that an element is in.
+pub(crate) fn native_window_of(reader: &Reader, node: Node) -> Result<NativeWindow> {
+    if let Some(native) = &node.window().native {
+        return Ok(native.clone());
     }
-
-    pub(crate) fn native_of(&self, snapshot: &Snapshot, id: NodeId) -> Result<NativeWindow> {
-        if let Some(native) = &snapshot.window_of(id).native {
-            return Ok(native.clone());
-        }
-        self.natives()?;
-        Err(unpaired(&self.brief(snapshot, snapshot.view.tree.root_of(id))))
-    }
-
-    /// Reads all that [`Self::place`] needs for these elements, in one request.
-    pub(crate) fn load_places(&self, snapshot: &mut Snapshot, ids: &[NodeId]) -> Result<()> {
-        let tree = &mut snapshot.view.tree;
-        let needed = ids.iter().flat_map(|&id| holders(tree, id).chain([id, surface(tree, id)]));
-        tree.load(needed.collect::<Vec<_>>(), Fields::BOUNDS, self)
-    }
-
-    pub(crate) fn place(
-        &self,
-        snapshot: &mut Snapshot,
-        id: NodeId,
-        natives: &[NativeWindow],
-    ) -> Result<Placed> {
-        let own = self.native_of(snapshot, id)?;
-        if own.content.is_empty() {
-            self.stack()?;
-        }
-        self.load_places(snapshot, &[id])?;
-        let (tree, brief) = (&snapshot.view.tree, || self.brief(snapshot, id));
-        let surface = surface(tree, id);
-        let is_popup = tree.parent(surface).is_some();
-        let mut popups =
-            natives.iter().rev().filter(|native| native.popup && native.pid == own.pid);
-        let fitted = |native: &NativeWindow| Some((native.id, fit(&tree[surface], native)?));
-        let placed = match is_popup {
-            true => popups.clone().filter(|native| native.id != own.id).find_map(fitted),
-            false => natives.iter().find(|native| native.id == own.id).and_then(fitted),
-        };
-        let out_of_view = || {
-            Error::new(Code::Occluded, format!("{} is scrolled out of view", brief()))
-                .with_hint("scroll to it first")
-        };
-        if tree[id].is(States::OFFSCREEN) {
-            return Err(out_of_view());
-        }
-        let in_menu = is_in_menu(tree, id) && !is_popup;
-        let is_unsure = in_menu
-            && !tree[id].has(Traits::WEB)
-            && tree[id].role != Role::Textbox
-            && !self.engine.backends.windows.tracks_popups();
-        let (Some((window, placement)), Some(whole), false) = (placed, tree[id].bounds, is_unsure)
-        else {
-            return Err(unplaced(&brief()));
-        };
-        let views = holders(tree, id).chain((!in_menu).then_some(surface));
-        let shown = views.filter_map(|id| tree[id].bounds).try_fold(whole, Rect::intersection);
-        let shown = shown.filter(|shown| !shown.is_empty()).ok_or_else(out_of_view)?;
-        let middle = placement.point(shown.centre());
-        let menu = popups.find(|native| in_menu && native.client.contains(middle));
-        Ok(Placed { window: menu.map_or(window, |menu| menu.id), placement, whole, shown })
-    }
+    // If the window system cannot be reached, that is the better error.
+    reader.call.native_windows()?;
+    Err(unpaired_window(&label_of(reader, node.root())))
 }
 
-pub(crate) fn unplaced(element: &str) -> Error {
+/// Reads all that [`position_among`] needs for these elements, in one request.
+pub(crate) fn load_positions(call: &Call, snapshot: &mut Snapshot, ids: &[NodeId]) -> Result<()> {
+    let nodes = ids.iter().map(|&id| snapshot.node(id));
+    let needed: Vec<_> = nodes
+        .flat_map(|node| viewports(node).chain([node, surface_of(node)]))
+        .map(Node::index)
+        .collect();
+    snapshot.load(call, needed, Fields::BOUNDS)
+}
+
+pub(crate) fn position_of(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    id: NodeId,
+) -> Result<Position> {
+    position_among(reader, snapshot, id, &reader.call.native_windows()?)
+}
+
+/// Like [`position_of`], with native windows that have been read already.
+pub(crate) fn position_among(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    id: NodeId,
+    natives: &[NativeWindow],
+) -> Result<Position> {
+    let call = &reader.call;
+    let own = native_window_of(reader, snapshot.node(id))?;
+    // A window system that gives no bounds says why when it is asked for the stacking order.
+    if own.content.is_empty() {
+        window_stack(call)?;
+    }
+    load_positions(call, snapshot, &[id])?;
+    let node = snapshot.node(id);
+    let out_of_view = || {
+        let message = format!("{} is scrolled out of view", label_of(reader, node));
+        Error::new(Code::Occluded, message).with_hint("scroll to it first")
+    };
+    if node.is(States::OFFSCREEN) {
+        return Err(out_of_view());
+    }
+    let surface = surface_of(node);
+    let mut popups = natives.iter().rev().filter(|native| native.popup && native.pid == own.pid);
+    let fit = |native: &NativeWindow| Some((native.id, fit_window(&surface, native)?));
+    let fitted = if surface.is_root() {
+        natives.iter().find(|native| native.id == own.id).and_then(fit)
+    } else {
+        popups.clone().filter(|native| native.id != own.id).find_map(fit)
+    };
+    let is_in_menu = surface.is_root() && is_in_drop_down(node.tree(), id);
+    let is_uncertain = is_in_menu
+        && !node.has(Traits::WEB)
+        && node.role != Role::Textbox
+        && !call.backends.windows.tracks_popups();
+    let (Some((window, placement)), Some(whole), false) = (fitted, node.bounds, is_uncertain)
+    else {
+        return Err(unknown_position(&label_of(reader, node)));
+    };
+    let clips = viewports(node).chain((!is_in_menu).then_some(surface));
+    let visible = clips.filter_map(|outer| outer.bounds).try_fold(whole, Rect::intersection);
+    let visible = visible.filter(|visible| !visible.is_empty()).ok_or_else(out_of_view)?;
+    let centre = placement.point(visible.centre());
+    let menu = popups.find(|native| is_in_menu && native.client.contains(centre));
+    Ok(Position { window: menu.map_or(window, |menu| menu.id), placement, whole, visible })
+}
+
+/// The element that the app has at a point of a window, where a bar or an overlay may lie over the rest.
+pub(crate) fn hit_test<'s>(
+    call: &Call,
+    window: Node<'s>,
+    point: Point<InWindow>,
+) -> Result<Option<Node<'s>>> {
+    let handles = call.accessibility().at_point(&window, point, &call.deadline)?;
+    Ok(handles.iter().rev().find_map(|handle| window.snapshot().find(handle)))
+}
+
+pub(crate) fn unknown_position(element: &str) -> Error {
     let message = format!("the app does not say for certain where {element} is");
     Error::new(Code::Unsupported, message).with_hint("use keys")
 }
 
-pub(crate) fn unpaired(window: &str) -> Error {
+pub(crate) fn unpaired_window(window: &str) -> Error {
     let message = format!(
-        "this needs its place on the screen, and {window} cannot be told for certain among the display's windows"
+        "this needs its place on the screen, and {window} cannot be told for certain \
+     among the display's windows"
     );
     Error::new(Code::Unsupported, message)
         .with_hint("use element actions or keys; with two like windows, resize one")

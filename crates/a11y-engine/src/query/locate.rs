@@ -1,201 +1,238 @@
-//! From a target to exactly one element, or to an error that shows the way on.
+//! Resolves a target to exactly one element, or to an error that shows what to do next.
 
-use a11y_core::outline::Style;
 use a11y_core::selector::{Selector, distinguishing, near_misses};
-use a11y_core::{Code, Error, Fields, NodeId, Result, States, Traits};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
-use crate::policy::consent::denied_window;
-use crate::snapshot::read::Snapshot;
-use crate::{Call, Target};
+use crate::command::ids::Ref;
+use crate::command::target::{Target, TargetSpec};
+use crate::render::label::to_lines;
+use crate::report::label::{Label, NearMiss};
+use crate::runtime::call::Call;
+use crate::snapshot::errors::window_denied;
+use crate::snapshot::labels::{label_of, line_of, scope_label, unsearched_parts};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
+use crate::snapshot::shown::ContextChange;
+use crate::snapshot::window::Window;
 
 const MAX_LISTED: usize = 6;
-/// The start of a row, which says what record it is.
-const MAX_CONFIRMED: usize = 50;
 
-impl Call<'_> {
-    /// Every match of `target`. A ref that is stale has none.
-    pub(crate) fn matches(&self, snapshot: &mut Snapshot, target: &Target) -> Result<Vec<NodeId>> {
-        match target {
-            Target::Selector(selector) => selector.matches(&mut snapshot.view, self),
-            Target::Ref(reference) => {
-                Ok(self.engine.refs.lock().resolve(*reference, snapshot).into_iter().collect())
-            }
-        }
-    }
-
-    /// Whatever window the look is meant for.
-    pub(crate) fn matches_in_app(
-        &self,
-        snapshot: &mut Snapshot,
-        selector: &Selector,
-    ) -> Result<Vec<NodeId>> {
-        let everywhere = snapshot.view.tree.roots().collect();
-        snapshot.in_windows(everywhere, |snapshot| selector.matches(&mut snapshot.view, self))
-    }
-
-    pub(crate) fn locate(&self, snapshot: &mut Snapshot, target: &Target) -> Result<NodeId> {
-        let id = self.sole_match(snapshot, target)?;
-        self.touched.lock().role.get_or_insert(snapshot.view.tree[id].role);
-        if snapshot.window_of(id).is_denied() {
-            Err(denied_window(&snapshot.scope.app))
-        } else {
-            Ok(id)
-        }
-    }
-
-    fn sole_match(&self, snapshot: &mut Snapshot, target: &Target) -> Result<NodeId> {
-        let selector = match target {
-            Target::Selector(selector) => selector,
-            Target::Ref(reference) => {
-                let resolved = self.engine.refs.lock().resolve(*reference, snapshot);
-                return resolved.map_err(|(error, alike)| match page_modal(snapshot) {
-                    Some(modal) => self.blocked(snapshot, &reference.to_string(), modal),
-                    None => error.with_details(self.near_lines(snapshot, alike)),
-                });
-            }
-        };
-        let mut found = selector.matches(&mut snapshot.view, self)?;
-        if found.iter().any(|&id| snapshot.blocker(id).is_none()) {
-            found.retain(|&id| snapshot.blocker(id).is_none());
-        }
-        // A cell is named after the control in it.
-        let (tree, all) = (&snapshot.view.tree, found.clone());
-        found.retain(|&id| !(tree[id].role.is_cell() && tree.holds_any(id, &all)));
-        match found[..] {
-            [only] => Ok(only),
-            [] => Err(self.not_found(snapshot, selector)),
-            _ => Err(self.ambiguous(snapshot, selector, &found)),
-        }
-    }
-
-    /// Fails if a person could not use the element now.
-    pub(crate) fn check_usable(&self, snapshot: &Snapshot, id: NodeId) -> Result<()> {
-        if let Some(modal) = snapshot.blocker(id) {
-            return Err(self.blocked(snapshot, &self.brief(snapshot, id), modal));
-        }
-        if snapshot.view.tree[id].is(States::DISABLED) {
-            return Err(Error::new(
-                Code::Disabled,
-                format!("{} is disabled", self.brief(snapshot, id)),
-            ));
-        }
-        Ok(())
-    }
-
-    /// No action rests on an earlier read: not for its target, what holds that, or the row that it is in.
-    pub(crate) fn check_live(&self, snapshot: &Snapshot, id: NodeId) -> Result<()> {
-        let tree = &snapshot.view.tree;
-        let item = tree.ancestors(id).find(|&outer| tree[outer].role.is_item());
-        let record = tree.descendants(item.unwrap_or(id)).take(MAX_CONFIRMED);
-        let elements = tree.ancestors(id).chain(record.filter(|_| tree.parent(id).is_some()));
-        self.confirm_cached(snapshot, elements.collect())
-    }
-
-    /// Nor does a reply, for the rows out of view that these elements are or are in.
-    pub(crate) fn check_rows_live(
-        &self,
-        snapshot: &Snapshot,
-        ids: impl Iterator<Item = NodeId>,
-    ) -> Result<()> {
-        let tree = &snapshot.view.tree;
-        let rows =
-            ids.filter_map(|id| tree.ancestors(id).find(|&outer| tree[outer].role.is_item()));
-        let mut rows: Vec<_> = rows.filter(|&row| tree[row].is(States::OFFSCREEN)).collect();
-        rows.dedup();
-        self.confirm_cached(snapshot, rows)
-    }
-
-    fn confirm_cached(&self, snapshot: &Snapshot, ids: Vec<NodeId>) -> Result<()> {
-        let elements = ids.into_iter().map(|id| &snapshot.view.tree[id]);
-        let cached: Vec<_> = elements.filter(|element| element.has(Traits::CACHED)).collect();
-        if cached.is_empty() || self.accessibility().revalidate(&cached, &self.deadline)? {
-            return Ok(());
-        }
-        Err(Error::new(
-            Code::NotFound,
-            format!("{} changed as it was read", self.whereabouts(snapshot)),
-        )
-        .with_hint("try again"))
-    }
-
-    fn blocked(&self, snapshot: &Snapshot, what: &str, modal: NodeId) -> Error {
-        let tree = &snapshot.view.tree;
-        let answers =
-            tree.descendants(modal).filter(|&id| tree[id].role == a11y_core::Role::Button);
-        let answers =
-            answers.take(MAX_LISTED).map(|id| format!("in it: {}", self.brief(snapshot, id)));
-        Error::new(
-            Code::Blocked,
-            format!("{what} is behind the modal {}", self.brief(snapshot, modal)),
-        )
-        .with_details(answers)
-    }
-
-    /// The window that a search was made in, for a message.
-    pub(crate) fn whereabouts(&self, snapshot: &Snapshot) -> String {
-        match (snapshot.view.modal(), &snapshot.view.scope[..]) {
-            (Some(only), _) | (None, &[only]) => self.brief(snapshot, only),
-            _ => crate::snapshot::windows::app_label(&snapshot.scope.app),
-        }
-    }
-
-    pub(crate) fn near_lines(&self, snapshot: &Snapshot, near: Vec<NodeId>) -> Vec<String> {
-        let tree = &snapshot.view.tree;
-        let line = |id: NodeId| {
-            let item = tree.ancestors(id).skip(1).find(|&outer| tree[outer].role.is_item());
-            let within = item.map(|item| format!(" in {}", self.brief(snapshot, item)));
-            format!(
-                "near: {}{}",
-                self.line(snapshot, id, Style::default()),
-                within.unwrap_or_default()
-            )
-        };
-        near.into_iter().map(line).collect()
-    }
-
-    pub(crate) fn misses(&self, snapshot: &mut Snapshot, selector: &Selector) -> Vec<String> {
-        let near = near_misses(selector, &snapshot.view);
-        // The lines are worth having even without their values.
-        _ = snapshot.view.tree.load(near.iter().copied(), Fields::VALUE, self);
-        self.near_lines(snapshot, near)
-    }
-
-    pub(crate) fn not_found(&self, snapshot: &mut Snapshot, selector: &Selector) -> Error {
-        let near = self.misses(snapshot, selector);
-        if let Some(modal) = page_modal(snapshot).filter(|_| near.is_empty()) {
-            return self.blocked(snapshot, &format!("`{selector}`, if it is on the page,"), modal);
-        }
-        Error::new(
-            Code::NotFound,
-            format!("nothing matches `{selector}` in {}", self.whereabouts(snapshot)),
-        )
-        .with_details(near)
-        .with_details(self.unsearched(snapshot))
-    }
-
-    fn ambiguous(&self, snapshot: &mut Snapshot, selector: &Selector, found: &[NodeId]) -> Error {
-        let message = format!(
-            "{} elements match `{selector}` in {}",
-            found.len(),
-            self.whereabouts(snapshot)
-        );
-        let line = |&id: &NodeId| {
-            let apart = distinguishing(id, &mut snapshot.view, self).map(|s| format!(" is `{s}`"));
-            format!("match: {}{}", self.brief(snapshot, id), apart.unwrap_or_default())
-        };
-        let more =
-            found.len().checked_sub(MAX_LISTED + 1).map(|n| format!("… {} more: use find", n + 1));
-        Error::new(Code::Ambiguous, message)
-            .with_details(found.iter().take(MAX_LISTED).map(line))
-            .with_details(more)
+/// Every match of `target` in the scope. A stale ref has none.
+pub(crate) fn find_matches(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    target: &Target,
+) -> Result<Vec<NodeId>> {
+    match target {
+        Target::Selector(selector) => selector.matches(&mut snapshot.view, &reader.call),
+        Target::Ref(reference) => Ok(reader
+            .cache
+            .refs
+            .lock()
+            .resolve(*reference, snapshot)
+            .into_iter()
+            .map(Node::index)
+            .collect()),
     }
 }
 
-/// A modal dialog that is all its page shows: browsers take the rest out of the tree.
-pub(crate) fn page_modal(snapshot: &Snapshot) -> Option<NodeId> {
-    let tree = &snapshot.view.tree;
-    snapshot
-        .view
-        .modal()
-        .filter(|&modal| tree.parent(modal).is_some_and(|page| tree.children(page).count() == 1))
+/// Every match in any window of the snapshot, whatever its scope is.
+pub(crate) fn find_in_app(
+    call: &Call,
+    snapshot: &mut Snapshot,
+    selector: &Selector,
+) -> Result<Vec<NodeId>> {
+    let all_windows = snapshot.tree().roots().collect();
+    snapshot.with_scope(all_windows, |snapshot| selector.matches(&mut snapshot.view, call))
+}
+
+pub(crate) fn locate(reader: &Reader, snapshot: &mut Snapshot, target: &Target) -> Result<NodeId> {
+    let id = match target {
+        Target::Ref(reference) => locate_ref(reader, snapshot, *reference)?,
+        Target::Selector(selector) => locate_selector(reader, snapshot, selector)?,
+    };
+    let node = snapshot.node(id);
+    reader.call.audit.lock().role.get_or_insert(node.role);
+    if node.window().is_denied() {
+        return Err(window_denied(snapshot.app()));
+    }
+    Ok(id)
+}
+
+/// The element that `spec` names, or else the main window. A person must be able to use it now.
+pub(crate) fn locate_usable(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    spec: &TargetSpec,
+) -> Result<NodeId> {
+    let id = match &spec.element {
+        Some(target) => locate(reader, snapshot, target)?,
+        None => main_window(reader, snapshot)?.index(),
+    };
+    require_usable(reader, snapshot.node(id))
+}
+
+/// Fails if the element is disabled or behind a modal dialog.
+pub(crate) fn require_usable(reader: &Reader, node: Node) -> Result<NodeId> {
+    if let Some(modal) = node.blocker() {
+        return Err(blocked(reader, &label_of(reader, node), modal));
+    }
+    if node.is(States::DISABLED) {
+        return Err(Error::new(Code::Disabled, format!("{} is disabled", label_of(reader, node))));
+    }
+    Ok(node.index())
+}
+
+/// The window that a command with no element is for.
+pub(crate) fn main_window<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>> {
+    let window = choose_window(reader, snapshot)?;
+    Ok(window.sheet().unwrap_or(window))
+}
+
+fn choose_window<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>> {
+    // A dialog inside a page is no window, and blocks only that page.
+    if let Some(modal) =
+        snapshot.modal().filter(|modal| snapshot.view.scope.contains(&modal.index()))
+    {
+        return Ok(modal);
+    }
+    let windows: Vec<_> = snapshot.scope_roots().filter(|root| !root.window().is_popup()).collect();
+    let first_where =
+        |test: &dyn Fn(&Window) -> bool| windows.iter().copied().find(|root| test(root.window()));
+    if windows.iter().filter(|root| root.window().is_main()).count() > 1 {
+        let preferred =
+            first_where(&|window| Some(&window.element.handle) == reader.preferred_window.as_ref());
+        return preferred
+            .ok_or_else(|| several_windows(windows.iter().map(|&root| label_of(reader, root))));
+    }
+    // With one main window and its dialogs, keys go where the app has put the focus.
+    let chosen = first_where(&Window::has_focus)
+        .or_else(|| first_where(&Window::is_main))
+        .or(windows.first().copied());
+    chosen.ok_or_else(|| Error::new(Code::NotFound, "the app shows only a pop-up"))
+}
+
+pub(crate) fn several_windows(labels: impl Iterator<Item = Label>) -> Error {
+    Error::new(Code::Ambiguous, "the app has several windows that could be meant")
+        .with_details(labels.map(|label| format!("match: {label}")))
+        .with_hint("give window as a title or a ref")
+}
+
+fn locate_ref(reader: &Reader, snapshot: &Snapshot, reference: Ref) -> Result<NodeId> {
+    let resolved = reader.cache.refs.lock().resolve(reference, snapshot);
+    resolved.map(Node::index).map_err(|stale| match snapshot.page_modal() {
+        Some(modal) => blocked(reader, &reference.to_string(), modal),
+        None => stale.error.with_details(to_lines(describe_near(reader, snapshot, &stale.similar))),
+    })
+}
+
+fn locate_selector(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    selector: &Selector,
+) -> Result<NodeId> {
+    let mut found = selector.matches(&mut snapshot.view, &reader.call)?;
+    let is_reachable = |&id: &NodeId| snapshot.node(id).blocker().is_none();
+    if found.iter().any(is_reachable) {
+        found.retain(is_reachable);
+    }
+    // A cell takes its name from the control in it, and then the control is meant.
+    let all = found.clone();
+    found.retain(|&id| !(snapshot.node(id).role.is_cell() && snapshot.tree().holds_any(id, &all)));
+    match found[..] {
+        [only] => Ok(only),
+        [] => Err(not_found(reader, snapshot, selector)),
+        _ => Err(ambiguous(reader, snapshot, selector, &found)),
+    }
+}
+
+/// Fails if the ref's element now stands for something other than what the caller saw. The error shows
+/// what it stands for now, so repeating the command succeeds.
+pub(crate) fn require_as_shown(
+    reader: &Reader,
+    reference: Option<Ref>,
+    snapshot: &Snapshot,
+) -> Result<()> {
+    let Some(reference) = reference else { return Ok(()) };
+    let Ok(node) = reader.cache.refs.lock().resolve(reference, snapshot) else { return Ok(()) };
+    let changes = reader.memory.shown.lock().context_changes(reference, node);
+    reader.memory.shown.lock().add_context(reference, node);
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let describe = |change: ContextChange| match change {
+        ContextChange::Clue { relation, was, now } => {
+            let was = was.map(|was| format!("was {}, and ", quote_short(&was)));
+            format!("{relation} {}is now {}", was.unwrap_or_default(), quote_short(&now))
+        }
+        ContextChange::RowHasOtherCells => {
+            "its row has been made anew, with other cells".to_owned()
+        }
+        ContextChange::RowHasOtherNeighbours => {
+            "its row has been made anew, among other rows".to_owned()
+        }
+    };
+    let changes: Vec<_> = changes.into_iter().map(describe).collect();
+    let message = format!("{reference} has changed since you saw it: {}", changes.join("; "));
+    Err(Error::new(Code::Stale, message)
+        .with_details([format!("now: {}", line_of(reader, node))])
+        .with_hint("nothing was sent; repeat the call if this is still the one that you mean"))
+}
+
+fn blocked(reader: &Reader, what: &str, modal: Node) -> Error {
+    let message = format!("{what} is behind the modal {}", label_of(reader, modal));
+    let buttons = modal.descendants().filter(|node| node.role == Role::Button).take(MAX_LISTED);
+    Error::new(Code::Blocked, message)
+        .with_details(buttons.map(|button| format!("in it: {}", label_of(reader, button))))
+}
+
+fn describe_near(reader: &Reader, snapshot: &Snapshot, ids: &[NodeId]) -> Vec<NearMiss> {
+    let describe = |node: Node| {
+        let within = node.parent().and_then(Node::item).map(|item| label_of(reader, item));
+        NearMiss { line: line_of(reader, node), within }
+    };
+    ids.iter().map(|&id| describe(snapshot.node(id))).collect()
+}
+
+pub(crate) fn find_near_misses(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    selector: &Selector,
+) -> Vec<NearMiss> {
+    let near = near_misses(selector, &snapshot.view);
+    // The lines are useful even without their values.
+    _ = snapshot.load(&reader.call, near.iter().copied(), Fields::VALUE);
+    describe_near(reader, snapshot, &near)
+}
+
+pub(crate) fn not_found(reader: &Reader, snapshot: &mut Snapshot, selector: &Selector) -> Error {
+    let near = find_near_misses(reader, snapshot, selector);
+    if let Some(modal) = snapshot.page_modal().filter(|_| near.is_empty()) {
+        return blocked(reader, &format!("`{selector}`, if it is on the page,"), modal);
+    }
+    let message = format!("nothing matches `{selector}` in {}", scope_label(reader, snapshot));
+    Error::new(Code::NotFound, message)
+        .with_details(to_lines(near))
+        .with_details(to_lines(unsearched_parts(reader, snapshot)))
+}
+
+fn ambiguous(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    selector: &Selector,
+    found: &[NodeId],
+) -> Error {
+    let message =
+        format!("{} elements match `{selector}` in {}", found.len(), scope_label(reader, snapshot));
+    let line = |&id: &NodeId| {
+        let unique = distinguishing(id, &mut snapshot.view, &reader.call)
+            .map(|selector| format!(" is `{selector}`"));
+        format!("match: {}{}", label_of(reader, snapshot.node(id)), unique.unwrap_or_default())
+    };
+    let more = (found.len() > MAX_LISTED)
+        .then(|| format!("… {} more: use find", found.len() - MAX_LISTED));
+    Error::new(Code::Ambiguous, message)
+        .with_details(found.iter().take(MAX_LISTED).map(line))
+        .with_details(more)
 }

@@ -1,267 +1,305 @@
-//! Which app or window a call means. It is never simply the one in front.
+//! Decides which app or window a command means. It is never simply the one in front.
 
 use a11y_core::backend::{App, NativeWindow, Shell};
 use a11y_core::text::{quote_short, word};
-use a11y_core::{Code, Error, Handle, Result};
+use a11y_core::{Code, Error, Result};
 
-use crate::command::target::{Ref, WindowName};
-use crate::snapshot::windows::{DesktopState, Window, app_label};
-use crate::{Call, Target, TargetSpec};
+use crate::command::ids::Ref;
+use crate::command::target::TargetSpec;
+use crate::command::window_spec::{WindowDescription, WindowSpec};
+use crate::report::label::AppLabel;
+use crate::snapshot::errors::window_denied;
+use crate::snapshot::labels::window_label;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::{DesktopState, list_windows};
+use crate::snapshot::window::{Scope, Window};
 
 const MAX_LISTED: usize = 20;
+const MAX_LISTED_TITLES: usize = 5;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Scope {
-    pub(crate) app: App,
-    /// None for all of the app's windows.
-    pub(crate) window: Option<Handle>,
+/// An app or a window that a name may mean.
+pub(crate) struct Candidate {
+    pub(crate) scope: Scope,
+    /// How an error lists it.
+    line: String,
 }
 
-impl Scope {
-    pub(crate) fn whole(app: &App) -> Self {
-        Self { app: app.clone(), window: None }
-    }
-
-    pub(crate) fn require_running(&self, survey: &DesktopState) -> Result<()> {
-        if survey.is_running(&self.app) {
-            return Ok(());
-        }
-        let message = format!("{} has exited", app_label(&self.app));
-        Err(Error::new(Code::Stale, message)
-            .with_details(choices(survey))
-            .with_hint("name a window"))
+impl Candidate {
+    fn of_app(scope: Scope, desktop: &DesktopState) -> Self {
+        Self { line: describe_app(&scope.app, desktop), scope }
     }
 }
 
-impl Call<'_> {
-    pub(crate) fn scope(&self, place: &TargetSpec, survey: &DesktopState) -> Result<Scope> {
-        let named = place.window.as_deref().map(|name| self.named(name, survey));
-        let scope = match (&place.target, named) {
-            (Some(Target::Ref(reference)), named) => {
-                let own = self.scope_of(*reference)?;
-                // A title may have changed since the ref was read. Only another app contradicts it.
-                if let Some(Ok(named)) = named
-                    && named.app.id != own.app.id
-                {
-                    let (own, named) = (app_label(&own.app), app_label(&named.app));
-                    return Err(Error::invalid(format!(
-                        "{reference} is in {own}, but window is {named}"
-                    )));
-                }
-                own
+pub(crate) fn resolve_scope(
+    reader: &Reader,
+    spec: &TargetSpec,
+    desktop: &DesktopState,
+) -> Result<Scope> {
+    let named = spec.window.as_ref().map(|window| resolve_window(reader, window, desktop));
+    let scope = match (spec.reference(), named) {
+        (Some(reference), named) => {
+            let own = scope_of_ref(reader, reference)?;
+            // A title may have changed since the ref was read, so only another app contradicts it.
+            if let Some(Ok(named)) = named
+                && named.app.id != own.app.id
+            {
+                let (own, named) = (AppLabel::of(&own.app), AppLabel::of(&named.app));
+                return Err(Error::invalid(format!(
+                    "{reference} is in {own}, but window is {named}"
+                )));
             }
-            (_, Some(named)) => named?,
-            (_, None) => self.last_used(survey)?,
+            own
+        }
+        (None, Some(named)) => named?,
+        (None, None) => last_used_app(reader, desktop)?,
+    };
+    reader.call.audit.lock().app.get_or_insert_with(|| scope.app.name.clone());
+    Ok(scope)
+}
+
+/// Makes `scope` the default for later commands. A command that names no window leaves the default alone.
+pub(crate) fn remember_scope(reader: &Reader, spec: &TargetSpec, scope: &Scope) {
+    if spec.window.is_some() || spec.reference().is_some() {
+        *reader.memory.last_used.lock() = Some(scope.clone());
+    }
+}
+
+pub(crate) fn require_running(app: &App, desktop: &DesktopState) -> Result<()> {
+    if desktop.is_running(app) {
+        return Ok(());
+    }
+    let error = Error::new(Code::Stale, format!("{} has exited", AppLabel::of(app)));
+    Err(error.with_details(running_apps(desktop)).with_hint("name a window"))
+}
+
+fn scope_of_ref(reader: &Reader, reference: Ref) -> Result<Scope> {
+    if reader.call.profile.is_one_shot() {
+        let message = format!(
+            "{reference} is from an earlier command, and with no daemon refs end with theirs"
+        );
+        return Err(Error::new(Code::Stale, message)
+            .with_hint("use the role and name as a selector, with -w for the window"));
+    }
+    if reader.cache.frames.lock().line(reference, reader.call.now()).is_some() {
+        let message = format!("{reference} is text that was read from pixels, and no element");
+        let hint = "click it (button right opens its menu), or hover, drag or scroll on it; \
+            then use type or menu with no target";
+        return Err(Error::invalid(message).with_hint(hint));
+    }
+    reader.cache.refs.lock().scope(reference)
+}
+
+fn last_used_app(reader: &Reader, desktop: &DesktopState) -> Result<Scope> {
+    let last = reader.memory.last_used.lock().as_ref().map(|last| Scope::whole_app(&last.app));
+    last.ok_or_else(|| {
+        Error::invalid("window is needed, as no app has been used yet")
+            .with_details(running_apps(desktop))
+    })
+}
+
+fn resolve_window(reader: &Reader, spec: &WindowSpec, desktop: &DesktopState) -> Result<Scope> {
+    let candidates = match spec {
+        WindowSpec::Ref(reference) => return scope_of_ref(reader, *reference),
+        WindowSpec::Pid(pid) => apps_where(desktop, |app| app.pid == *pid),
+        WindowSpec::Shell(kind) => shell_surfaces(reader, *kind, desktop)?,
+        WindowSpec::Name(name) => by_name(reader, &name.to_lowercase(), desktop)?,
+        WindowSpec::Described(description) => by_description(reader, description, desktop)?,
+    };
+    let wanted = match spec {
+        WindowSpec::Described(description) => description.to_string(),
+        _ => quote_short(&spec.to_string()),
+    };
+    match &candidates[..] {
+        [only] => Ok(only.scope.clone()),
+        [] => Err(Error::new(Code::NotFound, format!("no app or window matches {wanted}"))
+            .with_details(running_apps(desktop))
+            .with_hint("name one that is listed, or start the app")),
+        several => {
+            let message = format!("{} apps or windows match {wanted}", several.len());
+            let lines = several.iter().take(MAX_LISTED).map(|each| format!("match: {}", each.line));
+            Err(Error::new(Code::Ambiguous, message)
+                .with_details(lines)
+                .with_hint("give window as a ref or pid:N"))
+        }
+    }
+}
+
+pub(crate) fn shell_surfaces(
+    reader: &Reader,
+    kind: Shell,
+    desktop: &DesktopState,
+) -> Result<Vec<Candidate>> {
+    let windowless = reader.call.accessibility().shell(&reader.call.deadline);
+    let windowless = windowless.iter().filter(|app| app.shell == Some(kind));
+    let mut found: Vec<_> = windowless
+        .map(|app| Candidate { scope: Scope::whole_app(app), line: AppLabel::of(app).to_string() })
+        .collect();
+    // On a desktop with no separate tray, the icons are in a panel.
+    let exists =
+        !found.is_empty() || desktop.all_natives().any(|native| native.shell == Some(kind));
+    let kind = if kind == Shell::Tray && !exists { Shell::Panel } else { kind };
+    let is_wanted = |native: &NativeWindow| native.shell == Some(kind);
+    for app in desktop.apps.iter().filter(|app| desktop.natives_of(app).any(is_wanted)) {
+        let mut windows = list_windows(reader, app, desktop)?;
+        windows.retain(|window| window.native.as_ref().is_some_and(is_wanted));
+        let scope = match &windows[..] {
+            // Each notification is a window, and the caller means the next one too.
+            [only] if kind != Shell::Notification => Scope::of_window(app, &only.element.handle),
+            _ => Scope::whole_app(app),
         };
-        self.touched.lock().app.get_or_insert_with(|| scope.app.name.clone());
-        Ok(scope)
+        found.push(Candidate::of_app(scope, desktop));
     }
-
-    fn scope_of(&self, reference: Ref) -> Result<Scope> {
-        if self.caller.short_lived {
-            let message = format!(
-                "{reference} is from an earlier command, and with no daemon refs end with theirs"
-            );
-            return Err(Error::new(Code::Stale, message)
-                .with_hint("use the role and name as a selector, with -w for the window"));
-        }
-        if self.engine.frames.lock().line(reference).is_some() {
-            return Err(Error::invalid(format!(
-                "{reference} is text that was read from pixels, and no element"
-            ))
-            .with_hint("click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target"));
-        }
-        self.engine.refs.lock().scope(reference)
-    }
-
-    /// A call that names no window leaves the caller's last one as it was.
-    pub(crate) fn note_used(&self, place: &TargetSpec, scope: &Scope) {
-        if place.window.is_some() || matches!(place.target, Some(Target::Ref(_))) {
-            *self.caller.last_used.lock() = Some(scope.clone());
-        }
-    }
-
-    fn last_used(&self, survey: &DesktopState) -> Result<Scope> {
-        let last = self.caller.last_used.lock().as_ref().map(|last| Scope::whole(&last.app));
-        last.ok_or_else(|| {
-            Error::invalid("window is needed, as no app has been used yet")
-                .with_details(choices(survey))
-        })
-    }
-
-    fn named(&self, name: &str, survey: &DesktopState) -> Result<Scope> {
-        let mut shown = quote_short(name);
-        let found = match WindowName::parse(name)? {
-            WindowName::Ref(reference) => return self.scope_of(reference),
-            WindowName::Pid(pid) => self.showing(survey, |app| app.pid == pid),
-            WindowName::Shell(kind) => self.shell_surfaces(kind, survey)?,
-            WindowName::Words(words) => self.by_name(&words, survey)?,
-            WindowName::Described(described) => {
-                shown = described.to_string();
-                self.described(&described, survey)?
-            }
-        };
-        match &found[..] {
-            [(only, _)] => Ok(only.clone()),
-            [] => Err(Error::new(Code::NotFound, format!("no app or window matches {shown}"))
-                .with_details(choices(survey))
-                .with_hint("name one that is listed, or start the app")),
-            several => {
-                let message = format!("{} apps or windows match {shown}", several.len());
-                let lines =
-                    several.iter().take(MAX_LISTED).map(|(_, line)| format!("match: {line}"));
-                Err(Error::new(Code::Ambiguous, message)
-                    .with_details(lines)
-                    .with_hint("give window as a ref or pid:N"))
-            }
-        }
-    }
-
-    pub(crate) fn shell_surfaces(
-        &self,
-        kind: Shell,
-        survey: &DesktopState,
-    ) -> Result<Vec<(Scope, String)>> {
-        let own = self
-            .accessibility()
-            .shell(&self.deadline)
-            .into_iter()
-            .filter(|app| app.shell == Some(kind));
-        let mut found: Vec<_> = own.map(|app| (Scope::whole(&app), app_label(&app))).collect();
-        // With no tray of its own, the icons are in a panel.
-        let has_own = !found.is_empty()
-            || survey.natives.iter().flatten().any(|native| native.shell == Some(kind));
-        let kind = if kind == Shell::Tray && !has_own { Shell::Panel } else { kind };
-        let is_one = |native: &NativeWindow| native.shell == Some(kind);
-        for app in survey.apps.iter().filter(|app| survey.natives_of(app).any(is_one)) {
-            let mut windows = self.windows(app, survey)?;
-            windows.retain(|window| window.native.as_ref().is_some_and(is_one));
-            let window =
-                windows.pop().filter(|_| windows.is_empty()).map(|only| only.element.handle);
-            // Each notification is a window, and the next one is meant too.
-            found.push((
-                Scope { app: app.clone(), window: window.filter(|_| kind != Shell::Notification) },
-                describe(app, survey),
-            ));
-        }
-        if found.is_empty() {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("the desktop shows no {}", kind.as_str()),
-            )
+    if found.is_empty() {
+        return Err(Error::new(Code::NotFound, format!("the desktop shows no {}", kind.as_str()))
             .with_hint("call apps"));
-        }
-        Ok(found)
     }
+    Ok(found)
+}
 
-    /// The apps that pass `test`. Helper processes with no window count only if there is no other.
-    pub(crate) fn showing(
-        &self,
-        survey: &DesktopState,
-        test: impl Fn(&App) -> bool,
-    ) -> Vec<(Scope, String)> {
-        let mut apps: Vec<_> = survey.apps.iter().filter(|app| test(app)).collect();
-        let has_window = |app: &App| survey.natives_of(app).any(|native| !native.popup);
-        if apps.iter().any(|app| has_window(app)) {
-            apps.retain(|app| has_window(app));
-        }
-        apps.into_iter().map(|app| (Scope::whole(app), describe(app, survey))).collect()
+/// The apps that pass `test`. A helper process with no window counts only if nothing else does.
+fn apps_where(desktop: &DesktopState, test: impl Fn(&App) -> bool) -> Vec<Candidate> {
+    let mut apps: Vec<_> = desktop.apps.iter().filter(|app| test(app)).collect();
+    let has_window = |app: &&App| desktop.natives_of(app).any(|native| !native.popup);
+    if apps.iter().any(has_window) {
+        apps.retain(has_window);
     }
+    apps.into_iter().map(|app| Candidate::of_app(Scope::whole_app(app), desktop)).collect()
+}
 
-    fn by_name(&self, name: &str, survey: &DesktopState) -> Result<Vec<(Scope, String)>> {
-        let exact = self.showing(survey, |app| app.name.to_lowercase() == name);
-        if !exact.is_empty() {
-            return Ok(exact);
-        }
-        let fits = |title: &str| title.to_lowercase().contains(name);
-        // GTK's message boxes have a name, but no title.
-        let is_likely = |app: &&App| {
-            let mut natives = survey.natives_of(app).filter(|native| !native.popup).peekable();
-            natives.peek().is_none()
-                || natives.any(|native| native.title.is_empty() || fits(&native.title))
-        };
-        let (likely, others): (Vec<_>, Vec<_>) = survey.apps.iter().partition(is_likely);
-        let is_part_of_app = survey.apps.iter().any(|app| fits(&app.name));
-        let mut titled = Vec::new();
-        // A window's name may differ from its title, as in LibreOffice. The other apps are asked only
-        // if nothing else matches, in case one is frozen.
-        for apps in [likely, others] {
-            for app in apps {
-                titled.extend(
-                    self.titled(app, survey, &fits)?.into_iter().map(|window| (app, window)),
-                );
-            }
-            if !titled.is_empty() || is_part_of_app {
-                break;
-            }
-        }
-        let mut found = Vec::new();
-        if titled.iter().any(|(_, window)| window.element.name.to_lowercase() == name) {
-            titled.retain(|(_, window)| window.element.name.to_lowercase() == name);
-        } else {
-            found = self.showing(survey, |app| app.name.to_lowercase().contains(name));
-            // Many titles end in the app's name.
-            titled.retain(|(app, _)| !found.iter().any(|(scope, _)| scope.app.id == app.id));
-            found.retain(|(scope, _)| {
-                titled.is_empty() || survey.natives_of(&scope.app).next().is_some()
-            });
-        }
-        found.extend(self.outermost(&titled));
-        let is_denied = |native: &NativeWindow| {
-            survey.is_denied(native) && native.title.to_lowercase().contains(name)
-        };
-        if let Some(app) =
-            survey.apps.iter().find(|app| found.is_empty() && survey.natives_of(app).any(is_denied))
-        {
-            return Err(crate::policy::consent::denied_window(app));
-        }
-        Ok(found)
+/// `name` is in lower case.
+fn by_name(reader: &Reader, name: &str, desktop: &DesktopState) -> Result<Vec<Candidate>> {
+    let exact = apps_where(desktop, |app| app.name.to_lowercase() == name);
+    if !exact.is_empty() {
+        return Ok(exact);
     }
+    let contains_name = |text: &str| text.to_lowercase().contains(name);
+    // Some message boxes have a name in the tree, but no title.
+    let is_likely = |app: &&App| {
+        let mut natives = desktop.natives_of(app).filter(|native| !native.popup).peekable();
+        natives.peek().is_none()
+            || natives.any(|native| native.title.is_empty() || contains_name(&native.title))
+    };
+    let (likely, others): (Vec<_>, Vec<_>) = desktop.apps.iter().partition(is_likely);
+    let mut titled = windows_titled(reader, likely, desktop, contains_name)?;
+    // A window's name may differ from its title. The other apps are asked only if nothing else matches,
+    // in case one of them is frozen.
+    if titled.is_empty() && !desktop.apps.iter().any(|app| contains_name(&app.name)) {
+        titled = windows_titled(reader, others, desktop, contains_name)?;
+    }
+    let is_exact = |(_, window): &(&App, Window)| window.element.name.to_lowercase() == name;
+    let mut found = Vec::new();
+    if titled.iter().any(is_exact) {
+        titled.retain(is_exact);
+    } else {
+        found = apps_where(desktop, |app| contains_name(&app.name));
+        // Many titles end in the app's name.
+        titled.retain(|(app, _)| !found.iter().any(|each| each.scope.app.id == app.id));
+        found.retain(|each| {
+            titled.is_empty() || desktop.natives_of(&each.scope.app).next().is_some()
+        });
+    }
+    found.extend(outermost_windows(reader, &titled));
+    let is_denied_match =
+        |native: &NativeWindow| desktop.is_denied(native) && contains_name(&native.title);
+    if found.is_empty()
+        && let Some(app) =
+            desktop.apps.iter().find(|app| desktop.natives_of(app).any(is_denied_match))
+    {
+        return Err(window_denied(app));
+    }
+    Ok(found)
+}
 
-    /// The windows of `app` whose names or titles pass `test`.
-    pub(crate) fn titled(
-        &self,
-        app: &App,
-        survey: &DesktopState,
-        test: &dyn Fn(&str) -> bool,
-    ) -> Result<Vec<Window>> {
-        let has_match = survey.natives_of(app).any(|native| !native.popup && test(&native.title));
-        let mut windows = match self.windows(app, survey) {
+/// If the current run has opened the app, only what it opened counts, and not the person's own windows.
+fn by_description(
+    reader: &Reader,
+    wanted: &WindowDescription,
+    desktop: &DesktopState,
+) -> Result<Vec<Candidate>> {
+    let is_wanted_name = |name: &str| {
+        wanted.app.as_ref().is_none_or(|app| app.to_lowercase() == name.to_lowercase())
+    };
+    // An app that is too busy to give its name goes by that of its windows, so a flow may hold either.
+    let is_wanted_app = |app: &App| {
+        is_wanted_name(&app.name)
+            || desktop.apps.iter().any(|now| now.id == app.id && is_wanted_name(&now.name))
+            || desktop.natives_of(app).any(|native| is_wanted_name(&native.app_name))
+    };
+    let mut opened = reader.request.opened.lock().clone();
+    opened.retain(|opened| wanted.app.is_some() && is_wanted_app(&opened.scope.app));
+    let is_opened =
+        |pid| opened.is_empty() || opened.iter().any(|opened| opened.scope.app.pid == pid);
+    let apps = apps_where(desktop, |app| {
+        is_wanted_app(app) && wanted.pid.is_none_or(|pid| pid == app.pid) && is_opened(app.pid)
+    });
+    let Some(title) = &wanted.title else {
+        return Ok(opened
+            .pop()
+            .map_or(apps, |latest| vec![Candidate::of_app(latest.scope, desktop)]));
+    };
+    let was_open_before =
+        |id| !opened.is_empty() && opened.iter().all(|opened| opened.earlier_windows.contains(&id));
+    let mut titled =
+        windows_titled(reader, apps.iter().map(|each| &each.scope.app), desktop, |own| {
+            title.matches(own)
+        })?;
+    titled.retain(|(_, window)| !window.native_id().is_some_and(was_open_before));
+    Ok(outermost_windows(reader, &titled))
+}
+
+/// The windows of these apps whose name or title passes `test`.
+fn windows_titled<'a>(
+    reader: &Reader,
+    apps: impl IntoIterator<Item = &'a App>,
+    desktop: &DesktopState,
+    test: impl Fn(&str) -> bool,
+) -> Result<Vec<(&'a App, Window)>> {
+    let is_match = |window: &Window| {
+        test(&window.element.name) || window.native.iter().any(|native| test(&native.title))
+    };
+    let mut found = Vec::new();
+    for app in apps {
+        let has_match = desktop.natives_of(app).any(|native| !native.popup && test(&native.title));
+        let windows = match list_windows(reader, app, desktop) {
             // A denied app must not keep a title from meaning another app's window.
             Err(error) if has_match && !matches!(error.code(), Code::Stale | Code::Denied) => {
                 return Err(error);
             }
             windows => windows.unwrap_or_default(),
         };
-        windows.retain(|window| {
-            test(&window.element.name) || window.native.iter().any(|native| test(&native.title))
-        });
-        Ok(windows)
+        found.extend(windows.into_iter().filter(is_match).map(|window| (app, window)));
     }
-
-    /// Those that are no dialog of another of them, each with a line for a message.
-    pub(crate) fn outermost(&self, windows: &[(&App, Window)]) -> Vec<(Scope, String)> {
-        let is_outermost = |(_, window): &&(&App, Window)| {
-            !windows.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle))
-        };
-        let scope = |(app, window): &(&App, Window)| {
-            let line = format!("{} {}", self.window_line(app, &window.element), app_label(app));
-            (Scope { app: (*app).clone(), window: Some(window.element.handle.clone()) }, line)
-        };
-        windows.iter().filter(is_outermost).map(scope).collect()
-    }
+    Ok(found)
 }
 
-pub(crate) fn describe(app: &App, survey: &DesktopState) -> String {
-    let titles =
-        survey.natives_of(app).filter(|native| !native.popup && !survey.is_denied(native)).take(5);
-    let titles: String = titles.map(|native| format!(" {}", quote_short(&native.title))).collect();
+/// Those of the windows that are no dialog of another one of them.
+fn outermost_windows(reader: &Reader, windows: &[(&App, Window)]) -> Vec<Candidate> {
+    let is_outermost = |(_, window): &&(&App, Window)| {
+        !windows.iter().any(|(_, outer)| window.owners.contains(&outer.element.handle))
+    };
+    let candidate = |(app, window): &(&App, Window)| Candidate {
+        scope: Scope::of_window(app, &window.element.handle),
+        line: format!("{} {}", window_label(reader, app, &window.element), AppLabel::of(app)),
+    };
+    windows.iter().filter(is_outermost).map(candidate).collect()
+}
+
+fn describe_app(app: &App, desktop: &DesktopState) -> String {
+    let windows =
+        desktop.natives_of(app).filter(|native| !native.popup && !desktop.is_denied(native));
+    let titles: String = windows
+        .take(MAX_LISTED_TITLES)
+        .map(|native| format!(" {}", quote_short(&native.title)))
+        .collect();
     format!("{} pid:{}{titles}", word(&app.name), app.pid)
 }
 
-fn choices(survey: &DesktopState) -> Vec<String> {
-    let mut apps: Vec<_> = survey.apps.iter().collect();
-    apps.sort_by_key(|app| survey.natives_of(app).next().is_none());
-    let lines = apps.iter().take(MAX_LISTED).map(|app| format!("app: {}", describe(app, survey)));
-    lines.chain(apps.is_empty().then(|| "no app is running".to_owned())).collect()
+/// The details of an error that asks for a window.
+fn running_apps(desktop: &DesktopState) -> Vec<String> {
+    if desktop.apps.is_empty() {
+        return vec!["no app is running".to_owned()];
+    }
+    let mut apps: Vec<_> = desktop.apps.iter().collect();
+    apps.sort_by_key(|app| desktop.natives_of(app).next().is_none());
+    apps.iter().take(MAX_LISTED).map(|app| format!("app: {}", describe_app(app, desktop))).collect()
 }

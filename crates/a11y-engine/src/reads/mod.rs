@@ -1,7 +1,9 @@
+//! The commands that change nothing.
+
 pub(crate) mod apps;
+pub(crate) mod assert;
 pub(crate) mod doctor;
 pub(crate) mod element;
-pub(crate) mod exports;
 pub(crate) mod find;
 pub(crate) mod search;
 pub(crate) mod text;

@@ -1,51 +1,16 @@
-//! What an action reports.
+//! The reply to an action.
 
 use std::fmt;
 
+use a11y_core::outline::UNNAMED;
+use a11y_core::text::quote;
 use serde::Serialize;
 
-use crate::ElementInfo;
-
-/// What was seen to come of an action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The result was read back, or what was expected came to match.
-    Verified,
-    /// It was delivered, and the app changed as listed.
-    Changed,
-    /// It was delivered, and no change was seen in time. The app may still be working, so wait or
-    /// read: do not repeat it.
-    Unchanged,
-    /// It was delivered where nothing can be read back.
-    Sent,
-    /// It passed every check, and was not sent, as the settings ask for a dry run.
-    DryRun,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").replace("Run", "_run").to_lowercase())
-    }
-}
-
-/// How an action reached the app.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Via {
-    /// Nothing had to be sent.
-    Nothing,
-    /// By the element's own action, with neither pointer nor keyboard.
-    Action,
-    /// By keys that were handed to the app alone, which moves neither the focus nor the pointer.
-    Posted,
-    /// By the real pointer.
-    Pointer,
-    /// By the real keyboard.
-    Keys,
-}
+use crate::render::change::{change_lines, lines_of_change};
+use crate::render::label::to_lines;
+use crate::report::action::{ActionReport, Finding, MenuEntry, Verdict, Via};
+use crate::report::change::ElementChange;
+use crate::report::element::ElementInfo;
 
 /// The reply to an action. It prints as the `a11y` command does.
 #[derive(Clone, Debug, Serialize)]
@@ -64,9 +29,47 @@ pub struct Outcome {
     pub changes: Vec<String>,
 }
 
+pub(crate) fn render_action(report: ActionReport) -> Outcome {
+    let ActionReport { verdict, summary, via, element, findings, changes, notes } = report;
+    let summary = if notes.is_empty() {
+        summary.to_string()
+    } else {
+        format!("{summary} ({})", to_lines(notes).join("; "))
+    };
+    Outcome { verdict, summary, via, element, changes: detail_lines(&findings, &changes) }
+}
+
+/// The lines after the first, which an error after delivery shows too.
+pub(crate) fn detail_lines(findings: &[Finding], changes: &[ElementChange]) -> Vec<String> {
+    [to_lines(findings), change_lines(changes)].concat()
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.verdict, self.summary)?;
         self.changes.iter().try_for_each(|line| write!(f, "\n{line}"))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OutlineLine(line) => f.write_str(line),
+            Self::Change(change) => f.write_str(&lines_of_change(change).join("\n")),
+            Self::MenuEntry(MenuEntry { role, name, states, opens_menu }) => {
+                if name.is_empty() {
+                    write!(f, "  {role} {UNNAMED}")?;
+                } else {
+                    write!(f, "  {}", quote(name))?;
+                }
+                states.iter().try_for_each(|state| write!(f, " {state}"))?;
+                f.write_str(if *opens_menu { " >" } else { "" })
+            }
+            Self::MoreMenuEntries(count) => write!(f, "  … {count} more"),
+            Self::MenuNotRead(unread) => write!(f, "  … not read: {}", unread.reason()),
+            Self::Caveat(caveat) => write!(f, "{caveat}"),
+            Self::EarlierVideo(Ok(video)) => write!(f, "the recording before it: {video}"),
+            Self::EarlierVideo(Err(error)) => write!(f, "the recording before it: {error}"),
+        }
     }
 }

@@ -1,10 +1,15 @@
 //! Masks the results that the library hands to a program.
 
-use crate::secrets::store::Mask;
-use crate::{
-    AppInfo, Apps, Clipped, ElementInfo, Event, Listing, Matches, Occurrence, Opened, Outcome,
-    Polled, Reading, Recognition, Screenshot, TextLine, Waited, Watching, WindowInfo,
-};
+use crate::render::capture::{Recognition, Screenshot};
+use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
+use crate::render::events::{Polled, Watching};
+use crate::render::outcome::Outcome;
+use crate::render::reading::{Occurrence, Reading};
+use crate::render::tree::{Listing, Matches, Waited};
+use crate::report::capture::TextLine;
+use crate::report::desktop::{Event, WindowInfo};
+use crate::report::element::ElementInfo;
+use crate::secrets::mask::Mask;
 
 /// A result that may hold an app's text.
 pub trait Redact {
@@ -48,7 +53,8 @@ macro_rules! redact {
     ($($type:ident: texts($($text:ident),*) lines($($line:ident),*) others($($other:ident),*);)*) => {$(
         #[doc(hidden)]
         impl Redact for $type {
-            fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
+            #[allow(unused_variables, reason = "some replies hold no text of an app")]
+fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
                 let Self { $($text,)* $($line,)* $($other: _,)* } = self;
                 $($text.rewrite(mask, Mask::text);)*
                 $($line.rewrite(mask, Mask::reply);)*
@@ -60,10 +66,11 @@ macro_rules! redact {
 redact! {
     AppInfo: texts(name, windows) lines() others(pid, toolkit, responding);
     Apps: texts(apps) lines(lines) others(displays, pointer);
-    Clipped: texts(text) lines(line) others(length);
+    ClipboardText: texts(text) lines(lines) others(length);
+    Diagnosis: texts() lines() others(ok, checks, lines);
     ElementInfo: texts(name, value) lines() others(reference, role, length, states, bounds, depth);
     Event: texts() lines(change) others(number, kind, after_ms, time_ms, reference);
-    Listing: texts(elements) lines(lines, omitted) others(complete);
+    Listing: texts(elements) lines(lines) others(complete);
     Matches: texts(matches) lines(near, not_searched, lines) others(count);
     Occurrence: texts() lines(line) others(range);
     Opened: texts(tree) lines(summary) others(pid, window, is_new);

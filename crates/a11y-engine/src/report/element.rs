@@ -1,11 +1,9 @@
 //! An element as replies give it.
 
-use a11y_core::outline::RefNamer;
-use a11y_core::{InWindow, NodeId, Rect, Role};
+use a11y_core::{Element, InWindow, Rect};
 use serde::Serialize;
 
-use crate::Call;
-use crate::snapshot::read::Snapshot;
+use crate::command::ids::Ref;
 
 /// A rectangle, from the top left of the element's window, inside the window manager's border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -54,39 +52,21 @@ pub struct ElementInfo {
 }
 
 impl ElementInfo {
-    /// Whether a state holds, such as `checked` or `enabled`.
-    pub fn is(&self, state: &str) -> bool {
-        self.states.contains(&state)
-    }
-}
-
-impl Call<'_> {
-    /// An element out of its tree.
-    pub(crate) fn info(&self, snapshot: &Snapshot, id: NodeId) -> ElementInfo {
-        let reference = Some(self.namer(snapshot).reference(id));
-        let bounds = snapshot.view.tree[id].bounds.map(Bounds::of);
-        ElementInfo { reference, bounds, ..self.info_in_tree(snapshot, id, 0, false) }
-    }
-
-    pub(crate) fn info_in_tree(
-        &self,
-        snapshot: &Snapshot,
-        id: NodeId,
-        depth: usize,
-        bounds: bool,
-    ) -> ElementInfo {
-        let (tree, element) = (&snapshot.view.tree, &snapshot.view.tree[id]);
-        let is_bare =
-            element.role == Role::Text || element.role.is_cell() || tree.is_header_row(id);
-        ElementInfo {
-            reference: (!is_bare).then(|| self.namer(snapshot).reference(id)),
+    pub(crate) fn of(element: &Element, reference: Option<Ref>) -> Self {
+        Self {
+            reference: reference.map(|reference| reference.to_string()),
             role: element.role.as_str(),
             name: element.name.clone(),
             value: element.value.clone(),
             length: element.length,
             states: element.states.words().collect(),
-            bounds: element.bounds.filter(|_| bounds).map(Bounds::of),
-            depth,
+            bounds: None,
+            depth: 0,
         }
+    }
+
+    /// Whether a state holds, such as `checked` or `enabled`.
+    pub fn is(&self, state: &str) -> bool {
+        self.states.contains(&state)
     }
 }

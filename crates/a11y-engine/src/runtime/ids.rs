@@ -1,7 +1,7 @@
-//! The numbers of refs, frames and subscriptions.
+//! Allocates the numbers of refs, frames and subscriptions.
 //!
-//! Servers and shell commands draw them from one file, the ledger. So
-//! what one has printed never means something else to another, or to its own successor.
+//! Servers and shell commands reserve them from one file, the ledger. So an id that one process has
+//! printed never means something else to another process, or to its own successor.
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
@@ -10,8 +10,10 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-/// Taken from the ledger at a time.
-const BLOCK: u64 = 1000;
+/// How many numbers are reserved in the ledger at a time.
+const BLOCK_SIZE: u64 = 1000;
+/// A higher number in the ledger must come from a damaged file.
+const MAX_NUMBER: u64 = 1 << 48;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Series {
@@ -22,98 +24,101 @@ pub(crate) enum Series {
 }
 
 /// A number for each series.
-type Marks = [u64; 4];
+type Counters = [u64; 4];
 
 #[derive(Default)]
 pub(crate) struct IdAllocator(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    last: Marks,
-    reserved: Marks,
+    last: Counters,
+    reserved: Counters,
     ledger: Option<File>,
 }
 
-/// Edits the highest numbers that any process may have given.
-fn edit(mut ledger: &File, change: impl FnOnce(&mut Marks)) -> io::Result<()> {
+/// Updates the highest numbers that any process may have given out.
+fn update_ledger(mut ledger: &File, update: impl FnOnce(&mut Counters)) -> io::Result<()> {
     ledger.lock()?;
     let rewrite = || {
-        let (mut bytes, mut marks) = (Vec::new(), Marks::default());
+        let mut bytes = Vec::new();
         ledger.rewind()?;
-        ledger.take(size_of::<Marks>() as u64).read_to_end(&mut bytes)?;
-        for (mark, bytes) in marks.iter_mut().zip(bytes.as_chunks().0) {
-            *mark = u64::from_le_bytes(*bytes).min(1 << 48);
+        ledger.take(size_of::<Counters>() as u64).read_to_end(&mut bytes)?;
+        let mut counters = Counters::default();
+        for (counter, bytes) in counters.iter_mut().zip(bytes.as_chunks().0) {
+            *counter = u64::from_le_bytes(*bytes).min(MAX_NUMBER);
         }
-        change(&mut marks);
+        update(&mut counters);
         ledger.rewind()?;
-        ledger.write_all(marks.map(u64::to_le_bytes).as_flattened())
+        ledger.write_all(counters.map(u64::to_le_bytes).as_flattened())
     };
     let written = { rewrite }();
     ledger.unlock().and(written)
 }
 
 impl State {
-    /// Goes on from a random number of ten digits, as a disk that is full leaves no other way to
-    /// keep clear of the numbers of other processes.
-    fn jump(&mut self) {
-        let start = 1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000;
-        (self.last, self.ledger) = (self.last.map(|last| last + start), None);
+    /// Continues from a random ten-digit number. With a full disk, there is no other way to avoid the
+    /// numbers of other processes.
+    fn abandon_ledger(&mut self) {
+        let offset = 1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000;
+        self.last = self.last.map(|last| last + offset);
+        self.ledger = None;
     }
 }
 
 impl IdAllocator {
-    pub(crate) fn keep_in(&self, ledger: io::Result<File>) {
+    pub(crate) fn use_ledger(&self, ledger: io::Result<File>) {
         let mut state = self.0.lock();
         state.ledger = ledger.ok();
         if state.ledger.is_none() {
-            state.jump();
+            state.abandon_ledger();
         }
     }
 
     pub(crate) fn take(&self, series: Series, count: usize) -> Range<u64> {
-        let (mut state, at, count) = (self.0.lock(), series as usize, count as u64);
+        let (index, count) = (series as usize, count as u64);
+        let mut state = self.0.lock();
         let State { last, reserved, ledger } = &mut *state;
-        let (last, reserved) = (&mut last[at], &mut reserved[at]);
+        let (last, reserved) = (&mut last[index], &mut reserved[index]);
         if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved) {
-            let reserve = |marks: &mut Marks| {
-                if marks[at] != *reserved {
-                    *last = marks[at].max(*last);
+            let reserve = |counters: &mut Counters| {
+                if counters[index] != *reserved {
+                    *last = counters[index].max(*last);
                 }
-                *reserved = *last + count + BLOCK;
-                marks[at] = *reserved;
+                *reserved = *last + count + BLOCK_SIZE;
+                counters[index] = *reserved;
             };
-            if edit(ledger, reserve).is_err() {
-                state.jump();
+            if update_ledger(ledger, reserve).is_err() {
+                state.abandon_ledger();
             }
         }
-        state.last[at] += count;
-        state.last[at] - count + 1..state.last[at] + 1
+        let first = state.last[index] + 1;
+        state.last[index] += count;
+        first..first + count
     }
 
     pub(crate) fn next(&self, series: Series) -> u64 {
         self.take(series, 1).start
     }
 
-    /// Whether this or an earlier process may have given the number.
+    /// Whether this or an earlier process may have given out the number.
     pub(crate) fn has_given(&self, series: Series, number: u64) -> bool {
         let state = self.0.lock();
         let mut highest = state.last[series as usize];
         if let Some(ledger) = &state.ledger {
-            _ = edit(ledger, |marks| highest = highest.max(marks[series as usize]));
+            _ = update_ledger(ledger, |counters| highest = highest.max(counters[series as usize]));
         }
         (1..=highest).contains(&number)
     }
 
-    pub(crate) fn give_back(&self) {
+    /// Returns the unused numbers to the ledger, unless another process has reserved more since.
+    pub(crate) fn release_unused(&self) {
         let State { last, reserved, ledger } = &mut *self.0.lock();
-        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved) else {
-            return;
-        };
-        _ = edit(ledger, |marks| {
-            for (at, mark) in
-                marks.iter_mut().enumerate().filter(|(at, mark)| **mark == reserved[*at])
-            {
-                *mark = last[at];
+        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved) else { return };
+        _ = update_ledger(ledger, |counters| {
+            for (index, counter) in counters.iter_mut().enumerate() {
+                if *counter == reserved[index] {
+                    *counter = last[index];
+                }
             }
         });
         *reserved = *last;

@@ -1,5 +1,6 @@
-//! One action at a time in each app, and one user of the real keyboard and pointer: by a queue
-//! among this engine's calls, and then by a lease among processes.
+//! Exclusive use of an app, the real keyboard and pointer, or the clipboard.
+//!
+//! A call first queues among this engine's calls, and then takes a lock that all processes share.
 
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
@@ -8,85 +9,117 @@ use a11y_core::backend::{App, Peers, Resource, Timestamp};
 use a11y_core::{Code, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
-use crate::snapshot::windows::app_label;
-use crate::{Call, Caller};
+use crate::report::label::AppLabel;
+use crate::runtime::call::Call;
+use crate::runtime::profile::CallerId;
+use crate::runtime::user::record_own_input;
 
 #[derive(Default)]
 pub(crate) struct Leases {
     queue: Mutex<Queue>,
-    moved: Condvar,
+    released: Condvar,
 }
 
-/// Each resource is with the first who is listed for it.
+/// Each resource belongs to the first request that is listed for it.
 #[derive(Default)]
 struct Queue {
-    places: VecDeque<(u64, Resource, Caller)>,
+    requests: VecDeque<Request>,
     last_ticket: u64,
 }
 
-pub(crate) struct Lease<'a> {
-    turns: &'a Leases,
+struct Request {
     ticket: u64,
-    lease: Option<Box<dyn Send>>,
-    /// Those to be told that the keyboard and pointer were given back in good order.
+    resource: Resource,
+    caller: CallerId,
+}
+
+/// Dropping it releases the resource.
+pub(crate) struct Lease<'a> {
+    leases: &'a Leases,
+    ticket: u64,
+    process_lock: Option<Box<dyn Send>>,
+    /// It is set for the real input, to tell other processes that it was released in good order.
     peers: Option<&'a dyn Peers>,
 }
 
-impl<'a> Call<'a> {
-    pub(crate) fn take_app(&self, app: &App, patience: Duration) -> Result<Lease<'a>> {
-        self.take(Resource::App(app.pid), &format!("is acting in {}", app_label(app)), patience)
+impl Leases {
+    pub(crate) fn app<'a>(
+        &'a self,
+        call: &Call<'a>,
+        app: &App,
+        timeout: Duration,
+    ) -> Result<Lease<'a>> {
+        self.acquire(
+            call,
+            Resource::App(app.pid),
+            &format!("is acting in {}", AppLabel::of(app)),
+            timeout,
+        )
     }
 
-    pub(crate) fn take_real_input(&self, patience: Duration) -> Result<Lease<'a>> {
-        let mut turn =
-            self.take(Resource::RealInput, "has the keyboard and the pointer", patience)?;
-        turn.peers = self.engine.backends.peers.as_deref();
-        let mut taken = SystemTime::UNIX_EPOCH;
-        if let Some(peers) = turn.peers {
+    pub(crate) fn clipboard<'a>(&'a self, call: &Call<'a>, timeout: Duration) -> Result<Lease<'a>> {
+        self.acquire(call, Resource::Clipboard, "has the clipboard", timeout)
+    }
+
+    /// If the last holder died with the lease, any keys that it held down are released.
+    pub(crate) fn real_input<'a>(
+        &'a self,
+        call: &Call<'a>,
+        timeout: Duration,
+    ) -> Result<Lease<'a>> {
+        let mut lease =
+            self.acquire(call, Resource::RealInput, "has the keyboard and the pointer", timeout)?;
+        lease.peers = call.backends.peers.as_deref();
+        let mut was_abandoned = false;
+        if let Some(peers) = lease.peers {
             peers.update_timestamp(Timestamp::InputTaken, &mut |time| {
-                taken = std::mem::replace(time, SystemTime::now())
+                was_abandoned = std::mem::replace(time, call.wall_time()) != SystemTime::UNIX_EPOCH;
             });
         }
-        if taken != SystemTime::UNIX_EPOCH {
-            self.as_own_input_if(|| Ok(self.engine.backends.input.release_abandoned()))?;
+        if was_abandoned && call.backends.input.release_abandoned() {
+            record_own_input(call);
         }
-        Ok(turn)
+        Ok(lease)
     }
 
-    pub(crate) fn take_clipboard(&self, patience: Duration) -> Result<Lease<'a>> {
-        self.take(Resource::Clipboard, "has the clipboard", patience)
-    }
-
-    /// Waits for other callers as long as `patience`, and for this one's own calls until the deadline.
-    fn take(&self, resource: Resource, doing: &str, patience: Duration) -> Result<Lease<'a>> {
-        let (turns, until) = (&self.engine.turns, self.deadline.within(patience));
-        let leased = || match self.deadline.check() {
-            Ok(()) => Error::new(Code::Leased, format!("another caller {doing}")),
-            Err(error) => {
-                let message = format!("{} while another action was under way", error.message());
-                error.with_message(message)
-            }
+    /// Waits `timeout` for other callers, and until the call's deadline for this caller's own calls.
+    /// `holder_activity` completes "another caller".
+    fn acquire(
+        &self,
+        call: &Call,
+        resource: Resource,
+        holder_activity: &str,
+        timeout: Duration,
+    ) -> Result<Lease<'_>> {
+        let until = call.within(timeout);
+        let refusal = || match call.deadline.check() {
+            Ok(()) => Error::new(Code::Leased, format!("another caller {holder_activity}")),
+            Err(error) => error.with_suffix(" while another action was under way"),
         };
-        let mut turn = Lease { turns, ticket: 0, lease: None, peers: None };
-        // After `turn`, so that it is unlocked before that is dropped.
-        let mut queue = turns.queue.lock();
+        let mut lease = Lease { leases: self, ticket: 0, process_lock: None, peers: None };
+        // This comes after `lease`, so that the queue is unlocked before a refused lease is dropped.
+        let mut queue = self.queue.lock();
         queue.last_ticket += 1;
-        turn.ticket = queue.last_ticket;
-        queue.places.push_back((turn.ticket, resource, self.caller.clone()));
-        while let Some((first, _, holder)) = queue.places.iter().find(|place| place.1 == resource)
-            && *first != turn.ticket
+        lease.ticket = queue.last_ticket;
+        queue.requests.push_back(Request {
+            ticket: lease.ticket,
+            resource,
+            caller: call.profile.id,
+        });
+        while let Some(holder) = queue.requests.iter().find(|request| request.resource == resource)
+            && holder.ticket != lease.ticket
         {
-            let limit = if holder.is(self.caller) { &self.deadline } else { &until };
+            let limit = if holder.caller == call.profile.id { &call.deadline } else { &until };
             if limit.is_expired() {
-                return Err(leased());
+                return Err(refusal());
             }
-            turns.moved.wait_for(&mut queue, limit.slice());
+            self.released.wait_for(&mut queue, limit.slice());
         }
         drop(queue);
-        if let Some(peers) = &self.engine.backends.peers {
-            turn.lease = Some(peers.lease(resource, &until)?.ok_or_else(leased)?);
+        if let Some(peers) = &call.backends.peers {
+            lease.process_lock = Some(peers.lease(resource, &until)?.ok_or_else(refusal)?);
         }
-        Ok(turn)
+        Ok(lease)
     }
 }
 
@@ -97,8 +130,8 @@ impl Drop for Lease<'_> {
                 *time = SystemTime::UNIX_EPOCH
             });
         }
-        self.lease = None;
-        self.turns.queue.lock().places.retain(|place| place.0 != self.ticket);
-        self.turns.moved.notify_all();
+        self.process_lock = None;
+        self.leases.queue.lock().requests.retain(|request| request.ticket != self.ticket);
+        self.leases.released.notify_all();
     }
 }

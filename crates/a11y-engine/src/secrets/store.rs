@@ -1,57 +1,48 @@
-//! Secrets are tracked by value. Whichever way a text came to be one, it is masked in all later output.
+//! The secrets that an engine knows. Once a text is a secret, it is masked in all later output.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use a11y_core::Handle;
+use a11y_core::{Handle, Tree};
 use parking_lot::Mutex;
 
-pub(crate) use crate::policy::secrets::Named;
-pub use crate::render::redact::Redact;
-pub use crate::secrets::mask::Mask;
-pub(crate) use crate::snapshot::passwords::{
-    PasswordFields, asks_for_password, mark_if_masked, part_of_length,
-};
+use crate::secrets::mask::{Mask, Secret};
 
-use crate::secrets::mask::Secret;
-use crate::snapshot::read::Snapshot;
-use crate::{Call, Engine};
-
-/// A shorter one would be found in texts that have nothing to do with it.
+/// A shorter secret would be found in texts that have nothing to do with it.
 pub const MIN_SECRET_CHARS: usize = 4;
 /// Past this many, the oldest is forgotten.
 const MAX_SECRETS: usize = 1000;
-/// What stands for a password that has no name.
+/// What is printed in place of a password that has no name.
 pub(crate) const BULLETS: &str = "••••";
 
-/// Those of one engine, whichever caller gave them.
+/// It is shared by all of an engine's callers.
 #[derive(Default)]
-pub(crate) struct Secrets(pub(crate) Mutex<State>);
+pub(crate) struct SecretStore(Mutex<State>);
 
 #[derive(Default)]
-pub(crate) struct State {
-    pub(crate) all: VecDeque<Secret>,
-    /// Made again when it is next needed, after a secret has been added.
-    pub(crate) mask: Option<Arc<Mask>>,
-    /// The password field that keys last went to, and all that they have spelt in it.
-    pub(crate) typed: Option<(Handle, String)>,
+struct State {
+    all: VecDeque<Secret>,
+    /// It is rebuilt on first use after a secret has been added.
+    mask: Option<Arc<Mask>>,
+    /// The password field that keys last went to, and all that has been typed into it.
+    typed: Option<(Handle, String)>,
     /// What a caller last put on the clipboard.
-    pub(crate) copied: Option<String>,
-    /// The lengths of the latest passwords that the action under way has written, until a field has one.
-    pub(crate) written: VecDeque<usize>,
+    copied: Option<String>,
+    /// The lengths of the latest passwords that the current action wrote, until a field shows one.
+    written_lengths: VecDeque<usize>,
 }
 
-impl Secrets {
-    /// `look` is the app as it was before it had the secret.
-    pub(crate) fn add(&self, value: &str, label: &str, snapshot: Option<&Snapshot>) {
+impl SecretStore {
+    /// From now on, `label` stands for `value` in all output. `before` is the app as it was before it
+    /// had the secret: its labels stay readable even if the secret contains one.
+    pub(crate) fn add(&self, value: &str, label: &str, before: Option<&Tree>) {
         let mut state = self.0.lock();
         let is_known = state.all.iter().any(|known| known.value == value);
         if is_known || value.chars().count() < MIN_SECRET_CHARS {
             return;
         }
-        let tree = snapshot.map(|snapshot| &snapshot.view.tree);
-        let labels = tree.into_iter().flat_map(|tree| tree.ids().map(move |id| &tree[id]));
-        let labels = labels.filter(|element| element.value.as_ref() != Some(&element.name));
+        let elements = before.into_iter().flat_map(|tree| tree.ids().map(move |id| &tree[id]));
+        let labels = elements.filter(|element| element.value.as_ref() != Some(&element.name));
         let labels: Vec<_> = labels.map(|element| &*element.name).collect();
         if state.all.len() == MAX_SECRETS {
             state.all.pop_front();
@@ -60,20 +51,20 @@ impl Secrets {
         state.mask = None;
     }
 
-    pub(crate) fn note_pasted(&self, text: &str, snapshot: &Snapshot) {
-        self.add(text.trim_end_matches(['\r', '\n']), BULLETS, Some(snapshot));
+    pub(crate) fn add_pasted(&self, text: &str, before: &Tree) {
+        self.add(text.trim_end_matches(['\r', '\n']), BULLETS, Some(before));
     }
 
-    /// For one that a11y writes itself.
-    pub(crate) fn note_password(&self, text: &str, snapshot: &Snapshot) {
-        self.add(text, BULLETS, Some(snapshot));
-        let written = &mut self.0.lock().written;
-        written.truncate(1);
-        written.push_front(text.chars().count());
+    /// Adds a password that a11y itself writes.
+    pub(crate) fn add_written(&self, text: &str, before: &Tree) {
+        self.add(text, BULLETS, Some(before));
+        let lengths = &mut self.0.lock().written_lengths;
+        lengths.truncate(1);
+        lengths.push_front(text.chars().count());
     }
 
-    /// A password may be typed over several calls, even a key at a time.
-    pub(crate) fn note_typed(&self, field: &Handle, text: &str, snapshot: &Snapshot) {
+    /// Adds keys that go to a password field. A password may be typed over several calls.
+    pub(crate) fn add_typed(&self, field: &Handle, text: &str, before: &Tree) {
         let whole = {
             let mut state = self.0.lock();
             let earlier = state.typed.take().filter(|(last, _)| last == field);
@@ -81,40 +72,44 @@ impl Secrets {
             state.typed = Some((field.clone(), whole.clone()));
             whole
         };
-        self.note_password(text, snapshot);
-        self.note_password(&whole, snapshot);
+        self.add_written(text, before);
+        self.add_written(&whole, before);
     }
 
-    /// An earlier action's password must not account for another of the same length.
+    /// An earlier action's password must not account for another one of the same length.
     pub(crate) fn begin_action(&self) {
-        self.0.lock().written.clear();
+        self.0.lock().written_lengths.clear();
     }
 
-    pub(crate) fn note_copied(&self, text: &str) {
+    /// Whether a password that a11y wrote has one of these lengths. It accounts for them only once.
+    pub(crate) fn take_written(&self, lengths: &[usize]) -> bool {
+        let written = &mut self.0.lock().written_lengths;
+        let is_written = written.iter().any(|length| lengths.contains(length));
+        if is_written {
+            written.clear();
+        }
+        is_written
+    }
+
+    pub(crate) fn set_copied(&self, text: &str) {
         self.0.lock().copied = Some(text.to_owned());
     }
-}
 
-impl Engine {
-    /// For whatever leaves this process.
-    pub fn mask(&self) -> Arc<Mask> {
-        let State { all, mask, .. } = &mut *self.secrets.0.lock();
+    pub(crate) fn take_copied(&self) -> Option<String> {
+        self.0.lock().copied.take()
+    }
+
+    pub(crate) fn was_copied(&self, text: &str) -> bool {
+        self.0.lock().copied.as_deref() == Some(text)
+    }
+
+    pub(crate) fn mask(&self) -> Arc<Mask> {
+        let State { all, mask, .. } = &mut *self.0.lock();
         mask.get_or_insert_with(|| Arc::new(Mask::new(all.iter()))).clone()
     }
-}
 
-impl Call<'_> {
-    pub fn mask(&self) -> Arc<Mask> {
-        self.engine.mask()
-    }
-
-    /// From now on, `label` stands for `value` in all output.
-    pub fn declare_secret(&self, value: &str, label: &str) {
-        self.engine.secrets.add(value, label, None);
-    }
-
-    /// Every secret, from the oldest.
-    pub fn secret_values(&self) -> Vec<String> {
-        self.engine.secrets.0.lock().all.iter().map(|secret| secret.value.clone()).collect()
+    /// Every secret, oldest first.
+    pub(crate) fn values(&self) -> Vec<String> {
+        self.0.lock().all.iter().map(|secret| secret.value.clone()).collect()
     }
 }

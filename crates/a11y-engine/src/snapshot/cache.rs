@@ -1,56 +1,86 @@
-//! The little that is kept about an app between calls. None of it answers a read.
+//! What reading keeps between commands. None of it answers a read.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use a11y_core::backend::{App, NativeId};
+use a11y_core::backend::NativeId;
 use a11y_core::{AppId, Handle};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use parking_lot::Mutex;
 
-use crate::Call;
-use crate::input::operation::{BackgroundChanges, MovingLists, PendingPaste};
-use crate::secrets::store::PasswordFields;
-use crate::snapshot::read::Snapshot;
-use crate::snapshot::redrawn::tables::RedrawnCells;
+use crate::command::ids::Ref;
+use crate::runtime::ids::IdAllocator;
+use crate::runtime::per_app::PerApp;
+use crate::screen::frames::FrameStore;
+use crate::secrets::store::SecretStore;
+use crate::snapshot::model::Snapshot;
+use crate::snapshot::password_fields::PasswordFields;
+use crate::snapshot::redrawn::tables::CachedTables;
+use crate::snapshot::refs::RefTable;
+use crate::snapshot::shown::Shown;
+use crate::snapshot::window::Scope;
+
+/// It is shared by all of an engine's callers and subscriptions.
+pub(crate) struct DesktopCache {
+    pub(crate) ids: Arc<IdAllocator>,
+    pub(crate) refs: Mutex<RefTable>,
+    pub(crate) frames: Mutex<FrameStore>,
+    pub(crate) secrets: SecretStore,
+    pub(crate) apps: PerApp<AppCache>,
+    /// The apps that were running at the last survey.
+    pub(crate) running: Mutex<Vec<AppId>>,
+}
+
+impl Default for DesktopCache {
+    fn default() -> Self {
+        let ids = Arc::<IdAllocator>::default();
+        Self {
+            refs: Mutex::new(RefTable::new(ids.clone())),
+            ids,
+            frames: Mutex::default(),
+            secrets: SecretStore::default(),
+            apps: PerApp::default(),
+            running: Mutex::default(),
+        }
+    }
+}
 
 #[derive(Default)]
-pub(crate) struct Memory(HashMap<AppId, AppMemory>);
-
-#[derive(Default)]
-pub(crate) struct AppMemory {
+pub(crate) struct AppCache {
+    /// The native windows that the app has described at some time.
     pub(crate) had_tree: HashSet<NativeId>,
-    /// The unbuilt element that a read last waited for, so that it is waited for once.
-    pub(crate) waited_for: Option<Handle>,
-    pub(crate) motion: BackgroundChanges,
-    pub(crate) moving_lists: MovingLists,
-    pub(crate) redrawn_cells: RedrawnCells,
+    /// The unbuilt element that a read last waited for, so that it is waited for only once.
+    pub(crate) awaited: Option<Handle>,
+    /// It has its own lock, which is held while pictures are taken.
+    pub(crate) tables: Arc<Mutex<CachedTables>>,
     pub(crate) password_fields: PasswordFields,
-    /// A paste that the app has asked a question about.
-    pub(crate) pending_paste: Option<PendingPaste>,
-    /// Whether a text had the focus when last anything but a menu did.
-    pub(crate) is_in_text: Option<bool>,
-    /// The field that was last written to, unless the focus was then taken out of it.
-    pub(crate) uncommitted: Option<Handle>,
-    /// When an action last added or renamed an item, which the app may not yet have sorted.
-    pub(crate) unsorted_since: Option<Instant>,
+    /// Whether a text had the focus when anything but a menu last had it.
+    pub(crate) is_editing_text: bool,
 }
 
-impl Memory {
-    pub(crate) fn of(&mut self, app: AppId) -> &mut AppMemory {
-        self.0.entry(app).or_default()
-    }
-
-    pub(crate) fn keep_only(&mut self, running: &[App]) {
-        self.0.retain(|id, _| running.iter().any(|app| app.id == *id));
-    }
+/// What is kept for one caller.
+#[derive(Default)]
+pub(crate) struct CallerMemory {
+    /// What a command that names no window means.
+    pub(crate) last_used: Mutex<Option<Scope>>,
+    /// The baseline for `tree` with `changes`.
+    pub(crate) last_tree: Mutex<Option<Arc<Snapshot>>>,
+    /// The last snapshot that a read or an action told it of.
+    pub(crate) last_seen: Mutex<Option<Arc<Snapshot>>>,
+    pub(crate) last_frame: Mutex<Option<u64>>,
+    pub(crate) shown: Mutex<Shown>,
 }
 
-impl Call<'_> {
-    /// Keeps what the caller was last shown, to tell later what has changed since.
-    pub(crate) fn remember(&self, snapshot: Snapshot) -> Arc<Snapshot> {
-        let snapshot = Arc::new(snapshot);
-        self.engine.memory.lock().of(snapshot.scope.app.id).motion.rest_at(snapshot.clone());
-        *self.caller.last_seen.lock() = Some(snapshot.clone());
-        snapshot
-    }
+/// What is kept for one request, which is one command or all the steps of a run.
+#[derive(Default)]
+pub(crate) struct RequestMemory {
+    /// The refs that the caller gave. A reply's line for one of them does not show what surrounds it.
+    pub(crate) given_refs: Mutex<HashSet<Ref>>,
+    pub(crate) opened: Mutex<Vec<OpenedApp>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct OpenedApp {
+    pub(crate) scope: Scope,
+    /// The windows that were open before, which are the person's.
+    pub(crate) earlier_windows: Vec<NativeId>,
 }

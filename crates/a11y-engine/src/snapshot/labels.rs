@@ -1,104 +1,142 @@
-//! How replies point at elements.
+//! Describes elements for reports and errors. That gives each one a ref, and records that the caller
+//! has been shown it.
 
 use a11y_core::backend::App;
-use a11y_core::outline::{self, RefNamer, Style};
+use a11y_core::outline::{self, RefNamer, Style, is_inline_row};
 use a11y_core::text::quote_short;
 use a11y_core::{Element, NodeId, Role, States, Unread};
 
-use crate::Call;
-use crate::snapshot::read::Snapshot;
-use crate::snapshot::windows::app_label;
+use crate::command::ids::Ref;
+use crate::report::element::{Bounds, ElementInfo};
+use crate::report::label::{AppLabel, Gap, Label, Unsearched};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::reader::Reader;
+use crate::snapshot::rows::can_scan;
 
+const MAX_UNSEARCHED: usize = 5;
+
+pub(crate) fn ref_of(reader: &Reader, node: Node) -> Ref {
+    let reference = reader.cache.refs.lock().of_node(node);
+    let was_given = reader.request.given_refs.lock().contains(&reference);
+    let mut shown = reader.memory.shown.lock();
+    shown.add_line(&node);
+    if !was_given {
+        shown.add_context(reference, node);
+    }
+    reference
+}
+
+/// What the caller can give as a target in a later command.
+pub(crate) fn address_of(reader: &Reader, node: Node) -> String {
+    if !reader.call.profile.is_one_shot() {
+        return ref_of(reader, node).to_string();
+    }
+    // A one-shot caller's refs end with it. This selector holds none of the app's text, so it is safe in any shell.
+    let (role, snapshot) = (node.role, node.snapshot());
+    let earlier = snapshot
+        .nodes()
+        .take(node.index())
+        .filter(|other| other.role == role && !other.is(States::HIDDEN));
+    format!("'{role}:nth({})' -w pid:{}", earlier.count() + 1, snapshot.app().pid)
+}
+
+/// Supplies the refs in an outline.
 pub(crate) struct Namer<'a> {
-    call: &'a Call<'a>,
+    reader: &'a Reader<'a>,
     snapshot: &'a Snapshot,
-    /// Whether the first window's line names the app.
-    pub(crate) with_heading: bool,
+    heading: String,
+}
+
+impl<'a> Namer<'a> {
+    pub(crate) fn new(reader: &'a Reader, snapshot: &'a Snapshot) -> Self {
+        Self { reader, snapshot, heading: String::new() }
+    }
+
+    /// Makes the first window's line name the app.
+    pub(crate) fn with_heading(self) -> Self {
+        Self { heading: format!(" {}", AppLabel::of(self.snapshot.app())), ..self }
+    }
 }
 
 impl RefNamer for Namer<'_> {
     fn reference(&mut self, id: NodeId) -> String {
-        let reference = self.call.engine.refs.lock().of_element(self.snapshot, id);
-        let is_given = self.call.given_refs.lock().contains(&reference);
-        let mut shown = self.call.caller.shown.lock();
-        shown.note_line(&self.snapshot.view.tree, id);
-        if !is_given {
-            shown.note_context(reference, &self.snapshot.view.tree, id);
-        }
-        reference.to_string()
+        ref_of(self.reader, self.snapshot.node(id)).to_string()
     }
 
-    /// A short-lived caller's refs end with it. This selector holds none of the app's text, so it
-    /// is safe in any shell.
     fn address(&mut self, id: NodeId) -> String {
-        if !self.call.caller.short_lived {
-            return self.reference(id);
-        }
-        let tree = &self.snapshot.view.tree;
-        let role = tree[id].role;
-        let before =
-            (0..id).filter(|&other| tree[other].role == role && !tree[other].is(States::HIDDEN));
-        format!("'{role}:nth({})' -w pid:{}", before.count() + 1, self.snapshot.scope.app.pid)
+        address_of(self.reader, self.snapshot.node(id))
     }
 
     fn heading(&self) -> String {
-        if self.with_heading {
-            format!(" {}", app_label(&self.snapshot.scope.app))
-        } else {
-            String::new()
-        }
+        self.heading.clone()
     }
 }
 
-impl Call<'_> {
-    pub(crate) fn namer<'a>(&'a self, snapshot: &'a Snapshot) -> Namer<'a> {
-        Namer { call: self, snapshot, with_heading: false }
-    }
+/// Its role, name and ref.
+pub(crate) fn label_of(reader: &Reader, node: Node) -> Label {
+    outline::brief(node.tree(), node.index(), &mut Namer::new(reader, node.snapshot()))
+}
 
-    pub(crate) fn brief(&self, snapshot: &Snapshot, id: NodeId) -> String {
-        outline::brief(&snapshot.view.tree, id, &mut self.namer(snapshot))
-    }
+/// Its line with its value and states, for use outside a tree. There, even static text has a ref.
+pub(crate) fn line_of(reader: &Reader, node: Node) -> String {
+    styled_line_of(reader, node, Style::default())
+}
 
-    /// An element's line out of its tree, where even static text has a ref.
-    pub(crate) fn line(&self, snapshot: &Snapshot, id: NodeId, style: Style) -> String {
-        let (tree, mut namer) = (&snapshot.view.tree, self.namer(snapshot));
-        let line = outline::line(tree, id, style, &mut namer);
-        match tree[id].role {
-            Role::Text => format!("{line} [{}]", namer.reference(id)),
-            Role::Row if outline::is_inline_row(tree, id) => format!("row {line}"),
-            _ => line,
-        }
-    }
+/// Like [`line_of`], but an empty value is shown too.
+pub(crate) fn value_line_of(reader: &Reader, node: Node) -> String {
+    styled_line_of(reader, node, Style { empty_values: true, ..Style::default() })
+}
 
-    pub(crate) fn window_line(&self, app: &App, window: &Element) -> String {
-        let reference = self.engine.refs.lock().of_window(app, window);
-        let modal = if window.is(States::MODAL) { " modal" } else { "" };
-        format!("{} {}{modal} [{reference}]", window.role, quote_short(&window.name))
+pub(crate) fn styled_line_of(reader: &Reader, node: Node, style: Style) -> String {
+    let line =
+        outline::line(node.tree(), node.index(), style, &mut Namer::new(reader, node.snapshot()));
+    match node.role {
+        Role::Text => format!("{line} [{}]", ref_of(reader, node)),
+        Role::Row if is_inline_row(node.tree(), node.index()) => format!("row {line}"),
+        _ => line,
     }
+}
 
-    /// A line for each part of the scope that was not read.
-    pub(crate) fn unsearched(&self, snapshot: &Snapshot) -> Vec<String> {
-        self.unsearched_in(snapshot, snapshot.view.in_scope())
+pub(crate) fn window_label(reader: &Reader, app: &App, window: &Element) -> Label {
+    let reference = reader.cache.refs.lock().of_window(app, window);
+    let modal = if window.is(States::MODAL) { " modal" } else { "" };
+    format!("{} {}{modal} [{reference}]", window.role, quote_short(&window.name))
+}
+
+/// The window that a search was made in, or the app if there are several.
+pub(crate) fn scope_label(reader: &Reader, snapshot: &Snapshot) -> Label {
+    match (snapshot.view.modal(), &snapshot.view.scope[..]) {
+        (Some(only), _) | (None, &[only]) => label_of(reader, snapshot.node(only)),
+        _ => AppLabel::of(snapshot.app()).to_string(),
     }
+}
 
-    pub(crate) fn unsearched_in(
-        &self,
-        snapshot: &Snapshot,
-        among: impl Iterator<Item = NodeId>,
-    ) -> Vec<String> {
-        let tree = &snapshot.view.tree;
-        let describe = |id: NodeId| {
-            let reason = match tree[id].unread {
-                Some(unread) => unread.reason().to_owned(),
-                None => {
-                    format!("only {} of its {} rows", tree.items(id).count(), tree.item_count(id))
-                }
-            };
-            let can_search = crate::snapshot::rows::can_scan(&tree[id])
-                || (tree[id].role == Role::Document && tree[id].unread == Some(Unread::OutOfView));
-            let advice = if can_search { "; read it with search" } else { "" };
-            format!("not all searched: {}: {reason}{advice}", self.brief(snapshot, id))
+/// An element outside a tree, which always has a ref, and has its bounds if they were read.
+pub(crate) fn info_of(reader: &Reader, node: Node) -> ElementInfo {
+    ElementInfo {
+        bounds: node.bounds.map(Bounds::of),
+        ..ElementInfo::of(&node, Some(ref_of(reader, node)))
+    }
+}
+
+/// The parts of the scope that were not read.
+pub(crate) fn unsearched_parts(reader: &Reader, snapshot: &Snapshot) -> Vec<Unsearched> {
+    unsearched_among(reader, snapshot.scope_nodes())
+}
+
+pub(crate) fn unsearched_among<'s>(
+    reader: &Reader,
+    nodes: impl Iterator<Item = Node<'s>>,
+) -> Vec<Unsearched> {
+    let describe = |node: Node| {
+        let (tree, id) = (node.tree(), node.index());
+        let gap = match node.unread {
+            Some(unread) => Gap::Unread(unread),
+            None => Gap::Rows { read: tree.items(id).count(), total: tree.item_count(id) },
         };
-        among.filter(|&id| tree.is_truncated(id)).take(5).map(describe).collect()
-    }
+        let can_search = can_scan(&node)
+            || (node.role == Role::Document && node.unread == Some(Unread::OutOfView));
+        Unsearched::Element { element: label_of(reader, node), gap, can_search }
+    };
+    nodes.filter(|node| node.is_truncated()).take(MAX_UNSEARCHED).map(describe).collect()
 }

@@ -1,329 +1,305 @@
-//! One reading of an app. The engine answers nothing from an earlier one.
+//! Takes snapshots.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use a11y_core::backend::{FetchOptions, NativeId};
-use a11y_core::diff::DiffInput;
-use a11y_core::identity::{Identity, identify};
+use a11y_core::backend::FetchOptions;
 use a11y_core::{
-    Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Unread, View,
+    Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, Unread, View,
 };
-use foldhash::HashMap;
+use a11y_policy::Settings;
 
-use crate::Call;
-use crate::query::scope::Scope;
-use crate::snapshot::foreign::ForeignWindow;
-use crate::snapshot::windows::{DesktopState, Window, about, app_label, silent};
-
-/// Values that are read to see what an action changed.
-const MAX_WATCHED: usize = 2000;
-/// How long an app gets, once, to describe what it builds only when asked.
-const WAKING: Duration = Duration::from_secs(2);
-
-#[derive(Clone)]
-pub(crate) struct Snapshot {
-    pub(crate) scope: Scope,
-    pub(crate) view: View,
-    pub(crate) identities: Vec<Identity>,
-    /// How many elements there are of each likeness.
-    alike: OnceLock<HashMap<u64, usize>>,
-    /// One for each root of the view.
-    windows: Vec<Window>,
-    /// The app's menus and drop-downs as the system has them, whether or not it describes them.
-    pub(crate) popups: Vec<NativeId>,
-    pub(crate) foreign: Vec<ForeignWindow>,
-    /// The processes that the app has started and that may show windows for it. Only an action needs them.
-    pub(crate) helpers: Vec<u32>,
-    pub(crate) extra: FetchOptions,
-    /// Whether it holds every window of the app.
-    pub(crate) is_whole: bool,
-}
+use crate::runtime::call::Call;
+use crate::snapshot::errors::{name_app_in, window_not_responding};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::passwords::watch_passwords;
+use crate::snapshot::reader::Reader;
+use crate::snapshot::redrawn::detect::{detect_redrawn_cells, mark_redrawn_cells};
+use crate::snapshot::survey::{DesktopState, foreign_windows, list_windows};
+use crate::snapshot::window::{ForeignHost, ForeignWindow, Scope, Window};
+use crate::timing::{BUSY_TIMEOUT, LAYOUT_TIME, LAZY_TREE_POLL, LAZY_TREE_TIMEOUT};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Breadth {
+    /// Only the windows that the caller means.
     Scope,
-    /// An action may show in any window of its app.
+    /// Every window, as an action's effect may show in any of them.
     App,
 }
 
-impl Snapshot {
-    pub(crate) fn diff_input(&self) -> DiffInput<'_> {
-        DiffInput { tree: &self.view.tree, identities: &self.identities }
-    }
-
-    pub(crate) fn window_of(&self, id: NodeId) -> &Window {
-        let tree = &self.view.tree;
-        &self.windows[tree.roots().take_while(|&root| root <= id).count() - 1]
-    }
-
-    /// Whether a window that `earlier` could read has stopped answering, with no new one to show why.
-    pub(crate) fn is_held_up_since(&self, earlier: &Self) -> bool {
-        let silent =
-            |snapshot: &Self| snapshot.windows.iter().filter(|window| window.is_silent()).count();
-        silent(self) > silent(earlier) && self.windows.len() <= earlier.windows.len()
-    }
-
-    /// Whether nothing else in the app could be taken for `id`.
-    pub(crate) fn is_sole(&self, id: NodeId) -> bool {
-        let alike = self.alike.get_or_init(|| {
-            let mut counts = HashMap::default();
-            self.identities
-                .iter()
-                .for_each(|each| *counts.entry(each.likeness()).or_default() += 1);
-            counts
-        });
-        alike.get(&self.identities[id].likeness()) == Some(&1)
-    }
-
-    /// Does `work` as if the caller had meant these windows.
-    pub(crate) fn in_windows<T>(
-        &mut self,
-        roots: Vec<NodeId>,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let meant = std::mem::replace(&mut self.view.scope, roots);
-        let done = work(self);
-        self.view.scope = meant;
-        done
-    }
-
-    /// What is left of an app that has exited.
-    pub(crate) fn emptied(&self) -> Self {
-        let (view, identities, alike, windows, popups, foreign, helpers, extra) =
-            Default::default();
-        Self {
-            scope: self.scope.clone(),
-            view,
-            identities,
-            alike,
-            windows,
-            popups,
-            foreign,
-            helpers,
-            extra,
-            is_whole: true,
+pub(crate) fn take_snapshot(
+    reader: &Reader,
+    scope: &Scope,
+    desktop: &DesktopState,
+    breadth: Breadth,
+    options: &FetchOptions,
+) -> Result<Snapshot> {
+    // An action reads twice, so it reuses the last snapshot's labels if nothing has come or gone.
+    let last_seen = reader.memory.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
+    let no_view = View::default();
+    let earlier = last_seen.as_ref().map_or(&no_view, |last| &last.view);
+    let read = || read_once(reader, scope, desktop, breadth, options, earlier);
+    let unbuilt = |snapshot: &Snapshot| {
+        snapshot
+            .scope_nodes()
+            .find(|node| node.unread == Some(Unread::NotBuilt))
+            .map(|node| node.handle.clone())
+    };
+    let mut snapshot = read()?;
+    if let Some(handle) = unbuilt(&snapshot)
+        && reader.cache.apps.with(scope.app.id, |app| app.awaited.replace(handle.clone()))
+            != Some(handle)
+    {
+        let until = reader.call.within(LAZY_TREE_TIMEOUT);
+        while unbuilt(&snapshot).is_some() && !until.is_expired() {
+            until.sleep(LAZY_TREE_POLL);
+            snapshot = read()?;
         }
     }
-
-    /// The topmost modal dialog that blocks the window of `id` and no other.
-    pub(crate) fn sheet_on(&self, id: NodeId) -> Option<NodeId> {
-        let (tree, own) = (&self.view.tree, &self.window_of(id).element.handle);
-        let mut sheets = tree.roots().filter(|&root| tree[root].has(Traits::BLOCKS_ONLY_OWNER));
-        sheets.find(|&sheet| self.window_of(sheet).owners.contains(own))
-    }
-
-    /// The modal dialog that keeps a person from using `id`.
-    pub(crate) fn blocker(&self, id: NodeId) -> Option<NodeId> {
-        if let Some(sheet) = self.sheet_on(id) {
-            return Some(sheet);
-        }
-        let tree = &self.view.tree;
-        let modal = self.view.modal().filter(|&modal| !tree.subtree(modal).contains(&id))?;
-        let blocks = if tree.parent(modal).is_none() {
-            let window = self.window_of(id);
-            !window.is_popup() && !window.owners.contains(&tree[modal].handle)
-        } else {
-            // A page's dialog leaves the browser's own controls alone.
-            let page = tree.ancestors(modal).find(|&outer| tree[outer].role == Role::Document);
-            let blocked = page.unwrap_or(tree.root_of(modal));
-            tree.descendants(blocked).contains(&id) && !tree.subtree(id).contains(&modal)
-        };
-        blocks.then_some(modal)
-    }
-
-    /// Reads what a later diff needs: the values, and the caret of the focused field.
-    pub(crate) fn load_for_diff(&mut self, call: &Call) -> Result<()> {
-        let tree = &mut self.view.tree;
-        let mut valued: Vec<_> = tree.ids().filter(|&id| tree[id].role.has_value()).collect();
-        valued.sort_by_key(|&id| tree[id].is(States::OFFSCREEN));
-        tree.load(valued.into_iter().take(MAX_WATCHED), Fields::VALUE, call)?;
-        let focused: Vec<_> = tree.ids().filter(|&id| tree[id].is(States::FOCUSED)).collect();
-        tree.load(focused, Fields::VALUE | Fields::SELECTION, call)
-    }
+    rebind_refs(reader, &snapshot)?;
+    watch_passwords(reader, &snapshot);
+    Ok(snapshot)
 }
 
-impl Call<'_> {
-    pub(crate) fn snapshot(
-        &self,
-        scope: &Scope,
-        survey: &DesktopState,
-        breadth: Breadth,
-        extra: &FetchOptions,
-    ) -> Result<Snapshot> {
-        // An action reads twice, so it spares itself the search for labels if nothing has come or gone.
-        let last_seen = self.caller.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
-        let nothing = View::default();
-        let earlier = last_seen.as_ref().map_or(&nothing, |last| &last.view);
-        let mut snapshot = self.read_once(scope, survey, breadth, extra, earlier)?;
-        let unbuilt = |snapshot: &Snapshot| {
-            let mut elements = snapshot.view.in_scope().map(|id| &snapshot.view.tree[id]);
-            elements.find(|e| e.unread == Some(Unread::NotBuilt)).map(|e| e.handle.clone())
-        };
-        if let Some(handle) = unbuilt(&snapshot)
-            && self.engine.memory.lock().of(scope.app.id).waited_for.replace(handle.clone())
-                != Some(handle)
-        {
-            let until = self.deadline.within(WAKING);
-            while unbuilt(&snapshot).is_some() && !until.is_expired() {
-                until.sleep(Duration::from_millis(50));
-                snapshot = self.read_once(scope, survey, breadth, extra, earlier)?;
-            }
-        }
-        self.rebind_refs(&snapshot)?;
-        self.watch_passwords(&snapshot);
+/// A snapshot of the scope alone, with the default options.
+pub(crate) fn snapshot_scope(
+    reader: &Reader,
+    scope: &Scope,
+    desktop: &DesktopState,
+) -> Result<Snapshot> {
+    take_snapshot(reader, scope, desktop, Breadth::Scope, &FetchOptions::default())
+}
+
+/// Reads all of the same app again, ready for a diff. The snapshot is empty if the app has exited.
+pub(crate) fn refresh(reader: &Reader, earlier: &Snapshot) -> Result<Snapshot> {
+    let desktop = DesktopState::read(reader)?;
+    if !desktop.is_running(earlier.app()) {
+        return Ok(earlier.emptied());
+    }
+    let read = || {
+        let mut snapshot = read_once(
+            reader,
+            &earlier.scope,
+            &desktop,
+            Breadth::App,
+            &earlier.options,
+            &earlier.view,
+        )?;
+        rebind_refs(reader, &snapshot)?;
+        snapshot.load_for_diff(&reader.call)?;
         Ok(snapshot)
-    }
+    };
+    read().or_else(
+        |error: Error| if error.code() == Code::Stale { Ok(earlier.emptied()) } else { Err(error) },
+    )
+}
 
-    /// Takes out of a branch what must not be read: old texts of cells, and passwords that now show.
-    fn withhold(&self, branch: &mut Branch) {
-        self.mark_redrawn_cells(branch);
-        let app = branch.element.handle.app;
-        self.engine.memory.lock().of(app).password_fields.keep_hidden(branch);
-    }
-
-    /// The same app again, all of it.
-    pub(crate) fn refresh(&self, earlier: &Snapshot) -> Result<Snapshot> {
-        let (survey, app) = (self.survey()?, &earlier.scope.app);
-        if !survey.is_running(app) {
-            return Ok(earlier.emptied());
-        }
-        let read = self
-            .read_once(&earlier.scope, &survey, Breadth::App, &earlier.extra, &earlier.view)
-            .and_then(|mut snapshot| {
-                self.rebind_refs(&snapshot)?;
-                snapshot.load_for_diff(self)?;
-                Ok(snapshot)
-            });
-        read.or_else(
-            |error| if error.code() == Code::Stale { Ok(earlier.emptied()) } else { Err(error) },
-        )
-    }
-
-    fn read_once(
-        &self,
-        scope: &Scope,
-        survey: &DesktopState,
-        breadth: Breadth,
-        extra: &FetchOptions,
-        earlier: &View,
-    ) -> Result<Snapshot> {
-        let mut listed = self.windows(&scope.app, survey)?;
-        let is_meant =
-            |window: &Window| scope.window.as_ref().is_none_or(|w| window.is_covered_by(w));
-        let mut meant = listed.iter().filter(|window| is_meant(window)).peekable();
-        if meant.peek().is_some() && meant.all(Window::is_silent) {
-            return Err(silent(&scope.app));
-        }
-        // A short-lived caller is given selectors that count over the whole app.
-        let is_whole = breadth == Breadth::App || self.caller.short_lived || scope.window.is_none();
-        if !is_whole {
-            listed.retain(is_meant);
-        }
-        let can_be_read =
-            |window: &Window| window.has_tree() && !window.is_silent() && !window.is_denied();
-        let roots: Vec<_> = listed.iter().filter(|w| can_be_read(w)).map(|w| &w.element).collect();
-        let extra = &FetchOptions {
-            no_scrolling: self.settings().read_only || self.settings().dry_run,
-            ..extra.clone()
-        };
-        let fetched = self.accessibility().fetch(&roots, extra, &self.deadline);
-        let mut fetched = fetched.map_err(|error| about(&scope.app, error))?.into_iter().peekable();
-        let (mut windows, mut branches) = (Vec::new(), Vec::new());
-        for mut window in listed {
-            let own = &window.element;
-            let bare = || (!can_be_read(&window)).then(|| Branch::from(own.clone()));
-            let Some(mut branch) =
-                fetched.next_if(|b| b.element.handle == own.handle).or_else(bare)
-            else {
-                continue;
-            };
-            if window.is_popup() && window.has_tree() && branch.children.is_empty() {
-                continue;
+/// Like [`refresh`], but waits for an app that is busy: as long as `timeout`, if that is longer than usual.
+pub(crate) fn refresh_when_free(
+    reader: &Reader,
+    earlier: &Snapshot,
+    timeout: Option<Duration>,
+) -> Result<Snapshot> {
+    let call = &reader.call;
+    let until = call.within(call.time(BUSY_TIMEOUT).max(timeout.unwrap_or_default()));
+    loop {
+        let error = match refresh(reader, earlier) {
+            Ok(snapshot) if snapshot.has_frozen_since(earlier) => {
+                window_not_responding(earlier.app())
             }
-            if crate::policy::consent::shows_denied_tab(self.settings(), &branch, extra.hidden) {
-                window.deny();
-                branch = window.element.clone().into();
-            }
-            self.look_for_redrawn_cells(&branch, &window, survey.natives_of(&scope.app));
-            self.withhold(&mut branch);
-            let own = &window.element;
-            branch.element.role = own.role;
-            branch.element.traits |= own.traits & a11y_core::Traits::INSIDE_OWN_BORDER;
-            if branch.element.name.is_empty() {
-                branch.element.name.clone_from(&own.name);
-            }
-            branch.element.states =
-                (branch.element.states - States::FOCUSED) | (own.states & States::MODAL);
-            branches.push(branch);
-            windows.push(window);
-        }
-        let mut view = View::following(earlier, branches, extra.hidden, self)
-            .map_err(|error| about(&scope.app, error))?;
-        view.scope = view
-            .tree
-            .roots()
-            .zip(&windows)
-            .filter(|(_, w)| is_meant(w))
-            .map(|(id, _)| id)
-            .collect();
-        let identities = identify(&view.tree);
-        let helpers = match breadth {
-            Breadth::App => self.accessibility().helpers(&scope.app),
-            Breadth::Scope => Vec::new(),
+            Err(error) if error.code() == Code::NotResponding => error,
+            result => return result,
         };
-        Ok(Snapshot {
-            scope: scope.clone(),
-            view,
-            identities,
-            alike: OnceLock::new(),
-            windows,
-            popups: survey
-                .natives_of(&scope.app)
-                .filter(|native| native.popup && !native.tooltip)
-                .map(|native| native.id)
-                .collect(),
-            foreign: self.foreign_windows(&scope.app, &helpers, survey),
-            helpers,
-            extra: extra.clone(),
-            is_whole,
-        })
-    }
-
-    /// One element as it is now, with what is inside it. Far cheaper than a look at the app.
-    pub(crate) fn read_subtree(&self, element: &Element, hidden: bool) -> Result<View> {
-        self.read_subtree_with(element, &FetchOptions { hidden, ..FetchOptions::default() })
-    }
-
-    pub(crate) fn read_subtree_with(
-        &self,
-        element: &Element,
-        extra: &FetchOptions,
-    ) -> Result<View> {
-        let extra = &FetchOptions {
-            no_scrolling: self.settings().read_only || self.settings().dry_run,
-            ..extra.clone()
-        };
-        let mut fetched = self.accessibility().fetch(&[element], extra, &self.deadline)?;
-        fetched.iter_mut().for_each(|branch| self.withhold(branch));
-        if fetched.is_empty() {
-            return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
+        if until.is_expired() {
+            return Err(error);
         }
-        View::new(fetched, extra.hidden, self)
+        until.sleep(call.time(LAYOUT_TIME));
     }
 }
 
-/// Fails if the scope has no window left.
-pub(crate) fn require_window(snapshot: &Snapshot) -> Result<()> {
-    let app = app_label(&snapshot.scope.app);
-    match &snapshot.scope.window {
-        Some(handle) if !snapshot.windows.iter().any(|window| window.element.handle == *handle) => {
-            Err(Error::new(Code::Stale, format!("that window of {app} has closed"))
-                .with_hint("call apps"))
-        }
-        None if snapshot.windows.is_empty() => {
-            Err(Error::new(Code::NotFound, format!("{app} shows no window")).with_hint("call apps"))
-        }
-        _ => snapshot.require_allowed(),
+/// One element as it is now, with what is in it. This is far cheaper than a snapshot.
+pub(crate) fn read_subtree(reader: &Reader, element: &Element) -> Result<Tree> {
+    Ok(read_subtree_with(reader, element, &FetchOptions::default())?.tree)
+}
+
+/// Like [`read_subtree`], with the hidden elements too.
+pub(crate) fn read_subtree_with_hidden(reader: &Reader, element: &Element) -> Result<Tree> {
+    Ok(read_subtree_with(
+        reader,
+        element,
+        &FetchOptions { hidden: true, ..FetchOptions::default() },
+    )?
+    .tree)
+}
+
+pub(crate) fn read_subtree_with(
+    reader: &Reader,
+    element: &Element,
+    options: &FetchOptions,
+) -> Result<View> {
+    let call = &reader.call;
+    let mut fetched =
+        call.accessibility().fetch(&[element], &permitted(call, options), &call.deadline)?;
+    if fetched.is_empty() {
+        return Err(Error::new(Code::Stale, format!("the {} has gone", element.role)));
     }
+    fetched.iter_mut().for_each(|branch| withhold(reader, branch));
+    View::new(fetched, options.hidden, call)
+}
+
+/// One element as it is now, with `fields` loaded.
+pub(crate) fn reread(reader: &Reader, element: &Element, fields: Fields) -> Result<Element> {
+    let mut tree = read_subtree(reader, element)?;
+    tree.load([0], fields, &reader.call)?;
+    Ok(tree[0].clone())
+}
+
+/// Whether the keyboard focus is now in `element`.
+pub(crate) fn holds_focus(reader: &Reader, element: &Element) -> bool {
+    read_subtree(reader, element).is_ok_and(|now| now.focused(now.ids()).is_some())
+}
+
+/// A window of another process, with a snapshot whose scope is that window alone.
+#[derive(Clone)]
+pub(crate) struct ForeignSnapshot {
+    pub(crate) snapshot: Snapshot,
+    root: NodeId,
+}
+
+impl ForeignSnapshot {
+    /// None if the window cannot be read yet, or if it is a dialog service's and no file dialog.
+    pub(crate) fn read(reader: &Reader, window: &ForeignWindow) -> Option<Self> {
+        let desktop = DesktopState::read(reader).ok()?;
+        let mut snapshot = snapshot_scope(reader, &Scope::whole_app(&window.app), &desktop).ok()?;
+        let root = snapshot.roots().find(|root| root.window().native_id() == Some(window.id))?;
+        let root = (window.host == ForeignHost::Helper || root.is_file_dialog())
+            .then_some(root.index())?;
+        snapshot.view.scope = vec![root];
+        Some(Self { snapshot, root })
+    }
+
+    pub(crate) fn root(&self) -> Node<'_> {
+        self.snapshot.node(self.root)
+    }
+}
+
+fn permitted(call: &Call, options: &FetchOptions) -> FetchOptions {
+    FetchOptions {
+        no_scrolling: call.settings().read_only || call.settings().dry_run,
+        ..options.clone()
+    }
+}
+
+/// Removes what must not be read: the outdated texts of cells, and passwords that now show.
+fn withhold(reader: &Reader, branch: &mut Branch) {
+    mark_redrawn_cells(reader, branch);
+    reader
+        .cache
+        .apps
+        .with(branch.element.handle.app, |app| app.password_fields.hide_filled(branch));
+}
+
+/// A window's title follows its tab only a moment later, and the hidden elements include the other tabs.
+fn shows_denied_tab(settings: &Settings, window: &Branch, options: &FetchOptions) -> bool {
+    let is_denied = |tab: &Element| {
+        tab.role == Role::Tab
+            && (options.hidden || tab.is(States::SELECTED))
+            && settings.denies_title(&tab.name)
+    };
+    window.find(&is_denied).is_some()
+}
+
+/// Gives a fetched window what was learnt of it from the window system.
+fn merge_window(root: &mut Element, window: &Element) {
+    root.role = window.role;
+    root.traits |= window.traits & Traits::INSIDE_OWN_BORDER;
+    if root.name.is_empty() {
+        root.name.clone_from(&window.name);
+    }
+    root.states = (root.states - States::FOCUSED) | (window.states & States::MODAL);
+}
+
+fn read_once(
+    reader: &Reader,
+    scope: &Scope,
+    desktop: &DesktopState,
+    breadth: Breadth,
+    options: &FetchOptions,
+    earlier: &View,
+) -> Result<Snapshot> {
+    let (call, app) = (&reader.call, &scope.app);
+    let started = call.now();
+    let mut listed = list_windows(reader, app, desktop)?;
+    let is_meant =
+        |window: &Window| scope.window.as_ref().is_none_or(|named| window.is_part_of(named));
+    let mut meant = listed.iter().filter(|window| is_meant(window)).peekable();
+    if meant.peek().is_some() && meant.all(Window::is_unresponsive) {
+        return Err(window_not_responding(app));
+    }
+    // A one-shot caller is given selectors that count elements over the whole app.
+    let is_whole = breadth == Breadth::App || call.profile.is_one_shot() || scope.window.is_none();
+    if !is_whole {
+        listed.retain(is_meant);
+    }
+
+    let is_readable =
+        |window: &Window| window.has_tree() && !window.is_unresponsive() && !window.is_denied();
+    let roots: Vec<_> =
+        listed.iter().filter(|window| is_readable(window)).map(|window| &window.element).collect();
+    let options = permitted(call, options);
+    let fetched = call.accessibility().fetch(&roots, &options, &call.deadline);
+    let mut fetched = fetched.map_err(|error| name_app_in(error, app))?.into_iter().peekable();
+    let (mut windows, mut branches) = (Vec::new(), Vec::new());
+    for mut window in listed {
+        let mut branch =
+            match fetched.next_if(|branch| branch.element.handle == window.element.handle) {
+                Some(branch) => branch,
+                None if is_readable(&window) => continue,
+                None => window.element.clone().into(),
+            };
+        if window.is_popup() && window.has_tree() && branch.children.is_empty() {
+            continue;
+        }
+        if shows_denied_tab(call.settings(), &branch, &options) {
+            window.deny();
+            branch = window.element.clone().into();
+        }
+        detect_redrawn_cells(reader, &branch, &window, desktop.natives_of(app));
+        withhold(reader, &mut branch);
+        merge_window(&mut branch.element, &window.element);
+        branches.push(branch);
+        windows.push(window);
+    }
+
+    let mut view = View::following(earlier, branches, options.hidden, call)
+        .map_err(|error| name_app_in(error, app))?;
+    let roots = view.tree.roots().zip(&windows);
+    view.scope = roots.filter(|(_, window)| is_meant(window)).map(|(id, _)| id).collect();
+    let mut snapshot = Snapshot::new(scope.clone(), view, windows);
+    if breadth == Breadth::App {
+        snapshot.helpers = call.accessibility().helpers(app);
+    }
+    let popups = desktop.natives_of(app).filter(|native| native.popup && !native.tooltip);
+    snapshot.popups = popups.map(|native| native.id).collect();
+    snapshot.foreign = foreign_windows(call, app, &snapshot.helpers, desktop);
+    snapshot.options = options;
+    snapshot.is_whole = is_whole;
+    let elements = snapshot.tree().ids().len();
+    tracing::debug!(stage = "snapshot", took = ?call.since(started), elements);
+    Ok(snapshot)
+}
+
+fn rebind_refs(reader: &Reader, snapshot: &Snapshot) -> Result<()> {
+    let orphans = reader.cache.refs.lock().update(snapshot);
+    // An element that is only hidden, as on another page of a wizard, has not been replaced.
+    let old_handles: Vec<_> =
+        orphans.iter().filter_map(|orphan| orphan.old_handle.as_ref()).collect();
+    let mut exists =
+        reader.call.accessibility().exist(&old_handles, &reader.call.deadline)?.into_iter();
+    let mut refs = reader.cache.refs.lock();
+    for orphan in &orphans {
+        if orphan.old_handle.is_none() || exists.next() == Some(false) {
+            refs.rebind(orphan.reference, snapshot.node(orphan.successor));
+        }
+    }
+    Ok(())
 }

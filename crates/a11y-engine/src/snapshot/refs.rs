@@ -1,22 +1,26 @@
-//! Refs. One stays with its element, follows it only to a sole and certain equivalent, and is never
-//! given to another.
+//! The table of refs.
+//!
+//! A ref stays with its element. If the app rebuilds the element, the ref moves to the new one only when
+//! that is unique and certain. A ref is never reused for anything else.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use a11y_core::backend::App;
 use a11y_core::identity::Identity;
-use a11y_core::text::quote_short;
+use a11y_core::text::{clip, quote_short};
 use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role};
 use foldhash::HashMap;
 
-use crate::Call;
-use crate::command::target::Ref;
-use crate::query::scope::Scope;
+use crate::command::ids::Ref;
 use crate::runtime::ids::{IdAllocator, Series};
-use crate::snapshot::read::Snapshot;
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::window::Scope;
 
 /// Past this many, the half that was used longest ago goes stale.
 pub(crate) const MAX_REFS: usize = 20_000;
+const MAX_NAME_CHARS: usize = 100;
+const MAX_SIMILAR: usize = 3;
 
 struct Entry {
     scope: Scope,
@@ -25,91 +29,111 @@ struct Entry {
     name: String,
     /// None for a window, which is known by its handle alone.
     identity: Option<Identity>,
-    /// Nothing else was like it when it was last seen.
-    sole: bool,
+    /// Whether nothing else was like it when it was last seen.
+    is_unique: bool,
     /// The large table or list that it is in, and its row there.
-    item: Option<(Handle, usize)>,
-    used: u64,
-}
-
-pub(crate) struct Refs {
-    entries: HashMap<Ref, Entry>,
-    /// The ref that each handle stands for now.
-    bound: HashMap<Handle, Ref>,
-    numbers: Arc<IdAllocator>,
-    clock: u64,
+    row: Option<(Handle, usize)>,
+    last_use: u64,
 }
 
 impl Entry {
-    fn new(app: &App, window: &Handle, element: &Element) -> Self {
-        let scope = Scope { app: app.clone(), window: Some(window.clone()) };
-        let (handle, role) = (element.handle.clone(), element.role);
-        let name = a11y_core::text::clip(&element.name, 100).to_owned();
-        Self { scope, handle, role, name, identity: None, sole: false, item: None, used: 0 }
+    fn new(scope: Scope, element: &Element) -> Self {
+        Self {
+            scope,
+            handle: element.handle.clone(),
+            role: element.role,
+            name: clip(&element.name, MAX_NAME_CHARS).to_owned(),
+            identity: None,
+            is_unique: false,
+            row: None,
+            last_use: 0,
+        }
     }
 
-    fn see(&mut self, snapshot: &Snapshot, id: NodeId) {
-        let tree = &snapshot.view.tree;
-        self.handle = tree[id].handle.clone();
-        self.identity = tree.parent(id).map(|_| snapshot.identities[id].clone());
-        self.sole = snapshot.is_sole(id);
-        self.item = (tree.ancestors(id))
-            .find_map(|row| Some((tree[tree.parent(row)?].handle.clone(), tree[row].position?)));
+    fn update(&mut self, node: Node) {
+        self.handle = node.handle.clone();
+        self.identity = node.parent().map(|_| node.snapshot().identities[node.index()].clone());
+        self.is_unique = node.is_unique();
+        self.row =
+            node.ancestors().find_map(|row| Some((row.parent()?.handle.clone(), row.position?)));
     }
 }
 
-impl Refs {
-    pub(crate) fn new(numbers: Arc<IdAllocator>) -> Self {
-        Self { entries: HashMap::default(), bound: HashMap::default(), numbers, clock: 0 }
+/// A ref whose element is no longer in the tree, and the one element that may have replaced it.
+pub(crate) struct Orphan {
+    pub(crate) reference: Ref,
+    pub(crate) successor: NodeId,
+    /// It is set if the old element may be only hidden.
+    pub(crate) old_handle: Option<Handle>,
+}
+
+pub(crate) struct StaleRef {
+    pub(crate) error: Error,
+    /// Elements with the same role and name.
+    pub(crate) similar: Vec<NodeId>,
+}
+
+pub(crate) struct RefTable {
+    entries: HashMap<Ref, Entry>,
+    /// The ref that each handle currently has.
+    by_handle: HashMap<Handle, Ref>,
+    ids: Arc<IdAllocator>,
+    uses: u64,
+}
+
+impl RefTable {
+    pub(crate) fn new(ids: Arc<IdAllocator>) -> Self {
+        Self { entries: HashMap::default(), by_handle: HashMap::default(), ids, uses: 0 }
     }
 
     pub(crate) fn of_window(&mut self, app: &App, window: &Element) -> Ref {
-        self.existing(&window.handle)
-            .unwrap_or_else(|| self.add(Entry::new(app, &window.handle, window), true))
-    }
-
-    pub(crate) fn of_element(&mut self, snapshot: &Snapshot, id: NodeId) -> Ref {
-        let tree = &snapshot.view.tree;
-        let window = &tree[tree.root_of(id)].handle;
-        let known = self.existing(&tree[id].handle);
-        // An element can move to another window, and a window that is shown again can be a new object.
-        let is_there = |reference: &Ref| {
-            let entry = self.entries.get(reference);
-            entry.is_some_and(|entry| entry.scope.window.as_ref() == Some(window))
-        };
-        known.filter(is_there).unwrap_or_else(|| {
-            let mut entry = Entry::new(&snapshot.scope.app, window, &tree[id]);
-            entry.see(snapshot, id);
-            self.add(entry, tree.parent(id).is_none())
+        let known = self.touch(&window.handle);
+        known.unwrap_or_else(|| {
+            self.insert(Entry::new(Scope::of_window(app, &window.handle), window), Series::Window)
         })
     }
 
-    /// The ref of an element of an earlier look, unless it has passed to another since.
-    pub(crate) fn last_ref_of(&self, snapshot: &Snapshot, id: NodeId) -> Option<Ref> {
-        let reference = self.bound.get(&snapshot.view.tree[id].handle)?;
-        let identity = self.entries.get(reference)?.identity.as_ref();
-        identity.is_none_or(|now| snapshot.identities[id].is_still(now)).then_some(*reference)
+    pub(crate) fn of_node(&mut self, node: Node) -> Ref {
+        let window = &node.root().element().handle;
+        // An element can move to another window, and a window that is shown again can be a new object.
+        if let Some(known) = self.touch(&node.handle)
+            && self.entries[&known].scope.window.as_ref() == Some(window)
+        {
+            return known;
+        }
+        let mut entry = Entry::new(Scope::of_window(node.snapshot().app(), window), &node);
+        entry.update(node);
+        self.insert(entry, if node.is_root() { Series::Window } else { Series::Element })
     }
 
-    fn existing(&mut self, handle: &Handle) -> Option<Ref> {
-        let reference = *self.bound.get(handle)?;
-        self.clock += 1;
-        self.entries.get_mut(&reference)?.used = self.clock;
+    /// The ref of an element of an earlier snapshot, unless it has since moved to another element.
+    pub(crate) fn of_removed(&self, node: Node) -> Option<Ref> {
+        let reference = self.by_handle.get(&node.handle)?;
+        let current = self.entries.get(reference)?.identity.as_ref();
+        current
+            .is_none_or(|current| node.snapshot().identities[node.index()].is_still(current))
+            .then_some(*reference)
+    }
+
+    fn touch(&mut self, handle: &Handle) -> Option<Ref> {
+        let reference = *self.by_handle.get(handle)?;
+        self.uses += 1;
+        self.entries.get_mut(&reference)?.last_use = self.uses;
         Some(reference)
     }
 
-    fn add(&mut self, mut entry: Entry, is_window: bool) -> Ref {
+    fn insert(&mut self, mut entry: Entry, series: Series) -> Ref {
         if self.entries.len() >= MAX_REFS {
-            let mut uses: Vec<_> = self.entries.values().map(|entry| entry.used).collect();
+            let mut uses: Vec<_> = self.entries.values().map(|entry| entry.last_use).collect();
             let oldest_kept = *uses.select_nth_unstable(MAX_REFS / 2).1;
-            self.entries.retain(|_, entry| entry.used >= oldest_kept);
-            self.bound.retain(|_, reference| self.entries.contains_key(reference));
+            self.entries.retain(|_, entry| entry.last_use >= oldest_kept);
+            self.by_handle.retain(|_, reference| self.entries.contains_key(reference));
         }
-        let number = self.numbers.next(if is_window { Series::Window } else { Series::Element });
-        self.clock += 1;
-        entry.used = self.clock;
-        let reference = Ref { is_window, number };
-        self.bound.insert(entry.handle.clone(), reference);
+        let reference =
+            Ref { is_window: matches!(series, Series::Window), number: self.ids.next(series) };
+        self.uses += 1;
+        entry.last_use = self.uses;
+        self.by_handle.insert(entry.handle.clone(), reference);
         self.entries.insert(reference, entry);
         reference
     }
@@ -124,110 +148,106 @@ impl Refs {
         Ok(self.entry(reference)?.scope.clone())
     }
 
-    /// The row that must be read for the ref's element to be seen.
-    pub(crate) fn item(&self, reference: Ref) -> Option<(Handle, usize)> {
-        self.entries.get(&reference)?.item.clone()
+    /// The table and the row that must be fetched for the ref's element to be in the tree.
+    pub(crate) fn row(&self, reference: Ref) -> Option<(Handle, usize)> {
+        self.entries.get(&reference)?.row.clone()
     }
 
-    /// The ref's element, or why it is stale and the elements that are like it.
-    pub(crate) fn resolve(
+    pub(crate) fn resolve<'s>(
         &self,
         reference: Ref,
-        snapshot: &Snapshot,
-    ) -> Result<NodeId, (Error, Vec<NodeId>)> {
-        let (entry, tree) =
-            (self.entry(reference).map_err(|error| (error, Vec::new()))?, &snapshot.view.tree);
-        let still_bound = self.bound.get(&entry.handle) == Some(&reference);
-        let found = tree.find_handle(&entry.handle);
-        found.filter(|_| still_bound).ok_or_else(|| {
-            let fate =
-                if found.is_some() { "now shows something else" } else { "is gone or hidden" };
-            let name = if entry.name.is_empty() {
-                String::new()
-            } else {
-                format!(" {}", quote_short(&entry.name))
-            };
-            let error = Error::new(
-                Code::Stale,
-                format!("{reference} was {}{name}, which {fate}", entry.role),
-            );
-            let is_like = |&id: &NodeId| tree[id].role == entry.role && tree[id].name == entry.name;
-            (error, snapshot.view.in_scope().filter(is_like).take(3).collect())
-        })
+        snapshot: &'s Snapshot,
+    ) -> Result<Node<'s>, Box<StaleRef>> {
+        let entry =
+            self.entry(reference).map_err(|error| StaleRef { error, similar: Vec::new() })?;
+        let fate = match snapshot.find(&entry.handle) {
+            Some(node) if self.by_handle.get(&entry.handle) == Some(&reference) => return Ok(node),
+            Some(_) => "now shows something else",
+            None => "is gone or hidden",
+        };
+        let name = if entry.name.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", quote_short(&entry.name))
+        };
+        let error =
+            Error::new(Code::Stale, format!("{reference} was {}{name}, which {fate}", entry.role));
+        let similar = snapshot
+            .scope_nodes()
+            .filter(|node| node.role == entry.role && node.name == entry.name);
+        Err(StaleRef { error, similar: similar.take(MAX_SIMILAR).map(Node::index).collect() }
+            .into())
     }
 
-    /// Brings the refs of the windows in `look` up to date. Returns those that have lost their
-    /// element and have one possible heir, and whether the old handle may still be alive.
-    fn refresh(&mut self, snapshot: &Snapshot) -> Vec<(Ref, NodeId, Option<Handle>)> {
-        let tree = &snapshot.view.tree;
-        let windows: Vec<_> = tree.roots().map(|root| &tree[root].handle).collect();
-        let in_look =
-            |entry: &Entry| entry.scope.window.as_ref().is_some_and(|w| windows.contains(&w));
-        let mut entries =
-            self.entries.iter_mut().filter(|(_, e)| e.identity.is_some() && in_look(e)).peekable();
-        if entries.peek().is_none() {
-            return Vec::new();
-        }
-        let ids: HashMap<_, _> = tree.ids().map(|id| (&tree[id].handle, id)).collect();
-        let mut orphans = Vec::new();
-        for (&reference, entry) in entries {
-            let is_bound = self.bound.get(&entry.handle) == Some(&reference);
-            let found = ids.get(&entry.handle).copied().filter(|_| is_bound);
-            match found.zip(entry.identity.as_ref()) {
-                Some((id, identity)) if identity.is_still(&snapshot.identities[id]) => {
-                    entry.see(snapshot, id)
-                }
-                Some(_) => {
-                    self.bound.remove(&entry.handle);
-                    orphans.extend(entry.sole.then_some((reference, None)));
-                }
-                None => orphans.extend(
-                    entry.sole.then(|| (reference, is_bound.then(|| entry.handle.clone()))),
-                ),
-            }
-        }
-        if orphans.is_empty() {
+    /// Updates the refs of the windows in `snapshot`, and returns those that may be moved to a new element.
+    pub(crate) fn update(&mut self, snapshot: &Snapshot) -> Vec<Orphan> {
+        let mut lost = self.update_entries(snapshot);
+        if lost.is_empty() {
             return Vec::new();
         }
         let mut by_place = HashMap::<u64, Vec<NodeId>>::default();
-        tree.ids()
-            .for_each(|id| by_place.entry(snapshot.identities[id].place()).or_default().push(id));
-        orphans.sort_by_key(|(reference, _)| std::cmp::Reverse(reference.number));
-        let with_heir = |(reference, handle)| {
+        for (id, identity) in snapshot.identities.iter().enumerate() {
+            by_place.entry(identity.place()).or_default().push(id);
+        }
+        lost.sort_by_key(|(reference, _)| Reverse(reference.number));
+        let with_successor = |(reference, old_handle)| {
             let identity = self.entries.get(&reference)?.identity.as_ref()?;
-            let alike = by_place.get(&identity.place())?.iter();
-            let mut heirs = alike.filter(|&&id| identity.is_rebuilt_as(&snapshot.identities[id]));
-            let (&heir, None) = (heirs.next()?, heirs.next()) else { return None };
-            (!self.bound.contains_key(&tree[heir].handle)).then_some((reference, heir, handle))
+            let same_place = by_place.get(&identity.place())?.iter();
+            let mut candidates =
+                same_place.filter(|&&id| identity.is_rebuilt_as(&snapshot.identities[id]));
+            let (&successor, None) = (candidates.next()?, candidates.next()) else { return None };
+            let is_free = !self.by_handle.contains_key(&snapshot.node(successor).handle);
+            is_free.then_some(Orphan { reference, successor, old_handle })
         };
-        orphans.into_iter().filter_map(with_heir).collect()
+        lost.into_iter().filter_map(with_successor).collect()
     }
 
-    fn inherit(&mut self, reference: Ref, snapshot: &Snapshot, heir: NodeId) {
-        let handle = &snapshot.view.tree[heir].handle;
+    /// Returns the refs that have lost a unique element, each with its handle if that may still be alive.
+    fn update_entries(&mut self, snapshot: &Snapshot) -> Vec<(Ref, Option<Handle>)> {
+        let windows: Vec<_> = snapshot.roots().map(|root| &root.element().handle).collect();
+        let is_covered = |entry: &Entry| {
+            entry.identity.is_some()
+                && entry.scope.window.as_ref().is_some_and(|window| windows.contains(&window))
+        };
+        let mut entries = self.entries.iter_mut().filter(|(_, entry)| is_covered(entry)).peekable();
+        let mut lost = Vec::new();
+        if entries.peek().is_none() {
+            return lost;
+        }
+        let nodes: HashMap<_, _> =
+            snapshot.nodes().map(|node| (&node.element().handle, node)).collect();
+        for (&reference, entry) in entries {
+            let is_bound = self.by_handle.get(&entry.handle) == Some(&reference);
+            let found = nodes.get(&entry.handle).copied().filter(|_| is_bound);
+            match found.zip(entry.identity.as_ref()) {
+                Some((node, identity)) if identity.is_still(&snapshot.identities[node.index()]) => {
+                    entry.update(node)
+                }
+                Some(_) => {
+                    self.by_handle.remove(&entry.handle);
+                    if entry.is_unique {
+                        lost.push((reference, None));
+                    }
+                }
+                None if entry.is_unique => {
+                    lost.push((reference, is_bound.then(|| entry.handle.clone())))
+                }
+                None => {}
+            }
+        }
+        lost
+    }
+
+    /// Moves a ref to the element that has replaced its own, unless that has a ref already.
+    pub(crate) fn rebind(&mut self, reference: Ref, successor: Node) {
         let Some(entry) = self.entries.get_mut(&reference) else { return };
-        if !self.bound.contains_key(handle) {
-            if self.bound.get(&entry.handle) == Some(&reference) {
-                self.bound.remove(&entry.handle);
-            }
-            entry.see(snapshot, heir);
-            self.bound.insert(handle.clone(), reference);
+        if self.by_handle.contains_key(&successor.handle) {
+            return;
         }
-    }
-}
-
-impl Call<'_> {
-    pub(crate) fn rebind_refs(&self, snapshot: &Snapshot) -> Result<()> {
-        let orphans = self.engine.refs.lock().refresh(snapshot);
-        // An element that is only hidden, as on another page of a wizard, has no heir.
-        let unseen: Vec<_> = orphans.iter().filter_map(|(_, _, handle)| handle.as_ref()).collect();
-        let mut alive = self.accessibility().exist(&unseen, &self.deadline)?.into_iter();
-        let mut refs = self.engine.refs.lock();
-        for (reference, heir, handle) in &orphans {
-            if handle.is_none() || alive.next() == Some(false) {
-                refs.inherit(*reference, snapshot, *heir);
-            }
+        if self.by_handle.get(&entry.handle) == Some(&reference) {
+            self.by_handle.remove(&entry.handle);
         }
-        Ok(())
+        entry.update(successor);
+        self.by_handle.insert(successor.handle.clone(), reference);
     }
 }

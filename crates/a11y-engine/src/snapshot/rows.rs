@@ -1,109 +1,88 @@
-//! Going through a large table a part at a time, with no scrolling.
+//! Reads a large table a part at a time, without scrolling.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use a11y_core::backend::{FetchOptions, Items};
-use a11y_core::range::{Span, column_name};
+use a11y_core::range::Span;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, Traits, View};
 
-use crate::Call;
+use crate::report::label::Unsearched;
+use crate::snapshot::read::read_subtree_with;
+use crate::snapshot::reader::Reader;
 
 /// Few enough that the app is never kept from its own work for long.
-const AT_ONCE: usize = 250;
+const ROWS_PER_READ: usize = 250;
+/// Every back end reads this many columns at once.
+const MIN_COLUMNS_PER_READ: usize = 50;
 
-/// Columns that any back end reads at once.
-const SURELY_READ: usize = 50;
-
-/// Whether its rows can be had without scrolling to them.
+/// Whether its rows can be read without scrolling to them.
 pub(crate) fn can_scan(table: &Element) -> bool {
     table.size.is_some() && !table.traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)
 }
 
-/// For a row that is given by its number, in a table that cannot number its rows.
-pub(crate) fn uncounted(table: &str) -> Error {
-    Error::new(
-        Code::Unsupported,
-        format!("the app does not say which rows of {table} are in view, or how many it has"),
+/// The error for a row number in a table that cannot number its rows.
+pub(crate) fn rows_not_numbered(table: &str) -> Error {
+    let message =
+        format!("the app does not say which rows of {table} are in view, or how many it has");
+    Error::new(Code::Unsupported, message).with_hint("scroll it by pages, or with to")
+}
+
+/// The table with only the cells of `span`.
+pub(crate) fn read_span(reader: &Reader, table: &Element, span: &Span) -> Result<View> {
+    let items = Items {
+        of: table.handle.clone(),
+        rows: span.rows.clone(),
+        columns: span.columns.clone(),
+        exclusive: true,
+    };
+    read_subtree_with(
+        reader,
+        table,
+        &FetchOptions { items: vec![items], ..FetchOptions::default() },
     )
-    .with_hint("scroll it by pages, or with to")
 }
 
-/// What a scan did not come to.
-pub(crate) struct Scanned {
-    rows_left: Range<usize>,
-    /// The first column that was passed over.
-    columns_left: Option<usize>,
-}
-
-impl Scanned {
-    pub(crate) fn left_out(&self) -> Vec<String> {
-        let rows = Span { rows: self.rows_left.clone(), columns: None };
-        let rows = (!rows.rows.is_empty())
-            .then(|| format!("not searched: rows {rows}; give them as range"));
-        let columns = self.columns_left.map(|first| {
-            format!("not searched: columns from {} on; give them as range", column_name(first))
-        });
-        rows.into_iter().chain(columns).collect()
-    }
-}
-
-impl Call<'_> {
-    /// A table with only the cells of `span`.
-    pub(crate) fn read_cells_of(&self, table: &Element, span: &Span) -> Result<View> {
-        let items = Items {
-            of: table.handle.clone(),
-            rows: span.rows.clone(),
-            columns: span.columns.clone(),
-            alone: true,
-        };
-        self.read_subtree_with(
-            table,
-            &FetchOptions { items: vec![items], ..FetchOptions::default() },
-        )
-    }
-
-    /// Gives each part to `visit` in turn, for as long as that asks for more and there is time.
-    pub(crate) fn scan(
-        &self,
-        table: &Element,
-        within: Option<&Span>,
-        until: &Deadline,
-        mut visit: impl FnMut(&mut View) -> Result<bool>,
-    ) -> Result<Scanned> {
-        let all = table.used.or(table.size).map_or(0, |size| size.rows);
-        let Span { rows, mut columns } =
-            within.cloned().unwrap_or(Span { rows: 0..all, columns: None });
-        let mut scanned = Scanned { rows_left: rows.start..rows.end.min(all), columns_left: None };
-        while !scanned.rows_left.is_empty() && !until.is_expired() {
-            let Range { start, end } = scanned.rows_left;
-            let mut view = self.read_cells_of(
-                table,
-                &Span { rows: start..end.min(start + AT_ONCE), columns: columns.clone() },
-            )?;
-            let tree = &view.tree;
-            let rows = tree.items(0).filter(|item| (start..end).contains(&item.0));
-            let unbroken = rows.zip(start..).take_while(|(item, expected)| item.0 == *expected);
-            let Some(((last, row), _)) = unbroken.last() else { break };
-            let reached =
-                tree.cells(row).filter_map(|cell| cell.0).last().map_or(1, |last| last + 1);
-            let all = table.used.or(table.size).map_or(0, |size| size.columns);
-            // Every cell costs the app a call, and a sheet's columns are left out once they are seen to be empty.
-            let is_seen_empty = table.has(Traits::SHEET)
-                && columns.is_none()
-                && last + 1 == end
-                && all <= SURELY_READ;
-            if tree[row].role == Role::Row
-                && reached < columns.as_ref().map_or(all, |asked| asked.end.min(all))
-                && !is_seen_empty
-            {
-                scanned.columns_left = Some(reached);
-                columns.get_or_insert(0..reached);
-            }
-            scanned.rows_left.start = last + 1;
-            if !visit(&mut view)? {
-                break;
-            }
+/// Gives each part to `visit`, until that breaks or time runs out. Returns what was not reached.
+pub(crate) fn scan_table(
+    reader: &Reader,
+    table: &Element,
+    within: Option<&Span>,
+    until: &Deadline,
+    mut visit: impl FnMut(&mut View) -> Result<ControlFlow<()>>,
+) -> Result<Vec<Unsearched>> {
+    let (row_count, column_count) =
+        table.used.or(table.size).map_or((0, 0), |size| (size.rows, size.columns));
+    let Span { rows, mut columns } =
+        within.cloned().unwrap_or(Span { rows: 0..row_count, columns: None });
+    let mut remaining = rows.start..rows.end.min(row_count);
+    let mut first_skipped_column = None;
+    while !remaining.is_empty() && !until.is_expired() {
+        let Range { start, end } = remaining;
+        let span = Span { rows: start..end.min(start + ROWS_PER_READ), columns: columns.clone() };
+        let mut view = read_span(reader, table, &span)?;
+        let tree = &view.tree;
+        let rows = tree.items(0).filter(|(number, _)| remaining.contains(number));
+        let consecutive =
+            rows.zip(start..).take_while(|((number, _), expected)| number == expected);
+        let Some(((last, row), _)) = consecutive.last() else { break };
+        let columns_read =
+            tree.cells(row).filter_map(|(column, _)| column).last().map_or(1, |last| last + 1);
+        let columns_wanted =
+            columns.as_ref().map_or(column_count, |asked| asked.end.min(column_count));
+        // Every cell costs the app a call, so a back end leaves out a sheet's columns once it sees that they are empty.
+        let rest_is_empty = table.has(Traits::SHEET)
+            && columns.is_none()
+            && last + 1 == end
+            && column_count <= MIN_COLUMNS_PER_READ;
+        if tree[row].role == Role::Row && columns_read < columns_wanted && !rest_is_empty {
+            first_skipped_column = Some(columns_read);
+            columns.get_or_insert(0..columns_read);
         }
-        Ok(scanned)
+        remaining.start = last + 1;
+        if visit(&mut view)?.is_break() {
+            break;
+        }
     }
+    let rows = (!remaining.is_empty()).then_some(Unsearched::Rows(remaining));
+    Ok(rows.into_iter().chain(first_skipped_column.map(Unsearched::ColumnsFrom)).collect())
 }

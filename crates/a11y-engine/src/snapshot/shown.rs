@@ -1,233 +1,255 @@
 //! What one caller has been shown, so that its refs mean what it saw and not what is there now.
 
 use std::hash::BuildHasher;
-use std::time::Instant;
 
 use a11y_core::context::{Clue, Relation, context};
-use a11y_core::outline::{Style, is_inline_row};
-use a11y_core::text::{clip, quote_short};
-use a11y_core::{Code, Error, Handle, NodeId, Result, Role, Tree};
+use a11y_core::outline::is_inline_row;
+use a11y_core::text::clip;
+use a11y_core::{Element, Handle, NodeId, Role, Tree};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use crate::Call;
-use crate::command::target::Ref;
-use crate::snapshot::read::Snapshot;
+use crate::command::ids::Ref;
+use crate::snapshot::model::Node;
 use crate::snapshot::refs::MAX_REFS;
 
-/// Characters of a text that are kept to say what it was.
-const MAX_QUOTED: usize = 100;
+/// How much of a text is kept to quote it in an error.
+const MAX_QUOTED_CHARS: usize = 100;
+/// How much of a text is compared.
+const MAX_COMPARED_CHARS: usize = 10_000;
+/// How many rows on each side identify the place of a row.
+const NEIGHBOUR_ROWS: usize = 2;
 
-/// A text as it was shown.
+/// Orders the things that a caller was shown. A clock could give two of them the same time.
+pub(crate) type Sequence = u64;
+
 #[derive(Clone)]
-struct Text {
+struct ShownText {
     start: Box<str>,
-    /// Of its [essence](Relation::essence).
+    /// The hash of its [essence](Relation::essence).
     hash: u64,
 }
 
-impl Text {
+impl ShownText {
     fn new(relation: Relation, text: &str) -> Self {
-        Self { start: clip(text, MAX_QUOTED).into(), hash: hash(relation, text) }
+        Self { start: clip(text, MAX_QUOTED_CHARS).into(), hash: hash_text(relation, text) }
+    }
+
+    fn matches(&self, clue: &Clue) -> bool {
+        self.hash == hash_text(clue.relation, clue.text)
     }
 }
 
-fn hash(relation: Relation, text: &str) -> u64 {
-    FixedState::default().hash_one(relation.essence(clip(text, 100 * MAX_QUOTED)))
+fn hash_text(relation: Relation, text: &str) -> u64 {
+    FixedState::default().hash_one(relation.essence(clip(text, MAX_COMPARED_CHARS)))
 }
 
 /// An element's own line, as a reply last gave it.
 #[derive(Clone)]
-struct Line {
+struct ShownLine {
     name: Box<str>,
     value: Option<Box<str>>,
-    when: Instant,
+    sequence: Sequence,
 }
 
-struct Context {
-    clues: Vec<(Relation, Handle, Text)>,
-    row: Option<RowSeen>,
-    when: Instant,
+/// What surrounded an element when a reply gave its ref.
+struct ShownContext {
+    clues: Vec<(Relation, Handle, ShownText)>,
+    row: Option<ShownRow>,
+    sequence: Sequence,
+}
+
+/// The row that an element is, or is in.
+struct ShownRow {
+    /// A cell stays with its record, so a row with another first cell has been rebuilt.
+    first_cell: Handle,
+    /// The hash of its own texts.
+    texts: u64,
+    /// The same for each row near it.
+    neighbours: Vec<u64>,
+}
+
+impl ShownRow {
+    fn around(node: Node) -> Option<Self> {
+        let (tree, row) = (node.tree(), node.closest(Role::Row)?.index());
+        let texts = |row: NodeId| {
+            let cells = tree.descendants(row).filter(|&part| !tree[part].role.is_control());
+            cells.fold(0, |all, part| {
+                FixedState::default().hash_one((all, hash_text(Relation::Label, &tree[part].name)))
+            })
+        };
+        let is_sibling =
+            |&other: &NodeId| tree.ids().contains(&other) && tree.parent(other) == tree.parent(row);
+        let later =
+            std::iter::successors(Some(row), |&at| Some(tree.subtree(at).end).filter(is_sibling));
+        let earlier = std::iter::successors(Some(row), |&at| {
+            tree.ancestors(at.checked_sub(1)?).find(is_sibling)
+        });
+        let near = later.skip(1).take(NEIGHBOUR_ROWS).chain(earlier.skip(1).take(NEIGHBOUR_ROWS));
+        Some(Self {
+            first_cell: tree[tree.children(row).next()?].handle.clone(),
+            texts: texts(row),
+            neighbours: near.filter(|&other| !tree.is_header_row(other)).map(texts).collect(),
+        })
+    }
+}
+
+/// One way in which an element's surroundings are not as the caller saw them.
+pub(crate) enum ContextChange {
+    Clue {
+        relation: Relation,
+        was: Option<Box<str>>,
+        now: String,
+    },
+    RowHasOtherCells,
+    /// A list that is refilled may show another folder or feed, with a record of the same name.
+    RowHasOtherNeighbours,
 }
 
 #[derive(Default)]
 pub(crate) struct Shown {
-    contexts: HashMap<Ref, Context>,
-    lines: HashMap<Handle, Line>,
-}
-
-/// The row that an element is or is in.
-struct RowSeen {
-    /// It stays with its record, so a row with another has been made anew.
-    first_cell: Handle,
-    /// Hashes of its own texts, and of those of the rows next to it.
-    texts: u64,
-    neighbours: Vec<u64>,
-}
-
-impl RowSeen {
-    /// Of the rows on each side.
-    const NEIGHBOURS: usize = 2;
-
-    fn of(tree: &Tree, id: NodeId) -> Option<Self> {
-        let row = tree.ancestors(id).find(|&outer| tree[outer].role == Role::Row)?;
-        let texts = |row: NodeId| {
-            let cells = tree.descendants(row).filter(|&part| !tree[part].role.is_control());
-            cells.fold(0, |all, part| {
-                FixedState::default().hash_one((all, hash(Relation::Label, &tree[part].name)))
-            })
-        };
-        let is_beside =
-            |&other: &NodeId| tree.ids().contains(&other) && tree.parent(other) == tree.parent(row);
-        let later =
-            std::iter::successors(Some(row), |&at| Some(tree.subtree(at).end).filter(is_beside));
-        let earlier = std::iter::successors(Some(row), |&at| {
-            tree.ancestors(at.checked_sub(1)?).find(is_beside)
-        });
-        let near =
-            later.skip(1).take(Self::NEIGHBOURS).chain(earlier.skip(1).take(Self::NEIGHBOURS));
-        let neighbours = near.filter(|&other| !tree.is_header_row(other)).map(texts).collect();
-        Some(Self {
-            first_cell: tree[tree.children(row).next()?].handle.clone(),
-            texts: texts(row),
-            neighbours,
-        })
-    }
-
-    /// A list that is filled anew may show another folder or feed, with a record of the same name.
-    fn difference(&self, now: &Self, is_reported: bool) -> Option<&'static str> {
-        let is_elsewhere = !self.neighbours.is_empty()
-            && !self.neighbours.iter().any(|old| now.neighbours.contains(old));
-        match () {
-            () if self.first_cell == now.first_cell => None,
-            () if self.texts != now.texts && !is_reported => {
-                Some("its row has been made anew, with other cells")
-            }
-            () => is_elsewhere.then_some("its row has been made anew, among other rows"),
-        }
-    }
+    contexts: HashMap<Ref, ShownContext>,
+    lines: HashMap<Handle, ShownLine>,
+    last: Sequence,
 }
 
 /// Past the limit, forgets the half that was shown longest ago.
-fn make_room<K, V>(map: &mut HashMap<K, V>, when: impl Fn(&V) -> Instant) {
+fn make_room<K, V>(map: &mut HashMap<K, V>, sequence: impl Fn(&V) -> Sequence) {
     if map.len() >= 2 * MAX_REFS {
-        let mut times: Vec<_> = map.values().map(&when).collect();
-        let oldest_kept = *times.select_nth_unstable(MAX_REFS).1;
-        map.retain(|_, value| when(value) > oldest_kept);
+        let mut all: Vec<_> = map.values().map(&sequence).collect();
+        let newest_dropped = *all.select_nth_unstable(MAX_REFS).1;
+        map.retain(|_, value| sequence(value) > newest_dropped);
     }
 }
 
 impl Shown {
-    /// A reply gives this element's name and value.
-    pub(crate) fn note_line(&mut self, tree: &Tree, id: NodeId) {
-        let (element, kept) = (&tree[id], |text: &str| clip(text, 100 * MAX_QUOTED).into());
-        let (name, value) = (kept(&element.name), element.value.as_deref().map(kept));
-        make_room(&mut self.lines, |line| line.when);
-        self.lines.insert(element.handle.clone(), Line { name, value, when: Instant::now() });
+    /// Whatever is shown from now on has a higher number.
+    pub(crate) fn advance(&mut self) -> Sequence {
+        self.last += 1;
+        self.last
     }
 
-    /// A reply says that `id` has taken the place of `old`, as when a browser changes a text.
-    pub(crate) fn note_replaced(&mut self, old: &Handle, tree: &Tree, id: NodeId) {
-        self.note_line(tree, id);
-        if let Some(line) = self.lines.get(&tree[id].handle).cloned() {
+    /// Records that a reply gives this element's name and value.
+    pub(crate) fn add_line(&mut self, element: &Element) {
+        let kept = |text: &str| clip(text, MAX_COMPARED_CHARS).into();
+        make_room(&mut self.lines, |line| line.sequence);
+        let line = ShownLine {
+            name: kept(&element.name),
+            value: element.value.as_deref().map(kept),
+            sequence: self.advance(),
+        };
+        self.lines.insert(element.handle.clone(), line);
+    }
+
+    /// Like [`Self::add_line`], with the cells of a row that prints on one line.
+    pub(crate) fn add_lines<'s>(&mut self, nodes: impl IntoIterator<Item = Node<'s>>) {
+        for node in nodes {
+            let parts = if is_inline_row(node.tree(), node.index()) { usize::MAX } else { 1 };
+            node.subtree().take(parts).for_each(|part| self.add_line(&part));
+        }
+    }
+
+    /// Records that a reply says that `new` has replaced `old`, as when a browser changes a text.
+    pub(crate) fn add_replacement(&mut self, old: &Handle, new: &Element) {
+        self.add_line(new);
+        if let Some(line) = self.lines.get(&new.handle).cloned() {
             self.lines.insert(old.clone(), line);
         }
     }
 
-    /// A reply gives this ref as one that the caller has just found.
-    pub(crate) fn note_context(&mut self, reference: Ref, tree: &Tree, id: NodeId) {
+    /// Records what surrounds an element whose ref a reply gives.
+    pub(crate) fn add_context(&mut self, reference: Ref, node: Node) {
+        let tree = node.tree();
         let keep = |clue: Clue| {
-            (clue.relation, tree[clue.source].handle.clone(), Text::new(clue.relation, clue.text))
+            (
+                clue.relation,
+                tree[clue.source].handle.clone(),
+                ShownText::new(clue.relation, clue.text),
+            )
         };
-        let clues = context(tree, id).into_iter().map(keep).collect();
-        make_room(&mut self.contexts, |context| context.when);
+        let clues = context(tree, node.index()).into_iter().map(keep).collect();
+        make_room(&mut self.contexts, |context| context.sequence);
+        let sequence = self.advance();
         self.contexts
-            .insert(reference, Context { clues, row: RowSeen::of(tree, id), when: Instant::now() });
+            .insert(reference, ShownContext { clues, row: ShownRow::around(node), sequence });
+    }
+
+    fn line_after(&self, element: &Handle, since: Sequence) -> Option<&ShownLine> {
+        self.lines.get(element).filter(|line| line.sequence > since)
     }
 
     /// The text of `source` in the last reply after `since` that gave it.
-    fn reported(&self, source: &Handle, relation: Relation, since: Instant) -> Option<Text> {
-        let line = self.lines.get(source).filter(|line| line.when > since)?;
+    fn text_after(
+        &self,
+        source: &Handle,
+        relation: Relation,
+        since: Sequence,
+    ) -> Option<ShownText> {
+        let line = self.line_after(source, since)?;
         let text = if relation.is_value() { line.value.as_ref()? } else { &line.name };
-        Some(Text::new(relation, text))
+        Some(ShownText::new(relation, text))
     }
 
     /// Whether a reply after `since` has given the clue's text as it is now.
-    pub(crate) fn has_reported(&self, tree: &Tree, clue: &Clue, since: Instant) -> bool {
-        let reported = self.reported(&tree[clue.source].handle, clue.relation, since);
-        reported.is_some_and(|text| text.hash == hash(clue.relation, clue.text))
+    pub(crate) fn has_reported(&self, tree: &Tree, clue: &Clue, since: Sequence) -> bool {
+        self.text_after(&tree[clue.source].handle, clue.relation, since)
+            .is_some_and(|text| text.matches(clue))
     }
 
-    /// A sentence for each clue that is not as the caller last saw it.
-    fn differences(&self, reference: Ref, tree: &Tree, id: NodeId) -> Vec<String> {
+    /// How the surroundings of the ref's element differ from what the caller last saw.
+    pub(crate) fn context_changes(&self, reference: Ref, node: Node) -> Vec<ContextChange> {
         let Some(seen) = self.contexts.get(&reference) else { return Vec::new() };
-        // A new row under another title is another record, as is a file of the same name in the next
-        // folder. That the caller was told of the title does not make its ref mean that one.
-        let row = RowSeen::of(tree, id);
-        let rows = seen.row.as_ref().zip(row.as_ref());
-        let is_new_row = rows.is_some_and(|(seen, now)| seen.first_cell != now.first_cell);
+        let (tree, row) = (node.tree(), ShownRow::around(node));
+        let rebuilt_row = seen
+            .row
+            .as_ref()
+            .zip(row.as_ref())
+            .filter(|(old, new)| old.first_cell != new.first_cell);
+        // A new row under another title is another record, such as a file of the same name in the next
+        // folder. Having been told of the new title does not make the caller's ref mean that record.
         let reported = |source: &Handle, relation: Relation| {
             let is_place =
                 matches!(relation, Relation::Title | Relation::Address | Relation::Heading);
-            self.reported(source, relation, seen.when).filter(|_| !(is_new_row && is_place))
+            self.text_after(source, relation, seen.sequence)
+                .filter(|_| !(rebuilt_row.is_some() && is_place))
         };
-        let latest = |(relation, source, text): &(Relation, Handle, Text)| {
+        let latest = |(relation, source, text): &(Relation, Handle, ShownText)| {
             (*relation, reported(source, *relation).unwrap_or_else(|| text.clone()))
         };
-        let (before, now) = (seen.clues.iter().map(latest).collect::<Vec<_>>(), context(tree, id));
-        let is_same = |clue: &Clue, text: &Text| text.hash == hash(clue.relation, clue.text);
-        let difference = |clue: &Clue| {
-            let alike = before.iter().filter(|(relation, _)| *relation == clue.relation);
-            let mut alike = alike.map(|(_, text)| text);
+        let before: Vec<_> = seen.clues.iter().map(latest).collect();
+        let now = context(tree, node.index());
+        let change = |clue: &Clue| {
+            let mut related = before
+                .iter()
+                .filter(|(relation, _)| *relation == clue.relation)
+                .map(|(_, text)| text);
             let was = match reported(&tree[clue.source].handle, clue.relation) {
-                Some(reported) if is_same(clue, &reported) => return None,
+                Some(reported) if reported.matches(clue) => return None,
                 Some(reported) => Some(reported),
-                None if alike.clone().any(|text| is_same(clue, text)) => return None,
+                None if related.clone().any(|text| text.matches(clue)) => return None,
                 // A field's value is not always read.
-                None if clue.relation == Relation::Field && alike.clone().next().is_none() => {
+                None if clue.relation == Relation::Field && related.clone().next().is_none() => {
                     return None;
                 }
-                None => alike.find(|text| !now.iter().any(|clue| is_same(clue, text))).cloned(),
+                None => related.find(|text| !now.iter().any(|clue| text.matches(clue))).cloned(),
             };
-            let was = was.map(|was| format!("was {}, and ", quote_short(&was.start)));
-            let (relation, text) = (clue.relation, quote_short(clue.text));
-            Some(format!("{relation} {}is now {text}", was.unwrap_or_default()))
+            Some(ContextChange::Clue {
+                relation: clue.relation,
+                was: was.map(|was| was.start),
+                now: clue.text.to_owned(),
+            })
         };
-        let is_row_reported = |row: &RowSeen| {
-            self.lines.get(&row.first_cell).is_some_and(|line| line.when > seen.when)
-        };
-        let of_row = rows.and_then(|(old, new)| old.difference(new, is_row_reported(new)));
-        let of_row = of_row.map(str::to_owned);
-        now.iter().filter_map(difference).chain(of_row).collect()
-    }
-}
-
-impl Call<'_> {
-    /// A reply gives the lines of these elements.
-    pub(crate) fn note_shown(&self, tree: &Tree, ids: impl IntoIterator<Item = NodeId>) {
-        let mut shown = self.caller.shown.lock();
-        for id in ids {
-            let parts = if is_inline_row(tree, id) { tree.subtree(id) } else { id..id + 1 };
-            parts.for_each(|part| shown.note_line(tree, part));
-        }
+        let row_change =
+            rebuilt_row.and_then(|(old, new)| self.row_change(old, new, seen.sequence));
+        now.iter().filter_map(change).chain(row_change).collect()
     }
 
-    /// Fails if the ref's element now stands for something else than the caller saw. The error shows
-    /// what it stands for now, so a repeat passes.
-    pub(crate) fn check_as_shown(&self, reference: Option<Ref>, snapshot: &Snapshot) -> Result<()> {
-        let Some(reference) = reference else { return Ok(()) };
-        let Ok(id) = self.engine.refs.lock().resolve(reference, snapshot) else { return Ok(()) };
-        let tree = &snapshot.view.tree;
-        let differences = self.caller.shown.lock().differences(reference, tree, id);
-        self.caller.shown.lock().note_context(reference, tree, id);
-        if differences.is_empty() {
-            return Ok(());
+    fn row_change(&self, old: &ShownRow, new: &ShownRow, since: Sequence) -> Option<ContextChange> {
+        if old.texts != new.texts && self.line_after(&new.first_cell, since).is_none() {
+            return Some(ContextChange::RowHasOtherCells);
         }
-        let now = format!("now: {}", self.line(snapshot, id, Style::default()));
-        let message =
-            format!("{reference} has changed since you saw it: {}", differences.join("; "));
-        Err(Error::new(Code::Stale, message)
-            .with_details([now])
-            .with_hint("nothing was sent; repeat the call if this is still the one that you mean"))
+        let is_elsewhere = !old.neighbours.is_empty()
+            && !old.neighbours.iter().any(|row| new.neighbours.contains(row));
+        is_elsewhere.then_some(ContextChange::RowHasOtherNeighbours)
     }
 }

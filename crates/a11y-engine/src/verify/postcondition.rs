@@ -1,87 +1,105 @@
 //! What an action is meant to bring about, and how that can be seen.
 
+use std::time::Duration;
+
 use a11y_core::diff::Change;
-use a11y_core::{Handle, NodeId, Role, Tree};
+use a11y_core::{Handle, Role};
 
-use crate::input::operation::Verdict;
+use crate::report::action::{Finding, Performed, Verdict};
+use crate::snapshot::model::Node;
+use crate::verify::observation::Proof;
 
-type Test = Box<dyn Fn(&Tree, NodeId) -> bool>;
-/// Given a change, and the tree and the element that it is about.
-type Filter = Box<dyn Fn(&Change, &Tree, NodeId) -> bool>;
+type Test = Box<dyn Fn(Node) -> bool>;
+/// It takes a change and the element that the change is about.
+type ChangeFilter = Box<dyn Fn(&Change, Node) -> bool>;
 
+/// What delivering an action returns.
 pub(crate) struct Postcondition {
-    /// What was done, such as `clicked button "Save" [e4]`.
-    pub(crate) did: String,
-    pub(crate) read_back: ReadBack,
-    /// Picks the changes that are no news: those of our own making, or that are told already.
-    pub(crate) aside: Option<Filter>,
-}
-
-pub(crate) enum ReadBack {
-    /// Only changes can speak for it.
-    Nothing,
-    /// The target cannot be read, and the action may well have worked with no change to see.
-    Impossible,
-    /// The target must pass the test. The text says what that would look like.
-    Required(Test, String),
-    /// Passing verifies it, but failing does not show that it went wrong.
-    Optional(Test),
-    /// The action has seen its own result, which these lines show.
-    Done(Verdict, Vec<String>),
+    pub(crate) performed: Performed,
+    pub(crate) proof: Proof,
+    /// What the target looks like if it passes the test, for the error if it does not.
+    pub(crate) wanted: String,
+    pub(crate) findings: Vec<Finding>,
+    /// How long the app may take to report all that the action did.
+    pub(crate) report_lag: Duration,
+    test: Option<Test>,
+    ignored: Option<ChangeFilter>,
 }
 
 impl Postcondition {
-    fn new(did: String, read_back: ReadBack) -> Self {
-        Self { did, read_back, aside: None }
+    fn new(performed: Performed, proof: Proof, test: Option<Test>) -> Self {
+        Self {
+            performed,
+            proof,
+            wanted: String::new(),
+            findings: Vec::new(),
+            report_lag: Duration::ZERO,
+            test,
+            ignored: None,
+        }
     }
 
-    pub(crate) fn effect(did: String) -> Self {
-        Self::new(did, ReadBack::Nothing)
+    /// See [`Proof::Changes`].
+    pub(crate) fn any_change(performed: Performed) -> Self {
+        Self::new(performed, Proof::Changes, None)
     }
 
-    pub(crate) fn blind(did: String) -> Self {
-        Self::new(did, ReadBack::Impossible)
+    /// See [`Proof::Impossible`].
+    pub(crate) fn unreadable(performed: Performed) -> Self {
+        Self::new(performed, Proof::Impossible, None)
     }
 
-    pub(crate) fn state(
-        did: String,
-        wanted: String,
-        test: impl Fn(&Tree, NodeId) -> bool + 'static,
+    /// See [`Proof::RequiredTest`].
+    pub(crate) fn required(
+        performed: Performed,
+        wanted: impl Into<String>,
+        test: impl Fn(Node) -> bool + 'static,
     ) -> Self {
-        Self::new(did, ReadBack::Required(Box::new(test), wanted))
+        Self {
+            wanted: wanted.into(),
+            ..Self::new(performed, Proof::RequiredTest, Some(Box::new(test)))
+        }
     }
 
-    pub(crate) fn optional(did: String, test: impl Fn(&Tree, NodeId) -> bool + 'static) -> Self {
-        Self::new(did, ReadBack::Optional(Box::new(test)))
+    /// See [`Proof::OptionalTest`].
+    pub(crate) fn optional(performed: Performed, test: impl Fn(Node) -> bool + 'static) -> Self {
+        Self::new(performed, Proof::OptionalTest, Some(Box::new(test)))
     }
 
-    pub(crate) fn seen(verdict: Verdict, did: String, lines: Vec<String>) -> Self {
-        Self::new(did, ReadBack::Done(verdict, lines))
+    /// See [`Proof::Given`].
+    pub(crate) fn given(verdict: Verdict, performed: Performed) -> Self {
+        Self::new(performed, Proof::Given(verdict), None)
     }
 
-    pub(crate) fn verified(did: String) -> Self {
-        Self::seen(Verdict::Verified, did, Vec::new())
+    pub(crate) fn verified(performed: Performed) -> Self {
+        Self::given(Verdict::Verified, performed)
     }
 
-    pub(crate) fn apart_from(
-        self,
-        aside: impl Fn(&Change, &Tree, NodeId) -> bool + 'static,
-    ) -> Self {
-        Self { aside: Some(Box::new(aside)), ..self }
+    pub(crate) fn with_findings(self, findings: Vec<Finding>) -> Self {
+        Self { findings, ..self }
+    }
+
+    /// Leaves out the changes that the delivery itself made, or that the report tells already.
+    pub(crate) fn ignoring(self, filter: impl Fn(&Change, Node) -> bool + 'static) -> Self {
+        Self { ignored: Some(Box::new(filter)), ..self }
     }
 
     /// Leaves out what scrolling changes: scroll bars, and all that is in `view`.
-    pub(crate) fn apart_from_scrolling(self, view: Handle) -> Self {
-        self.apart_from(move |_, tree, id| {
-            tree[id].role == Role::Scrollbar
-                || tree.ancestors(id).any(|outer| tree[outer].handle == view)
+    pub(crate) fn ignoring_scrolling(self, view: Handle) -> Self {
+        self.ignoring(move |_, node| {
+            node.role == Role::Scrollbar || node.ancestors().any(|outer| outer.handle == view)
         })
     }
 
-    pub(crate) fn test(&self) -> Option<&Test> {
-        match &self.read_back {
-            ReadBack::Required(test, _) | ReadBack::Optional(test) => Some(test),
-            _ => None,
-        }
+    pub(crate) fn has_test(&self) -> bool {
+        self.test.is_some()
+    }
+
+    pub(crate) fn is_met_by(&self, target: Node) -> bool {
+        self.test.as_ref().is_some_and(|test| test(target))
+    }
+
+    pub(crate) fn ignores(&self, change: &Change, node: Node) -> bool {
+        self.ignored.as_ref().is_some_and(|filter| filter(change, node))
     }
 }

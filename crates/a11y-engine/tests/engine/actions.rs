@@ -6,7 +6,7 @@ use a11y_engine::TargetSpec;
 use a11y_engine::Typing;
 use insta::assert_snapshot;
 
-use crate::{Bench, at, text, window};
+use crate::{Harness, at, text, window};
 
 const FORM: &str = r#"
     window "Form"
@@ -32,7 +32,7 @@ const FORM: &str = r#"
 
 #[test]
 fn set_reads_each_kind_back() {
-    let bench = Bench::new(FORM);
+    let harness = Harness::new(FORM);
     let values = [
         ("Name", "Zoë"),
         ("Web", "new"),
@@ -44,7 +44,7 @@ fn set_reads_each_kind_back() {
         ("Country", "chile"),
         ("Fruit", "Pear"),
     ];
-    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @r#"
+    assert_snapshot!(values.map(|(name, value)| harness.set(&format!("{name:?}"), value)).join("\n"), @r#"
     verified: textbox "Name" = "Zoë" focused [e1]
     verified: textbox "Web" = "new" focused [e2] (used the keyboard, as the app has no other sure way)
     sent: set textbox "Password" [e4], which cannot be read back
@@ -56,7 +56,7 @@ fn set_reads_each_kind_back() {
     verified: combobox "Country" = "Chile" [e10]
     verified: option "Pear" selected [e13]
     "#);
-    assert_snapshot!(bench.fake.log().join("\n"), @r#"
+    assert_snapshot!(harness.fake.log().join("\n"), @r#"
     Focus Name
     SetText("Zoë") Name
     Focus Web
@@ -76,7 +76,7 @@ fn set_reads_each_kind_back() {
 
 #[test]
 fn a_refusal_sends_nothing() {
-    let bench = Bench::new(FORM);
+    let harness = Harness::new(FORM);
     let values = [
         ("Serial", "x"),
         ("Age", "101"),
@@ -90,7 +90,7 @@ fn a_refusal_sends_nothing() {
         ("Delete", "x"),
         ("Form", "L"),
     ];
-    assert_snapshot!(values.map(|(name, value)| bench.set(&format!("{name:?}"), value)).join("\n"), @r#"
+    assert_snapshot!(values.map(|(name, value)| harness.set(&format!("{name:?}"), value)).join("\n"), @r#"
     error read_only: textbox "Serial" [e3] is read-only
     next: pick a control that can be edited
     error invalid_argument: spinbutton "Age" [e5] takes 0 to 100, not 101
@@ -112,7 +112,7 @@ fn a_refusal_sends_nothing() {
     error unsupported: window "Form" [w1] holds no value that can be set
     next: click it, or set a control inside it
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
 }
 
 #[test]
@@ -125,16 +125,16 @@ fn the_same_number_in_another_format_counts_but_other_text_does_not() {
         ("007", "7", "error mismatch"),
         ("12345678901234567891", "12345678901234567890", "error mismatch"),
     ] {
-        let bench = Bench::new(FORM);
-        bench.fake.on("Name", move |fake| fake.put("Name", kept));
-        let reply = bench.set(r#""Name""#, wanted);
+        let harness = Harness::new(FORM);
+        harness.fake.on("Name", move |fake| fake.put("Name", kept));
+        let reply = harness.set(r#""Name""#, wanted);
         assert!(reply.starts_with(verdict) && reply.contains(kept), "{reply}");
     }
 }
 
 #[test]
 fn a_modal_dialog_comes_first_and_blocks_the_rest() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "Main"
           button "OK" id=main-ok
@@ -143,7 +143,7 @@ fn a_modal_dialog_comes_first_and_blocks_the_rest() {
           button "OK" id=dialog-ok
     "#,
     );
-    assert_snapshot!([bench.tree(), bench.click(r#""Save""#), bench.click(r#""Oko""#)].join("\n"), @r#"
+    assert_snapshot!([harness.tree(), harness.click(r#""Save""#), harness.click(r#""Oko""#)].join("\n"), @r#"
     dialog "Sure?" modal [w1] app=app pid=1
       button "OK" [e1]
     window "Main" [w2]
@@ -156,13 +156,13 @@ fn a_modal_dialog_comes_first_and_blocks_the_rest() {
     near: button "OK" [e1]
     near: button "OK" [e2]
     "#);
-    bench.click(r#"button "OK""#);
-    bench.sent(&["Activate dialog-ok"]);
+    harness.click(r#"button "OK""#);
+    harness.sent(&["Activate dialog-ok"]);
 }
 
 #[test]
 fn like_elements_are_told_apart_and_none_is_picked() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "W"
           group "Billing"
@@ -173,13 +173,13 @@ fn like_elements_are_told_apart_and_none_is_picked() {
           button "Edit"
     "#,
     );
-    assert_snapshot!(bench.click(r#"button "Edit""#), @r#"
+    assert_snapshot!(harness.click(r#"button "Edit""#), @r#"
     error ambiguous: 3 elements match `button "Edit"` in window "W" [w1]
     match: button "Edit" [e2] is `group "Billing" button "Edit"`
     match: button "Edit" [e5] is `row:has(cell "INV-1") button "Edit"`
     match: button "Edit" [e6] is `button "Edit":nth(3)`
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
 }
 
 #[test]
@@ -195,24 +195,24 @@ fn the_pointer_waits_for_a_list_to_sort_a_renamed_item() {
             "#
         )
     };
-    let bench = Bench::new(&listing(["a", "b"]));
-    bench.fake.on("Rename", move |fake| fake.show(&listing(["z", "b"])));
-    assert!(bench.click("button").starts_with("changed: "));
-    bench.fake.log();
+    let harness = Harness::new(&listing(["a", "b"]));
+    harness.fake.on("Rename", move |fake| fake.show(&listing(["z", "b"])));
+    assert!(harness.click("button").starts_with("changed: "));
+    harness.fake.log();
     let reads = AtomicUsize::new(0);
-    bench.fake.before_each_read(move |fake| {
+    harness.fake.before_each_read(move |fake| {
         if reads.fetch_add(1, Ordering::Relaxed) == 1 {
             fake.show(&listing(["b", "z"]));
         }
     });
-    let reply = bench.click("option 'z'");
+    let reply = harness.click("option 'z'");
     assert!(reply.starts_with(r#"verified: option "z" selected"#), "{reply}");
-    bench.sent(&["Left click x1 at 1040,1030"]);
+    harness.sent(&["Left click x1 at 1040,1030"]);
 }
 
 #[test]
 fn a_row_that_a_disabled_field_fills_can_be_clicked() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "Notes"
           listbox
@@ -221,13 +221,13 @@ fn a_row_that_a_disabled_field_fills_can_be_clicked() {
               button "Delete" at=60,0,20,20
     "#,
     );
-    bench.click("option");
-    bench.sent(&["Left click x1 at 1040,1010"]);
+    harness.click("option");
+    harness.sent(&["Left click x1 at 1040,1010"]);
 }
 
 #[test]
 fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "W"
           checkbox "Plain" inert at=10,10,20,20
@@ -241,7 +241,7 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
     "#,
     );
     let names = ["Plain", "Covered", "Away", "Nowhere", "Row"];
-    assert_snapshot!(names.map(|name| bench.click(&format!("{name:?}"))).join("\n"), @r#"
+    assert_snapshot!(names.map(|name| harness.click(&format!("{name:?}"))).join("\n"), @r#"
     changed: clicked checkbox "Plain" [e1] (used the pointer, as it has no action of its own)
     ~ checkbox "Plain" checked [e1]
     error occluded: button "Banner" [e3] lies over checkbox "Covered" [e2]
@@ -252,10 +252,10 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
     next: use keys
     verified: option "Row" selected [e7] (used the pointer, as the app has no sure way to select it)
     "#);
-    assert!(bench.click("window").starts_with("error invalid_argument"));
+    assert!(harness.click("window").starts_with("error invalid_argument"));
     let double = Click { button: Button::Right, count: 2, ..Click::default() };
-    _ = bench.call().click(&at("button \"Banner\""), Some(&double), &bench.options).unwrap();
-    bench.sent(&[
+    _ = harness.call().click(&at("button \"Banner\""), Some(&double), &harness.options).unwrap();
+    harness.sent(&[
         "Left click x1 at 1020,1020",
         "Left click x1 at 1020,1110",
         "Right click x2 at 1400,1060",
@@ -264,12 +264,17 @@ fn the_pointer_is_the_last_rung_and_never_lands_on_something_else() {
 
 #[test]
 fn typing_is_read_back_and_a_password_is_never_echoed() {
-    let bench = Bench::new(FORM);
+    let harness = Harness::new(FORM);
     let type_into = |name: &str, typed| {
-        text(bench.call().type_text(&at(name), typed, Typing::Keys(Duration::ZERO), &bench.options))
+        text(harness.call().type_text(
+            &at(name),
+            typed,
+            Typing::Keys(Duration::ZERO),
+            &harness.options,
+        ))
     };
     let spelt =
-        || text(bench.call().key(&at("[password]"), "h u n t", Duration::ZERO, &bench.options));
+        || text(harness.call().key(&at("[password]"), "h u n t", Duration::ZERO, &harness.options));
     let replies = [
         type_into("'Name'", "er"),
         type_into("'Serial'", "x"),
@@ -287,39 +292,42 @@ fn typing_is_read_back_and_a_password_is_never_echoed() {
 
 #[test]
 fn keys_go_to_a_named_window_and_never_to_a_guess() {
-    let bench = Bench::new("window \"One\"\nwindow \"Two\"\nwindow \"Game\" app=game pid=2 notree");
-    let key =
-        |place: &TargetSpec| text(bench.call().key(place, "Enter", Duration::ZERO, &bench.options));
+    let harness =
+        Harness::new("window \"One\"\nwindow \"Two\"\nwindow \"Game\" app=game pid=2 notree");
+    let key = |place: &TargetSpec| {
+        text(harness.call().key(place, "Enter", Duration::ZERO, &harness.options))
+    };
     assert_snapshot!(key(&TargetSpec::default()), @r#"
     error ambiguous: the app has several windows that could be meant
     match: window "One" [w1]
     match: window "Two" [w2]
     next: give window as a title or a ref
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
     assert_snapshot!(key(&window("game")), @r#"sent: pressed Enter in window "Game" [w3], which cannot be read back (no pixel has changed yet)"#);
-    bench.sent(&["press [] Enter"]);
+    harness.sent(&["press [] Enter"]);
 }
 
 #[test]
 fn an_action_waits_for_its_target_to_be_usable() {
-    let mut bench = Bench::new("window \"W\"\n  checkbox \"Late\" disabled");
-    bench.options.timeout = Some(Duration::from_secs(30));
+    let mut harness = Harness::new("window \"W\"\n  checkbox \"Late\" disabled");
+    harness.options.timeout = Some(Duration::from_secs(30));
     let reads = std::sync::atomic::AtomicUsize::new(0);
-    bench.fake.before_each_read(move |fake| {
+    harness.fake.before_each_read(move |fake| {
         if reads.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 3 {
             fake.replace(" disabled", "");
         }
     });
-    assert_snapshot!(bench.set("checkbox", "true"), @r#"verified: checkbox "Late" checked [e1]"#);
+    assert_snapshot!(harness.set("checkbox", "true"), @r#"verified: checkbox "Late" checked [e1]"#);
 }
 
 #[test]
 fn an_unanswered_action_is_in_doubt_and_is_not_sent_again() {
-    let bench =
-        Bench::new("window \"W\"\n  button \"Pay\" at=0,0,50,20\nwindow \"Other\" app=other pid=2");
-    bench.fake.on("Pay", |fake| fake.freeze(1));
-    assert_snapshot!([bench.click("button"), bench.click("button"), text(bench.call().apps())].join("\n"), @r#"
+    let harness = Harness::new(
+        "window \"W\"\n  button \"Pay\" at=0,0,50,20\nwindow \"Other\" app=other pid=2",
+    );
+    harness.fake.on("Pay", |fake| fake.freeze(1));
+    assert_snapshot!([harness.click("button"), harness.click("button"), text(harness.call().apps())].join("\n"), @r#"
     error in_doubt: the action was sent, but the app has not answered
     next: do not repeat it: read the window to see whether it took effect
     error not_responding: app=app pid=1 does not answer
@@ -331,28 +339,33 @@ fn an_unanswered_action_is_in_doubt_and_is_not_sent_again() {
     display fake at=0,0,4000,3000
     pointer at=0,0
     "#);
-    bench.sent(&["Activate Pay"]);
+    harness.sent(&["Activate Pay"]);
 }
 
 #[test]
 fn a_near_number_is_not_taken_for_the_one_wanted() {
-    let bench = Bench::new("window\n spinbutton = \"99.123451\"");
-    assert!(bench.set("spinbutton", "99.123452").starts_with("error mismatch"));
-    bench.sent(&["Focus ", "SetNumber(99.123452) "]);
+    let harness = Harness::new("window\n spinbutton = \"99.123451\"");
+    assert!(harness.set("spinbutton", "99.123452").starts_with("error mismatch"));
+    harness.sent(&["Focus ", "SetNumber(99.123452) "]);
 }
 
 #[test]
 fn keys_that_a_field_rejects_are_not_verified() {
-    let bench = Bench::new("window\n textbox \"Price\" = \"1.5\"");
-    bench.fake.on("Price", |fake| fake.put("Price", "1.5"));
-    let reply =
-        bench.call().type_text(&at("textbox"), "0", Typing::Keys(Duration::ZERO), &bench.options);
+    let harness = Harness::new("window\n textbox \"Price\" = \"1.5\"");
+    harness.fake.on("Price", |fake| fake.put("Price", "1.5"));
+    let reply = harness.call().type_text(
+        &at("textbox"),
+        "0",
+        Typing::Keys(Duration::ZERO),
+        &harness.options,
+    );
     assert!(text(reply).starts_with("error mismatch"));
 }
 
 #[test]
 fn a_dialog_in_another_windows_page_draws_no_keys() {
-    let bench = Bench::new("window \"A\"\n document\n  dialog \"Cookies\" modal\nwindow \"B\"");
-    let reply = text(bench.call().key(&window("B"), "Tab s e c", Duration::ZERO, &bench.options));
+    let harness = Harness::new("window \"A\"\n document\n  dialog \"Cookies\" modal\nwindow \"B\"");
+    let reply =
+        text(harness.call().key(&window("B"), "Tab s e c", Duration::ZERO, &harness.options));
     assert!(reply.contains("pressed 4 keys in window \"B\""), "{reply}");
 }

@@ -2,12 +2,12 @@
 
 use a11y_engine::{
     ActionOptions, Caller, CaptureArea, Destination, OutputFile, Pixel, Screenshot,
-    ScreenshotOptions, Scroll, Settings, TargetSpec, TreeOptions,
+    ScreenshotCommand, Scroll, Settings, TargetSpec, TreeCommand,
 };
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 
-use crate::{Bench, at, text, window};
+use crate::{Harness, at, text, window};
 
 const GAME: &str = r#"
     window "Game" app=game notree
@@ -30,7 +30,7 @@ const COVER: &str = r#"
 "#;
 
 fn of(place: TargetSpec) -> CaptureArea {
-    CaptureArea { place, ..CaptureArea::default() }
+    CaptureArea { target: place, ..CaptureArea::default() }
 }
 
 fn point(x: i32, y: i32, frame: &str) -> TargetSpec {
@@ -44,13 +44,13 @@ fn colour_at(shot: &Screenshot, x: usize, y: usize) -> Vec<u8> {
     pixels[(y * shot.width + x) * 3..][..3].to_vec()
 }
 
-impl Bench {
-    fn shoot(&self, options: &ScreenshotOptions) -> Screenshot {
+impl Harness {
+    fn shoot(&self, options: &ScreenshotCommand) -> Screenshot {
         self.call().screenshot(&of(window("pid:1")), options).unwrap()
     }
 
     fn frame(&self) -> String {
-        self.shoot(&ScreenshotOptions::default()).frame
+        self.shoot(&ScreenshotCommand::default()).frame
     }
 
     fn click_at(&self, place: &TargetSpec) -> String {
@@ -60,24 +60,24 @@ impl Bench {
 
 #[test]
 fn a_point_is_scaled_from_its_frame() {
-    let bench = Bench::new(GAME);
+    let harness = Harness::new(GAME);
     let half =
-        bench.shoot(&ScreenshotOptions { max_width: Some(400), ..ScreenshotOptions::default() });
+        harness.shoot(&ScreenshotCommand { max_width: Some(400), ..ScreenshotCommand::default() });
     assert_snapshot!(half, @r#"screenshot [f1] 400x300 of window "Game" [w1], scaled from 800x600"#);
-    assert_snapshot!(bench.click_at(&point(60, 55, &half.frame)), @r#"sent: clicked window "Game" [w1] at 60,55 of f1, which cannot be read back (no pixel has changed yet)"#);
+    assert_snapshot!(harness.click_at(&point(60, 55, &half.frame)), @r#"sent: clicked window "Game" [w1] at 60,55 of f1, which cannot be read back (no pixel has changed yet)"#);
     let zoom = CaptureArea { region: "290,90,100,50".parse().ok(), ..CaptureArea::default() };
-    let zoom = bench.call().screenshot(&zoom, &ScreenshotOptions::default()).unwrap();
+    let zoom = harness.call().screenshot(&zoom, &ScreenshotCommand::default()).unwrap();
     assert_snapshot!(zoom, @r#"screenshot [f2] 100x50 of region 290,90,100,50 of window "Game" [w1]"#);
-    bench.click_at(&point(20, 15, &zoom.frame));
-    bench.sent(&["Left click x1 at 1121,1111", "Left click x1 at 1310,1105"]);
+    harness.click_at(&point(20, 15, &zoom.frame));
+    harness.sent(&["Left click x1 at 1121,1111", "Left click x1 at 1310,1105"]);
 
     let (from, by) =
         (point(60, 55, &half.frame), Destination::Offset(Pixel { x: 10, y: -5, frame: None }));
-    _ = bench
+    _ = harness
         .call()
-        .drag(&from, &by, Default::default(), Default::default(), &bench.options)
+        .drag(&from, &by, Default::default(), Default::default(), &harness.options)
         .unwrap();
-    assert!(bench.fake.log()[0].contains("x: 1141, y: 1101"));
+    assert!(harness.fake.log()[0].contains("x: 1141, y: 1101"));
 }
 
 #[test]
@@ -93,11 +93,11 @@ fn nothing_is_sent_to_a_point_that_is_not_as_it_was_seen() {
         |fake| fake.show(COVER),
     ];
     let refusals = changes.map(|change| {
-        let bench = Bench::new(GAME);
-        let frame = bench.frame();
-        change(&bench.fake);
-        let reply = bench.click_at(&point(120, 110, &frame));
-        bench.sent(&[]);
+        let harness = Harness::new(GAME);
+        let frame = harness.frame();
+        change(&harness.fake);
+        let reply = harness.click_at(&point(120, 110, &frame));
+        harness.sent(&[]);
         reply.lines().next().unwrap().to_owned()
     });
     assert_snapshot!(refusals.join("\n"), @r#"
@@ -111,31 +111,31 @@ fn nothing_is_sent_to_a_point_that_is_not_as_it_was_seen() {
 
 #[test]
 fn live_spares_the_pixels_and_nothing_else() {
-    let mut bench = Bench::new(GAME);
-    bench.options = ActionOptions { live: true, ..bench.options };
-    let frame = bench.frame();
-    bench.fake.replace("Start", "Other");
-    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
-    bench.fake.replace("notree", "notree on=0,0");
-    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
-    bench.sent(&["Left click x1 at 1120,1110"]);
+    let mut harness = Harness::new(GAME);
+    harness.options = ActionOptions { live: true, ..harness.options };
+    let frame = harness.frame();
+    harness.fake.replace("Start", "Other");
+    assert!(harness.click_at(&point(120, 110, &frame)).starts_with("sent"));
+    harness.fake.replace("notree", "notree on=0,0");
+    assert!(harness.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
+    harness.sent(&["Left click x1 at 1120,1110"]);
 }
 
 #[test]
 fn a_caret_or_a_change_elsewhere_leaves_a_frame_good() {
-    let bench = Bench::new(GAME);
-    let frame = bench.frame();
-    bench.fake.replace(
+    let harness = Harness::new(GAME);
+    let frame = harness.frame();
+    harness.fake.replace(
         "\"Quit\" at=300,100,40,20",
         "\"Exit\" at=300,100,40,20\n      text \"|\" at=122,102,2,16",
     );
-    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
+    assert!(harness.click_at(&point(120, 110, &frame)).starts_with("sent"));
 }
 
 #[test]
 fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
-    let bench = Bench::new(&format!("{FORM}{}", COVER.replace("1050,1050", "0,0")));
-    let frame = bench.frame();
+    let harness = Harness::new(&format!("{FORM}{}", COVER.replace("1050,1050", "0,0")));
+    let frame = harness.frame();
     let places = [
         point(20, 20, ""),
         point(20, 20, "f9"),
@@ -143,7 +143,7 @@ fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
         TargetSpec { pixel: point(20, 70, &frame).pixel, ..at("'Save'") },
         TargetSpec { pixel: point(20, 20, &frame).pixel, ..window("other") },
     ];
-    assert_snapshot!(places.map(|place| bench.click_at(&place)).join("\n"), @r#"
+    assert_snapshot!(places.map(|place| harness.click_at(&place)).join("\n"), @r#"
     error frame_required: coordinates are pixels of a screenshot, and no frame is given
     the latest frame is f1
     next: take a screenshot, and give its frame with x and y
@@ -153,8 +153,8 @@ fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
     error invalid_argument: 20,70 of f1 is not inside button "Save" [e1]
     error invalid_argument: 20,20 of f1 is in window "Form" of app, not in window "Cover" [w2]
     "#);
-    bench.sent(&[]);
-    assert_snapshot!(bench.click_at(&point(20, 70, &frame)), @r#"
+    harness.sent(&[]);
+    assert_snapshot!(harness.click_at(&point(20, 70, &frame)), @r#"
     changed: clicked checkbox "News" [e5] at 20,70 of f1
     ~ checkbox "News" checked [e5]
     "#);
@@ -163,70 +163,74 @@ fn a_point_needs_a_frame_that_holds_it_and_agrees_with_the_other_arguments() {
 #[test]
 fn the_screens_own_coordinates_need_the_setting() {
     let settings = Settings { input_unrestricted: true, ..Settings::default() };
-    let bench = Bench { caller: Caller::new(settings), ..Bench::unread(FORM) };
-    assert_snapshot!(bench.click_at(&point(1020, 1070, "")), @r#"
+    let harness = Harness {
+        caller: Caller::new(a11y_engine::CallerKind::Client, settings),
+        ..Harness::unread(FORM)
+    };
+    assert_snapshot!(harness.click_at(&point(1020, 1070, "")), @r#"
     changed: clicked checkbox "News" [e1] at 1020,1070 of the screen
     ~ checkbox "News" checked [e1]
     "#);
-    assert_snapshot!(bench.click_at(&point(5, 5, "")), @r"
+    assert_snapshot!(harness.click_at(&point(5, 5, "")), @r"
     error not_found: there is no window at 5,5 of the screen
     next: call tree to see what is there
     ");
-    bench.sent(&["Left click x1 at 1020,1070"]);
+    harness.sent(&["Left click x1 at 1020,1070"]);
 }
 
 #[test]
 fn a_point_behind_a_modal_dialog_is_blocked() {
-    let bench = Bench::new(&format!(
+    let harness = Harness::new(&format!(
         "{FORM}    dialog \"Sure?\" modal on=1400,1400 at=0,0,99,99\n      button \"No\""
     ));
-    let shot = bench.call().screenshot(&of(window("Form")), &ScreenshotOptions::default()).unwrap();
-    assert!(bench.click_at(&point(20, 20, &shot.frame)).starts_with("error blocked"));
-    bench.sent(&[]);
-    assert_snapshot!(bench.shoot(&ScreenshotOptions::default()), @r#"screenshot [f2] 99x99 of dialog "Sure?" modal [w1]"#);
+    let shot =
+        harness.call().screenshot(&of(window("Form")), &ScreenshotCommand::default()).unwrap();
+    assert!(harness.click_at(&point(20, 20, &shot.frame)).starts_with("error blocked"));
+    harness.sent(&[]);
+    assert_snapshot!(harness.shoot(&ScreenshotCommand::default()), @r#"screenshot [f2] 99x99 of dialog "Sure?" modal [w1]"#);
 }
 
 #[test]
 fn the_oldest_frames_make_way() {
-    let bench = Bench::new(&GAME.replace("notree", "notree at=0,0,3000,2000"));
-    let tiny = ScreenshotOptions { max_width: Some(16), ..ScreenshotOptions::default() };
-    let frames: Vec<_> = (0..7).map(|_| bench.shoot(&tiny).frame).collect();
-    assert_snapshot!(bench.click_at(&point(1, 1, &frames[0])), @"
+    let harness = Harness::new(&GAME.replace("notree", "notree at=0,0,3000,2000"));
+    let tiny = ScreenshotCommand { max_width: Some(16), ..ScreenshotCommand::default() };
+    let frames: Vec<_> = (0..7).map(|_| harness.shoot(&tiny).frame).collect();
+    assert_snapshot!(harness.click_at(&point(1, 1, &frames[0])), @"
     error frame_stale: f1 is over 30 s old, or is no longer kept
     next: look again with screenshot or ocr
     ");
-    assert!(bench.click_at(&point(1, 1, &frames[3])).starts_with("sent"));
+    assert!(harness.click_at(&point(1, 1, &frames[3])).starts_with("sent"));
 }
 
 #[test]
 fn a_covered_window_shows_its_own_pixels_or_says_what_covers_it() {
-    let plain = Bench::new(GAME).shoot(&ScreenshotOptions::default());
-    let bench = Bench::new(&format!("{GAME}{COVER}"));
-    let own = bench.shoot(&ScreenshotOptions::default());
+    let plain = Harness::new(GAME).shoot(&ScreenshotCommand::default());
+    let harness = Harness::new(&format!("{GAME}{COVER}"));
+    let own = harness.shoot(&ScreenshotCommand::default());
     assert_snapshot!(own, @r#"
     screenshot [f1] 800x600 of window "Game" [w1]
     window "Cover" of other lies over it on the screen, and is left out
     "#);
     assert!(own.bytes == plain.bytes);
 
-    bench.fake.freeze(1);
-    let covered = bench.shoot(&ScreenshotOptions::default());
+    harness.fake.freeze(1);
+    let covered = harness.shoot(&ScreenshotCommand::default());
     assert_snapshot!(covered, @r#"
     screenshot [f2] 800x600 of window "Game" [w1]
     window "Cover" of other covers it, and shows in its place
     "#);
     assert_ne!(colour_at(&covered, 120, 110), colour_at(&plain, 120, 110));
-    assert_snapshot!(bench.click_at(&point(120, 110, &covered.frame)), @r#"
+    assert_snapshot!(harness.click_at(&point(120, 110, &covered.frame)), @r#"
     error occluded: window "Cover" of other is in the way at 120,110 of f2
     next: move or close what is in the way
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
 }
 
 #[test]
 fn what_is_not_found_is_never_the_desktop() {
-    let bench = Bench::new(FORM);
-    let shoot = |extent| text(bench.call().screenshot(&extent, &ScreenshotOptions::default()));
+    let harness = Harness::new(FORM);
+    let shoot = |extent| text(harness.call().screenshot(&extent, &ScreenshotCommand::default()));
     let extents = [
         of(window("nothing")),
         of(at("'Far'")),
@@ -246,17 +250,17 @@ fn what_is_not_found_is_never_the_desktop() {
     next: name one that is listed, or primary or all
     error invalid_argument: display cannot be used with window or target, nor region with target
     "#);
-    bench.fake.show(COVER);
+    harness.fake.show(COVER);
     assert!(shoot(CaptureArea::default()).starts_with("error stale"));
 }
 
 #[test]
 fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
-    let bench = Bench::new(FORM);
+    let harness = Harness::new(FORM);
     let boxed = |selector: &str| {
-        bench.shoot(&ScreenshotOptions {
+        harness.shoot(&ScreenshotCommand {
             annotate: selector.parse().ok(),
-            ..ScreenshotOptions::default()
+            ..ScreenshotCommand::default()
         })
     };
     let (plain, shot) = (boxed("link"), boxed("button, checkbox"));
@@ -277,31 +281,31 @@ fn boxes_sit_on_their_elements_and_the_rest_are_explained() {
         [(799, 39), (799, 30)].map(|(x, y)| colour_at(&shot, x, y)),
         [red, colour_at(&plain, 799, 30)]
     );
-    assert!(bench.click_at(&point(12, 62, &shot.frame)).starts_with("changed"));
+    assert!(harness.click_at(&point(12, 62, &shot.frame)).starts_with("changed"));
 }
 
 #[test]
 fn text_from_pixels_gets_refs_that_go_stale_as_frames_do() {
-    let bench = Bench::new(GAME);
-    assert_snapshot!(text(bench.call().ocr(&CaptureArea::default())), @r#"
+    let harness = Harness::new(GAME);
+    assert_snapshot!(text(harness.call().ocr(&CaptureArea::default())), @r#"
     ocr [f1] of window "Game" [w1]: 2 lines
     text "Start" at=100,100,60,20 90% [e1]
     text "Quit" at=300,100,40,20 90% [e2]
     "#);
-    bench.fake.on("Quit", |fake| fake.replace("Start", "Erase"));
-    assert_snapshot!([bench.click("e2"), bench.click("e1"), bench.set("e2", "x")].join("\n"), @r#"
+    harness.fake.on("Quit", |fake| fake.replace("Start", "Erase"));
+    assert_snapshot!([harness.click("e2"), harness.click("e1"), harness.set("e2", "x")].join("\n"), @r#"
     sent: clicked text "Quit" [e2] in window "Game" [w1], which cannot be read back (pixels then changed in region 100,100,60,20)
     error frame_stale: the pixels around text "Start" [e1] have changed
     next: look again with screenshot or ocr; for something that is animated, give live
     error invalid_argument: e2 is text that was read from pixels, and no element
     next: click it (button right opens its menu), or hover, drag or scroll on it; then use type or menu with no target
     "#);
-    bench.sent(&["Left click x1 at 1320,1110"]);
+    harness.sent(&["Left click x1 at 1320,1110"]);
 }
 
 #[test]
 fn tree_adds_only_the_text_that_it_lacks() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "Paint"
           button "Save" at=10,10,80,30
@@ -309,8 +313,8 @@ fn tree_adds_only_the_text_that_it_lacks() {
           text "Hello" at=20,80,50,20 hidden
     "#,
     );
-    let options = TreeOptions { ocr: true, ..TreeOptions::default() };
-    assert_snapshot!(text(bench.call().tree(&TargetSpec::default(), &options)), @r#"
+    let options = TreeCommand { ocr: true, ..TreeCommand::default() };
+    assert_snapshot!(text(harness.call().tree(&TargetSpec::default(), &options)), @r#"
     window "Paint" [w1] app=app pid=1
       button "Save" [e1]
     ocr [f1] of window "Paint" [w1]: 1 line that the tree lacks
@@ -320,18 +324,18 @@ fn tree_adds_only_the_text_that_it_lacks() {
 
 #[test]
 fn a_file_is_replaced_only_when_asked_and_only_by_a_picture() {
-    let (bench, folder) = (Bench::new(FORM), tempfile::tempdir().unwrap());
+    let (harness, folder) = (Harness::new(FORM), tempfile::tempdir().unwrap());
     let path = folder.path().join("shot.PNG");
     std::fs::write(&path, "mine").unwrap();
     let save = |name: &str, overwrite| {
         let output = Some(OutputFile { path: path.to_str().unwrap().into(), overwrite });
-        bench.call().screenshot(
+        harness.call().screenshot(
             &of(window(name)),
-            &ScreenshotOptions { output, ..ScreenshotOptions::default() },
+            &ScreenshotCommand { output, ..ScreenshotCommand::default() },
         )
     };
     assert!(text(save("Form", false)).contains("exists"));
-    assert!(save("pid:x", true).is_err());
+    assert!(save("pid:99", true).is_err());
     assert_eq!(std::fs::read(&path).unwrap(), b"mine");
     assert_eq!(save("Form", true).unwrap().bytes, std::fs::read(&path).unwrap());
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
@@ -339,44 +343,47 @@ fn a_file_is_replaced_only_when_asked_and_only_by_a_picture() {
 
 #[test]
 fn the_cursor_shows_where_an_action_lands() {
-    let bench = Bench {
-        caller: Caller::new(Settings { cursor: true, ..Settings::default() }),
-        ..Bench::unread(FORM)
+    let harness = Harness {
+        caller: Caller::new(
+            a11y_engine::CallerKind::Client,
+            Settings { cursor: true, ..Settings::default() },
+        ),
+        ..Harness::unread(FORM)
     };
-    bench.frame();
-    bench.click("'News'");
-    bench.sent(&["cursor at 1050,1075", "Activate News"]);
+    harness.frame();
+    harness.click("'News'");
+    harness.sent(&["cursor at 1050,1075", "Activate News"]);
 }
 
 #[test]
 fn what_an_app_redraws_on_getting_the_focus_is_not_clicked() {
-    let bench = Bench::new(GAME);
-    let frame = bench.frame();
-    bench.fake.on("the focus", |fake| fake.replace("at=100,100,60", "at=110,104,30"));
-    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
-    bench.sent(&[]);
+    let harness = Harness::new(GAME);
+    let frame = harness.frame();
+    harness.fake.on("the focus", |fake| fake.replace("at=100,100,60", "at=110,104,30"));
+    assert!(harness.click_at(&point(120, 110, &frame)).starts_with("error frame_stale"));
+    harness.sent(&[]);
 }
 
 #[test]
 fn a_tint_that_comes_with_the_focus_is_no_change() {
-    let bench = Bench::new(GAME);
-    let frame = bench.frame();
-    bench.fake.on("the focus", |fake| fake.replace("Start", "Tinted"));
-    assert!(bench.click_at(&point(120, 110, &frame)).starts_with("sent"));
+    let harness = Harness::new(GAME);
+    let frame = harness.frame();
+    harness.fake.on("the focus", |fake| fake.replace("Start", "Tinted"));
+    assert!(harness.click_at(&point(120, 110, &frame)).starts_with("sent"));
 }
 
 #[test]
 fn a_menu_that_has_opened_elsewhere_would_take_the_click() {
-    let bench = Bench::new(GAME);
-    let frame = bench.frame();
-    bench.fake.show(&format!("{GAME}\n    menu notree on=1500,1500 at=0,0,50,50"));
-    assert!(bench.click_at(&point(120, 110, &frame)).contains("has opened since"));
-    bench.sent(&[]);
+    let harness = Harness::new(GAME);
+    let frame = harness.frame();
+    harness.fake.show(&format!("{GAME}\n    menu notree on=1500,1500 at=0,0,50,50"));
+    assert!(harness.click_at(&point(120, 110, &frame)).contains("has opened since"));
+    harness.sent(&[]);
 }
 
 #[test]
 fn a_target_does_not_excuse_what_is_really_at_the_point() {
-    let bench = Bench::new(
+    let harness = Harness::new(
         r#"
         window "Mixer"
           group "Audio" at=0,0,400,200
@@ -385,12 +392,12 @@ fn a_target_does_not_excuse_what_is_really_at_the_point() {
           button "Delete" at=100,300,100,30
     "#,
     );
-    let frame = bench.frame();
+    let frame = harness.frame();
     let within = |target, x, y| TargetSpec { pixel: point(x, y, &frame).pixel, ..at(target) };
     let down = Scroll::Pages(a11y_core::backend::Direction::Down, 1);
     let replies = [
-        bench.click_at(&within("'Save'", 150, 310)),
-        text(bench.call().scroll(&within("group", 50, 20), &down, &bench.options)),
+        harness.click_at(&within("'Save'", 150, 310)),
+        text(harness.call().scroll(&within("group", 50, 20), &down, &harness.options)),
     ];
     assert_snapshot!(replies.join("\n"), @r#"
     error occluded: button "Delete" [e4] lies over button "Save" [e3] at 150,310 of f1
@@ -398,17 +405,23 @@ fn a_target_does_not_excuse_what_is_really_at_the_point() {
     error invalid_argument: the wheel would change slider "Volume" [e2] at 50,20 of f1
     next: scroll what it is in, or set it
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
 }
 
 #[test]
 fn neither_end_of_a_drag_is_taken_blind() {
-    let bench = Bench::new(GAME);
-    let frame = bench.frame();
-    bench.fake.replace("Quit", "Trash");
+    let harness = Harness::new(GAME);
+    let frame = harness.frame();
+    harness.fake.replace("Quit", "Trash");
     let drag = |from: &TargetSpec, x| {
         let by = Destination::Offset(Pixel { x, y: 0, frame: None });
-        text(bench.call().drag(from, &by, Default::default(), Default::default(), &bench.options))
+        text(harness.call().drag(
+            from,
+            &by,
+            Default::default(),
+            Default::default(),
+            &harness.options,
+        ))
     };
     assert_snapshot!([drag(&point(120, 110, &frame), 200), drag(&at("window"), 5)].join("\n"), @r#"
     error frame_stale: the pixels around 320,110 of f1 have changed
@@ -416,5 +429,5 @@ fn neither_end_of_a_drag_is_taken_blind() {
     error invalid_argument: window "Game" [w1] is a whole window
     next: point at an element in it, text from ocr, or a point of a screenshot
     "#);
-    bench.sent(&[]);
+    harness.sent(&[]);
 }

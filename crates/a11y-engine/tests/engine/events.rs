@@ -1,9 +1,9 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use a11y_engine::{EventKind, EventOptions, TargetSpec};
+use a11y_engine::{EventKind, TargetSpec};
 use insta::assert_snapshot;
 
-use crate::{Bench, text};
+use crate::{Harness, text};
 
 const FORM: &str = r#"
     window "Form" id=w
@@ -13,13 +13,13 @@ const FORM: &str = r#"
       button "Go"
 "#;
 
-fn start(bench: &Bench, options: &EventOptions) {
-    bench.call().start_events(&TargetSpec::default(), options).unwrap();
+fn start(harness: &Harness, kinds: &[EventKind]) {
+    harness.call().start_events(&TargetSpec::default(), kinds).unwrap();
 }
 
 /// Without the times.
-fn poll(bench: &Bench) -> String {
-    let polled = text(bench.call().poll_events(None, Some(Duration::ZERO)));
+fn poll(harness: &Harness) -> String {
+    let polled = text(harness.call().poll_events(None, Some(Duration::ZERO)));
     let lines = polled.lines().map(|line| match line.split_once("s ") {
         Some((time, rest)) if time.parse::<f64>().is_ok() => rest,
         _ => line,
@@ -29,19 +29,19 @@ fn poll(bench: &Bench) -> String {
 
 #[test]
 fn each_kind_is_told_in_the_order_of_the_actions() {
-    let bench = Bench::new(FORM);
-    bench.fake.on("Go", |fake| {
+    let harness = Harness::new(FORM);
+    harness.fake.on("Go", |fake| {
         fake.replace(
             r#""Idle" id=status"#,
             "\"Gone\" id=status\n      alert\n        text \"Oh\"\n      link \"Undo\" focused",
         )
     });
-    start(&bench, &EventOptions::default());
-    bench.click("'Go'");
-    bench.click("checkbox");
-    bench.set("textbox", "a");
-    bench.set("textbox", "b");
-    assert_snapshot!(poll(&bench), @r#"
+    start(&harness, &[]);
+    harness.click("'Go'");
+    harness.click("checkbox");
+    harness.set("textbox", "a");
+    harness.set("textbox", "b");
+    assert_snapshot!(poll(&harness), @r#"
     events [s1]: 8 events, 0 dropped; app=app pid=1 is running
     name ~ text "Gone" (was "Idle") [e4]
     notification + alert [e5] "Oh"
@@ -52,11 +52,11 @@ fn each_kind_is_told_in_the_order_of_the_actions() {
     value ~ textbox "Name" = "a" focused [e1]
     value ~ textbox "Name" = "b" focused [e1]
     "#);
-    assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running");
-    bench.fake.freeze(1);
-    assert_snapshot!(poll(&bench), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running, and does not answer");
-    bench.fake.show("");
-    assert_snapshot!(poll(&bench), @r#"
+    assert_snapshot!(poll(&harness), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running");
+    harness.fake.freeze(1);
+    assert_snapshot!(poll(&harness), @"events [s1]: 0 events, 0 dropped; app=app pid=1 is running, and does not answer");
+    harness.fake.show("");
+    assert_snapshot!(poll(&harness), @r#"
     events [s1]: 1 event, 0 dropped; app=app pid=1 has exited
     window - window "Form" [w1]
     "#);
@@ -64,11 +64,11 @@ fn each_kind_is_told_in_the_order_of_the_actions() {
 
 #[test]
 fn only_the_kinds_that_were_asked_for_are_told() {
-    let bench = Bench::new(FORM);
-    start(&bench, &EventOptions { kinds: vec![EventKind::Text], ..EventOptions::default() });
-    bench.click("checkbox");
-    bench.set("textbox", "a");
-    assert_snapshot!(poll(&bench), @r#"
+    let harness = Harness::new(FORM);
+    start(&harness, &[EventKind::Text]);
+    harness.click("checkbox");
+    harness.set("textbox", "a");
+    assert_snapshot!(poll(&harness), @r#"
     events [s1]: 1 event, 0 dropped; app=app pid=1 is running
     text ~ textbox "Name" = "a" focused [e1]
     "#);
@@ -76,13 +76,13 @@ fn only_the_kinds_that_were_asked_for_are_told() {
 
 #[test]
 fn the_oldest_are_dropped_and_counted_and_none_is_told_twice() {
-    let bench = Bench::new(FORM);
-    start(&bench, &EventOptions::default());
+    let harness = Harness::new(FORM);
+    start(&harness, &[]);
     let links: String = (0..1500).map(|number| format!("\n      link \"{number}\"")).collect();
-    bench.fake.replace(r#"button "Go""#, &format!(r#"button "Go"{links}"#));
+    harness.fake.replace(r#"button "Go""#, &format!(r#"button "Go"{links}"#));
     let (mut numbers, mut dropped) = (Vec::new(), 0);
     loop {
-        let polled = bench.call().poll_events(None, Some(Duration::ZERO)).unwrap();
+        let polled = harness.call().poll_events(None, Some(Duration::ZERO)).unwrap();
         assert!(polled.to_string().len() < 21_000);
         numbers.extend(polled.events.iter().map(|event| event.number));
         dropped += polled.dropped;
@@ -95,16 +95,12 @@ fn the_oldest_are_dropped_and_counted_and_none_is_told_twice() {
 
 #[test]
 fn one_that_nobody_polls_expires_and_there_can_be_only_so_many() {
-    let (bench, started) = (Bench::new(FORM), Instant::now());
-    start(
-        &bench,
-        &EventOptions { life: Some(Duration::from_millis(50)), ..EventOptions::default() },
-    );
-    while bench.engine.is_busy() {
-        assert!(started.elapsed() < Duration::from_secs(60));
-        std::thread::yield_now();
-    }
-    assert!(text(bench.call().poll_events("s1".parse().ok(), None)).starts_with("error stale: "));
-    (0..16).for_each(|_| start(&bench, &EventOptions::default()));
-    assert!(bench.call().start_events(&TargetSpec::default(), &EventOptions::default()).is_err());
+    let harness = Harness::new(FORM);
+    start(&harness, &[]);
+    assert!(harness.engine.is_busy());
+    harness.fake.advance(Duration::from_secs(301));
+    assert!(!harness.engine.is_busy());
+    assert!(text(harness.call().poll_events("s1".parse().ok(), None)).starts_with("error stale: "));
+    (0..16).for_each(|_| start(&harness, &[]));
+    assert!(harness.call().start_events(&TargetSpec::default(), &[]).is_err());
 }

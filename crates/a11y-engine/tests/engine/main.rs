@@ -3,12 +3,12 @@
 #![allow(clippy::unwrap_used)]
 
 mod actions;
+mod capture;
 mod events;
+mod leases;
 mod moving;
 mod reads;
 mod refs;
-mod sight;
-mod turns;
 mod verdicts;
 mod work;
 
@@ -16,10 +16,11 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use a11y_core::{Cancel, Result};
-use a11y_engine::{ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions};
+use a11y_driver::Driver;
+use a11y_engine::{ActionOptions, Caller, Engine, Executor, TargetSpec, TreeCommand};
 use a11y_fake::Fake;
 
-struct Bench {
+struct Harness {
     fake: Fake,
     engine: Engine,
     caller: Caller,
@@ -40,14 +41,14 @@ fn text(reply: Result<impl Display>) -> String {
 }
 
 fn at(target: &str) -> TargetSpec {
-    TargetSpec::new(Some(target), None).unwrap()
+    TargetSpec::parse(Some(target), None).unwrap()
 }
 
 fn window(name: &str) -> TargetSpec {
-    TargetSpec { window: (!name.is_empty()).then(|| name.into()), ..TargetSpec::default() }
+    TargetSpec::parse(None, Some(name)).unwrap()
 }
 
-impl Bench {
+impl Harness {
     fn unread(outline: &str) -> Self {
         let fake = Fake::new(outline);
         let options = ActionOptions { timeout: Some(Duration::ZERO), ..ActionOptions::default() };
@@ -56,17 +57,21 @@ impl Bench {
 
     /// With the app of pid 1 read once, so that it has refs and is the current app.
     fn new(outline: &str) -> Self {
-        let bench = Self::unread(outline);
-        bench.call().tree(&window("pid:1"), &TreeOptions::default()).unwrap();
-        bench
+        let harness = Self::unread(outline);
+        harness.call().tree(&window("pid:1"), &TreeCommand::default()).unwrap();
+        harness
     }
 
-    fn call(&self) -> Call<'_> {
-        self.engine.call(&self.caller, Cancel::default()).confirming(true, &[])
+    fn call(&self) -> Driver<'_> {
+        Driver::new(&self.engine, &self.caller)
+    }
+
+    fn unconfirmed(&self) -> Driver<'_> {
+        Driver::on(Executor::new(&self.engine, &self.caller, Cancel::default()))
     }
 
     fn tree(&self) -> String {
-        text(self.call().tree(&TargetSpec::default(), &TreeOptions::default()))
+        text(self.call().tree(&TargetSpec::default(), &TreeCommand::default()))
     }
 
     fn click(&self, target: &str) -> String {

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use a11y_engine::{ReadOptions, Until, WaitOptions};
+use a11y_engine::{ReadCommand, Until, WaitCommand};
 
-use crate::{Bench, at, text};
+use crate::{Harness, at, text};
 
 fn cards(names: [&str; 3]) -> String {
     let card = |(place, name)| {
@@ -16,15 +16,15 @@ fn cards(names: [&str; 3]) -> String {
 
 #[test]
 fn a_card_that_is_refilled_after_the_read_is_found_again() {
-    let bench = Bench::new(&cards(["Ada", "Bob", "Chen"]));
+    let harness = Harness::new(&cards(["Ada", "Bob", "Chen"]));
     let has_moved = AtomicBool::new(false);
-    bench.fake.after_each_read(move |fake| {
+    harness.fake.after_each_read(move |fake| {
         if !has_moved.swap(true, Ordering::Relaxed) {
             fake.show(&cards(["Zoë", "Ada", "Bob"]));
         }
     });
-    bench.click("group 'Ada' button");
-    bench.sent(&["Activate b1"]);
+    harness.click("group 'Ada' button");
+    harness.sent(&["Activate b1"]);
 }
 
 #[test]
@@ -32,9 +32,9 @@ fn a_list_that_gains_a_card_during_a_click_leaves_it_in_doubt_but_one_that_loses
     for (after, start) in
         [(["Zoë", "Ada", "Bob"], "error in_doubt: "), (["Bob", "Chen", "Dana"], "changed: ")]
     {
-        let bench = Bench::new(&cards(["Ada", "Bob", "Chen"]));
-        bench.fake.on("Approve", move |fake| fake.show(&cards(after)));
-        let reply = bench.click("group 'Ada' button");
+        let harness = Harness::new(&cards(["Ada", "Bob", "Chen"]));
+        harness.fake.on("Approve", move |fake| fake.show(&cards(after)));
+        let reply = harness.click("group 'Ada' button");
         assert!(reply.starts_with(start), "{reply}");
     }
 }
@@ -42,14 +42,14 @@ fn a_list_that_gains_a_card_during_a_click_leaves_it_in_doubt_but_one_that_loses
 #[test]
 fn a_click_that_selects_another_row_is_a_mismatch() {
     let list = "window \"W\"\n listbox\n  option \"Ada\" selectable id=a\n  option \"Bob\" selectable id=b";
-    let bench = Bench::new(list);
-    bench.fake.on("Ada", |fake| {
+    let harness = Harness::new(list);
+    harness.fake.on("Ada", |fake| {
         fake.replace(
             "\"Ada\" selectable id=a",
             "\"Zoë\" selectable id=a\n  option \"Ada\" selectable id=c",
         );
     });
-    let reply = bench.click("'Ada'");
+    let reply = harness.click("'Ada'");
     assert!(
         reply.starts_with("error mismatch: ") && reply.contains("selected another: option \"Zoë\""),
         "{reply}"
@@ -65,18 +65,19 @@ fn a_slow_clock_or_toast_that_was_once_seen_is_no_effect() {
         [("Up 1", "Up 2"), ("Go", "Go"), ("Up 2", "Up 3")],
         [("button \"Go\"", toast), (toast, "button \"Go\""), ("button \"Go\"", toast)],
     ] {
-        let bench = Bench::new(PAGE);
+        let harness = Harness::new(PAGE);
         for (from, to) in [unprompted, back] {
-            bench.fake.replace(from, to);
-            bench.tree();
+            harness.fake.replace(from, to);
+            harness.tree();
         }
         // The app then rests for longer than a clock's second.
         assert!(
-            text(bench.call().wait(&at("link"), &wait(Until::Present, 1200))).starts_with("error")
+            text(harness.call().wait(&at("link"), &wait(Until::Present, 1200)))
+                .starts_with("error")
         );
-        bench.tree();
-        bench.fake.on("Go", move |fake| fake.replace(during.0, during.1));
-        let reply = bench.click("button");
+        harness.tree();
+        harness.fake.on("Go", move |fake| fake.replace(during.0, during.1));
+        let reply = harness.click("button");
         assert!(
             reply.starts_with("unchanged: ") && reply.contains("also changes by itself"),
             "{reply}"
@@ -86,20 +87,20 @@ fn a_slow_clock_or_toast_that_was_once_seen_is_no_effect() {
 
 #[test]
 fn a_counter_that_once_changed_late_or_by_another_hand_is_still_an_effect() {
-    let bench = Bench::new(PAGE);
-    assert!(bench.click("button").starts_with("unchanged: "));
-    bench.fake.replace("Up 1", "Up 2");
-    bench.fake.on("Go", |fake| fake.replace("Up 2", "Up 3"));
-    assert!(bench.click("button").starts_with("changed: "));
+    let harness = Harness::new(PAGE);
+    assert!(harness.click("button").starts_with("unchanged: "));
+    harness.fake.replace("Up 1", "Up 2");
+    harness.fake.on("Go", |fake| fake.replace("Up 2", "Up 3"));
+    assert!(harness.click("button").starts_with("changed: "));
 
-    bench.tree();
-    bench.fake.replace("Up 3", "Up 4");
-    bench.tree();
+    harness.tree();
+    harness.fake.replace("Up 3", "Up 4");
+    harness.tree();
     for (count, start) in [(4, "unchanged: "), (5, "changed: "), (6, "changed: ")] {
-        bench.fake.on("Go", move |fake| {
+        harness.fake.on("Go", move |fake| {
             fake.replace(&format!("Up {count}"), &format!("Up {}", count + 1))
         });
-        let reply = bench.click("button");
+        let reply = harness.click("button");
         assert!(
             reply.starts_with(start) && reply.contains(&format!("Up {}", count + 1)),
             "{reply}"
@@ -109,26 +110,33 @@ fn a_counter_that_once_changed_late_or_by_another_hand_is_still_an_effect() {
 
 #[test]
 fn a_new_page_has_not_been_seen_at_rest() {
-    let bench = Bench::new(PAGE);
-    assert!(text(bench.call().wait(&at("link"), &wait(Until::Present, 1200))).starts_with("error"));
-    bench.tree();
-    bench.fake.replace("a.test", "b.test");
-    bench.fake.on("Go", |fake| {
-        let (started, ticks) = (std::time::Instant::now(), std::sync::atomic::AtomicUsize::new(1));
+    let harness = Harness::new(PAGE);
+    assert!(
+        text(harness.call().wait(&at("link"), &wait(Until::Present, 1200))).starts_with("error")
+    );
+    harness.tree();
+    harness.fake.replace("a.test", "b.test");
+    harness.fake.on("Go", |fake| {
+        let (started, ticks) = (fake.elapsed(), std::sync::atomic::AtomicUsize::new(1));
         fake.before_each_read(move |fake| {
-            let now = 2 + started.elapsed().as_millis() as usize / 700;
+            let now = 2 + (fake.elapsed() - started).as_millis() as usize / 700;
             fake.replace(
                 &format!("Up {}", ticks.swap(now, Ordering::Relaxed)),
                 &format!("Up {now}"),
             );
         });
     });
-    let reply = bench.click("button");
+    let reply = harness.click("button");
     assert!(reply.starts_with("unchanged: "), "{reply}");
 }
 
-fn wait(until: Until, ms: u64) -> WaitOptions {
-    WaitOptions { until, text: None, timeout: Some(Duration::from_millis(ms)) }
+fn wait(until: Until, ms: u64) -> WaitCommand {
+    WaitCommand {
+        until,
+        text: None,
+        timeout: Some(Duration::from_millis(ms)),
+        ..Default::default()
+    }
 }
 
 const LONG: &str =
@@ -136,31 +144,36 @@ const LONG: &str =
 
 #[test]
 fn out_of_view_or_behind_a_dialog_is_not_gone() {
-    let bench = Bench::new(LONG);
-    let gone = |target| text(bench.call().wait(&at(target), &wait(Until::Gone, 0)));
+    let harness = Harness::new(LONG);
+    let gone = |target| text(harness.call().wait(&at(target), &wait(Until::Gone, 0)));
     assert!(gone("window table row:has('Dana')").contains("out of view"));
     assert!(gone("row:has('Zoë')").starts_with("gone"));
 
-    bench.fake.show(PAGE);
-    bench.tree();
-    bench.fake.show("window \"W\"\n document web id=page\n  dialog modal id=d\n   button \"Stop\"");
+    harness.fake.show(PAGE);
+    harness.tree();
+    harness
+        .fake
+        .show("window \"W\"\n document web id=page\n  dialog modal id=d\n   button \"Stop\"");
     assert!(gone("'Go'").contains("hides the rest of its page"));
-    bench.tree();
-    bench.fake.replace("Stop", "Done");
+    harness.tree();
+    harness.fake.replace("Stop", "Done");
     assert!(gone("'Stop'").starts_with("gone"));
 }
 
 #[test]
 fn a_cut_reading_says_so_in_its_fields() {
     let rows: String = (0..3000).map(|row| format!("\n  | Customer number {row} |")).collect();
-    let bench = Bench::new(&format!(
+    let harness = Harness::new(&format!(
         "window \"W\"\n table\n  | Name |{rows}\n textbox = \"{}\"",
         "x".repeat(30_000)
     ));
     let read = |target, range: &str| {
-        bench
+        harness
             .call()
-            .read(&at(target), &ReadOptions { range: Some(range.into()), search: None })
+            .read(
+                &at(target),
+                &ReadCommand { range: Some(range.into()), search: None, ..Default::default() },
+            )
             .unwrap()
     };
     let (cut, whole) = (read("table", "1:1000"), read("table", "1:10"));
@@ -171,7 +184,7 @@ fn a_cut_reading_says_so_in_its_fields() {
 
 #[test]
 fn a_dialog_that_turns_out_to_be_modal_is_no_effect() {
-    let bench = Bench::new("dialog \"Ask\" id=d\n button \"Go\"");
-    bench.fake.on("Go", |fake| fake.replace("id=d", "id=d modal"));
-    assert!(bench.click("button").starts_with("unchanged: "));
+    let harness = Harness::new("dialog \"Ask\" id=d\n button \"Go\"");
+    harness.fake.on("Go", |fake| fake.replace("id=d", "id=d modal"));
+    assert!(harness.click("button").starts_with("unchanged: "));
 }

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use a11y_core::Cancel;
-use a11y_engine::{Caller, ReadOptions, TargetSpec, TreeOptions, Until, WaitOptions};
+use a11y_engine::{Caller, ReadCommand, TargetSpec, TreeCommand, Until, WaitCommand};
 use insta::assert_snapshot;
 
-use crate::{Bench, at, text, window};
+use crate::{Harness, at, text, window};
 
 const DESKTOP: &str = r#"
     window "Notes about mail" app=editor pid=1
@@ -15,21 +15,30 @@ const DESKTOP: &str = r#"
     window "Game" app=game pid=4 notree
 "#;
 
-fn wait(bench: &Bench, place: &TargetSpec, until: Until, shown: Option<&str>, ms: u64) -> String {
-    let options = WaitOptions {
+fn wait(
+    harness: &Harness,
+    place: &TargetSpec,
+    until: Until,
+    shown: Option<&str>,
+    ms: u64,
+) -> String {
+    let options = WaitCommand {
         until,
         text: shown.map(Into::into),
         timeout: Some(Duration::from_millis(ms)),
+        ..WaitCommand::default()
     };
-    text(bench.call().wait(place, &options))
+    text(harness.call().wait(place, &options))
 }
 
 #[test]
 fn a_window_is_named_and_never_guessed() {
-    let bench = Bench::unread(DESKTOP);
+    let harness = Harness::unread(DESKTOP);
     let names = ["", "mail", "NOTES", "edit", "Draft", "w2", "pid:4", "pid:x"];
     let tree = |name| {
-        format!("> {name}\n{}", text(bench.call().tree(&window(name), &TreeOptions::default())))
+        let target = TargetSpec::parse(None, Some(name));
+        let tree = target.and_then(|target| harness.call().tree(&target, &TreeCommand::default()));
+        format!("> {name}\n{}", text(tree))
     };
     assert_snapshot!(names.map(tree).join("\n"), @r#"
     > 
@@ -73,13 +82,13 @@ fn a_window_is_named_and_never_guessed() {
 
 #[test]
 fn a_frozen_app_holds_up_no_other() {
-    let bench = Bench::new(DESKTOP);
-    bench.fake.freeze(1);
-    assert_snapshot!(text(bench.call().tree(&window("Inbox"), &TreeOptions::default())), @r#"
+    let harness = Harness::new(DESKTOP);
+    harness.fake.freeze(1);
+    assert_snapshot!(text(harness.call().tree(&window("Inbox"), &TreeCommand::default())), @r#"
     window "Inbox" [w4] app=mail pid=2
       … not read: it has no elements, only pixels; use ocr or screenshot
     "#);
-    assert_snapshot!(text(bench.call().apps()), @r#"
+    assert_snapshot!(text(harness.call().apps()), @r#"
     app editor pid=1 toolkit=fake not responding
       window "Notes about mail"
       window "Find"
@@ -99,13 +108,16 @@ fn a_frozen_app_holds_up_no_other() {
 fn a_cut_table_proves_no_absence_and_its_fold_works() {
     let rows: String =
         (1..=9).map(|n| format!("  | INV-{n} | button \"Pay\" id=p{n} |\n")).collect();
-    let mut bench =
-        Bench::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
+    let mut harness =
+        Harness::new(&format!("window \"W\"\n table \"Bills\" lazy\n  | No | Do |\n{rows}"));
     let read = |range: &str| {
-        text(bench.call().read(&at("e1"), &ReadOptions { range: Some(range.into()), search: None }))
+        text(harness.call().read(
+            &at("e1"),
+            &ReadCommand { range: Some(range.into()), search: None, ..Default::default() },
+        ))
     };
-    let find = text(bench.call().find(&at("'INV-8'"), None));
-    assert_snapshot!([bench.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @r#"
+    let find = text(harness.call().find(&at("'INV-8'"), None));
+    assert_snapshot!([harness.tree(), find, read("8:20"), read("10:11"), read("5:2")].join("\n"), @r#"
     window "W" [w1] app=app pid=1
       table "Bills" 9 rows, 2 columns [e1]
         | No | Do |
@@ -124,26 +136,29 @@ fn a_cut_table_proves_no_absence_and_its_fold_works() {
     error invalid_argument: "5:2" is not a range
     next: give FIRST:LAST, counted from 1, as in 3:40, or cells as in A1:D20
     "#);
-    let reading = bench
+    let reading = harness
         .call()
-        .read(&at("e1"), &ReadOptions { range: Some("8".into()), search: None })
+        .read(
+            &at("e1"),
+            &ReadCommand { range: Some("8".into()), search: None, ..Default::default() },
+        )
         .unwrap();
-    bench.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
-    bench.sent(&["Activate p8"]);
+    harness.click(reading.contents.last().unwrap().reference.as_ref().unwrap());
+    harness.sent(&["Activate p8"]);
 
-    bench.caller = Caller::shell_command(Default::default());
-    let tree = text(bench.call().tree(&window("app"), &TreeOptions::default()));
+    harness.caller = Caller::new(a11y_engine::CallerKind::OneShot, Default::default());
+    let tree = text(harness.call().tree(&window("app"), &TreeCommand::default()));
     assert!(tree.ends_with("… 7 more rows: read 'table:nth(1)' -w pid:1 --range 3:9"), "{tree}");
 }
 
 #[test]
 fn find_counts_every_match_and_reads_only_those_it_lists() {
-    let bench = Bench::unread(&format!(
+    let harness = Harness::unread(&format!(
         "window \"W\"\n{}",
         " textbox \"A\" = \"v\" at=1,2,3,4\n".repeat(9)
     ));
     let find = |selector, limit| {
-        text(bench.call().find(&TargetSpec::new(Some(selector), Some("W")).unwrap(), limit))
+        text(harness.call().find(&TargetSpec::parse(Some(selector), Some("W")).unwrap(), limit))
     };
     assert_snapshot!(find("textbox", Some(2)), @r#"
     9 matches in window "W" [w1]
@@ -151,20 +166,20 @@ fn find_counts_every_match_and_reads_only_those_it_lists() {
     textbox "A" = "v" at=1,2,3,4 [e2]
     … 7 more: find with limit 9
     "#);
-    assert_eq!(bench.fake.values_read(), 2);
+    assert_eq!(harness.fake.values_read(), 2);
     assert!(find("button", None).starts_with("0 matches"));
 }
 
 #[test]
 fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
-    let bench = Bench::new(&format!("window\n textbox \"Body\" = \"{}é-end\"", "x".repeat(30_000)));
-    assert!(bench.tree().ends_with("xx\"… (30005 characters: read e1) [e1]"));
+    let harness =
+        Harness::new(&format!("window\n textbox \"Body\" = \"{}é-end\"", "x".repeat(30_000)));
+    assert!(harness.tree().ends_with("xx\"… (30005 characters: read e1) [e1]"));
     let read = |range: Option<&str>| {
-        text(
-            bench
-                .call()
-                .read(&at("e1"), &ReadOptions { range: range.map(Into::into), search: None }),
-        )
+        text(harness.call().read(
+            &at("e1"),
+            &ReadCommand { range: range.map(Into::into), search: None, ..Default::default() },
+        ))
     };
     assert!(read(None).contains("… 10005 more characters: read e1 --range 20001:30005"));
     assert!(read(Some("30001:")).contains("characters 30001:30005 of 30005: \"é-end\""));
@@ -172,15 +187,16 @@ fn a_long_text_is_clipped_in_the_tree_and_read_by_range() {
 
 #[test]
 fn tree_gives_the_changes_since_the_last_read() {
-    let bench = Bench::new("window\n textbox \"A\" = \"1\"\n button \"B\" disabled\n link \"C\"");
+    let harness =
+        Harness::new("window\n textbox \"A\" = \"1\"\n button \"B\" disabled\n link \"C\"");
     let changes =
         || {
-            text(bench.call().tree(
+            text(harness.call().tree(
                 &TargetSpec::default(),
-                &TreeOptions { changes: true, ..TreeOptions::default() },
+                &TreeCommand { changes: true, ..TreeCommand::default() },
             ))
         };
-    bench.fake.show("window\n textbox \"A\" = \"\"\n button \"B\"\n link \"D\"");
+    harness.fake.show("window\n textbox \"A\" = \"\"\n button \"B\"\n link \"D\"");
     assert_snapshot!([changes(), changes()].join("\n"), @r#"
     - link "C" [e3]
     ~ textbox "A" = "" [e1]
@@ -206,13 +222,13 @@ fn each_wait_ends_when_its_condition_holds_and_not_before() {
         ("", Until::Idle, None),
     ];
     let both = |(target, until, shown)| {
-        let bench = Bench::new(start);
-        let early = wait(&bench, &at(target), until, shown, 30);
-        bench.fake.show(end);
+        let harness = Harness::new(start);
+        let early = wait(&harness, &at(target), until, shown, 30);
+        harness.fake.show(end);
         format!(
             "{}\n{}",
             early.lines().next().unwrap(),
-            wait(&bench, &at(target), until, shown, 30_000)
+            wait(&harness, &at(target), until, shown, 30_000)
         )
     };
     assert_snapshot!(waits.map(both).join("\n"), @r#"
@@ -238,41 +254,53 @@ fn each_wait_ends_when_its_condition_holds_and_not_before() {
 
 #[test]
 fn gone_needs_proof() {
-    let bench = Bench::new("window \"W\"\n document unbuilt");
-    let misspelt = TargetSpec::new(Some("button"), Some("nowhere")).unwrap();
+    let harness = Harness::new("window \"W\"\n document unbuilt");
+    let misspelt = TargetSpec::parse(Some("button"), Some("nowhere")).unwrap();
     for place in [at("button"), misspelt, at("e99")] {
-        assert!(wait(&bench, &place, Until::Gone, None, 30).starts_with("error"), "{place:?}");
+        assert!(wait(&harness, &place, Until::Gone, None, 30).starts_with("error"), "{place:?}");
     }
-    bench.fake.show("");
-    assert!(wait(&bench, &window("w1"), Until::Gone, None, 30).starts_with("gone"));
+    harness.fake.show("");
+    assert!(wait(&harness, &window("w1"), Until::Gone, None, 30).starts_with("gone"));
 }
 
 #[test]
 fn a_cancelled_wait_ends() {
-    let (bench, cancel) = (Bench::new("window"), Cancel::default());
+    let (harness, cancel) = (Harness::new("window"), Cancel::default());
     let flag = cancel.clone();
-    bench.fake.before_each_read(move |_| flag.cancel());
-    let options = WaitOptions { timeout: Some(Duration::from_secs(600)), ..WaitOptions::default() };
-    let error = bench.engine.call(&bench.caller, cancel).wait(&at("button"), &options).unwrap_err();
+    harness.fake.before_each_read(move |_| flag.cancel());
+    let options = WaitCommand { timeout: Some(Duration::from_secs(600)), ..WaitCommand::default() };
+    let error = a11y_driver::Driver::on(a11y_engine::Executor::new(
+        &harness.engine,
+        &harness.caller,
+        cancel,
+    ))
+    .wait(&at("button"), &options)
+    .unwrap_err();
     assert_eq!(error.message(), "the call was cancelled");
 }
 
 #[test]
 fn gone_is_not_met_by_a_new_title_an_unknown_window_or_unread_rows() {
     let rows: String = (1..=9).map(|n| format!("  | INV-{n} |\n")).collect();
-    let bench = Bench::new(&format!(
+    let harness = Harness::new(&format!(
         "window \"Uploading\" id=w\n progressbar\n table lazy\n  | No |\n{rows}"
     ));
     let gone = |target, window| {
-        wait(&bench, &TargetSpec::new(Some(target), Some(window)).unwrap(), Until::Gone, None, 100)
+        wait(
+            &harness,
+            &TargetSpec::parse(Some(target), Some(window)).unwrap(),
+            Until::Gone,
+            None,
+            100,
+        )
     };
     assert!(gone("cell 'INV-9'", "w1").starts_with("error timeout"));
     assert!(gone("button", "w1").starts_with("gone"));
     assert!(gone("progressbar", "w99").starts_with("error stale"));
-    bench.fake.before_each_read(|fake| fake.show("window \"Half done\" id=w\n progressbar"));
+    harness.fake.before_each_read(|fake| fake.show("window \"Half done\" id=w\n progressbar"));
     assert!(gone("progressbar", "app").starts_with("error timeout"));
     let reads = std::sync::atomic::AtomicUsize::new(0);
-    bench.fake.before_each_read(move |fake| {
+    harness.fake.before_each_read(move |fake| {
         if reads.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 2 {
             fake.replace("Half done", "Nearly there");
         }
@@ -282,7 +310,7 @@ fn gone_is_not_met_by_a_new_title_an_unknown_window_or_unread_rows() {
 
 #[test]
 fn a_window_that_was_not_read_has_not_changed() {
-    let bench = Bench::new("window \"One\"\nwindow \"Two\"");
-    bench.call().tree(&window("One"), &TreeOptions::default()).unwrap();
-    assert!(wait(&bench, &window("Two"), Until::Changed, None, 30).starts_with("error timeout"));
+    let harness = Harness::new("window \"One\"\nwindow \"Two\"");
+    harness.call().tree(&window("One"), &TreeCommand::default()).unwrap();
+    assert!(wait(&harness, &window("Two"), Until::Changed, None, 30).starts_with("error timeout"));
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 
-use crate::Bench;
+use crate::Harness;
 
 const APP: &str = r#"
     window "W" id=w
@@ -13,9 +13,9 @@ const APP: &str = r#"
       textbox "Field" = "x"
 "#;
 
-fn tick_on_each_read(bench: &Bench) {
+fn tick_on_each_read(harness: &Harness) {
     let ticks = AtomicUsize::new(0);
-    bench.fake.before_each_read(move |fake| {
+    harness.fake.before_each_read(move |fake| {
         let tick = ticks.fetch_add(1, Ordering::Relaxed);
         fake.replace(&format!("Uptime {tick}\""), &format!("Uptime {}\"", tick + 1));
     });
@@ -23,12 +23,12 @@ fn tick_on_each_read(bench: &Bench) {
 
 #[test]
 fn changes_are_listed_and_a_new_dialog_comes_with_its_contents() {
-    let bench = Bench::new(APP);
-    bench.fake.on("Go", |fake| {
+    let harness = Harness::new(APP);
+    harness.fake.on("Go", |fake| {
         fake.replace("\"W\"", "\"*W\"");
         fake.replace("textbox \"Field\" = \"x\"", "link \"Undo\"\n    dialog \"Done\" modal\n      text \"It worked.\"\n      button \"OK\"");
     });
-    assert_snapshot!(bench.click("button"), @r#"
+    assert_snapshot!(harness.click("button"), @r#"
     changed: clicked button "Go" [e1]
     + dialog "Done" modal [w2]
     +   text "It worked."
@@ -41,39 +41,39 @@ fn changes_are_listed_and_a_new_dialog_comes_with_its_contents() {
 
 #[test]
 fn focus_moving_to_the_target_and_a_tooltip_are_no_effect() {
-    let bench = Bench::new(APP);
-    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\" focused\n      tooltip \"Goes\""));
-    assert_snapshot!(bench.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat"#);
+    let harness = Harness::new(APP);
+    harness.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\" focused\n      tooltip \"Goes\""));
+    assert_snapshot!(harness.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat"#);
 }
 
 #[test]
 fn what_was_changing_anyway_is_no_effect() {
-    let bench = Bench::new(APP);
-    tick_on_each_read(&bench);
-    assert_snapshot!(bench.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat (what was changing anyway is left out)"#);
+    let harness = Harness::new(APP);
+    tick_on_each_read(&harness);
+    assert_snapshot!(harness.click("button"), @r#"unchanged: clicked button "Go" [e1], and saw no change in N ms. The app may still be working: wait or read, do not repeat (what was changing anyway is left out)"#);
 }
 
 #[test]
 fn a_bar_that_comes_and_goes_does_not_hide_what_is_added_beside_it() {
-    let bench = Bench::new(&format!("{APP}      progressbar hidden"));
+    let harness = Harness::new(&format!("{APP}      progressbar hidden"));
     let reads = AtomicUsize::new(0);
-    bench.fake.before_each_read(move |fake| match reads.fetch_add(1, Ordering::Relaxed) % 2 {
+    harness.fake.before_each_read(move |fake| match reads.fetch_add(1, Ordering::Relaxed) % 2 {
         0 => fake.replace("progressbar hidden", "progressbar"),
         _ => fake.replace("progressbar", "progressbar hidden"),
     });
-    bench.tree();
-    assert!(bench.click("button").starts_with("unchanged: "));
-    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      dialog \"Options\""));
-    let reply = bench.click("button");
+    harness.tree();
+    assert!(harness.click("button").starts_with("unchanged: "));
+    harness.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      dialog \"Options\""));
+    let reply = harness.click("button");
     assert!(reply.starts_with("changed: ") && reply.contains("+ dialog \"Options\""), "{reply}");
 }
 
 #[test]
 fn a_counter_is_told_from_a_clock() {
-    let bench = Bench::new(APP);
-    tick_on_each_read(&bench);
-    bench.fake.on("Go", |fake| fake.replace("Count: 0", "Count: 1"));
-    assert_snapshot!(bench.click("button"), @r#"
+    let harness = Harness::new(APP);
+    tick_on_each_read(&harness);
+    harness.fake.on("Go", |fake| fake.replace("Count: 0", "Count: 1"));
+    assert_snapshot!(harness.click("button"), @r#"
     changed: clicked button "Go" [e1]
     ~ text "Count: 1" (was "Count: 0")
     "#);
@@ -82,9 +82,9 @@ fn a_counter_is_told_from_a_clock() {
 #[test]
 fn a_field_that_changes_in_steps_is_told_from_one_that_never_rests() {
     for (steps, verdict) in [(2, "changed: "), (usize::MAX, "unchanged: ")] {
-        let bench = Bench::new("window \"W\"\n button \"Go\"\n textbox = \"late\" focused");
-        bench.fake.replace("late", "step 0");
-        bench.fake.on("Go", move |fake| {
+        let harness = Harness::new("window \"W\"\n button \"Go\"\n textbox = \"late\" focused");
+        harness.fake.replace("late", "step 0");
+        harness.fake.on("Go", move |fake| {
             let done = AtomicUsize::new(0);
             fake.before_each_read(move |fake| {
                 let step = done.fetch_add(1, Ordering::Relaxed);
@@ -93,30 +93,30 @@ fn a_field_that_changes_in_steps_is_told_from_one_that_never_rests() {
                 }
             });
         });
-        let reply = bench.click("button");
+        let reply = harness.click("button");
         assert!(reply.starts_with(verdict), "{reply}");
     }
 }
 
 #[test]
 fn a_value_that_is_still_arriving_is_no_mismatch() {
-    let bench = Bench::new(APP);
-    bench.fake.on("Field", |fake| {
-        let started = std::time::Instant::now();
+    let harness = Harness::new(APP);
+    harness.fake.on("Field", |fake| {
+        let started = fake.elapsed();
         fake.before_each_read(move |fake| {
-            let arrived = 1 + started.elapsed().as_millis() as usize / 150;
+            let arrived = 1 + (fake.elapsed() - started).as_millis() as usize / 150;
             fake.put("Field", &"abcdefgh"[..arrived.min(8)]);
         });
     });
-    let reply = bench.set("textbox", "abcdefgh");
+    let reply = harness.set("textbox", "abcdefgh");
     assert!(reply.starts_with("verified: "), "{reply}");
 }
 
 #[test]
 fn an_app_that_exits_has_changed() {
-    let bench = Bench::new(APP);
-    bench.fake.on("Go", |fake| fake.show(""));
-    assert_snapshot!([bench.click("button"), bench.click("button")].join("\n"), @r#"
+    let harness = Harness::new(APP);
+    harness.fake.on("Go", |fake| fake.show(""));
+    assert_snapshot!([harness.click("button"), harness.click("button")].join("\n"), @r#"
     changed: clicked button "Go" [e1] (the app has no window left)
     - window "W" [w1]
     error stale: app=app pid=1 has exited
@@ -127,14 +127,14 @@ fn an_app_that_exits_has_changed() {
 
 #[test]
 fn expect_verifies_only_what_the_action_brought_about() {
-    let mut bench = Bench::new(APP);
-    bench.options.timeout = Some(Duration::from_millis(100));
-    bench.options.expect = Some("link".parse().unwrap());
-    let missing = bench.click("button");
-    bench.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      link \"Receipt\""));
-    let brought_about = bench.click("button");
-    bench.fake.on("Go", |_| {});
-    assert_snapshot!([missing, brought_about, bench.click("button")].join("\n"), @r#"
+    let mut harness = Harness::new(APP);
+    harness.options.timeout = Some(Duration::from_millis(100));
+    harness.options.expect = Some("link".parse().unwrap());
+    let missing = harness.click("button");
+    harness.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\"\n      link \"Receipt\""));
+    let brought_about = harness.click("button");
+    harness.fake.on("Go", |_| {});
+    assert_snapshot!([missing, brought_about, harness.click("button")].join("\n"), @r#"
     error timeout: clicked button "Go" [e1], but nothing matched `link` in N ms
     next: read the window before you repeat it
     verified: clicked button "Go" [e1], and now there is link "Receipt" [e3]
@@ -145,37 +145,37 @@ fn expect_verifies_only_what_the_action_brought_about() {
 
 #[test]
 fn a_flood_of_changes_is_cut_and_says_so() {
-    let bench = Bench::new(APP);
+    let harness = Harness::new(APP);
     let links: String = (0..2000).map(|n| format!("\n      link \"Result {n}\"")).collect();
-    bench.fake.on("Go", move |fake| fake.replace("\"Go\"", &format!("\"Go\"{links}")));
-    let reply = bench.click("button");
+    harness.fake.on("Go", move |fake| fake.replace("\"Go\"", &format!("\"Go\"{links}")));
+    let reply = harness.click("button");
     assert!(reply.len() < 6500 && reply.ends_with("more changes: call tree"), "{reply}");
 }
 
 #[test]
 fn expect_is_not_met_by_what_another_window_showed_already() {
-    let mut bench = Bench::new("window \"A\"\n button \"Go\"\nwindow \"B\"\n text \"Saved\"");
-    bench.options.expect = Some("'Saved'".parse().unwrap());
-    assert!(bench.click("e1").starts_with("unchanged"));
+    let mut harness = Harness::new("window \"A\"\n button \"Go\"\nwindow \"B\"\n text \"Saved\"");
+    harness.options.expect = Some("'Saved'".parse().unwrap());
+    assert!(harness.click("e1").starts_with("unchanged"));
 }
 
 #[test]
 fn a_clock_is_no_effect_of_a_click_that_should_have_focused() {
-    let bench = Bench::new(&APP.replace("= \"x\"", "= \"x\" inert at=0,0,9,9"));
-    let (started, seconds) = (std::time::Instant::now(), AtomicUsize::new(0));
-    bench.fake.before_each_read(move |fake| {
-        let now = (started.elapsed().as_millis() as usize + 700) / 900;
+    let harness = Harness::new(&APP.replace("= \"x\"", "= \"x\" inert at=0,0,9,9"));
+    let (started, seconds) = (harness.fake.elapsed(), AtomicUsize::new(0));
+    harness.fake.before_each_read(move |fake| {
+        let now = ((fake.elapsed() - started).as_millis() as usize + 700) / 900;
         let was = seconds.swap(now, Ordering::Relaxed);
         fake.replace(&format!("Uptime {was}\""), &format!("Uptime {now}\""));
     });
-    assert!(bench.click("textbox").starts_with("unchanged"));
+    assert!(harness.click("textbox").starts_with("unchanged"));
 }
 
 #[test]
 fn a_menu_that_the_app_does_not_describe_is_still_a_change() {
-    let bench = Bench::new("window \"W\"\n  button \"More\"");
-    bench.fake.on("More", |fake| fake.replace("\"More\"", "\"More\"\nmenu"));
-    let reply = bench.click("button");
+    let harness = Harness::new("window \"W\"\n  button \"More\"");
+    harness.fake.on("More", |fake| fake.replace("\"More\"", "\"More\"\nmenu"));
+    let reply = harness.click("button");
     assert!(
         reply.starts_with("changed: ")
             && reply.ends_with("+ a pop-up that the app does not describe"),

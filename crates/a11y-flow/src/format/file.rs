@@ -7,14 +7,18 @@ use std::path::Path;
 
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
-use a11y_engine::shown;
+use a11y_engine::quote_path;
 use serde_json::Value;
 
-use super::yaml::{self, Node, Shape, at_line};
-use super::{MAX_STEPS, STEP_TIMEOUT_MS, VERSION};
-use crate::{Arguments, advice};
+use crate::format::yaml::{self, Node, Shape, at_line};
+use crate::request::Arguments;
+use crate::toolbox::suggest_name;
 
-pub(super) const MAX_BYTES: usize = 16 << 20;
+pub(crate) const VERSION: &str = "1";
+pub const MAX_STEPS: usize = 1000;
+/// How long a step waits for its target, and then for what it expects.
+pub(crate) const STEP_TIMEOUT_MS: u64 = 10_000;
+pub(crate) const MAX_FLOW_BYTES: usize = 16 << 20;
 const KEYS: [&str; 6] = ["version", "name", "params", "window", "timeout_ms", "steps"];
 
 #[derive(Default)]
@@ -24,16 +28,27 @@ pub(crate) struct Flow {
     pub(crate) params: BTreeMap<String, Option<String>>,
     pub(crate) window: Option<Value>,
     pub(crate) timeout_ms: u64,
-    pub(crate) steps: Vec<Written>,
+    pub(crate) steps: Vec<SourceStep>,
 }
 
 /// A step as it was given.
 #[derive(Clone, Default)]
-pub(crate) struct Written {
+pub(crate) struct SourceStep {
     pub(crate) arguments: Arguments,
     /// In a file: the line that it starts on, and that of each key.
     pub(crate) line: Option<usize>,
-    pub(crate) lines: HashMap<String, usize>,
+    lines: HashMap<String, usize>,
+}
+
+impl SourceStep {
+    pub(crate) fn is_in_file(&self) -> bool {
+        self.line.is_some()
+    }
+
+    /// The line of a key, or else of the step.
+    pub(crate) fn line_of(&self, key: &str) -> Option<usize> {
+        self.lines.get(key).copied().or(self.line)
+    }
 }
 
 fn pairs(node: Node, what: &str) -> Result<Vec<(String, Node)>> {
@@ -52,8 +67,8 @@ fn text(node: Node, what: &str) -> Result<Option<String>> {
     }
 }
 
-fn step(node: Node) -> Result<Written> {
-    let mut step = Written { line: Some(node.line), ..Written::default() };
+fn step(node: Node) -> Result<SourceStep> {
+    let mut step = SourceStep { line: Some(node.line), ..SourceStep::default() };
     for (key, value) in pairs(node, "a step")? {
         step.lines.insert(key.clone(), value.line);
         step.arguments.insert(key, value.into_json());
@@ -62,24 +77,35 @@ fn step(node: Node) -> Result<Written> {
 }
 
 impl Flow {
+    pub(crate) fn inline(steps: Vec<Arguments>) -> Self {
+        let steps = steps
+            .into_iter()
+            .map(|arguments| SourceStep { arguments, ..SourceStep::default() })
+            .collect();
+        Self { steps, ..Self::default() }
+    }
+
     pub(crate) fn load(path: &Path) -> Result<Self> {
         if !path.is_file() {
-            return Err(Error::new(Code::NotFound, format!("there is no file {}", shown(path)))
-                .with_hint("correct the path"));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("there is no file {}", quote_path(path)),
+            )
+            .with_hint("correct the path"));
         }
         let mut bytes = Vec::new();
         let read = File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", shown(path))))?;
+            .and_then(|file| file.take(MAX_FLOW_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", quote_path(path))))?;
         Self::parse(&bytes).map_err(|error| {
-            let message = format!("{}, {}; no step was run", shown(path), error.message());
+            let message = format!("{}, {}; no step was run", quote_path(path), error.message());
             error.with_message(message)
         })
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() > MAX_BYTES {
-            return Err(Error::invalid(format!("it is longer than {MAX_BYTES} bytes")));
+        if bytes.len() > MAX_FLOW_BYTES {
+            return Err(Error::invalid(format!("it is longer than {MAX_FLOW_BYTES} bytes")));
         }
         let (source, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         if is_malformed {
@@ -104,7 +130,7 @@ impl Flow {
         }
         let mut flow = Self { timeout_ms: STEP_TIMEOUT_MS, ..Self::default() };
         for (key, node) in top {
-            flow.take(&key, node)?;
+            flow.set_key(&key, node)?;
         }
         if flow.steps.is_empty() {
             return Err(at_line(line, "the flow has no steps"));
@@ -112,7 +138,7 @@ impl Flow {
         Ok(flow)
     }
 
-    fn take(&mut self, key: &str, node: Node) -> Result<()> {
+    fn set_key(&mut self, key: &str, node: Node) -> Result<()> {
         let line = node.line;
         match key {
             "name" => self.name = text(node, key)?,
@@ -141,7 +167,7 @@ impl Flow {
             },
             _ => {
                 return Err(at_line(line, format!("a flow has no key {}", quote_short(key)))
-                    .with_hint(advice(key, KEYS.into_iter())));
+                    .with_hint(suggest_name(key, KEYS.into_iter())));
             }
         }
         Ok(())

@@ -6,11 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use a11y_core::selector::{self, Writing};
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, whole_numbers};
-use a11y_engine::parse_path;
+use a11y_engine::parse_menu_path;
 use serde_json::Value;
 
-use super::key;
-use crate::advice;
+use crate::toolbox::{Syntax, suggest_name};
 
 const START: &str = "${";
 /// A parameter is a secret if its name has one of the first anywhere, or one of the second as a word.
@@ -29,25 +28,27 @@ const SECRET_NAMES: (&[&str], &[&str]) = (
     ],
     &["pass", "pw", "pwd", "pin", "otp", "totp", "cvv", "cvc"],
 );
-/// Of all that parameters put into one flow.
+/// The most text that parameters may put into one flow.
 const MAX_BYTES: usize = 64 << 20;
 
-/// `text` as a flow must spell it: each `$` before a `{` is doubled, and so are those that it ends in
-/// if a parameter follows.
-pub(super) fn escaped(text: &str, before_parameter: bool) -> String {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FollowedBy {
+    Parameter,
+    Nothing,
+}
+
+/// Escapes `text` for a flow. Each `$` before a `{` is doubled, and so are those at its end if a
+/// parameter follows.
+pub(crate) fn escape(text: &str, followed_by: FollowedBy) -> String {
     let last = text.matches('{').count();
     let doubled = |(at, part): (usize, &str)| {
         let dollars = &part[part.trim_end_matches('$').len()..];
-        format!("{part}{}", if at < last || before_parameter { dollars } else { "" })
+        format!(
+            "{part}{}",
+            if at < last || followed_by == FollowedBy::Parameter { dollars } else { "" }
+        )
     };
     text.split('{').enumerate().map(doubled).collect::<Vec<_>>().join("{")
-}
-
-pub(super) fn is_selector(argument: &str) -> bool {
-    matches!(
-        argument,
-        "target" | "selector" | "expect" | key::EXPECT_GONE | "annotate" | "from" | "to"
-    )
 }
 
 /// Whether `window` says more than a name or a title.
@@ -73,7 +74,7 @@ impl Parameters {
         Self { declared, given, used: RefCell::default(), bytes: Cell::new(0) }
     }
 
-    /// After every step has been filled. A misspelt name would leave a default in force.
+    /// Call it once every step has been filled in. A misspelt name would leave a default in force.
     pub(crate) fn check_all_used(&self) -> Result<()> {
         let used = self.used.borrow();
         let known: BTreeSet<_> = self.declared.keys().chain(&*used).map(String::as_str).collect();
@@ -87,7 +88,7 @@ impl Parameters {
         Err(error.with_hint(if known.is_empty() {
             "give none".into()
         } else {
-            advice(name, known.iter().copied())
+            suggest_name(name, known.iter().copied())
         }))
     }
 
@@ -149,33 +150,35 @@ impl Parameters {
         let quoted = |name: String| {
             Ok(format!("\"{}\"", self.in_text(&name)?.replace('\\', r"\\").replace('"', "\\\"")))
         };
-        Ok(parse_path(path)?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?.join(" > "))
+        Ok(parse_menu_path(path)?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?.join(" > "))
     }
 
-    /// An argument of a step.
-    pub(crate) fn in_argument(&self, tool: &str, name: &str, value: Value) -> Result<Value> {
+    pub(crate) fn in_argument(&self, syntax: Syntax, value: Value) -> Result<Value> {
         let text = match value {
             Value::String(text) if text.contains(START) => text,
             Value::Array(items) => {
-                return items.into_iter().map(|item| self.in_argument(tool, "", item)).collect();
+                return items
+                    .into_iter()
+                    .map(|item| self.in_argument(Syntax::Text, item))
+                    .collect();
             }
             Value::Object(pairs) => {
                 return pairs
                     .into_iter()
-                    .map(|(key, item)| Ok((key, self.in_argument(tool, "", item)?)))
+                    .map(|(key, item)| Ok((key, self.in_argument(Syntax::Text, item)?)))
                     .collect();
             }
             other => return Ok(other),
         };
         let is_point = || self.in_text(&text).is_ok_and(|filled| whole_numbers(&filled).is_some());
-        let filled = match (tool, name) {
-            ("drag", "from" | "to") if is_point() => self.in_text(&text),
-            _ if is_selector(name) => self.in_selector(&text),
-            ("menu", "path") => self.in_menu_path(&text),
-            (_, "window" | "to_window") => self.in_window(&text),
-            // Alone, it would be read as JSON if it looked like a list.
-            (_, "args" | "modifiers" | "kinds") => return Ok(vec![self.in_text(&text)?].into()),
-            _ => self.in_text(&text),
+        let filled = match syntax {
+            Syntax::Text => self.in_text(&text),
+            Syntax::SelectorOrPoint if is_point() => self.in_text(&text),
+            Syntax::Selector | Syntax::SelectorOrPoint => self.in_selector(&text),
+            Syntax::MenuPath => self.in_menu_path(&text),
+            Syntax::Window => self.in_window(&text),
+            // As a bare string, it would be read as JSON if it looked like a list.
+            Syntax::List => return Ok(vec![self.in_text(&text)?].into()),
         };
         filled.map(Value::from)
     }

@@ -6,19 +6,19 @@ use a11y_core::{Error, Result};
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::Value;
 
-const DEEPEST: usize = 6;
-/// Of values, and of lines. Each costs many times its size once it is parsed.
+const MAX_DEPTH: usize = 6;
+/// Values and lines are limited, as each takes many times its size in memory once it is parsed.
 const MAX_NODES: usize = 100_000;
 const MAX_LINES: usize = 1_000_000;
 
 #[derive(Debug)]
-pub(super) struct Node {
-    pub(super) line: usize,
-    pub(super) shape: Shape,
+pub(crate) struct Node {
+    pub(crate) line: usize,
+    pub(crate) shape: Shape,
 }
 
 #[derive(Debug)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Nothing,
     Text(String),
     List(Vec<Node>),
@@ -26,17 +26,17 @@ pub(super) enum Shape {
     Map(Vec<(String, Node)>),
 }
 
-pub(super) fn at_line(line: usize, problem: impl std::fmt::Display) -> Error {
+pub(crate) fn at_line(line: usize, problem: impl std::fmt::Display) -> Error {
     Error::invalid(format!("line {line}: {problem}"))
 }
 
-fn cut_by_comment(line: usize) -> Error {
+fn truncated_by_comment(line: usize) -> Error {
     at_line(line, "YAML would end this value at ` #`, and take the rest for a comment")
         .with_hint("put the value in 'single quotes', or put two spaces before a comment")
 }
 
 impl Node {
-    pub(super) fn into_json(self) -> Value {
+    pub(crate) fn into_json(self) -> Value {
         match self.shape {
             Shape::Nothing => Value::Null,
             Shape::Text(text) => text.into(),
@@ -53,12 +53,12 @@ struct Reader<'a> {
     /// For each line that has ` #`, what comes before that and the rest.
     comments: Vec<Option<(&'a str, &'a str)>>,
     /// Whether the last event was a value without quotes that runs into what YAML takes for a comment.
-    is_cut: bool,
+    is_truncated: bool,
     nodes: usize,
 }
 
 /// Whether what follows a value reads as more of it, as in `12 Elm St #4`, and not as a remark.
-fn goes_on(rest: &str) -> bool {
+fn continues_value(rest: &str) -> bool {
     let Some(comment) = rest.strip_prefix(" #") else { return false };
     comment.starts_with(|c: char| !c.is_whitespace() && c != '#')
         || comment.trim_start().starts_with(|c: char| c.is_ascii_digit())
@@ -75,8 +75,8 @@ impl<'a> Reader<'a> {
         match self.parser.next_event() {
             None => Ok((Event::StreamEnd, 0)),
             Some(Ok((event, span))) => {
-                self.is_cut = match &event {
-                    Event::Scalar(text, ScalarStyle::Plain, ..) => self.is_cut_at(span.end.line(), text),
+                self.is_truncated = match &event {
+                    Event::Scalar(text, ScalarStyle::Plain, ..) => self.is_truncated_at(span.end.line(), text),
                     _ => false,
                 };
                 Ok((event, span.start.line()))
@@ -86,13 +86,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn is_cut_at(&self, line: usize, text: &str) -> bool {
+    fn is_truncated_at(&self, line: usize, text: &str) -> bool {
         let Some(Some((before, rest))) = self.comments.get(line.saturating_sub(1)) else {
             return false;
         };
         let last_word = text.rsplit(' ').next().unwrap_or_default();
         let end = if matches!(text, "" | "~") { ":" } else { last_word };
-        before.ends_with(end) && goes_on(rest)
+        before.ends_with(end) && continues_value(rest)
     }
 
     /// None at the end of a list, a map or the file.
@@ -102,8 +102,8 @@ impl<'a> Reader<'a> {
         if self.nodes > MAX_NODES {
             return Err(at_line(line, format!("a flow has at most {MAX_NODES} keys and values")));
         }
-        if depth > DEEPEST {
-            return Err(at_line(line, format!("lists and maps nest more than {DEEPEST} deep")));
+        if depth > MAX_DEPTH {
+            return Err(at_line(line, format!("lists and maps nest more than {MAX_DEPTH} deep")));
         }
         let shape = match event {
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {
@@ -129,8 +129,8 @@ impl<'a> Reader<'a> {
     fn items(&mut self, depth: usize) -> Result<Vec<Node>> {
         let mut items = Vec::new();
         while let Some(item) = self.node(depth)? {
-            if self.is_cut {
-                return Err(cut_by_comment(item.line));
+            if self.is_truncated {
+                return Err(truncated_by_comment(item.line));
             }
             items.push(item);
         }
@@ -146,8 +146,8 @@ impl<'a> Reader<'a> {
                     .with_hint("start each step with `- `"));
             }
             let shape = self.node(depth)?.map_or(Shape::Nothing, |node| node.shape);
-            if self.is_cut && takes_any_text(&key, &shape) {
-                return Err(cut_by_comment(line));
+            if self.is_truncated && takes_any_text(&key, &shape) {
+                return Err(truncated_by_comment(line));
             }
             pairs.push((key, Node { line, shape }));
         }
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn read(text: &str) -> Result<Node> {
+pub(crate) fn read(text: &str) -> Result<Node> {
     // The parser would take it for the end of the file.
     if let Some(at) = text.find('\0') {
         return Err(at_line(
@@ -168,7 +168,7 @@ pub(super) fn read(text: &str) -> Result<Node> {
     }
     let comments = text.lines().map(|line| Some(line.split_at(line.find(" #")?))).collect();
     let mut reader =
-        Reader { parser: Parser::new_from_str(text), comments, is_cut: false, nodes: 0 };
+        Reader { parser: Parser::new_from_str(text), comments, is_truncated: false, nodes: 0 };
     let first = reader.node(0)?.unwrap_or(Node { line: 1, shape: Shape::Nothing });
     match reader.node(0)?.filter(|second| !matches!(second.shape, Shape::Nothing)) {
         Some(second) => Err(at_line(second.line, "a file holds one flow")),
@@ -176,7 +176,7 @@ pub(super) fn read(text: &str) -> Result<Node> {
     }
 }
 
-/// Other programs would take it for something that is not text.
+/// Whether other YAML readers would take it for a number, a boolean or null.
 fn looks_typed(text: &str) -> bool {
     let words = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
     words.contains(&&*text.to_lowercase())
@@ -221,8 +221,8 @@ fn scalar(text: &str, indent: Option<&str>) -> String {
     })
 }
 
-/// What follows a key.
-pub(super) fn write(value: &Value, indent: Option<&str>) -> String {
+/// The YAML for a key's value.
+pub(crate) fn write(value: &Value, indent: Option<&str>) -> String {
     match value {
         Value::String(text) => scalar(text, indent),
         Value::Array(items) => format!(

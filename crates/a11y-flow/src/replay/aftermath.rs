@@ -1,45 +1,44 @@
-//! Checks what the last action of a run has left behind, in the light of the steps that follow.
+//! Checks what an action of a run has left behind, given the steps that follow it.
 
 use a11y_core::Result;
-use a11y_engine::{DialogCheck, Ending, TargetSpec};
+use a11y_engine::{AsOf, DialogCheck, Ending, StepChecks};
 
-use super::step::About;
-use crate::Context;
+use crate::replay::info::{StepInfo, StepKind};
+use crate::request::RunOrigin;
 
-pub(super) struct Aftermath<'a> {
-    pub(super) steps: &'a [About],
-    /// Only a flow has nobody to read of a dialog in the reply.
-    pub(super) is_flow: bool,
-}
-
-impl Aftermath<'_> {
-    /// Runs after the step at `at`, which is the action at `action` or a wait that follows it.
-    pub(super) fn check(&self, call: &Context, action: usize, at: usize) -> Result<()> {
-        let (own, next) = (&self.steps[action], self.steps.get(at + 1));
-        let is_last = next.is_none();
-        // A wait that has passed after the app ended was a wait for that.
-        if at == action {
-            let is_awaited =
-                next.is_some_and(|next| next.tool == "wait") && own.ending == Ending::IfClean;
-            let ending = if is_awaited { Ending::Allowed } else { own.ending };
-            call.check_alive(ending, is_last || own.ending == Ending::Forbidden)?;
+/// Runs after step `current`, which is the step `action` or a wait that follows it. Both count from 0.
+pub(crate) fn check_aftermath(
+    checks: &StepChecks,
+    steps: &[StepInfo],
+    origin: RunOrigin,
+    action: usize,
+    current: usize,
+) -> Result<()> {
+    let (step, next) = (&steps[action], steps.get(current + 1));
+    let next_waits = next.is_some_and(|next| next.kind == StepKind::Wait);
+    let as_of = if next.is_none() { AsOf::Now } else { AsOf::LastAction };
+    // If a wait has passed after the app ended, it was a wait for that.
+    if current == action {
+        match step.ending {
+            Ending::IfClean if next_waits => checks.check_alive(Ending::Allowed, as_of)?,
+            Ending::Forbidden => checks.check_alive(Ending::Forbidden, AsOf::Now)?,
+            ending => checks.check_alive(ending, as_of)?,
         }
-        // A dialog may go, or fill, while the next step waits.
-        if !self.is_flow || next.is_some_and(|next| next.tool == "wait") {
-            return Ok(());
-        }
-        let following = &self.steps[action + 1..self.steps.len().min(at + 2)];
-        let has_expectation = own.expects.is_some();
-        let takes_any = |step: &About| {
-            step.takes_dialog
-                || (!has_expectation && step.target.is_none() && step.tool != "assert")
-        };
-        if following.iter().any(takes_any) {
-            return Ok(());
-        }
-        let place =
-            |step: &About| TargetSpec::new(step.target.as_deref(), step.window.as_deref()).ok();
-        let next = following.iter().filter_map(place).collect();
-        call.check_dialogs(&DialogCheck { next, only_modal: !has_expectation, is_last })
     }
+    // The caller of an inline run reads of a dialog in the reply. A dialog may also close or fill
+    // while the next step waits.
+    if origin == RunOrigin::Inline || next_waits {
+        return Ok(());
+    }
+    let following = &steps[action + 1..steps.len().min(current + 2)];
+    let has_expectation = step.expectation.is_some();
+    let takes_any_dialog = |later: &StepInfo| {
+        later.handles_dialog
+            || (!has_expectation && later.target.is_none() && later.kind != StepKind::Assert)
+    };
+    if following.iter().any(takes_any_dialog) {
+        return Ok(());
+    }
+    let next = following.iter().filter_map(StepInfo::target_spec).collect();
+    checks.check_dialogs(&DialogCheck { next, only_modal: !has_expectation, as_of })
 }

@@ -1,74 +1,86 @@
-//! What a step that fails leaves behind: the tree and a screenshot.
+//! Saves the tree and a screenshot of the window in which a step has failed.
 
 use std::path::{Path, PathBuf};
 
 use a11y_core::Result;
 use a11y_engine::{
-    CaptureArea, OutputFile, ScreenshotOptions, TargetSpec, TreeOptions, WindowDescription, shown,
+    CaptureArea, Command, Executor, ImageFormat, Output, OutputFile, Reply, Screenshot,
+    ScreenshotCommand, TargetSpec, ToolId, TreeCommand, WindowDescription, WindowSpec, quote_path,
 };
 
-use crate::Context;
+const TREE_BUDGET: usize = 500_000;
 
-const BUDGET: usize = 500_000;
-
-/// The files go `beside` the report, or else among the temporary ones. Returns a line for each.
-pub(super) fn leave(
-    call: &Context,
-    window: Option<&str>,
+/// The files go beside the `report`, or else in the temporary folder. Returns a line for each.
+pub(crate) fn save_evidence(
+    executor: &Executor,
+    window: Option<&WindowSpec>,
     step: usize,
-    beside: Option<&OutputFile>,
+    report: Option<&OutputFile>,
 ) -> Vec<String> {
-    let mask = call.mask();
-    let offered = |tool| crate::require_offered(tool, call.settings());
-    let output = |ending: &str| {
-        beside.map(|report| {
+    let executor = &executor.clone().internal();
+    let output = |extension: &str| {
+        report.map(|report| {
             let stem = Path::new(report.path.trim()).with_extension("");
-            OutputFile { path: format!("{}-step-{step}{ending}", stem.display()), ..*report }
+            OutputFile { path: format!("{}-step-{step}{extension}", stem.display()), ..*report }
         })
     };
-    let write = |ending, bytes: &[u8]| match output(ending) {
-        _ if let Err(hidden) = offered(if ending == ".txt" { "tree" } else { "screenshot" }) => {
-            Err(hidden)
+    let write_text = |text: Output| {
+        executor.require_offered(ToolId::Tree)?;
+        let text = executor.engine().mask().reply(&format!("{}\n", Reply::from(text).text));
+        match output(".txt") {
+            Some(output) => executor.create_file(&output)?.write(text.as_bytes()),
+            None => executor.write_temporary(".txt", text.as_bytes()),
         }
-        Some(output) => output.begin(call)?.write(bytes),
-        None => call.write_temporary(ending, bytes),
+    };
+    let read_tree = |window: Option<WindowSpec>| {
+        let target = TargetSpec::of_window(window);
+        let command = TreeCommand {
+            target: target.clone(),
+            budget: Some(TREE_BUDGET),
+            ..TreeCommand::default()
+        };
+        Some((executor.execute(&Command::Tree(command)).result.ok()?, target))
     };
     // The window may be the very thing that is missing.
-    let its_app = window
-        .and_then(WindowDescription::parse)
-        .and_then(Result::ok)
-        .map(|own| WindowDescription { title: None, ..own }.to_string());
-    let read = |window: Option<&str>| {
-        let place = TargetSpec::new(None, window).ok()?;
-        Some((
-            call.tree(&place, &TreeOptions { budget: Some(BUDGET), ..TreeOptions::default() })
-                .ok()?,
-            place,
-        ))
-    };
-    let found =
-        read(window).or_else(|| read(Some(its_app.as_deref().filter(|app| !app.is_empty())?)));
-    let told = |what: &str, saved: Result<PathBuf>| match saved {
-        Ok(path) => format!("{what}: {}", shown(&path)),
-        Err(error) => format!("no {what}: {}", error.message()),
-    };
-    let Some((tree, place)) = found else {
-        return vec![told(
+    let Some((tree, target)) =
+        read_tree(window.cloned()).or_else(|| read_tree(Some(app_of(window?)?)))
+    else {
+        return vec![describe(
             "list of apps",
-            call.apps().and_then(|apps| write(".txt", mask.reply(&format!("{apps}\n")).as_bytes())),
+            executor.execute(&Command::Apps).result.and_then(write_text),
         )];
     };
-    let options = ScreenshotOptions {
-        output: output(".png"),
-        format: Some(a11y_engine::ImageFormat::Png),
-        ..ScreenshotOptions::default()
+    let screenshot = save_screenshot(executor, target, output(".png"));
+    vec![describe("tree", write_text(tree)), describe("screenshot", screenshot)]
+}
+
+/// The same description without its title.
+fn app_of(window: &WindowSpec) -> Option<WindowSpec> {
+    let WindowSpec::Described(description) = window else { return None };
+    let app = WindowDescription { title: None, ..description.clone() };
+    (app != WindowDescription::default()).then_some(WindowSpec::Described(app))
+}
+
+fn save_screenshot(
+    executor: &Executor,
+    target: TargetSpec,
+    output: Option<OutputFile>,
+) -> Result<PathBuf> {
+    executor.require_offered(ToolId::Screenshot)?;
+    let area = CaptureArea { target, ..CaptureArea::default() };
+    let command = ScreenshotCommand {
+        area,
+        output,
+        format: Some(ImageFormat::Png),
+        ..ScreenshotCommand::default()
     };
-    let picture = offered("screenshot")
-        .and_then(|()| call.screenshot(&CaptureArea { place, ..CaptureArea::default() }, &options));
-    let picture =
-        picture.and_then(|picture| picture.path.map_or_else(|| write(".png", &picture.bytes), Ok));
-    vec![
-        told("tree", write(".txt", mask.reply(&format!("{tree}\n")).as_bytes())),
-        told("screenshot", picture),
-    ]
+    let screenshot: Screenshot = executor.execute(&Command::Screenshot(command)).render()?;
+    screenshot.path.map_or_else(|| executor.write_temporary(".png", &screenshot.bytes), Ok)
+}
+
+fn describe(what: &str, saved: Result<PathBuf>) -> String {
+    match saved {
+        Ok(path) => format!("{what}: {}", quote_path(&path)),
+        Err(error) => format!("no {what}: {}", error.message()),
+    }
 }

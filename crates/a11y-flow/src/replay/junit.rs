@@ -7,18 +7,18 @@ use a11y_core::{Code, Result};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::step::About;
+use crate::replay::info::StepInfo;
 
-pub(super) struct Case {
-    pub(super) about: About,
+pub(crate) struct TestCase {
+    pub(crate) step: StepInfo,
     /// None if it was not run.
-    pub(super) end: Option<(Duration, Result<String>)>,
+    pub(crate) result: Option<(Duration, Result<String>)>,
 }
 
-impl Case {
-    /// A drift is the test's own finding, and any other failure kept it from finding anything.
+impl TestCase {
+    /// Drift is a failed test. Any other error means that the test could not be carried out.
     fn tag(&self) -> &'static str {
-        match &self.end {
+        match &self.result {
             None => "skipped",
             Some((_, Ok(_))) => "system-out",
             Some((_, Err(error))) if error.code() == Code::Drift => "failure",
@@ -26,28 +26,28 @@ impl Case {
         }
     }
 
-    fn took(&self) -> Duration {
-        self.end.as_ref().map_or(Duration::ZERO, |(took, _)| *took)
+    fn duration(&self) -> Duration {
+        self.result.as_ref().map_or(Duration::ZERO, |(duration, _)| *duration)
     }
 
     fn write(&self, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
         let element = xml.create_element(self.tag());
-        match &self.end {
+        match &self.result {
             None => element.write_empty(),
-            Some((_, Ok(text))) => element.write_text_content(BytesText::new(&legal(text))),
+            Some((_, Ok(text))) => element.write_text_content(BytesText::new(&xml_safe(text))),
             Some((_, Err(error))) => element
                 .with_attributes([
                     ("type", error.code().as_str()),
-                    ("message", &*legal(error.message())),
+                    ("message", &*xml_safe(error.message())),
                 ])
-                .write_text_content(BytesText::new(&legal(&error.to_string()))),
+                .write_text_content(BytesText::new(&xml_safe(&error.to_string()))),
         }
         .map(drop)
     }
 }
 
-/// XML has no way to write these.
-fn legal(text: &str) -> String {
+/// Replaces the characters that XML cannot hold.
+fn xml_safe(text: &str) -> String {
     text.replace(
         |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{fffe}' | '\u{ffff}'),
         "\u{fffd}",
@@ -58,23 +58,23 @@ fn seconds(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64())
 }
 
-pub(super) fn report(name: &str, cases: &[Case]) -> Vec<u8> {
+pub(crate) fn junit_report(name: &str, cases: &[TestCase]) -> Vec<u8> {
     let (name, count) =
-        (legal(name), |tag| cases.iter().filter(|case| case.tag() == tag).count().to_string());
+        (xml_safe(name), |tag| cases.iter().filter(|case| case.tag() == tag).count().to_string());
     let totals = [
         ("name", name.clone()),
         ("tests", cases.len().to_string()),
         ("failures", count("failure")),
         ("errors", count("error")),
         ("skipped", count("skipped")),
-        ("time", seconds(cases.iter().map(Case::took).sum())),
+        ("time", seconds(cases.iter().map(TestCase::duration).sum())),
     ];
     let totals = || totals.iter().map(|(name, value)| (*name, &**value));
     let each = |xml: &mut Writer<Vec<u8>>| {
         (1..).zip(cases).try_for_each(|(number, case)| {
-            let (own, time) =
-                (legal(&format!("{number}. {}", case.about.label)), seconds(case.took()));
-            let attributes = [("name", &*own), ("classname", &name), ("time", &time)];
+            let (label, time) =
+                (xml_safe(&format!("{number}. {}", case.step.label)), seconds(case.duration()));
+            let attributes = [("name", &*label), ("classname", &name), ("time", &time)];
             xml.create_element("testcase")
                 .with_attributes(attributes)
                 .write_inner_content(|xml| case.write(xml))

@@ -2,16 +2,17 @@
 
 use a11y_core::{Error, Result};
 use a11y_engine::{
-    CaptureArea, ImageFormat, OutputFile, RecordOptions, ScreenshotOptions, TargetSpec,
+    CaptureArea, Command, ImageFormat, OutputFile, ScreenshotCommand, TargetSpec, VideoCommand,
 };
+use a11y_flow::Request;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::given;
-use crate::{Job, Reach, Reply, Spec};
+use crate::spec::{Impact, Spec};
+use crate::specs::shared::nonblank;
 
 #[derive(Deserialize, JsonSchema)]
-struct Part {
+struct AreaArguments {
     /// Only this element
     target: Option<String>,
     /// x,y,width,height in the window or display
@@ -20,12 +21,12 @@ struct Part {
     display: Option<String>,
 }
 
-impl Part {
-    fn of(self, window: Option<&str>) -> Result<CaptureArea> {
+impl AreaArguments {
+    fn parse(self, window: Option<&str>) -> Result<CaptureArea> {
         Ok(CaptureArea {
-            place: TargetSpec::new(self.target.as_deref(), window)?,
-            region: given(self.region).map(|region| region.parse()).transpose()?,
-            display: given(self.display),
+            target: TargetSpec::parse(self.target.as_deref(), window)?,
+            region: nonblank(self.region).map(|region| region.parse()).transpose()?,
+            display: nonblank(self.display),
         })
     }
 }
@@ -42,7 +43,7 @@ pub(crate) struct Screenshot {
     /// As in tree
     window: Option<String>,
     #[serde(flatten)]
-    part: Part,
+    area: AreaArguments,
     /// A selector: box its matches, tagged with refs
     annotate: Option<String>,
     /// In pixels
@@ -57,24 +58,24 @@ pub(crate) struct Screenshot {
 }
 
 impl Spec for Screenshot {
-    const NAME: &str = "screenshot";
-    const REACH: Reach = Reach::Replaces;
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const ABOUT: &str =
         "Take a picture, for what the tree does not show. Its id (f3) is the frame for x and y.";
     const POSITIONAL: &[&str] = &["window"];
 
-    fn prepare(self) -> Result<Job> {
-        let extent = self.part.of(self.window.as_deref())?;
-        let options = ScreenshotOptions {
-            annotate: given(self.annotate).map(|selector| selector.parse()).transpose()?,
+    fn into_request(self) -> Result<Request> {
+        let area = self.area.parse(self.window.as_deref())?;
+        let command = ScreenshotCommand {
+            area,
+            annotate: nonblank(self.annotate).map(|selector| selector.parse()).transpose()?,
             max_width: self.max_width,
             format: self.format.map(|format| match format {
                 Format::Png => ImageFormat::Png,
                 Format::Jpeg => ImageFormat::Jpeg,
             }),
-            output: given(self.path).map(|path| OutputFile { path, overwrite: self.overwrite }),
+            output: nonblank(self.path).map(|path| OutputFile { path, overwrite: self.overwrite }),
         };
-        Ok(Box::new(move |call| call.screenshot(&extent, &options).map(Reply::of_picture)))
+        Ok(Command::Screenshot(command).into())
     }
 }
 
@@ -83,18 +84,17 @@ pub(crate) struct Ocr {
     /// As in tree
     window: Option<String>,
     #[serde(flatten)]
-    part: Part,
+    area: AreaArguments,
 }
 
 impl Spec for Ocr {
-    const NAME: &str = "ocr";
     const ABOUT: &str =
         "Read the text in pixels, where there is no tree. Each line has a ref to click.";
     const POSITIONAL: &[&str] = &["window"];
 
-    fn prepare(self) -> Result<Job> {
-        let extent = self.part.of(self.window.as_deref())?;
-        Ok(Box::new(move |call| call.ocr(&extent).map(Reply::of)))
+    fn into_request(self) -> Result<Request> {
+        let area = self.area.parse(self.window.as_deref())?;
+        Ok(Command::Ocr(area).into())
     }
 }
 
@@ -123,26 +123,23 @@ pub(crate) struct Record {
 }
 
 impl Spec for Record {
-    const NAME: &str = "record";
-    const REACH: Reach = Reach::Replaces;
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const ABOUT: &str = "Record a video of a window or a display.";
     const POSITIONAL: &[&str] = &["action"];
-    const MUTATES: bool = true;
-    const SHOWS_RESULT: bool = false;
-    const IS_STEP: bool = false;
+    const TAKES_CALL_OPTIONS: bool = false;
 
-    fn prepare(self) -> Result<Job> {
+    fn into_request(self) -> Result<Request> {
         if matches!(self.action, Action::Stop) {
-            return Ok(Box::new(|call| call.stop_recording().map(Reply::of_action)));
+            return Ok(Command::StopVideo.into());
         }
-        let path =
-            given(self.path).ok_or_else(|| Error::invalid("start needs path: a .gif or .mp4"))?;
-        let place = TargetSpec::new(None, self.window.as_deref())?;
+        let path = nonblank(self.path)
+            .ok_or_else(|| Error::invalid("start needs path: a .gif or .mp4"))?;
+        let target = TargetSpec::parse(None, self.window.as_deref())?;
         // A job that is worth recording often goes on in other windows than the last one used.
-        let display = given(self.display).or(place.window.is_none().then(|| "primary".to_owned()));
-        let extent = CaptureArea { place, region: None, display };
-        let options =
-            RecordOptions { output: OutputFile { path, overwrite: self.overwrite }, fps: self.fps };
-        Ok(Box::new(move |call| call.start_recording(&extent, &options).map(Reply::of_action)))
+        let display =
+            nonblank(self.display).or(target.window.is_none().then(|| "primary".to_owned()));
+        let area = CaptureArea { target, region: None, display };
+        let output = OutputFile { path, overwrite: self.overwrite };
+        Ok(Command::StartVideo(VideoCommand { area, output, fps: self.fps }).into())
     }
 }

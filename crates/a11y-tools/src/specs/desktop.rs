@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use a11y_core::range::Span;
-use a11y_core::text::quote_short;
 use a11y_core::{Error, Result};
-use a11y_engine::{OpenOptions, Outcome, Verdict, Via, WindowAction, parse_path};
+use a11y_engine::{ActionKind, Command, OpenCommand, WindowAction, parse_menu_path};
+use a11y_flow::{Request, Syntax};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::{Common, given};
-use crate::{Job, Reach, Reply, Spec};
+use crate::spec::{Impact, Spec};
+use crate::specs::shared::{ActionArguments, action, nonblank};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Menu {
@@ -20,19 +20,17 @@ pub(crate) struct Menu {
     /// Use this element's context menu
     target: Option<String>,
     #[serde(flatten)]
-    common: Common,
+    common: ActionArguments,
 }
 
 impl Spec for Menu {
-    const NAME: &str = "menu";
+    const SYNTAX: &[(&str, Syntax)] = &[("path", Syntax::MenuPath)];
     const ABOUT: &str = "Choose a menu item. A path that is empty or ends on a menu lists it.";
     const POSITIONAL: &[&str] = &["path"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(self.target.as_deref())?;
-        let path = parse_path(&self.path)?;
-        Ok(Box::new(move |call| call.menu(&place, &path, &options).map(Reply::of_action)))
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.common.split(self.target.as_deref())?;
+        Ok(action(ActionKind::Menu(parse_menu_path(&self.path)?), target, options))
     }
 }
 
@@ -41,20 +39,16 @@ pub(crate) struct ChooseFile {
     /// The file or folder
     path: String,
     #[serde(flatten)]
-    common: Common,
+    common: ActionArguments,
 }
 
 impl Spec for ChooseFile {
-    const NAME: &str = "choose_file";
     const ABOUT: &str = "Complete the Open or Save dialog that is showing. A question about overwriting is left to you.";
     const POSITIONAL: &[&str] = &["path"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(None)?;
-        Ok(Box::new(move |call| {
-            call.choose_file(&place, &self.path, &options).map(Reply::of_action)
-        }))
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.common.split(None)?;
+        Ok(action(ActionKind::ChooseFile(self.path), target, options))
     }
 }
 
@@ -95,20 +89,18 @@ pub(crate) struct Window {
     /// For snap
     side: Option<Side>,
     #[serde(flatten)]
-    common: Common,
+    common: ActionArguments,
 }
 
 impl Spec for Window {
-    const NAME: &str = "window";
-    const REACH: Reach = Reach::Replaces;
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const ABOUT: &str = "Focus, place or close a window.";
     const POSITIONAL: &[&str] = &["action"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(None)?;
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.common.split(None)?;
         let bounds = [self.x, self.y, self.width, self.height];
-        let action = match (self.action, bounds, self.side) {
+        let change = match (self.action, bounds, self.side) {
             (Action::Move, [None, None, ..], _) => return Err(Error::invalid("move needs x or y")),
             (Action::Resize, [.., None, None], _) => {
                 return Err(Error::invalid("resize needs width or height"));
@@ -134,7 +126,7 @@ impl Spec for Window {
             (Action::Close, ..) => WindowAction::Close,
             _ => WindowAction::Restore,
         };
-        Ok(Box::new(move |call| call.window(&place, action, &options).map(Reply::of_action)))
+        Ok(action(ActionKind::Window(change), target, options))
     }
 }
 
@@ -152,28 +144,18 @@ pub(crate) struct Open {
 }
 
 impl Spec for Open {
-    const NAME: &str = "open";
     const ABOUT: &str = "Start an app, wait for its window, and give its tree.";
     const POSITIONAL: &[&str] = &["what"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let options = OpenOptions {
+    fn into_request(self) -> Result<Request> {
+        let timeout = self.timeout_ms.map(Duration::from_millis);
+        Ok(Command::Open(OpenCommand {
+            what: self.what,
             arguments: self.args,
             budget: self.budget,
-            timeout: self.timeout_ms.map(Duration::from_millis),
-        };
-        Ok(Box::new(move |call| {
-            if call.settings().dry_run {
-                let would = |(what, _): (String, _)| {
-                    Outcome::of_dry_run(format!("try to open {}", quote_short(&what)))
-                };
-                return call.check_open(&self.what, &options).map(would).map(Reply::of_action);
-            }
-            let opened = call.open(&self.what, &options)?;
-            let verdict = if opened.is_new { Verdict::Changed } else { Verdict::Unchanged };
-            Ok(Reply::of_judged((verdict, Via::Action), opened))
-        }))
+            timeout,
+        })
+        .into())
     }
 }
 
@@ -186,20 +168,16 @@ pub(crate) struct Clipboard {
 }
 
 impl Spec for Clipboard {
-    const NAME: &str = "clipboard";
-    const REACH: Reach = Reach::Replaces;
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const ABOUT: &str = "Read or write the clipboard's text.";
     const POSITIONAL: &[&str] = &["text"];
-    const MUTATES: bool = true;
-    const SHOWS_RESULT: bool = false;
+    const TAKES_CALL_OPTIONS: bool = false;
 
-    fn prepare(self) -> Result<Job> {
-        let range: Option<Span> = given(self.range).map(|range| range.parse()).transpose()?;
+    fn into_request(self) -> Result<Request> {
+        let range: Option<Span> = nonblank(self.range).map(|range| range.parse()).transpose()?;
         let range = range.map_or(0..usize::MAX, |span| span.rows);
         // Models send an empty string for what they mean to leave out, which must not wipe the clipboard.
-        Ok(Box::new(move |call| match self.text.filter(|text| !text.is_empty()) {
-            Some(text) => call.write_clipboard(&text).map(Reply::of_action),
-            None => call.read_clipboard(range).map(Reply::of),
-        }))
+        let text = self.text.filter(|text| !text.is_empty());
+        Ok(text.map_or(Command::ReadClipboard(range), Command::WriteClipboard).into())
     }
 }

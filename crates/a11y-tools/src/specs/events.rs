@@ -1,14 +1,15 @@
-//! `events`.
+//! The `events` tool.
 
 use std::time::Duration;
 
 use a11y_core::Result;
-use a11y_engine::{EventOptions, TargetSpec};
+use a11y_engine::{Command, EventsCommand, TargetSpec};
+use a11y_flow::Request;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::given;
-use crate::{Job, Reply, Spec};
+use crate::spec::Spec;
+use crate::specs::shared::nonblank;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -34,22 +35,20 @@ pub(crate) struct Events {
 }
 
 impl Spec for Events {
-    const NAME: &str = "events";
     const ABOUT: &str = "Follow what changes in an app over time, in order.";
     const POSITIONAL: &[&str] = &["action"];
 
-    fn prepare(self) -> Result<Job> {
-        let place = TargetSpec::new(None, self.window.as_deref())?;
+    fn into_request(self) -> Result<Request> {
+        let target = TargetSpec::parse(None, self.window.as_deref())?;
         let words = self.kinds.iter().flat_map(|words| words.split([',', ' ']));
         let kinds = words.filter(|word| !word.is_empty()).map(str::parse).collect::<Result<_>>()?;
-        let id = given(self.id).map(|id| id.parse()).transpose()?;
+        let id = nonblank(self.id).map(|id| id.parse()).transpose()?;
         let timeout = self.timeout_ms.map(Duration::from_millis);
-        Ok(Box::new(move |call| match self.action {
-            Action::Start => call
-                .start_events(&place, &EventOptions { kinds, timeout, life: None })
-                .map(Reply::of),
-            Action::Poll => call.poll_events(id, timeout).map(Reply::of),
-            Action::Stop => call.stop_events(id).map(Reply::of),
-        }))
+        let command = match self.action {
+            Action::Start => EventsCommand::Start { target, kinds, timeout },
+            Action::Poll => EventsCommand::Poll { id, timeout },
+            Action::Stop => EventsCommand::Stop { id },
+        };
+        Ok(Command::Events(command).into())
     }
 }

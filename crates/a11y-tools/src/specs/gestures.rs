@@ -2,13 +2,19 @@
 
 use std::time::Duration;
 
-use a11y_core::{Error, Result, backend};
-use a11y_engine::{ActionOptions, Destination, Excerpt, TargetSpec};
+use a11y_core::backend;
+use a11y_core::{Error, Result};
+use a11y_engine::{
+    ActionKind, ActionOptions, DEFAULT_DRAG_TIME, Destination, Excerpt, NamedAction, TargetSpec,
+};
+use a11y_flow::{Request, Syntax};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::{Aimed, Button, Common, Framed, given};
-use crate::{Job, Reach, Reply, Spec};
+use crate::spec::{Impact, Spec};
+use crate::specs::shared::{
+    ActionArguments, Button, FrameArguments, PointerArguments, action, nonblank,
+};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Perform {
@@ -21,25 +27,24 @@ pub(crate) struct Perform {
     /// For select_text: characters FIRST:LAST
     range: Option<String>,
     #[serde(flatten)]
-    common: Common,
+    common: ActionArguments,
 }
 
 impl Spec for Perform {
-    const NAME: &str = "perform";
     const ABOUT: &str = "Do a named action on an element, such as selecting text in a document.";
     const POSITIONAL: &[&str] = &["target", "action"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.common.split(Some(&self.target))?;
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.common.split(Some(&self.target))?;
         let excerpt = Excerpt {
-            text: given(self.text),
-            range: given(self.range).map(|range| range.parse()).transpose()?,
+            text: nonblank(self.text),
+            range: nonblank(self.range).map(|range| range.parse()).transpose()?,
         };
-        excerpt.check(&self.action)?;
-        Ok(Box::new(move |call| {
-            call.perform(&place, &self.action, &excerpt, &options).map(Reply::of_action)
-        }))
+        Ok(action(
+            ActionKind::Perform { action: NamedAction::parse(&self.action), excerpt },
+            target,
+            options,
+        ))
     }
 }
 
@@ -65,33 +70,30 @@ pub(crate) struct Scroll {
     /// A row to jump to, from 1
     row: Option<usize>,
     #[serde(flatten)]
-    aimed: Aimed,
+    pointer: PointerArguments,
 }
 
 impl Spec for Scroll {
-    const NAME: &str = "scroll";
-    const REACH: Reach = Reach::Moves;
+    const IMPACT: Option<Impact> = Some(Impact::Moves);
     const ABOUT: &str =
         "Scroll, and list what is then in view. Reaches rows that a long list has not made yet.";
     const POSITIONAL: &[&str] = &["target"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.aimed.split(self.target.as_deref())?;
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.pointer.split(self.target.as_deref())?;
         let direction = match self.direction {
             None | Some(Direction::Down) => backend::Direction::Down,
             Some(Direction::Up) => backend::Direction::Up,
             Some(Direction::Left) => backend::Direction::Left,
             Some(Direction::Right) => backend::Direction::Right,
         };
-        let how = match (self.pages, given(self.to), self.row) {
+        let scroll = match (self.pages, nonblank(self.to), self.row) {
             (pages, None, None) => a11y_engine::Scroll::Pages(direction, pages.unwrap_or(1)),
             (None, Some(to), None) => a11y_engine::Scroll::To(direction, to.parse()?),
-            (None, None, Some(row @ 1..)) => a11y_engine::Scroll::Row(row - 1),
-            (None, None, Some(0)) => return Err(Error::invalid("row counts from 1")),
+            (None, None, Some(row)) => a11y_engine::Scroll::to_row(row)?,
             _ => return Err(Error::invalid("give only one of pages, to and row")),
         };
-        Ok(Box::new(move |call| call.scroll(&place, &how, &options).map(Reply::of_action)))
+        Ok(action(ActionKind::Scroll(scroll), target, options))
     }
 }
 
@@ -100,20 +102,17 @@ pub(crate) struct Hover {
     /// A ref or a selector
     target: Option<String>,
     #[serde(flatten)]
-    aimed: Aimed,
+    pointer: PointerArguments,
 }
 
 impl Spec for Hover {
-    const NAME: &str = "hover";
-    const REACH: Reach = Reach::Moves;
+    const IMPACT: Option<Impact> = Some(Impact::Moves);
     const ABOUT: &str = "Rest the pointer on an element, and report its tooltip.";
     const POSITIONAL: &[&str] = &["target"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let (place, options) = self.aimed.split(self.target.as_deref())?;
-        place.require_aim()?;
-        Ok(Box::new(move |call| call.hover(&place, &options).map(Reply::of_action)))
+    fn into_request(self) -> Result<Request> {
+        let (target, options) = self.pointer.split(self.target.as_deref())?;
+        Ok(action(ActionKind::Hover, target, options))
     }
 }
 
@@ -130,26 +129,27 @@ pub(crate) struct Drag {
     /// Default: 300
     duration_ms: Option<u64>,
     #[serde(flatten)]
-    framed: Framed,
+    frame: FrameArguments,
     #[serde(flatten)]
-    common: Common,
+    common: ActionArguments,
 }
 
 impl Spec for Drag {
-    const NAME: &str = "drag";
+    const SYNTAX: &[(&str, Syntax)] =
+        &[("from", Syntax::SelectorOrPoint), ("to", Syntax::SelectorOrPoint)];
     const ABOUT: &str = "Drag with the pointer.";
     const POSITIONAL: &[&str] = &["from", "to"];
-    const MUTATES: bool = true;
 
-    fn prepare(self) -> Result<Job> {
-        let ((place, options), frame) = (self.common.split(None)?, self.framed.id()?);
-        let options = ActionOptions { live: self.framed.live, ..options };
-        let from = TargetSpec::of_end(&self.from, place.window.as_deref(), frame)?;
-        let to = Destination::new(&self.to, given(self.to_window).as_deref(), frame, &from)?;
-        let (button, duration) =
-            (Button::chosen(self.button), Duration::from_millis(self.duration_ms.unwrap_or(300)));
-        Ok(Box::new(move |call| {
-            call.drag(&from, &to, button, duration, &options).map(Reply::of_action)
-        }))
+    fn into_request(self) -> Result<Request> {
+        let ((target, options), frame) = (self.common.split(None)?, self.frame.id()?);
+        let options = ActionOptions { live: self.frame.live, ..options };
+        let from = TargetSpec::parse_drag_end(&self.from, target.window, frame)?;
+        let to = Destination::parse(&self.to, nonblank(self.to_window).as_deref(), frame, &from)?;
+        let duration = self.duration_ms.map_or(DEFAULT_DRAG_TIME, Duration::from_millis);
+        Ok(action(
+            ActionKind::Drag { to, button: Button::or_left(self.button), duration },
+            from,
+            options,
+        ))
     }
 }

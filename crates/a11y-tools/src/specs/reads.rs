@@ -3,21 +3,21 @@
 use std::time::Duration;
 
 use a11y_core::Result;
-use a11y_engine::{ReadOptions, TargetSpec, TreeOptions, Until, WaitOptions};
+use a11y_engine::{Command, FindCommand, ReadCommand, TargetSpec, TreeCommand, Until, WaitCommand};
+use a11y_flow::Request;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Job, Reach, Reply, Spec};
+use crate::spec::{Impact, Spec};
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Apps {}
 
 impl Spec for Apps {
-    const NAME: &str = "apps";
     const ABOUT: &str = "List the apps and their windows, the displays and the pointer.";
 
-    fn prepare(self) -> Result<Job> {
-        Ok(Box::new(|call| call.apps().map(Reply::of)))
+    fn into_request(self) -> Result<Request> {
+        Ok(Command::Apps.into())
     }
 }
 
@@ -49,16 +49,25 @@ pub(crate) struct Tree {
 }
 
 impl Spec for Tree {
-    const NAME: &str = "tree";
     const ABOUT: &str = "Read a window, one element a line: role \"name\" = \"value\" states [ref]. \
         Act on an element by its ref, or by its role and name.";
     const POSITIONAL: &[&str] = &["window"];
 
-    fn prepare(self) -> Result<Job> {
+    fn into_request(self) -> Result<Request> {
         let Self { window, target, depth, budget, skeleton, hidden, bounds, changes, ocr } = self;
-        let place = TargetSpec::new(target.as_deref(), window.as_deref())?;
-        let options = TreeOptions { depth, budget, skeleton, hidden, bounds, changes, ocr };
-        Ok(Box::new(move |call| call.tree(&place, &options).map(Reply::of)))
+        let target = TargetSpec::parse(target.as_deref(), window.as_deref())?;
+        Ok(Command::Tree(TreeCommand {
+            target,
+            depth,
+            budget,
+            skeleton,
+            hidden,
+            bounds,
+            changes,
+            ocr,
+            timeout: None,
+        })
+        .into())
     }
 }
 
@@ -74,13 +83,12 @@ pub(crate) struct Find {
 }
 
 impl Spec for Find {
-    const NAME: &str = "find";
     const ABOUT: &str = "List and count the elements that match, on screen or not, with bounds.";
     const POSITIONAL: &[&str] = &["selector"];
 
-    fn prepare(self) -> Result<Job> {
-        let place = TargetSpec::new(Some(&self.selector), self.window.as_deref())?;
-        Ok(Box::new(move |call| call.find(&place, self.limit).map(Reply::of)))
+    fn into_request(self) -> Result<Request> {
+        let target = TargetSpec::parse(Some(&self.selector), self.window.as_deref())?;
+        Ok(Command::Find(FindCommand { target, limit: self.limit, timeout: None }).into())
     }
 }
 
@@ -97,15 +105,19 @@ pub(crate) struct Read {
 }
 
 impl Spec for Read {
-    const NAME: &str = "read";
-    const REACH: Reach = Reach::Moves;
+    const IMPACT: Option<Impact> = Some(Impact::Moves);
     const ABOUT: &str = "Read one element in full: value, contents, properties and actions.";
     const POSITIONAL: &[&str] = &["target"];
 
-    fn prepare(self) -> Result<Job> {
-        let place = TargetSpec::new(Some(&self.target), self.window.as_deref())?;
-        let options = ReadOptions { range: self.range, search: self.search };
-        Ok(Box::new(move |call| call.read(&place, &options).map(Reply::of)))
+    fn into_request(self) -> Result<Request> {
+        let target = TargetSpec::parse(Some(&self.target), self.window.as_deref())?;
+        Ok(Command::Read(ReadCommand {
+            target,
+            range: self.range,
+            search: self.search,
+            timeout: None,
+        })
+        .into())
     }
 }
 
@@ -138,13 +150,11 @@ pub(crate) struct Wait {
 }
 
 impl Spec for Wait {
-    const NAME: &str = "wait";
     const ABOUT: &str = "Wait for an element or a window to appear, go, change or come to rest.";
-    const IS_STEP: bool = true;
     const POSITIONAL: &[&str] = &["target"];
 
-    fn prepare(self) -> Result<Job> {
-        let place = TargetSpec::new(self.target.as_deref(), self.window.as_deref())?;
+    fn into_request(self) -> Result<Request> {
+        let target = TargetSpec::parse(self.target.as_deref(), self.window.as_deref())?;
         let until = match self.until {
             Condition::Present => Until::Present,
             Condition::Gone => Until::Gone,
@@ -154,13 +164,10 @@ impl Spec for Wait {
             Condition::Changed => Until::Changed,
             Condition::Idle => Until::Idle,
         };
-        if until == Until::Checked {
-            place.required_target()?;
-        }
+
         let text = self.text.filter(|text| !text.is_empty());
-        let options =
-            WaitOptions { until, text, timeout: self.timeout_ms.map(Duration::from_millis) };
-        Ok(Box::new(move |call| call.wait(&place, &options).map(Reply::of)))
+        let timeout = self.timeout_ms.map(Duration::from_millis);
+        Ok(Command::Wait(WaitCommand { target, until, text, timeout }).into())
     }
 }
 
@@ -168,10 +175,9 @@ impl Spec for Wait {
 pub(crate) struct Doctor {}
 
 impl Spec for Doctor {
-    const NAME: &str = "doctor";
     const ABOUT: &str = "Check what works on this machine, with the fix for what does not.";
 
-    fn prepare(self) -> Result<Job> {
-        Ok(Box::new(|call| Ok(Reply::of(call.doctor()))))
+    fn into_request(self) -> Result<Request> {
+        Ok(Command::Doctor.into())
     }
 }

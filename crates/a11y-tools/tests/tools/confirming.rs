@@ -1,6 +1,6 @@
 //! What needs confirmation, and whose word counts.
 
-use a11y_tools::Answer;
+use a11y_engine::Answer;
 use insta::assert_snapshot;
 use serde_json::json;
 

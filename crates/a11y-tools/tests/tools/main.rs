@@ -11,10 +11,10 @@ mod secrets;
 use std::cell::RefCell;
 
 use a11y_core::{Cancel, Result};
-use a11y_engine::{Caller, Engine};
+use a11y_engine::{Answer, Caller, CallerKind, Engine, Executor, Reply};
 use a11y_fake::Fake;
 use a11y_policy::Settings;
-use a11y_tools::{Answer, Reply, Session, dispatch};
+use a11y_tools::Session;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -29,8 +29,8 @@ const FORM: &str = r#"
 fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> {
     let (engine, session) = (Engine::new(fake.backends()), Session::default());
     move |tool, arguments| {
-        let call = engine.call(&session.caller, Cancel::default());
-        dispatch(&session.context(call, &drop), tool, arguments.as_object().unwrap().clone())
+        let executor = Executor::new(&engine, &session.caller, Cancel::default());
+        session.call_tool(&executor, &drop, tool, arguments.as_object().unwrap().clone())
     }
 }
 
@@ -47,7 +47,10 @@ impl Guarded {
     fn new(outline: &str, changed: Value) -> Self {
         let (fake, mut settings) = (Fake::new(outline), json!(Settings::default()));
         settings.as_object_mut().unwrap().extend(changed.as_object().unwrap().clone());
-        let session = Session::new(Caller::new(serde_json::from_value(settings).unwrap()));
+        let session = Session::new(Caller::new(
+            CallerKind::Client,
+            serde_json::from_value(settings).unwrap(),
+        ));
         let (answers, questions) = Default::default();
         let guarded =
             Self { engine: Engine::new(fake.backends()), fake, session, answers, questions };
@@ -60,9 +63,10 @@ impl Guarded {
             self.questions.borrow_mut().push(question.to_owned());
             self.answers.borrow_mut().pop().unwrap_or(Answer::Unasked)
         };
-        let call = self.engine.call(&self.session.caller, Cancel::default());
-        let context = self.session.context(call, &drop).asking(&ask);
-        dispatch(&context, tool, arguments.as_object().unwrap().clone())
+        let executor =
+            Executor::new(&self.engine, &self.session.caller, Cancel::default()).asking(&ask);
+        self.session
+            .call_tool(&executor, &drop, tool, arguments.as_object().unwrap().clone())
             .map_or_else(|error| error.to_string(), |reply| reply.text)
     }
 

@@ -1,6 +1,6 @@
 //! What the settings deny, and when actions wait.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
@@ -216,10 +216,13 @@ fn a_locked_screen_and_a_stop_hold_every_action() {
 
 #[test]
 fn a_runaway_loop_is_slowed_once_its_burst_is_spent() {
-    let (guarded, started) =
-        (Guarded::new(DESKTOP, json!({"rate": 10, "burst": 2})), Instant::now());
-    (0..6).for_each(|turn| guarded.sends("set", json!({"target": "textbox", "value": turn})));
-    assert!(started.elapsed() >= Duration::from_millis(390));
+    let time_with = |settings| {
+        let guarded = Guarded::new(DESKTOP, settings);
+        (0..6).for_each(|turn| guarded.sends("set", json!({"target": "textbox", "value": turn})));
+        guarded.fake.elapsed()
+    };
+    assert!(time_with(json!({"rate": 1, "burst": 2})) >= Duration::from_secs(4));
+    assert!(time_with(json!({"rate": 1, "burst": 6})) < Duration::from_secs(4));
 }
 
 #[test]

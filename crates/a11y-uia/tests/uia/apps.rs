@@ -1,6 +1,6 @@
 //! Apps for the stand-in, shaped as Microsoft describes each control type.
 
-use a11y_core::backend::Chooser;
+use a11y_core::backend::PathEntry;
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::stand_in::{Desktop, Id, Item, PID, Value};
@@ -62,7 +62,7 @@ pub(crate) fn closed(item: Item) -> Item {
 pub(crate) fn dialog(desktop: &Desktop, owner: Id, title: &str, chooses_files: bool) -> Id {
     let item = Item::new(C::Window, title).has(&[P::WindowIsModal]).at(LEFT + 300, 200, 300, 200);
     desktop.open(Some(owner), item, |window| {
-        window.chooser = chooses_files.then_some(Chooser::Plain { name_has_focus: true })
+        window.file_dialog = chooses_files.then(|| PathEntry::plain(true))
     })
 }
 

@@ -1,17 +1,17 @@
 //! Each kind of control, through the engine.
 
-use a11y_engine::{Excerpt, ReadOptions, Scroll, parse_path};
+use a11y_engine::{Excerpt, ReadCommand, Scroll, parse_menu_path};
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::apps::{
     App, LEFT, button, closed, contact_form, dialog, field, orders, selectable, stock,
 };
 use crate::stand_in::Item;
-use crate::{Bench, at, has, text};
+use crate::{Harness, at, has, text};
 
 #[test]
 fn the_form_reads_as_it_does_on_linux() {
-    let bench = Bench::new(&contact_form().desktop);
+    let harness = Harness::new(&contact_form().desktop);
     let wanted = r#"window "Contact" [w1] app=contacts pid=4242
   textbox "Full name" = "old" [e1]
   textbox "Serial" = "S-1" readonly [e2]
@@ -31,36 +31,36 @@ fn the_form_reads_as_it_does_on_linux() {
   button "Delete" disabled [e14]
   button "Nothing" [e15]
   button "Ask" [e16]"#;
-    assert_eq!(bench.tree(), wanted);
-    has(&text(bench.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,60,200,20"]);
-    has(&bench.set("'Password'", "new"), &["sent: "]);
-    has(&bench.set("'Full name'", ""), &["verified: "]);
-    bench.logged(&["name \"\""]);
+    assert_eq!(harness.tree(), wanted);
+    has(&text(harness.call().find(&at("[id=name]"), None)), &["\"Full name\"", "at=10,60,200,20"]);
+    has(&harness.set("'Password'", "new"), &["sent: "]);
+    has(&harness.set("'Full name'", ""), &["verified: "]);
+    harness.logged(&["name \"\""]);
 }
 
 #[test]
 fn an_invoke_that_opens_a_modal_dialog_returns_with_that_dialog() {
-    let bench = Bench::new(&contact_form().desktop);
+    let harness = Harness::new(&contact_form().desktop);
     has(
-        &bench.click("'Ask'"),
+        &harness.click("'Ask'"),
         &["changed: ", "+ dialog \"Replace contact?\" modal [w", "+   button \"Cancel\""],
     );
-    assert_eq!(bench.tree().matches("Cancel").count(), 1);
-    has(&bench.click("'Cancel'"), &["changed: ", "- dialog"]);
-    bench.logged(&["answer \"Cancel\""]);
+    assert_eq!(harness.tree().matches("Cancel").count(), 1);
+    has(&harness.click("'Cancel'"), &["changed: ", "- dialog"]);
+    harness.logged(&["answer \"Cancel\""]);
 }
 
 #[test]
 fn stock_controls_are_operated_so_that_their_app_hears_of_it() {
-    let bench = Bench::new(&contact_form().desktop);
+    let harness = Harness::new(&contact_form().desktop);
     has(
-        &bench.set("combobox", "norway"),
+        &harness.set("combobox", "norway"),
         &["verified: combobox \"Country\" = \"Norway\"", "used the keyboard"],
     );
-    has(&bench.set("combobox", "Mars"), &["error not_found: ", "\"Peru\", \"Chile\""]);
-    has(&bench.click("tab 'Advanced'"), &["verified: ", "used the pointer"]);
-    has(&bench.set("'Notes'", "a\nb"), &["verified: textbox \"Notes\" = \"a\\nb\""]);
-    bench.logged(&[
+    has(&harness.set("combobox", "Mars"), &["error not_found: ", "\"Peru\", \"Chile\""]);
+    has(&harness.click("tab 'Advanced'"), &["verified: ", "used the pointer"]);
+    has(&harness.set("'Notes'", "a\nb"), &["verified: textbox \"Notes\" = \"a\\nb\""]);
+    harness.logged(&[
         "country \"Norway\"",
         "pointer on Advanced",
         "tab \"Advanced\"",
@@ -70,16 +70,21 @@ fn stock_controls_are_operated_so_that_their_app_hears_of_it() {
 
 #[test]
 fn text_is_selected_past_an_emoji_and_line_ends() {
-    let bench = Bench::new(&contact_form().desktop);
+    let harness = Harness::new(&contact_form().desktop);
     for wanted in ["two", "😀", "three"] {
         let excerpt = Excerpt { text: Some(wanted.into()), range: None };
         has(
-            &text(bench.call().perform(&at("'Notes'"), "select_text", &excerpt, &bench.options)),
+            &text(harness.call().perform(
+                &at("'Notes'"),
+                "select_text",
+                &excerpt,
+                &harness.options,
+            )),
             &["verified: "],
         );
     }
     has(
-        &text(bench.call().read(&at("'Notes'"), &ReadOptions::default())),
+        &text(harness.call().read(&at("'Notes'"), &ReadCommand::default())),
         &["characters 11:15 selected"],
     );
 }
@@ -122,16 +127,18 @@ fn a_menu_leads_to_a_file_dialog_that_is_completed() {
             );
         }),
     );
-    let bench = Bench::new(&app.desktop);
-    let menu = |path| text(bench.call().menu(&at(""), &parse_path(path).unwrap(), &bench.options));
+    let harness = Harness::new(&app.desktop);
+    let menu = |path| {
+        text(harness.call().menu(&at(""), &parse_menu_path(path).unwrap(), &harness.options))
+    };
     has(&menu("File"), &["verified: ", "\"Save As...\"\n  \"Word Wrap\" checked"]);
     has(&menu("File > Save As"), &["changed: ", "+ dialog \"Save As\""]);
     let path = std::env::temp_dir().join("notes.txt").display().to_string();
     has(
-        &text(bench.call().choose_file(&at(""), &path, &bench.options)),
+        &text(harness.call().choose_file(&at(""), &path, &harness.options)),
         &["changed: ", "which closed"],
     );
-    assert_eq!(bench.desktop.world().log.last(), Some(&format!("saved {path}")));
+    assert_eq!(harness.desktop.world().log.last(), Some(&format!("saved {path}")));
 }
 
 #[test]
@@ -139,16 +146,16 @@ fn small_and_large_tables_of_either_shape_are_rows_of_cells() {
     for (rows, has_rows) in [(12, true), (12, false), (2000, true), (2000, false)] {
         let mut app = App::new("Shop");
         orders(&mut app, rows, has_rows);
-        let bench = Bench::new(&app.desktop);
+        let harness = Harness::new(&app.desktop);
         let heading = format!("table \"Orders\" {rows} rows, 2 columns");
-        has(&bench.tree(), &[&heading, "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e"]);
-        let range = ReadOptions { range: Some(format!("{rows}:{rows}")), search: None };
+        has(&harness.tree(), &[&heading, "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e"]);
+        let range = ReadCommand { range: Some(format!("{rows}:{rows}")), search: None };
         has(
-            &text(bench.call().read(&at("table"), &range)),
+            &text(harness.call().read(&at("table"), &range)),
             &[&format!("| No. {rows} | Customer {rows} |")],
         );
         if has_rows {
-            has(&bench.click("row:has(cell 'No. 3')"), &["verified: ", "Customer 3 | selected"]);
+            has(&harness.click("row:has(cell 'No. 3')"), &["verified: ", "Customer 3 | selected"]);
         }
     }
 }
@@ -179,10 +186,10 @@ fn an_item_that_a_virtual_list_has_yet_to_make_is_realized() {
         );
     }
     desktop.keep_children(list, desktop.children(list)[..5].to_vec());
-    let bench = Bench::new(&desktop);
-    has(&bench.tree(), &["option \"Letter 3\"", "… 35 more items"]);
+    let harness = Harness::new(&desktop);
+    has(&harness.tree(), &["option \"Letter 3\"", "… 35 more items"]);
     has(
-        &text(bench.call().scroll(&at("listbox"), &Scroll::Row(29), &bench.options)),
+        &text(harness.call().scroll(&at("listbox"), &Scroll::Row(29), &harness.options)),
         &["verified: option \"Letter 30\""],
     );
 }
@@ -201,7 +208,7 @@ fn a_page_is_asked_for_by_its_own_window_and_has_aria_roles() {
         chrome(field(C::Edit, "Note", "").with(P::AriaProperties, "multiline=true;invalid=true")),
     );
     let wanted = "document \"Shop\" = \"https://example.com/\" [e1]\n    main [e2]\n      heading \"Cart\" [e3]\n      textbox \"Note\" invalid";
-    has(&Bench::new(desktop).tree(), &[wanted]);
+    has(&Harness::new(desktop).tree(), &[wanted]);
 }
 
 #[test]
@@ -220,15 +227,20 @@ fn older_controls_act_by_their_default_action_or_the_pointer() {
     }
     let child = app.add(Item::new(C::Window, "Sheet").has(&[P::IsWindowPatternAvailable]));
     app.add_to(child, button("Inner"));
-    let bench = Bench::new(&app.desktop);
-    bench.click("'Legacy'");
-    bench.click("'WinForm'");
-    bench.click("'WPF'");
+    let harness = Harness::new(&app.desktop);
+    harness.click("'Legacy'");
+    harness.click("'WinForm'");
+    harness.click("'WPF'");
     has(
-        &text(bench.call().perform(&at("'Sheet'"), "close", &Excerpt::default(), &bench.options)),
+        &text(harness.call().perform(
+            &at("'Sheet'"),
+            "close",
+            &Excerpt::default(),
+            &harness.options,
+        )),
         &["changed: "],
     );
-    bench.logged(&[
+    harness.logged(&[
         "click \"Legacy\"",
         "pointer on WinForm",
         "click \"WinForm\"",
@@ -239,10 +251,10 @@ fn older_controls_act_by_their_default_action_or_the_pointer() {
 
 #[test]
 fn nothing_goes_to_an_elevated_app() {
-    let bench = Bench::new(&contact_form().desktop);
-    bench.desktop.world().is_elevated = true;
-    has(&bench.click("'Save'"), &["error elevation_required: "]);
-    bench.logged(&[]);
+    let harness = Harness::new(&contact_form().desktop);
+    harness.desktop.world().is_elevated = true;
+    has(&harness.click("'Save'"), &["error elevation_required: "]);
+    harness.logged(&[]);
 }
 
 #[test]
@@ -251,7 +263,7 @@ fn a_stock_slider_is_raised_with_the_down_key() {
     let slider = Item::new(C::Slider, "Bass")
         .has(&[P::IsRangeValuePatternAvailable, P::IsKeyboardFocusable]);
     app.add(stock(slider.with(P::RangeValueIsReadOnly, false).with(P::RangeValueValue, 0.0)));
-    let bench = Bench::new(&app.desktop);
-    text(bench.call().perform(&at("slider"), "increment", &Excerpt::default(), &bench.options));
-    bench.logged(&["key Down"]);
+    let harness = Harness::new(&app.desktop);
+    text(harness.call().perform(&at("slider"), "increment", &Excerpt::default(), &harness.options));
+    harness.logged(&["key Down"]);
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Code, Deadline};
-use a11y_engine::TreeOptions;
+use a11y_engine::TreeCommand;
 use a11y_uia::Uia;
 use uiautomation::types::ControlType as C;
 
 use crate::apps::{App, button, contact_form, dialog, field, orders};
 use crate::stand_in::Item;
-use crate::{Bench, at, has, text};
+use crate::{Harness, at, has, text};
 
 #[test]
 fn a_window_of_1000_nodes_takes_at_most_10_calls() {
@@ -24,9 +24,12 @@ fn a_window_of_1000_nodes_takes_at_most_10_calls() {
     }
     orders(&mut app, 12, true);
     orders(&mut app, 15, false);
-    let bench = Bench::new(&app.desktop);
-    let whole = TreeOptions { budget: Some(1_000_000), bounds: true, ..TreeOptions::default() };
-    has(&text(bench.call().tree(&at(""), &whole)), &["\"Name 249\" = \"value 249\"", "| No. 15 |"]);
+    let harness = Harness::new(&app.desktop);
+    let whole = TreeCommand { budget: Some(1_000_000), bounds: true, ..TreeCommand::default() };
+    has(
+        &text(harness.call().tree(&at(""), &whole)),
+        &["\"Name 249\" = \"value 249\"", "| No. 15 |"],
+    );
     let calls = app.desktop.world().calls.clone();
     assert!(calls.len() <= 10, "{calls:?}");
 }
@@ -38,7 +41,7 @@ fn a_long_table_costs_no_more_than_a_shorter_one() {
         app.add(button("Before"));
         orders(&mut app, rows, true);
         app.add(button("After"));
-        has(&Bench::new(&app.desktop).tree(), &["\"Before\"", "| No. 10 |", "\"After\""]);
+        has(&Harness::new(&app.desktop).tree(), &["\"Before\"", "| No. 10 |", "\"After\""]);
         app.desktop.world().visited
     };
     assert_eq!(visited(300), visited(5000));
@@ -85,10 +88,10 @@ fn a_window_that_hangs_by_itself_has_not_closed() {
         button("Refresh").on(move |desktop, _| desktop.world().frozen_window = Some(other)),
     );
     app.add(button("Nothing"));
-    let bench = Bench::new(&app.desktop);
-    has(&bench.click("'Refresh'"), &["error in_doubt: "]);
-    has(&bench.tree(), &["window \"Network\"", "not read: the window does not answer"]);
-    has(&bench.click("'Nothing'"), &["unchanged: "]);
+    let harness = Harness::new(&app.desktop);
+    has(&harness.click("'Refresh'"), &["error in_doubt: "]);
+    has(&harness.tree(), &["window \"Network\"", "not read: the window does not answer"]);
+    has(&harness.click("'Nothing'"), &["unchanged: "]);
 }
 
 #[test]
@@ -99,7 +102,7 @@ fn a_dialog_that_holds_up_its_provider_is_a_window_with_no_tree() {
         desktop.world().stuck_in = Some("ElementFromHandleBuildCache");
         desktop.block_on(dialog(desktop, window, "Sure?", false));
     }));
-    let reply = Bench::new(&app.desktop).click("'Ask'");
+    let reply = Harness::new(&app.desktop).click("'Ask'");
     has(&reply, &["changed: ", "+ dialog \"Sure?\" modal", "no accessibility tree"]);
     assert!(!reply.contains("\n- "), "{reply}");
     app.desktop.world().stuck_in = None;

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use a11y_core::backend::Backends;
 use a11y_core::{Cancel, Result};
-use a11y_engine::{ActionOptions, Call, Caller, Engine, TargetSpec, TreeOptions};
+use a11y_driver::Driver;
+use a11y_engine::{ActionOptions, Caller, Engine, TargetSpec, TreeCommand};
 use a11y_uia::Uia;
 
 use stand_in::Desktop;
@@ -26,7 +27,7 @@ fn it_conforms() {
 }
 
 /// The whole engine on the stand-in.
-struct Bench {
+struct Harness {
     desktop: Desktop,
     engine: Engine,
     caller: Caller,
@@ -38,7 +39,7 @@ fn text(reply: Result<impl Display>) -> String {
 }
 
 fn at(target: &str) -> TargetSpec {
-    TargetSpec::new(Some(target), Some("contacts")).unwrap()
+    TargetSpec::parse(Some(target), Some("contacts")).unwrap()
 }
 
 #[track_caller]
@@ -46,7 +47,7 @@ fn has(reply: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(reply.contains(part), "wanted `{part}` in:\n{reply}"));
 }
 
-impl Bench {
+impl Harness {
     fn new(desktop: &Desktop) -> Self {
         let backends = Backends {
             accessibility: Box::new(Uia::on(Arc::new(desktop.clone()))),
@@ -62,12 +63,12 @@ impl Bench {
         }
     }
 
-    fn call(&self) -> Call<'_> {
-        self.engine.call(&self.caller, Cancel::default()).confirming(true, &[])
+    fn call(&self) -> Driver<'_> {
+        Driver::new(&self.engine, &self.caller)
     }
 
     fn tree(&self) -> String {
-        text(self.call().tree(&at(""), &TreeOptions::default()))
+        text(self.call().tree(&at(""), &TreeCommand::default()))
     }
 
     fn click(&self, target: &str) -> String {

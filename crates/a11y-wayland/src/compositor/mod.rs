@@ -151,7 +151,7 @@ fn basic_window(
         on_other_workspace: false,
         maximized: false,
         shell: None,
-        chooser: None,
+        file_dialog: None,
         launch_token: String::new(),
         popup: false,
         tooltip: false,

@@ -136,8 +136,8 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     let mut near_rows = reaching(&view_rows, used.map(|used| used.rows));
     let mut columns = reaching(&view_columns, used.map(|used| used.columns));
     let requested: Vec<_> = walk.options.items.iter().filter(|items| items.of == handle).collect();
-    let alone = requested.iter().find(|items| items.alone);
-    if let Some(items) = alone {
+    let exclusive = requested.iter().find(|items| items.exclusive);
+    if let Some(items) = exclusive {
         near_rows = 0..0;
         columns = items.columns.clone().unwrap_or(0..used.unwrap_or(size).columns.min(MAX_COLUMNS));
     }
@@ -182,7 +182,7 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     if used.is_some_and(|used| near_rows == (0..used.rows) && columns == (0..used.columns)) {
         used = Some(Size { rows: end.0, columns: end.1 });
     }
-    let is_given = alone.is_some_and(|items| items.columns.is_some());
+    let is_given = exclusive.is_some_and(|items| items.columns.is_some());
     let output_columns = columns.start..if is_given {
         columns.end
     } else {
@@ -194,7 +194,7 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     element.used = used;
     element.traits |= Traits::SHEET;
     let is_past = |end: usize| columns.start > 0 || end > columns.end;
-    element.unread = (alone.is_none() && used.is_none_or(|used| is_past(used.columns)))
+    element.unread = (exclusive.is_none() && used.is_none_or(|used| is_past(used.columns)))
         .then_some(a11y_core::Unread::OutOfView);
     let output_rows: Vec<_> = rows
         .iter()

@@ -1,94 +1,92 @@
 //! What counts as an entry of a menu, and how entries are listed and picked.
 
-use a11y_core::outline::UNNAMED;
-use a11y_core::text::{named, quote, quote_short};
-use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits, Tree};
+use std::fmt;
 
-use crate::snapshot::read::Snapshot;
+use a11y_core::text::{named, quote_short};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits};
+
+use crate::render::label::to_lines;
+use crate::report::action::{Finding, MenuEntry};
+use crate::snapshot::model::{Node, Snapshot};
 
 const MAX_LISTED: usize = 200;
 
-pub(crate) fn is_entry(element: &Element) -> bool {
+pub(crate) fn is_menu_entry(element: &Element) -> bool {
     element.role.is_toggle() || element.role.is_menu_item() || element.role == Role::Button
 }
 
-/// Those of `among` that are entries, without the entries of their submenus.
-pub(crate) fn outermost(tree: &Tree, among: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
-    let mut found: Vec<NodeId> = Vec::new();
-    for id in among.filter(|&id| is_entry(&tree[id])) {
-        if found.last().is_none_or(|&outer| !tree.subtree(outer).contains(&id)) {
-            found.push(id);
+/// The entries among `nodes`, without those of their submenus.
+pub(crate) fn outermost_entries<'s>(nodes: impl Iterator<Item = Node<'s>>) -> Vec<Node<'s>> {
+    let mut entries: Vec<Node> = Vec::new();
+    for node in nodes.filter(|node| is_menu_entry(node)) {
+        if entries.last().is_none_or(|last| !last.contains(node)) {
+            entries.push(node);
         }
     }
-    found
+    entries
 }
 
 /// The entries of an opener's menu, if that is open.
-pub(crate) fn shown_under(tree: &Tree, opener: NodeId) -> Vec<NodeId> {
-    if !tree[opener].has(Traits::OPENS_MENU) {
+pub(crate) fn open_entries(opener: Node) -> Vec<Node> {
+    if !opener.has(Traits::OPENS_MENU) {
         return Vec::new();
     }
-    outermost(tree, tree.descendants(opener).filter(|&id| tree[id].role.is_menu_item()))
-}
-
-/// Whether the wanted entry is there, and enabled.
-pub(crate) fn offers(tree: &Tree, entries: &[NodeId], wanted: Option<&String>) -> bool {
-    wanted.is_some_and(|name| {
-        named(name, entries, |id| &tree[id].name).iter().any(|&id| !tree[id].is(States::DISABLED))
-    })
+    outermost_entries(opener.descendants().filter(|node| node.role.is_menu_item()))
 }
 
 /// What a path can start with: the items of menu bars and of open menus, and menu buttons.
-pub(crate) fn starts(snapshot: &Snapshot) -> Vec<NodeId> {
-    let tree = &snapshot.view.tree;
-    outermost(
-        tree,
+pub(crate) fn first_entries(snapshot: &Snapshot) -> Vec<Node<'_>> {
+    outermost_entries(
         snapshot
-            .view
-            .in_scope()
-            .filter(|&id| tree[id].role.is_menu_item() || tree[id].has(Traits::OPENS_MENU)),
+            .scope_nodes()
+            .filter(|node| node.role.is_menu_item() || node.has(Traits::OPENS_MENU)),
     )
 }
 
-pub(crate) fn listing(tree: &Tree, entries: &[NodeId]) -> Vec<String> {
-    let line = |&id: &NodeId| {
-        let states = (tree[id].states
-            - States::FOCUSED
-            - States::SELECTED
-            - States::EXPANDED
-            - States::COLLAPSED)
-            .printed();
-        let more = tree[id].has(Traits::OPENS_MENU).then_some(">");
-        let name = match &*tree[id].name {
-            "" => format!("{} {UNNAMED}", tree[id].role),
-            name => quote(name),
-        };
-        states
-            .chain(tree[id].missing_text())
-            .chain(more)
-            .fold(format!("  {name}"), |line, word| format!("{line} {word}"))
-    };
-    let rest =
-        (entries.len() > MAX_LISTED).then(|| format!("  … {} more", entries.len() - MAX_LISTED));
-    let mut menus = entries.first().into_iter().flat_map(|&first| tree.parent(first));
-    let unread = menus
-        .find_map(|menu| tree[menu].unread)
-        .map(|why| format!("  … not read: {}", why.reason()));
-    entries.iter().take(MAX_LISTED).map(line).chain(rest).chain(unread).collect()
+pub(crate) fn entries_named<'s>(entries: &[Node<'s>], name: &str) -> Vec<Node<'s>> {
+    named(name, entries, |entry| &entry.element().name)
 }
 
-pub(crate) fn pick(tree: &Tree, entries: &[NodeId], name: &str, within: &str) -> Result<NodeId> {
-    match named(name, entries, |id| &tree[id].name)[..] {
-        [only] => Ok(only),
-        [] => Err(Error::new(
-            Code::NotFound,
-            format!("{within} has no {}; it has:", quote_short(name)),
-        )
-        .with_details(listing(tree, entries))),
-        ref several => Err(Error::new(
-            Code::Ambiguous,
-            format!("{within} has {} entries named {}", several.len(), quote_short(name)),
-        )
-        .with_hint("give window as a title or a ref, or click the one that you mean")),
+/// Whether the wanted entry is there, and enabled.
+pub(crate) fn offers_entry(entries: &[Node], wanted: Option<&str>) -> bool {
+    wanted.is_some_and(|name| {
+        entries_named(entries, name).iter().any(|entry| !entry.is(States::DISABLED))
+    })
+}
+
+pub(crate) fn list_menu_entries(entries: &[Node]) -> Vec<Finding> {
+    // These states only say where the keyboard or the pointer is.
+    let transient = States::FOCUSED | States::SELECTED | States::EXPANDED | States::COLLAPSED;
+    let describe = |entry: &Node| {
+        Finding::MenuEntry(MenuEntry {
+            role: entry.role,
+            name: entry.name.clone(),
+            states: (entry.states - transient).printed().chain(entry.missing_text()).collect(),
+            opens_menu: entry.has(Traits::OPENS_MENU),
+        })
+    };
+    let mut findings: Vec<_> = entries.iter().take(MAX_LISTED).map(describe).collect();
+    if entries.len() > MAX_LISTED {
+        findings.push(Finding::MoreMenuEntries(entries.len() - MAX_LISTED));
+    }
+    findings
+        .extend(entries.first().and_then(|first| first.parent()?.unread).map(Finding::MenuNotRead));
+    findings
+}
+
+/// `menu` is how an error names what the entries are in.
+pub(crate) fn pick_entry(entries: &[Node], name: &str, menu: &dyn fmt::Display) -> Result<NodeId> {
+    match entries_named(entries, name)[..] {
+        [only] => Ok(only.index()),
+        [] => {
+            Err(Error::new(Code::NotFound, format!("{menu} has no {}; it has:", quote_short(name)))
+                .with_details(to_lines(list_menu_entries(entries))))
+        }
+        ref several => {
+            let message =
+                format!("{menu} has {} entries named {}", several.len(), quote_short(name));
+            Err(Error::new(Code::Ambiguous, message)
+                .with_hint("give window as a title or a ref, or click the one that you mean"))
+        }
     }
 }

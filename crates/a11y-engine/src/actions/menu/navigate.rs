@@ -2,344 +2,247 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Button, Click, Gesture};
-use a11y_core::text::{named, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits};
-use foldhash::HashSet;
 
-pub use crate::command::menu_path::parse_path;
-
-use crate::actions::menu::entries::{listing, offers, outermost, pick, shown_under, starts};
-use crate::actions::menu::trail::Trail;
-use crate::input::operation::{ActionOptions, Operation, Outcome, Verdict};
-use crate::policy::rules::PolicyScope;
-use crate::query::aim::Purpose;
-use crate::snapshot::read::Snapshot;
+use crate::actions::activate::activate;
+use crate::actions::menu::entries::{entries_named, first_entries, list_menu_entries, pick_entry};
+use crate::actions::menu::open::open_menu;
+use crate::actions::menu::trail::MenuTrail;
+use crate::actions::plan::Plan;
+use crate::command::target::TargetSpec;
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::operation::Operation;
+use crate::policy::destructive::{may_be_text_command, track_text_focus};
+use crate::policy::intent::{Intent, MenuKind, PolicyScope};
+use crate::query::locate::{main_window, require_usable};
+use crate::render::label::to_lines;
+use crate::report::action::{MenuPath, Performed};
+use crate::report::note::Note;
+use crate::runtime::call::Call;
+use crate::runtime::poll::poll_condition;
+use crate::snapshot::labels::{label_of, scope_label};
+use crate::snapshot::model::{Node, Snapshot};
+use crate::snapshot::read::read_subtree_with_hidden;
+use crate::snapshot::reader::Reader;
+use crate::timing::{MENU_COOLDOWN, MENU_TOGGLE_TIMEOUT, POLL};
 use crate::verify::postcondition::Postcondition;
-use crate::{Call, TargetSpec};
 
-const BEFORE_REOPENING: Duration = Duration::from_millis(120);
-const TO_TOGGLE: Duration = Duration::from_millis(400);
-
-impl<'a> Call<'a> {
-    /// With a target, the path is in its context menu.
-    pub fn menu(
-        &self,
-        place: &TargetSpec,
-        path: &[String],
-        options: &'a ActionOptions,
-    ) -> Result<Outcome> {
-        let mut act = match (&place.target, path.first()) {
-            (None, Some(first)) => self.begin_on(
-                place,
-                options,
-                (PolicyScope::Acting, Duration::ZERO),
-                |call, snapshot| {
-                    let id = call.first_menu(snapshot, first, path.len() > 1)?;
-                    call.check_usable(snapshot, id).map(|()| id)
-                },
-            )?,
-            (None, None) => self.begin_on(
-                place,
-                options,
-                (PolicyScope::Looking, Duration::ZERO),
-                |call, snapshot| call.usable(snapshot, place),
-            )?,
-            _ => self.begin(place, options, Duration::ZERO)?,
-        };
-        let delivered = act.menu(place.target.is_some(), path);
-        act.finish(delivered)
+/// If `spec` names an element, the path is in its context menu.
+pub(crate) fn plan_menu<'p>(spec: &TargetSpec, path: &'p [String]) -> Plan<'p> {
+    if spec.element.is_some() {
+        return Plan::new(|op| use_menu(op, MenuKind::Context, path));
     }
-
-    fn opens_menu(&self, element: &Element) -> Result<bool> {
-        let may = element.role == Role::Button;
-        Ok(element.has(Traits::OPENS_MENU)
-            || (may && self.accessibility().details(element, &self.deadline)?.opens_menu))
+    if path.is_empty() {
+        return Plan::new(list_menu_bar).in_scope(PolicyScope::Looking);
     }
+    Plan::new(|op| use_menu(op, MenuKind::Bar, path)).choosing(|reader, snapshot, _| {
+        require_usable(reader, snapshot.node(find_first_menu(reader, snapshot, path)?))
+    })
+}
 
-    /// A window that cannot be read may well have menus.
-    fn require_described(&self, snapshot: &Snapshot) -> Result<()> {
-        let tree = &snapshot.view.tree;
-        let is_bare = |&&id: &&NodeId| tree[id].unread.is_some() && tree.descendants(id).is_empty();
-        let Some(&window) = snapshot.view.scope.iter().find(is_bare) else { return Ok(()) };
-        let message = format!("the menus of {} cannot be read", self.brief(snapshot, window));
-        Err(Error::new(Code::Unsupported, message)
-            .with_hint("use their keys, or click them in a screenshot"))
+fn opens_menu(call: &Call, element: &Element) -> Result<bool> {
+    Ok(element.has(Traits::OPENS_MENU)
+        || (element.role == Role::Button
+            && call.accessibility().details(element, &call.deadline)?.opens_menu))
+}
+
+/// A window that cannot be read may well have menus, so it must not be said to have none.
+fn require_readable_windows(reader: &Reader, snapshot: &Snapshot) -> Result<()> {
+    let Some(window) = snapshot.scope_roots().find(|root| root.unread.is_some() && root.is_leaf())
+    else {
+        return Ok(());
+    };
+    let message = format!("the menus of {} cannot be read", label_of(reader, window));
+    Err(Error::new(Code::Unsupported, message)
+        .with_hint("use their keys, or click them in a screenshot"))
+}
+
+fn list_menu_bar(op: &mut Operation) -> Result<Postcondition> {
+    let menus = first_entries(op.snapshot());
+    if menus.is_empty() {
+        require_readable_windows(&op.reader, op.snapshot())?;
     }
+    let performed = Performed::ListedMenuBar(scope_label(&op.reader, op.snapshot()));
+    Ok(Postcondition::verified(performed).with_findings(list_menu_entries(&menus)))
+}
 
-    fn first_menu(&self, snapshot: &Snapshot, name: &str, goes_on: bool) -> Result<NodeId> {
-        let (tree, mut entries) = (&snapshot.view.tree, starts(snapshot));
-        let is_named = |among: &[NodeId]| named(name, among, |id| &tree[id].name);
-        // Not every toolkit marks a menu button, but a button that does something else must not be pressed.
-        if is_named(&entries).is_empty() {
-            let buttons: Vec<_> =
-                snapshot.view.in_scope().filter(|&id| tree[id].role == Role::Button).collect();
-            for id in is_named(&buttons) {
-                let is_closed = tree[id].is(States::CHECKABLE)
-                    && !tree[id].is(States::CHECKED | States::COLLAPSED | States::EXPANDED);
-                entries
-                    .extend((self.opens_menu(&tree[id])? || (is_closed && goes_on)).then_some(id));
+fn find_first_menu(reader: &Reader, snapshot: &Snapshot, path: &[String]) -> Result<NodeId> {
+    let (name, mut entries) = (&path[0], first_entries(snapshot));
+    // Not every toolkit marks a menu button, but a button that does something else must not be pressed.
+    if entries_named(&entries, name).is_empty() {
+        let buttons: Vec<_> =
+            snapshot.scope_nodes().filter(|node| node.role == Role::Button).collect();
+        for button in entries_named(&buttons, name) {
+            let is_released_toggle = button.is(States::CHECKABLE)
+                && !button.is(States::CHECKED | States::COLLAPSED | States::EXPANDED);
+            if opens_menu(&reader.call, &button)? || (is_released_toggle && path.len() > 1) {
+                entries.push(button);
             }
         }
-        let window = self.main_window(snapshot).ok();
-        let preferences: [&dyn Fn(NodeId) -> bool; 2] =
-            [&|id| Some(tree.root_of(id)) == window, &|id| tree[id].role.is_menu_item()];
-        for is_preferred in preferences {
-            if is_named(&entries).into_iter().any(is_preferred) {
-                entries.retain(|&id| is_preferred(id));
-            }
+    }
+    let window = main_window(reader, snapshot).ok();
+    let preferences: [&dyn Fn(&Node) -> bool; 2] =
+        [&|entry| Some(entry.root()) == window, &|entry| entry.role.is_menu_item()];
+    for is_preferred in preferences {
+        if entries_named(&entries, name).iter().any(is_preferred) {
+            entries.retain(is_preferred);
         }
-        if entries.is_empty() {
-            self.require_described(snapshot)?;
-            return Err(Error::new(
-                Code::NotFound,
-                format!("{} shows no menu bar or menu button", self.whereabouts(snapshot)),
-            )
+    }
+    if entries.is_empty() {
+        require_readable_windows(reader, snapshot)?;
+        let error = Error::new(
+            Code::NotFound,
+            format!("{} shows no menu bar or menu button", scope_label(reader, snapshot)),
+        );
+        return Err(error
             .with_hint("give target for a context menu, or click the button that opens a menu"));
+    }
+    pick_entry(&entries, name, &scope_label(reader, snapshot))
+}
+
+/// The path is checked by its words, so that nothing is opened before the person has been asked.
+fn check_path(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<()> {
+    op.guard.scope = PolicyScope::InCheckedMenu;
+    let Some(entry) = path.last() else { return Ok(()) };
+    let is_in_background = op.node().window().native.as_ref().is_some_and(|native| !native.focused);
+    match kind {
+        // The entry may paste.
+        MenuKind::Context => op.enforce(Intent::WriteInto(op.node()))?,
+        // The decision depends on whether a text has the focus, which a window in the background does not say.
+        MenuKind::Bar
+            if is_in_background
+                && op.settings().is_destructive(entry)
+                && may_be_text_command(Some(&path[0]), entry) =>
+        {
+            bring_forward(op, Raise::IfUnfocused)?;
+            track_text_focus(&op.reader, op.node());
         }
-        pick(tree, &entries, name, &self.whereabouts(snapshot))
+        MenuKind::Bar => {}
+    }
+    op.enforce(Intent::ChooseMenu { path, at: op.node(), kind })
+}
+
+fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postcondition> {
+    check_path(op, kind, path)?;
+    let (start, rest) = match kind {
+        MenuKind::Context => (MenuPath { context_of: Some(op.label()), names: Vec::new() }, path),
+        MenuKind::Bar => {
+            (MenuPath { context_of: None, names: vec![op.element().name.clone()] }, &path[1..])
+        }
+    };
+    let mut trail = MenuTrail::new(op, start);
+    let result = follow_path(op, kind, rest, &mut trail);
+    let still_open = match op.preserving_target(|op| trail.close(op)) {
+        Ok(false) => Some(Note::MenuStillOpen),
+        Err(error) if trail.newest_popup(op).is_some() => {
+            Some(Note::MenuMayBeOpen(error.message().to_owned()))
+        }
+        _ => None,
+    };
+    // Only the last step does anything, so it does not matter how the menus were opened.
+    op.log.notes.retain(|note| !matches!(note, Note::UsedPointer(_) | Note::UsedKeyboard(_)));
+    let has_chosen =
+        result.as_ref().is_ok_and(|postcondition| !postcondition.performed.is_listing());
+    if !has_chosen && !trail.appeared.is_empty() {
+        start_cooldown(op);
+    }
+    let postcondition = result.map_err(|error| error.with_details(to_lines(&still_open)))?;
+    op.log.notes.extend(still_open);
+    Ok(postcondition.ignoring(move |change, node| trail.explains(change, &node)))
+}
+
+/// The next action in the app waits it out. A one-shot caller's next action is in another process, so
+/// this one waits instead.
+fn start_cooldown(op: &Operation) {
+    let cooldown = op.call().within(MENU_COOLDOWN);
+    if op.call().profile.is_one_shot() {
+        cooldown.wait()
+    } else {
+        op.with_app_state(|state| state.menu_cooldown_end = Some(cooldown.end()))
     }
 }
 
-impl Operation<'_> {
-    fn menu(&mut self, is_context: bool, path: &[String]) -> Result<Postcondition> {
-        let tree = &self.snapshot.view.tree;
-        if path.is_empty() && !is_context {
-            let menus = starts(&self.snapshot);
-            if menus.is_empty() {
-                self.call.require_described(&self.snapshot)?;
-            }
-            let did = format!("the menus of {} are:", self.call.whereabouts(&self.snapshot));
-            return Ok(Postcondition::seen(Verdict::Verified, did, listing(tree, &menus)));
-        }
-        self.check_menu_path(is_context, path)?;
-        let tree = &self.snapshot.view.tree;
-        let focused = tree.ids().filter(|&id| tree[id].is(States::FOCUSED));
-        let mut trail = Trail {
-            names: Vec::new(),
-            openers: Vec::new(),
-            shown: HashSet::default(),
-            focused_before: focused.map(|id| tree[id].handle.clone()).collect(),
-            popups_before: self.popups().unwrap_or_default(),
-            window: None,
-        };
-        let goal = self.follow_path(is_context, path, &mut trail);
-        let last = (self.snapshot.clone(), self.target);
-        let closed = self.close_menus(&trail);
-        (self.snapshot, self.target) = last;
-        // Only the last step does anything, so how the menus were opened is no news.
-        self.notes.retain(|note| !note.starts_with("used the"));
-        let still_open = match closed {
-            Ok(false) => Some("a menu is still open: press Escape".to_owned()),
-            Err(error) if self.new_popup(&trail).is_some() => {
-                Some(format!("a menu may still be open: {}", error.message()))
-            }
-            _ => None,
-        };
-        // Chromium takes a press just after its menu has closed for the one that closed it.
-        if goal.as_ref().map_or(true, |goal| goal.did.ends_with(':')) && !trail.shown.is_empty() {
-            self.call.deadline.sleep(BEFORE_REOPENING);
-        }
-        let goal = goal.map_err(|error| error.with_details(still_open.clone()))?;
-        self.notes.extend(still_open);
-        Ok(goal.apart_from(move |change, tree, id| trail.explains(change, &tree[id])))
-    }
-
-    fn follow_path(
-        &mut self,
-        is_context: bool,
-        path: &[String],
-        trail: &mut Trail,
-    ) -> Result<Postcondition> {
-        trail.names.push(if is_context {
-            format!("context menu of {}", self.brief())
-        } else {
-            quote_short(&self.element().name)
-        });
-        let mut rest = path.iter().skip(usize::from(!is_context));
-        loop {
-            let (next, element) = (rest.next(), self.element());
-            let is_first = trail.names.len() == 1;
-            let opens = (is_first && (is_context || !element.role.is_menu_item()))
-                || (next.is_some() && element.has(Traits::MAY_OPEN_MENU))
-                || self.call.opens_menu(element)?;
-            if !opens {
-                return match next {
-                    None => self.choose_entry(trail),
-                    Some(_) if element.role == Role::Button => Err(Error::new(
-                        Code::Unsupported,
-                        format!("the app does not say whether {} opens a submenu", trail.path()),
-                    )
-                    .with_hint("end the path there, then click what it shows")),
-                    Some(_) => {
-                        Err(Error::new(Code::NotFound, format!("{} has no submenu", trail.path()))
-                            .with_hint("end the path there"))
-                    }
-                };
-            }
-            let entries = self.open_menu(is_context && is_first, next, trail)?;
-            let tree = &self.snapshot.view.tree;
-            let Some(name) = next else {
-                return Ok(Postcondition::seen(
-                    Verdict::Verified,
-                    format!("{} has:", trail.path()),
-                    listing(tree, &entries),
-                ));
+/// The target is what opens the first menu, and `rest` are the names that follow it.
+fn follow_path(
+    op: &mut Operation,
+    mut kind: MenuKind,
+    rest: &[String],
+    trail: &mut MenuTrail,
+) -> Result<Postcondition> {
+    let mut rest = rest.iter().map(String::as_str);
+    let mut is_known_opener = kind == MenuKind::Context || !op.element().role.is_menu_item();
+    loop {
+        let (next, element) = (rest.next(), op.element());
+        let opens = is_known_opener
+            || (next.is_some() && element.has(Traits::MAY_OPEN_MENU))
+            || opens_menu(op.call(), element)?;
+        if !opens {
+            return if next.is_none() {
+                choose_entry(op, trail)
+            } else {
+                Err(no_submenu(element, &trail.path))
             };
-            self.target = pick(tree, &entries, name, &trail.path())?;
-            trail.names.push(quote_short(&self.element().name));
-            if self.element().is(States::DISABLED) {
-                return Err(Error::new(Code::Disabled, format!("{} is disabled", trail.path())));
-            }
         }
-    }
-
-    /// Opens the target's menu, and returns its entries.
-    fn open_menu(
-        &mut self,
-        is_context: bool,
-        wanted: Option<&String>,
-        trail: &mut Trail,
-    ) -> Result<Vec<NodeId>> {
-        let mut already = shown_under(&self.snapshot.view.tree, self.target);
-        // A menu that opened by itself in the middle of the last read lacks its first entries there.
-        if !already.is_empty() && !offers(&self.snapshot.view.tree, &already, wanted) {
-            self.follow()?;
-            already = shown_under(&self.snapshot.view.tree, self.target);
-        }
-        if !already.is_empty() {
-            return Ok(already);
-        }
-        // A part of the shell has no window to bring forward.
-        if trail.window.is_none() && self.snapshot.scope.app.shell.is_none() {
-            self.reveal()?;
-            trail.window = Some(self.bring_forward(false)?);
-        }
-        let tree = &self.snapshot.view.tree;
-        let before: HashSet<_> = tree.ids().map(|id| tree[id].handle.clone()).collect();
-        trail.openers.push(self.element().handle.clone());
-        let click = Click {
-            button: if is_context { Button::Right } else { Button::Left },
-            ..Click::default()
+        let entries = open_menu(op, kind, next, trail)?;
+        let entries: Vec<_> = entries.into_iter().map(|id| op.snapshot().node(id)).collect();
+        let Some(name) = next else {
+            return Ok(Postcondition::verified(Performed::ListedMenu(trail.path.clone()))
+                .with_findings(list_menu_entries(&entries)));
         };
-        match is_context {
-            false if self.element().has(Traits::MAY_OPEN_MENU) => {
-                let aim = self.take_aim(Purpose::Hover)?;
-                self.make(aim, &Gesture::Hover)?;
-            }
-            _ if self.open_by_pointer(&click)? => {}
-            true if self.own_action(&Action::OpenContextMenu)? => {}
-            true => self.pointer(&click, None)?,
-            false => self.activate()?,
+        let entry = pick_entry(&entries, name, &trail.path)?;
+        op.target.move_to(entry);
+        trail.path.names.push(op.element().name.clone());
+        if op.element().is(States::DISABLED) {
+            return Err(Error::new(Code::Disabled, format!("{} is disabled", trail.path)));
         }
-        let mut last_count = 0;
-        let opened = self.poll_until(|act| {
-            act.waiter.catch_up();
-            let snapshot = act.call.refresh(&act.snapshot)?;
-            let tree = &snapshot.view.tree;
-            let is_new = |&id: &NodeId| !before.contains(&tree[id].handle);
-            // A submenu's opener is not new, but a dialog is no menu.
-            let in_dialog = |id| {
-                tree.ancestors(id).any(|outer| tree[outer].role == Role::Dialog && is_new(&outer))
-            };
-            let mut entries =
-                outermost(tree, tree.ids().filter(is_new).filter(|&id| !in_dialog(id)));
-            if entries.iter().any(|&id| tree[id].role.is_menu_item()) {
-                let in_menu = |id| {
-                    tree.ancestors(id)
-                        .skip(1)
-                        .any(|outer| is_new(&outer) && !tree[outer].role.is_item())
-                };
-                entries.retain(|&id| tree[id].role.is_menu_item() || in_menu(id));
-            }
-            let holders = entries.iter().flat_map(|&id| tree.subtree(id).chain(tree.ancestors(id)));
-            trail.shown.extend(holders.filter(is_new).map(|id| tree[id].handle.clone()));
-            let has_wanted = offers(tree, &entries, wanted);
-            let is_whole = std::mem::replace(&mut last_count, entries.len()) == entries.len();
-            Ok((!entries.is_empty() && (has_wanted || is_whole)).then_some((snapshot, entries)))
-        })?;
-        let Some((snapshot, entries)) = opened else {
-            // It was a toggle button after all.
-            if !is_context
-                && self.element().is(States::CHECKABLE)
-                && self.call.read_subtree(self.element(), false)?.tree[0].is(States::CHECKED)
-            {
-                self.activate()?;
-            }
-            return Err(Error::new(
-                Code::NotFound,
-                format!("{} showed no entries that can be read", trail.path()),
-            )
-            .with_hint("read the window"));
-        };
-        let went_astray = is_context && self.missed_item(&snapshot);
-        let brief = self.brief();
-        (self.snapshot, self.target) = (snapshot, entries[0]);
-        if went_astray {
-            let message = format!(
-                "the click for the menu of {brief} did not reach it, so nothing was chosen"
-            );
-            return Err(
-                Error::new(Code::Mismatch, message).with_hint("select it, and press the Menu key")
-            );
-        }
-        Ok(entries)
+        // A submenu opens as a menu of the bar does.
+        kind = MenuKind::Bar;
+        is_known_opener = false;
     }
+}
 
-    /// Whether the target is in an item that the click for its menu did not reach, as `now` shows.
-    fn missed_item(&self, now: &Snapshot) -> bool {
-        let (before, after) = (&self.snapshot.view.tree, &now.view.tree);
-        let Some(item) = before.ancestors(self.target).find(|&id| before[id].role.is_item()) else {
-            return false;
-        };
-        let now = |id: NodeId| after.find_handle(&before[id].handle).map(|id| &after[id]);
-        let is_selected = |id: NodeId| now(id).is_some_and(|element| element.is(States::SELECTED));
-        let mut others = before.parent(item).into_iter().flat_map(|list| before.children(list));
-        now(item).is_some_and(|own| {
-            let should_show = own.has(Traits::SELECTS_ON_PRESS) && !own.is(States::FOCUSED);
-            !own.is(States::SELECTED)
-                && (should_show
-                    || others.any(|id| !before[id].is(States::SELECTED) && is_selected(id)))
-        })
+fn no_submenu(entry: &Element, path: &MenuPath) -> Error {
+    if entry.role == Role::Button {
+        let message = format!("the app does not say whether {path} opens a submenu");
+        return Error::new(Code::Unsupported, message)
+            .with_hint("end the path there, then click what it shows");
     }
+    Error::new(Code::NotFound, format!("{path} has no submenu")).with_hint("end the path there")
+}
 
-    fn choose_entry(&mut self, trail: &Trail) -> Result<Postcondition> {
-        let (entry, did) = (self.element().clone(), format!("chose {}", trail.path()));
-        if entry.role == Role::MenuItemRadio && entry.is(States::CHECKED) {
-            return Ok(Postcondition::verified(format!("{} was checked already", trail.path())));
-        }
-        self.activate()?;
-        if entry.has(Traits::UNREAD_CHECK) {
-            return Ok(Postcondition::blind(did));
-        }
-        // An entry that is off may not say that it can be checked.
-        let until = self.call.deadline.within(if entry.is(States::CHECKABLE) {
-            TO_TOGGLE
-        } else {
-            Duration::ZERO
-        });
-        loop {
-            let now = self
-                .call
-                .read_subtree(&entry, true)
-                .ok()
-                .map(|now| now.tree[0].clone())
-                .filter(|now| now.name == entry.name);
-            match now.map(|now| now.is(States::CHECKED)) {
-                Some(checked) if checked != entry.is(States::CHECKED) => {
-                    return Ok(Postcondition::verified(format!(
-                        "{did}, which is now {}",
-                        if checked { "checked" } else { "unchecked" }
-                    )));
-                }
-                Some(_) if !until.is_expired() => until.sleep(Duration::from_millis(20)),
-                _ => break,
-            }
-        }
-        // It closes by itself, and Escape must not get there first.
-        if !entry.is(States::CHECKABLE) && !trail.shown.is_empty() {
-            _ = self.poll_until(|act| Ok((!act.is_menu_open(trail)?).then_some(())));
-        }
-        Ok(Postcondition::effect(did))
+fn choose_entry(op: &mut Operation, trail: &MenuTrail) -> Result<Postcondition> {
+    let (entry, path) = (op.element().clone(), trail.path.clone());
+    let was_checked = entry.is(States::CHECKED);
+    if entry.role == Role::MenuItemRadio && was_checked {
+        return Ok(Postcondition::verified(Performed::MenuEntryAlreadyChecked(path)));
     }
+    activate(op)?;
+    if entry.has(Traits::UNREAD_CHECK) {
+        return Ok(Postcondition::unreadable(Performed::ChoseMenuEntry(path)));
+    }
+    // An entry that is off may not say that it can be checked, so every entry is read at least once.
+    let timeout = if entry.is(States::CHECKABLE) {
+        op.call().time(MENU_TOGGLE_TIMEOUT)
+    } else {
+        Duration::ZERO
+    };
+    let mut has_toggled = false;
+    poll_condition(&op.call().within(timeout), POLL, || {
+        let now = read_subtree_with_hidden(&op.reader, &entry)
+            .ok()
+            .filter(|now| now[0].name == entry.name);
+        has_toggled = now.as_ref().is_some_and(|now| now[0].is(States::CHECKED) != was_checked);
+        Ok(has_toggled || now.is_none())
+    })?;
+    if has_toggled {
+        return Ok(Postcondition::verified(Performed::ToggledMenuEntry {
+            path,
+            checked: !was_checked,
+        }));
+    }
+    // The menu closes by itself, and Escape must not get there first.
+    if !entry.is(States::CHECKABLE) && !trail.appeared.is_empty() {
+        _ = op.poll_until(|op| Ok(!trail.is_open(op)?));
+    }
+    Ok(Postcondition::any_change(Performed::ChoseMenuEntry(path)))
 }

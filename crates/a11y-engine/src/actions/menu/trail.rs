@@ -1,44 +1,45 @@
-//! The menus that a call has opened, and closing them again.
-
-use std::time::Duration;
+//! The menus that a command has opened, and closing them again.
 
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::diff::{Aspects, Change};
 use a11y_core::keys::Key;
-use a11y_core::{Element, Handle, NodeId, Result, Role, States, Tree};
+use a11y_core::{Element, Handle, Result, Role, States};
 use foldhash::HashSet;
 
-use crate::actions::menu::entries::is_entry;
+use crate::actions::menu::entries::is_menu_entry;
+use crate::input::keys::press_key;
+use crate::input::ladder::send_native;
+use crate::input::natives::{new_popup, open_popups};
 use crate::input::operation::Operation;
+use crate::report::action::MenuPath;
+use crate::snapshot::model::Node;
 
-/// What has been opened, so that it can be closed and is not taken for an effect.
-pub(crate) struct Trail {
-    pub(crate) names: Vec<String>,
+/// What has been opened, so that it can be closed, and is not taken for an effect.
+pub(crate) struct MenuTrail {
+    pub(crate) path: MenuPath,
     pub(crate) openers: Vec<Handle>,
     /// All that appeared as menus opened.
-    pub(crate) shown: HashSet<Handle>,
-    pub(crate) focused_before: Vec<Handle>,
-    pub(crate) popups_before: Vec<NativeId>,
+    pub(crate) appeared: HashSet<Handle>,
+    /// The window that was brought forward for the first menu.
     pub(crate) window: Option<NativeId>,
+    focused_before: Vec<Handle>,
+    popups_before: Vec<NativeId>,
 }
 
-impl Trail {
-    pub(crate) fn path(&self) -> String {
-        self.names.join(" > ")
+impl MenuTrail {
+    pub(crate) fn new(op: &Operation, path: MenuPath) -> Self {
+        let focused = op.snapshot().nodes().filter(|node| node.is(States::FOCUSED));
+        Self {
+            path,
+            openers: Vec::new(),
+            appeared: HashSet::default(),
+            window: None,
+            focused_before: focused.map(|node| node.handle.clone()).collect(),
+            popups_before: open_popups(op).unwrap_or_default(),
+        }
     }
 
-    fn is_open(&self, tree: &Tree) -> bool {
-        // Qt's menu bar keeps the keyboard after its last menu has closed.
-        let holds_keys = |element: &Element| {
-            element.role == Role::Menubar
-                && element.is(States::FOCUSED)
-                && !self.focused_before.contains(&element.handle)
-        };
-        tree.ids().any(|id| {
-            holds_keys(&tree[id]) || (is_entry(&tree[id]) && self.shown.contains(&tree[id].handle))
-        })
-    }
-
+    /// Whether opening and closing the menus explains the change.
     pub(crate) fn explains(&self, change: &Change, element: &Element) -> bool {
         let is_focus_back = matches!(change, Change::Altered { what: Aspects::FOCUS, .. })
             && self.focused_before.contains(&element.handle);
@@ -46,65 +47,74 @@ impl Trail {
         let is_new_value =
             matches!(change, Change::Altered { what, .. } if what.contains(Aspects::VALUE));
         is_focus_back
-            || self.shown.contains(&element.handle)
+            || self.appeared.contains(&element.handle)
             || (self.openers.contains(&element.handle) && !is_new_value)
     }
-}
 
-impl Operation<'_> {
-    /// The newest pop-up that has opened since the start.
-    pub(crate) fn new_popup(&self, trail: &Trail) -> Option<NativeId> {
-        self.popups().ok()?.into_iter().rfind(|popup| !trail.popups_before.contains(popup))
+    pub(crate) fn newest_popup(&self, op: &Operation) -> Option<NativeId> {
+        new_popup(op, &self.popups_before).ok()?
     }
 
-    pub(crate) fn is_menu_open(&mut self, trail: &Trail) -> Result<bool> {
-        self.waiter.catch_up();
-        Ok(trail.is_open(&self.call.refresh(&self.snapshot)?.view.tree))
+    fn is_own_entry(&self, node: &Node) -> bool {
+        is_menu_entry(node) && self.appeared.contains(&node.handle)
     }
 
-    /// Whether none is left open. Escape is pressed only while one is, or it might close a dialog.
-    pub(crate) fn close_menus(&mut self, trail: &Trail) -> Result<bool> {
-        self.call = self.call.for_clean_up();
-        let tree = &self.snapshot.view.tree;
-        let is_shown = |&id: &NodeId| is_entry(&tree[id]) && trail.shown.contains(&tree[id].handle);
-        if let Some(entry) = tree.ids().find(is_shown).map(|id| tree[id].clone())
-            && self.perform_on(&entry, &Action::CloseMenu).unwrap_or(false)
-            && self.poll_until(|act| Ok((!act.is_menu_open(trail)?).then_some(())))?.is_some()
+    pub(crate) fn is_open(&self, op: &mut Operation) -> Result<bool> {
+        op.waiter.discard_events();
+        // A menu bar may keep the keyboard after its last menu has closed.
+        let holds_keyboard = |node: &Node| {
+            node.role == Role::Menubar
+                && node.is(States::FOCUSED)
+                && !self.focused_before.contains(&node.handle)
+        };
+        Ok(op.peek()?.nodes().any(|node| holds_keyboard(&node) || self.is_own_entry(&node)))
+    }
+
+    /// Returns whether all are closed. Escape is pressed only while one is open, or it might close a dialog.
+    pub(crate) fn close(&self, op: &mut Operation) -> Result<bool> {
+        op.reader.call = op.call().for_cleanup();
+        let entry = op
+            .snapshot()
+            .nodes()
+            .find(|node| self.is_own_entry(node))
+            .map(|entry| entry.element().clone());
+        if let Some(entry) = entry
+            && send_native(op, &entry, &Action::CloseMenu).unwrap_or(false)
+            && op.poll_until(|op| Ok(!self.is_open(op)?))?
         {
             return Ok(true);
         }
-        let Some(window) = trail.window else {
-            return Ok(trail.shown.is_empty() || !self.is_menu_open(trail)?);
+        let Some(window) = self.window else {
+            return Ok(self.appeared.is_empty() || !self.is_open(op)?);
         };
-        let via = self.via;
-        for _ in 0..=trail.openers.len() + 1 {
-            let (popup, count) = (self.new_popup(trail), self.popups()?.len());
-            let is_unread = trail.shown.is_empty() && popup.is_some();
-            if !is_unread && !self.is_menu_open(trail)? {
+        let via = op.log.via;
+        for _ in 0..=self.openers.len() + 1 {
+            let (popup, popup_count) = (self.newest_popup(op), open_popups(op)?.len());
+            let is_unread = self.appeared.is_empty() && popup.is_some();
+            if !is_unread && !self.is_open(op)? {
                 return Ok(true);
             }
-            // Buttons that appeared in a dialog may be an expander's, and there Escape would cancel.
-            let tree = &self.snapshot.view.tree;
-            let is_menu = tree
-                .ids()
-                .any(|id| tree[id].role.is_menu_item() && trail.shown.contains(&tree[id].handle));
-            if popup.is_none() && !is_menu && tree[tree.root_of(self.target)].role == Role::Dialog {
+            // Buttons that appeared in a dialog may be an expander's, and there Escape would cancel the dialog.
+            let is_real_menu = op
+                .snapshot()
+                .nodes()
+                .any(|node| node.role.is_menu_item() && self.appeared.contains(&node.handle));
+            if popup.is_none() && !is_real_menu && op.node().root().role == Role::Dialog {
                 return Ok(false);
             }
-            let pressed =
-                self.press(popup.unwrap_or(window), &[Key::Escape.into()], Duration::ZERO);
-            // One that cannot be read and does not hold the keyboard is no menu.
-            if pressed.is_err() && is_unread {
-                return Ok(true);
-            } else if pressed.is_err() {
-                self.press(window, &[Key::Escape.into()], Duration::ZERO)?;
+            if press_key(op, popup.unwrap_or(window), Key::Escape).is_err() {
+                // A pop-up that cannot be read and does not hold the keyboard is no menu.
+                if is_unread {
+                    return Ok(true);
+                }
+                press_key(op, window, Key::Escape)?;
             }
-            self.via = via;
-            self.poll_until(|act| {
-                Ok((act.popups()?.len() < count || (!is_unread && !act.is_menu_open(trail)?))
-                    .then_some(()))
+            // Closing a menu is not the action's delivery.
+            op.log.via = via;
+            op.poll_until(|op| {
+                Ok(open_popups(op)?.len() < popup_count || (!is_unread && !self.is_open(op)?))
             })?;
         }
-        Ok(!self.is_menu_open(trail)?)
+        Ok(!self.is_open(op)?)
     }
 }

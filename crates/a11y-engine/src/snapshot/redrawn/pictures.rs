@@ -1,37 +1,38 @@
 //! Takes a picture of each cell of a table that is in view, and compares it with the last.
 
-use std::time::Instant;
-
 use a11y_core::backend::{Audience, NativeWindow};
 use a11y_core::{Branch, Element, Fields, InWindow, OnScreen, Rect, Role, States, Tree};
 use a11y_vision::show_different_texts;
 use foldhash::HashMap;
 
-use crate::Call;
-use crate::query::geometry::{Placement, fit};
-use crate::snapshot::redrawn::cells::{Cells, Comparisons, Likeness, Picture, is_data, text_parts};
+use crate::runtime::call::Call;
+use crate::screen::placement::{Placement, fit_window};
+use crate::screen::stack::window_stack;
+use crate::snapshot::redrawn::cells::{
+    CellComparisons, CellHistory, CellMatch, CellPicture, cell_text_parts, is_data_row,
+};
 
-type Bounds = Option<Rect<InWindow>>;
+type KnownBounds = Option<Rect<InWindow>>;
 
 /// Keeps grid lines and the focus ring out of a cell's picture.
 const INSET: i32 = 3;
 const MAX_ROWS: usize = 100;
 
-/// What a table is in.
-pub(crate) struct Surroundings<'a> {
+/// Where a table is.
+pub(crate) struct TablePlace<'a> {
     pub(crate) native: &'a NativeWindow,
     /// From its window inwards.
-    pub(crate) outers: &'a [&'a Branch],
+    pub(crate) ancestors: &'a [&'a Branch],
 }
 
 struct Drawn<'a> {
     cell: &'a Branch,
     place: Rect<OnScreen>,
-    picture: Picture,
+    picture: CellPicture,
 }
 
 /// The bounds of several groups of elements, in one request.
-fn measure<const N: usize>(call: &Call, groups: [&[&Element]; N]) -> Option<[Vec<Bounds>; N]> {
+fn measure<const N: usize>(call: &Call, groups: [&[&Element]; N]) -> Option<[Vec<KnownBounds>; N]> {
     let mut tree = Tree::new(groups.concat().into_iter().map(|element| element.clone().into()));
     tree.load(tree.ids(), Fields::BOUNDS, call).ok()?;
     let mut bounds = tree.ids().map(|id| tree[id].bounds);
@@ -46,21 +47,21 @@ fn is_shown(element: &Element) -> bool {
     !element.is(States::HIDDEN | States::OFFSCREEN)
 }
 
-fn largest_without(area: Rect<InWindow>, cover: Rect<InWindow>) -> Bounds {
+fn largest_without(area: Rect<InWindow>, cover: Rect<InWindow>) -> KnownBounds {
     area.without(cover)
         .into_iter()
         .max_by_key(|part| i64::from(part.width) * i64::from(part.height))
 }
 
-impl Surroundings<'_> {
+impl TablePlace<'_> {
     /// What lies beside the table or beside one of the elements that it is in, and may lie over it.
     fn neighbours(&self, table: &Branch) -> Vec<&Element> {
-        let is_on_way = |other: &Branch| {
-            let mut way = self.outers.iter().copied().chain([table]);
-            way.any(|own| own.element.handle == other.element.handle)
+        let is_on_path = |other: &Branch| {
+            let mut path = self.ancestors.iter().copied().chain([table]);
+            path.any(|own| own.element.handle == other.element.handle)
         };
-        let all = self.outers.iter().flat_map(|outer| &outer.children);
-        all.filter(|other| !is_on_way(other))
+        let all = self.ancestors.iter().flat_map(|outer| &outer.children);
+        all.filter(|other| !is_on_path(other))
             .map(|other| &other.element)
             .filter(|own| is_shown(own))
             .collect()
@@ -71,8 +72,8 @@ impl Surroundings<'_> {
         &self,
         call: &Call,
         table: &Branch,
-        known: &Cells,
-    ) -> Option<Comparisons> {
+        known: &CellHistory,
+    ) -> Option<CellComparisons> {
         let (placement, drawn) = self.take_pictures(call, table)?;
         let old_of = |now: &Drawn| {
             known.picture(&now.cell.element.handle).filter(|old| old.cell == now.picture.cell)
@@ -80,11 +81,11 @@ impl Surroundings<'_> {
         let changed = drawn
             .iter()
             .filter(|now| old_of(now).is_some_and(|old| old.pixels != now.picture.pixels));
-        let parts: Vec<_> = changed.flat_map(|now| text_parts(now.cell)).collect();
+        let parts: Vec<_> = changed.flat_map(|now| cell_text_parts(now.cell)).collect();
         let [bounds] = measure(call, [&parts])?;
         let bounds: HashMap<_, _> = parts.iter().map(|part| &part.handle).zip(bounds).collect();
         let compare = |now: Drawn| {
-            let differs = |old: &Picture, part: &Element| {
+            let differs = |old: &CellPicture, part: &Element| {
                 let own = placement.rect((*bounds.get(&part.handle)?)?.grown(-INSET));
                 let own = own
                     .intersection(now.place)?
@@ -92,53 +93,57 @@ impl Surroundings<'_> {
                     .intersection(old.pixels.bounds())?;
                 Some(show_different_texts(&old.pixels.part(own), &now.picture.pixels.part(own)))
             };
-            let likeness = match old_of(&now) {
-                None => Likeness::Unknown,
-                Some(old) if text_parts(now.cell).any(|part| differs(old, part) == Some(true)) => {
-                    Likeness::OtherText
+            let comparison = match old_of(&now) {
+                None => CellMatch::Unknown,
+                Some(old)
+                    if cell_text_parts(now.cell).any(|part| differs(old, part) == Some(true)) =>
+                {
+                    CellMatch::OtherText
                 }
-                Some(old) if old.is_whole() && now.picture.is_whole() => Likeness::SameText,
-                Some(_) => Likeness::SameInPart,
+                Some(old) if old.is_whole() && now.picture.is_whole() => CellMatch::SameText,
+                Some(_) => CellMatch::SameInPart,
             };
-            (now.cell.element.handle.clone(), (now.picture, likeness))
+            (now.cell.element.handle.clone(), (now.picture, comparison))
         };
         Some(drawn.into_iter().map(compare).collect())
     }
 
-    /// Of the cells with text that nothing covers.
+    /// Takes a picture of each cell that has text and is not covered.
     fn take_pictures<'t>(
         &self,
         call: &Call,
         table: &'t Branch,
     ) -> Option<(Placement, Vec<Drawn<'t>>)> {
-        let is_in_view = |row: &&Branch| is_data(row) && is_shown(&row.element);
+        let is_in_view = |row: &&Branch| is_data_row(row) && is_shown(&row.element);
         let rows: Vec<_> = table.children.iter().filter(is_in_view).take(MAX_ROWS).collect();
         let firsts: Vec<_> = rows.iter().filter_map(|row| cells_of(row).next()).collect();
         let columns: Vec<_> = cells_of(rows.first()?).collect();
-        let outers: Vec<_> = self.outers.iter().chain([&table]).map(|own| &own.element).collect();
+        let ancestors: Vec<_> =
+            self.ancestors.iter().chain([&table]).map(|own| &own.element).collect();
         let (mut edges, covers): (Vec<_>, Vec<_>) =
             self.neighbours(table).into_iter().partition(|other| other.role == Role::Scrollbar);
-        let header = table.children.first().filter(|row| !is_data(row));
+        let header = table.children.first().filter(|row| !is_data_row(row));
         edges.extend(header.and_then(|header| cells_of(header).find(|cell| is_shown(cell))));
-        let [outers, edges, covers, columns, firsts] =
-            measure(call, [&outers, &edges, &covers, &columns, &firsts])?;
+        let [ancestors, edges, covers, columns, firsts] =
+            measure(call, [&ancestors, &edges, &covers, &columns, &firsts])?;
 
-        let window = Element { bounds: *outers.first()?, ..self.outers.first()?.element.clone() };
-        let placement = fit(&window, self.native)?;
-        let whole = outers.into_iter().flatten().try_fold(window.bounds?, Rect::intersection)?;
-        let backends = &call.engine.backends;
+        let window =
+            Element { bounds: *ancestors.first()?, ..self.ancestors.first()?.element.clone() };
+        let placement = fit_window(&window, self.native)?;
+        let whole = ancestors.into_iter().flatten().try_fold(window.bounds?, Rect::intersection)?;
+        let backends = call.backends;
         let displays = backends.windows.displays(&call.deadline).ok()?;
         let display =
             displays.iter().find(|own| own.bounds.contains(placement.point(whole.centre())));
         let on_screen = placement.rect(whole).intersection(display?.bounds)?;
         let area = edges.into_iter().flatten().try_fold(whole, largest_without)?;
-        let stack = call.stack().ok()?;
+        let stack = window_stack(call).ok()?;
         let own = stack.find(self.native.id).filter(|now| now.content == self.native.content)?;
         let covers: Vec<_> = (covers.into_iter().flatten().map(|cover| placement.rect(cover)))
             .chain(stack.layers(Some(own), on_screen).skip(1).map(|other| other.frame))
             .collect();
         let pixels = backends.capture.screen(on_screen, Audience::Model, &call.deadline).ok()?;
-        let taken = Instant::now();
+        let taken = call.now();
 
         // A cell's own bounds leave out its indent, so each column starts where the last one ended.
         let mut left = area.x;
@@ -150,7 +155,7 @@ impl Surroundings<'_> {
         for (row, first) in rows.into_iter().zip(firsts) {
             let Some(Rect { y, height, .. }) = first else { continue };
             let picture = |(cell, &span): (&'t Branch, &Option<(i32, i32)>)| {
-                let (left, right) = span.filter(|_| text_parts(cell).next().is_some())?;
+                let (left, right) = span.filter(|_| cell_text_parts(cell).next().is_some())?;
                 let whole = Rect::new(left, y, right - left, height);
                 let shown = whole.intersection(area)?;
                 let place = placement.rect(shown);
@@ -160,7 +165,7 @@ impl Surroundings<'_> {
                     Drawn {
                         cell,
                         place,
-                        picture: Picture {
+                        picture: CellPicture {
                             pixels,
                             cell: placement.rect(whole).within(place),
                             taken,

@@ -184,7 +184,7 @@ impl Desktop {
             on_other_workspace: false,
             maximized: false,
             shell: None,
-            chooser: None,
+            file_dialog: None,
             launch_token: String::new(),
             popup: false,
             tooltip: false,

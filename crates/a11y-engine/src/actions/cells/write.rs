@@ -1,0 +1,89 @@
+//! Writes one cell, by the first way that its table offers. The target is the table.
+
+use std::time::Duration;
+
+use a11y_core::backend::{Action, Click};
+use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::{Code, Element, Error, Result, States, Traits};
+
+use crate::actions::cells::block::CellValue;
+use crate::actions::cells::editor::write_in_editor;
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::keys::{press_chords, press_key, with_modifier};
+use crate::input::ladder::{deliver_to, doubt_without_real_input, send_native};
+use crate::input::operation::Operation;
+use crate::input::paste::paste;
+use crate::input::pointer::click_with_pointer;
+use crate::input::reveal::show_row;
+use crate::input::typing::replace_by_keys;
+use crate::snapshot::read::read_subtree;
+
+pub(crate) fn write_cell(op: &mut Operation, cell: &Element, value: CellValue) -> Result<()> {
+    if cell.has(Traits::SILENT_ACTION) {
+        match bring_forward(op, Raise::Always) {
+            Ok(window) => return write_in_editor(op, window, value),
+            Err(error) => op.log.value_doubt = Some(doubt_without_real_input(op, error)?),
+        }
+    }
+    deliver_to(op, cell, &Action::SetText(value.text.to_owned()), |op| {
+        if cell.has(Traits::SHEET) {
+            paste_into_sheet(op, cell, value)
+        } else {
+            click_and_type(op, value)
+        }
+    })
+}
+
+/// A sheet would auto-correct typed text. It completes even pasted text unless Delete follows, and
+/// corrects its last word unless that is selected.
+fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Result<()> {
+    let window = bring_forward(op, Raise::IfUnfocused)?;
+    if !send_native(op, cell, &Action::Focus)? {
+        return Err(Error::new(Code::Unsupported, "the app would not go to it")
+            .with_hint("click the cell, and type"));
+    }
+    if value.text.is_empty() {
+        return press_key(op, window, Key::Delete);
+    }
+    // A space opens the editor empty, and F2 gives it the cursor keys. Shortcuts take effect late, so the
+    // paste is waited for and no other shortcut follows it.
+    let open_editor = [Key::Char(' '), Key::Backspace, Key::Function(2)].map(Chord::from);
+    press_chords(op, window, &open_editor, Duration::ZERO)?;
+    if !paste(op, window, value.text)? {
+        press_key(op, window, Key::Escape)?;
+        return Err(
+            Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
+        );
+    }
+    let select = (!value.is_formula()).then(|| with_modifier(Modifier::Shift, Key::Home));
+    let close_editor: Vec<_> =
+        [Some(Key::Delete.into()), select, Some(Key::Enter.into())].into_iter().flatten().collect();
+    press_chords(op, window, &close_editor, Duration::ZERO)?;
+    // This returns once the entry is in, and fails if the app has a question.
+    send_native(op, cell, &Action::Focus).map(drop)
+}
+
+/// A click on the current cell opens its editor, which takes the focus from the table.
+fn click_and_type(op: &mut Operation, value: CellValue) -> Result<()> {
+    let table = op.element().clone();
+    let window = bring_forward(op, Raise::Always)?;
+    show_row(op, value.row)?;
+    let table_has_focus =
+        |op: &mut Operation| Ok(read_subtree(&op.reader, &table)?[0].is(States::FOCUSED));
+    let no_editor = || Error::new(Code::ReadOnly, "the app opened no editor for it");
+    let cell =
+        value.find(op.snapshot().tree(), op.node().index()).ok_or_else(|| op.stale_error())?;
+    send_native(op, &op.snapshot().node(cell).element().clone(), &Action::Focus)?;
+    if !op.poll_until(table_has_focus)? {
+        return Err(no_editor());
+    }
+    op.target.move_to(cell);
+    let clicked = click_with_pointer(op, &Click::default());
+    op.retarget(&table.handle)?;
+    clicked?;
+    if !op.poll_until(|op| table_has_focus(op).map(|has_focus| !has_focus))? {
+        return Err(no_editor());
+    }
+    replace_by_keys(op, window, value.text)?;
+    press_key(op, window, Key::Enter)
+}

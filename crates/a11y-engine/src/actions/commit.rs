@@ -1,0 +1,140 @@
+//! Enters and leaves a field as a person would, since many apps take a value only when the focus leaves.
+
+use a11y_core::backend::{Action, NativeId, TextRange};
+use a11y_core::keys::{Key, Modifier};
+use a11y_core::{Element, Result, Role, States, Traits};
+
+use crate::input::focus::focus_for_keys;
+use crate::input::keys::{press_key, with_modifier};
+use crate::input::ladder::{doubt_without_real_input, send_native};
+use crate::input::natives::window_count;
+use crate::input::operation::Operation;
+use crate::report::note::ValueDoubt;
+use crate::snapshot::model::Node;
+use crate::snapshot::read::{holds_focus, read_subtree};
+
+/// How a field is reached.
+pub(crate) enum FieldAccess {
+    /// It has the focus, in this window.
+    Focused(NativeId),
+    /// Only through its setter, which the app may not notice.
+    SetterOnly(ValueDoubt),
+}
+
+/// Gives the target the focus, unless that is ruled out and it has a setter.
+pub(crate) fn enter_field(op: &mut Operation) -> Result<FieldAccess> {
+    let has_setter = op.element().traits.intersects(Traits::SET_TEXT | Traits::NUMBER);
+    match focus_for_keys(op, &[]) {
+        Ok(window) => Ok(FieldAccess::Focused(window)),
+        Err(error) if has_setter => {
+            doubt_without_real_input(op, error).map(FieldAccess::SetterOnly)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Makes the next click a real one, which takes the focus from the target if a person's click would.
+pub(crate) fn mark_uncommitted(op: &Operation) {
+    op.with_app_state(|state| state.uncommitted_field = Some(op.element().handle.clone()));
+}
+
+/// Takes the focus out of the target, and gives it back.
+pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()> {
+    let window = match access {
+        FieldAccess::Focused(window) => window,
+        FieldAccess::SetterOnly(doubt) => {
+            op.log.value_doubt = Some(doubt);
+            return Ok(());
+        }
+    };
+    let (field, others) = (op.element().clone(), harmless_focus_targets(op.node()));
+    if others.is_empty() || must_keep_focus(op.node()) {
+        mark_uncommitted(op);
+        return Ok(());
+    }
+    // A field that passes the focus on by itself has been left already.
+    if !holds_focus(&op.reader, &field) {
+        return Ok(());
+    }
+    let windows_before = window_count(op);
+    let mut left_by_action = false;
+    for other in &others {
+        left_by_action = left_by_action || send_native(op, other, &Action::Focus)?;
+    }
+    // A multi-line text takes Tab as a character.
+    let leaves_by_tab = !left_by_action && !field.is(States::MULTILINE);
+    if leaves_by_tab {
+        press_key(op, window, Key::Tab)?;
+    }
+    // A field may keep the focus until its text is valid.
+    if !(left_by_action || leaves_by_tab)
+        || !op.poll_until(|op| Ok(!holds_focus(&op.reader, &field)))?
+    {
+        mark_uncommitted(op);
+        return Ok(());
+    }
+    // The app may have closed the field, or opened a dialog to object.
+    if read_subtree(&op.reader, &field).is_err() || window_count(op) > windows_before {
+        return Ok(());
+    }
+    if left_by_action {
+        send_native(op, &field, &Action::Focus)?;
+    } else {
+        press_key(op, window, with_modifier(Modifier::Shift, Key::Tab))?;
+    }
+    // Taking the focus selects all of a native field, which the next key would then replace.
+    let selects_all =
+        field.role == Role::Textbox && !field.is(States::MULTILINE) && !field.has(Traits::WEB);
+    if op.poll_until(|op| Ok(holds_focus(&op.reader, &field)))? && selects_all {
+        move_caret_to_end(op, window, &field)?;
+    }
+    Ok(())
+}
+
+fn move_caret_to_end(op: &mut Operation, window: NativeId, field: &Element) -> Result<()> {
+    // A password field does not give its length.
+    if let Ok(TextRange { length, .. }) = op.read_text(field, 0..0)
+        && send_native(op, field, &Action::SelectText(length..length))?
+    {
+        return Ok(());
+    }
+    press_key(op, window, Key::End)
+}
+
+/// Whether leaving the field would do more than commit it. An editor in a list or a pop-up closes, and a
+/// search or address bar drops its suggestions. Their text counts once Enter is pressed.
+fn must_keep_focus(field: Node) -> bool {
+    field.ancestors().any(|outer| match outer.role {
+        Role::Search | Role::Menu => true,
+        Role::Toolbar => field.role == Role::Textbox,
+        Role::Table | Role::Tree | Role::List | Role::Listbox => {
+            !field.has(Traits::WEB) && field.parent() == Some(outer)
+        }
+        _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG | Traits::ITEM_EDITOR),
+    })
+}
+
+/// Elements near the field that do nothing when they get the focus, best first. Not every system gives
+/// the focus to a button.
+fn harmless_focus_targets(field: Node) -> Vec<Element> {
+    let container = field.ancestors().find(|outer| outer.is_page() || outer.role == Role::Dialog);
+    let is_harmless = |node: &Node| {
+        node.is(States::FOCUSABLE)
+            && !node.is(States::DISABLED | States::OFFSCREEN | States::HIDDEN)
+            && !field.contains(*node)
+            && node.item().is_none()
+    };
+    let nearest = |roles: &[Role]| {
+        let candidates = container
+            .unwrap_or(field.root())
+            .descendants()
+            .filter(|node| roles.contains(&node.role));
+        candidates.filter(is_harmless).min_by_key(|node| node.index().abs_diff(field.index()))
+    };
+    let targets = [
+        nearest(&[Role::Button, Role::Checkbox]),
+        nearest(&[Role::Textbox]),
+        container.filter(|container| container.is_page()),
+    ];
+    targets.into_iter().flatten().map(|node| node.element().clone()).collect()
+}

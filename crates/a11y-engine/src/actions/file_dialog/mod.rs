@@ -1,0 +1,4 @@
+//! Completes Open and Save dialogs.
+
+pub(crate) mod choose_file;
+pub(crate) mod entry;

@@ -1,0 +1,131 @@
+//! Checks, unchecks and selects.
+
+use a11y_core::backend::{Action, Click};
+use a11y_core::keys::{Key, Modifier};
+use a11y_core::text::quote_short;
+use a11y_core::{Element, Error, Fields, Result, Role, States, Traits};
+
+use crate::actions::activate::activate;
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::keys::press_key;
+use crate::input::ladder::deliver;
+use crate::input::operation::Operation;
+use crate::input::pointer::{fall_back_to_click, fall_back_to_pointer};
+use crate::input::reveal::reveal;
+use crate::report::action::Performed;
+use crate::report::note::{Note, PointerReason};
+use crate::snapshot::model::Node;
+use crate::snapshot::read::reread;
+use crate::verify::postcondition::Postcondition;
+
+pub(crate) fn parse_flag(value: &str) -> Result<bool> {
+    match &*value.trim().to_lowercase() {
+        "true" | "on" | "yes" | "1" | "checked" | "selected" => Ok(true),
+        "false" | "off" | "no" | "0" | "unchecked" => Ok(false),
+        _ => Err(Error::invalid(format!(
+            "this control takes true or false, not {}",
+            quote_short(value)
+        ))),
+    }
+}
+
+pub(crate) fn is_selected(node: Node) -> bool {
+    // A tab may be a toggle button underneath.
+    node.is(States::SELECTED) || (node.role == Role::Tab && node.is(States::CHECKED))
+}
+
+pub(crate) fn is_selectable(element: &Element) -> bool {
+    element.role == Role::Tab || (element.role.is_item() && element.is(States::SELECTABLE))
+}
+
+/// Reveals the target, and makes it the only selected item.
+pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
+    reveal(op)?;
+    let target = op.node();
+    if target
+        .parent()
+        .is_some_and(|list| list.children().all(|item| is_selected(item) == (item == target)))
+    {
+        return Ok(());
+    }
+    deliver(op, &Action::Select, |op| fall_back_to_pointer(op, PointerReason::NoSelectAction))
+}
+
+pub(crate) fn select_item(op: &mut Operation) -> Result<Postcondition> {
+    select_alone(op)?;
+    Ok(Postcondition::required(Performed::Selected(op.label()), "selected", is_selected))
+}
+
+pub(crate) fn set_selected(op: &mut Operation, wanted: bool) -> Result<Postcondition> {
+    let target = op.node();
+    let list = target.ancestors().skip(1).find(|outer| !outer.role.is_item());
+    let is_multiple = list.is_some_and(|list| list.has(Traits::MULTI_SELECT));
+    if !wanted && !is_multiple {
+        return Err(Error::invalid(format!("{} can only be selected", op.label()))
+            .with_hint("select another"));
+    }
+    let performed = Performed::Set(op.label());
+    if is_selected(target) != wanted {
+        let can_toggle = is_multiple && !(wanted && op.settings().background_only);
+        if !can_toggle || !list.is_some_and(|list| list.descendants().any(is_selected)) {
+            return select_item(op);
+        }
+        let toggle = Click { modifiers: vec![Modifier::Cmd], ..Click::default() };
+        fall_back_to_click(op, &toggle, PointerReason::KeepSelection)?;
+    }
+    let state = if wanted { "selected" } else { "not selected" };
+    Ok(Postcondition::required(performed, state, move |node| is_selected(node) == wanted))
+}
+
+pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondition> {
+    let is_as_wanted = move |element: &Element| {
+        element.is(States::CHECKED) == wanted && !element.is(States::MIXED)
+    };
+    let target = op.element();
+    if !is_as_wanted(target) {
+        if !wanted && matches!(target.role, Role::Radio | Role::MenuItemRadio) {
+            return Err(Error::invalid(format!("{} cannot be unchecked", op.label()))
+                .with_hint("set another of its group"));
+        }
+        if (target.role.is_cell() || target.role.is_item()) && !target.has(Traits::WEB) {
+            toggle_item(op, is_as_wanted)?;
+        } else {
+            activate(op)?;
+        }
+    }
+    let state = if wanted { "checked" } else { "unchecked" };
+    Ok(Postcondition::required(Performed::Set(op.label()), state, move |node| is_as_wanted(&node)))
+}
+
+/// An item's check box is no element, and the item's own action only selects it. A click makes it the
+/// current item, and Space then toggles it, unless the click has done so.
+fn toggle_item(op: &mut Operation, is_as_wanted: impl Fn(&Element) -> bool) -> Result<()> {
+    fall_back_to_pointer(op, PointerReason::NoCheckBoxAction)?;
+    let now = op.poll(|op| {
+        let now = reread(&op.reader, op.element(), Fields::empty())?;
+        Ok((is_as_wanted(&now) || now.is(States::FOCUSED | States::SELECTED)).then_some(now))
+    })?;
+    if now.is_some_and(|now| !is_as_wanted(&now)) {
+        let window = bring_forward(op, Raise::IfUnfocused)?;
+        press_key(op, window, Key::Char(' '))?;
+    }
+    Ok(())
+}
+
+/// For an item that may have a check box which the app does not report. Only the caller can know.
+pub(crate) fn set_item_with_unknown_check_box(
+    op: &mut Operation,
+    value: &str,
+) -> Result<Postcondition> {
+    let wanted = parse_flag(value)?;
+    match &*value.trim().to_lowercase() {
+        "selected" => set_selected(op, true),
+        "checked" => set_checked(op, true),
+        _ if !wanted && !op.element().is(States::SELECTED) => set_checked(op, false),
+        _ => {
+            let performed = set_selected(op, wanted)?.performed;
+            op.note(Note::CheckBoxUnknown);
+            Ok(Postcondition::any_change(performed))
+        }
+    }
+}

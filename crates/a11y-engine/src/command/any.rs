@@ -1,0 +1,77 @@
+//! The one type for everything that a caller can ask of the engine.
+
+use std::ops::Range;
+
+use a11y_core::Result;
+
+use crate::command::action::{ActionCommand, OpenCommand};
+use crate::command::capture::{CaptureArea, ScreenshotCommand, VideoCommand};
+use crate::command::events::EventsCommand;
+use crate::command::read::{
+    AssertCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
+};
+use crate::command::tool::ToolId;
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Apps,
+    Doctor,
+    Tree(TreeCommand),
+    Find(FindCommand),
+    Read(ReadCommand),
+    Wait(WaitCommand),
+    Assert(AssertCommand),
+    Events(EventsCommand),
+    Screenshot(ScreenshotCommand),
+    Ocr(CaptureArea),
+    StartVideo(VideoCommand),
+    StopVideo,
+    /// Anything that is done to a window or an element, and then verified.
+    Action(ActionCommand),
+    Open(OpenCommand),
+    /// The range counts characters from 0.
+    ReadClipboard(Range<usize>),
+    WriteClipboard(String),
+}
+
+impl Command {
+    /// The tool that it is audited as. An assertion has none, as it exists only inside a run.
+    pub fn tool(&self) -> Option<ToolId> {
+        Some(match self {
+            Self::Apps => ToolId::Apps,
+            Self::Doctor => ToolId::Doctor,
+            Self::Tree(_) => ToolId::Tree,
+            Self::Find(_) => ToolId::Find,
+            Self::Read(_) => ToolId::Read,
+            Self::Wait(_) => ToolId::Wait,
+            Self::Assert(_) => return None,
+            Self::Events(_) => ToolId::Events,
+            Self::Screenshot(_) => ToolId::Screenshot,
+            Self::Ocr(_) => ToolId::Ocr,
+            Self::StartVideo(_) | Self::StopVideo => ToolId::Record,
+            Self::Action(action) => action.kind.tool(),
+            Self::Open(_) => ToolId::Open,
+            Self::ReadClipboard(_) | Self::WriteClipboard(_) => ToolId::Clipboard,
+        })
+    }
+
+    /// The tools whose work it does. The settings must offer each of them.
+    pub fn required_tools(&self) -> Vec<ToolId> {
+        match self {
+            Self::Tree(tree) if tree.ocr => vec![ToolId::Tree, ToolId::Ocr],
+            Self::Assert(_) => vec![ToolId::Tree],
+            _ => self.tool().into_iter().collect(),
+        }
+    }
+
+    /// The checks that need no desktop, so that a run can make them before its first step.
+    pub fn validate(&self) -> Result<()> {
+        match self {
+            Self::Action(action) => action.validate(),
+            Self::Wait(wait) if wait.until == Until::Checked => {
+                wait.target.required_target().map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The commands that read the tree.
+
+use std::time::Duration;
+
+use a11y_core::outline::{DEFAULT_BUDGET, Pattern};
+use a11y_core::{Error, Result};
+
+use crate::command::target::TargetSpec;
+
+#[derive(Clone, Debug, Default)]
+pub struct TreeCommand {
+    pub target: TargetSpec,
+    pub depth: Option<usize>,
+    /// In bytes.
+    pub budget: Option<usize>,
+    pub skeleton: bool,
+    pub hidden: bool,
+    pub bounds: bool,
+    /// Give only what differs from this caller's last tree.
+    pub changes: bool,
+    pub ocr: bool,
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FindCommand {
+    pub target: TargetSpec,
+    pub limit: Option<usize>,
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadCommand {
+    pub target: TargetSpec,
+    pub range: Option<String>,
+    pub search: Option<String>,
+    pub timeout: Option<Duration>,
+}
+
+/// What to wait for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Until {
+    /// Something matches.
+    #[default]
+    Present,
+    /// Nothing matches.
+    Gone,
+    /// A match is enabled, and no modal dialog is in its way.
+    Enabled,
+    /// A match has the keyboard focus.
+    Focused,
+    /// A match is checked.
+    Checked,
+    /// It differs from when this caller last saw it, or else from when the wait began.
+    Changed,
+    /// It has not changed for half a second, and nothing in it is busy.
+    Idle,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WaitCommand {
+    pub target: TargetSpec,
+    pub until: Until,
+    /// Only elements whose name or value contains this count.
+    pub text: Option<String>,
+    pub timeout: Option<Duration>,
+}
+
+/// Waits for the target to show an outline.
+#[derive(Clone, Debug)]
+pub struct AssertCommand {
+    pub target: TargetSpec,
+    pub pattern: Pattern,
+    pub timeout: Option<Duration>,
+}
+
+const BUDGETS: std::ops::RangeInclusive<usize> = 200..=5_000_000;
+
+/// The size of an outline in bytes: the caller's, or else the default.
+pub(crate) fn checked_budget(budget: Option<usize>) -> Result<usize> {
+    let budget = budget.unwrap_or(DEFAULT_BUDGET);
+    if !BUDGETS.contains(&budget) {
+        let (min, max) = BUDGETS.into_inner();
+        return Err(Error::invalid(format!("budget must be from {min} to {max} bytes")));
+    }
+    Ok(budget)
+}

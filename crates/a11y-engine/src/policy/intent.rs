@@ -1,0 +1,80 @@
+//! The input and the output of the policy check.
+
+use a11y_core::keys::Chord;
+use a11y_core::{Code, Error};
+
+use crate::report::concern::Concern;
+use crate::snapshot::model::Node;
+
+/// Something that a command is about to do.
+#[derive(Clone, Copy)]
+pub(crate) enum Intent<'a> {
+    /// Begin or continue an action at an element. This covers its window, its app and its site.
+    ActAt(Node<'a>),
+    /// Press a button, follow a link or choose an entry.
+    Activate(Node<'a>),
+    /// Click words that OCR has read, at an element that says nothing about them.
+    ClickText {
+        text: &'a str,
+        at: Node<'a>,
+    },
+    /// Follow a menu path from the menu bar, or from the context menu of `at`.
+    ChooseMenu {
+        path: &'a [String],
+        at: Node<'a>,
+        kind: MenuKind,
+    },
+    WriteInto(Node<'a>),
+    /// Press Delete on what is selected.
+    DeleteSelection(Node<'a>),
+    /// Press Shift+Delete, which bypasses the trash.
+    Purge(Node<'a>),
+    /// Send these chords, whether the caller gave them or they are a part of typing.
+    SendChords(&'a [Chord]),
+    /// Press the chords that the caller gave as `keys`.
+    PressShortcut {
+        keys: &'a str,
+        chords: &'a [Chord],
+        at: Node<'a>,
+    },
+    /// Give a path to a file dialog.
+    ChooseFile(&'a str),
+    /// `programs` are the names of what the launcher would start.
+    Launch {
+        what: &'a str,
+        arguments: &'a [String],
+        programs: &'a [String],
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MenuKind {
+    Bar,
+    Context,
+}
+
+/// How much an action can change, which decides the rules that apply to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PolicyScope {
+    /// Moving a window, whatever it shows.
+    Placing,
+    /// Closing a window, which is the only way out of a denied page.
+    Closing,
+    /// Scrolling and hovering.
+    Looking,
+    Acting,
+    /// Opening the menus of a path that has been checked as a whole.
+    InCheckedMenu,
+}
+
+pub(crate) enum Decision {
+    Allow,
+    Deny(Error),
+    Confirm(Concern),
+}
+
+impl Decision {
+    pub(crate) fn deny(message: impl Into<String>) -> Self {
+        Self::Deny(Error::new(Code::Denied, message))
+    }
+}

@@ -1,0 +1,20 @@
+//! Flows: a caller's commands recorded as steps, and steps replayed as commands.
+//!
+//! It works on the engine's commands and reports, and leaves the tools' arguments to a [`Toolbox`].
+//! `docs/flows.md` gives the file format. Programs depend on `a11y-desktop`, not on this crate.
+
+mod format;
+mod record;
+mod replay;
+mod request;
+mod toolbox;
+
+pub use crate::format::file::MAX_STEPS;
+pub use crate::record::execute::execute_call;
+pub use crate::record::history::History;
+pub use crate::record::save::save_flow;
+pub use crate::replay::run::{check_flow, run_steps};
+pub use crate::request::{
+    Arguments, CallOptions, CommandCall, Request, RunRequest, SaveRequest, StepSource,
+};
+pub use crate::toolbox::{Scalar, Syntax, Toolbox, suggest_name};

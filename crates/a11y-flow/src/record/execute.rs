@@ -1,0 +1,56 @@
+//! Runs a command, and adds it to the caller's history.
+
+use a11y_core::Result;
+use a11y_engine::{Command, Executor, Output, Reply, Verdict};
+use parking_lot::Mutex;
+
+use crate::record::history::History;
+use crate::request::CommandCall;
+
+pub fn execute_call(
+    executor: &Executor,
+    history: &Mutex<History>,
+    call: CommandCall,
+) -> Result<Reply> {
+    let CommandCall { command, mut arguments, options } = call;
+    let executor = options.apply(executor);
+    let Some(tool) = command.tool().filter(|_| is_recorded(&command)) else {
+        return Reply::of_report(executor.execute(&command));
+    };
+    let folders = executor.caller().folders();
+    let mut report = executor.recording().execute(&command);
+    let recording = std::mem::take(&mut report.recording);
+    match &report.result {
+        Ok(Output::Action(action)) if action.verdict == Verdict::DryRun || action.is_listing() => {}
+        Ok(output) => {
+            // A replay would fail on an `expect` that comes with no change.
+            if matches!(output.verdict(), Some((Verdict::Unchanged, _))) {
+                arguments.shift_remove("expect");
+            }
+            history.lock().add(tool, &command, arguments, recording, &folders);
+        }
+        Err(error) => history.lock().add_failure(tool, &command, recording.secrecy, error),
+    }
+    Reply::of_report(report)
+}
+
+/// Whether a flow repeats the command.
+fn is_recorded(command: &Command) -> bool {
+    match command {
+        Command::Action(_) | Command::Open(_) | Command::WriteClipboard(_) | Command::Wait(_) => {
+            true
+        }
+        Command::Apps
+        | Command::Doctor
+        | Command::Tree(_)
+        | Command::Find(_)
+        | Command::Read(_)
+        | Command::Assert(_)
+        | Command::Events(_)
+        | Command::Screenshot(_)
+        | Command::Ocr(_)
+        | Command::StartVideo(_)
+        | Command::StopVideo
+        | Command::ReadClipboard(_) => false,
+    }
+}
