@@ -1,20 +1,20 @@
-//! What tells a reader which record an element acts on.
+//! Finds an element's context: the surrounding texts that tell a reader which record it acts on.
 //!
-//! An app may keep a button and show another record around it. The button is then the same
-//! element, with the same [identity](crate::identity), but pressing it does something else.
+//! An app may keep a button while it shows a different record around it. The button is then the
+//! same element, with the same [identity](crate::identity), but pressing it does something else.
 
 use std::fmt;
 
 use crate::text::without_times;
 use crate::{Element, NodeId, Role, States, Traits, Tree};
 
-/// Of the texts before an element, of a dialog's texts, and of a row's fields.
+/// Limits how many texts are taken from before an element, from a dialog, or from a row's fields.
 const MAX_TEXTS: usize = 6;
-/// How many elements are searched for a label, and for a heading.
+/// How many elements are searched for a label and for a heading, respectively.
 const MAX_LABEL_DISTANCE: usize = 40;
 const MAX_HEADING_DISTANCE: usize = 2000;
 
-/// How a text bears on an element.
+/// How a text relates to an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
     Name,
@@ -52,12 +52,12 @@ pub struct Clue<'a> {
 }
 
 impl Relation {
-    /// Whether the text is its source's value, and not its name.
+    /// Whether the text comes from its source's value rather than its name.
     pub fn is_value(self) -> bool {
         matches!(self, Self::Field | Self::Address)
     }
 
-    /// `text` without what changes while the record stays the same.
+    /// Strips the parts of `text` that can change while the record stays the same.
     pub fn essence(self, text: &str) -> String {
         match self {
             Self::Address => text.to_owned(),
@@ -68,14 +68,15 @@ impl Relation {
     }
 }
 
-/// The context of `id`, from the nearest clue to the furthest.
+/// Returns the context of `id`, ordered from the nearest clue to the furthest.
 pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
     let mut sources = Vec::new();
     if tree.parent(id).is_none() {
-        sources.extend(question(tree, id).map(|source| (Relation::Question, source)));
+        sources.extend(dialog_texts(tree, id).map(|source| (Relation::Question, source)));
     } else {
         let item = tree.ancestors(id).find(|&outer| tree[outer].role.is_item());
-        // A row's identity covers its texts, and its later cells may change freely.
+        // A row's identity already covers the texts that identify it, and its later cells may
+        // change freely.
         let is_content = item.is_some() && !tree[id].role.is_control();
         let shows_value = tree[id].value.as_ref() == Some(&tree[id].name);
         sources.extend((!is_content && !shows_value).then_some((Relation::Name, id)));
@@ -86,7 +87,7 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
         sources.extend(heading(tree, id).map(|source| (Relation::Heading, source)));
         for outer in tree.ancestors(id).skip(1) {
             sources.extend(relation_of_container(tree, outer).map(|relation| (relation, outer)));
-            sources.extend(question(tree, outer).map(|source| (Relation::Question, source)));
+            sources.extend(dialog_texts(tree, outer).map(|source| (Relation::Question, source)));
         }
     }
     let mut clues: Vec<Clue> = Vec::new();
@@ -105,46 +106,48 @@ fn relation_of_container(tree: &Tree, id: NodeId) -> Option<Relation> {
     match tree[id].role {
         _ if tree.parent(id).is_none() => Some(Relation::Title),
         Role::Document if tree[id].has(Traits::WEB) => Some(Relation::Address),
-        // These are named after what is in them.
+        // These roles take their names from their contents.
         role if role.is_item() || role.is_cell() || role.is_control() => None,
         _ => Some(Relation::Container),
     }
 }
 
-/// A number alone is more likely a display or a count than the name of a record.
-fn is_wording(text: &str) -> bool {
+/// Whether `text` contains a letter. A bare number is more likely a readout or a count than the
+/// name of a record.
+fn has_letters(text: &str) -> bool {
     text.contains(char::is_alphabetic)
 }
 
 pub(crate) fn is_label(element: &Element) -> bool {
-    matches!(element.role, Role::Text | Role::Heading) && is_wording(&element.name)
+    matches!(element.role, Role::Text | Role::Heading) && has_letters(&element.name)
 }
 
-/// The first texts of a dialog. Those of a progress dialog never stand still.
-fn question(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
-    let asks = tree[id].role == Role::Dialog
+/// Returns the first texts of a dialog. A progress dialog yields none, because its texts change
+/// constantly.
+fn dialog_texts(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let is_prompt = tree[id].role == Role::Dialog
         && !tree.descendants(id).any(|inner| tree[inner].role == Role::Progressbar);
-    let inside = if asks { tree.descendants(id) } else { 0..0 };
+    let inside = if is_prompt { tree.descendants(id) } else { 0..0 };
     let is_own = move |&text: &NodeId| {
         let mut between = tree.ancestors(text).take_while(|&outer| outer != id);
-        is_label(&tree[text]) && !between.any(|outer| is_apart(&tree[outer]))
+        is_label(&tree[text]) && !between.any(|outer| is_boundary(&tree[outer]))
     };
     inside.filter(is_own).take(MAX_TEXTS / 2)
 }
 
-/// The field that a row with no text of its own is known by.
+/// Returns the text field that identifies a row with no text of its own.
 fn key_field(tree: &Tree, item: NodeId) -> Option<NodeId> {
     let first = tree.subtree(item).find(|&id| {
         let is_leaf_cell = tree[id].role.is_cell() && tree.descendants(id).is_empty();
         let is_text = is_leaf_cell || matches!(tree[id].role, Role::Text | Role::Link);
-        tree[id].role == Role::Textbox || (is_text && is_wording(&tree[id].name))
+        tree[id].role == Role::Textbox || (is_text && has_letters(&tree[id].name))
     });
     first.filter(|&id| tree[id].role == Role::Textbox)
 }
 
-/// Whether it is a part of the window with a subject of its own, so that what lies before it says
-/// nothing about what lies after.
-fn is_apart(element: &Element) -> bool {
+/// Whether the element is a self-contained part of the window, so that text before it says nothing
+/// about the elements after it.
+fn is_boundary(element: &Element) -> bool {
     use Role::*;
     element.role.is_item()
         || matches!(
@@ -163,23 +166,25 @@ fn earlier_siblings(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     std::iter::successors(Some(id), before).skip(1)
 }
 
-/// The texts and read-only fields just before `id`, or else before what it is in.
+/// Returns the texts and read-only fields just before `id`. If there are none, tries each of its
+/// ancestors in turn.
 fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
-    for outer in tree.ancestors(id).take_while(|&outer| outer == id || !is_apart(&tree[outer])) {
+    for outer in tree.ancestors(id).take_while(|&outer| outer == id || !is_boundary(&tree[outer])) {
         let own = &tree[outer];
-        // What lies before a like element is about that one.
-        let is_twin = |other: &Element| (other.role, &other.name) == (own.role, &own.name);
+        // Text before a sibling with the same role and name describes that sibling instead.
+        let is_identical = |other: &Element| (other.role, &other.name) == (own.role, &own.name);
         let near = earlier_siblings(tree, outer).take(MAX_LABEL_DISTANCE);
-        let near = near.take_while(|&other| !is_apart(&tree[other]) && !is_twin(&tree[other]));
+        let near =
+            near.take_while(|&other| !is_boundary(&tree[other]) && !is_identical(&tree[other]));
         let near: Vec<_> = near.collect();
-        // The texts beside a progress bar never stand still.
+        // The texts beside a progress bar change constantly.
         if near.iter().any(|&other| tree[other].role == Role::Progressbar) {
             break;
         }
         let relation = |element: &Element| match element.role {
             Role::Heading => Some(Relation::Heading),
             Role::Textbox if element.is(States::READONLY) => {
-                element.value.as_deref().is_some_and(is_wording).then_some(Relation::Field)
+                element.value.as_deref().is_some_and(has_letters).then_some(Relation::Field)
             }
             _ => is_label(element).then_some(Relation::Label),
         };
@@ -192,17 +197,18 @@ fn labels(tree: &Tree, id: NodeId) -> Vec<(Relation, NodeId)> {
     Vec::new()
 }
 
-/// The last heading before `id` in its page or dialog, apart from those of closed containers.
+/// Returns the last heading before `id` in its page or dialog, ignoring headings in containers that
+/// end before `id`.
 fn heading(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let is_page = |&outer: &NodeId| matches!(tree[outer].role, Role::Document | Role::Dialog);
     let start = tree.ancestors(id).skip(1).find(is_page).unwrap_or(tree.root_of(id));
-    let is_around = |outer: NodeId| tree.subtree(outer).contains(&id);
+    let contains_target = |outer: NodeId| tree.subtree(outer).contains(&id);
     (start..id).rev().take(MAX_HEADING_DISTANCE).find(|&before| {
         tree[before].role == Role::Heading
             && tree
                 .ancestors(before)
                 .skip(1)
-                .take_while(|&outer| !is_around(outer))
+                .take_while(|&outer| !contains_target(outer))
                 .all(|outer| matches!(tree[outer].role, Role::Banner | Role::Generic | Role::Link))
     })
 }

@@ -1,4 +1,4 @@
-//! What differs between two readings of an app.
+//! Computes the differences between two snapshots of an app.
 
 use std::collections::VecDeque;
 
@@ -10,9 +10,9 @@ use crate::{Element, Fields, NodeId, Role, States, Traits, Tree, Unread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
-    /// An element of the later tree, with all that is inside it.
+    /// An element of the later tree, including its descendants.
     Added(NodeId),
-    /// An element of the earlier tree, with all that was inside it.
+    /// An element of the earlier tree, including its descendants.
     Removed(NodeId),
     Altered {
         before: NodeId,
@@ -27,11 +27,12 @@ bitflags::bitflags! {
         const NAME = 1;
         const VALUE = 1 << 1;
         const STATES = 1 << 2;
-        /// It gained the focus. Losing it is only the other half of that.
+        /// The element gained the focus. Losing the focus is not reported, because it is the other
+        /// half of the same change.
         const FOCUS = 1 << 3;
         const SELECTION = 1 << 4;
         const SIZE = 1 << 5;
-        /// It is in another place among its siblings.
+        /// The element moved among its siblings.
         const ORDER = 1 << 6;
     }
 }
@@ -45,15 +46,26 @@ pub struct DiffInput<'a> {
 
 pub struct Diff {
     pub changes: Vec<Change>,
-    /// For each element of the earlier tree, the one that it is in the later.
+    /// Maps each element of the earlier tree to the matching element of the later tree.
     pub became: Vec<Option<NodeId>>,
 }
 
 pub fn diff(before: DiffInput, after: DiffInput) -> Diff {
     let (changes, became) = (Vec::new(), vec![None; before.tree.ids().len()]);
     let mut differ = Differ { before, after, diff: Diff { changes, became } };
-    differ.siblings(before.tree.roots().collect(), after.tree.roots().collect(), true);
+    differ.diff_siblings(
+        before.tree.roots().collect(),
+        after.tree.roots().collect(),
+        Level::Windows,
+    );
     differ.diff
+}
+
+/// Which siblings are being compared. A change in the order of windows is not reported.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Windows,
+    Children,
 }
 
 struct Differ<'a> {
@@ -63,7 +75,7 @@ struct Differ<'a> {
 }
 
 impl Differ<'_> {
-    /// For each of `new`, its place in `old`.
+    /// Returns, for each element of `new`, the index of its match in `old`.
     fn pair(&self, old: &[NodeId], new: &[NodeId]) -> Vec<Option<usize>> {
         let (before, after) = (self.before, self.after);
         let mut taken = vec![false; old.len()];
@@ -76,15 +88,17 @@ impl Differ<'_> {
                 (same && !std::mem::replace(&mut taken[at], true)).then_some(at)
             })
             .collect();
-        let mut alike = HashMap::<u64, VecDeque<usize>>::default();
+        let mut by_likeness = HashMap::<u64, VecDeque<usize>>::default();
         for at in (0..old.len()).filter(|&at| !taken[at]) {
-            alike.entry(before.identities[old[at]].likeness()).or_default().push_back(at);
+            by_likeness.entry(before.identities[old[at]].likeness()).or_default().push_back(at);
         }
         for (pair, &id) in pairs.iter_mut().zip(new).filter(|(pair, _)| pair.is_none()) {
-            *pair = alike.get_mut(&after.identities[id].likeness()).and_then(VecDeque::pop_front);
+            *pair =
+                by_likeness.get_mut(&after.identities[id].likeness()).and_then(VecDeque::pop_front);
             pair.inspect(|&at| taken[at] = true);
         }
-        // Browsers replace a text to change it.
+        // Browsers change a text by replacing its element, so unmatched texts are paired by
+        // position.
         let mut next = 0;
         for (pair, &id) in pairs.iter_mut().zip(new) {
             let role = after.tree[id].role;
@@ -98,11 +112,11 @@ impl Differ<'_> {
         pairs
     }
 
-    fn siblings(&mut self, old: Vec<NodeId>, new: Vec<NodeId>, windows: bool) {
+    fn diff_siblings(&mut self, old: Vec<NodeId>, new: Vec<NodeId>, level: Level) {
         let pairs = self.pair(&old, &new);
-        let mut kept = vec![false; old.len()];
-        pairs.iter().flatten().for_each(|&at| kept[at] = true);
-        let removed = old.iter().zip(kept).filter(|(_, kept)| !kept);
+        let mut matched = vec![false; old.len()];
+        pairs.iter().flatten().for_each(|&at| matched[at] = true);
+        let removed = old.iter().zip(matched).filter(|(_, matched)| !matched);
         self.diff.changes.extend(removed.map(|(&id, _)| Change::Removed(id)));
         let mut previous = None;
         for (pair, id) in pairs.into_iter().zip(new) {
@@ -110,35 +124,41 @@ impl Differ<'_> {
                 self.diff.changes.push(Change::Added(id));
                 continue;
             };
-            let moved = !windows && self.after.tree[id].role.is_item() && previous > Some(at);
-            self.element(old[at], id, moved);
+            let moved = level == Level::Children
+                && self.after.tree[id].role.is_item()
+                && previous > Some(at);
+            self.diff_element(old[at], id, moved);
             previous = Some(at);
         }
     }
 
-    fn element(&mut self, before: NodeId, after: NodeId, moved: bool) {
+    fn diff_element(&mut self, before: NodeId, after: NodeId, moved: bool) {
         let (old, new) = (self.before.tree, self.after.tree);
         self.diff.became[before] = Some(after);
         if [&old[before], &new[after]].iter().any(|either| either.unread == Some(Unread::Silent)) {
             return;
         }
-        let mut what = aspects(&old[before], &new[after]);
+        let mut what = changed_aspects(&old[before], &new[after]);
         what.set(Aspects::ORDER, moved);
         let first = self.diff.changes.len();
         if !old.descendants(before).is_empty() || !new.descendants(after).is_empty() {
-            self.siblings(old.children(before).collect(), new.children(after).collect(), false);
+            self.diff_siblings(
+                old.children(before).collect(),
+                new.children(after).collect(),
+                Level::Children,
+            );
         }
         if self.diff.changes.len() > first && is_inline_row(new, after) {
-            // A sheet lists more or fewer empty cells as its other rows fill.
+            // The number of empty cells in a sheet's row changes as its other rows are filled.
             let is_blank = |cell: &Element| {
                 cell.has(Traits::SHEET) && (cell.name.is_empty() || cell.role == Role::ColumnHeader)
             };
-            let is_news = |change: &Change| match *change {
+            let is_significant = |change: &Change| match *change {
                 Change::Added(id) => !is_blank(&new[id]),
                 Change::Removed(id) => !is_blank(&old[id]),
                 Change::Altered { .. } => true,
             };
-            for inner in self.diff.changes.drain(first..).filter(is_news) {
+            for inner in self.diff.changes.drain(first..).filter(is_significant) {
                 what |=
                     if let Change::Altered { what, .. } = inner { what } else { Aspects::VALUE };
             }
@@ -149,17 +169,21 @@ impl Differ<'_> {
     }
 }
 
-fn aspects(old: &Element, new: &Element) -> Aspects {
-    let both_know = |fields| (old.known & new.known).contains(fields);
-    let lasting = |element: &Element| (element.states - States::FOCUSED).printed();
-    let revalued = both_know(Fields::VALUE) && (old.value != new.value || old.length != new.length);
-    let reselected = both_know(Fields::SELECTION) && old.selection != new.selection;
+fn changed_aspects(old: &Element, new: &Element) -> Aspects {
+    let both_read = |fields| (old.known & new.known).contains(fields);
+    let states_except_focus = |element: &Element| (element.states - States::FOCUSED).printed();
+    let value_changed =
+        both_read(Fields::VALUE) && (old.value != new.value || old.length != new.length);
+    let selection_changed = both_read(Fields::SELECTION) && old.selection != new.selection;
     let mut what = Aspects::empty();
     what.set(Aspects::NAME, old.name != new.name);
-    what.set(Aspects::VALUE, revalued);
-    what.set(Aspects::STATES, old.states != new.states && !lasting(old).eq(lasting(new)));
+    what.set(Aspects::VALUE, value_changed);
+    what.set(
+        Aspects::STATES,
+        old.states != new.states && !states_except_focus(old).eq(states_except_focus(new)),
+    );
     what.set(Aspects::FOCUS, new.is(States::FOCUSED) && !old.is(States::FOCUSED));
-    what.set(Aspects::SELECTION, reselected && !revalued);
+    what.set(Aspects::SELECTION, selection_changed && !value_changed);
     what.set(Aspects::SIZE, old.size != new.size);
     what
 }

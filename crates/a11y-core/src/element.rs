@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::{InWindow, OnScreen, Point, Rect, Role, States};
 
-/// One running app. A back end never gives the same id to another.
+/// Identifies one running app. A back end never reuses an id for another app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AppId(pub u64);
 
-/// A back end's address for an element. Only that back end reads the key.
+/// A back end's address for an element. The key is opaque to everything but that back end.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
     pub app: AppId,
@@ -17,7 +17,7 @@ pub struct Handle {
 }
 
 bitflags::bitflags! {
-    /// The parts of an element that cost extra to read.
+    /// The fields of an element that take extra requests to read.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Fields: u8 {
         /// `value`, `length` and `number`.
@@ -31,7 +31,7 @@ bitflags::bitflags! {
         const FORMULA = 1 << 7;
     }
 
-    /// What an element is made of, beyond its role.
+    /// Properties of an element that its role does not convey.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Traits: u64 {
         /// Has text that can be read by range.
@@ -39,7 +39,7 @@ bitflags::bitflags! {
         /// Its text can be replaced without the keyboard.
         const SET_TEXT = 1 << 1;
         const NUMBER = 1 << 2;
-        /// A run of text that flows on from its neighbours.
+        /// A run of text that continues the text of its neighbours.
         const INLINE = 1 << 3;
         /// A pop-up with a native window of its own.
         const SURFACE = 1 << 4;
@@ -49,58 +49,66 @@ bitflags::bitflags! {
         const OPENS_MENU = 1 << 6;
         /// A web page, or part of one.
         const WEB = 1 << 7;
-        /// A spreadsheet, or one of its rows or cells. They are known by their position.
+        /// A spreadsheet, or one of its rows or cells. These are identified by their position.
         const SHEET = 1 << 8;
-        /// A list that has only the rows in view, and is scrolled to read any other.
+        /// A list that exposes only the rows in view, and must be scrolled to read the others.
         const SCROLLS_TO_READ = 1 << 9;
         /// A date or a time, with a spin button for each part.
         const DATE = 1 << 10;
         const FILE_DIALOG = 1 << 11;
         const TERMINAL = 1 << 12;
-        /// The field of a file dialog that takes the name.
+        /// The file name field of a file dialog.
         const FILE_NAME = 1 << 13;
-        /// A slider that the Down key raises.
+        /// A slider whose value the Down key increases.
         const DOWN_IS_MORE = 1 << 14;
-        /// A field in which End does not move the caret, and a selection does.
+        /// A field in which the End key does not move the caret, but setting the selection does.
         const PLACES_CARET = 1 << 15;
-        /// A modal dialog that leaves the app's other windows alone.
+        /// A modal dialog that does not block the app's other windows.
         const BLOCKS_ONLY_OWNER = 1 << 16;
-        /// A window whose bounds leave out the title bar and border that its app may draw around them.
+        /// A window whose bounds exclude the title bar and border that its app may draw around
+        /// them.
         const INSIDE_OWN_BORDER = 1 << 17;
-        /// It is from an earlier read, and the app has reported no change to it since.
+        /// The element comes from an earlier read, and the app has reported no change to it since.
         const CACHED = 1 << 18;
-        /// Its bounds may be off by half its size or more, so they must not aim the pointer.
+        /// Its bounds may be off by half its size or more, so they must not be used to aim the
+        /// pointer.
         const UNSURE_BOUNDS = 1 << 19;
-        /// An item that a press of any button selects or makes the current one.
+        /// An item that becomes selected or current when any mouse button is pressed on it.
         const SELECTS_ON_PRESS = 1 << 20;
-        /// An entry that other menus have too, and that says neither where it is nor when it is
-        /// highlighted in this one. Its own action works once the menu has closed.
+        /// A menu entry that is shared with other menus, and reports neither its position nor its
+        /// highlight in this one. Its own action works once the menu has closed.
         const SHARED_ENTRY = 1 << 21;
-        /// An entry that does not say whether it has a submenu. Resting the pointer on it tells.
+        /// A menu entry that does not report whether it has a submenu. Hovering over it reveals
+        /// that.
         const MAY_OPEN_MENU = 1 << 22;
-        /// A cell whose formula gives no text. The app does not say whether it shows an error.
+        /// A cell whose formula yields no text. The app does not report whether it shows an error.
         const UNREAD_RESULT = 1 << 23;
-        /// An option that does not say when the arrow keys have highlighted it.
+        /// An option that does not report when the arrow keys have highlighted it.
         const NO_HIGHLIGHT = 1 << 24;
-        /// Its own action or setter changes it without all the signals that a person's input causes.
+        /// Its own action or setter changes it without emitting all the signals that user input
+        /// would.
         const SILENT_ACTION = 1 << 25;
-        /// An item that may have a check box, which its toolkit shows only while it is checked.
+        /// An item that may have a check box, which its toolkit exposes only while it is checked.
         const HIDES_CHECK_BOX = 1 << 26;
-        /// A list in which several items can be selected, or may be.
+        /// A list that allows, or may allow, several items to be selected.
         const MULTI_SELECT = 1 << 27;
-        /// A shape with text in it. Asking for the focus only selects it, and a click gives it the caret.
+        /// A shape that contains text. A focus request only selects it, and a click gives it the
+        /// caret.
         const TEXT_SHAPE = 1 << 28;
-        /// The field in which an item is edited. It closes once it loses the focus.
+        /// The field in which an item is edited. It closes when it loses the focus.
         const ITEM_EDITOR = 1 << 29;
-        /// A table whose cells keep their old text if the app redraws them without telling the toolkit.
+        /// A table whose cells report their old text if the app redraws them without notifying the
+        /// toolkit.
         const CACHED_TEXT = 1 << 30;
-        /// A cell of such a table that has been redrawn, or may have been. Its text is not known.
+        /// A cell of a `CACHED_TEXT` table that has been redrawn, or may have been. Its text is
+        /// unknown.
         const REDRAWN = 1 << 31;
-        /// Such a table in an app that is known not to tell the toolkit of what its dialogs change.
+        /// A `CACHED_TEXT` table in an app that is known not to notify the toolkit of changes made
+        /// by its dialogs.
         const SILENT_EDITS = 1 << 32;
         /// A check box in a cell, which only a click or Space on that cell toggles.
         const TOGGLES_BY_SPACE = 1 << 33;
-        /// A toggle that does not say whether it is checked.
+        /// A toggle that does not report whether it is checked.
         const UNREAD_CHECK = 1 << 34;
     }
 }
@@ -115,27 +123,27 @@ pub struct Size {
 /// Why an element's contents were not read. Nothing can be concluded from their absence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unread {
-    /// Past the limit on elements or nesting.
+    /// The limit on the number of elements or on nesting was reached.
     TooLarge,
-    /// The app has yet to describe them.
+    /// The app has not built that part of its tree yet.
     NotBuilt,
     /// The window offers no accessibility tree.
     NoTree,
-    /// The toolkit draws them without describing them.
+    /// The toolkit draws the contents without exposing them.
     NotExposed,
-    /// The toolkit describes the rows of a list, but not the headers between them.
+    /// The toolkit exposes the rows of a list, but not the headers between them.
     Headers,
-    /// A canvas, or a window that is one: there are no elements in it to read.
+    /// The element or window is a canvas, so it has no elements to read.
     Painted,
-    /// The app describes only what is in view.
+    /// The app exposes only what is in view.
     OutOfView,
-    /// The window does not answer, though others of its app may.
+    /// The window does not respond, although other windows of its app may.
     Silent,
-    /// Several apps make it up, and one does not answer.
+    /// The contents come from several apps, and one of them does not respond.
     Incomplete,
-    /// The app describes rows that it no longer shows.
+    /// The app exposes rows that it no longer shows.
     OutOfDate,
-    /// The app has drawn new text in some cells of a table, and still gives the old.
+    /// The app has drawn new text in some cells of a table, but still reports the old text.
     Redrawn,
     /// The settings deny the window.
     Denied,
@@ -167,22 +175,23 @@ impl Unread {
 #[derive(Clone, Debug)]
 pub struct Element {
     pub handle: Handle,
-    /// Where the back end found it this time, if its handle stands for a position.
+    /// Where the back end found the element in this read, if its handle stands for a position.
     pub address: Option<Arc<str>>,
     pub role: Role,
     pub name: String,
     pub states: States,
     pub traits: Traits,
-    /// Of a table or list whose items are not all read.
+    /// The full size of a table or list whose items were not all read.
     pub size: Option<Size>,
-    /// Of an item in such a table or list, counted from 0.
+    /// The index of an item in such a table or list, counted from 0.
     pub position: Option<usize>,
-    /// Of a cell in such a table, counted from 0.
+    /// The column of a cell in such a table, counted from 0.
     pub column: Option<usize>,
-    /// Of a sheet: no cell beyond this is in use.
+    /// The used range of a sheet. No cell beyond it is in use.
     pub used: Option<Size>,
     pub unread: Option<Unread>,
-    /// Where the app believed its window to be when it was read, if the app can know.
+    /// The position that the app reported for its window at the time of the read, if the app can
+    /// know it.
     pub origin: Option<Point<OnScreen>>,
     /// Which of the fields below have been read.
     pub known: Fields,
@@ -196,9 +205,9 @@ pub struct Element {
     pub description: String,
     pub placeholder: String,
     pub id: String,
-    /// Of a sheet's cell. It ends in `…` if the app gives only its start.
+    /// The formula of a sheet's cell. It ends in `…` if the app reports only its start.
     pub formula: String,
-    /// In characters. An empty range is the caret.
+    /// The selected range, in characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
 }
 
@@ -233,7 +242,7 @@ impl Element {
         }
     }
 
-    /// Whether any of `states` holds.
+    /// Whether any of `states` is set.
     pub fn is(&self, states: States) -> bool {
         self.states.intersects(states)
     }
@@ -242,12 +251,12 @@ impl Element {
         self.traits.contains(traits)
     }
 
-    /// A web page, or a frame in one.
+    /// Whether the element is a web page, or a frame in one.
     pub fn is_page(&self) -> bool {
         self.role == Role::Document && self.has(Traits::WEB)
     }
 
-    /// What stands for the text of a cell, or the state of a toggle, that the app does not give.
+    /// The placeholder to print when the app does not report a cell's text or a toggle's state.
     pub fn missing_text(&self) -> Option<&'static str> {
         match () {
             () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
@@ -257,7 +266,7 @@ impl Element {
         }
     }
 
-    /// Those of `fields` that it can have and that are still to be read.
+    /// Returns the subset of `fields` that apply to this element and have not been read yet.
     pub fn lacks(&self, mut fields: Fields) -> Fields {
         if !self.role.has_value() || self.is(States::PASSWORD) {
             fields -= Fields::VALUE | Fields::SELECTION;
@@ -269,7 +278,7 @@ impl Element {
     }
 }
 
-/// An element with all that is inside it.
+/// An element and all its descendants.
 #[derive(Clone, Debug)]
 pub struct Branch {
     pub element: Element,
@@ -277,10 +286,10 @@ pub struct Branch {
 }
 
 impl Branch {
-    /// Back ends stop at this depth, so that code may recurse.
+    /// Back ends stop reading at this depth, so that recursion over a branch is safe.
     pub const DEPTH_LIMIT: usize = 200;
 
-    /// The first branch in here, this one included, whose element passes `test`.
+    /// Returns the first branch in this subtree, including this one, whose element passes `test`.
     pub fn find(&self, test: &impl Fn(&Element) -> bool) -> Option<&Self> {
         if test(&self.element) {
             return Some(self);

@@ -41,19 +41,30 @@ pub struct Rect<Space> {
     space: PhantomData<Space>,
 }
 
-/// Apps report any number. Within this limit, sums of coordinates cannot overflow.
-const LIMIT: i32 = 1 << 26;
+/// Apps can report any number, so coordinates are clamped to this limit to keep their sums from
+/// overflowing.
+const MAX_COORDINATE: i32 = 1 << 26;
 
 impl<Space> Point<Space> {
     pub fn new(x: i32, y: i32) -> Self {
-        Self { x: x.clamp(-LIMIT, LIMIT), y: y.clamp(-LIMIT, LIMIT), space: PhantomData }
+        Self {
+            x: x.clamp(-MAX_COORDINATE, MAX_COORDINATE),
+            y: y.clamp(-MAX_COORDINATE, MAX_COORDINATE),
+            space: PhantomData,
+        }
     }
 }
 
 impl<Space: Copy> Rect<Space> {
     pub fn new(x: i32, y: i32, width: i32, height: i32) -> Self {
         let Point { x, y, space } = Point::new(x, y);
-        Self { x, y, width: width.clamp(0, LIMIT), height: height.clamp(0, LIMIT), space }
+        Self {
+            x,
+            y,
+            width: width.clamp(0, MAX_COORDINATE),
+            height: height.clamp(0, MAX_COORDINATE),
+            space,
+        }
     }
 
     pub fn right(self) -> i32 {
@@ -92,13 +103,13 @@ impl<Space: Copy> Rect<Space> {
         other.without(self).is_empty()
     }
 
-    /// With `margin` more on each side.
+    /// Expands the rectangle by `margin` on each side.
     pub fn grown(self, margin: i32) -> Self {
         let (width, height) = (self.width + 2 * margin, self.height + 2 * margin);
         Self::new(self.x - margin, self.y - margin, width, height)
     }
 
-    /// The parts of it that `other` leaves uncovered.
+    /// Returns the parts of the rectangle that `other` does not cover.
     pub fn without(self, other: Self) -> Vec<Self> {
         let Some(hole) = self.intersection(other) else { return vec![self] };
         let parts = [
@@ -110,7 +121,7 @@ impl<Space: Copy> Rect<Space> {
         parts.into_iter().filter(|part| !part.is_empty()).collect()
     }
 
-    /// Where it is in a picture of `outer`.
+    /// Converts the rectangle to the coordinates of a picture of `outer`.
     pub fn within(self, outer: Self) -> Rect<InPicture> {
         Rect::new(self.x - outer.x, self.y - outer.y, self.width, self.height)
     }
@@ -129,7 +140,7 @@ impl<Space: Copy> Rect<Space> {
     }
 }
 
-/// From one space to another, given the same area in both. Neither may be empty.
+/// Maps one coordinate space to another, given the same area in both. Neither area may be empty.
 #[derive(Clone, Copy, Debug)]
 pub struct Projection<From, To> {
     pub from: Rect<From>,
@@ -149,7 +160,7 @@ impl<From: Copy, To: Copy> Projection<From, To> {
         )
     }
 
-    /// The pixel that holds the middle of this one.
+    /// Returns the target pixel that contains the centre of the source pixel.
     pub fn point(self, point: Point<From>) -> Point<To> {
         let (x, y) = self.exact(f64::from(point.x) + 0.5, f64::from(point.y) + 0.5);
         Point::new(x.floor() as i32, y.floor() as i32)
@@ -175,7 +186,7 @@ impl<Space> fmt::Display for Point<Space> {
     }
 }
 
-/// As bounds print: `x,y,width,height`.
+/// Parses the format in which bounds are printed: `x,y,width,height`.
 impl<Space: Copy> FromStr for Rect<Space> {
     type Err = Error;
 
@@ -192,7 +203,7 @@ impl<Space: Copy> FromStr for Rect<Space> {
     }
 }
 
-/// Numbers with commas between them, in brackets or not.
+/// Parses comma-separated integers, with or without surrounding brackets.
 pub fn whole_numbers(text: &str) -> Option<Vec<i32>> {
     let inner = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
     inner.split(',').map(|number| number.trim().parse().ok()).collect()

@@ -1,7 +1,8 @@
-//! Whether two readings show the same element.
+//! Decides whether two snapshots show the same element.
 //!
-//! A handle is not enough. Apps reuse a row's widgets for another record, and they throw widgets
-//! away to make like ones. So an element is also known by the text that sets it apart.
+//! A handle is not enough. Apps reuse a row's widgets for another record, and they destroy widgets
+//! only to create identical ones. So an element is also identified by the text that distinguishes
+//! it.
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
@@ -12,14 +13,15 @@ use foldhash::quality::FixedState;
 
 use crate::{Element, NodeId, Role, Traits, Tree};
 
-/// Texts before a control that can say which record it belongs to.
-const LEADING_TEXTS: usize = 6;
+/// How many of the texts before a control can identify the record that it belongs to.
+const MAX_LEADING_TEXTS: usize = 6;
 
 fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-/// The texts of a row, or those just before a control, and which of them name the record.
+/// The hashed texts of a row, or those just before a control. `key` selects the ones that identify
+/// the record.
 #[derive(Clone, Debug, Default)]
 struct Record {
     texts: Arc<[u64]>,
@@ -36,35 +38,37 @@ impl Record {
 pub struct Identity {
     role: Role,
     record: Record,
-    /// Its role and name, those of all that contains it, and the very window, dialog or page.
+    /// A hash of the roles and names of the element and its ancestors, and of the handle of the
+    /// enclosing window, dialog or page.
     place: u64,
-    /// Outside a row, the text just before it.
-    lead: Option<u64>,
+    /// A hash of the text just before the element, unless it is in a row.
+    preceding_text: Option<u64>,
 }
 
 impl Identity {
-    /// Whether an element with the same handle still stands for the same thing.
+    /// Whether an element with the same handle still represents the same thing.
     pub fn is_still(&self, now: &Self) -> bool {
         self.role == now.role && self.record.is_still(&now.record)
     }
 
-    /// Whether an element with another handle could be this one, made anew.
+    /// Whether an element with a different handle could be this one, recreated by the app.
     pub fn is_rebuilt_as(&self, now: &Self) -> bool {
-        self.place == now.place && self.lead == now.lead && self.is_still(now)
+        self.place == now.place && self.preceding_text == now.preceding_text && self.is_still(now)
     }
 
-    /// Equal for an element and any that [is rebuilt as](Self::is_rebuilt_as) it.
+    /// A hash that is equal for an element and any element that it [is rebuilt
+    /// as](Self::is_rebuilt_as).
     pub fn place(&self) -> u64 {
         self.place
     }
 
-    /// Equal for all elements that could stand in for each other.
+    /// A hash that is equal for all interchangeable elements.
     pub fn likeness(&self) -> u64 {
-        hash((self.place, self.lead, self.record.texts.get(self.record.key.clone())))
+        hash((self.place, self.preceding_text, self.record.texts.get(self.record.key.clone())))
     }
 }
 
-/// The identity of each element of `tree`, by id.
+/// Returns the identity of each element of `tree`, indexed by id.
 pub fn identify(tree: &Tree) -> Vec<Identity> {
     let mut all: Vec<Identity> = Vec::with_capacity(tree.ids().len());
     let mut records = HashMap::<NodeId, Record>::default();
@@ -72,7 +76,8 @@ pub fn identify(tree: &Tree) -> Vec<Identity> {
     for id in tree.ids() {
         let element = &tree[id];
         let parent = tree.parent(id);
-        // A title changes while its window lives, and a dialog that opens again is another.
+        // Windows, dialogs and pages are identified by their handles, because a title can change
+        // while its window is open, and a reopened dialog is a different dialog.
         let place = match (parent, element.role) {
             (None, _) | (_, Role::Dialog | Role::Document) => hash(&element.handle),
             (Some(parent), role) => hash((all[parent].place, role, &element.name)),
@@ -81,8 +86,8 @@ pub fn identify(tree: &Tree) -> Vec<Identity> {
         in_item[id] = inside.is_some() || element.role.is_item();
         let inherited = || inside.map(|parent| all[parent].record.clone());
         let record = records.remove(&id).or_else(inherited).unwrap_or_default();
-        let lead = record.texts.first().copied().filter(|_| !in_item[id]);
-        all.push(Identity { role: element.role, record, place, lead });
+        let preceding_text = record.texts.first().copied().filter(|_| !in_item[id]);
+        all.push(Identity { role: element.role, record, place, preceding_text });
         if !tree.descendants(id).is_empty() {
             item_records(tree, id, &mut records);
             if !in_item[id] {
@@ -93,18 +98,19 @@ pub fn identify(tree: &Tree) -> Vec<Identity> {
     all
 }
 
-/// A count or a row number says nothing about which record this is.
+/// Whether `text` looks like a count or a row number, neither of which identifies a record.
 pub(crate) fn is_small_number(text: &str) -> bool {
     text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Such as `INV-7` or `40213`.
+/// Whether `text` looks like an identifier, such as `INV-7` or `40213`.
 fn is_code(text: &str) -> bool {
     let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_/#".contains(c));
     is_word && text.contains(|c: char| c.is_ascii_digit()) && !is_small_number(text)
 }
 
-/// An item is known by its texts up to the first that no sibling shares, and up to its first code.
+/// Identifies each item by its leading texts. The key extends to the first text that no sibling
+/// shares, and at least to the item's first code.
 fn item_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Record>) {
     let items: Vec<_> = (tree.children(parent).filter(|&id| tree[id].role.is_item()))
         .map(|id| (id, item_texts(tree, id)))
@@ -114,11 +120,12 @@ fn item_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Recor
         *uses.entry(place).or_default() += 1;
     }
     for (id, texts) in &items {
-        let sets_apart =
+        let is_distinguishing =
             |(at, text): (usize, &&str)| uses[&(at, *text)] == 1 && !is_small_number(text);
-        let end = texts.iter().enumerate().position(sets_apart).map_or(texts.len(), |at| at + 1);
+        let end =
+            texts.iter().enumerate().position(is_distinguishing).map_or(texts.len(), |at| at + 1);
         let past_code = texts.iter().position(|text| is_code(text)).map_or(0, |at| at + 1);
-        // With no siblings to differ from, one text shows little.
+        // An item with no siblings is trivially unique, so its key takes one more text.
         let end = if items.len() == 1 { texts.len().min(end + 1) } else { end }.max(past_code);
         records.insert(*id, Record { texts: texts.iter().map(hash).collect(), key: 0..end });
     }
@@ -132,33 +139,33 @@ fn item_texts(tree: &Tree, item: NodeId) -> Vec<&str> {
         role => role.is_item() || (role.is_cell() && tree.descendants(id).is_empty()),
     };
     let texts = own.filter(is_content).map(|id| &*tree[id].name).filter(|name| !name.is_empty());
-    // A sheet's row is known by its number, whatever is typed into it.
+    // A sheet's row is identified by its number, whatever is typed into it.
     texts.take(if tree[item].has(Traits::SHEET) { 1 } else { usize::MAX }).collect()
 }
 
-/// Like controls with no row around them are known by the texts that come before each.
+/// Identifies identical controls outside a row by the texts that precede them.
 fn control_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Record>) {
     let mut texts: Vec<&Element> = Vec::new();
-    let mut twins = HashMap::<(Role, &str), Vec<(NodeId, usize)>>::default();
+    let mut identical = HashMap::<(Role, &str), Vec<(NodeId, usize)>>::default();
     for id in tree.children(parent) {
         let element = &tree[id];
         if matches!(element.role, Role::Text | Role::Heading) {
             texts.push(element);
         } else if element.role.is_control() {
-            twins.entry((element.role, &element.name)).or_default().push((id, texts.len()));
+            identical.entry((element.role, &element.name)).or_default().push((id, texts.len()));
         }
     }
-    for controls in twins.values() {
-        let leading = |before: usize| texts[..before].iter().rev().take(LEADING_TEXTS);
+    for controls in identical.values() {
+        let leading = |before: usize| texts[..before].iter().rev().take(MAX_LEADING_TEXTS);
         let spacing = controls.windows(2).map(|pair| pair[1].1 - pair[0].1).min().unwrap_or(0);
-        let sets_apart = |&back: &usize| {
+        let is_distinguishing = |&back: &usize| {
             let mut seen = foldhash::HashSet::default();
             controls.iter().all(|&(_, before)| {
                 let text = leading(before).nth(back);
                 text.is_some_and(|text| !is_small_number(&text.name) && seen.insert(&text.name))
             })
         };
-        let key = (0..spacing.min(LEADING_TEXTS)).rev().find(sets_apart);
+        let key = (0..spacing.min(MAX_LEADING_TEXTS)).rev().find(is_distinguishing);
         for &(id, before) in controls {
             let texts = leading(before).map(|text| hash(&text.name)).collect();
             records.insert(id, Record { texts, key: key.map_or(0..0, |at| at..at + 1) });

@@ -20,7 +20,7 @@ pub enum Key {
     Char(char),
     Function(u8),
     Modifier(Modifier),
-    /// The key of the number pad that has this digit, or one of `+-*/.`.
+    /// A number pad key: a digit, or one of `+-*/.`.
     Keypad(char),
     KeypadEnter,
     Media(Media),
@@ -58,7 +58,7 @@ pub enum Media {
 }
 
 impl Key {
-    /// The key that does the same, for one of the number pad.
+    /// Maps a number pad key to its equivalent on the main keyboard. Other keys are unchanged.
     pub fn on_main_block(self) -> Self {
         match self {
             Self::Keypad(character) => Self::Char(character),
@@ -75,7 +75,7 @@ pub struct Chord {
 }
 
 impl Chord {
-    /// Whether it types a character, and is no shortcut.
+    /// Whether the chord types a character, as opposed to being a shortcut.
     pub fn is_letter(&self) -> bool {
         matches!(self.key, Key::Char(_) | Key::Keypad(_))
             && self.modifiers.iter().all(|&held| held == Modifier::Shift)
@@ -153,11 +153,11 @@ fn parse_key(word: &str) -> Result<Key> {
     let known = NAMES.iter().find(|(_, names)| names.contains(&&*name));
     known.map(|(key, _)| *key).ok_or_else(|| {
         let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied());
-        let advice = match closest(&name, names) {
-            Some(meant) if !word.contains('-') => format!("did you mean {meant}?"),
+        let hint = match closest(&name, names) {
+            Some(suggestion) if !word.contains('-') => format!("did you mean {suggestion}?"),
             _ => "write chords as in `Ctrl+S Enter`, and use type for text".to_owned(),
         };
-        Error::invalid(format!("{} is not a key", quote_short(word))).with_hint(advice)
+        Error::invalid(format!("{} is not a key", quote_short(word))).with_hint(hint)
     })
 }
 
@@ -175,7 +175,7 @@ fn parse_chord(word: &str) -> Result<Chord> {
     let Some(split) = word[..last].rfind('+') else { return parse_key(word).map(Chord::from) };
     let modifiers: Vec<_> = word[..split].split('+').map(parse_modifier).collect::<Result<_>>()?;
     let key = match parse_key(&word[split + 1..])? {
-        // `Ctrl+A` names a key, not a capital.
+        // `Ctrl+A` names the A key. It does not ask for a capital letter.
         Key::Char(letter) => Key::Char(letter.to_lowercase().next().unwrap_or(letter)),
         Key::Keypad('0'..='9' | '.') if modifiers.contains(&Modifier::Shift) => {
             let message = format!("in {}, Shift makes it another key", quote_short(word));

@@ -45,7 +45,8 @@ impl Pixels {
         &mut self.rgb.as_chunks_mut().0[y * self.width..][..self.width]
     }
 
-    /// Lays `other` over it, with its top left at `x`, `y`. What sticks out is left off.
+    /// Draws `other` onto this picture with its top left at `x`, `y`, clipped to this picture's
+    /// bounds.
     pub fn paste(&mut self, other: &Self, x: i32, y: i32) {
         let placed = Rect::<()>::new(x, y, other.width as i32, other.height as i32);
         let Some(shared) = placed.intersection(self.bounds()) else { return };
@@ -56,7 +57,7 @@ impl Pixels {
         }
     }
 
-    /// A part of it. What lies outside it is black.
+    /// Copies `area` into a new picture. Any part outside this picture is black.
     pub fn part<Space>(&self, area: Rect<Space>) -> Self {
         let mut part = Self::filled(area.width as usize, area.height as usize, [0; 3]);
         part.paste(self, -area.x, -area.y);

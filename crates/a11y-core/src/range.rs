@@ -1,5 +1,5 @@
-//! Ranges as callers write them: from 1, with both ends. `3:40` is characters or rows, and `A1:D20`
-//! is cells.
+//! Parses ranges as callers write them: counted from 1 and inclusive. `3:40` selects characters or
+//! rows, and `A1:D20` selects cells.
 
 use std::fmt;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use std::str::FromStr;
 use crate::text::quote_short;
 use crate::{Error, Result};
 
-/// Counted from 0. An end that was left open is `usize::MAX`.
+/// A parsed range, counted from 0. An open end is `usize::MAX`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     pub rows: Range<usize>,
@@ -25,8 +25,8 @@ pub fn cell_name(row: usize, column: usize) -> String {
     format!("{}{}", column_name(column), row + 1)
 }
 
-/// The row and the column of a name such as `B7`, each from 1 and either of which may be missing.
-fn corner(text: &str) -> Option<(Option<usize>, Option<usize>)> {
+/// Parses a name such as `B7` into its row and column, counted from 1. Either may be missing.
+fn parse_corner(text: &str) -> Option<(Option<usize>, Option<usize>)> {
     let text = text.trim().replace('$', "");
     let (letters, digits) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
     let next =
@@ -39,7 +39,7 @@ fn corner(text: &str) -> Option<(Option<usize>, Option<usize>)> {
 
 /// The row and the column of a cell's name, counted from 0.
 pub fn parse_cell(name: &str) -> Option<(usize, usize)> {
-    let (row, column) = corner(name)?;
+    let (row, column) = parse_corner(name)?;
     Some((row? - 1, column? - 1))
 }
 
@@ -52,7 +52,7 @@ impl FromStr for Span {
             Some(first.unwrap_or(1) - 1..last.unwrap_or(usize::MAX)).filter(|all| !all.is_empty())
         };
         let span = || {
-            let (first, last) = (corner(first)?, corner(last)?);
+            let (first, last) = (parse_corner(first)?, parse_corner(last)?);
             let columns = match (first.1, last.1) {
                 (None, None) => None,
                 (Some(_), Some(_)) => Some(between(first.1, last.1)?),

@@ -89,19 +89,19 @@ impl Role {
         ROLES.iter().map(|(_, name, _)| *name)
     }
 
-    /// Shows a value, and takes its name from a label beside it.
+    /// Whether the role shows a value, and takes its name from a label beside it.
     pub fn has_value(self) -> bool {
         use Role::*;
         matches!(self, Textbox | Spinbutton | Slider | Combobox | Progressbar | Meter | Scrollbar)
     }
 
-    /// Is always either checked or unchecked.
+    /// Whether the role is always either checked or unchecked.
     pub fn is_toggle(self) -> bool {
         use Role::*;
         matches!(self, Checkbox | Radio | Switch | MenuItemCheckbox | MenuItemRadio)
     }
 
-    /// Whether it is used by pressing it, and so has no value to tell what it is for.
+    /// Whether the role is operated by pressing, and so has no value that hints at its purpose.
     pub fn is_pressed(self) -> bool {
         matches!(self, Self::Button | Self::Link | Self::Tab) || self.is_menu_item()
     }
@@ -110,7 +110,7 @@ impl Role {
         matches!(self, Role::MenuItem | Role::MenuItemCheckbox | Role::MenuItemRadio)
     }
 
-    /// One record of a collection.
+    /// Whether the role is one record of a collection.
     pub fn is_item(self) -> bool {
         matches!(self, Role::Row | Role::ListItem | Role::Option | Role::TreeItem)
     }
@@ -119,7 +119,7 @@ impl Role {
         matches!(self, Role::Cell | Role::ColumnHeader | Role::RowHeader)
     }
 
-    /// Something that a person operates, as opposed to reads or looks inside.
+    /// Whether a user operates the role, as opposed to reading it or looking inside it.
     pub fn is_control(self) -> bool {
         use Role::*;
         matches!(self, Button | Link | Tab | Textbox | Spinbutton | Slider | Combobox)
@@ -127,7 +127,7 @@ impl Role {
             || self.is_menu_item()
     }
 
-    /// Part of the skeleton that stays when the rest of an outline is folded.
+    /// Whether the role belongs to the skeleton that remains when the rest of an outline is folded.
     pub(crate) fn is_landmark(self) -> bool {
         use Role::*;
         let passive = matches!(self, Text | Img | Separator | Generic | Timer);

@@ -1,4 +1,4 @@
-//! States. No flag set is the usual case: enabled, shown and on screen.
+//! Element states. The empty set is the usual case: enabled, visible and on screen.
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,15 +21,15 @@ bitflags::bitflags! {
         const BUSY = 1 << 15;
         const FOCUSABLE = 1 << 16;
         const FOCUSED = 1 << 17;
-        /// Not shown at all, as on a tab that is not in front.
+        /// Not shown at all, as on an inactive tab.
         const HIDDEN = 1 << 18;
         /// Shown, but scrolled out of view.
         const OFFSCREEN = 1 << 19;
     }
 }
 
-/// A state's word, the flags that it looks at, those of them that must be set, and whether an
-/// outline prints it.
+/// A state's word, the mask of flags that it tests, the flags in that mask that must be set, and
+/// whether an outline prints it.
 type Word = (&'static str, States, States, bool);
 
 const fn on(word: &'static str, flag: States, printed: bool) -> Word {
@@ -77,12 +77,12 @@ impl States {
         self.matching().filter(|word| word.3).map(|word| word.0)
     }
 
-    /// Every word that holds, which is every `[state]` that a selector would match.
+    /// Returns every word that applies, which is every `[state]` that a selector would match.
     pub fn words(self) -> impl Iterator<Item = &'static str> {
         self.matching().map(|word| word.0)
     }
 
-    /// The flags that a word looks at, and those of them that must be set.
+    /// Returns the mask of flags that a word tests, and the flags in that mask that must be set.
     pub fn meaning(word: &str) -> Option<(Self, Self)> {
         let word = word.replace(['_', '-'], "").to_lowercase();
         WORDS.iter().find(|entry| entry.0 == word).map(|entry| (entry.1, entry.2))

@@ -1,4 +1,4 @@
-//! Writing an app's text so that it stays text, and comparing names as people do.
+//! Escapes an app's text for safe output, and compares names as a person would.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Whether a character could end a line, drive a terminal or reorder what is around it.
+/// Whether a character could end a line, control a terminal or reorder the surrounding text.
 fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -24,7 +24,7 @@ fn push_escaped(out: &mut String, c: char) {
     }
 }
 
-/// A JSON string, which is also how a selector spells it.
+/// Quotes `text` as a JSON string, which is also the syntax of strings in selectors.
 pub fn quote(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 2);
     out.push('"');
@@ -33,7 +33,7 @@ pub fn quote(text: &str) -> String {
     out
 }
 
-/// [`quote`] of the start of `text`, for a message.
+/// Like [`quote`], but truncates a long text for use in a message.
 pub fn quote_short(text: &str) -> String {
     match clip(text, 200) {
         start if start.len() < text.len() => format!("{}…", quote(start)),
@@ -41,19 +41,21 @@ pub fn quote_short(text: &str) -> String {
     }
 }
 
-/// `text` bare if it is one plain word, else quoted.
+/// Quotes `text` unless it is a single plain word.
 pub fn word(text: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_alphanumeric() || "-_.+".contains(c);
     let bare = !text.is_empty() && text.len() <= 80 && text.chars().all(plain);
     if bare { text.into() } else { quote_short(text).into() }
 }
 
-/// A caller's own words, such as a selector, kept to one line.
+/// Keeps a caller's input, such as a selector, on one line by replacing unsafe characters with
+/// spaces.
 pub fn one_line(text: &str) -> String {
     text.replace(is_unsafe, " ")
 }
 
-/// A table cell. Escaped quotes and brackets keep it from posing as a control with a ref.
+/// Appends the text of a table cell. Quotes and brackets are escaped so that it cannot be mistaken
+/// for a control with a ref.
 pub(crate) fn push_cell(out: &mut String, text: &str) {
     for c in text.chars() {
         if matches!(c, '|' | '[') {
@@ -68,7 +70,8 @@ pub fn clip(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
-/// A name without what does not count: case, spacing, mnemonics, a final `…`, `...` or `:`.
+/// Normalises a name for loose comparison, which ignores case, spacing, mnemonics and a final `…`,
+/// `...` or `:`.
 pub fn normalise(name: &str) -> String {
     let mut name = name.trim();
     while let Some(rest) = ["…", "...", ":", "："].iter().find_map(|end| name.strip_suffix(end))
@@ -101,7 +104,7 @@ fn without_bracketed_mnemonic(name: &str) -> &str {
     }
 }
 
-/// Those of `choices` whose name is `wanted`: exactly if there are any, else loosely.
+/// Returns the `choices` whose name is exactly `wanted`, or the loose matches if there are none.
 pub fn named<'a, T: Copy>(wanted: &str, choices: &[T], name: impl Fn(T) -> &'a str) -> Vec<T> {
     let those = |test: &dyn Fn(&str) -> bool| -> Vec<T> {
         choices.iter().copied().filter(|&choice| test(name(choice))).collect()
@@ -115,7 +118,8 @@ pub fn named<'a, T: Copy>(wanted: &str, choices: &[T], name: impl Fn(T) -> &'a s
     }
 }
 
-/// Where `wanted` occurs in `text`, in characters. Letter case and the kind of spacing do not count.
+/// Returns the character ranges at which `wanted` occurs in `text`, ignoring case and differences
+/// in white space.
 pub fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
     let words: Vec<_> = wanted.split_whitespace().map(regex::escape).collect();
     let pattern = regex::RegexBuilder::new(&words.join(r"\s+")).case_insensitive(true).build();
@@ -128,19 +132,19 @@ pub fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
     pattern.find_iter(text).map(|found| advance(found.start())..advance(found.end())).collect()
 }
 
-/// Some characters of `text`.
+/// Slices `text` by character offsets.
 pub fn characters(text: &str, range: Range<usize>) -> &str {
     clip(&text[clip(text, range.start).len()..], range.len())
 }
 
-/// The known word that `word` is most likely a slip for.
+/// Returns the known word that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = clip(word, 80).to_lowercase();
     let scored = known.into_iter().map(|known| (strsim::jaro_winkler(&word, known), known));
     scored.filter(|(score, _)| *score > 0.82).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
-/// A range of characters as UTF-16 units, which many toolkits count.
+/// Converts a range of characters to UTF-16 code units, which many toolkits use.
 pub fn in_units(text: &str, range: &Range<usize>) -> Range<usize> {
     let units = |characters| clip(text, characters).encode_utf16().count();
     units(range.start)..units(range.end)
@@ -158,7 +162,7 @@ pub fn in_characters(text: &str, range: &Range<usize>) -> Range<usize> {
     before(range.start)..before(range.end)
 }
 
-/// The `https` of a URL. A single letter is a drive.
+/// Returns a URL's scheme, such as `https`. A single letter is a Windows drive, not a scheme.
 pub fn url_scheme(text: &str) -> Option<&str> {
     let (scheme, rest) = text.split_once(':')?;
     let is_word = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -172,8 +176,8 @@ pub fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { ending })
 }
 
-/// The parts of `text` that are a time of day, a duration or a percentage. These change by
-/// themselves, where a count or a number that names something does not.
+/// Returns the parts of `text` that are a time of day, a duration or a percentage. These change on
+/// their own, unlike a count or an identifying number.
 pub fn times(text: &str) -> impl Iterator<Item = Range<usize>> {
     static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let unit = r"ms|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?";

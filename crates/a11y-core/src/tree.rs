@@ -4,10 +4,10 @@ use std::ops::{Index, IndexMut, Range};
 
 use crate::{Branch, Element, Fields, Handle, Result, Role, States, Traits};
 
-/// An element's place in one [`Tree`].
+/// An element's index in one [`Tree`].
 pub type NodeId = usize;
 
-/// Reads the costly fields of elements, when they turn out to be needed.
+/// Loads the expensive fields of elements on demand.
 pub trait Load {
     fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()>;
 }
@@ -42,7 +42,7 @@ impl Tree {
         0..self.nodes.len()
     }
 
-    /// `id` and all that is inside it.
+    /// `id` and all its descendants.
     pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
         id..self.nodes[id].end
     }
@@ -51,7 +51,7 @@ impl Tree {
         id + 1..self.nodes[id].end
     }
 
-    /// Whether any of `sorted` is inside `id`.
+    /// Whether any of the `sorted` ids is a descendant of `id`.
     pub fn holds_any(&self, id: NodeId, sorted: &[NodeId]) -> bool {
         let next = sorted.get(sorted.partition_point(|&other| other <= id));
         next.is_some_and(|next| self.descendants(id).contains(next))
@@ -100,7 +100,8 @@ impl Tree {
             && cells.all(|cell| cell.role == Role::ColumnHeader || cell.name.is_empty())
     }
 
-    /// The children that a range counts, each with its number from 0. Header rows have none.
+    /// Returns the children that a range can select, each with its index from 0. Header rows are
+    /// skipped.
     pub fn items(&self, id: NodeId) -> impl Iterator<Item = (usize, NodeId)> + '_ {
         let table = self[id].role == Role::Table;
         let is_counted = move |&child: &NodeId| {
@@ -110,12 +111,14 @@ impl Tree {
         self.children(id).filter(is_counted).enumerate().map(numbered)
     }
 
-    /// How many items there are, read or not. A sheet counts the rows that may be in use.
+    /// The number of items, including unread ones. For a sheet, this is the number of rows that may
+    /// be in use.
     pub fn item_count(&self, id: NodeId) -> usize {
         self[id].used.or(self[id].size).map_or_else(|| self.items(id).count(), |size| size.rows)
     }
 
-    /// Whether it is a table or list that has more items than were read, and does not say how many.
+    /// Whether `id` is a table or list that has more items than were read, and does not report how
+    /// many.
     pub fn has_unknown_count(&self, id: NodeId) -> bool {
         let element = &self[id];
         matches!(element.role, Role::Table | Role::List | Role::Listbox | Role::Tree)
@@ -123,7 +126,8 @@ impl Tree {
             && element.unread.is_some()
     }
 
-    /// The cells of a row, each with its column from 0. A sheet's row numbers have none.
+    /// Returns the cells of a row, each with its column from 0. The row number cell of a sheet has
+    /// no column.
     pub fn cells(&self, row: NodeId) -> impl Iterator<Item = (Option<usize>, NodeId)> + '_ {
         let is_counted = !self[row].has(Traits::SHEET);
         let numbered = move |(nth, cell): (usize, NodeId)| {
@@ -132,7 +136,7 @@ impl Tree {
         self.children(row).enumerate().map(numbered)
     }
 
-    /// All that a cell or a row shows, as one text.
+    /// Joins all the text that a cell or a row shows.
     pub fn text_of(&self, id: NodeId) -> String {
         let own =
             if self.descendants(id).is_empty() { self.subtree(id) } else { self.descendants(id) };
@@ -147,7 +151,7 @@ impl Tree {
             || (element.size.is_some() && self.item_count(id) > self.items(id).count())
     }
 
-    /// Reads those of `fields` that the elements lack, in one request.
+    /// Loads the `fields` that the elements do not have yet, in one request.
     pub fn load(
         &mut self,
         ids: impl IntoIterator<Item = NodeId>,
@@ -168,7 +172,7 @@ impl Tree {
         Ok(())
     }
 
-    /// Removes the leaves that `unwanted` picks. Ids change.
+    /// Removes the leaves for which `unwanted` returns true. This invalidates existing ids.
     pub(crate) fn remove_leaves(&mut self, unwanted: impl Fn(NodeId) -> bool) {
         let mut kept_before = vec![0];
         for id in self.ids() {

@@ -1,9 +1,9 @@
-//! The back ends that deal in pixels.
+//! Back-end traits for screen capture, the on-screen cursor and OCR.
 
 use super::NativeWindow;
 use crate::{Deadline, InPicture, OnScreen, Pixels, Point, Rect, Result};
 
-/// Who a picture is for. Only a person is shown the agent's [`Cursor`].
+/// Who will see a capture. The agent's [`Cursor`] appears only in captures meant for a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audience {
     Model,
@@ -11,10 +11,10 @@ pub enum Audience {
 }
 
 pub trait Capture: Send + Sync {
-    /// Those of `windows` that are on the screen, from the back to the front.
+    /// Returns the `windows` that are on the screen, ordered from back to front.
     fn stack(&self, windows: Vec<NativeWindow>, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
 
-    /// What the displays show in `area`, which does not reach beyond them.
+    /// Captures `area`, which must lie within the displays.
     fn screen(
         &self,
         area: Rect<OnScreen>,
@@ -22,42 +22,46 @@ pub trait Capture: Send + Sync {
         deadline: &Deadline,
     ) -> Result<Pixels>;
 
-    /// A window's own pixels, whatever covers it. None if they cannot be had for certain.
+    /// Gives access to a window's own pixels, even where other windows cover it. Returns `None` if
+    /// they cannot be captured reliably.
     fn surface(
         &self,
         window: &NativeWindow,
         deadline: &Deadline,
     ) -> Result<Option<Box<dyn Surface>>>;
 
-    /// False if a picture flashes or asks the person, so that none is taken unless a caller wants it.
+    /// Returns false if a capture flashes the screen or prompts the user. Captures are then taken
+    /// only when a caller asks for one.
     fn is_unobtrusive(&self, _: &Deadline) -> bool {
         true
     }
 }
 
-/// The system keeps the window's pixels up to date until this is dropped.
+/// A window's pixels, which the system keeps up to date until this value is dropped.
 pub trait Surface: Send {
-    /// `area` is from the top left of [`NativeWindow::client`], and inside it.
+    /// Reads `area`, which is relative to the top left of [`NativeWindow::client`] and must lie
+    /// inside it.
     fn read(&self, area: Rect<InPicture>) -> Result<Pixels>;
 }
 
-/// A marker for a person who is watching. It takes no input, and is no window to any other back end.
+/// An on-screen marker that shows a watching user where the agent acts. It receives no input, and
+/// the other back ends do not report it as a window.
 pub trait Cursor: Send + Sync {
-    /// Shows it for a moment. Returns at once.
+    /// Shows the marker briefly, without blocking.
     fn show(&self, at: Point<OnScreen>);
 }
 
-/// Words that stand together on one line. Two labels side by side are two of these.
+/// A group of adjacent words on one line. Two labels side by side are two separate `TextLine`s.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextLine {
     pub text: String,
     pub bounds: Rect<InPicture>,
-    /// From 0 to 100.
+    /// The engine's confidence, from 0 to 100.
     pub confidence: u8,
 }
 
 impl TextLine {
-    /// Row by row, each from the left.
+    /// Sorts lines into rows from top to bottom, and each row from left to right.
     pub fn in_reading_order(mut lines: Vec<Self>) -> Vec<Self> {
         lines.sort_by_key(|line| line.bounds.centre().y);
         let mut rest = &mut lines[..];
@@ -73,9 +77,9 @@ impl TextLine {
 
 /// Reads the text in a picture of the screen.
 pub trait Ocr: Send + Sync {
-    /// In reading order.
+    /// Returns the recognised lines in reading order.
     fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>>;
 
-    /// The engine and its languages, or why there is none.
+    /// Describes the engine and its languages. The error explains why no engine is available.
     fn describe(&self, deadline: &Deadline) -> Result<String>;
 }

@@ -6,9 +6,9 @@ use crate::{Deadline, Result};
 pub enum ClipboardContent {
     Empty,
     Text(String),
-    /// Marked as a password by the app that put it there.
+    /// Content that the app which copied it marked as a password.
     Secret,
-    /// The formats of something that is not text.
+    /// Content that is not text, with the formats in which it is offered.
     Other(Vec<String>),
 }
 
@@ -17,15 +17,16 @@ pub trait Clipboard: Send + Sync {
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()>;
 
-    /// Holds `text`, out of clipboard history, until the loan is dropped. Then what was there is
-    /// put back in all its formats, unless someone has copied meanwhile.
+    /// Puts `text` on the clipboard, excluded from clipboard history, until the loan is dropped.
+    /// The previous content is then restored in all its formats, unless someone has copied
+    /// something else in the meantime.
     fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>>;
 }
 
 pub trait ClipboardLoan {
-    /// Holds another text in its place.
+    /// Replaces the lent text.
     fn refill(&mut self, text: &str) -> Result<()>;
 
-    /// How many times an app has taken the text, if the system tells.
+    /// How many times an app has read the text, if the system reports this.
     fn times_taken(&self) -> Option<usize>;
 }

@@ -6,51 +6,51 @@ use super::NativeWindow;
 use crate::Result;
 
 pub trait Launcher: Send + Sync {
-    /// Starts a program, an installed app, or the app for a file or a URL, with accessibility on.
-    /// No shell is involved.
+    /// Starts a program, an installed app, or the handler of a file or URL, with accessibility
+    /// enabled. No shell is involved.
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>>;
 
-    /// What else the program that would be started is known as, such as the target of a link or the
-    /// app for a file.
+    /// Returns other names of the program that would be started, such as the target of a link or
+    /// the handler of a file.
     fn names(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
         Vec::new()
     }
 }
 
-/// Something that was started. It may hand over to a process that was running already.
+/// A launched program. It may hand its work over to a process that was already running.
 pub trait Launch: Send {
-    /// Whether the window is certainly of this launch.
+    /// Whether this launch definitely created the window.
     fn made(&self, window: &Origin) -> bool;
 
-    /// Whether the window is one of the program that was asked for, whoever started that.
+    /// Whether the window belongs to the requested program, regardless of who started it.
     fn is_like(&self, window: &Origin) -> bool;
 
-    /// None while the process that was started runs, and then whether it ended well.
+    /// Returns `None` while the launched process is running, and afterwards whether it succeeded.
     fn ended(&self) -> Option<Result<()>>;
 
-    /// How the process that was started has ended, where the system tells.
+    /// How the launched process exited, if the system reports this.
     fn exit(&self) -> Option<Exit> {
         None
     }
 
-    /// The name of the file that was given to it, if one was.
+    /// The name of the file that was passed to the program, if any.
     fn file_name(&self) -> Option<&str>;
 
-    /// Whether it was given a web address.
+    /// Whether a URL was passed to the program.
     fn has_url(&self) -> bool;
 }
 
-/// The end of a process.
+/// How a process exited.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exit {
     pub is_success: bool,
     /// Such as `exit status: 3`.
     pub status: String,
-    /// Lines for a reply, with the last that it wrote.
+    /// Lines to show in a reply, including the last output of the process.
     pub output: Vec<String>,
 }
 
-/// What a window says of where it came from.
+/// The properties of a window that identify the launch it came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
     pub pid: Option<u32>,

@@ -1,14 +1,15 @@
-//! Who else uses the desktop: the person, with their keyring, and other a11y processes.
+//! Back-end traits for the other users of the desktop: the person, their keyring, and other a11y
+//! processes.
 
 use std::time::{Duration, SystemTime};
 
 use crate::{Deadline, Result};
 
 pub trait Person: Send + Sync {
-    /// Since the last key or movement of the pointer, ours included.
+    /// The time since the last key press or pointer movement, including those that we sent.
     fn idle_time(&self, deadline: &Deadline) -> Result<Duration>;
 
-    /// [`ScreenLocked`](crate::Code::ScreenLocked) if the screen is known to be.
+    /// Fails with [`ScreenLocked`](crate::Code::ScreenLocked) if the screen is known to be locked.
     fn require_unlocked(&self, deadline: &Deadline) -> Result<()>;
 }
 
@@ -16,34 +17,36 @@ pub trait Keyring: Send + Sync {
     fn password(&self, service: &str, account: &str, deadline: &Deadline) -> Result<String>;
 }
 
-/// What only one action may use at a time.
+/// A resource that only one action may use at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Resource {
-    /// By its process id.
+    /// An app, identified by its process id.
     App(u32),
     RealInput,
     Clipboard,
 }
 
-/// A time that processes keep together.
+/// A timestamp that is shared between a11y processes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Timestamp {
-    /// The end of the last real input that any of them sent.
+    /// When the last real input from any a11y process ended.
     OwnInput,
-    /// The last click that any of them made.
+    /// When any a11y process last clicked.
     Click,
-    /// When one of them took the keyboard and pointer. It is the epoch once that one has let go.
+    /// When a process took the keyboard and pointer. It is reset to the epoch when that process
+    /// releases them.
     InputTaken,
-    /// When the shell commands with this rate will have earned all their actions so far.
+    /// The rate limiter of shell commands with this rate: the time at which the rate will have
+    /// allowed all their actions so far.
     Pace(u32),
 }
 
 pub trait Peers: Send + Sync {
-    /// Holds `resource` until what it returns is dropped, or this process dies. None if another
-    /// process still holds it at `until`.
+    /// Locks `resource` until the returned guard is dropped or this process dies. Returns `None` if
+    /// another process still holds the lock at `until`.
     fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>>;
 
-    /// Lets `edit` read and change it, with no other process in between.
+    /// Lets `edit` read and change the timestamp, atomically with respect to other processes.
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime));
 
     /// Whether `a11y stop` is in force.

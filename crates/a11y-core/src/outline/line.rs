@@ -1,4 +1,4 @@
-//! The text of one element's line.
+//! Formats one element as a line of an outline.
 
 use std::fmt::Write;
 
@@ -8,16 +8,17 @@ use crate::{Element, NodeId, Role, Size, States, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
-const LONGEST_NAME: usize = 1000;
+const MAX_NAME_CHARS: usize = 1000;
 pub const MAX_VALUE_CHARS: usize = 400;
-const LONGEST_CELL: usize = 200;
-/// A row with more than this in a cell is page layout, and reads better as a block.
-const MAX_IN_A_CELL: usize = 8;
+const MAX_CELL_CHARS: usize = 200;
+/// A row with more elements than this in one cell is page layout, and is easier to read as a nested
+/// block.
+const MAX_CELL_ELEMENTS: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     pub bounds: bool,
-    /// Print `= ""`, where that the value is empty is the news.
+    /// Print `= ""` for an empty value, for replies in which the emptiness is worth reporting.
     pub empty_values: bool,
     /// The first and the last column to print, counted from 0.
     pub columns: Option<(usize, usize)>,
@@ -28,7 +29,7 @@ pub fn is_inline_row(tree: &Tree, id: NodeId) -> bool {
     let is_simple = |cell: NodeId| {
         let mut inside = tree.descendants(cell);
         tree[cell].role.is_cell()
-            && inside.len() <= MAX_IN_A_CELL
+            && inside.len() <= MAX_CELL_ELEMENTS
             && inside.all(|id| tree[id].role != Role::Row && !tree.is_truncated(id))
     };
     tree[id].role == Role::Row
@@ -36,21 +37,22 @@ pub fn is_inline_row(tree: &Tree, id: NodeId) -> bool {
         && tree.children(id).all(is_simple)
 }
 
-pub fn line(tree: &Tree, id: NodeId, style: Style, naming: &mut dyn RefNamer) -> String {
+pub fn line(tree: &Tree, id: NodeId, style: Style, namer: &mut dyn RefNamer) -> String {
     let mut out = String::new();
     if is_inline_row(tree, id) {
-        push_row(&mut out, tree, id, style, naming);
+        push_row(&mut out, tree, id, style, namer);
     } else {
-        push_element(&mut out, tree, id, style, naming);
+        push_element(&mut out, tree, id, style, namer);
     }
     out
 }
 
-/// Role, name and ref, for a sentence. A row has no name, and is known by its cells.
-pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn RefNamer) -> String {
+/// Formats the role, name and ref for use in a sentence. A row has no name, so its cells are
+/// printed instead.
+pub fn brief(tree: &Tree, id: NodeId, namer: &mut dyn RefNamer) -> String {
     let element = &tree[id];
     if is_inline_row(tree, id) {
-        return format!("row {}", line(tree, id, Style::default(), naming));
+        return format!("row {}", line(tree, id, Style::default(), namer));
     }
     let name = match clip(&element.name, 100) {
         "" => String::new(),
@@ -58,30 +60,24 @@ pub fn brief(tree: &Tree, id: NodeId, naming: &mut dyn RefNamer) -> String {
         whole => format!(" {}", quote(whole)),
     };
     let mut out = format!("{}{name}", element.role);
-    push_reference(&mut out, &naming.reference(id));
+    push_reference(&mut out, &namer.reference(id));
     out
 }
 
-fn push_element(
-    out: &mut String,
-    tree: &Tree,
-    id: NodeId,
-    style: Style,
-    naming: &mut dyn RefNamer,
-) {
+fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: &mut dyn RefNamer) {
     let element = &tree[id];
     out.push_str(element.role.as_str());
-    let mut push_text = |lead: &str, text: &str, limit: usize, length: Option<usize>| {
+    let mut push_text = |prefix: &str, text: &str, limit: usize, length: Option<usize>| {
         let start = clip(text, limit);
-        out.push_str(lead);
+        out.push_str(prefix);
         out.push_str(&quote(start));
         if start.len() < text.len() {
             let length = length.unwrap_or_else(|| text.chars().count());
-            _ = write!(out, "… ({length} characters: read {})", naming.address(id));
+            _ = write!(out, "… ({length} characters: read {})", namer.address(id));
         }
     };
     if !element.name.is_empty() {
-        push_text(" ", &element.name, LONGEST_NAME, None);
+        push_text(" ", &element.name, MAX_NAME_CHARS, None);
     }
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
         push_text(" = ", value, MAX_VALUE_CHARS, element.length);
@@ -102,13 +98,13 @@ fn push_element(
             None => {}
         }
     }
-    // A field is known by its value or its place, but nothing else says what a button does.
+    // A field can be recognised by its value or position, but only a name says what a button does.
     if element.role.is_pressed() && element.name.is_empty() && tree.descendants(id).is_empty() {
         _ = write!(out, " {UNNAMED}");
     }
     push_states(out, element, element.states, style);
     if element.role != Role::Text {
-        push_reference(out, &naming.reference(id));
+        push_reference(out, &namer.reference(id));
     }
 }
 
@@ -129,9 +125,9 @@ fn push_states(out: &mut String, element: &Element, states: States, style: Style
     }
 }
 
-fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &mut dyn RefNamer) {
-    // A row takes its ref before the controls in it do.
-    let reference = (!tree.is_header_row(row)).then(|| naming.reference(row));
+fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mut dyn RefNamer) {
+    // The row's ref is allocated before the refs of the controls in it.
+    let reference = (!tree.is_header_row(row)).then(|| namer.reference(row));
     out.push('|');
     let is_wanted = |column: Option<usize>| {
         column
@@ -148,13 +144,13 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, naming: &m
                 out.push_str(missing);
             } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
             {
-                let start = clip(&element.name, LONGEST_CELL);
+                let start = clip(&element.name, MAX_CELL_CHARS);
                 push_cell(out, start);
                 if start.len() < element.name.len() {
-                    _ = write!(out, "… (read {})", naming.address(part));
+                    _ = write!(out, "… (read {})", namer.address(part));
                 }
             } else {
-                push_element(out, tree, part, Style { bounds: false, ..style }, naming);
+                push_element(out, tree, part, Style { bounds: false, ..style }, namer);
             }
         }
         out.push_str(" |");

@@ -1,4 +1,5 @@
-//! The outline: one line an element, within a budget, with a fold for all that is left out.
+//! Renders an outline: one line per element, within a size budget, with fold lines in place of
+//! whatever is left out.
 
 mod line;
 mod pattern;
@@ -14,17 +15,17 @@ use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 pub const DEFAULT_BUDGET: usize = 20_000;
 
-/// How a reply points at elements.
+/// Chooses how a reply refers to elements.
 pub trait RefNamer {
-    /// The element's ref, such as `e7`, or nothing if it is to have none.
+    /// The element's ref, such as `e7`, or an empty string if it should have none.
     fn reference(&mut self, id: NodeId) -> String;
 
-    /// What follows a tool's name in a call on the element.
+    /// The arguments that select the element in a tool call.
     fn address(&mut self, id: NodeId) -> String {
         self.reference(id)
     }
 
-    /// What the first window's line ends with.
+    /// The text to append to the first window's line.
     fn heading(&self) -> String {
         String::new()
     }
@@ -41,16 +42,17 @@ impl RefNamer for NoRefs {
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// In bytes.
+    /// The maximum size of the outline, in bytes.
     pub budget: usize,
     pub depth: Option<usize>,
     pub skeleton: bool,
     pub bounds: bool,
     /// Spend what is left of the budget on elements that are off screen.
     pub fill: bool,
-    /// Fold all that is off screen, even if it would fit.
+    /// Fold everything that is off screen, even if it would fit.
     pub in_view: bool,
-    /// Only these items of the root, counted from 0, in order whether on screen or not.
+    /// Show only these items of the root, counted from 0. They are taken in order, whether or not
+    /// they are on screen.
     pub items: Option<Range<usize>>,
     pub columns: Option<Range<usize>>,
 }
@@ -71,11 +73,11 @@ impl Default for Options {
     }
 }
 
-/// One line of an outline, and its depth.
+/// One line of an outline.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     Element(NodeId),
-    /// Items of `parent`, counted from 0, that have no line.
+    /// Stands for the omitted `items` of `parent`, counted from 0.
     Fold {
         parent: NodeId,
         items: Range<usize>,
@@ -100,16 +102,16 @@ impl Outline {
         let style = Style { bounds: options.bounds, empty_values: false, columns };
         let fields = if options.bounds { Fields::VALUE | Fields::BOUNDS } else { Fields::VALUE };
         loop {
-            // Values make lines longer, so the choice is made again once they are read.
+            // Values make lines longer, so the lines are chosen again after their values are read.
             let entries = plan::choose(view, roots, options, style);
             let outline = Self { entries, style };
             let tree = &mut view.tree;
             let shown = outline.elements(tree).map(|(_, id)| id);
-            let lacking: Vec<_> = shown.filter(|&id| !tree[id].lacks(fields).is_empty()).collect();
-            if lacking.is_empty() {
+            let unloaded: Vec<_> = shown.filter(|&id| !tree[id].lacks(fields).is_empty()).collect();
+            if unloaded.is_empty() {
                 return Ok(outline);
             }
-            tree.load(lacking, fields, loader)?;
+            tree.load(unloaded, fields, loader)?;
         }
     }
 
@@ -127,10 +129,10 @@ impl Outline {
         })
     }
 
-    pub fn lines(&self, tree: &Tree, naming: &mut dyn RefNamer) -> Vec<String> {
-        let mut heading = Some(naming.heading());
+    pub fn lines(&self, tree: &Tree, namer: &mut dyn RefNamer) -> Vec<String> {
+        let mut heading = Some(namer.heading());
         let render = |(depth, entry): &(usize, Entry)| {
-            let mut text = render(tree, *depth, entry, self.style, naming);
+            let mut text = render(tree, *depth, entry, self.style, namer);
             if matches!(entry, Entry::Element(id) if tree.parent(*id).is_none()) {
                 text.push_str(&heading.take().unwrap_or_default());
             }
@@ -145,20 +147,20 @@ fn render(
     depth: usize,
     entry: &Entry,
     style: Style,
-    naming: &mut dyn RefNamer,
+    namer: &mut dyn RefNamer,
 ) -> String {
     let text = match entry {
-        Entry::Element(id) => line(tree, *id, style, naming),
+        Entry::Element(id) => line(tree, *id, style, namer),
         Entry::Unread(id) => {
             let reason = tree[*id].unread.map_or("", |unread| unread.reason());
             match tree[*id].has(Traits::TEXT) && tree[*id].role == Role::Document {
-                true => format!("… not read: {reason}; all its text: read {}", naming.address(*id)),
+                true => format!("… not read: {reason}; all its text: read {}", namer.address(*id)),
                 false => format!("… not read: {reason}"),
             }
         }
         Entry::Fold { parent, items } => {
             let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };
-            let (count, address) = (pluralize(items.len(), noun), naming.address(*parent));
+            let (count, address) = (pluralize(items.len(), noun), namer.address(*parent));
             format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
         }
     };

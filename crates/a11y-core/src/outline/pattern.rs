@@ -1,4 +1,4 @@
-//! Part of an outline, as something that a tree must show.
+//! Outline patterns: partial outlines that a tree is checked against.
 
 use std::iter::Peekable;
 use std::ops::Range;
@@ -12,53 +12,54 @@ use crate::text::{normalise, one_line, push_cell, quote_short};
 use crate::{Error, Fields, Load, NodeId, Result, Role, States, Tree};
 
 const MAX_LINES: usize = 1000;
-const MAX_NEAR: usize = 3;
+const MAX_NEAR_MISSES: usize = 3;
 
-/// What `tree` prints besides an element's own facts. Strings are matched too, so as to be kept.
-static ASIDES: LazyLock<Regex> = LazyLock::new(|| {
+/// Matches the annotations that `tree` prints in addition to an element's own properties. It also
+/// matches strings, so that text inside them is preserved.
+static ANNOTATIONS: LazyLock<Regex> = LazyLock::new(|| {
     let string = r#""(?:[^"\\]|\\.)*""#;
-    let aside = format!(
+    let annotation = format!(
         r" \[[ew]\d+\]| \(\d+ characters: read [^)]*\)|, nothing past row \d+| (?:app|pid|at)=(?:{string}|\S+)"
     );
-    Regex::new(&format!(r"(?<kept>\\.|{string})|{aside}")).expect("the expression is valid")
+    Regex::new(&format!(r"(?<kept>\\.|{string})|{annotation}")).expect("the expression is valid")
 });
 
 type Fill<'a> = &'a dyn Fn(&str) -> Result<String>;
 
-/// Lines that must be there in this order, each inside the one that it is indented under. Other
-/// elements may be between them, and a line is held only to what it says.
+/// Lines that must appear in this order, each inside the line that it is indented under. Other
+/// elements may come between them, and only the properties that a line mentions are compared.
 #[derive(Clone, Debug)]
-pub struct Pattern(Vec<Wanted>);
+pub struct Pattern(Vec<PatternLine>);
 
 #[derive(Clone, Debug, Default)]
-struct Wanted {
-    /// Counted from 1.
+struct PatternLine {
+    /// The line number, counted from 1.
     number: usize,
     source: String,
     role: Option<Role>,
     name: Option<Text>,
     value: Option<Text>,
-    /// As they print. None stands for any.
+    /// The cells as they are printed. `None` matches any cell.
     cells: Vec<Option<String>>,
     rows: Option<usize>,
     columns: Option<usize>,
     is_empty: bool,
     states: Vec<(States, States)>,
-    inside: Vec<Wanted>,
+    inside: Vec<PatternLine>,
 }
 
 #[derive(Clone, Debug)]
 struct Text {
     text: String,
-    is_start: bool,
+    is_prefix: bool,
 }
 
-/// The first line that a tree does not show.
+/// The first line of a pattern that the tree does not match.
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub number: usize,
     pub line: String,
-    /// The elements that are most like it.
+    /// The elements that come closest to matching the line.
     pub near: Vec<NodeId>,
 }
 
@@ -73,15 +74,15 @@ impl Text {
         let text = text.ok_or_else(|| Error::invalid("a string is not written as in JSON"))?;
         let after = &rest[strings.byte_offset()..];
         *rest = after.trim_start_matches('…').trim_start();
-        Ok(Some(Self { text: fill(&text)?, is_start: after.starts_with('…') }))
+        Ok(Some(Self { text: fill(&text)?, is_prefix: after.starts_with('…') }))
     }
 
-    fn is(&self, shown: &str) -> bool {
-        if self.is_start { shown.starts_with(&self.text) } else { shown == self.text }
+    fn matches(&self, shown: &str) -> bool {
+        if self.is_prefix { shown.starts_with(&self.text) } else { shown == self.text }
     }
 }
 
-/// The cells of a row's line, and what follows them.
+/// Splits a row's line into its cells and the text that follows them.
 fn split_cells(row: &str) -> (Vec<&str>, &str) {
     let (mut cells, mut start, mut escaped, mut quoted) = (Vec::new(), 1, false, false);
     for (at, c) in row.char_indices().skip(1) {
@@ -96,10 +97,10 @@ fn split_cells(row: &str) -> (Vec<&str>, &str) {
     (cells, &row[start..])
 }
 
-impl Wanted {
+impl PatternLine {
     fn parse(source: &str, fill: Fill) -> Result<Self> {
-        let mut wanted = Self { source: one_line(source), ..Self::default() };
-        let bare = ASIDES.replace_all(source, "$kept");
+        let mut expected = Self { source: one_line(source), ..Self::default() };
+        let bare = ANNOTATIONS.replace_all(source, "$kept");
         let words = if bare.starts_with('|') {
             let (cells, words) = split_cells(&bare);
             let cell = |cell: &str| match fill(cell)? {
@@ -111,20 +112,22 @@ impl Wanted {
                     Ok(Some(printed))
                 }
             };
-            wanted.cells = cells.into_iter().map(cell).collect::<Result<_>>()?;
-            wanted.role = Some(Role::Row);
+            expected.cells = cells.into_iter().map(cell).collect::<Result<_>>()?;
+            expected.role = Some(Role::Row);
             words
         } else {
             let (role, rest) = bare.split_at(bare.find([' ', '"']).unwrap_or(bare.len()));
             let unknown = || Error::invalid(format!("{} is not a role", quote_short(role)));
             let is_any = matches!(role, "" | "*");
-            wanted.role = (!is_any).then(|| Role::parse(role).ok_or_else(unknown)).transpose()?;
+            if !is_any {
+                expected.role = Some(Role::parse(role).ok_or_else(unknown)?);
+            }
             let mut rest = rest.trim_start();
-            wanted.name = Text::take(&mut rest, fill)?;
+            expected.name = Text::take(&mut rest, fill)?;
             if let Some(value) = rest.strip_prefix('=') {
                 rest = value.trim_start();
                 let unquoted = || Error::invalid("a value goes in double quotes");
-                wanted.value = Some(Text::take(&mut rest, fill)?.ok_or_else(unquoted)?);
+                expected.value = Some(Text::take(&mut rest, fill)?.ok_or_else(unquoted)?);
             }
             rest
         };
@@ -133,24 +136,24 @@ impl Wanted {
         while let Some(word) = words.next() {
             let unknown = || Error::invalid(format!("{} is not a state", quote_short(word)));
             match word.parse::<usize>().ok().and_then(|count| Some((count, words.next()?))) {
-                Some((count, "row" | "rows")) => wanted.rows = Some(count),
-                Some((count, "column" | "columns")) => wanted.columns = Some(count),
+                Some((count, "row" | "rows")) => expected.rows = Some(count),
+                Some((count, "column" | "columns")) => expected.columns = Some(count),
                 _ if word == super::line::UNNAMED => {}
-                _ if word == "empty" => wanted.is_empty = true,
-                _ => wanted.states.push(States::meaning(word).ok_or_else(unknown)?),
+                _ if word == "empty" => expected.is_empty = true,
+                _ => expected.states.push(States::meaning(word).ok_or_else(unknown)?),
             }
         }
-        Ok(wanted)
+        Ok(expected)
     }
 
     fn has_role_and_name(&self, tree: &Tree, id: NodeId) -> bool {
         let own = &tree[id].name;
-        let is_named = |name: &Text| name.is(own) || normalise(&name.text) == normalise(own);
+        let is_named = |name: &Text| name.matches(own) || normalise(&name.text) == normalise(own);
         self.role.is_none_or(|role| role == tree[id].role)
             && self.name.as_ref().is_none_or(is_named)
     }
 
-    /// For each of its cells, whether the row has it.
+    /// Returns, for each expected cell, whether the row matches it.
     fn compare_cells(&self, tree: &Tree, row: NodeId) -> Vec<bool> {
         if self.cells.is_empty() || !is_inline_row(tree, row) {
             return vec![false; self.cells.len()];
@@ -159,21 +162,23 @@ impl Wanted {
         let shown = split_cells(&printed).0;
         let has = |(at, cell): (usize, &Option<String>)| {
             // A control in a cell may have more states than the line gives.
-            let is_it = |cell: &String, shown: &str| {
+            let cell_matches = |cell: &String, shown: &str| {
                 shown == cell || (cell.contains(" \"") && shown.starts_with(&format!("{cell} ")))
             };
-            shown.get(at).is_some_and(|shown| cell.as_ref().is_none_or(|cell| is_it(cell, shown)))
+            shown
+                .get(at)
+                .is_some_and(|shown| cell.as_ref().is_none_or(|cell| cell_matches(cell, shown)))
         };
         self.cells.iter().enumerate().map(has).collect()
     }
 
-    fn fits(&self, tree: &Tree, id: NodeId) -> bool {
+    fn matches(&self, tree: &Tree, id: NodeId) -> bool {
         let element = &tree[id];
         self.has_role_and_name(tree, id)
             && self
                 .value
                 .as_ref()
-                .is_none_or(|value| element.value.as_ref().is_some_and(|own| value.is(own)))
+                .is_none_or(|value| element.value.as_ref().is_some_and(|own| value.matches(own)))
             && self.states.iter().all(|&(mask, set)| element.states & mask == set)
             && self.rows.is_none_or(|count| count == size_of(tree, id).rows)
             && self.columns.is_none_or(|count| count == size_of(tree, id).columns)
@@ -189,54 +194,56 @@ impl Wanted {
         }
         near.sort_by_cached_key(|&id| {
             let wrong = self.compare_cells(tree, id).iter().filter(|has| !**has).count();
-            let apart = |name: &Text| {
+            let name_distance = |name: &Text| {
                 strsim::levenshtein(
                     crate::text::clip(&name.text, 80),
                     crate::text::clip(&tree[id].name, 80),
                 )
             };
-            wrong + self.name.as_ref().map_or(0, apart)
+            wrong + self.name.as_ref().map_or(0, name_distance)
         });
-        near.truncate(MAX_NEAR);
+        near.truncate(MAX_NEAR_MISSES);
         Miss { number: self.number, line: self.source.clone(), near }
     }
 
-    /// The first element from `from` on that it and all under it match.
+    /// Returns the first element, starting at `from`, that matches this line and its nested lines.
     fn find(&self, tree: &Tree, within: &Range<NodeId>, mut from: NodeId) -> Result<NodeId, Miss> {
         let mut furthest = None::<Miss>;
-        while let Some(id) = (from..within.end).find(|&id| self.fits(tree, id)) {
+        while let Some(id) = (from..within.end).find(|&id| self.matches(tree, id)) {
             let Err(miss) = find_all(&self.inside, tree, tree.descendants(id)) else {
                 return Ok(id);
             };
             furthest = furthest.filter(|earlier| earlier.number >= miss.number).or(Some(miss));
-            // What it lacks, all that is inside it lacks too.
+            // If the nested lines are not in this element, they cannot be in its descendants
+            // either.
             from = tree.subtree(id).end;
         }
         Err(furthest.unwrap_or_else(|| self.miss(tree, within.clone())))
     }
 }
 
-fn find_all(lines: &[Wanted], tree: &Tree, within: Range<NodeId>) -> Result<(), Miss> {
+fn find_all(lines: &[PatternLine], tree: &Tree, within: Range<NodeId>) -> Result<(), Miss> {
     lines
         .iter()
-        .try_fold(within.start, |from, wanted| Ok(wanted.find(tree, &within, from)? + 1))
+        .try_fold(within.start, |from, expected| Ok(expected.find(tree, &within, from)? + 1))
         .map(drop)
 }
 
-/// The lines that are indented more than `outer`.
+/// Consumes the lines that are indented more than `outer`, and nests them by indentation.
 fn nest(
-    lines: &mut Peekable<impl Iterator<Item = (usize, Wanted)>>,
+    lines: &mut Peekable<impl Iterator<Item = (usize, PatternLine)>>,
     outer: Option<usize>,
-) -> Vec<Wanted> {
+) -> Vec<PatternLine> {
     let mut all = Vec::new();
-    while let Some((indent, wanted)) = lines.next_if(|next| Some(next.0) > outer) {
-        all.push(Wanted { inside: nest(lines, Some(indent)), ..wanted });
+    while let Some((indent, expected)) = lines.next_if(|next| Some(next.0) > outer) {
+        all.push(PatternLine { inside: nest(lines, Some(indent)), ..expected });
     }
     all
 }
 
 impl Pattern {
-    /// `fill` is applied to each name, value and cell. An error comes with the number of its line.
+    /// Parses an outline, applying `fill` to each name, value and cell. An error includes its line
+    /// number.
     pub fn parse(outline: &str, fill: Fill) -> Result<Self, (usize, Error)> {
         let mut lines = Vec::new();
         for (number, text) in (1..).zip(outline.lines()) {
@@ -250,8 +257,8 @@ impl Pattern {
                 ));
             }
             if !source.is_empty() && !source.starts_with(['…', '#']) {
-                let wanted = Wanted::parse(source, fill).map_err(|error| (number, error))?;
-                lines.push((indent, Wanted { number, ..wanted }));
+                let expected = PatternLine::parse(source, fill).map_err(|error| (number, error))?;
+                lines.push((indent, PatternLine { number, ..expected }));
             }
         }
         if lines.is_empty() {
@@ -260,7 +267,7 @@ impl Pattern {
         Ok(Self(nest(&mut lines.into_iter().peekable(), None)))
     }
 
-    /// None if `within` shows it.
+    /// Returns the first mismatch, or `None` if the elements in `within` match the pattern.
     pub fn check(
         &self,
         tree: &mut Tree,

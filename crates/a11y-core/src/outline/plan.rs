@@ -5,15 +5,16 @@ use foldhash::HashMap;
 use super::{Entry, Options, RefNamer, Style, is_inline_row, render};
 use crate::{NodeId, States, Traits, Tree, View};
 
-/// Room for the app's name on the first line.
+/// The bytes reserved for the app's name on the first line.
 const HEADING_BYTES: usize = 100;
-/// Landmarks that are off screen are a table of contents, which need not be long.
+/// Off-screen landmarks serve as a table of contents, which does not need to be long.
 const MAX_OFFSCREEN_LANDMARKS: usize = 40;
 
-/// Stands in for refs, which only the lines that are chosen should use up.
-struct Longest;
+/// Produces worst-case refs for measuring lines, so that real refs are allocated only for the lines
+/// that are chosen.
+struct WorstCaseRefs;
 
-impl RefNamer for Longest {
+impl RefNamer for WorstCaseRefs {
     fn reference(&mut self, _: NodeId) -> String {
         "e99999".to_owned()
     }
@@ -46,16 +47,17 @@ pub(super) fn choose(
     roots.iter().for_each(|&root| planner.candidates(root, 0, &mut all));
     if !options.skeleton
         && !options.in_view
-        && let Some(whole) = planner.fitting(&all)
+        && let Some(whole) = planner.entries_within_budget(&all)
     {
         return whole;
     }
     let ranked = planner.ranked(all, view.modal());
-    // The longest start of the ranking that fits. The roots are shown whatever the budget.
+    // Binary search for the longest prefix of the ranking that fits. The roots are shown even if
+    // they exceed the budget.
     let (mut fits, mut too_many) = (roots.len(), ranked.len() + 1);
     let mut tried = ranked.len();
     while fits + 1 < too_many {
-        match planner.fitting(&ranked[..tried]) {
+        match planner.entries_within_budget(&ranked[..tried]) {
             Some(_) => fits = tried,
             None => too_many = tried,
         }
@@ -73,10 +75,12 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// The elements that could have a line, in tree order.
+    /// Collects the elements that could have a line, in tree order.
     fn candidates(&self, id: NodeId, depth: usize, out: &mut Vec<NodeId>) {
         out.push(id);
-        if is_inline_row(self.tree, id) || self.options.depth.is_some_and(|most| depth >= most) {
+        if is_inline_row(self.tree, id)
+            || self.options.depth.is_some_and(|max_depth| depth >= max_depth)
+        {
             return;
         }
         let range = self.options.items.as_ref().filter(|_| depth == 0);
@@ -119,13 +123,13 @@ impl Planner<'_> {
                 Rank::Offscreen
             }
         };
-        // A page comes before the browser's own controls.
+        // A web page ranks above the browser's own controls.
         let has_page = all.iter().any(|&id| tree[id].has(Traits::WEB));
-        let place = |id: NodeId| {
+        let sort_key = |id: NodeId| {
             let rank = rank(id);
             (has_page && rank > Rank::Modal && !tree[id].has(Traits::WEB), rank, id)
         };
-        let mut ranked: Vec<_> = all.into_iter().map(place).collect();
+        let mut ranked: Vec<_> = all.into_iter().map(sort_key).collect();
         ranked.retain(|(_, rank, _)| match rank {
             Rank::OnScreen => !options.skeleton,
             Rank::OffscreenLandmark => !options.in_view,
@@ -136,21 +140,22 @@ impl Planner<'_> {
         ranked.into_iter().map(|(.., id)| id).collect()
     }
 
-    fn fitting(&mut self, chosen: &[NodeId]) -> Option<Vec<(usize, Entry)>> {
+    fn entries_within_budget(&mut self, chosen: &[NodeId]) -> Option<Vec<(usize, Entry)>> {
         let entries = self.entries(chosen);
-        let mut left = self.options.budget.checked_sub(HEADING_BYTES)?;
+        let mut remaining = self.options.budget.checked_sub(HEADING_BYTES)?;
         for (depth, entry) in &entries {
-            let measure = || render(self.tree, *depth, entry, self.style, &mut Longest).len() + 1;
+            let measure =
+                || render(self.tree, *depth, entry, self.style, &mut WorstCaseRefs).len() + 1;
             let cost = match entry {
                 Entry::Element(id) => *self.costs.entry(*id).or_insert_with(measure),
                 _ => measure(),
             };
-            left = left.checked_sub(cost)?;
+            remaining = remaining.checked_sub(cost)?;
         }
         Some(entries)
     }
 
-    /// Lines for `chosen` and what contains them, with folds for the rest.
+    /// Returns the lines for `chosen` and their ancestors, with folds for the rest.
     fn entries(&self, chosen: &[NodeId]) -> Vec<(usize, Entry)> {
         let mut shown = vec![false; self.tree.ids().len()];
         for &id in chosen {

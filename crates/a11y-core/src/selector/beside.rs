@@ -1,5 +1,5 @@
-//! The reach of `:below` and its like. It ends at the next label or container, since what lies past
-//! that belongs to another field or record.
+//! Limits how far the spatial filters, such as `:below`, reach. They stop at the next label or
+//! container, because anything beyond it belongs to another field or record.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ const MAX_LABEL_DISTANCE: usize = 60;
 pub(super) struct Anchor {
     pub(super) window: Handle,
     pub(super) bounds: Rect<InWindow>,
-    /// None for a label that has no line.
+    /// `None` for a label that was removed from the tree because it names a field.
     pub(super) id: Option<NodeId>,
 }
 
@@ -21,7 +21,7 @@ fn is_record(element: &Element) -> bool {
     element.role.is_item() || matches!(element.role, Role::Group | Role::Article)
 }
 
-/// The elements whose bounds [`Anchor::reaches`] needs.
+/// Returns the labels near `id`, whose bounds [`Anchor::reaches`] needs.
 pub(super) fn labels_near(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     let Range { start, end } = tree.subtree(tree.root_of(id));
     let near = id.saturating_sub(MAX_LABEL_DISTANCE).max(start)..end.min(id + MAX_LABEL_DISTANCE);
@@ -38,13 +38,14 @@ impl Anchor {
         }
     }
 
-    /// The distance to an element that lies in that direction.
+    /// The distance to `id`, if it lies in `direction`.
     pub(super) fn gap(&self, direction: Direction, tree: &Tree, id: NodeId) -> Option<i32> {
         let bounds = tree[id].bounds.filter(|_| tree[tree.root_of(id)].handle == self.window)?;
         self.gap_to(direction, bounds)
     }
 
-    /// Whether nothing parts `id` from the anchor. `unlisted` holds the labels that have no line.
+    /// Whether no label or container separates `id` from the anchor. `unlisted` holds the labels
+    /// that were removed from the tree.
     pub(super) fn reaches(
         &self,
         direction: Direction,
@@ -78,7 +79,7 @@ impl Anchor {
             let is_vertical = matches!(direction, Direction::Below | Direction::Above);
             let starts_its_line = is_vertical
                 && tree[label].bounds.is_some_and(|label| label.gap_right_to(own).is_some());
-            // The texts under a heading are its body, and only the next heading ends that.
+            // The texts under a heading are its body, which only the next heading ends.
             (role != Some(Role::Heading) || tree[label].role == Role::Heading)
                 && self.gap(direction, tree, label).is_some_and(|at| at < gap || starts_its_line)
         };

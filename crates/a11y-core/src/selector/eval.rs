@@ -5,7 +5,7 @@ use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
 use crate::text::named;
 use crate::{Element, Error, Fields, Load, NodeId, Result, Tree, View};
 
-/// Elements that one match may visit. Nested `:has` on a deep tree could otherwise take hours.
+/// How many elements one match may visit. Nested `:has` on a deep tree could otherwise take hours.
 const MAX_VISITS: usize = 20_000_000;
 
 pub(super) fn matches(
@@ -15,7 +15,7 @@ pub(super) fn matches(
 ) -> Result<Vec<NodeId>> {
     let scope = view.in_scope().collect();
     let View { tree, labels, .. } = view;
-    Matcher { tree, scope, labels: Some(labels), loader, visits: &mut 0 }.any(selector, None)
+    Matcher { tree, scope, labels: Some(labels), loader, visits: &mut 0 }.match_any(selector, None)
 }
 
 struct Matcher<'a> {
@@ -35,12 +35,16 @@ impl Matcher<'_> {
         Ok(())
     }
 
-    fn any(&mut self, alternatives: &Alternatives, inside: Option<NodeId>) -> Result<Vec<NodeId>> {
+    fn match_any(
+        &mut self,
+        alternatives: &Alternatives,
+        inside: Option<NodeId>,
+    ) -> Result<Vec<NodeId>> {
         let mut all = Vec::new();
         for chain in alternatives {
             let mut found = inside.map(|id| vec![id]);
             for step in chain {
-                let candidates = self.reach(found.as_deref(), step.child_only);
+                let candidates = self.candidates(found.as_deref(), step.child_only);
                 found = Some(self.step(step, candidates)?);
             }
             all.extend(found.unwrap_or_default());
@@ -50,8 +54,8 @@ impl Matcher<'_> {
         Ok(all)
     }
 
-    /// The elements inside any of `outer`, or all if there is no step before.
-    fn reach(&self, outer: Option<&[NodeId]>, child_only: bool) -> Vec<NodeId> {
+    /// Returns the elements inside any of `outer`, or the whole scope if this is the first step.
+    fn candidates(&self, outer: Option<&[NodeId]>, child_only: bool) -> Vec<NodeId> {
         let Some(outer) = outer else { return self.scope.clone() };
         let mut inner: Vec<NodeId> = Vec::new();
         for &id in outer {
@@ -84,10 +88,10 @@ impl Matcher<'_> {
             Filter::Attribute(attribute, test) => return self.attribute(*attribute, test, found),
             Filter::Nth(number) => found = found.into_iter().skip(number - 1).take(1).collect(),
             Filter::Not(inner) => {
-                let excluded = self.any(inner, None)?;
+                let excluded = self.match_any(inner, None)?;
                 found.retain(|id| excluded.binary_search(id).is_err());
             }
-            Filter::Has(inner) => return self.having(inner, found),
+            Filter::Has(inner) => return self.filter_has(inner, found),
             Filter::Beside(direction, anchor) => return self.beside(*direction, anchor, &found),
         }
         Ok(found)
@@ -123,29 +127,29 @@ impl Matcher<'_> {
         Ok(found)
     }
 
-    fn having(&mut self, inner: &Alternatives, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
-        // One pass over all candidates reads fields in bulk, and lets an exact name in one
-        // candidate win over a loose one in another.
+    fn filter_has(&mut self, inner: &Alternatives, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        // A single pass over all candidates loads fields in bulk, and lets an exact name in one
+        // candidate win over a loose match in another.
         if let [chain] = &inner[..]
             && let [step] = &chain[..]
             && !step.child_only
             && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)))
         {
-            let hits = self.step(step, self.reach(Some(&found), false))?;
+            let hits = self.step(step, self.candidates(Some(&found), false))?;
             found.retain(|&id| self.tree.holds_any(id, &hits));
             return Ok(found);
         }
-        let mut kept = Vec::new();
+        let mut matching = Vec::new();
         for id in found {
-            if !self.any(inner, Some(id))?.is_empty() {
-                kept.push(id);
+            if !self.match_any(inner, Some(id))?.is_empty() {
+                matching.push(id);
             }
         }
-        Ok(kept)
+        Ok(matching)
     }
 
     fn anchors(&mut self, selector: &Alternatives) -> Result<Vec<Anchor>> {
-        let mut found = self.any(selector, None)?;
+        let mut found = self.match_any(selector, None)?;
         found.retain(|&id| self.tree.parent(id).is_some());
         self.tree.load(found.iter().copied(), Fields::BOUNDS, self.loader)?;
         let tree = &*self.tree;
@@ -162,7 +166,8 @@ impl Matcher<'_> {
         anchor: &Alternatives,
         found: &[NodeId],
     ) -> Result<Vec<NodeId>> {
-        // A label comes first: the field that it named has the same name, and lies beside it.
+        // Labels are tried first, because the field that a label names has the same name and would
+        // otherwise become the anchor.
         let mut anchors = match self.labels.as_deref_mut() {
             Some(tree) => {
                 tree.load(tree.ids(), Fields::BOUNDS, self.loader)?;
@@ -181,8 +186,8 @@ impl Matcher<'_> {
         let mut nearest = Vec::new();
         for anchor in anchors {
             let gap = |id: &NodeId| anchor.gap(direction, self.tree, *id);
-            let Some(least) = found.iter().filter_map(gap).min() else { continue };
-            let closest: Vec<_> = found.iter().filter(|id| gap(id) == Some(least)).collect();
+            let Some(min_gap) = found.iter().filter_map(gap).min() else { continue };
+            let closest: Vec<_> = found.iter().filter(|id| gap(id) == Some(min_gap)).collect();
             for &id in closest {
                 let labels: Vec<_> = labels_near(self.tree, id).collect();
                 self.tree.load(labels, Fields::BOUNDS, self.loader)?;

@@ -34,7 +34,7 @@ type Chain = Vec<Step>;
 
 #[derive(Clone, Debug, Default)]
 struct Step {
-    /// Joined to the step before by `>`.
+    /// Whether `>` joins this step to the previous one.
     child_only: bool,
     role: Option<Role>,
     name: Option<String>,
@@ -80,17 +80,18 @@ enum Direction {
 impl Selector {
     /// Whether an element with this role could be a match.
     pub fn allows(&self, role: Role) -> bool {
-        let mut lasts = self.alternatives.iter().filter_map(|chain| chain.last());
-        lasts.any(|step| step.role.is_none_or(|wanted| wanted == role))
+        let mut last_steps = self.alternatives.iter().filter_map(|chain| chain.last());
+        last_steps.any(|step| step.role.is_none_or(|wanted| wanted == role))
     }
 
-    /// Whether it matches only dialogs and what is in them.
+    /// Whether the selector matches only dialogs and their contents.
     pub fn is_about_dialog(&self) -> bool {
-        let names_one = |chain: &Chain| chain.iter().any(|step| step.role == Some(Role::Dialog));
-        self.alternatives.iter().all(names_one)
+        let has_dialog_step =
+            |chain: &Chain| chain.iter().any(|step| step.role == Some(Role::Dialog));
+        self.alternatives.iter().all(has_dialog_step)
     }
 
-    /// Every state that any part of it tests.
+    /// Returns every state that any part of the selector tests.
     pub fn states(&self) -> States {
         fn tested(alternatives: &Alternatives) -> States {
             let of_filter = |filter: &Filter| match filter {
@@ -103,7 +104,7 @@ impl Selector {
         tested(&self.alternatives)
     }
 
-    /// The selector without the steps that lead to a table, for a view that holds only its rows.
+    /// Drops the steps that lead to a table, for matching against a view that holds only its rows.
     pub fn within_table(&self) -> Self {
         let from_row = |chain: &Chain| {
             let is_row = |step: &Step| step.role.is_some_and(Role::is_item);
@@ -114,16 +115,16 @@ impl Selector {
         Self { source: self.source.clone(), alternatives }
     }
 
-    /// Every match in the view's scope, in tree order. Fields are read only for the elements that
-    /// get as far as needing them.
+    /// Returns every match in the view's scope, in tree order. Fields are loaded only for the
+    /// elements that reach a filter which needs them.
     pub fn matches(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {
         eval::matches(&self.alternatives, view, loader)
     }
 
-    /// The matches of each of the parts that commas separate.
+    /// Returns the matches of each comma-separated alternative separately.
     pub fn matches_apart(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<Vec<NodeId>>> {
-        let apart = self.alternatives.iter().map(|chain| vec![chain.clone()]);
-        apart.map(|alternative| eval::matches(&alternative, view, loader)).collect()
+        let alternatives = self.alternatives.iter().map(|chain| vec![chain.clone()]);
+        alternatives.map(|alternative| eval::matches(&alternative, view, loader)).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Selector text to steps. An error points at its column.
+//! Parses selector text into steps. Errors point at the offending column.
 
 use std::ops::Range;
 
@@ -13,29 +13,36 @@ const MAX_NESTING: usize = 8;
 const MAX_REGEX_BYTES: usize = 1 << 20;
 
 pub(super) fn parse(source: &str) -> Result<Alternatives> {
-    Parser { source, at: 0, nesting: 0, literals: None }.whole()
+    Parser { source, at: 0, nesting: 0, literals: None }.selector()
 }
 
-/// A part of a selector that is data.
+/// A part of a selector that is data rather than syntax.
 pub(super) enum Literal {
-    /// With its quotes and escapes undone.
+    /// A string, unquoted and unescaped.
     Text(String),
-    /// What is between the slashes.
+    /// The pattern between the slashes.
     Regex(String),
 }
 
-/// Each literal, and the bytes that it is written in.
+/// Returns each literal with its byte range in `source`.
 pub(super) fn literals(source: &str) -> Result<Vec<(Range<usize>, Literal)>> {
     let mut parser = Parser { source, at: 0, nesting: 0, literals: Some(Vec::new()) };
-    parser.whole()?;
+    parser.selector()?;
     Ok(parser.literals.unwrap_or_default())
+}
+
+/// Whether a selector is relative to an element, as in `:has`, and so may start with `>`.
+#[derive(Clone, Copy, PartialEq)]
+enum Anchoring {
+    Absolute,
+    Relative,
 }
 
 struct Parser<'a> {
     source: &'a str,
     at: usize,
     nesting: usize,
-    /// Set if they are collected, and then what they hold is not checked.
+    /// Set when literals are being collected, in which case their contents are not validated.
     literals: Option<Vec<(Range<usize>, Literal)>>,
 }
 
@@ -50,18 +57,18 @@ fn closing_quote(opening: char) -> Option<char> {
 }
 
 impl<'a> Parser<'a> {
-    fn whole(&mut self) -> Result<Alternatives> {
+    fn selector(&mut self) -> Result<Alternatives> {
         if self.source.len() > MAX_BYTES {
             return Err(Error::invalid(format!("the selector is longer than {MAX_BYTES} bytes")));
         }
-        let alternatives = self.alternatives(false)?;
+        let alternatives = self.alternatives(Anchoring::Absolute)?;
         match self.peek() {
             None => Ok(alternatives),
             Some(_) => Err(self.error("this `)` closes nothing")),
         }
     }
 
-    /// Notes the text that has just been read from `start` on.
+    /// Records `text` as a literal that spans from `start` to the current position.
     fn literal(&mut self, start: usize, text: String) -> String {
         if let Some(literals) = &mut self.literals {
             literals.push((start..self.at, Literal::Text(text.clone())));
@@ -119,26 +126,27 @@ impl<'a> Parser<'a> {
 
     fn unknown<'k>(&self, word: &str, kind: &str, known: impl Iterator<Item = &'k str>) -> Error {
         let known: Vec<_> = known.collect();
-        let advice = match closest(word, known.iter().copied()) {
-            Some(meant) => format!("did you mean {meant}?"),
+        let hint = match closest(word, known.iter().copied()) {
+            Some(suggestion) => format!("did you mean {suggestion}?"),
             None => format!("use one of: {}", known.join(", ")),
         };
-        self.error_at(self.at - word.len(), format!("`{word}` is not {kind}")).with_hint(advice)
+        self.error_at(self.at - word.len(), format!("`{word}` is not {kind}")).with_hint(hint)
     }
 
-    fn alternatives(&mut self, relative: bool) -> Result<Alternatives> {
-        let mut chains = vec![self.chain(relative)?];
+    fn alternatives(&mut self, anchoring: Anchoring) -> Result<Alternatives> {
+        let mut chains = vec![self.chain(anchoring)?];
         while self.eat(",") {
-            chains.push(self.chain(relative)?);
+            chains.push(self.chain(anchoring)?);
         }
         Ok(chains)
     }
 
-    fn chain(&mut self, relative: bool) -> Result<Chain> {
+    fn chain(&mut self, anchoring: Anchoring) -> Result<Chain> {
         let mut steps = Vec::new();
         self.skip_spaces();
         loop {
-            let child_only = (relative || !steps.is_empty()) && self.eat(">");
+            let child_only =
+                (anchoring == Anchoring::Relative || !steps.is_empty()) && self.eat(">");
             self.skip_spaces();
             steps.push(Step { child_only, ..self.step()? });
             let spaced = self.skip_spaces();
@@ -212,7 +220,7 @@ impl<'a> Parser<'a> {
             Some('t') => text.push('\t'),
             Some('r') => text.push('\r'),
             Some('u') => {
-                // One escape, or the two of a surrogate pair.
+                // The character is either one escape or a surrogate pair of two.
                 let decode = |len| {
                     let escape = self.source.get(start..start + len)?;
                     Some((serde_json::from_str::<char>(&format!("\"{escape}\"")).ok()?, len))
@@ -223,7 +231,7 @@ impl<'a> Parser<'a> {
                 self.at = start + len;
             }
             Some(c) if !c.is_alphanumeric() => text.push(c),
-            // As in a Windows path.
+            // Keep the backslash of an unknown escape, so that Windows paths work.
             other => text.extend(['\\'].into_iter().chain(other)),
         }
         Ok(())
@@ -261,7 +269,8 @@ impl<'a> Parser<'a> {
         };
         let state = Filter::State { mask, set };
         self.skip_spaces();
-        let filter = match self.eat("=").then(|| self.operand()).transpose()?.as_deref() {
+        let operand = if self.eat("=") { Some(self.operand()?) } else { None };
+        let filter = match operand.as_deref() {
             None | Some("true") => state,
             Some("false") => {
                 Filter::Not(vec![vec![Step { filters: vec![state], ..Step::default() }]])
@@ -339,8 +348,8 @@ impl<'a> Parser<'a> {
         let name = self.word();
         let direction = match name {
             "nth" => return self.nth(),
-            "has" => return self.argument(true).map(Filter::Has),
-            "not" => return self.argument(false).map(Filter::Not),
+            "has" => return self.argument(Anchoring::Relative).map(Filter::Has),
+            "not" => return self.argument(Anchoring::Absolute).map(Filter::Not),
             "right-of" => Direction::Right,
             "left-of" => Direction::Left,
             "below" => Direction::Below,
@@ -354,7 +363,7 @@ impl<'a> Parser<'a> {
                 });
             }
         };
-        Ok(Filter::Beside(direction, self.argument(false)?))
+        Ok(Filter::Beside(direction, self.argument(Anchoring::Absolute)?))
     }
 
     fn nth(&mut self) -> Result<Filter> {
@@ -368,13 +377,13 @@ impl<'a> Parser<'a> {
         Ok(Filter::Nth(number))
     }
 
-    fn argument(&mut self, relative: bool) -> Result<Alternatives> {
+    fn argument(&mut self, anchoring: Anchoring) -> Result<Alternatives> {
         self.expect("(")?;
         if self.nesting == MAX_NESTING {
             return Err(self.error(format!("filters nest more than {MAX_NESTING} deep")));
         }
         self.nesting += 1;
-        let inner = self.alternatives(relative)?;
+        let inner = self.alternatives(anchoring)?;
         self.nesting -= 1;
         self.expect(")")?;
         Ok(inner)

@@ -1,26 +1,28 @@
-//! What to offer when a selector matches nothing.
+//! Suggests elements when a selector matches nothing.
 
 use super::{Attribute, Filter, Selector, Step, Test};
 use crate::text::{clip, normalise};
 use crate::{Element, NodeId, Role, View};
 
-const NEAR_MISSES: usize = 3;
-pub(super) const LONGEST_USEFUL_NAME: usize = 80;
+const MAX_NEAR_MISSES: usize = 3;
+pub(super) const MAX_USEFUL_NAME_CHARS: usize = 80;
 
-/// The elements that the selector most likely meant, best first.
+/// Returns the elements that the selector most likely meant, best first.
 pub fn near_misses(selector: &Selector, view: &View) -> Vec<NodeId> {
     let tree = &view.tree;
-    let lasts: Vec<_> = selector.alternatives.iter().filter_map(|chain| chain.last()).collect();
-    let wanted: Vec<_> = lasts.iter().map(|step| (step.role, wanted_name(step))).collect();
+    let last_steps: Vec<_> =
+        selector.alternatives.iter().filter_map(|chain| chain.last()).collect();
+    let wanted: Vec<_> = last_steps.iter().map(|step| (step.role, wanted_name(step))).collect();
     let best = |id: NodeId| {
-        let scores = wanted.iter().map(|(role, name)| likeness(&tree[id], *role, name.as_deref()));
+        let scores =
+            wanted.iter().map(|(role, name)| similarity(&tree[id], *role, name.as_deref()));
         scores.fold(0.0, f64::max)
     };
     let mut scored: Vec<_> =
         view.in_scope().map(|id| (best(id), id)).filter(|s| s.0 > 0.0).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let top = scored.first().map_or(0.0, |best| best.0);
-    scored.iter().take(NEAR_MISSES).filter(|s| s.0 > top - 0.2).map(|s| s.1).collect()
+    scored.iter().take(MAX_NEAR_MISSES).filter(|s| s.0 > top - 0.2).map(|s| s.1).collect()
 }
 
 fn wanted_name(step: &Step) -> Option<String> {
@@ -32,18 +34,18 @@ fn wanted_name(step: &Step) -> Option<String> {
         ) => Some(s),
         _ => None,
     });
-    step.name.as_ref().or(in_filter).map(|name| normalise(clip(name, LONGEST_USEFUL_NAME)))
+    step.name.as_ref().or(in_filter).map(|name| normalise(clip(name, MAX_USEFUL_NAME_CHARS)))
 }
 
-fn likeness(element: &Element, role: Option<Role>, name: Option<&str>) -> f64 {
+fn similarity(element: &Element, role: Option<Role>, name: Option<&str>) -> f64 {
     let same_role = role == Some(element.role);
     let Some(wanted) = name else { return f64::from(same_role) };
     let resembles = |text: &str| {
-        let text = normalise(clip(text, LONGEST_USEFUL_NAME));
+        let text = normalise(clip(text, MAX_USEFUL_NAME_CHARS));
         let (short, long) =
             if text.len() < wanted.len() { (&*text, wanted) } else { (wanted, &*text) };
         let part = if short.len() >= 3 && long.contains(short) { 0.7 } else { 0.0 };
-        // Texts this unequal cannot be alike, and comparing them is the slow part.
+        // Texts that differ this much in length cannot be similar, so skip the slow comparison.
         if short.len() * 2 < long.len() {
             return part;
         }

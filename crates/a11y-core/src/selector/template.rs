@@ -1,4 +1,4 @@
-//! Putting text into a selector so that it stays text.
+//! Substitutes text into a selector, escaped so that it cannot be parsed as syntax.
 
 use std::fmt::Write;
 
@@ -6,11 +6,12 @@ use super::parse::{Literal, literals};
 use crate::Result;
 use crate::text::quote;
 
-/// How a text must be written in the part of a selector that it goes into.
+/// Escapes a text for the part of a selector that it is inserted into.
 pub type Writing = fn(&str) -> String;
 
-/// A regular expression that matches just `text`, and cannot end the one that it is put into.
-pub(super) fn in_regex(text: &str) -> String {
+/// Returns a regular expression that matches only `text`, and cannot terminate the expression that
+/// it is inserted into.
+pub(super) fn escape_regex(text: &str) -> String {
     text.chars().fold(String::new(), |mut out, c| {
         match c {
             c if c.is_alphanumeric() || c == ' ' => out.push(c),
@@ -20,7 +21,8 @@ pub(super) fn in_regex(text: &str) -> String {
     })
 }
 
-/// `source` with `rewrite` applied to each name, value and regular expression, and to nothing else.
+/// Applies `rewrite` to each name, value and regular expression in `source`, and leaves the rest
+/// unchanged.
 pub fn fill(
     source: &str,
     mut rewrite: impl FnMut(&str, Writing) -> Result<String>,
@@ -30,7 +32,9 @@ pub fn fill(
         out.push_str(&source[done..bytes.start]);
         out.push_str(&match literal {
             Literal::Text(text) => quote(&rewrite(&text, str::to_owned)?),
-            Literal::Regex(pattern) => rewrite(&pattern, |text| format!("(?:{})", in_regex(text)))?,
+            Literal::Regex(pattern) => {
+                rewrite(&pattern, |text| format!("(?:{})", escape_regex(text)))?
+            }
         });
         done = bytes.end;
     }

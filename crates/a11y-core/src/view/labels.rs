@@ -1,4 +1,5 @@
-//! Gives each field its label's name, by relation first and else by position.
+//! Names each field after its label, using the labelled-by relation if there is one, and otherwise
+//! the position.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -9,18 +10,18 @@ use crate::text::normalise;
 use crate::{Branch, Element, Fields, InWindow, Load, NodeId, Rect, Result, Role, States, Tree};
 
 /// No control fits into a gap this small, so a label this close needs no further check.
-const TOUCHING: i32 = 16;
-/// Siblings on each side of a field that can be its label.
-const REACH: usize = 40;
+const MAX_TOUCHING_GAP: i32 = 16;
+/// How many siblings on each side of a field are considered as its label.
+const MAX_SIBLING_DISTANCE: usize = 40;
 /// Longer text is prose, not a label.
-const LONGEST_LABEL: usize = 120;
+const MAX_LABEL_BYTES: usize = 120;
 
-/// Which text is the label of which field, in one tree.
+/// The assignment of labels to fields in one tree.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Labelling {
-    /// Of the tree's shape, handles and names.
+    /// A hash of the tree's shape, handles and names.
     fingerprint: u64,
-    /// Each field that has no name of its own, and its label.
+    /// Pairs of an unnamed field and its label.
     named: Vec<(NodeId, NodeId)>,
     used: HashSet<NodeId>,
 }
@@ -34,14 +35,15 @@ impl Labelling {
         if fingerprint == earlier.fingerprint {
             return Ok(earlier.clone());
         }
-        let mut labels = Labels { tree, loader, named: Vec::new(), used: HashSet::default() };
+        let mut labels = LabelFinder { tree, loader, named: Vec::new(), used: HashSet::default() };
         labels.by_relation()?;
         labels.by_name();
         labels.by_position()?;
         Ok(Self { fingerprint, named: labels.named, used: labels.used })
     }
 
-    /// Names the fields, takes their labels out of `tree`, and returns those under their windows.
+    /// Names the fields and removes their labels from `tree`. Returns the removed labels, each
+    /// under a copy of its window.
     pub(super) fn apply(&self, tree: &mut Tree) -> Tree {
         for &(field, label) in &self.named {
             tree[field].name = tree[label].name.clone();
@@ -64,23 +66,23 @@ fn is_field(element: &Element) -> bool {
         || matches!(role, Role::Listbox | Role::Checkbox | Role::Radio | Role::Switch)
 }
 
-struct Labels<'a> {
+struct LabelFinder<'a> {
     tree: &'a mut Tree,
     loader: &'a dyn Load,
     named: Vec<(NodeId, NodeId)>,
     used: HashSet<NodeId>,
 }
 
-impl Labels<'_> {
+impl LabelFinder<'_> {
     fn is_text(&self, id: NodeId) -> bool {
         self.tree[id].role == Role::Text && self.tree.descendants(id).is_empty()
     }
 
     fn is_free_label(&self, id: NodeId) -> bool {
-        self.is_text(id) && !self.used.contains(&id) && self.tree[id].name.len() <= LONGEST_LABEL
+        self.is_text(id) && !self.used.contains(&id) && self.tree[id].name.len() <= MAX_LABEL_BYTES
     }
 
-    fn nameless(&self, wanted: impl Fn(&Element) -> bool) -> Vec<NodeId> {
+    fn unnamed(&self, wanted: impl Fn(&Element) -> bool) -> Vec<NodeId> {
         let tree = &*self.tree;
         tree.ids().filter(|&id| tree[id].name.is_empty() && wanted(&tree[id])).collect()
     }
@@ -92,7 +94,7 @@ impl Labels<'_> {
     }
 
     fn by_relation(&mut self) -> Result<()> {
-        let fields = self.nameless(|e| is_field(e) || matches!(e.role, Role::Table | Role::Tree));
+        let fields = self.unnamed(|e| is_field(e) || matches!(e.role, Role::Table | Role::Tree));
         if fields.is_empty() {
             return Ok(());
         }
@@ -107,7 +109,8 @@ impl Labels<'_> {
         Ok(())
     }
 
-    /// Most toolkits name the field themselves, and its label then only repeats the name.
+    /// Claims the labels that only repeat a field's name, which is common because most toolkits
+    /// name the field themselves.
     fn by_name(&mut self) {
         let tree = &*self.tree;
         let related: HashSet<_> = self.used.iter().map(|&label| &tree[label].handle).collect();
@@ -129,24 +132,27 @@ impl Labels<'_> {
         }
     }
 
-    /// Each nameless field, with the siblings within `reach` of it, if any could be its label.
+    /// Returns each unnamed field with the siblings within `reach` of it, if any of them could be
+    /// its label.
     fn neighbourhoods(&self, reach: usize) -> Vec<(NodeId, Vec<NodeId>)> {
-        let mut families = HashMap::<NodeId, Vec<NodeId>>::default();
+        let mut children_by_parent = HashMap::<NodeId, Vec<NodeId>>::default();
         let around = |field: NodeId| {
             let parent = self.tree.parent(field)?;
-            let all =
-                families.entry(parent).or_insert_with(|| self.tree.children(parent).collect());
+            let all = children_by_parent
+                .entry(parent)
+                .or_insert_with(|| self.tree.children(parent).collect());
             let at = all.binary_search(&field).ok()?;
             let near = all[at.saturating_sub(reach)..all.len().min(at + reach + 1)].to_vec();
             near.iter().any(|&id| self.is_free_label(id)).then_some((field, near))
         };
-        let fields = self.nameless(|field| is_field(field) && !field.is(States::HIDDEN));
+        let fields = self.unnamed(|field| is_field(field) && !field.is(States::HIDDEN));
         fields.into_iter().filter_map(around).collect()
     }
 
     fn by_position(&mut self) -> Result<()> {
-        // The usual case is cheap: the label is next in order, and touches the field.
-        for (reach, farthest) in [(1, TOUCHING), (REACH, i32::MAX)] {
+        // The first pass handles the usual case cheaply: the label is an adjacent sibling that
+        // touches the field.
+        for (reach, max_gap) in [(1, MAX_TOUCHING_GAP), (MAX_SIBLING_DISTANCE, i32::MAX)] {
             let mut groups = self.neighbourhoods(reach);
             if reach == 1 {
                 for (field, near) in &mut groups {
@@ -157,7 +163,7 @@ impl Labels<'_> {
             self.tree.load(placed, Fields::BOUNDS, self.loader)?;
             let mut pairs: Vec<_> = (groups.iter())
                 .filter_map(|(field, near)| Some((self.nearest(*field, near)?, *field)))
-                .filter(|((distance, _), _)| *distance <= farthest)
+                .filter(|((distance, _), _)| *distance <= max_gap)
                 .collect();
             pairs.sort_unstable();
             for ((_, label), field) in pairs {
@@ -169,7 +175,8 @@ impl Labels<'_> {
         Ok(())
     }
 
-    /// The label that is the very next thing to the left of `field`, or else above it.
+    /// Returns the distance and id of the label immediately to the left of `field`, or else above
+    /// it.
     fn nearest(&self, field: NodeId, near: &[NodeId]) -> Option<(i32, NodeId)> {
         let at = self.tree[field].bounds.filter(|bounds| !bounds.is_empty())?;
         let closest = |gap: &dyn Fn(Rect<InWindow>) -> Option<i32>| {
@@ -181,12 +188,13 @@ impl Labels<'_> {
         let left = closest(&|other| other.gap_right_to(at))
             .filter(|&(_, id)| !tall || self.tree[id].name.ends_with(':'));
         let is_box = matches!(self.tree[field].role, Role::Checkbox | Role::Radio);
-        let right = closest(&|other| at.gap_right_to(other)).filter(|r| is_box && r.0 <= TOUCHING);
+        let right =
+            closest(&|other| at.gap_right_to(other)).filter(|r| is_box && r.0 <= MAX_TOUCHING_GAP);
         let above = closest(&|other| other.gap_down_to(at)).filter(|&(gap, id)| {
             let aligned = self.tree[id].bounds.is_some_and(|label| (label.x - at.x).abs() <= 24);
-            gap <= TOUCHING && aligned
+            gap <= MAX_TOUCHING_GAP && aligned
         });
-        // A label beside a field has the better claim than one above another.
+        // If a label is beside one field and above another, the field beside it wins.
         right.or(left).or(above.map(|(gap, id)| (gap + 10_000, id)))
     }
 }

@@ -1,4 +1,4 @@
-//! The tree as callers see it. Outlines, selectors and diffs all go by this one filter.
+//! The tree as callers see it. Outlines, selectors and diffs all use this one filtered view.
 
 mod labels;
 mod tidy;
@@ -10,21 +10,24 @@ use crate::{Branch, Fields, Load, NodeId, Result, Role, States, Traits, Tree};
 #[derive(Clone, Debug, Default)]
 pub struct View {
     pub tree: Tree,
-    /// The windows that the caller means. The rest are there to see what an action does to them.
+    /// The windows that the caller asked about. The others are included so that an action's effects
+    /// on them can be reported.
     pub scope: Vec<NodeId>,
-    /// Labels that named a field and so have no line, each under a copy of its window.
+    /// The labels that were removed from `tree` because they name a field, each under a copy of its
+    /// window.
     pub(crate) labels: Tree,
     labelling: Labelling,
 }
 
 impl View {
-    /// Tidies what a back end fetched. Hidden elements stay only if `hidden` is set.
+    /// Builds a view from the windows that a back end fetched. Hidden elements are kept only if
+    /// `hidden` is set.
     pub fn new(windows: Vec<Branch>, hidden: bool, loader: &dyn Load) -> Result<Self> {
         Self::following(&Self::default(), windows, hidden, loader)
     }
 
-    /// Like [`Self::new`], after `earlier`. If the same elements are there with the same
-    /// names, their labels are not looked for again.
+    /// Like [`Self::new`], but reuses the label assignment of `earlier` if the elements and their
+    /// names are unchanged.
     pub fn following(
         earlier: &Self,
         windows: Vec<Branch>,
@@ -42,7 +45,7 @@ impl View {
         self.scope.iter().flat_map(|&window| self.tree.subtree(window))
     }
 
-    /// The modal dialog that has the say, if there is one. Windows are in order of precedence.
+    /// Returns the modal dialog that is in control, if any. Windows are in order of precedence.
     pub fn modal(&self) -> Option<NodeId> {
         let tree = &self.tree;
         let is_modal = |&id: &NodeId| {
@@ -55,7 +58,8 @@ impl View {
     }
 }
 
-/// An icon button often has nothing but its tooltip, and a search field its placeholder.
+/// Names unnamed controls after their hints. An icon button often has only a tooltip, and a search
+/// field only a placeholder.
 fn name_by_hints(tree: &mut Tree, loader: &dyn Load) -> Result<()> {
     // A slider's description is its value.
     let takes_hint = |role: Role| role.is_control() && role != Role::Slider;

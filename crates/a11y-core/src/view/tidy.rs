@@ -1,35 +1,37 @@
-//! Drops what a person would not see as a thing of its own: wrappers, hidden parts, repeats.
+//! Removes the elements that a user would not perceive as separate things: wrappers, hidden parts
+//! and repeated text.
 
 use crate::text::normalise;
 use crate::{Branch, Element, Role, States, Traits, Unread};
 
-pub(super) fn root(mut window: Branch, hidden: bool) -> Branch {
-    contents(&mut window, hidden);
+pub(super) fn root(mut window: Branch, keep_hidden: bool) -> Branch {
+    tidy_children(&mut window, keep_hidden);
     if window.children.is_empty() && matches!(window.element.role, Role::Window | Role::Dialog) {
         window.element.unread.get_or_insert(Unread::Painted);
     }
     window
 }
 
-fn contents(branch: &mut Branch, hidden: bool) {
+fn tidy_children(branch: &mut Branch, keep_hidden: bool) {
     let mut children = Vec::with_capacity(branch.children.len());
-    // Several toolkits mark only the outermost element.
+    // Several toolkits set these states only on the outermost element.
     let inherited = branch.element.states & (States::DISABLED | States::HIDDEN);
     for mut child in std::mem::take(&mut branch.children) {
         child.element.states |= inherited;
-        tidy(child, hidden, &mut children);
+        tidy(child, keep_hidden, &mut children);
     }
     branch.children = join_runs(children, branch.element.traits.contains(Traits::INLINE));
 }
 
-/// Adds to `out` what stands for `branch`: itself, its contents, or nothing.
-fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
-    if branch.element.is(States::HIDDEN) && !hidden {
+/// Appends the simplified form of `branch` to `out`: the branch itself, its children, or nothing.
+fn tidy(mut branch: Branch, keep_hidden: bool, out: &mut Vec<Branch>) {
+    if branch.element.is(States::HIDDEN) && !keep_hidden {
         return;
     }
-    contents(&mut branch, hidden);
+    tidy_children(&mut branch, keep_hidden);
     let element = &mut branch.element;
-    // Spaces around a cell's text are a part of its data, which the name leaves out.
+    // Spaces around a cell's text are part of its data. The name is trimmed, so the value preserves
+    // them.
     let is_data =
         element.role == Role::Cell && !element.has(Traits::WEB) && branch.children.is_empty();
     if is_data && element.name.trim().len() < element.name.len() {
@@ -44,7 +46,7 @@ fn tidy(mut branch: Branch, hidden: bool, out: &mut Vec<Branch>) {
     if element.role == Role::Generic && !element.name.is_empty() {
         element.role = Role::Group;
     }
-    // A grid of icons may call itself a table, which would count no rows.
+    // A grid of icons may report itself as a table, which would then appear to have no rows.
     let is_list_item = |child: &Branch| matches!(child.element.role, Role::ListItem | Role::Option);
     if element.role == Role::Table
         && !branch.children.is_empty()
@@ -71,7 +73,7 @@ fn is_text(branch: &Branch) -> bool {
     branch.element.role == Role::Text && branch.children.is_empty()
 }
 
-/// Makes one text of the runs that styling splits a sentence into.
+/// Merges the adjacent text runs that styling splits a sentence into.
 fn join_runs(children: Vec<Branch>, still_inline: bool) -> Vec<Branch> {
     let is_run = |b: &Branch| is_text(b) && b.element.traits.contains(Traits::INLINE);
     let mut joined: Vec<Branch> = Vec::with_capacity(children.len());
@@ -114,7 +116,7 @@ fn name_from_contents(branch: &mut Branch) {
     }
 }
 
-/// Drops the text and icons that only say again what the element's own line says.
+/// Removes the texts and icons that only repeat what the element's own line says.
 fn drop_repeats(branch: &mut Branch) {
     let Branch { element, children } = branch;
     let is_passive = |child: &Branch| is_text(child) || child.element.role == Role::Img;
@@ -123,9 +125,9 @@ fn drop_repeats(branch: &mut Branch) {
     }
     let role = element.role;
     let atomic = (role.is_control() && role != Role::Tab) || role == Role::Heading;
-    let says = |said: &str, text: &str| {
-        let (said, text) = (normalise(said), normalise(text));
-        if atomic { said.contains(&text) } else { said == text }
+    let repeats = |shown_text: &str, text: &str| {
+        let (shown_text, text) = (normalise(shown_text), normalise(text));
+        if atomic { shown_text.contains(&text) } else { shown_text == text }
     };
     let mut repeated_once = false;
     children.retain(|child| {
@@ -139,7 +141,7 @@ fn drop_repeats(branch: &mut Branch) {
         }
         let shown = [Some(&element.name), element.value.as_ref()];
         let repeat = !repeated_once
-            && shown.iter().flatten().any(|s| !s.is_empty() && says(s, &child.element.name));
+            && shown.iter().flatten().any(|s| !s.is_empty() && repeats(s, &child.element.name));
         repeated_once |= repeat && !atomic;
         !repeat
     });
@@ -148,7 +150,7 @@ fn drop_repeats(branch: &mut Branch) {
 fn is_wrapper(branch: &Branch) -> bool {
     let Element { role, name, unread, size, traits, .. } = &branch.element;
     let is = |states| branch.element.is(states);
-    // An item that is numbered would leave a hole, which reads as items that were left out.
+    // Removing an item that has a position would leave a gap, which would look like omitted items.
     let is_numbered =
         *role == Role::ListItem && branch.element.position.is_some() && branch.children.is_empty();
     if unread.is_some() || size.is_some() || is_numbered || traits.contains(Traits::SURFACE) {

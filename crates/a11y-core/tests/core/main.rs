@@ -1,4 +1,4 @@
-//! The model, on trees that are written as outlines.
+//! Tests of the element model, on trees that are written as outlines.
 
 #![allow(clippy::unwrap_used)]
 

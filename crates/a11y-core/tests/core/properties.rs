@@ -12,7 +12,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::ByIndex;
 
-/// Outlines with few names, so that like elements are common.
+/// Generates outlines with few distinct names, so that identical elements are common.
 fn outline() -> impl Strategy<Value = String> {
     let role =
         prop::sample::select(&["group", "button", "text", "textbox", "listitem", "generic"][..]);
