@@ -1,7 +1,9 @@
-//! What every accessibility back end must do, written once against the trait.
+//! The conformance suite that every accessibility back end must pass, written once against the
+//! trait.
 //!
-//! It runs on the contact form that `tests/fixtures` has for each toolkit. A back end may refuse an
-//! action, and then nothing must have happened. A failure panics, with what was seen.
+//! It runs on the contact form that `tests/fixtures` provides for each toolkit. A back end may
+//! refuse an action, in which case the action must have no effect. A failed check panics with what
+//! it observed.
 
 #![allow(clippy::unwrap_used)]
 
@@ -14,11 +16,12 @@ use a11y_core::backend::{Accessibility, Action, Delivery, FetchOptions};
 use a11y_core::selector::Selector;
 use a11y_core::{AppId, Deadline, Element, Fields, Load, Result, View};
 
-/// The contact form, freshly started.
+/// A freshly started instance of the contact form.
 pub trait Form {
     fn pid(&self) -> u32;
 
-    /// Waits for it to log this line, and takes the lines up to and including it.
+    /// Waits for the app to log this line, and removes and returns the lines up to and including
+    /// it.
     fn logs(&self, line: &str) -> Vec<String>;
 
     fn freeze(&self, frozen: bool);
@@ -26,15 +29,15 @@ pub trait Form {
     fn kill(&self);
 }
 
-/// Runs every check, in an order in which the last ends the app.
+/// Runs every check. The last one kills the app.
 pub fn check(backend: &dyn Accessibility, form: &dyn Form) {
     let app = eventually("the app", || {
         backend.apps(&deadline()).ok()?.into_iter().find(|app| app.pid == form.pid())
     });
-    let bench = Bench { backend, form, app: app.id };
-    bench.find("button 'Ask'");
-    reads::check(&bench);
-    actions::check(&bench);
+    let harness = Harness { backend, form, app: app.id };
+    harness.find("button 'Ask'");
+    reads::check(&harness);
+    actions::check(&harness);
 }
 
 fn deadline() -> Deadline {
@@ -52,26 +55,26 @@ fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-struct Bench<'a> {
+struct Harness<'a> {
     backend: &'a dyn Accessibility,
     form: &'a dyn Form,
     app: AppId,
 }
 
-impl Load for Bench<'_> {
+impl Load for Harness<'_> {
     fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
         self.backend.load(elements, fields, &deadline())
     }
 }
 
-impl Bench<'_> {
+impl Harness<'_> {
     fn view(&self) -> Result<View> {
         let windows = self.backend.windows(self.app, &deadline())?;
         let roots: Vec<_> = windows.iter().collect();
         View::new(self.backend.fetch(&roots, &FetchOptions::default(), &deadline())?, false, self)
     }
 
-    /// The matches now, with their values and bounds.
+    /// Returns the current matches, with their values and bounds loaded.
     fn all(&self, selector: &str) -> Result<Vec<Element>> {
         let mut view = self.view()?;
         let found = selector.parse::<Selector>()?.matches(&mut view, self)?;
@@ -92,7 +95,8 @@ impl Bench<'_> {
         self.backend.perform(&self.find(selector), action, &deadline()).unwrap()
     }
 
-    /// All that the app has logged since it was last asked. A click that it logs marks the end.
+    /// Returns everything the app has logged since the last call. It clicks a no-op button, whose
+    /// log line marks the end.
     fn log(&self) -> Vec<String> {
         assert_eq!(self.perform("button 'Nothing'", &Action::Activate), Delivery::Accepted);
         let mut lines = self.form.logs("click \"Nothing\"");

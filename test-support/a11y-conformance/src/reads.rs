@@ -1,29 +1,29 @@
-//! Reading changes nothing, and gives the same model on every platform.
+//! Checks that reading has no side effects, and yields the same model on every platform.
 
 use a11y_core::{Code, Element, Handle, Role, States};
 
-use crate::{Bench, deadline};
+use crate::{Harness, deadline};
 
-pub(crate) fn check(bench: &Bench) {
-    bench.log();
-    its_window_is_listed_with_its_size(bench);
-    roles_names_values_and_states_are_ours(bench);
-    a_password_has_no_value(bench);
-    handles_last_from_one_read_to_the_next(bench);
-    what_is_at_a_point_has_bounds_that_hold_it(bench);
-    a_cancelled_call_ends(bench);
-    assert_eq!(bench.log(), [""; 0], "reading changed something");
+pub(crate) fn check(harness: &Harness) {
+    harness.log();
+    its_window_is_listed_with_its_size(harness);
+    roles_names_values_and_states_are_ours(harness);
+    a_password_has_no_value(harness);
+    handles_last_from_one_read_to_the_next(harness);
+    what_is_at_a_point_has_bounds_that_hold_it(harness);
+    a_cancelled_call_ends(harness);
+    assert_eq!(harness.log(), [""; 0], "reading changed something");
 }
 
-fn its_window_is_listed_with_its_size(bench: &Bench) {
-    let windows = bench.backend.windows(bench.app, &deadline()).unwrap();
+fn its_window_is_listed_with_its_size(harness: &Harness) {
+    let windows = harness.backend.windows(harness.app, &deadline()).unwrap();
     let [window] = &windows[..] else { panic!("{windows:?}") };
     assert_eq!((window.role, &*window.name), (Role::Window, "Contact"));
-    let save = bench.find("button 'Save'").bounds.unwrap();
+    let save = harness.find("button 'Save'").bounds.unwrap();
     assert!(window.bounds.unwrap().encloses(save) && !save.is_empty(), "{window:?} {save}");
 }
 
-fn roles_names_values_and_states_are_ours(bench: &Bench) {
+fn roles_names_values_and_states_are_ours(harness: &Harness) {
     for selector in [
         "textbox 'Full name'[value='old'][editable]",
         "textbox 'Serial'[value='S-1'][readonly]",
@@ -36,40 +36,40 @@ fn roles_names_values_and_states_are_ours(bench: &Bench) {
         "button 'Save'[enabled]",
         "text 'Not saved'",
     ] {
-        assert_eq!(bench.all(selector).unwrap().len(), 1, "{selector}");
+        assert_eq!(harness.all(selector).unwrap().len(), 1, "{selector}");
     }
-    let limits = bench.backend.details(&bench.find("slider"), &deadline()).unwrap().limits;
+    let limits = harness.backend.details(&harness.find("slider"), &deadline()).unwrap().limits;
     assert_eq!(limits, Some(0.0..=100.0));
 }
 
-fn a_password_has_no_value(bench: &Bench) {
-    let field = bench.find("textbox 'Password'");
+fn a_password_has_no_value(harness: &Harness) {
+    let field = harness.find("textbox 'Password'");
     assert!(field.is(States::PASSWORD) && field.value.is_none(), "{field:?}");
 }
 
-fn handles_last_from_one_read_to_the_next(bench: &Bench) {
+fn handles_last_from_one_read_to_the_next(harness: &Harness) {
     let handles = || -> Vec<Handle> {
-        bench.all("button").unwrap().into_iter().map(|button| button.handle).collect()
+        harness.all("button").unwrap().into_iter().map(|button| button.handle).collect()
     };
     let first = handles();
     assert_eq!(first, handles());
     assert_eq!(first.iter().collect::<std::collections::HashSet<_>>().len(), first.len());
-    let exist = bench.backend.exist(&first.iter().collect::<Vec<_>>(), &deadline()).unwrap();
+    let exist = harness.backend.exist(&first.iter().collect::<Vec<_>>(), &deadline()).unwrap();
     assert_eq!(exist, vec![true; first.len()]);
 }
 
-fn what_is_at_a_point_has_bounds_that_hold_it(bench: &Bench) {
+fn what_is_at_a_point_has_bounds_that_hold_it(harness: &Harness) {
     let (window, point) =
-        (bench.find("window"), bench.find("button 'Save'").bounds.unwrap().centre());
-    let there = bench.backend.at_point(&window, point, &deadline()).unwrap();
-    for Element { handle, bounds, name, .. } in bench.all("*").unwrap() {
+        (harness.find("window"), harness.find("button 'Save'").bounds.unwrap().centre());
+    let there = harness.backend.at_point(&window, point, &deadline()).unwrap();
+    for Element { handle, bounds, name, .. } in harness.all("*").unwrap() {
         assert!(!there.contains(&handle) || bounds.unwrap().contains(point), "{name}");
     }
 }
 
-fn a_cancelled_call_ends(bench: &Bench) {
+fn a_cancelled_call_ends(harness: &Harness) {
     let cancel = a11y_core::Cancel::default();
     cancel.cancel();
     let cancelled = a11y_core::Deadline::new(deadline().remaining(), cancel);
-    assert_eq!(bench.backend.windows(bench.app, &cancelled).unwrap_err().code(), Code::Timeout);
+    assert_eq!(harness.backend.windows(harness.app, &cancelled).unwrap_err().code(), Code::Timeout);
 }

@@ -1,8 +1,9 @@
-//! Outline text to elements. Besides what `tree` prints, a line can have these words:
+//! Parses outline text into elements. In addition to what `tree` prints, a line can have these
+//! words:
 //!
 //! | word | meaning |
 //! |---|---|
-//! | `id=x` | its id, and its handle. Without one, the handle goes by role and name |
+//! | `id=x` | its id, and its handle. Without one, the handle is derived from the role and name |
 //! | `by=x` | labelled by the element with that id |
 //! | `tip=x` | its description |
 //! | `on=x,y` | where a window is on the screen |
@@ -12,7 +13,7 @@
 //! | `terminal` | it is a terminal |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
-//! | `unbuilt`, `notree`, `outofview` | why its contents are not there |
+//! | `unbuilt`, `notree`, `outofview` | why its contents were not read |
 
 use std::collections::HashMap;
 
@@ -56,7 +57,7 @@ pub(crate) fn windows(outline: &str) -> Vec<Window> {
     windows
 }
 
-/// Takes a JSON string from the start of `text`.
+/// Consumes a JSON string from the start of `text`.
 fn string(text: &mut &str) -> Option<String> {
     let mut values =
         serde_json::Deserializer::from_str(text.starts_with('"').then_some(*text)?).into_iter();
@@ -70,10 +71,10 @@ impl Parser {
         &mut self,
         (depth, line): (usize, &str),
         lines: &mut std::iter::Peekable<impl Iterator<Item = (usize, &'a str)>>,
-        elder_rows: Option<usize>,
+        sibling_index: Option<usize>,
     ) -> Branch {
         let mut branch = match line.strip_prefix('|') {
-            Some(cells) => self.row(cells, elder_rows == Some(0)),
+            Some(cells) => self.row(cells, sibling_index == Some(0)),
             None => self.element(line).into(),
         };
         while let Some(next) = lines.next_if(|next| next.0 > depth) {

@@ -1,4 +1,5 @@
-//! The pixels of the in-memory desktop. Each element with bounds is a block, in a colour that its name gives.
+//! Screen capture for the in-memory desktop. Each element with bounds is drawn as a block, in a
+//! colour derived from its name.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -18,7 +19,7 @@ fn colour(element: &Element) -> Colour {
 }
 
 impl World {
-    fn painted(&self, id: NativeId) -> Pixels {
+    fn render(&self, id: NativeId) -> Pixels {
         let window = self.window(id);
         let mut pixels =
             Pixels::filled(window.rect().width as usize, window.rect().height as usize, [0xff; 3]);
@@ -41,7 +42,7 @@ impl Capture for Fake {
         let mut pixels = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
         for window in &world.windows {
             pixels.paste(
-                &world.painted(window.id()),
+                &world.render(window.id()),
                 window.rect().x - area.x,
                 window.rect().y - area.y,
             );
@@ -49,22 +50,22 @@ impl Capture for Fake {
         Ok(pixels)
     }
 
-    /// An app that is frozen cannot draw what is covered.
+    /// A frozen app cannot redraw its covered parts, so it has no surface.
     fn surface(&self, window: &NativeWindow, _: &Deadline) -> Result<Option<Box<dyn Surface>>> {
         let is_frozen = self.0.lock().frozen.contains(&window.pid.unwrap());
-        Ok((!is_frozen).then(|| Box::new(Own(self.clone(), window.id)) as _))
+        Ok((!is_frozen).then(|| Box::new(WindowSurface(self.clone(), window.id)) as _))
     }
 }
 
-struct Own(Fake, NativeId);
+struct WindowSurface(Fake, NativeId);
 
-impl Surface for Own {
+impl Surface for WindowSurface {
     fn read(&self, area: Rect<InPicture>) -> Result<Pixels> {
-        Ok(self.0.0.lock().painted(self.1).part(area))
+        Ok(self.0.0.lock().render(self.1).part(area))
     }
 }
 
-/// It reads a block's name from its colour.
+/// Recognises each block's name from its colour.
 impl Ocr for Fake {
     fn read(&self, picture: &Pixels, _: &Deadline) -> Result<Vec<TextLine>> {
         let world = self.0.lock();
@@ -72,8 +73,10 @@ impl Ocr for Fake {
             let (wanted, rows) = (colour(element), 0..picture.height());
             let in_row = |y| {
                 let mut row = picture.row(y).iter();
-                let (first, last) =
-                    (row.clone().position(|is| *is == wanted)?, row.rposition(|is| *is == wanted)?);
+                let (first, last) = (
+                    row.clone().position(|pixel| *pixel == wanted)?,
+                    row.rposition(|pixel| *pixel == wanted)?,
+                );
                 Some(Rect::new(first as i32, y as i32, (last + 1 - first) as i32, 1))
             };
             let bounds = rows.filter_map(in_row).reduce(Rect::union)?;

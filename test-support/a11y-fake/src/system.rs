@@ -18,13 +18,13 @@ impl Clipboard for Fake {
     fn lend(&self, text: &str, _: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
         let mut world = self.0.lock();
         world.log.push(format!("lend {text}"));
-        Ok(Box::new(Lent(self.clone(), world.clipboard.replace(text.to_owned()))))
+        Ok(Box::new(Loan(self.clone(), world.clipboard.replace(text.to_owned()))))
     }
 }
 
-struct Lent(Fake, Option<String>);
+struct Loan(Fake, Option<String>);
 
-impl ClipboardLoan for Lent {
+impl ClipboardLoan for Loan {
     fn refill(&mut self, text: &str) -> Result<()> {
         self.0.0.lock().clipboard = Some(text.to_owned());
         Ok(())
@@ -35,13 +35,14 @@ impl ClipboardLoan for Lent {
     }
 }
 
-impl Drop for Lent {
+impl Drop for Loan {
     fn drop(&mut self) {
         self.0.0.lock().clipboard = self.1.take();
     }
 }
 
-/// What it shows is the reaction to its name. It hands over at once to the app of that name.
+/// Launching runs the reaction registered under the program's name, and hands over immediately to
+/// the app of that name.
 impl Launcher for Fake {
     fn launch(&self, what: &str, _: &[String]) -> Result<Box<dyn Launch>> {
         self.react(what);
