@@ -5,17 +5,33 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use crate::PATIENCE;
+use crate::WAIT_TIMEOUT;
 
-/// A running app, and the log that it keeps of what happens to it.
+/// A running app and its event log.
 pub struct App {
     child: Child,
     log: Arc<(Mutex<Vec<String>>, Condvar)>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum LogSource {
+    Stdout,
+    BrowserConsole,
+}
+
 impl App {
-    /// The log is the app's stdout, or for a browser the lines of its console that are marked.
-    pub fn start(command: &mut Command, is_browser: bool) -> Self {
+    /// Starts an app whose log is its stdout.
+    pub fn start(command: &mut Command) -> Self {
+        Self::spawn(command, LogSource::Stdout)
+    }
+
+    /// Starts a browser, whose log is the marked lines of its console.
+    pub(crate) fn start_browser(command: &mut Command) -> Self {
+        Self::spawn(command, LogSource::BrowserConsole)
+    }
+
+    fn spawn(command: &mut Command, source: LogSource) -> Self {
+        let is_browser = source == LogSource::BrowserConsole;
         let (reader, writer) = std::io::pipe().unwrap();
         if is_browser {
             command.stdout(Stdio::null()).stderr(writer);
@@ -47,22 +63,23 @@ impl App {
         self.child.id()
     }
 
-    /// What names it as a `window`.
+    /// The value of a tool's `window` argument that selects this app.
     pub fn window(&self) -> String {
         format!("pid:{}", self.pid())
     }
 
-    /// The lines that have not been taken yet.
+    /// Returns the log lines that have not been taken yet, without removing them.
     pub fn peek(&self) -> Vec<String> {
         self.log.0.lock().unwrap().clone()
     }
 
-    /// Waits for a line that passes `test`, and takes the lines up to and including it.
+    /// Waits for a line that passes `test`, and removes and returns the lines up to and including
+    /// it.
     pub fn take_until(&self, what: &str, test: impl Fn(&str) -> bool) -> Vec<String> {
-        let (log, grown) = &*self.log;
+        let (log, line_added) = &*self.log;
         let missing = |lines: &mut Vec<String>| !lines.iter().any(|line| test(line));
         let (mut lines, _) =
-            grown.wait_timeout_while(log.lock().unwrap(), PATIENCE, missing).unwrap();
+            line_added.wait_timeout_while(log.lock().unwrap(), WAIT_TIMEOUT, missing).unwrap();
         let Some(at) = lines.iter().position(|line| test(line)) else {
             let lines = { lines }.clone();
             panic!("the app never logged `{what}`, only {lines:?}");
@@ -70,7 +87,7 @@ impl App {
         lines.drain(..=at).collect()
     }
 
-    /// Waits for exactly this line, and takes the lines up to and including it.
+    /// Waits for exactly this line, and removes and returns the lines up to and including it.
     pub fn logs(&self, line: &str) -> Vec<String> {
         self.take_until(line, |logged| logged == line)
     }

@@ -2,20 +2,21 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-/// The top of the repository.
+/// The root of the repository.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 static FOLDER: OnceLock<PathBuf> = OnceLock::new();
 
-/// For a task that has built its own.
+/// Sets the folder of the binaries, for a task that has built them itself.
 pub fn use_binaries(folder: PathBuf) {
     FOLDER.set(folder).expect("others are in use");
 }
 
-/// `a11y`, `a11y-mcp` or `examples/calculator`. Cargo builds no other package's binaries for a
-/// test, so they are built here, unless `A11Y_TEST_BINARIES` names a folder that has them.
+/// Returns the path of `a11y`, `a11y-mcp` or `examples/calculator`. Cargo does not build other
+/// packages' binaries for a test, so they are built here unless `A11Y_TEST_BINARIES` names a folder
+/// that contains them.
 pub fn binary(name: &str) -> PathBuf {
     let build = || {
         let mut cargo = Command::new(env!("CARGO"));

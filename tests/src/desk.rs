@@ -7,7 +7,7 @@ use a11y_platform::headless::{Headless, Options};
 use serde_json::json;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
 
-use crate::{App, Mcp, PATIENCE, Reply, binary, root};
+use crate::{App, Mcp, Reply, WAIT_TIMEOUT, binary, root};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Toolkit {
@@ -34,14 +34,16 @@ impl Desk {
         format!("file://{}", Self::fixture(page).display())
     }
 
-    /// In English, whatever the machine's own language.
+    /// Creates a command that runs on this desktop in English, whatever the machine's locale.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.0.command(program);
         command.env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE").current_dir(self.0.home());
-        // A folder with other versions of GTK and its libraries, which then stand in for the system's.
+        // The variable names a folder with other versions of GTK and its libraries, which replace
+        // the system's.
         if let Some(libraries) = std::env::var_os("A11Y_TEST_LIBRARIES").map(PathBuf::from) {
-            let own = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-            let typelibs = [&libraries, Path::new(&own)].map(|lib| lib.join("girepository-1.0"));
+            let system_libraries = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+            let typelibs =
+                [&libraries, Path::new(&system_libraries)].map(|lib| lib.join("girepository-1.0"));
             command.env("GI_TYPELIB_PATH", std::env::join_paths(typelibs).unwrap());
             command.env("LD_LIBRARY_PATH", libraries);
         }
@@ -49,10 +51,10 @@ impl Desk {
     }
 
     pub fn app(&self, program: &str, arguments: &[&str]) -> App {
-        App::start(self.command(program).args(arguments), false)
+        App::start(self.command(program).args(arguments))
     }
 
-    /// The distribution's own Python, which has the toolkits' bindings.
+    /// Runs a fixture with the distribution's Python, which has the toolkits' bindings.
     pub fn python_command(&self, fixture: &str, arguments: &[&str]) -> Command {
         let mut command = self.command("/usr/bin/python3");
         command.arg(Self::fixture(fixture)).args(arguments);
@@ -60,24 +62,34 @@ impl Desk {
     }
 
     pub fn python(&self, fixture: &str, arguments: &[&str]) -> App {
-        let app = App::start(&mut self.python_command(fixture, arguments), false);
+        let app = App::start(&mut self.python_command(fixture, arguments));
         app.logs("ready");
         app
     }
 
-    /// Chromium on a fixture page, with no network. Unless `awake`, it builds its tree only on demand.
-    pub fn browser(&self, page: &str, awake: bool) -> App {
+    /// Starts Chromium on a fixture page, with no network.
+    pub fn browser(&self, page: &str) -> App {
+        self.start_browser(page, &["--force-renderer-accessibility"])
+    }
+
+    /// Like [`Self::browser`], but Chromium builds its tree only on demand.
+    pub fn browser_with_lazy_tree(&self, page: &str) -> App {
+        self.start_browser(page, &[])
+    }
+
+    fn start_browser(&self, page: &str, flags: &[&str]) -> App {
         let words = self.chromium();
         let mut command = self.command(&words[0]);
-        command.args(&words[1..]).args(awake.then_some("--force-renderer-accessibility"));
-        let app = App::start(command.arg(Self::url_of(page)), true);
+        command.args(&words[1..]).args(flags);
+        let app = App::start_browser(command.arg(Self::url_of(page)));
         app.logs("ready");
         app
     }
 
-    /// The same, by way of another page that has been read. Chromium's bulk read leaves out a page that is opened so.
-    pub fn browser_later(&self, page: &str) -> App {
-        let app = self.browser("web_colour.html", true);
+    /// Opens a fixture page by navigating from another page that has already been read. Chromium's
+    /// bulk read omits a page that is opened this way.
+    pub fn browser_by_navigation(&self, page: &str) -> App {
+        let app = self.browser("web_colour.html");
         let mut mcp = self.mcp_on(&app, "button 'Blue'");
         mcp.set("textbox 'Address and search bar'", Self::url_of(page)).starts("verified");
         mcp.call("key", json!({"keys": "Enter"}));
@@ -85,7 +97,7 @@ impl Desk {
         app
     }
 
-    /// Chromium's command, with a profile of its own and no network.
+    /// Returns Chromium's command line, with a fresh profile and no network.
     pub(crate) fn chromium(&self) -> Vec<String> {
         static PROFILES: AtomicUsize = AtomicUsize::new(0);
         let profile =
@@ -121,14 +133,15 @@ impl Desk {
         path.to_str().unwrap().to_owned()
     }
 
-    /// A new file, and what follows the lines that are added to it.
+    /// Creates an empty log file, and returns its path and an [`App`] that follows the lines
+    /// appended to it.
     pub fn log_file(&self) -> (String, App) {
         let path = self.write("log", "");
         let follower = self.app("tail", &["--sleep-interval=0.02", "-n", "+1", "-f", &path]);
         (path, follower)
     }
 
-    /// The fixture with menus, file dialogs and a table, and its arguments.
+    /// Returns the script and argument of the fixture with menus, file dialogs and a table.
     pub fn work_fixture(toolkit: Toolkit) -> (&'static str, &'static str) {
         match toolkit {
             Toolkit::Gtk3 => ("gtk_work.py", "3"),
@@ -144,19 +157,20 @@ impl Desk {
         self.python(fixture, &[version, &rows.to_string()])
     }
 
-    /// The menus and other pop-ups that are on the screen, without asking any app.
+    /// Counts the menus and other pop-ups on the screen, using only the X server.
     pub fn popup_count(&self) -> usize {
         let (x, root) = self.0.connect().unwrap();
         let is_popup = |&window: &u32| {
-            let is = x.get_window_attributes(window).unwrap().reply();
+            let attributes = x.get_window_attributes(window).unwrap().reply();
             let size = x.get_geometry(window).unwrap().reply();
-            is.is_ok_and(|is| is.override_redirect && is.map_state == MapState::VIEWABLE)
-                && size.is_ok_and(|size| size.width > 10)
+            attributes.is_ok_and(|attributes| {
+                attributes.override_redirect && attributes.map_state == MapState::VIEWABLE
+            }) && size.is_ok_and(|size| size.width > 10)
         };
         x.query_tree(root).unwrap().reply().unwrap().children.into_iter().filter(is_popup).count()
     }
 
-    /// The fixture of the contact form, which is alike in every toolkit, and its argument.
+    /// Returns the script and argument of the contact form, which is the same in every toolkit.
     pub fn form_fixture(toolkit: Toolkit) -> (&'static str, &'static str) {
         match toolkit {
             Toolkit::Gtk3 => ("gtk_form.py", "3"),
@@ -169,7 +183,7 @@ impl Desk {
 
     pub fn form(&self, toolkit: Toolkit) -> App {
         match Self::form_fixture(toolkit) {
-            (page, _) if toolkit == Toolkit::Chromium => self.browser(page, true),
+            (page, _) if toolkit == Toolkit::Chromium => self.browser(page),
             (fixture, version) => self.python(fixture, &[version]),
         }
     }
@@ -182,17 +196,18 @@ impl Desk {
         Mcp::start(self.command(binary("a11y-mcp")).args(flags))
     }
 
-    /// A server whose current app is `app`, once that shows `ready` in a window that has the focus.
+    /// Starts a server with `app` as its current app, and waits until the app has the focus and
+    /// shows an element that matches `ready`.
     pub fn mcp_on(&self, app: &App, ready: &str) -> Mcp {
         let mut mcp = self.mcp();
-        let (window, timeout_ms) = (app.window(), PATIENCE.as_millis() as u64);
+        let (window, timeout_ms) = (app.window(), WAIT_TIMEOUT.as_millis() as u64);
         mcp.call("wait", json!({"target": ready, "window": window, "timeout_ms": timeout_ms}))
             .starts("present");
         mcp.call("wait", json!({"until": "focused", "timeout_ms": timeout_ms})).starts("focused");
         mcp
     }
 
-    /// The windows that the window manager has, without asking any app.
+    /// Counts the window manager's windows, using only the X server.
     pub fn window_count(&self) -> usize {
         let (x, root) = self.0.connect().unwrap();
         let list = x.intern_atom(false, b"_NET_CLIENT_LIST").unwrap().reply().unwrap().atom;
@@ -200,14 +215,14 @@ impl Desk {
         windows.reply().unwrap().value_len as usize
     }
 
-    /// The `a11y` command, for one caller.
+    /// Creates an `a11y` command that identifies itself as `caller`.
     pub fn a11y(&self, caller: &str, arguments: &[&str]) -> Command {
         let mut command = self.command(binary("a11y"));
         command.env("A11Y_CALLER", caller).args(arguments);
         command
     }
 
-    /// What the `a11y` command says for one caller.
+    /// Runs the `a11y` command as `caller`, and returns its reply.
     pub fn says(&self, caller: &str, arguments: &[&str]) -> Reply {
         Reply::of_command(&mut self.a11y(caller, arguments))
     }

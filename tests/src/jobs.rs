@@ -1,5 +1,5 @@
-//! Whole jobs over MCP, from `open` on, as an agent would do them. Each is checked in the saved file or
-//! in the app's or the site's own log.
+//! Complete jobs over MCP, starting with `open`, as an agent would do them. Each is verified
+//! against the saved file, or the log of the app or site.
 
 use std::fs::read_to_string;
 
@@ -34,16 +34,16 @@ pub const JOBS: [(&str, Job); 10] = [
     ("Qt 6: the same", Job::FarRow(Toolkit::Qt6)),
 ];
 
-/// What a job works on, and is judged by.
-struct Witness {
+/// The file that a job works on, and the log that it is verified against.
+struct Artifacts {
     file: String,
     log: Option<App>,
 }
 
 impl Job {
     pub fn run(self, desk: &Desk, mcp: &mut Mcp) -> Cost {
-        let witness = self.prepare(desk);
-        let file = &*witness.file;
+        let artifacts = self.prepare(desk);
+        let file = &*artifacts.file;
         match self {
             Self::Mousepad => mousepad_save_as(mcp, file),
             Self::CalcInvoice => calc_invoice(mcp, file),
@@ -52,11 +52,11 @@ impl Job {
             Self::WebForm(_) => web_form(mcp),
             Self::FarRow(toolkit) => far_row(mcp, toolkit, file),
         }
-        self.check(desk, &witness);
+        self.check(desk, &artifacts);
         mcp.cost
     }
 
-    /// Does it on a desktop of its own, and returns its cost and the flow that was saved of it.
+    /// Runs the job on a fresh desktop, and returns its cost and the flow that was saved from it.
     pub fn record(self) -> (Cost, String) {
         let desk = Desk::start();
         let mut mcp = desk.mcp();
@@ -65,13 +65,13 @@ impl Job {
         (cost, read_to_string(desk.0.home().join("job.yaml")).unwrap())
     }
 
-    /// Runs `flow` from the shell on a fresh desktop. Once the window is open, it is given a place and a
-    /// size that differ for each `turn`.
-    pub fn replay(self, flow: &str, turn: usize) {
+    /// Runs `flow` from the shell on a fresh desktop. Once the window is open, it is moved to a
+    /// position and size that depend on `iteration`.
+    pub fn replay(self, flow: &str, iteration: usize) {
         let desk = Desk::start();
-        let witness = self.prepare(&desk);
+        let artifacts = self.prepare(&desk);
         let [x, y, width, height] = [(20, 37, 200), (40, 23, 100), (1050, 53, 300), (700, 31, 150)]
-            .map(|(least, stride, range)| least + (turn + 1) * stride % range);
+            .map(|(min, stride, range)| min + (iteration + 1) * stride % range);
         let moves = format!(
             "  - {{tool: window, action: restore}}\n  - {{tool: window, action: move, x: {x}, y: {y}, width: {width}, height: {height}}}\n"
         );
@@ -79,10 +79,10 @@ impl Job {
         let flow = [&flow[..second_step], &moves, &flow[second_step..]].concat();
         let output = desk.shell(&["run", &desk.write("job.yaml", &flow)]);
         assert!(output.status.success(), "{flow}\n{}", String::from_utf8_lossy(&output.stderr));
-        self.check(&desk, &witness);
+        self.check(&desk, &artifacts);
     }
 
-    fn prepare(self, desk: &Desk) -> Witness {
+    fn prepare(self, desk: &Desk) -> Artifacts {
         if matches!(self, Self::CalcInvoice | Self::CalcLastRows | Self::WriterBold) {
             office::skip_first_run(desk, &[]);
         }
@@ -97,10 +97,10 @@ impl Job {
                 (file, Some(log))
             }
         };
-        Witness { file, log }
+        Artifacts { file, log }
     }
 
-    fn check(self, desk: &Desk, Witness { file, log }: &Witness) {
+    fn check(self, desk: &Desk, Artifacts { file, log }: &Artifacts) {
         let saved_with = |part: &str| office::saved_with(desk, file, part);
         match self {
             Self::Mousepad => {
@@ -153,7 +153,7 @@ fn mousepad_save_as(mcp: &mut Mcp, file: &str) {
 }
 
 fn calc_invoice(mcp: &mut Mcp, file: &str) {
-    // Typed as keys, Calc would complete the second of these and correct the third.
+    // If these were typed as keys, Calc would autocomplete the second and autocorrect the third.
     let items =
         ["Widget large", "Widget", "teh 12\" pipe -- i", "Bolt", "Nut", "Washer", "Glue", "Tape"];
     let line = |(row, item): (usize, &str)| format!("{item}\t{row}\t2.50\t=B{row}*C{row}\n");

@@ -1,5 +1,5 @@
 //! Drives the built binaries against real apps on a private desktop. The tests, the demo and the
-//! benchmark share it. A failure here panics, with what was seen.
+//! benchmark share this harness. A failure here panics with what was observed.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
@@ -26,22 +26,23 @@ pub use picture::Picture;
 pub use site::{Browser, SITE};
 pub use wayland::Compositor;
 
-/// Far longer than anything takes on a loaded machine.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// A timeout that is far longer than anything takes, even on a loaded machine.
+pub const WAIT_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Waits for `attempt` to give something.
+/// Polls `attempt` until it returns a value. Panics after [`WAIT_TIMEOUT`].
 pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         if let Some(value) = attempt() {
             return value;
         }
-        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(started.elapsed() < WAIT_TIMEOUT, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
-/// In MiB: `VmHWM:` for its peak, or `RssAnon:` for growth, which pages of files would hide as they are evicted.
+/// Reads a process's memory use in MiB. Pass `VmHWM:` for the peak. Pass `RssAnon:` to measure
+/// growth, which the eviction of file-backed pages would otherwise hide.
 pub fn memory(pid: u32, line_start: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let figure =

@@ -9,26 +9,26 @@ use serde_json::{Value, json};
 
 use crate::eventually;
 
-/// Some of the servers that we are measured against take this long.
-const SLOWEST_REPLY: Duration = Duration::from_secs(240);
+/// Some of the servers that we benchmark against take this long to reply.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(240);
 
-/// A bare MCP client over stdio.
+/// A minimal MCP client over stdio.
 pub struct Mcp {
     child: Child,
     input: Option<ChildStdin>,
     output: Receiver<(Instant, String)>,
     last_id: u64,
-    /// Notifications, and replies that have not been asked for yet.
+    /// Notifications and replies that have arrived but have not been taken yet.
     pub unread: Vec<Value>,
     arrived: Instant,
-    /// Of the tool calls so far.
+    /// The total cost of the tool calls so far.
     pub cost: Cost,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub calls: usize,
-    /// Of the replies' text.
+    /// The total length of the replies' text.
     pub bytes: usize,
     pub time: Duration,
 }
@@ -48,7 +48,7 @@ impl Mcp {
 
     pub fn start_as(command: &mut Command, capabilities: Value) -> Self {
         let (mut mcp, client) =
-            (Self::ungreeted(command), json!({"name": "a11y-tests", "version": "0"}));
+            (Self::without_handshake(command), json!({"name": "a11y-tests", "version": "0"}));
         mcp.request(
             "initialize",
             json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client}),
@@ -57,8 +57,8 @@ impl Mcp {
         mcp
     }
 
-    /// With no handshake, as from revision 2026-07-28.
-    pub fn ungreeted(command: &mut Command) -> Self {
+    /// Starts the server without the `initialize` handshake, which revision 2026-07-28 removed.
+    pub fn without_handshake(command: &mut Command) -> Self {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
@@ -97,7 +97,7 @@ impl Mcp {
         self.write_raw(&format!("{message}\n"));
     }
 
-    /// Sends a request as from revision 2026-07-28, which has no handshake.
+    /// Sends a request in the format of revision 2026-07-28, which has no handshake.
     pub fn send_stateless(&mut self, method: &str, mut params: Value, capabilities: Value) -> u64 {
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -127,7 +127,7 @@ impl Mcp {
                 return self.unread.remove(at);
             }
             let (arrived, line) =
-                self.output.recv_timeout(SLOWEST_REPLY).expect("the server is silent");
+                self.output.recv_timeout(REPLY_TIMEOUT).expect("the server is silent");
             self.arrived = arrived;
             self.unread
                 .push(serde_json::from_str(&line).expect("stdout is for the protocol alone"));
@@ -146,7 +146,7 @@ impl Mcp {
         self.result_of(id)
     }
 
-    /// Starts a tool call, to be ended by [`Self::finish`].
+    /// Starts a tool call without waiting. [`Self::finish`] waits for its reply.
     pub fn begin(&mut self, tool: &str, arguments: Value) -> (u64, Instant) {
         let started = Instant::now();
         (self.send("tools/call", json!({"name": tool, "arguments": arguments})), started)
@@ -166,8 +166,8 @@ impl Mcp {
     }
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
-        let begun = self.begin(tool, arguments);
-        self.finish(begun)
+        let pending = self.begin(tool, arguments);
+        self.finish(pending)
     }
 
     pub fn tree(&mut self) -> Reply {
@@ -194,7 +194,7 @@ impl Mcp {
         self.call("read", json!({"target": target, "range": range}))
     }
 
-    /// With time for a first start on a loaded machine.
+    /// Calls `open`, with enough time for a first start on a loaded machine.
     pub fn open(&mut self, what: &str, arguments: &[&str]) -> Reply {
         self.call("open", json!({"what": what, "args": arguments, "timeout_ms": 120_000}))
     }
@@ -224,7 +224,8 @@ impl Drop for Mcp {
 }
 
 impl Reply {
-    /// Its stdout, or if it fails, its error. `result` is the rest of what it wrote on stderr.
+    /// Runs the command. `text` is its stdout followed by any error message, and `result` is the
+    /// rest of its stderr.
     pub fn of_command(command: &mut Command) -> Self {
         let (started, output) = (Instant::now(), command.output().unwrap());
         let [out, err] =
@@ -233,16 +234,16 @@ impl Reply {
             .match_indices("error ")
             .map(|(at, _)| at)
             .find(|&at| at == 0 || err[..at].ends_with('\n'));
-        let (remarks, error) = err.split_at(error.unwrap_or(err.len()));
+        let (other_stderr, error) = err.split_at(error.unwrap_or(err.len()));
         Self {
             text: out + error,
             is_error: !output.status.success(),
-            result: remarks.into(),
+            result: other_stderr.into(),
             took: started.elapsed(),
         }
     }
 
-    /// Asserts how the reply opens, and that MCP's error flag agrees.
+    /// Asserts that the reply starts with `start`, and that MCP's error flag agrees with the text.
     #[track_caller]
     pub fn starts(&self, start: &str) -> &Self {
         assert!(
@@ -266,10 +267,11 @@ impl Reply {
         self
     }
 
-    /// For the characters that reached a window which took the focus. One can, if the focus moves
-    /// between the check and the key, and the reply must then say so.
+    /// Asserts that the reply accounts for the `strays` characters that reached a window which
+    /// stole the focus. One character can do so, if the focus moves between the check and the key
+    /// press, and the reply must then say so.
     #[track_caller]
-    pub fn admits_strays(&self, strays: usize) {
+    pub fn accounts_for_stray_keys(&self, strays: usize) {
         let admitted = usize::from(self.text.contains("may have received the last character"));
         assert!(strays <= admitted, "{strays} went to another window, after:\n{}", self.text);
     }

@@ -16,7 +16,7 @@ fn document(kind: &str, body: &str) -> String {
     )
 }
 
-/// Turns off the tips of a first run, and with `settings` others of `Misc`.
+/// Turns off the first-run tips, and applies `settings` to the `Misc` configuration group.
 pub fn skip_first_run(desk: &Desk, settings: &[(&str, &str)]) {
     let item = |path: &str, name: &str, value: &str| {
         format!(
@@ -32,7 +32,7 @@ pub fn skip_first_run(desk: &Desk, settings: &[(&str, &str)]) {
     desk.write(".config/libreoffice/4/user/registrymodifications.xcu", &file);
 }
 
-/// Row `n` holds `n`, `Customer n` and three times `n`.
+/// Writes a spreadsheet in which row `n` holds `n`, `Customer n` and three times `n`.
 pub fn sheet(desk: &Desk, rows: usize) -> String {
     let number = |n| format!(r#"<table:table-cell office:value-type="float" office:value="{n}"/>"#);
     let row = |n: usize| {
@@ -46,7 +46,8 @@ pub fn sheet(desk: &Desk, rows: usize) -> String {
     desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", &table))
 }
 
-/// Over 50 pages, with a link in the first paragraph, a table after it, and [`SENTENCE`] in the 300th.
+/// Writes a document of over 50 pages. It has a link in the first paragraph, a table after that,
+/// and [`SENTENCE`] in the 300th paragraph.
 pub fn report(desk: &Desk) -> String {
     let paragraph = |n: usize| {
         let own = match n {
@@ -73,7 +74,7 @@ pub fn report(desk: &Desk) -> String {
     )
 }
 
-/// Waits for a saved file, flat or zipped, to hold `part`, and returns its XML.
+/// Waits until a saved file, flat or zipped, contains `part`, and returns its XML.
 pub fn saved_with(desk: &Desk, path: &str, part: &str) -> String {
     let script = "import sys, zipfile as z; p = sys.argv[1]; \
         sys.stdout.buffer.write(z.ZipFile(p).read('content.xml') if z.is_zipfile(p) else open(p, 'rb').read())";

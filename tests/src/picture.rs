@@ -24,18 +24,24 @@ impl Picture {
         Self { size: (info.width as usize, info.height as usize), pixels: pixels.collect() }
     }
 
-    /// The first or the last picture of any image or video, as ffmpeg plays it with no complaint.
-    pub fn played(path: &Path, last: bool) -> Self {
+    /// Decodes any image or video with ffmpeg, which must report no errors, and returns its first
+    /// frame.
+    pub fn first_frame(path: &Path) -> Self {
+        Self::decode_with_ffmpeg(path, "1")
+    }
+
+    /// Like [`Self::first_frame`], but returns the last frame.
+    pub fn last_frame(path: &Path) -> Self {
+        Self::decode_with_ffmpeg(path, "100000")
+    }
+
+    fn decode_with_ffmpeg(path: &Path, max_frames: &str) -> Self {
         let (mut ffmpeg, png) = (Command::new("ffmpeg"), path.with_extension("played.png"));
         ffmpeg
             .args(["-v", "error", "-xerror", "-y", "-i"])
             .arg(path)
             .args(["-update", "1", "-pix_fmt", "rgb24"]);
-        let played = ffmpeg
-            .args(["-frames:v", if last { "100000" } else { "1" }])
-            .arg(&png)
-            .output()
-            .unwrap();
+        let played = ffmpeg.args(["-frames:v", max_frames]).arg(&png).output().unwrap();
         assert!(played.status.success() && played.stderr.is_empty(), "{played:?}");
         Self::from_png(&std::fs::read(png).unwrap())
     }
@@ -44,7 +50,7 @@ impl Picture {
         self.pixels[y * self.size.0 + x]
     }
 
-    /// The middle of the pixels that are near `colour`, if there are more than a few.
+    /// Returns the centroid of the pixels that are close to `colour`, if there are more than a few.
     pub fn find(&self, colour: [u8; 3]) -> Option<(usize, usize)> {
         let is_near = |&at: &usize| {
             self.pixels[at].iter().zip(colour).all(|(own, wanted)| own.abs_diff(wanted) < 24)
@@ -58,7 +64,7 @@ impl Picture {
 
 impl Reply {
     pub fn images(&self) -> Vec<Vec<u8>> {
-        // One peer gives its picture as JSON in the text.
+        // One of the benchmarked servers returns its picture as JSON in the text.
         let in_text = serde_json::from_str(&self.text).ok();
         let parts = self.result["content"].as_array().into_iter().flatten().chain(&in_text);
         parts
@@ -67,7 +73,7 @@ impl Reply {
             .collect()
     }
 
-    /// The one PNG in it.
+    /// Decodes the reply's only image, which must be a PNG.
     #[track_caller]
     pub fn picture(&self) -> Picture {
         let images = self.images();
@@ -82,7 +88,7 @@ impl Reply {
 }
 
 impl Desk {
-    /// What a person would see, straight from the X server.
+    /// Captures what a person would see, directly from the X server.
     pub fn screen(&self) -> Picture {
         let (x, root) = self.0.connect().unwrap();
         let size = x.get_geometry(root).unwrap().reply().unwrap();

@@ -1,4 +1,4 @@
-//! Browsers on a local site, in a network namespace that has nothing else.
+//! Runs browsers on a local site, in a network namespace that can reach nothing else.
 
 use crate::{App, Desk};
 
@@ -22,11 +22,11 @@ pub enum Browser {
 }
 
 impl Desk {
-    /// Makes `browser` the one that opens URLs, and returns the site's log.
+    /// Makes `browser` the default handler for URLs, and returns the site's log.
     pub fn install(&self, browser: Browser) -> App {
         let fixture = |name| Self::fixture(name).to_str().unwrap().to_owned();
         let (log, follower) = self.log_file();
-        let own = match browser {
+        let browser_command = match browser {
             Browser::Chromium => {
                 [self.chromium(), vec!["--force-renderer-accessibility".into()]].concat()
             }
@@ -42,7 +42,9 @@ impl Desk {
         } else {
             "--user --map-current-user --keep-caps"
         };
-        let words = ["/usr/bin/python3".into(), fixture("offline.py"), log].into_iter().chain(own);
+        let words = ["/usr/bin/python3".into(), fixture("offline.py"), log]
+            .into_iter()
+            .chain(browser_command);
         let command: String = words.map(|word| format!(" \"{word}\"")).collect();
         let entry = format!(
             "[Desktop Entry]\nType=Application\nName=Browser\nExec=unshare --net {as_user}{command} %u\n"

@@ -1,4 +1,4 @@
-//! Private desktops on Wayland, and the person who answers their dialogs.
+//! Private Wayland desktops, and a simulated user who answers their permission dialogs.
 
 use std::process::Command;
 
@@ -13,7 +13,7 @@ pub enum Compositor {
     Kwin,
 }
 
-/// What a desktop's servers need that the private desktop does not give.
+/// The extra environment variables that a desktop's servers need.
 fn variables(desktop: &str) -> Vec<(&'static str, std::ffi::OsString)> {
     // A test must not reach the system's own bus.
     [
@@ -39,7 +39,7 @@ impl Desk {
         Self(Headless::start(options).unwrap_or_else(|error| panic!("{error}")))
     }
 
-    /// It ends with the desktop.
+    /// Starts a server that ends with the desktop.
     fn serve(&self, command: &mut Command) {
         let log = std::fs::File::options().append(true).open(self.0.path().join("log")).unwrap();
         let mut server = command
@@ -50,7 +50,7 @@ impl Desk {
         std::thread::spawn(move || server.wait());
     }
 
-    /// What a command prints, if it succeeds.
+    /// Returns a command's stdout if it succeeds.
     pub fn output_of(&self, words: &[&str]) -> Option<String> {
         let output = self.command(words[0]).args(&words[1..]).output().unwrap();
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
@@ -94,12 +94,12 @@ impl Desk {
                 .env("DBUS_SYSTEM_BUS_ADDRESS", address)
                 .env_remove("WAYLAND_DISPLAY"),
         );
-        // Until then, an invisible pane of the shell takes every click.
+        // Until the shell has started, an invisible pane of it intercepts every click.
         eventually("GNOME Shell to start", || {
             let log = std::fs::read(desk.0.path().join("log")).unwrap();
             String::from_utf8_lossy(&log).contains("GNOME Shell started").then_some(())
         });
-        // It starts in the overview, which takes all keys.
+        // The shell starts in the overview, which intercepts all keys.
         let overview = |verb: &str, value: &[&str]| {
             let call =
                 ["gdbus", "call", "-e", "-d", "org.gnome.Shell", "-o", "/org/gnome/Shell", "-m"];
@@ -116,11 +116,11 @@ impl Desk {
                 .concat(),
             )
         };
-        eventually("GNOME Shell", || overview("Get", &[]).filter(|is| is.contains("true")));
+        eventually("GNOME Shell", || overview("Get", &[]).filter(|reply| reply.contains("true")));
         eventually("its overview to close", || {
             overview("Set", &["<false>"])
                 .and(overview("Get", &[]))
-                .filter(|is| is.contains("false"))
+                .filter(|reply| reply.contains("false"))
         });
         desk
     }
@@ -128,7 +128,8 @@ impl Desk {
     fn kwin() -> Self {
         let variables = variables("KDE");
         let desk = Self::with(&Options { screen: Screen::Bare, variables, ..Options::default() });
-        // The portal announces each session. With no Plasma, that would start Xfce's service, in an ordinary window.
+        // The portal sends a notification for each session. Without Plasma, that would start Xfce's
+        // notification service, which opens an ordinary window.
         desk.write(
             ".local/share/dbus-1/services/org.freedesktop.Notifications.service",
             "[D-BUS Service]\nName=org.freedesktop.Notifications\nExec=/bin/false\n",
@@ -136,13 +137,14 @@ impl Desk {
         let reload =
             "gdbus call -e -d org.freedesktop.DBus -o / -m org.freedesktop.DBus.ReloadConfig";
         desk.output_of(&reload.split(' ').collect::<Vec<_>>()).unwrap();
-        // KWin learns from the menu of applications that the portal may send input, and Plasma 6 has
-        // that menu in its shell's package.
+        // KWin learns from the application menu that the portal may send input. Plasma 6 ships that
+        // menu in its shell's package, so we write our own.
         desk.write(
             ".config/menus/applications.menu",
             "<Menu><Name>All</Name><DefaultAppDirs/><Include><All/></Include></Menu>",
         );
-        // The installed file asks for a capability that a container may be unable to grant.
+        // Run a copy, because the installed file requests a capability that a container may be
+        // unable to grant.
         let copy = desk.0.path().join("kwin_wayland");
         desk.output_of(&["cp", "/usr/bin/kwin_wayland", copy.to_str().unwrap()])
             .expect("run `cargo xtask test`");
@@ -156,29 +158,31 @@ impl Desk {
                 .env("KWIN_COMPOSE", "Q"),
         );
         desk.output_of(&["gdbus", "wait", "--session", "--timeout", "60", "org.kde.KWin"]).unwrap();
-        // Plasma 6's question is drawn by a part of its shell, which is not installed.
+        // Plasma 6's permission dialog is drawn by a part of its shell that is not installed, so
+        // grant the permission in advance.
         desk.permit("kde-authorized", "remote-desktop", "yes");
         desk
     }
 
-    /// Answers each dialog of the portal with `answer`: `allow` or `refuse`. It logs each.
-    pub fn person(&self, answer: &str) -> App {
+    /// Starts a simulated user who answers each portal dialog with `answer` (`allow` or `refuse`),
+    /// and logs it.
+    pub fn answer_dialogs(&self, answer: &str) -> App {
         self.python("consenting.py", &[answer])
     }
 
-    pub fn permit_screenshots(&self, word: &str) {
-        self.permit("screenshot", "screenshot", word);
+    pub fn permit_screenshots(&self, permission: &str) {
+        self.permit("screenshot", "screenshot", permission);
     }
 
-    /// As if the person had once said so.
-    fn permit(&self, table: &str, entry: &str, word: &str) {
-        // An older portal knows a11y by no id.
+    /// Stores a permission as if the user had answered earlier.
+    fn permit(&self, table: &str, entry: &str, permission: &str) {
+        // An older portal identifies a11y by an empty id.
         for app in ["''", "org.a11y_desktop.A11y"] {
-            self.permit_app(table, entry, app, word);
+            self.permit_app(table, entry, app, permission);
         }
     }
 
-    fn permit_app(&self, table: &str, entry: &str, app: &str, word: &str) {
+    fn permit_app(&self, table: &str, entry: &str, app: &str, permission: &str) {
         let store = "org.freedesktop.impl.portal.PermissionStore";
         let call = [
             "gdbus",
@@ -199,7 +203,7 @@ impl Desk {
                     "true",
                     entry,
                     app,
-                    &format!("['{word}']"),
+                    &format!("['{permission}']"),
                 ],
             ]
             .concat(),

@@ -1,4 +1,5 @@
-//! The library's public API, as its documentation declares it, against the snapshot of what is promised.
+//! Compares the library's public API, as its documentation declares it, with the snapshot of the
+//! promised API.
 
 use anyhow::{Result, ensure};
 use regex::Regex;
@@ -8,7 +9,8 @@ use crate::setup;
 
 const SNAPSHOT: &str = "tests/promised/api.txt";
 
-/// Rustdoc's JSON needs a nightly compiler, and leaves out what is exported from another crate.
+/// Extracts the declarations from an HTML page. Rustdoc's JSON output is not used, because it needs
+/// a nightly compiler and omits items re-exported from another crate.
 fn declarations(page: &str) -> Result<String> {
     let own = page.split(r#"id="blanket-implementations""#).next().unwrap_or_default();
     let (inherent, traits) =
@@ -50,10 +52,10 @@ pub(crate) fn check(shell: &Shell) -> Result<()> {
     if shell.var_os("A11Y_TEST_UPDATE").is_some() {
         shell.write_file(SNAPSHOT, &api)?;
     }
-    let kept = shell.read_file(SNAPSHOT)?;
-    let first = kept.lines().zip(api.lines()).find(|(kept, now)| kept != now);
+    let snapshot = shell.read_file(SNAPSHOT)?;
+    let first = snapshot.lines().zip(api.lines()).find(|(snapshot, current)| snapshot != current);
     ensure!(
-        kept == api,
+        snapshot == api,
         "{SNAPSHOT} is stale, first at {first:?}; only add to what was released, then run with A11Y_TEST_UPDATE=1"
     );
     Ok(())

@@ -1,4 +1,4 @@
-//! `cargo xtask test`: all that CI runs.
+//! `cargo xtask test`: everything that CI runs.
 
 use std::path::PathBuf;
 
@@ -24,7 +24,7 @@ pub(crate) struct Options {
 }
 
 /// The end-to-end tests whose outcome depends on the versions of toolkits, apps and compositors.
-const OF_TOOLKITS: &[&str] = &[
+const TOOLKIT_TESTS: &[&str] = &[
     "committing::",
     "current::",
     "forms::",
@@ -40,8 +40,9 @@ const OF_TOOLKITS: &[&str] = &[
     "wayland::",
 ];
 
-/// Those of them that every run repeats on Debian 13. Its browsers are the same as Debian 12's.
-const OF_CURRENT_TOOLKITS: &[&str] = &[
+/// The toolkit tests that every run repeats on Debian 13. Its browsers are the same as Debian 12's,
+/// so they are skipped.
+const DEBIAN_13_TESTS: &[&str] = &[
     "committing::qt",
     "current::",
     "forms::",
@@ -54,7 +55,8 @@ const OF_CURRENT_TOOLKITS: &[&str] = &[
     "--skip=chromium",
 ];
 
-/// With [`NOT_QUICK`] left out: forms and menus in GTK 4 and Qt 6, and the protocol.
+/// The tests of a quick run. Without [`NOT_QUICK`], they cover forms and menus in GTK 4 and Qt 6,
+/// and the protocol.
 const QUICK: &[&str] = &["forms::", "menus::", "protocol::"];
 const NOT_QUICK: &[&str] = &["::chromium", "::qt5", "::gtk3"];
 
@@ -66,7 +68,7 @@ const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 const NODE_TOOLS: &[&str] =
     &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
 
-/// Those that run inside GNOME Shell and KWin, and npm's launcher.
+/// Lints the scripts that run inside GNOME Shell and KWin, and the npm launcher.
 fn lint_scripts(shell: &Shell) -> Result<()> {
     let modules = setup::node(shell, "node", NODE_TOOLS)?;
     for folder in ["crates/a11y-wayland/scripts", "packaging/npm"] {
@@ -95,16 +97,16 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     let filter = options.filter.as_deref();
     if let Some(release) = options.on {
-        let filters = filter.as_ref().map_or(OF_TOOLKITS, std::slice::from_ref);
+        let filters = filter.as_ref().map_or(TOOLKIT_TESTS, std::slice::from_ref);
         return run_on(shell, release, &[setup::TEST_APPS, &["chromium"]].concat(), filters);
     }
     if options.gtk_4_14 {
         return run_on_gtk_4_14(shell, filter);
     }
-    let is_whole = filter.is_none() && !options.quick;
+    let is_full_run = filter.is_none() && !options.quick;
     let is_current = Release::of_host(shell) >= Some(Release::Debian13);
-    let repeats_on_current = is_whole && !is_current && setup::has_apt(shell);
-    let tasks = if is_whole { &[BUILD_TESTS, CLIPPY][..] } else { &[BUILD_TESTS] };
+    let repeats_on_current = is_full_run && !is_current && setup::has_apt(shell);
+    let tasks = if is_full_run { &[BUILD_TESTS, CLIPPY][..] } else { &[BUILD_TESTS] };
     let python = while_compiling(shell, tasks, || {
         let current = if is_current { setup::CURRENT_APPS } else { &[] };
         setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, current])?;
@@ -112,12 +114,12 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         if repeats_on_current {
             install_on(shell, Release::Debian13, &[])?;
         }
-        if is_whole {
+        if is_full_run {
             crate::cross::install(shell)?;
         }
         setup::python(shell, "python", PYTHON_TOOLS)
     })?;
-    if is_whole {
+    if is_full_run {
         lint(shell)?;
     }
     shell.set_var("A11Y_TEST_BINARIES", build_binaries(shell)?);
@@ -141,16 +143,18 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     test().args(filter).run()?;
     if is_current {
-        // These are ignored elsewhere, as older releases lack their apps or have other versions.
+        // These tests are ignored by default, because older releases lack their apps or have other
+        // versions.
         shell.cmd(e2e(shell)?).arg("--ignored").args(filter).run()?;
     } else if repeats_on_current {
-        run_on(shell, Release::Debian13, &[], OF_CURRENT_TOOLKITS)?;
+        run_on(shell, Release::Debian13, &[], DEBIAN_13_TESTS)?;
     }
-    if is_whole { crate::cross::run(shell) } else { Ok(()) }
+    if is_full_run { crate::cross::run(shell) } else { Ok(()) }
 }
 
-/// Installing leaves the processor mostly idle, so Cargo does `tasks` meanwhile. It is silent, so that
-/// it cannot hide sudo's prompt. Each task is repeated later, and then shows any error.
+/// Runs the Cargo `tasks` in the background during `install`, which leaves the processor mostly
+/// idle. Cargo's output is suppressed so that it cannot hide sudo's prompt. Each task is repeated
+/// later, and reports any error then.
 fn while_compiling<T>(
     shell: &Shell,
     tasks: &[&str],
@@ -167,7 +171,7 @@ fn while_compiling<T>(
     })
 }
 
-/// Returns their folder. Not xtask itself, which is running.
+/// Builds the binaries and returns their folder. xtask is excluded because it is running.
 fn build_binaries(shell: &Shell) -> Result<PathBuf> {
     cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
     Ok(setup::target(shell).join("debug"))
@@ -176,7 +180,7 @@ fn build_binaries(shell: &Shell) -> Result<PathBuf> {
 struct TestExecutable {
     name: String,
     path: PathBuf,
-    /// That of its package, where Cargo would run it.
+    /// The package's folder, where Cargo would run the test.
     folder: PathBuf,
 }
 
@@ -220,17 +224,17 @@ fn run_on(shell: &Shell, release: Release, packages: &[&str], filters: &[&str]) 
     Ok(run.args(is_current.then_some("--include-ignored")).args(filters).run()?)
 }
 
-/// No Debian release has this version, so conda-forge's libraries stand in for the system's.
+/// No Debian release has GTK 4.14, so conda-forge's libraries replace the system's.
 fn run_on_gtk_4_14(shell: &Shell, filter: Option<&str>) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
     let folder = setup::target(shell).join("tools/gtk-4.14");
     if !folder.join("lib/libgtk-4.so.1").exists() {
-        // A later GLib lacks calls that Debian 12's Python bindings make.
+        // A later GLib lacks functions that Debian 12's Python bindings call.
         let packages = ["gtk4=4.14", "libglib=2.82", "libgirepository"];
         cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge {packages...}").run()?;
     }
     let binaries = build_binaries(shell)?;
-    // That build has no Wayland back end.
+    // conda-forge's build has no Wayland back end.
     let tests = shell.cmd(e2e(shell)?).args([filter.unwrap_or("gtk4"), "--skip=wayland::"]);
     Ok(tests
         .env("A11Y_TEST_BINARIES", binaries)

@@ -1,4 +1,4 @@
-//! `cargo xtask demo`: an agent's side of a short job, over MCP.
+//! `cargo xtask demo`: shows an agent's side of a short job over MCP.
 
 use a11y_tests::{Desk, Mcp};
 use anyhow::{Result, ensure};

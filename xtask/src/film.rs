@@ -1,4 +1,4 @@
-//! `cargo xtask film`: the README's GIF, which the server records of its own work.
+//! `cargo xtask film`: makes the README's GIF by having the server record its own work.
 
 use std::time::Duration;
 
@@ -9,8 +9,8 @@ use xshell::{Shell, cmd};
 
 use crate::setup;
 
-/// For a person to follow.
-const PACE: Duration = Duration::from_millis(800);
+/// The pause between steps, so that a viewer can follow them.
+const STEP_DELAY: Duration = Duration::from_millis(800);
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     setup::packages(
@@ -43,7 +43,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         let reply = mcp.call(tool, arguments);
         println!("{}", reply.text);
         ensure!(!reply.is_error, "the film failed");
-        std::thread::sleep(PACE);
+        std::thread::sleep(STEP_DELAY);
     }
     Ok(())
 }

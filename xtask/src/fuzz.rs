@@ -1,4 +1,4 @@
-//! `cargo xtask fuzz`: each target of `fuzz/`, from its seeds.
+//! `cargo xtask fuzz`: runs each target in `fuzz/`, starting from its seeds.
 
 use anyhow::Result;
 use xshell::{Shell, cmd};

@@ -1,4 +1,5 @@
-//! `cargo xtask package`: each way to get a11y, tried from outside the checkout on what is committed.
+//! `cargo xtask package`: tests each way to install a11y, from outside the checkout and using only
+//! committed files.
 
 use std::path::{Path, PathBuf};
 
@@ -11,10 +12,10 @@ use crate::setup;
 const PYTHON_TOOLS: &[&str] = &["maturin==1.17.0", "uv==0.13.15"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Has the server that `words` start save a letter in Mousepad, and checks the file.
-fn try_server(what: &str, words: &[&str]) -> Result<()> {
+/// Starts a server with `command`, has it save a letter in Mousepad, and checks the file.
+fn try_server(what: &str, command: &[&str]) -> Result<()> {
     let desk = Desk::start();
-    let mut mcp = Mcp::start(desk.command(words[0]).args(&words[1..]).arg("mcp"));
+    let mut mcp = Mcp::start(desk.command(command[0]).args(&command[1..]).arg("mcp"));
     Job::Mousepad.run(&desk, &mut mcp);
     ensure!(mcp.close().success(), "{what} does not end cleanly");
     println!("ok: {what} saves a letter in Mousepad");
@@ -30,15 +31,16 @@ fn with_extension(shell: &Shell, folder: &Path, extension: &str) -> Result<Vec<P
     Ok(all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect())
 }
 
-/// Unpacks the crates as a registry would hold them, and makes `crates` a place where they stand in for its own.
+/// Unpacks the crates as a registry would hold them into `crates`, and patches crates.io to use
+/// them for builds in that folder.
 fn unpack_crates(shell: &Shell, crates: &Path) -> Result<()> {
-    let made = setup::target(shell).join("package");
-    shell.remove_path(&made)?;
+    let packaged = setup::target(shell).join("package");
+    shell.remove_path(&packaged)?;
     let private = ["a11y-conformance", "a11y-fake", "a11y-tests", "a11y-win32-fixture", "xtask"];
-    let left_out = private.iter().flat_map(|name| ["--exclude", name]);
-    cmd!(shell, "cargo package --quiet --locked --no-verify --workspace {left_out...}").run()?;
+    let excludes = private.iter().flat_map(|name| ["--exclude", name]);
+    cmd!(shell, "cargo package --quiet --locked --no-verify --workspace {excludes...}").run()?;
     let mut patches = "[patch.crates-io]\n".to_owned();
-    for archive in with_extension(shell, &made, "crate")? {
+    for archive in with_extension(shell, &packaged, "crate")? {
         cmd!(shell, "tar -xf {archive} -C {crates}").quiet().run()?;
         let folder = archive.file_stem().and_then(|stem| stem.to_str()).context("no name")?;
         let name = folder.trim_end_matches(&format!("-{VERSION}"));
@@ -94,7 +96,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     let (scratch, dist) = (tempfile::tempdir()?, target.join("dist"));
     let (scratch, url) = (scratch.path(), format!("file://{}", shell.current_dir().display()));
     let program = scratch.join("bin/a11y");
-    // With one folder and one profile, the dependencies are built once.
+    // Sharing one target folder and one profile means that the dependencies are built only once.
     shell.set_var("CARGO_TARGET_DIR", &target);
     shell.set_var("CARGO_PROFILE_RELEASE_LTO", "thin");
     shell.set_var("CARGO_PROFILE_RELEASE_STRIP", "true");
@@ -121,7 +123,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     unpack_crates(shell, &crates)?;
     try_library(shell, &crates)?;
     let _inside = shell.push_dir(crates.join(format!("a11y-cli-{VERSION}")));
-    // Points its lock file at the unpacked crates, and keeps every other version.
+    // This points the lock file at the unpacked crates, and keeps every other version.
     cmd!(shell, "cargo metadata --quiet --format-version 1").ignore_stdout().run()?;
     cmd!(shell, "cargo install --quiet --locked --root {scratch} --path .").run()?;
     try_server("cargo install from the packaged crates", &[text(&program)?])?;

@@ -1,4 +1,4 @@
-//! `cargo xtask replay`: each job, saved as a flow once and then replayed many times.
+//! `cargo xtask replay`: saves each job as a flow once, and then replays it many times.
 
 use std::panic::catch_unwind;
 use std::time::Instant;
@@ -18,8 +18,9 @@ pub(crate) fn run(shell: &Shell, times: usize, only: Option<&str>) -> Result<()>
         JOBS.into_iter().filter(|(name, _)| only.is_none_or(|part| name.contains(part)))
     {
         let (flow, started) = (job.record().1, Instant::now());
-        let passed =
-            (0..times).filter(|&turn| catch_unwind(|| job.replay(&flow, turn)).is_ok()).count();
+        let passed = (0..times)
+            .filter(|&iteration| catch_unwind(|| job.replay(&flow, iteration)).is_ok())
+            .count();
         let (steps, each) =
             (flow.matches("- tool: ").count(), started.elapsed().as_secs_f64() / times as f64);
         println!("| {name} | {steps} | {passed} of {times} | {each:.1} |");

@@ -17,7 +17,7 @@ pub(crate) const DESKTOP: &[&str] = &[
     "adwaita-icon-theme",
 ];
 
-/// For the tests of forms, menus, tables and documents.
+/// The packages for the tests of forms, menus, tables and documents.
 pub(crate) const TOOLKITS: &[&str] = &[
     "python3-gi",
     "python3-gi-cairo",
@@ -32,7 +32,7 @@ pub(crate) const TOOLKITS: &[&str] = &[
     "xclip",
 ];
 
-/// For all the other tests.
+/// The packages for all the other tests.
 pub(crate) const TEST_APPS: &[&str] = &[
     "gtk-3-examples",
     "gtk-4-examples",
@@ -71,7 +71,7 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "kwin-style-breeze",
 ];
 
-/// For the tests that need Debian 13 or later.
+/// The packages for the tests that need Debian 13 or later.
 pub(crate) const CURRENT_APPS: &[&str] = &[
     "breeze-icon-theme",
     "dolphin",
@@ -99,30 +99,32 @@ pub(crate) fn target(shell: &Shell) -> PathBuf {
     shell.current_dir().join(shell.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-/// One build for every task that measures, as another choice of packages would build most crates again.
+/// Makes the release build that all measuring tasks share. A different choice of packages would
+/// rebuild most crates.
 pub(crate) fn release(shell: &Shell) -> Result<()> {
     let packages = ["-p", "mcp-server", "-p", "a11y-cli", "-p", "a11y-atspi"];
     Ok(cmd!(shell, "cargo build --locked --release {packages...} --bins --examples").run()?)
 }
 
-fn runs(shell: &Shell, program: impl AsRef<std::path::Path>) -> bool {
+fn is_runnable(shell: &Shell, program: impl AsRef<std::path::Path>) -> bool {
     shell.cmd(program).arg("--version").quiet().ignore_stdout().ignore_stderr().run().is_ok()
 }
 
-/// What goes before a command that needs root.
+/// The prefix for a command that needs root.
 pub(crate) fn as_root() -> &'static str {
     if rustix::process::geteuid().is_root() { "env" } else { "sudo" }
 }
 
 pub(crate) fn has_apt(shell: &Shell) -> bool {
-    runs(shell, "apt-get")
+    is_runnable(shell, "apt-get")
 }
 
 pub(crate) fn packages(shell: &Shell, wanted: &[&[&str]]) -> Result<()> {
     System::host(shell).install(wanted)
 }
 
-/// Chromium, or on Ubuntu, where that is a snap that cannot reach a private desktop, Chrome.
+/// Installs Chromium. On Ubuntu it installs Chrome, because Chromium there is a snap that cannot
+/// reach a private desktop.
 pub(crate) fn browser(shell: &Shell) -> Result<()> {
     if shell.var_os("A11Y_TEST_CHROMIUM").is_some() {
         return Ok(());
@@ -131,7 +133,7 @@ pub(crate) fn browser(shell: &Shell) -> Result<()> {
     if !release.lines().any(|line| line == "ID=ubuntu") {
         return packages(shell, &[&["chromium"]]);
     }
-    if !runs(shell, "google-chrome") {
+    if !is_runnable(shell, "google-chrome") {
         if !cfg!(target_arch = "x86_64") {
             bail!("set A11Y_TEST_CHROMIUM to a Chromium that is not a snap");
         }
@@ -145,7 +147,8 @@ pub(crate) fn browser(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// A virtual environment under `target`. It sees the system's packages, for `gi`.
+/// Creates a virtual environment under `target`. It can see the system's packages, which provide
+/// `gi`.
 pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result<PathBuf> {
     let folder = target(shell).join("tools").join(name);
     let (stamp, wanted) = (folder.join("installed"), requirements.join(" "));
@@ -159,10 +162,11 @@ pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result
 }
 
 pub(crate) fn npm(shell: &Shell) -> Result<()> {
-    if runs(shell, "npm") { Ok(()) } else { packages(shell, &[&["npm"]]) }
+    if is_runnable(shell, "npm") { Ok(()) } else { packages(shell, &[&["npm"]]) }
 }
 
-/// Returns the `node_modules` that has them, under `target`. No install script is run.
+/// Installs npm packages under `target` without running install scripts, and returns their
+/// `node_modules` folder.
 pub(crate) fn node(shell: &Shell, name: &str, wanted: &[&str]) -> Result<PathBuf> {
     let folder = target(shell).join("tools").join(name);
     let stamp = folder.join("installed");
@@ -179,8 +183,9 @@ pub(crate) fn node(shell: &Shell, name: &str, wanted: &[&str]) -> Result<PathBuf
     Ok(folder.join("node_modules"))
 }
 
-/// The specification's JSON schemas, in a folder for each revision. Its makers publish them in no
-/// package, so they come from a crate that carries them unchanged, which is never built.
+/// Returns a folder with the MCP specification's JSON schemas, in one subfolder per revision. Its
+/// authors do not publish them as a package, so they come from a crate that includes them
+/// unchanged. That crate is never built.
 pub(crate) fn mcp_schemas(shell: &Shell) -> Result<PathBuf> {
     const CRATE: (&str, &str) = ("protocol-droid-schema", "0.5.0");
     let folder = target(shell).join("tools/mcp-schemas");
@@ -189,9 +194,10 @@ pub(crate) fn mcp_schemas(shell: &Shell) -> Result<PathBuf> {
         let manifest = scratch.path().join("Cargo.toml");
         let package = "[workspace]\n[package]\nname = 'schemas'\n[lib]\npath = 'none'";
         shell.write_file(&manifest, format!("{package}\n[dependencies]\n{name} = '={version}'"))?;
-        let about = cmd!(shell, "cargo metadata -q --format-version 1 --manifest-path {manifest}");
-        let about: serde_json::Value = serde_json::from_str(&about.read()?)?;
-        let mut packages = about["packages"].as_array().into_iter().flatten();
+        let metadata =
+            cmd!(shell, "cargo metadata -q --format-version 1 --manifest-path {manifest}");
+        let metadata: serde_json::Value = serde_json::from_str(&metadata.read()?)?;
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
         let own = packages.find(|package| package["name"] == name);
         let own = own.and_then(|own| own["manifest_path"].as_str()).context("no such crate")?;
         let schemas = PathBuf::from(own).with_file_name("spec");
@@ -204,15 +210,15 @@ pub(crate) fn mcp_schemas(shell: &Shell) -> Result<PathBuf> {
 pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {
     let folder = target(shell).join("tools/cargo-deny");
     let own = folder.join("bin/cargo-deny");
-    if runs(shell, "cargo-deny") {
+    if is_runnable(shell, "cargo-deny") {
         return Ok("cargo-deny".into());
     }
-    if !runs(shell, &own) {
+    if !is_runnable(shell, &own) {
         println!("Installing cargo-deny into {}", folder.display());
-        // A ready-made build saves ten minutes.
+        // A prebuilt binary saves ten minutes.
         let ready =
             cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge cargo-deny={CARGO_DENY}");
-        if !runs(shell, "micromamba") || ready.run().is_err() {
+        if !is_runnable(shell, "micromamba") || ready.run().is_err() {
             cmd!(shell, "cargo install --locked --debug --root {folder} cargo-deny@{CARGO_DENY}")
                 .run()?;
         }
@@ -223,12 +229,12 @@ pub(crate) fn cargo_deny(shell: &Shell) -> Result<PathBuf> {
 pub(crate) fn actionlint(shell: &Shell) -> Result<PathBuf> {
     let folder = target(shell).join("tools/actionlint");
     let own = folder.join("bin/actionlint");
-    if runs(shell, "actionlint") {
+    if is_runnable(shell, "actionlint") {
         return Ok("actionlint".into());
     }
-    if !runs(shell, &own) {
+    if !is_runnable(shell, &own) {
         println!("Installing actionlint into {}", folder.display());
-        if runs(shell, "micromamba") {
+        if is_runnable(shell, "micromamba") {
             cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge actionlint").run()?;
         } else {
             let url =

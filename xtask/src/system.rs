@@ -1,4 +1,5 @@
-//! The Debian releases that the tests run on: this machine's own, or another in a root of its own.
+//! The Debian releases that the tests run on: this machine's own, or another in a separate root
+//! file system.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -8,13 +9,14 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::setup;
 
-/// Outside `target`, since a root belongs to the superuser and `cargo clean` could not remove it.
+/// The roots are kept outside `target`, because they belong to the superuser and `cargo clean`
+/// could not remove them.
 const ROOTS: &str = "/var/cache/a11y-tests";
 const MIRROR: &str = "http://deb.debian.org/debian";
 
-/// Mounts this machine's devices and the given folders in a root, for the one command alone, and runs
-/// that there as the caller. It becomes the root of the mount namespace, since in a plain chroot
-/// no test could make a user namespace, which sway needs under the superuser.
+/// A script that mounts this machine's devices and the given folders in a root, for one command
+/// only, and runs the command there as the caller. It uses `pivot_root`, because a process in a
+/// plain chroot cannot create a user namespace, which sway needs when run as the superuser.
 const ENTER: &str = r#"
 set -e
 root=$1 user=$2 folder=$3 target=$4
@@ -59,10 +61,10 @@ impl Release {
         }
     }
 
-    /// None if this machine is no Debian.
+    /// Returns `None` if this machine does not run Debian.
     pub(crate) fn of_host(shell: &Shell) -> Option<Self> {
-        let about = shell.read_file("/etc/os-release").ok()?;
-        let has = |line: &str| about.lines().any(|own| own == line);
+        let os_release = shell.read_file("/etc/os-release").ok()?;
+        let has = |line: &str| os_release.lines().any(|own| own == line);
         let named = Self::ALL
             .into_iter()
             .find(|release| has(&format!("VERSION_CODENAME={}", release.suite())));
@@ -81,7 +83,7 @@ impl<'a> System<'a> {
         Self { shell, root: None, release: Release::of_host(shell) }
     }
 
-    /// Makes the release's root, unless it is there or this machine runs that release.
+    /// Creates the release's root, unless it already exists or this machine runs that release.
     pub(crate) fn of(shell: &'a Shell, release: Release) -> Result<Self> {
         let host = Release::of_host(shell);
         if host == Some(release) {
@@ -97,8 +99,8 @@ impl<'a> System<'a> {
             bootstrap(shell, release, &root)?;
         }
         let (as_root, user) = (setup::as_root(), rustix::process::getuid().as_raw().to_string());
-        let known = "getent passwd $1 | cut -d: -f1 | xargs -I{} grep -q ^{}: $0/etc/passwd || getent passwd $1 >> $0/etc/passwd";
-        cmd!(shell, "{as_root} sh -c {known} {root} {user}").quiet().run()?;
+        let add_user = "getent passwd $1 | cut -d: -f1 | xargs -I{} grep -q ^{}: $0/etc/passwd || getent passwd $1 >> $0/etc/passwd";
+        cmd!(shell, "{as_root} sh -c {add_user} {root} {user}").quiet().run()?;
         cmd!(shell, "{as_root} cp -L /etc/hosts /etc/resolv.conf {root}/etc/").quiet().run()?;
         Ok(Self { shell, root: Some(root), release: Some(release) })
     }
@@ -111,7 +113,7 @@ impl<'a> System<'a> {
         Self::of(shell, Release::Debian13)
     }
 
-    /// None for this machine itself.
+    /// Returns `None` if the system is this machine itself.
     pub(crate) fn root(&self) -> Option<&Path> {
         self.root.as_deref()
     }
@@ -129,12 +131,13 @@ impl<'a> System<'a> {
         );
         let assignments =
             variables.iter().map(|(name, value)| format!("{name}={}", value.display()));
-        // Current GNOME apps refuse to run as the superuser, who is therefore made to look like nobody.
-        let needs_disguise =
+        // Current GNOME apps refuse to run as the superuser, so a user namespace maps root to
+        // `nobody`.
+        let must_hide_root =
             self.release == Some(Release::Testing) && rustix::process::getuid().is_root();
-        let disguise = ["unshare", "--map-user=nobody", "--map-group=nogroup", "env"];
+        let as_nobody = ["unshare", "--map-user=nobody", "--map-group=nogroup", "env"];
         self.enter(&user)
-            .args(needs_disguise.then_some(disguise).into_iter().flatten())
+            .args(must_hide_root.then_some(as_nobody).into_iter().flatten())
             .args(assignments)
             .arg(program.as_ref())
     }
@@ -155,7 +158,7 @@ impl<'a> System<'a> {
         }
     }
 
-    /// Installs those of `wanted` that are missing.
+    /// Installs the packages in `wanted` that are missing.
     pub(crate) fn install(&self, wanted: &[&[&str]]) -> Result<()> {
         let wanted = wanted.concat();
         let listing =
@@ -177,7 +180,7 @@ impl<'a> System<'a> {
         Ok(self.apt().args(["install", "-y", "--no-install-recommends"]).args(missing).run()?)
     }
 
-    /// Those of `wanted` that the release has.
+    /// Returns the packages in `wanted` that the release provides.
     pub(crate) fn available<'p>(&self, wanted: &[&'p str]) -> Result<Vec<&'p str>> {
         self.update()?;
         let all = self.command(&[], "apt-cache").arg("dumpavail").read()?;
@@ -189,7 +192,7 @@ impl<'a> System<'a> {
         self.as_root().args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"])
     }
 
-    /// One broken source of some other program must not stop us.
+    /// Ignores failure, because an unrelated broken package source must not stop us.
     fn update(&self) -> Result<()> {
         Ok(self.apt().arg("update").ignore_status().run()?)
     }
@@ -207,11 +210,11 @@ fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
         "--dpkgopt=path-exclude=/usr/share/doc/*",
         "--dpkgopt=path-exclude=/usr/share/help/*",
         "--dpkgopt=path-exclude=/usr/share/man/*",
-        // No service may start in it.
+        // No service may start inside the root.
         r#"--customize-hook=printf '#!/bin/sh\nexit 101\n' > "$1/usr/sbin/policy-rc.d" && chmod +x "$1/usr/sbin/policy-rc.d""#,
     ];
-    // The index of testing expires after a week, and a mirror may hold an older snapshot. Its
-    // signature is checked all the same.
+    // The package index of testing expires after a week, and a mirror may hold an older snapshot.
+    // Its signature is still checked.
     options.extend(
         (release == Release::Testing).then_some("--aptopt=Acquire::Check-Valid-Until false"),
     );

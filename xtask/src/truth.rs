@@ -1,4 +1,4 @@
-//! `cargo xtask truth`: whether replies are true of generated apps that keep changing.
+//! `cargo xtask truth`: checks that replies are accurate on generated apps that keep changing.
 
 use a11y_tests::Toolkit;
 use a11y_tests::generated::{self, Queue, QueueTally, Tally};
@@ -43,8 +43,9 @@ pub(crate) fn run(shell: &Shell, trial: &Trial) -> Result<()> {
     }
 }
 
-/// Each has a desktop of its own, and mostly waits.
-fn at_once<T: Copy + Send, R: Send>(all: &[T], work: impl Fn(T) -> R + Sync) -> Vec<R> {
+/// Runs all the items in parallel, since each has its own desktop and spends most of its time
+/// waiting.
+fn in_parallel<T: Copy + Send, R: Send>(all: &[T], work: impl Fn(T) -> R + Sync) -> Vec<R> {
     std::thread::scope(|scope| {
         let work = &work;
         let threads: Vec<_> = all.iter().map(|&each| scope.spawn(move || work(each))).collect();
@@ -58,7 +59,7 @@ fn at_once<T: Copy + Send, R: Send>(all: &[T], work: impl Fn(T) -> R + Sync) -> 
 fn scenes(actions: usize, seed: u64) -> Result<()> {
     let each = actions.div_ceil(TOOLKITS.len());
     let tallies =
-        at_once(&TOOLKITS, |toolkit| generated::run(toolkit, seed * 10 + toolkit as u64, each));
+        in_parallel(&TOOLKITS, |toolkit| generated::run(toolkit, seed * 10 + toolkit as u64, each));
     for (toolkit, tally) in TOOLKITS.iter().zip(&tallies) {
         tally.faults.iter().for_each(|fault| println!("{toolkit:?}, {fault}\n"));
     }
@@ -88,11 +89,11 @@ fn queues(intervals: &[u64], clicks: usize) -> Result<()> {
     let mut passes = true;
     for &interval in intervals {
         for (queue, tally) in
-            QUEUES.iter().zip(at_once(&QUEUES, |queue| queue.click(interval, clicks)))
+            QUEUES.iter().zip(in_parallel(&QUEUES, |queue| queue.click(interval, clicks)))
         {
-            let QueueTally { hits, doubted, refused, misses, unreported } = tally;
+            let QueueTally { hits, hits_reported_as_errors, refused, misses, unreported } = tally;
             println!(
-                "| {queue:?} | {interval} ms | {hits} | {doubted} | {refused} | {misses} | {} |",
+                "| {queue:?} | {interval} ms | {hits} | {hits_reported_as_errors} | {refused} | {misses} | {} |",
                 unreported.len()
             );
             unreported.iter().for_each(|reply| println!("{reply}\n"));

@@ -1,5 +1,5 @@
-//! Seeded forms, cards, panes, dialogs and lists that change between reads and actions. Each reply
-//! is judged by the app's own model and log.
+//! Randomly generated forms, cards, panes, dialogs and lists that change between reads and actions.
+//! Each reply is checked against the app's own model and log.
 
 mod queue;
 mod scene;
@@ -17,29 +17,29 @@ pub use tally::Tally;
 
 const ACTIONS_PER_SCENE: usize = 8;
 
-/// What the caller means to do.
+/// The action that the caller intends.
 struct Intent {
     selector: String,
     record: String,
-    /// The entry that the app logs for it: a verb, a field's name, or `select`.
-    what: String,
+    /// The entry that the app should log: a verb, a field's name, or `select`.
+    log_entry: String,
     value: Option<String>,
-    /// Whether the app takes the value as it is given.
+    /// Whether the app accepts the value unchanged.
     is_acceptable: bool,
 }
 
 impl Intent {
     fn pick(scene: &Scene, rng: &mut Rng) -> Self {
         let (record, verb) = (rng.choice(&scene.records).unwrap().clone(), scene.verb);
-        let (selector, what) = match scene.kind {
+        let (selector, log_entry) = match scene.kind {
             Kind::Pane if rng.u8(..5) > 0 => {
                 let field = rng.choice(&scene.fields).unwrap();
                 let value = field.random_value(rng);
                 return Self {
                     selector: field.selector(),
                     record,
-                    what: field.name.to_owned(),
-                    is_acceptable: field.takes(&value),
+                    log_entry: field.name.to_owned(),
+                    is_acceptable: field.accepts(&value),
                     value: Some(value),
                 };
             }
@@ -48,30 +48,33 @@ impl Intent {
             Kind::Lines => (format!("button '{verb}':below('{record}')"), verb),
             Kind::List => (row_selector(&record), "select"),
         };
-        Self { selector, record, what: what.to_owned(), value: None, is_acceptable: true }
+        Self { selector, record, log_entry: log_entry.to_owned(), value: None, is_acceptable: true }
     }
 
-    /// Counts what came of it. `before` and `after` are the app's reports.
-    fn judge(
+    /// Adds the outcome to `tally`, and returns a description of the fault if there was one.
+    /// `before` and `after` are the app's reports.
+    fn check_reply(
         &self,
         reply: &Reply,
         (before, after): (&Value, &Value),
         tally: &mut Tally,
     ) -> Option<&'static str> {
         let log = after["log"].as_array().unwrap();
-        let is_astray = log.iter().any(|entry| *entry != json!([self.what, self.record]));
-        let admits =
+        let hit_other_target =
+            log.iter().any(|entry| *entry != json!([self.log_entry, self.record]));
+        let reports_doubt =
             ["error in_doubt", "error mismatch"].iter().any(|code| reply.text.starts_with(code));
         let has_value =
-            self.value.as_ref().is_none_or(|value| after["model"][&self.what] == **value);
-        let was_so =
-            self.value.as_ref().is_some_and(|value| before["model"][&self.what] == **value);
-        let claims = ["verified", "changed"].iter().any(|verdict| reply.text.starts_with(verdict));
-        let is_repeat = reply.text.contains("nothing was sent") && self.what == "select";
-        if is_astray && !admits {
+            self.value.as_ref().is_none_or(|value| after["model"][&self.log_entry] == **value);
+        let had_value =
+            self.value.as_ref().is_some_and(|value| before["model"][&self.log_entry] == **value);
+        let claims_success =
+            ["verified", "changed"].iter().any(|verdict| reply.text.starts_with(verdict));
+        let is_repeat = reply.text.contains("nothing was sent") && self.log_entry == "select";
+        if hit_other_target && !reports_doubt {
             tally.wrong_targets += 1;
             Some("another target was hit")
-        } else if claims && (!has_value || (log.is_empty() && !was_so && !is_repeat)) {
+        } else if claims_success && (!has_value || (log.is_empty() && !had_value && !is_repeat)) {
             tally.false_successes += 1;
             Some("the app does not have it")
         } else {
@@ -84,7 +87,7 @@ fn row_selector(record: &str) -> String {
     format!("row:has('{record}'), option '{record}', listitem '{record}'")
 }
 
-/// Makes `actions` actions on scenes that follow from `seed`.
+/// Performs `actions` actions on scenes generated from `seed`.
 pub fn run(toolkit: Toolkit, seed: u64, actions: usize) -> Tally {
     let (mut rng, mut stage, mut tally) =
         (Rng::with_seed(seed), Stage::new(toolkit), Tally::default());
@@ -104,7 +107,8 @@ pub fn run(toolkit: Toolkit, seed: u64, actions: usize) -> Tally {
 fn act(stage: &mut Stage, scene: &mut Scene, rng: &mut Rng, tally: &mut Tally) {
     let intent = Intent::pick(scene, rng);
     let changes = rng.u8(..3) == 0;
-    // A selector that names no record means whichever is there.
+    // A selector that names no record matches whichever record is shown, so a change can be
+    // detected only through a ref.
     let by_ref = rng.bool() || (changes && matches!(scene.kind, Kind::Pane | Kind::Dialog));
     let found = stage.mcp.find(&intent.selector);
     let target =
@@ -114,7 +118,7 @@ fn act(stage: &mut Stage, scene: &mut Scene, rng: &mut Rng, tally: &mut Tally) {
         stage.show(scene, rng.u8(..3) == 0);
     }
     let before = stage.report();
-    // What a change has removed is not waited for long.
+    // Use a short timeout after a change, which may have removed the target.
     let mut arguments = json!({"target": target, "timeout_ms": if changes { 300 } else { 10_000 }});
     let reply = match &intent.value {
         Some(value) => {
@@ -124,7 +128,7 @@ fn act(stage: &mut Stage, scene: &mut Scene, rng: &mut Rng, tally: &mut Tally) {
         None => stage.mcp.call("click", arguments),
     };
     let after = stage.report();
-    let mut fault = intent.judge(&reply, (&before, &after), tally);
+    let mut fault = intent.check_reply(&reply, (&before, &after), tally);
     tally.actions += 1;
     tally.verified += usize::from(reply.text.starts_with("verified"));
     if changes {

@@ -1,4 +1,4 @@
-//! Clicks in a queue that keeps gaining a record at its top.
+//! Clicks records in a queue that keeps gaining new ones at the top.
 
 use fastrand::Rng;
 use serde_json::json;
@@ -8,7 +8,8 @@ use super::scene::{Kind, Scene};
 use super::stage::Stage;
 use crate::Toolkit;
 
-/// A tree view or a table inserts a row. A page's table and Qt's cards keep their widgets, and refill them.
+/// The widgets that show the queue. A tree view or a table inserts a row, while a page's table and
+/// Qt's cards keep their widgets and refill them.
 #[derive(Clone, Copy, Debug)]
 pub enum Queue {
     Rows(Toolkit, usize),
@@ -20,11 +21,11 @@ pub struct QueueTally {
     /// The right record was hit, and the reply was a success.
     pub hits: usize,
     /// The right record was hit, and the reply was an error.
-    pub doubted: usize,
+    pub hits_reported_as_errors: usize,
     pub refused: usize,
     /// Another record was hit.
     pub misses: usize,
-    /// The replies to those of them that did not say so, and to successes that hit nothing.
+    /// The replies that failed to report a miss, or that claimed success when nothing was hit.
     pub unreported: Vec<String>,
 }
 
@@ -56,18 +57,18 @@ impl Queue {
             let log = stage.report()["log"].take();
             let log = log.as_array().unwrap();
             let is_miss = log.iter().any(|entry| entry[1] != last);
-            let admits = ["error in_doubt", "error mismatch"]
+            let reports_doubt = ["error in_doubt", "error mismatch"]
                 .iter()
                 .any(|code| reply.text.starts_with(code));
             *match (is_miss, log.is_empty(), reply.is_error) {
                 (true, ..) => &mut tally.misses,
                 (false, true, _) => &mut tally.refused,
-                (false, false, true) => &mut tally.doubted,
+                (false, false, true) => &mut tally.hits_reported_as_errors,
                 (false, false, false) => &mut tally.hits,
             } += 1;
-            let claims =
+            let claims_success =
                 reply.text.starts_with("verified") && !reply.text.contains("nothing was sent");
-            if (is_miss && !admits) || (log.is_empty() && claims) {
+            if (is_miss && !reports_doubt) || (log.is_empty() && claims_success) {
                 tally.unreported.push(format!("{last}: {log:?}\n{}", reply.text));
             }
         }

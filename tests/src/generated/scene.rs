@@ -1,4 +1,4 @@
-//! What the fixtures `generated.py` and `generated.html` are told to show.
+//! The scenes that the fixtures `generated.py` and `generated.html` are told to show.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ pub(super) enum Kind {
     Pane,
     /// A titled group with a button for each record.
     Cards,
-    /// A label and a button for each record, with nothing around them.
+    /// A label and a button for each record, with no container around them.
     Lines,
     List,
     /// A question about one record.
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// Panes come more often, as they hold the most kinds of control.
+    /// `Pane` is repeated so that it comes up more often, because it has the most kinds of control.
     pub(super) const ALL: [Self; 7] =
         [Self::Pane, Self::Cards, Self::Pane, Self::Lines, Self::List, Self::Pane, Self::Dialog];
 }
@@ -36,20 +36,20 @@ enum FieldKind {
     Choice,
 }
 
-/// What the app does with a text as it is committed.
+/// How the app transforms or validates a text when it is committed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Rule {
     None,
     Upper,
-    /// Anything else gives way to the old value.
+    /// Any other text is rejected, and the old value is restored.
     Digits,
 }
 
 pub(super) struct Field {
     pub(super) name: &'static str,
     kind: FieldKind,
-    /// The model takes the value when the focus leaves, or for a toggle or a choice in Qt, by the
-    /// signal that only a person causes. Otherwise it takes each change.
+    /// Whether the model takes the value only when the focus leaves or, for a Qt toggle or choice,
+    /// on the signal that only user input emits. Otherwise it takes every change.
     commits_late: bool,
     rule: Rule,
     value: String,
@@ -85,7 +85,7 @@ impl Field {
         }
     }
 
-    pub(super) fn takes(&self, value: &str) -> bool {
+    pub(super) fn accepts(&self, value: &str) -> bool {
         match self.rule {
             Rule::None => true,
             Rule::Upper => value.to_uppercase() == value,
@@ -133,7 +133,7 @@ impl Scene {
         std::iter::repeat_with(random).find(|name| !self.records.contains(name)).unwrap()
     }
 
-    /// Changes it as an app might by itself.
+    /// Changes the scene, as an app might do on its own.
     pub(super) fn change(&mut self, rng: &mut Rng) {
         let (new, count) = (self.new_record(rng), self.records.len());
         match rng.u8(..7) {

@@ -1,4 +1,5 @@
-//! A fixture that shows scenes, and the line to it that bypasses the accessibility tree.
+//! Runs a fixture that shows scenes, and controls it over a socket that bypasses the accessibility
+//! tree.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -6,24 +7,25 @@ use std::net::{TcpListener, TcpStream};
 use serde_json::{Value, json};
 
 use super::scene::{Kind, Scene};
-use crate::{App, Desk, Mcp, PATIENCE, Toolkit, eventually};
+use crate::{App, Desk, Mcp, Toolkit, WAIT_TIMEOUT, eventually};
 
 pub(super) struct Stage {
     pub(super) mcp: Mcp,
-    /// It waits for each scene, so that `mcp` is shown nothing of a change.
+    /// A second server that waits for each scene, so that `mcp` learns nothing about a change in
+    /// advance.
     watcher: Mcp,
     listener: TcpListener,
-    /// The app's open request, whose response is its next command.
+    /// The app's pending request. Our response to it is the app's next command.
     request: TcpStream,
     round: usize,
     app: App,
     _desk: Desk,
 }
 
-/// The app's next request, and its body.
+/// Waits for the app's next request, and returns its stream and body.
 fn accept(listener: &TcpListener) -> (TcpStream, Value) {
     let (stream, _) = eventually("the app's answer", || listener.accept().ok());
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
     let mut reader = BufReader::new(stream);
     let headers = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
     let length =
@@ -39,14 +41,14 @@ impl Stage {
         listener.set_nonblocking(true).unwrap();
         let port = listener.local_addr().unwrap().port().to_string();
         let app = match toolkit {
-            Toolkit::Chromium => desk.browser(&format!("generated.html#{port}"), true),
+            Toolkit::Chromium => desk.browser(&format!("generated.html#{port}")),
             _ => desk.python("generated.py", &[&format!("{toolkit:?}").to_lowercase(), &port]),
         };
         let (mcp, watcher) = (desk.mcp_on(&app, "'Ready'"), desk.mcp());
         Self { mcp, watcher, request: accept(&listener).0, listener, round: 0, app, _desk: desk }
     }
 
-    /// Returns the app's model, and its log since the last command.
+    /// Sends a command, and returns the app's model and its log since the last command.
     pub(super) fn command(&mut self, command: &Value) -> Value {
         let body = command.to_string();
         let head = "HTTP/1.1 200 OK\r\nAccess-Control-Allow-Origin: *\r\nConnection: close";
@@ -61,12 +63,12 @@ impl Stage {
         self.command(&json!({}))
     }
 
-    /// Returns once the app describes the scene.
+    /// Shows the scene, and waits until it is in the accessibility tree.
     pub(super) fn show(&mut self, scene: &Scene, rebuild: bool) {
         self.round += 1;
         let title = format!("#{}", self.round);
         self.command(&json!({"show": scene.to_json(&title, rebuild)}));
-        let wait = |target: &str, until: &str| json!({"target": target, "until": until, "window": self.app.window(), "timeout_ms": PATIENCE.as_millis() as u64});
+        let wait = |target: &str, until: &str| json!({"target": target, "until": until, "window": self.app.window(), "timeout_ms": WAIT_TIMEOUT.as_millis() as u64});
         self.watcher.call("wait", wait(&format!("'{title}'"), "present")).starts("present");
         let until = if scene.kind == Kind::Dialog { "present" } else { "gone" };
         self.watcher.call("wait", wait("dialog 'Question'", until)).starts(until);

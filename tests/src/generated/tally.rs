@@ -2,19 +2,21 @@
 pub struct Tally {
     pub actions: usize,
     pub verified: usize,
-    /// `verified` or `changed`, where the app's model lacks the value or its log the click.
+    /// Replies of `verified` or `changed` for which the app's model lacks the value, or its log
+    /// lacks the click.
     pub false_successes: usize,
-    /// Another record or control was hit, and the reply did not say that it may have been.
+    /// Actions that hit another record or control, without the reply warning that they may have.
     pub wrong_targets: usize,
-    /// Those after a change to the app, and how many of them failed.
+    /// The number of actions that followed a change to the app, and how many of them failed.
     pub after_change: usize,
     pub refused_after_change: usize,
-    /// Those that an app which had not changed should take, and how many failed or said `unchanged`.
+    /// The number of valid actions on an unchanged app, and how many of them failed or replied
+    /// `unchanged`.
     pub on_unchanged: usize,
     pub refused_unchanged: usize,
-    /// A description of each that went wrong.
+    /// A description of each action that went wrong.
     pub faults: Vec<String>,
-    /// With the app's report after it. A fault may begin there.
+    /// The previous reply and the app's report after it, because a fault may have started there.
     pub(super) last_reply: String,
 }
 

@@ -1,4 +1,5 @@
-//! What a newcomer meets: client configurations, the skill, completions, the man page and colour.
+//! What a new user sees first: client configurations, the skill, completions, the man page and
+//! colour.
 
 use a11y_tests::{Desk, Mcp, Reply, binary};
 use serde_json::{Value, json};

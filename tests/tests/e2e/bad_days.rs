@@ -7,9 +7,9 @@ use a11y_tests::{App, Desk, Mcp, Toolkit, binary, eventually};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::{Form, stripped, tally};
+use crate::{Form, server_without_environment, tally};
 
-const SOON: Duration = Duration::from_secs(20);
+const MAX_REPLY_TIME: Duration = Duration::from_secs(20);
 
 #[test]
 fn an_app_that_is_killed_during_a_read_a_wait_or_an_action_is_said_to_have_exited() {
@@ -19,7 +19,7 @@ fn an_app_that_is_killed_during_a_read_a_wait_or_an_action_is_said_to_have_exite
         let reading = form.mcp.begin("tree", json!({}));
         form.mcp.request("ping", json!({}));
         form.app.signal(Signal::KILL);
-        assert!(form.mcp.finish(reading).has("error ").has("exited").took < SOON);
+        assert!(form.mcp.finish(reading).has("error ").has("exited").took < MAX_REPLY_TIME);
 
         let app = form.desk.form(toolkit);
         let mut mcp = form.desk.mcp_on(&app, "button 'Ask'");
@@ -28,8 +28,10 @@ fn an_app_that_is_killed_during_a_read_a_wait_or_an_action_is_said_to_have_exite
             .begin("type", json!({"text": "x".repeat(2000), "target": "'City'", "delay_ms": 50}));
         app.logs("city \"x\"");
         app.signal(Signal::KILL);
-        assert!(mcp.finish(waiting).starts("error ").has("exited").took < SOON);
-        assert!(mcp.finish(typing).starts("error ").has("of 2000 characters").took < SOON);
+        assert!(mcp.finish(waiting).starts("error ").has("exited").took < MAX_REPLY_TIME);
+        assert!(
+            mcp.finish(typing).starts("error ").has("of 2000 characters").took < MAX_REPLY_TIME
+        );
         mcp.call("apps", json!({})).lacks("contacts");
     }
 }
@@ -55,8 +57,8 @@ fn the_accessibility_bus_may_restart() {
     let waiting = form.mcp.begin("wait", json!({"target": "link", "timeout_ms": 600_000}));
     kill_process(Pid::from_raw(launcher).unwrap(), Signal::TERM).unwrap();
     let ended = form.mcp.finish(waiting);
-    assert!(ended.starts("error ").lacks("internal").took < SOON);
-    // The new app may get the old one's name on the new bus.
+    assert!(ended.starts("error ").lacks("internal").took < MAX_REPLY_TIME);
+    // The new app may be given the old app's name on the new bus.
     let app = tally(&form.desk, &["later"]);
     form.mcp.click(&save).starts("error stale: ");
     form.mcp.call("click", json!({"target": "'A'", "window": "later"})).starts("changed: ");
@@ -66,18 +68,16 @@ fn the_accessibility_bus_may_restart() {
 #[test]
 fn the_x_server_may_restart() {
     let desk = Desk::start();
-    // Far above the numbers that other desktops take as they come free.
+    // Use a display number far above those that other desktops take as they become free.
     let number = 1000 + std::process::id() % 10_000;
     let display = format!(":{number}");
-    let on_it =
-        |command: &mut std::process::Command| App::start(command.env("DISPLAY", &display), false);
+    let on_it = |command: &mut std::process::Command| App::start(command.env("DISPLAY", &display));
     let start = || {
         let authority = desk.0.home().with_file_name("xauth");
         let server = App::start(
             desk.command("Xvfb")
                 .args([&display, "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-auth"])
                 .arg(authority),
-            false,
         );
         server.logs(&number.to_string());
         let manager = on_it(desk.command("openbox").args(["--startup", "echo ready"]));
@@ -106,11 +106,11 @@ fn the_x_server_may_restart() {
 
 #[test]
 fn with_no_environment_the_only_desktop_is_found_and_of_two_neither_is_guessed() {
-    let mut mcp = stripped(1);
+    let mut mcp = server_without_environment(1);
     mcp.call("wait", json!({"window": "app0", "until": "focused", "timeout_ms": 60_000}))
         .starts("focused");
     mcp.call("type", json!({"text": "found", "target": "textbox"})).starts("verified: ");
-    stripped(2)
+    server_without_environment(2)
         .call("apps", json!({}))
         .starts("error no_desktop: ")
         .has("DBUS_SESSION_BUS_ADDRESS")

@@ -1,4 +1,4 @@
-//! `verified` means that the app's model has the value, however the app takes it.
+//! `verified` must mean that the app's model has the value, however the app commits it.
 
 use a11y_tests::{App, Desk, Mcp, Toolkit};
 use serde_json::json;
@@ -11,13 +11,13 @@ for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: qt_gets_the_signals_of_a_person, qt_items_
 fn open(toolkit: Toolkit) -> (Mcp, App, Desk) {
     let desk = Desk::start();
     let app = match toolkit {
-        Toolkit::Chromium => desk.browser("web_committing.html", true),
+        Toolkit::Chromium => desk.browser("web_committing.html"),
         _ => desk.python("committing.py", &[&format!("{toolkit:?}").to_lowercase()]),
     };
     (desk.mcp_on(&app, "button 'Save'"), app, desk)
 }
 
-/// What the app has logged since it was last asked, up to a click on Save.
+/// Clicks Save, and returns everything the app has logged up to that click.
 fn saved(mcp: &mut Mcp, app: &App, memo: &str) -> Vec<String> {
     mcp.click("button 'Save'");
     app.logs(&format!("saved {memo}"))
@@ -87,7 +87,7 @@ fn qt_items_are_set_as_a_person_would(toolkit: Toolkit) {
     write("C1").starts("error unsupported: ").has("holds checkbox");
     write("A1").starts("verified: ");
     assert_eq!(app.logs("cell true"), ["cell true"]);
-    // Before Qt 6.8, an item does not say that it has a check box.
+    // Before Qt 6.8, an item does not report that it has a check box.
     let reply = mcp.set("option 'Wash'", true);
     if !reply.text.starts_with("verified: ") {
         reply.starts("changed: ").has("set it to checked");

@@ -1,4 +1,4 @@
-//! What needs confirmation, and asking the person.
+//! Actions that need confirmation, and how the user is asked.
 
 use a11y_tests::{Mcp, binary};
 use serde_json::json;
@@ -57,7 +57,7 @@ fn a_client_that_can_ask_the_person_does() {
     );
     for (action, form, start, log) in [
         ("accept", json!({"approve": true}), "changed: ", &ERASED[..]),
-        // So a client answers that accepts every form unseen.
+        // This is the answer of a client that accepts every form without showing it.
         ("accept", json!({}), "error confirmation_required: ", &[]),
         ("accept", json!({"approve": false}), "error denied: the answer was no", &[]),
         ("cancel", json!({}), "error denied: no answer came", &[]),
@@ -69,7 +69,7 @@ fn a_client_that_can_ask_the_person_does() {
             question["params"]["message"].as_str().unwrap().contains("\"Erase everything\""),
             "{question}"
         );
-        // No lease is held while the person thinks.
+        // No lease is held while the user decides.
         risky.logged_nothing();
         mcp.write(&json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": action, "content": form}}));
         mcp.finish(call).starts(start);
@@ -91,7 +91,7 @@ fn a_client_that_answers_unseen_need_not_be_asked() {
 #[test]
 fn a_stateless_client_is_handed_the_question_and_no_step_runs_twice() {
     let risky = Risky::open();
-    let mut mcp = Mcp::ungreeted(&mut risky.desk.command(binary("a11y-mcp")));
+    let mut mcp = Mcp::without_handshake(&mut risky.desk.command(binary("a11y-mcp")));
     let steps = json!([{"tool": "type", "text": "a", "target": "'Text'"}, {"tool": "click", "target": ERASE}]);
     let mut params = json!({"name": "run", "arguments": {"steps": steps, "window": "risky"}});
     let mut call = |params: &serde_json::Value| {

@@ -1,4 +1,4 @@
-//! The suite that every back end must pass, on AT-SPI.
+//! Runs the back-end conformance suite on AT-SPI.
 
 use a11y_tests::{App, Desk, Toolkit};
 use rustix::process::Signal;
@@ -24,13 +24,12 @@ impl a11y_conformance::Form for Fixture {
 }
 
 fn at_spi_conforms(toolkit: Toolkit) {
-    if !crate::is_inside_a_desktop(|_| ()) {
+    if !crate::rerun_inside_desktop(|_| ()) {
         return;
     }
     let (fixture, version) = Desk::form_fixture(toolkit);
     let app = App::start(
         std::process::Command::new("/usr/bin/python3").arg(Desk::fixture(fixture)).arg(version),
-        false,
     );
     app.logs("ready");
     a11y_conformance::check(&a11y_atspi::Atspi::default(), &Fixture(app));

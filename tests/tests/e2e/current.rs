@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use a11y_tests::{App, Desk, Mcp, eventually, office};
 use serde_json::json;
 
-fn holds(file: PathBuf, wanted: &str) {
+fn wait_for_contents(file: PathBuf, wanted: &str) {
     let has_it = || read_to_string(&file).ok().filter(|text| text.trim_end() == wanted);
     eventually(&format!("`{wanted}` in {}", file.display()), has_it);
 }
@@ -53,7 +53,7 @@ fn text_editor_writes_replaces_and_saves_as() {
     mcp.menu("Main Menu > Save As").lacks("error");
     let file = desk.0.home().join("pets.txt");
     mcp.call("choose_file", json!({"path": file, "timeout_ms": 60_000})).has("which closed");
-    holds(file, "one dog, 2 dogs, thrée");
+    wait_for_contents(file, "one dog, 2 dogs, thrée");
 }
 
 #[test]
@@ -74,13 +74,14 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
     mcp.set("textbox", "z.txt").starts("verified: ");
     mcp.click("button 'Rename'").starts("changed: ");
     wait_for(&mut mcp, "option[name^='z.txt']");
-    // Until it reloads, Files can list a new folder twice, and drop a drag of a file that it has just renamed.
+    // Until it reloads, Files can list a new folder twice, and ignore a drag of a file that it has
+    // just renamed.
     eventually("the new name", || folder.join("z.txt").exists().then_some(()));
     mcp.menu("Current Folder Menu > Reload").lacks("error");
     mcp.call("wait", json!({"until": "idle"})).lacks("error");
     mcp.call("drag", json!({"from": "option[name^='z.txt']", "to": "option[name^='Done']"}))
         .lacks("error");
-    holds(folder.join("Done/z.txt"), "a");
+    wait_for_contents(folder.join("Done/z.txt"), "a");
     assert!(folder.join("b.txt").exists() && !folder.join("a.txt").exists());
 }
 
@@ -90,7 +91,7 @@ fn dolphin_makes_a_folder_renames_and_moves() {
     let desk = Desk::start();
     let mut mcp = desk.mcp();
     let folder = open_on_files(&desk, &mut mcp, "dolphin");
-    // Each of these menus is made anew from actions that the others have too.
+    // Each context menu is rebuilt from actions that the other menus share.
     for _ in 0..2 {
         context_menu(&mut mcp, "option 'b.txt'", "")
             .has("\"Cut\"")
@@ -112,7 +113,7 @@ fn dolphin_makes_a_folder_renames_and_moves() {
     )
     .starts("verified: ");
     mcp.menu("Move Here").starts("changed: ");
-    holds(folder.join("Done/z.txt"), "a");
+    wait_for_contents(folder.join("Done/z.txt"), "a");
     assert!(!folder.join("a.txt").exists());
 }
 
@@ -203,10 +204,8 @@ fn the_pointer_reaches_a_small_button_inside_padding_and_a_grid_says_what_was_no
 #[ignore = "needs Debian 13 or later"]
 fn qt_quick_tells_the_app_of_every_change() {
     let desk = Desk::start();
-    let app = App::start(
-        desk.python_command("qt_quick.py", &[]).env("QT_QUICK_BACKEND", "software"),
-        false,
-    );
+    let app =
+        App::start(desk.python_command("qt_quick.py", &[]).env("QT_QUICK_BACKEND", "software"));
     let mut mcp = desk.mcp_on(&app, "button 'Ask'");
     mcp.tree().has("combobox \"Country\" = \"Chile\"").lacks("Unseen").lacks("hunter2");
     for (control, value, logged) in [
@@ -244,14 +243,14 @@ fn thunar_acts_on_the_named_file_after_a_rename() {
     let (mut mcp, folder) = (desk.mcp(), desk.0.home().join("job"));
     mcp.open("thunar", &[folder.to_str().unwrap()]).starts("changed: opened");
     mcp.menu("View > List View");
-    // The last of these stays in its place.
+    // The last rename leaves the file at the same position in the list.
     for (old, new, text) in [("a", "z", "a"), ("c", "y", "c"), ("z", "zz", "a")] {
         let cell = format!("cell '{old}.txt'");
         wait_for(&mut mcp, &cell);
         context_menu(&mut mcp, &format!("row:has({cell})"), "Rename").starts("changed: ");
         mcp.set("dialog textbox", format!("{new}.txt")).starts("verified: ");
         mcp.click("button 'Rename'");
-        holds(folder.join(format!("{new}.txt")), text);
+        wait_for_contents(folder.join(format!("{new}.txt")), text);
         wait_for(&mut mcp, &format!("cell '{new}.txt'"));
         mcp.tree().lacks(&format!("| {old}.txt")).has("| b.txt").has("| d.txt");
     }
@@ -274,7 +273,7 @@ fn impress_types_into_the_named_shape_and_a_question_is_found_by_its_name() {
         mcp.call("type", json!({"target": target, "text": text, "timeout_ms": 60_000}))
             .starts("changed: ");
     }
-    // Its title is "Save Document?".
+    // The dialog's window title is "Save Document?", which differs from its accessible name.
     mcp.call("window", json!({"action": "close", "expect": "dialog"})).has("dialog \"Warning\"");
     let save =
         json!({"window": "Warning", "target": "button 'Save'", "expect": "dialog 'Save as'"});

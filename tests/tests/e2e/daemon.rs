@@ -35,7 +35,7 @@ fn refs_pass_between_shells_and_each_caller_keeps_its_own_app_and_history() {
     desk.says("ann", &["save_flow", "ann.yaml"]).has("saved 1 step");
     desk.says("bob", &["save_flow", "bob.yaml"]).has("saved 3 steps");
 
-    // With no name, a caller is a terminal, which is a session.
+    // An unnamed caller is identified by its terminal session.
     let in_new_session = |script: &str| {
         Reply::of_command(
             desk.command("setsid").args(["-w", "sh", "-c", script]).arg(binary("a11y")),
@@ -83,7 +83,7 @@ fn a_frame_and_a_recording_last_from_one_command_to_the_next() {
     says(&["daemon", "stop"]).starts("the daemon has ended");
     ["film.gif", "cut.gif"]
         .iter()
-        .for_each(|name| _ = Picture::played(&painted.desk.0.home().join(name), false));
+        .for_each(|name| _ = Picture::first_frame(&painted.desk.0.home().join(name)));
     says(&["screenshot", "painted", "--path", "next.png"]).lacks(&format!("[{frame}]"));
     says(&click).starts("error frame_stale: ");
     assert_eq!(painted.log().iter().filter(|line| line.starts_with("press")).count(), 1);
@@ -139,7 +139,6 @@ fn a_frozen_daemon_is_sent_nothing_and_a_command_that_is_killed_stops_its_call()
     let typing = App::start(
         &mut desk
             .a11y("", &["type", &text, "--target", "textbox", "-w", "one", "--delay-ms", "50"]),
-        false,
     );
     assert_eq!(app.logs("line first"), ["line first"]);
     drop(typing);

@@ -48,7 +48,7 @@ fn open_follows_a_hand_over_and_close_leaves_a_question_open() {
         "[Default Applications]\ntext/plain=org.xfce.mousepad.desktop;\n",
     );
     mcp.open(&first, &[]).starts("changed: opened").has("= \"first\"").lacks("Contact");
-    // The second process only tells the first, which shows a tab in its old window.
+    // The second process only notifies the first, which opens a tab in its existing window.
     mcp.open("Mousepad", &[&desk.write("second.txt", "second")])
         .starts("changed: opened")
         .has("= \"second\"");
@@ -74,7 +74,7 @@ fn open_names_what_went_wrong() {
     mcp.open("~/missing.txt", &[]).starts("error not_found: there is no file");
     mcp.open("nosuchscheme:x", &[]).starts("error not_found: no installed app opens");
     mcp.open("ls", &["--no-such-flag"]).starts("error not_found: ").has("unrecognized option");
-    // A window that some other program opens meanwhile is not taken for its own.
+    // A window that another program opens in the meantime must not be attributed to this launch.
     let opening = mcp.begin("open", json!({"what": "true", "timeout_ms": 4000}));
     let _decoy = desk.form(Toolkit::Gtk3);
     mcp.finish(opening).starts("error timeout: ").has("no window that is certainly its own");

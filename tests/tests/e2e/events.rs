@@ -1,4 +1,4 @@
-//! `events`, its pushing over MCP, and `a11y watch`.
+//! `events`, its push notifications over MCP, and `a11y watch`.
 
 use a11y_tests::{App, Desk, Mcp, Toolkit, binary, eventually};
 use rustix::process::Signal;
@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{Form, on_every_toolkit, tally};
 
-/// Polls until an event has `last`, and returns all the replies.
+/// Polls until an event contains `last`, and returns all the replies.
 fn events_until(mcp: &mut Mcp, last: &str) -> String {
     let mut all = String::new();
     eventually(last, || {
@@ -22,7 +22,7 @@ fn events_until(mcp: &mut Mcp, last: &str) -> String {
 }
 
 #[track_caller]
-fn in_order(text: &str, parts: &[&str]) {
+fn assert_in_order(text: &str, parts: &[&str]) {
     parts.iter().fold(text, |rest, part| {
         rest.split_once(part)
             .unwrap_or_else(|| panic!("wanted `{part}` in its place in:\n{text}"))
@@ -47,7 +47,7 @@ fn what_another_process_does_is_told_in_order_and_no_password_is(toolkit: Toolki
     events += &events_until(&mut form.mcp, "+ dialog");
     other.click("button 'Cancel'");
     events += &events_until(&mut form.mcp, "- dialog");
-    let told = [
+    let expected = [
         "s state ~ checkbox \"Subscribe\" checked",
         "s focus ~ textbox \"Password\"",
         "s value ~ textbox \"City",
@@ -55,11 +55,11 @@ fn what_another_process_does_is_told_in_order_and_no_password_is(toolkit: Toolki
         "s window + dialog",
         "s window - dialog",
     ];
-    in_order(&events, &told);
+    assert_in_order(&events, &expected);
     assert!(!events.contains("hunter"), "{events}");
 
     form.app.signal(Signal::KILL);
-    in_order(&events_until(&mut form.mcp, "has exited"), &["s window - window"]);
+    assert_in_order(&events_until(&mut form.mcp, "has exited"), &["s window - window"]);
     form.mcp.call("events", json!({"action": "stop", "id": "s1"})).starts("stopped [s1]");
     form.mcp.call("events", json!({"action": "poll", "id": "s1"})).starts("error stale: ");
 }
@@ -70,11 +70,11 @@ fn changes_of_one_instant_keep_the_order_that_the_app_made_them_in() {
     let app = tally(&desk, &["one"]);
     let mut mcp = desk.mcp_on(&app, "'Quit'");
     mcp.call("events", json!({"action": "start", "kinds": ["name", "state"]}));
-    // Once this is told, it is listening.
+    // Once this click is reported, the watcher is known to be listening.
     desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
     events_until(&mut mcp, "click A");
     desk.says("", &["click", "'Backwards'", "-w", "one"]).starts("changed: ");
-    in_order(
+    assert_in_order(
         &events_until(&mut mcp, "click Backwards"),
         &["\"Late\"", "\"Done\" checked", "click Backwards"],
     );
@@ -103,7 +103,7 @@ fn the_desktops_windows_and_notifications_are_told() {
     let app = tally(&desk, &["one"]);
     events_until(&mut mcp, "+ window \"Tally of one\"");
     let _sender = desk.app("notify-send", &["-t", "0", "Backup done", "12 files"]);
-    in_order(&events_until(&mut mcp, "12 files"), &["s notification + ", "\"Backup done\""]);
+    assert_in_order(&events_until(&mut mcp, "12 files"), &["s notification + ", "\"Backup done\""]);
     drop(app);
     assert!(!events_until(&mut mcp, "- window \"Tally of one\"").contains("Backup"));
 }
@@ -112,7 +112,8 @@ fn the_desktops_windows_and_notifications_are_told() {
 fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
     let desk = Desk::start();
     let _app = tally(&desk, &["one"]);
-    let (mut new, mut old) = (Mcp::ungreeted(&mut desk.command(binary("a11y-mcp"))), desk.mcp());
+    let (mut new, mut old) =
+        (Mcp::without_handshake(&mut desk.command(binary("a11y-mcp"))), desk.mcp());
     let start = json!({"name": "events", "arguments": {"action": "start", "window": "one", "kinds": ["text"]}});
     let started = new.send_stateless("tools/call", start.clone(), json!({}));
     new.result_of(started);
@@ -147,11 +148,14 @@ fn watch_prints_them_as_they_come_until_the_app_exits() {
         let _app = tally(&desk, &["one"]);
         let script =
             format!(r#""$0" watch one --kinds name,window {flags} 2>&1; echo "status $?""#);
-        let watch = App::start(desk.command("sh").args(["-c", &script]).arg(binary("a11y")), false);
+        let watch = App::start(desk.command("sh").args(["-c", &script]).arg(binary("a11y")));
         watch.take_until("its start", |line| line.starts_with("watching [s1] app=one"));
         desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
         watch.take_until("the click", |line| line.contains("s name ~ text \"click A\""));
         desk.says("", &["click", "'Quit'", "-w", "one"]);
-        in_order(&watch.logs("status 0").concat(), &["s window - window", "the app has exited"]);
+        assert_in_order(
+            &watch.logs("status 0").concat(),
+            &["s window - window", "the app has exited"],
+        );
     }
 }

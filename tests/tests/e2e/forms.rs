@@ -1,4 +1,4 @@
-//! The contract, on the same form in each toolkit.
+//! The tools' contract, on the same form in each toolkit.
 
 use a11y_tests::{Desk, Toolkit};
 use serde_json::json;
@@ -151,10 +151,7 @@ fn the_pointer_hits_its_target_at_double_scale() {
     let desk = Desk::start();
     for (fixture, version) in [("gtk_form.py", "3"), ("gtk_form.py", "4"), ("qt_form.py", "6")] {
         let mut command = desk.python_command(fixture, &[version]);
-        let app = a11y_tests::App::start(
-            command.env("GDK_SCALE", "2").env("QT_SCALE_FACTOR", "2"),
-            false,
-        );
+        let app = a11y_tests::App::start(command.env("GDK_SCALE", "2").env("QT_SCALE_FACTOR", "2"));
         let mut mcp = desk.mcp_on(&app, "button 'Ask'");
         mcp.call("click", json!({"target": "'Medium'", "button": "left"})).starts("changed: ");
         assert_eq!(app.logs(r#"size "Medium""#).len(), 2);

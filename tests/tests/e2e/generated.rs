@@ -1,4 +1,4 @@
-//! A short batch of what `cargo xtask truth` runs at length.
+//! A short run of the checks that `cargo xtask truth` runs at length.
 
 use a11y_tests::Toolkit;
 use a11y_tests::generated::{self, Queue};
@@ -23,6 +23,9 @@ fn a_row_of_a_moving_queue_is_hit_by_its_identity() {
 fn a_click_that_may_have_hit_a_refilled_card_says_so() {
     for toolkit in [Toolkit::Qt6, Toolkit::Chromium] {
         let tally = Queue::Cards(toolkit, 8).click(700, 8);
-        assert!(tally.unreported.is_empty() && tally.hits + tally.doubted > 0, "{tally:#?}");
+        assert!(
+            tally.unreported.is_empty() && tally.hits + tally.hits_reported_as_errors > 0,
+            "{tally:#?}"
+        );
     }
 }

@@ -62,7 +62,7 @@ pub(crate) fn clipboard(desk: &Desk, format: &str) -> Vec<u8> {
 
 fn a_paste_puts_the_clipboard_back_and_carries_no_password(toolkit: Toolkit) {
     let mut form = Form::open(toolkit);
-    // Too large for one transfer, and not text.
+    // The contents are too large for one transfer, and are not text.
     let picture = "\u{89}PNG".repeat(400_000);
     let file = form.desk.write("picture", &picture);
     let _holder =

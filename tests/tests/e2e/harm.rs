@@ -1,4 +1,4 @@
-//! Never the wrong window, never a hang, and never an app left frozen.
+//! a11y must never act on the wrong window, hang, or leave an app frozen.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -39,7 +39,8 @@ fn gtk3_gets_no_new_connection_for_each_action_unless_a_dialog_holds_the_last() 
         form.mcp.set("'City'", city).starts("verified: ");
         made.extend(sockets().difference(&before).cloned());
     }
-    // An app whose handler has yet to return is given another.
+    // A few new connections are allowed, because an app whose handler has not returned yet is given
+    // another.
     assert!((1..5).contains(&made.len()), "{made:?}");
 
     for _ in 0..3 {
@@ -116,13 +117,13 @@ fn typing_stops_when_another_window_takes_the_focus() {
     let reply = form.mcp.finish(typing);
     reply.starts("error occluded: ").has("of 2000 characters were sent");
     form.desk.mcp_on(&decoy, "window").call("key", json!({"keys": "z"}));
-    reply.admits_strays(decoy.logs("key z").len() - 1);
+    reply.accounts_for_stray_keys(decoy.logs("key z").len() - 1);
 }
 
 #[test]
 fn a_window_with_no_tree_says_so_and_still_takes_keys() {
     let desk = Desk::start();
-    let app = App::start(desk.python_command("decoy.py", &[]).env("NO_AT_BRIDGE", "1"), false);
+    let app = App::start(desk.python_command("decoy.py", &[]).env("NO_AT_BRIDGE", "1"));
     let mut mcp = desk.mcp_on(&app, "window");
     mcp.call("apps", json!({})).has("app decoy").has("no accessibility tree");
     mcp.tree().has("not read: no accessibility tree");
@@ -140,7 +141,7 @@ fn of_two_like_apps_neither_is_guessed() {
     form.mcp
         .call("click", json!({"target": "'Save'", "window": "contacts"}))
         .starts("error ambiguous: ");
-    // The twin is in front, and this caller's app is the other.
+    // The second instance is in front, but this caller's current app is the first.
     form.mcp.call("type", json!({"text": "1", "target": "'Code'"})).starts("verified: ");
     assert_eq!(form.log(), ["code \"1\""]);
     on_twin.click("'Nothing'");

@@ -54,14 +54,14 @@ fn commands_work_in_a_container_whose_session_and_process_group_began_outside_it
     "#;
     let own_displays = r#"mkdir -p /tmp/.X11-unix && mount -n -t tmpfs tmpfs /tmp/.X11-unix &&
         "$0" headless -- sh -c "$1" "$0""#;
-    let mut command = crate::contained();
+    let mut command = crate::in_container();
     Reply::of_command(command.args(["sh", "-c", own_displays]).arg(binary("a11y")).arg(script))
         .has("Milk");
 }
 
 #[test]
 fn it_leaves_nothing_even_when_it_is_killed() {
-    let running = App::start(&mut headless(r#"echo "$XDG_RUNTIME_DIR"; exec sleep 600"#), false);
+    let running = App::start(&mut headless(r#"echo "$XDG_RUNTIME_DIR"; exec sleep 600"#));
     let folder = running.take_until("its folder", |_| true).concat();
     assert!(anything_runs_in(&folder));
     running.signal(Signal::KILL);

@@ -5,9 +5,9 @@ use std::time::Duration;
 use a11y_tests::{Desk, Mcp, binary};
 use serde_json::json;
 
-const SOON: Duration = Duration::from_secs(30);
+const MAX_REPLY_TIME: Duration = Duration::from_secs(30);
 
-fn survives(fault: &str, most_mib: f64) {
+fn survives(fault: &str, max_mib: f64) {
     let desk = Desk::start();
     let (app, mut mcp) = (desk.python("hostile.py", &[fault]), desk.mcp());
     let id = mcp.call("events", json!({"action": "start", "window": "hostile"})).ref_after("");
@@ -24,13 +24,13 @@ fn survives(fault: &str, most_mib: f64) {
     app.logs("click");
     for reply in replies {
         assert!(
-            reply.lacks("internal").took < SOON && reply.text.len() < 25_000,
+            reply.lacks("internal").took < MAX_REPLY_TIME && reply.text.len() < 25_000,
             "{:?}, {} bytes",
             reply.took,
             reply.text.len()
         );
     }
-    assert!(mcp.memory("VmHWM:") < most_mib, "{} MiB", mcp.memory("VmHWM:"));
+    assert!(mcp.memory("VmHWM:") < max_mib, "{} MiB", mcp.memory("VmHWM:"));
 }
 
 #[test]
@@ -102,7 +102,8 @@ fn arguments_past_the_limits_are_refused_under_a_memory_cap() {
     for (tool, arguments) in calls {
         let reply = mcp.call(tool, arguments);
         assert!(
-            reply.starts("error invalid_argument: ").took < SOON && reply.text.len() < 5000,
+            reply.starts("error invalid_argument: ").took < MAX_REPLY_TIME
+                && reply.text.len() < 5000,
             "{tool}"
         );
     }

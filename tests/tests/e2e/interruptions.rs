@@ -1,4 +1,5 @@
-//! However a call is cut short, nothing stays pressed, and the keymap and the clipboard are put back.
+//! However a call is interrupted, no key or button stays pressed, and the keymap and the clipboard
+//! are restored.
 
 use a11y_tests::{Desk, Mcp, eventually};
 use rustix::process::Signal;
@@ -14,7 +15,7 @@ fn is_button_down(desk: &Desk) -> bool {
     x.query_pointer(root).unwrap().reply().unwrap().mask.contains(KeyButMask::BUTTON1)
 }
 
-fn each_is_undone(interrupt: fn(&mut Mcp, u64)) {
+fn assert_each_call_is_undone(interrupt: fn(&mut Mcp, u64)) {
     let mut painted = Painted::open(&["tree"], 1);
     set_layout(&painted.desk, "us", Group::M1, true);
     painted.desk.says("", &["clipboard", "mine"]).starts("verified: ");
@@ -58,7 +59,7 @@ fn each_is_undone(interrupt: fn(&mut Mcp, u64)) {
 
 #[test]
 fn by_sigterm() {
-    each_is_undone(|mcp, _| {
+    assert_each_call_is_undone(|mcp, _| {
         mcp.signal(Signal::TERM);
         assert!(mcp.exit_status().success());
     });
@@ -66,10 +67,12 @@ fn by_sigterm() {
 
 #[test]
 fn by_cancellation() {
-    each_is_undone(|mcp, id| mcp.notify("notifications/cancelled", json!({"requestId": id})));
+    assert_each_call_is_undone(|mcp, id| {
+        mcp.notify("notifications/cancelled", json!({"requestId": id}))
+    });
 }
 
 #[test]
 fn by_a_closed_stdin() {
-    each_is_undone(|mcp, _| assert!(mcp.close().success()));
+    assert_each_call_is_undone(|mcp, _| assert!(mcp.close().success()));
 }

@@ -1,10 +1,10 @@
-//! Whole jobs, each within its number of calls, and then again as a saved flow.
+//! Runs each complete job within a limit on its calls, and then again as a saved flow.
 
 use a11y_tests::{Browser, Cost, Job, Toolkit};
 
 use crate::{for_each, on_gtk_and_qt};
 
-fn within(calls: usize, job: Job) -> Cost {
+fn run_within_calls(calls: usize, job: Job) -> Cost {
     let (cost, flow) = job.record();
     assert!(cost.calls <= calls, "{cost:?}");
     job.replay(&flow, 0);
@@ -13,34 +13,34 @@ fn within(calls: usize, job: Job) -> Cost {
 
 #[test]
 fn mousepad_saves_over_a_file() {
-    within(5, Job::Mousepad);
+    run_within_calls(5, Job::Mousepad);
 }
 
 #[test]
 fn calc_takes_an_invoice() {
-    within(6, Job::CalcInvoice);
+    run_within_calls(6, Job::CalcInvoice);
 }
 
 #[test]
 fn calc_changes_a_cell_near_row_10000() {
-    within(5, Job::CalcLastRows);
+    run_within_calls(5, Job::CalcLastRows);
 }
 
 #[test]
 fn writer_makes_a_sentence_bold() {
-    within(6, Job::WriterBold);
+    run_within_calls(6, Job::WriterBold);
 }
 
 for_each!(Browser [chromium Chromium, firefox Firefox, webkit WebKit]: a_form_is_submitted);
 
 fn a_form_is_submitted(browser: Browser) {
-    assert!(within(3, Job::WebForm(browser)).bytes <= 20_000);
+    assert!(run_within_calls(3, Job::WebForm(browser)).bytes <= 20_000);
 }
 
 on_gtk_and_qt!(row_43210_is_selected);
 
 fn row_43210_is_selected(toolkit: Toolkit) {
-    within(4, Job::FarRow(toolkit));
+    run_within_calls(4, Job::FarRow(toolkit));
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! A large page is read again from its events. `A11Y_TEST_SEED` and `A11Y_TEST_STEPS` try other changes.
+//! A large page's cached tree is updated from its events. Set `A11Y_TEST_SEED` and
+//! `A11Y_TEST_STEPS` to try other changes.
 
 use std::time::Duration;
 
@@ -38,14 +39,14 @@ fn lines(tree: &Tree) -> Vec<String> {
     tree.ids().map(line).collect()
 }
 
-fn setting(name: &str, usual: usize) -> usize {
-    std::env::var(name).map_or(usual, |own| own.parse().unwrap())
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |own| own.parse().unwrap())
 }
 
 #[test]
 fn a_kept_tree_equals_a_fresh_one() {
     let page = format!("web_restless.html#{}", setting("A11Y_TEST_SEED", 1));
-    if crate::is_inside_a_desktop(|desk| desk.browser(&page, true)) {
+    if crate::rerun_inside_desktop(|desk| desk.browser(&page)) {
         compare_as_it_changes(setting("A11Y_TEST_STEPS", 50));
     }
 }
@@ -53,7 +54,7 @@ fn a_kept_tree_equals_a_fresh_one() {
 #[test]
 fn so_does_that_of_a_page_with_no_rows_that_was_opened_later() {
     let page = format!("web_restless.html?plain#{}", setting("A11Y_TEST_SEED", 2));
-    if crate::is_inside_a_desktop(|desk| desk.browser_later(&page)) {
+    if crate::rerun_inside_desktop(|desk| desk.browser_by_navigation(&page)) {
         compare_as_it_changes(setting("A11Y_TEST_STEPS", 12));
     }
 }
@@ -61,32 +62,33 @@ fn so_does_that_of_a_page_with_no_rows_that_was_opened_later() {
 #[test]
 fn and_that_of_a_short_one_that_was_opened_later() {
     let page = format!("web_restless.html?short#{}", setting("A11Y_TEST_SEED", 3));
-    if crate::is_inside_a_desktop(|desk| desk.browser_later(&page)) {
+    if crate::rerun_inside_desktop(|desk| desk.browser_by_navigation(&page)) {
         compare_as_it_changes(setting("A11Y_TEST_STEPS", 30));
     }
 }
 
 fn compare_as_it_changes(steps: usize) {
-    let keeper = Atspi::default();
+    let caching = Atspi::default();
     let named = |tree: &Tree, name: &str| tree.ids().find(|&id| tree[id].name == name);
     let mut reused = 0;
     for step in 0..=steps {
-        let (kept, fresh) = eventually("the page to rest", || {
+        let (cached, fresh) = eventually("the page to rest", || {
             let before = read(&Atspi::default())
                 .filter(|tree| named(tree, &format!("Step {step}")).is_some())?;
-            let (kept, fresh) = (read(&keeper)?, lines(&before));
-            (lines(&read(&Atspi::default())?) == fresh).then_some((kept, fresh))
+            let (cached, fresh) = (read(&caching)?, lines(&before));
+            (lines(&read(&Atspi::default())?) == fresh).then_some((cached, fresh))
         });
-        let first = lines(&kept).into_iter().zip(&fresh).find(|(kept, fresh)| kept != *fresh);
-        let did = &kept[kept.ids().find(|&id| kept[id].name.starts_with("Did ")).unwrap()].name;
+        let first = lines(&cached).into_iter().zip(&fresh).find(|(cached, fresh)| cached != *fresh);
+        let did =
+            &cached[cached.ids().find(|&id| cached[id].name.starts_with("Did ")).unwrap()].name;
         assert!(
-            first.is_none() && kept.ids().len() == fresh.len(),
+            first.is_none() && cached.ids().len() == fresh.len(),
             "step {step}. {did}. Kept, then fresh: {first:#?}"
         );
-        let remembered = kept.ids().filter(|&id| kept[id].has(Traits::CACHED));
-        reused += usize::from(remembered.count() > fresh.len() / 2);
-        _ = keeper
-            .perform(&kept[named(&kept, "Next").unwrap()], &Action::Activate, &deadline())
+        let from_cache = cached.ids().filter(|&id| cached[id].has(Traits::CACHED));
+        reused += usize::from(from_cache.count() > fresh.len() / 2);
+        _ = caching
+            .perform(&cached[named(&cached, "Next").unwrap()], &Action::Activate, &deadline())
             .unwrap();
     }
     assert!(reused > steps / 2, "only {reused} of {steps} reads began from the last");
@@ -95,7 +97,7 @@ fn compare_as_it_changes(steps: usize) {
 #[test]
 fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
     let desk = Desk::start();
-    let app = desk.browser("web_restless.html#7", true);
+    let app = desk.browser("web_restless.html#7");
     let mut mcp = desk.mcp_on(&app, "button 'Pay 300'");
     mcp.click("button 'Next'").starts("changed: ").has("\"Step 1\"");
     app.take_until("the change", |line| line.starts_with("did "));
@@ -109,7 +111,7 @@ fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
 #[test]
 fn a_reply_has_a_far_row_as_it_is_though_its_change_was_not_reported() {
     let desk = Desk::start();
-    let app = desk.browser("web_far_rows.html", true);
+    let app = desk.browser("web_far_rows.html");
     let mut mcp = desk.mcp_on(&app, "cell 'To 600'");
     mcp.read("table", "300").has("| From 300 | To 300 |");
     mcp.click("button 'Swap'").has("Did swap");

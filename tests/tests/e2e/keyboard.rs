@@ -10,10 +10,10 @@ use crate::{Form, on_every_toolkit};
 
 on_every_toolkit!(any_text_arrives_exactly_on_any_layout, chords_and_the_caret);
 
-/// More characters off each layout than there are spare keys.
+/// For each layout, this text has more missing characters than there are spare keys.
 const TEXT: &str = "Zy@{|}~^` äÖß€é Привет, ЁЖ! αβΓ 日本語のテキストです。😀 e\u{301}";
 
-/// The keymap, whether Caps Lock is on, and whether any key is down.
+/// Returns the keymap, whether Caps Lock is on, and whether any key is down.
 pub(crate) fn keyboard(desk: &Desk) -> (Vec<u32>, bool, bool) {
     let (x, _) = desk.0.connect().unwrap();
     x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
@@ -60,7 +60,7 @@ fn chords_and_the_caret(toolkit: Toolkit) {
     let mut form = Form::open(toolkit);
     let mut call = |tool, arguments| form.mcp.call(tool, arguments);
     call("type", json!({"text": "one\ntwo", "target": "textbox 'Notes'"})).starts("verified: ");
-    // Taking the focus must not cost a field its text.
+    // Focusing a field must not cause its text to be replaced.
     call("type", json!({"text": "er", "target": "textbox 'Full name'"})).starts("verified: ");
     call("key", json!({"keys": "Home Shift+Right"}))
         .starts("changed: ")

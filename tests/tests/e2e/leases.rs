@@ -11,24 +11,27 @@ use crate::daemon::daemon;
 use crate::tally;
 
 const APPS: [&str; 2] = ["one", "two"];
-const EACH: usize = 125;
+const ACTIONS_PER_CALLER: usize = 125;
 
-/// What one caller's action is to put in the app's log. Every fourth is typed, with real keys.
-fn logged(caller: char, turn: usize) -> String {
-    // A change in digits alone would be watched for a second, in case it is a clock.
-    let word: String = turn.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
-    if turn.is_multiple_of(4) {
+/// The line that a caller's action should add to the app's log. Every fourth action types with real
+/// keys.
+fn logged(caller: char, index: usize) -> String {
+    // Use letters, because a change in digits alone would be watched for a second in case it is a
+    // clock.
+    let word: String = index.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
+    if index.is_multiple_of(4) {
         format!("line {caller}{word}{caller}")
     } else {
         format!("click {caller}")
     }
 }
 
-/// The replies to one caller's actions. Two callers have no part in the daemon.
+/// Performs one caller's actions, and returns the replies. Two of the callers do not use the
+/// daemon.
 fn act(desk: &Desk, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
     let mut mcp = (caller == 'G').then(|| desk.mcp());
-    let once = |turn| {
-        let (tool, mut arguments) = match logged(caller, turn).strip_prefix("line ") {
+    let once = |index| {
+        let (tool, mut arguments) = match logged(caller, index).strip_prefix("line ") {
             Some(word) => ("type", json!({"text": format!("{word}\n"), "target": "textbox"})),
             None => ("click", json!({"target": format!("button '{caller}'")})),
         };
@@ -41,7 +44,7 @@ fn act(desk: &Desk, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
         done.fetch_add(1, Ordering::Relaxed);
         reply
     };
-    (0..EACH).map(once).collect()
+    (0..ACTIONS_PER_CALLER).map(once).collect()
 }
 
 #[test]
@@ -72,20 +75,21 @@ fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the
     }
     let mut in_doubt = 0;
     for (&(caller, _), replies) in callers.iter().zip(replies) {
-        let failed: Vec<_> = (0..EACH).filter(|&turn| replies[turn].is_error).collect();
-        failed.iter().for_each(|&turn| {
-            _ = replies[turn].starts("error in_doubt: the daemon ended during the call")
+        let failed: Vec<_> =
+            (0..ACTIONS_PER_CALLER).filter(|&index| replies[index].is_error).collect();
+        failed.iter().for_each(|&index| {
+            _ = replies[index].starts("error in_doubt: the daemon ended during the call")
         });
         assert!(failed.len() <= usize::from(caller < 'G'), "{caller}: {failed:?}");
         in_doubt += failed.len();
         let wanted = |skipped: Option<&usize>| -> Vec<_> {
-            (0..EACH)
-                .filter(|turn| Some(turn) != skipped)
-                .map(|turn| logged(caller, turn))
+            (0..ACTIONS_PER_CALLER)
+                .filter(|index| Some(index) != skipped)
+                .map(|index| logged(caller, index))
                 .collect()
         };
-        // The kill may have left the start of a word in the field, for the next line to begin with.
-        let is_as = |wanted: Vec<String>| {
+        // The kill may have left a partial word in the field, which then prefixes the next line.
+        let log_matches = |wanted: Vec<String>| {
             let log = &logs[&caller];
             let differing: Vec<_> =
                 log.iter().zip(&wanted).filter(|(line, wanted)| line != wanted).collect();
@@ -94,15 +98,16 @@ fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the
                 && differing.iter().all(|(line, wanted)| line.ends_with(&wanted["line ".len()..]))
         };
         assert!(
-            is_as(wanted(None)) || is_as(wanted(failed.first())),
+            log_matches(wanted(None)) || log_matches(wanted(failed.first())),
             "{caller}: {:?}",
             logs[&caller]
         );
-        // Had another acted meanwhile, the app would have shown that instead.
-        for (turn, reply) in
+        // If another caller had acted in the meantime, the app would have shown that action
+        // instead.
+        for (index, reply) in
             replies.iter().enumerate().filter(|(_, reply)| reply.text.contains("~ text "))
         {
-            reply.has(&format!("{}\" ", logged(caller, turn).split_once(' ').unwrap().1));
+            reply.has(&format!("{}\" ", logged(caller, index).split_once(' ').unwrap().1));
         }
     }
     assert!(in_doubt > 0, "the daemon was killed between calls");
@@ -112,9 +117,9 @@ fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the
 fn the_second_caller_gets_leased_until_the_holder_dies() {
     let desk = Desk::start();
     let [one, two] = APPS.map(|name| tally(&desk, &[name]));
-    // The app stays leased while `expect` is waited for, and the keyboard while keys are sent.
+    // The app stays leased while the call waits for `expect`, and the keyboard while it sends keys.
     let hold = |arguments: &[&str]| {
-        App::start(desk.a11y("", arguments).args(["-w", "one", "--no-daemon"]), false)
+        App::start(desk.a11y("", arguments).args(["-w", "one", "--no-daemon"]))
     };
     let holder = hold(&["click", "'A'", "--expect", "'Never'", "--timeout-ms", "600000"]);
     one.logs("click A");

@@ -1,4 +1,5 @@
-//! The built binaries against real toolkits. The witness is each app's own log or saved file.
+//! Tests the built binaries against real toolkits. Results are verified against each app's own log
+//! or saved file.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
@@ -45,7 +46,7 @@ mod tables;
 mod wayland;
 mod web;
 
-/// Makes a test of each function for each variant of an enum.
+/// Generates a test for each function and each listed variant of an enum.
 #[macro_export]
 macro_rules! for_each {
     ($kind:ident $variants:tt: $($test:ident),*) => {$(
@@ -75,7 +76,7 @@ macro_rules! on_gtk_and_qt {
 use a11y_tests::{App, Desk, Mcp, Toolkit};
 use serde_json::json;
 
-/// The contact form on a desktop of its own, and a server that has it as its current app.
+/// The contact form on its own desktop, and a server that has it as its current app.
 struct Form {
     mcp: Mcp,
     app: App,
@@ -89,7 +90,8 @@ impl Form {
         Self { mcp: desk.mcp_on(&app, "button 'Ask'"), app, desk }
     }
 
-    /// All that the app has logged since it was last asked. A click that it logs marks the end.
+    /// Returns everything the app has logged since the last call. It clicks a no-op button, whose
+    /// log line marks the end.
     fn log(&mut self) -> Vec<String> {
         self.mcp.click("button 'Nothing'");
         let mut lines = self.app.logs("click \"Nothing\"");
@@ -103,21 +105,22 @@ impl Form {
     }
 }
 
-/// The app with menus and a table on a desktop of its own, and a server that has it as its current app.
+/// Starts the app with menus and a table on its own desktop, and a server that has it as its
+/// current app.
 fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, Desk) {
     let desk = Desk::start();
     let app = desk.work(toolkit, rows);
     (desk.mcp_on(&app, "button 'Card'"), app, desk)
 }
 
-/// The app that logs lines and clicks, once it can be read.
+/// Starts the app that logs typed lines and clicks, and waits until it can be read.
 fn tally(desk: &Desk, arguments: &[&str]) -> App {
     let app = desk.python("tally.py", arguments);
     desk.mcp_on(&app, "button 'Quit'");
     app
 }
 
-/// The app with destructive controls on a desktop of its own.
+/// The app with destructive controls, on its own desktop.
 struct Risky {
     app: App,
     desk: Desk,
@@ -131,14 +134,15 @@ impl Risky {
         Self { app, desk }
     }
 
-    /// A server with these flags, that has it as its current app.
+    /// Starts a server with these flags, and makes this app its current app.
     fn serve(&self, flags: &[&str]) -> Mcp {
         let mut mcp = self.desk.mcp_with(flags);
         mcp.call("tree", json!({"window": "risky"}));
         mcp
     }
 
-    /// All that the app has logged since it was last asked. A click that it logs marks the end.
+    /// Returns everything the app has logged since the last call. It clicks a harmless button,
+    /// whose log line marks the end.
     fn log(&self) -> Vec<String> {
         let flags = ["--yield-ms", "0", "--no-daemon", "--config", "/dev/null"];
         self.desk.says("", &[&["click", "'Keep'", "-w", &self.app.window()][..], &flags].concat());
@@ -153,17 +157,19 @@ impl Risky {
     }
 }
 
-/// Runs its arguments as a container does, with no other process or network in sight.
-fn contained() -> std::process::Command {
+/// Creates a command that runs its arguments as a container would, isolated from other processes
+/// and the network.
+fn in_container() -> std::process::Command {
     let mut command = std::process::Command::new("unshare");
     command.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
     command.args(["--pid", "--fork", "--kill-child", "--mount-proc", "--net"]);
     command
 }
 
-/// A server with no environment, in namespaces that have so many desktops and no other.
-fn stripped(desktops: usize) -> Mcp {
-    let mut command = contained();
+/// Starts a server with an empty environment, in namespaces that contain exactly `desktops`
+/// desktops.
+fn server_without_environment(desktops: usize) -> Mcp {
+    let mut command = in_container();
     command
         .arg("/usr/bin/python3")
         .arg(Desk::fixture("desktops.py"))
@@ -172,14 +178,15 @@ fn stripped(desktops: usize) -> Mcp {
     Mcp::start(command.env_clear().env("PATH", "/usr/bin:/bin"))
 }
 
-/// The canvas of painted words on a desktop of its own, and a server that has it as its current app.
+/// The canvas of painted words on its own desktop, and a server that has it as its current app.
 struct Painted {
     mcp: Mcp,
     app: App,
     desk: Desk,
 }
 
-/// Of the square in its top left corner, and of the one in the bottom right before and after "Paint".
+/// The colour of the canvas's top left square, and of its bottom right square before and after
+/// "Paint" is clicked.
 const RED: [u8; 3] = [255, 0, 0];
 const GREEN: [u8; 3] = [0, 255, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
@@ -188,7 +195,7 @@ impl Painted {
     fn open(arguments: &[&str], scale: usize) -> Self {
         let desk = Desk::start();
         let mut command = desk.python_command("painted.py", arguments);
-        let app = App::start(command.env("GDK_SCALE", scale.to_string()), false);
+        let app = App::start(command.env("GDK_SCALE", scale.to_string()));
         app.logs("ready");
         let mut painted = Self { mcp: desk.mcp_on(&app, "window"), app, desk };
         a11y_tests::eventually("it to be drawn", || painted.desk.screen().find(GREEN));
@@ -196,7 +203,7 @@ impl Painted {
         painted
     }
 
-    /// Another server, with these flags, in place of the first.
+    /// Replaces the server with a new one that has these flags.
     fn serve_with(&mut self, flags: &[&str]) {
         self.mcp = self.desk.mcp_with(flags);
         self.mcp.call("wait", json!({"window": self.app.window()})).starts("present");
@@ -210,7 +217,8 @@ impl Painted {
         self.mcp.call("click", json!({"frame": frame, "x": x, "y": y}))
     }
 
-    /// All that the app has logged since it was last asked. A key that it logs marks the end.
+    /// Returns everything the app has logged since the last call. It presses a key, whose log line
+    /// marks the end.
     fn log(&mut self) -> Vec<String> {
         self.mcp.call("key", json!({"keys": "z", "window": self.app.window()}));
         let mut lines = self.app.logs("key z");
@@ -219,15 +227,15 @@ impl Painted {
     }
 }
 
-/// A back end goes by the environment, so a test of one starts itself again inside a desktop, once `stage`
-/// has set that up. True in that copy.
-fn is_inside_a_desktop<T>(stage: impl FnOnce(&Desk) -> T) -> bool {
+/// Runs the current test again inside a desktop that `set_up` has prepared, because a back end
+/// finds its desktop through the environment. Returns true in that inner run.
+fn rerun_inside_desktop<T>(set_up: impl FnOnce(&Desk) -> T) -> bool {
     const INSIDE: &str = "A11Y_TEST_INSIDE";
     if std::env::var_os(INSIDE).is_some() {
         return true;
     }
     let (desk, name) = (Desk::start(), std::thread::current().name().unwrap().to_owned());
-    let (_staged, mut inside) = (stage(&desk), desk.command(std::env::current_exe().unwrap()));
+    let (_guard, mut inside) = (set_up(&desk), desk.command(std::env::current_exe().unwrap()));
     let output = inside.args(["--exact", &name]).env(INSIDE, "1").output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout);
     assert!(said.contains("ok. 1 passed"), "{said}");

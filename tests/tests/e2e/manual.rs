@@ -1,4 +1,4 @@
-//! The manual's examples, run as they are written. A reply must have the lines that the page shows.
+//! Runs the manual's examples as written. A reply must contain the lines that the page shows.
 
 use std::process::Command;
 
@@ -10,7 +10,7 @@ fn page(name: &str) -> String {
     std::fs::read_to_string(root().join(name)).unwrap()
 }
 
-/// The block of `name` that holds `part`.
+/// Returns the code block in the page `name` that contains `part`.
 fn block(name: &str, part: &str) -> String {
     let page = page(name);
     let found = page.split("```").skip(1).step_by(2).find(|block| block.contains(part));
@@ -28,31 +28,31 @@ fn bash(desk: &Desk, line: &str) -> Command {
     command
 }
 
-/// Without what differs from one run to the next.
-fn lasting(text: &str) -> String {
-    let passing =
+/// Removes the parts that differ from one run to the next.
+fn without_volatile_parts(text: &str) -> String {
+    let volatile =
         Regex::new(r#" \[[ews]\d+\]| pid=\d+| at=[-,\d]+| focused|"/[^"]*/|(?m)^[.\d]+s "#)
             .unwrap();
-    passing.replace_all(text, "").into_owned()
+    volatile.replace_all(text, "").into_owned()
 }
 
 #[track_caller]
-fn shows(reply: &str, wanted: &[&str]) {
-    let reply = lasting(reply);
+fn assert_shows(reply: &str, wanted: &[&str]) {
+    let reply = without_volatile_parts(reply);
     let mut lines = reply.lines();
-    for line in wanted.iter().map(|line| lasting(line)) {
+    for line in wanted.iter().map(|line| without_volatile_parts(line)) {
         assert!(lines.any(|own| own == line), "wanted `{line}` in its place in:\n{reply}");
     }
 }
 
 /// Runs each command of a `console` block, or of an `sh` block, where each must succeed.
-fn follow(desk: &Desk, block: &str) {
+fn run_commands(desk: &Desk, block: &str) {
     let is_command = |line: &&str| line.starts_with("$ ") || line.starts_with("a11y ");
     let lines: Vec<_> = block.lines().collect();
     for step in lines.chunk_by(|_, next| !is_command(next)) {
         let reply = Reply::of_command(&mut bash(desk, step[0].trim_start_matches("$ ")));
         assert!(!reply.is_error || step.len() > 1, "{}: {}", step[0], reply.text);
-        shows(&reply.text, &step[1..]);
+        assert_shows(&reply.text, &step[1..]);
     }
 }
 
@@ -68,7 +68,7 @@ fn contacts() -> (App, Desk) {
 fn the_readme_and_the_daemons_page() {
     for (name, part) in [("README.md", "a11y tree"), ("docs/daemon.md", "a11y click")] {
         let (app, desk) = contacts();
-        follow(&desk, &block(name, part));
+        run_commands(&desk, &block(name, part));
         app.logs("save");
     }
 }
@@ -77,11 +77,11 @@ fn the_readme_and_the_daemons_page() {
 fn a_flow_is_saved_and_the_flow_on_the_page_runs() {
     let (_app, desk) = contacts();
     let done = "a11y set '\"Full name\"' Ada -w contacts\na11y set '\"Password\"' hunter2 --confirm\na11y click '\"Save\"'";
-    follow(&desk, done);
-    follow(&desk, &block("docs/flows.md", "save_flow"));
+    run_commands(&desk, done);
+    run_commands(&desk, &block("docs/flows.md", "save_flow"));
     let (app, desk) = contacts();
     desk.write("contact.yaml", &block("docs/flows.md", "version: 1"));
-    follow(&desk, &block("docs/flows.md", "--param"));
+    run_commands(&desk, &block("docs/flows.md", "--param"));
     let log = app.logs("save");
     assert!(
         ["name Zoë", "password hunter2"].iter().all(|line| log.contains(&line.to_string())),
@@ -93,17 +93,17 @@ fn a_flow_is_saved_and_the_flow_on_the_page_runs() {
 fn events_are_watched() {
     let ((_app, desk), example) = (contacts(), block("docs/events.md", "a11y watch"));
     let lines: Vec<_> = example.lines().collect();
-    let watch = App::start(&mut bash(&desk, &format!("{} 2>&1", &lines[0][2..])), false);
-    let mut heard = watch.take_until("its start", |line| line.starts_with("watching"));
+    let watch = App::start(&mut bash(&desk, &format!("{} 2>&1", &lines[0][2..])));
+    let mut output = watch.take_until("its start", |line| line.starts_with("watching"));
     for (action, sign) in [
         ("click '\"Subscribe\"'", "Subscribe"),
         ("set '\"Full name\"' Ada", "Ada"),
         ("click '\"Save\"'", "dialog"),
     ] {
-        follow(&desk, &format!("a11y {action} -w contacts"));
-        heard.extend(watch.take_until(sign, |line| line.contains(sign)));
+        run_commands(&desk, &format!("a11y {action} -w contacts"));
+        output.extend(watch.take_until(sign, |line| line.contains(sign)));
     }
-    shows(&heard.join("\n"), &lines[1..]);
+    assert_shows(&output.join("\n"), &lines[1..]);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn each_selector_parses_and_the_config_file_loads() {
         .take_while(|row| !row.is_empty());
     let selectors =
         rows.flat_map(|row| row.split(" | ").next().unwrap().split('`').skip(1).step_by(2));
-    // The others are parts of one, or have stand-ins for roles.
+    // The other entries are fragments of a selector, or use placeholders for roles.
     let whole: Vec<_> =
         selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
     for selector in &whole {
@@ -136,8 +136,8 @@ fn menus_and_a_private_desktop() {
     let _work = desk.work(Toolkit::Gtk3, 3);
     desk.write("notes.txt", "Milk");
     desk.says("", &["open", "mousepad", "--", "--line=1", "notes.txt"]).has("Milk");
-    follow(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
-    follow(&desk, &block("docs/tools.md", "a11y headless"));
+    run_commands(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
+    run_commands(&desk, &block("docs/tools.md", "a11y headless"));
 }
 
 #[test]
@@ -151,11 +151,11 @@ fn sheets_and_long_text() {
         let mut mcp = desk.mcp();
         mcp.open(&file, &[]).starts("changed: ");
         mcp.call("wait", json!({"until": "idle", "timeout_ms": 60_000}));
-        parts.iter().for_each(|part| follow(&desk, &block(name, part)));
+        parts.iter().for_each(|part| run_commands(&desk, &block(name, part)));
     }
 }
 
-/// Also those that need a desktop that no test has.
+/// This also covers the commands that need a desktop which no test has.
 #[test]
 fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
     let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());

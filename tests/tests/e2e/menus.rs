@@ -23,7 +23,7 @@ fn items_are_chosen_at_any_depth(toolkit: Toolkit) {
         app.logs("WordWrap False"),
         ["menu PDF", "WordWrap True", "Size Large", "WordWrap False"]
     );
-    // The label says so already, so that a menu opened and closed is all there is to see.
+    // The label already has this text, so the only visible effect is that a menu opened and closed.
     mcp.menu("File > Export > PDF").starts("unchanged: ");
     assert_eq!(desk.popup_count(), 0);
 }
@@ -59,7 +59,8 @@ fn context_menus_and_menu_buttons_work(toolkit: Toolkit) {
     on_card("Share > Print").starts("changed: ").has("Did Print");
     mcp.menu("Tools > Spelling").starts("changed: ").has("Did Spelling");
     if toolkit == Toolkit::Gtk3 {
-        // In its popovers, nothing tells a submenu from an item that must not be pressed.
+        // In GTK 3's popovers, nothing distinguishes a submenu from an item that must not be
+        // pressed.
         mcp.menu("Tools > Convert > Upper").starts("error unsupported: ");
         mcp.menu("Tools > Convert").has("+ button \"Upper\"");
         mcp.click("button 'Upper'").has("Did Upper");

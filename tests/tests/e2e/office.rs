@@ -31,7 +31,7 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
         .lacks("~ |")
         .has("| 007 | 50% | a:b | 2027-03-09 |");
     set("C2", "=A2*3").starts("verified: ").has("1 formula");
-    // Writing a cell again and again, well and badly, must never bring Calc down.
+    // Repeatedly writing valid and invalid formulas to a cell must never crash Calc.
     for n in 2..5 {
         set("D1", &format!("=SUM(A2:A{n}")).starts("error mismatch: ");
         set("D1", &format!("={n}/0")).starts("verified: ").has("(not read: error or empty)");
@@ -48,7 +48,7 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
     mcp.click("cell 'Customer 3'");
     mcp.call("key", json!({"keys": "Delete"})).has("~ | 3 | 3 |  | 9 |");
 
-    // The pointer must land on the cell that is meant, which Delete then empties.
+    // The pointer must land on the intended cell, which Delete then empties.
     mcp.call("click", json!({"target": "cell 'Customer 7'", "button": "left"})).lacks("error");
     mcp.call("key", json!({"keys": "Delete"})).has("~ | 7 | 7 |  | 21 |");
     mcp.call("menu", json!({"target": "cell 'Customer 9'", "path": "Nothing"}))
@@ -78,7 +78,7 @@ fn a_document_is_read_past_the_view_with_its_links() {
         .has("link \"the terms\"")
         .has("text \"Paragraph 2. Lorem")
         .has("| Left |  | Right |");
-    // A flow has the second name if the app was too busy to give its own.
+    // A flow records the second name if the app was too busy to report its own.
     for window in ["app=soffice", "app=libreoffice"] {
         mcp.call("wait", json!({"window": window, "target": "link"})).starts("present");
     }

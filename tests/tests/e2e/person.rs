@@ -1,9 +1,9 @@
-//! Yielding to the person: their input, their lock screen, and `a11y stop`.
+//! Yielding to the user: their input, their lock screen, and `a11y stop`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use a11y_tests::{Desk, PATIENCE};
+use a11y_tests::{Desk, WAIT_TIMEOUT};
 use rustix::process::Signal;
 use serde_json::json;
 use x11rb::protocol::xproto::MOTION_NOTIFY_EVENT;
@@ -12,8 +12,8 @@ use x11rb::protocol::xtest::ConnectionExt;
 use crate::keyboard::keyboard;
 use crate::{Risky, tally};
 
-/// Does `work` while a hand keeps the pointer moving.
-fn beside_a_person(desk: &Desk, work: impl FnOnce()) {
+/// Runs `work` while a simulated user keeps moving the pointer.
+fn while_user_is_active(desk: &Desk, work: impl FnOnce()) {
     let ((x, root), is_done, started) =
         (desk.0.connect().unwrap(), AtomicBool::new(false), Instant::now());
     let nudge = |turn: i16| {
@@ -25,9 +25,9 @@ fn beside_a_person(desk: &Desk, work: impl FnOnce()) {
     std::thread::scope(|threads| {
         nudge(1);
         threads.spawn(|| {
-            for turn in (0..)
-                .take_while(|_| !is_done.load(Ordering::Relaxed) && started.elapsed() < PATIENCE)
-            {
+            for turn in (0..).take_while(|_| {
+                !is_done.load(Ordering::Relaxed) && started.elapsed() < WAIT_TIMEOUT
+            }) {
                 nudge(turn);
                 std::thread::sleep(Duration::from_millis(20));
             }
@@ -43,7 +43,7 @@ fn real_input_and_their_window_wait_for_the_person_and_the_rest_goes_on() {
     let (theirs, mut mcp) = (tally(&risky.desk, &["theirs"]), risky.serve(&[]));
     let typing = |timeout_ms| json!({"text": "a", "target": "'Text'", "window": "risky", "timeout_ms": timeout_ms});
     let mut waiting = None;
-    beside_a_person(&risky.desk, || {
+    while_user_is_active(&risky.desk, || {
         mcp.call("type", typing(300)).starts("error user_active: ");
         mcp.call("click", json!({"target": "'A'", "window": "theirs", "timeout_ms": 300}))
             .starts("error user_active: ");
@@ -91,7 +91,9 @@ fn stop_halts_every_caller_in_the_middle_until_resume() {
     let holding = mcp.begin("key", json!({"keys": "x", "target": "'Text'", "hold_ms": 60_000}));
     risky.app.logs("Text x");
     risky.desk.says("", &["stop"]).starts("stopped");
-    assert!(mcp.finish(holding).starts("error ").has("a11y has been stopped").took < PATIENCE / 2);
+    assert!(
+        mcp.finish(holding).starts("error ").has("a11y has been stopped").took < WAIT_TIMEOUT / 2
+    );
     assert!(!keyboard(&risky.desk).2);
     mcp.click("'Keep'").starts("error denied: ").has("a11y resume");
     risky.desk.says("", &["click", "'Keep'", "-w", "risky"]).starts("error denied: ");

@@ -1,4 +1,4 @@
-//! What a screenshot shows, against what the app paints and the X server has.
+//! Compares screenshots with what the app paints and what the X server shows.
 
 use a11y_tests::{Desk, Picture, Toolkit, eventually};
 use rustix::process::Signal;
@@ -58,7 +58,8 @@ fn a_covered_or_half_hidden_window_shows_its_own_pixels_with_a_compositor_or_wit
         let mut painted = Painted::open(&[], 1);
         let (plain, bare) = (painted.screenshot().picture(), painted.desk.screen().at(0, 0));
         let _compositor = composited.then(|| painted.desk.app("xcompmgr", &[]));
-        // It blanks the screen as it starts, and then paints the windows on a ground of its own.
+        // The compositor blanks the screen as it starts, and then paints the windows on its own
+        // background.
         eventually("the screen to be painted", || {
             let screen = painted.desk.screen();
             screen.find(GREEN).filter(|_| composited == (screen.at(0, 0) != bare))
@@ -94,7 +95,7 @@ fn a_frozen_app_is_pictured_and_what_covers_it_is_named() {
 #[test]
 fn a_covered_browser_is_pictured_as_it_is_now() {
     let desk = Desk::start();
-    let browser = desk.browser("web_colour.html", true);
+    let browser = desk.browser("web_colour.html");
     let mut mcp = desk.mcp_on(&browser, "button 'Blue'");
     let decoy = desk.python("decoy.py", &[]);
     desk.mcp_on(&decoy, "window");
@@ -131,7 +132,7 @@ fn the_shell_saves_pictures_and_clicks_them_within_a_run() {
     let mut painted = Painted::open(&[], 1);
     let (desk, path) = (&painted.desk, painted.desk.0.home().join("my shot.jpg"));
     assert!(desk.shell(&["screenshot", "painted", "--path", "my shot.jpg"]).status.success());
-    assert!(Picture::played(&path, false).find(GREEN).is_some());
+    assert!(Picture::first_frame(&path).find(GREEN).is_some());
     assert_eq!(
         desk.shell(&["screenshot", "painted", "--path", "~/my shot.jpg"]).status.code(),
         Some(2)
@@ -169,7 +170,7 @@ fn the_cursor_shows_to_a_person_alone_and_is_in_nobodys_way() {
         painted.desk.screen().find(RED).unwrap(),
     );
     painted.serve_with(&["--cursor"]);
-    // The ring lasts for a moment only, so all is done again until it was there throughout.
+    // The ring is visible only briefly, so repeat everything until it was visible throughout.
     let (ring, pictures, apps) = eventually("the ring", || {
         let frame = painted.screenshot().frame();
         painted.click_at(&frame, 60, 65).starts("sent: ");
@@ -206,5 +207,5 @@ fn the_library_reads_clicks_and_records() {
     let logged: Vec<_> = std::fs::read_to_string(log).unwrap().lines().map(tool).collect();
     assert_eq!(logged, ["record", "ocr", "click", "record"]);
     assert_eq!(painted.log(), ["press 1 Paint", "release Paint"]);
-    assert_eq!(Picture::played(&painted.desk.0.home().join("click.gif"), true).at(460, 280), BLUE);
+    assert_eq!(Picture::last_frame(&painted.desk.0.home().join("click.gif")).at(460, 280), BLUE);
 }

@@ -1,4 +1,4 @@
-//! The pointer on pixels: points of a screenshot, and text from OCR.
+//! Pointer actions on pixels: points of a screenshot, and text from OCR.
 
 use a11y_tests::{Mcp, Toolkit, binary, eventually};
 use rustix::process::Signal;
@@ -287,7 +287,7 @@ fn a_menu_is_part_of_its_windows_picture_and_takes_a_click(toolkit: Toolkit) {
     };
     point("click", "File").starts("changed: ");
     point("click", "Revert").has("in menuitem \"Revert\"").has("disabled");
-    // Qt closes a submenu when the pointer is put back.
+    // Hover first, because Qt closes a submenu when the pointer is moved back after a click.
     point("hover", "Export");
     point("click", "PDF").starts("changed: ");
     app.take_until("PDF", |line| line.contains("PDF"));

@@ -31,7 +31,7 @@ fn hidden_tools_are_unlisted_and_a_dry_run_sends_nothing() {
         .serve(&["--dry-run"])
         .call("run", json!({"steps": [typing, {"tool": "menu", "path": "Edit > Delete"}]}))
         .has("2. dry_run: would");
-    // The daemon keeps to each command's own settings.
+    // The daemon applies each command's own settings.
     risky.desk.says("", &["tree", "risky"]).starts("window");
     risky.desk.says("", &[&CLICK[..], &["--read-only"]].concat()).starts("error denied: ");
     risky.desk.says("", &[&CLICK[..], &["--dry-run"]].concat()).starts("dry_run: would");
@@ -107,7 +107,7 @@ fn a_password_manager_has_no_tree_takes_no_input_and_is_blanked() {
         mcp.call("record", json!({"action": "start", "display": "primary", "path": "all.gif"}))
             .starts("changed");
         mcp.call("record", json!({"action": "stop"})).starts("verified");
-        assert_eq!(Picture::played(&desk.0.home().join("all.gif"), true).find(RED), None);
+        assert_eq!(Picture::last_frame(&desk.0.home().join("all.gif")).find(RED), None);
 
         let mut trusted = desk.mcp_with(&["--deny-apps", "!keepass*"]);
         assert!(

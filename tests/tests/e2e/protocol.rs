@@ -1,9 +1,9 @@
-//! The MCP server as clients meet it.
+//! The MCP server as clients see it.
 
 use a11y_tests::{Mcp, Toolkit, binary, eventually};
 use serde_json::{Value, json};
 
-use crate::{Form, stripped};
+use crate::{Form, server_without_environment};
 
 #[test]
 fn the_official_python_sdk_lists_and_calls_the_tools() {
@@ -53,7 +53,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
 
 #[test]
 fn schemas_are_flat_and_small() {
-    let listed = stripped(0).request("tools/list", json!({}));
+    let listed = server_without_environment(0).request("tools/list", json!({}));
     assert!(listed.to_string().len() <= 24_000);
     for tool in listed["tools"].as_array().unwrap() {
         let schema = &tool["inputSchema"];
@@ -86,7 +86,7 @@ fn schemas_are_flat_and_small() {
 
 #[test]
 fn with_no_desktop_it_starts_and_each_call_names_the_fix() {
-    let mut mcp = stripped(0);
+    let mut mcp = server_without_environment(0);
     for (tool, arguments) in [
         ("apps", json!({})),
         ("tree", json!({})),

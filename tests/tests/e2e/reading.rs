@@ -28,7 +28,7 @@ fn a_warm_read_sees_what_another_caller_did(toolkit: Toolkit) {
 #[test]
 fn chromium_is_woken() {
     let desk = Desk::start();
-    let app = desk.browser("web_form.html", false);
+    let app = desk.browser_with_lazy_tree("web_form.html");
     let mut mcp = desk.mcp();
     mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
     mcp.call("set", json!({"target": "checkbox", "value": true, "timeout_ms": 60_000}))
@@ -39,7 +39,7 @@ fn chromium_is_woken() {
 #[test]
 fn a_long_page_folds_and_is_still_searched_whole() {
     let desk = Desk::start();
-    let app = desk.browser("web_table.html#1000", true);
+    let app = desk.browser("web_table.html#1000");
     let mut mcp = desk.mcp_on(&app, "button 'Pay 1000'");
     let tree = mcp.tree();
     tree.has("table 1000 rows, 3 columns")
@@ -134,7 +134,7 @@ fn a_qt_submenu_that_a_button_opens_is_read_and_a_window_at_an_odd_scale_is_foun
     let desk = Desk::start();
     for version in ["5", "6"] {
         let mut command = desk.python_command("qt_quirks.py", &[version]);
-        let app = a11y_tests::App::start(command.env("QT_SCALE_FACTOR", "1.1"), false);
+        let app = a11y_tests::App::start(command.env("QT_SCALE_FACTOR", "1.1"));
         let mut mcp = desk.mcp_on(&app, "spinbutton");
         for path in ["File > Encoding > Latin", "UTF-8 > Latin", "File > Encoding > Latin"] {
             mcp.menu(path).lacks("error");

@@ -38,7 +38,7 @@ fn text_into_mousepad_is_saved() {
             .then_some(())
     });
 
-    // This is where other tools freeze it.
+    // Other tools freeze Mousepad at this point.
     mcp.click("menuitem 'File'").starts("changed: ");
     mcp.call("click", json!({"target": "menuitem 'Save As'", "expect": "dialog 'Save As'"}))
         .starts("verified: ");
@@ -55,7 +55,7 @@ fn factory(program: &str, wanted: &[(&str, usize)]) {
             tree.text.lines().filter(|printed| printed.trim_start().starts_with(line)).count();
         assert_eq!(found, *count, "lines that start `{line}` in:\n{}", tree.text);
     }
-    // No class names, wrappers, mnemonics, folds or other pages.
+    // The tree must contain no class names, wrappers, mnemonics, folds or other pages.
     for junk in ["\"Gtk", "generic", "Page _", "more item", "Dessert", "text \"checkbutton\""] {
         tree.lacks(junk);
     }

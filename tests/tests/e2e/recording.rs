@@ -19,7 +19,7 @@ impl Painted {
 
 #[track_caller]
 fn shows_the_painting(path: &Path) {
-    let (first, last) = (Picture::played(path, false), Picture::played(path, true));
+    let (first, last) = (Picture::first_frame(path), Picture::last_frame(path));
     assert!(first.find(GREEN).is_some() && first.find(BLUE).is_none(), "{path:?}");
     assert!(last.find(BLUE).is_some() && last.find(GREEN).is_none(), "{path:?}");
 }
@@ -82,7 +82,7 @@ fn a_server_that_is_told_to_stop_leaves_a_playable_file() {
 #[test]
 fn an_encoder_that_is_slow_or_fails_holds_nothing_up_and_loses_nothing() {
     let mut painted = Painted::open(&[], 1);
-    // It takes five pictures a second, and fails at the end.
+    // This fake ffmpeg accepts five pictures a second, and fails at the end.
     let script = "#!/bin/sh\nfor last; do :; done; echo some > \"${last#file:}\"\n\
         while [ \"$(head -c 432000 | wc -c)\" -gt 0 ]; do sleep 0.2; done; echo broken >&2; exit 1";
     let ffmpeg = painted.desk.write("bin/ffmpeg", script);
@@ -107,7 +107,7 @@ fn a_server_with_a_desktop_of_its_own_finishes_its_film_before_that_ends() {
     mcp.call("record", json!({"action": "start", "path": "film.mp4"})).starts("changed: ");
     mcp.signal(Signal::TERM);
     assert!(mcp.exit_status().success());
-    assert_eq!(Picture::played(&desk.0.home().join("film.mp4"), true).size, (1600, 1000));
+    assert_eq!(Picture::last_frame(&desk.0.home().join("film.mp4")).size, (1600, 1000));
 }
 
 #[test]
@@ -115,15 +115,13 @@ fn the_shell_records_until_it_is_stopped_or_the_window_closes() {
     for closes in [false, true] {
         let mut painted = Painted::open(&[], 1);
         let mut command = painted.desk.a11y("", &["--no-daemon"]);
-        let recorder = App::start(
-            command.args(["record", "start", "--path", "film.gif", "-w", "painted"]),
-            false,
-        );
+        let recorder =
+            App::start(command.args(["record", "start", "--path", "film.gif", "-w", "painted"]));
         recorder.take_until("its start", |line| line.starts_with("changed: recording"));
         painted.paint();
         if closes { &painted.app } else { &recorder }.signal(Signal::TERM);
         let saved = recorder.take_until("its end", |line| line.starts_with("verified: saved"));
         assert_eq!(saved[0].contains("the window closed"), closes);
-        assert_eq!(Picture::played(&painted.desk.0.home().join("film.gif"), true).size, (480, 300));
+        assert_eq!(Picture::last_frame(&painted.desk.0.home().join("film.gif")).size, (480, 300));
     }
 }

@@ -1,4 +1,5 @@
-//! Each kind of message that the server writes, against the specification's schema of each revision.
+//! Validates each kind of message that the server writes against the specification's schema for
+//! each revision.
 
 use std::path::PathBuf;
 
@@ -10,19 +11,20 @@ use crate::Risky;
 const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", STATELESS];
 const STATELESS: &str = "2026-07-28";
 
-fn tool(variable: &str, usual: &str) -> PathBuf {
-    std::env::var_os(variable).map_or_else(|| root().join("target/tools").join(usual), Into::into)
+fn tool(variable: &str, default: &str) -> PathBuf {
+    std::env::var_os(variable).map_or_else(|| root().join("target/tools").join(default), Into::into)
 }
 
-/// Draws every kind of message from the server.
+/// Makes the server send every kind of message.
 fn converse(mcp: &mut Mcp, revision: &str) {
-    let (is_stateless, can) = (revision == STATELESS, json!({"elicitation": {"form": {}}}));
+    let (is_stateless, capabilities) =
+        (revision == STATELESS, json!({"elicitation": {"form": {}}}));
     let client = json!({"name": "a11y-tests", "version": "0"});
     let send = |mcp: &mut Mcp, method: &str, mut params: Value| {
         params["_meta"] = json!({"progressToken": method});
         if is_stateless {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = revision.into();
-            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = can.clone();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = capabilities.clone();
         }
         mcp.send(method, params)
     };
@@ -40,7 +42,7 @@ fn converse(mcp: &mut Mcp, revision: &str) {
         let wanted = json!({"resourceSubscriptions": ["a11y://events"]});
         send(mcp, "subscriptions/listen", json!({"notifications": wanted}));
     } else {
-        let hello = json!({"protocolVersion": revision, "capabilities": can, "clientInfo": client});
+        let hello = json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": client});
         assert_eq!(mcp.request("initialize", hello)["protocolVersion"], revision);
         mcp.notify("notifications/initialized", json!({}));
         ask(mcp, "ping", json!({}));
@@ -79,7 +81,7 @@ fn every_message_fits_the_schema_of_its_revision() {
         let [sent, written] = ["sent", "written"].map(|name| risky.desk.write(name, ""));
         let mut server = risky.desk.command("sh");
         server.args(["-c", r#"tee "$1" | "$0" --structured | tee "$2""#]).arg(binary("a11y-mcp"));
-        let mut mcp = Mcp::ungreeted(server.args([&sent, &written]));
+        let mut mcp = Mcp::without_handshake(server.args([&sent, &written]));
         converse(&mut mcp, revision);
         mcp.close();
 

@@ -1,4 +1,4 @@
-//! Passwords, named secrets and the person's own clipboard, in real toolkits.
+//! Passwords, named secrets and the user's own clipboard, in real toolkits.
 
 use a11y_tests::{App, Desk, Mcp, Reply, Toolkit, binary, eventually};
 use serde_json::json;
@@ -92,9 +92,9 @@ fn a_masked_field_is_a_password_field_whatever_its_role() {
     let typed = json!({"target": "textbox 'Key'", "text": "w1nter-m00n-42", "confirm": true});
     mcp.call("type", typed);
     app.logs("Key w1nter-m00n-42");
-    let page = desk.browser("web_masked.html", true);
+    let page = desk.browser("web_masked.html");
     for app in [&app, &page] {
-        // This server has not seen the password go in.
+        // This server did not see the password being entered.
         let mut other = desk.mcp();
         other.call(
             "wait",

@@ -50,12 +50,13 @@ fn replies_exit_codes_and_json() {
     let tree = json(run(&["--json", "tree", "contacts"], 0, "{"));
     assert_eq!(tree["elements"][1]["value"], "old");
 
-    // A fold's call works as printed, although refs do not.
+    // The command in a fold line must work as printed, even though refs do not work without the
+    // daemon.
     let folded = run(&["tree", "contacts", "--target", "listbox", "--depth", "0"], 0, "listbox");
     let call = folded.split_once("more items: ").unwrap().1.trim().replace('\'', "");
     assert!(run(&call.split(' ').collect::<Vec<_>>(), 0, "listbox").contains("option \"Cherry\""));
 
-    // The app logs each key, so a line that the next one only adds to is left out.
+    // The app logs every key, so drop each line that the next one merely extends.
     let mut log = form.log();
     log.reverse();
     log.dedup_by(|earlier, later| later.starts_with(earlier.trim_end_matches('"')));

@@ -12,19 +12,18 @@ fn wait_for(mcp: &mut Mcp, window: &str, target: &str) {
 fn a_panel_its_plug_ins_and_its_tray_are_operated() {
     let desk = Desk::start();
     let mut mcp = desk.mcp();
-    // Xfce 4.20 has dropped the plug-in from its default layout.
+    // Xfce 4.20 no longer has the plug-in in its default layout.
     let layout = std::fs::read_to_string("/etc/xdg/xfce4/panel/default.xml").unwrap();
     if !layout.contains("notification-plugin") {
         let layout = layout.replace(r#"value="actions""#, r#"value="notification-plugin""#);
         desk.write(".config/xfce4/panel/default.xml", &layout);
     }
-    // Now and then the panel starts without joining a plug-in's tree to its own, and never does.
+    // Occasionally the panel starts without attaching a plug-in's tree to its own, and never
+    // recovers, so retry.
     let _panel = (0..10)
         .find_map(|_| {
-            let panel = App::start(
-                desk.command("xfce4-panel").env("XFCE_PANEL_MIGRATE_DEFAULT", "1"),
-                false,
-            );
+            let panel =
+                App::start(desk.command("xfce4-panel").env("XFCE_PANEL_MIGRATE_DEFAULT", "1"));
             wait_for(&mut mcp, "shell:panel", "button 'Applications'");
             let joined =
                 mcp.call("wait", json!({"target": "button 'Notifications'", "timeout_ms": 5000}));
@@ -38,7 +37,7 @@ fn a_panel_its_plug_ins_and_its_tray_are_operated() {
     assert!(String::from_utf8_lossy(&state.stdout).contains("Iconic"));
     drop(form);
 
-    // This menu is another process's.
+    // This menu belongs to another process.
     let in_plug_in = json!({"path": "Notifications > Mute", "window": "shell:panel"});
     mcp.call("menu", in_plug_in).starts("error not_found: ").has("\"Do not disturb\"");
     assert_eq!(desk.popup_count(), 0);

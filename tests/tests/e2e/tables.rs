@@ -67,7 +67,7 @@ fn a_cell_that_is_redrawn_with_another_text_is_not_read_as_it_was() {
     let app = desk.python("gtk_ledger.py", &["ledger"]);
     let mut mcp = desk.mcp_on(&app, "cell 'Bill 32'");
     mcp.call("wait", json!({"until": "idle"}));
-    // Neither a selection nor another style is another text.
+    // Neither a selection nor a change of style counts as a change of text.
     mcp.click("cell 'Bill 32'");
     mcp.click("button 'Restyle'");
     app.logs("drew Restyle");

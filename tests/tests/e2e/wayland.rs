@@ -13,7 +13,8 @@ for_each!(
 
 const TEXT: &str = "Zy@{|} äÖß€é Привет αβΓ 日本語 😀";
 
-/// A desktop whose person allows all, and one server for the whole test, as each is asked anew.
+/// A desktop whose simulated user allows everything. One server is used for the whole test, because
+/// each new server prompts the user again.
 struct Session {
     mcp: Mcp,
     person: App,
@@ -26,10 +27,10 @@ impl Session {
         if compositor == Compositor::Gnome {
             desk.permit_screenshots("yes");
         }
-        Self { mcp: desk.mcp(), person: desk.person("allow"), desk }
+        Self { mcp: desk.mcp(), person: desk.answer_dialogs("allow"), desk }
     }
 
-    /// Makes `app` the current one, away from where it opened.
+    /// Makes `app` the current app, and moves it away from where it opened.
     fn take(&mut self, app: &App, ready: &str) {
         self.mcp
             .call("wait", json!({"window": app.window(), "target": ready, "timeout_ms": 60_000}))
@@ -67,7 +68,8 @@ fn takes_real_input(compositor: Compositor, toolkit: Toolkit) {
         session.call("clipboard", json!({})).text.contains("\"mine ü Ab? Cd!\"").then_some(())
     });
 
-    // A password stays off the clipboard, so what the layout lacks arrives as keys or not at all.
+    // A password is never put on the clipboard, so a character that the layout lacks arrives as a
+    // key or not at all.
     let typed = session
         .call("type", json!({"text": "a日", "target": "textbox 'Password'", "confirm": true}));
     session.mcp.click("button 'Nothing'");
@@ -119,7 +121,7 @@ fn qt6_takes_real_input(compositor: Compositor) {
     takes_real_input(compositor, Toolkit::Qt6);
 }
 
-/// The fixture paints its button red, so the middle of the red is the middle of the button.
+/// The fixture paints its button red, so the centre of the red area is the centre of the button.
 fn box_sits_on_the_target(session: &mut Session, app: &App) {
     let plain =
         eventually("it to be drawn", || session.call("screenshot", json!({})).picture().find(RED));
@@ -129,7 +131,7 @@ fn box_sits_on_the_target(session: &mut Session, app: &App) {
         .filter(|&at| marked.pixels[at] != unmarked.pixels[at])
         .map(|at| (at % marked.size.0, at / marked.size.0))
         .collect();
-    // The tag is at the top left, so the other two sides tell.
+    // The tag is at the top left, so only the right and bottom edges show where the box is.
     let (right, bottom) =
         (drawn.iter().map(|at| at.0).max().unwrap(), drawn.iter().map(|at| at.1).max().unwrap());
     assert!(
@@ -214,9 +216,9 @@ fn on_sway_a_size_is_verified_only_once_the_app_has_taken_it() {
     };
     let size = |side: i32| json!({"action": "resize", "width": side, "height": side});
     control(json!({"action": "maximize"}), "verified: ", 1600);
-    // Two proposals in a row: to restore it, and to place it.
+    // This sends two size proposals in a row: one to restore the window, and one to place it.
     control(json!({"action": "snap", "side": "right"}), "verified: ", 800);
-    // The app answers the first with its least size, and passes over the others.
+    // The app answers the first request with its minimum size, and ignores the others.
     for side in [100, 120, 120] {
         control(size(side), "error mismatch: ", 300);
     }
@@ -238,7 +240,8 @@ fn on_sway_the_pointer_is_refused_under_an_overlay_that_is_not_listed() {
     let mut session = Session::on(Compositor::Sway);
     let app = session.desk.form(Toolkit::Gtk3);
     session.take(&app, "button 'Save'");
-    // A full-screen window ignores the room that a bar takes, and this one is tall enough to cover it.
+    // A full-screen window ignores the space that a bar reserves, and this bar is tall enough to
+    // cover the button.
     session.call("window", json!({"action": "maximize"})).starts("verified: ");
     let click = json!({"target": "button 'Save'", "modifiers": ["Shift"], "timeout_ms": 0});
     let config = session.desk.write("swaynag", "layer=overlay\nmessage-padding=440\n");
@@ -289,7 +292,6 @@ fn on_sway_a_scaled_and_turned_second_display_and_xwayland_are_accounted_for() {
     for backend in ["wayland", "x11"] {
         let app = App::start(
             session.desk.python_command("target.py", &["gtk3"]).env("GDK_BACKEND", backend),
-            false,
         );
         session.take(&app, "button 'Target'");
         session.call("window", json!({"action": "move", "x": 1777, "y": 333})).starts("verified: ");
@@ -309,7 +311,7 @@ fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer(
     let cancel = json!({"window": "xdg-desktop-portal-gnome", "target": "button[name*='Cancel']", "timeout_ms": 60_000});
     other.call("wait", cancel.clone()).starts("present");
     other.call("click", cancel).starts("error denied: ");
-    let person = desk.person("refuse");
+    let person = desk.answer_dialogs("refuse");
     mcp.finish(asking).starts("error permission_denied: ");
     person.logs("answered");
     for _ in 0..2 {
@@ -323,7 +325,7 @@ fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer(
         .call("screenshot", json!({"window": app.window()}))
         .starts("error permission_denied: ");
 
-    // This portal can neither grant a part nor remember, so a stand-in does.
+    // The real portal can neither grant partial access nor remember a grant, so a fake one is used.
     let keyboard_alone = desk.python("portal.py", &["1"]);
     desk.mcp().call("key", key.clone()).starts("error permission_denied: ");
     keyboard_alone.logs("asked with None 2");
@@ -337,7 +339,7 @@ fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer(
 fn on_gnome_the_first_screenshot_asks_the_person_while_another_app_has_the_focus() {
     let desk = Desk::gnome(true);
     let app = desk.python("target.py", &["gtk3"]);
-    let (mut mcp, person) = (desk.mcp_on(&app, "button"), desk.person("screenshots"));
+    let (mut mcp, person) = (desk.mcp_on(&app, "button"), desk.answer_dialogs("screenshots"));
     let first = mcp.call("screenshot", json!({}));
     assert_eq!(first.result["content"][1]["type"], "image", "{}", first.text);
     person.logs("answered");
@@ -349,7 +351,8 @@ fn on_gnome_the_first_screenshot_asks_the_person_while_another_app_has_the_focus
 #[test]
 fn on_gnome_with_no_extension_elements_and_keys_work_and_positions_name_the_fix() {
     let desk = Desk::gnome(false);
-    let (_person, form, mut mcp) = (desk.person("allow"), desk.form(Toolkit::Gtk3), desk.mcp());
+    let (_person, form, mut mcp) =
+        (desk.answer_dialogs("allow"), desk.form(Toolkit::Gtk3), desk.mcp());
     mcp.call(
         "wait",
         json!({"window": form.window(), "target": "button 'Ask'", "timeout_ms": 60_000}),

@@ -1,4 +1,4 @@
-//! What pages are made of, in three engines.
+//! The parts of a web page, in three browser engines.
 
 use a11y_tests::{App, Browser, Desk, Mcp, SITE};
 use serde_json::json;
@@ -61,7 +61,7 @@ fn text_frames_and_editable_regions_read_in_place(browser: Browser) {
         json!({"target": "textbox 'Draft'", "action": "select_text", "text": "one"}),
     )
     .lacks("error");
-    // Chromium misreports a selection that follows an emoji, so only the page can judge.
+    // Chromium misreports a selection that follows an emoji, so only the page's log can verify it.
     mcp.call("type", json!({"text": "1"}));
     site.logs("input draft 😀😀 1 two");
     mcp.set("textbox 'Draft'", "Bye").starts("verified: ");

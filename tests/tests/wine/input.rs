@@ -2,76 +2,76 @@
 
 use serde_json::json;
 
-use crate::{Bench, RED};
+use crate::{Harness, RED};
 
 #[test]
 fn unicode_is_typed_and_chords_are_released() {
-    let mut bench = Bench::open();
-    bench.call("type", json!({"text": "Zoë 日本 😀\nשלום"})).starts("sent: typed 13 characters");
-    assert!(bench.log().contains(&r#"text "Zoë 日本 😀\r\nשלום""#.to_owned()));
-    bench.key("Cmd+Shift+F5").starts("sent: ");
+    let mut harness = Harness::open();
+    harness.call("type", json!({"text": "Zoë 日本 😀\nשלום"})).starts("sent: typed 13 characters");
+    assert!(harness.log().contains(&r#"text "Zoë 日本 😀\r\nשלום""#.to_owned()));
+    harness.key("Cmd+Shift+F5").starts("sent: ");
     assert_eq!(
-        bench.log(),
+        harness.log(),
         ["down 0x11", "down 0x10", "down 0x74", "up 0x74", "up 0x10", "up 0x11"]
     );
 }
 
 #[test]
 fn a_held_key_is_let_go_when_the_call_is_cancelled() {
-    let mut bench = Bench::open();
-    let (id, _) = bench.mcp.begin("key", json!({"keys": "Shift+F5", "hold_ms": 300_000}));
-    bench.app.logs("down 0x74");
-    bench.mcp.notify("notifications/cancelled", json!({"requestId": id}));
-    assert!(bench.app.logs("up 0x10").contains(&"up 0x74".to_owned()));
+    let mut harness = Harness::open();
+    let (id, _) = harness.mcp.begin("key", json!({"keys": "Shift+F5", "hold_ms": 300_000}));
+    harness.app.logs("down 0x74");
+    harness.mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    assert!(harness.app.logs("up 0x10").contains(&"up 0x74".to_owned()));
 }
 
 #[test]
 fn the_next_process_lets_go_of_keys_that_a_killed_one_held() {
-    let mut bench = Bench::open();
-    bench.mcp.begin("key", json!({"keys": "Shift+F5", "hold_ms": 300_000}));
-    bench.app.logs("down 0x74");
-    bench.mcp.signal(rustix::process::Signal::KILL);
-    bench.mcp.exit_status();
-    let mut next = a11y_tests::Mcp::start(crate::wine(&bench.desk, "a11y").arg("mcp"));
+    let mut harness = Harness::open();
+    harness.mcp.begin("key", json!({"keys": "Shift+F5", "hold_ms": 300_000}));
+    harness.app.logs("down 0x74");
+    harness.mcp.signal(rustix::process::Signal::KILL);
+    harness.mcp.exit_status();
+    let mut next = a11y_tests::Mcp::start(crate::wine(&harness.desk, "a11y").arg("mcp"));
     next.call("key", json!({"keys": "F6", "window": "Fixture", "timeout_ms": 60_000}));
-    let log = bench.app.logs("down 0x75");
+    let log = harness.app.logs("down 0x75");
     assert!(["up 0x10", "up 0x74"].iter().all(|up| log.contains(&up.to_string())), "{log:?}");
 }
 
 #[test]
 fn typing_stops_when_another_window_takes_the_focus() {
-    let mut bench = Bench::open();
-    let typing = bench.mcp.begin("type", json!({"text": "x".repeat(500), "delay_ms": 200}));
-    bench.app.logs("text \"x\"");
-    let thief = Bench::fixture(&bench.desk, "Thief");
-    let reply = bench.mcp.finish(typing);
+    let mut harness = Harness::open();
+    let typing = harness.mcp.begin("type", json!({"text": "x".repeat(500), "delay_ms": 200}));
+    harness.app.logs("text \"x\"");
+    let thief = Harness::fixture(&harness.desk, "Thief");
+    let reply = harness.mcp.finish(typing);
     reply.starts("error occluded: ").has("of 500 characters were sent");
-    bench.mcp.call("key", json!({"keys": "F12", "window": "Thief"}));
+    harness.mcp.call("key", json!({"keys": "F12", "window": "Thief"}));
     let strays = thief.logs("up 0x7b").iter().filter(|line| line.starts_with("text")).count();
-    reply.admits_strays(strays);
+    reply.accounts_for_stray_keys(strays);
 }
 
 #[test]
 fn nothing_is_queued_for_a_frozen_app() {
-    let mut bench = Bench::open();
-    let flag = bench.desk.0.home().join("thaw");
-    bench.key("F3");
-    bench.app.logs("frozen");
-    bench.call("type", json!({"text": "lost"})).starts("error not_responding: ");
-    bench.call("window", json!({"action": "close"})).starts("error not_responding: ");
-    bench.mcp.call("apps", json!({})).has("not responding");
+    let mut harness = Harness::open();
+    let flag = harness.desk.0.home().join("thaw");
+    harness.key("F3");
+    harness.app.logs("frozen");
+    harness.call("type", json!({"text": "lost"})).starts("error not_responding: ");
+    harness.call("window", json!({"action": "close"})).starts("error not_responding: ");
+    harness.mcp.call("apps", json!({})).has("not responding");
     std::fs::write(flag, "").unwrap();
-    bench.app.logs("thawed");
-    assert_eq!(bench.log(), ["up 0x72"]);
+    harness.app.logs("thawed");
+    assert_eq!(harness.log(), ["up 0x72"]);
 }
 
 #[test]
 fn the_pointer_goes_to_a_point_of_a_picture_and_comes_back() {
-    let mut bench = Bench::open();
-    let home = |bench: &mut Bench| {
-        bench.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned()
+    let mut harness = Harness::open();
+    let home = |harness: &mut Harness| {
+        harness.mcp.call("apps", json!({})).text.lines().last().unwrap().to_owned()
     };
-    let (before, shot) = (home(&mut bench), bench.call("screenshot", json!({})));
+    let (before, shot) = (home(&mut harness), harness.call("screenshot", json!({})));
     let ((x, y), frame) = (shot.picture().find(RED).unwrap(), shot.frame());
     let (press, release) = ("press on square", "release on square");
     for (tool, mut arguments, logged) in [
@@ -81,23 +81,23 @@ fn the_pointer_goes_to_a_point_of_a_picture_and_comes_back() {
         ("scroll", json!({}), &["wheel -120"]),
     ] {
         (arguments["frame"], arguments["x"], arguments["y"]) = (json!(frame), json!(x), json!(y));
-        bench.call(tool, arguments).starts("sent: ");
-        let mut log = bench.log();
+        harness.call(tool, arguments).starts("sent: ");
+        let mut log = harness.log();
         log.dedup();
         assert_eq!(log, logged);
     }
-    bench.call("drag", json!({"frame": frame, "from": [x, y], "to": "+100,+0"})).starts("sent: ");
-    assert_eq!(bench.log(), [press, "release on ground"]);
-    assert_eq!(home(&mut bench), before);
+    harness.call("drag", json!({"frame": frame, "from": [x, y], "to": "+100,+0"})).starts("sent: ");
+    assert_eq!(harness.log(), [press, "release on ground"]);
+    assert_eq!(home(&mut harness), before);
 }
 
 #[test]
 fn a_click_never_reaches_a_window_that_is_in_the_way() {
-    let mut bench = Bench::open();
-    let shot = bench.call("screenshot", json!({}));
+    let mut harness = Harness::open();
+    let shot = harness.call("screenshot", json!({}));
     let (x, y) = shot.picture().find(RED).unwrap();
-    let cover = Bench::fixture(&bench.desk, "Topmost");
-    bench
+    let cover = Harness::fixture(&harness.desk, "Topmost");
+    harness
         .call("click", json!({"frame": shot.frame(), "x": x, "y": y, "live": true}))
         .starts("error occluded: ")
         .has("\"Topmost\"");

@@ -1,6 +1,7 @@
-//! The real `a11y.exe` on a Win32 app, under Wine. The witness is the app's own log.
+//! Tests the real `a11y.exe` on a Win32 app under Wine. Results are verified against the app's own
+//! log.
 //!
-//! Wine's UI Automation describes no window, so here every window is one with no tree.
+//! Wine's UI Automation does not describe any window, so no window has a tree here.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
@@ -17,10 +18,11 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use a11y_tests::{App, Desk, Mcp, Reply};
 use serde_json::{Value, json};
 
-/// Of the square that the fixture paints.
+/// The colour of the square that the fixture paints.
 const RED: [u8; 3] = [255, 0, 0];
 
-/// Wine's programs share a server, which is tied to one display, so the tests take turns on that.
+/// Wine's programs share a server that is tied to one display, so the tests take turns on one
+/// desktop.
 static DESK: LazyLock<Mutex<Desk>> = LazyLock::new(|| Mutex::new(Desk::start()));
 
 fn path_in(variable: &str) -> PathBuf {
@@ -37,19 +39,19 @@ fn wine(desk: &Desk, name: &str) -> Command {
     command
 }
 
-/// As Windows programs know a file of ours.
+/// Converts a Unix path to the path that Windows programs see.
 fn windows_path(path: impl Into<PathBuf>) -> String {
     format!("Z:{}", path.into().display()).replace('/', "\\")
 }
 
 /// The fixture, and a server that has it as its current app.
-struct Bench {
+struct Harness {
     mcp: Mcp,
     app: App,
     desk: MutexGuard<'static, Desk>,
 }
 
-impl Bench {
+impl Harness {
     fn open() -> Self {
         Self::serving(&[])
     }
@@ -57,19 +59,21 @@ impl Bench {
     fn serving(flags: &[&str]) -> Self {
         let desk = DESK.lock().unwrap_or_else(PoisonError::into_inner);
         let mcp = Mcp::start(wine(&desk, "a11y").arg("mcp").args(flags));
-        let mut bench = Self { mcp, app: Self::fixture(&desk, "Fixture"), desk };
-        bench.call("window", json!({"action": "focus", "timeout_ms": 60_000})).starts("verified: ");
-        bench.log();
-        bench
+        let mut harness = Self { mcp, app: Self::fixture(&desk, "Fixture"), desk };
+        harness
+            .call("window", json!({"action": "focus", "timeout_ms": 60_000}))
+            .starts("verified: ");
+        harness.log();
+        harness
     }
 
     fn fixture(desk: &Desk, title: &str) -> App {
-        let app = App::start(wine(desk, "win32-fixture").arg(title), false);
+        let app = App::start(wine(desk, "win32-fixture").arg(title));
         app.logs("ready");
         app
     }
 
-    /// Another window, just over the fixture's.
+    /// Opens another window directly over the fixture's.
     fn cover(&mut self) -> App {
         let cover = Self::fixture(&self.desk, "Cover");
         self.mcp.call("window", json!({"action": "focus", "window": "Cover"})).starts("verified: ");
@@ -85,7 +89,8 @@ impl Bench {
         self.call("key", json!({"keys": keys}))
     }
 
-    /// All that the app has logged since it was last asked. F12 marks the end.
+    /// Returns everything the app has logged since the last call. It presses F12, whose log lines
+    /// mark the end.
     fn log(&mut self) -> Vec<String> {
         self.key("F12").starts("sent: ");
         let mut lines = self.app.logs("up 0x7b");
@@ -94,7 +99,8 @@ impl Bench {
     }
 
     fn shell(&self, arguments: &[&str]) -> (Option<i32>, String) {
-        // Wine hands its own stderr to every program that is started, so the daemon would hold a pipe open.
+        // Wine passes its stderr to every program that it starts, so the daemon would hold a pipe
+        // open. Use a file instead.
         let errors = self.desk.write("stderr", "");
         let mut command = wine(&self.desk, "a11y");
         command.env("A11Y_CALLER", "test").stderr(std::fs::File::create(&errors).unwrap());
@@ -107,8 +113,8 @@ impl Bench {
 
 #[test]
 fn the_self_test_passes_what_needs_no_tree_and_fails_the_rest() {
-    let bench = Bench::open();
-    let (status, report) = bench.shell(&["doctor", "--self-test", "--json"]);
+    let harness = Harness::open();
+    let (status, report) = harness.shell(&["doctor", "--self-test", "--json"]);
     let report: Value = serde_json::from_str(&report).unwrap();
     let rows = report["trials"].as_array().unwrap();
     let with = |result: &str| -> Vec<_> {
@@ -123,5 +129,9 @@ fn the_self_test_passes_what_needs_no_tree_and_fails_the_rest() {
         "{report:#}"
     );
     assert_eq!((status, with("FAIL")), (Some(1), vec!["tree"]));
-    bench.shell(&["apps"]).1.lines().for_each(|line| assert!(!line.contains("notepad"), "{line}"));
+    harness
+        .shell(&["apps"])
+        .1
+        .lines()
+        .for_each(|line| assert!(!line.contains("notepad"), "{line}"));
 }

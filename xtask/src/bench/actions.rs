@@ -1,4 +1,4 @@
-//! Times a11y's actions on the Qt form, and weighs the server.
+//! Times a11y's actions on the Qt form, and measures the server's memory.
 
 use std::time::{Duration, SystemTime};
 

@@ -17,12 +17,12 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Question<'a> {
+pub(super) enum Query<'a> {
     Tree,
-    /// With every limit raised as far as it goes.
+    /// The tree with every limit raised as far as possible.
     WholeTree,
     Find(&'a str),
-    /// Of the window at these bounds, as a PNG at full size.
+    /// A full-size PNG of the window at these bounds.
     Screenshot([i64; 4]),
 }
 
@@ -53,7 +53,8 @@ impl Contender {
         ])
     }
 
-    /// With a `trace` file, all that it writes to sockets is logged there.
+    /// Starts the server. If `trace` is given, everything that it writes to sockets is logged to
+    /// that file.
     pub(super) fn start(&self, desk: &Desk, trace: Option<&Path>) -> Mcp {
         let mut command = desk.command(trace.map_or(&*self.program, |_| Path::new("strace")));
         if let Some(trace) = trace {
@@ -73,48 +74,47 @@ impl Contender {
         Mcp::start(command.stderr(Stdio::null()))
     }
 
-    /// The tool and arguments for a question about the app `pid`.
+    /// Returns the tool and arguments for a query about the app `pid`.
     pub(super) fn call(
         &self,
         mcp: &mut Mcp,
         pid: u32,
-        question: Question,
+        query: Query,
     ) -> Result<(&'static str, Value)> {
-        let (tool, mut arguments) = match (self.kind, question) {
-            (Kind::A11y, Question::Tree) => ("tree", json!({})),
-            (Kind::A11y, Question::WholeTree) => ("tree", json!({"budget": 5_000_000})),
-            (Kind::A11y, Question::Find(name)) => {
+        let (tool, mut arguments) = match (self.kind, query) {
+            (Kind::A11y, Query::Tree) => ("tree", json!({})),
+            (Kind::A11y, Query::WholeTree) => ("tree", json!({"budget": 5_000_000})),
+            (Kind::A11y, Query::Find(name)) => {
                 ("find", json!({"selector": format!("button {name:?}")}))
             }
-            (Kind::Cua, Question::Tree) => ("get_window_state", json!({})),
-            (Kind::Cua, Question::WholeTree) => (
+            (Kind::Cua, Query::Tree) => ("get_window_state", json!({})),
+            (Kind::Cua, Query::WholeTree) => (
                 "get_window_state",
                 json!({"max_elements": 100_000, "max_depth": 200, "timeout_ms": 120_000}),
             ),
-            // With its default of one second it gives up before it gets to the button.
-            (Kind::Cua, Question::Find(name)) => (
+            // With its default timeout of one second, cua-driver gives up before it reaches the
+            // button.
+            (Kind::Cua, Query::Find(name)) => (
                 "get_window_state",
                 json!({"query": name, "max_elements": 100_000, "timeout_ms": 120_000}),
             ),
-            (Kind::BadAss, Question::Tree) => ("get_tree", json!({})),
-            (Kind::BadAss, Question::WholeTree) => ("get_tree", json!({"max_depth": 200})),
-            (Kind::BadAss, Question::Find(name)) => ("find_elements", json!({"name": name})),
-            (Kind::Xa11y, Question::Tree | Question::WholeTree) => {
-                ("tree", json!({"max_depth": 64}))
-            }
-            (Kind::Xa11y, Question::Find(name)) => {
+            (Kind::BadAss, Query::Tree) => ("get_tree", json!({})),
+            (Kind::BadAss, Query::WholeTree) => ("get_tree", json!({"max_depth": 200})),
+            (Kind::BadAss, Query::Find(name)) => ("find_elements", json!({"name": name})),
+            (Kind::Xa11y, Query::Tree | Query::WholeTree) => ("tree", json!({"max_depth": 64})),
+            (Kind::Xa11y, Query::Find(name)) => {
                 ("find", json!({"selector": format!("button[name={name:?}]")}))
             }
-            (Kind::A11y, Question::Screenshot(_)) => {
+            (Kind::A11y, Query::Screenshot(_)) => {
                 ("screenshot", json!({"max_width": 1568, "format": "png"}))
             }
-            (Kind::Cua, Question::Screenshot(_)) => (
+            (Kind::Cua, Query::Screenshot(_)) => (
                 "get_window_state",
                 json!({"include_accessibility_tree": false, "max_image_dimension": 0}),
             ),
-            (Kind::BadAss, Question::Screenshot(_)) => ("screenshot", json!({})),
-            // It takes no window, only a region of the screen.
-            (Kind::Xa11y, Question::Screenshot([x, y, width, height])) => {
+            (Kind::BadAss, Query::Screenshot(_)) => ("screenshot", json!({})),
+            // xa11y captures only a region of the screen, not a window.
+            (Kind::Xa11y, Query::Screenshot([x, y, width, height])) => {
                 return Ok((
                     "screenshot",
                     json!({"x": x, "y": y, "width": width, "height": height}),
@@ -134,8 +134,7 @@ impl Contender {
                     .context("cua-driver lists no window")?;
                 arguments["pid"] = json!(pid);
                 arguments["window_id"] = window["window_id"].clone();
-                arguments["include_screenshot"] =
-                    json!(matches!(question, Question::Screenshot(_)));
+                arguments["include_screenshot"] = json!(matches!(query, Query::Screenshot(_)));
             }
         }
         Ok((tool, arguments))

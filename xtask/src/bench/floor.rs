@@ -1,4 +1,4 @@
-//! A first `tree` beside a bare client's first read of the same fields.
+//! Compares a first `tree` with the lower bound: a minimal client's first read of the same fields.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! Whether cost follows the size of a change, and grows no faster than a page.
+//! Measures whether the cost of a read follows the size of a change, and grows no faster than the
+//! page.
 
 use std::time::Duration;
 
@@ -12,17 +13,25 @@ use super::windows::open_alone;
 
 const CHANGES: usize = 9;
 const FRESH_READS: usize = 5;
-/// For each row, so that the page is whole when the browser's first client comes.
-const TO_DESCRIBE: Duration = Duration::from_millis(2);
+/// How long to wait per row, so that the page's tree is complete when the browser's first client
+/// connects.
+const BUILD_TIME_PER_ROW: Duration = Duration::from_millis(2);
 
-fn page(desk: &Desk, rows: u32, is_later: bool) -> App {
+/// How the browser gets to the page.
+#[derive(Clone, Copy)]
+enum Opening {
+    AtStartup,
+    ByNavigation,
+}
+
+fn page(desk: &Desk, rows: u32, opening: Opening) -> App {
     let page = format!("web_table.html#{rows}");
-    let launch = |desk: &Desk| match is_later {
-        true => desk.browser_later(&page),
-        false => desk.browser(&page, true),
+    let launch = |desk: &Desk| match opening {
+        Opening::ByNavigation => desk.browser_by_navigation(&page),
+        Opening::AtStartup => desk.browser(&page),
     };
     let app = open_alone(desk, "Chromium", launch);
-    std::thread::sleep(TO_DESCRIBE * rows);
+    std::thread::sleep(BUILD_TIME_PER_ROW * rows);
     app
 }
 
@@ -30,16 +39,16 @@ fn times_with_changes(
     desk: &Desk,
     ours: &Contender,
     starts: usize,
-    is_later: bool,
+    opening: Opening,
 ) -> [Duration; 5] {
     let mut times: [Vec<Duration>; 5] = Default::default();
     let [first, tree, changes, find, after_action] = &mut times;
     for _ in 0..starts {
         let (mut reader, mut actor, app) =
-            (ours.start(desk, None), ours.start(desk, None), page(desk, 1000, is_later));
+            (ours.start(desk, None), ours.start(desk, None), page(desk, 1000, opening));
         first.push(reader.call("tree", json!({"window": app.window()})).starts("window").took);
         actor.call("tree", json!({"window": app.window()}));
-        for row in (1..=CHANGES).map(|turn| 3 * turn) {
+        for row in (1..=CHANGES).map(|step| 3 * step) {
             let mut pay = |row: usize| {
                 after_action
                     .push(actor.click(&format!("button 'Pay {row}'")).starts("changed").took);
@@ -64,7 +73,8 @@ pub(super) fn with_changes(desk: &Desk, ours: &Contender, starts: usize) {
         "`find`",
         "the `click` that changes it, with its changes",
     ];
-    let both = [false, true].map(|is_later| times_with_changes(desk, ours, starts, is_later));
+    let both = [Opening::AtStartup, Opening::ByNavigation]
+        .map(|opening| times_with_changes(desk, ours, starts, opening));
     println!("\n### Reading again\n");
     println!(
         "| Chromium, 1,000 rows | ms | of a first read | opened later, ms | of a first read |"
@@ -82,10 +92,10 @@ pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
     println!(
         "\n### Ten times the nodes\n\n| Chromium, rows | a new server's `tree`, ms | times the last | peak MiB | times the last |\n|---|--:|--:|--:|--:|"
     );
-    for (is_later, remark) in [(false, ""), (true, ", opened later")] {
+    for (opening, remark) in [(Opening::AtStartup, ""), (Opening::ByNavigation, ", opened later")] {
         let mut last = None::<(Duration, f64)>;
         for rows in [100, 1000, 10_000] {
-            let (time, peak) = fresh_reads(desk, ours, &page(desk, rows, is_later), rows);
+            let (time, peak) = fresh_reads(desk, ours, &page(desk, rows, opening), rows);
             let ratios = last
                 .replace((time, peak))
                 .map(|last| [time.div_duration_f64(last.0), peak / last.1]);
@@ -96,7 +106,7 @@ pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
     }
 }
 
-/// The median time, and the most memory in MiB.
+/// Returns the median time, and the peak memory in MiB.
 fn fresh_reads(desk: &Desk, ours: &Contender, app: &App, rows: u32) -> (Duration, f64) {
     let last_row = json!({"window": app.window(), "target": format!("button 'Pay {rows}'"), "timeout_ms": 120_000});
     ours.start(desk, None).call("wait", last_row).starts("present");

@@ -1,4 +1,4 @@
-//! Whole jobs, and what a table's length adds to the cost of reading it.
+//! Measures complete jobs, and how a table's length affects the cost of reading it.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use super::contender::Contender;
 use super::median;
 use super::report::ms;
 
-/// None stands for Calc.
+/// The tables to read. `None` stands for Calc.
 const TABLES: [(&str, Option<Toolkit>); 4] = [
     ("GTK 3", Some(Toolkit::Gtk3)),
     ("GTK 4", Some(Toolkit::Gtk4)),
@@ -59,7 +59,7 @@ pub(super) fn measure(
     Ok(())
 }
 
-/// The median time of a read, and the MiB that all the reads added to the app.
+/// Returns the median time of a read, and how many MiB the app grew by over all the reads.
 fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result<(Duration, f64)> {
     let desk = Desk::start();
     let mut mcp = ours.start(&desk, None);
@@ -76,7 +76,8 @@ fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result
                 .parse()?
         }
     };
-    // An app goes on measuring its rows for a while, which is no cost of reading them.
+    // An app keeps laying out its rows for a while after it starts. Wait for that to end, because
+    // it is not part of the cost of reading them.
     let processor_time = || {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
         stat.split(' ').skip(13).take(2).collect::<String>()

@@ -1,4 +1,4 @@
-//! What the shell adds to a call, and how soon `wait` sees a change.
+//! Measures the overhead of a call from the shell, and how quickly `wait` notices a change.
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -25,22 +25,26 @@ pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
         Ok(started.elapsed())
     };
     let first = shell(&[])?;
-    let (mut served, mut shared, mut alone) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut over_mcp, mut with_daemon, mut without_daemon) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..FINDS {
-        served.push(
+        over_mcp.push(
             mcp.call("find", json!({"selector": selector, "window": window}))
                 .starts("1 match")
                 .took,
         );
-        shared.push(shell(&[])?);
-        alone.push(shell(&["--no-daemon"])?);
+        with_daemon.push(shell(&[])?);
+        without_daemon.push(shell(&["--no-daemon"])?);
     }
     drop(app);
-    let (served, shared) = (median(served), median(shared));
+    let (over_mcp, with_daemon) = (median(over_mcp), median(with_daemon));
     println!("\n### The shell, and `wait`\n\n| a11y | median |\n|---|--:|");
-    println!("| `find` on the Qt form, over MCP | {} ms |", ms(served));
-    println!("| from the shell | {} ms, {} more |", ms(shared), ms(shared.saturating_sub(served)));
-    println!("| from the shell, with `--no-daemon` | {} ms |", ms(median(alone)));
+    println!("| `find` on the Qt form, over MCP | {} ms |", ms(over_mcp));
+    println!(
+        "| from the shell | {} ms, {} more |",
+        ms(with_daemon),
+        ms(with_daemon.saturating_sub(over_mcp))
+    );
+    println!("| from the shell, with `--no-daemon` | {} ms |", ms(median(without_daemon)));
     println!("| the command that starts the daemon, once | {} ms |", ms(first));
     for toolkit in ["gtk3", "gtk4", "qt6"] {
         println!(
@@ -56,7 +60,8 @@ fn wait_lag(desk: &Desk, mcp: &mut Mcp, toolkit: &str) -> Result<Duration> {
     let now = || SystemTime::UNIX_EPOCH.elapsed();
     let mut lags = Vec::new();
     for _ in 0..WAITS {
-        // The next change is some hundreds of milliseconds after the last that it logs.
+        // Skip to the next logged tick. The change after it is then several hundred milliseconds
+        // away.
         let stale = app.peek().len();
         (0..stale).for_each(|_| drop(app.take_until("a tick", |_| true)));
         let last = app.take_until("a tick", |_| true).concat();

@@ -1,6 +1,8 @@
-//! `cargo xtask bench`: a11y beside its peers, in one run. `docs/performance.md` gives the method.
+//! `cargo xtask bench`: compares a11y with its peers in one run. `docs/performance.md` describes
+//! the method.
 
 mod actions;
+mod capture;
 mod contender;
 mod floor;
 mod growth;
@@ -8,7 +10,6 @@ mod jobs;
 mod latency;
 mod reads;
 mod report;
-mod sight;
 mod start;
 mod windows;
 
@@ -24,8 +25,8 @@ use windows::WINDOWS;
 
 const PEERS: &[&str] = &["xa11y==0.15.4", "bad-ass-mcp==1.5.1", "cua-driver==0.37.0"];
 
-/// With strace, which counts their calls.
-const PEERS_NEED: &[&str] = &["strace", "gir1.2-atspi-2.0", "imagemagick", "xdotool"];
+/// The packages that the peers need, plus strace to count their calls.
+const PEER_PACKAGES: &[&str] = &["strace", "gir1.2-atspi-2.0", "imagemagick", "xdotool"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -46,7 +47,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 }
 
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, PEERS_NEED])?;
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, PEER_PACKAGES])?;
     setup::browser(shell)?;
     setup::release(shell)?;
     a11y_tests::use_binaries(setup::target(shell).join("release"));
@@ -86,10 +87,10 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         latency::measure(&desk, &contenders[0])?;
     }
     if wanted("sight screenshots") {
-        sight::screenshots(&desk, &contenders)?;
+        capture::screenshots(&desk, &contenders)?;
     }
     if wanted("sight ocr") {
-        sight::ocr(&desk, &contenders[0])?;
+        capture::ocr(&desk, &contenders[0])?;
     }
     drop(desk);
     jobs::measure(&contenders[0], &wanted, options.starts.max(1))

@@ -1,37 +1,49 @@
-//! The figures as Markdown tables.
+//! Prints the results as Markdown tables.
 
 use std::time::Duration;
 
 use super::reads::{Measured, Timing};
 
-/// A window, and the servers on it with a11y first.
+/// A window and each server's results on it, with a11y first.
 type Row = (&'static str, Vec<Measured>);
+
+/// A time is compared with the best peer's as a speed-up, and a size as a percentage.
+#[derive(Clone, Copy, PartialEq)]
+enum Metric {
+    Time,
+    Size,
+}
 
 pub(super) fn ms(time: Duration) -> String {
     let ms = time.as_secs_f64() * 1000.0;
     if ms < 20.0 { format!("{ms:.1}") } else { format!("{ms:.0}") }
 }
 
-fn cut(timing: &Timing) -> &'static str {
+fn truncation_mark(timing: &Timing) -> &'static str {
     if timing.complete { "" } else { "\\*" }
 }
 
-/// One figure for each server, and how a11y compares with the best of the peers that have one.
+/// Prints one figure per server, and how a11y compares with the best peer that has a figure.
 fn table(
     title: &str,
     rows: &[Row],
-    speed: bool,
+    metric: Metric,
     figure: impl Fn(&Measured) -> Option<(f64, String)>,
 ) {
     let Some((_, servers)) = rows.first() else { return };
     let names: String = servers.iter().map(|server| format!(" {} |", server.kind.name())).collect();
-    let last = if speed { "times the fastest peer" } else { "of the least peer" };
+    let last = if metric == Metric::Time { "times the fastest peer" } else { "of the least peer" };
     println!(
         "\n### {title}\n\n| window |{names} {last} |\n|---|{}",
         "--:|".repeat(servers.len() + 1)
     );
-    let show =
-        |ratio: f64| if speed { format!("{ratio:.1}") } else { format!("{:.0}%", 100.0 / ratio) };
+    let show = |ratio: f64| {
+        if metric == Metric::Time {
+            format!("{ratio:.1}")
+        } else {
+            format!("{:.0}%", 100.0 / ratio)
+        }
+    };
     let mut ratios = Vec::new();
     for (window, servers) in rows {
         let figures: Vec<_> = servers.iter().map(&figure).collect();
@@ -51,15 +63,22 @@ fn table(
 pub(super) fn print(rows: &[Row]) {
     let time =
         |time: Duration, mark: &str| Some((time.as_secs_f64(), format!("{}{mark}", ms(time))));
-    table("`tree`, warm, ms", rows, true, |m| time(m.tree.warm, cut(&m.tree)));
-    table("`tree`, first read, ms", rows, true, |m| time(m.tree.first, cut(&m.tree)));
-    table("`tree`, complete, warm, ms", rows, true, |m| time(m.whole?, ""));
-    table("`find`, warm, ms", rows, true, |m| time(m.find.warm, cut(&m.find)));
-    table("`find`, first read, ms", rows, true, |m| time(m.find.first, cut(&m.find)));
-    table("`tree`, bytes", rows, false, |m| {
-        Some((m.tree.bytes as f64, format!("{}{}", m.tree.bytes, cut(&m.tree))))
+    table("`tree`, warm, ms", rows, Metric::Time, |m| time(m.tree.warm, truncation_mark(&m.tree)));
+    table("`tree`, first read, ms", rows, Metric::Time, |m| {
+        time(m.tree.first, truncation_mark(&m.tree))
     });
-    table("`tree`, D-Bus calls, first / warm", rows, false, |m| {
-        Some((m.calls[1] as f64, format!("{} / {}{}", m.calls[0], m.calls[1], cut(&m.tree))))
+    table("`tree`, complete, warm, ms", rows, Metric::Time, |m| time(m.whole?, ""));
+    table("`find`, warm, ms", rows, Metric::Time, |m| time(m.find.warm, truncation_mark(&m.find)));
+    table("`find`, first read, ms", rows, Metric::Time, |m| {
+        time(m.find.first, truncation_mark(&m.find))
+    });
+    table("`tree`, bytes", rows, Metric::Size, |m| {
+        Some((m.tree.bytes as f64, format!("{}{}", m.tree.bytes, truncation_mark(&m.tree))))
+    });
+    table("`tree`, D-Bus calls, first / warm", rows, Metric::Size, |m| {
+        Some((
+            m.calls[1] as f64,
+            format!("{} / {}{}", m.calls[0], m.calls[1], truncation_mark(&m.tree)),
+        ))
     });
 }

@@ -1,4 +1,4 @@
-//! What a server costs before any work, and between one piece of work and the next.
+//! Measures a server's start-up time and its processor use while idle.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use a11y_tests::Desk;
 use anyhow::Result;
 use serde_json::json;
 
-use super::contender::{Contender, Question};
+use super::contender::{Contender, Query};
 use super::median;
 use super::report::ms;
 use super::windows::QT_FORM;
@@ -14,7 +14,7 @@ use super::windows::QT_FORM;
 const STARTS: usize = 11;
 const IDLE: Duration = Duration::from_secs(5);
 
-/// Of all its threads.
+/// The total processor time of all the process's threads.
 fn processor_time(pid: u32) -> Result<Duration> {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
     let nanoseconds = threads.filter_map(|thread| {
@@ -42,7 +42,7 @@ pub(super) fn measure(desk: &Desk, contenders: &[Contender]) -> Result<()> {
         let (time, mut mcp) =
             (median((0..STARTS).map(start).collect()), contender.start(desk, None));
         let listed = mcp.request("tools/list", json!({}));
-        let (tool, arguments) = contender.call(&mut mcp, app.pid(), Question::Tree)?;
+        let (tool, arguments) = contender.call(&mut mcp, app.pid(), Query::Tree)?;
         mcp.call(tool, arguments);
         std::thread::sleep(Duration::from_secs(1));
         let before = processor_time(mcp.pid())?;

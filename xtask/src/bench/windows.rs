@@ -1,18 +1,19 @@
-//! The windows that are read.
+//! The windows that the benchmarks read.
 
 use std::time::Duration;
 
 use a11y_tests::{App, Desk, eventually};
 
-/// For an app to finish starting. Asking it would spoil the first read.
-const SETTLE: Duration = Duration::from_secs(2);
+/// A fixed wait for an app to finish starting. Polling the app instead would warm it up before the
+/// first read.
+const STARTUP_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) struct Window {
     pub(super) name: &'static str,
     launch: fn(&Desk) -> App,
     /// The name of a button to find.
     pub(super) button: &'static str,
-    /// Text from the deepest or last part of the window. A tree without it was cut.
+    /// Text from the deepest or last part of the window. A tree without it was truncated.
     pub(super) last: &'static str,
 }
 
@@ -32,19 +33,19 @@ pub(super) const WINDOWS: [Window; 6] = [
     QT_FORM,
     Window {
         name: "Chromium, 100 rows",
-        launch: |desk| desk.browser("web_table.html#100", true),
+        launch: |desk| desk.browser("web_table.html#100"),
         button: "Pay 100",
         last: "Pay 100",
     },
     Window {
         name: "Chromium, 100 rows, opened later",
-        launch: |desk| desk.browser_later("web_table.html#100"),
+        launch: |desk| desk.browser_by_navigation("web_table.html#100"),
         button: "Pay 100",
         last: "Pay 100",
     },
     Window {
         name: "Chromium, 1,000 rows",
-        launch: |desk| desk.browser("web_table.html#1000", true),
+        launch: |desk| desk.browser("web_table.html#1000"),
         button: "Pay 1000",
         last: "Pay 1000",
     },
@@ -67,6 +68,6 @@ pub(super) fn open_alone(desk: &Desk, name: &str, launch: impl FnOnce(&Desk) -> 
     eventually("the last window to close", || (desk.window_count() == 0).then_some(()));
     let app = launch(desk);
     eventually(name, || (desk.window_count() > 0).then_some(()));
-    std::thread::sleep(SETTLE);
+    std::thread::sleep(STARTUP_DELAY);
     app
 }

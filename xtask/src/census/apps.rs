@@ -1,8 +1,9 @@
-//! The apps of the census. Each is left out of a release that does not package it.
+//! The apps of the census. An app is skipped on a release that does not package it.
 
 pub(super) struct App {
     pub(super) package: &'static str,
-    /// The program and its arguments. `FOLDER`, `TEXT` and `ARCHIVE` stand for samples of those.
+    /// The program and its arguments. `FOLDER`, `TEXT` and `ARCHIVE` are replaced by the paths of
+    /// samples.
     pub(super) command: &'static [&'static str],
 }
 
@@ -10,7 +11,8 @@ const fn app(package: &'static str, command: &'static [&'static str]) -> App {
     App { package, command }
 }
 
-/// What the apps need beside their own dependencies, as a desktop has it.
+/// Packages that a normal desktop has and the apps need, in addition to their declared
+/// dependencies.
 pub(super) const SUPPORT: &[&str] = &[
     "breeze-icon-theme",
     "gir1.2-atspi-2.0",

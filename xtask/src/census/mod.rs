@@ -1,4 +1,4 @@
-//! `cargo xtask census`: how much of what real apps show is in `tree`.
+//! `cargo xtask census`: measures how much of what real apps show appears in `tree`.
 
 mod apps;
 mod report;

@@ -1,4 +1,4 @@
-//! The census's tables, and the floors that it must reach.
+//! Formats the census's tables, and checks its minimum scores.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -6,10 +6,10 @@ use std::fmt::Write;
 use super::visit::Count;
 use crate::system::Release;
 
-const FLOOR_OF_TOOLKIT: f64 = 98.0;
-const FLOOR_OF_APP: f64 = 90.0;
+const MIN_TOOLKIT_PERCENT: f64 = 98.0;
+const MIN_APP_PERCENT: f64 = 90.0;
 
-/// The sums over some apps.
+/// The totals over a group of apps.
 #[derive(Default)]
 struct Total {
     apps: usize,
@@ -55,7 +55,7 @@ fn by_toolkit(counts: &[Count]) -> BTreeMap<&str, Total> {
     groups.into_iter().map(|(toolkit, counts)| (toolkit, Total::of(counts))).collect()
 }
 
-/// All that was found in one app.
+/// Describes everything that was found in one app.
 pub(super) fn details(count: &Count) -> String {
     if let Some(failure) = &count.failure {
         return format!("{}: not counted: {failure}", count.app);
@@ -73,10 +73,10 @@ pub(super) fn details(count: &Count) -> String {
 
 pub(super) fn shortfalls(counts: &[Count]) -> Vec<String> {
     let toolkits =
-        by_toolkit(counts).into_iter().filter(|(_, total)| total.percent() < FLOOR_OF_TOOLKIT);
+        by_toolkit(counts).into_iter().filter(|(_, total)| total.percent() < MIN_TOOLKIT_PERCENT);
     let falls_short = |count: &&Count| {
         count.failure.is_some()
-            || (Total::of([*count]).percent() < FLOOR_OF_APP && !count.says_not_read)
+            || (Total::of([*count]).percent() < MIN_APP_PERCENT && !count.says_not_read)
     };
     let apps = counts.iter().filter(falls_short).map(|count| count.app.clone());
     toolkits.map(|(toolkit, _)| toolkit.to_owned()).chain(apps).collect()

@@ -1,4 +1,4 @@
-//! One app's count: what `tree` has of the words on its screen, and whether its menus open.
+//! Measures one app: how many of the words on its screen are in `tree`, and whether its menus open.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,18 +14,18 @@ use super::witness::{self, Point, words};
 
 const MAX_MENUS: usize = 14;
 /// An app has settled once its tree has stayed the same for this long.
-const QUIET: Duration = Duration::from_millis(1500);
+const QUIET_PERIOD: Duration = Duration::from_millis(1500);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Count {
     pub(super) app: String,
     pub(super) toolkit: String,
-    /// The words that OCR reads on the screen and that the raw tree has.
+    /// The number of words that both OCR and the raw tree contain.
     pub(super) words: usize,
-    /// Those of them that `tree` lacks.
+    /// The words among those that are missing from `tree`.
     pub(super) missing: Vec<String>,
     pub(super) says_not_read: bool,
-    /// Texts that `tree` has as on screen, and of which OCR reads no word.
+    /// Texts that `tree` reports as on screen, but of which OCR finds no word.
     pub(super) invisible: Vec<String>,
     pub(super) menus: usize,
     /// The reply for each menu that did not open.
@@ -78,10 +78,10 @@ fn count(command: &[&str]) -> Result<Count> {
     let painted = witness::ocr(&desk)?;
     let seen: BTreeSet<_> = painted.iter().map(|(word, _)| word.clone()).collect();
     let unread = unread_areas(&mut mcp, &window)?;
-    let mut told = words(&tree);
-    // A long text is cut, and its line says how to read the rest.
+    let mut in_tree = words(&tree);
+    // A long text is truncated, and its line says how to read the rest.
     for found in Regex::new(r"characters: read (e\d+)")?.captures_iter(&tree) {
-        told.extend(words(&mcp.call("read", json!({"target": &found[1]})).text));
+        in_tree.extend(words(&mcp.call("read", json!({"target": &found[1]})).text));
     }
     let texts = mcp
         .call("find", json!({"selector": "text:not([offscreen])", "window": window, "limit": 1000}))
@@ -92,10 +92,10 @@ fn count(command: &[&str]) -> Result<Count> {
     let invisible = names.filter(is_invisible).map(str::to_owned).collect();
 
     let (menus, unopened) = open_menus(&mut mcp, &window);
-    // This comes last, as listing Qt's closed menus changes what they say later.
+    // Read the raw tree last, because listing Qt's closed menus changes what they report later.
     let raw = witness::raw_tree(&desk, &pid)?;
     ensure!(!seen.is_empty() && !raw.is_empty(), "a witness has no words");
-    // A word that is painted on a canvas may happen to be the name of a hidden control too.
+    // A word that is drawn on a canvas may happen to be the name of a hidden control too.
     let is_unread = |at: &Point| unread.iter().any(|area| area.contains(at));
     let is_in_raw_tree = |(word, at): &&(String, Point)| {
         raw.get(word).is_some_and(|&is_showing| is_showing || !is_unread(at))
@@ -108,7 +108,7 @@ fn count(command: &[&str]) -> Result<Count> {
     Ok(Count {
         toolkit: toolkit.map_or("other", |toolkit| toolkit.0).to_owned(),
         words: expected.len(),
-        missing: expected.difference(&told).cloned().collect(),
+        missing: expected.difference(&in_tree).cloned().collect(),
         says_not_read: tree.contains("not read"),
         invisible,
         menus,
@@ -127,7 +127,7 @@ impl Area {
     }
 }
 
-/// The elements whose first line inside says `not read`.
+/// Returns the screen areas of the elements whose first nested line says `not read`.
 fn unread_areas(mcp: &mut Mcp, app: &str) -> Result<Vec<Area>> {
     let tree = mcp.call("tree", json!({"window": app, "bounds": true})).text;
     let (place, reference) =
@@ -140,7 +140,8 @@ fn unread_areas(mcp: &mut Mcp, app: &str) -> Result<Vec<Area>> {
         if !line.starts_with(' ') {
             window = reference.captures(line).map(|found| found[1].to_owned());
         } else if next.trim_start().starts_with("… not read") {
-            // An element's bounds count from its window, and only this reply says where that is.
+            // An element's bounds are relative to its window, and only this reply gives the
+            // window's position.
             let focused = mcp.call("window", json!({"window": window, "action": "focus"})).text;
             if let (Some([left, top, ..]), Some([x, y, width, height])) =
                 (bounds(&focused), bounds(line))
@@ -161,7 +162,7 @@ fn settled_tree(mcp: &mut Mcp, window: &str) -> Result<String> {
             break;
         }
         last = tree.text;
-        std::thread::sleep(QUIET);
+        std::thread::sleep(QUIET_PERIOD);
     }
     Ok(last)
 }
@@ -173,12 +174,12 @@ fn open_menus(mcp: &mut Mcp, window: &str) -> (usize, Vec<String>) {
         listing.lines().filter(|line| line.ends_with(" >") && !line.contains("\" disabled"));
     let names: Vec<String> =
         openers.filter_map(|line| serde_json::from_str(&line[..=line.rfind('"')?]).ok()).collect();
-    // A name that two menus share needs a click on one of them.
-    let is_alone = |name: &&String| names.iter().filter(|other| other == name).count() == 1;
+    // Skip a name that two menus share, because choosing between them needs a click.
+    let is_unique = |name: &&String| names.iter().filter(|other| other == name).count() == 1;
     let (mut tried, mut unopened) = (0, Vec::new());
-    for name in names.iter().filter(is_alone).take(MAX_MENUS) {
+    for name in names.iter().filter(is_unique).take(MAX_MENUS) {
         let reply = mcp.call("menu", json!({"window": window, "path": name}));
-        // A dialog that the app starts with blocks its menus, and some need a document.
+        // An app's start-up dialog blocks its menus, and some menus need an open document.
         if ["error blocked", "error disabled"].iter().any(|start| reply.text.starts_with(start)) {
             continue;
         }

@@ -1,4 +1,5 @@
-//! The census's two witnesses, which use none of the product's code.
+//! The census's two independent sources of truth, OCR and the raw tree. Neither uses the product's
+//! code.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 /// OCR reads small text far better when it is enlarged.
 const ZOOM: usize = 2;
 
-/// On the screen.
+/// A point in screen coordinates.
 #[derive(Clone, Copy)]
 pub(super) struct Point {
     pub(super) x: i64,
@@ -23,7 +24,8 @@ pub(super) fn words(text: &str) -> BTreeSet<String> {
     all.filter(|word| word.chars().count() >= 3).map(str::to_lowercase).collect()
 }
 
-/// Each word in the app's raw tree, and whether an object that has it claims to be showing.
+/// Returns each word in the app's raw tree, and whether any object that contains it claims to be
+/// showing.
 pub(super) fn raw_tree(desk: &Desk, pid: &str) -> Result<BTreeMap<String, bool>> {
     let raw = desk.python_command("raw_tree.py", &[pid]).stderr(Stdio::null()).output()?;
     ensure!(raw.status.success(), "the raw tree could not be read");
@@ -37,7 +39,8 @@ pub(super) fn raw_tree(desk: &Desk, pid: &str) -> Result<BTreeMap<String, bool>>
     Ok(found)
 }
 
-/// The words that Tesseract reads in the part of the screen that is not black, each with its middle.
+/// Runs Tesseract on the part of the screen that is not black, and returns each word with its
+/// centre.
 pub(super) fn ocr(desk: &Desk) -> Result<Vec<(String, Point)>> {
     let screen = desk.screen();
     let (width, height) = screen.size;

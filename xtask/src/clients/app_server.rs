@@ -1,4 +1,4 @@
-//! Stands in for the editor or app in front of `codex app-server`, and for the person at it.
+//! Simulates the editor or app that drives `codex app-server`, and its user.
 
 use std::process::Command;
 
@@ -8,10 +8,11 @@ use serde_json::json;
 
 use super::client::PROMPT;
 
-/// Runs one turn, and allows all that is asked. `asked` gets each of a11y's questions before its answer.
-pub(super) fn run_turn(command: &mut Command, mut asked: impl FnMut(&str)) -> Result<()> {
-    // Its protocol is not MCP, but has the same lines of JSON-RPC.
-    let mut codex = Mcp::ungreeted(command);
+/// Runs one turn, and approves every request. `on_question` is called with each of a11y's questions
+/// before it is answered.
+pub(super) fn run_turn(command: &mut Command, mut on_question: impl FnMut(&str)) -> Result<()> {
+    // The protocol is not MCP, but it uses the same line-delimited JSON-RPC.
+    let mut codex = Mcp::without_handshake(command);
     codex.request("initialize", json!({"clientInfo": {"name": "a11y-tests", "version": "0"}}));
     codex.notify("initialized", json!({}));
     let started = codex.request("thread/start", json!({"approvalPolicy": "on-request"}));
@@ -27,10 +28,11 @@ pub(super) fn run_turn(command: &mut Command, mut asked: impl FnMut(&str)) -> Re
             ensure!(params["turn"]["status"] == "completed", "the turn failed: {params}");
             return Ok(());
         }
-        // Codex's own question, whether a tool may be called, comes the same way with an empty form.
+        // Codex's own request for permission to call a tool arrives the same way, with an empty
+        // form.
         let mut form = json!({});
         if params["requestedSchema"]["required"] == json!(["approve"]) {
-            asked(params["message"].as_str().unwrap_or_default());
+            on_question(params["message"].as_str().unwrap_or_default());
             form["approve"] = true.into();
         }
         codex.write(&json!({"id": message["id"], "result": {"action": "accept", "content": form}}));

@@ -1,6 +1,6 @@
-//! How each client is configured and started. Its MCP server is as `a11y setup` prints it. The rest
-//! points it at the scripted model, turns off what it would do on the network, and lets it call
-//! a11y's tools where nobody could answer a prompt of its own.
+//! Configures and starts each client. Its MCP server entry is exactly what `a11y setup` prints. The
+//! other settings point it at the scripted model, turn off its network use, and let it call a11y's
+//! tools when nobody could answer its own prompts.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,7 @@ pub(super) const PROMPT: &str = "Rewrite the letter in Mousepad, and save it.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Client {
-    /// What Codex's editor extension and app talk to. It passes questions on to them.
+    /// The server behind Codex's editor extension and app. It forwards questions to them.
     CodexAppServer,
     CodexExec,
     Gemini,
@@ -40,7 +40,8 @@ impl Client {
         }
     }
 
-    /// Writes its configuration in the desktop's home, and returns the command that starts it.
+    /// Writes the client's configuration to the desktop's home folder, and returns the command that
+    /// starts it.
     pub(super) fn configure(
         self,
         desk: &Desk,
@@ -61,12 +62,13 @@ impl Client {
             }
             Self::CodexExec => {
                 let mut command = codex(desk, modules, &setup("codex")?, model);
-                // With nobody to ask, it would refuse each call before a11y saw it.
+                // With nobody to ask, Codex would otherwise refuse each call before a11y saw it.
                 command.args([
                     "--config",
                     r#"mcp_servers.a11y.default_tools_approval_mode="approve""#,
                 ]);
-                // It then declines a11y's questions. By default it would cancel them, which is no refusal.
+                // This makes Codex decline a11y's questions. By default it cancels them, which does
+                // not count as a refusal.
                 command.args(["--config", r#"approval_policy="never""#]);
                 command.args(["exec", "--skip-git-repo-check", PROMPT]);
                 Ok(command)
@@ -77,9 +79,10 @@ impl Client {
     }
 }
 
-/// By default it sends analytics and metrics, looks for updates, and fetches plugins and apps.
+/// Turns off Codex's defaults of sending analytics and metrics, checking for updates, and fetching
+/// plugins and apps.
 fn codex(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Command {
-    let own = format!(
+    let config = format!(
         r#"model = "scripted"
 model_provider = "scripted"
 model_providers.scripted = {{ name = "scripted", base_url = "{model}/v1", wire_api = "responses" }}
@@ -91,35 +94,36 @@ otel = {{ exporter = "none", trace_exporter = "none", metrics_exporter = "none" 
 features = {{ apps = false, plugins = false }}
 "#
     );
-    desk.write(".codex/config.toml", &format!("{own}\n{setup}"));
+    desk.write(".codex/config.toml", &format!("{config}\n{setup}"));
     desk.command(modules.join(".bin/codex"))
 }
 
-/// By default it sends usage statistics and updates itself.
+/// Turns off Gemini CLI's defaults of sending usage statistics and updating itself.
 fn gemini(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Command> {
-    let own = json!({
+    let config = json!({
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
         "privacy": {"usageStatisticsEnabled": false},
         "telemetry": {"enabled": false},
         "tools": {"useRipgrep": false},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        // With no name, it first asks another model which one to use.
+        // Without a model name, it first asks another model which one to use.
         "model": {"name": "scripted"},
     });
-    desk.write(".gemini/settings.json", &merged(setup, own)?);
+    desk.write(".gemini/settings.json", &merged(setup, config)?);
     let mut command = desk.command(modules.join(".bin/gemini"));
     command.env("GOOGLE_GEMINI_BASE_URL", model).env("GEMINI_API_KEY", "unused");
-    // Nobody is there to say that the folder is trusted.
+    // Nobody is present to confirm that the folder is trusted.
     command.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
-    // Its error reports then go with the desktop.
+    // This way its error reports are deleted with the desktop.
     command.env("TMPDIR", desk.0.path());
     command.args(["--approval-mode=yolo", "--prompt", PROMPT]);
     Ok(command)
 }
 
-/// By default it updates itself, and fetches a list of models, language servers and npm packages.
+/// Turns off OpenCode's defaults of updating itself and fetching a model list, language servers and
+/// npm packages.
 fn opencode(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Command> {
-    let own = json!({
+    let config = json!({
         "autoupdate": false,
         "share": "disabled",
         "enabled_providers": ["scripted"],
@@ -130,23 +134,24 @@ fn opencode(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Com
             "models": {"scripted": {}},
         }},
     });
-    desk.write(".config/opencode/opencode.json", &merged(setup, own)?);
-    // Its install script, which is not run, would link to this.
+    desk.write(".config/opencode/opencode.json", &merged(setup, config)?);
+    // Run the platform's binary directly, because the install script that would link to it is not
+    // run.
     let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64-baseline" };
     let mut command = desk.command(modules.join(format!("opencode-linux-{machine}/bin/opencode")));
     for part in ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"] {
         command.env(format!("OPENCODE_DISABLE_{part}"), "true");
     }
     command.env("npm_config_offline", "true");
-    // The libraries that it unpacks then go with the desktop.
+    // This way the libraries that it unpacks are deleted with the desktop.
     command.env("TMPDIR", desk.0.path());
-    // It takes its folder from PWD. With no title, it asks the model for one.
+    // OpenCode takes its folder from `PWD`. Without a title, it asks the model for one.
     command.env("PWD", desk.0.home()).args(["run", "--title=letter", PROMPT]);
     Ok(command)
 }
 
-fn merged(setup: &str, mut own: Value) -> Result<String> {
+fn merged(setup: &str, mut config: Value) -> Result<String> {
     let printed: serde_json::Map<_, _> = serde_json::from_str(setup)?;
-    own.as_object_mut().context("settings are an object")?.extend(printed);
-    Ok(format!("{own:#}"))
+    config.as_object_mut().context("settings are an object")?.extend(printed);
+    Ok(format!("{config:#}"))
 }

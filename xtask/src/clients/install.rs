@@ -1,4 +1,4 @@
-//! Installs the clients from npm, and runs none of their code.
+//! Installs the clients from npm, without running any of their code.
 
 use std::path::PathBuf;
 
@@ -17,13 +17,14 @@ pub(super) const CODEX: Package = Package { name: "@openai/codex", version: "0.1
 pub(super) const GEMINI: Package = Package { name: "@google/gemini-cli", version: "0.72.0" };
 pub(super) const OPENCODE: Package = Package { name: "opencode-ai", version: "1.19.5" };
 
-/// The oldest that Gemini CLI runs on.
-const NODE: u32 = 20;
+/// The oldest Node.js version that Gemini CLI runs on.
+const MIN_NODE_VERSION: u32 = 20;
 
-/// Returns the `node_modules` that has them.
+/// Installs the clients, and returns their `node_modules` folder.
 pub(super) fn clients(shell: &Shell) -> Result<PathBuf> {
     node(shell)?;
-    let wanted = [CODEX, GEMINI, OPENCODE].map(|own| format!("{}@{}", own.name, own.version));
+    let wanted =
+        [CODEX, GEMINI, OPENCODE].map(|package| format!("{}@{}", package.name, package.version));
     setup::node(shell, "clients", &wanted.each_ref().map(String::as_str))
 }
 
@@ -32,7 +33,7 @@ fn node(shell: &Shell) -> Result<()> {
     let is_recent = || {
         let version = cmd!(shell, "node --version").quiet().read().unwrap_or_default();
         let major = version.trim_start_matches('v').split('.').next();
-        major.and_then(|major| major.parse().ok()) >= Some(NODE)
+        major.and_then(|major| major.parse().ok()) >= Some(MIN_NODE_VERSION)
     };
     if is_recent() {
         return Ok(());
@@ -44,7 +45,10 @@ fn node(shell: &Shell) -> Result<()> {
     if !is_recent() {
         println!("Installing Node.js into {}", folder.display());
         let installed = cmd!(shell, "micromamba create -qy -p {folder} -c conda-forge nodejs=22");
-        ensure!(installed.run().is_ok(), "install Node.js {NODE} or later, or micromamba");
+        ensure!(
+            installed.run().is_ok(),
+            "install Node.js {MIN_NODE_VERSION} or later, or micromamba"
+        );
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::Stdio;
 
-use a11y_tests::{Desk, PATIENCE, eventually};
+use a11y_tests::{Desk, WAIT_TIMEOUT, eventually};
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 
@@ -15,9 +15,10 @@ use super::model::Model;
 
 const OLD: &str = "old";
 const NEW: &str = "Grüße aus Köln,\n\"schöne\" Straße!";
-/// Guards the one step that changes the file, so that the file shows when that step acted.
+/// Requires confirmation for the only step that changes the file, so that the file reveals when
+/// that step ran.
 const GUARD: &str = "--confirm-words=save";
-/// Mousepad's title has a star while the text is not saved.
+/// Mousepad's title starts with an asterisk while the text is unsaved.
 const UNSAVED: &str = "window \"*";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +40,7 @@ impl Confirmation {
 
 pub(super) struct Case {
     pub(super) client: Client,
-    /// For `a11y setup`.
+    /// The flags to pass to `a11y setup`.
     pub(super) settings: &'static [&'static str],
     pub(super) confirmation: Confirmation,
 }
@@ -58,7 +59,7 @@ fn script(file: &str, confirmation: Confirmation) -> Vec<Call> {
     let confirmed = json!({"path": "File > Save", "confirm": true});
     let saving = |arguments| Call { may_save: true, ..call("menu", arguments, &["changed: "]) };
     let still_unsaved = || call("tree", json!({}), &[UNSAVED]);
-    let timeout_ms = PATIENCE.as_millis() as u64;
+    let timeout_ms = WAIT_TIMEOUT.as_millis() as u64;
     let open = json!({"what": "mousepad", "args": [file], "timeout_ms": timeout_ms});
     let mut calls = vec![
         call("open", open, &["changed: opened"]),
@@ -83,10 +84,10 @@ fn script(file: &str, confirmation: Confirmation) -> Vec<Call> {
 impl Case {
     pub(super) fn run(&self, modules: &Path) -> Result<()> {
         let desk = Desk::start();
-        // Not a pipe, which an app that was opened could keep from closing.
+        // Log to a file, because an app that the client opened could keep a pipe from closing.
         let path = desk.write("client.log", "");
         let log = File::options().append(true).open(&path)?;
-        // The tests' helpers panic, and have then said why.
+        // The test helpers report failure by panicking, which has already printed the reason.
         catch_unwind(AssertUnwindSafe(|| self.run_on(&desk, modules, log)))
             .unwrap_or_else(|_| Err(anyhow!("see the panic above")))
             .map_err(|error| {
@@ -110,7 +111,7 @@ impl Case {
                 questions.push((question.to_owned(), read_to_string(&file).ok()));
             })?;
             ensure!(
-                matches!(&questions[..], [(question, Some(held))] if question.contains("Save") && held == OLD),
+                matches!(&questions[..], [(question, Some(contents))] if question.contains("Save") && contents == OLD),
                 "one question about Save was due, before the file changed: {questions:?}"
             );
         } else {
@@ -123,7 +124,9 @@ impl Case {
         if self.confirmation == Confirmation::Declined {
             ensure!(read_to_string(&file)? == OLD, "the file was saved with no confirmation");
         } else {
-            eventually("the saved file", || read_to_string(&file).ok().filter(|held| held == NEW));
+            eventually("the saved file", || {
+                read_to_string(&file).ok().filter(|contents| contents == NEW)
+            });
         }
         Ok(())
     }

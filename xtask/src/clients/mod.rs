@@ -1,4 +1,5 @@
-//! `cargo xtask clients`: real MCP clients, set up by `a11y setup`, do a job that needs a confirmation.
+//! `cargo xtask clients`: has real MCP clients, configured by `a11y setup`, do a job that needs a
+//! confirmation.
 
 mod app_server;
 mod client;

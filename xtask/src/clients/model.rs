@@ -1,4 +1,4 @@
-//! The scripted model, and what it was told.
+//! Runs the scripted model, and collects the tool replies that it receives.
 
 use a11y_tests::{App, Desk};
 use anyhow::{Context, Result, bail};
@@ -9,10 +9,10 @@ pub(super) struct Model {
     pub(super) address: String,
 }
 
-/// One tool call, as it came back to the model.
+/// The result of one tool call, as the model received it.
 pub(super) struct Step {
     pub(super) reply: String,
-    /// What the watched file held then.
+    /// The contents of the watched file at that moment.
     pub(super) file: String,
 }
 
@@ -20,7 +20,7 @@ impl Model {
     /// `calls` is a list of `[tool, arguments]`.
     pub(super) fn start(desk: &Desk, calls: &Value, file: &str) -> Result<Self> {
         let mut command = desk.python_command("scripted_model.py", &[&calls.to_string(), file]);
-        let server = App::start(&mut command, false);
+        let server = App::start(&mut command);
         let first: Value = serde_json::from_str(&server.take_until("its address", |_| true)[0])?;
         let address = first["address"].as_str().context("the model gave no address")?.into();
         Ok(Self { server, address })

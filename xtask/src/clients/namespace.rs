@@ -1,13 +1,14 @@
-//! The namespaces that the clients run in, where there is no network but loopback.
+//! The namespaces that the clients run in, which have no network except loopback.
 
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
-/// Xvfb sees no other X server from here, so it takes `:0` and would replace the socket of the real
-/// one. a11y would likewise share that screen's locks, which are in `/run/user`. Both get folders of
-/// their own. With no `exec`, the shell stays the first process and reaps orphans.
+/// The script that prepares the namespaces. Xvfb sees no other X server from inside them, so it
+/// takes `:0` and would replace the real server's socket. a11y would likewise share that screen's
+/// locks, which are in `/run/user`. Both folders are therefore replaced by private ones. The script
+/// avoids `exec`, so that the shell remains PID 1 and reaps orphans.
 const ENTER: &str = r#"
 set -e
 PATH="$PATH:/usr/sbin:/sbin" ip link set lo up
@@ -19,17 +20,18 @@ mkdir -p -m 700 /run/user/0
 exit
 "#;
 
-/// Starts this program again. It has none of the caller's variables, which could give a client an
-/// API key, a proxy or another home. Whatever a client leaves running ends with the PID namespace.
+/// Creates a command that runs this program again inside the namespaces. It inherits none of the
+/// caller's variables, which could give a client an API key, a proxy or another home folder.
+/// Anything that a client leaves running ends with the PID namespace.
 pub(super) fn this_program(shell: &Shell) -> Result<Command> {
-    // Asked for first, since building may replace this program's file.
+    // Get this path first, because building may replace this program's file.
     let program = std::env::current_exe()?;
     let a11y = std::path::absolute(a11y_tests::binary("a11y"))?;
     let mut command = Command::new("unshare");
     command.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
     command.args(["--net", "--pid", "--fork", "--kill-child", "--mount-proc"]);
     command.args(["sh", "-c", ENTER, "sh"]).arg(program);
-    // Some managers of Node.js put it on the PATH by a link in `/run/user`.
+    // Resolve links, because some Node.js version managers put a link in `/run/user` on the `PATH`.
     let path = shell.var("PATH")?;
     let folders = std::env::split_paths(&path).filter_map(|folder| folder.canonicalize().ok());
     command.env_clear().env("PATH", std::env::join_paths(folders)?);
@@ -38,7 +40,8 @@ pub(super) fn this_program(shell: &Shell) -> Result<Command> {
 }
 
 pub(super) fn ensure_only_loopback() -> Result<()> {
-    // Tunnel modules put a device in every namespace, which stays down.
+    // List only the links that are up, because tunnel modules add an inactive device to every
+    // namespace.
     let mut ip = Command::new("ip");
     ip.env("PATH", format!("{}:/usr/sbin:/sbin", std::env::var("PATH")?));
     let links = String::from_utf8(ip.args(["-brief", "link", "show", "up"]).output()?.stdout)?;

@@ -1,4 +1,4 @@
-//! `cargo xtask cross`: the macOS build, linted, and the Windows build, linted and then tested under Wine.
+//! `cargo xtask cross`: lints the macOS and Windows builds, and tests the Windows build under Wine.
 
 mod toolchain;
 mod wine;
@@ -22,7 +22,8 @@ pub(crate) fn install(shell: &Shell) -> Result<Wine> {
     Wine::set_up(shell)
 }
 
-/// Linking would need Apple's SDK. The back end's logic is tested with the rest, on Linux.
+/// Only lints, because linking would need Apple's SDK. The back end's logic is tested on Linux with
+/// everything else.
 fn macos(shell: &Shell) -> Result<()> {
     let flags =
         format!("--config=target.{MACOS}.rustflags = {:?}", toolchain::rust_flags(shell, MACOS)?);
@@ -42,9 +43,9 @@ fn windows(shell: &Shell) -> Result<()> {
         cmd!(shell, "cargo {task} --locked --workspace --target {WINDOWS}").args(&settings)
     };
     cargo("clippy").args(["--all-targets", "--", "-D", "warnings"]).run()?;
-    // The engine's own tests know no OS, and run on Linux.
+    // The engine's own tests do not depend on the OS, and run on Linux.
     wine.serve(shell, &cargo("test").args(["--lib", "--test", "uia"]).env_remove("DISPLAY"))?;
-    // With examples, dependencies have the features that they were just built with.
+    // Including the examples keeps the dependencies' features the same as in the previous build.
     cargo("build").args(["--bins", "--examples"]).run()?;
     let tests = cmd!(shell, "cargo test --locked --workspace --exclude xtask --test wine")
         .env("A11Y_TEST_WINE", &wine.runner)

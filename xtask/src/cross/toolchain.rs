@@ -1,4 +1,5 @@
-//! The standard library for another target: rustup's, or where rustup cannot fetch it, one built here.
+//! Provides the standard library for another target. It comes from rustup, or is built here if
+//! rustup cannot fetch it.
 
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use xshell::{Shell, cmd};
 
 use crate::setup;
 
-/// What rustc needs to find it.
+/// Returns the flags that rustc needs to find the standard library for `target`.
 pub(super) fn rust_flags(shell: &Shell, target: &str) -> Result<Vec<String>> {
     let version = cmd!(shell, "rustc --version").read()?;
     let version = version.split(' ').nth(1).context("rustc gives no version")?;

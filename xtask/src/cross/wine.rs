@@ -1,4 +1,5 @@
-//! Wine 10 or later, with a prefix of its own. Older ones lack calls that Rust's standard library makes.
+//! Sets up Wine 10 or later with a private prefix. Older versions lack functions that Rust's
+//! standard library calls.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -9,10 +10,10 @@ use xshell::{Cmd, Shell, cmd};
 use crate::setup;
 use crate::system::System;
 
-const OLDEST: u32 = 10;
+const MIN_VERSION: u32 = 10;
 
-/// Runs its arguments with our prefix. Where the system's Wine is too old, Debian 13's files stand in
-/// for the system's, in mounts that only this command sees.
+/// A script that runs its arguments with our prefix. If the system's Wine is too old, it mounts
+/// Debian 13's files over the system's, in a namespace that only this command sees.
 const WITH_WINE: &str = r#"#!/bin/sh
 here=${0%/*}
 export WINEPREFIX="$here/prefix" WINEDEBUG=-all LC_ALL=C.UTF-8
@@ -27,7 +28,7 @@ const RUNNER: &str = "#!/bin/sh\nexec \"${0%/*}/with-wine\" wine \"$@\"\n";
 
 pub(crate) struct Wine {
     with_wine: PathBuf,
-    /// Takes a Windows program and its arguments.
+    /// A script that runs a Windows program with the given arguments.
     pub(super) runner: PathBuf,
 }
 
@@ -51,7 +52,7 @@ impl Wine {
             .split('.')
             .next()
             .and_then(|major| major.parse().ok());
-        if major.unwrap_or(0) < OLDEST {
+        if major.unwrap_or(0) < MIN_VERSION {
             let system = System::current(shell)?;
             system.install(&[&["wine", "wine64", "fonts-liberation"]])?;
             if let Some(root) = system.root() {
@@ -64,7 +65,8 @@ impl Wine {
         Ok(wine)
     }
 
-    /// Runs `tests` on one new server. Debian's would end with each program, and drop the next as it connects.
+    /// Runs `tests` on one new, persistent Wine server. Debian's server would otherwise exit after
+    /// each program, and drop the next one as it connects.
     pub(super) fn serve(&self, shell: &Shell, tests: &Cmd) -> Result<()> {
         let with_wine = &self.with_wine;
         let stop = || {

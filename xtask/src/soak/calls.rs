@@ -1,4 +1,5 @@
-//! Whether memory and descriptors stay flat over many calls, in the server and in the apps.
+//! Checks that memory and file descriptors stay flat over many calls, in the server and in the
+//! apps.
 
 use std::time::Instant;
 
@@ -11,23 +12,24 @@ use super::MAX_GROWTH;
 use crate::setup;
 
 const ROUNDS: usize = 10;
-/// The server holds the last 30 s of screenshots, so its memory swings. A leak raises the least of several rounds.
-const COMPARED: usize = 3;
-/// A connection may be closing as they are counted.
-const SPARE_DESCRIPTORS: usize = 2;
+/// The server keeps the last 30 s of screenshots, so its memory fluctuates. We compare the minimum
+/// over this many rounds, which a leak would raise.
+const COMPARED_ROUNDS: usize = 3;
+/// A connection may be closing while the descriptors are counted.
+const DESCRIPTOR_TOLERANCE: usize = 2;
 
-fn call(mcp: &mut Mcp, window: &str, turn: usize) -> Result<()> {
-    let (tool, mut arguments) = match turn % 100 {
-        // Each makes its rows anew.
+fn call(mcp: &mut Mcp, window: &str, iteration: usize) -> Result<()> {
+    let (tool, mut arguments) = match iteration % 100 {
+        // Both buttons recreate the app's rows.
         0 | 50 => ("click", json!({"target": "'Rebuild'", "expect": "'INV-1'"})),
         25 | 75 => ("click", json!({"target": "'Recycle'", "expect": "'INV-8'"})),
-        10 | 60 => ("set", json!({"target": "'City'", "value": turn})),
+        10 | 60 => ("set", json!({"target": "'City'", "value": iteration})),
         30 => ("key", json!({"target": "'City'", "keys": "x"})),
         40 => ("screenshot", json!({"max_width": 100})),
         80 => ("apps", json!({})),
-        _ if turn.is_multiple_of(4) => ("tree", json!({"changes": true})),
-        _ if turn % 4 == 1 => ("read", json!({"target": "'City'"})),
-        _ if turn % 4 == 2 => ("wait", json!({"target": "button 'Ask'"})),
+        _ if iteration.is_multiple_of(4) => ("tree", json!({"changes": true})),
+        _ if iteration % 4 == 1 => ("read", json!({"target": "'City'"})),
+        _ if iteration % 4 == 2 => ("wait", json!({"target": "button 'Ask'"})),
         _ => ("find", json!({"selector": "button 'Pay'"})),
     };
     if tool != "apps" {
@@ -38,11 +40,13 @@ fn call(mcp: &mut Mcp, window: &str, turn: usize) -> Result<()> {
     Ok(())
 }
 
-/// Each process's least MiB and descriptors.
-fn least(rounds: &[[(f64, usize); 3]]) -> [(f64, usize); 3] {
+/// Returns each process's minimum memory in MiB and minimum number of descriptors.
+fn minimum(rounds: &[[(f64, usize); 3]]) -> [(f64, usize); 3] {
     std::array::from_fn(|process| {
-        let held = rounds.iter().map(|round| round[process]);
-        held.fold((f64::MAX, usize::MAX), |least, now| (least.0.min(now.0), least.1.min(now.1)))
+        let usage = rounds.iter().map(|round| round[process]);
+        usage.fold((f64::MAX, usize::MAX), |minimum, now| {
+            (minimum.0.min(now.0), minimum.1.min(now.1))
+        })
     })
 }
 
@@ -61,10 +65,10 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
     let (each, mut rounds) = (count.div_ceil(ROUNDS), Vec::new());
     for round in 1..=ROUNDS {
         let started = Instant::now();
-        for turn in (round - 1) * each..round * each {
-            call(&mut mcp, &apps[turn / 100 % 2].window(), turn)?;
+        for iteration in (round - 1) * each..round * each {
+            call(&mut mcp, &apps[iteration / 100 % 2].window(), iteration)?;
         }
-        let held = [mcp.pid(), apps[0].pid(), apps[1].pid()].map(|pid| {
+        let usage = [mcp.pid(), apps[0].pid(), apps[1].pid()].map(|pid| {
             (
                 memory(pid, "RssAnon:"),
                 std::fs::read_dir(format!("/proc/{pid}/fd")).map_or(0, Iterator::count),
@@ -74,14 +78,15 @@ pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
             "| {} | {} | {} |",
             round * each,
             started.elapsed().as_secs(),
-            held.map(|(mib, open)| format!("{mib:.1}, {open}")).join(" | ")
+            usage.map(|(mib, open)| format!("{mib:.1}, {open}")).join(" | ")
         );
-        rounds.push(held);
+        rounds.push(usage);
     }
-    for (first, last) in least(&rounds[..COMPARED]).iter().zip(least(&rounds[ROUNDS - COMPARED..]))
+    for (first, last) in
+        minimum(&rounds[..COMPARED_ROUNDS]).iter().zip(minimum(&rounds[ROUNDS - COMPARED_ROUNDS..]))
     {
         ensure!(
-            last.0 <= first.0 * MAX_GROWTH && last.1 <= first.1 + SPARE_DESCRIPTORS,
+            last.0 <= first.0 * MAX_GROWTH && last.1 <= first.1 + DESCRIPTOR_TOLERANCE,
             "{first:?} grew to {last:?}"
         );
     }

@@ -1,4 +1,4 @@
-//! `cargo xtask soak`: whether what a server holds stays flat over a long time.
+//! `cargo xtask soak`: checks that a server's resource use stays flat over a long time.
 
 mod calls;
 mod recording;
@@ -6,7 +6,7 @@ mod recording;
 use anyhow::Result;
 use xshell::Shell;
 
-/// From the first figure, which is taken once all is warm, to the last.
+/// The largest allowed ratio of the last measurement to the first, which is taken after warm-up.
 const MAX_GROWTH: f64 = 1.2;
 
 #[derive(clap::Subcommand)]

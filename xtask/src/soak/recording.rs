@@ -1,4 +1,4 @@
-//! Whether memory stays flat while a server records.
+//! Checks that memory stays flat while a server records.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gtk-3-examples", "ffmpeg"]])?;
     setup::release(shell)?;
     let desk = Desk::start();
-    // Its spinners and its progress bar never rest.
+    // This app's spinners and progress bar are always moving.
     let app = desk.app("gtk3-widget-factory", &[]);
     let mut recorders = ["soak.gif", "soak.mp4"].map(|name| {
         let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
@@ -32,7 +32,7 @@ pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     }
     for (at, (name, mcp)) in recorders.iter_mut().enumerate() {
         println!("{}", mcp.call("record", json!({"action": "stop"})).starts("verified").text);
-        Picture::played(&desk.0.home().join(&name), false);
+        Picture::first_frame(&desk.0.home().join(&name));
         ensure!(
             peaks[peaks.len() - 1][at] <= peaks[0][at] * MAX_GROWTH,
             "memory grew while recording {name}"

@@ -1,16 +1,16 @@
-//! The time of a screenshot beside the peers', and how much OCR reads.
+//! Compares screenshot times with the peers', and measures how much text OCR recognises.
 
 use a11y_tests::{App, Desk, Mcp, Picture, Reply};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::contender::{Contender, Question};
+use super::contender::{Contender, Query};
 use super::median;
 use super::report::ms;
 use super::windows::{QT_FORM, WINDOWS, open_alone};
 
 const ROUNDS: usize = 21;
-/// The roles whose names are painted, unless they show an icon.
+/// The roles whose names are drawn on screen, unless they show an icon.
 const LABELLED: &str =
     "text, heading, tab, radio, checkbox, button, link, cell, columnheader, group, menuitem";
 
@@ -28,13 +28,13 @@ pub(super) fn screenshots(desk: &Desk, contenders: &[Contender]) -> Result<()> {
         let bounds: [i64; 4] =
             serde_json::from_str(&format!("[{}]", at.context("no window is listed")?))?;
         let mut taken = vec![(Vec::new(), None); contenders.len()];
-        // In turn, so that a drift in the machine's speed falls on all alike.
+        // The servers take turns, so that any drift in the machine's speed affects them equally.
         for _ in 0..ROUNDS {
             for ((contender, mcp), (times, image)) in
                 contenders.iter().zip(&mut servers).zip(&mut taken)
             {
                 let (tool, arguments) =
-                    contender.call(mcp, app.pid(), Question::Screenshot(bounds))?;
+                    contender.call(mcp, app.pid(), Query::Screenshot(bounds))?;
                 let reply = mcp.call(tool, arguments);
                 times.push(reply.took);
                 *image = reply.images().pop();
@@ -72,12 +72,13 @@ fn edges(of: &Value) -> Option<[i64; 4]> {
     Some([x?, y?, x? + width?, y? + height?])
 }
 
-fn plain(text: &Value) -> String {
+fn normalised(text: &Value) -> String {
     let text = text.as_str().unwrap_or_default().to_lowercase();
     text.trim_end_matches(['.', '…', ':']).split_whitespace().collect()
 }
 
-/// An icon's button is about square, and far too narrow for its name.
+/// Whether the element's name is drawn as text. An icon button is roughly square, and far too
+/// narrow for its name.
 fn is_painted(element: &Value) -> bool {
     let Some([left, top, right, bottom]) = edges(element) else { return false };
     let letters = element["name"].as_str().unwrap_or_default().chars().count() as i64;
@@ -99,22 +100,19 @@ fn is_read(label: &Value, lines: &[Value]) -> bool {
     lines
         .iter()
         .filter(overlaps)
-        .map(|line| plain(&line["text"]))
+        .map(|line| normalised(&line["text"]))
         .collect::<String>()
-        .contains(&plain(&label["name"]))
+        .contains(&normalised(&label["name"]))
 }
 
 pub(super) fn ocr(desk: &Desk, ours: &Contender) -> Result<()> {
     println!("\n### OCR\n\n| window | labels | read | ms | missed |\n|---|--:|--:|--:|---|");
     for program in ["gtk3-widget-factory", "gtk4-widget-factory"] {
-        for (look, theme, scale) in
+        for (variant, theme, scale) in
             [("light", "Adwaita", "1"), ("dark", "Adwaita:dark", "1"), ("scale 2", "Adwaita", "2")]
         {
             let app = open_alone(desk, program, |desk| {
-                App::start(
-                    desk.command(program).env("GTK_THEME", theme).env("GDK_SCALE", scale),
-                    false,
-                )
+                App::start(desk.command(program).env("GTK_THEME", theme).env("GDK_SCALE", scale))
             });
             let mut mcp = Mcp::start(desk.command(&ours.program).arg("--structured"));
             let found = mcp
@@ -135,7 +133,7 @@ pub(super) fn ocr(desk: &Desk, ours: &Contender) -> Result<()> {
                 .collect();
             let share = 100.0 - 100.0 * missed.len() as f64 / labels.len() as f64;
             println!(
-                "| {program}, {look} | {} | {share:.0}% | {} | {} |",
+                "| {program}, {variant} | {} | {share:.0}% | {} | {} |",
                 labels.len(),
                 ms(read.took),
                 missed.join(", ")
