@@ -29,7 +29,9 @@ fn poll(harness: &Harness) -> String {
 
 #[test]
 fn each_kind_is_told_in_the_order_of_the_actions() {
-    let harness = Harness::new(FORM);
+    let mut harness = Harness::new(FORM);
+    // Otherwise an action's reply and the subscription's thread would race to number the new elements.
+    harness.options.quiet = true;
     harness.fake.on("Go", |fake| {
         fake.replace(
             r#""Idle" id=status"#,
