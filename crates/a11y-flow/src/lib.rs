@@ -4,6 +4,7 @@
 //! `docs/flows.md` gives the file format. Programs depend on `a11y-desktop`, not on this crate.
 
 mod format;
+mod key;
 mod record;
 mod replay;
 mod request;

@@ -5,7 +5,7 @@ use a11y_core::text::closest;
 use a11y_engine::ToolId;
 use serde_json::Value;
 
-use crate::format::key;
+use crate::key;
 use crate::request::{Arguments, Request};
 
 pub trait Toolbox {

@@ -10,3 +10,6 @@ pub(crate) mod settle;
 pub(crate) mod settler;
 pub(crate) mod signature;
 pub(crate) mod verdict;
+
+#[cfg(test)]
+mod tests;

@@ -10,7 +10,7 @@ use a11y_engine::{
 use serde_json::{Value, json};
 
 use crate::format::file::STEP_TIMEOUT_MS;
-use crate::format::key;
+use crate::key;
 use crate::request::Arguments;
 
 /// These shape the reply, or apply to one screenshot.

@@ -9,9 +9,9 @@ use a11y_engine::Mask;
 use serde_json::Value;
 
 use crate::format::file::VERSION;
-use crate::format::key;
 use crate::format::parameters::{FollowedBy, escape};
 use crate::format::yaml;
+use crate::key;
 use crate::record::history::{EntryRole, History, HistoryEntry};
 use crate::record::secrets::SecretHashes;
 use crate::record::stable::allow_exit;

@@ -8,8 +8,8 @@ use a11y_engine::{MAX_WAIT, Target, Title, ToolId, WindowDescription};
 use serde_json::Value;
 
 use crate::format::file::SourceStep;
-use crate::format::key;
 use crate::format::parameters::Parameters;
+use crate::key;
 use crate::request::Arguments;
 use crate::toolbox::{Scalar, Syntax, Toolbox, suggest_name};
 

@@ -4,7 +4,7 @@ use a11y_core::text::{clip, one_line};
 use a11y_engine::{ActionCommand, ActionKind, Command, Ending, TargetSpec, ToolId, WindowSpec};
 
 use crate::format::file::SourceStep;
-use crate::format::key;
+use crate::key;
 use crate::replay::arguments::{ASSERT, OUTLINE};
 use crate::request::{Arguments, text_of};
 

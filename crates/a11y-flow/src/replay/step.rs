@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::format::file::SourceStep;
-use crate::format::key;
+use crate::key;
 use crate::record::execute::execute_call;
 use crate::record::history::History;
 use crate::record::save::save_flow;

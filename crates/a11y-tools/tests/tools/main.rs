@@ -5,6 +5,7 @@
 mod confirming;
 mod flows;
 mod limits;
+mod log;
 mod policy;
 mod secrets;
 
