@@ -56,7 +56,7 @@ pub(crate) fn check(shell: &Shell) -> Result<()> {
     let first = snapshot.lines().zip(api.lines()).find(|(snapshot, current)| snapshot != current);
     ensure!(
         snapshot == api,
-        "{SNAPSHOT} is stale, first at {first:?}; only add to what was released, then run with A11Y_TEST_UPDATE=1"
+        "{SNAPSHOT} is stale, first at {first:?}; keep what the user docs show, then run with A11Y_TEST_UPDATE=1"
     );
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The tools and flags are promised for good, so each change to them shows in a file. Run with
+//! Each change to the tools and flags must show in a file, as users may depend on them. Run with
 //! `A11Y_TEST_UPDATE=1` to write the files afresh.
 
 use std::fmt::Write;
@@ -16,7 +16,7 @@ fn is_fresh(name: &str, wanted: &str) {
     let first = kept.lines().zip(wanted.lines()).find(|(kept, wanted)| kept != wanted);
     assert!(
         kept == wanted,
-        "{name} is stale, first at {first:?}; only add to what was released, then run with A11Y_TEST_UPDATE=1"
+        "{name} is stale, first at {first:?}; keep what the user docs show, then run with A11Y_TEST_UPDATE=1"
     );
 }
 
