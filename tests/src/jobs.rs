@@ -6,7 +6,7 @@ use std::fs::read_to_string;
 use serde_json::{Value, json};
 
 use crate::office::{self, SENTENCE};
-use crate::{App, Browser, Cost, Desk, Mcp, SITE, Toolkit, eventually};
+use crate::{App, Browser, Cost, Mcp, SITE, TestDesktop, Toolkit, eventually};
 
 const LETTER: &str = "Brief für Jörg.txt";
 const GREETING: &str = "Grüße aus Köln,\nschöne Straße!";
@@ -41,7 +41,7 @@ struct Artifacts {
 }
 
 impl Job {
-    pub fn run(self, desk: &Desk, mcp: &mut Mcp) -> Cost {
+    pub fn run(self, desk: &TestDesktop, mcp: &mut Mcp) -> Cost {
         let artifacts = self.prepare(desk);
         let file = &*artifacts.file;
         match self {
@@ -58,7 +58,7 @@ impl Job {
 
     /// Runs the job on a fresh desktop, and returns its cost and the flow that was saved from it.
     pub fn record(self) -> (Cost, String) {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let mut mcp = desk.mcp();
         let cost = self.run(&desk, &mut mcp);
         mcp.call("save_flow", json!({"path": "job.yaml"})).starts("verified: ").lacks("edited");
@@ -68,7 +68,7 @@ impl Job {
     /// Runs `flow` from the shell on a fresh desktop. Once the window is open, it is moved to a
     /// position and size that depend on `iteration`.
     pub fn replay(self, flow: &str, iteration: usize) {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let artifacts = self.prepare(&desk);
         let [x, y, width, height] = [(20, 37, 200), (40, 23, 100), (1050, 53, 300), (700, 31, 150)]
             .map(|(min, stride, range)| min + (iteration + 1) * stride % range);
@@ -82,7 +82,7 @@ impl Job {
         self.check(&desk, &artifacts);
     }
 
-    fn prepare(self, desk: &Desk) -> Artifacts {
+    fn prepare(self, desk: &TestDesktop) -> Artifacts {
         if matches!(self, Self::CalcInvoice | Self::CalcLastRows | Self::WriterBold) {
             office::skip_first_run(desk, &[]);
         }
@@ -100,7 +100,7 @@ impl Job {
         Artifacts { file, log }
     }
 
-    fn check(self, desk: &Desk, Artifacts { file, log }: &Artifacts) {
+    fn check(self, desk: &TestDesktop, Artifacts { file, log }: &Artifacts) {
         let saved_with = |part: &str| office::saved_with(desk, file, part);
         match self {
             Self::Mousepad => {
@@ -229,9 +229,9 @@ fn check_submitted(site: &App) {
 }
 
 fn far_row(mcp: &mut Mcp, toolkit: Toolkit, log: &str) {
-    let (fixture, version) = Desk::work_fixture(toolkit);
+    let (fixture, version) = TestDesktop::work_fixture(toolkit);
     let script = r#"exec /usr/bin/python3 "$@" > "$0""#;
-    let arguments = json!(["-c", script, log, Desk::fixture(fixture), version, "50000"]);
+    let arguments = json!(["-c", script, log, TestDesktop::fixture(fixture), version, "50000"]);
     let opened = mcp.call(
         "open",
         json!({"what": "sh", "args": arguments, "confirm": true, "timeout_ms": 120_000}),

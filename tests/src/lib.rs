@@ -6,7 +6,7 @@
 
 mod app;
 mod binaries;
-mod desk;
+mod desktop;
 pub mod generated;
 mod jobs;
 mod mcp;
@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 pub use app::App;
 pub use binaries::{binary, root, use_binaries};
-pub use desk::{Desk, Toolkit};
+pub use desktop::{TestDesktop, Toolkit};
 pub use jobs::{JOBS, Job};
 pub use mcp::{Cost, Mcp, Reply};
 pub use picture::Picture;

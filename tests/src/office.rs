@@ -1,6 +1,6 @@
 //! Documents for LibreOffice, as flat XML that can be checked as text.
 
-use crate::{Desk, eventually};
+use crate::{TestDesktop, eventually};
 
 const NAMESPACES: &str = r#"xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
 xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
@@ -17,7 +17,7 @@ fn document(kind: &str, body: &str) -> String {
 }
 
 /// Turns off the first-run tips, and applies `settings` to the `Misc` configuration group.
-pub fn skip_first_run(desk: &Desk, settings: &[(&str, &str)]) {
+pub fn skip_first_run(desk: &TestDesktop, settings: &[(&str, &str)]) {
     let item = |path: &str, name: &str, value: &str| {
         format!(
             r#"<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>"#
@@ -33,7 +33,7 @@ pub fn skip_first_run(desk: &Desk, settings: &[(&str, &str)]) {
 }
 
 /// Writes a spreadsheet in which row `n` holds `n`, `Customer n` and three times `n`.
-pub fn sheet(desk: &Desk, rows: usize) -> String {
+pub fn sheet(desk: &TestDesktop, rows: usize) -> String {
     let number = |n| format!(r#"<table:table-cell office:value-type="float" office:value="{n}"/>"#);
     let row = |n: usize| {
         let name = format!("<table:table-cell><text:p>Customer {n}</text:p></table:table-cell>");
@@ -48,7 +48,7 @@ pub fn sheet(desk: &Desk, rows: usize) -> String {
 
 /// Writes a document of over 50 pages. It has a link in the first paragraph, a table after that,
 /// and [`SENTENCE`] in the 300th paragraph.
-pub fn report(desk: &Desk) -> String {
+pub fn report(desk: &TestDesktop) -> String {
     let paragraph = |n: usize| {
         let own = match n {
             1 => {
@@ -75,7 +75,7 @@ pub fn report(desk: &Desk) -> String {
 }
 
 /// Waits until a saved file, flat or zipped, contains `part`, and returns its XML.
-pub fn saved_with(desk: &Desk, path: &str, part: &str) -> String {
+pub fn saved_with(desk: &TestDesktop, path: &str, part: &str) -> String {
     let script = "import sys, zipfile as z; p = sys.argv[1]; \
         sys.stdout.buffer.write(z.ZipFile(p).read('content.xml') if z.is_zipfile(p) else open(p, 'rb').read())";
     eventually(&format!("`{part}` in {path}"), || {

@@ -5,7 +5,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 
-use crate::{Desk, Reply};
+use crate::{Reply, TestDesktop};
 
 /// A decoded picture.
 #[derive(PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Reply {
     }
 }
 
-impl Desk {
+impl TestDesktop {
     /// Captures what a person would see, directly from the X server.
     pub fn screen(&self) -> Picture {
         let (x, root) = self.0.connect().unwrap();

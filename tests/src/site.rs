@@ -1,6 +1,6 @@
 //! Runs browsers on a local site, in a network namespace that can reach nothing else.
 
-use crate::{App, Desk};
+use crate::{App, TestDesktop};
 
 pub const SITE: &str = "http://localhost:8000";
 
@@ -21,7 +21,7 @@ pub enum Browser {
     WebKit,
 }
 
-impl Desk {
+impl TestDesktop {
     /// Makes `browser` the default handler for URLs, and returns the site's log.
     pub fn install(&self, browser: Browser) -> App {
         let fixture = |name| Self::fixture(name).to_str().unwrap().to_owned();

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use a11y_platform::headless::{Headless, Options, Screen};
 
-use crate::{App, Desk, eventually};
+use crate::{App, TestDesktop, eventually};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compositor {
@@ -26,7 +26,7 @@ fn variables(desktop: &str) -> Vec<(&'static str, std::ffi::OsString)> {
     .into()
 }
 
-impl Desk {
+impl TestDesktop {
     pub fn on(compositor: Compositor) -> Self {
         match compositor {
             Compositor::Sway => Self::with(&Options { screen: Screen::Sway, ..Options::default() }),
@@ -71,7 +71,7 @@ impl Desk {
                 .unwrap();
         }
         if has_extension {
-            desk.says("", &["doctor", "--install-extension"]).starts("installed");
+            desk.cli("", &["doctor", "--install-extension"]).starts("installed");
         }
         let system = desk.0.path().join("system");
         let address = format!("unix:path={}", system.display());

@@ -1,6 +1,6 @@
 //! `cargo xtask demo`: shows an agent's side of a short job over MCP.
 
-use a11y_tests::{Desk, Mcp};
+use a11y_tests::{Mcp, TestDesktop};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::{Shell, cmd};
@@ -11,7 +11,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gnome-calculator"]])?;
     cmd!(shell, "cargo build --locked -p mcp-server").run()?;
     println!("Starting GNOME Calculator and a11y-mcp on a private desktop.");
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let _calculator = desk.app("gnome-calculator", &[]);
     let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("debug/a11y-mcp")));
     let steps =

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{Desk, Mcp, Toolkit, root};
+use a11y_tests::{Mcp, TestDesktop, Toolkit, root};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::{Shell, cmd};
@@ -18,7 +18,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         &[setup::DESKTOP, &["python3-gi", "gir1.2-gtk-3.0", "librsvg2-common"]],
     )?;
     cmd!(shell, "cargo build --locked -p mcp-server").run()?;
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let _form = desk.form(Toolkit::Gtk3);
     let mut mcp =
         Mcp::start(desk.command(setup::target(shell).join("debug/a11y-mcp")).arg("--cursor"));

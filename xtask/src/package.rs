@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use a11y_tests::{Desk, Job, Mcp};
+use a11y_tests::{Job, Mcp, TestDesktop};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
@@ -14,7 +14,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Starts a server with `command`, has it save a letter in Mousepad, and checks the file.
 fn try_server(what: &str, command: &[&str]) -> Result<()> {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = Mcp::start(desk.command(command[0]).args(&command[1..]).arg("mcp"));
     Job::Mousepad.run(&desk, &mut mcp);
     ensure!(mcp.close().success(), "{what} does not end cleanly");
@@ -61,7 +61,7 @@ fn try_library(shell: &Shell, crates: &Path) -> Result<()> {
     shell.write_file("Cargo.toml", manifest)?;
     shell.write_file("Cargo.lock", lock)?;
     cmd!(shell, "cargo build --quiet").run()?;
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("contacts.py", &[]);
     ensure!(
         desk.command(setup::target(shell).join("debug/reader")).status()?.success(),

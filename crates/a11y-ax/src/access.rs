@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Check, Person};
+use a11y_core::backend::{Check, UserPresence};
 use a11y_core::text::quote;
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -53,7 +53,7 @@ pub(crate) fn require_unlocked(host: &dyn Host) -> Result<()> {
     Ok(())
 }
 
-impl Person for Mac {
+impl UserPresence for Mac {
     fn idle_time(&self, _: &Deadline) -> Result<Duration> {
         self.host.input_state().map(|state| state.idle)
     }
@@ -81,7 +81,7 @@ pub(crate) fn checks(host: &dyn Host) -> Vec<Check> {
 }
 
 /// Makes the system prompt the user for each missing permission.
-pub fn prompt(host: &dyn Host) {
+pub fn request_permissions(host: &dyn Host) {
     request_trust();
     host.request_capture_permission();
 }

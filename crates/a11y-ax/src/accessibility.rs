@@ -82,7 +82,7 @@ impl Mac {
                 if is_tree_pending && !has(|element| element.has(Traits::WEB)) {
                     branch.element.unread = Some(Unread::NotBuilt);
                 } else if !has(|element| !element.name.is_empty() || element.role.is_control()) {
-                    branch.element.unread = Some(Unread::Painted);
+                    branch.element.unread = Some(Unread::Canvas);
                 }
                 if let Some((bar, main)) = &menu_bar {
                     let context = Context {
@@ -162,10 +162,9 @@ impl Accessibility for Mac {
         fields: Fields,
         deadline: &Deadline,
     ) -> Result<()> {
-        for element in elements
-            .iter_mut()
-            .filter(|element| element.has(Traits::TEXT) && !element.lacks(fields).is_empty())
-        {
+        for element in elements.iter_mut().filter(|element| {
+            element.has(Traits::TEXT) && !element.missing_fields(fields).is_empty()
+        }) {
             match self.with_cached(&element.handle.clone(), |_, entry| {
                 Ok(text::load(&entry.ax, element, deadline)?)
             }) {

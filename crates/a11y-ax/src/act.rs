@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Delivery, Details};
-use a11y_core::text::in_units;
+use a11y_core::text::to_utf16_range;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, States, Traits};
 
 use crate::cache::CachedElement;
@@ -203,9 +203,11 @@ impl ActionSender<'_> {
             Action::SetText(_) => Ok(Delivery::Refused),
             Action::SetNumber(number) => self.set(ax, "AXValue", Value::Number(*number)),
             Action::SelectText(range) => match text::read_all(ax, self.deadline)? {
-                Some(whole) => {
-                    self.set(ax, "AXSelectedTextRange", Value::Range(in_units(&whole.text, range)))
-                }
+                Some(whole) => self.set(
+                    ax,
+                    "AXSelectedTextRange",
+                    Value::Range(to_utf16_range(&whole.text, range)),
+                ),
                 None => Ok(Delivery::Refused),
             },
         }
@@ -245,7 +247,7 @@ impl ActionSender<'_> {
         let Some(whole) = text::read_all(ax, self.deadline)?.filter(|whole| !whole.is_cut) else {
             return Ok(Delivery::Refused);
         };
-        let all = Value::Range(in_units(&whole.text, &(0..whole.length)));
+        let all = Value::Range(to_utf16_range(&whole.text, &(0..whole.length)));
         if self.set(ax, "AXSelectedTextRange", all.clone())? == Delivery::Refused
             || ax.get("AXSelectedTextRange", self.deadline)? != all
         {

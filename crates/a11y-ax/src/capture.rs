@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::{Audience, Capture, NativeWindow, Surface};
 use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Rect, Result};
 
-use crate::host::{CURSOR, CaptureSource};
+use crate::host::{CURSOR_WINDOW_TITLE, CaptureSource};
 use crate::{Mac, access};
 
 const CAPTURE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -15,7 +15,11 @@ fn pixel_size(area: Rect<OnScreen>) -> [usize; 2] {
 }
 
 impl Capture for Mac {
-    fn stack(&self, mut windows: Vec<NativeWindow>, _: &Deadline) -> Result<Vec<NativeWindow>> {
+    fn stacking_order(
+        &self,
+        mut windows: Vec<NativeWindow>,
+        _: &Deadline,
+    ) -> Result<Vec<NativeWindow>> {
         windows.retain(|window| !window.minimized);
         Ok(windows)
     }
@@ -30,7 +34,7 @@ impl Capture for Mac {
         let surfaces = if audience == Audience::Model { self.host.surfaces()? } else { Vec::new() };
         let excluded: Vec<_> = surfaces
             .iter()
-            .filter(|surface| surface.title == CURSOR)
+            .filter(|surface| surface.title == CURSOR_WINDOW_TITLE)
             .map(|surface| surface.id)
             .collect();
         let scale = self.host.scale_factor();
@@ -77,6 +81,6 @@ impl Surface for WindowSurface {
         let size = pixel_size(host.scale_factor().rect_to_pixels(bounds));
         Ok(host
             .capture(&CaptureSource::Window(self.id), size, &Deadline::after(CAPTURE_TIMEOUT))?
-            .part(area))
+            .crop(area))
     }
 }

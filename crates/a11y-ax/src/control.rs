@@ -204,7 +204,12 @@ impl WindowSystem for Mac {
             }
             WindowRequest::Unmaximize => {
                 let before = app.panes.lock().restored.remove(&id);
-                self.place(&app, &node.ax, before.unwrap_or(area.grown(-area.height / 8)), &sender)
+                self.place(
+                    &app,
+                    &node.ax,
+                    before.unwrap_or(area.inflate(-area.height / 8)),
+                    &sender,
+                )
             }
             WindowRequest::Close => {
                 let button = node

@@ -160,7 +160,7 @@ pub struct RecognizedLine {
 
 /// The title of the window that [`Host::show_cursor`] shows, by which every a11y process recognizes
 /// it.
-pub const CURSOR: &str = "a11y-cursor";
+pub const CURSOR_WINDOW_TITLE: &str = "a11y-cursor";
 
 pub trait Host: Send + Sync {
     /// All windows from front to back, including hidden ones.

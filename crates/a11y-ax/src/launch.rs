@@ -163,7 +163,7 @@ impl Launcher for Mac {
         Ok(Box::new(StartedProcess { mac: self.clone(), launched, bundle, file_name, has_url }))
     }
 
-    fn names(&self, what: &str, _: &[String]) -> Vec<String> {
+    fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
         let program = which::which(what).ok().and_then(|program| program.canonicalize().ok());
         let opener = document(what)
             .filter(|_| program.is_none())
@@ -182,7 +182,7 @@ struct StartedProcess {
 }
 
 impl Launch for StartedProcess {
-    fn made(&self, window: &Origin) -> bool {
+    fn created_window(&self, window: &Origin) -> bool {
         let (Launched::App { pid, was_running: false } | Launched::Program { pid, .. }) =
             self.launched
         else {
@@ -193,14 +193,14 @@ impl Launch for StartedProcess {
         })
     }
 
-    fn is_like(&self, window: &Origin) -> bool {
+    fn matches_program(&self, window: &Origin) -> bool {
         window
             .pid
             .and_then(|pid| self.mac.host.process(pid))
             .is_some_and(|process| Some(process.bundle) == self.bundle)
     }
 
-    fn ended(&self) -> Option<Result<()>> {
+    fn outcome(&self) -> Option<Result<()>> {
         match &self.launched {
             Launched::App { pid, was_running } => {
                 (*was_running || self.mac.host.process(*pid).is_none()).then_some(Ok(()))

@@ -36,7 +36,7 @@ use a11y_core::backend::Backends;
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
-pub use access::prompt;
+pub use access::request_permissions;
 use apps::{Apps, DesktopSnapshot};
 use host::Host;
 
@@ -48,7 +48,7 @@ pub struct Mac {
 }
 
 impl Mac {
-    pub fn on(host: Arc<dyn Host>) -> Self {
+    pub fn with_host(host: Arc<dyn Host>) -> Self {
         Self { host, apps: Arc::default() }
     }
 

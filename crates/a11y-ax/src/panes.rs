@@ -208,7 +208,7 @@ impl RunningApp {
             let bounds = scale.rect_to_pixels(surface.bounds);
             let owner = pane.and_then(|pane| pane.owner.as_ref());
             let fills = |screen: &Screen| {
-                surface.bounds.grown(MAXIMIZED_TOLERANCE).encloses(screen.work_area)
+                surface.bounds.inflate(MAXIMIZED_TOLERANCE).encloses(screen.work_area)
             };
             Some(NativeWindow {
                 id: NativeId(surface.id.into()),

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
@@ -75,17 +75,17 @@ impl Clipboard for Mac {
         })
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
+    fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
         let (change_count, saved) = self.with_pasteboard(deadline, |host| {
             Ok((host.pasteboard_change_count(), host.pasteboard(&|_| true)))
         })?;
-        let mut loan = Loan { mac: self.clone(), saved, change_count, has_written: false };
-        loan.refill(text)?;
-        Ok(Box::new(loan))
+        let mut guard = Guard { mac: self.clone(), saved, change_count, has_written: false };
+        guard.replace(text)?;
+        Ok(Box::new(guard))
     }
 }
 
-struct Loan {
+struct Guard {
     mac: Mac,
     saved: Vec<PasteboardItem>,
     /// The pasteboard's change count when we last read or wrote it.
@@ -93,9 +93,13 @@ struct Loan {
     has_written: bool,
 }
 
-impl Loan {
+impl Guard {
     /// Returns the new change count, or `None` without writing if someone else has copied something.
-    fn replace(&self, items: Vec<PasteboardItem>, scope: PasteboardScope) -> Result<Option<isize>> {
+    fn write_if_unchanged(
+        &self,
+        items: Vec<PasteboardItem>,
+        scope: PasteboardScope,
+    ) -> Result<Option<isize>> {
         let change_count = self.change_count;
         let replace = move |host: &dyn Host| {
             if host.pasteboard_change_count() != change_count {
@@ -107,22 +111,25 @@ impl Loan {
     }
 }
 
-impl ClipboardLoan for Loan {
-    fn refill(&mut self, text: &str) -> Result<()> {
+impl ClipboardGuard for Guard {
+    fn replace(&mut self, text: &str) -> Result<()> {
         let copied_error = || Error::new(Code::UserActive, "something else was copied meanwhile");
         self.change_count = self
-            .replace(text_item(text, &[TRANSIENT, CONCEALED]).into(), PasteboardScope::ThisDevice)?
+            .write_if_unchanged(
+                text_item(text, &[TRANSIENT, CONCEALED]).into(),
+                PasteboardScope::ThisDevice,
+            )?
             .ok_or_else(copied_error)?;
         self.has_written = true;
         Ok(())
     }
 
-    fn times_taken(&self) -> Option<usize> {
+    fn paste_count(&self) -> Option<usize> {
         None
     }
 }
 
-impl Drop for Loan {
+impl Drop for Guard {
     fn drop(&mut self) {
         let saved = std::mem::take(&mut self.saved);
         let scope = if has_type(&saved, CONCEALED) {
@@ -131,7 +138,7 @@ impl Drop for Loan {
             PasteboardScope::AllDevices
         };
         if self.has_written {
-            _ = self.replace(saved, scope);
+            _ = self.write_if_unchanged(saved, scope);
         }
     }
 }

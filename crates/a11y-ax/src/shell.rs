@@ -25,7 +25,7 @@ const THREADS: usize = 16;
 pub(crate) fn root(part: &RunningApp) -> Element {
     let mut root =
         Element::new(Handle { app: part.id, key: "root".into() }, Role::Window, &part.process.name);
-    root.known = Fields::all();
+    root.loaded = Fields::all();
     root
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::TextRange;
-use a11y_core::text::{characters, clip, in_characters};
+use a11y_core::text::{from_utf16_range, slice_chars, truncate};
 use a11y_core::{Branch, Deadline, Element, Fields, Role};
 
 use crate::ffi::{AxElement, AxResult, Value};
@@ -12,10 +12,10 @@ use crate::ffi::{AxElement, AxResult, Value};
 const MAX_TEXT_UNITS: usize = 20_000_000;
 
 pub(crate) fn store_value(element: &mut Element, text: &str) {
-    let start = clip(text, Element::VALUE_LIMIT);
+    let start = truncate(text, Element::MAX_VALUE_CHARS);
     element.length = (start.len() < text.len()).then(|| text.chars().count());
     element.value = Some(start.to_owned());
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
 }
 
 /// Reads a field's whole text, or returns `None` if the app does not provide it.
@@ -34,7 +34,7 @@ pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<T
         _ => return Ok(None),
     };
     let selection = match node.get("AXSelectedTextRange") {
-        Value::Range(range) => Some(in_characters(&text, range)),
+        Value::Range(range) => Some(from_utf16_range(&text, range)),
         _ => None,
     };
     Ok(Some(TextRange { length: text.chars().count(), text, selection, is_cut }))
@@ -45,7 +45,7 @@ pub(crate) fn load(ax: &AxElement, element: &mut Element, deadline: &Deadline) -
         store_value(element, &text);
         element.selection = selection;
     }
-    element.known |= Fields::VALUE | Fields::SELECTION;
+    element.loaded |= Fields::VALUE | Fields::SELECTION;
     Ok(())
 }
 
@@ -70,5 +70,5 @@ pub(crate) fn page_text(page: &Branch) -> TextRange {
 }
 
 pub(crate) fn slice(full: TextRange, range: Range<usize>) -> TextRange {
-    TextRange { text: characters(&full.text, range).to_owned(), ..full }
+    TextRange { text: slice_chars(&full.text, range).to_owned(), ..full }
 }

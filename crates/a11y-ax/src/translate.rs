@@ -1,6 +1,6 @@
 //! Translates AX roles, subroles and attributes into our roles, states and traits.
 
-use a11y_core::text::clip;
+use a11y_core::text::truncate;
 use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
 
 use crate::ffi::{AxElement, Value};
@@ -239,9 +239,9 @@ fn traits(node: &Node, role: Role, context: &Context) -> Traits {
 }
 
 fn first_text<'a>(node: &'a Node, names: &[&str]) -> &'a str {
-    clip(
+    truncate(
         names.iter().map(|name| node.text(name)).find(|text| !text.is_empty()).unwrap_or_default(),
-        Element::VALUE_LIMIT,
+        Element::MAX_VALUE_CHARS,
     )
 }
 
@@ -273,10 +273,10 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
     }
     element.description = first_text(node, &["AXHelp"]).to_owned();
     element.placeholder = first_text(node, &["AXPlaceholderValue"]).to_owned();
-    element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
+    element.loaded = Fields::all() - Fields::VALUE - Fields::SELECTION;
     match node.get("AXValue") {
         _ if role == Role::Document => store_value(&mut element, node.text("AXURL")),
-        _ if element.lacks(Fields::VALUE).is_empty() => {}
+        _ if element.missing_fields(Fields::VALUE).is_empty() => {}
         Value::Text(text) => store_value(&mut element, text),
         Value::Number(number) => {
             store_value(&mut element, &number.to_string());

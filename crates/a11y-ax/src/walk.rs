@@ -83,7 +83,7 @@ impl Walk<'_> {
                 };
                 children.retain(|pending| seen.insert(pending.ax.clone()));
                 if !children.is_empty()
-                    && (seen.len() > MAX_NODES || depth + 2 >= Branch::DEPTH_LIMIT)
+                    && (seen.len() > MAX_NODES || depth + 2 >= Branch::MAX_DEPTH)
                 {
                     element.unread = Some(Unread::TooLarge);
                     children.clear();

@@ -43,7 +43,8 @@ impl Tools {
             );
         }
         // A later command with a daemon must not take these refs for its own.
-        let engine = Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger());
+        let engine = Engine::new(a11y_platform::backends())
+            .with_ref_counter(a11y_platform::open_ref_counter());
         Self::Own(
             engine.into(),
             Session::new(Caller::new(CallerKind::OneShot, settings.clone())).into(),

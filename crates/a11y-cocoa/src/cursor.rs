@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use a11y_ax::host::{CURSOR, InPoints};
+use a11y_ax::host::{CURSOR_WINDOW_TITLE, InPoints};
 use a11y_core::Point;
 use dispatch2::{DispatchQueue, DispatchTime};
 use objc2::rc::Retained;
@@ -51,7 +51,7 @@ fn create_ring(main: MainThreadMarker) -> Retained<NSWindow> {
         window
     };
     window.setContentView(Some(&shape));
-    window.setTitle(&NSString::from_str(CURSOR));
+    window.setTitle(&NSString::from_str(CURSOR_WINDOW_TITLE));
     window.setOpaque(false);
     window.setBackgroundColor(Some(&NSColor::clearColor()));
     window.setIgnoresMouseEvents(true);

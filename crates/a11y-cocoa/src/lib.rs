@@ -29,7 +29,7 @@ use core_graphics::access::ScreenCaptureAccess;
 use objc2::rc::autoreleasepool;
 use objc2_foundation::NSError;
 
-pub use threads::serve_main_thread;
+pub use threads::run_with_main_loop;
 
 fn refused_error(what: &str) -> Error {
     Error::new(Code::Unsupported, format!("macOS would not {what}"))

@@ -26,7 +26,7 @@ static HAS_RUN_LOOP: AtomicBool = AtomicBool::new(false);
 
 /// Runs `program` on another thread while the calling thread, which must be the main thread, runs
 /// its run loop.
-pub fn serve_main_thread<T: Send>(program: impl FnOnce() -> T + Send) -> T {
+pub fn run_with_main_loop<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     let (running, has_ended) = channel::<()>();
     HAS_RUN_LOOP.store(true, Ordering::Relaxed);
     std::thread::scope(|scope| {

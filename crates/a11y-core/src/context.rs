@@ -22,7 +22,7 @@ pub enum Relation {
     Label,
     Heading,
     Container,
-    Question,
+    DialogText,
     Title,
     Address,
 }
@@ -35,7 +35,7 @@ impl fmt::Display for Relation {
             Self::Label => "the text before it",
             Self::Heading => "its heading",
             Self::Container => "what it is in",
-            Self::Question => "its dialog's text",
+            Self::DialogText => "its dialog's text",
             Self::Title => "its window's title",
             Self::Address => "its page's address",
         })
@@ -44,7 +44,7 @@ impl fmt::Display for Relation {
 
 /// One text of an element's context.
 #[derive(Clone, Copy, Debug)]
-pub struct Clue<'a> {
+pub struct ContextText<'a> {
     pub relation: Relation,
     /// The element that shows the text.
     pub source: NodeId,
@@ -58,7 +58,7 @@ impl Relation {
     }
 
     /// Strips the parts of `text` that can change while the record stays the same.
-    pub fn essence(self, text: &str) -> String {
+    pub fn stable_text(self, text: &str) -> String {
         match self {
             Self::Address => text.to_owned(),
             // A title gains a mark when its document is modified.
@@ -68,11 +68,11 @@ impl Relation {
     }
 }
 
-/// Returns the context of `id`, ordered from the nearest clue to the furthest.
-pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
+/// Returns the context of `id`, ordered from the nearest text to the furthest.
+pub fn context(tree: &Tree, id: NodeId) -> Vec<ContextText<'_>> {
     let mut sources = Vec::new();
     if tree.parent(id).is_none() {
-        sources.extend(dialog_texts(tree, id).map(|source| (Relation::Question, source)));
+        sources.extend(dialog_texts(tree, id).map(|source| (Relation::DialogText, source)));
     } else {
         let item = tree.ancestors(id).find(|&outer| tree[outer].role.is_item());
         // A row's identity already covers the texts that identify it, and its later cells may
@@ -87,19 +87,19 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<Clue<'_>> {
         sources.extend(heading(tree, id).map(|source| (Relation::Heading, source)));
         for outer in tree.ancestors(id).skip(1) {
             sources.extend(relation_of_container(tree, outer).map(|relation| (relation, outer)));
-            sources.extend(dialog_texts(tree, outer).map(|source| (Relation::Question, source)));
+            sources.extend(dialog_texts(tree, outer).map(|source| (Relation::DialogText, source)));
         }
     }
-    let mut clues: Vec<Clue> = Vec::new();
+    let mut texts: Vec<ContextText> = Vec::new();
     for (relation, source) in sources {
         let element = &tree[source];
         let text =
             if relation.is_value() { element.value.as_deref() } else { Some(&*element.name) };
-        let is_new = !clues.iter().any(|clue| clue.source == source);
+        let is_new = !texts.iter().any(|earlier| earlier.source == source);
         let text = text.filter(|text| is_new && !text.is_empty());
-        clues.extend(text.map(|text| Clue { relation, source, text }));
+        texts.extend(text.map(|text| ContextText { relation, source, text }));
     }
-    clues
+    texts
 }
 
 fn relation_of_container(tree: &Tree, id: NodeId) -> Option<Relation> {

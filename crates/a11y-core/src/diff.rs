@@ -14,16 +14,16 @@ pub enum Change {
     Added(NodeId),
     /// An element of the earlier tree, including its descendants.
     Removed(NodeId),
-    Altered {
+    Modified {
         before: NodeId,
         after: NodeId,
-        what: Aspects,
+        fields: ChangedFields,
     },
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Aspects: u8 {
+    pub struct ChangedFields: u8 {
         const NAME = 1;
         const VALUE = 1 << 1;
         const STATES = 1 << 2;
@@ -47,12 +47,12 @@ pub struct DiffInput<'a> {
 pub struct Diff {
     pub changes: Vec<Change>,
     /// Maps each element of the earlier tree to the matching element of the later tree.
-    pub became: Vec<Option<NodeId>>,
+    pub old_to_new: Vec<Option<NodeId>>,
 }
 
 pub fn diff(before: DiffInput, after: DiffInput) -> Diff {
-    let (changes, became) = (Vec::new(), vec![None; before.tree.ids().len()]);
-    let mut differ = Differ { before, after, diff: Diff { changes, became } };
+    let (changes, old_to_new) = (Vec::new(), vec![None; before.tree.ids().len()]);
+    let mut differ = Differ { before, after, diff: Diff { changes, old_to_new } };
     differ.diff_siblings(
         before.tree.roots().collect(),
         after.tree.roots().collect(),
@@ -84,17 +84,18 @@ impl Differ<'_> {
         let mut pairs: Vec<_> = (new.iter())
             .map(|&id| {
                 let at = *handles.get(&after.tree[id].handle)?;
-                let same = before.identities[old[at]].is_still(&after.identities[id]);
+                let same = before.identities[old[at]].is_same_as(&after.identities[id]);
                 (same && !std::mem::replace(&mut taken[at], true)).then_some(at)
             })
             .collect();
-        let mut by_likeness = HashMap::<u64, VecDeque<usize>>::default();
+        let mut by_match_key = HashMap::<u64, VecDeque<usize>>::default();
         for at in (0..old.len()).filter(|&at| !taken[at]) {
-            by_likeness.entry(before.identities[old[at]].likeness()).or_default().push_back(at);
+            by_match_key.entry(before.identities[old[at]].match_key()).or_default().push_back(at);
         }
         for (pair, &id) in pairs.iter_mut().zip(new).filter(|(pair, _)| pair.is_none()) {
-            *pair =
-                by_likeness.get_mut(&after.identities[id].likeness()).and_then(VecDeque::pop_front);
+            *pair = by_match_key
+                .get_mut(&after.identities[id].match_key())
+                .and_then(VecDeque::pop_front);
             pair.inspect(|&at| taken[at] = true);
         }
         // Browsers change a text by replacing its element, so unmatched texts are paired by
@@ -134,12 +135,15 @@ impl Differ<'_> {
 
     fn diff_element(&mut self, before: NodeId, after: NodeId, moved: bool) {
         let (old, new) = (self.before.tree, self.after.tree);
-        self.diff.became[before] = Some(after);
-        if [&old[before], &new[after]].iter().any(|either| either.unread == Some(Unread::Silent)) {
+        self.diff.old_to_new[before] = Some(after);
+        if [&old[before], &new[after]]
+            .iter()
+            .any(|either| either.unread == Some(Unread::NotResponding))
+        {
             return;
         }
-        let mut what = changed_aspects(&old[before], &new[after]);
-        what.set(Aspects::ORDER, moved);
+        let mut fields = changed_fields(&old[before], &new[after]);
+        fields.set(ChangedFields::ORDER, moved);
         let first = self.diff.changes.len();
         if !old.descendants(before).is_empty() || !new.descendants(after).is_empty() {
             self.diff_siblings(
@@ -156,34 +160,37 @@ impl Differ<'_> {
             let is_significant = |change: &Change| match *change {
                 Change::Added(id) => !is_blank(&new[id]),
                 Change::Removed(id) => !is_blank(&old[id]),
-                Change::Altered { .. } => true,
+                Change::Modified { .. } => true,
             };
             for inner in self.diff.changes.drain(first..).filter(is_significant) {
-                what |=
-                    if let Change::Altered { what, .. } = inner { what } else { Aspects::VALUE };
+                fields |= if let Change::Modified { fields, .. } = inner {
+                    fields
+                } else {
+                    ChangedFields::VALUE
+                };
             }
         }
-        if !what.is_empty() {
-            self.diff.changes.insert(first, Change::Altered { before, after, what });
+        if !fields.is_empty() {
+            self.diff.changes.insert(first, Change::Modified { before, after, fields });
         }
     }
 }
 
-fn changed_aspects(old: &Element, new: &Element) -> Aspects {
-    let both_read = |fields| (old.known & new.known).contains(fields);
+fn changed_fields(old: &Element, new: &Element) -> ChangedFields {
+    let both_read = |fields| (old.loaded & new.loaded).contains(fields);
     let states_except_focus = |element: &Element| (element.states - States::FOCUSED).printed();
     let value_changed =
         both_read(Fields::VALUE) && (old.value != new.value || old.length != new.length);
     let selection_changed = both_read(Fields::SELECTION) && old.selection != new.selection;
-    let mut what = Aspects::empty();
-    what.set(Aspects::NAME, old.name != new.name);
-    what.set(Aspects::VALUE, value_changed);
-    what.set(
-        Aspects::STATES,
+    let mut fields = ChangedFields::empty();
+    fields.set(ChangedFields::NAME, old.name != new.name);
+    fields.set(ChangedFields::VALUE, value_changed);
+    fields.set(
+        ChangedFields::STATES,
         old.states != new.states && !states_except_focus(old).eq(states_except_focus(new)),
     );
-    what.set(Aspects::FOCUS, new.is(States::FOCUSED) && !old.is(States::FOCUSED));
-    what.set(Aspects::SELECTION, selection_changed && !value_changed);
-    what.set(Aspects::SIZE, old.size != new.size);
-    what
+    fields.set(ChangedFields::FOCUS, new.is(States::FOCUSED) && !old.is(States::FOCUSED));
+    fields.set(ChangedFields::SELECTION, selection_changed && !value_changed);
+    fields.set(ChangedFields::SIZE, old.size != new.size);
+    fields
 }

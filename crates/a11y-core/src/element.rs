@@ -60,7 +60,7 @@ bitflags::bitflags! {
         /// The file name field of a file dialog.
         const FILE_NAME = 1 << 13;
         /// A slider whose value the Down key increases.
-        const DOWN_IS_MORE = 1 << 14;
+        const DOWN_INCREASES = 1 << 14;
         /// A field in which the End key does not move the caret, but setting the selection does.
         const PLACES_CARET = 1 << 15;
         /// A modal dialog that does not block the app's other windows.
@@ -72,7 +72,7 @@ bitflags::bitflags! {
         const CACHED = 1 << 18;
         /// Its bounds may be off by half its size or more, so they must not be used to aim the
         /// pointer.
-        const UNSURE_BOUNDS = 1 << 19;
+        const UNRELIABLE_BOUNDS = 1 << 19;
         /// An item that becomes selected or current when any mouse button is pressed on it.
         const SELECTS_ON_PRESS = 1 << 20;
         /// A menu entry that is shared with other menus, and reports neither its position nor its
@@ -134,11 +134,11 @@ pub enum Unread {
     /// The toolkit exposes the rows of a list, but not the headers between them.
     Headers,
     /// The element or window is a canvas, so it has no elements to read.
-    Painted,
+    Canvas,
     /// The app exposes only what is in view.
     OutOfView,
     /// The window does not respond, although other windows of its app may.
-    Silent,
+    NotResponding,
     /// The contents come from several apps, and one of them does not respond.
     Incomplete,
     /// The app exposes rows that it no longer shows.
@@ -156,14 +156,14 @@ impl Unread {
             Self::NotBuilt => "the app has not described it yet: it is loading, or fully covered",
             Self::NotExposed => "the toolkit does not expose its contents; use ocr",
             Self::Headers => "the headers between its rows; use ocr",
-            Self::Painted => "it has no elements, only pixels; use ocr or screenshot",
+            Self::Canvas => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::OutOfDate => "the app describes its rows as they were; press F5 to reload them",
             Self::Redrawn => {
                 "cells whose new text the app has not told; refresh or reopen the list, or use ocr"
             }
             Self::Denied => "the settings deny this window",
-            Self::Silent => "the window does not answer",
+            Self::NotResponding => "the window does not answer",
             Self::Incomplete => "the part of an app that does not answer",
             Self::NoTree => {
                 "no accessibility tree: the app has none, or started with it off; use ocr or screenshot"
@@ -194,8 +194,8 @@ pub struct Element {
     /// know it.
     pub origin: Option<Point<OnScreen>>,
     /// Which of the fields below have been read.
-    pub known: Fields,
-    /// At most [`Element::VALUE_LIMIT`] characters. Never set for a password.
+    pub loaded: Fields,
+    /// At most [`Element::MAX_VALUE_CHARS`] characters. Never set for a password.
     pub value: Option<String>,
     /// The number of characters in the whole value, if `value` is only its start.
     pub length: Option<usize>,
@@ -212,7 +212,7 @@ pub struct Element {
 }
 
 impl Element {
-    pub const VALUE_LIMIT: usize = 100_000;
+    pub const MAX_VALUE_CHARS: usize = 100_000;
 
     pub fn new(handle: Handle, role: Role, name: impl Into<String>) -> Self {
         Self {
@@ -229,7 +229,7 @@ impl Element {
             formula: String::new(),
             unread: None,
             origin: None,
-            known: Fields::empty(),
+            loaded: Fields::empty(),
             value: None,
             length: None,
             number: None,
@@ -267,14 +267,14 @@ impl Element {
     }
 
     /// Returns the subset of `fields` that apply to this element and have not been read yet.
-    pub fn lacks(&self, mut fields: Fields) -> Fields {
+    pub fn missing_fields(&self, mut fields: Fields) -> Fields {
         if !self.role.has_value() || self.is(States::PASSWORD) {
             fields -= Fields::VALUE | Fields::SELECTION;
         }
         if !self.has(Traits::SHEET) {
             fields -= Fields::FORMULA;
         }
-        fields - self.known
+        fields - self.loaded
     }
 }
 
@@ -287,7 +287,7 @@ pub struct Branch {
 
 impl Branch {
     /// Back ends stop reading at this depth, so that recursion over a branch is safe.
-    pub const DEPTH_LIMIT: usize = 200;
+    pub const MAX_DEPTH: usize = 200;
 
     /// Returns the first branch in this subtree, including this one, whose element passes `test`.
     pub fn find(&self, test: &impl Fn(&Element) -> bool) -> Option<&Self> {

@@ -100,17 +100,17 @@ impl<Space: Copy> Rect<Space> {
     }
 
     pub fn encloses(self, other: Self) -> bool {
-        other.without(self).is_empty()
+        other.subtract(self).is_empty()
     }
 
     /// Expands the rectangle by `margin` on each side.
-    pub fn grown(self, margin: i32) -> Self {
+    pub fn inflate(self, margin: i32) -> Self {
         let (width, height) = (self.width + 2 * margin, self.height + 2 * margin);
         Self::new(self.x - margin, self.y - margin, width, height)
     }
 
     /// Returns the parts of the rectangle that `other` does not cover.
-    pub fn without(self, other: Self) -> Vec<Self> {
+    pub fn subtract(self, other: Self) -> Vec<Self> {
         let Some(hole) = self.intersection(other) else { return vec![self] };
         let parts = [
             Self::new(self.x, self.y, self.width, hole.y - self.y),
@@ -122,7 +122,7 @@ impl<Space: Copy> Rect<Space> {
     }
 
     /// Converts the rectangle to the coordinates of a picture of `outer`.
-    pub fn within(self, outer: Self) -> Rect<InPicture> {
+    pub fn relative_to(self, outer: Self) -> Rect<InPicture> {
         Rect::new(self.x - outer.x, self.y - outer.y, self.width, self.height)
     }
 
@@ -175,7 +175,7 @@ impl<From: Copy, To: Copy> Projection<From, To> {
         Rect::new(start.x, start.y, end.x - start.x, end.y - start.y)
     }
 
-    pub fn back(self) -> Projection<To, From> {
+    pub fn inverse(self) -> Projection<To, From> {
         Projection { from: self.to, to: self.from }
     }
 }
@@ -191,7 +191,7 @@ impl<Space: Copy> FromStr for Rect<Space> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match whole_numbers(text.trim().trim_start_matches("at=")).as_deref() {
+        match parse_integers(text.trim().trim_start_matches("at=")).as_deref() {
             Some(&[x, y, width, height]) if width > 0 && height > 0 => {
                 Ok(Self::new(x, y, width, height))
             }
@@ -204,7 +204,7 @@ impl<Space: Copy> FromStr for Rect<Space> {
 }
 
 /// Parses comma-separated integers, with or without surrounding brackets.
-pub fn whole_numbers(text: &str) -> Option<Vec<i32>> {
+pub fn parse_integers(text: &str) -> Option<Vec<i32>> {
     let inner = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
     inner.split(',').map(|number| number.trim().parse().ok()).collect()
 }

@@ -29,7 +29,7 @@ struct Record {
 }
 
 impl Record {
-    fn is_still(&self, now: &Self) -> bool {
+    fn is_same_as(&self, now: &Self) -> bool {
         self.key.is_empty() || self.texts.get(self.key.clone()) == now.texts.get(self.key.clone())
     }
 }
@@ -40,31 +40,33 @@ pub struct Identity {
     record: Record,
     /// A hash of the roles and names of the element and its ancestors, and of the handle of the
     /// enclosing window, dialog or page.
-    place: u64,
+    path_hash: u64,
     /// A hash of the text just before the element, unless it is in a row.
     preceding_text: Option<u64>,
 }
 
 impl Identity {
     /// Whether an element with the same handle still represents the same thing.
-    pub fn is_still(&self, now: &Self) -> bool {
-        self.role == now.role && self.record.is_still(&now.record)
+    pub fn is_same_as(&self, now: &Self) -> bool {
+        self.role == now.role && self.record.is_same_as(&now.record)
     }
 
     /// Whether an element with a different handle could be this one, recreated by the app.
     pub fn is_rebuilt_as(&self, now: &Self) -> bool {
-        self.place == now.place && self.preceding_text == now.preceding_text && self.is_still(now)
+        self.path_hash == now.path_hash
+            && self.preceding_text == now.preceding_text
+            && self.is_same_as(now)
     }
 
     /// A hash that is equal for an element and any element that it [is rebuilt
     /// as](Self::is_rebuilt_as).
-    pub fn place(&self) -> u64 {
-        self.place
+    pub fn path_hash(&self) -> u64 {
+        self.path_hash
     }
 
     /// A hash that is equal for all interchangeable elements.
-    pub fn likeness(&self) -> u64 {
-        hash((self.place, self.preceding_text, self.record.texts.get(self.record.key.clone())))
+    pub fn match_key(&self) -> u64 {
+        hash((self.path_hash, self.preceding_text, self.record.texts.get(self.record.key.clone())))
     }
 }
 
@@ -78,16 +80,16 @@ pub fn identify(tree: &Tree) -> Vec<Identity> {
         let parent = tree.parent(id);
         // Windows, dialogs and pages are identified by their handles, because a title can change
         // while its window is open, and a reopened dialog is a different dialog.
-        let place = match (parent, element.role) {
+        let path_hash = match (parent, element.role) {
             (None, _) | (_, Role::Dialog | Role::Document) => hash(&element.handle),
-            (Some(parent), role) => hash((all[parent].place, role, &element.name)),
+            (Some(parent), role) => hash((all[parent].path_hash, role, &element.name)),
         };
         let inside = parent.filter(|&parent| in_item[parent]);
         in_item[id] = inside.is_some() || element.role.is_item();
         let inherited = || inside.map(|parent| all[parent].record.clone());
         let record = records.remove(&id).or_else(inherited).unwrap_or_default();
         let preceding_text = record.texts.first().copied().filter(|_| !in_item[id]);
-        all.push(Identity { role: element.role, record, place, preceding_text });
+        all.push(Identity { role: element.role, record, path_hash, preceding_text });
         if !tree.descendants(id).is_empty() {
             item_records(tree, id, &mut records);
             if !in_item[id] {
@@ -116,8 +118,8 @@ fn item_records(tree: &Tree, parent: NodeId, records: &mut HashMap<NodeId, Recor
         .map(|id| (id, item_texts(tree, id)))
         .collect();
     let mut uses = HashMap::<(usize, &str), usize>::default();
-    for place in items.iter().flat_map(|(_, texts)| texts.iter().copied().enumerate()) {
-        *uses.entry(place).or_default() += 1;
+    for path_hash in items.iter().flat_map(|(_, texts)| texts.iter().copied().enumerate()) {
+        *uses.entry(path_hash).or_default() += 1;
     }
     for (id, texts) in &items {
         let is_distinguishing =

@@ -76,7 +76,7 @@ pub struct Chord {
 
 impl Chord {
     /// Whether the chord types a character, as opposed to being a shortcut.
-    pub fn is_letter(&self) -> bool {
+    pub fn types_character(&self) -> bool {
         matches!(self.key, Key::Char(_) | Key::Keypad(_))
             && self.modifiers.iter().all(|&held| held == Modifier::Shift)
     }

@@ -27,7 +27,7 @@ pub use clock::{Clock, system_clock};
 pub use deadline::{Cancel, Deadline};
 pub use element::{AppId, Branch, Element, Fields, Handle, Size, Traits, Unread};
 pub use error::{Code, Error, Interruption, Result};
-pub use geometry::{InPicture, InWindow, OnScreen, Point, Projection, Rect, whole_numbers};
+pub use geometry::{InPicture, InWindow, OnScreen, Point, Projection, Rect, parse_integers};
 pub use pixels::{Colour, Pixels};
 pub use role::Role;
 pub use state::States;

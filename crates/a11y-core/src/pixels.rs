@@ -58,7 +58,7 @@ impl Pixels {
     }
 
     /// Copies `area` into a new picture. Any part outside this picture is black.
-    pub fn part<Space>(&self, area: Rect<Space>) -> Self {
+    pub fn crop<Space>(&self, area: Rect<Space>) -> Self {
         let mut part = Self::filled(area.width as usize, area.height as usize, [0; 3]);
         part.paste(self, -area.x, -area.y);
         part

@@ -102,7 +102,7 @@ impl Role {
     }
 
     /// Whether the role is operated by pressing, and so has no value that hints at its purpose.
-    pub fn is_pressed(self) -> bool {
+    pub fn is_pressable(self) -> bool {
         matches!(self, Self::Button | Self::Link | Self::Tab) || self.is_menu_item()
     }
 

@@ -83,7 +83,7 @@ impl States {
     }
 
     /// Returns the mask of flags that a word tests, and the flags in that mask that must be set.
-    pub fn meaning(word: &str) -> Option<(Self, Self)> {
+    pub fn parse_word(word: &str) -> Option<(Self, Self)> {
         let word = word.replace(['_', '-'], "").to_lowercase();
         WORDS.iter().find(|entry| entry.0 == word).map(|entry| (entry.1, entry.2))
     }

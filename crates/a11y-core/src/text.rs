@@ -35,14 +35,14 @@ pub fn quote(text: &str) -> String {
 
 /// Like [`quote`], but truncates a long text for use in a message.
 pub fn quote_short(text: &str) -> String {
-    match clip(text, 200) {
+    match truncate(text, 200) {
         start if start.len() < text.len() => format!("{}…", quote(start)),
         whole => quote(whole),
     }
 }
 
 /// Quotes `text` unless it is a single plain word.
-pub fn word(text: &str) -> Cow<'_, str> {
+pub fn quote_if_needed(text: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_alphanumeric() || "-_.+".contains(c);
     let bare = !text.is_empty() && text.len() <= 80 && text.chars().all(plain);
     if bare { text.into() } else { quote_short(text).into() }
@@ -66,7 +66,7 @@ pub(crate) fn push_cell(out: &mut String, text: &str) {
 }
 
 /// The first `limit` characters.
-pub fn clip(text: &str, limit: usize) -> &str {
+pub fn truncate(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
@@ -105,7 +105,11 @@ fn without_bracketed_mnemonic(name: &str) -> &str {
 }
 
 /// Returns the `choices` whose name is exactly `wanted`, or the loose matches if there are none.
-pub fn named<'a, T: Copy>(wanted: &str, choices: &[T], name: impl Fn(T) -> &'a str) -> Vec<T> {
+pub fn filter_by_name<'a, T: Copy>(
+    wanted: &str,
+    choices: &[T],
+    name: impl Fn(T) -> &'a str,
+) -> Vec<T> {
     let those = |test: &dyn Fn(&str) -> bool| -> Vec<T> {
         choices.iter().copied().filter(|&choice| test(name(choice))).collect()
     };
@@ -133,25 +137,25 @@ pub fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
 }
 
 /// Slices `text` by character offsets.
-pub fn characters(text: &str, range: Range<usize>) -> &str {
-    clip(&text[clip(text, range.start).len()..], range.len())
+pub fn slice_chars(text: &str, range: Range<usize>) -> &str {
+    truncate(&text[truncate(text, range.start).len()..], range.len())
 }
 
 /// Returns the known word that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = clip(word, 80).to_lowercase();
+    let word = truncate(word, 80).to_lowercase();
     let scored = known.into_iter().map(|known| (strsim::jaro_winkler(&word, known), known));
     scored.filter(|(score, _)| *score > 0.82).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
 /// Converts a range of characters to UTF-16 code units, which many toolkits use.
-pub fn in_units(text: &str, range: &Range<usize>) -> Range<usize> {
-    let units = |characters| clip(text, characters).encode_utf16().count();
+pub fn to_utf16_range(text: &str, range: &Range<usize>) -> Range<usize> {
+    let units = |characters| truncate(text, characters).encode_utf16().count();
     units(range.start)..units(range.end)
 }
 
-/// The reverse of [`in_units`].
-pub fn in_characters(text: &str, range: &Range<usize>) -> Range<usize> {
+/// The reverse of [`to_utf16_range`].
+pub fn from_utf16_range(text: &str, range: &Range<usize>) -> Range<usize> {
     let before = |units: usize| {
         let ends = text.chars().scan(0, |end, character| {
             *end += character.len_utf16();
@@ -178,7 +182,7 @@ pub fn pluralize(count: usize, noun: &str) -> String {
 
 /// Returns the parts of `text` that are a time of day, a duration or a percentage. These change on
 /// their own, unlike a count or an identifying number.
-pub fn times(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn time_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let unit = r"ms|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?";
         let clock = r"\b[0-9]{1,2}:[0-5][0-9](:[0-5][0-9]([.,][0-9]+)?)?";
@@ -194,7 +198,7 @@ pub fn times(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// `text` without its [`times`].
 pub fn without_times(text: &str) -> String {
     let (mut rest, mut from) = (String::new(), 0);
-    for time in times(text) {
+    for time in time_ranges(text) {
         rest.push_str(&text[from..time.start]);
         from = time.end;
     }

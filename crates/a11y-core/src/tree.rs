@@ -52,7 +52,7 @@ impl Tree {
     }
 
     /// Whether any of the `sorted` ids is a descendant of `id`.
-    pub fn holds_any(&self, id: NodeId, sorted: &[NodeId]) -> bool {
+    pub fn contains_any(&self, id: NodeId, sorted: &[NodeId]) -> bool {
         let next = sorted.get(sorted.partition_point(|&other| other <= id));
         next.is_some_and(|next| self.descendants(id).contains(next))
     }
@@ -159,7 +159,7 @@ impl Tree {
         loader: &dyn Load,
     ) -> Result<()> {
         let mut ids: Vec<_> = ids.into_iter().collect();
-        ids.retain(|&id| !self[id].lacks(fields).is_empty());
+        ids.retain(|&id| !self[id].missing_fields(fields).is_empty());
         if ids.is_empty() {
             return Ok(());
         }
@@ -168,7 +168,7 @@ impl Tree {
         let nodes = self.nodes.iter_mut().enumerate().filter(wanted);
         let mut elements: Vec<_> = nodes.map(|(_, node)| &mut node.element).collect();
         loader.load(&mut elements, fields)?;
-        elements.into_iter().for_each(|element| element.known |= fields);
+        elements.into_iter().for_each(|element| element.loaded |= fields);
         Ok(())
     }
 

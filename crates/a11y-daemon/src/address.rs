@@ -22,7 +22,7 @@ impl Address {
         let mut hasher = std::hash::SipHasher::new();
         hasher.write(os::desktop()?.as_bytes());
         let name = format!("{}-{:012x}", private::screen_name()?, hasher.finish() >> 16);
-        Ok(Self { folder: private::folder_of_session()?, name })
+        Ok(Self { folder: private::session_folder()?, name })
     }
 
     /// Held for as long as a daemon runs.

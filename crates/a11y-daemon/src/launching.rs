@@ -43,22 +43,22 @@ impl Launcher for ByCommand {
         Ok(Box::new(Launched { command: self.clone(), index, file_name, has_url }))
     }
 
-    fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
+    fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
         self.ask(Question::Names { what: what.to_owned(), arguments: arguments.to_vec() })
             .unwrap_or_default()
     }
 }
 
 impl Launch for Launched {
-    fn made(&self, window: &Origin) -> bool {
+    fn created_window(&self, window: &Origin) -> bool {
         self.command.ask(Question::Made(window.clone())) == Some(true)
     }
 
-    fn is_like(&self, window: &Origin) -> bool {
+    fn matches_program(&self, window: &Origin) -> bool {
         self.command.ask(Question::IsLike(window.clone())) == Some(true)
     }
 
-    fn ended(&self) -> Option<Result<()>> {
+    fn outcome(&self) -> Option<Result<()>> {
         let end: Option<Result<(), Failure>> = self.command.ask(Question::Ended)?;
         end.map(|end| end.map_err(Error::from))
     }
@@ -94,14 +94,14 @@ impl Answerer {
                 json!(launch.map(kept).map_err(Failure::from))
             }
             (Question::Names { what, arguments }, _) => {
-                a11y_platform::backends().launcher.names(&what, &arguments).into()
+                a11y_platform::backends().launcher.aliases(&what, &arguments).into()
             }
             (Question::Confirm(_), _) | (_, None) => Value::Null,
-            (Question::Made(window), Some(launch)) => launch.made(&window).into(),
-            (Question::IsLike(window), Some(launch)) => launch.is_like(&window).into(),
+            (Question::Made(window), Some(launch)) => launch.created_window(&window).into(),
+            (Question::IsLike(window), Some(launch)) => launch.matches_program(&window).into(),
             (Question::Exit(index), _) => json!(self.0.get(index).and_then(|launch| launch.exit())),
             (Question::Ended, Some(launch)) => {
-                json!(launch.ended().map(|end| end.map_err(Failure::from)))
+                json!(launch.outcome().map(|end| end.map_err(Failure::from)))
             }
         }
     }

@@ -55,7 +55,8 @@ pub fn serve(idle: Duration, signalled: Cancel) -> Result<()> {
         Error::new(Code::Leased, "a daemon is running already").with_hint("a11y daemon stop")
     })?;
     let daemon = Arc::new(Daemon {
-        engine: Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger()),
+        engine: Engine::new(a11y_platform::backends())
+            .with_ref_counter(a11y_platform::open_ref_counter()),
         version: address::version().map_err(cannot)?,
         callers: Mutex::default(),
         state: Mutex::new(State { calls: 0, last_call: Instant::now(), is_closing: false }),

@@ -47,13 +47,14 @@ impl Engine {
         }
     }
 
-    /// Makes it give out no ref, frame or id that another process with this ledger has given out.
-    pub fn with_ledger(self, ledger: io::Result<File>) -> Self {
-        self.cache.ids.use_ledger(ledger);
+    /// Makes the engine allocate refs, frames and ids from a shared counter file, so that it never
+    /// issues one that another process has issued.
+    pub fn with_ref_counter(self, counter_file: io::Result<File>) -> Self {
+        self.cache.ids.use_ref_counter(counter_file);
         self
     }
 
-    /// Returns the numbers that it has not used to the ledger, so that refs stay short.
+    /// Returns the unused numbers to the counter file, so that refs stay short.
     pub fn release_unused_ids(&self) {
         self.cache.ids.release_unused();
     }

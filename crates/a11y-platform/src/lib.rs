@@ -50,12 +50,12 @@ fn of_this_system() -> Backends {
 
 #[cfg(target_os = "macos")]
 fn of_this_system() -> Backends {
-    a11y_ax::Mac::on(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
+    a11y_ax::Mac::with_host(std::sync::Arc::new(a11y_cocoa::Cocoa)).backends()
 }
 
 /// Opens the file from which this session's servers and commands allocate ref numbers.
-pub fn ledger() -> std::io::Result<File> {
-    let path = private::folder_of_session()?.join("numbers");
+pub fn open_ref_counter() -> std::io::Result<File> {
+    let path = private::session_folder()?.join("numbers");
     File::options().create(true).truncate(false).read(true).write(true).open(path)
 }
 
@@ -66,7 +66,7 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     #[cfg(target_os = "linux")]
     let _keeper = clipboard_keeper::ClipboardKeeper::start();
     cfg_select! {
-        target_os = "macos" => a11y_cocoa::serve_main_thread(program),
+        target_os = "macos" => a11y_cocoa::run_with_main_loop(program),
         _ => program(),
     }
 }
@@ -74,7 +74,7 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
 /// Makes the system prompt the user for any missing permissions. Only macOS has such permissions.
 pub fn ask_for_permissions() {
     #[cfg(target_os = "macos")]
-    a11y_ax::prompt(&a11y_cocoa::Cocoa);
+    a11y_ax::request_permissions(&a11y_cocoa::Cocoa);
 }
 
 /// Installs the GNOME Shell extension that reports window positions on Wayland, and returns its

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_atspi::{Atspi, LockScreen};
-use a11y_core::backend::{Backends, Person};
+use a11y_core::backend::{Backends, UserPresence};
 use a11y_core::{Code, Deadline, Error, Result};
 use a11y_wayland::Wayland;
 use a11y_x11::X11;
@@ -14,7 +14,7 @@ type IdleTime = Box<dyn Fn(&Deadline) -> Result<Duration> + Send + Sync>;
 /// Detects the user's presence from the display server's idle time and the lock screen.
 struct AtDesk(IdleTime, LockScreen);
 
-impl Person for AtDesk {
+impl UserPresence for AtDesk {
     fn idle_time(&self, deadline: &Deadline) -> Result<Duration> {
         self.0(deadline)
     }

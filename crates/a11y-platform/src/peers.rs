@@ -24,7 +24,7 @@ pub(crate) struct Files {
 /// The files whose existence means that `a11y stop` is in force. A headless desktop also obeys the
 /// user's file, but its own file has no effect outside it.
 fn stop_files() -> Vec<PathBuf> {
-    let folders = [private::folder_of_session(), private::folder_of_user()];
+    let folders = [private::session_folder(), private::user_folder()];
     folders.into_iter().flatten().map(|folder| folder.join(STOP_FILE)).collect()
 }
 
@@ -35,7 +35,7 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
         false if file.exists() => fs::remove_file(file),
         false => Ok(()),
     };
-    let result = private::folder_of_session().and_then(|folder| set(folder.join(STOP_FILE)));
+    let result = private::session_folder().and_then(|folder| set(folder.join(STOP_FILE)));
     result.map_err(|error| {
         Error::new(Code::Unsupported, format!("cannot tell the other processes: {error}"))
     })?;
@@ -48,14 +48,14 @@ fn update_timestamp_file(
 ) -> io::Result<()> {
     let per_screen_path = |what: &str| {
         io::Result::Ok(
-            private::folder_of_user()?.join(format!("{}-{what}.time", private::screen_name()?)),
+            private::user_folder()?.join(format!("{}-{what}.time", private::screen_name()?)),
         )
     };
     let path = match stamp {
         Timestamp::OwnInput => per_screen_path("input")?,
         Timestamp::Click => per_screen_path("click")?,
         Timestamp::InputTaken => per_screen_path("taken")?,
-        Timestamp::Pace(rate) => private::folder_of_session()?.join(format!("pace-{rate}.time")),
+        Timestamp::RateLimit(rate) => private::session_folder()?.join(format!("pace-{rate}.time")),
     };
     let mut file =
         File::options().create(true).truncate(false).read(true).write(true).open(path)?;
@@ -83,7 +83,7 @@ fn wait_for_lock(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
 }
 
 fn acquire_lease(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
-    let folder = private::folder_of_user()?;
+    let folder = private::user_folder()?;
     let screen = private::screen_name()?;
     let name = match resource {
         Resource::App(0) => format!("{screen}-shell"),

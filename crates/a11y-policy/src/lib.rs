@@ -11,7 +11,7 @@ mod values;
 mod words;
 
 pub use load::{CONFIG_VARIABLE, Sources, config_file};
-pub use secrets::{Hidden, Secret, Source};
+pub use secrets::{Secret, SecretValue, Source};
 pub use settings::{SETTINGS, Setting, Settings};
 pub use values::{ConfirmBy, LogLevel, Shape, TimeScale};
 pub use words::{

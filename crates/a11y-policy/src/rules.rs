@@ -86,7 +86,7 @@ impl Settings {
     }
 
     /// Whether both settings allow and deny the same apps and windows.
-    pub fn sees_the_same_as(&self, other: &Self) -> bool {
+    pub fn has_same_visibility(&self, other: &Self) -> bool {
         (&self.allow_apps, &self.deny_apps, &self.allow_titles, &self.deny_titles)
             == (&other.allow_apps, &other.deny_apps, &other.allow_titles, &other.deny_titles)
     }

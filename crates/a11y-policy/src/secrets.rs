@@ -12,15 +12,15 @@ use crate::{Settings, urls};
 
 /// A secret's value, which is left out of debug output.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Hidden(String);
+pub struct SecretValue(String);
 
-impl Hidden {
+impl SecretValue {
     pub fn expose(&self) -> &str {
         &self.0
     }
 }
 
-impl fmt::Debug for Hidden {
+impl fmt::Debug for SecretValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Hidden")
     }
@@ -32,7 +32,7 @@ pub enum Source {
     /// have the command's environment.
     Variable {
         name: String,
-        value: Option<Hidden>,
+        value: Option<SecretValue>,
     },
     Keyring {
         service: String,
@@ -74,7 +74,7 @@ impl Secret {
             for item in parse_strings(key, value.get_ref())? {
                 match (key, item.rsplit_once('/')) {
                     ("env", _) => {
-                        let value = std::env::var(&item).ok().map(Hidden);
+                        let value = std::env::var(&item).ok().map(SecretValue);
                         sources.push(Source::Variable { name: item, value });
                     }
                     ("keyring", Some((service, account))) => {
@@ -116,7 +116,7 @@ impl Secret {
     }
 
     /// Lists the apps and sites that the secret may be written to, for a message.
-    pub fn places(&self) -> String {
+    pub fn describe_targets(&self) -> String {
         [&self.apps[..], &self.urls].concat().join(", ")
     }
 }

@@ -1,6 +1,6 @@
 //! Infers what a control does from its name.
 
-use a11y_core::text::{clip, normalise};
+use a11y_core::text::{normalise, truncate};
 
 use crate::{Settings, defaults};
 
@@ -11,7 +11,7 @@ const MAX_CHARACTERS_WITHOUT_SPACES: usize = 24;
 /// Normalises a name into words with a single space before, between and after them, so that whole
 /// words can be found by substring search.
 fn normalise_words(name: &str) -> String {
-    let name = normalise(clip(name, 1000)).replace('’', "'");
+    let name = normalise(truncate(name, 1000)).replace('’', "'");
     let words = name.split(|c: char| {
         c.is_whitespace()
             || (c.is_ascii_punctuation() && c != '\'')
@@ -72,7 +72,7 @@ impl Settings {
     }
 
     /// Whether a dialog's text asks a question to which Yes would be a destructive answer.
-    pub fn asks_to_destroy(&self, text: &str) -> bool {
+    pub fn is_destructive_question(&self, text: &str) -> bool {
         let is_action = |phrase: &&str| !defaults::SAVE_PROMPT_WORDS.contains(phrase);
         text.contains(['?', '？'])
             && contains_any(
@@ -183,7 +183,7 @@ mod tests {
 
     #[test]
     fn a_question_is_told_from_a_warning() {
-        let asks = |text| Settings::default().asks_to_destroy(text);
+        let asks = |text| Settings::default().is_destructive_question(text);
         assert!(
             asks("Are you sure you want to permanently delete “a”?")
                 && asks("Möchten Sie die Datei wirklich löschen?")

@@ -1,6 +1,6 @@
 //! Lenient conversion of the values that models and shells send.
 
-use a11y_core::text::clip;
+use a11y_core::text::truncate;
 use a11y_core::{Error, Result};
 use serde_json::{Value, json};
 
@@ -38,8 +38,9 @@ pub(crate) fn coerce(name: &str, kind: &Kind, value: Value) -> Result<Value> {
             _ => Err(wrong("a string")),
         },
         Kind::Flag => {
-            let value =
-                value.as_str().map_or(value.clone(), |text| clip(text, 20).to_lowercase().into());
+            let value = value
+                .as_str()
+                .map_or(value.clone(), |text| truncate(text, 20).to_lowercase().into());
             unquoted(value).as_bool().map(Value::from).ok_or_else(|| wrong("true or false"))
         }
         Kind::Count | Kind::Number => {

@@ -83,7 +83,7 @@ pub(crate) fn details(session: &Session, element: &Element) -> Result<Details> {
         details.step = Some(node.number(P::RangeValueSmallChange)).filter(|&step| step > 0.0);
     }
     if element.role == Role::Link {
-        details.url = text::read_range(session, &node, 0..Element::VALUE_LIMIT)?.text;
+        details.url = text::read_range(session, &node, 0..Element::MAX_VALUE_CHARS)?.text;
     }
     Ok(details)
 }

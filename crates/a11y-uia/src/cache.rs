@@ -49,7 +49,7 @@ impl ElementCache {
         let mut earlier = std::mem::replace(&mut self.windows, described.into_iter().collect());
         for native in natives.iter().filter(|native| !native.popup) {
             if let Some(mut frozen) = earlier.remove(&native.id) {
-                frozen.unread = Some(Unread::Silent);
+                frozen.unread = Some(Unread::NotResponding);
                 self.windows.entry(native.id).or_insert(frozen);
             }
         }

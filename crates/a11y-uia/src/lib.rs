@@ -68,7 +68,7 @@ pub struct Uia {
 
 impl Default for Uia {
     fn default() -> Self {
-        Self::on(Arc::new(host::System))
+        Self::with_host(Arc::new(host::System))
     }
 }
 
@@ -81,7 +81,7 @@ fn exited_error() -> Error {
 }
 
 impl Uia {
-    pub fn on(host: Arc<dyn Host>) -> Self {
+    pub fn with_host(host: Arc<dyn Host>) -> Self {
         Self {
             host,
             workers: Workers::default(),
@@ -238,8 +238,10 @@ impl Accessibility for Uia {
         fields: Fields,
         deadline: &Deadline,
     ) -> Result<()> {
-        let mut incomplete: Vec<_> =
-            elements.iter_mut().filter(|element| !element.lacks(fields).is_empty()).collect();
+        let mut incomplete: Vec<_> = elements
+            .iter_mut()
+            .filter(|element| !element.missing_fields(fields).is_empty())
+            .collect();
         let Some(app) = incomplete.first().map(|element| element.handle.app) else { return Ok(()) };
         let mut copies: Vec<Element> =
             incomplete.iter().map(|element| Element::clone(element)).collect();
@@ -312,8 +314,8 @@ impl Accessibility for Uia {
                 .ok()
                 .and_then(|hit| Node::from(hit).key())
                 .filter(|key| cache.get(key).is_some());
-            let ancestors = std::iter::successors(first, |key| cache.get(key)?.parent)
-                .take(Branch::DEPTH_LIMIT);
+            let ancestors =
+                std::iter::successors(first, |key| cache.get(key)?.parent).take(Branch::MAX_DEPTH);
             let mut handles: Vec<_> = ancestors.map(|key| session.handle(key)).collect();
             handles.reverse();
             Ok(handles)

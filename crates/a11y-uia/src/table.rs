@@ -36,7 +36,7 @@ fn synthetic_element(owner: &Handle, suffix: &str, role: Role, children: Vec<Bra
     element.states = (states().collect::<States>() & (States::SELECTABLE | States::SELECTED))
         | (states().fold(States::all(), States::intersection) & States::OFFSCREEN);
     element.bounds = children.iter().filter_map(|child| child.element.bounds).reduce(Rect::union);
-    element.known = Fields::all();
+    element.loaded = Fields::all();
     Branch { element, children }
 }
 

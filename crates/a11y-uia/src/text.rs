@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::TextRange;
-use a11y_core::text::{characters, clip};
+use a11y_core::text::{slice_chars, truncate};
 use a11y_core::{Element, Fields, Result, Role, States};
 use uiautomation::patterns::{UISelectionPattern, UITextPattern, UITextRange, UIValuePattern};
 use uiautomation::types::TextPatternRangeEndpoint::{End, Start};
@@ -24,13 +24,13 @@ pub(crate) fn normalize_newlines(text: &str) -> String {
 
 pub(crate) fn store_value(element: &mut Element, raw: &str) {
     let full = normalize_newlines(raw);
-    let start = clip(&full, Element::VALUE_LIMIT);
+    let start = truncate(&full, Element::MAX_VALUE_CHARS);
     element.length = (start.len() < full.len()).then(|| full.chars().count());
     if element.role == Role::Textbox && full.contains('\n') {
         element.states |= States::MULTILINE;
     }
     element.value = Some(start.to_owned());
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
 }
 
 fn character_count(range: &UITextRange) -> ComResult<usize> {
@@ -85,8 +85,8 @@ fn selected_name(session: &Session, node: &Node) -> Result<Option<String>> {
 
 pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> Result<()> {
     let node = session.cached(&element.handle)?.node;
-    let lacks = element.lacks(fields);
-    if lacks.contains(Fields::VALUE) {
+    let missing = element.missing_fields(fields);
+    if missing.contains(Fields::VALUE) {
         let value = match full_text(session, &node)? {
             Some(text) => Some(text),
             None => selected_name(session, &node)?,
@@ -95,7 +95,7 @@ pub(crate) fn load(session: &Session, element: &mut Element, fields: Fields) -> 
             store_value(element, &value);
         }
     }
-    if lacks.contains(Fields::SELECTION) {
+    if missing.contains(Fields::SELECTION) {
         element.selection = selection(session, &node)?;
     }
     Ok(())
@@ -105,7 +105,7 @@ pub(crate) fn read_range(session: &Session, node: &Node, range: Range<usize>) ->
     let raw = full_text(session, node)?.unwrap_or_default();
     let full = normalize_newlines(&raw);
     let is_cut = raw.encode_utf16().count() >= MAX_TEXT_UNITS as usize;
-    let text = characters(&full, range).to_owned();
+    let text = slice_chars(&full, range).to_owned();
     Ok(TextRange {
         text,
         length: full.chars().count(),

@@ -226,7 +226,7 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
             Traits::FILE_NAME,
             role == Role::Textbox && FILE_NAME_IDS.contains(&&*node.text(P::AutomationId)),
         ),
-        (Traits::DOWN_IS_MORE, role == Role::Slider && node.is_win32_control() && is_horizontal),
+        (Traits::DOWN_INCREASES, role == Role::Slider && node.is_win32_control() && is_horizontal),
         (Traits::TERMINAL, node.text(P::ClassName) == "TermControl"),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
@@ -241,7 +241,7 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
         name.truncate(name.find('\t').unwrap_or(name.len()));
     }
     let mut element =
-        Element::new(handle, role, a11y_core::text::clip(&name, Element::VALUE_LIMIT));
+        Element::new(handle, role, a11y_core::text::truncate(&name, Element::MAX_VALUE_CHARS));
     element.states = states(node, role, context);
     element.traits = traits(node, &element, context);
     element.origin = Some(context.origin);
@@ -252,12 +252,12 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
     element.labelled_by = node.label_key().map(|key| Handle { app: element.handle.app, key });
     element.id = node.text(P::AutomationId);
     element.description = node.text(P::HelpText);
-    element.known = Fields::all() - Fields::VALUE - Fields::SELECTION;
+    element.loaded = Fields::all() - Fields::VALUE - Fields::SELECTION;
     if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
         let number = node.number(P::RangeValueValue);
         element.number = Some(number);
         element.value = Some(number.to_string());
-        element.known |= Fields::VALUE;
+        element.loaded |= Fields::VALUE;
     }
     element
 }

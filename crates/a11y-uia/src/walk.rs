@@ -309,7 +309,7 @@ impl Walk<'_> {
             Some(value) if element.role == Role::Cell => {
                 element.name = text::normalize_newlines(&value)
             }
-            Some(value) if element.lacks(Fields::VALUE) == Fields::VALUE => {
+            Some(value) if element.missing_fields(Fields::VALUE) == Fields::VALUE => {
                 text::store_value(&mut element, &value)
             }
             Some(url) if element.is_page() => text::store_value(&mut element, &url),
@@ -338,7 +338,7 @@ impl Walk<'_> {
         let mut nodes = Vec::new();
         for (index, child) in node.children().into_iter().enumerate() {
             // Synthetic rows and cells can add two levels for each real one.
-            if self.seen.len() >= MAX_NODES || 3 * (placement.depth + 1) >= Branch::DEPTH_LIMIT {
+            if self.seen.len() >= MAX_NODES || 3 * (placement.depth + 1) >= Branch::MAX_DEPTH {
                 branch.element.unread = Some(Unread::TooLarge);
                 break;
             }

@@ -33,13 +33,13 @@ pub fn annotate(picture: &mut Pixels, marks: &[Mark]) {
         tags.push(place_tag(mark, picture, marks, &tags));
     }
     for mark in marks {
-        draw_outline(picture, mark.bounds.grown(1), 1, WHITE);
+        draw_outline(picture, mark.bounds.inflate(1), 1, WHITE);
     }
     for mark in marks {
         draw_outline(picture, mark.bounds, 2, mark.colour);
     }
     for (mark, tag) in marks.iter().zip(tags) {
-        fill(picture, tag.grown(1), WHITE);
+        fill(picture, tag.inflate(1), WHITE);
         fill(picture, tag, mark.colour);
         draw_text(picture, tag, &mark.tag, mark.colour);
     }
@@ -53,12 +53,15 @@ fn fill(picture: &mut Pixels, area: Rect<InPicture>, colour: Colour) {
 }
 
 fn draw_outline(picture: &mut Pixels, bounds: Rect<InPicture>, width: i32, colour: Colour) {
-    bounds.without(bounds.grown(-width)).into_iter().for_each(|edge| fill(picture, edge, colour));
+    bounds
+        .subtract(bounds.inflate(-width))
+        .into_iter()
+        .for_each(|edge| fill(picture, edge, colour));
 }
 
 /// Counts the sharp edges in an area. A high count suggests text.
 fn count_edges(picture: &Pixels, area: Rect<InPicture>) -> i32 {
-    let part = picture.part(area);
+    let part = picture.crop(area);
     let pairs = (0..part.height()).flat_map(|y| part.row(y).windows(2));
     pairs.filter(|pair| pair[0][1].abs_diff(pair[1][1]) > 32).count() as i32
 }
@@ -99,7 +102,7 @@ fn place_tag(
             .iter()
             .map(|other| other.bounds)
             .filter(|other| !other.encloses(mark.bounds) && other.height <= 4 * visible.height);
-        let tag_overlap: i32 = tags.iter().map(|tag| overlap(tag.grown(1))).sum();
+        let tag_overlap: i32 = tags.iter().map(|tag| overlap(tag.inflate(1))).sum();
         (tag_overlap, others.map(overlap).sum::<i32>() + 2 * count_edges(pixels, *candidate))
     };
     candidates.into_iter().min_by_key(cost).unwrap_or(visible)

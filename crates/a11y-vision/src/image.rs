@@ -36,7 +36,7 @@ fn image_error(error: impl Display) -> Error {
 
 /// Returns the size of `picture`, scaled down proportionally if necessary so that it exceeds none
 /// of `width`, `height` and `area`.
-pub fn fitted(picture: &Pixels, width: usize, height: usize, area: usize) -> (usize, usize) {
+pub fn fit_size(picture: &Pixels, width: usize, height: usize, area: usize) -> (usize, usize) {
     let (source_width, source_height) = (picture.width() as f64, picture.height() as f64);
     let by_area = (area as f64 / (source_width * source_height)).sqrt();
     let scale =

@@ -11,6 +11,6 @@ mod video;
 pub use annotate::{COLOURS, Mark, annotate};
 pub use compare::{difference, have_same_shapes};
 pub use glyphs::show_different_texts;
-pub use image::{ImageFormat, encode, fitted, resized};
+pub use image::{ImageFormat, encode, fit_size, resized};
 pub use ocr::Tesseract;
-pub use video::{Film, FilmFormat, describe_mp4};
+pub use video::{VideoEncoder, VideoFormat, describe_mp4};

@@ -178,7 +178,7 @@ impl WindowSystem for Wayland {
 }
 
 impl Capture for Wayland {
-    fn stack(
+    fn stacking_order(
         &self,
         mut windows: Vec<NativeWindow>,
         deadline: &Deadline,

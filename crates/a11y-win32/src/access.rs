@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::Person;
-use a11y_core::text::word;
+use a11y_core::backend::UserPresence;
+use a11y_core::text::quote_if_needed;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE};
 use windows::Win32::System::RemoteDesktop::*;
@@ -27,7 +27,7 @@ const PING_TIMEOUT: Duration = Duration::from_millis(250);
 /// The Windows session of the signed-in user.
 pub(crate) struct Session;
 
-impl Person for Session {
+impl UserPresence for Session {
     fn idle_time(&self, _: &Deadline) -> Result<Duration> {
         idle_time()
     }
@@ -49,7 +49,8 @@ pub(crate) fn require_process(pid: u32) -> Result<()> {
     };
     if is_higher {
         let name = process::name(pid).unwrap_or_default();
-        let message = format!("app={} pid={pid} runs with higher rights than a11y", word(&name));
+        let message =
+            format!("app={} pid={pid} runs with higher rights than a11y", quote_if_needed(&name));
         return Err(Error::new(Code::ElevationRequired, message));
     }
     Ok(())

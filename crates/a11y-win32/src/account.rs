@@ -29,7 +29,7 @@ impl Account {
 
 /// An id shared by all processes attached to this console, or `None` if this process has no
 /// console.
-pub fn console() -> Option<usize> {
+pub fn console_id() -> Option<usize> {
     // SAFETY: the call takes no arguments.
     Some(unsafe { GetConsoleWindow() }.0 as usize).filter(|&window| window != 0)
 }

@@ -24,7 +24,11 @@ const MAX_FRAME_AGE: Duration = Duration::from_millis(25);
 pub(crate) struct Gdi;
 
 impl Capture for Gdi {
-    fn stack(&self, mut windows: Vec<NativeWindow>, _: &Deadline) -> Result<Vec<NativeWindow>> {
+    fn stacking_order(
+        &self,
+        mut windows: Vec<NativeWindow>,
+        _: &Deadline,
+    ) -> Result<Vec<NativeWindow>> {
         let order = listing::z_order();
         let depth = |window: &NativeWindow| order.iter().position(|known| known.id() == window.id);
         windows.retain(|window| !window.minimized && depth(window).is_some());
@@ -86,7 +90,7 @@ impl Surface for PrintedWindow {
                 })?;
             *last = (Instant::now(), pixels);
         }
-        Ok(last.1.part(area))
+        Ok(last.1.crop(area))
     }
 }
 
@@ -100,7 +104,8 @@ fn print_window(window: Window, deadline: &Deadline) -> Option<Pixels> {
         let flags = PRINT_WINDOW_FLAGS(PW_RENDERFULLCONTENT);
         // SAFETY: the context is live during the call, and the system checks the handle.
         unsafe { PrintWindow(window.handle(), bitmap.context, flags) }.ok().ok()?;
-        let pixels = bitmap.pixels().part(listing::content_bounds(window, &info).within(outer));
+        let pixels =
+            bitmap.pixels().crop(listing::content_bounds(window, &info).relative_to(outer));
         // A window that cannot be printed may report success and draw nothing.
         pixels.bytes().iter().any(|&byte| byte != 0).then_some(pixels)
     };

@@ -75,7 +75,11 @@ fn follow_points(first: Point<OnScreen>, points: &Receiver<Point<OnScreen>>) -> 
         if let Ok(at) = next {
             let show =
                 if ACTIVE_CAPTURES.get() == 0 { SWP_SHOWWINDOW } else { SET_WINDOW_POS_FLAGS(0) };
-            _ = ring.window.position(HWND_TOPMOST, Rect::new(at.x, at.y, 0, 0).grown(RADIUS), show);
+            _ = ring.window.position(
+                HWND_TOPMOST,
+                Rect::new(at.x, at.y, 0, 0).inflate(RADIUS),
+                show,
+            );
             last_moved = Instant::now();
         }
         pump::process_messages(POLL_INTERVAL);

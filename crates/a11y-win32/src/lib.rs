@@ -28,8 +28,8 @@ use std::time::Duration;
 use a11y_core::backend::{Accessibility, Backends, NativeId, NativeWindow, Watch};
 use a11y_core::{Deadline, Result};
 
-pub use account::{Account, console};
-pub use launch::start_unseen;
+pub use account::{Account, console_id};
+pub use launch::spawn_detached;
 use window::Window;
 
 /// Combines an accessibility back end with the other back ends for Windows.
@@ -40,7 +40,7 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         windows: Box::new(control::Desktop),
         input: Box::new(input::Injector),
         clipboard: Box::new(clipboard::SystemClipboard),
-        launcher: Box::new(launch::Starter),
+        launcher: Box::new(launch::SystemLauncher),
         capture: Box::new(capture::Gdi),
         ocr: Box::new(ocr::MediaOcr),
         cursor: Box::new(cursor::Ring::default()),

@@ -108,8 +108,9 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
         on_other_workspace: false,
         maximized: info.dwStyle.contains(WS_MAXIMIZE),
         shell,
-        file_dialog: (class == DIALOG && window.descendants().into_iter().any(picks_files))
-            .then(|| PathEntry::plain(is_name_field(window.focus()))),
+        file_dialog: (class == DIALOG
+            && window.descendants().into_iter().any(is_file_dialog_control))
+        .then(|| PathEntry::plain(is_name_field(window.focus()))),
         launch_token: String::new(),
         popup,
         tooltip,
@@ -183,7 +184,7 @@ fn is_custom_popup(info: &WINDOWINFO, focused: bool) -> bool {
         && (extended.contains(WS_EX_NOACTIVATE) || is_floating_tool)
 }
 
-fn picks_files(control: Window) -> bool {
+fn is_file_dialog_control(control: Window) -> bool {
     match &*control.class() {
         "SHELLDLL_DefView" => true,
         "ComboBoxEx32" => control.control_id() == FILE_NAME_CONTROL_IDS[0],

@@ -12,7 +12,7 @@ use crate::cursor;
 use crate::server::{RequestError, Server};
 
 /// Returns the visible ones among `windows`, from back to front.
-pub(crate) fn stack(
+pub(crate) fn stacking_order(
     server: &Server,
     windows: Vec<NativeWindow>,
 ) -> Result<Vec<NativeWindow>, RequestError> {
@@ -54,7 +54,8 @@ pub(crate) fn screen(
     area: Rect<OnScreen>,
     audience: Audience,
 ) -> Result<Pixels, RequestError> {
-    let read_area = || read_drawable(server, server.root, None, area.within(Rect::new(0, 0, 0, 0)));
+    let read_area =
+        || read_drawable(server, server.root, None, area.relative_to(Rect::new(0, 0, 0, 0)));
     if audience == Audience::Person {
         return read_area();
     }
@@ -71,7 +72,7 @@ pub(crate) fn screen(
     let after = list_top_levels(server)?;
     for cursor in before.iter().chain(&after).filter(|top_level| top_level.is_cursor) {
         let Some(hidden) = cursor.bounds.intersection(area) else { continue };
-        let place = hidden.within(area);
+        let place = hidden.relative_to(area);
         // The desktop background has no window to read pixels from. The cursor is round, so the
         // corner of its box shows the colour behind it.
         let corner = pixels.row(place.y as usize)[place.x as usize];
@@ -83,7 +84,7 @@ pub(crate) fn screen(
         for top_level in after.iter().filter(|top_level| !top_level.is_cursor) {
             let Some(part) = top_level.bounds.intersection(hidden) else { continue };
             if let Ok(underneath) =
-                read_drawable(server, top_level.window, None, part.within(top_level.bounds))
+                read_drawable(server, top_level.window, None, part.relative_to(top_level.bounds))
             {
                 pixels.paste(&underneath, part.x - area.x, part.y - area.y);
             }

@@ -114,8 +114,12 @@ impl WindowSystem for X11 {
 }
 
 impl Capture for X11 {
-    fn stack(&self, windows: Vec<NativeWindow>, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
-        self.with_server(deadline, |server| capture::stack(server, windows))
+    fn stacking_order(
+        &self,
+        windows: Vec<NativeWindow>,
+        deadline: &Deadline,
+    ) -> Result<Vec<NativeWindow>> {
+        self.with_server(deadline, |server| capture::stacking_order(server, windows))
     }
 
     fn screen(

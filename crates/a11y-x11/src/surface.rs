@@ -37,7 +37,7 @@ fn subtract(parts: Vec<Rect<InPicture>>, area: Rect<InPicture>) -> Vec<Rect<InPi
     if parts.len() > MAX_PARTS {
         parts
     } else {
-        parts.iter().flat_map(|part| part.without(area)).collect()
+        parts.iter().flat_map(|part| part.subtract(area)).collect()
     }
 }
 

@@ -72,7 +72,8 @@ fn listed(tool: &a11y_tools::Tool, settings: &Settings) -> Tool {
 impl Server {
     pub(crate) fn new(settings: Settings) -> Self {
         // An agent may bring refs from the server before this one, or take these to the shell.
-        let engine = Engine::new(a11y_platform::backends()).with_ledger(a11y_platform::ledger());
+        let engine = Engine::new(a11y_platform::backends())
+            .with_ref_counter(a11y_platform::open_ref_counter());
         let (ring, news) = watch::channel(());
         engine.on_events(move || ring.send_replace(()));
         Self(Arc::new(State {

@@ -234,7 +234,7 @@ impl Accessibility for Fake {
         let Element { value, selection, .. } =
             self.0.lock().element(&element.handle).unwrap().clone();
         let whole = value.unwrap_or_default();
-        let text = a11y_core::text::characters(&whole, range).to_owned();
+        let text = a11y_core::text::slice_chars(&whole, range).to_owned();
         Ok(TextRange { text, length: whole.chars().count(), selection, is_cut: false })
     }
 

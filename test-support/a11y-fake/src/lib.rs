@@ -4,10 +4,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod backend;
+mod capture;
 mod clock;
-mod others;
 pub mod parse;
-mod sight;
+mod shared_desktop;
 mod system;
 
 use std::collections::{HashMap, HashSet};
@@ -42,7 +42,7 @@ struct World {
     clipboard: Option<String>,
     pastes: usize,
     values_read: usize,
-    others: others::Others,
+    shared_desktop: shared_desktop::SharedDesktop,
     clock: Arc<clock::FakeClock>,
     /// Counts changes, for those who watch.
     version: u64,
@@ -162,26 +162,26 @@ impl Load for Fake {
     fn load(&self, elements: &mut [&mut Element], fields: Fields) -> Result<()> {
         let mut world = self.0.lock();
         for element in elements {
-            let lacks = element.lacks(fields);
-            world.values_read += usize::from(lacks.contains(Fields::VALUE));
+            let missing = element.missing_fields(fields);
+            world.values_read += usize::from(missing.contains(Fields::VALUE));
             let Some(whole) = world.element(&element.handle).cloned() else { continue };
-            if lacks.contains(Fields::VALUE) {
+            if missing.contains(Fields::VALUE) {
                 (element.value, element.number) = (whole.value, whole.number);
             }
-            if lacks.contains(Fields::BOUNDS) {
+            if missing.contains(Fields::BOUNDS) {
                 element.bounds = whole.bounds;
             }
-            if lacks.contains(Fields::SELECTION) {
+            if missing.contains(Fields::SELECTION) {
                 let end = element.value.as_ref().map(|value| value.chars().count());
                 element.selection = end.map(|end| end..end);
             }
-            if lacks.contains(Fields::LABELLED_BY) {
+            if missing.contains(Fields::LABELLED_BY) {
                 element.labelled_by = whole.labelled_by;
             }
-            if lacks.contains(Fields::DESCRIPTION) {
+            if missing.contains(Fields::DESCRIPTION) {
                 element.description = whole.description;
             }
-            if lacks.contains(Fields::ID) {
+            if missing.contains(Fields::ID) {
                 element.id = whole.id;
             }
         }

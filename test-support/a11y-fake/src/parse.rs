@@ -19,7 +19,7 @@ use std::collections::HashMap;
 
 use a11y_core::backend::App;
 use a11y_core::{
-    AppId, Branch, Element, Handle, Point, Rect, Role, Size, States, Traits, Unread, whole_numbers,
+    AppId, Branch, Element, Handle, Point, Rect, Role, Size, States, Traits, Unread, parse_integers,
 };
 
 pub(crate) struct Window {
@@ -147,7 +147,7 @@ impl Parser {
             ("by", id) => element.labelled_by = Some(self.handle(id)),
             ("tip", tip) => element.description = tip.into(),
             ("at", at) => element.bounds = Some(at.parse().unwrap()),
-            ("on", at) => element.origin = whole_numbers(at).map(|n| Point::new(n[0], n[1])),
+            ("on", at) => element.origin = parse_integers(at).map(|n| Point::new(n[0], n[1])),
             ("inert", _) => element.traits -= Traits::ACTIONS | Traits::SET_TEXT,
             ("opens", _) => element.traits |= Traits::OPENS_MENU,
             ("terminal", _) => element.traits |= Traits::TERMINAL,
@@ -160,7 +160,7 @@ impl Parser {
             _ if word.starts_with('[') => {}
             _ => {
                 element.states |=
-                    States::meaning(word).unwrap_or_else(|| panic!("no state `{word}`")).1
+                    States::parse_word(word).unwrap_or_else(|| panic!("no state `{word}`")).1
             }
         }
     }

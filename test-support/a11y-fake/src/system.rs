@@ -1,6 +1,6 @@
 //! The clipboard and the launcher of the in-memory desktop.
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan, Launch, Launcher, Origin};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard, Launch, Launcher, Origin};
 use a11y_core::{Deadline, Result};
 
 use crate::Fake;
@@ -15,27 +15,27 @@ impl Clipboard for Fake {
         Ok(())
     }
 
-    fn lend(&self, text: &str, _: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
+    fn set_temporarily(&self, text: &str, _: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
         let mut world = self.0.lock();
         world.log.push(format!("lend {text}"));
-        Ok(Box::new(Loan(self.clone(), world.clipboard.replace(text.to_owned()))))
+        Ok(Box::new(Guard(self.clone(), world.clipboard.replace(text.to_owned()))))
     }
 }
 
-struct Loan(Fake, Option<String>);
+struct Guard(Fake, Option<String>);
 
-impl ClipboardLoan for Loan {
-    fn refill(&mut self, text: &str) -> Result<()> {
+impl ClipboardGuard for Guard {
+    fn replace(&mut self, text: &str) -> Result<()> {
         self.0.0.lock().clipboard = Some(text.to_owned());
         Ok(())
     }
 
-    fn times_taken(&self) -> Option<usize> {
+    fn paste_count(&self) -> Option<usize> {
         Some(self.0.0.lock().pastes)
     }
 }
 
-impl Drop for Loan {
+impl Drop for Guard {
     fn drop(&mut self) {
         self.0.0.lock().clipboard = self.1.take();
     }
@@ -53,15 +53,15 @@ impl Launcher for Fake {
 struct HandedOver(String);
 
 impl Launch for HandedOver {
-    fn made(&self, _: &Origin) -> bool {
+    fn created_window(&self, _: &Origin) -> bool {
         false
     }
 
-    fn is_like(&self, window: &Origin) -> bool {
+    fn matches_program(&self, window: &Origin) -> bool {
         window.app_name == self.0
     }
 
-    fn ended(&self) -> Option<Result<()>> {
+    fn outcome(&self) -> Option<Result<()>> {
         Some(Ok(()))
     }
 

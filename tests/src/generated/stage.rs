@@ -7,7 +7,7 @@ use std::net::{TcpListener, TcpStream};
 use serde_json::{Value, json};
 
 use super::scene::{Kind, Scene};
-use crate::{App, Desk, Mcp, Toolkit, WAIT_TIMEOUT, eventually};
+use crate::{App, Mcp, TestDesktop, Toolkit, WAIT_TIMEOUT, eventually};
 
 pub(super) struct Stage {
     pub(super) mcp: Mcp,
@@ -19,7 +19,7 @@ pub(super) struct Stage {
     request: TcpStream,
     round: usize,
     app: App,
-    _desk: Desk,
+    _desk: TestDesktop,
 }
 
 /// Waits for the app's next request, and returns its stream and body.
@@ -37,7 +37,7 @@ fn accept(listener: &TcpListener) -> (TcpStream, Value) {
 
 impl Stage {
     pub(super) fn new(toolkit: Toolkit) -> Self {
-        let (desk, listener) = (Desk::start(), TcpListener::bind("127.0.0.1:0").unwrap());
+        let (desk, listener) = (TestDesktop::start(), TcpListener::bind("127.0.0.1:0").unwrap());
         listener.set_nonblocking(true).unwrap();
         let port = listener.local_addr().unwrap().port().to_string();
         let app = match toolkit {

@@ -1,14 +1,14 @@
 //! What a new user sees first: client configurations, the skill, completions, the man page and
 //! colour.
 
-use a11y_tests::{Desk, Mcp, Reply, binary};
+use a11y_tests::{Mcp, Reply, TestDesktop, binary};
 use serde_json::{Value, json};
 
 use crate::tally;
 
 #[test]
 fn each_clients_configuration_starts_the_server() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let servers = [
         ("claude-code", "mcpServers"),
         ("Claude-Desktop", "mcpServers"),
@@ -19,7 +19,7 @@ fn each_clients_configuration_starts_the_server() {
         ("codex", "mcp_servers"),
     ];
     for (client, key) in servers {
-        let mut text = desk.says("", &["setup", client]).text;
+        let mut text = desk.cli("", &["setup", client]).text;
         if client == "codex" {
             let as_json =
                 "import json, sys, tomllib; print(json.dumps(tomllib.loads(sys.argv[1])))";
@@ -38,7 +38,7 @@ fn each_clients_configuration_starts_the_server() {
 
 #[test]
 fn setup_writes_settings_as_flags_and_no_path_inside_a_cache() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let cached = desk.write(".npm/_npx/1f/a11y", "");
     desk.output_of(&["cp", "--remove-destination", binary("a11y").to_str().unwrap(), &cached])
         .unwrap();
@@ -55,18 +55,18 @@ fn setup_writes_settings_as_flags_and_no_path_inside_a_cache() {
 
 #[test]
 fn the_skill_has_the_front_matter_that_agents_look_for() {
-    Desk::start().says("", &["setup", "skill"]).starts("---\nname: a11y\ndescription: ");
+    TestDesktop::start().cli("", &["setup", "skill"]).starts("---\nname: a11y\ndescription: ");
 }
 
 #[test]
 fn completions_complete_and_the_man_page_has_each_tools_arguments() {
-    let desk = Desk::start();
-    let script = desk.write("a11y.bash", &desk.says("", &["completions", "bash"]).text);
+    let desk = TestDesktop::start();
+    let script = desk.write("a11y.bash", &desk.cli("", &["completions", "bash"]).text);
     let ask = format!(
         "source {script}; COMP_WORDS=(a11y screenshot --max); COMP_CWORD=2; _a11y a11y --max screenshot; echo $COMPREPLY"
     );
     assert_eq!(desk.output_of(&["bash", "-c", &ask]).unwrap(), "--max-width\n");
-    desk.says("", &["man"])
+    desk.cli("", &["man"])
         .has(".TH a11y 1")
         .has(".SH \"a11y choose_file\"")
         .has(r"\-\-hold\-ms")
@@ -75,7 +75,7 @@ fn completions_complete_and_the_man_page_has_each_tools_arguments() {
 
 #[test]
 fn a_terminal_gets_colour_unless_it_says_no() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let _app = tally(&desk, &["one"]);
     let at_terminal = |button: &str, no_colour: &str| {
         let line = format!("'{}' click '\"{button}\"' -w one", binary("a11y").display());
@@ -87,5 +87,5 @@ fn a_terminal_gets_colour_unless_it_says_no() {
     };
     at_terminal("A", "").has("\u{1b}[32mchanged:\u{1b}[0m clicked");
     at_terminal("B", "1").starts("changed: ").lacks("\u{1b}");
-    desk.says("", &["click", "'C'", "-w", "one"]).starts("changed: ").lacks("\u{1b}");
+    desk.cli("", &["click", "'C'", "-w", "one"]).starts("changed: ").lacks("\u{1b}");
 }

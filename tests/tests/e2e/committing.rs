@@ -1,6 +1,6 @@
 //! `verified` must mean that the app's model has the value, however the app commits it.
 
-use a11y_tests::{App, Desk, Mcp, Toolkit};
+use a11y_tests::{App, Mcp, TestDesktop, Toolkit};
 use serde_json::json;
 
 use crate::{for_each, on_every_toolkit};
@@ -8,8 +8,8 @@ use crate::{for_each, on_every_toolkit};
 on_every_toolkit!(the_model_takes_what_is_set_or_typed, typing_stops_where_the_focus_leaves);
 for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: qt_gets_the_signals_of_a_person, qt_items_are_set_as_a_person_would);
 
-fn open(toolkit: Toolkit) -> (Mcp, App, Desk) {
-    let desk = Desk::start();
+fn open(toolkit: Toolkit) -> (Mcp, App, TestDesktop) {
+    let desk = TestDesktop::start();
     let app = match toolkit {
         Toolkit::Chromium => desk.browser("web_committing.html"),
         _ => desk.python("committing.py", &[&format!("{toolkit:?}").to_lowercase()]),
@@ -116,14 +116,14 @@ fn a_pages_lists_are_read_and_set_truly() {
 
 #[test]
 fn a_crash_fails_a_run_with_its_status_and_last_output() {
-    let desk = Desk::start();
-    let arguments = json!([Desk::fixture("committing.py"), "qt6"]);
+    let desk = TestDesktop::start();
+    let arguments = json!([TestDesktop::fixture("committing.py"), "qt6"]);
     let open =
         json!({"tool": "open", "what": "/usr/bin/python3", "args": arguments, "confirm": true});
     let steps = json!([open, {"tool": "click", "target": "button 'Pay'", "may_exit": true}]);
     let call = json!({"steps": steps});
     for reply in
-        [desk.mcp().call("run", call.clone()), desk.says("me", &["call", "run", &call.to_string()])]
+        [desk.mcp().call("run", call.clone()), desk.cli("me", &["call", "run", &call.to_string()])]
     {
         reply
             .starts("error ")

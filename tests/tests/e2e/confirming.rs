@@ -38,13 +38,13 @@ fn no_way_to_a_destructive_control_goes_unconfirmed() {
         assert!(is_refused, "{arguments}: {}", reply.text);
     }
     mcp.call("key", json!({"keys": "Escape"}));
-    risky.desk.says("", &["click", ERASE, "-w", "risky"]).starts("error confirmation_required: ");
+    risky.desk.cli("", &["click", ERASE, "-w", "risky"]).starts("error confirmation_required: ");
     risky
         .serve(&["--confirm-by", "human"])
         .call("click", json!({"target": ERASE, "confirm": true}))
         .starts("error confirmation_required: ");
     risky.logged_nothing();
-    risky.desk.says("", &["click", ERASE, "-w", "risky", "--confirm"]).starts("changed: ");
+    risky.desk.cli("", &["click", ERASE, "-w", "risky", "--confirm"]).starts("changed: ");
     assert_eq!(risky.log(), ERASED);
 }
 

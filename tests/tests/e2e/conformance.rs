@@ -1,6 +1,6 @@
 //! Runs the back-end conformance suite on AT-SPI.
 
-use a11y_tests::{App, Desk, Toolkit};
+use a11y_tests::{App, TestDesktop, Toolkit};
 use rustix::process::Signal;
 
 struct Fixture(App);
@@ -27,9 +27,11 @@ fn at_spi_conforms(toolkit: Toolkit) {
     if !crate::rerun_inside_desktop(|_| ()) {
         return;
     }
-    let (fixture, version) = Desk::form_fixture(toolkit);
+    let (fixture, version) = TestDesktop::form_fixture(toolkit);
     let app = App::start(
-        std::process::Command::new("/usr/bin/python3").arg(Desk::fixture(fixture)).arg(version),
+        std::process::Command::new("/usr/bin/python3")
+            .arg(TestDesktop::fixture(fixture))
+            .arg(version),
     );
     app.logs("ready");
     a11y_conformance::check(&a11y_atspi::Atspi::default(), &Fixture(app));

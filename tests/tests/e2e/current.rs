@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::PathBuf;
 
-use a11y_tests::{App, Desk, Mcp, eventually, office};
+use a11y_tests::{App, Mcp, TestDesktop, eventually, office};
 use serde_json::json;
 
 fn wait_for_contents(file: PathBuf, wanted: &str) {
@@ -12,7 +12,7 @@ fn wait_for_contents(file: PathBuf, wanted: &str) {
 }
 
 /// Opens an app on a folder of five files, and returns that folder.
-fn open_on_files(desk: &Desk, mcp: &mut Mcp, program: &str) -> PathBuf {
+fn open_on_files(desk: &TestDesktop, mcp: &mut Mcp, program: &str) -> PathBuf {
     for name in ["a", "b", "c", "d", "e"] {
         desk.write(&format!("job/{name}.txt"), name);
     }
@@ -35,7 +35,7 @@ fn wait_for(mcp: &mut Mcp, target: &str) {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn text_editor_writes_replaces_and_saves_as() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp =
         Mcp::start(desk.command(a11y_tests::binary("a11y-mcp")).env("GDK_DEBUG", "no-portals"));
     mcp.open("gnome-text-editor", &[]).has("textbox");
@@ -59,7 +59,7 @@ fn text_editor_writes_replaces_and_saves_as() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     let folder = open_on_files(&desk, &mut mcp, "nautilus");
     context_menu(&mut mcp, "option[name^='b.txt']", "").has("\"Move to Trash\"").lacks("unnamed");
@@ -88,7 +88,7 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn dolphin_makes_a_folder_renames_and_moves() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     let folder = open_on_files(&desk, &mut mcp, "dolphin");
     // Each context menu is rebuilt from actions that the other menus share.
@@ -120,7 +120,7 @@ fn dolphin_makes_a_folder_renames_and_moves() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn kate_takes_its_first_menu_and_keeps_entries_that_two_menus_share() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (first, second) = (desk.write("first.txt", "one\n"), desk.write("second.txt", "two\n"));
     let mut mcp = desk.mcp();
     mcp.open("kate", &[&first])
@@ -144,7 +144,7 @@ fn kate_takes_its_first_menu_and_keeps_entries_that_two_menus_share() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn gwenview_saves_through_kdes_own_dialog() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let picture = desk.write("dots.pbm", "P1\n2 2\n1 0\n0 1\n");
     let mut mcp = desk.mcp();
     mcp.open("gwenview", &[&picture]).starts("changed: opened");
@@ -157,7 +157,7 @@ fn gwenview_saves_through_kdes_own_dialog() {
     });
 }
 
-fn settings(desk: &Desk) -> (App, Mcp) {
+fn settings(desk: &TestDesktop) -> (App, Mcp) {
     let app = desk.python("adw_settings.py", &[]);
     let mcp = desk.mcp_on(&app, "button 'Ask'");
     (app, mcp)
@@ -166,7 +166,7 @@ fn settings(desk: &Desk) -> (App, Mcp) {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn libadwaita_rows_are_set_and_its_dialog_blocks_the_window() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (app, mut mcp) = settings(&desk);
     mcp.tree()
         .has("combobox \"Indent with\" = \"Tabs\"")
@@ -191,7 +191,7 @@ fn libadwaita_rows_are_set_and_its_dialog_blocks_the_window() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn the_pointer_reaches_a_small_button_inside_padding_and_a_grid_says_what_was_not_searched() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (app, mut mcp) = settings(&desk);
     mcp.call("click", json!({"target": "button 'Star'", "button": "left"})).lacks("error");
     app.logs("click Star");
@@ -203,7 +203,7 @@ fn the_pointer_reaches_a_small_button_inside_padding_and_a_grid_says_what_was_no
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn qt_quick_tells_the_app_of_every_change() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app =
         App::start(desk.python_command("qt_quick.py", &[]).env("QT_QUICK_BACKEND", "software"));
     let mut mcp = desk.mcp_on(&app, "button 'Ask'");
@@ -236,7 +236,7 @@ fn qt_quick_tells_the_app_of_every_change() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn thunar_acts_on_the_named_file_after_a_rename() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for name in ["a", "b", "c", "d"] {
         desk.write(&format!("job/{name}.txt"), name);
     }
@@ -262,7 +262,7 @@ fn thunar_acts_on_the_named_file_after_a_rename() {
 #[test]
 #[ignore = "needs Debian 13 or later"]
 fn impress_types_into_the_named_shape_and_a_question_is_found_by_its_name() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     office::skip_first_run(&desk, &[("UseSystemFileDialog", "false")]);
     let mut mcp = desk.mcp();
     mcp.open("soffice", &["--impress", "--norestore"]);

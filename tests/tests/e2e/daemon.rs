@@ -4,36 +4,36 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use a11y_tests::{App, Desk, Picture, Reply, binary, eventually};
+use a11y_tests::{App, Picture, Reply, TestDesktop, binary, eventually};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::{Painted, tally};
 
-pub(crate) fn daemon(desk: &Desk) -> Option<Pid> {
+pub(crate) fn daemon(desk: &TestDesktop) -> Option<Pid> {
     let status: Value =
-        serde_json::from_str(&desk.says("", &["daemon", "status", "--json"]).text).unwrap();
+        serde_json::from_str(&desk.cli("", &["daemon", "status", "--json"]).text).unwrap();
     Pid::from_raw(status["pid"].as_i64()? as i32)
 }
 
 #[test]
 fn refs_pass_between_shells_and_each_caller_keeps_its_own_app_and_history() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (one, two) = (tally(&desk, &["one"]), tally(&desk, &["two"]));
     assert_eq!(daemon(&desk), None);
-    let tree = desk.says("ann", &["tree", "one"]);
+    let tree = desk.cli("ann", &["tree", "one"]);
     tree.starts("window \"Tally of one\"");
-    desk.says("bob", &["click", "'A'"]).starts("error invalid_argument: window is needed");
-    desk.says("bob", &["click", &tree.ref_after("button \"A\"")]).starts("changed: ");
-    desk.says("bob", &["click", "'B'", "-w", "two"]).starts("changed: ");
-    desk.says("ann", &["click", "'C'"]).starts("changed: ");
-    desk.says("bob", &["click", "'D'"]).starts("changed: ");
+    desk.cli("bob", &["click", "'A'"]).starts("error invalid_argument: window is needed");
+    desk.cli("bob", &["click", &tree.ref_after("button \"A\"")]).starts("changed: ");
+    desk.cli("bob", &["click", "'B'", "-w", "two"]).starts("changed: ");
+    desk.cli("ann", &["click", "'C'"]).starts("changed: ");
+    desk.cli("bob", &["click", "'D'"]).starts("changed: ");
     assert_eq!(
         [one.logs("click C"), two.logs("click D")],
         [["click A", "click C"], ["click B", "click D"]]
     );
-    desk.says("ann", &["save_flow", "ann.yaml"]).has("saved 1 step");
-    desk.says("bob", &["save_flow", "bob.yaml"]).has("saved 3 steps");
+    desk.cli("ann", &["save_flow", "ann.yaml"]).has("saved 1 step");
+    desk.cli("bob", &["save_flow", "bob.yaml"]).has("saved 3 steps");
 
     // An unnamed caller is identified by its terminal session.
     let in_new_session = |script: &str| {
@@ -45,18 +45,20 @@ fn refs_pass_between_shells_and_each_caller_keeps_its_own_app_and_history() {
     in_new_session(r#""$0" click '"F"'"#).starts("error invalid_argument: window is needed");
 
     let point = ["click", "--x", "1599", "--y", "999"];
-    desk.says("ann", &[&point[..], &["--input-unrestricted"]].concat()).starts("error not_found: ");
-    desk.says("bob", &point).starts("error frame_required: ");
+    desk.cli("ann", &[&point[..], &["--input-unrestricted"]].concat()).starts("error not_found: ");
+    desk.cli("bob", &point).starts("error frame_required: ");
     let folder = desk.0.home().with_file_name("a11y");
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]
 fn paths_and_opened_apps_go_by_the_commands_folder_and_environment() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     Reply::of_command(desk.a11y("", &["apps"]).env("FLAVOUR", "mint")).starts("no app");
-    let script =
-        desk.write("elsewhere/tally.py", &fs::read_to_string(Desk::fixture("tally.py")).unwrap());
+    let script = desk.write(
+        "elsewhere/tally.py",
+        &fs::read_to_string(TestDesktop::fixture("tally.py")).unwrap(),
+    );
     let folder = Path::new(&script).parent().unwrap();
     let there = |arguments: &[&str]| {
         Reply::of_command(desk.a11y("", arguments).current_dir(folder).env("FLAVOUR", "lime"))
@@ -73,7 +75,7 @@ fn paths_and_opened_apps_go_by_the_commands_folder_and_environment() {
 #[test]
 fn a_frame_and_a_recording_last_from_one_command_to_the_next() {
     let mut painted = Painted::open(&[], 1);
-    let says = |arguments: &[&str]| painted.desk.says("", arguments);
+    let says = |arguments: &[&str]| painted.desk.cli("", arguments);
     says(&["record", "start", "--path", "film.gif", "-w", "painted"]).starts("changed: ");
     let frame = says(&["screenshot", "painted", "--path", "shot.png"]).ref_after("screenshot");
     let click = ["click", "--x", "5", "--y", "5", "--frame", &frame];
@@ -91,28 +93,28 @@ fn a_frame_and_a_recording_last_from_one_command_to_the_next() {
 
 #[test]
 fn refs_of_a_dead_daemon_or_of_another_process_are_stale_and_never_mean_anything_else() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (one, two) = (tally(&desk, &["one"]), tally(&desk, &["two"]));
-    let old = desk.says("", &["tree", "one"]).ref_after("button \"A\"");
+    let old = desk.cli("", &["tree", "one"]).ref_after("button \"A\"");
     kill_process(daemon(&desk).unwrap(), Signal::KILL).unwrap();
-    let lone = desk.says("", &["tree", "one", "--no-daemon"]).ref_after("button \"A\"");
-    desk.says("", &["tree", "two"]).starts("window");
+    let lone = desk.cli("", &["tree", "one", "--no-daemon"]).ref_after("button \"A\"");
+    desk.cli("", &["tree", "two"]).starts("window");
     let served =
         desk.mcp().call("tree", serde_json::json!({"window": "one"})).ref_after("button \"A\"");
     desk.mcp().click(&served).starts("error stale: ");
     for reference in [old, lone, served] {
-        desk.says("", &["click", &reference]).starts("error stale: ");
+        desk.cli("", &["click", &reference]).starts("error stale: ");
     }
     for (app, name) in [(one, "one"), (two, "two")] {
-        desk.says("", &["click", "'H'", "-w", name]).starts("changed: ");
+        desk.cli("", &["click", "'H'", "-w", name]).starts("changed: ");
         assert_eq!(app.logs("click H"), ["click H"]);
     }
 }
 
 #[test]
 fn it_is_replaced_by_another_build_and_ends_when_idle() {
-    let desk = Desk::start();
-    desk.says("", &["apps"]).starts("no app");
+    let desk = TestDesktop::start();
+    desk.cli("", &["apps"]).starts("no app");
     let (first, copy) = (daemon(&desk).unwrap(), desk.0.home().join("a11y"));
     assert!(desk.command("cp").arg(binary("a11y")).arg(&copy).status().unwrap().success());
     Reply::of_command(desk.command(&copy).arg("apps").env("A11Y_DAEMON_IDLE", "3"))
@@ -127,12 +129,12 @@ fn it_is_replaced_by_another_build_and_ends_when_idle() {
 
 #[test]
 fn a_frozen_daemon_is_sent_nothing_and_a_command_that_is_killed_stops_its_call() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = tally(&desk, &["one"]);
-    desk.says("", &["apps"]).starts("app one");
+    desk.cli("", &["apps"]).starts("app one");
     let pid = daemon(&desk).unwrap();
     kill_process(pid, Signal::STOP).unwrap();
-    desk.says("", &["click", "'A'", "-w", "one"]).starts("error not_responding: the daemon");
+    desk.cli("", &["click", "'A'", "-w", "one"]).starts("error not_responding: the daemon");
     kill_process(pid, Signal::CONT).unwrap();
 
     let text = format!("first\n{}\n", "x".repeat(3000));
@@ -142,6 +144,6 @@ fn a_frozen_daemon_is_sent_nothing_and_a_command_that_is_killed_stops_its_call()
     );
     assert_eq!(app.logs("line first"), ["line first"]);
     drop(typing);
-    desk.says("next", &["click", "'B'", "-w", "one", "--timeout-ms", "20000"]).starts("changed: ");
+    desk.cli("next", &["click", "'B'", "-w", "one", "--timeout-ms", "20000"]).starts("changed: ");
     assert_eq!(app.logs("click B"), ["click B"]);
 }

@@ -1,6 +1,6 @@
 //! `window`, `open` and `clipboard`.
 
-use a11y_tests::{Desk, Toolkit, eventually};
+use a11y_tests::{TestDesktop, Toolkit, eventually};
 use serde_json::{Value, json};
 
 use crate::gestures::clipboard;
@@ -40,7 +40,7 @@ fn a_window_is_placed_and_closed(toolkit: Toolkit) {
 
 #[test]
 fn open_follows_a_hand_over_and_close_leaves_a_question_open() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (mut mcp, decoy) = (desk.mcp(), desk.form(Toolkit::Gtk3));
     let first = desk.write("a $(touch x); b.txt", "first");
     desk.write(
@@ -67,7 +67,7 @@ fn open_follows_a_hand_over_and_close_leaves_a_question_open() {
 
 #[test]
 fn open_names_what_went_wrong() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     mcp.open("Mouspad", &[]).starts("error not_found: ").has("near: \"Mousepad\"");
     mcp.open("mousepad a.txt; true", &[]).starts("error not_found: ").has("no shell is run");
@@ -82,7 +82,7 @@ fn open_names_what_went_wrong() {
 
 #[test]
 fn the_clipboard_outlives_the_command_that_wrote_it() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let text = |arguments: &[&str]| String::from_utf8(desk.shell(arguments).stdout).unwrap();
     assert_eq!(text(&["clipboard"]), "the clipboard is empty\n");
     assert!(text(&["clipboard", "-5 °C\n"]).starts_with("verified: "));

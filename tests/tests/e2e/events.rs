@@ -1,6 +1,6 @@
 //! `events`, its push notifications over MCP, and `a11y watch`.
 
-use a11y_tests::{App, Desk, Mcp, Toolkit, binary, eventually};
+use a11y_tests::{App, Mcp, TestDesktop, Toolkit, binary, eventually};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -66,14 +66,14 @@ fn what_another_process_does_is_told_in_order_and_no_password_is(toolkit: Toolki
 
 #[test]
 fn changes_of_one_instant_keep_the_order_that_the_app_made_them_in() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = tally(&desk, &["one"]);
     let mut mcp = desk.mcp_on(&app, "'Quit'");
     mcp.call("events", json!({"action": "start", "kinds": ["name", "state"]}));
     // Once this click is reported, the watcher is known to be listening.
-    desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'A'", "-w", "one"]).starts("changed: ");
     events_until(&mut mcp, "click A");
-    desk.says("", &["click", "'Backwards'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'Backwards'", "-w", "one"]).starts("changed: ");
     assert_in_order(
         &events_until(&mut mcp, "click Backwards"),
         &["\"Late\"", "\"Done\" checked", "click Backwards"],
@@ -82,19 +82,19 @@ fn changes_of_one_instant_keep_the_order_that_the_app_made_them_in() {
 
 #[test]
 fn changes_that_were_too_brief_to_read_are_counted() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = tally(&desk, &["one"]);
     let mut mcp = desk.mcp_on(&app, "'Quit'");
     mcp.call("events", json!({"action": "start"}));
-    desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'A'", "-w", "one"]).starts("changed: ");
     events_until(&mut mcp, "click A");
-    desk.says("", &["click", "'Flood'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'Flood'", "-w", "one"]).starts("changed: ");
     events_until(&mut mcp, "more too brief to read");
 }
 
 #[test]
 fn the_desktops_windows_and_notifications_are_told() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     mcp.call("events", json!({"action": "start"}))
         .starts("error invalid_argument: window is needed");
@@ -110,7 +110,7 @@ fn the_desktops_windows_and_notifications_are_told() {
 
 #[test]
 fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let _app = tally(&desk, &["one"]);
     let (mut new, mut old) =
         (Mcp::without_handshake(&mut desk.command(binary("a11y-mcp"))), desk.mcp());
@@ -125,7 +125,7 @@ fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
     new.message(|message| message["method"] == "notifications/subscriptions/acknowledged");
     old.request("resources/subscribe", json!({"uri": "a11y://events"}));
     old.request("tools/call", start);
-    desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'A'", "-w", "one"]).starts("changed: ");
 
     let [pushed, _] = [&mut new, &mut old].map(|mcp| {
         let pushed = mcp.message(|message| message["method"] == "notifications/resources/updated");
@@ -144,15 +144,15 @@ fn they_are_pushed_to_a_client_that_listens_or_subscribes() {
 #[test]
 fn watch_prints_them_as_they_come_until_the_app_exits() {
     for flags in ["", "--no-daemon"] {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let _app = tally(&desk, &["one"]);
         let script =
             format!(r#""$0" watch one --kinds name,window {flags} 2>&1; echo "status $?""#);
         let watch = App::start(desk.command("sh").args(["-c", &script]).arg(binary("a11y")));
         watch.take_until("its start", |line| line.starts_with("watching [s1] app=one"));
-        desk.says("", &["click", "'A'", "-w", "one"]).starts("changed: ");
+        desk.cli("", &["click", "'A'", "-w", "one"]).starts("changed: ");
         watch.take_until("the click", |line| line.contains("s name ~ text \"click A\""));
-        desk.says("", &["click", "'Quit'", "-w", "one"]);
+        desk.cli("", &["click", "'Quit'", "-w", "one"]);
         assert_in_order(
             &watch.logs("status 0").concat(),
             &["s window - window", "the app has exited"],

@@ -2,7 +2,7 @@
 
 use std::fs::{read, read_to_string};
 
-use a11y_tests::{Desk, Reply, Toolkit};
+use a11y_tests::{Reply, TestDesktop, Toolkit};
 use serde_json::json;
 
 use crate::{Form, Painted, on_every_toolkit, tally};
@@ -36,7 +36,7 @@ fn a_form_filled_in_by_refs_replays_after_a_restart_with_no_password_saved(toolk
     let mut form = Form::open(toolkit);
     let path = form.desk.write("form.yaml", &flow);
     form.desk
-        .says("", &["run", &path])
+        .cli("", &["run", &path])
         .starts("error invalid_argument: ")
         .has("password has no value");
     let mut command = form.desk.a11y("", &["run", "form.yaml", "--param", "password"]);
@@ -51,23 +51,23 @@ fn a_form_filled_in_by_refs_replays_after_a_restart_with_no_password_saved(toolk
 
 #[test]
 fn a_renamed_button_is_drift_and_nothing_further_is_done() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = tally(&desk, &["one"]);
-    let tree = desk.says("me", &["tree", "one"]);
+    let tree = desk.cli("me", &["tree", "one"]);
     for name in ["A", "Send", "B"] {
-        desk.says("me", &["click", &tree.ref_after(&format!("button \"{name}\""))])
+        desk.cli("me", &["click", &tree.ref_after(&format!("button \"{name}\""))])
             .starts("changed: ");
     }
-    desk.says("me", &["save_flow", "job.yaml"]).starts("verified: saved 3 steps");
+    desk.cli("me", &["save_flow", "job.yaml"]).starts("verified: saved 3 steps");
     drop(app);
 
     let app = tally(&desk, &["one", "Send all"]);
-    let drift = desk.says("", &["run", "job.yaml", "--junit", "report.xml"]);
+    let drift = desk.cli("", &["run", "job.yaml", "--junit", "report.xml"]);
     drift
         .starts("error drift: step 2 of 3, at line 7, failed; 1 later step not run")
         .has("expected: click button \"Send\", then text \"click Send\"")
         .has("near: button \"Send all\"");
-    desk.says("", &["click", "'H'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'H'", "-w", "one"]).starts("changed: ");
     assert_eq!(app.logs("click H"), ["click A", "click H"]);
 
     let file = |name: &str| desk.0.home().join(name);
@@ -76,7 +76,7 @@ fn a_renamed_button_is_drift_and_nothing_further_is_done() {
     let script = "import xml.etree.ElementTree as X; print([(c.get('name'), c[0].tag) for c in X.parse('report.xml').iter('testcase')])";
     let cases = Reply::of_command(desk.command("/usr/bin/python3").args(["-c", script]));
     cases.has(r#"('2. click button "Send"', 'failure'), ('3. click button "B"', 'skipped')"#);
-    desk.says("", &["run", "job.yaml", "--junit", "report.xml"])
+    desk.cli("", &["run", "job.yaml", "--junit", "report.xml"])
         .starts("error invalid_argument: ")
         .has("exists");
 }
@@ -117,19 +117,21 @@ steps:
 
 #[test]
 fn a_flow_keeps_to_the_app_that_it_opened() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let own = tally(&desk, &["one"]);
     let (log, opened) = desk.log_file();
-    let script =
-        format!("exec /usr/bin/python3 '{}' one > '{log}'", Desk::fixture("tally.py").display());
+    let script = format!(
+        "exec /usr/bin/python3 '{}' one > '{log}'",
+        TestDesktop::fixture("tally.py").display()
+    );
     let steps = json!([
         {"tool": "open", "what": "sh", "args": ["-c", script], "confirm": true},
         {"tool": "click", "target": "'A'", "window": {"app": "one", "title": "Tally of one"}},
     ]);
     let flow = desk.write("job.yaml", &json!({"version": 1, "steps": steps}).to_string());
-    desk.says("", &["run", &flow]).starts("1. changed: opened");
+    desk.cli("", &["run", &flow]).starts("1. changed: opened");
     opened.logs("click A");
-    desk.says("", &["click", "'B'", "-w", &own.window()]).starts("changed: ");
+    desk.cli("", &["click", "'B'", "-w", &own.window()]).starts("changed: ");
     assert_eq!(own.logs("click B"), ["click B"]);
 }
 
@@ -146,12 +148,12 @@ fn text_in_pixels_is_found_again_and_a_bare_point_is_left_to_be_edited() {
     painted.mcp.call("save_flow", json!({"path": "point.yaml"})).has("must be edited");
     painted
         .desk
-        .says("", &["run", "point.yaml"])
+        .cli("", &["run", "point.yaml"])
         .starts("error invalid_argument: ")
         .has("point of a screenshot");
 
     let mut painted = Painted::open(&[], 2);
-    painted.desk.says("", &["run", &painted.desk.write("text.yaml", &flow)]).starts("1. sent: ");
+    painted.desk.cli("", &["run", &painted.desk.write("text.yaml", &flow)]).starts("1. sent: ");
     let words = |log: Vec<String>| {
         log.into_iter().filter(|line| line.starts_with("press") && line.contains("Paint")).count()
     };

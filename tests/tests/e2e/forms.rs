@@ -1,6 +1,6 @@
 //! The tools' contract, on the same form in each toolkit.
 
-use a11y_tests::{Desk, Toolkit};
+use a11y_tests::{TestDesktop, Toolkit};
 use serde_json::json;
 
 use crate::{Form, on_every_toolkit};
@@ -148,7 +148,7 @@ fn the_pointer_hits_its_target(toolkit: Toolkit) {
 
 #[test]
 fn the_pointer_hits_its_target_at_double_scale() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for (fixture, version) in [("gtk_form.py", "3"), ("gtk_form.py", "4"), ("qt_form.py", "6")] {
         let mut command = desk.python_command(fixture, &[version]);
         let app = a11y_tests::App::start(command.env("GDK_SCALE", "2").env("QT_SCALE_FACTOR", "2"));

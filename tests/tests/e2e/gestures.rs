@@ -1,6 +1,6 @@
 //! `perform`, `hover`, `drag` and pasting.
 
-use a11y_tests::{Desk, Toolkit, eventually};
+use a11y_tests::{TestDesktop, Toolkit, eventually};
 use serde_json::json;
 
 use crate::{Form, on_every_toolkit, on_gtk_and_qt, work};
@@ -52,7 +52,7 @@ fn a_drag_crosses_from_one_app_to_another() {
     qt.logs("dropped Parcel");
 }
 
-pub(crate) fn clipboard(desk: &Desk, format: &str) -> Vec<u8> {
+pub(crate) fn clipboard(desk: &TestDesktop, format: &str) -> Vec<u8> {
     desk.command("xclip")
         .args(["-o", "-selection", "clipboard", "-t", format])
         .output()
@@ -67,7 +67,8 @@ fn a_paste_puts_the_clipboard_back_and_carries_no_password(toolkit: Toolkit) {
     let file = form.desk.write("picture", &picture);
     let _holder =
         form.desk.app("xclip", &["-quiet", "-selection", "clipboard", "-t", "image/png", &file]);
-    let is_kept = |desk: &Desk| (clipboard(desk, "image/png") == picture.as_bytes()).then_some(());
+    let is_kept =
+        |desk: &TestDesktop| (clipboard(desk, "image/png") == picture.as_bytes()).then_some(());
     eventually("the picture", || is_kept(&form.desk));
 
     let mut paste = |target: &str, text: &str| {

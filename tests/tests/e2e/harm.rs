@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use a11y_tests::{App, Desk, Toolkit};
+use a11y_tests::{App, TestDesktop, Toolkit};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -122,7 +122,7 @@ fn typing_stops_when_another_window_takes_the_focus() {
 
 #[test]
 fn a_window_with_no_tree_says_so_and_still_takes_keys() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = App::start(desk.python_command("decoy.py", &[]).env("NO_AT_BRIDGE", "1"));
     let mut mcp = desk.mcp_on(&app, "window");
     mcp.call("apps", json!({})).has("app decoy").has("no accessibility tree");
@@ -180,7 +180,7 @@ fn an_action_that_cannot_be_logged_is_not_begun() {
 
 #[test]
 fn a_flow_of_many_small_values_is_refused_under_a_memory_cap() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let flow = desk.write("big.yaml", &format!("version: 1\nsteps: [{}a]", "a,".repeat(8_000_000)));
     let mut capped = desk.command("prlimit");
     capped.arg(format!("--data={}", 512 << 20)).arg(a11y_tests::binary("a11y"));

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use a11y_tests::{Desk, Mcp, binary};
+use a11y_tests::{Mcp, TestDesktop, binary};
 use serde_json::json;
 
 const MAX_REPLY_TIME: Duration = Duration::from_secs(30);
 
 fn survives(fault: &str, max_mib: f64) {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (app, mut mcp) = (desk.python("hostile.py", &[fault]), desk.mcp());
     let id = mcp.call("events", json!({"action": "start", "window": "hostile"})).ref_after("");
     let replies = [
@@ -45,7 +45,7 @@ fn ten_thousand_levels() {
 
 #[test]
 fn seconds_spent_filling_its_cache() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("hostile.py", &["slow"]);
     desk.mcp().call("tree", json!({"window": app.window()})).has("button \"Fine\"");
 }
@@ -67,7 +67,7 @@ fn ten_thousand_events_a_second() {
 
 #[test]
 fn arguments_past_the_limits_are_refused_under_a_memory_cap() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp =
         Mcp::start(desk.command("prlimit").arg("--data=100000000").arg(binary("a11y-mcp")));
     let floods = [

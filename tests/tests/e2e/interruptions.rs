@@ -1,7 +1,7 @@
 //! However a call is interrupted, no key or button stays pressed, and the keymap and the clipboard
 //! are restored.
 
-use a11y_tests::{Desk, Mcp, eventually};
+use a11y_tests::{Mcp, TestDesktop, eventually};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use x11rb::protocol::xkb::Group;
@@ -10,7 +10,7 @@ use x11rb::protocol::xproto::{ConnectionExt, KeyButMask};
 use crate::Painted;
 use crate::keyboard::{keyboard, set_layout};
 
-fn is_button_down(desk: &Desk) -> bool {
+fn is_button_down(desk: &TestDesktop) -> bool {
     let (x, root) = desk.0.connect().unwrap();
     x.query_pointer(root).unwrap().reply().unwrap().mask.contains(KeyButMask::BUTTON1)
 }
@@ -18,7 +18,7 @@ fn is_button_down(desk: &Desk) -> bool {
 fn assert_each_call_is_undone(interrupt: fn(&mut Mcp, u64)) {
     let mut painted = Painted::open(&["tree"], 1);
     set_layout(&painted.desk, "us", Group::M1, true);
-    painted.desk.says("", &["clipboard", "mine"]).starts("verified: ");
+    painted.desk.cli("", &["clipboard", "mine"]).starts("verified: ");
     let before = keyboard(&painted.desk);
     let calls: [(&str, Value, &str); 4] = [
         (

@@ -45,7 +45,7 @@ fn row_43210_is_selected(toolkit: Toolkit) {
 
 #[test]
 fn mousepad_takes_keys_after_its_dialogs() {
-    let desk = a11y_tests::Desk::start();
+    let desk = a11y_tests::TestDesktop::start();
     let mut mcp = desk.mcp();
     Job::Mousepad.run(&desk, &mut mcp);
     mcp.call("type", serde_json::json!({"text": "!", "target": "textbox"})).starts("verified: ");

@@ -1,6 +1,6 @@
 //! Real keys.
 
-use a11y_tests::{Desk, Toolkit};
+use a11y_tests::{TestDesktop, Toolkit};
 use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{BoolCtrl, ConnectionExt as _, Group, ID, SetControlsRequest};
@@ -14,7 +14,7 @@ on_every_toolkit!(any_text_arrives_exactly_on_any_layout, chords_and_the_caret);
 const TEXT: &str = "Zy@{|}~^` äÖß€é Привет, ЁЖ! αβΓ 日本語のテキストです。😀 e\u{301}";
 
 /// Returns the keymap, whether Caps Lock is on, and whether any key is down.
-pub(crate) fn keyboard(desk: &Desk) -> (Vec<u32>, bool, bool) {
+pub(crate) fn keyboard(desk: &TestDesktop) -> (Vec<u32>, bool, bool) {
     let (x, _) = desk.0.connect().unwrap();
     x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
     let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
@@ -24,7 +24,7 @@ pub(crate) fn keyboard(desk: &Desk) -> (Vec<u32>, bool, bool) {
     (keymap.keysyms, state.locked_mods.contains(ModMask::LOCK), down != [0; 32])
 }
 
-pub(crate) fn set_layout(desk: &Desk, layout: &str, group: Group, caps: bool) {
+pub(crate) fn set_layout(desk: &TestDesktop, layout: &str, group: Group, caps: bool) {
     assert!(desk.command("setxkbmap").arg(layout).status().unwrap().success());
     let (x, _) = desk.0.connect().unwrap();
     x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
@@ -97,7 +97,7 @@ fn the_next_process_lets_go_of_a_key_that_a_killed_one_held() {
     form.mcp.exit_status();
     assert!(keyboard(&form.desk).2);
     a11y_tests::eventually("the key to be up", || {
-        form.desk.says("", &["apps", "--no-daemon"]);
+        form.desk.cli("", &["apps", "--no-daemon"]);
         (!keyboard(&form.desk).2).then_some(())
     });
 }
@@ -130,7 +130,7 @@ fn slow_keys_and_bounce_keys_drop_nothing() {
 
 #[test]
 fn keypad_lock_and_media_keys_arrive() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("decoy.py", &["names"]);
     let keys = "Numpad7 NumpadAdd NumpadEnter ScrollLock MediaPlayPause z";
     desk.mcp_on(&app, "window").call("key", json!({"keys": keys}));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_tests::{App, Desk, Reply, eventually};
+use a11y_tests::{App, Reply, TestDesktop, eventually};
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
@@ -28,7 +28,7 @@ fn logged(caller: char, index: usize) -> String {
 
 /// Performs one caller's actions, and returns the replies. Two of the callers do not use the
 /// daemon.
-fn act(desk: &Desk, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
+fn act(desk: &TestDesktop, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
     let mut mcp = (caller == 'G').then(|| desk.mcp());
     let once = |index| {
         let (tool, mut arguments) = match logged(caller, index).strip_prefix("line ") {
@@ -39,7 +39,7 @@ fn act(desk: &Desk, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
         let words = ["call", tool, &arguments.to_string(), "--no-daemon"];
         let reply = match &mut mcp {
             Some(mcp) => mcp.call(tool, arguments.clone()),
-            None => desk.says(&caller.to_string(), &words[..if caller == 'H' { 4 } else { 3 }]),
+            None => desk.cli(&caller.to_string(), &words[..if caller == 'H' { 4 } else { 3 }]),
         };
         done.fetch_add(1, Ordering::Relaxed);
         reply
@@ -49,7 +49,7 @@ fn act(desk: &Desk, caller: char, app: &str, done: &AtomicUsize) -> Vec<Reply> {
 
 #[test]
 fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the_daemon() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (apps, done) = (APPS.map(|name| tally(&desk, &[name])), AtomicUsize::new(0));
     let callers: Vec<_> = ('A'..='H').zip([0, 1].into_iter().cycle()).collect();
     let replies: Vec<_> = std::thread::scope(|threads| {
@@ -68,7 +68,7 @@ fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the
     });
     let mut logs = HashMap::<char, Vec<String>>::new();
     for (app, name) in apps.iter().zip(APPS) {
-        desk.says("", &["click", "'Send'", "-w", name]).starts("changed: ");
+        desk.cli("", &["click", "'Send'", "-w", name]).starts("changed: ");
         for line in app.logs("click Send").into_iter().filter(|line| line != "click Send") {
             logs.entry(line.chars().next_back().unwrap()).or_default().push(line);
         }
@@ -115,7 +115,7 @@ fn eight_callers_lose_double_and_interleave_none_of_1000_actions_and_outlive_the
 
 #[test]
 fn the_second_caller_gets_leased_until_the_holder_dies() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let [one, two] = APPS.map(|name| tally(&desk, &[name]));
     // The app stays leased while the call waits for `expect`, and the keyboard while it sends keys.
     let hold = |arguments: &[&str]| {
@@ -126,11 +126,11 @@ fn the_second_caller_gets_leased_until_the_holder_dies() {
     let mut mcp = desk.mcp();
     mcp.call("click", json!({"target": "'B'", "window": "one"}))
         .starts("error leased: another caller is acting in app=one");
-    desk.says("", &["click", "'B'", "-w", "one", "--timeout-ms", "0"]).starts("error leased: ");
-    desk.says("", &["tree", "one"]).starts("window");
-    desk.says("", &["click", "'C'", "-w", "two"]).starts("changed: ");
+    desk.cli("", &["click", "'B'", "-w", "one", "--timeout-ms", "0"]).starts("error leased: ");
+    desk.cli("", &["tree", "one"]).starts("window");
+    desk.cli("", &["click", "'C'", "-w", "two"]).starts("changed: ");
     drop(holder);
-    desk.says("", &["click", "'D'", "-w", "one"]).starts("changed: ");
+    desk.cli("", &["click", "'D'", "-w", "one"]).starts("changed: ");
     assert_eq!(one.logs("click D"), ["click D"]);
 
     let holder = hold(&["type", "\nx", "--target", "textbox", "--delay-ms", "200000"]);

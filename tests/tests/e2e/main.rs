@@ -5,7 +5,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod adoption;
-mod bad_days;
 mod committing;
 mod confirming;
 mod conformance;
@@ -13,6 +12,7 @@ mod current;
 mod daemon;
 mod desktop;
 mod events;
+mod failures;
 mod flows;
 mod forms;
 mod generated;
@@ -22,7 +22,6 @@ mod headless;
 mod hostile;
 mod interruptions;
 mod jobs;
-mod kept;
 mod keyboard;
 mod leases;
 mod manual;
@@ -43,6 +42,7 @@ mod self_test;
 mod shell;
 mod surfaces;
 mod tables;
+mod tree_cache;
 mod wayland;
 mod web;
 
@@ -73,19 +73,19 @@ macro_rules! on_gtk_and_qt {
     };
 }
 
-use a11y_tests::{App, Desk, Mcp, Toolkit};
+use a11y_tests::{App, Mcp, TestDesktop, Toolkit};
 use serde_json::json;
 
 /// The contact form on its own desktop, and a server that has it as its current app.
 struct Form {
     mcp: Mcp,
     app: App,
-    desk: Desk,
+    desk: TestDesktop,
 }
 
 impl Form {
     fn open(toolkit: Toolkit) -> Self {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let app = desk.form(toolkit);
         Self { mcp: desk.mcp_on(&app, "button 'Ask'"), app, desk }
     }
@@ -107,14 +107,14 @@ impl Form {
 
 /// Starts the app with menus and a table on its own desktop, and a server that has it as its
 /// current app.
-fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, Desk) {
-    let desk = Desk::start();
+fn work(toolkit: Toolkit, rows: usize) -> (Mcp, App, TestDesktop) {
+    let desk = TestDesktop::start();
     let app = desk.work(toolkit, rows);
     (desk.mcp_on(&app, "button 'Card'"), app, desk)
 }
 
 /// Starts the app that logs typed lines and clicks, and waits until it can be read.
-fn tally(desk: &Desk, arguments: &[&str]) -> App {
+fn tally(desk: &TestDesktop, arguments: &[&str]) -> App {
     let app = desk.python("tally.py", arguments);
     desk.mcp_on(&app, "button 'Quit'");
     app
@@ -123,12 +123,12 @@ fn tally(desk: &Desk, arguments: &[&str]) -> App {
 /// The app with destructive controls, on its own desktop.
 struct Risky {
     app: App,
-    desk: Desk,
+    desk: TestDesktop,
 }
 
 impl Risky {
     fn open() -> Self {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let app = desk.python("risky.py", &["risky", "Account"]);
         desk.mcp_on(&app, "button 'Keep'");
         Self { app, desk }
@@ -145,7 +145,7 @@ impl Risky {
     /// whose log line marks the end.
     fn log(&self) -> Vec<String> {
         let flags = ["--yield-ms", "0", "--no-daemon", "--config", "/dev/null"];
-        self.desk.says("", &[&["click", "'Keep'", "-w", &self.app.window()][..], &flags].concat());
+        self.desk.cli("", &[&["click", "'Keep'", "-w", &self.app.window()][..], &flags].concat());
         let mut lines = self.app.logs("click Keep");
         lines.pop();
         lines
@@ -172,7 +172,7 @@ fn server_without_environment(desktops: usize) -> Mcp {
     let mut command = in_container();
     command
         .arg("/usr/bin/python3")
-        .arg(Desk::fixture("desktops.py"))
+        .arg(TestDesktop::fixture("desktops.py"))
         .arg(a11y_tests::binary("a11y"))
         .arg(desktops.to_string());
     Mcp::start(command.env_clear().env("PATH", "/usr/bin:/bin"))
@@ -182,7 +182,7 @@ fn server_without_environment(desktops: usize) -> Mcp {
 struct Painted {
     mcp: Mcp,
     app: App,
-    desk: Desk,
+    desk: TestDesktop,
 }
 
 /// The colour of the canvas's top left square, and of its bottom right square before and after
@@ -193,7 +193,7 @@ const BLUE: [u8; 3] = [0, 0, 255];
 
 impl Painted {
     fn open(arguments: &[&str], scale: usize) -> Self {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let mut command = desk.python_command("painted.py", arguments);
         let app = App::start(command.env("GDK_SCALE", scale.to_string()));
         app.logs("ready");
@@ -229,12 +229,12 @@ impl Painted {
 
 /// Runs the current test again inside a desktop that `set_up` has prepared, because a back end
 /// finds its desktop through the environment. Returns true in that inner run.
-fn rerun_inside_desktop<T>(set_up: impl FnOnce(&Desk) -> T) -> bool {
+fn rerun_inside_desktop<T>(set_up: impl FnOnce(&TestDesktop) -> T) -> bool {
     const INSIDE: &str = "A11Y_TEST_INSIDE";
     if std::env::var_os(INSIDE).is_some() {
         return true;
     }
-    let (desk, name) = (Desk::start(), std::thread::current().name().unwrap().to_owned());
+    let (desk, name) = (TestDesktop::start(), std::thread::current().name().unwrap().to_owned());
     let (_guard, mut inside) = (set_up(&desk), desk.command(std::env::current_exe().unwrap()));
     let output = inside.args(["--exact", &name]).env(INSIDE, "1").output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout);

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use a11y_tests::{App, Desk, Reply, Toolkit, binary, office, root};
+use a11y_tests::{App, Reply, TestDesktop, Toolkit, binary, office, root};
 use regex::Regex;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ fn block(name: &str, part: &str) -> String {
     found.unwrap_or_else(|| panic!("{name} has no `{part}`")).split_once('\n').unwrap().1.to_owned()
 }
 
-fn bash(desk: &Desk, line: &str) -> Command {
+fn bash(desk: &TestDesktop, line: &str) -> Command {
     let (mut command, own) = (desk.command("bash"), binary("a11y"));
     let path = format!("{}:{}", own.parent().unwrap().display(), std::env::var("PATH").unwrap());
     command.args(["-c", line]).envs([
@@ -46,7 +46,7 @@ fn assert_shows(reply: &str, wanted: &[&str]) {
 }
 
 /// Runs each command of a `console` block, or of an `sh` block, where each must succeed.
-fn run_commands(desk: &Desk, block: &str) {
+fn run_commands(desk: &TestDesktop, block: &str) {
     let is_command = |line: &&str| line.starts_with("$ ") || line.starts_with("a11y ");
     let lines: Vec<_> = block.lines().collect();
     for step in lines.chunk_by(|_, next| !is_command(next)) {
@@ -56,10 +56,10 @@ fn run_commands(desk: &Desk, block: &str) {
     }
 }
 
-fn contacts() -> (App, Desk) {
-    let desk = Desk::start();
+fn contacts() -> (App, TestDesktop) {
+    let desk = TestDesktop::start();
     let app = desk.python("contacts.py", &[]);
-    desk.says("", &["wait", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"])
+    desk.cli("", &["wait", "-w", "contacts", "--no-daemon", "--timeout-ms", "60000"])
         .starts("present");
     (app, desk)
 }
@@ -124,7 +124,7 @@ fn each_selector_parses_and_the_config_file_loads() {
     let whole: Vec<_> =
         selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
     for selector in &whole {
-        desk.says("", &["find", selector, "-w", "contacts"]).has(" in window \"Contact\"");
+        desk.cli("", &["find", selector, "-w", "contacts"]).has(" in window \"Contact\"");
     }
     let audit = std::fs::read_to_string(desk.0.home().join("a11y.jsonl")).unwrap();
     assert!(whole.len() > 10 && audit.lines().count() == whole.len(), "{audit}");
@@ -132,10 +132,10 @@ fn each_selector_parses_and_the_config_file_loads() {
 
 #[test]
 fn menus_and_a_private_desktop() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let _work = desk.work(Toolkit::Gtk3, 3);
     desk.write("notes.txt", "Milk");
-    desk.says("", &["open", "mousepad", "--", "--line=1", "notes.txt"]).has("Milk");
+    desk.cli("", &["open", "mousepad", "--", "--line=1", "notes.txt"]).has("Milk");
     run_commands(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
     run_commands(&desk, &block("docs/tools.md", "a11y headless"));
 }
@@ -144,7 +144,7 @@ fn menus_and_a_private_desktop() {
 fn sheets_and_long_text() {
     let name = "docs/tables-and-text.md";
     for parts in [&["a11y read", "a11y set"][..], &["select_text"]] {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         office::skip_first_run(&desk, &[]);
         let file =
             if parts.len() > 1 { office::sheet(&desk, 10_000) } else { office::report(&desk) };
@@ -161,7 +161,7 @@ fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
     let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let others = ["README.md", "crates/a11y-cli/skill/SKILL.md"].map(|name| root().join(name));
     let (desk, command) = (
-        Desk::start(),
+        TestDesktop::start(),
         Regex::new(r"(?m)(?:`|^\$ |^ *(?<bare>))a11y ([a-z_]+)([^`#\n]*)").unwrap(),
     );
     for path in pages.chain(others).filter(|path| path.extension().unwrap() == "md") {
@@ -171,7 +171,7 @@ fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
                 .captures_iter(part)
                 .filter(|found| nth % 2 == 1 || found.name("bare").is_none())
             {
-                let help = desk.says("", &[&found[2], "--help"]);
+                let help = desk.cli("", &[&found[2], "--help"]);
                 let flags = found[3].split([' ', '[', ']']).take_while(|word| *word != "--");
                 let mut flags = flags.filter(|word| word.starts_with("--"));
                 let has = |flag| help.text.contains(flag);

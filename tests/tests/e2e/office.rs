@@ -1,11 +1,11 @@
 //! LibreOffice, beyond the jobs.
 
-use a11y_tests::{Desk, office};
+use a11y_tests::{TestDesktop, office};
 use serde_json::json;
 
 #[test]
 fn a_sheet_is_searched_scrolled_and_truthfully_written() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     office::skip_first_run(&desk, &[("UseSystemFileDialog", "false")]);
     let mut mcp = desk.mcp();
     mcp.open(&office::sheet(&desk, 600), &[])
@@ -70,7 +70,7 @@ fn a_sheet_is_searched_scrolled_and_truthfully_written() {
 
 #[test]
 fn a_document_is_read_past_the_view_with_its_links() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     office::skip_first_run(&desk, &[]);
     let (mut mcp, file) = (desk.mcp(), office::report(&desk));
     mcp.open(&file, &[])

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use a11y_tests::{Desk, WAIT_TIMEOUT};
+use a11y_tests::{TestDesktop, WAIT_TIMEOUT};
 use rustix::process::Signal;
 use serde_json::json;
 use x11rb::protocol::xproto::MOTION_NOTIFY_EVENT;
@@ -13,7 +13,7 @@ use crate::keyboard::keyboard;
 use crate::{Risky, tally};
 
 /// Runs `work` while a simulated user keeps moving the pointer.
-fn while_user_is_active(desk: &Desk, work: impl FnOnce()) {
+fn while_user_is_active(desk: &TestDesktop, work: impl FnOnce()) {
     let ((x, root), is_done, started) =
         (desk.0.connect().unwrap(), AtomicBool::new(false), Instant::now());
     let nudge = |turn: i16| {
@@ -57,7 +57,7 @@ fn real_input_and_their_window_wait_for_the_person_and_the_rest_goes_on() {
     // Our own input does not count, whichever process sent it.
     risky
         .desk
-        .says("", &["type", "c", "--target", "'Text'", "-w", "risky", "--timeout-ms", "0"])
+        .cli("", &["type", "c", "--target", "'Text'", "-w", "risky", "--timeout-ms", "0"])
         .starts("verified: ");
     risky.serve(&["--background-only"]).call("type", typing(0)).starts("error denied: ");
     assert_eq!(
@@ -90,14 +90,14 @@ fn stop_halts_every_caller_in_the_middle_until_resume() {
     let mut mcp = risky.serve(&[]);
     let holding = mcp.begin("key", json!({"keys": "x", "target": "'Text'", "hold_ms": 60_000}));
     risky.app.logs("Text x");
-    risky.desk.says("", &["stop"]).starts("stopped");
+    risky.desk.cli("", &["stop"]).starts("stopped");
     assert!(
         mcp.finish(holding).starts("error ").has("a11y has been stopped").took < WAIT_TIMEOUT / 2
     );
     assert!(!keyboard(&risky.desk).2);
     mcp.click("'Keep'").starts("error denied: ").has("a11y resume");
-    risky.desk.says("", &["click", "'Keep'", "-w", "risky"]).starts("error denied: ");
-    risky.desk.says("", &["resume"]).starts("resumed");
+    risky.desk.cli("", &["click", "'Keep'", "-w", "risky"]).starts("error denied: ");
+    risky.desk.cli("", &["resume"]).starts("resumed");
     mcp.set("'Text'", "end").starts("verified: ");
     assert!(risky.app.logs("Text end").iter().all(|line| line.starts_with("Text ")));
 }
@@ -118,7 +118,7 @@ fn a_loop_of_commands_is_slowed_as_one() {
             "1",
             "--no-daemon",
         ];
-        risky.desk.says(&turn.to_string(), &words).starts("verified: ");
+        risky.desk.cli(&turn.to_string(), &words).starts("verified: ");
     }
     risky.app.logs("Text 3");
     assert!(started.elapsed() >= Duration::from_secs(3));

@@ -1,6 +1,6 @@
 //! Compares screenshots with what the app paints and what the X server shows.
 
-use a11y_tests::{Desk, Picture, Toolkit, eventually};
+use a11y_tests::{Picture, TestDesktop, Toolkit, eventually};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -94,7 +94,7 @@ fn a_frozen_app_is_pictured_and_what_covers_it_is_named() {
 
 #[test]
 fn a_covered_browser_is_pictured_as_it_is_now() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let browser = desk.browser("web_colour.html");
     let mut mcp = desk.mcp_on(&browser, "button 'Blue'");
     let decoy = desk.python("decoy.py", &[]);

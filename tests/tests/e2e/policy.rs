@@ -1,6 +1,6 @@
 //! What the settings deny, through the server, the shell and the library.
 
-use a11y_tests::{Browser, Desk, Picture, SITE, binary, eventually};
+use a11y_tests::{Browser, Picture, SITE, TestDesktop, binary, eventually};
 use serde_json::{Value, json};
 
 use crate::{RED, Risky};
@@ -32,10 +32,10 @@ fn hidden_tools_are_unlisted_and_a_dry_run_sends_nothing() {
         .call("run", json!({"steps": [typing, {"tool": "menu", "path": "Edit > Delete"}]}))
         .has("2. dry_run: would");
     // The daemon applies each command's own settings.
-    risky.desk.says("", &["tree", "risky"]).starts("window");
-    risky.desk.says("", &[&CLICK[..], &["--read-only"]].concat()).starts("error denied: ");
-    risky.desk.says("", &[&CLICK[..], &["--dry-run"]].concat()).starts("dry_run: would");
-    risky.desk.says("", &["screenshot", "risky", "--read-only"]).starts("error denied: ");
+    risky.desk.cli("", &["tree", "risky"]).starts("window");
+    risky.desk.cli("", &[&CLICK[..], &["--read-only"]].concat()).starts("error denied: ");
+    risky.desk.cli("", &[&CLICK[..], &["--dry-run"]].concat()).starts("dry_run: would");
+    risky.desk.cli("", &["screenshot", "risky", "--read-only"]).starts("error denied: ");
     risky.logged_nothing();
 }
 
@@ -55,7 +55,7 @@ fn a_bad_setting_stops_the_start_and_names_itself() {
     risky.desk.write(".config/a11y/config.toml", "# Mine\nread_onyl = true\n");
     risky
         .desk
-        .says("", &CLICK)
+        .cli("", &CLICK)
         .starts("error invalid_argument: ")
         .has("config.toml\": line 2")
         .has("read_onyl")
@@ -70,7 +70,7 @@ fn a_bad_setting_stops_the_start_and_names_itself() {
     assert!(String::from_utf8_lossy(&library.stderr).contains("read_onyl"), "{library:?}");
 
     risky.desk.write(".config/a11y/config.toml", "read_only = true\n");
-    risky.desk.says("", &CLICK).starts("error denied: ");
+    risky.desk.cli("", &CLICK).starts("error denied: ");
     assert_eq!(
         risky.desk.a11y("", &["apps"]).env("A11Y_READONLY", "1").output().unwrap().status.code(),
         Some(2)
@@ -87,7 +87,7 @@ fn a_password_manager_has_no_tree_takes_no_input_and_is_blanked() {
     for (name, title, flags) in
         [("keepassxc", "Vault", &[][..]), ("mail", "Payroll", &["--deny-titles", "payroll"])]
     {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let app = desk.python("risky.py", &[name, title]);
         let (x, y) = eventually("it to be drawn", || desk.screen().find(RED));
         let mut mcp = desk.mcp_with(&[flags, &["--input-unrestricted"]].concat());
@@ -120,7 +120,7 @@ fn a_password_manager_has_no_tree_takes_no_input_and_is_blanked() {
 
 #[test]
 fn the_lists_bind_open_however_an_app_is_named() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let file = desk.write("notes.txt", "a");
     desk.write(
         ".config/mimeapps.list",
@@ -149,7 +149,7 @@ fn the_lists_bind_open_however_an_app_is_named() {
 #[test]
 fn a_page_is_judged_by_the_address_that_it_has_now() {
     for browser in [Browser::Chromium, Browser::Firefox] {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         let (site, mut mcp) =
             (desk.install(browser), desk.mcp_with(&["--deny-urls", "localhost/order"]));
         mcp.open(&format!("{SITE}/order.html"), &[]).starts("error denied: ");
@@ -166,7 +166,7 @@ fn a_page_is_judged_by_the_address_that_it_has_now() {
         mcp.call("set", json!({"target": "textbox 'Full name'", "value": "Ada", "confirm": true}))
             .starts("error denied: ");
         mcp.call("key", json!({"keys": "Tab a"})).starts("error denied: ");
-        desk.says("", &["set", "textbox 'Notes'", "end", "-w", "Order"]).starts("verified: ");
+        desk.cli("", &["set", "textbox 'Notes'", "end", "-w", "Order"]).starts("verified: ");
         let log = site.take_until("the notes", |line| line.contains("notes"));
         assert!(!log.iter().any(|line| line == "paid" || line.contains(" name ")), "{log:?}");
     }

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use a11y_tests::{Desk, root};
+use a11y_tests::{TestDesktop, root};
 use serde_json::{Value, json};
 
 #[track_caller]
@@ -22,7 +22,7 @@ fn is_fresh(name: &str, wanted: &str) {
 
 #[test]
 fn the_schemas_and_their_reference_are_fresh() {
-    let listed = Desk::start().mcp().request("tools/list", json!({}));
+    let listed = TestDesktop::start().mcp().request("tools/list", json!({}));
     let mut page = "# Tool reference\n\nGenerated from the table of tools, as an MCP client sees it. [Tools](tools.md) explains the replies.\n".to_owned();
     let mut schemas = String::new();
     for tool in listed["tools"].as_array().unwrap() {
@@ -50,8 +50,8 @@ fn the_schemas_and_their_reference_are_fresh() {
 
 #[test]
 fn the_flags_are_fresh() {
-    let desk = Desk::start();
-    let help = |command: &[&str]| desk.says("", &[command, &["--help"]].concat()).text;
+    let desk = TestDesktop::start();
+    let help = |command: &[&str]| desk.cli("", &[command, &["--help"]].concat()).text;
     let flags = |help: &str| -> Vec<String> {
         let starts = help
             .lines()

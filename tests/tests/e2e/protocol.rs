@@ -11,7 +11,7 @@ fn the_official_python_sdk_lists_and_calls_the_tools() {
     let usual = || a11y_tests::root().join("target/tools/python/bin/python").into();
     let mut client = form.desk.command(std::env::var_os("A11Y_TEST_PYTHON").unwrap_or_else(usual));
     client
-        .arg(a11y_tests::Desk::fixture("sdk_client.py"))
+        .arg(a11y_tests::TestDesktop::fixture("sdk_client.py"))
         .arg(binary("a11y-mcp"))
         .arg(form.app.window());
     let output = client.output().expect("the SDK is missing; run `cargo xtask test`");
@@ -166,7 +166,7 @@ fn a_cancelled_run_tells_its_steps_in_the_next_reply() {
 
 #[test]
 fn callers_that_share_a_server_each_keep_their_own_app() {
-    let desk = a11y_tests::Desk::start();
+    let desk = a11y_tests::TestDesktop::start();
     let (apps, mut mcp) = (["one", "two"].map(|name| crate::tally(&desk, &[name])), desk.mcp());
     for name in ["one", "two"] {
         mcp.call("tree", json!({"window": name, "caller": name}));

@@ -1,6 +1,6 @@
 //! Reads of large, lazy and changing windows.
 
-use a11y_tests::{Desk, Toolkit};
+use a11y_tests::{TestDesktop, Toolkit};
 use serde_json::json;
 
 use crate::{Form, on_every_toolkit};
@@ -27,7 +27,7 @@ fn a_warm_read_sees_what_another_caller_did(toolkit: Toolkit) {
 
 #[test]
 fn chromium_is_woken() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.browser_with_lazy_tree("web_form.html");
     let mut mcp = desk.mcp();
     mcp.call("wait", json!({"window": app.window(), "timeout_ms": 60_000})).starts("present");
@@ -38,7 +38,7 @@ fn chromium_is_woken() {
 
 #[test]
 fn a_long_page_folds_and_is_still_searched_whole() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.browser("web_table.html#1000");
     let mut mcp = desk.mcp_on(&app, "button 'Pay 1000'");
     let tree = mcp.tree();
@@ -57,7 +57,7 @@ fn a_long_page_folds_and_is_still_searched_whole() {
 
 #[test]
 fn a_large_table_gives_its_true_size_and_any_row() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_long.py", &["3"]);
     let mut mcp = desk.mcp_on(&app, "table");
     mcp.tree().has("table 5000 rows, 2 columns").has("more rows: read e");
@@ -70,14 +70,14 @@ fn a_large_table_gives_its_true_size_and_any_row() {
 
 #[test]
 fn the_headers_that_gtk3_leaves_out_of_a_list_are_not_read() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_long.py", &["3"]);
     desk.mcp_on(&app, "option 'Pears'").tree().has("not read: the headers between its rows");
 }
 
 #[test]
 fn what_is_scrolled_away_is_listed_and_can_be_set() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for version in ["3", "4"] {
         let app = desk.python("gtk_long.py", &[version]);
         let mut mcp = desk.mcp_on(&app, "checkbox");
@@ -89,7 +89,7 @@ fn what_is_scrolled_away_is_listed_and_can_be_set() {
 
 #[test]
 fn what_gtk3_has_scrolled_by_more_than_a_page_stays_in_the_tree() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_long.py", &["3"]);
     let mut mcp = desk.mcp_on(&app, "checkbox");
     mcp.call("scroll", json!({"target": "window", "to": "'Box 50'"})).starts("verified: ");
@@ -100,7 +100,7 @@ fn what_gtk3_has_scrolled_by_more_than_a_page_stays_in_the_tree() {
 
 #[test]
 fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("qt_quirks.py", &["6"]);
     let mut mcp = desk.mcp_on(&app, "spinbutton");
     mcp.tree().has("\n  menubar [").has("]\n  group \"Settings\"").has("button \"Count words\"");
@@ -110,7 +110,7 @@ fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
 
 #[test]
 fn qt_headers_that_were_read_before_show_the_titles_of_now() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for version in ["5", "6"] {
         let app = desk.python("qt_quirks.py", &[version]);
         let mut mcp = desk.mcp_on(&app, "spinbutton");
@@ -122,7 +122,7 @@ fn qt_headers_that_were_read_before_show_the_titles_of_now() {
 
 #[test]
 fn a_qt_object_that_gets_the_path_of_one_that_has_gone_has_its_own_role() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("qt_quirks.py", &["5"]);
     let mut mcp = desk.mcp_on(&app, "spinbutton");
     mcp.click("'Swap'").has("+ radio \"Swapped\"");
@@ -131,7 +131,7 @@ fn a_qt_object_that_gets_the_path_of_one_that_has_gone_has_its_own_role() {
 
 #[test]
 fn a_qt_submenu_that_a_button_opens_is_read_and_a_window_at_an_odd_scale_is_found() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for version in ["5", "6"] {
         let mut command = desk.python_command("qt_quirks.py", &[version]);
         let app = a11y_tests::App::start(command.env("QT_SCALE_FACTOR", "1.1"));

@@ -1,11 +1,11 @@
 //! Apps that we did not write.
 
-use a11y_tests::{Desk, binary, eventually};
+use a11y_tests::{TestDesktop, binary, eventually};
 use serde_json::json;
 
 #[test]
 fn a_sum_in_gnome_calculator_by_its_buttons() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.app("gnome-calculator", &[]);
     let mut mcp = desk.mcp_on(&app, "button '='");
     let steps = ["1", "2", "×", "7", "="]
@@ -16,14 +16,14 @@ fn a_sum_in_gnome_calculator_by_its_buttons() {
 
 #[test]
 fn the_library_example_runs() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let output = desk.command(binary("examples/calculator")).output().unwrap();
     assert!(output.status.success() && output.stdout.ends_with(b"12 + 30 = 42\n"), "{output:?}");
 }
 
 #[test]
 fn text_into_mousepad_is_saved() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let file = desk.0.home().join("note.txt");
     std::fs::write(&file, "").unwrap();
     let app = desk.app("mousepad", &[file.to_str().unwrap()]);
@@ -46,7 +46,7 @@ fn text_into_mousepad_is_saved() {
 }
 
 fn factory(program: &str, wanted: &[(&str, usize)]) {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.app(program, &[]);
     let mut mcp = desk.mcp_on(&app, "button 'link button', link");
     let tree = mcp.tree();

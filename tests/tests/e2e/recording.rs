@@ -102,7 +102,7 @@ fn an_encoder_that_is_slow_or_fails_holds_nothing_up_and_loses_nothing() {
 
 #[test]
 fn a_server_with_a_desktop_of_its_own_finishes_its_film_before_that_ends() {
-    let desk = a11y_tests::Desk::start();
+    let desk = a11y_tests::TestDesktop::start();
     let mut mcp = Mcp::start(desk.command(binary("a11y-mcp")).arg("--headless"));
     mcp.call("record", json!({"action": "start", "path": "film.mp4"})).starts("changed: ");
     mcp.signal(Signal::TERM);

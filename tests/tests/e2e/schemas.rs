@@ -87,7 +87,7 @@ fn every_message_fits_the_schema_of_its_revision() {
 
         let schema = tool("A11Y_TEST_SCHEMAS", "mcp-schemas").join(revision).join("schema.json");
         let mut validator = risky.desk.command(tool("A11Y_TEST_PYTHON", "python/bin/python"));
-        validator.arg(a11y_tests::Desk::fixture("validate_mcp.py")).arg(schema);
+        validator.arg(a11y_tests::TestDesktop::fixture("validate_mcp.py")).arg(schema);
         let kinds = Reply::of_command(validator.args([&sent, &written]));
         assert!(!kinds.is_error, "{revision}: {kinds:?}");
         kinds.has("CallToolResult").has("notifications/progress").has("\nerror\n");

@@ -1,6 +1,6 @@
 //! Passwords, named secrets and the user's own clipboard, in real toolkits.
 
-use a11y_tests::{App, Desk, Mcp, Reply, Toolkit, binary, eventually};
+use a11y_tests::{App, Mcp, Reply, TestDesktop, Toolkit, binary, eventually};
 use serde_json::json;
 
 crate::for_each!(
@@ -8,8 +8,8 @@ crate::for_each!(
     no_route_leaves_a_password_in_any_output, an_app_that_asks_before_it_pastes_never_gets_the_persons_clipboard
 );
 
-fn login(toolkit: Toolkit) -> (Mcp, App, Desk) {
-    let desk = Desk::start();
+fn login(toolkit: Toolkit) -> (Mcp, App, TestDesktop) {
+    let desk = TestDesktop::start();
     let app = desk.python("login.py", &[if toolkit == Toolkit::Gtk4 { "4" } else { "3" }]);
     (desk.mcp_on(&app, "button 'Show'"), app, desk)
 }

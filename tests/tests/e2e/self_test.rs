@@ -1,11 +1,11 @@
 //! `a11y doctor --self-test`.
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use serde_json::json;
 
 #[test]
 fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (mut mcp, own) = (desk.mcp(), desk.write("own.txt", "The quick brown fox is mine"));
     mcp.open("mousepad", &[&own]).starts("changed: ");
     mcp.call("type", json!({"text": "Unsaved. "})).starts("verified: ");
@@ -21,7 +21,7 @@ fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
 
 #[test]
 fn it_sends_nothing_to_an_app_that_does_not_show_its_file() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     for (editor, seen) in
         [("gtk3-widget-factory", "not_found: "), ("no-such-editor", "name an editor")]
     {

@@ -1,6 +1,6 @@
 //! A real panel with its tray, and a real notification daemon.
 
-use a11y_tests::{App, Desk, Mcp, Toolkit};
+use a11y_tests::{App, Mcp, TestDesktop, Toolkit};
 use serde_json::json;
 
 fn wait_for(mcp: &mut Mcp, window: &str, target: &str) {
@@ -10,7 +10,7 @@ fn wait_for(mcp: &mut Mcp, window: &str, target: &str) {
 
 #[test]
 fn a_panel_its_plug_ins_and_its_tray_are_operated() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     // Xfce 4.20 no longer has the plug-in in its default layout.
     let layout = std::fs::read_to_string("/etc/xdg/xfce4/panel/default.xml").unwrap();
@@ -56,7 +56,7 @@ fn a_panel_its_plug_ins_and_its_tray_are_operated() {
 
 #[test]
 fn a_notification_is_read_and_answered() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
     mcp.call("tree", json!({"window": "shell:notification"}))
         .starts("error not_found: the desktop shows no notification");

@@ -1,6 +1,6 @@
 //! Long tables and long texts.
 
-use a11y_tests::{Desk, Toolkit, eventually};
+use a11y_tests::{TestDesktop, Toolkit, eventually};
 use serde_json::json;
 
 use crate::{for_each, on_gtk_and_qt, work};
@@ -63,7 +63,7 @@ fn cells_are_written_and_read_back(toolkit: Toolkit) {
 
 #[test]
 fn a_cell_that_is_redrawn_with_another_text_is_not_read_as_it_was() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_ledger.py", &["ledger"]);
     let mut mcp = desk.mcp_on(&app, "cell 'Bill 32'");
     mcp.call("wait", json!({"until": "idle"}));
@@ -91,7 +91,7 @@ fn a_cell_that_is_redrawn_with_another_text_is_not_read_as_it_was() {
 
 #[test]
 fn an_app_that_is_known_to_edit_silently_is_not_trusted_where_it_cannot_be_seen() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_ledger.py", &["homebank"]);
     let mut mcp = desk.mcp_on(&app, "cell 'Bill 32'");
     mcp.click("cell 'Shop 2'");
@@ -105,7 +105,7 @@ fn an_app_that_is_known_to_edit_silently_is_not_trusted_where_it_cannot_be_seen(
 
 #[test]
 fn gtk3_toggles_a_cell_and_says_that_a_popovers_check_is_not_read() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.python("gtk_toggles.py", &[]);
     let mut mcp = desk.mcp_on(&app, "cell 'Export'");
     mcp.set("row:has('Spelling') checkbox", true).starts("verified: ");

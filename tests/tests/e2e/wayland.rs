@@ -1,6 +1,6 @@
 //! Every tool on sway, GNOME Shell and KWin.
 
-use a11y_tests::{App, Compositor, Desk, Job, Mcp, Toolkit, eventually};
+use a11y_tests::{App, Compositor, Job, Mcp, TestDesktop, Toolkit, eventually};
 use serde_json::json;
 
 use crate::{RED, for_each};
@@ -18,12 +18,12 @@ const TEXT: &str = "Zy@{|} äÖß€é Привет αβΓ 日本語 😀";
 struct Session {
     mcp: Mcp,
     person: App,
-    desk: Desk,
+    desk: TestDesktop,
 }
 
 impl Session {
     fn on(compositor: Compositor) -> Self {
-        let desk = Desk::on(compositor);
+        let desk = TestDesktop::on(compositor);
         if compositor == Compositor::Gnome {
             desk.permit_screenshots("yes");
         }
@@ -303,7 +303,7 @@ fn on_sway_a_scaled_and_turned_second_display_and_xwayland_are_accounted_for() {
 
 #[test]
 fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer() {
-    let desk = Desk::gnome(true);
+    let desk = TestDesktop::gnome(true);
     let app = desk.python("target.py", &["gtk3"]);
     let key = json!({"keys": "a", "window": app.window()});
     let mut mcp = desk.mcp_on(&app, "button");
@@ -337,7 +337,7 @@ fn on_gnome_a_refused_or_partial_grant_is_permission_denied_and_we_never_answer(
 
 #[test]
 fn on_gnome_the_first_screenshot_asks_the_person_while_another_app_has_the_focus() {
-    let desk = Desk::gnome(true);
+    let desk = TestDesktop::gnome(true);
     let app = desk.python("target.py", &["gtk3"]);
     let (mut mcp, person) = (desk.mcp_on(&app, "button"), desk.answer_dialogs("screenshots"));
     let first = mcp.call("screenshot", json!({}));
@@ -350,7 +350,7 @@ fn on_gnome_the_first_screenshot_asks_the_person_while_another_app_has_the_focus
 
 #[test]
 fn on_gnome_with_no_extension_elements_and_keys_work_and_positions_name_the_fix() {
-    let desk = Desk::gnome(false);
+    let desk = TestDesktop::gnome(false);
     let (_person, form, mut mcp) =
         (desk.answer_dialogs("allow"), desk.form(Toolkit::Gtk3), desk.mcp());
     mcp.call(
@@ -380,10 +380,10 @@ fn on_gnome_with_no_extension_elements_and_keys_work_and_positions_name_the_fix(
 
 #[test]
 fn a_private_sway_desktop_keeps_the_clipboard_after_the_command_has_ended() {
-    let (desk, a11y) = (Desk::start(), a11y_tests::binary("a11y"));
+    let (desk, a11y) = (TestDesktop::start(), a11y_tests::binary("a11y"));
     let script = r#""$0" clipboard "kept ü" --no-daemon && wl-paste && "$0" doctor"#;
     let reply =
-        desk.says("", &["headless", "--wayland", "--", "sh", "-c", script, a11y.to_str().unwrap()]);
+        desk.cli("", &["headless", "--wayland", "--", "sh", "-c", script, a11y.to_str().unwrap()]);
     reply
         .starts("verified: ")
         .has("\nkept ü\n")

@@ -1,6 +1,6 @@
 //! The parts of a web page, in three browser engines.
 
-use a11y_tests::{App, Browser, Desk, Mcp, SITE};
+use a11y_tests::{App, Browser, Mcp, SITE, TestDesktop};
 use serde_json::json;
 
 use crate::for_each;
@@ -11,8 +11,8 @@ for_each!(
     widgets_of_the_page_itself_work
 );
 
-fn widgets(browser: Browser) -> (Mcp, App, Desk) {
-    let desk = Desk::start();
+fn widgets(browser: Browser) -> (Mcp, App, TestDesktop) {
+    let desk = TestDesktop::start();
     let (site, mut mcp) = (desk.install(browser), desk.mcp());
     mcp.open(&format!("{SITE}/widgets.html"), &[]).starts("changed: ");
     mcp.call("wait", json!({"target": "button 'Redeem'"})).starts("present");
@@ -105,7 +105,7 @@ fn widgets_of_the_page_itself_work(browser: Browser) {
 
 #[test]
 fn the_first_read_of_firefox_is_whole() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let site = desk.install(Browser::Firefox);
     let _firefox = desk.app("gtk-launch", &["browser", &format!("{SITE}/order.html")]);
     site.logs("ready Order");
@@ -131,7 +131,7 @@ fn the_browsers_own_menus_work(browser: Browser) {
 
 #[test]
 fn firefox_says_that_the_page_of_a_minimized_window_is_not_read() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let (_site, mut mcp) = (desk.install(Browser::Firefox), desk.mcp());
     mcp.open(&format!("{SITE}/widgets.html"), &[]).has("textbox \"Draft\"");
     mcp.call("window", json!({"action": "minimize"})).starts("verified: ");

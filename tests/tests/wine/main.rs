@@ -6,16 +6,16 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod capture;
 mod clipboard;
 mod input;
-mod sight;
 mod windows;
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use a11y_tests::{App, Desk, Mcp, Reply};
+use a11y_tests::{App, Mcp, Reply, TestDesktop};
 use serde_json::{Value, json};
 
 /// The colour of the square that the fixture paints.
@@ -23,7 +23,7 @@ const RED: [u8; 3] = [255, 0, 0];
 
 /// Wine's programs share a server that is tied to one display, so the tests take turns on one
 /// desktop.
-static DESK: LazyLock<Mutex<Desk>> = LazyLock::new(|| Mutex::new(Desk::start()));
+static DESK: LazyLock<Mutex<TestDesktop>> = LazyLock::new(|| Mutex::new(TestDesktop::start()));
 
 fn path_in(variable: &str) -> PathBuf {
     std::env::var_os(variable).expect("run `cargo xtask cross`").into()
@@ -33,7 +33,7 @@ fn program(name: &str) -> PathBuf {
     path_in("A11Y_TEST_WINDOWS_BINARIES").join(name).with_extension("exe")
 }
 
-fn wine(desk: &Desk, name: &str) -> Command {
+fn wine(desk: &TestDesktop, name: &str) -> Command {
     let mut command = desk.command(path_in("A11Y_TEST_WINE"));
     command.arg(program(name));
     command
@@ -48,7 +48,7 @@ fn windows_path(path: impl Into<PathBuf>) -> String {
 struct Harness {
     mcp: Mcp,
     app: App,
-    desk: MutexGuard<'static, Desk>,
+    desk: MutexGuard<'static, TestDesktop>,
 }
 
 impl Harness {
@@ -67,7 +67,7 @@ impl Harness {
         harness
     }
 
-    fn fixture(desk: &Desk, title: &str) -> App {
+    fn fixture(desk: &TestDesktop, title: &str) -> App {
         let app = App::start(wine(desk, "win32-fixture").arg(title));
         app.logs("ready");
         app

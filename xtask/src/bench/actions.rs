@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::Result;
 use serde_json::json;
 
@@ -13,7 +13,7 @@ use super::windows::QT_FORM;
 
 const REPEATS: usize = 25;
 
-pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
+pub(super) fn measure(desk: &TestDesktop, ours: &Contender) -> Result<()> {
     let (app, mut mcp) = (QT_FORM.open(desk), ours.start(desk, None));
     mcp.call("tree", json!({"window": app.window()})).starts("window");
     let (mut sets, mut lags, mut idles) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,6 +1,6 @@
 //! Compares screenshot times with the peers', and measures how much text OCR recognises.
 
-use a11y_tests::{App, Desk, Mcp, Picture, Reply};
+use a11y_tests::{App, Mcp, Picture, Reply, TestDesktop};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ const ROUNDS: usize = 21;
 const LABELLED: &str =
     "text, heading, tab, radio, checkbox, button, link, cell, columnheader, group, menuitem";
 
-pub(super) fn screenshots(desk: &Desk, contenders: &[Contender]) -> Result<()> {
+pub(super) fn screenshots(desk: &TestDesktop, contenders: &[Contender]) -> Result<()> {
     let names: String =
         contenders.iter().map(|server| format!(" {} |", server.kind.name())).collect();
     println!("\n### A window's screenshot, ms (KB)\n\n| window |{names} times the fastest peer |");
@@ -105,7 +105,7 @@ fn is_read(label: &Value, lines: &[Value]) -> bool {
         .contains(&normalised(&label["name"]))
 }
 
-pub(super) fn ocr(desk: &Desk, ours: &Contender) -> Result<()> {
+pub(super) fn ocr(desk: &TestDesktop, ours: &Contender) -> Result<()> {
     println!("\n### OCR\n\n| window | labels | read | ms | missed |\n|---|--:|--:|--:|---|");
     for program in ["gtk3-widget-factory", "gtk4-widget-factory"] {
         for (variant, theme, scale) in

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use a11y_tests::{Desk, Mcp};
+use a11y_tests::{Mcp, TestDesktop};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
@@ -55,7 +55,7 @@ impl Contender {
 
     /// Starts the server. If `trace` is given, everything that it writes to sockets is logged to
     /// that file.
-    pub(super) fn start(&self, desk: &Desk, trace: Option<&Path>) -> Mcp {
+    pub(super) fn start(&self, desk: &TestDesktop, trace: Option<&Path>) -> Mcp {
         let mut command = desk.command(trace.map_or(&*self.program, |_| Path::new("strace")));
         if let Some(trace) = trace {
             command.args(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::median;
 use super::report::ms;
 use super::windows::WINDOWS;
 
-pub(super) fn measure(desk: &Desk, ours: &Contender, starts: usize) -> Result<()> {
+pub(super) fn measure(desk: &TestDesktop, ours: &Contender, starts: usize) -> Result<()> {
     println!(
         "\n### A first `tree` and the floor, ms\n\n| window | a11y | bare client | times the floor |\n|---|--:|--:|--:|"
     );

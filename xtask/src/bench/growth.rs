@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{App, Desk};
+use a11y_tests::{App, TestDesktop};
 use serde_json::json;
 
 use super::contender::Contender;
@@ -24,9 +24,9 @@ enum Opening {
     ByNavigation,
 }
 
-fn page(desk: &Desk, rows: u32, opening: Opening) -> App {
+fn page(desk: &TestDesktop, rows: u32, opening: Opening) -> App {
     let page = format!("web_table.html#{rows}");
-    let launch = |desk: &Desk| match opening {
+    let launch = |desk: &TestDesktop| match opening {
         Opening::ByNavigation => desk.browser_by_navigation(&page),
         Opening::AtStartup => desk.browser(&page),
     };
@@ -36,7 +36,7 @@ fn page(desk: &Desk, rows: u32, opening: Opening) -> App {
 }
 
 fn times_with_changes(
-    desk: &Desk,
+    desk: &TestDesktop,
     ours: &Contender,
     starts: usize,
     opening: Opening,
@@ -65,7 +65,7 @@ fn times_with_changes(
     times.map(median)
 }
 
-pub(super) fn with_changes(desk: &Desk, ours: &Contender, starts: usize) {
+pub(super) fn with_changes(desk: &TestDesktop, ours: &Contender, starts: usize) {
     let names = [
         "a first `tree`",
         "`tree` after one cell has changed",
@@ -88,7 +88,7 @@ pub(super) fn with_changes(desk: &Desk, ours: &Contender, starts: usize) {
     }
 }
 
-pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
+pub(super) fn with_nodes(desk: &TestDesktop, ours: &Contender) {
     println!(
         "\n### Ten times the nodes\n\n| Chromium, rows | a new server's `tree`, ms | times the last | peak MiB | times the last |\n|---|--:|--:|--:|--:|"
     );
@@ -107,7 +107,7 @@ pub(super) fn with_nodes(desk: &Desk, ours: &Contender) {
 }
 
 /// Returns the median time, and the peak memory in MiB.
-fn fresh_reads(desk: &Desk, ours: &Contender, app: &App, rows: u32) -> (Duration, f64) {
+fn fresh_reads(desk: &TestDesktop, ours: &Contender, app: &App, rows: u32) -> (Duration, f64) {
     let last_row = json!({"window": app.window(), "target": format!("button 'Pay {rows}'"), "timeout_ms": 120_000});
     ours.start(desk, None).call("wait", last_row).starts("present");
     let (mut times, mut peak) = (Vec::new(), 0.0_f64);

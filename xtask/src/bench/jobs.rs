@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{Desk, JOBS, Toolkit, office};
+use a11y_tests::{JOBS, TestDesktop, Toolkit, office};
 use anyhow::{Context, Result};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ pub(super) fn measure(
     println!("\n### Jobs\n\n| job | calls | bytes | seconds |\n|---|--:|--:|--:|");
     for (name, job) in JOBS.iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
         let once = |_| {
-            let desk = Desk::start();
+            let desk = TestDesktop::start();
             job.run(&desk, &mut ours.start(&desk, None))
         };
         let costs: Vec<_> = (0..starts).map(once).collect();
@@ -61,7 +61,7 @@ pub(super) fn measure(
 
 /// Returns the median time of a read, and how many MiB the app grew by over all the reads.
 fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result<(Duration, f64)> {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = ours.start(&desk, None);
     let app = toolkit.map(|toolkit| desk.work(toolkit, rows));
     let pid = match &app {

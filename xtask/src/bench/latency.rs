@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use a11y_tests::{Desk, Mcp};
+use a11y_tests::{Mcp, TestDesktop};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use super::windows::{QT_FORM, open_alone};
 const FINDS: usize = 101;
 const WAITS: usize = 25;
 
-pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
+pub(super) fn measure(desk: &TestDesktop, ours: &Contender) -> Result<()> {
     let (app, mut mcp) = (QT_FORM.open(desk), ours.start(desk, None));
     let (selector, window) = (format!("button \"{}\"", QT_FORM.button), app.window());
     let shell = |flags: &[&str]| {
@@ -55,7 +55,7 @@ pub(super) fn measure(desk: &Desk, ours: &Contender) -> Result<()> {
     Ok(())
 }
 
-fn wait_lag(desk: &Desk, mcp: &mut Mcp, toolkit: &str) -> Result<Duration> {
+fn wait_lag(desk: &TestDesktop, mcp: &mut Mcp, toolkit: &str) -> Result<Duration> {
     let app = open_alone(desk, toolkit, |desk| desk.python("ticker.py", &[toolkit]));
     let now = || SystemTime::UNIX_EPOCH.elapsed();
     let mut lags = Vec::new();

@@ -15,7 +15,7 @@ mod windows;
 
 use std::time::Duration;
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::Result;
 use xshell::Shell;
 
@@ -58,7 +58,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if !options.alone {
         contenders.extend(Contender::peers(shell, &setup::python(shell, "peers", PEERS)?)?);
     }
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut rows = Vec::new();
     let wanted =
         |name: &str| options.only.is_empty() || options.only.iter().any(|part| name.contains(part));

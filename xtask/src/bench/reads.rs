@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_tests::{App, Desk, Mcp, Reply};
+use a11y_tests::{App, Mcp, Reply, TestDesktop};
 use anyhow::Result;
 
 use super::contender::{Contender, Kind, Query};
@@ -38,13 +38,13 @@ pub(super) struct Measured {
 }
 
 struct Bench<'a> {
-    desk: &'a Desk,
+    desk: &'a TestDesktop,
     window: &'a Window,
     contender: &'a Contender,
 }
 
 pub(super) fn measure(
-    desk: &Desk,
+    desk: &TestDesktop,
     window: &Window,
     contender: &Contender,
     starts: usize,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::Result;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ fn processor_time(pid: u32) -> Result<Duration> {
     Ok(Duration::from_nanos(nanoseconds.sum()))
 }
 
-pub(super) fn measure(desk: &Desk, contenders: &[Contender]) -> Result<()> {
+pub(super) fn measure(desk: &TestDesktop, contenders: &[Contender]) -> Result<()> {
     println!(
         "\n### Starting, and idling\n\n| server | start to tool list, ms | tools | bytes of the list | processor ms in 5 idle seconds |\n|---|--:|--:|--:|--:|"
     );

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{App, Desk, eventually};
+use a11y_tests::{App, TestDesktop, eventually};
 
 /// A fixed wait for an app to finish starting. Polling the app instead would warm it up before the
 /// first read.
@@ -10,7 +10,7 @@ const STARTUP_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) struct Window {
     pub(super) name: &'static str,
-    launch: fn(&Desk) -> App,
+    launch: fn(&TestDesktop) -> App,
     /// The name of a button to find.
     pub(super) button: &'static str,
     /// Text from the deepest or last part of the window. A tree without it was truncated.
@@ -59,12 +59,16 @@ pub(super) const QT_FORM: Window = Window {
 };
 
 impl Window {
-    pub(super) fn open(&self, desk: &Desk) -> App {
+    pub(super) fn open(&self, desk: &TestDesktop) -> App {
         open_alone(desk, self.name, self.launch)
     }
 }
 
-pub(super) fn open_alone(desk: &Desk, name: &str, launch: impl FnOnce(&Desk) -> App) -> App {
+pub(super) fn open_alone(
+    desk: &TestDesktop,
+    name: &str,
+    launch: impl FnOnce(&TestDesktop) -> App,
+) -> App {
     eventually("the last window to close", || (desk.window_count() == 0).then_some(()));
     let app = launch(desk);
     eventually(name, || (desk.window_count() > 0).then_some(()));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use a11y_tests::{Desk, Mcp, office};
+use a11y_tests::{Mcp, TestDesktop, office};
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,7 @@ pub(super) fn visit(command: &[&str]) -> Count {
 }
 
 fn count(command: &[&str]) -> Result<Count> {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     office::skip_first_run(&desk, &[]);
     let text = desk.write("Papers/letter.txt", "Dear reader,\nthe purple heron sings at dawn.\n");
     for name in ["budget.csv", "holiday.txt", "Invoices/march.txt", "minutes.txt", "recipe.txt"] {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Stdio;
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::{Context, Result, ensure};
 
 /// OCR reads small text far better when it is enlarged.
@@ -26,7 +26,7 @@ pub(super) fn words(text: &str) -> BTreeSet<String> {
 
 /// Returns each word in the app's raw tree, and whether any object that contains it claims to be
 /// showing.
-pub(super) fn raw_tree(desk: &Desk, pid: &str) -> Result<BTreeMap<String, bool>> {
+pub(super) fn raw_tree(desk: &TestDesktop, pid: &str) -> Result<BTreeMap<String, bool>> {
     let raw = desk.python_command("raw_tree.py", &[pid]).stderr(Stdio::null()).output()?;
     ensure!(raw.status.success(), "the raw tree could not be read");
     let mut found = BTreeMap::new();
@@ -41,7 +41,7 @@ pub(super) fn raw_tree(desk: &Desk, pid: &str) -> Result<BTreeMap<String, bool>>
 
 /// Runs Tesseract on the part of the screen that is not black, and returns each word with its
 /// centre.
-pub(super) fn ocr(desk: &Desk) -> Result<Vec<(String, Point)>> {
+pub(super) fn ocr(desk: &TestDesktop) -> Result<Vec<(String, Point)>> {
     let screen = desk.screen();
     let (width, height) = screen.size;
     let span = |length: usize, is_lit: &dyn Fn(usize) -> bool| {

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use a11y_tests::Desk;
+use a11y_tests::TestDesktop;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ impl Client {
     /// starts it.
     pub(super) fn configure(
         self,
-        desk: &Desk,
+        desk: &TestDesktop,
         modules: &Path,
         settings: &[&str],
         model: &str,
@@ -81,7 +81,7 @@ impl Client {
 
 /// Turns off Codex's defaults of sending analytics and metrics, checking for updates, and fetching
 /// plugins and apps.
-fn codex(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Command {
+fn codex(desk: &TestDesktop, modules: &Path, setup: &str, model: &str) -> Command {
     let config = format!(
         r#"model = "scripted"
 model_provider = "scripted"
@@ -99,7 +99,7 @@ features = {{ apps = false, plugins = false }}
 }
 
 /// Turns off Gemini CLI's defaults of sending usage statistics and updating itself.
-fn gemini(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Command> {
+fn gemini(desk: &TestDesktop, modules: &Path, setup: &str, model: &str) -> Result<Command> {
     let config = json!({
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
         "privacy": {"usageStatisticsEnabled": false},
@@ -122,7 +122,7 @@ fn gemini(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Comma
 
 /// Turns off OpenCode's defaults of updating itself and fetching a model list, language servers and
 /// npm packages.
-fn opencode(desk: &Desk, modules: &Path, setup: &str, model: &str) -> Result<Command> {
+fn opencode(desk: &TestDesktop, modules: &Path, setup: &str, model: &str) -> Result<Command> {
     let config = json!({
         "autoupdate": false,
         "share": "disabled",

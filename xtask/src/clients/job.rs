@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::Stdio;
 
-use a11y_tests::{Desk, WAIT_TIMEOUT, eventually};
+use a11y_tests::{TestDesktop, WAIT_TIMEOUT, eventually};
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 
@@ -83,7 +83,7 @@ fn script(file: &str, confirmation: Confirmation) -> Vec<Call> {
 
 impl Case {
     pub(super) fn run(&self, modules: &Path) -> Result<()> {
-        let desk = Desk::start();
+        let desk = TestDesktop::start();
         // Log to a file, because an app that the client opened could keep a pipe from closing.
         let path = desk.write("client.log", "");
         let log = File::options().append(true).open(&path)?;
@@ -96,7 +96,7 @@ impl Case {
             })
     }
 
-    fn run_on(&self, desk: &Desk, modules: &Path, log: File) -> Result<()> {
+    fn run_on(&self, desk: &TestDesktop, modules: &Path, log: File) -> Result<()> {
         let file = desk.write("letter.txt", OLD);
         let script = script(&file, self.confirmation);
         let calls = script.iter().map(|call| json!([call.tool, call.arguments])).collect();

@@ -1,6 +1,6 @@
 //! Runs the scripted model, and collects the tool replies that it receives.
 
-use a11y_tests::{App, Desk};
+use a11y_tests::{App, TestDesktop};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
@@ -18,7 +18,7 @@ pub(super) struct Step {
 
 impl Model {
     /// `calls` is a list of `[tool, arguments]`.
-    pub(super) fn start(desk: &Desk, calls: &Value, file: &str) -> Result<Self> {
+    pub(super) fn start(desk: &TestDesktop, calls: &Value, file: &str) -> Result<Self> {
         let mut command = desk.python_command("scripted_model.py", &[&calls.to_string(), file]);
         let server = App::start(&mut command);
         let first: Value = serde_json::from_str(&server.take_until("its address", |_| true)[0])?;

@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use a11y_tests::{Desk, Mcp, Toolkit, memory};
+use a11y_tests::{Mcp, TestDesktop, Toolkit, memory};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::Shell;
@@ -53,7 +53,7 @@ fn minimum(rounds: &[[(f64, usize); 3]]) -> [(f64, usize); 3] {
 pub(super) fn run(shell: &Shell, count: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
     setup::release(shell)?;
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let mut mcp = Mcp::start(&mut desk.command(setup::target(shell).join("release/a11y-mcp")));
     let apps = [Toolkit::Gtk3, Toolkit::Qt6].map(|toolkit| desk.form(toolkit));
     for app in &apps {

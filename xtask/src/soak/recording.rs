@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_tests::{Desk, Mcp, Picture};
+use a11y_tests::{Mcp, Picture, TestDesktop};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use xshell::Shell;
@@ -13,7 +13,7 @@ use crate::setup;
 pub(super) fn run(shell: &Shell, minutes: usize) -> Result<()> {
     setup::packages(shell, &[setup::DESKTOP, &["gtk-3-examples", "ffmpeg"]])?;
     setup::release(shell)?;
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     // This app's spinners and progress bar are always moving.
     let app = desk.app("gtk3-widget-factory", &[]);
     let mut recorders = ["soak.gif", "soak.mp4"].map(|name| {

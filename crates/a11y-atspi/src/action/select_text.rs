@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::Delivery;
-use a11y_core::text::in_units;
+use a11y_core::text::to_utf16_range;
 use a11y_core::{Element, Result, Traits};
 
 use crate::protocol::call::{Arguments, Call, to_i32};
@@ -41,7 +41,7 @@ pub(super) fn select(
 ) -> Result<Delivery> {
     if !is_composite(element) {
         let object_range = if session.quirks.uses_utf16_offsets() {
-            in_units(&read(session, element, 0..range.end)?.text, range)
+            to_utf16_range(&read(session, element, 0..range.end)?.text, range)
         } else {
             range.clone()
         };

@@ -65,7 +65,7 @@ impl ObjectInfo {
         node.element.name = clip_name(&std::mem::take(&mut self.name));
         if let Some(description) = self.description.take() {
             node.element.description = description;
-            node.element.known |= Fields::DESCRIPTION;
+            node.element.loaded |= Fields::DESCRIPTION;
         }
     }
 }
@@ -95,7 +95,7 @@ impl Bulk {
             name: node.element.name.clone(),
             description: node
                 .element
-                .known
+                .loaded
                 .contains(Fields::DESCRIPTION)
                 .then(|| node.element.description.clone()),
             states: node.states,

@@ -15,7 +15,7 @@ use crate::protocol::key::{Key, key_of};
 
 /// Truncates a name to a length that is safe to store and compare.
 pub(crate) fn clip_name(name: &str) -> String {
-    a11y_core::text::clip(name, Element::VALUE_LIMIT).to_owned()
+    a11y_core::text::truncate(name, Element::MAX_VALUE_CHARS).to_owned()
 }
 
 /// A bus name and a path, which is how a reply refers to an object.

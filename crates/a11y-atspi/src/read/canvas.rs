@@ -1,7 +1,7 @@
 //! Marks canvases. A canvas gets a line in the outline so that the caller knows to take a
 //! screenshot of it.
 
-use a11y_core::text::clip;
+use a11y_core::text::truncate;
 use a11y_core::{Element, Fields, Result, Role, States, Unread};
 use atspi::Role as Native;
 
@@ -37,11 +37,11 @@ pub(crate) fn mark(walk: &mut Walk, is_drawn: impl Fn(&Node) -> bool) -> Result<
     for (&index, reply) in canvases.iter().zip(walk.session.query_each(&canvases, query)?) {
         let element = &mut walk.nodes[index].element;
         element.role = Role::Img;
-        element.unread = Some(Unread::Painted);
+        element.unread = Some(Unread::Canvas);
         // An app that draws its own content may describe it in the canvas's description.
         let words = reply.property::<String>().filter(|words| !words.is_empty());
-        element.value = words.map(|words| clip(&words, Element::VALUE_LIMIT).to_owned());
-        element.known |= Fields::VALUE;
+        element.value = words.map(|words| truncate(&words, Element::MAX_VALUE_CHARS).to_owned());
+        element.loaded |= Fields::VALUE;
     }
     Ok(())
 }

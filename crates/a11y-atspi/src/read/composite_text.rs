@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::TextRange;
-use a11y_core::text::{characters, in_characters, in_units};
+use a11y_core::text::{from_utf16_range, slice_chars, to_utf16_range};
 use a11y_core::{Branch, Element, Result};
 use atspi::{Role as Native, State};
 
@@ -46,7 +46,7 @@ impl LocatedSegment<'_> {
 
     /// Converts an offset in the object to an offset in the whole text, clamped to the segment.
     fn to_text_offset(&self, offset: usize) -> usize {
-        let before = in_characters(self.text, &(0..offset.saturating_sub(self.offset))).end;
+        let before = from_utf16_range(self.text, &(0..offset.saturating_sub(self.offset))).end;
         (self.whole.start + before).min(self.whole.end)
     }
 }
@@ -106,7 +106,7 @@ fn read_objects(session: &mut Session, roots: Vec<Key>) -> Result<(Vec<TextObjec
     let mut all: Vec<_> =
         roots.into_iter().map(|key| TextObject { key, ..TextObject::default() }).collect();
     let mut level = 0..all.len();
-    for _ in 0..Branch::DEPTH_LIMIT {
+    for _ in 0..Branch::MAX_DEPTH {
         let queries = |index: usize| {
             let key = &all[index].key;
             let [role, states, has] = ["GetRole", "GetState", "GetInterfaces"]
@@ -200,7 +200,7 @@ impl CompositeText {
     pub(super) fn into_text_range(self, range: Range<usize>) -> TextRange {
         let whole = self.text();
         let selection = self.selected.or(self.caret.map(|offset| offset..offset));
-        let text = characters(&whole, range).to_owned();
+        let text = slice_chars(&whole, range).to_owned();
         TextRange { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
     }
 
@@ -236,7 +236,7 @@ impl CompositeText {
             match piece {
                 Piece::Run(start, run) => {
                     let offset = if self.uses_utf16_offsets {
-                        in_units(text, &(0..start)).end
+                        to_utf16_range(text, &(0..start)).end
                     } else {
                         start
                     };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::text::{clip, in_characters};
+use a11y_core::text::{from_utf16_range, truncate};
 use a11y_core::{Code, Element, Fields, Handle, Result, Role, States, Traits};
 
 use crate::model::hypertext::{MARK, without_padding};
@@ -28,11 +28,11 @@ fn store_text(element: &mut &mut Element, reply: &Reply) {
     if text.is_empty() && element.is(States::DISABLED) && element.number.is_some() {
         return;
     }
-    let start = clip(&text, Element::VALUE_LIMIT);
+    let start = truncate(&text, Element::MAX_VALUE_CHARS);
     if start.len() < text.len() {
         element.length = Some(text.chars().count());
     }
-    element.length.take_if(|length| *length <= Element::VALUE_LIMIT);
+    element.length.take_if(|length| *length <= Element::MAX_VALUE_CHARS);
     element.value = Some(start.to_owned());
 }
 
@@ -138,22 +138,22 @@ pub(crate) fn load(
     let mut selections = Vec::new();
     for (index, element) in elements.iter().enumerate() {
         let key = address(element);
-        let lacks = element.lacks(fields);
+        let missing = element.missing_fields(fields);
         let mut request = FieldRequest { element, quirks, batch: &mut batch, index };
         // The app has no object for a synthetic element, so only its bounds can be read.
         if key.contains('#') {
             match parse_text_run(key) {
-                _ if !lacks.contains(Fields::BOUNDS) => {}
+                _ if !missing.contains(Fields::BOUNDS) => {}
                 Some(_) => quirks.request_field(&mut request, Fields::BOUNDS),
                 None => rows.push(index),
             }
             continue;
         }
-        lacks.iter().for_each(|field| quirks.request_field(&mut request, field));
+        missing.iter().for_each(|field| quirks.request_field(&mut request, field));
         long_texts
-            .extend((lacks.contains(Fields::VALUE) && has_long_text(element)).then_some(index));
+            .extend((missing.contains(Fields::VALUE) && has_long_text(element)).then_some(index));
         selections
-            .extend((lacks.contains(Fields::SELECTION) && has_text(element)).then_some(index));
+            .extend((missing.contains(Fields::SELECTION) && has_text(element)).then_some(index));
     }
     session.run_batch(batch, elements)?;
     // An app may return nothing for a range that runs past the end of the text, so long texts are
@@ -162,7 +162,7 @@ pub(crate) fn load(
     for index in long_texts {
         let end = elements[index]
             .length
-            .map_or(quirks.end_of_text(), |n| to_i32(n.min(Element::VALUE_LIMIT)));
+            .map_or(quirks.end_of_text(), |n| to_i32(n.min(Element::MAX_VALUE_CHARS)));
         batch.add(index, get_text(address(elements[index]), 0, end), store_text);
     }
     session.run_batch(batch, elements)?;
@@ -170,7 +170,7 @@ pub(crate) fn load(
         let Element { value, selection, .. } = &mut *elements[index];
         *selection = selection
             .take()
-            .map(|range| in_characters(value.as_deref().unwrap_or_default(), &range));
+            .map(|range| from_utf16_range(value.as_deref().unwrap_or_default(), &range));
     }
     for element in elements.iter_mut().filter(|element| element.has(Traits::WEB)) {
         load_web_value(session, element)?;
@@ -184,11 +184,11 @@ fn load_web_value(session: &mut Session, field: &mut Element) -> Result<()> {
     session.quirks.correct_web_value(session, field)?;
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
-        let text_range = text::read(session, field, 0..Element::VALUE_LIMIT)?;
-        field.length = Some(text_range.length).filter(|&length| length > Element::VALUE_LIMIT);
+        let text_range = text::read(session, field, 0..Element::MAX_VALUE_CHARS)?;
+        field.length = Some(text_range.length).filter(|&length| length > Element::MAX_VALUE_CHARS);
         field.value = Some(text_range.text);
         field.selection = text_range.selection;
-        field.known |= Fields::SELECTION;
+        field.loaded |= Fields::SELECTION;
     }
     Ok(())
 }

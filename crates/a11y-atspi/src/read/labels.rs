@@ -12,7 +12,7 @@ pub(super) fn from_labels(walk: &mut Walk) -> Result<()> {
     let is_nameless = |&index: &usize| {
         let element = &walk.nodes[index].element;
         element.name.is_empty()
-            && element.role.is_pressed()
+            && element.role.is_pressable()
             && walk.find_shown(index, &|part| !part.element.name.is_empty()).is_none()
             && !element.has(Traits::WEB)
             && (walk.options.hidden || !element.is(States::HIDDEN))

@@ -79,8 +79,8 @@ impl<'a, 's> Walk<'a, 's> {
         let mut batch = Batch::<Node>::new();
         for index in nodes {
             let element = &mut self.nodes[index].element;
-            if !element.known.contains(Fields::BOUNDS) {
-                element.known |= Fields::BOUNDS;
+            if !element.loaded.contains(Fields::BOUNDS) {
+                element.loaded |= Fields::BOUNDS;
                 batch.add(
                     index,
                     self.session.quirks.extents(&element.handle.key),

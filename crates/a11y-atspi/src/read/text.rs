@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::TextRange;
-use a11y_core::text::{characters, in_characters};
+use a11y_core::text::{from_utf16_range, slice_chars};
 use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
 
 use crate::model::hypertext::without_padding;
@@ -76,9 +76,9 @@ pub(crate) fn read(
     }
     let whole = part(0..length)?;
     Ok(TextRange {
-        text: characters(&whole, range).to_owned(),
+        text: slice_chars(&whole, range).to_owned(),
         length: whole.chars().count(),
-        selection: selection.map(|units| in_characters(&whole, &units)),
+        selection: selection.map(|units| from_utf16_range(&whole, &units)),
         is_cut: false,
     })
 }

@@ -60,7 +60,7 @@ impl<'a, 's> Walk<'a, 's> {
             element.traits = root.traits & (Traits::WEB | Traits::SHEET);
             if is_window(root) {
                 element.bounds = root.bounds;
-                element.known = root.known & Fields::BOUNDS;
+                element.loaded = root.loaded & Fields::BOUNDS;
             }
             level.push(index);
         }
@@ -89,7 +89,7 @@ impl<'a, 's> Walk<'a, 's> {
     }
 
     fn read_levels(&mut self, mut level: Vec<usize>) -> Result<()> {
-        for depth in 1..=Branch::DEPTH_LIMIT {
+        for depth in 1..=Branch::MAX_DEPTH {
             self.describe(&level)?;
             level.retain(|&index| !self.nodes[index].dropped);
             let quirks = self.session.quirks;
@@ -103,7 +103,7 @@ impl<'a, 's> Walk<'a, 's> {
             if level.is_empty() {
                 break;
             }
-            if depth == Branch::DEPTH_LIMIT {
+            if depth == Branch::MAX_DEPTH {
                 level
                     .iter()
                     .for_each(|&index| self.nodes[index].element.unread = Some(Unread::TooLarge));

@@ -35,7 +35,7 @@ pub(crate) fn list(session: &mut Session) -> Result<Vec<Element>> {
     };
     let finish = |mut node: Node| {
         node.translate(None);
-        node.element.known |= Fields::BOUNDS;
+        node.element.loaded |= Fields::BOUNDS;
         node.element.states.set(States::FOCUSED, node.states.has(State::Active));
         node.element
     };

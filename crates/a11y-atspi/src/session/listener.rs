@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use a11y_core::backend::{EventSource, Watch};
-use a11y_core::diff::Aspects;
+use a11y_core::diff::ChangedFields;
 use a11y_core::{Deadline, Handle, Result};
 use zbus::Message;
 
@@ -46,18 +46,18 @@ impl Listener {
     }
 }
 
-/// The aspect that an event changes, if it is of a kind that is sent once for each change.
-fn changed_aspects(event: &Message) -> Aspects {
+/// The field that an event changes, if it is of a kind that is sent once for each change.
+fn changed_fields(event: &Message) -> ChangedFields {
     let kinds = [
-        ("accessible-name", Aspects::NAME),
-        ("accessible-value", Aspects::VALUE),
-        ("insert", Aspects::VALUE),
-        ("checked", Aspects::STATES),
+        ("accessible-name", ChangedFields::NAME),
+        ("accessible-value", ChangedFields::VALUE),
+        ("insert", ChangedFields::VALUE),
+        ("checked", ChangedFields::STATES),
     ];
     kinds
         .into_iter()
         .find(|(kind, _)| is_of_kind(event, kind))
-        .map_or(Aspects::empty(), |(_, aspect)| aspect)
+        .map_or(ChangedFields::empty(), |(_, field)| field)
 }
 
 impl Watch for Listener {
@@ -89,7 +89,7 @@ impl Watch for Listener {
                         self.sources.push_back(EventSource {
                             handle,
                             at,
-                            aspects: changed_aspects(&event),
+                            fields: changed_fields(&event),
                         });
                     }
                 }

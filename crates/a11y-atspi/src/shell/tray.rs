@@ -37,7 +37,7 @@ fn query(wire: &mut Wire, calls: &[Call], deadline: &Deadline) -> Result<Vec<Rep
 
 fn new_element(key: impl Into<Key>, role: Role, name: &str) -> Element {
     let mut element = Element::new(Handle { app: ID, key: key.into() }, role, name);
-    element.known = Fields::all();
+    element.loaded = Fields::all();
     element.traits = Traits::ACTIONS;
     element
 }

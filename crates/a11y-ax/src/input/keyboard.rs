@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{NativeId, NativeWindow, with_focus_race, with_progress};
 use a11y_core::keys::{Chord, Key};
-use a11y_core::text::word;
+use a11y_core::text::quote_if_needed;
 use a11y_core::{Code, Deadline, Error, Result};
 
 use super::layout::{Keystroke, keystroke};
@@ -139,7 +139,7 @@ impl KeySender<'_> {
         if let Some(pid) = focused_app {
             return focus_error(format!(
                 "app={} pid={pid}",
-                word(&self.mac.host.process(pid).unwrap_or_default().name)
+                quote_if_needed(&self.mac.host.process(pid).unwrap_or_default().name)
             ));
         }
         // A menu never has the focus, but receives its app's keys.

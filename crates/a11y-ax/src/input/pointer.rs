@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Click, Direction, Gesture, PointerTarget, WindowSystem};
-use a11y_core::text::word;
+use a11y_core::text::quote_if_needed;
 use a11y_core::{Code, Deadline, Error, Point, Result};
 
 use super::layout::modifier_flags;
@@ -68,7 +68,7 @@ impl Pointer<'_> {
         other.filter(has_window).map_or(Ok(()), |pid| {
             occluded_error(format!(
                 "app={}",
-                word(&self.mac.host.process(pid).unwrap_or_default().name)
+                quote_if_needed(&self.mac.host.process(pid).unwrap_or_default().name)
             ))
         })
     }

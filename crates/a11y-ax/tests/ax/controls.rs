@@ -134,8 +134,10 @@ fn an_action_that_is_never_answered_is_in_doubt_and_is_sent_once() {
         log_click(world, id, cause);
         world.freeze(PID, true);
     }));
-    let (mac, long) =
-        (a11y_ax::Mac::on(std::sync::Arc::new(StandIn)), Deadline::after(Duration::from_secs(60)));
+    let (mac, long) = (
+        a11y_ax::Mac::with_host(std::sync::Arc::new(StandIn)),
+        Deadline::after(Duration::from_secs(60)),
+    );
     let own = mac.apps(&long).unwrap().into_iter().find(|app| app.pid == PID).unwrap();
     let tree = mac
         .fetch(&[&mac.windows(own.id, &long).unwrap()[0]], &FetchOptions::default(), &long)

@@ -27,7 +27,7 @@ use stand_in::{StandIn, World, live_objects, wait_until, world};
 #[test]
 fn it_conforms() {
     let _turn = Turn::take();
-    a11y_conformance::check(&Mac::on(Arc::new(StandIn)), &apps::contact_form());
+    a11y_conformance::check(&Mac::with_host(Arc::new(StandIn)), &apps::contact_form());
 }
 
 #[test]
@@ -99,7 +99,8 @@ fn logged(wanted: &[&str]) {
 
 impl Harness {
     fn new() -> Self {
-        let (_turn, engine) = (Turn::take(), Engine::new(Mac::on(Arc::new(StandIn)).backends()));
+        let (_turn, engine) =
+            (Turn::take(), Engine::new(Mac::with_host(Arc::new(StandIn)).backends()));
         Self { engine, caller: Caller::default(), options: ActionOptions::default(), _turn }
     }
 

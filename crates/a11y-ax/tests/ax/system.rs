@@ -1,6 +1,6 @@
 //! Permissions, windows, pictures, `open` and the clipboard.
 
-use a11y_ax::host::CURSOR;
+use a11y_ax::host::CURSOR_WINDOW_TITLE;
 use a11y_engine::{CaptureArea, OpenCommand, ScreenshotCommand, Side, WindowAction};
 
 use crate::apps::{App, PID, contact_form, window};
@@ -28,7 +28,7 @@ fn a_missing_permission_is_named_with_its_app_and_is_asked_for_only_on_request()
         &["FAIL Accessibility: ", pane, "FAIL Screen Recording: ", "ok   last input: 7 s ago"],
     );
     logged(&[]);
-    a11y_ax::prompt(&StandIn);
+    a11y_ax::request_permissions(&StandIn);
     logged(&["asked for Accessibility", "asked for Screen Recording"]);
 }
 
@@ -75,7 +75,7 @@ fn a_picture_has_retina_pixels_and_neither_a_cover_nor_the_cursor() {
     world().items[own] = small;
     let terminal = world().apps[&100].root;
     world().open(terminal, window("Cover").at(-60, 20, 30, 60));
-    world().open(terminal, Item::new("AXUnknown", CURSOR).at(10, 60, 30, 30));
+    world().open(terminal, Item::new("AXUnknown", CURSOR_WINDOW_TITLE).at(10, 60, 30, 30));
     world().panes[0].layer = 1000;
     let shot = harness.call().screenshot(&whole_window(), &ScreenshotCommand::default()).unwrap();
     let mut reader = png::Decoder::new(std::io::Cursor::new(&shot.bytes)).read_info().unwrap();

@@ -12,7 +12,11 @@ pub enum Audience {
 
 pub trait Capture: Send + Sync {
     /// Returns the `windows` that are on the screen, ordered from back to front.
-    fn stack(&self, windows: Vec<NativeWindow>, deadline: &Deadline) -> Result<Vec<NativeWindow>>;
+    fn stacking_order(
+        &self,
+        windows: Vec<NativeWindow>,
+        deadline: &Deadline,
+    ) -> Result<Vec<NativeWindow>>;
 
     /// Captures `area`, which must lie within the displays.
     fn screen(

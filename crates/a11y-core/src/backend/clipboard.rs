@@ -17,16 +17,16 @@ pub trait Clipboard: Send + Sync {
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()>;
 
-    /// Puts `text` on the clipboard, excluded from clipboard history, until the loan is dropped.
+    /// Puts `text` on the clipboard, excluded from clipboard history, until the guard is dropped.
     /// The previous content is then restored in all its formats, unless someone has copied
     /// something else in the meantime.
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>>;
+    fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>>;
 }
 
-pub trait ClipboardLoan {
-    /// Replaces the lent text.
-    fn refill(&mut self, text: &str) -> Result<()>;
+pub trait ClipboardGuard {
+    /// Replaces the temporary text.
+    fn replace(&mut self, text: &str) -> Result<()>;
 
     /// How many times an app has read the text, if the system reports this.
-    fn times_taken(&self) -> Option<usize>;
+    fn paste_count(&self) -> Option<usize>;
 }

@@ -12,7 +12,7 @@ pub trait Launcher: Send + Sync {
 
     /// Returns other names of the program that would be started, such as the target of a link or
     /// the handler of a file.
-    fn names(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
+    fn aliases(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
         Vec::new()
     }
 }
@@ -20,13 +20,13 @@ pub trait Launcher: Send + Sync {
 /// A launched program. It may hand its work over to a process that was already running.
 pub trait Launch: Send {
     /// Whether this launch definitely created the window.
-    fn made(&self, window: &Origin) -> bool;
+    fn created_window(&self, window: &Origin) -> bool;
 
     /// Whether the window belongs to the requested program, regardless of who started it.
-    fn is_like(&self, window: &Origin) -> bool;
+    fn matches_program(&self, window: &Origin) -> bool;
 
     /// Returns `None` while the launched process is running, and afterwards whether it succeeded.
-    fn ended(&self) -> Option<Result<()>>;
+    fn outcome(&self) -> Option<Result<()>>;
 
     /// How the launched process exited, if the system reports this.
     fn exit(&self) -> Option<Exit> {

@@ -10,7 +10,7 @@ mod clipboard;
 mod file_dialog;
 mod input;
 mod launch;
-mod others;
+mod shared_desktop;
 mod windows;
 
 use std::ops::{Range, RangeInclusive};
@@ -19,17 +19,17 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::diff::Aspects;
+use crate::diff::ChangedFields;
 use crate::{AppId, Branch, Clock, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
-pub use clipboard::{Clipboard, ClipboardContent, ClipboardLoan};
+pub use clipboard::{Clipboard, ClipboardContent, ClipboardGuard};
 pub use file_dialog::{DialogBounds, DialogStep, FileDialogConventions, PathEntry};
 pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
     with_progress, with_total_progress,
 };
 pub use launch::{Exit, Launch, Launcher, Origin};
-pub use others::{Keyring, Peers, Person, Resource, Timestamp};
+pub use shared_desktop::{Keyring, Peers, Resource, Timestamp, UserPresence};
 pub use windows::{Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
 /// The back ends of one desktop. They connect on first use.
@@ -42,7 +42,7 @@ pub struct Backends {
     pub capture: Box<dyn Capture>,
     pub ocr: Box<dyn Ocr>,
     pub cursor: Box<dyn Cursor>,
-    pub person: Box<dyn Person>,
+    pub person: Box<dyn UserPresence>,
     /// None for a desktop that no other process can reach.
     pub peers: Option<Box<dyn Peers>>,
     pub keyring: Option<Box<dyn Keyring>>,
@@ -210,7 +210,7 @@ pub trait Accessibility: Send + Sync {
 
     /// The windows that are showing, with their bounds. The active one is focused.
     /// Fails quickly if the app is frozen. A window that is frozen by itself is
-    /// [`Silent`](crate::Unread::Silent).
+    /// [`NotResponding`](crate::Unread::NotResponding).
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>>;
 
     /// The structure under each of one app's `roots` that still exists: roles, names and states,
@@ -222,7 +222,7 @@ pub trait Accessibility: Send + Sync {
         deadline: &Deadline,
     ) -> Result<Vec<Branch>>;
 
-    /// Reads the `fields` that each element [lacks](Element::lacks).
+    /// Reads the `fields` that each element [lacks](Element::missing_fields).
     fn load(
         &self,
         elements: &mut [&mut Element],
@@ -290,7 +290,7 @@ pub struct EventSource {
     pub handle: Handle,
     pub at: Instant,
     /// What changed. It is empty unless the system sends exactly one such event for each change.
-    pub aspects: Aspects,
+    pub fields: ChangedFields,
 }
 
 /// One line of `doctor`.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Check, Delivery, PathEntry, Shell};
-use crate::text::{quote_short, word};
+use crate::text::{quote_if_needed, quote_short};
 use crate::{Deadline, OnScreen, Rect, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +19,7 @@ pub struct NativeWindow {
     pub app_name: String,
     pub title: String,
     /// Outside the window manager's border, inside it, and inside the app's own shadow. All are
-    /// empty where the system gives no positions, and [`Capture::stack`] then fails with the fix.
+    /// empty where the system gives no positions, and [`Capture::stacking_order`] then fails with the fix.
     pub frame: Rect<OnScreen>,
     pub client: Rect<OnScreen>,
     pub content: Rect<OnScreen>,
@@ -43,7 +43,7 @@ pub struct NativeWindow {
 impl fmt::Display for NativeWindow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.popup { "pop-up" } else { "window" };
-        write!(f, "{kind} {} of {}", quote_short(&self.title), word(&self.app_name))
+        write!(f, "{kind} {} of {}", quote_short(&self.title), quote_if_needed(&self.app_name))
     }
 }
 

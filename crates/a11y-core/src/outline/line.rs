@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::RefNamer;
-use crate::text::{clip, pluralize, push_cell, quote};
+use crate::text::{pluralize, push_cell, quote, truncate};
 use crate::{Element, NodeId, Role, Size, States, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
@@ -49,12 +49,12 @@ pub fn line(tree: &Tree, id: NodeId, style: Style, namer: &mut dyn RefNamer) -> 
 
 /// Formats the role, name and ref for use in a sentence. A row has no name, so its cells are
 /// printed instead.
-pub fn brief(tree: &Tree, id: NodeId, namer: &mut dyn RefNamer) -> String {
+pub fn describe(tree: &Tree, id: NodeId, namer: &mut dyn RefNamer) -> String {
     let element = &tree[id];
     if is_inline_row(tree, id) {
         return format!("row {}", line(tree, id, Style::default(), namer));
     }
-    let name = match clip(&element.name, 100) {
+    let name = match truncate(&element.name, 100) {
         "" => String::new(),
         start if start.len() < element.name.len() => format!(" {}…", quote(start)),
         whole => format!(" {}", quote(whole)),
@@ -68,7 +68,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
     let element = &tree[id];
     out.push_str(element.role.as_str());
     let mut push_text = |prefix: &str, text: &str, limit: usize, length: Option<usize>| {
-        let start = clip(text, limit);
+        let start = truncate(text, limit);
         out.push_str(prefix);
         out.push_str(&quote(start));
         if start.len() < text.len() {
@@ -99,7 +99,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
         }
     }
     // A field can be recognised by its value or position, but only a name says what a button does.
-    if element.role.is_pressed() && element.name.is_empty() && tree.descendants(id).is_empty() {
+    if element.role.is_pressable() && element.name.is_empty() && tree.descendants(id).is_empty() {
         _ = write!(out, " {UNNAMED}");
     }
     push_states(out, element, element.states, style);
@@ -144,7 +144,7 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
                 out.push_str(missing);
             } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
             {
-                let start = clip(&element.name, MAX_CELL_CHARS);
+                let start = truncate(&element.name, MAX_CELL_CHARS);
                 push_cell(out, start);
                 if start.len() < element.name.len() {
                     _ = write!(out, "… (read {})", namer.address(part));

@@ -7,8 +7,8 @@ mod plan;
 
 use std::ops::Range;
 
-pub use line::{MAX_VALUE_CHARS, Style, UNNAMED, brief, is_inline_row, line};
-pub use pattern::{Miss, Pattern};
+pub use line::{MAX_VALUE_CHARS, Style, UNNAMED, describe, is_inline_row, line};
+pub use pattern::{Mismatch, Pattern};
 
 use crate::text::pluralize;
 use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};
@@ -107,7 +107,8 @@ impl Outline {
             let outline = Self { entries, style };
             let tree = &mut view.tree;
             let shown = outline.elements(tree).map(|(_, id)| id);
-            let unloaded: Vec<_> = shown.filter(|&id| !tree[id].lacks(fields).is_empty()).collect();
+            let unloaded: Vec<_> =
+                shown.filter(|&id| !tree[id].missing_fields(fields).is_empty()).collect();
             if unloaded.is_empty() {
                 return Ok(outline);
             }

@@ -56,7 +56,7 @@ struct Text {
 
 /// The first line of a pattern that the tree does not match.
 #[derive(Clone, Debug)]
-pub struct Miss {
+pub struct Mismatch {
     pub number: usize,
     pub line: String,
     /// The elements that come closest to matching the line.
@@ -140,7 +140,7 @@ impl PatternLine {
                 Some((count, "column" | "columns")) => expected.columns = Some(count),
                 _ if word == super::line::UNNAMED => {}
                 _ if word == "empty" => expected.is_empty = true,
-                _ => expected.states.push(States::meaning(word).ok_or_else(unknown)?),
+                _ => expected.states.push(States::parse_word(word).ok_or_else(unknown)?),
             }
         }
         Ok(expected)
@@ -186,7 +186,7 @@ impl PatternLine {
             && !self.compare_cells(tree, id).contains(&false)
     }
 
-    fn miss(&self, tree: &Tree, within: Range<NodeId>) -> Miss {
+    fn miss(&self, tree: &Tree, within: Range<NodeId>) -> Mismatch {
         let mut near: Vec<_> =
             within.clone().filter(|&id| self.has_role_and_name(tree, id)).collect();
         if near.is_empty() {
@@ -196,19 +196,24 @@ impl PatternLine {
             let wrong = self.compare_cells(tree, id).iter().filter(|has| !**has).count();
             let name_distance = |name: &Text| {
                 strsim::levenshtein(
-                    crate::text::clip(&name.text, 80),
-                    crate::text::clip(&tree[id].name, 80),
+                    crate::text::truncate(&name.text, 80),
+                    crate::text::truncate(&tree[id].name, 80),
                 )
             };
             wrong + self.name.as_ref().map_or(0, name_distance)
         });
         near.truncate(MAX_NEAR_MISSES);
-        Miss { number: self.number, line: self.source.clone(), near }
+        Mismatch { number: self.number, line: self.source.clone(), near }
     }
 
     /// Returns the first element, starting at `from`, that matches this line and its nested lines.
-    fn find(&self, tree: &Tree, within: &Range<NodeId>, mut from: NodeId) -> Result<NodeId, Miss> {
-        let mut furthest = None::<Miss>;
+    fn find(
+        &self,
+        tree: &Tree,
+        within: &Range<NodeId>,
+        mut from: NodeId,
+    ) -> Result<NodeId, Mismatch> {
+        let mut furthest = None::<Mismatch>;
         while let Some(id) = (from..within.end).find(|&id| self.matches(tree, id)) {
             let Err(miss) = find_all(&self.inside, tree, tree.descendants(id)) else {
                 return Ok(id);
@@ -222,7 +227,7 @@ impl PatternLine {
     }
 }
 
-fn find_all(lines: &[PatternLine], tree: &Tree, within: Range<NodeId>) -> Result<(), Miss> {
+fn find_all(lines: &[PatternLine], tree: &Tree, within: Range<NodeId>) -> Result<(), Mismatch> {
     lines
         .iter()
         .try_fold(within.start, |from, expected| Ok(expected.find(tree, &within, from)? + 1))
@@ -248,7 +253,7 @@ impl Pattern {
         let mut lines = Vec::new();
         for (number, text) in (1..).zip(outline.lines()) {
             let (source, indent) = (text.trim(), text.len() - text.trim_start().len());
-            if lines.len() == MAX_LINES || indent > 2 * crate::Branch::DEPTH_LIMIT {
+            if lines.len() == MAX_LINES || indent > 2 * crate::Branch::MAX_DEPTH {
                 return Err((
                     number,
                     Error::invalid(format!(
@@ -273,7 +278,7 @@ impl Pattern {
         tree: &mut Tree,
         within: Range<NodeId>,
         loader: &dyn Load,
-    ) -> Result<Option<Miss>> {
+    ) -> Result<Option<Mismatch>> {
         tree.load(within.clone(), Fields::VALUE, loader)?;
         Ok(find_all(&self.0, tree, within).err())
     }

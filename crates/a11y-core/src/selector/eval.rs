@@ -2,7 +2,7 @@
 
 use super::beside::{Anchor, labels_near};
 use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
-use crate::text::named;
+use crate::text::filter_by_name;
 use crate::{Element, Error, Fields, Load, NodeId, Result, Tree, View};
 
 /// How many elements one match may visit. Nested `:has` on a deep tree could otherwise take hours.
@@ -75,7 +75,7 @@ impl Matcher<'_> {
             found.retain(|&id| self.tree[id].role == role);
         }
         if let Some(name) = &step.name {
-            found = named(name, &found, |id| &self.tree[id].name);
+            found = filter_by_name(name, &found, |id| &self.tree[id].name);
         }
         step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found))
     }
@@ -113,7 +113,7 @@ impl Matcher<'_> {
         self.tree.load(found.iter().copied(), fields, self.loader)?;
         let tree = &*self.tree;
         if let (Attribute::Name, Test::Equals(name)) = (attribute, test) {
-            return Ok(named(name, &found, |id| &tree[id].name));
+            return Ok(filter_by_name(name, &found, |id| &tree[id].name));
         }
         found.retain(|&id| {
             read(&tree[id]).is_some_and(|text| match test {
@@ -136,7 +136,7 @@ impl Matcher<'_> {
             && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)))
         {
             let hits = self.step(step, self.candidates(Some(&found), false))?;
-            found.retain(|&id| self.tree.holds_any(id, &hits));
+            found.retain(|&id| self.tree.contains_any(id, &hits));
             return Ok(found);
         }
         let mut matching = Vec::new();

@@ -13,10 +13,10 @@ use std::str::FromStr;
 use regex::Regex;
 
 pub use stable::{
-    distinguishing, generic_selector, message_prefix_selector, role_and_name, stable_selector,
+    generic_selector, message_prefix_selector, role_and_name, stable_selector, unique_selector,
 };
 pub use suggest::near_misses;
-pub use template::{Writing, fill};
+pub use template::{Escape, substitute};
 
 use crate::text::one_line;
 use crate::{Error, Load, NodeId, Result, Role, States, View};
@@ -85,7 +85,7 @@ impl Selector {
     }
 
     /// Whether the selector matches only dialogs and their contents.
-    pub fn is_about_dialog(&self) -> bool {
+    pub fn targets_dialog(&self) -> bool {
         let has_dialog_step =
             |chain: &Chain| chain.iter().any(|step| step.role == Some(Role::Dialog));
         self.alternatives.iter().all(has_dialog_step)
@@ -122,7 +122,11 @@ impl Selector {
     }
 
     /// Returns the matches of each comma-separated alternative separately.
-    pub fn matches_apart(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<Vec<NodeId>>> {
+    pub fn matches_per_alternative(
+        &self,
+        view: &mut View,
+        loader: &dyn Load,
+    ) -> Result<Vec<Vec<NodeId>>> {
         let alternatives = self.alternatives.iter().map(|chain| vec![chain.clone()]);
         alternatives.map(|alternative| eval::matches(&alternative, view, loader)).collect()
     }

@@ -255,7 +255,7 @@ impl<'a> Parser<'a> {
     }
 
     fn state(&mut self, word: &str) -> Result<Filter> {
-        let Some((mask, set)) = States::meaning(word) else {
+        let Some((mask, set)) = States::parse_word(word) else {
             let attributes = ["name", "value", "description", "id", "role"];
             let known = States::vocabulary().chain(attributes);
             let error = self.unknown(word, "a state or an attribute", known);
@@ -357,7 +357,7 @@ impl<'a> Parser<'a> {
             _ => {
                 let known = ["has", "not", "nth", "right-of", "left-of", "below", "above"];
                 let error = self.unknown(name, "a filter", known.into_iter());
-                return Err(match States::meaning(name) {
+                return Err(match States::parse_word(name) {
                     Some(_) => error.with_hint(format!("a state goes in brackets: [{name}]")),
                     None => error,
                 });

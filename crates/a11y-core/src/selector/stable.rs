@@ -9,7 +9,7 @@ use super::Selector;
 use super::suggest::MAX_USEFUL_NAME_CHARS;
 use crate::context::is_label;
 use crate::identity::is_small_number;
-use crate::text::{clip, quote, times};
+use crate::text::{quote, time_ranges, truncate};
 use crate::{Element, Fields, Load, NodeId, Role, Tree, View};
 
 /// How many of a row's texts are tried as its key.
@@ -17,7 +17,7 @@ const MAX_TEXTS: usize = 6;
 
 /// The selector that an element's line starts with.
 pub fn role_and_name(element: &Element) -> String {
-    match clip(&element.name, MAX_USEFUL_NAME_CHARS) {
+    match truncate(&element.name, MAX_USEFUL_NAME_CHARS) {
         "" => element.role.to_string(),
         start if start.len() < element.name.len() => {
             format!("{}[name^={}]", element.role, quote(start))
@@ -36,7 +36,7 @@ fn variable_parts(text: &str) -> Vec<Range<usize>> {
         Regex::new(&format!(r"{named}|{numeric}|(?:#|\b[A-Za-z]+[-_]?)\d[-\w]*")).ok()
     });
     let others = DATE_OR_CODE.iter().flat_map(|pattern| pattern.find_iter(text));
-    times(text).chain(others.map(|found| found.range())).collect()
+    time_ranges(text).chain(others.map(|found| found.range())).collect()
 }
 
 /// Returns a selector that matches the element and any other that differs only in a time, a date or
@@ -78,7 +78,7 @@ pub fn message_prefix_selector(element: &Element) -> Option<String> {
     let (attribute, message) =
         element.value.as_ref().map_or(("name", &element.name), |value| ("value", value));
     let line = message.trim().lines().next()?;
-    let start = clip(line.split(['/', '\\']).next()?, MAX_USEFUL_NAME_CHARS);
+    let start = truncate(line.split(['/', '\\']).next()?, MAX_USEFUL_NAME_CHARS);
     let start = if start.len() < line.len() { start.rsplit_once(' ')?.0 } else { start.trim_end() };
     let pattern = pattern(start, &variable_parts(start));
     (start.len() >= MIN_LENGTH).then(|| format!(r"{}[{attribute}=/^\s*{pattern}/]", element.role))
@@ -125,7 +125,7 @@ fn by_surroundings(tree: &Tree, id: NodeId, own: &str) -> Vec<String> {
         ancestors().filter(|outer| !outer.name.is_empty()).map(within).collect();
     let is_label = |&before: &NodeId| matches!(tree[before].role, Role::Text | Role::Heading);
     for label in (id.saturating_sub(3)..id).rev().filter(is_label) {
-        let label = quote(clip(&tree[label].name, MAX_USEFUL_NAME_CHARS));
+        let label = quote(truncate(&tree[label].name, MAX_USEFUL_NAME_CHARS));
         candidates.extend(["right-of", "below"].map(|side| format!("{own}:{side}({label})")));
     }
     candidates.extend(ancestors().filter(|outer| outer.name.is_empty()).map(within));
@@ -163,7 +163,7 @@ fn by_card(tree: &Tree, id: NodeId, own: &str) -> Option<String> {
 /// Returns a selector in which only the times may vary. A card's code must match, because it
 /// identifies the record.
 fn with_any_times(element: &Element) -> String {
-    let times: Vec<_> = times(&element.name).collect();
+    let times: Vec<_> = time_ranges(&element.name).collect();
     with_any_digits_in(element, &times).unwrap_or_else(|| role_and_name(element))
 }
 
@@ -200,7 +200,7 @@ impl Verifier<'_> {
 
 /// Returns a selector that matches only `id` in the current view. It uses names where possible, and
 /// otherwise the position.
-pub fn distinguishing(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
+pub fn unique_selector(id: NodeId, view: &mut View, loader: &dyn Load) -> Option<String> {
     let (tree, own) = (&view.tree, role_and_name(&view.tree[id]));
     let candidates =
         [vec![own.clone()], by_row(tree, id, &own), by_surroundings(tree, id, &own)].concat();

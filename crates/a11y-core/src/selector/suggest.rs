@@ -1,7 +1,7 @@
 //! Suggests elements when a selector matches nothing.
 
 use super::{Attribute, Filter, Selector, Step, Test};
-use crate::text::{clip, normalise};
+use crate::text::{normalise, truncate};
 use crate::{Element, NodeId, Role, View};
 
 const MAX_NEAR_MISSES: usize = 3;
@@ -34,14 +34,14 @@ fn wanted_name(step: &Step) -> Option<String> {
         ) => Some(s),
         _ => None,
     });
-    step.name.as_ref().or(in_filter).map(|name| normalise(clip(name, MAX_USEFUL_NAME_CHARS)))
+    step.name.as_ref().or(in_filter).map(|name| normalise(truncate(name, MAX_USEFUL_NAME_CHARS)))
 }
 
 fn similarity(element: &Element, role: Option<Role>, name: Option<&str>) -> f64 {
     let same_role = role == Some(element.role);
     let Some(wanted) = name else { return f64::from(same_role) };
     let resembles = |text: &str| {
-        let text = normalise(clip(text, MAX_USEFUL_NAME_CHARS));
+        let text = normalise(truncate(text, MAX_USEFUL_NAME_CHARS));
         let (short, long) =
             if text.len() < wanted.len() { (&*text, wanted) } else { (wanted, &*text) };
         let part = if short.len() >= 3 && long.contains(short) { 0.7 } else { 0.0 };

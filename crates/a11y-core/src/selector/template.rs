@@ -7,7 +7,7 @@ use crate::Result;
 use crate::text::quote;
 
 /// Escapes a text for the part of a selector that it is inserted into.
-pub type Writing = fn(&str) -> String;
+pub type Escape = fn(&str) -> String;
 
 /// Returns a regular expression that matches only `text`, and cannot terminate the expression that
 /// it is inserted into.
@@ -23,9 +23,9 @@ pub(super) fn escape_regex(text: &str) -> String {
 
 /// Applies `rewrite` to each name, value and regular expression in `source`, and leaves the rest
 /// unchanged.
-pub fn fill(
+pub fn substitute(
     source: &str,
-    mut rewrite: impl FnMut(&str, Writing) -> Result<String>,
+    mut rewrite: impl FnMut(&str, Escape) -> Result<String>,
 ) -> Result<String> {
     let (mut out, mut done) = (String::new(), 0);
     for (bytes, literal) in literals(source)? {

@@ -23,12 +23,12 @@ impl View {
     /// Builds a view from the windows that a back end fetched. Hidden elements are kept only if
     /// `hidden` is set.
     pub fn new(windows: Vec<Branch>, hidden: bool, loader: &dyn Load) -> Result<Self> {
-        Self::following(&Self::default(), windows, hidden, loader)
+        Self::rebuild(&Self::default(), windows, hidden, loader)
     }
 
     /// Like [`Self::new`], but reuses the label assignment of `earlier` if the elements and their
     /// names are unchanged.
-    pub fn following(
+    pub fn rebuild(
         earlier: &Self,
         windows: Vec<Branch>,
         hidden: bool,

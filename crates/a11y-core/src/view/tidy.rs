@@ -7,7 +7,7 @@ use crate::{Branch, Element, Role, States, Traits, Unread};
 pub(super) fn root(mut window: Branch, keep_hidden: bool) -> Branch {
     tidy_children(&mut window, keep_hidden);
     if window.children.is_empty() && matches!(window.element.role, Role::Window | Role::Dialog) {
-        window.element.unread.get_or_insert(Unread::Painted);
+        window.element.unread.get_or_insert(Unread::Canvas);
     }
     window
 }

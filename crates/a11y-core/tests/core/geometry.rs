@@ -16,14 +16,14 @@ proptest! {
         prop_assert!(to.contains(projection.point(point)));
         prop_assert_eq!(projection.rect(from), to);
         if to.width >= from.width && to.height >= from.height {
-            prop_assert_eq!(projection.back().point(projection.point(point)), point);
+            prop_assert_eq!(projection.inverse().point(projection.point(point)), point);
         }
     }
 
     #[test]
     fn what_is_left_uncovered_holds_each_such_point_once(own in rect::<OnScreen>(), cover in rect(), x in -40..100, y in -40..100) {
         let point = Point::new(x, y);
-        let holders = own.without(cover).iter().filter(|part| part.contains(point)).count();
+        let holders = own.subtract(cover).iter().filter(|part| part.contains(point)).count();
         prop_assert_eq!(holders, usize::from(own.contains(point) && !cover.contains(point)));
     }
 

@@ -4,8 +4,8 @@ use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
 use a11y_core::outline::{Entry, Options, Outline, Pattern};
 use a11y_core::range::Span;
-use a11y_core::selector::{Selector, fill, stable_selector};
-use a11y_core::text::{characters, occurrences, quote};
+use a11y_core::selector::{Selector, stable_selector, substitute};
+use a11y_core::text::{occurrences, quote, slice_chars};
 use a11y_fake::Fake;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -62,7 +62,7 @@ proptest! {
         let fake = Fake::new(&format!("window\n  button {}\n  button \"x\"\n  link \"x\"", quote(&name)));
         let mut view = fake.view();
         for template in ["button \"x@\"", "button 'x@'", "[name=x@]", "[name=/^x@$/]"] {
-            let filled = fill(template, |part, write| Ok(part.replace('@', &write(&text)))).unwrap();
+            let filled = substitute(template, |part, write| Ok(part.replace('@', &write(&text)))).unwrap();
             prop_assert_eq!(filled.parse::<Selector>().unwrap().matches(&mut view, &fake).unwrap(), [1], "{}", filled);
         }
     }
@@ -88,7 +88,7 @@ proptest! {
         let places = occurrences(&text, &wanted);
         prop_assert_eq!(places.is_empty(), plain(&wanted).is_empty() || !plain(&text).contains(&plain(&wanted)));
         for place in places {
-            prop_assert_eq!(plain(characters(&text, place)), plain(&wanted));
+            prop_assert_eq!(plain(slice_chars(&text, place)), plain(&wanted));
         }
     }
 
@@ -142,10 +142,10 @@ proptest! {
             match change {
                 Change::Added(id) => added += size(&new, id),
                 Change::Removed(id) => removed += size(&old, id),
-                Change::Altered { .. } => {}
+                Change::Modified { .. } => {}
             }
         }
-        let kept: std::collections::BTreeSet<_> = found.became.iter().flatten().collect();
+        let kept: std::collections::BTreeSet<_> = found.old_to_new.iter().flatten().collect();
         prop_assert_eq!((kept.len() + removed, kept.len() + added), (old.ids().len(), new.ids().len()));
     }
 }

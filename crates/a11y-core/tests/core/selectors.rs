@@ -1,5 +1,5 @@
 use a11y_core::selector::{
-    Selector, distinguishing, generic_selector, near_misses, stable_selector,
+    Selector, generic_selector, near_misses, stable_selector, unique_selector,
 };
 use a11y_fake::Fake;
 use insta::assert_snapshot;
@@ -159,7 +159,7 @@ fn every_element_has_a_selector_of_its_own() {
     let fake = Fake::new(FORM);
     let mut view = fake.view();
     for id in view.tree.ids() {
-        let selector: Selector = distinguishing(id, &mut view, &fake).unwrap().parse().unwrap();
+        let selector: Selector = unique_selector(id, &mut view, &fake).unwrap().parse().unwrap();
         assert_eq!(selector.matches(&mut view, &fake).unwrap(), [id], "{selector}");
     }
 }

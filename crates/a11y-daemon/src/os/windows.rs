@@ -43,12 +43,12 @@ pub(crate) fn is_own(peer: &Stream) -> io::Result<bool> {
 
 /// The same for the commands of one console.
 pub(crate) fn terminal() -> String {
-    a11y_win32::console()
+    a11y_win32::console_id()
         .map_or_else(|| format!("process {}", std::process::id()), |window| window.to_string())
 }
 
 pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
-    a11y_win32::start_unseen(program, arguments)
+    a11y_win32::spawn_detached(program, arguments)
 }
 
 /// Leaves the folder that it was started in, which could not be removed otherwise.

@@ -2,7 +2,7 @@
 
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::Key;
-use a11y_core::text::{clip, named, normalise, quote_short};
+use a11y_core::text::{filter_by_name, normalise, quote_short, truncate};
 use a11y_core::{Code, Error, Handle, NodeId, Result, Role, States, Traits, Tree};
 
 use crate::actions::activate::activate;
@@ -40,7 +40,7 @@ fn option_name(tree: &Tree, id: NodeId) -> &str {
 /// The one of `choices` that `value` names. `control` is the label of what they are in.
 fn pick_option(tree: &Tree, choices: &[NodeId], value: &str, control: &str) -> Result<NodeId> {
     let wanted = quote_short(value);
-    match named(value, choices, |id| option_name(tree, id))[..] {
+    match filter_by_name(value, choices, |id| option_name(tree, id))[..] {
         [only] if tree[only].is(States::DISABLED) => {
             Err(Error::new(Code::Disabled, format!("{wanted} is disabled in {control}")))
         }
@@ -59,7 +59,7 @@ fn list_choices(tree: &Tree, choices: &[NodeId], value: &str) -> Vec<String> {
     let mut names: Vec<_> = choices.iter().map(|&id| option_name(tree, id)).collect();
     let mut rest = String::new();
     if names.len() > MAX_LISTED {
-        let prefix = normalise(clip(value, 3));
+        let prefix = normalise(truncate(value, 3));
         names.sort_by_key(|name| !normalise(name).starts_with(&prefix));
         rest = format!(", … of {}", names.len());
     }

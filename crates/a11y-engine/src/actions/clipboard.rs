@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use a11y_core::backend::ClipboardContent;
-use a11y_core::text::{characters, clip};
+use a11y_core::text::{slice_chars, truncate};
 use a11y_core::{Code, Error, Result};
 
 use crate::command::text::MAX_TEXT_BYTES;
@@ -35,7 +35,7 @@ pub(crate) fn read_clipboard(
             let whole = reader.cache.secrets.mask().text(&unmasked);
             ClipboardReport::Text {
                 start: range.start,
-                text: clip(characters(&whole, range), MAX_READ_CHARS).to_owned(),
+                text: truncate(slice_chars(&whole, range), MAX_READ_CHARS).to_owned(),
                 length: whole.chars().count(),
                 was_masked: whole != unmasked,
             }

@@ -322,14 +322,14 @@ fn list_changes(
 ) -> Result<Vec<ElementChange>> {
     // The first line of the reply shows the target already.
     if seen.facts.target == TargetState::Passes || proof == Proof::RequiredTest {
-        seen.changes.retain(|change| !matches!(change, Change::Altered { after, .. } if Some(*after) == seen.target));
+        seen.changes.retain(|change| !matches!(change, Change::Modified { after, .. } if Some(*after) == seen.target));
     }
     learn_unsorted_items(op, &seen.snapshot, &seen.changes);
     // The steps of a run were written together, and its reply ends with all their changes.
     if context.is_in_batch {
         let changed = seen.changes.iter().flat_map(|change| match *change {
             Change::Added(id) => seen.snapshot.tree().subtree(id),
-            Change::Altered { after, .. } => after..after + 1,
+            Change::Modified { after, .. } => after..after + 1,
             Change::Removed(_) => 0..0,
         });
         op.reader.memory.shown.lock().add_lines(changed.map(|id| seen.snapshot.node(id)));

@@ -99,7 +99,7 @@ fn paste_over(op: &mut Operation, text: &str) -> Result<()> {
 /// An element's value is only the start of a long text, so this compares all of it.
 fn check_long_text(op: &mut Operation, text: &str) -> Result<()> {
     let length = text.chars().count();
-    if length <= Element::VALUE_LIMIT
+    if length <= Element::MAX_VALUE_CHARS
         || op.poll_until(|op| Ok(op.read_text(op.element(), 0..length + 1)?.text == text))?
     {
         return Ok(());

@@ -37,7 +37,7 @@ fn press(
     let holder = op.node().focused();
     let (is_in_password, is_in_page) = holder
         .map_or((false, false), |holder| (holder.is(States::PASSWORD), holder.has(Traits::WEB)));
-    let (spells, are_several) = (chords.iter().any(Chord::is_letter), chords.len() > 1);
+    let (spells, are_several) = (chords.iter().any(Chord::types_character), chords.len() > 1);
     // With several chords, an earlier one may take the focus to a password field.
     let performed = if spells && (is_in_password || are_several) {
         Performed::PressedSeveral { within: op.label(), count: chords.len() }

@@ -52,7 +52,7 @@ fn holds_number(element: &Element, wanted: f64) -> bool {
 }
 
 fn arrow_key(element: &Element, direction: StepDirection) -> Key {
-    if (direction == StepDirection::Up) == element.has(Traits::DOWN_IS_MORE) {
+    if (direction == StepDirection::Up) == element.has(Traits::DOWN_INCREASES) {
         Key::Down
     } else {
         Key::Up

@@ -58,7 +58,7 @@ pub(crate) fn open(
     let expand = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
     let (program, arguments) =
         (expand(what), command.arguments.iter().map(|word| expand(word)).collect::<Vec<_>>());
-    let programs = launcher.names(&program, &arguments);
+    let programs = launcher.aliases(&program, &arguments);
     call.audit.lock().app = programs.first().cloned();
     guard.enforce(
         reader,
@@ -78,7 +78,7 @@ pub(crate) fn open(
     let (report, snapshot) =
         call.stage("await window", || opening.finish(budget)).map_err(Error::after_sending)?;
     // A launcher that has ended has handed over to a running app, and its status is not that app's.
-    if opening.launch.ended().is_none() {
+    if opening.launch.outcome().is_none() {
         launches.add(report.pid, opening.launch);
     }
     Ok(OpenResult::Opened((report, snapshot).into()))
@@ -151,11 +151,13 @@ impl Opening<'_> {
             let is_new = !self.before.iter().any(|old| old.id == window.id);
             // An old window's title may change by itself, so it counts only once the launcher has handed over.
             let has_handed_over = || {
-                self.launch.ended().is_some() && (self.is_new_or_retitled(window) || accepts_old())
+                self.launch.outcome().is_some()
+                    && (self.is_new_or_retitled(window) || accepts_old())
             };
             !window.popup
                 && (is_new || has_handed_over())
-                && (self.launch.made(&window.into()) || self.launch.is_like(&window.into()))
+                && (self.launch.created_window(&window.into())
+                    || self.launch.matches_program(&window.into()))
         };
         let candidates = self.reader.call.native_windows()?.into_iter().filter(is_candidate);
         Ok(candidates.max_by_key(|window| {
@@ -172,7 +174,7 @@ impl Opening<'_> {
         let call = &self.reader.call;
         let mut ended_at = None;
         let window = poll(&self.until, OPEN_POLL, || {
-            let end = self.launch.ended();
+            let end = self.launch.outcome();
             if end.is_some() {
                 ended_at.get_or_insert_with(|| call.now());
             }
@@ -233,7 +235,7 @@ impl Opening<'_> {
                     return Err(error.with_message(message));
                 }
                 Err(_) => {
-                    if let Some(Err(failure)) = self.launch.ended() {
+                    if let Some(Err(failure)) = self.launch.outcome() {
                         return Err(failure);
                     }
                     self.until.sleep(OPEN_POLL);
@@ -251,7 +253,7 @@ impl Opening<'_> {
                     .diff_to(&snapshot)
                     .changes
                     .iter()
-                    .all(|change| matches!(change, Change::Altered { .. }))
+                    .all(|change| matches!(change, Change::Modified { .. }))
             };
             let is_at_rest =
                 previous.as_ref().is_some_and(has_same_structure) || has_waited(LOAD_TIMEOUT);

@@ -2,7 +2,7 @@
 
 use a11y_core::backend::Action;
 use a11y_core::keys::Key;
-use a11y_core::text::{quote_short, word};
+use a11y_core::text::{quote_if_needed, quote_short};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
@@ -127,13 +127,16 @@ fn perform_native(op: &mut Operation, wanted: &str) -> Result<Postcondition> {
         offered.iter().find(|name| !name.is_empty() && name.eq_ignore_ascii_case(wanted))
     else {
         let standard = NamedAction::STANDARD.map(|(name, _)| name);
-        let all: Vec<_> =
-            standard.into_iter().chain(offered.iter().map(String::as_str)).map(word).collect();
+        let all: Vec<_> = standard
+            .into_iter()
+            .chain(offered.iter().map(String::as_str))
+            .map(quote_if_needed)
+            .collect();
         let message = format!("{} has no action {}", op.label(), quote_short(wanted));
         return Err(Error::invalid(message).with_hint(format!("use one of: {}", all.join(", "))));
     };
     deliver(op, &Action::Named(name.clone()), |op| {
-        let message = format!("the app refused {} on {}", word(name), op.label());
+        let message = format!("the app refused {} on {}", quote_if_needed(name), op.label());
         Err(Error::new(Code::Unsupported, message).with_hint("use click or key"))
     })?;
     Ok(Postcondition::any_change(Performed::NativeAction {

@@ -75,7 +75,7 @@ fn scroll(op: &mut Operation, how: &Scroll, until: &Deadline) -> Result<Postcond
         return Err(Error::invalid(format!("the wheel would change {}", op.label()))
             .with_hint("scroll what it is in, or set it"));
     }
-    if op.pixel.is_some() || matches!(op.element().unread, Some(Unread::NoTree | Unread::Painted)) {
+    if op.pixel.is_some() || matches!(op.element().unread, Some(Unread::NoTree | Unread::Canvas)) {
         return scroll_unread(op, how);
     }
     let (view, before) = (op.label(), op.target.clone());
@@ -114,7 +114,7 @@ fn list_what_is_in_view(op: &mut Operation) -> Result<Vec<Finding>> {
     }
     // A text has no elements in it, so only its scroll bars show where it is.
     let position = |bar| {
-        Finding::Change(ElementChange::Altered { line: line_of(reader, bar), details: Vec::new() })
+        Finding::Change(ElementChange::Modified { line: line_of(reader, bar), details: Vec::new() })
     };
     Ok(scrollbars_of(view).map(position).collect())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use a11y_core::backend::{Action, TextRange};
 use a11y_core::range::Span;
-use a11y_core::text::{characters, occurrences, pluralize, quote_short};
+use a11y_core::text::{occurrences, pluralize, quote_short, slice_chars};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use crate::actions::caret::select_by_keys;
@@ -65,7 +65,7 @@ pub(crate) fn select_text(op: &mut Operation, excerpt: &Excerpt) -> Result<Postc
 }
 
 fn read_back(op: &mut Operation, whole: &str, range: Range<usize>) -> Result<Postcondition> {
-    let text = characters(whole, range.clone());
+    let text = slice_chars(whole, range.clone());
     let mut now = TextRange::default();
     // The characters are read again too, as the text may have changed since they were counted.
     let is_selected = op.poll_until(|op| {
@@ -84,7 +84,7 @@ fn read_back(op: &mut Operation, whole: &str, range: Range<usize>) -> Result<Pos
         );
     }
     // A browser selects correctly after an emoji, but counts the emoji twice in what it reports.
-    let has_surrogates = characters(whole, 0..range.end).chars().any(|c| c.len_utf16() > 1);
+    let has_surrogates = slice_chars(whole, 0..range.end).chars().any(|c| c.len_utf16() > 1);
     if has_surrogates && now.text == text && op.element().has(Traits::WEB) {
         return Ok(Postcondition::unreadable(performed));
     }
@@ -129,7 +129,7 @@ fn find_excerpt(
     places.retain(|place| {
         within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)
     });
-    let is_exact = |place: &Range<usize>| characters(whole, place.clone()) == text.trim();
+    let is_exact = |place: &Range<usize>| slice_chars(whole, place.clone()) == text.trim();
     if places.len() <= MAX_COMPARED_PLACES && places.iter().any(is_exact) {
         places.retain(is_exact);
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Key, Modifier};
-use a11y_core::text::{clip, quote_short};
+use a11y_core::text::{quote_short, truncate};
 use a11y_core::{Code, Element, Error, Fields, Result, States, Traits};
 
 use crate::actions::commit::mark_uncommitted;
@@ -157,8 +157,8 @@ fn typed_postcondition(performed: Performed, field: &Element, text: &str) -> Pos
     else {
         return Postcondition::any_change(performed);
     };
-    let up_to_caret = format!("{}{text}", clip(before, selection.start));
-    let after_caret = before[clip(before, selection.end).len()..].to_owned();
+    let up_to_caret = format!("{}{text}", truncate(before, selection.start));
+    let after_caret = before[truncate(before, selection.end).len()..].to_owned();
     let whole = format!("{up_to_caret}{after_caret}");
     let wanted = quote_short(&whole);
     let old_value = (*before != whole).then(|| before.clone());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::outline::DEFAULT_BUDGET;
-use a11y_core::text::{named, quote_short};
+use a11y_core::text::{filter_by_name, quote_short};
 use a11y_core::{Code, Error, Result};
 
 use crate::capture::ocr::read_pixels;
@@ -30,7 +30,7 @@ pub(crate) fn wait_for_pixel_text(
     let quoted = quote_short(text);
     retry(&reader.call, timeout, |_| {
         let report = read_pixels(reader, &area)?;
-        match named(text, &report.text.iter().collect::<Vec<_>>(), |line| &line.text)[..] {
+        match filter_by_name(text, &report.text.iter().collect::<Vec<_>>(), |line| &line.text)[..] {
             [only] => only.reference.parse(),
             [] => {
                 let (lines, _) = ocr_lines(&report, DEFAULT_BUDGET);

@@ -39,8 +39,10 @@ pub(crate) fn find_boxes(
         None => search.run(reader, |_| Ok(()))?.0,
     };
     // Each alternative of the selector has its own colour.
-    let groups =
-        selector.matches_apart(&mut snapshot.view, call)?.into_iter().zip(COLOURS.iter().cycle());
+    let groups = selector
+        .matches_per_alternative(&mut snapshot.view, call)?
+        .into_iter()
+        .zip(COLOURS.iter().cycle());
     let mut matches: Vec<_> =
         groups.flat_map(|(ids, colour)| ids.into_iter().map(move |id| (id, colour))).collect();
     let mut seen = HashSet::default();

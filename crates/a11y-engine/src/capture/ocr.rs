@@ -77,7 +77,7 @@ pub(crate) fn read_beyond_tree(
         if let Ok(position) = position_among(reader, snapshot, id, &subject.stack.0) {
             known.push(KnownText::of(
                 snapshot.node(id),
-                subject.units.back().rect(position.on_screen()),
+                subject.units.inverse().rect(position.on_screen()),
             ));
         }
     }
@@ -92,7 +92,7 @@ fn recognise(
 ) -> Result<OcrReport> {
     let call = &reader.call;
     let shot = subject.shoot(call)?;
-    let area = subject.units.back().rect(shot.area);
+    let area = subject.units.inverse().rect(shot.area);
     let to_window = Projection { from: shot.pixels.bounds(), to: area };
     let mut lines = call.stage("ocr", || call.backends.ocr.read(&shot.pixels, &call.deadline))?;
     if let Some(known) = known {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::backend::Audience;
 use a11y_core::selector::Selector;
 use a11y_core::{Error, Projection, Result};
-use a11y_vision::{ImageFormat, annotate, encode, fitted, resized};
+use a11y_vision::{ImageFormat, annotate, encode, fit_size, resized};
 
 use crate::capture::annotation::find_boxes;
 use crate::capture::frames::add_frame;
@@ -59,9 +59,9 @@ pub(crate) fn take_screenshot(
     let shot = subject.shoot(&reader.call)?;
     let is_saved = file.is_some() || reader.call.profile.is_in_shell();
     let size = match command.max_width {
-        None => fitted(&shot.pixels, MAX_SIDE, MAX_SIDE, MAX_AREA),
-        Some(width) if is_saved => fitted(&shot.pixels, width, usize::MAX, usize::MAX),
-        Some(width) => fitted(&shot.pixels, width.min(MAX_SIDE), MAX_SIDE, usize::MAX),
+        None => fit_size(&shot.pixels, MAX_SIDE, MAX_SIDE, MAX_AREA),
+        Some(width) if is_saved => fit_size(&shot.pixels, width, usize::MAX, usize::MAX),
+        Some(width) => fit_size(&shot.pixels, width.min(MAX_SIDE), MAX_SIDE, usize::MAX),
     };
     encode_screenshot(
         reader,
@@ -79,7 +79,7 @@ pub(crate) fn screenshot_of_result(reader: &Reader, scope: &Scope) -> Result<Scr
         Subject::of_window(reader, scope, &desktop, WindowChoice::Frontmost, Audience::Model)?;
     let shot = subject.shoot(&reader.call)?;
     let shot = subject.camera.retake_until_still(&reader.call, shot)?;
-    let size = fitted(&shot.pixels, RESULT_SIDE, RESULT_SIDE, usize::MAX);
+    let size = fit_size(&shot.pixels, RESULT_SIDE, RESULT_SIDE, usize::MAX);
     encode_screenshot(reader, subject, shot, Encoding { size, ..Encoding::default() })
 }
 

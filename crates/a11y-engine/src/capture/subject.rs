@@ -1,7 +1,7 @@
 //! Decides what a picture is of. A window that is not found never comes to mean the screen.
 
 use a11y_core::backend::{Audience, Display, NativeWindow};
-use a11y_core::text::{quote_short, word};
+use a11y_core::text::{quote_if_needed, quote_short};
 use a11y_core::{Code, Error, InWindow, OnScreen, Projection, Rect, Result, States};
 
 use crate::command::capture::CaptureArea;
@@ -79,7 +79,7 @@ impl Subject {
     }
 
     fn cropped(self, region: Rect<InWindow>) -> Result<Self> {
-        let (whole, label) = (self.units.back().rect(self.area), &self.label);
+        let (whole, label) = (self.units.inverse().rect(self.area), &self.label);
         let outside =
             || Error::invalid(format!("region {region} is outside {label}, which is at={whole}"));
         let region = region.intersection(whole).ok_or_else(outside)?;
@@ -235,7 +235,7 @@ fn find_display(camera: &Camera, name: &str) -> Result<(Label, Rect<OnScreen>)> 
         "primary" | "0" => all.iter().find(|display| display.primary).or(all.first()),
         number => number.parse().ok().and_then(|number: usize| all.get(number.checked_sub(1)?)),
     };
-    let label = |display: &Display| format!("display {}", word(&display.name));
+    let label = |display: &Display| format!("display {}", quote_if_needed(&display.name));
     found.map(|display| (label(display), display.bounds)).ok_or_else(|| {
         Error::new(Code::NotFound, format!("there is no display {}", quote_short(name)))
             .with_details(

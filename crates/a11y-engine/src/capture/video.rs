@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use a11y_core::backend::{Audience, Backends, NativeId};
 use a11y_core::{Cancel, Code, Deadline, Error, OnScreen, Pixels, Rect, Result};
-use a11y_vision::{Film, FilmFormat, fitted, resized};
+use a11y_vision::{VideoEncoder, VideoFormat, fit_size, resized};
 use parking_lot::Mutex;
 
 use crate::capture::subject::Subject;
@@ -45,7 +45,7 @@ impl VideoSlot {
             return Err(Error::invalid("a recording is of a whole window or display"));
         }
         let format =
-            command.output.format(&[(".gif", FilmFormat::Gif), (".mp4", FilmFormat::Mp4)])?;
+            command.output.format(&[(".gif", VideoFormat::Gif), (".mp4", VideoFormat::Mp4)])?;
         let mut slot = self.0.lock();
         if let Some(running) = slot.as_ref().filter(|running| !running.has_ended()) {
             return Err(Error::invalid(format!("{} is being recorded", quote_path(&running.path)))
@@ -59,8 +59,8 @@ impl VideoSlot {
         }
         let first = subject.shoot(&reader.call)?;
         let started = Instant::now();
-        let size = fitted(&first.pixels, MAX_SIDE, MAX_SIDE, usize::MAX);
-        let film = format.start(
+        let size = fit_size(&first.pixels, MAX_SIDE, MAX_SIDE, usize::MAX);
+        let encoder = format.start(
             file.handle()?,
             file.temporary_path(),
             resized(&first.pixels, size)?.into_owned(),
@@ -77,7 +77,7 @@ impl VideoSlot {
             until: Deadline::new(MAX_VIDEO_LENGTH, stop.clone()),
         };
         let thread = std::thread::spawn(move || {
-            filming.run(film, file, Duration::from_secs_f64(1.0 / f64::from(fps)))
+            filming.run(encoder, file, Duration::from_secs_f64(1.0 / f64::from(fps)))
         });
         let earlier = slot.replace(RunningVideo { path: path.clone(), stop, thread: Some(thread) });
         let performed = Performed::StartedVideo { subject: subject.label, path };
@@ -151,7 +151,7 @@ enum NextFrame {
 impl Filming {
     fn run(
         mut self,
-        mut film: Box<dyn Film>,
+        mut encoder: Box<dyn VideoEncoder>,
         file: PendingFile,
         period: Duration,
     ) -> Result<SavedVideo> {
@@ -163,7 +163,7 @@ impl Filming {
             let is_last = self.until.is_expired();
             match self.next_frame() {
                 Ok(NextFrame::Picture(picture)) => {
-                    if let Err(error) = film.add(picture, self.started.elapsed()) {
+                    if let Err(error) = encoder.add(picture, self.started.elapsed()) {
                         return Err(file.abandon(error));
                     }
                 }
@@ -178,7 +178,7 @@ impl Filming {
             }
         };
         let covered = self.started.elapsed();
-        let length = match film.finish(covered) {
+        let length = match encoder.finish(covered) {
             Ok(length) => length,
             Err(error) => return Err(file.abandon(error)),
         };
@@ -215,9 +215,12 @@ impl Filming {
         }
         // A window that has been resized is shrunk to fit, or has black beside it.
         let (width, height) = self.size;
-        let size =
-            if area == self.area { self.size } else { fitted(&pixels, width, height, usize::MAX) };
-        Ok(NextFrame::Picture(resized(&pixels, size)?.part(Rect::<()>::new(
+        let size = if area == self.area {
+            self.size
+        } else {
+            fit_size(&pixels, width, height, usize::MAX)
+        };
+        Ok(NextFrame::Picture(resized(&pixels, size)?.crop(Rect::<()>::new(
             0,
             0,
             width as i32,

@@ -6,7 +6,7 @@ use a11y_core::backend::{Button, Click, Direction};
 use a11y_core::keys::parse_chords;
 use a11y_core::range::Span;
 use a11y_core::selector::Selector;
-use a11y_core::{Error, Result, whole_numbers};
+use a11y_core::{Error, Result, parse_integers};
 
 use crate::command::ids::{FrameId, Ref};
 use crate::command::target::{Pixel, TargetSpec};
@@ -210,7 +210,7 @@ impl Destination {
         frame: Option<FrameId>,
         from: &TargetSpec,
     ) -> Result<Self> {
-        let numbers = whole_numbers(to);
+        let numbers = parse_integers(to);
         if let Some(&[x, y]) = numbers.as_deref()
             && to.trim_start().starts_with(['+', '-'])
         {

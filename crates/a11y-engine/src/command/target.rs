@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use a11y_core::selector::Selector;
-use a11y_core::{Error, Result, whole_numbers};
+use a11y_core::{Error, Result, parse_integers};
 
 use crate::command::ids::{FrameId, Ref};
 use crate::command::window_spec::WindowSpec;
@@ -62,7 +62,7 @@ impl TargetSpec {
         window: Option<WindowSpec>,
         frame: Option<FrameId>,
     ) -> Result<Self> {
-        match whole_numbers(end).as_deref() {
+        match parse_integers(end).as_deref() {
             Some(&[x, y]) => {
                 Ok(Self { pixel: Some(Pixel { x, y, frame }), ..Self::of_window(window) })
             }

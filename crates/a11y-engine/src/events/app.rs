@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use a11y_core::backend::EventSource;
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::{Role, States};
 use foldhash::HashMap;
 
@@ -15,7 +15,7 @@ use crate::events::desktop::{message_texts, window_transition};
 use crate::events::log::NewEvent;
 use crate::report::change::ElementChange;
 use crate::report::desktop::{EventChange, WindowTransition};
-use crate::snapshot::changes::{describe_altered, describe_removed};
+use crate::snapshot::changes::{describe_modified, describe_removed};
 use crate::snapshot::labels::{label_of, line_of, ref_of};
 use crate::snapshot::model::{Node, Snapshot, changed_node};
 use crate::snapshot::reader::Reader;
@@ -73,21 +73,22 @@ impl AppComparison<'_> {
     pub(crate) fn merged(&self, sources: &[EventSource]) -> u64 {
         let mut counts = HashMap::<_, u64>::default();
         for source in sources {
-            *counts.entry((&source.handle, source.aspects)).or_default() += 1;
+            *counts.entry((&source.handle, source.fields)).or_default() += 1;
         }
         counts.retain(|_, count| *count > 1);
         if counts.is_empty() {
             return 0;
         }
-        let aspects: [(_, &[_]); 3] = [
-            (Aspects::NAME, &[EventKind::Name, EventKind::Text]),
-            (Aspects::VALUE, &[EventKind::Value, EventKind::Text]),
-            (Aspects::STATES, &[EventKind::State]),
+        let kinds_by_field: [(_, &[_]); 3] = [
+            (ChangedFields::NAME, &[EventKind::Name, EventKind::Text]),
+            (ChangedFields::VALUE, &[EventKind::Value, EventKind::Text]),
+            (ChangedFields::STATES, &[EventKind::State]),
         ];
         let lost = |node: Node| {
-            let wanted = aspects.iter().filter(|(_, kinds)| self.first_wanted(kinds).is_some());
+            let wanted =
+                kinds_by_field.iter().filter(|(_, kinds)| self.first_wanted(kinds).is_some());
             wanted
-                .filter_map(|(aspect, _)| counts.get(&(&node.handle, *aspect)).copied())
+                .filter_map(|(field, _)| counts.get(&(&node.handle, *field)).copied())
                 .max()
                 .map_or(0, |count| count - 1)
         };
@@ -125,8 +126,8 @@ impl AppComparison<'_> {
                 };
                 self.structure_kind(node).map(event).into_iter().collect()
             }
-            Change::Altered { before, what, .. } => {
-                self.altered(self.before.node(before), node, what, at)
+            Change::Modified { before, fields, .. } => {
+                self.modified(self.before.node(before), node, fields, at)
             }
         }
     }
@@ -156,13 +157,13 @@ impl AppComparison<'_> {
             ));
         }
         if let Some((kind, focused)) = self.first_wanted(&[EventKind::Focus]).zip(node.focused()) {
-            let change = ElementChange::Altered { line: line(focused), details: Vec::new() };
+            let change = ElementChange::Modified { line: line(focused), details: Vec::new() };
             events.push(self.event(kind, focused, at, EventChange::Element(change)));
         }
         events
     }
 
-    fn altered(&self, old: Node, new: Node, what: Aspects, at: Instant) -> Vec<NewEvent> {
+    fn modified(&self, old: Node, new: Node, fields: ChangedFields, at: Instant) -> Vec<NewEvent> {
         use EventKind as Kind;
         let if_renamed: &[_] = match new.role {
             _ if is_window(new) => &[Kind::Window, Kind::Name],
@@ -173,19 +174,19 @@ impl AppComparison<'_> {
             Role::Text | Role::Heading | Role::Status => &[Kind::Name, Kind::Text],
             _ => &[Kind::Name],
         };
-        let aspects: [(_, &[_]); 6] = [
-            (Aspects::FOCUS, &[Kind::Focus]),
-            (Aspects::NAME, if_renamed),
+        let kinds_by_field: [(_, &[_]); 6] = [
+            (ChangedFields::FOCUS, &[Kind::Focus]),
+            (ChangedFields::NAME, if_renamed),
             (
-                Aspects::VALUE,
+                ChangedFields::VALUE,
                 if new.role == Role::Textbox { &[Kind::Value, Kind::Text] } else { &[Kind::Value] },
             ),
-            (Aspects::STATES, &[Kind::State]),
+            (ChangedFields::STATES, &[Kind::State]),
             // A field that takes the focus gains a selection only because that is read from then on.
-            (Aspects::SELECTION, if old.is(States::FOCUSED) { &[Kind::Text] } else { &[] }),
-            (Aspects::SIZE | Aspects::ORDER, &[Kind::Structure]),
+            (ChangedFields::SELECTION, if old.is(States::FOCUSED) { &[Kind::Text] } else { &[] }),
+            (ChangedFields::SIZE | ChangedFields::ORDER, &[Kind::Structure]),
         ];
-        let changed = aspects.into_iter().filter(|(aspect, _)| what.intersects(*aspect));
+        let changed = kinds_by_field.into_iter().filter(|(field, _)| fields.intersects(*field));
         let mut kinds: Vec<_> = changed.filter_map(|(_, kinds)| self.first_wanted(kinds)).collect();
         kinds.dedup();
         let event = |kind| {
@@ -193,7 +194,7 @@ impl AppComparison<'_> {
                 kind,
                 new,
                 at,
-                EventChange::Element(describe_altered(self.reader, &old, new, what)),
+                EventChange::Element(describe_modified(self.reader, &old, new, fields)),
             )
         };
         kinds.into_iter().map(event).collect()

@@ -148,7 +148,7 @@ impl Subscriptions {
         let is_meant =
             |each: &Arc<Subscription>| id.map_or(each.owner == call.profile.id, |id| each.id == id);
         let error = match (self.active().into_iter().rfind(is_meant), id) {
-            (Some(found), _) if found.profile.settings.sees_the_same_as(call.settings()) => {
+            (Some(found), _) if found.profile.settings.has_same_visibility(call.settings()) => {
                 return Ok(found);
             }
             // It reads under its owner's settings, which may deny less.

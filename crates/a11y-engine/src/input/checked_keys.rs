@@ -24,7 +24,7 @@ use crate::timing::FOCUS_EVENT_TIMEOUT;
 fn text_of_chords(chords: &[Chord]) -> String {
     let character = |chord: &Chord| match chord.key.on_main_block() {
         Key::Char(letter) if chord.modifiers.is_empty() => Some(letter),
-        Key::Char(letter) if chord.is_letter() => letter.to_uppercase().next(),
+        Key::Char(letter) if chord.types_character() => letter.to_uppercase().next(),
         Key::Tab => Some('\t'),
         Key::Enter => Some('\n'),
         _ => None,

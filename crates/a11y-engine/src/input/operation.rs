@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use a11y_core::backend::{ClipboardLoan, Details, KeyPoster, TextRange};
+use a11y_core::backend::{ClipboardGuard, Details, KeyPoster, TextRange};
 use a11y_core::{Code, Element, Error, Fields, Handle, NodeId, Result, States};
 use a11y_policy::Settings;
 
@@ -41,7 +41,7 @@ pub(crate) struct Devices<'a> {
     /// It is set while keys are to be posted to the app.
     pub(crate) poster: Option<Box<dyn KeyPoster>>,
     /// The clipboard, while a paste has borrowed it. An app may ask for its text more than once.
-    pub(crate) clipboard: Option<(Box<dyn ClipboardLoan>, Lease<'a>)>,
+    pub(crate) clipboard: Option<(Box<dyn ClipboardGuard>, Lease<'a>)>,
 }
 
 /// What has been sent so far, and how.

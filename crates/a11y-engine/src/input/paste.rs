@@ -1,4 +1,4 @@
-//! Pastes text through a loan of the clipboard.
+//! Pastes text by putting it on the clipboard temporarily.
 
 use std::ops::Range;
 
@@ -34,18 +34,19 @@ fn dialog_handles(snapshot: &Snapshot) -> Vec<Handle> {
 }
 
 fn lend_clipboard(op: &mut Operation, text: &str) -> Result<()> {
-    if let Some((loan, _)) = &mut op.devices.clipboard {
-        return loan.refill(text);
+    if let Some((guard, _)) = &mut op.devices.clipboard {
+        return guard.replace(text);
     }
     let call = op.call();
     let lease = op.state.leases.clipboard(call, op.timeout())?;
-    op.devices.clipboard = Some((call.backends.clipboard.lend(text, &call.deadline)?, lease));
+    op.devices.clipboard =
+        Some((call.backends.clipboard.set_temporarily(text, &call.deadline)?, lease));
     Ok(())
 }
 
 fn read_sign(op: &Operation) -> Option<PasteSign> {
-    let (loan, _) = op.devices.clipboard.as_ref()?;
-    if let Some(count) = loan.times_taken() {
+    let (guard, _) = op.devices.clipboard.as_ref()?;
+    if let Some(count) = guard.paste_count() {
         return Some(PasteSign::TimesTaken(count));
     }
     let reader = op.reader.with_call(op.call().for_cleanup());
@@ -67,7 +68,8 @@ pub(crate) fn paste(op: &mut Operation, window: NativeId, text: &str) -> Result<
     let is_taken =
         || before.as_ref().zip(read_sign(op)).is_some_and(|(before, now)| *before != now);
     let call = op.call();
-    // If the loan ended any sooner, even after a cancel, the app would paste the person's own clipboard.
+    // If the guard were dropped any sooner, even after a cancel, the app would paste the person's
+    // own clipboard.
     if !pressed.as_ref().is_err_and(Error::is_retryable) {
         poll_condition(&call.uncancellable_for(PASTE_TIMEOUT), FAST_POLL, || Ok(is_taken()))?;
     }
@@ -83,7 +85,8 @@ pub(crate) fn paste(op: &mut Operation, window: NativeId, text: &str) -> Result<
     Ok(was_taken)
 }
 
-/// Lends the text of an earlier paste again, if the app may still be about to fetch it.
+/// Puts the text of an earlier paste back on the clipboard, if the app may still be about to fetch
+/// it.
 pub(crate) fn resume_paste(op: &mut Operation) -> Result<()> {
     let text = op.with_app_state(|state| {
         let pending = state.pending_paste.as_mut()?;
@@ -102,9 +105,10 @@ pub(crate) fn resume_paste(op: &mut Operation) -> Result<()> {
     }
 }
 
-/// This must come before the loan ends. `after` is the app as the action has left it.
+/// This must run before the clipboard guard is dropped. `after` is the app as the action has left
+/// it.
 pub(crate) fn finish_paste(op: &mut Operation, after: &Snapshot) {
-    let Some((loan, _)) = &op.devices.clipboard else { return };
+    let Some((guard, _)) = &op.devices.clipboard else { return };
     let (earlier, now) = (dialog_handles(op.snapshot()), dialog_handles(after));
     if let Some(SentPaste { text, was_taken }) = op.text.paste.take() {
         let dialogs: Vec<_> = now.into_iter().filter(|dialog| !earlier.contains(dialog)).collect();
@@ -115,13 +119,13 @@ pub(crate) fn finish_paste(op: &mut Operation, after: &Snapshot) {
     } else if earlier.iter().any(|dialog| !now.contains(dialog)) {
         // This action has answered the app's question, and the app fetches the text a moment later.
         _ = poll_condition(&op.call().within(LATE_PASTE_TIMEOUT), FAST_POLL, || {
-            Ok(loan.times_taken().unwrap_or(0) > 0)
+            Ok(guard.paste_count().unwrap_or(0) > 0)
         });
     }
 }
 
-/// For a paste that the app has not fetched. A one-shot caller could not lend the text again, so any
-/// question about the paste is cancelled.
+/// Handles a paste that the app has not fetched. A one-shot caller could not offer the text again,
+/// so any question about the paste is cancelled.
 pub(crate) fn handle_untaken_paste(op: &mut Operation) -> Result<Postcondition> {
     let (earlier, now) = (dialog_handles(op.snapshot()), op.peek()?);
     let question = now.dialogs().find(|dialog| !earlier.contains(&dialog.handle));

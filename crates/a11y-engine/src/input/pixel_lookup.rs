@@ -1,7 +1,7 @@
 //! Finds the element under a [`PixelTarget`], and the texts that say which record it is for.
 
-use a11y_core::context::{Clue, Relation, context};
-use a11y_core::text::{quote_short, times};
+use a11y_core::context::{ContextText, Relation, context};
+use a11y_core::text::{quote_short, time_ranges};
 use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
 use crate::command::target::TargetSpec;
@@ -88,7 +88,7 @@ fn element_under(
     }
     snapshot.load(call, [root], Fields::BOUNDS).ok()?;
     let window = snapshot.node(root);
-    let point = fit_window(&window, &pixel.window)?.back().point(pixel.at);
+    let point = fit_window(&window, &pixel.window)?.inverse().point(pixel.at);
     hit_test(call, window, point).ok()?.map(Node::index)
 }
 
@@ -120,16 +120,21 @@ pub(crate) fn context_in_frame(
 ) -> Vec<ContextArea> {
     let Ok(natives) = reader.call.native_windows() else { return Vec::new() };
     let tree = snapshot.tree();
-    let is_compared = |clue: &Clue| {
+    let is_compared = |context_text: &ContextText| {
         // The pixels around the point stand for the target itself.
-        clue.source != target
-            && !matches!(clue.relation, Relation::Title | Relation::Address)
-            && times(clue.text).next().is_none()
-            && !reader.memory.shown.lock().has_reported(tree, clue, frame.sequence)
+        context_text.source != target
+            && !matches!(context_text.relation, Relation::Title | Relation::Address)
+            && time_ranges(context_text.text).next().is_none()
+            && !reader.memory.shown.lock().has_reported(tree, context_text, frame.sequence)
     };
-    let clues = context(tree, target).into_iter().filter(is_compared);
-    let mut sources: Vec<_> = clues
-        .map(|clue| (clue.source, format!("{}, now {}", clue.relation, quote_short(clue.text))))
+    let context_texts = context(tree, target).into_iter().filter(is_compared);
+    let mut sources: Vec<_> = context_texts
+        .map(|context_text| {
+            (
+                context_text.source,
+                format!("{}, now {}", context_text.relation, quote_short(context_text.text)),
+            )
+        })
         .collect();
     let is_text = |node: &Node| !node.name.is_empty() && node.is_leaf() && !node.role.is_control();
     let first_of_row =

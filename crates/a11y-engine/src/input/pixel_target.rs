@@ -65,7 +65,7 @@ fn in_the_way(window: &NativeWindow) -> Error {
 }
 
 fn around(point: Point<OnScreen>) -> Rect<OnScreen> {
-    Rect::new(point.x, point.y, 1, 1).grown(COMPARED_RADIUS)
+    Rect::new(point.x, point.y, 1, 1).inflate(COMPARED_RADIUS)
 }
 
 fn is_caret(change: Rect<InPicture>) -> bool {
@@ -94,7 +94,7 @@ impl PixelTarget {
                 let (origin, Rect { x, y, width, height, .. }) = (frame.shot.area, line.bounds);
                 let bounds = Rect::new(origin.x + x, origin.y + y, width, height);
                 let label = format!("text {} [{reference}]", quote_short(&line.text));
-                let compared = bounds.grown(2).union(around(bounds.centre()));
+                let compared = bounds.inflate(2).union(around(bounds.centre()));
                 Ok(Some(Self {
                     text: Some(line.text),
                     ..Self::in_frame(frame, bounds.centre(), compared, label)?
@@ -171,7 +171,7 @@ impl PixelTarget {
         let Some(frame) = self.frame().filter(|frame| frame.shot.area.contains(at)) else {
             return Ok(None);
         };
-        let label = format!("{} of {}", frame.projection.back().point(at), frame.id);
+        let label = format!("{} of {}", frame.projection.inverse().point(at), frame.id);
         Self::in_frame(frame.clone(), at, around(at), label).map(Some)
     }
 
@@ -262,8 +262,8 @@ impl PixelTarget {
         }
         let is_same = |area: Rect<OnScreen>| {
             let (then, now) = (
-                frame.shot.pixels.part(area.within(frame.shot.area)),
-                now.pixels.part(area.within(now.area)),
+                frame.shot.pixels.crop(area.relative_to(frame.shot.area)),
+                now.pixels.crop(area.relative_to(now.area)),
             );
             difference(&then, &now, COLOUR_TOLERANCE).is_none_or(is_caret)
                 || (how == PixelMatch::Shapes && have_same_shapes(&then, &now))

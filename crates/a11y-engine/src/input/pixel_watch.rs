@@ -32,7 +32,7 @@ pub(crate) enum Repaint {
 /// The visible parts of a window that the app draws without describing them.
 pub(crate) fn canvases_in(window: Node) -> Vec<NodeId> {
     let is_canvas = |node: &Node| {
-        matches!(node.unread, Some(Unread::NoTree | Unread::Painted)) && !node.is(States::OFFSCREEN)
+        matches!(node.unread, Some(Unread::NoTree | Unread::Canvas)) && !node.is(States::OFFSCREEN)
     };
     window.subtree().filter(is_canvas).take(MAX_WATCHED).map(Node::index).collect()
 }
@@ -77,7 +77,7 @@ impl PixelWatch {
             if let Some(Rect { x, y, width, height, .. }) =
                 difference(&self.before.pixels, &now.pixels, 0)
             {
-                return Some(Repaint::In(self.units.back().rect(Rect::new(
+                return Some(Repaint::In(self.units.inverse().rect(Rect::new(
                     now.area.x + x,
                     now.area.y + y,
                     width,

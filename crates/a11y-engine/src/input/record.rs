@@ -65,12 +65,12 @@ fn entry_around(target: Node) -> Option<Node> {
     };
     target.ancestors().find(|&outer| outer.role.is_item() || is_card(outer)).or_else(|| {
         // Identical controls outside a table are identified by the text that precedes them.
-        let clues = if has_twin(target) { context(tree, id) } else { Vec::new() };
-        let labels = clues
+        let texts = if has_twin(target) { context(tree, id) } else { Vec::new() };
+        let labels = texts
             .iter()
-            .filter(|clue| matches!(clue.relation, Relation::Label | Relation::Heading));
+            .filter(|entry| matches!(entry.relation, Relation::Label | Relation::Heading));
         labels
-            .map(|clue| target.snapshot().node(clue.source))
+            .map(|entry| target.snapshot().node(entry.source))
             .rfind(|label| label.parent() == target.parent())
     })
 }
@@ -163,7 +163,7 @@ impl Record {
         if let Some(mut marker) =
             self.parts.first().filter(|_| self.known_state(via).bounds.is_some()).cloned()
         {
-            marker.known -= Fields::BOUNDS;
+            marker.loaded -= Fields::BOUNDS;
             call.accessibility().load(&mut [&mut marker], Fields::BOUNDS, &call.deadline)?;
             state.bounds = marker.bounds;
         }

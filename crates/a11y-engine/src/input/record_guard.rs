@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::{Code, Error, Fields, Result};
 
 use crate::input::moving_lists::{ListMoves, Rhythm};
@@ -149,8 +149,8 @@ pub(crate) fn log_sent_record(op: &mut Operation, record: Record, via: Via) {
 pub(crate) fn learn_unsorted_items(op: &Operation, after: &Snapshot, changes: &[Change]) {
     let is_new_item = |change: &Change| match *change {
         Change::Added(id) => after.node(id).role.is_item(),
-        Change::Altered { after: id, what, .. } => {
-            what.contains(Aspects::NAME) && after.node(id).role.is_item()
+        Change::Modified { after: id, fields, .. } => {
+            fields.contains(ChangedFields::NAME) && after.node(id).role.is_item()
         }
         Change::Removed(_) => false,
     };

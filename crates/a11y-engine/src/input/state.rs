@@ -30,7 +30,7 @@ pub(crate) struct AppInputState {
 }
 
 /// An app may ask a question before it pastes, and fetch the clipboard only once that is answered.
-/// By then the person's own clipboard would be back, so the text is lent again for the next actions.
+/// By then the person's own clipboard would be back, so the text is offered again for the next actions.
 pub(crate) struct PendingPaste {
     pub(crate) text: String,
     /// The dialogs that the paste opened. With none, the question may be in a bar of the window.

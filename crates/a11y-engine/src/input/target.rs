@@ -47,7 +47,8 @@ impl LiveTarget {
 
     /// The same element in a later snapshot: by its handle, or as the certain result of a rebuild.
     pub(crate) fn find_in(&self, later: &Snapshot) -> Option<NodeId> {
-        let (old, new) = (self.node(), later.node(self.snapshot.diff_to(later).became[self.id]?));
+        let (old, new) =
+            (self.node(), later.node(self.snapshot.diff_to(later).old_to_new[self.id]?));
         (new.handle == old.handle || (old.is_unique() && new.is_unique())).then_some(new.index())
     }
 }

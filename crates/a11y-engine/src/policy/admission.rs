@@ -42,7 +42,7 @@ fn limit_rate(call: &Call) -> Result<()> {
     };
     // Each turn of a shell's loop may be a new caller or a new process, so shells share one limit.
     match call.backends.peers.as_ref().filter(|_| call.profile.is_in_shell()) {
-        Some(peers) => peers.update_timestamp(Timestamp::Pace(settings.rate), &mut spend),
+        Some(peers) => peers.update_timestamp(Timestamp::RateLimit(settings.rate), &mut spend),
         None => spend(call.profile.paid_until.lock().get_or_insert(now)),
     }
     call.cancellable_for(debt.saturating_sub(credit)).wait();

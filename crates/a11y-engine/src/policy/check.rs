@@ -1,6 +1,6 @@
 //! The one policy check. It decides, and neither asks nor sends anything.
 
-use a11y_core::text::{clip, one_line};
+use a11y_core::text::{one_line, truncate};
 use a11y_core::{Role, States};
 
 use crate::policy::destructive::{is_destructive, is_editing_text, may_be_text_command};
@@ -19,7 +19,7 @@ const MAX_QUOTED_KEYS_CHARS: usize = 100;
 
 /// `keys` as a reply or a question quotes it.
 pub(crate) fn quote_keys(keys: &str) -> String {
-    one_line(clip(keys.trim(), MAX_QUOTED_KEYS_CHARS))
+    one_line(truncate(keys.trim(), MAX_QUOTED_KEYS_CHARS))
 }
 
 /// `secret` is the named secret that the action writes.

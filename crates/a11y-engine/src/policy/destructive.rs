@@ -51,18 +51,19 @@ pub(crate) fn is_destructive(settings: &Settings, node: Node) -> bool {
         Role::MenuItem => !node.has(Traits::OPENS_MENU),
         _ => false,
     };
-    let asks_to_destroy = |dialog: Node| {
+    let is_destructive_question = |dialog: Node| {
         let texts = dialog
             .subtree()
             .filter(|inner| *inner == dialog || matches!(inner.role, Role::Text | Role::Heading));
-        texts.take(MAX_QUESTION_TEXTS).any(|text| settings.asks_to_destroy(&text.name))
+        texts.take(MAX_QUESTION_TEXTS).any(|text| settings.is_destructive_question(&text.name))
     };
     does_something
         && !node.is(States::DISABLED)
         && (settings.is_destructive(&node.name)
             || is_unnamed_entry(node)
             || is_unnamed_icon(node)
-            || (is_yes(&node.name) && node.closest(Role::Dialog).is_some_and(asks_to_destroy)))
+            || (is_yes(&node.name)
+                && node.closest(Role::Dialog).is_some_and(is_destructive_question)))
 }
 
 /// Whether a menu entry such as Delete would be about text, if a text has the focus. `menu` is the name

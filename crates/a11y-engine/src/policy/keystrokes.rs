@@ -11,14 +11,14 @@ use crate::runtime::call::Call;
 use crate::snapshot::model::Node;
 
 pub(crate) fn edits_text(chord: &Chord) -> bool {
-    chord.is_letter()
+    chord.types_character()
         || (matches!(chord.key, Key::Backspace | Key::Delete) && chord.modifiers.is_empty())
 }
 
 pub(crate) fn is_paste(chord: &Chord) -> bool {
     matches!(chord.key, Key::Char('v') | Key::Insert)
         && !chord.modifiers.is_empty()
-        && !chord.is_letter()
+        && !chord.types_character()
 }
 
 /// Outside a text, it deletes without using the trash.
@@ -96,7 +96,8 @@ pub(crate) fn keystroke_intents<'s>(
                 intents.extend(destructive.iter().copied().map(Intent::Activate))
             }
             Key::Char(letter)
-                if chord.modifiers == [Modifier::Alt] || (chord.is_letter() && !takes_letters) =>
+                if chord.modifiers == [Modifier::Alt]
+                    || (chord.types_character() && !takes_letters) =>
             {
                 let pressed = with_mnemonic(letter, &destructive, neighbours());
                 intents.extend(pressed.into_iter().map(Intent::Activate));

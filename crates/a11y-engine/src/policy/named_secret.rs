@@ -82,7 +82,7 @@ impl NamedSecret {
         if !rules.is_for_app(&snapshot.app_names())
             && !address.is_some_and(|address| rules.is_for_site(address))
         {
-            let (app, places) = (AppLabel::of(snapshot.app()), rules.places());
+            let (app, places) = (AppLabel::of(snapshot.app()), rules.describe_targets());
             let message =
                 format!("the secret {name} is only for {places}, and not for this place in {app}");
             return Err(Error::new(Code::Denied, message));

@@ -1,7 +1,7 @@
 //! The rules for the window, the app and the site that an action is in.
 
 use a11y_core::Role;
-use a11y_core::text::{clip, quote_short};
+use a11y_core::text::{quote_short, truncate};
 use a11y_policy::Settings;
 
 use crate::policy::intent::{Decision, PolicyScope};
@@ -30,7 +30,7 @@ fn address(page: Node<'_>) -> &str {
 
 /// The address without its query, which may hold a token.
 fn site(page: Node<'_>) -> &str {
-    clip(address(page).split(['?', '#']).next().unwrap_or_default(), MAX_SITE_CHARS)
+    truncate(address(page).split(['?', '#']).next().unwrap_or_default(), MAX_SITE_CHARS)
 }
 
 fn is_in_file_dialog(target: Node) -> bool {

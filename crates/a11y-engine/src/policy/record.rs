@@ -42,10 +42,10 @@ pub(crate) fn affected_record(node: Node) -> AffectedRecord {
         record.selected = selected.by_ref().take(MAX_NAMED).map(item_name).collect();
         record.more_selected = selected.count();
     }
-    let clues = context(node.tree(), node.index());
-    let around = clues.iter().filter(|clue| {
-        !matches!(clue.relation, Relation::Name | Relation::Title | Relation::Address)
+    let texts = context(node.tree(), node.index());
+    let around = texts.iter().filter(|entry| {
+        !matches!(entry.relation, Relation::Name | Relation::Title | Relation::Address)
     });
-    record.context = around.map(|clue| stable_text(clue.text)).collect();
+    record.context = around.map(|entry| stable_text(entry.text)).collect();
     record
 }

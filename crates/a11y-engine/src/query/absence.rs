@@ -49,7 +49,7 @@ pub(crate) fn require_gone(
     if let Some(modal) = snapshot.page_modal()
         && snapshot.view.scope.contains(&modal.root().index())
         && seen.modal.as_ref() != Some(&modal.handle)
-        && !matches!(target, Some(Target::Selector(selector)) if selector.is_about_dialog())
+        && !matches!(target, Some(Target::Selector(selector)) if selector.targets_dialog())
     {
         let message = format!("the modal {} hides the rest of its page", label_of(reader, modal));
         return Err(Error::new(Code::Timeout, message));
@@ -64,7 +64,7 @@ pub(crate) fn require_gone(
             why,
             Unread::NotExposed
                 | Unread::Headers
-                | Unread::Painted
+                | Unread::Canvas
                 | Unread::OutOfView
                 | Unread::Denied
         )

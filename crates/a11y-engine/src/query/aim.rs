@@ -113,7 +113,7 @@ pub(crate) fn aim_at(
         let message = format!("{label} is all but scrolled out of view");
         return Err(Error::new(Code::Occluded, message).with_hint("scroll it further into view"));
     }
-    if target.has(Traits::UNSURE_BOUNDS) {
+    if target.has(Traits::UNRELIABLE_BOUNDS) {
         return Err(unknown_position(&label));
     }
     let bounds_except = |ignored: States| -> Vec<_> {

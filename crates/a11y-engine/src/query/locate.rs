@@ -1,6 +1,6 @@
 //! Resolves a target to exactly one element, or to an error that shows what to do next.
 
-use a11y_core::selector::{Selector, distinguishing, near_misses};
+use a11y_core::selector::{Selector, near_misses, unique_selector};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
@@ -139,7 +139,9 @@ fn locate_selector(
     }
     // A cell takes its name from the control in it, and then the control is meant.
     let all = found.clone();
-    found.retain(|&id| !(snapshot.node(id).role.is_cell() && snapshot.tree().holds_any(id, &all)));
+    found.retain(|&id| {
+        !(snapshot.node(id).role.is_cell() && snapshot.tree().contains_any(id, &all))
+    });
     match found[..] {
         [only] => Ok(only),
         [] => Err(not_found(reader, snapshot, selector)),
@@ -162,7 +164,7 @@ pub(crate) fn require_as_shown(
         return Ok(());
     }
     let describe = |change: ContextChange| match change {
-        ContextChange::Clue { relation, was, now } => {
+        ContextChange::Text { relation, was, now } => {
             let was = was.map(|was| format!("was {}, and ", quote_short(&was)));
             format!("{relation} {}is now {}", was.unwrap_or_default(), quote_short(&now))
         }
@@ -226,7 +228,7 @@ fn ambiguous(
     let message =
         format!("{} elements match `{selector}` in {}", found.len(), scope_label(reader, snapshot));
     let line = |&id: &NodeId| {
-        let unique = distinguishing(id, &mut snapshot.view, &reader.call)
+        let unique = unique_selector(id, &mut snapshot.view, &reader.call)
             .map(|selector| format!(" is `{selector}`"));
         format!("match: {}{}", label_of(reader, snapshot.node(id)), unique.unwrap_or_default())
     };

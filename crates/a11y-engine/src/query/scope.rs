@@ -1,7 +1,7 @@
 //! Decides which app or window a command means. It is never simply the one in front.
 
 use a11y_core::backend::{App, NativeWindow, Shell};
-use a11y_core::text::{quote_short, word};
+use a11y_core::text::{quote_if_needed, quote_short};
 use a11y_core::{Code, Error, Result};
 
 use crate::command::ids::Ref;
@@ -291,7 +291,7 @@ fn describe_app(app: &App, desktop: &DesktopState) -> String {
         .take(MAX_LISTED_TITLES)
         .map(|native| format!(" {}", quote_short(&native.title)))
         .collect();
-    format!("{} pid:{}{titles}", word(&app.name), app.pid)
+    format!("{} pid:{}{titles}", quote_if_needed(&app.name), app.pid)
 }
 
 /// The details of an error that asks for a window.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::text::characters;
+use a11y_core::text::slice_chars;
 
 use crate::report::read::SearchHit;
 
@@ -15,5 +15,5 @@ const MAX_HIT_CHARS: usize = 200;
 pub(crate) fn hit_in_text(text: &str, range: Range<usize>) -> SearchHit {
     let shown = range.start.saturating_sub(CONTEXT_CHARS)
         ..range.end.min(range.start + MAX_HIT_CHARS) + CONTEXT_CHARS;
-    SearchHit::Text { context: characters(text, shown).to_owned(), range }
+    SearchHit::Text { context: slice_chars(text, shown).to_owned(), range }
 }

@@ -1,6 +1,6 @@
 //! The `assert` step of a run.
 
-use a11y_core::outline::Miss;
+use a11y_core::outline::Mismatch;
 use a11y_core::{Code, Error, Result};
 
 use crate::command::read::AssertCommand;
@@ -38,7 +38,7 @@ fn compare(reader: &Reader, snapshot: &mut Snapshot, command: &AssertCommand) ->
         }
         None => 0..0,
     };
-    let Some(Miss { number, line, near }) =
+    let Some(Mismatch { number, line, near }) =
         command.pattern.check(&mut snapshot.view.tree, within, &reader.call)?
     else {
         return Ok(label);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use a11y_core::backend::TextRange;
 use a11y_core::outline;
-use a11y_core::text::{characters, pluralize};
+use a11y_core::text::{pluralize, slice_chars};
 use a11y_core::{Element, Error, Result, Role, States, Traits};
 
 use crate::policy::destructive::is_native_document;
@@ -45,7 +45,7 @@ pub(crate) fn text_range_of(
     }
     let whole = if element.role.has_value() { element.value.as_ref() } else { Some(&element.name) };
     Ok(whole.map(|whole| TextRange {
-        text: characters(whole, range).to_owned(),
+        text: slice_chars(whole, range).to_owned(),
         length: whole.chars().count(),
         selection: element.selection.clone().filter(|_| element.role == Role::Textbox),
         is_cut: false,

@@ -1,8 +1,8 @@
 //! Chooses the effect of an action that a replay will wait for.
 
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::selector::{generic_selector, message_prefix_selector, role_and_name};
-use a11y_core::text::{clip, quote};
+use a11y_core::text::{quote, truncate};
 use a11y_core::{Role, States};
 
 use crate::query::locate::find_in_app;
@@ -63,8 +63,8 @@ fn named_selector(node: Node) -> Option<String> {
 fn message_effect(change: &Change, after: &Snapshot) -> Option<(Rank, Effect)> {
     let node = match *change {
         Change::Added(id) => after.node(id),
-        Change::Altered { after: id, what, .. }
-            if what.intersects(Aspects::NAME | Aspects::VALUE) =>
+        Change::Modified { after: id, fields, .. }
+            if fields.intersects(ChangedFields::NAME | ChangedFields::VALUE) =>
         {
             after.node(id)
         }
@@ -89,14 +89,16 @@ fn element_effect(change: &Change, before: &Snapshot, after: &Snapshot) -> Optio
             Some((Rank::NewElement, Effect::Shown(node.subtree().find_map(named_selector)?)))
         }
         Change::Removed(_) => None,
-        Change::Altered { before: old, what, .. } => altered_selector(before.node(old), node, what)
-            .map(|(rank, selector)| (rank, Effect::Shown(selector))),
+        Change::Modified { before: old, fields, .. } => {
+            modified_selector(before.node(old), node, fields)
+                .map(|(rank, selector)| (rank, Effect::Shown(selector)))
+        }
     }
 }
 
-fn altered_selector(old: Node, new: Node, what: Aspects) -> Option<(Rank, String)> {
+fn modified_selector(old: Node, new: Node, fields: ChangedFields) -> Option<(Rank, String)> {
     let generic = named_selector(new)?;
-    let selector = if what.contains(Aspects::NAME) { generic } else { role_and_name(&new) };
+    let selector = if fields.contains(ChangedFields::NAME) { generic } else { role_and_name(&new) };
     let is_gained = |state: &&str| {
         VALUE_STATES.contains(state) && !old.states.printed().any(|had| had == *state)
     };
@@ -110,12 +112,14 @@ fn altered_selector(old: Node, new: Node, what: Aspects) -> Option<(Rank, String
             (Rank::ButtonState, format!("{selector}[{state}]"))
         }
         Some(state) => (Rank::State, format!("{selector}[{state}]")),
-        None if what.contains(Aspects::NAME) => (Rank::Name, selector),
-        None if what.contains(Aspects::VALUE) => {
+        None if fields.contains(ChangedFields::NAME) => (Rank::Name, selector),
+        None if fields.contains(ChangedFields::VALUE) => {
             let value = quote(new.value.as_ref().filter(is_repeatable)?);
             (Rank::ValueOrMessage, format!("{selector}[value={value}]"))
         }
-        None if what.contains(Aspects::FOCUS) => (Rank::Focus, format!("{selector}[focused]")),
+        None if fields.contains(ChangedFields::FOCUS) => {
+            (Rank::Focus, format!("{selector}[focused]"))
+        }
         None => return None,
     })
 }
@@ -127,7 +131,7 @@ pub(crate) fn candidate_effects(
     changes: &[Change],
 ) -> Vec<Effect> {
     let is_in_content = |change: &Change| {
-        let is_minor = matches!(change, Change::Altered { what, .. } if !what.intersects(Aspects::NAME | Aspects::VALUE | Aspects::SIZE));
+        let is_minor = matches!(change, Change::Modified { fields, .. } if !fields.intersects(ChangedFields::NAME | ChangedFields::VALUE | ChangedFields::SIZE));
         !is_minor && !is_transient(changed_node(change, before, after))
     };
     let mut ranked: Vec<_> =
@@ -172,7 +176,7 @@ pub(crate) fn effect_source(
         format!(
             "{}\n{}\n",
             node.name,
-            clip(node.value.as_deref().unwrap_or_default(), MAX_VALUE_CHARS)
+            truncate(node.value.as_deref().unwrap_or_default(), MAX_VALUE_CHARS)
         )
     };
     Some(matches.into_iter().take(MAX_TRIED).map(|id| text(with.node(id))).collect())

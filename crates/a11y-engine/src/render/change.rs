@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use a11y_core::text::{clip, pluralize, quote, quote_short};
+use a11y_core::text::{pluralize, quote, quote_short, truncate};
 
 use crate::command::ids::Ref;
 use crate::render::label::{describe_selection, to_lines};
@@ -19,8 +19,8 @@ pub(crate) fn lines_of_change(change: &ElementChange) -> Vec<String> {
             return outline.iter().map(|line| format!("+ {line}")).collect();
         }
         ElementChange::Removed(line) => format!("- {line}"),
-        ElementChange::Altered { line, details } if details.is_empty() => format!("~ {line}"),
-        ElementChange::Altered { line, details } => {
+        ElementChange::Modified { line, details } if details.is_empty() => format!("~ {line}"),
+        ElementChange::Modified { line, details } => {
             format!("~ {line} ({})", to_lines(details).join(", "))
         }
         ElementChange::Enabled(count) => format!("~ {count} elements are now enabled"),
@@ -50,7 +50,7 @@ pub(crate) fn lines_of_change(change: &ElementChange) -> Vec<String> {
 impl fmt::Display for ChangeDetail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OldName(name) => write!(f, "was {}", quote(clip(name, 60))),
+            Self::OldName(name) => write!(f, "was {}", quote(truncate(name, 60))),
             Self::Excerpt { from, text } => write!(f, "from character {from}: {}", quote(text)),
             Self::LostState(state) => write!(f, "no longer {state}"),
             Self::Selection(selection) => f.write_str(&describe_selection(selection)),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use a11y_core::backend::{Check, Display};
-use a11y_core::text::{pluralize, quote, quote_short, word};
+use a11y_core::text::{pluralize, quote, quote_if_needed, quote_short};
 use a11y_core::{OnScreen, Point, Unread};
 use serde::Serialize;
 
@@ -53,12 +53,12 @@ pub(crate) fn render_apps(report: AppsReport) -> Apps {
     for entry in entries {
         match entry {
             AppEntry::Denied(app) => {
-                lines.push(format!("app {} pid={} denied", word(&app.name), app.pid))
+                lines.push(format!("app {} pid={} denied", quote_if_needed(&app.name), app.pid))
             }
             AppEntry::Listed { app: AppLabel { name, pid }, toolkit, responding, windows } => {
-                let mut line = format!("app {} pid={pid}", word(&name));
+                let mut line = format!("app {} pid={pid}", quote_if_needed(&name));
                 if !toolkit.is_empty() {
-                    line += &format!(" toolkit={}", word(&toolkit));
+                    line += &format!(" toolkit={}", quote_if_needed(&toolkit));
                 }
                 if !responding {
                     line += " not responding";
@@ -73,11 +73,9 @@ pub(crate) fn render_apps(report: AppsReport) -> Apps {
     if lines.is_empty() {
         lines.push("no app shows a window".to_owned());
     }
-    lines.extend(
-        displays
-            .iter()
-            .map(|display| format!("display {} at={}", word(&display.name), display.bounds)),
-    );
+    lines.extend(displays.iter().map(|display| {
+        format!("display {} at={}", quote_if_needed(&display.name), display.bounds)
+    }));
     lines.extend(pointer.map(|at| format!("pointer at={},{}", at.x, at.y)));
     if let Some(error) = window_system_error {
         lines.push(format!("no pointer or keys: {}; {}", error.message(), error.recovery()));
@@ -187,8 +185,11 @@ pub(crate) fn render_clipboard(report: ClipboardReport) -> ClipboardText {
         ClipboardReport::Empty => "the clipboard is empty".to_owned(),
         ClipboardReport::Password => "the clipboard holds a password, which is not read".to_owned(),
         ClipboardReport::Other(formats) => {
-            let formats: Vec<_> =
-                formats.iter().take(MAX_LISTED_FORMATS).map(|format| word(format)).collect();
+            let formats: Vec<_> = formats
+                .iter()
+                .take(MAX_LISTED_FORMATS)
+                .map(|format| quote_if_needed(format))
+                .collect();
             format!("the clipboard holds no text, only: {}", formats.join(", "))
         }
         ClipboardReport::Text { text, start, length, was_masked } => {

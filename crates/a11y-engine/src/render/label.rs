@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use a11y_core::range::{Span, column_name};
-use a11y_core::text::{pluralize, quote, word};
+use a11y_core::text::{pluralize, quote, quote_if_needed};
 use a11y_core::{OnScreen, Rect, Unread};
 
 use crate::report::label::{AppLabel, Gap, NearMiss, Unsearched, WindowState};
@@ -13,7 +13,7 @@ use crate::report::recording::UnsavedReason;
 
 impl fmt::Display for AppLabel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "app={} pid={}", word(&self.name), self.pid)
+        write!(f, "app={} pid={}", quote_if_needed(&self.name), self.pid)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use a11y_core::text::{clip, pluralize, quote, quote_short, word};
+use a11y_core::text::{pluralize, quote, quote_if_needed, quote_short, truncate};
 use serde::Serialize;
 
 use crate::render::label::{describe_characters, describe_selection, to_lines};
@@ -202,13 +202,16 @@ fn property_lines(properties: &Properties) -> Vec<String> {
     ];
     let given = texts.into_iter().filter(|(_, text)| !text.is_empty());
     let mut lines: Vec<_> = given
-        .map(|(name, text)| format!("{name}: {}", quote(clip(text, MAX_PROPERTY_CHARS))))
+        .map(|(name, text)| format!("{name}: {}", quote(truncate(text, MAX_PROPERTY_CHARS))))
         .collect();
     lines.extend(
         limits.as_ref().map(|limits| format!("range: {} to {}", limits.start(), limits.end())),
     );
-    let actions: Vec<_> =
-        actions.iter().filter(|action| !action.is_empty()).map(|action| word(action)).collect();
+    let actions: Vec<_> = actions
+        .iter()
+        .filter(|action| !action.is_empty())
+        .map(|action| quote_if_needed(action))
+        .collect();
     if !actions.is_empty() {
         lines.push(format!("actions: {}", actions.join(", ")));
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use a11y_core::backend::{Direction, WindowRequest};
-use a11y_core::text::{pluralize, quote_short, word};
+use a11y_core::text::{pluralize, quote_if_needed, quote_short};
 
 use crate::render::label::{describe_characters, quote_path};
 use crate::report::action::{
@@ -89,7 +89,7 @@ impl fmt::Display for Performed {
             Self::Collapsed(target) => write!(f, "collapsed {target}"),
             Self::Stepped(target) => write!(f, "stepped {target}"),
             Self::NativeAction { target, name } => {
-                write!(f, "performed {} on {target}", word(name))
+                write!(f, "performed {} on {target}", quote_if_needed(name))
             }
             Self::Scrolled { view, direction, pages } => {
                 f.write_str(&scrolled(view, *direction, *pages))

@@ -9,7 +9,7 @@ pub enum ElementChange {
     /// A new element, as the lines of its outline.
     Added(Vec<String>),
     Removed(String),
-    Altered {
+    Modified {
         line: String,
         details: Vec<ChangeDetail>,
     },
@@ -32,7 +32,7 @@ pub enum ElementChange {
     UndescribedPopupClosed,
 }
 
-/// What an altered element's own line does not show.
+/// What a modified element's own line does not show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ChangeDetail {
     OldName(String),

@@ -1,6 +1,6 @@
 //! Allocates the numbers of refs, frames and subscriptions.
 //!
-//! Servers and shell commands reserve them from one file, the ledger. So an id that one process has
+//! Servers and shell commands reserve them from one counter file. So an id that one process has
 //! printed never means something else to another process, or to its own successor.
 
 use std::fs::File;
@@ -10,9 +10,9 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-/// How many numbers are reserved in the ledger at a time.
+/// How many numbers are reserved in the counter file at a time.
 const BLOCK_SIZE: u64 = 1000;
-/// A higher number in the ledger must come from a damaged file.
+/// A higher number in the counter file must come from a damaged file.
 const MAX_NUMBER: u64 = 1 << 48;
 
 #[derive(Clone, Copy)]
@@ -33,53 +33,56 @@ pub(crate) struct IdAllocator(Mutex<State>);
 struct State {
     last: Counters,
     reserved: Counters,
-    ledger: Option<File>,
+    counter_file: Option<File>,
 }
 
 /// Updates the highest numbers that any process may have given out.
-fn update_ledger(mut ledger: &File, update: impl FnOnce(&mut Counters)) -> io::Result<()> {
-    ledger.lock()?;
+fn update_counter_file(
+    mut counter_file: &File,
+    update: impl FnOnce(&mut Counters),
+) -> io::Result<()> {
+    counter_file.lock()?;
     let rewrite = || {
         let mut bytes = Vec::new();
-        ledger.rewind()?;
-        ledger.take(size_of::<Counters>() as u64).read_to_end(&mut bytes)?;
+        counter_file.rewind()?;
+        counter_file.take(size_of::<Counters>() as u64).read_to_end(&mut bytes)?;
         let mut counters = Counters::default();
         for (counter, bytes) in counters.iter_mut().zip(bytes.as_chunks().0) {
             *counter = u64::from_le_bytes(*bytes).min(MAX_NUMBER);
         }
         update(&mut counters);
-        ledger.rewind()?;
-        ledger.write_all(counters.map(u64::to_le_bytes).as_flattened())
+        counter_file.rewind()?;
+        counter_file.write_all(counters.map(u64::to_le_bytes).as_flattened())
     };
     let written = { rewrite }();
-    ledger.unlock().and(written)
+    counter_file.unlock().and(written)
 }
 
 impl State {
     /// Continues from a random ten-digit number. With a full disk, there is no other way to avoid the
     /// numbers of other processes.
-    fn abandon_ledger(&mut self) {
+    fn abandon_counter_file(&mut self) {
         let offset = 1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000;
         self.last = self.last.map(|last| last + offset);
-        self.ledger = None;
+        self.counter_file = None;
     }
 }
 
 impl IdAllocator {
-    pub(crate) fn use_ledger(&self, ledger: io::Result<File>) {
+    pub(crate) fn use_ref_counter(&self, counter_file: io::Result<File>) {
         let mut state = self.0.lock();
-        state.ledger = ledger.ok();
-        if state.ledger.is_none() {
-            state.abandon_ledger();
+        state.counter_file = counter_file.ok();
+        if state.counter_file.is_none() {
+            state.abandon_counter_file();
         }
     }
 
     pub(crate) fn take(&self, series: Series, count: usize) -> Range<u64> {
         let (index, count) = (series as usize, count as u64);
         let mut state = self.0.lock();
-        let State { last, reserved, ledger } = &mut *state;
+        let State { last, reserved, counter_file } = &mut *state;
         let (last, reserved) = (&mut last[index], &mut reserved[index]);
-        if let Some(ledger) = ledger.as_ref().filter(|_| *last + count > *reserved) {
+        if let Some(counter_file) = counter_file.as_ref().filter(|_| *last + count > *reserved) {
             let reserve = |counters: &mut Counters| {
                 if counters[index] != *reserved {
                     *last = counters[index].max(*last);
@@ -87,8 +90,8 @@ impl IdAllocator {
                 *reserved = *last + count + BLOCK_SIZE;
                 counters[index] = *reserved;
             };
-            if update_ledger(ledger, reserve).is_err() {
-                state.abandon_ledger();
+            if update_counter_file(counter_file, reserve).is_err() {
+                state.abandon_counter_file();
             }
         }
         let first = state.last[index] + 1;
@@ -104,17 +107,19 @@ impl IdAllocator {
     pub(crate) fn has_given(&self, series: Series, number: u64) -> bool {
         let state = self.0.lock();
         let mut highest = state.last[series as usize];
-        if let Some(ledger) = &state.ledger {
-            _ = update_ledger(ledger, |counters| highest = highest.max(counters[series as usize]));
+        if let Some(counter_file) = &state.counter_file {
+            _ = update_counter_file(counter_file, |counters| {
+                highest = highest.max(counters[series as usize])
+            });
         }
         (1..=highest).contains(&number)
     }
 
-    /// Returns the unused numbers to the ledger, unless another process has reserved more since.
+    /// Returns the unused numbers to the counter file, unless another process has reserved more since.
     pub(crate) fn release_unused(&self) {
-        let State { last, reserved, ledger } = &mut *self.0.lock();
-        let Some(ledger) = ledger.as_ref().filter(|_| last != reserved) else { return };
-        _ = update_ledger(ledger, |counters| {
+        let State { last, reserved, counter_file } = &mut *self.0.lock();
+        let Some(counter_file) = counter_file.as_ref().filter(|_| last != reserved) else { return };
+        _ = update_counter_file(counter_file, |counters| {
             for (index, counter) in counters.iter_mut().enumerate() {
                 if *counter == reserved[index] {
                     *counter = last[index];

@@ -109,7 +109,7 @@ impl Camera {
             |window: &NativeWindow| subject.is_none_or(|own| stack.belongs_to(window, own));
         let (own, covers): (Vec<_>, Vec<_>) = in_area.iter().cloned().partition(is_own);
         let covered = covers.iter().filter_map(|cover| cover.frame.intersection(area));
-        let hidden: Vec<_> = covered.chain(area.without(desktop)).collect();
+        let hidden: Vec<_> = covered.chain(area.subtract(desktop)).collect();
 
         // What the screen does not show of the subject is read from the windows' own surfaces.
         let (mut patches, mut is_whole) = (Vec::new(), true);
@@ -151,7 +151,7 @@ impl Camera {
             Entry::Occupied(cached) => cached.into_mut(),
             Entry::Vacant(slot) => slot.insert(self.backends.capture.surface(window, deadline)?),
         };
-        surface.as_mut().map(|surface| surface.read(part.within(window.client))).transpose()
+        surface.as_mut().map(|surface| surface.read(part.relative_to(window.client))).transpose()
     }
 
     fn read_screen(
@@ -226,7 +226,7 @@ impl Camera {
             if denied.contains(&window.id) {
                 parts.push(window.frame);
             } else if is_opaque {
-                parts = parts.into_iter().flat_map(|part| part.without(window.content)).collect();
+                parts = parts.into_iter().flat_map(|part| part.subtract(window.content)).collect();
             }
         }
         parts

@@ -24,7 +24,7 @@ impl WindowStack {
         natives: Vec<NativeWindow>,
         deadline: &Deadline,
     ) -> Result<Self> {
-        backends.capture.stack(natives, deadline).map(Self)
+        backends.capture.stacking_order(natives, deadline).map(Self)
     }
 
     pub(crate) fn find(&self, id: NativeId) -> Option<&NativeWindow> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use a11y_core::text::{clip, quote};
+use a11y_core::text::{quote, truncate};
 use a11y_core::{Error, Role, States};
 use foldhash::HashMap;
 
@@ -32,7 +32,7 @@ impl Secret {
     /// `labels` are the texts that the app showed before it had the secret. To mask the label
     /// "Password" for the sake of "Password123" would hide nothing, and tell much.
     pub(crate) fn new(value: &str, label: &str, labels: &[&str]) -> Self {
-        let start = clip(value, MAX_LENGTH);
+        let start = truncate(value, MAX_LENGTH);
         let count = start.chars().count();
         let length = (2 * count).div_ceil(3).clamp(PART_LENGTHS.0, PART_LENGTHS.1).min(count);
         let quoted = quote(start);

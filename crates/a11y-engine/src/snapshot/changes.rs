@@ -1,8 +1,8 @@
 //! Turns a diff into the changes that a report lists, within a budget.
 
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::outline::{self, Outline, RefNamer, Style};
-use a11y_core::text::characters;
+use a11y_core::text::slice_chars;
 use a11y_core::{Element, NodeId, Result, Role, States};
 
 use crate::render::change::lines_of_change;
@@ -45,8 +45,8 @@ let is_new_window = matches!(*change, Change::Added(id) if matches!(after.node(i
         let described = match *change {
             Change::Added(id) => describe_added(reader, after, id, remaining)?,
             Change::Removed(id) => describe_removed(reader, before.node(id)),
-            Change::Altered { before: old, after: new, what } => {
-                describe_altered(reader, &before.node(old), after.node(new), what)
+            Change::Modified { before: old, after: new, fields } => {
+                describe_modified(reader, &before.node(old), after.node(new), fields)
             }
         };
         let bytes: usize = lines_of_change(&described).iter().map(|line| line.len() + 1).sum();
@@ -86,7 +86,8 @@ fn count_toggled(
     state: States,
 ) -> Option<usize> {
     let is_toggled = |change: &Change| {
-        let Change::Altered { before: old, after: new, what: Aspects::STATES } = *change else {
+        let Change::Modified { before: old, after: new, fields: ChangedFields::STATES } = *change
+        else {
             return false;
         };
         let (old, new) = (before.node(old).states, after.node(new).states);
@@ -137,19 +138,19 @@ impl RefNamer for FormerRefs<'_> {
 
 pub(crate) fn describe_removed(reader: &Reader, node: Node) -> ElementChange {
     let mut refs = FormerRefs { refs: &reader.cache.refs.lock(), snapshot: node.snapshot() };
-    let label = outline::brief(node.tree(), node.index(), &mut refs);
+    let label = outline::describe(node.tree(), node.index(), &mut refs);
     // A row's cells are listed as a table prints them, without the role.
     let cells = label.strip_prefix("row ").filter(|cells| cells.starts_with('|'));
     ElementChange::Removed(cells.unwrap_or(&label).to_owned())
 }
 
-pub(crate) fn describe_altered(
+pub(crate) fn describe_modified(
     reader: &Reader,
     old: &Element,
     new: Node,
-    what: Aspects,
+    fields: ChangedFields,
 ) -> ElementChange {
-    let style = Style { empty_values: what.contains(Aspects::VALUE), ..Style::default() };
+    let style = Style { empty_values: fields.contains(ChangedFields::VALUE), ..Style::default() };
     let line =
         outline::line(new.tree(), new.index(), style, &mut Namer::new(reader, new.snapshot()));
     let mut shown = reader.memory.shown.lock();
@@ -168,13 +169,13 @@ pub(crate) fn describe_altered(
     details.extend(
         (old.states - States::FOCUSED).printed().filter(is_lost).map(ChangeDetail::LostState),
     );
-    if what.contains(Aspects::SELECTION) {
+    if fields.contains(ChangedFields::SELECTION) {
         details.extend(new.selection.clone().map(ChangeDetail::Selection));
     }
-    if what.contains(Aspects::ORDER) {
+    if fields.contains(ChangedFields::ORDER) {
         details.push(ChangeDetail::Moved);
     }
-    ElementChange::Altered { line, details }
+    ElementChange::Modified { line, details }
 }
 
 /// The part of a value that has changed, if that is further in than the element's line shows.
@@ -184,6 +185,6 @@ fn changed_excerpt(old: &Element, new: &Element) -> Option<ChangeDetail> {
     let start = common.saturating_sub(EXCERPT_LEAD);
     (old != new && common > 2 * EXCERPT_CHARS).then(|| ChangeDetail::Excerpt {
         from: start + 1,
-        text: characters(new, start..start + EXCERPT_CHARS).to_owned(),
+        text: slice_chars(new, start..start + EXCERPT_CHARS).to_owned(),
     })
 }

@@ -74,7 +74,7 @@ impl RefNamer for Namer<'_> {
 
 /// Its role, name and ref.
 pub(crate) fn label_of(reader: &Reader, node: Node) -> Label {
-    outline::brief(node.tree(), node.index(), &mut Namer::new(reader, node.snapshot()))
+    outline::describe(node.tree(), node.index(), &mut Namer::new(reader, node.snapshot()))
 }
 
 /// Its line with its value and states, for use outside a tree. There, even static text has a ref.

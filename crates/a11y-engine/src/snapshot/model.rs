@@ -23,7 +23,7 @@ pub(crate) struct Snapshot {
     pub(crate) view: View,
     /// One for each element of the view.
     pub(crate) identities: Vec<Identity>,
-    /// How many elements share each likeness. It is counted on first use.
+    /// How many elements share each match key. It is counted on first use.
     likeness_counts: OnceLock<HashMap<u64, usize>>,
     /// One for each root of the view.
     windows: Vec<Window>,
@@ -319,11 +319,11 @@ impl<'s> Node<'s> {
         let counts = likeness_counts.get_or_init(|| {
             let mut counts = HashMap::default();
             for identity in identities {
-                *counts.entry(identity.likeness()).or_default() += 1;
+                *counts.entry(identity.match_key()).or_default() += 1;
             }
             counts
         });
-        counts.get(&identities[self.id].likeness()) == Some(&1)
+        counts.get(&identities[self.id].match_key()) == Some(&1)
     }
 
     /// The topmost modal dialog that blocks its window and no other.
@@ -359,6 +359,6 @@ pub(crate) fn changed_node<'s>(
 ) -> Node<'s> {
     match *change {
         Change::Removed(id) => before.node(id),
-        Change::Added(id) | Change::Altered { after: id, .. } => after.node(id),
+        Change::Added(id) | Change::Modified { after: id, .. } => after.node(id),
     }
 }

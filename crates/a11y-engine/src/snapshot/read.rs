@@ -270,7 +270,7 @@ fn read_once(
         windows.push(window);
     }
 
-    let mut view = View::following(earlier, branches, options.hidden, call)
+    let mut view = View::rebuild(earlier, branches, options.hidden, call)
         .map_err(|error| name_app_in(error, app))?;
     let roots = view.tree.roots().zip(&windows);
     view.scope = roots.filter(|(_, window)| is_meant(window)).map(|(id, _)| id).collect();

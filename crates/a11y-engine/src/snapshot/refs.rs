@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use a11y_core::backend::App;
 use a11y_core::identity::Identity;
-use a11y_core::text::{clip, quote_short};
+use a11y_core::text::{quote_short, truncate};
 use a11y_core::{Code, Element, Error, Handle, NodeId, Result, Role};
 use foldhash::HashMap;
 
@@ -42,7 +42,7 @@ impl Entry {
             scope,
             handle: element.handle.clone(),
             role: element.role,
-            name: clip(&element.name, MAX_NAME_CHARS).to_owned(),
+            name: truncate(&element.name, MAX_NAME_CHARS).to_owned(),
             identity: None,
             is_unique: false,
             row: None,
@@ -111,7 +111,7 @@ impl RefTable {
         let reference = self.by_handle.get(&node.handle)?;
         let current = self.entries.get(reference)?.identity.as_ref();
         current
-            .is_none_or(|current| node.snapshot().identities[node.index()].is_still(current))
+            .is_none_or(|current| node.snapshot().identities[node.index()].is_same_as(current))
             .then_some(*reference)
     }
 
@@ -187,12 +187,12 @@ impl RefTable {
         }
         let mut by_place = HashMap::<u64, Vec<NodeId>>::default();
         for (id, identity) in snapshot.identities.iter().enumerate() {
-            by_place.entry(identity.place()).or_default().push(id);
+            by_place.entry(identity.path_hash()).or_default().push(id);
         }
         lost.sort_by_key(|(reference, _)| Reverse(reference.number));
         let with_successor = |(reference, old_handle)| {
             let identity = self.entries.get(&reference)?.identity.as_ref()?;
-            let same_place = by_place.get(&identity.place())?.iter();
+            let same_place = by_place.get(&identity.path_hash())?.iter();
             let mut candidates =
                 same_place.filter(|&&id| identity.is_rebuilt_as(&snapshot.identities[id]));
             let (&successor, None) = (candidates.next()?, candidates.next()) else { return None };
@@ -220,7 +220,9 @@ impl RefTable {
             let is_bound = self.by_handle.get(&entry.handle) == Some(&reference);
             let found = nodes.get(&entry.handle).copied().filter(|_| is_bound);
             match found.zip(entry.identity.as_ref()) {
-                Some((node, identity)) if identity.is_still(&snapshot.identities[node.index()]) => {
+                Some((node, identity))
+                    if identity.is_same_as(&snapshot.identities[node.index()]) =>
+                {
                     entry.update(node)
                 }
                 Some(_) => {

@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use a11y_core::context::{Clue, Relation, context};
+use a11y_core::context::{ContextText, Relation, context};
 use a11y_core::outline::is_inline_row;
-use a11y_core::text::clip;
+use a11y_core::text::truncate;
 use a11y_core::{Element, Handle, NodeId, Role, Tree};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -26,22 +26,22 @@ pub(crate) type Sequence = u64;
 #[derive(Clone)]
 struct ShownText {
     start: Box<str>,
-    /// The hash of its [essence](Relation::essence).
+    /// The hash of its [stable text](Relation::stable_text).
     hash: u64,
 }
 
 impl ShownText {
     fn new(relation: Relation, text: &str) -> Self {
-        Self { start: clip(text, MAX_QUOTED_CHARS).into(), hash: hash_text(relation, text) }
+        Self { start: truncate(text, MAX_QUOTED_CHARS).into(), hash: hash_text(relation, text) }
     }
 
-    fn matches(&self, clue: &Clue) -> bool {
-        self.hash == hash_text(clue.relation, clue.text)
+    fn matches(&self, context_text: &ContextText) -> bool {
+        self.hash == hash_text(context_text.relation, context_text.text)
     }
 }
 
 fn hash_text(relation: Relation, text: &str) -> u64 {
-    FixedState::default().hash_one(relation.essence(clip(text, MAX_COMPARED_CHARS)))
+    FixedState::default().hash_one(relation.stable_text(truncate(text, MAX_COMPARED_CHARS)))
 }
 
 /// An element's own line, as a reply last gave it.
@@ -54,7 +54,7 @@ struct ShownLine {
 
 /// What surrounded an element when a reply gave its ref.
 struct ShownContext {
-    clues: Vec<(Relation, Handle, ShownText)>,
+    context_texts: Vec<(Relation, Handle, ShownText)>,
     row: Option<ShownRow>,
     sequence: Sequence,
 }
@@ -96,7 +96,7 @@ impl ShownRow {
 
 /// One way in which an element's surroundings are not as the caller saw them.
 pub(crate) enum ContextChange {
-    Clue {
+    Text {
         relation: Relation,
         was: Option<Box<str>>,
         now: String,
@@ -131,7 +131,7 @@ impl Shown {
 
     /// Records that a reply gives this element's name and value.
     pub(crate) fn add_line(&mut self, element: &Element) {
-        let kept = |text: &str| clip(text, MAX_COMPARED_CHARS).into();
+        let kept = |text: &str| truncate(text, MAX_COMPARED_CHARS).into();
         make_room(&mut self.lines, |line| line.sequence);
         let line = ShownLine {
             name: kept(&element.name),
@@ -160,18 +160,20 @@ impl Shown {
     /// Records what surrounds an element whose ref a reply gives.
     pub(crate) fn add_context(&mut self, reference: Ref, node: Node) {
         let tree = node.tree();
-        let keep = |clue: Clue| {
+        let keep = |context_text: ContextText| {
             (
-                clue.relation,
-                tree[clue.source].handle.clone(),
-                ShownText::new(clue.relation, clue.text),
+                context_text.relation,
+                tree[context_text.source].handle.clone(),
+                ShownText::new(context_text.relation, context_text.text),
             )
         };
-        let clues = context(tree, node.index()).into_iter().map(keep).collect();
+        let context_texts = context(tree, node.index()).into_iter().map(keep).collect();
         make_room(&mut self.contexts, |context| context.sequence);
         let sequence = self.advance();
-        self.contexts
-            .insert(reference, ShownContext { clues, row: ShownRow::around(node), sequence });
+        self.contexts.insert(
+            reference,
+            ShownContext { context_texts, row: ShownRow::around(node), sequence },
+        );
     }
 
     fn line_after(&self, element: &Handle, since: Sequence) -> Option<&ShownLine> {
@@ -190,10 +192,15 @@ impl Shown {
         Some(ShownText::new(relation, text))
     }
 
-    /// Whether a reply after `since` has given the clue's text as it is now.
-    pub(crate) fn has_reported(&self, tree: &Tree, clue: &Clue, since: Sequence) -> bool {
-        self.text_after(&tree[clue.source].handle, clue.relation, since)
-            .is_some_and(|text| text.matches(clue))
+    /// Whether a reply after `since` has given this context text as it is now.
+    pub(crate) fn has_reported(
+        &self,
+        tree: &Tree,
+        context_text: &ContextText,
+        since: Sequence,
+    ) -> bool {
+        self.text_after(&tree[context_text.source].handle, context_text.relation, since)
+            .is_some_and(|text| text.matches(context_text))
     }
 
     /// How the surroundings of the ref's element differ from what the caller last saw.
@@ -216,27 +223,31 @@ impl Shown {
         let latest = |(relation, source, text): &(Relation, Handle, ShownText)| {
             (*relation, reported(source, *relation).unwrap_or_else(|| text.clone()))
         };
-        let before: Vec<_> = seen.clues.iter().map(latest).collect();
+        let before: Vec<_> = seen.context_texts.iter().map(latest).collect();
         let now = context(tree, node.index());
-        let change = |clue: &Clue| {
+        let change = |context_text: &ContextText| {
             let mut related = before
                 .iter()
-                .filter(|(relation, _)| *relation == clue.relation)
+                .filter(|(relation, _)| *relation == context_text.relation)
                 .map(|(_, text)| text);
-            let was = match reported(&tree[clue.source].handle, clue.relation) {
-                Some(reported) if reported.matches(clue) => return None,
+            let was = match reported(&tree[context_text.source].handle, context_text.relation) {
+                Some(reported) if reported.matches(context_text) => return None,
                 Some(reported) => Some(reported),
-                None if related.clone().any(|text| text.matches(clue)) => return None,
+                None if related.clone().any(|text| text.matches(context_text)) => return None,
                 // A field's value is not always read.
-                None if clue.relation == Relation::Field && related.clone().next().is_none() => {
+                None if context_text.relation == Relation::Field
+                    && related.clone().next().is_none() =>
+                {
                     return None;
                 }
-                None => related.find(|text| !now.iter().any(|clue| text.matches(clue))).cloned(),
+                None => related
+                    .find(|text| !now.iter().any(|context_text| text.matches(context_text)))
+                    .cloned(),
             };
-            Some(ContextChange::Clue {
-                relation: clue.relation,
+            Some(ContextChange::Text {
+                relation: context_text.relation,
                 was: was.map(|was| was.start),
-                now: clue.text.to_owned(),
+                now: context_text.text.to_owned(),
             })
         };
         let row_change =

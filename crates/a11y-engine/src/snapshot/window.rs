@@ -35,7 +35,7 @@ impl Window {
         let handle = Handle { app, key: format!("native:{}", native.id.0).into() };
         let role = if native.owner.is_some() { Role::Dialog } else { Role::Window };
         let mut element = Element::new(handle, role, &native.title);
-        element.known = Fields::all();
+        element.loaded = Fields::all();
         element.unread = Some(Unread::NoTree);
         element.bounds = Some(Rect::new(0, 0, native.content.width, native.content.height));
         Self { element, native: Some(native.clone()), owners: Vec::new() }
@@ -58,7 +58,7 @@ impl Window {
     }
 
     pub(crate) fn is_unresponsive(&self) -> bool {
-        self.element.unread == Some(Unread::Silent)
+        self.element.unread == Some(Unread::NotResponding)
     }
 
     pub(crate) fn is_popup(&self) -> bool {

@@ -88,7 +88,7 @@ impl BackgroundChanges {
         for change in last.diff_to(snapshot).changes {
             // Windows come and go with the scope of a read.
             if changed_node(&change, &last, snapshot).is_root()
-                && !matches!(change, Change::Altered { .. })
+                && !matches!(change, Change::Modified { .. })
             {
                 continue;
             }

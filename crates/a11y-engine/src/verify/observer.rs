@@ -1,6 +1,6 @@
 //! Compares a snapshot from after an action with the one from before it.
 
-use a11y_core::diff::{Aspects, Change, Diff};
+use a11y_core::diff::{Change, ChangedFields, Diff};
 use a11y_core::outline::is_inline_row;
 use a11y_core::{Fields, NodeId, Result, Role, States, Unread};
 
@@ -68,10 +68,10 @@ impl Observer<'_> {
         since_previous: &[Change],
     ) -> Result<Observed> {
         let (call, before) = (&self.reader.call, self.target.snapshot());
-        let Diff { changes, became } = before.diff_to(&snapshot);
+        let Diff { changes, old_to_new } = before.diff_to(&snapshot);
         // Editing a row's first cell makes the row another record, but the field in it is still the same.
         let keeps_handle = self.target.role.has_value() || self.target.item().is_none();
-        let target = became[self.target.index()]
+        let target = old_to_new[self.target.index()]
             .or_else(|| snapshot.tree().find_handle(&self.target.handle).filter(|_| keeps_handle));
         snapshot.load(call, target, Fields::VALUE)?;
         let matches = find_expected(call, &mut snapshot, self.options)?;
@@ -98,7 +98,7 @@ impl Observer<'_> {
 
         let is_fresh = |&id: &NodeId| {
             !self.baseline.was_expected
-                || kept.iter().any(|change| touches(change, snapshot.node(id), before, &became))
+                || kept.iter().any(|change| touches(change, snapshot.node(id), before, &old_to_new))
         };
         let fresh = matches.iter().copied().take(MAX_COMPARED_MATCHES).find(is_fresh);
         let expected = fresh.or(matches.first().copied());
@@ -117,10 +117,10 @@ impl Observer<'_> {
             None => TargetState::Gone,
         };
         facts.is_value_changing = since_previous.iter().any(|change| {
-matches!(*change, Change::Altered { after, what, .. } if Some(after) == target && what.contains(Aspects::VALUE))
+matches!(*change, Change::Modified { after, fields, .. } if Some(after) == target && fields.contains(ChangedFields::VALUE))
 });
         facts.has_other_structure =
-            since_previous.iter().any(|change| !matches!(change, Change::Altered { .. }));
+            since_previous.iter().any(|change| !matches!(change, Change::Modified { .. }));
         facts.has_unfinished_element = kept
             .iter()
             .any(|change| matches!(*change, Change::Added(id) if is_unfinished(snapshot.node(id))));
@@ -148,20 +148,20 @@ matches!(*change, Change::Altered { after, what, .. } if Some(after) == target &
         let node = changed_node(change, before, after);
         self.postcondition.ignores(change, node)
             || match *change {
-                Change::Altered { what: Aspects::FOCUS, .. } => {
+                Change::Modified { fields: ChangedFields::FOCUS, .. } => {
                     target.is_some_and(|target| !target.is_root() && target.overlaps(node))
                 }
                 // The system may mark a dialog as modal only some time after it has opened.
-                Change::Altered { before: old, what: Aspects::STATES, .. } => {
+                Change::Modified { before: old, fields: ChangedFields::STATES, .. } => {
                     node.is_root() && (before.node(old).states ^ node.states) == States::MODAL
                 }
-                Change::Altered { .. } => false,
+                Change::Modified { .. } => false,
                 Change::Added(_) | Change::Removed(_) => node.role == Role::Tooltip,
             }
     }
 
     fn cause_of(&self, change: &Change, after: &Snapshot, target: Option<Node>) -> ChangeCause {
-        if let (Change::Altered { after: id, .. }, Some(target)) = (*change, target)
+        if let (Change::Modified { after: id, .. }, Some(target)) = (*change, target)
             && id == target.index()
             && !target.is_root()
         {
@@ -188,17 +188,17 @@ matches!(*change, Change::Altered { after, what, .. } if Some(after) == target &
     }
 }
 
-/// Whether the change is in or around `node`. `became` maps the elements of `before` to those of its snapshot.
-fn touches(change: &Change, node: Node, before: &Snapshot, became: &[Option<NodeId>]) -> bool {
+/// Whether the change is in or around `node`. `old_to_new` maps the elements of `before` to those of its snapshot.
+fn touches(change: &Change, node: Node, before: &Snapshot, old_to_new: &[Option<NodeId>]) -> bool {
     let after = node.snapshot();
     match *change {
         Change::Added(id) => after.node(id).overlaps(node),
-        Change::Altered { after: id, what, .. } => {
+        Change::Modified { after: id, fields, .. } => {
             let is_its_row = || is_inline_row(after.tree(), id) && after.node(id).contains(node);
-            what != Aspects::FOCUS && (node.contains(after.node(id)) || is_its_row())
+            fields != ChangedFields::FOCUS && (node.contains(after.node(id)) || is_its_row())
         }
         Change::Removed(id) => {
-            let parent = before.node(id).parent().and_then(|parent| became[parent.index()]);
+            let parent = before.node(id).parent().and_then(|parent| old_to_new[parent.index()]);
             parent.is_some_and(|parent| node.contains(after.node(parent)))
         }
     }

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::outline::is_inline_row;
 use a11y_core::{Role, States};
 use foldhash::quality::FixedState;
@@ -33,7 +33,7 @@ fn letters_of_line(node: Node) -> String {
 
 pub(crate) fn signature_of(change: &Change, before: &Snapshot, after: &Snapshot) -> Signature {
     let node = changed_node(change, before, after);
-    let is_altered = matches!(change, Change::Altered { .. });
+    let is_altered = matches!(change, Change::Modified { .. });
     // The role is included so that a progress bar that comes and goes does not excuse a dialog beside it.
     let location = match node.parent() {
         Some(parent) if !is_altered => hash_of((&parent.handle, usize::MAX, node.role)),
@@ -51,9 +51,10 @@ pub(crate) fn is_passive_change(change: &Change, before: &Snapshot, after: &Snap
     let node = changed_node(change, before, after);
     let role = node.role;
     match *change {
-        Change::Altered { what, .. } => {
+        Change::Modified { fields, .. } => {
             (role == Role::Slider || !(role.is_control() || role == Role::Scrollbar))
-                && (Aspects::NAME | Aspects::VALUE | Aspects::SIZE).contains(what)
+                && (ChangedFields::NAME | ChangedFields::VALUE | ChangedFields::SIZE)
+                    .contains(fields)
         }
         _ => {
             !node.is_root()
@@ -65,9 +66,9 @@ pub(crate) fn is_passive_change(change: &Change, before: &Snapshot, after: &Snap
 
 /// Whether only digits have changed, in something passive.
 pub(crate) fn is_tick(change: &Change, before: &Snapshot, after: &Snapshot) -> bool {
-    let Change::Altered { before: old, after: new, what } = *change else { return false };
+    let Change::Modified { before: old, after: new, fields } = *change else { return false };
     is_passive_change(change, before, after)
-        && !what.contains(Aspects::SIZE)
+        && !fields.contains(ChangedFields::SIZE)
         && letters_of_line(before.node(old)) == letters_of_line(after.node(new))
 }
 
@@ -81,7 +82,7 @@ pub(crate) fn is_fading_message(change: &Change, target: Node) -> bool {
 }
 
 pub(crate) fn is_in_focused_field(change: &Change, after: &Snapshot) -> bool {
-    let Change::Altered { after: id, .. } = *change else { return false };
+    let Change::Modified { after: id, .. } = *change else { return false };
     after.node(id).role == Role::Textbox && after.node(id).is(States::FOCUSED)
 }
 

@@ -50,11 +50,14 @@ fn keys_are_let_go_once_after_a_process_has_died_with_the_keyboard() {
 }
 
 #[test]
-fn a_ledger_that_cannot_be_written_gives_no_ref_twice() {
-    let (ledger, fake) = (tempfile::NamedTempFile::new().unwrap(), Fake::new("window\n  button"));
+fn a_counter_file_that_cannot_be_written_gives_no_ref_twice() {
+    let (counter_file, fake) =
+        (tempfile::NamedTempFile::new().unwrap(), Fake::new("window\n  button"));
     let refs = [(); 2].map(|()| {
-        let (engine, caller) =
-            (Engine::new(fake.backends()).with_ledger(File::open(&ledger)), Caller::default());
+        let (engine, caller) = (
+            Engine::new(fake.backends()).with_ref_counter(File::open(&counter_file)),
+            Caller::default(),
+        );
         let tree = Driver::new(&engine, &caller).tree(&window("app"), &TreeCommand::default());
         tree.unwrap().elements.pop().unwrap().reference.unwrap()
     });
@@ -66,9 +69,9 @@ proptest! {
 
     /// Each move has one of three engines read a new window, hand back its numbers, or die.
     #[test]
-    fn engines_with_one_ledger_never_give_the_same_ref(moves in prop::collection::vec((0..3usize, 0..4), 1..30)) {
-        let (ledger, fake) = (tempfile::NamedTempFile::new().unwrap(), Fake::default());
-        let start = || Engine::new(fake.backends()).with_ledger(File::options().read(true).write(true).open(&ledger));
+    fn engines_with_one_counter_file_never_give_the_same_ref(moves in prop::collection::vec((0..3usize, 0..4), 1..30)) {
+        let (counter_file, fake) = (tempfile::NamedTempFile::new().unwrap(), Fake::default());
+        let start = || Engine::new(fake.backends()).with_ref_counter(File::options().read(true).write(true).open(&counter_file));
         let (mut engines, mut given) = ([start(), start(), start()], HashSet::new());
         for (turn, (at, kind)) in moves.into_iter().enumerate() {
             match kind {

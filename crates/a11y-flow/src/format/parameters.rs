@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
-use a11y_core::selector::{self, Writing};
+use a11y_core::selector::{self, Escape};
 use a11y_core::text::quote_short;
-use a11y_core::{Error, Result, whole_numbers};
+use a11y_core::{Error, Result, parse_integers};
 use a11y_engine::parse_menu_path;
 use serde_json::Value;
 
@@ -107,7 +107,7 @@ impl Parameters {
         Ok(value)
     }
 
-    fn fill(&self, mut rest: &str, write: Writing) -> Result<String> {
+    fn fill(&self, mut rest: &str, write: Escape) -> Result<String> {
         let mut out = String::new();
         while let Some((before, after)) = rest.split_once(START) {
             let dollars = 1 + before.len() - before.trim_end_matches('$').len();
@@ -141,7 +141,7 @@ impl Parameters {
     }
 
     fn in_selector(&self, source: &str) -> Result<String> {
-        selector::fill(source, |text, write| self.fill(text, write)).map_err(|error| {
+        selector::substitute(source, |text, write| self.fill(text, write)).map_err(|error| {
             error.with_hint("a parameter in a selector goes in quotes, as in button \"${name}\"")
         })
     }
@@ -170,7 +170,7 @@ impl Parameters {
             }
             other => return Ok(other),
         };
-        let is_point = || self.in_text(&text).is_ok_and(|filled| whole_numbers(&filled).is_some());
+        let is_point = || self.in_text(&text).is_ok_and(|filled| parse_integers(&filled).is_some());
         let filled = match syntax {
             Syntax::Text => self.in_text(&text),
             Syntax::SelectorOrPoint if is_point() => self.in_text(&text),

@@ -104,7 +104,7 @@ pub(crate) fn typed_secret(kind: &ActionKind, secrecy: Secrecy) -> Option<(Secre
 fn spelt_secret(keys: &str, secrecy: Secrecy) -> bool {
     let chords = parse_chords(keys).unwrap_or_default();
     let moves_focus = |chord: &Chord| matches!(chord.key.on_main_block(), Key::Tab | Key::Enter);
-    chords.iter().any(Chord::is_letter)
+    chords.iter().any(Chord::types_character)
         && match secrecy {
             Secrecy::Password => true,
             Secrecy::Near => chords.iter().rev().skip(1).any(moves_focus),
@@ -140,9 +140,9 @@ pub(crate) fn pasted_secret(kind: &ActionKind, secrecy: Secrecy) -> Option<&'sta
         }
         _ => return None,
     };
-    let by_keys = chords
-        .iter()
-        .any(|chord| matches!(chord.key, Key::Char('v' | 'V') | Key::Insert) && !chord.is_letter());
+    let by_keys = chords.iter().any(|chord| {
+        matches!(chord.key, Key::Char('v' | 'V') | Key::Insert) && !chord.types_character()
+    });
     match secrecy {
         Secrecy::Open => None,
         Secrecy::Password => (by_keys || by_menu).then_some(PASSWORD),

@@ -166,7 +166,7 @@ fn replace_element(step: &mut Arguments, name: &str, element: &RecordedElement) 
         RecordedElement::AsGiven => (
             name,
             nonblank(step, name)
-                .and_then(|given| selector::fill(given, |text, _| Ok(text.to_owned())).ok()),
+                .and_then(|given| selector::substitute(given, |text, _| Ok(text.to_owned())).ok()),
         ),
         RecordedElement::Window if name == "target" => (name, None),
         RecordedElement::Selector(selector) => (name, Some(selector.clone())),

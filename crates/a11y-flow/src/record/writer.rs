@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use a11y_core::selector;
-use a11y_core::text::{clip, one_line};
+use a11y_core::text::{one_line, truncate};
 use a11y_engine::Mask;
 use serde_json::Value;
 
@@ -96,7 +96,7 @@ pub(crate) fn write_flow(
                 .into_iter()
                 .filter_map(|name| text_of(&step, name))
                 .collect();
-            notes.push(format!("it starts with: {}", one_line(clip(&words.join(" "), 200))));
+            notes.push(format!("it starts with: {}", one_line(truncate(&words.join(" "), 200))));
         }
         write_step(&step, &mut body);
     }
@@ -185,7 +185,7 @@ impl Redactor<'_> {
             }
             Value::String(text) if Syntax::of_argument(name) == Syntax::Selector => {
                 if let Ok(redacted) =
-                    selector::fill(text, |part, _| Ok(self.text(part, SecretUse::AsSecret)))
+                    selector::substitute(text, |part, _| Ok(self.text(part, SecretUse::AsSecret)))
                 {
                     *text = redacted;
                 }

@@ -1,6 +1,6 @@
 //! What a run knows of a step apart from running it.
 
-use a11y_core::text::{clip, one_line};
+use a11y_core::text::{one_line, truncate};
 use a11y_engine::{ActionCommand, ActionKind, Command, Ending, TargetSpec, ToolId, WindowSpec};
 
 use crate::format::file::SourceStep;
@@ -49,7 +49,7 @@ impl StepInfo {
         arguments: &Arguments,
     ) -> Self {
         let written =
-            |name: &str| text_of(&source.arguments, name).map(|text| one_line(clip(text, 200)));
+            |name: &str| text_of(&source.arguments, name).map(|text| one_line(truncate(text, 200)));
         let name = tool.map_or(ASSERT, ToolId::name).to_owned();
         let expectation = (written("expect").map(|selector| format!("then {selector}")))
             .or_else(|| written(key::EXPECT_GONE).map(|selector| format!("then no {selector}")))

@@ -43,7 +43,7 @@ impl Launcher for Xdg {
         )?))
     }
 
-    fn names(&self, what: &str, arguments: &[String]) -> Vec<String> {
+    fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
         let Ok(LaunchCommand { argv, classes, .. }) = resolve_command(what, arguments) else {
             return Vec::new();
         };

@@ -120,7 +120,7 @@ impl LaunchedProcess {
 }
 
 impl Launch for LaunchedProcess {
-    fn made(&self, window: &Origin) -> bool {
+    fn created_window(&self, window: &Origin) -> bool {
         let Some(pid) = window.pid else { return false };
         let group = getpgid(Some(Pid::from_raw(pid.cast_signed()))).ok();
         let is_marked = || {
@@ -134,7 +134,7 @@ impl Launch for LaunchedProcess {
         window.launch_token == self.token || group == Some(self.pid) || is_marked()
     }
 
-    fn is_like(&self, window: &Origin) -> bool {
+    fn matches_program(&self, window: &Origin) -> bool {
         let program = window.pid.and_then(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok());
         let mut window_names = program
             .iter()
@@ -143,7 +143,7 @@ impl Launch for LaunchedProcess {
         window_names.any(|name| self.names.iter().any(|known| known == stem(&name)))
     }
 
-    fn ended(&self) -> Option<Result<()>> {
+    fn outcome(&self) -> Option<Result<()>> {
         let status = self.status.get()?;
         let failure = || {
             Error::new(

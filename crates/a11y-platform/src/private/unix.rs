@@ -30,7 +30,7 @@ fn make_private(path: PathBuf) -> io::Result<PathBuf> {
 
 /// The folder that all of this user's processes share. It depends on no environment variable,
 /// because an MCP client may have stripped them.
-pub fn folder_of_user() -> io::Result<PathBuf> {
+pub fn user_folder() -> io::Result<PathBuf> {
     let uid = geteuid().as_raw();
     let runtime = PathBuf::from(format!("/run/user/{uid}"));
     make_private(if is_own_folder(&runtime) {
@@ -41,10 +41,10 @@ pub fn folder_of_user() -> io::Result<PathBuf> {
 }
 
 /// The folder for this login session. A headless desktop has its own, which is deleted with it.
-pub fn folder_of_session() -> io::Result<PathBuf> {
+pub fn session_folder() -> io::Result<PathBuf> {
     let runtime =
         std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| is_own_folder(path));
-    runtime.map_or_else(folder_of_user, |runtime| make_private(runtime.join("a11y")))
+    runtime.map_or_else(user_folder, |runtime| make_private(runtime.join("a11y")))
 }
 
 /// A name for the display that is safe in a file name. All processes that share a keyboard get the

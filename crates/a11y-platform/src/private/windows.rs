@@ -14,7 +14,7 @@ const PENDING_DELETE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The folder that all of this user's processes share. It inherits the permissions of the user's
 /// profile.
-pub fn folder_of_user() -> io::Result<PathBuf> {
+pub fn user_folder() -> io::Result<PathBuf> {
     let home = std::env::home_dir().ok_or_else(|| io::Error::other("this user has no profile"))?;
     let path = home.join(r"AppData\Local\a11y\run");
     fs::create_dir_all(&path)
@@ -22,8 +22,8 @@ pub fn folder_of_user() -> io::Result<PathBuf> {
     Ok(path)
 }
 
-pub fn folder_of_session() -> io::Result<PathBuf> {
-    folder_of_user()
+pub fn session_folder() -> io::Result<PathBuf> {
+    user_folder()
 }
 
 /// A name for the session that is safe in a file name. All processes that share a keyboard get the

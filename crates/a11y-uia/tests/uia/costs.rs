@@ -51,7 +51,7 @@ fn a_long_table_costs_no_more_than_a_shorter_one() {
 fn a_call_that_never_returns_costs_one_request_and_lost_threads_are_bounded() {
     let desktop = contact_form().desktop;
     let (uia, long) =
-        (Uia::on(Arc::new(desktop.clone())), Deadline::after(Duration::from_secs(60)));
+        (Uia::with_host(Arc::new(desktop.clone())), Deadline::after(Duration::from_secs(60)));
     let app = uia.apps(&long).unwrap()[0].id;
     let window = uia.windows(app, &long).unwrap().remove(0);
     let fetch = |deadline: &Deadline| uia.fetch(&[&window], &FetchOptions::default(), deadline);

@@ -22,7 +22,7 @@ use stand_in::Desktop;
 #[test]
 fn it_conforms() {
     let form = apps::contact_form();
-    a11y_conformance::check(&Uia::on(Arc::new(form.desktop.clone())), &form);
+    a11y_conformance::check(&Uia::with_host(Arc::new(form.desktop.clone())), &form);
     assert!(form.desktop.world().keeps_focus);
 }
 
@@ -50,7 +50,7 @@ fn has(reply: &str, parts: &[&str]) {
 impl Harness {
     fn new(desktop: &Desktop) -> Self {
         let backends = Backends {
-            accessibility: Box::new(Uia::on(Arc::new(desktop.clone()))),
+            accessibility: Box::new(Uia::with_host(Arc::new(desktop.clone()))),
             windows: Box::new(desktop.clone()),
             input: Box::new(desktop.clone()),
             ..desktop.world().rest.backends()

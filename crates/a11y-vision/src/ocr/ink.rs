@@ -21,7 +21,7 @@ pub(super) fn greyscale_mapping(word: &Pixels) -> impl Fn(Colour) -> u8 + use<> 
 /// Whether the area contrasts with a uniform background, which the specks of a photograph do not.
 pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
     let Some(area) = padded(area, picture) else { return false };
-    let part = picture.part(area);
+    let part = picture.crop(area);
     let mut border_pixels = border_pixels(&part);
     let paper = median_colour(&mut border_pixels);
     let colours = part.bytes().as_chunks().0.iter();
@@ -32,7 +32,7 @@ pub(super) fn stands_out(area: Area, picture: &Pixels) -> bool {
 
 /// Adds one pixel of background on each side, within the bounds of the picture.
 pub(super) fn padded(area: Area, picture: &Pixels) -> Option<Area> {
-    area.grown(1).intersection(picture.bounds())
+    area.inflate(1).intersection(picture.bounds())
 }
 
 fn border_pixels(part: &Pixels) -> Vec<Colour> {

@@ -40,7 +40,7 @@ impl Page {
         let mut grey = vec![u8::MAX; width * height];
         for word in word_areas(run) {
             let Some(area) = padded(word, picture) else { continue };
-            let part = picture.part(area);
+            let part = picture.crop(area);
             let shade = greyscale_mapping(&part);
             for y in 0..part.height() {
                 let start = (y + (area.y - frame.y) as usize) * width + (area.x - frame.x) as usize;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use a11y_core::{Code, Error, InPicture, Pixels, Rect, Result};
 use gif::{Encoder, Frame, Repeat};
 
-use super::Film;
+use super::VideoEncoder;
 use crate::difference;
 
 /// If a frame has over 256 colours, one pixel in this many is sampled to choose its palette.
@@ -81,7 +81,7 @@ impl Gif {
     }
 }
 
-impl Film for Gif {
+impl VideoEncoder for Gif {
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()> {
         if let Some(changed) = difference(&self.current, &picture, 0) {
             self.write_until(at)?;

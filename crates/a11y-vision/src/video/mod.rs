@@ -12,13 +12,13 @@ use a11y_core::{Pixels, Result};
 pub use mp4::describe_mp4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FilmFormat {
+pub enum VideoFormat {
     Gif,
     Mp4,
 }
 
 /// A video encoder. Every picture must have the same size as the first.
-pub trait Film: Send {
+pub trait VideoEncoder: Send {
     /// Shows `picture` from the time `at` onwards. Times may be unevenly spaced, but must never
     /// decrease.
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()>;
@@ -28,9 +28,15 @@ pub trait Film: Send {
     fn finish(self: Box<Self>, at: Duration) -> Result<Duration>;
 }
 
-impl FilmFormat {
+impl VideoFormat {
     /// Starts encoding into `file`, which must be the open file at `path`.
-    pub fn start(self, file: File, path: &Path, first: Pixels, fps: u32) -> Result<Box<dyn Film>> {
+    pub fn start(
+        self,
+        file: File,
+        path: &Path,
+        first: Pixels,
+        fps: u32,
+    ) -> Result<Box<dyn VideoEncoder>> {
         Ok(match self {
             Self::Gif => Box::new(gif::Gif::start(file, first)?),
             Self::Mp4 => Box::new(mp4::Mp4::start(path, first, fps)?),

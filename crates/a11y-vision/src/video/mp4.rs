@@ -8,10 +8,10 @@ use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use a11y_core::text::{clip, one_line};
+use a11y_core::text::{one_line, truncate};
 use a11y_core::{Code, Deadline, Error, Pixels, Result};
 
-use super::Film;
+use super::VideoEncoder;
 
 /// How long ffmpeg may take to accept one picture, or to finish.
 const FFMPEG_TIMEOUT: Duration = Duration::from_secs(10);
@@ -126,12 +126,12 @@ impl Mp4 {
         let stderr =
             self.stderr_reader.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let reason = stderr.lines().next().unwrap_or("it stopped answering, or was ended");
-        Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(clip(reason, 300))))
+        Error::new(Code::Unsupported, format!("ffmpeg failed: {}", one_line(truncate(reason, 300))))
             .with_hint("record a .gif, which needs no other program")
     }
 }
 
-impl Film for Mp4 {
+impl VideoEncoder for Mp4 {
     fn add(&mut self, picture: Pixels, at: Duration) -> Result<()> {
         self.write_until(at)?;
         self.current = Arc::new(picture);

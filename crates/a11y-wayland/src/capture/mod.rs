@@ -115,7 +115,7 @@ impl ScreenCapture {
             .reduce(Rect::union)
             .ok_or_else(|| compositor_error("no display is switched on"))?;
         paste_scaled(&mut picture, area, (desktop, screenshot.bounds()), |part| {
-            screenshot.part(part)
+            screenshot.crop(part)
         })
         .map(|()| picture)
     }

@@ -172,7 +172,7 @@ impl Buffer {
         self.shifts.map(|shift| (pixel >> shift) as u8)
     }
 
-    fn part(&self, area: Rect<InPicture>) -> Pixels {
+    fn crop(&self, area: Rect<InPicture>) -> Pixels {
         let mut pixels = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
         for (row, y) in (area.y as usize..).take(area.height as usize).enumerate() {
             pixels
@@ -197,7 +197,7 @@ pub(super) fn capture(
     {
         let buffer = Buffer::copy(&mut conn, output, deadline)?;
         super::paste_scaled(picture, area, (output.bounds, buffer.size()), |part| {
-            buffer.part(part)
+            buffer.crop(part)
         })?;
     }
     Ok(())

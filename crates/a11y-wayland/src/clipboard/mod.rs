@@ -8,7 +8,7 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
@@ -180,11 +180,11 @@ impl Clipboard for Selection {
         set_contents(text_formats(text), deadline).map(drop)
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
+    fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
         let previous = read_all_formats(deadline)?;
         // This uses a separate deadline. Cancelling halfway could replace the clipboard without
         // returning the guard that restores it.
-        Ok(Box::new(Loan {
+        Ok(Box::new(Guard {
             owner: set_temporary_text(text, &Deadline::after(RESPONSE_TIMEOUT))?,
             previous,
         }))
@@ -193,13 +193,13 @@ impl Clipboard for Selection {
 
 /// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
 /// else has copied in the meantime.
-struct Loan {
+struct Guard {
     owner: Arc<Owner>,
     previous: Formats,
 }
 
-impl ClipboardLoan for Loan {
-    fn refill(&mut self, text: &str) -> Result<()> {
+impl ClipboardGuard for Guard {
+    fn replace(&mut self, text: &str) -> Result<()> {
         if !*self.owner.is_current.lock() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
         }
@@ -207,12 +207,12 @@ impl ClipboardLoan for Loan {
         Ok(())
     }
 
-    fn times_taken(&self) -> Option<usize> {
+    fn paste_count(&self) -> Option<usize> {
         self.owner.paste_count.as_ref().map(|paste_count| paste_count.load(Ordering::Relaxed))
     }
 }
 
-impl Drop for Loan {
+impl Drop for Guard {
     fn drop(&mut self) {
         if *self.owner.is_current.lock() {
             _ = set_contents(

@@ -1,12 +1,12 @@
 //! The clipboard. Reading it can block on the app that owns it, so all access runs on threads that
 //! can be abandoned.
 
-mod loan;
+mod guard;
 mod opened;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::access;
@@ -71,7 +71,7 @@ impl Clipboard for SystemClipboard {
         let bytes = encode(text);
         let until = deadline.within(RESPONSE_TIMEOUT);
         let written = WORKERS.run(&until.clone(), move || {
-            let owner = OwnedWindow::new::<loan::Owner>()?;
+            let owner = OwnedWindow::new::<guard::Owner>()?;
             let clipboard = OpenedClipboard::open(Some(owner.window), &until)?;
             clipboard.empty()?;
             clipboard.set(Format::TEXT, &bytes)
@@ -79,9 +79,9 @@ impl Clipboard for SystemClipboard {
         written?.ok_or_else(|| Error::new(Code::InDoubt, not_responding_error().message()))?
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
+    fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
         access::require_unlocked()?;
-        Ok(Box::new(loan::Loan::start(text, &deadline.within(RESPONSE_TIMEOUT))?))
+        Ok(Box::new(guard::Guard::start(text, &deadline.within(RESPONSE_TIMEOUT))?))
     }
 }
 
@@ -96,16 +96,16 @@ mod tests {
         clipboard.write("mine", &deadline).unwrap();
         open().set(sound, b"RIFF").unwrap();
 
-        let loan = clipboard.lend("lent", &deadline).unwrap();
+        let guard = clipboard.set_temporarily("lent", &deadline).unwrap();
         assert_eq!(
-            (clipboard.read(&deadline).unwrap(), loan.times_taken()),
+            (clipboard.read(&deadline).unwrap(), guard.paste_count()),
             (ClipboardContent::Secret, Some(0))
         );
         assert_eq!(open().get(Format::privacy_flags()[0]).unwrap()[..4], [0; 4]);
         assert_eq!(decode(&open().get(Format::TEXT).unwrap()), "lent");
-        assert!(crate::wait::poll_until(&deadline, || loan.times_taken() == Some(1)));
+        assert!(crate::wait::poll_until(&deadline, || guard.paste_count() == Some(1)));
 
-        drop(loan);
+        drop(guard);
         assert_eq!(clipboard.read(&deadline).unwrap(), ClipboardContent::Text("mine".into()));
         assert!(open().get(sound).unwrap().starts_with(b"RIFF"));
     }

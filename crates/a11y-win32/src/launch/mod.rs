@@ -14,15 +14,15 @@ use windows::Win32::System::Com::*;
 
 use crate::wait::WorkerPool;
 use find::InstalledApp;
-pub use start::start_unseen;
+pub use start::spawn_detached;
 use started::StartedProcess;
 
 /// Launching can block on another app that must accept the file, or on the network.
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub(crate) struct Starter;
+pub(crate) struct SystemLauncher;
 
-impl Launcher for Starter {
+impl Launcher for SystemLauncher {
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
         static WORKERS: WorkerPool = WorkerPool::new();
         let words: Vec<_> = [&[what.to_owned()], arguments].concat();
@@ -49,7 +49,7 @@ impl Launcher for Starter {
         Ok(Box::new(started?))
     }
 
-    fn names(&self, what: &str, _: &[String]) -> Vec<String> {
+    fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
         let _apartment = Apartment::enter();
         let extension = Path::new(what).extension();
         let name = match (url_scheme(what), find::program(what)) {

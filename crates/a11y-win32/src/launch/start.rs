@@ -63,7 +63,7 @@ pub(super) fn program(path: &Path, arguments: &[String]) -> Result<StartedProces
 }
 
 /// Starts a program that has no console and outlives this process.
-pub fn start_unseen(path: &Path, arguments: &[String]) -> std::io::Result<()> {
+pub fn spawn_detached(path: &Path, arguments: &[String]) -> std::io::Result<()> {
     Ok(create(path, &join_arguments(arguments), DETACHED_PROCESS).map(drop)?)
 }
 

@@ -60,7 +60,7 @@ impl StartedProcess {
 }
 
 impl Launch for StartedProcess {
-    fn made(&self, window: &Origin) -> bool {
+    fn created_window(&self, window: &Origin) -> bool {
         let (Some(launched), Some(pid)) = (&self.process, window.pid) else { return false };
         if pid == launched.pid() {
             return true;
@@ -77,7 +77,7 @@ impl Launch for StartedProcess {
         ancestors.take(parents.len()).take_while(is_younger).any(|pid| pid == launched.pid())
     }
 
-    fn is_like(&self, window: &Origin) -> bool {
+    fn matches_program(&self, window: &Origin) -> bool {
         let shown_by = &*window.app_name;
         let is_match = |name: &String| {
             (name == shown_by && !INTERPRETERS.contains(&shown_by))
@@ -87,7 +87,7 @@ impl Launch for StartedProcess {
         !window.is_shell && self.names.iter().any(is_match)
     }
 
-    fn ended(&self) -> Option<Result<()>> {
+    fn outcome(&self) -> Option<Result<()>> {
         let code = self.process.as_ref().map_or(Some(0), Process::exit_code)?;
         let name = self.names.first().map_or("the program", String::as_str);
         // Explorer passes every folder to the desktop's process, and then exits with code 1.

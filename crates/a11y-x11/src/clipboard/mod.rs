@@ -6,7 +6,7 @@ mod owner;
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardLoan};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use x11rb::connection::Connection;
@@ -97,9 +97,9 @@ impl Clipboard for Selection {
         set_contents(|atoms| text_formats(text, atoms)).map(drop)
     }
 
-    fn lend(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardLoan>> {
+    fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
         let previous = read_all_formats(deadline)?;
-        Ok(Box::new(Loan { owner: set_temporary_text(text)?, previous }))
+        Ok(Box::new(Guard { owner: set_temporary_text(text)?, previous }))
     }
 }
 
@@ -114,13 +114,13 @@ fn set_temporary_text(text: &str) -> Result<Owner> {
 
 /// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
 /// else has copied in the meantime.
-struct Loan {
+struct Guard {
     owner: Owner,
     previous: Vec<Format>,
 }
 
-impl ClipboardLoan for Loan {
-    fn refill(&mut self, text: &str) -> Result<()> {
+impl ClipboardGuard for Guard {
+    fn replace(&mut self, text: &str) -> Result<()> {
         if !self.owner.is_current() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
         }
@@ -128,12 +128,12 @@ impl ClipboardLoan for Loan {
         Ok(())
     }
 
-    fn times_taken(&self) -> Option<usize> {
-        Some(self.owner.times_taken())
+    fn paste_count(&self) -> Option<usize> {
+        Some(self.owner.paste_count())
     }
 }
 
-impl Drop for Loan {
+impl Drop for Guard {
     fn drop(&mut self) {
         if self.owner.is_current() {
             _ = set_contents(|_| std::mem::take(&mut self.previous));

@@ -61,7 +61,7 @@ impl Owner {
         !*self.0.has_ended.lock()
     }
 
-    pub(super) fn times_taken(&self) -> usize {
+    pub(super) fn paste_count(&self) -> usize {
         self.0.paste_count.load(Ordering::Relaxed)
     }
 

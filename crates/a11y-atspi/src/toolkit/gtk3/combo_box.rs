@@ -35,7 +35,7 @@ pub(super) fn read_combo_values(walk: &mut Walk) -> Result<()> {
         }
         let element = &mut walk.nodes[index].element;
         element.value = Some(name);
-        element.known |= Fields::VALUE;
+        element.loaded |= Fields::VALUE;
         if element.value.as_ref() == Some(&element.name) || element.name.ends_with("-symbolic") {
             element.name.clear();
         }
@@ -65,6 +65,6 @@ fn drop_indistinct_options(walk: &mut Walk, combo: usize, caption: String) {
     }
     let element = &mut walk.nodes[combo].element;
     element.value = Some(std::mem::replace(&mut element.name, caption));
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
     element.unread = Some(Unread::NotExposed);
 }

@@ -163,7 +163,7 @@ fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
         let tooltip = tooltip.name();
         if !tooltip.is_empty() {
             button.description = tooltip;
-            button.known |= Fields::DESCRIPTION;
+            button.loaded |= Fields::DESCRIPTION;
         }
     }
     Ok(())

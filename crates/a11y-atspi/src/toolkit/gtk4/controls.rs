@@ -319,11 +319,11 @@ fn fold_drop_down(walk: &mut Walk, index: usize) {
     // A drop-down with no label is named after its value.
     if !has_title && label.as_ref() == Some(&element.name) {
         element.name.clear();
-        element.known |= Fields::LABELLED_BY;
+        element.loaded |= Fields::LABELLED_BY;
     }
     element.value = label;
     element.unread = is_drawn.then_some(Unread::NotExposed);
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
     element.states |= states & (States::FOCUSABLE | States::FOCUSED);
     element.states.set(States::EXPANDED, is_open || states.contains(States::CHECKED));
 }

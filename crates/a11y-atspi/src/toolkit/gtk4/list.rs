@@ -74,7 +74,7 @@ pub(super) fn number_mapped_rows(walk: &mut Walk) -> Result<()> {
         // A view may scroll with no bar, or sideways.
         let overflows = row_bounds.any(|row| {
             view.is_some_and(|view| {
-                !view.grown(MAX_OVERHANG).contains(row.centre()) && row.width <= view.width
+                !view.inflate(MAX_OVERHANG).contains(row.centre()) && row.width <= view.width
             })
         });
         if bar.is_some() || overflows {

@@ -183,7 +183,7 @@ pub(super) fn correct_positions(walk: &mut Walk) {
                 (bounds.x.saturating_add(across.pixels), bounds.y.saturating_add(down.pixels));
             let is_unsure =
                 across.uncertainty * 2 >= bounds.width || down.uncertainty * 2 >= bounds.height;
-            element.traits.set(Traits::UNSURE_BOUNDS, is_unsure);
+            element.traits.set(Traits::UNRELIABLE_BOUNDS, is_unsure);
         }
     }
 }

@@ -79,7 +79,7 @@ fn row_in_gap(walk: &mut Walk, list: usize, gap: Rect<InWindow>) -> Result<Optio
     let hit =
         Call::on(list, COMPONENT, "GetAccessibleAtPoint").with(session.quirks.point(element, x, y));
     let mut inner = session.query_one(hit)?.key();
-    for _ in 0..a11y_core::Branch::DEPTH_LIMIT {
+    for _ in 0..a11y_core::Branch::MAX_DEPTH {
         let Some(key) = inner else { break };
         inner = session.query_one(Call::get(&key, ACCESSIBLE, "Parent"))?.key();
         if inner.as_ref() == Some(list) {

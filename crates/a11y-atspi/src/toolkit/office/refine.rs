@@ -52,7 +52,7 @@ fn refine_drop_down(walk: &mut Walk, hidden: usize) {
         element.states.set(States::EXPANDED, element.is(States::CHECKED));
         element.role = Role::Combobox;
         element.states -= States::CHECKABLE | States::CHECKED;
-        element.known |= Fields::VALUE;
+        element.loaded |= Fields::VALUE;
     }
 }
 

@@ -245,6 +245,6 @@ fn add_cell(
     cell.name = text;
     cell.states = states;
     cell.traits = Traits::SHEET;
-    cell.known = Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY;
+    cell.loaded = Fields::DESCRIPTION | Fields::ID | Fields::LABELLED_BY;
     Some(index)
 }

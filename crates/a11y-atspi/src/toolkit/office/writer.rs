@@ -1,6 +1,6 @@
 //! Corrects the tree of a Writer document, whose children are only the visible paragraphs.
 
-use a11y_core::text::characters;
+use a11y_core::text::slice_chars;
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
@@ -119,7 +119,7 @@ fn split_run(walk: &mut Walk, paragraph: usize, start: usize, end: usize) {
     for (part, role) in
         [(run.start..start, Role::Text), (start..end, Role::Link), (end..run.end, Role::Text)]
     {
-        let part_text = characters(&text, part.start - run.start..part.end - run.start);
+        let part_text = slice_chars(&text, part.start - run.start..part.end - run.start);
         if let Some(added) = (!part_text.is_empty())
             .then(|| add_run(walk, paragraph, part.start, part_text))
             .flatten()

@@ -123,7 +123,7 @@ fn clear_empty_combo_names(walk: &mut Walk) -> Result<()> {
         }
         let combo = &mut walk.nodes[index].element;
         combo.labelled_by = label.map(|key| walk.session.handle(key));
-        combo.known |= Fields::LABELLED_BY;
+        combo.loaded |= Fields::LABELLED_BY;
     }
     Ok(())
 }
@@ -202,7 +202,7 @@ fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             // A combo box's name is its current text. Its label is available only as a relation.
             Role::Combobox if element.value.is_none() => {
                 element.value = Some(std::mem::take(&mut element.name));
-                element.known |= Fields::VALUE;
+                element.loaded |= Fields::VALUE;
             }
             // A tab list is named after its current tab.
             Role::Tablist => element.name.clear(),

@@ -176,6 +176,6 @@ fn hit_test_entries(
 pub(super) fn split_shortcut(entry: &mut Element) {
     if let Some((name, keys)) = entry.name.split_once('\t') {
         (entry.name, entry.description) = (name.to_owned(), keys.to_owned());
-        entry.known |= Fields::DESCRIPTION;
+        entry.loaded |= Fields::DESCRIPTION;
     }
 }

@@ -175,7 +175,7 @@ fn refine_combo_box(walk: &mut Walk, index: usize) -> Result<()> {
         element.name.clear();
     }
     element.value = Some(value);
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
     Ok(())
 }
 

@@ -57,7 +57,7 @@ pub(crate) fn set_select_value(walk: &mut Walk, index: usize) {
     let value = selected.or_else(shown).map(|element| element.name.trim().to_owned());
     let element = &mut walk.nodes[index].element;
     element.value = value;
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
 }
 
 pub(super) fn is_date(walk: &Walk, index: usize) -> bool {
@@ -87,7 +87,7 @@ pub(super) fn merge_date_parts(walk: &mut Walk, index: usize) {
     element.role = Role::Textbox;
     element.traits = (element.traits - Traits::TEXT) | Traits::DATE;
     element.states -= States::READONLY | States::MULTILINE | States::EDITABLE;
-    element.known |= Fields::VALUE;
+    element.loaded |= Fields::VALUE;
     // WebKit appends the names of the parts to the label.
     if let Some((label, _)) =
         element.name.split_once(" / ").and_then(|(start, _)| start.rsplit_once(' '))

@@ -73,7 +73,7 @@ fn response(op: &mut Operation, popups: &[NativeId]) -> Result<Option<Response>>
         return Ok(Some(Response::Menu));
     }
     // The view may have scrolled to show all of the editor.
-    op.target.element_mut().known -= Fields::BOUNDS;
+    op.target.element_mut().loaded -= Fields::BOUNDS;
     let cell = op.load(Fields::BOUNDS)?.bounds;
     let mut now = refresh_when_free(&op.reader, op.snapshot(), op.options.timeout)?;
     let is_editor =

@@ -220,7 +220,7 @@ fn read_back(op: &mut Operation, span: &Span, values: &[CellValue]) -> Result<Po
     let (table, written_rows) = (op.element().handle.clone(), span.rows.clone());
     // A change in another row that was there before, such as a total, is still reported.
     let is_own_change = move |change: &Change, node: Node| {
-        let is_other_row = matches!(change, Change::Altered { .. })
+        let is_other_row = matches!(change, Change::Modified { .. })
             && node.position.is_some_and(|row| !written_rows.contains(&row));
         node.handle == table
             || (node.parent().is_some_and(|parent| parent.handle == table) && !is_other_row)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use a11y_core::text::{named, quote_short};
+use a11y_core::text::{filter_by_name, quote_short};
 use a11y_core::{Code, Element, Error, NodeId, Result, Role, States, Traits};
 
 use crate::render::label::to_lines;
@@ -44,7 +44,7 @@ pub(crate) fn first_entries(snapshot: &Snapshot) -> Vec<Node<'_>> {
 }
 
 pub(crate) fn entries_named<'s>(entries: &[Node<'s>], name: &str) -> Vec<Node<'s>> {
-    named(name, entries, |entry| &entry.element().name)
+    filter_by_name(name, entries, |entry| &entry.element().name)
 }
 
 /// Whether the wanted entry is there, and enabled.

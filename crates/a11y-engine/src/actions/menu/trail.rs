@@ -1,7 +1,7 @@
 //! The menus that a command has opened, and closing them again.
 
 use a11y_core::backend::{Action, NativeId};
-use a11y_core::diff::{Aspects, Change};
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::keys::Key;
 use a11y_core::{Element, Handle, Result, Role, States};
 use foldhash::HashSet;
@@ -41,11 +41,10 @@ impl MenuTrail {
 
     /// Whether opening and closing the menus explains the change.
     pub(crate) fn explains(&self, change: &Change, element: &Element) -> bool {
-        let is_focus_back = matches!(change, Change::Altered { what: Aspects::FOCUS, .. })
+        let is_focus_back = matches!(change, Change::Modified { fields: ChangedFields::FOCUS, .. })
             && self.focused_before.contains(&element.handle);
         // The element whose context menu it was may be the very one that the entry changes.
-        let is_new_value =
-            matches!(change, Change::Altered { what, .. } if what.contains(Aspects::VALUE));
+        let is_new_value = matches!(change, Change::Modified { fields, .. } if fields.contains(ChangedFields::VALUE));
         is_focus_back
             || self.appeared.contains(&element.handle)
             || (self.openers.contains(&element.handle) && !is_new_value)

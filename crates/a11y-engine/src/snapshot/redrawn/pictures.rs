@@ -48,7 +48,7 @@ fn is_shown(element: &Element) -> bool {
 }
 
 fn largest_without(area: Rect<InWindow>, cover: Rect<InWindow>) -> KnownBounds {
-    area.without(cover)
+    area.subtract(cover)
         .into_iter()
         .max_by_key(|part| i64::from(part.width) * i64::from(part.height))
 }
@@ -86,12 +86,12 @@ impl TablePlace<'_> {
         let bounds: HashMap<_, _> = parts.iter().map(|part| &part.handle).zip(bounds).collect();
         let compare = |now: Drawn| {
             let differs = |old: &CellPicture, part: &Element| {
-                let own = placement.rect((*bounds.get(&part.handle)?)?.grown(-INSET));
+                let own = placement.rect((*bounds.get(&part.handle)?)?.inflate(-INSET));
                 let own = own
                     .intersection(now.place)?
-                    .within(now.place)
+                    .relative_to(now.place)
                     .intersection(old.pixels.bounds())?;
-                Some(show_different_texts(&old.pixels.part(own), &now.picture.pixels.part(own)))
+                Some(show_different_texts(&old.pixels.crop(own), &now.picture.pixels.crop(own)))
             };
             let comparison = match old_of(&now) {
                 None => CellMatch::Unknown,
@@ -161,13 +161,13 @@ impl TablePlace<'_> {
                 let place = placement.rect(shown);
                 let is_covered = covers.iter().any(|cover| cover.intersection(place).is_some());
                 (shown.height == height && on_screen.encloses(place) && !is_covered).then(|| {
-                    let pixels = pixels.part(place.within(on_screen));
+                    let pixels = pixels.crop(place.relative_to(on_screen));
                     Drawn {
                         cell,
                         place,
                         picture: CellPicture {
                             pixels,
-                            cell: placement.rect(whole).within(place),
+                            cell: placement.rect(whole).relative_to(place),
                             taken,
                         },
                     }

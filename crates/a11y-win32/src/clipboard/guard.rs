@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::time::Duration;
 
-use a11y_core::backend::ClipboardLoan;
+use a11y_core::backend::ClipboardGuard;
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::UI::WindowsAndMessaging::{WINDOW_EX_STYLE, WM_RENDERFORMAT};
 
@@ -61,19 +61,19 @@ struct Request {
     reply: Sender<Result<()>>,
 }
 
-pub(super) struct Loan {
+pub(super) struct Guard {
     /// Dropping this sender makes the worker restore the clipboard.
     requests: Option<Sender<Request>>,
     finished: Receiver<()>,
     read_count: Arc<AtomicUsize>,
 }
 
-impl Loan {
+impl Guard {
     pub(super) fn start(text: &str, deadline: &Deadline) -> Result<Self> {
         let (requests, inbox) = channel();
         let finished = WORKERS.start(move || serve(&inbox))?;
-        let loan = Self { requests: Some(requests), finished, read_count: Arc::default() };
-        loan.offer(text, deadline).map(|()| loan)
+        let guard = Self { requests: Some(requests), finished, read_count: Arc::default() };
+        guard.offer(text, deadline).map(|()| guard)
     }
 
     fn offer(&self, text: &str, deadline: &Deadline) -> Result<()> {
@@ -86,17 +86,17 @@ impl Loan {
     }
 }
 
-impl ClipboardLoan for Loan {
-    fn refill(&mut self, text: &str) -> Result<()> {
+impl ClipboardGuard for Guard {
+    fn replace(&mut self, text: &str) -> Result<()> {
         self.offer(text, &Deadline::after(RESPONSE_TIMEOUT))
     }
 
-    fn times_taken(&self) -> Option<usize> {
+    fn paste_count(&self) -> Option<usize> {
         Some(self.read_count.load(Ordering::Relaxed))
     }
 }
 
-impl Drop for Loan {
+impl Drop for Guard {
     fn drop(&mut self) {
         self.requests = None;
         _ = self.finished.recv_timeout(RESPONSE_TIMEOUT);

@@ -19,9 +19,9 @@ pub enum Toolkit {
 }
 
 /// A private desktop.
-pub struct Desk(pub Headless);
+pub struct TestDesktop(pub Headless);
 
-impl Desk {
+impl TestDesktop {
     pub fn start() -> Self {
         Self::with(&Options::default())
     }
@@ -223,7 +223,7 @@ impl Desk {
     }
 
     /// Runs the `a11y` command as `caller`, and returns its reply.
-    pub fn says(&self, caller: &str, arguments: &[&str]) -> Reply {
+    pub fn cli(&self, caller: &str, arguments: &[&str]) -> Reply {
         Reply::of_command(&mut self.a11y(caller, arguments))
     }
 

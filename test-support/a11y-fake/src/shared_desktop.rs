@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::{Peers, Person, Resource, Timestamp};
+use a11y_core::backend::{Peers, Resource, Timestamp, UserPresence};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::Fake;
 
 #[derive(Default)]
-pub(crate) struct Others {
+pub(crate) struct SharedDesktop {
     /// It may be still to come, for a person who goes on typing.
     last_input: Option<Duration>,
     is_locked: bool,
@@ -21,27 +21,27 @@ impl Fake {
     /// The person types from now on, for so long.
     pub fn touch(&self, time: Duration) {
         let end = self.elapsed() + time;
-        self.0.lock().others.last_input = Some(end);
+        self.0.lock().shared_desktop.last_input = Some(end);
     }
 
     pub fn lock_screen(&self, is_locked: bool) {
-        self.0.lock().others.is_locked = is_locked;
+        self.0.lock().shared_desktop.is_locked = is_locked;
     }
 
     pub fn stop(&self, is_stopped: bool) {
-        self.0.lock().others.is_stopped = is_stopped;
+        self.0.lock().shared_desktop.is_stopped = is_stopped;
     }
 }
 
-impl Person for Fake {
+impl UserPresence for Fake {
     fn idle_time(&self, _: &Deadline) -> Result<Duration> {
         let now = self.elapsed();
-        let last = self.0.lock().others.last_input;
+        let last = self.0.lock().shared_desktop.last_input;
         Ok(last.map_or(Duration::from_secs(3600), |last| now.saturating_sub(last)))
     }
 
     fn require_unlocked(&self, _: &Deadline) -> Result<()> {
-        if self.0.lock().others.is_locked {
+        if self.0.lock().shared_desktop.is_locked {
             Err(Error::new(Code::ScreenLocked, "the screen is locked"))
         } else {
             Ok(())
@@ -55,10 +55,10 @@ impl Peers for Fake {
     }
 
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
-        edit(self.0.lock().others.stamps.entry(stamp).or_insert(SystemTime::UNIX_EPOCH));
+        edit(self.0.lock().shared_desktop.stamps.entry(stamp).or_insert(SystemTime::UNIX_EPOCH));
     }
 
     fn is_stopped(&self) -> bool {
-        self.0.lock().others.is_stopped
+        self.0.lock().shared_desktop.is_stopped
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use a11y_atspi::Atspi;
 use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Deadline, Element, Fields, Traits, Tree};
-use a11y_tests::{Desk, eventually};
+use a11y_tests::{TestDesktop, eventually};
 use serde_json::json;
 
 fn deadline() -> Deadline {
@@ -20,7 +20,7 @@ fn read(atspi: &Atspi) -> Option<Tree> {
     let roots: Vec<_> = windows.iter().collect();
     let mut tree = Tree::new(atspi.fetch(&roots, &FetchOptions::default(), &deadline()).ok()?);
     for id in tree.ids() {
-        if !tree[id].known.contains(Fields::DESCRIPTION) {
+        if !tree[id].loaded.contains(Fields::DESCRIPTION) {
             atspi.load(&mut [&mut tree[id]], Fields::DESCRIPTION, &deadline()).ok()?;
         }
     }
@@ -96,7 +96,7 @@ fn compare_as_it_changes(steps: usize) {
 
 #[test]
 fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.browser("web_restless.html#7");
     let mut mcp = desk.mcp_on(&app, "button 'Pay 300'");
     mcp.click("button 'Next'").starts("changed: ").has("\"Step 1\"");
@@ -110,7 +110,7 @@ fn a_large_page_is_acted_on_and_read_again_in_another_tab_and_back() {
 
 #[test]
 fn a_reply_has_a_far_row_as_it_is_though_its_change_was_not_reported() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     let app = desk.browser("web_far_rows.html");
     let mut mcp = desk.mcp_on(&app, "cell 'To 600'");
     mcp.read("table", "300").has("| From 300 | To 300 |");

@@ -33,7 +33,11 @@ impl World {
 
 impl Capture for Fake {
     /// Later windows are in front.
-    fn stack(&self, windows: Vec<NativeWindow>, _: &Deadline) -> Result<Vec<NativeWindow>> {
+    fn stacking_order(
+        &self,
+        windows: Vec<NativeWindow>,
+        _: &Deadline,
+    ) -> Result<Vec<NativeWindow>> {
         Ok(windows)
     }
 
@@ -61,7 +65,7 @@ struct WindowSurface(Fake, NativeId);
 
 impl Surface for WindowSurface {
     fn read(&self, area: Rect<InPicture>) -> Result<Pixels> {
-        Ok(self.0.0.lock().render(self.1).part(area))
+        Ok(self.0.0.lock().render(self.1).crop(area))
     }
 }
 

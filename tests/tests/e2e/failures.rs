@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use a11y_tests::{App, Desk, Mcp, Toolkit, binary, eventually};
+use a11y_tests::{App, Mcp, TestDesktop, Toolkit, binary, eventually};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -67,7 +67,7 @@ fn the_accessibility_bus_may_restart() {
 
 #[test]
 fn the_x_server_may_restart() {
-    let desk = Desk::start();
+    let desk = TestDesktop::start();
     // Use a display number far above those that other desktops take as they become free.
     let number = 1000 + std::process::id() % 10_000;
     let display = format!(":{number}");

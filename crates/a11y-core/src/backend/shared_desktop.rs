@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::{Deadline, Result};
 
-pub trait Person: Send + Sync {
+pub trait UserPresence: Send + Sync {
     /// The time since the last key press or pointer movement, including those that we sent.
     fn idle_time(&self, deadline: &Deadline) -> Result<Duration>;
 
@@ -38,7 +38,7 @@ pub enum Timestamp {
     InputTaken,
     /// The rate limiter of shell commands with this rate: the time at which the rate will have
     /// allowed all their actions so far.
-    Pace(u32),
+    RateLimit(u32),
 }
 
 pub trait Peers: Send + Sync {
