@@ -149,7 +149,7 @@ fn small_and_large_tables_of_either_shape_are_rows_of_cells() {
         let harness = Harness::new(&app.desktop);
         let heading = format!("table \"Orders\" {rows} rows, 2 columns");
         has(&harness.tree(), &[&heading, "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e"]);
-        let range = ReadCommand { range: Some(format!("{rows}:{rows}")), search: None };
+        let range = ReadCommand { range: Some(format!("{rows}:{rows}")), ..ReadCommand::default() };
         has(
             &text(harness.call().read(&at("table"), &range)),
             &[&format!("| No. {rows} | Customer {rows} |")],

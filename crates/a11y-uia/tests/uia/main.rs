@@ -11,8 +11,8 @@ mod stand_in;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use a11y_core::Result;
 use a11y_core::backend::Backends;
-use a11y_core::{Cancel, Result};
 use a11y_driver::Driver;
 use a11y_engine::{ActionOptions, Caller, Engine, TargetSpec, TreeCommand};
 use a11y_uia::Uia;
