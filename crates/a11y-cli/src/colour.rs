@@ -1,4 +1,4 @@
-//! Colour for a person at a terminal. The words stay the same.
+//! Colours replies on a terminal, without changing their text.
 
 use std::io::{self, Write};
 
@@ -6,22 +6,22 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-const GOOD: Style = AnsiColor::Green.on_default();
-const UNSURE: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default();
+const SUCCESS: Style = AnsiColor::Green.on_default();
+const WARNING: Style = AnsiColor::Yellow.on_default();
+const FAILURE: Style = AnsiColor::Red.on_default();
 
-/// How many bytes at its start take a style.
+/// Returns the length in bytes of the line's prefix to highlight, and its style.
 fn style(line: &str) -> Option<(usize, Style)> {
     let word = line.split(' ').next()?;
     Some(match word {
-        "verified:" | "changed:" => (word.len(), GOOD.bold()),
-        "unchanged:" | "sent:" | "dry_run:" => (word.len(), UNSURE.bold()),
-        "error" => (line.find(':')? + 1, BAD.bold()),
-        "FAIL" => (word.len(), BAD.bold()),
+        "verified:" | "changed:" => (word.len(), SUCCESS.bold()),
+        "unchanged:" | "sent:" | "dry_run:" => (word.len(), WARNING.bold()),
+        "error" => (line.find(':')? + 1, FAILURE.bold()),
+        "FAIL" => (word.len(), FAILURE.bold()),
         "next:" | "near:" | "match:" => (word.len(), Style::new().bold()),
-        "+" => (line.len(), GOOD),
-        "-" => (line.len(), BAD),
-        "~" => (line.len(), UNSURE),
+        "+" => (line.len(), SUCCESS),
+        "-" => (line.len(), FAILURE),
+        "~" => (line.len(), WARNING),
         _ => return None,
     })
 }

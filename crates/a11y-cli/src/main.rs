@@ -1,7 +1,7 @@
 //! The `a11y` command.
 
 mod colour;
-mod grammar;
+mod parser;
 mod self_test;
 mod setup;
 mod tools;
@@ -19,14 +19,14 @@ use a11y_tools::Arguments;
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM, signal};
 
-use grammar::{Daemon, Request};
-use tools::Tools;
+use parser::{Daemon, Request};
+use tools::{StopRecording, Tools};
 
-/// The signal that says that the terminal has closed.
+/// The signal that a process receives when its terminal closes.
 #[cfg(unix)]
-const CLOSED: i32 = signal::SIGHUP;
+const TERMINAL_CLOSED: i32 = signal::SIGHUP;
 #[cfg(windows)]
-const CLOSED: i32 = signal::SIGBREAK;
+const TERMINAL_CLOSED: i32 = signal::SIGBREAK;
 
 fn main() -> ExitCode {
     a11y_platform::main(run)
@@ -34,7 +34,7 @@ fn main() -> ExitCode {
 
 fn run() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
-    let (request, as_json) = grammar::parse(&words);
+    let (request, as_json) = parser::parse(&words);
     let reply = match request {
         Ok(Request::Tool { name, arguments, settings }) => {
             return call(&name, arguments, settings, as_json);
@@ -45,7 +45,7 @@ fn run() -> ExitCode {
         Ok(Request::SelfTest { editor, settings }) => {
             return self_test::run(editor.as_deref(), &settings, cancel_on_signal(), as_json);
         }
-        Ok(Request::Prompt(settings)) => {
+        Ok(Request::PromptForPermissions(settings)) => {
             a11y_platform::ask_for_permissions();
             return call("doctor", Arguments::new(), settings, as_json);
         }
@@ -55,13 +55,16 @@ fn run() -> ExitCode {
                 Err(error) => Err(error),
             }
         }
-        Ok(Request::Print(printout)) => {
-            printout.remark.into_iter().for_each(tools::remark);
-            _ = writeln!(std::io::stdout(), "{}", printout.text);
+        Ok(Request::Print(generated)) => {
+            if let Some(note) = generated.note {
+                tools::print_note(note);
+            }
+            _ = writeln!(std::io::stdout(), "{}", generated.text);
             return ExitCode::SUCCESS;
         }
         Ok(Request::Daemon(request)) => daemon(request, as_json),
-        Ok(Request::Halt(is_to_stop)) => halt(is_to_stop, as_json),
+        Ok(Request::Stop) => stop_all(as_json),
+        Ok(Request::Resume) => resume_all(as_json),
         Ok(Request::Mcp { settings, config }) => return mcp_server::serve(settings, config),
         Ok(Request::InstallExtension) => {
             a11y_platform::install_extension().map(|folder| match as_json {
@@ -83,23 +86,24 @@ fn run() -> ExitCode {
     print(reply, as_json)
 }
 
-/// A signal then cancels the call instead of ending the process, so that no key stays down.
+/// Makes a signal cancel the call instead of ending the process, so that no key stays pressed.
 fn cancel_on_signal() -> Cancel {
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, CLOSED] {
+    for signal in [SIGINT, SIGTERM, TERMINAL_CLOSED] {
         _ = signal_hook::flag::register(signal, stop.clone());
     }
     stop.into()
 }
 
 fn call(name: &str, arguments: Arguments, mut settings: Settings, as_json: bool) -> ExitCode {
-    // It is about this command's own environment, and must work when the daemon does not.
+    // `doctor` diagnoses this process's environment, and must work when the daemon does not.
     settings.no_daemon |= name == "doctor";
     let (tools, stop) = (Tools::new(&settings), cancel_on_signal());
     let reply = tools.call(name, arguments, as_json, &stop);
     let has_failed = reply.is_err();
     let status = print(reply, as_json);
-    match tools.finish_recording(!has_failed, &stop) {
+    let when = if has_failed { StopRecording::Now } else { StopRecording::OnSignal };
+    match tools.finish_recording(when, &stop) {
         None => status,
         Some(saved) => {
             let stopped = print(saved.map(|reply| reply.printed(as_json)), as_json);
@@ -108,16 +112,20 @@ fn call(name: &str, arguments: Arguments, mut settings: Settings, as_json: bool)
     }
 }
 
-fn halt(is_to_stop: bool, as_json: bool) -> Result<String> {
-    let text = match (a11y_platform::set_stopped(is_to_stop)?, is_to_stop) {
-        (true, true) => "stopped: every call is refused until `a11y resume`",
-        (true, false) => {
-            return Err(Error::new(Code::Denied, "a11y was stopped from outside this desktop")
-                .with_hint("run `a11y resume` there"));
-        }
-        (false, _) => "resumed",
-    };
-    Ok(if as_json { json!({"stopped": is_to_stop}).to_string() } else { text.to_owned() })
+fn stop_all(as_json: bool) -> Result<String> {
+    let is_stopped = a11y_platform::set_stopped(true)?;
+    let text =
+        if is_stopped { "stopped: every call is refused until `a11y resume`" } else { "resumed" };
+    Ok(if as_json { json!({"stopped": true}).to_string() } else { text.to_owned() })
+}
+
+fn resume_all(as_json: bool) -> Result<String> {
+    let is_still_stopped = a11y_platform::set_stopped(false)?;
+    if is_still_stopped {
+        return Err(Error::new(Code::Denied, "a11y was stopped from outside this desktop")
+            .with_hint("run `a11y resume` there"));
+    }
+    Ok(if as_json { json!({"stopped": false}).to_string() } else { "resumed".to_owned() })
 }
 
 fn daemon(request: Daemon, as_json: bool) -> Result<String> {
@@ -152,7 +160,7 @@ fn print(reply: Result<String>, as_json: bool) -> ExitCode {
         Err(_) => 1,
     };
     let (mut out, err) = (std::io::stdout(), std::io::stderr());
-    // A reader that has left, such as `head`, is no failure of the call.
+    // A closed pipe, as `head` leaves, does not mean that the call failed.
     _ = match reply {
         Ok(printed) => colour::write_reply(out, &printed),
         Err(error) if as_json => writeln!(out, "{}", json!(error)),

@@ -1,4 +1,4 @@
-//! Calling tools through the daemon, or with none, in this process.
+//! Calls tools through the daemon, or in this process if the daemon is disabled.
 
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
@@ -10,17 +10,25 @@ use a11y_policy::{ConfirmBy, Settings};
 use a11y_tools::{Arguments, Session};
 
 pub(crate) enum Tools {
-    Shared(Box<Command<'static>>),
-    Own(Box<Engine>, Box<Session>),
+    Daemon(Box<Command<'static>>),
+    InProcess(Box<Engine>, Box<Session>),
 }
 
-/// On stderr, so that stdout is the reply alone.
-pub(crate) fn remark(line: String) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StopRecording {
+    Now,
+    /// Waits until a signal arrives or the recording ends by itself.
+    OnSignal,
+}
+
+/// Prints to stderr, so that stdout holds only the reply.
+pub(crate) fn print_note(line: String) {
     _ = writeln!(std::io::stderr(), "{line}");
 }
 
-/// Where the caller's own word counts, it has `--confirm`, and a script must not be left waiting.
-fn asker(settings: &Settings) -> &'static dyn Fn(&str) -> Answer {
+/// Prompts only if a human must confirm and a terminal is attached. Otherwise the caller can pass
+/// `--confirm`, and a script must not be left waiting for input.
+fn confirmation_prompt(settings: &Settings) -> &'static dyn Fn(&str) -> Answer {
     let can_ask = settings.confirm_by == ConfirmBy::Human
         && std::io::stdin().is_terminal()
         && std::io::stderr().is_terminal();
@@ -37,21 +45,26 @@ fn ask_at_terminal(question: &str) -> Answer {
 impl Tools {
     pub(crate) fn new(settings: &Settings) -> Self {
         if !settings.no_daemon {
-            return Self::Shared(
-                Command { settings: settings.clone(), progress: &remark, ask: asker(settings) }
-                    .into(),
+            return Self::Daemon(
+                Command {
+                    settings: settings.clone(),
+                    progress: &print_note,
+                    ask: confirmation_prompt(settings),
+                }
+                .into(),
             );
         }
-        // A later command with a daemon must not take these refs for its own.
+        // The counter is shared, so that a later command that uses the daemon cannot mistake these
+        // refs for its own.
         let engine = Engine::new(a11y_platform::backends())
             .with_ref_counter(a11y_platform::open_ref_counter());
-        Self::Own(
+        Self::InProcess(
             engine.into(),
             Session::new(Caller::new(CallerKind::OneShot, settings.clone())).into(),
         )
     }
 
-    /// What is to be printed.
+    /// Calls a tool and returns the text to print.
     pub(crate) fn call(
         &self,
         name: &str,
@@ -60,23 +73,29 @@ impl Tools {
         stop: &Cancel,
     ) -> Result<String> {
         match self {
-            Self::Shared(command) => command.call(name, arguments, as_json, stop),
-            Self::Own(engine, session) => {
+            Self::Daemon(command) => command.call(name, arguments, as_json, stop),
+            Self::InProcess(engine, session) => {
                 let executor = Executor::new(engine, &session.caller, stop.clone())
-                    .asking(asker(session.caller.settings()));
-                let reply = session.call_tool(&executor, &remark, name, arguments);
+                    .asking(confirmation_prompt(session.caller.settings()));
+                let reply = session.call_tool(&executor, &print_note, name, arguments);
                 engine.release_unused_ids();
                 reply.map(|reply| reply.printed(as_json))
             }
         }
     }
 
-    /// With no daemon, a recording lasts only as long as this process. None if there is none.
-    pub(crate) fn finish_recording(&self, waits: bool, stop: &Cancel) -> Option<Result<Reply>> {
-        let Self::Own(engine, _) = self else { return None };
+    /// Stops and saves the recording, which cannot outlive this process when there is no daemon.
+    /// Returns `None` if this process has no recording.
+    pub(crate) fn finish_recording(
+        &self,
+        when: StopRecording,
+        stop: &Cancel,
+    ) -> Option<Result<Reply>> {
+        let Self::InProcess(engine, _) = self else { return None };
         engine.video_has_ended()?;
+        let waits = when == StopRecording::OnSignal;
         if waits {
-            remark(format!(
+            print_note(format!(
                 "a11y: press Ctrl+C, or send SIGTERM to process {}, to stop recording",
                 std::process::id()
             ));

@@ -1,4 +1,4 @@
-//! `a11y watch`: a subscription, polled for as long as someone reads.
+//! `a11y watch`: subscribes to events, and polls them for as long as stdout is open.
 
 use std::io::Write;
 
@@ -7,9 +7,9 @@ use a11y_engine::Event;
 use a11y_tools::Arguments;
 use serde_json::{Value, json};
 
-use crate::tools::{Tools, remark};
+use crate::tools::{Tools, print_note};
 
-const POLL_MS: u64 = 60_000;
+const POLL_TIMEOUT_MS: u64 = 60_000;
 
 pub(crate) fn run(
     tools: &Tools,
@@ -25,27 +25,28 @@ pub(crate) fn run(
     };
     arguments.insert("action".into(), "start".into());
     let started = call(arguments.into(), stop)?;
-    remark(started["summary"].as_str().unwrap_or_default().to_owned());
+    print_note(started["summary"].as_str().unwrap_or_default().to_owned());
     let id = &started["id"];
-    let mut is_read = true;
+    let mut is_stdout_open = true;
     let mut print = |polled: Value| {
         if polled["dropped"] != 0 {
-            remark(format!("{} events were dropped here", polled["dropped"]));
+            print_note(format!("{} events were dropped here", polled["dropped"]));
         }
         if polled["merged"] != 0 {
-            remark(format!("about {} more changes were too brief to read", polled["merged"]));
+            print_note(format!("about {} more changes were too brief to read", polled["merged"]));
         }
         for event in polled["events"].as_array().into_iter().flatten() {
             let line = match serde_json::from_value::<Event>(event.clone()) {
                 Ok(event) if !as_json => event.to_string(),
                 _ => event.to_string(),
             };
-            is_read &= writeln!(std::io::stdout(), "{line}").is_ok();
+            is_stdout_open &= writeln!(std::io::stdout(), "{line}").is_ok();
         }
-        is_read && (polled["alive"] == true || polled["waiting"] != 0)
+        is_stdout_open && (polled["alive"] == true || polled["waiting"] != 0)
     };
     loop {
-        match call(json!({"action": "poll", "id": id, "timeout_ms": POLL_MS}), stop).map(&mut print)
+        match call(json!({"action": "poll", "id": id, "timeout_ms": POLL_TIMEOUT_MS}), stop)
+            .map(&mut print)
         {
             Ok(true) => {}
             Err(error) if !stop.is_cancelled() => return Err(error),
@@ -56,7 +57,7 @@ pub(crate) fn run(
     let has_exited = last["alive"] == false;
     print(last);
     if has_exited {
-        remark("the app has exited".to_owned());
+        print_note("the app has exited".to_owned());
     }
     Ok(())
 }

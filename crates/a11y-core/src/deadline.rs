@@ -1,4 +1,4 @@
-//! When a call must give up.
+//! Deadlines and cancellation.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use crate::{Clock, Error, Interruption, Result, system_clock};
 
-/// A flag that another thread raises to stop a call.
+/// A flag that another thread sets to stop a call.
 #[derive(Clone, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
-    also: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+    condition: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Cancel {
@@ -19,12 +19,13 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.flag.load(Ordering::Relaxed) || self.also.as_ref().is_some_and(|test| test())
+        self.flag.load(Ordering::Relaxed) || self.condition.as_ref().is_some_and(|test| test())
     }
 
-    /// The same flag, which also counts as raised while `test` holds. That is asked very often.
+    /// Returns the same flag, which also counts as set while `test` returns true. `test` is called
+    /// very often, so it must be cheap.
     pub fn or(&self, test: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { flag: self.flag.clone(), also: Some(Arc::new(test)) }
+        Self { flag: self.flag.clone(), condition: Some(Arc::new(test)) }
     }
 }
 
@@ -36,7 +37,7 @@ impl std::fmt::Debug for Cancel {
 
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Self {
-        Self { flag, also: None }
+        Self { flag, condition: None }
     }
 }
 
@@ -55,15 +56,15 @@ impl std::fmt::Debug for Deadline {
 }
 
 impl Deadline {
-    /// The longest that anything blocks without looking at the cancel flag.
+    /// The longest time that anything blocks without checking the cancel flag.
     const SLICE: Duration = Duration::from_millis(50);
 
     /// A deadline on the system's clock.
     pub fn new(limit: Duration, cancel: Cancel) -> Self {
-        Self::on(system_clock(), limit, cancel)
+        Self::with_clock(system_clock(), limit, cancel)
     }
 
-    pub fn on(clock: Arc<dyn Clock>, limit: Duration, cancel: Cancel) -> Self {
+    pub fn with_clock(clock: Arc<dyn Clock>, limit: Duration, cancel: Cancel) -> Self {
         Self { at: clock.now() + limit, cancel, clock }
     }
 

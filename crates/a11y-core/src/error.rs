@@ -1,4 +1,5 @@
-//! The one error type: a code for programs, and what was seen and what to do for people.
+//! The workspace's only error type. It has a code for programs, and details and a recovery hint for
+//! people.
 
 use std::any::Any;
 use std::fmt;
@@ -163,9 +164,9 @@ pub struct Error {
     seen: Vec<String>,
     recovery: Option<String>,
     sent: bool,
-    /// How many keys were sent, and where the part of the message that says so begins.
+    /// How many keys were sent, and the offset in the message of the suffix that reports this.
     progress: Option<(u32, u32)>,
-    /// If it is set, the message starts with its text.
+    /// If this is set, the message starts with the interruption's text.
     interruption: Option<Interruption>,
     /// Typed data for a handler further up, so that no handler has to read the message.
     cause: Option<Cause>,
@@ -238,7 +239,8 @@ impl Error {
         self.interruption
     }
 
-    /// Gives an interruption another reason, and keeps what it says of how far the call got.
+    /// Changes the reason of an interruption, and keeps the part of the message that says how far
+    /// the call got.
     #[doc(hidden)]
     pub fn with_reason(self, reason: Interruption) -> Self {
         let Some(old) = self.interruption else { return self };
@@ -257,7 +259,7 @@ impl Error {
         self.cause.as_ref()?.0.downcast_ref()
     }
 
-    /// Says how much of the input was sent before the failure.
+    /// Appends how much of the input was sent before the failure.
     pub(crate) fn with_progress(self, sent: usize, total: usize, unit: &str) -> Self {
         let progress = u32::try_from(sent).ok().zip(u32::try_from(self.message.len()).ok());
         let error = self.with_suffix(&format!("; {sent} of {total} {unit} were sent"));
@@ -319,7 +321,7 @@ impl Error {
     /// Whether the same call is safe to repeat, and might then succeed.
     pub fn is_retryable(&self) -> bool {
         use Code::*;
-        let passing = [
+        let transient = [
             NotFound,
             Disabled,
             Blocked,
@@ -330,7 +332,7 @@ impl Error {
             ScreenLocked,
             Leased,
         ];
-        !self.sent && passing.contains(&self.code)
+        !self.sent && transient.contains(&self.code)
     }
 }
 
@@ -351,10 +353,11 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "error {}: {}", self.code, self.message)?;
         self.seen.iter().try_for_each(|line| write!(f, "\n{line}"))?;
-        // Near misses and a wrong argument say what to do by themselves.
-        let plain = self.code == Code::InvalidArgument
+        // Near misses and an invalid argument already show what to do, so they need no default
+        // hint.
+        let is_self_explanatory = self.code == Code::InvalidArgument
             || (matches!(self.code, Code::NotFound | Code::Ambiguous) && !self.seen.is_empty());
-        if self.recovery.is_some() || !plain {
+        if self.recovery.is_some() || !is_self_explanatory {
             write!(f, "\nnext: {}", self.recovery())?;
         }
         Ok(())

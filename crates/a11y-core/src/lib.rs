@@ -1,7 +1,7 @@
-//! The model of a11y, with no I/O. Programs depend on `a11y-desktop`, not on this crate.
+//! The data model of a11y, with no I/O. Programs depend on `a11y-desktop`, not on this crate.
 //!
-//! A [`backend`] hands over raw [`Branch`]es. [`View`] tidies them into the tree that callers
-//! see, and [`selector`], [`outline`] and [`diff`] all work on that one tree.
+//! A [`backend`] returns raw [`Branch`]es. [`View`] normalises them into the tree that callers see,
+//! and [`selector`], [`outline`] and [`diff`] all work on that tree.
 
 pub mod backend;
 mod clock;

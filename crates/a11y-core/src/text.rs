@@ -195,7 +195,7 @@ pub fn time_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
         .map(|found| found.range())
 }
 
-/// `text` without its [`times`].
+/// `text` without its [`time_ranges`].
 pub fn without_times(text: &str) -> String {
     let (mut rest, mut from) = (String::new(), 0);
     for time in time_ranges(text) {

@@ -1,4 +1,4 @@
-//! Which daemon a process means, and where that has its files.
+//! Identifies the daemon for this process's desktop, and the location of its files.
 
 use std::hash::Hasher;
 use std::io;
@@ -16,24 +16,25 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    pub(crate) fn of_this_desktop() -> io::Result<Self> {
-        // Unlike the default hasher, it is sure to be the same in the next version.
+    pub(crate) fn for_current_desktop() -> io::Result<Self> {
+        // Unlike the default hasher, `SipHasher` gives the same result in every Rust version.
         #[allow(deprecated)]
         let mut hasher = std::hash::SipHasher::new();
-        hasher.write(os::desktop()?.as_bytes());
+        hasher.write(os::desktop_id()?.as_bytes());
         let name = format!("{}-{:012x}", private::screen_name()?, hasher.finish() >> 16);
         Ok(Self { folder: private::session_folder()?, name })
     }
 
-    /// Held for as long as a daemon runs.
-    pub(crate) fn lock(&self) -> PathBuf {
+    /// The path of the lock file that a daemon holds for as long as it runs.
+    pub(crate) fn lock_path(&self) -> PathBuf {
         self.folder.join(format!("{}.lock", self.name))
     }
 }
 
-/// Two builds may have one number, so the program's size and age count too.
+/// Two builds may share a version number, so the executable's size and modification time are
+/// included.
 pub(crate) fn version() -> io::Result<String> {
     let program = std::env::current_exe()?.metadata()?;
-    let age = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    Ok(format!("{}+{:x}.{:x}", env!("CARGO_PKG_VERSION"), program.len(), age.as_millis()))
+    let modified = program.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(format!("{}+{:x}.{:x}", env!("CARGO_PKG_VERSION"), program.len(), modified.as_millis()))
 }

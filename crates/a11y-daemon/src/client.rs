@@ -1,4 +1,4 @@
-//! A command's side: reaching the daemon, starting or replacing it, and making one call.
+//! The client, which connects to the daemon, starts or replaces it if needed, and makes one call.
 
 use std::io::{self, ErrorKind};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -15,50 +15,50 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::address::{self, Address};
-use crate::launching::Answerer;
 use crate::os;
-use crate::protocol::{Greeting, Line, Order, Question, Report, Request, Response};
+use crate::protocol::{CallRequest, Greeting, JsonLines, Question, Report, Request, Response};
+use crate::remote_launch::LaunchHandler;
 
-/// How long the daemon may be silent. It is counted in slices, so a command that was itself
-/// suspended does not take that for silence.
-const SLICE: Duration = Duration::from_millis(100);
-const SILENT_SLICES: usize = 50;
-/// For one daemon to end and the next to start.
-const TO_START: Duration = Duration::from_secs(15);
-const BETWEEN_STARTS: Duration = Duration::from_millis(200);
+/// The daemon's reply timeout is counted in slices, so that a client that was itself suspended does
+/// not mistake the lost time for a silent daemon.
+const REPLY_SLICE: Duration = Duration::from_millis(100);
+const MAX_REPLY_SLICES: usize = 50;
+/// How long to wait for one daemon to exit and the next to start.
+const START_TIMEOUT: Duration = Duration::from_secs(15);
+const START_BACKOFF: Duration = Duration::from_millis(200);
 const MAX_STARTS: usize = 10;
-const POLL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
-/// A connection, on a thread of its own, since a pipe has no timeouts.
-struct Link {
-    said: Sender<Value>,
-    heard: Receiver<io::Result<Value>>,
+/// A connection to the daemon. Its I/O runs on a separate thread, because a pipe has no timeouts.
+struct Connection {
+    outgoing: Sender<Value>,
+    incoming: Receiver<io::Result<Value>>,
 }
 
-impl Link {
-    /// None if no daemon listens.
+impl Connection {
+    /// Returns `None` if no daemon is listening.
     fn open(address: &Address) -> io::Result<Option<(Self, Greeting)>> {
-        let ((said, to_send), (tell, heard), name) =
-            (channel::<Value>(), channel(), os::name(address)?);
+        let ((outgoing, to_send), (received, incoming), name) =
+            (channel::<Value>(), channel(), os::socket_name(address)?);
         std::thread::Builder::new().spawn(move || {
-            let talk = || -> io::Result<()> {
+            let run_io = || -> io::Result<()> {
                 let stream = Stream::connect(name)?;
-                if !os::is_own(&stream)? {
+                if !os::is_same_user(&stream)? {
                     return Err(io::Error::other("what listens there is another user's"));
                 }
-                let mut line = Line::new(stream);
+                let mut stream = JsonLines::new(stream);
                 loop {
-                    _ = tell.send(Ok(line.receive()?));
+                    _ = received.send(Ok(stream.receive()?));
                     let Ok(message) = to_send.recv() else { return Ok(()) };
-                    line.send(&message)?;
+                    stream.send(&message)?;
                 }
             };
-            talk().map_err(|error| tell.send(Err(error)))
+            run_io().map_err(|error| received.send(Err(error)))
         })?;
-        let link = Self { said, heard };
+        let connection = Self { outgoing, incoming };
         use ErrorKind::*;
-        match link.hear() {
-            Ok(greeting) => Ok(Some((link, greeting))),
+        match connection.receive() {
+            Ok(greeting) => Ok(Some((connection, greeting))),
             Err(error)
                 if matches!(
                     error.kind(),
@@ -71,9 +71,9 @@ impl Link {
         }
     }
 
-    fn hear<T: DeserializeOwned>(&self) -> io::Result<T> {
-        for _ in 0..SILENT_SLICES {
-            match self.heard.recv_timeout(SLICE) {
+    fn receive<T: DeserializeOwned>(&self) -> io::Result<T> {
+        for _ in 0..MAX_REPLY_SLICES {
+            match self.incoming.recv_timeout(REPLY_SLICE) {
                 Ok(message) => return Ok(serde_json::from_value(message?)?),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(ErrorKind::UnexpectedEof.into()),
@@ -82,18 +82,18 @@ impl Link {
         Err(ErrorKind::TimedOut.into())
     }
 
-    fn say<T: DeserializeOwned>(&self, message: &impl Serialize) -> io::Result<T> {
-        _ = self.said.send(json!(message));
-        self.hear()
+    fn exchange<T: DeserializeOwned>(&self, message: &impl Serialize) -> io::Result<T> {
+        _ = self.outgoing.send(json!(message));
+        self.receive()
     }
 
-    /// It answers by hanging up.
-    fn ask_to_stop(self) {
-        _ = self.say::<Value>(&Request::Stop);
+    /// The daemon acknowledges a stop request by closing the connection.
+    fn request_stop(self) {
+        _ = self.exchange::<Value>(&Request::Stop);
     }
 }
 
-fn unreached(error: io::Error) -> Error {
+fn connection_error(error: io::Error) -> Error {
     match error.kind() {
         ErrorKind::TimedOut => {
             Error::new(Code::NotResponding, "the daemon does not answer; nothing was sent")
@@ -106,36 +106,39 @@ fn unreached(error: io::Error) -> Error {
 }
 
 fn is_running(address: &Address) -> io::Result<bool> {
-    Ok(Lock::try_take(&address.lock())?.is_none())
+    Ok(Lock::try_take(&address.lock_path())?.is_none())
 }
 
-/// A daemon of this version.
-fn reach(idle: u32, cancel: &Cancel) -> io::Result<Option<Link>> {
-    let (address, version) = (Address::of_this_desktop()?, address::version()?);
-    let (until, mut starts) = (Deadline::new(TO_START, cancel.clone()), Vec::<Instant>::new());
+/// Connects to a daemon of this version, and starts or replaces one if needed. Returns `None` if
+/// the call is cancelled.
+fn connect(idle: u32, cancel: &Cancel) -> io::Result<Option<Connection>> {
+    let (address, version) = (Address::for_current_desktop()?, address::version()?);
+    let (until, mut starts) = (Deadline::new(START_TIMEOUT, cancel.clone()), Vec::<Instant>::new());
     while !until.is_expired() {
-        match Link::open(&address)? {
-            Some((link, greeting)) if greeting.version == version => return Ok(Some(link)),
-            Some((link, _)) => link.ask_to_stop(),
+        match Connection::open(&address)? {
+            Some((connection, greeting)) if greeting.version == version => {
+                return Ok(Some(connection));
+            }
+            Some((connection, _)) => connection.request_stop(),
             None if starts
                 .last()
-                .is_some_and(|last| last.elapsed() < BETWEEN_STARTS * starts.len() as u32)
+                .is_some_and(|last| last.elapsed() < START_BACKOFF * starts.len() as u32)
                 || is_running(&address)? => {}
             None if starts.len() == MAX_STARTS => break,
             None => {
-                os::start(
+                os::spawn_daemon(
                     &std::env::current_exe()?,
                     &["daemon".into(), "serve".into(), idle.to_string()],
                 )?;
                 starts.push(Instant::now());
             }
         }
-        until.sleep(POLL);
+        until.sleep(POLL_INTERVAL);
     }
     if cancel.is_cancelled() { Ok(None) } else { Err(io::Error::other("it did not start")) }
 }
 
-/// One shell command.
+/// The client for one shell command.
 pub struct Command<'a> {
     pub settings: Settings,
     pub progress: &'a dyn Fn(String),
@@ -143,7 +146,7 @@ pub struct Command<'a> {
 }
 
 impl Command<'_> {
-    /// What is to be printed.
+    /// Calls a tool through the daemon and returns the text to print.
     pub fn call(
         &self,
         tool: &str,
@@ -152,11 +155,12 @@ impl Command<'_> {
         cancel: &Cancel,
     ) -> Result<String> {
         let mutates = Tool::named(tool)?.id.mutates();
-        let link = reach(self.settings.daemon_idle, cancel).map_err(unreached)?;
-        let link = link.ok_or_else(|| Error::new(Code::Timeout, "the call was cancelled"))?;
-        let order = Order {
+        let connection = connect(self.settings.daemon_idle, cancel).map_err(connection_error)?;
+        let connection =
+            connection.ok_or_else(|| Error::new(Code::Timeout, "the call was cancelled"))?;
+        let call = CallRequest {
             caller: self.settings.caller.as_ref().map_or_else(
-                || format!("terminal {}", os::terminal()),
+                || format!("terminal {}", os::terminal_id()),
                 |name| format!("named {name}"),
             ),
             tool: tool.to_owned(),
@@ -165,55 +169,61 @@ impl Command<'_> {
             settings: self.settings.clone(),
             folders: Folders::of_this_process().into(),
         };
-        let lost = |error: io::Error| {
-            let fate =
+        let disconnect_error = |error: io::Error| {
+            let what_happened =
                 if error.kind() == ErrorKind::TimedOut { "stopped answering" } else { "ended" };
             match mutates {
                 true => Error::new(
                     Code::InDoubt,
-                    format!("the daemon {fate} during the call, which may have been carried out"),
+                    format!(
+                        "the daemon {what_happened} during the call, which may have been carried out"
+                    ),
                 ),
-                false => {
-                    Error::new(Code::NotResponding, format!("the daemon {fate} during the call"))
-                        .with_hint("call again; its refs are stale")
-                }
+                false => Error::new(
+                    Code::NotResponding,
+                    format!("the daemon {what_happened} during the call"),
+                )
+                .with_hint("call again; its refs are stale"),
             }
         };
-        let (mut report, mut answerer) =
-            (link.say(&Request::Call(order.into())), Answerer::default());
+        let (mut report, mut launches) =
+            (connection.exchange(&Request::Call(call.into())), LaunchHandler::default());
         loop {
-            let answer = match report.map_err(lost)? {
+            let answer = match report.map_err(disconnect_error)? {
                 Report::Done(printed) => return Ok(printed?),
                 Report::Working => Value::Null,
                 Report::Progress(line) => json!((self.progress)(line)),
                 Report::Question(Question::Confirm(question)) => json!((self.ask)(&question)),
-                Report::Question(question) => answerer.answer(question),
+                Report::Question(question) => launches.answer(question),
             };
-            report = link.say(&Response { is_cancelled: cancel.is_cancelled(), answer });
+            report = connection.exchange(&Response { is_cancelled: cancel.is_cancelled(), answer });
         }
     }
 }
 
-/// The process id and the version of the daemon, if one runs. It starts none.
+/// Returns the process id and version of the running daemon, if any. This never starts one.
 pub fn status() -> Result<Option<(u32, String)>> {
-    let found =
-        Address::of_this_desktop().and_then(|address| Link::open(&address)).map_err(unreached)?;
+    let found = Address::for_current_desktop()
+        .and_then(|address| Connection::open(&address))
+        .map_err(connection_error)?;
     Ok(found.map(|(_, greeting)| (greeting.pid, greeting.version)))
 }
 
-/// Waits for it to end. Returns its process id, if one was running.
+/// Stops the daemon and waits for it to exit. Returns its process id, if one was running.
 pub fn stop() -> Result<Option<u32>> {
     let stop = || {
-        let address = Address::of_this_desktop()?;
-        let Some((link, Greeting { pid, .. })) = Link::open(&address)? else { return Ok(None) };
-        link.ask_to_stop();
-        let until = Deadline::after(TO_START);
-        // Another command may have started the next one already.
-        while is_running(&address)? && Link::open(&address)?.is_none() {
+        let address = Address::for_current_desktop()?;
+        let Some((connection, Greeting { pid, .. })) = Connection::open(&address)? else {
+            return Ok(None);
+        };
+        connection.request_stop();
+        let until = Deadline::after(START_TIMEOUT);
+        // Another client may already have started the next daemon.
+        while is_running(&address)? && Connection::open(&address)?.is_none() {
             until.check().map_err(|_| ErrorKind::TimedOut)?;
-            until.sleep(POLL);
+            until.sleep(POLL_INTERVAL);
         }
         Ok(Some(pid))
     };
-    stop().map_err(unreached)
+    stop().map_err(connection_error)
 }

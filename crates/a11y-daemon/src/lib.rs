@@ -1,13 +1,13 @@
-//! A socket around the table of tools, so that refs outlive one shell command. Programs depend on
-//! `a11y-desktop`, not on this crate.
+//! Serves the tools over a local socket, so that refs outlive a single shell command. Programs
+//! depend on `a11y-desktop`, not on this crate.
 
 mod address;
 mod client;
-mod launching;
 #[cfg_attr(unix, path = "os/unix.rs")]
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
 mod protocol;
+mod remote_launch;
 mod server;
 
 pub use client::{Command, status, stop};

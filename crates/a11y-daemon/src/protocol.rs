@@ -1,8 +1,8 @@
-//! What a command and the daemon say to each other: lines of JSON, strictly by turns, as a Windows
-//! pipe cannot be read and written at once.
+//! The protocol between a client and the daemon. They exchange lines of JSON in strict alternation,
+//! because a Windows pipe cannot be read and written at the same time.
 //!
-//! The daemon speaks first, so a request is only ever sent to one that is awake. [`Greeting`] and
-//! [`Request::Stop`] must stay as they are, for each version to be able to replace any other.
+//! The daemon sends the first message, so a request only ever goes to a daemon that is responsive.
+//! [`Greeting`] and [`Request::Stop`] must never change, so that any version can replace any other.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
@@ -25,31 +25,31 @@ pub(crate) struct Greeting {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     Stop,
-    Call(Box<Order>),
+    Call(Box<CallRequest>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct CallRequest {
     pub(crate) caller: String,
     pub(crate) tool: String,
     pub(crate) arguments: Arguments,
     pub(crate) as_json: bool,
     pub(crate) settings: Settings,
-    pub(crate) folders: Paths,
+    pub(crate) folders: WireFolders,
 }
 
-/// [`Folders`], whose names need not be Unicode.
+/// A serializable form of [`Folders`], whose paths need not be Unicode.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Paths(Option<OsString>, Option<OsString>, OsString);
+pub(crate) struct WireFolders(Option<OsString>, Option<OsString>, OsString);
 
-impl From<Folders> for Paths {
+impl From<Folders> for WireFolders {
     fn from(Folders { current, home, temporary }: Folders) -> Self {
         Self(current.map(Into::into), home.map(Into::into), temporary.into())
     }
 }
 
-impl From<Paths> for Folders {
-    fn from(Paths(current, home, temporary): Paths) -> Self {
+impl From<WireFolders> for Folders {
+    fn from(WireFolders(current, home, temporary): WireFolders) -> Self {
         Self {
             current: current.map(Into::into),
             home: home.map(Into::into),
@@ -58,17 +58,19 @@ impl From<Paths> for Folders {
     }
 }
 
-/// What the daemon says during a call. Each but the last gets a [`Response`].
+/// A message from the daemon during a call. The client answers each one except `Done` with a
+/// [`Response`].
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
     Working,
     Progress(String),
     Question(Question),
-    /// What the command is to print.
-    Done(Result<String, Failure>),
+    /// The text that the client prints, or the error.
+    Done(Result<String, WireError>),
 }
 
-/// What only the command can answer: for the person, and for a launcher and its launch.
+/// A request that only the client can answer: a confirmation from the user, or a call to a method
+/// of its launcher or of a launch.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Question {
     Confirm(String),
@@ -87,7 +89,7 @@ pub(crate) struct Response {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Failure {
+pub(crate) struct WireError {
     code: String,
     message: String,
     seen: Vec<String>,
@@ -95,21 +97,21 @@ pub(crate) struct Failure {
     was_sent: bool,
 }
 
-impl From<Error> for Failure {
+impl From<Error> for WireError {
     fn from(error: Error) -> Self {
-        let is_usual = error.recovery() == Error::new(error.code(), "").recovery();
+        let is_default_hint = error.recovery() == Error::new(error.code(), "").recovery();
         Self {
             code: error.code().as_str().to_owned(),
             message: error.message().to_owned(),
             seen: error.seen().to_vec(),
-            recovery: (!is_usual).then(|| error.recovery().to_owned()),
+            recovery: (!is_default_hint).then(|| error.recovery().to_owned()),
             was_sent: error.was_sent(),
         }
     }
 }
 
-impl From<Failure> for Error {
-    fn from(Failure { code, message, seen, recovery, was_sent }: Failure) -> Self {
+impl From<WireError> for Error {
+    fn from(WireError { code, message, seen, recovery, was_sent }: WireError) -> Self {
         let code = serde_json::from_value(code.into()).unwrap_or(Code::Internal);
         let error =
             recovery.into_iter().fold(Self::new(code, message).with_details(seen), Self::with_hint);
@@ -117,9 +119,9 @@ impl From<Failure> for Error {
     }
 }
 
-pub(crate) struct Line(BufReader<Stream>);
+pub(crate) struct JsonLines(BufReader<Stream>);
 
-impl Line {
+impl JsonLines {
     pub(crate) fn new(stream: Stream) -> Self {
         Self(BufReader::new(stream))
     }

@@ -6,7 +6,7 @@ use a11y_engine::{
     ScreenshotCommand, VideoCommand,
 };
 
-use crate::{Desktop, Locator, Result, unicode};
+use crate::{Desktop, Locator, Result, path_to_str};
 
 /// The pixels of a display, a window or an element, which are looked up afresh on each use.
 ///
@@ -82,12 +82,12 @@ impl Camera {
 
     /// Takes a picture.
     pub fn screenshot(&self) -> Result<Screenshot> {
-        self.take(None)
+        self.capture(None)
     }
 
     /// Takes a picture, and saves it as a `.png` or a `.jpg`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Screenshot> {
-        self.take(Some(self.output(path.as_ref())?))
+        self.capture(Some(self.output(path.as_ref())?))
     }
 
     /// Reads the text in it.
@@ -106,7 +106,7 @@ impl Camera {
         }))
     }
 
-    fn take(&self, output: Option<OutputFile>) -> Result<Screenshot> {
+    fn capture(&self, output: Option<OutputFile>) -> Result<Screenshot> {
         let annotate = self.annotate.as_deref().map(str::parse).transpose()?;
         let Self { max_width, format, .. } = *self;
         self.desktop.execute(Command::Screenshot(ScreenshotCommand {
@@ -119,7 +119,7 @@ impl Camera {
     }
 
     fn output(&self, path: &Path) -> Result<OutputFile> {
-        Ok(OutputFile { path: unicode(path)?.to_owned(), overwrite: self.overwrite })
+        Ok(OutputFile { path: path_to_str(path)?.to_owned(), overwrite: self.overwrite })
     }
 
     fn area(&self) -> Result<CaptureArea> {

@@ -38,7 +38,7 @@ impl Drop for Events {
     fn drop(&mut self) {
         let (executor, stop) =
             (self.desktop.executor(), Command::Events(EventsCommand::Stop { id: Some(self.id) }));
-        // The subscription must end even if that cannot be written to the audit log.
+        // The subscription must end even if the audit log cannot be written.
         if executor.execute(&stop).result.is_err() {
             executor.internal().execute(&stop);
         }

@@ -22,7 +22,7 @@
 
 #![warn(missing_docs)]
 
-/// Its example is compiled with the tests.
+/// Compiles the manual's example as a doctest.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 struct Manual;
@@ -63,7 +63,7 @@ pub fn quote(text: &str) -> String {
     a11y_core::text::quote(text)
 }
 
-fn unicode(path: &Path) -> Result<&str> {
+fn path_to_str(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| Error::invalid("the path is not Unicode"))
 }
 
@@ -111,7 +111,8 @@ impl Desktop {
 
     /// What works on this machine, and the fix for what does not.
     pub fn doctor(&self) -> Diagnosis {
-        // It must work when the audit log does not, so that it can help to find out why.
+        // `doctor` must work even if the audit log cannot be written, so that it can help to find
+        // the cause.
         let report = self.executor().execute(&Command::Doctor).render();
         report.unwrap_or_else(|_| self.executor().diagnose())
     }

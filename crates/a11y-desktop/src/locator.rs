@@ -39,7 +39,7 @@ impl Locator {
         }
     }
 
-    pub(crate) fn pointing_at(&self, target: String) -> Self {
+    pub(crate) fn with_target(&self, target: String) -> Self {
         Self { target: Some(target), ..self.clone() }
     }
 
@@ -300,7 +300,7 @@ impl Locator {
         self.act_on(self.target()?, kind)
     }
 
-    /// For a pointer action, whose target may be a point.
+    /// Performs a pointer action, whose target may be a point.
     fn act_at_point(&self, kind: ActionKind) -> Result<Outcome> {
         self.act_on(self.target_or_point()?, kind)
     }

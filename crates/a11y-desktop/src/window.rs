@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use a11y_engine::{Listing, Outcome, Side, Until, Waited, WindowAction};
 
-use crate::{Camera, Desktop, EventKind, Events, Locator, Result, unicode};
+use crate::{Camera, Desktop, EventKind, Events, Locator, Result, path_to_str};
 
 /// An app with all its windows, or one window with its dialogs.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Window {
 
     /// The elements that a selector or a ref points at.
     pub fn locator(&self, target: impl Into<String>) -> Locator {
-        self.0.pointing_at(target.into())
+        self.0.with_target(target.into())
     }
 
     /// A pixel of a [screenshot](crate::Screenshot::frame) of it, to click, hover over, drag or scroll at.
@@ -73,7 +73,7 @@ impl Window {
 
     /// Completes the Open or Save dialog that it shows. A question about overwriting is left open.
     pub fn choose_file(&self, path: impl AsRef<Path>) -> Result<Outcome> {
-        self.0.choose_file(unicode(path.as_ref())?)
+        self.0.choose_file(path_to_str(path.as_ref())?)
     }
 
     /// Raises it, and gives it the keyboard.

@@ -65,10 +65,10 @@ fn unknown_name_error<'a>(
 /// prefix, so only a near miss is an error.
 fn check_variable(name: &str) -> Result<()> {
     let Some(rest) = name.strip_prefix("A11Y_").map(str::to_lowercase) else { return Ok(()) };
-    let is_near = |setting: &&Setting| {
+    let is_similar = |setting: &&Setting| {
         strsim::damerau_levenshtein(setting.name, &rest) <= setting.name.len() / 6
     };
-    match SETTINGS.iter().filter(is_near).min_by_key(|setting| setting.name != rest) {
+    match SETTINGS.iter().filter(is_similar).min_by_key(|setting| setting.name != rest) {
         Some(suggestion) if suggestion.variable() != name => {
             Err(Error::invalid(format!("there is no setting {name}"))
                 .with_hint(format!("did you mean {}?", suggestion.variable())))
@@ -181,10 +181,10 @@ impl Sources<'_> {
             let location = format!("line {}", line(key.span().start));
             let name = key.get_ref().replace('-', "_");
             if name == "secrets" {
-                let no_table = || {
+                let not_table_error = || {
                     with_location(&location, Error::invalid("write each secret as [secrets.NAME]"))
                 };
-                for (name, table) in value.get_ref().as_table().ok_or_else(no_table)? {
+                for (name, table) in value.get_ref().as_table().ok_or_else(not_table_error)? {
                     let location = format!(
                         "line {}, secrets.{}",
                         line(name.span().start),

@@ -72,11 +72,11 @@ impl Settings {
     /// Whether any of `names` is on the deny list, as opposed to merely missing from the allow
     /// list.
     pub fn lists_as_denied(&self, names: &[&str]) -> bool {
-        any_name_matches(self.deny_apps.over(defaults::DENY_APPS), names)
+        any_name_matches(self.deny_apps.with_defaults(defaults::DENY_APPS), names)
     }
 
     pub fn denies_title(&self, title: &str) -> bool {
-        any_title_matches(self.deny_titles.over(defaults::DENY_TITLES), title)
+        any_title_matches(self.deny_titles.with_defaults(defaults::DENY_TITLES), title)
     }
 
     pub fn allows_title(&self, title: &str) -> bool {
@@ -93,11 +93,11 @@ impl Settings {
 
     /// Whether actions in this app are restricted to its file dialogs.
     pub fn has_only_file_dialogs(&self, names: &[&str]) -> bool {
-        any_name_matches(self.consent_apps.over(defaults::CONSENT_APPS), names)
+        any_name_matches(self.consent_apps.with_defaults(defaults::CONSENT_APPS), names)
     }
 
     pub fn confirms_app(&self, names: &[&str]) -> bool {
-        any_name_matches(self.confirm_apps.over(&[]), names)
+        any_name_matches(self.confirm_apps.with_defaults(&[]), names)
     }
 
     /// Whether opening a program needs confirmation. A version suffix, as in `python3.12`, is
@@ -108,7 +108,7 @@ impl Settings {
             .trim_end_matches(".exe")
             .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         any_name_matches(
-            self.confirm_programs.over(defaults::CONFIRM_PROGRAMS),
+            self.confirm_programs.with_defaults(defaults::CONFIRM_PROGRAMS),
             &[name, normalised],
         )
     }
@@ -116,12 +116,12 @@ impl Settings {
     /// The index of the first chord that needs confirmation, such as one that quits, locks or logs
     /// out.
     pub fn confirms_chord(&self, chords: &[Chord]) -> Option<usize> {
-        find_listed_chord(self.confirm_keys.over(defaults::CONFIRM_KEYS), chords)
+        find_listed_chord(self.confirm_keys.with_defaults(defaults::CONFIRM_KEYS), chords)
     }
 
     /// The index of the first chord that must not be pressed.
     pub fn denies_chord(&self, chords: &[Chord]) -> Option<usize> {
-        find_listed_chord(self.deny_keys.over(&[]), chords)
+        find_listed_chord(self.deny_keys.with_defaults(&[]), chords)
     }
 }
 

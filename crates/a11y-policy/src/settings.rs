@@ -1,4 +1,5 @@
-//! The one table of settings. Flags, variables and the keys of the config file all come from it.
+//! The table of settings, from which the flags, the environment variables and the keys of the
+//! config file are all derived.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use crate::Secret;
 use crate::values::{ConfirmBy, List, LogLevel, Shape, TimeScale, Value};
 
 pub struct Setting {
-    /// As a key of the config file.
+    /// The setting's key in the config file.
     pub name: &'static str,
     pub about: &'static str,
     pub shape: Shape,
@@ -32,7 +33,7 @@ macro_rules! settings {
         #[derive(Clone, Debug, Serialize, Deserialize)]
         pub struct Settings {
             $(#[doc = $about] pub $name: $kind,)*
-            /// By name. Only the config file can give them.
+            /// The secrets by name. Only the config file can define them.
             pub secrets: BTreeMap<String, Secret>,
         }
 

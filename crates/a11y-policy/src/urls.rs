@@ -91,11 +91,11 @@ pub(crate) fn allows_any<'a>(mut patterns: impl Iterator<Item = &'a str>, addres
 
 impl Settings {
     pub fn denies_url(&self, address: &str) -> bool {
-        covers_any(self.deny_urls.over(&[]), address)
+        covers_any(self.deny_urls.with_defaults(&[]), address)
     }
 
     pub fn confirms_url(&self, address: &str) -> bool {
-        covers_any(self.confirm_urls.over(defaults::CONFIRM_URLS), address)
+        covers_any(self.confirm_urls.with_defaults(defaults::CONFIRM_URLS), address)
     }
 }
 

@@ -11,7 +11,7 @@ const MAX_ITEMS: usize = 10_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     Switch,
-    /// What it is called in help.
+    /// A single value, with its placeholder in the help text.
     One(&'static str),
     List,
 }
@@ -19,26 +19,26 @@ pub enum Shape {
 pub(crate) trait Value: Sized {
     const SHAPE: Shape;
 
-    /// A list has its items, and any other value one.
+    /// Parses the items of a list. Any other kind of value has a single item.
     fn parse(items: &[String]) -> Result<Self>;
 }
 
-fn one(items: &[String]) -> &str {
+fn single_item(items: &[String]) -> &str {
     items.last().map_or("", |item| item.trim())
 }
 
-fn must_be(what: &str, items: &[String]) -> Error {
-    Error::invalid(format!("it must be {what}, not {}", quote_short(one(items))))
+fn invalid_value(what: &str, items: &[String]) -> Error {
+    Error::invalid(format!("it must be {what}, not {}", quote_short(single_item(items))))
 }
 
 impl Value for bool {
     const SHAPE: Shape = Shape::Switch;
 
     fn parse(items: &[String]) -> Result<Self> {
-        match &*one(items).to_lowercase() {
+        match &*single_item(items).to_lowercase() {
             "true" | "1" | "yes" | "on" => Ok(true),
             "false" | "0" | "no" | "off" => Ok(false),
-            _ => Err(must_be("true or false", items)),
+            _ => Err(invalid_value("true or false", items)),
         }
     }
 }
@@ -47,7 +47,7 @@ impl Value for u32 {
     const SHAPE: Shape = Shape::One("N");
 
     fn parse(items: &[String]) -> Result<Self> {
-        one(items).parse().map_err(|_| must_be("a whole number, 0 or more", items))
+        single_item(items).parse().map_err(|_| invalid_value("a whole number, 0 or more", items))
     }
 }
 
@@ -55,7 +55,7 @@ impl Value for Option<String> {
     const SHAPE: Shape = Shape::One("NAME");
 
     fn parse(items: &[String]) -> Result<Self> {
-        Ok(Some(one(items).to_owned()).filter(|name| !name.is_empty()))
+        Ok(Some(single_item(items).to_owned()).filter(|name| !name.is_empty()))
     }
 }
 
@@ -63,13 +63,13 @@ impl Value for Option<PathBuf> {
     const SHAPE: Shape = Shape::One("FILE");
 
     fn parse(items: &[String]) -> Result<Self> {
-        let in_home = one(items)
+        let in_home = single_item(items)
             .strip_prefix("~/")
             .zip(std::env::home_dir())
             .map(|(rest, home)| home.join(rest));
-        std::path::absolute(in_home.unwrap_or_else(|| one(items).into()))
+        std::path::absolute(in_home.unwrap_or_else(|| single_item(items).into()))
             .map(Some)
-            .map_err(|_| must_be("a path", items))
+            .map_err(|_| invalid_value("a path", items))
     }
 }
 
@@ -83,10 +83,10 @@ impl Value for ConfirmBy {
     const SHAPE: Shape = Shape::One("agent|human");
 
     fn parse(items: &[String]) -> Result<Self> {
-        match &*one(items).to_lowercase() {
+        match &*single_item(items).to_lowercase() {
             "agent" => Ok(Self::Agent),
             "human" => Ok(Self::Human),
-            _ => Err(must_be("agent or human", items)),
+            _ => Err(invalid_value("agent or human", items)),
         }
     }
 }
@@ -101,10 +101,10 @@ impl Value for LogLevel {
     const SHAPE: Shape = Shape::One("off|debug");
 
     fn parse(items: &[String]) -> Result<Self> {
-        match &*one(items).to_lowercase() {
+        match &*single_item(items).to_lowercase() {
             "off" => Ok(Self::Off),
             "debug" => Ok(Self::Debug),
-            _ => Err(must_be("off or debug", items)),
+            _ => Err(invalid_value("off or debug", items)),
         }
     }
 }
@@ -132,24 +132,27 @@ impl Value for TimeScale {
     const SHAPE: Shape = Shape::One("FACTOR");
 
     fn parse(items: &[String]) -> Result<Self> {
-        let factor = one(items).parse().ok().filter(|factor| Self::RANGE.contains(factor));
-        factor.map(Self).ok_or_else(|| must_be("a number from 1 to 10, as in 2.5", items))
+        let factor = single_item(items).parse().ok().filter(|factor| Self::RANGE.contains(factor));
+        factor.map(Self).ok_or_else(|| invalid_value("a number from 1 to 10, as in 2.5", items))
     }
 }
 
-/// Additions to the defaults, so that naming one app cannot drop the guard on all the others. An item
-/// that starts with `!` takes a default away, and `!*` all of them.
+/// Items that are added to the defaults, so that naming one app cannot remove the protection of all
+/// the others. An item that starts with `!` removes one default, and `!*` removes all of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct List(Vec<String>);
 
 impl List {
-    pub(crate) fn over<'a>(&'a self, defaults: &'a [&'a str]) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn with_defaults<'a>(
+        &'a self,
+        defaults: &'a [&'a str],
+    ) -> impl Iterator<Item = &'a str> {
         let is_kept = |default: &&str| {
             !self
                 .0
                 .iter()
                 .filter_map(|item| item.strip_prefix('!'))
-                .any(|gone| gone == "*" || gone == *default)
+                .any(|removed| removed == "*" || removed == *default)
         };
         let added = self.0.iter().map(String::as_str).filter(|item| !item.starts_with('!'));
         defaults.iter().copied().filter(is_kept).chain(added)
@@ -163,13 +166,13 @@ impl Value for List {
         if items.len() > MAX_ITEMS {
             return Err(Error::invalid(format!("it has more than {MAX_ITEMS} items")));
         }
-        let plain =
+        let normalise =
             |item: &String| item.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        Ok(Self(items.iter().map(plain).filter(|item| !item.is_empty()).collect()))
+        Ok(Self(items.iter().map(normalise).filter(|item| !item.is_empty()).collect()))
     }
 }
 
-/// A list that is either left out or has something, as an empty one could mean all or none.
+/// An optional list must not be empty, because an empty list could mean either all or none.
 impl Value for Option<Vec<String>> {
     const SHAPE: Shape = Shape::List;
 

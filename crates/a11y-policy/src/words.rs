@@ -67,8 +67,8 @@ impl Settings {
                 }
             })
         };
-        self.confirm_words.over(defaults::CONFIRM_WORDS).any(is_verb)
-            && !contains_any(&name, self.harmless_words.over(defaults::HARMLESS_WORDS))
+        self.confirm_words.with_defaults(defaults::CONFIRM_WORDS).any(is_verb)
+            && !contains_any(&name, self.harmless_words.with_defaults(defaults::HARMLESS_WORDS))
     }
 
     /// Whether a dialog's text asks a question to which Yes would be a destructive answer.
@@ -77,12 +77,15 @@ impl Settings {
         text.contains(['?', '？'])
             && contains_any(
                 &normalise_words(text),
-                self.confirm_words.over(defaults::CONFIRM_WORDS).filter(is_action),
+                self.confirm_words.with_defaults(defaults::CONFIRM_WORDS).filter(is_action),
             )
     }
 
     pub fn confirms_field(&self, name: &str) -> bool {
-        contains_any(&normalise_words(name), self.confirm_fields.over(defaults::CONFIRM_FIELDS))
+        contains_any(
+            &normalise_words(name),
+            self.confirm_fields.with_defaults(defaults::CONFIRM_FIELDS),
+        )
     }
 }
 

@@ -1,5 +1,5 @@
-//! A tool call from its request to its result: on a thread of its own, with progress, and maybe a
-//! question for the person on the way.
+//! Runs each tool call on its own thread, and relays its progress and any confirmation question to
+//! the client.
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -21,66 +21,72 @@ use tokio::sync::Semaphore;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinHandle;
 
-use crate::asking::{self, Way};
-use crate::cancelled::{Cancelled, Untold};
+use crate::cancelled::{Cancelled, UnreportedAction};
+use crate::elicitation::{self, Method};
 use crate::handler::State;
-use crate::parked::{Parked, Question, Resumed};
+use crate::parked::{Parked, ParkedCall, Resumed};
 
-const PROGRESS_EVERY: Duration = Duration::from_secs(2);
-const MAX_AT_ONCE: usize = 100;
-/// The argument by which agents that share a server keep their current apps, frames and histories apart.
-pub(crate) const CALLER: &str = "caller";
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+const MAX_CONCURRENT_CALLS: usize = 100;
+/// The argument that identifies an agent, so that agents that share a server have separate current
+/// apps, frames and histories.
+pub(crate) const CALLER_ARGUMENT: &str = "caller";
 const MAX_CALLER_BYTES: usize = 200;
 
 pub(crate) struct Calls {
-    /// Each call holds this for reading.
-    under_way: RwLock<()>,
-    room: Arc<Semaphore>,
+    /// Each running call holds a read lock, so taking the write lock waits for them all.
+    running_lock: RwLock<()>,
+    permits: Arc<Semaphore>,
     parked: Parked,
     cancelled: Cancelled,
 }
 
 impl Default for Calls {
     fn default() -> Self {
-        let (under_way, parked, cancelled) = Default::default();
-        Self { under_way, room: Semaphore::new(MAX_AT_ONCE).into(), parked, cancelled }
+        let (running_lock, parked, cancelled) = Default::default();
+        Self {
+            running_lock,
+            permits: Semaphore::new(MAX_CONCURRENT_CALLS).into(),
+            parked,
+            cancelled,
+        }
     }
 }
 
 impl Calls {
     pub(crate) fn wait_for_all(&self) {
         self.parked.cancel_all();
-        drop(self.under_way.write());
+        drop(self.running_lock.write());
     }
 }
 
-enum News {
-    Step(String),
-    Question(String, Sender<Answer>),
+enum Update {
+    Progress(String),
+    Confirm(String, Sender<Answer>),
 }
 
-/// Dropping it cancels the call.
+/// A call in progress. Dropping this cancels the call.
 pub(crate) struct Running {
-    work: JoinHandle<CallToolResult>,
-    news: UnboundedReceiver<News>,
+    task: JoinHandle<CallToolResult>,
+    updates: UnboundedReceiver<Update>,
     cancel: Cancel,
     started: Instant,
-    /// Set for an action, whose reply must be told even if the client cancels it.
-    untold: Option<Untold>,
+    /// Set for an action, whose result must be reported even if the client cancels the call.
+    unreported: Option<UnreportedAction>,
 }
 
 impl Running {
-    pub(crate) fn has_ended(&self) -> bool {
-        self.work.is_finished()
+    pub(crate) fn is_finished(&self) -> bool {
+        self.task.is_finished()
     }
 }
 
-fn caller(given: Option<Value>) -> Result<String> {
+fn parse_caller(given: Option<Value>) -> Result<String> {
     match given {
         None | Some(Value::Null) => Ok(String::new()),
         Some(Value::String(name)) if name.len() <= MAX_CALLER_BYTES => Ok(name.trim().to_owned()),
         Some(_) => Err(Error::invalid(format!(
-            "{CALLER} must be a name of at most {MAX_CALLER_BYTES} bytes"
+            "{CALLER_ARGUMENT} must be a name of at most {MAX_CALLER_BYTES} bytes"
         ))),
     }
 }
@@ -91,7 +97,7 @@ impl Drop for Running {
     }
 }
 
-fn result(reply: Result<Reply>, structured: bool) -> CallToolResult {
+fn to_tool_result(reply: Result<Reply>, structured: bool) -> CallToolResult {
     let (mut result, meta, json) = match reply {
         Ok(reply) => {
             let Reply { text, verdict, images, .. } = &reply;
@@ -110,7 +116,8 @@ fn result(reply: Result<Reply>, structured: bool) -> CallToolResult {
             (result, Some(meta), structured.then(|| json!(error)))
         }
     };
-    // Several clients show a model the structured content alone, so it is not the default.
+    // Structured content is off by default, because several clients show the model nothing else
+    // when it is present.
     result.structured_content = json;
     if let Some(Value::Object(meta)) = meta {
         result.meta = Some(MetaObject(meta));
@@ -120,25 +127,26 @@ fn result(reply: Result<Reply>, structured: bool) -> CallToolResult {
 
 impl State {
     fn start(self: &Arc<Self>, request: CallToolRequestParams) -> Result<Running> {
-        let room = self.calls.room.clone().try_acquire_owned();
-        let room = room.map_err(|_| {
-            Error::new(Code::Leased, format!("{MAX_AT_ONCE} calls are under way already"))
+        let permit = self.calls.permits.clone().try_acquire_owned();
+        let permit = permit.map_err(|_| {
+            Error::new(Code::Leased, format!("{MAX_CONCURRENT_CALLS} calls are under way already"))
         })?;
-        let (state, cancel, (tell, news)) = (self.clone(), Cancel::default(), unbounded_channel());
+        let (state, cancel, (update_sender, updates)) =
+            (self.clone(), Cancel::default(), unbounded_channel());
         let mut arguments = request.arguments.unwrap_or_default();
-        let caller = caller(arguments.shift_remove(CALLER))?;
+        let caller = parse_caller(arguments.shift_remove(CALLER_ARGUMENT))?;
         let (session, earlier) = (self.session(&caller), self.calls.cancelled.take(&caller));
-        let (flag, (keep, reply)) = (cancel.clone(), channel());
+        let (task_cancel, (reply_sender, reply)) = (cancel.clone(), channel());
         let action = Tool::named(&request.name).ok().filter(|tool| tool.id.mutates());
-        let untold = action.map(|tool| Untold { caller, tool: tool.name, reply });
-        let work = tokio::task::spawn_blocking(move || {
-            let _held =
-                (room, state.calls.under_way.read().unwrap_or_else(PoisonError::into_inner));
-            let progress = |line| _ = tell.send(News::Step(line));
+        let unreported = action.map(|tool| UnreportedAction { caller, tool: tool.name, reply });
+        let task = tokio::task::spawn_blocking(move || {
+            let _guards =
+                (permit, state.calls.running_lock.read().unwrap_or_else(PoisonError::into_inner));
+            let progress = |line| _ = update_sender.send(Update::Progress(line));
             let ask = |question: &str| {
                 let ((answer, answered), until) =
-                    (channel(), Deadline::new(asking::PATIENCE, flag.clone()));
-                _ = tell.send(News::Question(question.to_owned(), answer));
+                    (channel(), Deadline::new(elicitation::ANSWER_TIMEOUT, task_cancel.clone()));
+                _ = update_sender.send(Update::Confirm(question.to_owned(), answer));
                 loop {
                     match answered.recv_timeout(until.slice()) {
                         Err(RecvTimeoutError::Timeout) if !until.is_expired() => {}
@@ -146,16 +154,18 @@ impl State {
                     }
                 }
             };
-            let earlier: Vec<_> = earlier.into_iter().map(Untold::told).collect();
-            let executor = Executor::new(&state.engine, &session.caller, flag.clone()).asking(&ask);
+            let earlier: Vec<_> = earlier.into_iter().map(UnreportedAction::describe).collect();
+            let executor =
+                Executor::new(&state.engine, &session.caller, task_cancel.clone()).asking(&ask);
             let reply = session.call_tool(&executor, &progress, &request.name, arguments);
             state.engine.release_unused_ids();
-            _ = keep.send(reply.as_ref().map_or_else(Error::to_string, |reply| reply.text.clone()));
-            let mut result = result(reply, state.settings.structured);
+            _ = reply_sender
+                .send(reply.as_ref().map_or_else(Error::to_string, |reply| reply.text.clone()));
+            let mut result = to_tool_result(reply, state.settings.structured);
             result.content.extend(earlier.into_iter().map(ContentBlock::text));
             result
         });
-        Ok(Running { work, news, cancel, started: Instant::now(), untold })
+        Ok(Running { task, updates, cancel, started: Instant::now(), unreported })
     }
 
     pub(crate) async fn call_tool(
@@ -163,7 +173,7 @@ impl State {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let failure = |error| Ok(result(Err(error), self.settings.structured).into());
+        let failure = |error| Ok(to_tool_result(Err(error), self.settings.structured).into());
         let running = match &request.request_state {
             Some(token) => self.calls.parked.resume(token, &request),
             None => self.start(request.clone()).map(Resumed::Running),
@@ -174,34 +184,37 @@ impl State {
             Err(error) => return failure(error),
         };
         loop {
-            let news = tokio::select! {
+            let update = tokio::select! {
                 biased;
                 () = context.ct.cancelled(), if !running.cancel.is_cancelled() => {
                     running.cancel.cancel();
-                    if let Some(untold) = running.untold.take() {
-                        self.calls.cancelled.note(untold);
+                    if let Some(unreported) = running.unreported.take() {
+                        self.calls.cancelled.add(unreported);
                     }
                     continue;
                 }
-                Some(news) = running.news.recv() => Some(news),
-                done = &mut running.work => {
+                Some(update) = running.updates.recv() => Some(update),
+                done = &mut running.task => {
                     return done.map(Into::into).map_err(|error| ErrorData::internal_error(error.to_string(), None));
                 }
-                () = tokio::time::sleep(PROGRESS_EVERY) => None,
+                () = tokio::time::sleep(PROGRESS_INTERVAL) => None,
             };
-            let step = match news {
+            let step = match update {
                 None => None,
-                Some(News::Step(step)) => Some(step),
-                Some(News::Question(question, asker)) => {
-                    _ = asker.send(
-                        match asking::way(&context, &question).filter(|_| self.settings.ask_client)
+                Some(Update::Progress(step)) => Some(step),
+                Some(Update::Confirm(question, answer_sender)) => {
+                    _ = answer_sender.send(
+                        match elicitation::method(&context, &question)
+                            .filter(|_| self.settings.ask_client)
                         {
                             None => Answer::Unasked,
-                            Some(Way::Request(request)) => asking::request(&context, request).await,
-                            Some(Way::Return(form)) => {
-                                let parked = self.calls.parked.park(Question {
+                            Some(Method::Request(request)) => {
+                                elicitation::request(&context, request).await
+                            }
+                            Some(Method::Return(form)) => {
+                                let parked = self.calls.parked.park(ParkedCall {
                                     running,
-                                    asker,
+                                    answer_sender,
                                     form,
                                     call: request,
                                 });

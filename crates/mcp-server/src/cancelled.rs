@@ -1,46 +1,46 @@
-//! A client takes no reply to a call that it has cancelled, as many do after a minute. What such an
-//! action did is told with the caller's next reply.
+//! A client ignores the reply to a call that it has cancelled, and many clients cancel after a
+//! minute. The result of a cancelled action is therefore appended to the caller's next reply.
 
 use std::sync::mpsc::Receiver;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-/// For a cancelled action to put things back and end.
-const TO_END: Duration = Duration::from_secs(5);
-const MAX_UNTOLD: usize = 20;
+/// How long a cancelled action gets to clean up and finish.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_UNREPORTED: usize = 20;
 
-pub(crate) struct Untold {
+pub(crate) struct UnreportedAction {
     pub(crate) caller: String,
     pub(crate) tool: &'static str,
     pub(crate) reply: Receiver<String>,
 }
 
 #[derive(Default)]
-pub(crate) struct Cancelled(Mutex<Vec<Untold>>);
+pub(crate) struct Cancelled(Mutex<Vec<UnreportedAction>>);
 
 impl Cancelled {
-    pub(crate) fn note(&self, untold: Untold) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if all.len() == MAX_UNTOLD {
-            all.remove(0);
+    pub(crate) fn add(&self, unreported: UnreportedAction) {
+        let mut actions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if actions.len() == MAX_UNREPORTED {
+            actions.remove(0);
         }
-        all.push(untold);
+        actions.push(unreported);
     }
 
-    pub(crate) fn take(&self, caller: &str) -> Vec<Untold> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.extract_if(.., |untold| untold.caller == caller).collect()
+    pub(crate) fn take(&self, caller: &str) -> Vec<UnreportedAction> {
+        let mut actions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        actions.extract_if(.., |unreported| unreported.caller == caller).collect()
     }
 }
 
-impl Untold {
-    /// Waits for the action to end.
-    pub(crate) fn told(self) -> String {
-        let ending = self.reply.recv_timeout(TO_END);
-        let ending = ending.map_or_else(
+impl UnreportedAction {
+    /// Waits for the action to finish, and describes its result.
+    pub(crate) fn describe(self) -> String {
+        let outcome = self.reply.recv_timeout(FINISH_TIMEOUT);
+        let outcome = outcome.map_or_else(
             |_| "and has not ended yet".to_owned(),
             |reply| format!("and ended as:\n{reply}"),
         );
-        format!("Your earlier {} was cancelled, {ending}", self.tool)
+        format!("Your earlier {} was cancelled, {outcome}", self.tool)
     }
 }

@@ -1,8 +1,8 @@
 //! The MCP server of a11y. Programs depend on `a11y-desktop`, not on this crate.
 
-mod asking;
 mod calls;
 mod cancelled;
+mod elicitation;
 mod handler;
 mod parked;
 mod push;
@@ -18,16 +18,18 @@ use rmcp::service::ServerInitializeError;
 
 use handler::Server;
 
-/// Serves on stdio until the client goes, or a signal says to stop.
+/// Serves on stdio until the client disconnects or a termination signal arrives.
 pub fn serve(settings: Settings, config: Option<PathBuf>) -> ExitCode {
-    let served = if settings.headless { serve_headless(config) } else { serve_here(settings) };
+    let served =
+        if settings.headless { serve_headless(config) } else { serve_current_desktop(settings) };
     served.unwrap_or_else(|error| {
         eprintln!("a11y: {error}");
         ExitCode::FAILURE
     })
 }
 
-/// The back ends go by the environment, so the server starts again inside the new desktop.
+/// The back ends find the desktop through the environment, so the server runs itself again inside
+/// the new desktop.
 fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<_> =
         std::env::args_os().skip(1).chain(["--headless=false".into()]).collect();
@@ -35,12 +37,12 @@ fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
     Ok(desktop.run(&std::env::current_exe()?.into(), &arguments)?.into())
 }
 
-fn serve_here(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {
+fn serve_current_desktop(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {
     let server = Server::new(settings);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {
-            match server.clone().serve(transport::Bounded::on_stdio()).await {
+            match server.clone().serve(transport::BoundedTransport::on_stdio()).await {
                 Ok(session) => Ok(session.waiting().await.map(drop)?),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(Box::<dyn Error>::from(error)),
@@ -48,17 +50,18 @@ fn serve_here(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {
         };
         tokio::select! {
             ended = session => ended,
-            told = told_to_stop() => Ok(told?),
+            signalled = termination_signal() => Ok(signalled?),
         }
     });
-    // This cancels the calls under way. The thread that reads stdin cannot be waited for.
+    // This cancels the running calls. It does not wait for the runtime, because the thread that
+    // reads stdin may block forever.
     runtime.shutdown_background();
-    server.wind_up();
+    server.shut_down();
     served.map(|()| ExitCode::SUCCESS)
 }
 
 #[cfg(unix)]
-async fn told_to_stop() -> std::io::Result<()> {
+async fn termination_signal() -> std::io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut hang_up) =
         (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
@@ -70,12 +73,12 @@ async fn told_to_stop() -> std::io::Result<()> {
 }
 
 #[cfg(windows)]
-async fn told_to_stop() -> std::io::Result<()> {
+async fn termination_signal() -> std::io::Result<()> {
     use tokio::signal::windows::{ctrl_break, ctrl_close};
-    let (mut broken, mut closed) = (ctrl_break()?, ctrl_close()?);
+    let (mut break_signal, mut close_signal) = (ctrl_break()?, ctrl_close()?);
     tokio::select! {
         interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = broken.recv() => Ok(()),
-        _ = closed.recv() => Ok(()),
+        _ = break_signal.recv() => Ok(()),
+        _ = close_signal.recv() => Ok(()),
     }
 }

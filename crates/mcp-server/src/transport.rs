@@ -1,5 +1,5 @@
-//! Stdio, with limits. rmcp limits only the length of a line, and leaves a request that is too long
-//! or nests too deep unanswered.
+//! A stdio transport that limits the size of messages. rmcp limits only the length of a line, and
+//! never answers a request that is too long or too deeply nested.
 
 use std::io::{self, BufRead, Read};
 
@@ -14,20 +14,21 @@ use tokio::io::{AsyncWriteExt, DuplexStream, Stdout};
 use tokio::sync::mpsc::{Receiver, channel};
 
 const MAX_BYTES: usize = 8 << 20;
-/// Each costs many times its size once it is parsed.
+/// The number of JSON values is limited, because a parsed value takes many times the size of its
+/// text.
 const MAX_VALUES: usize = 100_000;
-const DEEPEST: usize = 64;
-const PIPE: usize = 1 << 16;
+const MAX_DEPTH: usize = 64;
+const BUFFER_BYTES: usize = 1 << 16;
 
-pub(crate) struct Bounded {
+pub(crate) struct BoundedTransport {
     inner: AsyncRwTransport<RoleServer, DuplexStream, Stdout>,
     refused: Receiver<RequestId>,
 }
 
-/// The rest of a line, however long.
-struct Rest<'a, R>(&'a mut R, bool);
+/// Reads the rest of a line of any length. The flag is set once the line has ended.
+struct RestOfLine<'a, R>(&'a mut R, bool);
 
-impl<R: BufRead> Read for Rest<'_, R> {
+impl<R: BufRead> Read for RestOfLine<'_, R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let Self(input, has_ended) = self;
         let ready = if *has_ended { &[] } else { input.fill_buf()? };
@@ -40,7 +41,7 @@ impl<R: BufRead> Read for Rest<'_, R> {
     }
 }
 
-fn is_modest(line: &[u8]) -> bool {
+fn is_within_limits(line: &[u8]) -> bool {
     let (mut depth, mut values, mut in_string, mut escaped) = (0usize, 0, false, false);
     line.iter().all(|&byte| {
         match byte {
@@ -53,42 +54,45 @@ fn is_modest(line: &[u8]) -> bool {
             b',' => values += 1,
             _ => {}
         }
-        depth <= DEEPEST && values <= MAX_VALUES
+        depth <= MAX_DEPTH && values <= MAX_VALUES
     })
 }
 
-/// The next line, or the id of a request that is past the limits. None at the end.
-fn next(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Option<RequestId>>> {
+/// Returns the next line, or the id of a request that exceeds the limits. Returns `None` at the end
+/// of the input.
+fn read_message(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Option<RequestId>>> {
     #[derive(Deserialize)]
     struct Head {
         id: Value,
     }
     let mut line = Vec::new();
     input.take(MAX_BYTES as u64).read_until(b'\n', &mut line).ok().filter(|&length| length > 0)?;
-    let is_whole = line.len() < MAX_BYTES || line.ends_with(b"\n");
-    if is_whole && is_modest(&line) {
+    let is_complete = line.len() < MAX_BYTES || line.ends_with(b"\n");
+    if is_complete && is_within_limits(&line) {
         return Some(Ok(line));
     }
-    // The id may come last, so the rest is read and not kept.
-    let mut rest = io::BufReader::with_capacity(PIPE, line.chain(Rest(input, is_whole)));
+    // The id may come last, so the rest of the line is parsed without being stored.
+    let mut rest =
+        io::BufReader::with_capacity(BUFFER_BYTES, line.chain(RestOfLine(input, is_complete)));
     let head = serde_json::from_reader::<_, Head>(&mut rest).ok();
     _ = io::copy(&mut rest, &mut io::sink());
     Some(Err(head.and_then(|head| serde_json::from_value(head.id).ok())))
 }
 
-impl Bounded {
+impl BoundedTransport {
     pub(crate) fn on_stdio() -> Self {
-        let ((pass, mut lines), (refuse, refused)) = (channel(1), channel(1));
+        let ((line_sender, mut lines), (refused_sender, refused)) = (channel(1), channel(1));
         std::thread::spawn(move || {
-            let mut input = io::BufReader::with_capacity(PIPE, io::stdin().lock());
-            while let Some(next) = next(&mut input) {
-                match next {
-                    Ok(line) => _ = pass.blocking_send(line),
-                    Err(id) => _ = id.map(|id| refuse.blocking_send(id)),
+            let mut input = io::BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
+            while let Some(message) = read_message(&mut input) {
+                match message {
+                    Ok(line) => _ = line_sender.blocking_send(line),
+                    Err(Some(id)) => _ = refused_sender.blocking_send(id),
+                    Err(None) => {}
                 }
             }
         });
-        let (mut writer, reader) = tokio::io::duplex(PIPE);
+        let (mut writer, reader) = tokio::io::duplex(BUFFER_BYTES);
         tokio::spawn(async move {
             while let Some(line) = lines.recv().await {
                 _ = writer.write_all(&line).await;
@@ -98,7 +102,7 @@ impl Bounded {
     }
 }
 
-impl Transport<RoleServer> for Bounded {
+impl Transport<RoleServer> for BoundedTransport {
     type Error = io::Error;
 
     fn send(
@@ -115,7 +119,7 @@ impl Transport<RoleServer> for Bounded {
                 Some(id) = self.refused.recv() => id,
             };
             let message = format!(
-                "a message has at most {MAX_BYTES} bytes and {MAX_VALUES} values, nested {DEEPEST} deep"
+                "a message has at most {MAX_BYTES} bytes and {MAX_VALUES} values, nested {MAX_DEPTH} deep"
             );
             tokio::spawn(self.inner.send(TxJsonRpcMessage::<RoleServer>::error(
                 ErrorData::invalid_request(message, None),

@@ -1,4 +1,4 @@
-//! The back-end traits over the in-memory desktop.
+//! Implements the back-end traits for the in-memory desktop.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
@@ -18,14 +18,15 @@ use a11y_core::{
 use crate::parse::Window;
 use crate::{Fake, World};
 
-/// Where a window is unless its line says otherwise, so that a test can tell window coordinates from the screen's.
+/// The default position of a window. It is not zero, so that a test can tell window coordinates
+/// from screen coordinates.
 const ORIGIN: i32 = 1000;
 
 impl Window {
     pub(crate) fn rect(&self) -> Rect<OnScreen> {
-        let own = self.root.element.bounds.unwrap();
+        let bounds = self.root.element.bounds.unwrap();
         let corner = self.root.element.origin.unwrap_or(Point::new(ORIGIN, ORIGIN));
-        Rect::new(corner.x, corner.y, own.width, own.height)
+        Rect::new(corner.x, corner.y, bounds.width, bounds.height)
     }
 
     pub(crate) fn id(&self) -> NativeId {
@@ -39,32 +40,31 @@ impl Window {
     }
 }
 
-/// `branch` and all that is inside it.
-pub(crate) fn all(branch: &Branch) -> Vec<&Element> {
-    [&branch.element].into_iter().chain(branch.children.iter().flat_map(all)).collect()
+/// Returns the element of `branch` and all its descendants.
+pub(crate) fn all_elements(branch: &Branch) -> Vec<&Element> {
+    [&branch.element].into_iter().chain(branch.children.iter().flat_map(all_elements)).collect()
 }
 
 impl World {
-    /// The structure alone, as a real back end gives it.
+    /// Returns only the structure of `branch`, as a real back end does.
     pub(crate) fn fetch(&self, branch: &Branch, items: &[Items]) -> Branch {
-        let whole = self.edited.get(&branch.element.handle).unwrap_or(&branch.element);
-        let name = if whole.role == Role::Cell { &whole.name } else { &branch.element.name };
-        let mut element = Element::new(whole.handle.clone(), whole.role, name);
-        (element.states, element.traits, element.unread) =
-            (whole.states, whole.traits, whole.unread);
+        let full = self.edited.get(&branch.element.handle).unwrap_or(&branch.element);
+        let name = if full.role == Role::Cell { &full.name } else { &branch.element.name };
+        let mut element = Element::new(full.handle.clone(), full.role, name);
+        (element.states, element.traits, element.unread) = (full.states, full.traits, full.unread);
         element.traits.set(Traits::CACHED, self.unreported.is_some());
-        (element.size, element.position) = (whole.size, whole.position);
-        // As each back end gives a page's address with its structure.
-        element.value = whole.value.clone().filter(|_| whole.is_page());
-        let is_asked =
-            |row| items.iter().any(|items| items.of == whole.handle && items.rows.contains(&row));
+        (element.size, element.position) = (full.size, full.position);
+        // Every real back end returns a page's URL together with its structure.
+        element.value = full.value.clone().filter(|_| full.is_page());
+        let is_requested =
+            |row| items.iter().any(|items| items.of == full.handle && items.rows.contains(&row));
         let is_read =
-            |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_asked(row));
+            |child: &&Branch| child.element.position.is_none_or(|row| row < 2 || is_requested(row));
         let children = branch.children.iter().filter(is_read).map(|child| self.fetch(child, items));
         Branch { element, children: children.collect() }
     }
 
-    fn answering(&self, app: AppId) -> Result<()> {
+    fn require_responding(&self, app: AppId) -> Result<()> {
         if self.frozen.contains(&(app.0 as u32)) {
             return Err(Error::new(Code::NotResponding, "the app does not answer"));
         }
@@ -75,15 +75,15 @@ impl World {
         self.windows.iter().find(|window| window.id() == id).unwrap()
     }
 
-    /// Gives `state` to `handle`, and takes it from the others of its kind in `among`.
-    fn make_only(&mut self, handle: &Handle, state: States, among: Vec<Handle>) {
+    /// Sets `state` on `handle`, and clears it on the other elements in `among`.
+    fn set_exclusive(&mut self, handle: &Handle, state: States, among: Vec<Handle>) {
         for other in among {
             self.edit(&other, |element| element.states.set(state, other == *handle));
         }
     }
 
-    fn alike(&self, element: &Element) -> Vec<Handle> {
-        let everything = self.windows.iter().flat_map(|window| all(&window.root));
+    fn with_same_role(&self, element: &Element) -> Vec<Handle> {
+        let everything = self.windows.iter().flat_map(|window| all_elements(&window.root));
         everything
             .filter(|other| other.role == element.role)
             .map(|other| other.handle.clone())
@@ -94,13 +94,17 @@ impl World {
         let handle = &element.handle;
         match action {
             Action::Activate if element.role == Role::Radio => {
-                self.make_only(handle, States::CHECKED, self.alike(element))
+                self.set_exclusive(handle, States::CHECKED, self.with_same_role(element))
             }
             Action::Activate if element.role.is_toggle() => {
                 self.edit(handle, |e| e.states ^= States::CHECKED)
             }
-            Action::Select => self.make_only(handle, States::SELECTED, self.alike(element)),
-            Action::Focus => self.make_only(handle, States::FOCUSED, self.alike(element)),
+            Action::Select => {
+                self.set_exclusive(handle, States::SELECTED, self.with_same_role(element))
+            }
+            Action::Focus => {
+                self.set_exclusive(handle, States::FOCUSED, self.with_same_role(element))
+            }
             Action::Reveal => self.edit(handle, |e| e.states -= States::OFFSCREEN),
             Action::SetText(text) if element.role == Role::Cell => {
                 self.edit(handle, |e| e.name.clone_from(text))
@@ -111,11 +115,11 @@ impl World {
                 self.edit(handle, |e| (e.number, e.value) = (Some(*n), Some(format!("{n:.2}"))))
             }
             Action::Choose => {
-                let holds_it = |combo: &Handle| {
+                let contains_option = |combo: &Handle| {
                     self.find(combo).unwrap().find(&|e| e.handle == *handle).is_some()
                 };
-                let combos = self.alike(&Element::new(handle.clone(), Role::Combobox, ""));
-                let combo = combos.into_iter().find(holds_it).unwrap();
+                let combos = self.with_same_role(&Element::new(handle.clone(), Role::Combobox, ""));
+                let combo = combos.into_iter().find(contains_option).unwrap();
                 self.edit(&combo, |e| e.value = Some(element.name.clone()));
             }
             _ => {}
@@ -126,10 +130,12 @@ impl World {
 impl Fake {
     pub(crate) fn react(&self, name: &str) {
         let reaction = self.0.lock().reactions.get(name).cloned();
-        reaction.inspect(|reaction| reaction(self));
+        if let Some(reaction) = reaction {
+            reaction(self);
+        }
     }
 
-    /// Takes the clipboard's text, as an app does.
+    /// Reads the clipboard's text, as an app does when it pastes.
     pub fn paste(&self) -> String {
         let mut world = self.0.lock();
         world.pastes += 1;
@@ -147,7 +153,7 @@ impl Fake {
     fn edit_focused(&self, window: NativeId, entry: String, change: impl FnOnce(&mut String)) {
         let mut world = self.0.lock();
         assert_eq!(world.focused, Some(window), "keys were sent to a window without the focus");
-        // A text is logged whole, however many calls it took.
+        // Typed text is logged as one entry, however many calls it took.
         match (world.log.last_mut(), entry.strip_prefix("type ")) {
             (Some(last), Some(more))
                 if last.starts_with("type ") && !last.ends_with(['\t', '\n']) =>
@@ -156,8 +162,9 @@ impl Fake {
             }
             _ => world.log.push(entry),
         }
-        let mut current =
-            all(&world.window(window).root).into_iter().filter_map(|e| world.element(&e.handle));
+        let mut current = all_elements(&world.window(window).root)
+            .into_iter()
+            .filter_map(|e| world.element(&e.handle));
         if let Some(field) = current.rfind(|element| element.is(States::FOCUSED)).cloned() {
             world.edit(&field.handle, |element| change(element.value.get_or_insert_default()));
             drop(world);
@@ -191,21 +198,31 @@ impl Accessibility for Fake {
     fn windows(&self, app: AppId, _: &Deadline) -> Result<Vec<Element>> {
         // Without this, a loop that polls the app would never reach its deadline.
         self.advance(Duration::from_millis(1));
-        let reaction = self.0.lock().each_read.clone();
-        reaction.inspect(|reaction| reaction(self));
+        let reaction = self.0.lock().before_read.clone();
+        if let Some(reaction) = reaction {
+            reaction(self);
+        }
         let world = self.0.lock();
-        world.answering(app)?;
-        let own = world.windows.iter().filter(|window| window.app.id == app && window.has_tree());
-        Ok(own.map(|window| window.root.element.clone()).collect())
+        world.require_responding(app)?;
+        let windows =
+            world.windows.iter().filter(|window| window.app.id == app && window.has_tree());
+        Ok(windows.map(|window| window.root.element.clone()).collect())
     }
 
-    fn fetch(&self, roots: &[&Element], extra: &FetchOptions, _: &Deadline) -> Result<Vec<Branch>> {
+    fn fetch(
+        &self,
+        roots: &[&Element],
+        options: &FetchOptions,
+        _: &Deadline,
+    ) -> Result<Vec<Branch>> {
         let world = self.0.lock();
-        let fetch = |root: &&Element| Some(world.fetch(world.find(&root.handle)?, &extra.items));
+        let fetch = |root: &&Element| Some(world.fetch(world.find(&root.handle)?, &options.items));
         let (fetched, reaction) =
             (roots.iter().filter_map(fetch).collect(), world.after_read.clone());
         drop(world);
-        reaction.inspect(|reaction| reaction(self));
+        if let Some(reaction) = reaction {
+            reaction(self);
+        }
         Ok(fetched)
     }
 
@@ -219,12 +236,15 @@ impl Accessibility for Fake {
 
     fn revalidate(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
         let unreported = self.0.lock().unreported.take();
-        Ok(unreported.map(|outline| self.show(&outline)).is_none())
+        if let Some(outline) = &unreported {
+            self.show(outline);
+        }
+        Ok(unreported.is_none())
     }
 
     fn details(&self, element: &Element, _: &Deadline) -> Result<Details> {
         let limits = element.traits.contains(Traits::NUMBER).then_some(0.0..=100.0);
-        let value = self.0.lock().element(&element.handle).and_then(|own| own.value.clone());
+        let value = self.0.lock().element(&element.handle).and_then(|stored| stored.value.clone());
         let password_length =
             element.is(States::PASSWORD).then(|| value.unwrap_or_default().chars().count());
         Ok(Details { limits, password_length, step: Some(1.0), ..Details::default() })
@@ -233,9 +253,9 @@ impl Accessibility for Fake {
     fn text(&self, element: &Element, range: Range<usize>, _: &Deadline) -> Result<TextRange> {
         let Element { value, selection, .. } =
             self.0.lock().element(&element.handle).unwrap().clone();
-        let whole = value.unwrap_or_default();
-        let text = a11y_core::text::slice_chars(&whole, range).to_owned();
-        Ok(TextRange { text, length: whole.chars().count(), selection, is_cut: false })
+        let full = value.unwrap_or_default();
+        let text = a11y_core::text::slice_chars(&full, range).to_owned();
+        Ok(TextRange { text, length: full.chars().count(), selection, is_cut: false })
     }
 
     fn at_point(
@@ -245,8 +265,8 @@ impl Accessibility for Fake {
         _: &Deadline,
     ) -> Result<Vec<Handle>> {
         let world = self.0.lock();
-        let there = all(world.find(&window.handle).unwrap()).into_iter().skip(1);
-        Ok(there
+        let descendants = all_elements(world.find(&window.handle).unwrap()).into_iter().skip(1);
+        Ok(descendants
             .filter(|e| e.bounds.is_some_and(|b| b.contains(point)))
             .map(|e| e.handle.clone())
             .collect())
@@ -254,26 +274,25 @@ impl Accessibility for Fake {
 
     fn perform(&self, element: &Element, action: &Action, _: &Deadline) -> Result<Delivery> {
         let mut world = self.0.lock();
-        world.answering(element.handle.app)?;
+        world.require_responding(element.handle.app)?;
         let takes_text = element.role == Role::Cell && matches!(action, Action::SetText(_));
-        let has_none = !element.has(Traits::ACTIONS) && *action != Action::Focus && !takes_text;
-        if has_none || matches!(action, Action::OpenContextMenu | Action::CloseMenu) {
+        let has_no_action =
+            !element.has(Traits::ACTIONS) && *action != Action::Focus && !takes_text;
+        if has_no_action || matches!(action, Action::OpenContextMenu | Action::CloseMenu) {
             return Ok(Delivery::Refused);
         }
-        let id = world
-            .element(&element.handle)
-            .map(|whole| whole.id.clone())
-            .filter(|id| !id.is_empty());
+        let id =
+            world.element(&element.handle).map(|full| full.id.clone()).filter(|id| !id.is_empty());
         world.log.push(format!("{action:?} {}", id.as_ref().unwrap_or(&element.name)));
         world.apply(element, action);
         drop(world);
         if *action != Action::Focus {
             self.react(&element.name);
         }
-        // An app that a reaction freezes has not answered.
+        // If the reaction froze the app, the action counts as unanswered.
         let unanswered =
             |_| Error::new(Code::InDoubt, "the action was sent, but the app has not answered");
-        self.0.lock().answering(element.handle.app).map_err(unanswered)?;
+        self.0.lock().require_responding(element.handle.app).map_err(unanswered)?;
         Ok(Delivery::Accepted)
     }
 
@@ -305,17 +324,17 @@ impl WindowSystem for Fake {
     fn windows(&self, _: &Deadline) -> Result<Vec<NativeWindow>> {
         let world = self.0.lock();
         let native = |window: &Window| {
-            let own = &window.root.element;
+            let root = &window.root.element;
             let rect = window.rect();
             let main = world
                 .windows
                 .iter()
-                .find(|other| other.app == window.app && own.role == Role::Dialog);
+                .find(|other| other.app == window.app && root.role == Role::Dialog);
             NativeWindow {
                 id: window.id(),
                 pid: Some(window.app.pid),
                 app_name: window.app.name.clone(),
-                title: own.name.clone(),
+                title: root.name.clone(),
                 frame: rect,
                 client: rect,
                 content: rect,
@@ -327,7 +346,7 @@ impl WindowSystem for Fake {
                 shell: None,
                 file_dialog: None,
                 launch_token: String::new(),
-                popup: own.role == Role::Menu,
+                popup: root.role == Role::Menu,
                 tooltip: false,
                 focused: world.focused == Some(window.id()),
             }
@@ -350,7 +369,8 @@ impl WindowSystem for Fake {
         Ok(Delivery::Accepted)
     }
 
-    /// As a window manager that grants nothing. An app may react to the name of the request.
+    /// Behaves like a window manager that ignores every request. A test can register a reaction
+    /// under the request's name.
     fn request(&self, _: &NativeWindow, request: WindowRequest, _: &Deadline) -> Result<()> {
         self.react(&format!("{request:?}"));
         Ok(())
@@ -387,9 +407,13 @@ impl Input for Fake {
         world.log.push(format!("{:?} click x{} at {},{}", click.button, click.count, at.x, at.y));
         let corner = world.window(window).rect();
         let point = Point::new(at.x - corner.x, at.y - corner.y);
-        let is_there =
+        let is_at_point =
             |element: &&Element| element.bounds.is_some_and(|bounds| bounds.contains(point));
-        let hit = all(&world.window(window).root).into_iter().rfind(is_there).unwrap().clone();
+        let hit = all_elements(&world.window(window).root)
+            .into_iter()
+            .rfind(is_at_point)
+            .unwrap()
+            .clone();
         world.apply(&hit, if hit.role.is_item() { &Action::Select } else { &Action::Activate });
         drop(world);
         self.react(&hit.name);
@@ -403,7 +427,8 @@ impl backend::Keyboard for Fake {
         Ok(())
     }
 
-    /// A shortcut stands for "select all", and so empties the field.
+    /// The shortcut for "select all" empties the field, because the next input would replace its
+    /// text.
     fn press(&self, window: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
         for Chord { modifiers, key } in chords {
             let selects_all = !modifiers.is_empty() && *key == Key::Char('a');

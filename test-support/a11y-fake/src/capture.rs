@@ -8,7 +8,7 @@ use a11y_core::backend::{
 };
 use a11y_core::{Colour, Deadline, Element, InPicture, OnScreen, Pixels, Point, Rect, Result};
 
-use crate::backend::all;
+use crate::backend::all_elements;
 use crate::{Fake, World};
 
 fn colour(element: &Element) -> Colour {
@@ -23,7 +23,7 @@ impl World {
         let window = self.window(id);
         let mut pixels =
             Pixels::filled(window.rect().width as usize, window.rect().height as usize, [0xff; 3]);
-        for element in all(&window.root).into_iter().skip(1) {
+        for element in all_elements(&window.root).into_iter().skip(1) {
             let Some(Rect { x, y, width, height, .. }) = element.bounds else { continue };
             pixels.paste(&Pixels::filled(width as usize, height as usize, colour(element)), x, y);
         }
@@ -89,7 +89,7 @@ impl Ocr for Fake {
         Ok(world
             .windows
             .iter()
-            .flat_map(|window| all(&window.root))
+            .flat_map(|window| all_elements(&window.root))
             .filter(|element| !element.name.is_empty())
             .filter_map(read)
             .collect())

@@ -1,5 +1,5 @@
-//! An in-memory desktop for tests. It reads the outline that `tree` prints, so a test is a few
-//! lines of tree, an action and a snapshot. [`parse`] lists what a line can say.
+//! An in-memory desktop for tests. It parses the outline that `tree` prints, so a test consists of
+//! a few lines of outline, an action and a snapshot. [`parse`] describes the syntax of a line.
 
 #![allow(clippy::unwrap_used)]
 
@@ -29,12 +29,13 @@ pub struct Fake(Arc<Mutex<World>>);
 struct World {
     source: String,
     windows: Vec<Window>,
-    /// Elements as actions have left them, which outlasts a change to the source.
+    /// The elements that actions have modified. These edits survive a change to `source`.
     edited: HashMap<Handle, Element>,
     reactions: HashMap<String, Reaction>,
-    each_read: Option<Reaction>,
+    before_read: Option<Reaction>,
     after_read: Option<Reaction>,
-    /// What the desktop really shows, while fetches give the source from memory.
+    /// The outline that the desktop really shows, while fetches still return `source` as a cache
+    /// would.
     unreported: Option<String>,
     frozen: HashSet<u32>,
     focused: Option<NativeId>,
@@ -44,7 +45,7 @@ struct World {
     values_read: usize,
     shared_desktop: shared_desktop::SharedDesktop,
     clock: Arc<clock::FakeClock>,
-    /// Counts changes, for those who watch.
+    /// Counts changes, so that a watcher can detect them.
     version: u64,
 }
 
@@ -89,23 +90,23 @@ impl Fake {
         self.show(&source.replace(from, to));
     }
 
-    /// Like [`Self::replace`], but a fetch misses it until an element is confirmed.
+    /// Like [`Self::replace`], but fetches miss the change until an element is revalidated.
     pub fn replace_unreported(&self, from: &str, to: &str) {
         let mut world = self.0.lock();
         world.unreported = Some(world.source.replace(from, to));
     }
 
-    /// What the app does when the element with this name is acted on.
+    /// Registers what the app does when the element with this name is acted on.
     pub fn on(&self, name: &str, reaction: impl Fn(&Self) + Send + Sync + 'static) {
         self.0.lock().reactions.insert(name.to_owned(), Arc::new(reaction));
     }
 
-    /// What the app does by itself, just before each read.
+    /// Registers what the app does by itself just before each read.
     pub fn before_each_read(&self, reaction: impl Fn(&Self) + Send + Sync + 'static) {
-        self.0.lock().each_read = Some(Arc::new(reaction));
+        self.0.lock().before_read = Some(Arc::new(reaction));
     }
 
-    /// What the app does by itself, just after it has given its elements.
+    /// Registers what the app does by itself just after each fetch.
     pub fn after_each_read(&self, reaction: impl Fn(&Self) + Send + Sync + 'static) {
         self.0.lock().after_read = Some(Arc::new(reaction));
     }
@@ -114,7 +115,7 @@ impl Fake {
         self.0.lock().frozen.insert(pid);
     }
 
-    /// Takes the log of all that was delivered.
+    /// Returns and clears the log of all the actions and input that were delivered.
     pub fn log(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock().log)
     }
@@ -149,7 +150,7 @@ impl Fake {
         }
     }
 
-    /// Every window as callers would see it, with no engine.
+    /// Returns every window as callers would see it, without using an engine.
     pub fn view(&self) -> View {
         let world = self.0.lock();
         let fetched = world.windows.iter().map(|window| world.fetch(&window.root, &[])).collect();
@@ -164,25 +165,25 @@ impl Load for Fake {
         for element in elements {
             let missing = element.missing_fields(fields);
             world.values_read += usize::from(missing.contains(Fields::VALUE));
-            let Some(whole) = world.element(&element.handle).cloned() else { continue };
+            let Some(full) = world.element(&element.handle).cloned() else { continue };
             if missing.contains(Fields::VALUE) {
-                (element.value, element.number) = (whole.value, whole.number);
+                (element.value, element.number) = (full.value, full.number);
             }
             if missing.contains(Fields::BOUNDS) {
-                element.bounds = whole.bounds;
+                element.bounds = full.bounds;
             }
             if missing.contains(Fields::SELECTION) {
                 let end = element.value.as_ref().map(|value| value.chars().count());
                 element.selection = end.map(|end| end..end);
             }
             if missing.contains(Fields::LABELLED_BY) {
-                element.labelled_by = whole.labelled_by;
+                element.labelled_by = full.labelled_by;
             }
             if missing.contains(Fields::DESCRIPTION) {
-                element.description = whole.description;
+                element.description = full.description;
             }
             if missing.contains(Fields::ID) {
-                element.id = whole.id;
+                element.id = full.id;
             }
         }
         Ok(())

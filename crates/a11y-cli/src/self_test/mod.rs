@@ -1,7 +1,7 @@
-//! `a11y doctor --self-test`: each capability, tried through the tools on a text editor.
+//! `a11y doctor --self-test`: tests each capability by calling the tools on a text editor.
 
+mod checks;
 mod editor;
-mod trials;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -11,58 +11,58 @@ use a11y_core::{Cancel, Code, Result};
 use a11y_engine::{Caller, CallerKind, Engine, Executor, Settings};
 use serde_json::json;
 
+use checks::CHECKS;
 use editor::Editor;
-use trials::TRIALS;
 
 const OK: &str = "ok";
 const FAILED: &str = "FAIL";
-/// All else works without it.
-const ABSENT: &str = "none";
+/// The result for an optional capability that is not installed. It does not fail the self-test.
+const UNAVAILABLE: &str = "none";
 const SKIPPED: &str = "not tried";
 
 struct Table {
     as_json: bool,
-    /// The capability, the result, the milliseconds, and what was seen.
+    /// Each row holds the capability, the result, the milliseconds taken and the observation.
     rows: Vec<(&'static str, &'static str, u128, String)>,
 }
 
 impl Table {
-    fn say(&self, text: &str) {
+    fn print(&self, text: &str) {
         if !self.as_json {
             _ = writeln!(std::io::stdout(), "{text}");
         }
     }
 
-    fn skip(&mut self, name: &'static str, why: String) {
-        self.add(name, SKIPPED, 0, why);
+    fn skip(&mut self, name: &'static str, reason: String) {
+        self.add(name, SKIPPED, 0, reason);
     }
 
-    fn attempt<T>(
+    fn run_check<T>(
         &mut self,
         name: &'static str,
-        trial: impl FnOnce() -> Result<(T, String)>,
+        check: impl FnOnce() -> Result<(T, String)>,
     ) -> Option<T> {
-        let (started, outcome) = (Instant::now(), trial());
-        let (result, seen) = match &outcome {
-            Ok((_, seen)) => (OK, seen.clone()),
+        let (started, outcome) = (Instant::now(), check());
+        let (result, observation) = match &outcome {
+            Ok((_, observation)) => (OK, observation.clone()),
             Err(error) => {
-                let is_absent = name == "ocr" && error.code() == Code::Unsupported;
+                let is_unavailable = name == "ocr" && error.code() == Code::Unsupported;
                 (
-                    if is_absent { ABSENT } else { FAILED },
+                    if is_unavailable { UNAVAILABLE } else { FAILED },
                     format!("{}: {}", error.code(), error.message()),
                 )
             }
         };
-        self.add(name, result, started.elapsed().as_millis(), seen);
-        outcome.ok().map(|(made, _)| made)
+        self.add(name, result, started.elapsed().as_millis(), observation);
+        outcome.ok().map(|(value, _)| value)
     }
 
-    fn add(&mut self, name: &'static str, result: &'static str, time: u128, seen: String) {
-        self.say(&format!(
+    fn add(&mut self, name: &'static str, result: &'static str, time: u128, observation: String) {
+        self.print(&format!(
             "| {name:<11} | {result:<9} | {time:>5} | {} |",
-            seen.replace('|', "\\|")
+            observation.replace('|', "\\|")
         ));
-        self.rows.push((name, result, time, seen));
+        self.rows.push((name, result, time, observation));
     }
 
     fn passed(&self, name: &str) -> bool {
@@ -82,29 +82,29 @@ pub(crate) fn run(
         Executor::new(&engine, &caller, stop.clone()).diagnose(),
         Table { as_json, rows: Vec::new() },
     );
-    table.say(&format!("{diagnosis}\n"));
-    table.say("| capability  | result    |    ms | what was seen |\n|-------------|-----------|------:|---------------|");
+    table.print(&format!("{diagnosis}\n"));
+    table.print("| capability  | result    |    ms | what was seen |\n|-------------|-----------|------:|---------------|");
     if let Some(mut editor) =
-        table.attempt("open", || Editor::open(&engine, &caller, stop.clone(), editor))
+        table.run_check("open", || Editor::open(&engine, &caller, stop.clone(), editor))
     {
-        for trial in TRIALS {
-            match trial.needs.iter().find(|need| !table.passed(need)) {
-                _ if stop.is_cancelled() => table.skip(trial.name, "cancelled".into()),
-                Some(need) => table.skip(trial.name, format!("it needs {need}")),
-                None => _ = table.attempt(trial.name, || Ok(((), (trial.run)(&editor)?.into()))),
+        for check in CHECKS {
+            match check.needs.iter().find(|need| !table.passed(need)) {
+                _ if stop.is_cancelled() => table.skip(check.name, "cancelled".into()),
+                Some(need) => table.skip(check.name, format!("it needs {need}")),
+                None => _ = table.run_check(check.name, || Ok(((), (check.run)(&editor)?.into()))),
             }
         }
-        table.attempt("close", || Ok(((), editor.close()?.into())));
+        table.run_check("close", || Ok(((), editor.close()?.into())));
     }
-    let works = diagnosis.ok && table.rows.iter().all(|row| [OK, ABSENT].contains(&row.1));
+    let passed = diagnosis.ok && table.rows.iter().all(|row| [OK, UNAVAILABLE].contains(&row.1));
     if as_json {
-        let row = |(capability, result, ms, seen)| json!({"capability": capability, "result": result, "ms": ms, "seen": seen});
-        let trials: Vec<_> = table.rows.into_iter().map(row).collect();
+        let row = |(capability, result, ms, observation)| json!({"capability": capability, "result": result, "ms": ms, "seen": observation});
+        let checks: Vec<_> = table.rows.into_iter().map(row).collect();
         _ = writeln!(
             std::io::stdout(),
             "{}",
-            json!({"ok": works, "doctor": diagnosis, "trials": trials})
+            json!({"ok": passed, "doctor": diagnosis, "trials": checks})
         );
     }
-    if works { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -1,4 +1,5 @@
-//! What is printed for other programs: a client's configuration, the skill, completions and the man page.
+//! Generates text for other programs: a client's configuration, the agent skill, shell completions
+//! and the man page.
 
 mod launch;
 
@@ -26,10 +27,10 @@ enum Client {
     Skill,
 }
 
-/// For stdout, and a remark for the person.
-pub(crate) struct Printout {
+/// The text for stdout, and an optional note for the user on stderr.
+pub(crate) struct Generated {
     pub(crate) text: String,
-    pub(crate) remark: Option<String>,
+    pub(crate) note: Option<String>,
 }
 
 pub(crate) fn commands() -> [Command; 3] {
@@ -45,32 +46,35 @@ pub(crate) fn commands() -> [Command; 3] {
     ]
 }
 
-/// A little more than a call may last.
+/// The client's timeout, which is slightly longer than the longest call.
 const TIMEOUT_SECONDS: u64 = 660;
 
-fn configuration(client: Client, matches: &ArgMatches) -> Result<Printout> {
+fn configuration(client: Client, matches: &ArgMatches) -> Result<Generated> {
     if matches!(client, Client::Skill) {
-        let remark = "Save this as a11y/SKILL.md in your agent's folder of skills, such as ~/.claude/skills.";
-        return Ok(Printout { text: SKILL.trim_end().into(), remark: Some(remark.into()) });
+        let note = "Save this as a11y/SKILL.md in your agent's folder of skills, such as ~/.claude/skills.";
+        return Ok(Generated { text: SKILL.trim_end().into(), note: Some(note.into()) });
     }
     let Launch { program, arguments, variables, is_copy } = Launch::new(matches)?;
     let server = json!({"command": program, "args": arguments});
-    let under = |key: &str, server: Value| format!("{:#}", json!({key: {"a11y": server}}));
-    let with = |more: Value| {
-        let pairs = [&server, &more].into_iter().filter_map(Value::as_object).flatten();
+    let nested_under = |key: &str, server: Value| format!("{:#}", json!({key: {"a11y": server}}));
+    let server_with = |extra: Value| {
+        let pairs = [&server, &extra].into_iter().filter_map(Value::as_object).flatten();
         pairs.map(|(key, value)| (key.clone(), value.clone())).collect::<Value>()
     };
     let (file, text) = match client {
         Client::ClaudeCode => (
             "~/.claude.json, or give its inner object to `claude mcp add-json --scope user a11y`",
-            under("mcpServers", server),
+            nested_under("mcpServers", server),
         ),
         Client::ClaudeDesktop => (
             "claude_desktop_config.json, which Settings > Developer > Edit Config opens",
-            under("mcpServers", server),
+            nested_under("mcpServers", server),
         ),
-        Client::Cursor | Client::Skill => ("~/.cursor/mcp.json", under("mcpServers", server)),
-        // It drops each variable whose name looks like a secret's, and XAUTHORITY does.
+        Client::Cursor | Client::Skill => {
+            ("~/.cursor/mcp.json", nested_under("mcpServers", server))
+        }
+        // Gemini CLI drops every variable whose name looks like a secret's, which includes
+        // `XAUTHORITY`.
         Client::GeminiCli => {
             let names = variables
                 .iter()
@@ -79,27 +83,30 @@ fn configuration(client: Client, matches: &ArgMatches) -> Result<Printout> {
             let env: Value = names.map(|name| (name, format!("${name}"))).collect();
             (
                 "~/.gemini/settings.json",
-                under("mcpServers", with(json!({"env": env, "timeout": TIMEOUT_SECONDS * 1000}))),
+                nested_under(
+                    "mcpServers",
+                    server_with(json!({"env": env, "timeout": TIMEOUT_SECONDS * 1000})),
+                ),
             )
         }
-        // A JSON string is a TOML string too, and so is a list of them.
+        // JSON strings, and lists of them, are also valid TOML.
         Client::Codex => {
-            let passed =
+            let env_vars =
                 (!variables.is_empty()).then(|| format!("\nenv_vars = {}", json!(variables)));
             let (program, arguments) = (json!(program), json!(arguments));
             let text = format!(
                 "[mcp_servers.a11y]\ncommand = {program}\nargs = {arguments}\ntool_timeout_sec = {TIMEOUT_SECONDS}"
             );
-            ("~/.codex/config.toml", text + &passed.unwrap_or_default())
+            ("~/.codex/config.toml", text + &env_vars.unwrap_or_default())
         }
         Client::Vscode => (
             "the mcp.json that the command MCP: Open User Configuration opens",
-            under("servers", with(json!({"type": "stdio"}))),
+            nested_under("servers", server_with(json!({"type": "stdio"}))),
         ),
         Client::Opencode => {
             let command = [vec![program.clone()], arguments].concat();
             let server = json!({"type": "local", "command": command, "enabled": true, "timeout": TIMEOUT_SECONDS * 1000});
-            ("~/.config/opencode/opencode.json", under("mcp", server))
+            ("~/.config/opencode/opencode.json", nested_under("mcp", server))
         }
     };
     let copied = is_copy.then(|| {
@@ -108,9 +115,9 @@ fn configuration(client: Client, matches: &ArgMatches) -> Result<Printout> {
     let unattended = matches!(client, Client::Codex).then_some(
         " `codex exec` asks nobody: for that, add default_tools_approval_mode = \"approve\", and give setup --ask-client=false.",
     );
-    Ok(Printout {
+    Ok(Generated {
         text,
-        remark: Some(format!(
+        note: Some(format!(
             "Add this to {file}.{}{}",
             unattended.unwrap_or_default(),
             copied.unwrap_or_default()
@@ -118,42 +125,44 @@ fn configuration(client: Client, matches: &ArgMatches) -> Result<Printout> {
     })
 }
 
-/// None unless the subcommand is one of [`commands`].
-pub(crate) fn printout(
-    all: &ArgMatches,
-    whole: impl FnOnce() -> Command,
-) -> Option<Result<Printout>> {
-    let ((name, matches), mut bytes) = (all.subcommand()?, Vec::new());
+/// Returns `None` unless the subcommand is one of [`commands`].
+pub(crate) fn generate(
+    root_matches: &ArgMatches,
+    root: impl FnOnce() -> Command,
+) -> Option<Result<Generated>> {
+    let ((name, matches), mut bytes) = (root_matches.subcommand()?, Vec::new());
     match name {
-        "setup" => return Some(configuration(*matches.get_one("client")?, all)),
+        "setup" => return Some(configuration(*matches.get_one("client")?, root_matches)),
         "completions" => clap_complete::generate(
             *matches.get_one::<Shell>("shell")?,
-            &mut whole(),
+            &mut root(),
             "a11y",
             &mut bytes,
         ),
         "man" => {
-            let mut whole = whole().disable_help_subcommand(true);
-            whole.build();
-            _ = clap_mangen::Man::new(whole.clone()).render(&mut bytes);
-            for own in whole.get_subcommands() {
+            let mut root = root().disable_help_subcommand(true);
+            root.build();
+            _ = clap_mangen::Man::new(root.clone()).render(&mut bytes);
+            for subcommand in root.get_subcommands() {
                 let is_setting =
                     |arg: &Arg| arg.get_help_heading().is_some() || arg.is_global_set();
-                let arguments = own
+                let arguments = subcommand
                     .get_arguments()
                     .filter(|arg| !is_setting(arg) && arg.get_id() != "help")
                     .cloned();
                 let mut section = Vec::new();
                 _ = clap_mangen::Man::new(
-                    Command::new(own.get_name().to_owned()).args(arguments).disable_help_flag(true),
+                    Command::new(subcommand.get_name().to_owned())
+                        .args(arguments)
+                        .disable_help_flag(true),
                 )
                 .render_options_section(&mut section);
                 let section = String::from_utf8_lossy(&section)
-                    .replace(".SH OPTIONS", &format!(".SH \"a11y {}\"", own.get_name()));
+                    .replace(".SH OPTIONS", &format!(".SH \"a11y {}\"", subcommand.get_name()));
                 bytes.extend(section.bytes());
             }
         }
         _ => return None,
     }
-    Some(Ok(Printout { text: String::from_utf8_lossy(&bytes).trim_end().into(), remark: None }))
+    Some(Ok(Generated { text: String::from_utf8_lossy(&bytes).trim_end().into(), note: None }))
 }

@@ -1,4 +1,4 @@
-//! The back end for keys and the pointer.
+//! Back-end traits for keyboard and pointer input.
 
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ impl Default for Click {
     }
 }
 
-/// A point of the screen, and the window that must be there.
+/// A point on the screen, and the window that must be at that point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PointerTarget {
     pub window: NativeId,
@@ -51,7 +51,7 @@ pub enum Direction {
 pub enum Gesture {
     Click(Click),
     Hover,
-    /// So many notches.
+    /// Turns the wheel by this many notches.
     Wheel(Direction, usize),
     Drag {
         to: PointerTarget,
@@ -60,8 +60,8 @@ pub enum Gesture {
     },
 }
 
-/// Just before each key, a back end checks that `window` would get it, and is otherwise
-/// [`Occluded`](Code::Occluded). However a call ends, nothing stays pressed.
+/// Sends keys. Just before each key, a back end checks that `window` would receive it, and
+/// otherwise fails with [`Occluded`](Code::Occluded). No key stays pressed, however a call ends.
 pub trait Keyboard {
     fn type_text(
         &self,
@@ -81,15 +81,16 @@ pub trait Keyboard {
     ) -> Result<()>;
 }
 
-/// Real input. The pointer's events are checked as keys are.
+/// Sends real input. The target of each pointer event is checked in the same way as that of a key.
 pub trait Input: Keyboard + Send + Sync {
-    /// Gets what real input needs, for which the person may be asked. Returns whether that took time.
+    /// Acquires whatever real input needs, which may prompt the user. Returns whether that involved
+    /// a wait.
     fn prepare(&self, _: &Deadline) -> Result<bool> {
         Ok(false)
     }
 
-    /// Lets go of the keys and buttons that are down, after a process has died while it had them.
-    /// Not needed where the back end keeps a record of its own, or the devices go with the process.
+    /// Releases the keys and buttons that a process left pressed when it died. A back end need not
+    /// implement this if it tracks them itself, or if its devices disappear with the process.
     /// Returns whether anything was sent.
     fn release_abandoned(&self) -> bool {
         false
@@ -100,25 +101,26 @@ pub trait Input: Keyboard + Send + Sync {
         None
     }
 
-    /// False if the system would drop some of it.
+    /// Returns false if the system would drop part of the text.
     fn can_type(&self, _text: &str) -> bool {
         true
     }
 
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>>;
 
-    /// Puts the pointer back afterwards, unless it is to hover.
-    fn point(&self, aim: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
+    /// Performs a gesture, and then moves the pointer back unless the gesture is a hover.
+    fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
 
-    /// None if this system has no such way.
+    /// Returns `None` if this system cannot send keys to a background app.
     fn poster(&self) -> Option<Box<dyn KeyPoster>> {
         None
     }
 }
 
-/// Hands keys to one app, which need not be in front.
+/// Sends keys directly to one app, which need not be in the foreground.
 pub trait KeyPoster: Keyboard {
-    /// Why these chords, or plain text if there are none, would not work that way.
+    /// Returns the reason why these chords cannot be posted, if there is one. Empty `chords` stand
+    /// for plain text.
     fn obstacle(
         &self,
         window: NativeId,
@@ -127,8 +129,8 @@ pub trait KeyPoster: Keyboard {
     ) -> Result<Option<&'static str>>;
 }
 
-/// For an error from a check of the focus just after a character. No system checks the focus and
-/// sends a key in one step, so another window can take the focus between the two.
+/// Adds a warning to an error from the focus check that follows a character. No system checks the
+/// focus and sends a key atomically, so another window can take the focus in between.
 pub fn with_focus_race(error: Error) -> Error {
     if error.code() != Code::Occluded {
         return error;
@@ -136,12 +138,13 @@ pub fn with_focus_race(error: Error) -> Error {
     error.with_suffix(", and may have received the last character")
 }
 
-/// Says how far the input got.
+/// Adds to an error how much of the input was sent.
 pub fn with_progress(error: Error, sent: usize, total: usize, unit: &str) -> Error {
     error.with_progress(sent, total, unit)
 }
 
-/// [`with_progress`] for a text that is typed in parts, of which `earlier` characters came before this one.
+/// Like [`with_progress`], for a text that is typed in parts. `earlier` is the number of characters
+/// in the preceding parts.
 pub fn with_total_progress(mut error: Error, earlier: usize, total: usize) -> Error {
     let sent = error.take_progress();
     error.with_progress(earlier + sent, total, "characters")

@@ -1,9 +1,9 @@
-//! What an operating system must provide.
+//! The traits that a back end implements for an operating system.
 //!
-//! Back ends are dumb: they never see a selector, and never retry, verify or fall back. Every
-//! call is synchronous and ends by its [`Deadline`]. An app or element that is gone is
-//! [`Stale`](crate::Code::Stale), and a silent app is
-//! [`NotResponding`](crate::Code::NotResponding).
+//! Back ends make no decisions: they never see a selector, and never retry, verify or fall back.
+//! Every call is synchronous and returns by its [`Deadline`]. A call fails with
+//! [`Stale`](crate::Code::Stale) if the app or element is gone, and with
+//! [`NotResponding`](crate::Code::NotResponding) if the app does not answer.
 
 mod capture;
 mod clipboard;
@@ -43,7 +43,7 @@ pub struct Backends {
     pub ocr: Box<dyn Ocr>,
     pub cursor: Box<dyn Cursor>,
     pub person: Box<dyn UserPresence>,
-    /// None for a desktop that no other process can reach.
+    /// `None` for a desktop that no other process can reach.
     pub peers: Option<Box<dyn Peers>>,
     pub keyring: Option<Box<dyn Keyring>>,
     pub clock: Arc<dyn Clock>,
@@ -56,7 +56,7 @@ pub struct App {
     pub name: String,
     pub pid: u32,
     pub toolkit: String,
-    /// Set if it is no app but a part of the shell, which has no native window of its own.
+    /// Set if this is a part of the shell that has no native window, instead of a real app.
     pub shell: Option<Shell>,
 }
 
@@ -79,14 +79,14 @@ impl Shell {
     }
 }
 
-/// What a fetch is to include beyond what is shown.
+/// Controls how a fetch reads, and what it includes besides the visible elements.
 #[derive(Clone, Debug, Default)]
 pub struct FetchOptions {
     pub hidden: bool,
     pub items: Vec<Items>,
-    /// Nothing may be scrolled to read it.
+    /// Forbids scrolling in order to read elements.
     pub no_scrolling: bool,
-    /// Nothing may come from an earlier read.
+    /// Forbids reusing the results of an earlier read.
     pub bypass_cache: bool,
 }
 
@@ -95,48 +95,48 @@ pub struct FetchOptions {
 pub struct Items {
     pub of: Handle,
     pub rows: Range<usize>,
-    /// None for those that are in use.
+    /// `None` selects the columns that are in use.
     pub columns: Option<Range<usize>>,
     /// Read only these rows, without the rows that are on screen.
     pub exclusive: bool,
 }
 
-/// What only a call on the element itself needs to know of it.
+/// Properties that are needed only by a call that targets the element itself.
 #[derive(Clone, Debug, Default)]
 pub struct Details {
     pub actions: Vec<String>,
     pub limits: Option<RangeInclusive<f64>>,
-    /// Its smallest change of value.
+    /// The smallest amount by which the value can change.
     pub step: Option<f64>,
-    /// Set for a button that opens a menu, where its traits do not say so.
+    /// Set for a button that opens a menu, if its traits do not already show that.
     pub opens_menu: bool,
     /// How many characters a password field holds.
     pub password_length: Option<usize>,
     /// Where a link leads.
     pub url: String,
-    /// All that the sheet's current cell holds, as it would be edited.
+    /// The full contents of the sheet's current cell, as they appear when it is edited.
     pub entry: Option<String>,
-    /// About how many pixels one notch of the wheel scrolls it by.
+    /// Roughly how many pixels the element scrolls for one notch of the wheel.
     pub notch: Option<i32>,
 }
 
-/// An element's text, with that of all that is embedded in it in place.
+/// A range of an element's text, with the text of embedded elements inlined.
 #[derive(Clone, Debug, Default)]
 pub struct TextRange {
     /// The characters that were asked for.
     pub text: String,
-    /// How many there are in all.
+    /// The number of characters in the whole text.
     pub length: usize,
-    /// In characters. An empty range is the caret.
+    /// The selection, in characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
-    /// Whether there is more than could be read.
+    /// Whether the text is longer than the back end could read.
     pub is_cut: bool,
 }
 
 /// One native action.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    /// What a click would do.
+    /// Does what a click would do.
     Activate,
     Focus,
     /// Makes an item, tab or row the selected one.
@@ -144,9 +144,9 @@ pub enum Action {
     /// Makes an option of a closed combo box its value.
     Choose,
     OpenContextMenu,
-    /// Closes the menu that it is an entry of.
+    /// Closes the menu that contains the element.
     CloseMenu,
-    /// Scrolls it into view.
+    /// Scrolls the element into view.
     Reveal,
     /// Scrolls a large table or list to about this row.
     ShowRow(usize),
@@ -185,18 +185,18 @@ impl Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Delivery {
-    /// The app took the request, which does not show that it acted on it.
+    /// The app accepted the request, which does not prove that it acted on it.
     Accepted,
-    /// Certainly nothing happened, so another way may be tried.
+    /// Nothing happened for certain, so another method may be tried.
     Refused,
 }
 
 /// Reads and operates apps through the accessibility API.
 pub trait Accessibility: Send + Sync {
-    /// Must not wait long for an app that is frozen.
+    /// Lists the apps. This must not wait long for a frozen app.
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>>;
 
-    /// The parts of the shell that no native window stands for.
+    /// Lists the parts of the shell that have no native window.
     fn shell(&self, deadline: &Deadline) -> Vec<App>;
 
     /// The processes that the app has started and that may show windows for it.
@@ -208,21 +208,21 @@ pub trait Accessibility: Send + Sync {
         FileDialogConventions::default()
     }
 
-    /// The windows that are showing, with their bounds. The active one is focused.
-    /// Fails quickly if the app is frozen. A window that is frozen by itself is
+    /// Lists the visible windows with their bounds, and marks the active one as focused. Fails
+    /// quickly if the app is frozen. If only one window is frozen, it is marked
     /// [`NotResponding`](crate::Unread::NotResponding).
     fn windows(&self, app: AppId, deadline: &Deadline) -> Result<Vec<Element>>;
 
-    /// The structure under each of one app's `roots` that still exists: roles, names and states,
-    /// and any other field that comes free.
+    /// Reads the subtree of each of one app's `roots` that still exists. The result has roles,
+    /// names and states, and any other field that costs nothing extra to read.
     fn fetch(
         &self,
         roots: &[&Element],
-        extra: &FetchOptions,
+        options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>>;
 
-    /// Reads the `fields` that each element [lacks](Element::missing_fields).
+    /// Reads those of `fields` that each element is [missing](Element::missing_fields).
     fn load(
         &self,
         elements: &mut [&mut Element],
@@ -230,11 +230,12 @@ pub trait Accessibility: Send + Sync {
         deadline: &Deadline,
     ) -> Result<()>;
 
-    /// Whether each element of one app still exists, shown or not.
+    /// Returns whether each element of one app still exists, even if it is hidden.
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>>;
 
-    /// Asks the app whether [remembered](crate::Traits::CACHED) elements are as the last fetch gave
-    /// them, each item with all its parts. If they are not, the next fetch has them right.
+    /// Asks the app whether [cached](crate::Traits::CACHED) elements, including all the parts of
+    /// each item, still match the last fetch. If they do not, the next fetch returns their current
+    /// state.
     fn revalidate(&self, _: &[&Element], _: &Deadline) -> Result<bool> {
         Ok(true)
     }
@@ -248,7 +249,8 @@ pub trait Accessibility: Send + Sync {
         deadline: &Deadline,
     ) -> Result<TextRange>;
 
-    /// As [`text`](Self::text), for a range that was just selected. It need not read past the range.
+    /// Like [`text`](Self::text), for a range that was just selected. A back end need not read past
+    /// the range.
     fn selected_text(
         &self,
         element: &Element,
@@ -258,7 +260,8 @@ pub trait Accessibility: Send + Sync {
         self.text(element, range, deadline)
     }
 
-    /// What the app has at a point of a window, outermost first. Empty if it cannot say.
+    /// Returns the elements at a point of a window, outermost first. The result is empty if the app
+    /// cannot tell.
     fn at_point(
         &self,
         window: &Element,
@@ -266,7 +269,7 @@ pub trait Accessibility: Send + Sync {
         deadline: &Deadline,
     ) -> Result<Vec<Handle>>;
 
-    /// Sent and unanswered is [`InDoubt`](crate::Code::InDoubt).
+    /// Fails with [`InDoubt`](crate::Code::InDoubt) if the action was sent but not answered.
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery>;
 
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>>;
@@ -274,22 +277,24 @@ pub trait Accessibility: Send + Sync {
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
 }
 
-/// Tells that an app may have changed. Toolkits drop events, so silence proves nothing.
+/// Signals that an app may have changed. Toolkits drop events, so the absence of events proves
+/// nothing.
 pub trait Watch {
-    /// Whether any event came since the last call, waiting until `until` for one.
+    /// Returns whether any event has arrived since the last call, and waits until `until` for one.
     fn wait(&mut self, until: &Deadline) -> bool;
 
-    /// Takes the elements that the latest events were about, in order, where the system says.
+    /// Takes the sources of the latest events in order, if the system reports them.
     fn sources(&mut self) -> Vec<EventSource> {
         Vec::new()
     }
 }
 
-/// One of the system's own events.
+/// The source of a native accessibility event.
 pub struct EventSource {
     pub handle: Handle,
     pub at: Instant,
-    /// What changed. It is empty unless the system sends exactly one such event for each change.
+    /// The fields that changed. This is empty unless the system sends exactly one such event for
+    /// each change.
     pub fields: ChangedFields,
 }
 
@@ -304,8 +309,8 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn of(name: &'static str, found: Result<String>) -> Self {
-        match found {
+    pub fn of(name: &'static str, result: Result<String>) -> Self {
+        match result {
             Ok(detail) => Self { name, ok: true, detail, fix: None },
             Err(error) => {
                 let (detail, fix) = (error.message().to_owned(), error.recovery().to_owned());

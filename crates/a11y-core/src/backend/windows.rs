@@ -1,4 +1,4 @@
-//! Windows as the window system knows them.
+//! The back-end trait for the window system.
 
 use std::fmt;
 
@@ -11,15 +11,16 @@ use crate::{Deadline, OnScreen, Rect, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NativeId(pub u64);
 
-/// A window as the window system knows it, whether or not it has a tree.
+/// A window as the window system reports it, whether or not it has an accessibility tree.
 #[derive(Clone, Debug)]
 pub struct NativeWindow {
     pub id: NativeId,
     pub pid: Option<u32>,
     pub app_name: String,
     pub title: String,
-    /// Outside the window manager's border, inside it, and inside the app's own shadow. All are
-    /// empty where the system gives no positions, and [`Capture::stacking_order`] then fails with the fix.
+    /// `frame` includes the window manager's border, `client` excludes it, and `content` also
+    /// excludes the app's own shadow. All three are empty if the system reports no positions, and
+    /// `Capture::stacking_order` then fails with a hint on how to fix that.
     pub frame: Rect<OnScreen>,
     pub client: Rect<OnScreen>,
     pub content: Rect<OnScreen>,
@@ -29,9 +30,9 @@ pub struct NativeWindow {
     pub maximized: bool,
     pub on_other_workspace: bool,
     pub shell: Option<Shell>,
-    /// Set if it says that it is a dialog to open or save a file.
+    /// Set if the window declares itself to be a dialog that opens or saves a file.
     pub file_dialog: Option<PathEntry>,
-    /// The launch that it says it came of.
+    /// The token of the launch that created the window, as the window reports it.
     pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.
     pub popup: bool,
@@ -39,7 +40,7 @@ pub struct NativeWindow {
     pub focused: bool,
 }
 
-/// For a message.
+/// Describes the window for use in a message.
 impl fmt::Display for NativeWindow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.popup { "pop-up" } else { "window" };
@@ -52,7 +53,7 @@ pub struct Display {
     pub name: String,
     pub bounds: Rect<OnScreen>,
     pub primary: bool,
-    /// Without the panels.
+    /// The display's bounds without the panels.
     #[serde(skip)]
     pub work_area: Rect<OnScreen>,
 }
@@ -64,7 +65,7 @@ pub enum WindowRequest {
     Minimize,
     Maximize,
     Unmaximize,
-    /// As its close button does, so the app may ask first.
+    /// Closes the window as its close button does, so the app may ask a question first.
     Close,
 }
 
@@ -73,25 +74,26 @@ pub trait WindowSystem: Send + Sync {
 
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>>;
 
-    /// Whether it lists every menu and pop-up, and apps can say where theirs are.
+    /// Whether the system lists every menu and pop-up, and apps can report where theirs are.
     fn tracks_popups(&self) -> bool {
         true
     }
 
-    /// Whether it lists menus and pop-ups at all.
+    /// Whether the system lists menus and pop-ups at all.
     fn lists_popups(&self, _: &Deadline) -> Result<bool> {
         Ok(true)
     }
 
-    /// Whether it lists the size that it has proposed to an app, which may answer with another.
+    /// Whether the system lists the size that it has proposed to an app, although the app may
+    /// choose another.
     fn lists_proposed_sizes(&self, _: &Deadline) -> Result<bool> {
         Ok(false)
     }
 
-    /// Raises and focuses a window, and returns once that is done or plainly refused.
+    /// Raises and focuses a window, and returns once that has happened or was clearly refused.
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;
 
-    /// Returns once the request is made, which the system is free to ignore.
+    /// Returns as soon as the request is sent. The system is free to ignore it.
     fn request(
         &self,
         window: &NativeWindow,

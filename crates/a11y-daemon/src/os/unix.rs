@@ -1,4 +1,4 @@
-//! A socket in a folder that only this user can open.
+//! The Unix transport: a socket in a folder that only this user can open.
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -11,38 +11,40 @@ use nix::unistd::{Pid, geteuid, getsid, setsid};
 
 use crate::address::Address;
 
-/// What the back ends go by, besides the screen.
-const VARIABLES: [&str; 3] = ["DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS", "WAYLAND_DISPLAY"];
+/// The variables that, together with the screen, determine which desktop the back ends connect to.
+const DESKTOP_VARIABLES: [&str; 3] =
+    ["DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS", "WAYLAND_DISPLAY"];
 
-pub(crate) fn desktop() -> io::Result<String> {
-    Ok(VARIABLES.map(|name| std::env::var(name).unwrap_or_default()).join("\n"))
+pub(crate) fn desktop_id() -> io::Result<String> {
+    Ok(DESKTOP_VARIABLES.map(|name| std::env::var(name).unwrap_or_default()).join("\n"))
 }
 
-pub(crate) fn name(address: &Address) -> io::Result<Name<'static>> {
+pub(crate) fn socket_name(address: &Address) -> io::Result<Name<'static>> {
     address.folder.join(&address.name).to_fs_name::<GenericFilePath>()
 }
 
-/// To be called with the lock held, so any socket that is there is a dead daemon's.
-pub(crate) fn listening(address: &Address) -> io::Result<ListenerOptions<'static>> {
+/// The caller must hold the daemon's lock, so any existing socket belongs to a dead daemon.
+pub(crate) fn listener_options(address: &Address) -> io::Result<ListenerOptions<'static>> {
     stop_listening(address);
-    Ok(ListenerOptions::new().name(name(address)?).reclaim_name(false))
+    Ok(ListenerOptions::new().name(socket_name(address)?).reclaim_name(false))
 }
 
 pub(crate) fn stop_listening(address: &Address) {
     _ = std::fs::remove_file(address.folder.join(&address.name));
 }
 
-pub(crate) fn is_own(peer: &Stream) -> io::Result<bool> {
+pub(crate) fn is_same_user(peer: &Stream) -> io::Result<bool> {
     Ok(peer.peer_creds()?.euid() == Some(geteuid().as_raw()))
 }
 
-/// The same for the commands of one terminal.
-pub(crate) fn terminal() -> String {
+/// Returns an id that all commands of one terminal share.
+pub(crate) fn terminal_id() -> String {
     getsid(None).map_or(0, Pid::as_raw).to_string()
 }
 
-pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
-    // Whoever waits for a pipe or a lock of ours to close must not wait for the daemon.
+pub(crate) fn spawn_daemon(program: &Path, arguments: &[String]) -> io::Result<()> {
+    // The daemon must not inherit our pipes and locks, or a process that waits for them to close
+    // would wait for the daemon.
     close_fds::set_fds_cloexec(3, &[]);
     let mut command = Command::new(program);
     command.arg0("a11y-daemon").args(arguments);
@@ -52,7 +54,7 @@ pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
     Ok(())
 }
 
-/// Leaves the terminal, and the folder that it was started in.
+/// Detaches the daemon from its terminal and from the working directory that it started in.
 pub(crate) fn detach() {
     _ = setsid();
     _ = std::env::set_current_dir("/");

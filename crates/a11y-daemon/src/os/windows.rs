@@ -1,4 +1,4 @@
-//! A named pipe that only this user can open.
+//! The Windows transport: a named pipe that only this user can open.
 
 use std::io;
 use std::path::Path;
@@ -12,46 +12,47 @@ use widestring::U16CString;
 
 use crate::address::Address;
 
-fn own() -> io::Result<Account> {
+fn current_account() -> io::Result<Account> {
     Account::of(std::process::id())
 }
 
-/// An elevated terminal has a daemon of its own.
-pub(crate) fn desktop() -> io::Result<String> {
-    own().map(|Account { user, integrity, .. }| format!("{user} {integrity}"))
+/// The id includes the integrity level, so that an elevated terminal gets its own daemon.
+pub(crate) fn desktop_id() -> io::Result<String> {
+    current_account().map(|Account { user, integrity, .. }| format!("{user} {integrity}"))
 }
 
-pub(crate) fn name(address: &Address) -> io::Result<Name<'static>> {
+pub(crate) fn socket_name(address: &Address) -> io::Result<Name<'static>> {
     format!("a11y-{}", address.name).to_ns_name::<GenericNamespaced>()
 }
 
-pub(crate) fn listening(address: &Address) -> io::Result<ListenerOptions<'static>> {
-    let only_this_user = U16CString::from_str_truncate(format!("D:P(A;;GA;;;{})", own()?.user));
+pub(crate) fn listener_options(address: &Address) -> io::Result<ListenerOptions<'static>> {
+    let only_this_user =
+        U16CString::from_str_truncate(format!("D:P(A;;GA;;;{})", current_account()?.user));
     Ok(ListenerOptions::new()
-        .name(name(address)?)
+        .name(socket_name(address)?)
         .security_descriptor(SecurityDescriptor::deserialize(&only_this_user)?))
 }
 
-/// The pipe goes with the process.
+/// Does nothing, because the pipe disappears when the process exits.
 pub(crate) fn stop_listening(_: &Address) {}
 
-/// Any user can make a pipe of any name, so a client asks this too.
-pub(crate) fn is_own(peer: &Stream) -> io::Result<bool> {
+/// Any user can create a pipe with any name, so the client checks its peer as the daemon does.
+pub(crate) fn is_same_user(peer: &Stream) -> io::Result<bool> {
     let account = peer.peer_creds()?.pid().and_then(|pid| Account::of(pid).ok());
-    Ok(account == Some(own()?))
+    Ok(account == Some(current_account()?))
 }
 
-/// The same for the commands of one console.
-pub(crate) fn terminal() -> String {
+/// Returns an id that all commands of one console share.
+pub(crate) fn terminal_id() -> String {
     a11y_win32::console_id()
         .map_or_else(|| format!("process {}", std::process::id()), |window| window.to_string())
 }
 
-pub(crate) fn start(program: &Path, arguments: &[String]) -> io::Result<()> {
+pub(crate) fn spawn_daemon(program: &Path, arguments: &[String]) -> io::Result<()> {
     a11y_win32::spawn_detached(program, arguments)
 }
 
-/// Leaves the folder that it was started in, which could not be removed otherwise.
+/// Leaves the working directory that the daemon started in, which could not be deleted otherwise.
 pub(crate) fn detach() {
     _ = std::env::set_current_dir(std::env::temp_dir());
 }

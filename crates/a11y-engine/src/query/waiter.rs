@@ -27,7 +27,7 @@ impl EventWaiter {
     }
 
     fn deadline(&self, time: Duration) -> Deadline {
-        Deadline::on(self.clock.clone(), time, Cancel::default())
+        Deadline::with_clock(self.clock.clone(), time, Cancel::default())
     }
 
     /// Whether an event has come since the last wait, or comes before `until`. It waits for a burst to end.

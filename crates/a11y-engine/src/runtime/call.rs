@@ -34,7 +34,7 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     pub(crate) fn new(backends: &'a Arc<Backends>, profile: &'a Profile, cancel: Cancel) -> Self {
         let limit = WORK_ALLOWANCE.at(profile.settings.time_scale);
-        let deadline = Deadline::on(backends.clock.clone(), limit, cancel.clone());
+        let deadline = Deadline::with_clock(backends.clock.clone(), limit, cancel.clone());
         Self { backends, profile, deadline, audit: Arc::default(), cancel, is_cleaning_up: false }
     }
 
@@ -83,12 +83,12 @@ impl<'a> Call<'a> {
 
     /// A deadline that may lie past the call's own, and that only cancelling cuts short.
     pub(crate) fn cancellable_for(&self, time: Duration) -> Deadline {
-        Deadline::on(self.backends.clock.clone(), time, self.cancel.clone())
+        Deadline::with_clock(self.backends.clock.clone(), time, self.cancel.clone())
     }
 
     /// A deadline that nothing cuts short.
     pub(crate) fn uncancellable_for(&self, timing: impl Timing) -> Deadline {
-        Deadline::on(self.backends.clock.clone(), self.time(timing), Cancel::default())
+        Deadline::with_clock(self.backends.clock.clone(), self.time(timing), Cancel::default())
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
@@ -117,7 +117,7 @@ impl<'a> Call<'a> {
             }
             *is_stopped
         });
-        let deadline = Deadline::on(
+        let deadline = Deadline::with_clock(
             self.backends.clock.clone(),
             wait + self.time(WORK_ALLOWANCE),
             cancel.clone(),

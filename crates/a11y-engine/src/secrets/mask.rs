@@ -1,4 +1,4 @@
-//! Finds secrets, and sizeable parts of them, in a text.
+//! Finds and masks secrets, and long enough fragments of them, in a text.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,86 +7,90 @@ use a11y_core::text::{quote, truncate};
 use a11y_core::{Error, Role, States};
 use foldhash::HashMap;
 
-/// A part counts once it has two thirds of a secret's characters, but within these bounds.
-const PART_LENGTHS: (usize, usize) = (6, 8);
-/// Only so many characters of a secret are looked for.
-const MAX_LENGTH: usize = 20_000;
+/// A fragment is masked if it has two thirds of a secret's characters. That length is clamped to
+/// these bounds.
+const FRAGMENT_LENGTHS: (usize, usize) = (6, 8);
+/// Only this many leading characters of a secret are searched for.
+const MAX_SECRET_CHARS: usize = 20_000;
 /// The words that a reply starts with.
-const OPENINGS: [&str; 8] =
+const REPLY_KEYWORDS: [&str; 8] =
     ["verified", "changed", "unchanged", "sent", "dry", "error", "present", "gone"];
 
 pub(crate) struct Secret {
     pub(crate) value: String,
     label: String,
-    /// Each run of characters that gives it away, and whether the app's own labels had that already.
-    parts: Vec<(String, bool)>,
+    /// Each fragment that would reveal the secret, and whether the app's own labels already
+    /// contained it.
+    fragments: Vec<(String, bool)>,
 }
 
-/// Each run of `length` characters, by its place.
-fn runs(text: &str, length: usize) -> impl Iterator<Item = Range<usize>> {
+/// Returns the byte range of each substring of `length` characters.
+fn windows(text: &str, length: usize) -> impl Iterator<Item = Range<usize>> {
     let starts = text.char_indices().map(|(at, _)| at);
     starts.clone().zip(starts.chain([text.len()]).skip(length)).map(|(start, end)| start..end)
 }
 
 impl Secret {
-    /// `labels` are the texts that the app showed before it had the secret. To mask the label
-    /// "Password" for the sake of "Password123" would hide nothing, and tell much.
+    /// `labels` are the texts that the app showed before it had the secret. Masking the label
+    /// "Password" because the secret is "Password123" would hide nothing, and would reveal much of
+    /// the secret.
     pub(crate) fn new(value: &str, label: &str, labels: &[&str]) -> Self {
-        let start = truncate(value, MAX_LENGTH);
+        let start = truncate(value, MAX_SECRET_CHARS);
         let count = start.chars().count();
-        let length = (2 * count).div_ceil(3).clamp(PART_LENGTHS.0, PART_LENGTHS.1).min(count);
+        let length =
+            (2 * count).div_ceil(3).clamp(FRAGMENT_LENGTHS.0, FRAGMENT_LENGTHS.1).min(count);
         let quoted = quote(start);
         let escaped = &quoted[1..quoted.len() - 1];
         let in_cell = escaped.replace('|', r"\|").replace('[', r"\[");
         let forms =
             BTreeSet::from([start.to_owned(), escaped.to_owned(), in_cell, start.to_uppercase()]);
-        let mut parts = Vec::new();
+        let mut fragments = Vec::new();
         for form in &forms {
-            let is_label = |part: &str| labels.iter().any(|label| label.contains(part));
-            let own: Vec<_> = runs(form, length)
-                .map(|run| &form[run])
-                .map(|part| (part.to_owned(), is_label(part)))
+            let is_label = |fragment: &str| labels.iter().any(|label| label.contains(fragment));
+            let candidates: Vec<_> = windows(form, length)
+                .map(|window| &form[window])
+                .map(|fragment| (fragment.to_owned(), is_label(fragment)))
                 .collect();
-            match own.iter().all(|(_, is_label)| *is_label) {
-                true => parts.push((form.clone(), false)),
-                false => parts.extend(own),
+            match candidates.iter().all(|(_, is_label)| *is_label) {
+                true => fragments.push((form.clone(), false)),
+                false => fragments.extend(candidates),
             }
         }
-        Self { value: value.to_owned(), label: label.to_owned(), parts }
+        Self { value: value.to_owned(), label: label.to_owned(), fragments }
     }
 }
 
-struct Part {
-    /// Which of the mask's labels stands for it.
+struct Fragment {
+    /// The index of the label that replaces this fragment.
     label: usize,
-    /// It is masked only where it runs into another part.
+    /// A public fragment is masked only where it overlaps one that is not public.
     is_public: bool,
 }
 
 /// Replaces each secret that an engine knows with its label.
 #[derive(Default)]
 pub struct Mask {
-    parts: HashMap<String, Part>,
+    fragments: HashMap<String, Fragment>,
     lengths: BTreeSet<usize>,
     labels: Vec<String>,
 }
 
-/// Whether `place` lies in a word of a11y's own, such as a verdict, a role or a ref. A reply must
-/// keep its form even if the password is "changeme".
-fn is_in_own_word(reply: &str, place: &Range<usize>) -> bool {
+/// Whether `range` lies in a word that a11y itself wrote, such as a verdict, a role or a ref. A
+/// reply must keep its format even if the password is "changeme".
+fn is_in_keyword(reply: &str, range: &Range<usize>) -> bool {
     let is_break = |c: char| !c.is_ascii_alphanumeric();
-    let before = reply[..place.start].rsplit('\n').next().unwrap_or_default();
-    let start = place.start - before.rsplit(is_break).next().map_or(0, str::len);
+    let before = reply[..range.start].rsplit('\n').next().unwrap_or_default();
+    let start = range.start - before.rsplit(is_break).next().map_or(0, str::len);
     let word = reply[start..].split(is_break).next().unwrap_or_default();
     let quotes = before.replace(r"\\", "").replace("\\\"", "").matches('"').count();
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_ref = reply[..start].ends_with('[') && word.get(1..).is_some_and(is_number);
-    let is_own = OPENINGS.contains(&word)
+    let is_keyword = REPLY_KEYWORDS.contains(&word)
         || Role::parse(word).is_some_and(|role| role.as_str() == word)
         || States::all().words().chain(States::empty().words()).any(|state| state == word);
-    start + word.len() >= place.end
+    start + word.len() >= range.end
         && quotes.is_multiple_of(2)
-        && (is_ref || reply[..start].ends_with("pid=") || (is_own && !before.contains('|')))
+        && (is_ref || reply[..start].ends_with("pid=") || (is_keyword && !before.contains('|')))
 }
 
 impl Mask {
@@ -94,54 +98,59 @@ impl Mask {
         let mut mask = Self::default();
         for (label, secret) in secrets.enumerate() {
             mask.labels.push(secret.label.clone());
-            for (text, is_public) in &secret.parts {
+            for (text, is_public) in &secret.fragments {
                 mask.lengths.insert(text.chars().count());
-                let part =
-                    mask.parts.entry(text.clone()).or_insert(Part { label, is_public: true });
-                part.is_public &= is_public;
+                let fragment = mask
+                    .fragments
+                    .entry(text.clone())
+                    .or_insert(Fragment { label, is_public: true });
+                fragment.is_public &= is_public;
             }
         }
         mask
     }
 
     pub fn is_empty(&self) -> bool {
-        self.parts.is_empty()
+        self.fragments.is_empty()
     }
 
-    /// The places of secrets in `text`, in order, each with its label.
+    /// Returns the ranges of the secrets in `text`, in order, each with its label.
     fn find(&self, text: &str) -> Vec<(Range<usize>, &str)> {
-        let runs = self.lengths.iter().flat_map(|&length| runs(text, length));
-        let mut hits: Vec<_> =
-            runs.filter_map(|run| Some((self.parts.get(&text[run.clone()])?, run))).collect();
-        hits.sort_by_key(|(_, run)| run.start);
-        let mut joined: Vec<(Range<usize>, Option<&str>)> = Vec::new();
-        for (part, run) in hits {
-            let label = (!part.is_public).then(|| &*self.labels[part.label]);
-            match joined.last_mut().filter(|(last, _)| run.start < last.end) {
-                Some((last, own)) => (last.end, *own) = (last.end.max(run.end), own.or(label)),
-                None => joined.push((run, label)),
+        let windows = self.lengths.iter().flat_map(|&length| windows(text, length));
+        let mut hits: Vec<_> = windows
+            .filter_map(|window| Some((self.fragments.get(&text[window.clone()])?, window)))
+            .collect();
+        hits.sort_by_key(|(_, window)| window.start);
+        let mut merged: Vec<(Range<usize>, Option<&str>)> = Vec::new();
+        for (fragment, window) in hits {
+            let label = (!fragment.is_public).then(|| &*self.labels[fragment.label]);
+            match merged.last_mut().filter(|(last, _)| window.start < last.end) {
+                Some((last, last_label)) => {
+                    (last.end, *last_label) = (last.end.max(window.end), last_label.or(label))
+                }
+                None => merged.push((window, label)),
             }
         }
-        joined.into_iter().filter_map(|(place, label)| Some((place, label?))).collect()
+        merged.into_iter().filter_map(|(range, label)| Some((range, label?))).collect()
     }
 
-    fn replace(&self, text: &str, is_kept: impl Fn(&Range<usize>) -> bool) -> String {
-        let (mut masked, mut done) = (String::new(), 0);
-        for (place, label) in self.find(text).into_iter().filter(|(place, _)| !is_kept(place)) {
-            masked.extend([&text[done..place.start], label]);
-            done = place.end;
+    fn replace(&self, text: &str, is_exempt: impl Fn(&Range<usize>) -> bool) -> String {
+        let (mut masked, mut copied) = (String::new(), 0);
+        for (range, label) in self.find(text).into_iter().filter(|(range, _)| !is_exempt(range)) {
+            masked.extend([&text[copied..range.start], label]);
+            copied = range.end;
         }
-        masked + &text[done..]
+        masked + &text[copied..]
     }
 
-    /// For a text that is all an app's or a caller's.
+    /// Masks a text that comes entirely from an app or a caller.
     pub fn text(&self, text: &str) -> String {
         self.replace(text, |_| false)
     }
 
-    /// For lines of a reply, whose own words stay.
+    /// Masks the lines of a reply, except for the words that a11y itself wrote.
     pub fn reply(&self, reply: &str) -> String {
-        self.replace(reply, |place| is_in_own_word(reply, place))
+        self.replace(reply, |range| is_in_keyword(reply, range))
     }
 
     pub fn error(&self, error: Error) -> Error {

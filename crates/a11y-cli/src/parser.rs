@@ -1,4 +1,4 @@
-//! The command line, made from the table of tools.
+//! Builds the command-line parser from the table of tools.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,37 +12,20 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
-use crate::setup::{self, Printout};
+use crate::setup::{self, Generated};
 
 pub(crate) enum Request {
-    Tool {
-        name: String,
-        arguments: Arguments,
-        settings: Settings,
-    },
-    SelfTest {
-        editor: Option<String>,
-        settings: Settings,
-    },
-    Prompt(Settings),
+    Tool { name: String, arguments: Arguments, settings: Settings },
+    SelfTest { editor: Option<String>, settings: Settings },
+    PromptForPermissions(Settings),
     InstallExtension,
-    Print(Printout),
-    Watch {
-        arguments: Arguments,
-        settings: Settings,
-    },
+    Print(Generated),
+    Watch { arguments: Arguments, settings: Settings },
     Daemon(Daemon),
-    /// Whether to stop, or to resume.
-    Halt(bool),
-    Mcp {
-        settings: Settings,
-        config: Option<PathBuf>,
-    },
-    Headless {
-        program: OsString,
-        arguments: Vec<OsString>,
-        desktop: a11y_platform::Headless,
-    },
+    Stop,
+    Resume,
+    Mcp { settings: Settings, config: Option<PathBuf> },
+    Headless { program: OsString, arguments: Vec<OsString>, desktop: a11y_platform::Headless },
 }
 
 pub(crate) enum Daemon {
@@ -73,7 +56,7 @@ fn argument(param: &Param) -> Arg {
         }
         Kind::Choice(all) => arg.value_parser(all.clone()).ignore_case(true),
         Kind::Count | Kind::Number => arg.value_name("N").allow_negative_numbers(true),
-        // Elsewhere a leading hyphen is far more likely to be a misspelt flag.
+        // In any other parameter, a leading hyphen is far more likely to be a misspelt flag.
         Kind::Text => arg.allow_hyphen_values(matches!(
             &*param.name,
             "value" | "text" | "to" | "search" | "region"
@@ -86,13 +69,15 @@ fn argument(param: &Param) -> Arg {
     }
 }
 
-/// `-w` works on `tree` too, as it does on every other tool.
+/// The id of a hidden `-w` flag for tools whose window is positional, such as `tree`, so that `-w`
+/// works on every tool.
 const WINDOW_FLAG: &str = "window-flag";
 
-/// `open` takes its program's arguments as any launcher does, as well as by `--args`.
-const PROGRAM_WORDS: &str = "words";
+/// The id of the trailing arguments of `open`. They are an alternative to `--args`, because other
+/// launchers take a program's arguments this way.
+const PROGRAM_ARGUMENTS: &str = "words";
 
-/// These act, so they are no arguments of the tool, which only reads.
+/// These flags of `doctor` have side effects, so they are not parameters of the read-only tool.
 const SELF_TEST: &str = "self-test";
 const INSTALL: &str = "install-extension";
 const PROMPT: &str = "prompt";
@@ -101,7 +86,7 @@ fn window_flag() -> Arg {
     Arg::new(WINDOW_FLAG).long("window").short('w').conflicts_with("window").hide(true)
 }
 
-fn watch() -> Command {
+fn watch_command() -> Command {
     let events = Tool::named("events").into_iter().flat_map(|tool| &tool.params);
     let shared = events.filter(|param| matches!(&*param.name, "window" | "kinds"));
     Command::new("watch")
@@ -114,7 +99,7 @@ fn watch() -> Command {
         .arg(window_flag())
 }
 
-fn daemon() -> Command {
+fn daemon_command() -> Command {
     let idle = Arg::new("idle")
         .value_name("SECONDS")
         .value_parser(value_parser!(u32))
@@ -127,8 +112,9 @@ fn daemon() -> Command {
         .subcommand(Command::new("serve").about("Be the daemon.").arg(idle))
 }
 
-/// `NAME=TEXT`, or the name of a variable, which keeps a password out of the list of processes.
-fn pair(word: &str) -> Result<(String, Value)> {
+/// Parses `NAME=TEXT`, or the name of an environment variable. The second form keeps a password out
+/// of the process list.
+fn parse_pair(word: &str) -> Result<(String, Value)> {
     if let Some((name, text)) = word.split_once('=') {
         return Ok((name.to_owned(), text.into()));
     }
@@ -138,13 +124,17 @@ fn pair(word: &str) -> Result<(String, Value)> {
     Ok((word.to_owned(), text.into()))
 }
 
-fn subcommand(tool: &Tool) -> Command {
+fn tool_command(tool: &Tool) -> Command {
     let is_window = |param: &&Param| param.positional && param.name == "window";
-    let also = tool.params.iter().find(is_window).map(|_| window_flag());
-    Command::new(tool.name).about(tool.about).args(tool.params.iter().map(argument)).args(also)
+    let hidden_flag = tool.params.iter().find(is_window).map(|_| window_flag());
+    Command::new(tool.name)
+        .about(tool.about)
+        .args(tool.params.iter().map(argument))
+        .args(hidden_flag)
 }
 
-/// Only the subcommands that `is_wanted` get the settings' flags, as making them all takes time.
+/// Builds the parser. Only the subcommands that `is_wanted` accepts get the settings' flags,
+/// because building them for every subcommand is slow.
 fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
     let call = Command::new("call")
         .about("Call a tool with its MCP arguments.")
@@ -164,7 +154,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
     let install =
         flag(INSTALL, "Install the GNOME Shell extension that tells where windows are on Wayland")
             .conflicts_with_all([SELF_TEST, PROMPT]);
-    let words = Arg::new(PROGRAM_WORDS)
+    let words = Arg::new(PROGRAM_ARGUMENTS)
         .num_args(1..)
         .conflicts_with("args")
         .help("The program's arguments. Put -- before any that starts with a hyphen");
@@ -178,12 +168,12 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .arg(flag("json", "Give the reply as JSON").global(true).display_order(100))
-        .subcommands(tools().iter().map(subcommand))
+        .subcommands(tools().iter().map(tool_command))
         .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt).arg(install))
         .mut_subcommand("open", |open| open.arg(words))
-        .subcommand(watch())
+        .subcommand(watch_command())
         .subcommand(call)
-        .subcommand(daemon())
+        .subcommand(daemon_command())
         .subcommand(
             Command::new("stop").about("Halt every caller, and what they are doing, until resume."),
         )
@@ -191,18 +181,20 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .subcommand(Command::new("mcp").about("Serve MCP on stdio."))
         .subcommand(headless)
         .subcommands(setup::commands())
-        .mut_subcommands(|own| if takes_settings(own.get_name()) { with_flags(own) } else { own })
+        .mut_subcommands(|subcommand| {
+            if takes_settings(subcommand.get_name()) { with_flags(subcommand) } else { subcommand }
+        })
 }
 
-/// The request, and whether the reply is wanted as JSON.
+/// Returns the request, and whether to print the reply as JSON.
 pub(crate) fn parse(words: &[OsString]) -> (Result<Request>, bool) {
     match command(|name| words.iter().any(|word| word == name)).try_get_matches_from(words) {
         Ok(matches) => (request(&matches), matches.get_flag("json")),
-        Err(error) => (Err(usage(error)), words.iter().any(|word| word == "--json")),
+        Err(error) => (Err(usage_error(error)), words.iter().any(|word| word == "--json")),
     }
 }
 
-fn usage(error: clap::Error) -> Error {
+fn usage_error(error: clap::Error) -> Error {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
@@ -215,10 +207,11 @@ fn usage(error: clap::Error) -> Error {
 
 fn request(all: &ArgMatches) -> Result<Request> {
     let (name, matches) = all.subcommand().ok_or_else(|| Error::invalid("name a tool"))?;
-    if let Some(printout) = setup::printout(all, || command(|_| true)) {
-        return printout.map(Request::Print);
+    if let Some(generated) = setup::generate(all, || command(|_| true)) {
+        return generated.map(Request::Print);
     }
-    // Some commands must work whatever the config file holds.
+    // The settings are loaded lazily, because some commands must work even if the config file is
+    // invalid.
     let (load, config) = (|| settings::load(all), settings::config_file(all));
     let is_given = |flag: &&str| {
         [all, matches].iter().any(|level| level.try_contains_id(flag).is_ok_and(|is| is))
@@ -236,7 +229,8 @@ fn request(all: &ArgMatches) -> Result<Request> {
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
         "mcp" => Request::Mcp { settings: load()?, config },
-        "stop" | "resume" => Request::Halt(name == "stop"),
+        "stop" => Request::Stop,
+        "resume" => Request::Resume,
         "headless" => {
             let mut words = matches.get_many::<OsString>("command").into_iter().flatten().cloned();
             Request::Headless {
@@ -274,7 +268,7 @@ fn request(all: &ArgMatches) -> Result<Request> {
             Request::SelfTest { editor: text(SELF_TEST), settings: load()? }
         }
         "doctor" if matches.get_flag(INSTALL) => Request::InstallExtension,
-        "doctor" if matches.get_flag(PROMPT) => Request::Prompt(load()?),
+        "doctor" if matches.get_flag(PROMPT) => Request::PromptForPermissions(load()?),
         "call" => {
             let arguments = serde_json::from_str(text("arguments").as_deref().unwrap_or("{}"))
                 .map_err(|error| {
@@ -288,7 +282,7 @@ fn request(all: &ArgMatches) -> Result<Request> {
                 match param.kind {
                     Kind::Flag => matches.get_flag(&param.name).then_some(Ok(true.into())),
                     Kind::Texts | Kind::Objects => Some(Ok(all()?.cloned().collect())),
-                    Kind::Pairs => Some(all()?.map(|word| pair(word)).collect()),
+                    Kind::Pairs => Some(all()?.map(|word| parse_pair(word)).collect()),
                     _ => text(&param.name).map(|text| Ok(text.into())),
                 }
             };
@@ -300,7 +294,7 @@ fn request(all: &ArgMatches) -> Result<Request> {
                 .filter_map(named)
                 .collect::<Result<Arguments>>()?;
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
-            let words = matches.try_get_many::<String>(PROGRAM_WORDS).ok().flatten();
+            let words = matches.try_get_many::<String>(PROGRAM_ARGUMENTS).ok().flatten();
             arguments.extend(words.map(|words| ("args".into(), words.cloned().collect())));
             Request::Tool { name: name.to_owned(), arguments, settings: load()? }
         }

@@ -1,5 +1,5 @@
-//! `open` through the daemon. The command starts the app itself, so that the app gets the caller's
-//! folder, environment and limits, and the daemon never sees them.
+//! Runs `open` through the daemon. The client starts the app itself, so that the app inherits the
+//! caller's working directory, environment and limits, and the daemon never sees them.
 
 use std::sync::mpsc::{Sender, channel};
 
@@ -8,39 +8,39 @@ use a11y_core::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::protocol::{Failure, Question, Report};
+use crate::protocol::{Question, Report, WireError};
 
-/// What a call has to say, and where the answer is to go.
+/// Carries a call's reports to the client, each with a channel for the answer if it needs one.
 pub(crate) type Outbox = Sender<(Report, Option<Sender<Value>>)>;
 
-/// The daemon's side.
+/// The daemon's launcher, which forwards each request to the client.
 #[derive(Clone)]
-pub(crate) struct ByCommand(pub(crate) Outbox);
+pub(crate) struct RemoteLauncher(pub(crate) Outbox);
 
-struct Launched {
-    command: ByCommand,
-    /// Which of the command's launches it is.
+struct RemoteLaunch {
+    client: RemoteLauncher,
+    /// The index of this launch in the client's list.
     index: usize,
     file_name: Option<String>,
     has_url: bool,
 }
 
-impl ByCommand {
-    /// None if the command has gone.
+impl RemoteLauncher {
+    /// Returns `None` if the client has disconnected.
     pub(crate) fn ask<T: DeserializeOwned>(&self, question: Question) -> Option<T> {
-        let (tell, told) = channel();
-        self.0.send((Report::Question(question), Some(tell))).ok()?;
-        serde_json::from_value(told.recv().ok()?).ok()
+        let (answer_sender, answer) = channel();
+        self.0.send((Report::Question(question), Some(answer_sender))).ok()?;
+        serde_json::from_value(answer.recv().ok()?).ok()
     }
 }
 
-impl Launcher for ByCommand {
+impl Launcher for RemoteLauncher {
     fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
         let question = Question::Launch { what: what.to_owned(), arguments: arguments.to_vec() };
-        let answer: Option<Result<_, Failure>> = self.ask(question);
+        let answer: Option<Result<_, WireError>> = self.ask(question);
         let (index, file_name, has_url) =
             answer.ok_or_else(|| Error::new(Code::InDoubt, "the command has ended"))??;
-        Ok(Box::new(Launched { command: self.clone(), index, file_name, has_url }))
+        Ok(Box::new(RemoteLaunch { client: self.clone(), index, file_name, has_url }))
     }
 
     fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
@@ -49,22 +49,22 @@ impl Launcher for ByCommand {
     }
 }
 
-impl Launch for Launched {
+impl Launch for RemoteLaunch {
     fn created_window(&self, window: &Origin) -> bool {
-        self.command.ask(Question::Made(window.clone())) == Some(true)
+        self.client.ask(Question::Made(window.clone())) == Some(true)
     }
 
     fn matches_program(&self, window: &Origin) -> bool {
-        self.command.ask(Question::IsLike(window.clone())) == Some(true)
+        self.client.ask(Question::IsLike(window.clone())) == Some(true)
     }
 
     fn outcome(&self) -> Option<Result<()>> {
-        let end: Option<Result<(), Failure>> = self.command.ask(Question::Ended)?;
-        end.map(|end| end.map_err(Error::from))
+        let outcome: Option<Result<(), WireError>> = self.client.ask(Question::Ended)?;
+        outcome.map(|outcome| outcome.map_err(Error::from))
     }
 
     fn exit(&self) -> Option<Exit> {
-        self.command.ask(Question::Exit(self.index))?
+        self.client.ask(Question::Exit(self.index))?
     }
 
     fn file_name(&self) -> Option<&str> {
@@ -76,22 +76,23 @@ impl Launch for Launched {
     }
 }
 
-/// The command's side. A call opens one thing at a time.
+/// Answers the daemon's launch requests in the client. A call opens one thing at a time, so a
+/// request without an index refers to the latest launch.
 #[derive(Default)]
-pub(crate) struct Answerer(Vec<Box<dyn Launch>>);
+pub(crate) struct LaunchHandler(Vec<Box<dyn Launch>>);
 
-impl Answerer {
+impl LaunchHandler {
     pub(crate) fn answer(&mut self, question: Question) -> Value {
         match (question, self.0.last()) {
             (Question::Launch { what, arguments }, _) => {
                 let launch = a11y_platform::backends().launcher.launch(&what, &arguments);
-                let kept = |launch: Box<dyn Launch>| {
-                    let about =
+                let store = |launch: Box<dyn Launch>| {
+                    let summary =
                         (self.0.len(), launch.file_name().map(str::to_owned), launch.has_url());
                     self.0.push(launch);
-                    about
+                    summary
                 };
-                json!(launch.map(kept).map_err(Failure::from))
+                json!(launch.map(store).map_err(WireError::from))
             }
             (Question::Names { what, arguments }, _) => {
                 a11y_platform::backends().launcher.aliases(&what, &arguments).into()
@@ -101,7 +102,7 @@ impl Answerer {
             (Question::IsLike(window), Some(launch)) => launch.matches_program(&window).into(),
             (Question::Exit(index), _) => json!(self.0.get(index).and_then(|launch| launch.exit())),
             (Question::Ended, Some(launch)) => {
-                json!(launch.outcome().map(|end| end.map_err(Failure::from)))
+                json!(launch.outcome().map(|outcome| outcome.map_err(WireError::from)))
             }
         }
     }
