@@ -11,6 +11,7 @@ mod conformance;
 mod current;
 mod daemon;
 mod desktop;
+mod diagnostics;
 mod events;
 mod failures;
 mod flows;
