@@ -74,11 +74,11 @@ pub(crate) enum Report {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Question {
     Confirm(String),
-    Names { what: String, arguments: Vec<String> },
+    Aliases { what: String, arguments: Vec<String> },
     Launch { what: String, arguments: Vec<String> },
-    Made(Origin),
-    IsLike(Origin),
-    Ended,
+    CreatedWindow(Origin),
+    MatchesProgram(Origin),
+    Outcome,
     Exit(usize),
 }
 

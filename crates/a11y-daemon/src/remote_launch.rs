@@ -44,22 +44,22 @@ impl Launcher for RemoteLauncher {
     }
 
     fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
-        self.ask(Question::Names { what: what.to_owned(), arguments: arguments.to_vec() })
+        self.ask(Question::Aliases { what: what.to_owned(), arguments: arguments.to_vec() })
             .unwrap_or_default()
     }
 }
 
 impl Launch for RemoteLaunch {
     fn created_window(&self, window: &Origin) -> bool {
-        self.client.ask(Question::Made(window.clone())) == Some(true)
+        self.client.ask(Question::CreatedWindow(window.clone())) == Some(true)
     }
 
     fn matches_program(&self, window: &Origin) -> bool {
-        self.client.ask(Question::IsLike(window.clone())) == Some(true)
+        self.client.ask(Question::MatchesProgram(window.clone())) == Some(true)
     }
 
     fn outcome(&self) -> Option<Result<()>> {
-        let outcome: Option<Result<(), WireError>> = self.client.ask(Question::Ended)?;
+        let outcome: Option<Result<(), WireError>> = self.client.ask(Question::Outcome)?;
         outcome.map(|outcome| outcome.map_err(Error::from))
     }
 
@@ -94,14 +94,18 @@ impl LaunchHandler {
                 };
                 json!(launch.map(store).map_err(WireError::from))
             }
-            (Question::Names { what, arguments }, _) => {
+            (Question::Aliases { what, arguments }, _) => {
                 a11y_platform::backends().launcher.aliases(&what, &arguments).into()
             }
             (Question::Confirm(_), _) | (_, None) => Value::Null,
-            (Question::Made(window), Some(launch)) => launch.created_window(&window).into(),
-            (Question::IsLike(window), Some(launch)) => launch.matches_program(&window).into(),
+            (Question::CreatedWindow(window), Some(launch)) => {
+                launch.created_window(&window).into()
+            }
+            (Question::MatchesProgram(window), Some(launch)) => {
+                launch.matches_program(&window).into()
+            }
             (Question::Exit(index), _) => json!(self.0.get(index).and_then(|launch| launch.exit())),
-            (Question::Ended, Some(launch)) => {
+            (Question::Outcome, Some(launch)) => {
                 json!(launch.outcome().map(|outcome| outcome.map_err(WireError::from)))
             }
         }

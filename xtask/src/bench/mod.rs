@@ -33,7 +33,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, or `sight` for `screenshots` and `ocr`
+    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, or `capture` for `screenshots` and `ocr`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// Leave the peers out
@@ -86,10 +86,10 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if wanted("latency") {
         latency::measure(&desk, &contenders[0])?;
     }
-    if wanted("sight screenshots") {
+    if wanted("capture screenshots") {
         capture::screenshots(&desk, &contenders)?;
     }
-    if wanted("sight ocr") {
+    if wanted("capture ocr") {
         capture::ocr(&desk, &contenders[0])?;
     }
     drop(desk);

@@ -9,7 +9,7 @@ use crate::{Element, NodeId, Role, Size, States, Tree};
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
 const MAX_NAME_CHARS: usize = 1000;
-pub const MAX_VALUE_CHARS: usize = 400;
+pub const MAX_LINE_VALUE_CHARS: usize = 400;
 const MAX_CELL_CHARS: usize = 200;
 /// A row with more elements than this in one cell is page layout, and is easier to read as a nested
 /// block.
@@ -80,7 +80,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
         push_text(" ", &element.name, MAX_NAME_CHARS, None);
     }
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
-        push_text(" = ", value, MAX_VALUE_CHARS, element.length);
+        push_text(" = ", value, MAX_LINE_VALUE_CHARS, element.length);
     }
     if let Some(missing) = element.missing_text() {
         _ = write!(out, " {missing}");

@@ -7,7 +7,7 @@ mod plan;
 
 use std::ops::Range;
 
-pub use line::{MAX_VALUE_CHARS, Style, UNNAMED, describe, is_inline_row, line};
+pub use line::{MAX_LINE_VALUE_CHARS, Style, UNNAMED, describe, is_inline_row, line};
 pub use pattern::{Mismatch, Pattern};
 
 use crate::text::pluralize;

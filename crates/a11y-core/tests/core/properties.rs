@@ -33,7 +33,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn a_lasting_selector_matches_its_element_alone(outline in outline()) {
+    fn a_stable_selector_matches_its_element_alone(outline in outline()) {
         let fake = Fake::new(&outline);
         let mut view = fake.view();
         for id in view.tree.ids() {

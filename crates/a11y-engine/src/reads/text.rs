@@ -68,7 +68,7 @@ pub(crate) fn read_excerpt(
         return Err(past_the_end(&label_of(reader, node), length, "character"));
     }
     let fits_line =
-        range.is_none() && length <= outline::MAX_VALUE_CHARS && node.role != Role::Document;
+        range.is_none() && length <= outline::MAX_LINE_VALUE_CHARS && node.role != Role::Document;
     let wanted_end = range.map_or(length, |range| range.end.min(length));
     let rest_at = (start + text.chars().count() < wanted_end).then(|| address_of(reader, node));
     Ok(Some(TextExcerpt {
