@@ -107,7 +107,11 @@ impl Camera {
     }
 
     fn capture(&self, output: Option<OutputFile>) -> Result<Screenshot> {
-        let annotate = self.annotate.as_deref().map(str::parse).transpose()?;
+        let annotate = self
+            .annotate
+            .as_deref()
+            .map(|text| self.desktop.parse(text, str::parse))
+            .transpose()?;
         let Self { max_width, format, .. } = *self;
         self.desktop.execute(Command::Screenshot(ScreenshotCommand {
             area: self.area()?,

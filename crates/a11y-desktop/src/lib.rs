@@ -164,6 +164,11 @@ impl Desktop {
         self.render(self.executor().execute(&command))
     }
 
+    /// Parses a program's argument. The error quotes the argument, which may hold a secret.
+    fn parse<T>(&self, text: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        parse(text).map_err(|error| self.executor().engine().mask().error(error))
+    }
+
     /// Masks the secrets in a result or an error, as is done for a tool's reply.
     fn render<T: FromOutput + Redact>(&self, report: Report) -> Result<T> {
         let mask = self.shared.0.mask();
@@ -188,5 +193,28 @@ impl Default for Desktop {
 impl fmt::Debug for Desktop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Desktop").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_argument_that_cannot_be_parsed_is_quoted_without_its_secret() {
+        let desktop = Desktop::new();
+        desktop.shared.0.declare_secret("hunter22", "••••");
+        let (window, malformed) = (desktop.window("app"), "[value=\"hunter22\"");
+        let errors = [
+            window.locator(malformed).click().err(),
+            window.locator("button").expect(malformed).click().err(),
+            window.locator("table").scroll_to(malformed).err(),
+            window.locator("table").set_cells("hunter22!", "1").err(),
+            window.menu("\"hunter22").err(),
+            window.camera().annotate(malformed).screenshot().err(),
+        ];
+        for error in errors.map(|error| error.expect("the argument is malformed").to_string()) {
+            assert!(error.contains("••••") && !error.contains("hunter22"), "{error}");
+        }
     }
 }

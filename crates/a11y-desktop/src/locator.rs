@@ -176,13 +176,13 @@ impl Locator {
     pub fn set_cells(&self, range: &str, block: &str) -> Result<Outcome> {
         self.act(ActionKind::Set {
             value: TextSource::Literal(block.to_owned()),
-            range: Some(range.parse()?),
+            range: Some(self.desktop.parse(range, str::parse)?),
         })
     }
 
     /// Chooses from its context menu, as in `Share > Mail`. A path that ends on a menu lists it.
     pub fn menu(&self, path: &str) -> Result<Outcome> {
-        self.act(ActionKind::Menu(parse_menu_path(path)?))
+        self.act(ActionKind::Menu(self.desktop.parse(path, parse_menu_path)?))
     }
 
     /// Does `focus`, `select`, `expand`, `collapse`, `increment`, `decrement`, `reveal`, or one of
@@ -207,7 +207,10 @@ impl Locator {
 
     /// Scrolls it down until something in it matches `selector`.
     pub fn scroll_to(&self, selector: &str) -> Result<Outcome> {
-        self.act_at_point(ActionKind::Scroll(Scroll::To(Direction::Down, selector.parse()?)))
+        self.act_at_point(ActionKind::Scroll(Scroll::To(
+            Direction::Down,
+            self.desktop.parse(selector, str::parse)?,
+        )))
     }
 
     /// Scrolls a table or a list to a row, counted from 1.
@@ -288,12 +291,19 @@ impl Locator {
         if self.window.trim().is_empty() {
             return Err(Error::invalid("the window's name is empty"));
         }
-        let element = self.target.as_deref().map(str::parse).transpose()?;
+        let element =
+            self.target.as_deref().map(|text| self.desktop.parse(text, str::parse)).transpose()?;
         let pixel = match &self.pixel {
-            Some((frame, x, y)) => Some(Pixel { x: *x, y: *y, frame: Some(frame.parse()?) }),
+            Some((frame, x, y)) => {
+                Some(Pixel { x: *x, y: *y, frame: Some(self.desktop.parse(frame, str::parse)?) })
+            }
             None => None,
         };
-        Ok(TargetSpec { element, window: Some(self.window.parse()?), pixel })
+        Ok(TargetSpec {
+            element,
+            window: Some(self.desktop.parse(&self.window, str::parse)?),
+            pixel,
+        })
     }
 
     fn act(&self, kind: ActionKind) -> Result<Outcome> {
@@ -306,7 +316,8 @@ impl Locator {
     }
 
     fn act_on(&self, target: TargetSpec, kind: ActionKind) -> Result<Outcome> {
-        let expect = self.expect.as_deref().map(str::parse).transpose()?;
+        let expect =
+            self.expect.as_deref().map(|text| self.desktop.parse(text, str::parse)).transpose()?;
         let options = ActionOptions {
             timeout: self.timeout,
             expect,

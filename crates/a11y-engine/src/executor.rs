@@ -41,8 +41,8 @@ use crate::render::reply::Reply;
 use crate::report::action::ActionReport;
 use crate::report::any::{Output, Report};
 use crate::report::capture::ScreenshotReport;
-use crate::report::recording::Recording;
-use crate::runtime::call::Call;
+use crate::report::recording::{Recording, Secrecy};
+use crate::runtime::call::{AuditFacts, Call};
 use crate::runtime::files::{PendingFile, write_temporary};
 use crate::runtime::log::{LogSink, stderr_sink, with_log};
 use crate::snapshot::cache::RequestMemory;
@@ -67,6 +67,8 @@ pub struct Executor<'a> {
     is_confirmed: bool,
     adds_screenshot: bool,
     is_internal: bool,
+    /// The audit record of the composite tool that is under way. Whatever has no line of its own adds to it.
+    composite_audit: Option<Arc<Mutex<AuditFacts>>>,
     /// The window that this request last acted on or opened.
     last_window: Arc<Mutex<Option<Scope>>>,
 }
@@ -101,6 +103,7 @@ impl<'a> Executor<'a> {
             is_confirmed: false,
             adds_screenshot: false,
             is_internal: false,
+            composite_audit: None,
             last_window: Arc::default(),
         }
     }
@@ -171,7 +174,8 @@ impl<'a> Executor<'a> {
     /// Audits, admits, confirms, runs and records one command.
     pub fn execute(&self, command: &Command) -> Report {
         self.engine.collect_garbage();
-        let (call, tool) = (self.call(), command.tool());
+        let (tool, audited) = (command.tool(), command.tool().filter(|_| !self.is_internal));
+        let call = if audited.is_some() { self.audited_call() } else { self.call() };
         let (mut recording, mut screenshot) = (Recording::default(), None);
         let mut work = || {
             command.validate()?;
@@ -190,7 +194,7 @@ impl<'a> Executor<'a> {
             let _span = tracing::debug_span!("command", tool = tool.map_or("assert", ToolId::name))
                 .entered();
             let verdict = |output: &Output| output.verdict().map(|(verdict, _)| verdict);
-            call.stage("total", || match tool.filter(|_| !self.is_internal) {
+            call.stage("total", || match audited {
                 Some(tool) => self.engine.audit_log.record(&call, tool, verdict, work),
                 None => work(),
             })
@@ -205,10 +209,14 @@ impl<'a> Executor<'a> {
         work: impl FnOnce(&Self) -> Result<Reply>,
     ) -> Result<Reply> {
         let (call, verdict) =
-            (self.call(), |reply: &Reply| reply.verdict.map(|(verdict, _)| verdict));
+            (self.audited_call(), |reply: &Reply| reply.verdict.map(|(verdict, _)| verdict));
         self.engine.audit_log.record(&call, tool, verdict, || {
             self.admit(vec![tool])?;
-            let reply = work(&Self { adds_screenshot: false, ..self.clone() })?;
+            let reply = work(&Self {
+                adds_screenshot: false,
+                composite_audit: Some(call.audit.clone()),
+                ..self.clone()
+            })?;
             Ok(reply.with_screenshot(self.screenshot_if_asked(&call)))
         })
     }
@@ -244,8 +252,12 @@ impl<'a> Executor<'a> {
         let tool = command.tool().map_or("", ToolId::name);
         let ask =
             |concern: &str| (self.ask)(&self.engine.mask().reply(&format!("{tool}: {concern}")));
+        let mut secrecy = Secrecy::Open;
         loop {
-            let attempt = self.run(&self.action_context(call, &consent), command);
+            let mut attempt = self.run(&self.action_context(call, &consent), command);
+            // Text that was aimed at a password field stays a secret, even if a later attempt finds no field.
+            secrecy = secrecy.max(attempt.recording.secrecy);
+            attempt.recording.secrecy = secrecy;
             let Err(error) = attempt.result else { return attempt };
             if let Err(error) = consent.ask(error, ask) {
                 return Attempt { result: Err(error), ..attempt };
@@ -345,6 +357,15 @@ impl<'a> Executor<'a> {
     }
 
     pub(crate) fn call(&self) -> Call<'a> {
+        let mut call = self.audited_call();
+        if let Some(audit) = &self.composite_audit {
+            call.audit = audit.clone();
+        }
+        call
+    }
+
+    /// A call with an audit record of its own.
+    fn audited_call(&self) -> Call<'a> {
         Call::new(&self.engine.backends, &self.caller.profile, self.cancel.clone())
     }
 

@@ -18,7 +18,7 @@ use crate::query::absence::LastSeen;
 use crate::report::change::ElementChange;
 use crate::snapshot::reader::Reader;
 
-/// They go by the last action of the executor's [`Batch`].
+/// They go by the last action of the executor's [`Batch`](crate::Batch).
 pub struct StepChecks<'a> {
     executor: &'a Executor<'a>,
     reader: Reader<'a>,

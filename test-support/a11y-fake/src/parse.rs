@@ -11,6 +11,7 @@
 //! | `opens` | it opens a menu |
 //! | `web` | it is part of a web page |
 //! | `terminal` | it is a terminal |
+//! | `filedialog` | it is an Open or Save dialog |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
 //! | `unbuilt`, `notree`, `outofview` | why its contents were not read |
@@ -152,6 +153,7 @@ impl Parser {
             ("opens", _) => element.traits |= Traits::OPENS_MENU,
             ("terminal", _) => element.traits |= Traits::TERMINAL,
             ("web", _) => element.traits |= Traits::WEB,
+            ("filedialog", _) => element.traits |= Traits::FILE_DIALOG,
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),

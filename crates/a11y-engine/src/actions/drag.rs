@@ -30,7 +30,7 @@ use crate::verify::postcondition::Postcondition;
 pub(crate) fn plan_drag(to: &Destination, button: Button, duration: Duration) -> Plan<'_> {
     Plan::new(move |op| drag(op, to, button, duration))
         .choosing(locate_end)
-        .lasting(duration)
+        .with_duration(duration)
         .accepting_point()
 }
 

@@ -18,7 +18,7 @@ use crate::verify::postcondition::Postcondition;
 pub(crate) fn plan_key(keys: &str, hold: Duration) -> Result<Plan<'_>> {
     let chords = parse_chords(keys)?;
     let duration = TIME_PER_KEY.saturating_add(hold).saturating_mul(chords.len() as u32);
-    Ok(Plan::new(move |op| press(op, keys, &chords, hold)).lasting(duration))
+    Ok(Plan::new(move |op| press(op, keys, &chords, hold)).with_duration(duration))
 }
 
 fn press(

@@ -36,7 +36,7 @@ pub(crate) fn plan_perform<'p>(action: &'p NamedAction, excerpt: &'p Excerpt) ->
         NamedAction::Decrement => Plan::new(|op| step(op, StepDirection::Down)),
         NamedAction::Reveal => Plan::new(bring_into_view).in_scope(PolicyScope::Looking),
         NamedAction::SelectText => {
-            Plan::new(|op| select_text(op, excerpt)).lasting(SELECT_TEXT_ALLOWANCE)
+            Plan::new(|op| select_text(op, excerpt)).with_duration(SELECT_TEXT_ALLOWANCE)
         }
         NamedAction::Native(name) => Plan::new(|op| perform_native(op, name)),
     }

@@ -34,7 +34,7 @@ pub(crate) struct Plan<'p> {
     /// Sends the action, and says how to tell that it has worked.
     pub(crate) deliver: Deliver<'p>,
     pub(crate) scope: PolicyScope,
-    /// How long the delivery itself may take, before `time_scale` is applied.
+    /// How long the delivery itself may take.
     pub(crate) duration: Duration,
     pub(crate) accepts_point: bool,
     /// Whether to start again if the target's list moves before anything has been sent.
@@ -65,7 +65,7 @@ impl<'p> Plan<'p> {
         Self { scope, ..self }
     }
 
-    pub(crate) fn lasting(self, duration: Duration) -> Self {
+    pub(crate) fn with_duration(self, duration: Duration) -> Self {
         Self { duration, ..self }
     }
 

@@ -45,7 +45,7 @@ pub(crate) fn plan_scroll(how: &Scroll, timeout: Duration) -> Result<Plan<'_>> {
             require_usable(reader, snapshot.node(id))
         },
     );
-    Ok(plan.in_scope(PolicyScope::Looking).lasting(timeout).accepting_point())
+    Ok(plan.in_scope(PolicyScope::Looking).with_duration(timeout).accepting_point())
 }
 
 /// The largest thing in the window that scrolls, or else the window. For a row, it is the longest table.

@@ -29,10 +29,10 @@ pub(crate) fn plan_set<'p>(value: &str, range: Option<&'p Span>) -> Result<Plan<
     if range.is_some() {
         let block = CellBlock::parse(&value)?;
         let duration = TIME_PER_CELL * block.cell_count() as u32;
-        return Ok(Plan::new(move |op| set_cells(op, &block, range)).lasting(duration));
+        return Ok(Plan::new(move |op| set_cells(op, &block, range)).with_duration(duration));
     }
     let duration = typing_time(&value, Duration::ZERO);
-    Ok(Plan::new(move |op| set(op, &value)).lasting(duration).retrying_moving_list())
+    Ok(Plan::new(move |op| set(op, &value)).with_duration(duration).retrying_moving_list())
 }
 
 fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {

@@ -39,7 +39,7 @@ pub(crate) fn plan_type(text: &str, method: Typing) -> Result<Plan<'static>> {
     let text = method.prepare(text)?;
     let duration =
         typing_time(&text, if let Typing::Keys(delay) = method { delay } else { Duration::ZERO });
-    Ok(Plan::new(move |op| type_at_caret(op, &text, method)).lasting(duration))
+    Ok(Plan::new(move |op| type_at_caret(op, &text, method)).with_duration(duration))
 }
 
 fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postcondition> {

@@ -11,6 +11,7 @@ use crate::runtime::ids::Series;
 use crate::screen::camera::Shot;
 use crate::screen::frames::Frame;
 use crate::snapshot::reader::Reader;
+use crate::snapshot::shown::next_sequence;
 
 /// `picture` is the whole shot in the caller's coordinates. `line_refs` are the refs of `lines`.
 pub(crate) fn add_frame(
@@ -23,7 +24,7 @@ pub(crate) fn add_frame(
     let number = reader.cache.ids.next(Series::Frame);
     let id = FrameId::Number(number);
     let projection = Projection { from: picture, to: shot.area };
-    let sequence = reader.memory.shown.lock().advance();
+    let sequence = next_sequence();
     reader.cache.frames.lock().add(Frame { id, shot, projection, lines, sequence }, line_refs);
     *reader.memory.last_frame.lock() = Some(number);
     id

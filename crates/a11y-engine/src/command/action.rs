@@ -109,7 +109,7 @@ impl ActionCommand {
                 self.target.require_element_or_pixel()?;
                 click.as_ref().map_or(Ok(()), Click::check)
             }
-            ActionKind::Hover => self.target.require_element_or_pixel(),
+            ActionKind::Hover | ActionKind::Drag { .. } => self.target.require_element_or_pixel(),
             ActionKind::Set { value, .. } => {
                 self.target.required_target()?;
                 match value {
@@ -128,9 +128,14 @@ impl ActionCommand {
                         "select_text needs text or range, and no other action takes them",
                     ));
                 }
-                Ok(())
+                self.target.required_target().map(drop)
             }
-            _ => Ok(()),
+            // Without an element, these act on the window or on what has the focus in it.
+            ActionKind::Type { .. }
+            | ActionKind::Menu(_)
+            | ActionKind::Scroll(_)
+            | ActionKind::Window(_)
+            | ActionKind::ChooseFile(_) => Ok(()),
         }
     }
 }

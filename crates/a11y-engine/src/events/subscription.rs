@@ -93,6 +93,8 @@ impl Subscription {
         };
         *subscription.state.lock() =
             subscription.first_state(&subscription.reader(owner.call.clone(), owner.cache))?;
+        // The times of events count from the end of the first read.
+        *subscription.log.lock() = EventLog::new(owner.call.now());
         Ok(subscription)
     }
 

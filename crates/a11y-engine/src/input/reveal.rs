@@ -20,6 +20,7 @@ use crate::query::geometry::{is_in_drop_down, surface_of};
 use crate::query::retry::extra_row;
 use crate::snapshot::model::Node;
 use crate::snapshot::rows::{can_scan, rows_not_numbered};
+use crate::timing::{PAGE_LAG, SCROLL_START_TIMEOUT};
 
 /// How much of a view one page scrolls, so that pages overlap and nothing is skipped.
 pub(crate) const PAGE_FRACTION: f64 = 0.8;
@@ -199,7 +200,7 @@ pub(crate) fn show_row(op: &mut Operation, row: usize) -> Result<NodeId> {
         else {
             // A page builds its rows some time after it has scrolled, and may have scrolled the list away.
             if is_in_page {
-                wait_for_late_scroll(op)?;
+                wait_for_late_scroll(op, PAGE_LAG)?;
                 if !is_in_view(op.node()) {
                     send_native(op, &table, &Action::Reveal)?;
                 }
@@ -215,7 +216,7 @@ pub(crate) fn show_row(op: &mut Operation, row: usize) -> Result<NodeId> {
         )? {
             wheel.learn(rows_in_view(op.node()).map_or(0, |now| now.start.abs_diff(visible.start)));
         } else if std::mem::take(&mut may_be_late) {
-            wait_for_late_scroll(op)?;
+            wait_for_late_scroll(op, SCROLL_START_TIMEOUT)?;
         } else {
             break;
         }

@@ -7,7 +7,7 @@ use a11y_core::{Element, Fields, Result, Role, States, Traits};
 
 use crate::input::operation::Operation;
 use crate::snapshot::model::Node;
-use crate::timing::{PAGE_LAG, SCROLL_END_TIMEOUT, SCROLL_START_TIMEOUT, STILL_INTERVAL};
+use crate::timing::{PAGE_LAG, SCROLL_END_TIMEOUT, SCROLL_START_TIMEOUT, STILL_INTERVAL, Timing};
 use crate::verify::signature::hash_of;
 
 pub(crate) fn is_in_view(node: Node) -> bool {
@@ -63,10 +63,18 @@ pub(crate) fn scroll_by<'a>(
     if !send(op)? {
         return Ok(false);
     }
-    let call = op.call().clone();
-    let lag = if op.element().has(Traits::WEB) { call.time(PAGE_LAG) } else { Duration::ZERO };
-    let (start_limit, end_limit) =
-        (call.within(call.time(SCROLL_START_TIMEOUT) + lag), call.within(SCROLL_END_TIMEOUT));
+    let start_timeout = op.call().time(SCROLL_START_TIMEOUT) + report_lag(op);
+    wait_until_at_rest(op, start, start_timeout)
+}
+
+fn report_lag(op: &Operation) -> Duration {
+    if op.element().has(Traits::WEB) { op.call().time(PAGE_LAG) } else { Duration::ZERO }
+}
+
+/// Waits for the target to leave the position `start`, and then to come to rest. Returns whether it has moved.
+fn wait_until_at_rest(op: &mut Operation, start: u64, start_timeout: Duration) -> Result<bool> {
+    let (call, lag) = (op.call().clone(), report_lag(op));
+    let (start_limit, end_limit) = (call.within(start_timeout), call.within(SCROLL_END_TIMEOUT));
     let (mut last, mut still_since) = (start, call.now());
     loop {
         let is_overdue = start_limit.is_expired();
@@ -85,7 +93,8 @@ pub(crate) fn scroll_by<'a>(
     }
 }
 
-/// Waits for a page that may still report a scroll, or build its rows.
-pub(crate) fn wait_for_late_scroll(op: &mut Operation) -> Result<()> {
-    scroll_by(op, |_| Ok(true)).map(drop)
+/// Waits up to `timeout` for a page to report a scroll that it still owes, or to build its rows.
+pub(crate) fn wait_for_late_scroll(op: &mut Operation, timeout: impl Timing) -> Result<()> {
+    let (start, timeout) = (scroll_position(op)?, op.call().time(timeout));
+    wait_until_at_rest(op, start, timeout).map(drop)
 }

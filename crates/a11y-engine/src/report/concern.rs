@@ -57,7 +57,10 @@ pub(crate) enum Trigger {
 impl Destruction {
     /// Whether both go by the same control. Refs do not count, as an app may rebuild the control.
     pub(crate) fn has_same_trigger(&self, other: &Self) -> bool {
-        self.app == other.app && self.trigger.name() == other.trigger.name()
+        let is_menu = |trigger: &Trigger| matches!(trigger, Trigger::Menu { .. });
+        self.app == other.app
+            && is_menu(&self.trigger) == is_menu(&other.trigger)
+            && self.trigger.name() == other.trigger.name()
     }
 }
 

@@ -1,6 +1,7 @@
 //! What one caller has been shown, so that its refs mean what it saw and not what is there now.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use a11y_core::context::{ContextText, Relation, context};
 use a11y_core::outline::is_inline_row;
@@ -20,8 +21,14 @@ const MAX_COMPARED_CHARS: usize = 10_000;
 /// How many rows on each side identify the place of a row.
 const NEIGHBOUR_ROWS: usize = 2;
 
-/// Orders the things that a caller was shown. A clock could give two of them the same time.
+/// Orders the things that were shown. A clock could give two of them the same time.
 pub(crate) type Sequence = u64;
+
+/// The counter is shared by all callers, as one may point into a frame that another has taken.
+pub(crate) fn next_sequence() -> Sequence {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
 
 #[derive(Clone)]
 struct ShownText {
@@ -110,7 +117,6 @@ pub(crate) enum ContextChange {
 pub(crate) struct Shown {
     contexts: HashMap<Ref, ShownContext>,
     lines: HashMap<Handle, ShownLine>,
-    last: Sequence,
 }
 
 /// Past the limit, forgets the half that was shown longest ago.
@@ -123,12 +129,6 @@ fn make_room<K, V>(map: &mut HashMap<K, V>, sequence: impl Fn(&V) -> Sequence) {
 }
 
 impl Shown {
-    /// Whatever is shown from now on has a higher number.
-    pub(crate) fn advance(&mut self) -> Sequence {
-        self.last += 1;
-        self.last
-    }
-
     /// Records that a reply gives this element's name and value.
     pub(crate) fn add_line(&mut self, element: &Element) {
         let kept = |text: &str| truncate(text, MAX_COMPARED_CHARS).into();
@@ -136,7 +136,7 @@ impl Shown {
         let line = ShownLine {
             name: kept(&element.name),
             value: element.value.as_deref().map(kept),
-            sequence: self.advance(),
+            sequence: next_sequence(),
         };
         self.lines.insert(element.handle.clone(), line);
     }
@@ -169,7 +169,7 @@ impl Shown {
         };
         let context_texts = context(tree, node.index()).into_iter().map(keep).collect();
         make_room(&mut self.contexts, |context| context.sequence);
-        let sequence = self.advance();
+        let sequence = next_sequence();
         self.contexts.insert(
             reference,
             ShownContext { context_texts, row: ShownRow::around(node), sequence },

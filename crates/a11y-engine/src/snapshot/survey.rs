@@ -227,7 +227,9 @@ pub(crate) fn foreign_windows(
     let mut found = Vec::new();
     for other in desktop.apps.iter().filter(|other| other.id != app.id) {
         let name = other.name.to_lowercase();
-        let host = if services.iter().any(|prefix| name.starts_with(prefix)) {
+        let is_service = services.iter().any(|prefix| name.starts_with(prefix))
+            || call.settings().has_only_file_dialogs(&[&other.name]);
+        let host = if is_service {
             ForeignHost::DialogService
         } else if helpers.contains(&other.pid) {
             ForeignHost::Helper

@@ -431,3 +431,19 @@ fn neither_end_of_a_drag_is_taken_blind() {
     "#);
     harness.sent(&[]);
 }
+
+#[test]
+fn what_a_caller_read_before_anothers_frame_does_not_excuse_a_change_since() {
+    let mut harness = Harness::new(
+        "window\n text \"Ticket 3\" at=10,10,80,20\n button \"Open\" at=400,300,80,30",
+    );
+    (0..3).for_each(|_| drop(harness.tree()));
+    harness.fake.replace("Ticket 3", "Ticket 2");
+    let reader = std::mem::take(&mut harness.caller);
+    let frame = harness.frame();
+    harness.caller = reader;
+    harness.fake.replace("Ticket 2", "Ticket 3");
+    let reply = harness.click_at(&point(420, 310, &frame));
+    assert!(reply.starts_with("error frame_stale: "), "{reply}");
+    harness.sent(&[]);
+}

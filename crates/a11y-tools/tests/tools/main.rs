@@ -138,6 +138,18 @@ fn a_model_that_fills_in_every_argument_gets_the_same_result() {
 }
 
 #[test]
+fn a_blank_target_never_comes_to_mean_the_window() {
+    let blank = json!([
+    {"tool": "click", "target": " "},
+    {"tool": "hover", "target": " "},
+    {"tool": "set", "target": " ", "value": "x"},
+    {"tool": "perform", "target": " ", "action": "focus"},
+    {"tool": "drag", "from": " ", "to": "+9,+0"},
+    ]);
+    Guarded::new(FORM, json!({})).refuses("invalid_argument", blank);
+}
+
+#[test]
 fn a_wrong_argument_is_named_and_nothing_is_sent() {
     let fake = Fake::new(FORM);
     let good = json!({"tool": "set", "target": "textbox", "value": "x", "window": "form"});

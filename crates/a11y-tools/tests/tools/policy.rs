@@ -245,6 +245,16 @@ fn the_audit_log_has_each_call_and_no_value() {
 }
 
 #[test]
+fn a_run_is_audited_with_the_app_that_its_assertions_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("audit.jsonl");
+    let guarded = Guarded::new(DESKTOP, json!({"audit_log": path}));
+    guarded.call("run", json!({"steps": [{"tool": "assert", "outline": "textbox"}]}));
+    let log = std::fs::read_to_string(&path).unwrap();
+    assert!(log.contains(r#""tool":"run","app":"form""#), "{log}");
+}
+
+#[test]
 fn a_denied_tab_is_reached_by_no_click_shortcut_or_hidden_read() {
     let tabs = r#"
         window "notes"
@@ -266,4 +276,21 @@ fn a_denied_tab_is_reached_by_no_click_shortcut_or_hidden_read() {
         reply.starts_with("error denied") && reply.contains("1 chord had been sent"),
         "{reply}"
     );
+}
+
+#[test]
+fn a_dialog_of_an_app_that_is_added_to_consent_apps_counts_as_the_apps_own() {
+    let reply = |settings| {
+        let guarded = Guarded::new("window \"Form\"\n  button \"Attach\"", settings);
+        guarded.fake.on("Attach", |fake| {
+            fake.replace(
+                "\"Attach\"",
+                "\"Attach\"\ndialog \"Open File\" app=picker pid=2 filedialog\n  button \"Cancel\"",
+            )
+        });
+        guarded.call("click", json!({"target": "button"}))
+    };
+    assert!(!reply(json!({})).contains("Open File"));
+    let reply = reply(json!({"consent_apps": ["picker"]}));
+    assert!(reply.contains("Open File"), "{reply}");
 }

@@ -43,7 +43,7 @@ pub(crate) fn choose_file(
     context.guard.enforce(reader, Intent::ChooseFile(&path))?;
     let plan = Plan::new(|op| complete_dialog(op, &path))
         .choosing(|reader, snapshot, _| require_usable(reader, find_dialog(reader, snapshot)?));
-    let plan = plan.lasting(reader.call.time(DIALOG_CLOSE_TIMEOUT));
+    let plan = plan.with_duration(reader.call.time(DIALOG_CLOSE_TIMEOUT));
     let Some((dialog, recording)) = wait_for_dialog(context, spec, options)? else {
         return Ok(run_plan(context, spec, options, &plan));
     };
@@ -65,7 +65,8 @@ fn wait_for_dialog(
     options: &ActionOptions,
 ) -> Result<Option<(Ref, Recording)>> {
     let timeout = context.reader.call.timeout_or(options.timeout, TARGET_TIMEOUT);
-    let reader = &context.reader.allowing(timeout)?;
+    // The window that was used last need not be the one that the dialog is for.
+    let reader = &Reader { preferred_window: None, ..context.reader.allowing(timeout)? };
     let (_, found) = Search::new(spec, timeout).run(reader, |snapshot| {
         let Err(no_own_dialog) = find_dialog(reader, snapshot) else { return Ok(None) };
         let dialogs = |is_owned| {
