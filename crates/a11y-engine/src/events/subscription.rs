@@ -163,12 +163,12 @@ impl Subscription {
         let (mut events, mut merged) = (Vec::new(), 0);
         let (mut has_pending, mut is_responding) = (false, true);
         if let Some(before) = &mut state.app {
-            let read = || {
-                if is_running {
-                    read_app(reader, &before.scope, &desktop)
-                } else {
-                    Ok(before.emptied())
-                }
+            let mut unused = Some(&desktop);
+            let read = || match unused.take() {
+                _ if !is_running => Ok(before.emptied()),
+                Some(desktop) => read_app(reader, &before.scope, desktop),
+                // The windows' states come from the desktop, so a repeated read must read that again too.
+                None => read_app(reader, &before.scope, &DesktopState::read(reader)?),
             };
             let AppRead { snapshot, sources, was_interrupted } = read_uninterrupted(read, waiter);
             has_pending = was_interrupted;
@@ -241,7 +241,7 @@ struct AppRead {
 }
 
 fn read_uninterrupted(
-    read: impl Fn() -> Result<Snapshot>,
+    mut read: impl FnMut() -> Result<Snapshot>,
     waiter: Option<&mut EventWaiter>,
 ) -> AppRead {
     let mut result = AppRead { snapshot: read(), sources: Vec::new(), was_interrupted: false };
