@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::params::Kind;
 
-/// Converts the argument `name` to its declared type. Models send `"true"`, `"5"`, JSON inside a string, and a bare number for a string.
+/// Converts the argument `name` to its declared type. Models send `"true"`, `"5"`, JSON inside a
+/// string, and a bare number for a string.
 pub(crate) fn coerce(name: &str, kind: &Kind, value: Value) -> Result<Value> {
     let wrong = |wanted: &str| Error::invalid(format!("{name} must be {wanted}"));
     let unquoted = |value: Value| match value.as_str().map(|text| serde_json::from_str(text.trim()))

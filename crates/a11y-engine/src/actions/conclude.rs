@@ -154,7 +154,9 @@ impl Conclusion {
             return Err(error.clone().with_details(details()));
         }
         let judged = judge(&self.evidence);
-        tracing::debug!(?judged, proof = ?self.evidence.proof, target = ?self.evidence.seen.target, doubtful = self.evidence.seen.doubtful.len(), "verdict");
+        let Evidence { proof, seen, .. } = &self.evidence;
+        let doubtful_changes = seen.doubtful.len();
+        tracing::debug!(?judged, ?proof, target = ?seen.target, doubtful_changes, "verdict");
         let (verdict, basis) =
             judged.map_err(|failure| self.error(op, failure).with_details(details()))?;
         let (summary, notes) = (self.summary(op, basis), self.notes(op));

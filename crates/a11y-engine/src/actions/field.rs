@@ -11,6 +11,7 @@ use crate::input::ladder::deliver;
 use crate::input::operation::Operation;
 use crate::input::paste::paste;
 use crate::input::typing::{replace_by_keys, select_all};
+use crate::policy::intent::Intent;
 use crate::report::action::Performed;
 use crate::report::note::{KeyboardReason, Note};
 use crate::snapshot::read::reread;
@@ -27,6 +28,18 @@ pub(crate) fn holds_text(element: &Element, wanted: &str) -> bool {
         // A field for amounts may add zeros to a number, but no field may drop any.
         None => value.starts_with(wanted) && same_number(value, wanted),
     }
+}
+
+/// Every action that writes a value calls this first. It checks that the target may be written, and
+/// makes the value a secret if the target is a password field.
+pub(crate) fn begin_write(op: &mut Operation, value: &str) -> Result<()> {
+    op.require_writable_target()?;
+    op.enforce(Intent::WriteInto(op.node()))?;
+    op.text.given = Some(value.to_owned());
+    if op.element().is(States::PASSWORD) {
+        op.reader.cache.secrets.add_written(value, op.snapshot().tree());
+    }
+    Ok(())
 }
 
 pub(crate) fn set_text(op: &mut Operation, text: &str) -> Result<Postcondition> {
@@ -58,6 +71,8 @@ pub(crate) fn text_postcondition(op: &Operation, text: &str) -> Postcondition {
 }
 
 pub(crate) fn write_text(op: &mut Operation, access: &FieldAccess, text: &str) -> Result<()> {
+    // No password is overwritten unasked, whichever action has led here.
+    op.enforce(Intent::WriteInto(op.node()))?;
     // Some apps notice only text that is typed.
     if op.element().has(Traits::SILENT_ACTION)
         && matches!(access, FieldAccess::Focused(_))

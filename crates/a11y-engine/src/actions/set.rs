@@ -9,7 +9,7 @@ use crate::actions::cells::block::CellBlock;
 use crate::actions::cells::set::set_cells;
 use crate::actions::choose::{choose_in_combobox, choose_inside};
 use crate::actions::date::set_date;
-use crate::actions::field::set_text;
+use crate::actions::field::{begin_write, set_text};
 use crate::actions::number::set_number;
 use crate::actions::plan::Plan;
 use crate::actions::toggle::{
@@ -18,7 +18,7 @@ use crate::actions::toggle::{
 use crate::actions::type_text::typing_time;
 use crate::command::text::normalize_text;
 use crate::input::operation::Operation;
-use crate::policy::intent::Intent;
+
 use crate::snapshot::model::Node;
 use crate::timing::TIME_PER_CELL;
 use crate::verify::postcondition::Postcondition;
@@ -47,13 +47,8 @@ fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {
             op.narrow_to(only)?;
         }
     }
-    op.require_writable_target()?;
-    op.enforce(Intent::WriteInto(op.node()))?;
-    op.text.given = Some(value.to_owned());
+    begin_write(op, value)?;
     let target = op.node();
-    if target.is(States::PASSWORD) {
-        op.reader.cache.secrets.add_written(value, target.tree());
-    }
     match target.role {
         _ if target.has(Traits::UNREAD_CHECK) => {
             let message = format!("the app does not say whether {} is checked", op.label());

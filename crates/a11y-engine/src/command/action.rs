@@ -97,7 +97,15 @@ impl ActionKind {
     pub fn text(&self) -> Option<&TextSource> {
         match self {
             Self::Set { value: text, .. } | Self::Type { text, .. } => Some(text),
-            _ => None,
+            Self::Key { .. }
+            | Self::Click(_)
+            | Self::Menu(_)
+            | Self::Perform { .. }
+            | Self::Scroll(_)
+            | Self::Hover
+            | Self::Drag { .. }
+            | Self::Window(_)
+            | Self::ChooseFile(_) => None,
         }
     }
 }

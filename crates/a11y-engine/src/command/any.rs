@@ -68,10 +68,24 @@ impl Command {
     pub fn validate(&self) -> Result<()> {
         match self {
             Self::Action(action) => action.validate(),
+            Self::Find(find) => find.required_selector().map(drop),
+            Self::Read(read) => read.target.required_target().map(drop),
             Self::Wait(wait) if wait.until == Until::Checked => {
                 wait.target.required_target().map(drop)
             }
-            _ => Ok(()),
+            Self::Apps
+            | Self::Doctor
+            | Self::Tree(_)
+            | Self::Wait(_)
+            | Self::Assert(_)
+            | Self::Events(_)
+            | Self::Screenshot(_)
+            | Self::Ocr(_)
+            | Self::StartVideo(_)
+            | Self::StopVideo
+            | Self::Open(_)
+            | Self::ReadClipboard(_)
+            | Self::WriteClipboard(_) => Ok(()),
         }
     }
 }

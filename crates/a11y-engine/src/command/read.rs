@@ -5,7 +5,7 @@ use std::time::Duration;
 use a11y_core::outline::{DEFAULT_BUDGET, Pattern};
 use a11y_core::{Error, Result};
 
-use crate::command::target::TargetSpec;
+use crate::command::target::{Target, TargetSpec};
 
 #[derive(Clone, Debug, Default)]
 pub struct TreeCommand {
@@ -27,6 +27,12 @@ pub struct FindCommand {
     pub target: TargetSpec,
     pub limit: Option<usize>,
     pub timeout: Option<Duration>,
+}
+
+impl FindCommand {
+    pub(crate) fn required_selector(&self) -> Result<&Target> {
+        self.target.element.as_ref().ok_or_else(|| Error::invalid("selector is empty"))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

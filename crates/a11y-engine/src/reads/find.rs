@@ -1,7 +1,7 @@
 //! `find`.
 
 use a11y_core::outline::{DEFAULT_BUDGET, Style, is_inline_row};
-use a11y_core::{Error, Fields, Result};
+use a11y_core::{Fields, Result};
 
 use crate::command::read::FindCommand;
 use crate::command::target::Target;
@@ -17,8 +17,7 @@ const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 100_000;
 
 pub(crate) fn find_elements(reader: &Reader, command: &FindCommand) -> Result<FindReport> {
-    let target =
-        command.target.element.as_ref().ok_or_else(|| Error::invalid("selector is empty"))?;
+    let target = command.required_selector()?;
     let timeout = reader.call.timeout_or(command.timeout, TARGET_TIMEOUT);
     let reader = &reader.allowing(timeout)?;
     let limit = command.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);

@@ -131,7 +131,9 @@ pub(crate) fn candidate_effects(
     changes: &[Change],
 ) -> Vec<Effect> {
     let is_in_content = |change: &Change| {
-        let is_minor = matches!(change, Change::Modified { fields, .. } if !fields.intersects(ChangedFields::NAME | ChangedFields::VALUE | ChangedFields::SIZE));
+        let major = ChangedFields::NAME | ChangedFields::VALUE | ChangedFields::SIZE;
+        let is_minor =
+            matches!(change, Change::Modified { fields, .. } if !fields.intersects(major));
         !is_minor && !is_transient(changed_node(change, before, after))
     };
     let mut ranked: Vec<_> =

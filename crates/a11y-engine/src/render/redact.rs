@@ -54,7 +54,7 @@ macro_rules! redact {
         #[doc(hidden)]
         impl Redact for $type {
             #[allow(unused_variables, reason = "some replies hold no text of an app")]
-fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
+            fn rewrite(&mut self, mask: &Mask, _: fn(&Mask, &str) -> String) {
                 let Self { $($text,)* $($line,)* $($other: _,)* } = self;
                 $($text.rewrite(mask, Mask::text);)*
                 $($line.rewrite(mask, Mask::reply);)*

@@ -37,9 +37,10 @@ pub(crate) fn describe_changes(
         count_toggled(&mut changes, before, after, States::empty()).map(ElementChange::Enabled);
     let is_crowded = changes.len() > MAX_IN_TREE_ORDER;
     changes.sort_by_key(|change| {
-let is_new_window = matches!(*change, Change::Added(id) if matches!(after.node(id).role, Role::Window | Role::Dialog));
-(!is_new_window, is_crowded && matches!(change, Change::Removed(_)))
-});
+        let is_window = |id| matches!(after.node(id).role, Role::Window | Role::Dialog);
+        let is_new_window = matches!(*change, Change::Added(id) if is_window(id));
+        (!is_new_window, is_crowded && matches!(change, Change::Removed(_)))
+    });
     let (mut listed, mut remaining) = (Vec::new(), budget);
     for (index, change) in changes.iter().enumerate() {
         let described = match *change {

@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
         Self { call, ..self.clone() }
     }
 
-    /// See [`Call::allowing`].
+    /// This reader with a new deadline, which leaves it `wait` on top of its work.
     pub(crate) fn allowing(&self, wait: Duration) -> Result<Self> {
         Ok(self.with_call(self.call.allowing(wait)?))
     }

@@ -116,9 +116,12 @@ impl Observer<'_> {
             Some(_) => TargetState::Present,
             None => TargetState::Gone,
         };
-        facts.is_value_changing = since_previous.iter().any(|change| {
-matches!(*change, Change::Modified { after, fields, .. } if Some(after) == target && fields.contains(ChangedFields::VALUE))
-});
+        facts.is_value_changing = since_previous.iter().any(|change| match *change {
+            Change::Modified { after, fields, .. } => {
+                Some(after) == target && fields.contains(ChangedFields::VALUE)
+            }
+            Change::Added(_) | Change::Removed(_) => false,
+        });
         facts.has_other_structure =
             since_previous.iter().any(|change| !matches!(change, Change::Modified { .. }));
         facts.has_unfinished_element = kept

@@ -57,12 +57,13 @@ pub fn save_flow(
         for secret in executor.engine().secret_values() {
             history.secrets.add(&secret, PASSWORD);
         }
-        let nothing_to_save = || {
-            Error::invalid("this caller has made no action to save")
-                .with_hint("act first; shell commands are one caller if they have a daemon, and the same terminal or A11Y_CALLER")
+
+        let WrittenFlow { text, params, notes } =
+            write_flow(&history, &executor.engine().mask(), running, request.last)
+                .ok_or_else(nothing_to_save)?;
+        let unreadable = |error: Error| {
+            Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()))
         };
-        let WrittenFlow { text, params, notes } = write_flow(&history, &executor.engine().mask(), running, request.last).ok_or_else(nothing_to_save)?;
-        let unreadable = |error: Error| Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()));
         let steps = Flow::parse(text.as_bytes()).map_err(unreadable)?.steps.len();
         let file = executor.create_file(&request.output)?;
         if executor.caller().settings().dry_run {
@@ -70,8 +71,16 @@ pub fn save_flow(
         }
         let path = file.write(text.as_bytes())?;
         let verdict = Verdict::Verified;
-        Ok(Reply::new(Saved { verdict, path, steps, params, notes }).with_verdict(verdict, Via::Nothing))
+        Ok(Reply::new(Saved { verdict, path, steps, params, notes })
+            .with_verdict(verdict, Via::Nothing))
     })
+}
+
+fn nothing_to_save() -> Error {
+    Error::invalid("this caller has made no action to save").with_hint(
+        "act first; shell commands are one caller if they have a daemon, and the same terminal \
+         or A11Y_CALLER",
+    )
 }
 
 /// The processes that have a window now.

@@ -88,7 +88,16 @@ pub(crate) fn typed_secret(kind: &ActionKind, secrecy: Secrecy) -> Option<(Secre
             return spelt_secret(keys, secrecy)
                 .then_some((SecretArgument { name: "keys", stem: "keys" }, keys));
         }
-        _ => return None,
+        ActionKind::Set { value: TextSource::Secret(_), .. }
+        | ActionKind::Type { text: TextSource::Secret(_), .. }
+        | ActionKind::Click(_)
+        | ActionKind::Menu(_)
+        | ActionKind::Perform { .. }
+        | ActionKind::Scroll(_)
+        | ActionKind::Hover
+        | ActionKind::Drag { .. }
+        | ActionKind::Window(_)
+        | ActionKind::ChooseFile(_) => return None,
     };
     let stem = match secrecy {
         _ if text.trim_end_matches('\n').is_empty() => None,

@@ -35,7 +35,7 @@ impl Spec for Click {
     const POSITIONAL: &[&str] = &["target"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.pointer.split(self.target.as_deref())?;
+        let (target, options) = self.pointer.parse(self.target.as_deref())?;
 
         let by_pointer =
             self.button.is_some() || self.count.is_some() || !self.modifiers.is_empty();
@@ -87,7 +87,7 @@ impl Spec for Set {
     const POSITIONAL: &[&str] = &["target", "value"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(Some(&self.target))?;
+        let (target, options) = self.common.parse(Some(&self.target))?;
 
         let value = text_source(self.value, self.secret, "set needs value or secret")?;
 
@@ -119,7 +119,7 @@ impl Spec for Type {
     const POSITIONAL: &[&str] = &["text"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(self.target.as_deref())?;
+        let (target, options) = self.common.parse(self.target.as_deref())?;
         let method = match (self.paste, self.delay_ms) {
             (true, 0) => Typing::Paste,
             (true, _) => return Err(Error::invalid("paste cannot be used with delay_ms")),
@@ -148,7 +148,7 @@ impl Spec for Key {
     const POSITIONAL: &[&str] = &["keys"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(self.target.as_deref())?;
+        let (target, options) = self.common.parse(self.target.as_deref())?;
 
         let hold = Duration::from_millis(self.hold_ms);
         Ok(action(ActionKind::Key { keys: self.keys, hold }, target, options))

@@ -29,7 +29,7 @@ impl Spec for Menu {
     const POSITIONAL: &[&str] = &["path"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(self.target.as_deref())?;
+        let (target, options) = self.common.parse(self.target.as_deref())?;
         Ok(action(ActionKind::Menu(parse_menu_path(&self.path)?), target, options))
     }
 }
@@ -47,7 +47,7 @@ impl Spec for ChooseFile {
     const POSITIONAL: &[&str] = &["path"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(None)?;
+        let (target, options) = self.common.parse(None)?;
         Ok(action(ActionKind::ChooseFile(self.path), target, options))
     }
 }
@@ -98,7 +98,7 @@ impl Spec for Window {
     const POSITIONAL: &[&str] = &["action"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(None)?;
+        let (target, options) = self.common.parse(None)?;
         let bounds = [self.x, self.y, self.width, self.height];
         let change = match (self.action, bounds, self.side) {
             (Action::Move, [None, None, ..], _) => return Err(Error::invalid("move needs x or y")),

@@ -35,7 +35,7 @@ impl Spec for Perform {
     const POSITIONAL: &[&str] = &["target", "action"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.common.split(Some(&self.target))?;
+        let (target, options) = self.common.parse(Some(&self.target))?;
         let excerpt = Excerpt {
             text: nonblank(self.text),
             range: nonblank(self.range).map(|range| range.parse()).transpose()?,
@@ -80,7 +80,7 @@ impl Spec for Scroll {
     const POSITIONAL: &[&str] = &["target"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.pointer.split(self.target.as_deref())?;
+        let (target, options) = self.pointer.parse(self.target.as_deref())?;
         let direction = match self.direction {
             None | Some(Direction::Down) => backend::Direction::Down,
             Some(Direction::Up) => backend::Direction::Up,
@@ -111,7 +111,7 @@ impl Spec for Hover {
     const POSITIONAL: &[&str] = &["target"];
 
     fn into_request(self) -> Result<Request> {
-        let (target, options) = self.pointer.split(self.target.as_deref())?;
+        let (target, options) = self.pointer.parse(self.target.as_deref())?;
         Ok(action(ActionKind::Hover, target, options))
     }
 }
@@ -141,7 +141,7 @@ impl Spec for Drag {
     const POSITIONAL: &[&str] = &["from", "to"];
 
     fn into_request(self) -> Result<Request> {
-        let ((target, options), frame) = (self.common.split(None)?, self.frame.id()?);
+        let ((target, options), frame) = (self.common.parse(None)?, self.frame.id()?);
         let options = ActionOptions { live: self.frame.live, ..options };
         let from = TargetSpec::parse_drag_end(&self.from, target.window, frame)?;
         let to = Destination::parse(&self.to, nonblank(self.to_window).as_deref(), frame, &from)?;

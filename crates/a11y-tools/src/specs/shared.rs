@@ -28,7 +28,7 @@ pub(crate) fn nonblank(text: Option<String>) -> Option<String> {
 }
 
 impl ActionArguments {
-    pub(crate) fn split(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
+    pub(crate) fn parse(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
         let expect = nonblank(self.expect);
         let options = ActionOptions {
             timeout: self.timeout_ms.map(Duration::from_millis),
@@ -69,8 +69,8 @@ pub(crate) struct PointerArguments {
 }
 
 impl PointerArguments {
-    pub(crate) fn split(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
-        let ((target, options), frame) = (self.common.split(target)?, self.frame.id()?);
+    pub(crate) fn parse(self, target: Option<&str>) -> Result<(TargetSpec, ActionOptions)> {
+        let ((target, options), frame) = (self.common.parse(target)?, self.frame.id()?);
         let pixel = match (self.x, self.y) {
             (Some(x), Some(y)) => Some(Pixel { x, y, frame }),
             (None, None) if frame.is_none() || target.element.is_some() => None,

@@ -27,7 +27,7 @@ const FORM: &str = r#"
 "#;
 
 /// A new engine on `fake`, and a way to call its tools.
-fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> {
+fn connect(fake: &Fake) -> impl Fn(&str, Value) -> Result<Reply> + use<> {
     let (engine, session) = (Engine::new(fake.backends()), Session::default());
     move |tool, arguments| {
         let executor = Executor::new(&engine, &session.caller, Cancel::default());
@@ -145,6 +145,8 @@ fn a_blank_target_never_comes_to_mean_the_window() {
     {"tool": "set", "target": " ", "value": "x"},
     {"tool": "perform", "target": " ", "action": "focus"},
     {"tool": "drag", "from": " ", "to": "+9,+0"},
+        {"tool": "find", "selector": " "},
+        {"tool": "read", "target": " "},
     ]);
     Guarded::new(FORM, json!({})).refuses("invalid_argument", blank);
 }
