@@ -156,6 +156,8 @@ pub(crate) const DIALOG_ENABLE_TIMEOUT: Scaled = scaled_ms(800);
 /// How long a proposed window size must stand. Sway holds the next one back for up to 200 ms, and
 /// drops it if the app answers the first meanwhile.
 pub(crate) const RESIZE_STABLE_TIME: Scaled = scaled_ms(250);
+/// A window that has not moved for several frames is taken to have ended its animation.
+pub(crate) const ANIMATION_STILL_TIME: Scaled = scaled_ms(100);
 /// `select_text` may have to scroll through a long document three times.
 pub(crate) const SELECT_TEXT_ALLOWANCE: Duration = ms(60_000);
 pub const DEFAULT_DRAG_TIME: Duration = ms(300);

@@ -102,7 +102,7 @@ impl Value for LogLevel {
 
     fn parse(items: &[String]) -> Result<Self> {
         match &*single_item(items).to_lowercase() {
-            "off" => Ok(Self::Off),
+            "off" | "" => Ok(Self::Off),
             "debug" => Ok(Self::Debug),
             _ => Err(invalid_value("off or debug", items)),
         }
@@ -132,6 +132,9 @@ impl Value for TimeScale {
     const SHAPE: Shape = Shape::One("FACTOR");
 
     fn parse(items: &[String]) -> Result<Self> {
+        if single_item(items).is_empty() {
+            return Ok(Self::default());
+        }
         let factor = single_item(items).parse().ok().filter(|factor| Self::RANGE.contains(factor));
         factor.map(Self).ok_or_else(|| invalid_value("a number from 1 to 10, as in 2.5", items))
     }

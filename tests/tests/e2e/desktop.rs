@@ -15,9 +15,11 @@ fn a_window_is_placed_and_closed(toolkit: Toolkit) {
             .unwrap()
     };
     let mut window = |arguments: Value, parts: &[&str]| {
-        mcp.call("window", arguments).starts("verified: ");
+        let reply = mcp.call("window", arguments);
+        reply.starts("verified: ");
         let seen = seen().split_whitespace().collect::<Vec<_>>().join(" ");
         parts.iter().for_each(|part| assert!(seen.contains(part), "wanted `{part}` in {seen}"));
+        reply
     };
     window(
         json!({"action": "move", "x": 120, "y": 90}),
@@ -29,6 +31,15 @@ fn a_window_is_placed_and_closed(toolkit: Toolkit) {
     );
     window(json!({"action": "maximize"}), &["Width: 1600"]);
     window(json!({"action": "restore"}), &["Width: 1000"]);
+    window(json!({"action": "minimize"}), &["IsUnMapped"]);
+    // Openbox animates a window back from its icon.
+    let restored = window(json!({"action": "restore"}), &["IsViewable"]);
+    let settled = seen();
+    let [x, y] = ["X:", "Y:"]
+        .map(|axis| settled.split_once(axis).unwrap().1.split_whitespace().next().unwrap());
+    restored.has(&format!("at={x},{y},1000,600"));
+    // A moving window could agree with the reply by chance, so it must also be back where it was.
+    assert!(x.parse::<i32>().unwrap().abs_diff(120) < 5, "{settled}");
     window(json!({"action": "minimize"}), &["IsUnMapped"]);
     window(json!({"action": "snap", "side": "right"}), &["IsViewable", "X: 801", "Width: 798"]);
     mcp.call("window", json!({"action": "resize", "width": 5})).starts("error mismatch: ");

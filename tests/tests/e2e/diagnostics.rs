@@ -18,12 +18,19 @@ fn the_debug_log_goes_to_the_commands_stderr_and_holds_no_text() {
             assert!(log.contains(&format!("stage=\"{stage}\" took=")), "no {stage} in {log}");
         }
         assert!(
-            log.contains("Verified, ReadBack") && !log.contains(city) && !log.contains("City"),
+            log.contains("read back as wanted") && !log.contains(city) && !log.contains("City"),
             "{log}"
         );
     }
     // The daemon logs for the command that asks, and for no other.
-    assert_eq!(desk.a11y("logger", &["tree"]).output().unwrap().stderr, b"");
+    assert_eq!(
+        desk.a11y("logger", &["tree"])
+            .envs([("A11Y_LOG", ""), ("A11Y_TIME_SCALE", "")])
+            .output()
+            .unwrap()
+            .stderr,
+        b""
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ use crate::verify::observation::{Expectation, Proof, TargetState};
 use crate::verify::observer::{Baseline, Observed};
 use crate::verify::postcondition::Postcondition;
 use crate::verify::same_value::{DateMatch, compare_dates};
-use crate::verify::verdict::{Basis, Evidence, Failure, judge};
+use crate::verify::verdict::{Basis, Evidence, Failure, judge, log_reason};
 
 const READ_BEFORE_REPEATING: &str = "read the window before you repeat it";
 
@@ -154,9 +154,9 @@ impl Conclusion {
             return Err(error.clone().with_details(details()));
         }
         let judged = judge(&self.evidence);
-        let Evidence { proof, seen, .. } = &self.evidence;
-        let doubtful_changes = seen.doubtful.len();
-        tracing::debug!(?judged, ?proof, target = ?seen.target, doubtful_changes, "verdict");
+        let verdict = judged.map_or("none".to_owned(), |(verdict, _)| verdict.to_string());
+        let doubtful_changes = self.evidence.seen.doubtful.len();
+        tracing::debug!(verdict, because = log_reason(judged), doubtful_changes);
         let (verdict, basis) =
             judged.map_err(|failure| self.error(op, failure).with_details(details()))?;
         let (summary, notes) = (self.summary(op, basis), self.notes(op));

@@ -3,12 +3,14 @@
 use a11y_core::backend::{Delivery, NativeId};
 use a11y_core::{Code, Error, Result};
 
+use crate::input::natives::current_window;
 use crate::input::operation::Operation;
 use crate::query::geometry::native_window_of;
 use crate::query::locate::require_as_shown;
 use crate::report::action::FirstStep;
 use crate::runtime::user::{as_own_input, record_own_input, wait_for_user_idle};
 use crate::snapshot::labels::label_of;
+use crate::timing::ANIMATION_STILL_TIME;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Raise {
@@ -26,6 +28,7 @@ pub(crate) fn take_real_input(op: &mut Operation) -> Result<()> {
             "{} needs the real keyboard, pointer or focus, and a11y is background-only",
             op.label()
         );
+        tracing::debug!("it needs real input, which background_only denies");
         return Err(Error::new(Code::Denied, message).with_hint("try set, or click with no button"));
     }
     op.stop_if_dry_run(FirstStep::RealInput)?;
@@ -77,8 +80,26 @@ pub(crate) fn bring_forward(op: &mut Operation, raise: Raise) -> Result<NativeId
         ));
     }
     op.log.has_moved_focus |= !has_focus;
+    if native.minimized {
+        wait_for_animation(op, native.id)?;
+    }
     if !has_focus || !native.focused {
         op.rebaseline()?;
     }
     Ok(native.id)
+}
+
+/// A window manager may animate a window back from its icon. Until that ends, the window's position is
+/// not where it will stay, and its pixels are not drawn.
+fn wait_for_animation(op: &mut Operation, window: NativeId) -> Result<()> {
+    let call = op.call().clone();
+    let (mut last, mut still_since) = (None, call.now());
+    op.poll_until(|_| {
+        let bounds = current_window(&call, window)?.map(|window| window.content);
+        if std::mem::replace(&mut last, bounds) != bounds {
+            still_since = call.now();
+        }
+        Ok(call.since(still_since) >= call.time(ANIMATION_STILL_TIME))
+    })?;
+    Ok(())
 }

@@ -106,7 +106,10 @@ impl<'a> Consent<'a> {
         } else {
             Answer::Unasked
         };
-        tracing::debug!(?answer, "asked for confirmation");
+        match answer {
+            Answer::Unasked => tracing::debug!("it needs confirmation, and nobody can be asked"),
+            _ => tracing::debug!(?answer, "asked for confirmation"),
+        }
         let denied = |why: &str| Error::new(Code::Denied, format!("{why}: {}", error.message()));
         let mut history = self.history.lock();
         match answer {

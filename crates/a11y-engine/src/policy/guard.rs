@@ -25,8 +25,14 @@ impl<'a> Guard<'a> {
     pub(crate) fn enforce(&self, reader: &Reader, intent: Intent) -> Result<()> {
         match check_intent(reader, self.scope, self.secret, intent) {
             Decision::Allow => Ok(()),
-            Decision::Deny(error) => Err(error),
-            Decision::Confirm(concern) => self.consent.require(&reader.call, concern),
+            Decision::Deny(error) => {
+                tracing::debug!("the policy denies {}", intent.log_name());
+                Err(error)
+            }
+            Decision::Confirm(concern) => {
+                tracing::debug!("the policy wants confirmation for {}", intent.log_name());
+                self.consent.require(&reader.call, concern)
+            }
         }
     }
 }

@@ -47,6 +47,21 @@ pub(crate) enum Intent<'a> {
     },
 }
 
+impl Intent<'_> {
+    pub(crate) fn log_name(self) -> &'static str {
+        match self {
+            Self::ActAt(_) => "acting in this app, window or site",
+            Self::Activate(_) | Self::ClickText { .. } => "activating this control",
+            Self::ChooseMenu { .. } => "this menu path",
+            Self::WriteInto(_) => "writing into this field",
+            Self::DeleteSelection(_) | Self::Purge(_) => "deleting the selection",
+            Self::SendChords(_) | Self::PressShortcut { .. } => "these keys",
+            Self::ChooseFile(_) => "this file",
+            Self::Launch { .. } => "opening this",
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MenuKind {
     Bar,

@@ -50,7 +50,10 @@ pub(crate) fn lines_of_change(change: &ElementChange) -> Vec<String> {
 impl fmt::Display for ChangeDetail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OldName(name) => write!(f, "was {}", quote(truncate(name, 60))),
+            Self::OldName(name) => {
+                let start = truncate(name, 60);
+                write!(f, "was {}{}", quote(start), if start.len() < name.len() { "…" } else { "" })
+            }
             Self::Excerpt { from, text } => write!(f, "from character {from}: {}", quote(text)),
             Self::LostState(state) => write!(f, "no longer {state}"),
             Self::Selection(selection) => f.write_str(&describe_selection(selection)),

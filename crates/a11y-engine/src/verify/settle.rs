@@ -90,7 +90,11 @@ pub(crate) fn settle(
         }
         match next {
             Next::WaitUntil(at, reason) => {
-                tracing::debug!(?reason, changes = observed.changes.len(), "waiting");
+                tracing::debug!(
+                    changes = observed.changes.len(),
+                    "waiting for {}",
+                    reason.log_name()
+                );
                 waiter.wait_for_next_read(&call.deadline.until(at));
             }
             Next::RereadAt(at) => {

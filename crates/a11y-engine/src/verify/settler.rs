@@ -46,6 +46,20 @@ pub(crate) enum WaitingFor {
     RequiredChange,
 }
 
+impl WaitingFor {
+    pub(crate) fn log_name(self) -> &'static str {
+        match self {
+            Self::Effect => "the action to have an effect",
+            Self::Expect => "expect to match",
+            Self::HelperWindow => "a new process to show its window",
+            Self::DoubtfulChangeToRepeat => {
+                "a change to repeat, which would show that the app makes it by itself"
+            }
+            Self::RequiredChange => "the change that the step requires",
+        }
+    }
+}
+
 /// What an observation says about the action's effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EffectStatus {

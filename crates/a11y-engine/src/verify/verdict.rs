@@ -39,6 +39,23 @@ pub(crate) enum Failure {
     RequiredChangeMissing,
 }
 
+/// Why the verdict was chosen, for the debug log.
+pub(crate) fn log_reason(judged: Result<(Verdict, Basis), Failure>) -> &'static str {
+    match judged.map(|(_, basis)| basis) {
+        Ok(Basis::ReadBack) => "the target was read back as wanted",
+        Ok(Basis::Expected) => "expect matches something new",
+        Ok(Basis::OwnReading) => "the action read its own result",
+        Ok(Basis::Unreadable) => "the target cannot be read back",
+        Ok(Basis::Changes) => "the tree changed",
+        Ok(Basis::Pixels) => "only the pixels changed",
+        Ok(Basis::NoChange) => "nothing changed in time, apart from what changes by itself",
+        Err(Failure::Mismatch) => "the target was read back with another value",
+        Err(Failure::ExpectMissing) => "expect matches nothing",
+        Err(Failure::ExpectStale) => "expect matches only what it matched before",
+        Err(Failure::RequiredChangeMissing) => "the step requires a change, and there was none",
+    }
+}
+
 pub(crate) fn judge(evidence: &Evidence) -> Result<(Verdict, Basis), Failure> {
     let &Evidence { proof, requirement, ref seen, has_changes, has_repainted, doubts_value } =
         evidence;

@@ -182,3 +182,12 @@ fn a_menu_that_the_app_does_not_describe_is_still_a_change() {
         "{reply}"
     );
 }
+
+#[test]
+fn an_old_name_that_is_cut_short_says_so() {
+    let long = "word ".repeat(20);
+    let harness = Harness::new(&format!("window\n  button \"Go\"\n  text \"{long}end\" id=status"));
+    harness.fake.on("Go", move |fake| fake.replace(&long, ""));
+    let reply = harness.click("button");
+    assert!(reply.contains(r#"word "…)"#), "{reply}");
+}

@@ -48,7 +48,7 @@ fn it_has_each_stage_with_its_time_and_the_reasons_for_a_fall_back_and_a_verdict
         "falling back",
         r#"stage="deliver" took="#,
         r#"stage="settle" took="#,
-        "Unchanged, NoChange",
+        r#"verdict="unchanged" because="nothing changed"#,
         r#"stage="total" took="#,
     ] {
         rest =
