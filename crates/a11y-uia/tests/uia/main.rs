@@ -53,6 +53,8 @@ impl Harness {
             accessibility: Box::new(Uia::with_host(Arc::new(desktop.clone()))),
             windows: Box::new(desktop.clone()),
             input: Box::new(desktop.clone()),
+            // The back end waits for real threads, which the fake's clock would never time out.
+            clock: a11y_core::system_clock(),
             ..desktop.world().rest.backends()
         };
         Self {
