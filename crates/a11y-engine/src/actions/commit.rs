@@ -9,6 +9,7 @@ use crate::input::keys::{press_key, with_modifier};
 use crate::input::ladder::{doubt_without_real_input, send_native};
 use crate::input::natives::window_count;
 use crate::input::operation::Operation;
+use crate::report::action::Via;
 use crate::report::note::ValueDoubt;
 use crate::snapshot::model::Node;
 use crate::snapshot::read::{holds_focus, read_subtree};
@@ -57,8 +58,12 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
         return Ok(());
     }
     let windows_before = window_count(op);
+    // A password field cannot be seen to have taken its keys, and a focus request could overtake the last
+    // of them and send it to another control. Tab stays behind them in the same queue.
+    let may_have_queued_keys =
+        field.is(States::PASSWORD) && matches!(op.log.via, Some(Via::Keys | Via::Posted));
     let mut left_by_action = false;
-    for other in &others {
+    for other in others.iter().filter(|_| !may_have_queued_keys) {
         left_by_action = left_by_action || send_native(op, other, &Action::Focus)?;
     }
     // A multi-line text takes Tab as a character.
@@ -77,9 +82,9 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
     if read_subtree(&op.reader, &field).is_err() || window_count(op) > windows_before {
         return Ok(());
     }
-    if left_by_action {
-        send_native(op, &field, &Action::Focus)?;
-    } else {
+    let is_back =
+        (left_by_action || may_have_queued_keys) && send_native(op, &field, &Action::Focus)?;
+    if leaves_by_tab && !is_back {
         press_key(op, window, with_modifier(Modifier::Shift, Key::Tab))?;
     }
     // Taking the focus selects all of a native field, which the next key would then replace.

@@ -369,3 +369,12 @@ fn a_dialog_in_another_windows_page_draws_no_keys() {
         text(harness.call().key(&window("B"), "Tab s e c", Duration::ZERO, &harness.options));
     assert!(reply.contains("pressed 4 keys in window \"B\""), "{reply}");
 }
+
+#[test]
+fn a_typed_password_is_left_by_a_key_that_cannot_overtake_it() {
+    let harness = Harness::new("window\n textbox \"Key\" password inert\n button \"OK\" focusable");
+    harness.set("textbox", "hunter2");
+    let log = harness.fake.log();
+    let typed = log.iter().position(|entry| entry == "type hunter2").unwrap();
+    assert_eq!(log.get(typed + 1).map(String::as_str), Some("press [] Tab"), "{log:?}");
+}
