@@ -27,9 +27,11 @@ pub(crate) const TOOLKITS: &[&str] = &[
     "python3-pyqt6",
     "librsvg2-common",
     "libreoffice-calc",
+    "libreoffice-impress",
     "libreoffice-writer",
     "libreoffice-gtk3",
     "xclip",
+    "evince",
 ];
 
 /// The packages for all the other tests.
@@ -79,7 +81,6 @@ pub(crate) const CURRENT_APPS: &[&str] = &[
     "gnome-text-editor",
     "gwenview",
     "kate",
-    "libreoffice-impress",
     "nautilus",
     "python3-pyqt6.qtqml",
     "python3-pyqt6.qtquick",
