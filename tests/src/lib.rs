@@ -11,6 +11,7 @@ pub mod generated;
 mod jobs;
 mod mcp;
 pub mod office;
+pub mod pdf;
 mod picture;
 mod site;
 mod wayland;

@@ -165,7 +165,7 @@ impl Accessibility for Atspi {
         deadline: &Deadline,
     ) -> Result<TextRange> {
         self.with_session(element.handle.app, deadline, |session| {
-            text::read(session, element, range)
+            session.quirks.read_text(session, element, range)
         })
     }
 

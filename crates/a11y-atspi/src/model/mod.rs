@@ -5,4 +5,5 @@ pub(crate) mod caches;
 pub(crate) mod event_history;
 pub(crate) mod hypertext;
 pub(crate) mod node;
+pub(crate) mod page_layout;
 pub(crate) mod version;

@@ -10,6 +10,7 @@ pub(crate) mod grid;
 pub(crate) mod hit_test;
 mod labels;
 mod nodes;
+pub(crate) mod page_text;
 pub(crate) mod text;
 pub(crate) mod text_runs;
 pub(crate) mod unlisted;

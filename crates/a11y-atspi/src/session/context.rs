@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions, TextRange};
 use a11y_core::{Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use foldhash::HashSet;
 
@@ -211,6 +211,16 @@ pub(crate) trait Quirks: Sync {
     /// Reads an element's actions, limits and other details.
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
         self.base().details(session, element)
+    }
+
+    /// Reads a range of an element's text.
+    fn read_text(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        range: Range<usize>,
+    ) -> Result<TextRange> {
+        self.base().read_text(session, element, range)
     }
 
     /// Passes `reader` the objects that hold a document's text, and returns whether that was all

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions, TextRange};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
 use crate::action::perform::perform_standard;
@@ -15,6 +15,7 @@ use crate::protocol::key::{Key, address};
 use crate::read::details;
 use crate::read::grid;
 use crate::read::hit_test;
+use crate::read::text;
 use crate::read::visibility;
 use crate::read::walk;
 use crate::read::windows;
@@ -132,6 +133,15 @@ impl Quirks for Standard {
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
         details::read(session, element)
+    }
+
+    fn read_text(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        range: Range<usize>,
+    ) -> Result<TextRange> {
+        text::read(session, element, range)
     }
 
     fn read_document(

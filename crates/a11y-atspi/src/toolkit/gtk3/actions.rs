@@ -9,6 +9,7 @@ use crate::protocol::constants::{ACCESSIBLE, COMPONENT};
 use crate::protocol::key::{Key, address};
 use crate::read::grid::locate_row;
 use crate::session::context::Session;
+use crate::toolkit::gtk3::pages::is_paged;
 
 pub(super) fn perform_action(
     session: &mut Session,
@@ -26,6 +27,8 @@ pub(super) fn perform_action(
         (Action::Activate | Action::Named(_), _) if element.has(Traits::TOGGLES_BY_SPACE) => {
             Ok(Delivery::Refused)
         }
+        // The offsets in such a document's text are ours, and not the viewer's.
+        (Action::SelectText(_), _) if is_paged(session, address(element)) => Ok(Delivery::Refused),
         (Action::Choose, _) if !element.has(Traits::WEB) => choose(session, address(element)),
         _ => perform_standard(session, element, action),
     }

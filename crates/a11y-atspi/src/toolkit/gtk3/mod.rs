@@ -2,6 +2,7 @@
 
 mod actions;
 mod combo_box;
+mod pages;
 pub(super) mod quirks;
 pub(super) mod refine;
 mod shadow;

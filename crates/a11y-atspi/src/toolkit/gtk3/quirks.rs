@@ -1,15 +1,18 @@
 //! The hooks that GTK 3 overrides.
 
-use a11y_core::backend::{Action, Delivery, Details};
+use std::ops::Range;
+
+use a11y_core::backend::{Action, Delivery, Details, TextRange};
 use a11y_core::{Element, Result};
 use atspi::Role as Native;
 
-use crate::protocol::key::Key;
+use crate::protocol::key::{Key, address};
 use crate::read::unlisted::classify_sources;
 use crate::read::windows;
 use crate::session::context::{Quirks, Session, Walk};
 use crate::toolkit::gtk::wheel::details_with_notch;
 use crate::toolkit::gtk3::actions::perform_action;
+use crate::toolkit::gtk3::pages;
 use crate::toolkit::gtk3::refine::refine_widgets;
 use crate::toolkit::gtk3::shadow::trim_shadows;
 use crate::toolkit::gtk3::shown::{hide_unshown_widgets, mark_by_widget_states};
@@ -50,6 +53,9 @@ impl Quirks for Gtk3 {
     }
 
     fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        if pages::is_page_out_of_view(walk, index) {
+            return Ok(Some(Vec::new()));
+        }
         if !is_socket(walk, index) {
             return Ok(None);
         }
@@ -58,11 +64,24 @@ impl Quirks for Gtk3 {
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine_widgets(walk)?;
+        pages::refine_documents(walk)?;
         refine_pages(walk, Engine::Other)
     }
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
         details_with_notch(session, element)
+    }
+
+    fn read_text(
+        &self,
+        session: &mut Session,
+        element: &Element,
+        range: Range<usize>,
+    ) -> Result<TextRange> {
+        if pages::is_paged(session, address(element)) {
+            return pages::read_text(session, address(element), range);
+        }
+        Standard.read_text(session, element, range)
     }
 
     fn perform(
