@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::NativeWindow;
+use super::{Check, NativeWindow};
 use crate::Result;
 
 pub trait Launcher: Send + Sync {
@@ -13,6 +13,11 @@ pub trait Launcher: Send + Sync {
     /// Returns other names of the program that would be started, such as the target of a link or
     /// the handler of a file.
     fn aliases(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Checks what some kinds of app need before they can be started with accessibility enabled.
+    fn diagnose(&self) -> Vec<Check> {
         Vec::new()
     }
 }

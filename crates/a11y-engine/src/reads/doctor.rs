@@ -10,9 +10,13 @@ pub(crate) fn diagnose(call: &Call) -> DoctorReport {
     DoctorReport {
         required: [backends.accessibility.diagnose(deadline), backends.windows.diagnose(deadline)]
             .concat(),
-        optional: vec![
-            Check::of("ocr", backends.ocr.describe(deadline)),
-            Check::of("mp4 recording", a11y_vision::describe_mp4()),
-        ],
+        optional: [
+            vec![
+                Check::of("ocr", backends.ocr.describe(deadline)),
+                Check::of("mp4 recording", a11y_vision::describe_mp4()),
+            ],
+            backends.launcher.diagnose(),
+        ]
+        .concat(),
     }
 }

@@ -70,6 +70,9 @@ fn search_text(reader: &Reader, node: Node, wanted: &str, within: Option<&Span>)
     if whole.is_cut || whole.length > MAX_SEARCHED_CHARS {
         unsearched.push(Unsearched::TextAfter(whole.length.min(MAX_SEARCHED_CHARS)));
     }
+    // The text is read beyond the view, but it lacks what is only pixels, such as a scanned page.
+    let pictures = node.subtree().filter(|part| part.unread == Some(Unread::Canvas));
+    unsearched.extend(unsearched_among(reader, pictures));
     if places.is_empty() && wanted.trim().contains(' ') && node.has(Traits::SCROLLS_TO_READ) {
         unsearched.push(Unsearched::AcrossPages);
     }
