@@ -28,6 +28,7 @@ mod leases;
 mod manual;
 mod menus;
 mod office;
+mod pdf;
 mod person;
 mod pictures;
 mod points;
