@@ -32,6 +32,8 @@ pub(crate) const TOOLKITS: &[&str] = &[
     "libreoffice-gtk3",
     "xclip",
     "evince",
+    "default-jre",
+    "libatk-wrapper-java-jni",
 ];
 
 /// The packages for all the other tests.

@@ -210,6 +210,8 @@ fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
         "--dpkgopt=path-exclude=/usr/share/doc/*",
         "--dpkgopt=path-exclude=/usr/share/help/*",
         "--dpkgopt=path-exclude=/usr/share/man/*",
+        // Java's packages put links there, and fail if it is missing.
+        r#"--customize-hook=mkdir -p "$1/usr/share/man/man1""#,
         // No service may start inside the root.
         r#"--customize-hook=printf '#!/bin/sh\nexit 101\n' > "$1/usr/sbin/policy-rc.d" && chmod +x "$1/usr/sbin/policy-rc.d""#,
     ];

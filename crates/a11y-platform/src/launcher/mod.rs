@@ -1,13 +1,17 @@
 //! Launches programs, installed apps, files and URLs on Linux, without a shell.
 
+mod enabling;
 mod entries;
 mod handlers;
+mod java;
+mod java_class;
+mod libraries;
 mod process;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use a11y_core::backend::{Launch, Launcher};
+use a11y_core::backend::{Check, Launch, Launcher};
 use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Error, Result};
 
@@ -41,6 +45,10 @@ impl Launcher for Xdg {
             file_name,
             has_url,
         )?))
+    }
+
+    fn diagnose(&self) -> Vec<Check> {
+        enabling::diagnose()
     }
 
     fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -13,15 +13,11 @@ use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
 
-use super::LaunchCommand;
+use super::enabling::accessible_command;
+use super::{LaunchCommand, java};
 
-const ENABLING_VARIABLES: [&str; 3] =
-    ["ACCESSIBILITY_ENABLED", "GNOME_ACCESSIBILITY", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON"];
-const DISABLING_VARIABLES: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
 /// Every descendant inherits this variable, even one that leaves the process group.
 const MARKER_VARIABLE: &str = "A11Y_LAUNCH";
-const CHROMIUM_BROWSERS: [&str; 6] =
-    ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
 /// Interpreters and wrappers, whose names do not identify the app that they run.
 const GENERIC_RUNNERS: [&str; 12] = [
     "sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs",
@@ -73,14 +69,7 @@ impl LaunchedProcess {
         let runtime = xdg::BaseDirectories::new().get_runtime_directory().cloned();
         let output = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
             .map_err(spawn_error)?;
-        let mut command = Command::new(first);
-        if CHROMIUM_BROWSERS.iter().any(|name| program.starts_with(name)) {
-            command.arg("--force-renderer-accessibility");
-        }
-        command.args(arguments).envs(ENABLING_VARIABLES.map(|name| (name, "1")));
-        for name in DISABLING_VARIABLES {
-            command.env_remove(name);
-        }
+        let mut command = accessible_command(first, arguments);
         command.env(MARKER_VARIABLE, &token).env("DESKTOP_STARTUP_ID", &token);
         if let Some(folder) = &launch.folder {
             command.current_dir(folder);
@@ -114,7 +103,7 @@ impl LaunchedProcess {
         let from = length - tail.len() as u64;
         _ = self.output.read_exact_at(&mut tail, from);
         let text = String::from_utf8_lossy(&tail);
-        let lines = text.lines().filter(|line| !line.trim().is_empty());
+        let lines = text.lines().filter(|line| !line.trim().is_empty() && !java::is_echo(line));
         lines.map(|line| format!("it said: {}", quote_short(&one_line(line)))).collect()
     }
 }

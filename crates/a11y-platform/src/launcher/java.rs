@@ -1,0 +1,131 @@
+//! Turns on accessibility in any Java runtime that a launch goes on to start.
+//!
+//! Java speaks AT-SPI through the Java ATK Wrapper. Naming that as an assistive technology would
+//! stop the app wherever it cannot be loaded: in a sandbox, or in a bundled runtime that lacks a
+//! module. So the name that we give is that of a harmless class, which every runtime can load. Where
+//! our provider is visible, Java prefers it under that name, and it tries the wrapper.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use a11y_core::{Code, Error, Result};
+
+use super::java_class::{PROVIDER, PROVIDER_NAME, provider_class};
+use super::libraries::find_library;
+use crate::private::session_folder;
+
+const OPTIONS_VARIABLE: &str = "JAVA_TOOL_OPTIONS";
+const PROPERTY: &str = "javax.accessibility.assistive_technologies";
+const MAX_SCRIPT_BYTES: u64 = 200_000;
+
+/// The wrapper's jar, and the folder of its native library.
+fn find_wrapper() -> Option<(PathBuf, PathBuf)> {
+    let library = ["jni/libatk-wrapper.so", "java-atk-wrapper/libatk-wrapper.so"]
+        .into_iter()
+        .find_map(find_library)?;
+    let jars = [
+        "/usr/share/java/java-atk-wrapper.jar".into(),
+        library.with_file_name("java-atk-wrapper.jar"),
+    ];
+    Some((jars.into_iter().find(|jar| jar.exists())?, library.parent()?.to_owned()))
+}
+
+pub(super) fn check() -> Result<()> {
+    let missing = |what: &str, package: &str| {
+        Err(Error::new(Code::Unsupported, format!("they have no tree without {what}"))
+            .with_hint(format!("install {package}")))
+    };
+    match find_wrapper() {
+        None => missing("the Java ATK Wrapper", "libatk-wrapper-java-jni"),
+        Some(_) if which::which("xprop").is_err() => missing("xprop", "x11-utils"),
+        Some(_) => Ok(()),
+    }
+}
+
+/// A runtime may be reading the file, so it is replaced in one step.
+fn write_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(contents)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// Returns the folder to put on the class path.
+fn install_provider() -> io::Result<PathBuf> {
+    let folder = session_folder()?.join("java");
+    write_file(&folder.join(format!("{PROVIDER}.class")), &provider_class())?;
+    let service = folder.join("META-INF/services/javax.accessibility.AccessibilityProvider");
+    write_file(&service, PROVIDER.as_bytes())?;
+    Ok(folder)
+}
+
+fn options() -> Option<String> {
+    let (jar, library) = find_wrapper()?;
+    let paths = [jar, install_provider().ok()?, library];
+    let is_plain = |path: &&str| !path.contains(|c: char| c.is_whitespace() || ":'\"".contains(c));
+    let [jar, provider, library] = paths.each_ref().map(|path| path.to_str().filter(is_plain));
+    // Both paths are added to the runtime's own, and an app's class path does not replace them.
+    Some(format!(
+        "-D{PROPERTY}={PROVIDER_NAME} -Xbootclasspath/a:{}:{} -Dsun.boot.library.path={}",
+        jar?, provider?, library?
+    ))
+}
+
+/// Whether a line of output is Java's announcement of our options.
+pub(super) fn is_echo(line: &str) -> bool {
+    line.starts_with("Picked up ") && line.contains(PROVIDER_NAME)
+}
+
+/// Whether a script takes Java's version from the first line of its output. That line would be the
+/// announcement of our options, and the script might then refuse to go on.
+fn reads_first_line_of_version(script: &str) -> bool {
+    let takes_first = |line: &str| {
+        ["head", "1p", "1q", "1s", "NR==1", "NR == 1"].iter().any(|filter| line.contains(filter))
+    };
+    let mut checks = script.lines().filter_map(|line| line.split_once(" -version"));
+    checks.any(|(_, rest)| rest.contains("2>&1") && takes_first(rest) && !rest.contains("grep"))
+}
+
+fn start_of_script(path: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    // Opening a pipe would block.
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    file.take(MAX_SCRIPT_BYTES).read_to_end(&mut start).ok()?;
+    start.starts_with(b"#!").then(|| String::from_utf8_lossy(&start).into_owned())
+}
+
+pub(super) fn enable(command: &mut Command) {
+    let program = which::which(command.get_program()).ok();
+    let mut files = program.into_iter().chain(command.get_args().take(1).map(PathBuf::from));
+    let is_fragile = files
+        .any(|file| start_of_script(&file).is_some_and(|text| reads_first_line_of_version(&text)));
+    let Some(ours) = options() else { return };
+    // Such a script may still pass this variable on to the app, by convention.
+    let variable = if is_fragile { "JAVA_OPTS" } else { OPTIONS_VARIABLE };
+    // The user's own options come last, so that they win.
+    let own = std::env::var_os(variable).unwrap_or_default();
+    if !own.to_string_lossy().contains(PROPERTY) {
+        let mut all = OsString::from(ours);
+        all.extend([" ".as_ref(), own.as_os_str()].into_iter().filter(|_| !own.is_empty()));
+        command.env(variable, all);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_version_check_that_an_extra_line_would_break_is_avoided() {
+        assert!(reads_first_line_of_version("v=$($JAVA -version 2>&1 | head -n 1 | cut -c14-)"));
+        assert!(!reads_first_line_of_version("java -version 2>&1 | grep version | head -1"));
+        assert!(!reads_first_line_of_version("java -version 2>&1 | awk '/version/ {print $3}'"));
+    }
+}
