@@ -22,6 +22,8 @@ pub(crate) enum Arguments {
     /// x, y and the coordinate type.
     Point(i32, i32, u32),
     Text(String),
+    /// An offset in a text, and what to insert there.
+    Insertion(i32, String),
     Get(&'static str, &'static str),
     SetNumber(&'static str, &'static str, f64),
     /// Requests all entries of a tray menu.
@@ -92,6 +94,9 @@ impl Call {
             Arguments::Triple(a, b, c) => builder.build(&(a, b, c)),
             Arguments::Point(x, y, kind) => builder.build(&(x, y, kind)),
             Arguments::Text(text) => builder.build(text),
+            Arguments::Insertion(offset, text) => {
+                builder.build(&(offset, text, to_i32(text.len())))
+            }
             Arguments::WholeLayout => builder.build(&(0, -1, Vec::<String>::new())),
             Arguments::Clicked(id) => builder.build(&(id, "clicked", Value::from(0), 0_u32)),
             Arguments::Get(interface, property) => builder.build(&(interface, property)),

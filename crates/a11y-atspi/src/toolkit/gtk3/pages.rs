@@ -183,5 +183,6 @@ pub(super) fn read_text(
         length: whole.chars().count(),
         selection: None,
         is_cut: texts.len() < pages.len(),
+        ..TextRange::default()
     })
 }
