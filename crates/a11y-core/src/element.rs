@@ -39,6 +39,11 @@ bitflags::bitflags! {
         /// Its text can be replaced without the keyboard.
         const SET_TEXT = 1 << 1;
         const NUMBER = 1 << 2;
+        /// A control that may have words for its number, as "June" for 5.
+        const VALUE_TEXT = 1 << 48;
+        /// A field whose text a page manages itself. It may add to what is typed, as by closing a
+        /// bracket.
+        const EDITOR = 1 << 49;
         /// A run of text that continues the text of its neighbours.
         const INLINE = 1 << 3;
         /// A pop-up with a native window of its own.

@@ -110,6 +110,10 @@ pub struct Details {
     pub step: Option<f64>,
     /// Set for a button that opens a menu, if its traits do not already show that.
     pub opens_menu: bool,
+    /// Set for a button that opens a list to choose from.
+    pub opens_list: bool,
+    /// The list that the app says belongs to a combo box, or to such a button.
+    pub list: Option<Handle>,
     /// How many characters a password field holds.
     pub password_length: Option<usize>,
     /// Where a link leads.

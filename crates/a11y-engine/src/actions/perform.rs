@@ -98,9 +98,15 @@ fn expand(op: &mut Operation, state: States) -> Result<Postcondition> {
             if !op.element().role.is_item() {
                 return activate(op);
             }
-            // Only a click both selects a row and gives its tree the keyboard.
-            fall_back_to_pointer(op, PointerReason::NoRowAction)?;
-            let window = bring_forward(op, Raise::IfUnfocused)?;
+            let item = op.element();
+            let window = if item.has(Traits::WEB) && item.is(States::FOCUSABLE) {
+                // In a page, a click may follow the item's link.
+                focus_target(op)?
+            } else {
+                // Only a click both selects a row and gives its tree the keyboard.
+                fall_back_to_pointer(op, PointerReason::NoRowAction)?;
+                bring_forward(op, Raise::IfUnfocused)?
+            };
             press_key(op, window, if opens { Key::Right } else { Key::Left })
         })?;
     }

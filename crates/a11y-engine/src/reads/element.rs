@@ -169,8 +169,8 @@ fn read_content(
     };
     if is_text {
         content.text = read_excerpt(reader, node, span.map(|span| span.rows.clone()))?;
-        // A field may have controls inside it.
-        if node.role != Role::Textbox || node.is_leaf() {
+        // A field may have controls inside it, or a part that was not read.
+        if node.role != Role::Textbox || (node.is_leaf() && node.unread.is_none()) {
             return Ok(content);
         }
     }

@@ -67,6 +67,11 @@ fn search_text(reader: &Reader, node: Node, wanted: &str, within: Option<&Span>)
     let mut places = occurrences(&whole.text, wanted);
     places.retain(|place| within.is_none_or(|span| span.rows.contains(&place.start)));
     let mut unsearched = Vec::new();
+    if node.has(Traits::WEB) {
+        // A code editor has only the lines near its view.
+        let fields = node.subtree().filter(|part| part.role == Role::Textbox);
+        unsearched.extend(unsearched_among(reader, fields));
+    }
     if whole.is_cut || whole.length > MAX_SEARCHED_CHARS {
         unsearched.push(Unsearched::TextAfter(whole.length.min(MAX_SEARCHED_CHARS)));
     }

@@ -36,6 +36,7 @@ impl fmt::Display for Note {
             }
             Self::PastedUntypableText => "pasted what keys could not give",
             Self::PastedLineBreaks => "pasted, as a typed line break or tab may do more",
+            Self::PastedIntoEditor => "pasted, as an editor may add to what is typed",
             Self::PastedCells => {
                 "pasted, as the app has no other sure way; the clipboard is put back"
             }

@@ -13,6 +13,7 @@ pub enum Note {
     TypedInsteadOfPasting,
     PastedUntypableText,
     PastedLineBreaks,
+    PastedIntoEditor,
     PastedCells,
     /// A drag ended in another app.
     OnlyFirstAppListed,
