@@ -115,6 +115,8 @@ bitflags::bitflags! {
         const TOGGLES_BY_SPACE = 1 << 33;
         /// A toggle that does not report whether it is checked.
         const UNREAD_CHECK = 1 << 34;
+        /// A cell or an item that has no text, and is drawn as an icon that the app does not name.
+        const UNREAD_ICON = 1 << 38;
     }
 }
 
@@ -267,6 +269,7 @@ impl Element {
             () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
             () if self.has(Traits::REDRAWN) => Some("(not read)"),
             () if self.has(Traits::UNREAD_CHECK) => Some("(not read: checked or not)"),
+            () if self.has(Traits::UNREAD_ICON) => Some("(not read: icon)"),
             () => None,
         }
     }
