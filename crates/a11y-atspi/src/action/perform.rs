@@ -111,9 +111,7 @@ pub(crate) fn perform_standard(
             session.command(Call::set_number(key, *number))
         }
         Action::SelectText(range) => select_text::select(session, element, range),
-        Action::SetText(_) | Action::SetNumber(_) | Action::OpenContextMenu | Action::CloseMenu => {
-            Ok(Delivery::Refused)
-        }
+        _ => Ok(Delivery::Refused),
     }
 }
 

@@ -201,7 +201,13 @@ impl CompositeText {
         let whole = self.text();
         let selection = self.selected.or(self.caret.map(|offset| offset..offset));
         let text = slice_chars(&whole, range).to_owned();
-        TextRange { text, length: whole.chars().count(), selection, is_cut: self.is_cut }
+        TextRange {
+            text,
+            length: whole.chars().count(),
+            selection,
+            is_cut: self.is_cut,
+            ..TextRange::default()
+        }
     }
 
     fn push(&mut self, object: Option<(Key, usize)>, text: &str) {
