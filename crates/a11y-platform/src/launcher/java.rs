@@ -13,7 +13,7 @@ use std::process::Command;
 
 use a11y_core::{Code, Error, Result};
 
-use super::java_class::{PROVIDER, PROVIDER_NAME, provider_class};
+use super::java_class::{LISTENER, PROVIDER, PROVIDER_NAME, listener_class, provider_class};
 use super::libraries::find_library;
 use crate::private::session_folder;
 
@@ -40,6 +40,7 @@ pub(super) fn check() -> Result<()> {
     };
     match find_wrapper() {
         None => missing("the Java ATK Wrapper", "libatk-wrapper-java-jni"),
+        // The wrapper runs it to find the accessibility bus.
         Some(_) if which::which("xprop").is_err() => missing("xprop", "x11-utils"),
         Some(_) => Ok(()),
     }
@@ -57,9 +58,29 @@ fn write_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
-/// Returns the folder to put on the class path.
-fn install_provider() -> io::Result<PathBuf> {
+/// Whether the class that we would replace in `jar` is its listener for garbage collections. That one
+/// makes a single call, and the wrapper's other inner classes are at least twice as large.
+fn has_listener(jar: &[u8]) -> bool {
+    const MAX_SIZE: u32 = 700;
+    // In a zip file's directory, which is at its end, a size comes this far before the name.
+    const SIZE_OFFSET: usize = 22;
+    let name = format!("{LISTENER}.class");
+    let at = jar.windows(name.len()).rposition(|bytes| bytes == name.as_bytes());
+    let size = at.and_then(|at| jar[at.checked_sub(SIZE_OFFSET)?..].first_chunk());
+    size.is_some_and(|&size| u32::from_le_bytes(size) <= MAX_SIZE)
+}
+
+/// Returns the folder to put on the class path, before `jar`.
+fn install_classes(jar: &Path) -> io::Result<PathBuf> {
     let folder = session_folder()?.join("java");
+    // Up to 0.42 the wrapper frees a cell's or an item's object again at every garbage collection,
+    // which corrupts the app's memory. Our listener frees nothing.
+    let listener = folder.join(format!("{LISTENER}.class"));
+    if has_listener(&fs::read(jar)?) {
+        write_file(&listener, &listener_class())?;
+    } else if listener.exists() {
+        fs::remove_file(listener)?;
+    }
     write_file(&folder.join(format!("{PROVIDER}.class")), &provider_class())?;
     let service = folder.join("META-INF/services/javax.accessibility.AccessibilityProvider");
     write_file(&service, PROVIDER.as_bytes())?;
@@ -68,13 +89,13 @@ fn install_provider() -> io::Result<PathBuf> {
 
 fn options() -> Option<String> {
     let (jar, library) = find_wrapper()?;
-    let paths = [jar, install_provider().ok()?, library];
+    let paths = [install_classes(&jar).ok()?, jar, library];
     let is_plain = |path: &&str| !path.contains(|c: char| c.is_whitespace() || ":'\"".contains(c));
-    let [jar, provider, library] = paths.each_ref().map(|path| path.to_str().filter(is_plain));
+    let [classes, jar, library] = paths.each_ref().map(|path| path.to_str().filter(is_plain));
     // Both paths are added to the runtime's own, and an app's class path does not replace them.
     Some(format!(
         "-D{PROPERTY}={PROVIDER_NAME} -Xbootclasspath/a:{}:{} -Dsun.boot.library.path={}",
-        jar?, provider?, library?
+        classes?, jar?, library?
     ))
 }
 

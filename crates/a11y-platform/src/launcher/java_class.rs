@@ -1,4 +1,4 @@
-//! Assembles the one Java class that we need, so that building a11y takes no Java compiler:
+//! Assembles the two Java classes that we need, so that building a11y takes no Java compiler:
 //!
 //! ```java
 //! public class A11yProvider extends javax.accessibility.AccessibilityProvider {
@@ -7,6 +7,10 @@
 //!         try { new org.GNOME.Accessibility.AtkWrapper(); } catch (Throwable ignored) {}
 //!     }
 //! }
+//!
+//! public class AtkWrapper$1 implements javax.management.NotificationListener {
+//!     public void handleNotification(Notification notification, Object handback) {}
+//! }
 //! ```
 //!
 //! The format is in chapter 4 of the Java Virtual Machine Specification.
@@ -14,6 +18,8 @@
 pub(super) const PROVIDER: &str = "A11yProvider";
 /// A runtime that does not find the provider makes an instance of the class with this name.
 pub(super) const PROVIDER_NAME: &str = "java.lang.Object";
+
+pub(super) const LISTENER: &str = "org/GNOME/Accessibility/AtkWrapper$1";
 
 /// The last version that needs no stack maps.
 const VERSION: u16 = 49;
@@ -82,7 +88,7 @@ fn method(
     code: &[u8],
     handlers: &[[u16; 4]],
 ) -> Vec<u8> {
-    let (stack_size, locals, attributes) = (1, 1, 0);
+    let (stack_size, locals, attributes) = (1, 3, 0);
     let body = [
         words(&[stack_size, locals]),
         sized(code),
@@ -94,32 +100,50 @@ fn method(
     [words(&head), sized(&body.concat())].concat()
 }
 
-pub(super) fn provider_class() -> Vec<u8> {
-    let pool = &mut Constants::default();
-    let this = pool.named(CLASS, PROVIDER);
-    let base = pool.named(CLASS, "javax/accessibility/AccessibilityProvider");
-    let wrapper = pool.named(CLASS, "org/GNOME/Accessibility/AtkWrapper");
-
+/// A class with a constructor that does nothing, and `methods`.
+fn class(
+    mut pool: Constants,
+    name: &str,
+    base: &str,
+    interfaces: &[&str],
+    mut methods: Vec<Vec<u8>>,
+) -> Vec<u8> {
+    let [this, base] = [name, base].map(|name| pool.named(CLASS, name));
+    let interfaces: Vec<_> = interfaces.iter().map(|name| pool.named(CLASS, name)).collect();
     let construct =
         [vec![ALOAD_0], instruction(INVOKESPECIAL, pool.constructor(base)), vec![RETURN]];
-    let get_name = [instruction(LDC_W, pool.named(STRING, PROVIDER_NAME)), vec![ARETURN]];
-    let attempt =
-        [instruction(NEW, wrapper), instruction(INVOKESPECIAL, pool.constructor(wrapper))].concat();
-    let (end, anything) = (attempt.len() as u16, 0);
-    let activate = [attempt, vec![RETURN, RETURN]];
-    let methods = [
-        method(pool, "<init>", "()V", &construct.concat(), &[]),
-        method(pool, "getName", "()Ljava/lang/String;", &get_name.concat(), &[]),
-        method(pool, "activate", "()V", &activate.concat(), &[[0, end, end + 1, anything]]),
-    ];
-
-    let (interfaces, fields, attributes) = (0, 0, 0);
+    methods.push(method(&mut pool, "<init>", "()V", &construct.concat(), &[]));
+    let (fields, attributes) = (0, 0);
     [
         words(&[0xcafe, 0xbabe, 0, VERSION, pool.0.len() as u16 + 1]),
         pool.0.concat(),
-        words(&[PUBLIC | SUPER, this, base, interfaces, fields, methods.len() as u16]),
+        words(&[PUBLIC | SUPER, this, base, interfaces.len() as u16]),
+        words(&interfaces),
+        words(&[fields, methods.len() as u16]),
         methods.concat(),
         words(&[attributes]),
     ]
     .concat()
+}
+
+pub(super) fn provider_class() -> Vec<u8> {
+    let mut pool = Constants::default();
+    let get_name = [instruction(LDC_W, pool.named(STRING, PROVIDER_NAME)), vec![ARETURN]];
+    let wrapper = pool.named(CLASS, "org/GNOME/Accessibility/AtkWrapper");
+    let attempt =
+        [instruction(NEW, wrapper), instruction(INVOKESPECIAL, pool.constructor(wrapper))].concat();
+    let (end, anything) = (attempt.len() as u16, 0);
+    let activate = [attempt, vec![RETURN, RETURN]];
+    let methods = vec![
+        method(&mut pool, "getName", "()Ljava/lang/String;", &get_name.concat(), &[]),
+        method(&mut pool, "activate", "()V", &activate.concat(), &[[0, end, end + 1, anything]]),
+    ];
+    class(pool, PROVIDER, "javax/accessibility/AccessibilityProvider", &[], methods)
+}
+
+pub(super) fn listener_class() -> Vec<u8> {
+    let mut pool = Constants::default();
+    let kind = "(Ljavax/management/Notification;Ljava/lang/Object;)V";
+    let methods = vec![method(&mut pool, "handleNotification", kind, &[RETURN], &[])];
+    class(pool, LISTENER, "java/lang/Object", &["javax/management/NotificationListener"], methods)
 }
