@@ -1,11 +1,14 @@
 //! Writes a cell through the editor that F2 opens, so that the app's own checks see the value.
 
-use a11y_core::backend::{Button, Click, NativeId};
+use a11y_core::backend::{Action, Button, Click, NativeId};
 use a11y_core::keys::Key;
-use a11y_core::{Code, Error, Fields, Handle, Result, Role, States};
+use a11y_core::{Code, Element, Error, Fields, Handle, Result, Role, States, Traits};
 
 use crate::actions::cells::block::CellValue;
+use crate::actions::choose::choose_in_combobox;
+use crate::actions::toggle::parse_flag;
 use crate::input::keys::press_key;
+use crate::input::ladder::send_native;
 use crate::input::natives::{new_popup, open_popups};
 use crate::input::operation::Operation;
 use crate::input::pointer::click_with_pointer;
@@ -28,7 +31,11 @@ pub(crate) fn write_in_editor(
 ) -> Result<()> {
     op.preserving_target(|op| {
         open_editor(op, window, value)?;
-        submit(op, window, value.text)
+        if op.element().role == Role::Combobox {
+            choose(op, window, value.text)
+        } else {
+            submit(op, window, value.text)
+        }
     })
 }
 
@@ -41,21 +48,35 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
         value.find(op.snapshot().tree(), op.node().index()).ok_or_else(|| op.stale_error())?;
     op.target.move_to(cell);
     let popups = open_popups(op)?;
-    if !(table_has_focus && op.element().is(States::FOCUSED)) {
+    let (table, cell) =
+        (op.node().closest(Role::Table).map(|table| table.element().clone()), op.element().clone());
+    let is_current = (table_has_focus && cell.is(States::FOCUSED))
+        || (send_native(op, &cell, &Action::Focus)?
+            && op.poll_until(|op| Ok(table.iter().any(|table| holds_focus(&op.reader, table))))?);
+    if !is_current {
         // A widget that the tree does not show may cover the cell, and the left button would operate it.
         click_with_pointer(op, &Click { button: Button::Right, ..Click::default() })?;
     }
     // The right click may have opened a menu, which takes the first F2.
     for _ in 0..2 {
         press_key(op, window, Key::Function(2))?;
-        match op.poll(|op| response(op, &popups))? {
+        // In a slow app, one read that began too early can take all of the time.
+        let polled = op.poll(|op| response(op, &popups))?;
+        match polled.map_or_else(|| response(op, &popups), |found| Ok(Some(found)))? {
             Some(Response::Menu) => {
                 press_key(op, window, Key::Escape)?;
                 op.poll_until(|op| Ok(open_popups(op)?.len() <= popups.len()))?;
             }
             Some(Response::Control(editor)) => {
+                let cell = op.element().clone();
                 op.follow_to(&editor)?;
-                if matches!(op.element().role, Role::Textbox | Role::Spinbutton) {
+                if parse_flag(value.text).is_ok() && leaves_room_for_box(op, &cell)? {
+                    press_key(op, window, Key::Escape)?;
+                    op.poll_until(|op| Ok(!holds_focus(&op.reader, op.element())))?;
+                    return Err(Error::new(Code::ReadOnly, "it seems to hold a check box")
+                        .with_hint("set it to checked or unchecked"));
+                }
+                if matches!(op.element().role, Role::Textbox | Role::Spinbutton | Role::Combobox) {
                     return Ok(());
                 }
                 let message = format!("it holds {}, and no text to write", op.label());
@@ -66,6 +87,18 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
     }
     Err(Error::new(Code::ReadOnly, "the app opened no editor for it")
         .with_hint("if a double click opens one, set the field that shows"))
+}
+
+/// Whether the editor, which is the target, starts to the right of a check box that an empty cell
+/// may not report.
+fn leaves_room_for_box(op: &mut Operation, cell: &Element) -> Result<bool> {
+    const MIN_BOX_WIDTH: i32 = 12;
+    let may_have_box = cell.has(Traits::HIDES_CHECK_BOX) || cell.is(States::CHECKABLE);
+    if !may_have_box || !cell.name.is_empty() {
+        return Ok(false);
+    }
+    let both = op.load(Fields::BOUNDS)?.bounds.zip(cell.bounds);
+    Ok(both.is_some_and(|(editor, cell)| editor.x.saturating_sub(cell.x) >= MIN_BOX_WIDTH))
 }
 
 fn response(op: &mut Operation, popups: &[NativeId]) -> Result<Option<Response>> {
@@ -87,6 +120,18 @@ fn response(op: &mut Operation, popups: &[NativeId]) -> Result<Option<Response>>
     let covers_cell =
         editor.bounds.zip(cell).is_some_and(|(editor, cell)| editor.intersection(cell).is_some());
     Ok(covers_cell.then(|| Response::Control(editor.handle.clone())))
+}
+
+/// Chooses in the editor, which is the target and a combo box, and closes it.
+fn choose(op: &mut Operation, window: NativeId, option: &str) -> Result<()> {
+    let editor = op.load(Fields::VALUE)?.clone();
+    let chosen = choose_in_combobox(op, option);
+    // Some editors close with their list.
+    if op.poll_until(|op| Ok(open_popups(op)?.is_empty()))? && holds_focus(&op.reader, &editor) {
+        press_key(op, window, if chosen.is_ok() { Key::Enter } else { Key::Escape })?;
+        op.poll_until(|op| Ok(!holds_focus(&op.reader, &editor)))?;
+    }
+    chosen.map(drop)
 }
 
 /// Types into the editor, which is the target, and closes it.

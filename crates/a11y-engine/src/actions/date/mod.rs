@@ -1,0 +1,8 @@
+//! Sets dates and times from their ISO form.
+
+mod parts;
+mod pattern;
+pub(crate) mod spin_buttons;
+pub(crate) mod text;
+
+pub(crate) use spin_buttons::set_date;
