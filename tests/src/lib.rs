@@ -14,6 +14,7 @@ pub mod office;
 pub mod pdf;
 mod picture;
 mod site;
+pub mod swing;
 mod wayland;
 
 use std::time::{Duration, Instant};

@@ -46,6 +46,8 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "libsecret-tools",
     "python3-venv",
     "firefox-esr",
+    "libgail-common",
+    "libatk-adaptor",
     "gir1.2-webkit2-4.1",
     "xfce4-panel",
     "xfce4-notifyd",

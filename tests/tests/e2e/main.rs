@@ -43,6 +43,7 @@ mod secrets;
 mod self_test;
 mod shell;
 mod surfaces;
+mod swing;
 mod tables;
 mod tree_cache;
 mod wayland;

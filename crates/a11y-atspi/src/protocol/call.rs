@@ -72,6 +72,23 @@ impl Call {
         Self { arguments, ..self }
     }
 
+    /// The same call, to another object.
+    pub(crate) fn to(&self, key: &Key) -> Self {
+        Self { key: key.clone(), ..self.clone() }
+    }
+
+    pub(crate) fn key(&self) -> &Key {
+        &self.key
+    }
+
+    pub(crate) fn member(&self) -> &'static str {
+        self.member
+    }
+
+    pub(crate) fn arguments(&self) -> &Arguments {
+        &self.arguments
+    }
+
     /// Whether the call goes to a process other than the app.
     pub(crate) fn is_foreign(&self) -> bool {
         self.key.find('/').is_some_and(|path| path > 0)

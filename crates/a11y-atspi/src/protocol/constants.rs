@@ -22,6 +22,8 @@ pub(crate) const SCREEN: u32 = 0;
 pub(crate) const WINDOW: u32 = 1;
 pub(crate) const PARENT: u32 = 2;
 
+/// The relation from a label to its control.
+pub(crate) const LABEL_FOR: u32 = 1;
 /// The relation from a control to its label.
 pub(crate) const LABELLED_BY: u32 = 2;
 

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use a11y_core::{Element, InWindow, Rect};
 use atspi::Role;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::Message;
 use zbus::message::Type as Kind;
 use zbus::zvariant::{OwnedObjectPath, Type, as_value};
 
+use crate::protocol::call::Call;
 use crate::protocol::key::{Key, key_of};
 
 /// Truncates a name to a length that is safe to store and compare.
@@ -30,6 +32,13 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    /// A reply to `call` that we give in the app's place.
+    pub(crate) fn from_us<T: Serialize + Type>(call: &Call, app: &Arc<str>, body: &T) -> Self {
+        let message =
+            || Message::method_return(&call.message(app)?.header()).ok()?.build(body).ok();
+        Self { message: message(), app: app.clone() }
+    }
+
     /// The message, unless the call failed or was not answered.
     pub(crate) fn success(&self) -> Option<&Message> {
         self.message.as_ref().filter(|message| message.message_type() == Kind::MethodReturn)

@@ -17,7 +17,7 @@ use crate::session::context::{Session, Walk};
 /// many.
 pub(super) const MAX_MANAGED_CHILDREN: usize = 1000;
 /// About as many rows as fit on a screen.
-pub(super) const ROWS_PER_SCREEN: usize = 60;
+pub(crate) const ROWS_PER_SCREEN: usize = 60;
 pub(crate) const MAX_COLUMNS: usize = 50;
 /// The most rows that one request may ask for.
 const MAX_REQUESTED_ROWS: usize = 1000;
@@ -50,7 +50,12 @@ pub(crate) fn column_headers(
 }
 
 /// The rows in `shown`, together with the rows of this table that the request asks for.
-fn wanted_rows(walk: &Walk, index: usize, shown: Range<usize>, rows: usize) -> Vec<usize> {
+pub(crate) fn wanted_rows(
+    walk: &Walk,
+    index: usize,
+    shown: Range<usize>,
+    rows: usize,
+) -> Vec<usize> {
     let handle = &walk.nodes[index].element.handle;
     let requested = walk.options.items.iter().filter(|items| items.of == *handle);
     let shown = if requested.clone().any(|items| items.exclusive) { 0..0 } else { shown };
@@ -61,6 +66,21 @@ fn wanted_rows(walk: &Walk, index: usize, shown: Range<usize>, rows: usize) -> V
 
 /// Adds the rows of a table, and returns the cells that have yet to be described.
 pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<Vec<usize>> {
+    expand_showing(walk, index, |walk, Size { rows, columns }| {
+        if rows.saturating_mul(columns) <= MAX_MANAGED_CHILDREN {
+            Ok(0..rows)
+        } else {
+            rows_in_view(walk, index)
+        }
+    })
+}
+
+/// Like [`expand`], where `shown` chooses the rows that are read unasked.
+pub(crate) fn expand_showing(
+    walk: &mut Walk,
+    index: usize,
+    shown: impl FnOnce(&mut Walk, Size) -> Result<Range<usize>>,
+) -> Result<Vec<usize>> {
     let key = walk.nodes[index].key().clone();
     let counts = [Call::get(&key, TABLE, "NRows"), Call::get(&key, TABLE, "NColumns")];
     let [rows, columns] = walk.session.query(counts)?.map(|reply| reply.count().unwrap_or(0));
@@ -69,11 +89,7 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<Vec<usize>> {
     {
         return expand_flow(walk, index, count);
     }
-    let shown = if rows.saturating_mul(columns) <= MAX_MANAGED_CHILDREN {
-        0..rows
-    } else {
-        rows_in_view(walk, index)?
-    };
+    let shown = shown(walk, Size { rows, columns })?;
     let handle = &walk.nodes[index].element.handle;
     let requested_columns = walk
         .options

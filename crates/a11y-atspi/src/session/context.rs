@@ -20,6 +20,7 @@ use crate::protocol::call::{Arguments, Call, MessageCache};
 use crate::protocol::constants::COMPONENT;
 use crate::protocol::flags::Interfaces;
 use crate::protocol::key::Key;
+use crate::protocol::reply::Reply;
 use crate::session::peer::Peer;
 use crate::transport::command_connection::CommandConnection;
 use crate::transport::wire::Wire;
@@ -90,6 +91,11 @@ pub(crate) trait Quirks: Sync {
     /// Runs once for each app, before anything is read.
     fn on_connect(&self, session: &mut Session) -> Result<()> {
         self.base().on_connect(session)
+    }
+
+    /// Makes calls that only read, and returns their replies in order.
+    fn query(&self, session: &mut Session, calls: &[Call]) -> Result<Vec<Reply>> {
+        self.base().query(session, calls)
     }
 
     /// Whether a handler that shows a dialog blocks the connection that its command arrived on.

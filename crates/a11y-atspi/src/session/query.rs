@@ -73,8 +73,13 @@ impl Session<'_> {
         self.app.bus.as_mut().map(|wire| std::mem::take(&mut wire.signals)).unwrap_or_default()
     }
 
-    /// Makes `calls` in one pipelined exchange, and returns their replies in order.
+    /// Makes `calls` as the toolkit needs them made, and returns their replies in order.
     pub(crate) fn query_all(&mut self, calls: &[Call]) -> Result<Vec<Reply>> {
+        self.quirks.query(self, calls)
+    }
+
+    /// Makes `calls` in one pipelined exchange, and returns their replies in order.
+    pub(crate) fn exchange(&mut self, calls: &[Call]) -> Result<Vec<Reply>> {
         if calls.is_empty() {
             return Ok(Vec::new());
         }

@@ -4,9 +4,12 @@
 mod chromium;
 mod gecko;
 mod gtk;
+mod gtk2;
 mod gtk3;
 mod gtk4;
 pub(crate) mod helper_processes;
+mod item_editor;
+mod java;
 mod office;
 mod qt;
 pub(crate) mod select;

@@ -4,8 +4,10 @@ use crate::model::version::Version;
 use crate::session::context::Quirks;
 use crate::toolkit::chromium::quirks::Chromium;
 use crate::toolkit::gecko::Gecko;
+use crate::toolkit::gtk2::Gtk2;
 use crate::toolkit::gtk3::quirks::Gtk3;
 use crate::toolkit::gtk4::quirks::Gtk4;
+use crate::toolkit::java::quirks::Java;
 use crate::toolkit::office::quirks::Office;
 use crate::toolkit::qt::quirks::Qt;
 use crate::toolkit::standard::Standard;
@@ -17,8 +19,10 @@ pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static
         ("gtk", 4) => &Gtk4,
         ("gtk", 2 | 3) | ("vcl", _) if app == "soffice" => &Office,
         ("gtk", 3) if app.eq_ignore_ascii_case("thunar") => &Thunar,
-        ("gtk", 2 | 3) | ("gail" | "vcl", _) => &Gtk3,
+        ("gtk", 2) | ("gail", _) => &Gtk2,
+        ("gtk", 3) | ("vcl", _) => &Gtk3,
         ("qt", 5 | 6) => &Qt,
+        ("j2se-access-bridge", _) => &Java,
         ("gecko", _) => &Gecko,
         ("chromium", _) => &Chromium,
         _ => &Standard,

@@ -9,9 +9,11 @@ use crate::action::perform::perform_standard;
 use crate::model::bulk::ObjectInfo;
 use crate::model::caches::Caches;
 use crate::model::node::Node;
+use crate::protocol::call::Call;
 use crate::protocol::constants::SCREEN;
 use crate::protocol::flags::Interfaces;
 use crate::protocol::key::{Key, address};
+use crate::protocol::reply::Reply;
 use crate::read::details;
 use crate::read::grid;
 use crate::read::hit_test;
@@ -37,6 +39,10 @@ impl Quirks for Standard {
 
     fn on_connect(&self, _: &mut Session) -> Result<()> {
         Ok(())
+    }
+
+    fn query(&self, session: &mut Session, calls: &[Call]) -> Result<Vec<Reply>> {
+        session.exchange(calls)
     }
 
     fn blocks_in_handlers(&self) -> bool {

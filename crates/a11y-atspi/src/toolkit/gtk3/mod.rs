@@ -1,4 +1,4 @@
-//! GTK 3, and GTK 2, which uses the same accessibility bridge.
+//! GTK 3.
 
 mod actions;
 mod combo_box;

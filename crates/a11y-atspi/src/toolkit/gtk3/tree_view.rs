@@ -74,6 +74,15 @@ pub(super) fn find_toggle_cells(walk: &mut Walk) -> Result<HashSet<usize>> {
         .collect())
 }
 
+/// Whether all of a cell's renderers draw icons. GTK tells neither which icon, nor whether there is one.
+fn is_only_icons(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    match &node.children[..] {
+        [] => node.interfaces.contains(Interfaces::IMAGE) && node.element.name.is_empty(),
+        parts => parts.iter().all(|&part| is_only_icons(walk, part)),
+    }
+}
+
 /// Gives a cell its real role. GTK calls every renderer in a column a "cell".
 pub(super) fn refine_cell(walk: &mut Walk, index: usize, toggle_cells: &HashSet<usize>) {
     let node = &walk.nodes[index];
@@ -102,6 +111,8 @@ pub(super) fn refine_cell(walk: &mut Walk, index: usize, toggle_cells: &HashSet<
             element.name.clear();
         }
         element.states -= States::SELECTED | States::FOCUSABLE | States::FOCUSED;
+    } else if is_only_icons(walk, index) {
+        walk.nodes[index].element.traits |= Traits::UNREAD_ICON;
     } else if role == Role::Checkbox {
         // GTK has one object for the cell and its check box, but we need two elements.
         let inner = walk.nodes[index].element.clone();

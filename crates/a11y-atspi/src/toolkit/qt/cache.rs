@@ -31,14 +31,22 @@ pub(super) struct Cache {
     pub(super) headers: HashMap<(Key, i32), Key>,
 }
 
+pub(super) fn object_number(key: &Key) -> Option<u64> {
+    key.rsplit('/').next()?.parse().ok()
+}
+
 impl Cache {
+    pub(super) fn newest(&self) -> u64 {
+        self.newest
+    }
+
     pub(super) fn role(&self, key: &Key) -> Option<u32> {
         self.roles.get(key).copied()
     }
 
     /// Records an object's number, and returns whether Qt may reuse its path for another object.
     pub(super) fn may_be_reused(&mut self, key: &Key) -> bool {
-        let Some(number) = key.rsplit('/').next().and_then(|last| last.parse().ok()) else {
+        let Some(number) = object_number(key) else {
             return false;
         };
         self.newest = self.newest.max(number);

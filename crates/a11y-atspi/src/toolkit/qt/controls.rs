@@ -60,6 +60,20 @@ fn infer_check_boxes(walk: &mut Walk) {
         node.element.traits.set(Traits::HIDES_CHECK_BOX, !lists.contains(&node.parent));
         node.element.states.set(States::CHECKABLE, lists.contains(&node.parent));
     }
+    // In a table, the same goes for the cells of one column.
+    let column_of = |walk: &Walk, index: usize| {
+        Some((walk.parent(index)?.parent?, walk.nodes[index].element.column?))
+    };
+    let cells = shown_widgets(walk, |index, node| {
+        matches!(node.element.role, Role::Cell | Role::TreeItem) && column_of(walk, index).is_some()
+    });
+    let checked = cells.iter().filter(|&&index| walk.nodes[index].element.is(States::CHECKED));
+    let columns: HashSet<_> = checked.map(|&index| column_of(walk, index)).collect();
+    for index in cells {
+        let has_box = columns.contains(&column_of(walk, index));
+        walk.nodes[index].element.traits.set(Traits::HIDES_CHECK_BOX, !has_box);
+        walk.nodes[index].element.states.set(States::CHECKABLE, has_box);
+    }
 }
 
 fn is_painted_frame(node: &Node) -> bool {

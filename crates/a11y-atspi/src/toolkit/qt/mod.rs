@@ -2,11 +2,12 @@
 
 mod actions;
 mod cache;
+mod cell_widgets;
 mod controls;
-mod editor;
 mod file_dialog;
 mod menu;
 mod quick;
 pub(super) mod quirks;
 mod table;
 mod unlisted;
+mod unshown;

@@ -6,6 +6,7 @@ use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Result, Role, Traits};
 use atspi::Role as Native;
 
+use crate::model::bulk::Bulk;
 use crate::model::caches::Caches;
 use crate::model::node::Node;
 use crate::protocol::call::Call;
@@ -17,14 +18,16 @@ use crate::read::visibility;
 use crate::read::walk;
 use crate::read::windows;
 use crate::session::context::{FieldRequest, Quirks, Session, Walk};
+use crate::toolkit::item_editor;
 use crate::toolkit::qt::actions::perform_action;
 use crate::toolkit::qt::cache::{Cache, infer_interfaces, may_have_children, prefetch};
+use crate::toolkit::qt::cell_widgets;
 use crate::toolkit::qt::controls::{self, hide_closed_combo_lists, without_markup};
-use crate::toolkit::qt::editor;
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
 use crate::toolkit::qt::table::{cached_headers, headers_of_empty_table};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
+use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets};
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
@@ -62,12 +65,15 @@ impl Quirks for Qt {
         options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
         if !walk::has_window(roots) {
-            return walk::fetch(session, roots, options);
+            let mut walk = Walk::read(session, roots, options, Bulk::default())?;
+            cell_widgets::add(&mut walk)?;
+            return walk.finish();
         }
         let bulk = prefetch(session, roots)?;
         let mut walk = Walk::read(session, roots, options, bulk)?;
         walk.session.app.caches.get::<Cache>().record_read(&walk.nodes);
-        editor::add(&mut walk)?;
+        cell_widgets::add(&mut walk)?;
+        item_editor::add(&mut walk)?;
         walk.finish()
     }
 
@@ -88,6 +94,7 @@ impl Quirks for Qt {
         visibility::mark_by_states(walk, level.iter().copied());
         quick::mark_scrolled_away(walk, level)?;
         menu::place_shared_entries(walk, level)?;
+        hide_parked_widgets(walk, level)?;
         hide_closed_combo_lists(walk, level)
     }
 
@@ -121,6 +128,7 @@ impl Quirks for Qt {
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
+        hide_columns(walk)?;
         controls::refine(walk)?;
         refine_pages(walk, Engine::Other)
     }
