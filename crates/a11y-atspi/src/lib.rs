@@ -47,7 +47,7 @@ pub use crate::shell::lock_screen::LockScreen;
 use crate::shell::tray;
 use crate::source::{Source, Tray};
 use crate::toolkit::helper_processes;
-use crate::toolkit::select::quirks_for;
+use crate::toolkit::select::{has_no_app_name, quirks_for};
 use crate::transport::bus;
 
 /// The AT-SPI implementation of [`Accessibility`].
@@ -107,7 +107,11 @@ impl Accessibility for Atspi {
     }
 
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
-        lock(&self.registry, deadline)?.apps(deadline)
+        let mut apps = lock(&self.registry, deadline)?.apps(deadline)?;
+        apps.iter_mut()
+            .filter(|app| has_no_app_name(&app.toolkit))
+            .for_each(|app| app.name.clear());
+        Ok(apps)
     }
 
     fn shell(&self, deadline: &Deadline) -> Vec<App> {

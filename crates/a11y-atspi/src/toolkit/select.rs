@@ -13,6 +13,14 @@ use crate::toolkit::qt::quirks::Qt;
 use crate::toolkit::standard::Standard;
 use crate::toolkit::thunar::Thunar;
 
+const JAVA: &str = "j2se-access-bridge";
+
+/// Whether a toolkit names an app after whichever window it has at the time. The class of its windows
+/// is then the name that lasts.
+pub(crate) fn has_no_app_name(toolkit: &str) -> bool {
+    toolkit.to_lowercase().starts_with(JAVA)
+}
+
 /// Chooses the quirks for an app. An unknown toolkit or major version gets no workarounds.
 pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static dyn Quirks {
     match (&*toolkit.to_lowercase(), version.0) {
@@ -22,7 +30,7 @@ pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static
         ("gtk", 2) | ("gail", _) => &Gtk2,
         ("gtk", 3) | ("vcl", _) => &Gtk3,
         ("qt", 5 | 6) => &Qt,
-        ("j2se-access-bridge", _) => &Java,
+        (JAVA, _) => &Java,
         ("gecko", _) => &Gecko,
         ("chromium", _) => &Chromium,
         _ => &Standard,

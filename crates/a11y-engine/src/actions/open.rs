@@ -299,12 +299,18 @@ impl Opening<'_> {
             node.unread == Some(Unread::NotBuilt)
                 || (node.role == Role::Document && node.is(States::BUSY))
         };
+        let is_splash_screen = !window.focused
+            && window.frame == window.client
+            && window.shell.is_none()
+            && snapshot
+                .scope_nodes()
+                .all(|node| node.unread != Some(Unread::NoTree) && !node.role.is_control());
         let (note, timeout) =
             if snapshot.scope_nodes().all(|node| node.unread == Some(Unread::NoTree)) {
                 (None, TREE_TIMEOUT)
             } else if self.launch.has_url() && !snapshot.scope_nodes().any(is_real_page) {
                 (Some(OpenNote::NoPageYet), LOAD_TIMEOUT)
-            } else if snapshot.scope_nodes().any(is_loading) {
+            } else if is_splash_screen || snapshot.scope_nodes().any(is_loading) {
                 (Some(OpenNote::StillLoading), LOAD_TIMEOUT)
             } else if self.launch.file_name().is_some()
                 && !self.shows_file(window)

@@ -22,6 +22,21 @@ pub(crate) fn same_number(shown: &str, wanted: &str) -> bool {
         && canonical_number(wanted).is_some_and(|n| Some(n) == canonical_number(shown))
 }
 
+/// Whether `shown` is the number `wanted` with its thousands set off, as in `1,204.50` for `1204.5`.
+pub(crate) fn same_grouped_number(shown: &str, wanted: &str) -> bool {
+    let is_grouped_by = |separator: char, point: char| {
+        let (whole, fraction) = shown.trim().split_once(point).unwrap_or((shown.trim(), ""));
+        let groups: Vec<_> = whole.split(separator).collect();
+        groups.len() > 1
+            && groups[1..].iter().all(|group| group.len() == 3)
+            && same_number(&format!("{}.{fraction}", groups.concat()), wanted)
+    };
+    let spaces = [' ', '\u{a0}', '\u{202f}', '\''];
+    is_grouped_by(',', '.')
+        || is_grouped_by('.', ',')
+        || spaces.into_iter().any(|space| is_grouped_by(space, '.') || is_grouped_by(space, ','))
+}
+
 /// A date in digits. Only the app knows which of the other two numbers is the day.
 struct Date {
     year: u32,
@@ -88,6 +103,12 @@ pub(crate) fn compare_dates(shown: &str, wanted: &str) -> DateMatch {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_may_gain_separators_but_no_other_value() {
+        assert!(same_grouped_number("1,204.50", "1204.5") && same_grouped_number("2.000", "2000"));
+        assert!(!same_grouped_number("12,045", "1204.5") && !same_grouped_number("25,50", "2550"));
+    }
 
     #[test]
     fn a_date_is_the_same_only_where_that_is_certain() {

@@ -43,6 +43,10 @@ pub(super) fn accessible_command(program: &OsStr, arguments: &[OsString]) -> Com
         let flags = ENABLING_VARIABLES.map(|name| format!("--env={name}=1").into());
         arguments.splice(run + 1..run + 1, flags);
     }
+    // An Electron app reads its own arguments by position, so the flag comes after them.
+    if is_electron(program) && !arguments.iter().any(|word| word == "--") {
+        arguments.push(CHROMIUM_FLAG.into());
+    }
     command.args(&arguments).envs(ENABLING_VARIABLES.map(|name| (name, "1")));
     for name in DISABLING_VARIABLES {
         command.env_remove(name);
@@ -54,6 +58,21 @@ pub(super) fn accessible_command(program: &OsStr, arguments: &[OsString]) -> Com
     }
     java::enable(&mut command);
     command
+}
+
+/// Whether a program lies beside Chromium's resources and an app for it. VS Code and its like put their
+/// command in a folder below those.
+fn is_electron(program: &OsStr) -> bool {
+    let Some(path) = which::which(program).ok().and_then(|path| path.canonicalize().ok()) else {
+        return false;
+    };
+    path.ancestors().skip(1).take(2).any(|folder| {
+        let has = |name: &str| folder.join(name).exists();
+        has("resources.pak")
+            && ["resources/app.asar", "resources/app", "resources/default_app.asar"]
+                .map(has)
+                .contains(&true)
+    })
 }
 
 fn find_gtk_2_modules() -> Result<()> {
@@ -75,4 +94,40 @@ pub(super) fn diagnose() -> Vec<Check> {
         checks.push(Check::of("GTK 2 apps", find_gtk_2_modules().map(works)));
     }
     checks
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    fn arguments_for(program: impl AsRef<OsStr>, given: &[&str]) -> Vec<String> {
+        let given: Vec<_> = given.iter().map(OsString::from).collect();
+        let command = accessible_command(program.as_ref(), &given);
+        command.get_args().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    #[test]
+    fn flatpak_gets_the_variables_before_the_name_of_the_app() {
+        let arguments =
+            arguments_for("/usr/bin/flatpak", &["--user", "run", "org.kde.kate", "run"]);
+        assert_eq!(arguments[..3], ["--user", "run", "--env=ACCESSIBILITY_ENABLED=1"]);
+        assert_eq!(arguments[5..], ["org.kde.kate", "run"]);
+        assert_eq!(arguments_for("flatpak", &["info", "run"]), ["info", "run"]);
+    }
+
+    #[test]
+    fn only_a_program_beside_an_electron_app_gets_the_flag() -> std::io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let program = folder.path().join("notes");
+        fs::write(&program, "")?;
+        fs::set_permissions(&program, PermissionsExt::from_mode(0o755))?;
+        assert_eq!(arguments_for(&program, &["a.md"]), ["a.md"]);
+        fs::create_dir_all(folder.path().join("resources/app"))?;
+        fs::write(folder.path().join("resources.pak"), "")?;
+        assert_eq!(arguments_for(&program, &["a.md"]), ["a.md", CHROMIUM_FLAG]);
+        Ok(())
+    }
 }

@@ -38,9 +38,9 @@ pub(super) fn perform_action(
         // An item's own actions would go to the component that draws all items. Selecting one, or
         // choosing in a combo box, would first tell the app that nothing is selected.
         _ if is_item => Ok(Delivery::Refused),
-        // A menu item's own action leaves its menu open.
-        (Action::Activate, _) if element.role.is_menu_item() => Ok(Delivery::Refused),
         (Action::Activate, _) if has_click_action(element) => do_first_action(session, key),
+        // An entry's own action leaves its menu open.
+        (Action::Activate, _) if element.role.is_menu_item() => Ok(Delivery::Refused),
         _ => perform_standard(session, element, action),
     }
 }
@@ -59,8 +59,9 @@ fn with_object(
 }
 
 fn has_click_action(element: &Element) -> bool {
-    element.has(Traits::ACTIONS)
-        && matches!(element.role, Role::Button | Role::Checkbox | Role::Radio | Role::Combobox)
+    let is_button =
+        matches!(element.role, Role::Button | Role::Checkbox | Role::Radio | Role::Combobox);
+    element.has(Traits::ACTIONS) && (is_button || element.has(Traits::OPENS_MENU))
 }
 
 /// The names of actions are translated, so they cannot be told by name.

@@ -1,6 +1,6 @@
 //! Corrects the roles, names and states of Swing's components.
 
-use a11y_core::{Fields, Result, Role, States, Traits};
+use a11y_core::{Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
@@ -71,6 +71,8 @@ pub(super) fn correct_component(walk: &mut Walk, index: usize) {
         }
         // A tab list is named after its current tab.
         Native::PageTabList => element.name.clear(),
+        // Every tab has the states of its list.
+        Native::PageTab => element.states -= States::FOCUSED,
         _ => {}
     }
     if element.role.is_toggle() || place == Some(Place::Control) {
@@ -100,10 +102,17 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     for index in 0..walk.nodes.len() {
         let node = &walk.nodes[index];
         match node.native_role() {
+            // It lists its menu bar after the content.
+            Native::LayeredPane => {
+                let mut children = node.children.clone();
+                children.sort_by_key(|&child| walk.nodes[child].element.role != Role::Menubar);
+                walk.nodes[index].children = children;
+            }
             _ if node.element.is(States::HIDDEN) || Place::of(node.key()).is_some() => {}
             Native::SpinButton => merge_spinner(walk, index),
             Native::ComboBox => read_combo_box(walk, index)?,
             Native::FileChooser => mark_file_chooser(walk, index),
+            Native::ScrollBar => mark_painted_view(walk, index),
             _ => {}
         }
     }
@@ -152,6 +161,28 @@ fn read_combo_box(walk: &mut Walk, combo: usize) -> Result<()> {
     element.labelled_by = label.map(|label| walk.session.handle(label));
     element.loaded |= Fields::VALUE | Fields::LABELLED_BY;
     Ok(())
+}
+
+/// A component that an app has written from scratch is not listed at all, as an editor's text area
+/// often is. It shows in a panel that has both scroll bars, and nothing for them to scroll.
+fn mark_painted_view(walk: &mut Walk, bar: usize) {
+    let is_across = |node: &Node| {
+        node.element.role == Role::Scrollbar
+            && node.has(State::Vertical) != walk.nodes[bar].has(State::Vertical)
+    };
+    let is_content = |node: &Node| {
+        node.native_role() == Native::Viewport
+            || node.element.unread.is_some()
+            || !matches!(node.element.role, Role::Generic | Role::Scrollbar)
+    };
+    let outer = std::iter::successors(walk.nodes[bar].parent, |&inner| walk.nodes[inner].parent);
+    let holder = outer
+        .take_while(|&outer| walk.find_shown(outer, &is_content).is_none())
+        .find(|&outer| walk.find_shown(outer, &is_across).is_some());
+    if let Some(holder) = holder {
+        walk.nodes[holder].element.role = Role::Group;
+        walk.nodes[holder].element.unread = Some(Unread::NotExposed);
+    }
 }
 
 /// A file chooser is a component, which usually fills a dialog.

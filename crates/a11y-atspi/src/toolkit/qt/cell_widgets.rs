@@ -9,7 +9,7 @@ use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
 use crate::protocol::call::Call;
-use crate::protocol::constants::{ACCESSIBLE, COMPONENT};
+use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::Key;
 use crate::protocol::reply::parse_bounds;
 use crate::read::describe::{Properties, describe};
@@ -18,7 +18,7 @@ use crate::toolkit::qt::cache::{Cache, object_number};
 
 const FIRST_NUMBER: u64 = 1 << 31;
 /// The most numbers that one read tries. The newest come first.
-const MAX_TRIED: usize = 4000;
+const MAX_TRIED: usize = 2000;
 
 #[derive(Default)]
 struct Viewports {
@@ -33,7 +33,10 @@ struct Viewports {
 fn search(walk: &mut Walk, views: &[usize]) -> Result<()> {
     let newest = walk.session.app.caches.get::<Cache>().newest();
     let known = walk.session.app.caches.get::<Viewports>();
-    if views.iter().all(|&view| known.searched.contains(walk.nodes[view].key())) {
+    let is_settled = |key: &Key| {
+        known.searched.contains(key) || known.by_parent.get(key).is_some_and(|all| !all.is_empty())
+    };
+    if views.iter().all(|&view| is_settled(walk.nodes[view].key())) {
         return Ok(());
     }
     known.tried.extend(walk.nodes.iter().filter_map(|node| object_number(node.key())));
@@ -88,38 +91,45 @@ fn add_to_view(walk: &mut Walk, view: usize) -> Result<()> {
             if is(Native::ScrollBar) {
                 let known = &mut walk.session.app.caches.get::<Viewports>().by_parent;
                 known.entry(key.clone()).or_default().retain(|other| other != holder);
-            } else if info.states.has(State::Showing) && !is_editor {
+            } else if is_editor {
+                let focused = &mut walk.session.app.peer.history.lock().focused;
+                focused.retain(|known| *known != widget);
+                focused.push(widget);
+            } else if info.states.has(State::Showing) {
                 widgets.push(widget);
             }
         }
     }
-    let extents = walk.session.query_each(&widgets, |widget| quirks.extents(widget))?;
-    let table = &walk.nodes[view].element;
-    let centres = extents.iter().map(|reply| parse_bounds(table, reply).map(|at| at.centre()));
-    let placed: Vec<_> =
-        widgets.into_iter().zip(centres).filter_map(|(widget, at)| Some((widget, at?))).collect();
-    let hits = walk.session.query_each(&placed, |(_, at)| {
-        Call::on(&key, COMPONENT, "GetAccessibleAtPoint").with(quirks.point(table, at.x, at.y))
-    })?;
-    if hits.is_empty() {
+    if widgets.is_empty() {
         return Ok(());
     }
-    let cells: HashMap<_, _> =
-        (0..).zip(&walk.nodes).map(|(at, node)| (node.key().clone(), at)).collect();
+    let extents = walk.session.query_each(&widgets, |widget| quirks.extents(widget))?;
+    // The children of a list are its items, and those of a table are rows of cells.
+    let items = walk.nodes[view]
+        .children
+        .iter()
+        .filter(|&&item| walk.nodes[item].element.position.is_some());
+    let cells_of = |&item: &usize| match walk.nodes[item].element.role {
+        Role::Row => walk.nodes[item].children.clone(),
+        _ => vec![item],
+    };
+    let cells: Vec<_> = items.flat_map(cells_of).collect();
+    walk.measure(cells.iter().copied())?;
     let mut added = Vec::new();
-    for ((widget, _), hit) in placed.into_iter().zip(hits) {
-        let Some(&cell) = hit.key().and_then(|hit| cells.get(&hit)).filter(|&&cell| cell != view)
-        else {
-            continue;
+    for (widget, reply) in widgets.into_iter().zip(extents) {
+        let Some(bounds) = parse_bounds(&walk.nodes[view].element, &reply) else { continue };
+        let is_under = |&&cell: &&usize| {
+            walk.nodes[cell].element.bounds.is_some_and(|cell| cell.contains(bounds.centre()))
         };
+        let Some(&cell) = cells.iter().find(is_under) else { continue };
         // The widget hides the cell's own text.
         if walk.nodes[cell].element.column.is_some() {
             walk.nodes[cell].element.name.clear();
         }
-        added.extend(walk.add(widget, Some(cell)).map(|widget| (widget, cell)));
+        added.extend(walk.add(widget, Some(cell)));
     }
-    let first_added = added.first().map_or(walk.nodes.len(), |&(widget, _)| widget);
-    walk.descend(added.into_iter().map(|(widget, _)| widget).collect())?;
+    let first_added = added.first().copied().unwrap_or(walk.nodes.len());
+    walk.descend(added)?;
     // A widget does not know that its cell has been scrolled away.
     for index in first_added..walk.nodes.len() {
         let outer = walk.parent(index).map_or(States::empty(), |parent| parent.element.states);

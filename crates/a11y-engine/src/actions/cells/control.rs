@@ -37,13 +37,18 @@ pub(crate) fn control_for(tree: &Tree, cell: NodeId, value: CellValue) -> Option
 
 /// Sets the control that [`control_for`] gives, or else the cell's own check box, and reads it back.
 pub(crate) fn set_control(op: &mut Operation, value: CellValue) -> Result<()> {
-    op.preserving_target(|op| {
-        op.follow()?;
-        show_row(op, value.row)?;
+    let table = op.element().handle.clone();
+    // Some toolkits make a new object for a cell at every read, so it is found by its place.
+    let go_to_control = |op: &mut Operation| {
         let tree = op.snapshot().tree();
         let cell = value.find(tree, op.node().index()).ok_or_else(|| op.stale_error())?;
         op.narrow_to(control_for(tree, cell, value).unwrap_or(cell))?;
-        op.load(Fields::VALUE)?;
+        op.load(Fields::VALUE).map(drop)
+    };
+    op.preserving_target(|op| {
+        op.follow()?;
+        show_row(op, value.row)?;
+        go_to_control(op)?;
         begin_write(op, value.text)?;
         let postcondition = match op.element().role {
             Role::Combobox => choose_in_combobox(op, value.text),
@@ -52,8 +57,8 @@ pub(crate) fn set_control(op: &mut Operation, value: CellValue) -> Result<()> {
             _ => set_checked(op, parse_flag(value.text)?),
         }?;
         let has_taken_it = op.poll_until(|op| {
-            op.follow()?;
-            op.load(Fields::VALUE)?;
+            op.follow_to(&table)?;
+            go_to_control(op)?;
             Ok(postcondition.is_met_by(op.node()))
         })?;
         let message = format!("{} does not read back as {}", op.label(), quote_short(value.text));
