@@ -200,7 +200,7 @@ impl ActionSender<'_> {
             Action::SetText(text) if element.has(Traits::SET_TEXT) => {
                 self.set_text(ax, element, text)
             }
-            Action::SetText(_) => Ok(Delivery::Refused),
+            Action::SetText(_) | Action::SelectCells(_) => Ok(Delivery::Refused),
             Action::SetNumber(number) => self.set(ax, "AXValue", Value::Number(*number)),
             Action::SelectText(range) => match text::read_all(ax, self.deadline)? {
                 Some(whole) => self.set(

@@ -37,7 +37,13 @@ pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<T
         Value::Range(range) => Some(from_utf16_range(&text, range)),
         _ => None,
     };
-    Ok(Some(TextRange { length: text.chars().count(), text, selection, is_cut }))
+    Ok(Some(TextRange {
+        length: text.chars().count(),
+        text,
+        selection,
+        is_cut,
+        asides: Vec::new(),
+    }))
 }
 
 pub(crate) fn load(ax: &AxElement, element: &mut Element, deadline: &Deadline) -> AxResult<()> {

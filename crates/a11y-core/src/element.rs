@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{InWindow, OnScreen, Point, Rect, Role, States};
+use crate::{CellFormat, InWindow, OnScreen, Point, Rect, Role, States};
 
 /// Identifies one running app. A back end never reuses an id for another app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub struct Handle {
 bitflags::bitflags! {
     /// The fields of an element that take extra requests to read.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Fields: u8 {
+    pub struct Fields: u16 {
         /// `value`, `length` and `number`.
         const VALUE = 1;
         const BOUNDS = 1 << 1;
@@ -29,6 +29,9 @@ bitflags::bitflags! {
         const SELECTION = 1 << 5;
         const PLACEHOLDER = 1 << 6;
         const FORMULA = 1 << 7;
+        /// The `number` that a sheet's cell stores, which is 0 if it holds text.
+        const STORED_NUMBER = 1 << 8;
+        const MERGED_SIZE = 1 << 9;
     }
 
     /// Properties of an element that its role does not convey.
@@ -117,6 +120,13 @@ bitflags::bitflags! {
         const UNREAD_CHECK = 1 << 34;
         /// A cell or an item that has no text, and is drawn as an icon that the app does not name.
         const UNREAD_ICON = 1 << 38;
+        /// A cell of a sheet whose name is the stored value, which its format may show otherwise.
+        const UNFORMATTED = 1 << 35;
+        /// A drop-down that tells its value only to a [probe](crate::backend::Probe).
+        const UNREAD_VALUE = 1 << 36;
+        /// One or more whole paragraphs of a document, such as a heading, a table's cell or a
+        /// shape. [`SetText`](crate::backend::Action::SetText) puts one line in each.
+        const PARAGRAPHS = 1 << 37;
     }
 }
 
@@ -196,6 +206,8 @@ pub struct Element {
     pub column: Option<usize>,
     /// The used range of a sheet. No cell beyond it is in use.
     pub used: Option<Size>,
+    /// The rows of a sheet that are known to be hidden or filtered out.
+    pub hidden_rows: Vec<Range<usize>>,
     pub unread: Option<Unread>,
     /// The position that the app reported for its window at the time of the read, if the app can
     /// know it.
@@ -214,6 +226,12 @@ pub struct Element {
     pub id: String,
     /// The formula of a sheet's cell. It ends in `…` if the app reports only its start.
     pub formula: String,
+    /// How many rows and columns a sheet's cell covers.
+    pub merged_size: Option<Size>,
+    /// What a sheet's cell shows, once it has been probed. A whole sheet shows lines of cells that
+    /// are separated by tabs, from A1 on.
+    pub shown: Option<String>,
+    pub format: Option<Box<CellFormat>>,
     /// The selected range, in characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
 }
@@ -233,7 +251,11 @@ impl Element {
             position: None,
             column: None,
             used: None,
+            hidden_rows: Vec::new(),
             formula: String::new(),
+            merged_size: None,
+            shown: None,
+            format: None,
             unread: None,
             origin: None,
             loaded: Fields::empty(),
@@ -263,9 +285,20 @@ impl Element {
         self.role == Role::Document && self.has(Traits::WEB)
     }
 
+    /// The name as the user sees it.
+    pub fn shown_name(&self) -> &str {
+        self.shown.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn has_cut_formula(&self) -> bool {
+        self.formula.ends_with('…')
+    }
+
     /// The placeholder to print when the app does not report a cell's text or a toggle's state.
     pub fn missing_text(&self) -> Option<&'static str> {
         match () {
+            () if self.shown.is_some() => None,
+            () if self.has(Traits::UNREAD_VALUE) => Some("(for its value, read it)"),
             () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
             () if self.has(Traits::REDRAWN) => Some("(not read)"),
             () if self.has(Traits::UNREAD_CHECK) => Some("(not read: checked or not)"),
@@ -280,7 +313,7 @@ impl Element {
             fields -= Fields::VALUE | Fields::SELECTION;
         }
         if !self.has(Traits::SHEET) {
-            fields -= Fields::FORMULA;
+            fields -= Fields::FORMULA | Fields::STORED_NUMBER | Fields::MERGED_SIZE;
         }
         fields - self.loaded
     }

@@ -4,6 +4,7 @@
 //! and [`selector`], [`outline`] and [`diff`] all work on that tree.
 
 pub mod backend;
+mod cell_format;
 mod clock;
 pub mod context;
 mod deadline;
@@ -23,6 +24,7 @@ pub mod text;
 mod tree;
 mod view;
 
+pub use cell_format::CellFormat;
 pub use clock::{Clock, system_clock};
 pub use deadline::{Cancel, Deadline};
 pub use element::{AppId, Branch, Element, Fields, Handle, Size, Traits, Unread};

@@ -101,17 +101,26 @@ impl Locator {
 
     /// The value, properties and actions of the one match.
     pub fn read(&self) -> Result<Reading> {
-        self.read_with(None, None)
+        self.read_with(ReadCommand::default())
     }
 
     /// Characters or rows as in `1:5000`, which counts from 1 and includes both ends, or cells as in `A1:D20`.
     pub fn read_range(&self, range: &str) -> Result<Reading> {
-        self.read_with(Some(range.to_owned()), None)
+        self.read_with(ReadCommand { range: Some(range.to_owned()), ..ReadCommand::default() })
+    }
+
+    /// Cells of a sheet, as in `A1:D20`, with their [formats](Reading::formats).
+    pub fn read_formats(&self, range: &str) -> Result<Reading> {
+        self.read_with(ReadCommand {
+            range: Some(range.to_owned()),
+            format: true,
+            ..ReadCommand::default()
+        })
     }
 
     /// The [places](Reading::places) where `text` occurs in a text or a table of any size.
     pub fn search(&self, text: &str) -> Result<Reading> {
-        self.read_with(None, Some(text.to_owned()))
+        self.read_with(ReadCommand { search: Some(text.to_owned()), ..ReadCommand::default() })
     }
 
     /// Waits for a condition.
@@ -200,6 +209,12 @@ impl Locator {
         self.act(ActionKind::Perform { action: NamedAction::SelectText, excerpt })
     }
 
+    /// Selects cells of a sheet, as in `A1:D20`, `B:B` or `2:5`.
+    pub fn select_range(&self, range: &str) -> Result<Outcome> {
+        let excerpt = Excerpt { text: None, range: Some(range.parse()?) };
+        self.act(ActionKind::Perform { action: NamedAction::Select, excerpt })
+    }
+
     /// Scrolls it by so many pages.
     pub fn scroll(&self, direction: Direction, pages: usize) -> Result<Outcome> {
         self.act_at_point(ActionKind::Scroll(Scroll::Pages(direction, pages)))
@@ -258,13 +273,9 @@ impl Locator {
         self.act(ActionKind::Type { text, method: Typing::Keys(Duration::ZERO) })
     }
 
-    fn read_with(&self, range: Option<String>, search: Option<String>) -> Result<Reading> {
-        self.desktop.execute(Command::Read(ReadCommand {
-            target: self.target()?,
-            range,
-            search,
-            timeout: self.timeout,
-        }))
+    fn read_with(&self, command: ReadCommand) -> Result<Reading> {
+        let (target, timeout) = (self.target()?, self.timeout);
+        self.desktop.execute(Command::Read(ReadCommand { target, timeout, ..command }))
     }
 
     fn wait_with(&self, until: Until, text: Option<String>) -> Result<Waited> {

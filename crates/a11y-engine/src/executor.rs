@@ -275,7 +275,9 @@ impl<'a> Executor<'a> {
                 Output::Tree(report)
             }),
             Command::Find(find) => find_elements(reader, find).map(Output::Find),
-            Command::Read(read) => read_element(reader, read).map(Output::Read),
+            Command::Read(read) => {
+                read_element(reader, &engine.input.leases, read).map(Output::Read)
+            }
             Command::Wait(wait) => return self.run_wait(reader, wait),
             Command::Assert(assert) => assert_outline(reader, assert).map(Output::Asserted),
             Command::Events(EventsCommand::Start { target, kinds, timeout }) => {

@@ -176,6 +176,7 @@ impl ActionSender<'_> {
             }
             Action::SetText(_)
             | Action::SelectText(_)
+            | Action::SelectCells(_)
             | Action::OpenContextMenu
             | Action::CloseMenu => Ok(Delivery::Refused),
         }

@@ -255,7 +255,7 @@ impl Accessibility for Fake {
             self.0.lock().element(&element.handle).unwrap().clone();
         let full = value.unwrap_or_default();
         let text = a11y_core::text::slice_chars(&full, range).to_owned();
-        Ok(TextRange { text, length: full.chars().count(), selection, is_cut: false })
+        Ok(TextRange { text, length: full.chars().count(), selection, ..TextRange::default() })
     }
 
     fn at_point(

@@ -71,6 +71,7 @@ fn select_in_latest_part(
         let key = segment.key;
         let whole = &segment.whole;
         let (start, end) = (range.start.max(whole.start), range.end.min(whole.end));
+
         if start < end || (range.is_empty() && start == end && parts.is_empty()) {
             let object_range = segment.to_object_offset(start)..segment.to_object_offset(end);
             // Anything embedded between two segments of one object is selected along with them.

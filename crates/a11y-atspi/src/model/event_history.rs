@@ -11,6 +11,7 @@ use crate::protocol::key::Key;
 const MAX_SOURCES: usize = 200;
 const MAX_UNLISTED: usize = 30;
 const MAX_FOCUSED: usize = 8;
+const MAX_EDITED: usize = 100;
 
 /// Shared between an app's session and its event listeners.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(crate) struct EventHistory {
     unlisted: Vec<(Key, Native)>,
     /// The last few objects to report that they took the focus. Some of these reports are false.
     pub(crate) focused: Vec<Key>,
+    /// The last few objects to report that text was inserted in them.
+    pub(crate) edited: Vec<Key>,
     /// The root objects of the processes that the app embeds, such as a panel's plug-ins.
     pub(crate) embedded: BTreeSet<Key>,
     /// The tables that have reported a changed row, which shows that their app notifies them.
@@ -65,6 +68,11 @@ impl EventHistory {
         if is(&"focused") && is_state_set(event) && !self.focused.contains(key) {
             self.focused.drain(..self.focused.len().saturating_sub(MAX_FOCUSED));
             self.focused.push(key.clone());
+        }
+        if is(&"insert") {
+            self.edited.retain(|other| other != key);
+            self.edited.drain(..self.edited.len().saturating_sub(MAX_EDITED));
+            self.edited.push(key.clone());
         }
         if ["showing", "focused", "accessible-value"].iter().any(is)
             && !self.recent_sources.contains(key)

@@ -6,6 +6,8 @@ use a11y_core::backend::TextRange;
 use a11y_core::text::{from_utf16_range, slice_chars};
 use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
 
+use foldhash::HashSet;
+
 use crate::model::hypertext::without_padding;
 use crate::protocol::call::{Call, get_selection, get_text, to_i32};
 use crate::protocol::constants::TEXT;
@@ -18,8 +20,13 @@ use crate::session::context::Session;
 #[derive(Default)]
 pub(crate) struct LastSelection(pub(crate) Option<(Key, CompositeText)>);
 
+/// The objects of the part being read whose text interrupts the running text, as a page footer's
+/// does. A toolkit sets it before it hands over each part.
+#[derive(Default)]
+pub(crate) struct Asides(pub(crate) HashSet<Key>);
+
 pub(crate) fn is_composite(element: &Element) -> bool {
-    element.has(Traits::WEB) || element.role == Role::Document
+    element.traits.intersects(Traits::WEB | Traits::PARAGRAPHS) || element.role == Role::Document
 }
 
 /// Reads a range that was just selected. If the view in which it was selected holds all of it, only
@@ -52,10 +59,14 @@ pub(crate) fn read(
         return Err(unreadable());
     }
     if is_composite(element) {
+        let mut asides = Vec::new();
         let composite = CompositeText::read(session, element, |session, composite| {
+            let Asides(keys) = session.app.caches.get();
+            let segments = composite.latest_segments().into_iter();
+            asides.extend(segments.filter(|part| keys.contains(part.key)).map(|part| part.whole));
             composite.read_selection(session).map(|()| true)
         })?;
-        return Ok(composite.into_text_range(range));
+        return Ok(TextRange { asides, ..composite.into_text_range(range) });
     }
     let key = address(element);
     let uses_utf16_offsets = session.quirks.uses_utf16_offsets();
@@ -72,13 +83,13 @@ pub(crate) fn read(
         session.query_one(part)?.get().map(without_padding).ok_or_else(unreadable)
     };
     if !uses_utf16_offsets {
-        return Ok(TextRange { text: part(range)?, length, selection, is_cut: false });
+        return Ok(TextRange { text: part(range)?, length, selection, ..TextRange::default() });
     }
     let whole = part(0..length)?;
     Ok(TextRange {
         text: slice_chars(&whole, range).to_owned(),
         length: whole.chars().count(),
         selection: selection.map(|units| from_utf16_range(&whole, &units)),
-        is_cut: false,
+        ..TextRange::default()
     })
 }

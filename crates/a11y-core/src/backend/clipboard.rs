@@ -12,8 +12,20 @@ pub enum ClipboardContent {
     Other(Vec<String>),
 }
 
+/// Whether `text` would be altered if it were offered as `text/plain`. GTK turns a lone carriage
+/// return in that type into a line feed, and leaves `UTF8_STRING` as it is.
+pub fn has_lone_carriage_return(text: &str) -> bool {
+    text.replace("\r\n", "").contains('\r')
+}
+
 pub trait Clipboard: Send + Sync {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent>;
+
+    /// Reads the primary selection, which is whatever was selected last, in the format with this
+    /// MIME type. Returns `None` if it is not offered in that format, or the system has none.
+    fn read_primary(&self, _mime: &str, _: &Deadline) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()>;
 

@@ -10,6 +10,7 @@ mod clipboard;
 mod file_dialog;
 mod input;
 mod launch;
+mod probe;
 mod shared_desktop;
 mod windows;
 
@@ -20,15 +21,18 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::diff::ChangedFields;
+use crate::keys::Chord;
+use crate::range::Span;
 use crate::{AppId, Branch, Clock, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
-pub use clipboard::{Clipboard, ClipboardContent, ClipboardGuard};
+pub use clipboard::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
 pub use file_dialog::{DialogBounds, DialogStep, FileDialogConventions, PathEntry};
 pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
     with_progress, with_total_progress,
 };
 pub use launch::{Exit, Launch, Launcher, Origin};
+pub use probe::{CellFacts, Probe};
 pub use shared_desktop::{Keyring, Peers, Resource, Timestamp, UserPresence};
 pub use windows::{Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
@@ -120,6 +124,10 @@ pub struct Details {
     pub url: String,
     /// The full contents of the sheet's current cell, as they appear when it is edited.
     pub entry: Option<String>,
+    /// The selected cells of a sheet, if they form one block.
+    pub selected_cells: Option<Span>,
+    /// The shortcut that focuses a field in which a range of a sheet's cells can be entered.
+    pub range_shortcut: Option<Chord>,
     /// Roughly how many pixels the element scrolls for one notch of the wheel.
     pub notch: Option<i32>,
 }
@@ -135,6 +143,8 @@ pub struct TextRange {
     pub selection: Option<Range<usize>>,
     /// Whether the text is longer than the back end could read.
     pub is_cut: bool,
+    /// The page headers, footers and footnotes, which interrupt the running text.
+    pub asides: Vec<Range<usize>>,
 }
 
 /// One native action.
@@ -163,6 +173,8 @@ pub enum Action {
     SetNumber(f64),
     /// Selects characters. An empty range places the caret.
     SelectText(Range<usize>),
+    /// Selects a block of a sheet's cells, and makes the first of them the current one.
+    SelectCells(Span),
 }
 
 impl Action {
@@ -182,6 +194,7 @@ impl Action {
             Self::SetText(_) => "set_text",
             Self::SetNumber(_) => "set_number",
             Self::SelectText(_) => "select_text",
+            Self::SelectCells(_) => "select_cells",
         }
     }
 }
@@ -233,6 +246,12 @@ pub trait Accessibility: Send + Sync {
         fields: Fields,
         deadline: &Deadline,
     ) -> Result<()>;
+
+    /// Fills in what `probe` asks of one app's `elements`, and puts the app's view back as it was.
+    /// An element that cannot be probed is left as it is.
+    fn probe(&self, _: &mut [&mut Element], _: Probe, _: &Deadline) -> Result<()> {
+        Ok(())
+    }
 
     /// Returns whether each element of one app still exists, even if it is hidden.
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>>;

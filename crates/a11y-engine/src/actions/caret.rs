@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::NativeId;
+use a11y_core::backend::{Action, NativeId, TextRange};
 use a11y_core::keys::{Chord, Key, Modifier};
+use a11y_core::text::slice_chars;
 use a11y_core::{Code, Error, Result};
 
 use crate::input::focus::focus_target;
 use crate::input::keys::{press_key, press_repeatedly, with_modifier};
+use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
+use crate::query::text_search::running_text;
 use crate::report::note::{KeyboardReason, Note};
 
 const MAX_PRESSES: usize = 20_000;
@@ -36,6 +39,34 @@ pub(crate) fn select_by_keys(
     op.poll_until(|op| Ok(read_selection(op)? == Some(caret..caret)))?;
     move_caret(op, window, range.start, &[])?;
     move_caret(op, window, range.end, &[Modifier::Shift])
+}
+
+/// Selects a range of a document that runs past a page's footer. The app takes no request for that,
+/// and its caret skips the footer and the header.
+pub(crate) fn select_across_pages(
+    op: &mut Operation,
+    whole: &TextRange,
+    range: &Range<usize>,
+) -> Result<()> {
+    let running = running_text(whole);
+    // A page may end inside a paragraph or after it, so the spaces around it cannot be counted.
+    let words = slice_chars(&running, range.clone()).split_whitespace();
+    let presses = words.map(|word| word.chars().count()).sum::<usize>().min(MAX_PRESSES);
+    let window = focus_target(op)?;
+    send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start))?;
+    op.note(Note::UsedKeyboard(KeyboardReason::NoSelectAction));
+    let extend = with_modifier(Modifier::Shift, Key::Right);
+    press_repeatedly(op, window, extend.clone(), presses)?;
+    for _ in 0..MAX_CORRECTIONS {
+        let Some(end) = read_selection(op)?.map(|now| now.end).filter(|&end| end < range.end)
+        else {
+            break;
+        };
+        let rest =
+            slice_chars(&running, end..range.end).split_whitespace().collect::<Vec<_>>().join(" ");
+        press_repeatedly(op, window, extend.clone(), rest.chars().count().max(1))?;
+    }
+    Ok(())
 }
 
 fn read_selection(op: &Operation) -> Result<Option<Range<usize>>> {

@@ -1,6 +1,7 @@
 //! The commands that change something, and the pipeline that they share.
 
 pub(crate) mod activate;
+pub(crate) mod autocorrection;
 pub(crate) mod caret;
 pub(crate) mod cells;
 pub(crate) mod choose;
@@ -11,6 +12,7 @@ pub(crate) mod conclude;
 pub(crate) mod date;
 pub(crate) mod dispatch;
 pub(crate) mod drag;
+pub(crate) mod drop_down;
 pub(crate) mod field;
 pub(crate) mod file_dialog;
 pub(crate) mod hover;
@@ -19,6 +21,7 @@ pub(crate) mod launches;
 pub(crate) mod menu;
 pub(crate) mod number;
 pub(crate) mod open;
+pub(crate) mod paragraphs;
 pub(crate) mod perform;
 pub(crate) mod pipeline;
 pub(crate) mod plan;

@@ -6,6 +6,7 @@ use a11y_core::text::{quote_if_needed, quote_short};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
+use crate::actions::cells::select::select_cells;
 use crate::actions::number::{StepDirection, step_number, steppable_number};
 use crate::actions::plan::Plan;
 use crate::actions::select_text::{cannot_be, select_text};
@@ -29,6 +30,9 @@ use crate::verify::postcondition::Postcondition;
 pub(crate) fn plan_perform<'p>(action: &'p NamedAction, excerpt: &'p Excerpt) -> Plan<'p> {
     match action {
         NamedAction::Focus => Plan::new(focus),
+        NamedAction::Select if let Some(range) = &excerpt.range => {
+            Plan::new(|op| select_cells(op, range))
+        }
         NamedAction::Select => Plan::new(select),
         NamedAction::Expand => Plan::new(|op| expand(op, States::EXPANDED)),
         NamedAction::Collapse => Plan::new(|op| expand(op, States::COLLAPSED)),

@@ -7,12 +7,12 @@ use a11y_core::range::Span;
 use a11y_core::text::{occurrences, pluralize, quote_short, slice_chars};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use crate::actions::caret::select_by_keys;
+use crate::actions::caret::{select_across_pages, select_by_keys};
 use crate::command::action::Excerpt;
 use crate::input::focus::focus_target;
 use crate::input::ladder::{deliver, send_native};
 use crate::input::operation::Operation;
-use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text};
+use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text, occurrences_in};
 use crate::render::label::{describe_characters, describe_selection, to_lines};
 use crate::report::action::Performed;
 use crate::verify::postcondition::Postcondition;
@@ -48,11 +48,15 @@ pub(crate) fn select_text(op: &mut Operation, excerpt: &Excerpt) -> Result<Postc
         return Err(Error::new(Code::Timeout, message)
             .with_hint("read it with search, and give the place as range"));
     }
-    let range = find_excerpt(op, excerpt, paragraph.as_deref(), &whole.text)?;
+    let range = find_excerpt(op, excerpt, paragraph.as_deref(), &whole)?;
     if holder.is(States::EDITABLE) && !holder.has(Traits::PLACES_CARET) {
         focus_target(op)?;
     } else if holder.is(States::EDITABLE) && !holder.is(States::FOCUSED) {
         send_native(op, &holder, &Action::Focus)?;
+    }
+    if whole.asides.iter().any(|aside| range.start < aside.start && aside.end < range.end) {
+        select_across_pages(op, &whole, &range)?;
+        return read_back(op, &whole.text, range);
     }
     deliver(op, &Action::SelectText(range.clone()), |op| {
         // Anywhere but in a field, the arrow keys scroll or do something else.
@@ -106,8 +110,9 @@ fn find_excerpt(
     op: &Operation,
     excerpt: &Excerpt,
     paragraph: Option<&str>,
-    whole: &str,
+    text_range: &TextRange,
 ) -> Result<Range<usize>> {
+    let whole = &*text_range.text;
     let length = whole.chars().count();
     let within = match (&excerpt.range, paragraph) {
         (Some(Span { rows, columns: None }), None) if rows.start < length => {
@@ -125,7 +130,7 @@ fn find_excerpt(
     let Some(text) = &excerpt.text else {
         return within.into_iter().next().ok_or_else(|| op.stale_error());
     };
-    let mut places = occurrences(whole, text);
+    let mut places = occurrences_in(text_range, text);
     places.retain(|place| {
         within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)
     });

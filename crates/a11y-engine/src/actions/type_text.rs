@@ -6,25 +6,24 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::text::{quote_short, truncate};
-use a11y_core::{Code, Element, Error, Fields, Result, States, Traits};
+use a11y_core::{Element, Fields, Result, States, Traits};
 
+use crate::actions::autocorrection::{TextBeforeCaret, typed_in_document};
 use crate::actions::commit::mark_uncommitted;
 use crate::actions::field::holds_text;
+use crate::actions::paragraphs::enter_shape;
 use crate::actions::plan::Plan;
 use crate::command::text::{MAX_TYPED_CHARS, Typing, check_typable};
 use crate::input::checked_keys::{check_keys, first_keys_of, type_checked};
 use crate::input::focus::focus_for_keys;
-use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::{press_key, with_modifier};
 use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
 use crate::input::paste::{handle_untaken_paste, paste, paste_chord};
-use crate::input::pointer::fall_back_to_pointer;
 use crate::policy::intent::Intent;
 use crate::report::action::Performed;
-use crate::report::note::{Note, PointerReason};
+use crate::report::note::Note;
 use crate::snapshot::model::Node;
-use crate::snapshot::read::holds_focus;
 use crate::timing::TIME_PER_KEY;
 use crate::verify::postcondition::Postcondition;
 
@@ -53,6 +52,8 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
     let is_unreadable = op.element().is(States::PASSWORD)
         || op.text.password_field.is_some()
         || !op.node().window().has_tree();
+    let in_document =
+        if is_unreadable || op.guard.secret.is_some() { None } else { TextBeforeCaret::read(op)? };
     let mut was_pasted = false;
     match method {
         Typing::Keys(delay) => type_checked(op, window, text, delay)?,
@@ -71,11 +72,13 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
     } else {
         Performed::Typed { field, characters }
     };
-    Ok(if is_unreadable {
-        Postcondition::unreadable(performed)
-    } else {
-        typed_postcondition(performed, op.element(), text)
-    })
+    match in_document {
+        _ if is_unreadable => Ok(Postcondition::unreadable(performed)),
+        Some(before) if !op.element().role.has_value() => {
+            typed_in_document(op, &before, text, performed)
+        }
+        _ => Ok(typed_postcondition(performed, op.element(), text)),
+    }
 }
 
 /// The keys are checked before anything is focused, and again against what has the focus then.
@@ -102,29 +105,6 @@ fn focus_for_typing(op: &mut Operation, text: &str, method: Typing) -> Result<Na
     if before.role.has_value() && before.is(States::EDITABLE) && !before.is(States::FOCUSED) {
         restore_caret(op, window, &before)?;
     }
-    Ok(window)
-}
-
-/// Puts the caret at the end of a shape's text, unless it is in that text already.
-fn enter_shape(op: &mut Operation) -> Result<NativeId> {
-    let window = bring_forward(op, Raise::IfUnfocused)?;
-    let shape = op.element().clone();
-    if shape.is(States::FOCUSED) {
-        return Ok(window);
-    }
-    // A click beside its text would only select the shape.
-    let text = op.node().children().next().unwrap_or(op.node()).index();
-    op.target.move_to(text);
-    let clicked = fall_back_to_pointer(op, PointerReason::CaretNeedsClick);
-    op.retarget(&shape.handle)?;
-    clicked?;
-    if !op.poll_until(|op| Ok(holds_focus(&op.reader, &shape)))? {
-        let message = format!("{} did not take the caret, so no key was sent", op.label());
-        return Err(Error::new(Code::Occluded, message)
-            .with_hint("double-click it, then type with no target"));
-    }
-    press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
-    op.follow()?;
     Ok(window)
 }
 

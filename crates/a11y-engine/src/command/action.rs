@@ -131,9 +131,14 @@ impl ActionCommand {
             ActionKind::Key { keys, .. } => parse_chords(keys).map(drop),
             ActionKind::Perform { action, excerpt } => {
                 let has_excerpt = excerpt.text.is_some() || excerpt.range.is_some();
-                if has_excerpt != (*action == NamedAction::SelectText) {
+                let is_valid = match action {
+                    NamedAction::SelectText => has_excerpt,
+                    NamedAction::Select => excerpt.text.is_none(),
+                    _ => !has_excerpt,
+                };
+                if !is_valid {
                     return Err(Error::invalid(
-                        "select_text needs text or range, and no other action takes them",
+                        "select_text needs text or range, select may have range, and no other action takes them",
                     ));
                 }
                 self.target.required_target().map(drop)
@@ -183,7 +188,7 @@ impl NamedAction {
     }
 }
 
-/// What `select_text` selects. With both parts, the text is looked for within the range.
+/// What `select_text` selects, or with only a range, `select`. With both parts, the text is looked for within the range.
 #[derive(Clone, Debug, Default)]
 pub struct Excerpt {
     pub text: Option<String>,

@@ -40,6 +40,8 @@ pub struct ReadCommand {
     pub target: TargetSpec,
     pub range: Option<String>,
     pub search: Option<String>,
+    /// Also read how the cells of a sheet are formatted.
+    pub format: bool,
     pub timeout: Option<Duration>,
 }
 

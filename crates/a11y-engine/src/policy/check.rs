@@ -80,6 +80,13 @@ pub(crate) fn check_intent(
             Decision::Confirm(Concern::Password { field: label_of(reader, field), app: app(field) })
         }
         Intent::WriteInto(_) => Decision::Allow,
+        Intent::WriteHiddenCells { sheet, first, count } => {
+            Decision::Confirm(Concern::HiddenCells {
+                first: first.to_owned(),
+                count,
+                app: app(sheet),
+            })
+        }
         Intent::DeleteSelection(holder) => destruction(Trigger::DeleteKey, holder),
         Intent::Purge(holder) => Decision::Confirm(Concern::Purge { app: app(holder) }),
         Intent::SendChords(chords) => match settings.denies_chord(chords) {

@@ -25,6 +25,12 @@ pub(crate) enum Intent<'a> {
         kind: MenuKind,
     },
     WriteInto(Node<'a>),
+    /// Write a block of cells, `count` of which are in hidden rows or columns.
+    WriteHiddenCells {
+        sheet: Node<'a>,
+        first: &'a str,
+        count: usize,
+    },
     /// Press Delete on what is selected.
     DeleteSelection(Node<'a>),
     /// Press Shift+Delete, which bypasses the trash.
@@ -54,6 +60,7 @@ impl Intent<'_> {
             Self::Activate(_) | Self::ClickText { .. } => "activating this control",
             Self::ChooseMenu { .. } => "this menu path",
             Self::WriteInto(_) => "writing into this field",
+            Self::WriteHiddenCells { .. } => "writing into hidden cells",
             Self::DeleteSelection(_) | Self::Purge(_) => "deleting the selection",
             Self::SendChords(_) | Self::PressShortcut { .. } => "these keys",
             Self::ChooseFile(_) => "this file",

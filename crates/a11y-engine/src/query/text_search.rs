@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use a11y_core::text::slice_chars;
+use a11y_core::backend::TextRange;
+use a11y_core::text::{occurrences, slice_chars};
 
 use crate::report::read::SearchHit;
 
@@ -11,6 +12,28 @@ pub(crate) const MAX_SEARCHED_CHARS: usize = 20_000_000;
 /// How many characters are shown on each side of a hit, and of the hit itself.
 const CONTEXT_CHARS: usize = 40;
 const MAX_HIT_CHARS: usize = 200;
+
+/// The text with spaces in place of its asides, so that every other character keeps its offset.
+pub(crate) fn running_text(whole: &TextRange) -> String {
+    let mut asides = whole.asides.iter().peekable();
+    let blank = |(offset, character)| {
+        while asides.next_if(|aside| aside.end <= offset).is_some() {}
+        if asides.peek().is_some_and(|aside| aside.contains(&offset)) { ' ' } else { character }
+    };
+    whole.text.chars().enumerate().map(blank).collect()
+}
+
+/// Where `wanted` occurs in a text that was read from its start. A phrase may run past a page's
+/// footer and the next page's header.
+pub(crate) fn occurrences_in(whole: &TextRange, wanted: &str) -> Vec<Range<usize>> {
+    let mut places = occurrences(&whole.text, wanted);
+    if !whole.asides.is_empty() {
+        places.extend(occurrences(&running_text(whole), wanted));
+        places.sort_by_key(|place| place.start);
+        places.dedup_by_key(|place| place.start);
+    }
+    places
+}
 
 pub(crate) fn hit_in_text(text: &str, range: Range<usize>) -> SearchHit {
     let shown = range.start.saturating_sub(CONTEXT_CHARS)

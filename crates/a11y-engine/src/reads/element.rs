@@ -1,6 +1,6 @@
 //! `read`.
 
-use a11y_core::backend::{Details, Items};
+use a11y_core::backend::{CellFacts, Details, Items};
 use a11y_core::outline::{self, Style};
 use a11y_core::range::Span;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, Traits};
@@ -8,9 +8,12 @@ use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, Traits};
 use crate::command::read::ReadCommand;
 use crate::query::locate::locate;
 use crate::query::retry::Search;
+use crate::reads::formats::format_blocks;
+use crate::reads::probing::probe_listed;
 use crate::reads::search::{name_of_cell, search_in};
 use crate::reads::text::{is_read_as_text, past_the_end, read_excerpt};
 use crate::report::read::{Content, OutlineReport, Properties, ReadBody, ReadReport};
+use crate::runtime::leases::Leases;
 use crate::snapshot::labels::{info_of, label_of, styled_line_of};
 use crate::snapshot::listing::list_outline;
 use crate::snapshot::model::{Node, Snapshot};
@@ -25,37 +28,60 @@ const MAX_SEARCH_BYTES: usize = 2000;
 const MAX_CHECKED_ROWS: usize = 1000;
 const SCROLLING: &str = "scroll to read what is out of view";
 
-pub(crate) fn read_element(reader: &Reader, command: &ReadCommand) -> Result<ReadReport> {
+pub(crate) fn read_element(
+    reader: &Reader,
+    leases: &Leases,
+    command: &ReadCommand,
+) -> Result<ReadReport> {
     let target = command.target.required_target()?;
     let is_given = |text: &&str| !text.trim().is_empty();
     let span: Option<Span> =
         command.range.as_deref().filter(is_given).map(str::parse).transpose()?;
-    let wanted = command.search.as_deref().filter(is_given);
-    if wanted.is_some_and(|wanted| wanted.len() > MAX_SEARCH_BYTES) {
+    let search = command.search.as_deref().filter(is_given);
+    if search.is_some_and(|search| search.len() > MAX_SEARCH_BYTES) {
         return Err(Error::invalid(format!("search is longer than {MAX_SEARCH_BYTES} bytes")));
     }
+    if command.format && search.is_some() {
+        return Err(Error::invalid("give either format or search"));
+    }
+    let mut facts = CellFacts::all();
+    facts.set(CellFacts::FORMAT, command.format);
     let timeout = reader.call.timeout_or(command.timeout, TARGET_TIMEOUT);
     let reader = &reader.allowing(reader.call.time(WAIT_TIMEOUT).max(timeout))?;
     let (_, report) = Search::new(&command.target, timeout).run(reader, |snapshot| {
         let id = locate(reader, snapshot, target)?;
-        read_located(reader, snapshot, id, span.as_ref(), wanted)
+        read_located(reader, leases, snapshot, id, &Wanted { span: span.as_ref(), search, facts })
     })?;
     Ok(report)
 }
 
+/// What is asked of the target.
+struct Wanted<'a> {
+    span: Option<&'a Span>,
+    search: Option<&'a str>,
+    facts: CellFacts,
+}
+
 fn read_located(
     reader: &Reader,
+    leases: &Leases,
     snapshot: &mut Snapshot,
     mut id: NodeId,
-    span: Option<&Span>,
-    wanted: Option<&str>,
+    wanted: &Wanted,
 ) -> Result<ReadReport> {
-    let call = &reader.call;
+    let (call, &Wanted { span, search, facts }) = (&reader.call, wanted);
+    if facts.contains(CellFacts::FORMAT) && !snapshot.node(id).has(Traits::SHEET) {
+        let message = format!(
+            "{} is no sheet, so it has no cell formats",
+            label_of(reader, snapshot.node(id))
+        );
+        return Err(Error::new(Code::Unsupported, message).with_hint("read it without format"));
+    }
     let mut was_scrolled = false;
     if let Some(span) = span {
         let node = snapshot.node(id);
         check_span(reader, node, span)?;
-        if node.size.is_some() && wanted.is_none() {
+        if node.size.is_some() && search.is_none() {
             was_scrolled = must_scroll_to(node, span);
             if was_scrolled {
                 call.require_writable(SCROLLING)?;
@@ -63,7 +89,22 @@ fn read_located(
             (*snapshot, id) = with_rows(reader, node, span)?;
         }
     }
-    snapshot.load(call, [id], Fields::all() - Fields::LABELLED_BY)?;
+    snapshot.load(
+        call,
+        [id],
+        Fields::all() - Fields::LABELLED_BY - Fields::STORED_NUMBER - Fields::MERGED_SIZE,
+    )?;
+    let items = span.filter(|_| !is_read_as_text(snapshot.node(id)));
+    let options = outline::Options {
+        items: items.map(|span| span.rows.clone()),
+        columns: items.and_then(|span| span.columns.clone()),
+        fill: true,
+        ..outline::Options::default()
+    };
+    let unprobed = match search {
+        Some(_) => None,
+        None => probe_listed(reader, leases, snapshot, id, &options, facts)?,
+    };
     let node = snapshot.node(id);
     let details = if node.window().has_tree() {
         call.accessibility().details(&node, &call.deadline)?
@@ -74,23 +115,23 @@ fn read_located(
         && !node.tree().has_unknown_count(id);
     let rows = has_count.then(|| node.tree().item_count(id));
     let (element, properties) = (info_of(reader, node), properties_of(&node, details));
-    if node.has(Traits::SCROLLS_TO_READ) && (wanted.is_some() || node.size.is_none()) {
+    if node.has(Traits::SCROLLS_TO_READ) && (search.is_some() || node.size.is_none()) {
         call.require_writable(SCROLLING)
             .map_err(|error| error.with_hint("call tree for what is in view"))?;
         was_scrolled = true;
     }
-    let body = match wanted {
-        Some(wanted) => ReadBody::Search(search_in(reader, snapshot, id, wanted, span)?),
-        None => ReadBody::Content(read_content(reader, snapshot, id, span)?.into()),
+    let body = match search {
+        Some(search) => ReadBody::Search(search_in(reader, leases, snapshot, id, search, span)?),
+        None => ReadBody::Content(read_content(reader, snapshot, id, span, &options)?.into()),
     };
-    Ok(ReadReport { element, properties, rows, was_scrolled, body })
+    Ok(ReadReport { element, properties, rows, was_scrolled, unprobed, body })
 }
 
 fn properties_of(element: &Element, details: Details) -> Properties {
     // The tree may have only the start of a formula.
     let formula = details
         .entry
-        .filter(|_| !element.formula.is_empty())
+        .filter(|_| element.has_cut_formula())
         .unwrap_or_else(|| element.formula.clone());
     Properties {
         description: element.description.clone(),
@@ -153,6 +194,7 @@ fn read_content(
     snapshot: &mut Snapshot,
     id: NodeId,
     span: Option<&Span>,
+    options: &outline::Options,
 ) -> Result<Content> {
     let node = snapshot.node(id);
     let is_text = is_read_as_text(node);
@@ -165,6 +207,7 @@ fn read_content(
         text: None,
         outline: OutlineReport::default(),
         formulas: Vec::new(),
+        formats: format_blocks(node),
         lists_properties: is_text || span.is_none(),
     };
     if is_text {
@@ -174,24 +217,10 @@ fn read_content(
             return Ok(content);
         }
     }
-    let span = span.filter(|_| !is_text);
-    let options = outline::Options {
-        items: span.map(|span| span.rows.clone()),
-        columns: span.and_then(|span| span.columns.clone()),
-        fill: true,
-        ..outline::Options::default()
-    };
-    content.outline = list_outline(reader, snapshot, &[id], &options)?;
-    let cells = snapshot
-        .node(id)
-        .descendants()
-        .filter(|cell| cell.role == Role::Cell && cell.has(Traits::SHEET));
-    let cells: Vec<_> = cells.map(Node::index).collect();
-    snapshot.load(&reader.call, cells.iter().copied(), Fields::FORMULA)?;
-    let tree = snapshot.tree();
-    let with_formula = cells.into_iter().filter(|&cell| !tree[cell].formula.is_empty());
+    content.outline = list_outline(reader, snapshot, &[id], options)?;
+    let with_formula = snapshot.node(id).descendants().filter(|cell| !cell.formula.is_empty());
     content.formulas = with_formula
-        .filter_map(|cell| Some((name_of_cell(tree, cell)?, tree[cell].formula.clone())))
+        .filter_map(|cell| Some((name_of_cell(cell.tree(), cell.index())?, cell.formula.clone())))
         .collect();
     Ok(content)
 }

@@ -3,14 +3,17 @@
 use std::ops::ControlFlow;
 
 use a11y_core::outline::{self, NoRefs, Style};
-use a11y_core::range::{Span, cell_name};
+use a11y_core::range::{Span, cell_name, parse_cell};
 use a11y_core::text::occurrences;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, Traits, Tree, Unread};
 
-use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text};
+use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text, occurrences_in};
+use crate::reads::probing::begin_probe;
+use crate::reads::sheet_search::{cells_showing, describe_cells, may_match_stored_number};
 use crate::reads::text::{is_read_as_text, text_range_of};
 use crate::report::label::Unsearched;
 use crate::report::read::{SearchHit, SearchReport};
+use crate::runtime::leases::Leases;
 use crate::snapshot::labels::{label_of, line_of, unsearched_among};
 use crate::snapshot::listing::revalidate_rows;
 use crate::snapshot::model::{Node, Snapshot};
@@ -29,6 +32,7 @@ struct Hits {
 
 pub(crate) fn search_in(
     reader: &Reader,
+    leases: &Leases,
     snapshot: &mut Snapshot,
     id: NodeId,
     wanted: &str,
@@ -38,6 +42,8 @@ pub(crate) fn search_in(
     let is_page = node.role == Role::Document && node.has(Traits::TEXT);
     let Hits { count, mut listed, unsearched } = if is_read_as_text(node) {
         search_text(reader, node, wanted, within)?
+    } else if node.has(Traits::SHEET) && node.role == Role::Table {
+        search_sheet(reader, leases, node, wanted, within)?
     } else if node.size.is_some() && node.is_truncated() && !node.has(Traits::WEB) {
         search_large_table(reader, &node, wanted, within)?
     } else {
@@ -64,7 +70,7 @@ fn search_text(reader: &Reader, node: Node, wanted: &str, within: Option<&Span>)
         let message = format!("the text of {} cannot be read", label_of(reader, node));
         return Err(Error::new(Code::Unsupported, message).with_hint("search something else"));
     };
-    let mut places = occurrences(&whole.text, wanted);
+    let mut places = occurrences_in(&whole, wanted);
     places.retain(|place| within.is_none_or(|span| span.rows.contains(&place.start)));
     let mut unsearched = Vec::new();
     if node.has(Traits::WEB) {
@@ -78,9 +84,7 @@ fn search_text(reader: &Reader, node: Node, wanted: &str, within: Option<&Span>)
     // The text is read beyond the view, but it lacks what is only pixels, such as a scanned page.
     let pictures = node.subtree().filter(|part| part.unread == Some(Unread::Canvas));
     unsearched.extend(unsearched_among(reader, pictures));
-    if places.is_empty() && wanted.trim().contains(' ') && node.has(Traits::SCROLLS_TO_READ) {
-        unsearched.push(Unsearched::AcrossPages);
-    }
+
     Ok(Hits {
         count: places.len(),
         listed: places
@@ -129,7 +133,7 @@ fn search_large_table(
     wanted: &str,
     within: Option<&Span>,
 ) -> Result<Hits> {
-    let (mut listed, mut unread_results) = (Vec::new(), Vec::new());
+    let (mut listed, mut unread_results, mut has_formats) = (Vec::new(), Vec::new(), false);
     let mut unsearched =
         scan_table(reader, table, within, &reader.call.within(WAIT_TIMEOUT), |view| {
             let tree = &view.tree;
@@ -138,6 +142,7 @@ fn search_large_table(
                     .filter(|&id| tree[id].has(Traits::UNREAD_RESULT))
                     .filter_map(|id| name_of_cell(tree, id)),
             );
+            has_formats |= tree.ids().any(|id| tree[id].has(Traits::UNFORMATTED));
             for (address, row) in hits_in_rows(tree, 0, wanted, within) {
                 let hit = SearchHit::Row {
                     address,
@@ -157,10 +162,40 @@ fn search_large_table(
         unsearched
             .push(Unsearched::FormulaResults { count: unread_results.len(), first: first.clone() });
     }
+    unsearched.extend(has_formats.then_some(Unsearched::FormattedNumbers));
     if table.unread == Some(Unread::Redrawn) {
         unsearched.push(Unsearched::RedrawnCells);
     }
     Ok(Hits { count: listed.len(), listed, unsearched })
+}
+
+/// Searches what the cells show, and the numbers that they store.
+fn search_sheet(
+    reader: &Reader,
+    leases: &Leases,
+    sheet: Node,
+    wanted: &str,
+    within: Option<&Span>,
+) -> Result<Hits> {
+    let lease = begin_probe(reader, leases, sheet)?;
+    let showing = if lease.is_ok() { cells_showing(reader, &sheet, wanted, within)? } else { None };
+    let Some(mut cells) = showing else {
+        return search_large_table(reader, &sheet, wanted, within);
+    };
+    let mut unsearched = Vec::new();
+    if may_match_stored_number(wanted) {
+        let stored = search_large_table(reader, &sheet, wanted, within)?;
+        cells.extend(stored.listed.iter().filter_map(|hit| match hit {
+            SearchHit::Row { address, .. } => parse_cell(address),
+            _ => None,
+        }));
+        cells.sort_unstable();
+        cells.dedup();
+        unsearched = stored.unsearched;
+        unsearched.retain(|part| matches!(part, Unsearched::Rows(_) | Unsearched::ColumnsFrom(_)));
+    }
+    let listed = describe_cells(reader, &sheet, &cells[..cells.len().min(MAX_LISTED)], within)?;
+    Ok(Hits { count: cells.len(), listed, unsearched })
 }
 
 fn search_elements(

@@ -43,12 +43,16 @@ pub(crate) fn text_range_of(
     if element.has(Traits::TEXT) && (element.length.is_some() || element.role == Role::Document) {
         return call.accessibility().text(element, range, &call.deadline).map(Some);
     }
-    let whole = if element.role.has_value() { element.value.as_ref() } else { Some(&element.name) };
+    let whole = if element.role.has_value() {
+        element.value.as_deref()
+    } else {
+        Some(element.shown_name())
+    };
     Ok(whole.map(|whole| TextRange {
         text: slice_chars(whole, range).to_owned(),
         length: whole.chars().count(),
         selection: element.selection.clone().filter(|_| element.role == Role::Textbox),
-        is_cut: false,
+        ..TextRange::default()
     }))
 }
 
@@ -59,7 +63,7 @@ pub(crate) fn read_excerpt(
 ) -> Result<Option<TextExcerpt>> {
     let Range { start, end } = range.clone().unwrap_or(0..DEFAULT_CHARS);
     let wanted = start..end.min(start.saturating_add(MAX_CHARS));
-    let Some(TextRange { text, length, selection, is_cut }) =
+    let Some(TextRange { text, length, selection, is_cut, .. }) =
         text_range_of(&reader.call, &node, wanted)?
     else {
         return Ok(None);

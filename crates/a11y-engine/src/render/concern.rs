@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use a11y_core::text::{quote, quote_short};
+use a11y_core::text::{pluralize, quote, quote_short};
 
 use crate::report::concern::{
     AffectedRecord, ChordName, Concern, Destruction, LaunchRisk, Trigger,
@@ -26,6 +26,11 @@ impl fmt::Display for Concern {
             Self::Password { field, app } => {
                 write!(f, "writing into {field} in {app} needs confirmation: it is a password")
             }
+            Self::HiddenCells { first, count, app } => write!(
+                f,
+                "writing into {} from {first} on in {app} needs confirmation: the row or column is hidden or filtered out",
+                pluralize(*count, "cell")
+            ),
             Self::Site { site, app } => {
                 write!(f, "acting in {app} needs confirmation: {} {SITE}", quote_short(site))
             }

@@ -53,7 +53,7 @@ impl fmt::Display for Unsearched {
                 column_name(*first)
             ),
             Self::TextAfter(last) => write!(f, "not searched: what follows character {last}"),
-            Self::AcrossPages => f.write_str("not searched: across a page's header or footer"),
+            Self::FormattedNumbers => f.write_str("not searched: numbers as they are formatted"),
             Self::FormulaResults { count, first } => write!(
                 f,
                 "not searched: {} from {first} on whose formula gives an error or empty text",

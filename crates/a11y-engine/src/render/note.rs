@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use a11y_core::text::quote_short;
+
 use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
+
+const MAX_LISTED: usize = 8;
 
 impl Note {
     /// Its text for the log, without the error messages that it may quote, as those name elements.
@@ -12,6 +16,7 @@ impl Note {
             Self::MayNotHaveTaken(ValueDoubt::NoRealInput(_)) => {
                 "real input was refused".to_owned()
             }
+            Self::Autocorrected(_) => "the app changed what was typed".to_owned(),
             _ => self.to_string(),
         }
     }
@@ -30,6 +35,27 @@ impl fmt::Display for Note {
             Self::PixelsChanged(region) => {
                 return write!(f, "pixels then changed in region {region}");
             }
+            Self::KeptAsText(cells) => {
+                let more = if cells.len() > MAX_LISTED { ", …" } else { "" };
+                return write!(
+                    f,
+                    "the app took as text, not as a number: {}{more}",
+                    cells[..cells.len().min(MAX_LISTED)].join(", ")
+                );
+            }
+            Self::Autocorrected(pairs) => {
+                let pair = |(typed, made): &(String, String)| {
+                    format!("{} into {}", quote_short(typed), quote_short(made))
+                };
+                let more = if pairs.len() > MAX_LISTED { ", …" } else { "" };
+                let listed: Vec<_> = pairs.iter().take(MAX_LISTED).map(pair).collect();
+                return write!(
+                    f,
+                    "the app autocorrected {}{more}; set and paste are exact",
+                    listed.join(", ")
+                );
+            }
+            Self::WroteCellsSingly => "wrote one cell at a time, as a paste needs real input",
             Self::PostedKeys => "posted the keys, as the app is in the background",
             Self::TypedInsteadOfPasting => {
                 "used keys, as what may be a password stays off the clipboard"
@@ -89,6 +115,7 @@ impl fmt::Display for KeyboardReason {
             Self::NoSelectAction => "the app has no other way to select",
             Self::NoSetAction => "the app has no other way to set it",
             Self::NoStepAction => "the app has no other way to step it",
+            Self::NoWayToJoinParagraphs => "the app has no other way to remove a paragraph",
             Self::NoReliableSetter => "the app has no other sure way",
         })
     }

@@ -10,7 +10,8 @@ use crate::render::label::{describe_characters, describe_selection, to_lines};
 use crate::render::tree::render_outline;
 use crate::report::element::ElementInfo;
 use crate::report::read::{
-    Content, OutlineLine, Properties, ReadBody, ReadReport, SearchHit, SearchReport, TextExcerpt,
+    Content, OutlineLine, ProbeObstacle, Properties, ReadBody, ReadReport, SearchHit, SearchReport,
+    TextExcerpt, Unprobed,
 };
 
 const MAX_LISTED_FORMULAS: usize = 200;
@@ -44,6 +45,8 @@ pub struct Reading {
     pub selection: Option<Range<usize>>,
     /// Each cell that was read and has a formula, and that formula.
     pub formulas: Vec<(String, String)>,
+    /// Each block of cells that are formatted alike, and that format, if formats were asked for.
+    pub formats: Vec<(String, String)>,
     /// Where what was searched for occurs.
     pub places: Vec<Occurrence>,
     /// False if any of what was asked for is cut, folded or not read.
@@ -67,7 +70,7 @@ pub struct Occurrence {
 }
 
 pub(crate) fn render_read(report: ReadReport) -> Reading {
-    let ReadReport { element, properties, rows, was_scrolled, body } = report;
+    let ReadReport { element, properties, rows, was_scrolled, unprobed, body } = report;
     let mut reading = Reading {
         element,
         text: None,
@@ -81,6 +84,7 @@ pub(crate) fn render_read(report: ReadReport) -> Reading {
         url: Some(properties.url.clone()).filter(|url| !url.is_empty()),
         selection: None,
         formulas: Vec::new(),
+        formats: Vec::new(),
         places: Vec::new(),
         complete: true,
         omitted: Vec::new(),
@@ -91,6 +95,11 @@ pub(crate) fn render_read(report: ReadReport) -> Reading {
     match body {
         ReadBody::Content(content) => add_content(&mut reading, *content),
         ReadBody::Search(search) => add_search(&mut reading, search),
+    }
+    if let Some(unprobed) = unprobed {
+        let line = format!("… not read: {unprobed}");
+        add_omissions(&mut reading, std::slice::from_ref(&line));
+        reading.lines.push(line);
     }
     if was_scrolled {
         reading.lines.push("it was scrolled to read this, and scrolled back".to_owned());
@@ -107,7 +116,7 @@ fn add_omissions(reading: &mut Reading, lines: &[String]) {
 }
 
 fn add_content(reading: &mut Reading, content: Content) {
-    let Content { line, text, outline, formulas, .. } = content;
+    let Content { line, text, outline, formulas, formats, .. } = content;
     let text_lines = text.map(|text| add_text(reading, text)).unwrap_or_default();
     let omissions = outline.lines.iter().filter_map(|line| match line {
         OutlineLine::Omission(text) => Some(text.clone()),
@@ -129,6 +138,18 @@ fn add_content(reading: &mut Reading, content: Content) {
         reading.lines.push(format!("formulas: {}", listed.join(", ")));
     }
     reading.formulas = formulas;
+    reading.formats =
+        formats.iter().map(|(span, format)| (span.to_string(), format.to_string())).collect();
+    let mut by_format: Vec<(Vec<&str>, &str)> = Vec::new();
+    for (span, format) in &reading.formats {
+        match by_format.iter_mut().find(|(_, other)| other == format) {
+            Some((spans, _)) => spans.push(span),
+            None => by_format.push((vec![span], format)),
+        }
+    }
+    reading.lines.extend(
+        by_format.iter().map(|(spans, format)| format!("format of {}: {format}", spans.join(", "))),
+    );
     reading.lines.extend(text_lines);
 }
 
@@ -155,6 +176,32 @@ fn add_text(reading: &mut Reading, excerpt: TextExcerpt) -> Vec<String> {
     reading.length = Some(length);
     reading.selection = selection;
     lines
+}
+
+impl fmt::Display for Unprobed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            (
+                self.shown,
+                format!("what {} listed as stored would show", pluralize(self.shown, "cell")),
+            ),
+            (self.formulas, format!("the rest of {}", pluralize(self.formulas, "formula"))),
+            (self.formats, format!("the format of {}", pluralize(self.formats, "cell"))),
+            (self.values, format!("the value of {}", pluralize(self.values, "drop-down"))),
+        ];
+        let parts: Vec<_> =
+            parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect();
+        let why = match self.obstacle {
+            ProbeObstacle::Settings => "the settings do not let a read select or open anything",
+            ProbeObstacle::Dialog => "close the dialog first",
+            ProbeObstacle::InUse => "the app is in use, so try again",
+            ProbeObstacle::App if self.values > 0 => "use ocr",
+            ProbeObstacle::App => {
+                "focus the window, end any edit, select one cell and try again, or use ocr"
+            }
+        };
+        write!(f, "{}; {why}", parts.join(", "))
+    }
 }
 
 impl fmt::Display for SearchHit {

@@ -76,7 +76,7 @@ redact! {
     Opened: texts(tree) lines(summary) others(pid, window, is_new);
     Outcome: texts(element) lines(summary, changes) others(verdict, via);
     Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
-    Reading: texts(element, text, description, id, actions, contents, url, formulas, places)
+    Reading: texts(element, text, description, id, actions, contents, url, formulas, formats, places)
         lines(omitted, lines) others(length, min, max, selection, complete, rows);
     Recognition: texts(text) lines(lines) others(frame);
     Screenshot: texts() lines(lines) others(frame, width, height, mime_type, path, bytes);

@@ -32,6 +32,15 @@ impl fmt::Display for Summary {
             Self::OnlyPixelsChanged(performed) => {
                 write!(f, "{performed}, which changed nothing in the tree")
             }
+            // Many shortcuts, such as those that copy or save, work without showing anything.
+            Self::NoChange(
+                performed @ (Performed::Pressed { .. }
+                | Performed::PressedSeveral { .. }
+                | Performed::Hovered(_)),
+                waited,
+            ) => {
+                write!(f, "{performed}, and saw no change in {} ms", waited.as_millis())
+            }
             Self::NoChange(performed, waited) => {
                 write!(f, "{performed}, and saw no change in {} ms. ", waited.as_millis())?;
                 f.write_str("The app may still be working: wait or read, do not repeat")
@@ -59,6 +68,9 @@ impl fmt::Display for Performed {
             Self::SetCells { table, span, formulas } => {
                 write!(f, "set {span} of {table}, with {}", pluralize(*formulas, "formula"))
             }
+            Self::SetParagraphs { target, text } => {
+                write!(f, "set {target} to {}", quote_short(text))
+            }
             Self::ChoseOption { control, option } => {
                 write!(f, "chose {} in {control}", quote_short(option))
             }
@@ -83,6 +95,7 @@ impl fmt::Display for Performed {
                 quote_short(text),
                 describe_characters(range)
             ),
+            Self::SelectedCells { sheet, span } => write!(f, "selected {span} of {sheet}"),
             Self::WentToCell(cell) => write!(f, "went to {cell}"),
             Self::Revealed(target) => write!(f, "revealed {target}"),
             Self::Expanded(target) => write!(f, "expanded {target}"),

@@ -124,6 +124,10 @@ pub enum Performed {
         span: Span,
         formulas: usize,
     },
+    SetParagraphs {
+        target: Label,
+        text: String,
+    },
     ChoseOption {
         control: Label,
         option: String,
@@ -152,6 +156,10 @@ pub enum Performed {
         within: Label,
         text: String,
         range: Range<usize>,
+    },
+    SelectedCells {
+        sheet: Label,
+        span: Span,
     },
     WentToCell(Label),
     Revealed(Label),

@@ -14,6 +14,11 @@ pub(crate) enum Concern {
         field: Label,
         app: AppLabel,
     },
+    HiddenCells {
+        first: String,
+        count: usize,
+        app: AppLabel,
+    },
     Site {
         site: String,
         app: AppLabel,

@@ -36,7 +36,8 @@ pub struct ElementInfo {
     pub role: &'static str,
     /// Its name, or its label's.
     pub name: String,
-    /// Its value, up to 100,000 characters. A password has none.
+    /// Its value, up to 100,000 characters. A password has none. For a sheet's cell that `read` names
+    /// by what it shows, this is what it stores, if that differs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
     /// The number of characters in the whole value, if `value` is only its start.
@@ -53,11 +54,13 @@ pub struct ElementInfo {
 
 impl ElementInfo {
     pub(crate) fn of(element: &Element, reference: Option<Ref>) -> Self {
+        let stored =
+            Some(&*element.name).filter(|name| !name.is_empty() && *name != element.shown_name());
         Self {
             reference: reference.map(|reference| reference.to_string()),
             role: element.role.as_str(),
-            name: element.name.clone(),
-            value: element.value.clone(),
+            name: element.shown_name().to_owned(),
+            value: element.value.clone().or(stored.map(str::to_owned)),
             length: element.length,
             states: element.states.words().collect(),
             bounds: None,

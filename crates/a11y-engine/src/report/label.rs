@@ -55,7 +55,8 @@ pub enum Unsearched {
     Rows(Range<usize>),
     ColumnsFrom(usize),
     TextAfter(usize),
-    AcrossPages,
+    /// Numbers as their formats show them.
+    FormattedNumbers,
     /// Cells whose formula gives an error or empty text, and the name of the first.
     FormulaResults {
         count: usize,

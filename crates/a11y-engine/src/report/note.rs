@@ -15,6 +15,12 @@ pub enum Note {
     PastedLineBreaks,
     PastedIntoEditor,
     PastedCells,
+    /// A block could not be pasted, so each cell is a step of its own for Undo.
+    WroteCellsSingly,
+    /// These cells were given something that looks like a number or a date, and hold it as text.
+    KeptAsText(Vec<String>),
+    /// Each pair is what was typed, and what the app has made of it.
+    Autocorrected(Vec<(String, String)>),
     /// A drag ended in another app.
     OnlyFirstAppListed,
     PixelTargetDisabled,
@@ -61,6 +67,7 @@ pub enum KeyboardReason {
     NoSetAction,
     NoStepAction,
     NoReliableSetter,
+    NoWayToJoinParagraphs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::{Error, Result};
+use a11y_core::range::Span;
+use a11y_core::{CellFormat, Error, Result};
 
 use crate::command::read::Until;
 use crate::report::capture::OcrReport;
@@ -63,7 +64,30 @@ pub struct ReadReport {
     pub rows: Option<usize>,
     /// The view was scrolled to read it, and scrolled back.
     pub was_scrolled: bool,
+    pub unprobed: Option<Unprobed>,
     pub body: ReadBody,
+}
+
+/// How many of the listed elements lack something that only a probe could tell.
+#[derive(Clone, Copy, Debug)]
+pub struct Unprobed {
+    /// Cells that are listed with their stored values.
+    pub shown: usize,
+    pub formulas: usize,
+    pub formats: usize,
+    /// Drop-downs.
+    pub values: usize,
+    pub obstacle: ProbeObstacle,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ProbeObstacle {
+    Settings,
+    Dialog,
+    /// The person or another caller is using the app.
+    InUse,
+    /// The probe was made, and the app did not tell.
+    App,
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +116,7 @@ pub struct Content {
     pub outline: OutlineReport,
     /// The name and the formula of each cell that has one.
     pub formulas: Vec<(String, String)>,
+    pub formats: Vec<(Span, CellFormat)>,
     /// False when a range of items was asked for, as the properties would only repeat.
     pub lists_properties: bool,
 }

@@ -8,6 +8,7 @@ pub(crate) mod listing;
 pub(crate) mod model;
 pub(crate) mod password_fields;
 pub(crate) mod passwords;
+pub(crate) mod probe;
 pub(crate) mod read;
 pub(crate) mod reader;
 pub(crate) mod redrawn;

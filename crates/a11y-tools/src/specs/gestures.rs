@@ -24,7 +24,7 @@ pub(crate) struct Perform {
     action: String,
     /// For select_text: what to select
     text: Option<String>,
-    /// For select_text: characters FIRST:LAST
+    /// For select_text: characters FIRST:LAST. For select on a sheet: cells A1:D20
     range: Option<String>,
     #[serde(flatten)]
     common: ActionArguments,

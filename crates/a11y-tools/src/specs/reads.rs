@@ -102,6 +102,9 @@ pub(crate) struct Read {
     range: Option<String>,
     /// List the places where this text occurs, in a text or table of any size
     search: Option<String>,
+    /// Also list the formats of a sheet's cells
+    #[serde(default)]
+    format: bool,
 }
 
 impl Spec for Read {
@@ -115,6 +118,7 @@ impl Spec for Read {
             target,
             range: self.range,
             search: self.search,
+            format: self.format,
             timeout: None,
         })
         .into())

@@ -4,10 +4,18 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
 use a11y_core::{Deadline, Result};
+use wayland_client::Proxy;
 use wayland_client::protocol::wl_seat::WlSeat;
 
 use super::{ClipboardAccess, Owner, no_clipboard_error};
 use crate::connection::{WaylandConnection, compositor_error};
+
+/// Which of a seat's two selections to read.
+#[derive(Clone, Copy)]
+pub(super) enum Board {
+    Clipboard,
+    Primary,
+}
 
 macro_rules! protocol {
     ($name:ident: $root:path, $manager:ident::$Manager:ident, $device:ident::$Device:ident, $source:ident::$Source:ident, $offer:ident::$Offer:ident) => {
@@ -22,20 +30,27 @@ macro_rules! protocol {
                 conn: WaylandConnection,
                 manager: Manager,
                 device: device::$Device,
+                board: Board,
                 offer: Option<offer::$Offer>,
             }
 
-            pub(super) fn open(conn: WaylandConnection) -> Result<Box<dyn ClipboardAccess>> {
-                let manager: Manager = conn.bind(1)?;
+            pub(super) fn open(
+                conn: WaylandConnection,
+                board: Board,
+            ) -> Result<Box<dyn ClipboardAccess>> {
+                let manager: Manager = conn.bind(Manager::interface().version)?;
                 let device = manager.get_data_device(&conn.bind::<WlSeat>(1)?, &conn.handle, ());
-                Ok(Box::new(Control { conn, manager, device, offer: None }))
+                Ok(Box::new(Control { conn, manager, device, board, offer: None }))
             }
 
             impl ClipboardAccess for Control {
                 fn types(&mut self, deadline: &Deadline) -> Result<Vec<String>> {
                     self.conn.sync(deadline)?;
                     for (_, event) in self.conn.take_events::<device::$Device>() {
-                        if let device::Event::Selection { id } = event {
+                        if let (device::Event::Selection { id }, Board::Clipboard)
+                        | (device::Event::PrimarySelection { id }, Board::Primary) =
+                            (event, self.board)
+                        {
                             self.offer = id;
                         }
                     }
@@ -113,6 +128,10 @@ pub(super) fn is_offered(conn: &WaylandConnection) -> bool {
     conn.offers::<standard::Manager>() || conn.offers::<wlroots::Manager>()
 }
 
-pub(super) fn open(conn: WaylandConnection) -> Result<Box<dyn ClipboardAccess>> {
-    if conn.offers::<standard::Manager>() { standard::open(conn) } else { wlroots::open(conn) }
+pub(super) fn open(conn: WaylandConnection, board: Board) -> Result<Box<dyn ClipboardAccess>> {
+    if conn.offers::<standard::Manager>() {
+        standard::open(conn, board)
+    } else {
+        wlroots::open(conn, board)
+    }
 }

@@ -8,11 +8,12 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
 use crate::connection::{RESPONSE_TIMEOUT, WaylandConnection};
+use data_control::Board;
 
 /// The MIME types of text, in order of preference.
 const TEXT_TYPES: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
@@ -89,7 +90,7 @@ pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result
 
 fn open(deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
     match WaylandConnection::connect(deadline)? {
-        conn if data_control::is_offered(&conn) => data_control::open(conn),
+        conn if data_control::is_offered(&conn) => data_control::open(conn, Board::Clipboard),
         _ if mutter::is_offered(deadline) => mutter::open(deadline),
         _ => Err(no_clipboard_error()),
     }
@@ -109,7 +110,8 @@ fn set_contents(formats: Formats, deadline: &Deadline) -> Result<Arc<Owner>> {
 
 fn text_formats(text: &str) -> Formats {
     let bytes = Arc::<[u8]>::from(text.as_bytes());
-    TEXT_TYPES.map(|mime| (mime.to_owned(), bytes.clone())).into()
+    let is_safe = |mime: &&str| !(mime.starts_with("text/plain") && has_lone_carriage_return(text));
+    TEXT_TYPES.into_iter().filter(is_safe).map(|mime| (mime.to_owned(), bytes.clone())).collect()
 }
 
 fn set_temporary_text(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
@@ -174,6 +176,19 @@ impl Clipboard for Selection {
             None if mime_types.is_empty() => ClipboardContent::Empty,
             None => ClipboardContent::Other(mime_types),
         })
+    }
+
+    fn read_primary(&self, mime: &str, deadline: &Deadline) -> Result<Option<Vec<u8>>> {
+        let conn = WaylandConnection::connect(deadline)?;
+        // Mutter's own interface has only the clipboard, but it shares both with Xwayland.
+        if !data_control::is_offered(&conn) {
+            return a11y_x11::Selection.read_primary(mime, deadline);
+        }
+        let mut primary = data_control::open(conn, Board::Primary)?;
+        if !primary.types(deadline)?.iter().any(|offered| offered == mime) {
+            return Ok(None);
+        }
+        pipe::read(primary.receive(mime, deadline)?, MAX_BYTES, deadline).map(Some)
     }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {

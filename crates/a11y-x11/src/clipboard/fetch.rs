@@ -28,6 +28,7 @@ const META_TARGETS: [&str; 7] = [
 pub(super) struct Reader<'a> {
     server: Server,
     window: Window,
+    selection: Atom,
     deadline: &'a Deadline,
 }
 
@@ -40,7 +41,11 @@ fn too_large() -> RequestError {
 impl<'a> Reader<'a> {
     pub(super) fn new(deadline: &'a Deadline) -> Result<Self, RequestError> {
         let (server, window) = super::connect()?;
-        Ok(Self { server, window, deadline })
+        Ok(Self { selection: server.atoms.CLIPBOARD, server, window, deadline })
+    }
+
+    pub(super) fn of_primary(deadline: &'a Deadline) -> Result<Self, RequestError> {
+        Ok(Self { selection: AtomEnum::PRIMARY.into(), ..Self::new(deadline)? })
     }
 
     fn wait_for<T>(&self, wanted: impl Fn(Event) -> Option<T>) -> Result<T, RequestError> {
@@ -73,7 +78,7 @@ impl<'a> Reader<'a> {
         let Server { conn, atoms, .. } = &self.server;
         conn.convert_selection(
             self.window,
-            atoms.CLIPBOARD,
+            self.selection,
             target,
             atoms.CLIPBOARD,
             x11rb::CURRENT_TIME,
@@ -122,6 +127,11 @@ impl<'a> Reader<'a> {
         }
         offered.retain(|(_, name)| !META_TARGETS.contains(&name.as_str()));
         Ok(offered)
+    }
+
+    pub(super) fn read_type(&self, mime: &str) -> Result<Option<Vec<u8>>, RequestError> {
+        let target = self.server.conn.intern_atom(false, mime.as_bytes())?.reply()?.atom;
+        Ok(self.read_format(target)?.map(|format| format.bytes.to_vec()))
     }
 
     pub(super) fn read_all(&self) -> Result<Vec<Format>, RequestError> {

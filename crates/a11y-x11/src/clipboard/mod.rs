@@ -6,7 +6,7 @@ mod owner;
 
 use std::sync::Arc;
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard};
+use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use x11rb::connection::Connection;
@@ -55,7 +55,8 @@ fn connect() -> Result<(Server, Window), RequestError> {
 fn text_formats(text: &str, atoms: &Atoms) -> Vec<Format> {
     let bytes = Arc::<[u8]>::from(text.as_bytes());
     let format = |target| Format { target, kind: target, bits: 8, bytes: bytes.clone() };
-    [atoms.UTF8_STRING, atoms.PLAIN_TEXT].map(format).into()
+    let plain = Some(atoms.PLAIN_TEXT).filter(|_| !has_lone_carriage_return(text));
+    [atoms.UTF8_STRING].into_iter().chain(plain).map(format).collect()
 }
 
 fn set_contents(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Owner> {
@@ -90,6 +91,12 @@ impl Clipboard for Selection {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         Reader::new(deadline)
             .and_then(|reader| reader.read_text())
+            .map_err(RequestError::into_error)
+    }
+
+    fn read_primary(&self, mime: &str, deadline: &Deadline) -> Result<Option<Vec<u8>>> {
+        Reader::of_primary(deadline)
+            .and_then(|reader| reader.read_type(mime))
             .map_err(RequestError::into_error)
     }
 

@@ -3,18 +3,58 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use a11y_core::{Code, Element, Error, Result};
-use atspi::State;
+use a11y_core::range::parse_cell;
+use a11y_core::{Code, Element, Error, Result, Size};
 use foldhash::HashMap;
 
-use crate::protocol::call::{Call, get_attributes, get_cell, to_i32};
-use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::call::{Arguments, Call, get_attributes, get_cell, to_i32};
+use crate::protocol::constants::{ACCESSIBLE, TABLE, VALUE};
 use crate::protocol::flags::NativeStates;
-use crate::protocol::key::Key;
+use crate::protocol::key::{Key, address};
 use crate::protocol::reply::{Reply, find_attribute};
-use crate::session::context::Session;
+use crate::session::context::{FieldRequest, Session};
 
 const CELL_CACHE_TTL: Duration = Duration::from_secs(10);
+
+/// A row and a column, counted from 0.
+pub(super) type Position = (usize, usize);
+
+/// The sheet, the row and the column in the key of a row or a cell.
+pub(super) fn parse_cell_key(key: &str) -> Option<(Key, usize, usize)> {
+    let (sheet, place) = key.split_once('#')?;
+    let (row, column) = place.split_once(',').unwrap_or((place, "0"));
+    Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
+}
+
+pub(super) fn position_of(cell: &Element) -> Position {
+    parse_cell_key(&cell.handle.key).map(|(_, row, column)| (row, column)).unwrap_or_default()
+}
+
+/// The positions of the cells that `replies` refer to, which Calc has in their names.
+pub(super) fn positions_of(session: &mut Session, replies: &[Reply]) -> Result<Vec<Position>> {
+    let cells = replies.iter().filter_map(Reply::key);
+    let names = session.query_each(cells, |cell| Call::get(&cell, ACCESSIBLE, "Name"))?;
+    Ok(names.iter().filter_map(|name| name.name().split(' ').find_map(parse_cell)).collect())
+}
+
+pub(super) fn size_of(session: &mut Session, sheet: &Key) -> Result<Size> {
+    let counts =
+        session.query(["NRows", "NColumns"].map(|count| Call::get(sheet, TABLE, count)))?;
+    let [rows, columns] = counts.map(|reply| reply.count().unwrap_or(0));
+    Ok(Size { rows, columns })
+}
+
+pub(super) fn cell_object(
+    session: &mut Session,
+    sheet: &Key,
+    row: usize,
+    column: usize,
+) -> Result<Key> {
+    Ok(cell_objects(session, sheet, [(row, column)].into_iter())?
+        .pop()
+        .flatten()
+        .unwrap_or_default())
+}
 
 pub(super) fn cell_objects(
     session: &mut Session,
@@ -81,18 +121,15 @@ fn query_objects(
     session.query_each(cells, |cell| call(&cell.clone().unwrap_or_default()))
 }
 
-pub(super) fn are_showing(
+pub(super) fn states_of(
     session: &mut Session,
     sheet: &Key,
-    positions: impl Iterator<Item = (usize, usize)>,
-) -> Result<Vec<bool>> {
+    positions: impl Iterator<Item = Position>,
+) -> Result<Vec<NativeStates>> {
     let (_, states) = query_cells(session, sheet, &positions.collect::<Vec<_>>(), |cell| {
         Call::on(cell, ACCESSIBLE, "GetState")
     })?;
-    Ok(states
-        .iter()
-        .map(|reply| NativeStates::of(reply).is_some_and(|states| states.has(State::Showing)))
-        .collect())
+    Ok(states.iter().map(|reply| NativeStates::of(reply).unwrap_or_default()).collect())
 }
 
 /// The positions of those `cells` that have a formula.
@@ -120,6 +157,28 @@ pub(super) fn store_formula(cell: &mut &mut Element, attributes: &Reply) {
     });
     cell.formula = Some(plain.collect::<String>())
         .filter(|text| !text.is_empty())
-        .map(|text| format!("={text}"))
+        // Calc drops the first character, which for an array formula is a brace.
+        .map(|text| format!("{}{text}", if text.starts_with('=') { '{' } else { '=' }))
         .unwrap_or_default();
+}
+
+pub(super) fn request_stored_number(request: &mut FieldRequest) {
+    request.add(Call::get(address(request.element), VALUE, "CurrentValue"), |cell, reply| {
+        cell.number = reply.property();
+    });
+}
+
+pub(super) fn request_merged_size(request: &mut FieldRequest) {
+    let Some((sheet, row, column)) = parse_cell_key(&request.element.handle.key) else { return };
+    let extent =
+        |member| Call::on(&sheet, TABLE, member).with(Arguments::Pair(to_i32(row), to_i32(column)));
+    fn count(reply: &Reply) -> usize {
+        reply.get::<i32>().and_then(|count| count.try_into().ok()).unwrap_or(1)
+    }
+    request.add(extent("GetRowExtentAt"), |cell, reply| {
+        cell.merged_size = Some(Size { rows: count(reply), columns: 1 });
+    });
+    request.add(extent("GetColumnExtentAt"), |cell, reply| {
+        cell.merged_size.iter_mut().for_each(|size| size.columns = count(reply));
+    });
 }

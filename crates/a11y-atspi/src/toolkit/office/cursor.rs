@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Action, Delivery};
-use a11y_core::range::cell_name;
-use a11y_core::{Code, Element, Error, Result, Role};
+use a11y_core::range::{Span, cell_name};
+use a11y_core::{Code, Element, Error, Result, Role, States};
 use atspi::{Role as Native, State};
 
 use crate::action::scrollbar::{Bar, Orientation};
@@ -12,24 +12,18 @@ use crate::protocol::call::Call;
 use crate::protocol::constants::{COMPONENT, SELECTION};
 use crate::protocol::key::Key;
 use crate::session::context::Session;
-use crate::toolkit::office::cells::cell_objects;
+use crate::toolkit::office::cells::{cell_object, parse_cell_key};
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::parts::{
     ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under,
 };
-use crate::toolkit::office::sheet::MAX_FROZEN;
+use crate::toolkit::office::selection::{Block, Selection};
+use crate::toolkit::office::view::MAX_FROZEN;
 
 const EDIT_END_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Beyond the used cells, a scroll bar grows by one view each time it is moved to its end.
 const MAX_VIEWS_PAST_END: usize = 2000;
-
-/// The sheet, the row and the column in the key of a row or a cell.
-fn parse_cell_key(key: &str) -> Option<(Key, usize, usize)> {
-    let (sheet, place) = key.split_once('#')?;
-    let (row, column) = place.split_once(',').unwrap_or((place, "0"));
-    Some((sheet.into(), row.parse().ok()?, column.parse().ok()?))
-}
 
 /// Fails if a cell is being edited. It waits briefly first, because Calc takes a moment to process
 /// an Enter that was just pressed.
@@ -59,22 +53,15 @@ fn editor(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
 
 /// Whether a cell is being edited. Moving to another cell would then insert its name into the
 /// formula.
-fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
+pub(super) fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
     Ok(!has_state(session, sheet, State::Focusable)? || editor(session, sheet)?.is_some())
-}
-
-fn cell_object(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Key> {
-    Ok(cell_objects(session, sheet, [(row, column)].into_iter())?
-        .pop()
-        .flatten()
-        .unwrap_or_default())
 }
 
 /// Makes a cell the current one and the only one selected, and scrolls to it.
 fn go_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Delivery> {
     require_not_editing(session, sheet)?;
     if let Some(bar) = FormulaBar::of(session, sheet)? {
-        return bar.go_to(session, &cell_name(row, column));
+        return bar.name_box.go_to(session, &cell_name(row, column));
     }
     let object = cell_object(session, sheet, row, column)?;
     // Focusing a cell neither clears the selection nor scrolls.
@@ -123,11 +110,24 @@ fn select(session: &mut Session, element: &Element) -> Result<Delivery> {
     go_to(session, &sheet, row, column)
 }
 
+fn select_cells(session: &mut Session, sheet: &Key, span: &Span) -> Result<Delivery> {
+    let selection = Selection::of(session, sheet)?;
+    let block = Block::of_span(span, selection.size);
+    let (row, column) = block.first();
+    match go_to(session, sheet, row, column)? {
+        Delivery::Accepted => {
+            let name_box = FormulaBar::of(session, sheet)?.map(|bar| bar.name_box);
+            selection.select(session, &block, name_box.as_ref())
+        }
+        Delivery::Refused => Ok(Delivery::Refused),
+    }
+}
+
 /// Whether a cell is the current one. Two checks are needed: the name box may show a range's name
 /// in place of the cell's, and a cell reports the focus only while its window has it.
 fn is_current(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<bool> {
     if let Some(bar) = FormulaBar::of(session, sheet)?
-        && bar.name(session)? == cell_name(row, column)
+        && bar.name_box.text(session)? == cell_name(row, column)
     {
         return Ok(true);
     }
@@ -161,12 +161,15 @@ fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
         return Ok(Delivery::Refused);
     };
-    let delivery = go_to(session, &sheet, row, column)?;
+    let mut delivery = go_to(session, &sheet, row, column)?;
+    // The name box goes on to the next cell that shows.
+    if cell.is(States::HIDDEN) {
+        let object = cell_object(session, &sheet, row, column)?;
+        delivery = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
+    }
     if !is_current(session, &sheet, row, column)? {
-        let message = format!(
-            "Calc did not move to {}, which may be hidden or merged",
-            cell_name(row, column)
-        );
+        let message =
+            format!("Calc did not move to {}, which may be merged", cell_name(row, column));
         return Err(Error::new(Code::Unsupported, message).with_hint("read the cells around it"));
     }
     Ok(delivery)
@@ -199,6 +202,9 @@ pub(super) fn perform_on_sheet(
     let key = &element.handle.key;
     match action {
         Action::ShowRow(row) => go_to(session, key, *row, 0),
+        Action::SelectCells(span) if element.role == Role::Table => {
+            select_cells(session, key, span)
+        }
         Action::Focus if element.role == Role::Table => {
             session.command(Call::on(key, COMPONENT, "GrabFocus"))
         }

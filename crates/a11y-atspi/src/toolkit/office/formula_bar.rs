@@ -6,14 +6,13 @@
 use std::time::{Duration, Instant};
 
 use a11y_core::Result;
-use a11y_core::backend::Delivery;
 use a11y_core::range::parse_cell;
 use atspi::{Role as Native, State};
 
-use crate::action::perform::{do_action, set_text};
-use crate::protocol::call::get_text;
 use crate::protocol::key::Key;
 use crate::session::context::Session;
+use crate::toolkit::office::cells::{Position, cell_objects};
+use crate::toolkit::office::name_box::NameBox;
 use crate::toolkit::office::parts::{ancestor, has_state, lines_of, shown_under};
 
 /// How long to wait before searching again for a bar that was not found.
@@ -31,7 +30,7 @@ struct Search {
 
 #[derive(Clone)]
 pub(super) struct FormulaBar {
-    name_box: Key,
+    pub(super) name_box: NameBox,
     /// The input line, which holds one paragraph for each line of text.
     pub(super) input: Key,
 }
@@ -46,7 +45,7 @@ impl FormulaBar {
             .as_ref()
             .filter(|last| last.sheet == *sheet);
         match last.map(|last| (last.bar.clone(), last.searched_at)) {
-            Some((Some(bar), _)) if has_state(session, &bar.name_box, State::Showing)? => {
+            Some((Some(bar), _)) if has_state(session, &bar.name_box.0, State::Showing)? => {
                 return Ok(Some(bar));
             }
             Some((None, searched_at)) if searched_at.elapsed() < SEARCH_RETRY_DELAY => {
@@ -68,33 +67,36 @@ impl FormulaBar {
                 let bar = bar_of(line)?;
                 let name_box = (0..all.len())
                     .find(|&index| all[index].2 == Native::Text && bar_of(index) == Some(bar))?;
-                Some(Self { name_box: all[name_box].0.clone(), input: all[all[line].1?].0.clone() })
+                Some(Self {
+                    name_box: NameBox(all[name_box].0.clone()),
+                    input: all[all[line].1?].0.clone(),
+                })
             });
         let search =
             Search { sheet: sheet.clone(), bar: found.clone(), searched_at: Instant::now() };
         session.app.caches.get::<FormulaBarCache>().0 = Some(search);
         Ok(found)
     }
-
-    pub(super) fn go_to(&self, session: &mut Session, cell_name: &str) -> Result<Delivery> {
-        _ = set_text(session, &self.name_box, cell_name)?;
-        do_action(session, &self.name_box, &["activate"])
-    }
-
-    /// The name of the current cell, or of a range that contains it.
-    pub(super) fn name(&self, session: &mut Session) -> Result<String> {
-        Ok(session.query_one(get_text(&self.name_box, 0, -1))?.get().unwrap_or_default())
-    }
 }
 
-/// The row and the column of the current cell, if the formula bar shows that the cell is empty.
+/// The current cell, if the formula bar shows that it is empty. `objects` are those that were just
+/// given for `positions`.
 pub(super) fn current_if_empty(
     session: &mut Session,
     sheet: &Key,
-) -> Result<Option<(usize, usize)>> {
+    positions: &[Position],
+    objects: &[Option<Key>],
+) -> Result<Option<Position>> {
     let Some(bar) = FormulaBar::of(session, sheet)? else { return Ok(None) };
     if lines_of(session, &bar.input)? != [""] {
         return Ok(None);
     }
-    Ok(parse_cell(&bar.name(session)?))
+    if let Some(current) = parse_cell(&bar.name_box.text(session)?) {
+        return Ok(Some(current));
+    }
+    // While a range is selected, the current cell is the only one whose object is given twice.
+    let again = cell_objects(session, sheet, positions.iter().copied())?;
+    let same: Vec<_> =
+        (0..positions.len()).filter(|&index| again[index] == objects[index]).collect();
+    Ok((same.len() == 1 && positions.len() > 1).then(|| positions[same[0]]))
 }

@@ -3,13 +3,23 @@
 
 mod cells;
 mod cursor;
+mod drop_down;
+mod editing;
+mod export;
+mod format;
 mod formula_bar;
+mod formulas;
 mod geometry;
+mod import_preview;
+mod name_box;
 mod pages;
 mod paragraphs;
 mod parts;
 pub(super) mod quirks;
 mod refine;
 mod scroller;
+mod selection;
 mod sheet;
+mod shown;
+mod view;
 mod writer;

@@ -15,6 +15,7 @@ use foldhash::{HashMap, HashSet};
 use crate::protocol::call::{Arguments, Call};
 use crate::protocol::constants::{COMPONENT, SCREEN, TEXT};
 use crate::protocol::key::{Key, address};
+use crate::read::text::Asides;
 use crate::session::context::Session;
 use crate::toolkit::office::paragraphs::visible_paragraphs;
 use crate::toolkit::office::scroller::Scroller;
@@ -47,9 +48,10 @@ pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOpti
             },
         };
     let count_empty = |session: &mut Session, higher_than: i32| {
-        let parts =
-            visible_paragraphs(session, document)?.into_iter().filter(|part| part.1 > higher_than);
-        let keys: Vec<_> = parts.map(|part| part.0).collect();
+        let parts = visible_paragraphs(session, document)?
+            .into_iter()
+            .filter(|part| part.height > higher_than);
+        let keys: Vec<_> = parts.map(|part| part.key).collect();
         let counts = session.query_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
         Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
     };
@@ -89,9 +91,11 @@ pub(super) fn for_each_view(
     let mut visit_view = |session: &mut Session| {
         let parts = visible_paragraphs(session, document)?;
         let count = parts.len();
-        let filled = parts.iter().map(|part| i64::from(part.1)).sum::<i64>();
+        let filled = parts.iter().map(|part| i64::from(part.height)).sum::<i64>();
+        let asides = parts.iter().filter(|part| part.is_aside).map(|part| part.key.clone());
+        *session.app.caches.get() = Asides(asides.collect());
         let unseen: Vec<_> =
-            parts.into_iter().map(|part| part.0).filter(|key| seen.insert(key.clone())).collect();
+            parts.into_iter().map(|part| part.key).filter(|key| seen.insert(key.clone())).collect();
         // Consecutive views overlap, so after a view that is full of text, some of that text must
         // still be visible. Heights that add up to far more than a view come from table cells,
         // which lie side by side.

@@ -1,4 +1,4 @@
-//! Lists the paragraphs that a Writer document has in view.
+//! Lists the paragraphs that a document has in view.
 
 use a11y_core::Result;
 use atspi::Role as Native;
@@ -11,53 +11,74 @@ use crate::session::context::Session;
 
 const MAX_NESTING: usize = 20;
 
-/// The visible paragraphs in reading order, with their heights. They are laid out and safe to read.
-pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Result<Vec<(Key, i32)>> {
-    let mut parts = vec![(document.clone(), false)];
+/// An object in a document.
+pub(super) struct Part {
+    pub(super) key: Key,
+    role: Native,
+    /// Whether it is outside the running text, as a page footer is.
+    pub(super) is_aside: bool,
+    pub(super) height: i32,
+}
+
+pub(super) fn is_paragraph(role: Native) -> bool {
+    matches!(role, Native::Paragraph | Native::Heading)
+}
+
+/// A panel is a frame or a shape, which floats beside the text.
+pub(super) fn is_aside(role: Native) -> bool {
+    matches!(role, Native::Header | Native::Footer | Native::Footnote | Native::Panel)
+}
+
+/// Replaces each part that is no paragraph with its children.
+fn open_containers(session: &mut Session, parts: Vec<Part>) -> Result<Vec<Part>> {
+    let containers = parts.iter().filter(|part| !is_paragraph(part.role));
+    let lists =
+        session.query_each(containers, |part| Call::on(&part.key, ACCESSIBLE, "GetChildren"))?;
+    let lists: Vec<_> = lists.iter().map(Reply::keys).collect();
+    let roles = session.query_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    let (mut lists, mut roles) = (lists.into_iter(), roles.iter().map(Reply::role));
+    let mut opened = Vec::new();
+    for part in parts {
+        if is_paragraph(part.role) {
+            opened.push(part);
+            continue;
+        }
+        let children = lists.next().into_iter().flatten().zip(roles.by_ref());
+        opened.extend(children.map(|(key, role)| Part {
+            key,
+            role,
+            is_aside: part.is_aside || is_aside(role),
+            height: 0,
+        }));
+    }
+    Ok(opened)
+}
+
+/// The visible paragraphs in reading order. They are laid out and safe to read.
+pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Result<Vec<Part>> {
+    let mut parts = vec![Part {
+        key: document.clone(),
+        role: Native::DocumentText,
+        is_aside: false,
+        height: 0,
+    }];
     for _ in 0..MAX_NESTING {
-        let holders: Vec<_> =
-            parts.iter().filter(|part| !part.1).map(|part| part.0.clone()).collect();
-        let lists: Vec<_> = session
-            .query_each(&holders, |key| Call::on(key, ACCESSIBLE, "GetChildren"))?
-            .iter()
-            .map(Reply::keys)
-            .collect();
-        let mut roles = session
-            .query_each(&lists.concat(), |key| Call::on(key, ACCESSIBLE, "GetRole"))?
-            .into_iter();
-        let mut lists = lists.into_iter();
-        let mut classify =
-            |key| Some((key, matches!(roles.next()?.role(), Native::Paragraph | Native::Heading)));
-        let open = |part: (Key, bool)| {
-            if part.1 {
-                vec![part]
-            } else {
-                lists.next().into_iter().flatten().filter_map(&mut classify).collect()
-            }
-        };
-        parts = parts.into_iter().flat_map(open).collect();
-        if parts.iter().all(|part| part.1) {
+        parts = open_containers(session, parts)?;
+        if parts.iter().all(|part| is_paragraph(part.role)) {
             break;
         }
     }
-    let keys: Vec<_> = parts.into_iter().map(|part| part.0).collect();
-    let extents = session.query_each(&keys, |key| {
-        Call::on(key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
+    let extents = session.query_each(&parts, |part| {
+        Call::on(&part.key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
     })?;
-    let height = |reply: &Reply| {
-        reply
-            .get()
-            .filter(|&(_, _, width, height): &(i32, i32, i32, i32)| width > 1 && height > 2)
-            .map(|bounds| bounds.3)
+    let measured = |(part, reply): (Part, &Reply)| {
+        let (_, _, width, height): (i32, i32, i32, i32) = reply.get()?;
+        (width > 1 && height > 2).then_some(Part { height, ..part })
     };
-    let (keys, heights): (Vec<_>, Vec<_>) = keys
-        .into_iter()
-        .zip(&extents)
-        .filter_map(|(key, reply)| Some((key, height(reply)?)))
-        .unzip();
+    let parts: Vec<_> = parts.into_iter().zip(&extents).filter_map(measured).collect();
     // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
-    session.query_each(&keys, |key| {
-        Call::on(key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
+    session.query_each(&parts, |part| {
+        Call::on(&part.key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
     })?;
-    Ok(keys.into_iter().zip(heights).collect())
+    Ok(parts)
 }

@@ -1,11 +1,11 @@
 //! Finds the objects around a document, such as its scroll bars, without a walk.
 
-use a11y_core::Result;
+use a11y_core::{Branch, Result};
 use atspi::{Role as Native, State};
 
 use crate::action::scrollbar::Orientation;
 use crate::protocol::call::{Call, get_text};
-use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::constants::{ACCESSIBLE, ROOT};
 use crate::protocol::flags::NativeStates;
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
@@ -25,6 +25,17 @@ pub(super) fn ancestor(session: &mut Session, key: &Key, levels: usize) -> Resul
         ancestor = session.query_one(Call::get(&inner, ACCESSIBLE, "Parent"))?.key();
     }
     Ok(ancestor)
+}
+
+pub(super) fn window_of(session: &mut Session, key: &Key) -> Result<Key> {
+    let mut inner = key.clone();
+    for _ in 0..Branch::MAX_DEPTH {
+        match ancestor(session, &inner, 1)? {
+            Some(outer) if *outer != *ROOT => inner = outer,
+            _ => break,
+        }
+    }
+    Ok(inner)
 }
 
 /// The lines of an editor, which holds one paragraph for each line.

@@ -1,6 +1,7 @@
 //! The hooks that LibreOffice overrides. It inherits the others from GTK 3.
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions, Probe};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result, Role, Traits};
 use atspi::State;
 
@@ -14,13 +15,23 @@ use crate::toolkit::gtk3::quirks::Gtk3;
 use crate::toolkit::gtk3::shown::mark_by_widget_states;
 use crate::toolkit::office::cells;
 use crate::toolkit::office::cursor::{self, perform_on_sheet};
+use crate::toolkit::office::drop_down;
+use crate::toolkit::office::editing;
 use crate::toolkit::office::geometry::{mark_level, request_unshifted_bounds};
+use crate::toolkit::office::import_preview;
 use crate::toolkit::office::pages;
 use crate::toolkit::office::refine::refine_tree;
+use crate::toolkit::office::selection::{Selected, Selection};
 use crate::toolkit::office::sheet;
+use crate::toolkit::office::shown::probe_sheet;
 use crate::toolkit::office::writer;
 
 pub(crate) struct Office;
+
+fn is_writer_text(element: &Element) -> bool {
+    (element.role == Role::Document && element.has(Traits::TEXT))
+        || (element.role == Role::Cell && element.has(Traits::PARAGRAPHS))
+}
 
 impl Quirks for Office {
     fn base(&self) -> &'static dyn Quirks {
@@ -53,6 +64,9 @@ impl Quirks for Office {
         if is_grid && sheet::is_sheet(walk, index) {
             return sheet::expand(walk, index).map(|()| Some(Vec::new()));
         }
+        if is_grid && import_preview::is_preview(walk, index)? {
+            return import_preview::expand(walk, index).map(|()| Some(Vec::new()));
+        }
         Gtk3.add_children(walk, index)
     }
 
@@ -65,6 +79,8 @@ impl Quirks for Office {
         let key = address(request.element);
         match field {
             Fields::FORMULA => request.add(get_attributes(key), cells::store_formula),
+            Fields::STORED_NUMBER => cells::request_stored_number(request),
+            Fields::MERGED_SIZE => cells::request_merged_size(request),
             Fields::BOUNDS if parse_text_run(key).is_none() => request_unshifted_bounds(request),
             _ => {}
         }
@@ -77,7 +93,14 @@ impl Quirks for Office {
             let link = writer::link_of(session, key)?.unwrap_or_else(|| key.clone());
             details.url = details::url(session, &link)?;
         }
-        if element.has(Traits::SHEET) {
+        if element.has(Traits::SHEET) && element.role == Role::Table {
+            if let Selected::Block(block) = Selection::of(session, key)?.read(session)? {
+                details.selected_cells = Some(block.span());
+            }
+            // It focuses the name box.
+            let modifiers = vec![Modifier::Ctrl, Modifier::Shift];
+            details.range_shortcut = Some(Chord { modifiers, key: Key::Function(5) });
+        } else if element.has(Traits::SHEET) {
             details.entry = cursor::entry(session, element)?;
         }
         Ok(details)
@@ -89,6 +112,10 @@ impl Quirks for Office {
         document: &Element,
         reader: &mut TextReader,
     ) -> Result<bool> {
+        if document.role != Role::Document {
+            let paragraphs = editing::paragraphs_of(session, document)?;
+            return reader(session, paragraphs).map(|_| true);
+        }
         pages::for_each_view(session, document, reader)
     }
 
@@ -106,6 +133,10 @@ impl Quirks for Office {
     ) -> Result<Delivery> {
         match action {
             _ if element.has(Traits::SHEET) => perform_on_sheet(session, element, action),
+            Action::SetText(text) if element.has(Traits::PARAGRAPHS) => {
+                editing::set_paragraphs(session, element, text)
+            }
+            Action::Focus if is_writer_text(element) => writer::focus(session, element),
             // LibreOffice's own scroll bars treat any number as 0.
             Action::SetNumber(_)
                 if element.role == Role::Scrollbar && element.has(Traits::ACTIONS) =>

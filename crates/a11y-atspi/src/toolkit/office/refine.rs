@@ -1,12 +1,15 @@
 //! Corrects a tree of LibreOffice's controls and documents after it has been read.
 
-use a11y_core::{Fields, Result, Role, States, Traits, Unread};
+use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
+use crate::protocol::call::Call;
+use crate::protocol::constants::TEXT;
 use crate::read::text_runs::add_runs;
 use crate::session::context::Walk;
 use crate::toolkit::gtk3::refine::refine_widgets;
-use crate::toolkit::office::writer;
+use crate::toolkit::office::editing::mark_paragraphs;
+use crate::toolkit::office::{drop_down, writer};
 
 /// Whether a window is LibreOffice's own file dialog, which it shows when the system's dialogs are
 /// turned off. Only its labels identify it.
@@ -27,41 +30,43 @@ fn is_unexposed_toolbar_field(walk: &Walk, index: usize) -> bool {
 }
 
 /// Whether a shape has the caret, or `None` if the node is not a shape with text. A shape reports
-/// the focus as soon as it is selected, although keys still go to the shape that is being edited.
-fn caret_in_shape(walk: &Walk, index: usize) -> Option<bool> {
+/// the focus as soon as it is selected, although keys still go to the shape that is being edited, and
+/// a paragraph may go on reporting it after the caret has left.
+fn caret_in_shape(walk: &mut Walk, index: usize) -> Result<Option<bool>> {
     let node = &walk.nodes[index];
     let is_shape = node.native_role() == Native::Panel
         && node.has(State::Selectable)
         && node.has(State::Editable);
     let parts = node.children.iter().map(|&part| &walk.nodes[part]);
-    let mut paragraphs =
-        parts.filter(|part| is_shape && part.native_role() == Native::Paragraph).peekable();
-    paragraphs.peek()?;
-    Some(paragraphs.any(|paragraph| paragraph.has(State::Focused)))
+    let paragraphs: Vec<_> =
+        parts.filter(|part| is_shape && part.native_role() == Native::Paragraph).collect();
+    let focused = paragraphs.iter().filter(|paragraph| paragraph.has(State::Focused));
+    let carets = walk
+        .session
+        .query_each(focused, |paragraph| Call::get(paragraph.key(), TEXT, "CaretOffset"))?;
+    Ok((!paragraphs.is_empty()).then(|| carets.iter().any(|caret| caret.count().is_some())))
 }
 
-/// Turns the button of a drop-down into a combo box. A drop-down consists of a button beside a
-/// hidden combo box, plus a field if it is editable. Without a field it does not report its value.
-fn refine_drop_down(walk: &mut Walk, hidden: usize) {
-    let parts = walk.parent(hidden).map(|holder| holder.children.clone()).unwrap_or_default();
-    let mut shown = parts.into_iter().filter(|&part| !walk.nodes[part].element.is(States::HIDDEN));
-    if let (Some(only), None) = (shown.next(), shown.next())
-        && walk.nodes[only].native_role() == Native::ToggleButton
-    {
-        let element = &mut walk.nodes[only].element;
-        element.states.set(States::EXPANDED, element.is(States::CHECKED));
-        element.role = Role::Combobox;
-        element.states -= States::CHECKABLE | States::CHECKED;
-        element.loaded |= Fields::VALUE;
+/// Puts a slide's shapes inside the slide, which Impress lists before them. Every slide has shapes of
+/// the same names, and they would otherwise be taken for the same ones.
+fn group_shapes(walk: &mut Walk, document: usize) {
+    let Some(&slide) = walk.nodes[document].children.first() else { return };
+    // The slide sorter is a presentation too, and its slides are siblings.
+    if !walk.nodes[slide].element.name.starts_with("PageShape") {
+        return;
     }
+    let shapes = walk.nodes[document].children.split_off(1);
+    shapes.iter().for_each(|&shape| walk.nodes[shape].parent = Some(slide));
+    walk.nodes[slide].children.extend(shapes);
 }
 
 pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
     refine_widgets(walk)?;
+    drop_down::refine(walk)?;
     for index in 0..walk.nodes.len() {
         let is_file_dialog = walk.nodes[index].parent.is_none() && is_file_dialog(walk, index);
         let is_hollow = is_unexposed_toolbar_field(walk, index);
-        let has_caret = caret_in_shape(walk, index);
+        let has_caret = caret_in_shape(walk, index)?;
         let node = &mut walk.nodes[index];
         match node.native_role() {
             _ if let Some(has_caret) = has_caret => {
@@ -72,11 +77,12 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
                 node.element.role = Role::Group;
                 node.element.unread = Some(Unread::NotExposed);
             }
+            Native::DocumentPresentation => group_shapes(walk, index),
             Native::RootPane => node.element.name.clear(),
             // A spin button's number is in hundredths of some unit, and its text takes effect only
             // when typed.
             Native::SpinButton => node.element.traits -= Traits::NUMBER | Traits::SET_TEXT,
-            Native::ComboBox if node.element.is(States::HIDDEN) => refine_drop_down(walk, index),
+
             Native::Table if !node.has(State::ManagesDescendants) => {
                 writer::make_rows(walk, index)?
             }
@@ -98,5 +104,7 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
     };
     let texts: Vec<_> = (0..walk.nodes.len()).filter(holds_text).collect();
     add_runs(walk, texts.iter().copied())?;
-    writer::refine(walk, &texts)
+    writer::refine(walk, &texts)?;
+    mark_paragraphs(walk);
+    Ok(())
 }

@@ -87,7 +87,7 @@ impl Scroller {
             if original >= 2.0 * CALIBRATION_MOVE { -CALIBRATION_MOVE } else { CALIBRATION_MOVE };
         self.set(session, original + step)?;
         let shown = visible_paragraphs(session, &self.document)?;
-        let landmark = shown.get(shown.len() / 2).map(|part| part.0.clone()).unwrap_or_default();
+        let landmark = shown.get(shown.len() / 2).map(|part| part.key.clone()).unwrap_or_default();
         let start = self.value(session)?;
         let before = extents(session, &landmark)?;
         self.set(session, start + step)?;

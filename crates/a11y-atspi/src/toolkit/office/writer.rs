@@ -1,17 +1,20 @@
 //! Corrects the tree of a Writer document, whose children are only the visible paragraphs.
 
+use a11y_core::backend::Delivery;
 use a11y_core::text::slice_chars;
-use a11y_core::{Result, Role, States, Traits, Unread};
+use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
 use crate::protocol::call::{Arguments, Call, get_attributes, to_i32};
-use crate::protocol::constants::{ACCESSIBLE, HYPERLINK, HYPERTEXT, TABLE};
-use crate::protocol::key::{Key, parse_text_run};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, HYPERLINK, HYPERTEXT, TABLE, TEXT};
+use crate::protocol::key::{Key, address, parse_text_run};
 use crate::protocol::reply::find_attribute;
 use crate::read::grid::add_row;
 use crate::read::text_runs::add_run;
 use crate::session::context::{Session, Walk};
+use crate::toolkit::office::paragraphs::visible_paragraphs;
+use crate::toolkit::office::parts::ancestor;
 
 const FLOWS_TO: u32 = 10;
 const FLOWS_FROM: u32 = 11;
@@ -51,9 +54,16 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
         walk.nodes[row].element.position = None;
         walk.nodes[cell].parent = Some(row);
         walk.nodes[row].children.push(cell);
+
         // A cell's name is its address, which would be mistaken for the text of an empty cell.
-        walk.nodes[cell].element.name.clear();
+        let cell = &mut walk.nodes[cell].element;
+        cell.id = std::mem::take(&mut cell.name);
+        cell.loaded |= Fields::ID;
     }
+    // Writer has one table for each page that it spans, and appends the page's number to its name.
+    let table = &mut walk.nodes[table].element;
+    table.id = table.name.rsplit_once('-').map_or(&*table.name, |(name, _)| name).to_owned();
+    table.loaded |= Fields::ID;
     Ok(())
 }
 
@@ -141,4 +151,21 @@ pub(super) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
     Ok(session
         .query_one(Call::on(&paragraph, HYPERTEXT, "GetLink").with(Arguments::Index(nth)))?
         .key())
+}
+
+/// Gives the keyboard to a document or to one of its cells. Their own focus action would move the
+/// caret to their start, which for a document may be in its header, and would not take the keyboard.
+pub(super) fn focus(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let key = address(element);
+    let paragraphs = visible_paragraphs(session, key)?;
+    let carets =
+        session.query_each(&paragraphs, |part| Call::get(&part.key, TEXT, "CaretOffset"))?;
+    let holder = match carets.iter().position(|caret| caret.count().is_some()) {
+        Some(index) => Some(paragraphs[index].key.clone()),
+        None if element.role == Role::Cell => paragraphs.first().map(|first| first.key.clone()),
+        None => ancestor(session, key, 1)?,
+    };
+    holder.map_or(Ok(Delivery::Refused), |holder| {
+        session.command(Call::on(&holder, COMPONENT, "GrabFocus"))
+    })
 }

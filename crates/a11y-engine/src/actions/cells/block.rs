@@ -4,7 +4,8 @@ use a11y_core::range::{Span, cell_name};
 use a11y_core::text::pluralize;
 use a11y_core::{Element, Error, NodeId, Result, Traits, Tree};
 
-use crate::verify::same_value::same_number;
+use crate::actions::cells::meaning::{meanings, means};
+use crate::verify::same_value::{DateMatch, canonical_number, compare_dates, same_number};
 
 const MAX_CELLS: usize = 1000;
 
@@ -84,23 +85,51 @@ impl CellValue<'_> {
         tree.cells(row).find(|(column, _)| *column == Some(self.column)).map(|(_, cell)| cell)
     }
 
+    /// Whether it is a number with a decimal point, and nothing else.
+    pub(crate) fn is_plain_decimal(self) -> bool {
+        self.text.contains('.')
+            && canonical_number(self.text).is_some()
+            && !meanings(self.text).is_empty()
+    }
+
+    /// Whether a sheet's `cell` stores the number, amount, time or date that this value stands for.
+    pub(crate) fn is_stored_as_number(self, cell: &Element) -> bool {
+        cell.has(Traits::UNFORMATTED) && cell.number.is_some_and(|number| means(self.text, number))
+    }
+
     /// Whether `cell`, whose editor would show `entry`, holds this value.
     pub(crate) fn matches_entry(self, cell: &Element, entry: &str) -> bool {
-        let is_in_sheet = cell.has(Traits::SHEET);
-        match self.text.strip_prefix('\'').filter(|_| is_in_sheet) {
-            _ if is_in_sheet && self.is_formula() => {
-                normalize_formula(entry) == normalize_formula(self.text)
-            }
-            Some(literal) => entry == literal || entry == self.text,
-            None => entry == self.text || same_number(entry, self.text),
+        if !cell.has(Traits::SHEET) {
+            return entry == self.text || same_number(entry, self.text);
         }
+        match self.text.strip_prefix('\'') {
+            _ if self.is_formula() => normalize_formula(entry) == normalize_formula(self.text),
+            Some(literal) => {
+                (entry == literal || entry == self.text)
+                    && cell.number.is_none_or(|number| number == 0.0)
+            }
+            None => {
+                entry == self.text
+                    || (cell.formula.is_empty() && self.is_stored_as_number(cell))
+                    || compare_dates(entry, self.text) == DateMatch::Same
+                    || (cell.has(Traits::UNFORMATTED) && entry.eq_ignore_ascii_case(self.text))
+            }
+        }
+    }
+
+    /// In a sheet, a value with digits is always written, as that may change its type or its format.
+    pub(crate) fn needs_no_write(self, tree: &Tree, id: NodeId) -> bool {
+        let may_differ = tree[id].has(Traits::SHEET)
+            && !self.is_formula()
+            && self.text.contains(|c: char| c.is_ascii_digit());
+        self.is_shown_by(tree, id) && !may_differ
     }
 
     /// Whether the tree alone shows for certain that the cell holds this value.
     pub(crate) fn is_shown_by(self, tree: &Tree, id: NodeId) -> bool {
         let (cell, formula) = (&tree[id], &tree[id].formula);
         if cell.has(Traits::SHEET) && (self.is_formula() || !formula.is_empty()) {
-            !formula.is_empty() && !formula.ends_with('…') && self.matches_entry(cell, formula)
+            !formula.is_empty() && !cell.has_cut_formula() && self.matches_entry(cell, formula)
         } else {
             self.matches_entry(cell, &tree.text_of(id))
         }

@@ -1,0 +1,201 @@
+//! Writes a block into a sheet by one paste, which one Undo takes back. The target is the sheet.
+
+use a11y_core::backend::{Action, CellFacts, NativeId};
+use a11y_core::keys::{Key, Modifier};
+use a11y_core::range::Span;
+use a11y_core::{Code, Error, Fields, NodeId, Result, States, Tree};
+
+use crate::actions::cells::block::CellValue;
+use crate::actions::cells::read_back::read_cells;
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::keys::{press_key, with_modifier};
+use crate::input::ladder::{doubt_without_real_input, send_native};
+use crate::input::natives::window_count;
+use crate::input::operation::Operation;
+use crate::input::paste::paste;
+use crate::policy::intent::Intent;
+use crate::report::note::Note;
+use crate::snapshot::probe::probe_where_needed;
+
+/// A cell that is formatted as text tells nothing about the language, so a few are tried.
+const MAX_CHECKED_DECIMALS: usize = 5;
+
+/// Checks, before anything is written, that each value would go where it can be seen. `cells` are
+/// their cells in `sheet`.
+pub(crate) fn check_sheet_cells(
+    op: &Operation,
+    sheet: &mut Tree,
+    values: &[CellValue],
+    cells: &[NodeId],
+) -> Result<()> {
+    sheet.load(cells.iter().copied(), Fields::MERGED_SIZE, op.call())?;
+    let placed = || values.iter().zip(cells).map(|(value, &id)| (value, &sheet[id]));
+    for (value, cell) in placed() {
+        if cell.is(States::READONLY) {
+            return Err(Error::new(Code::ReadOnly, format!("{} is protected", value.name())));
+        }
+        let Some(size) = cell.merged_size.filter(|size| size.rows * size.columns > 1) else {
+            continue;
+        };
+        let is_covered = |other: &&CellValue| {
+            (value.row..value.row + size.rows).contains(&other.row)
+                && (value.column..value.column + size.columns).contains(&other.column)
+                && (other.row, other.column) != (value.row, value.column)
+        };
+        if let Some(covered) = values.iter().filter(is_covered).find(|other| !other.text.is_empty())
+        {
+            let message = format!(
+                "{} is merged into {}, so its value would not show",
+                covered.name(),
+                value.name()
+            );
+            return Err(Error::new(Code::Unsupported, message)
+                .with_hint("leave it empty, or unmerge the cells"));
+        }
+    }
+    let hidden: Vec<_> = placed().filter(|(_, cell)| cell.is(States::HIDDEN)).collect();
+    let Some((first, _)) = hidden.first() else { return Ok(()) };
+    op.enforce(Intent::WriteHiddenCells {
+        sheet: op.node(),
+        first: &first.name(),
+        count: hidden.len(),
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DecimalSeparator {
+    Point,
+    Comma,
+}
+
+/// The block as a spreadsheet takes it from the clipboard. A line feed would make the app ask how to
+/// import it, so each row ends in a carriage return. Each cell ends in a tab, so that an empty last
+/// one is not overlooked.
+fn clipboard_text(values: &[CellValue], separator: DecimalSeparator) -> String {
+    let field = |value: &CellValue| match value.text {
+        text if text.starts_with('"') => format!("\"{}\"\t", text.replace('"', "\"\"")),
+        text if separator == DecimalSeparator::Comma && value.is_plain_decimal() => {
+            text.replace('.', ",") + "\t"
+        }
+        text => format!("{text}\t"),
+    };
+    values
+        .chunk_by(|a, b| a.row == b.row)
+        .map(|row| row.iter().map(field).collect::<String>() + "\r")
+        .collect()
+}
+
+/// What a cell holds, for telling when that has changed.
+fn contents(op: &Operation, value: CellValue) -> Result<Option<(String, String, Option<f64>)>> {
+    let span =
+        Span { rows: value.row..value.row + 1, columns: Some(value.column..value.column + 1) };
+    let tree = read_cells(op, &span)?.tree;
+    Ok(value
+        .find(&tree, 0)
+        .map(|id| (tree[id].name.clone(), tree[id].formula.clone(), tree[id].number)))
+}
+
+/// Runs `send`, and waits for `witness` to change, as the app answers reads while it fetches the
+/// clipboard. Returns whether it did.
+fn changing(
+    op: &mut Operation,
+    witness: Option<CellValue>,
+    send: impl FnOnce(&mut Operation) -> Result<()>,
+) -> Result<bool> {
+    let Some(witness) = witness else { return send(op).map(|()| false) };
+    let before = contents(op, witness)?;
+    send(op)?;
+    op.poll_until(|op| Ok(contents(op, witness)? != before))
+}
+
+fn paste_text(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
+    let windows_before = window_count(op);
+    let was_taken = paste(op, window, text)?;
+    if window_count(op) > windows_before {
+        return Err(Error::new(
+            Code::Blocked,
+            "the app has opened a dialog, and may not have taken the cells",
+        )
+        .with_hint("read the window, and answer it"));
+    }
+    was_taken.then_some(()).ok_or_else(|| {
+        Error::new(Code::Mismatch, "the app did not take the cells").with_hint("read them")
+    })
+}
+
+/// If the sheet's language has a decimal comma, returns a number that was not taken for one.
+fn misread_decimal<'v>(
+    op: &Operation,
+    values: &[CellValue<'v>],
+    span: &Span,
+) -> Result<Option<CellValue<'v>>> {
+    let decimals: Vec<_> =
+        values.iter().copied().filter(|value| value.is_plain_decimal()).collect();
+    for value in decimals.into_iter().take(MAX_CHECKED_DECIMALS) {
+        let mut tree = read_cells(
+            op,
+            &Span { rows: value.row..value.row + 1, columns: span.columns.clone() },
+        )?
+        .tree;
+        let Some(id) = value.find(&tree, 0).filter(|&id| !value.is_stored_as_number(&tree[id]))
+        else {
+            break;
+        };
+        probe_where_needed(op.call(), &mut tree, [id], CellFacts::FORMAT)?;
+        if !tree[id].format.as_ref().is_some_and(|format| format.is_text()) {
+            return Ok(Some(value));
+        }
+    }
+    Ok(None)
+}
+
+/// Returns false, with nothing sent, if there is no real input to paste with.
+pub(crate) fn paste_block(
+    op: &mut Operation,
+    before: &Tree,
+    span: &Span,
+    values: &[CellValue],
+) -> Result<bool> {
+    let is = |value: &CellValue, test: fn(CellValue, &Tree, NodeId) -> bool| {
+        value.find(before, 0).is_some_and(|id| test(*value, before, id))
+    };
+    if values.iter().all(|value| is(value, |value, tree, id| value.needs_no_write(tree, id))) {
+        return Ok(true);
+    }
+    let window = match bring_forward(op, Raise::IfUnfocused) {
+        Ok(window) => window,
+        Err(error) => {
+            doubt_without_real_input(op, error)?;
+            op.note(Note::WroteCellsSingly);
+            return Ok(false);
+        }
+    };
+    let corner = values[0].find(before, 0).ok_or_else(|| op.stale_error())?;
+    if !send_native(op, &before[corner], &Action::Focus)? {
+        let message = format!("the app would not go to {}", values[0].name());
+        return Err(
+            Error::new(Code::Unsupported, message).with_hint("click the cell, and try again")
+        );
+    }
+    // A formula that is cut short may be the wanted one already.
+    let will_change = |value: &&CellValue| {
+        is(value, |value, tree, id| !value.is_shown_by(tree, id) && !tree[id].has_cut_formula())
+    };
+    let witness = values.iter().find(will_change).copied();
+    let paste_with = |separator| {
+        move |op: &mut Operation| paste_text(op, window, &clipboard_text(values, separator))
+    };
+    let has_changed = changing(op, witness, paste_with(DecimalSeparator::Point))?;
+    // Undo must follow only a paste that has certainly happened, or it would take back something else.
+    let decimal = misread_decimal(op, values, span)?;
+    if let Some(decimal) = decimal.filter(|&decimal| {
+        has_changed || is(&decimal, |value, tree, id| value.is_stored_as_number(&tree[id]))
+    }) {
+        let undo = |op: &mut Operation| {
+            press_key(op, window, with_modifier(Modifier::Cmd, Key::Char('z')))
+        };
+        changing(op, witness.filter(|_| has_changed).or(Some(decimal)), undo)?;
+        changing(op, witness, paste_with(DecimalSeparator::Comma))?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,216 @@
+//! `set` on paragraphs of a document: a single one, a table's cell, a shape or a short document.
+
+use a11y_core::backend::{Action, NativeId};
+use a11y_core::keys::{Key, Modifier};
+use a11y_core::text::quote_short;
+use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
+
+use crate::input::foreground::{Raise, bring_forward};
+use crate::input::keys::{press_key, press_repeatedly, with_modifier};
+use crate::input::ladder::{deliver_to, send_native};
+use crate::input::operation::Operation;
+use crate::input::pointer::fall_back_to_pointer;
+use crate::query::text_search::{MAX_SEARCHED_CHARS, running_text};
+use crate::report::action::Performed;
+use crate::report::note::{KeyboardReason, Note, PointerReason};
+use crate::snapshot::read::{holds_focus, read_subtree};
+use crate::verify::postcondition::Postcondition;
+
+/// A list item's text starts with its number or bullet, such as `2. ` or `• `.
+fn is_line_of(shown: &str, wanted: &str) -> bool {
+    let is_label = |start: &str| {
+        let label = start.trim_end();
+        label.len() < start.len() && !label.contains(' ') && !label.chars().all(char::is_alphabetic)
+    };
+    shown.strip_suffix(wanted).is_some_and(|start| start.is_empty() || is_label(start))
+}
+
+/// If `shown` is `wanted` followed only by empty lines, returns how many of those there are.
+fn extra_lines(shown: &str, wanted: &str) -> Option<usize> {
+    let mut lines = shown.split('\n');
+    let starts_alike = wanted
+        .split('\n')
+        .all(|wanted| lines.next().is_some_and(|shown| is_line_of(shown, wanted)));
+    (starts_alike && lines.clone().all(|shown| is_line_of(shown, ""))).then(|| lines.count())
+}
+
+/// Puts the caret at the end of a shape's text, unless it is in that text already. The shape is the target.
+pub(crate) fn enter_shape(op: &mut Operation) -> Result<NativeId> {
+    let window = bring_forward(op, Raise::IfUnfocused)?;
+    let shape = op.element().clone();
+    // A shape keeps its caret while another part of the window has the keyboard.
+    let document = op.node().closest(Role::Document).unwrap_or(op.node());
+    let is_focus_elsewhere = op
+        .node()
+        .root()
+        .descendants()
+        .any(|node| node.is(States::FOCUSED) && !node.overlaps(document));
+    if shape.is(States::FOCUSED) && !is_focus_elsewhere {
+        return Ok(window);
+    }
+    // A click beside its text would only select the shape.
+    let text = op.node().children().next().unwrap_or(op.node()).index();
+    op.target.move_to(text);
+    let clicked = fall_back_to_pointer(op, PointerReason::CaretNeedsClick);
+    op.retarget(&shape.handle)?;
+    clicked?;
+    if !op.poll_until(|op| Ok(holds_focus(&op.reader, &shape)))? {
+        let message = format!("{} did not take the caret, so no key was sent", op.label());
+        return Err(Error::new(Code::Occluded, message)
+            .with_hint("double-click it, then type with no target"));
+    }
+    press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
+    op.follow()?;
+    Ok(window)
+}
+
+/// Deletes the `count` empty paragraphs that follow the character at `end`.
+fn remove_empty_paragraphs(
+    op: &mut Operation,
+    element: &Element,
+    end: usize,
+    count: usize,
+) -> Result<()> {
+    let window = if element.has(Traits::TEXT_SHAPE) {
+        // A shape misplaces the caret in a paragraph that has a bullet, so the keys move it.
+        let window = op.preserving_target(|op| op.follow().and_then(|()| enter_shape(op)))?;
+        press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
+        press_repeatedly(op, window, Key::Left, count)?;
+        window
+    } else {
+        let window = bring_forward(op, Raise::IfUnfocused)?;
+        send_native(op, element, &Action::Focus)?;
+        send_native(op, element, &Action::SelectText(end..end))?;
+        window
+    };
+    let has_caret = |op: &mut Operation| {
+        Ok(op.read_text(element, 0..0)?.selection == Some(end..end)
+            && holds_focus(&op.reader, element))
+    };
+    if !op.poll_until(has_caret)? {
+        return Err(Error::new(
+            Code::Occluded,
+            "it has the text, but took no caret, so empty paragraphs are left after that",
+        ));
+    }
+    op.note(Note::UsedKeyboard(KeyboardReason::NoWayToJoinParagraphs));
+    press_repeatedly(op, window, Key::Delete, count)
+}
+
+/// Whether the running text of `document` has `text` somewhere, whatever pages divide it.
+fn is_in_document(op: &Operation, document: &Element, text: &str) -> Result<bool> {
+    let whole = running_text(&op.read_text(document, 0..MAX_SEARCHED_CHARS)?);
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    let (mut rest, mut lines) = (words(&whole), text.split('\n').map(words));
+    Ok(lines.all(|line| {
+        rest.find(&line).map(|start| rest = rest.split_off(start + line.len())).is_some()
+    }))
+}
+
+/// Replaces the text of `element`, which is the target or is in its document, and reads it back.
+pub(crate) fn write_paragraphs(op: &mut Operation, element: &Element, text: &str) -> Result<()> {
+    // An empty placeholder shows a prompt, which is no text of its own.
+    if own_text(op, element)?.text == text && !element.has(Traits::TEXT_SHAPE) {
+        return Ok(());
+    }
+    deliver_to(op, element, &Action::SetText(text.to_owned()), |_| {
+        Err(Error::new(Code::Unsupported, "the app would not take the text")
+            .with_hint("click it, and type"))
+    })?;
+    let mut shown = own_text(op, element)?;
+
+    if let Some((end, count @ 1..)) =
+        extra_lines(&shown.text, text).map(|count| (shown.end_before(count), count))
+    {
+        remove_empty_paragraphs(op, element, end, count)?;
+        op.poll_until(|op| {
+            shown = own_text(op, element)?;
+            Ok(extra_lines(&shown.text, text) == Some(0))
+        })?;
+    }
+    if extra_lines(&shown.text, text) == Some(0)
+        || (has_run_over(element, &shown.text, text) && is_somewhere(op, text)?)
+    {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::Mismatch,
+        format!("wanted {}, but read back {}", quote_short(text), quote_short(&shown.text)),
+    ))
+}
+
+/// An element's own text, and where that starts in the text that offsets count in.
+struct OwnText {
+    text: String,
+    start: usize,
+}
+
+impl OwnText {
+    /// The offset at which the last `count` lines begin, including the line break before them.
+    fn end_before(&self, count: usize) -> usize {
+        self.start + self.text.rsplitn(count + 1, '\n').last().unwrap_or_default().chars().count()
+    }
+}
+
+/// A document's own text is what lies between its first header and its last footer.
+fn own_text(op: &Operation, element: &Element) -> Result<OwnText> {
+    let whole = op.read_text(element, 0..MAX_SEARCHED_CHARS)?;
+    let (mut start, mut end) = (0, whole.length);
+    if element.role == Role::Document {
+        for aside in &whole.asides {
+            start = if aside.start == start { aside.end + 1 } else { start };
+        }
+        for aside in whole.asides.iter().rev() {
+            end = if aside.end == end { aside.start.saturating_sub(1) } else { end };
+        }
+    }
+    Ok(OwnText { text: whole.text.chars().take(end).skip(start).collect(), start })
+}
+
+/// Whether `shown` is only the start of `wanted`, as when the rest has become further paragraphs, or
+/// has gone on to the next page or out of view.
+fn has_run_over(element: &Element, shown: &str, wanted: &str) -> bool {
+    let first = |text: &'_ str| text.split('\n').next().unwrap_or_default().trim_end().to_owned();
+    let (shown_line, wanted_line) = (first(shown), first(wanted));
+    let without_label = shown_line.split_once(' ').map_or("", |(_, rest)| rest);
+    let starts_alike = [&*shown_line, without_label]
+        .iter()
+        .any(|start| !start.is_empty() && wanted_line.starts_with(start));
+    !element.has(Traits::TEXT_SHAPE)
+        && (starts_alike || (shown_line == wanted_line && wanted.contains('\n')))
+}
+
+/// Looks in the view first, as the whole document has to be scrolled through.
+fn is_somewhere(op: &Operation, text: &str) -> Result<bool> {
+    let Some(document) = op.node().closest(Role::Document) else { return Ok(false) };
+    let whole = read_subtree(&op.reader, &document)?[0].clone();
+    let in_view = Element { traits: whole.traits - Traits::SCROLLS_TO_READ, ..whole.clone() };
+    Ok(is_in_document(op, &in_view, text)?
+        || (whole.has(Traits::SCROLLS_TO_READ) && is_in_document(op, &whole, text)?))
+}
+
+pub(crate) fn set_paragraphs(op: &mut Operation, text: &str) -> Result<Postcondition> {
+    let (element, target) = (op.element().clone(), op.label());
+    write_paragraphs(op, &element, text)?;
+    Ok(Postcondition::verified(Performed::SetParagraphs { target, text: text.to_owned() }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_list_labels_and_empty_lines_may_be_added() {
+        for (shown, wanted, extra) in [
+            ("a\nb", "a\nb", Some(0)),
+            ("1. a\n• b", "a\nb", Some(0)),
+            ("a\n\n3. ", "a", Some(2)),
+            ("", "", Some(0)),
+            ("old a", "a", None),
+            ("a\nold", "a", None),
+            ("ab", "a\nb", None),
+        ] {
+            assert_eq!(extra_lines(shown, wanted), extra, "{shown:?}");
+        }
+    }
+}
