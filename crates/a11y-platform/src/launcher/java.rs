@@ -83,7 +83,7 @@ fn install_classes(jar: &Path) -> io::Result<PathBuf> {
     }
     write_file(&folder.join(format!("{PROVIDER}.class")), &provider_class())?;
     let service = folder.join("META-INF/services/javax.accessibility.AccessibilityProvider");
-    write_file(&service, PROVIDER.as_bytes())?;
+    write_file(&service, PROVIDER.replace('/', ".").as_bytes())?;
     Ok(folder)
 }
 
