@@ -137,7 +137,12 @@ impl Opening<'_> {
     }
 
     fn is_new_or_retitled(&self, window: &NativeWindow) -> bool {
-        !self.before.iter().any(|old| old.id == window.id && old.title == window.title)
+        self.earlier(window).is_none_or(|old| old.title != window.title)
+    }
+
+    /// The same window before the launch. The id of one that has closed may go to another process.
+    fn earlier(&self, window: &NativeWindow) -> Option<&NativeWindow> {
+        self.before.iter().find(|old| old.id == window.id && old.pid == window.pid)
     }
 
     fn shows_file(&self, window: &NativeWindow) -> bool {
@@ -148,7 +153,7 @@ impl Opening<'_> {
     /// that has not changed only if `accepts_old` holds for it.
     fn best_window(&self, accepts_old: impl Fn() -> bool) -> Result<Option<NativeWindow>> {
         let is_candidate = |window: &NativeWindow| {
-            let is_new = !self.before.iter().any(|old| old.id == window.id);
+            let is_new = self.earlier(window).is_none();
             // An old window's title may change by itself, so it counts only once the launcher has handed over.
             let has_handed_over = || {
                 self.launch.outcome().is_some()
