@@ -24,7 +24,7 @@ pub fn fill_and_save(mcp: &mut Mcp, file: &str) {
         .starts("changed: opened")
         .has("combobox \"Colour\" = \"Red\"")
         .has("| Part | Count | Packed | Size |");
-    mcp.set("textbox 'Price'", "25.5").starts("verified: ");
+    mcp.set("textbox 'Price'", "1204.5").starts("verified: ");
     mcp.set("combobox 'Colour'", "Blue").starts("verified: ");
     mcp.call("set", json!({"target": "table", "range": "A2", "value": "Bolt\t40\ttrue\tLarge"}))
         .starts("verified: ");
@@ -37,5 +37,5 @@ pub fn check(file: &str) {
         std::fs::read_to_string(file).ok().filter(|saved| saved.ends_with('\n'))
     });
     let parts = "[Part 1, 1, false, Small], [Bolt, 40, true, Large], [Part 3, 3, false, Small]";
-    assert_eq!(saved, format!("|25.5|Blue|1|[{parts}]\n"));
+    assert_eq!(saved, format!("|1204.5|Blue|1|[{parts}]\n"));
 }

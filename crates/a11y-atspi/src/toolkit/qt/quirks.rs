@@ -25,7 +25,7 @@ use crate::toolkit::qt::cell_widgets;
 use crate::toolkit::qt::controls::{self, hide_closed_combo_lists, without_markup};
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
-use crate::toolkit::qt::table::{cached_headers, headers_of_empty_table};
+use crate::toolkit::qt::table::{cached_headers, finish_with_placed_cells, headers_of_empty_table};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
 use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets};
 use crate::toolkit::standard::Standard;
@@ -67,14 +67,14 @@ impl Quirks for Qt {
         if !walk::has_window(roots) {
             let mut walk = Walk::read(session, roots, options, Bulk::default())?;
             cell_widgets::add(&mut walk)?;
-            return walk.finish();
+            return finish_with_placed_cells(walk);
         }
         let bulk = prefetch(session, roots)?;
         let mut walk = Walk::read(session, roots, options, bulk)?;
         walk.session.app.caches.get::<Cache>().record_read(&walk.nodes);
         cell_widgets::add(&mut walk)?;
         item_editor::add(&mut walk)?;
-        walk.finish()
+        finish_with_placed_cells(walk)
     }
 
     fn known_role(&self, caches: &mut Caches, key: &Key) -> Option<u32> {

@@ -1,15 +1,15 @@
-//! Finds the headers and the scroll bar of a Qt table.
+//! Finds the headers and the scroll bar of a Qt table, and gives its cells lasting handles.
 
 use std::ops::Range;
 
-use a11y_core::Result;
-use atspi::Role as Native;
+use a11y_core::{Branch, Result};
+use atspi::{Role as Native, State};
 
 use crate::action::scrollbar::{Bar, Orientation};
 use crate::protocol::call::{Call, get_column_header};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::Key;
-use crate::session::context::Session;
+use crate::session::context::{Session, Walk};
 use crate::toolkit::qt::cache::{Cache, MAX_CACHED};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
 
@@ -51,6 +51,31 @@ pub(super) fn headers_of_empty_table(
     let skipped = usize::from(!matches!(role, Native::TableColumnHeader | Native::ColumnHeader));
     let header = |column: i32| children.get(usize::try_from(column).ok()? + skipped).cloned();
     Ok(columns.map(header).collect())
+}
+
+/// Finishes a read. Qt 5 makes a new object for a tree's cell at every request, so such a cell's handle
+/// is its place in its row.
+pub(super) fn finish_with_placed_cells(mut walk: Walk) -> Result<Vec<Branch>> {
+    for index in 0..walk.nodes.len() {
+        let is_in_tree =
+            walk.ancestors(index).nth(1).is_some_and(|view| view.native_role() == Native::Tree);
+        let node = &mut walk.nodes[index];
+        if is_in_tree && node.element.column.is_some() && node.has(State::Transient) {
+            node.element.address = Some(node.key().clone());
+        }
+    }
+    let mut branches = walk.finish()?;
+    branches.iter_mut().for_each(place_cells);
+    Ok(branches)
+}
+
+fn place_cells(branch: &mut Branch) {
+    for child in &mut branch.children {
+        if let Some(column) = child.element.column.filter(|_| child.element.address.is_some()) {
+            child.element.handle.key = format!("{}.{column}", branch.element.handle.key).into();
+        }
+        place_cells(child);
+    }
 }
 
 /// Finds a table's vertical scroll bar, which is known only if it has moved while we were

@@ -7,10 +7,12 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Element, Error, Result, States, Traits};
 
 use crate::actions::cells::block::CellValue;
+use crate::actions::cells::control::choose_in_cell_menu;
 use crate::actions::cells::editor::write_in_editor;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::{press_chords, press_key, with_modifier};
 use crate::input::ladder::{deliver_to, doubt_without_real_input, send_native};
+use crate::input::natives::{new_popup, open_popups};
 use crate::input::operation::Operation;
 use crate::input::paste::paste;
 use crate::input::pointer::click_with_pointer;
@@ -77,13 +79,23 @@ fn click_and_type(op: &mut Operation, value: CellValue) -> Result<()> {
     if !op.poll_until(table_has_focus)? {
         return Err(no_editor());
     }
+    let popups = open_popups(op)?;
     op.target.move_to(cell);
     let clicked = click_with_pointer(op, &Click::default());
     op.retarget(&table.handle)?;
     clicked?;
-    if !op.poll_until(|op| table_has_focus(op).map(|has_focus| !has_focus))? {
+    if !op.poll_until(|op| Ok(!table_has_focus(op)?))? {
         return Err(no_editor());
     }
-    replace_by_keys(op, window, value.text)?;
-    press_key(op, window, Key::Enter)
+    // A combo box opens its list once the app is idle, which it has usually been after a read.
+    op.peek()?;
+    if new_popup(op, &popups)?.is_none() {
+        replace_by_keys(op, window, value.text)?;
+    }
+    if new_popup(op, &popups)?.is_none() {
+        return press_key(op, window, Key::Enter);
+    }
+    choose_in_cell_menu(op, window, value)?;
+    // The app takes the choice some time after its list has closed.
+    op.poll_until(table_has_focus).map(drop)
 }
