@@ -32,7 +32,7 @@ use std::ops::Range;
 
 use a11y_core::backend::{
     Accessibility, Action, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
-    TextRange, Watch,
+    Probe, TextRange, Watch,
 };
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
@@ -144,6 +144,16 @@ impl Accessibility for Atspi {
     ) -> Result<()> {
         let Some(app) = elements.first().map(|first| first.handle.app) else { return Ok(()) };
         self.with_session(app, deadline, |session| fields::load(session, elements, fields))
+    }
+
+    fn probe(
+        &self,
+        elements: &mut [&mut Element],
+        probe: Probe,
+        deadline: &Deadline,
+    ) -> Result<()> {
+        let Some(app) = elements.first().map(|first| first.handle.app) else { return Ok(()) };
+        self.with_session(app, deadline, |session| session.quirks.probe(session, elements, probe))
     }
 
     fn exist(&self, handles: &[&Handle], deadline: &Deadline) -> Result<Vec<bool>> {

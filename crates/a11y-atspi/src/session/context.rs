@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions, TextRange};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions, Probe, TextRange};
 use a11y_core::{Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
 use foldhash::HashSet;
 
@@ -212,6 +212,16 @@ pub(crate) trait Quirks: Sync {
     /// Corrects the value of an element in a web page after its fields have been loaded.
     fn correct_web_value(&self, session: &mut Session, element: &mut Element) -> Result<()> {
         self.base().correct_web_value(session, element)
+    }
+
+    /// Reads what the app tells only while its view is changed.
+    fn probe(
+        &self,
+        session: &mut Session,
+        elements: &mut [&mut Element],
+        probe: Probe,
+    ) -> Result<()> {
+        self.base().probe(session, elements, probe)
     }
 
     /// Reads an element's actions, limits and other details.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions, TextRange};
+use a11y_core::backend::{Action, Delivery, Details, FetchOptions, Probe, TextRange};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result};
 
 use crate::action::perform::perform_standard;
@@ -135,6 +135,10 @@ impl Quirks for Standard {
 
     fn correct_web_value(&self, session: &mut Session, element: &mut Element) -> Result<()> {
         trim_trailing_newline(session, element)
+    }
+
+    fn probe(&self, _: &mut Session, _: &mut [&mut Element], _: Probe) -> Result<()> {
+        Ok(())
     }
 
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
